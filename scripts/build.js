@@ -1,0 +1,59 @@
+// Bundles the three programs, and writes out the command table as the catalogue that the fronts read.
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import * as esbuild from 'esbuild';
+
+/** @type {import('esbuild').BuildOptions} */
+const COMMON = {
+  bundle: true,
+  platform: 'node',
+  format: 'cjs',
+  target: 'node20',
+  // Some packages' `main` is a wrapper whose requires a bundler can't follow.
+  mainFields: ['module', 'main'],
+  alias: { '@xterm/headless': '@xterm/headless/lib-headless/xterm-headless.js' },
+  external: ['@lydell/node-pty'],
+  loader: { '.bash': 'text', '.zsh': 'text', '.fish': 'text', '.sh': 'text' },
+  outExtension: { '.js': '.cjs' },
+  logLevel: 'warning',
+};
+
+/** @param {string} root */
+export async function build(root) {
+  const dist = join(root, 'dist');
+  rmSync(dist, { recursive: true, force: true });
+  const { metafile } = await esbuild.build({
+    ...COMMON,
+    absWorkingDir: root,
+    outdir: dist,
+    metafile: true,
+    entryPoints: {
+      tiller: 'src/cli/main.ts',
+      mcp: 'src/mcp/server.ts',
+      runtime: 'src/runtime/main.ts',
+      table: 'src/runtime/table.ts',
+    },
+  });
+  chmodSync(join(dist, 'tiller.cjs'), 0o755);
+
+  const table = join(dist, 'table.cjs');
+  writeFileSync(join(dist, 'catalogue.json'), JSON.stringify(createRequire(table)(table).catalogue()));
+  rmSync(table);
+  writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), licenses(root, Object.keys(metafile.inputs)));
+}
+
+/**
+ * The licences of the packages that went into the bundles.
+ * @param {string} root
+ * @param {string[]} inputs
+ */
+function licenses(root, inputs) {
+  const folders = new Set(inputs.flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []));
+  const notices = [...folders].sort().map((folder) => {
+    const { name, version, license } = JSON.parse(readFileSync(join(root, folder, 'package.json'), 'utf8'));
+    const file = readdirSync(join(root, folder)).find((entry) => /^licen[cs]e/i.test(entry));
+    return `${name} ${version} (${license})\n\n${file ? readFileSync(join(root, folder, file), 'utf8').trim() : ''}\n`;
+  });
+  return notices.join(`\n${'-'.repeat(80)}\n\n`);
+}

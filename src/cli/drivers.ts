@@ -1,0 +1,44 @@
+import { join } from 'node:path';
+import { invalidArgument } from '../core/arguments.ts';
+import { suggest } from '../core/suggest.ts';
+import type { ServeOptions } from '../mcp/server.ts';
+import { attach } from './attach.ts';
+import type { Driver } from './context.ts';
+import { print, show } from './print.ts';
+import { log, start, status, stop, where } from './runtime.ts';
+import { exec, read } from './session.ts';
+
+const mcp: Driver = ({ tools }, { dist, catalogue, config, runtimeScript }) => {
+  const known = [...new Set(catalogue.flatMap(({ tool }) => tool?.family ?? []))];
+  const families = tools === undefined ? known : String(tools).split(',');
+  const unknown = families.find((family) => !known.includes(family));
+  if (unknown !== undefined)
+    throw invalidArgument('--tools', `there is no family ${unknown}.${suggest(unknown, known)}`);
+  // A bundle of its own, so that no other command pays for loading the MCP library.
+  const { serve }: { serve(options: ServeOptions): void } = require(join(dist, 'mcp.cjs'));
+  serve({ catalogue: catalogue.filter(({ tool }) => tool && families.includes(tool.family)), config, runtimeScript });
+  return 0;
+};
+
+/** Commands that need more than one request and one printed reply. */
+const DRIVERS: Record<string, Driver> = {
+  mcp,
+  log,
+  where,
+  'runtime.status': status,
+  'runtime.start': start,
+  'runtime.stop': stop,
+  'session.exec': exec,
+  'session.read': read,
+  'session.attach': attach,
+};
+
+export function driverFor(command: string): Driver {
+  const relay: Driver = async (args, context) => {
+    const reply = await context.call(command, args, { text: !context.json });
+    if (context.json) print(`${JSON.stringify(reply)}\n`);
+    else show({ text: String(reply.text), note: typeof reply.note === 'string' ? reply.note : undefined });
+    return 0;
+  };
+  return DRIVERS[command] ?? relay;
+}

@@ -1,0 +1,79 @@
+import type { Catalogue, CatalogueEntry, PropertySchema } from '../core/catalogue.ts';
+import { flagOf } from './parse.ts';
+
+const WIDTH = 100;
+
+const GLOBAL_OPTIONS = [
+  ['--json', 'Print the reply as one line of JSON, as an MCP client gets it.'],
+  ['--config FOLDER', 'The config folder. Default: $TILLER_CONFIG, $XDG_CONFIG_HOME/tiller or ~/.config/tiller.'],
+  ['--help, --version', 'Print help for a command, or the version.'],
+] as const;
+
+const wordsOf = ({ name }: CatalogueEntry) => name.replaceAll('.', ' ');
+
+/** Help for a group of commands, or with an empty path, for all of them. */
+export function groupHelp(path: string, catalogue: Catalogue): string {
+  const commands = catalogue.filter(({ cli, name }) => cli && (!path || name.startsWith(`${path}.`)));
+  return sections({
+    '': path ? '' : 'Tiller: persistent terminals for coding agents, with every byte of output and the true exit code.',
+    Usage: `  tiller ${path ? `${path} ` : ''}<command> [options]`,
+    Commands: columns(commands.map((entry) => [wordsOf(entry), entry.summary])),
+    Options: columns(GLOBAL_OPTIONS),
+    Examples: indent(commands.flatMap(({ cli }) => cli?.examples[0] ?? []).slice(0, 8)),
+  });
+}
+
+export function commandHelp(entry: CatalogueEntry, catalogue: Catalogue): string {
+  const options = Object.entries(entry.input.properties).map(([name, schema]): [string, string] => {
+    const fallback = schema.default === undefined ? '' : ` Default: ${schema.default}.`;
+    return [optionSyntax(entry, name, schema), inCliTerms(`${schema.description}${fallback}`, catalogue)];
+  });
+  const about = [entry.summary, entry.cli?.details ?? entry.details].filter(Boolean).join(' ');
+  return sections({
+    '': wrap(inCliTerms(about, catalogue), WIDTH).join('\n'),
+    Usage: `  ${usage(entry)}`,
+    Options: columns([...options, ...GLOBAL_OPTIONS.slice(0, 2)]),
+    Examples: indent(entry.cli?.examples ?? []),
+  });
+}
+
+export function usage(entry: CatalogueEntry): string {
+  const { positionals = [], rest } = entry.cli ?? {};
+  const bare = positionals.map((name) => (entry.input.required?.includes(name) ? `<${name}>` : `[${name}]`));
+  return ['tiller', wordsOf(entry), ...bare, '[options]', ...(rest ? [`<${rest}...>`] : [])].join(' ');
+}
+
+export function optionSyntax({ cli }: CatalogueEntry, name: string, schema: PropertySchema): string {
+  if (name === cli?.rest || cli?.positionals?.includes(name)) return `<${name}>`;
+  const placeholders: Record<string, string> = { integer: 'N', array: 'A,B', object: 'NAME=VALUE' };
+  if (schema.type === 'boolean') return /^False/.test(schema.description ?? '') ? flagOf(`no_${name}`) : flagOf(name);
+  return `${flagOf(name)} ${schema.enum?.join('|') ?? placeholders[schema.type ?? ''] ?? 'TEXT'}`;
+}
+
+/** Messages name MCP tools. At the command line, the same commands go by their words. */
+export function inCliTerms(text: string, catalogue: Catalogue): string {
+  return text.replace(/\b[a-z]+_[a-z_]+\b/g, (word) => {
+    const entry = catalogue.find(({ tool, cli }) => cli && tool?.name === word);
+    return entry ? `\`tiller ${wordsOf(entry)}\`` : word;
+  });
+}
+
+function sections(parts: Record<string, string>): string {
+  const present = Object.entries(parts).filter(([, body]) => body);
+  return `${present.map(([title, body]) => (title ? `${title}:\n${body}` : body)).join('\n\n')}\n`;
+}
+
+function indent(lines: readonly string[]): string {
+  return lines.map((line) => `  ${line}`).join('\n');
+}
+
+function columns(rows: readonly (readonly [string, string])[]): string {
+  const width = Math.max(...rows.map(([name]) => name.length)) + 2;
+  const lines = ([name, text]: readonly [string, string]) =>
+    wrap(text, WIDTH - width - 2).map((line, index) => (index === 0 ? name : '').padEnd(width) + line);
+  return indent(rows.flatMap(lines));
+}
+
+function wrap(text: string, width: number): string[] {
+  return text.match(new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S+`, 'g')) ?? [];
+}

@@ -1,0 +1,44 @@
+#!/usr/bin/env node
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Catalogue } from '../core/catalogue.ts';
+import { ConfigFolder } from '../core/config-folder.ts';
+import { toFailure } from '../core/errors.ts';
+import { VERSION } from '../core/version.ts';
+import { Context } from './context.ts';
+import { driverFor } from './drivers.ts';
+import { commandHelp, groupHelp, inCliTerms } from './help.ts';
+import { type Options, parseCommandLine } from './parse.ts';
+import { print, tell } from './print.ts';
+
+const catalogue: Catalogue = JSON.parse(readFileSync(join(__dirname, 'catalogue.json'), 'utf8'));
+
+async function main(words: readonly string[]): Promise<number> {
+  const options: Options = {};
+  let context: Context | undefined;
+  try {
+    const { path, entry, args } = parseCommandLine(words, catalogue, options);
+    if (options.version || options.help || !entry) {
+      print(options.version ? `${VERSION}\n` : entry ? commandHelp(entry, catalogue) : groupHelp(path, catalogue));
+      return options.version || options.help || !path ? 0 : 1;
+    }
+    const config = ConfigFolder.locate(options.config, process.env);
+    context = new Context(__dirname, catalogue, config, options.json === true);
+    return await driverFor(entry.name)(args, context);
+  } catch (error) {
+    const failure = toFailure(error);
+    // A bad word may have stopped the parse before it came to --json.
+    if (options.json || (!context && words.includes('--json'))) print(`${JSON.stringify(failure)}\n`);
+    else
+      tell(
+        `${failure.error === 'mailbox_unwritable' ? failure.message : inCliTerms(failure.message, catalogue)} (${failure.error})`,
+      );
+    return 1;
+  } finally {
+    context?.mailbox.close();
+  }
+}
+
+void main(process.argv.slice(2)).then((code) => {
+  process.exitCode = code;
+});

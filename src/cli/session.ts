@@ -1,0 +1,82 @@
+import { MAX_WAIT_MS } from '../core/deadline.ts';
+import type { Driver, Fields } from './context.ts';
+import { print, tell } from './print.ts';
+
+const PAGE_BYTES = 1024 * 1024;
+
+/** How long `exec` gathers output before it prints for the first time. */
+const FIRST_WAIT_MS = 100;
+
+const cursorOf = (reply: Fields) => ({ since_seq: reply.next_seq, since_offset: reply.next_offset });
+
+const exitCodeOf = ({ exit_code }: Fields) => (typeof exit_code === 'number' ? exit_code : 1);
+
+function printPage(reply: Fields): void {
+  if (reply.dropped_bytes) tell(`${reply.dropped_bytes} older bytes of output are no longer kept.`);
+  print(String(reply.output));
+}
+
+function printPartial({ partial }: Fields): void {
+  if (partial) print(`${partial}\n`);
+}
+
+/** Prints a command's output as it comes, and exits with its code. */
+export const exec: Driver = async (args, context) => {
+  if (context.json) {
+    const reply = await context.call('session.exec', args);
+    print(`${JSON.stringify(reply)}\n`);
+    return exitCodeOf(reply);
+  }
+
+  const endsAt = Date.now() + (typeof args.timeout_ms === 'number' ? args.timeout_ms : Number.POSITIVE_INFINITY);
+  const limits = (ms: number) => ({
+    timeout_ms: Math.max(0, Math.min(ms, endsAt - Date.now())),
+    max_bytes: args.max_bytes ?? PAGE_BYTES,
+  });
+  const starting = context.call('session.exec', { ...args, ...limits(FIRST_WAIT_MS) });
+  const sessionOf = ({ session_id }: Fields) => ({ session_id, client_id: args.client_id });
+  // The first Ctrl+C is for the command. A second one finds no listener, and ends this process alone.
+  process.once('SIGINT', () => {
+    starting.then((reply) => context.call('session.send', { ...sessionOf(reply), keys: ['ctrl+c'] })).catch(() => {});
+  });
+
+  let reply = await starting;
+  if (reply.note) tell(String(reply.note));
+  for (let late = false; ; late = Date.now() >= endsAt) {
+    printPage(reply);
+    const needsInput = reply.reason === 'waiting_input' || reply.reason === 'quiet';
+    if (reply.done || needsInput ? !reply.has_more : late) break;
+    const position = { ...sessionOf(reply), command_id: reply.command_id, ...cursorOf(reply) };
+    reply = await context.call('session.follow', { ...position, ...limits(MAX_WAIT_MS) });
+  }
+  if (!reply.done) {
+    printPartial(reply);
+    const doing = { waiting_input: 'waiting for input', quiet: 'quiet, and accepts input' }[String(reply.reason)];
+    const id = reply.session_id;
+    tell(
+      `The command is ${doing ?? 'still running'} in ${id}. Go on with \`tiller session attach ${id}\`, send or read.`,
+    );
+  }
+  return exitCodeOf(reply);
+};
+
+/** Prints all the output that is there, unless --max-bytes asks for one page. */
+export const read: Driver = async (args, context) => {
+  const paged = context.json || args.max_bytes !== undefined;
+  let reply = await context.call('session.read', paged ? args : { ...args, max_bytes: PAGE_BYTES });
+  const exitCode = reply.matched === false && !context.json ? 1 : 0;
+  if (context.json) {
+    print(`${JSON.stringify(reply)}\n`);
+    return exitCode;
+  }
+
+  const { until: _, wait_ms: __, ...rest } = args;
+  for (printPage(reply); reply.has_more && !paged; printPage(reply)) {
+    reply = await context.call('session.read', { ...rest, ...cursorOf(reply), max_bytes: PAGE_BYTES });
+  }
+  printPartial(reply);
+  if (args.format === 'screen') print('\n');
+  if (reply.has_more) tell(`There is more: --since-seq ${reply.next_seq} --since-offset ${reply.next_offset}`);
+  if (exitCode !== 0) tell(`Nothing matched --until, and the session is ${reply.state}.`);
+  return exitCode;
+};

@@ -1,0 +1,38 @@
+import type { z } from 'zod';
+import { TillerError } from './errors.ts';
+import { isRecord } from './json.ts';
+import { suggest } from './suggest.ts';
+
+/** Checks a command's arguments, and refuses the first bad one by name. */
+export function parseArguments<Input extends z.ZodObject>(input: Input, args: unknown): z.output<Input> {
+  const parsed = input.safeParse(args);
+  if (parsed.success) return parsed.data;
+
+  // A misspelt name also leaves a required one missing, and the misspelling is the more useful half.
+  const { issues } = parsed.error;
+  const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
+  const path = issue?.path.map(String) ?? [];
+  if (issue?.code === 'unrecognized_keys') {
+    const field = [...path, issue.keys[0]].join('.');
+    const hint = path.length === 0 ? suggest(field, Object.keys(input.shape)) : '';
+    throw new TillerError('unsupported_argument', `There is no argument named ${field}.${hint}`, { field });
+  }
+  const field = path.join('.') || 'arguments';
+  if (valueAt(args, path) === undefined) throw missingArgument(field);
+  throw invalidArgument(field, `${issue?.message}.`);
+}
+
+export function missingArgument(field: string): TillerError {
+  return new TillerError('missing_argument', `The argument ${field} is required.`, { field });
+}
+
+export function invalidArgument(field: string, problem: string): TillerError {
+  return new TillerError('invalid_argument', `${field}: ${problem}`, { field });
+}
+
+function valueAt(root: unknown, path: readonly string[]): unknown {
+  return path.reduce(
+    (value, key) => (Array.isArray(value) ? value[Number(key)] : isRecord(value) ? value[key] : undefined),
+    root,
+  );
+}

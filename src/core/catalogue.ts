@@ -1,0 +1,54 @@
+/** The command table as plain data. The build writes it out, so the fronts start without loading any feature. */
+export type Catalogue = readonly CatalogueEntry[];
+
+export interface CatalogueEntry extends CommandFacts {
+  input: InputSchema;
+}
+
+/** Everything that a command declares besides its input and its code. */
+export interface CommandFacts {
+  /** The name in a mailbox request. Split at its dots, it is also the command line's words. */
+  name: string;
+  summary: string;
+  /** What a caller needs to know beyond the summary. */
+  details?: string;
+  effect: 'reads' | 'changes' | 'destroys';
+  /** The permission that a Script needs to call it. Without one, Scripts can't. */
+  permission?: string;
+  /** Whether the caller's environment travels with the request: always, or unless the named argument is given. */
+  startsProcess?: true | { unless: string };
+  /** Present when it is an MCP tool. */
+  tool?: { name: string; family: string };
+  /** Present when it is on the command line. */
+  cli?: CliFacts;
+}
+
+export interface CliFacts {
+  /** Arguments that may be given as bare words, in this order. */
+  positionals?: readonly string[];
+  /** The argument that takes all remaining words, as a shell command. */
+  rest?: string;
+  /** Replaces `details` where the command line behaves differently from the tool. */
+  details?: string;
+  examples: readonly string[];
+}
+
+export type InputSchema = {
+  type: 'object';
+  properties: Record<string, PropertySchema>;
+  required?: string[];
+  additionalProperties: false;
+};
+
+export type PropertySchema = {
+  type?: string;
+  description?: string;
+  enum?: string[];
+  default?: string | number | boolean;
+  minimum?: number;
+  maximum?: number;
+};
+
+export function needsEnvironment({ startsProcess }: CommandFacts, args: Record<string, unknown>): boolean {
+  return startsProcess === true || (startsProcess !== undefined && args[startsProcess.unless] === undefined);
+}

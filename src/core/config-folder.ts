@@ -1,0 +1,23 @@
+import { join, resolve } from 'node:path';
+
+/** Where everything of one runtime lives. */
+export class ConfigFolder {
+  readonly settings: string;
+  readonly log: string;
+  readonly mailbox: string;
+  readonly data: string;
+
+  constructor(readonly path: string) {
+    this.settings = join(path, 'settings.json');
+    this.log = join(path, 'tiller.log');
+    this.mailbox = join(path, 'mailbox');
+    this.data = join(path, 'data');
+  }
+
+  static locate(flag: string | undefined, env: NodeJS.ProcessEnv): ConfigFolder {
+    const chosen = flag || env.TILLER_CONFIG;
+    if (chosen) return new ConfigFolder(resolve(chosen));
+    const home = () => env.HOME || process.getBuiltinModule('node:os').homedir();
+    return new ConfigFolder(resolve(env.XDG_CONFIG_HOME || join(home(), '.config'), 'tiller'));
+  }
+}

@@ -1,0 +1,67 @@
+import {
+  closeSync,
+  fstatSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readSync,
+  renameSync,
+  unlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { errnoOf } from './errors.ts';
+
+export const PRIVATE_FILE = 0o600;
+export const PRIVATE_FOLDER = 0o700;
+
+/** Runs a file operation, and gives undefined when the path isn't there. */
+export function ifPresent<T>(operation: () => T): T | undefined {
+  try {
+    return operation();
+  } catch (error) {
+    const errno = errnoOf(error);
+    if (errno === 'ENOENT' || errno === 'ENOTDIR') return undefined;
+    throw error;
+  }
+}
+
+export function readText(path: string): string | undefined {
+  return ifPresent(() => readFileSync(path, 'utf8'));
+}
+
+export function listFolder(path: string): string[] {
+  return ifPresent(() => readdirSync(path)) ?? [];
+}
+
+/** True when this call removed the file, which makes it a claim that only one process can win. */
+export function removeFile(path: string): boolean {
+  const removed = ifPresent(() => {
+    unlinkSync(path);
+    return true;
+  });
+  return removed === true;
+}
+
+/** Readers see the old file or the whole new one, never a part. */
+export function replaceFile(path: string, content: string, draft = `${path}.${process.pid}.tmp`): void {
+  try {
+    writeFileSync(draft, content, { mode: PRIVATE_FILE });
+    renameSync(draft, path);
+  } catch (error) {
+    removeFile(draft);
+    throw error;
+  }
+}
+
+/** The last `maxBytes` of a file; empty when there is no file. */
+export function readEnd(path: string, maxBytes: number): Buffer {
+  const fd = ifPresent(() => openSync(path, 'r'));
+  if (fd === undefined) return Buffer.alloc(0);
+  try {
+    const { size } = fstatSync(fd);
+    const bytes = Buffer.allocUnsafe(Math.min(size, maxBytes));
+    return bytes.subarray(0, readSync(fd, bytes, 0, bytes.length, size - bytes.length));
+  } finally {
+    closeSync(fd);
+  }
+}

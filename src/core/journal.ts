@@ -1,0 +1,54 @@
+import { appendFileSync } from 'node:fs';
+import type { z } from 'zod';
+import { TillerError } from './errors.ts';
+import { PRIVATE_FILE, readEnd, readText } from './files.ts';
+import { isRecord, parseJson } from './json.ts';
+
+const LF = 0x0a;
+
+/**
+ * An append-only file of JSON lines with one writer. Each line carries the format version as `v`.
+ * An entry is in the file when `append` returns, so it outlives a kill of this process.
+ */
+export class Journal<Entry extends object> {
+  /** False when the file may end in a line that a crash or a full disk tore. */
+  #endsCleanly = false;
+
+  constructor(
+    readonly path: string,
+    private readonly format: number,
+    private readonly schema: z.ZodType<Entry>,
+  ) {}
+
+  append(entry: Entry): void {
+    const torn = !this.#endsCleanly && (readEnd(this.path, 1)[0] ?? LF) !== LF;
+    this.#endsCleanly = false;
+    const line = JSON.stringify({ v: this.format, ...entry });
+    appendFileSync(this.path, `${torn ? '\n' : ''}${line}\n`, { mode: PRIVATE_FILE });
+    this.#endsCleanly = true;
+  }
+
+  /** Every whole entry, oldest first. Torn lines were never acknowledged, and are passed over. */
+  read(): Entry[] {
+    const entries: Entry[] = [];
+    for (const line of (readText(this.path) ?? '').split('\n')) {
+      const value = parseJson(line);
+      if (!isRecord(value)) continue;
+      const { v, ...fields } = value;
+      assertKnownFormat(this.path, v, this.format);
+      const entry = this.schema.safeParse(fields);
+      if (entry.success) entries.push(entry.data);
+    }
+    return entries;
+  }
+}
+
+/** Refuses a stored file that a later release wrote, so that it is neither misread nor overwritten. */
+export function assertKnownFormat(path: string, found: unknown, known: number): void {
+  if (typeof found === 'number' && found > known) {
+    throw new TillerError(
+      'format_too_new',
+      `${path} has format ${found}, and this Tiller reads up to ${known}. Upgrade Tiller to open it.`,
+    );
+  }
+}

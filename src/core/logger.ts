@@ -1,0 +1,28 @@
+import { appendFileSync, statSync } from 'node:fs';
+import { PRIVATE_FILE, readEnd, replaceFile } from './files.ts';
+
+export const MAX_LOG_BYTES = 2 * 1024 * 1024;
+
+/** The log that `tiller log` prints. It holds events and stack traces, never input or arguments. */
+export class Logger {
+  constructor(private readonly path: string) {}
+
+  info(message: string): void {
+    this.#write('info', message);
+  }
+
+  error(context: string, error: unknown): void {
+    this.#write('error', `${context}: ${error instanceof Error ? error.stack : String(error)}`);
+  }
+
+  #write(level: string, message: string): void {
+    try {
+      appendFileSync(this.path, `${new Date().toISOString()} ${level} ${message}\n`, { mode: PRIVATE_FILE });
+      if (statSync(this.path).size <= MAX_LOG_BYTES) return;
+      const kept = readEnd(this.path, MAX_LOG_BYTES / 2).toString();
+      replaceFile(this.path, `(older lines were dropped)${kept.slice(kept.indexOf('\n'))}`);
+    } catch {
+      // A log that can't be written must not turn into a second failure.
+    }
+  }
+}

@@ -1,0 +1,86 @@
+import { join } from 'node:path';
+import type { Caller } from '../core/caller.ts';
+import type { ConfigFolder } from '../core/config-folder.ts';
+import { TillerError } from '../core/errors.ts';
+
+/** Goes up only when a client and a runtime of different releases could misread each other. */
+export const PROTOCOL = 1;
+
+export const MAX_REQUEST_BYTES = 8 * 1024 * 1024;
+
+/** How long a request may lie unclaimed before it is void. */
+export const REQUEST_LIFETIME_MS = 15_000;
+
+/** Withdraws an earlier request of the same sender. The mailbox handles it itself. */
+export const CANCEL = 'request.cancel';
+
+/** The error for a request that was left for an earlier runtime. It never ran, so it is safe to send again. */
+export const NOT_RUN = 'request_stale';
+
+export interface Request extends Partial<Caller> {
+  command: string;
+  args?: Record<string, unknown>;
+  /** Ask for the reply as a person reads it. */
+  text?: boolean;
+  protocol?: number;
+  /** The id of the runtime that it is meant for. */
+  runtime?: string;
+  /** Milliseconds since the epoch. */
+  expires_at?: number;
+}
+
+export interface Build {
+  protocol: number;
+  version?: string;
+}
+
+export function protocolMismatch(client: Build, runtime: Build): TillerError {
+  const outdatedSide = client.protocol < runtime.protocol ? 'client' : 'runtime';
+  const remedy =
+    outdatedSide === 'runtime'
+      ? 'Run `tiller runtime stop` when its sessions can end; the next command starts a new one.'
+      : 'Upgrade this copy of Tiller, or restart the MCP server that uses it.';
+  const message = `The runtime speaks protocol ${runtime.protocol} and this client ${client.protocol}. ${remedy}`;
+  return new TillerError('runtime_protocol_mismatch', message, { client, runtime, outdatedSide });
+}
+
+export function requestTooLarge(bytes: number): TillerError {
+  const message = `The request is ${bytes} bytes, and the limit is ${MAX_REQUEST_BYTES}. Put bulk data in a file.`;
+  return new TillerError('request_too_large', message);
+}
+
+/** A client names its requests `<pid>-<tag>.<number>.json`. Any other name is a request written by hand. */
+export interface RequestName {
+  sender: string;
+  number: number;
+}
+
+export function requestFile({ sender, number }: RequestName): string {
+  return `${sender}.${number}.json`;
+}
+
+export function parseRequestFile(file: string): RequestName | undefined {
+  const [, sender, number] = /^(\d+-[a-z0-9]+)\.([1-9]\d{0,14})\.json$/.exec(file) ?? [];
+  return sender ? { sender, number: Number(number) } : undefined;
+}
+
+export class MailboxPaths {
+  readonly requests: string;
+  readonly replies: string;
+  /** Files are written here and renamed into place, which keeps half-written ones from waking a watcher. */
+  readonly drafts: string;
+  readonly runtimeLock: string;
+  readonly startLock: string;
+
+  constructor(config: ConfigFolder) {
+    this.requests = join(config.mailbox, 'requests');
+    this.replies = join(config.mailbox, 'replies');
+    this.drafts = join(config.mailbox, 'drafts');
+    this.runtimeLock = join(config.mailbox, 'runtime.lock');
+    this.startLock = join(config.mailbox, 'start.lock');
+  }
+
+  draft(file: string): string {
+    return join(this.drafts, `${process.pid}-${file}`);
+  }
+}

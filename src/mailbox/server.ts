@@ -1,0 +1,169 @@
+import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { ConfigFolder } from '../core/config-folder.ts';
+import { errnoOf, isDiskFull, TillerError, toFailure } from '../core/errors.ts';
+import { listFolder, PRIVATE_FILE, PRIVATE_FOLDER, removeFile, replaceFile } from '../core/files.ts';
+import type { Logger } from '../core/logger.ts';
+import { VERSION } from '../core/version.ts';
+import { ownIdentity, pidExists } from '../process/identity.ts';
+import { runtimeId } from './launch.ts';
+import { Lock } from './lock.ts';
+import { CANCEL, MailboxPaths, NOT_RUN, PROTOCOL, parseRequestFile, type Request, requestFile } from './protocol.ts';
+import { readRequest } from './request.ts';
+import { ringDoorbell, watchFolder } from './watch.ts';
+
+/** How long a reply to a request written by hand waits to be read. */
+const UNREAD_REPLY_MS = 10 * 60_000;
+
+/** Resolves with the reply, and never rejects. */
+export type Handler = (request: Request, signal: AbortSignal) => Promise<object>;
+
+/** The runtime's end of the mailbox: it takes each request once, in its sender's order, and writes the reply. */
+export class MailboxServer {
+  readonly #id = runtimeId(ownIdentity());
+  readonly #running = new Map<string, { cancel: AbortController; replied: Promise<void> }>();
+  #handler: Handler | undefined;
+  #stopWatching: (() => void) | undefined;
+
+  private constructor(
+    private readonly paths: MailboxPaths,
+    private readonly lock: Lock,
+    private readonly logger: Logger,
+    /** Requests that were lying here before this runtime existed. */
+    private readonly leftovers: Set<string>,
+  ) {}
+
+  /** Undefined when another runtime has this config folder. */
+  static claim(config: ConfigFolder, logger: Logger): MailboxServer | undefined {
+    const paths = new MailboxPaths(config);
+    for (const folder of [paths.requests, paths.replies, paths.drafts]) {
+      mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
+    }
+    writeFileSync(join(config.mailbox, '.gitignore'), '*\n');
+    const leftovers = new Set(listFolder(paths.requests));
+    const lock = Lock.acquire(paths.runtimeLock, { protocol: PROTOCOL, version: VERSION });
+    return lock && new MailboxServer(paths, lock, logger, leftovers);
+  }
+
+  get busy(): boolean {
+    return this.#running.size > 0;
+  }
+
+  /** False once the config folder was deleted or taken over, when no client can reach this runtime any more. */
+  get reachable(): boolean {
+    return this.lock.held;
+  }
+
+  serve(handler: Handler): void {
+    this.#handler = handler;
+    this.#stopWatching = watchFolder(this.paths.requests, () => this.#scan());
+    this.#scan();
+  }
+
+  /** The slow round: finds what the watch missed, and clears up after clients that have gone. */
+  tidy(): void {
+    this.#scan();
+    for (const [file, { cancel }] of this.#running) {
+      if (parseRequestFile(file) && !pidExists(Number.parseInt(file, 10))) cancel.abort();
+    }
+    for (const folder of [this.paths.replies, this.paths.drafts]) {
+      for (const name of listFolder(folder)) {
+        if (isAbandoned(folder, name)) rmSync(join(folder, name), { recursive: true, force: true });
+      }
+    }
+  }
+
+  /** Takes no more requests. Those left lying are sent again by their clients, to the next runtime. */
+  stopTaking(): void {
+    this.#handler = undefined;
+    this.#stopWatching?.();
+  }
+
+  async close(reason: TillerError): Promise<void> {
+    this.stopTaking();
+    const running = [...this.#running.values()];
+    for (const { cancel } of running) cancel.abort(reason);
+    await Promise.all(running.map(({ replied }) => replied));
+    this.lock.release();
+  }
+
+  #scan(): void {
+    for (const file of listFolder(this.paths.requests).sort()) {
+      if (file.endsWith('.json') && !file.startsWith('.')) this.#takeInOrder(file);
+    }
+  }
+
+  /** A listing has no order, and can even miss a file that was renamed in before one that it shows. */
+  #takeInOrder(file: string): void {
+    const name = parseRequestFile(file);
+    const files = [file];
+    for (let number = (name?.number ?? 0) - 1; name && number > 0; number--) {
+      const earlier = requestFile({ sender: name.sender, number });
+      if (!existsSync(join(this.paths.requests, earlier))) break;
+      files.push(earlier);
+    }
+    for (const next of files.reverse()) {
+      try {
+        this.#take(next);
+      } catch (error) {
+        this.logger.error(`taking the request ${next}`, error);
+      }
+    }
+  }
+
+  #take(file: string): void {
+    const handler = this.#handler;
+    const path = join(this.paths.requests, file);
+    const stat = lstatSync(path, { throwIfNoEntry: false });
+    if (!handler || !stat || stat.isDirectory()) return;
+    const request = readRequest(path);
+    // Removing the file is the claim. A client that withdraws its request races for the same removal.
+    if (request === 'unfinished' || !removeFile(path)) return;
+    const leftover = this.leftovers.delete(file);
+
+    if (request instanceof TillerError) {
+      this.logger.info(`refused the request ${file}: ${request.code}`);
+      this.#reply(file, toFailure(request));
+    } else if (request.runtime === undefined ? leftover : request.runtime !== this.#id) {
+      const message = 'The request was left for an earlier runtime, and did not run. Send it again.';
+      this.#reply(file, toFailure(new TillerError(NOT_RUN, message)));
+    } else if (request.command === CANCEL) {
+      const target = requestFile({
+        sender: parseRequestFile(file)?.sender ?? '',
+        number: Number(request.args?.number),
+      });
+      this.#running.get(target)?.cancel.abort();
+    } else {
+      const cancel = new AbortController();
+      const replied = handler(request, cancel.signal).then((reply) => {
+        this.#running.delete(file);
+        this.#reply(file, reply);
+      });
+      this.#running.set(file, { cancel, replied });
+    }
+  }
+
+  #reply(file: string, reply: object): void {
+    const name = parseRequestFile(file);
+    const path = name ? join(this.paths.replies, name.sender, `${name.number}.json`) : join(this.paths.replies, file);
+    try {
+      try {
+        replaceFile(path, JSON.stringify(reply), this.paths.draft('reply'));
+      } catch (error) {
+        if (!isDiskFull(errnoOf(error))) throw error;
+        // An empty file needs no space, and tells the client why there is no reply.
+        writeFileSync(path, '', { mode: PRIVATE_FILE });
+      }
+      ringDoorbell(dirname(path));
+    } catch (error) {
+      if (errnoOf(error) !== 'ENOENT') this.logger.error(`replying to ${file}`, error);
+    }
+  }
+}
+
+function isAbandoned(folder: string, name: string): boolean {
+  if (name.startsWith('.')) return false;
+  if (!name.endsWith('.json') && /^\d+-/.test(name)) return !pidExists(Number.parseInt(name, 10));
+  const stat = lstatSync(join(folder, name), { throwIfNoEntry: false });
+  return stat !== undefined && Date.now() - stat.mtimeMs > UNREAD_REPLY_MS;
+}

@@ -1,0 +1,80 @@
+import { existsSync, readdirSync, readlinkSync } from 'node:fs';
+import { basename } from 'node:path';
+import { ascending, leaderFirst, type ProcessFacts, withDescendants } from '../facts.ts';
+import { listeningOf } from './listening.ts';
+import { attempt, type ProcessStat, readProc, readStat } from './stat.ts';
+
+const TCP_LISTEN = '0A';
+
+function listProcesses(): ProcessStat[] {
+  return readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) ? (readStat(Number(name)) ?? []) : []));
+}
+
+function listProc(path: string): string[] {
+  return attempt(() => readdirSync(`/proc/${path}`)) ?? [];
+}
+
+/** Walking down from one process is far cheaper than listing them all, where the kernel supports it. */
+function familyOf(root: ProcessStat): ProcessStat[] {
+  if (!existsSync(`/proc/${root.pid}/task/${root.pid}/children`)) return listProcesses();
+  const family = [root];
+  for (const { pid } of family) {
+    for (const thread of listProc(`${pid}/task`)) {
+      const children = readProc(`${pid}/task/${thread}/children`)?.match(/\d+/g) ?? [];
+      family.push(...children.flatMap((child) => readStat(Number(child)) ?? []));
+    }
+  }
+  return family;
+}
+
+/** Some runtimes give their main thread a name that says nothing about the program. */
+function named(stat: ProcessStat): ProcessStat {
+  if (!stat.name.endsWith('MainThread')) return stat;
+  return { ...stat, name: basename(readProc(`${stat.pid}/cmdline`)?.split('\0')[0] || stat.name) };
+}
+
+function socketInodes(pid: number): string[] {
+  return listProc(`${pid}/fd`).flatMap(
+    (fd) => attempt(() => readlinkSync(`/proc/${pid}/fd/${fd}`))?.match(/^socket:\[(\d+)\]$/)?.[1] ?? [],
+  );
+}
+
+export const linuxFacts: ProcessFacts = {
+  async foreground({ leader }) {
+    const root = readStat(leader);
+    if (!root) return [];
+    return leaderFirst(familyOf(root).filter(({ group }) => group === root.foregroundGroup)).map(named);
+  },
+
+  async listening({ tty }, job) {
+    return listeningOf(tty, job);
+  },
+
+  async members({ leader }) {
+    const all = listProcesses();
+    const onTerminal = all.filter(({ pid, session }) => session === leader || pid === leader);
+    return withDescendants(all, onTerminal).map(named);
+  },
+
+  async carrying(entry, leader) {
+    return listProcesses()
+      .filter(({ pid }) => `\0${readProc(`${pid}/environ`)}`.includes(`\0${entry}\0`))
+      .map((stat) => ({ ...named(stat), daemon: stat.session !== leader }));
+  },
+
+  async stillRunning(processes) {
+    return processes.filter(({ pid, group }) => readStat(pid)?.group === group);
+  },
+
+  async ports(pids) {
+    const inodes = new Set(pids.flatMap(socketInodes));
+    if (inodes.size === 0) return [];
+    const sockets = `${readProc('net/tcp')}${readProc('net/tcp6')}`.split('\n').map((row) => row.trim().split(/\s+/));
+    const listening = sockets.filter((columns) => columns[3] === TCP_LISTEN && inodes.has(columns[9] ?? ''));
+    return ascending(listening.map(([, address = '']) => Number.parseInt(address.split(':')[1] ?? '', 16)));
+  },
+
+  async cwd(pid) {
+    return attempt(() => readlinkSync(`/proc/${pid}/cwd`));
+  },
+};

@@ -1,0 +1,42 @@
+import { readFileSync } from 'node:fs';
+import type { ProcessInfo } from '../facts.ts';
+
+export interface ProcessStat extends ProcessInfo {
+  session: number;
+  foregroundGroup: number;
+  /** Clock ticks from boot to the process's start. */
+  started: string;
+}
+
+/** Reads from /proc, where any process may vanish or turn out to be another user's. */
+export function attempt<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+export function readProc(path: string): string | undefined {
+  return attempt(() => readFileSync(`/proc/${path}`, 'utf8'));
+}
+
+/** Undefined for a process that has ended, reaped or not. */
+export function readStat(pid: number): ProcessStat | undefined {
+  const text = readProc(`${pid}/stat`);
+  if (!text) return undefined;
+  // The name may itself hold spaces and brackets.
+  const nameEnd = text.lastIndexOf(')');
+  const fields = text.slice(nameEnd + 2).split(' ');
+  const [state, parent, group, session, , foregroundGroup] = fields;
+  if (state === 'Z' || state === 'X') return undefined;
+  return {
+    pid,
+    name: text.slice(text.indexOf('(') + 1, nameEnd),
+    parent: Number(parent),
+    group: Number(group),
+    session: Number(session),
+    foregroundGroup: Number(foregroundGroup),
+    started: fields[19] ?? '',
+  };
+}

@@ -1,0 +1,75 @@
+import { basename } from 'node:path';
+import { capture } from './capture.ts';
+import { ascending, leaderFirst, type ProcessFacts, type ProcessInfo, withDescendants } from './facts.ts';
+import { readTtyModes } from './tty-modes.ts';
+
+interface PsRow extends ProcessInfo {
+  foregroundGroup: number;
+  tty: string | undefined;
+}
+
+const COLUMNS = ['pid', 'ppid', 'pgid', 'tpgid', 'tty', 'stat', 'comm'].flatMap((column) => ['-o', `${column}=`]);
+const ROW = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(-?\d+)\s+(\S+)\s+(\S+)\s+(.+)$/gm;
+
+async function listProcesses(): Promise<PsRow[]> {
+  const { stdout } = await capture('ps', ['-A', '-ww', ...COLUMNS]);
+  return [...stdout.matchAll(ROW)]
+    .filter((row) => !row[6]?.startsWith('Z'))
+    .map(([, pid, parent, group, foregroundGroup, tty = '?', , command = '']) => ({
+      pid: Number(pid),
+      parent: Number(parent),
+      group: Number(group),
+      foregroundGroup: Number(foregroundGroup),
+      tty: tty.startsWith('?') ? undefined : `/dev/${tty}`,
+      name: basename(command.trim()).replace(/^-/, ''),
+    }));
+}
+
+/** The names of the open files that `lsof` selects. */
+async function openFiles(pids: readonly number[], selection: readonly string[]): Promise<string[]> {
+  if (pids.length === 0) return [];
+  const { stdout } = await capture('lsof', ['-nP', '-a', '-p', pids.join(','), ...selection, '-Fn']);
+  return stdout.split('\n').flatMap((line) => (line.startsWith('n') ? [line.slice(1)] : []));
+}
+
+/** Process facts from `ps`, `lsof` and the terminal's modes, for macOS. */
+export const psFacts: ProcessFacts = {
+  async foreground({ leader }) {
+    const all = await listProcesses();
+    const group = all.find(({ pid }) => pid === leader)?.foregroundGroup;
+    return leaderFirst(all.filter((row) => row.group === group));
+  },
+
+  async listening({ tty }) {
+    const modes = await readTtyModes(tty);
+    return modes && !modes.canonical ? 'polling' : 'unknown';
+  },
+
+  async members({ leader, tty }) {
+    const all = await listProcesses();
+    const onTerminal = all.filter((row) => row.tty === tty || row.pid === leader);
+    return withDescendants(all, onTerminal);
+  },
+
+  async carrying(entry) {
+    const { stdout } = await capture('ps', ['axeww', '-o', 'pid=', '-o', 'command=']);
+    const lines = stdout.split('\n').filter((line) => `${line} `.includes(` ${entry} `));
+    const pids = new Set(lines.map((line) => Number.parseInt(line, 10)));
+    const found = (await listProcesses()).filter(({ pid }) => pids.has(pid));
+    return found.map((row) => ({ ...row, daemon: row.tty === undefined }));
+  },
+
+  async stillRunning(processes) {
+    const all = processes.length > 0 ? await listProcesses() : [];
+    return processes.filter(({ pid, group }) => all.some((row) => row.pid === pid && row.group === group));
+  },
+
+  async ports(pids) {
+    const addresses = await openFiles(pids, ['-iTCP', '-sTCP:LISTEN']);
+    return ascending(addresses.map((address) => Number(address.slice(address.lastIndexOf(':') + 1))));
+  },
+
+  async cwd(pid) {
+    return (await openFiles([pid], ['-d', 'cwd']))[0];
+  },
+};

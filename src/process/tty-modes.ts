@@ -1,0 +1,25 @@
+import { closeSync, constants, openSync } from 'node:fs';
+import { capture } from './capture.ts';
+
+export interface TtyModes {
+  /** The kernel collects input into lines. Line editors and full-screen programs turn this off. */
+  canonical: boolean;
+  echo: boolean;
+}
+
+/** The bytes that one line may hold in canonical mode. The kernel drops the rest without a word. */
+export const CANONICAL_LINE_BYTES = process.platform === 'linux' ? 4095 : 1023;
+
+/** Node has no `tcgetattr`, so this asks `stty`. Undefined when the terminal has gone. */
+export async function readTtyModes(tty: string): Promise<TtyModes | undefined> {
+  let fd: number;
+  try {
+    fd = openSync(tty, constants.O_RDONLY | constants.O_NOCTTY | constants.O_NONBLOCK);
+  } catch {
+    return undefined;
+  }
+  const printed = capture('stty', ['-a'], fd).finally(() => closeSync(fd));
+  const flags = (await printed).stdout.split(/[\s;]+/);
+  if (!flags.includes('icanon') && !flags.includes('-icanon')) return undefined;
+  return { canonical: flags.includes('icanon'), echo: flags.includes('echo') };
+}

@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import { commandsOf, type Declaration } from '../core/command.ts';
+import type { Settings } from '../core/settings.ts';
+import type { Terminals } from '../terminal/terminals.ts';
+
+const define = commandsOf<{ terminals: Terminals; settings: Settings }>();
+
+const noInput = z.strictObject({});
+
+const mcp: Declaration = {
+  name: 'mcp',
+  summary: 'Serve the tools to an MCP client over standard input and output.',
+  effect: 'changes',
+  input: z.strictObject({
+    tools: z.string().optional().describe('The families of tools to serve, with commas. Default: all.'),
+  }),
+  cli: { examples: ['claude mcp add --scope user tiller -- tiller mcp', 'tiller mcp --tools terminal'] },
+};
+
+const status: Declaration = {
+  name: 'runtime.status',
+  summary: 'Say whether the runtime is running, and what it holds. This never starts it.',
+  effect: 'reads',
+  input: noInput,
+  cli: { examples: ['tiller runtime status'] },
+};
+
+const start: Declaration = {
+  name: 'runtime.start',
+  summary: 'Start the runtime. Any command that needs it does so too.',
+  effect: 'changes',
+  input: noInput,
+  cli: { examples: ['tiller runtime start'] },
+};
+
+const stop: Declaration = {
+  name: 'runtime.stop',
+  summary: 'End every session and stop the runtime. Output stays readable.',
+  effect: 'destroys',
+  input: z.strictObject({ force: z.boolean().optional().describe("Kill a runtime that doesn't answer.") }),
+  cli: { examples: ['tiller runtime stop'] },
+};
+
+const log: Declaration = {
+  name: 'log',
+  summary: "Print the last lines of the runtime's log.",
+  effect: 'reads',
+  input: z.strictObject({ lines: z.int().min(1).default(40).describe('How many lines.') }),
+  cli: { positionals: ['lines'], examples: ['tiller log', 'tiller log 100'] },
+};
+
+const where: Declaration = {
+  name: 'where',
+  summary: "Print the config folder's path.",
+  effect: 'reads',
+  input: noInput,
+  cli: { examples: ['tiller where'] },
+};
+
+const describe = define({
+  name: 'runtime.describe',
+  summary: 'Say what the runtime holds.',
+  effect: 'reads',
+  input: noInput,
+  handle: (_, { terminals, settings }) => ({
+    uptime_seconds: Math.round(process.uptime()),
+    memory_mib: Math.round(process.memoryUsage.rss() / 2 ** 20),
+    sessions: terminals.sessions.live().length,
+    settings_problems: settings.problems,
+  }),
+});
+
+export const runtimeCommands = [mcp, status, start, stop, log, where, describe];

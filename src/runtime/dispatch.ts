@@ -1,0 +1,37 @@
+import type { Caller } from '../core/caller.ts';
+import { Deadline, MAX_WAIT_MS } from '../core/deadline.ts';
+import { TillerError, toFailure } from '../core/errors.ts';
+import type { Logger } from '../core/logger.ts';
+import { suggest } from '../core/suggest.ts';
+import { VERSION } from '../core/version.ts';
+import type { Request } from '../mailbox/protocol.ts';
+import type { Handler } from '../mailbox/server.ts';
+import { type Services, table } from './table.ts';
+
+const commands = new Map(table.flatMap((command) => ('execute' in command ? [[command.name, command] as const] : [])));
+
+/** Every request passes through here, whichever front sent it. */
+export function dispatcher(services: Services, logger: Logger): Handler {
+  return async (request, signal) => {
+    try {
+      const context = { ...services, caller: callerOf(request), deadline: new Deadline(MAX_WAIT_MS, signal) };
+      const { reply, present } = await findCommand(request.command).execute(request.args ?? {}, context);
+      return { ok: true, ...(request.text ? present() : reply) };
+    } catch (error) {
+      if (!(error instanceof TillerError)) logger.error(`${request.command} failed`, error);
+      return toFailure(error);
+    }
+  };
+}
+
+function findCommand(name: string) {
+  const command = commands.get(name);
+  if (command) return command;
+  const message = `The runtime (version ${VERSION}) has no command ${name.slice(0, 100)}.${suggest(name, [...commands.keys()])}`;
+  throw new TillerError('unknown_command', message);
+}
+
+/** A request that doesn't say who sent it gets an agent's rights, which are the fewer. */
+function callerOf({ origin = 'agent', cwd = process.env.HOME ?? '/', env, process: sender }: Request): Caller {
+  return { origin, cwd, env, process: sender };
+}

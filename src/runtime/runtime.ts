@@ -1,0 +1,76 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { ConfigFolder } from '../core/config-folder.ts';
+import { TillerError } from '../core/errors.ts';
+import { PRIVATE_FOLDER } from '../core/files.ts';
+import type { Logger } from '../core/logger.ts';
+import { Settings } from '../core/settings.ts';
+import { VERSION } from '../core/version.ts';
+import { MailboxServer } from '../mailbox/server.ts';
+import { Terminals } from '../terminal/terminals.ts';
+import { dispatcher } from './dispatch.ts';
+import { runtimeSettings, settingsSections } from './settings.ts';
+import type { Services } from './table.ts';
+
+const TIDY_EVERY_MS = 1000;
+
+/** The one process of a config folder that holds shells. It goes when it has had nothing to hold for a while. */
+export class Runtime {
+  readonly #services: Services;
+  readonly #timer: NodeJS.Timeout;
+  #neededAt = performance.now();
+  #stopping = false;
+
+  private constructor(
+    config: ConfigFolder,
+    private readonly mailbox: MailboxServer,
+    private readonly logger: Logger,
+  ) {
+    logger.info(`runtime ${VERSION} started: pid ${process.pid}, Node ${process.version}`);
+    const settings = new Settings(config.settings, settingsSections, logger);
+    this.#services = { settings, terminals: new Terminals(config, settings, logger) };
+    this.#timer = setInterval(() => this.#tidy(), TIDY_EVERY_MS);
+    const dispatch = dispatcher(this.#services, logger);
+    mailbox.serve((request, signal) => {
+      // Asking whether the runtime is still there must not be what keeps it.
+      if (request.command !== 'runtime.describe') this.#neededAt = performance.now();
+      return dispatch(request, signal);
+    });
+  }
+
+  /** Undefined when another runtime has this config folder. */
+  static start(config: ConfigFolder, logger: Logger): Runtime | undefined {
+    mkdirSync(config.data, { recursive: true, mode: PRIVATE_FOLDER });
+    writeFileSync(join(config.data, '.gitignore'), '*\n');
+    const mailbox = MailboxServer.claim(config, logger);
+    return mailbox && new Runtime(config, mailbox, logger);
+  }
+
+  async stop(why: string): Promise<void> {
+    if (this.#stopping) return;
+    this.#stopping = true;
+    this.logger.info(`runtime stopping: ${why}`);
+    clearInterval(this.#timer);
+    this.mailbox.stopTaking();
+    try {
+      await this.#services.terminals.stop();
+      await this.mailbox.close(new TillerError('runtime_stopped', 'The runtime was stopped during this request.'));
+    } catch (error) {
+      this.logger.error('stopping', error);
+    }
+    process.exit(0);
+  }
+
+  #tidy(): void {
+    if (!this.mailbox.reachable) {
+      void this.stop('its config folder was deleted or taken over');
+      return;
+    }
+    const { settings, terminals } = this.#services;
+    this.mailbox.tidy();
+    terminals.tidy();
+    if (this.mailbox.busy || terminals.sessions.live().length > 0) this.#neededAt = performance.now();
+    const idleMs = performance.now() - this.#neededAt;
+    if (idleMs > settings.get(runtimeSettings).idleSeconds * 1000) void this.stop('nothing is left to hold');
+  }
+}

@@ -1,0 +1,11 @@
+import { z } from 'zod';
+import { terminalSettings } from '../terminal/settings.ts';
+
+export const runtimeSettings = {
+  key: 'runtime',
+  schema: z.object({
+    idleSeconds: z.number().min(1).default(60).describe('How long the runtime stays once it holds nothing.'),
+  }),
+};
+
+export const settingsSections = [terminalSettings, runtimeSettings];

@@ -1,0 +1,107 @@
+import { z } from 'zod';
+import { MAX_WAIT_MS } from '../../core/deadline.ts';
+import type { Placed } from '../defaults.ts';
+import type { CommandRecord } from '../history.ts';
+import { Reader, type ReadPage } from '../reader.ts';
+import { pageFields, progressFields } from '../replies.ts';
+import { type LeftRunning, startCommand, waitForCommand } from '../run.ts';
+import type { Session } from '../session.ts';
+import {
+  clientId,
+  confirm,
+  cursorOf,
+  DEFAULT_WAIT_MS,
+  define,
+  FAMILY,
+  maxBytes,
+  PERMISSION,
+  since,
+  systemText,
+  target,
+  withinInputLimit,
+} from './shared.ts';
+
+const TAIL_BYTES = 2048;
+
+const timeoutMs = z.int().min(0).default(DEFAULT_WAIT_MS);
+
+export const exec = define({
+  name: 'session.exec',
+  tool: { name: 'os_run', family: FAMILY },
+  summary: 'Run a shell command, and get its output and true exit code.',
+  details:
+    'The folder and variables persist between calls. With done:false the command is still running, and reason says ' +
+    'why this returned (waiting_input, quiet or timeout): go on with os_read_output or os_send_input. A cut reply ' +
+    'has the last lines in tail; read the rest with command_id and the cursor.',
+  effect: 'destroys',
+  permission: PERMISSION,
+  startsProcess: { unless: 'session_id' },
+  input: z.strictObject({
+    command: systemText
+      .refine((text) => text.trim() !== '', 'must not be empty')
+      .refine(...withinInputLimit)
+      .describe('Shell code, of any number of lines.'),
+    session_id: target.session_id.optional().describe('Where to run it. Default: your default session.'),
+    timeout_ms: timeoutMs.describe(`Return after this long, ${MAX_WAIT_MS} at most. The command is not stopped.`),
+    max_bytes: maxBytes,
+    confirm,
+    client_id: clientId,
+  }),
+  cli: {
+    rest: 'command',
+    details:
+      'Prints the output as it comes, and exits with the code. One word is a shell line; several are arguments, kept ' +
+      'as they are. It waits as long as the command takes, unless that needs input or --timeout-ms is given.',
+    examples: [
+      "tiller session exec 'cd src && ls | wc -l'",
+      'tiller session exec --session-id s1 npm test',
+      "tiller session exec --timeout-ms 2000 --json 'npm run dev'",
+    ],
+  },
+  async handle(args, { terminals: { sessions, defaults }, caller, deadline }) {
+    const { session_id, client_id } = args;
+    const start = (session: Session) => startCommand(session, args.command, caller.origin, deadline);
+    const named = session_id === undefined ? undefined : sessions.use({ session_id, client_id }, caller);
+    const placed: Placed<CommandRecord> = named
+      ? { session: named, started: await start(named) }
+      : await defaults.place(client_id, caller, start);
+    const { session, started: command, note } = placed;
+
+    const waiting = waitForCommand(session, command, deadline.within(args.timeout_ms));
+    const leftRunning = await defaults.whileAwaited(session, waiting);
+    const reader = new Reader(session, 'text', command);
+    const page = reader.page(undefined, args.max_bytes);
+    const tail = page.hasMore ? reader.tail(TAIL_BYTES) : undefined;
+    return { ...commandFields(session, command, page, leftRunning), tail, note };
+  },
+});
+
+/** How `tiller session exec` prints output as it comes: the wait of `os_run`, which also ends at each new line. */
+export const follow = define({
+  name: 'session.follow',
+  summary: 'Read on in a command, waiting as os_run does.',
+  effect: 'reads',
+  input: z.strictObject({ ...target, ...since, command_id: z.string(), timeout_ms: timeoutMs, max_bytes: maxBytes }),
+  async handle(args, { terminals, caller, deadline }) {
+    const session = terminals.sessions.use(args, caller);
+    const command = session.findCommand(args.command_id);
+    const reader = new Reader(session, 'text', command);
+    const hasNews = () => reader.page(cursorOf(args), 1).output !== '';
+    const waiting = waitForCommand(session, command, deadline.within(args.timeout_ms), hasNews);
+    const leftRunning = await terminals.defaults.whileAwaited(session, waiting);
+    return commandFields(session, command, reader.page(cursorOf(args), args.max_bytes), leftRunning);
+  },
+});
+
+function commandFields(session: Session, command: CommandRecord, page: ReadPage, leftRunning: LeftRunning | undefined) {
+  const progress = progressFields(session, command);
+  const done = command.end !== null;
+  return {
+    session_id: session.id,
+    done,
+    ...progress,
+    reason: done ? progress.reason : leftRunning,
+    duration_ms: command.durationMs ?? Date.now() - command.startedAt,
+    ...pageFields(page),
+  };
+}

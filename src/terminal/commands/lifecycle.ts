@@ -1,0 +1,156 @@
+import { z } from 'zod';
+import { presentTable } from '../../core/command.ts';
+import { processFacts } from '../../process/system.ts';
+import { probeActivity } from '../activity.ts';
+import { SETTLE_MS } from '../live-shell.ts';
+import { cursorFields, latestCommand, progressFields, summaryFields } from '../replies.ts';
+import type { Session } from '../session.ts';
+import { DEFAULT_SIZE } from '../sessions.ts';
+import { waitForPrompt } from '../wait.ts';
+import { clientId, confirm, define, FAMILY, PERMISSION, size, systemText, target } from './shared.ts';
+
+/** Linux refuses to start a program with a longer environment entry. */
+const MAX_VARIABLE_BYTES = 128 * 1000;
+
+const variables = z.record(z.string(), systemText).superRefine((env, context) => {
+  for (const [name, value] of Object.entries(env)) {
+    const refuse = (message: string) => context.addIssue({ code: 'custom', message, path: [name] });
+    if (!/^[^=\0]+$/.test(name)) refuse('is not a valid name for a variable');
+    if (Buffer.byteLength(name + value) > MAX_VARIABLE_BYTES) refuse(`must be at most ${MAX_VARIABLE_BYTES} bytes`);
+  }
+});
+
+export const createSession = define({
+  name: 'session.new',
+  tool: { name: 'os_create_session', family: FAMILY },
+  summary: 'Open a persistent shell on a real terminal.',
+  details: 'It keeps its folder, variables and running programs between calls, and outlives this client.',
+  effect: 'changes',
+  permission: PERMISSION,
+  startsProcess: true,
+  input: z.strictObject({
+    shell: systemText.min(1).optional().describe("A program's name or path. Default: the user's shell."),
+    cwd: systemText.min(1).optional().describe("The folder to start in. Default: the caller's."),
+    env: variables.optional().describe("Variables to add to the caller's."),
+    name: z.string().min(1).max(200).optional().describe('A label, which also works in place of the id.'),
+    cols: size.cols.default(DEFAULT_SIZE.cols).describe("The terminal's width."),
+    rows: size.rows.default(DEFAULT_SIZE.rows).describe("The terminal's height."),
+    client_id: clientId,
+  }),
+  cli: { examples: ['tiller session new', 'tiller session new --name web --shell zsh --cwd ~/shop --env PORT=3000'] },
+  async handle(args, { terminals, caller, deadline }) {
+    const session = terminals.sessions.create(args, caller);
+    await waitForPrompt(session, deadline);
+    const { exit, pid } = session.record;
+    const notes = [...terminals.settings.problems];
+    if (exit) notes.push(`The shell exited at once with code ${exit.code}. Its output may say why.`);
+    else if (session.state !== 'idle') notes.push("The shell hasn't reached its prompt. Its output may say why.");
+    const note = notes.join(' ') || undefined;
+    return { ...summaryFields(session), pid, marks: hasMarks(session), ...cursorFields(0), note };
+  },
+  present: ({ session_id, note }) => ({ text: `${session_id}\n`, note }),
+});
+
+export const listSessions = define({
+  name: 'session.list',
+  tool: { name: 'os_list_sessions', family: FAMILY },
+  summary: 'List sessions with their shell, folder and state.',
+  details: 'Without client_id the list is shared: other chats and the person may have sessions in it.',
+  effect: 'reads',
+  permission: PERMISSION,
+  input: z.strictObject({
+    all: z.boolean().optional().describe('Also those that were closed, or ended more than a day ago.'),
+    client_id: clientId,
+  }),
+  cli: { examples: ['tiller session list', 'tiller session list --all --json'] },
+  async handle({ all, client_id }, { terminals }) {
+    const sessions = terminals.sessions.all(client_id).filter((session) => all || isCurrent(session));
+    await Promise.all(sessions.map(refresh));
+    return { sessions: sessions.map(summaryFields) };
+  },
+  present({ sessions }) {
+    if (sessions.length === 0) return { text: '', note: 'No sessions. `tiller session new` opens one.' };
+    const rows = sessions.map((row) => [row.session_id, row.name ?? '-', row.state, row.shell, row.cwd]);
+    return { text: presentTable([['ID', 'NAME', 'STATE', 'SHELL', 'FOLDER'], ...rows]) };
+  },
+});
+
+export const sessionStatus = define({
+  name: 'session.status',
+  tool: { name: 'os_session_status', family: FAMILY },
+  summary: 'Say what a session is doing: its state, last command and exit code, foreground program and ports.',
+  details:
+    'state is starting, idle, running, waiting_input (certain) or exited. A REPL or a server that only polls the ' +
+    'keyboard is running, with accepts_input:true.',
+  effect: 'reads',
+  permission: PERMISSION,
+  input: z.strictObject(target),
+  cli: { positionals: ['session_id'], examples: ['tiller session status s1'] },
+  async handle(args, { terminals, caller, deadline }) {
+    const session = terminals.sessions.use(args, caller);
+    const unsettledMs = SETTLE_MS - (session.shell?.silentMs ?? SETTLE_MS);
+    if (unsettledMs > 0 && session.state !== 'idle') await deadline.sleep(unsettledMs + 1);
+    await refresh(session);
+    const pty = session.shell?.pty;
+    const activity = pty && (session.shell?.activity ?? (await probeActivity(pty)));
+    const members = pty ? await processFacts.members(pty) : [];
+    const ports = await processFacts.ports(members.map(({ pid }) => pid));
+    const { state } = session;
+    return {
+      ...summaryFields(session),
+      pid: session.record.pid,
+      marks: hasMarks(session),
+      ...progressFields(session),
+      last_command: latestCommand(session)?.text ?? null,
+      foreground: activity?.foreground?.name ?? null,
+      accepts_input: state === 'idle' || (state === 'exited' ? false : (activity?.acceptsInput ?? null)),
+      ports,
+      full_screen: session.shell?.modes.fullScreen ?? false,
+      cols: session.record.cols,
+      rows: session.record.rows,
+    };
+  },
+});
+
+export const closeSession = define({
+  name: 'session.close',
+  tool: { name: 'os_close_session', family: FAMILY },
+  summary: 'End a session and every process that was started in it.',
+  details: 'Its output stays readable.',
+  effect: 'destroys',
+  permission: PERMISSION,
+  input: z.strictObject({ ...target, confirm }),
+  cli: { positionals: ['session_id'], examples: ['tiller session close s1'] },
+  async handle(args, { terminals, caller }) {
+    const session = terminals.sessions.use(args, caller);
+    const { ended, survivors } = await session.end('closed');
+    return {
+      session_id: session.id,
+      state: session.state,
+      ended,
+      survivors: survivors.length > 0 ? survivors : undefined,
+    };
+  },
+  present({ session_id, ended, survivors }) {
+    const list = (processes: typeof ended) => processes.map(({ name, pid }) => `${name} (${pid})`).join(', ');
+    const text = presentTable([[`Closed ${session_id}${ended.length > 0 ? `, and ended ${list(ended)}` : ''}.`]]);
+    return { text, note: survivors && `These could not be ended: ${list(survivors)}.` };
+  },
+});
+
+const LISTED_AFTER_EXIT_MS = 24 * 3600_000;
+
+function isCurrent({ record: { exit, closed } }: Session): boolean {
+  return !exit || (!closed && exit.reason !== 'idle' && Date.now() - exit.at < LISTED_AFTER_EXIT_MS);
+}
+
+function hasMarks({ shell, record }: Session): boolean {
+  return shell?.tracker.marked ?? record.marks;
+}
+
+/** Brings up to date what only the operating system knows. */
+async function refresh({ shell }: Session): Promise<void> {
+  await shell?.observe();
+  if (shell && !shell.tracker.marked)
+    shell.tracker.cwd = (await processFacts.cwd(shell.pty.leader)) ?? shell.tracker.cwd;
+}

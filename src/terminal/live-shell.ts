@@ -1,0 +1,230 @@
+import { basename } from 'node:path';
+import type { Origin } from '../core/caller.ts';
+import { Emitter } from '../core/emitter.ts';
+import { Turns } from '../core/turns.ts';
+import { type Activity, probeActivity } from './activity.ts';
+import { EchoLabel } from './echo.ts';
+import type { CommandRecord } from './history.ts';
+import { Draft } from './input/draft.ts';
+import { Scanner } from './output/scanner.ts';
+import { Screen, type Size } from './output/screen.ts';
+import { Pty } from './pty.ts';
+import { type Dialect, plainDialect } from './shell/dialects.ts';
+import type { Launch } from './shell/launch.ts';
+import { parseMark } from './shell/marks.ts';
+import { CommandTracker } from './tracker.ts';
+import type { Transcript } from './transcript.ts';
+
+export type SessionState = 'starting' | 'idle' | 'running' | 'waiting_input' | 'exited';
+
+/** Input takes a moment to wake its reader, so the system's account is only trusted after this much silence. */
+export const SETTLE_MS = 15;
+
+/** The silence after which a program that accepts input counts as quiet, and a missing mark as never coming. */
+export const QUIET_MS = 1000;
+
+/** A full-screen program draws by small changes, so its output can't be skipped and is parsed as it comes. */
+const FULL_SCREEN_BACKLOG_BYTES = 64 * 1024;
+
+/** A shell that is running: its terminal, and what is known about what it is doing. */
+export class LiveShell {
+  readonly pty: Pty;
+  readonly screen: Screen;
+  readonly tracker: CommandTracker;
+  readonly draft = new Draft();
+  /** Input from callers takes turns. A person's keystrokes never wait. */
+  readonly turns = new Turns();
+  readonly #changed = new Emitter();
+  /** Fires when the state may have changed. Output alone doesn't fire it. */
+  readonly onChange = this.#changed.subscribe;
+  readonly #scanner: Scanner;
+  #echo: EchoLabel | undefined;
+  /** Counts reads and writes, so that a fact can be tied to the moment when it was true. */
+  #traffic = 0;
+  #trafficAt = performance.now();
+  #inputAt = Number.NEGATIVE_INFINITY;
+  #activity: Activity | undefined;
+  #waitReportedAt = -1;
+  /** The process group that shows the prompt. Behind a wrapper script it isn't the leader's. */
+  #promptGroup: number | undefined;
+
+  constructor(
+    readonly launch: Launch,
+    private size: Size,
+    private readonly transcript: Transcript,
+    onExit: (code: number) => void,
+  ) {
+    this.tracker = new CommandTracker(transcript, launch.cwd);
+    this.screen = new Screen(transcript.log, size, {
+      modes: () => this.modes.replay(),
+      answer: (text) => this.#write(text),
+    });
+    this.#scanner = new Scanner(launch.secret, {
+      output: (bytes) => (this.#echo ? this.#echo.pass(bytes) : transcript.append(bytes)),
+      mark: (payload) => this.#onMark(payload),
+      query: () => void this.screen.catchUp(),
+    });
+    this.pty = new Pty(
+      { ...launch, ...size },
+      {
+        data: (bytes) => this.#onData(bytes),
+        exit: (code) => {
+          this.#scanner.end();
+          this.tracker.exit(code);
+          onExit(code);
+          this.#changed.fire();
+        },
+      },
+    );
+    transcript.onStallChange(() => {
+      this.pty.setPaused(transcript.stalled);
+      this.#changed.fire();
+    });
+  }
+
+  get modes() {
+    return this.#scanner.modes;
+  }
+
+  /** A shell that never sent its marks is treated as a plain one. */
+  get dialect(): Dialect {
+    return this.tracker.marked ? this.launch.dialect : plainDialect;
+  }
+
+  get state(): SessionState {
+    const { phase } = this.tracker;
+    if (phase === 'exited') return 'exited';
+    if (phase === 'ready' || phase === 'prompting') return 'idle';
+    if (this.#activity?.waiting || this.lineIsIncomplete) return 'waiting_input';
+    return phase === 'starting' ? 'starting' : 'running';
+  }
+
+  /** A line was entered, and instead of running it the shell went back to reading. */
+  get lineIsIncomplete(): boolean {
+    const { phase, marked, current } = this.tracker;
+    return (
+      phase === 'submitted' && marked && !current && this.#activity?.acceptsInput === true && this.#shellHasKeyboard
+    );
+  }
+
+  /** What the last `observe` found, unless there has been traffic since. */
+  get activity(): Activity | undefined {
+    return this.#activity;
+  }
+
+  get silentMs(): number {
+    return performance.now() - this.#trafficAt;
+  }
+
+  get msSinceInput(): number {
+    return performance.now() - this.#inputAt;
+  }
+
+  /** True once for each time that the shell comes to wait, so that a caller who knows can block until it is over. */
+  takeNewWait(): boolean {
+    if (this.state !== 'waiting_input' || this.#waitReportedAt === this.#traffic) return false;
+    this.#waitReportedAt = this.#traffic;
+    return true;
+  }
+
+  type(input: string | Buffer, origin: Origin): void {
+    const text = input.toString();
+    if (text === '\x03') this.pty.discardUnsent();
+    if (text.includes('\x03')) this.tracker.interrupt();
+    // Keys in a full-screen program make up no line.
+    if (!this.modes.fullScreen && this.draft.type(text, origin, this.tracker.phase === 'ready')) this.tracker.submit();
+    this.#inputAt = performance.now();
+    this.#write(input);
+    this.#changed.fire();
+  }
+
+  /** Starts the command that is in the command file. The shell must be at an empty prompt. */
+  runFile(text: string): CommandRecord {
+    const command = this.tracker.submitByFile(text);
+    this.#echo = new EchoLabel(this.transcript, this.dialect.runLine, command.text, this.size.cols);
+    this.#inputAt = performance.now();
+    this.#write(`${this.dialect.runLine}\r`);
+    this.#changed.fire();
+    return command;
+  }
+
+  async resize(size: Size): Promise<void> {
+    this.size = size;
+    await this.screen.resize(size);
+    this.pty.resize(size);
+  }
+
+  /** Asks the operating system what the shell is doing, where the marks leave that open. */
+  async observe(): Promise<void> {
+    const { phase, marked } = this.tracker;
+    const known = phase === 'exited' || (phase === 'ready' && marked);
+    if (known || this.silentMs < SETTLE_MS || this.transcript.stalled) return;
+    const traffic = this.#traffic;
+    const activity = await probeActivity(this.pty);
+    // The prompt that a program printed just before it blocked may not have been read yet.
+    this.pty.drain();
+    if (traffic !== this.#traffic || this.screen.busy || this.pty.unsentBytes > 0) return;
+    const before = this.tracker.phase;
+    this.#activity = activity;
+    this.#inferPhase(activity);
+    if (this.tracker.phase !== before) this.#changed.fire();
+  }
+
+  get #shellHasKeyboard(): boolean {
+    return this.#activity?.foreground?.group === (this.#promptGroup ?? this.pty.leader);
+  }
+
+  #inferPhase({ foreground, acceptsInput, waiting }: Activity): void {
+    const { tracker } = this;
+    const quiet = this.silentMs >= QUIET_MS;
+    if (tracker.phase === 'starting' && this.launch.dialect.marks) {
+      // A dotfile that asks a question is still starting. One that has handed over to another shell never will.
+      const replaced =
+        foreground?.pid === this.pty.leader && !basename(this.launch.program).startsWith(foreground.name);
+      if (!quiet || !acceptsInput || (waiting && !replaced)) return;
+    }
+    if (!tracker.marked && acceptsInput !== false) this.#promptGroup ??= foreground?.group;
+
+    const atPrompt = this.#shellHasKeyboard && (tracker.marked ? acceptsInput === true : acceptsInput !== false);
+    if (tracker.awaitsRunMark) {
+      if (atPrompt && quiet) tracker.assumeReady();
+    } else if (atPrompt) {
+      if (!tracker.marked || tracker.phase === 'prompting') tracker.assumeReady();
+    } else if (!tracker.marked && (quiet || tracker.phase !== 'starting')) {
+      tracker.assumeBusy();
+    }
+    if (!tracker.awaitsRunMark) this.#echo = undefined;
+  }
+
+  #onData(bytes: Buffer): void {
+    this.#noteTraffic();
+    this.#scanner.scan(bytes);
+    if (this.modes.fullScreen && this.screen.backlog > FULL_SCREEN_BACKLOG_BYTES) void this.screen.catchUp();
+  }
+
+  #onMark(payload: string): void {
+    const mark = parseMark(payload);
+    if (!mark) return;
+    if (mark.kind === 'run') {
+      this.#echo?.finish();
+      this.#echo = undefined;
+    }
+    if (mark.kind === 'prompt') {
+      this.#promptGroup = undefined;
+      this.draft.doubt();
+    }
+    this.tracker.mark(mark);
+    this.#changed.fire();
+  }
+
+  #write(input: string | Buffer): void {
+    this.#noteTraffic();
+    this.pty.write(Buffer.from(input));
+  }
+
+  #noteTraffic(): void {
+    this.#traffic++;
+    this.#trafficAt = performance.now();
+    this.#activity = undefined;
+  }
+}

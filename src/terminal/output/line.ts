@@ -1,0 +1,135 @@
+import { BS, CR, characterStart, DEL, ESC, LF, SPACE, TAB } from './bytes.ts';
+import { Cells } from './cells.ts';
+import { CSI, INCOMPLETE, isCommandEdge, isStyle, OSC, sequenceEnd } from './sequence.ts';
+
+/** A line longer than this is handed over in pieces, so reading on from a cursor never renders much twice. */
+export const PIECE_BYTES = 64 * 1024;
+
+/** A line that has been redrawn for this many bytes forgets its earlier frames. */
+const FRAMES_BYTES = 512 * 1024;
+
+/** Whatever it holds, a piece ends here. */
+export const MAX_PIECE_BYTES = 1024 * 1024;
+
+export interface Line {
+  /** With its line feed, if it ended in one. */
+  text: string;
+  /** The index where the next line starts. */
+  end: number;
+  /** False when the bytes ran out first, and more may still change it. */
+  finished: boolean;
+  /** Where the cursor stands in an unfinished line. */
+  column?: number;
+}
+
+export interface LineRange {
+  /** Where the line's earlier bytes start. They set the cursor and the cells, and are not returned again. */
+  context: number;
+  from: number;
+  /** The screen's width. */
+  cols: number;
+  /** No byte will ever follow these. */
+  final: boolean;
+}
+
+/**
+ * Renders one line of terminal output as the text that it leaves on the screen. A line ends at a line feed, at
+ * either edge of a command's output, and at a move to another row. Each of those leaves no state behind, so the text
+ * is the same wherever a reader started.
+ */
+export function renderLine(bytes: Buffer, { context, from, cols, final }: LineRange): Line {
+  const cap = from + MAX_PIECE_BYTES;
+  const capped = bytes.length > cap;
+  const limit = capped ? characterStart(bytes, cap) : final ? bytes.length : characterStart(bytes, bytes.length);
+  let cells = new Cells();
+  let inContext = context < from;
+  let index = context;
+
+  while (index < limit) {
+    const byte = bytes[index] ?? 0;
+    const isText = isPrintable(byte);
+    let end = byte === ESC ? sequenceEnd(bytes, index, limit) : index + 1;
+    if (end === INCOMPLETE) break;
+    if (inContext && end > from) {
+      cells.markAsSeen();
+      inContext = false;
+    }
+
+    if (isText) {
+      const length = index - from;
+      if (length >= PIECE_BYTES && cells.length >= PIECE_BYTES / 4 && cells.column >= cells.length) {
+        return { text: cells.text(), end: index, finished: true };
+      }
+      if (length >= FRAMES_BYTES && cells.column === 0) return { text: '', end: index, finished: true };
+      const stop = Math.min(limit, inContext ? from : index + PIECE_BYTES);
+      while (end < stop && isPrintable(bytes[end] ?? 0)) end++;
+      if (end === stop && end < limit) end = Math.max(index + 1, characterStart(bytes, end));
+      cells.write(bytes.toString('utf8', index, end));
+    } else if (byte === LF) {
+      return { text: `${cells.text()}\n`, end, finished: true };
+    } else if (byte === CR) {
+      cells.carriageReturn(cols);
+    } else if (byte === BS) {
+      cells.moveTo(cells.column - 1);
+    } else if (byte === ESC && !isStyle(bytes, index, end)) {
+      const ending = applySequence(cells, bytes, index, end);
+      if (ending && inContext) cells = new Cells();
+      else if (ending) {
+        const text = cells.text();
+        return { text: text && ending === 'row' ? `${text}\n` : text, end, finished: true };
+      }
+    }
+    index = end;
+  }
+  return {
+    text: inContext ? '' : cells.text(),
+    end: Math.max(from, limit),
+    finished: capped || final,
+    column: cells.column,
+  };
+}
+
+function isPrintable(byte: number): boolean {
+  return (byte >= SPACE && byte !== DEL) || byte === TAB;
+}
+
+/** Applies what a sequence does within the line, or says how it ends the line. */
+function applySequence(cells: Cells, bytes: Buffer, start: number, end: number): 'command' | 'row' | undefined {
+  const kind = bytes[start + 1];
+  if (kind === OSC) return isCommandEdge(bytes, start, end) ? 'command' : undefined;
+  if (kind !== CSI) return /^[DEMc]$/.test(bytes.toString('latin1', start + 1, end)) ? 'row' : undefined;
+
+  const [, digits, action] = /^(\d*)[\d;]*([@-~])$/.exec(bytes.toString('latin1', start + 2, end)) ?? [];
+  const number = Number(digits || 0);
+  const count = Math.max(1, number);
+  switch (action) {
+    case 'C':
+      cells.moveTo(cells.column + count);
+      break;
+    case 'D':
+      cells.moveTo(cells.column - count);
+      break;
+    case 'G':
+    case '`':
+      cells.moveTo(count - 1);
+      break;
+    case 'K':
+      cells.erase(number === 0 ? cells.column : 0, number === 1 ? cells.column + 1 : Number.POSITIVE_INFINITY);
+      break;
+    case 'J':
+      if (number === 0) cells.erase(cells.column, Number.POSITIVE_INFINITY);
+      break;
+    case 'X':
+      cells.erase(cells.column, cells.column + count);
+      break;
+    case 'P':
+      cells.delete(count);
+      break;
+    case '@':
+      cells.insert(count);
+      break;
+    default:
+      if (action && 'ABEFHfd'.includes(action)) return 'row';
+  }
+  return undefined;
+}

@@ -1,0 +1,39 @@
+import { TillerError } from '../../core/errors.ts';
+import type { ByteSource } from './log.ts';
+
+/** A place in a session's output. */
+export interface Cursor {
+  /** A position in the raw log, where a record starts. */
+  seq: number;
+  /** How many bytes of that record's text have been read. Only a line cut by a page's end has any. */
+  offset: number;
+}
+
+export interface PageRequest {
+  source: ByteSource;
+  cursor: Cursor;
+  /** Where the readable output ends for now. */
+  end: number;
+  /** No output will follow `end`, so the last line is finished too. */
+  final: boolean;
+  maxBytes: number;
+  cols: number;
+}
+
+export interface Page {
+  output: string;
+  /** The unfinished line that follows `output`. */
+  partial: string;
+  next: Cursor;
+  /** More finished output is there now. */
+  hasMore: boolean;
+  /** `maxBytes` is what ended this page. */
+  truncated: boolean;
+}
+
+export function badCursor(problem: string): TillerError {
+  return new TillerError(
+    'invalid_cursor',
+    `${problem}. Pass back this session's next_seq and next_offset unchanged, or leave both out to read from the start.`,
+  );
+}

@@ -1,0 +1,104 @@
+import { ESC, NO_BYTES } from './bytes.ts';
+import { INCOMPLETE, isQuery, isStyle, sequenceEnd } from './sequence.ts';
+
+/** A private OSC number. A mark is `ESC ] 6973 ; secret ; payload BEL`. */
+export const MARK_OSC = 6973;
+
+/** The longest unfinished sequence that is held back. Marks are far shorter; images and clipboards pass through. */
+const MAX_HELD_BYTES = 32 * 1024;
+
+export interface ScanListener {
+  /** Everything but the marks. The bytes are only valid during the call. */
+  output(bytes: Buffer): void;
+  mark(payload: string): void;
+  /** A program asked the terminal something. The question has been passed to `output` already. */
+  query(): void;
+}
+
+const MODE_CHANGE = /^\x1b\[\?([\d;]+)([hl])$/;
+const FULL_RESET = '\x1bc';
+const ALTERNATE_SCREENS = [47, 1047, 1049];
+
+/** The DEC private modes that programs have set. */
+export class Modes {
+  readonly #modes = new Map<number, boolean>();
+
+  get applicationKeys(): boolean {
+    return this.#modes.get(1) === true;
+  }
+
+  get fullScreen(): boolean {
+    return this.#modes.get(1049) === true;
+  }
+
+  get bracketedPaste(): boolean {
+    return this.#modes.get(2004) === true;
+  }
+
+  observe(sequence: string): void {
+    if (sequence === FULL_RESET) this.#modes.clear();
+    const [, numbers, action] = MODE_CHANGE.exec(sequence) ?? [];
+    for (const number of numbers?.split(';').map(Number) ?? []) {
+      if (number < 10_000) this.#modes.set(ALTERNATE_SCREENS.includes(number) ? 1049 : number, action === 'h');
+    }
+  }
+
+  /** The sequences that put a fresh terminal in these modes. */
+  replay(): string {
+    return [...this.#modes].map(([number, on]) => `\x1b[?${number}${on ? 'h' : 'l'}`).join('');
+  }
+}
+
+/** The one pass over a terminal's output as it arrives: takes out the shell's marks, and notices modes and queries. */
+export class Scanner {
+  readonly modes = new Modes();
+  readonly #markPrefix: string;
+  #held = NO_BYTES;
+
+  constructor(
+    secret: string,
+    private readonly listener: ScanListener,
+  ) {
+    this.#markPrefix = `\x1b]${MARK_OSC};${secret};`;
+  }
+
+  scan(chunk: Buffer): void {
+    const bytes = this.#held.length > 0 ? Buffer.concat([this.#held, chunk]) : chunk;
+    this.#held = NO_BYTES;
+    let passed = 0;
+    const passUpTo = (end: number) => {
+      if (end > passed) this.listener.output(bytes.subarray(passed, end));
+      passed = end;
+    };
+
+    for (let start = bytes.indexOf(ESC); start !== -1; ) {
+      const end = sequenceEnd(bytes, start, bytes.length);
+      if (end === INCOMPLETE) {
+        // Of an overlong string, only a final escape is held: it may be the start of a mark.
+        const holdFrom = bytes.length - start <= MAX_HELD_BYTES ? start : bytes.length - Number(bytes.at(-1) === ESC);
+        passUpTo(holdFrom);
+        this.#held = Buffer.from(bytes.subarray(holdFrom));
+        return;
+      }
+      const sequence = isStyle(bytes, start, end) ? '' : bytes.toString('utf8', start, end);
+      if (sequence.startsWith(this.#markPrefix)) {
+        passUpTo(start);
+        passed = end;
+        if (sequence.endsWith('\x07')) this.listener.mark(sequence.slice(this.#markPrefix.length, -1));
+      } else if (sequence && isQuery(sequence)) {
+        passUpTo(end);
+        this.listener.query();
+      } else if (sequence) {
+        this.modes.observe(sequence);
+      }
+      start = bytes.indexOf(ESC, end);
+    }
+    passUpTo(bytes.length);
+  }
+
+  /** The terminal has closed, so what was held back will never be finished. */
+  end(): void {
+    if (this.#held.length > 0) this.listener.output(this.#held);
+    this.#held = NO_BYTES;
+  }
+}

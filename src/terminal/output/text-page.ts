@@ -1,0 +1,163 @@
+import { isUtf8 } from 'node:buffer';
+import { CR, characterEnd, characterStart, DEL, LF, lastBytes, NO_BYTES, SPACE, TAB } from './bytes.ts';
+import { type Line, MAX_PIECE_BYTES, PIECE_BYTES, renderLine } from './line.ts';
+import { badCursor, type Page, type PageRequest } from './page.ts';
+
+/** How far back the start of a cursor's line is looked for. */
+const CONTEXT_BYTES = 4096;
+
+/** One read renders this much at most, however little text comes of it, so that other sessions aren't held up. */
+const MAX_SCAN_BYTES = 16 * 1024 * 1024;
+
+/** The part of the log that is in memory, moving forward as lines are read. */
+class Window {
+  bytes = NO_BYTES;
+  base = 0;
+  #size: number;
+
+  constructor(private readonly request: PageRequest) {
+    this.#size = Math.min(request.maxBytes * 2 + CONTEXT_BYTES, MAX_PIECE_BYTES * 2);
+    this.#load(request.cursor.seq);
+  }
+
+  /** The line at `position`. Its `end` is a position too. */
+  line(position: number): Line {
+    for (;;) {
+      const reachesEnd = this.base + this.bytes.length >= this.request.end;
+      const from = characterStart(this.bytes, position - this.base);
+      const final = reachesEnd && this.request.final;
+      const line = renderLine(this.bytes, { context: this.#lineStart(from), from, cols: this.request.cols, final });
+      if (line.finished || reachesEnd) return { ...line, end: this.base + line.end };
+      this.#size = Math.max(this.#size, (this.bytes.length - from) * 2 + PIECE_BYTES);
+      this.#load(position);
+    }
+  }
+
+  startsLine(position: number): boolean {
+    return position === this.request.source.start || this.bytes[position - this.base - 1] === LF;
+  }
+
+  #lineStart(from: number): number {
+    const earliest = Math.max(0, from - CONTEXT_BYTES);
+    const feed = this.bytes.subarray(earliest, from).lastIndexOf(LF);
+    if (feed !== -1) return earliest + feed + 1;
+    return this.base + earliest === this.request.source.start ? earliest : from;
+  }
+
+  #load(position: number): void {
+    const { source, end } = this.request;
+    this.base = Math.max(source.start, position - CONTEXT_BYTES - 4);
+    this.bytes = source.read(this.base, Math.min(end, position + this.#size));
+  }
+}
+
+/** Reads output as plain text. Pages of any size join to the same text. */
+export function readText(request: PageRequest): Page {
+  const { cursor, end, maxBytes } = request;
+  const window = new Window(request);
+  const page = new PageBuffer(maxBytes, end - cursor.seq);
+  let { seq, offset } = cursor;
+  const result = (rest: Partial<Page>): Page => {
+    return { output: page.text(), partial: '', next: { seq, offset }, hasMore: false, truncated: false, ...rest };
+  };
+
+  while (seq < end) {
+    if (offset === 0 && window.startsLine(seq))
+      seq = window.base + page.copyPlainLines(window.bytes, seq - window.base);
+    if (seq >= end) break;
+    const line = window.line(seq);
+    const whole = Buffer.from(line.text);
+    if (offset > 0 && (!line.finished || offset >= whole.length || characterStart(whole, offset) !== offset)) break;
+    if (!line.finished) return result({ partial: lastBytes(line.text, maxBytes) });
+    if (seq - cursor.seq > MAX_SCAN_BYTES) return result({ hasMore: true });
+
+    const text = whole.subarray(offset);
+    if (text.length > page.room) {
+      // A line is cut only when no page could hold it.
+      if (page.isEmpty) {
+        const cut = characterStart(text, maxBytes) || characterEnd(text, 1);
+        page.append(text.subarray(0, cut));
+        if (cut === text.length) {
+          seq = line.end;
+          offset = 0;
+          continue;
+        }
+        offset += cut;
+      }
+      return result({ hasMore: true, truncated: true });
+    }
+    page.append(text);
+    seq = line.end;
+    offset = 0;
+  }
+  if (offset > 0) throw badCursor(`since_offset ${offset} is not a place in the text at since_seq ${seq}`);
+  return result({});
+}
+
+/** The last lines before `end`, within `maxBytes`. */
+export function readTail(request: PageRequest): string {
+  const { source, cursor, end, maxBytes } = request;
+  const seq = Math.max(cursor.seq, source.start, end - PIECE_BYTES);
+  const { output, partial } = readText({ ...request, cursor: { seq, offset: 0 }, maxBytes: PIECE_BYTES * 4 });
+  const text = output + partial;
+  const tail = lastBytes(text, maxBytes);
+  const startsMidLine = tail.length < text.length ? text.at(-tail.length - 1) !== '\n' : seq > cursor.seq;
+  return (startsMidLine && tail.slice(tail.indexOf('\n') + 1)) || tail;
+}
+
+class PageBuffer {
+  #bytes: Buffer;
+  #length = 0;
+
+  constructor(
+    private readonly maxBytes: number,
+    rawBytes: number,
+  ) {
+    this.#bytes = Buffer.allocUnsafe(Math.max(0, Math.min(maxBytes, rawBytes)));
+  }
+
+  get room(): number {
+    return Math.max(0, this.maxBytes - this.#length);
+  }
+
+  get isEmpty(): boolean {
+    return this.#length === 0;
+  }
+
+  text(): string {
+    return this.#bytes.toString('utf8', 0, this.#length);
+  }
+
+  append(text: Buffer): void {
+    const length = this.#length + text.length;
+    if (length > this.#bytes.length) this.#bytes = Buffer.concat([this.#bytes], length * 2);
+    text.copy(this.#bytes, this.#length);
+    this.#length = length;
+  }
+
+  /** The fast path, for whole lines that need no rendering. Returns the index of the first line that it left. */
+  copyPlainLines(bytes: Buffer, start: number): number {
+    const out = this.#bytes;
+    const capacity = Math.min(out.length, this.maxBytes);
+    let lineStart = start;
+    let length = this.#length;
+    let seenBits = 0;
+    for (let index = start; index < bytes.length && length < capacity; index++) {
+      const byte = bytes[index] ?? 0;
+      if ((byte >= SPACE && byte !== DEL) || byte === TAB) {
+        out[length++] = byte;
+        seenBits |= byte;
+      } else if (byte === LF) {
+        if (index - lineStart >= PIECE_BYTES) break;
+        if (seenBits >= 0x80 && !isUtf8(bytes.subarray(lineStart, index))) break;
+        out[length++] = LF;
+        this.#length = length;
+        lineStart = index + 1;
+        seenBits = 0;
+      } else if (byte !== CR || bytes[index + 1] !== LF) {
+        break;
+      }
+    }
+    return lineStart;
+  }
+}

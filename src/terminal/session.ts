@@ -1,0 +1,160 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { ProcessIdentity } from '../core/caller.ts';
+import { Deadline } from '../core/deadline.ts';
+import { TillerError } from '../core/errors.ts';
+import type { Logger } from '../core/logger.ts';
+import { type Ended, endProcesses } from './ending.ts';
+import type { CommandRecord } from './history.ts';
+import { LiveShell, type SessionState } from './live-shell.ts';
+import { Screen, type Size } from './output/screen.ts';
+import { type ExitReason, type SessionRecord, writeRecord } from './record.ts';
+import { type LaunchRequest, prepareLaunch, processMarker } from './shell/launch.ts';
+import { Transcript } from './transcript.ts';
+
+/** A killed shell is reaped at once. This only bounds the wait for one that is stuck in the kernel. */
+const REAP_MS = 2000;
+
+/** A terminal session: a shell while it lives, and its transcript for as long as that is kept. */
+export class Session {
+  readonly transcript: Transcript;
+  /** When a caller last used it, and which one if that is a lasting process. */
+  lastUse: { at: number; by?: ProcessIdentity | undefined } = { at: Date.now() };
+  #shell: LiveShell | undefined;
+  #endingFor: ExitReason | undefined;
+
+  constructor(
+    readonly folder: string,
+    readonly record: SessionRecord,
+    private readonly logger: Logger,
+    outputLimitBytes?: number,
+  ) {
+    this.transcript = new Transcript(folder, record, logger, outputLimitBytes);
+  }
+
+  get id(): string {
+    return this.record.id;
+  }
+
+  /** Undefined once the shell has gone. */
+  get shell(): LiveShell | undefined {
+    return this.#shell;
+  }
+
+  get state(): SessionState {
+    return this.#shell?.state ?? 'exited';
+  }
+
+  get cwd(): string {
+    return this.#shell?.tracker.cwd ?? this.record.cwd;
+  }
+
+  get #shellFolder(): string {
+    return join(this.folder, 'shell');
+  }
+
+  commandId({ number }: CommandRecord): string {
+    return `${this.id}.c${number}`;
+  }
+
+  findCommand(commandId: string): CommandRecord {
+    const number = commandId.startsWith(`${this.id}.c`) ? Number(commandId.slice(this.id.length + 2)) : Number.NaN;
+    const command = Number.isInteger(number) ? this.transcript.history.find(number) : undefined;
+    if (command) return command;
+    const message = `Session ${this.id} has no command ${commandId}. Pass a command_id from one of its replies.`;
+    throw new TillerError('command_not_found', message, { field: 'command_id' });
+  }
+
+  /** The shell, for a caller that is about to type into it. */
+  requireShell(): LiveShell {
+    if (this.#shell && !this.#endingFor) return this.#shell;
+    const { code = null, reason = this.#endingFor } = this.record.exit ?? {};
+    throw new TillerError(
+      'session_exited',
+      `Session ${this.id} has ended (${reason}). Its output can still be read; to run more, create another session.`,
+      { session_id: this.id, reason, exit_code: code },
+    );
+  }
+
+  start(request: Omit<LaunchRequest, 'folder'>): void {
+    const launch = prepareLaunch({ ...request, folder: this.#shellFolder });
+    // Written before the fork too, so that a full disk is found while there is no process to take back.
+    writeRecord(this.folder, this.record);
+    const { cols, rows } = this.record;
+    this.#shell = new LiveShell(launch, { cols, rows }, this.transcript, (code) => {
+      this.#recordExit(code, this.#endingFor ?? 'shell_exited');
+    });
+    this.record.pid = this.#shell.pty.leader;
+    this.record.marks = launch.dialect.marks;
+    this.#save();
+  }
+
+  /** Settles a session whose runtime was killed. Its shell got a hang-up then; what ignored that is ended now. */
+  async recover(): Promise<void> {
+    const { history, log } = this.transcript;
+    history.recover();
+    const { latest } = history;
+    if (latest && latest.end === null) {
+      latest.end = log.end;
+      history.save(latest);
+    }
+    this.record.cwd = latest?.cwd ?? this.record.cwd;
+    this.#recordExit(null, 'runtime_lost');
+    await this.end('runtime_lost');
+  }
+
+  /** Ends the shell and every process of the session. Daemons outlive all but a close that someone asked for. */
+  async end(reason: ExitReason): Promise<Ended> {
+    const shell = this.#shell;
+    this.#endingFor ??= reason;
+    const ended = await endProcesses({
+      leader: this.record.pid,
+      terminal: () => this.#shell?.pty,
+      marker: processMarker(this.#shellFolder),
+      daemons: reason === 'closed',
+    });
+    if (shell) await new Deadline(REAP_MS).until(shell.onChange, () => !this.#shell);
+    if (reason === 'closed' && !this.record.closed) {
+      this.record.closed = true;
+      this.#save();
+    }
+    return ended;
+  }
+
+  async resize(size: Size): Promise<void> {
+    if (size.cols === this.record.cols && size.rows === this.record.rows) return;
+    Object.assign(this.record, size);
+    await this.#shell?.resize(size);
+  }
+
+  /** The live screen, or for a session that has ended, its last one drawn again. */
+  async withScreen<T>(use: (screen: Screen) => Promise<T>): Promise<T> {
+    if (this.#shell) return use(this.#shell.screen);
+    const { cols, rows } = this.record;
+    const screen = new Screen(this.transcript.log, { cols, rows });
+    return use(screen).finally(() => screen.dispose());
+  }
+
+  #recordExit(code: number | null, reason: ExitReason): void {
+    const shell = this.#shell;
+    if (shell) Object.assign(this.record, { cwd: shell.tracker.cwd, marks: shell.tracker.marked });
+    this.record.exit = { at: Date.now(), code, reason };
+    this.record.lastCommand = this.transcript.history.latest;
+    if (reason === 'closed') this.record.closed = true;
+    this.#shell = undefined;
+    void shell?.screen.dispose();
+    this.transcript.flush();
+    this.logger.info(`session ${this.id} ended: ${reason}, exit code ${code}`);
+    this.#save();
+  }
+
+  /** A session goes on without its record, which the next runtime then takes for a lost one's. */
+  #save(): void {
+    try {
+      if (this.record.exit) rmSync(this.#shellFolder, { recursive: true, force: true });
+      writeRecord(this.folder, this.record);
+    } catch (error) {
+      this.logger.error(`saving session ${this.id}`, error);
+    }
+  }
+}

@@ -1,0 +1,145 @@
+import { mkdirSync, rmSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { Caller } from '../core/caller.ts';
+import type { ConfigFolder } from '../core/config-folder.ts';
+import { TillerError } from '../core/errors.ts';
+import { listFolder, PRIVATE_FOLDER } from '../core/files.ts';
+import type { Logger } from '../core/logger.ts';
+import type { Settings } from '../core/settings.ts';
+import { readRecord } from './record.ts';
+import { Session } from './session.ts';
+import { MIB, terminalSettings } from './settings.ts';
+import { checkFolder, defaultShell, locateShell } from './shell/locate.ts';
+
+export const DEFAULT_SIZE = { cols: 120, rows: 30 };
+
+const SESSION_ID = /^s(\d+)$/;
+
+export interface SessionOptions {
+  shell?: string | undefined;
+  cwd?: string | undefined;
+  env?: Record<string, string> | undefined;
+  name?: string | undefined;
+  cols?: number | undefined;
+  rows?: number | undefined;
+  client_id?: string | undefined;
+}
+
+/** Every session of this config folder, live or ended, oldest first. */
+export class Sessions {
+  readonly #folder: string;
+  readonly #sessions = new Map<string, Session>();
+  #lastNumber = 0;
+
+  constructor(
+    private readonly config: ConfigFolder,
+    private readonly settings: Settings,
+    private readonly logger: Logger,
+  ) {
+    this.#folder = join(config.data, 'sessions');
+  }
+
+  /** Opens the sessions on disk. The promise is for the end of what a killed runtime left running. */
+  async load(): Promise<void> {
+    const numbers = listFolder(this.#folder).flatMap((name) => Number(SESSION_ID.exec(name)?.[1]) || []);
+    const opened = numbers
+      .sort((a, b) => a - b)
+      .map(async (number) => {
+        this.#lastNumber = number;
+        const folder = join(this.#folder, `s${number}`);
+        try {
+          const record = readRecord(folder);
+          if (!record) return;
+          const session = new Session(folder, record, this.logger);
+          this.#sessions.set(session.id, session);
+          if (!record.exit) await session.recover();
+        } catch (error) {
+          this.logger.error(`opening ${folder}, which is left as it is`, error);
+        }
+      });
+    await Promise.all(opened);
+  }
+
+  /** With a client id, only that client's sessions. */
+  all(clientId?: string): Session[] {
+    return [...this.#sessions.values()].filter(({ record }) => clientId === undefined || record.clientId === clientId);
+  }
+
+  live(): Session[] {
+    return this.all().filter(({ shell }) => shell);
+  }
+
+  /** Finds a session by its id or its name, and counts that as a use of it. */
+  use({ session_id, client_id }: { session_id: string; client_id?: string | undefined }, caller: Caller): Session {
+    const session = this.#sessions.get(session_id) ?? this.#byName(session_id, client_id);
+    if (!session || (client_id !== undefined && session.record.clientId !== client_id)) {
+      const whose = client_id === undefined ? '' : ` for client_id ${client_id}`;
+      const message = `There is no session ${session_id}${whose}. os_list_sessions shows them.`;
+      throw new TillerError('session_not_found', message, { field: 'session_id' });
+    }
+    session.lastUse = { at: Date.now(), by: caller.process ?? session.lastUse.by };
+    return session;
+  }
+
+  create(options: SessionOptions, caller: Caller): Session {
+    const settings = this.settings.get(terminalSettings);
+    if (this.live().length >= settings.maxSessions) {
+      const message = `${settings.maxSessions} sessions are live, which is the limit. Close one, or raise terminal.maxSessions.`;
+      throw new TillerError('too_many_sessions', message);
+    }
+    const inheritedEnv = caller.env ?? (process.env as Record<string, string>);
+    const chosenEnv = options.env ?? {};
+    const env = { ...inheritedEnv, ...chosenEnv };
+    const cwd = checkFolder(
+      resolve(
+        caller.cwd,
+        (options.cwd ?? '.').replace(/^~(?=\/|$)/, () => env.HOME ?? '~'),
+      ),
+    );
+    const shell = options.shell ?? settings.shell;
+    const program = shell === undefined ? defaultShell(env) : locateShell(shell, env, cwd);
+
+    const id = `s${++this.#lastNumber}`;
+    const folder = join(this.#folder, id);
+    const record = {
+      id,
+      name: options.name ?? null,
+      clientId: options.client_id ?? null,
+      shell: program,
+      cwd,
+      pid: 0,
+      cols: options.cols ?? DEFAULT_SIZE.cols,
+      rows: options.rows ?? DEFAULT_SIZE.rows,
+      marks: false,
+      createdAt: Date.now(),
+    };
+    const session = new Session(folder, record, this.logger, settings.outputMiB * MIB);
+    try {
+      mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
+      const ownEnv = { TILLER_CONFIG: this.config.path, TILLER_SESSION: id };
+      session.start({ program, cwd, origin: caller.origin, inheritedEnv, chosenEnv, ownEnv });
+    } catch (error) {
+      rmSync(folder, { recursive: true, force: true });
+      throw error;
+    }
+    session.lastUse.by = caller.process;
+    this.#sessions.set(id, session);
+    this.logger.info(`session ${id} started: ${program}, pid ${record.pid}`);
+    return session;
+  }
+
+  /** Deletes an ended session from the disk. */
+  forget(session: Session): void {
+    this.#sessions.delete(session.id);
+    rmSync(session.folder, { recursive: true, force: true });
+  }
+
+  #byName(name: string, clientId: string | undefined): Session | undefined {
+    const named = this.all(clientId).filter(({ record }) => record.name === name);
+    const live = named.filter(({ shell }) => shell);
+    if (live.length <= 1) return live[0] ?? named.at(-1);
+    const ids = live.map(({ id }) => id);
+    const message = `Several sessions are named ${name}. Use one of their ids: ${ids.join(', ')}.`;
+    throw new TillerError('session_ambiguous', message, { field: 'session_id', candidates: ids });
+  }
+}

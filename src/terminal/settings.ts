@@ -1,0 +1,21 @@
+import { z } from 'zod';
+
+export const MIB = 1024 * 1024;
+
+export const terminalSettings = {
+  key: 'terminal',
+  schema: z.object({
+    shell: z.string().min(1).optional().describe('The shell of new sessions. Without it, `$SHELL`.'),
+    maxSessions: z.int().min(1).default(200).describe('How many sessions may be live at once.'),
+    outputMiB: z.number().min(1).default(256).describe('The output kept for each session. The oldest goes first.'),
+    totalOutputMiB: z.number().min(1).default(1024).describe('The output kept for all sessions together.'),
+    defaultIdleMinutes: z
+      .number()
+      .positive()
+      .default(10)
+      .describe('How long a default session may sit at its prompt after its client has gone.'),
+    idleHours: z.number().positive().default(24).describe('The same for any other session.'),
+  }),
+};
+
+export type TerminalSettings = z.output<typeof terminalSettings.schema>;

@@ -1,0 +1,136 @@
+# Read by `bash --init-file`, in place of ~/.bashrc. Must work on bash 3.2.
+# Functions come before the user's files, so that no alias reaches into them, and
+# each discards standard error, so that `set -x` doesn't trace it.
+
+__tiller_version=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
+__tiller_status=0
+__tiller_armed=
+
+__tiller_mark() {
+  builtin printf '\033]6973;%s;%s\007' "$__tiller_secret" "${1//[[:cntrl:]]/?}" >/dev/tty
+}
+
+# Hands a status on to the user's hooks. Under `set -e` a hook that fails would end the shell.
+__tiller_pass_on() {
+  case $- in *e*) return 0 ;; esac
+  return "$1"
+}
+
+# Runs before the user's prompt hooks, so that what they print isn't the command's output.
+__tiller_ended() {
+  __tiller_status=$?
+  __tiller_mark "D;$__tiller_status;$PWD"
+  __tiller_reported=1
+  __tiller_pass_on "$__tiller_status"
+} 2>/dev/null
+
+# Runs after them, because themes set PS1 afresh for every prompt.
+__tiller_prompt() {
+  local code=$?
+  if [[ -z ${__tiller_reported-} ]]; then
+    __tiller_status=$code
+    __tiller_mark "D;$code;$PWD"
+  fi
+  __tiller_reported=
+  __tiller_install
+  __tiller_mark "A;$PWD"
+  __tiller_armed=1
+  __tiller_pass_on "$code"
+} 2>/dev/null
+
+# Before 4.4 there is no PS0, and a DEBUG trap marks the start of a command.
+__tiller_debug() {
+  local code=$?
+  if [[ -n $__tiller_armed && -z ${COMP_LINE-} && $BASH_COMMAND != __tiller_* ]]; then
+    __tiller_armed=
+    __tiller_mark C
+  fi
+  return "$code"
+} 2>/dev/null
+
+__tiller_install_hooks() {
+  local first=${PROMPT_COMMAND-} hook
+  if [[ $first != __tiller_ended* ]]; then
+    PROMPT_COMMAND=__tiller_ended${first:+$'\n'${first//__tiller_ended/:}}
+  fi
+  if [[ -n ${bash_preexec_imported-}${__bp_imported-} ]]; then
+    # bash-preexec needs the last place for itself.
+    [[ " ${precmd_functions[*]-} " == *' __tiller_prompt '* ]] || precmd_functions+=(__tiller_prompt)
+  elif ((__tiller_version >= 501)); then
+    # An element of its own outlives `PROMPT_COMMAND=...`, which sets only the first.
+    local hooks=()
+    for hook in "${PROMPT_COMMAND[@]}"; do
+      [[ $hook == __tiller_prompt ]] || hooks+=("$hook")
+    done
+    PROMPT_COMMAND=("${hooks[@]}" __tiller_prompt)
+  elif [[ $PROMPT_COMMAND != *__tiller_prompt ]]; then
+    PROMPT_COMMAND=${PROMPT_COMMAND//__tiller_prompt/:}$'\n'__tiller_prompt
+  fi
+  builtin export -n PROMPT_COMMAND
+}
+
+# Puts back whatever a dotfile has replaced. Safe to run any number of times.
+__tiller_install() {
+  __tiller_install_hooks
+  # By name, so that a nested shell which inherits the prompt can't print the secret.
+  local secret='${__tiller_secret-}'
+  builtin shopt -q promptvars || secret=$__tiller_secret
+  local input='\[\e]6973;'$secret';B;$?\a\]' output='\e]6973;'$secret';C\a' prompt=${PS1-}
+  [[ $prompt == *"$input" ]] || PS1=${prompt//"$input"/}$input
+  if ((__tiller_version >= 404)); then
+    [[ ${PS0-} == *"$output"* ]] || PS0=${PS0-}$output
+  fi
+  [[ ${HISTIGNORE-} == *__tiller* ]] || HISTIGNORE=${HISTIGNORE:+$HISTIGNORE:}'*"$__tiller"'
+} 2>/dev/null
+
+__tiller_load() {
+  IFS= builtin read -r -d '' __tiller_command <"${__tiller%/*}/command" || :
+  # The mark goes inside the text, so that `set -x` traces nothing of ours after it.
+  __tiller_command='{ __tiller_begin && \:; } 2>/dev/null'$'\n'$__tiller_command
+} 2>/dev/null
+
+__tiller_begin() {
+  __tiller_mark R
+  return "$__tiller_status"
+}
+
+__tiller_finish() {
+  local code=$?
+  __tiller_mark "D;$code;$PWD"
+  builtin unset __tiller_command
+  __tiller_install
+  __tiller_pass_on "$code"
+}
+
+# $1 and $2 are what `trap -p` prints for the user's RETURN and DEBUG traps.
+__tiller_after_dotfiles() {
+  if [[ -n $__tiller_unattended ]]; then
+    builtin eval "$__tiller_unattended"
+    builtin set +H
+    builtin unset HISTFILE
+  fi
+  # RETURN fires when a sourced file ends, which is when a dotfile may have replaced the hooks.
+  __tiller_traps=
+  [[ -n $1 ]] || __tiller_traps="trap '{ __tiller_install; } 2>/dev/null' RETURN;"
+  if ((__tiller_version < 404)); then
+    builtin eval "set -- $2"
+    __tiller_user_debug=${3-}
+    __tiller_traps+='trap "__tiller_debug \"\$_\"; ${__tiller_user_debug:-: \"\$_\"}" DEBUG'
+  fi
+  __tiller_install
+}
+
+if [[ -n $__tiller_login ]]; then
+  [[ ! -r /etc/profile ]] || . /etc/profile
+  for __tiller_profile in ~/.bash_profile ~/.bash_login ~/.profile ~/.bashrc; do
+    if [[ -r $__tiller_profile ]]; then
+      . "$__tiller_profile"
+      break
+    fi
+  done
+elif [[ -r ~/.bashrc ]]; then
+  . ~/.bashrc
+fi
+
+__tiller_after_dotfiles "$(\builtin trap -p RETURN)" "$(\builtin trap -p DEBUG)"
+\builtin eval "$__tiller_traps"

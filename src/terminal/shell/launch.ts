@@ -1,0 +1,73 @@
+import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { ORIGIN_VARIABLE, type Origin } from '../../core/caller.ts';
+import { PRIVATE_FILE, PRIVATE_FOLDER } from '../../core/files.ts';
+import { type Dialect, dialectOf, plainRunScript, RUN_VARIABLE } from './dialects.ts';
+import { pagersOff, terminalEnvironment } from './environment.ts';
+
+const PLAIN_RUN_FILE = 'run.sh';
+
+export interface LaunchRequest {
+  program: string;
+  cwd: string;
+  /** A private folder for the shell's start-up files. */
+  folder: string;
+  origin: Origin;
+  inheritedEnv: Record<string, string>;
+  /** Variables that the caller named. They win over everything but Tiller's own. */
+  chosenEnv: Record<string, string>;
+  ownEnv: Record<string, string>;
+}
+
+export interface Launch {
+  program: string;
+  args: string[];
+  cwd: string;
+  env: Record<string, string>;
+  folder: string;
+  dialect: Dialect;
+  secret: string;
+}
+
+/** The environment entry that every process started from a shell with this folder inherits. */
+export function processMarker(folder: string): string {
+  return `${RUN_VARIABLE}=${join(folder, PLAIN_RUN_FILE)}`;
+}
+
+/** Writes a shell's start-up files, and says how to start it. */
+export function prepareLaunch({
+  program,
+  cwd,
+  folder,
+  origin,
+  inheritedEnv,
+  chosenEnv,
+  ownEnv,
+}: LaunchRequest): Launch {
+  const dialect = dialectFor(program);
+  const secret = Buffer.from(crypto.getRandomValues(new Uint8Array(12))).toString('hex');
+  const unattended = pagersOff(chosenEnv);
+  const env = {
+    ...terminalEnvironment(inheritedEnv),
+    ...unattended,
+    ...chosenEnv,
+    ...ownEnv,
+    ...(origin === 'agent' && { [ORIGIN_VARIABLE]: origin }),
+    [RUN_VARIABLE]: join(folder, PLAIN_RUN_FILE),
+    PWD: cwd,
+  };
+  // Terminals on macOS start login shells, so that is where people there keep their PATH.
+  const plan = dialect.plan({ folder, secret, unattended, env, login: process.platform === 'darwin' });
+
+  mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
+  for (const [name, content] of Object.entries({ ...plan.files, [PLAIN_RUN_FILE]: plainRunScript(secret) })) {
+    writeFileSync(join(folder, name), content, { mode: PRIVATE_FILE });
+  }
+  return { program, args: plan.args, cwd, env: { ...env, ...plan.env }, folder, dialect, secret };
+}
+
+/** A link counts as its target, but bash and zsh behave as plain `sh` when called by that name. */
+function dialectFor(program: string): Dialect {
+  const byName = dialectOf(basename(program));
+  return byName.marks || basename(program) === 'sh' ? byName : dialectOf(basename(realpathSync(program)));
+}

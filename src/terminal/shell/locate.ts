@@ -1,0 +1,60 @@
+import { accessSync, constants, statSync } from 'node:fs';
+import { delimiter, join, resolve } from 'node:path';
+import { errnoOf, TillerError } from '../../core/errors.ts';
+
+const FALLBACK_PATH = '/usr/local/bin:/usr/bin:/bin';
+
+type Env = Record<string, string>;
+
+/** A fork can't report why its folder or program is bad, so both are checked before it. */
+export function checkFolder(path: string): string {
+  try {
+    if (!statSync(path).isDirectory())
+      throw new TillerError('cwd_not_found', `${path} is not a folder.`, { field: 'cwd' });
+    accessSync(path, constants.X_OK);
+    return path;
+  } catch (error) {
+    const errno = errnoOf(error);
+    if (errno === undefined) throw error;
+    const problem = errno === 'EACCES' ? "can't be entered: permission denied" : "doesn't exist";
+    throw new TillerError('cwd_not_found', `The folder ${path} ${problem}. Give another as cwd.`, { field: 'cwd' });
+  }
+}
+
+export function isFolder(path: string): boolean {
+  try {
+    return Boolean(checkFolder(path));
+  } catch {
+    return false;
+  }
+}
+
+export function locateShell(shell: string, env: Env, cwd: string): string {
+  const found = findProgram(shell, env, cwd);
+  if (found) return found;
+  const problem = shell.includes('/') ? 'is not an executable file' : 'is not on PATH';
+  const message = `The shell ${shell} ${problem}. Give a program's name or path, without arguments, such as bash.`;
+  throw new TillerError('shell_not_found', message, { field: 'shell' });
+}
+
+/** The user's own shell, or else one that this machine has. */
+export function defaultShell(env: Env): string {
+  const usable = (shell: string | undefined) =>
+    shell && !/\/(nologin|false)$/.test(shell) && findProgram(shell, env, '/');
+  return usable(env.SHELL) || usable('bash') || usable('zsh') || '/bin/sh';
+}
+
+function findProgram(program: string, env: Env, cwd: string): string | undefined {
+  const folders = `${env.PATH ?? ''}${delimiter}${FALLBACK_PATH}`.split(delimiter).filter(Boolean);
+  const candidates = program.includes('/') ? [program] : folders.map((folder) => join(folder, program));
+  return candidates.map((candidate) => resolve(cwd, candidate)).find(isExecutable);
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,27 @@
+import { capture } from '../../process/capture.ts';
+
+/** What bash, zsh, fish and dash say when a script stops in the middle of something. */
+const ENDS_EARLY =
+  /(unexpected (?:EOF|end of (?:file|string)).*|here-document .* delimited by end-of-file.*|unmatched ['"`].*|parse error near `\\n'|closing brace expected|Missing end to balance.*|Expected .* but found end of the .*|Unterminated quoted string|end of file unexpected.*|EOF in backquote.*)/i;
+
+const CLOSED_QUOTES = /'[^'\\]*'|"[^"\\`$]*"/g;
+const JOINED_COMMANDS = /(?:&&|\|\|?)(?= *\w)/g;
+const MAY_BE_OPEN = /['"`\\(){}[|#]|&&|<<|\b(?:if|for|foreach|while|until|case|select|function|begin|switch)\b/;
+
+/** A quick look that spares most commands the cost of asking the shell. */
+export function isPlainlyComplete(command: string): boolean {
+  return !MAY_BE_OPEN.test(command.replace(CLOSED_QUOTES, 'q').replace(JOINED_COMMANDS, ';'));
+}
+
+/**
+ * The shell's own words for why a script is unfinished, if it is. Other syntax errors are left to the session's
+ * shell, where an alias or an option may make them valid.
+ */
+export async function findOpenEnd(
+  program: string,
+  checkArguments: readonly string[],
+  file: string,
+): Promise<string | undefined> {
+  const { stderr } = await capture(program, [...checkArguments, file]);
+  return ENDS_EARLY.exec(stderr)?.[1]?.trim();
+}

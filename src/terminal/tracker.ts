@@ -1,0 +1,197 @@
+import type { CommandRecord } from './history.ts';
+import { LOG_MARKS } from './output/sequence.ts';
+import type { Mark } from './shell/marks.ts';
+
+/**
+ * - `starting`: the dotfiles are running.
+ * - `prompting`: a command is over, and the prompt's hooks are running.
+ * - `ready`: the shell reads a line.
+ * - `submitted`: a line was entered, and no command has begun.
+ * - `running`: a command has begun.
+ */
+export type Phase = 'starting' | 'prompting' | 'ready' | 'submitted' | 'running' | 'exited';
+
+/** The log and the history, as far as the tracker needs them. */
+export interface TrackerStore {
+  readonly position: number;
+  append(bytes: Buffer): void;
+  /** The text drawn between a position and now. */
+  textSince(position: number): string;
+  /** The position after the first line feed since a position. */
+  lineAfter(position: number): number;
+  addCommand(text: string, cwd: string): CommandRecord;
+  saveCommand(command: CommandRecord): void;
+}
+
+/**
+ * Turns a shell's marks into commands with a start, an end and an exit code. Marks don't come in pairs: a pasted
+ * block starts several times and ends once, a syntax error ends without starting, and most ends are reported twice.
+ */
+export class CommandTracker {
+  #phase: Phase = 'starting';
+  #marked = false;
+  #current: CommandRecord | undefined;
+  /** The current command was given by file, so only the run mark starts it. */
+  #byFile = false;
+  #inputStart = 0;
+  #untracked = false;
+  #runWasIgnored = false;
+
+  constructor(
+    private readonly store: TrackerStore,
+    public cwd: string,
+  ) {}
+
+  get phase(): Phase {
+    return this.#phase;
+  }
+
+  /** Whether the shell reports its prompts. */
+  get marked(): boolean {
+    return this.#marked;
+  }
+
+  get current(): CommandRecord | undefined {
+    return this.#current;
+  }
+
+  /** The last line that was entered isn't known as a command: not yet, or in a shell without marks, not ever. */
+  get untracked(): boolean {
+    return this.#untracked;
+  }
+
+  /** The program went back to its prompt without starting the command that was last given by file. */
+  get runWasIgnored(): boolean {
+    return this.#runWasIgnored;
+  }
+
+  /** Until its run mark, whatever ends is an earlier command, and says nothing about the one given by file. */
+  get awaitsRunMark(): boolean {
+    return this.#byFile && this.#phase === 'submitted';
+  }
+
+  /** Ctrl+C at the prompt empties the terminal's input and draws a new prompt, so the next line has to wait for that. */
+  interrupt(): void {
+    if (this.#phase === 'ready') this.#phase = 'prompting';
+  }
+
+  /** Enter was pressed. From now on the session must not pass for idle, though the shell has said nothing yet. */
+  submit(): void {
+    if (this.#phase !== 'ready') return;
+    this.#phase = 'submitted';
+    this.#untracked = true;
+  }
+
+  /** The line that runs `text` from a file is about to be typed. */
+  submitByFile(text: string): CommandRecord {
+    this.#phase = 'submitted';
+    this.#byFile = true;
+    this.#untracked = false;
+    this.#runWasIgnored = false;
+    this.#inputStart = this.store.position;
+    this.#current = this.store.addCommand(text, this.cwd);
+    return this.#current;
+  }
+
+  /** The shell is known to be reading a line, though no mark said so. */
+  assumeReady(): void {
+    if (this.#phase === 'running' || this.#phase === 'exited') return;
+    if (this.awaitsRunMark) this.#runWasIgnored = true;
+    this.#finish(null);
+    this.#phase = 'ready';
+    this.#inputStart = this.store.position;
+  }
+
+  /** A program without marks is known to be busy. */
+  assumeBusy(): void {
+    if (this.#phase === 'starting' || this.#phase === 'ready') this.#phase = 'submitted';
+  }
+
+  /** `code` is the shell's own, which is all that is known of a command that was still running. */
+  exit(code: number): void {
+    this.#finish(code);
+    this.#phase = 'exited';
+  }
+
+  mark(mark: Mark): void {
+    if (this.#phase === 'exited') return;
+    switch (mark.kind) {
+      case 'prompt':
+        this.#onPrompt(mark.cwd);
+        break;
+      case 'input':
+        this.#onInput(mark.code);
+        break;
+      case 'start':
+        if (!this.#current) this.#begin(this.store.addCommand((mark.text ?? this.#typedText()).trim(), this.cwd));
+        break;
+      case 'run':
+        if (this.#current && this.awaitsRunMark) this.#begin(this.#current);
+        break;
+      case 'end':
+        this.#onEnd(mark.code, mark.cwd);
+        break;
+    }
+  }
+
+  #onPrompt(cwd: string): void {
+    this.#marked = true;
+    this.#untracked = false;
+    this.cwd = cwd;
+    if (this.awaitsRunMark) return;
+    this.#finish(null);
+    this.#phase = 'prompting';
+    this.store.append(LOG_MARKS.prompt);
+  }
+
+  #onInput(code: number | undefined): void {
+    if (this.#phase === 'running' && !this.#byFile && code !== undefined) this.#onEnd(code, this.cwd);
+    // The prompt is also drawn again after a resize or a completion list, which changes nothing.
+    if (this.#phase !== 'prompting' && this.#phase !== 'ready') return;
+    this.store.append(LOG_MARKS.input);
+    this.assumeReady();
+  }
+
+  #onEnd(code: number, cwd: string): void {
+    if (this.awaitsRunMark) return;
+    if (this.#phase === 'submitted' && this.#marked) this.#recordRejectedLine();
+    if (!this.#current) return;
+    this.cwd = cwd;
+    this.#finish(code);
+    this.#phase = 'prompting';
+  }
+
+  /** A line that the shell couldn't parse is a command too, whose output is the complaint. An empty line isn't. */
+  #recordRejectedLine(): void {
+    const text = this.#typedText().split('\n', 1)[0]?.trim();
+    if (text) this.#current = this.store.addCommand(text, this.cwd);
+  }
+
+  #typedText(): string {
+    return this.store.textSince(this.#inputStart);
+  }
+
+  #begin(command: CommandRecord): void {
+    this.store.append(LOG_MARKS.output);
+    command.start = this.store.position;
+    this.#current = command;
+    this.#phase = 'running';
+    this.#untracked = false;
+    this.store.saveCommand(command);
+  }
+
+  #finish(code: number | null): void {
+    const command = this.#current;
+    if (!command) return;
+    command.start ??= this.store.lineAfter(this.#inputStart);
+    command.end = this.store.position;
+    command.exitCode = code;
+    command.durationMs = Date.now() - command.startedAt;
+    command.cwd = this.cwd;
+    this.#current = undefined;
+    this.#byFile = false;
+    this.#untracked = false;
+    this.store.append(LOG_MARKS.end);
+    this.store.saveCommand(command);
+  }
+}

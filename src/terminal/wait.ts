@@ -1,0 +1,49 @@
+import type { Deadline } from '../core/deadline.ts';
+import { diskFull, errnoOf, isDiskFull, messageOf, TillerError } from '../core/errors.ts';
+import { SETTLE_MS } from './live-shell.ts';
+import type { Session } from './session.ts';
+
+/** The longest gap between two looks at a silent job. */
+const MAX_OBSERVE_GAP_MS = 250;
+
+/** How long a new shell's dotfiles may take before callers go on without its prompt. */
+const STARTUP_MS = 10_000;
+
+/**
+ * Waits until `outcome` gives a value, and gives undefined at the deadline. Marks, exits and, if asked for, output
+ * wake it at once. Only whether a silent job waits for input has to be looked up, and less often as the silence lasts.
+ */
+export async function waitFor<T>(
+  session: Session,
+  deadline: Deadline,
+  outcome: () => T | undefined,
+  { onOutput = false } = {},
+): Promise<T | undefined> {
+  for (;;) {
+    await session.shell?.observe();
+    const result = outcome();
+    const { shell, transcript } = session;
+    if (result !== undefined || !shell || deadline.expired) return result;
+    if (transcript.stalled) throw storageFailure(session);
+    const gap =
+      shell.silentMs < SETTLE_MS ? SETTLE_MS - shell.silentMs : Math.min(shell.silentMs / 2, MAX_OBSERVE_GAP_MS);
+    await deadline.next(onOutput ? [shell.onChange, transcript.onGrowth] : [shell.onChange], gap);
+  }
+}
+
+/** Waits while a prompt is on its way. Input typed before it would be echoed twice, or eaten by a hook. */
+export async function waitForPrompt(session: Session, deadline: Deadline): Promise<void> {
+  deadline.step(`waiting for the prompt of session ${session.id}`);
+  const isComing = () => session.state === 'starting' || session.shell?.tracker.phase === 'prompting';
+  const asksSomething = () => session.shell?.activity?.waiting;
+  await waitFor(session, deadline.within(STARTUP_MS), () => !isComing() || asksSomething() || undefined);
+}
+
+export function storageFailure({ id, transcript }: Session): TillerError {
+  const { failure } = transcript.log;
+  const consequence = `for the output of session ${id}. Nothing is lost: the program waits until it can be written`;
+  if (isDiskFull(errnoOf(failure))) return diskFull(consequence, { session_id: id });
+  return new TillerError('storage_failed', `Writing failed (${messageOf(failure)}) ${consequence}.`, {
+    session_id: id,
+  });
+}
