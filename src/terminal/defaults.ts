@@ -37,28 +37,24 @@ export class DefaultSessions {
   ): Promise<Placed<T>> {
     const key = ownerKey(clientId, caller);
     const owner = this.#owners.get(key) ?? this.#newOwner(key, clientId, caller);
-    let note: string | undefined;
-    if (!owner.current.shell) {
-      const ended = owner.current;
-      owner.current = this.#open(owner, ended.cwd, clientId, caller);
-      note = `The default session ${ended.id} had ended, so this ran in ${owner.current.id}, without its variables.`;
-    }
-
     const first = owner.current;
     first.lastUse = { at: Date.now(), by: caller.process };
     try {
-      return { session: first, started: await start(first), note };
+      return { session: first, started: await start(first) };
     } catch (error) {
-      if (!(error instanceof TillerError && error.code === 'session_busy')) throw error;
+      if (!(error instanceof TillerError && ['session_busy', 'session_exited'].includes(error.code))) throw error;
     }
 
-    const isSpare = ({ shell, cwd }: Session) => shell?.state === 'idle' && !shell.turns.busy && cwd === first.cwd;
+    await first.shell?.refreshCwd();
+    const isSpare = (other: Session) =>
+      other !== first && other.state === 'idle' && !other.shell?.turns.busy && other.cwd === first.cwd;
     const session = owner.sessions.find(isSpare) ?? this.#open(owner, first.cwd, clientId, caller);
-    session.lastUse = first.lastUse;
+    session.lastUse = { ...first.lastUse };
     // Beside a call that is still waiting, the other session is only borrowed. Beside a command that was left
     // running, such as a server, it takes over, so that the next `cd` or `export` lasts.
     if (!this.#awaited.has(first) && owner.current === first) owner.current = session;
-    note = `The default session ${first.id} was busy, so this ran in ${session.id}: same folder, not the same variables.`;
+    const why = first.state === 'exited' ? 'had ended' : 'was busy';
+    const note = `The default session ${first.id} ${why}, so this ran in ${session.id}: same folder, new variables.`;
     return { session, started: await start(session), note };
   }
 

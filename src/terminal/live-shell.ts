@@ -1,7 +1,9 @@
+import { realpath } from 'node:fs/promises';
 import { basename } from 'node:path';
 import type { Origin } from '../core/caller.ts';
 import { Emitter } from '../core/emitter.ts';
 import { Turns } from '../core/turns.ts';
+import { processFacts } from '../process/system.ts';
 import { type Activity, probeActivity } from './activity.ts';
 import { EchoLabel } from './echo.ts';
 import type { CommandRecord } from './history.ts';
@@ -34,6 +36,7 @@ export class LiveShell {
   readonly draft = new Draft();
   /** Input from callers takes turns. A person's keystrokes never wait. */
   readonly turns = new Turns();
+  beingEnded = false;
   readonly #changed = new Emitter();
   /** Fires when the state may have changed. Output alone doesn't fire it. */
   readonly onChange = this.#changed.subscribe;
@@ -70,7 +73,8 @@ export class LiveShell {
         data: (bytes) => this.#onData(bytes),
         exit: (code) => {
           this.#scanner.end();
-          this.tracker.exit(code);
+          // A command that ends its shell, as `exit 3` does, has the shell's code. One that we cut off has none.
+          this.tracker.exit(this.beingEnded ? null : code);
           onExit(code);
           this.#changed.fire();
         },
@@ -170,6 +174,15 @@ export class LiveShell {
     if (this.tracker.phase !== before) this.#changed.fire();
   }
 
+  /** Marks give the folder only between commands. Theirs is kept while it holds, as it has the links unresolved. */
+  async refreshCwd(): Promise<void> {
+    const { tracker } = this;
+    const isKnown = () => tracker.marked && tracker.phase !== 'running';
+    const actual = isKnown() ? undefined : await processFacts.cwd(this.pty.leader);
+    const moved = actual && actual !== (await realpath(tracker.cwd).catch(() => undefined));
+    if (moved && !isKnown()) tracker.cwd = actual;
+  }
+
   get #shellHasKeyboard(): boolean {
     return this.#activity?.foreground?.group === (this.#promptGroup ?? this.pty.leader);
   }
@@ -181,7 +194,7 @@ export class LiveShell {
       // A dotfile that asks a question is still starting. One that has handed over to another shell never will.
       const replaced =
         foreground?.pid === this.pty.leader && !basename(this.launch.program).startsWith(foreground.name);
-      if (!quiet || !acceptsInput || (waiting && !replaced)) return;
+      if (!acceptsInput || !(replaced || (quiet && !waiting))) return;
     }
     if (!tracker.marked && acceptsInput !== false) this.#promptGroup ??= foreground?.group;
 

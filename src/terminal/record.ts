@@ -26,6 +26,8 @@ const recordSchema = z.object({
   /** A caller closed it, so lists leave it out. */
   closed: z.boolean().optional(),
   lastCommand: commandRecordSchema.optional(),
+  /** Something was typed after the last command, in a shell without marks. */
+  untracked: z.boolean().optional(),
 });
 
 export type ExitReason = z.output<typeof exitReasonSchema>;

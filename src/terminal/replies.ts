@@ -40,13 +40,13 @@ export function progressFields(session: Session, given?: CommandRecord) {
   return {
     state: session.state,
     command_id: command ? session.commandId(command) : null,
-    exit_code: (record.exit && !given ? record.exit.code : undefined) ?? command?.exitCode ?? null,
+    exit_code: command ? command.exitCode : (record.exit?.code ?? null),
     reason: shell?.lineIsIncomplete ? ('incomplete_input' as const) : record.exit?.reason,
     warning: transcript.log.failure ? storageFailure(session).message : undefined,
   };
 }
 
 /** None while a line that was entered hasn't become a command, when the one before would pass for its result. */
-export function latestCommand({ shell, transcript }: Session): CommandRecord | undefined {
-  return shell?.tracker.untracked ? undefined : transcript.history.latest;
+export function latestCommand({ shell, record, transcript }: Session): CommandRecord | undefined {
+  return (shell?.tracker ?? record).untracked ? undefined : transcript.history.latest;
 }

@@ -107,6 +107,7 @@ export class Session {
   async end(reason: ExitReason): Promise<Ended> {
     const shell = this.#shell;
     this.#endingFor ??= reason;
+    if (shell) shell.beingEnded = true;
     const ended = await endProcesses({
       leader: this.record.pid,
       terminal: () => this.#shell?.pty,
@@ -140,6 +141,7 @@ export class Session {
     if (shell) Object.assign(this.record, { cwd: shell.tracker.cwd, marks: shell.tracker.marked });
     this.record.exit = { at: Date.now(), code, reason };
     this.record.lastCommand = this.transcript.history.latest;
+    this.record.untracked = shell?.tracker.untracked || undefined;
     if (reason === 'closed') this.record.closed = true;
     this.#shell = undefined;
     void shell?.screen.dispose();

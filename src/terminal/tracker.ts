@@ -107,8 +107,8 @@ export class CommandTracker {
     if (this.#phase === 'starting' || this.#phase === 'ready') this.#phase = 'submitted';
   }
 
-  /** `code` is the shell's own, which is all that is known of a command that was still running. */
-  exit(code: number): void {
+  /** `code` is for a command that was still running. */
+  exit(code: number | null): void {
     this.#finish(code);
     this.#phase = 'exited';
   }

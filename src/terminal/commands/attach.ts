@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Declaration } from '../../core/command.ts';
-import { assertPersonIsNotTyping } from '../input/typing.ts';
+import { assertPersonIsNotTyping } from '../input/unsent-line.ts';
 import { withoutQueries } from '../output/sequence.ts';
 import { define, size, target } from './shared.ts';
 

@@ -95,12 +95,14 @@ export const sessionStatus = define({
     const activity = pty && (session.shell?.activity ?? (await probeActivity(pty)));
     const members = pty ? await processFacts.members(pty) : [];
     const ports = await processFacts.ports(members.map(({ pid }) => pid));
-    const { state } = session;
+    const progress = progressFields(session);
+    const { state } = progress;
     return {
       ...summaryFields(session),
       pid: session.record.pid,
       marks: hasMarks(session),
-      ...progressFields(session),
+      ...progress,
+      exit_code: session.record.exit?.code ?? progress.exit_code,
       last_command: latestCommand(session)?.text ?? null,
       foreground: activity?.foreground?.name ?? null,
       accepts_input: state === 'idle' || (state === 'exited' ? false : (activity?.acceptsInput ?? null)),
@@ -151,6 +153,5 @@ function hasMarks({ shell, record }: Session): boolean {
 /** Brings up to date what only the operating system knows. */
 async function refresh({ shell }: Session): Promise<void> {
   await shell?.observe();
-  if (shell && !shell.tracker.marked)
-    shell.tracker.cwd = (await processFacts.cwd(shell.pty.leader)) ?? shell.tracker.cwd;
+  await shell?.refreshCwd();
 }

@@ -2,10 +2,12 @@ import type { Origin } from '../../core/caller.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { CANONICAL_LINE_BYTES, readTtyModes } from '../../process/tty-modes.ts';
-import { type LiveShell, QUIET_MS } from '../live-shell.ts';
+import type { LiveShell } from '../live-shell.ts';
 import type { Session } from '../session.ts';
 import { waitForPrompt } from '../wait.ts';
+import { submitByFile } from './by-file.ts';
 import { encodeKey } from './keys.ts';
+import { assertPersonIsNotTyping, unsentLineAuthor } from './unsent-line.ts';
 
 export const MAX_INPUT_BYTES = 1024 * 1024;
 
@@ -26,12 +28,20 @@ export function sendInput(session: Session, input: Input, origin: Origin, deadli
   return session.requireShell().turns.take(deadline, async () => {
     await waitForPrompt(session, deadline);
     const shell = session.requireShell();
-    const strokes = strokesFor(shell, input);
-    await assertFits(shell, strokes.join(''));
+    const keys = (input.keys ?? []).map((key) => encodeKey(key, shell.modes.applicationKeys));
+    const body = input.text?.replace(/\r?\n$|\r$/, '').replace(/\r\n?/g, '\n') ?? '';
+    const enters = (input.enter ?? input.text !== undefined) || /[\r\n]$/.test(input.text ?? '');
+    const enter = enters ? ['\r'] : [];
+    let strokes = input.text === undefined ? [...keys, ...enter] : [encodeText(shell, body), ...enter, ...keys];
     assertPersonIsNotTyping(session, origin);
 
     const position = session.transcript.position;
     const atPrompt = shell.tracker.phase === 'ready';
+    // Not every line editor takes a paste faithfully, so a whole block for the shell goes the way of `os_run`.
+    if (enters && isBlock(body) && atPrompt && shell.tracker.marked && !unsentLineAuthor(session)) {
+      if (!((await submitByFile(session, body, origin, deadline)) instanceof TillerError)) strokes = keys;
+    }
+    await assertFits(shell, strokes.join(''));
     for (const [index, stroke] of strokes.entries()) {
       const previous = strokes[index - 1];
       if (previous === '\x1b') await deadline.sleep(ESCAPE_GAP_MS);
@@ -43,41 +53,14 @@ export function sendInput(session: Session, input: Input, origin: Origin, deadli
   });
 }
 
-/** Who has typed a line here that hasn't been entered. */
-export function unsentLineAuthor({ shell, transcript }: Session): Origin | undefined {
-  if (!shell?.draft.author) return undefined;
-  const { draft } = shell;
-  const echoMayBeLate = shell.state !== 'idle' && shell.msSinceInput < QUIET_MS;
-  if (draft.certain || echoMayBeLate) return draft.author;
-  // Keys that a program acted on, such as the q that ends a pager, leave no echo on the last line.
-  const lastLine = transcript.textSince(0).split('\n').at(-1);
-  if (draft.text.trim() && `${lastLine}  `.includes(`${draft.text.trimEnd()}  `)) return draft.author;
-  draft.clear();
-  return undefined;
+/** Typed as it is, a block's tab would start completion, and each of its lines would be entered alone. */
+function isBlock(text: string): boolean {
+  return /[\t\n]/.test(text) && !/[^\P{Cc}\t\n]/u.test(text);
 }
 
-export function assertPersonIsNotTyping(session: Session, origin: Origin): void {
-  if (origin === 'person' || unsentLineAuthor(session) !== 'person') return;
-  throw new TillerError(
-    'person_typing',
-    `The person has typed a line in session ${session.id} and hasn't sent it. Try again later, or use another session.`,
-    { session_id: session.id },
-  );
-}
-
-function strokesFor(shell: LiveShell, { text, enter, keys = [] }: Input): string[] {
-  const pressed = keys.map((key) => encodeKey(key, shell.modes.applicationKeys));
-  if (text === undefined) return enter ? [...pressed, '\r'] : pressed;
-  const body = text.replace(/\r?\n$|\r$/, '');
-  const pressesEnter = enter !== false || body !== text;
-  return [encodeText(shell, body), pressesEnter ? '\r' : '', ...pressed].filter(Boolean);
-}
-
-/** Typed as they are, a tab would start completion and each line would be entered alone. */
 function encodeText(shell: LiveShell, text: string): string {
-  const typed = text.replace(/\r?\n/g, '\r');
-  const isBlock = /[\t\r]/.test(typed) && !/[^\P{Cc}\t\r]/u.test(typed);
-  if (!isBlock || shell.modes.fullScreen) return typed;
+  const typed = text.replaceAll('\n', '\r');
+  if (!isBlock(text) || shell.modes.fullScreen) return typed;
   if (shell.modes.bracketedPaste) return `\x1b[200~${typed}\x1b[201~`;
   const atShellPrompt = shell.tracker.marked && shell.tracker.phase !== 'running';
   return atShellPrompt ? typed.replaceAll('\t', `${QUOTE_NEXT}\t`) : typed;

@@ -28,13 +28,17 @@ export interface Dialect {
   /** Arguments that check a file's syntax without running it. */
   checkArguments: readonly string[];
   plan(setup: Setup): { args: string[]; env?: Record<string, string>; files: Record<string, string> };
-  /** The line to type so that the shell sources the run file. The leading space keeps it out of history. */
+  /** The line to type so that the shell runs the command file. The leading space keeps it out of history. */
   runLine: string;
 }
 
-/** Sourcing, unlike a function, leaves `declare` and `set --` their usual effect. */
-const run = (begin: string) =>
-  `\\__tiller_load\n${begin}\\builtin eval "$__tiller_command"\n{ \\__tiller_finish; } 2>/dev/null\n`;
+/**
+ * The run file of bash and zsh. Sourcing, unlike a function, leaves `declare` and `set --` their usual effect. The
+ * `eval` is on the first line because bash numbers a command's lines from there.
+ */
+const RUN_SCRIPT = String.raw`{ \__tiller_load; \__tiller_begin && \:; } 2>/dev/null; \builtin eval "$__tiller_command"
+{ \__tiller_finish; } 2>/dev/null
+`;
 
 function preamble({ folder, secret, unattended }: Setup, more: Record<string, string>): string {
   const exports = Object.entries(unattended ?? {}).map(
@@ -51,7 +55,7 @@ const bash: Dialect = {
   runLine: ' \\. "$__tiller"',
   plan: (setup) => ({
     args: ['--init-file', join(setup.folder, 'init'), '-i'],
-    files: { init: preamble(setup, { login: setup.login ? '1' : '' }) + bashInit, [RUN_FILE]: run('') },
+    files: { init: preamble(setup, { login: setup.login ? '1' : '' }) + bashInit, [RUN_FILE]: RUN_SCRIPT },
   }),
 };
 
@@ -64,7 +68,7 @@ const zsh: Dialect = {
     env: { ZDOTDIR: setup.folder },
     files: {
       '.zshenv': preamble(setup, { zdotdir: setup.env.ZDOTDIR ?? '' }) + zshInit,
-      [RUN_FILE]: run('\\__tiller_begin && \\:\n'),
+      [RUN_FILE]: RUN_SCRIPT,
     },
   }),
 };
@@ -72,11 +76,10 @@ const zsh: Dialect = {
 const fish: Dialect = {
   marks: true,
   checkArguments: ['--no-execute'],
-  runLine: ' builtin source $__tiller',
+  runLine: ' eval (__tiller)',
   plan({ folder, secret, login, unattended }) {
     const exports = Object.entries(unattended ?? {}).map(([name, value]) => `; set -gx ${name} ${shellQuote(value)}`);
     const variables = {
-      __tiller: join(folder, RUN_FILE),
       __tiller_command_file: join(folder, COMMAND_FILE),
       __tiller_secret: secret,
       __tiller_unattended: unattended ? `true${exports.join('')}` : '',
@@ -84,10 +87,7 @@ const fish: Dialect = {
     const lines = Object.entries(variables).map(([name, value]) => `set -g ${name} ${shellQuote(value)}\n`);
     return {
       args: [...(login ? ['-l'] : []), '-i', '--init-command', `builtin source ${shellQuote(join(folder, 'init'))}`],
-      files: {
-        init: lines.join('') + fishInit,
-        [RUN_FILE]: '__tiller_load\n__tiller_begin\neval $__tiller_command\n__tiller_finish\n',
-      },
+      files: { init: lines.join('') + fishInit },
     };
   },
 };

@@ -45,7 +45,7 @@ __tiller_debug() {
     __tiller_armed=
     __tiller_mark C
   fi
-  return "$code"
+  __tiller_pass_on "$code"
 } 2>/dev/null
 
 __tiller_install_hooks() {
@@ -85,8 +85,6 @@ __tiller_install() {
 
 __tiller_load() {
   IFS= builtin read -r -d '' __tiller_command <"${__tiller%/*}/command" || :
-  # The mark goes inside the text, so that `set -x` traces nothing of ours after it.
-  __tiller_command='{ __tiller_begin && \:; } 2>/dev/null'$'\n'$__tiller_command
 } 2>/dev/null
 
 __tiller_begin() {

@@ -65,7 +65,8 @@ __tiller_preexec() {
 } 2>/dev/null
 
 __tiller_history() {
-  [[ $1 != *'"$__tiller"'* ]]
+  # Under `set -e` a hook that fails would end the shell.
+  [[ -o errexit || $1 != *'"$__tiller"'* ]]
 } 2>/dev/null
 
 __tiller_load() {

@@ -2,7 +2,7 @@ import { capture } from '../../process/capture.ts';
 
 /** What bash, zsh, fish and dash say when a script stops in the middle of something. */
 const ENDS_EARLY =
-  /(unexpected (?:EOF|end of (?:file|string)).*|here-document .* delimited by end-of-file.*|unmatched ['"`].*|parse error near `\\n'|closing brace expected|Missing end to balance.*|Expected .* but found end of the .*|Unterminated quoted string|end of file unexpected.*|EOF in backquote.*)/i;
+  /(unexpected (?:EOF|end of (?:file|string)).*|here-document .* delimited by end-of-file.*|unmatched ['"`].*|parse error near `(?:\\n'|\$\(.*)|closing brace expected|Missing end to balance.*|Expected .* but found end of the .*|Unterminated quoted string|end of file unexpected.*|EOF in backquote.*)/i;
 
 const CLOSED_QUOTES = /'[^'\\]*'|"[^"\\`$]*"/g;
 const JOINED_COMMANDS = /(?:&&|\|\|?)(?= *\w)/g;
@@ -23,5 +23,5 @@ export async function findOpenEnd(
   file: string,
 ): Promise<string | undefined> {
   const { stderr } = await capture(program, [...checkArguments, file]);
-  return ENDS_EARLY.exec(stderr)?.[1]?.trim();
+  return ENDS_EARLY.exec(stderr)?.[1]?.replace(/[.\s]+$/, '');
 }

@@ -1,0 +1,49 @@
+/** What each folder of src/ may import besides itself. docs/architecture.md explains the layers. */
+const LAYERS = {
+  core: [],
+  process: ['core'],
+  mailbox: ['core', 'process'],
+  terminal: ['core', 'process'],
+  runtime: ['core', 'process', 'mailbox', 'terminal'],
+  mcp: ['core', 'process', 'mailbox'],
+  cli: ['core', 'process', 'mailbox'],
+};
+
+const folders = (names) => `^src/(${names.join('|')})/`;
+
+module.exports = {
+  forbidden: [
+    ...Object.entries(LAYERS).map(([layer, allowed]) => ({
+      name: `${layer}-imports`,
+      severity: 'error',
+      from: { path: folders([layer]) },
+      to: { path: '^src/', pathNot: folders([layer, ...allowed]) },
+    })),
+    {
+      name: 'folder-without-a-layer',
+      severity: 'error',
+      from: { pathNot: folders(Object.keys(LAYERS)), path: '^src/' },
+      to: {},
+    },
+    {
+      name: 'cli-stays-light',
+      comment: 'The command line must start nearly as fast as Node itself.',
+      severity: 'error',
+      from: { path: '^src/cli/main\\.ts$' },
+      to: { path: 'node_modules/(?!fastest-levenshtein/)', reachable: true },
+    },
+    {
+      name: 'no-sockets',
+      comment: 'Requests travel as files, and nothing of ours listens.',
+      severity: 'error',
+      from: { path: '^src/' },
+      to: { dependencyTypes: ['core'], path: '^(net|http|https|http2|dgram|tls)$' },
+    },
+    { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
+  ],
+  options: {
+    doNotFollow: { path: 'node_modules' },
+    tsConfig: { fileName: 'tsconfig.json' },
+    enhancedResolveOptions: { exportsFields: ['exports'], conditionNames: ['import', 'require', 'node', 'default'] },
+  },
+};

@@ -1,0 +1,44 @@
+import { spawnSync } from 'node:child_process';
+import type { TestContext } from 'vitest';
+
+const program = (name: string, from = name) => ({
+  present: () => spawnSync('/bin/sh', ['-c', `command -v ${name}`]).status === 0,
+  remedy: `apt install ${from}, or brew install ${from}`,
+});
+
+/** What some tests need from the machine, and how to get it. */
+const NEEDS = {
+  bash: program('bash'),
+  zsh: program('zsh'),
+  fish: program('fish'),
+  dash: program('dash'),
+  vim: program('vim'),
+  less: program('less'),
+  git: program('git'),
+  lsof: program('lsof'),
+  ps: program('ps', 'procps'),
+  python3: program('python3'),
+  linux: { present: () => process.platform === 'linux', remedy: 'run the tests on Linux' },
+  root: {
+    present: () => process.getuid?.() === 0,
+    remedy: 'run the tests as root, so that they can mount a small disk',
+  },
+};
+
+export type Need = keyof typeof NEEDS;
+
+const known = new Map<Need, boolean>();
+
+/** Why a test can't run here, if it can't. Under CI nothing counts as missing, so the test fails instead. */
+export function missing(...wanted: Need[]): string | undefined {
+  if (process.env.CI === 'true') return undefined;
+  for (const need of wanted) if (!known.has(need)) known.set(need, NEEDS[need].present());
+  const absent = wanted.filter((need) => !known.get(need));
+  return absent.map((need) => `needs ${need} (${NEEDS[need].remedy})`).join('; ') || undefined;
+}
+
+export function needs(context: Pick<TestContext, 'task' | 'skip'>, ...wanted: Need[]): void {
+  const reason = missing(...wanted);
+  if (reason) console.warn(`Skipped "${context.task.name}": ${reason}`);
+  context.skip(Boolean(reason), reason);
+}

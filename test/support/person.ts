@@ -1,0 +1,71 @@
+import { type IPty, spawn } from '@lydell/node-pty';
+import xterm from '@xterm/headless/lib-headless/xterm-headless.js';
+import { expect, onTestFinished } from 'vitest';
+import type { Sandbox } from './sandbox.ts';
+
+export const DETACH = '\x1d';
+
+/** A person's own terminal, running `tiller session attach`. Like any terminal, it answers the queries that reach it. */
+export class Person {
+  readonly exited: Promise<number>;
+  readonly #terminal: InstanceType<typeof xterm.Terminal>;
+  readonly #pty: IPty;
+
+  private constructor(box: Sandbox, sessionId: string, size: { cols: number; rows: number }) {
+    const [program = '', ...first] = box.tiller;
+    this.#terminal = new xterm.Terminal({ ...size, allowProposedApi: true });
+    this.#pty = spawn(program, [...first, 'session', 'attach', sessionId], { ...size, cwd: box.home, env: box.env });
+    this.#pty.onData((data) => this.#terminal.write(data));
+    this.#terminal.onData((data) => this.#pty.write(data));
+    let running = true;
+    this.exited = new Promise((resolve) => {
+      this.#pty.onExit(({ exitCode }) => {
+        running = false;
+        resolve(exitCode);
+      });
+    });
+    onTestFinished(async () => {
+      if (running) this.#pty.kill();
+      await this.exited;
+    });
+  }
+
+  static async attach(box: Sandbox, sessionId: string, size = { cols: 120, rows: 30 }): Promise<Person> {
+    const person = new Person(box, sessionId, size);
+    // The notice scrolls away, so whatever is on the screen after it is the session's.
+    await expect
+      .poll(() => person.#lines('normal', 0).includes('Attached to') && person.screen)
+      .toMatch(/^(?!Attached to)\s*\S/);
+    return person;
+  }
+
+  get screen(): string {
+    return this.#lines('active', this.#terminal.buffer.active.baseY);
+  }
+
+  get inAlternateScreen(): boolean {
+    return this.#terminal.buffer.active.type === 'alternate';
+  }
+
+  type(keys: string): void {
+    this.#pty.write(keys);
+  }
+
+  resize(cols: number, rows: number): void {
+    this.#terminal.resize(cols, rows);
+    this.#pty.resize(cols, rows);
+  }
+
+  async sees(pattern: RegExp): Promise<void> {
+    await expect.poll(() => this.screen).toMatch(pattern);
+  }
+
+  #lines(which: 'normal' | 'active', from: number): string {
+    const buffer = this.#terminal.buffer[which];
+    const rows = Array.from({ length: buffer.length - from }, (_, row) => buffer.getLine(from + row));
+    return rows
+      .map((row) => row?.translateToString(true))
+      .join('\n')
+      .trimEnd();
+  }
+}

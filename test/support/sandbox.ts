@@ -1,0 +1,143 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import {
+  cpSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { test as baseTest, expect } from 'vitest';
+import { ConfigFolder } from '../../src/core/config-folder.ts';
+import { ifPresent } from '../../src/core/files.ts';
+import { findRuntime } from '../../src/mailbox/launch.ts';
+import { Agent, type AgentOptions } from './agent.ts';
+
+export const ROOT = join(import.meta.dirname, '../..');
+export const FIXTURES = join(ROOT, 'test/fixtures');
+
+export interface Finished {
+  code: number | null;
+  stdout: string;
+  stderr: string;
+}
+
+export async function finish(child: ChildProcess): Promise<Finished> {
+  const printed = { stdout: '', stderr: '' };
+  for (const stream of ['stdout', 'stderr'] as const) {
+    child[stream]?.setEncoding('utf8').on('data', (text) => {
+      printed[stream] += text;
+    });
+  }
+  const [code] = await once(child, 'close');
+  return { code, ...printed };
+}
+
+/** A scratch HOME and config folder, with everything that a test starts in them. */
+export class Sandbox {
+  /** The space keeps every test honest about quoting. */
+  readonly home = realpathSync(mkdtempSync(join(tmpdir(), 'tiller test-')));
+  config = join(this.home, 'config');
+  /** The program and its first arguments. */
+  tiller = [process.execPath, join(ROOT, 'dist/tiller.cjs')];
+  readonly #agents: Agent[] = [];
+
+  constructor() {
+    // Without these, fish's first start spends many seconds reading every manual page.
+    for (const folder of ['.local/share', '.cache'])
+      mkdirSync(this.path(`${folder}/fish/generated_completions`), { recursive: true });
+  }
+
+  get env(): Record<string, string> {
+    const path = `${dirname(process.execPath)}:${process.env.PATH}`;
+    return { HOME: this.home, PATH: path, SHELL: '/bin/bash', TILLER_CONFIG: this.config };
+  }
+
+  get runtimePid(): number | undefined {
+    return findRuntime(new ConfigFolder(this.config))?.pid;
+  }
+
+  path(relative: string): string {
+    return join(this.home, relative);
+  }
+
+  write(relative: string, content: string, mode?: number): string {
+    mkdirSync(dirname(this.path(relative)), { recursive: true });
+    writeFileSync(this.path(relative), content, { mode });
+    return this.path(relative);
+  }
+
+  read(relative: string): string {
+    return readFileSync(this.path(relative), 'utf8');
+  }
+
+  settings(settings: object): void {
+    this.write('config/settings.json', JSON.stringify(settings));
+  }
+
+  useDotfiles(): void {
+    cpSync(join(FIXTURES, 'dotfiles'), this.home, { recursive: true });
+  }
+
+  /** The files of the config folder that hold this text. */
+  filesHolding(text: string): string[] {
+    return readdirSync(this.config, { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map((entry) => join(entry.parentPath, entry.name))
+      .filter((path) => ifPresent(() => readFileSync(path))?.includes(text));
+  }
+
+  spawn(args: string[], env: Record<string, string> = {}): ChildProcess {
+    const [program = '', ...first] = this.tiller;
+    return spawn(program, [...first, ...args], { cwd: this.home, env: { ...this.env, ...env } });
+  }
+
+  /** Runs the command line as a person. */
+  cli(...args: string[]): Promise<Finished> {
+    return finish(this.spawn(args));
+  }
+
+  async json(...args: string[]) {
+    return JSON.parse((await this.cli('--json', ...args)).stdout);
+  }
+
+  /** Connects the official MCP client to a new `tiller mcp`. */
+  async agent(options?: AgentOptions): Promise<Agent> {
+    const agent = await Agent.connect(this, options);
+    this.#agents.push(agent);
+    return agent;
+  }
+
+  async killRuntime(): Promise<void> {
+    const pid = this.runtimePid;
+    if (!pid) throw new Error('There is no runtime to kill.');
+    process.kill(pid, 'SIGKILL');
+    await expect.poll(() => this.runtimePid).not.toBe(pid);
+  }
+
+  /** Fails the test when the runtime logged a fault of its own. */
+  async dispose(): Promise<void> {
+    await Promise.all(this.#agents.map((agent) => agent.close()));
+    await this.cli('runtime', 'stop');
+    const log = (await this.cli('log', '10000')).stdout;
+    rmSync(this.home, { recursive: true, force: true });
+    const fault = /^\S+ error (?!.*ENOSPC).*(?:\n .*)*/m.exec(log);
+    if (fault) throw new Error(`The runtime logged: ${fault[0]}`);
+  }
+}
+
+/** `test`, with a sandbox of its own as `box`, and an MCP client in that as `agent`. */
+export const test = baseTest.extend<{ box: Sandbox; agent: Agent }>({
+  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern
+  box: async ({}, use) => {
+    const box = new Sandbox();
+    await use(box);
+    await box.dispose();
+  },
+  agent: async ({ box }, use) => use(await box.agent()),
+});
