@@ -1,0 +1,24 @@
+import { availableParallelism, cpus, type } from 'node:os';
+import type { Result } from './measure.ts';
+import { memory } from './memory.ts';
+import { Scratch } from './scratch.ts';
+import { cliStart, mcpStart } from './start-up.ts';
+import { echo, millionLines } from './terminal.ts';
+
+const ROWS = { echo, lines: millionLines, 'mcp-start': mcpStart, 'cli-start': cliStart, memory };
+
+const wanted = process.argv[2] ?? '';
+const line = (...cells: string[]) => console.log(`| ${cells.join(' | ')} |`);
+
+console.log(`${type()}, ${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.version}\n`);
+line('Work', 'Tiller', 'Beside', 'Result', 'Target');
+line('---', '---', '---', '---', '---');
+for (const [name, row] of Object.entries(ROWS)) {
+  if (!name.includes(wanted)) continue;
+  const scratch = new Scratch();
+  const results: Result[] = await row(scratch).finally(() => scratch.dispose());
+  for (const { work, tiller, beside, outcome, target, met } of results) {
+    line(work, tiller, beside, outcome, met === false ? `${target}: MISSED` : target);
+    if (met === false) process.exitCode = 1;
+  }
+}
