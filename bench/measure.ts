@@ -21,6 +21,12 @@ export async function timed(trial: Trial): Promise<number> {
   return performance.now() - start;
 }
 
+export async function repeat(count: number, trial: Trial): Promise<number[]> {
+  const times: number[] = [];
+  while (times.length < count) times.push(await timed(trial));
+  return times;
+}
+
 /** The medians of two measurements that take turns, so that a change in the machine's load falls on both. */
 export async function sideBySide(
   rounds: number,

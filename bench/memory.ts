@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import type { Result } from './measure.ts';
-import type { Scratch } from './scratch.ts';
+import { pages, type Scratch } from './scratch.ts';
 
 const SESSIONS = 50;
 const FLOOD_BYTES = 10 ** 9;
@@ -29,12 +29,9 @@ export async function memory(scratch: Scratch): Promise<Result[]> {
   }
   const loaded = measure(`With ${SESSIONS} sessions of 2,000 lines, each screen drawn`, 150);
 
-  let reply = await call('os_run', { command: `yes ${'x'.repeat(99)} | head -c ${FLOOD_BYTES}`, timeout_ms: 0 });
-  const { session_id } = reply;
-  while (reply.exit_code === null || reply.has_more) {
-    const cursor = { since_seq: reply.next_seq, since_offset: reply.next_offset };
-    reply = await call('os_read_output', { session_id, ...cursor, wait_ms: 10_000, max_bytes: 2 ** 20 });
-  }
-  assert(reply.exit_code === 0 && reply.next_seq > FLOOD_BYTES);
+  const command = `yes ${'x'.repeat(99)} | head -c ${FLOOD_BYTES}`;
+  let position = 0;
+  for await (const { next_seq } of pages(call, { command, timeout_ms: 0 }, 2 ** 20)) position = next_seq;
+  assert(position > FLOOD_BYTES);
   return [idle, loaded, measure('After 1 GB more, read as it came', 250)];
 }

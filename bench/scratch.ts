@@ -22,6 +22,19 @@ export interface Reply {
   next_offset: number;
 }
 
+export type Call = (name: string, args: Record<string, unknown>) => Promise<Reply>;
+
+/** Runs a command, and gives each reply until it has succeeded and all its output has been read. */
+export async function* pages(call: Call, run: Record<string, unknown>, max_bytes: number): AsyncGenerator<Reply> {
+  let reply = await call('os_run', { ...run, max_bytes });
+  const { session_id } = reply;
+  for (yield reply; reply.exit_code === null || reply.has_more; yield reply) {
+    const cursor = { since_seq: reply.next_seq, since_offset: reply.next_offset };
+    reply = await call('os_read_output', { session_id, ...cursor, wait_ms: 10_000, max_bytes });
+  }
+  assert(reply.exit_code === 0);
+}
+
 /** An empty HOME and config folder for one row, and the programs that run in it. */
 export class Scratch {
   readonly home = mkdtempSync(join(tmpdir(), 'tiller-bench-'));
@@ -51,7 +64,7 @@ export class Scratch {
   }
 
   /** Connects to `tiller mcp`, and gives the function that calls a tool. */
-  async agent(): Promise<(name: string, args: Record<string, unknown>) => Promise<Reply>> {
+  async agent(): Promise<Call> {
     const client = await this.connect(TILLER, 'mcp');
     return async (name, args) => {
       const [block] = (await client.callTool({ name, arguments: args })).content;

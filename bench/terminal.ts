@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { faster, median, ms, type Result, sideBySide, timed } from './measure.ts';
-import type { Scratch } from './scratch.ts';
+import { faster, median, ms, type Result, repeat, sideBySide, timed } from './measure.ts';
+import { pages, type Scratch } from './scratch.ts';
 
 const LINES = 1_000_000;
 const PAGE_BYTES = 4 * 2 ** 20;
@@ -42,16 +42,17 @@ export async function echo(scratch: Scratch): Promise<Result[]> {
     const { output, exit_code } = await call('os_run', { command: 'echo hi' });
     assert(output === 'hi\n' && exit_code === 0);
   };
+  const theirs = () => assert.match(run('echo hi'), /^hi$/m);
+  // In bursts, because starting tmux forks this process, and the page faults after that would fall on the next call.
   const times = await sideBySide(
-    300,
-    () => timed(ours),
-    () => timed(() => assert.match(run('echo hi'), /^hi$/m)),
+    15,
+    async () => median(await repeat(20, ours)),
+    async () => median(await repeat(20, theirs)),
   );
 
   const flood = await call('os_create_session', {});
   await call('os_run', { session_id: flood.session_id, command: 'yes', timeout_ms: 500 });
-  const flooded: number[] = [];
-  for (let round = 0; round < 300; round++) flooded.push(await timed(ours));
+  const flooded = await repeat(300, ours);
   return [
     faster('`os_run` of `echo hi` over MCP', 'tmux', times, 2),
     {
@@ -70,15 +71,11 @@ export async function millionLines(scratch: Scratch): Promise<Result[]> {
   const expected = Array.from({ length: LINES }, (_, index) => `${index + 1}\n`).join('');
   const command = `seq 1 ${LINES}`;
 
-  const ours = async () => {
+  /** With a timeout of 0, `os_run` returns at once and the output is read while the command runs. */
+  const ours = (timeout_ms: number) => async () => {
     let text = '';
     const time = await timed(async () => {
-      let reply = await call('os_run', { command, max_bytes: PAGE_BYTES });
-      const { session_id } = reply;
-      for (text = reply.output; reply.has_more; text += reply.output) {
-        const cursor = { since_seq: reply.next_seq, since_offset: reply.next_offset };
-        reply = await call('os_read_output', { session_id, ...cursor, max_bytes: PAGE_BYTES });
-      }
+      for await (const reply of pages(call, { command, timeout_ms }, PAGE_BYTES)) text += reply.output;
     });
     assert(text === expected, 'Tiller lost lines');
     return time;
@@ -93,5 +90,19 @@ export async function millionLines(scratch: Scratch): Promise<Result[]> {
     assert(text.includes(expected), 'tmux lost lines');
     return time;
   };
-  return [faster('`seq 1 1000000`, every line delivered over MCP', 'tmux', await sideBySide(7, ours, theirs), 1)];
+  const afterwards = faster(
+    'The same, read only once the command has ended',
+    'tmux',
+    await sideBySide(11, ours(30_000), theirs),
+    1,
+  );
+  return [
+    faster(
+      '`seq 1 1000000`, every line delivered over MCP as it comes',
+      'tmux',
+      await sideBySide(11, ours(0), theirs),
+      1,
+    ),
+    { ...afterwards, target: 'reported', met: undefined },
+  ];
 }

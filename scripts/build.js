@@ -12,7 +12,10 @@ const COMMON = {
   target: 'node20',
   // Some packages' `main` is a wrapper whose requires a bundler can't follow.
   mainFields: ['module', 'main'],
-  alias: { '@xterm/headless': '@xterm/headless/lib-headless/xterm-headless.js' },
+  alias: {
+    '@xterm/headless': '@xterm/headless/lib-headless/xterm-headless.js',
+    '@modelcontextprotocol/server/_shims': './src/mcp/sdk-shims.ts',
+  },
   external: ['@lydell/node-pty'],
   loader: { '.bash': 'text', '.zsh': 'text', '.fish': 'text', '.sh': 'text' },
   outExtension: { '.js': '.cjs' },
@@ -23,24 +26,30 @@ const COMMON = {
 export async function build(root) {
   const dist = join(root, 'dist');
   rmSync(dist, { recursive: true, force: true });
-  const { metafile } = await esbuild.build({
-    ...COMMON,
-    absWorkingDir: root,
-    outdir: dist,
-    metafile: true,
-    entryPoints: {
-      tiller: 'src/cli/main.ts',
-      mcp: 'src/mcp/server.ts',
-      runtime: 'src/runtime/main.ts',
-      table: 'src/runtime/table.ts',
-    },
-  });
+  /** @param {import('esbuild').BuildOptions} options */
+  const bundle = async (options) => {
+    const { metafile } = await esbuild.build({
+      ...COMMON,
+      absWorkingDir: root,
+      outdir: dist,
+      ...options,
+      metafile: true,
+    });
+    return Object.keys(metafile.inputs);
+  };
+  const inputs = await Promise.all([
+    bundle({
+      entryPoints: { tiller: 'src/cli/main.ts', runtime: 'src/runtime/main.ts', table: 'src/runtime/table.ts' },
+    }),
+    // Most of this one's start-up is parsing the MCP library. The others stay readable, for the stack traces in the log.
+    bundle({ entryPoints: { mcp: 'src/mcp/server.ts' }, minify: true }),
+  ]);
   chmodSync(join(dist, 'tiller.cjs'), 0o755);
 
   const table = join(dist, 'table.cjs');
   writeFileSync(join(dist, 'catalogue.json'), JSON.stringify(createRequire(table)(table).catalogue()));
   rmSync(table);
-  writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), licenses(root, Object.keys(metafile.inputs)));
+  writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), licenses(root, inputs.flat()));
 }
 
 /**

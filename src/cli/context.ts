@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { currentFolder, originOf } from '../core/caller.ts';
+import { currentEnvironment, currentFolder, originOf } from '../core/caller.ts';
 import { type Catalogue, needsEnvironment } from '../core/catalogue.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { TillerError } from '../core/errors.ts';
@@ -30,7 +30,7 @@ export class Context {
   /** Resolves with a successful reply, and throws a failed one. */
   async call(command: string, args: Fields, options: { text?: boolean; signal?: AbortSignal } = {}): Promise<Fields> {
     const entry = this.catalogue.find(({ name }) => name === command);
-    const env = entry && needsEnvironment(entry, args) ? (process.env as Record<string, string>) : undefined;
+    const env = entry && needsEnvironment(entry, args) ? currentEnvironment() : undefined;
     const request = { command, args, text: options.text, origin: originOf(process.env), cwd: currentFolder(), env };
     const reply = parseJson(await this.mailbox.call(request, options.signal));
     if (!isRecord(reply)) throw new TillerError('bad_reply', "The runtime's reply is not a JSON object.");

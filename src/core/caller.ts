@@ -34,6 +34,10 @@ export function originOf(env: NodeJS.ProcessEnv): Origin {
   return env[ORIGIN_VARIABLE] === 'agent' || AGENT_VARIABLES.some((name) => env[name]) ? 'agent' : 'person';
 }
 
+export function currentEnvironment(): Record<string, string> {
+  return Object.fromEntries(Object.entries(process.env).map(([name, value = '']) => [name, value]));
+}
+
 /** This process's folder; the root when that folder has been deleted. */
 export function currentFolder(): string {
   try {

@@ -106,7 +106,7 @@ export class MailboxClient {
       mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
     }
     this.#stopWatching?.();
-    this.#stopWatching = watchFolder(this.#inbox, () => this.#collect());
+    this.#stopWatching = watchFolder(this.#inbox, (files) => this.#collect(files));
   }
 
   #exchange(runtime: RuntimeIdentity, request: Request, signal?: AbortSignal): Promise<string | undefined> {
@@ -135,12 +135,11 @@ export class MailboxClient {
     return number;
   }
 
-  #collect(): void {
-    if (this.#waiting.size === 0) return;
-    for (const file of listFolder(this.#inbox)) {
+  #collect(files: readonly string[]): void {
+    for (const file of files) {
       const number = Number.parseInt(file, 10);
       const path = join(this.#inbox, file);
-      const reply = Number.isNaN(number) ? undefined : readText(path);
+      const reply = number > 0 && existsSync(path) ? readText(path) : undefined;
       if (reply === undefined) continue;
       const waiting = this.#take(number);
       removeFile(path);
@@ -153,7 +152,7 @@ export class MailboxClient {
   #check(): void {
     const runtimes = new Set([...this.#waiting.values()].map(({ runtime }) => runtime));
     const dead = [...runtimes].filter((runtime) => !isAlive(runtime));
-    this.#collect();
+    this.#collect(listFolder(this.#inbox));
     for (const [number, { runtime, sentAt }] of this.#waiting) {
       const age = Date.now() - sentAt;
       const withdraw = () => removeFile(this.#requestPath(number));

@@ -56,7 +56,7 @@ export class MailboxServer {
 
   serve(handler: Handler): void {
     this.#handler = handler;
-    this.#stopWatching = watchFolder(this.paths.requests, () => this.#scan());
+    this.#stopWatching = watchFolder(this.paths.requests, (files) => this.#scan(files));
     this.#scan();
   }
 
@@ -87,8 +87,8 @@ export class MailboxServer {
     this.lock.release();
   }
 
-  #scan(): void {
-    for (const file of listFolder(this.paths.requests).sort()) {
+  #scan(files = listFolder(this.paths.requests)): void {
+    for (const file of files.sort()) {
       if (file.endsWith('.json') && !file.startsWith('.')) this.#takeInOrder(file);
     }
   }

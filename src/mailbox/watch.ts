@@ -1,6 +1,6 @@
 import { closeSync, constants, type FSWatcher, openSync, watch, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { PRIVATE_FILE } from '../core/files.ts';
+import { listFolder, PRIVATE_FILE } from '../core/files.ts';
 
 /** macOS reports changes to a folder late and changes to a file at once, so there each folder has a doorbell. */
 const USES_DOORBELL = process.platform !== 'linux';
@@ -23,17 +23,18 @@ export function ringDoorbell(folder: string): void {
   }
 }
 
-/** Calls `onChange` when a file may have arrived. Returns the function that stops watching. */
-export function watchFolder(folder: string, onChange: () => void): () => void {
+/** Calls `onChange` with the files that may have arrived. Returns the function that stops watching. */
+export function watchFolder(folder: string, onChange: (files: string[]) => void): () => void {
   const watchers: FSWatcher[] = [];
   let rescan: NodeJS.Timeout | undefined;
+  const onEvent = (_: unknown, file?: string | null) => onChange(file && !USES_DOORBELL ? [file] : listFolder(folder));
   const fallBack = () => {
-    rescan ??= setInterval(onChange, UNWATCHED_RESCAN_MS).unref();
+    rescan ??= setInterval(onEvent, UNWATCHED_RESCAN_MS).unref();
   };
   ringDoorbell(folder);
   try {
     for (const path of USES_DOORBELL ? [folder, join(folder, DOORBELL)] : [folder]) {
-      watchers.push(watch(path, { persistent: false }, onChange).on('error', fallBack));
+      watchers.push(watch(path, { persistent: false }, onEvent).on('error', fallBack));
     }
   } catch {
     fallBack();

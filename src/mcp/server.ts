@@ -1,6 +1,6 @@
 import { Server, type Tool } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import { currentFolder } from '../core/caller.ts';
+import { currentEnvironment, currentFolder } from '../core/caller.ts';
 import { type Catalogue, type CatalogueEntry, needsEnvironment } from '../core/catalogue.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { TillerError, toFailure } from '../core/errors.ts';
@@ -20,12 +20,13 @@ export interface ServeOptions {
 export function serve({ catalogue, config, runtimeScript }: ServeOptions): void {
   const tools = new Map(catalogue.flatMap((entry) => (entry.tool ? [[entry.tool.name, entry]] : [])));
   const mailbox = new MailboxClient(config, runtimeScript);
+  const environment = currentEnvironment();
 
   async function call(name: string, args: Record<string, unknown>, signal: AbortSignal): Promise<string> {
     try {
       const entry = tools.get(name);
       if (!entry) throw new TillerError('unknown_tool', `There is no tool ${name}.${suggest(name, [...tools.keys()])}`);
-      const env = needsEnvironment(entry, args) ? (process.env as Record<string, string>) : undefined;
+      const env = needsEnvironment(entry, args) ? environment : undefined;
       const caller = { origin: 'agent', cwd: currentFolder(), env, process: ownIdentity() } as const;
       return await mailbox.call({ command: entry.name, args, ...caller }, signal);
     } catch (error) {

@@ -4,11 +4,8 @@ import { badCursor, type Cursor, type Page, type PageRequest } from './output/pa
 import { readRaw } from './output/raw-page.ts';
 import { LOG_MARKS } from './output/sequence.ts';
 import { readTail, readText } from './output/text-page.ts';
+import { fitsOnWire } from './output/wire-size.ts';
 import type { Session } from './session.ts';
-
-/** MCP clients drop the connection at 10 MiB a message, and a page is escaped twice on its way to them. */
-const MAX_WIRE_BYTES = 9 * 1024 * 1024;
-const MAX_WIRE_BYTES_PER_CHARACTER = 7;
 
 export interface ReadPage extends Page {
   /** Bytes between the cursor and the oldest output kept. */
@@ -27,7 +24,7 @@ export class Reader {
   page(cursor: Cursor | undefined, maxBytes: number): ReadPage {
     const { request, dropped } = this.#request(cursor, maxBytes);
     const page = this.format === 'raw' ? readRaw(request) : readText(request);
-    if (!fitsOnWire(page.output + page.partial)) return this.page(cursor, Math.floor(maxBytes / 2));
+    if (!fitsOnWire(page.output, page.partial)) return this.page(cursor, Math.floor(maxBytes / 2));
     // Stepping over the end mark is how a later wait from this cursor knows that this end has been seen.
     const end = this.command?.end;
     if (typeof end === 'number' && !page.hasMore) {
@@ -70,16 +67,4 @@ export class Reader {
       )
     );
   }
-}
-
-function fitsOnWire(text: string): boolean {
-  if (text.length * MAX_WIRE_BYTES_PER_CHARACTER <= MAX_WIRE_BYTES) return true;
-  let bytes = 0;
-  for (let index = 0; index < text.length; index++) {
-    const code = text.charCodeAt(index);
-    if (code === 0x22 || code === 0x5c) bytes += 4;
-    else if (code >= 0x80 || code === 0x0a || code === 0x0d || code === 0x09) bytes += 3;
-    else bytes += code < 0x20 ? MAX_WIRE_BYTES_PER_CHARACTER : 1;
-  }
-  return bytes <= MAX_WIRE_BYTES;
 }

@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import type { Caller } from '../core/caller.ts';
+import { type Caller, currentEnvironment } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { TillerError } from '../core/errors.ts';
 import { listFolder, PRIVATE_FOLDER } from '../core/files.ts';
@@ -87,7 +87,7 @@ export class Sessions {
       const message = `${settings.maxSessions} sessions are live, which is the limit. Close one, or raise terminal.maxSessions.`;
       throw new TillerError('too_many_sessions', message);
     }
-    const inheritedEnv = caller.env ?? (process.env as Record<string, string>);
+    const inheritedEnv = caller.env ?? currentEnvironment();
     const chosenEnv = options.env ?? {};
     const env = { ...inheritedEnv, ...chosenEnv };
     const cwd = checkFolder(

@@ -1,7 +1,7 @@
-import { isUtf8 } from 'node:buffer';
-import { CR, characterEnd, characterStart, DEL, LF, lastBytes, NO_BYTES, SPACE, TAB } from './bytes.ts';
+import { characterEnd, characterStart, LF, lastBytes, NO_BYTES } from './bytes.ts';
 import { type Line, MAX_PIECE_BYTES, PIECE_BYTES, renderLine } from './line.ts';
 import { badCursor, type Page, type PageRequest } from './page.ts';
+import { copyPlainLines } from './plain-lines.ts';
 
 /** How far back the start of a cursor's line is looked for. */
 const CONTEXT_BYTES = 4096;
@@ -63,7 +63,7 @@ export function readText(request: PageRequest): Page {
 
   while (seq < end) {
     if (offset === 0 && window.startsLine(seq))
-      seq = window.base + page.copyPlainLines(window.bytes, seq - window.base);
+      seq = window.base + page.appendPlainLines(window.bytes, seq - window.base);
     if (seq >= end) break;
     const line = window.line(seq);
     const whole = Buffer.from(line.text);
@@ -135,29 +135,15 @@ class PageBuffer {
     this.#length = length;
   }
 
-  /** The fast path, for whole lines that need no rendering. Returns the index of the first line that it left. */
-  copyPlainLines(bytes: Buffer, start: number): number {
-    const out = this.#bytes;
-    const capacity = Math.min(out.length, this.maxBytes);
-    let lineStart = start;
-    let length = this.#length;
-    let seenBits = 0;
-    for (let index = start; index < bytes.length && length < capacity; index++) {
-      const byte = bytes[index] ?? 0;
-      if ((byte >= SPACE && byte !== DEL) || byte === TAB) {
-        out[length++] = byte;
-        seenBits |= byte;
-      } else if (byte === LF) {
-        if (index - lineStart >= PIECE_BYTES) break;
-        if (seenBits >= 0x80 && !isUtf8(bytes.subarray(lineStart, index))) break;
-        out[length++] = LF;
-        this.#length = length;
-        lineStart = index + 1;
-        seenBits = 0;
-      } else if (byte !== CR || bytes[index + 1] !== LF) {
-        break;
-      }
+  /** Returns the index of the first line that needs rendering or doesn't fit. */
+  appendPlainLines(bytes: Buffer, start: number): number {
+    // Going by pieces leaves every line that is longer than one to the renderer.
+    for (let index = start; ; ) {
+      const out = this.#bytes.subarray(this.#length, this.#length + this.room);
+      const { read, written } = copyPlainLines(bytes.subarray(index, index + PIECE_BYTES), out);
+      if (read === 0) return index;
+      index += read;
+      this.#length += written;
     }
-    return lineStart;
   }
 }
