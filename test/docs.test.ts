@@ -1,0 +1,45 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { z } from 'zod';
+import { parseCommandLine } from '../src/cli/parse.ts';
+import type { Catalogue } from '../src/core/catalogue.ts';
+import { settingsSections } from '../src/runtime/settings.ts';
+import { reference } from './support/reference.ts';
+import { ROOT } from './support/sandbox.ts';
+
+const read = (path: string) => readFileSync(join(ROOT, path), 'utf8');
+const catalogue: Catalogue = JSON.parse(read('dist/catalogue.json'));
+const pages = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((file) => `docs/${file}`)];
+
+test('the reference is what the command table gives (`npm run docs` rewrites it)', async () => {
+  const settings = settingsSections.flatMap(({ key, schema }) =>
+    Object.entries(z.toJSONSchema(schema, { io: 'input' }).properties ?? {}).map(([name, value]) => [
+      `${key}.${name}`,
+      { ...Object(value), maximum: undefined },
+    ]),
+  );
+  await expect(reference(catalogue, Object.fromEntries(settings))).toMatchFileSnapshot(join(ROOT, 'docs/reference.md'));
+});
+
+test('every example in the docs and the help is a valid command line', () => {
+  const examples = pages.flatMap((page) => read(page).match(/^tiller .*/gm) ?? []);
+  expect(examples.length).toBeGreaterThan(20);
+  for (const example of examples) {
+    const script = `tiller() { printf '%s\\0' "$@"; }; ${example}`;
+    const words = execFileSync('/bin/sh', ['-c', script], { encoding: 'utf8' }).split('\0').slice(0, -1);
+    expect(parseCommandLine(words, catalogue, {}).entry, example).toBeDefined();
+  }
+});
+
+test('every link in the docs leads to a file', () => {
+  const links = pages.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target = '']) => join(ROOT, dirname(page), target)),
+  );
+  expect(links.filter((link) => !existsSync(link))).toEqual([]);
+});
+
+test('lock files name no registry', () => {
+  expect(read('package-lock.json') + read('bench/package-lock.json')).not.toContain('"resolved"');
+});
