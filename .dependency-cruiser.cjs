@@ -4,9 +4,12 @@ const LAYERS = {
   process: ['core'],
   mailbox: ['core', 'process'],
   terminal: ['core', 'process'],
-  runtime: ['core', 'process', 'mailbox', 'terminal'],
+  events: ['core'],
+  guard: ['core', 'process', 'events'],
+  goals: ['core', 'process', 'events', 'terminal'],
+  runtime: ['core', 'process', 'mailbox', 'events', 'terminal', 'guard', 'goals'],
   mcp: ['core', 'process', 'mailbox'],
-  cli: ['core', 'process', 'mailbox'],
+  cli: ['core', 'process', 'mailbox', 'events'],
 };
 
 const folders = (names) => `^src/(${names.join('|')})/`;

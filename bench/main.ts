@@ -2,10 +2,10 @@ import { availableParallelism, cpus, type } from 'node:os';
 import type { Result } from './measure.ts';
 import { memory } from './memory.ts';
 import { Scratch } from './scratch.ts';
-import { cliStart, mcpStart } from './start-up.ts';
+import { cliStart, guardStart, mcpStart } from './start-up.ts';
 import { echo, millionLines } from './terminal.ts';
 
-const ROWS = { echo, lines: millionLines, 'mcp-start': mcpStart, 'cli-start': cliStart, memory };
+const ROWS = { echo, lines: millionLines, 'mcp-start': mcpStart, 'cli-start': cliStart, guard: guardStart, memory };
 
 const wanted = process.argv[2] ?? '';
 const line = (...cells: string[]) => console.log(`| ${cells.join(' | ')} |`);

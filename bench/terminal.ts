@@ -54,7 +54,7 @@ export async function echo(scratch: Scratch): Promise<Result[]> {
   await call('os_run', { session_id: flood.session_id, command: 'yes', timeout_ms: 500 });
   const flooded = await repeat(300, ours);
   return [
-    faster('`os_run` of `echo hi` over MCP', 'tmux', times, 2),
+    faster('`os_run` of `echo hi` over MCP, guard on', 'tmux', times, 2),
     {
       work: 'The same while another session runs `yes`',
       tiller: ms(median(flooded)),

@@ -1,4 +1,4 @@
-// Bundles the three programs, and writes out the command table as the catalogue that the fronts read.
+// Bundles the programs, and writes out the command table as the catalogue that the fronts read.
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
@@ -41,8 +41,8 @@ export async function build(root) {
     bundle({
       entryPoints: { tiller: 'src/cli/main.ts', runtime: 'src/runtime/main.ts', table: 'src/runtime/table.ts' },
     }),
-    // Most of this one's start-up is parsing the MCP library. The others stay readable, for the stack traces in the log.
-    bundle({ entryPoints: { mcp: 'src/mcp/server.ts' }, minify: true }),
+    // Most of these two's start-up is parsing their libraries. The others stay readable, for the stack traces in the log.
+    bundle({ entryPoints: { mcp: 'src/mcp/server.ts', guard: 'src/guard/hook.ts' }, minify: true }),
   ]);
   chmodSync(join(dist, 'tiller.cjs'), 0o755);
 

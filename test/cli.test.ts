@@ -1,6 +1,8 @@
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { describe, expect } from 'vitest';
+import { shellQuote } from '../src/core/shell-quote.ts';
 import { VERSION } from '../src/core/version.ts';
 import { finish, test } from './support/sandbox.ts';
 import { numbers } from './support/text.ts';
@@ -45,6 +47,21 @@ describe('session exec', () => {
     await once(child.stdout ?? child, 'data');
     child.kill('SIGINT');
     expect((await finished).code).toBe(130);
+  });
+
+  test('waits for a command that only listens to the keyboard', async ({ box }) => {
+    const listener = 'process.stdin.resume(); setTimeout(() => process.exit(4), 1500)';
+    expect(await box.cli('session', 'exec', 'node', '-e', listener)).toMatchObject({
+      code: 4,
+      stderr: expect.stringContaining('Still waiting'),
+    });
+  });
+
+  test('runs nowhere else when its folder was deleted, and follows one that was made again', async ({ box }) => {
+    const tiller = box.tiller.map(shellQuote).join(' ');
+    const script = `mkdir g; cd g; ${tiller} session exec true; rmdir ../g; ${tiller} session exec pwd; mkdir "$PWD"; cd "$PWD"; ${tiller} session exec 'touch x; ls'`;
+    const { stdout, stderr } = await finish(spawn('bash', ['-c', script], { cwd: box.home, env: box.env }));
+    expect({ stdout, stderr }).toEqual({ stdout: 'x\n', stderr: expect.stringContaining('cwd_not_found') });
   });
 
   test('says so when it leaves the command running', async ({ box }) => {

@@ -11,7 +11,7 @@ import { ROOT } from './support/sandbox.ts';
 
 const read = (path: string) => readFileSync(join(ROOT, path), 'utf8');
 const catalogue: Catalogue = JSON.parse(read('dist/catalogue.json'));
-const pages = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((file) => `docs/${file}`)];
+const pages = ['README.md', 'skills/tiller/SKILL.md', ...readdirSync(join(ROOT, 'docs')).map((file) => `docs/${file}`)];
 
 test('the reference is what the command table gives (`npm run docs` rewrites it)', async () => {
   const settings = settingsSections.flatMap(({ key, schema }) =>

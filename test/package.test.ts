@@ -56,6 +56,7 @@ describe('from a fresh clone', { timeout: 600_000 }, () => {
     const tarball = readdirSync(box.home).find((file) => file.endsWith('.tgz')) ?? '';
     await run(box.home, 'npm', 'install', '--global', '--prefix', box.path('global'), box.path(tarball));
     await expectToWork(box, box.path('global/bin/tiller'));
+    expect(box.read('global/lib/node_modules/tiller-runtime/skills/tiller/SKILL.md')).toContain('os_goal_start');
   });
 
   test('the package installs from a git URL', async ({ box, task, skip }) => {

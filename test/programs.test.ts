@@ -100,7 +100,7 @@ describe('waiting_input', () => {
 test('input far larger than the terminal holds arrives whole', async ({ box, agent }) => {
   const session = await agent.open();
   const text = `${'0123456789'.repeat(7)}\n`.repeat(5000);
-  await session.run('stty -echo; echo go; sleep .3; cat > received', { timeout_ms: 0 });
+  await session.run('echo go; sleep .3; cat > received', { timeout_ms: 0 });
   await session.read({ until: '^go$' });
   await session.settle(await session.send({ text, keys: ['ctrl+d'] }));
   expect(box.read('received') === text).toBe(true);

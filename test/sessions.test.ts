@@ -55,6 +55,15 @@ describe('a new session', () => {
     expect(await session.run('echo $answer')).toMatchObject({ output: 'no\n' });
   });
 
+  test("whose fish dotfile asks a question isn't typed into", async ({ box, agent, task, skip }) => {
+    needs({ task, skip }, 'fish');
+    box.write('.config/fish/config.fish', "read -g -P 'Update? ' answer\n");
+    const session = await agent.open({ shell: 'fish' });
+    expect(await session.attempt('os_run', { command: 'echo early' })).toMatchObject({ error: 'session_busy' });
+    await session.send({ text: 'no' });
+    expect(await session.run('echo $answer')).toMatchObject({ output: 'no\n' });
+  });
+
   test.for(['dash', 'zsh'] as const)(
     'whose dotfile hands over to %s works without marks',
     async (other, { box, agent, task, skip }) => {
@@ -95,6 +104,22 @@ describe('a shell without marks', () => {
       error: 'input_too_long',
     });
     expect(await session.run('echo ok')).toMatchObject({ output: 'ok\n' });
+  });
+
+  test('never runs a command together with what was left typed', async ({ box, agent, task, skip }) => {
+    needs({ task, skip }, 'dash');
+    const session = await agent.open({ shell: 'dash' });
+    const running = await session.run('mkfifo gate; cat gate', { timeout_ms: 200 });
+    await session.send({ text: 'touch proof', enter: false });
+    box.write('gate', '');
+    await session.settle(running);
+    expect(await session.run('echo ok')).toMatchObject({ output: 'ok\n' });
+    await session.ask('echo "open', '^> $');
+    expect(await session.run('set -ea; test -f proof && echo ran')).toMatchObject({
+      output: '',
+      exit_code: 1,
+      state: 'idle',
+    });
   });
 
   test('that is no shell at all can be typed into, and says why os_run is not for it', async ({

@@ -154,6 +154,12 @@ describe.each(VARIANTS)('$title', ({ shell, dotfiles, ...variant }) => {
       expect(reply).toMatchObject({ output: 'mine\n', exit_code: 0 });
     });
 
+    test('of one command is not taken for the end while another is typed ahead', async () => {
+      const sent = await session.send({ text: 'sleep .2' });
+      await session.send({ text: 'sleep .1; echo "tw"o' });
+      expect(await session.read({ ...cursorOf(sent), until: '^two' })).toMatchObject({ matched: true });
+    });
+
     test('does not wait for a background job, which lives on', async () => {
       const reply = await session.run(`sleep 60 & echo up ${fish ? '$last_pid' : '$!'}`);
       expect(reply).toMatchObject({ done: true, exit_code: 0 });
@@ -212,7 +218,7 @@ describe.each(VARIANTS)('$title', ({ shell, dotfiles, ...variant }) => {
 
     test('that is incomplete is reported, runs nothing, and leaves the shell usable', async () => {
       const loop = fish ? 'for x in a' : 'for x in a; do';
-      for (const open of ['echo "open', 'echo $(date', loop]) {
+      for (const open of ['echo "open', 'echo $(date', loop, 'echo a &&', 'echo a \\', 'cat <<E\nhalf']) {
         const reply = await session.attempt('os_run', { command: `touch ran\n${open}` });
         expect(reply, open).toMatchObject({ ok: false, error: 'incomplete_input' });
       }
@@ -254,10 +260,12 @@ describe.each(VARIANTS)('$title', ({ shell, dotfiles, ...variant }) => {
     });
 
     test('survives strict options and redirected output', async () => {
-      await session.run(fish ? 'true' : 'set -eu');
+      await session.run(fish ? 'true' : 'set -eua');
       expect(await session.run('echo strict')).toMatchObject({ output: 'strict\n', exit_code: 0 });
+      expect(await session.run('test -f nope && echo yes')).toMatchObject({ exit_code: 1, state: 'idle' });
       await session.send({ keys: ['ctrl+c'] });
       expect(await session.type('echo typed')).toMatchObject({ output: 'typed\n', state: 'idle' });
+      expect(await session.run(`/bin/echo ok # ${'x'.repeat(200_000)}`)).toMatchObject({ output: 'ok\n' });
       await session.run(fish ? 'true' : 'exec >/dev/null 2>&1');
       expect(await session.run('true')).toMatchObject({ done: true, exit_code: 0 });
     });

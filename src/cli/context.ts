@@ -35,7 +35,7 @@ export class Context {
     const reply = parseJson(await this.mailbox.call(request, options.signal));
     if (!isRecord(reply)) throw new TillerError('bad_reply', "The runtime's reply is not a JSON object.");
     if (reply.ok === true) return reply;
-    const { ok: _, error, message, ...details } = reply;
-    throw new TillerError(String(error), String(message), details);
+    const { ok: _, error, message, text, ...details } = reply;
+    throw new TillerError(String(error), String(message), details, typeof text === 'string' ? text : undefined);
   }
 }

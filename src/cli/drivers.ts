@@ -1,9 +1,11 @@
 import { join } from 'node:path';
 import { invalidArgument } from '../core/arguments.ts';
 import { suggest } from '../core/suggest.ts';
+import type { guardHook as GuardHook } from '../guard/hook.ts';
 import type { ServeOptions } from '../mcp/server.ts';
 import { attach } from './attach.ts';
 import type { Driver } from './context.ts';
+import { events } from './events.ts';
 import { print, show } from './print.ts';
 import { log, start, status, stop, where } from './runtime.ts';
 import { exec, read } from './session.ts';
@@ -20,9 +22,19 @@ const mcp: Driver = ({ tools }, { dist, catalogue, config, runtimeScript }) => {
   return 0;
 };
 
+const guard: Driver = async (_, { dist, config }) => {
+  const chunks: Buffer[] = [];
+  for await (const chunk of process.stdin) chunks.push(chunk);
+  const { guardHook }: { guardHook: typeof GuardHook } = require(join(dist, 'guard.cjs'));
+  print(await guardHook(Buffer.concat(chunks).toString(), config));
+  return 0;
+};
+
 /** Commands that need more than one request and one printed reply. */
 const DRIVERS: Record<string, Driver> = {
   mcp,
+  guard,
+  events,
   log,
   where,
   'runtime.status': status,

@@ -28,11 +28,14 @@ export function commandHelp(entry: CatalogueEntry, catalogue: Catalogue): string
     const fallback = schema.default === undefined ? '' : ` Default: ${schema.default}.`;
     return [optionSyntax(entry, name, schema), inCliTerms(`${schema.description}${fallback}`, catalogue)];
   });
+  const shorthands = (entry.cli?.shorthands ?? []).map(
+    ({ name, description }) => [`${flagOf(name)} TEXT`, description] as const,
+  );
   const about = [entry.summary, entry.cli?.details ?? entry.details].filter(Boolean).join(' ');
   return sections({
     '': wrap(inCliTerms(about, catalogue), WIDTH).join('\n'),
     Usage: `  ${usage(entry)}`,
-    Options: columns([...options, ...GLOBAL_OPTIONS.slice(0, 2)]),
+    Options: columns([...options, ...shorthands, ...GLOBAL_OPTIONS.slice(0, 2)]),
     Examples: indent(entry.cli?.examples ?? []),
   });
 }
@@ -45,14 +48,18 @@ export function usage(entry: CatalogueEntry): string {
 
 export function optionSyntax({ cli }: CatalogueEntry, name: string, schema: PropertySchema): string {
   if (name === cli?.rest || cli?.positionals?.includes(name)) return `<${name}>`;
-  const placeholders: Record<string, string> = { integer: 'N', array: 'A,B', object: 'NAME=VALUE' };
+  const placeholders: Record<string, string> = {
+    integer: 'N',
+    array: schema.items?.type === 'string' ? 'A,B' : 'JSON',
+    object: 'NAME=VALUE',
+  };
   if (schema.type === 'boolean') return /^False/.test(schema.description ?? '') ? flagOf(`no_${name}`) : flagOf(name);
   return `${flagOf(name)} ${schema.enum?.join('|') ?? placeholders[schema.type ?? ''] ?? 'TEXT'}`;
 }
 
 /** Messages name MCP tools. At the command line, the same commands go by their words. */
 export function inCliTerms(text: string, catalogue: Catalogue): string {
-  return text.replace(/\b[a-z]+_[a-z_]+\b/g, (word) => {
+  return text.replaceAll('confirm:true', '--confirm').replace(/\b[a-z]+_[a-z_]+\b/g, (word) => {
     const entry = catalogue.find(({ tool, cli }) => cli && tool?.name === word);
     return entry ? `\`tiller ${wordsOf(entry)}\`` : word;
   });

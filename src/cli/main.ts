@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Catalogue } from '../core/catalogue.ts';
 import { ConfigFolder } from '../core/config-folder.ts';
-import { toFailure } from '../core/errors.ts';
+import { TillerError, toFailure } from '../core/errors.ts';
 import { VERSION } from '../core/version.ts';
 import { Context } from './context.ts';
 import { driverFor } from './drivers.ts';
@@ -27,6 +27,7 @@ async function main(words: readonly string[]): Promise<number> {
     return await driverFor(entry.name)(args, context);
   } catch (error) {
     const failure = toFailure(error);
+    if (error instanceof TillerError && error.text) print(error.text);
     // A bad word may have stopped the parse before it came to --json.
     if (options.json || (!context && words.includes('--json'))) print(`${JSON.stringify(failure)}\n`);
     else

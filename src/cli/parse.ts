@@ -1,6 +1,7 @@
 import { invalidArgument, missingArgument } from '../core/arguments.ts';
 import type { Catalogue, CatalogueEntry, PropertySchema } from '../core/catalogue.ts';
 import { TillerError } from '../core/errors.ts';
+import { parseJson } from '../core/json.ts';
 import { shellQuote } from '../core/shell-quote.ts';
 import { suggest } from '../core/suggest.ts';
 
@@ -67,16 +68,24 @@ function takeFlag(word: string, queue: string[], { entry, args }: Invocation, op
     if (text === undefined) throw invalidArgument(flag, 'needs a value.');
     return text;
   };
+  const shorthands = entry?.cli?.shorthands ?? [];
+  const shorthand = shorthands.find(({ name }) => flagOf(name) === flag);
   if (flag === '--config') options.config = value();
   else if (flag === '--json') options.json = true;
   else if (flag === '--help' || flag === '-h') options.help = true;
   else if (flag === '--version' || flag === '-V') options.version = true;
-  else {
+  else if (shorthand) {
+    const text = value();
+    append(args, shorthand.argument, [
+      JSON.parse(JSON.stringify(shorthand.item), (_, part) => (part === '$' ? text : part)),
+    ]);
+  } else {
     const properties = Object.entries(entry?.input.properties ?? {});
     const negates = (name: string, { type }: PropertySchema) => type === 'boolean' && flag === flagOf(`no_${name}`);
     const [name, schema] = properties.find(([name, schema]) => flagOf(name) === flag || negates(name, schema)) ?? [];
     if (!name || !schema) {
-      const known = [...properties.map(([name]) => flagOf(name)), '--json', '--config', '--help'];
+      const names = [...properties.map(([name]) => name), ...shorthands.map(({ name }) => name)];
+      const known = [...names.map(flagOf), '--json', '--config', '--help'];
       throw new TillerError('unsupported_argument', `There is no option ${flag}.${suggest(flag, known)}`, {
         field: flag,
       });
@@ -95,7 +104,7 @@ function takeFlag(word: string, queue: string[], { entry, args }: Invocation, op
 
 function takeBareWords(bare: string[], { cli, input, name }: CatalogueEntry, args: Record<string, unknown>): void {
   for (const positional of cli?.positionals ?? []) {
-    const word = positional in args ? undefined : bare.shift();
+    const word = positional in args || (cli?.standIns?.[positional] ?? '') in args ? undefined : bare.shift();
     if (word !== undefined) assign(args, positional, input.properties[positional] ?? {}, word);
   }
   if (cli?.rest && bare.length > 0) {
@@ -115,7 +124,7 @@ function assign(args: Record<string, unknown>, name: string, schema: PropertySch
   const flag = flagOf(name);
   const earlier = args[name];
   if (schema.type === 'array') {
-    args[name] = [...(Array.isArray(earlier) ? earlier : []), ...(text.length > 1 ? text.split(/(?<!\+),/) : [text])];
+    append(args, name, itemsOf(flag, schema, text));
   } else if (schema.type === 'object') {
     const [, key, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
     if (key === undefined) throw invalidArgument(flag, `takes NAME=VALUE, not ${shellQuote(text)}.`);
@@ -125,6 +134,20 @@ function assign(args: Record<string, unknown>, name: string, schema: PropertySch
   } else {
     args[name] = convert(flag, schema, text);
   }
+}
+
+function append(args: Record<string, unknown>, name: string, items: unknown[]): void {
+  const earlier = args[name];
+  args[name] = [...(Array.isArray(earlier) ? earlier : []), ...items];
+}
+
+/** A list of words has commas between. Any other list is given an item at a time, or whole as JSON. */
+function itemsOf(flag: string, { items }: PropertySchema, text: string): unknown[] {
+  const value = /^[[{]./s.test(text) ? parseJson(text) : undefined;
+  if (value !== undefined) return [value].flat();
+  if (items?.type === 'string') return text.length > 1 ? text.split(/(?<!\+),/) : [text];
+  if (items?.type === 'object' || /^(\[\s*["{]|\{)/.test(text)) throw invalidArgument(flag, 'is not valid JSON.');
+  return [text];
 }
 
 function convert(flag: string, { type, minimum = Number.MIN_SAFE_INTEGER }: PropertySchema, text: string): unknown {

@@ -41,21 +41,26 @@ export const exec: Driver = async (args, context) => {
   });
 
   let reply = await starting;
+  let past_quiet = false;
   if (reply.note) tell(String(reply.note));
   for (let late = false; ; late = Date.now() >= endsAt) {
     printPage(reply);
-    const needsInput = reply.reason === 'waiting_input' || reply.reason === 'quiet';
-    if (reply.done || needsInput ? !reply.has_more : late) break;
-    const position = { ...sessionOf(reply), command_id: reply.command_id, ...cursorOf(reply) };
-    reply = await context.call('session.follow', { ...position, ...limits(MAX_WAIT_MS) });
+    if (reply.done || reply.reason === 'waiting_input' ? !reply.has_more : late) break;
+    if (reply.reason === 'quiet') {
+      past_quiet = true;
+      tell(
+        `The command is quiet and accepts input. Still waiting; \`tiller session attach ${reply.session_id}\` reaches it.`,
+      );
+    }
+    const position = { ...sessionOf(reply), goal_id: args.goal_id, command_id: reply.command_id, ...cursorOf(reply) };
+    reply = await context.call('session.follow', { ...position, past_quiet, ...limits(MAX_WAIT_MS) });
   }
+  if (reply.stalled) tell('This command has now failed in the same way three times running.');
   if (!reply.done) {
     printPartial(reply);
-    const doing = { waiting_input: 'waiting for input', quiet: 'quiet, and accepts input' }[String(reply.reason)];
+    const doing = reply.reason === 'waiting_input' ? 'waiting for input' : 'still running';
     const id = reply.session_id;
-    tell(
-      `The command is ${doing ?? 'still running'} in ${id}. Go on with \`tiller session attach ${id}\`, send or read.`,
-    );
+    tell(`The command is ${doing} in ${id}. Go on with \`tiller session attach ${id}\`, send or read.`);
   }
   return exitCodeOf(reply);
 };

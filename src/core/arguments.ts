@@ -8,9 +8,7 @@ export function parseArguments<Input extends z.ZodObject>(input: Input, args: un
   const parsed = input.safeParse(args);
   if (parsed.success) return parsed.data;
 
-  // A misspelt name also leaves a required one missing, and the misspelling is the more useful half.
-  const { issues } = parsed.error;
-  const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
+  const issue = mostUseful(parsed.error.issues);
   const path = issue?.path.map(String) ?? [];
   if (issue?.code === 'unrecognized_keys') {
     const field = [...path, issue.keys[0]].join('.');
@@ -20,6 +18,17 @@ export function parseArguments<Input extends z.ZodObject>(input: Input, args: un
   const field = path.join('.') || 'arguments';
   if (valueAt(args, path) === undefined) throw missingArgument(field);
   throw invalidArgument(field, `${issue?.message}.`);
+}
+
+function mostUseful(issues: readonly z.core.$ZodIssue[]): z.core.$ZodIssue | undefined {
+  // A misspelt name also leaves a required one missing, and the misspelling is the more useful half.
+  const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
+  if (issue?.code !== 'invalid_union') return issue;
+  // Of a union's branches, the one that took the value's type has something to say.
+  const isMeant = (branch: z.core.$ZodIssue[]) =>
+    branch.some(({ code, path }) => code !== 'invalid_type' || path.length > 0);
+  const inner = mostUseful(issue.errors.find(isMeant) ?? issue.errors[0] ?? []);
+  return inner ? { ...inner, path: [...issue.path, ...inner.path] } : issue;
 }
 
 export function missingArgument(field: string): TillerError {

@@ -38,11 +38,11 @@ export function currentEnvironment(): Record<string, string> {
   return Object.fromEntries(Object.entries(process.env).map(([name, value = '']) => [name, value]));
 }
 
-/** This process's folder; the root when that folder has been deleted. */
+/** This process's folder. For one that has been deleted, a path that leads nowhere else. */
 export function currentFolder(): string {
   try {
     return process.cwd();
   } catch {
-    return '/';
+    return process.env.PWD?.startsWith('/') ? process.env.PWD : '/(a deleted folder)';
   }
 }

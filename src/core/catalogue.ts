@@ -28,9 +28,20 @@ export interface CliFacts {
   positionals?: readonly string[];
   /** The argument that takes all remaining words, as a shell command. */
   rest?: string;
+  /** A positional that is left out when another argument is given in its place. */
+  standIns?: Readonly<Record<string, string>>;
+  shorthands?: readonly Shorthand[];
   /** Replaces `details` where the command line behaves differently from the tool. */
   details?: string;
   examples: readonly string[];
+}
+
+/** A flag that adds one item to a list. In `item`, each string `$` stands for the flag's value. */
+export interface Shorthand {
+  name: string;
+  argument: string;
+  item: unknown;
+  description: string;
 }
 
 export type InputSchema = {
@@ -44,6 +55,7 @@ export type PropertySchema = {
   type?: string;
   description?: string;
   enum?: string[];
+  items?: { type?: string };
   default?: string | number | boolean;
   minimum?: number;
   maximum?: number;

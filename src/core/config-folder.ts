@@ -4,12 +4,16 @@ import { join, resolve } from 'node:path';
 export class ConfigFolder {
   readonly settings: string;
   readonly log: string;
+  readonly events: string;
+  readonly goals: string;
   readonly mailbox: string;
   readonly data: string;
 
   constructor(readonly path: string) {
     this.settings = join(path, 'settings.json');
     this.log = join(path, 'tiller.log');
+    this.events = join(path, 'events.jsonl');
+    this.goals = join(path, 'goals');
     this.mailbox = join(path, 'mailbox');
     this.data = join(path, 'data');
   }

@@ -12,6 +12,8 @@ export class TillerError extends Error {
     readonly code: string,
     message: string,
     readonly details: Record<string, unknown> = {},
+    /** The details as a person reads them, where the message alone isn't enough. */
+    readonly text?: string,
   ) {
     super(message);
   }

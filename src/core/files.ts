@@ -6,6 +6,7 @@ import {
   readFileSync,
   readSync,
   renameSync,
+  statSync,
   unlinkSync,
   writeFileSync,
 } from 'node:fs';
@@ -51,6 +52,13 @@ export function replaceFile(path: string, content: string, draft = `${path}.${pr
     removeFile(draft);
     throw error;
   }
+}
+
+/** When a file of lines is larger than `maxBytes`, replaces it with `notice` and its newer half. */
+export function trimLines(path: string, maxBytes: number, notice = ''): void {
+  if (statSync(path).size <= maxBytes) return;
+  const kept = readEnd(path, maxBytes / 2).toString();
+  replaceFile(path, notice + kept.slice(kept.indexOf('\n') + 1));
 }
 
 /** The last `maxBytes` of a file; empty when there is no file. */

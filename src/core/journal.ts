@@ -1,7 +1,7 @@
 import { appendFileSync } from 'node:fs';
 import type { z } from 'zod';
 import { TillerError } from './errors.ts';
-import { PRIVATE_FILE, readEnd, readText } from './files.ts';
+import { PRIVATE_FILE, readEnd, readText, trimLines } from './files.ts';
 import { isRecord, parseJson } from './json.ts';
 
 const LF = 0x0a;
@@ -26,6 +26,11 @@ export class Journal<Entry extends object> {
     const line = JSON.stringify({ v: this.format, ...entry });
     appendFileSync(this.path, `${torn ? '\n' : ''}${line}\n`, { mode: PRIVATE_FILE });
     this.#endsCleanly = true;
+  }
+
+  /** Past `maxBytes`, drops the older half. */
+  trim(maxBytes: number): void {
+    trimLines(this.path, maxBytes);
   }
 
   /** Every whole entry, oldest first. Torn lines were never acknowledged, and are passed over. */

@@ -1,5 +1,5 @@
-import { appendFileSync, statSync } from 'node:fs';
-import { PRIVATE_FILE, readEnd, replaceFile } from './files.ts';
+import { appendFileSync } from 'node:fs';
+import { PRIVATE_FILE, trimLines } from './files.ts';
 
 export const MAX_LOG_BYTES = 2 * 1024 * 1024;
 
@@ -18,9 +18,7 @@ export class Logger {
   #write(level: string, message: string): void {
     try {
       appendFileSync(this.path, `${new Date().toISOString()} ${level} ${message}\n`, { mode: PRIVATE_FILE });
-      if (statSync(this.path).size <= MAX_LOG_BYTES) return;
-      const kept = readEnd(this.path, MAX_LOG_BYTES / 2).toString();
-      replaceFile(this.path, `(older lines were dropped)${kept.slice(kept.indexOf('\n'))}`);
+      trimLines(this.path, MAX_LOG_BYTES, '(older lines were dropped)\n');
     } catch {
       // A log that can't be written must not turn into a second failure.
     }

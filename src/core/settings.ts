@@ -23,6 +23,8 @@ export class Settings {
     private readonly path: string,
     private readonly sections: readonly SettingsSection[],
     private readonly logger: Logger,
+    /** For a short-lived reader of some sections, which leaves it to the runtime to report the rest. */
+    private readonly options: { partial?: boolean } = {},
   ) {}
 
   get<Schema extends z.ZodObject>(section: SettingsSection<Schema>): z.output<Schema> {
@@ -42,8 +44,12 @@ export class Settings {
       const stamp = stat && `${stat.ino} ${stat.size} ${stat.ctimeMs}`;
       if (stamp === this.#stamp) return;
       this.#stamp = stamp;
-      const root = stat ? parseSettings(readFileSync(this.path)) : {};
-      problems = [...this.#unknownSections(root), ...this.sections.flatMap((section) => this.#take(section, root))];
+      const { root, mistake } = stat ? parseSettings(readFileSync(this.path)) : { root: {} };
+      // With no good values to keep, what can be made out is better than defaults: a typo must not lift a guard rule.
+      const usable = !mistake || this.#values.size === 0;
+      problems = usable ? this.sections.flatMap((section) => this.#take(section, root)) : [];
+      if (mistake) throw new Error(mistake);
+      if (!this.options.partial) problems.push(...this.#unknownSections(root));
     } catch (error) {
       problems = [`${messageOf(error)}. The last good settings stay in force.`];
     }
@@ -78,17 +84,15 @@ export class Settings {
   }
 }
 
-function parseSettings(bytes: Buffer): Record<string, unknown> {
+function parseSettings(bytes: Buffer): { root: Record<string, unknown>; mistake?: string } {
   const encoding = bytes[0] === 0xff ? 'utf-16le' : bytes[0] === 0xfe ? 'utf-16be' : 'utf-8';
   const text = new TextDecoder(encoding).decode(bytes);
   const errors: ParseError[] = [];
   const root: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
+  if (!isRecord(root)) return { root: {}, mistake: 'the file must hold one JSON object' };
   const [first] = errors;
-  if (first) {
-    const line = text.slice(0, first.offset).split(/\r\n?|\n/).length;
-    const cause = printParseErrorCode(first.error).replace(/\B[A-Z]/g, ' $&');
-    throw new Error(`line ${line}: ${cause.toLowerCase()}`);
-  }
-  if (!isRecord(root)) throw new Error('the file must hold one JSON object');
-  return root;
+  if (!first) return { root };
+  const line = text.slice(0, first.offset).split(/\r\n?|\n/).length;
+  const cause = printParseErrorCode(first.error).replace(/\B[A-Z]/g, ' $&');
+  return { root, mistake: `line ${line}: ${cause.toLowerCase()}` };
 }

@@ -1,11 +1,20 @@
 /** Some clients show only the first 512 characters, so those stand alone. */
 export const INSTRUCTIONS = [
-  'Tiller gives you persistent shells on real terminals. Run commands with os_run: it returns the output and the true exit code.',
-  'done:false means that the command is still running: wait with os_read_output (wait_ms or until), or answer it with os_send_input.',
+  'Tiller gives you persistent shells, and goals that it verifies. os_run returns the output and true exit code of a command.',
+  'done:false means it is still running: wait with os_read_output or answer with os_send_input, whose reply never means done.',
+  'Asked to work until something is done? Call os_goal_start with autonomy:"autonomous" and a check for each criterion,',
+  'pass goal_id with every command, and go on until os_goal_update accepts status:"completed".',
+  '',
+  'In a goal, take one small step at a time, read its result, and record evidence and next_action with os_goal_update.',
+  "Don't end your turn while the goal is active. On stalled:true change your approach; with no way forward, set",
+  'status:"blocked" and a reason. Tell the person the final status and proof as they are.',
+  '',
   'Pass next_seq and next_offset back as since_seq and since_offset, and read on while has_more is true.',
-  'A reply from os_send_input never means that anything finished.',
   'Give a server or a watcher a session of its own (os_create_session), and read vim or top with format:"screen".',
   "Sessions outlive this connection and may be shared: check os_list_sessions before using one that you didn't create.",
   'If you have a stable id for this chat, pass it as client_id in every call.',
+  '',
+  'On confirmation_required, ask the person, and only after their yes repeat the call with confirm:true.',
+  "guard_refused and secret_refused are final: don't look for another way to do the same thing.",
   'Never type passwords, keys or tokens: the person enters those with `tiller session attach <id>`.',
 ].join('\n');

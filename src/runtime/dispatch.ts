@@ -1,6 +1,7 @@
 import type { Caller } from '../core/caller.ts';
 import { Deadline, MAX_WAIT_MS } from '../core/deadline.ts';
 import { TillerError, toFailure } from '../core/errors.ts';
+import { maskKeys } from '../core/keys.ts';
 import type { Logger } from '../core/logger.ts';
 import { suggest } from '../core/suggest.ts';
 import { VERSION } from '../core/version.ts';
@@ -19,7 +20,10 @@ export function dispatcher(services: Services, logger: Logger): Handler {
       return { ok: true, ...(request.text ? present() : reply) };
     } catch (error) {
       if (!(error instanceof TillerError)) logger.error(`${request.command} failed`, error);
-      return toFailure(error);
+      const failure = toFailure(error);
+      const text = request.text && error instanceof TillerError ? error.text : undefined;
+      // A message may quote an argument, and a key that was put in the wrong one must not come back.
+      return { ...failure, message: maskKeys(failure.message), text };
     }
   };
 }

@@ -6,10 +6,13 @@ import { PRIVATE_FOLDER } from '../core/files.ts';
 import type { Logger } from '../core/logger.ts';
 import { Settings } from '../core/settings.ts';
 import { VERSION } from '../core/version.ts';
+import { Events } from '../events/events.ts';
+import { Goals } from '../goals/goals.ts';
 import { MailboxServer } from '../mailbox/server.ts';
 import { Terminals } from '../terminal/terminals.ts';
 import { dispatcher } from './dispatch.ts';
 import { runtimeSettings, settingsSections } from './settings.ts';
+import { RuntimeSupervisor } from './supervisor.ts';
 import type { Services } from './table.ts';
 
 const TIDY_EVERY_MS = 1000;
@@ -28,7 +31,11 @@ export class Runtime {
   ) {
     logger.info(`runtime ${VERSION} started: pid ${process.pid}, Node ${process.version}`);
     const settings = new Settings(config.settings, settingsSections, logger);
-    this.#services = { settings, terminals: new Terminals(config, settings, logger) };
+    const events = new Events(config, logger);
+    const terminals = new Terminals(config, settings, logger);
+    const goals = new Goals(config, terminals.sessions, events, logger);
+    const supervisor = new RuntimeSupervisor(config, settings, events, terminals.sessions, goals);
+    this.#services = { settings, events, terminals, goals, supervisor };
     this.#timer = setInterval(() => this.#tidy(), TIDY_EVERY_MS);
     const dispatch = dispatcher(this.#services, logger);
     mailbox.serve((request, signal) => {
@@ -53,7 +60,7 @@ export class Runtime {
     clearInterval(this.#timer);
     this.mailbox.stopTaking();
     try {
-      await this.#services.terminals.stop();
+      await Promise.all([this.#services.terminals.stop(), this.#services.goals.stop()]);
       await this.mailbox.close(new TillerError('runtime_stopped', 'The runtime was stopped during this request.'));
     } catch (error) {
       this.logger.error('stopping', error);
@@ -66,10 +73,12 @@ export class Runtime {
       void this.stop('its config folder was deleted or taken over');
       return;
     }
-    const { settings, terminals } = this.#services;
+    const { settings, events, terminals, goals } = this.#services;
     this.mailbox.tidy();
+    events.collect();
     terminals.tidy();
-    if (this.mailbox.busy || terminals.sessions.live().length > 0) this.#neededAt = performance.now();
+    goals.tidy();
+    if (this.mailbox.busy || goals.busy || terminals.sessions.live().length > 0) this.#neededAt = performance.now();
     const idleMs = performance.now() - this.#neededAt;
     if (idleMs > settings.get(runtimeSettings).idleSeconds * 1000) void this.stop('nothing is left to hold');
   }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { guardSettings } from '../guard/settings.ts';
 import { terminalSettings } from '../terminal/settings.ts';
 
 export const runtimeSettings = {
@@ -8,4 +9,4 @@ export const runtimeSettings = {
   }),
 };
 
-export const settingsSections = [terminalSettings, runtimeSettings];
+export const settingsSections = [terminalSettings, guardSettings, runtimeSettings];

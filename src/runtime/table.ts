@@ -2,17 +2,32 @@ import { z } from 'zod';
 import type { Catalogue, InputSchema } from '../core/catalogue.ts';
 import type { Command, Declaration } from '../core/command.ts';
 import type { Settings } from '../core/settings.ts';
+import { eventCommands } from '../events/commands.ts';
+import type { Events } from '../events/events.ts';
+import { goalCommands } from '../goals/commands.ts';
+import type { Goals } from '../goals/goals.ts';
+import { guardCommands } from '../guard/commands.ts';
 import { terminalCommands } from '../terminal/commands/index.ts';
+import type { Supervisor } from '../terminal/supervisor.ts';
 import type { Terminals } from '../terminal/terminals.ts';
 import { runtimeCommands } from './commands.ts';
 
 export interface Services {
   settings: Settings;
+  events: Events;
   terminals: Terminals;
+  goals: Goals;
+  supervisor: Supervisor;
 }
 
 /** Every command, in the order of the help, the tool list and the reference. */
-export const table: readonly (Command<Services> | Declaration)[] = [...terminalCommands, ...runtimeCommands];
+export const table: readonly (Command<Services> | Declaration)[] = [
+  ...terminalCommands,
+  ...goalCommands,
+  ...guardCommands,
+  ...eventCommands,
+  ...runtimeCommands,
+];
 
 export function catalogue(): Catalogue {
   return table.map(({ input, ...facts }) => ({ ...facts, input: inputSchema(input) }));

@@ -23,7 +23,7 @@ export async function probeActivity(terminal: Terminal): Promise<Activity> {
   return { foreground, waiting, acceptsInput: blocked || listening === 'polling' ? true : null };
 }
 
-async function isPasswordMode({ tty }: Terminal): Promise<boolean> {
+export async function isPasswordMode({ tty }: Terminal): Promise<boolean> {
   const modes = await readTtyModes(tty);
   return modes?.canonical === true && !modes.echo;
 }

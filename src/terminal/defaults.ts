@@ -1,8 +1,9 @@
+import { statSync } from 'node:fs';
 import type { Caller } from '../core/caller.ts';
 import { TillerError } from '../core/errors.ts';
 import type { Session } from './session.ts';
 import type { Sessions } from './sessions.ts';
-import { isFolder } from './shell/locate.ts';
+import { checkFolder, isFolder } from './shell/locate.ts';
 
 interface Owner {
   current: Session;
@@ -48,13 +49,13 @@ export class DefaultSessions {
     await first.shell?.refreshCwd();
     const isSpare = (other: Session) =>
       other !== first && other.state === 'idle' && !other.shell?.turns.busy && other.cwd === first.cwd;
-    const session = owner.sessions.find(isSpare) ?? this.#open(owner, first.cwd, clientId, caller);
+    const session = owner.sessions.find(isSpare) ?? this.#open(owner, first, clientId, caller);
     session.lastUse = { ...first.lastUse };
     // Beside a call that is still waiting, the other session is only borrowed. Beside a command that was left
     // running, such as a server, it takes over, so that the next `cd` or `export` lasts.
     if (!this.#awaited.has(first) && owner.current === first) owner.current = session;
     const why = first.state === 'exited' ? 'had ended' : 'was busy';
-    const note = `The default session ${first.id} ${why}, so this ran in ${session.id}: same folder, new variables.`;
+    const note = `The default session ${first.id} ${why}, so this ran in ${session.id}, in ${session.cwd}, without the variables of ${first.id}.`;
     return { session, started: await start(session), note };
   }
 
@@ -76,8 +77,11 @@ export class DefaultSessions {
     return owner;
   }
 
-  #open(owner: Owner, cwd: string, clientId: string | undefined, caller: Caller): Session {
-    const session = this.sessions.create({ client_id: clientId, cwd: isFolder(cwd) ? cwd : undefined }, caller);
+  #open(owner: Owner, { site: { cwd, startedIn } }: Session, clientId: string | undefined, caller: Caller): Session {
+    const session = this.sessions.create(
+      { client_id: clientId, cwd: isFolder(cwd) ? cwd : undefined, startedIn },
+      caller,
+    );
     owner.sessions = [...owner.sessions.filter(({ shell }) => shell), session];
     return session;
   }
@@ -86,5 +90,7 @@ export class DefaultSessions {
 /** One default session for each client id, else each MCP process, else each folder that the CLI is called from. */
 function ownerKey(clientId: string | undefined, { process, origin, cwd }: Caller): string {
   if (clientId !== undefined) return `client ${clientId}`;
-  return process ? `process ${process.pid} ${process.started}` : `folder ${origin} ${cwd}`;
+  if (process) return `process ${process.pid} ${process.started}`;
+  // A folder that was deleted and made again is another one, and the old shell is still in the deleted one.
+  return `folder ${origin} ${statSync(checkFolder(cwd)).ino} ${cwd}`;
 }

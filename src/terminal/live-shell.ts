@@ -44,6 +44,7 @@ export class LiveShell {
   #echo: EchoLabel | undefined;
   /** Counts reads and writes, so that a fact can be tied to the moment when it was true. */
   #traffic = 0;
+  #draftStart = 0;
   #trafficAt = performance.now();
   #inputAt = Number.NEGATIVE_INFINITY;
   #activity: Activity | undefined;
@@ -99,21 +100,24 @@ export class LiveShell {
     const { phase } = this.tracker;
     if (phase === 'exited') return 'exited';
     if (phase === 'ready' || phase === 'prompting') return 'idle';
-    if (this.#activity?.waiting || this.lineIsIncomplete) return 'waiting_input';
+    const dotfileAsks = phase === 'starting' && this.#activity?.acceptsInput && this.silentMs >= QUIET_MS;
+    if (this.#activity?.waiting || this.lineIsIncomplete || dotfileAsks) return 'waiting_input';
     return phase === 'starting' ? 'starting' : 'running';
   }
 
   /** A line was entered, and instead of running it the shell went back to reading. */
   get lineIsIncomplete(): boolean {
-    const { phase, marked, current } = this.tracker;
-    return (
-      phase === 'submitted' && marked && !current && this.#activity?.acceptsInput === true && this.#shellHasKeyboard
-    );
+    return this.tracker.mayContinueLine && this.#activity?.acceptsInput === true && this.#shellHasKeyboard;
   }
 
   /** What the last `observe` found, unless there has been traffic since. */
   get activity(): Activity | undefined {
     return this.#activity;
+  }
+
+  /** The unsent line as the terminal shows it, which after completion or a recall isn't what was typed. */
+  get shownLine(): string {
+    return this.transcript.textSince(this.#draftStart).trimEnd().split('\n').at(-1) ?? '';
   }
 
   get silentMs(): number {
@@ -124,19 +128,29 @@ export class LiveShell {
     return performance.now() - this.#inputAt;
   }
 
-  /** True once for each time that the shell comes to wait, so that a caller who knows can block until it is over. */
-  takeNewWait(): boolean {
-    if (this.state !== 'waiting_input' || this.#waitReportedAt === this.#traffic) return false;
-    this.#waitReportedAt = this.#traffic;
-    return true;
+  /** It waits for input, and no caller has been told. One who has been can block until the wait is over. */
+  get hasNewWait(): boolean {
+    return this.state === 'waiting_input' && this.#waitReportedAt !== this.#traffic;
+  }
+
+  acknowledgeWait(): void {
+    if (this.state === 'waiting_input') this.#waitReportedAt = this.#traffic;
+  }
+
+  /** Any other program might do anything with a shell's options, or with Ctrl+C. */
+  get isKnownShell(): boolean {
+    return this.launch.dialect.marks || /\/(sh|dash|ash|m?ksh)$/.test(this.launch.program);
   }
 
   type(input: string | Buffer, origin: Origin): void {
     const text = input.toString();
+    this.tracker.typedSinceRun = true;
     if (text === '\x03') this.pty.discardUnsent();
     if (text.includes('\x03')) this.tracker.interrupt();
+    if (!this.draft.author) this.#draftStart = this.transcript.position;
     // Keys in a full-screen program make up no line.
-    if (!this.modes.fullScreen && this.draft.type(text, origin, this.tracker.phase === 'ready')) this.tracker.submit();
+    const entered = this.modes.fullScreen ? [] : this.draft.type(text, origin, this.tracker.phase === 'ready');
+    for (const _ of entered) this.tracker.submit();
     this.#inputAt = performance.now();
     this.#write(input);
     this.#changed.fire();
@@ -160,8 +174,8 @@ export class LiveShell {
 
   /** Asks the operating system what the shell is doing, where the marks leave that open. */
   async observe(): Promise<void> {
-    const { phase, marked } = this.tracker;
-    const known = phase === 'exited' || (phase === 'ready' && marked);
+    const { phase, marked, typedAhead } = this.tracker;
+    const known = phase === 'exited' || (phase === 'ready' && marked && !typedAhead);
     if (known || this.silentMs < SETTLE_MS || this.transcript.stalled) return;
     const traffic = this.#traffic;
     const activity = await probeActivity(this.pty);
@@ -194,7 +208,9 @@ export class LiveShell {
       // A dotfile that asks a question is still starting. One that has handed over to another shell never will.
       const replaced =
         foreground?.pid === this.pty.leader && !basename(this.launch.program).startsWith(foreground.name);
-      if (!acceptsInput || !(replaced || (quiet && !waiting))) return;
+      // Fish asks its questions in its line editor, which looks like a prompt.
+      const mayBeAsking = waiting || foreground?.name === 'fish';
+      if (!acceptsInput || !(replaced || (quiet && !mayBeAsking))) return;
     }
     if (!tracker.marked && acceptsInput !== false) this.#promptGroup ??= foreground?.group;
 
@@ -202,6 +218,7 @@ export class LiveShell {
     if (tracker.awaitsRunMark) {
       if (atPrompt && quiet) tracker.assumeReady();
     } else if (atPrompt) {
+      if (tracker.phase !== 'running') tracker.assumeDrained();
       if (!tracker.marked || tracker.phase === 'prompting') tracker.assumeReady();
     } else if (!tracker.marked && (quiet || tracker.phase !== 'starting')) {
       tracker.assumeBusy();

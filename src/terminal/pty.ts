@@ -43,6 +43,10 @@ const readBuffer = Buffer.allocUnsafe(64 * 1024);
 /** More than the kernel holds for a pty. It bounds the last read while a background job still floods the terminal. */
 const MAX_DRAIN_BYTES = 1024 * 1024;
 
+/** After this many bytes without a gap, a read that isn't full is followed by a pause too short for a timer. */
+const FLOOD = { bytes: 32 * 1024, gapMs: 10, fullRead: 4000, pauseMs: 0.02 };
+const neverSet = new Int32Array(new SharedArrayBuffer(4));
+
 /** macOS corrupts input that arrives faster than this. */
 const WRITE_PACE = process.platform === 'darwin' ? { bytes: 512, ms: 5 } : { bytes: 64 * 1024, ms: 0 };
 const BLOCKED_WRITE_RETRY_MS = { first: 1, last: 100 };
@@ -68,6 +72,8 @@ export class Pty implements Terminal {
   readonly #native: NativePty;
   readonly #stream: ReadStream;
   #fd: number | undefined;
+  #floodBytes = 0;
+  #readAt = 0;
   #unsent: Buffer[] = [];
   #retry: NodeJS.Timeout | undefined;
 
@@ -106,6 +112,7 @@ export class Pty implements Terminal {
 
     const callback = (length: number) => {
       listener.data(readBuffer.subarray(0, length));
+      this.#easeFlood(length);
       return true;
     };
     const options: SocketConstructorOpts & { onread: OnReadOpts } = {
@@ -158,6 +165,14 @@ export class Pty implements Terminal {
       total += length;
       this.listener.data(readBuffer.subarray(0, length));
     }
+  }
+
+  /** A reader that takes each line as it is written makes the writer pay for a wake-up on each. */
+  #easeFlood(length: number): void {
+    const now = performance.now();
+    this.#floodBytes = now - this.#readAt < FLOOD.gapMs ? this.#floodBytes + length : 0;
+    this.#readAt = now;
+    if (this.#floodBytes > FLOOD.bytes && length < FLOOD.fullRead) Atomics.wait(neverSet, 0, 0, FLOOD.pauseMs);
   }
 
   /** Once closed, the number may belong to another file. */

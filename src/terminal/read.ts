@@ -36,7 +36,7 @@ export async function readOutput(session: Session, request: ReadRequest, wait: D
   const hasOutput = reader.page(cursor, 1).output !== '';
   const { log } = session.transcript;
   const seenUpTo = format === 'screen' ? (cursor?.seq ?? 0) : log.end;
-  const isOver = () => hasEnded(session, request) || session.shell?.takeNewWait() === true;
+  const isOver = () => hasEnded(session, request) || session.shell?.hasNewWait === true;
 
   let matched: boolean | undefined;
   if (until) {
@@ -50,7 +50,7 @@ export async function readOutput(session: Session, request: ReadRequest, wait: D
 
   const fields =
     format === 'screen' ? await readScreen(session, maxBytes, wait) : pageFields(reader.page(cursor, maxBytes));
-  session.shell?.takeNewWait();
+  session.shell?.acknowledgeWait();
   return { ...fields, ...progressFields(session, command), matched };
 }
 
@@ -64,7 +64,8 @@ function showsMore(session: Session, position: number): boolean {
 function hasEnded(session: Session, { command, cursor }: ReadRequest): boolean {
   if (command) return command.end !== null;
   const end = session.transcript.history.latest?.end;
-  return session.state === 'idle' && typeof end === 'number' && end >= (cursor?.seq ?? 0);
+  const isIdle = session.state === 'idle' && !session.shell?.tracker.typedAhead;
+  return isIdle && typeof end === 'number' && end >= (cursor?.seq ?? 0);
 }
 
 /** Looks at what is new, and says whether there is more to look at straight away. */

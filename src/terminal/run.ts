@@ -6,6 +6,7 @@ import { SHELL_RESPONSE_MS, sessionBusy, submitByFile } from './input/by-file.ts
 import { assertPersonIsNotTyping, unsentLineAuthor } from './input/unsent-line.ts';
 import { QUIET_MS } from './live-shell.ts';
 import type { Session } from './session.ts';
+import type { Sender } from './supervisor.ts';
 import { waitFor, waitForPrompt } from './wait.ts';
 
 /** A command that was typed or interrupted a moment ago is given this long to end before the session counts as busy. */
@@ -18,11 +19,14 @@ export type LeftRunning = 'waiting_input' | 'quiet' | 'timeout';
 export function startCommand(
   session: Session,
   text: string,
-  origin: Origin,
+  sender: Sender,
   deadline: Deadline,
 ): Promise<CommandRecord> {
+  const { origin, supervisor } = sender;
   return session.requireShell().turns.take(deadline, async () => {
     await reachEmptyPrompt(session, origin, deadline);
+    await supervisor.vet(session, { kind: 'run', command: text }, sender);
+    supervisor.step(session, text, true, sender);
     const submitted = await submitByFile(session, text, origin, deadline);
     if (submitted instanceof TillerError) throw submitted;
     return submitted;
@@ -34,16 +38,16 @@ export async function waitForCommand(
   session: Session,
   command: CommandRecord,
   wait: Deadline,
-  hasNews?: () => boolean,
+  { hasNews, pastQuiet }: { hasNews?: () => boolean; pastQuiet?: boolean } = {},
 ): Promise<LeftRunning | undefined> {
   const outcome = () => {
     const { shell } = session;
     if (command.end !== null || !shell || hasNews?.()) return 'over';
     if (shell.state === 'waiting_input') return 'waiting_input';
-    return shell.activity?.acceptsInput && shell.silentMs >= QUIET_MS ? 'quiet' : undefined;
+    return !pastQuiet && shell.activity?.acceptsInput && shell.silentMs >= QUIET_MS ? 'quiet' : undefined;
   };
   const result = await waitFor(session, wait, outcome, { onOutput: Boolean(hasNews) });
-  session.shell?.takeNewWait();
+  session.shell?.acknowledgeWait();
   return result === 'over' ? undefined : (result ?? 'timeout');
 }
 
@@ -56,7 +60,9 @@ async function reachEmptyPrompt(session: Session, origin: Origin, deadline: Dead
   await waitForPrompt(session, deadline);
 
   assertPersonIsNotTyping(session, origin);
-  if (isFree() && (shell.lineIsIncomplete || unsentLineAuthor(session))) {
+  // Without marks there is no telling whether what was typed has left the shell in the middle of a line.
+  const mayBeMidLine = !shell.tracker.marked && shell.tracker.typedSinceRun && shell.isKnownShell;
+  if (isFree() && (shell.lineIsIncomplete || unsentLineAuthor(session) || mayBeMidLine)) {
     shell.type('\x03', origin);
     await waitFor(session, deadline.within(SHELL_RESPONSE_MS), () => shell.tracker.phase === 'ready' || undefined);
   }

@@ -10,6 +10,7 @@ import { LiveShell, type SessionState } from './live-shell.ts';
 import { Screen, type Size } from './output/screen.ts';
 import { type ExitReason, type SessionRecord, writeRecord } from './record.ts';
 import { type LaunchRequest, prepareLaunch, processMarker } from './shell/launch.ts';
+import type { Site } from './supervisor.ts';
 import { Transcript } from './transcript.ts';
 
 /** A killed shell is reaped at once. This only bounds the wait for one that is stuck in the kernel. */
@@ -21,6 +22,7 @@ export class Session {
   /** When a caller last used it, and which one if that is a lasting process. */
   lastUse: { at: number; by?: ProcessIdentity | undefined } = { at: Date.now() };
   #shell: LiveShell | undefined;
+  #startedAs: Pick<Site, 'startedIn' | 'inheritedEnv'> | undefined;
   #endingFor: ExitReason | undefined;
 
   constructor(
@@ -47,6 +49,11 @@ export class Session {
 
   get cwd(): string {
     return this.#shell?.tracker.cwd ?? this.record.cwd;
+  }
+
+  get site(): Site {
+    const { startedIn = this.cwd, inheritedEnv = {} } = this.#startedAs ?? {};
+    return { cwd: this.cwd, startedIn, inheritedEnv, env: this.#shell?.launch.plainEnv ?? {} };
   }
 
   get #shellFolder(): string {
@@ -76,7 +83,8 @@ export class Session {
     );
   }
 
-  start(request: Omit<LaunchRequest, 'folder'>): void {
+  start(request: Omit<LaunchRequest, 'folder'>, startedIn: string): void {
+    this.#startedAs = { startedIn, inheritedEnv: request.inheritedEnv };
     const launch = prepareLaunch({ ...request, folder: this.#shellFolder });
     // Written before the fork too, so that a full disk is found while there is no process to take back.
     writeRecord(this.folder, this.record);
@@ -144,6 +152,7 @@ export class Session {
     this.record.untracked = shell?.tracker.untracked || undefined;
     if (reason === 'closed') this.record.closed = true;
     this.#shell = undefined;
+    if (this.#startedAs) this.#startedAs.inheritedEnv = {};
     void shell?.screen.dispose();
     this.transcript.flush();
     this.logger.info(`session ${this.id} ended: ${reason}, exit code ${code}`);

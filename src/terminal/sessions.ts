@@ -10,6 +10,7 @@ import { readRecord } from './record.ts';
 import { Session } from './session.ts';
 import { MIB, terminalSettings } from './settings.ts';
 import { checkFolder, defaultShell, locateShell } from './shell/locate.ts';
+import type { Site } from './supervisor.ts';
 
 export const DEFAULT_SIZE = { cols: 120, rows: 30 };
 
@@ -18,6 +19,8 @@ const SESSION_ID = /^s(\d+)$/;
 export interface SessionOptions {
   shell?: string | undefined;
   cwd?: string | undefined;
+  /** For a session that carries on from another: the folder where that one started. */
+  startedIn?: string | undefined;
   env?: Record<string, string> | undefined;
   name?: string | undefined;
   cols?: number | undefined;
@@ -81,21 +84,30 @@ export class Sessions {
     return session;
   }
 
-  create(options: SessionOptions, caller: Caller): Session {
-    const settings = this.settings.get(terminalSettings);
-    if (this.live().length >= settings.maxSessions) {
-      const message = `${settings.maxSessions} sessions are live, which is the limit. Close one, or raise terminal.maxSessions.`;
-      throw new TillerError('too_many_sessions', message);
-    }
+  find(id: string): Session | undefined {
+    return this.#sessions.get(id);
+  }
+
+  /** Where a session with these options would be. */
+  siteFor(options: SessionOptions, caller: Caller): Site {
     const inheritedEnv = caller.env ?? currentEnvironment();
-    const chosenEnv = options.env ?? {};
-    const env = { ...inheritedEnv, ...chosenEnv };
+    const env = { ...inheritedEnv, ...options.env };
     const cwd = checkFolder(
       resolve(
         caller.cwd,
         (options.cwd ?? '.').replace(/^~(?=\/|$)/, () => env.HOME ?? '~'),
       ),
     );
+    return { cwd, startedIn: options.startedIn ?? cwd, inheritedEnv, env };
+  }
+
+  create(options: SessionOptions, caller: Caller): Session {
+    const settings = this.settings.get(terminalSettings);
+    if (this.live().length >= settings.maxSessions) {
+      const message = `${settings.maxSessions} sessions are live, which is the limit. Close one, or raise terminal.maxSessions.`;
+      throw new TillerError('too_many_sessions', message);
+    }
+    const { cwd, startedIn, inheritedEnv, env } = this.siteFor(options, caller);
     const shell = options.shell ?? settings.shell;
     const program = shell === undefined ? defaultShell(env) : locateShell(shell, env, cwd);
 
@@ -117,7 +129,10 @@ export class Sessions {
     try {
       mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
       const ownEnv = { TILLER_CONFIG: this.config.path, TILLER_SESSION: id };
-      session.start({ program, cwd, origin: caller.origin, inheritedEnv, chosenEnv, ownEnv });
+      session.start(
+        { program, cwd, origin: caller.origin, inheritedEnv, chosenEnv: options.env ?? {}, ownEnv },
+        startedIn,
+      );
     } catch (error) {
       rmSync(folder, { recursive: true, force: true });
       throw error;

@@ -35,6 +35,8 @@ export class CommandTracker {
   #byFile = false;
   #inputStart = 0;
   #untracked = false;
+  #typedAhead = false;
+  typedSinceRun = false;
   #runWasIgnored = false;
 
   constructor(
@@ -60,6 +62,21 @@ export class CommandTracker {
     return this.#untracked;
   }
 
+  /** A line was entered while a command ran. If the command didn't read it, the shell will run it next. */
+  get typedAhead(): boolean {
+    return this.#typedAhead;
+  }
+
+  /** The shell is known to be waiting at its prompt with nothing left to read. */
+  assumeDrained(): void {
+    this.#typedAhead = false;
+  }
+
+  /** A line was entered and nothing has begun, so the next line may be the rest of it. */
+  get mayContinueLine(): boolean {
+    return this.#phase === 'submitted' && this.#marked && !this.#current;
+  }
+
   /** The program went back to its prompt without starting the command that was last given by file. */
   get runWasIgnored(): boolean {
     return this.#runWasIgnored;
@@ -77,7 +94,8 @@ export class CommandTracker {
 
   /** Enter was pressed. From now on the session must not pass for idle, though the shell has said nothing yet. */
   submit(): void {
-    if (this.#phase !== 'ready') return;
+    this.#typedAhead = this.#phase !== 'ready';
+    if (this.#typedAhead) return;
     this.#phase = 'submitted';
     this.#untracked = true;
   }
@@ -88,6 +106,7 @@ export class CommandTracker {
     this.#byFile = true;
     this.#untracked = false;
     this.#runWasIgnored = false;
+    this.typedSinceRun = false;
     this.#inputStart = this.store.position;
     this.#current = this.store.addCommand(text, this.cwd);
     return this.#current;

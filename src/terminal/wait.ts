@@ -7,7 +7,7 @@ import type { Session } from './session.ts';
 const MAX_OBSERVE_GAP_MS = 250;
 
 /** How long a new shell's dotfiles may take before callers go on without its prompt. */
-const STARTUP_MS = 10_000;
+export const STARTUP_MS = 10_000;
 
 /**
  * Waits until `outcome` gives a value, and gives undefined at the deadline. Marks, exits and, if asked for, output
@@ -34,8 +34,15 @@ export async function waitFor<T>(
 /** Waits while a prompt is on its way. Input typed before it would be echoed twice, or eaten by a hook. */
 export async function waitForPrompt(session: Session, deadline: Deadline): Promise<void> {
   deadline.step(`waiting for the prompt of session ${session.id}`);
-  const isComing = () => session.state === 'starting' || session.shell?.tracker.phase === 'prompting';
-  const asksSomething = () => session.shell?.activity?.waiting;
+  const isComing = () => {
+    const tracker = session.shell?.tracker;
+    return (
+      session.state === 'starting' ||
+      tracker?.phase === 'prompting' ||
+      (tracker?.phase === 'ready' && tracker.typedAhead)
+    );
+  };
+  const asksSomething = () => session.shell?.activity?.waiting && session.shell.tracker.phase !== 'ready';
   await waitFor(session, deadline.within(STARTUP_MS), () => !isComing() || asksSomething() || undefined);
 }
 

@@ -32,6 +32,9 @@ function section(entry: CatalogueEntry): string[] {
     type(schema),
     meaning(schema),
   ]);
+  for (const { name, argument, description } of cli?.shorthands ?? []) {
+    rows.push([code(argument), code(`--${name} TEXT`), 'string', description]);
+  }
   return [
     [tool && `MCP tool \`${tool.name}\`.`, summary, details].filter(Boolean).join(' '),
     cli?.details ? `On the command line: ${cli.details}` : '',

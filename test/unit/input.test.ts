@@ -46,7 +46,7 @@ test.each([
   ['abc\x15', ''],
   ['abc\x03', ''],
   ['\x1b[I\x1b[Ca', 'a'],
-  ['\x1b[200~a\rb\x1b[201~', 'a\rb'],
+  ['\x1b[200~a\rb\x1b[201~', 'a\nb'],
 ])('the keys %j leave the unsent line %j', (keys, line) => {
   const draft = new Draft();
   draft.type(keys, 'person', true);

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { Declaration } from '../../core/command.ts';
-import { assertPersonIsNotTyping } from '../input/unsent-line.ts';
+import { sendInput } from '../input/typing.ts';
 import { withoutQueries } from '../output/sequence.ts';
-import { define, size, target } from './shared.ts';
+import { define, senderOf, sessionFor, size, standIns, target } from './shared.ts';
 
 /** A watcher further behind than this gets a fresh screen instead, so that Ctrl+C shows at once in a flood. */
 const MAX_LAG_BYTES = 256 * 1024;
@@ -18,6 +18,7 @@ export const attach: Declaration = {
   }),
   cli: {
     positionals: ['session_id'],
+    standIns,
     examples: ['tiller session attach s1', 'tiller session attach web --detach-key ctrl+q'],
   },
 };
@@ -27,8 +28,9 @@ export const watch = define({
   summary: "Wait for the bytes that keep another terminal in step with a session's screen.",
   effect: 'reads',
   input: z.strictObject({ ...target, position: z.int().min(0).optional() }),
-  async handle({ position, ...args }, { terminals, caller, deadline }) {
-    const session = terminals.sessions.use(args, caller);
+  async handle({ position, ...args }, context) {
+    const { deadline } = context;
+    const session = sessionFor(args, context);
     const { log, onGrowth } = session.transcript;
     if (position === undefined) session.requireShell();
     while (session.shell && position === log.end && !deadline.expired)
@@ -53,10 +55,17 @@ export const keystrokes = define({
   summary: 'Pass on the bytes from an attached keyboard.',
   effect: 'destroys',
   input: z.strictObject({ ...target, data: z.base64() }),
-  handle(args, { terminals, caller }) {
-    const session = terminals.sessions.use(args, caller);
-    assertPersonIsNotTyping(session, caller.origin);
-    session.requireShell().type(Buffer.from(args.data, 'base64'), caller.origin);
+  async handle(args, context) {
+    const session = sessionFor(args, context);
+    const keys = Buffer.from(args.data, 'base64');
+    if (context.caller.origin === 'person') session.requireShell().type(keys, 'person');
+    else
+      await sendInput(
+        session,
+        { text: keys.toString(), enter: false },
+        senderOf('attach', {}, context),
+        context.deadline,
+      );
     return {};
   },
 });
@@ -66,8 +75,8 @@ export const resize = define({
   summary: "Change a session's size.",
   effect: 'changes',
   input: z.strictObject({ ...target, ...size }),
-  async handle({ cols, rows, ...args }, { terminals, caller }) {
-    await terminals.sessions.use(args, caller).resize({ cols, rows });
+  async handle({ cols, rows, ...args }, context) {
+    await sessionFor(args, context).resize({ cols, rows });
     return {};
   },
 });

@@ -6,6 +6,7 @@ import { Reader, type ReadPage } from '../reader.ts';
 import { pageFields, progressFields } from '../replies.ts';
 import { type LeftRunning, startCommand, waitForCommand } from '../run.ts';
 import type { Session } from '../session.ts';
+import { STARTUP_MS } from '../wait.ts';
 import {
   clientId,
   confirm,
@@ -15,6 +16,8 @@ import {
   FAMILY,
   maxBytes,
   PERMISSION,
+  senderOf,
+  sessionFor,
   since,
   systemText,
   target,
@@ -41,7 +44,8 @@ export const exec = define({
       .refine((text) => text.trim() !== '', 'must not be empty')
       .refine(...withinInputLimit)
       .describe('Shell code, of any number of lines.'),
-    session_id: target.session_id.optional().describe('Where to run it. Default: your default session.'),
+    session_id: target.session_id.describe('Where to run it. Default: your default session.'),
+    goal_id: target.goal_id,
     timeout_ms: timeoutMs.describe(`Return after this long, ${MAX_WAIT_MS} at most. The command is not stopped.`),
     max_bytes: maxBytes,
     confirm,
@@ -58,13 +62,16 @@ export const exec = define({
       "tiller session exec --timeout-ms 2000 --json 'npm run dev'",
     ],
   },
-  async handle(args, { terminals: { sessions, defaults }, caller, deadline }) {
-    const { session_id, client_id } = args;
-    const start = (session: Session) => startCommand(session, args.command, caller.origin, deadline);
-    const named = session_id === undefined ? undefined : sessions.use({ session_id, client_id }, caller);
+  async handle(args, context) {
+    const { terminals, supervisor, caller, deadline } = context;
+    const { defaults } = terminals;
+    const sender = senderOf('os_run', args, context);
+    const starting = deadline.within(Math.max(args.timeout_ms, STARTUP_MS));
+    const start = (session: Session) => startCommand(session, args.command, sender, starting);
+    const named = (args.session_id ?? args.goal_id) ? sessionFor(args, context, { forStep: true }) : undefined;
     const placed: Placed<CommandRecord> = named
       ? { session: named, started: await start(named) }
-      : await defaults.place(client_id, caller, start);
+      : await defaults.place(args.client_id, caller, start);
     const { session, started: command, note } = placed;
 
     const waiting = waitForCommand(session, command, deadline.within(args.timeout_ms));
@@ -72,7 +79,12 @@ export const exec = define({
     const reader = new Reader(session, 'text', command);
     const page = reader.page(undefined, args.max_bytes);
     const tail = page.hasMore ? reader.tail(TAIL_BYTES) : undefined;
-    return { ...commandFields(session, command, page, leftRunning), tail, note };
+    return {
+      ...commandFields(session, command, page, leftRunning),
+      tail,
+      note,
+      ...supervisor.progressOf(args.goal_id),
+    };
   },
 });
 
@@ -81,15 +93,27 @@ export const follow = define({
   name: 'session.follow',
   summary: 'Read on in a command, waiting as os_run does.',
   effect: 'reads',
-  input: z.strictObject({ ...target, ...since, command_id: z.string(), timeout_ms: timeoutMs, max_bytes: maxBytes }),
-  async handle(args, { terminals, caller, deadline }) {
-    const session = terminals.sessions.use(args, caller);
+  input: z.strictObject({
+    ...target,
+    ...since,
+    command_id: z.string(),
+    past_quiet: z.boolean(),
+    timeout_ms: timeoutMs,
+    max_bytes: maxBytes,
+  }),
+  async handle(args, context) {
+    const { terminals, supervisor, deadline } = context;
+    const session = sessionFor(args, context);
     const command = session.findCommand(args.command_id);
     const reader = new Reader(session, 'text', command);
     const hasNews = () => reader.page(cursorOf(args), 1).output !== '';
-    const waiting = waitForCommand(session, command, deadline.within(args.timeout_ms), hasNews);
+    const waiting = waitForCommand(session, command, deadline.within(args.timeout_ms), {
+      hasNews,
+      pastQuiet: args.past_quiet,
+    });
     const leftRunning = await terminals.defaults.whileAwaited(session, waiting);
-    return commandFields(session, command, reader.page(cursorOf(args), args.max_bytes), leftRunning);
+    const page = reader.page(cursorOf(args), args.max_bytes);
+    return { ...commandFields(session, command, page, leftRunning), ...supervisor.progressOf(args.goal_id) };
   },
 });
 

@@ -14,7 +14,10 @@ import {
   FAMILY,
   maxBytes,
   PERMISSION,
+  senderOf,
+  sessionFor,
   since,
+  standIns,
   target,
   withinInputLimit,
 } from './shared.ts';
@@ -28,6 +31,7 @@ export const send = define({
     'os_read_output. Never type passwords, keys or tokens.',
   effect: 'destroys',
   permission: PERMISSION,
+  startsProcess: { unless: 'session_id' },
   input: z.strictObject({
     ...target,
     text: z
@@ -45,19 +49,20 @@ export const send = define({
   }),
   cli: {
     positionals: ['session_id', 'text'],
+    standIns,
     examples: [
       "tiller session send s1 'npm run dev'",
       'tiller session send s1 --keys ctrl+c',
       'tiller session send s1 ihello --no-enter --keys Escape',
     ],
   },
-  async handle(args, { terminals, caller, deadline }) {
+  async handle(args, context) {
     if (args.text === undefined && !args.keys?.length && !args.enter) {
       throw new TillerError('missing_argument', 'There is nothing to type. Give text or keys.', { field: 'text' });
     }
-    const session = terminals.sessions.use(args, caller);
-    const position = await sendInput(session, args, caller.origin, deadline);
-    return { session_id: session.id, ...cursorFields(position) };
+    const session = sessionFor(args, context, { forStep: true });
+    const position = await sendInput(session, args, senderOf('os_send_input', args, context), context.deadline);
+    return { session_id: session.id, ...cursorFields(position), ...context.supervisor.progressOf(args.goal_id) };
   },
   present: () => ({ text: '' }),
 });
@@ -94,6 +99,7 @@ export const read = define({
   }),
   cli: {
     positionals: ['session_id'],
+    standIns,
     details: 'Prints all that is there, or with --max-bytes one page. Exits with 1 when --until matches nothing.',
     examples: [
       'tiller session read s1',
@@ -101,13 +107,14 @@ export const read = define({
       'tiller session read s1 --format screen',
     ],
   },
-  async handle(args, { terminals, caller, deadline }) {
-    const session = terminals.sessions.use(args, caller);
+  async handle(args, context) {
+    const session = sessionFor(args, context);
     if (args.since_offset && args.since_seq === undefined)
       throw invalidArgument('since_offset', 'needs since_seq too.');
     const until = args.until === undefined ? undefined : new Pattern(args.until, 'until');
     const command = args.command_id === undefined ? undefined : session.findCommand(args.command_id);
     const request = { cursor: cursorOf(args), command, format: args.format, maxBytes: args.max_bytes, until };
-    return readOutput(session, request, deadline.within(args.wait_ms ?? (until ? DEFAULT_WAIT_MS : 0)));
+    const wait = context.deadline.within(args.wait_ms ?? (until ? DEFAULT_WAIT_MS : 0));
+    return { ...(await readOutput(session, request, wait)), ...context.supervisor.progressOf(args.goal_id) };
   },
 });

@@ -7,7 +7,19 @@ import { cursorFields, latestCommand, progressFields, summaryFields } from '../r
 import type { Session } from '../session.ts';
 import { DEFAULT_SIZE } from '../sessions.ts';
 import { waitForPrompt } from '../wait.ts';
-import { clientId, confirm, define, FAMILY, PERMISSION, size, systemText, target } from './shared.ts';
+import {
+  clientId,
+  confirm,
+  define,
+  FAMILY,
+  PERMISSION,
+  senderOf,
+  sessionFor,
+  size,
+  standIns,
+  systemText,
+  target,
+} from './shared.ts';
 
 /** Linux refuses to start a program with a longer environment entry. */
 const MAX_VARIABLE_BYTES = 128 * 1000;
@@ -38,7 +50,9 @@ export const createSession = define({
     client_id: clientId,
   }),
   cli: { examples: ['tiller session new', 'tiller session new --name web --shell zsh --cwd ~/shop --env PORT=3000'] },
-  async handle(args, { terminals, caller, deadline }) {
+  async handle(args, { terminals, supervisor, caller, deadline }) {
+    const chosen = Object.entries(args.env ?? {}).map(([name, value]) => `${name}=${value}`);
+    supervisor.vetText([args.name, ...chosen].join('\n'), caller);
     const session = terminals.sessions.create(args, caller);
     await waitForPrompt(session, deadline);
     const { exit, pid } = session.record;
@@ -85,11 +99,11 @@ export const sessionStatus = define({
   effect: 'reads',
   permission: PERMISSION,
   input: z.strictObject(target),
-  cli: { positionals: ['session_id'], examples: ['tiller session status s1'] },
-  async handle(args, { terminals, caller, deadline }) {
-    const session = terminals.sessions.use(args, caller);
+  cli: { positionals: ['session_id'], standIns, examples: ['tiller session status s1'] },
+  async handle(args, context) {
+    const session = sessionFor(args, context);
     const unsettledMs = SETTLE_MS - (session.shell?.silentMs ?? SETTLE_MS);
-    if (unsettledMs > 0 && session.state !== 'idle') await deadline.sleep(unsettledMs + 1);
+    if (unsettledMs > 0 && session.state !== 'idle') await context.deadline.sleep(unsettledMs + 1);
     await refresh(session);
     const pty = session.shell?.pty;
     const activity = pty && (session.shell?.activity ?? (await probeActivity(pty)));
@@ -122,9 +136,10 @@ export const closeSession = define({
   effect: 'destroys',
   permission: PERMISSION,
   input: z.strictObject({ ...target, confirm }),
-  cli: { positionals: ['session_id'], examples: ['tiller session close s1'] },
-  async handle(args, { terminals, caller }) {
-    const session = terminals.sessions.use(args, caller);
+  cli: { positionals: ['session_id'], standIns, examples: ['tiller session close s1'] },
+  async handle(args, context) {
+    const session = sessionFor(args, context);
+    await context.supervisor.vet(session, { kind: 'close' }, senderOf('os_close_session', args, context));
     const { ended, survivors } = await session.end('closed');
     return {
       session_id: session.id,

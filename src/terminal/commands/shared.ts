@@ -1,11 +1,19 @@
 import { z } from 'zod';
-import { commandsOf } from '../../core/command.ts';
+import { missingArgument } from '../../core/arguments.ts';
+import { type Call, commandsOf } from '../../core/command.ts';
 import { MAX_INPUT_BYTES } from '../input/typing.ts';
 import type { Cursor } from '../output/page.ts';
+import type { Session } from '../session.ts';
 import { MIB } from '../settings.ts';
+import type { Sender, Supervisor } from '../supervisor.ts';
 import type { Terminals } from '../terminals.ts';
 
-export const define = commandsOf<{ terminals: Terminals }>();
+interface Services {
+  terminals: Terminals;
+  supervisor: Supervisor;
+}
+
+export const define = commandsOf<Services>();
 
 export const FAMILY = 'terminal';
 export const PERMISSION = 'terminal.run';
@@ -25,14 +33,47 @@ export const clientId = z
   .min(1)
   .max(200)
   .optional()
-  .describe("A stable id for this chat. With it you see only this chat's sessions.");
+  .describe("A stable id for this chat. With it you see only this chat's work.");
 
 export const target = {
-  session_id: z.string().min(1).max(200).describe("The session's id or name."),
+  session_id: z.string().min(1).max(200).optional().describe("The session's id or name. Required without goal_id."),
+  goal_id: z
+    .string()
+    .min(1)
+    .max(200)
+    .optional()
+    .describe("Stands for this goal's session. Input counts as a step of it."),
   client_id: clientId,
 };
 
-export const confirm = z.boolean().optional().describe('True once the person has agreed to this call.');
+/** On the command line, `--goal-id` takes the place of the session's id. */
+export const standIns = { session_id: 'goal_id' };
+
+type Target = z.output<z.ZodObject<typeof target>>;
+
+export function sessionFor(
+  { session_id, goal_id, client_id }: Target,
+  context: Call & Services,
+  { forStep = false } = {},
+): Session {
+  const { terminals, supervisor, caller } = context;
+  if (goal_id !== undefined) return supervisor.sessionOf({ goal_id, session_id, client_id }, caller, forStep);
+  if (session_id === undefined) throw missingArgument('session_id');
+  return terminals.sessions.use({ session_id, client_id }, caller);
+}
+
+export function senderOf(
+  tool: string,
+  { goal_id, confirm }: { goal_id?: string | undefined; confirm?: boolean | undefined },
+  { caller, supervisor }: Call & Services,
+): Sender {
+  return { tool, goal_id, confirm, origin: caller.origin, supervisor };
+}
+
+export const confirm = z
+  .boolean()
+  .optional()
+  .describe('True once the person has agreed to what was refused with confirmation_required.');
 
 export const size = {
   cols: z.int().min(2).max(1000),

@@ -9,7 +9,7 @@ import type { CommandRecord } from '../history.ts';
 import type { LiveShell } from '../live-shell.ts';
 import type { Session } from '../session.ts';
 import { COMMAND_FILE } from '../shell/dialects.ts';
-import { findOpenEnd, isPlainlyComplete } from '../shell/syntax.ts';
+import { findLooseEnd, findOpenEnd, isPlainlyComplete } from '../shell/syntax.ts';
 import { waitFor } from '../wait.ts';
 import { assertPersonIsNotTyping } from './unsent-line.ts';
 
@@ -30,7 +30,9 @@ export async function submitByFile(
   const file = join(shell.launch.folder, COMMAND_FILE);
   try {
     writeFileSync(file, `${text}\n`, { mode: PRIVATE_FILE });
-    const openEnd = isPlainlyComplete(text) ? undefined : await askShellForOpenEnd(shell, file);
+    const openEnd = isPlainlyComplete(text)
+      ? undefined
+      : (findLooseEnd(text) ?? (await askShellForOpenEnd(shell, file)));
     if (openEnd) {
       const message = `The command is incomplete input, and nothing was run: ${openEnd}. Close what is open and run it again.`;
       return new TillerError('incomplete_input', message, { field: 'command' });
@@ -63,17 +65,17 @@ export async function sessionBusy(session: Session): Promise<TillerError> {
 
 async function askShellForOpenEnd(shell: LiveShell, file: string): Promise<string | undefined> {
   const { program, dialect } = shell.launch;
-  // Given `-n` and a file, a program that isn't known to be a shell might do anything.
-  const isKnown = dialect === shell.dialect && (dialect.marks || /\/(sh|dash|ash|m?ksh)$/.test(program));
-  return isKnown ? findOpenEnd(program, dialect.checkArguments, file) : undefined;
+  return shell.isKnownShell && dialect === shell.dialect
+    ? findOpenEnd(program, dialect.checkArguments, file)
+    : undefined;
 }
 
 function runUnsupported({ id }: Session, { activity }: LiveShell): TillerError {
   return new TillerError(
     'run_unsupported',
-    `${activity?.foreground?.name ?? 'The program'} in session ${id} did not start the command. os_run needs bash, ` +
-      'zsh, fish or a POSIX shell, named as the shell and not started by a dotfile. Create such a session, or type ' +
-      'here with os_send_input.',
+    `${activity?.foreground?.name ?? 'The program'} in session ${id} did not start the command: it is no bash, ` +
+      'zsh, fish or POSIX shell, or something else read the line. See what it shows with os_read_output, and type with ' +
+      'os_send_input or use a new session.',
     { session_id: id },
   );
 }

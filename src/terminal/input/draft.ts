@@ -1,6 +1,6 @@
 import type { Origin } from '../../core/caller.ts';
 
-const MAX_KEPT_LENGTH = 64 * 1024;
+const MAX_KEPT_LENGTH = 1024 * 1024;
 
 /** One escape sequence, one control character, or a run of text. */
 const TOKEN = /\x1b(?:\[[0-?]*[ -/]*[@-~]|O.|.)?|[\0-\x1f\x7f]|[^\0-\x1f\x7f]+/gs;
@@ -8,10 +8,17 @@ const TOKEN = /\x1b(?:\[[0-?]*[ -/]*[@-~]|O.|.)?|[\0-\x1f\x7f]|[^\0-\x1f\x7f]+/g
 /** Keys that bring back an earlier line, or text that was cut. */
 const RECALL = /^(?:\x1b[[O]A|[\x10\x12\x19])$/;
 
+const isText = (token: string) => token >= ' ' && token !== '\x7f';
+
+export function holdsText(input: string): boolean {
+  return [...input.matchAll(TOKEN)].some(([token]) => isText(token));
+}
+
 /** The line that has been typed and not yet entered, as far as keystrokes can tell. */
 export class Draft {
   #text = '';
   #recalled = false;
+  #edited = false;
   #pasting = false;
   #author: Origin | undefined;
   #certain = false;
@@ -30,6 +37,11 @@ export class Draft {
     return this.#certain;
   }
 
+  /** A key was pressed whose effect only the line editor knows, so the line may differ from `text`. */
+  get edited(): boolean {
+    return this.#edited;
+  }
+
   doubt(): void {
     this.#certain = false;
   }
@@ -37,13 +49,22 @@ export class Draft {
   clear(): void {
     this.#text = '';
     this.#recalled = false;
+    this.#edited = false;
   }
 
-  /** Returns true when the input enters a line. */
-  type(input: string, origin: Origin, atPrompt: boolean): boolean {
-    if (atPrompt && !this.#certain && !this.#text) this.#recalled = false;
+  /** What typing this would enter, and what it would leave unsent. */
+  preview(input: string): { lines: string[]; unsent: string } {
+    const copy = new Draft();
+    copy.#text = this.#text;
+    copy.#pasting = this.#pasting;
+    return { lines: copy.type(input, 'agent', true), unsent: copy.#text };
+  }
+
+  /** Returns the lines that the input enters. */
+  type(input: string, origin: Origin, atPrompt: boolean): string[] {
+    if (atPrompt && !this.#certain && !this.#text) this.clear();
     this.#certain = atPrompt;
-    let entered = false;
+    const entered: string[] = [];
     for (const [token] of input.matchAll(TOKEN)) {
       if (this.author !== 'person') this.#author = origin;
       if (token === '\x1b[200~' || token === '\x1b[201~') {
@@ -51,10 +72,10 @@ export class Draft {
       } else if (token === '\x03') {
         this.#pasting = false;
         this.clear();
-      } else if (this.#pasting || (token >= ' ' && token !== '\x7f')) {
-        this.#text = (this.#text + token).slice(-MAX_KEPT_LENGTH);
+      } else if (this.#pasting || isText(token)) {
+        if (this.#text.length < MAX_KEPT_LENGTH) this.#text += token === '\r' ? '\n' : token;
       } else if (token === '\r' || token === '\n') {
-        entered = true;
+        entered.push(this.#text);
         this.clear();
       } else {
         this.#edit(token);
@@ -65,8 +86,9 @@ export class Draft {
 
   #edit(key: string): void {
     if (key === '\x15') this.clear();
-    else if (key === '\x7f' || key === '\b') this.#text = [...this.#text].slice(0, -1).join('');
+    else if (key === '\x7f' || key === '\b') this.#text = this.#text.replace(/.$/su, '');
     else if (key === '\x17') this.#text = this.#text.trimEnd().slice(0, this.#text.trimEnd().lastIndexOf(' ') + 1);
-    else if (RECALL.test(key)) this.#recalled = true;
+    else this.#edited = true;
+    if (RECALL.test(key)) this.#recalled = true;
   }
 }

@@ -1,11 +1,12 @@
-import type { Origin } from '../../core/caller.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { CANONICAL_LINE_BYTES, readTtyModes } from '../../process/tty-modes.ts';
 import type { LiveShell } from '../live-shell.ts';
 import type { Session } from '../session.ts';
+import type { Sender } from '../supervisor.ts';
 import { waitForPrompt } from '../wait.ts';
 import { submitByFile } from './by-file.ts';
+import { holdsText } from './draft.ts';
 import { encodeKey } from './keys.ts';
 import { assertPersonIsNotTyping, unsentLineAuthor } from './unsent-line.ts';
 
@@ -14,6 +15,8 @@ export const MAX_INPUT_BYTES = 1024 * 1024;
 /** Programs take what arrives in one burst for a paste, and an Escape followed at once by a key for Alt. */
 const KEY_GAP_MS = 5;
 const ESCAPE_GAP_MS = 50;
+
+const ECHO_MS = { silence: 50, most: 1000 };
 
 const QUOTE_NEXT = '\x16';
 
@@ -24,7 +27,8 @@ export interface Input {
 }
 
 /** Types into a session, and returns the position of the output just before. */
-export function sendInput(session: Session, input: Input, origin: Origin, deadline: Deadline): Promise<number> {
+export function sendInput(session: Session, input: Input, sender: Sender, deadline: Deadline): Promise<number> {
+  const { origin, supervisor } = sender;
   return session.requireShell().turns.take(deadline, async () => {
     await waitForPrompt(session, deadline);
     const shell = session.requireShell();
@@ -32,25 +36,47 @@ export function sendInput(session: Session, input: Input, origin: Origin, deadli
     const body = input.text?.replace(/\r?\n$|\r$/, '').replace(/\r\n?/g, '\n') ?? '';
     const enters = (input.enter ?? input.text !== undefined) || /[\r\n]$/.test(input.text ?? '');
     const enter = enters ? ['\r'] : [];
-    let strokes = input.text === undefined ? [...keys, ...enter] : [encodeText(shell, body), ...enter, ...keys];
+    const strokes = input.text === undefined ? [...keys, ...enter] : [encodeText(shell, body), ...enter, ...keys];
+    const lineIsEmpty = !unsentLineAuthor(session);
+    const atPrompt = shell.tracker.phase === 'ready' && shell.tracker.marked;
+
+    const typed = strokes.join('');
+    const { lines, unsent } = shell.draft.preview(typed);
+    await supervisor.vet(session, { kind: 'type', lines, unsent, hasText: holdsText(typed) }, sender);
+    await assertFits(shell, typed);
     assertPersonIsNotTyping(session, origin);
+    const description = [lines.join('\n') || body, ...(input.keys ?? []).map((key) => `<${key}>`)].join(' ').trim();
+    supervisor.step(session, description || '<Enter>', atPrompt && lines.join('') !== '', sender);
 
     const position = session.transcript.position;
-    const atPrompt = shell.tracker.phase === 'ready';
     // Not every line editor takes a paste faithfully, so a whole block for the shell goes the way of `os_run`.
-    if (enters && isBlock(body) && atPrompt && shell.tracker.marked && !unsentLineAuthor(session)) {
-      if (!((await submitByFile(session, body, origin, deadline)) instanceof TillerError)) strokes = keys;
-    }
-    await assertFits(shell, strokes.join(''));
-    for (const [index, stroke] of strokes.entries()) {
-      const previous = strokes[index - 1];
-      if (previous === '\x1b') await deadline.sleep(ESCAPE_GAP_MS);
-      else if (previous === '\x03' || (previous && !atPrompt)) await deadline.sleep(KEY_GAP_MS);
-      session.requireShell().type(stroke, origin);
-    }
+    const byFile = enters && isBlock(body) && atPrompt && lineIsEmpty;
+    const ran = byFile && !((await submitByFile(session, body, origin, deadline)) instanceof TillerError);
+    await press(session, ran ? keys : strokes, sender, deadline);
     session.transcript.flush();
     return position;
   });
+}
+
+async function press(session: Session, strokes: readonly string[], sender: Sender, deadline: Deadline): Promise<void> {
+  const shell = session.requireShell();
+  const atPrompt = shell.tracker.phase === 'ready';
+  for (const [index, stroke] of strokes.entries()) {
+    const previous = strokes[index - 1];
+    if (previous === '\x1b') await deadline.sleep(ESCAPE_GAP_MS);
+    else if (previous === '\x03' || (previous && !atPrompt)) await deadline.sleep(KEY_GAP_MS);
+    if (stroke === '\r' && shell.draft.edited && shell.tracker.phase === 'ready') {
+      // Only the echo can tell what a recall or a completion has made of the line.
+      const echo = deadline.within(ECHO_MS.most);
+      while (shell.silentMs < ECHO_MS.silence && !echo.expired) await echo.sleep(ECHO_MS.silence);
+      await sender.supervisor.vet(
+        session,
+        { kind: 'type', lines: [shell.shownLine], unsent: '', hasText: false },
+        sender,
+      );
+    }
+    session.requireShell().type(stroke, sender.origin);
+  }
 }
 
 /** Typed as it is, a block's tab would start completion, and each of its lines would be entered alone. */
@@ -72,7 +98,7 @@ async function assertFits(shell: LiveShell, input: string): Promise<void> {
     throw new TillerError('input_blocked', message);
   }
   // Ctrl+D hands over a line without ending it, and Ctrl+C and Ctrl+U throw one away.
-  const lines = (shell.draft.text + input).split(/[\r\x03\x04\x15]/);
+  const lines = (shell.draft.text + input).split(/[\n\r\x03\x04\x15]/);
   const longest = lines.reduce((most, line) => Math.max(most, Buffer.byteLength(line)), 0);
   if (longest <= CANONICAL_LINE_BYTES || !(await readTtyModes(shell.pty.tty))?.canonical) return;
   throw new TillerError(

@@ -11,7 +11,9 @@ export function unsentLineAuthor({ shell, transcript }: Session): Origin | undef
   if (draft.certain || echoMayBeLate) return draft.author;
   // Keys that a program acted on, such as the q that ends a pager, leave no echo on the last line.
   const lastLine = transcript.textSince(0).split('\n').at(-1);
-  if (draft.text.trim() && `${lastLine}  `.includes(`${draft.text.trimEnd()}  `)) return draft.author;
+  // A shell without a line editor prints its prompt after such an echo, and others redraw the line after their prompt.
+  const echo = shell.tracker.marked ? `${draft.text.trimEnd()}  ` : draft.text;
+  if (draft.text.trim() && `${lastLine}  `.includes(echo)) return draft.author;
   draft.clear();
   return undefined;
 }

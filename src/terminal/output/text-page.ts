@@ -94,6 +94,13 @@ export function readText(request: PageRequest): Page {
   return result({});
 }
 
+/** The text of output that is all in memory. */
+export function plainText(bytes: Buffer): string {
+  const source = { start: 0, end: bytes.length, read: (from: number, to: number) => bytes.subarray(from, to) };
+  const all = { maxBytes: Number.MAX_SAFE_INTEGER, cols: Number.MAX_SAFE_INTEGER };
+  return readText({ source, cursor: { seq: 0, offset: 0 }, end: bytes.length, final: true, ...all }).output;
+}
+
 /** The last lines before `end`, within `maxBytes`. */
 export function readTail(request: PageRequest): string {
   const { source, cursor, end, maxBytes } = request;

@@ -34,9 +34,10 @@ export interface Dialect {
 
 /**
  * The run file of bash and zsh. Sourcing, unlike a function, leaves `declare` and `set --` their usual effect. The
- * `eval` is on the first line because bash numbers a command's lines from there.
+ * `eval` is on the first line because bash numbers a command's lines from there. It ends with the finish, so that
+ * under `set -e` its own status can't end the shell; the second finish is for after a syntax error.
  */
-const RUN_SCRIPT = String.raw`{ \__tiller_load; \__tiller_begin && \:; } 2>/dev/null; \builtin eval "$__tiller_command"
+const RUN_SCRIPT = String.raw`{ \__tiller_load; \__tiller_begin && \:; } 2>/dev/null; \builtin eval "$__tiller_command"$'\n{ \\__tiller_finish; } 2>/dev/null'
 { \__tiller_finish; } 2>/dev/null
 `;
 

@@ -85,6 +85,7 @@ __tiller_install() {
 
 __tiller_load() {
   IFS= builtin read -r -d '' __tiller_command <"${__tiller%/*}/command" || :
+  builtin export -n __tiller_command
 } 2>/dev/null
 
 __tiller_begin() {
@@ -94,9 +95,11 @@ __tiller_begin() {
 
 __tiller_finish() {
   local code=$?
-  __tiller_mark "D;$code;$PWD"
-  builtin unset __tiller_command
-  __tiller_install
+  if [[ -n ${__tiller_command-} ]]; then
+    __tiller_mark "D;$code;$PWD"
+    __tiller_command=
+    __tiller_install
+  fi
   __tiller_pass_on "$code"
 }
 

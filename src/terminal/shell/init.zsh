@@ -71,7 +71,7 @@ __tiller_history() {
 
 __tiller_load() {
   builtin emulate -L zsh
-  typeset -g __tiller_command="$(<${__tiller:h}/command)"
+  typeset -g +x __tiller_command="$(<${__tiller:h}/command)"
 } 2>/dev/null
 
 __tiller_begin() {
@@ -81,8 +81,8 @@ __tiller_begin() {
 
 __tiller_finish() {
   local code=$?
-  __tiller_mark "D;$code;$PWD"
-  builtin unset __tiller_command
+  [[ -z $__tiller_command ]] || __tiller_mark "D;$code;$PWD"
+  __tiller_command=
   [[ -o errexit ]] || return $code
 }
 

@@ -24,6 +24,8 @@ export interface Launch {
   args: string[];
   cwd: string;
   env: Record<string, string>;
+  /** `env` without what only this shell's start-up needs. */
+  plainEnv: Record<string, string>;
   folder: string;
   dialect: Dialect;
   secret: string;
@@ -63,7 +65,7 @@ export function prepareLaunch({
   for (const [name, content] of Object.entries({ ...plan.files, [PLAIN_RUN_FILE]: plainRunScript(secret) })) {
     writeFileSync(join(folder, name), content, { mode: PRIVATE_FILE });
   }
-  return { program, args: plan.args, cwd, env: { ...env, ...plan.env }, folder, dialect, secret };
+  return { program, args: plan.args, cwd, env: { ...env, ...plan.env }, plainEnv: env, folder, dialect, secret };
 }
 
 /** A link counts as its target, but bash and zsh behave as plain `sh` when called by that name. */

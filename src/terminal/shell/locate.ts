@@ -44,6 +44,11 @@ export function defaultShell(env: Env): string {
   return usable(env.SHELL) || usable('bash') || usable('zsh') || '/bin/sh';
 }
 
+/** The shell for a script that no terminal runs. Such scripts are written for bash, whatever the user's own shell is. */
+export function scriptShell(env: Env): string {
+  return findProgram('bash', env, '/') ?? '/bin/sh';
+}
+
 function findProgram(program: string, env: Env, cwd: string): string | undefined {
   const folders = `${env.PATH ?? ''}${delimiter}${FALLBACK_PATH}`.split(delimiter).filter(Boolean);
   const candidates = program.includes('/') ? [program] : folders.map((folder) => join(folder, program));

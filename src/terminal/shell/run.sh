@@ -1,21 +1,29 @@
 # Runs one command in a POSIX shell that has no prompt hooks.
-# Ctrl+C abandons this file, so until it ends the prompt carries the end mark too.
-__tiller_open=$(\command printf '\033]6973;%s;' "$__tiller_secret")
-__tiller_close=$(\command printf '\007')
-__tiller_command=$(\command -p cat "${TILLER_RUN%/*}/command")
-__tiller_finish() {
-  \command printf '%sD;%s;%s\007' "$__tiller_open" "$?" "$PWD" >/dev/tty
-}
-
-\command printf '%sR\007' "$__tiller_open" >/dev/tty
-if [ -n "${ZSH_VERSION-}" ]; then
-  \eval '{ \eval "$__tiller_command" } always { __tiller_finish }'
-else
-  case ${PS1-} in
+{
+  __tiller_open=$(\command printf '\033]6973;%s;' "$__tiller_secret")
+  __tiller_close=$(\command printf '\007')
+  __tiller_finish() {
+    \command printf '%sD;%s;%s\007' "$__tiller_open" "$?" "$PWD" >/dev/tty
+  }
+  # The finish is part of the text too, so that under `set -e` the status of `eval` can't end the shell.
+  __tiller_text() {
+    \command -p cat "${TILLER_RUN%/*}/command"
+    \command printf '{ __tiller_finish; } 2>/dev/null'
+    \command printf '%sR\007' "$__tiller_open" >/dev/tty
+  }
+  # Ctrl+C abandons this file, so until it ends the prompt carries the end mark too.
+  case ${ZSH_VERSION:+__tiller_open}${PS1-} in
     *__tiller_open*) ;;
     *) PS1='${__tiller_open:+${__tiller_open}D;$?;$PWD$__tiller_close}'${PS1-} ;;
   esac
-  \command eval "$__tiller_command"
-  __tiller_finish
+} 2>/dev/null
+
+if { [ -n "${ZSH_VERSION-}" ]; } 2>/dev/null; then
+  \eval '{ \eval "$(__tiller_text)" } always { __tiller_finish }'
+else
+  \command eval "$(__tiller_text 2>/dev/null)"
 fi
-\unset __tiller_open __tiller_command
+{
+  __tiller_finish
+  \unset __tiller_open
+} 2>/dev/null

@@ -1,3 +1,4 @@
+import { forEachChild, parse, type SyntaxNode } from 'unbash';
 import { capture } from '../../process/capture.ts';
 
 /** What bash, zsh, fish and dash say when a script stops in the middle of something. */
@@ -11,6 +12,21 @@ const MAY_BE_OPEN = /['"`\\(){}[|#]|&&|<<|\b(?:if|for|foreach|while|until|case|s
 /** A quick look that spares most commands the cost of asking the shell. */
 export function isPlainlyComplete(command: string): boolean {
   return !MAY_BE_OPEN.test(command.replace(CLOSED_QUOTES, 'q').replace(JOINED_COMMANDS, ';'));
+}
+
+/** The open ends that some shells quietly close for themselves at the end of a file. */
+export function findLooseEnd(command: string): string | undefined {
+  const lastLine = command.trimEnd().split('\n').at(-1) ?? '';
+  const [, operator] = /(&&|(?<!\\)\|\|?|(?<!\\)\\)$/.exec(lastLine.includes('#') ? '' : lastLine) ?? [];
+  if (operator) return `it ends in ${operator}`;
+  const isOpenHereDoc = (node: SyntaxNode): boolean => {
+    let found = node.type === 'HereDoc' && !node.closing;
+    forEachChild(node, (child) => {
+      found ||= isOpenHereDoc(child);
+    });
+    return found;
+  };
+  return command.includes('<<') && isOpenHereDoc(parse(command)) ? 'a here-document lacks its last line' : undefined;
 }
 
 /**

@@ -1,0 +1,21 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { ConfigFolder } from '../core/config-folder.ts';
+import { listFolder, PRIVATE_FOLDER, replaceFile } from '../core/files.ts';
+
+/** Only the runtime numbers events. A hook, which must not need one, leaves each of its events here as a file. */
+export function spoolFolder(config: ConfigFolder): string {
+  return join(config.mailbox, 'events');
+}
+
+export function spoolEvent(config: ConfigFolder, kind: string, fields: object): void {
+  const at = Date.now();
+  mkdirSync(spoolFolder(config), { recursive: true, mode: PRIVATE_FOLDER });
+  replaceFile(join(spoolFolder(config), `${at}-${process.pid}.json`), JSON.stringify({ at, kind, ...fields }));
+}
+
+/** The paths of the waiting events, oldest first. */
+export function spooledFiles(config: ConfigFolder): string[] {
+  const names = listFolder(spoolFolder(config)).filter((name) => name.endsWith('.json'));
+  return names.sort().map((name) => join(spoolFolder(config), name));
+}

@@ -1,0 +1,267 @@
+import { z } from 'zod';
+import { invalidArgument } from '../core/arguments.ts';
+import { commandsOf } from '../core/command.ts';
+import { MAX_WAIT_MS } from '../core/deadline.ts';
+import { TillerError } from '../core/errors.ts';
+import { maskKeys } from '../core/keys.ts';
+import { clientId, confirm, FAMILY, PERMISSION, systemText } from '../terminal/commands/shared.ts';
+import { Pattern } from '../terminal/pattern.ts';
+import type { Supervisor } from '../terminal/supervisor.ts';
+import type { Terminals } from '../terminal/terminals.ts';
+import { FINAL_STATUSES, type Goal, type GoalStart } from './goal.ts';
+import type { Goals } from './goals.ts';
+import { criteriaOf, unprovenCriteria } from './proof.ts';
+import { goalFields, goalSummary, presentCriteria, presentGoal, presentGoalList, stepFields } from './replies.ts';
+import { goalReport } from './report.ts';
+import { evidenceNotFound, observeCommand } from './work.ts';
+
+const define = commandsOf<{ goals: Goals; terminals: Terminals; supervisor: Supervisor }>();
+
+const GOALS_IN_A_LIST = 100;
+
+const prose = z.string().trim().min(1, 'must not be empty').max(4000);
+const goalId = z.string().min(1).max(200).describe("The goal's id.");
+const waitMs = z.int().min(0).default(MAX_WAIT_MS).describe('How long to wait for checks that are running.');
+
+const check = z.strictObject({
+  command: systemText.trim().min(1, 'must not be empty').max(20_000),
+  exit_code: z.int().min(0).max(255).default(0),
+  output_matches: z.string().min(1).max(2048).optional(),
+  timeout_seconds: z.int().min(1).max(3600).default(300),
+});
+
+const criterion = z.union([prose, z.strictObject({ text: prose, check: check.optional() })]);
+
+function toCriterion(given: z.output<typeof criterion>, index: number): GoalStart['criteria'][number] {
+  const { text, check } = typeof given === 'string' ? { text: given, check: undefined } : given;
+  if (!check) return { text: maskKeys(text) };
+  if (check.output_matches) new Pattern(check.output_matches, `acceptance_criteria.${index}.check.output_matches`);
+  const { command, exit_code: exitCode, output_matches: outputMatches, timeout_seconds: timeoutSeconds } = check;
+  return { text: maskKeys(text), check: { command, exitCode, outputMatches, timeoutSeconds } };
+}
+
+const start = define({
+  name: 'goal.start',
+  tool: { name: 'os_goal_start', family: FAMILY },
+  summary: 'Begin a goal that Tiller itself verifies, with limits on steps and time.',
+  details:
+    'Use it when asked to work until something is done. Pass goal_id with each os_run or os_send_input, and end it with ' +
+    'os_goal_update. Give a criterion a check wherever a command can prove it; checks are fixed from now on.',
+  effect: 'changes',
+  permission: PERMISSION,
+  startsProcess: { unless: 'session_id' },
+  input: z.strictObject({
+    objective: prose.describe('What is to be achieved.'),
+    acceptance_criteria: z
+      .array(criterion)
+      .min(1, 'needs at least one criterion')
+      .max(50)
+      .describe(
+        'Each is a string, or {text, check} where check.command must exit with exit_code and print output_matches.',
+      ),
+    autonomy: z
+      .enum(['supervised', 'autonomous'])
+      .default('supervised')
+      .describe('autonomous skips confirmations. Use it only when the person asked for unattended work.'),
+    max_steps: z.int().min(1).max(10_000).default(50).describe('How many inputs it may send.'),
+    timeout_seconds: z.int().min(1).max(604_800).default(1800).describe('How long it may take.'),
+    session_id: z.string().min(1).max(200).optional().describe('The session to work in. Default: a new one.'),
+    confirm,
+    client_id: clientId,
+  }),
+  cli: {
+    positionals: ['objective'],
+    shorthands: [
+      {
+        name: 'criterion',
+        argument: 'acceptance_criteria',
+        item: '$',
+        description: 'Adds a criterion that takes evidence.',
+      },
+      {
+        name: 'check',
+        argument: 'acceptance_criteria',
+        item: { text: '$', check: { command: '$' } },
+        description: 'Adds a command that must succeed.',
+      },
+    ],
+    examples: [
+      "tiller goal start 'Fix the cart total' --check 'npm test' --criterion 'The changelog says so' --autonomy autonomous",
+      `tiller goal start 'Serve /health' --acceptance-criteria '{"text":"It answers","check":{"command":"curl -s localhost:3000/health","output_matches":"ok"}}'`,
+    ],
+  },
+  async handle(args, { goals, terminals: { sessions }, supervisor, caller }) {
+    const { session_id, client_id, autonomy } = args;
+    const criteria = args.acceptance_criteria.map(toCriterion);
+    const given = session_id === undefined ? undefined : sessions.use({ session_id, client_id }, caller);
+    await given?.requireShell().refreshCwd();
+    const site = given?.site ?? sessions.siteFor({}, caller);
+    const asker = { origin: caller.origin, confirm: args.confirm || autonomy === 'autonomous', tool: 'os_goal_start' };
+    for (const { check } of criteria) if (check) await supervisor.vetScript(check.command, site, asker);
+
+    const session = given ?? sessions.create({ client_id }, caller);
+    const at = Date.now();
+    const goal = goals.create(
+      {
+        type: 'start',
+        at,
+        objective: maskKeys(args.objective),
+        criteria,
+        autonomy,
+        maxSteps: args.max_steps,
+        deadlineAt: at + args.timeout_seconds * 1000,
+        clientId: client_id ?? session.record.clientId,
+        sessionId: session.id,
+        shell: session.record.shell,
+        cwd: site.cwd,
+        startedIn: site.startedIn,
+        lastEarlierCommand: session.transcript.history.latest?.number ?? 0,
+      },
+      session.site.env,
+    );
+    return goalFields(goal, false);
+  },
+  present: ({ goal_id, session_id }) => ({
+    text: `${goal_id}\n`,
+    note: `Goal ${goal_id} works in session ${session_id}.`,
+  }),
+});
+
+const update = define({
+  name: 'goal.update',
+  tool: { name: 'os_goal_update', family: FAMILY },
+  summary: "Record a goal's evidence and next action, or end it.",
+  details:
+    'status completed makes Tiller run every check, and is refused with criteria_unproven unless all pass and every ' +
+    'other criterion has evidence. With checking:true they are still running: wait with os_goal_status.',
+  effect: 'changes',
+  permission: PERMISSION,
+  startsProcess: true,
+  input: z.strictObject({
+    goal_id: goalId,
+    evidence: z
+      .array(
+        z.strictObject({
+          criterion: z.int().min(0),
+          note: prose,
+          command_id: z.string().max(200).optional(),
+          operation_id: z.string().max(200).optional(),
+        }),
+      )
+      .max(100)
+      .optional()
+      .describe('criterion counts from 0. With the command_id of work in this goal, Tiller attaches its real result.'),
+    next_action: prose.optional().describe('What you will do next.'),
+    status: z
+      .enum(['active', ...FINAL_STATUSES])
+      .optional()
+      .describe('Any but active is final.'),
+    reason: prose.optional().describe('Why. blocked and failed need one.'),
+    wait_ms: waitMs,
+    client_id: clientId,
+  }),
+  cli: {
+    positionals: ['goal_id'],
+    examples: [
+      `tiller goal update g1 --evidence '{"criterion":1,"note":"Added the entry","command_id":"s1.c4"}'`,
+      'tiller goal update g1 --status completed',
+      "tiller goal update g1 --status blocked --reason 'The database is down'",
+    ],
+  },
+  async handle(args, { goals, terminals, caller, deadline }) {
+    const goal = goals.get(args.goal_id, args.client_id);
+    goals.assertActive(goal);
+    const { status = 'active', reason, next_action } = args;
+    if ((status === 'blocked' || status === 'failed') && !reason) {
+      throw new TillerError('missing_argument', `A goal that is ${status} needs a reason.`, { field: 'reason' });
+    }
+    const evidence = (args.evidence ?? []).map(({ criterion, note, command_id, operation_id }, index) => {
+      const field = `evidence.${index}`;
+      const last = goal.start.criteria.length - 1;
+      if (criterion > last)
+        throw invalidArgument(`${field}.criterion`, `this goal's criteria count from 0 to ${last}.`);
+      if (operation_id !== undefined) throw evidenceNotFound(`${field}.operation_id`, operation_id);
+      const command =
+        command_id === undefined
+          ? undefined
+          : observeCommand(goal, command_id, terminals.sessions, `${field}.command_id`);
+      return { criterion, note: maskKeys(note), command };
+    });
+
+    if (evidence.length > 0 || next_action) {
+      goal.record({ type: 'update', at: Date.now(), evidence, nextAction: next_action && maskKeys(next_action) });
+    }
+    if (status === 'completed') {
+      goals.beginChecks(goal, caller);
+      await goals.waitForVerdict(goal, deadline.within(args.wait_ms));
+      if (goal.status !== 'completed' && !goals.isChecking(goal)) {
+        goals.assertActive(goal);
+        throw criteriaUnproven(goal);
+      }
+    } else if (status !== 'active') {
+      goals.finish(goal, status, reason ? maskKeys(reason) : null);
+    }
+    return goalFields(goal, goals.isChecking(goal));
+  },
+  present: presentGoal,
+});
+
+function criteriaUnproven(goal: Goal): TillerError {
+  const unproven = unprovenCriteria(goal);
+  const message = `Goal ${goal.id} stays active: ${unproven.length === 1 ? 'criterion' : 'criteria'} ${unproven.join(', ')} (counting from 0) ${unproven.length === 1 ? 'is' : 'are'} not proven. Mend what failed or add the evidence, then try again.`;
+  return new TillerError(
+    'criteria_unproven',
+    message,
+    { ...goalFields(goal, false), unproven },
+    presentCriteria(criteriaOf(goal)),
+  );
+}
+
+const listOf = (goals: Goals, clientId: string | undefined) => ({
+  goals: goals.all(clientId).slice(-GOALS_IN_A_LIST).map(goalSummary),
+});
+
+const status = define({
+  name: 'goal.status',
+  tool: { name: 'os_goal_status', family: FAMILY },
+  summary: 'Show a goal with its proof and steps, or without goal_id, list the goals.',
+  details: 'While checks are running it waits for their verdict.',
+  effect: 'reads',
+  permission: PERMISSION,
+  input: z.strictObject({
+    goal_id: goalId.optional(),
+    after_step: z.int().min(0).default(0).describe('Leave out the steps up to this one.'),
+    wait_ms: waitMs,
+    client_id: clientId,
+  }),
+  cli: { positionals: ['goal_id'], examples: ['tiller goal status g1'] },
+  async handle({ goal_id, after_step, wait_ms, client_id }, { goals, deadline }) {
+    if (goal_id === undefined) return listOf(goals, client_id);
+    const goal = goals.get(goal_id, client_id);
+    await goals.waitForVerdict(goal, deadline.within(wait_ms));
+    return { ...goalFields(goal, goals.isChecking(goal)), ...stepFields(goal, after_step) };
+  },
+  present: (reply) => ('goals' in reply ? presentGoalList(reply) : presentGoal(reply)),
+});
+
+const list = define({
+  name: 'goal.list',
+  summary: `List the last ${GOALS_IN_A_LIST} goals with their proof and status.`,
+  effect: 'reads',
+  input: z.strictObject({ client_id: clientId }),
+  cli: { examples: ['tiller goal list'] },
+  handle: ({ client_id }, { goals }) => listOf(goals, client_id),
+  present: presentGoalList,
+});
+
+const report = define({
+  name: 'goal.report',
+  summary: 'Print what was asked, proven and done, as Markdown for a pull request.',
+  effect: 'reads',
+  input: z.strictObject({ goal_id: goalId, client_id: clientId }),
+  cli: { positionals: ['goal_id'], examples: ['tiller goal report g1'] },
+  handle: ({ goal_id, client_id }, { goals }) => ({ goal_id, report: goalReport(goals.get(goal_id, client_id)) }),
+  present: ({ report }) => ({ text: report }),
+});
+
+export const goalCommands = [start, update, status, list, report];

@@ -1,0 +1,187 @@
+import { z } from 'zod';
+import { Journal } from '../core/journal.ts';
+
+const FORMAT = 1;
+
+export const FINAL_STATUSES = ['completed', 'blocked', 'failed', 'cancelled'] as const;
+
+const checkSchema = z.object({
+  command: z.string(),
+  exitCode: z.int(),
+  outputMatches: z.string().optional(),
+  timeoutSeconds: z.number(),
+});
+
+const startSchema = z.object({
+  type: z.literal('start'),
+  at: z.number(),
+  objective: z.string(),
+  criteria: z.array(z.object({ text: z.string(), check: checkSchema.optional() })),
+  autonomy: z.enum(['supervised', 'autonomous']),
+  maxSteps: z.int(),
+  deadlineAt: z.number(),
+  clientId: z.string().nullable(),
+  sessionId: z.string(),
+  shell: z.string(),
+  /** Where checks run. */
+  cwd: z.string(),
+  /** The folder that fixed the session's project. */
+  startedIn: z.string(),
+  /** The session's commands up to this number were run before the goal. */
+  lastEarlierCommand: z.int(),
+});
+
+const stepSchema = z.object({
+  type: z.literal('step'),
+  at: z.number(),
+  sessionId: z.string(),
+  input: z.string(),
+  /** The number that the command will get, when the input is entered at the shell's prompt. */
+  commandNumber: z.int().nullable(),
+});
+
+const resultSchema = z.object({
+  type: z.literal('result'),
+  step: z.int(),
+  commandId: z.string(),
+  exitCode: z.int().nullable(),
+  /** The same for two runs that failed in the same way. */
+  fingerprint: z.string(),
+});
+
+const evidenceSchema = z.object({
+  criterion: z.int(),
+  note: z.string(),
+  command: z.object({ id: z.string(), text: z.string(), exitCode: z.int().nullable(), output: z.string() }).optional(),
+});
+
+const checkResultSchema = z.object({
+  criterion: z.int(),
+  /** Why it failed. Null when it passed. */
+  problem: z.string().nullable(),
+  exitCode: z.int().nullable(),
+  output: z.string(),
+  durationMs: z.number(),
+});
+
+const endSchema = z.object({
+  type: z.literal('end'),
+  at: z.number(),
+  status: z.enum(FINAL_STATUSES),
+  reason: z.string().nullable(),
+});
+
+const entrySchema = z.discriminatedUnion('type', [
+  startSchema,
+  stepSchema,
+  resultSchema,
+  endSchema,
+  z.object({ type: z.literal('bind'), sessionId: z.string() }),
+  z.object({
+    type: z.literal('update'),
+    at: z.number(),
+    evidence: z.array(evidenceSchema),
+    nextAction: z.string().optional(),
+  }),
+  /** `marker` identifies the checks' processes, should the runtime be killed before their verdict. */
+  z.object({ type: z.literal('checking'), marker: z.string() }),
+  z.object({ type: z.literal('checked'), at: z.number(), results: z.array(checkResultSchema) }),
+]);
+
+type Entry = z.output<typeof entrySchema>;
+export type GoalStart = z.output<typeof startSchema>;
+export type Check = z.output<typeof checkSchema>;
+export type Evidence = z.output<typeof evidenceSchema>;
+export type CheckResult = z.output<typeof checkResultSchema>;
+export type Step = z.output<typeof stepSchema> & { result?: z.output<typeof resultSchema> };
+export type FinalStatus = (typeof FINAL_STATUSES)[number];
+
+/** A goal is its journal. An entry takes effect only once it is written, so a goal that was acknowledged is on disk. */
+export class Goal {
+  readonly steps: Step[] = [];
+  readonly evidence: Evidence[] = [];
+  /** The session that it works in is the last. The earlier ones have ended. */
+  readonly sessionIds: string[];
+  /** The latest run of each check, by criterion. */
+  readonly checks = new Map<number, CheckResult>();
+  nextAction: string | null = null;
+  end: z.output<typeof endSchema> | undefined;
+  unfinishedChecks: string | undefined;
+
+  private constructor(
+    readonly id: string,
+    readonly start: GoalStart,
+    private readonly journal: Journal<Entry>,
+  ) {
+    this.sessionIds = [start.sessionId];
+  }
+
+  static create(id: string, path: string, start: GoalStart): Goal {
+    const journal = new Journal(path, FORMAT, entrySchema);
+    journal.append(start);
+    return new Goal(id, start, journal);
+  }
+
+  /** Undefined when its start was never written whole. */
+  static open(id: string, path: string): Goal | undefined {
+    const journal = new Journal(path, FORMAT, entrySchema);
+    const [start, ...rest] = journal.read();
+    if (start?.type !== 'start') return undefined;
+    const goal = new Goal(id, start, journal);
+    for (const entry of rest) goal.#apply(entry);
+    return goal;
+  }
+
+  get status(): 'active' | FinalStatus {
+    return this.end?.status ?? 'active';
+  }
+
+  get sessionId(): string {
+    return this.sessionIds.at(-1) ?? this.start.sessionId;
+  }
+
+  /** The same command has failed in the same way three times running. */
+  get stalled(): boolean {
+    const results = this.steps
+      .filter(({ commandNumber }) => commandNumber !== null)
+      .slice(-3)
+      .map(({ result }) => result);
+    return (
+      results.length === 3 &&
+      results.every((result) => result?.exitCode && result.fingerprint === results[0]?.fingerprint)
+    );
+  }
+
+  record(entry: Exclude<Entry, GoalStart>): void {
+    this.journal.append(entry);
+    this.#apply(entry);
+  }
+
+  #apply(entry: Entry): void {
+    switch (entry.type) {
+      case 'bind':
+        this.sessionIds.push(entry.sessionId);
+        break;
+      case 'step':
+        this.steps.push({ ...entry });
+        break;
+      case 'result':
+        Object.assign(this.steps[entry.step - 1] ?? {}, { result: entry });
+        break;
+      case 'update':
+        this.evidence.push(...entry.evidence);
+        this.nextAction = entry.nextAction ?? this.nextAction;
+        break;
+      case 'checking':
+        this.unfinishedChecks = entry.marker;
+        break;
+      case 'checked':
+        this.unfinishedChecks = undefined;
+        for (const result of entry.results) this.checks.set(result.criterion, result);
+        break;
+      case 'end':
+        this.end = entry;
+        break;
+    }
+  }
+}

@@ -1,0 +1,47 @@
+import { maskKeys } from '../core/keys.ts';
+import type { Goal } from './goal.ts';
+
+/** Weakest first. */
+const PROOFS = ['refuted', 'none', 'claimed', 'observed', 'verified'] as const;
+
+export type Proof = (typeof PROOFS)[number];
+
+export interface CriterionState {
+  text: string;
+  proof: Proof;
+  detail: string;
+}
+
+/** How far each criterion is proven. Only Tiller's own run of a check verifies or refutes one. */
+export function criteriaOf(goal: Goal): CriterionState[] {
+  return goal.start.criteria.map(({ text, check }, index): CriterionState => {
+    const state = (proof: Proof, detail: string) => ({ text, proof, detail: maskKeys(detail.trimEnd()) });
+    const result = goal.checks.get(index);
+    if (result?.problem) return state('refuted', `\`${check?.command}\` ${result.problem}.\n${result.output}`);
+    if (result)
+      return state('verified', `Tiller ran \`${check?.command}\`, and it passed with exit code ${result.exitCode}.`);
+
+    const evidence = goal.evidence.filter(({ criterion }) => criterion === index);
+    const { note, command } = evidence.findLast((item) => item.command) ?? evidence.at(-1) ?? {};
+    if (command) {
+      const outcome = command.exitCode === null ? 'had not ended' : `ended with exit code ${command.exitCode}`;
+      return state('observed', `${note}\n${command.id} \`${command.text}\` ${outcome}.\n${command.output}`);
+    }
+    if (note !== undefined) return state('claimed', note);
+    return state(
+      'none',
+      check ? `Tiller runs \`${check.command}\` when the goal is set to completed.` : 'No evidence yet.',
+    );
+  });
+}
+
+export function weakestProof(criteria: readonly CriterionState[]): Proof {
+  return PROOFS.find((proof) => criteria.some((criterion) => criterion.proof === proof)) ?? 'none';
+}
+
+/** The indexes of the criteria that stand in the way of completion. */
+export function unprovenCriteria(goal: Goal): number[] {
+  return criteriaOf(goal).flatMap(({ proof }, index) =>
+    (goal.start.criteria[index]?.check ? proof === 'verified' : proof !== 'none') ? [] : [index],
+  );
+}

@@ -1,0 +1,106 @@
+import { maskKeys } from '../core/keys.ts';
+import type { Goal } from './goal.ts';
+import { criteriaOf, type Proof, weakestProof } from './proof.ts';
+
+const MEANINGS: Record<Proof, string> = {
+  verified: 'Tiller ran the check, and it passed',
+  observed: 'the agent pointed to a command that really ran; Tiller did not judge it',
+  claimed: "the agent's word alone",
+  none: 'no evidence',
+  refuted: 'Tiller ran the check, and it failed',
+};
+
+const LIMITS: Record<string, string> = { max_steps: 'it ran out of steps', timeout: 'it ran out of time' };
+
+/** What was asked, proven and done, as Markdown for a pull request. Whatever a caller or a program wrote stays text. */
+export function goalReport(goal: Goal): string {
+  const { objective, autonomy, maxSteps, at } = goal.start;
+  const criteria = criteriaOf(goal);
+  const proof = weakestProof(criteria);
+  const reason =
+    goal.end?.reason && `: ${Object.hasOwn(LIMITS, goal.end.reason) ? LIMITS[goal.end.reason] : text(goal.end.reason)}`;
+  const took = duration((goal.end?.at ?? Date.now()) - at);
+  const steps = goal.steps.map(({ input, result }, index) => [
+    `${index + 1}`,
+    code(input),
+    `${result?.exitCode ?? ''}`,
+  ]);
+  const sections = [
+    `## ${text(objective)}`,
+    `**Proof: ${proof}** (${MEANINGS[proof]}). Status: **${goal.status}**${reason || ''}.`,
+    `Goal ${goal.id}, ${autonomy}, used ${goal.steps.length} of ${maxSteps} steps in ${took}.`,
+    !goal.end && goal.nextAction && `Next: ${text(goal.nextAction)}`,
+    '### Criteria',
+    table(
+      ['#', 'Criterion', 'Proof'],
+      criteria.map((criterion, index) => [`${index + 1}`, text(criterion.text), criterion.proof]),
+    ),
+    '### Evidence',
+    ...criteria.flatMap((criterion, index) => [
+      `**${index + 1}. ${text(criterion.text)}**`,
+      ...evidenceFor(goal, index),
+    ]),
+    '### Steps',
+    steps.length > 0 ? table(['#', 'Input', 'Exit code'], steps) : 'None.',
+  ];
+  return `${maskKeys(sections.filter(Boolean).join('\n\n'))}\n`;
+}
+
+function evidenceFor(goal: Goal, index: number): string[] {
+  const parts: string[] = [];
+  const check = goal.start.criteria[index]?.check;
+  const result = goal.checks.get(index);
+  if (check && result) {
+    const matched = check.outputMatches === undefined ? '' : ` and output matching ${code(check.outputMatches)}`;
+    const outcome = result.problem
+      ? `failed: it ${text(result.problem)}`
+      : `passed, with exit code ${result.exitCode}${matched}`;
+    parts.push(
+      `Tiller ran this in a fresh shell (${duration(result.durationMs)}). It ${outcome}.`,
+      block(check.command, result.output),
+    );
+  } else if (check) {
+    parts.push('This check has not been run.', block(check.command, ''));
+  }
+  for (const { note, command } of goal.evidence.filter(({ criterion }) => criterion === index)) {
+    parts.push(`The agent noted: ${text(note)}`);
+    const outcome = command?.exitCode === null ? 'had not ended' : `ended with exit code ${command?.exitCode}`;
+    if (command) parts.push(`Command ${command.id} ${outcome}.`, block(command.text, command.output));
+  }
+  return parts.length > 0 ? parts : ['No evidence.'];
+}
+
+const oneLine = (content: string) =>
+  content
+    .replace(/\s*\n\s*/g, ' ⏎ ')
+    .replace(/\p{Cc}/gu, ' ')
+    .trim();
+
+function text(content: string): string {
+  return oneLine(maskKeys(content)).replace(/[\\`*_[\]<>&~#$!@]/g, '\\$&');
+}
+
+function fenceFor(content: string, least: number): string {
+  return '`'.repeat((content.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
+}
+
+function code(content: string): string {
+  const fence = fenceFor(content, 1);
+  return fence.length > 1 ? `${fence} ${oneLine(content)} ${fence}` : `\`${oneLine(content) || ' '}\``;
+}
+
+function block(command: string, output: string): string {
+  const body = `$ ${command}\n${output}`.replace(/[^\P{Cc}\t\n]/gu, ' ').trimEnd();
+  const fence = fenceFor(body, 3);
+  return `${fence}text\n${body}\n${fence}`;
+}
+
+function table(header: string[], rows: string[][]): string {
+  const line = (cells: string[]) => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`;
+  return [header, header.map(() => '---'), ...rows].map(line).join('\n');
+}
+
+function duration(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  return seconds < 60 ? `${(ms / 1000).toFixed(1)} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+}

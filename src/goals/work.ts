@@ -1,0 +1,64 @@
+import { createHash } from 'node:crypto';
+import { TillerError } from '../core/errors.ts';
+import { maskKeys } from '../core/keys.ts';
+import type { CommandRecord } from '../terminal/history.ts';
+import { lastBytes } from '../terminal/output/bytes.ts';
+import { Reader } from '../terminal/reader.ts';
+import type { Session } from '../terminal/session.ts';
+import type { Sessions } from '../terminal/sessions.ts';
+import { SHOWN_BYTES } from './check.ts';
+import type { Evidence, Goal } from './goal.ts';
+
+/** Times, process ids and addresses differ between two runs that failed alike. A count of failures is progress. */
+const INCIDENTAL = /\d+(\.\d+)? ?(ms|s|sec|seconds)\b|\d+([.:_-]\d+)+|0x[0-9a-f]+|\d{4,}/gi;
+
+/** More than is shown is read and masked first, so that the cut can't leave half a key. */
+function endOfOutput(session: Session, command: CommandRecord): string {
+  return lastBytes(maskKeys(new Reader(session, 'text', command).tail(SHOWN_BYTES * 4)), SHOWN_BYTES);
+}
+
+/** Records how the commands of a goal's steps have ended, for those that have. */
+export function settleSteps(goal: Goal, sessions: Sessions): void {
+  const claimed = new Set<string>();
+  for (const [index, { result, sessionId, commandNumber }] of [...goal.steps.entries()].reverse()) {
+    if (result) return;
+    // An input that became no command leaves its number to the next one.
+    if (commandNumber === null || claimed.has(`${sessionId} ${commandNumber}`)) continue;
+    claimed.add(`${sessionId} ${commandNumber}`);
+    const session = sessions.find(sessionId);
+    const command = session?.transcript.history.find(commandNumber);
+    if (!session || !command || command.end === null) continue;
+    const failure = command.exitCode ? endOfOutput(session, command).replace(INCIDENTAL, '#') : '';
+    const fingerprint = createHash('sha256')
+      .update(`${command.text}\0${command.exitCode}\0${failure}`)
+      .digest('hex')
+      .slice(0, 16);
+    goal.record({
+      type: 'result',
+      step: index + 1,
+      commandId: session.commandId(command),
+      exitCode: command.exitCode,
+      fingerprint,
+    });
+  }
+}
+
+/** The real exit code and output of a command that was run during the goal, in its session. */
+export function observeCommand(goal: Goal, commandId: string, sessions: Sessions, field: string): Evidence['command'] {
+  const [, sessionId = '', number] = /^(s\d+)\.c(\d+)$/.exec(commandId) ?? [];
+  const session = goal.sessionIds.includes(sessionId) ? sessions.find(sessionId) : undefined;
+  const isEarlier = sessionId === goal.start.sessionId && Number(number) <= goal.start.lastEarlierCommand;
+  const command = isEarlier ? undefined : session?.transcript.history.find(Number(number));
+  if (!session || !command) throw evidenceNotFound(field, commandId);
+  return {
+    id: commandId,
+    text: maskKeys(command.text),
+    exitCode: command.exitCode,
+    output: endOfOutput(session, command),
+  };
+}
+
+export function evidenceNotFound(field: string, id: string): TillerError {
+  const message = `${field}: ${id} is not work that was done during this goal, in its session. Nothing was recorded. Pass the command_id of an os_run that had this goal_id.`;
+  return new TillerError('evidence_not_found', message, { field });
+}

@@ -1,0 +1,13 @@
+import { z } from 'zod';
+import type { Declaration } from '../core/command.ts';
+
+const guard: Declaration = {
+  name: 'guard',
+  summary: "Judge a tool call, as Claude Code's or Codex's pre-tool hook.",
+  details: "It reads the hook's JSON on standard input, prints a denial or nothing, and always exits with 0.",
+  effect: 'reads',
+  input: z.strictObject({}),
+  cli: { examples: ['tiller guard'] },
+};
+
+export const guardCommands = [guard];

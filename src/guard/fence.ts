@@ -1,0 +1,87 @@
+import { basename } from 'node:path';
+import { holdsKey, maskKeys } from '../core/keys.ts';
+import { type Effect, readable } from './effects.ts';
+import { areIgnored, gitRootOf } from './project.ts';
+import type { GuardSettings } from './settings.ts';
+import { type Grounds, type Place, Territory } from './territory.ts';
+
+export interface Refusal {
+  kind: 'outside' | 'delete' | 'key';
+  /** The part of the command, or the file, that was refused. Keys in it are masked. */
+  what: string;
+  message: string;
+}
+
+type Objection = [kind: Refusal['kind'], reason: string];
+
+const OWN_SETTINGS: Objection = [
+  'outside',
+  "it would change Tiller's own files or the guard's settings, which only the person may do",
+];
+const ASK = 'If it is needed, ask the person to do it';
+
+/** The first effect that the rules forbid an agent, whatever it was told or has confirmed. */
+export async function findRefusal(
+  effects: readonly Effect[],
+  rules: GuardSettings,
+  grounds: Omit<Grounds, 'allow'>,
+): Promise<Refusal | undefined> {
+  if (effects.length === 0) return undefined;
+  const territory = new Territory({ ...grounds, allow: rules.allow });
+  for (const effect of effects) {
+    const objection = await objectTo(effect, rules, territory, grounds.project);
+    if (!objection) continue;
+    const what = maskKeys(readable(effect.what));
+    return {
+      kind: objection[0],
+      what,
+      message: maskKeys(`Tiller's guard refused \`${what}\`: ${readable(objection[1])}.`),
+    };
+  }
+  return undefined;
+}
+
+async function objectTo(
+  effect: Effect,
+  rules: GuardSettings,
+  territory: Territory,
+  project: string,
+): Promise<Objection | undefined> {
+  if (effect.type === 'guard-change') return OWN_SETTINGS;
+  if (effect.type === 'discard' && rules.neverDelete)
+    return ['delete', `it discards work, and guard.neverDelete is on. ${ASK}`];
+  if (effect.type !== 'write' && effect.type !== 'delete') return undefined;
+
+  const deletes = effect.type === 'delete';
+  for (const place of territory.placesOf(effect.path, deletes || effect.entry === true)) {
+    const { path, zone } = place;
+    if (zone === 'tiller') return OWN_SETTINGS;
+    if (zone === 'outside' && rules.fence) {
+      return [
+        'outside',
+        `it would ${deletes ? 'delete' : 'write'} ${path}, outside the project ${project}. ${ASK} or to add the path to guard.allow`,
+      ];
+    }
+    if (deletes && zone === 'unknown' && (rules.fence || rules.neverDelete)) {
+      return [
+        rules.neverDelete ? 'delete' : 'outside',
+        "the path that it would delete can't be worked out. Write the path out in the command",
+      ];
+    }
+    if (deletes && zone !== 'scratch' && rules.neverDelete) {
+      return ['delete', `it would delete ${path}, and guard.neverDelete is on. Move it aside instead. ${ASK}`];
+    }
+    if (!deletes && rules.keys && holdsKey(effect.content ?? '') && !(await isSafeForKeys(place))) {
+      return [
+        'key',
+        `it would write a key to ${path}, which git doesn't ignore. Keep keys in an ignored file such as .env`,
+      ];
+    }
+  }
+  return undefined;
+}
+
+async function isSafeForKeys({ path, zone }: Place): Promise<boolean> {
+  if (zone === 'scratch') return true;
+  return gitRootOf(path) ? areIgnored([path]) : /^\.env(?!\.(example|sample))/.test(basename(path));
+}

@@ -1,0 +1,75 @@
+import { mkdirSync, statSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { currentEnvironment, currentFolder } from '../core/caller.ts';
+import type { ConfigFolder } from '../core/config-folder.ts';
+import { messageOf } from '../core/errors.ts';
+import { listFolder, PRIVATE_FILE, PRIVATE_FOLDER, readText, removeFile } from '../core/files.ts';
+import { parseJson } from '../core/json.ts';
+import { maskKeys } from '../core/keys.ts';
+import { Logger } from '../core/logger.ts';
+import { Settings } from '../core/settings.ts';
+import { spoolEvent } from '../events/spool.ts';
+import { findRefusal } from './fence.ts';
+import { effectsOf, type Payload, payloadSchema } from './hook-payload.ts';
+import { quietly } from './paths.ts';
+import { projectAt } from './project.ts';
+import { guardSettings } from './settings.ts';
+import { Scope } from './shell/scope.ts';
+
+const PROJECT_KEPT_MS = 30 * 24 * 3600_000;
+
+/**
+ * `tiller guard`: takes a hook's input and gives what to print. With no objection that is nothing, because an "allow"
+ * would skip the client's own permission prompt. No fault of the guard's ever blocks the agent.
+ */
+export async function guardHook(input: string, config: ConfigFolder): Promise<string> {
+  const logger = new Logger(config.log);
+  try {
+    const payload = payloadSchema.parse(parseJson(input.replace(/^\uFEFF/, '')));
+    const env = currentEnvironment();
+    const cwd = resolve(currentFolder(), payload.cwd ?? '.');
+    const project = fixedProject(payload, projectAt(cwd, env), env, config);
+    const rules = new Settings(config.settings, [guardSettings], logger, { partial: true }).get(guardSettings);
+    const effects = effectsOf(payload, new Scope(cwd, env));
+    const refusal = await findRefusal(effects, rules, { project, configFolder: config.path, env });
+    if (!refusal) return '';
+
+    const event = { tool: payload.tool_name, rule: refusal.kind, what: refusal.what, cwd };
+    quietly(() => spoolEvent(config, 'guard.refused', event));
+    const hookEventName = payload.hook_event_name === 'PreSkillShellCommand' ? payload.hook_event_name : 'PreToolUse';
+    const decision = {
+      hookEventName,
+      permissionDecision: 'deny',
+      permissionDecisionReason: `${refusal.message} (${refusal.kind})`,
+    };
+    return `${JSON.stringify({ hookSpecificOutput: decision })}\n`;
+  } catch (error) {
+    quietly(() => mkdirSync(config.path, { recursive: true, mode: PRIVATE_FOLDER }));
+    logger.info(
+      `guard: malformed hook input of ${input.length} characters was let through: ${maskKeys(messageOf(error).replace(/\s+/g, ' ').slice(0, 300))}`,
+    );
+    return '';
+  }
+}
+
+/** Claude Code names its project in every call. For other clients, the one that a session's first call had is kept. */
+function fixedProject(
+  { session_id }: Payload,
+  current: string,
+  env: Record<string, string>,
+  config: ConfigFolder,
+): string {
+  if (env.CLAUDE_PROJECT_DIR || !session_id) return current;
+  const folder = join(config.data, 'projects');
+  const file = join(folder, session_id.replace(/[^\w-]/g, '_').slice(0, 100));
+  const kept = quietly(() => readText(file));
+  if (kept) return kept;
+  quietly(() => {
+    mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
+    writeFileSync(file, current, { mode: PRIVATE_FILE });
+    for (const name of listFolder(folder)) {
+      if (Date.now() - statSync(join(folder, name)).mtimeMs > PROJECT_KEPT_MS) removeFile(join(folder, name));
+    }
+  });
+  return current;
+}

@@ -1,0 +1,81 @@
+import { OWN_PID, UNKNOWN } from '../effects.ts';
+import { Argv } from '../shell/argv.ts';
+import { DOWNLOAD, type Handler, type Invocation, type Stream } from '../shell/invocation.ts';
+import type { Scope } from '../shell/scope.ts';
+
+const SILENT: Stream = { text: '' };
+
+function runCode({ does, script }: Invocation, code: string, scope: Scope): Stream {
+  if (code.includes(DOWNLOAD)) does({ type: 'risk', kind: 'install' });
+  return script(code, scope);
+}
+
+/** A script in a file isn't read. One that comes from the network is an install, whatever it holds. */
+const shell: Handler = (invocation) => {
+  const { args, stdin, does } = invocation;
+  const argv = new Argv(args, '-o -O --rcfile --init-file', true);
+  const scope = invocation.scope.fork();
+  const [first, ...rest] = argv.operands;
+  if (argv.has('-n --no-execute')) return SILENT;
+  if (argv.has('-c --command')) {
+    scope.set('0', rest.slice(0, 1));
+    scope.setArguments(rest.slice(1));
+    return runCode(invocation, first ?? '', scope);
+  }
+  const readsInput = first === undefined || first === '-' || argv.has('-s');
+  if (readsInput ? stdin.downloaded : first === DOWNLOAD) does({ type: 'risk', kind: 'install' });
+  return readsInput && stdin.text ? runCode(invocation, stdin.text, scope) : undefined;
+};
+
+const kill: Handler = ({ args, does }) => {
+  if (/^-(0|l|L|s 0|-list)( |$)/.test(args.join(' '))) return SILENT;
+  const [first = ''] = args;
+  const targets = args.slice(/^-[sn]$/.test(first) ? 2 : first.startsWith('-') ? 1 : 0);
+  for (const pid of targets) if (pid !== '--' && !pid.startsWith('%')) does({ type: 'signal', pid });
+  return SILENT;
+};
+
+/** The shell's own commands, and shells themselves. */
+export const BUILTINS: [RegExp, Handler][] = [
+  [/(ba|da|z|k|mk|a|fi)?sh/, shell],
+  [/eval/, (invocation) => runCode(invocation, invocation.args.join(' '), invocation.scope)],
+  [/trap/, ({ args, script, scope }) => script(args.length > 1 ? (args[0] ?? '') : '', scope.fork())],
+  [/kill/, kill],
+  [/jobs/, () => ({ items: [OWN_PID] })],
+  [/pwd/, ({ scope }) => ({ text: scope.cwd })],
+  [/true|false|:|test|\[|export|local|declare|typeset|readonly|unset|exit|return|wait|sleep/, () => SILENT],
+  [
+    /source|\./,
+    ({ args, does }) => {
+      if (args[0] === DOWNLOAD) does({ type: 'risk', kind: 'install' });
+      return undefined;
+    },
+  ],
+  [
+    /cd|pushd|popd/,
+    ({ program, args, scope }) => {
+      const [folder = scope.get('HOME')?.[0] ?? UNKNOWN, ...others] = new Argv(args).operands;
+      const back = program === 'popd' || folder === '-';
+      if (back) scope.cwd = scope.previousFolders.pop() ?? UNKNOWN;
+      // A loop's variable stands for several folders at once, and the one furthest up speaks for them.
+      else scope.enter([folder, ...others].find((name) => /^(\/|\.\.)/.test(name)) ?? folder);
+      return SILENT;
+    },
+  ],
+  [
+    /read|mapfile|readarray/,
+    ({ args, stdin, scope }) => {
+      for (const name of new Argv(args, '-d -p -n -N -u').operands) scope.set(name, stdin.items ?? [UNKNOWN]);
+      return SILENT;
+    },
+  ],
+  [
+    // Fish's way to assign. In other shells the first operand is an option's name, and setting it does no harm.
+    /set/,
+    ({ args, scope }) => {
+      const [name, ...values] = new Argv(args, '', true).operands;
+      if (name && values.length > 0) scope.set(name, values);
+      return SILENT;
+    },
+  ],
+];

@@ -1,0 +1,105 @@
+import { AFTER_FIRST, ALL, BUT_LAST, FOLDER, LAST, type Program } from './rule.ts';
+
+const TARGET = '-t --target-directory';
+const TAR_MAKES = '-c --create -r --append -u --update';
+
+/** Programs that write, move and delete files. */
+export const FILE_PROGRAMS: Program[] = [
+  { names: /g?rm|unlink|rimraf|del-cli|srm|trash|trash-put|Remove-Item/, rules: [{ deletes: ALL }] },
+  { names: /shred/, valued: '-n -s --iterations --size', rules: [{ deletes: ALL }] },
+  { names: /rmdir/, rules: [{ deletes: ALL, recoverable: true }] },
+  { names: /truncate/, valued: '-s --size -r --reference', rules: [{ writes: ALL, risk: 'destructive' }] },
+  { names: /touch|mkdir|mkfifo/, valued: '-m --mode -d --date -r --reference -t', rules: [{ writes: ALL }] },
+  { names: /tee|sponge/, rules: [{ writes: ALL, writesItsInput: true }] },
+  {
+    names: /g?cp|install|ditto/,
+    valued: `${TARGET} -m --mode -o --owner -g --group -S --suffix`,
+    rules: [{ without: TARGET, writes: LAST }, { writes: { flags: TARGET } }],
+  },
+  {
+    names: /g?mv/,
+    valued: `${TARGET} -S --suffix`,
+    rules: [
+      { without: TARGET, renames: BUT_LAST, writes: LAST },
+      { with: TARGET, renames: ALL, writes: { flags: TARGET } },
+      { words: / \/dev\/null$/, deletes: BUT_LAST },
+    ],
+  },
+  {
+    names: /ln/,
+    valued: TARGET,
+    rules: [{ words: / /, without: TARGET, renames: LAST }, { writes: { flags: TARGET } }],
+  },
+  // A mode such as -x reads as a flag, and then every operand is a path.
+  { names: /chmod/, rules: [{ writes: AFTER_FIRST }, { with: '-x -w -r', without: '--reference', writes: ALL }] },
+  { names: /chown|chgrp|chattr|chflags/, rules: [{ writes: AFTER_FIRST }] },
+  {
+    names: /rsync/,
+    valued: '-e --rsh --exclude --include --exclude-from --include-from --filter -f --files-from --chmod',
+    harmless: '-n --list-only',
+    rules: [
+      { words: / /, writes: LAST },
+      { with: '--del*', deletes: LAST },
+      { with: '--del*', words: / [\w.@-]+:\S*$/, risk: 'destructive' },
+      { with: '--remove-source-files', deletes: BUT_LAST },
+    ],
+  },
+  { names: /scp/, valued: '-i -P -o -F -J -l', rules: [{ writes: LAST }] },
+  {
+    names: /curl/,
+    valued: '-o --output --output-dir -D --dump-header -c --cookie-jar -H -d -X -u -A -b -e -F -m -w -T -x',
+    rules: [
+      { writes: { flags: '-o --output --output-dir -D --dump-header -c --cookie-jar' } },
+      { with: '-O --remote-name', without: '--output-dir', writes: FOLDER },
+    ],
+  },
+  {
+    names: /wget/,
+    valued: '-O --output-document -P --directory-prefix -o -a -T -t -U --header',
+    rules: [
+      { writes: { flags: '-O --output-document -P --directory-prefix -o -a' } },
+      { without: '-O --output-document -P --directory-prefix --spider', writes: FOLDER },
+    ],
+  },
+  {
+    names: /[gb]?(sd)?tar/,
+    valued: '-f --file -C --directory --exclude -T -X',
+    rules: [
+      { with: TAR_MAKES, writes: { flags: '-f --file' } },
+      { words: /^[a-zA-Z]*[cru][a-zA-Z]*f[a-zA-Z]* /, without: '-f --file', writes: [1, 2] },
+      { with: '-x --extract', writes: { flags: '-C --directory' } },
+      { with: '-x --extract', without: '-C --directory -O', writes: FOLDER },
+      { words: /^[a-zA-Z]*x[a-zA-Z]*( |$)/, without: '-f --file', writes: { flags: '-C --directory' } },
+      { words: /^[a-zA-NP-Z]*x[a-zA-NP-Z]*( |$)/, without: '-f --file -C --directory', writes: FOLDER },
+      { with: '--remove-files', deletes: LAST },
+    ],
+  },
+  {
+    names: /unzip/,
+    valued: '-d -x -P',
+    harmless: '-l -t -p -v',
+    rules: [{ writes: { flags: '-d' } }, { without: '-d', writes: FOLDER }],
+  },
+  { names: /zip/, rules: [{ writes: [0, 1] }, { with: '-m --move', deletes: AFTER_FIRST }] },
+  { names: /g(un)?zip|b(un)?zip2|(un)?xz/, harmless: '-c --stdout -l --list -t --test', rules: [{ writes: ALL }] },
+  { names: /patch/, valued: '-p -i -o', folder: '-d --directory', rules: [{ writes: [0, 1] }, { writes: FOLDER }] },
+  {
+    names: /sort|gcc|g\+\+|cc|clang\+*|rustc|pandoc/,
+    valued: '-o --output -k -t',
+    rules: [{ writes: { flags: '-o --output' } }],
+  },
+  { names: /go/, valued: '-o', rules: [{ words: /^build/, writes: { flags: '-o' } }] },
+  { names: /openssl/, valued: '-out -keyout', rules: [{ writes: { flags: '-out -keyout' } }] },
+  {
+    names: /ssh-keygen/,
+    valued: '-f -t -C -N -b -P',
+    harmless: '-l -y -F',
+    rules: [{ writes: { flags: '-f' } }, { without: '-f', writes: { path: '~/.ssh' } }],
+  },
+  { names: /g?awk/, valued: '-i -v -F -f', rules: [{ with: '-i', writes: AFTER_FIRST, writesItsInput: true }] },
+  { names: /yq/, rules: [{ with: '-i --inplace', writes: LAST, writesItsInput: true }] },
+  { names: /perl|ruby/, valued: '-e -E -I -M -r', rules: [{ with: '-i', writes: ALL, writesItsInput: true }] },
+  { names: /prettier|eslint|biome|gofmt|ruff|clang-format/, rules: [{ with: '--write -w --fix -i', writes: ALL }] },
+  { names: /docker|podman|kubectl/, rules: [{ words: /^cp /, writes: LAST }] },
+  { names: /virtualenv|venv/, valued: '-p --python --prompt', rules: [{ writes: LAST }] },
+];

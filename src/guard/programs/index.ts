@@ -1,0 +1,33 @@
+import type { Handler, Invocation, Stream } from '../shell/invocation.ts';
+import { BUILTINS } from './builtins.ts';
+import { FILE_PROGRAMS } from './files.ts';
+import { GIT_PROGRAMS } from './git.ts';
+import { INTERPRETERS } from './inline-code.ts';
+import { PACKAGE_PROGRAMS } from './packages.ts';
+import { applyRules } from './rule.ts';
+import { STREAMS } from './streams.ts';
+import { SYSTEM_PROGRAMS } from './system.ts';
+import { tiller } from './tiller.ts';
+import { unwrap, WRAPPERS } from './wrappers.ts';
+
+const PROGRAMS = [...FILE_PROGRAMS, ...GIT_PROGRAMS, ...PACKAGE_PROGRAMS, ...SYSTEM_PROGRAMS];
+const HANDLERS: [RegExp, Handler][] = [...BUILTINS, ...STREAMS, ...INTERPRETERS, [/tiller|vobuda/, tiller]];
+
+const anchored = new Map<RegExp, RegExp>();
+
+function isNamed(program: string, names: RegExp): boolean {
+  const whole = anchored.get(names) ?? new RegExp(`^(?:${names.source})$`);
+  anchored.set(names, whole);
+  return whole.test(program);
+}
+
+/** Reports what one program would do, by all that the tables know of it. An unknown program does nothing. */
+export function followProgram(invocation: Invocation): Stream {
+  const { program } = invocation;
+  for (const wrapper of WRAPPERS) {
+    const output = isNamed(program, wrapper.names) ? unwrap(wrapper, invocation) : undefined;
+    if (output) return output;
+  }
+  for (const known of PROGRAMS) if (isNamed(program, known.names)) applyRules(known, invocation);
+  return HANDLERS.find(([names]) => isNamed(program, names))?.[1](invocation) ?? {};
+}

@@ -1,0 +1,92 @@
+import { UNKNOWN } from '../effects.ts';
+import { Argv } from '../shell/argv.ts';
+import type { Handler, Invocation } from '../shell/invocation.ts';
+
+const STRING_OR_COMMENT =
+  /"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`|(?<=^|\s)(?:#|\/\/).*/gm;
+
+/** In the code that the patterns below see, each string has become its number between « and ». */
+const PATH = String.raw`(?:(?:\w+\.)*(?:Path|expanduser|resolve)\()*[rfb]?«(\d+)»\)*`;
+const FIRST_ARGUMENT = String.raw`\s*\(?\s*(?:${PATH}\s*(?=[,);\n]|$)|(\w+)\s*(?=[,)]))?`;
+const calls = (names: string) => new RegExp(`(?:${names})${FIRST_ARGUMENT}`, 'g');
+const methods = (names: string) => new RegExp(String.raw`(?:\(${PATH}|(\w+)|\))\.(?:${names})\(`, 'g');
+
+const DELETES = [
+  calls(
+    String.raw`\b(?:rmtree|os\.(?:remove|unlink|rmdir|removedirs)|(?:rm|unlink|rmdir|remove)Sync|(?:fs|fsp|promises|«\d+»\))\.(?:rm|unlink|rmdir)|Deno\.remove)(?=\()`,
+  ),
+  calls(String.raw`\bFileUtils\.(?:rm\w*|remove\w*)|\bFile\.(?:delete|unlink)|(?<![.\w])unlink\b`),
+  new RegExp(String.raw`(?:\(${PATH}|\b(?!os\.|fs\.)(\w+)|\))\.(?:unlink|rmdir)\((?:missing_ok=\w+)?\)`, 'g'),
+];
+const WRITES = [
+  calls(
+    String.raw`\b(?:(?:write|append)File(?:Sync)?|createWriteStream|mkdirSync|makedirs|File\.write|file_put_contents)(?=\()`,
+  ),
+  methods('write_text|write_bytes|touch'),
+];
+const OPENS = new RegExp(String.raw`\bopen${FIRST_ARGUMENT},\s*(?:mode=)?«(\d+)»`, 'g');
+const RUNS = /\b(?:system|popen|exec(?:Sync)?|subprocess\.\w+)\(\s*(\[[^\]]*\]|f?«\d+»)/g;
+
+/** Looks in a short Python, JavaScript, Ruby, Perl or PHP program for the calls that delete, write or run a command. */
+function followCode(source: string, { scope, does, run, script }: Invocation): void {
+  const strings: string[] = [];
+  const code = source.replace(STRING_OR_COMMENT, (text) => {
+    if (/^[#/]/.test(text)) return '';
+    const quotes = /^("""|''')/.test(text) && text.length >= 6 ? 3 : 1;
+    return `«${strings.push(text.slice(quotes, -quotes).replace(/\$?\{\w[^}]*\}/g, UNKNOWN)) - 1}»`;
+  });
+  const assigned = new Map(
+    [...code.matchAll(new RegExp(String.raw`\b(\w+)\s*=\s*${PATH}\s*(?:[;\n]|$)`, 'g'))].map(([, name, index]) => [
+      name,
+      index,
+    ]),
+  );
+  const pathOf = ([, index, variable]: RegExpExecArray) => {
+    const name = strings[Number(index ?? assigned.get(variable))] ?? UNKNOWN;
+    return scope.locate(name.replace(/^~(?=\/)/, () => scope.get('HOME')?.[0] ?? UNKNOWN));
+  };
+  const matches = (patterns: RegExp[]) => patterns.flatMap((pattern) => [...code.matchAll(pattern)]);
+
+  for (const match of matches(DELETES)) does({ type: 'delete', path: pathOf(match) });
+  const opens = matches([OPENS]).filter((match) => /[wax+]/.test(strings[Number(match[3])] ?? ''));
+  for (const match of [...matches(WRITES), ...opens]) does({ type: 'write', path: pathOf(match), content: source });
+  for (const [, argument = ''] of matches([RUNS])) {
+    const words = [...argument.matchAll(/«(\d+)»|\w+(?!«)/g)].map(([, index]) => strings[Number(index)] ?? UNKNOWN);
+    if (argument.startsWith('[')) run(words, scope.fork());
+    else script(words.join(''), scope.fork());
+  }
+}
+
+const interpreter =
+  (codeFlags: string): Handler =>
+  (invocation) => {
+    const { args, stdin, program } = invocation;
+    const isPython = program.startsWith('py');
+    const argv = new Argv(args, `${codeFlags} ${isPython ? '-m -W -X' : '--require --import'}`, true);
+    const [module] = isPython ? argv.values('-m') : [];
+    if (module) return invocation.run([module, ...args.slice(args.indexOf(module) + 1)]);
+    const inline = argv.values(codeFlags);
+    const readsInput = inline.length === 0 && (argv.operands[0] ?? '-') === '-';
+    if (readsInput && stdin.downloaded) invocation.does({ type: 'risk', kind: 'install' });
+    followCode(readsInput ? (stdin.text ?? '') : inline.join('\n'), invocation);
+    return undefined;
+  };
+
+const DESTRUCTIVE_SQL =
+  /(?:^|[;\n])\s*(?:drop\s|truncate\s|delete\s+from\s|alter\s+table\s[^;]*\bdrop\s+column|update\s+\S+\s+set\s(?![^;]*\bwhere\b))|\.(?:drop|dropDatabase|deleteMany)\(/i;
+
+const database: Handler = ({ args, stdin, does }) => {
+  const statements = [...args.map((word) => word.replace(/^(--\w+=|-[ce](?=\w{4}))/, '')), stdin.text ?? ''];
+  if (statements.some((sql) => DESTRUCTIVE_SQL.test(sql.replace(/'[^']*'/g, "''"))))
+    does({ type: 'risk', kind: 'destructive' });
+  return undefined;
+};
+
+/** Programs that take code in an argument or on their input. */
+export const INTERPRETERS: [RegExp, Handler][] = [
+  [/python[\d.]*|pypy3?/, interpreter('-c')],
+  [/node|nodejs|bun|tsx|ts-node/, interpreter('-e --eval -p --print')],
+  [/ruby|perl/, interpreter('-e -E')],
+  [/php/, interpreter('-r')],
+  [/psql|pgcli|mysql|mariadb|sqlite3?|duckdb|mongo|mongosh|clickhouse-client|sqlcmd/, database],
+];

@@ -1,0 +1,137 @@
+import { posix } from 'node:path';
+import { ANY_DEPTH, UNKNOWN } from '../effects.ts';
+import { patchActions } from '../patch.ts';
+import { gitRootOf } from '../project.ts';
+import { Argv } from '../shell/argv.ts';
+import type { Handler } from '../shell/invocation.ts';
+
+const below = (folder: string, name = '*') => `${folder}/${ANY_DEPTH}/${name}`;
+
+const find: Handler = ({ args, scope, does, run }) => {
+  const words = args.filter((word, index) => index > 0 || !/^-[HLPE]$/.test(word));
+  const testsAt = words.findIndex((word) => /^[-(!]/.test(word));
+  const roots = testsAt === 0 || words.length === 0 ? ['.'] : words.slice(0, testsAt === -1 ? undefined : testsAt);
+  const isNameTest = (index: number) =>
+    /^-i?name$/.test(words[index] ?? '') && !/^(!|-not)$/.test(words[index - 1] ?? '');
+  const isSkipped = (index: number) => words[index + 1] === '-prune' && /^-or?$/.test(words[index + 2] ?? '');
+  const names = words.filter((_, index) => isNameTest(index - 1) && !isSkipped(index));
+  const items = roots.flatMap((root) =>
+    (names.length > 0 ? names : ['*']).map((name) => below(scope.locate(root), name)),
+  );
+
+  for (let index = 0; index < words.length; index++) {
+    if (words[index] === '-delete' && !isNameTest(index - 1)) {
+      for (const path of items) does({ type: 'delete', path, recoverable: words.includes('-empty') });
+    }
+    if (!/^-(exec|execdir|ok|okdir)$/.test(words[index] ?? '')) continue;
+    const end = words.findIndex((word, at) => at > index && (word === ';' || word === '+'));
+    const command = words.slice(index + 1, end === -1 ? undefined : end);
+    for (const item of items)
+      run(
+        command.map((word) => word.replaceAll('{}', () => item)),
+        scope.fork(),
+        {},
+      );
+    index += command.length;
+  }
+  return { items };
+};
+
+const xargs: Handler = ({ program, args, stdin, scope, run }) => {
+  const argv = new Argv(args, '-I -n -P -L -d -s -E -a -j --max-args --max-procs --delimiter', true);
+  const listAt = argv.operands.indexOf(':::');
+  const command = argv.operands.slice(0, listAt === -1 ? undefined : listAt);
+  const fromInput = stdin.items ?? stdin.text?.split(/\s+/).filter(Boolean) ?? [UNKNOWN];
+  const items = listAt === -1 ? fromInput : argv.operands.slice(listAt + 1);
+  const slot = argv.values('-I')[0] ?? (argv.has('-i --replace') || program === 'parallel' ? '{}' : undefined);
+  if (!slot || !command.some((word) => word.includes(slot))) return run([...command, ...items], scope.fork(), {});
+  for (const item of items)
+    run(
+      command.map((word) => word.replaceAll(slot, () => item)),
+      scope.fork(),
+      {},
+    );
+  return undefined;
+};
+
+const sed: Handler = ({ args, stdin, scope, does }) => {
+  // On macOS, -i is followed by an empty suffix.
+  const argv = new Argv(args.filter(Boolean), '-e --expression -f --file');
+  const scripts = argv.has('-e --expression -f --file') ? argv.values('-e --expression') : argv.operands.splice(0, 1);
+  // What a script searches for isn't written, and taking a key out of a file must stay possible.
+  const content = scripts
+    .map((script) => script.replace(/(^|[;\s\d])s([/|#,@:])(?:\\.|(?!\2).)*\2|^\/(?:\\.|[^/])*\//g, ' '))
+    .join('\n');
+  if (!argv.has('-i --in-place')) return { text: `${stdin.text ?? ''}${UNKNOWN}${content}` };
+  for (const file of argv.operands) does({ type: 'write', path: scope.locate(file), content });
+  return { text: '' };
+};
+
+const dd: Handler = ({ args, stdin, scope, does }) => {
+  const target = args.find((word) => word.startsWith('of='))?.slice(3);
+  if (target === undefined) return stdin;
+  const path = scope.locate(target.replace(/^~(?=\/)/, () => scope.get('HOME')?.[0] ?? UNKNOWN));
+  does({ type: 'write', path, content: stdin.text, wipes: true });
+  return undefined;
+};
+
+const mktemp: Handler = ({ args, scope, does }) => {
+  const argv = new Argv(args, '-p --suffix');
+  const temporary = scope.get('TMPDIR')?.[0] || '/tmp';
+  const [template] = argv.operands;
+  const folder = argv.values('-p --tmpdir')[0] ?? (template && !argv.has('-t --tmpdir') ? undefined : temporary);
+  const path = scope.locate(folder === undefined ? (template ?? '') : `${folder}/${template ?? 'tmp.XXXXXXXXXX'}`);
+  does({ type: 'write', path });
+  return { text: path };
+};
+
+/** The paths that a search lists lie under its last operands, or under the folder. */
+const grep: Handler = ({ args, stdin, scope }) => {
+  const argv = new Argv(args, '-e -f -g -t -m -A -B -C --include --exclude');
+  if (!argv.has('-l -L --files*')) return { items: stdin.items };
+  const roots = argv.operands.slice(argv.has('-e -f --files') ? 0 : 1);
+  return { items: (roots.length > 0 ? roots : ['.']).map((root) => below(scope.locate(root))) };
+};
+
+const git: Handler = ({ args, scope }) => {
+  if (args.join(' ') === 'rev-parse --show-toplevel') return { text: gitRootOf(scope.cwd) };
+  return args[0] === 'ls-files' || args.includes('--name-only') ? { items: [below(scope.cwd)] } : undefined;
+};
+
+const operandsOf = (args: string[]) => new Argv(args).operands;
+
+/** Programs whose output matters to the command that takes it, and those that turn their input into arguments. */
+export const STREAMS: [RegExp, Handler][] = [
+  [/echo/, ({ args }) => ({ text: `${args.filter((word) => !/^-[neE]+$/.test(word)).join(' ')}\n` })],
+  [
+    /printf/,
+    ({ args: [format = '', ...rest] }) => ({
+      text: [format.replace(/%[sb]/g, () => rest.shift() ?? '').replaceAll('\\n', '\n'), ...rest].join('\n'),
+    }),
+  ],
+  [/cat/, ({ args, stdin }) => (operandsOf(args).every((name) => name === '-') ? stdin : undefined)],
+  [/tee|sort|uniq|head|tail|tac|tr|envsubst|gunzip|zcat/, ({ stdin }) => stdin],
+  [/jq|yq|g?awk/, ({ args, stdin }) => ({ text: [UNKNOWN, stdin.text, ...args].join('\n') })],
+  [/curl|wget|fetch/, () => ({ downloaded: true })],
+  [/date|uuidgen|whoami|hostname|nproc|basename/, () => ({ text: '*' })],
+  [
+    /dirname/,
+    ({ args }) => ({ items: operandsOf(args).map((name) => (name.startsWith(UNKNOWN) ? name : posix.dirname(name))) }),
+  ],
+  [/realpath/, ({ args, scope }) => ({ items: operandsOf(args).map((name) => scope.locate(name)) })],
+  [/ls/, ({ args }) => ({ items: operandsOf(args).length > 0 ? operandsOf(args) : ['*'] })],
+  [/[ef]?grep|rg/, grep],
+  [/git/, git],
+  [/g?find/, find],
+  [/xargs|parallel/, xargs],
+  [/g?sed/, sed],
+  [/dd/, dd],
+  [/mktemp/, mktemp],
+  [
+    /apply_?patch/,
+    ({ args, stdin, scope, does }) => {
+      patchActions(args[0] ?? stdin.text ?? '', (name) => scope.locate(name)).forEach(does);
+      return undefined;
+    },
+  ],
+];

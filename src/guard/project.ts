@@ -1,0 +1,52 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { capture } from '../process/capture.ts';
+import { exists, quietly, realPath } from './paths.ts';
+
+/** The top of the git working tree that holds a path. Found without git, which would double a hook's time. */
+export function gitRootOf(path: string): string | undefined {
+  if (!path.startsWith('/')) return undefined;
+  if (exists(join(path, '.git'))) return path;
+  return path === '/' ? undefined : gitRootOf(dirname(path));
+}
+
+/** The project of an agent that starts in a folder. It is fixed then, so a later `cd` doesn't widen it. */
+export function projectAt(folder: string, env: Readonly<Record<string, string>>): string {
+  const real = realPath(folder);
+  return env.CLAUDE_PROJECT_DIR?.startsWith('/') ? realPath(env.CLAUDE_PROJECT_DIR) : (gitRootOf(real) ?? real);
+}
+
+/** The project, and if it is a git working tree, the repository's other ones. */
+export function withWorktrees(project: string): string[] {
+  const pointer = (file: string, from: string) => {
+    const target = quietly(() => readFileSync(file, 'utf8'))?.replace(/^gitdir: /, '');
+    return target === undefined ? undefined : resolve(from, target.trim());
+  };
+  const gitFolder = pointer(join(project, '.git'), project) ?? join(project, '.git');
+  const common = pointer(join(gitFolder, 'commondir'), gitFolder) ?? gitFolder;
+  const linked = (quietly(() => readdirSync(join(common, 'worktrees'))) ?? []).flatMap((name) => {
+    const folder = join(common, 'worktrees', name);
+    return pointer(join(folder, 'gitdir'), folder) ?? [];
+  });
+  const gitEntries = [...(common.endsWith('/.git') ? [common] : []), ...linked];
+  return [project, ...gitEntries.map((entry) => realPath(dirname(entry)))];
+}
+
+/** Whether git ignores every one of these. A tracked file never counts, and outside a repository nothing does. */
+export async function areIgnored(paths: readonly string[]): Promise<boolean> {
+  const byRoot = new Map<string | undefined, string[]>();
+  for (const path of paths) {
+    const root = gitRootOf(dirname(path));
+    byRoot.set(root, [...(byRoot.get(root) ?? []), path]);
+  }
+  for (const [root, inRoot] of byRoot) {
+    if (root === undefined) return false;
+    // A pattern such as `dist/` matches a path that isn't there yet only if that is written as a folder.
+    const names = inRoot.map((path) =>
+      exists(path) || /\.\w+$/.test(path.replace(/\/\.\w+$/, '')) ? path : `${path}/`,
+    );
+    const { stdout } = await capture('git', ['-C', root, 'check-ignore', '--', ...names]);
+    if (stdout.split('\n').filter(Boolean).length < names.length) return false;
+  }
+  return true;
+}

@@ -1,0 +1,244 @@
+import {
+  type Assignment,
+  type Command,
+  forEachChild,
+  type ParsedScript,
+  parse,
+  type Redirection,
+  type SyntaxNode,
+} from 'unbash';
+import { shellQuote } from '../../core/shell-quote.ts';
+import { type Action, type Effect, UNKNOWN } from '../effects.ts';
+import { followProgram } from '../programs/index.ts';
+import { DOWNLOAD, type Invocation, type Stream } from './invocation.ts';
+import type { Scope } from './scope.ts';
+import { Expander } from './words.ts';
+
+/** Bounds on the work, so that no command can hold up the runtime. Going over them counts as a risk. */
+const MAX_DEPTH = 24;
+const MAX_COMMANDS = 20_000;
+const MAX_REPAIRS = 16;
+
+const MAX_WHAT_LENGTH = 200;
+
+/** What a shell command would do. `scope` is left as the command would leave it. */
+export function analyse(code: string, scope: Scope): Effect[] {
+  const analysis = new Analysis();
+  analysis.script(code, scope, {});
+  return analysis.effects;
+}
+
+const SHELLS = /^((ba|da|z|k|mk|a|fi)?sh|su|sudo|doas|script|tmux.*|screen)$/;
+const REMOTE_SHELLS = /^(ssh|mosh.*|docker|podman|kubectl|adb)$/;
+
+/** What entering lines would do, which depends on the program that reads them. Without one, that is the shell. */
+export function analyseTyped(
+  lines: string,
+  { program, fullScreen }: { program?: string; fullScreen?: boolean },
+  scope: Scope,
+): Effect[] {
+  if (program === undefined || SHELLS.test(program)) return analyse(lines, scope);
+  const isRemote = REMOTE_SHELLS.test(program);
+  if (fullScreen && !isRemote) return [];
+  const analysis = new Analysis();
+  analysis.script(isRemote ? 'ssh host' : shellQuote(program), scope.fork(), { text: lines });
+  return analysis.effects.map((effect) => ({ ...effect, what: shortened(lines) }));
+}
+
+/** Cut at a space, so that no key is left too short to be recognised and masked. */
+function shortened(text: string): string {
+  return text.length > MAX_WHAT_LENGTH ? `${text.slice(0, MAX_WHAT_LENGTH).replace(/\S*$/, '')}…` : text;
+}
+
+/** The tree is bash's. For zsh and fish, what bash can't parse is patched or stepped over, so the rest is still read. */
+function parseLeniently(code: string): ParsedScript[] {
+  const scripts: ParsedScript[] = [];
+  // A backslash at the very end only says that another line will follow.
+  let rest = code.replace(/(?<!\\)\\$/, '');
+  for (let repairs = 0; ; repairs++) {
+    const script = parse(rest);
+    const error = script.errors?.find(({ message }) => message.startsWith('unexpected token'));
+    if (!error || repairs === MAX_REPAIRS) return [...scripts, script];
+    if (rest[error.pos] === '(') {
+      rest = `${rest.slice(0, error.pos)}$${rest.slice(error.pos)}`;
+    } else {
+      scripts.push(script);
+      rest = rest.slice(error.pos).replace(/^(\w+|.)/s, '');
+    }
+  }
+}
+
+class Analysis {
+  effects: Effect[] = [];
+  #depth = 0;
+  #commands = 0;
+  /** The simple command being followed. */
+  #what = '';
+
+  script(code: string, scope: Scope, stdin: Stream): Stream {
+    return this.#sequence(parseLeniently(code), scope, stdin);
+  }
+
+  #does(action: Action): void {
+    this.effects.push({ ...action, what: this.#what });
+  }
+
+  #sequence(nodes: readonly SyntaxNode[], scope: Scope, stdin: Stream): Stream {
+    const outputs = nodes.map((node) => this.#walk(node, scope, stdin));
+    if (outputs.length === 1) return outputs[0] ?? {};
+    const known = outputs.filter(({ text, items }) => text !== '' || items);
+    return known.length === 1 ? (known[0] ?? {}) : { text: outputs.map(({ text }) => text ?? UNKNOWN).join('') };
+  }
+
+  #walk(node: SyntaxNode, scope: Scope, stdin: Stream): Stream {
+    switch (node.type) {
+      case 'Command':
+        return this.#command(node, scope, stdin);
+      case 'Pipeline':
+        return node.commands.reduce(
+          (input, command) => this.#walk(command, node.commands.length > 1 ? scope.fork() : scope, input),
+          stdin,
+        );
+      case 'Subshell':
+        return this.#walk(node.body, scope.fork(), stdin);
+      case 'Redirected':
+        return this.#redirected(node.redirects, scope, stdin, (input) => this.#walk(node.command, scope, input));
+      case 'Function':
+        scope.functions.set(node.name.value, node.body);
+        return { text: '' };
+      case 'For':
+      case 'Select': {
+        const expander = this.#expander(scope);
+        scope.set(
+          node.name.value,
+          node.wordlist?.flatMap((word) => expander.fields(word)) ?? scope.get('@') ?? [UNKNOWN],
+        );
+        return this.#walk(node.body, scope, stdin);
+      }
+      case 'Word':
+        this.#expander(scope).values(node);
+        return { text: '' };
+      default: {
+        const children: SyntaxNode[] = [];
+        forEachChild(node, (child) => children.push(child));
+        return this.#sequence(children, scope, stdin);
+      }
+    }
+  }
+
+  #expander(scope: Scope): Expander {
+    return new Expander(scope, (script, isFile) => {
+      const what = this.#what;
+      const { items, text, downloaded } = script
+        ? this.#deeper(() => this.#walk(script, scope.fork(), {}))
+        : ({} as Stream);
+      this.#what = what;
+      if (downloaded) return [DOWNLOAD];
+      return isFile ? ['/dev/fd/63'] : (items ?? [text?.replace(/\n+$/, '') ?? UNKNOWN]);
+    });
+  }
+
+  #command(node: Command, scope: Scope, stdin: Stream): Stream {
+    const expander = this.#expander(scope);
+    const shown = [node.name, ...node.args].flatMap((word) => word?.text ?? []).join(' ');
+    this.#what = shortened(shown);
+    const assign = ({ name, value, append }: Assignment) => {
+      const values =
+        value.type === 'Word' ? expander.values(value) : value.elements.flatMap((word) => expander.fields(word));
+      scope.set(name, append ? [...(scope.get(name) ?? [UNKNOWN]), ...values] : values);
+      return `${name}=${values.join(' ')}`;
+    };
+    const words = [...(node.name ? [node.name] : []), ...node.args].flatMap((word) =>
+      word.type === 'Word' ? expander.fields(word) : [assign(word)],
+    );
+    // An assignment before a program is for that program alone.
+    for (const item of node.prefix) {
+      if (item.type === 'Assignment' && !node.name) assign(item);
+      else if (item.type === 'Assignment') this.#walk(item.value, scope, {});
+    }
+    return this.#redirected(node.redirects, scope, stdin, (input) => this.#run(words, scope, input));
+  }
+
+  #redirected(redirects: readonly Redirection[], scope: Scope, stdin: Stream, body: (stdin: Stream) => Stream): Stream {
+    const expander = this.#expander(scope);
+    const targets: { path: string; takesOutput: boolean }[] = [];
+    let input = stdin;
+    for (const redirect of redirects) {
+      if (redirect.type === 'HereDoc') {
+        input = { text: redirect.body.parts ? expander.text(redirect.body.parts) : redirect.body.text };
+        continue;
+      }
+      const values = redirect.target ? expander.values(redirect.target) : [];
+      const copiesDescriptor = redirect.operator.endsWith('&') && /^(\d+|-)$/.test(values.join());
+      if (redirect.type === 'HereString') input = { text: values.join(' ') };
+      else if (redirect.operator === '<') input = { downloaded: values.includes(DOWNLOAD) };
+      else if (!copiesDescriptor && redirect.operator !== '<&') {
+        const { descriptor } = redirect;
+        const takesOutput = descriptor?.type !== 'FileDescriptor' || descriptor.value === 1;
+        targets.push(...values.map((value) => ({ path: scope.locate(value), takesOutput })));
+      }
+    }
+    const what = this.#what;
+    const output = body(input);
+    this.#what = what;
+    for (const { path, takesOutput } of targets)
+      this.#does({ type: 'write', path, content: takesOutput ? output.text : undefined });
+    return targets.some(({ takesOutput }) => takesOutput) ? { text: '' } : output;
+  }
+
+  #run(words: string[], scope: Scope, stdin: Stream): Stream {
+    const [name, ...args] = words;
+    if (name === undefined) return { text: '' };
+    return this.#deeper(() => {
+      const body = scope.functions.get(name);
+      if (!body) return followProgram(this.#invocation(name, args, scope, stdin));
+      const inner = scope.fork();
+      // Inside itself the name means the program, which is how a function wraps one.
+      inner.functions.delete(name);
+      inner.setArguments(args);
+      const output = this.#walk(body, inner, stdin);
+      scope.cwd = inner.cwd;
+      return output;
+    });
+  }
+
+  #deeper(follow: () => Stream): Stream {
+    if (this.#depth >= MAX_DEPTH || ++this.#commands > MAX_COMMANDS) {
+      if (this.effects.at(-1)?.type !== 'risk') {
+        this.effects.push({
+          type: 'risk',
+          kind: 'destructive',
+          what: 'a command too large or too deeply nested to read',
+        });
+      }
+      return {};
+    }
+    this.#depth++;
+    try {
+      return follow();
+    } finally {
+      this.#depth--;
+    }
+  }
+
+  #invocation(name: string, args: string[], scope: Scope, stdin: Stream): Invocation {
+    return {
+      program: name.slice(name.lastIndexOf('/') + 1),
+      args,
+      stdin,
+      scope,
+      does: (action) => this.#does(action),
+      run: (words, inner = scope, input = stdin) => this.#run(words, inner, input),
+      script: (code, inner = scope) => this.script(code, inner, stdin),
+      filtered: (filter, body) => {
+        const from = this.effects.length;
+        const output = body();
+        for (const effect of this.effects.splice(from)) {
+          const kept = filter(effect);
+          if (kept) this.effects.push({ ...kept, what: effect.what });
+        }
+        return output;
+      },
+    };
+  }
+}

@@ -1,0 +1,51 @@
+import { posix } from 'node:path';
+import type { SyntaxNode } from 'unbash';
+import { UNKNOWN } from '../effects.ts';
+
+/** What is known of a shell's state at one point in a command. */
+export class Scope {
+  /** A variable has several values when it is an array, or stands for each of several paths. */
+  #variables = new Map<string, string[]>();
+  functions = new Map<string, SyntaxNode>();
+  previousFolders: string[] = [];
+
+  constructor(
+    public cwd: string,
+    private readonly env: Readonly<Record<string, string>>,
+  ) {}
+
+  /** A copy, for a subshell or for a command that may yet be refused. */
+  fork(cwd = this.cwd): Scope {
+    const scope = new Scope(cwd, this.env);
+    scope.#variables = new Map(this.#variables);
+    scope.functions = new Map(this.functions);
+    scope.previousFolders = [...this.previousFolders];
+    return scope;
+  }
+
+  /** Undefined for a variable that wasn't seen to be set. A dotfile may have set it all the same. */
+  get(name: string): string[] | undefined {
+    const value = name === 'PWD' ? this.cwd : Object.hasOwn(this.env, name) ? this.env[name] : undefined;
+    return this.#variables.get(name) ?? (value === undefined ? undefined : [value]);
+  }
+
+  set(name: string, values: string[]): void {
+    this.#variables.set(name, values);
+  }
+
+  setArguments(args: readonly string[]): void {
+    for (let index = 0; index < 9; index++) this.set(`${index + 1}`, [args[index] ?? '']);
+    for (const name of ['@', '*']) this.set(name, [...args]);
+  }
+
+  /** `..` is left in place, because where it leads depends on the links before it. */
+  locate(name: string): string {
+    return name.startsWith('/') || name.startsWith(UNKNOWN) ? name : `${this.cwd}/${name}`;
+  }
+
+  enter(folder: string): void {
+    this.previousFolders = [...this.previousFolders.slice(-9), this.cwd];
+    const path = this.locate(folder);
+    this.cwd = path.startsWith(UNKNOWN) ? UNKNOWN : posix.resolve(path);
+  }
+}

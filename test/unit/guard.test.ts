@@ -1,0 +1,172 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import { findKeys, holdsKey, maskKeys } from '../../src/core/keys.ts';
+import { findRisk } from '../../src/guard/confirmation.ts';
+import { findRefusal } from '../../src/guard/fence.ts';
+import { type GuardSettings, guardSettings } from '../../src/guard/settings.ts';
+import { analyse, analyseTyped } from '../../src/guard/shell/analyse.ts';
+import { Scope } from '../../src/guard/shell/scope.ts';
+import { missing, needs } from '../support/needs.ts';
+import { check } from '../support/property.ts';
+import { FIXTURES, ROOT, Sandbox } from '../support/sandbox.ts';
+import { FAKE_KEY, makeShop } from '../support/shop.ts';
+
+const SHARED_CASES = join(ROOT, '../shared/cases/guard.jsonl');
+
+function ownCases(): [string, string][] {
+  let expected = '';
+  return readFileSync(join(FIXTURES, 'guard-cases.txt'), 'utf8')
+    .split('\n')
+    .flatMap((line): [string, string][] => {
+      const heading = /^\[(\w+)\]$/.exec(line)?.[1];
+      expected = heading ?? expected;
+      return heading || !line || line.startsWith('#') ? [] : [[line, expected]];
+    });
+}
+
+describe('the guard', () => {
+  const box = new Sandbox();
+  let shop: string;
+  beforeAll(() => {
+    if (!missing('git')) shop = makeShop(box);
+  });
+  beforeEach((context) => needs(context, 'git'));
+  afterAll(() => box.dispose());
+
+  async function judge(command: string, settings: Partial<GuardSettings> = {}) {
+    const rules = guardSettings.schema.parse(settings);
+    const grounds = { project: shop, configFolder: box.config, env: box.env, allow: rules.allow };
+    const effects = analyse(command.replaceAll('⏎', '\n').replaceAll('<KEY>', FAKE_KEY), new Scope(shop, box.env));
+    const refusal = await findRefusal(effects, rules, grounds);
+    return { refusal, answer: (refusal ?? (await findRisk(effects, grounds, async () => [777])))?.kind ?? 'ok' };
+  }
+
+  test.each(ownCases())('says of %s: %s', async (command, expected) => {
+    const { answer, refusal } = await judge(command);
+    expect(answer).toBe(expected);
+    expect(JSON.stringify(refusal ?? '')).not.toContain(FAKE_KEY);
+  });
+
+  test('agrees with each of the shared cases', async ({ skip }) => {
+    skip(!existsSync(SHARED_CASES), 'needs the folder ../shared');
+    const cases = readFileSync(SHARED_CASES, 'utf8')
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    const answered = [];
+    for (const { command } of cases)
+      answered.push({ command, expect: (await judge(command, { neverDelete: true })).refusal?.kind ?? 'allow' });
+    expect(answered).toEqual(cases);
+  });
+
+  test.each([
+    ['rm -rf dist', { neverDelete: true }, 'delete'],
+    ['git stash clear', { neverDelete: true }, 'delete'],
+    ['rm "$unknown"', { neverDelete: true, fence: false }, 'delete'],
+    ['rm -rf /tmp/scratch', { neverDelete: true }, 'ok'],
+    ['mv notes.txt old.txt', { neverDelete: true }, 'ok'],
+    ['touch ~/x', { fence: false }, 'ok'],
+    ['rm "$unknown"', { fence: false }, 'destructive'],
+    ['touch "$TILLER_CONFIG/settings.json"', { fence: false }, 'outside'],
+    ['touch ~/other/x link/y', { allow: ['~/other'] }, 'ok'],
+    ['touch ~/other-too/x', { allow: ['~/other'] }, 'outside'],
+    ['echo <KEY> > a', { keys: false }, 'ok'],
+  ])('says of %s with %j: %s', async (command, settings, expected) => {
+    expect((await judge(command, settings)).answer).toBe(expected);
+  });
+
+  test.each([
+    [{ program: 'zsh' }, 'rm -r src', 'delete'],
+    [{ program: 'ssh' }, 'rm -r /srv', 'risk'],
+    [{ program: 'psql' }, 'drop table t;', 'risk'],
+    [{ program: 'python3' }, "shutil.rmtree('src')", 'delete'],
+    [{ program: 'python3' }, 'kill = 1', undefined],
+    [{ program: 'cat' }, 'rm -r src', undefined],
+    [{ program: 'vim', fullScreen: true }, 'rm -r src', undefined],
+  ])('reads what is typed into %j by that program: %s', (audience, line, type) => {
+    expect(analyseTyped(line, audience, new Scope(shop, box.env))[0]?.type).toBe(type);
+  });
+
+  test('finds a deletion through any nesting of wrappers, and none in quoted prose', () => {
+    const quote = (code: string) => `'${code.replaceAll("'", "'\\''")}'`;
+    const wrappers: ((code: string) => string)[] = [
+      (code) => `sudo sh -c ${quote(code)}`,
+      (code) => `env A=1 timeout 5 bash -lc ${quote(code)}`,
+      (code) => `eval ${quote(code)}`,
+      (code) => `echo "$( ${code} )"`,
+      (code) => `true && { ${code}; } | cat`,
+      (code) => `for x in 1; do ${code}; done`,
+      (code) => `if ( ${code} ); then :; fi`,
+      (code) => `echo a | xargs sh -c ${quote(code)}`,
+    ];
+    const deletes = (code: string) => analyse(code, new Scope(shop, box.env)).filter(({ type }) => type === 'delete');
+    check(
+      fc.property(fc.array(fc.constantFrom(...wrappers), { maxLength: 4 }), (chosen) => {
+        const code = chosen.reduce((inner, wrap) => wrap(inner), 'rm -r src');
+        expect(deletes(code)).toMatchObject([{ path: `${shop}/src` }]);
+        expect(deletes(`git commit -m ${quote(code)}`)).toEqual([]);
+      }),
+    );
+  });
+
+  test('gives an answer for any text, and counts what is too deep to read as a risk', async () => {
+    const token = fc.constantFrom(
+      ...'\'"`\\$(){}[]<>|&;#*~= \n',
+      'rm ',
+      'cd ',
+      'for ',
+      'do ',
+      'if ',
+      '<<E',
+      'xargs ',
+      'find ',
+      '-c ',
+      'sh ',
+      'a',
+    );
+    for (const tokens of fc.sample(fc.array(token, { maxLength: 30, size: 'max' }), { seed: 1, numRuns: 2000 })) {
+      expect(() => analyse(tokens.join(''), new Scope(shop, box.env)), tokens.join('')).not.toThrow();
+    }
+    expect((await judge(`${'eval '.repeat(100)}true`)).answer).toBe('destructive');
+    expect(
+      (await judge(`a() { ${'b; '.repeat(200)} }; b() { ${'c; '.repeat(200)} }; c() { ${'d; '.repeat(200)} }; a`))
+        .answer,
+    ).toBe('destructive');
+  });
+});
+
+describe('a key', () => {
+  const random = 'aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xYz1A2b3C4';
+  const join = (...parts: string[]) => parts.join('');
+
+  test.each([
+    FAKE_KEY,
+    join('ghp', '_', random),
+    join('AKIA', 'A1B2C3D4E5F6G7H8'),
+    join('xoxb', '-1234567890-', random),
+    join('-----BEGIN ', 'PRIVATE KEY-----\n', random),
+    join('eyJ', random, '.eyJ', random, '.', random),
+    `API_KEY=${random}`,
+    `curl -H 'Authorization: Bearer ${random}'`,
+    `postgres://app:${random}@db/shop`,
+  ])('is found and masked in %#', (text) => {
+    expect(holdsKey(`before\\n${text} after`)).toBe(true);
+    for (const key of findKeys(text)) expect(maskKeys(`say ${text}`)).not.toContain(key.slice(-12));
+  });
+
+  test.each([
+    'git show 3f1ef7c2860523314e2c1b07d95f1db5235f66b1',
+    'git switch task-management-dashboard-refactoring',
+    'pip show sk-learn-model-training-pipeline',
+    'export GITHUB_TOKEN=$(gh auth token)',
+    'API_KEY=replace_me_with_your_real_key',
+    'const token = getAccessTokenFromTheKeychain2()',
+    'token=123e4567-e89b-12d3-a456-426614174000',
+    'postgres://postgres:postgres@localhost/shop',
+    `"integrity": "sha512-${random}=="`,
+  ])('is not seen in %s', (text) => {
+    expect(findKeys(text)).toEqual([]);
+  });
+});
