@@ -100,7 +100,7 @@ export async function millionLines(scratch: Scratch): Promise<Result[]> {
     faster(
       '`seq 1 1000000`, every line delivered over MCP as it comes',
       'tmux',
-      await sideBySide(11, ours(0), theirs),
+      await sideBySide(21, ours(0), theirs),
       1,
     ),
     { ...afterwards, target: 'reported', met: undefined },

@@ -132,6 +132,10 @@ export class Pty implements Terminal {
     return this.#unsent.reduce((sum, chunk) => sum + chunk.length, 0);
   }
 
+  get flooding(): boolean {
+    return this.#floodBytes > FLOOD.bytes && performance.now() - this.#readAt < FLOOD.gapMs;
+  }
+
   write(bytes: Buffer): void {
     this.#unsent.push(bytes);
     if (!this.#retry) this.#send(BLOCKED_WRITE_RETRY_MS.first);

@@ -17,6 +17,9 @@ const SEARCH_OVERLAP = 4096;
 /** A flood is searched in batches this far apart, not at every chunk. */
 const SEARCH_GAP_MS = 2;
 
+/** In a flood a waiting read gathers this much longer, since many small replies would slow the program down. */
+const GATHER_MS = 8;
+
 /** How long a screen that is still being drawn is given to settle. */
 const REDRAW_MS = 100;
 
@@ -46,6 +49,9 @@ export async function readOutput(session: Session, request: ReadRequest, wait: D
     const isNew = () =>
       log.end > seenUpTo ? format !== 'text' || showsMore(session, seenUpTo) : hasOutput && format !== 'screen';
     await waitFor(session, wait, () => isNew() || isOver() || undefined, { onOutput: true });
+    const { shell } = session;
+    const isFlooding = shell?.state === 'running' && shell.pty.flooding && log.end - (cursor?.seq ?? 0) < maxBytes;
+    if (isFlooding && !wait.expired) await wait.next([shell.onChange], GATHER_MS);
   }
 
   const fields =

@@ -8,7 +8,7 @@ import { readText } from './output/text-page.ts';
 import type { SessionRecord } from './record.ts';
 import type { TrackerStore } from './tracker.ts';
 
-const FLUSH_AFTER_MS = 3;
+const FLUSH_AFTER_MS = 10;
 const RETRY_AFTER_MS = 250;
 
 /** How much output may wait in memory for a full disk before the program is made to wait too. */

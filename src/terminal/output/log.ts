@@ -7,7 +7,7 @@ const MAX_SEGMENT_BYTES = 16 * 1024 * 1024;
 const NAME_DIGITS = 16;
 
 /** Output is gathered up to this size before it is written. A read writes it out first. */
-const FLUSH_BYTES = 64 * 1024;
+const FLUSH_BYTES = 256 * 1024;
 
 /** A stream of bytes, addressed by position, whose oldest part may have been dropped. */
 export interface ByteSource {
