@@ -1,7 +1,7 @@
 // Installs and builds whatever is missing or stale. It needs nothing but Node, so it runs on a fresh clone.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, realpathSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -55,4 +55,21 @@ export async function prepare() {
   await whenStale(join(root, 'dist', '.built'), inputs, async () => (await import('./build.js')).build(root));
 }
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) await prepare();
+/**
+ * For `npm install --global <git URL>`, npm prepares a temporary clone with a nested install that inherits `--global`
+ * and links the clone into the package's place. Once that is over, this puts back the folder that npm unpacks into,
+ * with the dependency that had been unpacked there.
+ */
+function undoLinkToTemporaryClone() {
+  const { npm_config_global_prefix: prefix, npm_package_name: name, _PACOTE_NO_PREPARE_: nested } = process.env;
+  if (!prefix || !name || nested || !/_cacache.tmp.git-clone/.test(root)) return;
+  const target = join(prefix, 'lib', 'node_modules', name);
+  if (!existsSync(target) || realpathSync(target) !== realpathSync(root)) return;
+  unlinkSync(target);
+  cpSync(join(root, 'node_modules', '@lydell'), join(target, 'node_modules', '@lydell'), { recursive: true });
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  await prepare();
+  undoLinkToTemporaryClone();
+}

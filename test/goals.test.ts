@@ -88,6 +88,7 @@ describe('completion', () => {
       criteria: [{ proof: 'verified' }, { proof: 'none' }],
     });
     await goal.run('mv a b');
+    expect((await goal.show()).criteria[0].detail).toContain('before step 2');
     expect(await goal.update({ status: 'completed', evidence: [{ criterion: 1, note: 'Done' }] })).toMatchObject({
       unproven: [0],
     });
@@ -232,6 +233,7 @@ test('cancelling interrupts the bound session, and ends running checks', async (
   await expect.poll(() => existsSync(box.path('pid')) && box.read('pid')).toMatch(/\n/);
   expect(await goal.update({ status: 'cancelled' })).toMatchObject({ status: 'cancelled' });
   expect(await agent.session(goal.session_id).settle(running)).toMatchObject({ exit_code: 130 });
+  expect((await goal.show()).steps).toMatchObject([{ exit_code: 130 }]);
   await expect.poll(() => identify(Number(box.read('pid')))).toBeUndefined();
 });
 
@@ -386,7 +388,7 @@ test('the command line runs a goal, and its report keeps text as text and keys h
 
   const { stdout } = await box.cli('goal', 'report', id);
   expect(stdout).toMatch(/^## Ship \\<b\\>it\\<\/b\\> \| now\n\n\*\*Proof: observed\*\*.*Status: \*\*completed\*\*/);
-  expect(stdout).toContain('| 2 | Docs, too | observed |');
+  expect(stdout).toContain('| Docs, too | observed |');
   expect(stdout).toContain('The agent noted: \\# Not a heading');
   expect(stdout).toContain('````text\n$ cat key.txt | cat; touch `echo ok`\n[key hidden]\n```\n````');
   expect(stdout).toContain('| 1 | `` cat key.txt \\| cat; touch `echo ok` `` | 0 |');

@@ -93,6 +93,8 @@ describe('confirmation', () => {
     onTestFinished(() => void other.kill());
     const own = (await agent.run('sleep 60 & echo $!')).output.trim();
     expect(await agent.run(`kill ${own}`)).toMatchObject({ exit_code: 0 });
+    await agent.run('sleep 60 & echo $! > server.pid');
+    expect(await agent.run('kill $(cat server.pid)')).toMatchObject({ exit_code: 0 });
     expect(await agent.attempt('os_run', { command: `kill ${other.pid}` })).toMatchObject(asks('kill'));
     expect(identify(other.pid ?? 0)).toBeDefined();
   });
@@ -162,6 +164,10 @@ describe('a secret', () => {
       await agent.attempt('os_goal_start', {
         objective: 'x',
         acceptance_criteria: [{ text: 'x', check: { command: `test ${FAKE_KEY}` } }],
+      }),
+      await agent.attempt('os_goal_start', {
+        objective: 'x',
+        acceptance_criteria: [{ text: 'x', check: { command: 'true', output_matches: FAKE_KEY } }],
       }),
     ];
     expect(replies).toMatchObject(replies.map(() => ({ error: 'secret_refused' })));

@@ -59,12 +59,15 @@ describe('from a fresh clone', { timeout: 600_000 }, () => {
     expect(box.read('global/lib/node_modules/tiller-runtime/skills/tiller/SKILL.md')).toContain('os_goal_start');
   });
 
-  test('the package installs from a git URL', async ({ box, task, skip }) => {
+  test('the package installs from a git URL, into a project and globally', async ({ box, task, skip }) => {
     needs({ task, skip }, 'git');
     const url = `git+${pathToFileURL(await freshClone(box))}`;
     mkdirSync(box.path('project'));
     box.write('project/package.json', '{}');
     await run(box.path('project'), 'npm', 'install', url);
     await expectToWork(box, box.path('project/node_modules/.bin/tiller'));
+    await box.cli('runtime', 'stop');
+    await run(box.home, 'npm', 'install', '--global', '--prefix', box.path('global'), url);
+    await expectToWork(box, box.path('global/bin/tiller'));
   });
 });

@@ -16,7 +16,7 @@ const KNOWN_SHAPES = [
   /xai-[A-Za-z0-9]{40,}/,
   /pypi-AgE[\w-]{40,}/,
   /SG\.[\w-]{20,}\.[\w-]{30,}/,
-  /eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{16,}/,
+  /(?<![_-])eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{16,}/,
   // The header alone is what people search for, so it takes a body to make a key.
   /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n)+[A-Za-z0-9+/]{16,}(?:[\w+/=\s]|\\n)*/,
 ];
@@ -29,10 +29,14 @@ const KNOWN = new RegExp(
 
 /** A value that its place calls a secret: after a telling name, in an authorization header, or in a URL. */
 const NAMED =
-  /(?:(?:api_?-?key|secret(?:_access)?(?:_?key)?|token|passw(?:or)?d)["']?\s{0,3}[=:]\s{0,3}["']?|bearer\s{1,3}|:\/\/[\w.-]{1,64}:)([\w+/=-]{20,})/gi;
+  /(?:(?:api_?-?key|secret(?:_access)?(?:_?key)?|token|passw(?:or)?d)["']?\s{0,3}[=:]\s{0,3}["']?|bearer\s{1,3}|:\/\/[\w.-]{1,64}:)([\w+/=-]{20,}\(?)/gi;
+
+/** What examples and templates put in a key's place: a row of x, some words, or a value that says so. */
+const PLACEHOLDER = /[-_](x+|X+)$|^[a-z]+(-[a-z]{1,14}){4,}$|your[-_]|EXAMPLE$/;
 
 /** Random text keeps changing between letters and digits, which names and placeholders don't. */
 function looksRandom(value: string): boolean {
+  if (value.endsWith('(') || PLACEHOLDER.test(value)) return false;
   const changes = value.match(/[A-Za-z](?=\d)|\d(?=[A-Za-z])|[a-z](?=[A-Z])/g)?.length ?? 0;
   const inWords = value.match(/[a-z]{4,}/g)?.join('').length ?? 0;
   return (
@@ -45,7 +49,7 @@ function looksRandom(value: string): boolean {
 
 export function findKeys(text: string): string[] {
   const named = [...text.matchAll(NAMED)].map(([, value = '']) => value).filter(looksRandom);
-  return [...(text.match(KNOWN) ?? []), ...named];
+  return [...(text.match(KNOWN) ?? []).filter((key) => !PLACEHOLDER.test(key)), ...named];
 }
 
 export function holdsKey(text: string): boolean {
@@ -55,6 +59,6 @@ export function holdsKey(text: string): boolean {
 export function maskKeys(text: string): string {
   const MASK = '[key hidden]';
   return text
-    .replace(KNOWN, MASK)
+    .replace(KNOWN, (key) => (PLACEHOLDER.test(key) ? key : MASK))
     .replace(NAMED, (whole, value: string) => (looksRandom(value) ? whole.slice(0, -value.length) + MASK : whole));
 }

@@ -97,7 +97,10 @@ const start = define({
     await given?.requireShell().refreshCwd();
     const site = given?.site ?? sessions.siteFor({}, caller);
     const asker = { origin: caller.origin, confirm: args.confirm || autonomy === 'autonomous', tool: 'os_goal_start' };
-    for (const { check } of criteria) if (check) await supervisor.vetScript(check.command, site, asker);
+    for (const check of criteria.flatMap(({ check }) => check ?? [])) {
+      supervisor.vetText(check.outputMatches ?? '', asker);
+      await supervisor.vetScript(check.command, site, asker);
+    }
 
     const session = given ?? sessions.create({ client_id }, caller);
     const at = Date.now();

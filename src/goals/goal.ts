@@ -104,6 +104,8 @@ export class Goal {
   readonly sessionIds: string[];
   /** The latest run of each check, by criterion. */
   readonly checks = new Map<number, CheckResult>();
+  /** How many steps had been taken when the checks last ran. */
+  checkedAtStep = 0;
   nextAction: string | null = null;
   end: z.output<typeof endSchema> | undefined;
   unfinishedChecks: string | undefined;
@@ -177,6 +179,7 @@ export class Goal {
         break;
       case 'checked':
         this.unfinishedChecks = undefined;
+        this.checkedAtStep = this.steps.length;
         for (const result of entry.results) this.checks.set(result.criterion, result);
         break;
       case 'end':

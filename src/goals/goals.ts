@@ -74,9 +74,8 @@ export class Goals {
 
   /** Takes in what has happened meanwhile: commands that ended, and the deadline. */
   refresh(goal: Goal): Goal {
-    if (goal.end) return goal;
     settleSteps(goal, this.sessions);
-    if (Date.now() >= goal.start.deadlineAt) this.finish(goal, 'blocked', 'timeout');
+    if (!goal.end && Date.now() >= goal.start.deadlineAt) this.finish(goal, 'blocked', 'timeout');
     return goal;
   }
 
@@ -163,7 +162,7 @@ export class Goals {
 
   /** Called about once a second. */
   tidy(): void {
-    for (const goal of this.#opened.values()) this.refresh(goal);
+    for (const goal of this.#opened.values()) if (!goal.end) this.refresh(goal);
   }
 
   async stop(): Promise<void> {

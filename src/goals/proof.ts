@@ -12,14 +12,25 @@ export interface CriterionState {
   detail: string;
 }
 
+/** A sentence, with a leading space, that warns of a check's result being older than the work. */
+export function staleness({ steps, checkedAtStep }: Goal): string {
+  return steps.length > checkedAtStep
+    ? ` That was before step ${checkedAtStep + 1}, and it has not been run since.`
+    : '';
+}
+
 /** How far each criterion is proven. Only Tiller's own run of a check verifies or refutes one. */
 export function criteriaOf(goal: Goal): CriterionState[] {
   return goal.start.criteria.map(({ text, check }, index): CriterionState => {
     const state = (proof: Proof, detail: string) => ({ text, proof, detail: maskKeys(detail.trimEnd()) });
     const result = goal.checks.get(index);
-    if (result?.problem) return state('refuted', `\`${check?.command}\` ${result.problem}.\n${result.output}`);
+    if (result?.problem)
+      return state('refuted', `\`${check?.command}\` ${result.problem}.${staleness(goal)}\n${result.output}`);
     if (result)
-      return state('verified', `Tiller ran \`${check?.command}\`, and it passed with exit code ${result.exitCode}.`);
+      return state(
+        'verified',
+        `Tiller ran \`${check?.command}\`, and it passed with exit code ${result.exitCode}.${staleness(goal)}`,
+      );
 
     const evidence = goal.evidence.filter(({ criterion }) => criterion === index);
     const { note, command } = evidence.findLast((item) => item.command) ?? evidence.at(-1) ?? {};

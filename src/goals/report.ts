@@ -1,6 +1,6 @@
 import { maskKeys } from '../core/keys.ts';
 import type { Goal } from './goal.ts';
-import { criteriaOf, type Proof, weakestProof } from './proof.ts';
+import { criteriaOf, type Proof, staleness, weakestProof } from './proof.ts';
 
 const MEANINGS: Record<Proof, string> = {
   verified: 'Tiller ran the check, and it passed',
@@ -32,15 +32,13 @@ export function goalReport(goal: Goal): string {
     !goal.end && goal.nextAction && `Next: ${text(goal.nextAction)}`,
     '### Criteria',
     table(
-      ['#', 'Criterion', 'Proof'],
-      criteria.map((criterion, index) => [`${index + 1}`, text(criterion.text), criterion.proof]),
+      ['Criterion', 'Proof'],
+      criteria.map((criterion) => [text(criterion.text), criterion.proof]),
     ),
     '### Evidence',
-    ...criteria.flatMap((criterion, index) => [
-      `**${index + 1}. ${text(criterion.text)}**`,
-      ...evidenceFor(goal, index),
-    ]),
+    ...criteria.flatMap((criterion, index) => [`**${text(criterion.text)}**`, ...evidenceFor(goal, index)]),
     '### Steps',
+    "Input that was sent with this goal's id. Work done by other means, such as an agent's own edits, isn't listed.",
     steps.length > 0 ? table(['#', 'Input', 'Exit code'], steps) : 'None.',
   ];
   return `${maskKeys(sections.filter(Boolean).join('\n\n'))}\n`;
@@ -56,7 +54,7 @@ function evidenceFor(goal: Goal, index: number): string[] {
       ? `failed: it ${text(result.problem)}`
       : `passed, with exit code ${result.exitCode}${matched}`;
     parts.push(
-      `Tiller ran this in a fresh shell (${duration(result.durationMs)}). It ${outcome}.`,
+      `Tiller ran this in a fresh shell (${duration(result.durationMs)}). It ${outcome}.${staleness(goal)}`,
       block(check.command, result.output),
     );
   } else if (check) {

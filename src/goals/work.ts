@@ -28,6 +28,7 @@ export function settleSteps(goal: Goal, sessions: Sessions): void {
     const session = sessions.find(sessionId);
     const command = session?.transcript.history.find(commandNumber);
     if (!session || !command || command.end === null) continue;
+    if (goal.end && command.startedAt > goal.end.at) continue;
     const failure = command.exitCode ? endOfOutput(session, command).replace(INCIDENTAL, '#') : '';
     const fingerprint = createHash('sha256')
       .update(`${command.text}\0${command.exitCode}\0${failure}`)

@@ -19,8 +19,9 @@ export type Action =
   | { type: 'write'; path: string; content?: string | undefined; entry?: boolean; wipes?: boolean }
   /** `recoverable` is for a deletion that can lose nothing, such as of an empty folder. */
   | { type: 'delete'; path: string; recoverable?: boolean }
-  /** A git command that throws work away. */
-  | { type: 'discard' }
+  /** A git command that throws work away, in the repository at `path`. */
+  | { type: 'discard'; path: string }
+  | { type: 'worktree'; path: string }
   | { type: 'signal'; pid: string }
   | { type: 'risk'; kind: RiskKind }
   | { type: 'guard-change' };

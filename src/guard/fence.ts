@@ -1,7 +1,8 @@
 import { basename } from 'node:path';
 import { holdsKey, maskKeys } from '../core/keys.ts';
 import { type Effect, readable } from './effects.ts';
-import { areIgnored, gitRootOf } from './project.ts';
+import { exists } from './paths.ts';
+import { gitRootOf, ignoredAmong } from './project.ts';
 import type { GuardSettings } from './settings.ts';
 import { type Grounds, type Place, Territory } from './territory.ts';
 
@@ -27,7 +28,13 @@ export async function findRefusal(
   grounds: Omit<Grounds, 'allow'>,
 ): Promise<Refusal | undefined> {
   if (effects.length === 0) return undefined;
-  const territory = new Territory({ ...grounds, allow: rules.allow });
+  const newWorktrees = effects.flatMap((effect) =>
+    effect.type === 'worktree' && !exists(effect.path) ? effect.path : [],
+  );
+  const territory = new Territory({
+    ...grounds,
+    allow: [...rules.allow, ...newWorktrees.filter((path) => path.startsWith('/'))],
+  });
   for (const effect of effects) {
     const objection = await objectTo(effect, rules, territory, grounds.project);
     if (!objection) continue;
@@ -48,7 +55,7 @@ async function objectTo(
   project: string,
 ): Promise<Objection | undefined> {
   if (effect.type === 'guard-change') return OWN_SETTINGS;
-  if (effect.type === 'discard' && rules.neverDelete)
+  if (effect.type === 'discard' && rules.neverDelete && !territory.isScratch(effect.path))
     return ['delete', `it discards work, and guard.neverDelete is on. ${ASK}`];
   if (effect.type !== 'write' && effect.type !== 'delete') return undefined;
 
@@ -83,5 +90,5 @@ async function objectTo(
 
 async function isSafeForKeys({ path, zone }: Place): Promise<boolean> {
   if (zone === 'scratch') return true;
-  return gitRootOf(path) ? areIgnored([path]) : /^\.env(?!\.(example|sample))/.test(basename(path));
+  return gitRootOf(path) ? (await ignoredAmong([path])).has(path) : /^\.env(?!\.(example|sample))/.test(basename(path));
 }

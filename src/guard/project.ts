@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, extname, join, resolve } from 'node:path';
 import { capture } from '../process/capture.ts';
 import { exists, quietly, realPath } from './paths.ts';
 
@@ -32,21 +32,19 @@ export function withWorktrees(project: string): string[] {
   return [project, ...gitEntries.map((entry) => realPath(dirname(entry)))];
 }
 
-/** Whether git ignores every one of these. A tracked file never counts, and outside a repository nothing does. */
-export async function areIgnored(paths: readonly string[]): Promise<boolean> {
-  const byRoot = new Map<string | undefined, string[]>();
+/** Those of these paths that git ignores. A tracked file never counts, and outside a repository nothing does. */
+export async function ignoredAmong(paths: readonly string[]): Promise<Set<string>> {
+  const byRoot = new Map<string, string[]>();
   for (const path of paths) {
     const root = gitRootOf(dirname(path));
-    byRoot.set(root, [...(byRoot.get(root) ?? []), path]);
-  }
-  for (const [root, inRoot] of byRoot) {
-    if (root === undefined) return false;
     // A pattern such as `dist/` matches a path that isn't there yet only if that is written as a folder.
-    const names = inRoot.map((path) =>
-      exists(path) || /\.\w+$/.test(path.replace(/\/\.\w+$/, '')) ? path : `${path}/`,
-    );
-    const { stdout } = await capture('git', ['-C', root, 'check-ignore', '--', ...names]);
-    if (stdout.split('\n').filter(Boolean).length < names.length) return false;
+    const name = exists(path) || extname(path) ? path : `${path}/`;
+    if (root) byRoot.set(root, [...(byRoot.get(root) ?? []), name]);
   }
-  return true;
+  const ignored = new Set<string>();
+  for (const [root, names] of byRoot) {
+    const { stdout } = await capture('git', ['-C', root, '-c', 'core.quotePath=false', 'check-ignore', '--', ...names]);
+    for (const name of stdout.split('\n')) ignored.add(name.replace(/\/$/, ''));
+  }
+  return ignored;
 }

@@ -60,6 +60,10 @@ export class Territory {
     });
   }
 
+  isScratch(path: string): boolean {
+    return this.placesOf(path, false).every(({ zone }) => zone === 'scratch');
+  }
+
   #zoneOf(path: string, removing: boolean): Zone {
     const isIn = (folder: string) => isWithin(path, folder);
     const holds = (folder: string) => removing && isWithin(folder, path);

@@ -106,7 +106,10 @@ export class Pty implements Terminal {
       this.leader = child.pid;
       this.tty = child.pty;
     } catch (error) {
-      const message = `No terminal could be opened for ${program}: ${messageOf(error)} Closing other sessions may help.`;
+      const remedy = library
+        ? 'Closing other sessions may help.'
+        : 'Install Tiller again, with its optional dependencies.';
+      const message = `No terminal could be opened for ${program}: ${messageOf(error).split('\n')[0]} ${remedy}`;
       throw new TillerError('spawn_failed', message);
     }
 

@@ -109,7 +109,10 @@ export class Sessions {
     }
     const { cwd, startedIn, inheritedEnv, env } = this.siteFor(options, caller);
     const shell = options.shell ?? settings.shell;
-    const program = shell === undefined ? defaultShell(env) : locateShell(shell, env, cwd);
+    const program =
+      shell === undefined
+        ? defaultShell(env)
+        : locateShell(shell, env, cwd, options.shell ? 'shell' : 'terminal.shell');
 
     const id = `s${++this.#lastNumber}`;
     const folder = join(this.#folder, id);

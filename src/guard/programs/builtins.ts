@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { OWN_PID, UNKNOWN } from '../effects.ts';
 import { Argv } from '../shell/argv.ts';
 import { DOWNLOAD, type Handler, type Invocation, type Stream } from '../shell/invocation.ts';
@@ -22,8 +23,9 @@ const shell: Handler = (invocation) => {
     scope.setArguments(rest.slice(1));
     return runCode(invocation, first ?? '', scope);
   }
+  const isDownload = first === DOWNLOAD || scope.downloads.has(posix.normalize(scope.locate(first ?? '')));
   const readsInput = first === undefined || first === '-' || argv.has('-s');
-  if (readsInput ? stdin.downloaded : first === DOWNLOAD) does({ type: 'risk', kind: 'install' });
+  if (readsInput ? stdin.downloaded : isDownload) does({ type: 'risk', kind: 'install' });
   return readsInput && stdin.text ? runCode(invocation, stdin.text, scope) : undefined;
 };
 
@@ -31,7 +33,8 @@ const kill: Handler = ({ args, does }) => {
   if (/^-(0|l|L|s 0|-list)( |$)/.test(args.join(' '))) return SILENT;
   const [first = ''] = args;
   const targets = args.slice(/^-[sn]$/.test(first) ? 2 : first.startsWith('-') ? 1 : 0);
-  for (const pid of targets) if (pid !== '--' && !pid.startsWith('%')) does({ type: 'signal', pid });
+  // A job, or 0 for the shell's own group, is the session's own.
+  for (const pid of targets) if (!/^(--$|%|0$)/.test(pid)) does({ type: 'signal', pid });
   return SILENT;
 };
 

@@ -8,13 +8,13 @@ export const FILE_PROGRAMS: Program[] = [
   { names: /g?rm|unlink|rimraf|del-cli|srm|trash|trash-put|Remove-Item/, rules: [{ deletes: ALL }] },
   { names: /shred/, valued: '-n -s --iterations --size', rules: [{ deletes: ALL }] },
   { names: /rmdir/, rules: [{ deletes: ALL, recoverable: true }] },
-  { names: /truncate/, valued: '-s --size -r --reference', rules: [{ writes: ALL, risk: 'destructive' }] },
+  { names: /truncate/, valued: '-s --size -r --reference', rules: [{ wipes: ALL }] },
   { names: /touch|mkdir|mkfifo/, valued: '-m --mode -d --date -r --reference -t', rules: [{ writes: ALL }] },
   { names: /tee|sponge/, rules: [{ writes: ALL, writesItsInput: true }] },
   {
     names: /g?cp|install|ditto/,
     valued: `${TARGET} -m --mode -o --owner -g --group -S --suffix`,
-    rules: [{ without: TARGET, writes: LAST }, { writes: { flags: TARGET } }],
+    rules: [{ without: TARGET, writes: LAST }, { words: /^\/dev\/null /, wipes: LAST }, { writes: { flags: TARGET } }],
   },
   {
     names: /g?mv/,
@@ -35,7 +35,8 @@ export const FILE_PROGRAMS: Program[] = [
   { names: /chown|chgrp|chattr|chflags/, rules: [{ writes: AFTER_FIRST }] },
   {
     names: /rsync/,
-    valued: '-e --rsh --exclude --include --exclude-from --include-from --filter -f --files-from --chmod',
+    valued:
+      '-e --rsh --exclude --include --exclude-from --include-from --filter -f --files-from --chmod --link-dest --bwlimit --timeout --port --log-file --max-size',
     harmless: '-n --list-only',
     rules: [
       { words: / /, writes: LAST },
@@ -99,7 +100,18 @@ export const FILE_PROGRAMS: Program[] = [
   { names: /g?awk/, valued: '-i -v -F -f', rules: [{ with: '-i', writes: AFTER_FIRST, writesItsInput: true }] },
   { names: /yq/, rules: [{ with: '-i --inplace', writes: LAST, writesItsInput: true }] },
   { names: /perl|ruby/, valued: '-e -E -I -M -r', rules: [{ with: '-i', writes: ALL, writesItsInput: true }] },
-  { names: /prettier|eslint|biome|gofmt|ruff|clang-format/, rules: [{ with: '--write -w --fix -i', writes: ALL }] },
+  {
+    names: /prettier|eslint|biome|gofmt|ruff|clang-format/,
+    valued: '-c --config --config-path --ignore-path --cache-location --plugin',
+    rules: [{ with: '--write -w --fix -i', writes: ALL }],
+  },
   { names: /docker|podman|kubectl/, rules: [{ words: /^cp /, writes: LAST }] },
+  {
+    names: /tsc|pg_dump|pip[\d.]*/,
+    valued: '--outDir --file --target',
+    rules: [{ writes: { flags: '--outDir --file --target' } }],
+  },
+  { names: /black|isort|rustfmt/, valued: '--config -l', harmless: '--check --diff', rules: [{ writes: ALL }] },
+  { names: /cargo|uv|poetry|rails/, valued: '--name --python', rules: [{ words: /^(new|init) ./, writes: [1, 2] }] },
   { names: /virtualenv|venv/, valued: '-p --python --prompt', rules: [{ writes: LAST }] },
 ];

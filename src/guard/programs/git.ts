@@ -37,6 +37,8 @@ export const GIT_PROGRAMS: Program[] = [
         without: '--check --stat',
         writes: FOLDER,
       },
+      { words: /^worktree add ./, addsWorktree: [2, 3] },
+      { words: /^worktree remove ./, deletes: [2, 3], recoverable: true },
       { words: /^init ./, writes: [1, 2] },
       { words: /^clone \S+ ./, writes: [2, 3] },
       { words: /^(archive|diff|format-patch)\b/, writes: { flags: '-o --output' } },
@@ -47,7 +49,10 @@ export const GIT_PROGRAMS: Program[] = [
   },
   {
     names: /gh|glab/,
-    valued: '-R --repo',
-    rules: [{ words: /^(repo|release|issue|gist|secret|run|cache) delete\b/, risk: 'destructive' }],
+    valued: '-R --repo -f -F -H',
+    rules: [
+      { words: /^(repo|release|issue|gist|secret|run|cache) delete\b|^api (\S+ )?DELETE\b/, risk: 'destructive' },
+      { words: /^repo clone \S+ ./, writes: [3, 4] },
+    ],
   },
 ];

@@ -11,17 +11,25 @@ const FIRST_ARGUMENT = String.raw`\s*\(?\s*(?:${PATH}\s*(?=[,);\n]|$)|(\w+)\s*(?
 const calls = (names: string) => new RegExp(`(?:${names})${FIRST_ARGUMENT}`, 'g');
 const methods = (names: string) => new RegExp(String.raw`(?:\(${PATH}|(\w+)|\))\.(?:${names})\(`, 'g');
 
+/** Common ways to build a path, each of which is folded into one string. */
+const HOME_FOLDER = /\bPath\.home\(\)|\bos\.homedir\(\)|\bprocess\.env\.HOME\b/g;
+const TEMPORARY_FOLDER = /\b(?:\w+\.)?(?:mkdtemp(?:Sync)?|gettempdir|tmpdir)\((?:[^()]|\([^()]*\))*\)/g;
+const JOINED_PATH = /\b(?:os\.)?path\.join\((\s*«\d+»[^()]*)\)/g;
+const EXTENDED_PATH = /(«\d+»)\s*([/+])\s*(«\d+»|\w+)/g;
+const NAMED_PATH = new RegExp(String.raw`\b(\w+)\s*(?:=\s*${PATH}\s*(?:[;\n]|$)|in (?:glob\.)?glob\(«(\d+)»)`, 'g');
+
 const DELETES = [
   calls(
     String.raw`\b(?:rmtree|os\.(?:remove|unlink|rmdir|removedirs)|(?:rm|unlink|rmdir|remove)Sync|(?:fs|fsp|promises|«\d+»\))\.(?:rm|unlink|rmdir)|Deno\.remove)(?=\()`,
   ),
-  calls(String.raw`\bFileUtils\.(?:rm\w*|remove\w*)|\bFile\.(?:delete|unlink)|(?<![.\w])unlink\b`),
+  calls(String.raw`\bFileUtils\.(?:rm\w*|remove\w*)|\bFile\.(?:delete|unlink)|(?<![.\w/])unlink(?=\s*[(«$@])`),
   new RegExp(String.raw`(?:\(${PATH}|\b(?!os\.|fs\.)(\w+)|\))\.(?:unlink|rmdir)\((?:missing_ok=\w+)?\)`, 'g'),
 ];
 const WRITES = [
   calls(
     String.raw`\b(?:(?:write|append)File(?:Sync)?|createWriteStream|mkdirSync|makedirs|File\.write|file_put_contents)(?=\()`,
   ),
+  calls(String.raw`\b(?:shutil\.(?:copy\w*|move)|(?:copyFile|cp|rename)Sync)\([^,()]+,`),
   methods('write_text|write_bytes|touch'),
 ];
 const OPENS = new RegExp(String.raw`\bopen${FIRST_ARGUMENT},\s*(?:mode=)?«(\d+)»`, 'g');
@@ -30,17 +38,21 @@ const RUNS = /\b(?:system|popen|exec(?:Sync)?|subprocess\.\w+)\(\s*(\[[^\]]*\]|f
 /** Looks in a short Python, JavaScript, Ruby, Perl or PHP program for the calls that delete, write or run a command. */
 function followCode(source: string, { scope, does, run, script }: Invocation): void {
   const strings: string[] = [];
-  const code = source.replace(STRING_OR_COMMENT, (text) => {
-    if (/^[#/]/.test(text)) return '';
-    const quotes = /^("""|''')/.test(text) && text.length >= 6 ? 3 : 1;
-    return `«${strings.push(text.slice(quotes, -quotes).replace(/\$?\{\w[^}]*\}/g, UNKNOWN)) - 1}»`;
-  });
-  const assigned = new Map(
-    [...code.matchAll(new RegExp(String.raw`\b(\w+)\s*=\s*${PATH}\s*(?:[;\n]|$)`, 'g'))].map(([, name, index]) => [
-      name,
-      index,
-    ]),
-  );
+  const literal = (text: string) => `«${strings.push(text) - 1}»`;
+  const textOf = (expression: string) => strings[Number(/^[rfb]?«(\d+)»$/.exec(expression.trim())?.[1])] ?? UNKNOWN;
+  const code = source
+    .replace(STRING_OR_COMMENT, (text) => {
+      if (/^[#/]/.test(text)) return '';
+      const quotes = /^("""|''')/.test(text) && text.length >= 6 ? 3 : 1;
+      return literal(text.slice(quotes, -quotes).replace(/\$?\{\w[^}]*\}/g, UNKNOWN));
+    })
+    .replace(HOME_FOLDER, () => literal('~'))
+    .replace(TEMPORARY_FOLDER, () => literal('/tmp/any'))
+    .replace(JOINED_PATH, (_, parts: string) => literal(parts.split(',').map(textOf).join('/')))
+    .replace(EXTENDED_PATH, (_, start: string, operator: string, rest: string) =>
+      literal([start, rest].map(textOf).join(operator === '/' ? '/' : '')),
+    );
+  const assigned = new Map([...code.matchAll(NAMED_PATH)].map(([, name, index, pattern]) => [name, index ?? pattern]));
   const pathOf = ([, index, variable]: RegExpExecArray) => {
     const name = strings[Number(index ?? assigned.get(variable))] ?? UNKNOWN;
     return scope.locate(name.replace(/^~(?=\/)/, () => scope.get('HOME')?.[0] ?? UNKNOWN));
@@ -65,6 +77,8 @@ const interpreter =
     const argv = new Argv(args, `${codeFlags} ${isPython ? '-m -W -X' : '--require --import'}`, true);
     const [module] = isPython ? argv.values('-m') : [];
     if (module) return invocation.run([module, ...args.slice(args.indexOf(module) + 1)]);
+    if (/manage\.py (flush|reset_db)\b/.test(argv.operands.join(' ')))
+      invocation.does({ type: 'risk', kind: 'destructive' });
     const inline = argv.values(codeFlags);
     const readsInput = inline.length === 0 && (argv.operands[0] ?? '-') === '-';
     if (readsInput && stdin.downloaded) invocation.does({ type: 'risk', kind: 'install' });
@@ -73,12 +87,14 @@ const interpreter =
   };
 
 const DESTRUCTIVE_SQL =
-  /(?:^|[;\n])\s*(?:drop\s|truncate\s|delete\s+from\s|alter\s+table\s[^;]*\bdrop\s+column|update\s+\S+\s+set\s(?![^;]*\bwhere\b))|\.(?:drop|dropDatabase|deleteMany)\(/i;
+  /(?:^|[;\n)]|\*\/)[ \t]{0,80}(?:drop\s|truncate\s|delete\s+from\s|alter\s+table\s[^;]*\bdrop\s+column|update\s+\S+\s+set\s(?![^;]*\bwhere\b))|\.(?:drop|dropDatabase|deleteMany)\(/i;
 
-const database: Handler = ({ args, stdin, does }) => {
+const database: Handler = ({ program, args, stdin, scope, does }) => {
   const statements = [...args.map((word) => word.replace(/^(--\w+=|-[ce](?=\w{4}))/, '')), stdin.text ?? ''];
-  if (statements.some((sql) => DESTRUCTIVE_SQL.test(sql.replace(/'[^']*'/g, "''"))))
-    does({ type: 'risk', kind: 'destructive' });
+  if (!statements.some((sql) => DESTRUCTIVE_SQL.test(sql.replace(/'[^']*'/g, "''")))) return undefined;
+  const [file] = /sqlite|duckdb/.test(program) ? new Argv(args).operands : [];
+  if (!file) does({ type: 'risk', kind: 'destructive' });
+  else if (file !== ':memory:') does({ type: 'write', path: scope.locate(file), wipes: true });
   return undefined;
 };
 

@@ -1,4 +1,4 @@
-import type { Program } from './rule.ts';
+import { FOLDER, type Program } from './rule.ts';
 
 const installs = (names: RegExp, words: RegExp, more: Partial<Program> = {}): Program => ({
   names,
@@ -9,14 +9,16 @@ const installs = (names: RegExp, words: RegExp, more: Partial<Program> = {}): Pr
 /** An operand that isn't the project itself, such as `.` or `.[dev]`. */
 const PIP_INSTALLS = /^(pip )?install (.* )?(?!\.\/?(\[\S*\])?( |$))\S/;
 const PIP_VALUED =
-  '-r --requirement -c --constraint -i --index-url --extra-index-url -f --find-links -e --editable -t --target -p --python';
+  '-r --requirement -c --constraint -i --index-url --extra-index-url -f --find-links -e --editable -t --target -p --python ' +
+  '--timeout --retries --cache-dir --trusted-host --progress-bar --extra --group --no-binary --only-binary --prefix --root-user-action --upgrade-strategy --config-settings';
 
 /** Programs that add or remove software. Installing what the project's own files list is ordinary work. */
 export const PACKAGE_PROGRAMS: Program[] = [
   {
     names: /npm|pnpm|yarn|bun|cnpm/,
     valued:
-      '-w --workspace --filter -F --registry --omit --include --loglevel --cache --tag --network-timeout --reporter',
+      '-w --workspace --filter -F --registry --omit --include --loglevel --cache --tag --network-timeout --reporter ' +
+      '--store-dir --cache-folder --modules-folder --cpu --os --before --install-strategy --userconfig --mode',
     folder: '--prefix -C --dir --cwd',
     rules: [
       { words: /^(workspace \S+ )?(i|in|install|add|a) ./, risk: 'install' },
@@ -25,16 +27,25 @@ export const PACKAGE_PROGRAMS: Program[] = [
         with: '-g --global --location',
         risk: 'install',
       },
+      {
+        words: /^(i|install|ci|add|init|update|uninstall|remove|rm)( |$)/,
+        without: '-g --global --location',
+        writes: FOLDER,
+      },
       { words: /^global (add|remove|upgrade)/, risk: 'install' },
       { words: /^unpublish\b/, risk: 'destructive' },
       { words: /^(config )?set /, without: '--location', writes: { path: '~/.npmrc' } },
     ],
   },
   installs(/pip[\d.]*|uv/, PIP_INSTALLS, { valued: PIP_VALUED }),
+  installs(/pip[\d.]*|uv/, /^(pip )?install (.* )?(git\+|https?:)/, {
+    valued: '-i --index-url --extra-index-url -f --find-links -r -c',
+  }),
+  installs(/expo/, /^install ./),
   installs(/uv|poetry|pdm|rye|pixi|bundle|cargo|deno|swift/, /^(add|self update|(tool|python|global) install)( |$)/),
   installs(/pipenv|cabal|stack|opam|luarocks|cpanm?/, /^install ./),
   installs(/pipx/, /^(install|inject|upgrade|upgrade-all|uninstall)\b/),
-  installs(/cargo/, /^(\+\S+ )?(install|binstall|uninstall)\b/),
+  installs(/cargo/, /^(\+\S+ )?(install|binstall|uninstall)\b/, { harmless: '--list' }),
   installs(/go/, /^(install|get) (?!\.)/),
   installs(/gem/, /^(install|update|uninstall)\b/),
   installs(/composer/, /^(global )?require\b/),
@@ -63,7 +74,7 @@ export const PACKAGE_PROGRAMS: Program[] = [
     /^(install|reinstall|upgrade|uninstall|remove|refresh|bundle$)/,
   ),
   installs(/nix/, /^profile (install|add)\b/),
-  installs(/make|gmake|ninja/, /(^| )install( |$)/, { valued: '-C -f', harmless: '-n' }),
+  installs(/make|gmake|ninja/, /^([\w-]+ )*install( |$)|^(\w+=\S+ )+install$/, { valued: '-C -f', harmless: '-n' }),
   { names: /pacman|yay|paru/, rules: [{ with: '-S -U -R --sync', without: '-i -l -Ss -Si', risk: 'install' }] },
   {
     names: /dpkg|rpm|nix-env/,

@@ -31,6 +31,10 @@ export interface Rule {
   writes?: Paths;
   /** It makes, moves or replaces these names, and leaves alone what a link among them points to. */
   renames?: Paths;
+  /** It empties or overwrites these wholesale. */
+  wipes?: Paths;
+  /** It makes these worktrees, which belong to the project from then on. */
+  addsWorktree?: Paths;
   deletes?: Paths;
   /** The deletion can lose nothing, so nobody is asked. */
   recoverable?: true;
@@ -77,7 +81,9 @@ export function applyRules(program: Program, { args, stdin, scope: outer, does }
     for (const path of select(rule.writes)) does({ type: 'write', path, content });
     for (const path of select(rule.renames)) does({ type: 'write', path, entry: true });
     for (const path of select(rule.deletes)) does({ type: 'delete', path, recoverable: rule.recoverable });
-    if (rule.discards) does({ type: 'discard' });
+    for (const path of select(rule.wipes)) does({ type: 'write', path, wipes: true });
+    for (const path of select(rule.addsWorktree)) does({ type: 'worktree', path });
+    if (rule.discards) does({ type: 'discard', path: scope.cwd });
     if (rule.risk) does({ type: 'risk', kind: rule.risk });
   }
 }

@@ -1,6 +1,8 @@
+import { readFileSync, statSync } from 'node:fs';
 import { posix } from 'node:path';
 import { ANY_DEPTH, UNKNOWN } from '../effects.ts';
 import { patchActions } from '../patch.ts';
+import { quietly } from '../paths.ts';
 import { gitRootOf } from '../project.ts';
 import { Argv } from '../shell/argv.ts';
 import type { Handler } from '../shell/invocation.ts';
@@ -56,14 +58,21 @@ const xargs: Handler = ({ program, args, stdin, scope, run }) => {
 
 const sed: Handler = ({ args, stdin, scope, does }) => {
   // On macOS, -i is followed by an empty suffix.
-  const argv = new Argv(args.filter(Boolean), '-e --expression -f --file');
+  const argv = new Argv(
+    args.filter(Boolean).map((word) => word.replace(/^-i\..*/, '-i')),
+    '-e --expression -f --file',
+  );
   const scripts = argv.has('-e --expression -f --file') ? argv.values('-e --expression') : argv.operands.splice(0, 1);
   // What a script searches for isn't written, and taking a key out of a file must stay possible.
   const content = scripts
     .map((script) => script.replace(/(^|[;\s\d])s([/|#,@:])(?:\\.|(?!\2).)*\2|^\/(?:\\.|[^/])*\//g, ' '))
     .join('\n');
   if (!argv.has('-i --in-place')) return { text: `${stdin.text ?? ''}${UNKNOWN}${content}` };
-  for (const file of argv.operands) does({ type: 'write', path: scope.locate(file), content });
+  const suffix = args.find((word) => /^-i\.\w+$/.test(word))?.slice(2);
+  for (const path of argv.operands.map((file) => scope.locate(file))) {
+    does({ type: 'write', path, content });
+    if (suffix) does({ type: 'write', path: path + suffix });
+  }
   return { text: '' };
 };
 
@@ -100,6 +109,38 @@ const git: Handler = ({ args, scope }) => {
 
 const operandsOf = (args: string[]) => new Argv(args).operands;
 
+const cat: Handler = ({ args, stdin, scope }) => {
+  const [file = '-', ...others] = operandsOf(args);
+  if (others.length > 0) return undefined;
+  if (file === '-') return stdin;
+  if (file === '/dev/null') return { text: '' };
+  // A pid file is read, so that ending one's own server isn't taken for ending another's.
+  const path = scope.locate(file);
+  const isPidFile = file.endsWith('pid') && quietly(() => statSync(path).isFile() && statSync(path).size < 16);
+  return isPidFile ? { text: quietly(() => readFileSync(path, 'utf8')) } : undefined;
+};
+
+const download: Handler = ({ program, args, scope }) => {
+  const flags = program === 'wget' ? '-O --output-document' : '-o --output';
+  for (const file of new Argv(args, flags).values(flags)) scope.downloads.add(posix.normalize(scope.locate(file)));
+  return { downloaded: true };
+};
+
+const fd: Handler = ({ args, scope, run }) => {
+  const runsAt = args.findIndex((word) => /^(-x|-X|--exec|--exec-batch)$/.test(word));
+  const argv = new Argv(runsAt === -1 ? args : args.slice(0, runsAt), '-e --extension -t --type -E --exclude -d');
+  const [extension] = argv.values('-e --extension');
+  const item = below(scope.locate(argv.operands[1] ?? '.'), extension ? `*.${extension}` : '*');
+  const command = runsAt === -1 ? [] : args.slice(runsAt + 1);
+  if (command.length > 0)
+    run(
+      (command.includes('{}') ? command : [...command, '{}']).map((word) => (word === '{}' ? item : word)),
+      scope.fork(),
+      {},
+    );
+  return { items: [item] };
+};
+
 /** Programs whose output matters to the command that takes it, and those that turn their input into arguments. */
 export const STREAMS: [RegExp, Handler][] = [
   [/echo/, ({ args }) => ({ text: `${args.filter((word) => !/^-[neE]+$/.test(word)).join(' ')}\n` })],
@@ -109,10 +150,11 @@ export const STREAMS: [RegExp, Handler][] = [
       text: [format.replace(/%[sb]/g, () => rest.shift() ?? '').replaceAll('\\n', '\n'), ...rest].join('\n'),
     }),
   ],
-  [/cat/, ({ args, stdin }) => (operandsOf(args).every((name) => name === '-') ? stdin : undefined)],
+  [/cat/, cat],
   [/tee|sort|uniq|head|tail|tac|tr|envsubst|gunzip|zcat/, ({ stdin }) => stdin],
   [/jq|yq|g?awk/, ({ args, stdin }) => ({ text: [UNKNOWN, stdin.text, ...args].join('\n') })],
-  [/curl|wget|fetch/, () => ({ downloaded: true })],
+  [/curl|wget|fetch/, download],
+  [/fd|fdfind/, fd],
   [/date|uuidgen|whoami|hostname|nproc|basename/, () => ({ text: '*' })],
   [
     /dirname/,

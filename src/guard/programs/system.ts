@@ -11,7 +11,7 @@ const risky =
 const [network, kill, destructive] = [risky('network'), risky('kill'), risky('destructive')];
 
 const DOCKER = /docker|podman|nerdctl|docker-compose/;
-const DOCKER_FLAGS = { valued: '-H --host --context --file -p --project-name --profile --env-file' };
+const DOCKER_FLAGS = { valued: '-H --host --context -f --file -p --project-name --profile --env-file' };
 const KUBE_FLAGS = { valued: '-n --namespace --context --kubeconfig --kube-context' };
 
 /** Programs that change the network, end processes, or destroy data that isn't a plain file. */
@@ -52,7 +52,7 @@ export const SYSTEM_PROGRAMS: Program[] = [
   network(/pfctl/, { with: '-e -d -f -F' }),
 
   { names: /pkill/, harmless: '-0 -P --parent', rules: [{ risk: 'kill' }] },
-  kill(/killall|killall5|xkill|skill|kill-port|fkill|shutdown|reboot|halt|poweroff/, { without: '-l -0 -c' }),
+  kill(/killall|killall5|xkill|skill|kill-port|fkill|shutdown|reboot|halt|poweroff/, { without: '-l -0 -c -V' }),
   kill(/fuser/, { with: '-k --kill' }),
   kill(/systemctl/, { words: /^(stop|restart|try-restart|kill|disable|mask|isolate|reboot|poweroff|halt|suspend)\b/ }),
   kill(/service|rc-service/, { words: /^\S+ (stop|restart)\b/ }),
@@ -60,12 +60,14 @@ export const SYSTEM_PROGRAMS: Program[] = [
   kill(/launchctl/, { words: /^(stop|kill|unload|bootout|remove)\b/ }),
   kill(/brew/, { words: /^services (stop|restart|kill)\b/ }),
   kill(/pm2|supervisorctl|pg_ctl/, { words: /^(stop|kill|delete|restart|shutdown)\b/ }, { valued: '-D' }),
+  kill(/redis-cli|valkey-cli/, { words: /^shutdown\b/i }, { valued: '-h -p -n -a -u' }),
+  kill(/nginx|apachectl/, { words: /^(stop|quit)$/ }),
   kill(/tmux/, { words: /^kill-/ }, { valued: '-L -S' }),
-  kill(DOCKER, { words: /^(container )?(kill|stop|restart)\b/ }, DOCKER_FLAGS),
+  kill(DOCKER, { words: /^((container )?(kill|stop|restart)|compose kill)\b/ }, DOCKER_FLAGS),
 
   destructive(
     DOCKER,
-    { words: /^((container|image|volume|system|builder|network) )?(rm|rmi|remove|prune)\b/ },
+    { words: /^((container|image|volume|system|builder|network|compose) )?(rm|rmi|remove|prune)\b/ },
     DOCKER_FLAGS,
   ),
   destructive(DOCKER, { words: /^(compose (\S+ )*)?down\b/, with: '-v --volumes' }, DOCKER_FLAGS),
@@ -95,7 +97,10 @@ export const SYSTEM_PROGRAMS: Program[] = [
     names: /crontab/,
     valued: '-u',
     harmless: '-l',
-    rules: [{ with: '-r', risk: 'destructive' }, { writes: { path: '/var/spool/cron' } }],
+    rules: [
+      { with: '-r', risk: 'destructive' },
+      { without: '-r', writes: { path: '/var/spool/cron' } },
+    ],
   },
   { names: /defaults/, rules: [{ words: /^(write|delete) /, writes: { path: '~/Library/Preferences' } }] },
 ];

@@ -30,7 +30,7 @@ export const WRAPPERS: Wrapper[] = [
   { names: /su/, valued: '-s', line: '-c --command', skips: 1 },
   { names: /env/, valued: '-u --unset', folder: '-C --chdir', line: '-S --split-string' },
   { names: /command|builtin|noglob|nocorrect/, harmless: '-v -V', inPlace: true },
-  { names: /exec|nohup|setsid|time|busybox|unbuffer|chronic|caffeinate|cross-env|shx|rtk/, valued: '-o' },
+  { names: /exec|nohup|setsid|time|busybox|unbuffer|chronic|caffeinate|corepack|cross-env|shx|rtk/, valued: '-o' },
   // Fish's keywords, which bash's grammar takes for programs.
   { names: /and|or|not|begin/, inPlace: true },
   { names: /nice|ionice|stdbuf|strace|ltrace|xvfb-run|valgrind|dotenv/, valued: '-n -c -o -e -i -s -p' },

@@ -9,6 +9,7 @@ import {
 } from 'unbash';
 import { shellQuote } from '../../core/shell-quote.ts';
 import { type Action, type Effect, UNKNOWN } from '../effects.ts';
+import { exists } from '../paths.ts';
 import { followProgram } from '../programs/index.ts';
 import { DOWNLOAD, type Invocation, type Stream } from './invocation.ts';
 import type { Scope } from './scope.ts';
@@ -66,6 +67,10 @@ function parseLeniently(code: string): ParsedScript[] {
       rest = rest.slice(error.pos).replace(/^(\w+|.)/s, '');
     }
   }
+}
+
+function targetOf(redirect: Redirection): string | undefined {
+  return redirect.type === 'Redirect' ? redirect.target?.text : undefined;
 }
 
 class Analysis {
@@ -140,7 +145,9 @@ class Analysis {
 
   #command(node: Command, scope: Scope, stdin: Stream): Stream {
     const expander = this.#expander(scope);
-    const shown = [node.name, ...node.args].flatMap((word) => word?.text ?? []).join(' ');
+    const shown =
+      [node.name, ...node.args].flatMap((word) => word?.text ?? []).join(' ') ||
+      `> ${node.redirects.map(targetOf).join(' ')}`;
     this.#what = shortened(shown);
     const assign = ({ name, value, append }: Assignment) => {
       const values =
@@ -161,7 +168,7 @@ class Analysis {
 
   #redirected(redirects: readonly Redirection[], scope: Scope, stdin: Stream, body: (stdin: Stream) => Stream): Stream {
     const expander = this.#expander(scope);
-    const targets: { path: string; takesOutput: boolean }[] = [];
+    const targets: { path: string; takesOutput: boolean; truncates: boolean }[] = [];
     let input = stdin;
     for (const redirect of redirects) {
       if (redirect.type === 'HereDoc') {
@@ -175,14 +182,22 @@ class Analysis {
       else if (!copiesDescriptor && redirect.operator !== '<&') {
         const { descriptor } = redirect;
         const takesOutput = descriptor?.type !== 'FileDescriptor' || descriptor.value === 1;
-        targets.push(...values.map((value) => ({ path: scope.locate(value), takesOutput })));
+        targets.push(
+          ...values.map((value) => ({
+            path: scope.locate(value),
+            takesOutput,
+            truncates: !redirect.operator.endsWith('>>'),
+          })),
+        );
       }
     }
     const what = this.#what;
     const output = body(input);
     this.#what = what;
-    for (const { path, takesOutput } of targets)
-      this.#does({ type: 'write', path, content: takesOutput ? output.text : undefined });
+    for (const { path, takesOutput, truncates } of targets) {
+      const content = takesOutput ? output.text : undefined;
+      this.#does({ type: 'write', path, content, wipes: truncates && content === '' && exists(path) });
+    }
     return targets.some(({ takesOutput }) => takesOutput) ? { text: '' } : output;
   }
 

@@ -2,11 +2,16 @@ import { posix } from 'node:path';
 import type { SyntaxNode } from 'unbash';
 import { UNKNOWN } from '../effects.ts';
 
+/** Every subshell copies them, so only the latest are kept. */
+const MAX_VARIABLES = 200;
+
 /** What is known of a shell's state at one point in a command. */
 export class Scope {
   /** A variable has several values when it is an array, or stands for each of several paths. */
   #variables = new Map<string, string[]>();
   functions = new Map<string, SyntaxNode>();
+  /** Files that were fetched from the network. Subshells share the disk, and so this set. */
+  downloads = new Set<string>();
   previousFolders: string[] = [];
 
   constructor(
@@ -19,6 +24,7 @@ export class Scope {
     const scope = new Scope(cwd, this.env);
     scope.#variables = new Map(this.#variables);
     scope.functions = new Map(this.functions);
+    scope.downloads = this.downloads;
     scope.previousFolders = [...this.previousFolders];
     return scope;
   }
@@ -30,7 +36,10 @@ export class Scope {
   }
 
   set(name: string, values: string[]): void {
+    this.#variables.delete(name);
     this.#variables.set(name, values);
+    const [oldest = ''] = this.#variables.keys();
+    if (this.#variables.size > MAX_VARIABLES) this.#variables.delete(oldest);
   }
 
   setArguments(args: readonly string[]): void {

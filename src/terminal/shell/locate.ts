@@ -29,12 +29,12 @@ export function isFolder(path: string): boolean {
   }
 }
 
-export function locateShell(shell: string, env: Env, cwd: string): string {
+export function locateShell(shell: string, env: Env, cwd: string, field: string): string {
   const found = findProgram(shell, env, cwd);
   if (found) return found;
   const problem = shell.includes('/') ? 'is not an executable file' : 'is not on PATH';
-  const message = `The shell ${shell} ${problem}. Give a program's name or path, without arguments, such as bash.`;
-  throw new TillerError('shell_not_found', message, { field: 'shell' });
+  const message = `The shell ${shell} ${problem}. Set ${field} to a program's name or path, such as bash, without arguments.`;
+  throw new TillerError('shell_not_found', message, { field });
 }
 
 /** The user's own shell, or else one that this machine has. */
