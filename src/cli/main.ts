@@ -26,18 +26,24 @@ async function main(words: readonly string[]): Promise<number> {
     context = new Context(__dirname, catalogue, config, options.json === true);
     return await driverFor(entry.name)(args, context);
   } catch (error) {
-    const failure = toFailure(error);
-    if (error instanceof TillerError && error.text) print(error.text);
     // A bad word may have stopped the parse before it came to --json.
-    if (options.json || (!context && words.includes('--json'))) print(`${JSON.stringify(failure)}\n`);
-    else
-      tell(
-        `${failure.error === 'mailbox_unwritable' ? failure.message : inCliTerms(failure.message, catalogue)} (${failure.error})`,
-      );
+    reportFailure(error, options.json || (!context && words.includes('--json')));
     return 1;
   } finally {
     context?.mailbox.close();
   }
+}
+
+function reportFailure(error: unknown, asJson: boolean): void {
+  const failure = toFailure(error);
+  if (asJson) {
+    print(`${JSON.stringify(failure)}\n`);
+    return;
+  }
+  if (error instanceof TillerError && error.text) print(error.text);
+  // This one message names the MCP tools on purpose.
+  const message = failure.error === 'mailbox_unwritable' ? failure.message : inCliTerms(failure.message, catalogue);
+  tell(`${message} (${failure.error})`);
 }
 
 void main(process.argv.slice(2)).then((code) => {

@@ -4,7 +4,7 @@ import type { ConfigFolder } from '../core/config-folder.ts';
 import { listFolder, PRIVATE_FOLDER, replaceFile } from '../core/files.ts';
 
 /** Only the runtime numbers events. A hook, which must not need one, leaves each of its events here as a file. */
-export function spoolFolder(config: ConfigFolder): string {
+function spoolFolder(config: ConfigFolder): string {
   return join(config.mailbox, 'events');
 }
 

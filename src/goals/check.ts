@@ -19,7 +19,7 @@ export const SHOWN_BYTES = 2048;
 /** How long the output may stay open after the check's processes were ended. */
 const DRAIN_MS = 500;
 
-export const CHECK_VARIABLE = 'TILLER_CHECK';
+const CHECK_VARIABLE = 'TILLER_CHECK';
 
 /** Each of these would let a file or a function that the agent controls into the check's shell. */
 const SHELL_HOOKS = /^(BASH_ENV|ENV|BASH_FUNC_.*|SHELLOPTS|BASHOPTS|TILLER_RUN|TILLER_SESSION)$/;

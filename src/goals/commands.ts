@@ -71,6 +71,9 @@ const start = define({
   }),
   cli: {
     positionals: ['objective'],
+    details:
+      "Prints the goal's id. Pass it as --goal-id with each command, and end with `tiller goal update --status completed`. " +
+      'Checks are fixed from now on.',
     shorthands: [
       {
         name: 'criterion',

@@ -66,8 +66,9 @@ export class DefaultSessions {
 
   /** Lets go of a session that was closed for being idle, so its owner starts afresh. */
   release(session: Session): void {
-    for (const [key, owner] of this.#owners)
-      if (owner.current === session && owner.sessions.every(({ shell }) => !shell)) this.#owners.delete(key);
+    for (const [key, { sessions }] of this.#owners) {
+      if (sessions.includes(session) && sessions.every(({ shell }) => !shell)) this.#owners.delete(key);
+    }
   }
 
   #newOwner(key: string, clientId: string | undefined, caller: Caller): Owner {

@@ -42,9 +42,10 @@ export class LiveShell {
   readonly onChange = this.#changed.subscribe;
   readonly #scanner: Scanner;
   #echo: EchoLabel | undefined;
+  /** Where the echo of the unsent line begins in the log. */
+  #draftStart = 0;
   /** Counts reads and writes, so that a fact can be tied to the moment when it was true. */
   #traffic = 0;
-  #draftStart = 0;
   #trafficAt = performance.now();
   #inputAt = Number.NEGATIVE_INFINITY;
   #activity: Activity | undefined;
@@ -201,17 +202,20 @@ export class LiveShell {
     return this.#activity?.foreground?.group === (this.#promptGroup ?? this.pty.leader);
   }
 
-  #inferPhase({ foreground, acceptsInput, waiting }: Activity): void {
+  /** A dotfile that asks a question is still starting. One that has handed over to another shell never will finish. */
+  #marksMayStillCome({ foreground, acceptsInput, waiting }: Activity): boolean {
+    if (!acceptsInput) return true;
+    const replaced = foreground?.pid === this.pty.leader && !basename(this.launch.program).startsWith(foreground.name);
+    // Fish asks its questions in its line editor, which looks like a prompt.
+    return !replaced && (waiting || foreground?.name === 'fish' || this.silentMs < QUIET_MS);
+  }
+
+  /** Stands in for marks that the shell doesn't send, or that a dotfile has removed. */
+  #inferPhase(activity: Activity): void {
     const { tracker } = this;
+    const { foreground, acceptsInput } = activity;
     const quiet = this.silentMs >= QUIET_MS;
-    if (tracker.phase === 'starting' && this.launch.dialect.marks) {
-      // A dotfile that asks a question is still starting. One that has handed over to another shell never will.
-      const replaced =
-        foreground?.pid === this.pty.leader && !basename(this.launch.program).startsWith(foreground.name);
-      // Fish asks its questions in its line editor, which looks like a prompt.
-      const mayBeAsking = waiting || foreground?.name === 'fish';
-      if (!acceptsInput || !(replaced || (quiet && !mayBeAsking))) return;
-    }
+    if (tracker.phase === 'starting' && this.launch.dialect.marks && this.#marksMayStillCome(activity)) return;
     if (!tracker.marked && acceptsInput !== false) this.#promptGroup ??= foreground?.group;
 
     const atPrompt = this.#shellHasKeyboard && (tracker.marked ? acceptsInput === true : acceptsInput !== false);

@@ -7,7 +7,7 @@ import type { Session } from './session.ts';
 import { Sessions } from './sessions.ts';
 import { MIB, type TerminalSettings, terminalSettings } from './settings.ts';
 
-export const MAX_ENDED_SESSIONS = 1000;
+const MAX_ENDED_SESSIONS = 1000;
 
 /** The terminal feature, as the runtime holds it: the sessions, and the upkeep that bounds them. */
 export class Terminals {

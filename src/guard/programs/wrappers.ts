@@ -91,7 +91,7 @@ function dropAssignments(words: string[]): string[] {
 }
 
 /** Elsewhere the fence has nothing to say, and a deletion is simply a risk. */
-export function asRemote(action: Action): Action | undefined {
+function asRemote(action: Action): Action | undefined {
   if (action.type === 'risk') return action;
   if (action.type === 'signal') return { type: 'risk', kind: 'kill' };
   const loses =

@@ -2,7 +2,7 @@ import { ESC, NO_BYTES } from './bytes.ts';
 import { INCOMPLETE, isQuery, isStyle, sequenceEnd } from './sequence.ts';
 
 /** A private OSC number. A mark is `ESC ] 6973 ; secret ; payload BEL`. */
-export const MARK_OSC = 6973;
+const MARK_OSC = 6973;
 
 /** The longest unfinished sequence that is held back. Marks are far shorter; images and clipboards pass through. */
 const MAX_HELD_BYTES = 32 * 1024;

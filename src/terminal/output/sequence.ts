@@ -2,7 +2,7 @@ import { BEL, DEL, ESC, LF, SPACE } from './bytes.ts';
 
 export const CSI = 0x5b;
 export const OSC = 0x5d;
-export const DCS = 0x50;
+const DCS = 0x50;
 const STRING_TERMINATOR = 0x5c;
 
 /** OSC, DCS, SOS, PM, APC, and the window title of screen and tmux. */
