@@ -47,7 +47,8 @@ test('a key that a program took is no unsent line, but one typed ahead is', asyn
   const asked = await session.run('read -n1 -p Sure?');
   person.type('y');
   await session.settle(asked);
-  await session.run('mkfifo gate; cat gate', { timeout_ms: 200 });
+  await session.run('mkfifo gate');
+  await session.run('cat gate', { timeout_ms: 0 });
   person.type('echo ahead');
   await person.sees(/echo ahead/);
   box.write('gate', '\n');

@@ -107,7 +107,8 @@ describe('an unfinished line', () => {
 describe('a wait', () => {
   test('returns at new output, and otherwise when its time is up', async ({ box, agent }) => {
     const session = await agent.open();
-    const running = await session.run('mkfifo gate; cat gate; sleep 60', { timeout_ms: 200 });
+    await session.run('mkfifo gate');
+    const running = await session.run('cat gate; sleep 60', { timeout_ms: 0 });
     expect(await session.read({ ...cursorOf(running), wait_ms: 100 })).toMatchObject({ output: '', state: 'running' });
     const waiting = session.read({ ...cursorOf(running), wait_ms: 600_000 });
     box.write('gate', 'opened\n');

@@ -73,7 +73,8 @@ describe('a new session', () => {
       const session = await agent.open();
       expect(await session.run('echo hi; (exit 4)')).toMatchObject({ output: 'hi\n', exit_code: 4 });
       expect(await session.status()).toMatchObject({ marks: false, foreground: other });
-      await session.run('echo started; sleep 60', { timeout_ms: 100 });
+      await session.run('sleep 60', { timeout_ms: 0 });
+      await expect.poll(() => session.status()).toMatchObject({ foreground: 'sleep' });
       expect(await session.settle(await session.send({ keys: ['ctrl+c'] }))).toMatchObject({ exit_code: 130 });
     },
   );
@@ -109,7 +110,8 @@ describe('a shell without marks', () => {
   test('never runs a command together with what was left typed', async ({ box, agent, task, skip }) => {
     needs({ task, skip }, 'dash');
     const session = await agent.open({ shell: 'dash' });
-    const running = await session.run('mkfifo gate; cat gate', { timeout_ms: 200 });
+    await session.run('mkfifo gate');
+    const running = await session.run('cat gate', { timeout_ms: 0 });
     await session.send({ text: 'touch proof', enter: false });
     box.write('gate', '');
     await session.settle(running);

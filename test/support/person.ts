@@ -24,10 +24,12 @@ export class Person {
         resolve(exitCode);
       });
     });
-    onTestFinished(async () => {
+    const close = async () => {
       if (running) this.#pty.kill();
       await this.exited;
-    });
+    };
+    box.own({ close });
+    onTestFinished(close);
   }
 
   static async attach(box: Sandbox, sessionId: string, size = { cols: 120, rows: 30 }): Promise<Person> {

@@ -45,7 +45,7 @@ export class Sandbox {
   config = join(this.home, 'config');
   /** The program and its first arguments. */
   tiller = [process.execPath, join(ROOT, 'dist/tiller.cjs')];
-  readonly #agents: Agent[] = [];
+  readonly #clients: { close(): Promise<unknown> }[] = [];
 
   constructor() {
     // Without these, fish's first start spends many seconds reading every manual page.
@@ -109,8 +109,13 @@ export class Sandbox {
   /** Connects the official MCP client to a new `tiller mcp`. */
   async agent(options?: AgentOptions): Promise<Agent> {
     const agent = await Agent.connect(this, options);
-    this.#agents.push(agent);
+    this.own(agent);
     return agent;
+  }
+
+  /** A client that outlived the runtime's stop would start another. */
+  own(client: { close(): Promise<unknown> }): void {
+    this.#clients.push(client);
   }
 
   async killRuntime(): Promise<void> {
@@ -122,7 +127,7 @@ export class Sandbox {
 
   /** Fails the test when the runtime logged a fault of its own. */
   async dispose(): Promise<void> {
-    await Promise.all(this.#agents.map((agent) => agent.close()));
+    await Promise.all(this.#clients.map((client) => client.close()));
     await this.cli('runtime', 'stop');
     const log = (await this.cli('log', '10000')).stdout;
     rmSync(this.home, { recursive: true, force: true });

@@ -24,6 +24,8 @@ import {
 /** Linux refuses to start a program with a longer environment entry. */
 const MAX_VARIABLE_BYTES = 128 * 1000;
 
+const PROMPT_MS = 1000;
+
 const variables = z.record(z.string(), systemText).superRefine((env, context) => {
   for (const [name, value] of Object.entries(env)) {
     const refuse = (message: string) => context.addIssue({ code: 'custom', message, path: [name] });
@@ -102,6 +104,8 @@ export const sessionStatus = define({
   cli: { positionals: ['session_id'], standIns, examples: ['tiller session status s1'] },
   async handle(args, context) {
     const session = sessionFor(args, context);
+    // Just after a command, the foreground may still be one of the prompt's helpers.
+    if (session.state === 'idle') await waitForPrompt(session, context.deadline.within(PROMPT_MS));
     const unsettledMs = SETTLE_MS - (session.shell?.silentMs ?? SETTLE_MS);
     if (unsettledMs > 0 && session.state !== 'idle') await context.deadline.sleep(unsettledMs + 1);
     await refresh(session);
