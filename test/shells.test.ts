@@ -230,8 +230,13 @@ describe.each(VARIANTS)('$title', ({ shell, dotfiles, ...variant }) => {
       const reply = await session.ask('echo "open', 'never');
       expect(reply).toMatchObject({ state: 'waiting_input', reason: 'incomplete_input', exit_code: null });
       expect(await session.run('echo ok')).toMatchObject({ output: 'ok\n', exit_code: 0 });
-      await session.send({ text: 'half a line', enter: false });
-      expect(await session.run('echo ok')).toMatchObject({ output: 'ok\n', exit_code: 0 });
+      for (let round = 0; round < 10; round++) {
+        const [, reply] = await Promise.all([
+          session.send({ text: 'half a line', enter: false }),
+          session.run('echo ok'),
+        ]);
+        expect(reply).toMatchObject({ output: 'ok\n', exit_code: 0 });
+      }
     });
 
     test('of many lines is not corrupted', async () => {

@@ -162,7 +162,7 @@ export class LiveShell {
     const command = this.tracker.submitByFile(text);
     this.#echo = new EchoLabel(this.transcript, this.dialect.runLine, command.text, this.size.cols);
     this.#inputAt = performance.now();
-    this.#write(`${this.dialect.runLine}\r`);
+    this.#write(`${this.dialect.beforeRun ?? ''}${this.dialect.runLine}\r`);
     this.#changed.fire();
     return command;
   }

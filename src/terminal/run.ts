@@ -4,7 +4,7 @@ import { TillerError } from '../core/errors.ts';
 import type { CommandRecord } from './history.ts';
 import { SHELL_RESPONSE_MS, sessionBusy, submitByFile } from './input/by-file.ts';
 import { assertPersonIsNotTyping, unsentLineAuthor } from './input/unsent-line.ts';
-import { QUIET_MS } from './live-shell.ts';
+import { QUIET_MS, SETTLE_MS } from './live-shell.ts';
 import type { Session } from './session.ts';
 import type { Sender } from './supervisor.ts';
 import { waitFor, waitForPrompt } from './wait.ts';
@@ -62,11 +62,17 @@ async function reachEmptyPrompt(session: Session, origin: Origin, deadline: Dead
   assertPersonIsNotTyping(session, origin);
   // Without marks there is no telling whether what was typed has left the shell in the middle of a line.
   const mayBeMidLine = !shell.tracker.marked && shell.tracker.typedSinceRun && shell.isKnownShell;
-  if (isFree() && (shell.lineIsIncomplete || unsentLineAuthor(session) || mayBeMidLine)) {
-    shell.type('\x03', origin);
-    await waitFor(session, deadline.within(SHELL_RESPONSE_MS), () => shell.tracker.phase === 'ready' || undefined);
-  }
+  if (isFree() && (shell.lineIsIncomplete || unsentLineAuthor(session) || mayBeMidLine))
+    await clearLine(session, origin, deadline);
   session.requireShell();
   if (session.state === 'starting') throw deadline.timeout({ session_id: session.id });
   if (shell.tracker.phase !== 'ready') throw await sessionBusy(session);
+}
+
+/** Ctrl+C is a signal, and could overtake keys that the shell has yet to take in, so those are let settle first. */
+async function clearLine(session: Session, origin: Origin, deadline: Deadline): Promise<void> {
+  const shell = session.requireShell();
+  await waitFor(session, deadline.within(BUSY_GRACE_MS), () => shell.silentMs >= SETTLE_MS || undefined);
+  shell.type('\x03', origin);
+  await waitFor(session, deadline.within(SHELL_RESPONSE_MS), () => shell.tracker.phase === 'ready' || undefined);
 }

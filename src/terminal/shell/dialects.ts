@@ -30,6 +30,8 @@ export interface Dialect {
   plan(setup: Setup): { args: string[]; env?: Record<string, string>; files: Record<string, string> };
   /** The line to type so that the shell runs the command file. The leading space keeps it out of history. */
   runLine: string;
+  /** Keys to press before that line. */
+  beforeRun?: string;
 }
 
 /**
@@ -78,6 +80,8 @@ const fish: Dialect = {
   marks: true,
   checkArguments: ['--no-execute'],
   runLine: ' eval (__tiller)',
+  // In fish, Ctrl+C can overtake keys that were typed just before it. Ctrl+U comes in order, and erases them.
+  beforeRun: '\x15',
   plan({ folder, secret, login, unattended }) {
     const exports = Object.entries(unattended ?? {}).map(([name, value]) => `; set -gx ${name} ${shellQuote(value)}`);
     const variables = {
