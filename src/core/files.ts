@@ -26,6 +26,15 @@ export function ifPresent<T>(operation: () => T): T | undefined {
   }
 }
 
+/** Gives undefined on any failure, for paths that may vanish, be another user's, or be no file at all. */
+export function quietly<T>(operation: () => T): T | undefined {
+  try {
+    return operation();
+  } catch {
+    return undefined;
+  }
+}
+
 export function readText(path: string): string | undefined {
   return ifPresent(() => readFileSync(path, 'utf8'));
 }

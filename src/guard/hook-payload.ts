@@ -41,7 +41,7 @@ export function effectsOf({ hook_event_name, tool_name, tool_input }: Payload, s
     const after = [input.content, input.new_source, ...edits.map(({ new_string }) => new_string)].join('\n');
     // A key that an edit only carries along was there already.
     const content = findKeys(before).reduce((text, key) => text.replaceAll(key, ''), after);
-    const path = scope.locate(name.replace(/^~(?=\/)/, () => scope.get('HOME')?.[0] ?? '~'));
+    const path = scope.locateWithTilde(name);
     return [{ type: 'write', path, content, what: `${tool_name} ${name}` }];
   }
 

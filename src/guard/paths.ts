@@ -1,18 +1,10 @@
 import { lstatSync, readdirSync, readlinkSync } from 'node:fs';
 import { posix } from 'node:path';
+import { quietly } from '../core/files.ts';
 import { ANY_DEPTH, OWN_PID, UNKNOWN } from './effects.ts';
 
 const MAX_LINKS = 40;
 const MAX_MATCHES = 500;
-
-/** Nothing about a path that a command names may make the guard itself fail. */
-export function quietly<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
-}
 
 export function exists(path: string): boolean {
   return quietly(() => lstatSync(path, { throwIfNoEntry: false })) !== undefined;
@@ -56,8 +48,8 @@ export function expand(pattern: string): string[] {
       .replace(/[.+^${}()|\\[\]]/g, '\\$&')
       .replace(/\*+/g, '.*')
       .replaceAll('?', '.');
-    const matches = (name: string) =>
-      (part.startsWith('.') || !name.startsWith('.')) && new RegExp(`^${source}$`, 's').test(name);
+    const wildcard = new RegExp(`^${source}$`, 's');
+    const matches = (name: string) => (part.startsWith('.') || !name.startsWith('.')) && wildcard.test(name);
     const names = (folder: string) =>
       /[*?]/.test(part) ? (quietly(() => readdirSync(`${folder}/`)) ?? []).filter(matches) : [part];
     paths = paths.flatMap((folder) => names(folder).map((name) => `${folder}/${name}`));

@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, extname, join, resolve } from 'node:path';
+import { quietly } from '../core/files.ts';
 import { capture } from '../process/capture.ts';
-import { exists, quietly, realPath } from './paths.ts';
+import { exists, realPath } from './paths.ts';
 
 /** The top of the git working tree that holds a path. Found without git, which would double a hook's time. */
 export function gitRootOf(path: string): string | undefined {

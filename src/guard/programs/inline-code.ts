@@ -55,7 +55,7 @@ function followCode(source: string, { scope, does, run, script }: Invocation): v
   const assigned = new Map([...code.matchAll(NAMED_PATH)].map(([, name, index, pattern]) => [name, index ?? pattern]));
   const pathOf = ([, index, variable]: RegExpExecArray) => {
     const name = strings[Number(index ?? assigned.get(variable))] ?? UNKNOWN;
-    return scope.locate(name.replace(/^~(?=\/)/, () => scope.get('HOME')?.[0] ?? UNKNOWN));
+    return scope.locateWithTilde(name);
   };
   const matches = (patterns: RegExp[]) => patterns.flatMap((pattern) => [...code.matchAll(pattern)]);
 

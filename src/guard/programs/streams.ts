@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from 'node:fs';
 import { posix } from 'node:path';
+import { quietly } from '../../core/files.ts';
 import { ANY_DEPTH, UNKNOWN } from '../effects.ts';
 import { patchActions } from '../patch.ts';
-import { quietly } from '../paths.ts';
 import { gitRootOf } from '../project.ts';
 import { Argv } from '../shell/argv.ts';
 import type { Handler } from '../shell/invocation.ts';
@@ -79,7 +79,7 @@ const sed: Handler = ({ args, stdin, scope, does }) => {
 const dd: Handler = ({ args, stdin, scope, does }) => {
   const target = args.find((word) => word.startsWith('of='))?.slice(3);
   if (target === undefined) return stdin;
-  const path = scope.locate(target.replace(/^~(?=\/)/, () => scope.get('HOME')?.[0] ?? UNKNOWN));
+  const path = scope.locateWithTilde(target);
   does({ type: 'write', path, content: stdin.text, wipes: true });
   return undefined;
 };

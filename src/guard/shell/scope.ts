@@ -52,6 +52,11 @@ export class Scope {
     return name.startsWith('/') || name.startsWith(UNKNOWN) ? name : `${this.cwd}/${name}`;
   }
 
+  /** For a name that the shell hasn't expanded, such as a tool's argument or a string in inline code. */
+  locateWithTilde(name: string): string {
+    return this.locate(name.replace(/^~(?=\/)/, () => this.get('HOME')?.[0] ?? UNKNOWN));
+  }
+
   enter(folder: string): void {
     this.previousFolders = [...this.previousFolders.slice(-9), this.cwd];
     const path = this.locate(folder);

@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, readlinkSync } from 'node:fs';
 import { basename } from 'node:path';
+import { quietly } from '../../core/files.ts';
 import { ascending, leaderFirst, type ProcessFacts, withDescendants } from '../facts.ts';
 import { listeningOf } from './listening.ts';
-import { attempt, type ProcessStat, readProc, readStat } from './stat.ts';
+import { type ProcessStat, readProc, readStat } from './stat.ts';
 
 const TCP_LISTEN = '0A';
 
@@ -11,7 +12,7 @@ function listProcesses(): ProcessStat[] {
 }
 
 function listProc(path: string): string[] {
-  return attempt(() => readdirSync(`/proc/${path}`)) ?? [];
+  return quietly(() => readdirSync(`/proc/${path}`)) ?? [];
 }
 
 /** Walking down from one process is far cheaper than listing them all, where the kernel supports it. */
@@ -35,7 +36,7 @@ function named(stat: ProcessStat): ProcessStat {
 
 function socketInodes(pid: number): string[] {
   return listProc(`${pid}/fd`).flatMap(
-    (fd) => attempt(() => readlinkSync(`/proc/${pid}/fd/${fd}`))?.match(/^socket:\[(\d+)\]$/)?.[1] ?? [],
+    (fd) => quietly(() => readlinkSync(`/proc/${pid}/fd/${fd}`))?.match(/^socket:\[(\d+)\]$/)?.[1] ?? [],
   );
 }
 
@@ -75,6 +76,6 @@ export const linuxFacts: ProcessFacts = {
   },
 
   async cwd(pid) {
-    return attempt(() => readlinkSync(`/proc/${pid}/cwd`));
+    return quietly(() => readlinkSync(`/proc/${pid}/cwd`));
   },
 };

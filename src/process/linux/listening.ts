@@ -1,6 +1,7 @@
 import { closeSync, openSync, readdirSync, readlinkSync, readSync } from 'node:fs';
+import { quietly } from '../../core/files.ts';
 import type { Listening, ProcessInfo } from '../facts.ts';
-import { attempt, readProc, readStat } from './stat.ts';
+import { readProc, readStat } from './stat.ts';
 
 type Call = 'read' | 'select' | 'poll' | 'epoll' | 'futex';
 
@@ -25,7 +26,7 @@ export function listeningOf(tty: string, job: readonly ProcessInfo[]): Listening
 }
 
 function processStates(pid: number, tty: string): ThreadState[] {
-  const threads = attempt(() => readdirSync(`/proc/${pid}/task`)) ?? [];
+  const threads = quietly(() => readdirSync(`/proc/${pid}/task`)) ?? [];
   const states = threads.map((thread) => threadState(pid, thread, tty));
   // A side thread that reads while others work is a listener for shortcut keys, and the program isn't waiting on it.
   const mainReads = states[threads.indexOf(String(pid))] === 'reading';
@@ -41,7 +42,7 @@ function threadState(pid: number, thread: string, tty: string): ThreadState {
 
   const [number = -1, first = 0, second = 0] = line.split(' ').map(Number);
   const isTerminal = (fd: number) => {
-    const target = attempt(() => readlinkSync(`/proc/${pid}/fd/${fd}`));
+    const target = quietly(() => readlinkSync(`/proc/${pid}/fd/${fd}`));
     return target === tty || target === '/dev/tty';
   };
   if (numbers.read.includes(number)) return isTerminal(first) ? 'reading' : 'elsewhere';
@@ -81,7 +82,7 @@ function epolled(pid: number, fd: number): number[] | undefined {
 
 /** `select` and `poll` take their descriptor lists by address, so those few bytes are read from the process. */
 function readMemory(pid: number, address: number, length: number): Buffer | undefined {
-  return attempt(() => {
+  return quietly(() => {
     const fd = openSync(`/proc/${pid}/mem`, 'r');
     try {
       const bytes = Buffer.alloc(length);

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { quietly } from '../../core/files.ts';
 import type { ProcessInfo } from '../facts.ts';
 
 export interface ProcessStat extends ProcessInfo {
@@ -8,17 +9,8 @@ export interface ProcessStat extends ProcessInfo {
   started: string;
 }
 
-/** Reads from /proc, where any process may vanish or turn out to be another user's. */
-export function attempt<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
-
 export function readProc(path: string): string | undefined {
-  return attempt(() => readFileSync(`/proc/${path}`, 'utf8'));
+  return quietly(() => readFileSync(`/proc/${path}`, 'utf8'));
 }
 
 /** Undefined for a process that has ended, reaped or not. */
