@@ -7,9 +7,14 @@ const LAYERS = {
   events: ['core'],
   guard: ['core', 'process', 'events'],
   goals: ['core', 'process', 'events', 'terminal'],
-  runtime: ['core', 'process', 'mailbox', 'events', 'terminal', 'guard', 'goals'],
-  mcp: ['core', 'process', 'mailbox'],
-  cli: ['core', 'process', 'mailbox', 'events'],
+  browser: ['core', 'process'],
+  apps: ['core', 'process', 'mailbox', 'browser'],
+  providers: ['core', 'browser', 'apps/model'],
+  host: ['core', 'process', 'providers'],
+  runner: ['core', 'process'],
+  runtime: ['core', 'process', 'mailbox', 'events', 'terminal', 'guard', 'goals', 'browser', 'apps'],
+  mcp: ['core', 'process', 'mailbox', 'apps/front'],
+  cli: ['core', 'process', 'mailbox', 'events', 'apps/front'],
 };
 
 const folders = (names) => `^src/(${names.join('|')})/`;
@@ -34,6 +39,19 @@ module.exports = {
       severity: 'error',
       from: { path: '^src/cli/main\\.ts$' },
       to: { path: 'node_modules/(?!fastest-levenshtein/)', reachable: true },
+    },
+    {
+      name: 'browsers-run-in-hosts',
+      comment: 'A hung browser must never cost anyone a shell.',
+      severity: 'error',
+      from: { path: '^src/runtime/main\\.ts$' },
+      to: { path: '^src/browser/(cdp|launch|connect)', reachable: true },
+    },
+    {
+      name: 'page-code-has-no-node',
+      severity: 'error',
+      from: { path: '^src/providers/web/page/' },
+      to: { dependencyTypes: ['core'] },
     },
     {
       name: 'no-sockets',

@@ -1,5 +1,5 @@
 // Bundles the programs, and writes out the command table as the catalogue that the fronts read.
-import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import * as esbuild from 'esbuild';
@@ -16,8 +16,9 @@ const COMMON = {
     '@xterm/headless': '@xterm/headless/lib-headless/xterm-headless.js',
     '@modelcontextprotocol/server/_shims': './src/mcp/sdk-shims.ts',
   },
-  external: ['@lydell/node-pty'],
-  loader: { '.bash': 'text', '.zsh': 'text', '.fish': 'text', '.sh': 'text' },
+  // The last two are native speed-ups that ws does without.
+  external: ['@lydell/node-pty', 'bufferutil', 'utf-8-validate'],
+  loader: { '.bash': 'text', '.zsh': 'text', '.fish': 'text', '.sh': 'text', '.css': 'text' },
   outExtension: { '.js': '.cjs' },
   logLevel: 'warning',
 };
@@ -39,15 +40,34 @@ export async function build(root) {
   };
   const inputs = await Promise.all([
     bundle({
-      entryPoints: { tiller: 'src/cli/main.ts', runtime: 'src/runtime/main.ts', table: 'src/runtime/table.ts' },
+      entryPoints: {
+        tiller: 'src/cli/main.ts',
+        runtime: 'src/runtime/main.ts',
+        host: 'src/host/main.ts',
+        runner: 'src/runner/main.ts',
+        table: 'src/runtime/table.ts',
+      },
     }),
-    // Most of these two's start-up is parsing their libraries. The others stay readable, for the stack traces in the log.
-    bundle({ entryPoints: { mcp: 'src/mcp/server.ts', guard: 'src/guard/hook.ts' }, minify: true }),
+    // Most of these three's start-up is parsing their libraries. The others stay readable, for the stack traces in the log.
+    bundle({
+      entryPoints: { mcp: 'src/mcp/server.ts', guard: 'src/guard/hook.ts', apps: 'src/apps/in-client.ts' },
+      minify: true,
+    }),
+    bundle({
+      entryPoints: { page: 'src/providers/web/page/main.ts' },
+      platform: 'browser',
+      format: 'iife',
+      target: 'chrome120',
+      outExtension: {},
+    }),
   ]);
   chmodSync(join(dist, 'tiller.cjs'), 0o755);
+  copyFileSync(join(root, 'src/runner/runner.py'), join(dist, 'runner.py'));
 
   const table = join(dist, 'table.cjs');
-  writeFileSync(join(dist, 'catalogue.json'), JSON.stringify(createRequire(table)(table).catalogue()));
+  const { catalogue, appIndex } = createRequire(table)(table);
+  writeFileSync(join(dist, 'catalogue.json'), JSON.stringify(catalogue()));
+  writeFileSync(join(dist, 'apps.json'), JSON.stringify(appIndex()));
   rmSync(table);
   writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), licenses(root, inputs.flat()));
 }

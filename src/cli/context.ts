@@ -1,10 +1,10 @@
-import { join } from 'node:path';
 import { currentEnvironment, currentFolder, originOf } from '../core/caller.ts';
 import { type Catalogue, needsEnvironment } from '../core/catalogue.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { TillerError } from '../core/errors.ts';
 import { isRecord, parseJson } from '../core/json.ts';
 import { MailboxClient } from '../mailbox/client.ts';
+import { runtimeScriptIn } from '../mailbox/launch.ts';
 
 export type Fields = Record<string, unknown>;
 
@@ -13,7 +13,6 @@ export type Driver = (args: Fields, context: Context) => number | Promise<number
 
 /** What a driver works with. */
 export class Context {
-  readonly runtimeScript: string;
   readonly mailbox: MailboxClient;
 
   constructor(
@@ -23,8 +22,7 @@ export class Context {
     readonly config: ConfigFolder,
     readonly json: boolean,
   ) {
-    this.runtimeScript = join(dist, 'runtime.cjs');
-    this.mailbox = new MailboxClient(config, this.runtimeScript);
+    this.mailbox = new MailboxClient(config, runtimeScriptIn(dist));
   }
 
   /** Resolves with a successful reply, and throws a failed one. */

@@ -10,7 +10,7 @@ import { print, show } from './print.ts';
 import { log, start, status, stop, where } from './runtime.ts';
 import { exec, read } from './session.ts';
 
-const mcp: Driver = ({ tools }, { dist, catalogue, config, runtimeScript }) => {
+const mcp: Driver = ({ tools }, { dist, catalogue, config }) => {
   const known = [...new Set(catalogue.flatMap(({ tool }) => tool?.family ?? []))];
   const families = tools === undefined ? known : String(tools).split(',');
   const unknown = families.find((family) => !known.includes(family));
@@ -18,7 +18,7 @@ const mcp: Driver = ({ tools }, { dist, catalogue, config, runtimeScript }) => {
     throw invalidArgument('--tools', `there is no family ${unknown}.${suggest(unknown, known)}`);
   // A bundle of its own, so that no other command pays for loading the MCP library.
   const { serve }: { serve(options: ServeOptions): void } = require(join(dist, 'mcp.cjs'));
-  serve({ catalogue: catalogue.filter(({ tool }) => tool && families.includes(tool.family)), config, runtimeScript });
+  serve({ catalogue: catalogue.filter(({ tool }) => tool && families.includes(tool.family)), config, dist });
   return 0;
 };
 

@@ -1,3 +1,4 @@
+import type { AppIndex } from '../apps/front/front.ts';
 import type { Catalogue, CatalogueEntry, PropertySchema } from '../core/catalogue.ts';
 import { flagOf } from './parse.ts';
 
@@ -15,7 +16,7 @@ const wordsOf = ({ name }: CatalogueEntry) => name.replaceAll('.', ' ');
 export function groupHelp(path: string, catalogue: Catalogue): string {
   const commands = catalogue.filter(({ cli, name }) => cli && (!path || name.startsWith(`${path}.`)));
   return sections({
-    '': path ? '' : 'Tiller: persistent terminals for coding agents, with every byte of output and the true exit code.',
+    '': path ? '' : 'Tiller: terminals, browsers and verified goals for coding agents.',
     Usage: `  tiller ${path ? `${path} ` : ''}<command> [options]`,
     Commands: columns(commands.map((entry) => [wordsOf(entry), entry.summary])),
     Options: columns(GLOBAL_OPTIONS),
@@ -37,6 +38,26 @@ export function commandHelp(entry: CatalogueEntry, catalogue: Catalogue): string
     Usage: `  ${usage(entry)}`,
     Options: columns([...options, ...shorthands, ...GLOBAL_OPTIONS.slice(0, 2)]),
     Examples: indent(entry.cli?.examples ?? []),
+  });
+}
+
+export function appHelp(index: AppIndex): string {
+  return sections({
+    '': 'Observe and drive apps. Every command prints one line of JSON, with its own result in `value`.',
+    Usage: indent([
+      'tiller app <command> [--kebab-flag VALUE ...] [--extract JSON] [--output JSON]',
+      'tiller app --help <command> [--operation NAME] [--platform NAME] [--provider NAME] [--action NAME]',
+    ]),
+    Commands: columns(Object.entries(index).map(([name, { summary }]) => [name, summary])),
+    'Exit codes': columns([
+      ['0', 'It worked.'],
+      ['1', 'It was refused, or failed.'],
+      ['2', 'It worked, and only its extraction or delivery failed. Use `response`, and do not repeat it.'],
+    ]),
+    Examples: indent([
+      'tiller app web-open --url http://localhost:3000',
+      `tiller app web-click --session-id ID --runtime-epoch EPOCH --selector '{"role":"button","text":"Save"}'`,
+    ]),
   });
 }
 

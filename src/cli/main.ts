@@ -1,10 +1,11 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { Catalogue } from '../core/catalogue.ts';
 import { ConfigFolder } from '../core/config-folder.ts';
 import { TillerError, toFailure } from '../core/errors.ts';
 import { VERSION } from '../core/version.ts';
+import { APP_LINK, app } from './app.ts';
 import { Context } from './context.ts';
 import { driverFor } from './drivers.ts';
 import { commandHelp, groupHelp, inCliTerms } from './help.ts';
@@ -46,6 +47,21 @@ function reportFailure(error: unknown, asJson: boolean): void {
   tell(`${message} (${failure.error})`);
 }
 
-void main(process.argv.slice(2)).then((code) => {
+/** `tiller app` has flags of its own, so its words are told apart before any are read. */
+function appWords(program: string, words: readonly string[]): string[] | undefined {
+  if (basename(program) === APP_LINK) return [...words];
+  const at = words.findIndex(
+    (word, index) => !word.startsWith('-') && word !== 'help' && words[index - 1] !== '--config',
+  );
+  const before = words
+    .slice(0, at)
+    .flatMap((word) => (word === 'help' || word === '-h' ? '--help' : word.split(/(?<=^--config)=/)));
+  return words[at] === 'app' ? [...words.slice(at + 1), ...before] : undefined;
+}
+
+const [, program = '', ...words] = process.argv;
+const forApp = appWords(program, words);
+
+void (forApp ? app(forApp, __dirname) : main(words)).then((code) => {
   process.exitCode = code;
 });

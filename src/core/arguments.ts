@@ -12,7 +12,8 @@ export function parseArguments<Input extends z.ZodObject>(input: Input, args: un
   const path = issue?.path.map(String) ?? [];
   if (issue?.code === 'unrecognized_keys') {
     const field = [...path, issue.keys[0]].join('.');
-    const hint = path.length === 0 ? suggest(field, Object.keys(input.shape)) : '';
+    const own = issue.message.startsWith('Unrecognized') ? '' : ` ${issue.message}`;
+    const hint = path.length === 0 ? suggest(field, Object.keys(input.shape)) : own;
     throw new TillerError('unsupported_argument', `There is no argument named ${field}.${hint}`, { field });
   }
   const field = path.join('.') || 'arguments';

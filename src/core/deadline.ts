@@ -20,6 +20,10 @@ export class Deadline {
     return Math.max(0, this.#endsAt - performance.now());
   }
 
+  get signal(): AbortSignal {
+    return this.#signal ?? new AbortController().signal;
+  }
+
   get expired(): boolean {
     return this.remaining === 0;
   }
@@ -72,6 +76,17 @@ export class Deadline {
       await this.next([changes]);
     }
     return true;
+  }
+
+  /** Waits for work that can't itself be interrupted, and throws a timeout when the deadline passes first. */
+  async race<T>(work: Promise<T>): Promise<T> {
+    const finished: Subscribe = (listener) => {
+      work.then(listener, listener);
+      return () => {};
+    };
+    work.catch(() => {});
+    if (!(await this.next([finished]))) throw this.timeout();
+    return work;
   }
 
   #cancellation(): TillerError {

@@ -51,6 +51,11 @@ function explain(error: unknown): TillerError | undefined {
   return undefined;
 }
 
+/** A fault of ours, as against a refusal or a state of the machine. */
+export function isFault(error: unknown): boolean {
+  return explain(error) === undefined;
+}
+
 export function toFailure(error: unknown): Failure {
   const known =
     explain(error) ??

@@ -6,6 +6,9 @@ export class Turns {
   readonly #queue: symbol[] = [];
   readonly #advanced = new Emitter();
 
+  /** `atOnce` above 1 makes it a pool. */
+  constructor(private readonly atOnce = 1) {}
+
   get busy(): boolean {
     return this.#queue.length > 0;
   }
@@ -13,11 +16,11 @@ export class Turns {
   async take<T>(deadline: Deadline, work: () => Promise<T>): Promise<T> {
     const ticket = Symbol();
     this.#queue.push(ticket);
+    const isDue = () => this.#queue.indexOf(ticket) < this.atOnce;
     try {
-      if (this.#queue[0] !== ticket) {
+      if (!isDue()) {
         deadline.step('waiting for an earlier request to the same place');
-        if (!(await deadline.until(this.#advanced.subscribe, () => this.#queue[0] === ticket)))
-          throw deadline.timeout();
+        if (!(await deadline.until(this.#advanced.subscribe, isDue))) throw deadline.timeout();
       }
       return await work();
     } finally {

@@ -5,12 +5,13 @@ import { Emitter } from '../core/emitter.ts';
 import { messageOf } from '../core/errors.ts';
 import { maskKeys } from '../core/keys.ts';
 import { sendSignal } from '../process/identity.ts';
+import { isFolder } from '../process/programs.ts';
 import { endProcesses } from '../terminal/ending.ts';
 import { lastBytes } from '../terminal/output/bytes.ts';
 import { plainText } from '../terminal/output/text-page.ts';
 import { Pattern } from '../terminal/pattern.ts';
-import { isFolder, scriptShell } from '../terminal/shell/locate.ts';
-import type { Check, CheckResult } from './goal.ts';
+import { scriptShell } from '../terminal/shell/locate.ts';
+import type { CheckResult, CommandCheck } from './goal.ts';
 
 /** `output_matches` sees this much of the start of a check's output, and as much of its end. */
 const KEPT_BYTES = 2 * 1024 * 1024;
@@ -37,11 +38,10 @@ export function endCheckProcesses(marker: string): Promise<unknown> {
 
 /** Runs a check in a fresh shell that reads no dotfile and has no terminal. Throws only when it is cancelled. */
 export async function runCheck(
-  check: Check,
+  check: CommandCheck,
   place: CheckPlace,
   signal: AbortSignal,
-): Promise<Omit<CheckResult, 'criterion'>> {
-  const startedAt = Date.now();
+): Promise<Omit<CheckResult, 'criterion' | 'durationMs'>> {
   const { exitCode, failure, text } = await execute(check, place, new Deadline(check.timeoutSeconds * 1000, signal));
   const problem =
     failure ?? (exitCode === check.exitCode ? mismatch(check, text) : `exited with ${exitCode}, not ${check.exitCode}`);
@@ -49,11 +49,10 @@ export async function runCheck(
     problem,
     exitCode,
     output: lastBytes(maskKeys(lastBytes(text, SHOWN_BYTES * 4)), SHOWN_BYTES),
-    durationMs: Date.now() - startedAt,
   };
 }
 
-function mismatch({ outputMatches }: Check, text: string): string | null {
+function mismatch({ outputMatches }: CommandCheck, text: string): string | null {
   try {
     if (outputMatches === undefined || new Pattern(outputMatches, 'output_matches').test(text)) return null;
     return `printed nothing that matches /${outputMatches}/`;
@@ -62,7 +61,11 @@ function mismatch({ outputMatches }: Check, text: string): string | null {
   }
 }
 
-async function execute({ command, timeoutSeconds }: Check, { cwd, env, marker }: CheckPlace, deadline: Deadline) {
+async function execute(
+  { command, timeoutSeconds }: CommandCheck,
+  { cwd, env, marker }: CheckPlace,
+  deadline: Deadline,
+) {
   const outcome: { exitCode: number | null; failure?: string } = { exitCode: null };
   if (!isFolder(cwd)) return { ...outcome, failure: `could not run, because the folder ${cwd} has gone`, text: '' };
   const clean = Object.fromEntries(Object.entries(env).filter(([name]) => !SHELL_HOOKS.test(name)));

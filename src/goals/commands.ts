@@ -4,41 +4,23 @@ import { commandsOf } from '../core/command.ts';
 import { MAX_WAIT_MS } from '../core/deadline.ts';
 import { TillerError } from '../core/errors.ts';
 import { maskKeys } from '../core/keys.ts';
-import { clientId, confirm, FAMILY, PERMISSION, systemText } from '../terminal/commands/shared.ts';
-import { Pattern } from '../terminal/pattern.ts';
+import { clientId, confirm, FAMILY, PERMISSION } from '../terminal/commands/shared.ts';
 import type { Supervisor } from '../terminal/supervisor.ts';
 import type { Terminals } from '../terminal/terminals.ts';
-import { FINAL_STATUSES, type Goal, type GoalStart } from './goal.ts';
+import { criterion, fixCriterion, prose } from './criteria.ts';
+import { FINAL_STATUSES, type Goal } from './goal.ts';
 import type { Goals } from './goals.ts';
 import { criteriaOf, unprovenCriteria } from './proof.ts';
 import { goalFields, goalSummary, presentCriteria, presentGoal, presentGoalList, stepFields } from './replies.ts';
 import { goalReport } from './report.ts';
-import { evidenceNotFound, observeCommand } from './work.ts';
+import { observeCommand, observeOperation } from './work.ts';
 
 const define = commandsOf<{ goals: Goals; terminals: Terminals; supervisor: Supervisor }>();
 
 const GOALS_IN_A_LIST = 100;
 
-const prose = z.string().trim().min(1, 'must not be empty').max(4000);
 const goalId = z.string().min(1).max(200).describe("The goal's id.");
 const waitMs = z.int().min(0).default(MAX_WAIT_MS).describe('How long to wait for checks that are running.');
-
-const check = z.strictObject({
-  command: systemText.trim().min(1, 'must not be empty').max(20_000),
-  exit_code: z.int().min(0).max(255).default(0),
-  output_matches: z.string().min(1).max(2048).optional(),
-  timeout_seconds: z.int().min(1).max(3600).default(300),
-});
-
-const criterion = z.union([prose, z.strictObject({ text: prose, check: check.optional() })]);
-
-function toCriterion(given: z.output<typeof criterion>, index: number): GoalStart['criteria'][number] {
-  const { text, check } = typeof given === 'string' ? { text: given, check: undefined } : given;
-  if (!check) return { text: maskKeys(text) };
-  if (check.output_matches) new Pattern(check.output_matches, `acceptance_criteria.${index}.check.output_matches`);
-  const { command, exit_code: exitCode, output_matches: outputMatches, timeout_seconds: timeoutSeconds } = check;
-  return { text: maskKeys(text), check: { command, exitCode, outputMatches, timeoutSeconds } };
-}
 
 const start = define({
   name: 'goal.start',
@@ -57,7 +39,7 @@ const start = define({
       .min(1, 'needs at least one criterion')
       .max(50)
       .describe(
-        'Each is a string, or {text, check} where check.command must exit with exit_code and print output_matches.',
+        'Each is a string, or {text, check} where check.command must exit with exit_code and print output_matches, or the Script spec check.script must pass all its assertions.',
       ),
     autonomy: z
       .enum(['supervised', 'autonomous'])
@@ -95,14 +77,15 @@ const start = define({
   },
   async handle(args, { goals, terminals: { sessions }, supervisor, caller }) {
     const { session_id, client_id, autonomy } = args;
-    const criteria = args.acceptance_criteria.map(toCriterion);
     const given = session_id === undefined ? undefined : sessions.use({ session_id, client_id }, caller);
     await given?.requireShell().refreshCwd();
     const site = given?.site ?? sessions.siteFor({}, caller);
     const asker = { origin: caller.origin, confirm: args.confirm || autonomy === 'autonomous', tool: 'os_goal_start' };
-    for (const check of criteria.flatMap(({ check }) => check ?? [])) {
-      supervisor.vetText(check.outputMatches ?? '', asker);
-      await supervisor.vetScript(check.command, site, asker);
+    const criteria = [];
+    for (const [index, each] of args.acceptance_criteria.entries()) {
+      criteria.push(
+        await fixCriterion(each, `acceptance_criteria.${index}.check`, { site, asker, supervisor, apps: goals.apps }),
+      );
     }
 
     const session = given ?? sessions.create({ client_id }, caller);
@@ -156,7 +139,9 @@ const update = define({
       )
       .max(100)
       .optional()
-      .describe('criterion counts from 0. With the command_id of work in this goal, Tiller attaches its real result.'),
+      .describe(
+        'criterion counts from 0. With the command_id or operation_id of work in this goal, Tiller attaches its real result.',
+      ),
     next_action: prose.optional().describe('What you will do next.'),
     status: z
       .enum(['active', ...FINAL_STATUSES])
@@ -186,12 +171,15 @@ const update = define({
       const last = goal.start.criteria.length - 1;
       if (criterion > last)
         throw invalidArgument(`${field}.criterion`, `this goal's criteria count from 0 to ${last}.`);
-      if (operation_id !== undefined) throw evidenceNotFound(`${field}.operation_id`, operation_id);
+      const operation =
+        operation_id === undefined
+          ? undefined
+          : observeOperation(goal, operation_id, goals.apps, `${field}.operation_id`);
       const command =
         command_id === undefined
           ? undefined
           : observeCommand(goal, command_id, terminals.sessions, `${field}.command_id`);
-      return { criterion, note: maskKeys(note), command };
+      return { criterion, note: maskKeys(note), command, operation };
     });
 
     if (evidence.length > 0 || next_action) {

@@ -5,12 +5,16 @@ const FORMAT = 1;
 
 export const FINAL_STATUSES = ['completed', 'blocked', 'failed', 'cancelled'] as const;
 
-const checkSchema = z.object({
+const commandCheck = z.object({
   command: z.string(),
   exitCode: z.int(),
   outputMatches: z.string().optional(),
   timeoutSeconds: z.number(),
 });
+
+const scriptCheck = z.object({ name: z.string(), script: z.record(z.string(), z.unknown()) });
+
+const checkSchema = z.union([commandCheck, scriptCheck]);
 
 const startSchema = z.object({
   type: z.literal('start'),
@@ -53,6 +57,8 @@ const evidenceSchema = z.object({
   criterion: z.int(),
   note: z.string(),
   command: z.object({ id: z.string(), text: z.string(), exitCode: z.int().nullable(), output: z.string() }).optional(),
+  /** An Intent or a Script. */
+  operation: z.object({ id: z.string(), text: z.string(), status: z.string(), output: z.string() }).optional(),
 });
 
 const checkResultSchema = z.object({
@@ -62,6 +68,8 @@ const checkResultSchema = z.object({
   exitCode: z.int().nullable(),
   output: z.string(),
   durationMs: z.number(),
+  /** The run of a Script check, whose evidence can be exported. */
+  operationId: z.string().optional(),
 });
 
 const endSchema = z.object({
@@ -91,6 +99,7 @@ const entrySchema = z.discriminatedUnion('type', [
 type Entry = z.output<typeof entrySchema>;
 export type GoalStart = z.output<typeof startSchema>;
 export type Check = z.output<typeof checkSchema>;
+export type CommandCheck = z.output<typeof commandCheck>;
 export type Evidence = z.output<typeof evidenceSchema>;
 export type CheckResult = z.output<typeof checkResultSchema>;
 export type Step = z.output<typeof stepSchema> & { result?: z.output<typeof resultSchema> };

@@ -9,9 +9,10 @@ import { listFolder, PRIVATE_FOLDER } from '../core/files.ts';
 import { maskKeys } from '../core/keys.ts';
 import type { Logger } from '../core/logger.ts';
 import type { Events } from '../events/events.ts';
+import { isFolder } from '../process/programs.ts';
 import type { Session } from '../terminal/session.ts';
 import type { Sessions } from '../terminal/sessions.ts';
-import { isFolder } from '../terminal/shell/locate.ts';
+import type { AppWork } from './app-work.ts';
 import { type CheckPlace, endCheckProcesses, runCheck } from './check.ts';
 import { Environments } from './environments.ts';
 import { type CheckResult, type FinalStatus, Goal, type GoalStart } from './goal.ts';
@@ -31,6 +32,7 @@ export class Goals {
   constructor(
     private readonly config: ConfigFolder,
     private readonly sessions: Sessions,
+    readonly apps: AppWork,
     private readonly events: Events,
     private readonly logger: Logger,
   ) {
@@ -174,7 +176,13 @@ export class Goals {
   async #runChecks(goal: Goal, place: CheckPlace, signal: AbortSignal): Promise<void> {
     const results: CheckResult[] = [];
     for (const [criterion, { check }] of goal.start.criteria.entries()) {
-      if (check) results.push({ criterion, ...(await runCheck(check, place, signal)) });
+      if (!check) continue;
+      const startedAt = Date.now();
+      const outcome =
+        'script' in check
+          ? await this.apps.runScript(check.script, place, signal)
+          : await runCheck(check, place, signal);
+      results.push({ criterion, exitCode: null, ...outcome, durationMs: Date.now() - startedAt });
     }
     if (this.refresh(goal).end) return;
     goal.record({ type: 'checked', at: Date.now(), results });

@@ -1,5 +1,5 @@
 import { maskKeys } from '../core/keys.ts';
-import type { Goal } from './goal.ts';
+import type { Check, Goal } from './goal.ts';
 
 /** Weakest first. */
 const PROOFS = ['refuted', 'none', 'claimed', 'observed', 'verified'] as const;
@@ -19,21 +19,30 @@ export function staleness({ steps, checkedAtStep }: Goal): string {
     : '';
 }
 
+const nameOf = (check: Check) => ('script' in check ? `the Script \`${check.name}\`` : `\`${check.command}\``);
+
 /** How far each criterion is proven. Only Tiller's own run of a check verifies or refutes one. */
 export function criteriaOf(goal: Goal): CriterionState[] {
   return goal.start.criteria.map(({ text, check }, index): CriterionState => {
     const state = (proof: Proof, detail: string) => ({ text, proof, detail: maskKeys(detail.trimEnd()) });
     const result = goal.checks.get(index);
-    if (result?.problem)
-      return state('refuted', `\`${check?.command}\` ${result.problem}.${staleness(goal)}\n${result.output}`);
-    if (result)
-      return state(
-        'verified',
-        `Tiller ran \`${check?.command}\`, and it passed with exit code ${result.exitCode}.${staleness(goal)}`,
-      );
+    if (check && result) {
+      const run = result.operationId ? ` (${result.operationId})` : '';
+      if (result.problem)
+        return state('refuted', `${nameOf(check)}${run} ${result.problem}.${staleness(goal)}\n${result.output}`);
+      const how = run ? 'all its assertions passed' : `it passed with exit code ${result.exitCode}`;
+      return state('verified', `Tiller ran ${nameOf(check)}${run}, and ${how}.${staleness(goal)}`);
+    }
 
     const evidence = goal.evidence.filter(({ criterion }) => criterion === index);
-    const { note, command } = evidence.findLast((item) => item.command) ?? evidence.at(-1) ?? {};
+    const { note, command, operation } =
+      evidence.findLast((item) => item.command ?? item.operation) ?? evidence.at(-1) ?? {};
+    if (operation && !command) {
+      return state(
+        'observed',
+        `${note}\n${operation.id} (${operation.text}) was ${operation.status}.\n${operation.output}`,
+      );
+    }
     if (command) {
       const outcome = command.exitCode === null ? 'had not ended' : `ended with exit code ${command.exitCode}`;
       return state('observed', `${note}\n${command.id} \`${command.text}\` ${outcome}.\n${command.output}`);
@@ -41,7 +50,7 @@ export function criteriaOf(goal: Goal): CriterionState[] {
     if (note !== undefined) return state('claimed', note);
     return state(
       'none',
-      check ? `Tiller runs \`${check.command}\` when the goal is set to completed.` : 'No evidence yet.',
+      check ? `Tiller runs ${nameOf(check)} when the goal is set to completed.` : 'No evidence yet.',
     );
   });
 }

@@ -4,7 +4,7 @@ import { criteriaOf, type Proof, staleness, weakestProof } from './proof.ts';
 
 const MEANINGS: Record<Proof, string> = {
   verified: 'Tiller ran the check, and it passed',
-  observed: 'the agent pointed to a command that really ran; Tiller did not judge it',
+  observed: 'the agent pointed to work that really ran; Tiller did not judge it',
   claimed: "the agent's word alone",
   none: 'no evidence',
   refuted: 'Tiller ran the check, and it failed',
@@ -48,22 +48,36 @@ function evidenceFor(goal: Goal, index: number): string[] {
   const parts: string[] = [];
   const check = goal.start.criteria[index]?.check;
   const result = goal.checks.get(index);
-  if (check && result) {
+  if (check && 'script' in check) {
+    const outcome = result?.problem ? `failed: it ${text(result.problem)}` : 'passed';
+    const run =
+      result &&
+      `Tiller ran the Script ${code(check.name)} as ${code(result.operationId ?? '')} (${duration(result.durationMs)}). It ${outcome}.${staleness(goal)}`;
+    parts.push(
+      run ?? `The Script ${code(check.name)} has not been run.`,
+      ...(result?.output ? [block(result.output)] : []),
+    );
+  } else if (check && result) {
     const matched = check.outputMatches === undefined ? '' : ` and output matching ${code(check.outputMatches)}`;
     const outcome = result.problem
       ? `failed: it ${text(result.problem)}`
       : `passed, with exit code ${result.exitCode}${matched}`;
     parts.push(
       `Tiller ran this in a fresh shell (${duration(result.durationMs)}). It ${outcome}.${staleness(goal)}`,
-      block(check.command, result.output),
+      block(`$ ${check.command}\n${result.output}`),
     );
   } else if (check) {
-    parts.push('This check has not been run.', block(check.command, ''));
+    parts.push('This check has not been run.', block(`$ ${check.command}`));
   }
-  for (const { note, command } of goal.evidence.filter(({ criterion }) => criterion === index)) {
+  for (const { note, command, operation } of goal.evidence.filter(({ criterion }) => criterion === index)) {
     parts.push(`The agent noted: ${text(note)}`);
     const outcome = command?.exitCode === null ? 'had not ended' : `ended with exit code ${command?.exitCode}`;
-    if (command) parts.push(`Command ${command.id} ${outcome}.`, block(command.text, command.output));
+    if (command) parts.push(`Command ${command.id} ${outcome}.`, block(`$ ${command.text}\n${command.output}`));
+    if (operation)
+      parts.push(
+        `Operation ${code(operation.id)} was ${operation.status}.`,
+        block(`${operation.text}\n${operation.output}`),
+      );
   }
   return parts.length > 0 ? parts : ['No evidence.'];
 }
@@ -87,8 +101,8 @@ function code(content: string): string {
   return fence.length > 1 ? `${fence} ${oneLine(content)} ${fence}` : `\`${oneLine(content) || ' '}\``;
 }
 
-function block(command: string, output: string): string {
-  const body = `$ ${command}\n${output}`.replace(/[^\P{Cc}\t\n]/gu, ' ').trimEnd();
+function block(content: string): string {
+  const body = content.replace(/[^\P{Cc}\t\n]/gu, ' ').trimEnd();
   const fence = fenceFor(body, 3);
   return `${fence}text\n${body}\n${fence}`;
 }

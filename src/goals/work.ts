@@ -6,6 +6,7 @@ import { lastBytes } from '../terminal/output/bytes.ts';
 import { Reader } from '../terminal/reader.ts';
 import type { Session } from '../terminal/session.ts';
 import type { Sessions } from '../terminal/sessions.ts';
+import type { AppWork } from './app-work.ts';
 import { SHOWN_BYTES } from './check.ts';
 import type { Evidence, Goal } from './goal.ts';
 
@@ -59,7 +60,16 @@ export function observeCommand(goal: Goal, commandId: string, sessions: Sessions
   };
 }
 
-export function evidenceNotFound(field: string, id: string): TillerError {
+/** The real status of an Intent or a Script that began during the goal. */
+export function observeOperation(goal: Goal, id: string, apps: AppWork, field: string): Evidence['operation'] {
+  const found = apps.describe(id);
+  if (found && found.startedAtMs >= goal.start.at)
+    return { id, text: found.text, status: found.status, output: found.output };
+  const message = `${field}: ${id} is no Intent or Script that began during this goal. Nothing was recorded.`;
+  throw new TillerError('evidence_not_found', message, { field });
+}
+
+function evidenceNotFound(field: string, id: string): TillerError {
   const message = `${field}: ${id} is not work that was done during this goal, in its session. Nothing was recorded. Pass the command_id of an os_run that had this goal_id.`;
   return new TillerError('evidence_not_found', message, { field });
 }

@@ -24,6 +24,7 @@ import { ringDoorbell, watchFolder } from './watch.ts';
 const CHECK_EVERY_MS = 100;
 const REPLY_TIMEOUT_MS = MAX_WAIT_MS + 8000;
 const MAX_SENDS = 3;
+const MAY_HAVE_RUN = { may_have_run: true };
 
 interface Waiting {
   runtime: RuntimeIdentity;
@@ -46,7 +47,7 @@ export class MailboxClient {
   #checker: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly config: ConfigFolder,
+    readonly config: ConfigFolder,
     private readonly runtimeScript: string,
   ) {
     this.#paths = new MailboxPaths(config);
@@ -143,7 +144,8 @@ export class MailboxClient {
       if (reply === undefined) continue;
       const waiting = this.#take(number);
       removeFile(path);
-      if (reply === '') waiting?.reject(diskFull('for the reply, though the request itself may have run'));
+      if (reply === '')
+        waiting?.reject(diskFull('for the reply, though the request itself may have run', MAY_HAVE_RUN));
       else waiting?.resolve(reply.startsWith(`{"ok":false,"error":"${NOT_RUN}"`) ? undefined : reply);
     }
   }
@@ -162,7 +164,7 @@ export class MailboxClient {
       } else if (age > REQUEST_LIFETIME_MS && withdraw()) {
         this.#take(number)?.reject(unresponsive(runtime, 'did not take the request, so it never ran'));
       } else if (age > REQUEST_LIFETIME_MS + REPLY_TIMEOUT_MS) {
-        this.#take(number)?.reject(unresponsive(runtime, 'took the request and never replied'));
+        this.#take(number)?.reject(unresponsive(runtime, 'took the request and never replied', MAY_HAVE_RUN));
       }
     }
   }
@@ -213,10 +215,11 @@ function runtimeLost(): TillerError {
     'runtime_lost',
     'The runtime died during this request, which may or may not have run. Its shells are gone and their output is ' +
       'kept. The next call starts a new runtime.',
+    MAY_HAVE_RUN,
   );
 }
 
-function unresponsive({ pid }: RuntimeIdentity, what: string): TillerError {
+function unresponsive({ pid }: RuntimeIdentity, what: string, details = {}): TillerError {
   const message = `The runtime (pid ${pid}) ${what}. If it stays silent, run \`tiller runtime stop --force\`.`;
-  return new TillerError('runtime_unresponsive', message);
+  return new TillerError('runtime_unresponsive', message, details);
 }

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { ProcessIdentity } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { Deadline } from '../core/deadline.ts';
@@ -15,6 +16,8 @@ const RUNTIME_FLAGS = ['--max-semi-space-size=2'];
 export interface RuntimeIdentity extends ProcessIdentity, Build {
   id: string;
 }
+
+export const runtimeScriptIn = (dist: string) => join(dist, 'runtime.cjs');
 
 export function runtimeId({ pid, started }: ProcessIdentity): string {
   return `${pid}@${started}`;

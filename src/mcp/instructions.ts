@@ -1,6 +1,6 @@
 /** Some clients show only the first 512 characters, so those stand alone. */
 export const INSTRUCTIONS = [
-  'Tiller gives you persistent shells, and goals that it verifies. os_run returns the output and true exit code of a command.',
+  'Tiller gives you persistent shells, browsers (run), and goals that it verifies. os_run returns the output and true exit code of a command.',
   'done:false means it is still running: wait with os_read_output or answer with os_send_input, whose reply never means done.',
   'Asked to work until something is done? Call os_goal_start with autonomy:"autonomous" and a check for each criterion,',
   'pass goal_id with every command, and go on until os_goal_update accepts status:"completed".',
@@ -13,6 +13,10 @@ export const INSTRUCTIONS = [
   'Give a server or a watcher a session of its own (os_create_session), and read vim or top with format:"screen".',
   "Sessions outlive this connection and may be shared: check os_list_sessions before using one that you didn't create.",
   'If you have a stable id for this chat, pass it as client_id in every call.',
+  '',
+  'For a web app, call run with command web-open and extract null. Every action replies with what is on screen and what',
+  'changed. Select by nodeRef, or by text, role, label and within. For a flow that needs evidence, start an intent on',
+  "web-open's target; for a fixed one, a script. capabilities gives each contract. Never repeat an ambiguous action: observe.",
   '',
   'On confirmation_required, ask the person, and only after their yes repeat the call with confirm:true.',
   "guard_refused and secret_refused are final: don't look for another way to do the same thing.",

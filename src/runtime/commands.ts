@@ -1,9 +1,10 @@
 import { z } from 'zod';
+import type { Apps } from '../apps/apps.ts';
 import { commandsOf, type Declaration } from '../core/command.ts';
 import type { Settings } from '../core/settings.ts';
 import type { Terminals } from '../terminal/terminals.ts';
 
-const define = commandsOf<{ terminals: Terminals; settings: Settings }>();
+const define = commandsOf<{ terminals: Terminals; apps: Apps; settings: Settings }>();
 
 const noInput = z.strictObject({});
 
@@ -35,7 +36,7 @@ const start: Declaration = {
 
 const stop: Declaration = {
   name: 'runtime.stop',
-  summary: 'End every session and stop the runtime. Output stays readable.',
+  summary: 'End every session, browser and operation, and stop the runtime. Output and evidence stay readable.',
   effect: 'destroys',
   input: z.strictObject({ force: z.boolean().optional().describe("Kill a runtime that doesn't answer.") }),
   cli: { examples: ['tiller runtime stop'] },
@@ -62,10 +63,11 @@ const describe = define({
   summary: 'Say what the runtime holds.',
   effect: 'reads',
   input: noInput,
-  handle: (_, { terminals, settings }) => ({
+  handle: (_, { terminals, apps, settings }) => ({
     uptime_seconds: Math.round(process.uptime()),
     memory_mib: Math.round(process.memoryUsage.rss() / 2 ** 20),
     sessions: terminals.sessions.live().length,
+    ...apps.holdings,
     settings_problems: settings.problems,
   }),
 });

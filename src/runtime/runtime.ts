@@ -1,5 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Apps } from '../apps/apps.ts';
+import { GoalWork } from '../apps/goal-work.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { TillerError } from '../core/errors.ts';
 import { PRIVATE_FOLDER } from '../core/files.ts';
@@ -8,16 +10,17 @@ import { Settings } from '../core/settings.ts';
 import { VERSION } from '../core/version.ts';
 import { Events } from '../events/events.ts';
 import { Goals } from '../goals/goals.ts';
-import { MailboxServer } from '../mailbox/server.ts';
+import { type Handler, MailboxServer } from '../mailbox/server.ts';
 import { Terminals } from '../terminal/terminals.ts';
 import { dispatcher } from './dispatch.ts';
+import { scriptTools } from './script-tools.ts';
 import { runtimeSettings, settingsSections } from './settings.ts';
 import { RuntimeSupervisor } from './supervisor.ts';
 import type { Services } from './table.ts';
 
 const TIDY_EVERY_MS = 1000;
 
-/** The one process of a config folder that holds shells. It goes when it has had nothing to hold for a while. */
+/** The one process of a config folder that holds shells, browsers and operations. It goes when it has had nothing to hold for a while. */
 export class Runtime {
   readonly #services: Services;
   readonly #timer: NodeJS.Timeout;
@@ -33,11 +36,13 @@ export class Runtime {
     const settings = new Settings(config.settings, settingsSections, logger);
     const events = new Events(config, logger);
     const terminals = new Terminals(config, settings, logger);
-    const goals = new Goals(config, terminals.sessions, events, logger);
+    const tools = scriptTools((request, signal) => dispatch(request, signal));
+    const apps = new Apps(config, settings, tools, logger);
+    const goals = new Goals(config, terminals.sessions, new GoalWork(apps), events, logger);
     const supervisor = new RuntimeSupervisor(config, settings, events, terminals.sessions, goals);
-    this.#services = { settings, events, terminals, goals, supervisor };
+    this.#services = { settings, events, terminals, goals, apps, supervisor };
     this.#timer = setInterval(() => this.#tidy(), TIDY_EVERY_MS);
-    const dispatch = dispatcher(this.#services, logger);
+    const dispatch: Handler = dispatcher(this.#services, logger);
     mailbox.serve((request, signal) => {
       // Asking whether the runtime is still there must not be what keeps it.
       if (request.command !== 'runtime.describe') this.#neededAt = performance.now();
@@ -60,7 +65,8 @@ export class Runtime {
     clearInterval(this.#timer);
     this.mailbox.stopTaking();
     try {
-      await Promise.all([this.#services.terminals.stop(), this.#services.goals.stop()]);
+      const { terminals, goals, apps } = this.#services;
+      await Promise.all([terminals.stop(), goals.stop(), apps.stop()]);
       await this.mailbox.close(new TillerError('runtime_stopped', 'The runtime was stopped during this request.'));
     } catch (error) {
       this.logger.error('stopping', error);
@@ -73,12 +79,14 @@ export class Runtime {
       void this.stop('its config folder was deleted or taken over');
       return;
     }
-    const { settings, events, terminals, goals } = this.#services;
+    const { settings, events, terminals, goals, apps } = this.#services;
     this.mailbox.tidy();
     events.collect();
     terminals.tidy();
     goals.tidy();
-    if (this.mailbox.busy || goals.busy || terminals.sessions.live().length > 0) this.#neededAt = performance.now();
+    apps.tidy();
+    const holdsSomething = this.mailbox.busy || goals.busy || apps.busy || terminals.sessions.live().length > 0;
+    if (holdsSomething) this.#neededAt = performance.now();
     const idleMs = performance.now() - this.#neededAt;
     if (idleMs > settings.get(runtimeSettings).idleSeconds * 1000) void this.stop('nothing is left to hold');
   }

@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { appSettings } from '../apps/settings.ts';
+import { browserSettings } from '../browser/settings.ts';
 import { guardSettings } from '../guard/settings.ts';
 import { terminalSettings } from '../terminal/settings.ts';
 
@@ -9,4 +11,4 @@ export const runtimeSettings = {
   }),
 };
 
-export const settingsSections = [terminalSettings, guardSettings, runtimeSettings];
+export const settingsSections = [terminalSettings, guardSettings, browserSettings, appSettings, runtimeSettings];

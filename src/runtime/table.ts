@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import type { Apps } from '../apps/apps.ts';
+import { appTools } from '../apps/tools.ts';
 import type { Catalogue, InputSchema } from '../core/catalogue.ts';
 import type { Command, Declaration } from '../core/command.ts';
 import type { Settings } from '../core/settings.ts';
@@ -12,11 +14,14 @@ import type { Supervisor } from '../terminal/supervisor.ts';
 import type { Terminals } from '../terminal/terminals.ts';
 import { runtimeCommands } from './commands.ts';
 
+export { appIndex } from '../apps/commands/discovery.ts';
+
 export interface Services {
   settings: Settings;
   events: Events;
   terminals: Terminals;
   goals: Goals;
+  apps: Apps;
   supervisor: Supervisor;
 }
 
@@ -24,6 +29,7 @@ export interface Services {
 export const table: readonly (Command<Services> | Declaration)[] = [
   ...terminalCommands,
   ...goalCommands,
+  ...appTools,
   ...guardCommands,
   ...eventCommands,
   ...runtimeCommands,

@@ -1,9 +1,10 @@
 import { statSync } from 'node:fs';
 import type { Caller } from '../core/caller.ts';
 import { TillerError } from '../core/errors.ts';
+import { isFolder } from '../process/programs.ts';
 import type { Session } from './session.ts';
 import type { Sessions } from './sessions.ts';
-import { checkFolder, isFolder } from './shell/locate.ts';
+import { checkFolder } from './shell/locate.ts';
 
 interface Owner {
   current: Session;

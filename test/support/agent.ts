@@ -33,7 +33,8 @@ export class Agent {
   async attempt(name: string, args: Args = {}, signal?: AbortSignal) {
     const { content, isError } = await this.client.callTool({ name, arguments: args }, { signal });
     const reply = JSON.parse(content[0]?.type === 'text' ? content[0].text : '');
-    if (Boolean(isError) === reply.ok) throw new Error(`isError is ${isError} for ${JSON.stringify(reply)}`);
+    const isGood = 'execution' in reply ? reply.failureStage === undefined : reply.ok;
+    if (Boolean(isError) === isGood) throw new Error(`isError is ${isError} for ${JSON.stringify(reply)}`);
     return reply;
   }
 

@@ -1,5 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import type { TestContext } from 'vitest';
+import { locateBrowser } from '../../src/browser/locate.ts';
+import { currentEnvironment } from '../../src/core/caller.ts';
+import { quietly } from '../../src/core/files.ts';
 
 const program = (name: string, from = name) => ({
   present: () => spawnSync('/bin/sh', ['-c', `command -v ${name}`]).status === 0,
@@ -18,6 +21,10 @@ const NEEDS = {
   lsof: program('lsof'),
   ps: program('ps', 'procps'),
   python3: program('python3'),
+  chromium: {
+    present: () => quietly(() => locateBrowser(undefined, currentEnvironment())) !== undefined,
+    remedy: 'apt install chromium, or brew install --cask google-chrome',
+  },
   linux: { present: () => process.platform === 'linux', remedy: 'run the tests on Linux' },
   root: {
     present: () => process.getuid?.() === 0,

@@ -1,8 +1,6 @@
 import { accessSync, constants, statSync } from 'node:fs';
-import { delimiter, join, resolve } from 'node:path';
 import { errnoOf, TillerError } from '../../core/errors.ts';
-
-const FALLBACK_PATH = '/usr/local/bin:/usr/bin:/bin';
+import { findProgram } from '../../process/programs.ts';
 
 type Env = Record<string, string>;
 
@@ -18,14 +16,6 @@ export function checkFolder(path: string): string {
     if (errno === undefined) throw error;
     const problem = errno === 'EACCES' ? "can't be entered: permission denied" : "doesn't exist";
     throw new TillerError('cwd_not_found', `The folder ${path} ${problem}. Give another as cwd.`, { field: 'cwd' });
-  }
-}
-
-export function isFolder(path: string): boolean {
-  try {
-    return Boolean(checkFolder(path));
-  } catch {
-    return false;
   }
 }
 
@@ -47,19 +37,4 @@ export function defaultShell(env: Env): string {
 /** The shell for a script that no terminal runs. Such scripts are written for bash, whatever the user's own shell is. */
 export function scriptShell(env: Env): string {
   return findProgram('bash', env, '/') ?? '/bin/sh';
-}
-
-function findProgram(program: string, env: Env, cwd: string): string | undefined {
-  const folders = `${env.PATH ?? ''}${delimiter}${FALLBACK_PATH}`.split(delimiter).filter(Boolean);
-  const candidates = program.includes('/') ? [program] : folders.map((folder) => join(folder, program));
-  return candidates.map((candidate) => resolve(cwd, candidate)).find(isExecutable);
-}
-
-function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }

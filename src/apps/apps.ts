@@ -1,0 +1,143 @@
+import { join } from 'node:path';
+import type { Caller } from '../core/caller.ts';
+import type { ConfigFolder } from '../core/config-folder.ts';
+import { Deadline } from '../core/deadline.ts';
+import { isFault, TillerError } from '../core/errors.ts';
+import type { Logger } from '../core/logger.ts';
+import type { Settings } from '../core/settings.ts';
+import { scriptCatalog } from './commands/discovery.ts';
+import { findCommand } from './commands/table.ts';
+import type { AppContext, Result } from './contract/command.ts';
+import type { Target } from './contract/target.ts';
+import { Operations } from './evidence/operations.ts';
+import type { EvidenceRecord, Namespace } from './evidence/record.ts';
+import { Shelf } from './evidence/shelf.ts';
+import { Extractor } from './extract/extractor.ts';
+import type { Envelope } from './front/envelope.ts';
+import { Browsers } from './hosts/browsers.ts';
+import type { Place } from './hosts/place.ts';
+import { Intents } from './intent/intents.ts';
+import { Repeats } from './run/repeats.ts';
+import { type Invocation, invoke } from './run/request.ts';
+import { respond } from './run/respond.ts';
+import { Responses } from './run/responses.ts';
+import type { Tools } from './script/calls.ts';
+import { Scripts } from './script/scripts.ts';
+import { appSettings } from './settings.ts';
+
+/** Leaves an extraction its time before an MCP client gives up. */
+const RUN_MS = 45_000;
+
+/** Downloads are written by a host, so their shelf is looked at this often whatever we wrote. */
+const ARTIFACT_TRIM_TICKS = 60;
+
+/** Everything that the runtime holds for apps. */
+export class Apps {
+  readonly browsers: Browsers;
+  readonly operations: Operations;
+  readonly intents: Intents;
+  readonly scripts: Scripts;
+  readonly responses: Responses;
+  /** Screenshots and downloads that were given no place of their own. */
+  readonly artifacts: Shelf;
+  readonly #savedReplies: Shelf;
+  readonly #extractor = new Extractor();
+  readonly #repeats = new Repeats();
+  readonly #stopping = new AbortController();
+  #ticks = 0;
+
+  constructor(
+    readonly config: ConfigFolder,
+    settings: Settings,
+    /** The terminal tools, as Scripts reach them. */
+    readonly tools: Tools,
+    readonly logger: Logger,
+  ) {
+    const limits = () => settings.get(appSettings);
+    const isLive = (kind: string, id: string) => (kind === 'intent' ? this.intents : this.scripts).live.has(id);
+    this.operations = new Operations(config.data, () => limits().evidenceMiB, isLive);
+    this.artifacts = new Shelf(join(config.data, 'artifacts'), () => limits().artifactsMiB);
+    this.#savedReplies = new Shelf(join(config.data, 'responses'), () => limits().responsesMiB);
+    this.responses = new Responses(this.#savedReplies);
+    this.browsers = new Browsers(config.data, this.artifacts.path, settings, logger);
+    this.intents = new Intents(this);
+    this.scripts = new Scripts(this);
+  }
+
+  get holdings() {
+    return { browsers: this.browsers.live.length, operations: this.intents.live.size + this.scripts.live.size };
+  }
+
+  get busy(): boolean {
+    return Object.values(this.holdings).some((count) => count > 0);
+  }
+
+  run(request: unknown, caller: Caller): Promise<Envelope> {
+    const execute = (invocation: Invocation) => this.execute(invocation, { caller, deadline: this.deadline() });
+    return respond(request, { caller, extractor: this.#extractor, responses: this.responses, execute });
+  }
+
+  /** Checks a command's arguments, for a Script. */
+  prepare(command: string, args: Result): Invocation {
+    return invoke(this.command(command), args);
+  }
+
+  readonly command = findCommand;
+  readonly scriptCatalog = scriptCatalog;
+
+  execute(invocation: Invocation, context: Omit<AppContext, 'apps'>): Promise<Result> {
+    const { command, work } = invocation;
+    return this.#repeats.once(invocation, async () => {
+      if (work.inClient)
+        throw new TillerError(
+          'unknown_command',
+          `This operation of ${command.name} runs in the CLI or the MCP server, and not in the runtime.`,
+        );
+      return work.run({ ...context, apps: this }).catch((error) => {
+        if (isFault(error)) this.logger.error(`${command.name} failed`, error);
+        throw error;
+      });
+    });
+  }
+
+  /** Only the runtime's end, or the given signal, cancels it. A client's leaving does not. */
+  deadline(ms = RUN_MS, signal?: AbortSignal): Deadline {
+    return new Deadline(ms, signal ?? this.#stopping.signal);
+  }
+
+  place(target: Target): Place {
+    if (target.platform === 'web') return this.browsers.place(target);
+    throw new TillerError(
+      'unsupported_platform',
+      `This Tiller has no provider for ${target.platform}. It drives web apps.`,
+      { field: 'target.platform' },
+    );
+  }
+
+  recordsOf(namespace: Namespace, id: string): { records: EvidenceRecord[]; folder: string | undefined } {
+    try {
+      if (namespace === 'response') return { records: [this.responses.record(id)], folder: undefined };
+      const { log } = (namespace === 'intent' ? this.intents : this.scripts).get(id);
+      return { records: log.read(), folder: log.folder };
+    } catch (error) {
+      const isMissing =
+        error instanceof TillerError && ['unknown_operation', 'response_not_found'].includes(error.code);
+      throw isMissing ? new TillerError('operation_not_found', error.message, error.details) : error;
+    }
+  }
+
+  /** Called about once a second. */
+  tidy(): void {
+    if (this.browsers.live.length > 0 && ++this.#ticks % ARTIFACT_TRIM_TICKS === 0)
+      this.artifacts.grew(Number.POSITIVE_INFINITY);
+    for (const shelf of [this.operations.shelf, this.#savedReplies, this.artifacts]) shelf.trim();
+  }
+
+  async stop(): Promise<void> {
+    const ending = [...this.intents.live.values(), ...this.scripts.live.values()].map((it) =>
+      it.cancel('runtime_stopped'),
+    );
+    this.#stopping.abort(new TillerError('runtime_stopped', 'The runtime was stopped during this request.'));
+    await Promise.all([...ending, this.browsers.stop()]);
+  }
+}

@@ -1,0 +1,47 @@
+import { join } from 'node:path';
+import { type Caller, currentEnvironment, ORIGIN_VARIABLE } from '../../core/caller.ts';
+import type { Serve } from '../../core/channel.ts';
+import { TillerError } from '../../core/errors.ts';
+import { Child } from '../../process/child.ts';
+import { findProgram, isFolder } from '../../process/programs.ts';
+import type { Language } from './source.ts';
+
+export interface RunnerOptions {
+  language: Language;
+  /** Whose folder and environment it gets. */
+  caller: Pick<Caller, 'cwd' | 'env'>;
+  pythonPath?: string;
+  maxFrameBytes: number;
+  serve?: Serve;
+}
+
+export function findPython({ cwd, env = currentEnvironment() }: RunnerOptions['caller'], given?: string): string {
+  const wanted = given ?? (env.TILLER_PYTHON || env.AI_APP_BRIDGE_PYTHON || undefined);
+  const found = findProgram(wanted ?? 'python3', env, cwd);
+  if (found) return found;
+  const problem = wanted ? `${wanted} is not an executable file` : 'No python3 is on PATH';
+  throw new TillerError(
+    'runtime_unavailable',
+    `${problem}. Install Python 3.9 or later, name it in TILLER_PYTHON, or use JavaScript.`,
+  );
+}
+
+/** Starts the process that runs a user's code. It is trusted local code, and this is no sandbox. */
+export function startRunner({ language, caller, pythonPath, maxFrameBytes, serve }: RunnerOptions): Child {
+  const command =
+    language === 'python'
+      ? [findPython(caller, pythonPath), '-B', '-u', join(__dirname, 'runner.py')]
+      : [process.execPath, join(__dirname, 'runner.cjs')];
+  return new Child({
+    command,
+    cwd: isFolder(caller.cwd) ? caller.cwd : '/',
+    env: { ...(caller.env ?? currentEnvironment()), [ORIGIN_VARIABLE]: 'agent', PYTHONUTF8: '1' },
+    maxFrameBytes,
+    serve: serve ?? (() => Promise.reject(new TillerError('unknown_command', 'This code has no ctx.call.'))),
+    lost: (how) =>
+      new TillerError(
+        'child_crashed',
+        `The ${language === 'python' ? 'Python' : 'Node'} process ${how} before it returned.`,
+      ),
+  });
+}

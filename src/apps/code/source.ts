@@ -1,0 +1,69 @@
+import { readFileSync, statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { invalidArgument, missingArgument } from '../../core/arguments.ts';
+import { errnoOf, messageOf, TillerError } from '../../core/errors.ts';
+
+export type Language = 'javascript' | 'python';
+
+/** A user's code, read once, so that an edit to its file changes nothing that has begun. */
+export interface Code {
+  language: Language;
+  source: string;
+  /** Its imports are looked for beside this, and its errors name it. */
+  filename: string;
+  entrypoint: string;
+}
+
+interface Given {
+  language: Language;
+  source?: string;
+  sourcePath?: string;
+  entrypoint?: string;
+}
+
+interface Rules {
+  /** The argument that holds it. */
+  field: string;
+  cwd: string;
+  maxBytes: number;
+  /** The error for a file that can't be read. */
+  unavailable: string;
+}
+
+export function readCode({ language, source, sourcePath, entrypoint = 'main' }: Given, rules: Rules): Code {
+  const { field, cwd, maxBytes } = rules;
+  if (source !== undefined && sourcePath !== undefined)
+    throw invalidArgument(`${field}.sourcePath`, 'give source or sourcePath, not both.');
+  if (sourcePath !== undefined) {
+    const filename = resolve(cwd, sourcePath);
+    return { language, source: readSource(filename, rules), filename, entrypoint };
+  }
+  if (source === undefined) throw missingArgument(`${field}.source`);
+  if (Buffer.byteLength(source) > maxBytes)
+    throw invalidArgument(`${field}.source`, `must be at most ${maxBytes} bytes.`);
+  return {
+    language,
+    source: source.replace(/^\uFEFF/, ''),
+    filename: join(cwd, `inline.${language === 'python' ? 'py' : 'js'}`),
+    entrypoint,
+  };
+}
+
+function readSource(path: string, { field, maxBytes, unavailable }: Rules): string {
+  try {
+    const stat = statSync(path);
+    if (!stat.isFile()) throw new Error('it is not a file');
+    if (stat.size > maxBytes) throw new Error(`it is larger than ${maxBytes} bytes`);
+    const bytes = readFileSync(path);
+    const encoding = bytes[0] === 0xff ? 'utf-16le' : bytes[0] === 0xfe ? 'utf-16be' : 'utf-8';
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch (error) {
+    const cause =
+      errnoOf(error) === 'ENOENT'
+        ? "it doesn't exist"
+        : error instanceof TypeError
+          ? 'it is not UTF-8 text'
+          : messageOf(error);
+    throw new TillerError(unavailable, `Can't read ${path}: ${cause}.`, { field: `${field}.sourcePath` });
+  }
+}

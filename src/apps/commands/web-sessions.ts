@@ -1,0 +1,271 @@
+import { z } from 'zod';
+import { invalidArgument } from '../../core/arguments.ts';
+import { currentEnvironment } from '../../core/caller.ts';
+import type { Deadline } from '../../core/deadline.ts';
+import { pageUrl } from '../contract/actions.ts';
+import { type AppCommand, type AppContext, operation, type Result } from '../contract/command.ts';
+import type { BrowserSession } from '../hosts/browsers.ts';
+import { OBSERVE_MS } from '../hosts/place.ts';
+import { withSummary } from '../run/fit.ts';
+import { perform, timeoutMs } from './rows.ts';
+import { session, WEB } from './web-address.ts';
+
+const START_MS = 30_000;
+const LIST_MS = 3000;
+
+function idsOf({ sessionId, runtimeEpoch }: BrowserSession, targetId: string) {
+  return { sessionId, runtimeEpoch, targetId };
+}
+
+async function describe(browser: BrowserSession, deadline: Deadline) {
+  const { host, facts } = browser;
+  const listed = await host.call('lifecycle', { operation: 'list' }, deadline.within(LIST_MS)).catch(() => undefined);
+  const tabs = z
+    .array(z.object({ targetId: z.string(), url: z.string(), title: z.string() }))
+    .parse(listed?.tabs ?? []);
+  const status = host.lost ? { status: 'closed', reason: host.lost.code } : { status: 'open', hostPid: host.pid };
+  return {
+    ...idsOf(browser, tabs[0]?.targetId ?? 'main'),
+    url: tabs[0]?.url,
+    title: tabs[0]?.title,
+    ...status,
+    ...facts,
+    tabs,
+  };
+}
+
+const listSessions = ({ apps, deadline }: AppContext) =>
+  Promise.all(apps.browsers.live.map((browser) => describe(browser, deadline)));
+
+/** A new tab's first look. It is where the changes of its first action are counted from. */
+async function arrive(
+  browser: BrowserSession,
+  targetId: string,
+  url: string | undefined,
+  limitMs: number,
+  context: AppContext,
+): Promise<Result> {
+  const ids = idsOf(browser, targetId);
+  const place = context.apps.browsers.place(ids);
+  const head = { ...ids, target: place.target };
+  if (url !== undefined) return perform(place, { action: 'navigate', url }, { timeoutMs: limitMs }, context, head);
+  const observation = await place.observe({}, context.deadline.within(OBSERVE_MS)).catch(() => undefined);
+  return observation ? withSummary('', head, observation) : head;
+}
+
+const open: AppCommand = {
+  ...WEB,
+  name: 'web-open',
+  summary: 'Open a URL in a new browser, and give its ids and first observation.',
+  details: 'The browser stays until web-close. If the page fails to load, no browser is left.',
+  stream: 'tree',
+  operations: {
+    '': operation({
+      mutation: true,
+      permission: 'app.interact',
+      startsProcess: true,
+      input: {
+        url: pageUrl,
+        headless: z.boolean().optional().describe('Default: only when there is no display.'),
+        viewport: z
+          .strictObject({ width: z.int().min(100).max(7680), height: z.int().min(100).max(7680) })
+          .default({ width: 1280, height: 720 }),
+        profile: z
+          .string()
+          .regex(/^[A-Za-z0-9][\w.-]{0,63}$/, 'is a name of up to 64 letters, digits and . _ -, not a path')
+          .optional()
+          .describe('A name under which cookies and storage are kept for later. Without one, nothing is kept.'),
+        timeoutMs: timeoutMs(START_MS),
+      },
+      async handle(args, context) {
+        const { apps, caller, deadline } = context;
+        const started = await apps.browsers.launch(args, caller.env ?? currentEnvironment(), deadline.within(START_MS));
+        const reply = await arrive(started.session, started.targetId, args.url, args.timeoutMs, context);
+        if (reply.ok) return reply;
+        await apps.browsers.close(started.session);
+        return { ok: false, error: reply.error, message: reply.message, dispatched: reply.dispatched };
+      },
+    }),
+  },
+};
+
+const connect: AppCommand = {
+  ...WEB,
+  name: 'web-connect',
+  summary: 'Join a running browser by its DevTools address.',
+  details: 'web-close then only lets go of it.',
+  stream: 'tree',
+  operations: {
+    '': operation({
+      mutation: true,
+      permission: 'app.interact',
+      startsProcess: true,
+      input: {
+        cdpUrl: z.url({ protocol: /^(http|ws)s?$/, error: 'must be like http://127.0.0.1:9222, or a ws:// URL' }),
+        timeoutMs: timeoutMs(10_000),
+      },
+      async handle({ cdpUrl, timeoutMs }, context) {
+        const { apps, caller, deadline } = context;
+        const started = await apps.browsers.connect(
+          cdpUrl,
+          caller.env ?? currentEnvironment(),
+          deadline.within(timeoutMs),
+        );
+        return arrive(started.session, started.targetId, undefined, timeoutMs, context);
+      },
+    }),
+  },
+};
+
+const sessions: AppCommand = {
+  ...WEB,
+  name: 'web-sessions',
+  summary: 'List the open browsers and their tabs.',
+  operations: {
+    '': operation({
+      permission: 'app.read',
+      input: {},
+      handle: async (_, context) => ({ sessions: await listSessions(context) }),
+    }),
+  },
+};
+
+const status: AppCommand = {
+  ...WEB,
+  name: 'web-status',
+  summary: 'Say whether a browser is open, and if not, why.',
+  operations: {
+    '': operation({
+      permission: 'app.read',
+      input: session.ids,
+      handle: (args, { apps, deadline }) => describe(apps.browsers.find(args), deadline),
+    }),
+  },
+};
+
+const onTab = (verb: 'showView' | 'closeView', summary: string) =>
+  operation({
+    summary,
+    mutation: true,
+    permission: 'app.interact',
+    input: session.ids,
+    handle: (args, { apps, deadline }) =>
+      apps.browsers
+        .find(args)
+        .host.call('lifecycle', { operation: verb, view: args.targetId }, deadline.within(OBSERVE_MS)),
+  });
+
+const tabs: AppCommand = {
+  ...WEB,
+  name: 'web-tabs',
+  summary: "List, open, show or close a browser's tabs.",
+  details: 'Every command takes its tab as targetId, and works on one that is not in front.',
+  operations: {
+    list: operation({
+      summary: 'List them.',
+      permission: 'app.read',
+      input: session.ids,
+      handle: (args, { apps, deadline }) =>
+        apps.browsers.find(args).host.call('lifecycle', { operation: 'list' }, deadline.within(LIST_MS)),
+    }),
+    open: operation({
+      summary: "Open one, which shares the browser's cookies.",
+      mutation: true,
+      permission: 'app.interact',
+      input: { ...session.ids, url: pageUrl.optional(), timeoutMs: timeoutMs(START_MS) },
+      async handle(args, context) {
+        const browser = context.apps.browsers.find(args);
+        const { targetId } = await browser.host.call(
+          'lifecycle',
+          { operation: 'openView' },
+          context.deadline.within(OBSERVE_MS),
+        );
+        return arrive(browser, String(targetId), args.url, args.timeoutMs, context);
+      },
+    }),
+    show: onTab('showView', 'Bring targetId to the front, for the person.'),
+    close: onTab('closeView', 'Close targetId.'),
+  },
+};
+
+const area = z.enum(['local', 'session', 'cookie']);
+const key = z.string().min(1).max(2000);
+
+async function store(
+  args: z.output<z.ZodObject<typeof session.ids>> & {
+    area: 'local' | 'session' | 'cookie' | 'all';
+    key?: string;
+    value?: string;
+  },
+  context: AppContext,
+) {
+  const { area, key, value, targetId: view } = args;
+  if (area === 'cookie' && /[;\p{Cc}]/u.test(`${key}${value}`))
+    throw invalidArgument('value', "a cookie can't hold ; or control characters.");
+  const { host } = context.apps.browsers.find(args);
+  await host.call('lifecycle', { operation: 'store', view, area, key, value }, context.deadline.within(OBSERVE_MS));
+  return { dispatched: true, ambiguous: false };
+}
+
+const STORING = { mutation: true, permission: 'app.lifecycle', handle: store } as const;
+
+const storage: AppCommand = {
+  ...WEB,
+  name: 'web-storage',
+  summary: "Change the page's local storage, session storage or cookies. web-state reads them.",
+  operations: {
+    set: operation({
+      ...STORING,
+      summary: 'Set one key.',
+      input: { ...session.ids, area, key, value: z.string().max(1_000_000) },
+    }),
+    remove: operation({ ...STORING, summary: 'Remove one key.', input: { ...session.ids, area, key } }),
+    clear: operation({
+      ...STORING,
+      summary: 'Empty one area, or all that the site has stored.',
+      input: { ...session.ids, area: z.enum([...area.options, 'all']).default('all') },
+    }),
+  },
+};
+
+const close: AppCommand = {
+  ...WEB,
+  name: 'web-close',
+  summary: 'End a browser, whatever state it is in.',
+  operations: {
+    '': operation({
+      permission: 'app.interact',
+      mutation: true,
+      input: session.ids,
+      async handle(args, { apps }) {
+        await apps.browsers.close(apps.browsers.find(args));
+        return { sessionId: args.sessionId, status: 'closed' };
+      },
+    }),
+  },
+};
+
+export const devices: AppCommand = {
+  name: 'devices',
+  domain: 'core',
+  platform: 'multi',
+  summary: 'List every target that can be reached, ready for an Intent or a Script.',
+  operations: {
+    '': operation({
+      permission: 'app.read',
+      input: {},
+      handle: async (_, context) => ({
+        devices: (await listSessions(context)).flatMap(({ sessionId, runtimeEpoch, tabs }) =>
+          tabs.map(({ targetId, url, title }) => ({
+            platform: 'web',
+            title,
+            url,
+            target: { platform: 'web', sessionId, runtimeEpoch, targetId },
+          })),
+        ),
+      }),
+    }),
+  },
+};
+
+export const webSessions = [open, connect, sessions, status, tabs, storage, close];

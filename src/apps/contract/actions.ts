@@ -1,0 +1,126 @@
+import { z } from 'zod';
+import { selector } from './selector.ts';
+
+export const MAX_TYPED_LENGTH = 16_384;
+
+export const filePath = z
+  .string()
+  .min(1)
+  .max(4096)
+  .refine((path) => !path.includes('\0'), 'must not hold a NUL character');
+
+const SCHEMES = ['http:', 'https:', 'file:', 'data:', 'about:'];
+
+export const pageUrl = z
+  .string()
+  .max(65_536)
+  .refine(
+    (url) => URL.canParse(url) && SCHEMES.includes(new URL(url).protocol),
+    'must be a whole URL, such as http://localhost:3000/ (http, https, file, data or about)',
+  );
+
+const distance = z.number().min(-1e6).max(1e6);
+const duration = z.int().min(1).max(10_000);
+
+/** The arguments of each action. Intent decisions and single commands are both made from these. */
+export const ACTIONS = {
+  tap: {
+    selector,
+    button: z.enum(['left', 'right', 'middle']).optional(),
+    clickCount: z.int().min(1).max(3).optional().describe('2 is a double click.'),
+    modifiers: z.array(z.enum(['Alt', 'Control', 'Meta', 'Shift'])).optional(),
+  },
+  inputText: {
+    selector,
+    value: z.string().max(MAX_TYPED_LENGTH).describe('Replaces the text; "" clears it. It is read back.'),
+    keystrokes: z.boolean().optional().describe('Press a key for each character, for fields that listen to keys.'),
+  },
+  pressKey: {
+    selector: selector.optional(),
+    key: z.string().min(1).max(60).describe('Such as Enter, Escape, Tab, ArrowDown, a or Control+a.'),
+  },
+  select: {
+    selector,
+    value: z.union([z.string(), z.array(z.string()).max(1000)]).describe("An option's text or value, or several."),
+  },
+  hover: { selector },
+  drag: {
+    selector,
+    to: selector.optional(),
+    deltaX: distance.optional().describe('Without to, how far to drag.'),
+    deltaY: distance.optional(),
+  },
+  upload: {
+    selector,
+    files: z.array(filePath).min(1).max(100).describe('For a file input, or a control that asks for files.'),
+  },
+  download: { selector, outFile: filePath.optional().describe('Where to put the file. It must not exist.') },
+  scroll: { selector },
+  scrollBy: { selector: selector.optional(), deltaX: distance.optional(), deltaY: distance.optional() },
+  dialog: { accept: z.boolean(), value: z.string().max(MAX_TYPED_LENGTH).optional().describe('For a prompt.') },
+  navigate: { url: pageUrl },
+  back: {},
+  forward: {},
+  reload: {},
+  evaluate: { script: z.string().min(1).max(262_144).describe('An expression, statements, or a function to call.') },
+  longPress: { selector, durationMs: duration.min(500) },
+  swipe: { selector, deltaX: distance, deltaY: distance, durationMs: duration },
+  keyevent: { keyCode: z.int().min(0).max(1000) },
+  hideKeyboard: {},
+  setOrientation: { orientation: z.enum(['portrait', 'portraitUpsideDown', 'landscapeLeft', 'landscapeRight']) },
+};
+
+/** What to wait for. It touches nothing, so the runtime does it by observing. */
+export const CONDITION = {
+  selector: selector.optional(),
+  targetText: z.string().min(1).max(2000).optional().describe('A piece of text, anywhere on the page.'),
+  urlContains: z.string().min(1).max(2000).optional(),
+  state: z.enum(['visible', 'enabled', 'gone']).optional().describe('Of the element or text. Default: visible.'),
+};
+
+export type Condition = z.output<z.ZodObject<typeof CONDITION>>;
+
+export type ActionName = keyof typeof ACTIONS;
+
+export type ActionOf<Name extends ActionName> = { action: Name } & Omit<
+  z.output<z.ZodObject<(typeof ACTIONS)[Name], z.core.$strip>>,
+  never
+>;
+
+export type Action = {
+  [Name in ActionName]: keyof (typeof ACTIONS)[Name] extends never ? { action: Name } : ActionOf<Name>;
+}[ActionName];
+
+export type Step = Action | ({ action: 'wait'; timeoutMs?: number } & Condition);
+
+const PAGE = ['tap', 'inputText', 'pressKey', 'select', 'scroll', 'scrollBy', 'dialog', 'navigate', 'back'] as const;
+const DESKTOP = ['forward', 'reload', 'hover', 'drag', 'upload', 'download'] as const;
+const TOUCH = ['tap', 'inputText', 'longPress', 'swipe', 'scroll', 'scrollBy', 'hideKeyboard', 'back'] as const;
+const ANDROID = [...TOUCH, 'keyevent'] as const;
+
+/** What an Intent may decide, by platform and provider. A platform's own provider comes first. */
+export const INTENT_ACTIONS = {
+  web: { h5: [...PAGE, ...DESKTOP] },
+  android: { native: ANDROID, uia: ANDROID, flutter: ANDROID, h5: [...PAGE, 'keyevent'] },
+  ios: { native: [...TOUCH, 'setOrientation'], h5: TOUCH, flutter: TOUCH },
+} satisfies Record<string, Record<string, readonly ActionName[]>>;
+
+export type Platform = keyof typeof INTENT_ACTIONS;
+
+export const PLATFORMS = ['web', 'android', 'ios'] as const satisfies Platform[];
+export const PROVIDERS = ['h5', 'native', 'uia', 'flutter'] as const;
+
+export function providersOf(platform: Platform): string[] {
+  return Object.keys(INTENT_ACTIONS[platform]);
+}
+
+export function stepsOf(platform: Platform, provider: string): Step['action'][] {
+  const byProvider: Record<string, readonly ActionName[]> = INTENT_ACTIONS[platform];
+  return [...(byProvider[provider] ?? []), 'wait'];
+}
+
+/** An action as it stands in a decision. */
+export function stepSchema(name: Step['action']) {
+  const fields = name === 'wait' ? { ...CONDITION, timeoutMs: z.int().min(1).max(30_000).optional() } : ACTIONS[name];
+  return z.strictObject({ action: z.literal(name), provider: z.enum(PROVIDERS).optional(), ...fields });
+}

@@ -1,0 +1,86 @@
+import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { z } from 'zod';
+import { errnoOf, TillerError } from '../../core/errors.ts';
+import { PRIVATE_FILE, PRIVATE_FOLDER, readText, trimLines } from '../../core/files.ts';
+import { OperationLog } from './log.ts';
+import type { EvidenceRecord } from './record.ts';
+import { Shelf } from './shelf.ts';
+
+type Kind = 'intent' | 'script';
+
+const MAX_DROPPED_LIST_BYTES = 256 * 1024;
+
+export const operationId = z
+  .string()
+  .regex(/^[A-Za-z0-9][\w.:-]{0,99}$/, 'takes up to 100 letters, digits and . : _ -');
+
+/** Makes a folder that must be new, for a recording or an archive. */
+export function makeNewFolder(cwd: string, given: string, field: string): string {
+  const path = resolve(cwd, given);
+  try {
+    mkdirSync(path, { mode: PRIVATE_FOLDER });
+    return path;
+  } catch (error) {
+    const errno = errnoOf(error);
+    if (errno === 'EEXIST')
+      throw new TillerError('output_exists', `${path} exists already, and is left as it is. Name a new folder.`, {
+        field,
+      });
+    if (errno !== 'ENOENT' && errno !== 'ENOTDIR') throw error;
+    throw new TillerError('invalid_argument', `${field}: the folder that is to hold ${path} doesn't exist.`, { field });
+  }
+}
+
+/** The logs of Intents and Scripts on disk. */
+export class Operations {
+  readonly shelf: Shelf;
+  readonly #droppedList: string;
+  #made = 0;
+
+  constructor(data: string, budget: () => number, isLive: (kind: string, id: string) => boolean) {
+    this.#droppedList = join(data, 'operations-dropped.txt');
+    this.shelf = new Shelf(join(data, 'operations'), budget, {
+      isInUse: (name) => isLive(name.slice(0, name.indexOf('@')), name.slice(name.indexOf('@') + 1)),
+      onDrop: (name) => {
+        appendFileSync(this.#droppedList, `${name}\n`, { mode: PRIVATE_FILE });
+        trimLines(this.#droppedList, MAX_DROPPED_LIST_BYTES);
+      },
+    });
+  }
+
+  create(kind: Kind, given: string | undefined, recording?: { cwd: string; folder: string | undefined }): OperationLog {
+    const id = given ?? `${kind}-${Date.now()}-${++this.#made}`;
+    const log = this.#log(kind, id);
+    if (existsSync(log.folder)) {
+      throw new TillerError(
+        'operation_exists',
+        `The ${kind} ${id} exists already. Read it with status, or start with another id.`,
+        { field: 'operationId' },
+      );
+    }
+    if (recording?.folder !== undefined)
+      log.recordingDir = makeNewFolder(recording.cwd, recording.folder, 'recordingDir');
+    mkdirSync(log.folder, { recursive: true, mode: PRIVATE_FOLDER });
+    return log;
+  }
+
+  has(kind: Kind, id: string): boolean {
+    return operationId.safeParse(id).success && existsSync(this.#log(kind, id).folder);
+  }
+
+  open(kind: Kind, id: string): { log: OperationLog; records: EvidenceRecord[] } {
+    const log = this.#log(kind, id);
+    const records = log.load();
+    if (records[0]?.operationId === id) return { log, records };
+    const wasDropped = readText(this.#droppedList)?.split('\n').includes(`${kind}@${id}`);
+    const message = wasDropped
+      ? `The ${kind} ${id} was dropped to keep the newest ${this.shelf.mebibytes} MiB of evidence. Export what must last.`
+      : `There is no ${kind} ${id}. The operation list shows those that are running.`;
+    throw new TillerError('unknown_operation', message, { field: 'operationId', dropped: wasDropped || undefined });
+  }
+
+  #log(kind: Kind, id: string): OperationLog {
+    return new OperationLog(kind, id, join(this.shelf.path, `${kind}@${id}`), (bytes) => this.shelf.grew(bytes));
+  }
+}

@@ -1,0 +1,38 @@
+import { isRecord } from '../../core/json.ts';
+import { maskKeys } from '../../core/keys.ts';
+
+export const REDACTED = '[redacted]';
+
+const NAME = '(?:passw(?:or)?d|secret|token|api[-_]?key|authorization|cookie)';
+const SECRET_NAME = new RegExp(`${NAME}$`, 'i');
+
+/** The same names inside a text: a JSON body, a form, a URL's query. */
+const IN_TEXT = new RegExp(`(${NAME}"\\s{0,3}:\\s{0,3}")(?:[^"\\\\]|\\\\.)+|(${NAME}=)[^&\\s"'#]+`, 'gi');
+
+/** Nothing shorter is a key, or a name with its value. */
+const MIN_SECRET_LENGTH = 7;
+
+/** A copy with no passwords, tokens or keys. `known` are secrets that have no telling shape, such as what was typed. */
+export function redact<T>(value: T, known: readonly string[] = []): T {
+  const inText = (text: string) => {
+    const plain = known.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text);
+    return plain.length < MIN_SECRET_LENGTH
+      ? plain
+      : maskKeys(plain).replace(IN_TEXT, (_, json, form) => (json ?? form) + REDACTED);
+  };
+  const visit = (part: unknown): unknown => {
+    if (typeof part === 'string') return inText(part);
+    if (Array.isArray(part)) return part.map(visit);
+    if (!isRecord(part)) return part;
+    // A stored item names itself in `key`, and every cookie may be a login.
+    const isSecretItem = part.area === 'cookie' || (typeof part.key === 'string' && SECRET_NAME.test(part.key));
+    const isSecret = (name: string) => SECRET_NAME.test(name) || (name === 'value' && isSecretItem);
+    return Object.fromEntries(
+      Object.entries(part).map(([name, field]) => [
+        name,
+        typeof field === 'string' && isSecret(name) ? REDACTED : visit(field),
+      ]),
+    );
+  };
+  return visit(value) as T;
+}

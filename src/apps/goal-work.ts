@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import { parseArguments } from '../core/arguments.ts';
+import type { Caller } from '../core/caller.ts';
+import { Deadline } from '../core/deadline.ts';
+import { messageOf, TillerError } from '../core/errors.ts';
+import { isRecord } from '../core/json.ts';
+import type { Apps } from './apps.ts';
+import { startRunner } from './code/runner.ts';
+import type { ScriptRecord } from './script/record.ts';
+import { freeze, frozenSpec, scriptSpec } from './script/spec.ts';
+
+const SYNTAX_CHECK_MS = 10_000;
+const SHOWN_LINES = 20;
+
+/** Time for the Script's own timeout to end it first. */
+const WIND_DOWN_MS = 60_000;
+
+type Place = Pick<Caller, 'cwd' | 'env'>;
+
+/** Scripts as goals' checks, and operations as their evidence. */
+export class GoalWork {
+  constructor(private readonly apps: Apps) {}
+
+  async fixScript(given: unknown, place: Place, field: string) {
+    const { [field]: spec } = parseArguments(z.object({ [field]: scriptSpec }), { [field]: given });
+    const fixed = freeze(spec ?? scriptSpec.parse(given), place.cwd, field);
+    // A check can't be changed afterwards, so one that could never pass is refused now.
+    const child = startRunner({ language: fixed.code.language, caller: place, maxFrameBytes: 65_536 });
+    try {
+      await new Deadline(SYNTAX_CHECK_MS).race(child.channel.call('check', { code: fixed.code }));
+    } catch (error) {
+      throw new TillerError('invalid_argument', `${field}: ${messageOf(error)}`, { field });
+    } finally {
+      await child.kill();
+    }
+    return { name: fixed.name, fixed };
+  }
+
+  async runScript(fixed: Record<string, unknown>, place: Place, signal: AbortSignal) {
+    let run: ReturnType<Apps['scripts']['start']>;
+    let limitMs: number;
+    try {
+      const spec = frozenSpec.parse(fixed);
+      limitMs = spec.policy.timeoutMs + WIND_DOWN_MS;
+      run = this.apps.scripts.start(spec, { origin: 'agent', ...place }, { unattended: true });
+    } catch (error) {
+      return { problem: `could not start: ${messageOf(error)}`, output: '' };
+    }
+    await new Deadline(limitMs, signal).until(run.changed.subscribe, () => run.hasEnded).finally(() => run.cancel());
+    return { problem: problemOf(run), output: assertionLines(run), operationId: run.log.id };
+  }
+
+  describe(id: string) {
+    const { operations, intents, scripts } = this.apps;
+    if (operations.has('script', id)) {
+      const script = scripts.get(id);
+      const startedAtMs = script.log.records[0]?.committedAtMs ?? 0;
+      return {
+        text: `Script ${script.start.name}`,
+        status: script.status,
+        output: assertionLines(script),
+        startedAtMs,
+      };
+    }
+    if (!operations.has('intent', id)) return undefined;
+    const { state } = intents.get(id);
+    const page = isRecord(state.summary) && isRecord(state.summary.page) ? state.summary.page : {};
+    const output = `${state.actionSteps} actions. Last seen: ${page.title ?? ''} ${page.url ?? 'nothing'}`;
+    return { text: `Intent: ${state.start.goal}`, status: state.status, output, startedAtMs: state.startedAtMs };
+  }
+}
+
+function problemOf({ status, ending, assertions: { passed, failed, inconclusive } }: ScriptRecord): string | null {
+  if (status !== 'completed')
+    return `ended as ${status}${ending.error ? `: ${ending.message ?? ending.error}` : ''}`.replace(/\.$/, '');
+  if (failed + inconclusive > 0) return `had ${failed} failed and ${inconclusive} inconclusive assertions`;
+  return passed > 0 ? null : 'made no assertion, and so proved nothing';
+}
+
+function assertionLines({ log }: ScriptRecord): string {
+  const assertions = log.records.filter(({ kind }) => kind === 'assertion').map(({ facts }) => facts);
+  const lines = assertions
+    .sort((a, b) => Number(a.verdict === 'passed') - Number(b.verdict === 'passed'))
+    .map(
+      ({ verdict, name, scope, reason }) =>
+        `${verdict}: ${name}${scope === 'code' ? ' (code only)' : ''}${reason ? ` (${reason})` : ''}`,
+    );
+  const more = lines.length > SHOWN_LINES ? [`and ${lines.length - SHOWN_LINES} more`] : [];
+  return [...lines.slice(0, SHOWN_LINES), ...more].join('\n');
+}

@@ -1,0 +1,171 @@
+import { randomBytes } from 'node:crypto';
+import { mkdirSync, readlinkSync, rmdirSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { hasDisplay, locateBrowser } from '../../browser/locate.ts';
+import { browserSettings } from '../../browser/settings.ts';
+import type { Deadline } from '../../core/deadline.ts';
+import { TillerError } from '../../core/errors.ts';
+import { listFolder, PRIVATE_FOLDER, quietly, removeFile } from '../../core/files.ts';
+import type { Logger } from '../../core/logger.ts';
+import type { Settings } from '../../core/settings.ts';
+import { Turns } from '../../core/turns.ts';
+import type { WebTarget } from '../contract/target.ts';
+import type { Lifecycle, Picture } from '../model/provider.ts';
+import { Host } from './host.ts';
+import { Place } from './place.ts';
+
+/** So many browsers that have gone are remembered, to tell their callers why. */
+const REMEMBERED = 50;
+
+export interface BrowserSession {
+  sessionId: string;
+  runtimeEpoch: string;
+  host: Host;
+  /** What `web-sessions` says of it. */
+  facts: { headless?: boolean; profile?: string; connected?: true; browser?: unknown; openedAtMs: number };
+  /** By tab. */
+  turns: Map<string, Turns>;
+  cleared: Promise<void>;
+}
+
+type Env = Record<string, string>;
+
+/** The browsers that this runtime has opened or joined. They outlive their clients, and end with the runtime. */
+export class Browsers {
+  readonly #sessions = new Map<string, BrowserSession>();
+  readonly #scratch: string;
+
+  constructor(
+    private readonly data: string,
+    private readonly downloads: string,
+    private readonly settings: Settings,
+    private readonly logger: Logger,
+  ) {
+    this.#scratch = join(data, 'browsers');
+    for (const name of listFolder(this.#scratch)) void clearProfile(join(this.#scratch, name), true);
+  }
+
+  get live(): BrowserSession[] {
+    return [...this.#sessions.values()].filter(({ host }) => !host.lost);
+  }
+
+  launch(options: { headless?: boolean; viewport: Picture; profile?: string }, env: Env, deadline: Deadline) {
+    const { path, args } = this.settings.get(browserSettings);
+    const program = locateBrowser(path, env);
+    const { headless = !hasDisplay(env), viewport, profile: name } = options;
+    const user = name === undefined ? undefined : this.live.find(({ facts }) => facts.profile === name);
+    if (user) {
+      const { sessionId, runtimeEpoch } = user;
+      throw new TillerError(
+        'profile_in_use',
+        `The profile ${name} is open in ${sessionId}. Use that session, or close it.`,
+        { sessionId, runtimeEpoch },
+      );
+    }
+    const profile =
+      name === undefined ? join(this.#scratch, randomBytes(6).toString('hex')) : join(this.data, 'profiles', name);
+    const request = {
+      operation: 'launch',
+      program,
+      profile,
+      downloads: this.downloads,
+      headless,
+      viewport,
+      args,
+    } as const;
+    return this.#start(request, { headless, profile: name }, env, deadline);
+  }
+
+  connect(address: string, env: Env, deadline: Deadline) {
+    return this.#start(
+      { operation: 'connect', address, downloads: this.downloads },
+      { connected: true },
+      env,
+      deadline,
+    );
+  }
+
+  /** A session that has gone is given too, so that it can be asked why. */
+  find({ sessionId, runtimeEpoch }: { sessionId: string; runtimeEpoch?: string }): BrowserSession {
+    const session = this.#sessions.get(sessionId);
+    if (!session) {
+      const message = `There is no browser ${sessionId}. Browsers end with their runtime. web-sessions lists the open ones, and web-open opens another.`;
+      throw new TillerError('session_not_found', message, { field: 'sessionId' });
+    }
+    if (runtimeEpoch !== undefined && runtimeEpoch !== session.runtimeEpoch) {
+      throw new TillerError(
+        'runtime_epoch_mismatch',
+        `That runtimeEpoch is not ${sessionId}'s. web-sessions gives both.`,
+        { field: 'runtimeEpoch' },
+      );
+    }
+    return session;
+  }
+
+  place(ids: { sessionId: string; runtimeEpoch?: string; targetId: string }): Place {
+    const { host, turns, sessionId, runtimeEpoch } = this.find(ids);
+    if (host.lost) throw host.lost;
+    const target: WebTarget = { platform: 'web', sessionId, runtimeEpoch, targetId: ids.targetId };
+    const turn = turns.get(ids.targetId) ?? new Turns();
+    turns.set(ids.targetId, turn);
+    return new Place(target, host, ids.targetId, turn);
+  }
+
+  async close(session: BrowserSession): Promise<void> {
+    await session.host.close();
+    await session.cleared;
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([...this.#sessions.values()].map((session) => this.close(session)));
+  }
+
+  async #start(
+    request: Extract<Lifecycle, { downloads: string }>,
+    about: Partial<BrowserSession['facts']>,
+    env: Env,
+    deadline: Deadline,
+  ) {
+    const { maxSessions } = this.settings.get(browserSettings);
+    if (this.live.length >= maxSessions) {
+      throw new TillerError(
+        'too_many_sessions',
+        `${maxSessions} browsers are open, which is the limit (browser.maxSessions). Close one with web-close.`,
+      );
+    }
+    const profile = request.operation === 'launch' ? request.profile : undefined;
+    if (profile) mkdirSync(profile, { recursive: true, mode: PRIVATE_FOLDER });
+    const host = new Host(env, this.logger);
+    const session: BrowserSession = {
+      sessionId: `web-${randomBytes(4).toString('hex')}`,
+      runtimeEpoch: crypto.randomUUID(),
+      host,
+      facts: { ...about, openedAtMs: Date.now() },
+      turns: new Map(),
+      cleared: host.ended.then(() => (profile ? clearProfile(profile, about.profile === undefined) : undefined)),
+    };
+    this.#sessions.set(session.sessionId, session);
+    const gone = [...this.#sessions.values()].filter((other) => other.host.lost);
+    for (const { sessionId } of gone.slice(0, -REMEMBERED)) this.#sessions.delete(sessionId);
+    try {
+      const { targetId, browser, tabs } = await host.call('lifecycle', request, deadline);
+      session.facts.browser = browser;
+      return { session, targetId: String(targetId), tabs };
+    } catch (error) {
+      await this.close(session);
+      throw error;
+    }
+  }
+}
+
+/** A browser that was killed leaves its lock in the profile, and the socket that the lock points to among the temporary files. */
+async function clearProfile(profile: string, whole: boolean): Promise<void> {
+  const socket = quietly(() => readlinkSync(join(profile, 'SingletonSocket')));
+  for (const folder of socket ? [dirname(socket), profile] : []) {
+    for (const name of ['SingletonSocket', 'SingletonCookie', 'SingletonLock'])
+      quietly(() => removeFile(join(folder, name)));
+  }
+  if (socket) quietly(() => rmdirSync(dirname(socket)));
+  if (whole) await rm(profile, { recursive: true, force: true, maxRetries: 3 }).catch(() => {});
+}

@@ -1,0 +1,89 @@
+import type { Deadline } from '../../core/deadline.ts';
+import { type Failure, toFailure } from '../../core/errors.ts';
+import type { Turns } from '../../core/turns.ts';
+import type { Step } from '../contract/actions.ts';
+import { type Target, targetKey } from '../contract/target.ts';
+import type { ActRequest, CaptureQuery, Observation, Outcome, PictureRequest, Query } from '../model/provider.ts';
+import type { Host } from './host.ts';
+import { waitFor } from './wait.ts';
+
+/** The look after an action has its own time, so that a slow action doesn't go unobserved. */
+export const OBSERVE_MS = 5000;
+
+/** What came of an action. `dispatched` is null where not even that is known. */
+export type Receipt = { dispatched: boolean | null; ambiguous: boolean } & (({ ok: true } & Outcome) | Failure);
+
+export interface Performed {
+  receipt: Receipt;
+  /** Absent when nothing was touched, the outcome is unknown, or the look failed. */
+  observation?: Observation;
+  observationFailure?: Failure;
+}
+
+/** One screen of one host. Actions on it take turns, each with the look that follows it. */
+export class Place {
+  constructor(
+    readonly target: Target,
+    private readonly host: Host,
+    private readonly view: string,
+    private readonly turns: Turns,
+  ) {}
+
+  observe(query: Query, deadline: Deadline): Promise<Observation> {
+    return this.turns.take(deadline, () => this.peek(query, deadline));
+  }
+
+  /** Observes without waiting for its turn. */
+  peek(query: Query, deadline: Deadline): Promise<Observation> {
+    return this.host.call('observe', { view: this.view, ...query }, deadline);
+  }
+
+  /** Never throws, and never tries twice. */
+  async perform(
+    step: Step,
+    request: Omit<ActRequest, 'action'>,
+    timeoutMs: number,
+    deadline: Deadline,
+  ): Promise<Performed> {
+    const look = async (receipt: Receipt): Promise<Performed> => {
+      if (receipt.ok && receipt.result?.tabClosed) return { receipt };
+      return this.peek({ changes: true }, deadline.within(OBSERVE_MS)).then(
+        (observation) => ({ receipt, observation }),
+        (error) => ({ receipt, observationFailure: toFailure(error) }),
+      );
+    };
+    try {
+      if (step.action === 'wait') {
+        await waitFor(this, step, deadline.within(timeoutMs));
+        return await this.turns.take(deadline, () =>
+          look({ ok: true, dispatched: false, ambiguous: false, settled: true }),
+        );
+      }
+      return await this.turns.take(deadline, async () => {
+        const receipt = await this.host
+          .call('act', { view: this.view, action: step, ...request }, deadline.within(timeoutMs))
+          .then((outcome): Receipt => ({ ok: true, dispatched: true, ambiguous: false, ...outcome }), refused);
+        return receipt.dispatched && !receipt.ambiguous ? look(receipt) : { receipt };
+      });
+    } catch (error) {
+      return { receipt: refused(error) };
+    }
+  }
+
+  async capture(query: CaptureQuery, deadline: Deadline) {
+    const page = await this.host.call('capture', { view: this.view, ...query }, deadline);
+    const coverage = { status: page.gap || page.hasMore ? 'partial' : 'complete', gap: page.gap, committed: true };
+    const runtimeEpoch = this.target.platform === 'web' ? this.target.runtimeEpoch : undefined;
+    return { stream: query.stream, ...page, coverage, runtimeEpoch, targetKey: targetKey(this.target) };
+  }
+
+  screenshot(request: PictureRequest, deadline: Deadline) {
+    const take = () => this.host.call('screenshot', { view: this.view, ...request }, deadline);
+    // These scroll or resize the page.
+    return request.selector || request.fullPage ? this.turns.take(deadline, take) : take();
+  }
+}
+
+function refused(error: unknown): Receipt {
+  return { dispatched: false, ambiguous: false, ...toFailure(error) };
+}

@@ -1,0 +1,19 @@
+// What a front does by itself: discovery, refusals, and the commands that must work with no runtime.
+import { TillerError } from '../core/errors.ts';
+import type { ClientContext } from './contract/command.ts';
+import { Extractor } from './extract/extractor.ts';
+import type { Envelope } from './front/envelope.ts';
+import { respond } from './run/respond.ts';
+
+export { capabilities } from './commands/discovery.ts';
+
+export function run(request: unknown, context: ClientContext): Promise<Envelope> {
+  return respond(request, {
+    caller: context.caller,
+    extractor: new Extractor(),
+    async execute({ work }) {
+      if (!work.inClient) throw new TillerError('runtime_unavailable', 'This command needs the runtime.');
+      return work.run(context);
+    },
+  });
+}

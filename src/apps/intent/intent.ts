@@ -1,0 +1,308 @@
+import type { Deadline } from '../../core/deadline.ts';
+import { Emitter } from '../../core/emitter.ts';
+import { type Failure, isFault, TillerError, toFailure } from '../../core/errors.ts';
+import { pick } from '../../core/json.ts';
+import type { Apps } from '../apps.ts';
+import { providersOf, type Step } from '../contract/actions.ts';
+import type { Result } from '../contract/command.ts';
+import type { Entry, OperationLog } from '../evidence/log.ts';
+import { Photographer } from '../evidence/photographer.ts';
+import type { EvidenceRecord } from '../evidence/record.ts';
+import type { Place, Receipt } from '../hosts/place.ts';
+import { timeoutOf } from '../hosts/steps.ts';
+import type { Observation, Query } from '../model/provider.ts';
+import { reobserve } from '../model/refusals.ts';
+import { summarise } from '../model/summary.ts';
+import { withSummary } from '../run/fit.ts';
+import { captureFor, type Requirement } from './captures.ts';
+import { type Decision, stepOf } from './decision.ts';
+import { IntentRecord } from './record.ts';
+import { replayOf } from './replay.ts';
+import type { Ending, IntentStatus } from './state.ts';
+
+const LOOK_MS = 10_000;
+const STORED_SUMMARY_BYTES = 9000;
+
+const ENDINGS = {
+  complete: ['completed', null],
+  fail: ['failed', 'agent_declared_failure'],
+  inconclusive: ['inconclusive', 'agent_declared_inconclusive'],
+} as const;
+
+export interface Viewpoint {
+  provider?: string;
+  observationTarget?: { targetId: string } | null;
+}
+
+/** A live Intent: observe, decide, act, with each decision bound to the observation that it was made on. */
+export class Intent extends IntentRecord {
+  readonly changed = new Emitter();
+  /** What the latest observation was of, and what it showed. */
+  seen: { place: Place; observation: Observation; capture?: Result } | undefined;
+  readonly #stopping = new AbortController();
+  readonly #photographer: Photographer;
+  readonly #timer: NodeJS.Timeout;
+  #view: Required<Viewpoint>;
+  #work: Promise<unknown> | undefined;
+  #ending: Promise<void> | undefined;
+  #pausedFrom: IntentStatus = 'waiting_for_decision';
+
+  constructor(
+    private readonly apps: Apps,
+    log: OperationLog,
+    first: EvidenceRecord,
+    private readonly options: { cwd: string; require?: Requirement } & Viewpoint,
+  ) {
+    super(log, [first]);
+    this.#view = { provider: this.state.provider, observationTarget: options.observationTarget ?? null };
+    this.#photographer = new Photographer(log);
+    this.#timer = setTimeout(
+      () => void this.end('timeout', 'deadline_exceeded'),
+      this.state.start.deadlineMs - Date.now(),
+    );
+  }
+
+  get isEnding(): boolean {
+    return this.#ending !== undefined;
+  }
+
+  /** The rest of its life, cut short by its end. */
+  get lifetime(): Deadline {
+    return this.apps.deadline(this.state.start.deadlineMs - Date.now(), this.#stopping.signal);
+  }
+
+  override write(entry: Entry & { status?: IntentStatus }): EvidenceRecord {
+    // Work that is being waited out may still report, and no longer decides the status.
+    const status = this.isEnding && entry.kind !== 'checkpoint' ? undefined : entry.status;
+    const record = super.write({ ...entry, status });
+    this.changed.fire();
+    return record;
+  }
+
+  override reply(since?: number, more: Result = {}): Result {
+    if (!this.seen) return super.reply(since, more);
+    const { observation, capture } = this.seen;
+    return { ...withSummary('intent', { ...this.snapshot(since), ...more }, observation, this.#heading()), capture };
+  }
+
+  /** Gives the failure, if the look fails. */
+  async observe({
+    find,
+    offset,
+    basedOnRevision,
+    ...wanted
+  }: Viewpoint & Query & { basedOnRevision?: number }): Promise<Failure | undefined> {
+    this.#assertStatus(['created', 'waiting_for_decision', 'waiting_for_observation'], 'operation_busy');
+    if (basedOnRevision !== undefined) this.#assertRevision(basedOnRevision);
+    const { provider = this.#view.provider } = wanted;
+    const { observationTarget = provider === this.#view.provider ? this.#view.observationTarget : null } = wanted;
+    assertProvider(this.state.start.target.platform, provider);
+    const isFirst = this.state.lastRevision === 0;
+    return this.#busy(async () => {
+      const failure = await this.#look({ provider, observationTarget }, (place) =>
+        place.observe(
+          { find, offset, changes: !isFirst && find === undefined && offset === undefined },
+          this.lifetime.within(LOOK_MS),
+        ),
+      );
+      if (this.seen && !failure)
+        await this.#photographer[isFirst ? 'now' : 'afterStep'](this.seen.place, this.state.revision);
+      return failure;
+    });
+  }
+
+  /** Checks a decision against the Intent as it stands, and gives its step. Nothing is spent by a refusal. */
+  vet(decision: Decision, expected: IntentStatus): Step | undefined {
+    if (Date.now() >= this.state.start.deadlineMs)
+      throw new TillerError('deadline_exceeded', 'The Intent has run out of time.');
+    this.#assertStatus([expected], 'not_waiting_for_decision');
+    this.#assertRevision(decision.basedOnRevision);
+    const step = stepOf(decision, this.state.start.target.platform, this.state.provider, this.options.cwd);
+    if (this.state.decisionIds.has(decision.decisionId)) {
+      const message = `The decisionId ${decision.decisionId} has been used, and nothing was done again. lastAction says what came of the latest action.`;
+      throw new TillerError('duplicate_decision', message, { field: 'decision.decisionId' });
+    }
+    return step;
+  }
+
+  /** Carries out a vetted decision, and gives what the reply has to say of it. */
+  async carryOut({ decisionId, agentDecision, reason }: Decision, step: Step | undefined): Promise<Result> {
+    // Until the receipt says what kind of field it went into, typed text may be a password.
+    const action = step?.action === 'inputText' ? { ...step, value: undefined } : step;
+    const facts = { decisionId, agentDecision, reason, action };
+    return this.#busy(async () => {
+      if (step || agentDecision === 'act') {
+        this.write({ kind: 'decision', type: 'decision_committed', status: 'decision_committed', facts });
+        return step ? this.#act(step, `${this.log.id}:${decisionId}`) : {};
+      }
+      this.write({ kind: 'decision', type: 'terminal_decision', status: 'finishing', facts });
+      if (this.seen) await this.#photographer.now(this.seen.place, this.state.revision);
+      return {};
+    }).then(async (outcome) => {
+      if (agentDecision !== 'act') await this.end(ENDINGS[agentDecision][0], ENDINGS[agentDecision][1]);
+      return outcome;
+    });
+  }
+
+  pause(): void {
+    if (this.state.status === 'paused') return;
+    this.#assertStatus(['waiting_for_decision', 'waiting_for_observation', 'autonomous_deciding'], 'operation_busy');
+    this.#pausedFrom =
+      this.state.status === 'waiting_for_observation' ? 'waiting_for_observation' : 'waiting_for_decision';
+    this.write({ kind: 'checkpoint', type: 'paused', status: 'paused' });
+  }
+
+  resume(): void {
+    if (this.state.status === 'paused') this.write({ kind: 'checkpoint', type: 'resumed', status: this.#pausedFrom });
+  }
+
+  cancel(error: string | null = null): Promise<void> {
+    return this.end('cancelled', error);
+  }
+
+  /** Waits for an action that is under way, so that its receipt is on record, and undoes nothing. */
+  end(status: Ending, error: string | null): Promise<void> {
+    this.#ending ??= Promise.resolve().then(async () => {
+      clearTimeout(this.#timer);
+      this.#photographer.standBack();
+      this.#stopping.abort(new TillerError('operation_stopped', `The Intent ended as ${status}.`));
+      try {
+        if (this.#work) this.write({ kind: 'checkpoint', type: 'stop_requested', status: 'cancelling' });
+        await this.#work?.catch(() => {});
+        this.#photographer.standBack();
+        this.write({ kind: 'checkpoint', type: 'terminal', status, facts: { error } });
+      } catch (failure) {
+        Object.assign(this.state, { status: 'blocked_evidence_store', error: toFailure(failure).error });
+        this.changed.fire();
+      }
+    });
+    return this.#ending;
+  }
+
+  /** If a record can't be stored, the next step doesn't happen. */
+  async #busy<T>(work: () => Promise<T>): Promise<T> {
+    this.#photographer.standBack();
+    const running = work();
+    this.#work = running;
+    try {
+      return await running;
+    } catch (error) {
+      if (isFault(error)) this.apps.logger.error(`intent ${this.log.id}`, error);
+      this.#work = undefined;
+      await this.end('blocked_evidence_store', toFailure(error).error);
+      throw error;
+    } finally {
+      this.#work = undefined;
+      this.changed.fire();
+    }
+  }
+
+  async #act(step: Step, actionId: string): Promise<Result> {
+    const { place, observation: before } = this.seen ?? {};
+    if (!place || !before) throw new Error('A decision was taken with no observation.');
+    this.write({
+      kind: 'dispatch-marker',
+      type: 'action_dispatching',
+      actionId,
+      facts: { action: step.action, target: place.target },
+    });
+    const request = { actionId, navigationId: before.page.navigationId, forReplay: true };
+    const limitMs = (step.action === 'wait' && step.timeoutMs) || timeoutOf(step.action);
+    const { receipt, observation, observationFailure } = await place.perform(step, request, limitMs, this.lifetime);
+
+    if (receipt.secret && step.action === 'inputText') this.log.conceal(step.value);
+    const isUntouched = !receipt.ok && receipt.dispatched === false;
+    this.write({
+      kind: 'action-receipt',
+      type: receipt.ok ? 'action_completed' : 'action_failed',
+      status: isUntouched ? 'waiting_for_decision' : receipt.ambiguous ? 'waiting_for_observation' : 'observing',
+      actionId,
+      facts: pick(receipt, ['ok', 'error', 'message', 'dispatched', 'ambiguous', 'settled', 'element', 'warnings']),
+      payload: isUntouched ? pick(receipt, ['candidates', 'cover']) : replayOf(step, receipt, place.target),
+    });
+    if (!isUntouched && !receipt.ambiguous) {
+      // A tab that closes itself has done its job, and the Intent goes back to the one that it began in.
+      const hasClosed = !observation && !observationFailure;
+      const view = hasClosed ? { ...this.#view, observationTarget: null } : this.#view;
+      const failure = await this.#look(view, async (next) => {
+        if (observationFailure) throw new TillerError(observationFailure.error, observationFailure.message);
+        return observation ?? next.observe({ changes: true }, this.lifetime.within(LOOK_MS));
+      });
+      if (this.seen && !failure) await this.#photographer.afterStep(this.seen.place, this.state.revision);
+    }
+    return outcomeOf(receipt);
+  }
+
+  /** A switch of provider or tab takes effect only if its observation succeeds. */
+  async #look(view: Required<Viewpoint>, look: (place: Place) => Promise<Observation>): Promise<Failure | undefined> {
+    const revision = this.state.lastRevision + 1;
+    const { target } = this.state.start;
+    this.state.status = this.isEnding ? this.state.status : 'observing';
+    let seen: NonNullable<Intent['seen']>;
+    try {
+      const place = this.apps.place({ ...target, ...view.observationTarget });
+      const observation = await look(place);
+      const { require } = this.options;
+      seen = {
+        place,
+        observation,
+        capture: require && (await captureFor(place, require, this.state, this.lifetime.within(LOOK_MS))),
+      };
+    } catch (error) {
+      const { steps: _, ...response } = toFailure(error);
+      this.write({
+        kind: 'observation',
+        type: 'observation_failed',
+        status: 'waiting_for_observation',
+        revision,
+        facts: { ...view, response },
+      });
+      return response;
+    }
+    const { page, total } = seen.observation;
+    this.write({
+      kind: 'observation',
+      type: 'observing',
+      revision,
+      facts: { ...view, url: page.url, title: page.title, nodeCount: total },
+      payload: seen.capture,
+    });
+    const payload = { ...this.#heading(revision), ...summarise(seen.observation, STORED_SUMMARY_BYTES) };
+    this.write({ kind: 'summary', type: 'waiting_for_decision', status: 'waiting_for_decision', revision, payload });
+    [this.seen, this.#view] = [seen, view];
+    return undefined;
+  }
+
+  #heading(revision = this.state.revision): Result {
+    return { ok: true, provider: this.state.provider, rawTreeId: `${this.log.id}:${revision}` };
+  }
+
+  #assertStatus(allowed: IntentStatus[], code: string): void {
+    const { status } = this.state;
+    if (!this.isEnding && !this.#work && allowed.some((it) => it === status)) return;
+    const advice: Record<string, string> = { paused: 'Resume it first.', waiting_for_observation: 'Observe first.' };
+    throw new TillerError(
+      code,
+      `The Intent is ${status}, and nothing was done. ${advice[status] ?? 'Its status says when that has changed.'}`,
+    );
+  }
+
+  #assertRevision(revision: number): void {
+    const current = this.state.revision;
+    if (revision !== current)
+      throw reobserve(`That is based on revision ${revision}, and the Intent is at ${current}.`);
+  }
+}
+
+export function assertProvider(platform: Parameters<typeof providersOf>[0], provider: string): void {
+  const known = providersOf(platform);
+  if (known.includes(provider)) return;
+  throw new TillerError('invalid_argument', `provider: ${platform} has only ${known.join(', ')}.`, {
+    field: 'provider',
+  });
+}
+
+function outcomeOf(receipt: Receipt): Result {
+  if (!receipt.ok) return { ...receipt, secret: undefined, steps: undefined };
+  return { ...pick(receipt, ['dispatched', 'ambiguous', 'settled', 'element', 'warnings']), ...receipt.result };
+}

@@ -1,0 +1,92 @@
+import type { Caller } from '../../core/caller.ts';
+import { TillerError } from '../../core/errors.ts';
+import type { Apps } from '../apps.ts';
+import { providersOf } from '../contract/actions.ts';
+import type { Target } from '../contract/target.ts';
+import { Agent, Autopilot, type Budget } from './autopilot.ts';
+import type { Requirement } from './captures.ts';
+import { assertProvider, Intent, type Viewpoint } from './intent.ts';
+import { IntentRecord, THIS_RUNTIME } from './record.ts';
+import type { IntentStart } from './state.ts';
+
+export const MAX_LIVE = 256;
+
+export interface IntentRequest extends Viewpoint {
+  goal: string;
+  target: Target;
+  operationId?: string;
+  timeoutMs: number;
+  require?: Requirement;
+  recordingDir?: string;
+  autonomy?: { agentModule: string; budget: Budget };
+}
+
+export function registryFull(kind: string): TillerError {
+  return new TillerError(
+    'registry_full',
+    `${MAX_LIVE} ${kind}s are live, which is the limit. The operation list shows them; cancel some.`,
+  );
+}
+
+/** The Intents that are live, and the way to those on disk. */
+export class Intents {
+  readonly live = new Map<string, Intent>();
+  readonly autopilots = new WeakMap<IntentRecord, Autopilot>();
+
+  constructor(private readonly apps: Apps) {}
+
+  async create(request: IntentRequest, caller: Caller): Promise<Intent> {
+    const { goal, target, autonomy, provider = providersOf(target.platform)[0] ?? '' } = request;
+    assertProvider(target.platform, provider);
+    this.apps.place(target);
+    const agent = autonomy && new Agent(autonomy.agentModule, caller);
+    await agent?.load();
+    let intent: Intent;
+    try {
+      if (this.live.size >= MAX_LIVE) throw registryFull('Intent');
+      const log = this.apps.operations.create('intent', request.operationId, {
+        cwd: caller.cwd,
+        folder: request.recordingDir,
+      });
+      const mode = autonomy ? 'autonomous' : 'supervised';
+      const facts: IntentStart = {
+        goal,
+        target,
+        provider,
+        mode,
+        deadlineMs: Date.now() + request.timeoutMs,
+        runtime: THIS_RUNTIME,
+      };
+      const first = log.append({ kind: 'checkpoint', type: 'intent_started', status: 'created', facts });
+      intent = new Intent(this.apps, log, first, { ...request, cwd: caller.cwd });
+    } catch (error) {
+      await agent?.stop();
+      throw error;
+    }
+    const autopilot = agent && autonomy && new Autopilot(intent, agent, autonomy.budget);
+    if (autopilot) this.autopilots.set(intent, autopilot);
+    this.live.set(intent.log.id, intent);
+    const unsubscribe = intent.changed.subscribe(() => {
+      if (!intent.state.hasEnded) return;
+      unsubscribe();
+      this.live.delete(intent.log.id);
+      void autopilot?.land();
+    });
+    return intent;
+  }
+
+  get(id: string): Intent | IntentRecord {
+    const live = this.live.get(id);
+    if (live) return live;
+    const { log, records } = this.apps.operations.open('intent', id);
+    const stored = new IntentRecord(log, records);
+    if (stored.state.hasEnded) return stored;
+    // Of this runtime's Intents, only one whose end couldn't be written is neither live nor ended.
+    const isOurs = stored.state.start.runtime === THIS_RUNTIME;
+    const [status, error] = isOurs
+      ? (['blocked_evidence_store', 'terminal_persistence_failed'] as const)
+      : (['interrupted', 'runtime_restarted'] as const);
+    stored.write({ kind: 'checkpoint', type: 'terminal', status, facts: { error } });
+    return stored;
+  }
+}

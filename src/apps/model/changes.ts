@@ -1,0 +1,70 @@
+import type { Mention } from './node.ts';
+
+const MAX_LISTED = 8;
+
+/** What happened between two observations, on screen or off it. */
+export interface Changes {
+  /** A new page took the place of the old, so there is nothing to compare. */
+  navigated?: true;
+  appeared?: Mention[];
+  changed?: Mention[];
+  gone?: Mention[];
+  /** How many more changes there were than are listed. */
+  unlisted?: number;
+}
+
+export interface Difference<Key> {
+  appeared: Key[];
+  changed: Key[];
+  gone: Key[];
+}
+
+/** Compares two screens, each a map from a node to its state. A node that was rebuilt just as it was is no change. */
+export function difference<Key>(before: ReadonlyMap<Key, string>, after: ReadonlyMap<Key, string>): Difference<Key> {
+  const left = new Map<string, Key[]>();
+  for (const [key, state] of before) {
+    if (after.has(key)) continue;
+    const alike = left.get(state);
+    if (alike) alike.push(key);
+    else left.set(state, [key]);
+  }
+  const appeared: Key[] = [];
+  const changed: Key[] = [];
+  for (const [key, state] of after) {
+    const earlier = before.get(key);
+    if (earlier === undefined) {
+      if (left.get(state)?.pop() === undefined) appeared.push(key);
+    } else if (earlier !== state) {
+      changed.push(key);
+    }
+  }
+  return { appeared, changed, gone: [...left.values()].flat() };
+}
+
+const KINDS = ['appeared', 'changed', 'gone'] as const;
+
+/** Lists the first few of each kind, and counts the rest. */
+export function listChanges<Key>(
+  found: Difference<Key>,
+  mention: (key: Key, kind: keyof Difference<Key>) => Mention,
+  most = MAX_LISTED,
+): Changes {
+  const changes: Changes = {};
+  for (const kind of KINDS) {
+    if (found[kind].length > 0) changes[kind] = found[kind].slice(0, most).map((key) => mention(key, kind));
+    if (found[kind].length > most) changes.unlisted = (changes.unlisted ?? 0) + found[kind].length - most;
+  }
+  return changes;
+}
+
+export function mergeChanges(parts: readonly Changes[], most = MAX_LISTED): Changes {
+  const all = (kind: (typeof KINDS)[number]) => parts.flatMap((part) => part[kind] ?? []);
+  const found = { appeared: all('appeared'), changed: all('changed'), gone: all('gone') };
+  const merged = listChanges(found, (mention) => mention, most);
+  const unlisted = [merged, ...parts].reduce((sum, part) => sum + (part.unlisted ?? 0), 0);
+  return {
+    ...(parts.some((part) => part.navigated) && { navigated: true }),
+    ...merged,
+    ...(unlisted > 0 && { unlisted }),
+  };
+}

@@ -1,0 +1,150 @@
+import type { Deadline } from '../../core/deadline.ts';
+import type { Action } from '../contract/actions.ts';
+import type { Changes } from './changes.ts';
+import type { Mention, ObservedNode } from './node.ts';
+import type { Selector } from './selector.ts';
+
+/**
+ * What every platform implements. It lives in a host process of its own, one for each browser or device, so all that
+ * passes through it is JSON. A failure is a TillerError. One from `act` says in `dispatched` whether the app was
+ * reached, and in `ambiguous` whether the outcome is unknown.
+ */
+export interface Provider {
+  observe(request: View & Query, deadline: Deadline): Promise<Observation>;
+  act(request: View & ActRequest, deadline: Deadline): Promise<Outcome>;
+  capture(request: View & CaptureQuery, deadline: Deadline): Promise<CapturePage>;
+  screenshot(request: View & PictureRequest, deadline: Deadline): Promise<Picture>;
+  /** Whatever a platform has besides its screens: opening, listing and closing them, and their stored data. */
+  lifecycle(request: Lifecycle, deadline: Deadline): Promise<Record<string, unknown>>;
+}
+
+/** Which of the host's screens: a browser's tab, a device's app. */
+export interface View {
+  view: string;
+}
+
+/** With none of these, what is on screen. With any, a list from the whole page. */
+export interface Query {
+  find?: string;
+  offset?: number;
+  selector?: Selector;
+  /** Only controls, with what the platform knows of each. `root` narrows it to a part of the page. */
+  controls?: { root?: string };
+  limit?: number;
+  /** Say what has changed since the last observation of the screen. */
+  changes?: boolean;
+}
+
+export interface Dialog {
+  type: string;
+  message: string;
+  defaultValue?: string;
+}
+
+export interface Screen {
+  /** Changes when another page takes this one's place. */
+  navigationId: string;
+  url?: string;
+  title?: string;
+  readyState?: string;
+  viewport?: { width: number; height: number; scrollY: number; scrollHeight: number };
+  bodyText?: string;
+}
+
+export interface Observation {
+  page: Screen;
+  /** While one is open the page can't be read, and there are no nodes. */
+  dialog?: Dialog;
+  /** The host's other screens, when it has any. */
+  tabs?: { targetId: string; url: string; title: string }[];
+  changes?: Changes;
+  warnings?: Warning[];
+  nodes: ObservedNode[];
+  /** How many nodes the query covers, listed or not. */
+  total: number;
+  onScreen: boolean;
+}
+
+export interface Warning {
+  code: string;
+  message: string;
+}
+
+export interface ActRequest {
+  action: Action;
+  actionId: string;
+  /** Refuse unless this page is still the one that is shown. */
+  navigationId?: string;
+  /** Also say how a later run can find the elements again. */
+  forReplay?: boolean;
+}
+
+export interface Outcome {
+  /** False when the app was still busy with the action's effects when the wait for them ended. */
+  settled: boolean;
+  element?: Mention;
+  /** Selectors that take the place of the action's references, by the argument's name. */
+  stable?: { selector?: Selector; to?: Selector };
+  /** The text went into a password field, and must not be stored. */
+  secret?: true;
+  warnings?: Warning[];
+  /** What this kind of action has to tell: a value, a file, a status code. */
+  result?: Record<string, unknown>;
+}
+
+export const STREAMS = ['logs', 'network', 'state', 'events'] as const;
+
+export type Stream = (typeof STREAMS)[number];
+
+export interface CaptureQuery {
+  stream: Stream;
+  /** Only items after this cursor. */
+  after?: string;
+  sinceMs?: number;
+  afterActionId?: string;
+  limit: number;
+  /** Each named field of an item must hold this text, or be this number. */
+  where?: Record<string, string | number | undefined>;
+  bodyMaxBytes?: number;
+}
+
+export interface CapturePage {
+  items: object[];
+  /** Requests that have begun and not ended. */
+  pending?: object[];
+  /** Items in the asked range were dropped for room. */
+  gap: boolean;
+  hasMore: boolean;
+  nextCursor: string;
+  /** Where the stream ends now. */
+  watermarkCursor: string;
+}
+
+export interface PictureRequest {
+  path: string;
+  format: 'png' | 'jpeg';
+  fullPage?: boolean;
+  selector?: Selector;
+}
+
+export interface Picture {
+  width: number;
+  height: number;
+}
+
+export type Lifecycle =
+  | {
+      operation: 'launch';
+      program: string;
+      profile: string;
+      downloads: string;
+      headless: boolean;
+      viewport: Picture;
+      args: string[];
+    }
+  | { operation: 'connect'; address: string; downloads: string }
+  | { operation: 'list' }
+  | { operation: 'openView' }
+  | ({ operation: 'showView' | 'closeView' } & View)
+  | ({ operation: 'store'; area: 'local' | 'session' | 'cookie' | 'all'; key?: string; value?: string } & View)
+  | { operation: 'close' };

@@ -1,0 +1,143 @@
+import { comparable } from './text.ts';
+
+/** Every key that is given must hold. Each platform's own names for these are mapped to them at the edge. */
+export interface Criteria {
+  text?: string;
+  textContains?: string;
+  role?: string;
+  label?: string;
+  placeholder?: string;
+  testId?: string;
+  /** The kind of element in the platform's terms: an HTML tag, a view's class. */
+  tag?: string;
+  className?: string;
+  css?: string;
+  nodeRef?: string;
+}
+
+export interface Selector extends Criteria {
+  within?: Criteria & { ancestor?: Criteria & { parent?: Criteria } };
+}
+
+export type Fact = 'role' | 'label' | 'placeholder' | 'testId';
+
+/** A screen, as the selector engine sees it. `E` is whatever the platform's elements are. */
+export interface Tree<E> {
+  /** What an observation lists, in document order. */
+  readonly nodes: readonly E[];
+  /** Pieces of a node's text that are elements of their own, such as a word in bold. */
+  readonly parts: readonly E[];
+  /** All of those, and their containers. */
+  readonly elements: readonly E[];
+  parent(element: E): E | undefined;
+  isShown(element: E): boolean;
+  /** A node's own text. For any other element, all the text inside it. */
+  text(element: E): string;
+  fact(element: E, name: Fact): string;
+  /** Tests the keys that only the platform can judge. */
+  is(element: E, key: 'tag' | 'className' | 'css' | 'nodeRef', value: string): boolean;
+  /** The row, item or card that the element is a part of. */
+  rowOf(element: E): E | undefined;
+}
+
+export interface Selection<E> {
+  matches: E[];
+  /** What `within` named. Without exactly one, nothing is searched. */
+  scopes?: E[];
+}
+
+const ROLE_ALIASES: Record<string, string> = { textbox: 'input', searchbox: 'input', img: 'image' };
+
+export const canonicalRole = (role: string) => (Object.hasOwn(ROLE_ALIASES, role) && ROLE_ALIASES[role]) || role;
+
+/** Everything that a selector matches. Acting needs exactly one. */
+export function select<E>(tree: Tree<E>, { within, ...criteria }: Selector): Selection<E> {
+  if (!within) return { matches: match(tree, criteria) };
+  const inside = (scope: E) => match(tree, criteria, (element) => contains(tree, scope, element));
+  const { ancestor, ...anchor } = within;
+  const anchors = match(tree, anchor);
+  // A piece of text has nothing inside it. It stands for its row, and never for anything wider.
+  const isText = Object.keys(anchor).every((key) => key === 'text' || key === 'textContains');
+  const scopeOf = (element: E) =>
+    ancestor ? ancestorOf(tree, element, ancestor) : isText ? (tree.rowOf(element) ?? element) : element;
+  const scopes = [...new Set(anchors.flatMap((element) => scopeOf(element) ?? []))];
+  const [scope] = scopes;
+  return { scopes, matches: scope !== undefined && scopes.length === 1 ? inside(scope) : [] };
+}
+
+export function contains<E>(tree: Tree<E>, outer: E, element: E): boolean {
+  for (let at: E | undefined = element; at !== undefined; at = tree.parent(at)) if (at === outer) return true;
+  return false;
+}
+
+function match<E>(tree: Tree<E>, criteria: Criteria, inScope: (element: E) => boolean = () => true): E[] {
+  const { text, textContains, ...others } = criteria;
+  const fits = fitting(tree, others);
+  const usable = (element: E) => inScope(element) && tree.isShown(element);
+  const reads = reading(text, textContains);
+  if (!reads) return tree.elements.filter((element) => fits(element) && usable(element));
+
+  const byText = [...tree.nodes, ...tree.parts].filter((node) => reads(tree.text(node)) && usable(node));
+  const holders = new Set(byText.flatMap((node) => lineage(tree, node)));
+  const found =
+    Object.keys(others).length === 0
+      ? byText
+      : tree.elements.filter(
+          (element) => fits(element) && (holders.has(element) || reads(tree.text(element))) && usable(element),
+        );
+  if (found.length > 0) return innermost(tree, found);
+  // An icon button has no text, and people call it by its label.
+  return tree.nodes.filter((node) => fits(node) && reads(tree.fact(node, 'label')) && usable(node));
+}
+
+function reading(text: string | undefined, part: string | undefined): ((shown: string) => boolean) | undefined {
+  if (text === undefined && part === undefined) return undefined;
+  const [whole, piece] = [text && comparable(text), comparable(part ?? '')];
+  return (shown) => {
+    const plain = comparable(shown);
+    return plain !== '' && (whole === undefined || plain === whole) && plain.includes(piece);
+  };
+}
+
+function fitting<E>(tree: Tree<E>, criteria: Criteria): (element: E) => boolean {
+  const tests: ((element: E) => boolean)[] = [];
+  const { role, label } = criteria;
+  if (role !== undefined) tests.push((element) => tree.fact(element, 'role') === canonicalRole(role));
+  for (const key of ['nodeRef', 'tag', 'className', 'css'] as const) {
+    const value = criteria[key];
+    if (value !== undefined) tests.push((element) => tree.is(element, key, value));
+  }
+  for (const key of ['testId', 'placeholder'] as const) {
+    const value = criteria[key] && comparable(criteria[key]);
+    if (value !== undefined) tests.push((element) => value !== '' && comparable(tree.fact(element, key)) === value);
+  }
+  if (label !== undefined) {
+    const wanted = comparable(label);
+    // With a role, the name of a button is its text too.
+    const nameOf = (element: E) => tree.fact(element, 'label') || (role === undefined ? '' : tree.text(element));
+    tests.push((element) => wanted !== '' && comparable(nameOf(element)) === wanted);
+  }
+  return (element) => tests.every((test) => test(element));
+}
+
+function ancestorOf<E>(tree: Tree<E>, element: E, wanted: Criteria & { parent?: Criteria }): E | undefined {
+  const passes = ({ text, textContains, ...others }: Criteria, at: E | undefined) =>
+    at !== undefined && fitting(tree, others)(at) && (reading(text, textContains)?.(tree.text(at)) ?? true);
+  const { parent, ...own } = wanted;
+  return lineage(tree, element)
+    .slice(1)
+    .find((at) => passes(own, at) && (!parent || passes(parent, tree.parent(at))));
+}
+
+function lineage<E>(tree: Tree<E>, element: E): E[] {
+  const chain: E[] = [];
+  for (let at: E | undefined = element; at !== undefined; at = tree.parent(at)) chain.push(at);
+  return chain;
+}
+
+/** The containers of a match hold its text too, and are not further matches. */
+function innermost<E>(tree: Tree<E>, found: E[]): E[] {
+  if (found.length === 1) return found;
+  const outer = new Set(found.flatMap((element) => lineage(tree, element).slice(1)));
+  return found.filter((element) => !outer.has(element));
+}

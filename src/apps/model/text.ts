@@ -1,0 +1,22 @@
+const INVISIBLE = /[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff]|\ufe0e|\ufe0f/g;
+const HYPHENS = /[\u2010-\u2015\u2212]/g;
+const SINGLE_QUOTES = /[\u2018-\u201b\u02bc\u2032]/g;
+const DOUBLE_QUOTES = /[\u201c-\u201f\u2033]/g;
+
+/** Printable ASCII words with one space between, which is nearly all text and needs no work. */
+const ALREADY_PLAIN = /^[!-~]+(?: [!-~]+)*$/;
+
+export function collapse(text: string): string {
+  return ALREADY_PLAIN.test(text) ? text : text.replace(/\s+/g, ' ').trim();
+}
+
+/** Text as it is compared: what a reader can't tell apart on a screen counts as the same. */
+export function comparable(text: string): string {
+  if (ALREADY_PLAIN.test(text)) return text;
+  const plain = text.replace(INVISIBLE, '').replace(HYPHENS, '-').replace(SINGLE_QUOTES, "'");
+  return collapse(plain.replace(DOUBLE_QUOTES, '"')).normalize('NFC');
+}
+
+export function shorten(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+}

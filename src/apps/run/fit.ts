@@ -1,0 +1,18 @@
+import type { Result } from '../contract/command.ts';
+import { controlOf, executionOf } from '../front/envelope.ts';
+import type { Observation } from '../model/provider.ts';
+import { bytesOf, MAX_REPLY_BYTES, summarise } from '../model/summary.ts';
+
+/** The envelope's own fields: the source, the delivery and the names. */
+const ENVELOPE_BYTES = 400;
+const MIN_SUMMARY_BYTES = 3000;
+
+/** Adds as much of an observation as leaves the whole reply, envelope and all, within its bound. */
+export function withSummary(command: string, result: Result, observation: Observation, heading: Result = {}): Result {
+  const used =
+    ENVELOPE_BYTES + bytesOf([result, heading, controlOf(command, result), executionOf(result), observation.dialog]);
+  return {
+    ...result,
+    summary: { ...heading, ...summarise(observation, Math.max(MIN_SUMMARY_BYTES, MAX_REPLY_BYTES - used)) },
+  };
+}

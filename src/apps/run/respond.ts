@@ -1,0 +1,70 @@
+import type { Caller } from '../../core/caller.ts';
+import { toFailure } from '../../core/errors.ts';
+import { isRecord } from '../../core/json.ts';
+import type { Result } from '../contract/command.ts';
+import type { Extractor, Prepared } from '../extract/extractor.ts';
+import {
+  controlOf,
+  type Draft,
+  deliver,
+  type Envelope,
+  executionOf,
+  failureEnvelope,
+  hasFailed,
+  type Source,
+  unsaved,
+} from '../front/envelope.ts';
+import { type Invocation, readRunRequest } from './request.ts';
+import { type Responses, SavedResponse, type Snapshot } from './responses.ts';
+import { resultOf } from './result.ts';
+
+const ARGUMENT_ERRORS = /^(missing|invalid|unsupported)_argument$/;
+
+export interface Means {
+  caller: Caller;
+  extractor: Extractor;
+  /** Absent in a client, which saves nothing. */
+  responses?: Responses;
+  execute(invocation: Invocation): Promise<Result>;
+}
+
+/** One `run`, from the request to its envelope: check all, do the command once, then extract and fit. */
+export async function respond(request: unknown, means: Means): Promise<Envelope> {
+  let checked: ReturnType<typeof readRunRequest>;
+  let extraction: Prepared | undefined;
+  try {
+    checked = readRunRequest(request);
+    extraction = checked.extract ? await means.extractor.prepare(checked.extract, means.caller) : undefined;
+  } catch (error) {
+    return failureEnvelope(isRecord(request) ? request.command : null, toFailure(error), 'validation');
+  }
+  const { invocation, maxBytes } = checked;
+  const command = invocation.command.name;
+  const result = await resultOf(command, means.execute(invocation));
+  const saved = result instanceof SavedResponse ? result : undefined;
+  const snapshot: Snapshot = saved?.snapshot ?? {
+    kind: 'json',
+    value: result,
+    execution: executionOf(result),
+    control: controlOf(command, result),
+    identity: { command, responseId: crypto.randomUUID(), capturedAtMs: Date.now() },
+  };
+  const execution = saved ? { ok: true, dispatched: false, ambiguous: false } : snapshot.execution;
+  const origin = saved && { origin: { ...snapshot.identity, execution: snapshot.execution } };
+  const wasRefused = ARGUMENT_ERRORS.test(String(execution.error)) && execution.dispatched === false;
+  const draft = (source: Source): Draft => ({
+    command,
+    execution,
+    control: { source, ...snapshot.control, ...origin },
+    extraction: { status: 'skipped' },
+    value: snapshot.value,
+    failureStage: !hasFailed(execution) ? undefined : wasRefused ? 'validation' : 'execution',
+  });
+  const save = () => saved?.source ?? means.responses?.save(snapshot) ?? unsaved('offline');
+
+  if (extraction && !wasRefused) return deliver({ ...draft(save()), ...(await extraction.run(snapshot)) }, maxBytes);
+  const { responseId, capturedAtMs } = snapshot.identity;
+  const reason = means.responses ? 'not_requested' : 'offline';
+  const inline = deliver(draft(saved?.source ?? { responseId, capturedAtMs, persisted: false, reason }), maxBytes);
+  return inline.delivery.status === 'inline' ? inline : deliver(draft(save()), maxBytes);
+}

@@ -1,0 +1,152 @@
+import type { Caller } from '../../core/caller.ts';
+import type { Deadline } from '../../core/deadline.ts';
+import { TillerError, toFailure } from '../../core/errors.ts';
+import { isRecord, pick } from '../../core/json.ts';
+import type { Apps } from '../apps.ts';
+import type { Result } from '../contract/command.ts';
+import { type Target, target as targetSchema } from '../contract/target.ts';
+import { Photographer } from '../evidence/photographer.ts';
+import { REDACTED } from '../evidence/redact.ts';
+import { bytesOf } from '../model/summary.ts';
+import { resultOf } from '../run/result.ts';
+import { Witness } from './assertions.ts';
+import { type PlannedCall, planCall } from './calls.ts';
+import type { ScriptRecord } from './record.ts';
+import type { FrozenSpec } from './spec.ts';
+
+/** A larger result is on record by its hash alone. */
+const MAX_STORED_BYTES = 256 * 1024;
+
+/** Makes a Script's calls, and puts each on record before and after. */
+export class ScriptCaller {
+  readonly witness = new Witness();
+  /** Calls under way, and whether each may change the app. */
+  readonly running = new Map<Promise<unknown>, boolean>();
+  /** The browsers that it opened or joined. */
+  readonly opened: string[] = [];
+  wasAmbiguous = false;
+  readonly #photographer: Photographer;
+  #lastTarget: Target | undefined;
+
+  constructor(
+    private readonly apps: Apps,
+    private readonly record: ScriptRecord,
+    private readonly spec: FrozenSpec,
+    private readonly caller: Caller,
+  ) {
+    this.#photographer = new Photographer(record.log);
+  }
+
+  get isActing(): boolean {
+    return [...this.running.values()].includes(true);
+  }
+
+  /** A command's failure is a result. Only a record that can't be stored throws. */
+  call(request: unknown, deadline: Deadline): Promise<Result> {
+    const command = String(isRecord(request) && request.command).slice(0, 100);
+    let plan: PlannedCall;
+    try {
+      if (this.wasAmbiguous)
+        throw new TillerError(
+          'ambiguous',
+          "An earlier action's outcome is unknown, so this Script may call nothing more.",
+        );
+      plan = planCall(this.apps, this.spec, request);
+    } catch (error) {
+      plan = {
+        args: {},
+        mutation: false,
+        stream: undefined,
+        target: undefined,
+        run: async () => ({ ...toFailure(error) }),
+      };
+    }
+    const work = this.#make(command, plan, deadline).finally(() => this.running.delete(work));
+    this.running.set(work, plan.mutation);
+    return work;
+  }
+
+  /** A picture of where the Script last looked or acted. */
+  async photograph(when: 'now' | 'afterStep'): Promise<void> {
+    const target = this.#lastTarget;
+    const isOpen =
+      target?.platform === 'web' && this.apps.browsers.live.some(({ sessionId }) => sessionId === target.sessionId);
+    if (target && isOpen) await this.#photographer[when](this.apps.place(target));
+    else this.#photographer.standBack();
+  }
+
+  standBack(): void {
+    this.#photographer.standBack();
+  }
+
+  async #make(
+    command: string,
+    { args, mutation, stream, target, run }: PlannedCall,
+    deadline: Deadline,
+  ): Promise<Result> {
+    const { record, witness } = this;
+    const startedAtMs = Date.now();
+    const callId = `call-${record.calls + 1}`;
+    const actionId = mutation ? `${record.log.id}:action-${record.actions + 1}` : undefined;
+    const before = witness.latestActionId;
+    // Until the result says what kind of field it went into, typed text may be a password.
+    const shownArgs = command === 'web-input' ? { ...args, value: undefined } : args;
+    const facts = { callId, command };
+    record.write({
+      kind: mutation ? 'dispatch-marker' : 'checkpoint',
+      type: 'call_started',
+      actionId,
+      facts: { ...facts, target },
+      payload: shownArgs,
+    });
+    if (actionId) witness.latestActionId = actionId;
+    if (command === 'web-close') await this.photograph('now');
+    if (mutation) this.standBack();
+
+    const result = await resultOf(command, run({ caller: this.caller, deadline, actionId }));
+    const dispatched = result.dispatched === undefined ? mutation && result.ok === true : result.dispatched;
+    const ambiguous = result.ambiguous === true;
+    this.wasAmbiguous ||= ambiguous;
+    if (dispatched === false && witness.latestActionId === actionId) witness.latestActionId = before;
+    const reached = targetSchema.safeParse(result.target).data;
+    if (reached?.platform === 'web' && (command === 'web-open' || command === 'web-connect'))
+      this.opened.push(reached.sessionId);
+    this.#lastTarget = reached ?? target ?? this.#lastTarget;
+    if (result.secret) record.log.conceal(String(args.value));
+
+    const outcome = { ok: result.ok, error: result.error ?? null, dispatched, ambiguous };
+    const typed =
+      command === 'web-input'
+        ? { typed: result.secret || dispatched !== true || ambiguous ? REDACTED : args.value }
+        : {};
+    if (actionId)
+      record.write({
+        kind: 'action-receipt',
+        type: 'action_receipt',
+        actionId,
+        facts: { ...facts, ...outcome, ...pick(result, ['element']) },
+        payload: typed,
+      });
+    const { evidenceId } = record.write({
+      kind: 'observation',
+      type: result.ok ? 'call_completed' : 'call_failed',
+      actionId,
+      facts: { ...facts, ...(!result.ok && pick(result, ['error', 'message'])), durationMs: Date.now() - startedAtMs },
+      payload: bytesOf(result) > MAX_STORED_BYTES ? { omitted: 'too large', bytes: bytesOf(result) } : result,
+    });
+    if (stream === 'screenshot' && typeof result.path === 'string')
+      record.log.attach(result.path, { facts }, { keepOriginal: true });
+    const afterActionId = actionId && dispatched !== false ? actionId : before;
+    const evidence = witness.issue({ observationId: evidenceId, command, stream, args, result, afterActionId });
+    if (mutation && dispatched && !ambiguous && stream === 'tree') await this.photograph('afterStep');
+    return {
+      ...outcome,
+      command,
+      result,
+      executionReceipt: actionId ? { actionId, dispatched, ambiguous, settled: result.settled } : null,
+      execution: { executionId: record.log.id, callId, actionId: actionId ?? null, target: target ?? null },
+      evidence,
+      timings: { startedAtMs, durationMs: Date.now() - startedAtMs },
+    };
+  }
+}

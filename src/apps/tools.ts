@@ -1,0 +1,50 @@
+import { z } from 'zod';
+import type { Command, Declaration } from '../core/command.ts';
+import type { Apps } from './apps.ts';
+import { discoveryInput } from './commands/discovery.ts';
+import { flatExtract, output } from './contract/extract.ts';
+
+const FAMILY = 'app';
+
+const capabilities: Declaration = {
+  name: 'capabilities',
+  tool: { name: 'capabilities', family: FAMILY },
+  summary: "List the app commands that run takes, or give one command's contract.",
+  details: 'Narrow it: {"command":"intent","operation":"decide","platform":"web","action":"tap"}.',
+  effect: 'reads',
+  input: discoveryInput,
+};
+
+/** Its input is for clients to read. `Apps.run` checks the request itself, so that a refusal comes in the envelope. */
+const run: Command<{ apps: Apps }> = {
+  name: 'app',
+  tool: { name: 'run', family: FAMILY },
+  summary: 'Drive a web app: web-open, then single commands such as web-click, an intent or a script.',
+  details:
+    'Read execution and failureStage before value. An action replies with a fresh observation. Never repeat one that is ' +
+    'ambiguous, or whose extraction failed: observe, or use the command response with control.source.ref.',
+  effect: 'destroys',
+  input: z.strictObject({
+    command: z.string().describe('A name from capabilities.'),
+    arguments: z
+      .record(z.string(), z.unknown())
+      .optional()
+      .describe("All the command's arguments, with its target and operation."),
+    extract: flatExtract.describe(
+      'null for the whole result. Or mode select with path (a JSON Pointer), regex with pattern and inputPath, or script with language and source, whose main(ctx) reads ctx.inputs.response.',
+    ),
+    output: output.optional().describe("The reply's budget. Default: 98304 bytes."),
+    client_id: discoveryInput.shape.client_id,
+  }),
+  cli: {
+    details:
+      'It is `tiller app <command> --kebab-flag VALUE`, and prints one line of JSON. `tiller app --help` lists the commands.',
+    examples: ['tiller app web-open --url http://localhost:3000', 'tiller app --help intent --operation start'],
+  },
+  async execute(request, { apps, caller }) {
+    const reply = await apps.run(request, caller);
+    return { reply, present: () => ({ text: `${JSON.stringify(reply)}\n` }) };
+  },
+};
+
+export const appTools = [capabilities, run];

@@ -1,0 +1,112 @@
+import { spawn } from 'node:child_process';
+import { join } from 'node:path';
+import { Readable, Writable } from 'node:stream';
+import { TillerError } from '../core/errors.ts';
+import { Connection, type Transport } from './cdp.ts';
+
+/** It calls out to nothing on its own, and asks the person nothing. */
+const QUIET = [
+  '--no-first-run',
+  '--no-default-browser-check',
+  '--disable-background-networking',
+  '--disable-breakpad',
+  '--disable-component-update',
+  '--disable-component-extensions-with-background-pages',
+  '--disable-default-apps',
+  '--disable-domain-reliability',
+  '--disable-extensions',
+  '--disable-search-engine-choice-screen',
+  '--disable-sync',
+  '--hide-crash-restore-bubble',
+  '--no-pings',
+  '--password-store=basic',
+  '--use-mock-keychain',
+  '--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying,HttpsUpgrades,PaintHolding',
+];
+
+/** A page runs the same whether or not anyone looks at it, and takes input from its first moment. */
+const STEADY = [
+  '--allow-pre-commit-input',
+  '--disable-back-forward-cache',
+  '--disable-background-timer-throttling',
+  '--disable-backgrounding-occluded-windows',
+  '--disable-dev-shm-usage',
+  '--disable-hang-monitor',
+  '--disable-ipc-flooding-protection',
+  '--disable-renderer-backgrounding',
+];
+
+const HEADLESS = [
+  '--headless=new',
+  '--hide-scrollbars',
+  '--mute-audio',
+  // Without a display, pages are told that there is no mouse, and leave out what shows on hover.
+  '--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4',
+];
+
+export interface LaunchOptions {
+  program: string;
+  profile: string;
+  headless: boolean;
+  args: readonly string[];
+}
+
+export function browserFlags({ profile, headless, args }: LaunchOptions, isRoot: boolean): string[] {
+  return [
+    '--remote-debugging-pipe',
+    `--user-data-dir=${profile}`,
+    ...QUIET,
+    ...STEADY,
+    ...(headless ? HEADLESS : []),
+    // Chromium refuses to start as root with its sandbox on. Everyone else keeps it.
+    ...(isRoot ? ['--no-sandbox'] : []),
+    ...args,
+  ];
+}
+
+/** Starts a browser that is driven over two pipes, and so listens on no port. */
+export async function launchBrowser(options: LaunchOptions): Promise<Connection> {
+  const child = spawn(options.program, browserFlags(options, process.getuid?.() === 0), {
+    env: { ...process.env, BREAKPAD_DUMP_LOCATION: join(options.profile, 'Crash Reports') },
+    stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe'],
+  });
+  let complaint = '';
+  child.stderr?.on('data', (bytes: Buffer) => {
+    complaint = (complaint + bytes).slice(-4000);
+  });
+  const [, , , input, output] = child.stdio;
+  const transport: Transport = { send: (message) => input instanceof Writable && input.write(`${message}\0`) };
+  input?.on('error', () => {});
+  if (output instanceof Readable) splitMessages(output, (message) => transport.onMessage?.(message));
+  child.on('error', (error) => {
+    complaint += error.message;
+    transport.onClose?.();
+  });
+  child.on('exit', () => transport.onClose?.());
+
+  const connection = new Connection(transport);
+  await connection.browser.send('Browser.getVersion').catch(() => {
+    throw new TillerError('browser_start_failed', `${options.program} didn't start. ${explain(complaint)}`);
+  });
+  return connection;
+}
+
+function splitMessages(stream: Readable, onMessage: (message: string) => void): void {
+  let partial = '';
+  stream.setEncoding('utf8').on('error', () => {});
+  stream.on('data', (text: string) => {
+    const pieces = text.split('\0');
+    pieces[0] = partial + pieces[0];
+    partial = pieces.pop() ?? '';
+    for (const message of pieces) onMessage(message);
+  });
+}
+
+function explain(complaint: string): string {
+  if (/sandbox|namespace/i.test(complaint)) {
+    return 'Its sandbox needs user namespaces, which this system or container withholds. Allow them, or for pages that you trust set browser.args to ["--no-sandbox"] in settings.json.';
+  }
+  if (/X server|\$DISPLAY|wayland/i.test(complaint)) return 'There is no display to show it on. Pass headless:true.';
+  const said = complaint.trim().split('\n').slice(-3).join(' ').slice(-500);
+  return said ? `It said: ${said}` : 'It exited without a word. Check that browser.path names a Chromium browser.';
+}

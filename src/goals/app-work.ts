@@ -1,0 +1,17 @@
+import type { Caller } from '../core/caller.ts';
+
+type Place = Pick<Caller, 'cwd' | 'env'>;
+
+/** What goals need of Intents and Scripts. The runtime supplies it, so that goals import no app code. */
+export interface AppWork {
+  /** Checks a Script spec and reads its source, so that no later edit changes the check. */
+  fixScript(spec: unknown, place: Place, field: string): Promise<{ name: string; fixed: Record<string, unknown> }>;
+  /** Throws only when it is cancelled. `problem` is null when it completed with assertions, and all passed. */
+  runScript(
+    fixed: Record<string, unknown>,
+    place: Place,
+    signal: AbortSignal,
+  ): Promise<{ problem: string | null; output: string; operationId?: string }>;
+  /** An Intent or a Script as it stands. */
+  describe(operationId: string): { text: string; status: string; output: string; startedAtMs: number } | undefined;
+}

@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import { invalidArgument, missingArgument } from '../core/arguments.ts';
+import { maskKeys } from '../core/keys.ts';
+import { systemText } from '../terminal/commands/shared.ts';
+import { Pattern } from '../terminal/pattern.ts';
+import type { Asker, Site, Supervisor } from '../terminal/supervisor.ts';
+import type { AppWork } from './app-work.ts';
+import type { GoalStart } from './goal.ts';
+
+export const prose = z.string().trim().min(1, 'must not be empty').max(4000);
+
+const check = z.strictObject({
+  command: systemText.trim().min(1, 'must not be empty').max(20_000).optional(),
+  exit_code: z.int().min(0).max(255).default(0),
+  output_matches: z.string().min(1).max(2048).optional(),
+  timeout_seconds: z.int().min(1).max(3600).default(300),
+  script: z.record(z.string(), z.unknown()).optional(),
+});
+
+export const criterion = z.union([prose, z.strictObject({ text: prose, check: check.optional() })]);
+
+interface Vetting {
+  site: Site;
+  asker: Asker;
+  supervisor: Supervisor;
+  apps: AppWork;
+}
+
+/** A criterion as the goal keeps it, with its check vetted and fixed. `field` names the check. */
+export async function fixCriterion(
+  given: z.output<typeof criterion>,
+  field: string,
+  { site, asker, supervisor, apps }: Vetting,
+): Promise<GoalStart['criteria'][number]> {
+  const { text, check } = typeof given === 'string' ? { text: given, check: undefined } : given;
+  if (!check) return { text: maskKeys(text) };
+  const {
+    command,
+    script,
+    exit_code: exitCode,
+    output_matches: outputMatches,
+    timeout_seconds: timeoutSeconds,
+  } = check;
+  if (script) {
+    if (command !== undefined || outputMatches !== undefined)
+      throw invalidArgument(`${field}.script`, 'is a check by itself, and takes no command or output_matches.');
+    const policy = { timeoutMs: timeoutSeconds * 1000, ...Object(script.policy) };
+    const { name, fixed } = await apps.fixScript({ ...script, policy }, site, `${field}.script`);
+    supervisor.vetText(JSON.stringify(fixed), asker);
+    return { text: maskKeys(text), check: { name, script: fixed } };
+  }
+  if (command === undefined) throw missingArgument(`${field}.command`);
+  if (outputMatches) new Pattern(outputMatches, `${field}.output_matches`);
+  supervisor.vetText(outputMatches ?? '', asker);
+  await supervisor.vetScript(command, site, asker);
+  return { text: maskKeys(text), check: { command, exitCode, outputMatches, timeoutSeconds } };
+}

@@ -1,0 +1,104 @@
+import type { Protocol } from 'devtools-protocol';
+import { reobserve } from '../../apps/model/refusals.ts';
+import { ProtocolError, type Session } from '../../browser/cdp.ts';
+import { TillerError } from '../../core/errors.ts';
+import { isRecord } from '../../core/json.ts';
+import { describeException } from './console.ts';
+import { PAGE_GLOBAL, type PageApi, type PageReply } from './page-api.ts';
+
+/** Closed shadow roots can nest, and each level takes one survey. */
+const MAX_SURVEYS = 6;
+
+export type Answer<Method extends keyof PageApi> = Awaited<ReturnType<PageApi[Method]>>;
+export type Question<Method extends keyof PageApi> = Parameters<PageApi[Method]>[0];
+
+/** The document went away while it was being asked. */
+export class DocumentGone extends TillerError {
+  constructor() {
+    const { code, message } = reobserve('The page was replaced.');
+    super(code, message);
+  }
+}
+
+/** Our code in one document of one frame. */
+export class Document {
+  /** The document that frames it. Known once it has been reached from there. */
+  parent: Document | undefined;
+
+  constructor(
+    readonly session: Session,
+    readonly frameId: string,
+    readonly context: Pick<Protocol.Runtime.ExecutionContextDescription, 'id' | 'uniqueId'>,
+    /** The letters that begin its references. */
+    readonly prefix: string,
+  ) {}
+
+  async ask<Method extends keyof PageApi>(method: Method, question: Question<Method>): Promise<Answer<Method>> {
+    for (let surveys = 0; ; surveys++) {
+      const args = [this.prefix, method, question, surveys < MAX_SURVEYS].map((value) => ({ value }));
+      const reply: PageReply = JSON.parse((await this.#call('call', args, { awaitPromise: true })).value);
+      if ('value' in reply) return reply.value as Answer<Method>;
+      if ('refusal' in reply) {
+        const { ok: _, error, message, ...details } = reply.refusal;
+        throw new TillerError(error, message, details);
+      }
+      await this.#survey();
+    }
+  }
+
+  /** The browser's handle on the held field. */
+  async heldField(): Promise<string | undefined> {
+    return (await this.#call('field', [])).objectId;
+  }
+
+  /** Tells the page code what only the browser knows: which frame an element holds, and its closed shadow root. */
+  async #survey(): Promise<void> {
+    const objectGroup = 'survey';
+    const additionalParameters = { includeShadowTree: 'all', maxNodeDepth: 0 };
+    const serializationOptions = { serialization: 'deep', maxDepth: 1, additionalParameters } as const;
+    const { deepSerializedValue } = await this.#call('unsurveyed', [], { serializationOptions, objectGroup });
+    const nodes: unknown[] = Array.isArray(deepSerializedValue?.value) ? deepSerializedValue.value : [];
+    const factsOf = (node: unknown) => (isRecord(node) && isRecord(node.value) ? node.value : {});
+
+    const frameIds = nodes.map(factsOf).map(async ({ localName, backendNodeId }) => {
+      if (!/^i?frame$/.test(String(localName))) return null;
+      const { node } = await this.session.send('DOM.describeNode', { backendNodeId: Number(backendNodeId) });
+      return node.frameId ?? null;
+    });
+    const roots = nodes
+      .map((node) => factsOf(factsOf(node).shadowRoot))
+      .filter(({ mode }) => mode === 'closed')
+      .map(async ({ backendNodeId }) => {
+        const request = { backendNodeId: Number(backendNodeId), executionContextId: this.context.id, objectGroup };
+        return { objectId: (await this.session.send('DOM.resolveNode', request)).object.objectId };
+      });
+    // An element may have gone meanwhile, and the next look then no longer finds it.
+    const [frames, found] = await Promise.all([Promise.allSettled(frameIds), Promise.allSettled(roots)]);
+    await this.#call('learn', [
+      { value: frames.map((result) => (result.status === 'fulfilled' ? result.value : null)) },
+      ...found.flatMap((result) => (result.status === 'fulfilled' ? result.value : [])),
+    ]);
+    this.session.tell('Runtime.releaseObjectGroup', { objectGroup });
+  }
+
+  async #call(
+    name: string,
+    args: Protocol.Runtime.CallArgument[],
+    options: Partial<Protocol.Runtime.CallFunctionOnRequest> = {},
+  ): Promise<Protocol.Runtime.RemoteObject> {
+    const functionDeclaration = `(...args) => ${PAGE_GLOBAL}.${name}(...args)`;
+    const { result, exceptionDetails } = await this.session
+      .send('Runtime.callFunctionOn', {
+        functionDeclaration,
+        uniqueContextId: this.context.uniqueId,
+        arguments: args,
+        ...options,
+      })
+      .catch((error) => {
+        const isGone = error instanceof ProtocolError || (this.parent && error.code === 'target_closed');
+        throw isGone ? new DocumentGone() : error;
+      });
+    if (exceptionDetails) throw new Error(describeException(exceptionDetails));
+    return result;
+  }
+}

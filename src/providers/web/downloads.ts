@@ -1,0 +1,80 @@
+import { constants, copyFileSync, mkdirSync, renameSync, rmSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import type { Session } from '../../browser/cdp.ts';
+import { PRIVATE_FOLDER } from '../../core/files.ts';
+import type { Tab } from './tab.ts';
+import type { Tabs } from './tabs.ts';
+
+export interface Download {
+  url: string;
+  name: string;
+  state: 'inProgress' | 'completed' | 'canceled';
+  path?: string;
+  bytes?: number;
+}
+
+/** Takes the files that pages hand out. Each gets a folder of its own, so that no name overwrites another. */
+export class Downloads {
+  readonly all: Download[] = [];
+
+  constructor(
+    private readonly browser: Session,
+    private readonly folder: string,
+    tabs: Tabs,
+  ) {
+    const running = new Map<string, { download: Download; tab: Tab | undefined }>();
+    browser.on('Browser.downloadWillBegin', ({ guid, url, suggestedFilename, frameId }) => {
+      const download: Download = {
+        url: url.slice(0, 500),
+        name: basename(suggestedFilename) || 'download',
+        state: 'inProgress',
+      };
+      const tab =
+        tabs.withFrame(frameId) ?? tabs.all.find(({ frames }) => frames.all.some((it) => it.frameId === frameId));
+      this.all.push(download);
+      running.set(guid, { download, tab });
+      for (const each of tabs.all) each.fulfil('page');
+    });
+    browser.on('Browser.downloadProgress', ({ guid, state }) => {
+      const { download, tab } = running.get(guid) ?? {};
+      if (!download || state === 'inProgress') return;
+      running.delete(guid);
+      Object.assign(download, { state }, state === 'completed' && this.#shelve(guid, download.name));
+      tab?.events.add({ type: 'download', ...download });
+      for (const each of tabs.all) each.changed.fire();
+    });
+  }
+
+  async take(): Promise<void> {
+    mkdirSync(this.folder, { recursive: true, mode: PRIVATE_FOLDER });
+    await this.browser.send('Browser.setDownloadBehavior', {
+      behavior: 'allowAndName',
+      downloadPath: this.folder,
+      eventsEnabled: true,
+    });
+  }
+
+  /** Gives a joined browser's downloads back to its owner. */
+  release(): void {
+    this.browser.tell('Browser.setDownloadBehavior', { behavior: 'default' });
+  }
+
+  #shelve(guid: string, name: string): Partial<Download> {
+    const shelf = join(this.folder, `download-${guid.slice(0, 8)}`);
+    try {
+      mkdirSync(shelf, { recursive: true, mode: PRIVATE_FOLDER });
+      renameSync(join(this.folder, guid), join(shelf, name));
+      return { path: join(shelf, name), bytes: statSync(join(shelf, name)).size };
+    } catch {
+      // A browser on another machine has put it on that machine's disk.
+      return {};
+    }
+  }
+}
+
+export function moveDownload(download: Download, to: string): void {
+  if (!download.path) return;
+  copyFileSync(download.path, to, constants.COPYFILE_EXCL);
+  rmSync(dirname(download.path), { recursive: true });
+  download.path = to;
+}

@@ -1,0 +1,66 @@
+import type { ActionOf } from '../../apps/contract/actions.ts';
+import { TillerError } from '../../core/errors.ts';
+import type { Attempt } from './attempt.ts';
+import { type Downloads, moveDownload } from './downloads.ts';
+import { tap } from './pointer.ts';
+
+/** How long after its click a page may take to ask for a file. */
+const CHOOSER_MS = 3000;
+
+export async function upload(attempt: Attempt, { selector, files }: ActionOf<'upload'>): Promise<void> {
+  // Pages hide their file input behind a button of their own.
+  const { document } = await attempt.locate(selector).catch((error) => {
+    if (error instanceof TillerError && error.code === 'target_not_found')
+      return attempt.locate(selector, 'selector', true);
+    throw error;
+  });
+  const { session } = document;
+  attempt.outcome.result = { files };
+  if (await attempt.ask(document, 'fileInput', { count: files.length })) {
+    const objectId = await attempt.wait(document.heldField());
+    return attempt.send('handing over the files', () => session.send('DOM.setFileInputFiles', { files, objectId }));
+  }
+
+  let chooser: { backendNodeId?: number; mode: string } | undefined;
+  const stopListening = session.on('Page.fileChooserOpened', (event) => {
+    chooser = event;
+    attempt.tab.changed.fire();
+  });
+  try {
+    await attempt.wait(session.send('Page.setInterceptFileChooserDialog', { enabled: true }));
+    await tap(attempt, { selector });
+    await attempt.tab.until(() => chooser !== undefined, attempt.deadline.within(CHOOSER_MS));
+    const { backendNodeId, mode } = chooser ?? {};
+    if (!backendNodeId)
+      throw attempt.failed(
+        'file_chooser_not_opened',
+        'It was clicked, and the page asked for no file. Select the file input itself.',
+      );
+    if (mode === 'selectSingle' && files.length > 1)
+      throw attempt.failed('input_refused', 'It was clicked, and the page asks for one file.');
+    await attempt.send('handing over the files', () => session.send('DOM.setFileInputFiles', { files, backendNodeId }));
+  } finally {
+    stopListening();
+    session.tell('Page.setInterceptFileChooserDialog', { enabled: false });
+  }
+}
+
+export async function download(
+  attempt: Attempt,
+  { selector, outFile }: ActionOf<'download'>,
+  downloads: Downloads,
+): Promise<void> {
+  const before = downloads.all.length;
+  await tap(attempt, { selector });
+  attempt.stage = 'taken';
+  const hasEnded = () => (downloads.all[before]?.state ?? 'inProgress') !== 'inProgress';
+  await attempt.tab.until(hasEnded, attempt.deadline);
+  const file = downloads.all[before];
+  if (!file) throw attempt.failed('download_not_started', 'It was clicked, and no download began in time.');
+  if (file.state !== 'completed') {
+    const problem = file.state === 'canceled' ? 'was broken off' : 'is still running; web-events will say when it ends';
+    throw attempt.failed('download_incomplete', `The download of ${file.name} ${problem}.`);
+  }
+  if (outFile) moveDownload(file, outFile);
+  attempt.outcome.result = { path: file.path, name: file.name, bytes: file.bytes };
+}

@@ -1,0 +1,85 @@
+import { ProtocolError, type Session } from '../../browser/cdp.ts';
+import { Document, DocumentGone } from './document.ts';
+
+const WORLD = 'tiller';
+
+/** What the documents of all tabs share. */
+export class PageCode {
+  #documents = 0;
+
+  constructor(readonly source: string) {}
+
+  /** a, b, ... z, aa, ab: no two documents of a browser get the same, so a reference can't be taken for another's. */
+  nextPrefix(): string {
+    let prefix = '';
+    for (let rest = ++this.#documents; rest > 0; rest = Math.floor((rest - 1) / 26)) {
+      prefix = String.fromCharCode(97 + ((rest - 1) % 26)) + prefix;
+    }
+    return prefix;
+  }
+}
+
+/** The documents of one tab. A frame from another site lives in another process, and has a session of its own. */
+export class Frames {
+  readonly #documents = new Map<string, Document>();
+  readonly #sessions = new Map<string, Session>();
+
+  constructor(private readonly code: PageCode) {}
+
+  get all(): Document[] {
+    return [...this.#documents.values()];
+  }
+
+  follow(session: Session, frameId: string): void {
+    this.#sessions.set(frameId, session);
+    session.on('Runtime.executionContextCreated', ({ context }) => {
+      const owner: unknown = context.auxData?.frameId;
+      if (context.name !== WORLD || typeof owner !== 'string') return;
+      this.#documents.set(owner, new Document(session, owner, context, this.code.nextPrefix()));
+    });
+    session.on('Runtime.executionContextDestroyed', ({ executionContextUniqueId }) => {
+      this.#forget(({ context }) => context.uniqueId === executionContextUniqueId);
+    });
+    session.on('Runtime.executionContextsCleared', () => this.#forget((document) => document.session === session));
+    session.tell('Page.enable');
+    session.tell('Page.addScriptToEvaluateOnNewDocument', {
+      source: this.code.source,
+      worldName: WORLD,
+      runImmediately: true,
+    });
+  }
+
+  unfollow(session: Session): void {
+    this.#forget((document) => document.session === session);
+    for (const [frameId, owner] of this.#sessions) if (owner === session) this.#sessions.delete(frameId);
+  }
+
+  /** The document that gave out this reference, while it lasts. */
+  ownerOf(nodeRef: string): Document | undefined {
+    const prefix = /^[a-z]+(?=\d+$)/.exec(nodeRef)?.[0];
+    return this.all.find((document) => document.prefix === prefix);
+  }
+
+  async document(frameId: string, parent?: Document): Promise<Document> {
+    const session = this.#sessions.get(frameId) ?? parent?.session;
+    // A frame that has never run a script has no world yet.
+    if (session && this.#documents.get(frameId)?.session !== session) await this.#install(session, frameId);
+    const document = this.#documents.get(frameId);
+    if (!document) throw new DocumentGone();
+    document.parent = parent;
+    return document;
+  }
+
+  async #install(session: Session, frameId: string): Promise<void> {
+    try {
+      const { executionContextId } = await session.send('Page.createIsolatedWorld', { frameId, worldName: WORLD });
+      await session.send('Runtime.evaluate', { expression: this.code.source, contextId: executionContextId });
+    } catch (error) {
+      throw error instanceof ProtocolError ? new DocumentGone() : error;
+    }
+  }
+
+  #forget(isGone: (document: Document) => boolean): void {
+    for (const [frameId, document] of this.#documents) if (isGone(document)) this.#documents.delete(frameId);
+  }
+}

@@ -1,0 +1,100 @@
+import type { Mention } from '../../apps/model/node.ts';
+import type { Warning } from '../../apps/model/provider.ts';
+import { ambiguousTarget, MAX_CANDIDATES, notFound, reobserve, showSelector } from '../../apps/model/refusals.ts';
+import type { Selector } from '../../apps/model/selector.ts';
+import type { Deadline } from '../../core/deadline.ts';
+import type { Document, Question } from './document.ts';
+import { inFrame, selectorFor } from './observe.ts';
+import type { Found, Hand, Point } from './page-api.ts';
+import type { Tab } from './tab.ts';
+
+/** The one element that a selector matched, held in its document. */
+export interface Located {
+  document: Document;
+  hand: Hand;
+  element: Mention;
+  stable: Selector | undefined;
+}
+
+type Search = Question<'find'>;
+type Result = Found & { document: Document; selector: Selector };
+
+/** Searches every frame, and refuses unless exactly one element matches. */
+export async function locate(tab: Tab, search: Search, warnings: Warning[], deadline: Deadline): Promise<Located> {
+  const { selector, hand } = search;
+  deadline.step(`looking for ${showSelector(selector)}`);
+  const top = await tab.top(deadline);
+  const ref = selector.within?.nodeRef ?? selector.nodeRef;
+  const start = ref === undefined ? top : tab.frames.ownerOf(ref);
+  if (!start) throw reobserve(`${ref} is no reference of the page that this tab shows now.`);
+
+  const searchFrom = async (document: Document, wanted: Selector, limit: Deadline): Promise<Result[]> => {
+    const found = await tab.ask(document, 'find', { ...search, selector: wanted }, limit);
+    const frames = found.frames.filter(({ inScope }) => !wanted.nodeRef && (inScope || !wanted.within?.nodeRef));
+    const inner = frames.map((frame) =>
+      inFrame(tab, document, frame, warnings, limit, (child, rest) =>
+        searchFrom(child, selectorFor(frame, wanted), rest),
+      ),
+    );
+    return [{ ...found, document, selector: wanted }, ...(await Promise.all(inner)).flat()];
+  };
+  const results = await searchFrom(start, selector, deadline);
+
+  const sum = (field: 'count' | 'scopeCount') => results.reduce((total, result) => total + result[field], 0);
+  if (sum('scopeCount') > 1) {
+    const what = `within ${showSelector(selector.within ?? {})}`;
+    throw ambiguousTarget(
+      what,
+      sum('scopeCount'),
+      results.flatMap(({ scopes }) => scopes),
+    );
+  }
+  if (sum('count') > 1)
+    throw ambiguousTarget(
+      showSelector(selector),
+      sum('count'),
+      results.flatMap(({ matches }) => matches),
+    );
+  for (const { document, matches, stable } of results) {
+    if (matches[0]) return { document, hand, element: matches[0], stable };
+  }
+  throw await explainMiss(tab, selector, results, deadline);
+}
+
+async function explainMiss(tab: Tab, selector: Selector, results: Result[], deadline: Deadline): Promise<Error> {
+  const misses = await Promise.all(
+    results.map((it) => tab.ask(it.document, 'explainMiss', { selector: it.selector }, deadline)),
+  );
+  const why = misses.some(({ hidden }) => hidden > 0)
+    ? 'What matches is hidden: it may show on hover, or once something is opened. '
+    : selector.within && results.every(({ scopeCount }) => scopeCount === 0)
+      ? 'Its within matches nothing. '
+      : selector.within
+        ? 'Its within was found, and holds no match; within.ancestor widens it. '
+        : '';
+  return notFound(selector, misses.flatMap(({ candidates }) => candidates).slice(0, MAX_CANDIDATES), why);
+}
+
+/** A point in the tab's viewport where input reaches the element, through every frame around it. */
+export async function aimAt(
+  tab: Tab,
+  { document, hand, element }: Located,
+  options: Omit<Question<'aim'>, 'hand'>,
+  deadline: Deadline,
+): Promise<Point> {
+  const point = await tab.ask(document, 'aim', { hand, ...options }, deadline);
+  return toTop(tab, document, { point, target: element, lenient: options.lenient }, deadline);
+}
+
+export async function toTop(
+  tab: Tab,
+  document: Document,
+  request: Omit<Question<'through'>, 'frameId'>,
+  deadline: Deadline,
+): Promise<Point> {
+  let { point } = request;
+  for (let at = document; at.parent; at = at.parent) {
+    point = await tab.ask(at.parent, 'through', { ...request, frameId: at.frameId, point }, deadline);
+  }
+  return point;
+}

@@ -1,0 +1,111 @@
+import { mergeChanges } from '../../apps/model/changes.ts';
+import type { Observation, Query, Warning } from '../../apps/model/provider.ts';
+import type { Selector } from '../../apps/model/selector.ts';
+import { shorten } from '../../apps/model/text.ts';
+import type { Deadline } from '../../core/deadline.ts';
+import { TillerError } from '../../core/errors.ts';
+import { type Document, DocumentGone } from './document.ts';
+import type { ChildFrame, Placement, Reading } from './page-api.ts';
+import { DialogOpen, type Tab } from './tab.ts';
+
+/** A stuck frame, such as an advert, must not take the page with it. */
+const FRAME_MS = 2000;
+
+export async function observe(tab: Tab, query: Query, deadline: Deadline): Promise<Observation> {
+  deadline.step('reading the page');
+  const onScreen = query.find === undefined && query.offset === undefined && !query.selector && !query.controls;
+  for (;;) {
+    const { navigationId } = tab;
+    try {
+      const warnings: Warning[] = [];
+      const readings = await readAll(tab, await tab.top(deadline), query, undefined, warnings, deadline);
+      if (tab.navigationId !== navigationId && !deadline.expired) continue;
+      let total = 0;
+      const nodes = readings.flatMap((reading) => {
+        const first = total;
+        total += reading.total;
+        return reading.nodes.map((node) => ({ ...node, index: first + node.index }));
+      });
+      const { url = '', title = '', ...screen } = readings[0]?.screen ?? {};
+      return {
+        page: {
+          navigationId,
+          url: shorten(url.startsWith('chrome-error:') ? tab.url : url, 500),
+          title: shorten(title, 200),
+          ...screen,
+        },
+        changes: query.changes ? mergeChanges(readings.flatMap(({ changes }) => changes ?? [])) : undefined,
+        warnings: warnings.length > 0 ? warnings.slice(0, 1) : undefined,
+        nodes: query.limit === undefined ? nodes : nodes.slice(0, query.limit),
+        total,
+        onScreen,
+      };
+    } catch (error) {
+      if (error instanceof DialogOpen) {
+        return {
+          page: { navigationId, url: shorten(tab.url, 500) },
+          dialog: tab.dialog,
+          nodes: [],
+          total: 0,
+          onScreen,
+        };
+      }
+      if (!(error instanceof DocumentGone) || deadline.expired) throw error;
+      await deadline.next([tab.changed.subscribe], 20);
+    }
+  }
+}
+
+/** A document's reading, and then its frames'. `offset` counts through them in that order. */
+async function readAll(
+  tab: Tab,
+  document: Document,
+  query: Query,
+  placement: Placement | undefined,
+  warnings: Warning[],
+  deadline: Deadline,
+): Promise<Reading[]> {
+  const readings = [await tab.ask(document, 'read', { query, placement }, deadline)];
+  const readFrame = (frame: ChildFrame, offset: number | undefined) =>
+    inFrame(tab, document, frame, warnings, deadline, (child, limit) => {
+      const selector = query.selector && selectorFor(frame, query.selector);
+      return readAll(tab, child, { ...query, selector, offset }, frame.placement, warnings, limit);
+    });
+  const frames = readings[0]?.frames ?? [];
+  if (!query.offset)
+    return [...readings, ...(await Promise.all(frames.map((frame) => readFrame(frame, query.offset)))).flat()];
+  for (const frame of frames) {
+    const before = readings.reduce((sum, { total }) => sum + total, 0);
+    readings.push(...(await readFrame(frame, Math.max(0, query.offset - before))));
+  }
+  return readings;
+}
+
+/** Inside the element that `within` named, all of a frame is in scope. */
+export function selectorFor({ inScope }: ChildFrame, selector: Selector): Selector {
+  return inScope ? { ...selector, within: undefined } : selector;
+}
+
+/** Does something in a child frame. One that is going away gives nothing, and one that is stuck a warning too. */
+export async function inFrame<T>(
+  tab: Tab,
+  parent: Document,
+  { frameId }: ChildFrame,
+  warnings: Warning[],
+  deadline: Deadline,
+  work: (document: Document, deadline: Deadline) => Promise<T[]>,
+): Promise<T[]> {
+  const limit = deadline.within(FRAME_MS);
+  try {
+    return await work(await tab.wait(tab.frames.document(frameId, parent), limit), limit);
+  } catch (error) {
+    tab.assertUsable();
+    if (error instanceof DocumentGone || (error instanceof TillerError && error.code === 'target_closed')) return [];
+    if (!limit.expired || deadline.expired) throw error;
+    warnings.push({
+      code: 'frame_unreadable',
+      message: 'A frame is still loading or does not answer, and its contents are left out.',
+    });
+    return [];
+  }
+}

@@ -1,0 +1,96 @@
+import type { Changes } from '../../apps/model/changes.ts';
+import type { Bounds, Mention, ObservedNode } from '../../apps/model/node.ts';
+import type { Query, Screen } from '../../apps/model/provider.ts';
+import type { Selector } from '../../apps/model/selector.ts';
+
+/** The name under which the page code stands in its isolated world, out of the page's own sight. */
+export const PAGE_GLOBAL = 'tiller';
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+/** Where a frame's viewport lies in the top one, and the part of it that can be seen. */
+export interface Placement {
+  origin: Point;
+  scale: Point;
+  clip: Bounds;
+}
+
+export interface ChildFrame {
+  frameId: string;
+  placement: Placement;
+  /** It lies inside what `within` named, so all of it is to be searched. */
+  inScope: boolean;
+}
+
+export interface Reading {
+  screen: Omit<Screen, 'navigationId'>;
+  nodes: ObservedNode[];
+  total: number;
+  changes?: Changes;
+  frames: ChildFrame[];
+}
+
+export interface Found {
+  count: number;
+  matches: Mention[];
+  scopeCount: number;
+  scopes: Mention[];
+  frames: ChildFrame[];
+  stable?: Selector;
+}
+
+/** An action holds the element that it acts on, and a drag also the one that it drops on. */
+export type Hand = 'selector' | 'to';
+
+export type Watch = 'pointer' | 'keys' | 'nothing';
+
+type Nothing = Record<never, never>;
+
+/** What the host can ask of one document. A refusal is thrown. */
+export interface PageApi {
+  read(request: { query: Query; placement?: Placement }): Reading;
+  /** Holds the match when there is just one. */
+  find(request: { selector: Selector; hand: Hand; hiddenToo?: boolean; forReplay?: boolean }): Found;
+  explainMiss(request: { selector: Selector }): { candidates: Mention[]; hidden: number };
+  /** Scrolls the held element into view, and gives a point where input reaches it and nothing else. */
+  aim(request: { hand: Hand; enabled?: boolean; lenient?: boolean; stay?: boolean; pressed?: boolean }): Point;
+  isHovered(request: Nothing): boolean;
+  /** The same point in this document, for one in a child frame. */
+  through(request: { frameId: string; point: Point; target: Mention; lenient?: boolean }): Point;
+  reveal(request: Nothing): void;
+  box(request: { hand: Hand }): Bounds;
+  /** Until `disarm`, stops trusted input that is about to reach anything but the held element. */
+  arm(request: { watch: Watch; forMs: number }): void;
+  /**
+   * Resolves true when the input has reached the held element, or has made a click on it. Otherwise it resolves at
+   * `disarm`.
+   */
+  told(request: { until: 'landed' | 'completed' }): Promise<boolean>;
+  disarm(request: Nothing): { stopped: boolean };
+  /** Focuses the held element. With `value`, checks that it takes that text and selects what it has. */
+  focus(request: { value?: string }): { secret: boolean; picked: boolean; isEmpty: boolean };
+  /** Sets a field that has a picker in place of typing. */
+  assign(request: { value: string }): void;
+  value(request: Nothing): string;
+  choose(request: { options: string[]; trial?: boolean }): string[];
+  chosen(request: Nothing): string[];
+  fileInput(request: { count: number }): boolean;
+  scrollBy(request: { held: boolean; by: Point }): Point;
+  /** Marks the start of an action, for `quiet`. */
+  begin(request: Nothing): void;
+  /** Resolves after the next frame, and after what the action set moving. False while the page keeps changing. */
+  quiet(request: { maxMs: number }): Promise<boolean>;
+  /** Resolves true if something was moving, once it has stopped. */
+  stillness(request: { maxMs: number }): Promise<boolean>;
+  storage(request: Nothing): { area: string; key: string; value: string }[];
+  store(request: { areas: ('local' | 'session')[]; key?: string; value?: string }): void;
+}
+
+export type PageReply =
+  | { value: unknown }
+  | { refusal: { error: string; message: string } & Record<string, unknown> }
+  /** There are elements whose frame or closed shadow root only the browser can name. */
+  | { survey: true };

@@ -1,0 +1,55 @@
+import type { Mention, UiNode } from '../../../apps/model/node.ts';
+import { shorten } from '../../../apps/model/text.ts';
+import { focusedElement } from './dom.ts';
+import { CONTROL_ROLES, isDisabled, isEditingHost, isTextField, optionsOf, stateOf } from './facts.ts';
+import { rowOf, wordsIn } from './rows.ts';
+import type { Screen } from './screen.ts';
+
+export const MENTION_LENGTH = 60;
+
+/** An element as an observation shows it, with its text cut to `length`. */
+export function describe(screen: Screen, element: Element, length: number): UiNode {
+  const role = screen.fact(element, 'role') || 'text';
+  const node: UiNode = { nodeRef: screen.refOf(element), role };
+  const isControl = CONTROL_ROLES.has(role);
+  const { value = '', ...state } = isControl || role === 'progressbar' ? stateOf(element) : {};
+  const text = screen.text(element);
+  const label = screen.fact(element, 'label');
+  const placeholder = screen.fact(element, 'placeholder');
+  const words = {
+    text,
+    label: label === text ? '' : label,
+    value,
+    placeholder: placeholder === label ? '' : placeholder,
+    testId: screen.fact(element, 'testId'),
+    href: role === 'link' ? shorten(element.getAttribute('href') ?? '', 100) : '',
+  };
+  for (const [key, word] of Object.entries(words)) if (word) Object.assign(node, { [key]: shorten(word, length) });
+  Object.assign(node, state);
+  if (element instanceof HTMLSelectElement) node.options = optionsOf(element);
+  if (isControl && isDisabled(element)) node.enabled = false;
+  if ((isTextField(element) && !element.readOnly) || isEditingHost(element)) node.editable = true;
+  if (isControl && element === focusedElement()) node.focused = true;
+  if (!isControl && role !== 'clickable' && getComputedStyle(element).cursor === 'pointer') node.clickable = true;
+  return node;
+}
+
+export function mention(screen: Screen, element: Element): Mention {
+  const {
+    options: _options,
+    href: _href,
+    editable: _editable,
+    focused: _focused,
+    ...node
+  } = describe(screen, element, MENTION_LENGTH);
+  const row = rowOf(element);
+  const words = row ? wordsIn(row, element).join(' ') : '';
+  return words ? { ...node, row: shorten(words, MENTION_LENGTH) } : node;
+}
+
+/** The attributes that a control has in `web-dom`. */
+export function attributesOf(element: Element): Record<string, string> {
+  const names = { id: 'id', name: 'name', type: 'type', ariaLabel: 'aria-label' };
+  const given = Object.entries(names).map(([key, name]) => [key, shorten(element.getAttribute(name) ?? '', 100)]);
+  return { tag: element.localName, ...Object.fromEntries(given.filter(([, value]) => value)) };
+}

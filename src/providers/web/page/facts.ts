@@ -1,0 +1,179 @@
+import type { UiNode } from '../../../apps/model/node.ts';
+import { canonicalRole } from '../../../apps/model/selector.ts';
+import { collapse, shorten } from '../../../apps/model/text.ts';
+import { childrenOf, closest, INLINE_TAGS, isLeaf, isRendered, OPAQUE_TAGS } from './dom.ts';
+
+const TAG_ROLES = new Map(
+  Object.entries({
+    button: 'button summary',
+    input: 'textarea',
+    heading: 'h1 h2 h3 h4 h5 h6',
+    image: 'img svg canvas video',
+    frame: 'iframe frame',
+    listitem: 'li',
+    list: 'ul ol menu',
+    row: 'tr',
+    cell: 'td',
+    columnheader: 'th',
+    table: 'table',
+    dialog: 'dialog',
+    form: 'form',
+    navigation: 'nav',
+    main: 'main',
+    banner: 'header',
+    contentinfo: 'footer',
+    complementary: 'aside',
+    region: 'section',
+    article: 'article',
+    group: 'fieldset details',
+    status: 'output',
+    progressbar: 'progress meter',
+  }).flatMap(([role, tags]) => tags.split(' ').map((tag) => [tag, role] as const)),
+);
+
+const INPUT_ROLES = new Map([
+  ...['button', 'submit', 'reset', 'image', 'file'].map((type) => [type, 'button'] as const),
+  ['checkbox', 'checkbox'],
+  ['radio', 'radio'],
+  ['range', 'slider'],
+]);
+
+/** Controls that are named by what is inside them. */
+export const NAMED_BY_CONTENT = new Set(
+  'button link checkbox radio switch option tab menuitem menuitemcheckbox menuitemradio'.split(' '),
+);
+
+export const CONTROL_ROLES = new Set([...NAMED_BY_CONTENT, 'input', 'combobox', 'slider', 'spinbutton', 'treeitem']);
+
+const TEST_ID_ATTRIBUTES = ['data-testid', 'data-test-id', 'data-test', 'data-cy', 'data-qa'];
+
+const MAX_OPTIONS = 12;
+
+/** Empty for an element that is only a box. */
+export function roleOf(element: Element): string {
+  const tag = element.localName;
+  if (element.hasAttributes()) {
+    const [declared] = element.getAttribute('role')?.trim().split(' ') ?? [];
+    if (declared && declared !== 'presentation' && declared !== 'none') return canonicalRole(declared);
+    if (tag === 'a' && element.hasAttribute('href')) return 'link';
+    if (isEditingHost(element)) return 'input';
+  }
+  if (element instanceof HTMLInputElement) return INPUT_ROLES.get(element.type) ?? 'input';
+  return tag === 'select' ? 'combobox' : (TAG_ROLES.get(tag) ?? '');
+}
+
+export const isControl = (element: Element) => CONTROL_ROLES.has(roleOf(element));
+
+/** It has no control's role, and says in another way that it takes input. */
+export function takesInput(element: Element): boolean {
+  if (!element.hasAttributes()) return false;
+  const tabIndex = element.getAttribute('tabindex');
+  return (
+    element.hasAttribute('onclick') ||
+    element.getAttribute('draggable') === 'true' ||
+    (tabIndex !== null && !tabIndex.startsWith('-'))
+  );
+}
+
+export function isEditingHost(element: Element): element is HTMLElement {
+  return element.hasAttribute('contenteditable') && element instanceof HTMLElement && element.isContentEditable;
+}
+
+export function isTextField(element: Element): element is HTMLInputElement | HTMLTextAreaElement {
+  if (element instanceof HTMLInputElement) return !INPUT_ROLES.has(element.type) || element.type === 'range';
+  return element instanceof HTMLTextAreaElement;
+}
+
+export function isSecret(element: Element): boolean {
+  return (
+    element instanceof HTMLInputElement &&
+    (element.type === 'password' || /password|one-time-code|cc-(number|csc)/.test(element.autocomplete))
+  );
+}
+
+export function isDisabled(element: Element): boolean {
+  return closest(element, (at) => at.matches(':disabled:not(fieldset), [aria-disabled="true"]')) !== undefined;
+}
+
+export function testIdOf(element: Element): string {
+  if (!element.hasAttributes()) return '';
+  return TEST_ID_ATTRIBUTES.map((name) => element.getAttribute(name)).find(Boolean) ?? '';
+}
+
+/** All the text that is drawn inside an element. */
+export function textInside(element: Element): string {
+  const gather = (at: Element): string => {
+    if (OPAQUE_TAGS.has(at.localName)) return '';
+    if (isLeaf(at)) return at.textContent ?? '';
+    const pieces = childrenOf(at).map((child) => {
+      if (child instanceof Text) return child.data;
+      if (!isRendered(child)) return '';
+      return INLINE_TAGS.has(child.localName) && child.localName !== 'br' ? gather(child) : ` ${gather(child)} `;
+    });
+    return pieces.join('');
+  };
+  if (!(element instanceof HTMLInputElement)) return collapse(gather(element));
+  const isButton = INPUT_ROLES.get(element.type) === 'button' && element.type !== 'file';
+  return isButton ? collapse(element.value || (element.type === 'submit' ? 'Submit' : '')) : '';
+}
+
+/** The accessible name, short of the element's own text. `labels` are the label elements that point to it. */
+export function labelOf(element: Element, labels: readonly Element[], hasText: boolean): string {
+  const root = element.getRootNode();
+  const ids = element.getAttribute('aria-labelledby')?.split(/\s+/) ?? [];
+  const named = ids.flatMap(
+    (id) => (root instanceof Document || root instanceof ShadowRoot ? root.getElementById(id) : null) ?? [],
+  );
+  const picture = () => {
+    const inner =
+      hasText || !(isControl(element) || element.localName === 'svg')
+        ? null
+        : element.querySelector('[alt], [aria-label], title');
+    return inner && (inner.getAttribute('alt') ?? inner.getAttribute('aria-label') ?? inner.textContent);
+  };
+  return collapse(
+    named.map(textInside).join(' ') ||
+      element.getAttribute('aria-label') ||
+      labels.map(textInside).join(' ') ||
+      element.getAttribute('alt') ||
+      picture() ||
+      (hasText ? '' : element.getAttribute('title') || element.getAttribute('placeholder')) ||
+      '',
+  );
+}
+
+export function contentOf(element: Element): string {
+  if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map(({ label }) => label).join(', ');
+  if (element instanceof HTMLInputElement && element.files)
+    return [...element.files].map(({ name }) => name).join(', ');
+  if (isTextField(element)) return element.value;
+  // An emptied editor keeps one line break, so that the caret has a line to stand on.
+  if (isEditingHost(element)) return element.innerText.replace(/\n$/, '');
+  return element.getAttribute('aria-valuetext') ?? element.getAttribute('aria-valuenow') ?? '';
+}
+
+/** What a control holds and how it stands. */
+export function stateOf(element: Element): Partial<UiNode> {
+  const state: Partial<UiNode> = {};
+  if (element.localName === 'button' && !element.hasAttributes()) return state;
+  const value = contentOf(element);
+  if (value) state.value = isSecret(element) ? '••••' : value;
+  const checked = element.getAttribute('aria-checked') ?? element.getAttribute('aria-pressed');
+  if (element instanceof HTMLInputElement && (element.type === 'checkbox' || element.type === 'radio')) {
+    state.checked = element.indeterminate ? 'mixed' : element.checked;
+  } else if (checked) {
+    state.checked = checked === 'mixed' ? checked : checked === 'true';
+  }
+  const expanded = element.getAttribute('aria-expanded');
+  if (expanded) state.expanded = expanded === 'true';
+  else if (element.localName === 'summary') state.expanded = element.parentElement?.hasAttribute('open');
+  const current = element.getAttribute('aria-current') ?? 'false';
+  if (element.getAttribute('aria-selected') === 'true' || current !== 'false') state.selected = true;
+  if (element.matches(':disabled, [aria-disabled="true"]')) state.enabled = false;
+  return state;
+}
+
+export function optionsOf(select: HTMLSelectElement): string[] {
+  const listed = [...select.options].slice(0, MAX_OPTIONS).map(({ label }) => shorten(label, 40));
+  return select.length > MAX_OPTIONS ? [...listed, `… ${select.length - MAX_OPTIONS} more`] : listed;
+}

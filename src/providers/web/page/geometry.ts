@@ -1,0 +1,82 @@
+import type { Bounds } from '../../../apps/model/node.ts';
+import type { Placement, Point } from '../page-api.ts';
+import { closest, parentOf } from './dom.ts';
+
+export const viewport = (): Bounds => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeight });
+
+export const topPlacement = (): Placement => ({ origin: { x: 0, y: 0 }, scale: { x: 1, y: 1 }, clip: viewport() });
+
+export function intersect(a: Bounds, b: Bounds): Bounds {
+  const [left, top] = [Math.max(a.left, b.left), Math.max(a.top, b.top)];
+  return { left, top, right: Math.min(a.right, b.right), bottom: Math.min(a.bottom, b.bottom) };
+}
+
+export const isEmpty = ({ left, top, right, bottom }: Bounds) => right <= left || bottom <= top;
+
+/** An element that draws no box of its own lies where its contents do. */
+export function boxOf(element: Element): DOMRect {
+  const box = element.getBoundingClientRect();
+  if ((box.width > 0 && box.height > 0) || !element.hasChildNodes() || clips(getComputedStyle(element))) return box;
+  const contents = document.createRange();
+  contents.selectNodeContents(element);
+  return contents.getBoundingClientRect();
+}
+
+const clips = (style: CSSStyleDeclaration) => style.overflow !== 'visible' && style.display !== 'contents';
+
+/** It could be seen, after scrolling if need be. */
+export function hasArea(element: Element): boolean {
+  if (isEmpty(boxOf(element)) || getComputedStyle(element).visibility !== 'visible') return false;
+  return clippersOf(element).every((clipper) => !isEmpty(clipper.getBoundingClientRect()));
+}
+
+/** The ancestors that cut off what sticks out of them. A positioned element escapes those that don't position it. */
+function clippersOf(element: Element): Element[] {
+  const clippers: Element[] = [];
+  let { position } = getComputedStyle(element);
+  for (let at = parentOf(element); at && at !== document.body && position !== 'fixed'; at = parentOf(at)) {
+    const style = getComputedStyle(at);
+    if (position === 'absolute' && style.position === 'static') continue;
+    if (clips(style) && at !== document.documentElement) clippers.push(at);
+    position = style.position;
+  }
+  return clippers;
+}
+
+/** The part of a box that the element's ancestors let through. */
+export function visiblePart(element: Element, box: Bounds): Bounds {
+  return clippersOf(element).reduce((part, clipper) => intersect(part, clipper.getBoundingClientRect()), box);
+}
+
+export function isInFront(element: Element): boolean {
+  const isLayer = (at: Element) =>
+    at.matches('dialog, [popover], [role$=dialog], [role=menu], [role=listbox], [role=alert]') ||
+    // An app's whole shell is often fixed, and is no layer above anything.
+    (getComputedStyle(at).position === 'fixed' && at.getElementsByTagName('*').length < 300);
+  return closest(element, isLayer) !== undefined;
+}
+
+export const place = ({ origin, scale }: Placement, { x, y }: Point): Point => ({
+  x: origin.x + x * scale.x,
+  y: origin.y + y * scale.y,
+});
+
+export function placeBox(placement: Placement, box: Bounds): Bounds {
+  const [from, to] = [place(placement, { x: box.left, y: box.top }), place(placement, { x: box.right, y: box.bottom })];
+  return { left: Math.round(from.x), top: Math.round(from.y), right: Math.round(to.x), bottom: Math.round(to.y) };
+}
+
+/** Where a frame's own viewport lies, given where this document's does. */
+export function framePlacement(frame: Element, outer: Placement): Placement {
+  const box = frame.getBoundingClientRect();
+  const style = getComputedStyle(frame);
+  const { offsetWidth, offsetHeight } = frame instanceof HTMLElement ? frame : { offsetWidth: 0, offsetHeight: 0 };
+  const scale = { x: box.width / (offsetWidth || 1), y: box.height / (offsetHeight || 1) };
+  const x = box.left + (frame.clientLeft + Number.parseFloat(style.paddingLeft)) * scale.x;
+  const y = box.top + (frame.clientTop + Number.parseFloat(style.paddingTop)) * scale.y;
+  return {
+    origin: place(outer, { x, y }),
+    scale: { x: scale.x * outer.scale.x, y: scale.y * outer.scale.y },
+    clip: intersect(outer.clip, placeBox(outer, visiblePart(frame, box))),
+  };
+}

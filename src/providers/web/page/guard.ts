@@ -1,0 +1,103 @@
+import type { Watch } from '../page-api.ts';
+import { reaches } from './aim.ts';
+import { closedRoots, closest, elementAt, focusedElement, isInside } from './dom.ts';
+import { roleOf } from './facts.ts';
+import { field } from './fields.ts';
+import { type Held, held } from './hold.ts';
+
+const PRESSES = ['pointerdown', 'mousedown'];
+const CLICKS = ['click', 'auxclick', 'contextmenu'];
+const POINTER_EVENTS = [...PRESSES, 'pointerup', 'mouseup', ...CLICKS, 'dblclick'];
+const KEY_EVENTS = ['keydown', 'keypress', 'beforeinput', 'keyup'];
+
+/** These open or choose on the press, and may be covered or gone by the release. */
+const ACTS_ON_PRESS = ['combobox', 'option', 'tab', 'menuitem', 'slider'];
+
+interface Watching {
+  watch: Watch;
+  target: Held | undefined;
+  /** Should the host die before it disarms, the person gets their page back. */
+  until: number;
+  /** Decided by the first event. */
+  landed?: boolean;
+  completed: boolean;
+  stopped: boolean;
+  presses: Event[];
+  listeners: Set<() => void>;
+}
+
+let watching: Watching | undefined;
+
+/**
+ * The page can change between our look at it and the input's arrival. These listeners come before the page's own, so
+ * input that is about to reach the wrong element reaches none.
+ */
+export function installGuard(): void {
+  for (const type of [...POINTER_EVENTS, ...KEY_EVENTS]) addEventListener(type, onInput, { capture: true });
+}
+
+export function arm(watch: Watch, forMs: number): void {
+  // `document.open` removes a window's listeners, and adding the same one twice does nothing.
+  installGuard();
+  const target = watch === 'nothing' ? undefined : held();
+  const until = performance.now() + forMs;
+  watching = { watch, target, until, completed: false, stopped: false, presses: [], listeners: new Set() };
+}
+
+export function told(until: 'landed' | 'completed'): Promise<boolean> {
+  const state = watching;
+  return new Promise((resolve) => {
+    const check = () => (state?.[until] || watching !== state || !state) && resolve(state?.[until] === true);
+    state?.listeners.add(check);
+    check();
+  });
+}
+
+export function disarm(): { stopped: boolean } {
+  const state = watching;
+  watching = undefined;
+  if (state?.target && state.landed) state.completed ||= actsOnPress(state.target, state.presses);
+  for (const listener of state?.listeners ?? []) listener();
+  return { stopped: state?.stopped ?? false };
+}
+
+function actsOnPress({ element }: Held, presses: Event[]): boolean {
+  const opens = (at: Element) => ACTS_ON_PRESS.includes(roleOf(at)) || at.hasAttribute('aria-haspopup');
+  return presses.some((press) => press.defaultPrevented) || closest(element, opens) !== undefined;
+}
+
+function onInput(event: Event): void {
+  if (!watching || !event.isTrusted || performance.now() > watching.until) return;
+  const isAllowed = allows(watching, event);
+  for (const listener of watching.listeners) listener();
+  if (isAllowed) return;
+  watching.stopped = true;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
+
+function allows(state: Watching, event: Event): boolean {
+  const { target, watch } = state;
+  if (!target) return false;
+  if (KEY_EVENTS.includes(event.type) !== (watch === 'keys')) return true;
+  if (watch === 'keys') {
+    // A key may move the focus itself, as Tab does, so only its first event is judged.
+    const focused = focusedElement();
+    state.landed ??= focused !== undefined && isInside(focused, field());
+    return state.landed;
+  }
+  const isOnTarget = reaches(target, hitOf(event));
+  state.landed ??= isOnTarget && target.unchanged;
+  if (!state.landed) return false;
+  if (PRESSES.includes(event.type) && isOnTarget) state.presses.push(event);
+  // After a click, a label passes it on to its control and a form to its button.
+  const isPassedOn = state.completed && event.type === 'click' && event instanceof MouseEvent && event.detail < 2;
+  state.completed ||= isOnTarget && CLICKS.includes(event.type);
+  return isOnTarget || isPassedOn || (event.type.endsWith('up') && actsOnPress(target, state.presses));
+}
+
+function hitOf(event: Event): Element | undefined {
+  const [first] = event.composedPath();
+  if (!(first instanceof Element)) return undefined;
+  return closedRoots.has(first) && event instanceof MouseEvent ? elementAt(event.clientX, event.clientY) : first;
+}

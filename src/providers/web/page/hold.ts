@@ -1,0 +1,96 @@
+import type { Mention } from '../../../apps/model/node.ts';
+import { MAX_CANDIDATES, nearMisses, reobserve } from '../../../apps/model/refusals.ts';
+import { type Criteria, type Selector, select } from '../../../apps/model/selector.ts';
+import { stableSelector } from '../../../apps/model/stable-selector.ts';
+import type { Found, Hand, PageApi } from '../page-api.ts';
+import { mention } from './describe.ts';
+import { closest } from './dom.ts';
+import { CONTROL_ROLES } from './facts.ts';
+import { topPlacement } from './geometry.ts';
+import { Meaning } from './meaning.ts';
+import { childFrames } from './read.ts';
+import { Screen } from './screen.ts';
+
+/** Ids that a framework counts up or makes at random are different in the next run. */
+const GENERATED = /\d{3,}|^:|^[_«]r/;
+
+/** The element that an action has chosen, as it was when it was chosen. */
+export class Held {
+  readonly mention: Mention;
+  readonly labels: Element[];
+  readonly #meaning: Meaning;
+  readonly #text: string | null;
+
+  constructor(
+    screen: Screen,
+    readonly element: Element,
+  ) {
+    this.mention = mention(screen, element);
+    this.labels = screen.labelsOf(element);
+    this.#meaning = new Meaning(element);
+    this.#text = this.#ownText();
+  }
+
+  get unchanged(): boolean {
+    return this.#meaning.holdsFor(this.element) && this.#ownText() === this.#text;
+  }
+
+  #ownText(): string | null {
+    return ['button', 'link'].includes(this.mention.role) ? this.element.textContent : null;
+  }
+}
+
+const hands: Partial<Record<Hand, Held>> = {};
+
+export function held(hand: Hand = 'selector'): Held {
+  const found = hands[hand];
+  if (!found) throw reobserve('The page was replaced.');
+  return found;
+}
+
+function refsOf({ nodeRef, within }: Selector): string[] {
+  return [nodeRef, within?.nodeRef, within?.ancestor?.nodeRef].flatMap((ref) => ref ?? []);
+}
+
+export function find(screen: Screen, { selector, hand, forReplay }: Parameters<PageApi['find']>[0]): Found {
+  const dead = refsOf(selector).find((ref) => !screen.resolve(ref));
+  if (dead) throw reobserve(`The element ${dead} has gone from the page, or no longer stands for the same thing.`);
+  const selection = select(screen, selector);
+  const { matches, scopes = [] } = selection;
+  const only = matches.length === 1 ? matches[0] : undefined;
+  hands[hand] = only && new Held(screen, only);
+  const list = (elements: Element[]) => elements.slice(0, MAX_CANDIDATES).map((element) => mention(screen, element));
+  const needsStable = only && forReplay && refsOf(selector).length > 0;
+  return {
+    count: matches.length,
+    matches: list(matches),
+    scopeCount: scopes.length,
+    scopes: scopes.length > 1 ? list(scopes) : [],
+    frames: childFrames(screen, topPlacement(), selection),
+    stable: needsStable ? stableSelector(screen, only, structuralNames(only)) : undefined,
+  };
+}
+
+export function explainMiss(screen: Screen, selector: Selector): ReturnType<PageApi['explainMiss']> {
+  const { within, ...criteria } = selector;
+  const missed = within && select(screen, selector).scopes?.length === 0 ? within : criteria;
+  const candidates = nearMisses(screen, missed, (node) => CONTROL_ROLES.has(screen.fact(node, 'role')));
+  return {
+    candidates: candidates.map((element) => mention(screen, element)),
+    hidden: select(new Screen(true), selector).matches.length,
+  };
+}
+
+function structuralNames(element: Element): Criteria[] {
+  const hasId = (at: Element) => at.id !== '' && !GENERATED.test(at.id);
+  const name = element.getAttribute('name');
+  const kind = [element.localName, ...[...element.classList].slice(0, 1).map(CSS.escape)].join('.');
+  const steps: string[] = [];
+  const start = closest(element, (at) => {
+    if (hasId(at) || !at.parentElement) return true;
+    steps.unshift(`${at.localName}:nth-child(${[...at.parentElement.children].indexOf(at) + 1})`);
+    return false;
+  });
+  const path = [start && hasId(start) ? `#${CSS.escape(start.id)}` : start?.localName, ...steps].join(' > ');
+  return [kind, name ? `${element.localName}[name="${CSS.escape(name)}"]` : [], path].flat().map((css) => ({ css }));
+}

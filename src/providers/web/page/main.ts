@@ -1,0 +1,101 @@
+// Runs in an isolated world of every document: it sees the page's elements, and none of the page's scripts can see it.
+import { toFailure } from '../../../core/errors.ts';
+import { PAGE_GLOBAL, type PageApi, type PageReply } from '../page-api.ts';
+import { aim, isHovered, reveal, through } from './aim.ts';
+import { assign, choose, chosen, field, fileInput, focus, value } from './fields.ts';
+import { boxOf, placeBox, topPlacement } from './geometry.ts';
+import { arm, disarm, installGuard, told } from './guard.ts';
+import { explainMiss, find, held } from './hold.ts';
+import { begin, end, quiet, scroll, stillness } from './motion.ts';
+import { read } from './read.ts';
+import { refs } from './refs.ts';
+import { Screen } from './screen.ts';
+import { frameIdOf, learn, SurveyNeeded } from './survey.ts';
+
+let unsurveyed: Element[] = [];
+let frames: Element[] = [];
+let maySurvey = true;
+
+function look(hiddenToo = false): Screen {
+  const screen = new Screen(hiddenToo);
+  if (maySurvey && screen.unsurveyed.length > 0) throw new SurveyNeeded(screen.unsurveyed);
+  frames = screen.frames;
+  return screen;
+}
+
+const areaOf = (name: string) => (name === 'local' ? localStorage : sessionStorage);
+
+const api: PageApi = {
+  read({ query, placement = topPlacement() }) {
+    if (query.changes) end();
+    return read(look(), query, placement);
+  },
+  find: (request) => find(look(request.hiddenToo), request),
+  explainMiss: ({ selector }) => explainMiss(look(), selector),
+  aim,
+  isHovered,
+  through: (request) =>
+    through(
+      frames.find((frame) => frameIdOf(frame) === request.frameId),
+      request,
+    ),
+  reveal: () => reveal(held().element),
+  box({ hand }) {
+    const { element } = held(hand);
+    element.scrollIntoView({ block: 'nearest', inline: 'nearest', behavior: 'instant' });
+    return placeBox(topPlacement(), boxOf(element));
+  },
+  arm({ watch, forMs }) {
+    if (watch !== 'nothing') begin();
+    arm(watch, forMs);
+  },
+  told: ({ until }) => told(until),
+  disarm,
+  focus: (request) => focus(request.value),
+  value,
+  assign: (request) => assign(request.value),
+  choose: ({ options, trial = false }) => choose(options, trial),
+  chosen,
+  fileInput: ({ count }) => fileInput(count),
+  scrollBy: (request) => scroll(request.held ? held().element : undefined, request.by),
+  begin,
+  quiet: ({ maxMs }) => quiet(maxMs),
+  stillness: ({ maxMs }) => stillness(maxMs),
+  storage: () =>
+    ['local', 'session'].flatMap((area) => Object.entries(areaOf(area)).map(([key, value]) => ({ area, key, value }))),
+  store({ areas, key, value }) {
+    for (const area of areas.map(areaOf)) {
+      if (key === undefined) area.clear();
+      else if (value === undefined) area.removeItem(key);
+      else area.setItem(key, value);
+    }
+  },
+};
+
+/** JSON text crosses to the host several times faster than an object does. */
+function call(prefix: string, method: keyof PageApi, request: never, surveys: boolean): string | Promise<string> {
+  const reply = (content: PageReply) => JSON.stringify(content);
+  refs.usePrefix(prefix);
+  maySurvey = surveys;
+  try {
+    const result = api[method](request);
+    return result instanceof Promise ? result.then((value) => reply({ value })) : reply({ value: result ?? null });
+  } catch (error) {
+    if (error instanceof DOMException) return reply({ refusal: { error: 'unsupported', message: error.message } });
+    if (!(error instanceof SurveyNeeded)) return reply({ refusal: toFailure(error) });
+    unsurveyed = error.elements;
+    return reply({ survey: true });
+  }
+}
+
+if (!Object.hasOwn(globalThis, PAGE_GLOBAL)) {
+  installGuard();
+  Object.defineProperty(globalThis, PAGE_GLOBAL, {
+    value: {
+      call,
+      field,
+      unsurveyed: () => unsurveyed,
+      learn: (frameIds: (string | null)[], ...roots: ShadowRoot[]) => learn(unsurveyed, frameIds, roots),
+    },
+  });
+}

@@ -1,0 +1,128 @@
+import type { ObservedNode } from '../../../apps/model/node.ts';
+import type { Query } from '../../../apps/model/provider.ts';
+import { type Selection, select } from '../../../apps/model/selector.ts';
+import { comparable, shorten } from '../../../apps/model/text.ts';
+import type { ChildFrame, Placement, Reading } from '../page-api.ts';
+import { attributesOf, describe } from './describe.ts';
+import { closest, isInside } from './dom.ts';
+import { CONTROL_ROLES, stateOf } from './facts.ts';
+import {
+  boxOf,
+  framePlacement,
+  hasArea,
+  intersect,
+  isEmpty,
+  isInFront,
+  placeBox,
+  viewport,
+  visiblePart,
+} from './geometry.ts';
+import { changesSinceLast } from './history.ts';
+import type { Screen } from './screen.ts';
+import { frameIdOf } from './survey.ts';
+
+/** More than fit in a reply, so that whoever fits it can choose. */
+const MAX_NODES = 260;
+
+/** A screen gives the start of a long text, and a search or a list gives more of it. */
+const TEXT_LENGTH = { screen: 300, list: 2000, body: 20_000 };
+
+export function read(screen: Screen, query: Query, placement: Placement): Reading {
+  const { find, offset, selector, controls, limit = MAX_NODES } = query;
+  const selection = selector && select(screen, selector);
+  const isScreen = find === undefined && offset === undefined && !selector && !controls;
+  const covered = selection?.matches ?? narrowed(screen, query);
+  const chosen = isScreen
+    ? onScreen(screen, placement)
+    : covered.slice(offset ?? 0, (offset ?? 0) + limit).map((element, at) => ({ element, index: (offset ?? 0) + at }));
+
+  const nodes = chosen.map(({ element, index }): ObservedNode => {
+    const box = boxOf(element);
+    const seen = isScreen || isSeen(element, box, placement);
+    return {
+      ...describe(screen, element, isScreen || controls ? TEXT_LENGTH.screen : TEXT_LENGTH.list),
+      ...(controls && attributesOf(element)),
+      ...(seen ? { bounds: placeBox(placement, box) } : { offscreen: true }),
+      ...(isScreen && isInFront(element) && { inFront: true }),
+      index,
+    };
+  });
+  const scroller = document.scrollingElement;
+  return {
+    screen: {
+      url: location.href,
+      title: document.title,
+      readyState: document.readyState,
+      viewport: {
+        width: innerWidth,
+        height: innerHeight,
+        scrollY: Math.round(scrollY),
+        scrollHeight: scroller?.scrollHeight ?? innerHeight,
+      },
+      bodyText: controls && shorten(document.body?.innerText ?? '', TEXT_LENGTH.body),
+    },
+    nodes,
+    total: covered.length,
+    changes: isScreen ? changesSinceLast(screen, query.changes === true) : undefined,
+    frames: childFrames(screen, placement, selection),
+  };
+}
+
+export function childFrames(screen: Screen, placement: Placement, selection?: Selection<Element>): ChildFrame[] {
+  return screen.frames.filter(hasArea).flatMap((frame) => {
+    const frameId = frameIdOf(frame);
+    const inScope = selection?.scopes?.some((scope) => isInside(frame, scope)) ?? false;
+    return frameId ? { frameId, placement: framePlacement(frame, placement), inScope } : [];
+  });
+}
+
+function narrowed(screen: Screen, { find, controls }: Query): Element[] {
+  const wanted = comparable(find ?? '').toLowerCase();
+  const roleOf = (node: Element) => screen.fact(node, 'role');
+  const wordsOf = (node: Element) => [
+    screen.text(node),
+    screen.fact(node, 'label'),
+    screen.fact(node, 'testId'),
+    CONTROL_ROLES.has(roleOf(node)) ? (stateOf(node).value ?? '') : '',
+  ];
+  const { root } = controls ?? {};
+  const nodes = screen.nodes.filter(
+    (node) =>
+      (!controls || CONTROL_ROLES.has(roleOf(node)) || roleOf(node) === 'clickable') &&
+      (root === undefined || closest(node, (at) => screen.is(at, 'css', root))),
+  );
+  if (!wanted) return nodes;
+  const holds = (text: string) => comparable(text).toLowerCase().includes(wanted);
+  const found = screen.nodes.filter((node) => wordsOf(node).some(holds));
+  // What one looks for is usually the name of a row, and what one wants is the row's controls.
+  const rows = new Set(found.length > MAX_NODES ? [] : found.flatMap((node) => screen.rowOf(node) ?? []));
+  const hits = new Set(found);
+  const isBeside = (node: Element) =>
+    rows.size > 0 && CONTROL_ROLES.has(roleOf(node)) && closest(node, (at) => rows.has(at));
+  return nodes.filter((node) => hits.has(node) || isBeside(node));
+}
+
+function isSeen(element: Element, box: DOMRect, placement: Placement): boolean {
+  if (isEmpty(intersect(box, viewport()))) return false;
+  return !isEmpty(intersect(placeBox(placement, visiblePart(element, box)), placement.clip));
+}
+
+function onScreen(screen: Screen, placement: Placement): { element: Element; index: number }[] {
+  if (isEmpty(placement.clip)) return [];
+  const { right, bottom } = viewport();
+  const seen: { element: Element; index: number }[] = [];
+  let row: { element: Element | null; isOff: boolean } = { element: null, isOff: false };
+  const isOff = (box: DOMRect) => box.bottom < 0 || box.top > bottom || box.right < 0 || box.left > right;
+  for (const [index, element] of screen.nodes.entries()) {
+    // One look at a table's row settles all its cells.
+    const holder = element.localName === 'td' ? element.parentElement : null;
+    if (holder && holder !== row.element) row = { element: holder, isOff: isOff(holder.getBoundingClientRect()) };
+    if (holder && row.isOff && !element.hasAttribute('rowspan')) continue;
+    const box = boxOf(element);
+    if (isOff(box)) continue;
+    const stand = isEmpty(box) ? screen.labelsOf(element)[0] : element;
+    if (stand && isSeen(stand, stand === element ? box : boxOf(stand), placement)) seen.push({ element, index });
+  }
+  if (seen.length <= MAX_NODES) return seen;
+  return seen.filter(({ element }, at) => at < MAX_NODES || isInFront(element)).slice(0, MAX_NODES * 2);
+}

@@ -1,0 +1,187 @@
+import type { Fact, Tree } from '../../../apps/model/selector.ts';
+import { collapse } from '../../../apps/model/text.ts';
+import { TillerError } from '../../../core/errors.ts';
+import { childrenOf, INLINE_TAGS, isLeaf, isRendered, OPAQUE_TAGS, parentOf } from './dom.ts';
+import { CONTROL_ROLES, labelOf, NAMED_BY_CONTENT, roleOf, takesInput, testIdOf, textInside } from './facts.ts';
+import { hasArea } from './geometry.ts';
+import { refs } from './refs.ts';
+import { rowOf } from './rows.ts';
+import { needsSurvey } from './survey.ts';
+
+/** A link around a whole card is listed with its contents, which would be lost in one line of text. */
+const MAX_ABSORBED_LENGTH = 120;
+
+/** Their inline children make one line of text even where each word has a span of its own. */
+const LINE_TAGS = /^(span|p|label|h[1-6]|a|small|strong|b)$/;
+
+const VISIBLE = { visibilityProperty: true, checkVisibilityCSS: true };
+const OPAQUE = { ...VISIBLE, opacityProperty: true, checkOpacity: true };
+
+export interface Entry {
+  role: string;
+  text: string;
+}
+
+/** The document at one moment, read in one pass. */
+export class Screen implements Tree<Element> {
+  readonly nodes: Element[] = [];
+  readonly parts: Element[] = [];
+  readonly elements: Element[] = [];
+  readonly frames: Element[] = [];
+  readonly unsurveyed: Element[] = [];
+  readonly entries = new Map<Element, Entry>();
+  readonly #labels = new Map<Element, Element[]>();
+  readonly #resolved = new Map<string, Element | undefined>();
+
+  constructor(private readonly hiddenToo = false) {
+    // A page may not have been laid out yet, and then nothing counts as rendered.
+    document.documentElement?.getBoundingClientRect();
+    if (document.documentElement) this.#visit(document.documentElement, undefined);
+  }
+
+  parent = parentOf;
+  rowOf = rowOf;
+
+  isShown(element: Element): boolean {
+    return this.hiddenToo || hasArea(element) || this.labelsOf(element).some(hasArea);
+  }
+
+  text(element: Element): string {
+    return this.entries.get(element)?.text ?? textInside(element);
+  }
+
+  fact(element: Element, name: Fact): string {
+    if (name === 'role') return this.entries.get(element)?.role ?? roleOf(element);
+    if (name === 'testId') return testIdOf(element);
+    if (name === 'placeholder') return element.getAttribute('placeholder') ?? '';
+    const labels = this.labelsOf(element);
+    const hasText = Boolean(this.entries.get(element)?.text);
+    const isPlain = !element.hasAttributes() && labels.length === 0 && (hasText || !this.entries.has(element));
+    return isPlain ? '' : labelOf(element, labels, hasText);
+  }
+
+  is(element: Element, key: 'tag' | 'className' | 'css' | 'nodeRef', value: string): boolean {
+    if (key === 'tag') return element.localName === value.toLowerCase();
+    if (key === 'className') return element.classList.contains(value);
+    if (key === 'nodeRef') return this.resolve(value) === element;
+    try {
+      return element.matches(value);
+    } catch {
+      const field = 'selector.css';
+      throw new TillerError('invalid_argument', `${field}: ${value} is not a CSS selector.`, { field });
+    }
+  }
+
+  labelsOf(element: Element): Element[] {
+    return this.#labels.get(element) ?? [];
+  }
+
+  refOf(element: Element): string {
+    return refs.of(element, this.#nameOf(element));
+  }
+
+  resolve(ref: string): Element | undefined {
+    if (!this.#resolved.has(ref))
+      this.#resolved.set(
+        ref,
+        refs.resolve(ref, (element) => this.#nameOf(element)),
+      );
+    return this.#resolved.get(ref);
+  }
+
+  #nameOf(element: Element): string {
+    const role = this.fact(element, 'role');
+    // The text of a list that drops down is its value.
+    return `${role}\0${this.fact(element, 'label')}\0${role === 'combobox' ? '' : this.text(element)}`;
+  }
+
+  /** `owner` is the node whose text already holds this element's. */
+  #visit(element: Element, owner: Entry | undefined): void {
+    const tag = element.localName;
+    if (this.hiddenToo ? tag === 'head' || tag === 'script' : !isRendered(element)) return;
+    this.elements.push(element);
+    const children = OPAQUE_TAGS.has(tag) || isLeaf(element) ? undefined : childrenOf(element);
+    const ownText = children || OPAQUE_TAGS.has(tag) ? undefined : collapse(element.textContent ?? '');
+    if (needsSurvey(element, ownText === '')) this.unsurveyed.push(element);
+    if (tag === 'label') this.#noteLabel(element);
+
+    const role = roleOf(element);
+    let entry: Entry | undefined;
+    let absorbs = (_: Element) => owner !== undefined;
+    if (CONTROL_ROLES.has(role)) {
+      const text = role === 'input' ? '' : tag === 'input' ? textInside(element) : (ownText ?? textInside(element));
+      entry = this.#add(element, role, text, true);
+      absorbs = () =>
+        role === 'input' || (text.length <= MAX_ABSORBED_LENGTH && (NAMED_BY_CONTENT.has(role) || role === 'combobox'));
+    } else if (role === 'frame') {
+      if (this.#add(element, role, '', false)) this.frames.push(element);
+    } else if (owner && !(takesInput(element) || startsPointer(element))) {
+      const text = ownText ?? '';
+      if (text && text !== owner.text) this.parts.push(element);
+    } else {
+      const line = children && lineOf(element, children);
+      const text = line?.text ?? ownText ?? '';
+      if (text) entry = this.#add(element, role || (takesInput(element) ? 'clickable' : 'text'), text, false);
+      else if (!children || role === 'image') this.#addIfNoticeable(element, role);
+      absorbs = (child) => line?.inline.has(child) ?? false;
+    }
+    for (const child of children ?? []) {
+      if (child instanceof Element) this.#visit(child, absorbs(child) ? (entry ?? owner) : undefined);
+    }
+  }
+
+  #add(element: Element, role: string, text: string, isControl: boolean): Entry | undefined {
+    const shows = (options: CheckVisibilityOptions) =>
+      element.checkVisibility(options) || (!element.checkVisibility() && parentOf(element)?.checkVisibility(options));
+    // A control is often made transparent so that a drawing of it can show through.
+    const isThere =
+      this.hiddenToo ||
+      shows(OPAQUE) ||
+      (isControl && shows(VISIBLE) && getComputedStyle(element).pointerEvents !== 'none');
+    if (!isThere) return undefined;
+    const entry = { role, text };
+    this.nodes.push(element);
+    this.entries.set(element, entry);
+    return entry;
+  }
+
+  /** An element with no text is listed when it has a name, or looks as if it takes a click. */
+  #addIfNoticeable(element: Element, role: string): void {
+    if (!element.hasAttributes() || element.parentElement instanceof SVGElement) return;
+    if (takesInput(element) || startsPointer(element)) this.#add(element, 'clickable', '', true);
+    else if (element.localName === 'canvas' || labelOf(element, [], false))
+      this.#add(element, role || 'image', '', false);
+  }
+
+  #noteLabel(label: Element): void {
+    const control = label instanceof HTMLLabelElement ? label.control : null;
+    if (control) this.#labels.set(control, [...this.labelsOf(control), label]);
+  }
+}
+
+function startsPointer(element: Element): boolean {
+  const parent = element.hasAttributes() ? parentOf(element) : undefined;
+  return (
+    parent !== undefined &&
+    getComputedStyle(element).cursor === 'pointer' &&
+    getComputedStyle(parent).cursor !== 'pointer'
+  );
+}
+
+/** An element's own words with those of its inline children, which are then no nodes of their own. */
+function lineOf(element: Element, children: (Element | Text)[]): { text: string; inline: Set<Element> } | undefined {
+  const hasOwnWords = children.some((child) => child instanceof Text && /\S/.test(child.data));
+  const isPlainInline = (child: Element | Text) =>
+    child instanceof Text || (INLINE_TAGS.has(child.localName) && !roleOf(child));
+  if (!hasOwnWords && !(LINE_TAGS.test(element.localName) && children.every(isPlainInline))) return undefined;
+  const inline = new Set<Element>();
+  const pieces = children.map((child) => {
+    if (child instanceof Text) return child.data;
+    const flows =
+      INLINE_TAGS.has(child.localName) && child.localName !== 'br' && getComputedStyle(child).display === 'inline';
+    if (!flows || !['', 'link'].includes(roleOf(child)) || !child.checkVisibility(OPAQUE)) return ' ';
+    inline.add(child);
+    return isLeaf(child) ? child.textContent : textInside(child);
+  });
+  return { text: collapse(pieces.join('')), inline };
+}

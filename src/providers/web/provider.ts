@@ -1,0 +1,121 @@
+import type {
+  ActRequest,
+  CaptureQuery,
+  Lifecycle,
+  PictureRequest,
+  Provider,
+  Query,
+  View,
+} from '../../apps/model/provider.ts';
+import type { Connection } from '../../browser/cdp.ts';
+import { connectBrowser } from '../../browser/connect.ts';
+import { launchBrowser } from '../../browser/launch.ts';
+import type { Deadline } from '../../core/deadline.ts';
+import { TillerError } from '../../core/errors.ts';
+import { act, type Surroundings } from './act.ts';
+import { Downloads } from './downloads.ts';
+import { PageCode } from './frames.ts';
+import { observe } from './observe.ts';
+import { screenshot } from './screenshot.ts';
+import { readStorage, store } from './storage.ts';
+import { Tabs } from './tabs.ts';
+
+const MAX_LISTED_TABS = 6;
+
+interface Browser extends Surroundings {
+  connection: Connection;
+  /** False for one that we joined, which is someone else's to close. */
+  isOurs: boolean;
+}
+
+/** Web apps, in one Chromium. */
+export class WebProvider implements Provider {
+  #browser: Browser | undefined;
+
+  constructor(
+    private readonly pageSource: string,
+    private readonly onBrowserGone: () => void,
+  ) {}
+
+  get #open(): Browser {
+    if (!this.#browser) throw new TillerError('browser_lost', 'This host has no browser.');
+    return this.#browser;
+  }
+
+  async observe({ view, ...query }: View & Query, deadline: Deadline) {
+    const { tabs } = this.#open;
+    const observation = await observe(tabs.get(view), query, deadline);
+    const others = tabs.list().filter(({ targetId }) => targetId !== view);
+    return { ...observation, tabs: others.length > 0 ? others.slice(-MAX_LISTED_TABS) : undefined };
+  }
+
+  async act({ view, ...request }: View & ActRequest, deadline: Deadline) {
+    const browser = this.#open;
+    const tab = browser.tabs.get(view);
+    const borrowsDownloads = !browser.isOurs && request.action.action === 'download';
+    if (borrowsDownloads) await deadline.race(browser.downloads.take());
+    return act(tab, request, browser, deadline).finally(() => borrowsDownloads && browser.downloads.release());
+  }
+
+  async capture({ view, ...query }: View & CaptureQuery, deadline: Deadline) {
+    const tab = this.#open.tabs.get(view);
+    void tab.start();
+    if (query.stream === 'state') return readStorage(tab, query, deadline);
+    return query.stream === 'network' ? tab.traffic.read(query) : tab[query.stream].read(query);
+  }
+
+  screenshot({ view, ...request }: View & PictureRequest, deadline: Deadline) {
+    return screenshot(this.#open.tabs.get(view), request, deadline);
+  }
+
+  async lifecycle(request: Lifecycle, deadline: Deadline): Promise<Record<string, unknown>> {
+    if (request.operation === 'launch' || request.operation === 'connect') return this.#start(request, deadline);
+    const { tabs, connection, isOurs } = this.#open;
+    const { browser } = connection;
+    switch (request.operation) {
+      case 'openView':
+        return { targetId: (await tabs.open(deadline)).id };
+      case 'showView':
+        await deadline.race(browser.send('Target.activateTarget', { targetId: tabs.get(request.view).frameId }));
+        break;
+      case 'closeView': {
+        const tab = tabs.get(request.view);
+        if (isOurs && tabs.all.length === 1) {
+          throw new TillerError('last_tab', `${tab.id} is the browser's only tab. web-close ends the browser.`);
+        }
+        await deadline.race(browser.send('Target.closeTarget', { targetId: tab.frameId }));
+        tabs.forget(tab);
+        break;
+      }
+      case 'store':
+        await store(tabs.get(request.view), request, deadline);
+        return {};
+      case 'close':
+        if (isOurs) browser.tell('Browser.close');
+        if (isOurs) await deadline.race(connection.closed);
+        return {};
+    }
+    return { tabs: tabs.list() };
+  }
+
+  async #start(request: Extract<Lifecycle, { operation: 'launch' | 'connect' }>, deadline: Deadline) {
+    deadline.step('waiting for the browser to start');
+    const launch = request.operation === 'launch' ? request : undefined;
+    const size = launch ? [`--window-size=${launch.viewport.width},${launch.viewport.height}`] : [];
+    const connection = await deadline.race(
+      request.operation === 'launch'
+        ? launchBrowser({ ...request, args: [...size, ...request.args, 'about:blank'] })
+        : connectBrowser(request.address),
+    );
+    void connection.closed.then(this.onBrowserGone);
+    // A window that the person can see is theirs to resize.
+    const tabs = new Tabs(connection, new PageCode(this.pageSource), launch?.headless ? launch.viewport : undefined);
+    const downloads = new Downloads(connection.browser, request.downloads, tabs);
+    this.#browser = { connection, tabs, downloads, isOurs: launch !== undefined };
+    await deadline.race(Promise.all([tabs.attach(), launch && downloads.take()]));
+    const first = launch || tabs.all.length > 0 ? await tabs.first(deadline) : await tabs.open(deadline);
+    if (launch) await deadline.race(first.start());
+    const { product } = await deadline.race(connection.browser.send('Browser.getVersion'));
+    return { targetId: first.id, browser: product, tabs: tabs.list() };
+  }
+}

@@ -1,0 +1,49 @@
+import { writeFileSync } from 'node:fs';
+import type { Picture, PictureRequest } from '../../apps/model/provider.ts';
+import type { Selector } from '../../apps/model/selector.ts';
+import type { Deadline } from '../../core/deadline.ts';
+import { PRIVATE_FILE } from '../../core/files.ts';
+import { locate, toTop } from './locate.ts';
+import type { Tab } from './tab.ts';
+
+/** The browser can't draw a taller picture. */
+const MAX_HEIGHT = 16_384;
+const JPEG_QUALITY = 70;
+
+export async function screenshot(
+  tab: Tab,
+  { path, format, fullPage, selector }: PictureRequest,
+  deadline: Deadline,
+): Promise<Picture> {
+  await tab.top(deadline);
+  const part = selector && (await areaOf(tab, selector, deadline));
+  deadline.step('taking a screenshot');
+  const { cssContentSize, cssVisualViewport: view } = await tab.wait(
+    tab.session.send('Page.getLayoutMetrics'),
+    deadline,
+  );
+  const whole = { x: 0, y: 0, width: cssContentSize.width, height: Math.min(cssContentSize.height, MAX_HEIGHT) };
+  const area = part ? { ...part, x: part.x + view.pageX, y: part.y + view.pageY } : fullPage ? whole : undefined;
+  const request = {
+    format,
+    quality: format === 'jpeg' ? JPEG_QUALITY : undefined,
+    clip: area && { ...area, scale: 1 },
+    captureBeyondViewport: (area?.height ?? 0) > view.clientHeight || (area?.width ?? 0) > view.clientWidth,
+  };
+  const bytes = Buffer.from(
+    (await tab.wait(tab.session.send('Page.captureScreenshot', request), deadline)).data,
+    'base64',
+  );
+  writeFileSync(path, bytes, { mode: PRIVATE_FILE });
+  if (format === 'png') return { width: bytes.readUInt32BE(16), height: bytes.readUInt32BE(20) };
+  return { width: Math.round(area?.width ?? view.clientWidth), height: Math.round(area?.height ?? view.clientHeight) };
+}
+
+async function areaOf(tab: Tab, selector: Selector, deadline: Deadline) {
+  const { document, element } = await locate(tab, { selector, hand: 'to' }, [], deadline);
+  const { left, top, right, bottom } = await tab.ask(document, 'box', { hand: 'to' }, deadline);
+  const corner = (x: number, y: number) =>
+    toTop(tab, document, { point: { x, y }, target: element, lenient: true }, deadline);
+  const [from, to] = [await corner(left, top), await corner(right, bottom)];
+  return { ...from, width: Math.max(1, to.x - from.x), height: Math.max(1, Math.min(to.y - from.y, MAX_HEIGHT)) };
+}

@@ -1,0 +1,58 @@
+import { passes } from '../../apps/model/capture-log.ts';
+import type { CapturePage, CaptureQuery, Lifecycle } from '../../apps/model/provider.ts';
+import { shorten } from '../../apps/model/text.ts';
+import { invalidArgument } from '../../core/arguments.ts';
+import type { Deadline } from '../../core/deadline.ts';
+import type { Tab } from './tab.ts';
+
+const MAX_VALUE_LENGTH = 16_384;
+
+const cookiesOf = async (tab: Tab, deadline: Deadline) =>
+  (await deadline.race(tab.session.send('Network.getCookies', { urls: [tab.url] }))).cookies;
+
+/** What the page has stored, as it stands now. A cookie that the page's own scripts can't read isn't shown either. */
+export async function readStorage(
+  tab: Tab,
+  { after, limit, where = {} }: CaptureQuery,
+  deadline: Deadline,
+): Promise<CapturePage> {
+  const stored = await tab.ask(await tab.top(deadline), 'storage', {}, deadline);
+  const cookies = (await cookiesOf(tab, deadline)).map(({ name, value, domain, path, httpOnly, secure }) => {
+    return { area: 'cookie', key: name, value: httpOnly ? '[hidden]' : value, domain, path, httpOnly, secure };
+  });
+  const all = [...stored, ...cookies]
+    .filter((item) => passes(item, where))
+    .sort((a, b) => `${a.area} ${a.key}`.localeCompare(`${b.area} ${b.key}`));
+  const start = after === undefined ? 0 : Number(/^state:(\d+)$/.exec(after)?.[1]);
+  if (Number.isNaN(start)) throw invalidArgument('factCursor', 'is not a cursor of this stream.');
+  const items = all.slice(start, start + limit).map((item) => ({
+    ...item,
+    ...(item.value.length > MAX_VALUE_LENGTH && { value: shorten(item.value, MAX_VALUE_LENGTH), truncated: true }),
+  }));
+  const hasMore = start + limit < all.length;
+  return { items, gap: false, hasMore, nextCursor: `state:${hasMore ? start + limit : 0}`, watermarkCursor: 'state:0' };
+}
+
+/** Sets a key, or without a value removes it, or without a key empties the area. */
+export async function store(
+  tab: Tab,
+  request: Extract<Lifecycle, { operation: 'store' }>,
+  deadline: Deadline,
+): Promise<void> {
+  const { area, key, value } = request;
+  const areas = (['local', 'session'] as const).filter((name) => area === name || area === 'all');
+  if (areas.length > 0) await tab.ask(await tab.top(deadline), 'store', { areas, key, value }, deadline);
+  if (area === 'all' && key === undefined) {
+    const everything = { origin: new URL(tab.url).origin, storageTypes: 'indexeddb,cache_storage,service_workers' };
+    await deadline.race(tab.session.send('Storage.clearDataForOrigin', everything));
+  }
+  if (area !== 'cookie' && area !== 'all') return;
+  if (key !== undefined && value !== undefined) {
+    await deadline.race(tab.session.send('Network.setCookie', { url: tab.url, path: '/', name: key, value }));
+    return;
+  }
+  for (const { name, domain, path } of await cookiesOf(tab, deadline)) {
+    if (key === undefined || key === name)
+      await deadline.race(tab.session.send('Network.deleteCookies', { name, domain, path }));
+  }
+}

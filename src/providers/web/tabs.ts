@@ -1,0 +1,91 @@
+import type { Picture } from '../../apps/model/provider.ts';
+import { shorten } from '../../apps/model/text.ts';
+import type { Connection } from '../../browser/cdp.ts';
+import type { Deadline } from '../../core/deadline.ts';
+import { Emitter } from '../../core/emitter.ts';
+import { TillerError } from '../../core/errors.ts';
+import type { PageCode } from './frames.ts';
+import { Tab } from './tab.ts';
+
+/** The pages of one browser. The first is `main`, and the others are numbered as they open. */
+export class Tabs {
+  readonly #tabs = new Map<string, Tab>();
+  readonly #opened = new Emitter();
+  #count = 0;
+
+  constructor(
+    private readonly connection: Connection,
+    code: PageCode,
+    viewport: Picture | undefined,
+  ) {
+    const { browser } = connection;
+    browser.on('Target.attachedToTarget', (event) => {
+      const { sessionId, targetInfo, waitingForDebugger } = event;
+      if (targetInfo.type !== 'page' || targetInfo.subtype || targetInfo.url.startsWith('devtools:')) {
+        const leave = () => browser.tell('Target.detachFromTarget', { sessionId });
+        connection.session(sessionId).send('Runtime.runIfWaitingForDebugger').then(leave, leave);
+        return;
+      }
+      const tab = new Tab(++this.#count === 1 ? 'main' : `tab-${this.#count}`, connection, event, code, viewport);
+      if (waitingForDebugger || tab.id === 'main') void tab.start();
+      const opener = this.withFrame(targetInfo.openerId);
+      this.#tabs.set(tab.id, tab);
+      opener?.events.add({ type: 'tab_opened', targetId: tab.id });
+      for (const other of this.all) other.fulfil('tab');
+      this.#opened.fire();
+    });
+    browser.on('Target.targetInfoChanged', ({ targetInfo: { targetId, title, url } }) => {
+      const tab = this.withFrame(targetId);
+      if (tab) Object.assign(tab, { title, url: tab.url || url });
+    });
+    browser.on('Target.targetDestroyed', ({ targetId }) => {
+      const tab = this.withFrame(targetId);
+      if (tab) this.forget(tab);
+    });
+  }
+
+  get all(): Tab[] {
+    return [...this.#tabs.values()];
+  }
+
+  async attach(): Promise<void> {
+    const { browser } = this.connection;
+    await browser.send('Target.setDiscoverTargets', { discover: true });
+    await browser.send('Target.setAutoAttach', { autoAttach: true, waitForDebuggerOnStart: true, flatten: true });
+  }
+
+  async first(deadline: Deadline): Promise<Tab> {
+    await deadline.until(this.#opened.subscribe, () => this.#tabs.size > 0);
+    return this.all[0] ?? this.open(deadline);
+  }
+
+  get(id: string): Tab {
+    const tab = this.#tabs.get(id);
+    if (tab) return tab;
+    const open = this.#tabs.size > 0 ? `Its tabs are ${[...this.#tabs.keys()].join(', ')}.` : 'web-tabs opens one.';
+    throw new TillerError('tab_not_found', `This browser has no tab ${id}. ${open}`, { field: 'targetId' });
+  }
+
+  withFrame(frameId: string | undefined): Tab | undefined {
+    return this.all.find((tab) => tab.frameId === frameId);
+  }
+
+  async open(deadline: Deadline): Promise<Tab> {
+    const { targetId } = await deadline.race(
+      this.connection.browser.send('Target.createTarget', { url: 'about:blank' }),
+    );
+    await deadline.until(this.#opened.subscribe, () => this.withFrame(targetId) !== undefined);
+    const tab = this.withFrame(targetId);
+    if (!tab) throw deadline.timeout();
+    return tab;
+  }
+
+  forget(tab: Tab): void {
+    this.#tabs.delete(tab.id);
+    tab.break(new TillerError('target_closed', `The tab ${tab.id} was closed. web-tabs lists the others.`));
+  }
+
+  list(): { targetId: string; url: string; title: string }[] {
+    return this.all.map(({ id, url, title }) => ({ targetId: id, url: shorten(url, 200), title: shorten(title, 80) }));
+  }
+}
