@@ -4,8 +4,19 @@ import { memory } from './memory.ts';
 import { Scratch } from './scratch.ts';
 import { cliStart, guardStart, mcpStart } from './start-up.ts';
 import { echo, millionLines } from './terminal.ts';
+import { tableClick, tableGrowth, todoClick } from './web.ts';
 
-const ROWS = { echo, lines: millionLines, 'mcp-start': mcpStart, 'cli-start': cliStart, guard: guardStart, memory };
+const ROWS = {
+  echo,
+  lines: millionLines,
+  'mcp-start': mcpStart,
+  'cli-start': cliStart,
+  guard: guardStart,
+  'web-todo': todoClick,
+  'web-table': tableClick,
+  'web-growth': tableGrowth,
+  memory,
+};
 
 const wanted = process.argv[2] ?? '';
 const line = (...cells: string[]) => console.log(`| ${cells.join(' | ')} |`);

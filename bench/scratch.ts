@@ -45,6 +45,8 @@ export class Scratch {
     SHELL: '/bin/bash',
     LANG: 'C.UTF-8',
     DO_NOT_TRACK: '1',
+    CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS: '1',
+    CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS: '1',
   };
   readonly #cleanUps: (() => unknown)[] = [];
 
@@ -58,7 +60,9 @@ export class Scratch {
 
   async connect(...args: string[]): Promise<Client> {
     const client = new Client({ name: 'bench', version: '1' });
-    await client.connect(new StdioClientTransport({ command: process.execPath, args, cwd: this.home, env: this.env }));
+    await client.connect(
+      new StdioClientTransport({ command: process.execPath, args, cwd: this.home, env: this.env, stderr: 'ignore' }),
+    );
     this.afterwards(() => client.close());
     return client;
   }

@@ -24,6 +24,7 @@ describe.each(ERAS)('a client of the %s protocol', (era) => {
   test('gets the tools and the instructions without starting a runtime', async ({ box }) => {
     const { client } = await box.agent({ era });
     expect((await client.listTools()).tools.map(({ name }) => name).sort()).toEqual([
+      'capabilities',
       'os_close_session',
       'os_create_session',
       'os_goal_start',
@@ -34,6 +35,7 @@ describe.each(ERAS)('a client of the %s protocol', (era) => {
       'os_run',
       'os_send_input',
       'os_session_status',
+      'run',
     ]);
     expect(client.getInstructions()).toContain('os_run');
     expect(box.runtimePid).toBeUndefined();
@@ -48,12 +50,12 @@ test('every schema is one that all clients take', async ({ agent }) => {
     expect(description?.length).toBeLessThan(1024);
     expect(annotations).toMatchObject({ readOnlyHint: expect.any(Boolean), destructiveHint: expect.any(Boolean) });
     expect(inputSchema).toMatchObject({ type: 'object', additionalProperties: false, properties: { client_id: {} } });
-    // A criterion is the one union: a string, or an object.
-    const { acceptance_criteria: _, ...flat } = inputSchema.properties ?? {};
+    // The only unions: a criterion is a string or an object, and extract is null or an object.
+    const { acceptance_criteria: _, extract: _extract, ...flat } = inputSchema.properties ?? {};
     expect(JSON.stringify({ ...inputSchema, properties: flat })).not.toMatch(
       /"(\$ref|\$schema|anyOf|oneOf|allOf|propertyNames)"/,
     );
-    for (const property of Object.values(inputSchema.properties ?? {})) {
+    for (const property of Object.values(flat)) {
       expect(property).toMatchObject({ type: expect.any(String), description: expect.any(String) });
     }
   }

@@ -67,7 +67,8 @@ export function browserFlags({ profile, headless, args }: LaunchOptions, isRoot:
 /** Starts a browser that is driven over two pipes, and so listens on no port. */
 export async function launchBrowser(options: LaunchOptions): Promise<Connection> {
   const child = spawn(options.program, browserFlags(options, process.getuid?.() === 0), {
-    env: { ...process.env, BREAKPAD_DUMP_LOCATION: join(options.profile, 'Crash Reports') },
+    // With no locale, as under many MCP clients, it can open no file whose name isn't ASCII.
+    env: { LC_CTYPE: 'C.UTF-8', ...process.env, BREAKPAD_DUMP_LOCATION: join(options.profile, 'Crash Reports') },
     stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe'],
   });
   let complaint = '';

@@ -183,12 +183,14 @@ function schemaOf(command: AppCommand, operations: [string, Operation][]): Resul
   });
   const [only] = forms;
   const schema = z.toJSONSchema(only && forms.length === 1 ? only : z.union(forms), { io: 'input' });
-  const isNoise = (key: string, value: unknown) =>
-    key === '$schema' || key === 'propertyNames' || Math.abs(Number(value)) === Number.MAX_SAFE_INTEGER;
-  return {
-    type: 'object',
-    ...JSON.parse(JSON.stringify(schema, (key, value) => (isNoise(key, value) ? undefined : value))),
-  };
+  return { type: 'object', ...JSON.parse(JSON.stringify(schema, brief)) };
+}
+
+/** A model reads this, so it goes without what says nothing, and without a selector's keys three times over. */
+function brief(key: string, value: unknown): unknown {
+  if (key === 'within' && isRecord(value)) return { type: 'object', description: value.description };
+  const isUnbounded = typeof value === 'number' && Math.abs(value) === Number.MAX_SAFE_INTEGER;
+  return isUnbounded || ['$schema', 'propertyNames', 'minLength'].includes(key) ? undefined : value;
 }
 
 /** The arguments of a schema, whichever of its operations takes them. */

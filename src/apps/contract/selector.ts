@@ -29,7 +29,10 @@ const ALIASES = {
 
 const aliases = Object.entries(ALIASES);
 const criteria = z
-  .strictObject({ ...KEYS, ...Object.fromEntries(aliases.map(([alias]) => [alias, name])) })
+  .strictObject({
+    ...KEYS,
+    ...Object.fromEntries(aliases.map(([alias, key]) => [alias, name.describe(`The same as ${key}.`)])),
+  })
   .partial().shape;
 
 /** Maps the aliases, and refuses an object that selects nothing. */
@@ -57,7 +60,9 @@ export const selector: z.ZodType<Selector> = z
       ...criteria,
       within: within
         .optional()
-        .describe('Search inside this one element. A piece of text stands for its row, or for the given ancestor.'),
+        .describe(
+          "Search inside the one element that these same keys match. Text alone stands for its row. With ancestor (the same keys, and parent), search inside that element's nearest such ancestor.",
+        ),
     },
     {
       error: ({ code }) =>

@@ -149,9 +149,9 @@ export class Browsers {
     const gone = [...this.#sessions.values()].filter((other) => other.host.lost);
     for (const { sessionId } of gone.slice(0, -REMEMBERED)) this.#sessions.delete(sessionId);
     try {
-      const { targetId, browser, tabs } = await host.call('lifecycle', request, deadline);
+      const { targetId, browser } = await host.call('lifecycle', request, deadline);
       session.facts.browser = browser;
-      return { session, targetId: String(targetId), tabs };
+      return { session, targetId: String(targetId) };
     } catch (error) {
       await this.close(session);
       throw error;

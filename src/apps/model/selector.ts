@@ -53,7 +53,6 @@ export const canonicalRole = (role: string) => (Object.hasOwn(ROLE_ALIASES, role
 /** Everything that a selector matches. Acting needs exactly one. */
 export function select<E>(tree: Tree<E>, { within, ...criteria }: Selector): Selection<E> {
   if (!within) return { matches: match(tree, criteria) };
-  const inside = (scope: E) => match(tree, criteria, (element) => contains(tree, scope, element));
   const { ancestor, ...anchor } = within;
   const anchors = match(tree, anchor);
   // A piece of text has nothing inside it. It stands for its row, and never for anything wider.
@@ -62,32 +61,47 @@ export function select<E>(tree: Tree<E>, { within, ...criteria }: Selector): Sel
     ancestor ? ancestorOf(tree, element, ancestor) : isText ? (tree.rowOf(element) ?? element) : element;
   const scopes = [...new Set(anchors.flatMap((element) => scopeOf(element) ?? []))];
   const [scope] = scopes;
-  return { scopes, matches: scope !== undefined && scopes.length === 1 ? inside(scope) : [] };
+  return {
+    scopes,
+    matches: scope !== undefined && scopes.length === 1 ? match(tree, criteria, inside(tree, scope)) : [],
+  };
 }
 
-export function contains<E>(tree: Tree<E>, outer: E, element: E): boolean {
+type Region<E> = Pick<Tree<E>, 'nodes' | 'parts' | 'elements'>;
+
+/** An element and all that is in it, which in document order is one run of the list. */
+export function inside<E>(tree: Tree<E>, outer: E): Region<E> {
+  const held = new Set<E>();
+  for (const element of tree.elements.slice(tree.elements.indexOf(outer))) {
+    if (!contains(tree, outer, element)) break;
+    held.add(element);
+  }
+  const isHeld = (element: E) => held.has(element);
+  return { elements: [...held], nodes: tree.nodes.filter(isHeld), parts: tree.parts.filter(isHeld) };
+}
+
+function contains<E>(tree: Tree<E>, outer: E, element: E): boolean {
   for (let at: E | undefined = element; at !== undefined; at = tree.parent(at)) if (at === outer) return true;
   return false;
 }
 
-function match<E>(tree: Tree<E>, criteria: Criteria, inScope: (element: E) => boolean = () => true): E[] {
+function match<E>(tree: Tree<E>, criteria: Criteria, { nodes, parts, elements }: Region<E> = tree): E[] {
   const { text, textContains, ...others } = criteria;
   const fits = fitting(tree, others);
-  const usable = (element: E) => inScope(element) && tree.isShown(element);
   const reads = reading(text, textContains);
-  if (!reads) return tree.elements.filter((element) => fits(element) && usable(element));
+  if (!reads) return elements.filter((element) => fits(element) && tree.isShown(element));
 
-  const byText = [...tree.nodes, ...tree.parts].filter((node) => reads(tree.text(node)) && usable(node));
+  const byText = [...nodes, ...parts].filter((node) => reads(tree.text(node)) && tree.isShown(node));
   const holders = new Set(byText.flatMap((node) => lineage(tree, node)));
   const found =
     Object.keys(others).length === 0
       ? byText
-      : tree.elements.filter(
-          (element) => fits(element) && (holders.has(element) || reads(tree.text(element))) && usable(element),
+      : elements.filter(
+          (element) => fits(element) && (holders.has(element) || reads(tree.text(element))) && tree.isShown(element),
         );
   if (found.length > 0) return innermost(tree, found);
   // An icon button has no text, and people call it by its label.
-  return tree.nodes.filter((node) => fits(node) && reads(tree.fact(node, 'label')) && usable(node));
+  return nodes.filter((node) => fits(node) && reads(tree.fact(node, 'label')) && tree.isShown(node));
 }
 
 function reading(text: string | undefined, part: string | undefined): ((shown: string) => boolean) | undefined {

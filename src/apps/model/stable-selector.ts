@@ -1,4 +1,4 @@
-import { type Criteria, contains, type Selector, select, type Tree } from './selector.ts';
+import { type Criteria, inside, type Selector, select, type Tree } from './selector.ts';
 
 const MAX_NAME_LENGTH = 80;
 const ANCHORS_TRIED = 3;
@@ -12,8 +12,8 @@ export function stableSelector<E>(tree: Tree<E>, element: E, structural: readonl
   const names = namesOf(tree, element);
   const role = tree.fact(element, 'role');
   const row = tree.rowOf(element);
-  const anchors = (row === undefined ? [] : tree.nodes)
-    .filter((node) => node !== element && row !== undefined && contains(tree, row, node))
+  const anchors = (row === undefined ? [] : inside(tree, row).nodes)
+    .filter((node) => node !== element)
     .map((node) => tree.text(node))
     .filter((text) => isName(text) && text !== tree.fact(element, 'label'))
     // A row's number changes with its place, and its words don't.

@@ -45,7 +45,8 @@ export class WebProvider implements Provider {
   async observe({ view, ...query }: View & Query, deadline: Deadline) {
     const { tabs } = this.#open;
     const observation = await observe(tabs.get(view), query, deadline);
-    const others = tabs.list().filter(({ targetId }) => targetId !== view);
+    const all = tabs.all.length > 1 ? await tabs.list(deadline) : [];
+    const others = all.filter(({ targetId }) => targetId !== view);
     return { ...observation, tabs: others.length > 0 ? others.slice(-MAX_LISTED_TABS) : undefined };
   }
 
@@ -95,7 +96,7 @@ export class WebProvider implements Provider {
         if (isOurs) await deadline.race(connection.closed);
         return {};
     }
-    return { tabs: tabs.list() };
+    return { tabs: await tabs.list(deadline) };
   }
 
   async #start(request: Extract<Lifecycle, { operation: 'launch' | 'connect' }>, deadline: Deadline) {
@@ -116,6 +117,6 @@ export class WebProvider implements Provider {
     const first = launch || tabs.all.length > 0 ? await tabs.first(deadline) : await tabs.open(deadline);
     if (launch) await deadline.race(first.start());
     const { product } = await deadline.race(connection.browser.send('Browser.getVersion'));
-    return { targetId: first.id, browser: product, tabs: tabs.list() };
+    return { targetId: first.id, browser: product };
   }
 }

@@ -35,7 +35,6 @@ export class Tab {
   readonly session: Session;
   readonly frameId: string;
   url: string;
-  title: string;
   dialog: Dialog | undefined;
   /** Between a page's arrival and the end of its parsing. */
   parsing = false;
@@ -60,7 +59,6 @@ export class Tab {
     this.frames = new Frames(code);
     this.frameId = targetInfo.targetId;
     this.url = targetInfo.url;
-    this.title = targetInfo.title;
     const cursor = (stream: string) => `${stream}-${this.frameId.slice(0, 8).toLowerCase()}`;
     this.traffic = new Traffic(cursor('network'), this.clock, () => this.changed.fire());
     this.logs = new CaptureLog(cursor('logs'), this.clock);

@@ -34,10 +34,6 @@ export class Tabs {
       for (const other of this.all) other.fulfil('tab');
       this.#opened.fire();
     });
-    browser.on('Target.targetInfoChanged', ({ targetInfo: { targetId, title, url } }) => {
-      const tab = this.withFrame(targetId);
-      if (tab) Object.assign(tab, { title, url: tab.url || url });
-    });
     browser.on('Target.targetDestroyed', ({ targetId }) => {
       const tab = this.withFrame(targetId);
       if (tab) this.forget(tab);
@@ -85,7 +81,11 @@ export class Tabs {
     tab.break(new TillerError('target_closed', `The tab ${tab.id} was closed. web-tabs lists the others.`));
   }
 
-  list(): { targetId: string; url: string; title: string }[] {
-    return this.all.map(({ id, url, title }) => ({ targetId: id, url: shorten(url, 200), title: shorten(title, 80) }));
+  async list(deadline: Deadline): Promise<{ targetId: string; url: string; title: string }[]> {
+    const { targetInfos } = await deadline.race(this.connection.browser.send('Target.getTargets'));
+    return this.all.map((tab) => {
+      const { url = tab.url, title = '' } = targetInfos.find(({ targetId }) => targetId === tab.frameId) ?? {};
+      return { targetId: tab.id, url: shorten(url, 200), title: shorten(title, 80) };
+    });
   }
 }

@@ -62,7 +62,8 @@ export function aim({ hand, enabled, lenient, stay, pressed }: Parameters<PageAp
 export function isHovered(): boolean {
   const { element, labels } = held();
   const boxed = (at: Element) => (getComputedStyle(at).pointerEvents === 'none' ? parentOf(at) : at);
-  return [element, ...labels].some((at) => boxed(at)?.matches(':hover'));
+  // On a page with no doctype, `:hover` by itself matches only links.
+  return [element, ...labels].some((at) => boxed(at)?.matches(':hover:not(head)'));
 }
 
 export function through(frame: Element | undefined, request: Parameters<PageApi['through']>[0]): Point {

@@ -24,6 +24,7 @@ export function isLeaf(element: Element): boolean {
 }
 
 export function childrenOf(element: Element): (Element | Text)[] {
+  if (element instanceof HTMLDetailsElement && !element.open) return [...element.children];
   const children: (Element | Text)[] = [];
   const add = (node: Node) => {
     if (node instanceof HTMLSlotElement) {

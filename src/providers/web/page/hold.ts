@@ -52,7 +52,12 @@ function refsOf({ nodeRef, within }: Selector): string[] {
   return [nodeRef, within?.nodeRef, within?.ancestor?.nodeRef].flatMap((ref) => ref ?? []);
 }
 
-export function find(screen: Screen, { selector, hand, forReplay }: Parameters<PageApi['find']>[0]): Found {
+/** `whole` is the latest screen of the whole page, among whose elements a stable selector must be the only match. */
+export function find(
+  screen: Screen,
+  whole: Screen,
+  { selector, hand, forReplay }: Parameters<PageApi['find']>[0],
+): Found {
   const dead = refsOf(selector).find((ref) => !screen.resolve(ref));
   if (dead) throw reobserve(`The element ${dead} has gone from the page, or no longer stands for the same thing.`);
   const selection = select(screen, selector);
@@ -67,7 +72,7 @@ export function find(screen: Screen, { selector, hand, forReplay }: Parameters<P
     scopeCount: scopes.length,
     scopes: scopes.length > 1 ? list(scopes) : [],
     frames: childFrames(screen, topPlacement(), selection),
-    stable: needsStable ? stableSelector(screen, only, structuralNames(only)) : undefined,
+    stable: needsStable ? stableSelector(whole, only, structuralNames(only)) : undefined,
   };
 }
 

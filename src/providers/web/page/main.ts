@@ -13,13 +13,13 @@ import { Screen } from './screen.ts';
 import { frameIdOf, learn, SurveyNeeded } from './survey.ts';
 
 let unsurveyed: Element[] = [];
-let frames: Element[] = [];
+let latest: Screen | undefined;
 let maySurvey = true;
 
 function look(hiddenToo = false): Screen {
   const screen = new Screen(hiddenToo);
   if (maySurvey && screen.unsurveyed.length > 0) throw new SurveyNeeded(screen.unsurveyed);
-  frames = screen.frames;
+  if (!hiddenToo) latest = screen;
   return screen;
 }
 
@@ -30,13 +30,18 @@ const api: PageApi = {
     if (query.changes) end();
     return read(look(), query, placement);
   },
-  find: (request) => find(look(request.hiddenToo), request),
+  find(request) {
+    const { nodeRef, ...others } = request.selector;
+    const referred = nodeRef !== undefined && Object.keys(others).length === 0 ? refs.peek(nodeRef) : undefined;
+    const screen = referred ? new Screen(request.hiddenToo, referred) : look(request.hiddenToo);
+    return find(screen, latest ?? screen, request);
+  },
   explainMiss: ({ selector }) => explainMiss(look(), selector),
   aim,
   isHovered,
   through: (request) =>
     through(
-      frames.find((frame) => frameIdOf(frame) === request.frameId),
+      latest?.frames.find((frame) => frameIdOf(frame) === request.frameId),
       request,
     ),
   reveal: () => reveal(held().element),

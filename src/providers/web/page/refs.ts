@@ -36,6 +36,11 @@ class Refs {
     return ref;
   }
 
+  /** Its element, whatever that has come to mean. */
+  peek(ref: string): Element | undefined {
+    return this.#entries.get(ref)?.element.deref();
+  }
+
   /** Undefined when the reference has died. */
   resolve(ref: string, nameOf: (element: Element) => string): Element | undefined {
     const entry = this.#entries.get(ref);

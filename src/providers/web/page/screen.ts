@@ -1,7 +1,7 @@
 import type { Fact, Tree } from '../../../apps/model/selector.ts';
 import { collapse } from '../../../apps/model/text.ts';
 import { TillerError } from '../../../core/errors.ts';
-import { childrenOf, INLINE_TAGS, isLeaf, isRendered, OPAQUE_TAGS, parentOf } from './dom.ts';
+import { childrenOf, closest, INLINE_TAGS, isLeaf, isRendered, OPAQUE_TAGS, parentOf } from './dom.ts';
 import { CONTROL_ROLES, labelOf, NAMED_BY_CONTENT, roleOf, takesInput, testIdOf, textInside } from './facts.ts';
 import { hasArea } from './geometry.ts';
 import { refs } from './refs.ts';
@@ -33,10 +33,16 @@ export class Screen implements Tree<Element> {
   readonly #labels = new Map<Element, Element[]>();
   readonly #resolved = new Map<string, Element | undefined>();
 
-  constructor(private readonly hiddenToo = false) {
-    // A page may not have been laid out yet, and then nothing counts as rendered.
-    document.documentElement?.getBoundingClientRect();
-    if (document.documentElement) this.#visit(document.documentElement, undefined);
+  /** With `only`, just that element is read, which is all that acting on a reference needs. */
+  constructor(
+    private readonly hiddenToo = false,
+    only?: Element,
+  ) {
+    const labels: unknown = only && Reflect.get(only, 'labels');
+    if (only && labels instanceof NodeList)
+      this.#labels.set(only, [...labels].filter((label) => label instanceof Element).filter(isRendered));
+    const root = only ?? document.documentElement;
+    if (root) this.#visit(root, undefined);
   }
 
   parent = parentOf;
@@ -90,7 +96,7 @@ export class Screen implements Tree<Element> {
   }
 
   #nameOf(element: Element): string {
-    const role = this.fact(element, 'role');
+    const role = this.fact(element, 'role') || 'text';
     // The text of a list that drops down is its value.
     return `${role}\0${this.fact(element, 'label')}\0${role === 'combobox' ? '' : this.text(element)}`;
   }
@@ -98,7 +104,8 @@ export class Screen implements Tree<Element> {
   /** `owner` is the node whose text already holds this element's. */
   #visit(element: Element, owner: Entry | undefined): void {
     const tag = element.localName;
-    if (this.hiddenToo ? tag === 'head' || tag === 'script' : !isRendered(element)) return;
+    const isShown = this.hiddenToo ? tag !== 'head' && tag !== 'script' : element.checkVisibility(OPAQUE);
+    if (!isShown && (this.hiddenToo || !isRendered(element))) return;
     this.elements.push(element);
     const children = OPAQUE_TAGS.has(tag) || isLeaf(element) ? undefined : childrenOf(element);
     const ownText = children || OPAQUE_TAGS.has(tag) ? undefined : collapse(element.textContent ?? '');
@@ -110,19 +117,19 @@ export class Screen implements Tree<Element> {
     let absorbs = (_: Element) => owner !== undefined;
     if (CONTROL_ROLES.has(role)) {
       const text = role === 'input' ? '' : tag === 'input' ? textInside(element) : (ownText ?? textInside(element));
-      entry = this.#add(element, role, text, true);
+      entry = this.#add(element, role, text, isShown);
       absorbs = () =>
         role === 'input' || (text.length <= MAX_ABSORBED_LENGTH && (NAMED_BY_CONTENT.has(role) || role === 'combobox'));
     } else if (role === 'frame') {
-      if (this.#add(element, role, '', false)) this.frames.push(element);
+      if (this.#add(element, role, '', isShown)) this.frames.push(element);
     } else if (owner && !(takesInput(element) || startsPointer(element))) {
       const text = ownText ?? '';
       if (text && text !== owner.text) this.parts.push(element);
     } else {
       const line = children && lineOf(element, children);
       const text = line?.text ?? ownText ?? '';
-      if (text) entry = this.#add(element, role || (takesInput(element) ? 'clickable' : 'text'), text, false);
-      else if (!children || role === 'image') this.#addIfNoticeable(element, role);
+      if (text) entry = this.#add(element, role || (takesInput(element) ? 'clickable' : 'text'), text, isShown);
+      else if (!children || role === 'image') this.#addIfNoticeable(element, role, isShown);
       absorbs = (child) => line?.inline.has(child) ?? false;
     }
     for (const child of children ?? []) {
@@ -130,15 +137,8 @@ export class Screen implements Tree<Element> {
     }
   }
 
-  #add(element: Element, role: string, text: string, isControl: boolean): Entry | undefined {
-    const shows = (options: CheckVisibilityOptions) =>
-      element.checkVisibility(options) || (!element.checkVisibility() && parentOf(element)?.checkVisibility(options));
-    // A control is often made transparent so that a drawing of it can show through.
-    const isThere =
-      this.hiddenToo ||
-      shows(OPAQUE) ||
-      (isControl && shows(VISIBLE) && getComputedStyle(element).pointerEvents !== 'none');
-    if (!isThere) return undefined;
+  #add(element: Element, role: string, text: string, isShown: boolean): Entry | undefined {
+    if (!isShown && !showsAllTheSame(element, role)) return undefined;
     const entry = { role, text };
     this.nodes.push(element);
     this.entries.set(element, entry);
@@ -146,17 +146,26 @@ export class Screen implements Tree<Element> {
   }
 
   /** An element with no text is listed when it has a name, or looks as if it takes a click. */
-  #addIfNoticeable(element: Element, role: string): void {
+  #addIfNoticeable(element: Element, role: string, isShown: boolean): void {
     if (!element.hasAttributes() || element.parentElement instanceof SVGElement) return;
-    if (takesInput(element) || startsPointer(element)) this.#add(element, 'clickable', '', true);
+    if (takesInput(element) || startsPointer(element)) this.#add(element, 'clickable', '', isShown);
     else if (element.localName === 'canvas' || labelOf(element, [], false))
-      this.#add(element, role || 'image', '', false);
+      this.#add(element, role || 'image', '', isShown);
   }
 
   #noteLabel(label: Element): void {
     const control = label instanceof HTMLLabelElement ? label.control : null;
-    if (control) this.#labels.set(control, [...this.labelsOf(control), label]);
+    if (control && !this.labelsOf(control).includes(label))
+      this.#labels.set(control, [...this.labelsOf(control), label]);
   }
+}
+
+/** An element with no box shows through its children, and a control is often transparent over a drawing of it. */
+function showsAllTheSame(element: Element, role: string): boolean {
+  if (!element.checkVisibility())
+    return closest(element, (at) => at.checkVisibility())?.checkVisibility(OPAQUE) === true;
+  const isControl = CONTROL_ROLES.has(role) || role === 'clickable';
+  return isControl && element.checkVisibility(VISIBLE) && getComputedStyle(element).pointerEvents !== 'none';
 }
 
 function startsPointer(element: Element): boolean {
