@@ -3,15 +3,23 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
+import { capabilities } from '../src/apps/commands/discovery.ts';
+import { readRunRequest } from '../src/apps/run/request.ts';
+import { readAppLine, requestOf } from '../src/cli/app.ts';
 import { parseCommandLine } from '../src/cli/parse.ts';
 import type { Catalogue } from '../src/core/catalogue.ts';
 import { settingsSections } from '../src/runtime/settings.ts';
-import { reference } from './support/reference.ts';
+import { appReference, reference } from './support/reference.ts';
 import { ROOT } from './support/sandbox.ts';
 
 const read = (path: string) => readFileSync(join(ROOT, path), 'utf8');
 const catalogue: Catalogue = JSON.parse(read('dist/catalogue.json'));
-const pages = ['README.md', 'skills/tiller/SKILL.md', ...readdirSync(join(ROOT, 'docs')).map((file) => `docs/${file}`)];
+const pages = [
+  'README.md',
+  'skills/tiller/SKILL.md',
+  'skills/tiller-apps/SKILL.md',
+  ...readdirSync(join(ROOT, 'docs')).map((file) => `docs/${file}`),
+];
 
 test('the reference is what the command table gives (`npm run docs` rewrites it)', async () => {
   const settings = settingsSections.flatMap(({ key, schema }) =>
@@ -21,7 +29,16 @@ test('the reference is what the command table gives (`npm run docs` rewrites it)
     ]),
   );
   await expect(reference(catalogue, Object.fromEntries(settings))).toMatchFileSnapshot(join(ROOT, 'docs/reference.md'));
+  await expect(appReference()).toMatchFileSnapshot(join(ROOT, 'docs/app-reference.md'));
 });
+
+function checkAppLine(words: string[]): unknown {
+  const line = readAppLine(words);
+  const { help, ...filters } = Object.fromEntries(line.flags);
+  return help
+    ? capabilities({ command: line.command, ...filters }).ok
+    : readRunRequest(requestOf(line, JSON.parse(read('dist/apps.json'))));
+}
 
 test('every example in the docs and the help is a valid command line', () => {
   const examples = pages.flatMap((page) => read(page).match(/^tiller .*/gm) ?? []);
@@ -29,7 +46,10 @@ test('every example in the docs and the help is a valid command line', () => {
   for (const example of examples) {
     const script = `tiller() { printf '%s\\0' "$@"; }; ${example}`;
     const words = execFileSync('/bin/sh', ['-c', script], { encoding: 'utf8' }).split('\0').slice(0, -1);
-    expect(parseCommandLine(words, catalogue, {}).entry, example).toBeDefined();
+    expect(
+      words[0] === 'app' ? checkAppLine(words.slice(1)) : parseCommandLine(words, catalogue, {}).entry,
+      example,
+    ).toBeTruthy();
   }
 });
 

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { needs } from './support/needs.ts';
+import { ROOT } from './support/sandbox.ts';
 import { type Node, type RemoteIntent, refsOf, test, textsOf } from './support/web.ts';
 
 const RUNS = 20;
@@ -96,4 +97,31 @@ describe.each(['vanillajs', 'react'] as const)('TodoMVC in %s', (app) => {
       }
     },
   );
+});
+
+test("the skill file's examples run as written, in their order", async ({ agent, site, task, skip }) => {
+  needs({ task, skip }, 'python3');
+  const skill = readFileSync(join(ROOT, 'skills/tiller-apps/SKILL.md'), 'utf8');
+  const known: Record<string, unknown> = { url: site.todomvc('vanillajs') };
+  const values = [];
+  for (const [, example = ''] of skill.matchAll(/```json\n(.*?)```/gs)) {
+    const request = JSON.parse(example, (_, value) => (/^<\w+>$/.test(value) ? known[value.slice(1, -1)] : value));
+    const { failureStage, execution, control, value } = await agent.attempt('run', request);
+    expect({ failureStage, ...execution }, example).toMatchObject({ failureStage: undefined, ok: true });
+    if (request.command === 'web-open') Object.assign(known, value.target, { target: value.target });
+    if (request.command === 'intent') known.operationId = control.operationId;
+    known.ref = control.source.ref ?? known.ref;
+    values.push(value);
+  }
+  expect(values.slice(2)).toMatchObject([
+    { revision: 1 },
+    { revision: 2 },
+    { history: { hasMore: false } },
+    { status: 'completed' },
+    { reportPath: expect.any(String) },
+    expect.arrayContaining(['All', 'Active', 'Completed']),
+    [{ groups: ['1'] }],
+    { status: 'completed', result: { verdict: 'passed' } },
+    { status: 'closed' },
+  ]);
 });

@@ -37,6 +37,7 @@ const run: Command<{ apps: Apps }> = {
     client_id: discoveryInput.shape.client_id,
   }),
   cli: {
+    ownFlags: true,
     details:
       'It is `tiller app <command> --kebab-flag VALUE`, and prints one line of JSON. `tiller app --help` lists the commands.',
     examples: ['tiller app web-open --url http://localhost:3000', 'tiller app --help intent --operation start'],

@@ -33,6 +33,8 @@ export interface CliFacts {
   shorthands?: readonly Shorthand[];
   /** Replaces `details` where the command line behaves differently from the tool. */
   details?: string;
+  /** It reads its own flags, which are not the tool's arguments. */
+  ownFlags?: true;
   examples: readonly string[];
 }
 

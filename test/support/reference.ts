@@ -1,10 +1,13 @@
+import { z } from 'zod';
+import { appCommands, REPLACED } from '../../src/apps/commands/table.ts';
+import { stepSchema, stepsOf } from '../../src/apps/contract/actions.ts';
 import { optionSyntax, usage } from '../../src/cli/help.ts';
 import type { Catalogue, CatalogueEntry, PropertySchema } from '../../src/core/catalogue.ts';
 
 /** Renders docs/reference.md from the command table. */
 export function reference(catalogue: Catalogue, settings: Record<string, PropertySchema>): string {
   const shown = catalogue.filter(({ cli, tool }) => cli || tool);
-  const title = ({ name }: CatalogueEntry) => `tiller ${name.replaceAll('.', ' ')}`;
+  const title = ({ name, cli }: CatalogueEntry) => (cli ? `tiller ${name.replaceAll('.', ' ')}` : name);
   const link = (entry: CatalogueEntry) => `[\`${title(entry)}\`](#${title(entry).replaceAll(' ', '-')})`;
   return `${[
     '# Reference',
@@ -24,11 +27,63 @@ export function reference(catalogue: Catalogue, settings: Record<string, Propert
   ].join('\n\n')}\n`;
 }
 
+const ADDRESS = ['platform', 'sessionId', 'runtimeEpoch', 'targetId'];
+
+/** Such as `url*, headless, timeoutMs=30000`. */
+function argumentsOf(input: z.ZodObject, leftOut = ADDRESS): string {
+  const { properties = {}, required = [] } = z.toJSONSchema(input, { io: 'input' });
+  const shown = Object.entries(properties).filter(([name]) => !leftOut.includes(name));
+  const mark = (name: string, fallback: unknown) =>
+    required.includes(name) ? '*' : fallback === undefined || typeof fallback === 'object' ? '' : `=${fallback}`;
+  return shown.map(([name, schema]) => code(name + mark(name, Object(schema).default))).join(', ');
+}
+
+/** Renders docs/app-reference.md from the table of app commands. */
+export function appReference(): string {
+  const single = appCommands.filter(({ operations }) => operations['']);
+  const several = appCommands.filter(({ operations }) => !operations['']);
+  return `${[
+    '# App reference',
+    '<!-- Generated from the table of app commands by `npm run docs`. -->',
+    "`*` marks a required argument, and `=` a default. `tiller app --help COMMAND` and `capabilities` give each one's type and meaning. A command on a page also takes `sessionId`, `runtimeEpoch` and `targetId=main`, and a single command takes `requestId`.",
+    table(
+      ['Command', 'Arguments', 'Does', 'Script permission'],
+      single.flatMap(({ name, summary, details = '', operations }) =>
+        Object.values(operations).map(({ input, permission }) => [
+          code(name),
+          argumentsOf(input),
+          `${summary} ${details}`.trim(),
+          code(permission),
+        ]),
+      ),
+    ),
+    ...several.flatMap(({ name, summary, operations }) => [
+      `## ${name}`,
+      summary,
+      table(
+        ['`operation`', 'Arguments', 'Does'],
+        Object.entries(operations).map(([operation, it]) => [code(operation), argumentsOf(it.input), it.summary ?? '']),
+      ),
+    ]),
+    '## Intent actions',
+    table(
+      ['`action`', 'Arguments'],
+      stepsOf('web', 'h5').map((name) => [code(name), argumentsOf(stepSchema(name), ['action', 'provider'])]),
+    ),
+    '## Commands that other bridges have',
+    'These manage a library inside the app, which Tiller does without.',
+    table(
+      ['Command', 'Use'],
+      Object.entries(REPLACED).map(([name, replacement]) => [code(name), replacement]),
+    ),
+  ].join('\n\n')}\n`;
+}
+
 function section(entry: CatalogueEntry): string[] {
   const { summary, details, tool, cli, input } = entry;
   const rows = Object.entries(input.properties).map(([name, schema]) => [
     code(name) + (input.required?.includes(name) ? ' (required)' : ''),
-    code(optionSyntax(entry, name, schema)),
+    code(cli && !cli.ownFlags ? optionSyntax(entry, name, schema) : undefined),
     type(schema),
     meaning(schema),
   ]);
@@ -39,7 +94,7 @@ function section(entry: CatalogueEntry): string[] {
     [tool && `MCP tool \`${tool.name}\`.`, summary, details].filter(Boolean).join(' '),
     cli?.details ? `On the command line: ${cli.details}` : '',
     rows.length > 0 ? table(['Argument', 'Command line', 'Type', 'Meaning'], rows) : '',
-    ['```sh', `# ${usage(entry)}`, ...(cli?.examples ?? []), '```'].join('\n'),
+    cli ? ['```sh', ...(cli.ownFlags ? [] : [`# ${usage(entry)}`]), ...cli.examples, '```'].join('\n') : '',
   ].filter(Boolean);
 }
 
