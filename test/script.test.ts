@@ -388,7 +388,7 @@ describe('in a goal', () => {
     site.page('<p>Total: 3</p>', '/cart');
     expect(await complete()).toMatchObject({ status: 'completed', proof: 'verified' });
     expect((await box.cli('goal', 'report', goal_id)).stdout).toMatch(
-      /Tiller ran the Script `total` as `script-.*It passed[^]*passed: The total is 3/,
+      /Tiller ran the Script `total` as `script-.*It passed.*passed: The total is 3/s,
     );
     expect((await bridge.call('web-sessions')).sessions).toEqual([]);
   });
