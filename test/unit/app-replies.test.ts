@@ -141,3 +141,12 @@ test("a browser is looked for in a Mac's usual places, and keeps its sandbox for
   const options = { program: '', profile: '/p', headless: true, args: [] };
   expect([false, true].map((isRoot) => browserFlags(options, isRoot).includes('--no-sandbox'))).toEqual([false, true]);
 });
+
+test('a password that is a common word leaves other words and our own fields alone', () => {
+  const facts = { verdict: 'passed', command: 'web-click', text: 'passed (a.b) pass, web a+b' };
+  expect(redact(facts, ['pass', 'web', 'passed', '(a.b)'])).toEqual({
+    ...facts,
+    text: '[redacted] [redacted] [redacted], [redacted] a+b',
+  });
+  expect(redact('passage', ['pass'])).toBe('passage');
+});

@@ -9,13 +9,24 @@ const SECRET_NAME = new RegExp(`${NAME}$`, 'i');
 /** The same names inside a text: a JSON body, a form, a URL's query. */
 const IN_TEXT = new RegExp(`(${NAME}"\\s{0,3}:\\s{0,3}")(?:[^"\\\\]|\\\\.)+|(${NAME}=)[^&\\s"'#]+`, 'gi');
 
+/** Fields that an operation's state is read back from. A password that is a common word must not change them. */
+const OUR_OWN = new Set(
+  'action agentDecision callId command decisionId file platform provider requestId role scope sessionId targetId verdict'.split(
+    ' ',
+  ),
+);
+
 /** Nothing shorter is a key, or a name with its value. */
 const MIN_SECRET_LENGTH = 7;
 
 /** A copy with no passwords, tokens or keys. `known` are secrets that have no telling shape, such as what was typed. */
 export function redact<T>(value: T, known: readonly string[] = []): T {
+  const wholeWords = known.map(
+    (secret) =>
+      new RegExp(`(?<![\\p{L}\\p{N}])${secret.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')}(?![\\p{L}\\p{N}])`, 'gu'),
+  );
   const inText = (text: string) => {
-    const plain = known.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text);
+    const plain = wholeWords.reduce((rest, secret) => rest.replace(secret, REDACTED), text);
     return plain.length < MIN_SECRET_LENGTH
       ? plain
       : maskKeys(plain).replace(IN_TEXT, (_, json, form) => (json ?? form) + REDACTED);
@@ -30,7 +41,13 @@ export function redact<T>(value: T, known: readonly string[] = []): T {
     return Object.fromEntries(
       Object.entries(part).map(([name, field]) => [
         name,
-        typeof field === 'string' && isSecret(name) ? REDACTED : visit(field),
+        typeof field !== 'string'
+          ? visit(field)
+          : isSecret(name)
+            ? REDACTED
+            : OUR_OWN.has(name)
+              ? maskKeys(field)
+              : inText(field),
       ]),
     );
   };

@@ -59,6 +59,8 @@ export function exportScript(records: readonly EvidenceRecord[], start: IntentSt
     }
     if (/"nodeRef":/.test(JSON.stringify(args)))
       warnings.push(`${command} (${actionId}) still has a nodeRef, which no later run knows. Give it a selector.`);
+    if (JSON.stringify([args.selector, args.to]).includes(REDACTED))
+      warnings.push(`The selector of ${command} (${actionId}) held a secret, which was taken out. Give it another.`);
     const fields = Object.entries({ ...args, targetId: tabOf(targetId) }).map(([name, value]) => [
       name,
       orInput(value),
