@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readlinkSync } from 'node:fs';
+import { existsSync, readdirSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { browserFlags } from '../src/browser/launch.ts';
 import { locateBrowser } from '../src/browser/locate.ts';
@@ -163,6 +163,20 @@ test('a stopped browser refuses without dispatching, nothing arrives late, and w
   process.kill(browser, 'SIGSTOP');
   await page.call('web-close');
   await expect.poll(() => survivors(all)).toEqual([]);
+});
+
+test('an action whose record cannot be stored is not taken', async ({ bridge, site, box, task, skip }) => {
+  needs({ task, skip }, 'linux');
+  const intent = await (await bridge.open(site.page('<button id="pay">Pay</button>'))).intent();
+  const records = box.path(`config/data/operations/intent@${intent.id}/records.jsonl`);
+  rmSync(records);
+  symlinkSync('/dev/full', records);
+  expect(await intent.attempt({ action: 'tap', ...PAY })).toMatchObject({
+    error: 'disk_full',
+    dispatched: false,
+    status: 'blocked_evidence_store',
+  });
+  expect(site.reports).toEqual([]);
 });
 
 test('a host that hangs is ended, so that it cannot act later', async ({ bridge, site }) => {

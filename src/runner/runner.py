@@ -1,5 +1,7 @@
 """Runs a user's Python: an extractor or a Script. main.ts does the same for JavaScript, over the same channel."""
 
+from __future__ import annotations
+
 import json
 import linecache
 import math
@@ -17,7 +19,7 @@ MAX_SAFE_INTEGER = 2**53 - 1
 class Refusal(Exception):
     """A failure with a code, from this side of the channel or the other."""
 
-    def __init__(self, code, message, **details):
+    def __init__(self, code: str, message: str, **details: object) -> None:
         super().__init__(message)
         self.failure = {"error": code, "message": message, **details}
 
@@ -57,28 +59,28 @@ class ScriptContext:
         self._channel = channel
         self._saved = params.get("checkpoint")
 
-    def call(self, command, args=None, options=None):
+    def call(self, command: str, args: dict | None = None, options: dict | None = None) -> object:
         return self._channel.call("call", command=command, args=args or {}, options=options or {})
 
-    def assert_(self, assertion=None, **fields):
+    def assert_(self, assertion: dict | None = None, **fields: object) -> object:
         return self._channel.call("assert", assertion={**(assertion or {}), **fields})
 
-    def progress(self, event=None, **fields):
+    def progress(self, event: object = None, **fields: object) -> object:
         return self._channel.call("progress", event=fields if event is None else event)
 
-    def checkpoint(self, name, state=None):
+    def checkpoint(self, name: str, state: object = None) -> object:
         assert_json(state, "the state")
         reply = self._channel.call("checkpoint", name=name, state=state)
         self._saved = json.loads(json.dumps(state))
         return reply
 
-    def resume(self):
+    def resume(self) -> object:
         return self._saved
 
-    def controlPoint(self):
+    def controlPoint(self) -> object:
         return self._channel.call("controlPoint")
 
-    def askAgent(self, request):
+    def askAgent(self, request: object) -> object:
         return self._channel.call("askAgent", request=request)
 
 

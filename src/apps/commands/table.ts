@@ -5,8 +5,10 @@ import { intent } from '../intent/commands.ts';
 import { script } from '../script/commands.ts';
 import { evidence, response, runtime } from './host-commands.ts';
 import { webActions } from './web-actions.ts';
+import { webCaptures } from './web-captures.ts';
 import { webReads } from './web-reads.ts';
 import { devices, webSessions } from './web-sessions.ts';
+import { webStorage } from './web-storage.ts';
 
 /** Every app command. `capabilities`, `run`, `tiller app`, `ctx.call` and the reference all come from this. */
 export const appCommands: readonly AppCommand[] = [
@@ -19,6 +21,8 @@ export const appCommands: readonly AppCommand[] = [
   ...webSessions,
   ...webReads,
   ...webActions,
+  ...webCaptures,
+  webStorage,
 ];
 
 /** Commands that manage a library inside the app, which Tiller doesn't need, with what does their job. */

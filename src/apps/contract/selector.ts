@@ -71,3 +71,14 @@ export const selector: z.ZodType<Selector> = z
   )
   .transform(canonical)
   .meta({ id: 'selector', description: 'Must match exactly one element. Every key that is given must hold.' });
+
+/** How an observation reaches what isn't on screen. */
+export const NARROWING = {
+  find: z
+    .string()
+    .min(1)
+    .max(500)
+    .optional()
+    .describe("List the whole page's nodes that hold this text, and their rows' controls."),
+  offset: z.int().min(0).optional().describe("List the whole page's nodes, or find's, from this one on."),
+};

@@ -11,6 +11,19 @@ type Kind = 'intent' | 'script';
 
 const MAX_DROPPED_LIST_BYTES = 256 * 1024;
 
+const MAX_LIVE = 256;
+
+/** Stands in every start record that this process writes, and so tells its operations from an earlier runtime's. */
+export const THIS_RUNTIME = crypto.randomUUID();
+
+export function assertRoomFor(kind: 'Intent' | 'Script', live: number): void {
+  if (live < MAX_LIVE) return;
+  throw new TillerError(
+    'registry_full',
+    `${MAX_LIVE} ${kind}s are live, which is the limit. The operation list shows them; cancel some.`,
+  );
+}
+
 export const operationId = z
   .string()
   .regex(/^[A-Za-z0-9][\w.:-]{0,99}$/, 'takes up to 100 letters, digits and . : _ -');

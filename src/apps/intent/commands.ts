@@ -3,10 +3,10 @@ import { invalidArgument, missingArgument } from '../../core/arguments.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError, toFailure } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
-import { NARROWING } from '../commands/web-reads.ts';
 import { filePath, PROVIDERS } from '../contract/actions.ts';
 import { type AppCommand, type AppContext, operation, type Result } from '../contract/command.ts';
 import { language } from '../contract/extract.ts';
+import { NARROWING } from '../contract/selector.ts';
 import { target } from '../contract/target.ts';
 import { operationId } from '../evidence/operations.ts';
 import { budget } from './autopilot.ts';
@@ -39,8 +39,11 @@ async function onIntent(
     const outcome = await work(intent);
     return intent.reply(since, isRecord(outcome) ? outcome : {});
   } catch (error) {
-    if (!(error instanceof TillerError)) throw error;
-    return intent.reply(since, { dispatched: false, ambiguous: false, ...toFailure(error) });
+    // An action may have been taken before its receipt failed to be stored.
+    const wasSent =
+      intent.log.records.slice(since).some(({ kind }) => kind === 'dispatch-marker') &&
+      intent.state.status === 'blocked_evidence_store';
+    return intent.reply(since, { dispatched: wasSent ? null : false, ambiguous: wasSent, ...toFailure(error) });
   }
 }
 

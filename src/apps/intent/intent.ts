@@ -131,9 +131,9 @@ export class Intent extends IntentRecord {
     const action = step?.action === 'inputText' ? { ...step, value: undefined } : step;
     const facts = { decisionId, agentDecision, reason, action };
     return this.#busy(async () => {
-      if (step || agentDecision === 'act') {
+      if (step) {
         this.write({ kind: 'decision', type: 'decision_committed', status: 'decision_committed', facts });
-        return step ? this.#act(step, `${this.log.id}:${decisionId}`) : {};
+        return this.#act(step, `${this.log.id}:${decisionId}`);
       }
       this.write({ kind: 'decision', type: 'terminal_decision', status: 'finishing', facts });
       if (this.seen) await this.#photographer.now(this.seen.place, this.state.revision);

@@ -1,15 +1,13 @@
 import type { Caller } from '../../core/caller.ts';
-import { TillerError } from '../../core/errors.ts';
 import type { Apps } from '../apps.ts';
 import { providersOf } from '../contract/actions.ts';
 import type { Target } from '../contract/target.ts';
+import { assertRoomFor, THIS_RUNTIME } from '../evidence/operations.ts';
 import { Agent, Autopilot, type Budget } from './autopilot.ts';
 import type { Requirement } from './captures.ts';
 import { assertProvider, Intent, type Viewpoint } from './intent.ts';
-import { IntentRecord, THIS_RUNTIME } from './record.ts';
+import { IntentRecord } from './record.ts';
 import type { IntentStart } from './state.ts';
-
-export const MAX_LIVE = 256;
 
 export interface IntentRequest extends Viewpoint {
   goal: string;
@@ -19,13 +17,6 @@ export interface IntentRequest extends Viewpoint {
   require?: Requirement;
   recordingDir?: string;
   autonomy?: { agentModule: string; budget: Budget };
-}
-
-export function registryFull(kind: string): TillerError {
-  return new TillerError(
-    'registry_full',
-    `${MAX_LIVE} ${kind}s are live, which is the limit. The operation list shows them; cancel some.`,
-  );
 }
 
 /** The Intents that are live, and the way to those on disk. */
@@ -43,7 +34,7 @@ export class Intents {
     await agent?.load();
     let intent: Intent;
     try {
-      if (this.live.size >= MAX_LIVE) throw registryFull('Intent');
+      assertRoomFor('Intent', this.live.size);
       const log = this.apps.operations.create('intent', request.operationId, {
         cwd: caller.cwd,
         folder: request.recordingDir,

@@ -1,10 +1,8 @@
 import type { Result } from '../contract/command.ts';
 import type { Entry, OperationLog } from '../evidence/log.ts';
+import { THIS_RUNTIME } from '../evidence/operations.ts';
 import type { EvidenceRecord } from '../evidence/record.ts';
 import { IntentState, type IntentStatus } from './state.ts';
-
-/** Stands in every start record that this process writes. */
-export const THIS_RUNTIME = crypto.randomUUID();
 
 /** An Intent as its log has it: all there is of one that has ended. */
 export class IntentRecord {

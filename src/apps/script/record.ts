@@ -3,6 +3,7 @@ import { TillerError } from '../../core/errors.ts';
 import { pick } from '../../core/json.ts';
 import type { Result } from '../contract/command.ts';
 import type { Entry, OperationLog } from '../evidence/log.ts';
+import { THIS_RUNTIME } from '../evidence/operations.ts';
 import type { EvidenceRecord } from '../evidence/record.ts';
 
 const ENDED = ['completed', 'failed', 'cancelled'];
@@ -114,6 +115,7 @@ export class ScriptRecord {
     const elapsedMs =
       (this.hasEnded ? (log.records.at(-1)?.committedAtMs ?? 0) : Date.now()) - (log.records[0]?.committedAtMs ?? 0);
     const decisionWaitMs = this.#waitedMs + (this.#waitingSince === undefined ? 0 : Date.now() - this.#waitingSince);
+    const restored = this.restarts > 0 || this.start.runtime !== THIS_RUNTIME;
     const isResumable = this.hasEnded && !this.whyNotResumable;
     return {
       ok: true,
@@ -150,8 +152,8 @@ export class ScriptRecord {
       },
       recording: log.recordingDir && { directory: log.recordingDir },
       unknownActionIds: this.hasEnded && this.unknownActionIds.size > 0 ? [...this.unknownActionIds] : undefined,
-      ...((this.restarts > 0 || RESTARTABLE_ENDS.includes(String(this.ending.error))) && {
-        restored: this.restarts > 0 || this.ending.error === 'runtime_lost',
+      ...((restored || RESTARTABLE_ENDS.includes(String(this.ending.error))) && {
+        restored,
         resumable: isResumable,
         resumeMode: isResumable ? 'checkpoint' : 'none',
       }),

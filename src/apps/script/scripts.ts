@@ -8,9 +8,8 @@ import { isRecord, parseJson, sortedJson } from '../../core/json.ts';
 import type { Apps } from '../apps.ts';
 import { findPython } from '../code/runner.ts';
 import type { OperationLog } from '../evidence/log.ts';
+import { assertRoomFor, THIS_RUNTIME } from '../evidence/operations.ts';
 import { type EvidenceRecord, sha256 } from '../evidence/record.ts';
-import { MAX_LIVE, registryFull } from '../intent/intents.ts';
-import { THIS_RUNTIME } from '../intent/record.ts';
 import { ScriptRecord } from './record.ts';
 import { type RunOptions, ScriptRun } from './run.ts';
 import { type FrozenSpec, frozenSpec } from './spec.ts';
@@ -99,7 +98,7 @@ export class Scripts {
   }
 
   #checkMayRun({ code, cwd, pythonPath }: FrozenSpec, { env }: Caller): void {
-    if (this.live.size >= MAX_LIVE) throw registryFull('Script');
+    assertRoomFor('Script', this.live.size);
     if (code.language === 'python') findPython({ cwd, env }, pythonPath);
   }
 
