@@ -68,6 +68,43 @@ test('a decision made on one page does nothing on the next', async ({ visit, sit
   expect(site.reports).toEqual([]);
 });
 
+test('a decision answers only the dialog that it saw, and goes back only from the page that it saw', async ({
+  visit,
+  site,
+}) => {
+  const page = await visit(`<button onclick="confirm('Keep the draft?'); report(confirm('Delete all?'))">Add</button>`);
+  const intent = await page.intent();
+  await intent.act(ADD);
+  await page.call('web-dialog', { accept: true });
+  expect(await intent.attempt({ action: 'dialog', accept: true })).toMatchObject({
+    ...UNTOUCHED,
+    error: 'reobserve_required',
+  });
+  await intent.send('observe');
+  await intent.act({ action: 'dialog', accept: false });
+  expect(site.reports).toEqual(['nothing', 'false']);
+  await page.call('web-navigate', { url: site.page(COUNTER) });
+  expect(await intent.attempt({ action: 'back' })).toMatchObject({ ...UNTOUCHED, error: 'reobserve_required' });
+});
+
+test('a decision to complete is not overtaken by a cancel', async ({ visit }) => {
+  const intent = await (await visit(COUNTER)).intent();
+  expect(await Promise.all([intent.decide({ agentDecision: 'complete' }), intent.send('cancel')])).toMatchObject([
+    { status: 'completed' },
+    { status: 'completed' },
+  ]);
+});
+
+test('a typed password is in no record, however a request encodes it', async ({ visit, shared: { box } }) => {
+  const page = await visit(
+    `<input id="f" type="password"><button onclick="for (const body of [new URLSearchParams({ pw: f.value }), JSON.stringify({ pw: f.value })]) fetch('/login', { method: 'POST', body })">Add</button>`,
+  );
+  const intent = await page.intent({ require: { streams: ['network'] } });
+  await intent.act({ action: 'inputText', selector: { css: '#f' }, value: 'Zebra p@ss"w0rd!' });
+  expect(JSON.stringify((await intent.act(ADD)).capture)).toContain('Zebra');
+  expect(box.filesHolding('Zebra').filter((path) => !path.includes('/browsers/'))).toEqual([]);
+});
+
 test.for([
   [{ agentDecision: 'act' }, 'missing_argument', 'decision.action'],
   [{ agentDecision: 'complete', action: ADD }, 'invalid_argument', 'decision.action'],

@@ -323,8 +323,27 @@ test('passwords and tokens are taken out of a result before it is stored', async
   expect([...box.filesHolding('hunter2'), ...box.filesHolding('t0ps3cret')]).toEqual([]);
 });
 
+pageTest('a requestId in a call acts once, and a question arrives as it was asked', async ({ visit, site }) => {
+  const { bridge, target } = await visit(COUNTER);
+  const source = js(
+    `for (const n of [1, 2]) await ctx.call('web-click', { selector: { text: 'Add' }, requestId: 'once' }); await ctx.askAgent('/reset?token=abc123')`,
+  );
+  expect((await bridge.script(source, { target })).pendingQuestion.request).toBe('/reset?token=abc123');
+  expect(site.reports).toEqual(['add']);
+});
+
 describe('a Script that crashed', () => {
   const policy = { restartPolicy: 'checkpoint' };
+
+  test('can be cancelled, which drops what was kept for its restart', async ({ bridge, box }) => {
+    const { operationId } = await bridge.script(js("await ctx.checkpoint('a'); process.exit(1)"), {
+      policy,
+      inputs: { pin: 'kept-for-restart' },
+    });
+    expect(await on(bridge, operationId)('cancel')).toMatchObject({ ok: true, status: 'cancelled' });
+    expect(await on(bridge, operationId)('resume')).toMatchObject({ error: 'not_resumable' });
+    expect(box.filesHolding('kept-for-restart')).toEqual([]);
+  });
 
   pageTest('goes on from its checkpoint, and repeats nothing', async ({ visit, site }) => {
     const { bridge, target } = await visit(COUNTER);

@@ -199,6 +199,37 @@ test('the mouse hovers, double-clicks, right-clicks, holds keys, and reaches a c
   expect(site.reports.filter((what) => what !== 'nothing')).toEqual(['remove', 'double', 'menu', 'shift', 'checked']);
 });
 
+test('controls that hide their input behind a drawing, or their name under their field, can be used', async ({
+  visit,
+  site,
+}) => {
+  const page =
+    await visit(`<x-check>Agree</x-check><script>document.querySelector('x-check').attachShadow({ mode: 'open' }).innerHTML =
+      '<label><input type="checkbox" style="position:absolute;opacity:0;pointer-events:none"><span><slot></slot></span></label>'</script>
+    <span style="display:block;position:relative;width:20px;height:20px"><input type="range" aria-label="Volume" style="position:absolute;clip:rect(0 0 0 0);width:100%" onchange="report(value)"></span>
+    <div style="position:relative"><span style="position:absolute">Choose…</span><input id="f" style="position:relative;background:none"></div>`);
+  expect((await page.call('web-click', { selector: { text: 'Agree' } })).summary.changes).toMatchObject({
+    changed: [{ role: 'checkbox', checked: true }],
+  });
+  await page.call('web-key', { selector: { label: 'Volume' }, key: 'ArrowRight' });
+  await page.call('web-click', { selector: { text: 'Choose…' } });
+  expect(site.reports.slice(-2)).toEqual(['51', 'f']);
+});
+
+test('a change of order, progress and a bad field are observed, and a password stays hidden when it is shown', async ({
+  visit,
+}) => {
+  const page = await visit(
+    `<p id="a">A</p><p>B</p><button onclick="this.before(a); f.type = 'text'">Move</button><progress value="3" max="10"></progress><input id="f" type="password" value="hunter2" required aria-invalid="true">`,
+  );
+  const { summary } = await page.click({ text: 'Move' });
+  expect(summary.changes).toEqual({ reordered: true });
+  expect(summary.nodes.slice(-2)).toMatchObject([
+    { value: '3 of 10' },
+    { value: '••••', required: true, invalid: true },
+  ]);
+});
+
 test("drag works with the browser's drag and drop, and with plain mouse events", async ({ visit, site }) => {
   const page = await visit(`<p draggable="true" ondragstart="event.dataTransfer.setData('text', 'card')">Card</p>
     <p style="margin-top:200px" ondragover="return false" ondrop="report('dropped ' + event.dataTransfer.getData('text')); return false">Bin</p>

@@ -99,7 +99,56 @@ describe('a reference', () => {
   });
 });
 
+describe('on layouts with no element for a row', () => {
+  const kick = '<button id="kick">Kick</button>';
+
+  test.for([
+    `<div style="display:grid"><span>Ann</span><span>owner</span><span>Bob</span>${kick}</div>`,
+    `<dl><dt>Ann<dd>owner<dt>Bob<dd>guest ${kick}</dl>`,
+    `<ul><li>Ann<ul><li>Bob ${kick}</ul></ul>`,
+    `<section><h3>Ann</h3><p>Owner</p><p>Since May</p><p>Verified</p><h3>Bob</h3>${kick}</section>`,
+  ])("within takes no other's button: %s", async (body, { visit, site }) => {
+    expect(await (await visit(body)).click({ text: 'Kick', within: { text: 'Ann' } })).toMatchObject({
+      ...UNTOUCHED,
+      error: 'target_not_found',
+    });
+    expect(site.reports).toEqual([]);
+  });
+
+  test.for([
+    [
+      `<div><span>Ann</span>${kick}<span id="who">Bob</span>${kick}<span>Cy</span>${kick}</div>`,
+      "who.textContent = 'Cy'",
+      1,
+    ],
+    [`<li><img alt="Ann">${kick}<li><img id="who" alt="Bob">${kick}`, "who.alt = 'Cy'", 1],
+    [`<div><h2 id="who">Bob</h2><div>${kick}<button>Next</button></div></div>`, "who.textContent = 'Cy'", 0],
+  ] as const)('a reference dies with the name beside it: %s', async ([body, script, nth], { visit, site }) => {
+    const page = await visit(body);
+    await page.evaluate(script);
+    expect(await page.click(refsOf(page.summary, 'Kick')[nth])).toMatchObject(STALE);
+    expect(site.reports).toEqual([]);
+  });
+});
+
 describe('a selector', () => {
+  test('takes the match in a modal dialog over the inert one behind it, and no closed drawer counts as shown', async ({
+    visit,
+    site,
+  }) => {
+    const page =
+      await visit(`<button id="behind">Save</button><dialog id="d" aria-label="Edit"><button id="front">Save</button></dialog><script>d.showModal()</script>
+      <div style="position:fixed;top:0;right:0;transform:translateX(100%)">Drawer</div>`);
+    expect(page.summary.nodes).toMatchObject([
+      { text: 'Save', inert: true },
+      { role: 'dialog', label: 'Edit' },
+      { text: 'Save' },
+    ]);
+    await page.click({ text: 'Save' });
+    expect(site.reports).toEqual(['front']);
+    await page.call('web-wait', { targetText: 'Drawer', state: 'gone' });
+  });
+
   test('with two matches touches neither, and each candidate can then be used', async ({ visit, site }) => {
     const page = await visit(list('li', false));
     for (const selector of [{ css: 'button' }, { text: 'Delete' }]) {
@@ -345,6 +394,14 @@ describe('an action returns when its effects have settled', () => {
     });
     expect(textsOf((await page.call('web-click', { selector: { text: 'Menu' } })).summary)).toEqual(['Menu', 'Drawer']);
   });
+});
+
+test('an action waits for a backdrop to fade and its dialog to follow, also in a shadow root', async ({ visit }) => {
+  const page = await visit(`<x-modal></x-modal><button onclick="show()">Launch</button><script>
+    const root = document.querySelector('x-modal').attachShadow({ mode: 'open' });
+    root.innerHTML = '<div style="position:fixed;inset:50% 0 0"></div><p hidden>Welcome</p>';
+    const show = () => root.firstChild.animate({ opacity: [0, 1] }, 300).finished.then(() => root.lastChild.hidden = false);</script>`);
+  expect(textsOf((await page.click({ text: 'Launch' })).summary)).toContain('Welcome');
 });
 
 describe('a dialog', () => {

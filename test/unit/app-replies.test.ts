@@ -142,11 +142,12 @@ test("a browser is looked for in a Mac's usual places, and keeps its sandbox for
   expect([false, true].map((isRoot) => browserFlags(options, isRoot).includes('--no-sandbox'))).toEqual([false, true]);
 });
 
-test('a password that is a common word leaves other words and our own fields alone', () => {
-  const facts = { verdict: 'passed', command: 'web-click', text: 'passed (a.b) pass, web a+b' };
-  expect(redact(facts, ['pass', 'web', 'passed', '(a.b)'])).toEqual({
-    ...facts,
-    text: '[redacted] [redacted] [redacted], [redacted] a+b',
+test("a password that is a common word is taken out where it travels, and not from the page's words", () => {
+  const words = { verdict: 'passed', label: 'Confirm password', command: 'web-input' };
+  const given = { ...words, requestBody: 'pw=password', url: '/password?pw=password' };
+  expect(redact(given, ['pass', 'password', 'input'].reverse())).toEqual({
+    ...words,
+    requestBody: 'pw=[redacted]',
+    url: '/password?pw=[redacted]',
   });
-  expect(redact('passage', ['pass'])).toBe('passage');
 });

@@ -57,7 +57,12 @@ export class OperationLog {
 
   /** Keeps a typed password out of all that follows, such as the request that carries it. */
   conceal(secret: string): void {
-    if (secret.length >= MIN_CONCEALED_LENGTH) this.#secrets.push(secret, encodeURIComponent(secret.toWellFormed()));
+    if (secret.length < MIN_CONCEALED_LENGTH) return;
+    const [inUrl, inForm] = [
+      encodeURIComponent(secret.toWellFormed()),
+      new URLSearchParams({ _: secret }).toString().slice(2),
+    ];
+    this.#secrets.push(...new Set([secret, inUrl, inForm, JSON.stringify(secret).slice(1, -1)]));
   }
 
   redacted<T>(value: T): T {

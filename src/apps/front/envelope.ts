@@ -72,8 +72,6 @@ export function controlOf(command: string | null, value: Fields): Fields {
   return control;
 }
 
-export const hasFailed = ({ ok, ambiguous }: Fields) => ok !== true || ambiguous === true;
-
 export function unsaved(reason: string): Source {
   return { responseId: crypto.randomUUID(), capturedAtMs: Date.now(), persisted: false, reason };
 }

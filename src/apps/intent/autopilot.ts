@@ -66,15 +66,12 @@ export class Agent {
 /** Takes an autonomous Intent's decisions from its agent, within its budget. */
 export class Autopilot {
   #flying: Promise<void> | undefined;
-  readonly #timer: NodeJS.Timeout;
 
   constructor(
     private readonly intent: Intent,
     private readonly agent: Agent,
     private readonly budget: Budget,
-  ) {
-    this.#timer = setTimeout(() => void intent.end('intervention_required', 'max_duration'), budget.maxDurationMs);
-  }
+  ) {}
 
   get isFlying(): boolean {
     return this.#flying !== undefined;
@@ -94,7 +91,6 @@ export class Autopilot {
   }
 
   async land(): Promise<void> {
-    clearTimeout(this.#timer);
     await this.agent.stop();
   }
 
@@ -113,10 +109,10 @@ export class Autopilot {
       // The person may have changed the page during a pause, so an answer from before it is void.
       if (intent.log.records.slice(asked.sequence).some(({ type }) => type === 'paused')) continue;
 
-      let chosen: ReturnType<typeof this.vet>;
+      let chosen: ReturnType<typeof vet>;
       try {
         if (outcome.status === 'rejected') throw outcome.reason;
-        chosen = this.vet(outcome.value);
+        chosen = vet(intent, outcome.value);
       } catch (error) {
         intent.write({
           kind: 'checkpoint',
@@ -133,9 +129,9 @@ export class Autopilot {
       await intent.carryOut(decision, step);
     }
   }
+}
 
-  private vet(answer: unknown) {
-    const { decision } = parseArguments(z.object({ decision: decisionSchema }), { decision: answer });
-    return { decision, step: this.intent.vet(decision, 'autonomous_deciding') };
-  }
+function vet(intent: Intent, answer: unknown) {
+  const { decision } = parseArguments(z.object({ decision: decisionSchema }), { decision: answer });
+  return { decision, step: intent.vet(decision, 'autonomous_deciding') };
 }

@@ -70,6 +70,9 @@ export function exportScript(records: readonly EvidenceRecord[], start: IntentSt
     lines.push({ call: waitsFirst ? 'act' : 'call', values: [command, Object.fromEntries(fields)] });
     openedTabs.push(...(replay.openedTabs ?? []));
   }
+  const last = records.findLast(({ actionId }) => actionId);
+  if (last?.kind === 'dispatch-marker')
+    warnings.push(`Left out: ${last.facts.action} (${last.actionId}), which has no receipt.`);
   const stepCount = lines.filter((line) => 'call' in line).length;
   const lastView = records.findLast(({ type }) => type === 'observing')?.facts.observationTarget;
   const lastTab = tabOf(z.object({ targetId: z.string() }).safeParse(lastView).data?.targetId ?? firstTab);

@@ -51,13 +51,16 @@ export class Intent extends IntentRecord {
     private readonly apps: Apps,
     log: OperationLog,
     first: EvidenceRecord,
-    private readonly options: { cwd: string; require?: Requirement } & Viewpoint,
+    private readonly options: { cwd: string; require?: Requirement; isOnBudget: boolean } & Viewpoint,
   ) {
     super(log, [first]);
     this.#view = { provider: this.state.provider, observationTarget: options.observationTarget ?? null };
     this.#photographer = new Photographer(log);
     this.#timer = setTimeout(
-      () => void this.end('timeout', 'deadline_exceeded'),
+      () =>
+        void (options.isOnBudget
+          ? this.end('intervention_required', 'max_duration')
+          : this.end('timeout', 'deadline_exceeded')),
       this.state.start.deadlineMs - Date.now(),
     );
   }
@@ -130,18 +133,18 @@ export class Intent extends IntentRecord {
     // Until the receipt says what kind of field it went into, typed text may be a password.
     const action = step?.action === 'inputText' ? { ...step, value: undefined } : step;
     const facts = { decisionId, agentDecision, reason, action };
-    return this.#busy(async () => {
+    const deciding = this.#busy(async () => {
       if (step) {
         this.write({ kind: 'decision', type: 'decision_committed', status: 'decision_committed', facts });
         return this.#act(step, `${this.log.id}:${decisionId}`);
       }
       this.write({ kind: 'decision', type: 'terminal_decision', status: 'finishing', facts });
+      // Once it is on record, no cancel or timeout overtakes it.
+      if (agentDecision !== 'act') void this.end(ENDINGS[agentDecision][0], ENDINGS[agentDecision][1]);
       if (this.seen) await this.#photographer.now(this.seen.place, this.state.revision);
       return {};
-    }).then(async (outcome) => {
-      if (agentDecision !== 'act') await this.end(ENDINGS[agentDecision][0], ENDINGS[agentDecision][1]);
-      return outcome;
     });
+    return step ? deciding : deciding.finally(() => this.#ending);
   }
 
   pause(): void {
@@ -164,10 +167,10 @@ export class Intent extends IntentRecord {
   end(status: Ending, error: string | null): Promise<void> {
     this.#ending ??= Promise.resolve().then(async () => {
       clearTimeout(this.#timer);
-      this.#photographer.standBack();
       this.#stopping.abort(new TillerError('operation_stopped', `The Intent ended as ${status}.`));
       try {
-        if (this.#work) this.write({ kind: 'checkpoint', type: 'stop_requested', status: 'cancelling' });
+        if (this.#work && this.state.status !== 'finishing')
+          this.write({ kind: 'checkpoint', type: 'stop_requested', status: 'cancelling' });
         await this.#work?.catch(() => {});
         this.#photographer.standBack();
         this.write({ kind: 'checkpoint', type: 'terminal', status, facts: { error } });

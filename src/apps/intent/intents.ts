@@ -39,17 +39,22 @@ export class Intents {
         cwd: caller.cwd,
         folder: request.recordingDir,
       });
+      const lifeMs = Math.min(request.timeoutMs, autonomy?.budget.maxDurationMs ?? Number.POSITIVE_INFINITY);
       const mode = autonomy ? 'autonomous' : 'supervised';
       const facts: IntentStart = {
         goal,
         target,
         provider,
         mode,
-        deadlineMs: Date.now() + request.timeoutMs,
+        deadlineMs: Date.now() + lifeMs,
         runtime: THIS_RUNTIME,
       };
       const first = log.append({ kind: 'checkpoint', type: 'intent_started', status: 'created', facts });
-      intent = new Intent(this.apps, log, first, { ...request, cwd: caller.cwd });
+      intent = new Intent(this.apps, log, first, {
+        ...request,
+        cwd: caller.cwd,
+        isOnBudget: lifeMs < request.timeoutMs,
+      });
     } catch (error) {
       await agent?.stop();
       throw error;

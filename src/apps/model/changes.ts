@@ -9,6 +9,8 @@ export interface Changes {
   appeared?: Mention[];
   changed?: Mention[];
   gone?: Mention[];
+  /** The same things now stand in another order. */
+  reordered?: true;
   /** How many more changes there were than are listed. */
   unlisted?: number;
 }
@@ -57,6 +59,21 @@ export function listChanges<Key>(
   return changes;
 }
 
+/** Whether two screens have the same nodes with the same states, in another order. */
+export function isReordered<Key>(
+  before: ReadonlyMap<Key, string>,
+  after: ReadonlyMap<Key, string>,
+  found: Difference<Key>,
+): boolean {
+  if (found.appeared.length + found.gone.length > 0) return false;
+  const earlier = before.entries();
+  for (const [key, state] of after) {
+    const [oldKey, oldState] = earlier.next().value ?? [];
+    if (key !== oldKey && state !== oldState) return true;
+  }
+  return false;
+}
+
 export function mergeChanges(parts: readonly Changes[], most = MAX_LISTED): Changes {
   const all = (kind: (typeof KINDS)[number]) => parts.flatMap((part) => part[kind] ?? []);
   const found = { appeared: all('appeared'), changed: all('changed'), gone: all('gone') };
@@ -64,6 +81,7 @@ export function mergeChanges(parts: readonly Changes[], most = MAX_LISTED): Chan
   const unlisted = [merged, ...parts].reduce((sum, part) => sum + (part.unlisted ?? 0), 0);
   return {
     ...(parts.some((part) => part.navigated) && { navigated: true }),
+    ...(parts.some((part) => part.reordered) && { reordered: true }),
     ...merged,
     ...(unlisted > 0 && { unlisted }),
   };

@@ -21,6 +21,10 @@ export interface UiNode {
   checked?: boolean | 'mixed';
   expanded?: boolean;
   enabled?: false;
+  /** Out of use, as all is behind a modal dialog. */
+  inert?: true;
+  required?: true;
+  invalid?: true;
   selected?: true;
   focused?: true;
   editable?: true;

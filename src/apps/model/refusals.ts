@@ -55,7 +55,7 @@ export function ambiguousTarget(what: string, matchCount: number, candidates: Me
 export function obscured(target: Mention, cover: Mention & { element: string }): TillerError {
   const name =
     cover.text || cover.label ? `${cover.element} (${JSON.stringify(cover.label ?? cover.text)})` : cover.element;
-  const message = `The ${nameOf(target)} is covered by ${name}, and nothing was clicked. Dismiss the cover or wait for it to go.`;
+  const message = `The ${nameOf(target)} is covered by ${name}, and nothing was clicked. Dismiss the cover, wait for it to go, or select it if it is what you mean.`;
   return untouched('target_obscured', message, { cover });
 }
 

@@ -61,10 +61,19 @@ export function select<E>(tree: Tree<E>, { within, ...criteria }: Selector): Sel
     ancestor ? ancestorOf(tree, element, ancestor) : isText ? (tree.rowOf(element) ?? element) : element;
   const scopes = [...new Set(anchors.flatMap((element) => scopeOf(element) ?? []))];
   const [scope] = scopes;
-  return {
-    scopes,
-    matches: scope !== undefined && scopes.length === 1 ? match(tree, criteria, inside(tree, scope)) : [],
-  };
+  if (scope === undefined || scopes.length > 1) return { scopes, matches: [] };
+  const matches = match(tree, criteria, inside(tree, scope));
+  return { scopes, matches: isText && !ancestor ? matches.filter((it) => !isInSubItem(tree, scope, it)) : matches };
+}
+
+/** In a tree or a thread, the items inside an item are rows of their own. A bare list of buttons is not. */
+function isInSubItem<E>(tree: Tree<E>, item: E, element: E): boolean {
+  const role = tree.fact(item, 'role');
+  const chain = lineage(tree, element);
+  const hasOwnWords = (at: E) => inside(tree, at).nodes.some((node) => node !== element && tree.text(node) !== '');
+  return (
+    role !== '' && chain.slice(1, chain.indexOf(item)).some((at) => tree.fact(at, 'role') === role && hasOwnWords(at))
+  );
 }
 
 type Region<E> = Pick<Tree<E>, 'nodes' | 'parts' | 'elements'>;

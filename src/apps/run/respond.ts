@@ -10,7 +10,6 @@ import {
   type Envelope,
   executionOf,
   failureEnvelope,
-  hasFailed,
   type Source,
   unsaved,
 } from '../front/envelope.ts';
@@ -58,7 +57,7 @@ export async function respond(request: unknown, means: Means): Promise<Envelope>
     control: { source, ...snapshot.control, ...origin },
     extraction: { status: 'skipped' },
     value: snapshot.value,
-    failureStage: !hasFailed(execution) ? undefined : wasRefused ? 'validation' : 'execution',
+    failureStage: execution.ok === true ? undefined : wasRefused ? 'validation' : 'execution',
   });
   const save = () => saved?.source ?? means.responses?.save(snapshot) ?? unsaved('offline');
 

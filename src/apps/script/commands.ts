@@ -203,7 +203,7 @@ export const script: AppCommand = {
     cancel: operation({
       summary: 'End its process. An action under way is waited for, and nothing is undone.',
       input: { operationId, ...paging },
-      handle: (args, context) => onScript(args, context, (found) => found instanceof ScriptRun && found.cancel()),
+      handle: (args, context) => onScript(args, context, (found) => context.apps.scripts.cancel(found)),
     }),
     list: operation({
       summary: 'List the running Scripts.',

@@ -222,6 +222,8 @@ export class ScriptRun extends ScriptRecord {
       facts: { requestId, revision: this.questions + 1 },
       payload: request,
     });
+    // The record is redacted, and whoever answers needs the question as it was asked.
+    this.question &&= { ...this.question, request };
     const isAnswered = () => this.#answers.has(requestId) && !this.#isPaused;
     if (!(await this.#lifetime.until(this.changed.subscribe, isAnswered))) throw this.#lifetime.timeout();
     return this.#answers.get(requestId);

@@ -82,6 +82,14 @@ export class Scripts {
     return this.#run(log, log.read(), { spec: saved.spec, caller, checkpoint: saved.state });
   }
 
+  /** One that has crashed is cancelled too, which gives up its restart. */
+  async cancel(script: ScriptRecord): Promise<void> {
+    if (script instanceof ScriptRun) return script.cancel();
+    if (script.whyNotResumable) return;
+    script.write({ kind: 'checkpoint', type: 'script_cancelled', status: 'cancelled', facts: { error: null } });
+    removeFile(restartFile(script.log));
+  }
+
   get(id: string): ScriptRun | ScriptRecord {
     const live = this.live.get(id);
     if (live) return live;

@@ -21,7 +21,10 @@ const byteLimit = z
 const settled = {
   name: z.string().min(1).max(200).default('script'),
   target: target.nullable().default(null).describe('Fills in the ids of each call.'),
-  inputs: z.record(z.string(), z.unknown()).default({}).describe('Becomes ctx.inputs. It is left out of the evidence.'),
+  inputs: z
+    .record(z.string(), z.unknown())
+    .default({})
+    .describe('Becomes ctx.inputs. It is not recorded, unless the Script itself passes it on.'),
   permissions: z
     .array(z.enum(PERMISSIONS))
     .default([...DEFAULT_PERMISSIONS])

@@ -77,8 +77,9 @@ export async function act(
     if (!WAYS_OUT.includes(name)) {
       deadline.step('waiting for the page to arrive');
       await tab.until(() => !tab.navigating, deadline);
-      attempt.assertSamePage();
+      tab.assertUsable();
     }
+    if (name !== 'navigate') attempt.assertSamePage();
     await perform(attempt, request.action, downloads)
       .catch((error) => (isEffect(error) && DONE_ON_INPUT.includes(name) ? undefined : Promise.reject(error)))
       .finally(() => void attempt.disarm());

@@ -49,7 +49,7 @@ export class Attempt {
   assertSamePage(): void {
     const { navigationId } = this.request;
     if (navigationId !== undefined && navigationId !== this.tab.navigationId) {
-      throw reobserve('The tab has gone on to another page since it was observed.');
+      throw reobserve('The tab has gone on to another page or dialog since it was observed.');
     }
   }
 

@@ -8,6 +8,8 @@ import type { Attempt } from './attempt.ts';
 import { DocumentGone } from './document.ts';
 import type { Located } from './locate.ts';
 
+const MIN_WINDOW_LINES = 20;
+
 async function pressKeys(attempt: Attempt, chords: readonly string[]): Promise<void> {
   for (const event of chords.flatMap(keyEvents)) {
     await attempt.send('typing', () => attempt.tab.session.send('Input.dispatchKeyEvent', event));
@@ -62,6 +64,13 @@ export async function inputText(
     const actual = await attempt.ask(document, 'value', {}).catch(ifGone(value));
     if (!secret) attempt.outcome.element = { ...element, value: shorten(actual, 200) || undefined };
     if (sameText(actual, value)) return;
+    if (isWindowOnto(actual, value)) {
+      attempt.warnings.push({
+        code: 'input_partly_read',
+        message: 'The editor draws only some of its lines, and those are as typed.',
+      });
+      return;
+    }
     const holds = secret ? 'something else' : JSON.stringify(shorten(actual, 200));
     if (essence(actual) === essence(value) && essence(value) !== '' && !secret) {
       attempt.warnings.push({ code: 'input_reformatted', message: `The page reformatted the text as ${holds}.` });
@@ -101,5 +110,12 @@ function sameText(a: string, b: string): boolean {
   return plain(a) === plain(b);
 }
 
+/** A code editor keeps only the lines around its view in the page, and these end where the caret is. */
+function isWindowOnto(shown: string, whole: string): boolean {
+  const [some = [], all = []] = [shown, whole].map((text) => text.split(/\r?\n/).filter((line) => line.trim()));
+  const known = new Set(all);
+  return some.length >= MIN_WINDOW_LINES && some.at(-1) === all.at(-1) && some.every((line) => known.has(line));
+}
+
 /** What is left of a text when a mask's spaces, brackets and dashes are taken out. A decimal point stays. */
-const essence = (text: string) => text.toLowerCase().replace(/[\s()/,]|(?<!^)-/g, '');
+const essence = (text: string) => text.toLowerCase().replace(/[^\S\n]|[()/,]|(?<!^)-/g, '');

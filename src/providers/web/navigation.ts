@@ -31,7 +31,7 @@ export async function navigate(attempt: Attempt, { url }: ActionOf<'navigate'>):
   const { tab } = attempt;
   await makeWay(attempt);
   tab.traffic.statusOf.delete(tab.frameId);
-  const { navigationId } = tab;
+  const { arrivals } = tab;
   const { errorText, loaderId } = await attempt.send(`loading ${shorten(url, 200)}`, () =>
     tab.session.send('Page.navigate', { url }),
   );
@@ -40,7 +40,7 @@ export async function navigate(attempt: Attempt, { url }: ActionOf<'navigate'>):
     const advice = errorText.includes('CONNECTION_REFUSED') ? ' Nothing listens there: start the server first.' : '';
     throw attempt.failed('navigation_failed', `${shorten(url, 200)} did not load (${errorText}).${advice}`);
   }
-  if (loaderId) await tab.until(() => tab.navigationId !== navigationId, attempt.deadline);
+  if (loaderId) await tab.until(() => tab.arrivals !== arrivals, attempt.deadline);
   attempt.outcome.result = { statusCode };
   if (statusCode && statusCode >= 400)
     attempt.warnings.push({ code: 'http_error', message: `The server answered ${statusCode}.` });

@@ -43,7 +43,7 @@ export async function observe(tab: Tab, query: Query, deadline: Deadline): Promi
     } catch (error) {
       if (error instanceof DialogOpen) {
         return {
-          page: { navigationId, url: shorten(tab.url, 500) },
+          page: { navigationId: tab.navigationId, url: shorten(tab.url, 500) },
           dialog: tab.dialog,
           nodes: [],
           total: 0,

@@ -44,6 +44,7 @@ export class Tab {
   unreachable = false;
   #loaderId = '';
   #routes = 0;
+  #dialogs = 0;
   #announced: { what: 'page' | 'tab'; until: number } | undefined;
   #broken: TillerError | undefined;
   #started: Promise<unknown> | undefined;
@@ -65,9 +66,9 @@ export class Tab {
     this.events = new CaptureLog(cursor('events'), this.clock);
   }
 
-  /** Changes with the document, and with the route of an app that keeps its document. */
+  /** Changes with the document, with the route of an app that keeps its document, and with each dialog. */
   get navigationId(): string {
-    return `${this.#loaderId.slice(0, 8).toLowerCase()}.${this.#routes}`;
+    return `${this.#loaderId.slice(0, 8).toLowerCase()}.${this.#routes}${this.dialog ? `.${this.#dialogs}` : ''}`;
   }
 
   /** Another page is on its way. Until it comes, the browser holds back whatever is asked of this one. */
@@ -196,6 +197,7 @@ export class Tab {
         message: shorten(message, 1000),
         ...(defaultPrompt && { defaultValue: shorten(defaultPrompt, 300) }),
       };
+      this.#dialogs++;
       note('dialog', { dialog: this.dialog });
     });
     session.on('Page.javascriptDialogClosed', ({ result }) => {

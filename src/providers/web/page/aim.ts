@@ -4,8 +4,8 @@ import { disabled, obscured, reobserve, untouched } from '../../../apps/model/re
 import { shorten } from '../../../apps/model/text.ts';
 import type { PageApi, Point } from '../page-api.ts';
 import { MENTION_LENGTH } from './describe.ts';
-import { closest, cssName, elementAt, isInside, parentOf } from './dom.ts';
-import { isControl, isDisabled, labelOf, roleOf, takesInput, textInside } from './facts.ts';
+import { closest, cssName, elementAt, isInside } from './dom.ts';
+import { isControl, isDisabled, isTextField, labelOf, roleOf, takesInput, textInside } from './facts.ts';
 import { boxOf, framePlacement, intersect, isEmpty, place, topPlacement, viewport, visiblePart } from './geometry.ts';
 import { type Held, held } from './hold.ts';
 
@@ -13,9 +13,9 @@ import { type Held, held } from './hold.ts';
 const SPOTS = [0.5, 0.2, 0.8, 0.04, 0.96].flatMap((x) => [0.5, 0.2, 0.8].map((y) => ({ x, y })));
 
 /** Whether input that hits `hit` is input to the held element, and not to a control inside it or a cover above. */
-export function reaches({ element, labels }: Held, hit: Element | undefined): boolean {
+export function reaches({ element, standIns }: Held, hit: Element | undefined): boolean {
   if (!hit) return false;
-  const isOurs = (at: Element) => at === element || labels.includes(at);
+  const isOurs = (at: Element) => at === element || standIns.includes(at);
   const stop = closest(hit, (at) => isOurs(at) || isControl(at) || takesInput(at));
   if (stop && isOurs(stop)) return true;
   // A label's own control, and a wrapper's only control, are what a click on it means.
@@ -23,8 +23,18 @@ export function reaches({ element, labels }: Held, hit: Element | undefined): bo
     if (element instanceof HTMLLabelElement) return element.control === stop;
     return textInside(stop) === textInside(element) && element.querySelectorAll('a, button, input').length <= 1;
   }
+  if (isControl(element)) return false;
   // Text that lets the pointer through is clicked through its container.
-  return !isControl(element) && isInside(element, hit) && getComputedStyle(element).pointerEvents === 'none';
+  if (isInside(element, hit)) return getComputedStyle(element).pointerEvents === 'none';
+  return isUnderOwnField(element, hit);
+}
+
+/** A floating label or a placeholder shares its place with the field that it names. */
+function isUnderOwnField(text: Element, hit: Element): boolean {
+  if (text instanceof HTMLLabelElement) return text.control === hit;
+  const [field, ...others] = isTextField(hit) ? [hit] : hit.querySelectorAll('input');
+  const isNext = hit.parentElement === text.parentElement && text.parentElement?.childElementCount === 2;
+  return isNext && field !== undefined && others.length === 0 && !hit.textContent?.trim();
 }
 
 function pointsOn(element: Element): Point[] {
@@ -42,17 +52,24 @@ export function reveal(element: Element): void {
   boxed.scrollIntoView({ block: 'center', inline: 'center', behavior: 'instant' });
 }
 
-export function aim({ hand, enabled, lenient, stay, pressed }: Parameters<PageApi['aim']>[0]): Point {
+let aimedAt: Point = { x: 0, y: 0 };
+
+export function aim(request: Parameters<PageApi['aim']>[0]): Point {
+  aimedAt = clearPoint(request);
+  return aimedAt;
+}
+
+function clearPoint({ hand, enabled, lenient, stay, pressed }: Parameters<PageApi['aim']>[0]): Point {
   const target = held(hand);
-  const { element, labels, mention } = target;
+  const { element, standIns, mention } = target;
   if (!pressed && !lenient && !target.unchanged) throw reobserve(`The ${nameOf(mention)} changed just now.`);
   const control = element instanceof HTMLLabelElement ? (element.control ?? element) : element;
   if (enabled && isDisabled(control)) throw disabled(mention);
-  const points = () => [element, ...labels].flatMap(pointsOn);
+  const points = () => [element, ...standIns].flatMap(pointsOn);
   const clear = () => points().find(({ x, y }) => lenient || reaches(target, elementAt(x, y)));
   const found = clear();
   if (found) return found;
-  if (!stay) reveal(isEmpty(boxOf(element)) ? (labels[0] ?? element) : element);
+  if (!stay) reveal(isEmpty(boxOf(element)) ? (standIns[0] ?? element) : element);
   const [middle] = points();
   const point = clear();
   if (point) return point;
@@ -60,10 +77,9 @@ export function aim({ hand, enabled, lenient, stay, pressed }: Parameters<PageAp
 }
 
 export function isHovered(): boolean {
-  const { element, labels } = held();
-  const boxed = (at: Element) => (getComputedStyle(at).pointerEvents === 'none' ? parentOf(at) : at);
+  const hit = elementAt(aimedAt.x, aimedAt.y);
   // On a page with no doctype, `:hover` by itself matches only links.
-  return [element, ...labels].some((at) => boxed(at)?.matches(':hover:not(head)'));
+  return reaches(held(), hit) && closest(hit, (at) => at.localName !== 'slot')?.matches(':hover:not(head)') === true;
 }
 
 export function through(frame: Element | undefined, request: Parameters<PageApi['through']>[0]): Point {

@@ -2,6 +2,7 @@ import type { Mention, UiNode } from '../../../apps/model/node.ts';
 import { shorten } from '../../../apps/model/text.ts';
 import { focusedElement } from './dom.ts';
 import { CONTROL_ROLES, isDisabled, isEditingHost, isTextField, optionsOf, stateOf } from './facts.ts';
+import { isInert } from './modal.ts';
 import { rowOf, wordsIn } from './rows.ts';
 import type { Screen } from './screen.ts';
 
@@ -29,6 +30,7 @@ export function describe(screen: Screen, element: Element, length: number): UiNo
   if (element instanceof HTMLSelectElement) node.options = optionsOf(element);
   if (isControl && isDisabled(element)) node.enabled = false;
   if ((isTextField(element) && !element.readOnly) || isEditingHost(element)) node.editable = true;
+  if (isControl && isInert(element)) node.inert = true;
   if (isControl && element === focusedElement()) node.focused = true;
   if (!isControl && role !== 'clickable' && getComputedStyle(element).cursor === 'pointer') node.clickable = true;
   return node;

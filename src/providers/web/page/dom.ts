@@ -3,6 +3,9 @@
 /** Closed roots, which the host has looked up through the browser. */
 export const closedRoots = new WeakMap<Element, ShadowRoot>();
 
+/** The shadow roots of the latest look. Their animations can be had only by asking each. */
+export const seenRoots = new Set<ShadowRoot>();
+
 export const INLINE_TAGS = new Set(
   'a abbr b bdi bdo br cite code data del dfn em font i ins kbd mark q s samp small span strong sub sup time u var wbr tspan'.split(
     ' ',
@@ -71,7 +74,18 @@ function deepest(pick: (root: Document | ShadowRoot) => Element | null): Element
   return found;
 }
 
-export const elementAt = (x: number, y: number) => deepest((root) => root.elementFromPoint(x, y));
+export function elementAt(x: number, y: number): Element | undefined {
+  const hit = deepest((root) => root.elementFromPoint(x, y));
+  // The browser answers with the host for text that is drawn in one of its slots.
+  const covers = ({ left, top, right, bottom }: DOMRect) => x >= left && x <= right && y >= top && y <= bottom;
+  const isHit = (node: Node) => {
+    const range = document.createRange();
+    range.selectNodeContents(node);
+    return node instanceof Text && [...range.getClientRects()].some(covers);
+  };
+  const slots = [...((hit && rootOf(hit)?.querySelectorAll('slot')) ?? [])];
+  return slots.find((slot) => slot.assignedNodes().some(isHit)) ?? hit;
+}
 
 export const focusedElement = () => deepest((root) => root.activeElement);
 

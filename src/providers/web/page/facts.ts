@@ -84,11 +84,14 @@ export function isTextField(element: Element): element is HTMLInputElement | HTM
   return element instanceof HTMLTextAreaElement;
 }
 
+/** A password stays one when the page's Show button makes its field plain. */
+const secretFields = new WeakSet<Element>();
+
 export function isSecret(element: Element): boolean {
-  return (
-    element instanceof HTMLInputElement &&
-    (element.type === 'password' || /password|one-time-code|cc-(number|csc)/.test(element.autocomplete))
-  );
+  if (!(element instanceof HTMLInputElement)) return false;
+  if (element.type === 'password' || /password|one-time-code|cc-(number|csc)/.test(element.autocomplete))
+    secretFields.add(element);
+  return secretFields.has(element);
 }
 
 export function isDisabled(element: Element): boolean {
@@ -147,9 +150,17 @@ export function contentOf(element: Element): string {
   if (element instanceof HTMLInputElement && element.files)
     return [...element.files].map(({ name }) => name).join(', ');
   if (isTextField(element)) return element.value;
-  // An emptied editor keeps one line break, so that the caret has a line to stand on.
-  if (isEditingHost(element)) return element.innerText.replace(/\n$/, '');
+  if (isEditingHost(element)) return linesOf(element);
+  if (element instanceof HTMLProgressElement || element instanceof HTMLMeterElement)
+    return `${element.value} of ${element.max}`;
   return element.getAttribute('aria-valuetext') ?? element.getAttribute('aria-valuenow') ?? '';
+}
+
+/** Editors give each line a block, and an empty line a break so that the caret has something to stand on. */
+function linesOf(editor: HTMLElement): string {
+  const blocks = [...editor.childNodes].filter((node) => !(node instanceof Text) || node.data.trim());
+  const isBlock = (node: Node): node is HTMLElement => node instanceof HTMLElement && /^(p|div)$/.test(node.localName);
+  return (blocks.every(isBlock) ? blocks : [editor]).map((block) => block.innerText.replace(/\n$/, '')).join('\n');
 }
 
 /** What a control holds and how it stands. */
@@ -157,7 +168,8 @@ export function stateOf(element: Element): Partial<UiNode> {
   const state: Partial<UiNode> = {};
   if (element.localName === 'button' && !element.hasAttributes()) return state;
   const value = contentOf(element);
-  if (value) state.value = isSecret(element) ? '••••' : value;
+  const secret = isSecret(element);
+  if (value) state.value = secret ? '••••' : value;
   const checked = element.getAttribute('aria-checked') ?? element.getAttribute('aria-pressed');
   if (element instanceof HTMLInputElement && (element.type === 'checkbox' || element.type === 'radio')) {
     state.checked = element.indeterminate ? 'mixed' : element.checked;
@@ -169,6 +181,8 @@ export function stateOf(element: Element): Partial<UiNode> {
   else if (element.localName === 'summary') state.expanded = element.parentElement?.hasAttribute('open');
   const current = element.getAttribute('aria-current') ?? 'false';
   if (element.getAttribute('aria-selected') === 'true' || current !== 'false') state.selected = true;
+  if (element.matches('[aria-invalid="true"], :user-invalid')) state.invalid = true;
+  if (element.matches(':required, [aria-required="true"]')) state.required = true;
   if (element.matches(':disabled, [aria-disabled="true"]')) state.enabled = false;
   return state;
 }

@@ -69,7 +69,7 @@ function checkTakes(element: Element, value: string): void {
     if (trial.value === value.toLowerCase() || trial.value === value) return;
     throw refuse(
       'input_refused',
-      `is of type ${element.type}, and can't hold that value. Dates are written 2030-12-31, times 23:59.`,
+      `is of type ${element.type}, and can't hold that value. ${element.type === 'range' ? `The nearest is ${trial.value}.` : 'Write it like 12.5, 2030-12-31, 23:59 or #ff8800.'}`,
     );
   }
 }

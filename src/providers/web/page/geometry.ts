@@ -27,7 +27,13 @@ const clips = (style: CSSStyleDeclaration) => style.overflow !== 'visible' && st
 /** It could be seen, after scrolling if need be. */
 export function hasArea(element: Element): boolean {
   if (isEmpty(boxOf(element)) || getComputedStyle(element).visibility !== 'visible') return false;
-  return clippersOf(element).every((clipper) => !isEmpty(clipper.getBoundingClientRect()));
+  // A closed drawer waits beside the window, where no scrolling reaches it.
+  const layer =
+    isEmpty(intersect(boxOf(element), viewport())) &&
+    closest(element, (at) => getComputedStyle(at).position === 'fixed');
+  const isParked =
+    layer && layer instanceof HTMLElement && !layer.offsetParent && isEmpty(intersect(boxOf(layer), viewport()));
+  return !isParked && clippersOf(element).every((clipper) => !isEmpty(clipper.getBoundingClientRect()));
 }
 
 /** The ancestors that cut off what sticks out of them. A positioned element escapes those that don't position it. */

@@ -1,4 +1,4 @@
-import { type Changes, difference, listChanges } from '../../../apps/model/changes.ts';
+import { type Changes, difference, isReordered, listChanges } from '../../../apps/model/changes.ts';
 import type { Mention } from '../../../apps/model/node.ts';
 import { shorten } from '../../../apps/model/text.ts';
 import { MENTION_LENGTH, mention } from './describe.ts';
@@ -13,7 +13,7 @@ export function changesSinceLast(screen: Screen, wanted: boolean): Changes | und
   const now = new Map<Element, string>();
   for (const [element, { role, text }] of screen.entries) {
     const label = text ? '' : screen.fact(element, 'label');
-    const state = CONTROL_ROLES.has(role) ? JSON.stringify(stateOf(element)) : '';
+    const state = CONTROL_ROLES.has(role) || role === 'progressbar' ? JSON.stringify(stateOf(element)) : '';
     now.set(element, `${role}\0${label}\0${state}\0${text}`);
   }
   const before = last;
@@ -27,15 +27,17 @@ export function changesSinceLast(screen: Screen, wanted: boolean): Changes | und
     return { role, ...Object.fromEntries(words.map(([key, word]) => [key, shorten(word, MENTION_LENGTH)])), ...flags };
   };
   if (!before && window === window.top) return { navigated: true };
-  return listChanges(difference(before ?? new Map(), now), (element, kind) => {
+  const found = difference(before ?? new Map(), now);
+  const changes = listChanges(found, (element, kind) => {
     if (kind === 'gone') return asItWas(element);
     const current = mention(screen, element);
     return kind === 'changed' ? { ...current, was: differing(asItWas(element), current) } : current;
   });
+  return before && isReordered(before, now, found) ? { ...changes, reordered: true } : changes;
 }
 
 /** The fields that are left out when they have these values. */
-const DEFAULTS = { text: '', value: '', enabled: true, selected: false };
+const DEFAULTS = { text: '', value: '', enabled: true, selected: false, invalid: false };
 
 function differing(before: Mention, after: Mention): Mention['was'] {
   const [old, current]: Record<string, unknown>[] = [

@@ -8,6 +8,7 @@ import { closest } from './dom.ts';
 import { CONTROL_ROLES } from './facts.ts';
 import { topPlacement } from './geometry.ts';
 import { Meaning } from './meaning.ts';
+import { isInert } from './modal.ts';
 import { childFrames } from './read.ts';
 import { Screen } from './screen.ts';
 
@@ -17,7 +18,7 @@ const GENERATED = /\d{3,}|^:|^[_«]r/;
 /** The element that an action has chosen, as it was when it was chosen. */
 export class Held {
   readonly mention: Mention;
-  readonly labels: Element[];
+  readonly standIns: Element[];
   readonly #meaning: Meaning;
   readonly #text: string | null;
 
@@ -26,7 +27,7 @@ export class Held {
     readonly element: Element,
   ) {
     this.mention = mention(screen, element);
-    this.labels = screen.labelsOf(element);
+    this.standIns = screen.standInsOf(element);
     this.#meaning = new Meaning(element);
     this.#text = this.#ownText();
   }
@@ -61,7 +62,10 @@ export function find(
   const dead = refsOf(selector).find((ref) => !screen.resolve(ref));
   if (dead) throw reobserve(`The element ${dead} has gone from the page, or no longer stands for the same thing.`);
   const selection = select(screen, selector);
-  const { matches, scopes = [] } = selection;
+  const { scopes = [] } = selection;
+  // What lies behind a modal dialog is no rival to what is in it.
+  const reachable = selection.matches.length > 1 ? selection.matches.filter((match) => !isInert(match)) : [];
+  const matches = reachable.length > 0 ? reachable : selection.matches;
   const only = matches.length === 1 ? matches[0] : undefined;
   hands[hand] = only && new Held(screen, only);
   const list = (elements: Element[]) => elements.slice(0, MAX_CANDIDATES).map((element) => mention(screen, element));

@@ -1,5 +1,6 @@
 import type { Point } from '../page-api.ts';
-import { closest } from './dom.ts';
+import { closest, seenRoots } from './dom.ts';
+import { textInside } from './facts.ts';
 
 /** A page that isn't drawn, such as a frame out of sight, gets no animation frames. */
 const FRAME_FALLBACK_MS = 50;
@@ -14,8 +15,19 @@ const observer = new MutationObserver(() => {
   mutated = true;
 });
 
+const animations = () => [document, ...seenRoots].flatMap((root) => root.getAnimations());
+
+/** A ripple is not. A backdrop is, because its dialog comes or goes when it has faded. */
+function isWorthWaitingFor(target: Element): boolean {
+  return (
+    getComputedStyle(target).position === 'fixed' ||
+    target.querySelector('input, button, img') !== null ||
+    textInside(target) !== ''
+  );
+}
+
 export function begin(): void {
-  if (!begun) earlier = new WeakSet(document.getAnimations());
+  if (!begun) earlier = new WeakSet(animations());
   begun = true;
 }
 
@@ -30,17 +42,21 @@ async function nextFrame(): Promise<void> {
 
 /** Animations that will end, and move or reveal something that can be read or used. */
 function moving(): Animation[] {
-  return document.getAnimations().filter(({ effect, playState }) => {
+  return animations().filter(({ effect, playState }) => {
     if (playState !== 'running' || !(effect instanceof KeyframeEffect) || effect.pseudoElement) return false;
     const { target } = effect;
     const matters = effect.getKeyframes().some((frame) => Object.keys(frame).some((name) => !PAINT_ONLY.test(name)));
-    const shows = target && (target.textContent?.trim() || target.querySelector('input, button, img'));
-    return matters && shows && Number.isFinite(Number(effect.getComputedTiming().endTime));
+    return (
+      matters &&
+      target !== null &&
+      isWorthWaitingFor(target) &&
+      Number.isFinite(Number(effect.getComputedTiming().endTime))
+    );
   });
 }
 
-const ended = (animations: Animation[], maxMs: number) =>
-  Promise.race([Promise.allSettled(animations.map(({ finished }) => finished)), delay(maxMs)]);
+const ended = (some: Animation[], maxMs: number) =>
+  Promise.race([Promise.allSettled(some.map(({ finished }) => finished)), delay(maxMs)]);
 
 export async function quiet(maxMs: number): Promise<boolean> {
   // What the input itself changed is in the page already. Only changes after it say that more may come.
@@ -61,12 +77,12 @@ export function end(): void {
 }
 
 export async function stillness(maxMs: number): Promise<boolean> {
-  const animations = document.getAnimations().filter(({ effect, playState }) => {
+  const running = animations().filter(({ effect, playState }) => {
     return playState === 'running' && Number(effect?.getComputedTiming().endTime) < maxMs * 2;
   });
-  if (animations.length > 0) await ended(animations, maxMs);
+  if (running.length > 0) await ended(running, maxMs);
   await nextFrame();
-  return animations.length > 0;
+  return running.length > 0;
 }
 
 /** Scrolls the nearest thing around `from` that scrolls this way, and says how far it went. */

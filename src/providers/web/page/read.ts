@@ -120,7 +120,7 @@ function onScreen(screen: Screen, placement: Placement): { element: Element; ind
     if (holder && row.isOff && !element.hasAttribute('rowspan')) continue;
     const box = boxOf(element);
     if (isOff(box)) continue;
-    const stand = isEmpty(box) ? screen.labelsOf(element)[0] : element;
+    const stand = isEmpty(box) ? screen.standInsOf(element)[0] : element;
     if (stand && isSeen(stand, stand === element ? box : boxOf(stand), placement)) seen.push({ element, index });
   }
   if (seen.length <= MAX_NODES) return seen;

@@ -1,7 +1,17 @@
 import type { Fact, Tree } from '../../../apps/model/selector.ts';
 import { collapse } from '../../../apps/model/text.ts';
 import { TillerError } from '../../../core/errors.ts';
-import { childrenOf, closest, INLINE_TAGS, isLeaf, isRendered, OPAQUE_TAGS, parentOf } from './dom.ts';
+import {
+  childrenOf,
+  closest,
+  INLINE_TAGS,
+  isLeaf,
+  isRendered,
+  OPAQUE_TAGS,
+  parentOf,
+  rootOf,
+  seenRoots,
+} from './dom.ts';
 import { CONTROL_ROLES, labelOf, NAMED_BY_CONTENT, roleOf, takesInput, testIdOf, textInside } from './facts.ts';
 import { hasArea } from './geometry.ts';
 import { refs } from './refs.ts';
@@ -11,8 +21,12 @@ import { needsSurvey } from './survey.ts';
 /** A link around a whole card is listed with its contents, which would be lost in one line of text. */
 const MAX_ABSORBED_LENGTH = 120;
 
+const MAX_SKIN_AREA = 80 * 80;
+
 /** Their inline children make one line of text even where each word has a span of its own. */
 const LINE_TAGS = /^(span|p|label|h[1-6]|a|small|strong|b)$/;
+
+const LISTED_ROLES = new Set(['dialog', 'alertdialog', 'progressbar']);
 
 const VISIBLE = { visibilityProperty: true, checkVisibilityCSS: true };
 const OPAQUE = { ...VISIBLE, opacityProperty: true, checkOpacity: true };
@@ -41,6 +55,7 @@ export class Screen implements Tree<Element> {
     const labels: unknown = only && Reflect.get(only, 'labels');
     if (only && labels instanceof NodeList)
       this.#labels.set(only, [...labels].filter((label) => label instanceof Element).filter(isRendered));
+    if (!only) for (const gone of seenRoots) if (!gone.isConnected) seenRoots.delete(gone);
     const root = only ?? document.documentElement;
     if (root) this.#visit(root, undefined);
   }
@@ -49,7 +64,7 @@ export class Screen implements Tree<Element> {
   rowOf = rowOf;
 
   isShown(element: Element): boolean {
-    return this.hiddenToo || hasArea(element) || this.labelsOf(element).some(hasArea);
+    return this.hiddenToo || hasArea(element) || this.standInsOf(element).some(hasArea);
   }
 
   text(element: Element): string {
@@ -82,6 +97,12 @@ export class Screen implements Tree<Element> {
     return this.#labels.get(element) ?? [];
   }
 
+  /** What a hand uses in the element's place: its labels, and for an input that is drawn by its wrapper, that. */
+  standInsOf(element: Element): Element[] {
+    const skin = element instanceof HTMLInputElement && isSkinned(element) ? parentOf(element) : undefined;
+    return [...this.labelsOf(element), ...(skin ? [skin] : [])];
+  }
+
   refOf(element: Element): string {
     return refs.of(element, this.#nameOf(element));
   }
@@ -111,6 +132,8 @@ export class Screen implements Tree<Element> {
     const ownText = children || OPAQUE_TAGS.has(tag) ? undefined : collapse(element.textContent ?? '');
     if (needsSurvey(element, ownText === '')) this.unsurveyed.push(element);
     if (tag === 'label') this.#noteLabel(element);
+    const root = children && rootOf(element);
+    if (root) seenRoots.add(root);
 
     const role = roleOf(element);
     let entry: Entry | undefined;
@@ -129,6 +152,7 @@ export class Screen implements Tree<Element> {
       const line = children && lineOf(element, children);
       const text = line?.text ?? ownText ?? '';
       if (text) entry = this.#add(element, role || (takesInput(element) ? 'clickable' : 'text'), text, isShown);
+      else if (LISTED_ROLES.has(role)) this.#add(element, role, '', isShown);
       else if (!children || role === 'image') this.#addIfNoticeable(element, role, isShown);
       absorbs = (child) => line?.inline.has(child) ?? false;
     }
@@ -165,7 +189,18 @@ function showsAllTheSame(element: Element, role: string): boolean {
   if (!element.checkVisibility())
     return closest(element, (at) => at.checkVisibility())?.checkVisibility(OPAQUE) === true;
   const isControl = CONTROL_ROLES.has(role) || role === 'clickable';
-  return isControl && element.checkVisibility(VISIBLE) && getComputedStyle(element).pointerEvents !== 'none';
+  if (!isControl || !element.checkVisibility(VISIBLE) || element.getAttribute('aria-hidden') === 'true') return false;
+  const label = element instanceof HTMLInputElement ? element.labels?.[0] : undefined;
+  return getComputedStyle(element).pointerEvents !== 'none' || label?.checkVisibility(OPAQUE) === true;
+}
+
+/** A slider or a switch often hides its input inside a small drawing of itself. */
+function isSkinned(input: HTMLInputElement): boolean {
+  const { opacity, clip, clipPath } = getComputedStyle(input);
+  const isHidden = opacity === '0' || clip !== 'auto' || clipPath !== 'none' || input.offsetWidth <= 1;
+  const wrapper = input.parentElement;
+  const isSmall = wrapper !== null && wrapper.offsetWidth * wrapper.offsetHeight <= MAX_SKIN_AREA;
+  return isHidden && isSmall && /^(range|checkbox|radio)$/.test(input.type) && !wrapper.textContent?.trim();
 }
 
 function startsPointer(element: Element): boolean {
