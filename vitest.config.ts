@@ -1,9 +1,12 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     globalSetup: 'test/support/global-setup.ts',
+    // Much of a test's time is spent waiting on another process, so even two cores take two files at once.
+    maxWorkers: Math.max(2, availableParallelism() - 1),
     // Tests wait on events, so these only bound a failure.
     testTimeout: 90_000,
     hookTimeout: 240_000,

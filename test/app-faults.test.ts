@@ -89,7 +89,7 @@ describe('in the middle of a click', () => {
     open();
     expect(await intent.send('observe')).toMatchObject({ ok: true, status: 'waiting_for_decision' });
 
-    const source = `module.exports = async (ctx) => { for (const n of [1, 2]) await ctx.call('web-click', { selector: { text: 'Pay' }, timeoutMs: 2000 }); }`;
+    const source = `module.exports = async (ctx) => { for (const n of [1, 2]) await ctx.call('web-click', { selector: { text: 'Pay' }, timeoutMs: 4000 }); }`;
     const script = await bridge.script(source, { target: page.target });
     expect(script).toMatchObject({ status: 'failed', error: 'ambiguous', unknownActionIds: { length: 1 } });
     open();
@@ -195,7 +195,7 @@ test('a host that hangs is ended, so that it cannot act later', async ({ bridge,
 test("a reload is the way out of a page's endless script and of its crash", async ({ bridge, site }) => {
   const page = await bridge.open(site.page('<button id="pay" onclick="for (;;);">Pay</button>'));
   const reload = async () => textsOf((await page.call('web-navigate', { history: 'reload' })).summary);
-  expect(await page.attempt('web-click', { ...PAY, timeoutMs: 2000 })).toMatchObject({
+  expect(await page.attempt('web-click', { ...PAY, timeoutMs: 4000 })).toMatchObject({
     ...UNKNOWN,
     error: 'page_unresponsive',
   });

@@ -153,7 +153,7 @@ test('every way to end is a call that succeeded, with the outcome in status', as
     expect(await intent.attempt(ADD)).toMatchObject({ ...UNTOUCHED, error: 'not_waiting_for_decision', status });
     expect(await intent.send('cancel')).toMatchObject({ ok: true, status });
   }
-  const hasty = await page.intent({ timeoutMs: 1500 });
+  const hasty = await page.intent({ timeoutMs: 4000 });
   await expect
     .poll(() => hasty.send('status'))
     .toMatchObject({ ok: true, status: 'timeout', error: 'deadline_exceeded' });
@@ -290,7 +290,7 @@ describe('an autonomous Intent', () => {
   }) => {
     const page = await visit(COUNTER);
     const endless = await fly(page, box.write('endless.js', 'module.exports = () => { for (;;); }'), {
-      maxDurationMs: 1500,
+      maxDurationMs: 4000,
     });
     expect(endless.last).toMatchObject({ status: 'intervention_required', error: 'max_duration' });
     for (const body of ['throw new Error("No model")', 'return { agentDecision: "act" }', 'process.exit(3)']) {

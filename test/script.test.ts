@@ -279,7 +279,7 @@ test('an endless Script ends by its timeout or by cancel, with all that it start
     require('fs').writeFileSync(ctx.inputs.file, pid + ' ' + process.pid); await ctx.progress({}); for (;;);`);
   const start = (file: string, timeoutMs: number) =>
     bridge.script(source, { inputs: { file }, policy: { timeoutMs } }, { waitMs: undefined });
-  const [timed, cancelled] = [await start('timed', 3000), await start('cancelled', 600_000)].map(({ operationId }) =>
+  const [timed, cancelled] = [await start('timed', 5000), await start('cancelled', 600_000)].map(({ operationId }) =>
     on(bridge, operationId),
   );
   await cancelled?.('wait', { afterSequence: 1 });

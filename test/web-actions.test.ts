@@ -97,6 +97,16 @@ describe('typing', () => {
     }
   });
 
+  test('keeps blank lines in an editor', async ({ visit }) => {
+    const page = await visit(
+      '<div id="f" contenteditable style="white-space:pre-wrap">x</div><div id="g" contenteditable><p>x</p></div>',
+    );
+    for (const css of ['#f', '#g'])
+      expect(await page.call('web-input', { selector: { css }, value: 'a\n\n\nb' })).toMatchObject({
+        element: { value: 'a\n\n\nb' },
+      });
+  });
+
   test('sets a date, and goes to the field of a label', async ({ visit }) => {
     const page = await visit('<label>Due <input id="f" type="date" onchange="report(this.value)"></label>');
     expect(await page.call('web-input', { selector: { text: 'Due' }, value: '2030-12-31' })).toMatchObject({

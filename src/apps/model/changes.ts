@@ -22,12 +22,18 @@ export interface Difference<Key> {
 }
 
 /** Compares two screens, each a map from a node to its state. A node that was rebuilt just as it was is no change. */
-export function difference<Key>(before: ReadonlyMap<Key, string>, after: ReadonlyMap<Key, string>): Difference<Key> {
+export function difference<Key>(
+  before: ReadonlyMap<Key, string>,
+  after: ReadonlyMap<Key, string>,
+  isMerelyHidden: (key: Key) => boolean = () => false,
+): Difference<Key> {
+  const hidden: Key[] = [];
   const left = new Map<string, Key[]>();
   for (const [key, state] of before) {
     if (after.has(key)) continue;
     const alike = left.get(state);
-    if (alike) alike.push(key);
+    if (isMerelyHidden(key)) hidden.push(key);
+    else if (alike) alike.push(key);
     else left.set(state, [key]);
   }
   const appeared: Key[] = [];
@@ -40,7 +46,7 @@ export function difference<Key>(before: ReadonlyMap<Key, string>, after: Readonl
       changed.push(key);
     }
   }
-  return { appeared, changed, gone: [...left.values()].flat() };
+  return { appeared, changed, gone: [...left.values(), hidden].flat() };
 }
 
 const KINDS = ['appeared', 'changed', 'gone'] as const;

@@ -7,7 +7,9 @@ const DOUBLE_QUOTES = /[\u201c-\u201f\u2033]/g;
 const ALREADY_PLAIN = /^[!-~]+(?: [!-~]+)*$/;
 
 export function collapse(text: string): string {
-  return ALREADY_PLAIN.test(text) ? text : text.replace(/\s+/g, ' ').trim();
+  if (ALREADY_PLAIN.test(text)) return text;
+  // Pages keep an empty box open with a space of no width.
+  return /^[\s\u200b]*$/.test(text) ? '' : text.replace(/\s+/g, ' ').trim();
 }
 
 /** Text as it is compared: what a reader can't tell apart on a screen counts as the same. */

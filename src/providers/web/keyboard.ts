@@ -104,9 +104,9 @@ const ifGone =
     throw error;
   };
 
-/** Editors keep spaces as no-break spaces, and blank lines as they like. */
+/** Editors keep spaces as no-break spaces. */
 function sameText(a: string, b: string): boolean {
-  const plain = (text: string) => text.replaceAll('\u00a0', ' ').replace(/[\r\n]+/g, '\n');
+  const plain = (text: string) => text.replaceAll('\u00a0', ' ').replace(/\r\n?/g, '\n');
   return plain(a) === plain(b);
 }
 

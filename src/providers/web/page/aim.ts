@@ -99,6 +99,10 @@ export function through(frame: Element | undefined, request: Parameters<PageApi[
 
 function covered(target: Mention, element: Element, hit: Element | undefined): Error {
   if (!hit) return outOfReach(target);
+  if (isInside(element, hit)) {
+    const message = `The ${nameOf(target)} is clipped away or takes no pointer, and nothing was touched. Use what the page shows in its place.`;
+    return untouched('target_obscured', message, { cover: { role: 'generic', element: shorten(cssName(hit), 100) } });
+  }
   const isLayer = (at: Element) => ['fixed', 'absolute', 'sticky'].includes(getComputedStyle(at).position);
   const cover = closest(hit, (at) => isLayer(at) && !isInside(element, at)) ?? hit;
   const [text, label] = [textInside(cover), labelOf(cover, [], true)].map((words) => shorten(words, MENTION_LENGTH));

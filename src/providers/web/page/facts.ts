@@ -158,9 +158,14 @@ export function contentOf(element: Element): string {
 
 /** Editors give each line a block, and an empty line a break so that the caret has something to stand on. */
 function linesOf(editor: HTMLElement): string {
-  const blocks = [...editor.childNodes].filter((node) => !(node instanceof Text) || node.data.trim());
-  const isBlock = (node: Node): node is HTMLElement => node instanceof HTMLElement && /^(p|div)$/.test(node.localName);
-  return (blocks.every(isBlock) ? blocks : [editor]).map((block) => block.innerText.replace(/\n$/, '')).join('\n');
+  const isBlock = (node: Node | null) => node instanceof HTMLElement && /^(p|div)$/.test(node.localName);
+  const parts = [...editor.childNodes].filter((node) => !(node instanceof Text) || !/^\s*\n\s*$/.test(node.data));
+  if (!parts.some(isBlock)) return editor.innerText.replace(/\n$/, '');
+  const texts = parts.map((node, index) => {
+    const text = node instanceof HTMLElement ? node.innerText.replace(/\n$/, '') : node.textContent;
+    return index > 0 && (isBlock(node) || isBlock(parts[index - 1] ?? null)) ? `\n${text}` : text;
+  });
+  return texts.join('');
 }
 
 /** What a control holds and how it stands. */

@@ -27,7 +27,7 @@ export function changesSinceLast(screen: Screen, wanted: boolean): Changes | und
     return { role, ...Object.fromEntries(words.map(([key, word]) => [key, shorten(word, MENTION_LENGTH)])), ...flags };
   };
   if (!before && window === window.top) return { navigated: true };
-  const found = difference(before ?? new Map(), now);
+  const found = difference(before ?? new Map<Element, string>(), now, (element) => element.isConnected);
   const changes = listChanges(found, (element, kind) => {
     if (kind === 'gone') return asItWas(element);
     const current = mention(screen, element);

@@ -49,7 +49,8 @@ export function rowOf(element: Element): Element | undefined {
     const twins = twinsOf(at);
     if (!mayWiden && twins.length === 0) continue;
     if (hasCompany(at)) {
-      if (twins.some((twin) => at && isBuiltAlike(at, twin)) && wordsIn(at).length <= MAX_ROW_WORDS) return at;
+      if (twins.length > 0 && wordsIn(at).length <= MAX_ROW_WORDS && twins.some((twin) => at && isBuiltAlike(at, twin)))
+        return at;
       if (mayWiden) neighbourhood = at;
       mayWiden = false;
     } else if (twins.length > 0) {
@@ -92,6 +93,8 @@ function twinsOf(element: Element): Element[] {
 /** Rows of one class may differ by a badge or a button. */
 function isBuiltAlike(a: Element, b: Element): boolean {
   const [one = [], other = []] = [a, b].map((it) => [...it.children].map(({ localName }) => localName));
+  const [small = 0, large = 0] = [a, b].map((it) => it.getElementsByTagName('*').length).sort((x, y) => x - y);
+  if (large > small * 2 + 3) return false;
   if (one.join() === other.join()) return true;
   return a.className !== '' && one[0] === other[0] && Math.abs(one.length - other.length) <= 2;
 }
