@@ -41,6 +41,26 @@ describe('an observation', () => {
     });
   });
 
+  test('of a long list sees what happens to its far rows: their text, their state, a class above them, a popup', async ({
+    visit,
+  }) => {
+    const rows = Array.from(
+      { length: 300 },
+      (_, n) =>
+        `<li><input type="checkbox"><span>Row ${n}</span> <b class="tag" style="display:inline-block">new</b></li>`,
+    );
+    const page = await visit(`<style>.plain .tag { visibility: hidden }</style><ul id="list">${rows.join('')}</ul>`);
+    const after = async (script: string) =>
+      (await page.call('web-eval', { script: `const last = list.lastChild; ${script}; 0` })).changes;
+    expect(await after('')).toEqual({});
+    expect(await after("last.children[1].firstChild.data = 'Last'")).toMatchObject({ changed: [{ text: 'Last' }] });
+    expect(await after('last.firstChild.checked = true')).toMatchObject({ changed: [{ checked: true }] });
+    expect(await after("list.className = 'plain'")).toMatchObject({ gone: { length: 8 }, unlisted: 292 });
+    await after(`last.insertAdjacentHTML('beforeend', '<p style="position:fixed;top:0;right:0">Popup</p>')`);
+    expect(textsOf((await page.call('web-observe')).summary)).toContain('Popup');
+    expect(textsOf((await page.call('web-scroll', { selector: { text: 'Last' } })).summary)).toContain('Row 298');
+  });
+
   test('of a crowded screen keeps the dialog that lies over it', async ({ visit }) => {
     const crowd = Array.from({ length: 900 }, (_, n) => `<button>${n}</button>`).join('');
     const { summary } = await visit(

@@ -35,6 +35,9 @@ export interface Query {
   changes?: boolean;
 }
 
+export const isScreenQuery = ({ find, offset, selector, controls }: Query) =>
+  find === undefined && offset === undefined && !selector && !controls;
+
 export interface Dialog {
   type: string;
   message: string;

@@ -1,5 +1,5 @@
 import { mergeChanges } from '../../apps/model/changes.ts';
-import type { Observation, Query, Warning } from '../../apps/model/provider.ts';
+import { isScreenQuery, type Observation, type Query, type Warning } from '../../apps/model/provider.ts';
 import type { Selector } from '../../apps/model/selector.ts';
 import { shorten } from '../../apps/model/text.ts';
 import type { Deadline } from '../../core/deadline.ts';
@@ -13,7 +13,7 @@ const FRAME_MS = 2000;
 
 export async function observe(tab: Tab, query: Query, deadline: Deadline): Promise<Observation> {
   deadline.step('reading the page');
-  const onScreen = query.find === undefined && query.offset === undefined && !query.selector && !query.controls;
+  const onScreen = isScreenQuery(query);
   for (;;) {
     const { navigationId } = tab;
     try {

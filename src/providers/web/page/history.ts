@@ -11,10 +11,17 @@ let last: Map<Element, string> | undefined;
 /** Remembers this screen, and says how it differs from the one remembered before. */
 export function changesSinceLast(screen: Screen, wanted: boolean): Changes | undefined {
   const now = new Map<Element, string>();
-  for (const [element, { role, text }] of screen.entries) {
+  for (const [element, entry] of screen.entries) {
+    const { role, text, signature } = entry;
+    if (signature) {
+      now.set(element, signature);
+      continue;
+    }
     const label = text ? '' : screen.fact(element, 'label');
     const state = CONTROL_ROLES.has(role) || role === 'progressbar' ? JSON.stringify(stateOf(element)) : '';
-    now.set(element, `${role}\0${label}\0${state}\0${text}`);
+    const whole = `${role}\0${label}\0${state}\0${text}`;
+    if (text && !state) entry.signature = whole;
+    now.set(element, whole);
   }
   const before = last;
   last = now;

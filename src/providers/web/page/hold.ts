@@ -86,7 +86,7 @@ export function explainMiss(screen: Screen, selector: Selector): ReturnType<Page
   const candidates = nearMisses(screen, missed, (node) => CONTROL_ROLES.has(screen.fact(node, 'role')));
   return {
     candidates: candidates.map((element) => mention(screen, element)),
-    hidden: select(new Screen(true), selector).matches.length,
+    hidden: select(new Screen({ hiddenToo: true }), selector).matches.length,
   };
 }
 

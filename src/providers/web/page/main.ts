@@ -1,4 +1,5 @@
 // Runs in an isolated world of every document: it sees the page's elements, and none of the page's scripts can see it.
+import { isScreenQuery } from '../../../apps/model/provider.ts';
 import { toFailure } from '../../../core/errors.ts';
 import { PAGE_GLOBAL, type PageApi, type PageReply } from '../page-api.ts';
 import { aim, isHovered, reveal, through } from './aim.ts';
@@ -9,17 +10,17 @@ import { explainMiss, find, held } from './hold.ts';
 import { begin, end, quiet, scroll, stillness } from './motion.ts';
 import { read } from './read.ts';
 import { refs } from './refs.ts';
-import { Screen } from './screen.ts';
+import { Screen, type ScreenOptions } from './screen.ts';
 import { frameIdOf, learn, SurveyNeeded } from './survey.ts';
 
 let unsurveyed: Element[] = [];
 let latest: Screen | undefined;
 let maySurvey = true;
 
-function look(hiddenToo = false): Screen {
-  const screen = new Screen(hiddenToo);
+function look(options: ScreenOptions = {}): Screen {
+  const screen = new Screen(options);
   if (maySurvey && screen.unsurveyed.length > 0) throw new SurveyNeeded(screen.unsurveyed);
-  if (!hiddenToo) latest = screen;
+  if (!options.hiddenToo) latest = screen;
   return screen;
 }
 
@@ -28,12 +29,13 @@ const areaOf = (name: string) => (name === 'local' ? localStorage : sessionStora
 const api: PageApi = {
   read({ query, placement = topPlacement() }) {
     if (query.changes) end();
-    return read(look(), query, placement);
+    return read(look({ mayReuse: isScreenQuery(query) }), query, placement);
   },
   find(request) {
     const { nodeRef, ...others } = request.selector;
+    const { hiddenToo } = request;
     const referred = nodeRef !== undefined && Object.keys(others).length === 0 ? refs.peek(nodeRef) : undefined;
-    const screen = referred ? new Screen(request.hiddenToo, referred) : look(request.hiddenToo);
+    const screen = referred ? new Screen({ hiddenToo, only: referred }) : look({ hiddenToo });
     return find(screen, latest ?? screen, request);
   },
   explainMiss: ({ selector }) => explainMiss(look(), selector),

@@ -1,5 +1,5 @@
 import type { ObservedNode } from '../../../apps/model/node.ts';
-import type { Query } from '../../../apps/model/provider.ts';
+import { isScreenQuery, type Query } from '../../../apps/model/provider.ts';
 import { type Selection, select } from '../../../apps/model/selector.ts';
 import { comparable, shorten } from '../../../apps/model/text.ts';
 import type { ChildFrame, Placement, Reading } from '../page-api.ts';
@@ -28,9 +28,9 @@ const MAX_NODES = 260;
 const TEXT_LENGTH = { screen: 300, list: 2000, body: 20_000 };
 
 export function read(screen: Screen, query: Query, placement: Placement): Reading {
-  const { find, offset, selector, controls, limit = MAX_NODES } = query;
+  const { offset, selector, controls, limit = MAX_NODES } = query;
   const selection = selector && select(screen, selector);
-  const isScreen = find === undefined && offset === undefined && !selector && !controls;
+  const isScreen = isScreenQuery(query);
   const covered = selection?.matches ?? narrowed(screen, query);
   const chosen = isScreen
     ? onScreen(screen, placement)
@@ -111,13 +111,11 @@ function onScreen(screen: Screen, placement: Placement): { element: Element; ind
   if (isEmpty(placement.clip)) return [];
   const { right, bottom } = viewport();
   const seen: { element: Element; index: number }[] = [];
-  let row: { element: Element | null; isOff: boolean } = { element: null, isOff: false };
   const isOff = (box: DOMRect) => box.bottom < 0 || box.top > bottom || box.right < 0 || box.left > right;
+  let farUntil = 0;
   for (const [index, element] of screen.nodes.entries()) {
-    // One look at a table's row settles all its cells.
-    const holder = element.localName === 'td' ? element.parentElement : null;
-    if (holder && holder !== row.element) row = { element: holder, isOff: isOff(holder.getBoundingClientRect()) };
-    if (holder && row.isOff && !element.hasAttribute('rowspan')) continue;
+    farUntil = screen.farRuns.get(index) ?? farUntil;
+    if (index < farUntil) continue;
     const box = boxOf(element);
     if (isOff(box)) continue;
     const stand = isEmpty(box) ? screen.standInsOf(element)[0] : element;

@@ -13,6 +13,7 @@ import {
   seenRoots,
 } from './dom.ts';
 import { CONTROL_ROLES, labelOf, NAMED_BY_CONTENT, roleOf, takesInput, testIdOf, textInside } from './facts.ts';
+import { FarRows } from './far-rows.ts';
 import { hasArea } from './geometry.ts';
 import { refs } from './refs.ts';
 import { rowOf } from './rows.ts';
@@ -21,6 +22,7 @@ import { needsSurvey } from './survey.ts';
 /** A link around a whole card is listed with its contents, which would be lost in one line of text. */
 const MAX_ABSORBED_LENGTH = 120;
 
+const MAX_KEPT_ELEMENTS = 500;
 const MAX_SKIN_AREA = 80 * 80;
 
 /** Their inline children make one line of text even where each word has a span of its own. */
@@ -34,7 +36,26 @@ const OPAQUE = { ...VISIBLE, opacityProperty: true, checkOpacity: true };
 export interface Entry {
   role: string;
   text: string;
+  /** How the history compares it. Kept here for plain text, which has no state that could change it. */
+  signature?: string;
 }
+
+export interface ScreenOptions {
+  hiddenToo?: boolean;
+  /** Read just this element, which is all that acting on a reference needs. */
+  only?: Element;
+  /** Rows far off screen that the page hasn't touched may be taken from an earlier look. */
+  mayReuse?: boolean;
+}
+
+interface RowReading {
+  elements: Element[];
+  parts: Element[];
+  nodes: [Element, Entry][];
+  labels: Element[];
+}
+
+const farRows = new FarRows<RowReading>();
 
 /** The document at one moment, read in one pass. */
 export class Screen implements Tree<Element> {
@@ -43,15 +64,15 @@ export class Screen implements Tree<Element> {
   readonly elements: Element[] = [];
   readonly frames: Element[] = [];
   readonly unsurveyed: Element[] = [];
+  /** Runs of `nodes` that are known to be off screen, from their first index to the one after their last. */
+  readonly farRuns = new Map<number, number>();
   readonly entries = new Map<Element, Entry>();
   readonly #labels = new Map<Element, Element[]>();
   readonly #resolved = new Map<string, Element | undefined>();
 
-  /** With `only`, just that element is read, which is all that acting on a reference needs. */
-  constructor(
-    private readonly hiddenToo = false,
-    only?: Element,
-  ) {
+  constructor(private readonly options: ScreenOptions = {}) {
+    const { only, mayReuse } = options;
+    if (mayReuse) farRows.refresh();
     const labels: unknown = only && Reflect.get(only, 'labels');
     if (only && labels instanceof NodeList)
       this.#labels.set(only, [...labels].filter((label) => label instanceof Element).filter(isRendered));
@@ -64,7 +85,7 @@ export class Screen implements Tree<Element> {
   rowOf = rowOf;
 
   isShown(element: Element): boolean {
-    return this.hiddenToo || hasArea(element) || this.standInsOf(element).some(hasArea);
+    return this.options.hiddenToo || hasArea(element) || this.standInsOf(element).some(hasArea);
   }
 
   text(element: Element): string {
@@ -125,8 +146,50 @@ export class Screen implements Tree<Element> {
   /** `owner` is the node whose text already holds this element's. */
   #visit(element: Element, owner: Entry | undefined): void {
     const tag = element.localName;
-    const isShown = this.hiddenToo ? tag !== 'head' && tag !== 'script' : element.checkVisibility(OPAQUE);
-    if (!isShown && (this.hiddenToo || !isRendered(element))) return;
+    const isRow = this.options.mayReuse && !owner && (tag === 'tr' || tag === 'li');
+    if (isRow && farRows.isFar(element)) this.#visitFarRow(element, tag);
+    else {
+      if (isRow) farRows.drop(element);
+      this.#read(element, tag, owner);
+    }
+  }
+
+  #visitFarRow(row: Element, tag: string): void {
+    const from = { elements: this.elements.length, parts: this.parts.length, nodes: this.nodes.length };
+    const known = farRows.get(row);
+    if (known) {
+      this.elements.push(...known.elements);
+      this.parts.push(...known.parts);
+      for (const [node, entry] of known.nodes) this.#list(node, entry);
+      for (const label of known.labels) this.#noteLabel(label);
+      if (known.nodes.length > 0) this.farRuns.set(from.nodes, this.nodes.length);
+      return;
+    }
+    const surprises = this.unsurveyed.length + this.frames.length;
+    this.#read(row, tag, undefined);
+    const elements = this.elements.slice(from.elements);
+    // A popup of the row may be on screen, and a frame or a shadow root changes without our hearing of it.
+    const isApart = (it: Element) => rootOf(it) || (it.hasAttributes() && getComputedStyle(it).position === 'fixed');
+    if (
+      elements.length > MAX_KEPT_ELEMENTS ||
+      surprises !== this.unsurveyed.length + this.frames.length ||
+      elements.some(isApart)
+    )
+      return;
+    farRows.keep(row, {
+      elements,
+      parts: this.parts.slice(from.parts),
+      nodes: this.nodes.slice(from.nodes).flatMap((node) => {
+        const entry = this.entries.get(node);
+        return entry ? [[node, entry] as [Element, Entry]] : [];
+      }),
+      labels: elements.filter(({ localName }) => localName === 'label'),
+    });
+  }
+
+  #read(element: Element, tag: string, owner: Entry | undefined): void {
+    const isShown = this.options.hiddenToo ? tag !== 'head' && tag !== 'script' : element.checkVisibility(OPAQUE);
+    if (!isShown && (this.options.hiddenToo || !isRendered(element))) return;
     this.elements.push(element);
     const children = OPAQUE_TAGS.has(tag) || isLeaf(element) ? undefined : childrenOf(element);
     const ownText = children || OPAQUE_TAGS.has(tag) ? undefined : collapse(element.textContent ?? '');
@@ -163,7 +226,10 @@ export class Screen implements Tree<Element> {
 
   #add(element: Element, role: string, text: string, isShown: boolean): Entry | undefined {
     if (!isShown && !showsAllTheSame(element, role)) return undefined;
-    const entry = { role, text };
+    return this.#list(element, { role, text });
+  }
+
+  #list(element: Element, entry: Entry): Entry {
     this.nodes.push(element);
     this.entries.set(element, entry);
     return entry;
