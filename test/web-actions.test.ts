@@ -53,9 +53,17 @@ describe('an observation', () => {
     const after = async (script: string) =>
       (await page.call('web-eval', { script: `const last = list.lastChild; ${script}; 0` })).changes;
     expect(await after('')).toEqual({});
-    expect(await after("last.children[1].firstChild.data = 'Last'")).toMatchObject({ changed: [{ text: 'Last' }] });
+    for (const y of [3000, 3100, 0, 99_999, 0]) expect(await after(`scrollTo(0, ${y})`)).toEqual({});
+    await after('scrollTo(0, list.children[150].offsetTop)');
+    expect(textsOf((await page.call('web-observe')).summary)[0]).toBe('Row 150');
+    expect(await after('list.children[20].remove(); scrollTo(0, 0)')).toMatchObject({
+      gone: [{ role: 'checkbox' }, { text: 'Row 20' }, { text: 'new' }],
+    });
+    expect(
+      await after("last.children[1].firstChild.data = 'Last'; document.body.append(document.createElement('iframe'))"),
+    ).toMatchObject({ changed: [{ text: 'Last' }] });
     expect(await after('last.firstChild.checked = true')).toMatchObject({ changed: [{ checked: true }] });
-    expect(await after("list.className = 'plain'")).toMatchObject({ gone: { length: 8 }, unlisted: 292 });
+    expect(await after("list.className = 'plain'")).toMatchObject({ gone: { length: 8 }, unlisted: 291 });
     await after(`last.insertAdjacentHTML('beforeend', '<p style="position:fixed;top:0;right:0">Popup</p>')`);
     expect(textsOf((await page.call('web-observe')).summary)).toContain('Popup');
     expect(textsOf((await page.call('web-scroll', { selector: { text: 'Last' } })).summary)).toContain('Row 298');

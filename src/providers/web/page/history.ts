@@ -3,44 +3,58 @@ import type { Mention } from '../../../apps/model/node.ts';
 import { shorten } from '../../../apps/model/text.ts';
 import { MENTION_LENGTH, mention } from './describe.ts';
 import { CONTROL_ROLES, stateOf } from './facts.ts';
-import type { Screen } from './screen.ts';
+import type { RowReading, Screen } from './screen.ts';
 
-/** Each node of the last observation, with its role, text and state in one string, which is cheap to compare. */
-let last: Map<Element, string> | undefined;
+/** Each node with its role, text and state in one string, which is cheap to compare. */
+type States = Map<Element, string>;
+
+let last: { states: States; reused: ReadonlySet<RowReading> } | undefined;
+
+function statesOf(screen: Screen): States {
+  const states: States = new Map();
+  for (const [element, entry] of screen.entries) {
+    const { role, text } = entry;
+    const label = text ? '' : screen.fact(element, 'label');
+    const state = CONTROL_ROLES.has(role) || role === 'progressbar' ? JSON.stringify(stateOf(element)) : '';
+    entry.signature = `${role}\0${label}\0${state}\0${text}`;
+    states.set(element, entry.signature);
+  }
+  return states;
+}
 
 /** Remembers this screen, and says how it differs from the one remembered before. */
 export function changesSinceLast(screen: Screen, wanted: boolean): Changes | undefined {
-  const now = new Map<Element, string>();
-  for (const [element, entry] of screen.entries) {
-    const { role, text, signature } = entry;
-    if (signature) {
-      now.set(element, signature);
-      continue;
-    }
-    const label = text ? '' : screen.fact(element, 'label');
-    const state = CONTROL_ROLES.has(role) || role === 'progressbar' ? JSON.stringify(stateOf(element)) : '';
-    const whole = `${role}\0${label}\0${state}\0${text}`;
-    if (text && !state) entry.signature = whole;
-    now.set(element, whole);
-  }
-  const before = last;
-  last = now;
+  const now = statesOf(screen);
+  const earlier = last;
+  last = { states: now, reused: screen.reused };
   if (!wanted) return undefined;
+  if (!earlier && window === window.top) return { navigated: true };
+
+  // A row that both looks reused is the same, and is in neither map. One that only one of them reused is made up for.
+  const before: States = new Map(earlier?.states);
+  for (const row of screen.reused) for (const [node] of earlier?.reused.has(row) ? [] : row.still) before.delete(node);
+  const readBefore = new Map(before);
+  const readAgain = new Map(now);
+  for (const row of earlier?.reused ?? []) {
+    for (const [node, { signature = '' }] of screen.reused.has(row) ? [] : row.still) {
+      before.set(node, signature);
+      readAgain.delete(node);
+    }
+  }
 
   const asItWas = (element: Element): Mention => {
-    const [role = '', label, state, text] = (before?.get(element) ?? '').split('\0');
+    const [role = '', label, state, text] = (before.get(element) ?? '').split('\0');
     const { value, ...flags } = state ? JSON.parse(state) : { value: undefined };
     const words = Object.entries({ text, label, value }).filter(([, word]) => word);
     return { role, ...Object.fromEntries(words.map(([key, word]) => [key, shorten(word, MENTION_LENGTH)])), ...flags };
   };
-  if (!before && window === window.top) return { navigated: true };
-  const found = difference(before ?? new Map<Element, string>(), now, (element) => element.isConnected);
+  const found = difference(before, now, (element) => element.isConnected);
   const changes = listChanges(found, (element, kind) => {
     if (kind === 'gone') return asItWas(element);
     const current = mention(screen, element);
     return kind === 'changed' ? { ...current, was: differing(asItWas(element), current) } : current;
   });
-  return before && isReordered(before, now, found) ? { ...changes, reordered: true } : changes;
+  return isReordered(readBefore, readAgain, found) ? { ...changes, reordered: true } : changes;
 }
 
 /** The fields that are left out when they have these values. */

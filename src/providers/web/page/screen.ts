@@ -36,7 +36,7 @@ const OPAQUE = { ...VISIBLE, opacityProperty: true, checkOpacity: true };
 export interface Entry {
   role: string;
   text: string;
-  /** How the history compares it. Kept here for plain text, which has no state that could change it. */
+  /** How it stood in the history when it was last read. */
   signature?: string;
 }
 
@@ -48,12 +48,18 @@ export interface ScreenOptions {
   mayReuse?: boolean;
 }
 
-interface RowReading {
+export interface RowReading {
   elements: Element[];
   parts: Element[];
-  nodes: [Element, Entry][];
+  nodes: Element[];
+  /** What these hold can change with no mutation, so every look asks them. */
+  fields: Element[];
+  /** The other nodes. */
+  still: [Element, Entry][];
   labels: Element[];
 }
+
+const keptEntries = new WeakMap<Element, Entry>();
 
 const farRows = new FarRows<RowReading>();
 
@@ -66,6 +72,8 @@ export class Screen implements Tree<Element> {
   readonly unsurveyed: Element[] = [];
   /** Runs of `nodes` that are known to be off screen, from their first index to the one after their last. */
   readonly farRuns = new Map<number, number>();
+  /** Their nodes, but for their fields, are in `keptEntries` and not in `entries`. */
+  readonly reused = new Set<RowReading>();
   readonly entries = new Map<Element, Entry>();
   readonly #labels = new Map<Element, Element[]>();
   readonly #resolved = new Map<string, Element | undefined>();
@@ -89,16 +97,16 @@ export class Screen implements Tree<Element> {
   }
 
   text(element: Element): string {
-    return this.entries.get(element)?.text ?? textInside(element);
+    return this.#entryOf(element)?.text ?? textInside(element);
   }
 
   fact(element: Element, name: Fact): string {
-    if (name === 'role') return this.entries.get(element)?.role ?? roleOf(element);
+    if (name === 'role') return this.#entryOf(element)?.role ?? roleOf(element);
     if (name === 'testId') return testIdOf(element);
     if (name === 'placeholder') return element.getAttribute('placeholder') ?? '';
     const labels = this.labelsOf(element);
-    const hasText = Boolean(this.entries.get(element)?.text);
-    const isPlain = !element.hasAttributes() && labels.length === 0 && (hasText || !this.entries.has(element));
+    const hasText = Boolean(this.#entryOf(element)?.text);
+    const isPlain = !element.hasAttributes() && labels.length === 0 && (hasText || !this.#entryOf(element));
     return isPlain ? '' : labelOf(element, labels, hasText);
   }
 
@@ -137,6 +145,10 @@ export class Screen implements Tree<Element> {
     return this.#resolved.get(ref);
   }
 
+  #entryOf(element: Element): Entry | undefined {
+    return this.entries.get(element) ?? (this.reused.size > 0 ? keptEntries.get(element) : undefined);
+  }
+
   #nameOf(element: Element): string {
     const role = this.fact(element, 'role') || 'text';
     // The text of a list that drops down is its value.
@@ -157,10 +169,14 @@ export class Screen implements Tree<Element> {
   #visitFarRow(row: Element, tag: string): void {
     const from = { elements: this.elements.length, parts: this.parts.length, nodes: this.nodes.length };
     const known = farRows.get(row);
-    if (known) {
+    // A look that was broken off for a survey has left readings that the history never saw.
+    if (known && known.still[0]?.[1].signature !== undefined) {
       this.elements.push(...known.elements);
       this.parts.push(...known.parts);
-      for (const [node, entry] of known.nodes) this.#list(node, entry);
+      this.nodes.push(...known.nodes);
+      this.reused.add(known);
+      for (const field of known.fields)
+        this.entries.set(field, { role: this.fact(field, 'role'), text: this.text(field) });
       for (const label of known.labels) this.#noteLabel(label);
       if (known.nodes.length > 0) this.farRuns.set(from.nodes, this.nodes.length);
       return;
@@ -176,13 +192,20 @@ export class Screen implements Tree<Element> {
       elements.some(isApart)
     )
       return;
+    const nodes = this.nodes.slice(from.nodes);
+    const fields = nodes.filter((node) => /^(input|select|textarea)$/.test(node.localName));
+    const still: RowReading['still'] = [];
+    for (const node of nodes) {
+      const entry = this.entries.get(node);
+      if (entry) keptEntries.set(node, entry);
+      if (entry && !fields.includes(node)) still.push([node, entry]);
+    }
     farRows.keep(row, {
       elements,
       parts: this.parts.slice(from.parts),
-      nodes: this.nodes.slice(from.nodes).flatMap((node) => {
-        const entry = this.entries.get(node);
-        return entry ? [[node, entry] as [Element, Entry]] : [];
-      }),
+      nodes,
+      fields,
+      still,
       labels: elements.filter(({ localName }) => localName === 'label'),
     });
   }
@@ -226,10 +249,7 @@ export class Screen implements Tree<Element> {
 
   #add(element: Element, role: string, text: string, isShown: boolean): Entry | undefined {
     if (!isShown && !showsAllTheSame(element, role)) return undefined;
-    return this.#list(element, { role, text });
-  }
-
-  #list(element: Element, entry: Entry): Entry {
+    const entry = { role, text };
     this.nodes.push(element);
     this.entries.set(element, entry);
     return entry;
