@@ -272,6 +272,14 @@ describe('a browser', () => {
     expect(textsOf((await bridge.open(url)).summary)).toEqual(['nobody']);
   });
 
+  test('leaves nothing in the home folder, with the config folder in its usual place', async ({ site, box }) => {
+    box.config = box.path('.config/tiller');
+    const before = readdirSync(box.path('.cache'));
+    const { sessionId } = (await box.json('app', 'web-open', '--url', site.page('<p>Hello</p>'))).value;
+    await box.cli('app', 'web-close', '--session-id', sessionId);
+    expect([readdirSync(box.path('.cache')), readdirSync(box.path('.config'))]).toEqual([before, ['tiller']]);
+  });
+
   test('that is missing, does not start or cannot load its page says so, and leaves nothing', async ({
     bridge,
     site,

@@ -67,8 +67,14 @@ export function browserFlags({ profile, headless, args }: LaunchOptions, isRoot:
 /** Starts a browser that is driven over two pipes, and so listens on no port. */
 export async function launchBrowser(options: LaunchOptions): Promise<Connection> {
   const child = spawn(options.program, browserFlags(options, process.getuid?.() === 0), {
-    // With no locale, as under many MCP clients, it can open no file whose name isn't ASCII.
-    env: { LC_CTYPE: 'C.UTF-8', ...process.env, BREAKPAD_DUMP_LOCATION: join(options.profile, 'Crash Reports') },
+    env: {
+      // With no locale, as under many MCP clients, it can open no file whose name isn't ASCII.
+      LC_CTYPE: 'C.UTF-8',
+      ...process.env,
+      // Both would otherwise be kept in the home folder, and outlast the profile.
+      BREAKPAD_DUMP_LOCATION: join(options.profile, 'Crash Reports'),
+      XDG_CACHE_HOME: join(options.profile, 'Caches'),
+    },
     stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe'],
   });
   let complaint = '';
