@@ -302,6 +302,20 @@ describe('a click', () => {
     expect(site.reports).toEqual([]);
   });
 
+  test('twice is no success when the first brings a cover, which the second does not reach', async ({
+    visit,
+    site,
+  }) => {
+    const page = await visit(
+      `<button id="open" onclick="overlay.hidden = false">Open</button>${OVERLAY.replace('<div', '<div hidden')}`,
+    );
+    expect(await page.click({ text: 'Open' }, { clickCount: 2 })).toMatchObject({
+      error: 'click_incomplete',
+      dispatched: true,
+    });
+    expect(site.reports).toEqual(['open']);
+  });
+
   test("works on a page that has replaced the DOM's own functions, under a strict policy", async ({ visit, site }) => {
     const page =
       await visit(`<button id="go">Go</button><script>Element.prototype.getBoundingClientRect = JSON.stringify = Array.prototype.map = document.elementFromPoint = null; window.tiller = 1</script>

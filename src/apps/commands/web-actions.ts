@@ -7,10 +7,10 @@ import { actionRow, perform, timeoutMs } from './rows.ts';
 import { page, session, WEB } from './web-address.ts';
 
 const ROWS: [name: string, action: ActionName, summary: string, permission?: Permission][] = [
-  ['web-click', 'tap', 'Click one element with the real mouse.'],
+  ['web-click', 'tap', 'Click one element, with real mouse events.'],
   ['web-input', 'inputText', "Replace a field's text, and read it back."],
   ['web-key', 'pressKey', 'Press a key or a chord, in one element or wherever the focus is.'],
-  ['web-select', 'select', 'Choose in a <select>.'],
+  ['web-select', 'select', 'Choose options in a select element.'],
   ['web-hover', 'hover', 'Rest the pointer on an element.'],
   ['web-drag', 'drag', 'Drag an element onto another, or by a distance.'],
   ['web-upload', 'upload', 'Give files to a file input, or to a control that asks for them.'],

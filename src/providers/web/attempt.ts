@@ -74,11 +74,11 @@ export class Attempt {
   }
 
   /** Has the element's document pass only input that reaches it, and every other document none. */
-  async arm({ document }: Located, watch: Watch): Promise<void> {
+  async arm({ document }: Located, watch: Watch, clicks?: number): Promise<void> {
     const forMs = this.deadline.remaining + 1000;
     this.#armed = [...new Set([document, ...this.tab.frames.all])];
     const others = this.#armed.slice(1).map((other) => other.ask('arm', { watch: 'nothing', forMs }));
-    await this.ask(document, 'arm', { watch, forMs });
+    await this.ask(document, 'arm', { watch, forMs, clicks });
     if (others.length > 0)
       await this.deadline
         .within(OTHER_FRAMES_MS)

@@ -19,7 +19,7 @@ async function pressKeys(attempt: Attempt, chords: readonly string[]): Promise<v
 /** Types into the held element, and into nothing else if the focus is taken from it meanwhile. */
 async function guarded(attempt: Attempt, located: Located, type: () => Promise<unknown>): Promise<void> {
   await attempt.arm(located, 'keys');
-  const landed = located.document.ask('told', { until: 'landed' }).catch(() => false);
+  const landed = located.document.ask('landed', {}).catch(() => false);
   await type();
   const stopped = attempt.disarm();
   if (await attempt.wait(landed)) return;

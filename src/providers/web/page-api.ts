@@ -63,12 +63,11 @@ export interface PageApi {
   reveal(request: Nothing): void;
   box(request: { hand: Hand }): Bounds;
   /** Until `disarm`, stops trusted input that is about to reach anything but the held element. */
-  arm(request: { watch: Watch; forMs: number }): void;
-  /**
-   * Resolves true when the input has reached the held element, or has made a click on it. Otherwise it resolves at
-   * `disarm`.
-   */
-  told(request: { until: 'landed' | 'completed' }): Promise<boolean>;
+  arm(request: { watch: Watch; forMs: number; clicks?: number }): void;
+  /** Resolves true when input has reached the held element, and otherwise false at `disarm`. */
+  landed(request: Nothing): Promise<boolean>;
+  /** Resolves when it has had all its clicks, and otherwise at `disarm`. `pressed` is enough for some kinds of element. */
+  clicked(request: Nothing): Promise<'clicked' | 'pressed' | 'missed'>;
   disarm(request: Nothing): { stopped: boolean };
   /** Focuses the held element. With `value`, checks that it takes that text and selects what it has. */
   focus(request: { value?: string }): { secret: boolean; picked: boolean; isEmpty: boolean };

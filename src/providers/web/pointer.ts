@@ -40,7 +40,7 @@ function restless({ element }: Located): TillerError {
 async function press(
   attempt: Attempt,
   click: Click,
-): Promise<{ located: Located; point: Point; completed: Promise<boolean> }> {
+): Promise<{ located: Located; point: Point; clicked: Promise<string> }> {
   for (let tries = 1; ; tries++) {
     const located = await attempt.locate(click.selector);
     const { document } = located;
@@ -52,17 +52,16 @@ async function press(
       if (tries < MAX_TRIES && error instanceof TillerError && error.code === 'reobserve_required') continue;
       throw error;
     }
-    await attempt.arm(located, 'pointer');
+    await attempt.arm(located, 'pointer', click.clickCount);
     // These are answered before the page's own handlers run, so even a page that then leaves has told us.
-    const [landed, completed] = (['landed', 'completed'] as const).map((until) =>
-      document.ask('told', { until }).catch(() => false),
-    );
+    const landed = document.ask('landed', {}).catch(() => false);
+    const clicked = document.ask('clicked', {}).catch(() => 'missed');
     await attempt.send('pressing the mouse button', () => attempt.mouse(buttonEvent('mousePressed', click, 1), point));
     const flushed = document.ask('isHovered', {}).then(
       () => false,
       () => false,
     );
-    if (await attempt.wait(Promise.race([landed, flushed]))) return { located, point, completed: completed ?? flushed };
+    if (await attempt.wait(Promise.race([landed, flushed]))) return { located, point, clicked };
 
     await attempt.wait(attempt.mouse(buttonEvent('mouseReleased', click, 1), point));
     if (!(await attempt.wait(attempt.disarm()))) {
@@ -83,7 +82,7 @@ function buttonEvent(
 }
 
 export async function tap(attempt: Attempt, click: Click): Promise<void> {
-  const { located, point: pressedAt, completed } = await press(attempt, click);
+  const { located, point: pressedAt, clicked } = await press(attempt, click);
   // A press takes the focus from a field, whose message may then push the element elsewhere.
   const limit = attempt.deadline.within(AFTER_PRESS_MS);
   const point = await aimAt(attempt.tab, located, { stay: true, pressed: true }, limit).catch(() => pressedAt);
@@ -95,10 +94,17 @@ export async function tap(attempt: Attempt, click: Click): Promise<void> {
   }
   void attempt.disarm();
   const isLeaving = () => attempt.tab.navigating || !attempt.tab.frames.all.includes(located.document);
-  if ((await attempt.wait(completed)) || isLeaving()) return;
+  const outcome = await attempt.wait(clicked);
+  if (outcome === 'pressed') {
+    attempt.warnings.push({
+      code: 'press_only',
+      message: 'It took the press and was covered or gone by the release, as a menu that opens is.',
+    });
+  }
+  if (outcome !== 'missed' || isLeaving()) return;
   throw attempt.failed(
     'click_incomplete',
-    `The press reached the ${nameOf(located.element)}, which was then replaced or covered, so there was no click. The page may have acted on the press: look before you try again.`,
+    `The press reached the ${nameOf(located.element)}, which was then replaced or covered, so the click was not finished. The page may have acted on the press: look before you try again.`,
   );
 }
 

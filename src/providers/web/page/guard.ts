@@ -1,4 +1,4 @@
-import type { Watch } from '../page-api.ts';
+import type { PageApi, Watch } from '../page-api.ts';
 import { reaches } from './aim.ts';
 import { closedRoots, closest, elementAt, focusedElement, isInside } from './dom.ts';
 import { roleOf } from './facts.ts';
@@ -20,7 +20,7 @@ interface Watching {
   until: number;
   /** Decided by the first event. */
   landed?: boolean;
-  completed: boolean;
+  clicks: { wanted: number; made: number };
   stopped: boolean;
   presses: Event[];
   listeners: Set<() => void>;
@@ -36,27 +36,39 @@ export function installGuard(): void {
   for (const type of [...POINTER_EVENTS, ...KEY_EVENTS]) addEventListener(type, onInput, { capture: true });
 }
 
-export function arm(watch: Watch, forMs: number): void {
+export function arm(watch: Watch, forMs: number, wanted = 1): void {
   // `document.open` removes a window's listeners, and adding the same one twice does nothing.
   installGuard();
   const target = watch === 'nothing' ? undefined : held();
   const until = performance.now() + forMs;
-  watching = { watch, target, until, completed: false, stopped: false, presses: [], listeners: new Set() };
+  watching = { watch, target, until, clicks: { wanted, made: 0 }, stopped: false, presses: [], listeners: new Set() };
 }
 
-export function told(until: 'landed' | 'completed'): Promise<boolean> {
+/** Resolves as soon as the watch has come this far, which is before the page's own handlers run, or else at its end. */
+function when(hasCome: (state: Watching) => boolean): Promise<Watching | undefined> {
   const state = watching;
   return new Promise((resolve) => {
-    const check = () => (state?.[until] || watching !== state || !state) && resolve(state?.[until] === true);
+    const check = () => (!state || watching !== state || hasCome(state)) && resolve(state);
     state?.listeners.add(check);
     check();
   });
 }
 
+export async function landed(): Promise<boolean> {
+  return (await when((state) => state.landed === true))?.landed === true;
+}
+
+export async function clicked(): ReturnType<PageApi['clicked']> {
+  const hasAll = ({ clicks }: Watching) => clicks.made >= clicks.wanted;
+  const state = await when(hasAll);
+  if (!state?.target || !state.landed) return 'missed';
+  if (hasAll(state)) return 'clicked';
+  return state.clicks.wanted === 1 && actsOnPress(state.target, state.presses) ? 'pressed' : 'missed';
+}
+
 export function disarm(): { stopped: boolean } {
   const state = watching;
   watching = undefined;
-  if (state?.target && state.landed) state.completed ||= actsOnPress(state.target, state.presses);
   for (const listener of state?.listeners ?? []) listener();
   return { stopped: state?.stopped ?? false };
 }
@@ -90,9 +102,10 @@ function allows(state: Watching, event: Event): boolean {
   state.landed ??= isOnTarget && target.unchanged;
   if (!state.landed) return false;
   if (PRESSES.includes(event.type) && isOnTarget) state.presses.push(event);
+  const count = Math.max(1, event instanceof MouseEvent ? event.detail : 1);
   // After a click, a label passes it on to its control and a form to its button.
-  const isPassedOn = state.completed && event.type === 'click' && event instanceof MouseEvent && event.detail < 2;
-  state.completed ||= isOnTarget && CLICKS.includes(event.type);
+  const isPassedOn = state.clicks.made > 0 && event.type === 'click' && count === 1;
+  if (isOnTarget && CLICKS.includes(event.type)) state.clicks.made = Math.max(state.clicks.made, count);
   return isOnTarget || isPassedOn || (event.type.endsWith('up') && actsOnPress(target, state.presses));
 }
 

@@ -5,7 +5,7 @@ import { PAGE_GLOBAL, type PageApi, type PageReply } from '../page-api.ts';
 import { aim, isHovered, reveal, through } from './aim.ts';
 import { assign, choose, chosen, field, fileInput, focus, value } from './fields.ts';
 import { boxOf, placeBox, topPlacement } from './geometry.ts';
-import { arm, disarm, installGuard, told } from './guard.ts';
+import { arm, clicked, disarm, installGuard, landed } from './guard.ts';
 import { explainMiss, find, held } from './hold.ts';
 import { begin, end, quiet, scroll, stillness } from './motion.ts';
 import { read } from './read.ts';
@@ -52,11 +52,12 @@ const api: PageApi = {
     element.scrollIntoView({ block: 'nearest', inline: 'nearest', behavior: 'instant' });
     return placeBox(topPlacement(), boxOf(element));
   },
-  arm({ watch, forMs }) {
+  arm({ watch, forMs, clicks }) {
     if (watch !== 'nothing') begin();
-    arm(watch, forMs);
+    arm(watch, forMs, clicks);
   },
-  told: ({ until }) => told(until),
+  landed,
+  clicked,
   disarm,
   focus: (request) => focus(request.value),
   value,
