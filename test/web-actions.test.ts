@@ -370,6 +370,8 @@ test('navigation goes back, forward and round, and tells an error page from a de
     statusCode: 404,
     warnings: [{ code: 'http_error' }],
   });
+  const empty = site.route('/empty', (_, response) => response.writeHead(204).end());
+  expect((await page.attempt('web-navigate', { url: empty })).message).toContain('no content');
   const broken = site.route('/broken', (request) => request.socket.destroy());
   expect(await page.attempt('web-navigate', { url: broken })).toMatchObject({
     error: 'navigation_failed',

@@ -11,6 +11,12 @@ import { describeException } from './console.ts';
 const PING_MS = 1000;
 const MAX_VALUE_BYTES = 4 * 1024 * 1024;
 
+const ADVICE: [cause: string, advice: string][] = [
+  ['CONNECTION_REFUSED', ' Nothing listens there: start the server first.'],
+  ['ABORTED', ' It is a download, which web-events lists, or has no content. The tab stays where it was.'],
+  ['CERT', ' For a certificate of your own, add "--ignore-certificate-errors" to the setting browser.args.'],
+];
+
 /** Leaving a page is the way out of its dialog, its endless script and its crash. */
 async function makeWay({ tab, deadline, warnings }: Attempt): Promise<void> {
   if (tab.crashed) return tab.break(undefined);
@@ -37,7 +43,7 @@ export async function navigate(attempt: Attempt, { url }: ActionOf<'navigate'>):
   );
   const statusCode = tab.traffic.statusOf.get(tab.frameId);
   if (errorText && (statusCode ?? 0) < 400) {
-    const advice = errorText.includes('CONNECTION_REFUSED') ? ' Nothing listens there: start the server first.' : '';
+    const advice = ADVICE.find(([cause]) => errorText.includes(cause))?.[1] ?? '';
     throw attempt.failed('navigation_failed', `${shorten(url, 200)} did not load (${errorText}).${advice}`);
   }
   if (loaderId) await tab.until(() => tab.arrivals !== arrivals, attempt.deadline);
