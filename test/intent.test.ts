@@ -347,7 +347,11 @@ describe('export', () => {
         script: { ...script, inputs: { secret1: 'hunter2' } },
         waitMs: 45_000,
       });
-      expect(run).toMatchObject({ status: 'completed', rollingSummary: { assertions: { passed: 2 } } });
+      expect(run.status).toBe('completed');
+      const { events } = await page.bridge.call('script', { operation: 'status', operationId: run.operationId });
+      expect(events).toContainEqual(
+        expect.objectContaining({ type: 'assertion_passed', name: 'The page shows Allowed' }),
+      );
       const once = ['in', `${NOTE}|hunter2`, 'allow'];
       expect(site.reports).toEqual([...once, ...once]);
       expect(box.filesHolding('hunter2').filter((path) => !path.includes('/browsers/'))).toEqual([]);

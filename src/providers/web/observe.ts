@@ -1,4 +1,4 @@
-import { mergeChanges } from '../../apps/model/changes.ts';
+import { type Changes, mergeChanges } from '../../apps/model/changes.ts';
 import { isScreenQuery, type Observation, type Query, type Warning } from '../../apps/model/provider.ts';
 import type { Selector } from '../../apps/model/selector.ts';
 import { shorten } from '../../apps/model/text.ts';
@@ -14,11 +14,14 @@ const FRAME_MS = 2000;
 export async function observe(tab: Tab, query: Query, deadline: Deadline): Promise<Observation> {
   deadline.step('reading the page');
   const onScreen = isScreenQuery(query);
+  // A reading uses up the changes that it reports, so those of one that has to be repeated are kept.
+  const changes: Changes[] = [];
   for (;;) {
     const { navigationId } = tab;
     try {
       const warnings: Warning[] = [];
       const readings = await readAll(tab, await tab.top(deadline), query, undefined, warnings, deadline);
+      changes.push(...readings.flatMap((reading) => reading.changes ?? []));
       if (tab.navigationId !== navigationId && !deadline.expired) continue;
       let total = 0;
       const nodes = readings.flatMap((reading) => {
@@ -34,7 +37,7 @@ export async function observe(tab: Tab, query: Query, deadline: Deadline): Promi
           title: shorten(title, 200),
           ...screen,
         },
-        changes: query.changes ? mergeChanges(readings.flatMap(({ changes }) => changes ?? [])) : undefined,
+        changes: query.changes ? mergeChanges(changes) : undefined,
         warnings: warnings.length > 0 ? warnings.slice(0, 1) : undefined,
         nodes: query.limit === undefined ? nodes : nodes.slice(0, query.limit),
         total,
