@@ -38,6 +38,11 @@ export function currentEnvironment(): Record<string, string> {
   return Object.fromEntries(Object.entries(process.env).map(([name, value = '']) => [name, value]));
 }
 
+/** For the runtime and its hosts, which belong to no session and must not take on options meant for a caller's programs. */
+export function ownProcessEnvironment(env: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !/^(TILLER|NODE)_/.test(name)));
+}
+
 /** This process's folder. For one that has been deleted, a path that leads nowhere else. */
 export function currentFolder(): string {
   try {

@@ -39,6 +39,12 @@ export function readText(path: string): string | undefined {
   return ifPresent(() => readFileSync(path, 'utf8'));
 }
 
+/** A file that a person saved: UTF-8, or UTF-16 by its byte-order mark. `fatal` throws on bytes that are neither. */
+export function decodeText(bytes: Buffer, options?: { fatal: boolean }): string {
+  const encoding = bytes[0] === 0xff ? 'utf-16le' : bytes[0] === 0xfe ? 'utf-16be' : 'utf-8';
+  return new TextDecoder(encoding, options).decode(bytes);
+}
+
 export function listFolder(path: string): string[] {
   return ifPresent(() => readdirSync(path)) ?? [];
 }

@@ -29,3 +29,6 @@ export function pick(from: object, names: readonly string[]): Record<string, unk
   const record: Record<string, unknown> = { ...from };
   return Object.fromEntries(names.filter((name) => record[name] !== undefined).map((name) => [name, record[name]]));
 }
+
+/** The size of a value as compact JSON. */
+export const bytesOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value) ?? '');

@@ -2,7 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
 import type { z } from 'zod';
 import { messageOf } from './errors.ts';
-import { ifPresent } from './files.ts';
+import { decodeText, ifPresent } from './files.ts';
 import { isRecord } from './json.ts';
 import type { Logger } from './logger.ts';
 import { suggest } from './suggest.ts';
@@ -85,8 +85,7 @@ export class Settings {
 }
 
 function parseSettings(bytes: Buffer): { root: Record<string, unknown>; mistake?: string } {
-  const encoding = bytes[0] === 0xff ? 'utf-16le' : bytes[0] === 0xfe ? 'utf-16be' : 'utf-8';
-  const text = new TextDecoder(encoding).decode(bytes);
+  const text = decodeText(bytes);
   const errors: ParseError[] = [];
   const root: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
   if (!isRecord(root)) return { root: {}, mistake: 'the file must hold one JSON object' };

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { ProcessIdentity } from '../core/caller.ts';
+import { currentEnvironment, ownProcessEnvironment, type ProcessIdentity } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { Deadline } from '../core/deadline.ts';
 import { messageOf, TillerError } from '../core/errors.ts';
@@ -61,12 +61,10 @@ interface Launch {
 
 function spawnRuntime(config: ConfigFolder, script: string): Launch {
   const { spawn } = process.getBuiltinModule('node:child_process');
-  // The runtime belongs to no session, and must not take on options meant for the caller's own programs.
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(TILLER|NODE)_/.test(name));
   const child = spawn(process.execPath, [...RUNTIME_FLAGS, script, config.path], {
     cwd: '/',
     detached: true,
-    env: Object.fromEntries(inherited),
+    env: ownProcessEnvironment(currentEnvironment()),
     stdio: ['ignore', 'ignore', 'pipe'],
   });
   let complaint = '';

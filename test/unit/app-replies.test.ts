@@ -6,10 +6,11 @@ import { valueAt } from '../../src/apps/extract/pointer.ts';
 import { deliver, unsaved } from '../../src/apps/front/envelope.ts';
 import { ActionClock, CaptureLog } from '../../src/apps/model/capture-log.ts';
 import { difference } from '../../src/apps/model/changes.ts';
-import { bytesOf, summarise } from '../../src/apps/model/summary.ts';
+import { summarise } from '../../src/apps/model/summary.ts';
 import { browserFlags } from '../../src/browser/launch.ts';
 import { browserCandidates } from '../../src/browser/locate.ts';
 import { Channel } from '../../src/core/channel.ts';
+import { bytesOf } from '../../src/core/json.ts';
 import { check, cut, places } from '../support/property.ts';
 
 const text = (maxLength: number) =>

@@ -2,6 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { invalidArgument, missingArgument } from '../../core/arguments.ts';
 import { errnoOf, messageOf, TillerError } from '../../core/errors.ts';
+import { decodeText } from '../../core/files.ts';
 
 export type Language = 'javascript' | 'python';
 
@@ -54,9 +55,7 @@ function readSource(path: string, { field, maxBytes, unavailable }: Rules): stri
     const stat = statSync(path);
     if (!stat.isFile()) throw new Error('it is not a file');
     if (stat.size > maxBytes) throw new Error(`it is larger than ${maxBytes} bytes`);
-    const bytes = readFileSync(path);
-    const encoding = bytes[0] === 0xff ? 'utf-16le' : bytes[0] === 0xfe ? 'utf-16be' : 'utf-8';
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    return decodeText(readFileSync(path), { fatal: true });
   } catch (error) {
     const cause =
       errnoOf(error) === 'ENOENT'

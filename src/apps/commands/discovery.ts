@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { invalidArgument, missingArgument, parseArguments } from '../../core/arguments.ts';
 import { TillerError, toFailure } from '../../core/errors.ts';
-import { isRecord } from '../../core/json.ts';
+import { bytesOf, isRecord } from '../../core/json.ts';
 import { INTENT_ACTIONS, PLATFORMS, PROVIDERS, providersOf, stepsOf } from '../contract/actions.ts';
 import {
   type AppCommand,
@@ -16,7 +16,6 @@ import {
 import { EXECUTABLE_PLATFORMS } from '../contract/target.ts';
 import type { AppIndex } from '../front/front.ts';
 import { decisionFor } from '../intent/decision.ts';
-import { bytesOf } from '../model/summary.ts';
 import { appCommands, findCommand } from './table.ts';
 
 const MAX_BYTES = 98_304;

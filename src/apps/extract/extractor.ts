@@ -2,13 +2,12 @@ import { invalidArgument } from '../../core/arguments.ts';
 import type { Caller } from '../../core/caller.ts';
 import { Deadline } from '../../core/deadline.ts';
 import { messageOf, TillerError, toFailure } from '../../core/errors.ts';
-import { parseJson, sortedJson } from '../../core/json.ts';
+import { bytesOf, parseJson, sortedJson } from '../../core/json.ts';
 import { Turns } from '../../core/turns.ts';
 import { startRunner } from '../code/runner.ts';
 import { type Language, readCode } from '../code/source.ts';
 import type { Extract } from '../contract/extract.ts';
 import type { Extraction } from '../front/envelope.ts';
-import { bytesOf } from '../model/summary.ts';
 import { MAX_SNAPSHOT_BYTES, type Snapshot } from '../run/responses.ts';
 import { valueAt } from './pointer.ts';
 

@@ -1,5 +1,5 @@
 import type { Failure } from '../../core/errors.ts';
-import { isRecord, pick } from '../../core/json.ts';
+import { bytesOf, isRecord, pick } from '../../core/json.ts';
 
 export const DEFAULT_BUDGET = 98_304;
 
@@ -75,8 +75,6 @@ export function controlOf(command: string | null, value: Fields): Fields {
 export function unsaved(reason: string): Source {
   return { responseId: crypto.randomUUID(), capturedAtMs: Date.now(), persisted: false, reason };
 }
-
-const bytesOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value) ?? '');
 
 export type Draft = Pick<Envelope, 'command' | 'execution' | 'control' | 'extraction' | 'value' | 'failureStage'>;
 

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { ownProcessEnvironment } from '../../core/caller.ts';
 import { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import type { Logger } from '../../core/logger.ts';
@@ -18,11 +19,10 @@ export class Host {
   lost: TillerError | undefined;
 
   constructor(env: Record<string, string>, logger: Logger) {
-    const inherited = Object.entries(env).filter(([name]) => !/^(TILLER|NODE)_/.test(name));
     this.#child = new Child({
       command: [process.execPath, join(__dirname, 'host.cjs')],
       cwd: '/',
-      env: Object.fromEntries(inherited),
+      env: ownProcessEnvironment(env),
       maxFrameBytes: MAX_FRAME_BYTES,
       serve: () => undefined,
       lost: () => new TillerError('browser_lost', 'The browser crashed or was closed. Open another with web-open.'),

@@ -1,3 +1,4 @@
+import { bytesOf } from '../../core/json.ts';
 import { type Changes, mergeChanges } from './changes.ts';
 import type { ObservedNode, UiNode } from './node.ts';
 import type { Observation } from './provider.ts';
@@ -23,8 +24,6 @@ const PLAIN_ROLES = ['text', 'cell', 'listitem', 'columnheader'];
 
 /** The fields that are added once the nodes have been chosen. */
 const TRAILER_BYTES = HINT.length + 70;
-
-export const bytesOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value) ?? '');
 
 /** As much of an observation as fits. */
 export function summarise({ nodes, total, onScreen, changes, ...rest }: Observation, maxBytes: number): Summary {

@@ -1,7 +1,8 @@
+import { bytesOf } from '../../core/json.ts';
 import type { Result } from '../contract/command.ts';
 import { controlOf, executionOf } from '../front/envelope.ts';
 import type { Observation } from '../model/provider.ts';
-import { bytesOf, MAX_REPLY_BYTES, summarise } from '../model/summary.ts';
+import { MAX_REPLY_BYTES, summarise } from '../model/summary.ts';
 
 /** The envelope's own fields: the source, the delivery and the names. */
 const ENVELOPE_BYTES = 400;

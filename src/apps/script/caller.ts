@@ -1,13 +1,12 @@
 import type { Caller } from '../../core/caller.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError, toFailure } from '../../core/errors.ts';
-import { isRecord, pick } from '../../core/json.ts';
+import { bytesOf, isRecord, pick } from '../../core/json.ts';
 import type { Apps } from '../apps.ts';
 import type { Result } from '../contract/command.ts';
 import { type Target, target as targetSchema } from '../contract/target.ts';
 import { Photographer } from '../evidence/photographer.ts';
 import { REDACTED } from '../evidence/redact.ts';
-import { bytesOf } from '../model/summary.ts';
 import { resultOf } from '../run/result.ts';
 import { Witness } from './assertions.ts';
 import { type PlannedCall, planCall } from './calls.ts';
