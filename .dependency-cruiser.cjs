@@ -12,12 +12,25 @@ const LAYERS = {
   providers: ['core', 'browser', 'apps/model'],
   host: ['core', 'process', 'providers'],
   runner: ['core', 'process'],
-  runtime: ['core', 'process', 'mailbox', 'events', 'terminal', 'guard', 'goals', 'browser', 'apps'],
+  workspace: [
+    'core',
+    'process',
+    'mailbox/watch.ts',
+    'events',
+    'terminal',
+    'guard/project.ts',
+    'goals',
+    'browser',
+    'apps',
+  ],
+  'window/host': ['core', 'process', 'browser', 'workspace/shared'],
+  'window/ui': ['workspace/shared'],
+  runtime: ['core', 'process', 'mailbox', 'events', 'terminal', 'guard', 'goals', 'browser', 'apps', 'workspace'],
   mcp: ['core', 'process', 'mailbox', 'apps/front'],
   cli: ['core', 'process', 'mailbox', 'events', 'apps/front'],
 };
 
-const folders = (names) => `^src/(${names.join('|')})/`;
+const folders = (names) => `^src/(${names.join('|')})(/|$)`;
 
 module.exports = {
   forbidden: [
@@ -50,7 +63,7 @@ module.exports = {
     {
       name: 'page-code-has-no-node',
       severity: 'error',
-      from: { path: '^src/providers/web/page/' },
+      from: { path: '^src/(providers/web/page|window/ui|workspace/shared)/' },
       to: { dependencyTypes: ['core'] },
     },
     {

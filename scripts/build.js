@@ -23,6 +23,9 @@ const COMMON = {
   logLevel: 'warning',
 };
 
+/** @type {import('esbuild').BuildOptions} */
+const IN_BROWSER = { platform: 'browser', format: 'iife', target: 'chrome120', outExtension: {} };
+
 /** @param {string} root */
 export async function build(root) {
   const dist = join(root, 'dist');
@@ -44,6 +47,7 @@ export async function build(root) {
         tiller: 'src/cli/main.ts',
         runtime: 'src/runtime/main.ts',
         host: 'src/host/main.ts',
+        window: 'src/window/host/main.ts',
         runner: 'src/runner/main.ts',
         table: 'src/runtime/table.ts',
       },
@@ -53,16 +57,21 @@ export async function build(root) {
       entryPoints: { mcp: 'src/mcp/server.ts', guard: 'src/guard/hook.ts', apps: 'src/apps/in-client.ts' },
       minify: true,
     }),
+    bundle({ ...IN_BROWSER, entryPoints: { page: 'src/providers/web/page/main.ts' } }),
+    // The editor is a bundle of its own, which the page loads when a file is first opened.
     bundle({
-      entryPoints: { page: 'src/providers/web/page/main.ts' },
-      platform: 'browser',
-      format: 'iife',
-      target: 'chrome120',
-      outExtension: {},
+      ...IN_BROWSER,
+      entryPoints: { 'ui/main': 'src/window/ui/main.ts', 'ui/editor': 'src/window/ui/editor/main.ts' },
+      loader: { '.woff2': 'file' },
+      assetNames: 'ui/[name]',
+      minifySyntax: true,
+      minifyWhitespace: true,
     }),
   ]);
   chmodSync(join(dist, 'tiller.cjs'), 0o755);
   copyFileSync(join(root, 'src/runner/runner.py'), join(dist, 'runner.py'));
+  copyFileSync(join(root, 'src/window/ui/index.html'), join(dist, 'ui/index.html'));
+  copyFileSync(join(root, 'src/window/ui/icon.svg'), join(dist, 'ui/icon.svg'));
 
   const table = join(dist, 'table.cjs');
   const { catalogue, appIndex } = createRequire(table)(table);

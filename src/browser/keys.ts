@@ -15,8 +15,9 @@ const NAMED: Record<string, number> = {
   ...Object.fromEntries(Array.from({ length: 12 }, (_, index) => [`F${index + 1}`, 112 + index])),
 };
 
+const ARROWS = { left: 'ArrowLeft', right: 'ArrowRight', up: 'ArrowUp', down: 'ArrowDown' };
 const SHORT_NAMES = new Map(
-  Object.entries({ ctrl: 'Control', cmd: 'Meta', esc: 'Escape', return: 'Enter', option: 'Alt' }),
+  Object.entries({ ctrl: 'Control', cmd: 'Meta', esc: 'Escape', return: 'Enter', option: 'Alt', ...ARROWS }),
 );
 
 /** A US keyboard: each key's two characters, its code and its number. */

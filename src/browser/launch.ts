@@ -38,26 +38,29 @@ const STEADY = [
 
 const HEADLESS = [
   '--headless=new',
-  '--hide-scrollbars',
-  '--mute-audio',
   // Without a display, pages are told that there is no mouse, and leave out what shows on hover.
   '--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4',
 ];
+
+const UNATTENDED = ['--hide-scrollbars', '--mute-audio'];
 
 export interface LaunchOptions {
   program: string;
   profile: string;
   headless: boolean;
+  /** A person sees it, though it may be headless. */
+  attended?: boolean | undefined;
   args: readonly string[];
 }
 
-export function browserFlags({ profile, headless, args }: LaunchOptions, isRoot: boolean): string[] {
+export function browserFlags({ profile, headless, attended, args }: LaunchOptions, isRoot: boolean): string[] {
   return [
     '--remote-debugging-pipe',
     `--user-data-dir=${profile}`,
     ...QUIET,
     ...STEADY,
     ...(headless ? HEADLESS : []),
+    ...(headless && !attended ? UNATTENDED : []),
     // Chromium refuses to start as root with its sandbox on. Everyone else keeps it.
     ...(isRoot ? ['--no-sandbox'] : []),
     ...args,
@@ -113,7 +116,8 @@ function explain(complaint: string): string {
   if (/sandbox|namespace/i.test(complaint)) {
     return 'Its sandbox needs user namespaces, which this system or container withholds. Allow them, or for pages that you trust set browser.args to ["--no-sandbox"] in settings.json.';
   }
-  if (/X server|\$DISPLAY|wayland/i.test(complaint)) return 'There is no display to show it on. Pass headless:true.';
+  if (/X server|\$DISPLAY|wayland/i.test(complaint))
+    return 'There is no display to show it on. Pass headless:true, or --headless.';
   const said = complaint.trim().split('\n').slice(-3).join(' ').slice(-500);
   return said ? `It said: ${said}` : 'It exited without a word. Check that browser.path names a Chromium browser.';
 }

@@ -1,7 +1,7 @@
 import { type Envelope, exitCodeOf, failureEnvelope } from '../apps/front/envelope.ts';
 import { AppFront, type AppIndex } from '../apps/front/front.ts';
 import { invalidArgument } from '../core/arguments.ts';
-import { currentFolder, originOf } from '../core/caller.ts';
+import { currentCaller } from '../core/caller.ts';
 import { ConfigFolder } from '../core/config-folder.ts';
 import { TillerError, toFailure } from '../core/errors.ts';
 import { parseJson } from '../core/json.ts';
@@ -80,7 +80,7 @@ export async function app(words: readonly string[], dist: string): Promise<numbe
     const front = new AppFront(dist, mailbox);
     if (line.flags.has('version')) return answer(`${VERSION}\n`, 0);
     if (line.flags.has('help') || line.command === undefined) return help(line, front);
-    envelope = await front.run(requestOf(line, front.index), { origin: originOf(process.env), cwd: currentFolder() });
+    envelope = await front.run(requestOf(line, front.index), currentCaller(mailbox.config.path));
   } catch (error) {
     envelope = failureEnvelope(
       line?.command ?? words.find((word) => !word.startsWith('-')),

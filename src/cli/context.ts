@@ -1,10 +1,11 @@
-import { currentEnvironment, currentFolder, originOf } from '../core/caller.ts';
+import { currentCaller, currentEnvironment } from '../core/caller.ts';
 import { type Catalogue, needsEnvironment } from '../core/catalogue.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
-import { TillerError } from '../core/errors.ts';
+import { noWindow, TillerError } from '../core/errors.ts';
 import { isRecord, parseJson } from '../core/json.ts';
 import { MailboxClient } from '../mailbox/client.ts';
-import { runtimeScriptIn } from '../mailbox/launch.ts';
+import { findRuntime, runtimeScriptIn } from '../mailbox/launch.ts';
+import { print, show } from './print.ts';
 
 export type Fields = Record<string, unknown>;
 
@@ -21,6 +22,8 @@ export class Context {
     readonly catalogue: Catalogue,
     readonly config: ConfigFolder,
     readonly json: boolean,
+    /** What the person types to run this program. */
+    readonly program: string,
   ) {
     this.mailbox = new MailboxClient(config, runtimeScriptIn(dist));
   }
@@ -28,12 +31,23 @@ export class Context {
   /** Resolves with a successful reply, and throws a failed one. */
   async call(command: string, args: Fields, options: { text?: boolean; signal?: AbortSignal } = {}): Promise<Fields> {
     const entry = this.catalogue.find(({ name }) => name === command);
+    if (entry?.needsWindow && !findRuntime(this.config)) throw noWindow();
     const env = entry && needsEnvironment(entry, args) ? currentEnvironment() : undefined;
-    const request = { command, args, text: options.text, origin: originOf(process.env), cwd: currentFolder(), env };
+    const request = { command, args, text: options.text, ...currentCaller(this.config.path), env };
     const reply = parseJson(await this.mailbox.call(request, options.signal));
     if (!isRecord(reply)) throw new TillerError('bad_reply', "The runtime's reply is not a JSON object.");
     if (reply.ok === true) return reply;
     const { ok: _, error, message, text, ...details } = reply;
     throw new TillerError(String(error), String(message), details, typeof text === 'string' ? text : undefined);
   }
+}
+
+/** The driver of most commands: one request, and its reply printed. */
+export function relay(command: string): Driver {
+  return async (args, context) => {
+    const reply = await context.call(command, args, { text: !context.json });
+    if (context.json) print(`${JSON.stringify(reply)}\n`);
+    else show({ text: String(reply.text), note: typeof reply.note === 'string' ? reply.note : undefined });
+    return 0;
+  };
 }

@@ -4,11 +4,12 @@ import { suggest } from '../core/suggest.ts';
 import type { guardHook as GuardHook } from '../guard/hook.ts';
 import type { ServeOptions } from '../mcp/server.ts';
 import { attach } from './attach.ts';
-import type { Driver } from './context.ts';
+import { type Driver, relay } from './context.ts';
 import { events } from './events.ts';
-import { print, show } from './print.ts';
+import { print } from './print.ts';
 import { log, start, status, stop, where } from './runtime.ts';
 import { exec, read } from './session.ts';
+import { edit, open, readBlock, run, wait } from './window.ts';
 
 const mcp: Driver = ({ tools }, { dist, catalogue, config }) => {
   const known = [...new Set(catalogue.flatMap(({ tool }) => tool?.family ?? []))];
@@ -37,6 +38,11 @@ const DRIVERS: Record<string, Driver> = {
   events,
   log,
   where,
+  open,
+  run,
+  read: readBlock,
+  wait,
+  edit,
   'runtime.status': status,
   'runtime.start': start,
   'runtime.stop': stop,
@@ -46,11 +52,5 @@ const DRIVERS: Record<string, Driver> = {
 };
 
 export function driverFor(command: string): Driver {
-  const relay: Driver = async (args, context) => {
-    const reply = await context.call(command, args, { text: !context.json });
-    if (context.json) print(`${JSON.stringify(reply)}\n`);
-    else show({ text: String(reply.text), note: typeof reply.note === 'string' ? reply.note : undefined });
-    return 0;
-  };
-  return DRIVERS[command] ?? relay;
+  return DRIVERS[command] ?? relay(command);
 }

@@ -1,28 +1,14 @@
 import { mkdirSync, statSync } from 'node:fs';
 import { Deadline } from '../core/deadline.ts';
 import { Emitter } from '../core/emitter.ts';
-import { PRIVATE_FOLDER, readText } from '../core/files.ts';
-import { isRecord, parseJson } from '../core/json.ts';
+import { PRIVATE_FOLDER } from '../core/files.ts';
+import { eventsAfter, gapBefore } from '../events/read.ts';
 import { spooledFiles } from '../events/spool.ts';
 import { watchFolder } from '../mailbox/watch.ts';
-import type { Driver, Fields } from './context.ts';
+import type { Driver } from './context.ts';
 import { print } from './print.ts';
 
 const RESCAN_MS = 250;
-
-/** The events after `since`, read from the file's end. The file is followed by its path, so a trim changes nothing. */
-function eventsAfter(path: string, since: number): (Fields & { seq: number })[] {
-  const lines = (readText(path) ?? '').split('\n').slice(0, -1);
-  const events = [];
-  for (const line of lines.reverse()) {
-    const value = parseJson(line);
-    if (!isRecord(value) || typeof value.seq !== 'number') continue;
-    if (value.seq <= since) break;
-    const { v: _, ...event } = value;
-    events.push({ ...event, seq: value.seq });
-  }
-  return events.reverse();
-}
 
 export const events: Driver = async ({ since, follow = true }, context) => {
   const { config } = context;
@@ -32,8 +18,8 @@ export const events: Driver = async ({ since, follow = true }, context) => {
   let reportsGap = since !== undefined || follow;
   const printNew = () => {
     for (const event of eventsAfter(config.events, last)) {
-      if (reportsGap && event.seq > last + 1)
-        print(`${JSON.stringify({ kind: 'gap', from: last + 1, to: event.seq - 1 })}\n`);
+      const gap = reportsGap && gapBefore(event, last);
+      if (gap) print(`${JSON.stringify(gap)}\n`);
       print(`${JSON.stringify(event)}\n`);
       last = event.seq;
       reportsGap = true;

@@ -16,7 +16,9 @@ const wordsOf = ({ name }: CatalogueEntry) => name.replaceAll('.', ' ');
 export function groupHelp(path: string, catalogue: Catalogue): string {
   const commands = catalogue.filter(({ cli, name }) => cli && (!path || name.startsWith(`${path}.`)));
   return sections({
-    '': path ? '' : 'Tiller: terminals, browsers and verified goals for coding agents.',
+    '': path
+      ? ''
+      : 'Tiller: terminals, browsers and verified goals for coding agents, and a window to share with them.',
     Usage: `  tiller ${path ? `${path} ` : ''}<command> [options]`,
     Commands: columns(commands.map((entry) => [wordsOf(entry), entry.summary])),
     Options: columns(GLOBAL_OPTIONS),
@@ -71,6 +73,7 @@ export function optionSyntax({ cli }: CatalogueEntry, name: string, schema: Prop
   if (name === cli?.rest || cli?.positionals?.includes(name)) return `<${name}>`;
   const placeholders: Record<string, string> = {
     integer: 'N',
+    number: 'N',
     array: schema.items?.type === 'string' ? 'A,B' : 'JSON',
     object: 'NAME=VALUE',
   };

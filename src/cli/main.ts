@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { PROGRAM_VARIABLE } from '../core/caller.ts';
 import type { Catalogue } from '../core/catalogue.ts';
 import { ConfigFolder } from '../core/config-folder.ts';
 import { TillerError, toFailure } from '../core/errors.ts';
@@ -14,6 +15,9 @@ import { print, tell } from './print.ts';
 
 const catalogue: Catalogue = JSON.parse(readFileSync(join(__dirname, 'catalogue.json'), 'utf8'));
 
+/** Through a link of this name, the program reads that one's variable for the config folder. */
+const WINDOW_LINK = 'vobuda';
+
 async function main(words: readonly string[]): Promise<number> {
   const options: Options = {};
   let context: Context | undefined;
@@ -23,8 +27,11 @@ async function main(words: readonly string[]): Promise<number> {
       print(options.version ? `${VERSION}\n` : entry ? commandHelp(entry, catalogue) : groupHelp(path, catalogue));
       return options.version || options.help || !path ? 0 : 1;
     }
-    const config = ConfigFolder.locate(options.config, process.env);
-    context = new Context(__dirname, catalogue, config, options.json === true);
+    const config = ConfigFolder.locate(
+      options.config ?? (program === WINDOW_LINK ? process.env.VOBUDA_CONFIG : undefined),
+      process.env,
+    );
+    context = new Context(__dirname, catalogue, config, options.json === true, program.replace(/\.cjs$/, ''));
     return await driverFor(entry.name)(args, context);
   } catch (error) {
     // A bad word may have stopped the parse before it came to --json.
@@ -48,8 +55,8 @@ function reportFailure(error: unknown, asJson: boolean): void {
 }
 
 /** `tiller app` has flags of its own, so its words are told apart before any are read. */
-function appWords(program: string, words: readonly string[]): string[] | undefined {
-  if (basename(program) === APP_LINK) return [...words];
+function appWords(words: readonly string[]): string[] | undefined {
+  if (program === APP_LINK) return [...words];
   const at = words.findIndex(
     (word, index) => !word.startsWith('-') && word !== 'help' && words[index - 1] !== '--config',
   );
@@ -59,8 +66,10 @@ function appWords(program: string, words: readonly string[]): string[] | undefin
   return words[at] === 'app' ? [...words.slice(at + 1), ...before] : undefined;
 }
 
-const [, program = '', ...words] = process.argv;
-const forApp = appWords(program, words);
+const [, script = '', ...words] = process.argv;
+const program = process.env[PROGRAM_VARIABLE] ?? basename(script);
+delete process.env[PROGRAM_VARIABLE];
+const forApp = appWords(words);
 
 void (forApp ? app(forApp, __dirname) : main(words)).then((code) => {
   process.exitCode = code;

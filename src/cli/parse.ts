@@ -38,7 +38,8 @@ export function parseCommandLine(words: readonly string[], catalogue: Catalogue,
     } else if (invocation.entry) {
       bare.push(word);
       // After a program's name, flags are that program's. After a whole shell line they can only be ours.
-      if (invocation.entry.cli?.rest && !/\s/.test(bare[0] ?? '')) flagsEnded = true;
+      const { rest, flagsFirst } = invocation.entry.cli ?? {};
+      if (rest && (flagsFirst || !/\s/.test(bare[0] ?? ''))) flagsEnded = true;
     } else if (word === 'help' && !invocation.path) {
       options.help = true;
     } else {
@@ -156,8 +157,9 @@ function convert(flag: string, { type, minimum = Number.MIN_SAFE_INTEGER }: Prop
       throw invalidArgument(flag, `takes true or false, not ${shellQuote(text)}.`);
     return text === 'true';
   }
-  if (type !== 'integer') return text;
-  if (!/^-?\d+$/.test(text)) throw invalidArgument(flag, `takes a whole number, not ${shellQuote(text)}.`);
+  if (type !== 'integer' && type !== 'number') return text;
+  const [form, name] = type === 'integer' ? [/^-?\d+$/, 'whole number'] : [/^-?\d*\.?\d+$/, 'number'];
+  if (!form.test(text)) throw invalidArgument(flag, `takes a ${name}, not ${shellQuote(text)}.`);
   if (Number(text) < minimum) throw invalidArgument(flag, `must be at least ${minimum}.`);
   return Number(text);
 }

@@ -1,6 +1,5 @@
 import { presentFields } from '../core/command.ts';
-import { readEnd } from '../core/files.ts';
-import { MAX_LOG_BYTES } from '../core/logger.ts';
+import { Logger } from '../core/logger.ts';
 import { RuntimeController } from '../mailbox/control.ts';
 import type { Context, Driver, Fields } from './context.ts';
 import { print } from './print.ts';
@@ -20,8 +19,7 @@ export const stop: Driver = async ({ force }, context) =>
   report(context, await runtimeOf(context).stop(force === true));
 
 export const log: Driver = ({ lines: count = 40 }, context) => {
-  const all = readEnd(context.config.log, MAX_LOG_BYTES).toString().split('\n').filter(Boolean);
-  const lines = all.slice(-Number(count));
+  const lines = new Logger(context.config.log).lastLines(Number(count));
   return report(context, { lines }, lines.map((line) => `${line}\n`).join(''));
 };
 

@@ -7,16 +7,16 @@ const PAGE_BYTES = 1024 * 1024;
 /** How long `exec` gathers output before it prints for the first time. */
 const FIRST_WAIT_MS = 100;
 
-const cursorOf = (reply: Fields) => ({ since_seq: reply.next_seq, since_offset: reply.next_offset });
+export const cursorOf = (reply: Fields) => ({ since_seq: reply.next_seq, since_offset: reply.next_offset });
 
-const exitCodeOf = ({ exit_code }: Fields) => (typeof exit_code === 'number' ? exit_code : 1);
+export const exitCodeOf = ({ exit_code }: Fields) => (typeof exit_code === 'number' ? exit_code : 1);
 
-function printPage(reply: Fields): void {
+export function printPage(reply: Fields): void {
   if (reply.dropped_bytes) tell(`${reply.dropped_bytes} older bytes of output are no longer kept.`);
   print(String(reply.output));
 }
 
-function printPartial({ partial }: Fields): void {
+export function printPartial({ partial }: Fields): void {
   if (partial) print(`${partial}\n`);
 }
 

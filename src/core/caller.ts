@@ -15,6 +15,19 @@ export interface Caller {
   env?: Record<string, string>;
   /** Only from a client that stays between calls, as the MCP server does. */
   process?: ProcessIdentity;
+  /** The block of the window that the call comes from. */
+  block?: number;
+}
+
+/** The name that the program was called by, where a launcher stands between. */
+export const PROGRAM_VARIABLE = 'TILLER_PROGRAM';
+
+export const BLOCK_VARIABLE = 'TILLER_BLOCK';
+
+/** A block of another config folder's window means nothing here. The path of its shell's files tells whose it is. */
+export function blockOf(env: NodeJS.ProcessEnv, configFolder: string): number | undefined {
+  const isOurs = env.TILLER_RUN?.startsWith(`${configFolder}/`) ?? true;
+  return isOurs && /^[1-9]\d{0,8}$/.test(env[BLOCK_VARIABLE] ?? '') ? Number(env[BLOCK_VARIABLE]) : undefined;
 }
 
 /** Set in shells made for agents, so that a `tiller` call from one of them counts as the agent's. */
@@ -32,6 +45,18 @@ const AGENT_VARIABLES = [
 
 export function originOf(env: NodeJS.ProcessEnv): Origin {
   return env[ORIGIN_VARIABLE] === 'agent' || AGENT_VARIABLES.some((name) => env[name]) ? 'agent' : 'person';
+}
+
+/** For the person's own shells, whoever opened the window. */
+export function withoutAgentVariables(env: Record<string, string>): Record<string, string> {
+  const isAgents = (name: string) =>
+    AGENT_VARIABLES.includes(name) || /^CLAUDE_(PROJECT_DIR|CODE_(ENTRYPOINT|SSE_PORT|SESSION_ID))$/.test(name);
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !isAgents(name)));
+}
+
+/** This process, as the sender of a command line's request. */
+export function currentCaller(configFolder: string): Caller {
+  return { origin: originOf(process.env), cwd: currentFolder(), block: blockOf(process.env, configFolder) };
 }
 
 export function currentEnvironment(): Record<string, string> {

@@ -17,10 +17,21 @@ export interface CommandFacts {
   permission?: string;
   /** Whether the caller's environment travels with the request: always, or unless the named argument is given. */
   startsProcess?: true | { unless: string };
+  /** It is a note to a running window, so no runtime is started for it. */
+  needsWindow?: true;
   /** Present when it is an MCP tool. */
-  tool?: { name: string; family: string };
+  tool?: ToolFacts;
   /** Present when it is on the command line. */
   cli?: CliFacts;
+}
+
+export interface ToolFacts {
+  name: string;
+  family: string;
+  /** Stands for the summary, the details and the arguments' descriptions, to keep the list of tools small. */
+  brief?: string;
+  /** The reply's `path` is a PNG, which the client gets too. */
+  showsImage?: true;
 }
 
 export interface CliFacts {
@@ -28,6 +39,8 @@ export interface CliFacts {
   positionals?: readonly string[];
   /** The argument that takes all remaining words, as a shell command. */
   rest?: string;
+  /** Its own flags end at the first bare word, whatever that is. */
+  flagsFirst?: true;
   /** A positional that is left out when another argument is given in its place. */
   standIns?: Readonly<Record<string, string>>;
   shorthands?: readonly Shorthand[];

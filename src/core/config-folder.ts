@@ -8,6 +8,7 @@ export class ConfigFolder {
   readonly goals: string;
   readonly mailbox: string;
   readonly data: string;
+  readonly bin: string;
 
   constructor(readonly path: string) {
     this.settings = join(path, 'settings.json');
@@ -16,6 +17,7 @@ export class ConfigFolder {
     this.goals = join(path, 'goals');
     this.mailbox = join(path, 'mailbox');
     this.data = join(path, 'data');
+    this.bin = join(path, 'bin');
   }
 
   static locate(flag: string | undefined, env: NodeJS.ProcessEnv): ConfigFolder {

@@ -37,6 +37,10 @@ export function diskFull(what: string, details?: Record<string, unknown>): Tille
   return new TillerError('disk_full', `No space is left on the disk ${what}. Free some space and try again.`, details);
 }
 
+export function noWindow(): TillerError {
+  return new TillerError('no_window', 'No window is open, and nothing was done. `tiller open` opens one.');
+}
+
 /** Explains an error that comes from the machine's state. Returns undefined for what must be a fault of ours. */
 function explain(error: unknown): TillerError | undefined {
   if (error instanceof TillerError) return error;

@@ -1,15 +1,22 @@
 import {
+  accessSync,
+  chmodSync,
+  chownSync,
   closeSync,
+  constants,
   fstatSync,
   openSync,
   readdirSync,
   readFileSync,
+  readlinkSync,
   readSync,
+  realpathSync,
   renameSync,
   statSync,
   unlinkSync,
   writeFileSync,
 } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { errnoOf } from './errors.ts';
 
 export const PRIVATE_FILE = 0o600;
@@ -63,6 +70,29 @@ export function replaceFile(path: string, content: string, draft = `${path}.${pr
   try {
     writeFileSync(draft, content, { mode: PRIVATE_FILE });
     renameSync(draft, path);
+  } catch (error) {
+    removeFile(draft);
+    throw error;
+  }
+}
+
+/** Replaces a person's file whole. It keeps its mode and owner, and a link to it stays a link. */
+export function rewriteFile(path: string, content: Buffer, newMode?: number): void {
+  const link = quietly(() => readlinkSync(path));
+  const target = ifPresent(() => realpathSync(path)) ?? (link ? resolve(dirname(path), link) : path);
+  const stat = statSync(target, { throwIfNoEntry: false });
+  if (stat) accessSync(target, constants.W_OK);
+  // A rename would part it from its other names.
+  if (stat && stat.nlink > 1) {
+    writeFileSync(target, content);
+    return;
+  }
+  const draft = join(dirname(target), `.tiller-${process.pid}.tmp`);
+  try {
+    writeFileSync(draft, content, { mode: stat ? PRIVATE_FILE : newMode });
+    if (stat) quietly(() => chownSync(draft, stat.uid, stat.gid));
+    if (stat) chmodSync(draft, stat.mode);
+    renameSync(draft, target);
   } catch (error) {
     removeFile(draft);
     throw error;

@@ -1,7 +1,7 @@
 import { appendFileSync } from 'node:fs';
-import { PRIVATE_FILE, trimLines } from './files.ts';
+import { PRIVATE_FILE, readEnd, trimLines } from './files.ts';
 
-export const MAX_LOG_BYTES = 2 * 1024 * 1024;
+const MAX_LOG_BYTES = 2 * 1024 * 1024;
 
 /** The log that `tiller log` prints. It holds events and stack traces, never input or arguments. */
 export class Logger {
@@ -13,6 +13,10 @@ export class Logger {
 
   error(context: string, error: unknown): void {
     this.#write('error', `${context}: ${error instanceof Error ? error.stack : String(error)}`);
+  }
+
+  lastLines(count: number): string[] {
+    return readEnd(this.path, MAX_LOG_BYTES).toString().split('\n').filter(Boolean).slice(-count);
   }
 
   #write(level: string, message: string): void {

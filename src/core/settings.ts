@@ -1,8 +1,5 @@
-import { readFileSync, statSync } from 'node:fs';
-import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
 import type { z } from 'zod';
-import { messageOf } from './errors.ts';
-import { decodeText, ifPresent } from './files.ts';
+import { FollowedFile, type Interpret } from './followed-file.ts';
 import { isRecord } from './json.ts';
 import type { Logger } from './logger.ts';
 import { suggest } from './suggest.ts';
@@ -13,85 +10,69 @@ export interface SettingsSection<Schema extends z.ZodObject = z.ZodObject> {
   schema: Schema;
 }
 
+type Fields = Record<string, unknown>;
+
 /** Follows `settings.json`. A broken file or value keeps the last good one, and is reported. */
 export class Settings {
-  readonly #values = new Map<string, Record<string, unknown>>();
-  #problems: string[] = [];
-  #stamp: string | undefined;
+  readonly file: FollowedFile<Map<string, Fields>>;
 
   constructor(
-    private readonly path: string,
-    private readonly sections: readonly SettingsSection[],
-    private readonly logger: Logger,
+    path: string,
+    readonly sections: readonly SettingsSection[],
+    logger: Logger,
     /** For a short-lived reader of some sections, which leaves it to the runtime to report the rest. */
     private readonly options: { partial?: boolean } = {},
-  ) {}
+  ) {
+    this.file = new FollowedFile(path, this.#interpret, logger);
+  }
 
   get<Schema extends z.ZodObject>(section: SettingsSection<Schema>): z.output<Schema> {
-    this.#refresh();
-    return section.schema.parse(this.#values.get(section.key) ?? {});
+    return section.schema.parse(this.file.value.get(section.key) ?? {});
   }
 
   get problems(): readonly string[] {
-    this.#refresh();
-    return this.#problems;
+    return this.file.problems;
   }
 
-  #refresh(): void {
-    let problems: string[];
-    try {
-      const stat = ifPresent(() => statSync(this.path, { throwIfNoEntry: false }));
-      const stamp = stat && `${stat.ino} ${stat.size} ${stat.ctimeMs}`;
-      if (stamp === this.#stamp) return;
-      this.#stamp = stamp;
-      const { root, mistake } = stat ? parseSettings(readFileSync(this.path)) : { root: {} };
-      // With no good values to keep, what can be made out is better than defaults: a typo must not lift a guard rule.
-      const usable = !mistake || this.#values.size === 0;
-      problems = usable ? this.sections.flatMap((section) => this.#take(section, root)) : [];
-      if (mistake) throw new Error(mistake);
-      if (!this.options.partial) problems.push(...this.#unknownSections(root));
-    } catch (error) {
-      problems = [`${messageOf(error)}. The last good settings stay in force.`];
+  readonly #interpret: Interpret<Map<string, Fields>> = (root, problems, previous) => {
+    const known = this.sections.map(({ key }) => key);
+    const read = ({ key, schema }: SettingsSection) => {
+      const [given, before] = [root[key] ?? {}, previous?.get(key) ?? {}];
+      if (isRecord(given)) return [key, takeFields(schema, given, before, problems, `${key}.`)] as const;
+      problems.push(`${key} must be an object.`);
+      return [key, before] as const;
+    };
+    const values = new Map(this.sections.map(read));
+    for (const key of this.options.partial ? [] : Object.keys(root)) {
+      if (!known.includes(key) && key !== '$schema')
+        problems.push(`${key} is not a group of settings.${suggest(key, known)}`);
     }
-    this.#problems = problems.map((problem) => `${this.path}: ${problem}`);
-    for (const problem of this.#problems) this.logger.info(problem);
-  }
-
-  #unknownSections(root: Record<string, unknown>): string[] {
-    const known = this.sections.map((section) => section.key);
-    return Object.keys(root)
-      .filter((key) => !known.includes(key) && key !== '$schema')
-      .map((key) => `${key} is not a group of settings.${suggest(key, known)}`);
-  }
-
-  #take({ key, schema }: SettingsSection, root: Record<string, unknown>): string[] {
-    const given = root[key] ?? {};
-    if (!isRecord(given)) return [`${key} must be an object.`];
-    const previous = this.#values.get(key) ?? {};
-    const values: Record<string, unknown> = {};
-    const problems: string[] = [];
-    for (const [name, value] of Object.entries(given)) {
-      if (!Object.hasOwn(schema.shape, name)) {
-        problems.push(`${key}.${name} is not a setting.${suggest(name, Object.keys(schema.shape))}`);
-        continue;
-      }
-      const issue = schema.safeParse({ [name]: value }).error?.issues[0];
-      if (issue) problems.push(`${key}.${name}: ${issue.message}. The last good value stays in force.`);
-      values[name] = issue ? previous[name] : value;
-    }
-    this.#values.set(key, values);
-    return problems;
-  }
+    return values;
+  };
 }
 
-function parseSettings(bytes: Buffer): { root: Record<string, unknown>; mistake?: string } {
-  const text = decodeText(bytes);
-  const errors: ParseError[] = [];
-  const root: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
-  if (!isRecord(root)) return { root: {}, mistake: 'the file must hold one JSON object' };
-  const [first] = errors;
-  if (!first) return { root };
-  const line = text.slice(0, first.offset).split(/\r\n?|\n/).length;
-  const cause = printParseErrorCode(first.error).replace(/\B[A-Z]/g, ' $&');
-  return { root, mistake: `line ${line}: ${cause.toLowerCase()}` };
+/** The fields that fit the schema. One that doesn't is reported, and keeps its last good value. */
+export function takeFields(
+  schema: z.ZodObject,
+  given: Fields,
+  previous: Fields,
+  problems: string[],
+  prefix = '',
+): Fields {
+  const values: Fields = {};
+  for (const [name, value] of Object.entries(given)) {
+    if (!Object.hasOwn(schema.shape, name)) {
+      if (name !== '$schema')
+        problems.push(`${prefix}${name} is not a setting.${suggest(name, Object.keys(schema.shape))}`);
+      continue;
+    }
+    // Null takes back a setting that has no default.
+    if (value === null && schema.parse({})[name] === undefined) continue;
+    const issue = schema.safeParse({ [name]: value }).error?.issues[0];
+    if (issue) problems.push(`${prefix}${issue.path.join('.')}: ${issue.message}. ${KEPT}`);
+    values[name] = issue ? previous[name] : value;
+  }
+  return values;
 }
+
+export const KEPT = 'The last good value stays in force.';

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { commandsOf, type Declaration } from '../core/command.ts';
 import type { Events } from './events.ts';
+import { gapBefore } from './read.ts';
 
 const define = commandsOf<{ events: Events }>();
 
@@ -16,6 +17,32 @@ const events: Declaration = {
   cli: { examples: ['tiller events', 'tiller events --since 120 --no-follow'] },
 };
 
+const MAX_EVENTS_A_REPLY = 100;
+
+const read = define({
+  name: 'events.read',
+  tool: { name: 'window_events', family: 'window', brief: 'Events after seq since. Pass next back as since.' },
+  permission: 'window.control',
+  summary: 'Give the events after a seq, waiting for one if asked to.',
+  effect: 'reads',
+  input: z.strictObject({
+    since: z.int().min(0).optional().describe('Without it, the latest events.'),
+    wait_ms: z.int().min(0).default(0).describe('How long to wait when there is none.'),
+  }),
+  async handle({ since, wait_ms }, { events, deadline }) {
+    events.collect();
+    await deadline.within(wait_ms).until(events.onEvent, () => events.after(since ?? 0).length > 0);
+    const all = events.after(since ?? 0);
+    const page = since === undefined ? all.slice(-MAX_EVENTS_A_REPLY) : all.slice(0, MAX_EVENTS_A_REPLY);
+    const gap = page[0] && since !== undefined ? gapBefore(page[0], since) : undefined;
+    return {
+      events: gap ? [gap, ...page] : page,
+      next: page.at(-1)?.seq ?? since ?? 0,
+      has_more: page.at(-1) !== all.at(-1),
+    };
+  },
+});
+
 const collect = define({
   name: 'events.collect',
   summary: 'Number the events that hooks have left.',
@@ -27,4 +54,4 @@ const collect = define({
   },
 });
 
-export const eventCommands = [events, collect];
+export const eventCommands = [events, read, collect];

@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import type { ConfigFolder } from '../core/config-folder.ts';
+import { Emitter } from '../core/emitter.ts';
 import { readText, removeFile } from '../core/files.ts';
 import { Journal } from '../core/journal.ts';
 import { parseJson } from '../core/json.ts';
 import type { Logger } from '../core/logger.ts';
+import { eventsAfter, type NumberedEvent } from './read.ts';
 import { spooledFiles } from './spool.ts';
 
 const FORMAT = 1;
@@ -15,6 +17,8 @@ const eventSchema = unnumberedSchema.extend({ seq: z.int() });
 /** The event journal. `seq` only grows, across trims and restarts too. */
 export class Events {
   readonly #journal: Journal<z.output<typeof eventSchema>>;
+  readonly #grew = new Emitter();
+  readonly onEvent = this.#grew.subscribe;
   #lastSeq: number | undefined;
 
   constructor(
@@ -28,6 +32,10 @@ export class Events {
   emit(kind: string, fields: object): void {
     this.collect();
     this.#append({ at: Date.now(), kind, ...fields });
+  }
+
+  after(seq: number): NumberedEvent[] {
+    return eventsAfter(this.config.events, seq);
   }
 
   /** Takes in the events that hooks have left. */
@@ -44,6 +52,7 @@ export class Events {
       this.#journal.append({ seq, at, window: null, kind, ...fields });
       this.#lastSeq = seq;
       this.#journal.trim(MAX_BYTES);
+      this.#grew.fire();
       return true;
     } catch (error) {
       this.logger.error(`recording the event ${kind}`, error);

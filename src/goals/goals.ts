@@ -162,6 +162,11 @@ export class Goals {
     await deadline.until(this.#verdict.subscribe, () => !this.isChecking(goal));
   }
 
+  /** Says that the goals' files were replaced. */
+  reload(): void {
+    this.#opened.clear();
+  }
+
   /** Called about once a second. */
   tidy(): void {
     for (const goal of this.#opened.values()) if (!goal.end) this.refresh(goal);

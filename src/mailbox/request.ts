@@ -25,6 +25,7 @@ const requestSchema: z.ZodType<Request> = z.strictObject({
   origin: z.enum(['agent', 'person']).optional(),
   cwd: z.string().startsWith('/').optional(),
   env: z.record(z.string(), z.string()).optional(),
+  block: z.int().positive().optional(),
   process: z.strictObject({ pid: z.int().positive(), started: z.string() }).optional(),
 });
 

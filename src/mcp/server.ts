@@ -1,16 +1,18 @@
-import { Server, type Tool } from '@modelcontextprotocol/server';
+import { readFileSync } from 'node:fs';
+import { Server } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { AppFront } from '../apps/front/front.ts';
-import { currentEnvironment, currentFolder } from '../core/caller.ts';
-import { type Catalogue, type CatalogueEntry, needsEnvironment } from '../core/catalogue.ts';
+import { blockOf, currentEnvironment, currentFolder } from '../core/caller.ts';
+import { type Catalogue, needsEnvironment } from '../core/catalogue.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
-import { TillerError, toFailure } from '../core/errors.ts';
+import { noWindow, TillerError, toFailure } from '../core/errors.ts';
 import { suggest } from '../core/suggest.ts';
 import { VERSION } from '../core/version.ts';
 import { MailboxClient } from '../mailbox/client.ts';
-import { runtimeScriptIn } from '../mailbox/launch.ts';
+import { findRuntime, runtimeScriptIn } from '../mailbox/launch.ts';
 import { ownIdentity } from '../process/identity.ts';
 import { INSTRUCTIONS } from './instructions.ts';
+import { argumentsFor, describeTool } from './tools.ts';
 
 export interface ServeOptions {
   catalogue: Catalogue;
@@ -31,14 +33,22 @@ export function serve({ catalogue, config, dist }: ServeOptions): void {
     try {
       const entry = tools.get(name);
       if (!entry) throw new TillerError('unknown_tool', `There is no tool ${name}.${suggest(name, [...tools.keys()])}`);
-      const caller = { origin: 'agent', cwd: currentFolder(), process: ownIdentity() } as const;
+      const caller = {
+        origin: 'agent',
+        cwd: currentFolder(),
+        process: ownIdentity(),
+        block: blockOf(process.env, config.path),
+      } as const;
       if (entry.name === 'capabilities') return reply(JSON.stringify(apps.capabilities(args)));
       if (entry.name === 'app') {
         const envelope = await apps.run(args, caller, signal);
         return { text: JSON.stringify(envelope), isError: envelope.failureStage !== undefined };
       }
+      if (entry.needsWindow && !findRuntime(config)) throw noWindow();
       const env = needsEnvironment(entry, args) ? environment : undefined;
-      return reply(await mailbox.call({ command: entry.name, args, ...caller, env }, signal));
+      return reply(
+        await mailbox.call({ command: entry.name, args: argumentsFor(entry, args), ...caller, env }, signal),
+      );
     } catch (error) {
       return reply(JSON.stringify(toFailure(error)));
     }
@@ -49,26 +59,19 @@ export function serve({ catalogue, config, dist }: ServeOptions): void {
       { name: 'tiller', version: VERSION },
       { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
     );
-    server.setRequestHandler('tools/list', () => ({ tools: [...tools].map(([name, entry]) => describe(name, entry)) }));
+    server.setRequestHandler('tools/list', () => ({
+      tools: [...tools].map(([name, entry]) => describeTool(name, entry)),
+    }));
     server.setRequestHandler('tools/call', async ({ params }, context) => {
       const { text, isError } = await call(params.name, params.arguments ?? {}, context.mcpReq.signal);
-      return { content: [{ type: 'text', text }], isError };
+      const picture =
+        !isError && tools.get(params.name)?.tool?.showsImage
+          ? readFileSync(JSON.parse(text).path, 'base64')
+          : undefined;
+      const images = picture ? [{ type: 'image', data: picture, mimeType: 'image/png' } as const] : [];
+      return { content: [{ type: 'text', text }, ...images], isError };
     });
     return server;
   });
   process.on('exit', () => mailbox.close());
-}
-
-function describe(name: string, { summary, details, input, effect }: CatalogueEntry): Tool {
-  return {
-    name,
-    description: details ? `${summary} ${details}` : summary,
-    inputSchema: input,
-    annotations: {
-      readOnlyHint: effect === 'reads',
-      destructiveHint: effect === 'destroys',
-      idempotentHint: effect === 'reads',
-      openWorldHint: effect === 'destroys',
-    },
-  };
 }

@@ -5,6 +5,15 @@ export interface ProcessInfo {
   name: string;
 }
 
+/** A process below a terminal's shell, or that shell. */
+export interface Relative extends ProcessInfo {
+  /** Its group has the terminal's keyboard. */
+  inFront: boolean;
+  args: string[];
+  cpuSeconds: number;
+  memoryBytes: number;
+}
+
 /** A terminal, and the process that was started on it. */
 export interface Terminal {
   leader: number;
@@ -22,12 +31,16 @@ export interface ProcessFacts {
   listening(terminal: Terminal, job: readonly ProcessInfo[]): Promise<Listening>;
   /** Everything on the terminal or descended from something on it. */
   members(terminal: Terminal): Promise<ProcessInfo[]>;
+  /** Each leader and its descendants, parents first. Cheap enough to ask every second. */
+  families(leaders: readonly number[]): Promise<Relative[][]>;
   /** Everything that inherited a `NAME=value` entry. A daemon has left the terminal that it started on. */
   carrying(entry: string, leader: number): Promise<(ProcessInfo & { daemon: boolean })[]>;
   stillRunning(processes: readonly ProcessInfo[]): Promise<ProcessInfo[]>;
   /** The TCP ports that these processes listen on, ascending. */
   ports(pids: readonly number[]): Promise<number[]>;
   cwd(pid: number): Promise<string | undefined>;
+  /** The machine's network bytes since boot, without loopback. */
+  traffic(): Promise<{ received: number; sent: number } | undefined>;
 }
 
 /** The roots, and everything in `all` that descends from them. */
@@ -41,6 +54,12 @@ export function withDescendants<Info extends ProcessInfo>(all: readonly Info[], 
 
 export function leaderFirst<Info extends ProcessInfo>(job: Info[]): Info[] {
   return job.sort((a, b) => Number(b.pid === b.group) - Number(a.pid === a.group) || a.pid - b.pid);
+}
+
+/** Adds up matches whose two groups are an interface's bytes in and out. */
+export function sumTraffic(rows: readonly RegExpExecArray[]): { received: number; sent: number } | undefined {
+  const sum = (group: number) => rows.reduce((total, row) => total + Number(row[group]), 0);
+  return rows.length > 0 ? { received: sum(1), sent: sum(2) } : undefined;
 }
 
 export function ascending(ports: Iterable<number>): number[] {

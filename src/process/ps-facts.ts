@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { capture } from './capture.ts';
-import { ascending, leaderFirst, type ProcessFacts, type ProcessInfo, withDescendants } from './facts.ts';
+import { ascending, leaderFirst, type ProcessFacts, type ProcessInfo, sumTraffic, withDescendants } from './facts.ts';
 import { readTtyModes } from './tty-modes.ts';
 
 interface PsRow extends ProcessInfo {
@@ -49,6 +49,33 @@ export const psFacts: ProcessFacts = {
     const all = await listProcesses();
     const onTerminal = all.filter((row) => row.tty === tty || row.pid === leader);
     return withDescendants(all, onTerminal);
+  },
+
+  async families(leaders) {
+    const [all, { stdout }] = await Promise.all([
+      listProcesses(),
+      capture('ps', ['-A', '-ww', ...['pid', 'rss', 'time', 'args'].flatMap((column) => ['-o', `${column}=`])]),
+    ]);
+    const rows = [...stdout.matchAll(/^\s*(\d+)\s+(\d+)\s+(?:\d+-)?(\S+)\s+(.*)$/gm)];
+    const usage = new Map(rows.map(([, pid, ...rest]) => [Number(pid), rest]));
+    return leaders.map((leader) => {
+      const root = all.filter(({ pid }) => pid === leader);
+      return withDescendants(all, root).map((row) => {
+        const [kibibytes = '0', time = '0', args = ''] = usage.get(row.pid) ?? [];
+        return {
+          ...row,
+          inFront: row.group === root[0]?.foregroundGroup,
+          args: args.split(' '),
+          cpuSeconds: time.split(':').reduce((sum, part) => sum * 60 + Number(part), 0),
+          memoryBytes: Number(kibibytes) * 1024,
+        };
+      });
+    });
+  },
+
+  async traffic() {
+    const { stdout } = await capture('netstat', ['-ibn']);
+    return sumTraffic([...stdout.matchAll(/^(?!lo)\S+\s+\d+\s+<Link#\d+>.*\s(\d+)\s+\d+\s+\d+\s+(\d+)\s+\d+\s*$/gm)]);
   },
 
   async carrying(entry) {

@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import type { Apps } from '../apps/apps.ts';
 import { commandsOf, type Declaration } from '../core/command.ts';
-import type { Settings } from '../core/settings.ts';
+import type { Logger } from '../core/logger.ts';
 import type { Terminals } from '../terminal/terminals.ts';
+import type { Workspaces } from '../workspace/workspaces.ts';
 
-const define = commandsOf<{ terminals: Terminals; apps: Apps; settings: Settings }>();
+const define = commandsOf<{ terminals: Terminals; apps: Apps; workspaces: Workspaces; logger: Logger }>();
 
 const noInput = z.strictObject({});
 
@@ -36,19 +37,22 @@ const start: Declaration = {
 
 const stop: Declaration = {
   name: 'runtime.stop',
-  summary: 'End every session, browser and operation, and stop the runtime. Output and evidence stay readable.',
+  summary: 'End every session, window, browser and operation, and stop the runtime. Output and evidence stay readable.',
   effect: 'destroys',
   input: z.strictObject({ force: z.boolean().optional().describe("Kill a runtime that doesn't answer.") }),
   cli: { examples: ['tiller runtime stop'] },
 };
 
-const log: Declaration = {
+const log = define({
   name: 'log',
-  summary: "Print the last lines of the runtime's log.",
+  tool: { name: 'window_log', family: 'window', brief: "The end of Tiller's log." },
+  permission: 'window.control',
+  summary: "Print the last lines of the runtime's log, which has the window's errors too.",
   effect: 'reads',
   input: z.strictObject({ lines: z.int().min(1).default(40).describe('How many lines.') }),
   cli: { positionals: ['lines'], examples: ['tiller log', 'tiller log 100'] },
-};
+  handle: ({ lines }, { logger }) => ({ lines: logger.lastLines(lines) }),
+});
 
 const where: Declaration = {
   name: 'where',
@@ -63,12 +67,13 @@ const describe = define({
   summary: 'Say what the runtime holds.',
   effect: 'reads',
   input: noInput,
-  handle: (_, { terminals, apps, settings }) => ({
+  handle: (_, { terminals, apps, workspaces }) => ({
     uptime_seconds: Math.round(process.uptime()),
     memory_mib: Math.round(process.memoryUsage.rss() / 2 ** 20),
     sessions: terminals.sessions.live().length,
     ...apps.holdings,
-    settings_problems: settings.problems,
+    windows: workspaces.open.length,
+    settings_problems: workspaces.surroundings.preferences.problems,
   }),
 });
 

@@ -15,7 +15,9 @@ const commands = new Map(table.flatMap((command) => ('execute' in command ? [[co
 export function dispatcher(services: Services, logger: Logger): Handler {
   return async (request, signal) => {
     try {
-      const context = { ...services, caller: callerOf(request), deadline: new Deadline(MAX_WAIT_MS, signal) };
+      // Without a block there is no waiting here, which keeps a sender's requests in their order.
+      const caller = request.block ? await services.workspaces.withTrueOrigin(callerOf(request)) : callerOf(request);
+      const context = { ...services, caller, deadline: new Deadline(MAX_WAIT_MS, signal) };
       const { reply, present } = await findCommand(request.command).execute(request.args ?? {}, context);
       return { ok: true, ...(request.text ? present() : reply) };
     } catch (error) {
@@ -36,6 +38,6 @@ function findCommand(name: string) {
 }
 
 /** A request that doesn't say who sent it gets an agent's rights, which are the fewer. */
-function callerOf({ origin = 'agent', cwd = process.env.HOME ?? '/', env, process: sender }: Request): Caller {
-  return { origin, cwd, env, process: sender };
+function callerOf({ origin = 'agent', cwd = process.env.HOME ?? '/', env, process: sender, block }: Request): Caller {
+  return { origin, cwd, env, process: sender, block };
 }

@@ -7,11 +7,17 @@ import { TillerError } from '../core/errors.ts';
 import { PRIVATE_FOLDER } from '../core/files.ts';
 import type { Logger } from '../core/logger.ts';
 import { Settings } from '../core/settings.ts';
+import { Shelf } from '../core/shelf.ts';
 import { VERSION } from '../core/version.ts';
 import { Events } from '../events/events.ts';
 import { Goals } from '../goals/goals.ts';
 import { type Handler, MailboxServer } from '../mailbox/server.ts';
 import { Terminals } from '../terminal/terminals.ts';
+import { checkAction } from '../workspace/actions/index.ts';
+import { PageBrowsers } from '../workspace/blocks/page-browsers.ts';
+import { keepLauncher } from '../workspace/config/launcher.ts';
+import { Preferences } from '../workspace/config/preferences.ts';
+import { Workspaces } from '../workspace/workspaces.ts';
 import { dispatcher } from './dispatch.ts';
 import { scriptTools } from './script-tools.ts';
 import { runtimeSettings, settingsSections } from './settings.ts';
@@ -19,6 +25,7 @@ import { RuntimeSupervisor } from './supervisor.ts';
 import type { Services } from './table.ts';
 
 const TIDY_EVERY_MS = 1000;
+const PICTURES_MIB = 64;
 
 /** The one process of a config folder that holds shells, browsers and operations. It goes when it has had nothing to hold for a while. */
 export class Runtime {
@@ -40,7 +47,14 @@ export class Runtime {
     const apps = new Apps(config, settings, tools, logger);
     const goals = new Goals(config, terminals.sessions, new GoalWork(apps), events, logger);
     const supervisor = new RuntimeSupervisor(config, settings, events, terminals.sessions, goals);
-    this.#services = { settings, events, terminals, goals, apps, supervisor };
+    const workspaces = new Workspaces({
+      ...{ config, settings, events, goals, supervisor, logger },
+      sessions: terminals.sessions,
+      preferences: new Preferences(config, settings, checkAction, logger),
+      browsers: new PageBrowsers(apps.browsers),
+      pictures: new Shelf(join(config.data, 'pictures'), () => PICTURES_MIB),
+    });
+    this.#services = { settings, events, terminals, goals, apps, workspaces, supervisor, logger };
     this.#timer = setInterval(() => this.#tidy(), TIDY_EVERY_MS);
     const dispatch: Handler = dispatcher(this.#services, logger);
     mailbox.serve((request, signal) => {
@@ -55,6 +69,7 @@ export class Runtime {
     mkdirSync(config.data, { recursive: true, mode: PRIVATE_FOLDER });
     writeFileSync(join(config.data, '.gitignore'), '*\n');
     const mailbox = MailboxServer.claim(config, logger);
+    if (mailbox) keepLauncher(config, __dirname);
     return mailbox && new Runtime(config, mailbox, logger);
   }
 
@@ -65,8 +80,9 @@ export class Runtime {
     clearInterval(this.#timer);
     this.mailbox.stopTaking();
     try {
-      const { terminals, goals, apps } = this.#services;
-      await Promise.all([terminals.stop(), goals.stop(), apps.stop()]);
+      const { terminals, goals, apps, workspaces } = this.#services;
+      // The windows go first, so that their layouts are saved as they were.
+      await Promise.all([workspaces.stop(), terminals.stop(), goals.stop(), apps.stop()]);
       await this.mailbox.close(new TillerError('runtime_stopped', 'The runtime was stopped during this request.'));
     } catch (error) {
       this.logger.error('stopping', error);
@@ -79,13 +95,15 @@ export class Runtime {
       void this.stop('its config folder was deleted or taken over');
       return;
     }
-    const { settings, events, terminals, goals, apps } = this.#services;
+    const { settings, events, terminals, goals, apps, workspaces } = this.#services;
     this.mailbox.tidy();
     events.collect();
     terminals.tidy();
     goals.tidy();
     apps.tidy();
-    const holdsSomething = this.mailbox.busy || goals.busy || apps.busy || terminals.sessions.live().length > 0;
+    void workspaces.tidy();
+    const holdsSomething =
+      [this.mailbox, goals, apps, workspaces].some(({ busy }) => busy) || terminals.sessions.live().length > 0;
     if (holdsSomething) this.#neededAt = performance.now();
     const idleMs = performance.now() - this.#neededAt;
     if (idleMs > settings.get(runtimeSettings).idleSeconds * 1000) void this.stop('nothing is left to hold');

@@ -3,6 +3,7 @@ import { appSettings } from '../apps/settings.ts';
 import { browserSettings } from '../browser/settings.ts';
 import { guardSettings } from '../guard/settings.ts';
 import { terminalSettings } from '../terminal/settings.ts';
+import { monitorSettings, signalSettings, windowSettings } from '../workspace/config/sections.ts';
 
 export const runtimeSettings = {
   key: 'runtime',
@@ -11,4 +12,13 @@ export const runtimeSettings = {
   }),
 };
 
-export const settingsSections = [terminalSettings, guardSettings, browserSettings, appSettings, runtimeSettings];
+export const settingsSections = [
+  windowSettings,
+  terminalSettings,
+  signalSettings,
+  monitorSettings,
+  guardSettings,
+  browserSettings,
+  appSettings,
+  runtimeSettings,
+];

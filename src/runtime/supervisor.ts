@@ -1,4 +1,4 @@
-import type { Caller } from '../core/caller.ts';
+import { type Caller, currentEnvironment } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { TillerError } from '../core/errors.ts';
 import { holdsKey } from '../core/keys.ts';
@@ -84,6 +84,14 @@ export class RuntimeSupervisor implements Supervisor {
     await this.#judge(effects, site, projectAt(site.startedIn, site.inheritedEnv), asker, async () => []);
   }
 
+  async vetWrite(path: string, content: string, { origin, cwd }: Caller, tool: string): Promise<void> {
+    if (origin === 'person') return;
+    const env = currentEnvironment();
+    const site = { cwd, startedIn: cwd, inheritedEnv: env, env };
+    const effect = { type: 'write', path, content, what: `write ${path}` } as const;
+    await this.#judge([effect], site, projectAt(cwd, {}), { origin, tool }, async () => []);
+  }
+
   vetText(text: string, { origin }: Pick<Asker, 'origin'>): void {
     if (origin === 'person' || !holdsKey(text)) return;
     throw new TillerError(
@@ -156,7 +164,7 @@ export class RuntimeSupervisor implements Supervisor {
 function passwordRefused({ id }: Session): TillerError {
   return new TillerError(
     'secret_refused',
-    `Session ${id} is at a password prompt, and nothing was typed. Ask the person to enter it with \`tiller session ` +
+    `Session ${id} is at a password prompt, and nothing was typed. Ask the person to enter it in the window or with \`tiller session ` +
       `attach ${id}\`, and wait with os_read_output. The key ctrl+c gives up.`,
     { session_id: id },
   );

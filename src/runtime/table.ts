@@ -3,6 +3,7 @@ import type { Apps } from '../apps/apps.ts';
 import { appTools } from '../apps/tools.ts';
 import type { Catalogue, InputSchema } from '../core/catalogue.ts';
 import type { Command, Declaration } from '../core/command.ts';
+import type { Logger } from '../core/logger.ts';
 import type { Settings } from '../core/settings.ts';
 import { eventCommands } from '../events/commands.ts';
 import type { Events } from '../events/events.ts';
@@ -12,6 +13,8 @@ import { guardCommands } from '../guard/commands.ts';
 import { terminalCommands } from '../terminal/commands/index.ts';
 import type { Supervisor } from '../terminal/supervisor.ts';
 import type { Terminals } from '../terminal/terminals.ts';
+import { windowCommands } from '../workspace/commands/index.ts';
+import type { Workspaces } from '../workspace/workspaces.ts';
 import { runtimeCommands } from './commands.ts';
 
 export { appIndex } from '../apps/commands/discovery.ts';
@@ -22,7 +25,9 @@ export interface Services {
   terminals: Terminals;
   goals: Goals;
   apps: Apps;
+  workspaces: Workspaces;
   supervisor: Supervisor;
+  logger: Logger;
 }
 
 /** Every command, in the order of the help, the tool list and the reference. */
@@ -30,6 +35,7 @@ export const table: readonly (Command<Services> | Declaration)[] = [
   ...terminalCommands,
   ...goalCommands,
   ...appTools,
+  ...windowCommands,
   ...guardCommands,
   ...eventCommands,
   ...runtimeCommands,

@@ -8,6 +8,7 @@ import { type Activity, probeActivity } from './activity.ts';
 import { EchoLabel } from './echo.ts';
 import type { CommandRecord } from './history.ts';
 import { Draft } from './input/draft.ts';
+import type { Resize } from './output/mirror.ts';
 import { Scanner } from './output/scanner.ts';
 import { Screen, type Size } from './output/screen.ts';
 import { Pty } from './pty.ts';
@@ -28,6 +29,8 @@ export const QUIET_MS = 1000;
 /** A full-screen program draws by small changes, so its output can't be skipped and is parsed as it comes. */
 const FULL_SCREEN_BACKLOG_BYTES = 64 * 1024;
 
+const KEPT_SIZES = 500;
+
 /** A shell that is running: its terminal, and what is known about what it is doing. */
 export class LiveShell {
   readonly pty: Pty;
@@ -37,6 +40,12 @@ export class LiveShell {
   /** Input from callers takes turns. A person's keystrokes never wait. */
   readonly turns = new Turns();
   beingEnded = false;
+  /** How many prompts it has shown. */
+  prompts = 0;
+  /** Every recent size and where it began, so that output can be shown again as it was. */
+  readonly sizes: Resize[];
+  /** The block that shows it, which hears of titles and notifications, and of all input. */
+  listener: { command(payload: string): void; input(text: string, origin: Origin): void } | undefined;
   readonly #changed = new Emitter();
   /** Fires when the state may have changed. Output alone doesn't fire it. */
   readonly onChange = this.#changed.subscribe;
@@ -60,6 +69,7 @@ export class LiveShell {
     onExit: (code: number) => void,
   ) {
     this.tracker = new CommandTracker(transcript, launch.cwd);
+    this.sizes = [{ position: 0, ...size }];
     this.screen = new Screen(transcript.log, size, {
       modes: () => this.modes.replay(),
       answer: (text) => this.#write(text),
@@ -68,6 +78,7 @@ export class LiveShell {
       output: (bytes) => (this.#echo ? this.#echo.pass(bytes) : transcript.append(bytes)),
       mark: (payload) => this.#onMark(payload),
       query: () => void this.screen.catchUp(),
+      command: (payload) => this.listener?.command(payload),
     });
     this.pty = new Pty(
       { ...launch, ...size },
@@ -154,6 +165,7 @@ export class LiveShell {
     for (const _ of entered) this.tracker.submit();
     this.#inputAt = performance.now();
     this.#write(input);
+    this.listener?.input(text, origin);
     this.#changed.fire();
   }
 
@@ -170,7 +182,9 @@ export class LiveShell {
   async resize(size: Size): Promise<void> {
     this.size = size;
     await this.screen.resize(size);
+    if (this.sizes.push({ position: this.transcript.position, ...size }) > KEPT_SIZES) this.sizes.shift();
     this.pty.resize(size);
+    this.#changed.fire();
   }
 
   /** Asks the operating system what the shell is doing, where the marks leave that open. */
@@ -244,6 +258,7 @@ export class LiveShell {
       this.#echo = undefined;
     }
     if (mark.kind === 'prompt') {
+      this.prompts++;
       this.#promptGroup = undefined;
       this.draft.doubt();
     }

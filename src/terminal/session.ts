@@ -21,6 +21,8 @@ export class Session {
   readonly transcript: Transcript;
   /** When a caller last used it, and which one if that is a lasting process. */
   lastUse: { at: number; by?: ProcessIdentity | undefined } = { at: Date.now() };
+  /** A block of the window decides when it has been idle for too long. */
+  heldByBlock = false;
   #shell: LiveShell | undefined;
   #startedAs: Pick<Site, 'startedIn' | 'inheritedEnv'> | undefined;
   #endingFor: ExitReason | undefined;
@@ -112,7 +114,7 @@ export class Session {
   }
 
   /** Ends the shell and every process of the session. Daemons outlive all but a close that someone asked for. */
-  async end(reason: ExitReason): Promise<Ended> {
+  async end(reason: ExitReason, { daemons = reason === 'closed' } = {}): Promise<Ended> {
     const shell = this.#shell;
     this.#endingFor ??= reason;
     if (shell) shell.beingEnded = true;
@@ -120,7 +122,7 @@ export class Session {
       leader: this.record.pid,
       terminal: () => this.#shell?.pty,
       marker: processMarker(this.#shellFolder),
-      daemons: reason === 'closed',
+      daemons,
     });
     if (shell) await new Deadline(REAP_MS).until(shell.onChange, () => !this.#shell);
     if (reason === 'closed' && !this.record.closed) {

@@ -1,10 +1,11 @@
 import { mkdirSync, rmSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { type Caller, currentEnvironment } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { TillerError } from '../core/errors.ts';
 import { listFolder, PRIVATE_FOLDER } from '../core/files.ts';
 import type { Logger } from '../core/logger.ts';
+import { resolveTyped } from '../core/paths.ts';
 import type { Settings } from '../core/settings.ts';
 import { readRecord } from './record.ts';
 import { Session } from './session.ts';
@@ -28,11 +29,21 @@ export interface SessionOptions {
   client_id?: string | undefined;
 }
 
+/** What the window asks of a session that it makes for one of its blocks. */
+export interface BlockOptions {
+  attended: boolean;
+  env: Record<string, string>;
+  /** Output of the block's earlier session, which this one's log begins with. */
+  history: Buffer | undefined;
+}
+
 /** Every session of this config folder, live or ended, oldest first. */
 export class Sessions {
   readonly #folder: string;
   readonly #sessions = new Map<string, Session>();
   #lastNumber = 0;
+  /** Hears of each session that is made for an agent. */
+  onAgentSession: ((session: Session) => void) | undefined;
 
   constructor(
     private readonly config: ConfigFolder,
@@ -92,16 +103,11 @@ export class Sessions {
   siteFor(options: SessionOptions, caller: Caller): Site {
     const inheritedEnv = caller.env ?? currentEnvironment();
     const env = { ...inheritedEnv, ...options.env };
-    const cwd = checkFolder(
-      resolve(
-        caller.cwd,
-        (options.cwd ?? '.').replace(/^~(?=\/|$)/, () => env.HOME ?? '~'),
-      ),
-    );
+    const cwd = checkFolder(resolveTyped(caller.cwd, options.cwd ?? '.', env.HOME));
     return { cwd, startedIn: options.startedIn ?? cwd, inheritedEnv, env };
   }
 
-  create(options: SessionOptions, caller: Caller): Session {
+  create(options: SessionOptions, caller: Caller, block?: BlockOptions): Session {
     const settings = this.settings.get(terminalSettings);
     if (this.live().length >= settings.maxSessions) {
       const message = `${settings.maxSessions} sessions are live, which is the limit. Close one, or raise terminal.maxSessions.`;
@@ -131,9 +137,18 @@ export class Sessions {
     const session = new Session(folder, record, this.logger, settings.outputMiB * MIB);
     try {
       mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
-      const ownEnv = { TILLER_CONFIG: this.config.path, TILLER_SESSION: id };
+      const ownEnv = { TILLER_CONFIG: this.config.path, TILLER_SESSION: id, ...block?.env };
+      if (block?.history) session.transcript.append(block.history);
       session.start(
-        { program, cwd, origin: caller.origin, inheritedEnv, chosenEnv: options.env ?? {}, ownEnv },
+        {
+          program,
+          cwd,
+          origin: caller.origin,
+          attended: block?.attended,
+          inheritedEnv,
+          chosenEnv: options.env ?? {},
+          ownEnv,
+        },
         startedIn,
       );
     } catch (error) {
@@ -143,6 +158,7 @@ export class Sessions {
     session.lastUse.by = caller.process;
     this.#sessions.set(id, session);
     this.logger.info(`session ${id} started: ${program}, pid ${record.pid}`);
+    if (!block && caller.origin === 'agent') this.onAgentSession?.(session);
     return session;
   }
 

@@ -15,6 +15,23 @@ export const terminalSettings = {
       .default(10)
       .describe('How long a default session may sit at its prompt after its client has gone.'),
     idleHours: z.number().positive().default(24).describe('The same for any other session.'),
+    detachedMinutes: z
+      .number()
+      .positive()
+      .default(10)
+      .describe("The same for a block's shell, once its window is lost."),
+    fontFamily: z
+      .string()
+      .max(200)
+      .default('')
+      .describe('A font of this machine, in place of the one that Tiller brings.'),
+    fontSize: z.number().min(6).max(48).default(13).describe('Of terminals and editors, in pixels.'),
+    scrollback: z.int().min(0).max(100_000).default(10_000).describe('The lines that a block can scroll back through.'),
+    cursor: z.enum(['block', 'bar', 'underline']).default('block').describe("The cursor's shape."),
+    renderer: z
+      .enum(['auto', 'webgl', 'dom'])
+      .default('auto')
+      .describe('auto is webgl where a graphics card does the work.'),
   }),
 };
 

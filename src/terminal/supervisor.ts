@@ -39,6 +39,8 @@ export interface Supervisor {
   vet(session: Session, proposal: Proposal, asker: Asker): Promise<void>;
   /** The same for a command that will run later, in a shell of its own. */
   vetScript(command: string, site: Site, asker: Asker): Promise<void>;
+  /** The same for a file that the caller is about to have Tiller write. */
+  vetWrite(path: string, content: string, caller: Caller, tool: string): Promise<void>;
   vetText(text: string, asker: Pick<Asker, 'origin'>): void;
   /** The session that a goal is bound to. With `forStep`, the goal must be able to take one, and the session is live. */
   sessionOf(goal: GoalReference, caller: Caller, forStep: boolean): Session;

@@ -30,7 +30,8 @@ export class Terminals {
   tidy(): void {
     const settings = this.settings.get(terminalSettings);
     for (const session of this.sessions.live()) {
-      if (!this.#closing.has(session) && this.#isAbandoned(session, settings)) void this.#closeIdle(session);
+      if (!this.#closing.has(session) && !session.heldByBlock && this.#isAbandoned(session, settings))
+        void this.#closeIdle(session);
     }
     this.#trimStore(settings.totalOutputMiB * MIB);
   }

@@ -128,7 +128,7 @@ function detail(command: AppCommand, { command: _, includeOptions: _all, domain,
 export function scriptCatalog(): Record<string, string[]> {
   const allowedBy = (permission: string) =>
     appCommands.filter(({ operations }) => Object.values(operations).some((it) => it.permission === permission));
-  const tools: Record<string, string[]> = { 'terminal.run': ['os_*'] };
+  const tools: Record<string, string[]> = { 'terminal.run': ['os_*'], 'window.control': ['window_*'] };
   return Object.fromEntries(
     PERMISSIONS.map((permission) => [permission, tools[permission] ?? allowedBy(permission).map(({ name }) => name)]),
   );

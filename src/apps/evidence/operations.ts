@@ -3,9 +3,9 @@ import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { errnoOf, TillerError } from '../../core/errors.ts';
 import { PRIVATE_FILE, PRIVATE_FOLDER, readText, trimLines } from '../../core/files.ts';
+import { Shelf } from '../../core/shelf.ts';
 import { OperationLog } from './log.ts';
 import type { EvidenceRecord } from './record.ts';
-import { Shelf } from './shelf.ts';
 
 type Kind = 'intent' | 'script';
 

@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, readlinkSync, rmdirSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { hasDisplay, locateBrowser } from '../../browser/locate.ts';
+import { clearProfile } from '../../browser/profile.ts';
 import { browserSettings } from '../../browser/settings.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
-import { listFolder, PRIVATE_FOLDER, quietly, removeFile } from '../../core/files.ts';
+import { listFolder, PRIVATE_FOLDER } from '../../core/files.ts';
 import type { Logger } from '../../core/logger.ts';
 import type { Settings } from '../../core/settings.ts';
 import { Turns } from '../../core/turns.ts';
@@ -27,6 +27,14 @@ export interface BrowserSession {
   /** By tab. */
   turns: Map<string, Turns>;
   cleared: Promise<void>;
+}
+
+interface LaunchChoices {
+  headless?: boolean;
+  viewport: Picture;
+  profile?: string;
+  /** For a browser that is shown in the window: its display's pixels to a point. */
+  shownAtScale?: number;
 }
 
 type Env = Record<string, string>;
@@ -50,10 +58,10 @@ export class Browsers {
     return [...this.#sessions.values()].filter(({ host }) => !host.lost);
   }
 
-  launch(options: { headless?: boolean; viewport: Picture; profile?: string }, env: Env, deadline: Deadline) {
+  launch(options: LaunchChoices, env: Env, deadline: Deadline) {
     const { path, args } = this.settings.get(browserSettings);
     const program = locateBrowser(path, env);
-    const { headless = !hasDisplay(env), viewport, profile: name } = options;
+    const { headless = !hasDisplay(env), viewport, profile: name, shownAtScale } = options;
     const user = name === undefined ? undefined : this.live.find(({ facts }) => facts.profile === name);
     if (user) {
       const { sessionId, runtimeEpoch } = user;
@@ -71,9 +79,10 @@ export class Browsers {
       profile,
       downloads: this.downloads,
       headless,
+      attended: shownAtScale !== undefined,
       viewport,
-      args,
-    } as const;
+      args: [...(shownAtScale ? [`--force-device-scale-factor=${shownAtScale}`] : []), ...args],
+    } satisfies Lifecycle;
     return this.#start(request, { headless, profile: name }, env, deadline);
   }
 
@@ -157,15 +166,4 @@ export class Browsers {
       throw error;
     }
   }
-}
-
-/** A browser that was killed leaves its lock in the profile, and the socket that the lock points to among the temporary files. */
-async function clearProfile(profile: string, whole: boolean): Promise<void> {
-  const socket = quietly(() => readlinkSync(join(profile, 'SingletonSocket')));
-  for (const folder of socket ? [dirname(socket), profile] : []) {
-    for (const name of ['SingletonSocket', 'SingletonCookie', 'SingletonLock'])
-      quietly(() => removeFile(join(folder, name)));
-  }
-  if (socket) quietly(() => rmdirSync(dirname(socket)));
-  if (whole) await rm(profile, { recursive: true, force: true, maxRetries: 3 }).catch(() => {});
 }

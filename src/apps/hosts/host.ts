@@ -4,13 +4,15 @@ import { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import type { Logger } from '../../core/logger.ts';
 import { Child } from '../../process/child.ts';
+import type { Mirrored } from '../model/mirror.ts';
 import type { Provider } from '../model/provider.ts';
 
 /** A host keeps to the deadline by itself. One that is silent this long after it has hung. */
 const GRACE_MS = 2000;
 const MAX_FRAME_BYTES = 64 * 1024 * 1024;
 
-type Request<Verb extends keyof Provider> = Parameters<Provider[Verb]>[0];
+type Verbs = Provider & Mirrored;
+type Request<Verb extends keyof Verbs> = Parameters<Verbs[Verb]>[0];
 
 /** A provider in a process of its own. */
 export class Host {
@@ -41,11 +43,11 @@ export class Host {
     return this.#child.ended;
   }
 
-  async call<Verb extends keyof Provider>(
+  async call<Verb extends keyof Verbs>(
     verb: Verb,
     request: Request<Verb>,
     deadline: Deadline,
-  ): Promise<Awaited<ReturnType<Provider[Verb]>>> {
+  ): Promise<Awaited<ReturnType<Verbs[Verb]>>> {
     if (this.lost) throw this.lost;
     deadline.throwIfCancelled();
     const reply = this.#child.channel.call(verb, { request, endsAt: Date.now() + deadline.remaining });
@@ -56,7 +58,7 @@ export class Host {
     );
     const timer = setTimeout(() => void this.#child.kill(hung), deadline.remaining + GRACE_MS);
     try {
-      return (await reply) as Awaited<ReturnType<Provider[Verb]>>;
+      return (await reply) as Awaited<ReturnType<Verbs[Verb]>>;
     } catch (error) {
       // A provider says how far an action came. Where its host has gone, nobody knows.
       if (

@@ -142,12 +142,15 @@ export type Lifecycle =
       profile: string;
       downloads: string;
       headless: boolean;
+      /** A person uses it, through the window. */
+      attended?: boolean | undefined;
       viewport: Picture;
       args: string[];
     }
   | { operation: 'connect'; address: string; downloads: string }
   | { operation: 'list' }
-  | { operation: 'openView' }
+  /** Of the tabs in one window, only the front one is drawn. */
+  | { operation: 'openView'; ownWindow?: true }
   | ({ operation: 'showView' | 'closeView' } & View)
   | ({ operation: 'store'; area: 'local' | 'session' | 'cookie' | 'all'; key?: string; value?: string } & View)
   | { operation: 'close' };

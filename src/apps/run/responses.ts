@@ -4,8 +4,8 @@ import { TillerError, toFailure } from '../../core/errors.ts';
 import { readText, replaceFile } from '../../core/files.ts';
 import { assertKnownFormat } from '../../core/journal.ts';
 import { isRecord, parseJson } from '../../core/json.ts';
+import type { Shelf } from '../../core/shelf.ts';
 import { checksumOf, type EvidenceRecord, FORMAT, recordSchema, seal } from '../evidence/record.ts';
-import type { Shelf } from '../evidence/shelf.ts';
 import type { Source } from '../front/envelope.ts';
 
 export const MAX_SNAPSHOT_BYTES = 8 * 1024 * 1024;

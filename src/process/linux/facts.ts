@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readlinkSync } from 'node:fs';
 import { basename } from 'node:path';
 import { quietly } from '../../core/files.ts';
-import { ascending, leaderFirst, type ProcessFacts, withDescendants } from '../facts.ts';
+import { ascending, leaderFirst, type ProcessFacts, sumTraffic, withDescendants } from '../facts.ts';
 import { listeningOf } from './listening.ts';
 import { type ProcessStat, readProc, readStat } from './stat.ts';
 
@@ -55,6 +55,28 @@ export const linuxFacts: ProcessFacts = {
     const all = listProcesses();
     const onTerminal = all.filter(({ pid, session }) => session === leader || pid === leader);
     return withDescendants(all, onTerminal).map(named);
+  },
+
+  async families(leaders) {
+    return leaders.map((leader) => {
+      const root = readStat(leader);
+      return (root ? withDescendants(familyOf(root), [root]) : []).map((stat) => ({
+        ...named(stat),
+        inFront: stat.group === root?.foregroundGroup,
+        // Most callers want these two of few processes.
+        get args() {
+          return readProc(`${stat.pid}/cmdline`)?.split('\0').filter(Boolean) ?? [];
+        },
+        get memoryBytes() {
+          return Number(/^VmRSS:\s*(\d+)/m.exec(readProc(`${stat.pid}/status`) ?? '')?.[1] ?? 0) * 1024;
+        },
+      }));
+    });
+  },
+
+  async traffic() {
+    const rows = [...(readProc('net/dev') ?? '').matchAll(/^\s*(?!lo:)\S+:\s*(\d+)(?:\s+\d+){7}\s+(\d+)/gm)];
+    return sumTraffic(rows);
   },
 
   async carrying(entry, leader) {

@@ -2,11 +2,14 @@ import { readFileSync } from 'node:fs';
 import { quietly } from '../../core/files.ts';
 import type { ProcessInfo } from '../facts.ts';
 
+const TICKS_PER_SECOND = 100;
+
 export interface ProcessStat extends ProcessInfo {
   session: number;
   foregroundGroup: number;
   /** Clock ticks from boot to the process's start. */
   started: string;
+  cpuSeconds: number;
 }
 
 export function readProc(path: string): string | undefined {
@@ -30,5 +33,6 @@ export function readStat(pid: number): ProcessStat | undefined {
     session: Number(session),
     foregroundGroup: Number(foregroundGroup),
     started: fields[19] ?? '',
+    cpuSeconds: (Number(fields[11]) + Number(fields[12])) / TICKS_PER_SECOND,
   };
 }

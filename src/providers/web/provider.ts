@@ -1,3 +1,4 @@
+import type { HandInput, Mirrored, MirrorRequest } from '../../apps/model/mirror.ts';
 import type {
   ActRequest,
   CaptureQuery,
@@ -15,9 +16,11 @@ import { TillerError } from '../../core/errors.ts';
 import { act, type Surroundings } from './act.ts';
 import { Downloads } from './downloads.ts';
 import { PageCode } from './frames.ts';
+import { TabMirror } from './mirror.ts';
 import { observe } from './observe.ts';
 import { screenshot } from './screenshot.ts';
 import { readStorage, store } from './storage.ts';
+import type { Tab } from './tab.ts';
 import { Tabs } from './tabs.ts';
 
 const MAX_LISTED_TABS = 6;
@@ -29,7 +32,8 @@ interface Browser extends Surroundings {
 }
 
 /** Web apps, in one Chromium. */
-export class WebProvider implements Provider {
+export class WebProvider implements Provider, Mirrored {
+  readonly #mirrors = new WeakMap<Tab, TabMirror>();
   #browser: Browser | undefined;
 
   constructor(
@@ -69,13 +73,32 @@ export class WebProvider implements Provider {
     return screenshot(this.#open.tabs.get(view), request, deadline);
   }
 
+  mirror({ view, ...request }: View & MirrorRequest, deadline: Deadline) {
+    return this.#mirrorOf(view).show(request, deadline);
+  }
+
+  glimpse({ view, now }: View & { now?: true }, deadline: Deadline) {
+    return now ? this.#mirrorOf(view).present(deadline) : this.#mirrorOf(view).next(deadline);
+  }
+
+  relay({ view, input }: View & { input: HandInput }, deadline: Deadline) {
+    return this.#mirrorOf(view).take(input, deadline);
+  }
+
+  #mirrorOf(view: string): TabMirror {
+    const tab = this.#open.tabs.get(view);
+    const mirror = this.#mirrors.get(tab) ?? new TabMirror(tab);
+    this.#mirrors.set(tab, mirror);
+    return mirror;
+  }
+
   async lifecycle(request: Lifecycle, deadline: Deadline): Promise<Record<string, unknown>> {
     if (request.operation === 'launch' || request.operation === 'connect') return this.#start(request, deadline);
     const { tabs, connection, isOurs } = this.#open;
     const { browser } = connection;
     switch (request.operation) {
       case 'openView':
-        return { targetId: (await tabs.open(deadline)).id };
+        return { targetId: (await tabs.open(deadline, request.ownWindow)).id };
       case 'showView':
         await deadline.race(browser.send('Target.activateTarget', { targetId: tabs.get(request.view).frameId }));
         break;

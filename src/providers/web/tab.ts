@@ -34,6 +34,8 @@ export class Tab {
   readonly events: CaptureLog<{ type: string } & Record<string, unknown>>;
   readonly session: Session;
   readonly frameId: string;
+  /** The tabs that it has opened, until a mirror takes them. */
+  readonly popups: string[] = [];
   url: string;
   dialog: Dialog | undefined;
   /** Between a page's arrival and the end of its parsing. */

@@ -31,6 +31,7 @@ export class Tabs {
       const opener = this.withFrame(targetInfo.openerId);
       this.#tabs.set(tab.id, tab);
       opener?.events.add({ type: 'tab_opened', targetId: tab.id });
+      opener?.popups.push(tab.id);
       for (const other of this.all) other.fulfil('tab');
       this.#opened.fire();
     });
@@ -66,9 +67,9 @@ export class Tabs {
     return this.all.find((tab) => tab.frameId === frameId);
   }
 
-  async open(deadline: Deadline): Promise<Tab> {
+  async open(deadline: Deadline, newWindow?: boolean): Promise<Tab> {
     const { targetId } = await deadline.race(
-      this.connection.browser.send('Target.createTarget', { url: 'about:blank' }),
+      this.connection.browser.send('Target.createTarget', { url: 'about:blank', newWindow }),
     );
     await deadline.until(this.#opened.subscribe, () => this.withFrame(targetId) !== undefined);
     const tab = this.withFrame(targetId);

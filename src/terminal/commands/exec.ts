@@ -24,7 +24,11 @@ import {
   withinInputLimit,
 } from './shared.ts';
 
-const TAIL_BYTES = 2048;
+export const TAIL_BYTES = 2048;
+
+export const commandText = systemText
+  .refine((text) => text.trim() !== '', 'must not be empty')
+  .refine(...withinInputLimit);
 
 const timeoutMs = z.int().min(0).default(DEFAULT_WAIT_MS);
 
@@ -40,10 +44,7 @@ export const exec = define({
   permission: PERMISSION,
   startsProcess: { unless: 'session_id' },
   input: z.strictObject({
-    command: systemText
-      .refine((text) => text.trim() !== '', 'must not be empty')
-      .refine(...withinInputLimit)
-      .describe('Shell code, of any number of lines.'),
+    command: commandText.describe('Shell code, of any number of lines.'),
     session_id: target.session_id.describe('Where to run it. Default: your default session.'),
     goal_id: target.goal_id,
     timeout_ms: timeoutMs.describe(`Return after this long, ${MAX_WAIT_MS} at most. The command is not stopped.`),
@@ -117,7 +118,12 @@ export const follow = define({
   },
 });
 
-function commandFields(session: Session, command: CommandRecord, page: ReadPage, leftRunning: LeftRunning | undefined) {
+export function commandFields(
+  session: Session,
+  command: CommandRecord,
+  page: ReadPage,
+  leftRunning: LeftRunning | undefined,
+) {
   const progress = progressFields(session, command);
   const done = command.end !== null;
   return {

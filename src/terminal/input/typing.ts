@@ -40,11 +40,7 @@ export function sendInput(session: Session, input: Input, sender: Sender, deadli
     const lineIsEmpty = !unsentLineAuthor(session);
     const atPrompt = shell.tracker.phase === 'ready' && shell.tracker.marked;
 
-    const typed = strokes.join('');
-    const { lines, unsent } = shell.draft.preview(typed);
-    await supervisor.vet(session, { kind: 'type', lines, unsent, hasText: holdsText(typed) }, sender);
-    await assertFits(shell, typed);
-    assertPersonIsNotTyping(session, origin);
+    const lines = await admit(session, strokes.join(''), sender);
     const description = [lines.join('\n') || body, ...(input.keys ?? []).map((key) => `<${key}>`)].join(' ').trim();
     supervisor.step(session, description || '<Enter>', atPrompt && lines.join('') !== '', sender);
 
@@ -56,6 +52,30 @@ export function sendInput(session: Session, input: Input, sender: Sender, deadli
     session.transcript.flush();
     return position;
   });
+}
+
+/** Types exactly these keys, as a keyboard would: a tab completes, and each carriage return is an Enter. */
+export function typeKeys(session: Session, keys: string, sender: Sender, deadline: Deadline): Promise<void> {
+  return session.requireShell().turns.take(deadline, async () => {
+    await waitForPrompt(session, deadline);
+    await admit(session, keys, sender);
+    await press(
+      session,
+      keys.includes('\x1b[200~') ? [keys] : keys.split(/(?<!\x1b)(\r)/).filter(Boolean),
+      sender,
+      deadline,
+    );
+  });
+}
+
+/** Throws unless all of this may be typed. Returns the lines that it would enter. */
+async function admit(session: Session, typed: string, sender: Sender): Promise<string[]> {
+  const shell = session.requireShell();
+  const { lines, unsent } = shell.draft.preview(typed);
+  await sender.supervisor.vet(session, { kind: 'type', lines, unsent, hasText: holdsText(typed) }, sender);
+  await assertFits(shell, typed);
+  assertPersonIsNotTyping(session, sender.origin);
+  return lines;
 }
 
 async function press(session: Session, strokes: readonly string[], sender: Sender, deadline: Deadline): Promise<void> {
@@ -82,6 +102,12 @@ async function press(session: Session, strokes: readonly string[], sender: Sende
 /** Typed as it is, a block's tab would start completion, and each of its lines would be entered alone. */
 function isBlock(text: string): boolean {
   return /[\t\n]/.test(text) && !/[^\P{Cc}\t\n]/u.test(text);
+}
+
+/** Text as a terminal pastes it. Without its escapes, it can't end the paste early. */
+export function encodePaste(shell: LiveShell, text: string): string {
+  const typed = text.replace(/\r?\n/g, '\r').replace(/[^\P{Cc}\t\r]/gu, '');
+  return shell.modes.bracketedPaste ? `\x1b[200~${typed}\x1b[201~` : typed;
 }
 
 function encodeText(shell: LiveShell, text: string): string {

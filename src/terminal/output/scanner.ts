@@ -13,6 +13,8 @@ export interface ScanListener {
   mark(payload: string): void;
   /** A program asked the terminal something. The question has been passed to `output` already. */
   query(): void;
+  /** An operating system command that is no mark and no query, such as a title: `2;text`. */
+  command?(payload: string): void;
 }
 
 const MODE_CHANGE = /^\x1b\[\?([\d;]+)([hl])$/;
@@ -88,6 +90,8 @@ export class Scanner {
       } else if (sequence && isQuery(sequence)) {
         passUpTo(end);
         this.listener.query();
+      } else if (sequence.startsWith('\x1b]')) {
+        this.listener.command?.(sequence.slice(2).replace(/\x07$|\x1b\\$/, ''));
       } else if (sequence) {
         this.modes.observe(sequence);
       }

@@ -13,6 +13,8 @@ export interface LaunchRequest {
   /** A private folder for the shell's start-up files. */
   folder: string;
   origin: Origin;
+  /** A person works in it, so it keeps its pagers and its history. */
+  attended?: boolean | undefined;
   inheritedEnv: Record<string, string>;
   /** Variables that the caller named. They win over everything but Tiller's own. */
   chosenEnv: Record<string, string>;
@@ -42,13 +44,14 @@ export function prepareLaunch({
   cwd,
   folder,
   origin,
+  attended,
   inheritedEnv,
   chosenEnv,
   ownEnv,
 }: LaunchRequest): Launch {
   const dialect = dialectFor(program);
   const secret = Buffer.from(crypto.getRandomValues(new Uint8Array(12))).toString('hex');
-  const unattended = pagersOff(chosenEnv);
+  const unattended = attended ? undefined : pagersOff(chosenEnv);
   const env = {
     ...terminalEnvironment(inheritedEnv),
     ...unattended,

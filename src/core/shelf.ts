@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder, PRIVATE_FOLDER } from '../../core/files.ts';
+import { listFolder, PRIVATE_FOLDER } from './files.ts';
 
 const MIB = 1024 * 1024;
 

@@ -1,0 +1,37 @@
+import type { Protocol } from 'devtools-protocol';
+import type { Deadline } from '../../core/deadline.ts';
+import type { Dialog, Picture, View } from './provider.ts';
+
+/** A provider whose screens can be shown in the window, and used there by hand. */
+export interface Mirrored {
+  /** Starts, resizes or stops the stream of pictures. */
+  mirror(request: View & MirrorRequest, deadline: Deadline): Promise<void>;
+  /** Waits for the next picture or change, for a second at most. With `now`, says how the page stands. */
+  glimpse(request: View & { now?: true }, deadline: Deadline): Promise<Glimpse>;
+  /** For `copy`, gives the selected text, and for `read` all of it. */
+  relay(request: View & { input: HandInput }, deadline: Deadline): Promise<string | undefined>;
+}
+
+export interface MirrorRequest {
+  size: Picture | undefined;
+}
+
+export interface Glimpse {
+  /** A JPEG, in base64. */
+  frame: string | undefined;
+  url: string;
+  title: string;
+  loading: boolean;
+  canGoBack: boolean;
+  canGoForward: boolean;
+  dialog: Dialog | undefined;
+  crashed: boolean;
+  /** The screens that this one has opened since the last glimpse. */
+  popups: string[];
+}
+
+export type HandInput =
+  | { kind: 'mouse'; event: Protocol.Input.DispatchMouseEventRequest }
+  | { kind: 'key'; event: Protocol.Input.DispatchKeyEventRequest }
+  | { kind: 'text'; text: string }
+  | { kind: 'copy' | 'read' };

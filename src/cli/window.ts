@@ -1,0 +1,83 @@
+import { MAX_WAIT_MS } from '../core/deadline.ts';
+import { TillerError } from '../core/errors.ts';
+import { type Driver, relay } from './context.ts';
+import { print, tell } from './print.ts';
+import { cursorOf, exitCodeOf, printPage, printPartial } from './session.ts';
+
+const MAX_READ_BYTES = 4 * 1024 * 1024;
+
+export const open: Driver = async (args, context) => {
+  const reply = await context.call('open', args);
+  if (context.json) print(`${JSON.stringify(reply)}\n`);
+  else if (reply.note) tell(String(reply.note));
+  if (context.json || !reply.headless || args.headless) return 0;
+  const commands = ['state', 'run ls', 'shot'].map((words) => `  ${context.program} ${words}\n`);
+  print(`There is no display, so the window is open headless. Try:\n${commands.join('')}`);
+  return 0;
+};
+
+/** Prints the output as it comes, and exits with the command's code. */
+export const run: Driver = async (args, context) => {
+  const endsAt = Date.now() + (typeof args.timeout_ms === 'number' ? args.timeout_ms : Number.POSITIVE_INFINITY);
+  const starting = context.call('run', { ...args, timeout_ms: 0 });
+  // The first Ctrl+C is for the command. A second one finds no listener, and ends this process alone.
+  process.once('SIGINT', () => {
+    starting.then(({ session_id }) => context.call('session.send', { session_id, keys: ['ctrl+c'] })).catch(() => {});
+  });
+  let reply = await starting;
+  const { block, session_id, command_id } = reply;
+  let output = '';
+  for (;;) {
+    if (context.json) output += reply.output;
+    else printPage(reply);
+    if (reply.done ? !reply.has_more : Date.now() >= endsAt) break;
+    const timeout_ms = Math.max(0, Math.min(MAX_WAIT_MS, endsAt - Date.now()));
+    reply = await context.call('run.follow', { session_id, command_id, ...cursorOf(reply), timeout_ms });
+  }
+  if (context.json) {
+    print(`${JSON.stringify({ ...reply, block, output })}\n`);
+  } else if (reply.exit_code === null) {
+    printPartial(reply);
+    tell(
+      reply.done
+        ? `Block ${block} was closed before the command ended.`
+        : `The command is still running in block ${block}.`,
+    );
+  }
+  return exitCodeOf(reply);
+};
+
+export const readBlock: Driver = (args, context) =>
+  relay('read')({ ...(!context.json && { max_bytes: MAX_READ_BYTES }), ...args }, context);
+
+/** No request waits longer than an MCP client would, so a long wait is several. */
+export const wait: Driver = async (args, context) => {
+  const endsAt = Date.now() + Number(args.timeout ?? 30) * 1000;
+  for (;;) {
+    const ms = Math.max(0, endsAt - Date.now());
+    const piece = Math.min(ms, MAX_WAIT_MS / 2);
+    try {
+      return await relay('wait')({ ...args, timeout: piece / 1000 }, context);
+    } catch (error) {
+      if (!(error instanceof TillerError && error.code === 'timeout' && piece < ms)) throw error;
+    }
+  }
+};
+
+export const edit: Driver = async (args, context) => {
+  const { path } = await context.call('edit.examine', args);
+  const editor = process.env.VISUAL || process.env.EDITOR || 'vi';
+  const { spawnSync } = process.getBuiltinModule('node:child_process');
+  // As git does, this takes the variable for shell text, so that it can hold flags.
+  const { status } = spawnSync('/bin/sh', ['-c', `${editor} "$1"`, 'sh', String(path)], { stdio: 'inherit' });
+  if (status !== 0)
+    throw new TillerError(
+      'editor_failed',
+      `\`${editor}\` exited with ${status}. Set EDITOR, or open ${path} yourself.`,
+    );
+  const reply = await context.call('edit.examine', args);
+  const problems = Array.isArray(reply.problems) ? reply.problems : [];
+  if (problems.length > 0) throw new TillerError('settings_broken', problems.join(' '), { path });
+  if (context.json) print(`${JSON.stringify(reply)}\n`);
+  return 0;
+};

@@ -1,0 +1,113 @@
+import type { Glimpse, HandInput, MirrorRequest } from '../../apps/model/mirror.ts';
+import type { Deadline } from '../../core/deadline.ts';
+import type { Tab } from './tab.ts';
+
+const JPEG_QUALITY = 88;
+
+/** A title changes with no event, so it is looked up this often. */
+const TITLE_MS = 1000;
+
+/** Shows one tab elsewhere, and takes a person's input for it. It waits for no turn, so it never holds up an agent. */
+export class TabMirror {
+  #frame: { data: string; acknowledge(): void } | undefined;
+  #size: string | undefined;
+  #loading = false;
+  #version = 0;
+  #seen = '';
+  #page = { title: '', canGoBack: false, canGoForward: false };
+
+  constructor(private readonly tab: Tab) {
+    const { session } = tab;
+    session.on('Page.screencastFrame', ({ data, sessionId }) => {
+      this.#frame?.acknowledge();
+      // The browser draws no further ahead than the frames that were taken.
+      this.#frame = { data, acknowledge: () => session.tell('Page.screencastFrameAck', { sessionId }) };
+      tab.changed.fire();
+    });
+    const setLoading = (loading: boolean) => (event: { frameId: string }) => {
+      if (event.frameId === tab.frameId) this.#loading = loading;
+      tab.changed.fire();
+    };
+    session.on('Page.frameStartedLoading', setLoading(true));
+    session.on('Page.frameStoppedLoading', setLoading(false));
+  }
+
+  /** Waits until there is something new to show. */
+  async next(deadline: Deadline): Promise<Glimpse> {
+    const { tab } = this;
+    const stamp = () => JSON.stringify([this.#facts, this.#version, tab.popups.length]);
+    await deadline
+      .within(TITLE_MS)
+      .until(tab.changed.subscribe, () => this.#frame !== undefined || stamp() !== this.#seen);
+    const frame = this.#frame;
+    this.#frame = undefined;
+    frame?.acknowledge();
+    const popups = tab.popups.splice(0);
+    this.#seen = stamp();
+    void this.#readHistory();
+    return { ...this.#facts, ...this.#page, frame: frame?.data, popups };
+  }
+
+  async present(deadline: Deadline): Promise<Glimpse> {
+    await deadline
+      .within(TITLE_MS)
+      .race(this.#readHistory())
+      .catch(() => {});
+    return { ...this.#facts, ...this.#page, frame: undefined, popups: [] };
+  }
+
+  get #facts() {
+    const { url, dialog, crashed } = this.tab;
+    return { url, loading: this.#loading, dialog, crashed };
+  }
+
+  /** Without a size it stops drawing. */
+  async show({ size }: MirrorRequest, deadline: Deadline): Promise<void> {
+    const { session } = this.tab;
+    if (JSON.stringify(size) === this.#size) return;
+    this.#size = JSON.stringify(size);
+    session.tell('Page.stopScreencast');
+    if (!size) return;
+    await deadline.race(this.tab.start());
+    session.tell('Emulation.setDeviceMetricsOverride', { ...size, deviceScaleFactor: 0, mobile: false });
+    session.tell('Page.startScreencast', { format: 'jpeg', quality: JPEG_QUALITY });
+  }
+
+  async take(input: HandInput, deadline: Deadline): Promise<string | undefined> {
+    const { session } = this.tab;
+    switch (input.kind) {
+      case 'mouse':
+        session.tell('Input.dispatchMouseEvent', input.event);
+        break;
+      case 'key':
+        session.tell('Input.dispatchKeyEvent', input.event);
+        break;
+      case 'text':
+        session.tell('Input.insertText', { text: input.text });
+        break;
+      case 'copy':
+      case 'read': {
+        const expression = input.kind === 'copy' ? 'String(getSelection())' : 'document.documentElement.innerText';
+        const { result } = await deadline.race(session.send('Runtime.evaluate', { expression }));
+        return typeof result.value === 'string' ? result.value : undefined;
+      }
+    }
+    return undefined;
+  }
+
+  #readHistory(): Promise<void> {
+    const read = this.tab.session.send('Page.getNavigationHistory').then(({ entries, currentIndex }) => {
+      const page = {
+        title: entries[currentIndex]?.title ?? '',
+        canGoBack: entries.slice(0, currentIndex).some(({ url }) => url !== 'about:blank'),
+        canGoForward: currentIndex < entries.length - 1,
+      };
+      if (JSON.stringify(page) === JSON.stringify(this.#page)) return;
+      this.#page = page;
+      this.#version++;
+      this.tab.changed.fire();
+    });
+    // It fails while a page is being replaced, and is asked again with the next glimpse.
+    return read.catch(() => {});
+  }
+}

@@ -1,0 +1,29 @@
+// A window's host: one process for one Chromium in app mode, driven over its pipe. Its end costs nobody a shell.
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { Channel } from '../../core/channel.ts';
+import { isFault } from '../../core/errors.ts';
+import { parentPipe } from '../../process/parent.ts';
+import type { HostApi } from '../../workspace/shared/host.ts';
+import { WindowHost } from './window-host.ts';
+
+const tell = (method: 'message' | 'fault', params: unknown) => void channel.call(method, params).catch(() => {});
+
+const host: HostApi = new WindowHost(pathToFileURL(join(__dirname, 'ui', 'index.html')).href, {
+  message: (message) => tell('message', message),
+  fault: (description) => tell('fault', description),
+  gone: () => process.exit(0),
+});
+
+async function serve(method: string, params: unknown): Promise<unknown> {
+  try {
+    // The other end is the runtime of this same build.
+    return await host[method as keyof HostApi](params as never);
+  } catch (error) {
+    if (isFault(error)) console.error(error);
+    throw error;
+  }
+}
+
+const channel = new Channel(parentPipe(), serve, { maxFrameBytes: Number.POSITIVE_INFINITY });
+process.on('unhandledRejection', (error) => console.error(error));

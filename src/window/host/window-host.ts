@@ -1,0 +1,177 @@
+import { writeFileSync } from 'node:fs';
+import type { Protocol } from 'devtools-protocol';
+import type { Connection, Session } from '../../browser/cdp.ts';
+import { keyEvents, MODIFIER_BITS } from '../../browser/keys.ts';
+import { launchBrowser } from '../../browser/launch.ts';
+import { noWindow, TillerError } from '../../core/errors.ts';
+import { PRIVATE_FILE } from '../../core/files.ts';
+import { parseJson } from '../../core/json.ts';
+import { BINDING, type HostApi } from '../../workspace/shared/host.ts';
+
+/** A signal's chime must sound though nobody has clicked yet. */
+const FLAGS = [
+  '--autoplay-policy=no-user-gesture-required',
+  '--disable-pinch',
+  '--overscroll-history-navigation=0',
+  '--class=Tiller',
+];
+
+export interface HostListener {
+  message(message: unknown): void;
+  /** An error in the page. */
+  fault(description: string): void;
+  gone(): void;
+}
+
+type Request<Method extends keyof HostApi> = Parameters<HostApi[Method]>[0];
+
+const describe = ({ exception, text }: Protocol.Runtime.ExceptionDetails) => exception?.description ?? text;
+
+/** Our own page in a browser window. Only that page, at the top of that window, is ever heard or spoken to. */
+export class WindowHost implements HostApi {
+  #connection: Connection | undefined;
+  #session: Session | undefined;
+  /** The script world of the present load of our page. */
+  #context: number | undefined;
+
+  constructor(
+    private readonly url: string,
+    private readonly listener: HostListener,
+  ) {}
+
+  get #page(): Session {
+    if (!this.#session) throw noWindow();
+    return this.#session;
+  }
+
+  async start({ size, args, ...options }: Request<'start'>): Promise<void> {
+    const sizing = size ? [`--window-size=${size.width},${size.height}`] : [];
+    const connection = await launchBrowser({
+      ...options,
+      attended: true,
+      args: [...FLAGS, ...sizing, ...args, `--app=${this.url}`],
+    });
+    this.#connection = connection;
+    void connection.closed.then(this.listener.gone);
+    const { browser } = connection;
+    const found = new Promise<string>((resolve) =>
+      browser.on(
+        'Target.targetCreated',
+        ({ targetInfo }) => targetInfo.type === 'page' && resolve(targetInfo.targetId),
+      ),
+    );
+    await browser.send('Target.setDiscoverTargets', { discover: true });
+    const targetId = await found;
+    // On a Mac the browser would stay without its window.
+    browser.on('Target.targetDestroyed', (event) => event.targetId === targetId && browser.tell('Browser.close'));
+    const { sessionId } = await browser.send('Target.attachToTarget', { targetId, flatten: true });
+    const session = connection.session(sessionId);
+    this.#session = session;
+    this.#follow(session, targetId);
+    browser.tell('Browser.grantPermissions', {
+      permissions: ['clipboardReadWrite', 'clipboardSanitizedWrite', 'notifications'],
+    });
+    if (options.headless) {
+      session.tell('Emulation.setFocusEmulationEnabled', { enabled: true });
+      if (size) session.tell('Emulation.setDeviceMetricsOverride', { ...size, deviceScaleFactor: 0, mobile: false });
+    }
+    await Promise.all([
+      session.send('Runtime.addBinding', { name: BINDING }),
+      session.send('Page.enable'),
+      session.send('Runtime.enable'),
+    ]);
+  }
+
+  async page({ method, params }: Request<'page'>): Promise<unknown> {
+    if (this.#context === undefined)
+      throw new TillerError('no_window', "The window's page is being loaded. Try again.");
+    const { result, exceptionDetails } = await this.#page.send('Runtime.callFunctionOn', {
+      functionDeclaration: 'function (method, params) { return tiller[method](params); }',
+      arguments: [{ value: method }, { value: params }],
+      executionContextId: this.#context,
+      awaitPromise: true,
+      returnByValue: true,
+    });
+    if (!exceptionDetails) return result.value;
+    this.listener.fault(`${method}: ${describe(exceptionDetails)}`);
+    throw new TillerError('internal_error', `The window's page failed in ${method}. \`tiller log\` has details.`);
+  }
+
+  async key(chord: string): Promise<void> {
+    for (const event of keyEvents(chord)) await this.#page.send('Input.dispatchKeyEvent', event);
+  }
+
+  async text(text: string): Promise<void> {
+    await this.#page.send('Input.insertText', { text });
+  }
+
+  async click({ x, y, ctrl }: Request<'click'>): Promise<void> {
+    const at = { x, y, modifiers: ctrl ? MODIFIER_BITS[process.platform === 'darwin' ? 'Meta' : 'Control'] : 0 };
+    await this.#page.send('Input.dispatchMouseEvent', { type: 'mouseMoved', ...at });
+    await this.#page.send('Input.dispatchMouseEvent', {
+      type: 'mousePressed',
+      ...at,
+      button: 'left',
+      buttons: 1,
+      clickCount: 1,
+    });
+    await this.#page.send('Input.dispatchMouseEvent', {
+      type: 'mouseReleased',
+      ...at,
+      button: 'left',
+      buttons: 0,
+      clickCount: 1,
+    });
+  }
+
+  async shot({ path, area }: Request<'shot'>): Promise<{ width: number; height: number }> {
+    const { data } = await this.#page.send('Page.captureScreenshot', {
+      format: 'png',
+      clip: area && { ...area, scale: 1 },
+    });
+    const bytes = Buffer.from(data, 'base64');
+    writeFileSync(path, bytes, { mode: PRIVATE_FILE });
+    return { width: bytes.readUInt32BE(16), height: bytes.readUInt32BE(20) };
+  }
+
+  droppedPaths(count: number): Promise<string[]> {
+    const pathOf = async (_: unknown, index: number) => {
+      const { result } = await this.#page.send('Runtime.evaluate', {
+        expression: `tiller.dropped[${index}]`,
+        contextId: this.#context,
+      });
+      return (await this.#page.send('DOM.getFileInfo', { objectId: result.objectId ?? '' })).path;
+    };
+    return Promise.all(Array.from({ length: count }, pathOf)).then((paths) => paths.filter(Boolean));
+  }
+
+  async raise(): Promise<void> {
+    await this.#page.send('Page.bringToFront');
+  }
+
+  async close(): Promise<void> {
+    this.#connection?.browser.tell('Browser.close');
+    await this.#connection?.closed;
+  }
+
+  #follow(session: Session, frameId: string): void {
+    const load = () => session.tell('Page.navigate', { url: this.url });
+    const isOurs = (url: string) => decodeURI(url) === decodeURI(this.url);
+    session.on('Runtime.executionContextCreated', ({ context: { id, origin, auxData } }) => {
+      if (!auxData?.isDefault || auxData.frameId !== frameId || origin !== 'file://') return;
+      // The page may have loaded before the binding was there, so it waits to be told that it can speak.
+      const expression = `location.href === ${JSON.stringify(this.url)} && (window.tillerGo ? tillerGo() : (window.tillerMayGo = true))`;
+      this.#context = id;
+      session.tell('Runtime.evaluate', { expression, contextId: id });
+    });
+    session.on('Runtime.executionContextsCleared', () => {
+      this.#context = undefined;
+    });
+    session.on('Page.frameNavigated', ({ frame }) => frame.id === frameId && !isOurs(frame.url) && load());
+    session.on('Inspector.targetCrashed', load);
+    session.on('Runtime.bindingCalled', ({ executionContextId, payload }) => {
+      if (executionContextId === this.#context) this.listener.message(parseJson(payload));
+    });
+    session.on('Runtime.exceptionThrown', ({ exceptionDetails }) => this.listener.fault(describe(exceptionDetails)));
+  }
+}

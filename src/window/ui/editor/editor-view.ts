@@ -1,0 +1,57 @@
+import type { PageApi } from '../../../workspace/shared/messages.ts';
+import { fieldElement, Kept } from '../kept.ts';
+import { act, post } from '../post.ts';
+import { t } from '../words.ts';
+import type { CodeEditor } from './code-editor.ts';
+
+let loading: Promise<typeof CodeEditor> | undefined;
+
+/** CodeMirror and its languages are most of the page's code, and many windows never need them. */
+function loadEditor(): Promise<typeof CodeEditor> {
+  loading ??= new Promise((resolve, reject) => {
+    const done = () =>
+      window.tillerEditor ? resolve(window.tillerEditor) : reject(new Error('editor.js did not load.'));
+    document.head.append(
+      Object.assign(document.createElement('script'), { src: 'editor.js', onload: done, onerror: done }),
+    );
+  });
+  return loading;
+}
+
+export class EditorView {
+  readonly element = fieldElement('editor', 'editor.text', 'editor.save');
+  editor: CodeEditor | undefined;
+  #revision = 0;
+  #searched: string | null = null;
+
+  constructor(private readonly block: number) {}
+
+  get value(): string {
+    return this.editor?.value ?? '';
+  }
+
+  shown(): void {}
+
+  update({ find }: { find: string | null }): void {
+    this.element.setAttribute('aria-label', t('editor.text'));
+    if (find && find !== this.#searched) this.editor?.find(find, false, true);
+    this.#searched = find;
+  }
+
+  async load({ revision, path, text }: Parameters<PageApi['document']>[0]): Promise<void> {
+    const { block } = this;
+    const Editor = await loadEditor();
+    this.editor ??= new Editor(this.element, {
+      change: (changes) => post({ type: 'edit', block, revision: this.#revision, changes }),
+      action: (action) => act(action, block),
+    });
+    this.#revision = revision;
+    this.editor.load(path, text);
+  }
+
+  dispose(): void {
+    this.editor?.dispose();
+  }
+}
+
+export const editors = new Kept((block) => new EditorView(block));

@@ -1,0 +1,3 @@
+import { CodeEditor } from './code-editor.ts';
+
+window.tillerEditor = CodeEditor;

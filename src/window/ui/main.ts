@@ -1,0 +1,58 @@
+// The window's page. It draws the scenes that the runtime sends, and sends back what the hand does.
+import '@xterm/xterm/css/xterm.css';
+import './styles/base.css';
+import './styles/frame.css';
+import './styles/views.css';
+import { alert } from './alert.ts';
+import { readClipboard, writeClipboard } from './clipboard.ts';
+import { draw, placeKeyboard } from './draw.tsx';
+import { editors } from './editor/editor-view.ts';
+import { hold, post, release } from './post.ts';
+import { areaOf, controls, elementOf, focusOn } from './reach.ts';
+import { listenToWindow } from './shortcuts.ts';
+import { terminals } from './terminal/terminal-view.ts';
+import { pageScreens } from './views/page-screen.ts';
+
+const nextFrame = () => new Promise(requestAnimationFrame);
+
+window.tiller = {
+  dropped: [],
+  draw,
+  write: (piece) => terminals.of(piece.block).write(piece),
+  frame: ({ block, data }) => pageScreens.of(block).draw(data),
+  document: (content) => editors.of(content.block).load(content).then(placeKeyboard),
+  goToLine: async ({ block, line, column }) => editors.find(block)?.editor?.goToLine(line, column),
+  terminal: async ({ block, command }) => terminals.find(block)?.run(command),
+  find: ({ block, text, backwards }) => (terminals.find(block) ?? editors.find(block)?.editor)?.find(text, backwards),
+  readClipboard,
+  writeClipboard,
+  alert,
+  focusTabs: () =>
+    focusOn(document.querySelector<HTMLElement>('.tab.active button') ?? document.querySelector('button'), false),
+  controls,
+  hold,
+  release,
+  press(key) {
+    const element = elementOf(key);
+    if (element?.dataset.kind === 'field') focusOn(element, false);
+    else element?.click();
+  },
+  focus: ({ selectAll, ...key }) => focusOn(elementOf(key), selectAll),
+  areaOf,
+  textOf: (block) => elementOf({ block })?.innerText ?? '',
+  painted: () =>
+    nextFrame()
+      .then(nextFrame)
+      .then(() => {}),
+};
+
+/** A terminal measures its font once, so the font has to be there first. */
+async function start(): Promise<void> {
+  window.tillerGo = () => {};
+  await Promise.all(['13px "Fira Code"', '13px Inter'].map((font) => document.fonts.load(font)));
+  listenToWindow();
+  post({ type: 'ready' });
+}
+
+window.tillerGo = () => void start();
+if (window.tillerMayGo) window.tillerGo();

@@ -1,0 +1,197 @@
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { Offer, Panel as PanelScene } from '../../workspace/shared/scene.ts';
+import { Button, Chord, Field, moveInList } from './controls.tsx';
+import { Icon } from './icons.tsx';
+import { act } from './post.ts';
+import { takeMenuPoint } from './shortcuts.ts';
+import { labelOf, offerLabel, t } from './words.ts';
+
+type Of<Id extends PanelScene['id']> = { panel: Extract<PanelScene, { id: Id }> };
+
+const EDGE = 8;
+
+/** What lies over the window, one at a time. Nothing under it can be reached. */
+export function Panel({ panel }: { panel: PanelScene }) {
+  return (
+    <div class={`overlay over-${panel.id}`}>
+      <Button action="panel.close" class="backdrop" />
+      {panel.id === 'palette' && <Palette panel={panel} />}
+      {panel.id === 'menu' && <Menu key={`${panel.anchor} ${panel.block}`} panel={panel} />}
+      {panel.id === 'prompt' && <Prompt key={panel.action} panel={panel} />}
+      {panel.id === 'confirm' && <Confirm panel={panel} />}
+    </div>
+  );
+}
+
+function Item({
+  offer,
+  block,
+  ...props
+}: {
+  offer: Offer;
+  block?: number | undefined;
+  selected?: boolean;
+  primary?: boolean;
+}) {
+  const name = offerLabel(offer);
+  return (
+    <Button
+      action={offer.action}
+      name={name}
+      block={block}
+      kind="item"
+      state={props.selected ? 'selected' : undefined}
+      class={`item ${offer.apart ? 'apart' : ''}`}
+      primary={props.primary}
+    >
+      <span class="clip">{name}</span>
+      <Chord action={offer.action} />
+    </Button>
+  );
+}
+
+/** Lower is better: the label's start, a word's start, any part, and last its letters in order. */
+function rank(offer: Offer, query: string): number | undefined {
+  const texts = [offerLabel(offer).toLowerCase(), offer.action];
+  const holdsInOrder = (text: string) =>
+    [...query.replaceAll(' ', '')].reduce((at, letter) => (at < 0 ? at : text.indexOf(letter, at) + 1 || -1), 0) >= 0;
+  const tests = [
+    (text: string) => text.startsWith(query),
+    (text: string) => text.includes(` ${query}`),
+    (text: string) => text.includes(query),
+  ];
+  const best = tests.findIndex((test) => texts.some(test));
+  return best >= 0 ? best : holdsInOrder(texts[0] ?? '') ? tests.length : undefined;
+}
+
+function Palette({ panel }: Of<'palette'>) {
+  const [{ query, index }, setChoice] = useState({ query: panel.query, index: 0 });
+  const list = useRef<HTMLDivElement>(null);
+  const offers = panel.offers
+    .flatMap((offer) => {
+      const place = rank(offer, query.trim().toLowerCase());
+      return place === undefined ? [] : [{ offer, place }];
+    })
+    .sort((a, b) => a.place - b.place);
+  const chosen = offers[index]?.offer;
+  useLayoutEffect(() => void list.current?.children[index]?.scrollIntoView({ block: 'nearest' }), [index, query]);
+  const onKeyDown = (event: KeyboardEvent) => {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (!step || offers.length === 0) return;
+    event.preventDefault();
+    setChoice({ query, index: (index + step + offers.length) % offers.length });
+  };
+  return (
+    <div class="panel palette" role="dialog" aria-label={t('palette.open')} onKeyDown={onKeyDown}>
+      <div class="toolbar search">
+        <Icon name="search" />
+        <Field
+          id="search"
+          name={t('search')}
+          action={chosen?.action ?? 'palette.open'}
+          value={query}
+          placeholder={t('palette.open')}
+          class="bare"
+          primary
+          onText={(text) => setChoice({ query: text, index: 0 })}
+          onEnter={() => chosen && act(chosen.action)}
+        />
+      </div>
+      <div class="scroll items" ref={list}>
+        {offers.map(({ offer }) => (
+          <Item key={offer.action} offer={offer} selected={offer === chosen} />
+        ))}
+        {offers.length === 0 && <p class="item muted">{t('palette.none')}</p>}
+      </div>
+    </div>
+  );
+}
+
+function Menu({ panel: { anchor, block, offers } }: Of<'menu'>) {
+  const menu = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const scope = anchor === 'block.menu' ? `[data-block="${block}"] ` : '';
+    const {
+      left = EDGE,
+      right = 0,
+      bottom = EDGE,
+    } = document.querySelector(`${scope}[data-id="${anchor}"]`)?.getBoundingClientRect() ?? {};
+    const { offsetWidth: width = 0, offsetHeight: height = 0, style } = menu.current ?? {};
+    const { x, y } = takeMenuPoint() ?? { x: scope ? right - width : left, y: bottom + 4 };
+    const within = (wanted: number, room: number) => `${Math.max(EDGE, Math.min(wanted, room - EDGE))}px`;
+    if (style) Object.assign(style, { left: within(x, innerWidth - width), top: within(y, innerHeight - height) });
+  }, []);
+  return (
+    <div class="panel menu items" role="dialog" aria-label={t('menu.open')} ref={menu} onKeyDown={moveInList}>
+      {offers.map((offer, index) => (
+        <Item key={offer.action} offer={offer} block={block} primary={index === 0} />
+      ))}
+    </div>
+  );
+}
+
+function Prompt({ panel: { action, block, value } }: Of<'prompt'>) {
+  const text = useRef(value);
+  const name = labelOf(action) ?? action;
+  const onText = (typed: string) => {
+    text.current = typed;
+  };
+  return (
+    <div class="panel dialog" role="dialog" aria-label={name}>
+      <h2>{name}</h2>
+      <Field
+        id="prompt.text"
+        name={name}
+        action={action}
+        value={value}
+        primary
+        onText={onText}
+        onEnter={(typed) => act(`${action}:${typed}`, block)}
+      />
+      <footer>
+        <Cancel />
+        <Button
+          id="prompt.submit"
+          action={action}
+          argument={() => text.current}
+          name={t('prompt.submit')}
+          block={block}
+          class="button strong"
+        >
+          {t('prompt.submit')}
+        </Button>
+      </footer>
+    </div>
+  );
+}
+
+function Confirm({ panel: { action, losses } }: Of<'confirm'>) {
+  const name = labelOf(action) ?? action;
+  return (
+    <div class="panel dialog" role="alertdialog" aria-label={name}>
+      <h2>{name}?</h2>
+      <ul class="losses scroll">
+        {losses.map(({ kind, what }) => (
+          <li key={what}>
+            <code class="clip">{what}</code>
+            <span class="chip warn">{t(`confirm.${kind}`)}</span>
+          </li>
+        ))}
+      </ul>
+      <footer>
+        <Cancel primary />
+        <Button action="confirm.yes" name={name} class="button strong danger">
+          {name}
+        </Button>
+      </footer>
+    </div>
+  );
+}
+
+function Cancel({ primary }: { primary?: boolean }) {
+  return (
+    <Button id="confirm.no" action="panel.close" name={t('confirm.no')} primary={primary}>
+      {t('confirm.no')}
+    </Button>
+  );
+}

@@ -1,0 +1,49 @@
+import { WebLinksAddon } from '@xterm/addon-web-links';
+import type { ILink, Terminal } from '@xterm/xterm';
+import { act } from '../post.ts';
+import { IS_MAC } from '../scene.ts';
+
+/** `src/a.ts:12:5`, `a.ts(12,5)` as tsc writes it, and `"a.py", line 12` as Python does. */
+const PLACE =
+  /(?<![\p{L}\p{N}_./:@~-])([\p{L}\p{N}_./@~+-]{1,300}\.\p{L}[\p{L}\p{N}]{0,9})(?::|\(|", line )(\d+)(?:[:,](\d+))?/gu;
+
+/** A plain click only focuses or selects. */
+const follows = (event: MouseEvent) => (IS_MAC ? event.metaKey : event.ctrlKey);
+
+export function addLinks(xterm: Terminal, block: number): void {
+  const openPage = (event: MouseEvent, url: string) => follows(event) && act(`page.open:${url}`, block);
+  xterm.loadAddon(new WebLinksAddon(openPage));
+  xterm.options.linkHandler = { activate: openPage };
+  xterm.registerLinkProvider({
+    provideLinks(row, done) {
+      const { text, places } = wholeLine(xterm, row);
+      const links = [...text.matchAll(PLACE)].flatMap(
+        ({ 0: whole, 1: path, 2: line, 3: column = 1, index }): ILink[] => {
+          const [start, end] = [places[index], places[index + whole.length - 1]];
+          const activate = (event: MouseEvent) => follows(event) && act(`file.open:${path}:${line}:${column}`, block);
+          return start && end ? [{ range: { start, end }, text: whole, activate }] : [];
+        },
+      );
+      done(links);
+    },
+  });
+}
+
+/** The text of a row and of those that it wraps with, and the cell of each code unit. Rows count from 1. */
+function wholeLine({ buffer: { active }, cols }: Terminal, row: number) {
+  const reach = Math.ceil(400 / cols);
+  let [first, last] = [row, row];
+  while (row - first < reach && active.getLine(first - 1)?.isWrapped) first--;
+  while (last - row < reach && active.getLine(last)?.isWrapped) last++;
+  const places: { x: number; y: number }[] = [];
+  let text = '';
+  for (let y = first; y <= last; y++) {
+    const line = active.getLine(y - 1);
+    for (let x = 1; x <= cols; x++) {
+      const cell = line?.getCell(x - 1);
+      if (cell?.getWidth()) text += cell.getChars() || ' ';
+      while (places.length < text.length) places.push({ x, y });
+    }
+  }
+  return { text, places };
+}

@@ -1,0 +1,61 @@
+import { addressOf, PageBlock } from '../blocks/page.ts';
+import { type Act, type Action, folderOf, place, requireView } from './action.ts';
+
+const pageOf = (act: Act) => requireView(act, PageBlock, 'a page');
+
+export const pageActions: Action[] = [
+  {
+    name: 'page.open',
+    summary: 'Open a URL, or a port of this machine, in a block beside the active one.',
+    argument: 'url',
+    async run(act, typed) {
+      const url = addressOf(typed);
+      const page = new PageBlock(act.workspace, { folder: folderOf(act), url });
+      return { ...place(act, page), note: await page.go(url, act.deadline) };
+    },
+  },
+  {
+    name: 'page.go',
+    summary: 'Load another address in the page.',
+    argument: 'url',
+    unlisted: true,
+    run: async (act, url) => ({ note: await pageOf(act).go(addressOf(url), act.deadline) }),
+  },
+  {
+    name: 'page.back',
+    summary: 'Go back.',
+    view: 'page',
+    run: (act) => pageOf(act).act({ action: 'back' }, act.deadline),
+  },
+  {
+    name: 'page.forward',
+    summary: 'Go forward.',
+    view: 'page',
+    run: (act) => pageOf(act).act({ action: 'forward' }, act.deadline),
+  },
+  {
+    name: 'page.reload',
+    summary: 'Load the page again.',
+    view: 'page',
+    run: (act) => pageOf(act).reload(act.deadline),
+  },
+  {
+    name: 'page.accept',
+    summary: "Accept the page's dialog, with this text if it asks for one.",
+    argument: '[text]',
+    unlisted: true,
+    run: (act, value) => pageOf(act).act({ action: 'dialog', accept: true, value: value || undefined }, act.deadline),
+  },
+  {
+    name: 'page.dismiss',
+    summary: "Dismiss the page's dialog.",
+    unlisted: true,
+    run: (act) => pageOf(act).act({ action: 'dialog', accept: false }, act.deadline),
+  },
+  {
+    name: 'page.pop-out',
+    summary: 'Move the page to a window of its own. It keeps its state and its target.',
+    view: 'page',
+    run: async (act) => ({ tab: (await act.all.popOut(pageOf(act), act.deadline)).activeTab?.id }),
+  },
+];

@@ -1,0 +1,78 @@
+import { GoalsBlock } from '../blocks/goals.ts';
+import { makeBlock } from '../blocks/make.ts';
+import { SettingsBlock } from '../blocks/settings.ts';
+import { VIEWS, type ViewName } from '../shared/scene.ts';
+import { type Act, type Action, folderOf, type Outcome, oneOf, place, requireView } from './action.ts';
+import { closeOrAsk } from './asking.ts';
+import { newTerminal } from './tabs.ts';
+
+/** A tab needs only one of each of these. */
+const SINGLE: ViewName[] = ['files', 'goals', 'monitor', 'settings'];
+
+const inTab = ({ block, workspace }: Act, view: ViewName) =>
+  block && workspace.tabOf(block)?.recent.find((other) => other.view === view);
+
+export function openView(act: Act, view: ViewName): Outcome {
+  const there = SINGLE.includes(view) ? inTab(act, view) : undefined;
+  if (there) {
+    act.workspace.focus(there);
+    return { block: there.id };
+  }
+  const block = view === 'terminal' ? newTerminal(act) : makeBlock(act.workspace, { view, folder: folderOf(act) });
+  return place(act, block, { where: view === 'files' ? 'sidebar' : undefined });
+}
+
+export const viewActions: Action[] = [
+  {
+    name: 'view.open',
+    summary: `Open a block beside the active one: ${VIEWS.join(', ')}.`,
+    argument: 'view',
+    choices: () => SINGLE,
+    run: (act, view) => openView(act, oneOf(VIEWS, view, 'view')),
+  },
+  {
+    name: 'view.toggle',
+    summary: `Open one of ${SINGLE.join(', ')}, or close it if the tab has it.`,
+    argument: 'view',
+    unlisted: true,
+    run(act, name) {
+      const view = oneOf(SINGLE, name, 'view');
+      const there = inTab(act, view);
+      return there
+        ? closeOrAsk(act, 'block.close', [there], () => act.workspace.close(there, 'action'))
+        : openView(act, view);
+    },
+  },
+  {
+    name: 'goal.stop',
+    summary: 'Cancel a goal, and interrupt its command.',
+    argument: 'id',
+    unlisted: true,
+    run({ workspace: { surroundings }, caller }, id) {
+      const goal = surroundings.goals.get(id, undefined);
+      surroundings.goals.assertActive(goal);
+      surroundings.goals.finish(
+        goal,
+        'cancelled',
+        `stopped by ${caller.origin === 'person' ? 'the person' : 'an agent'} in the window`,
+      );
+    },
+  },
+  {
+    name: 'goal.toggle',
+    summary: "Fold or unfold a goal's criteria and steps.",
+    argument: 'id',
+    unlisted: true,
+    run: (act, id) =>
+      requireView(act, GoalsBlock, 'the goals').toggle(act.workspace.surroundings.goals.get(id, undefined).id),
+  },
+  {
+    name: 'settings.search',
+    summary: 'Show only the settings that hold this text.',
+    argument: '[text]',
+    unlisted: true,
+    run(act, text) {
+      requireView(act, SettingsBlock, 'the settings').query = text;
+    },
+  },
+];

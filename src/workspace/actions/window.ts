@@ -1,0 +1,113 @@
+import { invalidArgument } from '../../core/arguments.ts';
+import { NAME } from '../config/preferences.ts';
+import type { Offer } from '../shared/scene.ts';
+import { type Action, type Actor, type Outcome, unavailable } from './action.ts';
+import { closeOrAsk, describeLosses, requireConsent } from './asking.ts';
+
+const MAIN_MENU: Offer[] = [
+  { action: 'tab.new' },
+  { action: 'block.split' },
+  { action: 'block.split-down' },
+  { action: 'file.open', asks: true, apart: true },
+  { action: 'page.open', asks: true },
+  { action: 'workspace.open', asks: true },
+  { action: 'view.toggle:files', apart: true },
+  { action: 'view.toggle:goals' },
+  { action: 'view.toggle:monitor' },
+  { action: 'view.toggle:settings' },
+  { action: 'palette.open', apart: true },
+  { action: 'window.quit' },
+];
+
+export function checkWorkspaceName(name: string): string {
+  if (NAME.test(name) && !/^page \d+$/.test(name)) return name;
+  throw invalidArgument(
+    'name',
+    'a workspace is named by up to 60 letters, digits, spaces and . _ -, and not like a path.',
+  );
+}
+
+/** A workspace that isn't there yet is made, in `folder`. */
+export async function openWorkspace(
+  { workspace, all, deadline }: Actor,
+  name: string,
+  folder: string,
+): Promise<Outcome> {
+  const isNew = !all.names.includes(checkWorkspaceName(name));
+  await all.show(
+    name,
+    { fallback: folder, headless: workspace.window?.headless ?? true, env: workspace.env },
+    deadline,
+  );
+  return { note: isNew ? `There was no workspace ${name}, so it was made, in ${folder}.` : undefined };
+}
+
+export function quitOrAsk(actor: Actor): Promise<Outcome> {
+  const { all } = actor;
+  const blocks = all.loaded.flatMap(({ tabs }) => tabs.flatMap((tab) => (tab.isAgents ? [] : tab.blocks)));
+  return closeOrAsk(actor, 'window.quit', blocks, () => all.stop());
+}
+
+export const windowActions: Action[] = [
+  {
+    name: 'menu.open',
+    summary: 'Open the main menu.',
+    run: ({ workspace }) => workspace.show({ id: 'menu', anchor: 'menu.open', block: undefined, offers: MAIN_MENU }),
+  },
+  {
+    name: 'panel.close',
+    summary: 'Close the palette, menu or question that is open.',
+    unlisted: true,
+    run: ({ workspace }) => workspace.show(null),
+  },
+  {
+    name: 'confirm.yes',
+    summary: 'Answer the open question with yes.',
+    unlisted: true,
+    async run(act) {
+      const { panel, onYes } = act.workspace;
+      if (panel?.id !== 'confirm' || !onYes) throw unavailable('The window is asking nothing.');
+      requireConsent(act, describeLosses(panel.losses));
+      act.workspace.show(null);
+      await onYes();
+    },
+  },
+  {
+    name: 'notice.close',
+    summary: 'Take away the notice of a refusal.',
+    unlisted: true,
+    run({ workspace }) {
+      workspace.notice = null;
+    },
+  },
+  {
+    name: 'signal.jump',
+    summary: 'Go to a block that is waiting, or else to one that is done.',
+    run({ workspace }) {
+      const [block] = ['waiting', 'done'].flatMap((wanted) =>
+        workspace.blocks.filter(({ signal }) => signal === wanted),
+      );
+      if (!block) throw unavailable('No block is waiting or done.');
+      workspace.focus(block);
+      workspace.clearSignals([block]);
+    },
+  },
+  {
+    name: 'workspace.open',
+    summary: "Open a workspace's window, making the workspace if need be.",
+    argument: 'name',
+    choices: (workspace, all) => all.names.filter((name) => name !== workspace.name),
+    suggestion: () => '',
+    run: (act, name) => openWorkspace(act, name, act.base),
+  },
+  {
+    name: 'window.focus-tabs',
+    summary: 'Move the keyboard to the tabs, from where Tab reaches every control.',
+    run: ({ workspace, deadline }) => deadline.race(workspace.surface.ask('focusTabs')),
+  },
+  {
+    name: 'window.quit',
+    summary: 'Close every window and end its shells. It asks first if something is running.',
+    run: quitOrAsk,
+  },
+];

@@ -1,0 +1,111 @@
+import { dirname } from 'node:path';
+import type { Deadline } from '../../core/deadline.ts';
+import { TillerError } from '../../core/errors.ts';
+import { isFolder } from '../../process/programs.ts';
+import type { SavedBlock } from '../layout-file.ts';
+import type { Content, Loss, Signal, ViewName } from '../shared/scene.ts';
+import type { Surface } from '../window.ts';
+import type { Workspace } from '../workspace.ts';
+
+/** What a block starts from. A saved one has an id. */
+export type Seed = Partial<SavedBlock> & { folder: string };
+
+/** One view in a tab. It is alive whether or not it is drawn. */
+export abstract class Block {
+  abstract readonly view: ViewName;
+  readonly id: number;
+  signal: Signal | null = null;
+  /** What is being searched for, while the search bar is open. */
+  find: string | null = null;
+  /** When it last had work going on. */
+  busyAt = 0;
+  /** The page that is drawing it. */
+  protected surface: Surface | undefined;
+  protected startFolder: string;
+
+  constructor(
+    public workspace: Workspace,
+    { id = ++workspace.ids.block, folder }: Seed,
+  ) {
+    this.id = id;
+    this.startFolder = folder;
+  }
+
+  get folder(): string {
+    return this.startFolder;
+  }
+
+  /** Empty when the view's own name says it all. */
+  get title(): string {
+    return '';
+  }
+
+  abstract content(): Content;
+
+  /** Its own fields in `state`. */
+  facts(): object {
+    return {};
+  }
+
+  /** Its own fields in the saved layout. */
+  saved(): Partial<SavedBlock> {
+    return {};
+  }
+
+  /** What closing it would cost. A caller's own command doesn't count in the caller's block. */
+  loss(_callerBlock?: number): Loss | undefined {
+    return undefined;
+  }
+
+  async text(deadline: Deadline): Promise<string> {
+    await this.workspace.settle(deadline);
+    if (this.surface) return deadline.race(this.surface.ask('textOf', this.id));
+    throw new TillerError(
+      'block_hidden',
+      `Block ${this.id} is not on screen. \`tiller do block.focus:${this.id}\` shows it.`,
+    );
+  }
+
+  /** Starts what it needs to be of use, in a window that has just opened. */
+  wake(): void {}
+
+  /** Lets go of its process, after a long time with no window. */
+  sleep(): void {}
+
+  /** Reads again what it shows. */
+  refresh(): void {}
+
+  /** Called about once a second. */
+  tick(): void {
+    if (this.surface) this.refresh();
+  }
+
+  show(surface: Surface): void {
+    this.surface = surface;
+  }
+
+  hide(surface: Surface): void {
+    if (this.surface === surface) this.surface = undefined;
+  }
+
+  /** Resolves when what it has sent to the page has arrived. */
+  async settled(): Promise<unknown> {
+    return undefined;
+  }
+
+  async close(): Promise<void> {}
+
+  /** Closes it with its window, to come back with the layout. */
+  quit(): Promise<void> {
+    return this.close();
+  }
+
+  protected changed(): void {
+    this.workspace.changed();
+  }
+}
+
+/** A folder that has gone gives way to the nearest one above it. */
+export function nearestFolder(path: string): string {
+  return isFolder(path) || path === dirname(path) ? path : nearestFolder(dirname(path));
+}

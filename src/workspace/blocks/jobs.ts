@@ -1,0 +1,85 @@
+import type { Relative } from '../../process/facts.ts';
+import type { LiveShell } from '../../terminal/live-shell.ts';
+import { type Agent, recognise } from '../config/agents.ts';
+
+export interface ProcessNode {
+  pid: number;
+  name: string;
+  children: ProcessNode[];
+}
+
+/** What is running below a block's shell, by the system's last account. */
+export class Jobs {
+  family: Relative[] = [];
+  /** The program that has the keyboard, when that isn't the shell. */
+  running: { name: string; group: number; since: number } | undefined;
+  agent: Agent | undefined;
+  /** An agent is there, though a command of its own may have the keyboard. */
+  holdsAgent = false;
+  ports: number[] = [];
+  /** What the dotfiles started, such as a prompt's helper, is part of the shell. */
+  #furniture: number[] = [];
+
+  constructor(private readonly announce: (kind: string, fields: object) => void) {}
+
+  get tree(): ProcessNode[] {
+    const nodeOf = ({ pid, name }: Relative): ProcessNode => ({
+      pid,
+      name,
+      children: this.family.filter(({ parent }) => parent === pid).map(nodeOf),
+    });
+    return this.family.slice(0, 1).map(nodeOf);
+  }
+
+  get background(): Relative[] {
+    return this.family.slice(1).filter(({ pid, inFront }) => !inFront && !this.#furniture.includes(pid));
+  }
+
+  take(family: Relative[], ports: number[], shell: LiveShell, agents: Agent[]): void {
+    const { tracker } = shell;
+    const [root] = family;
+    this.family = family;
+    if (tracker.phase === 'starting' || (shell.prompts <= 1 && tracker.phase !== 'running' && tracker.marked))
+      this.#furniture = family.map(({ pid }) => pid);
+    // A fork that hasn't yet become its program, or never will, still looks like the shell.
+    const shellLine = root?.args.join(' ');
+    const isShell = (process: Relative) =>
+      process === root ? !this.#wasReplaced(root, shell) : process.args.join(' ') === shellLine;
+    const isCommand = !tracker.marked || tracker.phase === 'running';
+    const job =
+      isCommand && tracker.phase !== 'starting' ? family.filter((process) => process.inFront && !isShell(process)) : [];
+    const [first] = job;
+    this.agent = recognise(agents, job);
+    this.holdsAgent = this.agent !== undefined || (isCommand && recognise(agents, family.slice(1)) !== undefined);
+    // The parts of a pipeline are one job, and so is a launcher with what it becomes.
+    if (first?.group !== this.running?.group) {
+      this.finish();
+      if (first) {
+        this.running = { name: first.name, group: first.group, since: tracker.current?.startedAt ?? Date.now() };
+        this.announce('block.start', { program: first.name });
+      }
+    } else if (first && this.running) {
+      this.running.name = first.name;
+    }
+    if (ports.join() !== this.ports.join()) this.announce('ports', { ports });
+    this.ports = ports;
+  }
+
+  finish(): void {
+    if (!this.running) return;
+    this.announce('block.finish', { program: this.running.name, after: Date.now() - this.running.since });
+    this.running = undefined;
+  }
+
+  /** The shell has gone, and all that it ran. */
+  end(): void {
+    this.finish();
+    if (this.ports.length > 0) this.announce('ports', { ports: [] });
+    Object.assign(this, { family: [], ports: [], agent: undefined, holdsAgent: false });
+  }
+
+  /** After `exec`, the shell's own process is a program. */
+  #wasReplaced({ name }: Relative, { tracker, launch }: LiveShell): boolean {
+    return tracker.marked && !/^(?:ba|z|fi|da|k)?sh\b/.test(name) && !launch.program.includes(name);
+  }
+}

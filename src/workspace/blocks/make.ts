@@ -1,0 +1,24 @@
+import type { ViewName } from '../shared/scene.ts';
+import type { Workspace } from '../workspace.ts';
+import type { Block, Seed } from './block.ts';
+import { EditorBlock } from './editor.ts';
+import { FilesBlock } from './files.ts';
+import { GoalsBlock } from './goals.ts';
+import { MonitorBlock } from './monitor.ts';
+import { PageBlock } from './page.ts';
+import { SettingsBlock } from './settings.ts';
+import { TerminalBlock } from './terminal.ts';
+
+const KINDS: Record<ViewName, new (workspace: Workspace, seed: Seed) => Block> = {
+  terminal: TerminalBlock,
+  page: PageBlock,
+  files: FilesBlock,
+  editor: EditorBlock,
+  goals: GoalsBlock,
+  monitor: MonitorBlock,
+  settings: SettingsBlock,
+};
+
+export function makeBlock(workspace: Workspace, seed: Seed & { view: ViewName }): Block {
+  return new KINDS[seed.view](workspace, seed);
+}

@@ -1,0 +1,239 @@
+import type { Layout } from './layout.ts';
+
+/** All that the page draws, as the runtime sends it. The page keeps no other state of the workspace. */
+export interface Scene {
+  name: string;
+  language: Language;
+  home: string;
+  theme: Theme;
+  text: TextStyle;
+  /** Actions by chord. */
+  keys: Record<string, string>;
+  dock: { side: DockSide; buttons: DockButton[] };
+  tabs: TabScene[];
+  stage: Stage | null;
+  /** Every block, drawn or not, so that the page knows what to let go of. */
+  blockIds: number[];
+  panel: Panel | null;
+  /** What is wrong in the settings files. */
+  problems: string[];
+  /** Why the person's last action was refused. */
+  notice: string | null;
+}
+
+export const LANGUAGES = ['en', 'ru', 'pt', 'zh'] as const;
+export const VIEWS = ['terminal', 'page', 'files', 'editor', 'goals', 'monitor', 'settings'] as const;
+export const DOCK_SIDES = ['left', 'right', 'top', 'bottom', 'hidden'] as const;
+export const TILES = ['cpu', 'cores', 'mem', 'disk', 'net', 'procs'] as const;
+export const THEME_COLORS = [
+  'chrome',
+  'surface',
+  'raised',
+  'border',
+  'text',
+  'muted',
+  'accent',
+  'good',
+  'warn',
+  'bad',
+  'selection',
+] as const;
+export const DOCK_ICONS = [
+  'terminal',
+  'files',
+  'page',
+  'goals',
+  'monitor',
+  'settings',
+  'agent',
+  'code',
+  'play',
+  'branch',
+  'bug',
+  'star',
+] as const;
+
+export type Language = (typeof LANGUAGES)[number];
+export type ViewName = (typeof VIEWS)[number];
+export type DockSide = (typeof DOCK_SIDES)[number];
+export type Signal = 'done' | 'waiting';
+
+export interface Theme {
+  base: 'dark' | 'light';
+  colors: Record<(typeof THEME_COLORS)[number], string>;
+  /** The terminal's sixteen. */
+  ansi: string[];
+}
+
+export interface TextStyle {
+  fontFamily: string;
+  fontSize: number;
+  scrollback: number;
+  cursor: 'block' | 'bar' | 'underline';
+  renderer: 'auto' | 'webgl' | 'dom';
+}
+
+export interface Skin {
+  panels: { kind: (typeof TILES)[number]; title?: string | undefined; rows?: number | undefined }[];
+  colors?: { a?: string | undefined; b?: string | undefined } | undefined;
+}
+
+export interface DockButton {
+  id: string;
+  action: string;
+  icon: (typeof DOCK_ICONS)[number];
+  title?: string | undefined;
+}
+
+export interface TabScene {
+  id: number;
+  title: string;
+  signal: Signal | null;
+  /** For the Agents tab, how many sessions it holds. */
+  agents: number | null;
+}
+
+/** The active tab. */
+export interface Stage {
+  tab: number;
+  layout: Layout;
+  activeBlock: number;
+  zoomed: boolean;
+  /** Only those that are drawn. */
+  blocks: BlockScene[];
+  /** The Agents tab lists its blocks, and draws one. */
+  roster: { id: number; title: string; folder: string; busy: boolean; signal: Signal | null }[] | null;
+}
+
+export type BlockScene = {
+  id: number;
+  title: string;
+  folder: string;
+  signal: Signal | null;
+  find: string | null;
+} & Content;
+
+export type Content =
+  TerminalContent | PageContent | FilesContent | EditorContent | GoalsContent | MonitorContent | SettingsContent;
+
+export interface TerminalContent {
+  view: 'terminal';
+  session: string | null;
+  running: string | null;
+  agent: string | null;
+  branch: string | null;
+  ports: number[];
+  /** An agent's session keeps the size that the agent chose, until the person types in it. */
+  keepsSize: boolean;
+  run: { command: string; code: number | null; done: boolean } | null;
+  /** The shell has gone or never started, and why. */
+  ended: string | null;
+  /** The command that takes up the agent's conversation from before a restart. */
+  resume: string | null;
+}
+
+export interface PageContent {
+  view: 'page';
+  url: string;
+  loading: boolean;
+  canGoBack: boolean;
+  canGoForward: boolean;
+  dialog: { type: string; message: string; defaultValue?: string } | null;
+  problem: string | null;
+}
+
+export interface FileRow {
+  /** From the block's folder. */
+  path: string;
+  name: string;
+  depth: number;
+  kind: 'file' | 'open' | 'closed' | 'more';
+}
+
+export interface FilesContent {
+  view: 'files';
+  rows: FileRow[];
+  problem: string | null;
+}
+
+export interface EditorContent {
+  view: 'editor';
+  path: string | null;
+  dirty: boolean;
+  changedOnDisk: boolean;
+  problem: string | null;
+}
+
+export interface GoalScene {
+  id: string;
+  objective: string;
+  status: string;
+  reason: string | null;
+  proof: string;
+  checking: boolean;
+  stepsUsed: number;
+  maxSteps: number;
+  minutesLeft: number;
+  nextAction: string | null;
+  /** Null while it is folded. */
+  details: {
+    criteria: { text: string; proof: string; detail: string }[];
+    steps: { step: number; input: string; exitCode: number | null }[];
+  } | null;
+}
+
+export interface GoalsContent {
+  view: 'goals';
+  goals: GoalScene[];
+}
+
+export interface MonitorContent {
+  view: 'monitor';
+  skin: Skin;
+  /** Fractions, oldest first. */
+  cpu: number[];
+  cores: number[];
+  memory: { used: number; total: number }[];
+  disk: { used: number; total: number } | null;
+  /** Bytes a second. */
+  network: { received: number; sent: number }[];
+  processes: { block: number; title: string; count: number; cpu: number; memory: number }[];
+}
+
+export interface SettingRow {
+  key: string;
+  about: string;
+  kind: 'toggle' | 'choice' | 'text';
+  value: string;
+  choices: string[];
+}
+
+export interface SettingsContent {
+  view: 'settings';
+  query: string;
+  rows: SettingRow[];
+}
+
+/** An action as a menu or the palette offers it. */
+export interface Offer {
+  action: string;
+  /** Shown in place of the action's own label, or after it. */
+  title?: string | undefined;
+  /** It asks for its argument first. */
+  asks?: boolean | undefined;
+  /** A line comes before it. */
+  apart?: boolean | undefined;
+}
+
+export type Panel =
+  | { id: 'palette'; query: string; offers: Offer[] }
+  | { id: 'menu'; anchor: string; block: number | undefined; offers: Offer[] }
+  /** Asks for an action's argument. */
+  | { id: 'prompt'; action: string; block: number | undefined; value: string }
+  /** Asks before something that is running or unsaved is lost. */
+  | { id: 'confirm'; action: string; losses: Loss[] };
+
+export interface Loss {
+  kind: 'running' | 'unsaved';
+  what: string;
+}

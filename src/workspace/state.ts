@@ -1,0 +1,52 @@
+import { TerminalBlock } from './blocks/terminal.ts';
+import { monitorSettings } from './config/sections.ts';
+import type { Workspace } from './workspace.ts';
+
+const NO_SHELL = {
+  running: null,
+  agent: null,
+  agentBusy: false,
+  tree: [],
+  ports: [],
+  prompts: 0,
+  copy: null,
+  numbers: null,
+};
+
+/** The window as `tiller state` prints it. These names are public interface. */
+export function stateOf(workspace: Workspace, callerBlock: number | undefined) {
+  const { name, tabs, activeTab, window, surroundings } = workspace;
+  const { preferences, settings } = surroundings;
+  const others = activeTab?.blocks.filter(({ id }) => id !== callerBlock) ?? [];
+  return {
+    window: name,
+    headless: window?.headless,
+    hostPid: window?.pid,
+    activeTab: activeTab?.id ?? null,
+    activeBlock: activeTab?.active.id ?? null,
+    panel: workspace.panel?.id ?? null,
+    theme: preferences.themeName(name),
+    skin: settings.get(monitorSettings).skin,
+    dock: preferences.dockSide(name),
+    language: preferences.language(workspace.env),
+    agentBusy: others.some((block) => block instanceof TerminalBlock && block.agentBusy),
+    problems: workspace.problems,
+    tabs: tabs.map(({ id, title, signal, layout, zoomed, active, blocks }) => ({
+      id,
+      title,
+      signal,
+      layout,
+      zoomed,
+      activeBlock: active.id,
+      blocks: blocks.map((block) => ({
+        id: block.id,
+        view: block.view,
+        title: block.title,
+        signal: block.signal,
+        cwd: block.folder,
+        ...NO_SHELL,
+        ...block.facts(),
+      })),
+    })),
+  };
+}

@@ -1,0 +1,25 @@
+import type { ConfigFolder } from '../core/config-folder.ts';
+import type { Logger } from '../core/logger.ts';
+import type { Settings } from '../core/settings.ts';
+import type { Shelf } from '../core/shelf.ts';
+import type { Events } from '../events/events.ts';
+import type { Goals } from '../goals/goals.ts';
+import type { Sessions } from '../terminal/sessions.ts';
+import type { Supervisor } from '../terminal/supervisor.ts';
+import type { PageBrowsers } from './blocks/page-browsers.ts';
+import type { Preferences } from './config/preferences.ts';
+
+/** The parts of the runtime that windows work with. */
+export interface Surroundings {
+  config: ConfigFolder;
+  settings: Settings;
+  preferences: Preferences;
+  events: Events;
+  sessions: Sessions;
+  goals: Goals;
+  browsers: PageBrowsers;
+  supervisor: Supervisor;
+  /** Shots, and pictures that were pasted. */
+  pictures: Shelf;
+  logger: Logger;
+}

@@ -1,0 +1,89 @@
+import { existsSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { locateBrowser } from '../browser/locate.ts';
+import { clearProfile } from '../browser/profile.ts';
+import { browserSettings } from '../browser/settings.ts';
+import { ownProcessEnvironment } from '../core/caller.ts';
+import { Deadline } from '../core/deadline.ts';
+import { TillerError } from '../core/errors.ts';
+import { PRIVATE_FOLDER } from '../core/files.ts';
+import { Child } from '../process/child.ts';
+import { windowSettings } from './config/sections.ts';
+import type { HostApi } from './shared/host.ts';
+import type { PageApi } from './shared/messages.ts';
+import type { Surroundings } from './surroundings.ts';
+
+const MAX_FRAME_BYTES = 64 * 1024 * 1024;
+const CLOSE_MS = 3000;
+
+type Answer<Api extends { [Name in Method]: (request: never) => unknown }, Method extends keyof Api> = Promise<
+  Awaited<ReturnType<Api[Method]>>
+>;
+
+/** One load of the window's page. A page that is loaded again knows nothing of what the last one was sent. */
+export class Surface {
+  constructor(private readonly window: Window) {}
+
+  ask<Method extends keyof PageApi>(method: Method, ...[params]: Parameters<PageApi[Method]>) {
+    return this.window.ask('page', { method, params }) as Answer<PageApi, Method>;
+  }
+
+  /** For what nobody waits on. The host logs the page's own errors. */
+  tell<Method extends keyof PageApi>(method: Method, ...params: Parameters<PageApi[Method]>): Promise<unknown> {
+    return this.ask(method, ...params).catch(() => {});
+  }
+}
+
+/** A browser window, in a host process of its own. */
+export class Window {
+  readonly ended: Promise<void>;
+  readonly #child: Child;
+
+  constructor(
+    readonly profile: string,
+    readonly headless: boolean,
+    private readonly env: Record<string, string>,
+    private readonly surroundings: Surroundings,
+    onMessage: (message: unknown) => void,
+  ) {
+    const { logger } = surroundings;
+    this.#child = new Child({
+      command: [process.execPath, join(__dirname, 'window.cjs')],
+      cwd: '/',
+      env: ownProcessEnvironment(env),
+      maxFrameBytes: MAX_FRAME_BYTES,
+      serve: (method, params) => (method === 'fault' ? logger.error('window page', params) : onMessage(params)),
+      lost: () =>
+        new TillerError('no_window', 'The window was closed during this request. `tiller open` brings it back.'),
+    });
+    this.ended = this.#child.ended.then(() => {
+      if (this.#child.output) logger.error(`window host ${this.pid}`, this.#child.output);
+      return clearProfile(profile, false);
+    });
+  }
+
+  get pid(): number | undefined {
+    return this.#child.pid;
+  }
+
+  start(): Promise<void> {
+    const { profile, headless, surroundings } = this;
+    const { path, args } = surroundings.settings.get(browserSettings);
+    const { width, height } = surroundings.settings.get(windowSettings);
+    const size = headless || !existsSync(profile) ? { width, height } : undefined;
+    const program = locateBrowser(path, this.env);
+    mkdirSync(profile, { recursive: true, mode: PRIVATE_FOLDER });
+    return this.ask('start', { program, profile, headless, args, size });
+  }
+
+  ask<Method extends keyof HostApi>(method: Method, ...[params]: Parameters<HostApi[Method]>) {
+    // The other end is the host of this same build.
+    return this.#child.channel.call(method, params) as Answer<HostApi, Method>;
+  }
+
+  async close(): Promise<void> {
+    await new Deadline(CLOSE_MS).race(this.ask('close')).catch(() => {});
+    await this.#child.kill(new TillerError('no_window', 'The window was closed during this request.'));
+    await this.ended;
+  }
+}

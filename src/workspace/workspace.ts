@@ -1,0 +1,231 @@
+import type { Deadline } from '../core/deadline.ts';
+import { Emitter } from '../core/emitter.ts';
+import { noWindow } from '../core/errors.ts';
+import { Turns } from '../core/turns.ts';
+import type { Block } from './blocks/block.ts';
+import { isQuiet, signalSettings } from './config/sections.ts';
+import { LayoutFile } from './layout-file.ts';
+import { Presenter } from './presenter.ts';
+import type { Direction } from './shared/layout.ts';
+import type { Panel, Signal } from './shared/scene.ts';
+import type { Surroundings } from './surroundings.ts';
+import { Tab } from './tab.ts';
+import { Surface, type Window } from './window.ts';
+
+/** What opened or closed a block. */
+export type Cause = 'cross' | 'action' | 'confirm' | 'run' | 'moved' | 'tab' | 'restore' | 'unknown';
+
+export interface Placement {
+  /** Without it, the block gets a tab of its own. */
+  beside?: Block | undefined;
+  where?: Direction | 'sidebar' | undefined;
+  focus: boolean;
+  by?: Cause;
+}
+
+/** Numbers that no tab or block of any workspace has. */
+export interface Ids {
+  tab: number;
+  block: number;
+}
+
+/** One window's tabs and blocks. They live on when the window is lost. */
+export class Workspace {
+  readonly tabs: Tab[] = [];
+  activeTab: Tab | undefined;
+  panel: Panel | null = null;
+  /** What a yes to the open question does. */
+  onYes: (() => Promise<unknown>) | undefined;
+  notice: string | null = null;
+  window: Window | undefined;
+  detachedAt = performance.now();
+  /** Commands that use the page as a hand does take turns. */
+  readonly hand = new Turns();
+  /** Undefined for a page's own window, which is not brought back. */
+  readonly file: LayoutFile | undefined;
+  readonly #changed = new Emitter();
+  readonly onChange = this.#changed.subscribe;
+  #presenter: Presenter | undefined;
+  #flush: NodeJS.Immediate | undefined;
+
+  constructor(
+    readonly name: string,
+    /** Where a new tab starts when no block says otherwise. */
+    public folder: string,
+    /** For new shells and browsers. */
+    public env: Record<string, string>,
+    readonly surroundings: Surroundings,
+    readonly ids: Ids,
+    isLasting: boolean,
+  ) {
+    this.file = isLasting ? new LayoutFile(this) : undefined;
+  }
+
+  get blocks(): Block[] {
+    return this.tabs.flatMap(({ blocks }) => blocks);
+  }
+
+  get problems(): string[] {
+    return [...this.surroundings.preferences.problems, ...(this.file?.problem ? [this.file.problem] : [])];
+  }
+
+  get isOpen(): boolean {
+    return this.#presenter !== undefined;
+  }
+
+  get surface(): Surface {
+    if (!this.#presenter) throw noWindow();
+    return this.#presenter.surface;
+  }
+
+  tabOf(block: Block): Tab | undefined {
+    return this.tabs.find((tab) => tab.has(block));
+  }
+
+  add<Added extends Block>(block: Added, { beside, where, focus, by = 'action' }: Placement): Added {
+    const anchorTab = beside && this.tabOf(beside);
+    const tab = anchorTab?.isAgents ? undefined : anchorTab;
+    if (tab && beside) {
+      tab.insert(block, beside, where);
+      this.#announce('block.open', block, tab, by);
+    } else {
+      this.addTab(new Tab(++this.ids.tab, { block: block.id }, [block]), by);
+    }
+    if (focus) this.focus(block);
+    this.changed();
+    return block;
+  }
+
+  /** It takes neither the keyboard nor any of the person's room. */
+  addAgents(block: Block): void {
+    const tab = this.tabs.find(({ isAgents }) => isAgents);
+    if (!tab) {
+      this.addTab(new Tab(++this.ids.tab, { block: block.id }, [block], true), 'unknown');
+      return;
+    }
+    tab.insert(block, tab.blocks.at(-1) ?? tab.active, 'column');
+    if (tab !== this.activeTab) tab.activate(block);
+    this.#announce('block.open', block, tab, 'unknown');
+    this.changed();
+  }
+
+  addTab(tab: Tab, by: Cause): void {
+    // The person's tabs keep their places in `state` as agents come and go.
+    const last = this.tabs.at(-1);
+    this.tabs.splice(this.tabs.length - Number(last?.isAgents === true), 0, tab);
+    this.activeTab ??= tab;
+    this.emit('tab.open', { tab: tab.id, title: tab.title });
+    for (const block of tab.blocks) this.#announce('block.open', block, tab, by);
+    this.changed();
+  }
+
+  /** Takes a block out of its tab, and leaves it alive. */
+  detach(block: Block, by: Cause): void {
+    const tab = this.tabOf(block);
+    if (!tab) return;
+    this.#announce('block.close', block, tab, by);
+    if (!tab.remove(block)) this.#removeTab(tab);
+    this.changed();
+  }
+
+  async close(block: Block, by: Cause): Promise<void> {
+    if (!this.tabOf(block)) return;
+    this.detach(block, by);
+    await block.close();
+  }
+
+  async closeTab(tab: Tab, by: Cause): Promise<void> {
+    await Promise.all(this.detachTab(tab, by).map((block) => block.close()));
+  }
+
+  detachTab(tab: Tab, by: Cause): Block[] {
+    if (!this.tabs.includes(tab)) return [];
+    for (const block of tab.blocks) this.#announce('block.close', block, tab, by);
+    this.#removeTab(tab);
+    this.changed();
+    return tab.blocks;
+  }
+
+  focus(block: Block): void {
+    const tab = this.tabOf(block);
+    if (!tab) return;
+    tab.activate(block);
+    if (tab !== this.activeTab) this.clearSignals(tab.shown);
+    this.activeTab = tab;
+    this.changed();
+  }
+
+  show(panel: Panel | null, onYes?: () => Promise<unknown>): void {
+    this.panel = panel;
+    this.onYes = onYes;
+    this.changed();
+  }
+
+  /** Returns whether quiet hours kept it to a badge. */
+  signal(block: Block, signal: Signal, text = ''): boolean {
+    const tab = this.tabOf(block);
+    const { sound, notify, quiet } = this.surroundings.settings.get(signalSettings);
+    const isHushed = isQuiet(quiet, new Date());
+    if (!tab) return isHushed;
+    const isRepeat = block.signal === signal;
+    block.signal = signal;
+    this.emit('signal', { tab: tab.id, title: tab.title, signal, block: block.id, text: text || undefined });
+    if (!isHushed && !isRepeat)
+      void this.#presenter?.surface.tell('alert', { signal, tab: tab.id, title: tab.title, text, sound, notify });
+    this.changed();
+    return isHushed;
+  }
+
+  clearSignals(blocks: readonly Block[]): void {
+    for (const block of blocks.filter(({ signal }) => signal)) {
+      const tab = this.tabOf(block);
+      block.signal = null;
+      if (tab && !tab.signal) this.emit('signal', { tab: tab.id, title: tab.title, signal: null, block: block.id });
+      this.changed();
+    }
+  }
+
+  emit(kind: string, fields: object): void {
+    this.surroundings.events.emit(kind, { window: this.name, ...fields });
+  }
+
+  /** The window's page has loaded, for the first time or again. */
+  present(): void {
+    this.#presenter?.end();
+    this.#presenter = this.window && new Presenter(this, new Surface(this.window));
+    this.changed();
+  }
+
+  loseWindow(): void {
+    this.#presenter?.end();
+    [this.#presenter, this.window] = [undefined, undefined];
+    this.detachedAt = performance.now();
+    this.show(null);
+  }
+
+  /** Has the page and the layout's file brought up to date, once for all the changes of this moment. */
+  changed(): void {
+    this.#flush ??= setImmediate(() => {
+      this.#flush = undefined;
+      this.#presenter?.draw();
+      this.file?.save();
+      this.#changed.fire();
+    });
+  }
+
+  async settle(deadline: Deadline): Promise<void> {
+    this.file?.save();
+    await this.#presenter?.settle(deadline);
+  }
+
+  #removeTab(tab: Tab): void {
+    const index = this.tabs.indexOf(tab);
+    this.tabs.splice(index, 1);
+    if (this.activeTab === tab) this.activeTab = this.tabs[Math.max(0, index - 1)];
+    this.emit('tab.close', { tab: tab.id, title: tab.title });
+  }
+
+  #announce(kind: string, { id, view }: Block, tab: Tab, by: Cause): void {
+    this.emit(kind, { block: id, tab: tab.id, view, by });
+  }
+}
