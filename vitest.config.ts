@@ -2,6 +2,13 @@ import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
+  // As in the build, the shells' start-up scripts are imported as text.
+  plugins: [
+    {
+      name: 'scripts',
+      transform: (text, path) => (/\.(ba|z|fi)?sh$/.test(path) ? `export default ${JSON.stringify(text)}` : undefined),
+    },
+  ],
   test: {
     include: ['test/**/*.test.ts'],
     globalSetup: 'test/support/global-setup.ts',

@@ -2,13 +2,13 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { z } from 'zod';
 import { capabilities } from '../src/apps/commands/discovery.ts';
 import { readRunRequest } from '../src/apps/run/request.ts';
 import { readAppLine, requestOf } from '../src/cli/app.ts';
 import { parseCommandLine } from '../src/cli/parse.ts';
 import type { Catalogue } from '../src/core/catalogue.ts';
 import { settingsSections } from '../src/runtime/settings.ts';
+import { describeSettings } from '../src/workspace/config/describe.ts';
 import { appReference, reference } from './support/reference.ts';
 import { ROOT } from './support/sandbox.ts';
 
@@ -22,12 +22,7 @@ const pages = [
 ];
 
 test('the reference is what the command table gives (`npm run docs` rewrites it)', async () => {
-  const settings = settingsSections.flatMap(({ key, schema }) =>
-    Object.entries(z.toJSONSchema(schema, { io: 'input' }).properties ?? {}).map(([name, value]) => [
-      `${key}.${name}`,
-      { ...Object(value), maximum: undefined },
-    ]),
-  );
+  const settings = describeSettings(settingsSections).map(([key, schema]) => [key, { ...schema, maximum: undefined }]);
   await expect(reference(catalogue, Object.fromEntries(settings))).toMatchFileSnapshot(join(ROOT, 'docs/reference.md'));
   await expect(appReference()).toMatchFileSnapshot(join(ROOT, 'docs/app-reference.md'));
 });

@@ -25,6 +25,9 @@ export const MAIN = 'main';
 const MAX_WINDOWS = 16;
 const START_MS = 40_000;
 
+/** A file that is being saved is empty for a moment, and drawing that would resize every terminal twice. */
+const SAVED_MS = 50;
+
 export interface Opening {
   /** For a tab, and for a workspace that has none yet. */
   folder?: string | undefined;
@@ -51,7 +54,9 @@ export class Workspaces {
     events.onEvent(
       () => this.open.some(({ activeTab }) => activeTab?.shown.some(({ view }) => view === 'goals')) && this.redraw(),
     );
-    watchFolder(config.path, (files) => files.some((file) => SETTINGS_FILES.includes(file)) && this.redraw());
+    watchFolder(config.path, (files) => {
+      if (files.some((file) => SETTINGS_FILES.includes(file))) setTimeout(() => this.redraw(), SAVED_MS);
+    });
   }
 
   get open(): Workspace[] {
@@ -202,7 +207,7 @@ export class Workspaces {
   ): Promise<void> {
     if (this.open.length >= MAX_WINDOWS)
       throw new TillerError('too_many_windows', `${MAX_WINDOWS} windows are open, which is the limit.`);
-    const window = new Window(this.#profileOf(workspace), headless, env, this.surroundings, (message) => {
+    const window = new Window(this.#profileOf(workspace, headless), headless, env, this.surroundings, (message) => {
       if (workspace.window === window) takeFromPerson(message, workspace, this);
     });
     Object.assign(workspace, { window, env });
@@ -220,10 +225,10 @@ export class Workspaces {
     }
   }
 
-  /** Two browsers can't share a profile. Pages' own windows use the first spare one. */
-  #profileOf({ name, file }: Workspace): string {
+  /** Two browsers can't share a profile, and it keeps a window's place. Pages' own windows use the first spare one. */
+  #profileOf({ name, file }: Workspace, headless: boolean): string {
     const folder = join(this.surroundings.config.data, 'windows');
-    if (file) return join(folder, createHash('sha256').update(name).digest('hex').slice(0, 12));
+    if (file) return join(folder, createHash('sha256').update(`${name} ${headless}`).digest('hex').slice(0, 12));
     const spares = Array.from({ length: MAX_WINDOWS }, (_, index) => join(folder, `page-${index}`));
     return spares.find((spare) => !this.#loaded.some(({ window }) => window?.profile === spare)) ?? folder;
   }

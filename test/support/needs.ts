@@ -20,6 +20,10 @@ const NEEDS = {
   git: program('git'),
   lsof: program('lsof'),
   ps: program('ps', 'procps'),
+  top: program('top', 'procps'),
+  jq: program('jq'),
+  Xvfb: program('Xvfb', 'xvfb'),
+  xdotool: program('xdotool'),
   python3: program('python3'),
   chromium: {
     present: () => quietly(() => locateBrowser(undefined, currentEnvironment())) !== undefined,

@@ -3,6 +3,10 @@ import { appCommands, REPLACED } from '../../src/apps/commands/table.ts';
 import { stepSchema, stepsOf } from '../../src/apps/contract/actions.ts';
 import { optionSyntax, usage } from '../../src/cli/help.ts';
 import type { Catalogue, CatalogueEntry, PropertySchema } from '../../src/core/catalogue.ts';
+import { actionsWith, usageOf } from '../../src/workspace/actions/index.ts';
+import { readAgents } from '../../src/workspace/config/agents.ts';
+import { defaultKeys } from '../../src/workspace/config/keys.ts';
+import { splitAction } from '../../src/workspace/shared/chord.ts';
 
 /** Renders docs/reference.md from the command table. */
 export function reference(catalogue: Catalogue, settings: Record<string, PropertySchema>): string {
@@ -18,6 +22,16 @@ export function reference(catalogue: Catalogue, settings: Record<string, Propert
       shown.map((entry) => [link(entry), code(entry.tool?.name), entry.summary]),
     ),
     ...shown.flatMap((entry) => [`## ${title(entry)}`, ...section(entry)]),
+    '## Actions',
+    'For `tiller do`, `keys.json` and `buttons.json`. An argument follows a colon, and one in brackets may be left out. `agents.json` adds to the `agent.` actions.',
+    table(
+      ['Action', 'Linux', 'macOS', 'Does'],
+      actionsWith(readAgents({}, [])).map((action) => [
+        code(usageOf(action)),
+        ...['linux', 'darwin'].map((platform) => code(chordsOf(action.name, platform))),
+        action.summary,
+      ]),
+    ),
     '## Settings',
     'Keys of `settings.json` in the config folder. `terminal.shell` is written `{"terminal": {"shell": "zsh"}}`.',
     table(
@@ -25,6 +39,11 @@ export function reference(catalogue: Catalogue, settings: Record<string, Propert
       Object.entries(settings).map(([key, schema]) => [code(key), type(schema), meaning(schema)]),
     ),
   ].join('\n\n')}\n`;
+}
+
+function chordsOf(name: string, platform: string): string {
+  const bound = Object.entries(defaultKeys(platform)).filter(([, action]) => splitAction(action)[0] === name);
+  return bound.map(([chord, action]) => chord + action.slice(name.length).replace(/:(.*)/, ' ($1)')).join(', ');
 }
 
 const ADDRESS = ['platform', 'sessionId', 'runtimeEpoch', 'targetId'];

@@ -8,8 +8,7 @@ export interface Mirrored {
   mirror(request: View & MirrorRequest, deadline: Deadline): Promise<void>;
   /** Waits for the next picture or change, for a second at most. With `now`, says how the page stands. */
   glimpse(request: View & { now?: true }, deadline: Deadline): Promise<Glimpse>;
-  /** For `copy`, gives the selected text, and for `read` all of it. */
-  relay(request: View & { input: HandInput }, deadline: Deadline): Promise<string | undefined>;
+  relay(request: View & { input: HandInput }, deadline: Deadline): Promise<Relayed>;
 }
 
 export interface MirrorRequest {
@@ -34,4 +33,17 @@ export type HandInput =
   | { kind: 'mouse'; event: Protocol.Input.DispatchMouseEventRequest }
   | { kind: 'key'; event: Protocol.Input.DispatchKeyEventRequest }
   | { kind: 'text'; text: string }
+  | { kind: 'choose'; index: number }
   | { kind: 'copy' | 'read' };
+
+export interface Relayed {
+  /** For `copy` the selected text, and for `read` all of it. */
+  text?: string | undefined;
+  /** The press opened a list that the pictures won't show. `choose` picks from it. */
+  choices?: Choice[];
+}
+
+export interface Choice {
+  index: number;
+  label: string;
+}

@@ -1,5 +1,7 @@
-import type { Glimpse, HandInput, MirrorRequest } from '../../apps/model/mirror.ts';
+import type { Glimpse, HandInput, MirrorRequest, Relayed } from '../../apps/model/mirror.ts';
 import type { Deadline } from '../../core/deadline.ts';
+import { Turns } from '../../core/turns.ts';
+import { Dropdown } from './dropdown.ts';
 import type { Tab } from './tab.ts';
 
 const JPEG_QUALITY = 88;
@@ -7,8 +9,13 @@ const JPEG_QUALITY = 88;
 /** A title changes with no event, so it is looked up this often. */
 const TITLE_MS = 1000;
 
+/** A busy page gets its click without being asked what is there. */
+const LOOK_MS = 500;
+
 /** Shows one tab elsewhere, and takes a person's input for it. It waits for no turn, so it never holds up an agent. */
 export class TabMirror {
+  readonly #turns = new Turns();
+  readonly #dropdown: Dropdown;
   #frame: { data: string; acknowledge(): void } | undefined;
   #size: string | undefined;
   #loading = false;
@@ -18,6 +25,7 @@ export class TabMirror {
 
   constructor(private readonly tab: Tab) {
     const { session } = tab;
+    this.#dropdown = new Dropdown(session);
     session.on('Page.screencastFrame', ({ data, sessionId }) => {
       this.#frame?.acknowledge();
       // The browser draws no further ahead than the frames that were taken.
@@ -73,26 +81,44 @@ export class TabMirror {
     session.tell('Page.startScreencast', { format: 'jpeg', quality: JPEG_QUALITY });
   }
 
-  async take(input: HandInput, deadline: Deadline): Promise<string | undefined> {
+  /** Input goes in the order it came, though a press first looks at what it would hit. */
+  take(input: HandInput, deadline: Deadline): Promise<Relayed> {
+    return this.#turns.take(deadline, () => this.#dispatch(input, deadline));
+  }
+
+  async #dispatch(input: HandInput, deadline: Deadline): Promise<Relayed> {
     const { session } = this.tab;
     switch (input.kind) {
-      case 'mouse':
+      case 'mouse': {
+        const { type, button, x, y } = input.event;
+        const looking = type === 'mousePressed' && button === 'left' ? this.#dropdown.openAt(x, y) : undefined;
+        const choices =
+          looking &&
+          (await deadline
+            .within(LOOK_MS)
+            .race(looking)
+            .catch(() => undefined));
+        if (choices) return { choices };
         session.tell('Input.dispatchMouseEvent', input.event);
         break;
+      }
       case 'key':
         session.tell('Input.dispatchKeyEvent', input.event);
         break;
       case 'text':
         session.tell('Input.insertText', { text: input.text });
         break;
+      case 'choose':
+        this.#dropdown.choose(input.index);
+        break;
       case 'copy':
       case 'read': {
         const expression = input.kind === 'copy' ? 'String(getSelection())' : 'document.documentElement.innerText';
-        const { result } = await deadline.race(session.send('Runtime.evaluate', { expression }));
-        return typeof result.value === 'string' ? result.value : undefined;
+        const { result } = await this.tab.wait(session.send('Runtime.evaluate', { expression }), deadline);
+        return { text: typeof result.value === 'string' ? result.value : undefined };
       }
     }
-    return undefined;
+    return {};
   }
 
   #readHistory(): Promise<void> {

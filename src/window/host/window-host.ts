@@ -46,10 +46,12 @@ export class WindowHost implements HostApi {
 
   async start({ size, args, ...options }: Request<'start'>): Promise<void> {
     const sizing = size ? [`--window-size=${size.width},${size.height}`] : [];
+    // As root there is no sandbox, and the browser would keep a bar across the window to say so.
+    const asRoot = process.getuid?.() === 0 ? ['--test-type'] : [];
     const connection = await launchBrowser({
       ...options,
       attended: true,
-      args: [...FLAGS, ...sizing, ...args, `--app=${this.url}`],
+      args: [...FLAGS, ...asRoot, ...sizing, ...args, `--app=${this.url}`],
     });
     this.#connection = connection;
     void connection.closed.then(this.listener.gone);

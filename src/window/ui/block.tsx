@@ -41,7 +41,8 @@ function partsOf(block: BlockScene) {
 }
 
 export function Block({ block, rect, stage }: { block: BlockScene; rect: Rect; stage: Stage }) {
-  const { id, view, folder, find } = block;
+  const { id, view, find } = block;
+  const folder = block.view === 'editor' ? block.path?.replace(/\/[^/]*$/, '') : view === 'terminal' && block.folder;
   const [body, facts] = partsOf(block);
   const title = (block.view === 'terminal' && block.run?.command) || block.title || t(`view.${view}`);
   const isTerminal = view === 'terminal';
@@ -59,7 +60,7 @@ export function Block({ block, rect, stage }: { block: BlockScene; rect: Rect; s
         <header>
           <Icon name={block.view === 'terminal' && block.agent ? 'agent' : view} />
           <h2 class="clip">{title}</h2>
-          {(isTerminal || view === 'editor') && (
+          {folder && (
             <span class="fact folder clip" title={folder}>
               <bdi>{shortPath(folder)}</bdi>
             </span>

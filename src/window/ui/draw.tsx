@@ -45,8 +45,11 @@ export function placeKeyboard(): void {
   const isLost = focused === document.body || focused === scope;
   // A click into another block has already put the keyboard where it was meant to go.
   const wasClicked = scope?.contains(focused) && !keyboardOwner.startsWith(`[${active?.id},`) && !panel;
-  if (isLost || (owner !== keyboardOwner && !wasClicked))
-    focusOn(scope?.querySelector<HTMLElement>(isFinding ? '.find input' : '[data-primary]') ?? scope, true);
+  if (isLost || (owner !== keyboardOwner && !wasClicked)) {
+    focusOn(scope?.querySelector<HTMLElement>(isFinding ? '.find input' : '[data-primary]'), true);
+    // A block with nothing to type in, or nothing yet, must still take the keyboard from the last one.
+    if (!scope?.contains(document.activeElement)) scope?.focus();
+  }
   keyboardOwner = owner;
 }
 

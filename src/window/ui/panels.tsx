@@ -110,7 +110,7 @@ function Palette({ panel }: Of<'palette'>) {
 function Menu({ panel: { anchor, block, offers } }: Of<'menu'>) {
   const menu = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
-    const scope = anchor === 'block.menu' ? `[data-block="${block}"] ` : '';
+    const scope = ['block.menu', 'page.screen'].includes(anchor) ? `[data-block="${block}"] ` : '';
     const {
       left = EDGE,
       right = 0,

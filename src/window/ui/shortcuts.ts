@@ -24,7 +24,7 @@ const PUNCTUATION = new Map(
 const MENU_POINT_MS = 1000;
 let menuPoint: { x: number; y: number; at: number } | undefined;
 
-/** Where the right click was that asked for a menu, if one did. */
+/** Where the click was that asked for a menu, if one did. */
 export function takeMenuPoint(): { x: number; y: number } | undefined {
   const point = menuPoint;
   menuPoint = undefined;
@@ -71,8 +71,15 @@ export function listenToWindow(): void {
     addEventListener(type, noteTouch, { capture: true, passive: true });
   addEventListener('wheel', (event) => event.ctrlKey && event.preventDefault(), { passive: false });
   for (const type of ['dragover', 'drop']) addEventListener(type, (event) => event.preventDefault());
+  addEventListener(
+    'pointerdown',
+    ({ button, target, clientX: x, clientY: y }) => {
+      const hasNoAnchor = button === 2 || (target instanceof Element && target.closest('.page-screen'));
+      menuPoint = hasNoAnchor ? { x, y, at: performance.now() } : undefined;
+    },
+    true,
+  );
   addEventListener('contextmenu', (event) => {
-    menuPoint = { x: event.clientX, y: event.clientY, at: performance.now() };
     if (!(event.target instanceof Element && event.target.closest('input, .editor'))) event.preventDefault();
   });
   addEventListener('focus', () => post({ type: 'focused' }));

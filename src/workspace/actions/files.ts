@@ -7,7 +7,7 @@ import { EditorBlock } from '../blocks/editor.ts';
 import { FilesBlock } from '../blocks/files.ts';
 import { SETTINGS_FILES } from '../config/preferences.ts';
 import { ensureSettingsFile } from '../config/templates.ts';
-import { type Act, type Action, type Outcome, pathOf, place, requireView, unavailable } from './action.ts';
+import { type Act, type Action, folderOf, type Outcome, pathOf, place, requireView, unavailable } from './action.ts';
 import { requireConsent } from './asking.ts';
 import { openView } from './views.ts';
 
@@ -32,7 +32,7 @@ async function openFile(act: Act, typed: string): Promise<Outcome> {
   const neighbours = (block && workspace.tabOf(block)?.recent) ?? [];
   const editors = neighbours.filter((other) => other instanceof EditorBlock);
   const there = editors.find((other) => other.path === path) ?? editors.find(({ dirty }) => !dirty);
-  const editor = there ?? new EditorBlock(workspace, { folder: dirname(path) });
+  const editor = there ?? new EditorBlock(workspace, { folder: folderOf(act) });
   if (editor.path !== path) editor.load(path);
   // The files are a narrow column, and no place to split.
   const made = there

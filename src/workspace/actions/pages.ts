@@ -1,3 +1,4 @@
+import { invalidArgument } from '../../core/arguments.ts';
 import { addressOf, PageBlock } from '../blocks/page.ts';
 import { type Act, type Action, folderOf, place, requireView } from './action.ts';
 
@@ -51,6 +52,16 @@ export const pageActions: Action[] = [
     summary: "Dismiss the page's dialog.",
     unlisted: true,
     run: (act) => pageOf(act).act({ action: 'dialog', accept: false }, act.deadline),
+  },
+  {
+    name: 'page.choose',
+    summary: "Pick an option, by its place from 0, of the page's drop-down list that was last clicked.",
+    argument: 'index',
+    unlisted: true,
+    run(act, index) {
+      if (!/^\d{1,6}$/.test(index)) throw invalidArgument('index', 'must be a whole number.');
+      return pageOf(act).relay({ kind: 'choose', index: Number(index) }, act.deadline);
+    },
   },
   {
     name: 'page.pop-out',

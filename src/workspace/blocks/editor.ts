@@ -40,10 +40,6 @@ export class EditorBlock extends Block {
     this.#problem = null;
   }
 
-  override get folder(): string {
-    return this.path ? dirname(this.path) : this.startFolder;
-  }
-
   override get title(): string {
     return basename(this.path ?? '');
   }

@@ -1,9 +1,8 @@
 import type { Action } from '../../apps/contract/actions.ts';
-import type { Glimpse } from '../../apps/model/mirror.ts';
+import type { Glimpse, HandInput, Relayed } from '../../apps/model/mirror.ts';
 import { invalidArgument } from '../../core/arguments.ts';
 import { Deadline } from '../../core/deadline.ts';
 import { messageOf, TillerError } from '../../core/errors.ts';
-import type { PageInput } from '../shared/messages.ts';
 import type { PageContent } from '../shared/scene.ts';
 import type { Surface } from '../window.ts';
 import type { Workspace } from '../workspace.ts';
@@ -73,11 +72,7 @@ export class PageBlock extends Block {
   }
 
   override async text(deadline: Deadline): Promise<string> {
-    const { host, target } = this.#lease ?? {};
-    if (!host || !target) return '';
-    return (
-      (await host.call('relay', { view: target.targetId, input: { kind: 'read' } }, deadline.within(CALL_MS))) ?? ''
-    );
+    return (await this.#relay({ kind: 'read' }, deadline))?.text ?? '';
   }
 
   override wake(): void {
@@ -117,12 +112,12 @@ export class PageBlock extends Block {
     await this.#take(lease, await lease.host.call('glimpse', { view, now: true }, new Deadline(CALL_MS)));
   }
 
-  async relay(input: PageInput, deadline: Deadline): Promise<void> {
-    const { host, target } = this.#lease ?? {};
+  async relay(input: HandInput, deadline: Deadline): Promise<void> {
     // The page may go at any moment, and the block then says so.
-    const copied =
-      target && (await host?.call('relay', { view: target.targetId, input }, deadline.within(CALL_MS)).catch(() => {}));
-    if (copied) await this.surface?.tell('writeClipboard', copied);
+    const { text, choices } = (await this.#relay(input, deadline).catch(() => undefined)) ?? {};
+    if (text) await this.surface?.tell('writeClipboard', text);
+    const offers = choices?.map(({ index, label }) => ({ action: `page.choose:${index}`, title: label }));
+    if (offers?.length) this.workspace.show({ id: 'menu', anchor: 'page.screen', block: this.id, offers });
   }
 
   resize({ width, height, scale }: { width: number; height: number; scale: number }): void {
@@ -198,6 +193,11 @@ export class PageBlock extends Block {
     }
     this.#frame = frame ?? this.#frame;
     if (frame) await this.surface?.tell('frame', { block: this.id, data: frame });
+  }
+
+  async #relay(input: HandInput, deadline: Deadline): Promise<Relayed | undefined> {
+    const lease = this.#lease;
+    return lease?.host.call('relay', { view: lease.target.targetId, input }, deadline.within(CALL_MS));
   }
 
   #mirror(): void {

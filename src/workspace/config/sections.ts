@@ -10,9 +10,19 @@ export const windowSettings = {
     language: z
       .enum(['auto', ...LANGUAGES])
       .default('auto')
-      .describe("Of the labels. auto follows the system's locale."),
-    width: z.int().min(400).max(7680).default(1280).describe('Of a headless window, and of any on its first opening.'),
-    height: z.int().min(300).max(4320).default(800).describe('Likewise.'),
+      .describe("The labels' language. auto follows the system's."),
+    width: z
+      .int()
+      .min(400)
+      .max(7680)
+      .default(1280)
+      .describe('The width of a headless window, and of any other when it first opens.'),
+    height: z
+      .int()
+      .min(300)
+      .max(4320)
+      .default(800)
+      .describe('The height of a headless window, and of any other when it first opens.'),
   }),
 };
 

@@ -1,0 +1,122 @@
+import { readFileSync } from 'node:fs';
+import { expect } from 'vitest';
+import { processFacts } from '../../src/process/system.ts';
+import type { Control } from '../../src/workspace/shared/messages.ts';
+import { needs } from './needs.ts';
+import { finish, type Sandbox, test as sandboxTest } from './sandbox.ts';
+
+export interface BlockState {
+  id: number;
+  view: string;
+  cols: number;
+  rows: number;
+  tree: { pid: number; name: string }[];
+  [field: string]: unknown;
+}
+
+/** A window, as a script sees it through the command line. */
+export class Win {
+  constructor(readonly box: Sandbox) {}
+
+  /** What a command prints. It must succeed. */
+  async run(...args: string[]): Promise<string> {
+    const { code, stdout, stderr } = await this.box.cli(...args);
+    if (code !== 0) throw new Error(`tiller ${args.join(' ')} exited with ${code}: ${stderr}`);
+    return stdout;
+  }
+
+  async open(env: Record<string, string> = {}): Promise<void> {
+    const { code, stderr } = await finish(this.box.spawn(['open'], env));
+    if (code !== 0) throw new Error(`The window didn't open: ${stderr}`);
+  }
+
+  /** The ids that an action made. */
+  async do(action: string, ...more: string[]): Promise<{ tab: number; block: number }> {
+    return JSON.parse((await this.run('do', action, ...more)) || '{}');
+  }
+
+  async state() {
+    return JSON.parse(await this.run('state'));
+  }
+
+  async blocks(): Promise<BlockState[]> {
+    return (await this.state()).tabs.flatMap(({ blocks }: { blocks: BlockState[] }) => blocks);
+  }
+
+  async block(id: number): Promise<BlockState> {
+    const block = (await this.blocks()).find((candidate) => candidate.id === id);
+    if (!block) throw new Error(`There is no block ${id}.`);
+    return block;
+  }
+
+  async ui(): Promise<Control[]> {
+    return JSON.parse(await this.run('ui'));
+  }
+
+  async control(id: string, block?: number): Promise<Control | undefined> {
+    return (await this.ui()).find((control) => control.id === id && (block === undefined || control.block === block));
+  }
+
+  /** What the page's own terminal shows. */
+  async drawn(block = 1): Promise<string | undefined> {
+    return (await this.control('terminal.input', block))?.value;
+  }
+
+  /** Waits until the page shows the very screen that the runtime has, and that matches. */
+  async shows(pattern: RegExp, block = 1): Promise<string> {
+    let text = '';
+    const agrees = async () => {
+      text = (await this.drawn(block)) ?? '';
+      expect(text).toMatch(pattern);
+      expect(text).toBe((await this.run('read', '--screen', '--block', String(block))).trimEnd());
+      return true;
+    };
+    await expect.poll(agrees).toBe(true);
+    return text;
+  }
+
+  /** Types a line, and gives that command's output. */
+  async command(line: string, block = 1): Promise<string> {
+    await expect.poll(async () => (await this.block(block)).prompts).toBeGreaterThan(0);
+    const { prompts } = await this.block(block);
+    await this.run('send', '--block', String(block), `${line}\n`);
+    await expect.poll(async () => (await this.block(block)).prompts).not.toBe(prompts);
+    return this.run('read', '--last', '--block', String(block));
+  }
+
+  async events(kind: RegExp): Promise<Record<string, unknown>[]> {
+    const lines = (await this.run('events', '--no-follow')).split('\n').filter(Boolean);
+    return lines.map((line) => JSON.parse(line)).filter((event) => kind.test(event.kind));
+  }
+
+  /** The browser that draws the front window. */
+  async browserPid(): Promise<number> {
+    const [family = []] = await processFacts.families([(await this.state()).hostPid]);
+    const browser = family.find(({ args }) => args.join(' ').includes('--app='));
+    if (!browser) throw new Error('The window has no browser.');
+    return browser.pid;
+  }
+}
+
+export function pngSize(path: string): { width: number; height: number } {
+  const bytes = readFileSync(path.trim());
+  expect(bytes.subarray(1, 4).toString()).toBe('PNG');
+  return { width: bytes.readUInt32BE(16), height: bytes.readUInt32BE(20) };
+}
+
+/** A program that stands in for an agent: it answers each line, and runs one that starts with `!`. */
+export function installStandInAgent(box: Sandbox, name = 'claude'): void {
+  const script = `#!/bin/sh\necho "${name} is ready $*"\nwhile read -r line; do case $line in '!'*) sh -c "\${line#!}";; *) echo "heard $line";; esac; done\n`;
+  box.write(`bin/${name}`, script, 0o755);
+}
+
+/** `test`, with an open headless window as `win`. Its first tab has block 1, in the home folder. */
+export const test = sandboxTest.extend<{ win: Win }>({
+  win: async ({ box, task, skip }, use) => {
+    needs({ task, skip }, 'chromium');
+    box.write('.bashrc', `PS1='$ '; PATH="$HOME/bin:$PATH"\n`);
+    const win = new Win(box);
+    await win.open();
+    await use(win);
+  },
+});
