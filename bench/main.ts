@@ -5,6 +5,7 @@ import { Scratch } from './scratch.ts';
 import { cliStart, guardStart, mcpStart } from './start-up.ts';
 import { echo, millionLines } from './terminal.ts';
 import { tableClick, tableGrowth, todoClick } from './web.ts';
+import { thirtyBlocks, windowEcho, windowFlood, windowOutput } from './window.ts';
 
 const ROWS = {
   echo,
@@ -15,6 +16,10 @@ const ROWS = {
   'web-todo': todoClick,
   'web-table': tableClick,
   'web-growth': tableGrowth,
+  'window-output': windowOutput,
+  'window-flood': windowFlood,
+  'window-echo': windowEcho,
+  'window-blocks': thirtyBlocks,
   memory,
 };
 

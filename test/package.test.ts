@@ -48,14 +48,28 @@ async function expectToWork(box: Sandbox, program: string): Promise<void> {
 
 describe('from a fresh clone', { timeout: 600_000 }, () => {
   test('npm start installs and builds, and the packed tarball works elsewhere', async ({ box, task, skip }) => {
-    needs({ task, skip }, 'git');
+    needs({ task, skip }, 'git', 'chromium', 'linux');
     const clone = await freshClone(box);
     expect(await run(clone, 'npm', 'start', '--silent', '--', '--config', box.config, 'where')).toBe(`${box.config}\n`);
+    const withoutDisplay = [
+      '-u',
+      'DISPLAY',
+      '-u',
+      'WAYLAND_DISPLAY',
+      `HOME=${box.home}`,
+      `TILLER_CONFIG=${box.config}`,
+    ];
+    expect(await run(clone, 'env', ...withoutDisplay, 'npm', 'start', '--silent')).toMatch(
+      /no display.*headless.*(\n {2}npm start -- .+){3}/,
+    );
+    await box.cli('runtime', 'stop');
 
     await run(clone, 'npm', 'pack', '--pack-destination', box.home);
     const tarball = readdirSync(box.home).find((file) => file.endsWith('.tgz')) ?? '';
     await run(box.home, 'npm', 'install', '--global', '--prefix', box.path('global'), box.path(tarball));
     await expectToWork(box, box.path('global/bin/tiller'));
+    expect(await box.cli('open', '--headless')).toMatchObject({ code: 0 });
+    expect(await box.cli('do', 'file.open:new.txt')).toMatchObject({ code: 0 });
     expect(box.read('global/lib/node_modules/tiller-runtime/skills/tiller/SKILL.md')).toContain('os_goal_start');
   });
 

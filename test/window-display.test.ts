@@ -1,8 +1,10 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readdirSync } from 'node:fs';
 import { expect } from 'vitest';
+import { connectBrowser } from '../src/browser/connect.ts';
 import { needs } from './support/needs.ts';
-import { test } from './support/window.ts';
+import { pngSize, test } from './support/window.ts';
 
 test('real keys and a real mouse work a real window', async ({ win, box, onTestFinished, task, skip }) => {
   needs({ task, skip }, 'linux', 'Xvfb', 'xdotool');
@@ -54,4 +56,35 @@ test('real keys and a real mouse work a real window', async ({ win, box, onTestF
   hand('mousemove', 23, 97, 'click', 1);
   await win.run('wait', 'tabs.0.blocks.0.view', 'files');
   await win.run('quit');
+});
+
+test('a dropped file and a pasted picture arrive as quoted paths', async ({ win, box }) => {
+  // No command drags or copies a picture, so the test asks the browser itself for them.
+  await win.run('quit');
+  box.settings({ browser: { args: ['--remote-debugging-port=0'] } });
+  await win.open();
+  const [profile] = readdirSync(box.path('config/data/windows'));
+  const connection = await connectBrowser(
+    `http://127.0.0.1:${Number.parseInt(box.read(`config/data/windows/${profile}/DevToolsActivePort`), 10)}`,
+  );
+  const { targetId = '' } =
+    (await connection.browser.send('Target.getTargets')).targetInfos.find(({ type }) => type === 'page') ?? {};
+  const page = connection.session(
+    (await connection.browser.send('Target.attachToTarget', { targetId, flatten: true })).sessionId,
+  );
+
+  await win.command('clear');
+  await win.run('send', 'cat ');
+  const data = { items: [], files: [box.write("it's $(here) 語.txt", 'dropped\n')], dragOperationsMask: 1 };
+  for (const type of ['dragEnter', 'dragOver', 'drop'] as const)
+    await page.send('Input.dispatchDragEvent', { type, x: 400, y: 400, data });
+  await win.shows(/語/);
+  expect(await win.command('')).toBe('dropped\n');
+
+  const copy =
+    "const canvas = new OffscreenCanvas(3, 2); canvas.getContext('2d'); navigator.clipboard.write([new ClipboardItem({ 'image/png': canvas.convertToBlob() })])";
+  await page.send('Runtime.evaluate', { expression: copy, awaitPromise: true });
+  await win.run('send', 'echo ');
+  await win.run('key', 'terminal.input', 'ctrl+shift+v');
+  expect(pngSize(await win.command(''))).toEqual({ width: 3, height: 2 });
 });

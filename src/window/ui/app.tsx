@@ -81,7 +81,7 @@ function DockItem({ button: { id, action, icon, title }, scene }: { button: Dock
   const [name, argument] = splitAction(action);
   const isToggle = name === 'view.toggle';
   const isOn = scene.stage?.blocks.some(({ view }) => view === argument);
-  const label = title ?? labelOf(`view.${id}`) ?? offerLabel({ action });
+  const label = title || labelOf(`view.${id}`) || offerLabel({ action });
   return (
     <Button
       id={`dock.${id}`}

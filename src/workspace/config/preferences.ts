@@ -41,8 +41,12 @@ class FollowedFolder<Value> {
     return stems.filter((name) => NAME.test(name));
   }
 
+  get followed(): FollowedFile<Value>[] {
+    return [...this.#files.values()];
+  }
+
   get problems(): string[] {
-    return [...this.#files.values()].flatMap(({ problems }) => problems);
+    return this.followed.flatMap(({ problems }) => problems);
   }
 
   file(name: string): FollowedFile<Value> {
@@ -87,14 +91,16 @@ export class Preferences {
 
   get problems(): string[] {
     const files = [this.settings, this.keys, this.dock, this.agents, this.workspaces, this.#themes, this.#skins];
-    const unknown = [
-      this.unknownLook('theme', this.settings.get(windowSettings).theme),
-      this.unknownLook('skin', this.settings.get(monitorSettings).skin),
+    const chosen = [
+      [this.config.settings, 'theme', this.settings.get(windowSettings).theme] as const,
+      [this.config.settings, 'skin', this.settings.get(monitorSettings).skin] as const,
+      ...this.workspaces.followed.map(({ path, value }) => [path, 'theme', value.theme] as const),
     ];
-    return [
-      ...files.flatMap(({ problems }) => problems),
-      ...unknown.flatMap((problem) => (problem ? `${this.config.settings}: ${problem}` : [])),
-    ];
+    const unknown = chosen.flatMap(([path, kind, name]) => {
+      const problem = name === undefined ? undefined : this.unknownLook(kind, name);
+      return problem ? `${path}: ${problem}` : [];
+    });
+    return [...files.flatMap(({ problems }) => problems), ...unknown];
   }
 
   looks(kind: 'theme' | 'skin'): string[] {
