@@ -58,6 +58,10 @@ test('the guard binds whatever an agent types, by any command or control', async
     ['type', { name: 'terminal.input', text: `${line}\n` }],
     ['do', { action: `terminal.type:${line}\n` }],
     ['settings', { operation: 'set', key: 'guard.fence', value: 'false' }],
+    ['settings', { operation: 'set', file: 'agents.json', key: 'claude.command', value: line }],
+    ['settings', { operation: 'set', file: 'keys.json', key: 'enter', value: `terminal.type:${line}` }],
+    ['send', { text: '!!\\n' }],
+    ['send', { text: 'echo "!echo"\\n' }],
     ['settings', { operation: 'backup', file: '../backup.zip' }],
   ] as const;
   for (const [name, args] of ways) expect(await attempt(name, args), name).toMatchObject({ error: 'guard_refused' });
@@ -92,6 +96,14 @@ test("a call from a block where an agent runs is the agent's, and leaves its own
   await win.do('agent.claude');
   await win.run('send', '!tiller wait agentBusy false --timeout 0 && tiller set settings.json guard.fence false\\n');
   await win.shows(/guard_refused/);
+});
+
+test("a `tiller` line that an agent types in the person's shell is still the agent's", async ({ win, agent, box }) => {
+  const line = `[ ! -f 'a!b' ] && tiller do settings.set:guard.fence=false`;
+  await agent.call('window_send', { text: `${line}\n` });
+  await win.shows(/guard refused.*\n\$$/s);
+  await win.command(line);
+  expect(JSON.parse(box.read('config/settings.json'))).toEqual({ guard: { fence: false } });
 });
 
 test('the goals view follows a goal live, and its button stops it', async ({ win, agent }) => {
@@ -136,6 +148,7 @@ test('each window tool answers over MCP', async ({ win, agent, box }) => {
   expect(await call('click', { name: 'terminal.input', cell: '0,0', block: 2 })).toMatchObject({ block: 2 });
   expect(await call('signal', { signal: 'done' })).toMatchObject({ tab: 1, block: 2 });
   expect(await call('wait', { path: 'tabs.0.signal', value: 'done' })).toMatchObject({ value: 'done' });
+  expect(await call('wait', { path: 'agentBusy', value: false })).toMatchObject({ value: false });
   expect(await call('workspace', { operation: 'list' })).toMatchObject({ workspaces: [{ name: 'main', open: true }] });
   expect(await call('settings', { operation: 'where' })).toMatchObject({ path: box.config });
   await call('settings', { operation: 'dock', value: 'top' });

@@ -276,6 +276,21 @@ describe('the files and the editor', () => {
     expect(box.read('a.txt')).toBe('my second');
   });
 
+  test('Open file completes a path, keeps a wrong one, and closing offers to save', async ({ win, box }) => {
+    box.write('src/cart.ts', 'old');
+    await win.run('key', 'terminal.input', 'ctrl+shift+o');
+    expect(await box.json('type', 'prompt.text', 'nope/x\n')).toMatchObject({ error: 'file_not_found' });
+    expect(await win.control('prompt.text')).toMatchObject({ value: 'nope/x' });
+    await win.run('type', 'prompt.text', 'SR');
+    await win.run('key', 'prompt.text', 'Tab');
+    expect(await win.control('prompt.text')).toMatchObject({ value: 'src/' });
+    await win.run('press', 'cart.ts');
+    await win.run('type', 'editor.text', 'not ');
+    await win.run('press', 'block.close', '--block', '2');
+    await win.run('press', 'Save');
+    expect([box.read('src/cart.ts'), (await win.blocks()).length]).toEqual(['not old', 1]);
+  });
+
   test('what is not text is refused, and the files climb out of a deleted folder', async ({ win, box }) => {
     writeFileSync(box.path('latin.txt'), Buffer.from('caf\xe9', 'latin1'));
     box.write('big.txt', 'x'.repeat(5 * 2 ** 20));

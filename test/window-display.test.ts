@@ -30,6 +30,16 @@ test('real keys and a real mouse work a real window', async ({ win, box, onTestF
   hand('key', 'ctrl+w', 'b', 'a', 'ctrl+t', 'Return');
   await win.shows(/^Real yes ab$/m);
 
+  for (const [x, y] of [
+    [400, 60],
+    [600, 20],
+    [20, 600],
+  ] as const) {
+    hand('mousemove', x, y, 'click', 1);
+    hand('type', `echo frame ${x}\n`);
+    await win.shows(new RegExp(`^frame ${x}$`, 'm'));
+  }
+
   hand('key', 'ctrl+shift+d');
   await win.run('wait', 'activeBlock', '2');
   await win.run('signal', 'waiting', '--block', '1');
@@ -55,6 +65,10 @@ test('real keys and a real mouse work a real window', async ({ win, box, onTestF
   await win.run('wait', 'theme', 'light');
   hand('mousemove', 23, 97, 'click', 1);
   await win.run('wait', 'tabs.0.blocks.0.view', 'files');
+  await win.do('tab.new:/');
+  hand('mousemove', 70, 22, 'click', 1);
+  await win.run('wait', 'activeTab', '1');
+  await expect.poll(async () => (await win.ui()).find(({ focused }) => focused)).toMatchObject({ block: 3 });
   await win.run('quit');
 });
 

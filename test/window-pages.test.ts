@@ -75,8 +75,11 @@ test('the same login works by Intent, on the target that state gives, also in a 
   const { summary } = await intent.act({ action: 'tap', selector: { text: 'Sign in' } });
   expect(JSON.stringify(summary)).toContain('Hello, Agent');
   await win.run('wait', 'tabs.0.blocks.0.title', 'Account');
-  await win.do('block.close');
-  await expect.poll(async () => (await win.state()).window).toBe('main');
+  await win.do('tab.new');
+  await win.run('send', 'sleep 300\\n');
+  process.kill(await win.browserPid(), 'SIGKILL');
+  await expect.poll(() => win.blocks()).toMatchObject([{ id: 1 }, { id: block, target }, { running: 'sleep' }]);
+  await win.do(`block.close:${block}`);
   expect(await new Bridge(agent).call('web-sessions')).toMatchObject({ sessions: [] });
 });
 
@@ -90,6 +93,7 @@ test("a page has its block's size, and its history, dialogs, lists and pop-ups c
   await expect.poll(() => site.reports).toContainEqual(expect.stringMatching(/^width 12[0-3]\d/));
   await win.run('click', 'page.screen', '20,20');
   await win.run('wait', '--control', 'page.answer');
+  expect(await win.control('page.answer')).toMatchObject({ focused: true });
   await win.run('type', 'page.answer', 'me\n');
   await win.run('click', 'page.screen', '20,70');
   await win.run('press', 'M');
@@ -104,6 +108,19 @@ test("a page has its block's size, and its history, dialogs, lists and pop-ups c
   await expect.poll(() => win.run('read')).toBe('Done\n');
   await win.run('click', 'page.screen', '20,20');
   await win.run('wait', 'tabs.0.blocks.length', '2');
+});
+
+test('a page can be given a file, and searched', async ({ win, site, box }) => {
+  box.write('photo.txt', 'chosen');
+  await win.do(
+    `page.open:${site.page(`${BANDS}<input type="file" onchange="files[0].text().then(report)"><p>Some needle
+    <script>document.onselectionchange = () => report('selected ' + getSelection())</script>`)}`,
+  );
+  await win.run('click', 'page.screen', '20,10');
+  await win.run('wait', 'panel', 'prompt');
+  await win.run('press', 'photo.txt');
+  await win.do('find.open:NEEDLE');
+  await expect.poll(() => site.reports).toEqual(expect.arrayContaining(['chosen', 'selected needle']));
 });
 
 test('a page finds no way to the runtime, and its title stays text', async ({ win, site, box }) => {

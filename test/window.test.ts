@@ -141,7 +141,59 @@ test('closing asks first while something runs, and a daemon outlives its block',
   process.kill(daemon);
 });
 
+test('a yes covers only what was asked about, and a question goes with its block', async ({ win, box }) => {
+  await win.run('send', 'sleep 300\\n');
+  await box.cli('quit');
+  await win.do('tab.new');
+  await win.run('send', 'cat\\n');
+  expect(await box.json('do', 'confirm.yes')).toMatchObject({
+    asked: true,
+    note: expect.stringContaining('cat is still running'),
+  });
+  await win.do('block.close');
+  await win.do('block.close', '--confirm');
+  expect(await win.state()).toMatchObject({ panel: null, tabs: [{ blocks: [{ running: 'sleep' }] }] });
+  expect((await win.events(/finish|close/)).map(({ kind, tab }) => [kind, tab])).toEqual([
+    ['block.finish', 2],
+    ['block.close', 2],
+    ['tab.close', 2],
+  ]);
+  process.kill(await win.browserPid(), 'SIGKILL');
+  await expect.poll(async () => (await box.json('state')).error).toBe('no_window');
+  await win.run('quit', '--force');
+  expect(await box.json('session', 'list')).toMatchObject({ sessions: [] });
+});
+
+test("a shell inside the block's own gives the folder, and one that replaces it is not a job", async ({
+  win,
+  box,
+  task,
+  skip,
+}) => {
+  needs({ task, skip }, 'zsh');
+  mkdirSync(box.path('sub'));
+  await win.run('send', 'zsh -f\\n');
+  await win.run('send', 'cd sub\\n');
+  await win.run('wait', 'tabs.0.blocks.0.cwd', box.path('sub'));
+  await win.do('block.split');
+  await win.run('send', 'exec zsh -f\\n');
+  await win.run('wait', 'tabs.0.blocks.1.title', 'zsh');
+  expect(await win.block(2)).toMatchObject({ cwd: box.path('sub'), running: null });
+  expect(await box.json('do', 'block.close')).toEqual({ ok: true });
+});
+
 describe('run', () => {
+  test("leaves the person's block its room, keeps a background job, and passes on SIGTERM", async ({ win, box }) => {
+    for (let count = 0; count < 6; count++) await box.cli('run', 'false');
+    for (const { cols, rows } of await win.blocks()) expect(cols * rows).toBeGreaterThan(250);
+    await win.run('run', 'sleep 300 & echo started');
+    expect(await win.block(8)).toMatchObject({ tree: [{ children: [{ name: 'sleep' }] }] });
+    const running = box.spawn(['run', 'sleep 300']);
+    await expect.poll(() => win.block(9)).toMatchObject({ running: 'sleep' });
+    running.kill('SIGTERM');
+    await expect.poll(() => win.block(9)).toMatchObject({ title: 'exit 130: sleep 300' });
+  });
+
   test('prints the output, passes on the code, and leaves only a failure or a kept block', async ({ win, box }) => {
     expect(await box.cli('run', 'printf', '%s\\n', 'a b', '$HOME', '--keep')).toMatchObject({
       code: 0,
@@ -169,6 +221,7 @@ describe('run', () => {
     const asking = box.cli('run', 'read -r name; echo "hello $name"');
     await win.run('wait', 'tabs.0.blocks.1.title', 'running: read -r name; echo "hello $name"');
     await win.shows(/read -r/, 2);
+    await expect.poll(() => box.json('session', 'status', 's2')).toMatchObject({ state: 'waiting_input' });
     await win.run('type', 'terminal.input', 'you\n', '--block', '2');
     expect(await asking).toMatchObject({ code: 0, stdout: expect.stringContaining('hello you') });
     const cut = box.cli('run', 'sleep 300');
@@ -223,11 +276,9 @@ test('wait says what the value still was, and refuses a path that the state lack
 
 test('shot saves the window, a block or a control, each to a new file', async ({ win, agent }) => {
   await win.do('block.split');
-  const paths = [
-    await win.run('shot'),
-    await win.run('shot', '--block'),
-    await win.run('shot', '--element', 'dock.files'),
-  ];
+  const paths = await Promise.all(
+    [[], ['--block'], ['--element', 'dock.files']].map((flags) => win.run('shot', ...flags)),
+  );
   const [whole, block, button] = paths.map(pngSize);
   expect([whole, button]).toEqual([
     { width: 1280, height: 800 },

@@ -20,17 +20,21 @@ export const open: Driver = async (args, context) => {
 export const run: Driver = async (args, context) => {
   const endsAt = Date.now() + (typeof args.timeout_ms === 'number' ? args.timeout_ms : Number.POSITIVE_INFINITY);
   const starting = context.call('run', { ...args, timeout_ms: 0 });
-  // The first Ctrl+C is for the command. A second one finds no listener, and ends this process alone.
-  process.once('SIGINT', () => {
+  const interrupt = () =>
     starting.then(({ session_id }) => context.call('session.send', { session_id, keys: ['ctrl+c'] })).catch(() => {});
-  });
+  // The first Ctrl+C is for the command. A second one finds no listener, and ends this process alone.
+  process.once('SIGINT', interrupt);
+  process.once('SIGTERM', () => void interrupt().then(() => process.exit(143)));
   let reply = await starting;
   const { block, session_id, command_id } = reply;
   let output = '';
+  let hasSaidWaiting = false;
   for (;;) {
     if (context.json) output += reply.output;
     else printPage(reply);
     if (reply.done ? !reply.has_more : Date.now() >= endsAt) break;
+    if (reply.state === 'waiting_input' && !hasSaidWaiting) tell(`The command is waiting for input in block ${block}.`);
+    hasSaidWaiting ||= reply.state === 'waiting_input';
     const timeout_ms = Math.max(0, Math.min(MAX_WAIT_MS, endsAt - Date.now()));
     reply = await context.call('run.follow', { session_id, command_id, ...cursorOf(reply), timeout_ms });
   }

@@ -7,16 +7,14 @@ import type { Logger } from './logger.ts';
 /** Makes a value of a file's content. It adds what is wrong to `problems`, and keeps that part of `previous`. */
 export type Interpret<Value> = (root: Record<string, unknown>, problems: string[], previous?: Value) => Value;
 
-/** Editors empty or remove a file on the way to saving it. That moment must not count as its last good state. */
-const SAVING_MS = 2000;
+/** Editors empty a file on the way to saving it, so an empty one counts only when it has stayed so. */
+const SAVING_MS = 1000;
 
 /** A settings file that is read again whenever it has changed. A broken one keeps its last good value. */
 export class FollowedFile<Value> {
   #value: Value | undefined;
   #problems: string[] = [];
   #stamp: string | undefined;
-  /** What it held before it was last seen empty or absent. */
-  #beforeBlank: { value: Value | undefined; at: number } | undefined;
 
   constructor(
     readonly path: string,
@@ -47,12 +45,10 @@ export class FollowedFile<Value> {
       const stat = ifPresent(() => statSync(this.path, { throwIfNoEntry: false }));
       const stamp = stat ? `${stat.ino} ${stat.size} ${stat.ctimeMs}` : 'absent';
       if (stamp === this.#stamp) return;
+      if (stat?.size === 0 && this.#value !== undefined && Math.abs(Date.now() - stat.mtimeMs) < SAVING_MS) return;
       this.#stamp = stamp;
       if (stat && !stat.isFile()) throw new Error('it is not a file');
       const { root, mistake } = stat ? parseJsonc(readFileSync(this.path)) : { root: {} };
-      const blank = this.#beforeBlank;
-      if (stat?.size && blank && performance.now() - blank.at < SAVING_MS) this.#value = blank.value;
-      this.#beforeBlank = stat?.size ? undefined : (blank ?? { value: this.#value, at: performance.now() });
       // With no good values to keep, what can be made out is better than defaults: a typo must not lift a guard rule.
       if (!mistake || this.#value === undefined) this.#value = this.interpret(root, problems, this.#value);
       if (mistake) throw new Error(mistake);

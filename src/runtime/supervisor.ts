@@ -61,6 +61,7 @@ export class RuntimeSupervisor implements Supervisor {
     if (audience.asksForPassword && typed?.hasText) throw passwordRefused(session);
     if (!code.trim()) return;
 
+    if (typed && shell.launch.attended && !audience.program && recallsHistory(code)) throw historyRefused();
     await shell.refreshCwd();
     const { site } = session;
     const memory = this.#memories.get(shell) ?? {
@@ -168,4 +169,19 @@ function passwordRefused({ id }: Session): TillerError {
       `attach ${id}\`, and wait with os_read_output. The key ctrl+c gives up.`,
     { session_id: id },
   );
+}
+
+/** A person's shell turns `!!`, `!rm` and `^a^b` into an earlier line, which the guard would never see. */
+function recallsHistory(code: string): boolean {
+  const bare = code.replace(/\\.|"(?:\\.|[^"\\])*"|'[^']*'/gs, (part) =>
+    part.startsWith('"') ? part.replace(/\\./gs, '') : '',
+  );
+  return /(?<![$[{])![!\w?#$^*:-]|^\^/m.test(bare);
+}
+
+function historyRefused(): TillerError {
+  const message =
+    "In the person's shell, ! and ^ bring back earlier commands, so the guard can't tell what this would run. Nothing was " +
+    'typed. Write the command out, and put a ! that is only text in single quotes.';
+  return new TillerError('guard_refused', message, { kind: 'outside', what: 'history expansion' });
 }

@@ -40,6 +40,8 @@ export class LiveShell {
   /** Input from callers takes turns. A person's keystrokes never wait. */
   readonly turns = new Turns();
   beingEnded = false;
+  /** Whether an agent typed or entered the command line that is running, or ran last. */
+  enteredByAgent = false;
   /** How many prompts it has shown. */
   prompts = 0;
   /** Every recent size and where it began, so that output can be shown again as it was. */
@@ -160,8 +162,11 @@ export class LiveShell {
     if (text === '\x03') this.pty.discardUnsent();
     if (text.includes('\x03')) this.tracker.interrupt();
     if (!this.draft.author) this.#draftStart = this.transcript.position;
+    const isAgents = origin === 'agent' || this.draft.author === 'agent';
     // Keys in a full-screen program make up no line.
     const entered = this.modes.fullScreen ? [] : this.draft.type(text, origin, this.tracker.phase === 'ready');
+    // A line that is typed ahead may be the shell's next, and doesn't undo who began the present one.
+    if (entered.length > 0) this.enteredByAgent = isAgents || (this.enteredByAgent && this.tracker.phase !== 'ready');
     for (const _ of entered) this.tracker.submit();
     this.#inputAt = performance.now();
     this.#write(input);
@@ -170,7 +175,8 @@ export class LiveShell {
   }
 
   /** Starts the command that is in the command file. The shell must be at an empty prompt. */
-  runFile(text: string): CommandRecord {
+  runFile(text: string, origin: Origin): CommandRecord {
+    this.enteredByAgent = origin === 'agent';
     const command = this.tracker.submitByFile(text);
     this.#echo = new EchoLabel(this.transcript, this.dialect.runLine, command.text, this.size.cols);
     this.#inputAt = performance.now();

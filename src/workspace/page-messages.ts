@@ -63,7 +63,9 @@ export function takeFromPerson(given: unknown, workspace: Workspace, all: Worksp
   };
   take().catch((error) => {
     if (isFault(error)) workspace.surroundings.logger.error('a message from the window', error);
-    workspace.notice = toFailure(error).message;
+    const { message } = toFailure(error);
+    if (workspace.panel?.id === 'prompt') workspace.panel.problem = message;
+    else workspace.notice = { text: message, at: performance.now() };
     workspace.changed();
   });
 }

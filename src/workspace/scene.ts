@@ -1,11 +1,13 @@
 import { terminalSettings } from '../terminal/settings.ts';
 import { DEFAULT_BUTTONS } from './config/dock.ts';
-import type { Scene, Stage } from './shared/scene.ts';
+import type { Scene, Stage, TabScene } from './shared/scene.ts';
 import type { Tab } from './tab.ts';
 import type { Workspace } from './workspace.ts';
 
+const NOTICE_MS = 10_000;
+
 export function sceneOf(workspace: Workspace): Scene {
-  const { name, env, tabs, activeTab, surroundings } = workspace;
+  const { name, env, tabs, activeTab, notice, home, surroundings } = workspace;
   const { preferences, settings } = surroundings;
   const { fontFamily, fontSize, scrollback, cursor, renderer } = settings.get(terminalSettings);
   const agents = preferences.agents.value;
@@ -17,18 +19,27 @@ export function sceneOf(workspace: Workspace): Scene {
     theme: preferences.theme(preferences.themeName(name)),
     text: { fontFamily, fontSize, scrollback, cursor, renderer },
     keys: preferences.keys.value,
-    dock: { side: preferences.dockSide(name), buttons: preferences.dock.value.buttons ?? usualButtons },
-    tabs: tabs.map(({ id, title, signal, isAgents, blocks }) => ({
-      id,
-      title,
-      signal,
-      agents: isAgents ? blocks.length : null,
-    })),
+    dock: {
+      side: home ? 'hidden' : preferences.dockSide(name),
+      buttons: preferences.dock.value.buttons ?? usualButtons,
+    },
+    isPoppedOut: home !== undefined,
+    tabs: tabs.map(tabOf),
     stage: activeTab ? stageOf(activeTab) : null,
     blockIds: workspace.blocks.map(({ id }) => id),
     panel: workspace.panel,
     problems: workspace.problems,
-    notice: workspace.notice,
+    notice: notice && performance.now() - notice.at < NOTICE_MS ? notice.text : null,
+  };
+}
+
+function tabOf({ id, title, name, signal, isAgents, blocks, active }: Tab): TabScene {
+  const isTelling = !name && !isAgents && (active.view !== 'terminal' || active.loss());
+  return {
+    ...{ id, title, signal, block: active.id },
+    agents: isAgents ? blocks.length : null,
+    doing: isTelling ? { view: active.view, title: active.title } : null,
+    dirty: blocks.some((block) => block.loss()?.kind === 'unsaved'),
   };
 }
 
@@ -38,7 +49,7 @@ function stageOf(tab: Tab): Stage {
     tab: tab.id,
     layout: tab.zoomed || tab.isAgents ? { block: tab.active.id } : tab.layout,
     activeBlock: tab.active.id,
-    zoomed: tab.zoomed,
+    hiddenByZoom: tab.zoomed ? tab.blocks.length - 1 : 0,
     blocks: tab.shown.map((block) => ({
       id: block.id,
       title: block.title,

@@ -1,4 +1,3 @@
-import { TerminalBlock } from './blocks/terminal.ts';
 import { monitorSettings } from './config/sections.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -29,7 +28,7 @@ export function stateOf(workspace: Workspace, callerBlock: number | undefined) {
     skin: settings.get(monitorSettings).skin,
     dock: preferences.dockSide(name),
     language: preferences.language(workspace.env),
-    agentBusy: others.some((block) => block instanceof TerminalBlock && block.agentBusy),
+    agentBusy: others.some((block) => block.watch?.agentBusy),
     problems: workspace.problems,
     tabs: tabs.map(({ id, title, signal, layout, zoomed, active, blocks }) => ({
       id,

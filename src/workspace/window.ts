@@ -66,11 +66,14 @@ export class Window {
     return this.#child.pid;
   }
 
-  start(): Promise<void> {
+  start(scale: number): Promise<void> {
     const { profile, headless, surroundings } = this;
     const { path, args } = surroundings.settings.get(browserSettings);
     const { width, height } = surroundings.settings.get(windowSettings);
-    const size = headless || !existsSync(profile) ? { width, height } : undefined;
+    const size =
+      headless || !existsSync(profile)
+        ? { width: Math.round(width * scale), height: Math.round(height * scale) }
+        : undefined;
     const program = locateBrowser(path, this.env);
     mkdirSync(profile, { recursive: true, mode: PRIVATE_FOLDER });
     return this.ask('start', { program, profile, headless, args, size });

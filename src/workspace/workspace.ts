@@ -23,6 +23,14 @@ export interface Placement {
   by?: Cause;
 }
 
+/** Something to close, once the person has agreed to lose what it holds. */
+export interface Question {
+  action: string;
+  /** Those that would go now. */
+  blocks(): readonly Block[];
+  close(wasAsked: boolean): Promise<unknown>;
+}
+
 /** Numbers that no tab or block of any workspace has. */
 export interface Ids {
   tab: number;
@@ -34,9 +42,11 @@ export class Workspace {
   readonly tabs: Tab[] = [];
   activeTab: Tab | undefined;
   panel: Panel | null = null;
-  /** What a yes to the open question does. */
-  onYes: (() => Promise<unknown>) | undefined;
-  notice: string | null = null;
+  /** What the open confirmation is about. */
+  question: Question | undefined;
+  notice: { text: string; at: number } | undefined;
+  /** For a page's own window, the one that it came from. */
+  home: Workspace | undefined;
   window: Window | undefined;
   detachedAt = performance.now();
   /** Commands that use the page as a hand does take turns. */
@@ -119,6 +129,13 @@ export class Workspace {
     this.changed();
   }
 
+  /** Moves a block, from this window or another, to a tab of its own here. */
+  takeOver(block: Block): void {
+    block.workspace.detach(block, 'moved');
+    block.workspace = this;
+    this.add(block, { focus: true, by: 'moved' });
+  }
+
   /** Takes a block out of its tab, and leaves it alive. */
   detach(block: Block, by: Cause): void {
     const tab = this.tabOf(block);
@@ -130,20 +147,23 @@ export class Workspace {
 
   async close(block: Block, by: Cause): Promise<void> {
     if (!this.tabOf(block)) return;
+    // Its last events come before the one that says it has gone.
+    const closing = block.close();
     this.detach(block, by);
-    await block.close();
+    await closing;
   }
 
   async closeTab(tab: Tab, by: Cause): Promise<void> {
-    await Promise.all(this.detachTab(tab, by).map((block) => block.close()));
+    const closing = this.tabs.includes(tab) ? tab.blocks.map((block) => block.close()) : [];
+    this.detachTab(tab, by);
+    await Promise.all(closing);
   }
 
-  detachTab(tab: Tab, by: Cause): Block[] {
-    if (!this.tabs.includes(tab)) return [];
+  detachTab(tab: Tab, by: Cause): void {
+    if (!this.tabs.includes(tab)) return;
     for (const block of tab.blocks) this.#announce('block.close', block, tab, by);
     this.#removeTab(tab);
     this.changed();
-    return tab.blocks;
   }
 
   focus(block: Block): void {
@@ -155,9 +175,9 @@ export class Workspace {
     this.changed();
   }
 
-  show(panel: Panel | null, onYes?: () => Promise<unknown>): void {
+  show(panel: Panel | null, question?: Question): void {
     this.panel = panel;
-    this.onYes = onYes;
+    this.question = question;
     this.changed();
   }
 
@@ -205,6 +225,7 @@ export class Workspace {
 
   /** Has the page and the layout's file brought up to date, once for all the changes of this moment. */
   changed(): void {
+    if (this.question?.blocks().length === 0) [this.panel, this.question] = [null, undefined];
     this.#flush ??= setImmediate(() => {
       this.#flush = undefined;
       this.#presenter?.draw();

@@ -11,9 +11,10 @@ import { isFolder } from '../process/programs.ts';
 import type { Session } from '../terminal/session.ts';
 import { terminalSettings } from '../terminal/settings.ts';
 import type { Block } from './blocks/block.ts';
-import { observeAll, TerminalBlock } from './blocks/terminal.ts';
+import { ShellWatch } from './blocks/shell-watch.ts';
+import { TerminalBlock } from './blocks/terminal.ts';
 import { SETTINGS_FILES } from './config/preferences.ts';
-import { peekLayout, savedNames } from './layout-file.ts';
+import { peekLayout, type SavedLayout, savedNames } from './layout-file.ts';
 import { takeFromPerson } from './page-messages.ts';
 import { revive } from './revive.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -25,8 +26,8 @@ export const MAIN = 'main';
 const MAX_WINDOWS = 16;
 const START_MS = 40_000;
 
-/** A file that is being saved is empty for a moment, and drawing that would resize every terminal twice. */
-const SAVED_MS = 50;
+/** A page's own window is smaller, so that it doesn't pass for the main one. */
+const OWN_WINDOW_SCALE = 0.75;
 
 export interface Opening {
   /** For a tab, and for a workspace that has none yet. */
@@ -55,7 +56,7 @@ export class Workspaces {
       () => this.open.some(({ activeTab }) => activeTab?.shown.some(({ view }) => view === 'goals')) && this.redraw(),
     );
     watchFolder(config.path, (files) => {
-      if (files.some((file) => SETTINGS_FILES.includes(file))) setTimeout(() => this.redraw(), SAVED_MS);
+      if (files.some((file) => SETTINGS_FILES.includes(file))) this.redraw();
     });
   }
 
@@ -89,12 +90,12 @@ export class Workspaces {
     return workspace;
   }
 
-  /** A call from a block where an agent runs is the agent's. */
+  /** A call from a block where an agent runs, or from a line that an agent typed there, is the agent's. */
   async withTrueOrigin(caller: Caller): Promise<Caller> {
     const block = this.findBlock(caller.block);
-    if (!(block instanceof TerminalBlock) || caller.origin === 'agent') return caller;
-    await observeAll([block]);
-    return block.jobs.holdsAgent ? { ...caller, origin: 'agent' } : caller;
+    if (!block?.watch || caller.origin === 'agent') return caller;
+    await ShellWatch.observe([block]);
+    return block.watch.jobs.holdsAgent || block.watch.shell.enteredByAgent ? { ...caller, origin: 'agent' } : caller;
   }
 
   toFront(workspace: Workspace): void {
@@ -130,31 +131,33 @@ export class Workspaces {
     });
   }
 
-  /** Gives a block a window of its own, which goes when the block does. */
+  /** Gives a block a window of its own. It goes back when that is closed. */
   popOut(block: Block, deadline: Deadline): Promise<Workspace> {
     return this.#turns.take(deadline, async () => {
       const { env, folder, window } = block.workspace;
       const workspace = new Workspace(`page ${block.id}`, folder, env, this.surroundings, this.#nextIds(), false);
-      if (this.names.includes(workspace.name))
-        throw new TillerError('action_unavailable', 'This page has its own window already.');
+      if (!block.workspace.file) throw new TillerError('action_unavailable', 'This page has its own window already.');
       await this.#attach(workspace, env, window?.headless ?? true, deadline);
       this.#loaded.unshift(workspace);
-      block.workspace.detach(block, 'moved');
-      block.workspace = workspace;
-      workspace.add(block, { focus: true, by: 'moved' });
+      workspace.home = block.workspace;
+      workspace.takeOver(block);
       await workspace.settle(deadline);
       return workspace;
     });
   }
 
-  /** Closes a window and ends its shells, but not agents' sessions. Its layout stays saved. */
-  async quit(workspace: Workspace): Promise<void> {
+  /** Closes a window and ends its shells, but not agents' sessions. Its layout stays saved, unless it is `forGood`. */
+  async quit(workspace: Workspace, forGood = false): Promise<void> {
+    this.#sendHome(workspace);
     this.#loaded = this.#loaded.filter((other) => other !== workspace);
     workspace.file?.freeze();
     const { window } = workspace;
     workspace.loseWindow();
-    const blocks = [...workspace.tabs].flatMap((tab) => workspace.detachTab(tab, 'tab'));
-    await Promise.all([window?.close(), ...blocks.map((block) => block.quit())]);
+    const closing = workspace.tabs.flatMap(({ blocks, isAgents }) =>
+      blocks.map((block) => (forGood && !isAgents ? block.close() : block.quit())),
+    );
+    for (const tab of [...workspace.tabs]) workspace.detachTab(tab, 'tab');
+    await Promise.all([window?.close(), ...closing]);
   }
 
   /** Replaces the files that layouts come from, and then each idle tab with those of the new layout. */
@@ -167,10 +170,13 @@ export class Workspaces {
       workspace.file?.follow();
       if (!saved) return [];
       const idle = workspace.tabs.filter(({ isAgents, blocks }) => !isAgents && !blocks.some((block) => block.loss()));
-      const blocks = idle.flatMap((tab) => workspace.detachTab(tab, 'restore'));
-      revive(workspace, saved, this.#loaded);
+      const closed = idle.map((tab) => workspace.closeTab(tab, 'restore'));
+      const sessions = workspace.blocks.map((block) => JSON.stringify(block.saved().session));
+      const isOpen = ({ blocks }: SavedLayout['tabs'][number]) =>
+        blocks.some(({ session }) => session && sessions.includes(JSON.stringify(session)));
+      revive(workspace, { ...saved, tabs: saved.tabs.filter((tab) => !isOpen(tab)) }, this.#loaded);
       if (workspace.isOpen) for (const block of workspace.blocks) block.wake();
-      return blocks.map((block) => block.close());
+      return closed;
     });
     await Promise.all(closing);
     return result;
@@ -182,7 +188,7 @@ export class Workspaces {
     pictures.trim();
     this.#gatherAgents();
     if (this.#loaded.length === 0) return;
-    await observeAll(this.#loaded.flatMap(({ blocks }) => blocks));
+    await ShellWatch.observe(this.#loaded.flatMap(({ blocks }) => blocks));
     const idleMs = settings.get(terminalSettings).detachedMinutes * 60_000;
     for (const workspace of this.#loaded) {
       if (!workspace.file && (!workspace.isOpen || workspace.tabs.length === 0)) void this.quit(workspace);
@@ -196,7 +202,14 @@ export class Workspaces {
   }
 
   async stop(): Promise<void> {
+    for (const workspace of this.#loaded) this.#sendHome(workspace);
     await Promise.all(this.#loaded.map((workspace) => this.quit(workspace)));
+  }
+
+  /** Whatever is in a page's own window outlives it, as tabs of the window that it came from. */
+  #sendHome({ home, blocks }: Workspace): void {
+    const lasting = home && this.#loaded.includes(home) ? home : this.#loaded.find(({ file }) => file);
+    for (const block of home ? blocks : []) lasting?.takeOver(block);
   }
 
   async #attach(
@@ -215,7 +228,7 @@ export class Workspaces {
     const limit = deadline.within(START_MS);
     try {
       limit.step('waiting for the browser to start');
-      await limit.race(window.start());
+      await limit.race(window.start(workspace.file ? 1 : OWN_WINDOW_SCALE));
       limit.step("waiting for the window's page");
       await limit.until(workspace.onChange, () => workspace.isOpen || workspace.window !== window);
       if (!workspace.isOpen) throw limit.timeout();

@@ -94,7 +94,7 @@ describe('settings', () => {
       writeFileSync(path, content);
       return { maxSessions: settings.get(terminalSettings).maxSessions, problems: settings.problems.join() };
     };
-    return { path, save };
+    return { path, settings, save };
   }
 
   test('take comments, trailing commas, a BOM, CRLF and UTF-16', () => {
@@ -107,7 +107,13 @@ describe('settings', () => {
       maxSessions: 4,
       problems: '',
     });
-    expect(save('')).toEqual({ maxSessions: 200, problems: '' });
+  });
+
+  test('take an empty file for a save in progress, until it has stayed empty', async () => {
+    const { settings, save } = open();
+    save('{"terminal": {"maxSessions": 3}}');
+    expect(save('')).toEqual({ maxSessions: 3, problems: '' });
+    await expect.poll(() => settings.get(terminalSettings).maxSessions).toBe(200);
   });
 
   test('keep the last good value through a mistake, name it, and leave the file alone', () => {

@@ -16,8 +16,10 @@ export interface MirrorRequest {
 }
 
 export interface Glimpse {
-  /** A JPEG, in base64. */
-  frame: string | undefined;
+  /** A JPEG in base64, and the size that it shows. */
+  frame: (Picture & { data: string }) | undefined;
+  /** A hand has just made the page ask for a file. `upload` answers. */
+  wantsFile?: boolean;
   url: string;
   title: string;
   loading: boolean;
@@ -34,6 +36,9 @@ export type HandInput =
   | { kind: 'key'; event: Protocol.Input.DispatchKeyEventRequest }
   | { kind: 'text'; text: string }
   | { kind: 'choose'; index: number }
+  | { kind: 'upload'; path: string }
+  /** Without a direction, from the top. */
+  | { kind: 'find'; text: string; backwards?: boolean }
   | { kind: 'copy' | 'read' };
 
 export interface Relayed {

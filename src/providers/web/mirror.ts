@@ -9,6 +9,9 @@ const JPEG_QUALITY = 88;
 /** A title changes with no event, so it is looked up this often. */
 const TITLE_MS = 1000;
 
+/** How long after a click or a key a page may take to ask for a file. */
+const CHOOSER_MS = 1000;
+
 /** A busy page gets its click without being asked what is there. */
 const LOOK_MS = 500;
 
@@ -16,7 +19,9 @@ const LOOK_MS = 500;
 export class TabMirror {
   readonly #turns = new Turns();
   readonly #dropdown: Dropdown;
-  #frame: { data: string; acknowledge(): void } | undefined;
+  #frame: { picture: Glimpse['frame']; acknowledge(): void } | undefined;
+  #chooser: { backendNodeId: number | undefined; isNew: boolean } | undefined;
+  #touchedAt = Number.NEGATIVE_INFINITY;
   #size: string | undefined;
   #loading = false;
   #version = 0;
@@ -26,10 +31,20 @@ export class TabMirror {
   constructor(private readonly tab: Tab) {
     const { session } = tab;
     this.#dropdown = new Dropdown(session);
-    session.on('Page.screencastFrame', ({ data, sessionId }) => {
+    session.on('Page.screencastFrame', ({ data, metadata, sessionId }) => {
       this.#frame?.acknowledge();
       // The browser draws no further ahead than the frames that were taken.
-      this.#frame = { data, acknowledge: () => session.tell('Page.screencastFrameAck', { sessionId }) };
+      this.#frame = {
+        picture: { data, width: metadata.deviceWidth, height: metadata.deviceHeight },
+        acknowledge: () => session.tell('Page.screencastFrameAck', { sessionId }),
+      };
+      tab.changed.fire();
+    });
+    session.on('Page.fileChooserOpened', ({ backendNodeId }) => {
+      // One that an agent's click opened is that agent's to answer.
+      if (performance.now() - this.#touchedAt > CHOOSER_MS) return;
+      this.#chooser = { backendNodeId, isNew: true };
+      this.#version++;
       tab.changed.fire();
     });
     const setLoading = (loading: boolean) => (event: { frameId: string }) => {
@@ -53,7 +68,9 @@ export class TabMirror {
     const popups = tab.popups.splice(0);
     this.#seen = stamp();
     void this.#readHistory();
-    return { ...this.#facts, ...this.#page, frame: frame?.data, popups };
+    const wantsFile = this.#chooser?.isNew;
+    if (this.#chooser) this.#chooser.isNew = false;
+    return { ...this.#facts, ...this.#page, frame: frame?.picture, popups, wantsFile };
   }
 
   async present(deadline: Deadline): Promise<Glimpse> {
@@ -88,6 +105,10 @@ export class TabMirror {
 
   async #dispatch(input: HandInput, deadline: Deadline): Promise<Relayed> {
     const { session } = this.tab;
+    if ('event' in input && ['mousePressed', 'mouseReleased', 'keyDown'].includes(input.event.type)) {
+      this.#touchedAt = performance.now();
+      session.tell('Page.setInterceptFileChooserDialog', { enabled: true });
+    }
     switch (input.kind) {
       case 'mouse': {
         const { type, button, x, y } = input.event;
@@ -111,6 +132,16 @@ export class TabMirror {
       case 'choose':
         this.#dropdown.choose(input.index);
         break;
+      case 'upload':
+        session.tell('DOM.setFileInputFiles', { files: [input.path], backendNodeId: this.#chooser?.backendNodeId });
+        break;
+      case 'find': {
+        const restart = input.backwards === undefined ? 'getSelection().removeAllRanges();' : '';
+        session.tell('Runtime.evaluate', {
+          expression: `${restart} find(${JSON.stringify(input.text)}, false, ${input.backwards === true}, true)`,
+        });
+        break;
+      }
       case 'copy':
       case 'read': {
         const expression = input.kind === 'copy' ? 'String(getSelection())' : 'document.documentElement.innerText';

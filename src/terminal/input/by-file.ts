@@ -41,7 +41,7 @@ export async function submitByFile(
     assertPersonIsNotTyping(session, origin);
     if (session.requireShell().tracker.phase !== 'ready') throw await sessionBusy(session);
     deadline.throwIfCancelled();
-    const command = shell.runFile(text);
+    const command = shell.runFile(text, origin);
     await waitFor(session, deadline.within(SHELL_RESPONSE_MS), () => !shell.tracker.awaitsRunMark || undefined);
     if (shell.tracker.runWasIgnored) throw runUnsupported(session, shell);
     return command;

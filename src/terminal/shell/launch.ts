@@ -31,6 +31,7 @@ export interface Launch {
   folder: string;
   dialect: Dialect;
   secret: string;
+  attended: boolean;
 }
 
 /** The environment entry that every process started from a shell with this folder inherits. */
@@ -68,7 +69,17 @@ export function prepareLaunch({
   for (const [name, content] of Object.entries({ ...plan.files, [PLAIN_RUN_FILE]: plainRunScript(secret) })) {
     writeFileSync(join(folder, name), content, { mode: PRIVATE_FILE });
   }
-  return { program, args: plan.args, cwd, env: { ...env, ...plan.env }, plainEnv: env, folder, dialect, secret };
+  return {
+    program,
+    args: plan.args,
+    cwd,
+    env: { ...env, ...plan.env },
+    plainEnv: env,
+    folder,
+    dialect,
+    secret,
+    attended: attended === true,
+  };
 }
 
 /** A link counts as its target, but bash and zsh behave as plain `sh` when called by that name. */

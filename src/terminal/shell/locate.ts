@@ -15,7 +15,7 @@ export function checkFolder(path: string): string {
     const errno = errnoOf(error);
     if (errno === undefined) throw error;
     const problem = errno === 'EACCES' ? "can't be entered: permission denied" : "doesn't exist";
-    throw new TillerError('cwd_not_found', `The folder ${path} ${problem}. Give another as cwd.`, { field: 'cwd' });
+    throw new TillerError('cwd_not_found', `The folder ${path} ${problem}. Choose another.`, { field: 'cwd' });
   }
 }
 

@@ -1,9 +1,9 @@
 import { splitAction } from '../../workspace/shared/chord.ts';
-import type { DockButton, Scene, TabScene } from '../../workspace/shared/scene.ts';
+import type { DockButton, Scene } from '../../workspace/shared/scene.ts';
 import { Banner, Button, Chord } from './controls.tsx';
-import { Icon } from './icons.tsx';
 import { Panel } from './panels.tsx';
 import { Stage } from './stage.tsx';
+import { Tabs } from './tabs.tsx';
 import { labelOf, offerLabel, shortPath, t } from './words.ts';
 
 const MAX_PROBLEMS = 3;
@@ -15,14 +15,9 @@ export function App({ scene }: { scene: Scene }) {
       <div class={`window dock-${dock.side}`} inert={panel !== null}>
         <header class="top">
           <Button action="menu.open" icon="tiller" class="icon-button logo" />
-          <div class="tabs" role="tablist">
-            {tabs.map((tab) => (
-              <Tab key={tab.id} tab={tab} isActive={tab.id === stage?.tab} />
-            ))}
-          </div>
-          <Button action="tab.new" icon="plus" />
+          <Tabs tabs={tabs} active={stage?.tab} />
           <span class="spacer" />
-          {name !== 'main' && <span class="chip workspace">{name}</span>}
+          {name !== 'main' && !scene.isPoppedOut && <span class="chip workspace">{name}</span>}
           <Button action="palette.open" icon="search" class="launcher">
             <span class="clip">{t('palette.open')}</span>
             <Chord action="palette.open" />
@@ -40,40 +35,17 @@ export function App({ scene }: { scene: Scene }) {
           {problems.slice(0, MAX_PROBLEMS).map((problem) => (
             <Banner key={problem} text={shortPath(problem)} />
           ))}
-          {notice && (
+        </div>
+        {notice && (
+          <div class="toast">
             <Banner text={notice}>
               <Button action="notice.close" name={t('terminal.dismiss')} icon="close" />
             </Banner>
-          )}
-        </div>
+          </div>
+        )}
       </div>
       {panel && <Panel panel={panel} />}
     </>
-  );
-}
-
-export const titleOf = ({ title, agents }: TabScene) => (agents !== null && title === 'Agents' ? t('agents') : title);
-
-function Tab({ tab, isActive }: { tab: TabScene; isActive: boolean }) {
-  const { id, signal, agents } = tab;
-  return (
-    <div class={`tab ${isActive ? 'active' : ''}`}>
-      <Button
-        action={`tab.select:${id}`}
-        name={titleOf(tab)}
-        kind="tab"
-        state={isActive ? 'selected' : undefined}
-        class="tab-name"
-        menu={`tab.menu:${id}`}
-        twice="tab.rename"
-      >
-        {signal && <span class={`dot ${signal}`} role="img" aria-label={t(`signal.${signal}`)} />}
-        {agents !== null && <Icon name="agent" />}
-        <span class="clip">{titleOf(tab)}</span>
-        {agents !== null && <span class="count">{agents}</span>}
-      </Button>
-      <Button action={`tab.close:${id}`} name={t('tab.close')} icon="close" />
-    </div>
   );
 }
 

@@ -1,6 +1,7 @@
 import type { Rect } from '../../workspace/shared/layout.ts';
 import type { BlockScene, Signal, Stage } from '../../workspace/shared/scene.ts';
-import { Button, Field } from './controls.tsx';
+import { Button } from './controls.tsx';
+import { FindBar } from './find-bar.tsx';
 import { Icon } from './icons.tsx';
 import { act } from './post.ts';
 import { scene } from './scene.ts';
@@ -75,35 +76,22 @@ export function Block({ block, rect, stage }: { block: BlockScene; rect: Rect; s
               <Button action="block.split-down" block={id} icon="splitDown" />
             </span>
           )}
-          {stage.zoomed && <Button action="block.zoom" block={id} kind="toggle" state="on" icon="unzoom" />}
+          {stage.hiddenByZoom > 0 && (
+            <Button
+              action="block.zoom"
+              block={id}
+              kind="toggle"
+              state="on"
+              icon="unzoom"
+              class="chip accent port"
+            >{`${t('block.hidden')}: ${stage.hiddenByZoom}`}</Button>
+          )}
           <Button action="block.menu" block={id} icon="more" />
           <Button action="block.close" block={id} icon="close" />
         </header>
         {body}
-        {find !== null && <FindBar block={id} text={find} />}
+        {find !== null && <FindBar block={block} text={find} />}
       </section>
     </div>
-  );
-}
-
-function FindBar({ block, text }: { block: number; text: string }) {
-  const why = !text && t('find.open');
-  return (
-    <search class="find">
-      <Field
-        id="find.text"
-        name={t('find.open')}
-        action="find.open"
-        value={text}
-        placeholder={t('find.open')}
-        class="bare"
-        onText={(typed) => act(`find.open:${typed}`, block)}
-        onEnter={(typed, { shiftKey }) => typed && act(shiftKey ? 'find.prev' : 'find.next', block)}
-        onEscape={() => act('find.close', block)}
-      />
-      <Button action="find.prev" block={block} icon="up" why={why} />
-      <Button action="find.next" block={block} icon="down" why={why} />
-      <Button action="find.close" block={block} icon="close" />
-    </search>
   );
 }

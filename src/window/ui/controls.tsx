@@ -10,6 +10,8 @@ interface ButtonProps {
   id?: string;
   /** For an action whose argument is in a field. */
   argument?(): string;
+  /** Sets the page's own state before the action runs. */
+  before?(): void;
   /** Default: the action's label. */
   name?: string;
   /** The block that the action is about. */
@@ -63,9 +65,13 @@ export function Button({
       aria-label={name}
       {...aria}
       title={why || (children ? undefined : chord ? `${name}  (${chord})` : name)}
-      // The keyboard stays in the terminal when a button is clicked.
-      onMouseDown={(event) => kind !== 'row' && event.preventDefault()}
-      onClick={() => run(props.argument ? `${action}:${props.argument()}` : action)}
+      // The keyboard stays in the terminal when a button is clicked. A tab must stay draggable.
+      onMouseDown={(event) => kind !== 'row' && kind !== 'tab' && event.preventDefault()}
+      onClick={({ currentTarget, detail }) => {
+        if (kind === 'tab' && detail > 0) currentTarget.blur();
+        props.before?.();
+        run(props.argument ? `${action}:${props.argument()}` : action);
+      }}
       onDblClick={twice ? () => run(twice) : undefined}
       onContextMenu={menu ? () => run(menu) : undefined}
     >
@@ -199,7 +205,7 @@ export function Mount({ view }: { view: { element: HTMLElement; shown(): void; h
 export function moveInList(event: KeyboardEvent): void {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (!step || !(event.currentTarget instanceof HTMLElement)) return;
-  const buttons = [...event.currentTarget.querySelectorAll<HTMLElement>('button:enabled')];
+  const buttons = [...event.currentTarget.querySelectorAll<HTMLElement>('input, button:enabled')];
   const at = buttons.findIndex((button) => button.matches(':focus'));
   buttons.at((at + step) % buttons.length)?.focus();
   event.preventDefault();

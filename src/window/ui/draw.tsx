@@ -1,19 +1,16 @@
 import { render } from 'preact';
 import type { Scene } from '../../workspace/shared/scene.ts';
-import { App, titleOf } from './app.tsx';
+import { App } from './app.tsx';
 import { editors } from './editor/editor-view.ts';
 import { Kept } from './kept.ts';
-import { focusOn } from './reach.ts';
-import { scene, setScene } from './scene.ts';
+import { placeKeyboard } from './keyboard.ts';
+import { setScene } from './scene.ts';
+import { titleOf } from './tabs.tsx';
 import { fontOf } from './terminal/options.ts';
 import { terminals } from './terminal/terminal-view.ts';
 import { pageScreens } from './views/page-screen.ts';
 
 const root = document.body.appendChild(Object.assign(document.createElement('div'), { id: 'root' }));
-
-/** What had the keyboard by the last scene. While that stays the same, the keyboard stays where the person put it. */
-let keyboardOwner = '';
-let shownTab: number | undefined;
 
 /** Draws a scene whole before it returns, so that sizes are known and controls are there when the runtime goes on. */
 export function draw(next: Scene): void {
@@ -26,31 +23,7 @@ export function draw(next: Scene): void {
     if (block.view === 'editor') editors.of(block.id).update(block);
     if (block.view === 'page') pageScreens.of(block.id).update();
   }
-  if (shownTab !== next.stage?.tab) root.querySelector('.tab.active')?.scrollIntoView({ inline: 'nearest' });
-  shownTab = next.stage?.tab;
   placeKeyboard();
-}
-
-export function placeKeyboard(): void {
-  const { panel, stage } = scene();
-  const active = stage?.blocks.find(({ id }) => id === stage.activeBlock);
-  const isFinding = !panel && typeof active?.find === 'string';
-  const owner = JSON.stringify(
-    panel
-      ? [panel.id, 'action' in panel && panel.action]
-      : [active?.id, isFinding, active?.view === 'page' && active.url === ''],
-  );
-  const scope = root.querySelector<HTMLElement>(panel ? '.panel' : stage ? '.block.active' : '.stage');
-  const focused = document.activeElement;
-  const isLost = focused === document.body || focused === scope;
-  // A click into another block has already put the keyboard where it was meant to go.
-  const wasClicked = scope?.contains(focused) && !keyboardOwner.startsWith(`[${active?.id},`) && !panel;
-  if (isLost || (owner !== keyboardOwner && !wasClicked)) {
-    focusOn(scope?.querySelector<HTMLElement>(isFinding ? '.find input' : '[data-primary]'), true);
-    // A block with nothing to type in, or nothing yet, must still take the keyboard from the last one.
-    if (!scope?.contains(document.activeElement)) scope?.focus();
-  }
-  keyboardOwner = owner;
 }
 
 function dress({ name, language, theme, text, tabs, stage }: Scene): void {

@@ -5,8 +5,9 @@ import './styles/frame.css';
 import './styles/views.css';
 import { alert } from './alert.ts';
 import { readClipboard, writeClipboard } from './clipboard.ts';
-import { draw, placeKeyboard } from './draw.tsx';
+import { draw } from './draw.tsx';
 import { editors } from './editor/editor-view.ts';
+import { placeKeyboard } from './keyboard.ts';
 import { hold, post, release } from './post.ts';
 import { areaOf, controls, elementOf, focusOn } from './reach.ts';
 import { listenToWindow } from './shortcuts.ts';
@@ -19,8 +20,12 @@ window.tiller = {
   dropped: [],
   draw,
   write: (piece) => terminals.of(piece.block).write(piece),
-  frame: ({ block, data }) => pageScreens.of(block).draw(data),
-  document: (content) => editors.of(content.block).load(content).then(placeKeyboard),
+  frame: (picture) => pageScreens.of(picture.block).draw(picture),
+  document: (content) =>
+    editors
+      .of(content.block)
+      .load(content)
+      .then(() => placeKeyboard()),
   goToLine: async ({ block, line, column }) => editors.find(block)?.editor?.goToLine(line, column),
   terminal: async ({ block, command }) => terminals.find(block)?.run(command),
   find: ({ block, text, backwards }) => (terminals.find(block) ?? editors.find(block)?.editor)?.find(text, backwards),

@@ -1,10 +1,11 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { splitAction } from '../../workspace/shared/chord.ts';
 import type { Offer, Panel as PanelScene } from '../../workspace/shared/scene.ts';
-import { Button, Chord, Field, moveInList } from './controls.tsx';
+import { Banner, Button, Chord, Field, moveInList } from './controls.tsx';
 import { Icon } from './icons.tsx';
 import { act } from './post.ts';
 import { takeMenuPoint } from './shortcuts.ts';
-import { labelOf, offerLabel, t } from './words.ts';
+import { labelOf, offerLabel, shortPath, t } from './words.ts';
 
 type Of<Id extends PanelScene['id']> = { panel: Extract<PanelScene, { id: Id }> };
 
@@ -130,30 +131,63 @@ function Menu({ panel: { anchor, block, offers } }: Of<'menu'>) {
   );
 }
 
-function Prompt({ panel: { action, block, value } }: Of<'prompt'>) {
-  const text = useRef(value);
+function Prompt({ panel: { action, block, value, folder, offers, problem } }: Of<'prompt'>) {
+  const dialog = useRef<HTMLDivElement>(null);
+  const field = () => dialog.current?.querySelector('input');
   const name = labelOf(action) ?? action;
-  const onText = (typed: string) => {
-    text.current = typed;
+  /** A folder is gone into here, as the scene doesn't write to a field that is being typed in. */
+  const complete = (offer: Offer | undefined) => {
+    const [input, text] = [field(), splitAction(offer?.action ?? '')[1]];
+    if (!input || text === undefined) return;
+    input.value = text;
+    input.focus();
+    input.dispatchEvent(new Event('input'));
+  };
+  const onKeyDown = (event: KeyboardEvent) => {
+    moveInList(event);
+    if (event.key !== 'Tab' || event.shiftKey || event.target !== field() || offers.length === 0) return;
+    event.preventDefault();
+    complete(offers[0]);
   };
   return (
-    <div class="panel dialog" role="dialog" aria-label={name}>
-      <h2>{name}</h2>
+    <div class="panel dialog" role="dialog" aria-label={name} ref={dialog} onKeyDown={onKeyDown}>
+      <h2 class="clip">
+        {name} {folder && <span class="muted">{shortPath(folder)}</span>}
+      </h2>
       <Field
         id="prompt.text"
         name={name}
         action={action}
         value={value}
         primary
-        onText={onText}
+        onText={(typed) => folder && act(`prompt.text:${typed}`)}
         onEnter={(typed) => act(`${action}:${typed}`, block)}
       />
+      {problem && <Banner text={problem} />}
+      {offers.length > 0 && (
+        <div class="scroll completions">
+          {offers.map((offer) => (
+            <Button
+              key={offer.title}
+              id={`complete:${offer.title}`}
+              action={offer.action}
+              name={offer.title}
+              block={block}
+              kind="item"
+              class="item"
+              before={() => complete(offer)}
+            >
+              <span class="clip">{offer.title}</span>
+            </Button>
+          ))}
+        </div>
+      )}
       <footer>
         <Cancel />
         <Button
           id="prompt.submit"
           action={action}
-          argument={() => text.current}
+          argument={() => field()?.value ?? ''}
           name={t('prompt.submit')}
           block={block}
           class="button strong"
@@ -171,15 +205,21 @@ function Confirm({ panel: { action, losses } }: Of<'confirm'>) {
     <div class="panel dialog" role="alertdialog" aria-label={name}>
       <h2>{name}?</h2>
       <ul class="losses scroll">
-        {losses.map(({ kind, what }) => (
-          <li key={what}>
+        {losses.map(({ kind, what, block, tab }) => (
+          <li key={block}>
             <code class="clip">{what}</code>
+            <span class="clip muted spacer">{tab}</span>
             <span class="chip warn">{t(`confirm.${kind}`)}</span>
           </li>
         ))}
       </ul>
       <footer>
         <Cancel primary />
+        {losses.some(({ kind }) => kind === 'unsaved') && (
+          <Button action="confirm.save" name={t('editor.save')}>
+            {t('editor.save')}
+          </Button>
+        )}
         <Button action="confirm.yes" name={name} class="button strong danger">
           {name}
         </Button>

@@ -1,4 +1,5 @@
 import { normalChord } from '../../workspace/shared/chord.ts';
+import { placeKeyboard } from './keyboard.ts';
 import { act, isHeld, post } from './post.ts';
 import { hasScene, scene } from './scene.ts';
 
@@ -82,5 +83,15 @@ export function listenToWindow(): void {
   addEventListener('contextmenu', (event) => {
     if (!(event.target instanceof Element && event.target.closest('input, .editor'))) event.preventDefault();
   });
+  // A click on the frame must not leave the keyboard nowhere.
+  addEventListener(
+    'click',
+    ({ target }) => target instanceof Element && !target.closest('.block:not(.active)') && placeKeyboard(),
+  );
+  addEventListener(
+    'keydown',
+    ({ key, target }) =>
+      key === 'Escape' && target instanceof Element && !target.closest('.block, .panel') && placeKeyboard(true),
+  );
   addEventListener('focus', () => post({ type: 'focused' }));
 }

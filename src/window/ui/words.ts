@@ -14,14 +14,14 @@ export function labelOf(key: string): string | undefined {
 
 export const t = (key: keyof typeof LABELS) => labelOf(key) ?? key;
 
-export const choiceName = (choice: string) => LANGUAGE_NAMES.get(choice) ?? choice;
+export const choiceName = (choice: string) => LANGUAGE_NAMES.get(choice) ?? labelOf(`choice.${choice}`) ?? choice;
 
 export function offerLabel({ action, title, asks }: Offer): string {
   const [name, argument] = splitAction(action);
   if (name.startsWith('agent.')) return `${t('agent.start')} ${title ?? name.slice('agent.'.length)}`;
   if (name === 'page.choose') return title || '—';
   if (name.startsWith('view.')) return labelOf(`view.${argument}`) ?? action;
-  const detail = title ?? (name === 'language.set' && argument ? choiceName(argument) : argument);
+  const detail = title ?? (name.endsWith('.set') && argument ? choiceName(argument) : argument);
   return `${labelOf(name) ?? name}${detail ? `: ${detail}` : ''}${asks ? '…' : ''}`;
 }
 

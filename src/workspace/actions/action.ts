@@ -46,6 +46,8 @@ export interface Action {
   argument?: string;
   /** It is only of use behind a control, so the palette leaves it out. */
   unlisted?: true;
+  /** Any other action that comes from the page closes the open palette, menu or prompt. */
+  keepsPanel?: true;
   /** The palette offers it only when the active block shows this. */
   view?: string;
   /** The arguments that the palette offers it with. */
@@ -105,7 +107,7 @@ export function oneOf<Choice extends string>(choices: readonly Choice[], given: 
   return choice;
 }
 
-export function pathOf({ base, workspace }: Act, typed: string): string {
+export function pathOf({ base, workspace }: Pick<Act, 'base' | 'workspace'>, typed: string): string {
   if (typed.includes('\0')) throw invalidArgument('path', 'must not hold a NUL character.');
   return resolveTyped(base, typed, workspace.env.HOME);
 }

@@ -1,15 +1,21 @@
 import { TillerError } from '../../core/errors.ts';
 import type { Block } from '../blocks/block.ts';
-import { observeAll, TerminalBlock } from '../blocks/terminal.ts';
-import type { Loss } from '../shared/scene.ts';
-import type { Actor, Outcome } from './action.ts';
+import { EditorBlock } from '../blocks/editor.ts';
+import { ShellWatch } from '../blocks/shell-watch.ts';
+import { TerminalBlock } from '../blocks/terminal.ts';
+import type { PlacedLoss } from '../shared/scene.ts';
+import type { Question } from '../workspace.ts';
+import { type Act, type Action, type Actor, type Outcome, unavailable } from './action.ts';
 
-export async function lossesOf(blocks: readonly Block[], { caller }: Pick<Actor, 'caller'>): Promise<Loss[]> {
-  await observeAll(blocks);
-  return blocks.flatMap((block) => block.loss(caller.block) ?? []);
+export async function lossesOf(blocks: readonly Block[], callerBlock: number | undefined): Promise<PlacedLoss[]> {
+  await ShellWatch.observe(blocks);
+  return blocks.flatMap((block) => {
+    const loss = block.loss(callerBlock);
+    return loss ? { ...loss, block: block.id, tab: block.workspace.tabOf(block)?.title ?? '' } : [];
+  });
 }
 
-export function describeLosses(losses: readonly Loss[]): string {
+export function describeLosses(losses: readonly PlacedLoss[]): string {
   return losses.map(({ kind, what }) => `${what} is ${kind === 'running' ? 'still running' : 'not saved'}`).join(', ');
 }
 
@@ -22,13 +28,15 @@ export function requireConsent({ caller, confirm }: Pick<Actor, 'caller' | 'conf
 /** Closes at once what holds no work. Otherwise the window asks first, unless the caller has the answer already. */
 export async function closeOrAsk(
   actor: Actor,
-  action: string,
-  blocks: readonly Block[],
-  close: (wasAsked: boolean) => Promise<unknown>,
+  question: Question,
+  agreed: readonly PlacedLoss[] = [],
 ): Promise<Outcome> {
-  const losses = await lossesOf(blocks, actor);
-  if (losses.length > 0 && !actor.confirm) {
-    actor.workspace.show({ id: 'confirm', action, losses }, () => close(true));
+  const blocks = question.blocks();
+  const losses = await lossesOf(blocks, actor.caller.block);
+  // A yes doesn't cover what has begun since the question was put.
+  const isNews = losses.some(({ block }) => !agreed.some((known) => known.block === block));
+  if (isNews && !actor.confirm) {
+    actor.workspace.show({ id: 'confirm', action: question.action, losses }, question);
     return {
       asked: true,
       note: `${describeLosses(losses)}, so the window is asking. The action confirm.yes goes on, and panel.close doesn't.`,
@@ -36,6 +44,48 @@ export async function closeOrAsk(
   }
   if (blocks.some((block) => block instanceof TerminalBlock && block.belongsToAgent))
     requireConsent(actor, "This ends an agent's session");
-  await close(losses.length > 0);
+  await question.close(losses.length + agreed.length > 0);
   return {};
 }
+
+export function closeBlock(act: Act, block: Block): Promise<Outcome> {
+  return closeOrAsk(act, {
+    action: 'block.close',
+    blocks: () => (block.workspace.tabOf(block) ? [block] : []),
+    close: (wasAsked) => block.workspace.close(block, wasAsked ? 'confirm' : act.by),
+  });
+}
+
+export async function saveEditor(act: Actor, editor: EditorBlock, overwrite: boolean): Promise<void> {
+  const { path, buffer } = editor;
+  if (!path) throw unavailable('The editor has no file.');
+  await act.workspace.surroundings.supervisor.vetWrite(path, buffer, act.caller, act.tool);
+  editor.save(path, overwrite);
+  act.all.redraw();
+}
+
+async function answer(act: Act, saves: boolean): Promise<Outcome> {
+  const { panel, question } = act.workspace;
+  if (panel?.id !== 'confirm' || !question) throw unavailable('The window is asking nothing.');
+  const agreed = panel.losses.filter(({ kind }) => !saves || kind === 'running');
+  if (agreed.length > 0) requireConsent(act, describeLosses(agreed));
+  act.workspace.show(null);
+  for (const block of saves ? question.blocks() : [])
+    if (block instanceof EditorBlock && block.dirty) await saveEditor(act, block, false);
+  return closeOrAsk(act, question, agreed);
+}
+
+export const answerActions: Action[] = [
+  {
+    name: 'confirm.yes',
+    summary: 'Answer the open question with yes.',
+    unlisted: true,
+    run: (act) => answer(act, false),
+  },
+  {
+    name: 'confirm.save',
+    summary: 'Save the files that the open question names, and go on.',
+    unlisted: true,
+    run: (act) => answer(act, true),
+  },
+];

@@ -1,14 +1,13 @@
 import { invalidArgument } from '../../core/arguments.ts';
-import type { Block } from '../blocks/block.ts';
 import { evenOut, resize } from '../shared/layout.ts';
 import type { Offer, ViewName } from '../shared/scene.ts';
 import { type Act, type Action, place, requireBlock, requireTab, unavailable, withId } from './action.ts';
-import { closeOrAsk } from './asking.ts';
+import { closeBlock } from './asking.ts';
 import { newTerminal } from './tabs.ts';
 
 const OWN_ITEMS: Partial<Record<ViewName, string[]>> = {
   terminal: ['terminal.copy', 'terminal.paste', 'terminal.copy-all', 'find.open', 'terminal.clear'],
-  page: ['page.reload', 'page.pop-out'],
+  page: ['page.reload', 'find.open'],
   editor: ['editor.save', 'find.open'],
 };
 
@@ -19,40 +18,6 @@ function step(act: Act, by: number): void {
   const next = blocks.at((blocks.indexOf(requireBlock(act)) + by) % blocks.length);
   if (next) act.workspace.focus(next);
 }
-
-function searchable(act: Act): Block {
-  const block = requireBlock(act);
-  if (block.view === 'terminal' || block.view === 'editor') return block;
-  throw unavailable(`Block ${block.id} shows ${block.view}. Terminals and editors can be searched.`);
-}
-
-async function stepMatch(act: Act, backwards: boolean): Promise<void> {
-  const { id, find } = searchable(act);
-  if (!find) throw unavailable('Nothing is being searched for. find.open:text begins a search.');
-  await act.workspace.settle(act.deadline);
-  await act.deadline.race(act.workspace.surface.ask('find', { block: id, text: find, backwards }));
-}
-
-export const findActions: Action[] = [
-  {
-    name: 'find.open',
-    summary: 'Search a terminal or an editor.',
-    argument: '[text]',
-    run(act, text) {
-      searchable(act).find = text;
-    },
-  },
-  { name: 'find.next', summary: 'Go to the next match.', unlisted: true, run: (act) => stepMatch(act, false) },
-  { name: 'find.prev', summary: 'Go to the previous match.', unlisted: true, run: (act) => stepMatch(act, true) },
-  {
-    name: 'find.close',
-    summary: 'Close the search bar.',
-    unlisted: true,
-    run(act) {
-      searchable(act).find = null;
-    },
-  },
-];
 
 export const blockActions: Action[] = [
   {
@@ -69,17 +34,13 @@ export const blockActions: Action[] = [
     name: 'block.close',
     summary: 'Close a block and end its shell. It asks first if something is running or not saved.',
     argument: '[id]',
-    run(act, id) {
-      const block = blockFor(act, id);
-      return closeOrAsk(act, 'block.close', [block], (wasAsked) =>
-        block.workspace.close(block, wasAsked ? 'confirm' : act.by),
-      );
-    },
+    run: (act, id) => closeBlock(act, blockFor(act, id)),
   },
   { name: 'block.next', summary: 'Go to the next block.', run: (act) => step(act, 1) },
   { name: 'block.prev', summary: 'Go to the previous block.', run: (act) => step(act, -1) },
   {
     name: 'block.focus',
+    keepsPanel: true,
     summary: 'Go to a block, in any tab.',
     argument: '[id]',
     unlisted: true,
@@ -100,8 +61,8 @@ export const blockActions: Action[] = [
     run(act) {
       const { blocks, isAgents } = requireTab(act);
       if (blocks.length === 1 || isAgents) throw unavailable('The block has its tab to itself already.');
-      act.workspace.detach(requireBlock(act), 'moved');
-      return { tab: place(act, requireBlock(act), { beside: undefined, by: 'moved' }).tab };
+      act.workspace.takeOver(requireBlock(act));
+      return { tab: act.workspace.activeTab?.id };
     },
   },
   {

@@ -7,8 +7,8 @@ import { EditorBlock } from '../blocks/editor.ts';
 import { FilesBlock } from '../blocks/files.ts';
 import { SETTINGS_FILES } from '../config/preferences.ts';
 import { ensureSettingsFile } from '../config/templates.ts';
-import { type Act, type Action, folderOf, type Outcome, pathOf, place, requireView, unavailable } from './action.ts';
-import { requireConsent } from './asking.ts';
+import { type Act, type Action, folderOf, type Outcome, pathOf, place, requireView } from './action.ts';
+import { requireConsent, saveEditor } from './asking.ts';
 import { openView } from './views.ts';
 
 const editorOf = (act: Act) => requireView(act, EditorBlock, 'an editor');
@@ -44,15 +44,6 @@ async function openFile(act: Act, typed: string): Promise<Outcome> {
   return made;
 }
 
-async function save(act: Act, overwrite: boolean): Promise<void> {
-  const editor = editorOf(act);
-  const { path, buffer } = editor;
-  if (!path) throw unavailable('The editor has no file.');
-  await act.workspace.surroundings.supervisor.vetWrite(path, buffer, act.caller, act.tool);
-  editor.save(path, overwrite);
-  act.all.redraw();
-}
-
 export const fileActions: Action[] = [
   {
     name: 'file.open',
@@ -82,13 +73,13 @@ export const fileActions: Action[] = [
     name: 'editor.save',
     summary: 'Save the file, unless it has changed on disk.',
     view: 'editor',
-    run: (act) => save(act, false),
+    run: (act) => saveEditor(act, editorOf(act), false),
   },
   {
     name: 'editor.overwrite',
     summary: 'Save the file over what has changed on disk.',
     unlisted: true,
-    run: (act) => save(act, true),
+    run: (act) => saveEditor(act, editorOf(act), true),
   },
   {
     name: 'editor.reload',

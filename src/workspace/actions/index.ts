@@ -7,10 +7,13 @@ import { splitAction } from '../shared/chord.ts';
 import type { Offer } from '../shared/scene.ts';
 import type { Cause } from '../workspace.ts';
 import { type Act, type Action, type Actor, folderOf, type Outcome } from './action.ts';
-import { blockActions, findActions } from './blocks.ts';
+import { answerActions } from './asking.ts';
+import { blockActions } from './blocks.ts';
 import { fileActions } from './files.ts';
+import { findActions } from './find.ts';
 import { pageActions } from './pages.ts';
 import { preferenceActions } from './preferences.ts';
+import { promptFor, promptText } from './prompt.ts';
 import { tabActions } from './tabs.ts';
 import { agentAction, terminalActions } from './terminal.ts';
 import { viewActions } from './views.ts';
@@ -39,6 +42,8 @@ export function actionsWith(agents: Agents): Action[] {
     ...terminalActions,
     ...preferenceActions,
     palette,
+    promptText,
+    ...answerActions,
     ...windowActions,
   ];
 }
@@ -94,9 +99,10 @@ export async function perform(
   const target = { workspace, block: block ?? workspace.activeTab?.active };
   const act: Act = { ...actor, ...target, base: fromPage ? folderOf(target) : caller.cwd, by };
   const [, argument] = splitAction(text);
-  if (fromPage && action.name !== 'block.focus') {
-    workspace.notice = null;
-    if (workspace.panel?.id !== 'confirm') workspace.show(null);
+  const { panel } = workspace;
+  if (fromPage && !action.keepsPanel) {
+    workspace.notice = undefined;
+    if (panel?.id !== 'confirm') workspace.show(null);
   }
   try {
     if (argument !== undefined || !needsArgument(action)) return (await action.run(act, argument ?? '')) ?? {};
@@ -104,8 +110,13 @@ export async function perform(
       throw new TillerError('missing_argument', `The action needs an argument: ${usageOf(action)}`, {
         field: 'action',
       });
-    workspace.show({ id: 'prompt', action: action.name, block: act.block?.id, value: action.suggestion?.(act) ?? '' });
+    workspace.show(promptFor(act, action, action.suggestion?.(act) ?? ''));
     return {};
+  } catch (error) {
+    // What was typed stays, to be corrected.
+    if (fromPage && panel?.id === 'prompt' && panel.action === action.name)
+      workspace.show(promptFor(act, action, argument ?? ''));
+    throw error;
   } finally {
     workspace.changed();
   }

@@ -1,6 +1,9 @@
+import { statSync } from 'node:fs';
 import { invalidArgument } from '../../core/arguments.ts';
+import { TillerError } from '../../core/errors.ts';
+import { quietly } from '../../core/files.ts';
 import { addressOf, PageBlock } from '../blocks/page.ts';
-import { type Act, type Action, folderOf, place, requireView } from './action.ts';
+import { type Act, type Action, folderOf, pathOf, place, requireView, unavailable } from './action.ts';
 
 const pageOf = (act: Act) => requireView(act, PageBlock, 'a page');
 
@@ -61,6 +64,27 @@ export const pageActions: Action[] = [
     run(act, index) {
       if (!/^\d{1,6}$/.test(index)) throw invalidArgument('index', 'must be a whole number.');
       return pageOf(act).relay({ kind: 'choose', index: Number(index) }, act.deadline);
+    },
+  },
+  {
+    name: 'page.upload',
+    summary: 'Give a file to the page, which has just asked for one.',
+    argument: 'path',
+    unlisted: true,
+    run(act, typed) {
+      const path = pathOf(act, typed);
+      if (!quietly(() => statSync(path).isFile()))
+        throw new TillerError('file_not_found', `There is no file ${path}.`, { path });
+      return pageOf(act).relay({ kind: 'upload', path }, act.deadline);
+    },
+  },
+  {
+    name: 'page.pop-in',
+    summary: "Close a page's own window, which moves the page back.",
+    unlisted: true,
+    run({ workspace, all }) {
+      if (!workspace.home) throw unavailable("This is not a page's own window.");
+      return all.quit(workspace);
     },
   },
   {

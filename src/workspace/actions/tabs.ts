@@ -21,10 +21,17 @@ function step(act: Act, by: number): void {
   if (next) act.workspace.focus(next.active);
 }
 
-function move(act: Act, by: number): void {
+/** Places count from 1. */
+function placeOf(typed: string): number {
+  if (!/^[1-9]\d{0,3}$/.test(typed)) throw invalidArgument('place', 'must be a whole number from 1.');
+  return Number(typed) - 1;
+}
+
+function move(act: Act, to: (from: number) => number): void {
   const { tabs } = act.workspace;
   const from = tabs.indexOf(requireTab(act));
-  tabs.splice(Math.max(0, from + by), 0, ...tabs.splice(from, 1));
+  tabs.splice(Math.max(0, to(from)), 0, ...tabs.splice(from, 1));
+  tabs.sort((a, b) => Number(a.isAgents) - Number(b.isAgents));
 }
 
 export const tabActions: Action[] = [
@@ -41,7 +48,11 @@ export const tabActions: Action[] = [
     argument: '[id]',
     run(act, id) {
       const tab = tabFor(act, id);
-      return closeOrAsk(act, 'tab.close', tab.blocks, () => act.workspace.closeTab(tab, 'tab'));
+      return closeOrAsk(act, {
+        action: 'tab.close',
+        blocks: () => (act.workspace.tabs.includes(tab) ? tab.blocks : []),
+        close: () => act.workspace.closeTab(tab, 'tab'),
+      });
     },
   },
   { name: 'tab.next', summary: 'Go to the next tab.', run: (act) => step(act, 1) },
@@ -64,8 +75,33 @@ export const tabActions: Action[] = [
       requireTab(act).name = name.trim() || undefined;
     },
   },
-  { name: 'tab.move-left', summary: 'Move the tab one place to the left.', run: (act) => move(act, -1) },
-  { name: 'tab.move-right', summary: 'Move the tab one place to the right.', run: (act) => move(act, 1) },
+  {
+    name: 'tab.move-left',
+    summary: 'Move the tab one place to the left.',
+    run: (act) => move(act, (from) => from - 1),
+  },
+  {
+    name: 'tab.move-right',
+    summary: 'Move the tab one place to the right.',
+    run: (act) => move(act, (from) => from + 1),
+  },
+  {
+    name: 'tab.move',
+    summary: 'Move the tab to a place, counted from 1.',
+    argument: 'place',
+    unlisted: true,
+    run: (act, place) => move(act, () => placeOf(place)),
+  },
+  {
+    name: 'tab.go',
+    summary: 'Go to the tab in a place, counted from 1, or else to the last.',
+    argument: 'place',
+    unlisted: true,
+    run({ workspace }, place) {
+      const tab = workspace.tabs[placeOf(place)] ?? workspace.tabs.at(-1);
+      if (tab) workspace.focus(tab.active);
+    },
+  },
   {
     name: 'tab.menu',
     summary: "Open a tab's menu.",

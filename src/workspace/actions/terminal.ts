@@ -1,6 +1,7 @@
 import { unsentLineAuthor } from '../../terminal/input/unsent-line.ts';
 import { waitForPrompt } from '../../terminal/wait.ts';
-import { observeAll, TerminalBlock } from '../blocks/terminal.ts';
+import { ShellWatch } from '../blocks/shell-watch.ts';
+import { TerminalBlock } from '../blocks/terminal.ts';
 import type { Agent } from '../config/agents.ts';
 import { carryOutPaste } from '../paste.ts';
 import type { TerminalCommand } from '../shared/messages.ts';
@@ -43,7 +44,7 @@ async function launch(act: Act, command: string): Promise<Outcome> {
   const limit = act.deadline.within(RECOGNITION.ms);
   while (!block.jobs.agent && block.loss() && !limit.expired) {
     await limit.sleep(RECOGNITION.everyMs);
-    await observeAll([block]);
+    await ShellWatch.observe([block]);
   }
   return made;
 }
@@ -107,8 +108,6 @@ export const terminalActions: Action[] = [
     name: 'terminal.dismiss',
     summary: 'Take away the offer to resume.',
     unlisted: true,
-    run(act) {
-      terminalOf(act).interrupted = undefined;
-    },
+    run: (act) => terminalOf(act).dismissResume(),
   },
 ];

@@ -3,7 +3,7 @@ import { makeBlock } from '../blocks/make.ts';
 import { SettingsBlock } from '../blocks/settings.ts';
 import { VIEWS, type ViewName } from '../shared/scene.ts';
 import { type Act, type Action, folderOf, type Outcome, oneOf, place, requireView } from './action.ts';
-import { closeOrAsk } from './asking.ts';
+import { closeBlock } from './asking.ts';
 import { newTerminal } from './tabs.ts';
 
 /** A tab needs only one of each of these. */
@@ -38,9 +38,7 @@ export const viewActions: Action[] = [
     run(act, name) {
       const view = oneOf(SINGLE, name, 'view');
       const there = inTab(act, view);
-      return there
-        ? closeOrAsk(act, 'block.close', [there], () => act.workspace.close(there, 'action'))
-        : openView(act, view);
+      return there ? closeBlock(act, there) : openView(act, view);
     },
   },
   {

@@ -2,7 +2,7 @@ import { invalidArgument } from '../../core/arguments.ts';
 import { NAME } from '../config/preferences.ts';
 import type { Offer } from '../shared/scene.ts';
 import { type Action, type Actor, type Outcome, unavailable } from './action.ts';
-import { closeOrAsk, describeLosses, requireConsent } from './asking.ts';
+import { closeOrAsk } from './asking.ts';
 
 const MAIN_MENU: Offer[] = [
   { action: 'tab.new' },
@@ -44,8 +44,8 @@ export async function openWorkspace(
 
 export function quitOrAsk(actor: Actor): Promise<Outcome> {
   const { all } = actor;
-  const blocks = all.loaded.flatMap(({ tabs }) => tabs.flatMap((tab) => (tab.isAgents ? [] : tab.blocks)));
-  return closeOrAsk(actor, 'window.quit', blocks, () => all.stop());
+  const blocks = () => all.loaded.flatMap(({ tabs }) => tabs.flatMap((tab) => (tab.isAgents ? [] : tab.blocks)));
+  return closeOrAsk(actor, { action: 'window.quit', blocks, close: () => all.stop() });
 }
 
 export const windowActions: Action[] = [
@@ -61,23 +61,11 @@ export const windowActions: Action[] = [
     run: ({ workspace }) => workspace.show(null),
   },
   {
-    name: 'confirm.yes',
-    summary: 'Answer the open question with yes.',
-    unlisted: true,
-    async run(act) {
-      const { panel, onYes } = act.workspace;
-      if (panel?.id !== 'confirm' || !onYes) throw unavailable('The window is asking nothing.');
-      requireConsent(act, describeLosses(panel.losses));
-      act.workspace.show(null);
-      await onYes();
-    },
-  },
-  {
     name: 'notice.close',
     summary: 'Take away the notice of a refusal.',
     unlisted: true,
     run({ workspace }) {
-      workspace.notice = null;
+      workspace.notice = undefined;
     },
   },
   {

@@ -6,6 +6,7 @@ import type { SavedBlock } from '../layout-file.ts';
 import type { Content, Loss, Signal, ViewName } from '../shared/scene.ts';
 import type { Surface } from '../window.ts';
 import type { Workspace } from '../workspace.ts';
+import type { ShellWatch } from './shell-watch.ts';
 
 /** What a block starts from. A saved one has an id. */
 export type Seed = Partial<SavedBlock> & { folder: string };
@@ -17,6 +18,8 @@ export abstract class Block {
   signal: Signal | null = null;
   /** What is being searched for, while the search bar is open. */
   find: string | null = null;
+  /** For a block with a shell. */
+  watch: ShellWatch | undefined;
   /** When it last had work going on. */
   busyAt = 0;
   /** The page that is drawing it. */

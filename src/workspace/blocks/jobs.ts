@@ -8,14 +8,21 @@ export interface ProcessNode {
   children: ProcessNode[];
 }
 
+const SHELL = /^-?(?:ba|z|fi|da|k|tc)?sh$|^nu$/;
+
+/** A script that only hands over to its program is given this long to do so. */
+const LAUNCHER_MS = 250;
+
 /** What is running below a block's shell, by the system's last account. */
 export class Jobs {
   family: Relative[] = [];
   /** The program that has the keyboard, when that isn't the shell. */
-  running: { name: string; group: number; since: number } | undefined;
+  running: { name: string; announcedAs: string; group: number; since: number } | undefined;
   agent: Agent | undefined;
   /** An agent is there, though a command of its own may have the keyboard. */
   holdsAgent = false;
+  /** Another shell that has taken this one's place, by `exec`. */
+  replacement: string | undefined;
   ports: number[] = [];
   /** What the dotfiles started, such as a prompt's helper, is part of the shell. */
   #furniture: number[] = [];
@@ -35,6 +42,18 @@ export class Jobs {
     return this.family.slice(1).filter(({ pid, inFront }) => !inFront && !this.#furniture.includes(pid));
   }
 
+  /** The innermost shell that a person could be typing in, when that isn't the block's own. */
+  innerShellOf(family: readonly Relative[]): Relative | undefined {
+    const isInteractive = ({ pid, group, args }: Relative) =>
+      pid === group && args.slice(1).every((arg) => /^-(?!\w*c)/.test(arg));
+    return family
+      .slice(1)
+      .findLast(
+        (process) =>
+          SHELL.test(process.name) && isInteractive(process) && process.args.join() !== family[0]?.args.join(),
+      );
+  }
+
   take(family: Relative[], ports: number[], shell: LiveShell, agents: Agent[]): void {
     const { tracker } = shell;
     const [root] = family;
@@ -48,14 +67,18 @@ export class Jobs {
     const isCommand = !tracker.marked || tracker.phase === 'running';
     const job =
       isCommand && tracker.phase !== 'starting' ? family.filter((process) => process.inFront && !isShell(process)) : [];
-    const [first] = job;
+    const since = tracker.current?.startedAt ?? Date.now();
+    const mayHandOver = tracker.marked && SHELL.test(job[0]?.name ?? '') && Date.now() - since < LAUNCHER_MS;
+    const first = mayHandOver ? undefined : job[0];
+    this.replacement =
+      root && SHELL.test(root.name) && /^exec\s/.test(tracker.current?.text ?? '') ? root.name : undefined;
     this.agent = recognise(agents, job);
     this.holdsAgent = this.agent !== undefined || (isCommand && recognise(agents, family.slice(1)) !== undefined);
     // The parts of a pipeline are one job, and so is a launcher with what it becomes.
     if (first?.group !== this.running?.group) {
       this.finish();
       if (first) {
-        this.running = { name: first.name, group: first.group, since: tracker.current?.startedAt ?? Date.now() };
+        this.running = { name: first.name, announcedAs: first.name, group: first.group, since };
         this.announce('block.start', { program: first.name });
       }
     } else if (first && this.running) {
@@ -67,7 +90,7 @@ export class Jobs {
 
   finish(): void {
     if (!this.running) return;
-    this.announce('block.finish', { program: this.running.name, after: Date.now() - this.running.since });
+    this.announce('block.finish', { program: this.running.announcedAs, after: Date.now() - this.running.since });
     this.running = undefined;
   }
 
@@ -80,6 +103,6 @@ export class Jobs {
 
   /** After `exec`, the shell's own process is a program. */
   #wasReplaced({ name }: Relative, { tracker, launch }: LiveShell): boolean {
-    return tracker.marked && !/^(?:ba|z|fi|da|k)?sh\b/.test(name) && !launch.program.includes(name);
+    return tracker.marked && !SHELL.test(name) && !launch.program.includes(name);
   }
 }

@@ -3,6 +3,7 @@ import type { Glimpse, HandInput, Relayed } from '../../apps/model/mirror.ts';
 import { invalidArgument } from '../../core/arguments.ts';
 import { Deadline } from '../../core/deadline.ts';
 import { messageOf, TillerError } from '../../core/errors.ts';
+import { promptFor } from '../actions/prompt.ts';
 import type { PageContent } from '../shared/scene.ts';
 import type { Surface } from '../window.ts';
 import type { Workspace } from '../workspace.ts';
@@ -35,7 +36,7 @@ export class PageBlock extends Block {
   #problem: string | null = null;
   #size: { width: number; height: number } | undefined;
   #scale = 1;
-  #frame: string | undefined;
+  #frame: Glimpse['frame'];
   #isClosed = false;
 
   constructor(workspace: Workspace, seed: Seed) {
@@ -127,7 +128,7 @@ export class PageBlock extends Block {
 
   override show(surface: Surface): void {
     super.show(surface);
-    if (this.#frame) void surface.tell('frame', { block: this.id, data: this.#frame });
+    if (this.#frame) void surface.tell('frame', { block: this.id, ...this.#frame });
     this.#mirror();
   }
 
@@ -177,12 +178,16 @@ export class PageBlock extends Block {
   }
 
   /** Resolves when the window has drawn it, so a slow window gets fewer pictures. */
-  async #take(lease: Lease, { frame, popups, ...page }: Glimpse): Promise<void> {
+  async #take(lease: Lease, { frame, popups, wantsFile, ...page }: Glimpse): Promise<void> {
     if (this.#lease !== lease) return;
     // A new tab is blank until its address has loaded.
     const next = page.url === 'about:blank' || page.url === '' ? { ...page, url: this.#page.url, title: '' } : page;
     if (JSON.stringify(next) !== JSON.stringify(this.#page)) this.changed();
     this.#page = next;
+    if (wantsFile)
+      this.workspace.show(
+        promptFor({ workspace: this.workspace, block: this }, { name: 'page.upload', argument: 'path' }, ''),
+      );
     const pages = () => this.workspace.tabOf(this)?.blocks.filter(({ view }) => view === 'page').length ?? 0;
     for (const targetId of popups) {
       if (pages() > MAX_POPUPS) break;
@@ -192,7 +197,7 @@ export class PageBlock extends Block {
         .#follow(lease.sibling(targetId));
     }
     this.#frame = frame ?? this.#frame;
-    if (frame) await this.surface?.tell('frame', { block: this.id, data: frame });
+    if (frame) await this.surface?.tell('frame', { block: this.id, ...frame });
   }
 
   async #relay(input: HandInput, deadline: Deadline): Promise<Relayed | undefined> {

@@ -113,7 +113,7 @@ export const signal = define({
     const { workspace } = block;
     const tab = workspace.tabOf(block);
     if (signal === 'clear') workspace.clearSignals(own || id ? [block] : (tab?.blocks ?? []));
-    else if (block instanceof TerminalBlock) block.endTurn();
+    else block.watch?.endTurn();
     const quiet = signal === 'clear' ? undefined : workspace.signal(block, signal);
     await workspace.settle(actor.deadline);
     return { tab: tab?.id, block: block.id, quiet };

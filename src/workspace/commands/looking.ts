@@ -6,16 +6,16 @@ import { isRecord, parseJson, sortedJson } from '../../core/json.ts';
 import { timeForName } from '../../core/paths.ts';
 import { suggest } from '../../core/suggest.ts';
 import { type Actor, requireBlock } from '../actions/action.ts';
-import { observeAll } from '../blocks/terminal.ts';
+import { ShellWatch } from '../blocks/shell-watch.ts';
 import { matching, readControls, theOne } from '../hand.ts';
 import { stateOf } from '../state.ts';
-import { actorOf, asTool, blockFor, blockId, define, presentJson, presentNothing } from './shared.ts';
+import { actorOf, asTool, blockFor, blockId, define, presentJson, presentNothing, typedText } from './shared.ts';
 
 /** Changes to the model wake a wait at once. Processes, ports and the page are looked at this often. */
 const LOOK_AGAIN_MS = 100;
 
 async function freshState({ workspace, caller }: Actor) {
-  await observeAll(workspace.blocks);
+  await ShellWatch.observe(workspace.blocks);
   return stateOf(workspace, caller.block);
 }
 
@@ -70,10 +70,13 @@ export const shot = define({
     if (area === null) throw new TillerError('control_not_found', 'It has just left the screen.');
     deadline.step('waiting for the window to be drawn, which a minimised one is not');
     await deadline.race(surface.ask('painted'));
-    const path = join(surroundings.pictures.open(), `shot-${timeForName()}.png`);
-    const size = await workspace.hand.take(deadline, () => deadline.race(window.ask('shot', { path, area })));
-    surroundings.pictures.grew(size.width * size.height);
-    return { path, ...size };
+    // Taking turns gives each picture a time of its own.
+    return workspace.hand.take(deadline, async () => {
+      const path = join(surroundings.pictures.open(), `shot-${timeForName()}.png`);
+      const size = await deadline.race(window.ask('shot', { path, area }));
+      surroundings.pictures.grew(size.width * size.height);
+      return { path, ...size };
+    });
   },
   present: ({ path }) => ({ text: `${path}\n` }),
 });
@@ -109,7 +112,7 @@ export const wait = define({
   needsWindow: true,
   input: z.strictObject({
     path: z.string().min(1).max(500).optional().describe('Such as agentBusy, tabs.0.signal or tabs[0].blocks.length.'),
-    value: z.string().optional().describe('Text, or JSON such as false, null or [3000].'),
+    value: typedText.optional().describe('Text, or JSON such as false, null or [3000].'),
     control: z.string().min(1).optional().describe("A control's id or name, in place of a path and a value."),
     block: blockId.describe('The block that the control is in.'),
     timeout: z.number().min(0).default(30).describe('In seconds.'),

@@ -10,11 +10,16 @@ import type { Session } from '../../terminal/session.ts';
 import { MIB } from '../../terminal/settings.ts';
 import { waitFor } from '../../terminal/wait.ts';
 import { senderOf } from '../actions/action.ts';
+import type { Block } from '../blocks/block.ts';
+import { ShellWatch } from '../blocks/shell-watch.ts';
 import { TerminalBlock } from '../blocks/terminal.ts';
+import { arrange } from '../shared/layout.ts';
 import { actorOf, asTool, define } from './shared.ts';
 
 /** A success stays on screen this long, to be seen. */
 const LINGER_MS = 300;
+/** The block that a run opens beside may be this many times the size of a run's. */
+const ANCHOR_WEIGHT = 6;
 const REPLY_BYTES = 16 * 1024;
 const MAX_TITLE_LENGTH = 200;
 
@@ -29,14 +34,28 @@ async function finish(block: TerminalBlock, session: Session, command: CommandRe
   workspace.changed();
   if (command.exitCode !== 0 || keep) return;
   await new Deadline(LINGER_MS).sleep(LINGER_MS);
-  await workspace.close(block, 'run');
+  await ShellWatch.observe([block]);
+  // What the command left in the background would end with the block.
+  if (!block.loss()) await workspace.close(block, 'run');
+}
+
+/** Runs that have stayed share their room with the next, so the person's block doesn't halve with each failure. */
+function roomiest(anchor: Block | undefined): Block | undefined {
+  const tab = anchor?.workspace.tabOf(anchor);
+  if (!anchor || !tab) return anchor;
+  const { cells } = arrange(tab.layout);
+  const area = ({ id }: Block) => (cells.get(id)?.width ?? 0) * (cells.get(id)?.height ?? 0);
+  const runs = tab.blocks.filter((block) => block instanceof TerminalBlock && block.run);
+  const [largest = anchor] = runs.sort((a, b) => area(b) - area(a));
+  return area(largest) * ANCHOR_WEIGHT >= area(anchor) ? largest : anchor;
 }
 
 export const run = define({
   name: 'run',
   ...asTool('run', 'As os_run, in a block where the person can watch. Success closes it unless keep.'),
   summary: 'Run a command in a block beside the active one, print its output, and exit with its code.',
-  details: "It runs in the caller's folder and environment. Success closes the block, and failure stays.",
+  details:
+    "It runs in the caller's folder and environment, and reads its input in the block. Success closes the block, and failure stays.",
   effect: 'destroys',
   needsWindow: true,
   startsProcess: true,
@@ -66,7 +85,7 @@ export const run = define({
     block.run = { command: maskKeys(text).slice(0, MAX_TITLE_LENGTH), done: false, code: null };
     const own = all.findBlock(caller.block);
     workspace.add(block, {
-      beside: own?.workspace === workspace ? own : workspace.activeTab?.active,
+      beside: roomiest(own?.workspace === workspace ? own : workspace.activeTab?.active),
       focus: false,
       by: 'run',
     });
@@ -105,8 +124,10 @@ export const followRun = define({
     const session = workspaces.surroundings.sessions.use(args, caller);
     const command = session.findCommand(args.command_id);
     const reader = new Reader(session, 'text', command);
-    const hasNews = () => command.end !== null || reader.page(cursorOf(args), 1).output !== '' || undefined;
+    const hasNews = () =>
+      command.end !== null || session.shell?.hasNewWait || reader.page(cursorOf(args), 1).output !== '' || undefined;
     await waitFor(session, deadline.within(args.timeout_ms), hasNews, { onOutput: true });
+    session.shell?.acknowledgeWait();
     const reply = commandFields(session, command, reader.page(cursorOf(args), MIB), 'timeout');
     if (reply.done && !reply.has_more) await finishing.get(session);
     return reply;

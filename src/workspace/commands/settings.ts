@@ -10,7 +10,7 @@ import { choose, personOnly, setPreference, typedValue } from '../config/set.ts'
 import { ensureSettingsFile } from '../config/templates.ts';
 import { DOCK_SIDES } from '../shared/scene.ts';
 import { MAIN } from '../workspaces.ts';
-import { asTool, define, presentNothing, type Services } from './shared.ts';
+import { asTool, define, presentNothing, type Services, typedText } from './shared.ts';
 
 type Context = Call & Services;
 
@@ -81,7 +81,7 @@ const set = define({
   input: z.strictObject({
     file,
     key: z.string().min(1).max(200).describe('Nested keys have dots between.'),
-    value: z.string().max(65_536).describe('JSON, or else text.'),
+    value: typedText.describe('JSON, or else text.'),
   }),
   cli: {
     positionals: ['file', 'key', 'value'],
@@ -159,11 +159,7 @@ const settings = define({
     operation: z.enum(['where', 'set', 'theme', 'skin', 'dock', 'backup', 'restore']).describe('Which of them.'),
     file: systemText.min(1).optional().describe('The settings file, by default settings.json, or the zip file.'),
     key: z.string().min(1).max(200).optional().describe('For set.'),
-    value: z
-      .string()
-      .max(65_536)
-      .optional()
-      .describe('For set, JSON or else text. For theme, skin and dock, the name.'),
+    value: typedText.optional().describe('For set, JSON or else text. For theme, skin and dock, the name.'),
   }),
   handle({ operation, file, key, value }, context): object | Promise<object> {
     const required = (name: string, given: string | undefined) => {

@@ -18,6 +18,12 @@ export function asTool(name: string, brief: string): Pick<CommandFacts, 'tool' |
 
 export const blockId = z.int().min(1).optional().describe('The block. Default: the active one.');
 
+/** A value as a command line has it. An MCP client may send the JSON itself. */
+export const typedText = z.preprocess(
+  (value) => (typeof value === 'string' ? value : JSON.stringify(value)),
+  z.string().max(65_536),
+);
+
 export function actorOf(name: string, { workspaces, caller, deadline }: Call & Services, confirm?: boolean): Actor {
   return { workspace: workspaces.of(caller), all: workspaces, caller, deadline, tool: `window_${name}`, confirm };
 }

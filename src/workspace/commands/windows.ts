@@ -58,7 +58,12 @@ export const quit = define({
   input: z.strictObject({ force: z.boolean().optional().describe("Don't ask."), confirm }),
   cli: { examples: ['tiller quit', 'tiller quit --force'] },
   async handle({ force, confirm }, context) {
-    const actor = actorOf('quit', context, confirm || (force && context.caller.origin === 'person'));
+    const { workspaces, caller } = context;
+    const isSure = confirm || (force && caller.origin === 'person');
+    // Blocks whose window was lost can be ended too, though nobody is there to be asked.
+    if (isSure && workspaces.open.length === 0 && workspaces.loaded.length > 0)
+      return workspaces.stop().then(() => ({}));
+    const actor = actorOf('quit', context, isSure);
     const { asked } = await quitOrAsk(actor);
     const { panel } = actor.workspace;
     if (!asked || panel?.id !== 'confirm') return {};
@@ -77,13 +82,16 @@ async function deleteWorkspace(actor: Actor, name: string): Promise<void> {
     throw new TillerError('workspace_not_found', `There is no workspace ${name}. There are: ${all.names.join(', ')}.`);
   requireConsent(actor, `This deletes the workspace ${name}`);
   const loaded = all.loaded.find((workspace) => workspace.name === name);
-  const losses = await lossesOf(loaded?.tabs.flatMap((tab) => (tab.isAgents ? [] : tab.blocks)) ?? [], actor);
+  const losses = await lossesOf(
+    loaded?.tabs.flatMap((tab) => (tab.isAgents ? [] : tab.blocks)) ?? [],
+    actor.caller.block,
+  );
   if (losses.length > 0 && !actor.confirm)
     throw new TillerError(
       'confirmation_required',
       `In ${name}, ${describeLosses(losses)}. To delete it all the same, repeat this with confirm:true.`,
     );
-  if (loaded) await all.quit(loaded);
+  if (loaded) await all.quit(loaded, true);
   for (const path of [layoutPath(config, name), preferences.workspaces.file(name).path]) removeFile(path);
 }
 

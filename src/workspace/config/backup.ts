@@ -132,14 +132,21 @@ export function putBack(config: ConfigFolder, entries: readonly Entry[]): string
       writeFileSync(join(staged, name), bytes, { mode, flag: 'wx' });
     }
     mkdirSync(kept, { recursive: true, mode: PRIVATE_FOLDER });
-    const incoming = listFolder(staged);
+    // A file that the backup would leave as it is stays, and so a link to it stays a link.
+    const unchanged = entries
+      .filter(
+        ({ name, bytes }) => !name.includes('/') && quietly(() => readFileSync(join(config.path, name)).equals(bytes)),
+      )
+      .map(({ name }) => name);
+    const incoming = listFolder(staged).filter((name) => !unchanged.includes(name));
     // A goal that was begun since the backup stays.
     const newerGoals = incoming.includes('goals')
       ? listFolder(config.goals).filter((name) => !existsSync(join(staged, 'goals', name)))
       : [];
     for (const name of newerGoals) move(join(config.goals, name), join(staged, 'goals', name));
     for (const name of listFolder(config.path)) {
-      if (SETTINGS.includes(name) || incoming.includes(name)) move(join(config.path, name), join(kept, name));
+      if ((SETTINGS.includes(name) && !unchanged.includes(name)) || incoming.includes(name))
+        move(join(config.path, name), join(kept, name));
     }
     for (const name of incoming) move(join(staged, name), join(config.path, name));
   } catch (error) {

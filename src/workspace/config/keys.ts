@@ -39,6 +39,10 @@ export function defaultKeys(platform: string): Record<string, string> {
     ...each(isMac ? 'cmd' : 'ctrl', { '=': 'font.larger', '-': 'font.smaller', 0: 'font.reset' }),
     // On a Mac the system itself copies and pastes.
     ...(!isMac && { 'ctrl+shift+c': 'terminal.copy', 'ctrl+shift+v': 'terminal.paste', 'cmd+k': 'palette.open' }),
+    ...each(
+      isMac ? 'cmd' : 'ctrl+alt',
+      Object.fromEntries([...'123456789'].map((place) => [place, `tab.go:${place}`])),
+    ),
     'ctrl+tab': 'tab.next',
     'ctrl+shift+tab': 'tab.prev',
     'ctrl+f6': 'window.focus-tabs',

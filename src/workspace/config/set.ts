@@ -7,9 +7,10 @@ import { ifPresent, PRIVATE_FILE, PRIVATE_FOLDER, rewriteFile } from '../../core
 import { parseJson } from '../../core/json.ts';
 import { parseJsonc, setInJsonc } from '../../core/jsonc.ts';
 import { KEPT } from '../../core/settings.ts';
+import { isFolder } from '../../process/programs.ts';
 import type { Preferences } from './preferences.ts';
 
-/** An agent may change neither its guard, nor which programs Tiller starts by itself. */
+/** An agent may change neither its guard, nor what Tiller later starts or types with the person's rights. */
 const PERSON_ONLY = /^(?:guard\b|browser$|browser\.(?:path|args)\b|terminal$|terminal\.shell\b)/;
 
 const LOOKS = new Map<string, 'theme' | 'skin'>([
@@ -39,13 +40,15 @@ export function personOnly(what: string): TillerError {
 export function setPreference(preferences: Preferences, name: string, key: string, value: unknown, origin: Origin) {
   const file = preferences.file(name);
   const isMain = file.path === preferences.config.settings;
-  if (isMain && origin === 'agent' && PERSON_ONLY.test(key)) throw personOnly(`set ${key}`);
+  const wouldRunAsPerson = file === preferences.agents || /terminal\.type|settings\.set/.test(JSON.stringify(value));
+  if (origin === 'agent' && (wouldRunAsPerson || (isMain && PERSON_ONLY.test(key)))) throw personOnly(`set ${key}`);
   const path = file === preferences.keys ? [key] : key.split('.');
   if (path.some((part) => ['', '__proto__'].includes(part)))
     throw invalidArgument('key', 'is names with dots between, such as monitor.every.');
   if (path.length > 1 && file === preferences.dock)
     throw invalidArgument('key', 'is side or buttons. Give the list of buttons whole, as JSON.');
 
+  if (isFolder(file.path)) throw new TillerError('settings_broken', `${file.path} is a folder, and not a file.`);
   const before = ifPresent(() => readFileSync(file.path)) ?? Buffer.alloc(0);
   const { root, mistake } = parseJsonc(before);
   if (mistake) {

@@ -82,7 +82,7 @@ export interface PageApi {
     data: string;
     isOld: boolean;
   }): Promise<void>;
-  frame(picture: { block: number; data: string }): Promise<void>;
+  frame(picture: { block: number; data: string; width: number; height: number }): Promise<void>;
   document(content: { block: number; revision: number; path: string; text: string }): Promise<void>;
   goToLine(place: { block: number; line: number; column: number }): Promise<void>;
   terminal(request: { block: number; command: TerminalCommand }): Promise<void>;

@@ -10,6 +10,8 @@ export interface Scene {
   /** Actions by chord. */
   keys: Record<string, string>;
   dock: { side: DockSide; buttons: DockButton[] };
+  /** It is a page's own window. */
+  isPoppedOut: boolean;
   tabs: TabScene[];
   stage: Stage | null;
   /** Every block, drawn or not, so that the page knows what to let go of. */
@@ -91,6 +93,10 @@ export interface TabScene {
   signal: Signal | null;
   /** For the Agents tab, how many sessions it holds. */
   agents: number | null;
+  /** Its active block, and what that shows when it is more than a prompt. */
+  block: number;
+  doing: { view: ViewName; title: string } | null;
+  dirty: boolean;
 }
 
 /** The active tab. */
@@ -98,7 +104,7 @@ export interface Stage {
   tab: number;
   layout: Layout;
   activeBlock: number;
-  zoomed: boolean;
+  hiddenByZoom: number;
   /** Only those that are drawn. */
   blocks: BlockScene[];
   /** The Agents tab lists its blocks, and draws one. */
@@ -228,12 +234,26 @@ export interface Offer {
 export type Panel =
   | { id: 'palette'; query: string; offers: Offer[] }
   | { id: 'menu'; anchor: string; block: number | undefined; offers: Offer[] }
-  /** Asks for an action's argument. */
-  | { id: 'prompt'; action: string; block: number | undefined; value: string }
+  /** Asks for an action's argument. A path starts in `folder`. */
+  | {
+      id: 'prompt';
+      action: string;
+      block: number | undefined;
+      value: string;
+      folder: string | undefined;
+      offers: Offer[];
+      problem: string | undefined;
+    }
   /** Asks before something that is running or unsaved is lost. */
-  | { id: 'confirm'; action: string; losses: Loss[] };
+  | { id: 'confirm'; action: string; losses: PlacedLoss[] };
 
 export interface Loss {
   kind: 'running' | 'unsaved';
   what: string;
+}
+
+export interface PlacedLoss extends Loss {
+  block: number;
+  /** Its tab's title. */
+  tab: string;
 }

@@ -17,6 +17,7 @@ import { highlighting, languageFor } from './languages.ts';
 export interface EditorListener {
   change(changes: TextChange[]): void;
   action(action: string): void;
+  found(index: number, count: number): void;
 }
 
 const COLORS = EditorView.theme({
@@ -113,6 +114,7 @@ export class CodeEditor {
     const match = backwards
       ? (matches.findLast(({ from }) => from < at) ?? matches.at(-1))
       : (matches.find(({ from }) => from > at - Number(inPlace)) ?? matches[0]);
+    this.listener.found(match ? matches.indexOf(match) : -1, matches.length);
     if (match) this.#select(match.from, match.to);
   }
 

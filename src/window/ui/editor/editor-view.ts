@@ -1,4 +1,5 @@
 import type { PageApi } from '../../../workspace/shared/messages.ts';
+import { showMatches } from '../find-bar.tsx';
 import { fieldElement, Kept } from '../kept.ts';
 import { act, post } from '../post.ts';
 import { t } from '../words.ts';
@@ -43,6 +44,7 @@ export class EditorView {
     const Editor = await loadEditor();
     this.editor ??= new Editor(this.element, {
       change: (changes) => post({ type: 'edit', block, revision: this.#revision, changes }),
+      found: (index, count) => showMatches(block, index, count),
       action: (action) => act(action, block),
     });
     this.#revision = revision;

@@ -6,6 +6,7 @@ import { type IMarker, Terminal } from '@xterm/xterm';
 import type { Area, PageApi, TerminalCommand } from '../../../workspace/shared/messages.ts';
 import { fromBase64 } from '../bytes.ts';
 import { writeClipboard } from '../clipboard.ts';
+import { showMatches } from '../find-bar.tsx';
 import { fieldElement, Kept } from '../kept.ts';
 import { post } from '../post.ts';
 import { scene } from '../scene.ts';
@@ -58,6 +59,7 @@ export class TerminalView {
       if (data && !data.includes('_') && !this.#isOld) void writeClipboard(new TextDecoder().decode(fromBase64(data)));
       return true;
     });
+    this.#search.onDidChangeResults(({ resultIndex, resultCount }) => showMatches(block, resultIndex, resultCount));
     addLinks(xterm, block);
     addInput(xterm, this.element, block);
   }
@@ -119,6 +121,7 @@ export class TerminalView {
       activeMatchBorder: warn,
       activeMatchColorOverviewRuler: warn,
     };
+    if (!text) showMatches(this.block, 0, undefined);
     if (!text) this.#search.clearDecorations();
     else if (backwards) this.#search.findPrevious(text, { decorations });
     else this.#search.findNext(text, { decorations });

@@ -1,7 +1,7 @@
-import type { PageInput } from '../../../workspace/shared/messages.ts';
+import type { PageApi, PageInput } from '../../../workspace/shared/messages.ts';
 import { fromBase64 } from '../bytes.ts';
 import { fieldElement, Kept } from '../kept.ts';
-import { post } from '../post.ts';
+import { act, post } from '../post.ts';
 import { IS_MAC } from '../scene.ts';
 import { t } from '../words.ts';
 
@@ -60,9 +60,11 @@ export class PageScreen {
     post({ type: 'viewport', block: this.block, width, height, scale: devicePixelRatio });
   }
 
-  async draw(jpeg: string): Promise<void> {
-    const picture = await createImageBitmap(new Blob([fromBase64(jpeg)]));
+  async draw({ data, width, height }: Parameters<PageApi['frame']>[0]): Promise<void> {
+    const picture = await createImageBitmap(new Blob([fromBase64(data)]));
     Object.assign(this.#canvas, { width: picture.width, height: picture.height });
+    // While the block is resized, the last picture keeps its own size.
+    Object.assign(this.#canvas.style, { width: `${width}px`, height: `${height}px` });
     this.#canvas.getContext('bitmaprenderer')?.transferFromImageBitmap(picture);
   }
 
@@ -99,8 +101,13 @@ export class PageScreen {
     const isDown = event.type === 'keydown';
     const isCommand = IS_MAC ? event.metaKey : event.ctrlKey && !event.getModifierState('AltGraph');
     const letter = isCommand ? String.fromCharCode(keyCode).toLowerCase() : '';
-    if (keyCode === COMPOSING || key === 'Dead' || letter === 'v') return;
+    if (keyCode === COMPOSING || ['Dead', 'Unidentified'].includes(key) || letter === 'v') return;
     event.preventDefault();
+    if (isDown && (key === 'F5' || letter === 'r')) {
+      act('page.reload', this.block);
+      return;
+    }
+    if (isDown && letter === 'l') this.element.closest('.block')?.querySelector('input')?.select();
     if (isDown && (letter === 'c' || letter === 'x')) this.#relay({ kind: 'copy' });
     const text = isDown && !isCommand ? (key === 'Enter' ? '\r' : [...key].length === 1 ? key : undefined) : undefined;
     const command = IS_MAC && isDown ? MAC_COMMANDS[letter] : undefined;

@@ -1,6 +1,7 @@
 import { useRef } from 'preact/hooks';
 import { Banner, Button, Empty, Field, Mount } from '../controls.tsx';
 import { act } from '../post.ts';
+import { scene } from '../scene.ts';
 import { t } from '../words.ts';
 import { pageScreens } from './page-screen.ts';
 import type { ViewProps } from './props.ts';
@@ -19,10 +20,13 @@ export function Page({ block }: ViewProps<'page'>) {
           action="page.go"
           value={url}
           placeholder="localhost:3000"
-          primary={!url}
           onEnter={(text) => act(`page.go:${text}`, id)}
         />
-        <Button action="page.pop-out" block={id} icon="popOut" />
+        {scene().isPoppedOut ? (
+          <Button action="page.pop-in" block={id} icon="unzoom" />
+        ) : (
+          <Button action="page.pop-out" block={id} icon="popOut" />
+        )}
       </div>
       {problem && <Banner text={problem} />}
       {block.dialog && <PageDialog block={block} />}
@@ -43,25 +47,36 @@ function PageDialog({ block: { id, dialog } }: ViewProps<'page'>) {
     answer.current = text;
   };
   return (
-    <Banner text={dialog?.message}>
-      {dialog?.type === 'prompt' && (
-        <Field
-          id="page.answer"
-          name={t('page.answer')}
-          action="page.accept"
-          value={answer.current}
-          onText={onText}
-          onEnter={accept}
-        />
-      )}
-      <Button action="page.accept" argument={() => answer.current} block={id}>
-        {t('page.accept')}
-      </Button>
-      {dialog?.type !== 'alert' && (
-        <Button action="page.dismiss" name={t('confirm.no')} block={id}>
-          {t('confirm.no')}
-        </Button>
-      )}
-    </Banner>
+    <div
+      class="page-dialog"
+      role="alertdialog"
+      aria-label={dialog?.message}
+      onKeyDown={({ key }) => key === 'Escape' && act('page.dismiss', id)}
+    >
+      <div class="panel dialog">
+        <p class="scroll">{dialog?.message}</p>
+        {dialog?.type === 'prompt' && (
+          <Field
+            id="page.answer"
+            name={t('page.answer')}
+            action="page.accept"
+            value={answer.current}
+            onText={onText}
+            onEnter={accept}
+            primary
+          />
+        )}
+        <footer>
+          {dialog?.type !== 'alert' && (
+            <Button action="page.dismiss" name={t('confirm.no')} block={id}>
+              {t('confirm.no')}
+            </Button>
+          )}
+          <Button action="page.accept" argument={() => answer.current} block={id} class="button strong" primary>
+            {t('page.accept')}
+          </Button>
+        </footer>
+      </div>
+    </div>
   );
 }
