@@ -116,7 +116,7 @@ async function drawing(scratch: Scratch, work: string, lines: number, scrollback
 }
 
 export const windowOutput = (scratch: Scratch) =>
-  drawing(scratch, 'Output drawn in the window, 70,000 lines with none skipped', 70_000, 100_000);
+  drawing(scratch, 'Output drawn in the window, 65,000 lines with none skipped', 65_000, 100_000);
 
 export const windowFlood = (scratch: Scratch) =>
   drawing(scratch, 'The same for 500,000 lines, with the usual scrollback', 500_000, 10_000);

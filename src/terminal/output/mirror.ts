@@ -41,6 +41,8 @@ export class Mirror {
   #position = 0;
   #size: Size | undefined;
   #oldUpTo: number;
+  /** The log's end when it was last searched for something to leave out. */
+  #searchedAt = 0;
 
   constructor(private readonly source: MirrorSource) {
     this.#oldUpTo = source.log.end;
@@ -61,7 +63,8 @@ export class Mirror {
   async next(history: () => number): Promise<Piece> {
     const { log, sizes } = this.source;
     let prefix = '';
-    if (log.end - this.#position > MAX_LAG_BYTES || this.#position < log.start) {
+    if (log.end - Math.max(this.#position, this.#searchedAt) > MAX_LAG_BYTES || this.#position < log.start) {
+      this.#searchedAt = log.end;
       if (this.source.fullScreen) return this.#redraw(history());
       const start = startOfLastLines(log, history() + this.#sizeAt(log.end).rows);
       if (start > this.#position) prefix = `\x18\x1b[0m\x1b[r${this.source.modes()}\x1b[999B\r\n`;

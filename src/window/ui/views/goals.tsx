@@ -84,7 +84,11 @@ function GoalDetails({
             {isIcon(proof) && <Icon name={proof} />}
             <span class="criterion">{text}</span>
             <span class="proof">{labelOf(`proof.${proof}`)}</span>
-            <p>{detail}</p>
+            <p>
+              {detail
+                .split(/`([^`\n]+)`/)
+                .map((part, index) => (index % 2 ? <code key={String(index)}>{part}</code> : part))}
+            </p>
           </li>
         ))}
       </ul>
