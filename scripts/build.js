@@ -52,9 +52,14 @@ export async function build(root) {
         table: 'src/runtime/table.ts',
       },
     }),
-    // Most of these three's start-up is parsing their libraries. The others stay readable, for the stack traces in the log.
+    // Most of these four's start-up is parsing their libraries. The others stay readable, for the stack traces in the log.
     bundle({
-      entryPoints: { mcp: 'src/mcp/server.ts', guard: 'src/guard/hook.ts', apps: 'src/apps/in-client.ts' },
+      entryPoints: {
+        mcp: 'src/mcp/server.ts',
+        guard: 'src/guard/hook.ts',
+        apps: 'src/apps/in-client.ts',
+        setup: 'src/agents/setup/in-cli.ts',
+      },
       minify: true,
     }),
     bundle({ ...IN_BROWSER, entryPoints: { page: 'src/providers/web/page/main.ts' } }),

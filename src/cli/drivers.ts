@@ -9,6 +9,7 @@ import { events } from './events.ts';
 import { print } from './print.ts';
 import { log, start, status, stop, where } from './runtime.ts';
 import { exec, read } from './session.ts';
+import { setup } from './setup.ts';
 import { edit, open, readBlock, run, wait } from './window.ts';
 
 const mcp: Driver = ({ tools }, { dist, catalogue, config }) => {
@@ -35,6 +36,7 @@ const guard: Driver = async (_, { dist, config }) => {
 const DRIVERS: Record<string, Driver> = {
   mcp,
   guard,
+  setup,
   events,
   log,
   where,

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { setupCommands } from '../agents/setup/command.ts';
 import type { Apps } from '../apps/apps.ts';
 import { appTools } from '../apps/tools.ts';
 import type { Catalogue, InputSchema } from '../core/catalogue.ts';
@@ -36,6 +37,7 @@ export const table: readonly (Command<Services> | Declaration)[] = [
   ...goalCommands,
   ...appTools,
   ...windowCommands,
+  ...setupCommands,
   ...guardCommands,
   ...eventCommands,
   ...runtimeCommands,

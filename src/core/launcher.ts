@@ -1,13 +1,17 @@
 import { chmodSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { PROGRAM_VARIABLE } from '../../core/caller.ts';
-import type { ConfigFolder } from '../../core/config-folder.ts';
-import { PRIVATE_FOLDER, readText, replaceFile } from '../../core/files.ts';
-import { shellQuote } from '../../core/shell-quote.ts';
+import { PROGRAM_VARIABLE } from './caller.ts';
+import type { ConfigFolder } from './config-folder.ts';
+import { PRIVATE_FOLDER, readText, replaceFile } from './files.ts';
+import { shellQuote } from './shell-quote.ts';
+
+export function launcherOf(config: ConfigFolder): string {
+  return join(config.bin, 'tiller');
+}
 
 /** Keeps `bin/tiller` leading to this very program. It passes on its own name, so a link to it can be `vobuda`. */
 export function keepLauncher(config: ConfigFolder, dist: string): void {
-  const path = join(config.bin, 'tiller');
+  const path = launcherOf(config);
   const script = `#!/bin/sh
 [ -n "$TILLER_CONFIG" ] || export TILLER_CONFIG=${shellQuote(config.path)}
 ${PROGRAM_VARIABLE}=\${0##*/} exec ${shellQuote(process.execPath)} ${shellQuote(join(dist, 'tiller.cjs'))} "$@"

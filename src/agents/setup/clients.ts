@@ -1,0 +1,58 @@
+import { homedir } from 'node:os';
+import { resolve } from 'node:path';
+import type { Entry } from './entry.ts';
+import { claudeHooks, codexHooks } from './hooks.ts';
+import { jsonServer } from './json-server.ts';
+import { statusLine } from './status-line.ts';
+import { tomlServer } from './toml-server.ts';
+
+export const CLIENTS = ['claude', 'codex', 'cursor', 'vscode', 'gemini'] as const;
+
+export type Client = (typeof CLIENTS)[number];
+
+export const CLIENT_NAMES: Record<Client, string> = {
+  claude: 'Claude Code',
+  codex: 'Codex',
+  cursor: 'Cursor',
+  vscode: 'VS Code',
+  gemini: 'Gemini CLI',
+};
+
+export interface ClientFile {
+  path: string;
+  entries: Entry[];
+}
+
+/** The user-scope files of a client and what belongs in each: first the server's, then the hooks' if it has them. */
+export function filesOf(
+  client: Client,
+  launcher: string,
+  env: NodeJS.ProcessEnv,
+  platform = process.platform,
+): ClientFile[] {
+  const home = env.HOME || homedir();
+  const file = (folder: string, name: string, ...entries: Entry[]) => ({ path: resolve(folder, name), entries });
+  const server = (table: string) => jsonServer(launcher, table, { type: 'stdio' });
+  switch (client) {
+    case 'claude': {
+      const folder = env.CLAUDE_CONFIG_DIR || resolve(home, '.claude');
+      return [
+        file(env.CLAUDE_CONFIG_DIR || home, '.claude.json', server('mcpServers')),
+        file(folder, 'settings.json', ...claudeHooks(launcher), statusLine(launcher)),
+      ];
+    }
+    case 'codex': {
+      const folder = env.CODEX_HOME || resolve(home, '.codex');
+      return [file(folder, 'config.toml', tomlServer(launcher)), file(folder, 'hooks.json', ...codexHooks(launcher))];
+    }
+    case 'cursor':
+      return [file(home, '.cursor/mcp.json', server('mcpServers'))];
+    case 'vscode': {
+      const linux = env.XDG_CONFIG_HOME || resolve(home, '.config');
+      const folder = platform === 'darwin' ? resolve(home, 'Library/Application Support') : linux;
+      return [file(folder, 'Code/User/mcp.json', server('servers'))];
+    }
+    case 'gemini':
+      return [file(env.GEMINI_CLI_HOME || home, '.gemini/settings.json', jsonServer(launcher, 'mcpServers'))];
+  }
+}

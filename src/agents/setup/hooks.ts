@@ -1,0 +1,73 @@
+import { shellQuote } from '../../core/shell-quote.ts';
+import type { Entry } from './entry.ts';
+import { addMember, containerAt, fieldOf, removeMember } from './json-text.ts';
+
+interface Hook {
+  event: string;
+  words: string;
+  matcher?: string;
+  seconds?: number;
+}
+
+const USUAL_SECONDS = 10;
+
+/** Codex trusts a hook by its hash, so a change to a row makes every user trust it again. */
+const SHARED: readonly Hook[] = [
+  { event: 'SessionStart', words: 'brief' },
+  { event: 'UserPromptSubmit', words: 'snapshot', seconds: 30 },
+  { event: 'PreToolUse', words: 'guard' },
+  { event: 'PermissionRequest', words: 'note waiting' },
+  { event: 'PostToolUse', words: 'note tool' },
+  { event: 'PostToolUse', words: 'note edit', matcher: 'Write|Edit|MultiEdit|NotebookEdit|apply_patch' },
+  { event: 'Stop', words: 'note done' },
+  { event: 'Interrupt', words: 'note interrupted' },
+  { event: 'SubagentStart', words: 'note helper-on' },
+  { event: 'SubagentStop', words: 'note helper-off' },
+  { event: 'PreCompact', words: 'note compacting' },
+  { event: 'PostCompact', words: 'note compacted' },
+  { event: 'SessionEnd', words: 'note ended' },
+];
+
+const CLAUDE_ONLY: readonly Hook[] = [
+  { event: 'PreSkillShellCommand', words: 'guard' },
+  { event: 'PostToolUseFailure', words: 'note tool' },
+  { event: 'StopFailure', words: 'note failure' },
+  { event: 'CwdChanged', words: 'note folder' },
+  { event: 'Notification', words: 'note waiting', matcher: 'elicitation_dialog' },
+];
+
+/** Codex warns at each start about a hook that asks for more. */
+const CODEX_MAX_SECONDS: Record<string, number> = { SessionEnd: 3, Interrupt: 3 };
+
+export function claudeHooks(launcher: string): Entry[] {
+  return [...SHARED, ...CLAUDE_ONLY].map((hook) => hookEntry(launcher, hook));
+}
+
+export function codexHooks(launcher: string): Entry[] {
+  return SHARED.map((hook) => hookEntry(launcher, { ...hook, seconds: CODEX_MAX_SECONDS[hook.event] ?? hook.seconds }));
+}
+
+function hookEntry(launcher: string, { event, words, matcher, seconds = USUAL_SECONDS }: Hook): Entry {
+  const path = ['hooks', event];
+  const command = `${shellQuote(launcher)} ${words}`;
+  /** Our handler's group, or the handler alone where the user has put others beside it. */
+  const find = (text: string) =>
+    containerAt(text, path, 'array')
+      ?.children?.flatMap((group) => {
+        const handlers = fieldOf(group, 'hooks')?.children ?? [];
+        const ours = handlers.filter((handler) => fieldOf(handler, 'command')?.value === command);
+        return ours.length > 0 && handlers.length === 1 ? [group] : ours;
+      })
+      .at(-1);
+  return {
+    at: path.join('.'),
+    command,
+    stateIn: (text) => (find(text) ? 'present' : 'absent'),
+    add: (text, traces) =>
+      addMember(text, path, { value: { matcher, hooks: [{ type: 'command', command, timeout: seconds }] } }, traces),
+    remove(text, traces) {
+      const ours = find(text);
+      return ours ? removeMember(text, path, ours, traces) : text;
+    },
+  };
+}

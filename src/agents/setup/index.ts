@@ -1,0 +1,104 @@
+import { originOf } from '../../core/caller.ts';
+import type { ConfigFolder } from '../../core/config-folder.ts';
+import { errnoOf, messageOf, TillerError } from '../../core/errors.ts';
+import { quietly } from '../../core/files.ts';
+import { keepLauncher, launcherOf } from '../../core/launcher.ts';
+import { type Client, filesOf } from './clients.ts';
+import { Mistake } from './entry.ts';
+import { type Plan, planAdding, planRemoving } from './plan.ts';
+import { type Records, readRecords, writeRecords } from './record.ts';
+import { keptNote, notesAfterAdding, reportFile, type SetupReport } from './report.ts';
+import { missingFolders, readUserFile, removeEmptyFolders, writeUserFile } from './user-file.ts';
+
+export { CLIENTS, type Client } from './clients.ts';
+export type { FileReport, SetupReport } from './report.ts';
+
+export interface SetupOptions {
+  client: Client;
+  config: ConfigFolder;
+  /** The folder of the built program, which the launcher leads to. */
+  dist: string;
+  /** The caller's, which tells where the client's files are, and who is asking. */
+  env: NodeJS.ProcessEnv;
+  dryRun?: boolean;
+  remove?: boolean;
+}
+
+interface Edit {
+  path: string;
+  before: string | undefined;
+  plan: Plan;
+}
+
+/** Puts Tiller into a client's files, or takes it out. Either all of them are changed, or none. */
+export function setUp({ client, config, dist, env, dryRun = false, remove = false }: SetupOptions): SetupReport {
+  if (remove && originOf(env) === 'agent') {
+    const message = `An agent may not take Tiller out of a client, since the guard would go with it. Ask the person to run \`tiller setup ${client} --remove\`.`;
+    throw new TillerError('guard_refused', message);
+  }
+  const records = readRecords(config, client);
+  const edits = filesOf(client, launcherOf(config), env).map(({ path, entries }) =>
+    explaining(path, (): Edit => {
+      const before = readUserFile(path);
+      return { path, before, plan: (remove ? planRemoving : planAdding)(before, entries, records[path]) };
+    }),
+  );
+  if (!dryRun) {
+    if (!remove) keepLauncher(config, dist);
+    carryOut(edits, records, (next) => writeRecords(config, client, next));
+    if (remove) removeEmptyFolders(edits.flatMap(({ path }) => records[path]?.folders ?? []));
+  }
+  return {
+    client,
+    dry_run: dryRun,
+    remove,
+    files: edits.map(({ path, before, plan }) => reportFile(path, before, plan)),
+    notes: [
+      ...edits.flatMap(({ path, plan }) => plan.kept.map((entry) => keptNote(path, entry, remove))),
+      ...(remove ? [] : notesAfterAdding(client)),
+    ],
+  };
+}
+
+/** Whether a client has any of Tiller's hooks or, if it takes none, a server named `tiller`. It reads one file. */
+export function isSetUp(client: Client, config: ConfigFolder, env: NodeJS.ProcessEnv): boolean {
+  const file = filesOf(client, launcherOf(config), env).at(-1);
+  const isThere = quietly(() => {
+    const text = file && readUserFile(file.path)?.replace(/^\uFEFF/, '');
+    return file?.entries.some((entry) => entry.at !== 'statusLine' && entry.stateIn(text ?? '') !== 'absent');
+  });
+  return isThere === true;
+}
+
+function carryOut(edits: readonly Edit[], records: Records, save: (records: Records) => void): void {
+  const folders = new Map(edits.map(({ path }) => [path, missingFolders(path)]));
+  const next = Object.fromEntries(Object.entries(records).filter(([path]) => !folders.has(path)));
+  for (const { path, plan } of edits) {
+    if (!plan.record) continue;
+    next[path] = { ...plan.record, folders: [...new Set([...plan.record.folders, ...(folders.get(path) ?? [])])] };
+  }
+  const written: Edit[] = [];
+  try {
+    for (const edit of edits.filter(({ before, plan }) => plan.text !== before)) {
+      explaining(edit.path, () => writeUserFile(edit.path, edit.plan.text));
+      written.push(edit);
+    }
+    save(next);
+  } catch (error) {
+    for (const { path, before } of written) writeUserFile(path, before);
+    removeEmptyFolders([...folders.values()].flat());
+    throw error;
+  }
+}
+
+function explaining<T>(path: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    const isMistake = error instanceof Mistake;
+    if (!isMistake && !errnoOf(error)) throw error;
+    const step = isMistake ? 'Mend that file' : 'Check that it is a file that you can write';
+    const message = `${path}: ${messageOf(error)}. No file of the client was changed. ${step}, and run this again.`;
+    throw new TillerError(isMistake ? 'client_file_invalid' : 'client_file_unusable', message, { path });
+  }
+}

@@ -1,0 +1,41 @@
+import { isUtf8 } from 'node:buffer';
+import { existsSync, mkdirSync, readFileSync, readlinkSync, realpathSync, rmdirSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { ifPresent, PRIVATE_FILE, PRIVATE_FOLDER, quietly, removeFile, rewriteFile } from '../../core/files.ts';
+import { Mistake } from './entry.ts';
+
+/** The clients read only UTF-8, and other bytes would not come back from a string as they were. */
+export function readUserFile(path: string): string | undefined {
+  const bytes = ifPresent(() => readFileSync(path));
+  if (!bytes || isUtf8(bytes)) return bytes?.toString();
+  const text = bytes.toString();
+  throw Mistake.at(text, text.indexOf('\uFFFD'), 'the text is not saved as UTF-8');
+}
+
+/** Where a link leads, even when nothing is there yet. */
+function targetOf(path: string): string {
+  const link = quietly(() => readlinkSync(path));
+  return link ? targetOf(resolve(realpathSync(dirname(path)), link)) : path;
+}
+
+/** With no text, the file goes. A link to it stays in either case. */
+export function writeUserFile(path: string, text: string | undefined): void {
+  const target = targetOf(path);
+  if (text === undefined) {
+    removeFile(target);
+    return;
+  }
+  mkdirSync(dirname(target), { recursive: true, mode: PRIVATE_FOLDER });
+  rewriteFile(target, Buffer.from(text), PRIVATE_FILE);
+}
+
+/** The folders that writing this file would make. */
+export function missingFolders(path: string): string[] {
+  const folders = [];
+  for (let folder = dirname(targetOf(path)); !existsSync(folder); folder = dirname(folder)) folders.push(folder);
+  return folders;
+}
+
+export function removeEmptyFolders(folders: readonly string[]): void {
+  for (const folder of folders.toSorted((a, b) => b.length - a.length)) quietly(() => rmdirSync(folder));
+}
