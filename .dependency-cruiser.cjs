@@ -13,6 +13,7 @@ const LAYERS = {
   host: ['core', 'process', 'providers'],
   runner: ['core', 'process'],
   agents: ['core', 'process', 'mailbox', 'events', 'project'],
+  project: ['core', 'process', 'mailbox/lock.ts', 'events', 'guard/project.ts'],
   workspace: [
     'core',
     'process',
@@ -24,6 +25,7 @@ const LAYERS = {
     'browser',
     'apps',
     'agents',
+    'project',
   ],
   'window/host': ['core', 'process', 'browser', 'workspace/shared'],
   'window/ui': ['workspace/shared'],
@@ -38,6 +40,7 @@ const LAYERS = {
     'browser',
     'apps',
     'agents',
+    'project',
     'workspace',
   ],
   mcp: ['core', 'process', 'mailbox', 'apps/front'],

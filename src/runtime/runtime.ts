@@ -54,7 +54,7 @@ export class Runtime {
       browsers: new PageBrowsers(apps.browsers),
       pictures: new Shelf(join(config.data, 'pictures'), () => PICTURES_MIB),
     });
-    this.#services = { settings, events, terminals, goals, apps, workspaces, supervisor, logger };
+    this.#services = { config, settings, events, terminals, goals, apps, workspaces, supervisor, logger };
     this.#timer = setInterval(() => this.#tidy(), TIDY_EVERY_MS);
     const dispatch: Handler = dispatcher(this.#services, logger);
     mailbox.serve((request, signal) => {

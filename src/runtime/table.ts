@@ -4,6 +4,7 @@ import type { Apps } from '../apps/apps.ts';
 import { appTools } from '../apps/tools.ts';
 import type { Catalogue, InputSchema } from '../core/catalogue.ts';
 import type { Command, Declaration } from '../core/command.ts';
+import type { ConfigFolder } from '../core/config-folder.ts';
 import type { Logger } from '../core/logger.ts';
 import type { Settings } from '../core/settings.ts';
 import { eventCommands } from '../events/commands.ts';
@@ -11,6 +12,7 @@ import type { Events } from '../events/events.ts';
 import { goalCommands } from '../goals/commands.ts';
 import type { Goals } from '../goals/goals.ts';
 import { guardCommands } from '../guard/commands.ts';
+import { packCommand } from '../project/pack/command.ts';
 import { terminalCommands } from '../terminal/commands/index.ts';
 import type { Supervisor } from '../terminal/supervisor.ts';
 import type { Terminals } from '../terminal/terminals.ts';
@@ -21,6 +23,7 @@ import { runtimeCommands } from './commands.ts';
 export { appIndex } from '../apps/commands/discovery.ts';
 
 export interface Services {
+  config: ConfigFolder;
   settings: Settings;
   events: Events;
   terminals: Terminals;
@@ -38,6 +41,7 @@ export const table: readonly (Command<Services> | Declaration)[] = [
   ...appTools,
   ...windowCommands,
   ...setupCommands,
+  packCommand,
   ...guardCommands,
   ...eventCommands,
   ...runtimeCommands,

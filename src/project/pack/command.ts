@@ -1,0 +1,47 @@
+import { z } from 'zod';
+import { currentEnvironment } from '../../core/caller.ts';
+import { commandsOf } from '../../core/command.ts';
+import { resolveTyped } from '../../core/paths.ts';
+import { projectAt } from '../../guard/project.ts';
+import { MAX_ENTRIES, MAX_MEGABYTES } from './limits.ts';
+import { type PackServices, packProject } from './pack.ts';
+import { type Omission, REASONS } from './rules.ts';
+
+const define = commandsOf<Omit<PackServices, 'env'>>();
+
+const listed = (lead: string, omissions: readonly Omission[]) =>
+  omissions.length > 0 ? [lead, ...omissions.map(({ path, reason }) => `  ${path}: ${REASONS[reason]}`)] : [];
+
+export const packCommand = define({
+  name: 'pack',
+  tool: { name: 'window_pack', family: 'window', brief: 'Zip a project beside itself, without keys or builds.' },
+  permission: 'window.control',
+  summary: 'Save a project as a zip file beside it, with a description and without keys, and print its path.',
+  details:
+    'Left out are dependencies, builds, .git, what git ignores, every .env* and every file that holds a key. ' +
+    `The limits are ${MAX_ENTRIES} files and folders, and ${MAX_MEGABYTES} MiB.`,
+  effect: 'changes',
+  startsProcess: true,
+  input: z.strictObject({
+    folder: z
+      .string()
+      .min(1)
+      .refine((text) => !text.includes('\0'), 'must not hold a NUL character')
+      .optional()
+      .describe('Default: the project that this folder is in.'),
+  }),
+  cli: { positionals: ['folder'], examples: ['tiller pack', 'tiller pack ~/code/shop'] },
+  handle({ folder }, { caller, config, events, deadline }) {
+    const env = caller.env ?? currentEnvironment();
+    const project = folder === undefined ? projectAt(caller.cwd, env) : resolveTyped(caller.cwd, folder, env.HOME);
+    return packProject(project, { config, env, events }, deadline);
+  },
+  present: ({ path, left_out_for_keys, left_out_otherwise, warnings }) => ({
+    text: `${path}\n`,
+    note: [
+      ...listed('Left out for keys:', left_out_for_keys),
+      ...listed('Left out for other causes:', left_out_otherwise),
+      ...warnings,
+    ].join('\n'),
+  }),
+});

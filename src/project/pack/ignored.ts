@@ -1,0 +1,57 @@
+import { join } from 'node:path';
+import type { Deadline } from '../../core/deadline.ts';
+import { TillerError } from '../../core/errors.ts';
+import { scan } from './content.ts';
+import { type Entry, namesIn, statOf } from './entries.ts';
+import type { Place } from './place.ts';
+import { groupOf, isBuildFolder, type Omission, reasonByName } from './rules.ts';
+
+const SEARCH_MS = 8000;
+const MAX_PATHS = 50_000;
+const MAX_BYTES = 64 * 1024 * 1024;
+
+/**
+ * Finds the keys among what git ignores, which the next developer will have to be given. None of it is stored, so
+ * bulk data there cuts the search short and doesn't fail the archive.
+ */
+export async function keysAmongIgnored(
+  { root, configFolder }: Place,
+  ignored: readonly string[],
+  deadline: Deadline,
+): Promise<{ found: Omission[]; isWhole: boolean }> {
+  deadline.step('looking for keys in what git ignores');
+  const search = deadline.within(SEARCH_MS);
+  const found: Omission[] = [];
+  const files: Entry[] = [];
+  let isWhole = true;
+
+  // The queue grows as it is walked, so the shallow paths come first.
+  const queue = ignored.map((path) => ({ path, isBuild: false }));
+  for (const { path, isBuild } of queue) {
+    deadline.throwIfCancelled();
+    if (search.expired) return { found, isWhole: false };
+    const absolute = join(root, path);
+    const stat = await statOf(absolute);
+    const reason = reasonByName(absolute, stat?.isDirectory() === true);
+    if (reason && groupOf({ path, reason }) === 'keys') found.push({ path, reason });
+    if (reason || absolute === configFolder) continue;
+    if (stat?.isFile()) files.push({ path, stat });
+    if (!stat?.isDirectory() || isBuild) continue;
+    const names = new Set((await namesIn(absolute))?.map(String));
+    if (queue.length + names.size > MAX_PATHS) isWhole = false;
+    else for (const name of names) queue.push({ path: join(path, name), isBuild: isBuildFolder(name, names) });
+  }
+
+  let bytes = 0;
+  for (const file of files.sort((a, b) => a.stat.size - b.stat.size)) {
+    bytes += file.stat.size;
+    if (bytes > MAX_BYTES || search.expired) return { found, isWhole: false };
+    try {
+      if ((await scan(root, file, deadline)) === 'holds_key') found.push({ path: file.path, reason: 'holds_key' });
+    } catch (error) {
+      if (!(error instanceof TillerError && error.code === 'project_changed')) throw error;
+      isWhole = false;
+    }
+  }
+  return { found, isWhole };
+}

@@ -1,0 +1,66 @@
+import { basename, dirname } from 'node:path';
+import { holdsKey } from '../../core/keys.ts';
+
+/** Why something is left out, as a person reads it. */
+export const REASONS = {
+  env_file: 'an environment file',
+  agent_settings: "an agent's settings",
+  key_file: 'a private key file',
+  holds_key: 'holds a key',
+  outside_link: 'a link out of the project',
+  special_file: 'a pipe, socket or device',
+  unreadable: "can't be read",
+  odd_name: "a name that a zip can't hold",
+  tiller_config: "Tiller's config folder",
+  history: 'version history',
+  generated: 'dependencies, build output or a cache',
+  ignored: 'ignored by git',
+} as const;
+
+export type Reason = keyof typeof REASONS;
+
+export interface Omission {
+  /** From the project's top. */
+  path: string;
+  reason: Reason;
+}
+
+const FOR_KEYS: readonly Reason[] = ['env_file', 'agent_settings', 'key_file', 'holds_key'];
+const ROUTINE: readonly Reason[] = ['history', 'generated', 'ignored'];
+
+/** Left out for keys, for a cause that nobody would expect, or as a matter of routine. */
+export function groupOf({ reason }: Omission): 'keys' | 'unexpected' | 'routine' {
+  return FOR_KEYS.includes(reason) ? 'keys' : ROUTINE.includes(reason) ? 'routine' : 'unexpected';
+}
+
+const KEY_FILE = /^id_(rsa|dsa|ecdsa|ed25519)(_sk)?$|\.(pem|key|p8|p12|pfx|ppk|jks|keystore)$/;
+const NEVER_SOURCE = /^(node_modules|__pycache__|\.ds_store|\.eslintcache)$|\.(pyc|tsbuildinfo)$/;
+
+/** Case is ignored, as it is on a Mac's disk. */
+export function reasonByName(path: string, isFolder: boolean): Reason | undefined {
+  const name = basename(path).toLowerCase();
+  if (name.startsWith('.env')) return 'env_file';
+  if (/^settings.*\.json$/s.test(name) && basename(dirname(path)).toLowerCase() === '.claude') return 'agent_settings';
+  if (!isFolder && KEY_FILE.test(name)) return 'key_file';
+  if (['.git', '.hg', '.svn'].includes(name)) return 'history';
+  if (NEVER_SOURCE.test(name)) return 'generated';
+  return holdsKey(basename(path)) ? 'holds_key' : undefined;
+}
+
+const BUILD_FOLDERS = new Set([
+  ...['build', 'dist', '.build', '.cache', '.gradle', '.dart_tool', '.terraform', 'DerivedData'],
+  ...['.next', '.nuxt', '.output', '.svelte-kit', '.angular', '.turbo', '.parcel-cache', '.vite', '.nyc_output'],
+  ...['.venv', 'venv', '.tox', '.pytest_cache', '.mypy_cache', '.ruff_cache'],
+]);
+
+/** Source folders have these names too, so they count only beside a file of the tool that writes them. */
+const BUILD_FOLDERS_BESIDE = new Map([
+  ['target', ['Cargo.toml', 'pom.xml', 'build.sbt']],
+  ['out', ['package.json']],
+  ['coverage', ['package.json', 'pubspec.yaml']],
+  ['Pods', ['Podfile']],
+]);
+
+export function isBuildFolder(name: string, siblings: ReadonlySet<string>): boolean {
+  return BUILD_FOLDERS.has(name) || (BUILD_FOLDERS_BESIDE.get(name) ?? []).some((file) => siblings.has(file));
+}

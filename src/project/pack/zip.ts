@@ -1,0 +1,57 @@
+import { PassThrough, Readable } from 'node:stream';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Deadline } from '../../core/deadline.ts';
+import { type CleanFile, readAgain } from './content.ts';
+import type { Entry, Link } from './entries.ts';
+import { checkTime } from './limits.ts';
+import type { Place } from './place.ts';
+
+const ENTRIES_A_TURN = 200;
+
+export interface Contents {
+  description: string;
+  folders: readonly Entry[];
+  links: readonly Link[];
+  files: readonly CleanFile[];
+}
+
+/** The archive's bytes, with one file open at a time. The description lies beside the project's folder, not in it. */
+export async function* zipOf({ root, name }: Place, contents: Contents, deadline: Deadline): AsyncGenerator<Buffer> {
+  const zip = new (await import('yazl')).ZipFile();
+  const output = zip.outputStream.pipe(new PassThrough());
+  const inZip = ({ path }: Entry) => `${name}/${path}`;
+  const factsOf = ({ stat }: Entry) => ({ mode: stat.mode, mtime: stat.mtime });
+  const addEach = async <Item>(items: readonly Item[], add: (item: Item) => void) => {
+    for (const [index, item] of items.entries()) {
+      if (index % ENTRIES_A_TURN === 0) await nextTurn();
+      checkTime(deadline);
+      add(item);
+    }
+  };
+  let reading: Readable | undefined;
+  const fail = (error: Error) => output.destroy(error);
+  zip.on('error', fail);
+  // An early failure is thrown when the output is read, and must not be an unhandled event until then.
+  output.on('error', () => {});
+
+  try {
+    // Uncompressed, it is written at once. Folders that queued behind it would be written by a recursion as deep.
+    zip.addBuffer(Buffer.from(contents.description), `ABOUT-${name}.md`, { compress: false, mode: 0o100644 });
+    await addEach(contents.folders, (folder) => zip.addEmptyDirectory(inZip(folder), factsOf(folder)));
+    await addEach(contents.files, (file) =>
+      zip.addReadStreamLazy(inZip(file), factsOf(file), (give) => {
+        if (output.destroyed) return;
+        reading = Readable.from(readAgain(root, file, deadline), { objectMode: false });
+        give(null, reading.on('error', fail));
+      }),
+    );
+    await addEach(contents.links, (link) =>
+      zip.addBuffer(Buffer.from(link.target), inZip(link), { ...factsOf(link), compress: false }),
+    );
+    zip.end();
+    yield* output;
+  } finally {
+    output.destroy();
+    reading?.destroy();
+  }
+}
