@@ -12,14 +12,15 @@ const LAYERS = {
   providers: ['core', 'browser', 'apps/model'],
   host: ['core', 'process', 'providers'],
   runner: ['core', 'process'],
-  agents: ['core', 'process', 'mailbox', 'events', 'project'],
-  project: ['core', 'process', 'mailbox/lock.ts', 'events', 'guard/project.ts'],
+  agents: ['core', 'process', 'mailbox', 'events', 'guard/project.ts', 'project'],
+  project: ['core', 'process', 'mailbox/lock.ts', 'events', 'guard/paths.ts', 'guard/project.ts'],
   workspace: [
     'core',
     'process',
     'mailbox/watch.ts',
     'events',
     'terminal',
+    'guard/paths.ts',
     'guard/project.ts',
     'goals',
     'browser',
@@ -44,7 +45,7 @@ const LAYERS = {
     'workspace',
   ],
   mcp: ['core', 'process', 'mailbox', 'apps/front'],
-  cli: ['core', 'process', 'mailbox', 'events', 'apps/front'],
+  cli: ['core', 'process', 'mailbox', 'events', 'apps/front', 'agents/report.ts', 'agents/hooks'],
 };
 
 const folders = (names) => `^src/(${names.join('|')})(/|$)`;

@@ -2,6 +2,7 @@ import { availableParallelism, cpus, type } from 'node:os';
 import type { Result } from './measure.ts';
 import { memory } from './memory.ts';
 import { Scratch } from './scratch.ts';
+import { snapshot } from './snapshot.ts';
 import { cliStart, guardStart, mcpStart } from './start-up.ts';
 import { echo, millionLines } from './terminal.ts';
 import { tableClick, tableGrowth, todoClick } from './web.ts';
@@ -20,6 +21,7 @@ const ROWS = {
   'window-flood': windowFlood,
   'window-echo': windowEcho,
   'window-blocks': thirtyBlocks,
+  snapshot,
   memory,
 };
 

@@ -49,6 +49,7 @@ export async function build(root) {
         host: 'src/host/main.ts',
         window: 'src/window/host/main.ts',
         runner: 'src/runner/main.ts',
+        snapshot: 'src/agents/hooks/snapshot.ts',
         table: 'src/runtime/table.ts',
       },
     }),

@@ -36,7 +36,7 @@ describe.each(ERAS)('a client of the %s protocol', (era) => {
       'os_send_input',
       'os_session_status',
       'run',
-      ...'click do events key log open pack press read run send settings shot signal state type ui wait workspace'
+      ...'click do events key log open pack press prompt read run send settings shot signal snapshots state type ui wait workspace'
         .split(' ')
         .map((name) => `window_${name}`),
     ]);

@@ -1,16 +1,15 @@
 import { join } from 'node:path';
 import { invalidArgument } from '../core/arguments.ts';
 import { suggest } from '../core/suggest.ts';
-import type { guardHook as GuardHook } from '../guard/hook.ts';
 import type { ServeOptions } from '../mcp/server.ts';
 import { attach } from './attach.ts';
 import { type Driver, relay } from './context.ts';
 import { events } from './events.ts';
-import { print } from './print.ts';
+import { hookDrivers } from './hooks.ts';
 import { log, start, status, stop, where } from './runtime.ts';
 import { exec, read } from './session.ts';
 import { setup } from './setup.ts';
-import { edit, open, readBlock, run, wait } from './window.ts';
+import { edit, open, prompt, readBlock, run, wait } from './window.ts';
 
 const mcp: Driver = ({ tools }, { dist, catalogue, config }) => {
   const known = [...new Set(catalogue.flatMap(({ tool }) => tool?.family ?? []))];
@@ -24,19 +23,12 @@ const mcp: Driver = ({ tools }, { dist, catalogue, config }) => {
   return 0;
 };
 
-const guard: Driver = async (_, { dist, config }) => {
-  const chunks: Buffer[] = [];
-  for await (const chunk of process.stdin) chunks.push(chunk);
-  const { guardHook }: { guardHook: typeof GuardHook } = require(join(dist, 'guard.cjs'));
-  print(await guardHook(Buffer.concat(chunks).toString(), config));
-  return 0;
-};
-
 /** Commands that need more than one request and one printed reply. */
 const DRIVERS: Record<string, Driver> = {
   mcp,
-  guard,
   setup,
+  ...hookDrivers,
+  prompt,
   events,
   log,
   where,

@@ -85,3 +85,23 @@ export const edit: Driver = async (args, context) => {
   if (context.json) print(`${JSON.stringify(reply)}\n`);
   return 0;
 };
+
+/** A question doesn't end the wait, since the person can answer it in the block. */
+export const prompt: Driver = async (args, context) => {
+  const endsAt = Date.now() + Number(args.timeout ?? Number.POSITIVE_INFINITY) * 1000;
+  const piece = () => Math.max(0, Math.min(endsAt - Date.now(), MAX_WAIT_MS / 2)) / 1000;
+  let reply = await context.call('prompt', { ...args, timeout: 0 });
+  const { block, turn } = reply;
+  for (let hasSaid = false; !reply.done && piece() > 0; ) {
+    if (reply.status === 'waiting' && !hasSaid) tell(`The agent in block ${block} is waiting for an answer.`);
+    hasSaid ||= reply.status === 'waiting';
+    reply = await context.call('prompt.follow', { block, turn, timeout: piece(), orQuestion: !hasSaid });
+  }
+  if (context.json) print(`${JSON.stringify(reply)}\n`);
+  else if (reply.status === 'done') print(reply.message ? `${reply.message}\n` : '');
+  else
+    tell(
+      `The turn ${reply.done ? 'has ended' : 'goes on'}: ${[reply.status, reply.message].filter(Boolean).join(', ')}.`,
+    );
+  return reply.status === 'done' ? 0 : 1;
+};

@@ -17,6 +17,7 @@ import { Terminals } from '../terminal/terminals.ts';
 import { checkAction } from '../workspace/actions/index.ts';
 import { PageBrowsers } from '../workspace/blocks/page-browsers.ts';
 import { Preferences } from '../workspace/config/preferences.ts';
+import { SetupOffers } from '../workspace/setup-offers.ts';
 import { Workspaces } from '../workspace/workspaces.ts';
 import { dispatcher } from './dispatch.ts';
 import { scriptTools } from './script-tools.ts';
@@ -51,6 +52,7 @@ export class Runtime {
       ...{ config, settings, events, goals, supervisor, logger },
       sessions: terminals.sessions,
       preferences: new Preferences(config, settings, checkAction, logger),
+      offers: new SetupOffers(config),
       browsers: new PageBrowsers(apps.browsers),
       pictures: new Shelf(join(config.data, 'pictures'), () => PICTURES_MIB),
     });

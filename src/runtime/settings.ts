@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { appSettings } from '../apps/settings.ts';
 import { browserSettings } from '../browser/settings.ts';
 import { guardSettings } from '../guard/settings.ts';
+import { copySettings, snapshotSettings } from '../project/settings.ts';
 import { terminalSettings } from '../terminal/settings.ts';
 import { monitorSettings, signalSettings, windowSettings } from '../workspace/config/sections.ts';
 
@@ -17,6 +18,8 @@ export const settingsSections = [
   terminalSettings,
   signalSettings,
   monitorSettings,
+  snapshotSettings,
+  copySettings,
   guardSettings,
   browserSettings,
   appSettings,

@@ -85,12 +85,33 @@ export class RuntimeSupervisor implements Supervisor {
     await this.#judge(effects, site, projectAt(site.startedIn, site.inheritedEnv), asker, async () => []);
   }
 
-  async vetWrite(path: string, content: string, { origin, cwd }: Caller, tool: string): Promise<void> {
+  vetWrite(path: string, content: string, caller: Caller, tool: string): Promise<void> {
+    return this.#vetEffect({ type: 'write', path, content, what: `write ${path}` }, caller, {
+      origin: caller.origin,
+      tool,
+    });
+  }
+
+  async vetDiscard(
+    path: string,
+    what: string,
+    { caller, tool, confirm }: Parameters<Supervisor['vetDiscard']>[2],
+  ): Promise<void> {
+    const asker = { origin: caller.origin, tool, confirm };
+    await this.#vetEffect({ type: 'discard', path, what }, caller, { ...asker, confirm: true });
+    if (caller.origin === 'agent') this.#requireConsent({ kind: 'destructive', what }, asker);
+  }
+
+  async #vetEffect(effect: Effect, { origin, cwd }: Caller, asker: Asker): Promise<void> {
     if (origin === 'person') return;
     const env = currentEnvironment();
-    const site = { cwd, startedIn: cwd, inheritedEnv: env, env };
-    const effect = { type: 'write', path, content, what: `write ${path}` } as const;
-    await this.#judge([effect], site, projectAt(cwd, {}), { origin, tool }, async () => []);
+    await this.#judge(
+      [effect],
+      { cwd, startedIn: cwd, inheritedEnv: env, env },
+      projectAt(cwd, {}),
+      asker,
+      async () => [],
+    );
   }
 
   vetText(text: string, { origin }: Pick<Asker, 'origin'>): void {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { hookCommands } from '../agents/hooks/commands.ts';
 import { setupCommands } from '../agents/setup/command.ts';
 import type { Apps } from '../apps/apps.ts';
 import { appTools } from '../apps/tools.ts';
@@ -42,6 +43,7 @@ export const table: readonly (Command<Services> | Declaration)[] = [
   ...windowCommands,
   ...setupCommands,
   packCommand,
+  ...hookCommands,
   ...guardCommands,
   ...eventCommands,
   ...runtimeCommands,

@@ -41,6 +41,12 @@ export interface Supervisor {
   vetScript(command: string, site: Site, asker: Asker): Promise<void>;
   /** The same for a file that the caller is about to have Tiller write. */
   vetWrite(path: string, content: string, caller: Caller, tool: string): Promise<void>;
+  /** The same for throwing away changes in a folder, which an agent also has to confirm. */
+  vetDiscard(
+    folder: string,
+    what: string,
+    by: { caller: Caller; tool: string; confirm?: boolean | undefined },
+  ): Promise<void>;
   vetText(text: string, asker: Pick<Asker, 'origin'>): void;
   /** The session that a goal is bound to. With `forStep`, the goal must be able to take one, and the session is live. */
   sessionOf(goal: GoalReference, caller: Caller, forStep: boolean): Session;

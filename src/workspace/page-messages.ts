@@ -58,14 +58,21 @@ export function takeFromPerson(given: unknown, workspace: Workspace, all: Worksp
       target.session?.shell?.type(Buffer.from(message.data, message.binary ? 'latin1' : 'utf8'), 'person');
     else {
       const caller = { origin: 'person', cwd: workspace.folder } as const;
-      await carryOut(message, { workspace, all, caller, tool: 'window', deadline: new Deadline(MAX_WAIT_MS) });
+      const outcome = await carryOut(message, {
+        workspace,
+        all,
+        caller,
+        tool: 'window',
+        deadline: new Deadline(MAX_WAIT_MS),
+      });
+      if (outcome?.note && !outcome.asked) workspace.say(outcome.note);
     }
   };
   take().catch((error) => {
     if (isFault(error)) workspace.surroundings.logger.error('a message from the window', error);
     const { message } = toFailure(error);
     if (workspace.panel?.id === 'prompt') workspace.panel.problem = message;
-    else workspace.notice = { text: message, at: performance.now() };
+    else workspace.say(message, true);
     workspace.changed();
   });
 }

@@ -1,4 +1,5 @@
 import { terminalSettings } from '../terminal/settings.ts';
+import { agentsIn } from './agents.ts';
 import { DEFAULT_BUTTONS } from './config/dock.ts';
 import type { Scene, Stage, TabScene } from './shared/scene.ts';
 import type { Tab } from './tab.ts';
@@ -11,6 +12,7 @@ export function sceneOf(workspace: Workspace): Scene {
   const { preferences, settings } = surroundings;
   const { fontFamily, fontSize, scrollback, cursor, renderer } = settings.get(terminalSettings);
   const agents = preferences.agents.value;
+  const everyAgent = agentsIn(workspace.neighbours());
   const usualButtons = DEFAULT_BUTTONS.filter(({ id, action }) => !action.startsWith('agent.') || agents.has(id));
   return {
     name,
@@ -29,7 +31,8 @@ export function sceneOf(workspace: Workspace): Scene {
     blockIds: workspace.blocks.map(({ id }) => id),
     panel: workspace.panel,
     problems: workspace.problems,
-    notice: notice && performance.now() - notice.at < NOTICE_MS ? notice.text : null,
+    notice: notice && performance.now() - notice.at < NOTICE_MS ? notice : null,
+    agents: { count: everyAgent.length, waiting: everyAgent.filter(({ status }) => status === 'waiting').length },
   };
 }
 

@@ -1,3 +1,5 @@
+import { copyAt } from '../project/copies.ts';
+import { agentsIn } from './agents.ts';
 import { monitorSettings } from './config/sections.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -8,7 +10,6 @@ const NO_SHELL = {
   tree: [],
   ports: [],
   prompts: 0,
-  copy: null,
   numbers: null,
 };
 
@@ -17,6 +18,8 @@ export function stateOf(workspace: Workspace, callerBlock: number | undefined) {
   const { name, tabs, activeTab, window, surroundings } = workspace;
   const { preferences, settings } = surroundings;
   const others = activeTab?.blocks.filter(({ id }) => id !== callerBlock) ?? [];
+  const folders = new Set(workspace.blocks.map(({ folder }) => folder));
+  const copies = new Map([...folders].map((folder) => [folder, copyAt(folder)]));
   return {
     window: name,
     headless: window?.headless,
@@ -28,7 +31,8 @@ export function stateOf(workspace: Workspace, callerBlock: number | undefined) {
     skin: settings.get(monitorSettings).skin,
     dock: preferences.dockSide(name),
     language: preferences.language(workspace.env),
-    agentBusy: others.some((block) => block.watch?.agentBusy),
+    agentBusy: others.some((block) => block.watch?.agent.busy),
+    agents: agentsIn([workspace]),
     problems: workspace.problems,
     tabs: tabs.map(({ id, title, signal, layout, zoomed, active, blocks }) => ({
       id,
@@ -44,6 +48,7 @@ export function stateOf(workspace: Workspace, callerBlock: number | undefined) {
         signal: block.signal,
         cwd: block.folder,
         ...NO_SHELL,
+        copy: copies.get(block.folder) ?? null,
         ...block.facts(),
       })),
     })),

@@ -8,6 +8,7 @@ import type { Sessions } from '../terminal/sessions.ts';
 import type { Supervisor } from '../terminal/supervisor.ts';
 import type { PageBrowsers } from './blocks/page-browsers.ts';
 import type { Preferences } from './config/preferences.ts';
+import type { SetupOffers } from './setup-offers.ts';
 
 /** The parts of the runtime that windows work with. */
 export interface Surroundings {
@@ -19,6 +20,7 @@ export interface Surroundings {
   goals: Goals;
   browsers: PageBrowsers;
   supervisor: Supervisor;
+  offers: SetupOffers;
   /** Shots, and pictures that were pasted. */
   pictures: Shelf;
   logger: Logger;

@@ -2,8 +2,10 @@ import type { Deadline } from '../core/deadline.ts';
 import { Emitter } from '../core/emitter.ts';
 import { noWindow } from '../core/errors.ts';
 import { Turns } from '../core/turns.ts';
+import type { Actor, Outcome } from './actions/action.ts';
 import type { Block } from './blocks/block.ts';
 import { isQuiet, signalSettings } from './config/sections.ts';
+import { releaseCopies } from './copy-keeper.ts';
 import { LayoutFile } from './layout-file.ts';
 import { Presenter } from './presenter.ts';
 import type { Direction } from './shared/layout.ts';
@@ -29,6 +31,8 @@ export interface Question {
   /** Those that would go now. */
   blocks(): readonly Block[];
   close(wasAsked: boolean): Promise<unknown>;
+  /** In place of `close`, for a question that is about no loss. */
+  proceed?(answerer: Actor): Promise<Outcome>;
 }
 
 /** Numbers that no tab or block of any workspace has. */
@@ -44,7 +48,7 @@ export class Workspace {
   panel: Panel | null = null;
   /** What the open confirmation is about. */
   question: Question | undefined;
-  notice: { text: string; at: number } | undefined;
+  notice: { text: string; isRefusal: boolean; at: number } | undefined;
   /** For a page's own window, the one that it came from. */
   home: Workspace | undefined;
   window: Window | undefined;
@@ -66,6 +70,8 @@ export class Workspace {
     public env: Record<string, string>,
     readonly surroundings: Surroundings,
     readonly ids: Ids,
+    /** Every workspace that holds blocks, this one too. */
+    readonly neighbours: () => readonly Workspace[],
     isLasting: boolean,
   ) {
     this.file = isLasting ? new LayoutFile(this) : undefined;
@@ -151,12 +157,18 @@ export class Workspace {
     const closing = block.close();
     this.detach(block, by);
     await closing;
+    await releaseCopies(block.copies, this);
   }
 
   async closeTab(tab: Tab, by: Cause): Promise<void> {
-    const closing = this.tabs.includes(tab) ? tab.blocks.map((block) => block.close()) : [];
+    const blocks = this.tabs.includes(tab) ? tab.blocks : [];
+    const closing = blocks.map((block) => block.close());
     this.detachTab(tab, by);
     await Promise.all(closing);
+    await releaseCopies(
+      blocks.flatMap(({ copies }) => copies),
+      this,
+    );
   }
 
   detachTab(tab: Tab, by: Cause): void {
@@ -203,6 +215,11 @@ export class Workspace {
       if (tab && !tab.signal) this.emit('signal', { tab: tab.id, title: tab.title, signal: null, block: block.id });
       this.changed();
     }
+  }
+
+  say(text: string, isRefusal = false): void {
+    this.notice = { text, isRefusal, at: performance.now() };
+    this.changed();
   }
 
   emit(kind: string, fields: object): void {

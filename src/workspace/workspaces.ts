@@ -103,6 +103,15 @@ export class Workspaces {
       this.#loaded = [workspace, ...this.#loaded.filter((other) => other !== workspace)];
   }
 
+  async goTo(block: Block, deadline: Deadline): Promise<void> {
+    const { workspace } = block;
+    const isElsewhere = workspace !== this.open[0];
+    workspace.focus(block);
+    workspace.clearSignals([block]);
+    this.toFront(workspace);
+    if (isElsewhere && workspace.window) await deadline.race(workspace.window.ask('raise'));
+  }
+
   redraw(): void {
     for (const workspace of this.open) workspace.changed();
   }
@@ -113,7 +122,9 @@ export class Workspaces {
       const wanted = name ?? this.#loaded.find(({ file }) => file)?.name ?? MAIN;
       const env = withoutAgentVariables(opening.env);
       const held = this.#loaded.find((other) => other.name === wanted);
-      const workspace = held ?? new Workspace(wanted, opening.fallback, env, this.surroundings, this.#nextIds(), true);
+      const workspace =
+        held ??
+        new Workspace(wanted, opening.fallback, env, this.surroundings, this.#nextIds(), () => this.#loaded, true);
       const saved = held ? undefined : workspace.file?.read();
       const headless = opening.headless || !hasDisplay(env);
       if (workspace.window?.headless && !headless) await workspace.window.close();
@@ -135,7 +146,15 @@ export class Workspaces {
   popOut(block: Block, deadline: Deadline): Promise<Workspace> {
     return this.#turns.take(deadline, async () => {
       const { env, folder, window } = block.workspace;
-      const workspace = new Workspace(`page ${block.id}`, folder, env, this.surroundings, this.#nextIds(), false);
+      const workspace = new Workspace(
+        `page ${block.id}`,
+        folder,
+        env,
+        this.surroundings,
+        this.#nextIds(),
+        () => this.#loaded,
+        false,
+      );
       if (!block.workspace.file) throw new TillerError('action_unavailable', 'This page has its own window already.');
       await this.#attach(workspace, env, window?.headless ?? true, deadline);
       this.#loaded.unshift(workspace);

@@ -92,9 +92,9 @@ export class Sandbox {
       .filter((path) => ifPresent(() => readFileSync(path))?.includes(text));
   }
 
-  spawn(args: string[], env: Record<string, string> = {}): ChildProcess {
+  spawn(args: string[], env: Record<string, string> = {}, cwd = this.home): ChildProcess {
     const [program = '', ...first] = this.tiller;
-    return spawn(program, [...first, ...args], { cwd: this.home, env: { ...this.env, ...env } });
+    return spawn(program, [...first, ...args], { cwd, env: { ...this.env, ...env } });
   }
 
   /** Runs the command line as a person. */

@@ -25,8 +25,11 @@ export class Win {
     return stdout;
   }
 
+  /** Stand-ins, which a test puts in `bin`, come first on its PATH. */
   async open(env: Record<string, string> = {}): Promise<void> {
-    const { code, stderr } = await finish(this.box.spawn(['open'], env));
+    const { code, stderr } = await finish(
+      this.box.spawn(['open'], { PATH: `${this.box.path('bin')}:${this.box.env.PATH}`, ...env }),
+    );
     if (code !== 0) throw new Error(`The window didn't open: ${stderr}`);
   }
 
@@ -114,7 +117,7 @@ export function installStandInAgent(box: Sandbox, name = 'claude'): void {
 export const test = sandboxTest.extend<{ win: Win }>({
   win: async ({ box, task, skip }, use) => {
     needs({ task, skip }, 'chromium');
-    box.write('.bashrc', `PS1='$ '; PATH="$HOME/bin:$PATH"\n`);
+    box.write('.bashrc', `PS1='$ '\n`);
     const win = new Win(box);
     await win.open();
     await use(win);

@@ -18,6 +18,11 @@ export function App({ scene }: { scene: Scene }) {
           <Tabs tabs={tabs} active={stage?.tab} />
           <span class="spacer" />
           {name !== 'main' && !scene.isPoppedOut && <span class="chip workspace">{name}</span>}
+          {scene.agents.count > 0 && (
+            <Button action="agents.list" icon="agent" class={`chip port ${scene.agents.waiting > 0 ? 'warn' : ''}`}>
+              {scene.agents.waiting > 0 ? `${scene.agents.waiting} ${t('signal.waiting')}` : scene.agents.count}
+            </Button>
+          )}
           <Button action="palette.open" icon="search" class="launcher">
             <span class="clip">{t('palette.open')}</span>
             <Chord action="palette.open" />
@@ -38,7 +43,7 @@ export function App({ scene }: { scene: Scene }) {
         </div>
         {notice && (
           <div class="toast">
-            <Banner text={notice}>
+            <Banner text={notice.text} tone={notice.isRefusal ? 'warn' : 'info'}>
               <Button action="notice.close" name={t('terminal.dismiss')} icon="close" />
             </Banner>
           </div>

@@ -10,6 +10,7 @@ import { Files, FilesFacts } from './views/files.tsx';
 import { Goals } from './views/goals.tsx';
 import { Monitor } from './views/monitor.tsx';
 import { Page } from './views/page.tsx';
+import { Review, ReviewFacts } from './views/review.tsx';
 import { Settings } from './views/settings.tsx';
 import { Terminal, TerminalFacts } from './views/terminal.tsx';
 import { shortPath, t } from './words.ts';
@@ -32,6 +33,8 @@ function partsOf(block: BlockScene) {
       return [<Files key="body" block={block} />, <FilesFacts key="facts" block={block} />];
     case 'page':
       return [<Page key="body" block={block} />];
+    case 'review':
+      return [<Review key="body" block={block} />, <ReviewFacts key="facts" block={block} />];
     case 'goals':
       return [<Goals key="body" block={block} />];
     case 'monitor':
@@ -43,7 +46,10 @@ function partsOf(block: BlockScene) {
 
 export function Block({ block, rect, stage }: { block: BlockScene; rect: Rect; stage: Stage }) {
   const { id, view, find } = block;
-  const folder = block.view === 'editor' ? block.path?.replace(/\/[^/]*$/, '') : view === 'terminal' && block.folder;
+  const folder =
+    block.view === 'editor'
+      ? block.path?.replace(/\/[^/]*$/, '')
+      : ['terminal', 'review'].includes(view) && block.folder;
   const [body, facts] = partsOf(block);
   const title = (block.view === 'terminal' && block.run?.command) || block.title || t(`view.${view}`);
   const isTerminal = view === 'terminal';

@@ -177,13 +177,13 @@ export function Banner({
   text,
   children,
 }: {
-  tone?: 'warn' | 'info';
+  tone?: 'warn' | 'bad' | 'info';
   text: ComponentChildren;
   children?: ComponentChildren;
 }) {
   return (
     <div class={`banner ${tone}`} role="status">
-      <Icon name={tone === 'warn' ? 'warning' : 'agent'} />
+      <Icon name={tone === 'info' ? 'agent' : 'warning'} />
       <span class="banner-text">{text}</span>
       {children}
     </div>

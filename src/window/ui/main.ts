@@ -3,6 +3,7 @@ import '@xterm/xterm/css/xterm.css';
 import './styles/base.css';
 import './styles/frame.css';
 import './styles/views.css';
+import './styles/agents.css';
 import { alert } from './alert.ts';
 import { readClipboard, writeClipboard } from './clipboard.ts';
 import { draw } from './draw.tsx';

@@ -4,6 +4,7 @@ import type { Offer, Panel as PanelScene } from '../../workspace/shared/scene.ts
 import { Banner, Button, Chord, Field, moveInList } from './controls.tsx';
 import { Icon } from './icons.tsx';
 import { act } from './post.ts';
+import { scene } from './scene.ts';
 import { takeMenuPoint } from './shortcuts.ts';
 import { labelOf, offerLabel, shortPath, t } from './words.ts';
 
@@ -19,6 +20,7 @@ export function Panel({ panel }: { panel: PanelScene }) {
       {panel.id === 'palette' && <Palette panel={panel} />}
       {panel.id === 'menu' && <Menu key={`${panel.anchor} ${panel.block}`} panel={panel} />}
       {panel.id === 'prompt' && <Prompt key={panel.action} panel={panel} />}
+      {(panel.id === 'list' || panel.id === 'ask') && <List panel={panel} />}
       {panel.id === 'confirm' && <Confirm panel={panel} />}
     </div>
   );
@@ -127,6 +129,46 @@ function Menu({ panel: { anchor, block, offers } }: Of<'menu'>) {
       {offers.map((offer, index) => (
         <Item key={offer.action} offer={offer} block={block} primary={index === 0} />
       ))}
+    </div>
+  );
+}
+
+const STATUS_TONES = { waiting: 'warn', done: 'good', working: 'accent', idle: '' };
+
+function List({ panel }: Of<'list' | 'ask'>) {
+  const title = panel.id === 'ask' ? t('page.ask') : labelOf(panel.title);
+  return (
+    <div class="panel dialog" role="dialog" aria-label={title} onKeyDown={moveInList}>
+      <h2>{title}</h2>
+      {panel.id === 'ask' && <code class="address">{panel.url}</code>}
+      <div class="scroll completions">
+        {panel.offers.map(({ action, title: own, at, status }, index) => {
+          const [name] = splitAction(action);
+          const label = own ?? labelOf(`ask.${name}`) ?? name;
+          return (
+            <Button
+              key={action}
+              id={own ? action : name}
+              action={action}
+              name={label}
+              block={panel.block}
+              kind="item"
+              class="item"
+              primary={index === 0}
+            >
+              <span class="clip">{label}</span>
+              {at && (
+                <kbd>{new Date(at).toLocaleString(scene().language, { dateStyle: 'short', timeStyle: 'short' })}</kbd>
+              )}
+              {status && (
+                <span class={`chip ${STATUS_TONES[status]}`}>
+                  {t(status === 'done' ? 'signal.done' : `status.${status}`)}
+                </span>
+              )}
+            </Button>
+          );
+        })}
+      </div>
     </div>
   );
 }

@@ -15,8 +15,11 @@ export async function lossesOf(blocks: readonly Block[], callerBlock: number | u
   });
 }
 
+const COSTS = { running: 'is still running', unsaved: 'is not saved', outward: 'would leave this machine' };
+const ASKING = "so the window is asking. The action confirm.yes goes on, and panel.close doesn't.";
+
 export function describeLosses(losses: readonly PlacedLoss[]): string {
-  return losses.map(({ kind, what }) => `${what} is ${kind === 'running' ? 'still running' : 'not saved'}`).join(', ');
+  return losses.map(({ kind, what }) => `${what} ${COSTS[kind]}`).join(', ');
 }
 
 export function requireConsent({ caller, confirm }: Pick<Actor, 'caller' | 'confirm'>, what: string): void {
@@ -39,13 +42,30 @@ export async function closeOrAsk(
     actor.workspace.show({ id: 'confirm', action: question.action, losses }, question);
     return {
       asked: true,
-      note: `${describeLosses(losses)}, so the window is asking. The action confirm.yes goes on, and panel.close doesn't.`,
+      note: `${describeLosses(losses)}, ${ASKING}`,
     };
   }
   if (blocks.some((block) => block instanceof TerminalBlock && block.belongsToAgent))
     requireConsent(actor, "This ends an agent's session");
   await question.close(losses.length + agreed.length > 0);
   return {};
+}
+
+/** For what leaves this machine. The window asks, unless the caller has the answer already. */
+export async function askFirst(
+  act: Act,
+  action: string,
+  what: string,
+  proceed: (answerer: Actor) => Promise<Outcome>,
+): Promise<Outcome> {
+  if (act.confirm) return proceed(act);
+  const { workspace } = act;
+  const losses: PlacedLoss[] = [{ kind: 'outward', what, block: act.block?.id ?? 0, tab: '' }];
+  workspace.show(
+    { id: 'confirm', action, losses },
+    { action, blocks: () => workspace.blocks, close: async () => {}, proceed },
+  );
+  return { asked: true, note: `${describeLosses(losses)}, ${ASKING}` };
 }
 
 export function closeBlock(act: Act, block: Block): Promise<Outcome> {
@@ -67,9 +87,10 @@ export async function saveEditor(act: Actor, editor: EditorBlock, overwrite: boo
 async function answer(act: Act, saves: boolean): Promise<Outcome> {
   const { panel, question } = act.workspace;
   if (panel?.id !== 'confirm' || !question) throw unavailable('The window is asking nothing.');
-  const agreed = panel.losses.filter(({ kind }) => !saves || kind === 'running');
+  const agreed = panel.losses.filter(({ kind }) => !saves || kind !== 'unsaved');
   if (agreed.length > 0) requireConsent(act, describeLosses(agreed));
   act.workspace.show(null);
+  if (question.proceed) return question.proceed(act);
   for (const block of saves ? question.blocks() : [])
     if (block instanceof EditorBlock && block.dirty) await saveEditor(act, block, false);
   return closeOrAsk(act, question, agreed);

@@ -6,7 +6,15 @@ import { closeBlock } from './asking.ts';
 import { newTerminal } from './tabs.ts';
 
 const OWN_ITEMS: Partial<Record<ViewName, string[]>> = {
-  terminal: ['terminal.copy', 'terminal.paste', 'terminal.copy-all', 'find.open', 'terminal.clear'],
+  terminal: [
+    'terminal.copy',
+    'terminal.paste',
+    'terminal.copy-all',
+    'find.open',
+    'terminal.clear',
+    'view.open:review',
+    'snapshots.list',
+  ],
   page: ['page.reload', 'find.open'],
   editor: ['editor.save', 'find.open'],
 };

@@ -20,7 +20,7 @@ async function openFile(act: Act, typed: string): Promise<Outcome> {
     (existsSync(pathOf(act, typed)) ? null : /^(.+?):(\d+)(?::(\d+))?$/s.exec(typed)) ?? [];
   const path = pathOf(act, name);
   if (isFolder(path)) {
-    const made = openView(act, 'files');
+    const made = await openView(act, 'files');
     requireView({ block: act.all.findBlock(made.block) }, FilesBlock, 'the files').goTo(path);
     return made;
   }

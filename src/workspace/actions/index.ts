@@ -7,13 +7,16 @@ import { splitAction } from '../shared/chord.ts';
 import type { Offer } from '../shared/scene.ts';
 import type { Cause } from '../workspace.ts';
 import { type Act, type Action, type Actor, folderOf, type Outcome } from './action.ts';
+import { agentActions } from './agents.ts';
 import { answerActions } from './asking.ts';
 import { blockActions } from './blocks.ts';
 import { fileActions } from './files.ts';
 import { findActions } from './find.ts';
 import { pageActions } from './pages.ts';
 import { preferenceActions } from './preferences.ts';
+import { projectActions } from './project.ts';
 import { promptFor, promptText } from './prompt.ts';
+import { reviewActions } from './review.ts';
 import { tabActions } from './tabs.ts';
 import { agentAction, terminalActions } from './terminal.ts';
 import { viewActions } from './views.ts';
@@ -35,7 +38,10 @@ export function actionsWith(agents: Agents): Action[] {
     ...tabActions,
     ...blockActions,
     ...[...agents.values()].map(agentAction),
+    ...agentActions,
+    ...projectActions,
     ...viewActions,
+    ...reviewActions,
     ...fileActions,
     ...pageActions,
     ...findActions,

@@ -1,5 +1,7 @@
+import { gitRootOf } from '../../guard/project.ts';
 import { GoalsBlock } from '../blocks/goals.ts';
 import { makeBlock } from '../blocks/make.ts';
+import { ReviewBlock } from '../blocks/review.ts';
 import { SettingsBlock } from '../blocks/settings.ts';
 import { VIEWS, type ViewName } from '../shared/scene.ts';
 import { type Act, type Action, folderOf, type Outcome, oneOf, place, requireView } from './action.ts';
@@ -7,19 +9,22 @@ import { closeBlock } from './asking.ts';
 import { newTerminal } from './tabs.ts';
 
 /** A tab needs only one of each of these. */
-const SINGLE: ViewName[] = ['files', 'goals', 'monitor', 'settings'];
+const SINGLE: ViewName[] = ['files', 'review', 'goals', 'monitor', 'settings'];
 
 const inTab = ({ block, workspace }: Act, view: ViewName) =>
   block && workspace.tabOf(block)?.recent.find((other) => other.view === view);
 
-export function openView(act: Act, view: ViewName): Outcome {
-  const there = SINGLE.includes(view) ? inTab(act, view) : undefined;
-  if (there) {
-    act.workspace.focus(there);
-    return { block: there.id };
-  }
-  const block = view === 'terminal' ? newTerminal(act) : makeBlock(act.workspace, { view, folder: folderOf(act) });
-  return place(act, block, { where: view === 'files' ? 'sidebar' : undefined });
+export async function openView(act: Act, view: ViewName): Promise<Outcome> {
+  const found = SINGLE.includes(view) ? inTab(act, view) : undefined;
+  // A tab may hold several projects, and each has a review of its own.
+  const there = view !== 'review' || found?.folder === (gitRootOf(folderOf(act)) ?? folderOf(act)) ? found : undefined;
+  const block =
+    there ?? (view === 'terminal' ? newTerminal(act) : makeBlock(act.workspace, { view, folder: folderOf(act) }));
+  const made = there ? { block: there.id } : place(act, block, { where: view === 'files' ? 'sidebar' : undefined });
+  act.workspace.focus(block);
+  // The block itself says what is wrong.
+  if (block instanceof ReviewBlock) await block.look().catch(() => {});
+  return made;
 }
 
 export const viewActions: Action[] = [

@@ -12,9 +12,14 @@ const MAIN_MENU: Offer[] = [
   { action: 'page.open', asks: true },
   { action: 'workspace.open', asks: true },
   { action: 'view.toggle:files', apart: true },
+  { action: 'view.toggle:review' },
   { action: 'view.toggle:goals' },
   { action: 'view.toggle:monitor' },
   { action: 'view.toggle:settings' },
+  { action: 'agents.list', apart: true },
+  { action: 'copy.new' },
+  { action: 'snapshots.list' },
+  { action: 'project.pack' },
   { action: 'palette.open', apart: true },
   { action: 'window.quit' },
 ];
@@ -71,13 +76,16 @@ export const windowActions: Action[] = [
   {
     name: 'signal.jump',
     summary: 'Go to a block that is waiting, or else to one that is done.',
-    run({ workspace }) {
-      const [block] = ['waiting', 'done'].flatMap((wanted) =>
-        workspace.blocks.filter(({ signal }) => signal === wanted),
+    run({ workspace, all, deadline }) {
+      const blocks = [workspace, ...all.open].flatMap((each) => each.blocks);
+      // An agent whose badge was cleared by a glance is still waiting.
+      const stillWaiting = blocks.filter(
+        (block) => block.watch?.agent.status === 'waiting' && block !== workspace.activeTab?.active,
       );
+      const marked = (wanted: string) => blocks.filter(({ signal }) => signal === wanted);
+      const [block] = [...marked('waiting'), ...stillWaiting, ...marked('done')];
       if (!block) throw unavailable('No block is waiting or done.');
-      workspace.focus(block);
-      workspace.clearSignals([block]);
+      return all.goTo(block, deadline);
     },
   },
   {

@@ -2,6 +2,7 @@ import { dirname } from 'node:path';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { isFolder } from '../../process/programs.ts';
+import { type Copy, copyAt } from '../../project/copies.ts';
 import type { SavedBlock } from '../layout-file.ts';
 import type { Content, Loss, Signal, ViewName } from '../shared/scene.ts';
 import type { Surface } from '../window.ts';
@@ -74,6 +75,14 @@ export abstract class Block {
 
   /** Lets go of its process, after a long time with no window. */
   sleep(): void {}
+
+  /** Says that a command has been told what it shows. */
+  seen(): void {}
+
+  /** The copies that it is in, or began in. */
+  get copies(): Copy[] {
+    return [this.startFolder, this.folder].flatMap((folder) => copyAt(folder) ?? []);
+  }
 
   /** Reads again what it shows. */
   refresh(): void {}

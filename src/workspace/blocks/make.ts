@@ -6,6 +6,7 @@ import { FilesBlock } from './files.ts';
 import { GoalsBlock } from './goals.ts';
 import { MonitorBlock } from './monitor.ts';
 import { PageBlock } from './page.ts';
+import { ReviewBlock } from './review.ts';
 import { SettingsBlock } from './settings.ts';
 import { TerminalBlock } from './terminal.ts';
 
@@ -14,6 +15,7 @@ const KINDS: Record<ViewName, new (workspace: Workspace, seed: Seed) => Block> =
   page: PageBlock,
   files: FilesBlock,
   editor: EditorBlock,
+  review: ReviewBlock,
   goals: GoalsBlock,
   monitor: MonitorBlock,
   settings: SettingsBlock,

@@ -3,14 +3,12 @@ import type { Relative } from '../../process/facts.ts';
 import { processFacts } from '../../process/system.ts';
 import type { LiveShell } from '../../terminal/live-shell.ts';
 import type { Session } from '../../terminal/session.ts';
+import { AgentState } from './agent-state.ts';
 import type { Block } from './block.ts';
 import { Jobs } from './jobs.ts';
 
 /** After a command starts or ends, its processes are looked at this soon, and then with every tick. */
 const LOOKS_MS = [20, 100, 300];
-
-/** Agents draw a spinner while they work, so one that is silent this long has stopped. */
-const AGENT_SILENCE_MS = 2000;
 
 /** Longer than a tick, so a shell is looked at once more after its last output. */
 const REST_MS = 2000;
@@ -26,6 +24,7 @@ export interface WatchListener {
 /** Follows one shell for its block, and turns its marks, processes and notifications into events. */
 export class ShellWatch {
   readonly jobs = new Jobs((kind, fields) => this.#emit(kind, fields));
+  readonly agent = new AgentState(() => this.shell.silentMs);
   /** What the running program has called its window. */
   programTitle = '';
   /** It has begun a command. */
@@ -33,7 +32,6 @@ export class ShellWatch {
   readonly #seen: { phase: string; command: number; cwd: string };
   readonly #unsubscribe: () => void;
   #innerCwd: string | undefined;
-  #turnBegun = false;
   #looks: NodeJS.Timeout[] = [];
 
   constructor(
@@ -48,7 +46,7 @@ export class ShellWatch {
     shell.listener = {
       command: (payload) => this.#onCommand(payload),
       input: (text, origin) => {
-        if (this.jobs.agent && /(?<!\x1b)\r/.test(text)) this.#turnBegun = true;
+        this.agent.typed(text, this.jobs.agent !== undefined);
         if (origin === 'person' && !text.startsWith('\x1b')) listener.typed();
       },
     };
@@ -65,16 +63,6 @@ export class ShellWatch {
   /** A shell that was started inside the block's own has the say. */
   get cwd(): string {
     return this.#innerCwd ?? this.session.cwd;
-  }
-
-  /** From a prompt's Enter until the agent signals, falls silent or ends. */
-  get agentBusy(): boolean {
-    this.#turnBegun &&= this.jobs.agent !== undefined && this.shell.silentMs < AGENT_SILENCE_MS;
-    return this.#turnBegun;
-  }
-
-  endTurn(): void {
-    this.#turnBegun = false;
   }
 
   /** Waits until the shell is at its prompt, or with `orProgram`, until the program that it started is known. */
@@ -117,8 +105,9 @@ export class ShellWatch {
     ]);
     if (!this.#isLive) return;
     const summary = () => [jobs.running?.name, jobs.agent?.id, jobs.ports].join();
-    const before = summary();
+    const [before, hadAgent] = [summary(), jobs.agent !== undefined];
     jobs.take(family, ports, shell, [...block.workspace.surroundings.preferences.agents.value.values()]);
+    if (hadAgent && !jobs.holdsAgent) this.#forgetAgent();
     this.#innerCwd = shell.tracker.phase === 'running' ? innerCwd : undefined;
     this.#noteMarks();
     if (summary() !== before) block.workspace.changed();
@@ -131,6 +120,10 @@ export class ShellWatch {
     if (command && command.end !== null && command.number > seen.command) {
       seen.command = command.number;
       [this.programTitle, this.#innerCwd] = ['', undefined];
+      // Hooks of a program that isn't known as an agent end with it too.
+      if (this.jobs.agent) this.#forgetAgent();
+      else this.agent.end('exited');
+      this.agent.hasNotified = false;
       this.jobs.finish();
       if (command.exitCode !== null) this.#emit('command.exit', { code: command.exitCode });
     }
@@ -143,8 +136,16 @@ export class ShellWatch {
     this.#looks = LOOKS_MS.map((ms) => setTimeout(() => void ShellWatch.observe([this.block]), ms));
     this.block.workspace.changed();
     if (phase !== 'exited') return;
+    this.#forgetAgent();
     this.jobs.end();
     this.listener.exited(seen.command > 0);
+  }
+
+  /** An agent that has gone waits for nobody. */
+  #forgetAgent(): void {
+    if (this.agent.status === 'waiting') this.block.workspace.clearSignals([this.block]);
+    this.agent.forget();
+    this.jobs.agent = undefined;
   }
 
   #onCommand(payload: string): void {
@@ -159,11 +160,15 @@ export class ShellWatch {
       block.workspace.changed();
     } else if (notifies && text === 'clear') {
       block.workspace.clearSignals([block]);
-    } else if (notifies) {
-      const signal = text === 'waiting' ? text : 'done';
-      const message = text === signal ? '' : text.replace(/^notify;/, '').replace(';', ': ');
-      this.endTurn();
-      if (block.signal !== signal || !message) block.workspace.signal(block, signal, message);
+    } else if (notifies && (text === 'done' || text === 'waiting')) {
+      this.agent.signalled(text);
+      block.workspace.signal(block, text);
+    } else if (notifies && !this.agent.hasNotified) {
+      // Agents repeat themselves, and say by a hook too what they say here.
+      this.agent.hasNotified = true;
+      const signal = /approv|permission|confirm|\binput\b|waiting/i.test(text) ? 'waiting' : 'done';
+      if (!this.agent.hasHooks) this.agent.signalled(signal);
+      block.workspace.signal(block, signal, text.replace(/^notify;/, '').replace(';', ': '));
     }
   }
 

@@ -2,6 +2,9 @@ import { basename } from 'node:path';
 import type { Caller } from '../../core/caller.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { isFault, messageOf, TillerError } from '../../core/errors.ts';
+import { gitRootOf } from '../../guard/project.ts';
+import { copyAt } from '../../project/copies.ts';
+import { branchOf } from '../../project/git.ts';
 import { typeKeys } from '../../terminal/input/typing.ts';
 import type { Size } from '../../terminal/output/screen.ts';
 import type { Session } from '../../terminal/session.ts';
@@ -11,7 +14,6 @@ import type { Loss, TerminalContent } from '../shared/scene.ts';
 import type { Surface } from '../window.ts';
 import type { Workspace } from '../workspace.ts';
 import { Block, nearestFolder, type Seed } from './block.ts';
-import { branchAt } from './branch.ts';
 import { Feed } from './feed.ts';
 import { Jobs } from './jobs.ts';
 import { startShell } from './shell-start.ts';
@@ -35,7 +37,7 @@ export class TerminalBlock extends Block {
   #isAgents = false;
   #keepsSize = false;
   #failure: string | undefined;
-  #branch: { folder?: string; name: string | null } = { name: null };
+  #branch: { folder?: string; name: string | null; isCopy: boolean } = { name: null, isCopy: false };
   #feed: Feed | undefined;
   #resizing: Promise<unknown> = Promise.resolve();
 
@@ -114,20 +116,28 @@ export class TerminalBlock extends Block {
   }
 
   override refresh(): void {
-    this.#branch = { folder: this.folder, name: branchAt(this.folder) };
+    const { folder } = this;
+    const root = gitRootOf(folder);
+    this.#branch = { folder, name: root ? branchOf(root) : null, isCopy: copyAt(folder) !== undefined };
   }
 
   content(): TerminalContent {
-    const { session, jobs, run } = this;
+    const { session, jobs, run, watch } = this;
+    const { surroundings, env } = this.workspace;
     const exit = session?.record.exit;
-    const resume = this.workspace.surroundings.preferences.agents.value.get(this.interrupted ?? '')?.resume;
+    const resume = surroundings.preferences.agents.value.get(this.interrupted ?? '')?.resume;
     if (this.#branch.folder !== this.folder) this.refresh();
     return {
       view: this.view,
       session: session?.id ?? null,
       running: jobs.running?.name ?? null,
       agent: jobs.agent?.id ?? null,
+      status: watch?.agent.status ?? 'idle',
+      numbers: watch?.agent.numbers ?? null,
+      refusal: watch?.agent.refusal ?? null,
+      offersSetup: jobs.agent !== undefined && !watch?.agent.hasHooks && surroundings.offers.isDue(jobs.agent.id, env),
       branch: this.#branch.name,
+      isCopy: this.#branch.isCopy,
       ports: jobs.ports,
       keepsSize: this.#keepsSize,
       run: run ?? null,
@@ -141,7 +151,10 @@ export class TerminalBlock extends Block {
     return {
       running: jobs.running?.name ?? null,
       agent: jobs.agent?.id ?? null,
-      agentBusy: this.watch?.agentBusy ?? false,
+      agentBusy: this.watch?.agent.busy ?? false,
+      agentStatus: jobs.agent || this.watch?.agent.numbers ? this.watch?.agent.status : null,
+      numbers: this.watch?.agent.numbers ?? null,
+      refusal: this.watch?.agent.refusal ?? null,
       tree: jobs.tree,
       ports: jobs.ports,
       prompts: session?.shell?.prompts ?? 0,

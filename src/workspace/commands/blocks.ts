@@ -113,7 +113,7 @@ export const signal = define({
     const { workspace } = block;
     const tab = workspace.tabOf(block);
     if (signal === 'clear') workspace.clearSignals(own || id ? [block] : (tab?.blocks ?? []));
-    else block.watch?.endTurn();
+    else block.watch?.agent.signalled(signal);
     const quiet = signal === 'clear' ? undefined : workspace.signal(block, signal);
     await workspace.settle(actor.deadline);
     return { tab: tab?.id, block: block.id, quiet };

@@ -1,3 +1,4 @@
+import { agentCommands } from './agents.ts';
 import { read, send, signal } from './blocks.ts';
 import { actions, button, click, doAction, key, press, type } from './controls.ts';
 import { shot, state, ui, wait } from './looking.ts';
@@ -8,5 +9,6 @@ import { open, quit, workspace } from './windows.ts';
 export const windowCommands = [
   ...[open, quit, state, doAction, actions, send, read, run, followRun],
   ...[ui, press, button, type, key, click, shot, wait, signal, workspace],
+  ...agentCommands,
   ...settingsCommands,
 ];

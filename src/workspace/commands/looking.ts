@@ -39,7 +39,12 @@ export const ui = define({
   needsWindow: true,
   input: z.strictObject({}),
   cli: { examples: ['tiller ui'] },
-  handle: async (_, context) => ({ controls: await readControls(actorOf('ui', context)) }),
+  async handle(_, context) {
+    const actor = actorOf('ui', context);
+    const controls = await readControls(actor);
+    for (const block of actor.workspace.activeTab?.shown ?? []) block.seen();
+    return { controls };
+  },
   present: ({ controls }) => presentJson(controls),
 });
 

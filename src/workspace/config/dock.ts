@@ -7,6 +7,7 @@ export const DEFAULT_BUTTONS: DockButton[] = [
   { id: 'terminal', icon: 'terminal', action: 'block.split' },
   { id: 'files', icon: 'files', action: 'view.toggle:files' },
   { id: 'page', icon: 'page', action: 'view.open:page' },
+  { id: 'review', icon: 'review', action: 'view.toggle:review' },
   { id: 'goals', icon: 'goals', action: 'view.toggle:goals' },
   { id: 'monitor', icon: 'monitor', action: 'view.toggle:monitor' },
   { id: 'claude', icon: 'agent', action: 'agent.claude', title: 'Claude Code' },

@@ -25,6 +25,8 @@ const APPLICATION_KEYS = {
   o: 'file.open',
   l: 'page.open',
   j: 'signal.jump',
+  i: 'agents.list',
+  p: 'view.toggle:review',
   y: 'menu.open',
   q: 'window.quit',
 };

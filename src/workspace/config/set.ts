@@ -11,7 +11,7 @@ import { isFolder } from '../../process/programs.ts';
 import type { Preferences } from './preferences.ts';
 
 /** An agent may change neither its guard, nor what Tiller later starts or types with the person's rights. */
-const PERSON_ONLY = /^(?:guard\b|browser$|browser\.(?:path|args)\b|terminal$|terminal\.shell\b)/;
+const PERSON_ONLY = /^(?:guard\b|snapshots\b|copies\b|browser$|browser\.(?:path|args)\b|terminal$|terminal\.shell\b)/;
 
 const LOOKS = new Map<string, 'theme' | 'skin'>([
   ['window.theme', 'theme'],

@@ -19,12 +19,14 @@ export interface Scene {
   panel: Panel | null;
   /** What is wrong in the settings files. */
   problems: string[];
-  /** Why the person's last action was refused. */
-  notice: string | null;
+  /** What came of the person's last action, or why it was refused. */
+  notice: { text: string; isRefusal: boolean } | null;
+  /** Of every window. */
+  agents: { count: number; waiting: number };
 }
 
 export const LANGUAGES = ['en', 'ru', 'pt', 'zh'] as const;
-export const VIEWS = ['terminal', 'page', 'files', 'editor', 'goals', 'monitor', 'settings'] as const;
+export const VIEWS = ['terminal', 'page', 'files', 'editor', 'review', 'goals', 'monitor', 'settings'] as const;
 export const DOCK_SIDES = ['left', 'right', 'top', 'bottom', 'hidden'] as const;
 export const TILES = ['cpu', 'cores', 'mem', 'disk', 'net', 'procs'] as const;
 export const THEME_COLORS = [
@@ -44,6 +46,7 @@ export const DOCK_ICONS = [
   'terminal',
   'files',
   'page',
+  'review',
   'goals',
   'monitor',
   'settings',
@@ -120,14 +123,28 @@ export type BlockScene = {
 } & Content;
 
 export type Content =
-  TerminalContent | PageContent | FilesContent | EditorContent | GoalsContent | MonitorContent | SettingsContent;
+  | TerminalContent
+  | PageContent
+  | FilesContent
+  | EditorContent
+  | ReviewContent
+  | GoalsContent
+  | MonitorContent
+  | SettingsContent;
 
 export interface TerminalContent {
   view: 'terminal';
   session: string | null;
   running: string | null;
   agent: string | null;
+  status: AgentStatus;
+  numbers: AgentNumbers | null;
+  /** What the guard last refused its agent. */
+  refusal: string | null;
+  /** Its agent's client doesn't know Tiller yet. */
+  offersSetup: boolean;
   branch: string | null;
+  isCopy: boolean;
   ports: number[];
   /** An agent's session keeps the size that the agent chose, until the person types in it. */
   keepsSize: boolean;
@@ -136,6 +153,43 @@ export interface TerminalContent {
   ended: string | null;
   /** The command that takes up the agent's conversation from before a restart. */
   resume: string | null;
+}
+
+export type AgentStatus = 'idle' | 'working' | 'waiting';
+
+export interface AgentNumbers {
+  model: string | null;
+  contextPercent: number | null;
+  costUsd: number | null;
+  limits: Record<string, { usedPercent: number; resetsAt: number | null }> | null;
+  helpers: number;
+  lastTool: string | null;
+  note: string | null;
+  noteDetail: string | null;
+}
+
+export interface ReviewFile {
+  path: string;
+  status: 'added' | 'deleted' | 'modified';
+  accepted: boolean;
+  fingerprint: string;
+  added: number;
+  removed: number;
+  /** Null while it is folded. Each line begins with git's mark. */
+  hunks: { accepted: boolean; oldLine: number; newLine: number; lines: string[] }[] | null;
+}
+
+export interface ReviewContent {
+  view: 'review';
+  files: ReviewFile[];
+  /** How many more files have changed than are listed. */
+  more: number;
+  branch: string | null;
+  isCopy: boolean;
+  ahead: number;
+  dirty: boolean;
+  isLoading: boolean;
+  problem: string | null;
 }
 
 export interface PageContent {
@@ -227,6 +281,9 @@ export interface Offer {
   title?: string | undefined;
   /** It asks for its argument first. */
   asks?: boolean | undefined;
+  /** In a list: the row's time, or its agent's state. */
+  at?: number;
+  status?: AgentStatus | Signal;
   /** A line comes before it. */
   apart?: boolean | undefined;
 }
@@ -234,6 +291,10 @@ export interface Offer {
 export type Panel =
   | { id: 'palette'; query: string; offers: Offer[] }
   | { id: 'menu'; anchor: string; block: number | undefined; offers: Offer[] }
+  /** `title` is the action that opened it. */
+  | { id: 'list'; title: string; block: number | undefined; offers: Offer[] }
+  /** Asks where a page should open. */
+  | { id: 'ask'; url: string; block: number | undefined; offers: Offer[] }
   /** Asks for an action's argument. A path starts in `folder`. */
   | {
       id: 'prompt';
@@ -248,7 +309,8 @@ export type Panel =
   | { id: 'confirm'; action: string; losses: PlacedLoss[] };
 
 export interface Loss {
-  kind: 'running' | 'unsaved';
+  /** `outward` is for what leaves this machine. */
+  kind: 'running' | 'unsaved' | 'outward';
   what: string;
 }
 

@@ -11,7 +11,7 @@ const PLACE =
 const follows = (event: MouseEvent) => (IS_MAC ? event.metaKey : event.ctrlKey);
 
 export function addLinks(xterm: Terminal, block: number): void {
-  const openPage = (event: MouseEvent, url: string) => follows(event) && act(`page.open:${url}`, block);
+  const openPage = (event: MouseEvent, url: string) => follows(event) && act(`page.ask:${url}`, block);
   xterm.loadAddon(new WebLinksAddon(openPage));
   xterm.options.linkHandler = { activate: openPage };
   xterm.registerLinkProvider({

@@ -2,11 +2,12 @@ import { Banner, Button, Mount } from '../controls.tsx';
 import { Icon } from '../icons.tsx';
 import { terminals } from '../terminal/terminal-view.ts';
 import { t } from '../words.ts';
+import { AgentLine } from './agent-line.tsx';
 import type { ViewProps } from './props.ts';
 
 const MAX_PORTS = 6;
 
-export function TerminalFacts({ block: { id, run, branch, ports } }: ViewProps<'terminal'>) {
+export function TerminalFacts({ block: { id, run, branch, isCopy, ports } }: ViewProps<'terminal'>) {
   return (
     <>
       {run && (
@@ -16,7 +17,7 @@ export function TerminalFacts({ block: { id, run, branch, ports } }: ViewProps<'
       )}
       {branch && (
         <span class="fact branch">
-          <Icon name="branch" />
+          <Icon name={isCopy ? 'copy' : 'branch'} />
           <span>{branch}</span>
         </span>
       )}
@@ -38,9 +39,32 @@ export function TerminalFacts({ block: { id, run, branch, ports } }: ViewProps<'
   );
 }
 
-export function Terminal({ block: { id, ended, resume } }: ViewProps<'terminal'>) {
+export function Terminal({ block }: ViewProps<'terminal'>) {
+  const { id, ended, resume, agent, numbers, refusal, offersSetup } = block;
   return (
     <>
+      {(agent || numbers) && <AgentLine {...block} />}
+      {refusal && (
+        <div class="refusal">
+          <Banner tone="bad" text={refusal}>
+            <Button action="refusal.dismiss" name={t('terminal.dismiss')} block={id} icon="close" />
+          </Banner>
+        </div>
+      )}
+      {offersSetup && (
+        <Banner tone="info" text={t('setup.offer')}>
+          <Button id="setup.run" action={`setup.run:${agent}`} name={t('setup.run')} block={id}>
+            {t('setup.run')}
+          </Button>
+          <Button
+            id="setup.dismiss"
+            action={`setup.dismiss:${agent}`}
+            name={t('terminal.dismiss')}
+            block={id}
+            icon="close"
+          />
+        </Banner>
+      )}
       {ended && (
         <Banner text={`${t('terminal.ended')}: ${ended}`}>
           <Button action="terminal.restart" block={id}>

@@ -1,0 +1,78 @@
+import { fstatSync } from 'node:fs';
+import { quietly } from '../../core/files.ts';
+import { isRecord, parseJson } from '../../core/json.ts';
+import { maskKeys } from '../../core/keys.ts';
+import type { Limit, Report } from '../report.ts';
+
+/** A person's script may call a hook command with an input that stays open and says nothing. */
+const SILENCE_MS = 500;
+const MAX_TEXT_LENGTH = 300;
+
+/** What an agent's client sent. Clients add and drop fields freely, so each is taken only if it is what it should be. */
+export class Payload {
+  readonly #value: unknown;
+
+  constructor(readonly raw: string) {
+    this.#value = parseJson(raw.replace(/^\uFEFF/, ''));
+  }
+
+  static read(): Promise<Payload> {
+    if (quietly(() => fstatSync(0).isCharacterDevice()) !== false) return Promise.resolve(new Payload(''));
+    const { stdin } = process;
+    const chunks: Buffer[] = [];
+    return new Promise((resolve) => {
+      const finish = () => {
+        clearTimeout(timer);
+        stdin.destroy();
+        resolve(new Payload(Buffer.concat(chunks).toString()));
+      };
+      const timer = setTimeout(() => setImmediate(() => chunks.length === 0 && finish()), SILENCE_MS);
+      stdin
+        .on('data', (chunk: Buffer) => chunks.push(chunk))
+        .on('end', finish)
+        .on('error', finish);
+    });
+  }
+
+  /** The first of these paths, which have dots between, that holds a text. */
+  text(...paths: string[]): string | undefined {
+    return paths.map((path) => this.#at(path)).find((value) => typeof value === 'string');
+  }
+
+  number(path: string): number | undefined {
+    const value = this.#at(path);
+    return typeof value === 'number' && Number.isFinite(value) ? value : undefined;
+  }
+
+  /** Who is speaking and what it says of its numbers, with the first of `textPaths` as the text. */
+  report(kind: Report['kind'], ...textPaths: string[]): Report {
+    const short = (text: string | undefined) =>
+      text && maskKeys(text.slice(0, 20 * MAX_TEXT_LENGTH)).slice(0, MAX_TEXT_LENGTH);
+    const limits = Object.entries({ fiveHour: 'five_hour', sevenDay: 'seven_day' }).flatMap(
+      ([name, field]): [string, Limit][] => {
+        const [usedPercent, resets] = ['used_percentage', 'resets_at'].map((part) =>
+          this.number(`rate_limits.${field}.${part}`),
+        );
+        return usedPercent === undefined
+          ? []
+          : [[name, { usedPercent, resetsAt: resets === undefined ? null : resets * 1000 }]];
+      },
+    );
+    return {
+      kind,
+      session: short(this.text('session_id')),
+      cwd: this.text('cwd'),
+      helper: short(this.text('agent_id')),
+      tool: short(this.text('tool_name')),
+      text: short(this.text(...textPaths)),
+      model: short(this.text('model.display_name', 'model.id', 'model')),
+      contextPercent: this.number('context_window.used_percentage'),
+      costUsd: this.number('cost.total_cost_usd'),
+      limits: limits.length > 0 ? Object.fromEntries(limits) : undefined,
+    };
+  }
+
+  #at(path: string): unknown {
+    return path.split('.').reduce((value, key) => (isRecord(value) ? value[key] : undefined), this.#value);
+  }
+}

@@ -1,0 +1,122 @@
+import { join } from 'node:path';
+import { briefFor } from '../agents/hooks/brief.ts';
+import { Payload } from '../agents/hooks/payload.ts';
+import type { snapshotHook } from '../agents/hooks/snapshot.ts';
+import { NOTE_KINDS, type Report } from '../agents/report.ts';
+import { invalidArgument, missingArgument } from '../core/arguments.ts';
+import { blockOf } from '../core/caller.ts';
+import { toFailure } from '../core/errors.ts';
+import { holdsKey } from '../core/keys.ts';
+import { Logger } from '../core/logger.ts';
+import { suggest } from '../core/suggest.ts';
+import type { guardHook } from '../guard/hook.ts';
+import { findRuntime } from '../mailbox/launch.ts';
+import type { Context, Driver } from './context.ts';
+import { print, tell } from './print.ts';
+
+/** An agent waits for its hooks, and must not wait long for a runtime that hangs. */
+const REPORT_MS = 2000;
+
+const ownBlock = ({ config }: Context) => blockOf(process.env, config.path);
+
+/** Outside a block there is nobody to tell, and no failure here is the agent's concern. */
+async function tellBlock(context: Context, report: Report): Promise<void> {
+  try {
+    if (ownBlock(context) && findRuntime(context.config))
+      await context.call('agent.report', { ...report }, { signal: AbortSignal.timeout(REPORT_MS) });
+  } catch {
+    // The block catches up with the next report.
+  }
+}
+
+const brief: Driver = async (_, context) => {
+  const payload = await Payload.read();
+  print(briefFor(ownBlock(context)));
+  // A compaction starts the session afresh in the middle of a turn.
+  await tellBlock(context, payload.report(payload.text('source') === 'compact' ? 'numbers' : 'start'));
+  return 0;
+};
+
+const note: Driver = async ({ kind: given }, context) => {
+  const kind = NOTE_KINDS.find((known) => known === given);
+  if (!kind) throw invalidArgument('kind', `there is no kind ${given}.${suggest(String(given), NOTE_KINDS)}`);
+  const texts = [
+    'new_cwd',
+    'tool_input.file_path',
+    'tool_input.notebook_path',
+    'tool_input.command',
+    'error',
+    'message',
+    'last_assistant_message',
+    'agent_type',
+  ];
+  await tellBlock(context, (await Payload.read()).report(kind, ...texts));
+  return 0;
+};
+
+const snapshot: Driver = async (_, context) => {
+  const payload = await Payload.read();
+  const prompt = payload.text('prompt') ?? '';
+  if (holdsKey(prompt)) {
+    const reason =
+      'Tiller stopped this prompt, because it holds what looks like a key or token. Put the key in an ignored file such as .env, and refer to it by name.';
+    // Codex fails a hook for a field that it doesn't know, and is told by the id of its turn.
+    const hiding = payload.text('turn_id') === undefined && { suppressOriginalPrompt: true };
+    print(`${JSON.stringify({ decision: 'block', reason, ...hiding })}\n`);
+    await tellBlock(context, { ...payload.report('prompt-stopped'), refusal: 'a prompt that holds a key' });
+    return 0;
+  }
+  const told = tellBlock(context, payload.report('prompt'));
+  const bundle: { snapshotHook: typeof snapshotHook } = require(join(context.dist, 'snapshot.cjs'));
+  const message = await bundle.snapshotHook(context.config, payload.text('cwd'), prompt);
+  if (message !== undefined) {
+    tell(message);
+    new Logger(context.config.log).info(`snapshot: ${message}`);
+    await tellBlock(context, { ...payload.report('skipped'), text: message });
+  }
+  await told;
+  return 0;
+};
+
+const guard: Driver = async (_, context) => {
+  const payload = await Payload.read();
+  const bundle: { guardHook: typeof guardHook } = require(join(context.dist, 'guard.cjs'));
+  const denial = await bundle.guardHook(payload.raw, context.config);
+  print(denial);
+  const refusal = new Payload(denial).text('hookSpecificOutput.permissionDecisionReason');
+  await tellBlock(context, { ...payload.report('before-tool'), refusal });
+  return 0;
+};
+
+const ask: Driver = async (args, context) => {
+  const url = args.url ?? (await Payload.read()).text('url', 'tool_input.url');
+  if (url === undefined) throw missingArgument('url');
+  try {
+    await context.call('ask.show', { url });
+  } catch (error) {
+    if (toFailure(error).error !== 'no_window') throw error;
+    tell(`No window is open, so nobody was asked. The page is ${url}`);
+  }
+  return 0;
+};
+
+const statusline: Driver = async ({ then: own }, context) => {
+  const payload = await Payload.read();
+  const report = payload.report('numbers');
+  const { model, contextPercent, costUsd } = report;
+  const told = tellBlock(context, report);
+  const parts = [
+    model,
+    contextPercent !== undefined && `${Math.round(contextPercent)}% of context`,
+    costUsd !== undefined && `$${costUsd.toFixed(2)}`,
+  ];
+  if (typeof own === 'string')
+    process
+      .getBuiltinModule('node:child_process')
+      .spawnSync('/bin/sh', ['-c', own], { input: payload.raw, stdio: ['pipe', 'inherit', 'inherit'] });
+  else print(`${parts.filter(Boolean).join(' · ')}\n`);
+  await told;
+  return 0;
+};
+
+export const hookDrivers = { brief, note, snapshot, guard, ask, statusline };

@@ -1,0 +1,73 @@
+import { spawn } from 'node:child_process';
+import { errnoOf, messageOf, TillerError } from '../core/errors.ts';
+import { sendSignal } from './identity.ts';
+
+const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
+const DEFAULT_MS = 40_000;
+
+/** How long a pipe may stay open, held by something that the program left behind, after it has ended. */
+const DRAIN_MS = 200;
+
+export interface Execution {
+  cwd: string;
+  env: Record<string, string>;
+  input?: string | Buffer | undefined;
+  timeoutMs?: number | undefined;
+}
+
+export interface Executed {
+  code: number;
+  stdout: Buffer;
+  stderr: string;
+}
+
+/** Runs one of the user's programs to its end, with no terminal to ask questions on. A failing code is no error here. */
+export function execute(
+  program: string,
+  args: readonly string[],
+  { cwd, env, input, timeoutMs = DEFAULT_MS }: Execution,
+): Promise<Executed> {
+  return new Promise((resolve, reject) => {
+    const child = spawn(program, args, {
+      cwd,
+      env,
+      detached: true,
+      stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
+    });
+    const chunks: Buffer[] = [];
+    let [bytes, stderr] = [0, ''];
+    let failure: TillerError | undefined;
+    // Git clears away its lock files on this signal.
+    const stop = (code: string, why: string) => {
+      failure ??= new TillerError(code, `${program} ${why}, and was stopped.`);
+      if (child.pid) sendSignal(-child.pid, 'SIGTERM');
+    };
+    let timer = setTimeout(() => stop('timeout', `took more than ${Math.round(timeoutMs / 1000)} s`), timeoutMs);
+    child.stdin?.on('error', () => {}).end(input);
+    child.stdout?.on('data', (chunk: Buffer) => {
+      bytes += chunk.length;
+      if (bytes > MAX_OUTPUT_BYTES) stop('output_too_large', `printed more than ${MAX_OUTPUT_BYTES} bytes`);
+      else chunks.push(chunk);
+    });
+    child.stderr?.on('data', (chunk: Buffer) => {
+      stderr = (stderr + chunk).slice(-4000);
+    });
+    child.on('error', (error) => {
+      const cause =
+        errnoOf(error) === 'ENOENT' ? 'is not installed, or not on PATH' : `didn't start (${messageOf(error)})`;
+      failure = new TillerError('program_not_found', `${program} ${cause}.`, { program });
+    });
+    child.on('exit', () => {
+      clearTimeout(timer);
+      timer = setTimeout(
+        () => setImmediate(() => [child.stdout, child.stderr].map((stream) => stream?.destroy())),
+        DRAIN_MS,
+      );
+    });
+    child.on('close', (code) => {
+      clearTimeout(timer);
+      if (failure) reject(failure);
+      else resolve({ code: code ?? 1, stdout: Buffer.concat(chunks), stderr: stderr.trim() });
+    });
+  });
+}
