@@ -20,7 +20,7 @@ const define = commandsOf<{ goals: Goals; terminals: Terminals; supervisor: Supe
 const GOALS_IN_A_LIST = 100;
 
 const goalId = z.string().min(1).max(200).describe("The goal's id.");
-const waitMs = z.int().min(0).default(MAX_WAIT_MS).describe('How long to wait for checks that are running.');
+const waitMs = z.int().min(0).default(MAX_WAIT_MS).describe('How long to wait for running checks.');
 
 const start = define({
   name: 'goal.start',
@@ -121,8 +121,8 @@ const update = define({
   tool: { name: 'os_goal_update', family: FAMILY },
   summary: "Record a goal's evidence and next action, or end it.",
   details:
-    'status completed makes Tiller run every check, and is refused with criteria_unproven unless all pass and every ' +
-    'other criterion has evidence. With checking:true they are still running: wait with os_goal_status.',
+    'status completed runs every check, and is refused unless all pass and every other criterion has evidence. ' +
+    'On checking:true, wait with os_goal_status.',
   effect: 'changes',
   permission: PERMISSION,
   startsProcess: true,
@@ -139,9 +139,7 @@ const update = define({
       )
       .max(100)
       .optional()
-      .describe(
-        'criterion counts from 0. With the command_id or operation_id of work in this goal, Tiller attaches its real result.',
-      ),
+      .describe('criterion counts from 0. A command_id or operation_id from this goal attaches its real result.'),
     next_action: prose.optional().describe('What you will do next.'),
     status: z
       .enum(['active', ...FINAL_STATUSES])

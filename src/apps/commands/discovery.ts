@@ -24,7 +24,7 @@ export const discoveryInput = z.strictObject({
   command: z.string().optional().describe("Give this command's contract."),
   domain: z.string().optional().describe('List only this domain, such as web or execution.'),
   operation: z.string().optional().describe('With command: only this operation.'),
-  platform: z.enum(PLATFORMS).optional().describe("With intent and decide: only this platform's actions."),
+  platform: z.enum(PLATFORMS).optional().describe("With decide: only this platform's actions."),
   provider: z.enum(PROVIDERS).optional().describe("Likewise, only this provider's."),
   action: z.string().optional().describe('Likewise, only this action.'),
   includeOptions: z.boolean().optional().describe('List contracts, not only names.'),

@@ -94,7 +94,7 @@ export const listSessions = define({
 export const sessionStatus = define({
   name: 'session.status',
   tool: { name: 'os_session_status', family: FAMILY },
-  summary: 'Say what a session is doing: its state, last command and exit code, foreground program and ports.',
+  summary: "Give a session's state, last command and exit code, foreground program and ports.",
   details:
     'state is starting, idle, running, waiting_input (certain) or exited. A REPL or a server that only polls the ' +
     'keyboard is running, with accepts_input:true.',

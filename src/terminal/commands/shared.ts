@@ -36,13 +36,8 @@ export const clientId = z
   .describe("A stable id for this chat. With it you see only this chat's work.");
 
 export const target = {
-  session_id: z.string().min(1).max(200).optional().describe("The session's id or name. Required without goal_id."),
-  goal_id: z
-    .string()
-    .min(1)
-    .max(200)
-    .optional()
-    .describe("Stands for this goal's session. Input counts as a step of it."),
+  session_id: z.string().min(1).max(200).optional().describe('Id or name. Required without goal_id.'),
+  goal_id: z.string().min(1).max(200).optional().describe("Use this goal's session. Input counts as a step."),
   client_id: clientId,
 };
 
@@ -85,7 +80,7 @@ export const maxBytes = z
   .min(1)
   .max(4 * MIB)
   .default(16 * 1024)
-  .describe('The most output in this reply.');
+  .describe('The most output to return.');
 
 export const since = {
   since_seq: z.int().min(0).optional().describe('next_seq from an earlier reply. Without it, reads from the start.'),
