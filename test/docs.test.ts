@@ -18,7 +18,9 @@ const pages = [
   'README.md',
   'skills/tiller/SKILL.md',
   'skills/tiller-apps/SKILL.md',
-  ...readdirSync(join(ROOT, 'docs')).map((file) => `docs/${file}`),
+  ...readdirSync(join(ROOT, 'docs'))
+    .filter((file) => file.endsWith('.md'))
+    .map((file) => `docs/${file}`),
 ];
 
 test('the reference is what the command table gives (`npm run docs` rewrites it)', async () => {

@@ -216,8 +216,8 @@ const listOf = (goals: Goals, clientId: string | undefined) => ({
 const status = define({
   name: 'goal.status',
   tool: { name: 'os_goal_status', family: FAMILY },
-  summary: 'Show a goal with its proof and steps, or without goal_id, list the goals.',
-  details: 'While checks are running it waits for their verdict.',
+  summary: "Show a goal's proof and steps, or without goal_id, list the goals.",
+  details: 'It waits for running checks.',
   effect: 'reads',
   permission: PERMISSION,
   input: z.strictObject({

@@ -22,7 +22,7 @@ const PRUNE_SLACK = 10;
 const REPOSITORY = {
   HEAD: 'ref: refs/heads/none\n',
   config:
-    '[core]\nrepositoryformatversion = 0\nfilemode = true\nsymlinks = true\nautocrlf = false\ncompression = 1\nfsync = none\nprotectNTFS = false\n[gc]\nauto = 0\n',
+    '[core]\nrepositoryformatversion = 0\nfilemode = true\nsymlinks = true\nautocrlf = false\ncompression = 1\nfsync = none\nprotectNTFS = false\n[gc]\nauto = 0\n[index]\nversion = 4\n[splitIndex]\nsharedIndexExpire = now\n',
   'info/attributes': '* -text -eol -filter -ident -working-tree-encoding\n',
 };
 

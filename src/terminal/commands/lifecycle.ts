@@ -38,7 +38,7 @@ export const createSession = define({
   name: 'session.new',
   tool: { name: 'os_create_session', family: FAMILY },
   summary: 'Open a persistent shell on a real terminal.',
-  details: 'It keeps its folder, variables and running programs between calls, and outlives this client.',
+  details: 'It keeps its folder, variables and programs between calls, and outlives this client.',
   effect: 'changes',
   permission: PERMISSION,
   startsProcess: true,
@@ -71,7 +71,7 @@ export const listSessions = define({
   name: 'session.list',
   tool: { name: 'os_list_sessions', family: FAMILY },
   summary: 'List sessions with their shell, folder and state.',
-  details: 'Without client_id the list is shared: other chats and the person may have sessions in it.',
+  details: 'Without client_id, those of other chats and the person too.',
   effect: 'reads',
   permission: PERMISSION,
   input: z.strictObject({
@@ -94,7 +94,7 @@ export const listSessions = define({
 export const sessionStatus = define({
   name: 'session.status',
   tool: { name: 'os_session_status', family: FAMILY },
-  summary: "Give a session's state, last command and exit code, foreground program and ports.",
+  summary: "Give a session's state, last command, exit code, foreground program and ports.",
   details:
     'state is starting, idle, running, waiting_input (certain) or exited. A REPL or a server that only polls the ' +
     'keyboard is running, with accepts_input:true.',
