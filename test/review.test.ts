@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { installStandInGh, Project, TWENTY_LINES } from './support/project.ts';
 import { installStandInAgent, test as windowTest } from './support/window.ts';
@@ -81,6 +81,45 @@ describe('the review', () => {
     expect(project.read('a.txt')).toContain('never seen');
   });
 
+  test('puts nothing back over what no snapshot holds, and keeps a private file private', async ({
+    win,
+    project,
+    box,
+  }) => {
+    project.commit({ data: 'file', '.env': 'old', 'd/a': '', secret: 'one' });
+    project.git('rm', '--cached', '.env');
+    for (const name of ['data', 'd', 'gone']) rmSync(`${project.path}/${name}`, { recursive: true });
+    project.write('.git/info/exclude', '*.db\n.env\n/d\n');
+    const precious = ['data/my.db', '.env', 'd'];
+    for (const name of [...precious, 'secret']) project.write(name, 'precious');
+    project.git('init', 'gone');
+    chmodSync(`${project.path}/secret`, 0o600);
+    await win.do('view.open:review');
+    for (const change of ['data', '.env', 'd/a', 'gone'])
+      expect(await box.json('do', `review.put-back:${change}`)).toMatchObject({ error: 'file_exists' });
+    for (const name of precious) expect(project.read(name)).toBe('precious');
+    await win.do('review.put-back:secret');
+    expect([project.read('secret'), statSync(`${project.path}/secret`).mode & 0o777]).toEqual(['one', 0o600]);
+  });
+
+  test('commits only what was shown, and a commit that fails leaves the index alone', async ({ win, project, box }) => {
+    project.write('a.txt', TWENTY_LINES.replace('line-2.', 'one').replace('line-19.', '\x1b[2Jtwo'));
+    await win.do('review.accept:a.txt#1');
+    project.write('late', '');
+    project.git('init', 'inner');
+    project.write('inner/file', '');
+    for (const action of ['review.commit:Work', 'review.put-back:late'])
+      expect(await box.json('do', action)).toMatchObject({ error: 'file_changed', path: 'late' });
+    expect(await win.run('read')).toContain('+\\x1b[2Jtwo');
+    const staged = project.git('diff', '--cached');
+    const hook = project.write('.git/hooks/pre-commit', '#!/bin/sh\necho no >&2; exit 1\n', 0o755);
+    expect(await box.json('do', 'review.commit:Work')).toMatchObject({ message: 'git commit failed: no' });
+    expect(project.git('diff', '--cached')).toBe(staged);
+    rmSync(hook);
+    await win.do('review.commit:Work');
+    expect(project.git('status', '--porcelain')).toBe('?? inner/\n');
+  });
+
   test('works before the first commit, and says when there is no repository', async ({ win, box }) => {
     const project = new Project(box, 'young');
     project.write('first', 'one\n');
@@ -110,6 +149,34 @@ describe('a copy', () => {
     await win.do('copy.new');
     await win.run('quit');
     expect(existsSync(box.path(COPY.replace('-1', '-2')))).toBe(true);
+  });
+
+  test("is kept for work that git's status doesn't show", async ({ win, project, box }) => {
+    project.commit({ '.gitignore': 'vendor/\n' });
+    await win.do('copy.new');
+    project.git('-C', box.path(COPY), 'update-index', '--assume-unchanged', 'gone');
+    await win.do('block.close');
+    await win.do('copy.open:copy-1');
+    project.git('-C', box.path(COPY), 'update-index', '--no-assume-unchanged', 'gone');
+    project.git('init', box.path(`${COPY}/vendor/library`));
+    await win.do('block.close');
+    expect(await win.events(/copy\.(kept|removed)/)).toMatchObject([{ kind: 'copy.kept' }, { kind: 'copy.kept' }]);
+  });
+
+  test('is not merged over an ignored file, or from the middle of a rebase', async ({ win, project, box }) => {
+    await win.do('copy.new');
+    box.write(`${COPY}/.env`, 'theirs');
+    await win.do('review.commit:Theirs');
+    project.commit({ '.gitignore': '.env\n', '.env': 'mine' });
+    expect(await box.json('do', 'review.merge')).toMatchObject({
+      error: 'merge_refused',
+      message: expect.stringContaining('.env'),
+    });
+    expect(project.read('.env')).toBe('mine');
+    project.git('-C', box.path(COPY), '-c', 'sequence.editor=sed -i.old s/^pick/edit/', 'rebase', '-i', 'HEAD~');
+    expect(await box.json('do', 'review.merge')).toMatchObject({
+      message: expect.stringContaining('middle of a merge or a rebase'),
+    });
   });
 
   for (const trouble of ['a conflict', 'an edit in the project', 'a hook that refuses'] as const) {

@@ -95,6 +95,18 @@ for (const kind of ['a repository', 'a repository with no commit', 'a plain fold
   });
 }
 
+test('a file that has become ignored keeps its text, and empty folders are no obstacle', async ({ box }) => {
+  const project = new Project(box).commit({ '.gitignore': '', file: 'text' });
+  project.write('.env', 'first');
+  const id = await snapshot(project);
+  project.write('.gitignore', '.env\n');
+  project.write('.env', 'second');
+  rmSync(`${project.path}/file`);
+  mkdirSync(`${project.path}/file/empty/too`, { recursive: true });
+  expect((await project.json('snapshots', 'restore', id)).left).toEqual(['.env']);
+  expect([project.read('.env'), project.read('file')]).toEqual(['second', 'text']);
+});
+
 test('ignored files are left alone, whichever side ignores them, and tracked ones never count as ignored', async ({
   box,
 }) => {

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { errnoOf, messageOf, TillerError } from '../core/errors.ts';
 import { sendSignal } from './identity.ts';
 
@@ -55,7 +56,9 @@ export function execute(
     child.on('error', (error) => {
       const cause =
         errnoOf(error) === 'ENOENT' ? 'is not installed, or not on PATH' : `didn't start (${messageOf(error)})`;
-      failure = new TillerError('program_not_found', `${program} ${cause}.`, { program });
+      failure = existsSync(cwd)
+        ? new TillerError('program_not_found', `${program} ${cause}.`, { program })
+        : new TillerError('folder_not_found', `The folder ${cwd} doesn't exist.`);
     });
     child.on('exit', () => {
       clearTimeout(timer);

@@ -6,10 +6,13 @@ import { TillerError } from '../core/errors.ts';
 import { listFolder, quietly, readText, replaceFile } from '../core/files.ts';
 import { parseJson } from '../core/json.ts';
 import { gitRootOf } from '../guard/project.ts';
-import { branchOf, failureOf, Git, gitFoldersOf } from './git.ts';
+import { branchOf, failureOf, Git, gitFoldersOf, pathOfRaw, type RawName, rawNames, readableName } from './git.ts';
+import { obstacleAt } from './obstacle.ts';
 
 /** It lies among git's own records of the worktree, and so goes when they do. */
 const RECORD = 'tiller-copy.json';
+
+const IGNORED = ['--others', '--ignored', '--exclude-standard'];
 
 const recordSchema = z.object({ format: z.literal(1), path: z.string(), branch: z.string(), root: z.string() });
 
@@ -97,17 +100,51 @@ export async function workIn({ path, root }: Copy, env: Env): Promise<{ ahead: n
   return { ahead: Number(ahead), dirty: status.length > 0 };
 }
 
+/** Git's status leaves out the files that it was told not to look at, and repositories among ignored files. */
+async function mayHideWork(git: Git): Promise<boolean> {
+  const list = (...flags: string[]) => git.bytes(['ls-files', '-z', ...flags]).then(rawNames);
+  const [tagged, ignored] = await Promise.all([list('-v'), list(...IGNORED)]);
+  const isUnwatched = (entry: RawName) => /^[a-zS] /.test(entry) && existsSync(pathOfRaw(git.folder, entry.slice(2)));
+  return tagged.some(isUnwatched) || ignored.some((name) => name.endsWith('/'));
+}
+
 /** Removes a copy that holds no work. Git checks that once more by itself, for the files and for the branch. */
 export async function releaseCopy(copy: Copy, env: Env): Promise<{ removed: boolean; ahead: number; dirty: boolean }> {
   const work = await workIn(copy, env);
   const project = new Git(copy.root, env);
   const own = readRecord(gitFoldersOf(copy.path).own)?.branch;
-  const removed = work.ahead === 0 && !work.dirty && (await project.ask('worktree', 'remove', copy.path)) !== undefined;
+  const removed =
+    work.ahead === 0 &&
+    !work.dirty &&
+    !(await mayHideWork(new Git(copy.path, env))) &&
+    (await project.ask('worktree', 'remove', copy.path)) !== undefined;
   if (removed && own) await project.ask('branch', '--delete', own);
   return { removed, ...work };
 }
 
 const UNFINISHED = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'rebase-merge', 'rebase-apply'];
+
+const isUnfinished = (tree: string) => UNFINISHED.some((name) => existsSync(join(gitFoldersOf(tree).own, name)));
+
+/** An ignored file that merging a commit would replace. Git refuses that only when it fast-forwards. */
+async function ignoredInTheWay(project: Git, commit: string): Promise<string | undefined> {
+  const written = await project.bytes([
+    'diff',
+    '--name-only',
+    '-z',
+    '--no-renames',
+    '--diff-filter=d',
+    `HEAD...${commit}`,
+    '--',
+  ]);
+  const places = new Set(rawNames(written).flatMap((name) => obstacleAt(project.folder, name) ?? []));
+  const ignored = rawNames(await project.bytes(['ls-files', '-z', ...IGNORED, '--directory']));
+  const isAtOrBelow = (name: RawName, top: RawName) => `${name}/`.startsWith(top.replace(/\/?$/, '/'));
+  const found = [...places].find((place) =>
+    ignored.some((entry) => isAtOrBelow(place, entry) || isAtOrBelow(entry, place)),
+  );
+  return found && readableName(found);
+}
 
 /** Merges a copy's commits into the project's present branch, whole or not at all. */
 export async function mergeCopy(copy: Copy, env: Env): Promise<{ hash: string; into: string }> {
@@ -115,12 +152,18 @@ export async function mergeCopy(copy: Copy, env: Env): Promise<{ hash: string; i
   const refuse = (why: string) => new TillerError('merge_refused', `${why} Nothing was merged.`);
   const { ahead, dirty } = await workIn(copy, env);
   const into = await project.ask('symbolic-ref', '--short', 'HEAD');
-  const isUnfinished = () => UNFINISHED.some((name) => existsSync(join(gitFoldersOf(copy.root).own, name)));
+  if (isUnfinished(copy.path)) throw refuse('The copy is in the middle of a merge or a rebase.');
   if (dirty) throw refuse('The copy has changes that are not committed. Commit them or put them back first.');
   if (ahead === 0) throw refuse('The copy has no commit that the project lacks.');
-  if (!into || isUnfinished()) throw refuse(`${copy.root} is on no branch, or in the middle of a merge or a rebase.`);
+  if (!into || isUnfinished(copy.root))
+    throw refuse(`${copy.root} is on no branch, or in the middle of a merge or a rebase.`);
 
   const head = await requireCommit(new Git(copy.path, env));
+  const ignored = await ignoredInTheWay(project, head);
+  if (ignored)
+    throw refuse(
+      `It would replace ${ignored} in the project, which git ignores and couldn't bring back. Move that first.`,
+    );
   const conflict = (names: string[]) =>
     new TillerError(
       'merge_conflict',
@@ -139,8 +182,8 @@ export async function mergeCopy(copy: Copy, env: Env): Promise<{ hash: string; i
   ]);
   const [, ...conflicting] = trial.stdout.toString().split('\0').filter(Boolean);
   if (trial.code === 1 && conflicting.length > 0) throw conflict(conflicting);
-  const flags = ['--no-edit', '--no-autostash', '--no-squash', '--commit', '--no-overwrite-ignore'];
-  const abort = async () => isUnfinished() && (await project.attempt(['merge', '--abort']));
+  const flags = ['--no-edit', '--no-autostash', '--no-squash', '--commit'];
+  const abort = async () => isUnfinished(copy.root) && (await project.attempt(['merge', '--abort']));
   const merged = await project
     .attempt(['merge', ...flags, '-m', `Merge branch '${copy.branch}'`, head])
     .catch(async (error) => {

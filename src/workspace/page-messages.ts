@@ -57,6 +57,7 @@ export function takeFromPerson(given: unknown, workspace: Workspace, all: Worksp
     else if (message.type === 'keys' && target instanceof TerminalBlock)
       target.session?.shell?.type(Buffer.from(message.data, message.binary ? 'latin1' : 'utf8'), 'person');
     else {
+      if (message.type === 'action') for (const block of workspace.activeTab?.shown ?? []) block.seen();
       const caller = { origin: 'person', cwd: workspace.folder } as const;
       const outcome = await carryOut(message, {
         workspace,

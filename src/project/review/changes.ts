@@ -1,39 +1,36 @@
-import { copyFileSync, mkdirSync, statSync, unlinkSync, utimesSync } from 'node:fs';
+import { copyFileSync, mkdirSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { TillerError } from '../../core/errors.ts';
 import { ifPresent, PRIVATE_FOLDER, removeFile } from '../../core/files.ts';
 import { copyAt } from '../copies.ts';
-import { Git, gitFoldersOf, listingOf, pathOfRaw, readableName } from '../git.ts';
-import { type FilePatch, type Hunk, parsePatches, patchOf } from './patch.ts';
+import { Git, gitFoldersOf, listingOf, type RawName, rawNames, readableName } from '../git.ts';
+import { type Edit, isSameEdit } from './edits.ts';
+import { type FilePatch, type Hunk, isByLine, isWithin, parsePatches } from './patch.ts';
 
 /** The same output whatever the user's configuration says. A file over a mebibyte counts as binary. */
-const DIFF = [
-  ...[
-    '-c',
-    'core.bigFileThreshold=1m',
-    '-c',
-    'diff.suppressBlankEmpty=false',
-    'diff-index',
-    '--patch-with-raw',
-    '-z',
-    '--full-index',
-  ],
-  ...[
-    '--no-renames',
-    '--no-color',
-    '--no-ext-diff',
-    '--no-textconv',
-    '--ignore-submodules',
-    '--src-prefix=a/',
-    '--dst-prefix=b/',
-  ],
+const SETTINGS = ['-c', 'core.bigFileThreshold=1m', '-c', 'diff.suppressBlankEmpty=false'];
+const FORMAT = [
+  '--patch-with-raw',
+  '-z',
+  '--full-index',
+  '--no-renames',
+  '--no-color',
+  '--no-ext-diff',
+  '--no-textconv',
+  '--ignore-submodules',
 ];
+
+export const FROM_INPUT = ['--pathspec-from-file=-', '--pathspec-file-nul'];
+
+export type ChangedHunk = Hunk & { accepted: boolean };
 
 export interface ChangedFile extends FilePatch {
   path: string;
-  /** The index has it as the working tree does: all of it, and each hunk. */
+  /** The index has it as the working tree does. */
   accepted: boolean;
-  hunks: (Hunk & { accepted: boolean })[];
+  hunks: ChangedHunk[];
+  /** How the index differs from the same old file. */
+  staged: FilePatch | undefined;
 }
 
 /**
@@ -43,8 +40,10 @@ export interface ChangedFile extends FilePatch {
 export class Changes {
   private constructor(
     readonly git: Git,
-    private readonly base: string,
+    readonly base: string,
     readonly files: ChangedFile[],
+    /** Without the repositories inside the project. */
+    readonly untracked: RawName[],
   ) {}
 
   static async read(git: Git, scratch: string): Promise<Changes> {
@@ -64,57 +63,27 @@ export class Changes {
         throw new TillerError('merge_conflict', `${git.folder} has conflicts. Resolve them with git first.`);
       const staged = await aside.text(['write-tree']);
       const others = await aside.bytes(['ls-files', '-z', '--others', '--exclude-standard']);
-      const fresh = others
-        .toString('latin1')
-        .split('\0')
-        .filter((name) => name && !name.endsWith('/'));
+      const fresh = rawNames(others).filter((name) => !name.endsWith('/'));
       if (fresh.length > 0)
         await aside.bytes(['--literal-pathspecs', 'add', '--intent-to-add', ...FROM_INPUT], {
           input: listingOf(fresh),
         });
       await aside.attempt(['update-index', '-q', '--refresh']);
-      const [all, open] = await Promise.all(
-        [[base], ['-U0', staged]].map((rest) => aside.bytes([...DIFF, ...rest, '--']).then(parsePatches)),
+      const diff = (command: string, ...what: string[]) =>
+        aside.bytes([...SETTINGS, command, ...FORMAT, ...what, '--']).then(parsePatches);
+      const [all, inIndex] = await Promise.all([diff('diff-index', base), diff('diff-tree', '-r', base, staged)]);
+      const byName = new Map(inIndex.map((patch) => [patch.name, patch]));
+      return new Changes(
+        git,
+        base,
+        all.map((patch) => withAcceptance(patch, byName.get(patch.name))),
+        fresh,
       );
-      const notStaged = new Map(open?.map((patch) => [patch.name, patch]));
-      return new Changes(git, base, all?.map((patch) => withAcceptance(patch, notStaged.get(patch.name))) ?? []);
     } finally {
       removeFile(index);
     }
   }
-
-  async accept(file: ChangedFile, hunk: ChangedFile['hunks'][number] | undefined): Promise<void> {
-    if ((hunk ?? file).accepted) return;
-    if (hunk && isPart(file)) await this.git.bytes([...APPLY, '--cached'], { input: patchOf(file, hunk) });
-    else
-      await this.git.bytes(['update-index', '-z', '--add', '--remove', '--replace', '--stdin'], {
-        input: listingOf([file.name]),
-      });
-  }
-
-  async putBack(file: ChangedFile, hunk: ChangedFile['hunks'][number] | undefined): Promise<void> {
-    const { git } = this;
-    const names = { input: listingOf([file.name]) };
-    if (hunk && isPart(file)) {
-      const input = patchOf(file, hunk);
-      await git.bytes([...APPLY, '--reverse'], { input });
-      if (hunk.accepted) await git.bytes([...APPLY, '--reverse', '--cached'], { input });
-    } else if (file.status === 'added') {
-      await git.bytes(['update-index', '-z', '--force-remove', '--stdin'], names);
-      unlinkSync(pathOfRaw(git.folder, file.name));
-    } else {
-      await git.bytes(
-        ['--literal-pathspecs', 'restore', '--staged', '--worktree', `--source=${this.base}`, ...FROM_INPUT],
-        names,
-      );
-    }
-  }
 }
-
-const APPLY = ['apply', '--whitespace=nowarn', '--no-ignore-whitespace'];
-const FROM_INPUT = ['--pathspec-from-file=-', '--pathspec-file-nul'];
-
-const isPart = ({ status, hunks }: ChangedFile) => status === 'modified' && hunks.length > 1;
 
 async function baseOf(git: Git): Promise<string> {
   const root = copyAt(git.folder)?.root;
@@ -127,26 +96,19 @@ async function baseOf(git: Git): Promise<string> {
   );
 }
 
-function withAcceptance(patch: FilePatch, notStaged: FilePatch | undefined): ChangedFile {
-  // With no context, git numbers a deletion by the line before it.
-  const open =
-    notStaged?.hunks.map(({ touched: [first, last], text }) =>
-      /\n\+/.test(text) ? [first, last] : [first + 1, last + 1],
-    ) ?? [];
-  const isOpen = ({ touched: [first, last] }: Hunk) =>
-    open.some(([from = 0, to = 0]) => from <= last + 1 && to >= first - 1);
-  const hunks = patch.hunks.map((hunk) => ({
-    ...hunk,
-    accepted: !notStaged || (patch.hunks.length > 1 && !isOpen(hunk)),
-  }));
-  return { ...patch, path: readableName(patch.name), accepted: !notStaged, hunks };
+/** Undefined when what is staged can't be told in lines, as a deletion can't. */
+export function stagedEdits({ staged }: Pick<ChangedFile, 'staged'>): Edit[] | undefined {
+  if (!staged) return [];
+  return isByLine(staged) ? staged.hunks.flatMap(({ edits }) => edits) : undefined;
 }
 
-/** Commits all that is there, accepted or not, with the user's own name and hooks. */
-export async function commitAll(git: Git, message: string): Promise<string> {
-  if (!(await git.text(['status', '--porcelain', '--untracked-files=normal'])))
-    throw new TillerError('nothing_to_commit', 'There is nothing to commit.');
-  await git.bytes(['add', '--all']);
-  await git.bytes(['commit', '--quiet', '--cleanup=whitespace', '--file=-'], { input: message });
-  return git.text(['rev-parse', 'HEAD']);
+function withAcceptance(patch: FilePatch, staged: FilePatch | undefined): ChangedFile {
+  const accepted = staged?.fingerprint === patch.fingerprint;
+  const edits = (!accepted && stagedEdits({ staged })) || [];
+  const isStaged = (hunk: Hunk) => {
+    const there = edits.filter((edit) => isWithin(edit, hunk));
+    return there.length === hunk.edits.length && there.every((edit) => hunk.edits.some((own) => isSameEdit(edit, own)));
+  };
+  const hunks = patch.hunks.map((hunk) => ({ ...hunk, accepted: accepted || isStaged(hunk) }));
+  return { ...patch, path: readableName(patch.name), accepted, hunks, staged };
 }

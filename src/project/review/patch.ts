@@ -1,21 +1,23 @@
 import { createHash } from 'node:crypto';
 import type { RawName } from '../git.ts';
+import { type Edit, linesOf } from './edits.ts';
 
-/** All text here is raw, a byte to a character, so that a hunk goes back to git exactly as it came. */
+/** All text here is raw, a byte to a character, so that it goes back into a file exactly as it came. */
 export interface Hunk {
   text: string;
-  /** Where it begins in the old file and in the new. */
+  /** Where it begins in the old file and in the new, as git numbers it. */
   oldLine: number;
   newLine: number;
-  /** The lines of the new file that it changes. A deletion lies between two, at a half. */
-  touched: [first: number, last: number];
+  /** The old file's lines that it shows, counted from 0. */
+  shown: [from: number, to: number];
+  edits: Edit[];
 }
 
 export interface FilePatch {
   name: RawName;
   status: 'added' | 'deleted' | 'modified';
-  /** What comes before the hunks. */
-  head: string;
+  modes: [before: string, after: string];
+  oldBlob: string;
   /** None for a binary file, a change of mode or kind, or an empty file. */
   hunks: Hunk[];
   /** Differs whenever the change does. */
@@ -27,35 +29,51 @@ const STATUSES: Record<string, FilePatch['status']> = { A: 'added', D: 'deleted'
 /** Reads what `git diff --patch-with-raw -z --no-renames` prints. Names come from the raw part, where none is quoted. */
 export function parsePatches(output: Buffer): FilePatch[] {
   const text = output.toString('latin1');
-  const record = /:\d+ \d+ \w+ \w+ (\w)\0([^\0]+)\0/y;
-  const records: { letter: string; name: RawName }[] = [];
-  let end = 0;
-  for (let match = record.exec(text); match; match = record.exec(text)) {
-    records.push({ letter: match[1] ?? '', name: match[2] ?? '' });
-    end = record.lastIndex;
-  }
+  const records = [...text.matchAll(/:(\d+) (\d+) (\w+) \w+ (\w)\0([^\0]+)\0/gy)];
+  const end = records.reduce((length, [record]) => length + record.length, 0);
   const patches = text.slice(end + 1).split(/(?<=\n)(?=diff --git )/);
-  return records.map(({ letter, name }) => {
+  return records.map(([, before = '', after = '', oldBlob = '', letter = '', name = '']) => {
     // A file that has become a link is a deletion and an addition.
     const patch = patches.splice(0, letter === 'T' ? 2 : 1).join('');
-    const [head = '', ...hunks] = letter === 'T' ? [patch] : patch.split(/(?<=\n)(?=@@ -)/);
+    const hunks =
+      letter === 'T'
+        ? []
+        : patch
+            .split(/(?<=\n)(?=@@ -)/)
+            .slice(1)
+            .map(hunkOf);
     const fingerprint = createHash('sha256').update(patch).digest('hex').slice(0, 8);
-    return { name, status: STATUSES[letter] ?? 'modified', head, hunks: hunks.map(hunkOf), fingerprint };
+    return { name, status: STATUSES[letter] ?? 'modified', modes: [before, after], oldBlob, hunks, fingerprint };
   });
 }
 
 function hunkOf(text: string): Hunk {
-  const [, oldLine, newLine] = /^@@ -(\d+)\S* \+(\d+)/.exec(text) ?? [];
-  const places: number[] = [];
-  let line = Number(newLine);
-  for (const [mark] of text.split('\n').slice(1)) {
-    if (mark === '+' || mark === '-') places.push(mark === '+' ? line : line - 0.5);
-    if (mark === '+' || mark === ' ') line++;
+  const [oldLine = 0, newLine = 0] = /^@@ -(\d+)\S* \+(\d+)/.exec(text)?.slice(1).map(Number) ?? [];
+  // An empty side is numbered 0.
+  let [oldAt, newAt] = [Math.max(0, oldLine - 1), Math.max(0, newLine - 1)];
+  const from = oldAt;
+  const edits: Edit[] = [];
+  let edit: Edit | undefined;
+  const lines = linesOf(text).slice(1);
+  for (const [index, line] of lines.entries()) {
+    const [mark] = line;
+    if (mark === ' ') edit = undefined;
+    if (mark === '+' || mark === '-') {
+      edit ??= { oldAt, newAt, removed: [], added: [] };
+      if (edits.at(-1) !== edit) edits.push(edit);
+      const hasNoEnd = lines[index + 1]?.startsWith('\\');
+      edit[mark === '+' ? 'added' : 'removed'].push(line.slice(1, hasNoEnd ? -1 : undefined));
+    }
+    if (mark === ' ' || mark === '-') oldAt++;
+    if (mark === ' ' || mark === '+') newAt++;
   }
-  return { text, oldLine: Number(oldLine), newLine: Number(newLine), touched: [places[0] ?? 0, places.at(-1) ?? 0] };
+  return { text, oldLine, newLine, shown: [from, oldAt], edits };
 }
 
-/** A patch of one hunk. It leaves the file's mode alone. */
-export function patchOf({ head }: FilePatch, hunk: Hunk): Buffer {
-  return Buffer.from(head.replace(/^(?:old mode|new mode|index) .*\n/gm, '') + hunk.text, 'latin1');
-}
+/** Whether its hunks can be decided one by one. */
+export const isByLine = ({ status, modes, hunks }: FilePatch) =>
+  status === 'modified' && hunks.length > 0 && modes.every((mode) => mode.startsWith('100'));
+
+/** Whether an edit of the same old file touches the lines that a hunk shows. */
+export const isWithin = ({ oldAt, removed }: Edit, { shown: [from, to] }: Hunk) =>
+  oldAt <= to && oldAt + removed.length >= from;

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { TillerError } from '../../core/errors.ts';
 import { ifPresent, quietly, removeFile } from '../../core/files.ts';
 import { listingOf, pathOfRaw, type RawName, rawNames, readableName } from '../git.ts';
+import { clearWay, foldersAbove } from '../obstacle.ts';
 import type { Limits } from './limits.ts';
 import { type Snapshot, type Store, usualMode } from './store.ts';
 import { takeWhileLocked, trackedButIgnored } from './take.ts';
@@ -39,7 +40,7 @@ export function restoreSnapshot(store: Store, id: string, limits: Limits): Promi
       for (const name of names) if (changes.get(name) === 'D') remove(store, name);
       const written = names.filter((name) => changes.get(name) !== 'D');
       // What stands in a new file's way is in no snapshot, or it would have been deleted above.
-      for (const name of written) if (changes.get(name) === 'A' && isInTheWay(store, name)) left.add(name);
+      for (const name of written) if (changes.get(name) === 'A' && !clearWay(store.project, name)) left.add(name);
       await git.bytes(['checkout-index', '--force', '-z', '--stdin'], {
         input: listingOf(written.filter((name) => !left.has(name))),
       });
@@ -50,10 +51,10 @@ export function restoreSnapshot(store: Store, id: string, limits: Limits): Promi
     const names = [...changes.keys()].filter((name) => !isRules(name));
     for (const name of await ignoredAmong(
       store,
-      names.filter((other) => changes.get(other) === 'D'),
+      names.filter((other) => changes.get(other) !== 'A'),
     ))
       left.add(name);
-    const newRules = names.filter((name) => /(^|\/)\.gitignore$/.test(name) && !isInTheWay(store, name));
+    const newRules = names.filter((name) => /(^|\/)\.gitignore$/.test(name) && clearWay(store.project, name));
     await apply([...[...changes.keys()].filter(isRules), ...newRules]);
     for (const name of await ignoredAmong(store, names)) if (!newRules.includes(name)) left.add(name);
     await apply(names.filter((name) => !left.has(name) && !newRules.includes(name)));
@@ -87,19 +88,6 @@ async function ignoredAmong(store: Store, names: RawName[]): Promise<RawName[]> 
   return rawNames(stdout)
     .map((name) => name.slice(2))
     .filter((name) => !isTracked.has(name));
-}
-
-/** Nearest first. */
-function foldersAbove(name: RawName): RawName[] {
-  return [...name.matchAll(/\//g)].map(({ index }) => name.slice(0, index)).reverse();
-}
-
-/** An empty folder isn't, and is taken away. */
-function isInTheWay({ project }: Store, name: RawName): boolean {
-  const statOf = (part: RawName) => ifPresent(() => lstatSync(pathOfRaw(project, part)));
-  if (foldersAbove(name).some((folder) => statOf(folder)?.isDirectory() === false)) return true;
-  quietly(() => rmdirSync(pathOfRaw(project, name)));
-  return statOf(name) !== undefined;
 }
 
 /** Folders that this leaves empty go too. */

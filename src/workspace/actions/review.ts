@@ -4,7 +4,7 @@ import { projectAt } from '../../guard/project.ts';
 import { copyAt, mergeCopy, repositoryAt } from '../../project/copies.ts';
 import { branchOf } from '../../project/git.ts';
 import { openPullRequest } from '../../project/github.ts';
-import { commitAll } from '../../project/review/changes.ts';
+import { accept, commitAll, putBack } from '../../project/review/decide.ts';
 import { ReviewBlock } from '../blocks/review.ts';
 import { saveProject } from '../snapshots.ts';
 import { agentFor, tellAgent } from '../talk.ts';
@@ -41,7 +41,7 @@ export const reviewActions: Action[] = [
     async run(act, reference) {
       const review = await reviewOf(act);
       const { changes, file, hunk, number } = await review.pick(reference);
-      await changes.accept(file, hunk);
+      await accept(changes, file, hunk);
       act.workspace.emit('review.accept', { path: file.path, hunk: number, root: review.folder });
       await review.read();
     },
@@ -69,7 +69,7 @@ export const reviewActions: Action[] = [
         );
       });
       const { changes, file, hunk, number } = await review.pick(reference);
-      await changes.putBack(file, hunk);
+      await putBack(changes, file, hunk);
       act.workspace.emit('review.put-back', { path, hunk: number, root: review.folder, snapshot: id });
       await review.decided(path);
     },
@@ -98,7 +98,7 @@ export const reviewActions: Action[] = [
     unlisted: true,
     async run(act, reference) {
       const { file, hunk, number } = await (await reviewOf(act)).pick(reference);
-      const place = hunk ? `, line ${Math.ceil(hunk.touched[0])} (change ${number})` : '';
+      const place = hunk ? `, line ${(hunk.edits[0]?.newAt ?? 0) + 1} (change ${number})` : '';
       act.workspace.show(promptFor(act, { name: 'review.tell' }, `${file.path}${place}: `));
     },
   },
@@ -116,7 +116,8 @@ export const reviewActions: Action[] = [
     view: 'review',
     async run(act, message) {
       const review = await reviewOf(act);
-      const hash = await commitAll((await review.read()).git, required(message, 'message'));
+      const changes = await review.readAsShown();
+      const hash = await commitAll(changes, required(message, 'message'));
       act.workspace.emit('review.commit', { root: review.folder, hash, branch: branchOf(review.folder) });
       await review.decided();
       return { note: `Committed ${hash.slice(0, 7)}.` };

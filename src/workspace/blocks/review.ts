@@ -4,7 +4,7 @@ import { suggest } from '../../core/suggest.ts';
 import { gitRootOf } from '../../guard/project.ts';
 import { copyAt, repositoryAt, workIn } from '../../project/copies.ts';
 import { branchOf, readableName } from '../../project/git.ts';
-import { type ChangedFile, Changes } from '../../project/review/changes.ts';
+import { type ChangedFile, type ChangedHunk, Changes } from '../../project/review/changes.ts';
 import type { ReviewContent, ReviewFile } from '../shared/scene.ts';
 import { Block } from './block.ts';
 
@@ -22,7 +22,7 @@ export class ReviewBlock extends Block {
   #changes: Changes | undefined;
   #work = { ahead: 0, dirty: false };
   #problem: string | null = null;
-  /** The files as a command last saw them. A button carries its own file's fingerprint. */
+  /** The files as they were last shown. A button carries its own file's fingerprint. */
   #seen = new Map<string, string>();
   readonly #unfolded = new Map<string, boolean>();
   #reading: Promise<unknown> = Promise.resolve();
@@ -78,12 +78,16 @@ export class ReviewBlock extends Block {
   override async text(): Promise<string> {
     const { files } = await this.look();
     const mark = ({ accepted }: { accepted: boolean }) => (accepted ? ' (accepted)' : '');
-    const parts = files.flatMap((file) =>
-      file.hunks.length > 0
-        ? file.hunks.map((hunk, at) => `${file.path}#${at + 1}${mark(hunk)}\n${readableName(hunk.text)}`)
-        : `${file.path} ${file.status}${mark(file)}\n`,
-    );
-    return parts.join('\n');
+    const parts = files.flatMap((file) => {
+      const { path, status, modes, hunks } = file;
+      const mode = status === 'modified' && modes[0] !== modes[1] ? `, mode ${modes.join(' to ')}` : '';
+      const whole = mode || hunks.length === 0 ? [`${path} ${status}${mode}${mark(file)}\n`] : [];
+      return [...whole, ...hunks.map((hunk, at) => `${path}#${at + 1}${mark(hunk)}\n${readableName(hunk.text)}`)];
+    });
+    // A file's escape sequences must not act on the reader's terminal.
+    return parts
+      .join('\n')
+      .replace(/(?![\t\n]|\r\n)\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
   }
 
   toggle(path: string): void {
@@ -109,7 +113,7 @@ export class ReviewBlock extends Block {
   async pick(reference: string): Promise<{
     changes: Changes;
     file: ChangedFile;
-    hunk: ChangedFile['hunks'][number] | undefined;
+    hunk: ChangedHunk | undefined;
     number: number | null;
   }> {
     const changes = await this.read();
@@ -119,12 +123,7 @@ export class ReviewBlock extends Block {
       (named(reference) ? null : /^(.+?)(?:#(\d+))?(?:@([0-9a-f]{8}))?$/s.exec(reference)) ?? [];
     const file = named(path);
     const shown = fingerprint ?? this.#seen.get(file?.path ?? path);
-    if (shown !== undefined && shown !== file?.fingerprint)
-      throw new TillerError(
-        'file_changed',
-        `${path} has changed since it was shown, so nothing was done. Look again: \`tiller read --block ${this.id}\`.`,
-        { path },
-      );
+    if (shown !== file?.fingerprint) throw this.#changed(path);
     if (!file)
       throw new TillerError(
         'change_not_found',
@@ -137,6 +136,19 @@ export class ReviewBlock extends Block {
     if (number !== undefined && !hunk)
       throw new TillerError('change_not_found', `${file.path} has ${file.hunks.length} hunks, which count from 1.`);
     return { changes, file, hunk, number: hunk ? Number(number) : null };
+  }
+
+  /** All the changes, unless one of them is not as it was shown. */
+  async readAsShown(): Promise<Changes> {
+    const changes = await this.read();
+    const news = changes.files.find(({ path, fingerprint }) => this.#seen.get(path) !== fingerprint);
+    if (news) throw this.#changed(news.path);
+    return changes;
+  }
+
+  #changed(path: string): TillerError {
+    const message = `${path} has changed since it was shown, so nothing was done. Look again: \`tiller read --block ${this.id}\`.`;
+    return new TillerError('file_changed', message, { path });
   }
 
   /** What a decision of the caller's own has made of a file counts as seen. Other files don't. */
