@@ -67,3 +67,18 @@ test('a hunk that changed again after it was staged can be accepted, and putting
   expect(await decide(box, project, putBack, 0)).toEqual([true]);
   expect([project.read('file'), project.git('show', ':file')]).toEqual([version('line-2.'), version('again')]);
 });
+
+test('each file has its own hunks, whatever its name, and one that only the index has changed is not shown', async ({
+  box,
+}) => {
+  const names = ['b "c"\\d', 'e\tf\ng\x01', 'h b', 'é日本'];
+  const project = new Project(box).commit(Object.fromEntries(['a', ...names].map((name) => [name, 'old\n'])));
+  project.write('a', 'staged\n');
+  project.git('add', 'a');
+  project.write('a', 'old\n');
+  for (const [at, name] of names.entries()) project.write(name, `${at}\n`);
+  const { files } = await Changes.read(new Git(project.path, box.env), box.path('scratch'));
+  expect(files.map(({ path, hunks }) => [path, hunks[0]?.edits[0]?.added])).toEqual(
+    names.map((name, at) => [name, [`${at}\n`]]),
+  );
+});

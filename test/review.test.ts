@@ -103,6 +103,11 @@ describe('the review', () => {
   });
 
   test('commits only what was shown, and a commit that fails leaves the index alone', async ({ win, project, box }) => {
+    const submodule = new Project(box, 'shop/module').commit({ one: '' });
+    project.commit({});
+    submodule.commit({ two: '' });
+    project.write('meant', 'text');
+    project.git('add', '--intent-to-add', 'meant');
     project.write('a.txt', TWENTY_LINES.replace('line-2.', 'one').replace('line-19.', '\x1b[2Jtwo'));
     await win.do('review.accept:a.txt#1');
     project.write('late', '');
@@ -111,13 +116,13 @@ describe('the review', () => {
     for (const action of ['review.commit:Work', 'review.put-back:late'])
       expect(await box.json('do', action)).toMatchObject({ error: 'file_changed', path: 'late' });
     expect(await win.run('read')).toContain('+\\x1b[2Jtwo');
-    const staged = project.git('diff', '--cached');
+    const index = project.read('.git/index');
     const hook = project.write('.git/hooks/pre-commit', '#!/bin/sh\necho no >&2; exit 1\n', 0o755);
     expect(await box.json('do', 'review.commit:Work')).toMatchObject({ message: 'git commit failed: no' });
-    expect(project.git('diff', '--cached')).toBe(staged);
+    expect(project.read('.git/index')).toBe(index);
     rmSync(hook);
     await win.do('review.commit:Work');
-    expect(project.git('status', '--porcelain')).toBe('?? inner/\n');
+    expect(project.git('status', '--porcelain')).toBe(' M module\n?? inner/\n');
   });
 
   test('works before the first commit, and says when there is no repository', async ({ win, box }) => {
@@ -164,15 +169,17 @@ describe('a copy', () => {
   });
 
   test('is not merged over an ignored file, or from the middle of a rebase', async ({ win, project, box }) => {
+    project.commit({ 'old/file': 'text' }).git('config', 'merge.directoryRenames', 'true');
     await win.do('copy.new');
-    box.write(`${COPY}/.env`, 'theirs');
+    box.write(`${COPY}/old/.env`, 'theirs');
     await win.do('review.commit:Theirs');
-    project.commit({ '.gitignore': '.env\n', '.env': 'mine' });
+    project.git('mv', 'old', 'new');
+    project.commit({ '.gitignore': '.env\n', 'new/.env': 'mine' });
     expect(await box.json('do', 'review.merge')).toMatchObject({
       error: 'merge_refused',
       message: expect.stringContaining('.env'),
     });
-    expect(project.read('.env')).toBe('mine');
+    expect(project.read('new/.env')).toBe('mine');
     project.git('-C', box.path(COPY), '-c', 'sequence.editor=sed -i.old s/^pick/edit/', 'rebase', '-i', 'HEAD~');
     expect(await box.json('do', 'review.merge')).toMatchObject({
       message: expect.stringContaining('middle of a merge or a rebase'),

@@ -17,8 +17,10 @@ const KNOWN_SHAPES = [
   /pypi-AgE[\w-]{40,}/,
   /SG\.[\w-]{20,}\.[\w-]{30,}/,
   /(?<![_-])eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{16,}/,
+  // A key in a program's strings, and one with fields before its body.
+  /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s{1,3}[A-Z][\w-]{3,12}: .{1,80}){0,4}(?:(?:[\s"'`+,]|\\[rn]){1,60}[A-Za-z0-9/][A-Za-z0-9+/=]{39,})+(?:[\w+/=\s]|\\[rn])*/,
   // The header alone is what people search for, so it takes a body to make a key.
-  /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n)+[A-Za-z0-9+/]{16,}(?:[\w+/=\s]|\\n)*/,
+  /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn])+[A-Za-z0-9+/]{16,}(?:[\w+/=\s]|\\[rn])*/,
 ];
 
 // A letter before a prefix makes it part of a word, unless that letter ends an escape such as \n.
@@ -29,7 +31,7 @@ const KNOWN = new RegExp(
 
 /** A value that its place calls a secret: after a telling name, in an authorization header, or in a URL. */
 const NAMED =
-  /(?:(?:api_?-?key|secret(?:_access)?(?:_?key)?|token|passw(?:or)?d)["']?\s{0,3}[=:]\s{0,3}["']?|bearer\s{1,3}|:\/\/[\w.-]{1,64}:)([\w+/=-]{20,}\(?)/gi;
+  /(?:(?:api_?-?key|secret(?:_access)?(?:_?key(?:_base)?)?|token|passw(?:or)?d)["']?\s{0,3}[=:]\s{0,3}["']?|bearer\s{1,3}|:\/\/[\w.-]{1,64}:)([\w+/=-]{20,}\(?)/gi;
 
 /** What examples and templates put in a key's place: a row of x, some words, or a value that says so. */
 const PLACEHOLDER = /[-_](x+|X+)$|^[a-z]+(-[a-z]{1,14}){4,}$|your[-_]|EXAMPLE$/;

@@ -126,17 +126,9 @@ const UNFINISHED = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'rebase-mer
 
 const isUnfinished = (tree: string) => UNFINISHED.some((name) => existsSync(join(gitFoldersOf(tree).own, name)));
 
-/** An ignored file that merging a commit would replace. Git refuses that only when it fast-forwards. */
-async function ignoredInTheWay(project: Git, commit: string): Promise<string | undefined> {
-  const written = await project.bytes([
-    'diff',
-    '--name-only',
-    '-z',
-    '--no-renames',
-    '--diff-filter=d',
-    `HEAD...${commit}`,
-    '--',
-  ]);
+/** An ignored file that the changes of a merge would replace. Git refuses that only when it fast-forwards. */
+async function ignoredInTheWay(project: Git, range: string[]): Promise<string | undefined> {
+  const written = await project.bytes(['diff', '--name-only', '-z', '--no-renames', '--diff-filter=d', ...range, '--']);
   const places = new Set(rawNames(written).flatMap((name) => obstacleAt(project.folder, name) ?? []));
   const ignored = rawNames(await project.bytes(['ls-files', '-z', ...IGNORED, '--directory']));
   const isAtOrBelow = (name: RawName, top: RawName) => `${name}/`.startsWith(top.replace(/\/?$/, '/'));
@@ -159,11 +151,6 @@ export async function mergeCopy(copy: Copy, env: Env): Promise<{ hash: string; i
     throw refuse(`${copy.root} is on no branch, or in the middle of a merge or a rebase.`);
 
   const head = await requireCommit(new Git(copy.path, env));
-  const ignored = await ignoredInTheWay(project, head);
-  if (ignored)
-    throw refuse(
-      `It would replace ${ignored} in the project, which git ignores and couldn't bring back. Move that first.`,
-    );
   const conflict = (names: string[]) =>
     new TillerError(
       'merge_conflict',
@@ -180,8 +167,13 @@ export async function mergeCopy(copy: Copy, env: Env): Promise<{ hash: string; i
     'HEAD',
     head,
   ]);
-  const [, ...conflicting] = trial.stdout.toString().split('\0').filter(Boolean);
+  const [tree, ...conflicting] = trial.stdout.toString().split('\0').filter(Boolean);
   if (trial.code === 1 && conflicting.length > 0) throw conflict(conflicting);
+  const ignored = await ignoredInTheWay(project, trial.code === 0 && tree ? ['HEAD', tree] : [`HEAD...${head}`]);
+  if (ignored)
+    throw refuse(
+      `It would replace ${ignored} in the project, which git ignores and couldn't bring back. Move that first.`,
+    );
   const flags = ['--no-edit', '--no-autostash', '--no-squash', '--commit'];
   const abort = async () => isUnfinished(copy.root) && (await project.attempt(['merge', '--abort']));
   const merged = await project

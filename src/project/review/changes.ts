@@ -8,7 +8,7 @@ import { type Edit, isSameEdit } from './edits.ts';
 import { type FilePatch, type Hunk, isByLine, isWithin, parsePatches } from './patch.ts';
 
 /** The same output whatever the user's configuration says. A file over a mebibyte counts as binary. */
-const SETTINGS = ['-c', 'core.bigFileThreshold=1m', '-c', 'diff.suppressBlankEmpty=false'];
+const SETTINGS = ['-c', 'core.bigFileThreshold=1m', '-c', 'diff.suppressBlankEmpty=false', '-c', 'core.quotePath=true'];
 const FORMAT = [
   '--patch-with-raw',
   '-z',
@@ -18,6 +18,8 @@ const FORMAT = [
   '--no-ext-diff',
   '--no-textconv',
   '--ignore-submodules',
+  '--src-prefix=a/',
+  '--dst-prefix=b/',
 ];
 
 export const FROM_INPUT = ['--pathspec-from-file=-', '--pathspec-file-nul'];

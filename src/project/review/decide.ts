@@ -87,23 +87,3 @@ async function stage(git: Git, { name, oldBlob, modes, staged, path }: ChangedFi
     input: listingOf([`${staged?.modes[1] ?? modes[0]} ${blob}\t${name}`]),
   });
 }
-
-/** Commits all that the review shows, accepted or not, with the user's own name and hooks. A failure leaves the index as it was. */
-export async function commitAll({ git, untracked }: Changes, message: string): Promise<string> {
-  const before = await git.text(['write-tree']);
-  try {
-    await git.bytes(['update-index', '-z', '--add', '--replace', '--stdin'], { input: listingOf(untracked) });
-    await git.bytes(['add', '--update']);
-    if ((await git.ask('diff', '--cached', '--quiet', '--no-ext-diff')) !== undefined)
-      throw new TillerError('nothing_to_commit', 'There is nothing to commit.');
-    await git.bytes(['commit', '--quiet', '--cleanup=whitespace', '--file=-'], { input: message });
-  } catch (error) {
-    await git.attempt(['read-tree', '--reset', before]);
-    if (!(error instanceof TillerError && error.code === 'timeout')) throw error;
-    throw new TillerError(
-      'timeout',
-      `${error.message} If the project's commit hooks need longer, commit in a terminal.`,
-    );
-  }
-  return git.text(['rev-parse', 'HEAD']);
-}

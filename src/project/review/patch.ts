@@ -26,15 +26,43 @@ export interface FilePatch {
 
 const STATUSES: Record<string, FilePatch['status']> = { A: 'added', D: 'deleted' };
 
-/** Reads what `git diff --patch-with-raw -z --no-renames` prints. Names come from the raw part, where none is quoted. */
+const ESCAPES: Record<string, string> = {
+  '\x07': 'a',
+  '\b': 'b',
+  '\t': 't',
+  '\n': 'n',
+  '\v': 'v',
+  '\f': 'f',
+  '\r': 'r',
+  '"': '"',
+  '\\': '\\',
+};
+
+/** A path as git writes it with `core.quotePath` on. */
+function quoted(path: RawName): string {
+  const escaped = path.replace(
+    /[^ -~]|["\\]/g,
+    (byte) => `\\${ESCAPES[byte] ?? byte.charCodeAt(0).toString(8).padStart(3, '0')}`,
+  );
+  return escaped === path ? path : `"${escaped}"`;
+}
+
+/**
+ * Reads what `git diff --patch-with-raw -z --no-renames` prints. A patch belongs to the raw record whose name is in its
+ * header: a file that turns out to be unchanged has a record and no patch, and one that has become a link has two.
+ */
 export function parsePatches(output: Buffer): FilePatch[] {
   const text = output.toString('latin1');
   const records = [...text.matchAll(/:(\d+) (\d+) (\w+) \w+ (\w)\0([^\0]+)\0/gy)];
   const end = records.reduce((length, [record]) => length + record.length, 0);
-  const patches = text.slice(end + 1).split(/(?<=\n)(?=diff --git )/);
-  return records.map(([, before = '', after = '', oldBlob = '', letter = '', name = '']) => {
-    // A file that has become a link is a deletion and an addition.
-    const patch = patches.splice(0, letter === 'T' ? 2 : 1).join('');
+  const byHeader = new Map<string, string>();
+  for (const patch of text.slice(end + 1).split(/(?<=\n)(?=diff --git )/)) {
+    const header = patch.slice(0, patch.indexOf('\n'));
+    byHeader.set(header, (byHeader.get(header) ?? '') + patch);
+  }
+  return records.flatMap(([, before = '', after = '', oldBlob = '', letter = '', name = '']): FilePatch | [] => {
+    const patch = byHeader.get(`diff --git ${quoted(`a/${name}`)} ${quoted(`b/${name}`)}`);
+    if (patch === undefined) return [];
     const hunks =
       letter === 'T'
         ? []

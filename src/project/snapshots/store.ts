@@ -21,8 +21,12 @@ const PRUNE_SLACK = 10;
 /** Files go in and come out byte for byte, whatever the user's git would convert. */
 const REPOSITORY = {
   HEAD: 'ref: refs/heads/none\n',
-  config:
-    '[core]\nrepositoryformatversion = 0\nfilemode = true\nsymlinks = true\nautocrlf = false\ncompression = 1\nfsync = none\nprotectNTFS = false\n[gc]\nauto = 0\n[index]\nversion = 4\n[splitIndex]\nsharedIndexExpire = now\n',
+  config: [
+    ...['[core]', 'repositoryformatversion = 0', 'filemode = true', 'symlinks = true', 'autocrlf = false'],
+    // Changed and new files are listed side by side, and threads for the first would only hold up the second.
+    ...['preloadIndex = false', 'compression = 1', 'fsync = none', 'protectNTFS = false'],
+    ...['[gc]', 'auto = 0', '[index]', 'version = 4', 'threads = 1', '[splitIndex]', 'sharedIndexExpire = now', ''],
+  ].join('\n'),
   'info/attributes': '* -text -eol -filter -ident -working-tree-encoding\n',
 };
 
