@@ -49,15 +49,15 @@ export async function build(root) {
         host: 'src/host/main.ts',
         window: 'src/window/host/main.ts',
         runner: 'src/runner/main.ts',
-        snapshot: 'src/agents/hooks/snapshot.ts',
         table: 'src/runtime/table.ts',
       },
     }),
-    // Most of these four's start-up is parsing their libraries. The others stay readable, for the stack traces in the log.
+    // Much of these bundles' start-up is parsing. The others stay readable, for the stack traces in the log.
     bundle({
       entryPoints: {
         mcp: 'src/mcp/server.ts',
         guard: 'src/guard/hook.ts',
+        snapshot: 'src/agents/hooks/snapshot.ts',
         apps: 'src/apps/in-client.ts',
         setup: 'src/agents/setup/in-cli.ts',
       },

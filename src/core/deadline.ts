@@ -4,6 +4,9 @@ import { TillerError } from './errors.ts';
 /** MCP clients give up on a call after 60 s, so no wait lasts longer than this. */
 export const MAX_WAIT_MS = 50_000;
 
+/** As steady as `performance.now()`, whose module takes a hook a millisecond or two to load. */
+const now = () => process.uptime() * 1000;
+
 /** Carries a time limit, cancellation and a log of steps through one operation. Every wait goes through it. */
 export class Deadline {
   readonly #endsAt: number;
@@ -11,13 +14,13 @@ export class Deadline {
   readonly #steps: string[];
 
   constructor(ms: number, signal?: AbortSignal, steps: string[] = []) {
-    this.#endsAt = performance.now() + ms;
+    this.#endsAt = now() + ms;
     this.#signal = signal;
     this.#steps = steps;
   }
 
   get remaining(): number {
-    return Math.max(0, this.#endsAt - performance.now());
+    return Math.max(0, this.#endsAt - now());
   }
 
   get signal(): AbortSignal {

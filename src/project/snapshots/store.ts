@@ -23,9 +23,8 @@ const REPOSITORY = {
   HEAD: 'ref: refs/heads/none\n',
   config: [
     ...['[core]', 'repositoryformatversion = 0', 'filemode = true', 'symlinks = true', 'autocrlf = false'],
-    // Changed and new files are listed side by side, and threads for the first would only hold up the second.
-    ...['preloadIndex = false', 'compression = 1', 'fsync = none', 'protectNTFS = false'],
-    ...['[gc]', 'auto = 0', '[index]', 'version = 4', 'threads = 1', '[splitIndex]', 'sharedIndexExpire = now', ''],
+    ...['compression = 1', 'fsync = none', 'protectNTFS = false'],
+    ...['[gc]', 'auto = 0', '[index]', 'version = 4', '[splitIndex]', 'sharedIndexExpire = now', ''],
   ].join('\n'),
   'info/attributes': '* -text -eol -filter -ident -working-tree-encoding\n',
 };

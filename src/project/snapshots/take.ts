@@ -5,7 +5,8 @@ import { TillerError } from '../../core/errors.ts';
 import { quietly } from '../../core/files.ts';
 import { maskKeys } from '../../core/keys.ts';
 import { realPath } from '../../guard/paths.ts';
-import { Git, gitFoldersOf, listingOf, pathOfRaw, type RawName, rawNames, readableName } from '../git.ts';
+import { execute } from '../../process/execute.ts';
+import { failureOf, Git, gitFoldersOf, listingOf, pathOfRaw, type RawName, rawNames, readableName } from '../git.ts';
 import type { Limits } from './limits.ts';
 import { type Modes, type Snapshot, type Store, usualMode } from './store.ts';
 
@@ -18,6 +19,9 @@ const MAX_PROMPT_LENGTH = 200;
 const RECENT_MS = 1500;
 
 const OTHERS = ['ls-files', '-z', '--others', '--exclude-standard'];
+
+/** A split index is rewritten only in its changed part, and a shell starts a second program sooner than Node does. */
+const SAVE = 'git -c core.splitIndex=true update-index -z --add --remove --replace --stdin && exec git write-tree';
 
 const skipped = ({ project }: Store, why: string) =>
   new TillerError('snapshot_skipped', `No snapshot of ${project} was taken: ${why}.`);
@@ -43,15 +47,12 @@ export async function takeWhileLocked(store: Store, prompt: string, limits: Limi
 
   const modes: Modes = notes?.modes ?? { umask: process.umask(), unusual: new Map() };
   const { kept, gone, recent } = survey(store, listed, notes?.recent ?? [], modes, limits);
-  // A split index is rewritten only in its changed part, which saves a sixth of a snapshot's time.
-  const update = (flags: string[], names: RawName[]) =>
-    names.length > 0 &&
-    git.bytes(['-c', 'core.splitIndex=true', 'update-index', '-z', ...flags, '--stdin'], { input: listingOf(names) });
   // The notes go first: were this cut off, git would no longer list these files as changed.
   store.saveNotes({ modes, recent, userStamp: notes?.userStamp ?? '' });
-  await update(['--force-remove'], gone);
-  await update(['--add', '--remove', '--replace'], kept);
-  const tree = await git.text(['write-tree']);
+  if (gone.length > 0) await git.bytes(['update-index', '-z', '--force-remove', '--stdin'], { input: listingOf(gone) });
+  const saved = await execute('/bin/sh', ['-c', SAVE], { cwd: git.folder, env: git.env, input: listingOf(kept) });
+  if (saved.code !== 0) throw failureOf('Saving the files with git', saved);
+  const tree = saved.stdout.toString().trim();
   if (userStamp !== notes?.userStamp) store.saveNotes({ modes, recent, userStamp });
   const label = maskKeys(prompt.slice(0, 20 * MAX_PROMPT_LENGTH))
     .trim()
