@@ -77,10 +77,11 @@ export class WindowHost implements HostApi {
       session.tell('Emulation.setFocusEmulationEnabled', { enabled: true });
       if (size) session.tell('Emulation.setDeviceMetricsOverride', { ...size, deviceScaleFactor: 0, mobile: false });
     }
+    // V8 gives a binding to a new page only while Runtime is enabled, so one that loaded in between would have none.
     await Promise.all([
-      session.send('Runtime.addBinding', { name: BINDING }),
       session.send('Page.enable'),
       session.send('Runtime.enable'),
+      session.send('Runtime.addBinding', { name: BINDING }),
     ]);
   }
 
