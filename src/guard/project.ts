@@ -17,14 +17,20 @@ export function projectAt(folder: string, env: Readonly<Record<string, string>>)
   return env.CLAUDE_PROJECT_DIR?.startsWith('/') ? realPath(env.CLAUDE_PROJECT_DIR) : (gitRootOf(real) ?? real);
 }
 
+/** Where git keeps a working tree's own records, and those that its worktrees share. Found without starting git. */
+export function gitFoldersOf(root: string): { own: string; common: string } {
+  const read = (path: string) => quietly(() => readFileSync(path, 'utf8').trim());
+  const own = resolve(root, read(join(root, '.git'))?.replace(/^gitdir: /, '') ?? '.git');
+  return { own, common: resolve(own, read(join(own, 'commondir')) ?? '.') };
+}
+
 /** The project, and if it is a git working tree, the repository's other ones. */
 export function withWorktrees(project: string): string[] {
   const pointer = (file: string, from: string) => {
     const target = quietly(() => readFileSync(file, 'utf8'))?.replace(/^gitdir: /, '');
     return target === undefined ? undefined : resolve(from, target.trim());
   };
-  const gitFolder = pointer(join(project, '.git'), project) ?? join(project, '.git');
-  const common = pointer(join(gitFolder, 'commondir'), gitFolder) ?? gitFolder;
+  const { common } = gitFoldersOf(project);
   const linked = (quietly(() => readdirSync(join(common, 'worktrees'))) ?? []).flatMap((name) => {
     const folder = join(common, 'worktrees', name);
     return pointer(join(folder, 'gitdir'), folder) ?? [];

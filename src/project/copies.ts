@@ -5,8 +5,8 @@ import { invalidArgument } from '../core/arguments.ts';
 import { TillerError } from '../core/errors.ts';
 import { listFolder, quietly, readText, replaceFile } from '../core/files.ts';
 import { parseJson } from '../core/json.ts';
-import { gitRootOf } from '../guard/project.ts';
-import { branchOf, failureOf, Git, gitFoldersOf, pathOfRaw, type RawName, rawNames, readableName } from './git.ts';
+import { gitFoldersOf, gitRootOf } from '../guard/project.ts';
+import { branchOf, failureOf, Git, pathOfRaw, type RawName, rawNames, readableName } from './git.ts';
 import { obstacleAt } from './obstacle.ts';
 
 /** It lies among git's own records of the worktree, and so goes when they do. */
@@ -47,7 +47,7 @@ export function repositoryAt(folder: string, env: Env): Git {
 }
 
 export async function requireCommit(git: Git): Promise<string> {
-  const head = await git.ask('rev-parse', '--verify', '--quiet', 'HEAD');
+  const head = await git.head();
   if (head) return head;
   throw new TillerError('no_commit', `${git.folder} has no commit yet. Make one first.`);
 }

@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { TillerError } from '../core/errors.ts';
 import { quietly } from '../core/files.ts';
 import { maskKeys } from '../core/keys.ts';
+import { gitFoldersOf } from '../guard/project.ts';
 import { type Executed, execute } from '../process/execute.ts';
 
 /** These would send git to another repository than the folder's. */
@@ -57,6 +58,11 @@ export class Git {
     return (await this.bytes(args, options)).toString().replace(/\n$/, '');
   }
 
+  /** Undefined before the first commit. */
+  head(): Promise<string | undefined> {
+    return this.ask('rev-parse', '--verify', '--quiet', 'HEAD');
+  }
+
   /** Undefined when git says no. */
   async ask(...args: string[]): Promise<string | undefined> {
     const { code, stdout } = await this.attempt(args);
@@ -67,13 +73,6 @@ export class Git {
 export function failureOf(what: string, { code, stdout, stderr }: Executed, error = 'git_failed'): TillerError {
   const said = maskKeys(stderr || stdout.toString().trim()).slice(-1500);
   return new TillerError(error, `${what} failed${said ? `: ${said}` : ` with exit code ${code}.`}`);
-}
-
-/** Where git keeps a working tree's own records, and those that its worktrees share. Found without starting git. */
-export function gitFoldersOf(root: string): { own: string; common: string } {
-  const read = (path: string) => quietly(() => readFileSync(path, 'utf8').trim());
-  const own = resolve(root, read(join(root, '.git'))?.replace(/^gitdir: /, '') ?? '.git');
-  return { own, common: resolve(own, read(join(own, 'commondir')) ?? '.') };
 }
 
 /** The branch that a working tree is on, or the start of its commit's hash. */

@@ -2,8 +2,9 @@ import { copyFileSync, mkdirSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { TillerError } from '../../core/errors.ts';
 import { ifPresent, PRIVATE_FOLDER, removeFile } from '../../core/files.ts';
+import { gitFoldersOf } from '../../guard/project.ts';
 import { copyAt } from '../copies.ts';
-import { Git, gitFoldersOf, listingOf, type RawName, rawNames, readableName } from '../git.ts';
+import { Git, listingOf, type RawName, rawNames, readableName } from '../git.ts';
 import { type Edit, isSameEdit } from './edits.ts';
 import { type FilePatch, type Hunk, isByLine, isWithin, parsePatches } from './patch.ts';
 
@@ -89,13 +90,9 @@ export class Changes {
 
 async function baseOf(git: Git): Promise<string> {
   const root = copyAt(git.folder)?.root;
-  const projectHead = root && (await new Git(root, git.env).ask('rev-parse', '--verify', '--quiet', 'HEAD'));
+  const projectHead = root && (await new Git(root, git.env).head());
   const base = projectHead ? await git.ask('merge-base', 'HEAD', projectHead) : undefined;
-  return (
-    base ??
-    (await git.ask('rev-parse', '--verify', '--quiet', 'HEAD')) ??
-    git.text(['hash-object', '-t', 'tree', '/dev/null'])
-  );
+  return base ?? (await git.head()) ?? git.text(['hash-object', '-t', 'tree', '/dev/null']);
 }
 
 /** Undefined when what is staged can't be told in lines, as a deletion can't. */

@@ -2,21 +2,21 @@ import { readFileSync, renameSync, statSync, utimesSync, writeFileSync } from 'n
 import { join } from 'node:path';
 import { TillerError } from '../../core/errors.ts';
 import { ifPresent, quietly, removeFile } from '../../core/files.ts';
-import { type Git, gitFoldersOf, listingOf, rawNames } from '../git.ts';
+import { gitFoldersOf } from '../../guard/project.ts';
+import { type Git, listingOf, rawNames } from '../git.ts';
 import { type Changes, FROM_INPUT } from './changes.ts';
 
 /** Commits all that the review shows, accepted or not, with the user's own name and hooks. */
 export async function commitAll(changes: Changes, message: string): Promise<string> {
   const { git } = changes;
-  const head = () => git.ask('rev-parse', '--verify', '--quiet', 'HEAD');
-  const before = await head();
+  const before = await git.head();
   const restoreIndex = saveIndex(git);
   try {
     await stageAll(changes);
     await git.bytes(['commit', '--quiet', '--cleanup=whitespace', '--file=-'], { input: message });
   } catch (error) {
     // What fails may be a hook that runs after the commit.
-    if ((await head()) === before) {
+    if ((await git.head()) === before) {
       quietly(restoreIndex);
       if (!(error instanceof TillerError && error.code === 'timeout')) throw error;
       throw new TillerError('timeout', `${error.message} If the project's hooks need longer, commit in a terminal.`);

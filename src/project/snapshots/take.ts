@@ -5,8 +5,9 @@ import { TillerError } from '../../core/errors.ts';
 import { quietly } from '../../core/files.ts';
 import { maskKeys } from '../../core/keys.ts';
 import { realPath } from '../../guard/paths.ts';
+import { gitFoldersOf } from '../../guard/project.ts';
 import { execute } from '../../process/execute.ts';
-import { failureOf, Git, gitFoldersOf, listingOf, pathOfRaw, type RawName, rawNames, readableName } from '../git.ts';
+import { failureOf, Git, listingOf, pathOfRaw, type RawName, rawNames, readableName } from '../git.ts';
 import type { Limits } from './limits.ts';
 import { type Modes, type Snapshot, type Store, usualMode } from './store.ts';
 
