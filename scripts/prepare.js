@@ -58,7 +58,7 @@ export async function prepare() {
 /**
  * For `npm install --global <git URL>`, npm prepares a temporary clone with a nested install that inherits `--global`
  * and links the clone into the package's place. Once that is over, this puts back the folder that npm unpacks into,
- * with the dependency that had been unpacked there.
+ * with the dependencies that had been unpacked there.
  */
 function undoLinkToTemporaryClone() {
   const { npm_config_global_prefix: prefix, npm_package_name: name, _PACOTE_NO_PREPARE_: nested } = process.env;
@@ -66,7 +66,10 @@ function undoLinkToTemporaryClone() {
   const target = join(prefix, 'lib', 'node_modules', name);
   if (!existsSync(target) || realpathSync(target) !== realpathSync(root)) return;
   unlinkSync(target);
-  cpSync(join(root, 'node_modules', '@lydell'), join(target, 'node_modules', '@lydell'), { recursive: true });
+  for (const dependency of ['@lydell', 'appium-uiautomator2-server']) {
+    const from = join(root, 'node_modules', dependency);
+    if (existsSync(from)) cpSync(from, join(target, 'node_modules', dependency), { recursive: true });
+  }
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
