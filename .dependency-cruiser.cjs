@@ -9,7 +9,7 @@ const LAYERS = {
   goals: ['core', 'process', 'events', 'terminal'],
   browser: ['core', 'process'],
   apps: ['core', 'process', 'mailbox', 'browser'],
-  providers: ['core', 'browser', 'apps/model'],
+  providers: ['core', 'process', 'browser', 'apps/model'],
   host: ['core', 'process', 'providers'],
   runner: ['core', 'process'],
   agents: ['core', 'process', 'mailbox', 'events', 'guard/project.ts', 'project'],
@@ -73,10 +73,10 @@ module.exports = {
     },
     {
       name: 'browsers-run-in-hosts',
-      comment: 'A hung browser must never cost anyone a shell.',
+      comment: 'A hung browser or phone must never cost anyone a shell.',
       severity: 'error',
       from: { path: '^src/runtime/main\\.ts$' },
-      to: { path: '^src/browser/(cdp|launch|connect)', reachable: true },
+      to: { path: '^src/(browser/(cdp|launch|connect)|providers/)', reachable: true },
     },
     {
       name: 'page-code-has-no-node',
@@ -86,9 +86,9 @@ module.exports = {
     },
     {
       name: 'no-sockets',
-      comment: 'Requests travel as files, and nothing of ours listens.',
+      comment: 'Requests travel as files, and nothing of ours listens. Only a device host dials out.',
       severity: 'error',
-      from: { path: '^src/' },
+      from: { path: '^src/', pathNot: '^src/providers/(android|ios|flutter|native)/' },
       to: { dependencyTypes: ['core'], path: '^(net|http|https|http2|dgram|tls)$' },
     },
     { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },

@@ -46,7 +46,8 @@ export async function build(root) {
       entryPoints: {
         tiller: 'src/cli/main.ts',
         runtime: 'src/runtime/main.ts',
-        host: 'src/host/main.ts',
+        host: 'src/host/web.ts',
+        device: 'src/host/device.ts',
         window: 'src/window/host/main.ts',
         runner: 'src/runner/main.ts',
         table: 'src/runtime/table.ts',

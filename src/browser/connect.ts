@@ -1,26 +1,38 @@
+import type { Duplex } from 'node:stream';
 import { once } from 'node:events';
 import { WebSocket } from 'ws';
 import { messageOf, TillerError } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
 import { Connection, type Transport } from './cdp.ts';
 
-const MAX_MESSAGE_BYTES = 256 * 1024 * 1024;
+const OPTIONS = { perMessageDeflate: false, maxPayload: 256 * 1024 * 1024 };
 
 /** Joins a browser that someone else started, by its DevTools address: http://host:port, or its ws:// URL. */
 export async function connectBrowser(address: string): Promise<Connection> {
   try {
     const url = address.startsWith('ws') ? address : await socketUrlOf(address);
-    const socket = new WebSocket(url, { perMessageDeflate: false, maxPayload: MAX_MESSAGE_BYTES });
-    await once(socket, 'open');
-    const transport: Transport = { send: (message) => socket.send(message) };
-    socket.on('message', (message) => transport.onMessage?.(message.toString()));
-    socket.on('close', () => transport.onClose?.()).on('error', () => {});
-    return new Connection(transport);
+    return await connectionOver(new WebSocket(url, OPTIONS));
   } catch (error) {
     const cause = messageOf(error instanceof Error && error.cause ? error.cause : error);
     const message = `No browser answers at that cdpUrl (${cause}). Start one with --remote-debugging-port and a --user-data-dir of its own, and give http://127.0.0.1:<port>.`;
     throw new TillerError('browser_unreachable', message, { field: 'cdpUrl' });
   }
+}
+
+/** Joins a browser at the other end of a stream, as an Android WebView is. */
+export function connectThrough(stream: Duplex, path: string): Promise<Connection> {
+  const socket = new WebSocket(`ws://localhost${path}`, { ...OPTIONS, createConnection: () => stream });
+  return connectionOver(socket).catch((error) => {
+    throw new TillerError('browser_unreachable', `The WebView refused the DevTools connection (${messageOf(error)}).`);
+  });
+}
+
+async function connectionOver(socket: WebSocket): Promise<Connection> {
+  await once(socket, 'open');
+  const transport: Transport = { send: (message) => socket.send(message) };
+  socket.on('message', (message) => transport.onMessage?.(message.toString()));
+  socket.on('close', () => transport.onClose?.()).on('error', () => {});
+  return new Connection(transport);
 }
 
 async function socketUrlOf(address: string): Promise<string> {

@@ -63,11 +63,36 @@ export const ACTIONS = {
   forward: {},
   reload: {},
   evaluate: { script: z.string().min(1).max(262_144).describe('An expression, statements, or a function to call.') },
-  longPress: { selector, durationMs: duration.min(500) },
-  swipe: { selector, deltaX: distance, deltaY: distance, durationMs: duration },
-  keyevent: { keyCode: z.int().min(0).max(1000) },
+};
+
+export const orientation = z.enum(['portrait', 'portraitUpsideDown', 'landscapeLeft', 'landscapeRight']);
+
+export type Orientation = z.output<typeof orientation>;
+
+/** The same for a phone's own screen, where a finger does the work. Distances are in the units of `bounds`. */
+export const TOUCHES = {
+  tap: { selector },
+  inputText: {
+    selector,
+    value: ACTIONS.inputText.value,
+    hideKeyboard: z.boolean().optional().describe('Put the keyboard away afterwards.'),
+  },
+  longPress: { selector, durationMs: duration.min(500).default(800) },
+  swipe: { selector, deltaX: distance.default(0), deltaY: distance.default(0), durationMs: duration.default(300) },
+  scroll: {
+    selector: selector.optional(),
+    direction: z
+      .enum(['up', 'down'])
+      .optional()
+      .describe("Scroll the selector's list, or the largest, by half its height. Without it, until the selector is in reach."),
+    durationMs: duration.optional(),
+    maxSwipes: z.int().min(1).max(50).optional().describe('Without direction. Default: 12.'),
+  },
+  scrollBy: { ...ACTIONS.scrollBy, delta: distance.optional().describe('The same as deltaY.') },
   hideKeyboard: {},
-  setOrientation: { orientation: z.enum(['portrait', 'portraitUpsideDown', 'landscapeLeft', 'landscapeRight']) },
+  back: {},
+  keyevent: { keyCode: z.int().min(0).max(1000).describe('Such as 3 for Home, 4 for Back or 66 for Enter.') },
+  setOrientation: { orientation },
 };
 
 /** What to wait for. It touches nothing, so the runtime does it by observing. */
@@ -82,28 +107,43 @@ export type Condition = z.output<z.ZodObject<typeof CONDITION>>;
 
 export type ActionName = keyof typeof ACTIONS;
 
-export type ActionOf<Name extends ActionName> = { action: Name } & Omit<
-  z.output<z.ZodObject<(typeof ACTIONS)[Name], z.core.$strip>>,
-  never
->;
+type Named<Fields extends Record<string, z.ZodRawShape>> = {
+  [Name in keyof Fields]: keyof Fields[Name] extends never
+    ? { action: Name }
+    : { action: Name } & z.output<z.ZodObject<Fields[Name], z.core.$strip>>;
+}[keyof Fields];
 
-export type Action = {
-  [Name in ActionName]: keyof (typeof ACTIONS)[Name] extends never ? { action: Name } : ActionOf<Name>;
-}[ActionName];
+export type Action = Named<typeof ACTIONS>;
 
-export type Step = Action | ({ action: 'wait'; timeoutMs?: number } & Condition);
+export type ActionOf<Name extends ActionName> = Extract<Action, { action: Name }>;
+
+type Point = { x: number; y: number };
+
+/** Only single commands take a point. A decision always names an element. */
+export type TouchAction =
+  | Named<typeof TOUCHES>
+  | { action: 'tapAt'; at: Point }
+  | { action: 'swipeAt'; from: Point; to: Point; durationMs: number }
+  | { action: 'typeAt'; at: Point | undefined; value: string; hideKeyboard?: boolean | undefined };
+
+export type TouchOf<Name extends TouchAction['action']> = Extract<TouchAction, { action: Name }>;
+
+export type Step = Action | TouchAction | ({ action: 'wait'; timeoutMs?: number } & Condition);
+
+export type StepName = ActionName | keyof typeof TOUCHES | 'wait';
 
 const PAGE = ['tap', 'inputText', 'pressKey', 'select', 'scroll', 'scrollBy', 'dialog', 'navigate', 'back'] as const;
 const DESKTOP = ['forward', 'reload', 'hover', 'drag', 'upload', 'download'] as const;
 const TOUCH = ['tap', 'inputText', 'longPress', 'swipe', 'scroll', 'scrollBy', 'hideKeyboard', 'back'] as const;
 const ANDROID = [...TOUCH, 'keyevent'] as const;
+const IOS = [...TOUCH, 'setOrientation'] as const;
 
 /** What an Intent may decide, by platform and provider. A platform's own provider comes first. */
 export const INTENT_ACTIONS = {
   web: { h5: [...PAGE, ...DESKTOP] },
-  android: { native: ANDROID, uia: ANDROID, flutter: ANDROID, h5: [...PAGE, 'keyevent'] },
-  ios: { native: [...TOUCH, 'setOrientation'], h5: TOUCH, flutter: TOUCH },
-} satisfies Record<string, Record<string, readonly ActionName[]>>;
+  android: { native: ANDROID, uia: ANDROID, flutter: ANDROID, h5: [...PAGE, 'reload', 'keyevent', 'hideKeyboard'] },
+  ios: { native: IOS, h5: IOS, flutter: IOS },
+} satisfies Record<string, Record<string, readonly StepName[]>>;
 
 export type Platform = keyof typeof INTENT_ACTIONS;
 
@@ -114,13 +154,18 @@ export function providersOf(platform: Platform): string[] {
   return Object.keys(INTENT_ACTIONS[platform]);
 }
 
-export function stepsOf(platform: Platform, provider: string): Step['action'][] {
-  const byProvider: Record<string, readonly ActionName[]> = INTENT_ACTIONS[platform];
+export function stepsOf(platform: Platform, provider: string): StepName[] {
+  const byProvider: Record<string, readonly StepName[]> = INTENT_ACTIONS[platform];
   return [...(byProvider[provider] ?? []), 'wait'];
 }
 
+/** A web page is driven from inside. On iOS, even web content is only a part of the screen. */
+export const isPage = (platform: Platform, provider: string) => platform !== 'ios' && provider === 'h5';
+
+const WAIT = { ...CONDITION, timeoutMs: z.int().min(1).max(30_000).optional() };
+
 /** An action as it stands in a decision. */
-export function stepSchema(name: Step['action']) {
-  const fields = name === 'wait' ? { ...CONDITION, timeoutMs: z.int().min(1).max(30_000).optional() } : ACTIONS[name];
+export function stepSchema(name: StepName, onPage: boolean) {
+  const fields = { wait: WAIT, ...(onPage ? { ...TOUCHES, ...ACTIONS } : { ...ACTIONS, ...TOUCHES }) }[name];
   return z.strictObject({ action: z.literal(name), provider: z.enum(PROVIDERS).optional(), ...fields });
 }

@@ -10,7 +10,7 @@ const KEYS = {
   role: name.describe("As in an observation, or a container's, such as row, listitem or dialog."),
   label: name.describe('The accessible name.'),
   placeholder: name,
-  testId: name.describe('On the web data-testid, data-test, data-cy or data-qa.'),
+  testId: name.describe('data-testid and its like, an Android resource id, or an iOS identifier.'),
   css: name.describe('Web only.'),
   tag: name,
   className: name,

@@ -16,13 +16,20 @@ export interface Stamp {
 /** The actions on one screen, by which the items of its streams are placed. */
 export class ActionClock {
   readonly #ids: string[] = [];
+  readonly #times: number[] = [];
 
   begin(actionId: string): void {
     this.#ids.push(actionId);
+    this.#times.push(Date.now());
   }
 
   now(): Stamp {
     return { atMs: Date.now(), action: this.#ids.length };
+  }
+
+  /** For an item that is heard of only later. */
+  at(atMs: number): Stamp {
+    return { atMs, action: this.#times.findLastIndex((time) => time <= atMs) + 1 };
   }
 
   idOf({ action }: Stamp): string | undefined {
@@ -58,13 +65,22 @@ export class CaptureLog<Item extends object> {
       const oldest = this.#entries.shift();
       if (!oldest) break;
       this.#bytes -= oldest.bytes;
-      const { atMs, action } = this.#dropped;
-      this.#dropped = {
-        id: oldest.id,
-        atMs: Math.max(atMs, oldest.stamp.atMs),
-        action: Math.max(action, oldest.stamp.action),
-      };
+      this.#drop(oldest.id, oldest.stamp);
     }
+  }
+
+  /** Items up to this moment may have been lost at their source. */
+  miss(stamp: Stamp): void {
+    this.#drop(++this.#added, stamp);
+  }
+
+  #drop(id: number, { atMs, action }: Stamp): void {
+    const latest = this.#dropped;
+    this.#dropped = {
+      id: Math.max(latest.id, id),
+      atMs: Math.max(latest.atMs, atMs),
+      action: Math.max(latest.action, action),
+    };
   }
 
   read(query: CaptureQuery, shape: (item: Item) => object = (item) => item): CapturePage {

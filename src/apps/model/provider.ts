@@ -1,7 +1,7 @@
 import type { Deadline } from '../../core/deadline.ts';
 import type { Action } from '../contract/actions.ts';
 import type { Changes } from './changes.ts';
-import type { Mention, ObservedNode } from './node.ts';
+import type { Bounds, Mention, ObservedNode } from './node.ts';
 import type { Selector } from './selector.ts';
 
 /**
@@ -9,18 +9,30 @@ import type { Selector } from './selector.ts';
  * passes through it is JSON. A failure is a TillerError. One from `act` says in `dispatched` whether the app was
  * reached, and in `ambiguous` whether the outcome is unknown.
  */
-export interface Provider {
+export interface Provider<Act = Action, Life = Lifecycle> {
   observe(request: View & Query, deadline: Deadline): Promise<Observation>;
-  act(request: View & ActRequest, deadline: Deadline): Promise<Outcome>;
+  act(request: View & ActRequest<Act>, deadline: Deadline): Promise<Outcome>;
   capture(request: View & CaptureQuery, deadline: Deadline): Promise<CapturePage>;
   screenshot(request: View & PictureRequest, deadline: Deadline): Promise<Picture>;
   /** Whatever a platform has besides its screens: opening, listing and closing them, and their stored data. */
-  lifecycle(request: Lifecycle, deadline: Deadline): Promise<Record<string, unknown>>;
+  lifecycle(request: Life, deadline: Deadline): Promise<Record<string, unknown>>;
 }
 
 /** Which of the host's screens: a browser's tab, a device's app. */
 export interface View {
   view: string;
+  lens?: Lens;
+}
+
+/** How an app on a device is reached. */
+export interface Lens {
+  provider?: string | undefined;
+  webViewId?: string | undefined;
+  socketName?: string | undefined;
+  pageUrlFilter?: string | undefined;
+  vmServiceUrl?: string | undefined;
+  wdaUrl?: string | undefined;
+  wdaSessionId?: string | undefined;
 }
 
 /** With none of these, what is on screen. With any, a list from the whole page. */
@@ -33,6 +45,22 @@ export interface Query {
   limit?: number;
   /** Say what has changed since the last observation of the screen. */
   changes?: boolean;
+  /** This is the look after that action, which may be answered with the reading that the action ended on. */
+  afterActionId?: string;
+  /** On a phone, the platform's own tree in place of nodes. */
+  dump?: DumpFilters;
+}
+
+export interface DumpFilters {
+  /** As the device gave it. */
+  raw?: boolean;
+  compact?: boolean | undefined;
+  textFilter?: string | undefined;
+  resourceIdFilter?: string | undefined;
+  classFilter?: string | undefined;
+  visibleOnly?: boolean | undefined;
+  maxNodes: number;
+  maxDepth?: number | undefined;
 }
 
 export const isScreenQuery = ({ find, offset, selector, controls }: Query) =>
@@ -50,12 +78,28 @@ export interface Screen {
   url?: string;
   title?: string;
   readyState?: string;
-  viewport?: { width: number; height: number; scrollY: number; scrollHeight: number };
+  viewport?: { width: number; height: number; scrollY?: number; scrollHeight?: number };
+  /** Which of an app's WebViews this is. */
+  webViewId?: string;
   bodyText?: string;
+}
+
+export interface Foreground {
+  /** `observed` is for when no app was named. */
+  status: 'match' | 'mismatch' | 'unknown' | 'observed';
+  expected: { packageName: string } | undefined;
+  actual: { packageName: string; activity?: string | undefined } | null;
+  source: string;
+  observedAtMs: number;
 }
 
 export interface Observation {
   page: Screen;
+  activity?: string;
+  foreground?: Foreground;
+  /** Only while it is up. */
+  keyboard?: { visible: true; bounds: Bounds | undefined };
+  dump?: Record<string, unknown>;
   /** While one is open the page can't be read, and there are no nodes. */
   dialog?: Dialog;
   /** The host's other screens, when it has any. */
@@ -73,8 +117,8 @@ export interface Warning {
   message: string;
 }
 
-export interface ActRequest {
-  action: Action;
+export interface ActRequest<Act = Action> {
+  action: Act;
   actionId: string;
   /** Refuse unless this page is still the one that is shown. */
   navigationId?: string;
@@ -85,6 +129,8 @@ export interface ActRequest {
 export interface Outcome {
   /** False when the app was still busy with the action's effects when the wait for them ended. */
   settled: boolean;
+  /** False when things were as asked already. */
+  dispatched?: boolean;
   element?: Mention;
   /** Selectors that take the place of the action's references, by the argument's name. */
   stable?: { selector?: Selector; to?: Selector };

@@ -34,6 +34,8 @@ export interface Tree<E> {
   /** A node's own text. For any other element, all the text inside it. */
   text(element: E): string;
   fact(element: E, name: Fact): string;
+  /** For a platform that has a longer form of an id too. */
+  hasTestId?(element: E, id: string): boolean;
   /** Tests the keys that only the platform can judge. */
   is(element: E, key: 'tag' | 'className' | 'css' | 'nodeRef', value: string): boolean;
   /** The row, item or card that the element is a part of. */
@@ -132,7 +134,9 @@ function fitting<E>(tree: Tree<E>, criteria: Criteria): (element: E) => boolean 
   }
   for (const key of ['testId', 'placeholder'] as const) {
     const value = criteria[key] && comparable(criteria[key]);
-    if (value !== undefined) tests.push((element) => value !== '' && comparable(tree.fact(element, key)) === value);
+    if (value === undefined) continue;
+    const isLongForm = (element: E) => key === 'testId' && tree.hasTestId?.(element, value) === true;
+    tests.push((element) => value !== '' && (comparable(tree.fact(element, key)) === value || isLongForm(element)));
   }
   if (label !== undefined) {
     const wanted = comparable(label);

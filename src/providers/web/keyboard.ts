@@ -1,3 +1,4 @@
+import { isReformatted, sameText } from '../../apps/model/typed.ts';
 import type { ActionOf } from '../../apps/contract/actions.ts';
 import { nameOf } from '../../apps/model/node.ts';
 import { reobserve } from '../../apps/model/refusals.ts';
@@ -72,7 +73,7 @@ export async function inputText(
       return;
     }
     const holds = secret ? 'something else' : JSON.stringify(shorten(actual, 200));
-    if (essence(actual) === essence(value) && essence(value) !== '' && !secret) {
+    if (isReformatted(actual, value) && !secret) {
       attempt.warnings.push({ code: 'input_reformatted', message: `The page reformatted the text as ${holds}.` });
       return;
     }
@@ -104,18 +105,9 @@ const ifGone =
     throw error;
   };
 
-/** Editors keep spaces as no-break spaces. */
-function sameText(a: string, b: string): boolean {
-  const plain = (text: string) => text.replaceAll('\u00a0', ' ').replace(/\r\n?/g, '\n');
-  return plain(a) === plain(b);
-}
-
 /** A code editor keeps only the lines around its view in the page, and these end where the caret is. */
 function isWindowOnto(shown: string, whole: string): boolean {
   const [some = [], all = []] = [shown, whole].map((text) => text.split(/\r?\n/).filter((line) => line.trim()));
   const known = new Set(all);
   return some.length >= MIN_WINDOW_LINES && some.at(-1) === all.at(-1) && some.every((line) => known.has(line));
 }
-
-/** What is left of a text when a mask's spaces, brackets and dashes are taken out. A decimal point stays. */
-const essence = (text: string) => text.toLowerCase().replace(/[^\S\n]|[()/,]|(?<!^)-/g, '');

@@ -3,6 +3,7 @@ import type {
   ActRequest,
   CaptureQuery,
   Lifecycle,
+  Picture,
   PictureRequest,
   Provider,
   Query,
@@ -29,6 +30,12 @@ interface Browser extends Surroundings {
   connection: Connection;
   /** False for one that we joined, which is someone else's to close. */
   isOurs: boolean;
+}
+
+interface Joining {
+  downloads?: string;
+  isOurs?: boolean;
+  viewport?: Picture | undefined;
 }
 
 /** Web apps, in one Chromium. */
@@ -122,6 +129,20 @@ export class WebProvider implements Provider, Mirrored {
     return { tabs: await tabs.list(deadline) };
   }
 
+  /** Takes up a browser that is running. */
+  async join(connection: Connection, deadline: Deadline, { downloads: folder = '', isOurs = false, viewport }: Joining = {}) {
+    void connection.closed.then(this.onBrowserGone);
+    const tabs = new Tabs(connection, new PageCode(this.pageSource), viewport);
+    const downloads = new Downloads(connection.browser, folder, tabs);
+    this.#browser = { connection, tabs, downloads, isOurs };
+    await deadline.race(Promise.all([tabs.attach(), isOurs && downloads.take()]));
+  }
+
+  /** The view of the page that the browser itself calls by this id. */
+  async viewOf(targetId: string, deadline: Deadline): Promise<string> {
+    return (await this.#open.tabs.attached(targetId, deadline)).id;
+  }
+
   async #start(request: Extract<Lifecycle, { operation: 'launch' | 'connect' }>, deadline: Deadline) {
     deadline.step('waiting for the browser to start');
     const launch = request.operation === 'launch' ? request : undefined;
@@ -131,12 +152,10 @@ export class WebProvider implements Provider, Mirrored {
         ? launchBrowser({ ...request, args: [...size, ...request.args, 'about:blank'] })
         : connectBrowser(request.address),
     );
-    void connection.closed.then(this.onBrowserGone);
     // A window that the person can see is theirs to resize.
-    const tabs = new Tabs(connection, new PageCode(this.pageSource), launch?.headless ? launch.viewport : undefined);
-    const downloads = new Downloads(connection.browser, request.downloads, tabs);
-    this.#browser = { connection, tabs, downloads, isOurs: launch !== undefined };
-    await deadline.race(Promise.all([tabs.attach(), launch && downloads.take()]));
+    const viewport = launch?.headless ? launch.viewport : undefined;
+    await this.join(connection, deadline, { downloads: request.downloads, isOurs: launch !== undefined, viewport });
+    const { tabs } = this.#open;
     const first = launch || tabs.all.length > 0 ? await tabs.first(deadline) : await tabs.open(deadline);
     if (launch) await deadline.race(first.start());
     const { product } = await deadline.race(connection.browser.send('Browser.getVersion'));

@@ -71,6 +71,10 @@ export class Tabs {
     const { targetId } = await deadline.race(
       this.connection.browser.send('Target.createTarget', { url: 'about:blank', newWindow }),
     );
+    return this.attached(targetId, deadline);
+  }
+
+  async attached(targetId: string, deadline: Deadline): Promise<Tab> {
     await deadline.until(this.#opened.subscribe, () => this.withFrame(targetId) !== undefined);
     const tab = this.withFrame(targetId);
     if (!tab) throw deadline.timeout();

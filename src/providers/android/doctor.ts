@@ -1,0 +1,55 @@
+import type { Finding } from '../../apps/model/device.ts';
+import type { Deadline } from '../../core/deadline.ts';
+import { toFailure } from '../../core/errors.ts';
+import { shellQuote } from '../../core/shell-quote.ts';
+import { Helper, helperApks } from './helper.ts';
+import { describeDevice } from './packages.ts';
+import { Phone } from './phone.ts';
+import { type AdbServer, INSTALL_ADB, type Listed, remedyFor } from './server.ts';
+
+const OLDEST_SDK = 24;
+
+const finding = (name: string, status: Finding['status'], detail: string, fix?: string): Finding => ({
+  platform: 'android',
+  name,
+  status,
+  detail,
+  fix,
+});
+
+/** What stands between this machine and its Android devices. */
+export async function examine(server: AdbServer, deadline: Deadline): Promise<Finding[]> {
+  const { program } = server;
+  const adb = (status: Finding['status']) =>
+    program ? finding('adb', 'ok', program) : finding('adb', status, 'not installed', INSTALL_ADB);
+  let devices: Listed[];
+  try {
+    devices = await server.devices(deadline);
+  } catch (error) {
+    const { error: code, message } = toFailure(error);
+    return code === 'adb_not_found' ? [adb('missing')] : [adb('optional'), finding('adb server', 'missing', message, 'adb start-server')];
+  }
+  const each = await Promise.all(devices.map((device) => examineDevice(server, device, deadline)));
+  const none = finding('devices', 'missing', 'none is attached', 'emulator -avd NAME, or plug in a phone with USB debugging on');
+  return [adb('optional'), finding('adb server', 'ok', server.place), ...(devices.length > 0 ? each.flat() : [none])];
+}
+
+async function examineDevice(server: AdbServer, { serial, state }: Listed, deadline: Deadline): Promise<Finding[]> {
+  if (state !== 'device') return [finding(serial, 'missing', state, remedyFor(state).fix)];
+  const phone = new Phone(server, serial);
+  try {
+    const { model, androidVersion, sdk } = await describeDevice(phone, deadline);
+    const about = `${model}, Android ${androidVersion}`;
+    if (sdk < OLDEST_SDK) return [finding(serial, 'missing', about, 'Use a device with Android 7 or later.')];
+    const { installed } = await new Helper(phone).status(deadline);
+    const start = helperApks()
+      ? `tiller app uia-runtime --operation start --serial ${shellQuote(serial)}`
+      : 'Install Tiller again, without --omit=optional.';
+    const helper = installed
+      ? finding(`${serial} helper`, 'ok', 'installed')
+      : finding(`${serial} helper`, 'optional', 'not installed, so reads are slow and only ASCII can be typed', start);
+    return [finding(serial, 'ok', about), helper];
+  } catch (error) {
+    return [finding(serial, 'missing', toFailure(error).message, 'adb reconnect')];
+  }
+}

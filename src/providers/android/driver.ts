@@ -1,0 +1,131 @@
+import { untouched } from '../../apps/model/refusals.ts';
+import type { Deadline } from '../../core/deadline.ts';
+import { TillerError } from '../../core/errors.ts';
+import { type Attempt, unsent } from '../native/attempt.ts';
+import type { Driver } from '../native/driver.ts';
+import { elementId, fingerActions } from '../native/webdriver.ts';
+import { KEYBOARD, type Point, type Reading, type Widget } from '../native/widget.ts';
+import { unreadable } from '../native/xml.ts';
+import type { Helper } from './helper.ts';
+import { type Hierarchy, parseHierarchy } from './hierarchy.ts';
+import type { Phone } from './phone.ts';
+import { AutomationTaken, StockTools } from './stock.ts';
+import { ASK_ACTIVITIES, ASK_WINDOWS, parseWindows, type WindowState } from './windows.ts';
+
+const BACK = 4;
+
+const hasKeyboard = ({ covers }: Pick<Reading, 'covers'>) => covers.some(({ name }) => name === KEYBOARD);
+
+/** An Android screen: through the helper where it is installed, and otherwise through the stock tools. */
+export class AndroidDriver implements Driver {
+  readonly #stock: StockTools;
+
+  constructor(
+    private readonly phone: Phone,
+    private readonly helper: Helper,
+  ) {
+    this.#stock = new StockTools(phone);
+  }
+
+  get readsSlowly(): boolean {
+    return !this.helper.isInUse;
+  }
+
+  async read(deadline: Deadline, like?: (windows: Widget[]) => Reading | undefined): Promise<Reading> {
+    if (await this.helper.ready(deadline)) return this.#readByHelper(deadline, like);
+    try {
+      deadline.step('reading the screen with uiautomator');
+      const { xml, windows } = await this.#stock.dump(deadline);
+      return combine(parseHierarchy(xml), await this.#completed(windows, deadline));
+    } catch (error) {
+      if (!(error instanceof AutomationTaken)) throw error;
+      this.helper.reconsider();
+      if (await this.helper.ready(deadline)) return this.#readByHelper(deadline);
+      throw unreadable('uiautomator was killed. Another tool, such as Appium or Maestro, is probably reading it: stop that.');
+    }
+  }
+
+  async windows(deadline: Deadline): Promise<WindowState> {
+    return this.#completed((await this.phone.run(ASK_WINDOWS, deadline)).stdout, deadline);
+  }
+
+  tap(attempt: Attempt, at: Point): Promise<void> {
+    if (!this.helper.isInUse) return this.#stock.tap(attempt, at);
+    return this.#post(attempt, 'tapping', '/appium/gestures/click', { offset: at });
+  }
+
+  stroke(attempt: Attempt, from: Point, to: Point, durationMs: number): Promise<void> {
+    if (!this.helper.isInUse) return this.#stock.stroke(attempt, from, to, durationMs);
+    return this.#post(attempt, 'swiping', '/actions', fingerActions(from, to, durationMs));
+  }
+
+  pressKey(attempt: Attempt, keycode: number): Promise<void> {
+    if (!this.helper.isInUse) return this.#stock.pressKeys(attempt, [keycode]);
+    return this.#post(attempt, 'pressing a key', '/appium/device/press_keycode', { keycode });
+  }
+
+  back(attempt: Attempt): Promise<void> {
+    return this.pressKey(attempt, BACK);
+  }
+
+  hideKeyboard(attempt: Attempt): Promise<void> {
+    return this.pressKey(attempt, BACK);
+  }
+
+  assertTypable(text: string): void {
+    if (!this.helper.isInUse) this.#stock.assertTypable(text);
+    else if (text.endsWith('\\n')) {
+      const message = 'The helper reads a last backslash and n as the Enter key, so nothing was typed. Add a space after them.';
+      throw untouched('input_unsupported', message);
+    }
+  }
+
+  async setText(attempt: Attempt, field: Widget, text: string): Promise<void> {
+    if (!this.helper.isInUse) return this.#stock.setText(attempt, field, text);
+    const id = elementId(await this.helper.command('GET', '/element/active', undefined, attempt.deadline).catch(unsent));
+    if (text === '') return this.#post(attempt, 'clearing the field', `/element/${id}/clear`, {});
+    return this.#post(attempt, 'typing', `/element/${id}/value`, { text, replace: true });
+  }
+
+  async #post(attempt: Attempt, what: string, path: string, body: object): Promise<void> {
+    await attempt.send(what, () => this.helper.command('POST', path, body, attempt.deadline));
+  }
+
+  async #readByHelper(deadline: Deadline, like?: (windows: Widget[]) => Reading | undefined): Promise<Reading> {
+    deadline.step('reading the screen');
+    const source = async () => {
+      const xml = await this.helper.command('GET', '/source', undefined, deadline).catch((error) => {
+        throw error instanceof TillerError && error.code === 'device_refused' ? unreadable(error.message) : error;
+      });
+      return parseHierarchy(String(xml), this.helper.keyboardApp);
+    };
+    const allWindows = (enableMultiWindows: boolean) =>
+      this.helper.command('POST', '/appium/settings', { settings: { enableMultiWindows } }, deadline);
+    let tree = await source();
+    // Some devices list only the system's bars among their windows, and give the app when asked for the active one.
+    if (tree.windows.length === 0) {
+      await allWindows(false);
+      tree = await source().finally(() => allWindows(true));
+    }
+    const known = like?.(tree.windows);
+    if (known && hasKeyboard(known) === hasKeyboard(tree)) return { ...tree, front: known.front, keyboardUp: known.keyboardUp };
+    return combine(tree, await this.windows(deadline));
+  }
+
+  async #completed(text: string, deadline: Deadline): Promise<WindowState> {
+    const state = parseWindows(text);
+    return state.front ? state : parseWindows(`${text}\n${(await this.phone.run(ASK_ACTIVITIES, deadline)).stdout}`);
+  }
+}
+
+function combine(tree: Hierarchy, { front, keyboard, keyboardUp }: WindowState): Reading {
+  const [top] = tree.windows;
+  if (!top) throw unreadable("it holds only the system's bars. Unlock the screen if it is off, and observe again.");
+  const covers = keyboard && !hasKeyboard(tree) ? [...tree.covers, { name: KEYBOARD, bounds: keyboard }] : tree.covers;
+  return {
+    ...tree,
+    covers,
+    keyboardUp: keyboardUp || hasKeyboard(tree),
+    front: front ?? { app: top.app || undefined, window: top.app, source: 'accessibility-tree' },
+  };
+}

@@ -1,0 +1,86 @@
+import type { Deadline } from '../../core/deadline.ts';
+import { TillerError } from '../../core/errors.ts';
+import { Answered, type Attempt } from '../native/attempt.ts';
+import { processesOf } from './packages.ts';
+import { letGo, type Phone } from './phone.ts';
+import { connectionLost } from './server.ts';
+import { complaintOf, type Running, sh } from './shell.ts';
+
+const DONE = 'tiller-frozen';
+
+type Process = { pid: number; name: string };
+
+/** The system's freezer works on any app, from Android 14. A signal works on debug builds. */
+const METHODS = [
+  { method: 'am-freeze', line: (_app: string, { name }: Process, freeze: boolean) => (freeze ? sh`am freeze --sticky ${name}` : sh`am unfreeze --sticky ${name}`) },
+  { method: 'signal', line: (app: string, { pid }: Process, freeze: boolean) => sh`run-as ${app} kill ${freeze ? '-STOP' : '-CONT'} ${pid}` },
+];
+
+/** Freezes apps for no longer than this host lives. */
+export class Freezer {
+  readonly #frozen = new Map<string, Running[]>();
+
+  constructor(private readonly phone: Phone) {}
+
+  get apps(): string[] {
+    return [...this.#frozen].flatMap(([app, holds]) => (holds.some(({ hasEnded }) => !hasEnded) ? app : []));
+  }
+
+  /** A frozen app answers nothing, and a touch makes Android offer to close it. */
+  assertThawed(app: string): void {
+    const frozen = this.apps.find((it) => it === (app || it));
+    if (frozen) throw new TillerError('app_frozen', `${frozen} is frozen, and can't be read or touched. Use thaw-app first.`);
+  }
+
+  async freeze(attempt: Attempt, app: string, pid: number | undefined) {
+    const { deadline } = attempt;
+    const processes = await this.#processes(app, pid, deadline);
+    const complaints: string[] = [];
+    for (const { method, line } of METHODS) {
+      // Once the stream is closed, printing would end the shell before it had thawed them all.
+      const thaw = processes.map((it) => `${line(app, it, false)} >/dev/null 2>&1`).join('; ');
+      const freeze = `${processes.map((it) => `${line(app, it, true)} 2>&1`).join(' && ')}; echo ${DONE} $?`;
+      const held = await attempt.send(`freezing ${app}`, async () => {
+        const running = await this.phone.hold(freeze, thaw, deadline);
+        const isDone = () => new RegExp(`${DONE} \\d+\\s`).test(running.output.stdout);
+        await deadline.until(running.changes, () => isDone() || running.hasEnded);
+        if (isDone()) return running;
+        running.hangUp();
+        throw deadline.expired ? deadline.timeout() : connectionLost(this.phone.serial, 'while freezing');
+      });
+      const [text = '', code] = held.output.stdout.split(DONE);
+      const complaint = complaintOf({ code: Number(code), text });
+      if (complaint === undefined) {
+        this.#frozen.set(app, [...(this.#frozen.get(app) ?? []), held]);
+        return { packageName: app, action: 'freeze', method, pids: processes.map((it) => it.pid) };
+      }
+      complaints.push(complaint);
+      await letGo(held, deadline);
+    }
+    const message = `${app} was not frozen (${complaints.join('; ')}). It takes Android 14, or a debug build.`;
+    throw new Answered('signal_failed', message);
+  }
+
+  /** Also thaws what someone else froze. */
+  async thaw(attempt: Attempt, app: string, pid: number | undefined) {
+    await this.release(app, attempt.deadline);
+    const processes = await this.#processes(app, pid, attempt.deadline);
+    const lines = METHODS.flatMap(({ line }) => processes.map((it) => line(app, it, false)));
+    // One of the two ways always fails, and which is no matter.
+    await attempt.send(`thawing ${app}`, () => this.phone.run(lines.join('; '), attempt.deadline));
+    return { packageName: app, action: 'thaw', pids: processes.map((it) => it.pid) };
+  }
+
+  async release(app: string, deadline: Deadline): Promise<void> {
+    const holds = this.#frozen.get(app) ?? [];
+    this.#frozen.delete(app);
+    await Promise.all(holds.map((held) => letGo(held, deadline)));
+  }
+
+  async #processes(app: string, pid: number | undefined, deadline: Deadline): Promise<Process[]> {
+    const found = (await processesOf(this.phone, app, deadline)).filter((it) => it.pid === (pid ?? it.pid));
+    if (found.length > 0) return found;
+    const what = pid === undefined ? 'is not running. launch-app starts it' : `has no process ${pid}`;
+    throw new TillerError('app_process_not_found', `${app} ${what}.`);
+  }
+}

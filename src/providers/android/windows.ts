@@ -1,0 +1,56 @@
+import type { Bounds } from '../../apps/model/node.ts';
+import { area, type Front } from '../native/widget.ts';
+
+export const SYSTEM_UI = 'com.android.systemui';
+
+/** Asks which window has the focus, and where the keyboard is. The whole dumps are 100 KB, so the device sifts them. */
+export const ASK_WINDOWS = [
+  "dumpsys window | grep -E 'Display: mDisplayId|mTopFocusedDisplayId|mCurrentFocus|mFocusedApp|type=ime|ITYPE_IME'",
+  "dumpsys input_method | grep -E 'mInputShown'",
+].join('; ');
+
+export const ASK_ACTIVITIES = "dumpsys activity activities | grep -E 'ResumedActivity|mFocusedActivity'";
+
+export interface WindowState {
+  front: Front | undefined;
+  keyboardUp: boolean;
+  keyboard: Bounds | undefined;
+}
+
+const COMPONENT = String.raw`([\w.]+)/([\w.$]+)`;
+
+/** Reads what `dumpsys window`, `input_method` and `activity activities` say, in the words of Android 7 to 16. */
+export function parseWindows(text: string): WindowState {
+  const displays = new Map<string, { focus?: string; app?: string }>();
+  let display = '0';
+  // A dump begins with the state at the last "not responding", so later lines win.
+  for (const line of text.split('\n')) {
+    display = /Display: mDisplayId=(\d+)/.exec(line)?.[1] ?? display;
+    const [, name, value] = /^\s*(mCurrentFocus|mFocusedApp)=(.*)/.exec(line) ?? [];
+    if (name) displays.set(display, { ...displays.get(display), [name === 'mCurrentFocus' ? 'focus' : 'app']: value });
+  }
+  const all = [...displays.values()];
+  const top = displays.get([...text.matchAll(/mTopFocusedDisplayId=(\d+)/g)].at(-1)?.[1] ?? '');
+  const { focus = '', app = '' } = top ?? all.find((it) => it.focus?.startsWith('Window')) ?? all[0] ?? {};
+  const resumed = /(?:ResumedActivity|mFocusedActivity)[:=].*/.exec(text)?.[0] ?? '';
+  const [, window = '', title = ''] = /^Window\{(\w+) u\d+ (.*?)\}/.exec(focus) ?? [];
+  const [, owner, activity] = new RegExp(`^${COMPONENT}`).exec(title) ?? new RegExp(` ${COMPONENT}`).exec(app || resumed) ?? [];
+  const source = 'android-window-manager';
+  const front = /^(NotificationShade|StatusBar|Keyguard)/.test(title)
+    ? { app: SYSTEM_UI, window, source }
+    : owner === undefined
+      ? undefined
+      : { app: owner, activity: activity?.replace(/^\./, `${owner}.`), window: window || `${owner}/${activity}`, source };
+  return { front, ...keyboardIn(text) };
+}
+
+function keyboardIn(text: string): Omit<WindowState, 'front'> {
+  const sources = text.matchAll(/type=(?:ime|ITYPE_IME) frame=\[(\d+),(\d+)\]\[(\d+),(\d+)\].*?\bvisible=(true|false)/g);
+  const shown = [...sources].map((found) => {
+    const [left = 0, top = 0, right = 0, bottom = 0] = found.slice(1, 5).map(Number);
+    return found[5] === 'true' ? { left, top, right, bottom } : undefined;
+  });
+  const keyboard = shown.findLast((bounds) => bounds && area(bounds) > 0);
+  // The input method's own flag can stay set after the keyboard has gone, so it counts only where no window says.
+  return { keyboard, keyboardUp: shown.length > 0 ? keyboard !== undefined : /\bmInputShown=true/.test(text) };
+}

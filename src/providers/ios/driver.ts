@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import type { Orientation } from '../../apps/contract/actions.ts';
+import { untouched } from '../../apps/model/refusals.ts';
+import type { Deadline } from '../../core/deadline.ts';
+import { TillerError } from '../../core/errors.ts';
+import type { Attempt } from '../native/attempt.ts';
+import type { Driver } from '../native/driver.ts';
+import type { NativeScreen } from '../native/screen.ts';
+import { elementId, fingerActions, isDriverError } from '../native/webdriver.ts';
+import { area, type Front, overlap, type Point, pointIn, type Reading, type Widget } from '../native/widget.ts';
+import { parseSource } from './source.ts';
+import type { Wda } from './wda.ts';
+
+const ORIENTATIONS: Record<Orientation, string> = {
+  portrait: 'PORTRAIT',
+  portraitUpsideDown: 'UIA_DEVICE_ORIENTATION_PORTRAIT_UPSIDEDOWN',
+  landscapeLeft: 'LANDSCAPE',
+  landscapeRight: 'UIA_DEVICE_ORIENTATION_LANDSCAPERIGHT',
+};
+
+const EDGE_SWIPE_MS = 400;
+
+const activeApp = z.object({ bundleId: z.string(), pid: z.number() }).partial().catch({});
+const rect = z.object({ x: z.number(), y: z.number(), width: z.number(), height: z.number() });
+
+/** An iOS screen, through WebDriverAgent. */
+export class IosDriver implements Driver {
+  readonly readsSlowly = false;
+
+  constructor(private readonly wda: Wda) {}
+
+  async front(deadline: Deadline, heading = ''): Promise<Front> {
+    const { bundleId, pid } = activeApp.parse(await this.wda.get('/wda/activeAppInfo', deadline));
+    return { app: bundleId, window: `${pid}:${heading.slice(0, 80)}`, source: 'webdriveragent' };
+  }
+
+  async read(deadline: Deadline): Promise<Reading> {
+    const { heading, ...tree } = parseSource(await this.wda.get('/source?format=xml', deadline));
+    return { ...tree, front: await this.front(deadline, heading) };
+  }
+
+  tap(attempt: Attempt, at: Point): Promise<void> {
+    return this.#post(attempt, 'tapping', '/wda/tap', at);
+  }
+
+  stroke(attempt: Attempt, from: Point, to: Point, durationMs: number): Promise<void> {
+    return this.#post(attempt, 'swiping', '/actions', fingerActions(from, to, durationMs));
+  }
+
+  assertTypable(text: string, { kind }: Widget): void {
+    if (!(kind === 'TextView' ? /[^\P{Cc}\n]/u : /\p{Cc}/u).test(text)) return;
+    const message = 'iOS would press Return, Tab or Delete for a control character in this field, so nothing was typed.';
+    throw untouched('input_unsupported', message);
+  }
+
+  async setText(attempt: Attempt, field: Widget, text: string): Promise<void> {
+    const ask = (path: string) => this.wda.command('GET', path, undefined, attempt.deadline);
+    const active = await ask('/element/active').catch((error) => (isDriverError(error, 'no such element') ? null : Promise.reject(error)));
+    const id = elementId(active);
+    // The tree doesn't say what has the focus.
+    const { x, y, width, height } = rect.parse(await ask(`/element/${id}/rect`));
+    if (area(overlap(field.bounds, { left: x, top: y, right: x + width, bottom: y + height })) < area(field.bounds) / 2)
+      throw new TillerError('target_not_focusable', 'The field was tapped and another has the focus, so nothing was typed.');
+    if (field.value !== '') await this.#post(attempt, 'clearing the field', `/element/${id}/clear`, {});
+    if (text !== '') await this.#post(attempt, 'typing', `/element/${id}/value`, { text });
+  }
+
+  /** The bar's first button may as well be Cancel or Edit, so only one that iOS itself calls Back is tapped. */
+  async back(attempt: Attempt, read: () => Promise<NativeScreen>): Promise<void> {
+    const { nodes, reading } = await read();
+    const button = nodes.find(({ id, showing }) => id === 'BackButton' && showing === 'shown');
+    if (button) return this.tap(attempt, pointIn(button.bounds));
+    return this.stroke(attempt, pointIn(reading.bounds, 0.005, 0.4), pointIn(reading.bounds, 0.8, 0.4), EDGE_SWIPE_MS);
+  }
+
+  hideKeyboard(attempt: Attempt): Promise<void> {
+    return this.#post(attempt, 'hiding the keyboard', '/wda/keyboard/dismiss', {}).catch((error) => {
+      if (!isDriverError(error, 'invalid element state')) throw error;
+      throw new TillerError('keyboard_still_visible', 'This keyboard has no key that hides it. Tap outside the field, or its Return or Done button.');
+    });
+  }
+
+  rotate(attempt: Attempt, orientation: Orientation): Promise<void> {
+    return this.#post(attempt, 'rotating', '/orientation', { orientation: ORIENTATIONS[orientation] });
+  }
+
+  async #post(attempt: Attempt, what: string, path: string, body: object): Promise<void> {
+    await attempt.send(what, () => this.wda.command('POST', path, body, attempt.deadline));
+  }
+}

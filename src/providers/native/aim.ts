@@ -1,0 +1,94 @@
+import { type Bounds, nameOf } from '../../apps/model/node.ts';
+import {
+  ambiguousTarget,
+  disabled,
+  MAX_CANDIDATES,
+  nearMisses,
+  notFound,
+  obscured,
+  reobserve,
+  showSelector,
+  untouched,
+} from '../../apps/model/refusals.ts';
+import type { Selector } from '../../apps/model/selector.ts';
+import { candidateOf, isEnabled, matchesOf, mentionOf } from './describe.ts';
+import { isControl, type NativeScreen } from './screen.ts';
+import { area, type Cover, holds, KEYBOARD, lineage, overlap, type Point, pointIn, type Widget } from './widget.ts';
+
+/** Where a finger is tried, as shares of the width and of the height. */
+const SHARES = [0.5, 0.3, 0.7, 0.12, 0.88];
+
+/** The one widget that a selector names. */
+export function locate(screen: NativeScreen, selector: Selector, isPreferred: (widget: Widget) => boolean): Widget {
+  const alive = new Set(screen.refs.values());
+  const dead = [selector.nodeRef, selector.within?.nodeRef].find((ref) => ref !== undefined && !alive.has(ref));
+  if (dead) throw reobserve(`What ${dead} stood for has gone, moved or changed since it was observed.`);
+  const { matches, scopes } = matchesOf(screen, selector, isPreferred);
+  const candidates = (widgets: Widget[]) =>
+    widgets.slice(0, MAX_CANDIDATES).map((widget) => candidateOf(screen, widget));
+  if (scopes && scopes.length > 1)
+    throw ambiguousTarget(`within of ${showSelector(selector)}`, scopes.length, candidates(scopes));
+  if (matches.length > 1) throw ambiguousTarget(showSelector(selector), matches.length, candidates(matches));
+  if (matches[0]) return matches[0];
+  const missed = scopes?.length === 0 && selector.within ? selector.within : selector;
+  const mayBeBelow = screen.elements.some(({ scrollable }) => scrollable);
+  const why = mayBeBelow ? 'If it is further down a list, the action scroll with this selector finds it. ' : '';
+  throw notFound(selector, candidates(nearMisses(screen, missed, isControl)), why);
+}
+
+/** The part of a widget that the screen, and the lists around it, leave in view. */
+export function inView(screen: NativeScreen, widget: Widget): Bounds {
+  const frames = lineage(widget).filter(({ scrollable }) => scrollable);
+  return frames.reduce((rest, { bounds }) => overlap(rest, bounds), overlap(widget.bounds, screen.reading.bounds));
+}
+
+/** A point where a touch reaches this widget and no other control. */
+export function aim(screen: NativeScreen, widget: Widget, { enabled = true } = {}): Point {
+  const target = mentionOf(screen, widget);
+  if (enabled && !isEnabled(widget)) throw disabled(target);
+  const visible = inView(screen, widget);
+  if (widget.showing !== 'shown' || area(visible) === 0) {
+    const message = `The ${nameOf(target)} is off screen, and nothing was touched. The action scroll with this selector brings it into view.`;
+    throw untouched('target_obscured', message, { cover: null, offscreen: true });
+  }
+  const chain = lineage(widget);
+  const others = screen.elements.filter(
+    (other) =>
+      other.tappable && other.showing === 'shown' && !chain.includes(other) && area(overlap(other.bounds, visible)) > 0,
+  );
+  const { windows, covers } = screen.reading;
+  const above: Cover[] = [
+    ...covers.filter((cover) => !cover.widget || !chain.includes(cover.widget)),
+    ...windows
+      .slice(0, windows.indexOf(chain.at(-1) ?? widget))
+      // The windows of iOS all fill the screen, and let touches through.
+      .filter(({ app }) => app !== '')
+      .map(({ bounds, app }) => ({ name: `a window of ${app}`, bounds })),
+    ...others
+      .filter((other) => isDrawnOver(other, chain))
+      .map((other) => ({ name: other.kind, bounds: inView(screen, other), widget: other })),
+  ];
+  const points = SHARES.flatMap((down) => SHARES.map((across) => pointIn(visible, across, down)));
+  const open = points.filter((point) => !above.some(({ bounds }) => holds(bounds, point)));
+  // A row's middle may be its own Delete button.
+  const point = open.find((it) => !others.some(({ bounds }) => holds(bounds, it))) ?? open[0];
+  if (point) return point;
+
+  const cover = above.find(({ bounds }) => holds(bounds, pointIn(visible)));
+  if (cover?.name === KEYBOARD) {
+    const message = `The ${nameOf(target)} is covered by the keyboard, and nothing was touched. The action hideKeyboard puts it away.`;
+    throw untouched('target_obscured', message, { cover: { role: 'keyboard', bounds: cover.bounds } });
+  }
+  const mention = cover?.widget ? mentionOf(screen, cover.widget) : { role: 'window' };
+  throw obscured(target, { ...mention, element: cover?.name ?? 'something' });
+}
+
+/** Judged where the two branches part. Without a drawing order, what comes later is drawn later. */
+function isDrawnOver(other: Widget, chain: Widget[]): boolean {
+  const branch = lineage(other).find(({ parent }) => parent && chain.includes(parent));
+  const own = branch && chain.find(({ parent }) => parent === branch.parent);
+  if (!branch?.parent || !own) return false;
+  if (branch.layer !== undefined && own.layer !== undefined && branch.layer !== own.layer)
+    return branch.layer > own.layer;
+  return branch.parent.children.indexOf(branch) > branch.parent.children.indexOf(own);
+}

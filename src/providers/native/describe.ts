@@ -1,0 +1,128 @@
+import { type Changes, difference, listChanges } from '../../apps/model/changes.ts';
+import type { Mention, ObservedNode, UiNode } from '../../apps/model/node.ts';
+import { isScreenQuery, type Query } from '../../apps/model/provider.ts';
+import { type Selector, select } from '../../apps/model/selector.ts';
+import { collapse, comparable, shorten } from '../../apps/model/text.ts';
+import { invalidArgument } from '../../core/arguments.ts';
+import { placeOf } from './refs.ts';
+import { isControl, type NativeScreen } from './screen.ts';
+import { lineage, type Widget } from './widget.ts';
+
+const TEXT_LENGTH = { screen: 300, list: 2000, mention: 100 };
+
+/** What takes a tap on this widget: itself, or the row around it. */
+export const takerOf = (widget: Widget) => lineage(widget).find(({ tappable }) => tappable);
+
+export const isEnabled = (widget: Widget) => widget.enabled && takerOf(widget)?.enabled !== false;
+
+export function nodeOf(screen: NativeScreen, widget: Widget, length = TEXT_LENGTH.screen): UiNode {
+  const role = screen.fact(widget, 'role') || 'group';
+  const taker = takerOf(widget);
+  const cut = (text: string) => shorten(text, length) || undefined;
+  const [text, label, testId] = [screen.text(widget), collapse(widget.label), screen.fact(widget, 'testId')];
+  const isOffscreen = widget.showing === 'offscreen';
+  return {
+    nodeRef: screen.refs.get(widget) ?? '',
+    role,
+    text: cut(text),
+    label: label === text ? undefined : cut(label),
+    value: widget.password ? undefined : cut(widget.value),
+    placeholder: cut(collapse(widget.placeholder)),
+    testId: testId === text || testId === label ? undefined : cut(testId),
+    checked: widget.checked,
+    enabled: isEnabled(widget) ? undefined : false,
+    selected: widget.selected || taker?.selected || undefined,
+    focused: (widget.focused && role === 'input') || undefined,
+    editable: role === 'input' || undefined,
+    clickable: (taker && !isControl(widget) && role !== 'clickable') || undefined,
+    offscreen: isOffscreen || undefined,
+    bounds: isOffscreen ? undefined : widget.bounds,
+  };
+}
+
+export function mentionOf(screen: NativeScreen, widget: Widget): Mention {
+  const { nodeRef, bounds: _, ...node } = nodeOf(screen, widget, TEXT_LENGTH.mention);
+  return { nodeRef: nodeRef || undefined, ...node };
+}
+
+/** With the text of its row, which tells it from others like it. */
+export function candidateOf(screen: NativeScreen, widget: Widget): Mention {
+  const row = screen.rowOf(widget);
+  const words = row && row !== widget ? shorten(screen.wordsIn(row), TEXT_LENGTH.mention) : undefined;
+  return { ...mentionOf(screen, widget), row: words };
+}
+
+/** Everything that a selector matches. The matches in the app that was asked for leave no room for any in another. */
+export function matchesOf(screen: NativeScreen, selector: Selector, isPreferred: (widget: Widget) => boolean) {
+  const { within } = selector;
+  if ([selector, within, within?.ancestor, within?.ancestor?.parent].some((part) => part?.css !== undefined))
+    throw invalidArgument('selector.css', 'only a web page has CSS. Use text, label, role or testId.');
+  const { matches, scopes } = select(screen, selector);
+  const all = [...new Set(matches.map((match) => screen.whole(match)))];
+  const preferred = all.filter(isPreferred);
+  return { matches: preferred.length > 0 ? preferred : all, scopes };
+}
+
+/** The nodes that a query asks for, and how many it covers. */
+export function listNodes(screen: NativeScreen, query: Query, isPreferred: (widget: Widget) => boolean) {
+  const { selector, find, controls, offset = 0, limit = Number.POSITIVE_INFINITY } = query;
+  let covered = selector ? matchesOf(screen, selector, isPreferred).matches : screen.nodes;
+  if (controls) covered = covered.filter((widget) => isControl(widget) || widget.tappable);
+  if (find !== undefined) covered = holding(screen, covered, comparable(find).toLowerCase());
+  const onScreen = isScreenQuery(query);
+  const [top, next] = screen.reading.windows;
+  const nodes = covered
+    .map((widget, index) => ({ widget, index }))
+    .filter(({ widget }) => !onScreen || widget.showing === 'shown')
+    .slice(offset, offset + limit)
+    .map(({ widget, index }): ObservedNode => {
+      const chain = lineage(widget);
+      const inFront = (next && chain.at(-1) === top) || chain.some(({ role }) => role === 'dialog') || undefined;
+      return { ...nodeOf(screen, widget, onScreen ? TEXT_LENGTH.screen : TEXT_LENGTH.list), index, inFront };
+    });
+  return { nodes, total: covered.length, onScreen };
+}
+
+function holding(screen: NativeScreen, widgets: Widget[], piece: string): Widget[] {
+  const says = ({ text, label, value, placeholder, password }: Widget) =>
+    [text, label, placeholder, password ? '' : value].some((words) => comparable(words).toLowerCase().includes(piece));
+  const rows = new Set(widgets.filter(says).flatMap((widget) => screen.rowOf(widget) ?? []));
+  const isInRow = (widget: Widget) => lineage(widget).some((at) => rows.has(at));
+  return widgets.filter((widget) => says(widget) || (isControl(widget) && isInRow(widget)));
+}
+
+function statesOf(screen: NativeScreen) {
+  const widgets = new Map<string, Widget>();
+  const states = new Map<string, string>();
+  for (const widget of screen.nodes) {
+    const { nodeRef: _, bounds: _bounds, ...state } = nodeOf(screen, widget);
+    // A row that has scrolled into another's place is not that one changed.
+    const row = screen.rowOf(widget);
+    let key = `${placeOf(widget)} ${row?.role === 'listitem' ? screen.wordsIn(row) : ''}`;
+    while (states.has(key)) key += '+';
+    widgets.set(key, widget);
+    states.set(key, JSON.stringify(state));
+  }
+  return { widgets, states };
+}
+
+export function changesBetween(before: NativeScreen, after: NativeScreen): Changes {
+  if (before.reading.front.window !== after.reading.front.window) return { navigated: true };
+  const [old, now] = [statesOf(before), statesOf(after)];
+  return listChanges(difference(old.states, now.states), (key, kind) => {
+    const [earlier, widget] = [old.widgets.get(key), now.widgets.get(key)];
+    const was: Mention = earlier ? { ...mentionOf(before, earlier), nodeRef: undefined } : { role: '' };
+    if (!widget) return was;
+    const mention = mentionOf(after, widget);
+    if (kind !== 'changed') return mention;
+    const differing = Object.entries(was).filter(([name, value]) => value !== Reflect.get(mention, name));
+    return { ...mention, was: Object.fromEntries(differing) };
+  });
+}
+
+/** Changes with anything that a person could see change. */
+export function fingerprint(screen: NativeScreen): string {
+  const { keyboardUp, bounds } = screen.reading;
+  const state = (it: Widget) => [it.text, it.label, it.value, it.bounds, it.enabled, it.checked, it.selected, it.focused];
+  return JSON.stringify([keyboardUp, bounds, screen.nodes.map(state)]);
+}

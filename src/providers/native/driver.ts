@@ -1,0 +1,25 @@
+import type { Orientation } from '../../apps/contract/actions.ts';
+import type { Deadline } from '../../core/deadline.ts';
+import type { Attempt } from './attempt.ts';
+import type { NativeScreen } from './screen.ts';
+import type { Point, Reading, Widget } from './widget.ts';
+
+/** The little that differs between phones. Whatever changes the screen is sent through the attempt. */
+export interface Driver {
+  /** Waits, within the platform's own bound, for the screen to rest. With `like`, what is in front may be taken from it. */
+  read(deadline: Deadline, like?: (windows: Widget[]) => Reading | undefined): Promise<Reading>;
+  /** A reading takes so long that an action's effects have begun by then. */
+  readonly readsSlowly: boolean;
+  tap(attempt: Attempt, at: Point): Promise<void>;
+  /** A finger from one point to another, or resting on one. */
+  stroke(attempt: Attempt, from: Point, to: Point, durationMs: number): Promise<void>;
+  /** Throws for text that wouldn't arrive as it is. */
+  assertTypable(text: string, field: Widget): void;
+  /** Replaces the text of this field, which has been given the focus. */
+  setText(attempt: Attempt, field: Widget, text: string): Promise<void>;
+  back(attempt: Attempt, read: () => Promise<NativeScreen>): Promise<void>;
+  /** Only called while it is up. */
+  hideKeyboard(attempt: Attempt): Promise<void>;
+  pressKey?(attempt: Attempt, keyCode: number): Promise<void>;
+  rotate?(attempt: Attempt, orientation: Orientation): Promise<void>;
+}

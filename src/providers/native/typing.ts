@@ -1,0 +1,96 @@
+import type { TouchOf } from '../../apps/contract/actions.ts';
+import { nameOf } from '../../apps/model/node.ts';
+import { untouched } from '../../apps/model/refusals.ts';
+import { shorten } from '../../apps/model/text.ts';
+import { isReformatted, sameText } from '../../apps/model/typed.ts';
+import { TillerError } from '../../core/errors.ts';
+import { aim } from './aim.ts';
+import { mentionOf } from './describe.ts';
+import type { Hand } from './hand.ts';
+import type { NativeScreen } from './screen.ts';
+import { holds, type Widget, walk } from './widget.ts';
+
+const BULLETS = /^[•●∙*]+$/;
+
+const isField = ({ role }: Widget) => role === 'input';
+
+/** Replaces a field's text, and reads it back. */
+export async function inputText(hand: Hand, action: TouchOf<'inputText' | 'typeAt'>): Promise<void> {
+  const { value } = action;
+  const { screen: first, widget: chosen } = await fieldFor(hand, action);
+  hand.outcome.element = mentionOf(first, chosen);
+  if (chosen.password) hand.attempt.secret = true;
+  hand.driver.assertTypable(value, chosen);
+  const name = nameOf(hand.outcome.element);
+
+  let [screen, field]: [NativeScreen, Widget | undefined] = [first, chosen];
+  if (!chosen.focused || !chosen.enabled) {
+    const point = aim(first, chosen);
+    await hand.touch((driver, attempt) => driver.tap(attempt, point));
+    ({ screen } = await hand.settle());
+    field = sameField(first, chosen, screen);
+  }
+  if (!field || field.focused === false) {
+    const message = `The ${name} was tapped and did not take the focus, so nothing was typed. Look at what the tap opened.`;
+    throw new TillerError('target_not_focusable', message);
+  }
+  const focused = field;
+  await hand.touch((driver, attempt) => driver.setText(attempt, focused, value));
+  const { screen: after } = await hand.settle();
+  const filled = sameField(screen, field, after);
+  if (filled) hand.outcome.element = mentionOf(after, filled);
+  checkArrival(hand, name, value, field, filled);
+}
+
+async function fieldFor(hand: Hand, action: TouchOf<'inputText' | 'typeAt'>) {
+  if (action.action === 'typeAt') {
+    const { at } = action;
+    const screen = await hand.look();
+    const widget = screen.nodes.findLast((it) => isField(it) && (at ? holds(it.bounds, at) : it.focused));
+    if (widget) return { screen, widget };
+    const why = at ? 'No field lies at that point' : 'No field has the focus';
+    const candidates = screen.nodes.filter(isField).map((it) => mentionOf(screen, it));
+    throw untouched('target_not_found', `${why}, and nothing was typed. Give a selector.`, { candidates });
+  }
+  const { screen, widget } = await hand.find(action.selector);
+  // Frameworks often put the id or the label on a wrapper.
+  const [only, another] = [...walk(widget)].filter((it) => isField(it) && screen.isShown(it));
+  if (only && (only === widget || !another)) return { screen, widget: only };
+  throw untouched('target_not_editable', `The ${nameOf(mentionOf(screen, widget))} is no text field.`);
+}
+
+/** The keyboard moves a field, and typing changes its words. Its kind, id and rank among its like stay. */
+function sameField(before: NativeScreen, field: Widget, after: NativeScreen): Widget | undefined {
+  if (before.reading.front.app !== after.reading.front.app) return undefined;
+  const like = ({ elements }: NativeScreen) =>
+    elements.filter((it) => isField(it) && it.kind === field.kind && it.id === field.id);
+  const [were, are] = [like(before), like(after)];
+  if (were.length === are.length) return are[were.indexOf(field)];
+  // Others have been scrolled in or out.
+  const named = are.filter(({ label, placeholder }) => label === field.label && placeholder === field.placeholder);
+  return named.length === 1 ? named[0] : named.find(({ focused }) => focused);
+}
+
+function checkArrival(hand: Hand, name: string, typed: string, before: Widget, field: Widget | undefined): void {
+  const unverified = (why: string) => {
+    hand.warnings.push({ code: 'input_unverified', message: `The text was typed, and could not be read back: ${why}` });
+  };
+  if (!field) return unverified('the field has left the screen.');
+  const { value: actual, password } = field;
+  if (sameText(actual, typed)) return;
+  if (password) {
+    // A phone shows the last character for a moment.
+    if (actual === '') return unverified('the password field shows nothing.');
+    const lengths = [typed.length, [...typed].length];
+    if (BULLETS.test(actual.slice(0, -1) || '•') && lengths.includes([...actual].length)) return;
+  } else if (isReformatted(actual, typed)) {
+    const message = `The app reformatted the text as ${JSON.stringify(shorten(actual, 200))}.`;
+    return void hand.warnings.push({ code: 'input_reformatted', message });
+  }
+  // Older Androids give an empty field's hint as its text.
+  if (typed === '' && field.placeholder === '' && !before.value.startsWith(actual))
+    return unverified(`it shows ${password ? 'something' : JSON.stringify(shorten(actual, 200))}, which may be its hint.`);
+  const holding = password ? 'something else' : JSON.stringify(shorten(actual, 200));
+  const message = `The text was typed, and the ${name} now holds ${holding}. The app or its keyboard changed it.`;
+  throw new TillerError('input_mismatch', message, password ? {} : { actual: shorten(actual, 200) });
+}
