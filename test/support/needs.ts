@@ -34,6 +34,7 @@ const NEEDS = {
     present: () => process.getuid?.() === 0,
     remedy: 'run the tests as root, so that they can mount a small disk',
   },
+  dart: { ...program('dart'), remedy: 'micromamba install -c conda-forge dart-sdk, or brew install dart-sdk' },
 };
 
 export type Need = keyof typeof NEEDS;

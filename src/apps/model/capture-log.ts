@@ -16,11 +16,11 @@ export interface Stamp {
 /** The actions on one screen, by which the items of its streams are placed. */
 export class ActionClock {
   readonly #ids: string[] = [];
-  readonly #times: number[] = [];
+  readonly #beganAtMs: number[] = [];
 
   begin(actionId: string): void {
     this.#ids.push(actionId);
-    this.#times.push(Date.now());
+    this.#beganAtMs.push(Date.now());
   }
 
   now(): Stamp {
@@ -29,7 +29,7 @@ export class ActionClock {
 
   /** For an item that is heard of only later. */
   at(atMs: number): Stamp {
-    return { atMs, action: this.#times.findLastIndex((time) => time <= atMs) + 1 };
+    return { atMs, action: this.#beganAtMs.findLastIndex((time) => time <= atMs) + 1 };
   }
 
   idOf({ action }: Stamp): string | undefined {

@@ -3,7 +3,7 @@ import type { CaptureLog } from '../../apps/model/capture-log.ts';
 import { shorten } from '../../apps/model/text.ts';
 import type { Session } from '../../browser/cdp.ts';
 
-const MAX_TEXT_LENGTH = 8000;
+export const MAX_TEXT_LENGTH = 8000;
 
 const LEVELS = new Map(Object.entries({ warning: 'warn', assert: 'error', verbose: 'debug' }));
 

@@ -7,7 +7,7 @@ import type { Session } from '../../browser/cdp.ts';
 export const MAX_BODY_BYTES = 65_536;
 
 /** A body beyond this isn't fetched from the browser at all. */
-const MAX_FETCHED_BYTES = 4 * 1024 * 1024;
+export const MAX_FETCHED_BYTES = 4 * 1024 * 1024;
 
 /** The browser reports no end for a response that the page never reads, so silence stands for it. */
 const SILENCE_MS = { readable: 30, streamed: 400 };
@@ -16,7 +16,7 @@ const AWAITED_TYPES = ['XHR', 'Fetch', 'Document', 'Script', 'Stylesheet'];
 const BODY_TYPES = ['XHR', 'Fetch', 'Document'];
 const SECRET_HEADERS = /authorization|cookie|api-?key|token/i;
 
-interface Exchange {
+export interface Exchange {
   method: string;
   url: string;
   type: string;
@@ -200,7 +200,7 @@ async function bodyOf(requestId: string, flight: Flight, session: Session | unde
   }
 }
 
-function withBodies(exchange: Exchange, maxBytes: number): Exchange {
+export function withBodies(exchange: Exchange, maxBytes: number): Exchange {
   const { requestHeaders: _request, responseHeaders: _response, requestBody, responseBody, ...brief } = exchange;
   if (maxBytes === 0) return brief;
   const isLong = (body: string | undefined) => Buffer.byteLength(body ?? '') > maxBytes;
@@ -219,7 +219,7 @@ function withBodies(exchange: Exchange, maxBytes: number): Exchange {
   };
 }
 
-function shownHeaders(headers: Protocol.Network.Headers): Record<string, string> {
+export function shownHeaders(headers: Protocol.Network.Headers): Record<string, string> {
   const shown = Object.entries(headers)
     .filter(([name]) => !/^(sec-ch-|user-agent$)/i.test(name))
     .map(([name, value]) => [name.toLowerCase(), SECRET_HEADERS.test(name) ? '[hidden]' : shorten(`${value}`, 500)]);
