@@ -1,0 +1,228 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { invalidArgument } from '../../core/arguments.ts';
+import type { Deadline } from '../../core/deadline.ts';
+import { TillerError } from '../../core/errors.ts';
+import { parseJson } from '../../core/json.ts';
+import { type AppleDevice, devicectlListSchema, phonesOf, simctlListSchema, simulatorsOf } from './devices.ts';
+import { notInstalled, notReady, refusal } from './refusals.ts';
+import { type FollowedLog, SimulatorLog, type SimulatorLogItem } from './simulator-log.ts';
+import { type Answer, withFile, Xcrun } from './xcrun.ts';
+
+export type { AppleDevice } from './devices.ts';
+
+const MAX_CANDIDATES = 20;
+
+/** devicectl can hang on a phone that is half connected, which mustn't hide the simulators. */
+const PHONES_MS = 15_000;
+
+/** Neither can begin with a dash, so no tool takes one for an option. */
+const BUNDLE_ID = /^\w[\w.-]*$/;
+const SERVICE = /^[a-z][a-z-]*$/;
+
+const PNG_SIGNATURE = '\x89PNG';
+const RESTART = 'Restart the simulator and try again.';
+const NO_PHONE_LOG = "Xcode's command-line tools can't read a phone's log. Use Console.app, or a simulator.";
+
+const installedSchema = z.object({ installedApplications: z.array(z.object({ bundleID: z.string() })) });
+const launchedSchema = z.object({ process: z.object({ processIdentifier: z.number() }) });
+
+/** Simulators through simctl, and phones through devicectl. */
+export class Xcode {
+  readonly isInstalled: boolean;
+  readonly #xcrun: Xcrun;
+  #known: AppleDevice[] = [];
+
+  constructor(env: Record<string, string>) {
+    this.#xcrun = new Xcrun(env);
+    this.isInstalled = this.#xcrun.isInstalled;
+  }
+
+  /** Those that are ready come first. */
+  async devices(deadline: Deadline): Promise<AppleDevice[]> {
+    const [simulators, phones] = await Promise.all([this.#simulators(deadline), this.#phones(deadline)]);
+    const all = [...simulators, ...phones];
+    const distinct = all.filter(({ deviceId }, at) => all.findIndex((other) => other.deviceId === deviceId) === at);
+    this.#known = distinct.sort((a, b) => Number(b.ready) - Number(a.ready));
+    return [...this.#known];
+  }
+
+  async find(deviceId: string, deadline: Deadline): Promise<AppleDevice> {
+    const isIt = (device: AppleDevice) =>
+      [device.deviceId, device.identifier].some((id) => id?.toLowerCase() === deviceId.toLowerCase());
+    // One that wasn't ready is looked up again, since the caller was told how to mend that.
+    const found =
+      this.#known.find((device) => device.ready && isIt(device)) ?? (await this.devices(deadline)).find(isIt);
+    if (found) return found;
+    const candidates = this.#known.slice(0, MAX_CANDIDATES);
+    const names = candidates.slice(0, 5).map((device) => `${device.deviceId} (${device.name}, ${device.state})`);
+    const next = names.length > 0 ? `Give a UDID, such as ${names.join(', ')}` : 'Create one in Xcode, or connect one';
+    throw new TillerError('device_not_found', `Xcode knows no simulator or phone ${deviceId}. ${next}.`, {
+      candidates,
+    });
+  }
+
+  async install(deviceId: string, appPath: string, deadline: Deadline): Promise<Record<string, unknown>> {
+    const device = await this.#ready(deviceId, deadline);
+    // An absolute path can't be taken for an option.
+    const path = resolve(appPath);
+    if (!existsSync(path))
+      throw new TillerError('invalid_app', `${path} doesn't exist. Give the path of a built .app.`);
+    const installed = { deviceId: device.deviceId, appPath: path };
+    if (device.kind === 'simulator') {
+      const answer = await changing(this.#xcrun.simctl(['install', device.deviceId, path], deadline));
+      this.#check(answer, device, 'install_failed', 'Give an .app that was built for the simulator.');
+      return installed;
+    }
+    const args = ['--device', device.identifier ?? device.deviceId, path];
+    const answer = await changing(this.#xcrun.devicectl(['device', 'install', 'app'], args, deadline));
+    this.#check(answer, device, 'install_failed', 'Give an app that was built and signed for this phone.');
+    const bundleId = installedSchema.safeParse(answer.output).data?.installedApplications[0]?.bundleID;
+    return { ...installed, ...(bundleId && { bundleId }) };
+  }
+
+  async launch(
+    deviceId: string,
+    bundleId: string,
+    terminateExisting: boolean,
+    deadline: Deadline,
+  ): Promise<{ pid?: number }> {
+    const device = await this.#ready(deviceId, deadline);
+    checkBundleId(bundleId);
+    if (device.kind === 'simulator') {
+      const flags = terminateExisting ? ['--terminate-running-process'] : [];
+      const answer = await changing(this.#xcrun.simctl(['launch', ...flags, device.deviceId, bundleId], deadline));
+      // simctl's words for a missing app change with the version, and are much the same as for a crash.
+      if (!answer.ok) await this.#executableOf(device, bundleId, deadline);
+      this.#check(answer, device, 'launch_failed', 'If it crashes as it starts, see ~/Library/Logs/DiagnosticReports.');
+      const pid = /: (\d+)\s*$/m.exec(answer.output)?.[1];
+      return pid ? { pid: Number(pid) } : {};
+    }
+    const flags = terminateExisting ? ['--terminate-existing'] : [];
+    const args = ['--device', device.identifier ?? device.deviceId, ...flags, bundleId];
+    const answer = await changing(this.#xcrun.devicectl(['device', 'process', 'launch'], args, deadline));
+    if (!answer.ok && /is not installed/i.test(answer.said)) throw notInstalled(device, bundleId);
+    const trust = 'Check that its developer is trusted, in Settings > General > VPN & Device Management.';
+    this.#check(answer, device, 'launch_failed', trust);
+    const pid = launchedSchema.safeParse(answer.output).data?.process.processIdentifier;
+    return pid ? { pid } : {};
+  }
+
+  async screenshot(deviceId: string, deadline: Deadline): Promise<Buffer> {
+    const why = "A phone's screen is read through WebDriverAgent. Start that on it, and give its wdaUrl.";
+    const device = await this.#simulator(deviceId, why, deadline);
+    const answer = await withFile('screen.png', (path) =>
+      this.#xcrun.simctl(['io', device.deviceId, 'screenshot', '--type=png', path], deadline),
+    );
+    const ok = answer.ok && answer.output.toString('latin1', 0, 4) === PNG_SIGNATURE;
+    this.#check({ ...answer, ok }, device, 'xcode_failed', `It gave no picture. ${RESTART}`);
+    return answer.output;
+  }
+
+  async privacy(
+    deviceId: string,
+    change: 'grant' | 'revoke' | 'reset',
+    service: string,
+    bundleId: string,
+    deadline: Deadline,
+  ): Promise<void> {
+    const why = "Only a simulator's permissions can be set. On a phone, answer the app's prompt or use Settings.";
+    const device = await this.#simulator(deviceId, why, deadline);
+    const services = '`xcrun simctl help privacy` lists the services, such as photos, location and microphone.';
+    if (!SERVICE.test(service)) throw invalidArgument('service', `is no name of a service. ${services}`);
+    // A mistyped bundle id would otherwise pass for a success.
+    await this.#executableOf(device, bundleId, deadline);
+    const answer = await changing(
+      this.#xcrun.simctl(['privacy', device.deviceId, change, service, bundleId], deadline),
+    );
+    this.#check(answer, device, 'privacy_failed', services);
+  }
+
+  async followLog(
+    deviceId: string,
+    bundleId: string,
+    onItem: (item: SimulatorLogItem) => void,
+    deadline: Deadline,
+  ): Promise<FollowedLog> {
+    return (await this.#logOf(deviceId, bundleId, deadline)).follow(onItem, deadline);
+  }
+
+  /** The app's recent messages that hold the text, oldest first. */
+  async recentLog(deviceId: string, bundleId: string, containing: string, deadline: Deadline): Promise<string> {
+    return (await this.#logOf(deviceId, bundleId, deadline)).recent(containing, deadline);
+  }
+
+  async #simulators(deadline: Deadline): Promise<AppleDevice[]> {
+    const { output, said } = await this.#xcrun.simctl(['list', 'devices', '-j'], deadline);
+    // A first run prints notices before the JSON.
+    const list = simctlListSchema.safeParse(parseJson(output.slice(output.indexOf('{')))).data;
+    if (!list) throw refusal(said, undefined, 'xcode_failed', 'Run `xcodebuild -runFirstLaunch` to finish its set-up.');
+    return simulatorsOf(list);
+  }
+
+  /** Xcode before 15 has no devicectl. */
+  async #phones(deadline: Deadline): Promise<AppleDevice[]> {
+    const limit = deadline.within(Math.min(PHONES_MS, deadline.remaining / 2));
+    const answer = await this.#xcrun.devicectl(['list', 'devices'], [], limit).catch((error: unknown) => {
+      if (!(error instanceof TillerError && error.code === 'timeout')) throw error;
+    });
+    return phonesOf(devicectlListSchema.safeParse(answer?.output).data ?? { devices: [] });
+  }
+
+  async #ready(deviceId: string, deadline: Deadline): Promise<AppleDevice> {
+    const device = await this.find(deviceId, deadline);
+    if (!device.ready) throw notReady(device);
+    return device;
+  }
+
+  async #simulator(deviceId: string, whyNoPhone: string, deadline: Deadline): Promise<AppleDevice> {
+    const device = await this.find(deviceId, deadline);
+    if (device.kind !== 'simulator') throw new TillerError('unsupported', whyNoPhone);
+    if (!device.ready) throw notReady(device);
+    return device;
+  }
+
+  async #logOf(deviceId: string, bundleId: string, deadline: Deadline): Promise<SimulatorLog> {
+    const device = await this.#simulator(deviceId, NO_PHONE_LOG, deadline);
+    const executable = await this.#executableOf(device, bundleId, deadline);
+    return new SimulatorLog(this.#xcrun, device, { bundleId, executable });
+  }
+
+  async #executableOf(device: AppleDevice, bundleId: string, deadline: Deadline): Promise<string> {
+    checkBundleId(bundleId);
+    const answer = await this.#xcrun.simctl(['appinfo', device.deviceId, bundleId], deadline);
+    // An old-style plist, which quotes a value only when it must.
+    const [, quoted, plain] = /^\s*CFBundleExecutable = (?:"(.*)"|(.*));$/m.exec(answer.output) ?? [];
+    const executable = plain ?? quoted?.replace(/\\U([\da-f]{4})|\\(.)/gi, unescaped);
+    if (executable) return executable;
+    if (!/No such file|not installed/i.test(answer.said)) this.#check(answer, device, 'xcode_failed', RESTART);
+    throw notInstalled(device, bundleId);
+  }
+
+  #check({ ok, said }: Answer<unknown>, device: AppleDevice, code: string, next: string): void {
+    if (ok) return;
+    // What is remembered of the device may be what has changed.
+    this.#known = [];
+    throw refusal(said, device, code, next);
+  }
+}
+
+function checkBundleId(bundleId: string): void {
+  if (!BUNDLE_ID.test(bundleId)) throw invalidArgument('bundleId', 'must look like com.example.app.');
+}
+
+function unescaped(_: string, code: string | undefined, char: string): string {
+  return code ? String.fromCharCode(Number.parseInt(code, 16)) : char;
+}
+
+/** The device goes on with a change when the tool that asked for it is given up on. */
+async function changing<T>(work: Promise<T>): Promise<T> {
+  try {
+    return await work;
+  } catch (error) {
+    if (!(error instanceof TillerError) || !['timeout', 'cancelled'].includes(error.code)) throw error;
+    const message = `${error.message} It may still take effect: look at the device before trying again.`;
+    throw new TillerError(error.code, message, { ...error.details, dispatched: true, ambiguous: true });
+  }
+}
