@@ -25,6 +25,8 @@ const NEEDS = {
   Xvfb: program('Xvfb', 'xvfb'),
   xdotool: program('xdotool'),
   python3: program('python3'),
+  adb: program('adb'),
+  mksh: program('mksh'),
   chromium: {
     present: () => quietly(() => locateBrowser(undefined, currentEnvironment())) !== undefined,
     remedy: 'apt install chromium, or brew install --cask google-chrome',
