@@ -10,6 +10,7 @@ import { scriptCatalog } from './commands/discovery.ts';
 import { findCommand } from './commands/table.ts';
 import type { AppContext, Result } from './contract/command.ts';
 import type { Target } from './contract/target.ts';
+import { Devices, type Visitor } from './devices/devices.ts';
 import { Operations } from './evidence/operations.ts';
 import type { EvidenceRecord, Namespace } from './evidence/record.ts';
 import { Extractor } from './extract/extractor.ts';
@@ -34,6 +35,7 @@ const ARTIFACT_TRIM_TICKS = 60;
 /** Everything that the runtime holds for apps. */
 export class Apps {
   readonly browsers: Browsers;
+  readonly devices: Devices;
   readonly operations: Operations;
   readonly intents: Intents;
   readonly scripts: Scripts;
@@ -48,7 +50,7 @@ export class Apps {
 
   constructor(
     readonly config: ConfigFolder,
-    settings: Settings,
+    private readonly settings: Settings,
     /** The terminal tools, as Scripts reach them. */
     readonly tools: Tools,
     readonly logger: Logger,
@@ -60,12 +62,17 @@ export class Apps {
     this.#savedReplies = new Shelf(join(config.data, 'responses'), () => limits().responsesMiB);
     this.responses = new Responses(this.#savedReplies);
     this.browsers = new Browsers(config.data, this.artifacts.path, settings, logger);
+    this.devices = new Devices(config.path, logger);
     this.intents = new Intents(this);
     this.scripts = new Scripts(this);
   }
 
   get holdings() {
-    return { browsers: this.browsers.live.length, operations: this.intents.live.size + this.scripts.live.size };
+    return {
+      browsers: this.browsers.live.length,
+      devices: this.devices.count,
+      operations: this.intents.live.size + this.scripts.live.size,
+    };
   }
 
   get busy(): boolean {
@@ -105,13 +112,8 @@ export class Apps {
     return new Deadline(ms, signal ?? this.#stopping.signal);
   }
 
-  place(target: Target): Place {
-    if (target.platform === 'web') return this.browsers.place(target);
-    throw new TillerError(
-      'unsupported_platform',
-      `This Tiller has no provider for ${target.platform}. It drives web apps.`,
-      { field: 'target.platform' },
-    );
+  place(target: Target, visitor: Visitor): Place {
+    return target.platform === 'web' ? this.browsers.place(target) : this.devices.place(target, visitor);
   }
 
   recordsOf(namespace: Namespace, id: string): { records: EvidenceRecord[]; folder: string | undefined } {
@@ -128,6 +130,7 @@ export class Apps {
 
   /** Called about once a second. */
   tidy(): void {
+    this.devices.tidy(this.settings.get(appSettings).helperIdleSeconds * 1000);
     if (this.browsers.live.length > 0 && ++this.#ticks % ARTIFACT_TRIM_TICKS === 0)
       this.artifacts.grew(Number.POSITIVE_INFINITY);
     for (const shelf of [this.operations.shelf, this.#savedReplies, this.artifacts]) shelf.trim();
@@ -138,6 +141,6 @@ export class Apps {
       it.cancel('runtime_stopped'),
     );
     this.#stopping.abort(new TillerError('runtime_stopped', 'The runtime was stopped during this request.'));
-    await Promise.all([...ending, this.browsers.stop()]);
+    await Promise.all([...ending, this.browsers.stop(), this.devices.stop()]);
   }
 }

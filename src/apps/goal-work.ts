@@ -64,8 +64,9 @@ export class GoalWork {
     }
     if (!operations.has('intent', id)) return undefined;
     const { state } = intents.get(id);
-    const page = isRecord(state.summary) && isRecord(state.summary.page) ? state.summary.page : {};
-    const output = `${state.actionSteps} actions. Last seen: ${page.title ?? ''} ${page.url ?? 'nothing'}`;
+    const { page, activity } = isRecord(state.summary) ? state.summary : { page: undefined, activity: 'nothing' };
+    const seen = [isRecord(page) && page.title, isRecord(page) && page.url, activity].filter(Boolean).join(' ');
+    const output = `${state.actionSteps} actions. Last seen: ${seen || 'a screen with no name'}`;
     return { text: `Intent: ${state.start.goal}`, status: state.status, output, startedAtMs: state.startedAtMs };
   }
 }

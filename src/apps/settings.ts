@@ -14,5 +14,12 @@ export const appSettings = {
       .min(1)
       .default(128)
       .describe('The screenshots and downloads kept that were given no outFile.'),
+    helperIdleSeconds: z
+      .number()
+      .min(1)
+      .default(60)
+      .describe(
+        'How long an Android device is left alone before its UiAutomator2 helper is stopped. The next command starts it.',
+      ),
   }),
 };

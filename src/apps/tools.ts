@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Command, Declaration } from '../core/command.ts';
 import type { Apps } from './apps.ts';
 import { discoveryInput } from './commands/discovery.ts';
+import { DOCTOR_INPUT } from './commands/doctor.ts';
 import { flatExtract, output } from './contract/extract.ts';
 
 const FAMILY = 'app';
@@ -19,7 +20,7 @@ const capabilities: Declaration = {
 const run: Command<{ apps: Apps }> = {
   name: 'app',
   tool: { name: 'run', family: FAMILY },
-  summary: 'Drive a web app: web-open, then single commands such as web-click, an intent or a script.',
+  summary: 'Drive a web or phone app: web-open or devices, then single commands, an intent or a script.',
   details:
     'Read execution and failureStage before value. An action replies with a fresh observation. Never repeat one that is ' +
     'ambiguous, or whose extraction failed: observe, or use the command response with control.source.ref.',
@@ -48,4 +49,17 @@ const run: Command<{ apps: Apps }> = {
   },
 };
 
-export const appTools = [capabilities, run];
+const doctor: Declaration = {
+  name: 'doctor',
+  summary: "Say what is installed and reachable for each platform, and how to mend what isn't.",
+  effect: 'reads',
+  input: z.strictObject({ platform: DOCTOR_INPUT.platform, wda_url: DOCTOR_INPUT.wdaUrl }),
+  cli: {
+    positionals: ['platform'],
+    details:
+      "With a platform, it exits 1 if that one isn't ready. It starts the adb server if none runs, and no runtime.",
+    examples: ['tiller doctor', 'tiller doctor android', 'tiller doctor ios --wda-url http://127.0.0.1:8100'],
+  },
+};
+
+export const appTools = [capabilities, run, doctor];

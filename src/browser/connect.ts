@@ -1,5 +1,5 @@
-import type { Duplex } from 'node:stream';
 import { once } from 'node:events';
+import type { Duplex } from 'node:stream';
 import { WebSocket } from 'ws';
 import { messageOf, TillerError } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';

@@ -19,8 +19,10 @@ const FILTERS = ['operation', 'platform', 'provider', 'action', 'domain'];
 export interface AppLine {
   command: string | undefined;
   /** By the argument's name. A flag with no value is `true`. */
-  flags: Map<string, string | true>;
+  flags: Map<string, string | true | string[]>;
 }
+
+const REPEATABLE = ['category', 'extra'];
 
 const camel = (flag: string) => flag.replace(/-([a-z])/g, (_, letter) => letter.toUpperCase());
 
@@ -42,7 +44,12 @@ export function readAppLine(words: readonly string[]): AppLine {
     }
     if (word.includes('=')) throw invalidArgument(word.split('=')[0] ?? word, 'is written --name VALUE, with a space.');
     const name = camel(word.slice(2));
-    if (line.flags.has(name)) throw new TillerError('duplicate_argument', `${word} is given twice.`, { field: name });
+    const earlier = line.flags.get(name);
+    if (REPEATABLE.includes(name) && earlier !== undefined && earlier !== true) {
+      line.flags.set(name, [...[earlier].flat(), queue.shift() ?? '']);
+      continue;
+    }
+    if (earlier !== undefined) throw new TillerError('duplicate_argument', `${word} is given twice.`, { field: name });
     const isBare = ['help', 'version', 'json'].includes(name) || (queue[0]?.startsWith('--') ?? true);
     line.flags.set(name, isBare || (queue.shift() ?? true));
   }
@@ -54,7 +61,7 @@ export function requestOf({ command, flags }: AppLine, index: AppIndex): Record<
   const types: Record<string, string> = { ...index[command ?? '']?.flags, extract: 'json', output: 'json' };
   const values = [...flags].map(([name, text]) => {
     const type = types[name] ?? 'string';
-    if (text === true || type === 'string') return [name, text];
+    if (typeof text !== 'string' || type === 'string') return [name, text];
     const value = parseJson(text);
     if (value !== undefined || type === 'text-or-json')
       return [name, type === 'text-or-json' && !Array.isArray(value) ? text : value];
@@ -74,7 +81,7 @@ export async function app(words: readonly string[], dist: string): Promise<numbe
     line = readAppLine(words);
     const config = line.flags.get('config');
     mailbox = new MailboxClient(
-      ConfigFolder.locate(config === true ? undefined : config, process.env),
+      ConfigFolder.locate(typeof config === 'string' ? config : undefined, process.env),
       runtimeScriptIn(dist),
     );
     const front = new AppFront(dist, mailbox);

@@ -4,6 +4,7 @@ import { suggest } from '../core/suggest.ts';
 import type { ServeOptions } from '../mcp/server.ts';
 import { attach } from './attach.ts';
 import { type Driver, relay } from './context.ts';
+import { doctor } from './doctor.ts';
 import { events } from './events.ts';
 import { hookDrivers } from './hooks.ts';
 import { log, start, status, stop, where } from './runtime.ts';
@@ -27,6 +28,7 @@ const mcp: Driver = ({ tools }, { dist, catalogue, config }) => {
 const DRIVERS: Record<string, Driver> = {
   mcp,
   setup,
+  doctor,
   ...hookDrivers,
   prompt,
   events,

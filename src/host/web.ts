@@ -7,4 +7,6 @@ import { pageSource, serve } from './serve.ts';
 /** Calls that the browser's end has failed get this long to say so. */
 const LAST_WORDS_MS = 50;
 
-serve<keyof (Provider & Mirrored)>(new WebProvider(pageSource(), () => setTimeout(() => process.exit(0), LAST_WORDS_MS)));
+serve<keyof (Provider & Mirrored)>(
+  new WebProvider(pageSource(), () => setTimeout(() => process.exit(0), LAST_WORDS_MS)),
+);

@@ -22,3 +22,8 @@ function enterable(path: string): Stats | undefined {
     return statSync(path);
   });
 }
+
+/** The command that installs a package on this machine, for a message. */
+export function installLine(debian: string, homebrew = debian): string {
+  return process.platform === 'darwin' ? `brew install ${homebrew}` : `sudo apt install ${debian}`;
+}

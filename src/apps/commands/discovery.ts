@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { invalidArgument, missingArgument, parseArguments } from '../../core/arguments.ts';
 import { TillerError, toFailure } from '../../core/errors.ts';
 import { bytesOf, isRecord } from '../../core/json.ts';
-import { INTENT_ACTIONS, PLATFORMS, PROVIDERS, providersOf, stepsOf } from '../contract/actions.ts';
+import { INTENT_ACTIONS, isPage, PLATFORMS, PROVIDERS, providersOf, stepsOf } from '../contract/actions.ts';
 import {
   type AppCommand,
   DOMAINS,
@@ -13,7 +13,6 @@ import {
   requestId,
   takesRequestId,
 } from '../contract/command.ts';
-import { EXECUTABLE_PLATFORMS } from '../contract/target.ts';
 import type { AppIndex } from '../front/front.ts';
 import { decisionFor } from '../intent/decision.ts';
 import { appCommands, findCommand } from './table.ts';
@@ -33,8 +32,10 @@ export const discoveryInput = z.strictObject({
 
 type Filters = z.output<typeof discoveryInput>;
 
+const TARGET_KINDS = { web: 'web-session', android: 'android-app', ios: 'ios-app', multi: 'explicit', host: 'none' };
+
 const USAGE =
-  'Get a contract with {command}, narrowed by operation. Then call run {command, arguments, extract}, with extract null for the whole result. Begin with web-open.';
+  'Get a contract with {command}, narrowed by operation. Then call run {command, arguments, extract}, with extract null for the whole result. Begin with web-open, or with devices for a phone.';
 
 /** The reply of the `capabilities` tool. It is never pruned: a query that is too wide is refused. */
 export function capabilities(args: unknown): Result {
@@ -75,7 +76,7 @@ function directory({ domain, includeOptions, ...narrower }: Filters): Result {
   return {
     ok: true,
     surface: 'compact',
-    supportedTargets: EXECUTABLE_PLATFORMS,
+    supportedTargets: PLATFORMS,
     commandDomains: DOMAINS,
     usage: USAGE,
     domains: Object.fromEntries(listed),
@@ -96,10 +97,10 @@ function detail(command: AppCommand, { command: _, includeOptions: _all, domain,
     command: name,
     summary,
     details,
-    targetApp: platform === 'web' || (role === 'execution' && platform === 'multi'),
+    targetApp: platform !== 'host' && name !== 'devices',
     role,
     platform,
-    targetKind: platform === 'web' ? 'web-session' : platform === 'multi' ? 'explicit' : 'none',
+    targetKind: TARGET_KINDS[platform],
     entrypoints: { mcp: true, cli: true, script: permission !== null },
     script: { supported: permission !== null, permission },
     execution: {
@@ -113,7 +114,7 @@ function detail(command: AppCommand, { command: _, includeOptions: _all, domain,
     selection: Object.keys(selection).length > 0 ? selection : undefined,
     contractVersion: 'aab.command/v1',
     ...(name === 'intent' && {
-      executablePlatforms: EXECUTABLE_PLATFORMS,
+      executablePlatforms: PLATFORMS,
       providersByPlatform: Object.fromEntries(PLATFORMS.map((it) => [it, providersOf(it)])),
     }),
     ...(name === 'script' && {
@@ -150,15 +151,15 @@ function operationsOf(command: AppCommand, { operation, platform, provider, acti
   const pairs = (platform ? [platform] : PLATFORMS).flatMap((each) =>
     providersOf(each)
       .filter((it) => (provider ?? it) === it)
-      .map((it) => stepsOf(each, it)),
+      .map((it) => stepsOf(each, it).map((name) => ({ name, onPage: isPage(each, it) }))),
   );
   if (pairs.length === 0)
     throw invalidArgument(
       'provider',
       `${platform} has only ${Object.keys(INTENT_ACTIONS[platform ?? 'web']).join(', ')}.`,
     );
-  const offered = [...new Set(pairs.flat())];
-  const steps = offered.filter((name) => (action ?? name) === name);
+  const offered = [...new Set(pairs.flat().map(({ name }) => name))];
+  const steps = pairs.flat().filter(({ name }) => (action ?? name) === name);
   if (steps.length === 0)
     throw invalidArgument(
       'action',

@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import type { AppContext } from '../contract/command.ts';
 import { webIds } from '../contract/target.ts';
-import type { Addressing } from './rows.ts';
+import type { Addressing, Args } from './rows.ts';
 
 /** With this, a target can be spread into a command's arguments as it is. */
 const platform = z.literal('web').optional();
@@ -8,13 +9,12 @@ const platform = z.literal('web').optional();
 const pageIds = { platform, ...webIds };
 const sessionIds = { ...pageIds, runtimeEpoch: webIds.runtimeEpoch.optional() };
 
+const place = (ids: Args<typeof sessionIds>, { apps }: AppContext) => apps.browsers.place(ids);
+
 /** For commands that read or touch what a page shows. */
-export const page: Addressing<typeof pageIds> = { ids: pageIds, place: (ids, { apps }) => apps.browsers.place(ids) };
+export const page: Addressing<typeof pageIds> = { platform: 'web', ids: pageIds, place };
 
 /** For commands that manage a browser. */
-export const session: Addressing<typeof sessionIds> = {
-  ids: sessionIds,
-  place: (ids, { apps }) => apps.browsers.place(ids),
-};
+export const session: Addressing<typeof sessionIds> = { platform: 'web', ids: sessionIds, place };
 
 export const WEB = { domain: 'web', platform: 'web' } as const;

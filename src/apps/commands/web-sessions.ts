@@ -33,7 +33,7 @@ async function describe(browser: BrowserSession, deadline: Deadline) {
   };
 }
 
-const listSessions = ({ apps, deadline }: AppContext) =>
+export const listSessions = ({ apps, deadline }: AppContext) =>
   Promise.all(apps.browsers.live.map((browser) => describe(browser, deadline)));
 
 /** A new tab's first look. It is where the changes of its first action are counted from. */
@@ -200,29 +200,6 @@ const close: AppCommand = {
         await apps.browsers.close(apps.browsers.find(args));
         return { sessionId: args.sessionId, status: 'closed' };
       },
-    }),
-  },
-};
-
-export const devices: AppCommand = {
-  name: 'devices',
-  domain: 'core',
-  platform: 'multi',
-  summary: 'List every target that can be reached, ready for an Intent or a Script.',
-  operations: {
-    '': operation({
-      permission: 'app.read',
-      input: {},
-      handle: async (_, context) => ({
-        devices: (await listSessions(context)).flatMap(({ sessionId, runtimeEpoch, tabs }) =>
-          tabs.map(({ targetId, url, title }) => ({
-            platform: 'web',
-            title,
-            url,
-            target: { platform: 'web', sessionId, runtimeEpoch, targetId },
-          })),
-        ),
-      }),
     }),
   },
 };

@@ -84,7 +84,9 @@ export const TOUCHES = {
     direction: z
       .enum(['up', 'down'])
       .optional()
-      .describe("Scroll the selector's list, or the largest, by half its height. Without it, until the selector is in reach."),
+      .describe(
+        "Scroll the selector's list, or the largest, by half its height. Without it, until the selector is in reach.",
+      ),
     durationMs: duration.optional(),
     maxSwipes: z.int().min(1).max(50).optional().describe('Without direction. Default: 12.'),
   },

@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import { invalidArgument, missingArgument, parseArguments } from '../../core/arguments.ts';
 import type { Caller } from '../../core/caller.ts';
+import type { ConfigFolder } from '../../core/config-folder.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { suggest } from '../../core/suggest.ts';
 import type { Apps } from '../apps.ts';
+import type { Operator } from '../devices/ownership.ts';
 
 export const DOMAINS = {
   execution: 'Intents, Scripts and the runtime.',
@@ -42,6 +44,7 @@ export interface AppContext {
   deadline: Deadline;
   /** Given by a Script, which numbers its own actions. */
   actionId?: string;
+  operator?: Operator;
 }
 
 export interface RuntimeControl {
@@ -53,16 +56,21 @@ export interface RuntimeControl {
 /** For commands that work with no runtime, or a hung one. */
 export interface ClientContext {
   caller: Caller;
+  config: ConfigFolder;
   runtime: RuntimeControl;
 }
 
-interface OperationFacts {
+export interface OperationFacts {
   /** It may change the app or the machine. */
   mutation?: boolean;
   /** What a Script needs to call it. Without one, Scripts can't. */
   permission?: Permission;
   /** The caller's environment travels with the request. */
   startsProcess?: boolean;
+  /** The path, in its arguments, of text that is typed and so may be a password. */
+  typedIn?: readonly string[];
+  /** `run` delivers its result's `text` alone. */
+  givesText?(args: Result): boolean;
   summary?: string;
 }
 
@@ -81,7 +89,7 @@ export interface AppCommand {
   name: string;
   domain: keyof typeof DOMAINS;
   summary: string;
-  details?: string;
+  details?: string | undefined;
   role?: 'execution' | 'evidence' | 'expert';
   platform: 'host' | 'multi' | 'android' | 'ios' | 'web';
   /** The kind of evidence that its result is, for a Script's assertions. */

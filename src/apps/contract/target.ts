@@ -13,12 +13,16 @@ export const webIds = {
 };
 
 const vmServiceUrl = z
-  .url({ protocol: /^(http|ws)$/, error: 'must be the URL that `flutter run` prints, such as http://127.0.0.1:50300/a1b2=/' })
+  .url({
+    protocol: /^(http|ws)$/,
+    error: 'must be the URL that `flutter run` prints, such as http://127.0.0.1:50300/a1b2=/',
+  })
   .optional()
   .describe("For Flutter, where it isn't in the app's log.");
 
 const provider = z.enum(PROVIDERS).optional().describe('Default: native.');
-const unused = <Schema extends z.ZodType>(schema: Schema) => schema.optional().describe('Accepted, and not used.');
+export const unused = <Schema extends z.ZodType>(schema: Schema) =>
+  schema.optional().describe('Accepted, and not used.');
 
 export const androidIds = {
   serial: name.describe('From devices.'),

@@ -10,7 +10,11 @@ const SECRET_NAME = new RegExp(`${NAME}$`, 'i');
 const IN_TEXT = new RegExp(`(${NAME}"\\s{0,3}:\\s{0,3}")(?:[^"\\\\]|\\\\.)+|(${NAME}=)[^&\\s"'#]+`, 'gi');
 
 /** Fields that an operation's state is read back from, and that no password may change. */
-const OUR_OWN = new Set('action callId command decisionId file requestId runtimeEpoch sessionId targetId'.split(' '));
+const OUR_OWN = new Set(
+  'action bundleId callId command decisionId deviceId file packageName platform provider requestId runtimeEpoch serial sessionId targetId'.split(
+    ' ',
+  ),
+);
 
 /** Where what was typed travels. */
 const CARRIERS = new Set('actual requestBody responseBody typed url value'.split(' '));

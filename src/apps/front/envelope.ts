@@ -29,7 +29,7 @@ export interface Envelope {
   control: Fields & { source: Source };
   extraction: Extraction;
   delivery: { status: string; valueBytes?: number; limitBytes: number; reason?: string; attemptedBytes?: number };
-  kind: 'json';
+  kind: 'json' | 'text';
   value?: unknown;
   failureStage?: Stage;
 }
@@ -64,11 +64,16 @@ export function executionOf(value: Fields): Fields {
 
 /** What a caller needs in order to go on, whatever was extracted. */
 export function controlOf(command: string | null, value: Fields): Fields {
-  const names = command === 'script' || command === 'intent' ? CONTROL[command] : CONTROL.other;
+  // An install or a permission dialog replies as the Intent that it is.
+  const kind = value.command === 'intent' ? 'intent' : command;
+  const names = kind === 'script' || kind === 'intent' ? CONTROL[kind] : CONTROL.other;
   const control = pick(value, [...names, ...ALWAYS]);
   if (control.pendingQuestion === null) delete control.pendingQuestion;
   if (isRecord(value.history)) control.history = pick(value.history, words('lastSequence hasMore gap'));
-  if (isRecord(value.summary) && value.summary.dialog) control.dialog = value.summary.dialog;
+  const { dialog, foreground, warnings } = isRecord(value.summary) ? value.summary : value;
+  if (dialog) control.dialog = dialog;
+  if (foreground) control.foregroundObservations = [foreground];
+  if (warnings) control.warnings ??= warnings;
   return control;
 }
 
@@ -76,11 +81,12 @@ export function unsaved(reason: string): Source {
   return { responseId: crypto.randomUUID(), capturedAtMs: Date.now(), persisted: false, reason };
 }
 
-export type Draft = Pick<Envelope, 'command' | 'execution' | 'control' | 'extraction' | 'value' | 'failureStage'>;
+export type Draft = Pick<Envelope, 'command' | 'execution' | 'control' | 'extraction' | 'value' | 'failureStage'> &
+  Partial<Pick<Envelope, 'kind'>>;
 
 /** Fits a reply into its budget. JSON is never cut: the value goes whole, and after it the control's details. */
 export function deliver(
-  { command, execution, control, extraction, value, failureStage }: Draft,
+  { command, execution, control, extraction, value, failureStage, kind = 'json' }: Draft,
   limitBytes: number,
 ): Envelope {
   const head = { command, execution, control, extraction };
@@ -96,7 +102,7 @@ export function deliver(
       : {
           ...head,
           delivery: { status: 'inline', valueBytes: bytesOf(value), limitBytes },
-          kind: 'json',
+          kind: extraction.status === 'skipped' ? kind : 'json',
           value,
           failureStage,
         };

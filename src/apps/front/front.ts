@@ -51,7 +51,11 @@ export class AppFront {
     try {
       // A request that names no operation can only be refused, and that needs no runtime.
       if (!route || route.inClient) {
-        return await this.#inClient().run(request, { caller: sender, runtime: new RuntimeController(this.mailbox) });
+        return await this.#inClient().run(request, {
+          caller: sender,
+          config: this.mailbox.config,
+          runtime: new RuntimeController(this.mailbox),
+        });
       }
       const { ok, ...reply } = JSON.parse(
         await this.mailbox.call({ command: 'app', args: request, ...sender }, signal),

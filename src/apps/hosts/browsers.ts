@@ -10,8 +10,10 @@ import { listFolder, PRIVATE_FOLDER } from '../../core/files.ts';
 import type { Logger } from '../../core/logger.ts';
 import type { Settings } from '../../core/settings.ts';
 import { Turns } from '../../core/turns.ts';
+import type { Action } from '../contract/actions.ts';
 import type { WebTarget } from '../contract/target.ts';
 import type { Lifecycle, Picture } from '../model/provider.ts';
+import { BROWSER_HOST, type BrowserHost } from './browser-host.ts';
 import { Host } from './host.ts';
 import { Place } from './place.ts';
 
@@ -21,7 +23,7 @@ const REMEMBERED = 50;
 export interface BrowserSession {
   sessionId: string;
   runtimeEpoch: string;
-  host: Host;
+  host: BrowserHost;
   /** What `web-sessions` says of it. */
   facts: { headless?: boolean; profile?: string; connected?: true; browser?: unknown; openedAtMs: number };
   /** By tab. */
@@ -118,7 +120,13 @@ export class Browsers {
     const target: WebTarget = { platform: 'web', sessionId, runtimeEpoch, targetId: ids.targetId };
     const turn = turns.get(ids.targetId) ?? new Turns();
     turns.set(ids.targetId, turn);
-    return new Place(target, host, ids.targetId, turn);
+    return new Place(target, { view: ids.targetId }, turn, {
+      observe: (request, deadline) => host.call('observe', request, deadline),
+      // A step is checked against its platform's list before it comes here.
+      act: (request, deadline) => host.call('act', { ...request, action: request.action as Action }, deadline),
+      capture: (request, deadline) => host.call('capture', request, deadline),
+      screenshot: (request, deadline) => host.call('screenshot', request, deadline),
+    });
   }
 
   async close(session: BrowserSession): Promise<void> {
@@ -145,7 +153,7 @@ export class Browsers {
     }
     const profile = request.operation === 'launch' ? request.profile : undefined;
     if (profile) mkdirSync(profile, { recursive: true, mode: PRIVATE_FOLDER });
-    const host = new Host(env, this.logger);
+    const host = new Host(BROWSER_HOST, env, this.logger);
     const session: BrowserSession = {
       sessionId: `web-${randomBytes(4).toString('hex')}`,
       runtimeEpoch: crypto.randomUUID(),

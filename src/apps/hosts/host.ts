@@ -4,34 +4,46 @@ import { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import type { Logger } from '../../core/logger.ts';
 import { Child } from '../../process/child.ts';
-import type { Mirrored } from '../model/mirror.ts';
-import type { Provider } from '../model/provider.ts';
 
 /** A host keeps to the deadline by itself. One that is silent this long after it has hung. */
 const GRACE_MS = 2000;
 const MAX_FRAME_BYTES = 64 * 1024 * 1024;
 
-type Verbs = Provider & Mirrored;
-type Request<Verb extends keyof Verbs> = Parameters<Verbs[Verb]>[0];
+type Verb = (request: never, deadline: Deadline) => Promise<unknown>;
+type Served<Verbs> = Record<keyof Verbs | 'lifecycle', Verb>;
+
+export interface HostKind<Verbs extends Served<Verbs>> {
+  /** A bundle in the folder of the built program, and its arguments. */
+  command: [bundle: string, ...args: string[]];
+  /** The request that lets it end well. */
+  farewell: Parameters<Verbs['lifecycle']>[0];
+  /** What its callers are told once it has gone. */
+  error(how: 'lost' | 'hung' | 'closed'): TillerError;
+}
 
 /** A provider in a process of its own. */
-export class Host {
+export class Host<Verbs extends Served<Verbs>> {
   readonly #child: Child;
   /** Why it has gone, once it has. */
   lost: TillerError | undefined;
 
-  constructor(env: Record<string, string>, logger: Logger) {
+  constructor(
+    private readonly kind: HostKind<Verbs>,
+    env: Record<string, string>,
+    logger?: Logger,
+  ) {
+    const [bundle, ...args] = kind.command;
     this.#child = new Child({
-      command: [process.execPath, join(__dirname, 'host.cjs')],
+      command: [process.execPath, join(__dirname, bundle), ...args],
       cwd: '/',
       env: ownProcessEnvironment(env),
       maxFrameBytes: MAX_FRAME_BYTES,
       serve: () => undefined,
-      lost: () => new TillerError('browser_lost', 'The browser crashed or was closed. Open another with web-open.'),
+      lost: () => kind.error('lost'),
     });
     void this.#child.ended.then((reason) => {
       this.lost = reason;
-      if (this.#child.output) logger.error(`host ${this.pid}`, this.#child.output);
+      if (this.#child.output) logger?.error(`host ${this.pid}`, this.#child.output);
     });
   }
 
@@ -39,35 +51,31 @@ export class Host {
     return this.#child.pid;
   }
 
+  /** True from the moment that it is killed. */
+  get isEnding(): boolean {
+    return this.#child.channel.hasEnded;
+  }
+
   get ended(): Promise<unknown> {
     return this.#child.ended;
   }
 
-  async call<Verb extends keyof Verbs>(
-    verb: Verb,
-    request: Request<Verb>,
+  async call<Name extends keyof Verbs & string>(
+    verb: Name,
+    request: Parameters<Verbs[Name]>[0],
     deadline: Deadline,
-  ): Promise<Awaited<ReturnType<Verbs[Verb]>>> {
+    isWrite = verb === 'act',
+  ): Promise<Awaited<ReturnType<Verbs[Name]>>> {
     if (this.lost) throw this.lost;
     deadline.throwIfCancelled();
     const reply = this.#child.channel.call(verb, { request, endsAt: Date.now() + deadline.remaining });
     // Left alive, it could wake up and act long after its caller was told that it had failed.
-    const hung = new TillerError(
-      'host_unresponsive',
-      "The browser's host process hung, and was ended with its browser. Open another with web-open.",
-    );
-    const timer = setTimeout(() => void this.#child.kill(hung), deadline.remaining + GRACE_MS);
+    const timer = setTimeout(() => void this.#child.kill(this.kind.error('hung')), deadline.remaining + GRACE_MS);
     try {
-      return (await reply) as Awaited<ReturnType<Verbs[Verb]>>;
+      return (await reply) as Awaited<ReturnType<Verbs[Name]>>;
     } catch (error) {
       // A provider says how far an action came. Where its host has gone, nobody knows.
-      if (
-        verb !== 'act' ||
-        !(error instanceof TillerError) ||
-        'dispatched' in error.details ||
-        !this.#child.channel.hasEnded
-      )
-        throw error;
+      if (!isWrite || !(error instanceof TillerError) || 'dispatched' in error.details || !this.isEnding) throw error;
       throw new TillerError(error.code, `${error.message} The action may or may not have been done.`, {
         dispatched: null,
         ambiguous: true,
@@ -77,9 +85,11 @@ export class Host {
     }
   }
 
-  /** Asks it to close, which saves a profile's cookies, and then makes sure. */
+  /** Asks it to close, which saves a profile's cookies or stops a phone's helper, and then makes sure. */
   async close(): Promise<void> {
-    await this.call('lifecycle', { operation: 'close' }, new Deadline(GRACE_MS)).catch(() => {});
-    await this.#child.kill(new TillerError('session_closed', 'The browser was closed.'));
+    await this.call('lifecycle' as keyof Verbs & string, this.kind.farewell as never, new Deadline(GRACE_MS)).catch(
+      () => {},
+    );
+    await this.#child.kill(this.kind.error('closed'));
   }
 }

@@ -1,14 +1,27 @@
 import type { Deadline } from '../../core/deadline.ts';
 import { type Failure, toFailure } from '../../core/errors.ts';
 import type { Turns } from '../../core/turns.ts';
-import type { Step } from '../contract/actions.ts';
+import type { Action, Step, TouchAction } from '../contract/actions.ts';
 import { type Target, targetKey } from '../contract/target.ts';
-import type { ActRequest, CaptureQuery, Observation, Outcome, PictureRequest, Query } from '../model/provider.ts';
-import type { Host } from './host.ts';
+import type {
+  ActRequest,
+  CaptureQuery,
+  Observation,
+  Outcome,
+  PictureRequest,
+  Provider,
+  Query,
+  View,
+} from '../model/provider.ts';
 import { waitFor } from './wait.ts';
 
 /** The look after an action has its own time, so that a slow action doesn't go unobserved. */
 export const OBSERVE_MS = 5000;
+
+/** Android's stock dump waits up to 10 s for a quiet screen, and the helper may have to start first. */
+export const DEVICE_READ_MS = 25_000;
+
+export type Screens = Omit<Provider<Action | TouchAction>, 'lifecycle'>;
 
 /** What came of an action. `dispatched` is null where not even that is known. */
 export type Receipt = { dispatched: boolean | null; ambiguous: boolean } & (({ ok: true } & Outcome) | Failure);
@@ -24,10 +37,15 @@ export interface Performed {
 export class Place {
   constructor(
     readonly target: Target,
-    private readonly host: Host,
-    private readonly view: string,
-    private readonly turns: Turns,
+    protected readonly view: View,
+    protected readonly turns: Turns,
+    private readonly screens: Screens,
   ) {}
+
+  /** The time for a read that takes a browser `ms`. */
+  readMs(ms: number): number {
+    return this.target.platform === 'web' ? ms : DEVICE_READ_MS;
+  }
 
   observe(query: Query, deadline: Deadline): Promise<Observation> {
     return this.turns.take(deadline, () => this.peek(query, deadline));
@@ -35,7 +53,7 @@ export class Place {
 
   /** Observes without waiting for its turn. */
   peek(query: Query, deadline: Deadline): Promise<Observation> {
-    return this.host.call('observe', { view: this.view, ...query }, deadline);
+    return this.screens.observe({ ...this.view, ...query }, deadline);
   }
 
   /** Never throws, and never tries twice. */
@@ -47,7 +65,10 @@ export class Place {
   ): Promise<Performed> {
     const look = async (receipt: Receipt): Promise<Performed> => {
       if (receipt.ok && receipt.result?.tabClosed) return { receipt };
-      return this.peek({ changes: true }, deadline.within(OBSERVE_MS)).then(
+      return this.peek(
+        { changes: true, afterActionId: request.actionId },
+        deadline.within(this.readMs(OBSERVE_MS)),
+      ).then(
         (observation) => ({ receipt, observation }),
         (error) => ({ receipt, observationFailure: toFailure(error) }),
       );
@@ -60,10 +81,10 @@ export class Place {
         );
       }
       return await this.turns.take(deadline, async () => {
-        const receipt = await this.host
-          .call('act', { view: this.view, action: step, ...request }, deadline.within(timeoutMs))
+        const receipt = await this.screens
+          .act({ ...this.view, action: step, ...request }, deadline.within(timeoutMs))
           .then((outcome): Receipt => ({ ok: true, dispatched: true, ambiguous: false, ...outcome }), refused);
-        return receipt.dispatched && !receipt.ambiguous ? look(receipt) : { receipt };
+        return receipt.ok || (receipt.dispatched && !receipt.ambiguous) ? look(receipt) : { receipt };
       });
     } catch (error) {
       return { receipt: refused(error) };
@@ -71,14 +92,14 @@ export class Place {
   }
 
   async capture(query: CaptureQuery, deadline: Deadline) {
-    const page = await this.host.call('capture', { view: this.view, ...query }, deadline);
+    const page = await this.screens.capture({ ...this.view, ...query }, deadline);
     const coverage = { status: page.gap || page.hasMore ? 'partial' : 'complete', gap: page.gap, committed: true };
     const runtimeEpoch = this.target.platform === 'web' ? this.target.runtimeEpoch : undefined;
     return { stream: query.stream, ...page, coverage, runtimeEpoch, targetKey: targetKey(this.target) };
   }
 
   screenshot(request: PictureRequest, deadline: Deadline) {
-    const take = () => this.host.call('screenshot', { view: this.view, ...request }, deadline);
+    const take = () => this.screens.screenshot({ ...this.view, ...request }, deadline);
     // These scroll or resize the page.
     return request.selector || request.fullPage ? this.turns.take(deadline, take) : take();
   }

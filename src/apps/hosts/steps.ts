@@ -4,17 +4,22 @@ import { invalidArgument, missingArgument } from '../../core/arguments.ts';
 import { TillerError } from '../../core/errors.ts';
 import { quietly } from '../../core/files.ts';
 import { isFolder } from '../../process/programs.ts';
-import type { Step } from '../contract/actions.ts';
+import type { Platform, Step } from '../contract/actions.ts';
 import { checkCondition } from './wait.ts';
 
 const SLOW_STEPS = ['navigate', 'back', 'forward', 'reload', 'download'];
 
-export const timeoutOf = (name: Step['action']) => (SLOW_STEPS.includes(name) ? 30_000 : 10_000);
+export const timeoutOf = (name: Step['action'], platform: Platform | 'multi' = 'web') =>
+  SLOW_STEPS.includes(name) || (platform !== 'web' && name !== 'wait') ? 30_000 : 10_000;
 
 /** Checks what a schema can't, and makes the step's paths whole. `prefix` leads the names of its fields. */
 export function prepareStep(step: Step, cwd: string, prefix = ''): Step {
   if (step.action === 'wait') checkCondition(step, prefix);
-  if (step.action === 'scrollBy' && !step.deltaX && !step.deltaY) throw missingArgument(`${prefix}deltaY`);
+  if (step.action === 'scrollBy' && !step.deltaX && !step.deltaY && !('delta' in step && step.delta))
+    throw missingArgument(`${prefix}deltaY`);
+  if (step.action === 'swipe' && !step.deltaX && !step.deltaY) throw missingArgument(`${prefix}deltaY`);
+  if (step.action === 'scroll' && !step.selector && !('direction' in step && step.direction))
+    throw missingArgument(`${prefix}direction`);
   if (step.action === 'drag') {
     const hasDelta = step.deltaX !== undefined || step.deltaY !== undefined;
     if (!step.to && !hasDelta) throw missingArgument(`${prefix}to`);

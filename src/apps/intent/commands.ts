@@ -3,7 +3,7 @@ import { invalidArgument, missingArgument } from '../../core/arguments.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError, toFailure } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
-import { filePath, PROVIDERS } from '../contract/actions.ts';
+import { filePath } from '../contract/actions.ts';
 import { type AppCommand, type AppContext, operation, type Result } from '../contract/command.ts';
 import { language } from '../contract/extract.ts';
 import { NARROWING } from '../contract/selector.ts';
@@ -14,15 +14,7 @@ import { requirement } from './captures.ts';
 import { decision } from './decision.ts';
 import { exportScript } from './export.ts';
 import { Intent } from './intent.ts';
-
-const viewpoint = {
-  provider: z.enum(PROVIDERS).optional().describe("Default: the platform's own, or the one in use."),
-  observationTarget: z
-    .strictObject({ targetId: z.string().min(1).max(200) })
-    .nullable()
-    .optional()
-    .describe('Another tab to look at and act on. null goes back to the target.'),
-};
+import { VIEWPOINT } from './viewpoint.ts';
 
 /** Runs an operation on a live Intent. Its reply is the snapshot whether it worked or not, so the caller can always go on. */
 async function onIntent(
@@ -49,6 +41,7 @@ async function onIntent(
 
 /** Waits until an autonomous Intent has ended or needs someone, and any Intent until its action is over. */
 async function attention(intent: Intent, { apps }: AppContext, deadline: Deadline): Promise<Result> {
+  if (intent.errand) return { timedOut: !(await intent.errand.review(deadline)) };
   const autopilot = apps.intents.autopilots.get(intent);
   const isStill = () =>
     intent.state.hasEnded ||
@@ -68,7 +61,7 @@ const start = operation({
   input: {
     goal: z.string().trim().min(1).max(4000),
     target,
-    ...viewpoint,
+    ...VIEWPOINT,
     operationId: operationId.optional(),
     timeoutMs: z.int().min(1).max(86_400_000).default(300_000).describe('Its whole life, pauses included.'),
     require: requirement.optional().describe('Streams to add to each observation.'),
@@ -97,16 +90,22 @@ const decide = operation({
   mutation: true,
   input: { operationId, decision },
   handle: ({ operationId, decision }, context) =>
-    onIntent(operationId, context, 'not_waiting_for_decision', (intent) =>
-      intent.carryOut(decision, intent.vet(decision, 'waiting_for_decision')),
-    ),
+    onIntent(operationId, context, 'not_waiting_for_decision', async (intent) => {
+      const outcome = await intent.carryOut(decision, intent.vet(decision, 'waiting_for_decision'));
+      await intent.errand?.review(outcome.dispatched ? context.deadline : undefined);
+      return outcome;
+    }),
 });
 
 const observe = operation({
-  summary: 'Look again, search the whole page, or switch tab. It makes a new revision.',
-  input: { operationId, ...viewpoint, ...NARROWING, basedOnRevision: z.int().min(1).optional() },
+  summary: 'Look again, search the whole page, or switch tab, app or provider. It makes a new revision.',
+  input: { operationId, ...VIEWPOINT, ...NARROWING, basedOnRevision: z.int().min(1).optional() },
   handle: ({ operationId, ...request }, context) =>
-    onIntent(operationId, context, 'operation_stopped', (intent) => intent.observe(request)),
+    onIntent(operationId, context, 'operation_stopped', async (intent) => {
+      const failure = await intent.observe(request);
+      await intent.errand?.review();
+      return failure;
+    }),
 });
 
 const status = operation({

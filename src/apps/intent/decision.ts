@@ -2,8 +2,10 @@ import { z } from 'zod';
 import { invalidArgument, missingArgument, parseArguments } from '../../core/arguments.ts';
 import { TillerError } from '../../core/errors.ts';
 import { suggest } from '../../core/suggest.ts';
-import { type Platform, type Step, stepSchema, stepsOf } from '../contract/actions.ts';
+import { isPage, type Platform, type Step, type StepName, stepSchema, stepsOf } from '../contract/actions.ts';
 import { prepareStep } from '../hosts/steps.ts';
+
+export const looseAction = z.looseObject({ action: z.string(), provider: z.string().optional() });
 
 /** Its action is checked later, against the provider that made the observation. */
 export const decision = z.strictObject({
@@ -11,33 +13,56 @@ export const decision = z.strictObject({
   basedOnRevision: z.int().min(1).describe('The revision of the observation that you decided on.'),
   agentDecision: z.enum(['act', 'complete', 'fail', 'inconclusive']),
   reason: z.string().max(2000).optional(),
-  action: z.looseObject({ action: z.string(), provider: z.string().optional() }).optional(),
+  action: looseAction.optional(),
 });
 
 export type Decision = z.output<typeof decision>;
 
-export function decisionFor(steps: readonly Step['action'][]) {
-  return decision.extend({ action: z.union(steps.map(stepSchema)).optional().describe('With act, and only then.') });
+export function decisionFor(steps: readonly { name: StepName; onPage: boolean }[]) {
+  const schemas = steps.map(({ name, onPage }) => [name, stepSchema(name, onPage)] as const);
+  const distinct = new Map(schemas.map(([name, schema]) => [`${name} ${Object.keys(schema.shape)}`, schema]));
+  return decision.extend({
+    action: z
+      .union([...distinct.values()])
+      .optional()
+      .describe('With act, and only then.'),
+  });
+}
+
+interface Setting {
+  platform: Platform;
+  provider: string;
+  cwd: string;
 }
 
 /** The step that a decision asks for, or undefined for one that ends the Intent. */
-export function stepOf(given: Decision, platform: Platform, provider: string, cwd: string): Step | undefined {
-  const { action, agentDecision } = given;
+export function stepOf({ action, agentDecision }: Decision, setting: Setting): Step | undefined {
   if (agentDecision !== 'act' && action) throw invalidArgument('decision.action', `${agentDecision} takes no action.`);
   if (agentDecision !== 'act') return undefined;
   if (!action) throw missingArgument('decision.action');
+  return parseStep(action, setting, 'decision.action');
+}
+
+/** Checks an action against what its provider offers. `field` is where it stands in the arguments. */
+export function parseStep(
+  action: z.output<typeof looseAction>,
+  { platform, provider, cwd }: Setting,
+  field: string,
+): Step {
   if (action.provider !== undefined && action.provider !== provider) {
     const message = `The observation was made by ${provider}. Switch provider with observe, and decide on what it gives.`;
-    throw new TillerError('observation_provider_mismatch', message, { field: 'decision.action.provider' });
+    throw new TillerError('observation_provider_mismatch', message, { field: `${field}.provider` });
   }
   const offered = stepsOf(platform, provider);
   const name = offered.find((known) => known === action.action);
   if (!name) {
     const message = `${platform} with ${provider} has no action ${action.action.slice(0, 60)}.${suggest(action.action, offered)}`;
-    throw new TillerError('unsupported_action', message, { field: 'decision.action.action' });
+    throw new TillerError('unsupported_action', message, { field: `${field}.action` });
   }
-  const checked = parseArguments(z.object({ decision: z.object({ action: stepSchema(name) }) }), { decision: given });
-  const { provider: _, ...step } = checked.decision.action;
+  const checked = parseArguments(z.object({ [field]: stepSchema(name, isPage(platform, provider)) }), {
+    [field]: action,
+  });
+  const { provider: _, ...step } = checked[field] ?? action;
   // The schema was chosen by the action's own name, which the compiler can't follow.
-  return prepareStep(step as Step, cwd, 'decision.action.');
+  return prepareStep(step as Step, cwd, `${field}.`);
 }

@@ -3,8 +3,8 @@ import type { Language } from '../code/source.ts';
 import type { EvidenceRecord } from '../evidence/record.ts';
 import { REDACTED } from '../evidence/redact.ts';
 import { shorten } from '../model/text.ts';
-import { Expression, type Line, WRITERS } from './languages.ts';
-import { replaySchema } from './replay.ts';
+import { DEVICE_WRITERS, Expression, type Line, PAGE_WRITERS } from './languages.ts';
+import { replaySchema, viewBeside } from './replay.ts';
 import type { IntentStart } from './state.ts';
 
 const MAX_EXPECTATIONS = 5;
@@ -30,7 +30,8 @@ export function exportScript(records: readonly EvidenceRecord[], start: IntentSt
   const summaries = records.flatMap(
     ({ kind, payload }) => (kind === 'summary' && summarySchema.safeParse(payload).data) || [],
   );
-  const firstTab = start.target.platform === 'web' ? start.target.targetId : undefined;
+  const { target } = start;
+  const firstTab = target.platform === 'web' ? target.targetId : undefined;
   const openedTabs: string[] = [];
   const inputs: string[] = [];
   const warnings: string[] = [];
@@ -50,7 +51,7 @@ export function exportScript(records: readonly EvidenceRecord[], start: IntentSt
   for (const { kind, facts, payload, actionId } of records) {
     const replay = kind === 'action-receipt' ? replaySchema.safeParse(payload).data : undefined;
     if (!replay) continue;
-    const { command, args, targetId } = replay;
+    const { command, args, targetId, view } = replay;
     if (!facts.ok) {
       const note = `Left out: ${command} (${actionId}), which ${facts.ambiguous ? 'had an unknown outcome' : `failed with ${facts.error}`}.`;
       warnings.push(note);
@@ -65,6 +66,11 @@ export function exportScript(records: readonly EvidenceRecord[], start: IntentSt
       name,
       orInput(value),
     ]);
+    if (target.platform !== 'web') {
+      const values = [Object.fromEntries(fields), ...(view ? [view] : [])];
+      lines.push(command === 'act' ? { call: 'act', values } : { call: 'call', values: [command, ...values] });
+      continue;
+    }
     // A wait is its own wait, and a file input is usually hidden.
     const waitsFirst = 'selector' in args && command !== 'web-wait' && command !== 'web-upload';
     lines.push({ call: waitsFirst ? 'act' : 'call', values: [command, Object.fromEntries(fields)] });
@@ -74,17 +80,25 @@ export function exportScript(records: readonly EvidenceRecord[], start: IntentSt
   if (last?.kind === 'dispatch-marker')
     warnings.push(`Left out: ${last.facts.action} (${last.actionId}), which has no receipt.`);
   const stepCount = lines.filter((line) => 'call' in line).length;
-  const lastView = records.findLast(({ type }) => type === 'observing')?.facts.observationTarget;
-  const lastTab = tabOf(z.object({ targetId: z.string() }).safeParse(lastView).data?.targetId ?? firstTab);
+  const { provider, observationTarget } = records.findLast(({ type }) => type === 'observing')?.facts ?? {};
+  const lastTab = tabOf(z.object({ targetId: z.string() }).safeParse(observationTarget).data?.targetId ?? firstTab);
+  const where =
+    target.platform === 'web'
+      ? lastTab && { targetId: lastTab }
+      : viewBeside(target, { provider, ...Object(observationTarget) });
   const expected = expectedTexts(summaries);
-  for (const text of expected)
-    lines.push({ call: 'expect', values: lastTab === undefined ? [text] : [text, { targetId: lastTab }] });
+  for (const text of expected) lines.push({ call: 'expect', values: where ? [text, where] : [text] });
   if (expected.length === 0)
     warnings.push('It asserts nothing, because no text came of its actions. Add what proves the goal.');
 
   const { url = 'about:blank', viewport } = summaries[0]?.page ?? {};
   const goal = shorten(start.goal.replace(/[\s\p{Cc}\u2028\u2029]+/gu, ' '), 200);
-  const source = WRITERS[language]({ goal, url: orInput(url), viewport, lines });
+  // These ids last no longer than the app's process.
+  const lasting = { ...target, webViewId: undefined, wdaSessionId: undefined, vmServiceUrl: undefined };
+  const source =
+    target.platform === 'web'
+      ? PAGE_WRITERS[language]({ goal, url: orInput(url), viewport, lines })
+      : DEVICE_WRITERS[language]({ goal, target: lasting, lines });
   return {
     language,
     source,

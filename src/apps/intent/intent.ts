@@ -3,8 +3,9 @@ import { Emitter } from '../../core/emitter.ts';
 import { type Failure, isFault, TillerError, toFailure } from '../../core/errors.ts';
 import { pick } from '../../core/json.ts';
 import type { Apps } from '../apps.ts';
-import { providersOf, type Step } from '../contract/actions.ts';
+import type { Step } from '../contract/actions.ts';
 import type { Result } from '../contract/command.ts';
+import type { Operator } from '../devices/ownership.ts';
 import type { Entry, OperationLog } from '../evidence/log.ts';
 import { Photographer } from '../evidence/photographer.ts';
 import type { EvidenceRecord } from '../evidence/record.ts';
@@ -16,9 +17,11 @@ import { summarise } from '../model/summary.ts';
 import { withSummary } from '../run/fit.ts';
 import { captureFor, type Requirement } from './captures.ts';
 import { type Decision, stepOf } from './decision.ts';
+import type { Errand } from './errands/errand.ts';
 import { IntentRecord } from './record.ts';
 import { replayOf } from './replay.ts';
 import type { Ending, IntentStatus } from './state.ts';
+import { assertViewpoint, type Viewpoint, viewOf } from './viewpoint.ts';
 
 const LOOK_MS = 10_000;
 const STORED_SUMMARY_BYTES = 9000;
@@ -29,16 +32,13 @@ const ENDINGS = {
   inconclusive: ['inconclusive', 'agent_declared_inconclusive'],
 } as const;
 
-export interface Viewpoint {
-  provider?: string;
-  observationTarget?: { targetId: string } | null;
-}
-
 /** A live Intent: observe, decide, act, with each decision bound to the observation that it was made on. */
-export class Intent extends IntentRecord {
+export class Intent extends IntentRecord implements Operator {
   readonly changed = new Emitter();
   /** What the latest observation was of, and what it showed. */
   seen: { place: Place; observation: Observation; capture?: Result } | undefined;
+  /** Set for an Intent that Tiller itself ends, once it has seen the job done. */
+  errand: Errand | undefined;
   readonly #stopping = new AbortController();
   readonly #photographer: Photographer;
   readonly #timer: NodeJS.Timeout;
@@ -51,7 +51,12 @@ export class Intent extends IntentRecord {
     private readonly apps: Apps,
     log: OperationLog,
     first: EvidenceRecord,
-    private readonly options: { cwd: string; require?: Requirement; isOnBudget: boolean } & Viewpoint,
+    private readonly options: {
+      cwd: string;
+      env: Record<string, string>;
+      require?: Requirement;
+      isOnBudget: boolean;
+    } & Viewpoint,
   ) {
     super(log, [first]);
     this.#view = { provider: this.state.provider, observationTarget: options.observationTarget ?? null };
@@ -63,6 +68,19 @@ export class Intent extends IntentRecord {
           : this.end('timeout', 'deadline_exceeded')),
       this.state.start.deadlineMs - Date.now(),
     );
+  }
+
+  get id(): string {
+    return this.log.id;
+  }
+
+  excludesOthers(): boolean {
+    return this.errand !== undefined;
+  }
+
+  place(view: Viewpoint = this.#view): Place {
+    const { target } = this.state.start;
+    return this.apps.place(viewOf(target, view), { env: this.options.env, operator: this.isEnding ? undefined : this });
   }
 
   get isEnding(): boolean {
@@ -99,13 +117,18 @@ export class Intent extends IntentRecord {
     if (basedOnRevision !== undefined) this.#assertRevision(basedOnRevision);
     const { provider = this.#view.provider } = wanted;
     const { observationTarget = provider === this.#view.provider ? this.#view.observationTarget : null } = wanted;
-    assertProvider(this.state.start.target.platform, provider);
+    assertViewpoint(this.state.start.target.platform, { provider, observationTarget });
+    if (this.errand && provider !== this.#view.provider)
+      throw new TillerError(
+        'managed_intent_provider_fixed',
+        `This Intent reads the screen with ${this.#view.provider} alone.`,
+      );
     const isFirst = this.state.lastRevision === 0;
     return this.#busy(async () => {
       const failure = await this.#look({ provider, observationTarget }, (place) =>
         place.observe(
           { find, offset, changes: !isFirst && find === undefined && offset === undefined },
-          this.lifetime.within(LOOK_MS),
+          this.lifetime.within(place.readMs(LOOK_MS)),
         ),
       );
       if (this.seen && !failure)
@@ -120,7 +143,9 @@ export class Intent extends IntentRecord {
       throw new TillerError('deadline_exceeded', 'The Intent has run out of time.');
     this.#assertStatus([expected], 'not_waiting_for_decision');
     this.#assertRevision(decision.basedOnRevision);
-    const step = stepOf(decision, this.state.start.target.platform, this.state.provider, this.options.cwd);
+    const { platform } = this.state.start.target;
+    const step = stepOf(decision, { platform, provider: this.state.provider, cwd: this.options.cwd });
+    this.errand?.vet(decision, step);
     if (this.state.decisionIds.has(decision.decisionId)) {
       const message = `The decisionId ${decision.decisionId} has been used, and nothing was done again. lastAction says what came of the latest action.`;
       throw new TillerError('duplicate_decision', message, { field: 'decision.decisionId' });
@@ -210,7 +235,7 @@ export class Intent extends IntentRecord {
       facts: { action: step.action, target: place.target },
     });
     const request = { actionId, navigationId: before.page.navigationId, forReplay: true };
-    const limitMs = (step.action === 'wait' && step.timeoutMs) || timeoutOf(step.action);
+    const limitMs = (step.action === 'wait' && step.timeoutMs) || timeoutOf(step.action, place.target.platform);
     const { receipt, observation, observationFailure } = await place.perform(step, request, limitMs, this.lifetime);
 
     if (receipt.secret && step.action === 'inputText') this.log.conceal(step.value);
@@ -221,7 +246,9 @@ export class Intent extends IntentRecord {
       status: isUntouched ? 'waiting_for_decision' : receipt.ambiguous ? 'waiting_for_observation' : 'observing',
       actionId,
       facts: pick(receipt, ['ok', 'error', 'message', 'dispatched', 'ambiguous', 'settled', 'element', 'warnings']),
-      payload: isUntouched ? pick(receipt, ['candidates', 'cover']) : replayOf(step, receipt, place.target),
+      payload: isUntouched
+        ? pick(receipt, ['candidates', 'cover'])
+        : replayOf(step, receipt, place.target, this.state.start.target),
     });
     if (!isUntouched && !receipt.ambiguous) {
       // A tab that closes itself has done its job, and the Intent goes back to the one that it began in.
@@ -239,17 +266,16 @@ export class Intent extends IntentRecord {
   /** A switch of provider or tab takes effect only if its observation succeeds. */
   async #look(view: Required<Viewpoint>, look: (place: Place) => Promise<Observation>): Promise<Failure | undefined> {
     const revision = this.state.lastRevision + 1;
-    const { target } = this.state.start;
     this.state.status = this.isEnding ? this.state.status : 'observing';
     let seen: NonNullable<Intent['seen']>;
     try {
-      const place = this.apps.place({ ...target, ...view.observationTarget });
+      const place = this.place(view);
       const observation = await look(place);
       const { require } = this.options;
       seen = {
         place,
         observation,
-        capture: require && (await captureFor(place, require, this.state, this.lifetime.within(LOOK_MS))),
+        capture: require && (await captureFor(place, require, this.state, this.lifetime.within(place.readMs(LOOK_MS)))),
       };
     } catch (error) {
       const { steps: _, ...response } = toFailure(error);
@@ -262,22 +288,29 @@ export class Intent extends IntentRecord {
       });
       return response;
     }
-    const { page, total } = seen.observation;
+    const { page, activity, total } = seen.observation;
     this.write({
       kind: 'observation',
       type: 'observing',
       revision,
-      facts: { ...view, url: page.url, title: page.title, nodeCount: total },
+      facts: { ...view, url: page.url, title: page.title ?? activity, nodeCount: total },
       payload: seen.capture,
     });
-    const payload = { ...this.#heading(revision), ...summarise(seen.observation, STORED_SUMMARY_BYTES) };
+    const payload = { ...this.#heading(revision, seen.place), ...summarise(seen.observation, STORED_SUMMARY_BYTES) };
     this.write({ kind: 'summary', type: 'waiting_for_decision', status: 'waiting_for_decision', revision, payload });
     [this.seen, this.#view] = [seen, view];
     return undefined;
   }
 
-  #heading(revision = this.state.revision): Result {
-    return { ok: true, provider: this.state.provider, rawTreeId: `${this.log.id}:${revision}` };
+  #heading(revision = this.state.revision, place = this.seen?.place): Result {
+    const { provider } = this.state;
+    const app = place && place.target.platform !== 'web' ? pick(place.target, ['packageName', 'bundleId']) : undefined;
+    return {
+      ok: true,
+      provider,
+      rawTreeId: `${this.log.id}:${revision}`,
+      executionTarget: app && { ...app, provider },
+    };
   }
 
   #assertStatus(allowed: IntentStatus[], code: string): void {
@@ -295,14 +328,6 @@ export class Intent extends IntentRecord {
     if (revision !== current)
       throw reobserve(`That is based on revision ${revision}, and the Intent is at ${current}.`);
   }
-}
-
-export function assertProvider(platform: Parameters<typeof providersOf>[0], provider: string): void {
-  const known = providersOf(platform);
-  if (known.includes(provider)) return;
-  throw new TillerError('invalid_argument', `provider: ${platform} has only ${known.join(', ')}.`, {
-    field: 'provider',
-  });
 }
 
 function outcomeOf(receipt: Receipt): Result {

@@ -1,13 +1,13 @@
-import type { Caller } from '../../core/caller.ts';
+import { type Caller, currentEnvironment } from '../../core/caller.ts';
 import type { Apps } from '../apps.ts';
-import { providersOf } from '../contract/actions.ts';
-import type { Target } from '../contract/target.ts';
+import { providerOf, type Target } from '../contract/target.ts';
 import { assertRoomFor, THIS_RUNTIME } from '../evidence/operations.ts';
 import { Agent, Autopilot, type Budget } from './autopilot.ts';
 import type { Requirement } from './captures.ts';
-import { assertProvider, Intent, type Viewpoint } from './intent.ts';
+import { Intent } from './intent.ts';
 import { IntentRecord } from './record.ts';
 import type { IntentStart } from './state.ts';
+import { assertViewpoint, type Viewpoint } from './viewpoint.ts';
 
 export interface IntentRequest extends Viewpoint {
   goal: string;
@@ -27,9 +27,10 @@ export class Intents {
   constructor(private readonly apps: Apps) {}
 
   async create(request: IntentRequest, caller: Caller): Promise<Intent> {
-    const { goal, target, autonomy, provider = providersOf(target.platform)[0] ?? '' } = request;
-    assertProvider(target.platform, provider);
-    this.apps.place(target);
+    const { goal, target, autonomy, provider = providerOf(target) } = request;
+    assertViewpoint(target.platform, { ...request, provider });
+    const env = caller.env ?? currentEnvironment();
+    this.apps.place(target, { env });
     const agent = autonomy && new Agent(autonomy.agentModule, caller);
     await agent?.load();
     let intent: Intent;
@@ -53,6 +54,7 @@ export class Intents {
       intent = new Intent(this.apps, log, first, {
         ...request,
         cwd: caller.cwd,
+        env,
         isOnBudget: lifeMs < request.timeoutMs,
       });
     } catch (error) {
@@ -66,6 +68,7 @@ export class Intents {
       if (!intent.state.hasEnded) return;
       unsubscribe();
       this.live.delete(intent.log.id);
+      this.apps.devices.dismiss(intent);
       void autopilot?.land();
     });
     return intent;

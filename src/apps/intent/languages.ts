@@ -107,4 +107,62 @@ ${body(lines, true)}    if not ctx.target:
     return {"done": True}
 `;
 
-export const WRITERS = { javascript, python };
+export const PAGE_WRITERS = { javascript, python };
+
+interface DeviceProgram {
+  goal: string;
+  target: object;
+  lines: Line[];
+}
+
+const ON_A_DEVICE = 'It begins on the screen that the Intent began on. Give it a target to run it on another device.';
+
+export const DEVICE_WRITERS = {
+  javascript: ({ goal, target, lines }: DeviceProgram) => `// ${goal}
+// ${ON_A_DEVICE}
+module.exports = async function main(ctx) {
+  const target = ctx.target ?? ${literal(target, false)};
+
+  async function call(command, args, view) {
+    const { ok, result } = await ctx.call(command, { target: { ...target, ...view }, ...args });
+    if (!ok) throw new Error(\`\${command}: \${result.message}\`);
+  }
+
+  async function act(action, view) {
+    if (action.selector && action.action !== "scroll") await call("wait-for", { selector: action.selector, state: "enabled" }, view);
+    await call("act", { action }, view);
+  }
+
+  async function expect(text, view) {
+    const { ok, evidence } = await ctx.call("wait-for", { target: { ...target, ...view }, selector: { text } });
+    const { verdict } = await ctx.assert({ name: \`The screen shows \${text}\`, condition: ok, evidence });
+    if (verdict !== "passed") throw new Error(\`The screen does not show \${text}\`);
+  }
+
+${body(lines, false)}  return { done: true };
+};
+`,
+  python: ({ goal, target, lines }: DeviceProgram) => `# ${goal}
+# ${ON_A_DEVICE}
+def main(ctx):
+    target = ctx.target or ${literal(target, true)}
+
+    def call(command, args, view=None):
+        reply = ctx.call(command, {"target": {**target, **(view or {})}, **args})
+        if not reply["ok"]:
+            raise RuntimeError(f"{command}: {reply['result']['message']}")
+
+    def act(action, view=None):
+        if "selector" in action and action["action"] != "scroll":
+            call("wait-for", {"selector": action["selector"], "state": "enabled"}, view)
+        call("act", {"action": action}, view)
+
+    def expect(text, view=None):
+        reply = ctx.call("wait-for", {"target": {**target, **(view or {})}, "selector": {"text": text}})
+        outcome = ctx.assert_(name=f"The screen shows {text}", condition=reply["ok"], evidence=reply["evidence"])
+        if outcome["verdict"] != "passed":
+            raise RuntimeError(f"The screen does not show {text}")
+
+${body(lines, true)}    return {"done": True}
+`,
+};

@@ -59,6 +59,7 @@ export class IntentRecord {
       pendingOperations: wasInterrupted ? 0 : unmatchedActionIds.size,
       terminalEvidenceId: state.terminalEvidenceId,
       lastAction: state.lastAction,
+      ...state.errand,
       recording: log.recordingDir && { directory: log.recordingDir },
       ...(start.runtime !== THIS_RUNTIME && { live: false, recovered: true, restartPolicy: 'none' }),
       ...(wasInterrupted && { ambiguous: unmatchedActionIds.size > 0, unmatchedActionIds: [...unmatchedActionIds] }),

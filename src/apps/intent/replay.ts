@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { WEB_COMMAND_OF } from '../commands/web-actions.ts';
+import { pick } from '../../core/json.ts';
+import { WEB_COMMAND_OF } from '../commands/web.ts';
 import type { Step } from '../contract/actions.ts';
-import type { Target } from '../contract/target.ts';
+import { providerOf, type Target } from '../contract/target.ts';
 import { REDACTED } from '../evidence/redact.ts';
 import type { Receipt } from '../hosts/place.ts';
 
@@ -10,16 +11,32 @@ export const replaySchema = z.object({
   args: z.record(z.string(), z.unknown()),
   targetId: z.string().optional(),
   openedTabs: z.array(z.string()).optional(),
+  /** On a device: how the step's app or provider differs from the Intent's target. */
+  view: z.record(z.string(), z.unknown()).optional(),
 });
 
 export type Replay = z.output<typeof replaySchema>;
 
+export function viewBeside(home: Target, seen: object): Replay['view'] {
+  const own: Record<string, unknown> = { ...home, provider: providerOf(home) };
+  const differing = Object.entries(pick(seen, ['provider', 'packageName', 'bundleId'])).filter(
+    ([name, value]) => value !== own[name],
+  );
+  return differing.length > 0 ? Object.fromEntries(differing) : undefined;
+}
+
 /** The single command that does a step again, in a later run whose references are other ones. */
-export function replayOf(step: Step, receipt: Receipt, target: Target): Replay {
+export function replayOf(step: Step, receipt: Receipt, target: Target, home: Target): Replay {
   const { action, ...given } = step;
   const own = { ...given, ...(receipt.ok && receipt.stable), ...(receipt.secret === true && { value: REDACTED }) };
+  if (target.platform !== 'web') {
+    const view = viewBeside(home, target);
+    return action === 'wait'
+      ? { command: 'wait-for', args: own, view }
+      : { command: 'act', args: { action, ...own }, view };
+  }
   const where = {
-    targetId: target.platform === 'web' ? target.targetId : undefined,
+    targetId: target.targetId,
     openedTabs: replaySchema.shape.openedTabs.parse(receipt.ok ? receipt.result?.openedTabs : undefined),
   };
   switch (action) {

@@ -60,6 +60,8 @@ export class IntentState {
   evidenceId: string | null = null;
   terminalEvidenceId: string | null = null;
   summary: unknown = null;
+  /** What an install or a permission dialog adds to the snapshot. */
+  errand: object = {};
   agentCalls = 0;
   actionSteps = 0;
   /** When the latest action began. Before the first, all that the app has said is news. */
@@ -110,6 +112,8 @@ export class IntentState {
         ...outcome,
         ...pick(facts, ['dispatched', 'ambiguous', 'warnings']),
       };
+    } else if (type === 'errand_progress') {
+      this.errand = facts;
     } else if (type === 'agent_called') {
       this.agentCalls++;
     } else if (type === 'agent_adapter_failed') {

@@ -70,7 +70,10 @@ export type IosTask =
 export type Task = AndroidTask | IosTask;
 
 /** A task that changes something has an `actionId`, by which the items of the streams are placed. */
-export type DeviceProvider<Own extends Task = Task> = Provider<Action | TouchAction, View & Own & { actionId?: string }>;
+export type DeviceProvider<Own extends Task = Task> = Provider<
+  Action | TouchAction,
+  View & Own & { actionId?: string }
+>;
 
 /** One line of `tiller doctor`. */
 export interface Finding {
@@ -81,6 +84,20 @@ export interface Finding {
   detail: string;
   fix?: string | undefined;
 }
+
+export const finding = (
+  platform: string,
+  name: string,
+  status: Finding['status'],
+  detail: string,
+  fix?: string,
+): Finding => ({
+  platform,
+  name,
+  status,
+  detail,
+  fix,
+});
 
 export type AdbAddress = { host: string; port: number; isLocal: boolean } | { path: string; isLocal: false };
 
@@ -93,7 +110,11 @@ export function adbAddress(env: Record<string, string | undefined>): AdbAddress 
   const [, name = 'localhost', digits] = /^tcp:(?:\[?(.+?)\]?:)?(\d{1,5})$/.exec(given) ?? [];
   const port = Number(digits);
   if (port >= 1 && port <= 65_535)
-    return { host: name === 'localhost' ? '127.0.0.1' : name, port, isLocal: ['localhost', '127.0.0.1'].includes(name) };
+    return {
+      host: name === 'localhost' ? '127.0.0.1' : name,
+      port,
+      isLocal: ['localhost', '127.0.0.1'].includes(name),
+    };
   const variable = socket ? 'ADB_SERVER_SOCKET must be like tcp:HOST:5037' : 'ANDROID_ADB_SERVER_PORT must be a port';
   throw new TillerError('adb_address_invalid', `${variable}, and is ${JSON.stringify(socket || number)}.`);
 }

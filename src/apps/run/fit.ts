@@ -10,8 +10,8 @@ const MIN_SUMMARY_BYTES = 3000;
 
 /** Adds as much of an observation as leaves the whole reply, envelope and all, within its bound. */
 export function withSummary(command: string, result: Result, observation: Observation, heading: Result = {}): Result {
-  const used =
-    ENVELOPE_BYTES + bytesOf([result, heading, controlOf(command, result), executionOf(result), observation.dialog]);
+  const control = controlOf(command, { ...result, summary: observation });
+  const used = ENVELOPE_BYTES + bytesOf([result, heading, control, executionOf(result)]);
   return {
     ...result,
     summary: { ...heading, ...summarise(observation, Math.max(MIN_SUMMARY_BYTES, MAX_REPLY_BYTES - used)) },

@@ -41,9 +41,10 @@ export async function respond(request: unknown, means: Means): Promise<Envelope>
   const command = invocation.command.name;
   const result = await resultOf(command, means.execute(invocation));
   const saved = result instanceof SavedResponse ? result : undefined;
+  const isText = result.ok === true && invocation.operation.givesText?.(invocation.args);
   const snapshot: Snapshot = saved?.snapshot ?? {
-    kind: 'json',
-    value: result,
+    kind: isText ? 'text' : 'json',
+    value: isText ? result.text : result,
     execution: executionOf(result),
     control: controlOf(command, result),
     identity: { command, responseId: crypto.randomUUID(), capturedAtMs: Date.now() },
@@ -56,6 +57,7 @@ export async function respond(request: unknown, means: Means): Promise<Envelope>
     execution,
     control: { source, ...snapshot.control, ...origin },
     extraction: { status: 'skipped' },
+    kind: snapshot.kind,
     value: snapshot.value,
     failureStage: execution.ok === true ? undefined : wasRefused ? 'validation' : 'execution',
   });

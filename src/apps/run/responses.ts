@@ -13,7 +13,7 @@ export const MAX_SNAPSHOT_BYTES = 8 * 1024 * 1024;
 const fields = z.record(z.string(), z.unknown());
 
 const snapshotSchema = z.object({
-  kind: z.literal('json'),
+  kind: z.enum(['json', 'text']),
   value: z.unknown(),
   execution: fields,
   control: fields,

@@ -1,10 +1,11 @@
-import type { Caller } from '../../core/caller.ts';
+import { type Caller, currentEnvironment } from '../../core/caller.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError, toFailure } from '../../core/errors.ts';
 import { bytesOf, isRecord, pick } from '../../core/json.ts';
 import type { Apps } from '../apps.ts';
 import type { Result } from '../contract/command.ts';
 import { type Target, target as targetSchema } from '../contract/target.ts';
+import type { Operator } from '../devices/ownership.ts';
 import { Photographer } from '../evidence/photographer.ts';
 import { REDACTED } from '../evidence/redact.ts';
 import { resultOf } from '../run/result.ts';
@@ -29,7 +30,7 @@ export class ScriptCaller {
 
   constructor(
     private readonly apps: Apps,
-    private readonly record: ScriptRecord,
+    private readonly record: ScriptRecord & Operator,
     private readonly spec: FrozenSpec,
     private readonly caller: Caller,
   ) {
@@ -69,8 +70,9 @@ export class ScriptCaller {
   async photograph(when: 'now' | 'afterStep'): Promise<void> {
     const target = this.#lastTarget;
     const isOpen =
-      target?.platform === 'web' && this.apps.browsers.live.some(({ sessionId }) => sessionId === target.sessionId);
-    if (target && isOpen) await this.#photographer[when](this.apps.place(target));
+      target?.platform !== 'web' || this.apps.browsers.live.some(({ sessionId }) => sessionId === target.sessionId);
+    if (target && isOpen)
+      await this.#photographer[when](this.apps.place(target, { env: this.caller.env ?? currentEnvironment() }));
     else this.#photographer.standBack();
   }
 
@@ -80,7 +82,7 @@ export class ScriptCaller {
 
   async #make(
     command: string,
-    { args, mutation, stream, target, run }: PlannedCall,
+    { args, mutation, stream, target, typedIn = [], run }: PlannedCall,
     deadline: Deadline,
   ): Promise<Result> {
     const { record, witness } = this;
@@ -89,7 +91,7 @@ export class ScriptCaller {
     const actionId = mutation ? `${record.log.id}:action-${record.actions + 1}` : undefined;
     const before = witness.latestActionId;
     // Until the result says what kind of field it went into, typed text may be a password.
-    const shownArgs = command === 'web-input' ? { ...args, value: undefined } : args;
+    const { text, rest: shownArgs } = takeText(args, typedIn);
     const facts = { callId, command };
     record.write({
       kind: mutation ? 'dispatch-marker' : 'checkpoint',
@@ -102,7 +104,7 @@ export class ScriptCaller {
     if (command === 'web-close') await this.photograph('now');
     if (mutation) this.standBack();
 
-    const result = await resultOf(command, run({ caller: this.caller, deadline, actionId }));
+    const result = await resultOf(command, run({ caller: this.caller, deadline, actionId, operator: record }));
     const dispatched = result.dispatched === undefined ? mutation && result.ok === true : result.dispatched;
     const ambiguous = result.ambiguous === true;
     this.wasAmbiguous ||= ambiguous;
@@ -111,13 +113,11 @@ export class ScriptCaller {
     if (reached?.platform === 'web' && (command === 'web-open' || command === 'web-connect'))
       this.opened.push(reached.sessionId);
     this.#lastTarget = reached ?? target ?? this.#lastTarget;
-    if (result.secret) record.log.conceal(String(args.value));
+    if (result.secret && text !== undefined) record.log.conceal(text);
 
     const outcome = { ok: result.ok, error: result.error ?? null, dispatched, ambiguous };
     const typed =
-      command === 'web-input'
-        ? { typed: result.secret || dispatched !== true || ambiguous ? REDACTED : args.value }
-        : {};
+      text === undefined ? {} : { typed: result.secret || dispatched !== true || ambiguous ? REDACTED : text };
     if (actionId)
       record.write({
         kind: 'action-receipt',
@@ -148,4 +148,13 @@ export class ScriptCaller {
       timings: { startedAtMs, durationMs: Date.now() - startedAtMs },
     };
   }
+}
+
+/** The text at a path, and the arguments without it. */
+function takeText(args: Result, [name, ...deeper]: readonly string[]): { text?: string | undefined; rest: Result } {
+  const part = name === undefined ? undefined : args[name];
+  if (name === undefined || (typeof part !== 'string' && !isRecord(part))) return { rest: args };
+  if (typeof part === 'string') return { text: part, rest: { ...args, [name]: undefined } };
+  const { text, rest } = takeText(part, deeper);
+  return { text, rest: { ...args, [name]: rest } };
 }

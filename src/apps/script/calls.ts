@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { parseArguments } from '../../core/arguments.ts';
 import type { Caller } from '../../core/caller.ts';
-import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
 import type { Apps } from '../apps.ts';
-import { chooseOperation, type Result } from '../contract/command.ts';
+import { type AppContext, chooseOperation, type Result } from '../contract/command.ts';
 import { type Target, target as targetSchema } from '../contract/target.ts';
+import { addressed, targetIn } from './addressing.ts';
 import { DEFAULT_PERMISSIONS, type FrozenSpec } from './spec.ts';
 
 /** The runtime's other tools, by their MCP names. */
@@ -28,7 +28,8 @@ export interface PlannedCall {
   mutation: boolean;
   stream: string | undefined;
   target: Target | undefined;
-  run(context: { caller: Caller; deadline: Deadline; actionId: string | undefined }): Promise<Result>;
+  typedIn?: readonly string[] | undefined;
+  run(context: Omit<AppContext, 'apps'>): Promise<Result>;
 }
 
 /** Throws the refusal that the Script is to get as its call's result. */
@@ -46,15 +47,14 @@ export function planCall(apps: Apps, spec: FrozenSpec, request: unknown): Planne
   const isCallable = Object.values(command.operations).some(({ permission }) => permission);
   const { operation } = isCallable ? chooseOperation(command, given) : { operation: undefined };
   assertPermitted(name, operation?.permission, spec);
-  const args =
-    operation && 'sessionId' in operation.input.shape ? addressed(given, options.target ?? spec.target) : given;
+  const args = addressed(command, operation?.input.shape ?? {}, given, options.target ?? spec.target);
   const invocation = apps.prepare(name, args);
-  const { sessionId, runtimeEpoch, targetId } = args;
   return {
     args,
     mutation: operation?.mutation === true,
     stream: command.stream,
-    target: targetSchema.safeParse({ platform: 'web', sessionId, runtimeEpoch, targetId }).data,
+    target: targetIn(command, args),
+    typedIn: operation?.typedIn,
     run: (context) => apps.execute(invocation, context),
   };
 }
@@ -65,7 +65,9 @@ function commandNamed(apps: Apps, name: string) {
   } catch (error) {
     if (!(error instanceof TillerError)) throw error;
     throw new TillerError(
-      name === 'web-command' ? 'command_permanently_denied' : 'command_not_in_catalog',
+      ['web-command', 'forward', 'remove-forward', 'ios-h5-eval'].includes(name)
+        ? 'command_permanently_denied'
+        : 'command_not_in_catalog',
       error.message,
     );
   }
@@ -79,19 +81,6 @@ function assertPermitted(command: string, permission: string | undefined, { perm
   throw new TillerError(isOptIn ? 'command_not_in_default_allowlist' : 'permission_not_granted', message, {
     permission,
   });
-}
-
-/** The target gives the ids that the arguments leave out, unless these name another browser. */
-function addressed(args: Result, target: Target | null): Result {
-  if (args.sessionId !== undefined && (target?.platform !== 'web' || args.sessionId !== target.sessionId)) return args;
-  if (!target)
-    throw new TillerError(
-      'target_required',
-      "This call names no browser. Give the Script a target, pass {target} as ctx.call's third argument, or put the ids in its arguments.",
-    );
-  if (target.platform !== 'web')
-    throw new TillerError('target_platform_mismatch', `This is a web command, and the target is ${target.platform}.`);
-  return { ...target, ...args };
 }
 
 /** The nodes of an earlier read, as a summary. */

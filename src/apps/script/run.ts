@@ -9,6 +9,7 @@ import type { Child } from '../../process/child.ts';
 import type { Apps } from '../apps.ts';
 import { startRunner } from '../code/runner.ts';
 import type { Result } from '../contract/command.ts';
+import type { Operator } from '../devices/ownership.ts';
 import type { Entry, OperationLog } from '../evidence/log.ts';
 import { type EvidenceRecord, sha256 } from '../evidence/record.ts';
 import { shorten } from '../model/text.ts';
@@ -37,7 +38,7 @@ type Ending =
   | { status: 'failed' | 'cancelled'; error: string | null; message?: string; diagnostic?: unknown };
 
 /** A Script whose process is running. */
-export class ScriptRun extends ScriptRecord {
+export class ScriptRun extends ScriptRecord implements Operator {
   readonly changed = new Emitter();
   readonly #stopping = new AbortController();
   readonly #lifetime: Deadline;
@@ -80,6 +81,15 @@ export class ScriptRun extends ScriptRecord {
     const record = super.write(entry, options);
     this.changed.fire();
     return record;
+  }
+
+  get id(): string {
+    return this.log.id;
+  }
+
+  /** While it is paused or has asked a question, whoever steers it may use the device. */
+  excludesOthers(): boolean {
+    return this.status === 'running';
   }
 
   /** It stops at its next use of `ctx`. An action under way is not cut off. */

@@ -125,6 +125,7 @@ export class Scripts {
       if (!run.hasEnded) return;
       unsubscribe();
       this.live.delete(log.id);
+      this.apps.devices.dismiss(run);
       if (run.whyNotResumable) removeFile(restartFile(log));
     });
     return run;

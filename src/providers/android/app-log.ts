@@ -52,10 +52,14 @@ export class AppLog {
     // Taken once the answer is here, so that no entry seems older than the action that caused it.
     const deviceNow = Number.parseFloat((await this.phone.run('date +%s.%N', deadline)).stdout) * 1000;
     const offset = Number.isNaN(deviceNow) ? 0 : Date.now() - deviceNow;
-    const stampOf = ({ time }: LogEntry) => this.clock.at(Math.min(Date.now(), Math.ceil(Number(time) * 1000 + offset) + 1));
+    const stampOf = ({ time }: LogEntry) =>
+      this.clock.at(Math.min(Date.now(), Math.ceil(Number(time) * 1000 + offset) + 1));
     for (const { pid } of await processesOf(this.phone, this.app, deadline)) this.#pids.add(pid);
     const last = this.#last;
-    const output = await this.phone.run(sh`logcat -d -v threadtime -v epoch ${last ? ['-T', last.time] : []}`, deadline);
+    const output = await this.phone.run(
+      sh`logcat -d -v threadtime -v epoch ${last ? ['-T', last.time] : []}`,
+      deadline,
+    );
     if (output.code !== 0) throw new TillerError('logcat_failed', `logcat failed: ${complaintOf(output)}.`);
 
     const entries = parseLogcat(output.stdout);

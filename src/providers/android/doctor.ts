@@ -1,4 +1,4 @@
-import type { Finding } from '../../apps/model/device.ts';
+import { type Finding, finding as findingFor } from '../../apps/model/device.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { toFailure } from '../../core/errors.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
@@ -6,16 +6,12 @@ import { Helper, helperApks } from './helper.ts';
 import { describeDevice } from './packages.ts';
 import { Phone } from './phone.ts';
 import { type AdbServer, INSTALL_ADB, type Listed, remedyFor } from './server.ts';
+import { ASK_WINDOWS, parseWindows } from './windows.ts';
 
 const OLDEST_SDK = 24;
+const FRONT_MS = 2000;
 
-const finding = (name: string, status: Finding['status'], detail: string, fix?: string): Finding => ({
-  platform: 'android',
-  name,
-  status,
-  detail,
-  fix,
-});
+const finding = findingFor.bind(null, 'android');
 
 /** What stands between this machine and its Android devices. */
 export async function examine(server: AdbServer, deadline: Deadline): Promise<Finding[]> {
@@ -27,10 +23,17 @@ export async function examine(server: AdbServer, deadline: Deadline): Promise<Fi
     devices = await server.devices(deadline);
   } catch (error) {
     const { error: code, message } = toFailure(error);
-    return code === 'adb_not_found' ? [adb('missing')] : [adb('optional'), finding('adb server', 'missing', message, 'adb start-server')];
+    return code === 'adb_not_found'
+      ? [adb('missing')]
+      : [adb('optional'), finding('adb server', 'missing', message, 'adb start-server')];
   }
   const each = await Promise.all(devices.map((device) => examineDevice(server, device, deadline)));
-  const none = finding('devices', 'missing', 'none is attached', 'emulator -avd NAME, or plug in a phone with USB debugging on');
+  const none = finding(
+    'devices',
+    'missing',
+    'none is attached',
+    'emulator -avd NAME, or plug in a phone with USB debugging on',
+  );
   return [adb('optional'), finding('adb server', 'ok', server.place), ...(devices.length > 0 ? each.flat() : [none])];
 }
 
@@ -52,4 +55,13 @@ async function examineDevice(server: AdbServer, { serial, state }: Listed, deadl
   } catch (error) {
     return [finding(serial, 'missing', toFailure(error).message, 'adb reconnect')];
   }
+}
+
+/** A row of `devices`. One slow phone doesn't hold up the list. */
+export async function describeListed(server: AdbServer, device: Listed, deadline: Deadline) {
+  if (device.state !== 'device') return { ...device, ready: false, fix: remedyFor(device.state).fix };
+  const windows = await new Phone(server, device.serial)
+    .run(ASK_WINDOWS, deadline.within(FRONT_MS))
+    .catch(() => undefined);
+  return { ...device, ready: true, foregroundPackage: windows && parseWindows(windows.stdout).front?.app };
 }

@@ -41,7 +41,9 @@ export class AndroidDriver implements Driver {
       if (!(error instanceof AutomationTaken)) throw error;
       this.helper.reconsider();
       if (await this.helper.ready(deadline)) return this.#readByHelper(deadline);
-      throw unreadable('uiautomator was killed. Another tool, such as Appium or Maestro, is probably reading it: stop that.');
+      throw unreadable(
+        'uiautomator was killed. Another tool, such as Appium or Maestro, is probably reading it: stop that.',
+      );
     }
   }
 
@@ -75,14 +77,17 @@ export class AndroidDriver implements Driver {
   assertTypable(text: string): void {
     if (!this.helper.isInUse) this.#stock.assertTypable(text);
     else if (text.endsWith('\\n')) {
-      const message = 'The helper reads a last backslash and n as the Enter key, so nothing was typed. Add a space after them.';
+      const message =
+        'The helper reads a last backslash and n as the Enter key, so nothing was typed. Add a space after them.';
       throw untouched('input_unsupported', message);
     }
   }
 
   async setText(attempt: Attempt, field: Widget, text: string): Promise<void> {
     if (!this.helper.isInUse) return this.#stock.setText(attempt, field, text);
-    const id = elementId(await this.helper.command('GET', '/element/active', undefined, attempt.deadline).catch(unsent));
+    const id = elementId(
+      await this.helper.command('GET', '/element/active', undefined, attempt.deadline).catch(unsent),
+    );
     if (text === '') return this.#post(attempt, 'clearing the field', `/element/${id}/clear`, {});
     return this.#post(attempt, 'typing', `/element/${id}/value`, { text, replace: true });
   }
@@ -108,7 +113,8 @@ export class AndroidDriver implements Driver {
       tree = await source().finally(() => allWindows(true));
     }
     const known = like?.(tree.windows);
-    if (known && hasKeyboard(known) === hasKeyboard(tree)) return { ...tree, front: known.front, keyboardUp: known.keyboardUp };
+    if (known && hasKeyboard(known) === hasKeyboard(tree))
+      return { ...tree, front: known.front, keyboardUp: known.keyboardUp };
     return combine(tree, await this.windows(deadline));
   }
 

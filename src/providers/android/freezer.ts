@@ -12,8 +12,16 @@ type Process = { pid: number; name: string };
 
 /** The system's freezer works on any app, from Android 14. A signal works on debug builds. */
 const METHODS = [
-  { method: 'am-freeze', line: (_app: string, { name }: Process, freeze: boolean) => (freeze ? sh`am freeze --sticky ${name}` : sh`am unfreeze --sticky ${name}`) },
-  { method: 'signal', line: (app: string, { pid }: Process, freeze: boolean) => sh`run-as ${app} kill ${freeze ? '-STOP' : '-CONT'} ${pid}` },
+  {
+    method: 'am-freeze',
+    line: (_app: string, { name }: Process, freeze: boolean) =>
+      freeze ? sh`am freeze --sticky ${name}` : sh`am unfreeze --sticky ${name}`,
+  },
+  {
+    method: 'signal',
+    line: (app: string, { pid }: Process, freeze: boolean) =>
+      sh`run-as ${app} kill ${freeze ? '-STOP' : '-CONT'} ${pid}`,
+  },
 ];
 
 /** Freezes apps for no longer than this host lives. */
@@ -29,7 +37,8 @@ export class Freezer {
   /** A frozen app answers nothing, and a touch makes Android offer to close it. */
   assertThawed(app: string): void {
     const frozen = this.apps.find((it) => it === (app || it));
-    if (frozen) throw new TillerError('app_frozen', `${frozen} is frozen, and can't be read or touched. Use thaw-app first.`);
+    if (frozen)
+      throw new TillerError('app_frozen', `${frozen} is frozen, and can't be read or touched. Use thaw-app first.`);
   }
 
   async freeze(attempt: Attempt, app: string, pid: number | undefined) {

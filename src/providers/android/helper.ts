@@ -35,7 +35,9 @@ export function helperApks(): string[] | undefined {
     const load = createRequire(__filename);
     const manifest = load.resolve(`${PACKAGE}/package.json`);
     const { version } = z.object({ version: z.string() }).parse(load(manifest));
-    return [`v${version}`, 'debug-androidTest'].map((name) => join(dirname(manifest), 'apks', `${PACKAGE}-${name}.apk`));
+    return [`v${version}`, 'debug-androidTest'].map((name) =>
+      join(dirname(manifest), 'apks', `${PACKAGE}-${name}.apk`),
+    );
   });
 }
 
@@ -93,7 +95,12 @@ export class Helper {
 
   async status(deadline: Deadline) {
     const [installed, running] = [await this.#isInstalled(deadline), await this.#answers(deadline)];
-    return { installed, running, backend: installed && this.#isWanted ? 'uiautomator2' : 'stock', problem: this.failure };
+    return {
+      installed,
+      running,
+      backend: installed && this.#isWanted ? 'uiautomator2' : 'stock',
+      problem: this.failure,
+    };
   }
 
   async install(attempt: Attempt): Promise<void> {
@@ -107,7 +114,8 @@ export class Helper {
       const found = await installedHash(this.phone, apk.packageName, attempt.deadline);
       if (found.sha256 === apk.sha256) continue;
       // Appium signs its copy with another key, which no update can replace.
-      if (found.installed) await this.phone.change(attempt, 'removing an old helper', sh`pm uninstall ${apk.packageName}`);
+      if (found.installed)
+        await this.phone.change(attempt, 'removing an old helper', sh`pm uninstall ${apk.packageName}`);
       await install(this.phone, attempt, apk, ['-g']);
       this.#session = undefined;
     }
@@ -118,7 +126,7 @@ export class Helper {
 
   /** Stops the one that was started here, so that it neither listens nor locks other tools out. The next use starts it. */
   async rest(deadline: Deadline): Promise<void> {
-    await deadline.race(this.#joining ?? Promise.resolve()).catch(() => {});
+    await deadline.race(Promise.resolve(this.#joining)).catch(() => {});
     const held = this.#held;
     [this.#held, this.#session] = [undefined, undefined];
     this.#client.close();
@@ -173,7 +181,9 @@ export class Helper {
 
   #answers(deadline: Deadline): Promise<boolean> {
     return this.#client.command('GET', '/status', undefined, deadline).then(Boolean, (error) => {
-      const isAbsent = /^device_(connection_|protocol_error|refused)/.test(error instanceof TillerError ? error.code : '');
+      const isAbsent = /^device_(connection_|protocol_error|refused)/.test(
+        error instanceof TillerError ? error.code : '',
+      );
       return isAbsent ? false : Promise.reject(error);
     });
   }

@@ -46,7 +46,10 @@ export function parseHierarchy(output: string, keyboardApp?: string): Hierarchy 
     // A keyboard's window reaches far above its keys.
     const keys = root.app === keyboardApp ? [...walk(root)].filter((it) => it.tappable && area(it.bounds) > 0) : [];
     if (keys.length > 0 && roots.some(({ app }) => app !== keyboardApp && app !== SYSTEM_UI))
-      covers.push({ name: KEYBOARD, bounds: { ...around(keys.map((key) => key.bounds)), left: 0, right: bounds.right, bottom: bounds.bottom } });
+      covers.push({
+        name: KEYBOARD,
+        bounds: { ...around(keys.map((key) => key.bounds)), left: 0, right: bounds.right, bottom: bounds.bottom },
+      });
     else if (root.app === SYSTEM_UI && isThin) covers.push({ name: 'a system bar', bounds: root.bounds });
     else windows.push(root);
   }

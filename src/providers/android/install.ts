@@ -22,7 +22,10 @@ const ADVICE: Record<string, string> = {
 export function install(phone: Phone, attempt: Attempt, apk: Apk, flags: string[]): Promise<void> {
   const { deadline } = attempt;
   return attempt.send(`installing ${apk.packageName}`, async () => {
-    const socket = await phone.open(`exec:${sh`cmd package install ${['-r', '-t', ...flags]} -S ${apk.bytes}`}`, deadline);
+    const socket = await phone.open(
+      `exec:${sh`cmd package install ${['-r', '-t', ...flags]} -S ${apk.bytes}`}`,
+      deadline,
+    );
     const file = createReadStream(apk.path, { end: apk.bytes - 1 }).on('error', () => socket.destroy());
     let text = '';
     socket.on('data', (chunk) => {

@@ -15,7 +15,15 @@ export interface LogEntry {
   text: string;
 }
 
-const LEVELS: Record<string, string> = { V: 'debug', D: 'debug', I: 'info', W: 'warn', E: 'error', F: 'error', A: 'error' };
+const LEVELS: Record<string, string> = {
+  V: 'debug',
+  D: 'debug',
+  I: 'info',
+  W: 'warn',
+  E: 'error',
+  F: 'error',
+  A: 'error',
+};
 const THREADTIME = /^ *(\d+\.\d+|\d\d-\d\d [\d:.]+) +(\d+) +\d+ ([VDIWEFA]) (.*?) *:(?: (.*))?$/s;
 
 /** The entries of `logcat -v threadtime`. The lines of one message, such as a stack, become one entry. */
@@ -63,5 +71,8 @@ export async function logcat(phone: Phone, app: string, options: LogcatOptions, 
 async function mainProcess(phone: Phone, app: string, deadline: Deadline): Promise<number> {
   const found = (await processesOf(phone, app, deadline)).find(({ name }) => name === app);
   if (found) return found.pid;
-  throw new TillerError('app_process_not_found', `${app} is not running. Leave out appPid, or read its crash with logs.`);
+  throw new TillerError(
+    'app_process_not_found',
+    `${app} is not running. Leave out appPid, or read its crash with logs.`,
+  );
 }

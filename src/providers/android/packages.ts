@@ -20,7 +20,10 @@ export async function assertInstalled(phone: Phone, app: string, deadline: Deadl
 /** The app's processes: the one of its own name, and those named `app:something`. */
 export async function processesOf(phone: Phone, app: string, deadline: Deadline) {
   const { stdout } = await phone.run(sh`ps -A -o PID,NAME | grep -F ${app}; echo; pidof ${app}`, deadline);
-  const listed = [...stdout.matchAll(/^ *(\d+) +([\w.]+(?::\S+)?)\r?$/gm)].map(([, pid, name = '']) => ({ pid: Number(pid), name }));
+  const listed = [...stdout.matchAll(/^ *(\d+) +([\w.]+(?::\S+)?)\r?$/gm)].map(([, pid, name = '']) => ({
+    pid: Number(pid),
+    name,
+  }));
   const own = listed.filter(({ name }) => name === app || name.startsWith(`${app}:`));
   // Android 7's ps takes none of those flags.
   const byName = /^[\d ]+$/m.exec(stdout)?.[0].trim().split(' ') ?? [];
@@ -114,4 +117,10 @@ export async function setAppOp(phone: Phone, attempt: Attempt, app: string, op: 
     return { packageName: app, op, mode, verified: actual === mode };
   const message = `${op} was set to ${mode}, and the device has it as ${actual}. An app-op that belongs to a permission follows that permission.`;
   throw new TillerError('appop_change_denied', message, { actual });
+}
+
+/** The apps that didn't come with the device. */
+export async function listPackages(phone: Phone, deadline: Deadline): Promise<string[]> {
+  const { stdout } = await phone.run('pm list packages -3', deadline);
+  return [...stdout.matchAll(/^package:(\S+)/gm)].map(([, name = '']) => name).sort();
 }

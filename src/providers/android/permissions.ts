@@ -46,7 +46,8 @@ export async function changePermission(phone: Phone, attempt: Attempt, asked: As
   const words = ['--user', userId, app, permission];
   await phone.change(attempt, `changing ${permission}`, sh`pm ${change} ${words}`, 'permission_change_denied');
   // With these flags left, the app could never show its prompt again. Android before 13 has no such command.
-  if (change === 'revoke') await phone.run(sh`pm clear-permission-flags ${words} user-set user-fixed`, attempt.deadline);
+  if (change === 'revoke')
+    await phone.run(sh`pm clear-permission-flags ${words} user-set user-fixed`, attempt.deadline);
   const after = await permissionState(phone, asked, attempt.deadline);
   if (after.granted === (change === 'grant')) return { ...after, wasGranted: before.granted, verified: true };
   const message = `The device took the ${change}, and ${permission} is as it was. Some makers refuse this unless a developer option allows it.`;

@@ -10,16 +10,16 @@ import { savePicture } from '../native/picture.ts';
 import { TouchScreen } from '../native/touch-screen.ts';
 import { readApk } from './apk.ts';
 import { AppLog } from './app-log.ts';
-import { examine } from './doctor.ts';
+import { describeListed, examine } from './doctor.ts';
 import { AndroidDriver } from './driver.ts';
 import { Freezer } from './freezer.ts';
 import { Helper, STOP_HELPER } from './helper.ts';
 import { install, installedHash } from './install.ts';
 import { logcat } from './logcat.ts';
-import { clearData, describeApp, describeDevice, launch, setAppOp, stopApp } from './packages.ts';
+import { clearData, describeApp, describeDevice, launch, listPackages, setAppOp, stopApp } from './packages.ts';
 import { changePermission, permissionState } from './permissions.ts';
 import { Phone } from './phone.ts';
-import { AdbServer, remedyFor } from './server.ts';
+import { AdbServer } from './server.ts';
 import { findVmService } from './vm-service.ts';
 import { WebViews } from './webviews.ts';
 
@@ -93,8 +93,14 @@ export class AndroidProvider implements DeviceProvider<AndroidTask> {
       return this.#webViews.inPage(app, lens, deadline, (web, view) => web.capture({ view, ...query }, deadline));
     if (lens.provider === 'flutter') return (await this.#flutter.get(request, deadline)).capture(query, deadline);
     if (query.stream === 'network' || query.stream === 'state') {
-      const others = query.stream === 'network' ? 'h5 has that of a WebView, and flutter that of a Flutter app' : 'h5 has that of a WebView';
-      throw new TillerError('unsupported', `Android shows no other program a native app's ${query.stream}. The provider ${others}.`);
+      const others =
+        query.stream === 'network'
+          ? 'h5 has that of a WebView, and flutter that of a Flutter app'
+          : 'h5 has that of a WebView';
+      throw new TillerError(
+        'unsupported',
+        `Android shows no other program a native app's ${query.stream}. The provider ${others}.`,
+      );
     }
     const log = this.#logs.get(app) ?? new AppLog(this.#phone, app, this.#screen.clock);
     this.#logs.set(app, log);
@@ -110,11 +116,12 @@ export class AndroidProvider implements DeviceProvider<AndroidTask> {
   async lifecycle(request: Request, deadline: Deadline): Promise<Record<string, unknown>> {
     const [phone, { view: app }] = [this.#phone, request];
     switch (request.operation) {
-      case 'devices': {
-        const withFix = (state: string) => (state === 'device' ? {} : { fix: remedyFor(state).fix });
-        const devices = await this.#server.devices(deadline);
-        return { devices: devices.map((it) => ({ ...it, ready: it.state === 'device', ...withFix(it.state) })) };
-      }
+      case 'devices':
+        return {
+          devices: await Promise.all(
+            (await this.#server.devices(deadline)).map((it) => describeListed(this.#server, it, deadline)),
+          ),
+        };
       case 'choose':
         return { serial: await this.#server.choose(deadline) };
       case 'doctor':
@@ -132,7 +139,9 @@ export class AndroidProvider implements DeviceProvider<AndroidTask> {
       case 'status':
         return {
           device: await describeDevice(phone, deadline),
-          app: app ? await describeApp(phone, app, deadline) : undefined,
+          ...(app
+            ? { app: await describeApp(phone, app, deadline) }
+            : { packages: await listPackages(phone, deadline) }),
           ...(await this.#front(app, deadline)),
           helper: await this.#helper.status(deadline),
           frozen: this.#freezer.apps,
@@ -153,15 +162,23 @@ export class AndroidProvider implements DeviceProvider<AndroidTask> {
         await this.#helper.rest(deadline);
         return {};
       case 'close':
-        await Promise.all([this.#helper.rest(deadline), ...this.#freezer.apps.map((it) => this.#freezer.release(it, deadline))]);
+        await Promise.all([
+          this.#helper.rest(deadline),
+          ...this.#freezer.apps.map((it) => this.#freezer.release(it, deadline)),
+        ]);
         return {};
       default: {
-        if (request.operation === 'permission' && !request.change) return permissionState(phone, { ...request, app }, deadline);
+        if (request.operation === 'permission' && !request.change)
+          return permissionState(phone, { ...request, app }, deadline);
         const begin = () => {
           this.#screen.forget();
           this.#screen.clock.begin(request.actionId ?? '');
         };
-        const work = async (attempt: Attempt) => ({ ...(await this.#change(request, attempt)), dispatched: attempt.stage !== 'untouched', ambiguous: false });
+        const work = async (attempt: Attempt) => ({
+          ...(await this.#change(request, attempt)),
+          dispatched: attempt.stage !== 'untouched',
+          ambiguous: false,
+        });
         return Attempt.run(deadline, work, begin);
       }
     }
@@ -207,7 +224,8 @@ export class AndroidProvider implements DeviceProvider<AndroidTask> {
   }
 
   async #front(app: string, deadline: Deadline) {
-    const { front = { app: undefined, window: '', source: 'android-window-manager' } } = await this.#driver.windows(deadline);
+    const { front = { app: undefined, window: '', source: 'android-window-manager' } } =
+      await this.#driver.windows(deadline);
     const foreground = foregroundOf(front, app);
     const warnings = warningsOf(foreground);
     return { activity: front.activity, foreground, warnings: warnings.length > 0 ? warnings : undefined };

@@ -3,15 +3,14 @@ import { type AdbAddress, adbAddress } from '../../apps/model/device.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { errnoOf, messageOf, TillerError } from '../../core/errors.ts';
 import { execute } from '../../process/execute.ts';
-import { findProgram } from '../../process/programs.ts';
+import { findProgram, installLine } from '../../process/programs.ts';
 import { NotSent, unsent } from '../native/attempt.ts';
 
 /** The server answers by itself at once, so a silence this long is no slow phone. */
 const SERVER_MS = 4000;
 const START_MS = 15_000;
 
-export const INSTALL_ADB =
-  process.platform === 'darwin' ? 'brew install --cask android-platform-tools' : 'sudo apt install adb';
+export const INSTALL_ADB = installLine('adb', '--cask android-platform-tools');
 
 export interface Listed {
   serial: string;
@@ -39,7 +38,8 @@ export class AdbServer {
 
   get program(): string | undefined {
     const { ADB, ANDROID_HOME, ANDROID_SDK_ROOT, HOME } = this.env;
-    const inSdk = (...folders: (string | undefined)[]) => folders.flatMap((it) => (it ? `${it}/platform-tools/adb` : []));
+    const inSdk = (...folders: (string | undefined)[]) =>
+      folders.flatMap((it) => (it ? `${it}/platform-tools/adb` : []));
     const usual = inSdk(HOME && `${HOME}/Android/Sdk`, HOME && `${HOME}/Library/Android/sdk`);
     const candidates = ADB ? [ADB] : [...inSdk(ANDROID_HOME, ANDROID_SDK_ROOT), 'adb', ...usual];
     return candidates.map((it) => findProgram(it, this.env, '/')).find(Boolean);
@@ -128,7 +128,11 @@ export class AdbServer {
       const message = `No adb server runs, and ${missing}. Install it (${INSTALL_ADB}), or set ANDROID_HOME to your Android SDK.`;
       throw new TillerError('adb_not_found', message);
     }
-    const started = await execute(program, ['-P', String(port), 'start-server'], { cwd: '/', env, timeoutMs: START_MS });
+    const started = await execute(program, ['-P', String(port), 'start-server'], {
+      cwd: '/',
+      env,
+      timeoutMs: START_MS,
+    });
     if (started.code !== 0) throw new TillerError('adb_unreachable', `adb start-server failed: ${started.stderr}`);
   }
 }
@@ -138,9 +142,15 @@ const ATTACH = 'Start an emulator, or plug in a phone with USB debugging on, or 
 /** What to do about a device that is listed and can't be used. */
 export function remedyFor(state: string): { code: string; fix: string } {
   if (/authoriz/.test(state))
-    return { code: 'device_unauthorized', fix: 'Unlock it and accept "Allow USB debugging?". If no prompt shows, plug it in again.' };
+    return {
+      code: 'device_unauthorized',
+      fix: 'Unlock it and accept "Allow USB debugging?". If no prompt shows, plug it in again.',
+    };
   if (/permissions/.test(state))
-    return { code: 'device_unauthorized', fix: 'This user may not open it: sudo apt install android-sdk-platform-tools-common, and join the group plugdev.' };
+    return {
+      code: 'device_unauthorized',
+      fix: 'This user may not open it: sudo apt install android-sdk-platform-tools-common, and join the group plugdev.',
+    };
   return { code: 'device_offline', fix: 'Wait for it to boot, plug it in again, or run `adb reconnect offline`.' };
 }
 

@@ -9,7 +9,12 @@ const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 
 /** A line for the device's shell, in which every value is one word whatever it holds. A list is several. */
 export function sh(parts: TemplateStringsArray, ...values: (string | number | readonly (string | number)[])[]): string {
-  const words = values.map((value) => [value].flat().map((word) => shellQuote(String(word))).join(' '));
+  const words = values.map((value) =>
+    [value]
+      .flat()
+      .map((word) => shellQuote(String(word)))
+      .join(' '),
+  );
   return parts.map((part, at) => part + (words[at] ?? '')).join('');
 }
 
@@ -50,7 +55,11 @@ export class ShellOutput {
         continue;
       }
       const [kind = 0, piece] = [this.#header[0], rest.subarray(0, this.#left)];
-      [rest, this.#left, this.#bytes] = [rest.subarray(piece.length), this.#left - piece.length, this.#bytes + piece.length];
+      [rest, this.#left, this.#bytes] = [
+        rest.subarray(piece.length),
+        this.#left - piece.length,
+        this.#bytes + piece.length,
+      ];
       this.isTooLarge = this.#bytes > MAX_OUTPUT_BYTES;
       if (kind === EXIT) this.code ??= piece[0];
       else if (!this.isTooLarge) this.#printed[kind]?.push(piece);
@@ -87,12 +96,15 @@ export class Running {
   }
 }
 
-const COMPLAINT = /^(?:Error\b|ERROR:|Failure\b|Failed\b|Exception\b|Killed\b|Unknown command|Bad argument|Operation not allowed|Security exception|run-as:|[\w.$]+(?:Exception|Error)\b|.*: (?:inaccessible or )?not found$)/;
+const COMPLAINT =
+  /^(?:Error\b|ERROR:|Failure\b|Failed\b|Exception\b|Killed\b|Unknown command|Bad argument|Operation not allowed|Security exception|run-as:|[\w.$]+(?:Exception|Error)\b|.*: (?:inaccessible or )?not found$)/;
 
 /** Why a command failed, in a line, if it did. Many say so and still exit with 0, and some add a Java stack. */
 export function complaintOf({ code, text }: Pick<ShellOutput, 'code' | 'text'>): string | undefined {
   const lines = text.split('\n').map((line) => line.trim());
-  const telling = lines.filter((line) => COMPLAINT.test(line) && !/^Error type \d|^Exception occurred while/.test(line));
+  const telling = lines.filter(
+    (line) => COMPLAINT.test(line) && !/^Error type \d|^Exception occurred while/.test(line),
+  );
   const said = telling[0] ?? lines.find((line) => COMPLAINT.test(line));
   if (said === undefined && code === 0) return undefined;
   return shorten((said ?? (lines[0] || `it exited with ${code}`)).replace(/^java\.\w+\./, '').replace(/\.$/, ''), 300);

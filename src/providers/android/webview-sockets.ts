@@ -11,7 +11,13 @@ import type { Phone } from './phone.ts';
 const ANSWER_MS = 3000;
 
 const listing = z.array(
-  z.object({ id: z.string(), type: z.string(), url: z.string(), title: z.string(), description: z.string().default('') }),
+  z.object({
+    id: z.string(),
+    type: z.string(),
+    url: z.string(),
+    title: z.string(),
+    description: z.string().default(''),
+  }),
 );
 const placement = z.object({ visible: z.boolean(), attached: z.boolean(), empty: z.boolean() }).partial();
 
@@ -48,7 +54,9 @@ async function ask(phone: Phone, socketName: string, path: string, deadline: Dea
 }
 
 export async function browserPathAt(phone: Phone, socketName: string, deadline: Deadline): Promise<string> {
-  const version = z.object({ webSocketDebuggerUrl: z.url() }).safeParse(await ask(phone, socketName, '/json/version', deadline));
+  const version = z
+    .object({ webSocketDebuggerUrl: z.url() })
+    .safeParse(await ask(phone, socketName, '/json/version', deadline));
   return version.success ? new URL(version.data.webSocketDebuggerUrl).pathname : '/devtools/browser';
 }
 

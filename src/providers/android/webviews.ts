@@ -26,7 +26,9 @@ export class WebViews {
     };
     // A socket that is still connected saves the search for it, as long as it shows something.
     const quick = await pagesOf(known).catch(() => []);
-    const pages = quick.some(({ visible }) => visible) ? quick : await pagesOf(await socketsOf(this.phone, app, deadline));
+    const pages = quick.some(({ visible }) => visible)
+      ? quick
+      : await pagesOf(await socketsOf(this.phone, app, deadline));
     return pages.filter(({ url }) => url.includes(pageUrlFilter));
   }
 
@@ -51,7 +53,10 @@ export class WebViews {
     if (known) return known.web;
     const path = await browserPathAt(this.phone, socketName, deadline);
     const stream = await this.phone.dial(`localabstract:${socketName}`, deadline);
-    const web = new WebProvider(this.pageSource(), () => this.#joined.get(socketName)?.web === web && this.#joined.delete(socketName));
+    const web = new WebProvider(
+      this.pageSource(),
+      () => this.#joined.get(socketName)?.web === web && this.#joined.delete(socketName),
+    );
     try {
       await web.join(await deadline.race(connectThrough(stream, path)), deadline);
     } catch (error) {
@@ -67,7 +72,9 @@ function choose(app: string, candidates: WebViewPage[], wanted: string | undefin
   const [only, another] = candidates.filter(({ webViewId, visible }) => (wanted ? webViewId === wanted : visible));
   if (only && !another) return only;
   if (only)
-    throw new TillerError('webview_ambiguous', `${app} shows several WebViews. Give the webViewId of one.`, { candidates });
+    throw new TillerError('webview_ambiguous', `${app} shows several WebViews. Give the webViewId of one.`, {
+      candidates,
+    });
   const message = wanted
     ? `${app} has no WebView ${wanted}. candidates lists those that it has.`
     : `${app} shows no such WebView now. Open its web screen, or give the webViewId of one of the candidates.`;

@@ -34,18 +34,26 @@ export function parseWindows(text: string): WindowState {
   const { focus = '', app = '' } = top ?? all.find((it) => it.focus?.startsWith('Window')) ?? all[0] ?? {};
   const resumed = /(?:ResumedActivity|mFocusedActivity)[:=].*/.exec(text)?.[0] ?? '';
   const [, window = '', title = ''] = /^Window\{(\w+) u\d+ (.*?)\}/.exec(focus) ?? [];
-  const [, owner, activity] = new RegExp(`^${COMPONENT}`).exec(title) ?? new RegExp(` ${COMPONENT}`).exec(app || resumed) ?? [];
+  const [, owner, activity] =
+    new RegExp(`^${COMPONENT}`).exec(title) ?? new RegExp(` ${COMPONENT}`).exec(app || resumed) ?? [];
   const source = 'android-window-manager';
   const front = /^(NotificationShade|StatusBar|Keyguard)/.test(title)
     ? { app: SYSTEM_UI, window, source }
     : owner === undefined
       ? undefined
-      : { app: owner, activity: activity?.replace(/^\./, `${owner}.`), window: window || `${owner}/${activity}`, source };
+      : {
+          app: owner,
+          activity: activity?.replace(/^\./, `${owner}.`),
+          window: window || `${owner}/${activity}`,
+          source,
+        };
   return { front, ...keyboardIn(text) };
 }
 
 function keyboardIn(text: string): Omit<WindowState, 'front'> {
-  const sources = text.matchAll(/type=(?:ime|ITYPE_IME) frame=\[(\d+),(\d+)\]\[(\d+),(\d+)\].*?\bvisible=(true|false)/g);
+  const sources = text.matchAll(
+    /type=(?:ime|ITYPE_IME) frame=\[(\d+),(\d+)\]\[(\d+),(\d+)\].*?\bvisible=(true|false)/g,
+  );
   const shown = [...sources].map((found) => {
     const [left = 0, top = 0, right = 0, bottom = 0] = found.slice(1, 5).map(Number);
     return found[5] === 'true' ? { left, top, right, bottom } : undefined;

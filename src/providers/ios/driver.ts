@@ -49,18 +49,24 @@ export class IosDriver implements Driver {
 
   assertTypable(text: string, { kind }: Widget): void {
     if (!(kind === 'TextView' ? /[^\P{Cc}\n]/u : /\p{Cc}/u).test(text)) return;
-    const message = 'iOS would press Return, Tab or Delete for a control character in this field, so nothing was typed.';
+    const message =
+      'iOS would press Return, Tab or Delete for a control character in this field, so nothing was typed.';
     throw untouched('input_unsupported', message);
   }
 
   async setText(attempt: Attempt, field: Widget, text: string): Promise<void> {
     const ask = (path: string) => this.wda.command('GET', path, undefined, attempt.deadline);
-    const active = await ask('/element/active').catch((error) => (isDriverError(error, 'no such element') ? null : Promise.reject(error)));
+    const active = await ask('/element/active').catch((error) =>
+      isDriverError(error, 'no such element') ? null : Promise.reject(error),
+    );
     const id = elementId(active);
     // The tree doesn't say what has the focus.
     const { x, y, width, height } = rect.parse(await ask(`/element/${id}/rect`));
     if (area(overlap(field.bounds, { left: x, top: y, right: x + width, bottom: y + height })) < area(field.bounds) / 2)
-      throw new TillerError('target_not_focusable', 'The field was tapped and another has the focus, so nothing was typed.');
+      throw new TillerError(
+        'target_not_focusable',
+        'The field was tapped and another has the focus, so nothing was typed.',
+      );
     if (field.value !== '') await this.#post(attempt, 'clearing the field', `/element/${id}/clear`, {});
     if (text !== '') await this.#post(attempt, 'typing', `/element/${id}/value`, { text });
   }
@@ -76,7 +82,10 @@ export class IosDriver implements Driver {
   hideKeyboard(attempt: Attempt): Promise<void> {
     return this.#post(attempt, 'hiding the keyboard', '/wda/keyboard/dismiss', {}).catch((error) => {
       if (!isDriverError(error, 'invalid element state')) throw error;
-      throw new TillerError('keyboard_still_visible', 'This keyboard has no key that hides it. Tap outside the field, or its Return or Done button.');
+      throw new TillerError(
+        'keyboard_still_visible',
+        'This keyboard has no key that hides it. Tap outside the field, or its Return or Done button.',
+      );
     });
   }
 

@@ -58,10 +58,17 @@ export class IosProvider implements DeviceProvider<IosTask> {
     }
     if (!this.#xcode.isInstalled)
       throw new TillerError('unsupported', "The system log comes from Xcode's tools, which this machine doesn't have.");
-    const stream = this.#logs.get(app) ?? { log: new CaptureLog(`logs-${randomBytes(4).toString('hex')}`, this.#clock) };
+    const stream = this.#logs.get(app) ?? {
+      log: new CaptureLog(`logs-${randomBytes(4).toString('hex')}`, this.#clock),
+    };
     this.#logs.set(app, stream);
     if (stream.following?.ended !== false) {
-      stream.following = await this.#xcode.followLog(this.deviceId, app, ({ atMs: _, ...item }) => stream.log.add(item), deadline);
+      stream.following = await this.#xcode.followLog(
+        this.deviceId,
+        app,
+        ({ atMs: _, ...item }) => stream.log.add(item),
+        deadline,
+      );
       // The log is heard only from now on.
       stream.log.miss(this.#clock.now());
     }
@@ -84,7 +91,10 @@ export class IosProvider implements DeviceProvider<IosTask> {
         return { findings: await examine(this.#xcode, lens?.wdaUrl, deadline) };
       case 'status':
         if (!lens?.wdaUrl) return { device: await this.#xcode.find(this.deviceId, deadline) };
-        return { wda: await this.#wdaStatus(lens, deadline), foreground: foregroundOf(await this.#agent(lens).driver.front(deadline), app) };
+        return {
+          wda: await this.#wdaStatus(lens, deadline),
+          foreground: foregroundOf(await this.#agent(lens).driver.front(deadline), app),
+        };
       case 'wdaStatus':
         return this.#wdaStatus(lens, deadline);
       case 'sessionCreate':
@@ -104,7 +114,11 @@ export class IosProvider implements DeviceProvider<IosTask> {
           for (const { screen } of this.#agents.values()) screen.forget();
           this.#clock.begin(request.actionId ?? '');
         };
-        const work = async (attempt: Attempt) => ({ ...(await this.#change(request, attempt)), dispatched: true, ambiguous: false });
+        const work = async (attempt: Attempt) => ({
+          ...(await this.#change(request, attempt)),
+          dispatched: true,
+          ambiguous: false,
+        });
         return Attempt.run(deadline, work, begin);
       }
     }
@@ -121,14 +135,18 @@ export class IosProvider implements DeviceProvider<IosTask> {
       // A tool that has ended with an error has said how it went. One that ran out of time has not.
       return attempt.send(what, () =>
         work().catch((error) => {
-          throw error instanceof TillerError && error.code !== 'timeout' ? new Answered(error.code, error.message, error.details) : error;
+          throw error instanceof TillerError && error.code !== 'timeout'
+            ? new Answered(error.code, error.message, error.details)
+            : error;
         }),
       );
     };
     switch (request.operation) {
       case 'launch':
         if (!lens?.wdaUrl)
-          return byXcode('launching', () => this.#xcode.launch(deviceId, bundleId, request.terminateExisting, deadline));
+          return byXcode('launching', () =>
+            this.#xcode.launch(deviceId, bundleId, request.terminateExisting, deadline),
+          );
         if (request.terminateExisting) await byWda('terminate');
         await byWda(request.terminateExisting ? 'launch' : 'activate');
         return { bundleId };
@@ -138,7 +156,9 @@ export class IosProvider implements DeviceProvider<IosTask> {
       case 'install':
         return byXcode('installing', () => this.#xcode.install(deviceId, request.appPath, deadline));
       case 'privacy':
-        await byXcode('changing a permission', () => this.#xcode.privacy(deviceId, request.change, request.service, bundleId, deadline));
+        await byXcode('changing a permission', () =>
+          this.#xcode.privacy(deviceId, request.change, request.service, bundleId, deadline),
+        );
         return { bundleId, service: request.service };
       default:
         throw new Error(`iOS has no task ${request.operation}.`);
@@ -152,7 +172,8 @@ export class IosProvider implements DeviceProvider<IosTask> {
 
   #agent({ wdaUrl, wdaSessionId }: Lens = {}) {
     if (wdaUrl === undefined) {
-      const message = 'The argument wdaUrl is required: the screen is reached through WebDriverAgent, usually at http://127.0.0.1:8100. `tiller doctor` says how to start it.';
+      const message =
+        'The argument wdaUrl is required: the screen is reached through WebDriverAgent, usually at http://127.0.0.1:8100. `tiller doctor` says how to start it.';
       throw new TillerError('missing_argument', message, { field: 'wdaUrl' });
     }
     let agent = this.#agents.get(wdaUrl);

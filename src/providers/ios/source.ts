@@ -1,7 +1,17 @@
 import { z } from 'zod';
 import type { Bounds } from '../../apps/model/node.ts';
 import { comparable } from '../../apps/model/text.ts';
-import { area, type Cover, holds, KEYBOARD, nameOfWidget, overlap, pointIn, type Widget, walk } from '../native/widget.ts';
+import {
+  area,
+  type Cover,
+  holds,
+  KEYBOARD,
+  nameOfWidget,
+  overlap,
+  pointIn,
+  type Widget,
+  walk,
+} from '../native/widget.ts';
 import { parseXml, unreadable, type XmlElement } from '../native/xml.ts';
 
 const ROLES: Record<string, string> = {
@@ -30,7 +40,18 @@ const ROLES: Record<string, string> = {
 };
 
 const SPEAKING = ['StaticText', 'Button', 'Link', 'MenuItem'];
-const TAPPABLE = ['Button', 'Icon', 'Link', 'Cell', 'MenuItem', 'Switch', 'Toggle', 'TextField', 'SecureTextField', 'SearchField'];
+const TAPPABLE = [
+  'Button',
+  'Icon',
+  'Link',
+  'Cell',
+  'MenuItem',
+  'Switch',
+  'Toggle',
+  'TextField',
+  'SecureTextField',
+  'SearchField',
+];
 const SCROLLING = ['Table', 'CollectionView', 'ScrollView'];
 const BARS = ['NavigationBar', 'TabBar', 'Toolbar'];
 
@@ -74,14 +95,19 @@ export function parseSource(value: unknown) {
   const covers: Cover[] = [
     ...(keyboard ? [{ name: KEYBOARD, bounds: keyboard }] : []),
     ...dialogs.map((widget) => ({ name: widget.kind, bounds: root.bounds, widget })),
-    ...(dialogs.length > 0 ? [] : shown(...BARS).map((widget) => ({ name: widget.kind, bounds: widget.bounds, widget }))),
+    ...(dialogs.length > 0
+      ? []
+      : shown(...BARS).map((widget) => ({ name: widget.kind, bounds: widget.bounds, widget }))),
   ];
   // Which screen this is: iOS has no name for one, but for its title.
   const heading = [...shown('NavigationBar'), ...dialogs].map(({ id }) => id).join('/');
   settleShowing(root, root.bounds, keyboard);
   dropEchoes(root);
   // Its keys would fill the observation. The one that submits is worth having.
-  if (keys) keys.children = [...walk(keys)].filter(({ kind }) => kind === 'Button').map((it) => Object.assign(it, { parent: keys }));
+  if (keys)
+    keys.children = [...walk(keys)]
+      .filter(({ kind }) => kind === 'Button')
+      .map((it) => Object.assign(it, { parent: keys }));
   if (keys && covers[0]) covers[0].widget = keys;
   const source = typeof value === 'string' ? value : JSON.stringify(value);
   return { windows: [root], covers, keyboardUp: keyboard !== undefined, bounds: root.bounds, source, heading };
@@ -90,7 +116,9 @@ export function parseSource(value: unknown) {
 function widgetOf({ tag, attributes, children }: XmlElement, parent: Widget | undefined): Widget {
   const kind = tag.replace(/^XCUIElementType/, '');
   const { name = '', label = '', value = '', placeholderValue = '', traits = '' } = attributes;
-  const [x = 0, y = 0, width = 0, height = 0] = ['x', 'y', 'width', 'height'].map((it) => Math.round(Number(attributes[it])) || 0);
+  const [x = 0, y = 0, width = 0, height = 0] = ['x', 'y', 'width', 'height'].map(
+    (it) => Math.round(Number(attributes[it])) || 0,
+  );
   // A text view inside a link only shows it.
   const role = kind === 'TextView' && parent?.kind === 'Link' ? '' : (Object.hasOwn(ROLES, kind) && ROLES[kind]) || '';
   const isToggle = ['switch', 'checkbox', 'radio'].includes(role);

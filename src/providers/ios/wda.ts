@@ -29,9 +29,11 @@ export class Wda {
   }
 
   async status(deadline: Deadline) {
-    const status = await this.#client.command('GET', '/status', undefined, deadline.within(STATUS_MS)).catch((error) => {
-      throw error instanceof TillerError && error.code !== 'wda_unreachable' ? this.#dead(error.message) : error;
-    });
+    const status = await this.#client
+      .command('GET', '/status', undefined, deadline.within(STATUS_MS))
+      .catch((error) => {
+        throw error instanceof TillerError && error.code !== 'wda_unreachable' ? this.#dead(error.message) : error;
+      });
     this.#hasAnswered = true;
     return status;
   }
@@ -52,7 +54,8 @@ export class Wda {
     for (let tries = 1; ; tries++) {
       const session = await this.session(deadline).catch(unsent);
       try {
-        return (await this.#client.command(method, `/session/${encodeURIComponent(session)}${path}`, body, deadline)).value;
+        return (await this.#client.command(method, `/session/${encodeURIComponent(session)}${path}`, body, deadline))
+          .value;
       } catch (error) {
         if (!isDriverError(error, 'invalid session id')) throw error;
         this.#session = undefined;
@@ -85,7 +88,11 @@ export class Wda {
 
   async #connect({ protocol, hostname, port }: URL, deadline: Deadline) {
     const isSecure = protocol === 'https:';
-    const address = { host: hostname.replace(/^\[|\]$/g, ''), port: Number(port) || (isSecure ? 443 : 80), noDelay: true };
+    const address = {
+      host: hostname.replace(/^\[|\]$/g, ''),
+      port: Number(port) || (isSecure ? 443 : 80),
+      noDelay: true,
+    };
     const socket = isSecure ? connectSecurely(address) : connect({ ...address, autoSelectFamily: true });
     try {
       await deadline.race(once(socket, isSecure ? 'secureConnect' : 'connect'));

@@ -62,5 +62,8 @@ async function hideKeyboard(hand: Hand): Promise<void> {
   if (!wasVisible) return;
   await hand.touch((driver, attempt) => driver.hideKeyboard(attempt));
   if ((await hand.lookClosely()).reading.keyboardUp && (await hand.settle()).screen.reading.keyboardUp)
-    throw new TillerError('keyboard_still_visible', 'The keyboard was told to go, and is still up. Tap outside the field.');
+    throw new TillerError(
+      'keyboard_still_visible',
+      'The keyboard was told to go, and is still up. Tap outside the field.',
+    );
 }

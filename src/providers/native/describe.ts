@@ -123,6 +123,15 @@ export function changesBetween(before: NativeScreen, after: NativeScreen): Chang
 /** Changes with anything that a person could see change. */
 export function fingerprint(screen: NativeScreen): string {
   const { keyboardUp, bounds } = screen.reading;
-  const state = (it: Widget) => [it.text, it.label, it.value, it.bounds, it.enabled, it.checked, it.selected, it.focused];
+  const state = (it: Widget) => [
+    it.text,
+    it.label,
+    it.value,
+    it.bounds,
+    it.enabled,
+    it.checked,
+    it.selected,
+    it.focused,
+  ];
   return JSON.stringify([keyboardUp, bounds, screen.nodes.map(state)]);
 }

@@ -10,7 +10,8 @@ export function dump(screen: NativeScreen, filters: DumpFilters): Record<string,
   if (filters.raw) return { text: screen.reading.source };
   const { textFilter, resourceIdFilter, classFilter, visibleOnly, compact, maxNodes, maxDepth } = filters;
   const has = (piece: string | undefined, ...texts: string[]) =>
-    piece === undefined || texts.some((text) => comparable(text).toLowerCase().includes(comparable(piece).toLowerCase()));
+    piece === undefined ||
+    texts.some((text) => comparable(text).toLowerCase().includes(comparable(piece).toLowerCase()));
   const widgets = screen.elements.filter((widget) => screen.whole(widget) === widget);
   const isNarrowed = [textFilter, resourceIdFilter, classFilter].some((filter) => filter !== undefined);
   const matched = widgets.filter(

@@ -38,7 +38,8 @@ function smallJpeg(png: Buffer) {
     const pixel = at >> 2;
     const corner = (Math.floor(pixel / width) * step * source.width + (pixel % width) * step) * 4 + (at & 3);
     let sum = 0;
-    for (let y = 0; y < step; y++) for (let x = 0; x < step; x++) sum += source.data[corner + (y * source.width + x) * 4] ?? 0;
+    for (let y = 0; y < step; y++)
+      for (let x = 0; x < step; x++) sum += source.data[corner + (y * source.width + x) * 4] ?? 0;
     data[at] = sum / (step * step);
   }
   return encode({ width, height, data }, JPEG_QUALITY);

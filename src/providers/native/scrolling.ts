@@ -15,7 +15,10 @@ const STRIDE = 0.54;
 const STROKE_MS = 400;
 const MAX_STROKES = 12;
 
-const AT_ITS_END = { code: 'scroll_boundary', message: 'Nothing moved: it is at its end, or does not scroll that way.' };
+const AT_ITS_END = {
+  code: 'scroll_boundary',
+  message: 'Nothing moved: it is at its end, or does not scroll that way.',
+};
 
 /** Where a finger scrolls this widget, or with none the screen's largest list. */
 function paneOf(screen: NativeScreen, widget?: Widget): Bounds {

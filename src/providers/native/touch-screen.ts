@@ -57,7 +57,9 @@ export class TouchScreen {
       },
       activity: front.activity,
       foreground,
-      keyboard: keyboardUp ? { visible: true, bounds: covers.find(({ name }) => name === KEYBOARD)?.bounds } : undefined,
+      keyboard: keyboardUp
+        ? { visible: true, bounds: covers.find(({ name }) => name === KEYBOARD)?.bounds }
+        : undefined,
       changes,
       warnings: warnings.length > 0 ? warnings : undefined,
       ...listed,

@@ -1,5 +1,6 @@
 import type { TouchOf } from '../../apps/contract/actions.ts';
 import { nameOf } from '../../apps/model/node.ts';
+import type { Warning } from '../../apps/model/provider.ts';
 import { untouched } from '../../apps/model/refusals.ts';
 import { shorten } from '../../apps/model/text.ts';
 import { isReformatted, sameText } from '../../apps/model/typed.ts';
@@ -39,7 +40,8 @@ export async function inputText(hand: Hand, action: TouchOf<'inputText' | 'typeA
   const { screen: after } = await hand.settle();
   const filled = sameField(screen, field, after);
   if (filled) hand.outcome.element = mentionOf(after, filled);
-  checkArrival(hand, name, value, field, filled);
+  const warning = checkArrival(name, value, field, filled);
+  if (warning) hand.warnings.push(warning);
 }
 
 async function fieldFor(hand: Hand, action: TouchOf<'inputText' | 'typeAt'>) {
@@ -71,25 +73,29 @@ function sameField(before: NativeScreen, field: Widget, after: NativeScreen): Wi
   return named.length === 1 ? named[0] : named.find(({ focused }) => focused);
 }
 
-function checkArrival(hand: Hand, name: string, typed: string, before: Widget, field: Widget | undefined): void {
-  const unverified = (why: string) => {
-    hand.warnings.push({ code: 'input_unverified', message: `The text was typed, and could not be read back: ${why}` });
-  };
+/** Throws if the field holds something else, and gives a warning if it can't be told to hold just that. */
+function checkArrival(name: string, typed: string, before: Widget, field: Widget | undefined): Warning | undefined {
+  const unverified = (why: string) => ({
+    code: 'input_unverified',
+    message: `The text was typed, and could not be read back: ${why}`,
+  });
   if (!field) return unverified('the field has left the screen.');
   const { value: actual, password } = field;
-  if (sameText(actual, typed)) return;
+  if (sameText(actual, typed)) return undefined;
   if (password) {
     // A phone shows the last character for a moment.
     if (actual === '') return unverified('the password field shows nothing.');
     const lengths = [typed.length, [...typed].length];
-    if (BULLETS.test(actual.slice(0, -1) || '•') && lengths.includes([...actual].length)) return;
+    if (BULLETS.test(actual.slice(0, -1) || '•') && lengths.includes([...actual].length)) return undefined;
   } else if (isReformatted(actual, typed)) {
     const message = `The app reformatted the text as ${JSON.stringify(shorten(actual, 200))}.`;
-    return void hand.warnings.push({ code: 'input_reformatted', message });
+    return { code: 'input_reformatted', message };
   }
   // Older Androids give an empty field's hint as its text.
   if (typed === '' && field.placeholder === '' && !before.value.startsWith(actual))
-    return unverified(`it shows ${password ? 'something' : JSON.stringify(shorten(actual, 200))}, which may be its hint.`);
+    return unverified(
+      `it shows ${password ? 'something' : JSON.stringify(shorten(actual, 200))}, which may be its hint.`,
+    );
   const holding = password ? 'something else' : JSON.stringify(shorten(actual, 200));
   const message = `The text was typed, and the ${name} now holds ${holding}. The app or its keyboard changed it.`;
   throw new TillerError('input_mismatch', message, password ? {} : { actual: shorten(actual, 200) });

@@ -1,9 +1,9 @@
 import { Agent, request } from 'node:http';
 import type { Duplex } from 'node:stream';
+import { shorten } from '../../apps/model/text.ts';
 import { Deadline } from '../../core/deadline.ts';
 import { messageOf, TillerError } from '../../core/errors.ts';
 import { isRecord, parseJson } from '../../core/json.ts';
-import { shorten } from '../../apps/model/text.ts';
 import { Answered, NotSent, unsent } from './attempt.ts';
 
 const MAX_BODY_BYTES = 64 * 1024 * 1024;

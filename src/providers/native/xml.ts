@@ -21,7 +21,7 @@ export function unreadable(why: string): TillerError {
 export function parseXml(text: string): XmlElement {
   const document: XmlElement = { tag: '', attributes: {}, children: [] };
   const open = [document];
-  const parser = new SaxesParser({ position: false });
+  const parser = new SaxesParser({ position: false, xmlns: false });
   parser.on('opentag', ({ name, attributes }) => {
     if (open.length > MAX_DEPTH) throw new Error(`it nests more than ${MAX_DEPTH} deep`);
     const element = { tag: name, attributes, children: [] };

@@ -57,7 +57,7 @@ function perform(attempt: Attempt, action: Action, downloads: Downloads): Promis
     case 'evaluate':
       return evaluate(attempt, action);
     default:
-      throw untouched('unsupported_action', `A web page takes no ${action.action}.`);
+      throw untouched('unsupported_action', 'A web page takes no such action.');
   }
 }
 

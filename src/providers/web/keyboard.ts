@@ -1,8 +1,8 @@
-import { isReformatted, sameText } from '../../apps/model/typed.ts';
 import type { ActionOf } from '../../apps/contract/actions.ts';
 import { nameOf } from '../../apps/model/node.ts';
 import { reobserve } from '../../apps/model/refusals.ts';
 import { shorten } from '../../apps/model/text.ts';
+import { isReformatted, sameText } from '../../apps/model/typed.ts';
 import { keyEvents } from '../../browser/keys.ts';
 import { TillerError } from '../../core/errors.ts';
 import type { Attempt } from './attempt.ts';

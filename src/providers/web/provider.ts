@@ -130,7 +130,11 @@ export class WebProvider implements Provider, Mirrored {
   }
 
   /** Takes up a browser that is running. */
-  async join(connection: Connection, deadline: Deadline, { downloads: folder = '', isOurs = false, viewport }: Joining = {}) {
+  async join(
+    connection: Connection,
+    deadline: Deadline,
+    { downloads: folder = '', isOurs = false, viewport }: Joining = {},
+  ) {
     void connection.closed.then(this.onBrowserGone);
     const tabs = new Tabs(connection, new PageCode(this.pageSource), viewport);
     const downloads = new Downloads(connection.browser, folder, tabs);

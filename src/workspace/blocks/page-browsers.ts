@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
 import type { WebTarget } from '../../apps/contract/target.ts';
+import type { BrowserHost } from '../../apps/hosts/browser-host.ts';
 import type { BrowserSession, Browsers } from '../../apps/hosts/browsers.ts';
-import type { Host } from '../../apps/hosts/host.ts';
 import { Deadline } from '../../core/deadline.ts';
 import { Turns } from '../../core/turns.ts';
 import { projectAt } from '../../guard/project.ts';
@@ -11,7 +11,7 @@ const CLOSE_MS = 10_000;
 
 /** A block's own tab of a browser. */
 export interface Lease {
-  host: Host;
+  host: BrowserHost;
   target: WebTarget;
   /** For a tab that this one has opened. */
   sibling(targetId: string): Lease;

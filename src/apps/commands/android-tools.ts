@@ -1,0 +1,72 @@
+import { z } from 'zod';
+import { missingArgument } from '../../core/arguments.ts';
+import type { AppCommand } from '../contract/command.ts';
+import { partsOf } from '../contract/target.ts';
+import { nativeScreen } from './device-address.ts';
+import { READS, taskRow } from './device-rows.ts';
+import { commandsIn, newActionId, row } from './rows.ts';
+
+const LOGCAT = {
+  lines: z.int().min(1).max(100_000).default(200).describe('The last so many.'),
+  pid: z.int().min(1).optional(),
+  appPid: z.boolean().optional().describe("Only packageName's process."),
+  tag: z
+    .string()
+    .max(500)
+    .regex(/^[^-\0:*][^\0:*]*$/, 'must be tags with commas between')
+    .optional()
+    .describe('Tags, with commas between.'),
+  level: z
+    .string()
+    .toUpperCase()
+    .pipe(z.enum(['V', 'D', 'I', 'W', 'E', 'F']))
+    .optional()
+    .describe('The lowest: V, D, I, W, E or F.'),
+  grep: z.string().min(1).max(500).optional().describe('Only lines that hold this.'),
+  grepCaseSensitive: z.boolean().optional(),
+  since: z
+    .string()
+    .max(40)
+    .regex(/^\d[\d :.-]*$/, 'must be like 02-06 11:22:50.000')
+    .optional()
+    .describe("By the device's clock."),
+  follow: z.boolean().optional().describe('Give what comes in the next durationSec.'),
+  durationSec: z.number().min(0.1).max(40).default(5),
+  format: z
+    .enum(['threadtime', 'time', 'brief', 'tag', 'process', 'raw', 'long', 'thread', 'epoch'])
+    .default('threadtime'),
+};
+
+const logcat = row(
+  nativeScreen,
+  { permission: 'capture.read', stream: 'logs', givesText: ({ clear }) => !clear },
+  { ...LOGCAT, clear: z.boolean().optional().describe("Empty the device's log first.") },
+  async (place, { clear, ...options }, { deadline }) => {
+    if (options.appPid && !partsOf(place.target).app) throw missingArgument('packageName');
+    if (clear) await place.change({ operation: 'clearLog' }, newActionId(), deadline);
+    return place.ask({ ...options, operation: 'logcat' }, deadline);
+  },
+);
+
+const helperRow = (operation: 'helperStart' | 'helperStop', summary: string) =>
+  taskRow(nativeScreen, { mutation: true, summary }, {}, () => ({ operation }));
+
+const uiaRuntime: AppCommand = {
+  name: 'uia-runtime',
+  domain: 'advanced',
+  platform: 'android',
+  role: 'expert',
+  summary: "Install, stop or look at Appium's UiAutomator2 helper, which reads the screen quickly and types any text.",
+  operations: {
+    status: taskRow(nativeScreen, { ...READS, summary: 'Say whether it is installed, and running.' }, {}, () => ({
+      operation: 'helperStatus',
+    })),
+    start: helperRow('helperStart', 'Install it if need be, and start it. From then on it starts when it is needed.'),
+    stop: helperRow('helperStop', 'Stop it, and use the stock tools until the next start.'),
+  },
+};
+
+export const androidTools = [
+  ...commandsIn('diagnostics', [['logcat', "Give an Android device's log as text.", logcat]]),
+  uiaRuntime,
+];

@@ -1,0 +1,128 @@
+import { z } from 'zod';
+import { hasDisplay, locateBrowser } from '../../browser/locate.ts';
+import { browserSettings } from '../../browser/settings.ts';
+import { currentEnvironment } from '../../core/caller.ts';
+import { Deadline } from '../../core/deadline.ts';
+import { messageOf } from '../../core/errors.ts';
+import { Logger } from '../../core/logger.ts';
+import { Settings } from '../../core/settings.ts';
+import { findProgram, installLine } from '../../process/programs.ts';
+import { findPython } from '../code/runner.ts';
+import { type AppCommand, type ClientContext, clientOperation } from '../contract/command.ts';
+import { iosIds, unused } from '../contract/target.ts';
+import { askOnce } from '../devices/host.ts';
+import { type Finding, finding } from '../model/device.ts';
+
+const EXAMINE_MS = 25_000;
+
+export const AREAS = ['terminal', 'web', 'android', 'ios'] as const;
+
+type Env = Record<string, string>;
+
+function found(
+  platform: string,
+  name: string,
+  locate: () => string | undefined,
+  absent: Omit<Finding, 'platform' | 'name'>,
+): Finding {
+  try {
+    const path = locate();
+    return { platform, name, ...(path ? { status: 'ok', detail: path } : absent) };
+  } catch (error) {
+    return { platform, name, ...absent, detail: messageOf(error).split('. ')[0] ?? '' };
+  }
+}
+
+function examineTerminal(env: Env): Finding[] {
+  const shell = env.SHELL || '/bin/sh';
+  return [
+    found('terminal', 'shell', () => findProgram(shell, env, '/'), {
+      status: 'missing',
+      detail: `${shell} is no program`,
+      fix: 'export SHELL=/bin/bash',
+    }),
+    found('terminal', 'git', () => findProgram('git', env, '/'), {
+      status: 'optional',
+      detail: 'not installed, so no snapshots or review',
+      fix: installLine('git'),
+    }),
+    found('terminal', 'python', () => findPython({ cwd: '/', env }), {
+      status: 'optional',
+      detail: '',
+      fix: installLine('python3'),
+    }),
+  ];
+}
+
+function examineWeb(env: Env, { config }: ClientContext): Finding[] {
+  const { path } = new Settings(config.settings, [browserSettings], new Logger(config.log), { partial: true }).get(
+    browserSettings,
+  );
+  const fix = path ? `Correct browser.path in ${config.settings}` : installLine('chromium', '--cask google-chrome');
+  return [
+    found('web', 'browser', () => locateBrowser(path, env), { status: 'missing', detail: '', fix }),
+    hasDisplay(env)
+      ? finding('web', 'display', 'ok', 'present')
+      : finding('web', 'display', 'optional', 'none, so browsers and the window are headless'),
+  ];
+}
+
+async function examine(
+  area: (typeof AREAS)[number],
+  wdaUrl: string | undefined,
+  context: ClientContext,
+): Promise<Finding[]> {
+  const env = context.caller.env ?? currentEnvironment();
+  if (area === 'terminal') return examineTerminal(env);
+  if (area === 'web') return examineWeb(env, context);
+  const task = { operation: 'doctor', lens: { wdaUrl } } as const;
+  return askOnce({ platform: area, id: '' }, task, env, new Deadline(EXAMINE_MS)).then(
+    // The host is this same build.
+    ({ findings }) => findings as Finding[],
+    (error) => [finding(area, 'tools', 'missing', messageOf(error))],
+  );
+}
+
+async function report(areas: readonly (typeof AREAS)[number][], wdaUrl: string | undefined, context: ClientContext) {
+  const findings = (await Promise.all(areas.map((area) => examine(area, wdaUrl, context)))).flat();
+  const isReady = (area: string) => findings.every(({ platform, status }) => platform !== area || status !== 'missing');
+  return { ready: Object.fromEntries(areas.map((area) => [area, isReady(area)])), findings };
+}
+
+export const DOCTOR_INPUT = {
+  platform: z.enum(AREAS).optional().describe('Examine only this.'),
+  wdaUrl: iosIds.wdaUrl.describe("Also ask the WebDriverAgent at this URL whether it's there."),
+};
+
+export const doctor: AppCommand = {
+  name: 'doctor',
+  domain: 'core',
+  platform: 'host',
+  summary: "Say what is installed and reachable for each platform, and how to mend what isn't.",
+  operations: {
+    '': clientOperation({
+      startsProcess: true,
+      input: DOCTOR_INPUT,
+      handle: ({ platform, wdaUrl }, context) => report(platform ? [platform] : AREAS, wdaUrl, context),
+    }),
+  },
+};
+
+export const iosDoctor: AppCommand = {
+  name: 'ios-doctor',
+  domain: 'ios',
+  platform: 'host',
+  summary: 'The same as doctor, for iOS alone.',
+  operations: {
+    '': clientOperation({
+      startsProcess: true,
+      input: {
+        wdaUrl: DOCTOR_INPUT.wdaUrl,
+        deviceId: unused(z.string()),
+        bundleId: unused(z.string()),
+        wdaRunnerBundleId: unused(z.string()),
+      },
+      handle: ({ wdaUrl }, context) => report(['ios'], wdaUrl, context),
+    }),
+  },
+};

@@ -1,0 +1,56 @@
+import type { Deadline } from '../../core/deadline.ts';
+import type { Result } from '../contract/command.ts';
+import { type DeviceTarget, partsOf } from '../contract/target.ts';
+import { Place } from '../hosts/place.ts';
+import type { Task } from '../model/device.ts';
+import type { Lens } from '../model/provider.ts';
+import type { Device } from './device.ts';
+import type { Operator } from './ownership.ts';
+
+/** One app on one device. Whatever changes the device goes through its ownership. */
+export class DevicePlace extends Place {
+  constructor(
+    override readonly target: DeviceTarget,
+    lens: Lens,
+    private readonly device: Device,
+    private readonly operator: Operator | undefined,
+  ) {
+    const { ownership } = device;
+    super(target, { view: partsOf(target).app, lens }, device.turns, {
+      observe: (request, deadline) =>
+        device.use((host, identity) => ownership.observing(identity, () => host.call('observe', request, deadline))),
+      act: (request, deadline) => {
+        const write = { actionId: request.actionId, kind: request.action.action, app: request.view };
+        return device.use((host, identity) =>
+          ownership.write(identity, write, operator, () => host.call('act', request, deadline)),
+        );
+      },
+      capture: (request, deadline) => device.use((host) => host.call('capture', request, deadline)),
+      screenshot: (request, deadline) => device.use((host) => host.call('screenshot', request, deadline)),
+    });
+  }
+
+  /** A task that changes nothing. */
+  ask(task: Task, deadline: Deadline): Promise<Result> {
+    return this.device.use((host) => host.call('lifecycle', { ...this.view, ...task }, deadline));
+  }
+
+  change(task: Task, actionId: string, deadline: Deadline): Promise<Result> {
+    return this.turns.take(deadline, () => this.changeOutOfTurn(task, actionId, deadline));
+  }
+
+  /** For an install, whose prompt must be tapped while it is under way. */
+  changeOutOfTurn(task: Task, actionId: string, deadline: Deadline): Promise<Result> {
+    const write = { actionId, kind: task.operation, app: this.view.view };
+    return this.device.use((host, identity) =>
+      this.device.ownership.write(identity, write, this.operator, () =>
+        host.call('lifecycle', { ...this.view, ...task, actionId }, deadline, true),
+      ),
+    );
+  }
+
+  reconcile(deadline: Deadline) {
+    const check = () => this.ask({ operation: this.target.platform === 'ios' ? 'status' : 'foreground' }, deadline);
+    return this.device.use((_, identity) => this.device.ownership.reconcile(identity, check));
+  }
+}
