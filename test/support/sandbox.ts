@@ -45,6 +45,8 @@ export class Sandbox {
   config = join(this.home, 'config');
   /** The program and its first arguments. */
   tiller = [process.execPath, join(ROOT, 'dist/tiller.cjs')];
+  /** Added to the environment of whatever starts from now on. By default, no adb server of this machine is reached. */
+  variables: Record<string, string> = { ADB_SERVER_SOCKET: `localfilesystem:${this.home}/no-adb` };
   readonly #clients: { close(): Promise<unknown> }[] = [];
 
   constructor() {
@@ -55,7 +57,7 @@ export class Sandbox {
 
   get env(): Record<string, string> {
     const path = `${dirname(process.execPath)}:${process.env.PATH}`;
-    return { HOME: this.home, PATH: path, SHELL: '/bin/bash', TILLER_CONFIG: this.config };
+    return { HOME: this.home, PATH: path, SHELL: '/bin/bash', TILLER_CONFIG: this.config, ...this.variables };
   }
 
   get runtimePid(): number | undefined {

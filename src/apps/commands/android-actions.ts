@@ -40,7 +40,7 @@ const waitText = row(
     if (required.length + absentText.length === 0 && !requireActivity) throw missingArgument('targetText');
     const unmet = (seen: Observation) => {
       const labels = seen.nodes.flatMap(({ text, label, offscreen }) => (offscreen ? [] : [text ?? '', label ?? '']));
-      const shown = new Set(labels.map(comparable));
+      const shown = new Set((seen.texts ?? labels).map(comparable));
       const isWhole = isWhollyRead(seen) && seen.total <= MAX_NODES;
       return [
         ...required.filter((text) => !shown.has(comparable(text))).map((text) => `${JSON.stringify(text)} to show`),
@@ -50,7 +50,7 @@ const waitText = row(
         ...(requireActivity && !isActivity(seen, requireActivity) ? [`the activity ${requireActivity}`] : []),
       ];
     };
-    const query = { offset: 0, limit: MAX_NODES };
+    const query = { offset: 0, limit: MAX_NODES, texts: [...required, ...absentText] };
     const { seen, held } = await watch(place, query, (it) => unmet(it).length === 0, deadline.within(timeoutMs));
     if (!held) throw ranOut(unmet(seen).join(' and '), { activity: seen.activity, unmet: unmet(seen) });
     const conditions = { requireText: required, absentText, requireActivity };

@@ -12,7 +12,7 @@ const MAX_EXPECTATIONS = 5;
 /** Times, dates and serial numbers are different in the next run. */
 const PASSING = /\d{3,}|\d[:/.-]\d|\b(ago|now)\b|[0-9a-f]{8}|…$/i;
 
-const texts = z.array(z.object({ text: z.string().optional() })).default([]);
+const texts = z.array(z.object({ text: z.string().optional(), label: z.string().optional() })).default([]);
 
 const summarySchema = z.object({
   page: z.object({
@@ -86,7 +86,7 @@ export function exportScript(records: readonly EvidenceRecord[], start: IntentSt
     target.platform === 'web'
       ? lastTab && { targetId: lastTab }
       : viewBeside(target, { provider, ...Object(observationTarget) });
-  const expected = expectedTexts(summaries);
+  const expected = expectedTexts(summaries, target.platform !== 'web');
   for (const text of expected) lines.push({ call: 'expect', values: where ? [text, where] : [text] });
   if (expected.length === 0)
     warnings.push('It asserts nothing, because no text came of its actions. Add what proves the goal.');
@@ -109,9 +109,10 @@ export function exportScript(records: readonly EvidenceRecord[], start: IntentSt
   };
 }
 
-/** Texts that the actions brought about and that were still there at the end, the latest first. */
-function expectedTexts(summaries: Summary[]): string[] {
-  const textsOf = (nodes: Summary['nodes'] = []) => nodes.flatMap(({ text }) => text ?? []);
+/** Texts that the actions brought about and that were still there at the end, the latest first. Flutter has only labels. */
+function expectedTexts(summaries: Summary[], withLabels: boolean): string[] {
+  const textsOf = (nodes: Summary['nodes'] = []) =>
+    nodes.flatMap(({ text, label }) => text ?? (withLabels ? label : undefined) ?? []);
   const atEnd = new Set(textsOf(summaries.findLast(({ changes }) => changes)?.nodes));
   const atStart = new Set(textsOf(summaries[0]?.nodes));
   const brought = summaries

@@ -49,6 +49,8 @@ export interface Query {
   afterActionId?: string;
   /** On a phone, the platform's own tree in place of nodes. */
   dump?: DumpFilters;
+  /** On a phone, also say which of these the selector `text` finds on screen. */
+  texts?: string[];
 }
 
 export interface DumpFilters {
@@ -100,6 +102,7 @@ export interface Observation {
   /** Only while it is up. */
   keyboard?: { visible: true; bounds: Bounds | undefined };
   dump?: Record<string, unknown>;
+  texts?: string[] | undefined;
   /** While one is open the page can't be read, and there are no nodes. */
   dialog?: Dialog;
   /** The host's other screens, when it has any. */

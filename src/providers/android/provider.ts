@@ -52,7 +52,7 @@ export class AndroidProvider implements DeviceProvider<AndroidTask> {
   }
 
   async observe(request: View & Query, deadline: Deadline): Promise<Observation> {
-    const { view: app, lens = {}, ...query } = request;
+    const { view: app, lens = {}, texts: _native, ...query } = request;
     this.#freezer.assertThawed(app);
     if (lens.provider === 'flutter') this.#flutter.warm(request);
     if (lens.provider !== 'h5') {

@@ -5,7 +5,7 @@ import { shorten } from '../../apps/model/text.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { perform } from './act.ts';
 import { Attempt } from './attempt.ts';
-import { changesBetween, listNodes } from './describe.ts';
+import { changesBetween, listNodes, matchesOf } from './describe.ts';
 import type { Driver } from './driver.ts';
 import { dump } from './dump.ts';
 import { Eye } from './eye.ts';
@@ -61,6 +61,9 @@ export class TouchScreen {
         ? { visible: true, bounds: covers.find(({ name }) => name === KEYBOARD)?.bounds }
         : undefined,
       changes,
+      texts: query.texts?.filter((text) =>
+        matchesOf(screen, { text }, () => true).matches.some(({ showing }) => showing === 'shown'),
+      ),
       warnings: warnings.length > 0 ? warnings : undefined,
       ...listed,
     };
