@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
@@ -11,6 +11,7 @@ import { RemoteIntent } from './support/web.ts';
 
 const CAMERA = 'android.permission.CAMERA';
 const [APK = '', OTHER_APK = ''] = readdirSync(join(ROOT, HELPER_APKS))
+  .filter((name) => name.endsWith('.apk'))
   .sort()
   .reverse()
   .map((name) => join(ROOT, HELPER_APKS, name));
@@ -20,13 +21,12 @@ describe('what stands in the way is said, with what to do', () => {
   test('no adb', async ({ box }) => {
     const unused = await listen(createServer());
     await unused.close();
-    box.write('bin/.keep', '');
-    symlinkSync('/bin/sh', box.path('bin/sh'));
-    box.variables = { PATH: box.path('bin'), ANDROID_ADB_SERVER_PORT: String(unused.port) };
+    box.variables = { ADB: box.path('no-adb'), ANDROID_ADB_SERVER_PORT: String(unused.port) };
+    box.settings({ browser: { path: box.path('no-browser') } });
     const { code, stdout } = await box.cli('app', 'tree');
     expect([code, JSON.parse(stdout).execution]).toMatchObject([
       1,
-      { error: 'adb_not_found', message: says('install') },
+      { error: 'adb_not_found', message: says('Install it') },
     ]);
     expect(JSON.parse((await box.cli('app', 'devices')).stdout).value).toMatchObject({
       ok: true,
@@ -39,7 +39,7 @@ describe('what stands in the way is said, with what to do', () => {
       code: 0,
       stdout: expect.stringMatching(/android: not ready\n +missing +adb +not installed\n +→ .*install/),
     });
-    expect(doctor.stdout).toMatch(/missing +browser .*\n +→ .*install/);
+    expect(doctor.stdout).toMatch(/missing +browser .*\n +→ Correct browser.path/);
     expect((await box.cli('doctor', 'android')).code).toBe(1);
   });
 

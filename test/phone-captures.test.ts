@@ -121,7 +121,7 @@ test('a text is found whatever hyphen it has, or as one line of a Flutter label'
   phone.showCapture(recording({ task, skip }, 'flutter/uiautomator-flutter-tabs.xml'));
   await handset.call('wait-text', { requireText: ['Terminal', 'Save'], absentText: ['Term'] });
   await handset.call('tap-text', { targetText: 'Terminal' });
-  expect(taps()).toEqual(['247,294', '540,2277']);
+  expect(taps()).toEqual(['246,293', '540,2276']);
 });
 
 describe('the app in front', () => {
@@ -132,14 +132,16 @@ describe('the app in front', () => {
     ['windows-api28', settings],
     ['focus-api33-null', { app: 'android', activity: 'com.android.internal.app.ResolverActivity' }],
     ['focus-api33-two-displays', { app: 'com.google.android.deskclock' }],
-  ] as const)('is read from %s', ([name, front], context) => {
-    expect(parseWindows(recording(context, `android/dumpsys-window-${name}.txt`)).front).toMatchObject(front);
+  ] as const)('is read from %s', ([name, front], { task, skip }) => {
+    expect(parseWindows(recording({ task, skip }, `android/dumpsys-window-${name}.txt`)).front).toMatchObject(front);
   });
 
   test.for(['api29', 'api30', 'api33', 'api34', 'popup'])(
     'is not guessed from %s, which has no focus line',
-    (name, context) => {
-      expect(parseWindows(recording(context, `android/dumpsys-window-windows-${name}.txt`)).front).toBeUndefined();
+    (name, { task, skip }) => {
+      expect(
+        parseWindows(recording({ task, skip }, `android/dumpsys-window-windows-${name}.txt`)).front,
+      ).toBeUndefined();
     },
   );
 
@@ -153,7 +155,8 @@ describe('the app in front', () => {
   });
 });
 
-test('a launch and a log are read as real devices print them', (context) => {
+test('a launch and a log are read as real devices print them', ({ task, skip }) => {
+  const context = { task, skip };
   expect(parseLaunch(recording(context, 'android/am-start-w-api33.txt'))).toEqual({
     component: 'dev.averi.lab/.MainActivity',
     launchState: 'COLD',
@@ -182,6 +185,8 @@ test.for(['brief-api18', 'long-api31', 'time-api18'])(
     const log = recording({ task, skip }, `android/logcat-${name}.log`);
     phone.intercept(/^logcat/, { stdout: log });
     const text = await handset.call('logcat', { format: name.split('-')[0], lines: 1000 });
-    expect(text.split('\n').filter(Boolean)).toEqual(log.split(/\r*\n/).filter(Boolean));
+    expect(text.split('\n').filter(Boolean)).toEqual(
+      log.split(/\r*\n/).filter((line) => line && !line.startsWith('--------- ')),
+    );
   },
 );

@@ -48,8 +48,8 @@ describe.each(Object.entries(NATIVE_PATHS))('on %s', (path, open) => {
   test('text arrives as it was typed, or is refused before anything is typed', async ({ lab }) => {
     const { app, handset } = await open(lab, form());
     for (const text of SHELL_TEXTS) {
-      expect(await handset.type(FIELD, text), text).toMatchObject({ ok: true, warnings: undefined });
-      expect(app.widget('note').value).toBe(text);
+      const { ok, warnings } = await handset.type(FIELD, text);
+      expect([ok, warnings, app.widget('note').value]).toEqual([true, undefined, text]);
     }
     for (const text of WIDE_TEXTS) {
       const [before, taps] = [app.widget('note').value, app.taps.length];
@@ -83,7 +83,7 @@ describe.each(Object.entries(NATIVE_PATHS))('on %s', (path, open) => {
     const [share] = refsOf(await handset.observe(), 'Share');
     expect(await handset.act({ action: 'back' })).toMatchObject({ ok: true, summary: { changes: expect.anything() } });
     expect(await handset.tap(share)).toMatchObject({ ...UNTOUCHED, error: 'reobserve_required' });
-    expect(app.taps).toEqual([]);
+    expect(app.taps).toEqual(path === 'iOS' ? ['Back'] : []);
   });
 
   test('what lies under the keyboard is not tapped', async ({ lab }) => {
@@ -171,7 +171,7 @@ test("a tree of the system's bars alone is asked for again, and an idle helper l
   box.settings({ apps: { helperIdleSeconds: 1 } });
   const { phone, handset } = await lab.android();
   const bars =
-    '<hierarchy><node package="com.android.systemui" class="android.widget.TextView" text="12:00" bounds="[0,0][800,48]"/></hierarchy>';
+    '<hierarchy width="800" height="1600"><node package="com.android.systemui" class="android.widget.TextView" text="12:00" bounds="[0,0][800,48]"/></hierarchy>';
   phone.intercept('GET /source', { body: { value: bars } });
   expect(namesOf(await handset.observe())).toContain('Sign in to Shop');
 

@@ -73,7 +73,7 @@ const listenRow = (streams: (keyof typeof NAMES & Stream)[]) =>
       ...Object.fromEntries(lists),
       counts: Object.fromEntries(lists.map(([name, items]) => [name, items.length])),
       truncated: pages.some(({ gap, hasMore }) => gap || hasMore),
-      scriptResult: ran?.value,
+      scriptResult: ran?.result,
     };
   });
 

@@ -24,6 +24,7 @@ const LEVELS: Record<string, string> = {
   F: 'error',
   A: 'error',
 };
+const BUFFER_HEADING = /^-{9} (beginning of|switch to) /;
 const THREADTIME = /^ *(\d+\.\d+|\d\d-\d\d [\d:.]+) +(\d+) +\d+ ([VDIWEFA]) (.*?) *:(?: (.*))?$/s;
 
 /** The entries of `logcat -v threadtime`. The lines of one message, such as a stack, become one entry. */
@@ -63,7 +64,9 @@ export async function logcat(phone: Phone, app: string, options: LogcatOptions, 
   if (code === undefined && !follow) throw deadline.timeout();
 
   const fold = (text: string) => (grepCaseSensitive ? text : text.toLowerCase());
-  const all = stdout.split(/\r*\n/).filter((line) => line !== '' && fold(line).includes(fold(grep ?? '')));
+  const all = stdout
+    .split(/\r*\n/)
+    .filter((line) => line !== '' && !BUFFER_HEADING.test(line) && fold(line).includes(fold(grep ?? '')));
   const kept = all.slice(-most);
   return { text: kept.map((line) => `${line}\n`).join(''), lineCount: kept.length, truncated: all.length > most };
 }
