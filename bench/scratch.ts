@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 
-/** The benchmark runs from bench/.build. */
+/** The benchmark runs from bench/.build, and the soak from soak/.build. */
 export const ROOT = join(import.meta.dirname, '../..');
 export const TILLER = join(ROOT, 'dist/tiller.cjs');
 
@@ -39,7 +39,7 @@ export async function* pages(call: Call, run: Record<string, unknown>, max_bytes
 export class Scratch {
   readonly home = mkdtempSync(join(tmpdir(), 'tiller-bench-'));
   /** Little is inherited: some variables, such as NODE_EXTRA_CA_CERTS, slow down every start of Node. */
-  readonly env = {
+  readonly env: Record<string, string> = {
     HOME: this.home,
     PATH: process.env.PATH ?? '',
     SHELL: '/bin/bash',
