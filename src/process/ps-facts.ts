@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { capture } from './capture.ts';
 import { ascending, leaderFirst, type ProcessFacts, type ProcessInfo, sumTraffic, withDescendants } from './facts.ts';
+import { sharedLook } from './shared-look.ts';
 import { readTtyModes } from './tty-modes.ts';
 
 interface PsRow extends ProcessInfo {
@@ -11,7 +12,7 @@ interface PsRow extends ProcessInfo {
 const COLUMNS = ['pid', 'ppid', 'pgid', 'tpgid', 'tty', 'stat', 'comm'].flatMap((column) => ['-o', `${column}=`]);
 const ROW = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(-?\d+)\s+(\S+)\s+(\S+)\s+(.+)$/gm;
 
-async function listProcesses(): Promise<PsRow[]> {
+const listProcesses = sharedLook(async (): Promise<PsRow[]> => {
   const { stdout } = await capture('ps', ['-A', '-ww', ...COLUMNS]);
   return [...stdout.matchAll(ROW)]
     .filter((row) => !row[6]?.startsWith('Z'))
@@ -23,7 +24,9 @@ async function listProcesses(): Promise<PsRow[]> {
       tty: tty.startsWith('?') ? undefined : `/dev/${tty}`,
       name: basename(command.trim()).replace(/^-/, ''),
     }));
-}
+});
+
+const listEnvironments = sharedLook(() => capture('ps', ['axeww', '-o', 'pid=', '-o', 'command=']));
 
 /** The names of the open files that `lsof` selects. */
 async function openFiles(pids: readonly number[], selection: readonly string[]): Promise<string[]> {
@@ -79,7 +82,7 @@ export const psFacts: ProcessFacts = {
   },
 
   async carrying(entry) {
-    const { stdout } = await capture('ps', ['axeww', '-o', 'pid=', '-o', 'command=']);
+    const { stdout } = await listEnvironments();
     const lines = stdout.split('\n').filter((line) => `${line} `.includes(` ${entry} `));
     const pids = new Set(lines.map((line) => Number.parseInt(line, 10)));
     const found = (await listProcesses()).filter(({ pid }) => pids.has(pid));

@@ -60,6 +60,8 @@ export class LiveShell {
   #trafficAt = performance.now();
   #inputAt = Number.NEGATIVE_INFINITY;
   #activity: Activity | undefined;
+  /** The look at the system that is under way, which all who ask before the next traffic share. */
+  #probe: Promise<Activity> | undefined;
   #waitReportedAt = -1;
   /** The process group that shows the prompt. Behind a wrapper script it isn't the leader's. */
   #promptGroup: number | undefined;
@@ -199,7 +201,14 @@ export class LiveShell {
     const known = phase === 'exited' || (phase === 'ready' && marked && !typedAhead);
     if (known || this.silentMs < SETTLE_MS || this.transcript.stalled) return;
     const traffic = this.#traffic;
-    const activity = await probeActivity(this.pty);
+    // To a busy runtime every shell seems silent, and probing them all would make it busier still.
+    this.pty.drain();
+    if (traffic !== this.#traffic) return;
+    this.#probe ??= probeActivity(this.pty);
+    const probe = this.#probe;
+    const activity = await probe.finally(() => {
+      if (this.#probe === probe) this.#probe = undefined;
+    });
     // The prompt that a program printed just before it blocked may not have been read yet.
     this.pty.drain();
     if (traffic !== this.#traffic || this.screen.busy || this.pty.unsentBytes > 0) return;
@@ -281,5 +290,6 @@ export class LiveShell {
     this.#traffic++;
     this.#trafficAt = performance.now();
     this.#activity = undefined;
+    this.#probe = undefined;
   }
 }

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readlinkSync } from 'node:fs';
 import { basename } from 'node:path';
 import { quietly } from '../../core/files.ts';
 import { ascending, leaderFirst, type ProcessFacts, sumTraffic, withDescendants } from '../facts.ts';
+import { sharedLook } from '../shared-look.ts';
 import { listeningOf } from './listening.ts';
 import { type ProcessStat, readProc, readStat } from './stat.ts';
 
@@ -10,6 +11,12 @@ const TCP_LISTEN = '0A';
 function listProcesses(): ProcessStat[] {
   return readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) ? (readStat(Number(name)) ?? []) : []));
 }
+
+const allProcesses = sharedLook(listProcesses);
+
+const allEnvironments = sharedLook(() =>
+  listProcesses().map((stat) => ({ stat, entries: `\0${readProc(`${stat.pid}/environ`)}` })),
+);
 
 function listProc(path: string): string[] {
   return quietly(() => readdirSync(`/proc/${path}`)) ?? [];
@@ -52,7 +59,7 @@ export const linuxFacts: ProcessFacts = {
   },
 
   async members({ leader }) {
-    const all = listProcesses();
+    const all = await allProcesses();
     const onTerminal = all.filter(({ pid, session }) => session === leader || pid === leader);
     return withDescendants(all, onTerminal).map(named);
   },
@@ -80,9 +87,9 @@ export const linuxFacts: ProcessFacts = {
   },
 
   async carrying(entry, leader) {
-    return listProcesses()
-      .filter(({ pid }) => `\0${readProc(`${pid}/environ`)}`.includes(`\0${entry}\0`))
-      .map((stat) => ({ ...named(stat), daemon: stat.session !== leader }));
+    return (await allEnvironments())
+      .filter(({ entries }) => entries.includes(`\0${entry}\0`))
+      .map(({ stat }) => ({ ...named(stat), daemon: stat.session !== leader }));
   },
 
   async stillRunning(processes) {
