@@ -20,7 +20,9 @@ export interface Failed {
 export type Outcome<Reply> = ({ ok: true } & Reply) | Failed;
 
 /** The call was cut short, and says nothing of what it asked about. */
-export const isCutShort = ({ error }: Failed) => ['runtime_lost', 'client_killed', 'no_reply'].includes(error);
+export const isCutShort = ({ error, details }: Failed) =>
+  ['runtime_lost', 'client_killed', 'no_reply'].includes(error) ||
+  (error === 'runtime_start_failed' && String(details.message).includes('SIGKILL'));
 
 export const toldBy = (outcome: Outcome<object>): Told => (outcome.ok ? 'done' : outcome.told);
 
