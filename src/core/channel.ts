@@ -70,19 +70,26 @@ export class Channel {
 
   #receive(frame: unknown): void {
     if (!isRecord(frame) || typeof frame.id !== 'number') {
-      this.#fault('malformed_frame', 'Something other than a message was written to the channel on descriptor 3.');
+      this.#malformed();
     } else if (typeof frame.method === 'string') {
       void this.#answer(frame.id, frame.method, frame.params);
-    } else {
-      const waiting = this.#waiting.get(frame.id);
-      this.#waiting.delete(frame.id);
-      if (!isRecord(frame.failure)) {
-        waiting?.resolve(frame.result);
-        return;
-      }
+    } else if (isRecord(frame.failure)) {
       const { ok: _, error, message, ...details } = frame.failure;
-      waiting?.reject(new TillerError(String(error), String(message), details));
+      if (typeof error !== 'string' || typeof message !== 'string') this.#malformed();
+      else this.#claim(frame.id)?.reject(new TillerError(error, message, details));
+    } else {
+      this.#claim(frame.id)?.resolve(frame.result);
     }
+  }
+
+  #claim(id: number) {
+    const waiting = this.#waiting.get(id);
+    this.#waiting.delete(id);
+    return waiting;
+  }
+
+  #malformed(): void {
+    this.#fault('malformed_frame', 'Something other than a message was written to the channel on descriptor 3.');
   }
 
   async #answer(id: number, method: string, params: unknown): Promise<void> {

@@ -46,7 +46,8 @@ export class Events {
     }
   }
 
-  #append({ at, kind, ...fields }: z.output<typeof unnumberedSchema>): boolean {
+  /** The number and the format are the journal's own, whatever a spooled file says. */
+  #append({ at, kind, seq: _seq, v: _v, ...fields }: z.output<typeof unnumberedSchema>): boolean {
     try {
       const seq = (this.#lastSeq ?? this.#journal.read().at(-1)?.seq ?? 0) + 1;
       this.#journal.append({ seq, at, window: null, kind, ...fields });

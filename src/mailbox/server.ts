@@ -128,11 +128,8 @@ export class MailboxServer {
       const message = 'The request was left for an earlier runtime, and did not run. Send it again.';
       this.#reply(file, toFailure(new TillerError(NOT_RUN, message)));
     } else if (request.command === CANCEL) {
-      const target = requestFile({
-        sender: parseRequestFile(file)?.sender ?? '',
-        number: Number(request.args?.number),
-      });
-      this.#running.get(target)?.cancel.abort();
+      const [sender, number] = [parseRequestFile(file)?.sender, request.args?.number];
+      if (sender && typeof number === 'number') this.#running.get(requestFile({ sender, number }))?.cancel.abort();
     } else {
       const cancel = new AbortController();
       const replied = handler(request, cancel.signal).then((reply) => {

@@ -118,6 +118,8 @@ function match<E>(tree: Tree<E>, criteria: Criteria, { nodes, parts, elements }:
 function reading(text: string | undefined, part: string | undefined): ((shown: string) => boolean) | undefined {
   if (text === undefined && part === undefined) return undefined;
   const [whole, piece] = [text && comparable(text), comparable(part ?? '')];
+  // A piece that shows as nothing would be a part of every text.
+  if (part !== undefined && piece === '') return () => false;
   return (shown) => {
     const plain = comparable(shown);
     return plain !== '' && (whole === undefined || plain === whole) && plain.includes(piece);

@@ -65,17 +65,28 @@ export class Cells {
   }
 
   erase(from: number, to: number): void {
+    this.#splitAt(from);
+    this.#splitAt(to);
     if (to >= this.#cells.length) this.#cells.length = Math.min(from, this.#cells.length);
     else this.#cells.fill(undefined, from, to);
   }
 
   delete(count: number): void {
-    if (this.#cells.length < MAX_SHIFTED_CELLS) this.#cells.splice(this.#column, count);
+    if (this.#cells.length >= MAX_SHIFTED_CELLS) return;
+    this.#splitAt(this.#column);
+    this.#splitAt(this.#column + count);
+    this.#cells.splice(this.#column, count);
   }
 
   insert(count: number): void {
     if (this.#cells.length + count >= MAX_SHIFTED_CELLS || this.#column >= this.#cells.length) return;
+    this.#splitAt(this.#column);
     this.#cells.splice(this.#column, 0, ...new Array<undefined>(count));
+  }
+
+  /** An edit whose edge falls inside a wide character erases both its halves. */
+  #splitAt(column: number): void {
+    if (this.#cells[column] === WIDE_TAIL) this.#cells.fill(undefined, column - 1, column + 1);
   }
 
   #put(content: string): void {

@@ -102,7 +102,8 @@ export class Scanner {
 
   /** The terminal has closed, so what was held back will never be finished. */
   end(): void {
-    if (this.#held.length > 0) this.listener.output(this.#held);
+    const isMark = this.#held.toString().startsWith(this.#markPrefix);
+    if (this.#held.length > 0 && !isMark) this.listener.output(this.#held);
     this.#held = NO_BYTES;
   }
 }

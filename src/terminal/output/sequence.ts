@@ -4,6 +4,7 @@ export const CSI = 0x5b;
 export const OSC = 0x5d;
 const DCS = 0x50;
 const STRING_TERMINATOR = 0x5c;
+const CANCEL = Buffer.from([0x18]);
 
 /** OSC, DCS, SOS, PM, APC, and the window title of screen and tmux. */
 const STRING_OPENERS = new Set([OSC, DCS, 0x58, 0x5e, 0x5f, 0x6b]);
@@ -68,13 +69,17 @@ export function isQuery(sequence: string): boolean {
 export function withoutQueries(bytes: Buffer): Buffer {
   const kept: Buffer[] = [];
   let keptFrom = 0;
+  let previous: number | undefined;
   for (let start = bytes.indexOf(ESC); start !== -1; ) {
     const end = sequenceEnd(bytes, start, bytes.length);
     if (end === INCOMPLETE) break;
     if (!isStyle(bytes, start, end) && isQuery(bytes.toString('latin1', start, end))) {
       kept.push(bytes.subarray(keptFrom, start));
+      // The query broke off an unfinished sequence, which must not go on into what follows.
+      if (previous !== undefined && sequenceEnd(bytes, previous, start) === INCOMPLETE) kept.push(CANCEL);
       keptFrom = end;
     }
+    previous = start;
     start = bytes.indexOf(ESC, end);
   }
   return Buffer.concat([...kept, bytes.subarray(keptFrom)]);
