@@ -1,17 +1,12 @@
 import fc from 'fast-check';
+import { fuzzing, fuzzingOf } from '../fuzz/settings.ts';
 
-/** Seeded, so a failure repeats. TILLER_FUZZ_RUNS and TILLER_FUZZ_SEED make a longer or a different search. */
-const search = (runs: number) => ({
-  seed: Number(process.env.TILLER_FUZZ_SEED ?? 1),
-  numRuns: Number(process.env.TILLER_FUZZ_RUNS ?? runs),
-});
-
-export function check<Values extends unknown[]>(property: fc.IProperty<Values>, runs = 300): void {
-  fc.assert(property, search(runs));
+export function check<Values extends unknown[]>(property: fc.IProperty<Values>, runs?: number): void {
+  fc.assert(property, runs === undefined ? fuzzing : fuzzingOf(runs));
 }
 
 export function checkAsync<Values extends unknown[]>(property: fc.IAsyncProperty<Values>, runs: number): Promise<void> {
-  return fc.assert(property, search(runs));
+  return fc.assert(property, fuzzingOf(runs));
 }
 
 /** Cuts bytes at arbitrary places, as a pty's reads do. */

@@ -8,6 +8,7 @@ import { findRefusal } from '../../src/guard/fence.ts';
 import { type GuardSettings, guardSettings } from '../../src/guard/settings.ts';
 import { analyse, analyseTyped } from '../../src/guard/shell/analyse.ts';
 import { Scope } from '../../src/guard/shell/scope.ts';
+import { fuzzingOf } from '../fuzz/settings.ts';
 import { missing, needs } from '../support/needs.ts';
 import { check } from '../support/property.ts';
 import { FIXTURES, ROOT, Sandbox } from '../support/sandbox.ts';
@@ -126,7 +127,7 @@ describe('the guard', () => {
       'sh ',
       'a',
     );
-    for (const tokens of fc.sample(fc.array(token, { maxLength: 30, size: 'max' }), { seed: 1, numRuns: 2000 })) {
+    for (const tokens of fc.sample(fc.array(token, { maxLength: 30, size: 'max' }), fuzzingOf(2000))) {
       expect(() => analyse(tokens.join(''), new Scope(shop, box.env)), tokens.join('')).not.toThrow();
     }
     expect((await judge(`${'eval '.repeat(100)}true`)).answer).toBe('destructive');

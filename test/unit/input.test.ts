@@ -5,6 +5,7 @@ import { shellQuote } from '../../src/core/shell-quote.ts';
 import { Draft } from '../../src/terminal/input/draft.ts';
 import { encodeKey } from '../../src/terminal/input/keys.ts';
 import { isPlainlyComplete } from '../../src/terminal/shell/syntax.ts';
+import { fuzzingOf } from '../fuzz/settings.ts';
 import { scratchFolder } from '../support/folder.ts';
 import { needs } from '../support/needs.ts';
 
@@ -57,10 +58,10 @@ test.for(['bash', 'zsh', 'fish', 'dash'] as const)(
   'any quoted word reaches a program unchanged in %s',
   (shell, context) => {
     needs(context, shell);
-    const words = fc.sample(fc.string({ unit: fc.constantFrom(...'\'"\\$`!*?~=%#&;|(){}[]<> \n\ta-é') }), {
-      seed: 1,
-      numRuns: 300,
-    });
+    const words = fc.sample(
+      fc.string({ unit: fc.constantFrom(...'\'"\\$`!*?~=%#&;|(){}[]<> \n\ta-é') }),
+      fuzzingOf(300),
+    );
     const options = {
       encoding: 'utf8',
       env: { HOME: scratchFolder(), PATH: process.env.PATH, LANG: 'C.UTF-8' },
@@ -90,9 +91,7 @@ test('no command that bash finds unfinished passes for plainly complete', () => 
     '<<',
     ';',
   );
-  const commands = fc
-    .sample(fc.array(token, { maxLength: 7 }), { seed: 1, numRuns: 3000 })
-    .map((tokens) => tokens.join(''));
+  const commands = fc.sample(fc.array(token, { maxLength: 7 }), fuzzingOf(3000)).map((tokens) => tokens.join(''));
   for (const command of new Set(commands.filter(isPlainlyComplete))) {
     const { stderr } = spawnSync('bash', ['-n'], {
       input: `${command}\n`,

@@ -1,29 +1,11 @@
-import xterm from '@xterm/headless/lib-headless/xterm-headless.js';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { renderLine } from '../../src/terminal/output/line.ts';
-import type { Cursor, Page, PageRequest } from '../../src/terminal/output/page.ts';
+import type { Cursor } from '../../src/terminal/output/page.ts';
 import { readRaw } from '../../src/terminal/output/raw-page.ts';
 import { readTail, readText } from '../../src/terminal/output/text-page.ts';
+import { COLS, joined, pages, request, START, text } from '../support/pages.ts';
 import { check, cut, places, terminalOutput } from '../support/property.ts';
-
-const START = { seq: 0, offset: 0 };
-const COLS = 80;
-
-function request(content: Buffer | string, more: Partial<PageRequest> = {}): PageRequest {
-  const bytes = Buffer.from(content);
-  const source = { start: 0, end: bytes.length, read: (from: number, to: number) => bytes.subarray(from, to) };
-  return { source, cursor: START, end: bytes.length, final: true, maxBytes: 2 ** 22, cols: COLS, ...more };
-}
-
-function pages(read: (request: PageRequest) => Page, first: PageRequest): Page[] {
-  const all = [read(first)];
-  for (let last = all[0]; last?.hasMore; last = all.at(-1)) all.push(read({ ...first, cursor: last.next }));
-  return all;
-}
-
-const joined = (all: Page[]) => all.map(({ output }) => output).join('');
-const text = (content: Buffer | string, more?: Partial<PageRequest>) => joined(pages(readText, request(content, more)));
 
 describe('text', () => {
   test.each([
@@ -35,6 +17,7 @@ describe('text', () => {
     ['a doubled return', 'a\r\r\nb\r\r\n', 'a\nb\n'],
     ['tabs and trailing spaces', 'a\tb  \r\n\x1b[1ma\tb  \r\n', 'a\tb  \na\tb  \n'],
     ['wide characters under a redraw', '日本語\r\x1b[2Cxy\r\n', '日xy語\n'],
+    ['half a wide character erased', '日本\b\x1b[K\r\n', '日\n'],
     ['text at several rows', '\x1b[1;1Hone\x1b[2;1Htwo', 'one\ntwo'],
     ['a string that never ends', '\x1b]0;oops\r\nnext\r\n', '\nnext\n'],
     ['a byte that is not UTF-8', Buffer.from('ok\r\na\xffb\r\nc\r\n', 'latin1'), 'ok\na\uFFFDb\nc\n'],
@@ -56,30 +39,6 @@ describe('text', () => {
   test('has a tail that starts at a line', () => {
     expect(readTail(request('first\r\nsecond\r\nthird\r\n', { maxBytes: 10 }))).toBe('third\n');
     expect(readTail(request('one long line', { maxBytes: 4 }))).toBe('line');
-  });
-
-  test('is what a real terminal shows on a line', async () => {
-    const stroke = fc.constantFrom(
-      'a',
-      'bc',
-      'd e',
-      '\r',
-      '\b',
-      '\x1b[K',
-      '\x1b[1K',
-      '\x1b[2C',
-      '\x1b[D',
-      '\x1b[4G',
-      '\x1b[P',
-      '\x1b[2@',
-      '\x1b[2X',
-    );
-    for (const strokes of fc.sample(fc.array(stroke, { maxLength: 20, size: 'max' }), { seed: 1, numRuns: 300 })) {
-      const terminal = new xterm.Terminal({ cols: 200, rows: 1, allowProposedApi: true });
-      await new Promise<void>((resolve) => terminal.write(strokes.join(''), resolve));
-      const shown = terminal.buffer.active.getLine(0)?.translateToString().trimEnd();
-      expect(text(strokes.join('')).trimEnd(), JSON.stringify(strokes)).toBe(shown);
-    }
   });
 });
 

@@ -23,6 +23,7 @@ import {
   type Layout,
   resize,
 } from '../../src/workspace/shared/layout.ts';
+import { fuzzingOf } from '../fuzz/settings.ts';
 import { check } from '../support/property.ts';
 
 test('after any splits, closes and drags, the blocks tile the tab, with one divider between neighbours', () => {
@@ -114,7 +115,7 @@ test('a mirror that falls behind at any points ends with the screen and history 
     cols: fc.constantFrom(40, 40, 30),
     looks: fc.boolean(),
   });
-  for (const bursts of fc.sample(fc.array(burst, { minLength: 1, maxLength: 5 }), { seed: 1, numRuns: 20 })) {
+  for (const bursts of fc.sample(fc.array(burst, { minLength: 1, maxLength: 5 }), fuzzingOf(20))) {
     const [whole, mirrored] = [make(), make()];
     const sizes = [{ position: 0, cols: 40, rows: 5 }];
     let bytes = Buffer.alloc(0);
