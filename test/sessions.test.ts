@@ -41,6 +41,16 @@ describe('a new session', () => {
     expect(box.read('.bash_history')).toBe('mine\n');
   });
 
+  test("that takes a closed one's place inherits no later session's terminal", async ({ agent }) => {
+    const sessions = [];
+    for (let count = 0; count < 8; count++) sessions.push(await agent.open());
+    for (const session of sessions.slice(0, 3)) await session.close();
+    for (let count = 0; count < 3; count++) {
+      const session = await agent.open();
+      expect((await session.run('ls /dev/fd/ | wc -l')).output.trim()).toMatch(/^[45]$/);
+    }
+  });
+
   test('keeps a pager that the caller chose', async ({ agent }) => {
     const session = await agent.open({ env: { PAGER: 'less' } });
     expect((await session.run('echo $PAGER $GIT_PAGER')).output).toBe('less cat\n');

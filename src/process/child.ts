@@ -1,10 +1,8 @@
-import { type ChildProcess, spawn } from 'node:child_process';
-import { closeSync, openSync } from 'node:fs';
+import type { ChildProcess } from 'node:child_process';
 import { Duplex } from 'node:stream';
-import { isatty } from 'node:tty';
 import { Channel, type Serve } from '../core/channel.ts';
 import { messageOf, TillerError } from '../core/errors.ts';
-import { listFolder } from '../core/files.ts';
+import { spawnWithoutTerminals } from './descriptors.ts';
 import { sendSignal } from './identity.ts';
 
 const KEPT_OUTPUT_BYTES = 8192;
@@ -39,7 +37,12 @@ export class Child {
   #reason: TillerError | undefined;
 
   constructor({ command, cwd, env, maxFrameBytes, serve, lost }: ChildOptions) {
-    const child = spawnWithoutTerminals(['-c', TETHER, 'sh', ...command], cwd, env);
+    const child = spawnWithoutTerminals('/bin/sh', ['-c', TETHER, 'sh', ...command], {
+      cwd,
+      env,
+      stdio: ['ignore', 'pipe', 'pipe', 'pipe', 'pipe'],
+      detached: true,
+    });
     this.#process = child;
     const pipe = child.stdio?.[3];
     this.channel = new Channel(pipe instanceof Duplex ? pipe : new Duplex({ read() {} }).destroy(), serve, {
@@ -90,19 +93,5 @@ export class Child {
 
   #killGroup(): void {
     if (this.pid && !this.#exited) sendSignal(-this.pid, 'SIGKILL');
-  }
-}
-
-/** The masters of the sessions' terminals are inherited on exec, and would stay open for as long as the child lives. */
-function spawnWithoutTerminals(args: string[], cwd: string, env: Record<string, string>): ChildProcess {
-  const pipes = ['ignore', 'pipe', 'pipe', 'pipe', 'pipe'] as const;
-  const terminals = new Set(listFolder('/dev/fd').map(Number).filter(isatty));
-  const nothing = openSync('/dev/null', 'r');
-  try {
-    const length = Math.max(pipes.length - 1, ...terminals) + 1;
-    const stdio = Array.from({ length }, (_, fd) => pipes[fd] ?? (terminals.has(fd) ? nothing : 'ignore'));
-    return spawn('/bin/sh', args, { cwd, env, stdio, detached: true });
-  } finally {
-    closeSync(nothing);
   }
 }

@@ -1,6 +1,6 @@
-import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { errnoOf, messageOf, TillerError } from '../core/errors.ts';
+import { spawnWithoutTerminals } from './descriptors.ts';
 import { sendSignal } from './identity.ts';
 
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
@@ -29,7 +29,7 @@ export function execute(
   { cwd, env, input, timeoutMs = DEFAULT_MS }: Execution,
 ): Promise<Executed> {
   return new Promise((resolve, reject) => {
-    const child = spawn(program, args, {
+    const child = spawnWithoutTerminals(program, args, {
       cwd,
       env,
       detached: true,

@@ -4,6 +4,7 @@ import type { OnReadOpts, SocketConstructorOpts } from 'node:net';
 import { join } from 'node:path';
 import { ReadStream } from 'node:tty';
 import { errnoOf, messageOf, TillerError } from '../core/errors.ts';
+import { aboveAllTerminals } from '../process/descriptors.ts';
 import type { Terminal } from '../process/facts.ts';
 import type { Size } from './output/screen.ts';
 
@@ -88,19 +89,10 @@ export class Pty implements Terminal {
     };
     try {
       library ??= loadLibrary();
-      this.#native = library.native;
-      const child = this.#native.fork(
-        program,
-        args,
-        entries,
-        cwd,
-        cols,
-        rows,
-        -1,
-        -1,
-        true,
-        library.helperPath,
-        onExit,
+      const { native, helperPath } = library;
+      this.#native = native;
+      const child = aboveAllTerminals(() =>
+        native.fork(program, args, entries, cwd, cols, rows, -1, -1, true, helperPath, onExit),
       );
       this.#fd = child.fd;
       this.leader = child.pid;
