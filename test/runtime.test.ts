@@ -4,6 +4,7 @@ import {
   existsSync,
   mkdirSync,
   readdirSync,
+  readFileSync,
   readlinkSync,
   renameSync,
   rmSync,
@@ -122,6 +123,43 @@ describe('after kill -9 of the runtime', () => {
       exit_code: 5,
     });
     await expect.poll(() => [session.pid, Number(seen.output)].filter(identify)).toEqual([]);
+  });
+
+  test('a job that resists is ended, though the next runtime is killed while it is at that', async ({ box, agent }) => {
+    const session = await agent.open();
+    // The job itself kills the runtime that asks it to end, so no timing is involved.
+    box.write(
+      'stubborn.cjs',
+      `const { pid } = process;
+      const runtime = () => JSON.parse(require('fs').readFileSync(process.env.TILLER_CONFIG + '/mailbox/runtime.lock')).pid;
+      process.on('SIGHUP', () => {}).once('SIGTERM', () => process.kill(runtime(), 'SIGKILL') && require('fs').writeFileSync('killed', ''));
+      require('fs').writeFileSync('job', String(pid));
+      setTimeout(() => {}, 60_000);`,
+    );
+    await session.run(`${process.execPath} stubborn.cjs </dev/null &>/dev/null &`);
+    await expect.poll(() => existsSync(box.path('job')) && box.read('job')).toMatch(/\d/);
+    await box.killRuntime();
+    await session.attempt('os_session_status');
+    await expect.poll(() => existsSync(box.path('killed'))).toBe(true);
+
+    await expect.poll(() => session.attempt('os_session_status')).toMatchObject({ reason: 'runtime_lost' });
+    await expect.poll(() => identify(Number(box.read('job')))).toBeUndefined();
+  });
+
+  test('the session that ended last is kept, though a thousand newer ones ended before it', async ({ box, agent }) => {
+    const session = await agent.open();
+    await session.run('echo kept');
+    await box.killRuntime();
+    const folderOf = (number: number) => join(box.config, `data/sessions/s${number}`);
+    const record = JSON.parse(readFileSync(join(folderOf(1), 'session.json'), 'utf8'));
+    for (let number = 2; number <= 1001; number++) {
+      mkdirSync(folderOf(number));
+      const ended = { ...record, id: `s${number}`, exit: { at: number, code: 0, reason: 'shell_exited' } };
+      writeFileSync(join(folderOf(number), 'session.json'), JSON.stringify(ended));
+    }
+    await agent.call('os_list_sessions');
+    await expect.poll(() => [1, 2].some((number) => !existsSync(folderOf(number)))).toBe(true);
+    expect(await session.readAll()).toContain('kept\n');
   });
 
   test('a request that it never took is sent to the next runtime, and runs once', async ({ box, agent }) => {

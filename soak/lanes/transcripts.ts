@@ -87,8 +87,8 @@ export class Transcripts {
     this.run.ledger.settleRecords('the list of sessions', [], names);
     const newest = Math.max(...list.sessions.map(({ session_id }) => numberOf(session_id)));
     for (const sessionId of this.#commands.keys()) {
-      // Other lanes go on making sessions meanwhile, hence the margin.
-      if (newest - numberOf(sessionId) < KEPT_SESSIONS * 0.9) await this.#readBackText(sessionId);
+      // Older sessions may have ended later, and other lanes go on making more, hence the margin.
+      if (newest - numberOf(sessionId) < KEPT_SESSIONS * 0.8) await this.#readBackText(sessionId);
       else this.#commands.delete(sessionId);
     }
   }

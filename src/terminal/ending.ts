@@ -3,9 +3,11 @@ import type { ProcessInfo, Terminal } from '../process/facts.ts';
 import { sendSignal } from '../process/identity.ts';
 import { processFacts } from '../process/system.ts';
 
-/** How long processes get to end by themselves, and then how long to die of SIGKILL. */
-const GRACE_MS = 1000;
-const KILL_MS = 3000;
+/** What processes are sent, and how long they then get. A stopped job can't act on a signal until it is continued. */
+const STAGES: { signals: NodeJS.Signals[]; ms: number }[] = [
+  { signals: ['SIGHUP', 'SIGTERM', 'SIGCONT'], ms: 1000 },
+  { signals: ['SIGKILL'], ms: 3000 },
+];
 const LOOK_AGAIN_MS = { first: 2, last: 50 };
 
 export interface SessionProcesses {
@@ -27,22 +29,21 @@ export interface Ended {
 /** Ends a session's processes: politely first, then by force. */
 export async function endProcesses(session: SessionProcesses): Promise<Ended> {
   const seen = new Map<number, ProcessInfo>();
-  const grace = new Deadline(GRACE_MS);
-  const limit = new Deadline(GRACE_MS + KILL_MS);
   let alive = await findProcesses(session, seen);
-  for (let ms = LOOK_AGAIN_MS.first; alive.length > 0 && !limit.expired; ms = Math.min(ms * 2, LOOK_AGAIN_MS.last)) {
-    for (const info of alive) {
-      // A stopped job can't act on a signal until it is continued.
-      const signals: NodeJS.Signals[] = grace.expired
-        ? ['SIGKILL']
-        : seen.has(info.pid)
-          ? []
-          : ['SIGHUP', 'SIGTERM', 'SIGCONT'];
-      for (const signal of signals) sendSignal(info.pid, signal);
-      seen.set(info.pid, info);
+  // Each stage's time starts with its signals, so a runtime that was held up skips neither.
+  for (const { signals, ms } of STAGES) {
+    const stage = new Deadline(ms);
+    const signalled = new Set<number>();
+    for (let pause = LOOK_AGAIN_MS.first; alive.length > 0; pause = Math.min(pause * 2, LOOK_AGAIN_MS.last)) {
+      for (const info of alive.filter(({ pid }) => !signalled.has(pid))) {
+        for (const signal of signals) sendSignal(info.pid, signal);
+        signalled.add(info.pid);
+        seen.set(info.pid, info);
+      }
+      await stage.sleep(pause);
+      alive = await findProcesses(session, seen);
+      if (stage.expired) break;
     }
-    await limit.sleep(ms);
-    alive = await findProcesses(session, seen);
   }
   for (const { pid } of alive) seen.delete(pid);
   const brief = ({ pid, name }: ProcessInfo) => ({ pid, name });

@@ -93,6 +93,7 @@ export class Session {
     const { cols, rows } = this.record;
     this.#shell = new LiveShell(launch, { cols, rows }, this.transcript, (code) => {
       this.#recordExit(code, this.#endingFor ?? 'shell_exited');
+      this.#save();
     });
     this.record.pid = this.#shell.pty.leader;
     this.record.marks = launch.dialect.marks;
@@ -111,6 +112,8 @@ export class Session {
     this.record.cwd = latest?.cwd ?? this.record.cwd;
     this.#recordExit(null, 'runtime_lost');
     await this.end('runtime_lost');
+    // Saved last, so that if this runtime is killed too, the next one takes up the ending.
+    this.#save();
   }
 
   /** Ends the shell and every process of the session. Daemons outlive all but a close that someone asked for. */
@@ -158,7 +161,6 @@ export class Session {
     void shell?.screen.dispose();
     this.transcript.flush();
     this.logger.info(`session ${this.id} ended: ${reason}, exit code ${code}`);
-    this.#save();
   }
 
   /** A session goes on without its record, which the next runtime then takes for a lost one's. */

@@ -57,9 +57,13 @@ export class Terminals {
     this.defaults.release(session);
   }
 
-  /** Ended sessions give up their output first, oldest first, and then the largest live ones do. */
+  /** Ended sessions give up their output first, in the order that they ended, and then the largest live ones do. */
   #trimStore(limitBytes: number): void {
-    const ended = this.sessions.all().filter(({ shell }) => !shell);
+    const endedAt = ({ record }: Session) => record.exit?.at ?? 0;
+    const ended = this.sessions
+      .all()
+      .filter(({ shell }) => !shell)
+      .sort((a, b) => endedAt(a) - endedAt(b));
     for (const session of ended.splice(0, Math.max(0, ended.length - MAX_ENDED_SESSIONS))) {
       this.sessions.forget(session);
       this.logger.info(`session ${session.id} was deleted: only ${MAX_ENDED_SESSIONS} ended sessions are kept`);

@@ -1,4 +1,5 @@
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -8,6 +9,7 @@ import { Settings } from '../../src/core/settings.ts';
 import { linuxFacts } from '../../src/process/linux/facts.ts';
 import { sharedLook } from '../../src/process/shared-look.ts';
 import { processFacts } from '../../src/process/system.ts';
+import { endProcesses } from '../../src/terminal/ending.ts';
 import { SETTLE_MS } from '../../src/terminal/live-shell.ts';
 import { Sessions } from '../../src/terminal/sessions.ts';
 import { terminalSettings } from '../../src/terminal/settings.ts';
@@ -73,4 +75,21 @@ test('a shared look is never older than the asking', async () => {
   expect(await Promise.all([first, look()])).toEqual([2, 2]);
   now = 3;
   expect(await look()).toBe(3);
+});
+
+test('a runtime that is held up for seconds still ends what ignores the hang-up', async () => {
+  const mark = scratchFolder();
+  const job = spawn('sh', ['-c', "trap '' HUP TERM; echo ready; read -r _"], {
+    env: { PATH: process.env.PATH, MARK: mark },
+  });
+  await once(job.stdout, 'data');
+  const uptime = process.uptime.bind(process);
+  const clock = vi.spyOn(process, 'uptime');
+  onTestFinished(() => {
+    clock.mockRestore();
+    job.kill('SIGKILL');
+  });
+  const ending = endProcesses({ leader: 0, terminal: () => undefined, marker: `MARK=${mark}`, daemons: true });
+  clock.mockImplementation(() => uptime() + 10);
+  expect(await ending).toEqual({ ended: [{ pid: job.pid, name: 'sh' }], survivors: [] });
 });
