@@ -51,6 +51,15 @@ describe('a new session', () => {
     }
   });
 
+  test("keeps its terminal from a goal's check", async ({ agent, task, skip }) => {
+    needs({ task, skip }, 'linux');
+    await agent.open();
+    const check = { command: '! ls -l /proc/$$/fd | grep ptmx' };
+    const goal = { objective: 'Look', acceptance_criteria: [{ text: 'No terminal is open', check }] };
+    const { goal_id } = await agent.call('os_goal_start', goal);
+    expect(await agent.call('os_goal_update', { goal_id, status: 'completed' })).toMatchObject({ status: 'completed' });
+  });
+
   test('keeps a pager that the caller chose', async ({ agent }) => {
     const session = await agent.open({ env: { PAGER: 'less' } });
     expect((await session.run('echo $PAGER $GIT_PAGER')).output).toBe('less cat\n');

@@ -1,9 +1,9 @@
-import { spawn } from 'node:child_process';
 import { constants } from 'node:os';
 import { Deadline } from '../core/deadline.ts';
 import { Emitter } from '../core/emitter.ts';
 import { messageOf } from '../core/errors.ts';
 import { maskKeys } from '../core/keys.ts';
+import { spawnWithoutTerminals } from '../process/descriptors.ts';
 import { sendSignal } from '../process/identity.ts';
 import { isFolder } from '../process/programs.ts';
 import { endProcesses } from '../terminal/ending.ts';
@@ -70,7 +70,7 @@ async function execute(
   if (!isFolder(cwd)) return { ...outcome, failure: `could not run, because the folder ${cwd} has gone`, text: '' };
   const clean = Object.fromEntries(Object.entries(env).filter(([name]) => !SHELL_HOOKS.test(name)));
   // One pipe for both streams keeps them in order.
-  const child = spawn(scriptShell(clean), ['-c', `exec 2>&1; eval "$0"`, command], {
+  const child = spawnWithoutTerminals(scriptShell(clean), ['-c', `exec 2>&1; eval "$0"`, command], {
     cwd,
     env: { ...clean, PWD: cwd, [CHECK_VARIABLE]: marker },
     detached: true,
@@ -78,7 +78,7 @@ async function execute(
   });
   const changed = new Emitter();
   const output = new KeptOutput();
-  child.stdout.on('data', (bytes: Buffer) => output.add(bytes)).on('close', () => changed.fire());
+  child.stdout?.on('data', (bytes: Buffer) => output.add(bytes)).on('close', () => changed.fire());
   child.on('error', (error) => {
     outcome.failure = `could not start: ${messageOf(error)}`;
     changed.fire();
@@ -97,8 +97,8 @@ async function execute(
   } finally {
     await endCheckProcesses(marker);
     if (child.pid) sendSignal(-child.pid, 'SIGKILL');
-    await new Deadline(DRAIN_MS).until(changed.subscribe, () => child.stdout.closed);
-    child.stdout.destroy();
+    await new Deadline(DRAIN_MS).until(changed.subscribe, () => child.stdout?.closed !== false);
+    child.stdout?.destroy();
   }
   return { ...outcome, text: output.text() };
 }

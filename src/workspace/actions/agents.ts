@@ -1,5 +1,5 @@
-import { spawn } from 'node:child_process';
 import { CLIENTS, setUp } from '../../agents/setup/index.ts';
+import { spawnWithoutTerminals } from '../../process/descriptors.ts';
 import { findProgram } from '../../process/programs.ts';
 import { agentsIn } from '../agents.ts';
 import { addressOf, PageBlock } from '../blocks/page.ts';
@@ -107,7 +107,7 @@ export const agentActions: Action[] = [
       const name = process.platform === 'darwin' ? 'open' : 'xdg-open';
       const opener = findProgram(name, env, '/');
       if (!opener) throw unavailable(`${name} is not installed, so the system's browser can't be asked.`);
-      spawn(opener, [url], { env, detached: true, stdio: 'ignore' })
+      spawnWithoutTerminals(opener, [url], { env, detached: true, stdio: ['ignore', 'ignore', 'ignore'] })
         .on('error', () => {})
         .unref();
     },
