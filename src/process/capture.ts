@@ -1,27 +1,20 @@
-import { spawn } from 'node:child_process';
+import { execute } from './execute.ts';
 
-const TIMEOUT_MS = 5000;
 const SYSTEM_PATH = '/usr/bin:/bin:/usr/sbin:/sbin';
 
-/** What a short helper program prints, in the C locale. Empty when it can't be run. */
+/** After its complaint, a shell may quote a whole line of the longest command. */
+const LIMITS = { timeoutMs: 5000, errorLength: 4 * 1024 * 1024 };
+
+/** What a short helper program prints, in the C locale. Empty when it can't be run to its end. */
 export function capture(
   program: string,
   args: readonly string[],
-  stdin: number | 'ignore' = 'ignore',
+  input?: number,
 ): Promise<{ stdout: string; stderr: string }> {
-  return new Promise((resolve) => {
-    const printed = { stdout: '', stderr: '' };
-    const child = spawn(program, args, {
-      stdio: [stdin, 'pipe', 'pipe'],
-      env: { LC_ALL: 'C', PATH: `${SYSTEM_PATH}:${process.env.PATH}`, HOME: process.env.HOME },
-      timeout: TIMEOUT_MS,
-      killSignal: 'SIGKILL',
-    });
-    for (const stream of ['stdout', 'stderr'] as const) {
-      child[stream]?.setEncoding('utf8').on('data', (text: string) => {
-        printed[stream] += text;
-      });
-    }
-    child.on('error', () => resolve(printed)).on('close', () => resolve(printed));
-  });
+  const { PATH, HOME } = process.env;
+  const env = { LC_ALL: 'C', PATH: `${SYSTEM_PATH}:${PATH}`, ...(HOME && { HOME }) };
+  return execute(program, args, { cwd: '/', env, input, ...LIMITS }).then(
+    ({ stdout, stderr }) => ({ stdout: stdout.toString(), stderr }),
+    () => ({ stdout: '', stderr: '' }),
+  );
 }

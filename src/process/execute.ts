@@ -5,6 +5,10 @@ import { sendSignal } from './identity.ts';
 
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 const DEFAULT_MS = 40_000;
+const KEPT_ERROR_LENGTH = 4000;
+
+/** How long a program that is told to stop has before it is killed. */
+const STOP_MS = 2000;
 
 /** How long a pipe may stay open, held by something that the program left behind, after it has ended. */
 const DRAIN_MS = 200;
@@ -12,8 +16,12 @@ const DRAIN_MS = 200;
 export interface Execution {
   cwd: string;
   env: Record<string, string>;
-  input?: string | Buffer | undefined;
+  /** What it reads: this text, or this open descriptor. */
+  input?: string | Buffer | number | undefined;
   timeoutMs?: number | undefined;
+  signal?: AbortSignal | undefined;
+  /** How much of the end of its standard error is kept. */
+  errorLength?: number;
 }
 
 export interface Executed {
@@ -22,27 +30,34 @@ export interface Executed {
   stderr: string;
 }
 
-/** Runs one of the user's programs to its end, with no terminal to ask questions on. A failing code is no error here. */
+/** Runs a program to its end, with no terminal to ask questions on. A failing code is no error here. */
 export function execute(
   program: string,
   args: readonly string[],
-  { cwd, env, input, timeoutMs = DEFAULT_MS }: Execution,
+  { cwd, env, input, timeoutMs = DEFAULT_MS, signal, errorLength = KEPT_ERROR_LENGTH }: Execution,
 ): Promise<Executed> {
   return new Promise((resolve, reject) => {
     const child = spawnWithoutTerminals(program, args, {
       cwd,
       env,
       detached: true,
-      stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
+      stdio: [typeof input === 'number' ? input : input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
     });
     const chunks: Buffer[] = [];
     let [bytes, stderr] = [0, ''];
     let failure: TillerError | undefined;
-    // Git clears away its lock files on this signal.
+    let killTimer: NodeJS.Timeout | undefined;
     const stop = (code: string, why: string) => {
       failure ??= new TillerError(code, `${program} ${why}, and was stopped.`);
-      if (child.pid) sendSignal(-child.pid, 'SIGTERM');
+      const { pid } = child;
+      if (!pid) return;
+      // Git clears away its lock files on this signal.
+      sendSignal(-pid, 'SIGTERM');
+      killTimer ??= setTimeout(() => sendSignal(-pid, 'SIGKILL'), STOP_MS);
     };
+    const cancel = () => stop('cancelled', 'was no longer wanted');
+    if (signal?.aborted) cancel();
+    signal?.addEventListener('abort', cancel);
     let timer = setTimeout(() => stop('timeout', `took more than ${Math.round(timeoutMs / 1000)} s`), timeoutMs);
     child.stdin?.on('error', () => {}).end(input);
     child.stdout?.on('data', (chunk: Buffer) => {
@@ -50,8 +65,8 @@ export function execute(
       if (bytes > MAX_OUTPUT_BYTES) stop('output_too_large', `printed more than ${MAX_OUTPUT_BYTES} bytes`);
       else chunks.push(chunk);
     });
-    child.stderr?.on('data', (chunk: Buffer) => {
-      stderr = (stderr + chunk).slice(-4000);
+    child.stderr?.setEncoding('utf8').on('data', (text: string) => {
+      stderr = (stderr + text).slice(-errorLength);
     });
     child.on('error', (error) => {
       const cause =
@@ -69,6 +84,8 @@ export function execute(
     });
     child.on('close', (code) => {
       clearTimeout(timer);
+      clearTimeout(killTimer);
+      signal?.removeEventListener('abort', cancel);
       if (failure) reject(failure);
       else resolve({ code: code ?? 1, stdout: Buffer.concat(chunks), stderr: stderr.trim() });
     });

@@ -13,6 +13,7 @@ const REDIRECTING =
 interface Options {
   input?: string | Buffer | undefined;
   timeoutMs?: number;
+  signal?: AbortSignal;
 }
 
 /** A file's name as bytes, one to a character, so that a name which isn't UTF-8 survives. */

@@ -3,10 +3,10 @@ import type { Deadline } from '../../core/deadline.ts';
 import type { Events } from '../../events/events.ts';
 import { type CleanFile, scan } from './content.ts';
 import { describe, printable } from './description.ts';
-import { Git } from './git.ts';
 import { keysAmongIgnored } from './ignored.ts';
 import { placeOf } from './place.ts';
 import { profileOf } from './profile.ts';
+import { Repositories } from './repositories.ts';
 import { groupOf, type Omission } from './rules.ts';
 import { saveBeside } from './save.ts';
 import { Survey } from './survey.ts';
@@ -44,8 +44,8 @@ export async function packProject(
 ): Promise<Packed> {
   const place = await placeOf(folder, config, env.HOME || undefined);
   const { root, name } = place;
-  const git = new Git(env, deadline);
-  const survey = await Survey.of(place, git, deadline);
+  const repositories = new Repositories(env, deadline);
+  const survey = await Survey.of(place, repositories, deadline);
 
   deadline.step(`looking for keys in ${root}`);
   const files: CleanFile[] = [];
@@ -62,7 +62,7 @@ export async function packProject(
   const warnings = [...(survey.gitFailed ? [GIT_FAILED] : []), ...(isWhole ? [] : [SEARCH_CUT])];
 
   deadline.step(`writing the archive of ${root}`);
-  const changes = await git.lastChanges(root);
+  const changes = await repositories.lastChanges(root);
   const description = describe({ ...(await profileOf(root, files, deadline)), name, changes, omissions, warnings });
   const { folders, links } = survey;
   const path = await saveBeside(place, zipOf(place, { description, folders, links, files }, deadline));

@@ -2,9 +2,9 @@ import { basename, join } from 'node:path';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { type Entry, fitsZip, type Link, linkTarget, namesIn, spell, statOf } from './entries.ts';
-import { type Git, type Listing, NO_LISTING } from './git.ts';
 import { checkTime, MAX_ENTRIES, MAX_MEGABYTES, tooLarge } from './limits.ts';
 import type { Place } from './place.ts';
+import { type Listing, NO_LISTING, type Repositories } from './repositories.ts';
 import { isBuildFolder, type Omission, type Reason, reasonByName } from './rules.ts';
 
 /** Sorts a project's paths into what may be stored and what is left out. It opens no file. */
@@ -20,21 +20,25 @@ export class Survey {
 
   private constructor(
     private readonly place: Place,
-    private readonly git: Git,
+    private readonly repositories: Repositories,
     private readonly deadline: Deadline,
   ) {}
 
-  static async of(place: Place, git: Git, deadline: Deadline): Promise<Survey> {
+  static async of(place: Place, repositories: Repositories, deadline: Deadline): Promise<Survey> {
     deadline.step(`listing the files of ${place.root}`);
-    const survey = new Survey(place, git, deadline);
+    const survey = new Survey(place, repositories, deadline);
     const names = await namesIn(place.root);
     if (!names) throw new TillerError('permission_denied', `${place.root} can't be read. Check its owner and mode.`);
-    await survey.#walk('', names, (await git.governs(place.root)) ? await survey.#list(place.root) : NO_LISTING);
+    await survey.#walk(
+      '',
+      names,
+      (await repositories.governs(place.root)) ? await survey.#list(place.root) : NO_LISTING,
+    );
     return survey;
   }
 
   async #list(folder: string): Promise<Listing> {
-    const listing = await this.git.list(folder);
+    const listing = await this.repositories.list(folder);
     this.gitFailed ||= !listing;
     return listing ?? NO_LISTING;
   }

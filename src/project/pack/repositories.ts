@@ -1,10 +1,9 @@
-import { execFile } from 'node:child_process';
 import { dirname, join } from 'node:path';
 import type { Deadline } from '../../core/deadline.ts';
 import { gitRootOf } from '../../guard/project.ts';
+import { Git } from '../git.ts';
 import { checkTime } from './limits.ts';
 
-const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
 const LAST_CHANGES = 10;
 
 /** Those that lead to git and to the person's own ignore rules. GIT_DIR and its like would lead to another project. */
@@ -19,7 +18,8 @@ export interface Listing {
 
 export const NO_LISTING: Listing = { ignored: new Set(), tracked: new Set() };
 
-export class Git {
+/** What git says of the repositories in a project. A pack goes on without it, so no failure of git's is an error. */
+export class Repositories {
   constructor(
     private readonly env: Readonly<Record<string, string>>,
     private readonly deadline: Deadline,
@@ -62,19 +62,12 @@ export class Git {
 
   /** Undefined when git fails. */
   async #ask(folder: string, ...args: string[]): Promise<string | undefined> {
-    const options = {
-      cwd: '/',
-      env: Object.fromEntries(VARIABLES.map((name) => [name, this.env[name]])),
-      maxBuffer: MAX_OUTPUT_BYTES,
-      signal: this.deadline.signal,
-      timeout: Math.ceil(this.deadline.remaining) + 1,
-      killSignal: 'SIGKILL',
-    } as const;
-    // A repository's settings can name a monitor program, and packing must run nothing of the project's.
-    const words = ['-C', folder, '-c', 'core.fsmonitor=false', ...args];
-    const printed = await new Promise<string | undefined>((resolve) => {
-      execFile('git', words, options, (error, stdout) => resolve(error ? undefined : stdout));
-    });
+    const git = new Git('/', Object.fromEntries(Object.entries(this.env).filter(([name]) => VARIABLES.includes(name))));
+    const limits = { signal: this.deadline.signal, timeoutMs: Math.ceil(this.deadline.remaining) + 1 };
+    // Packing must run nothing of the project's: no monitor that its settings name, and no git that lies in it.
+    const printed = await git
+      .bytes(['-C', folder, '-c', 'core.fsmonitor=false', ...args], limits)
+      .then(String, () => undefined);
     checkTime(this.deadline);
     return printed;
   }
