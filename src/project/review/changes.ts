@@ -3,8 +3,7 @@ import { join } from 'node:path';
 import { TillerError } from '../../core/errors.ts';
 import { ifPresent, PRIVATE_FOLDER, removeFile } from '../../core/files.ts';
 import { gitFoldersOf } from '../../guard/project.ts';
-import { copyAt } from '../copies.ts';
-import { Git, listingOf, type RawName, rawNames, readableName } from '../git.ts';
+import { type Git, listingOf, type RawName, rawNames, readableName } from '../git.ts';
 import { type Edit, isSameEdit } from './edits.ts';
 import { type FilePatch, type Hunk, isByLine, isWithin, parsePatches } from './patch.ts';
 
@@ -49,8 +48,9 @@ export class Changes {
     readonly untracked: RawName[],
   ) {}
 
-  static async read(git: Git, scratch: string): Promise<Changes> {
-    const base = await baseOf(git);
+  /** For a copy, `projectHead` is the last commit of its project. */
+  static async read(git: Git, scratch: string, projectHead?: string): Promise<Changes> {
+    const base = await baseOf(git, projectHead);
     // Git diffs only what an index names, so new files are named in a copy of the user's.
     mkdirSync(scratch, { recursive: true, mode: PRIVATE_FOLDER });
     const [own, index] = [join(gitFoldersOf(git.folder).own, 'index'), join(scratch, crypto.randomUUID())];
@@ -88,9 +88,7 @@ export class Changes {
   }
 }
 
-async function baseOf(git: Git): Promise<string> {
-  const root = copyAt(git.folder)?.root;
-  const projectHead = root && (await new Git(root, git.env).head());
+async function baseOf(git: Git, projectHead: string | undefined): Promise<string> {
   const base = projectHead ? await git.ask('merge-base', 'HEAD', projectHead) : undefined;
   return base ?? (await git.head()) ?? git.text(['hash-object', '-t', 'tree', '/dev/null']);
 }

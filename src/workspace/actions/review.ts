@@ -1,9 +1,10 @@
 import { invalidArgument } from '../../core/arguments.ts';
 import { TillerError } from '../../core/errors.ts';
 import { projectAt } from '../../guard/project.ts';
-import { copyAt, mergeCopy, repositoryAt } from '../../project/copies.ts';
+import { copyAt, repositoryAt } from '../../project/copies.ts';
 import { branchOf } from '../../project/git.ts';
 import { openPullRequest } from '../../project/github.ts';
+import { mergeCopy } from '../../project/merge.ts';
 import { commitAll } from '../../project/review/commit.ts';
 import { accept, putBack } from '../../project/review/decide.ts';
 import { ReviewBlock } from '../blocks/review.ts';

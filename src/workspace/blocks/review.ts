@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { messageOf, TillerError } from '../../core/errors.ts';
 import { suggest } from '../../core/suggest.ts';
 import { gitRootOf } from '../../guard/project.ts';
-import { copyAt, repositoryAt, workIn } from '../../project/copies.ts';
+import { copyAt, projectHeadOf, repositoryAt, workIn } from '../../project/copies.ts';
 import { branchOf, readableName } from '../../project/git.ts';
 import { type ChangedFile, type ChangedHunk, Changes } from '../../project/review/changes.ts';
 import type { ReviewContent, ReviewFile } from '../shared/scene.ts';
@@ -174,9 +174,10 @@ export class ReviewBlock extends Block {
     try {
       const git = repositoryAt(this.folder, env);
       const copy = copyAt(git.folder);
+      const projectHead = copy && (await projectHeadOf(copy, env));
       const [changes, work] = await Promise.all([
-        Changes.read(git, join(surroundings.config.data, 'scratch')),
-        copy && workIn(copy, env),
+        Changes.read(git, join(surroundings.config.data, 'scratch'), projectHead),
+        copy && workIn(copy, env, projectHead),
       ]);
       const isFirst = !this.#changes;
       [this.#changes, this.#work, this.#problem] = [

@@ -1,0 +1,73 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { TillerError } from '../core/errors.ts';
+import { gitFoldersOf } from '../guard/project.ts';
+import { type Copy, IGNORED, requireCommit, workIn } from './copies.ts';
+import { failureOf, Git, type RawName, rawNames, readableName } from './git.ts';
+import { obstacleAt } from './obstacle.ts';
+
+const UNFINISHED = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'rebase-merge', 'rebase-apply'];
+
+const isUnfinished = (tree: string) => UNFINISHED.some((name) => existsSync(join(gitFoldersOf(tree).own, name)));
+
+/** An ignored file that the changes of a merge would replace. Git refuses that only when it fast-forwards. */
+async function ignoredInTheWay(project: Git, range: string[]): Promise<string | undefined> {
+  const written = await project.bytes(['diff', '--name-only', '-z', '--no-renames', '--diff-filter=d', ...range, '--']);
+  const places = new Set(rawNames(written).flatMap((name) => obstacleAt(project.folder, name) ?? []));
+  const ignored = rawNames(await project.bytes(['ls-files', '-z', ...IGNORED, '--directory']));
+  const isAtOrBelow = (name: RawName, top: RawName) => `${name}/`.startsWith(top.replace(/\/?$/, '/'));
+  const found = [...places].find((place) =>
+    ignored.some((entry) => isAtOrBelow(place, entry) || isAtOrBelow(entry, place)),
+  );
+  return found && readableName(found);
+}
+
+/** Merges a copy's commits into the project's present branch, whole or not at all. */
+export async function mergeCopy(copy: Copy, env: Record<string, string>): Promise<{ hash: string; into: string }> {
+  const project = new Git(copy.root, env);
+  const refuse = (why: string) => new TillerError('merge_refused', `${why} Nothing was merged.`);
+  const { ahead, dirty } = await workIn(copy, env);
+  const into = await project.ask('symbolic-ref', '--short', 'HEAD');
+  if (isUnfinished(copy.path)) throw refuse('The copy is in the middle of a merge or a rebase.');
+  if (dirty) throw refuse('The copy has changes that are not committed. Commit them or put them back first.');
+  if (ahead === 0) throw refuse('The copy has no commit that the project lacks.');
+  if (!into || isUnfinished(copy.root))
+    throw refuse(`${copy.root} is on no branch, or in the middle of a merge or a rebase.`);
+
+  const head = await requireCommit(new Git(copy.path, env));
+  const conflict = (names: string[]) =>
+    new TillerError(
+      'merge_conflict',
+      `${copy.branch} conflicts with ${into} in ${names.join(', ')}. The project is as it was. Merge ${into} into the copy, or have the agent do so.`,
+      { files: names },
+    );
+  // From 2.38 git can find a conflict without touching a file.
+  const trial = await project.attempt([
+    'merge-tree',
+    '--write-tree',
+    '--name-only',
+    '--no-messages',
+    '-z',
+    'HEAD',
+    head,
+  ]);
+  const [tree, ...conflicting] = trial.stdout.toString().split('\0').filter(Boolean);
+  if (trial.code === 1 && conflicting.length > 0) throw conflict(conflicting);
+  const ignored = await ignoredInTheWay(project, trial.code === 0 && tree ? ['HEAD', tree] : [`HEAD...${head}`]);
+  if (ignored)
+    throw refuse(
+      `It would replace ${ignored} in the project, which git ignores and couldn't bring back. Move that first.`,
+    );
+  const flags = ['--no-edit', '--no-autostash', '--no-squash', '--commit'];
+  const abort = async () => isUnfinished(copy.root) && (await project.attempt(['merge', '--abort']));
+  const merged = await project
+    .attempt(['merge', ...flags, '-m', `Merge branch '${copy.branch}'`, head])
+    .catch(async (error) => {
+      await abort();
+      throw error;
+    });
+  if (merged.code === 0) return { hash: await requireCommit(project), into };
+  const unmerged = await project.ask('diff', '--name-only', '--diff-filter=U');
+  await abort();
+  throw unmerged ? conflict(unmerged.split('\n')) : failureOf('The project is as it was, because git merge', merged);
+}
