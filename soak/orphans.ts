@@ -2,7 +2,7 @@ import type { Ledger } from './ledger.ts';
 import { isBrowser, isRuntime, type Marked } from './processes.ts';
 
 /** What ignored a hang-up is ended by the next runtime, which has to start first. */
-export const ORPHAN_GRACE_MS = 20_000;
+const ORPHAN_GRACE_MS = 20_000;
 
 /** The processes that descend neither from `root`, which starts the clients, nor from the newest runtime. */
 export function ownerless(processes: readonly Marked[], root: number): Marked[] {

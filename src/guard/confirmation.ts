@@ -1,7 +1,7 @@
 import { maskKeys } from '../core/keys.ts';
+import { exists, isWithin } from '../core/paths.ts';
 import { type Effect, OWN_PID, type RiskKind, readable } from './effects.ts';
-import { exists, isWithin } from './paths.ts';
-import { ignoredAmong } from './project.ts';
+import { ignoredAmong } from './ignored.ts';
 import { type Grounds, type Place, Territory } from './territory.ts';
 
 /** Tools make these again by themselves, whether or not git knows of them. */

@@ -1,8 +1,9 @@
 import { basename } from 'node:path';
 import { holdsKey, maskKeys } from '../core/keys.ts';
+import { exists } from '../core/paths.ts';
+import { gitRootOf } from '../core/project-folders.ts';
 import { type Effect, readable } from './effects.ts';
-import { exists } from './paths.ts';
-import { gitRootOf, ignoredAmong } from './project.ts';
+import { ignoredAmong } from './ignored.ts';
 import type { GuardSettings } from './settings.ts';
 import { type Grounds, type Place, Territory } from './territory.ts';
 

@@ -7,11 +7,11 @@ import { listFolder, PRIVATE_FILE, PRIVATE_FOLDER, quietly, readText, removeFile
 import { parseJson } from '../core/json.ts';
 import { maskKeys } from '../core/keys.ts';
 import { Logger } from '../core/logger.ts';
+import { projectAt } from '../core/project-folders.ts';
 import { Settings } from '../core/settings.ts';
 import { spoolEvent } from '../events/spool.ts';
 import { findRefusal } from './fence.ts';
 import { effectsOf, type Payload, payloadSchema } from './hook-payload.ts';
-import { projectAt } from './project.ts';
 import { guardSettings } from './settings.ts';
 import { Scope } from './shell/scope.ts';
 

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
+import { isWithin, realPath } from '../core/paths.ts';
+import { withWorktrees } from '../core/project-folders.ts';
 import { UNKNOWN } from './effects.ts';
-import { expand, isWithin, realPath } from './paths.ts';
-import { withWorktrees } from './project.ts';
+import { expand } from './wildcards.ts';
 
 /**
  * - `tiller`: the config folder, which holds the guard's own settings.

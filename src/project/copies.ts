@@ -5,7 +5,7 @@ import { invalidArgument } from '../core/arguments.ts';
 import { TillerError } from '../core/errors.ts';
 import { listFolder, quietly, readText, replaceFile } from '../core/files.ts';
 import { parseJson } from '../core/json.ts';
-import { gitFoldersOf, gitRootOf } from '../guard/project.ts';
+import { gitFoldersOf, gitRootOf } from '../core/project-folders.ts';
 import { branchOf, Git, pathOfRaw, type RawName, rawNames } from './git.ts';
 
 /** It lies among git's own records of the worktree, and so goes when they do. */

@@ -8,7 +8,7 @@ import { failureOf, type Git } from './git.ts';
 type Gh = (...args: string[]) => Promise<string>;
 
 /** The user's own `gh`, once it is known to be there and logged in. */
-export async function githubFor({ folder, env }: Git): Promise<Gh> {
+async function githubFor({ folder, env }: Git): Promise<Gh> {
   const program = findProgram('gh', env, folder);
   if (!program)
     throw new TillerError(

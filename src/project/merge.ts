@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { TillerError } from '../core/errors.ts';
-import { gitFoldersOf } from '../guard/project.ts';
+import { gitFoldersOf } from '../core/project-folders.ts';
 import { type Copy, IGNORED, requireCommit, workIn } from './copies.ts';
 import { failureOf, Git, type RawName, rawNames, readableName } from './git.ts';
 import { obstacleAt } from './obstacle.ts';

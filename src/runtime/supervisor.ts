@@ -2,6 +2,7 @@ import { type Caller, currentEnvironment } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { TillerError } from '../core/errors.ts';
 import { holdsKey } from '../core/keys.ts';
+import { projectAt } from '../core/project-folders.ts';
 import type { Settings } from '../core/settings.ts';
 import type { Events } from '../events/events.ts';
 import type { Goals } from '../goals/goals.ts';
@@ -9,9 +10,9 @@ import { budgetFields } from '../goals/replies.ts';
 import { findRisk, type Risk } from '../guard/confirmation.ts';
 import type { Effect } from '../guard/effects.ts';
 import { findRefusal } from '../guard/fence.ts';
-import { projectAt } from '../guard/project.ts';
 import { guardSettings } from '../guard/settings.ts';
 import { analyse, analyseTyped } from '../guard/shell/analyse.ts';
+import { recallsHistory } from '../guard/shell/history.ts';
 import { Scope } from '../guard/shell/scope.ts';
 import { processFacts } from '../process/system.ts';
 import { audienceOf } from '../terminal/audience.ts';
@@ -190,14 +191,6 @@ function passwordRefused({ id }: Session): TillerError {
       `attach ${id}\`, and wait with os_read_output. The key ctrl+c gives up.`,
     { session_id: id },
   );
-}
-
-/** A person's shell turns `!!`, `!rm` and `^a^b` into an earlier line, which the guard would never see. */
-function recallsHistory(code: string): boolean {
-  const bare = code.replace(/\\.|"(?:\\.|[^"\\])*"|'[^']*'/gs, (part) =>
-    part.startsWith('"') ? part.replace(/\\./gs, '') : '',
-  );
-  return /(?<![$[{])![!\w?#$^*:-]|^\^/m.test(bare);
 }
 
 function historyRefused(): TillerError {

@@ -1,5 +1,5 @@
 import type { Report } from '../agents/report.ts';
-import { realPath } from '../guard/paths.ts';
+import { realPath } from '../core/paths.ts';
 import type { Block } from './blocks/block.ts';
 import type { AgentStatus } from './shared/scene.ts';
 import type { Workspace } from './workspace.ts';

@@ -1,5 +1,5 @@
 import { messageOf } from '../core/errors.ts';
-import { isWithin, realPath } from '../guard/paths.ts';
+import { isWithin, realPath } from '../core/paths.ts';
 import { type Copy, releaseCopy } from '../project/copies.ts';
 import type { Workspace } from './workspace.ts';
 

@@ -1,5 +1,5 @@
 import type { Caller } from '../core/caller.ts';
-import { projectAt } from '../guard/project.ts';
+import { projectAt } from '../core/project-folders.ts';
 import { snapshotSettings } from '../project/settings.ts';
 import { restoreSnapshot } from '../project/snapshots/restore.ts';
 import { type Snapshot, Store } from '../project/snapshots/store.ts';

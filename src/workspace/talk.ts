@@ -1,5 +1,5 @@
 import { TillerError } from '../core/errors.ts';
-import { projectAt } from '../guard/project.ts';
+import { projectAt } from '../core/project-folders.ts';
 import { encodePaste } from '../terminal/input/typing.ts';
 import { type Actor, senderOf } from './actions/action.ts';
 import type { Block } from './blocks/block.ts';

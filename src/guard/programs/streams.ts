@@ -1,9 +1,9 @@
 import { readFileSync, statSync } from 'node:fs';
 import { posix } from 'node:path';
 import { quietly } from '../../core/files.ts';
+import { gitRootOf } from '../../core/project-folders.ts';
 import { ANY_DEPTH, UNKNOWN } from '../effects.ts';
 import { patchActions } from '../patch.ts';
-import { gitRootOf } from '../project.ts';
 import { Argv } from '../shell/argv.ts';
 import type { Handler } from '../shell/invocation.ts';
 

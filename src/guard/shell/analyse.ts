@@ -7,9 +7,9 @@ import {
   type Redirection,
   type SyntaxNode,
 } from 'unbash';
+import { exists } from '../../core/paths.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
 import { type Action, type Effect, UNKNOWN } from '../effects.ts';
-import { exists } from '../paths.ts';
 import { followProgram } from '../programs/index.ts';
 import { DOWNLOAD, type Invocation, type Stream } from './invocation.ts';
 import type { Scope } from './scope.ts';

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { currentEnvironment } from '../../core/caller.ts';
 import { commandsOf } from '../../core/command.ts';
 import { resolveTyped } from '../../core/paths.ts';
-import { projectAt } from '../../guard/project.ts';
+import { projectAt } from '../../core/project-folders.ts';
 import { MAX_ENTRIES, MAX_MEGABYTES } from './limits.ts';
 import { type PackServices, packProject } from './pack.ts';
 import { type Omission, REASONS } from './rules.ts';

@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import type { Deadline } from '../../core/deadline.ts';
-import { gitRootOf } from '../../guard/project.ts';
+import { gitRootOf } from '../../core/project-folders.ts';
 import { Git } from '../git.ts';
 import { checkTime } from './limits.ts';
 

@@ -2,7 +2,7 @@ import { copyFileSync, mkdirSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { TillerError } from '../../core/errors.ts';
 import { ifPresent, PRIVATE_FOLDER, removeFile } from '../../core/files.ts';
-import { gitFoldersOf } from '../../guard/project.ts';
+import { gitFoldersOf } from '../../core/project-folders.ts';
 import { type Git, listingOf, type RawName, rawNames, readableName } from '../git.ts';
 import { type Edit, isSameEdit } from './edits.ts';
 import { type FilePatch, type Hunk, isByLine, isWithin, parsePatches } from './patch.ts';

@@ -2,7 +2,7 @@ import { readFileSync, renameSync, statSync, utimesSync, writeFileSync } from 'n
 import { join } from 'node:path';
 import { TillerError } from '../../core/errors.ts';
 import { ifPresent, quietly, removeFile } from '../../core/files.ts';
-import { gitFoldersOf } from '../../guard/project.ts';
+import { gitFoldersOf } from '../../core/project-folders.ts';
 import { type Git, listingOf, rawNames } from '../git.ts';
 import { type Changes, FROM_INPUT } from './changes.ts';
 

@@ -7,7 +7,7 @@ const PIECE_BYTES = 128 * 1024;
 
 /** With more than this to catch up on, what would scroll out of the history anyway is left out. */
 const MAX_LAG_BYTES = 256 * 1024;
-export const MAX_HISTORY_BYTES = 4 * 1024 * 1024;
+const MAX_HISTORY_BYTES = 4 * 1024 * 1024;
 
 /** A query is shorter than this, and must not be cut in two. */
 const QUERY_BYTES = 256;

@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
 import { TillerError } from '../../core/errors.ts';
+import { projectAt } from '../../core/project-folders.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
 import { suggest } from '../../core/suggest.ts';
-import { projectAt } from '../../guard/project.ts';
 import { type Copy, copiesOf, copyAt, makeCopy, repositoryAt, workIn } from '../../project/copies.ts';
 import { prepareRepository } from '../../project/github.ts';
 import { packProject } from '../../project/pack/pack.ts';

@@ -1,6 +1,6 @@
 import { invalidArgument } from '../../core/arguments.ts';
 import { TillerError } from '../../core/errors.ts';
-import { projectAt } from '../../guard/project.ts';
+import { projectAt } from '../../core/project-folders.ts';
 import { copyAt, repositoryAt } from '../../project/copies.ts';
 import { branchOf } from '../../project/git.ts';
 import { openPullRequest } from '../../project/github.ts';

@@ -1,4 +1,4 @@
-import { gitRootOf } from '../../guard/project.ts';
+import { gitRootOf } from '../../core/project-folders.ts';
 import { GoalsBlock } from '../blocks/goals.ts';
 import { makeBlock } from '../blocks/make.ts';
 import { ReviewBlock } from '../blocks/review.ts';

@@ -4,8 +4,8 @@ import type { WebTarget } from '../../apps/contract/target.ts';
 import type { BrowserHost } from '../../apps/hosts/browser-host.ts';
 import type { BrowserSession, Browsers } from '../../apps/hosts/browsers.ts';
 import { Deadline } from '../../core/deadline.ts';
+import { projectAt } from '../../core/project-folders.ts';
 import { Turns } from '../../core/turns.ts';
-import { projectAt } from '../../guard/project.ts';
 
 const CLOSE_MS = 10_000;
 

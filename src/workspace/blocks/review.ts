@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { messageOf, TillerError } from '../../core/errors.ts';
+import { gitRootOf } from '../../core/project-folders.ts';
 import { suggest } from '../../core/suggest.ts';
-import { gitRootOf } from '../../guard/project.ts';
 import { copyAt, projectHeadOf, repositoryAt, workIn } from '../../project/copies.ts';
 import { branchOf, readableName } from '../../project/git.ts';
 import { type ChangedFile, type ChangedHunk, Changes } from '../../project/review/changes.ts';

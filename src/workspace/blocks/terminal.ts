@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import type { Caller } from '../../core/caller.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { isFault, messageOf, TillerError } from '../../core/errors.ts';
-import { gitRootOf } from '../../guard/project.ts';
+import { gitRootOf } from '../../core/project-folders.ts';
 import { copyAt } from '../../project/copies.ts';
 import { branchOf } from '../../project/git.ts';
 import { typeKeys } from '../../terminal/input/typing.ts';

@@ -1,7 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { dirname, extname, join, resolve } from 'node:path';
-import { quietly } from '../core/files.ts';
-import { capture } from '../process/capture.ts';
+import { dirname, join, resolve } from 'node:path';
+import { quietly } from './files.ts';
 import { exists, realPath } from './paths.ts';
 
 /** The top of the git working tree that holds a path. Found without git, which would double a hook's time. */
@@ -37,21 +36,4 @@ export function withWorktrees(project: string): string[] {
   });
   const gitEntries = [...(common.endsWith('/.git') ? [common] : []), ...linked];
   return [project, ...gitEntries.map((entry) => realPath(dirname(entry)))];
-}
-
-/** Those of these paths that git ignores. A tracked file never counts, and outside a repository nothing does. */
-export async function ignoredAmong(paths: readonly string[]): Promise<Set<string>> {
-  const byRoot = new Map<string, string[]>();
-  for (const path of paths) {
-    const root = gitRootOf(dirname(path));
-    // A pattern such as `dist/` matches a path that isn't there yet only if that is written as a folder.
-    const name = exists(path) || extname(path) ? path : `${path}/`;
-    if (root) byRoot.set(root, [...(byRoot.get(root) ?? []), name]);
-  }
-  const ignored = new Set<string>();
-  for (const [root, names] of byRoot) {
-    const { stdout } = await capture('git', ['-C', root, '-c', 'core.quotePath=false', 'check-ignore', '--', ...names]);
-    for (const name of stdout.split('\n')) ignored.add(name.replace(/\/$/, ''));
-  }
-  return ignored;
 }
