@@ -1,15 +1,14 @@
 import { z } from 'zod';
-import { parseArguments } from '../core/arguments.ts';
+import { invalidArgument, parseArguments } from '../core/arguments.ts';
 import type { Caller } from '../core/caller.ts';
 import { Deadline } from '../core/deadline.ts';
-import { messageOf, TillerError } from '../core/errors.ts';
+import { messageOf } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
 import type { Apps } from './apps.ts';
-import { startRunner } from './code/runner.ts';
+import { askRunner, findPython, SYNTAX_CHECK_MS } from './code/runner.ts';
 import type { ScriptRecord } from './script/record.ts';
 import { freeze, frozenSpec, scriptSpec } from './script/spec.ts';
 
-const SYNTAX_CHECK_MS = 10_000;
 const SHOWN_LINES = 20;
 
 /** Time for the Script's own timeout to end it first. */
@@ -25,14 +24,13 @@ export class GoalWork {
     const { [field]: spec } = parseArguments(z.object({ [field]: scriptSpec }), { [field]: given });
     const fixed = freeze(spec ?? scriptSpec.parse(given), place.cwd, field);
     // A check can't be changed afterwards, so one that could never pass is refused now.
-    const child = startRunner({ language: fixed.code.language, caller: place, maxFrameBytes: 65_536 });
-    try {
-      await new Deadline(SYNTAX_CHECK_MS).race(child.channel.call('check', { code: fixed.code }));
-    } catch (error) {
-      throw new TillerError('invalid_argument', `${field}: ${messageOf(error)}`, { field });
-    } finally {
-      await child.kill();
-    }
+    const { code } = fixed;
+    // A missing Python is the machine's lack, and no fault of the argument.
+    if (code.language === 'python') findPython(place);
+    const runner = { language: code.language, caller: place, maxFrameBytes: 65_536 };
+    await askRunner(runner, 'check', { code }, new Deadline(SYNTAX_CHECK_MS)).catch((error) => {
+      throw invalidArgument(field, messageOf(error));
+    });
     return { name: fixed.name, fixed };
   }
 

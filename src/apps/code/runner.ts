@@ -1,10 +1,13 @@
 import { join } from 'node:path';
 import { type Caller, currentEnvironment, ORIGIN_VARIABLE } from '../../core/caller.ts';
 import type { Serve } from '../../core/channel.ts';
-import { TillerError } from '../../core/errors.ts';
+import type { Deadline } from '../../core/deadline.ts';
+import { TillerError, toFailure } from '../../core/errors.ts';
 import { Child } from '../../process/child.ts';
 import { findProgram, isFolder } from '../../process/programs.ts';
 import type { Language } from './source.ts';
+
+export const SYNTAX_CHECK_MS = 10_000;
 
 export interface RunnerOptions {
   language: Language;
@@ -44,4 +47,20 @@ export function startRunner({ language, caller, pythonPath, maxFrameBytes, serve
         `The ${language === 'python' ? 'Python' : 'Node'} process ${how} before it returned.`,
       ),
   });
+}
+
+/** Starts a runner for one call, and ends it. What it printed comes back as `diagnostics`, with a failure too. */
+export async function askRunner(
+  options: RunnerOptions,
+  method: string,
+  params: object,
+  deadline: Deadline,
+): Promise<{ value: unknown; diagnostics: string | undefined }> {
+  const child = startRunner(options);
+  const [outcome] = await Promise.allSettled([deadline.race(child.channel.call(method, params))]);
+  await child.kill();
+  const diagnostics = child.output || undefined;
+  if (outcome.status === 'fulfilled') return { value: outcome.value, diagnostics };
+  const { ok: _ok, steps: _steps, error, message, ...details } = toFailure(outcome.reason);
+  throw new TillerError(error, message, { ...details, diagnostics });
 }

@@ -4,7 +4,7 @@ import { Deadline } from '../../core/deadline.ts';
 import { messageOf, TillerError, toFailure } from '../../core/errors.ts';
 import { bytesOf, parseJson, sortedJson } from '../../core/json.ts';
 import { Turns } from '../../core/turns.ts';
-import { startRunner } from '../code/runner.ts';
+import { askRunner, SYNTAX_CHECK_MS } from '../code/runner.ts';
 import { type Language, readCode } from '../code/source.ts';
 import type { Extract } from '../contract/extract.ts';
 import type { Extraction } from '../front/envelope.ts';
@@ -15,7 +15,6 @@ const MAX_SOURCE_BYTES = 64 * 1024;
 const MAX_VALUE_BYTES = 256 * 1024;
 const AT_ONCE = 2;
 const QUEUE_MS = 15_000;
-const SYNTAX_CHECK_MS = 10_000;
 
 const RENAMED: Record<string, string> = {
   child_crashed: 'worker_exited',
@@ -108,15 +107,9 @@ export class Extractor {
     let hasBegun = false;
     const work = async () => {
       hasBegun = true;
-      const child = startRunner({ language, caller, maxFrameBytes: MAX_VALUE_BYTES * 8 });
       const deadline = new Deadline(timeoutMs);
       deadline.step(`running the extractor, whose timeoutMs is ${timeoutMs}`);
-      const [outcome] = await Promise.allSettled([deadline.race(child.channel.call(method, params))]);
-      await child.kill();
-      const diagnostics = child.output || undefined;
-      if (outcome.status === 'fulfilled') return { value: outcome.value, diagnostics };
-      const { ok: _ok, steps: _steps, error, message, ...details } = toFailure(outcome.reason);
-      throw new TillerError(error, message, { ...details, diagnostics });
+      return askRunner({ language, caller, maxFrameBytes: MAX_VALUE_BYTES * 8 }, method, params, deadline);
     };
     return this.#turns.take(new Deadline(QUEUE_MS), work).catch((error) => {
       throw hasBegun
