@@ -21,7 +21,7 @@ export type Outcome<Reply> = ({ ok: true } & Reply) | Failed;
 
 /** The call was cut short, and says nothing of what it asked about. */
 export const isCutShort = ({ error, details }: Failed) =>
-  ['runtime_lost', 'client_killed', 'no_reply'].includes(error) ||
+  ['runtime_lost', 'client_killed', 'no_reply', 'runtime_unresponsive'].includes(error) ||
   (error === 'runtime_start_failed' && String(details.message).includes('SIGKILL'));
 
 export const toldBy = (outcome: Outcome<object>): Told => (outcome.ok ? 'done' : outcome.told);
@@ -44,8 +44,7 @@ export class Caller {
     const what = () => `${tool} ${JSON.stringify(args)} gave ${JSON.stringify(outcome)}`;
     const error = outcome.ok ? undefined : outcome.error;
     ledger.check('hang', error !== 'no_reply' && error !== 'runtime_unresponsive', what);
-    const isExplained =
-      outcome.ok || isCutShort(outcome) || [...expected, 'runtime_unresponsive'].includes(outcome.error);
+    const isExplained = outcome.ok || isCutShort(outcome) || expected.includes(outcome.error);
     ledger.check('unexpected', isExplained, what);
     progress.countCall(!outcome.ok && isCutShort(outcome));
     return outcome;
