@@ -44,6 +44,8 @@ const LAYERS = {
   ],
   mcp: ['core', 'process', 'mailbox', 'apps/front'],
   cli: ['core', 'process', 'mailbox', 'events', 'apps/front', 'agents/report.ts', 'agents/hooks'],
+  // It shows what any client can do, so it has only the MCP tools and the command line.
+  demo: [],
 };
 
 const folders = (names) => `^src/(${names.join('|')})(/|$)`;

@@ -71,6 +71,8 @@ describe('from a fresh clone', { timeout: 600_000 }, () => {
     expect(await box.cli('open', '--headless')).toMatchObject({ code: 0 });
     expect(await box.cli('do', 'file.open:new.txt')).toMatchObject({ code: 0 });
     expect(box.read('global/lib/node_modules/tiller-runtime/skills/tiller/SKILL.md')).toContain('os_goal_start');
+    const demo = await finish(box.spawn(['demo', '--json'], { TMPDIR: box.home }));
+    expect(JSON.parse(demo.stdout)).toMatchObject({ ok: true, proof: 'verified' });
   });
 
   test('the package installs from a git URL, into a project and globally', async ({ box, task, skip }) => {

@@ -5,6 +5,7 @@ import type { ServeOptions } from '../mcp/server.ts';
 import { attach } from './attach.ts';
 import { type Driver, relay } from './context.ts';
 import { doctor } from './doctor.ts';
+import { demo } from './demo.ts';
 import { events } from './events.ts';
 import { hookDrivers } from './hooks.ts';
 import { log, start, status, stop, where } from './runtime.ts';
@@ -29,6 +30,7 @@ const DRIVERS: Record<string, Driver> = {
   mcp,
   setup,
   doctor,
+  demo,
   ...hookDrivers,
   prompt,
   events,

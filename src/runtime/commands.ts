@@ -62,6 +62,16 @@ const where: Declaration = {
   cli: { examples: ['tiller where'] },
 };
 
+const demo: Declaration = {
+  name: 'demo',
+  summary: 'Watch a scripted agent mend a bug in an example shop, and Tiller verify the fix in the page.',
+  details:
+    'It works in a temporary folder with a runtime of its own, and takes only browser.path and browser.args from your settings. The report and the screenshots stay there.',
+  effect: 'changes',
+  input: z.strictObject({ headless: z.boolean().optional().describe('Show no window, even with a display.') }),
+  cli: { examples: ['tiller demo', 'tiller demo --headless --json'] },
+};
+
 const describe = define({
   name: 'runtime.describe',
   summary: 'Say what the runtime holds.',
@@ -77,4 +87,4 @@ const describe = define({
   }),
 });
 
-export const runtimeCommands = [mcp, status, start, stop, log, where, describe];
+export const runtimeCommands = [mcp, status, start, stop, log, where, demo, describe];

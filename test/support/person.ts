@@ -5,16 +5,17 @@ import type { Sandbox } from './sandbox.ts';
 
 export const DETACH = '\x1d';
 
-/** A person's own terminal, running `tiller session attach`. Like any terminal, it answers the queries that reach it. */
+const SIZE = { cols: 120, rows: 30 };
+
+/** A person's own terminal, running one program. Like any terminal, it answers the queries that reach it. */
 export class Person {
   readonly exited: Promise<number>;
   readonly #terminal: InstanceType<typeof xterm.Terminal>;
   readonly #pty: IPty;
 
-  private constructor(box: Sandbox, sessionId: string, size: { cols: number; rows: number }) {
-    const [program = '', ...first] = box.tiller;
+  constructor(box: Sandbox, [program = '', ...args]: string[], env: Record<string, string> = {}, size = SIZE) {
     this.#terminal = new xterm.Terminal({ ...size, allowProposedApi: true });
-    this.#pty = spawn(program, [...first, 'session', 'attach', sessionId], { ...size, cwd: box.home, env: box.env });
+    this.#pty = spawn(program, args, { ...size, cwd: box.home, env: { ...box.env, ...env } });
     this.#pty.onData((data) => this.#terminal.write(data));
     this.#terminal.onData((data) => this.#pty.write(data));
     let running = true;
@@ -32,8 +33,8 @@ export class Person {
     onTestFinished(close);
   }
 
-  static async attach(box: Sandbox, sessionId: string, size = { cols: 120, rows: 30 }): Promise<Person> {
-    const person = new Person(box, sessionId, size);
+  static async attach(box: Sandbox, sessionId: string, size = SIZE): Promise<Person> {
+    const person = new Person(box, [...box.tiller, 'session', 'attach', sessionId], {}, size);
     // The notice scrolls away, so whatever is on the screen after it is the session's.
     await expect
       .poll(() => person.#lines('normal', 0).includes('Attached to') && person.screen)
