@@ -62,6 +62,7 @@ export async function build(root) {
         apps: 'src/apps/in-client.ts',
         setup: 'src/agents/setup/in-cli.ts',
         demo: 'src/demo/main.ts',
+        completion: 'src/cli/completion/main.ts',
       },
       minify: true,
     }),
@@ -82,9 +83,10 @@ export async function build(root) {
   copyFileSync(join(root, 'src/window/ui/icon.svg'), join(dist, 'ui/icon.svg'));
 
   const table = join(dist, 'table.cjs');
-  const { catalogue, appIndex } = createRequire(table)(table);
+  const { catalogue, appIndex, actionIndex } = createRequire(table)(table);
   writeFileSync(join(dist, 'catalogue.json'), JSON.stringify(catalogue()));
   writeFileSync(join(dist, 'apps.json'), JSON.stringify(appIndex()));
+  writeFileSync(join(dist, 'actions.json'), JSON.stringify(actionIndex()));
   rmSync(table);
   writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), licenses(root, inputs.flat()));
 }

@@ -3,6 +3,7 @@ import { invalidArgument } from '../core/arguments.ts';
 import { suggest } from '../core/suggest.ts';
 import type { ServeOptions } from '../mcp/server.ts';
 import { attach } from './attach.ts';
+import { completion } from './completion.ts';
 import { type Driver, relay } from './context.ts';
 import { doctor } from './doctor.ts';
 import { demo } from './demo.ts';
@@ -31,6 +32,7 @@ const DRIVERS: Record<string, Driver> = {
   setup,
   doctor,
   demo,
+  completion,
   ...hookDrivers,
   prompt,
   events,

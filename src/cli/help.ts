@@ -4,7 +4,7 @@ import { flagOf } from './parse.ts';
 
 const WIDTH = 100;
 
-const GLOBAL_OPTIONS = [
+export const GLOBAL_OPTIONS = [
   ['--json', 'Print the reply as one line of JSON, as an MCP client gets it.'],
   ['--config FOLDER', 'The config folder. Default: $TILLER_CONFIG, $XDG_CONFIG_HOME/tiller or ~/.config/tiller.'],
   ['--help, --version', 'Print help for a command, or the version.'],

@@ -7,6 +7,7 @@ import { ConfigFolder } from '../core/config-folder.ts';
 import { TillerError, toFailure } from '../core/errors.ts';
 import { VERSION } from '../core/version.ts';
 import { APP_LINK, app } from './app.ts';
+import { COMPLETE, complete } from './completion.ts';
 import { Context } from './context.ts';
 import { driverFor } from './drivers.ts';
 import { commandHelp, groupHelp, inCliTerms } from './help.ts';
@@ -22,6 +23,7 @@ async function main(words: readonly string[]): Promise<number> {
   const options: Options = {};
   let context: Context | undefined;
   try {
+    if (words[0] === COMPLETE) return complete(words.slice(1), __dirname, catalogue);
     const { path, entry, args } = parseCommandLine(words, catalogue, options);
     if (options.version || options.help || !entry) {
       print(options.version ? `${VERSION}\n` : entry ? commandHelp(entry, catalogue) : groupHelp(path, catalogue));

@@ -59,6 +59,15 @@ export interface Shorthand {
   description: string;
 }
 
+/** An action of the window, as the build writes it out for completion. */
+export interface ActionFacts {
+  name: string;
+  summary: string;
+  /** Its name, in brackets when it may be left out. */
+  argument?: string;
+  choices?: readonly string[];
+}
+
 export type InputSchema = {
   type: 'object';
   properties: Record<string, PropertySchema>;

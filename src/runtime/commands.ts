@@ -72,6 +72,16 @@ const demo: Declaration = {
   cli: { examples: ['tiller demo', 'tiller demo --headless --json'] },
 };
 
+const completion: Declaration = {
+  name: 'completion',
+  summary: 'Print the script that gives a shell Tab completion for tiller.',
+  details:
+    'In ~/.bashrc or ~/.zshrc, write eval "$(tiller completion bash)", with zsh for zsh. In config.fish, write tiller completion fish | source.',
+  effect: 'reads',
+  input: z.strictObject({ shell: z.enum(['bash', 'zsh', 'fish']).describe('The shell that will read it.') }),
+  cli: { positionals: ['shell'], examples: ['tiller completion bash'] },
+};
+
 const describe = define({
   name: 'runtime.describe',
   summary: 'Say what the runtime holds.',
@@ -87,4 +97,4 @@ const describe = define({
   }),
 });
 
-export const runtimeCommands = [mcp, status, start, stop, log, where, demo, describe];
+export const runtimeCommands = [mcp, status, start, stop, log, where, demo, completion, describe];

@@ -3,7 +3,7 @@ import { hookCommands } from '../agents/hooks/commands.ts';
 import { setupCommands } from '../agents/setup/command.ts';
 import type { Apps } from '../apps/apps.ts';
 import { appTools } from '../apps/tools.ts';
-import type { Catalogue, InputSchema } from '../core/catalogue.ts';
+import type { ActionFacts, Catalogue, InputSchema } from '../core/catalogue.ts';
 import type { Command, Declaration } from '../core/command.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import type { Logger } from '../core/logger.ts';
@@ -17,7 +17,9 @@ import { packCommand } from '../project/pack/command.ts';
 import { terminalCommands } from '../terminal/commands/index.ts';
 import type { Supervisor } from '../terminal/supervisor.ts';
 import type { Terminals } from '../terminal/terminals.ts';
+import { actionsWith } from '../workspace/actions/index.ts';
 import { windowCommands } from '../workspace/commands/index.ts';
+import { readAgents } from '../workspace/config/agents.ts';
 import type { Workspaces } from '../workspace/workspaces.ts';
 import { runtimeCommands } from './commands.ts';
 
@@ -51,6 +53,16 @@ export const table: readonly (Command<Services> | Declaration)[] = [
 
 export function catalogue(): Catalogue {
   return table.map(({ input, ...facts }) => ({ ...facts, input: inputSchema(input) }));
+}
+
+/** The window's actions as plain data. A list of choices that takes no window is the same in every one. */
+export function actionIndex(): ActionFacts[] {
+  return actionsWith(readAgents({}, [])).map(({ name, summary, argument, choices }) => ({
+    name,
+    summary,
+    argument,
+    choices: choices?.length === 0 ? Reflect.apply(choices, undefined, []) : undefined,
+  }));
 }
 
 /** JSON Schema without the keywords that some model APIs refuse, and without bounds that say nothing. */

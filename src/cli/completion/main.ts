@@ -1,0 +1,46 @@
+import { join } from 'node:path';
+import { invalidArgument } from '../../core/arguments.ts';
+import type { Catalogue } from '../../core/catalogue.ts';
+import { ConfigFolder } from '../../core/config-folder.ts';
+import { shellQuote } from '../../core/shell-quote.ts';
+import { suggest } from '../../core/suggest.ts';
+import { ANSWERS } from './answers.ts';
+import { offerForCommand } from './commands.ts';
+import { Known } from './known.ts';
+import { expandPath, splitLine } from './line.ts';
+import bash from './tiller.bash';
+import fish from './tiller.fish';
+import zsh from './tiller.zsh';
+
+const SCRIPTS = { bash, zsh, fish };
+
+function shellNamed(name: string): keyof typeof SCRIPTS {
+  if (name === 'bash' || name === 'zsh' || name === 'fish') return name;
+  throw invalidArgument('shell', `there is no completion for ${name}.${suggest(name, Object.keys(SCRIPTS))}`);
+}
+
+/** The script knows no command. It asks the program at each Tab, so a saved copy stays right after an upgrade. */
+export function completionScript(shell: string, dist: string): string {
+  const program = [process.execPath, join(dist, 'tiller.cjs')].map(shellQuote).join(' ');
+  return SCRIPTS[shellNamed(shell)].replace('@PROGRAM@', () => program);
+}
+
+/** Answers a script, which passes its shell's name and the line up to the cursor. */
+export function complete(
+  [shell = '', line = '', ...extras]: readonly string[],
+  dist: string,
+  catalogue: Catalogue,
+): string {
+  const words = splitLine(line);
+  const current = words.pop() ?? { text: '', quote: '' };
+  const before = words.slice(1).map(({ text }) => text);
+  const known = new Known(dist, catalogue, ConfigFolder.locate(configIn(before), process.env));
+  const rows = ANSWERS[shellNamed(shell)](offerForCommand(before, current.text, known), current, extras);
+  return rows.map((row) => `${row}\n`).join('');
+}
+
+function configIn(words: readonly string[]): string | undefined {
+  const parts = words.flatMap((word) => word.split(/(?<=^--config)=/));
+  const typed = parts.find((_, at) => parts[at - 1] === '--config');
+  return typed && expandPath(typed, process.env);
+}
