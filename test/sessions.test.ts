@@ -312,6 +312,8 @@ test('bad arguments are refused by name, and other sessions go on', async ({ box
   const file = box.write('plain', '');
   const cases: [string, object, string, RegExp][] = [
     ['os_run', { comand: 'true' }, 'unsupported_argument', /comand.*Did you mean command/],
+    ['os_read_output', { next_seq: 0, next_offset: 0 }, 'unsupported_argument', /next_seq.*Did you mean since_seq/],
+    ['os_list_sessions', { chat_id: 'a' }, 'unsupported_argument', /chat_id.*Choose from/],
     ['os_run', {}, 'missing_argument', /command/],
     ['os_run', { command: ' ' }, 'invalid_argument', /command.*empty/],
     ['os_run', { command: 'a\0b' }, 'invalid_argument', /NUL/],
