@@ -205,7 +205,10 @@ test.for([
       JSON.stringify({ ...ownIdentity(), protocol, version: '9.9.9' }),
     );
     const reply = await box.json('session', 'list');
+    const request = { command: 'runtime', arguments: { operation: 'status' }, extract: null };
+    const { value: status } = await (await box.agent()).attempt('run', request);
     rmSync(lock);
+    expect(status).toMatchObject({ version: '9.9.9', client_version: (await box.cli('--version')).stdout.trim() });
     expect(reply).toMatchObject({
       error: 'runtime_protocol_mismatch',
       outdatedSide,

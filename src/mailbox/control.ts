@@ -1,5 +1,6 @@
 import { Deadline } from '../core/deadline.ts';
 import { TillerError } from '../core/errors.ts';
+import { VERSION } from '../core/version.ts';
 import { isAlive, sendSignal } from '../process/identity.ts';
 import type { MailboxClient } from './client.ts';
 import { findRuntime } from './launch.ts';
@@ -15,12 +16,13 @@ type Fields = Record<string, unknown>;
 export class RuntimeController {
   constructor(private readonly mailbox: MailboxClient) {}
 
+  /** `client_version` is the asker's own: an MCP server goes on running the release that it was started from. */
   async status(): Promise<Fields> {
     const config = this.mailbox.config.path;
     const runtime = findRuntime(this.mailbox.config);
-    if (!runtime) return { status: 'stopped', config };
+    if (!runtime) return { status: 'stopped', client_version: VERSION, config };
     const { pid, version, protocol } = runtime;
-    const identity = { pid, version, protocol, compatible: protocol === PROTOCOL, config };
+    const identity = { pid, version, client_version: VERSION, protocol, compatible: protocol === PROTOCOL, config };
     if (!identity.compatible) return { status: 'running', ...identity };
     const signal = AbortSignal.timeout(STATUS_TIMEOUT_MS);
     try {
