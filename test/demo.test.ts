@@ -87,6 +87,11 @@ test('with a display, the window stays until Enter', async ({ box, onTestFinishe
   await expect.poll(() => processesOf(box)).toEqual([]);
 });
 
+test('with a display that has gone, it runs headless', async ({ box }) => {
+  const demo = box.spawn(['demo', '--json'], { ...temporaryFolder(box), DISPLAY: box.path('gone:0') });
+  expect(JSON.parse((await finish(demo)).stdout)).toMatchObject({ ok: true, proof: 'verified', headless: true });
+});
+
 test.for([/scratch copy/, /\[5\/8\]/])('Ctrl+C at %s leaves no process and no folder', async (moment, { box }) => {
   const person = new Person(box, [...box.tiller, 'demo'], temporaryFolder(box));
   await person.sees(moment);

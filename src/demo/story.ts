@@ -83,7 +83,13 @@ export class Story {
   }
 
   async #openWindow(headless: boolean) {
-    const window = await this.agent.call('window_open', { folder: this.scratch.shop, headless }, replies.openedWindow);
+    const open = (headless: boolean) =>
+      this.agent.call('window_open', { folder: this.scratch.shop, headless }, replies.openedWindow);
+    // $DISPLAY can outlive its display, as in tmux after a logout.
+    const window = await open(headless).catch((error) => {
+      if (headless || !(error instanceof DemoFailure) || error.code !== 'browser_start_failed') throw error;
+      return open(true);
+    });
     this.#isWatched = !window.headless;
     if (window.headless) this.progress.detail(headless ? 'It is headless.' : 'There is no display, so it is headless.');
     return window;
