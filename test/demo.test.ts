@@ -108,12 +108,11 @@ test('a demo that is killed leaves no process', async ({ box }) => {
   await expect.poll(() => processesOf(box)).toEqual([]);
 });
 
-test('without a browser it says how to get one', async ({ box }) => {
-  mkdirSync(box.path('bin'));
-  symlinkSync('/bin/bash', box.path('bin/bash'));
-  const { code, stderr } = await finish(box.spawn(['demo'], { ...temporaryFolder(box), PATH: box.path('bin') }));
+test("without its browser it says so, and names the person's own settings file", async ({ box }) => {
+  box.settings({ browser: { path: box.path('no-browser') } });
+  const { code, stderr } = await finish(startDemo(box));
   expect(code).toBe(1);
-  expect(stderr).toMatch(/No Chrome, Chromium or Edge was found\. Install one.*browser_not_found/s);
+  expect(stderr).toMatch(/no-browser, which is not an executable file.*browser_not_found/s);
   expect(stderr).toContain(join(box.config, 'settings.json'));
   await expect.poll(() => processesOf(box)).toEqual([]);
 });
