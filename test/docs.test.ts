@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { capabilities } from '../src/apps/commands/discovery.ts';
@@ -9,19 +9,13 @@ import { parseCommandLine } from '../src/cli/parse.ts';
 import type { Catalogue } from '../src/core/catalogue.ts';
 import { settingsSections } from '../src/runtime/settings.ts';
 import { describeSettings } from '../src/workspace/config/describe.ts';
+import { MANUAL } from './support/examples/pages.ts';
 import { appReference, reference } from './support/reference.ts';
 import { ROOT } from './support/sandbox.ts';
 
 const read = (path: string) => readFileSync(join(ROOT, path), 'utf8');
 const catalogue: Catalogue = JSON.parse(read('dist/catalogue.json'));
-const pages = [
-  'README.md',
-  'skills/tiller/SKILL.md',
-  'skills/tiller-apps/SKILL.md',
-  ...readdirSync(join(ROOT, 'docs'))
-    .filter((file) => file.endsWith('.md'))
-    .map((file) => `docs/${file}`),
-];
+const pages = [...MANUAL, 'examples/shop/README.md', 'skills/tiller/SKILL.md', 'skills/tiller-apps/SKILL.md'];
 
 test('the reference is what the command table gives (`npm run docs` rewrites it)', async () => {
   const settings = describeSettings(settingsSections).map(([key, schema]) => [key, { ...schema, maximum: undefined }]);
@@ -50,11 +44,22 @@ test('every example in the docs and the help is a valid command line', () => {
   }
 });
 
-test('every link in the docs leads to a file', () => {
-  const links = pages.flatMap((page) =>
-    [...read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target = '']) => join(ROOT, dirname(page), target)),
+const anchorsOf = (file: string) =>
+  (readFileSync(file, 'utf8').match(/(?<=^#+ ).*/gm) ?? []).map((heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
   );
-  expect(links.filter((link) => !existsSync(link))).toEqual([]);
+
+test('every link in the docs leads to a file, and to a heading that it has', () => {
+  const broken = pages.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)].flatMap(([link, target, anchor]) => {
+      const file = target ? join(ROOT, dirname(page), target) : join(ROOT, page);
+      return existsSync(file) && (!anchor || anchorsOf(file).includes(anchor)) ? [] : `${page}: ${link}`;
+    }),
+  );
+  expect(broken).toEqual([]);
 });
 
 test('lock files name no registry', () => {

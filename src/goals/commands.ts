@@ -154,7 +154,7 @@ const update = define({
     examples: [
       `tiller goal update g1 --evidence '{"criterion":1,"note":"Added the entry","command_id":"s1.c4"}'`,
       'tiller goal update g1 --status completed',
-      "tiller goal update g1 --status blocked --reason 'The database is down'",
+      "tiller goal update g2 --status blocked --reason 'The database is down'",
     ],
   },
   async handle(args, { goals, terminals, caller, deadline }) {

@@ -36,14 +36,16 @@ export class Person {
   static async attach(box: Sandbox, sessionId: string, size = SIZE): Promise<Person> {
     const person = new Person(box, [...box.tiller, 'session', 'attach', sessionId], {}, size);
     // The notice scrolls away, so whatever is on the screen after it is the session's.
-    await expect
-      .poll(() => person.#lines('normal', 0).includes('Attached to') && person.screen)
-      .toMatch(/^(?!Attached to)\s*\S/);
+    await expect.poll(() => person.history.includes('Attached to') && person.screen).toMatch(/^(?!Attached to)\s*\S/);
     return person;
   }
 
   get screen(): string {
     return this.#lines('active', this.#terminal.buffer.active.baseY);
+  }
+
+  get history(): string {
+    return this.#lines('normal', 0);
   }
 
   get inAlternateScreen(): boolean {

@@ -12,7 +12,8 @@ import { splitAction } from '../../src/workspace/shared/chord.ts';
 export function reference(catalogue: Catalogue, settings: Record<string, PropertySchema>): string {
   const shown = catalogue.filter(({ cli, tool }) => cli || tool);
   const title = ({ name, cli }: CatalogueEntry) => (cli ? `tiller ${name.replaceAll('.', ' ')}` : name);
-  const link = (entry: CatalogueEntry) => `[\`${title(entry)}\`](#${title(entry).replaceAll(' ', '-')})`;
+  const link = (entry: CatalogueEntry) =>
+    `[\`${title(entry)}\`](#${title(entry).replaceAll(' ', '-').replaceAll('.', '')})`;
   return `${[
     '# Reference',
     '<!-- Generated from the command table by `npm run docs`. -->',
@@ -109,11 +110,15 @@ function section(entry: CatalogueEntry): string[] {
   for (const { name, argument, description } of cli?.shorthands ?? []) {
     rows.push([code(argument), code(`--${name} TEXT`), 'string', description]);
   }
+  const isOurs = (example: string) => example.startsWith('tiller ');
+  const foreign = cli?.examples.filter((example) => !isOurs(example)) ?? [];
+  const shell = (lines: string[]) => ['```sh', ...lines, '```'].join('\n');
   return [
     [tool && `MCP tool \`${tool.name}\`.`, summary, details].filter(Boolean).join(' '),
     cli?.details ? `On the command line: ${cli.details}` : '',
     rows.length > 0 ? table(['Argument', 'Command line', 'Type', 'Meaning'], rows) : '',
-    cli ? ['```sh', ...(cli.ownFlags ? [] : [`# ${usage(entry)}`]), ...cli.examples, '```'].join('\n') : '',
+    cli ? shell([...(cli.ownFlags ? [] : [`# ${usage(entry)}`]), ...cli.examples.filter(isOurs)]) : '',
+    foreign.length > 0 ? `<!-- not run: needs that program -->\n${shell(foreign)}` : '',
   ].filter(Boolean);
 }
 

@@ -1,0 +1,79 @@
+import { expect } from 'vitest';
+import type { BlockState } from '../window.ts';
+import type { Stage } from './stage.ts';
+
+/** Brings about what a command takes for granted. A value that it gives replaces what the pattern matched. */
+type Scene = (stage: Stage, matched: string) => Promise<string | number | undefined>;
+
+async function blocksInView(stage: Stage): Promise<BlockState[]> {
+  await stage.openWindow();
+  const { tabs, activeTab } = await stage.win.state();
+  return tabs.find(({ id }: { id: number }) => id === activeTab).blocks;
+}
+
+async function terminalWith(stage: Stage, action: string): Promise<number> {
+  await stage.openWindow();
+  const { block } = await stage.win.do(action);
+  await stage.win.command('true', block);
+  return block;
+}
+
+const SCENES: [RegExp, Scene][] = [
+  [/localhost:\d|page\.open:\d/, async (stage) => void (await stage.serveApp())],
+  [
+    /(?<=--block )\d+/,
+    async (stage, id) =>
+      (await blocksInView(stage)).some((block) => block.id === Number(id)) ? id : terminalWith(stage, 'block.split'),
+  ],
+  [/'Terminal input'/, async (stage) => void (await terminalWith(stage, 'tab.new'))],
+  [
+    /^tiller (type|key) search /,
+    async (stage) => {
+      if (!(await blocksInView(stage)).some(({ view }) => view === 'settings'))
+        await stage.win.do('view.open:settings');
+    },
+  ],
+  [
+    /^tiller wait tabs.0.signal done/,
+    async ({ win }) => void (await win.run('signal', 'done', '--block', String((await win.blocks())[0]?.id))),
+  ],
+  [
+    /--control confirm\.yes/,
+    async (stage) => {
+      const block = await terminalWith(stage, 'tab.new');
+      await stage.win.run('send', 'cat\\n');
+      await expect.poll(async () => (await stage.win.block(block)).running).toBe('cat');
+      await stage.win.do('block.close');
+    },
+  ],
+  [
+    /^tiller prompt .* --block \d+/,
+    async ({ win }, command) => {
+      const block = command.split(' ').at(-1) ?? '';
+      await win.do('agent.claude', '--block', block);
+      await expect.poll(() => win.run('read', '--block', block)).toMatch(/^ready/m);
+    },
+  ],
+  [
+    /(?<=snapshots restore )\S+/,
+    async (stage) => {
+      await stage.shell('tiller snapshots take');
+      return JSON.parse((await stage.shell('tiller snapshots list')).printed)[0].id;
+    },
+  ],
+  [
+    /(?<=goal update g1 .*"command_id":")[^"]+/,
+    async ({ box }) => (await box.json('session', 'exec', '--goal-id', 'g1', 'true')).command_id,
+  ],
+];
+
+/** Gives the command as it is to be run. */
+export async function setScenes(stage: Stage, example: string): Promise<string> {
+  let command = example;
+  for (const [pattern, scene] of SCENES) {
+    const matched = pattern.exec(command)?.[0];
+    const value = matched && (await scene(stage, matched));
+    if (value) command = command.replace(pattern, String(value));
+  }
+  return command;
+}
