@@ -25,6 +25,13 @@ const SCENES: [RegExp, Scene][] = [
     async (stage, id) =>
       (await blocksInView(stage)).some((block) => block.id === Number(id)) ? id : terminalWith(stage, 'block.split'),
   ],
+  [
+    /^tiller send (?!--block)/,
+    async (stage) => {
+      const terminal = (await blocksInView(stage)).find(({ view }) => view === 'terminal');
+      await stage.win.do(`block.focus:${terminal?.id}`);
+    },
+  ],
   [/'Terminal input'/, async (stage) => void (await terminalWith(stage, 'tab.new'))],
   [
     /^tiller (type|key) search /,
