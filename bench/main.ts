@@ -1,6 +1,7 @@
 import { availableParallelism, cpus, type } from 'node:os';
 import type { Result } from './measure.ts';
 import { memory } from './memory.ts';
+import { phoneTap } from './phone.ts';
 import { Scratch } from './scratch.ts';
 import { snapshot } from './snapshot.ts';
 import { cliStart, guardStart, mcpStart } from './start-up.ts';
@@ -17,6 +18,7 @@ const ROWS = {
   'web-todo': todoClick,
   'web-table': tableClick,
   'web-growth': tableGrowth,
+  phone: phoneTap,
   'window-output': windowOutput,
   'window-flood': windowFlood,
   'window-echo': windowEcho,

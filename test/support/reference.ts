@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { appCommands, REPLACED } from '../../src/apps/commands/table.ts';
-import { stepSchema, stepsOf } from '../../src/apps/contract/actions.ts';
+import { isPage, PLATFORMS, providersOf, type StepName, stepSchema, stepsOf } from '../../src/apps/contract/actions.ts';
+import type { AppCommand } from '../../src/apps/contract/command.ts';
+import { UNUSED } from '../../src/apps/contract/target.ts';
 import { optionSyntax, usage } from '../../src/cli/help.ts';
 import type { Catalogue, CatalogueEntry, PropertySchema } from '../../src/core/catalogue.ts';
 import { actionsWith, usageOf } from '../../src/workspace/actions/index.ts';
@@ -47,55 +49,84 @@ function chordsOf(name: string, platform: string): string {
   return bound.map(([chord, action]) => chord + action.slice(name.length).replace(/:(.*)/, ' ($1)')).join(', ');
 }
 
-const ADDRESS = ['platform', 'sessionId', 'runtimeEpoch', 'targetId'];
+/** What says where a command acts, and how long it may take. The page names these once. */
+const ADDRESS = [
+  ...['platform', 'provider', 'sessionId', 'runtimeEpoch', 'targetId', 'serial', 'adb', 'webViewId', 'vmServiceUrl'],
+  ...['socketName', 'pageUrlFilter', 'deviceId', 'wdaUrl', 'wdaSessionId'],
+];
 
 /** Such as `url*, headless, timeoutMs=30000`. */
 function argumentsOf(input: z.ZodObject, leftOut = ADDRESS): string {
   const { properties = {}, required = [] } = z.toJSONSchema(input, { io: 'input' });
-  const shown = Object.entries(properties).filter(([name]) => !leftOut.includes(name));
+  const shown = Object.entries(properties).filter(
+    ([name, schema]) =>
+      !leftOut.includes(name) &&
+      Object(schema).description !== UNUSED &&
+      (required.includes(name) || !['packageName', 'bundleId'].includes(name)),
+  );
   const mark = (name: string, fallback: unknown) =>
     required.includes(name) ? '*' : fallback === undefined || typeof fallback === 'object' ? '' : `=${fallback}`;
   return shown.map(([name, schema]) => code(name + mark(name, Object(schema).default))).join(', ');
 }
 
+const anchor = (name: string) => `[${code(name)}](#${name})`;
+
+function commandRow({ name, domain, summary, details = '', operations }: AppCommand): string[] {
+  const only = operations[''];
+  return only
+    ? [code(name), domain, argumentsOf(only.input), `${summary} ${details}`.trim(), code(only.permission)]
+    : [anchor(name), domain, '`operation*`', summary, ''];
+}
+
+function actionTable(onPage: boolean): string {
+  const places = PLATFORMS.flatMap((platform) => providersOf(platform).map((provider) => ({ platform, provider })));
+  const fitting = places.filter(({ platform, provider }) => isPage(platform, provider) === onPage);
+  const steps = new Set(fitting.flatMap(({ platform, provider }) => stepsOf(platform, provider)));
+  const only = (step: StepName) => {
+    const able = fitting.filter(({ platform, provider }) => stepsOf(platform, provider).includes(step));
+    return able.length === fitting.length ? '' : (able[0]?.platform ?? '');
+  };
+  return table(
+    ['`action`', 'Arguments', 'Only on'],
+    [...steps].map((step) => [code(step), argumentsOf(stepSchema(step, onPage), ['action', 'provider']), only(step)]),
+  );
+}
+
 /** Renders docs/app-reference.md from the table of app commands. */
 export function appReference(): string {
-  const single = appCommands.filter(({ operations }) => operations['']);
   const several = appCommands.filter(({ operations }) => !operations['']);
   return `${[
     '# App reference',
     '<!-- Generated from the table of app commands by `npm run docs`. -->',
-    "`*` marks a required argument, and `=` a default. `tiller app --help COMMAND` and `capabilities` give each one's type and meaning. A command on a page also takes `sessionId`, `runtimeEpoch` and `targetId=main`, and a single command takes `requestId`.",
+    "`*` marks a required argument, and `=` a default. `tiller app --help COMMAND` and `capabilities` give each one's type and meaning. A command also takes the ids of its [page](apps.md#browsers) or [device](phones.md#targets), and a single command takes `requestId`.",
+    '## Commands',
+    "This has every command of AI App Bridge, whose tools and envelope Tiller shares, and Tiller's own. Each works, except the last rows, which need a library inside the app and say what to use instead.",
     table(
-      ['Command', 'Arguments', 'Does', 'Script permission'],
-      single.flatMap(({ name, summary, details = '', operations }) =>
-        Object.values(operations).map(({ input, permission }) => [
+      ['Command', 'Domain', 'Arguments', 'Does', 'Script permission'],
+      [
+        ...appCommands.map(commandRow),
+        ...Object.entries(REPLACED).map(([name, replacement]) => [
           code(name),
-          argumentsOf(input),
-          `${summary} ${details}`.trim(),
-          code(permission),
+          '',
+          '',
+          `Replaced by ${replacement}.`,
+          '',
         ]),
-      ),
+      ],
     ),
-    ...several.flatMap(({ name, summary, operations }) => [
+    ...several.flatMap(({ name, summary, details, operations }) => [
       `## ${name}`,
-      summary,
+      [summary, details].filter(Boolean).join(' '),
       table(
         ['`operation`', 'Arguments', 'Does'],
         Object.entries(operations).map(([operation, it]) => [code(operation), argumentsOf(it.input), it.summary ?? '']),
       ),
     ]),
     '## Intent actions',
-    table(
-      ['`action`', 'Arguments'],
-      stepsOf('web', 'h5').map((name) => [code(name), argumentsOf(stepSchema(name), ['action', 'provider'])]),
-    ),
-    '## Commands that other bridges have',
-    'These manage a library inside the app, which Tiller does without.',
-    table(
-      ['Command', 'Use'],
-      Object.entries(REPLACED).map(([name, replacement]) => [code(name), replacement]),
-    ),
+    'On a page, in a browser or an Android WebView:',
+    actionTable(true),
+    "On a phone's own screen, with Flutter and iOS web content:",
+    actionTable(false),
   ].join('\n\n')}\n`;
 }
 

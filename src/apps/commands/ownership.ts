@@ -31,6 +31,8 @@ export const deviceOwnership: AppCommand = {
   role: 'execution',
   platform: 'host',
   summary: 'See who is writing to a device, or free one that is stuck.',
+  details:
+    'It has no receipt or cancel-install: an action gives its own receipt, and intent cancel ends an installation.',
   operations: {
     status: clientOperation({
       summary: 'Say whether it is idle, owned or unresolved. It needs no runtime and no device.',

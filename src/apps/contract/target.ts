@@ -21,8 +21,8 @@ const vmServiceUrl = z
   .describe("For Flutter, where it isn't in the app's log.");
 
 const provider = z.enum(PROVIDERS).optional().describe('Default: native.');
-export const unused = <Schema extends z.ZodType>(schema: Schema) =>
-  schema.optional().describe('Accepted, and not used.');
+export const UNUSED = 'Accepted, and not used.';
+export const unused = <Schema extends z.ZodType>(schema: Schema) => schema.optional().describe(UNUSED);
 
 export const androidIds = {
   serial: name.describe('From devices.'),
