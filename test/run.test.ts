@@ -1,8 +1,9 @@
-import { readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { needs } from './support/needs.ts';
-import { finish } from './support/sandbox.ts';
+import { recording } from './support/recordings.ts';
+import { finish, ROOT } from './support/sandbox.ts';
 import { pageTest, test } from './support/web.ts';
 
 const BUTTON = '<p>Order 17 of 250</p><button id="buy">Buy</button>';
@@ -30,12 +31,41 @@ describe('capabilities', () => {
     });
     const selection = { operation: 'decide', platform: 'android', provider: 'native', action: 'tap' };
     const narrow = await ask({ command: 'intent', ...selection });
-    expect(narrow).toMatchObject({ selection, executablePlatforms: ['web'] });
+    expect(narrow).toMatchObject({ selection, executablePlatforms: ['web', 'android', 'ios'] });
     expect(JSON.stringify(narrow.inputSchema).match(/"const":"\w+"/g)).toEqual(['"const":"decide"', '"const":"tap"']);
     for (const { command } of Object.values<{ command: string }[]>((await ask({})).domains).flat())
       await ask({ command });
-    await ask({ domain: 'web', includeOptions: true });
+    for (const domain of Object.keys((await ask({})).domains))
+      expect((await ask({ domain, includeOptions: true })).domains[domain].length, domain).toBeGreaterThan(0);
     expect(box.runtimePid).toBeUndefined();
+  });
+
+  test("has each command of AI App Bridge's catalogue in its domain, or names what replaces it", async ({
+    agent,
+    task,
+    skip,
+  }) => {
+    const catalogue = recording({ task, skip }, '../reference/app-bridge.md').split(/^## [67]\./m)[1] ?? '';
+    const { domains } = await agent.call('capabilities', {});
+    const manual = readFileSync(join(ROOT, 'docs/app-reference.md'), 'utf8');
+    const names = catalogue
+      .split(/^\| \*\*/m)
+      .slice(1)
+      .flatMap(
+        (rows) =>
+          rows
+            .match(/^\| `[^|]+/gm)
+            ?.join()
+            .match(/[\w-]+/g)
+            ?.map((name) => [rows.split('*')[0] ?? '', name] as const) ?? [],
+      );
+    expect(names).toHaveLength(123);
+    for (const [domain, command] of names) {
+      const reply = await agent.attempt('capabilities', { command });
+      if (reply.ok) expect(domains[domain]).toContainEqual(expect.objectContaining({ command }));
+      else expect(reply.message).toContain(`has no ${command}. Use `);
+      expect(manual).toMatch(new RegExp(`^\\| \\[?\`${command}\``, 'm'));
+    }
   });
 
   test('refuses a filter that does not fit, and a query that is too wide', async ({ agent }) => {
