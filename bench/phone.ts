@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
+import { ASK_WINDOWS } from '../src/providers/android/windows.ts';
 import { AdbServer } from '../test/support/mobile/adb-server.ts';
 import { App, type Widget } from '../test/support/mobile/app.ts';
 import { Phone } from '../test/support/mobile/phone.ts';
@@ -7,7 +8,7 @@ import { median, ms, type Result, repeat, within } from './measure.ts';
 import { type Scratch, TILLER } from './scratch.ts';
 
 const ROUNDS = 5;
-const TAPS_A_ROUND = 8;
+const TAPS_A_ROUND = 20;
 const MAX_ROUND_TRIPS = 4;
 
 /** A list of 30 rows under a button that counts its taps. */
@@ -57,9 +58,15 @@ export async function phoneTap(scratch: Scratch): Promise<Result[]> {
     assert((await tap()).includes(expected));
   };
   const tiller = counted(async () => JSON.stringify(await run('tap-native', { selector: { text: 'Add one' } })));
+  const viaAdb = async (...words: string[]) => (await adb.adb('-s', phone.serial, ...words)).stdout;
+  const dump = () => viaAdb('exec-out', 'uiautomator', 'dump', '/dev/tty');
+  // The steps that Tiller takes: find the button, tap it, read the screen, and ask what is in front.
   const command = counted(async () => {
-    await adb.adb('-s', phone.serial, 'shell', 'input', 'tap', '400', '250');
-    return (await adb.adb('-s', phone.serial, 'exec-out', 'uiautomator', 'dump', '/dev/tty')).stdout;
+    const [, left, top] = /text="Add one"[^>]* bounds="\[(\d+),(\d+)/.exec(await dump()) ?? [];
+    await viaAdb('shell', 'input', 'tap', String(Number(left) + 9), String(Number(top) + 9));
+    const screen = await dump();
+    assert((await viaAdb('shell', ASK_WINDOWS)).includes(app.id));
+    return screen;
   });
 
   const times = { helper: [] as number[], stock: [] as number[], command: [] as number[] };

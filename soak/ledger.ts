@@ -12,7 +12,8 @@ export type Fault = keyof typeof FAULTS;
 /** What a caller was told of a request with a side effect. */
 export type Told = 'done' | 'refused' | 'unknown';
 
-const TOKEN = /\bk-([a-z]+\d*)-\d+-k\b/g;
+/** With no word boundary before it, since in JSON a token at a line's start follows the n of its escape. */
+const TOKEN = /k-([a-z]+\d*)-\d+-k\b/g;
 
 /** The run's own account of what it asked and was told, and of every fault. It knows nothing of Tiller's files. */
 export class Ledger {

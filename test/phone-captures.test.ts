@@ -152,6 +152,8 @@ describe('the app in front', () => {
       always: true,
     });
     expect((await handset.observe()).foreground).toMatchObject({ status: 'match' });
+    await handset.tap({ testId: 'email' });
+    expect(await handset.call('keyboard-state')).toMatchObject({ visible: true });
   });
 });
 

@@ -3,10 +3,14 @@ import { area, type Front } from '../native/widget.ts';
 
 export const SYSTEM_UI = 'com.android.systemui';
 
-/** Asks which window has the focus, and where the keyboard is. The whole dumps are 100 KB, so the device sifts them. */
+/**
+ * Asks which window has the focus, and where the keyboard is. The whole dumps are 100 KB, so the device sifts them. The
+ * input method is asked only where the windows don't tell, as before Android 11.
+ */
 export const ASK_WINDOWS = [
-  "dumpsys window | grep -E 'Display: mDisplayId|mTopFocusedDisplayId|mCurrentFocus|mFocusedApp|type=ime|ITYPE_IME'",
-  "dumpsys input_method | grep -E 'mInputShown'",
+  "w=$(dumpsys window | grep -E 'Display: mDisplayId|mTopFocusedDisplayId|mCurrentFocus|mFocusedApp|type=ime|ITYPE_IME')",
+  'echo "$w"',
+  `case $w in *'type=ime frame='*|*'type=ITYPE_IME frame='*) ;; *) dumpsys input_method | grep mInputShown ;; esac`,
 ].join('; ');
 
 export const ASK_ACTIVITIES = "dumpsys activity activities | grep -E 'ResumedActivity|mFocusedActivity'";

@@ -312,6 +312,12 @@ export const LABELS = {
   'setting.browser.maxSessions': ['Most browsers', 'Предел браузеров', 'Máximo de navegadores', '浏览器数上限'],
   'setting.apps.evidenceMiB': ['Evidence', 'Доказательства', 'Evidências', '证据'],
   'setting.apps.responsesMiB': ['Saved replies', 'Сохранённые ответы', 'Respostas salvas', '已保存的回复'],
+  'setting.apps.helperIdleSeconds': [
+    'Android helper: idle time',
+    'Помощник Android: время простоя',
+    'Auxiliar do Android: tempo ocioso',
+    'Android 辅助程序空闲时间',
+  ],
   'setting.apps.artifactsMiB': ['Screenshots and downloads', 'Снимки и загрузки', 'Capturas e downloads', '截图和下载'],
   'setting.runtime.idleSeconds': [
     'Seconds before it exits',
