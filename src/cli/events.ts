@@ -2,9 +2,9 @@ import { mkdirSync, statSync } from 'node:fs';
 import { Deadline } from '../core/deadline.ts';
 import { Emitter } from '../core/emitter.ts';
 import { PRIVATE_FOLDER } from '../core/files.ts';
+import { watchFolder } from '../core/watch.ts';
 import { eventsAfter, gapBefore } from '../events/read.ts';
 import { spooledFiles } from '../events/spool.ts';
-import { watchFolder } from '../mailbox/watch.ts';
 import type { Driver } from './context.ts';
 import { print } from './print.ts';
 

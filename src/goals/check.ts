@@ -2,7 +2,7 @@ import { constants } from 'node:os';
 import { Deadline } from '../core/deadline.ts';
 import { Emitter } from '../core/emitter.ts';
 import { messageOf } from '../core/errors.ts';
-import { maskKeys } from '../core/keys.ts';
+import { maskKeys } from '../core/secrets.ts';
 import { spawnWithoutTerminals } from '../process/descriptors.ts';
 import { sendSignal } from '../process/identity.ts';
 import { isFolder } from '../process/programs.ts';

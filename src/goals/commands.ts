@@ -3,7 +3,7 @@ import { invalidArgument } from '../core/arguments.ts';
 import { commandsOf } from '../core/command.ts';
 import { MAX_WAIT_MS } from '../core/deadline.ts';
 import { TillerError } from '../core/errors.ts';
-import { maskKeys } from '../core/keys.ts';
+import { maskKeys } from '../core/secrets.ts';
 import { clientId, confirm, FAMILY, PERMISSION } from '../terminal/commands/shared.ts';
 import type { Supervisor } from '../terminal/supervisor.ts';
 import type { Terminals } from '../terminal/terminals.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { invalidArgument, missingArgument } from '../core/arguments.ts';
-import { maskKeys } from '../core/keys.ts';
+import { maskKeys } from '../core/secrets.ts';
 import { systemText } from '../terminal/commands/shared.ts';
 import { Pattern } from '../terminal/pattern.ts';
 import type { Asker, Site, Supervisor } from '../terminal/supervisor.ts';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { listFolder, PRIVATE_FOLDER, readText, removeFile, replaceFile } from '../core/files.ts';
 import { parseJson } from '../core/json.ts';
-import { holdsKey } from '../core/keys.ts';
+import { holdsKey } from '../core/secrets.ts';
 
 type Env = Record<string, string>;
 

@@ -1,4 +1,4 @@
-import { maskKeys } from '../core/keys.ts';
+import { maskKeys } from '../core/secrets.ts';
 import type { Check, Goal } from './goal.ts';
 
 /** Weakest first. */

@@ -1,4 +1,4 @@
-import { maskKeys } from '../core/keys.ts';
+import { maskKeys } from '../core/secrets.ts';
 import type { Goal } from './goal.ts';
 import { criteriaOf, type Proof, staleness, weakestProof } from './proof.ts';
 

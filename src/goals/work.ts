@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { TillerError } from '../core/errors.ts';
-import { maskKeys } from '../core/keys.ts';
+import { maskKeys } from '../core/secrets.ts';
 import type { CommandRecord } from '../terminal/history.ts';
 import { lastBytes } from '../terminal/output/bytes.ts';
 import { Reader } from '../terminal/reader.ts';

@@ -1,5 +1,5 @@
-import { maskKeys } from '../core/keys.ts';
 import { exists, isWithin } from '../core/paths.ts';
+import { maskKeys } from '../core/secrets.ts';
 import { type Effect, OWN_PID, type RiskKind, readable } from './effects.ts';
 import { ignoredAmong } from './ignored.ts';
 import { type Grounds, type Place, Territory } from './territory.ts';

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
-import { holdsKey, maskKeys } from '../core/keys.ts';
 import { exists } from '../core/paths.ts';
 import { gitRootOf } from '../core/project-folders.ts';
+import { holdsKey, maskKeys } from '../core/secrets.ts';
 import { type Effect, readable } from './effects.ts';
 import { ignoredAmong } from './ignored.ts';
 import type { GuardSettings } from './settings.ts';

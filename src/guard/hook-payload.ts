@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { findKeys } from '../core/keys.ts';
+import { findKeys } from '../core/secrets.ts';
 import { shellQuote } from '../core/shell-quote.ts';
 import type { Effect } from './effects.ts';
 import { patchActions } from './patch.ts';

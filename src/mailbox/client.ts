@@ -5,6 +5,7 @@ import { MAX_WAIT_MS } from '../core/deadline.ts';
 import { diskFull, errnoOf, isDiskFull, messageOf, TillerError } from '../core/errors.ts';
 import { listFolder, PRIVATE_FOLDER, readText, removeFile, replaceFile } from '../core/files.ts';
 import { VERSION } from '../core/version.ts';
+import { ringDoorbell, watchFolder } from '../core/watch.ts';
 import { isAlive } from '../process/identity.ts';
 import { findRuntime, type RuntimeIdentity, startRuntime } from './launch.ts';
 import {
@@ -19,7 +20,6 @@ import {
   requestFile,
   requestTooLarge,
 } from './protocol.ts';
-import { ringDoorbell, watchFolder } from './watch.ts';
 
 const CHECK_EVERY_MS = 100;
 const REPLY_TIMEOUT_MS = MAX_WAIT_MS + 8000;

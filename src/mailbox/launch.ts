@@ -3,7 +3,7 @@ import { currentEnvironment, ownProcessEnvironment, type ProcessIdentity } from 
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { Deadline } from '../core/deadline.ts';
 import { messageOf, TillerError } from '../core/errors.ts';
-import { Lock, lockHolder } from './lock.ts';
+import { Lock, lockHolder } from '../process/lock.ts';
 import { type Build, MailboxPaths } from './protocol.ts';
 
 const START_TIMEOUT_MS = 20_000;

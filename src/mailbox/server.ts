@@ -5,12 +5,12 @@ import { errnoOf, isDiskFull, TillerError, toFailure } from '../core/errors.ts';
 import { listFolder, PRIVATE_FILE, PRIVATE_FOLDER, removeFile, replaceFile } from '../core/files.ts';
 import type { Logger } from '../core/logger.ts';
 import { VERSION } from '../core/version.ts';
+import { ringDoorbell, watchFolder } from '../core/watch.ts';
 import { ownIdentity, pidExists } from '../process/identity.ts';
+import { Lock } from '../process/lock.ts';
 import { runtimeId } from './launch.ts';
-import { Lock } from './lock.ts';
 import { CANCEL, MailboxPaths, NOT_RUN, PROTOCOL, parseRequestFile, type Request, requestFile } from './protocol.ts';
 import { readRequest } from './request.ts';
-import { ringDoorbell, watchFolder } from './watch.ts';
 
 /** How long a reply to a request written by hand waits to be read. */
 const UNREAD_REPLY_MS = 10 * 60_000;

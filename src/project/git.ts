@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { TillerError } from '../core/errors.ts';
 import { quietly } from '../core/files.ts';
-import { maskKeys } from '../core/keys.ts';
 import { gitFoldersOf } from '../core/project-folders.ts';
+import { maskKeys } from '../core/secrets.ts';
 import { type Executed, execute } from '../process/execute.ts';
 
 /** These would send git to another repository than the folder's. */

@@ -1,8 +1,8 @@
 import type { Caller } from '../core/caller.ts';
 import { Deadline, MAX_WAIT_MS } from '../core/deadline.ts';
 import { TillerError, toFailure } from '../core/errors.ts';
-import { maskKeys } from '../core/keys.ts';
 import type { Logger } from '../core/logger.ts';
+import { maskKeys } from '../core/secrets.ts';
 import { suggest } from '../core/suggest.ts';
 import { VERSION } from '../core/version.ts';
 import type { Request } from '../mailbox/protocol.ts';

@@ -1,8 +1,8 @@
 import { type Caller, currentEnvironment } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { TillerError } from '../core/errors.ts';
-import { holdsKey } from '../core/keys.ts';
 import { projectAt } from '../core/project-folders.ts';
+import { holdsKey } from '../core/secrets.ts';
 import type { Settings } from '../core/settings.ts';
 import type { Events } from '../events/events.ts';
 import type { Goals } from '../goals/goals.ts';

@@ -6,7 +6,7 @@ import type { Deadline } from '../core/deadline.ts';
 import { noWindow, TillerError } from '../core/errors.ts';
 import { resolveTyped } from '../core/paths.ts';
 import { Turns } from '../core/turns.ts';
-import { watchFolder } from '../mailbox/watch.ts';
+import { watchFolder } from '../core/watch.ts';
 import { isFolder } from '../process/programs.ts';
 import type { Session } from '../terminal/session.ts';
 import { terminalSettings } from '../terminal/settings.ts';

@@ -6,7 +6,7 @@ import { keyEvents } from '../../src/browser/keys.ts';
 import { flagOf, parseCommandLine } from '../../src/cli/parse.ts';
 import type { Catalogue } from '../../src/core/catalogue.ts';
 import { parseJsonc } from '../../src/core/jsonc.ts';
-import { findKeys, maskKeys } from '../../src/core/keys.ts';
+import { findKeys, maskKeys } from '../../src/core/secrets.ts';
 import { patchActions } from '../../src/guard/patch.ts';
 import { encodeKey } from '../../src/terminal/input/keys.ts';
 import { normalChord } from '../../src/workspace/shared/chord.ts';

@@ -6,7 +6,7 @@ import { z } from 'zod';
 import { Journal } from '../../src/core/journal.ts';
 import { Logger } from '../../src/core/logger.ts';
 import { Settings } from '../../src/core/settings.ts';
-import { Lock, lockHolder } from '../../src/mailbox/lock.ts';
+import { Lock, lockHolder } from '../../src/process/lock.ts';
 import { OutputLog } from '../../src/terminal/output/log.ts';
 import { terminalSettings } from '../../src/terminal/settings.ts';
 import { scratchFolder } from '../support/folder.ts';

@@ -194,7 +194,7 @@ function brief(key: string, value: unknown): unknown {
 }
 
 /** The arguments of a schema, whichever of its operations takes them. */
-export function propertiesOf(schema: Result): Record<string, Result> {
+function propertiesOf(schema: Result): Record<string, Result> {
   const forms: unknown[] = Array.isArray(schema.anyOf) ? schema.anyOf : [schema];
   return Object.assign({}, ...forms.map((form) => (isRecord(form) ? form.properties : {})));
 }

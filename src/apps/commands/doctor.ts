@@ -15,7 +15,7 @@ import { type Finding, finding } from '../model/device.ts';
 
 const EXAMINE_MS = 25_000;
 
-export const AREAS = ['terminal', 'web', 'android', 'ios'] as const;
+const AREAS = ['terminal', 'web', 'android', 'ios'] as const;
 
 type Env = Record<string, string>;
 

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { currentEnvironment } from '../../core/caller.ts';
 import type { Deadline } from '../../core/deadline.ts';
+import type { BrowserSession } from '../browsers/browsers.ts';
 import { pageUrl } from '../contract/actions.ts';
 import { type AppCommand, type AppContext, operation, type Result } from '../contract/command.ts';
-import type { BrowserSession } from '../hosts/browsers.ts';
 import { OBSERVE_MS } from '../hosts/place.ts';
 import { withSummary } from '../run/fit.ts';
 import { perform, timeoutMs } from './rows.ts';

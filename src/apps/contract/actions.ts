@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { selector } from './selector.ts';
 
-export const MAX_TYPED_LENGTH = 16_384;
+const MAX_TYPED_LENGTH = 16_384;
 
 export const filePath = z
   .string()

@@ -15,7 +15,7 @@ import {
 } from '../../core/files.ts';
 import { assertKnownFormat } from '../../core/journal.ts';
 import { isRecord, parseJson } from '../../core/json.ts';
-import { lockHolder } from '../../mailbox/lock.ts';
+import { lockHolder } from '../../process/lock.ts';
 import { sha256 } from '../evidence/record.ts';
 import { adbAddress, type DeviceAddress } from '../model/device.ts';
 

@@ -1,7 +1,7 @@
 import { Deadline } from '../../core/deadline.ts';
 import { TillerError, toFailure } from '../../core/errors.ts';
-import { lockHolder } from '../../mailbox/lock.ts';
 import { isAlive, sendSignal } from '../../process/identity.ts';
+import { lockHolder } from '../../process/lock.ts';
 import type { Result } from '../contract/command.ts';
 import type { DeviceFiles } from './files.ts';
 import { askOnce } from './host.ts';

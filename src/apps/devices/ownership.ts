@@ -1,7 +1,7 @@
 import type { ProcessIdentity } from '../../core/caller.ts';
 import { TillerError } from '../../core/errors.ts';
 import { quietly } from '../../core/files.ts';
-import { type Holder, Lock, lockHolder } from '../../mailbox/lock.ts';
+import { type Holder, Lock, lockHolder } from '../../process/lock.ts';
 import { THIS_RUNTIME } from '../evidence/operations.ts';
 import type { DeviceFiles, Sent } from './files.ts';
 

@@ -6,8 +6,8 @@ import { Journal } from '../../core/journal.ts';
 import { type EvidenceRecord, FORMAT, type Namespace, recordSchema, seal, sha256 } from './record.ts';
 import { redact } from './redact.ts';
 
-export const MAX_RECORDS = 10_000;
-export const MAX_OPERATION_BYTES = 96 * 1024 * 1024;
+const MAX_RECORDS = 10_000;
+const MAX_OPERATION_BYTES = 96 * 1024 * 1024;
 
 /** An operation that has run out of room can still say so, and end. */
 const RESERVED_RECORDS = 20;

@@ -1,5 +1,5 @@
 import { isRecord } from '../../core/json.ts';
-import { maskKeys } from '../../core/keys.ts';
+import { maskKeys } from '../../core/secrets.ts';
 
 export const REDACTED = '[redacted]';
 

@@ -4,7 +4,7 @@ import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
-import { holdsKey } from '../../core/keys.ts';
+import { holdsKey } from '../../core/secrets.ts';
 import { type Entry, ifReadable } from './entries.ts';
 import { checkTime } from './limits.ts';
 

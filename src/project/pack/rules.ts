@@ -1,5 +1,5 @@
 import { basename, dirname } from 'node:path';
-import { holdsKey } from '../../core/keys.ts';
+import { holdsKey } from '../../core/secrets.ts';
 
 /** Why something is left out, as a person reads it. */
 export const REASONS = {

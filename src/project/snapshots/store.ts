@@ -8,7 +8,7 @@ import { assertKnownFormat } from '../../core/journal.ts';
 import { isRecord, parseJson } from '../../core/json.ts';
 import { Logger } from '../../core/logger.ts';
 import { Shelf } from '../../core/shelf.ts';
-import { Lock, lockHolder } from '../../mailbox/lock.ts';
+import { Lock, lockHolder } from '../../process/lock.ts';
 import { Git, type RawName } from '../git.ts';
 
 const FORMAT = 1;

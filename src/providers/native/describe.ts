@@ -11,11 +11,11 @@ import { lineage, type Widget } from './widget.ts';
 const TEXT_LENGTH = { screen: 300, list: 2000, mention: 100 };
 
 /** What takes a tap on this widget: itself, or the row around it. */
-export const takerOf = (widget: Widget) => lineage(widget).find(({ tappable }) => tappable);
+const takerOf = (widget: Widget) => lineage(widget).find(({ tappable }) => tappable);
 
 export const isEnabled = (widget: Widget) => widget.enabled && takerOf(widget)?.enabled !== false;
 
-export function nodeOf(screen: NativeScreen, widget: Widget, length = TEXT_LENGTH.screen): UiNode {
+function nodeOf(screen: NativeScreen, widget: Widget, length = TEXT_LENGTH.screen): UiNode {
   const role = screen.fact(widget, 'role') || 'group';
   const taker = takerOf(widget);
   const cut = (text: string) => shorten(text, length) || undefined;

@@ -13,7 +13,7 @@ const REPORT_SIDE = 1200;
 const JPEG_QUALITY = 70;
 
 /** The PNG in a device's output. A phone with two displays prints a warning before it. */
-export function pngIn(output: Buffer): Buffer {
+function pngIn(output: Buffer): Buffer {
   const [start, end] = [output.indexOf(SIGNATURE), output.lastIndexOf('IEND')];
   if (start >= 0 && end > start + 24 && end + 8 <= output.length) return output.subarray(start, end + 8);
   const said = start < 0 ? shorten(output.toString('utf8', 0, 300).trim(), 200) : 'the picture was cut short';

@@ -7,7 +7,7 @@ const CONTROLS = ['button', 'input', 'checkbox', 'switch', 'radio', 'slider', 'l
 export const isControl = ({ role }: Widget) => CONTROLS.includes(role);
 
 /** `com.example:id/title` is `title` to whoever wrote the layout. */
-export const shortId = (id: string) => id.replace(/^[\w.]+:id\//, '');
+const shortId = (id: string) => id.replace(/^[\w.]+:id\//, '');
 
 /** A reading, as the selector engine sees it. */
 export class NativeScreen implements Tree<Widget> {

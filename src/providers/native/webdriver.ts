@@ -10,7 +10,7 @@ const MAX_BODY_BYTES = 64 * 1024 * 1024;
 const CONNECT_MS = 5000;
 
 /** The server's own error, by its W3C name. */
-export class DriverError extends Answered {
+class DriverError extends Answered {
   constructor(
     server: string,
     readonly reason: string,

@@ -1,5 +1,5 @@
 import { TillerError } from '../../core/errors.ts';
-import { maskKeys } from '../../core/keys.ts';
+import { maskKeys } from '../../core/secrets.ts';
 import { suggest } from '../../core/suggest.ts';
 import type { Block } from '../blocks/block.ts';
 import type { Agent } from '../config/agents.ts';

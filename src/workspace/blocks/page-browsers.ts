@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
+import type { BrowserSession, Browsers } from '../../apps/browsers/browsers.ts';
+import type { BrowserHost } from '../../apps/browsers/host.ts';
 import type { WebTarget } from '../../apps/contract/target.ts';
-import type { BrowserHost } from '../../apps/hosts/browser-host.ts';
-import type { BrowserSession, Browsers } from '../../apps/hosts/browsers.ts';
 import { Deadline } from '../../core/deadline.ts';
 import { projectAt } from '../../core/project-folders.ts';
 import { Turns } from '../../core/turns.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Deadline, MAX_WAIT_MS } from '../../core/deadline.ts';
-import { maskKeys } from '../../core/keys.ts';
+import { maskKeys } from '../../core/secrets.ts';
 import { commandFields, commandText, TAIL_BYTES } from '../../terminal/commands/exec.ts';
 import { confirm, cursorOf, DEFAULT_WAIT_MS, since } from '../../terminal/commands/shared.ts';
 import type { CommandRecord } from '../../terminal/history.ts';

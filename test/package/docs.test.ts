@@ -1,0 +1,67 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { capabilities } from '../../src/apps/commands/discovery.ts';
+import { readRunRequest } from '../../src/apps/run/request.ts';
+import { readAppLine, requestOf } from '../../src/cli/app.ts';
+import { parseCommandLine } from '../../src/cli/parse.ts';
+import type { Catalogue } from '../../src/core/catalogue.ts';
+import { settingsSections } from '../../src/runtime/settings.ts';
+import { describeSettings } from '../../src/workspace/config/describe.ts';
+import { MANUAL } from '../support/examples/pages.ts';
+import { appReference, reference } from '../support/reference.ts';
+import { ROOT } from '../support/sandbox.ts';
+
+const read = (path: string) => readFileSync(join(ROOT, path), 'utf8');
+const catalogue: Catalogue = JSON.parse(read('dist/catalogue.json'));
+const pages = [...MANUAL, 'examples/shop/README.md', 'skills/tiller/SKILL.md', 'skills/tiller-apps/SKILL.md'];
+
+test('the reference is what the command table gives (`npm run docs` rewrites it)', async () => {
+  const settings = describeSettings(settingsSections).map(([key, schema]) => [key, { ...schema, maximum: undefined }]);
+  await expect(reference(catalogue, Object.fromEntries(settings))).toMatchFileSnapshot(join(ROOT, 'docs/reference.md'));
+  await expect(appReference()).toMatchFileSnapshot(join(ROOT, 'docs/app-reference.md'));
+});
+
+function checkAppLine(words: string[]): unknown {
+  const line = readAppLine(words);
+  const { help, ...filters } = Object.fromEntries(line.flags);
+  return help
+    ? capabilities({ command: line.command, ...filters }).ok
+    : readRunRequest(requestOf(line, JSON.parse(read('dist/apps.json'))));
+}
+
+test('every example in the docs and the help is a valid command line', () => {
+  const examples = pages.flatMap((page) => read(page).match(/^tiller .*/gm) ?? []);
+  expect(examples.length).toBeGreaterThan(20);
+  for (const example of examples) {
+    const script = `tiller() { printf '%s\\0' "$@"; }; ${example}`;
+    const words = execFileSync('/bin/sh', ['-c', script], { encoding: 'utf8' }).split('\0').slice(0, -1);
+    expect(
+      words[0] === 'app' ? checkAppLine(words.slice(1)) : parseCommandLine(words, catalogue, {}).entry,
+      example,
+    ).toBeTruthy();
+  }
+});
+
+const anchorsOf = (file: string) =>
+  (readFileSync(file, 'utf8').match(/(?<=^#+ ).*/gm) ?? []).map((heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
+
+test('every link in the docs leads to a file, and to a heading that it has', () => {
+  const broken = pages.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)].flatMap(([link, target, anchor]) => {
+      const file = target ? join(ROOT, dirname(page), target) : join(ROOT, page);
+      return existsSync(file) && (!anchor || anchorsOf(file).includes(anchor)) ? [] : `${page}: ${link}`;
+    }),
+  );
+  expect(broken).toEqual([]);
+});
+
+test('lock files name no registry', () => {
+  expect(read('package-lock.json') + read('bench/package-lock.json')).not.toContain('"resolved"');
+});

@@ -1,0 +1,41 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { commandsIn, examplesIn, MANUAL } from '../support/examples/pages.ts';
+import { Reader } from '../support/examples/reader.ts';
+import { Stage } from '../support/examples/stage.ts';
+import { needs } from '../support/needs.ts';
+import { ROOT, test } from '../support/sandbox.ts';
+
+const read = (page: string) => readFileSync(join(ROOT, page), 'utf8');
+const fenced = (language: string, text: string) => `\`\`\`${language}\n${text}\n\`\`\`\n`;
+
+test.beforeEach(({ task, skip }) => needs({ task, skip }, 'chromium', 'git', 'python3', 'zsh'));
+
+test.for(MANUAL.filter((page) => examplesIn(read(page)).length > 0))(
+  'the examples of %s run, in their order',
+  { timeout: 600_000 },
+  async (page, { box }) => new Reader(await Stage.set(box)).follow(read(page)),
+);
+
+test('an example that is wrong fails, whatever its kind', async ({ box }) => {
+  const reader = new Reader(await Stage.set(box));
+  const mistakes: [string, string, RegExp][] = [
+    ['sh', 'tiller session status s9 | cat\ntrue', /session_not_found/],
+    ['sh', 'npm run bnech', /bnech/],
+    ['jsonc', '// os_run\n{ "comand": "true" }', /comand/],
+    ['jsonc', '// os_run {"command": "false"}\n{ "exit_code": 0 }', /exit_code/],
+    ['jsonc', '// settings.json\n{ "guard": { "fense": true } }', /fense/],
+    ['json', '{ "a": }', /"a"/],
+    ['js', 'module.exports = (ctx) => ctx.assert({ name: "No", scope: "code", condition: false })', /"failed":1/],
+    ['ruby', 'puts 1', /not run/],
+  ];
+  for (const [language, text, complaint] of mistakes)
+    await expect(reader.follow(fenced(language, text)), text).rejects.toThrow(complaint);
+});
+
+test('a marked block is left out, and a command may take several lines', () => {
+  const loop = 'for a in 1 2; do\n  echo \\\n    "$a"\ndone';
+  const page = `<!-- not run: needs a phone -->\n${fenced('sh', 'a')}${fenced('', 'b')}${fenced('sh', `# c\n${loop}\nd`)}`;
+  expect(examplesIn(page).map(({ text }) => commandsIn(text))).toEqual([[loop, 'd']]);
+});

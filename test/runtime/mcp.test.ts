@@ -1,0 +1,104 @@
+import { once } from 'node:events';
+import { describe, expect } from 'vitest';
+import { identify } from '../../src/process/identity.ts';
+import { cursorOf, ERAS } from '../support/agent.ts';
+import { finish, test } from '../support/sandbox.ts';
+
+describe.each(ERAS)('a client of the %s protocol', (era) => {
+  test('runs a command, leaves during another, and a new client reads the rest and its code', async ({ box }) => {
+    const first = await box.agent({ era });
+    expect(first.client.getNegotiatedProtocolVersion()).toBe(era);
+    expect(await first.run('mkfifo gate; echo hi')).toMatchObject({ output: 'hi\n', exit_code: 0 });
+    const running = await first.run('echo before; cat gate; (exit 7)', { timeout_ms: 0 });
+    const seen = await first.session(running.session_id).read({ command_id: running.command_id, until: 'before' });
+    const abandoned = first.session(running.session_id).read({ ...cursorOf(seen), wait_ms: 50_000 });
+    await Promise.all([first.close(), expect(abandoned).rejects.toThrow()]);
+    await expect.poll(() => identify(first.pid)).toBeUndefined();
+
+    box.write('gate', 'after\n');
+    const second = await box.agent({ era });
+    const rest = await second.session(running.session_id).settle(seen);
+    expect(rest).toMatchObject({ output: 'after\n', exit_code: 7, command_id: running.command_id });
+  });
+
+  test('gets the tools and the instructions without starting a runtime', async ({ box }) => {
+    const { client } = await box.agent({ era });
+    expect((await client.listTools()).tools.map(({ name }) => name).sort()).toEqual([
+      'capabilities',
+      'os_close_session',
+      'os_create_session',
+      'os_goal_start',
+      'os_goal_status',
+      'os_goal_update',
+      'os_list_sessions',
+      'os_read_output',
+      'os_run',
+      'os_send_input',
+      'os_session_status',
+      'run',
+      ...'click do events key log open pack press prompt read run send settings shot signal snapshots state type ui wait workspace'
+        .split(' ')
+        .map((name) => `window_${name}`),
+    ]);
+    expect(client.getInstructions()).toContain('os_run');
+    expect(box.runtimePid).toBeUndefined();
+  });
+});
+
+test('every schema is one that all clients take', async ({ agent }) => {
+  const { tools } = await agent.client.listTools();
+  expect(Buffer.byteLength(JSON.stringify(tools))).toBeLessThan(20_000);
+  for (const { name, description, inputSchema, annotations } of tools) {
+    expect(name).toMatch(/^[a-z_]{1,30}$/);
+    expect(description?.length).toBeLessThan(1024);
+    expect(annotations).toMatchObject({ readOnlyHint: expect.any(Boolean), destructiveHint: expect.any(Boolean) });
+    expect(inputSchema).toMatchObject({ type: 'object', additionalProperties: false, properties: { client_id: {} } });
+    // The only unions: a criterion is a string or an object, and extract is null or an object.
+    const { acceptance_criteria: _, extract: _extract, ...flat } = inputSchema.properties ?? {};
+    expect(JSON.stringify({ ...inputSchema, properties: flat })).not.toMatch(
+      /"(\$ref|\$schema|anyOf|oneOf|allOf|propertyNames)"/,
+    );
+    for (const property of Object.values(flat)) expect(property).toMatchObject({ type: expect.any(String) });
+  }
+});
+
+test('the server exits by itself when its input closes, and prints nothing but protocol', async ({ box }) => {
+  const server = box.spawn(['mcp']);
+  const finished = finish(server);
+  const send = (message: object) => server.stdin?.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
+  send({
+    id: 1,
+    method: 'initialize',
+    params: { protocolVersion: '2024-11-05', capabilities: {}, clientInfo: { name: 't', version: '1' } },
+  });
+  await once(server.stdout ?? server, 'data');
+  send({ method: 'notifications/initialized' });
+  send({ id: 2, method: 'tools/call', params: { name: 'os_run', arguments: { command: 'sleep 60' } } });
+  await expect.poll(async () => (await box.json('session', 'list')).sessions).toMatchObject([{ state: 'running' }]);
+  server.stdin?.end();
+  const { code, stdout, stderr } = await finished;
+  expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+  expect(
+    stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line).jsonrpc),
+  ).toContain('2.0');
+  expect((await box.json('session', 'list')).sessions).toMatchObject([{ state: 'running' }]);
+});
+
+test('a cancelled call leaves its command running and the session usable', async ({ agent }) => {
+  const session = await agent.open();
+  const cancel = new AbortController();
+  const call = agent.attempt('os_run', { session_id: session.id, command: 'echo started; sleep 60' }, cancel.signal);
+  await session.read({ until: '^started' });
+  cancel.abort();
+  await expect(call).rejects.toThrow();
+  expect(await session.status()).toMatchObject({ state: 'running' });
+  expect(await session.settle(await session.send({ keys: ['ctrl+c'] }))).toMatchObject({ exit_code: 130 });
+});
+
+test('--tools refuses a family that does not exist', async ({ box }) => {
+  const refusal = { code: 1, stdout: '', stderr: expect.stringMatching(/termnal.*Did you mean terminal/) };
+  expect(await box.cli('mcp', '--tools', 'termnal')).toMatchObject(refusal);
+});

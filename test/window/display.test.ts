@@ -1,0 +1,104 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readdirSync } from 'node:fs';
+import { expect } from 'vitest';
+import { connectBrowser } from '../../src/browser/connect.ts';
+import { needs } from '../support/needs.ts';
+import { pngSize, test } from '../support/window.ts';
+
+test('real keys and a real mouse work a real window', async ({ win, box, onTestFinished, task, skip }) => {
+  needs({ task, skip }, 'linux', 'Xvfb', 'xdotool');
+  const server = spawn('Xvfb', ['-displayfd', '1', '-nolisten', 'tcp', '-screen', '0', '1280x800x24'], {
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
+  onTestFinished(async () => {
+    server.kill();
+    await once(server, 'exit');
+  });
+  const DISPLAY = `:${String(await once(server.stdout, 'data')).trim()}`;
+  const hand = (...args: (string | number)[]) =>
+    execFileSync('xdotool', args.map(String), { env: { ...box.env, DISPLAY } });
+
+  // The headless window gives way to one that can be seen, with the same shell.
+  await win.command('kept=yes');
+  box.settings({ browser: { args: ['--window-position=0,0'] } });
+  await win.open({ DISPLAY });
+  expect(await win.state()).toMatchObject({ headless: false });
+  hand('mousemove', 400, 400, 'click', 1);
+  hand('type', 'echo Real $kept wrong');
+  // Ctrl+W and Ctrl+T are the shell's here, and not the browser's.
+  hand('key', 'ctrl+w', 'b', 'a', 'ctrl+t', 'Return');
+  await win.shows(/^Real yes ab$/m);
+
+  for (const [x, y] of [
+    [400, 60],
+    [600, 20],
+    [20, 600],
+  ] as const) {
+    hand('mousemove', x, y, 'click', 1);
+    hand('type', `echo frame ${x}\n`);
+    await win.shows(new RegExp(`^frame ${x}$`, 'm'));
+  }
+
+  hand('key', 'ctrl+shift+d');
+  await win.run('wait', 'activeBlock', '2');
+  await win.run('signal', 'waiting', '--block', '1');
+  hand('mousemove', 300, 500, 'click', 1);
+  await win.run('wait', 'activeBlock', '1');
+  await win.run('wait', 'tabs.0.signal', 'null');
+
+  const { cols } = await win.block(1);
+  hand('mousemove', 660, 400, 'mousedown', 1, 'mousemove', 800, 400, 'mousemove', 960, 400, 'mouseup', 1);
+  await expect.poll(async () => (await win.block(1)).cols).toBeGreaterThan(cols * 1.4);
+
+  await win.command("clear; printf 'selected%.0s' 1 2; echo");
+  await win.shows(/^selectedselected/);
+  hand('mousemove', 90, 91, 'click', '--repeat', 2, 1, 'key', 'ctrl+shift+c');
+  hand('click', 3);
+  await win.run('wait', '--control', 'terminal.paste');
+  hand('key', 'Down', 'Return');
+  await win.shows(/\$ selectedselected$/);
+
+  hand('key', 'ctrl+shift+k');
+  await win.run('wait', '--control', 'search');
+  hand('type', 'theme: light\n');
+  await win.run('wait', 'theme', 'light');
+  hand('mousemove', 23, 97, 'click', 1);
+  await win.run('wait', 'tabs.0.blocks.0.view', 'files');
+  await win.do('tab.new:/');
+  hand('mousemove', 70, 22, 'click', 1);
+  await win.run('wait', 'activeTab', '1');
+  await expect.poll(async () => (await win.ui()).find(({ focused }) => focused)).toMatchObject({ block: 3 });
+  await win.run('quit');
+});
+
+test('a dropped file and a pasted picture arrive as quoted paths', async ({ win, box }) => {
+  // No command drags or copies a picture, so the test asks the browser itself for them.
+  await win.run('quit');
+  box.settings({ browser: { args: ['--remote-debugging-port=0'] } });
+  await win.open();
+  const [profile] = readdirSync(box.path('config/data/windows'));
+  const connection = await connectBrowser(
+    `http://127.0.0.1:${Number.parseInt(box.read(`config/data/windows/${profile}/DevToolsActivePort`), 10)}`,
+  );
+  const { targetId = '' } =
+    (await connection.browser.send('Target.getTargets')).targetInfos.find(({ type }) => type === 'page') ?? {};
+  const page = connection.session(
+    (await connection.browser.send('Target.attachToTarget', { targetId, flatten: true })).sessionId,
+  );
+
+  await win.command('clear');
+  await win.run('send', 'cat ');
+  const data = { items: [], files: [box.write("it's $(here) 語.txt", 'dropped\n')], dragOperationsMask: 1 };
+  for (const type of ['dragEnter', 'dragOver', 'drop'] as const)
+    await page.send('Input.dispatchDragEvent', { type, x: 400, y: 400, data });
+  await win.shows(/語/);
+  expect(await win.command('')).toBe('dropped\n');
+
+  const copy =
+    "const canvas = new OffscreenCanvas(3, 2); canvas.getContext('2d'); navigator.clipboard.write([new ClipboardItem({ 'image/png': canvas.convertToBlob() })])";
+  await page.send('Runtime.evaluate', { expression: copy, awaitPromise: true });
+  await win.run('send', 'echo ');
+  await win.run('key', 'terminal.input', 'ctrl+shift+v');
+  expect(pngSize(await win.command(''))).toEqual({ width: 3, height: 2 });
+});
