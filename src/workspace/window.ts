@@ -20,6 +20,9 @@ type Answer<Api extends { [Name in Method]: (request: never) => unknown }, Metho
   Awaited<ReturnType<Api[Method]>>
 >;
 
+export const windowLost = () =>
+  new TillerError('no_window', 'The window was closed during this request. `tiller open` brings it back.');
+
 /** One load of the window's page. A page that is loaded again knows nothing of what the last one was sent. */
 export class Surface {
   constructor(private readonly window: Window) {}
@@ -53,8 +56,7 @@ export class Window {
       env: ownProcessEnvironment(env),
       maxFrameBytes: MAX_FRAME_BYTES,
       serve: (method, params) => (method === 'fault' ? logger.error('window page', params) : onMessage(params)),
-      lost: () =>
-        new TillerError('no_window', 'The window was closed during this request. `tiller open` brings it back.'),
+      lost: windowLost,
     });
     this.ended = this.#child.ended.then(() => {
       if (this.#child.output) logger.error(`window host ${this.pid}`, this.#child.output);

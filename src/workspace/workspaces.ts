@@ -18,7 +18,7 @@ import { peekLayout, type SavedLayout, savedNames } from './layout-file.ts';
 import { takeFromPerson } from './page-messages.ts';
 import { revive } from './revive.ts';
 import type { Surroundings } from './surroundings.ts';
-import { Window } from './window.ts';
+import { Window, windowLost } from './window.ts';
 import { type Ids, Workspace } from './workspace.ts';
 
 export const MAIN = 'main';
@@ -250,7 +250,7 @@ export class Workspaces {
       await limit.race(window.start(workspace.file ? 1 : OWN_WINDOW_SCALE));
       limit.step("waiting for the window's page");
       await limit.until(workspace.onChange, () => workspace.isOpen || workspace.window !== window);
-      if (!workspace.isOpen) throw limit.timeout();
+      if (!workspace.isOpen) throw workspace.window === window ? limit.timeout() : windowLost();
     } catch (error) {
       await window.close();
       throw error;

@@ -84,6 +84,9 @@ describe('what stands in the way is said, with what to do', () => {
     expect(findings).toContainEqual(
       expect.objectContaining({ name: `${phone.serial} helper`, fix: says('uia-runtime --operation start') }),
     );
+    expect(findings).toContainEqual(expect.objectContaining({ name: `${phone.serial} WebView`, status: 'optional' }));
+    phone.log('I', 'flutter', 'The Dart VM service is listening on http://127.0.0.1:1/a=/');
+    expect((await box.cli('doctor', 'android')).stdout).toMatch(/ok +\S+ Flutter/);
     // Only a device that has answered keeps a process.
     await expect.poll(async () => (await box.json('runtime', 'status')).devices).toBe(1);
   });
@@ -358,6 +361,23 @@ describe('permission-dialog', () => {
       status,
       error: status === 'failed' ? 'permission_outcome_mismatch' : null,
       permissionDialog: { verified: status === 'completed', dialogClosed: true, actionCount: 1 },
+    });
+  });
+
+  test('completes while the dialog stays up for the next permission', async ({ lab }) => {
+    const { app, phone, handset } = await lab.android();
+    const dialog = phone.askPermission(app.id, CAMERA);
+    const started = await handset.call('permission-dialog', { permission: CAMERA, outcome: 'allow' });
+    const allow = dialog.widget('While using the app');
+    const grant = allow.onTap;
+    allow.onTap = () => {
+      grant?.();
+      phone.askPermission(app.id, 'android.permission.RECORD_AUDIO');
+    };
+    const intent = new RemoteIntent(handset.bridge, started);
+    expect(await intent.act({ action: 'tap', selector: { text: 'While using the app' } })).toMatchObject({
+      status: 'completed',
+      permissionDialog: { verified: true, dialogClosed: false },
     });
   });
 

@@ -90,3 +90,24 @@ test("a simulator is listed, launched, permitted and heard through Xcode's tools
     ambiguous: false,
   });
 });
+
+test('text with no selector goes to the field that has the focus', async ({ lab }) => {
+  const { app, handset } = await lab.ios();
+  expect(await handset.attempt('ios-input', { text: 'a' })).toMatchObject({ error: 'target_not_found' });
+  await handset.tap({ testId: 'email' });
+  await handset.call('ios-input', { text: 'ada' });
+  expect(app.widget('email').value).toBe('ada');
+});
+
+test("a tap that times out inside WebDriverAgent is ambiguous, for the device's id in either case", async ({ lab }) => {
+  const { wda, handset } = await lab.ios();
+  wda.intercept('/wda/tap', { status: 408, body: { value: { error: 'timeout', message: 'It took too long' } } });
+  expect(await handset.tap({ text: 'Sign in' })).toMatchObject({ error: 'device_timeout', ambiguous: true });
+  expect(await handset.attempt('ios-tap', { tapX: 9, tapY: 9, deviceId: 'IPHONE' })).toMatchObject({
+    error: 'device_ownership_unresolved',
+  });
+  expect(await handset.attempt('ios-tree', { wdaUrl: wda.url.replace('//', '//me:secret@') })).toMatchObject({
+    error: 'invalid_argument',
+    field: 'wdaUrl',
+  });
+});

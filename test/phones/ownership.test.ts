@@ -225,3 +225,19 @@ test('a damaged journal stops writes until force-stop, and a newer one is left a
   writeFileSync(journal, '{"format":2}');
   expect(await handset.tap(PAY)).toMatchObject({ error: 'format_too_new', dispatched: false });
 });
+
+test("a reader's idle helper is not stopped under another config folder's writer", async ({ lab, box }) => {
+  box.settings({ apps: { helperIdleSeconds: 1 } });
+  const { phone, handset } = await lab.android(till());
+  const bystander = await lab.android(till());
+  const intent = await new Handset((await lab.otherRuntime()).bridge, handset.target).intent();
+  await handset.call('uia-runtime', { operation: 'stop' });
+  await handset.call('uia-runtime', { operation: 'start' });
+  await intent.act({ action: 'tap', selector: PAY });
+  // The other phone, used later, shows that the idle time is up.
+  await bystander.handset.observe();
+  await expect.poll(() => bystander.phone.helperRunning).toBe(false);
+  expect(phone.helperRunning).toBe(true);
+  await intent.send('cancel');
+  await expect.poll(() => phone.helperRunning).toBe(false);
+});

@@ -245,3 +245,65 @@ test('a failed dump never yields the previous screen', async ({ lab }) => {
   expect(app.taps).toEqual([]);
   expect([...phone.files.keys()].filter((path) => path.endsWith('.xml'))).toEqual([]);
 });
+
+test('a password goes into no field that took the focus from it, and into no error or raw tree', async ({ lab }) => {
+  const { app, phone, handset } = await lab.android();
+  const secret = 'Hunter2 x9!q';
+  const stealFocus = (line: string) => line === 'POST /elements' && Boolean(void app.focusOn(app.widget('email')));
+  const mend = phone.intercept(stealFocus, {});
+  expect(await handset.type({ testId: 'password' }, secret)).toMatchObject({ error: 'target_not_focusable' });
+  expect(app.widget('email').value ?? '').toBe('');
+  mend();
+
+  const value = { error: 'invalid element state', message: `Cannot set the element to '${secret}'.` };
+  phone.intercept('/value', { status: 400, body: { value } });
+  const refused = await handset.type({ testId: 'password' }, secret);
+  expect([refused.error, JSON.stringify(refused).includes(secret)]).toEqual(['device_refused', false]);
+
+  phone.showCapture(`<hierarchy><node hint="a>b" text="${secret}" password="true" bounds="[0,0][9,9]"/></hierarchy>`);
+  expect(await handset.call('uia-tree')).toContain('hint="a>b" text="" password');
+});
+
+test('the keyboard and the focus of the last "not responding" are not taken for the present ones', async ({ lab }) => {
+  const { phone, handset } = await lab.android();
+  const state = (title: string, visible: boolean) =>
+    `Display: mDisplayId=0\n mCurrentFocus=Window{1 u0 ${title}}\n mFocusedApp=ActivityRecord{2 u0 com.example.shop/.Main t1}\n type=ime frame=[0,1000][800,1600] visible=${visible}\n`;
+  const stdout = `${state('a.b/.Old', true)}WINDOW MANAGER POLICY STATE\n${state('Application Not Responding: com.example.shop', false)}`;
+  phone.intercept('dumpsys window', { stdout, always: true });
+  expect(await handset.call('hide-keyboard')).toMatchObject({ dispatched: false, wasVisible: false });
+  expect((await handset.observe()).foreground).toMatchObject({
+    status: 'mismatch',
+    actual: { packageName: 'android' },
+  });
+});
+
+test('a toast is on screen, though it has no place', async ({ lab }) => {
+  const { phone, handset } = await lab.android();
+  const toast = '<android.widget.Toast class="android.widget.Toast" text="Saved" displayed="true"/>';
+  phone.showCapture((await handset.call('uia-tree')).replace('</hierarchy>', `${toast}</hierarchy>`));
+  expect((await handset.observe()).nodes).toContainEqual({
+    nodeRef: expect.any(String),
+    role: 'status',
+    text: 'Saved',
+  });
+  expect(await handset.call('wait-text', { targetText: 'Saved' })).toMatchObject({ matched: true });
+});
+
+test('a helper that answers, and can no longer read, is started again', async ({ lab }) => {
+  const { phone, handset } = await lab.android();
+  await handset.observe();
+  const value = { error: 'unknown error', message: 'java.lang.IllegalStateException: UiAutomation not connected!' };
+  phone.intercept('GET /source', { status: 500, body: { value } });
+  expect(namesOf(await handset.observe())).toContain('Sign in');
+  expect(phone.commands.filter(([, verb]) => verb === 'instrument')).toHaveLength(2);
+});
+
+test('a point beside the screen, and the log of an app that is not there, are no plain success', async ({ lab }) => {
+  const { handset } = await lab.android();
+  expect((await handset.call('tap', { tapX: 5000, tapY: 5 })).warnings).toMatchObject([
+    { code: 'point_outside_screen' },
+  ]);
+  expect(await handset.attempt('logs', { packageName: 'com.example.typo' })).toMatchObject({
+    error: 'app_not_installed',
+  });
+});

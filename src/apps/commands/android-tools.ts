@@ -62,7 +62,10 @@ const uiaRuntime: AppCommand = {
       operation: 'helperStatus',
     })),
     start: helperRow('helperStart', 'Install it if need be, and start it. From then on it starts when it is needed.'),
-    stop: helperRow('helperStop', 'Stop it, and use the stock tools until the next start.'),
+    stop: helperRow(
+      'helperStop',
+      'Stop it, and use the stock tools until the next start, or until the device has been idle for 10 minutes.',
+    ),
   },
 };
 

@@ -39,6 +39,7 @@ export const iosIds = {
   provider,
   wdaUrl: z
     .url({ protocol: /^https?$/, error: 'must be like http://127.0.0.1:8100' })
+    .refine((url) => !/^\w+:\/\/[^/]*@/.test(url), 'must hold no password, since a target is kept with the evidence')
     .optional()
     .describe('Where WebDriverAgent listens. Needed to see or touch the screen.'),
   wdaSessionId: id.optional().describe("Without it, the running session is used, or one that doesn't restart the app."),

@@ -68,6 +68,8 @@ export class Device {
   tidy(helperIdleMs: number): void {
     if (this.ownership.operators.size > 0) this.ownership.noticeReset();
     const idleMs = this.#calls > 0 ? 0 : Date.now() - this.#usedAtMs;
+    // Another Tiller may be writing through the helper that this host started.
+    if (idleMs > helperIdleMs && this.#running && this.ownership.isAnothers) return;
     if (idleMs > Math.max(HOST_IDLE_MS, helperIdleMs) && this.ownership.operators.size === 0) void this.close();
     if (idleMs <= helperIdleMs || this.#hasRested || !this.#running || this.address.platform !== 'android') return;
     this.#hasRested = true;

@@ -4,7 +4,7 @@ import { pick } from '../../core/json.ts';
 import type { Logger } from '../../core/logger.ts';
 import type { Result } from '../contract/command.ts';
 import { type DeviceTarget, partsOf } from '../contract/target.ts';
-import { adbAddress, type DeviceAddress, type Task } from '../model/device.ts';
+import { adbAddress, canonicalId, type DeviceAddress, type Task } from '../model/device.ts';
 import type { Lens } from '../model/provider.ts';
 import { Device } from './device.ts';
 import type { Operator } from './ownership.ts';
@@ -76,7 +76,11 @@ export class Devices {
 
   #get(address: DeviceAddress, env: Env): Device {
     if (this.#hasStopped) throw new TillerError('runtime_stopped', 'The runtime was stopped during this request.');
-    const key = JSON.stringify([address, address.platform === 'android' && adbAddress(env)]);
+    const key = JSON.stringify([
+      address.platform,
+      canonicalId(address),
+      address.platform === 'android' && adbAddress(env),
+    ]);
     const known = this.#devices.get(key);
     if (!known && this.count >= MAX_DEVICES)
       throw new TillerError('too_many_sessions', `${MAX_DEVICES} devices are in use, which is the limit.`);

@@ -17,7 +17,7 @@ import { assertKnownFormat } from '../../core/journal.ts';
 import { isRecord, parseJson } from '../../core/json.ts';
 import { lockHolder } from '../../process/lock.ts';
 import { sha256 } from '../evidence/record.ts';
-import { adbAddress, type DeviceAddress } from '../model/device.ts';
+import { adbAddress, canonicalId, type DeviceAddress } from '../model/device.ts';
 
 const FORMAT = 1;
 const ARCHIVE_BYTES = 256 * 1024;
@@ -52,7 +52,8 @@ export class DeviceFiles {
     readonly address: DeviceAddress,
     env: Record<string, string>,
   ) {
-    const { platform, id } = address;
+    const { platform } = address;
+    const id = canonicalId(address);
     const server = platform === 'android' ? adbAddress(env) : undefined;
     // Every machine's first emulator has the same serial.
     const machine = server && 'host' in server && !server.isLocal ? server.host : '';

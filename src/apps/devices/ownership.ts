@@ -36,6 +36,10 @@ export class Ownership {
     this.#resetId = quietly(() => files.reset?.resetId);
   }
 
+  get isAnothers(): boolean {
+    return !this.#lock?.held && lockHolder(this.files.lock) !== undefined;
+  }
+
   /** The lock is in the host's name, so that it falls with the only process that could still send anything. */
   async write<T>(host: ProcessIdentity, write: Write, operator: Operator | undefined, send: () => Promise<T>) {
     const { actionId } = write;
@@ -151,7 +155,7 @@ export class Ownership {
     const [first] = open;
     if (!first) return;
     const next = open.every(({ actionId }) => this.#doubted.has(actionId))
-      ? 'Observe the screen to see what came of it, and then go on.'
+      ? 'Observe the screen to see what came of it, and then go on. If it cannot be read, call device-ownership with operation reconcile.'
       : 'Look at the device, and then call device-ownership with operation reconcile.';
     const message = `An earlier ${first.kind} on ${this.files.address.id} has an unknown outcome, so nothing was done. ${next}`;
     throw this.files.refusal('device_ownership_unresolved', message, { active: 1, ownership: { pending: open } });

@@ -118,3 +118,6 @@ export function adbAddress(env: Record<string, string | undefined>): AdbAddress 
   const variable = socket ? 'ADB_SERVER_SOCKET must be like tcp:HOST:5037' : 'ANDROID_ADB_SERVER_PORT must be a port';
   throw new TillerError('adb_address_invalid', `${variable}, and is ${JSON.stringify(socket || number)}.`);
 }
+
+/** Xcode takes a UDID in either case. */
+export const canonicalId = ({ platform, id }: DeviceAddress) => (platform === 'ios' ? id.toLowerCase() : id);

@@ -6,7 +6,7 @@ import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { Turns } from '../../core/turns.ts';
 import { type LogEntry, parseLogcat } from './logcat.ts';
-import { processesOf } from './packages.ts';
+import { assertInstalled, processesOf } from './packages.ts';
 import type { Phone } from './phone.ts';
 import { complaintOf, sh } from './shell.ts';
 
@@ -55,6 +55,7 @@ export class AppLog {
     const stampOf = ({ time }: LogEntry) =>
       this.clock.at(Math.min(Date.now(), Math.ceil(Number(time) * 1000 + offset) + 1));
     for (const { pid } of await processesOf(this.phone, this.app, deadline)) this.#pids.add(pid);
+    if (this.#pids.size === 0) await assertInstalled(this.phone, this.app, deadline);
     const last = this.#last;
     const output = await this.phone.run(
       sh`logcat -d -v threadtime -v epoch ${last ? ['-T', last.time] : []}`,

@@ -2,13 +2,16 @@ import { type Finding, finding as findingFor } from '../../apps/model/device.ts'
 import type { Deadline } from '../../core/deadline.ts';
 import { toFailure } from '../../core/errors.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
+import { announcedUrl } from '../flutter/app.ts';
 import { Helper, helperApks } from './helper.ts';
 import { describeDevice } from './packages.ts';
 import { Phone } from './phone.ts';
 import { type AdbServer, INSTALL_ADB, type Listed, remedyFor } from './server.ts';
+import { parseSockets } from './webview-sockets.ts';
 import { ASK_WINDOWS, parseWindows } from './windows.ts';
 
 const OLDEST_SDK = 24;
+const OLDEST_HELPER_SDK = 26;
 const FRONT_MS = 2000;
 
 const finding = findingFor.bind(null, 'android');
@@ -48,13 +51,33 @@ async function examineDevice(server: AdbServer, { serial, state }: Listed, deadl
     const start = helperApks()
       ? `tiller app uia-runtime --operation start --serial ${shellQuote(serial)}`
       : 'Install Tiller again, without --omit=optional.';
+    const fix = sdk < OLDEST_HELPER_SDK ? 'It needs Android 8 or later.' : start;
     const helper = installed
       ? finding(`${serial} helper`, 'ok', 'installed')
-      : finding(`${serial} helper`, 'optional', 'not installed, so reads are slow and only ASCII can be typed', start);
-    return [finding(serial, 'ok', about), helper];
+      : finding(`${serial} helper`, 'optional', 'not installed, so reads are slow and only ASCII can be typed', fix);
+    return [finding(serial, 'ok', about), helper, ...(await examineApps(phone, deadline))];
   } catch (error) {
     return [finding(serial, 'missing', toFailure(error).message, 'adb reconnect')];
   }
+}
+
+async function examineApps(phone: Phone, deadline: Deadline): Promise<Finding[]> {
+  const sockets = parseSockets((await phone.run('cat /proc/net/unix', deadline)).stdout);
+  const hasAnnounced = announcedUrl((await phone.run('logcat -d -s flutter', deadline)).stdout) !== undefined;
+  const [webViews, flutter] = [`${phone.serial} WebView`, `${phone.serial} Flutter`];
+  return [
+    sockets.length > 0
+      ? finding(webViews, 'ok', `${sockets.length} open to debugging`)
+      : finding(
+          webViews,
+          'optional',
+          'none is open to debugging',
+          'WebView.setWebContentsDebuggingEnabled(true), in the app',
+        ),
+    hasAnnounced
+      ? finding(flutter, 'ok', 'the log names a VM service')
+      : finding(flutter, 'optional', 'the log names no VM service', `flutter run -d ${shellQuote(phone.serial)}`),
+  ];
 }
 
 /** A row of `devices`. One slow phone doesn't hold up the list. */

@@ -85,9 +85,10 @@ export class AndroidDriver implements Driver {
 
   async setText(attempt: Attempt, field: Widget, text: string): Promise<void> {
     if (!this.helper.isInUse) return this.#stock.setText(attempt, field, text);
-    const id = elementId(
-      await this.helper.command('GET', '/element/active', undefined, attempt.deadline).catch(unsent),
-    );
+    // The helper's own active element is the first with the focus, and each window and many layouts have one.
+    const search = { strategy: 'xpath', selector: focusedXpath(field) };
+    const found = await this.helper.command('POST', '/elements', search, attempt.deadline).catch(unsent);
+    const id = elementId(Array.isArray(found) && found.length === 1 ? found[0] : undefined);
     if (text === '') return this.#post(attempt, 'clearing the field', `/element/${id}/clear`, {});
     return this.#post(attempt, 'typing', `/element/${id}/value`, { text, replace: true });
   }
@@ -122,6 +123,13 @@ export class AndroidDriver implements Driver {
     const state = parseWindows(text);
     return state.front ? state : parseWindows(`${text}\n${(await this.phone.run(ASK_ACTIVITIES, deadline)).stdout}`);
   }
+}
+
+function focusedXpath({ kind, id, password }: Widget): string {
+  const facts = Object.entries({ focused: 'true', password: String(password), class: kind, 'resource-id': id });
+  // XPath has no escape for a quote.
+  const tests = facts.flatMap(([name, value]) => (value === '' || value.includes("'") ? [] : `@${name}='${value}'`));
+  return `//*[${tests.join(' and ')}]`;
 }
 
 function combine(tree: Hierarchy, { front, keyboard, keyboardUp }: WindowState): Reading {

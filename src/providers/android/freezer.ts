@@ -15,7 +15,7 @@ const METHODS = [
   {
     method: 'am-freeze',
     line: (_app: string, { name }: Process, freeze: boolean) =>
-      freeze ? sh`am freeze --sticky ${name}` : sh`am unfreeze --sticky ${name}`,
+      freeze ? sh`am freeze --sticky ${name}` : sh`am unfreeze ${name}`,
   },
   {
     method: 'signal',

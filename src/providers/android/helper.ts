@@ -5,7 +5,7 @@ import { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { quietly } from '../../core/files.ts';
 import { type Attempt, unsent } from '../native/attempt.ts';
-import { isDriverError, JsonClient } from '../native/webdriver.ts';
+import { DriverError, isDriverError, JsonClient } from '../native/webdriver.ts';
 import { readApk } from './apk.ts';
 import { install, installedHash } from './install.ts';
 import { letGo, type Phone } from './phone.ts';
@@ -18,6 +18,9 @@ const PORT = 6790;
 const START_MS = 30_000;
 const POLL_MS = 50;
 const ENDED = 'tiller-helper-ended';
+
+/** It goes on answering after it has lost the right to read the screen, as when the shell that started it has gone. */
+const BROKEN = /UiAutomation not connected/;
 
 export const STOP_HELPER = APPS.map((app) => `am force-stop ${app}`).join('; ');
 
@@ -52,6 +55,7 @@ export class Helper {
   #held: Running | undefined;
   #joining: Promise<boolean> | undefined;
   #isWanted = true;
+  #isBroken = false;
 
   constructor(private readonly phone: Phone) {
     this.#client = new JsonClient('the UiAutomator2 helper', (deadline) => phone.dial(`tcp:${PORT}`, deadline));
@@ -86,7 +90,9 @@ export class Helper {
         return (await this.#client.command(method, `/session/${this.#session}${path}`, body, deadline)).value;
       } catch (error) {
         const code = error instanceof TillerError ? error.code : '';
-        const didNothing = code === 'device_connection_refused' || isDriverError(error, 'invalid session id');
+        this.#isBroken ||= error instanceof DriverError && BROKEN.test(error.message);
+        const didNothing =
+          this.#isBroken || code === 'device_connection_refused' || isDriverError(error, 'invalid session id');
         if (didNothing || code === 'device_connection_lost') this.#session = undefined;
         if (!didNothing || tries > 1) throw error;
       }
@@ -141,6 +147,8 @@ export class Helper {
   }
 
   async #join(deadline: Deadline): Promise<boolean> {
+    if (this.#isBroken) await this.phone.run(STOP_HELPER, deadline);
+    this.#isBroken = false;
     if (!(await this.#answers(deadline))) {
       const isInstalled = await this.#isInstalled(deadline);
       this.failure = isInstalled ? await this.#launch(deadline) : undefined;

@@ -1,5 +1,5 @@
 import type { Bounds } from '../../apps/model/node.ts';
-import { area, around, type Cover, height, KEYBOARD, type Widget, walk, width } from '../native/widget.ts';
+import { area, around, type Cover, height, KEYBOARD, TOAST, type Widget, walk, width } from '../native/widget.ts';
 import { parseXml, unreadable, type XmlElement } from '../native/xml.ts';
 import { SYSTEM_UI } from './windows.ts';
 
@@ -15,6 +15,7 @@ const ROLES: [kind: RegExp, role: string][] = [
   [/ImageView$|\.Image$/, 'image'],
   [/WebView$/, 'document'],
   [/\$Tab$/, 'tab'],
+  [/\.Toast$/, TOAST],
 ];
 
 const LISTS = /RecyclerView$|ListView$|GridView$/;
@@ -41,7 +42,7 @@ export function parseHierarchy(output: string, keyboardApp?: string): Hierarchy 
 
   const windows: Widget[] = [];
   const covers: Cover[] = [];
-  for (const root of roots) {
+  for (const root of roots.filter(({ role }) => role !== TOAST)) {
     const isThin = height(root.bounds) < height(bounds) * BAR_SHARE || width(root.bounds) < width(bounds) * BAR_SHARE;
     // A keyboard's window reaches far above its keys.
     const keys = root.app === keyboardApp ? [...walk(root)].filter((it) => it.tappable && area(it.bounds) > 0) : [];
@@ -53,6 +54,8 @@ export function parseHierarchy(output: string, keyboardApp?: string): Hierarchy 
     else if (root.app === SYSTEM_UI && isThin) covers.push({ name: 'a system bar', bounds: root.bounds });
     else windows.push(root);
   }
+  const [top] = windows;
+  top?.children.push(...roots.flatMap((root) => (root.role === TOAST ? { ...root, parent: top } : [])));
   return { windows, covers, bounds, source };
 }
 

@@ -13,7 +13,7 @@ export function notInstalled(app: string): TillerError {
 }
 
 /** Many commands are silent about a package that isn't there. */
-async function assertInstalled(phone: Phone, app: string, deadline: Deadline): Promise<void> {
+export async function assertInstalled(phone: Phone, app: string, deadline: Deadline): Promise<void> {
   if (!(await phone.run(sh`pm path ${app}`, deadline)).stdout.includes('package:')) throw notInstalled(app);
 }
 

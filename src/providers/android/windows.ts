@@ -8,7 +8,7 @@ export const SYSTEM_UI = 'com.android.systemui';
  * input method is asked only where the windows don't tell, as before Android 11.
  */
 export const ASK_WINDOWS = [
-  "w=$(dumpsys window | grep -E 'Display: mDisplayId|mTopFocusedDisplayId|mCurrentFocus|mFocusedApp|type=ime|ITYPE_IME')",
+  "w=$(dumpsys window | grep -E 'MANAGER POLICY STATE|Display: mDisplayId|mTopFocusedDisplayId|mCurrentFocus|mFocusedApp|type=ime|ITYPE_IME')",
   'echo "$w"',
   `case $w in *'type=ime frame='*|*'type=ITYPE_IME frame='*) ;; *) dumpsys input_method | grep mInputShown ;; esac`,
 ].join('; ');
@@ -21,13 +21,20 @@ export interface WindowState {
   keyboard: Bounds | undefined;
 }
 
+/** These take the focus while the app under them stays the focused one. */
+const SYSTEM_WINDOWS: [title: RegExp, app: string][] = [
+  [/^(NotificationShade|StatusBar|Keyguard)/, SYSTEM_UI],
+  [/^Application (Not Responding|Error)/, 'android'],
+];
+
 const COMPONENT = String.raw`([\w.]+)/([\w.$]+)`;
 
 /** Reads what `dumpsys window`, `input_method` and `activity activities` say, in the words of Android 7 to 16. */
-export function parseWindows(text: string): WindowState {
+export function parseWindows(dump: string): WindowState {
+  // Before this heading, a dump replays the state at the last "not responding".
+  const text = dump.slice(Math.max(0, dump.lastIndexOf('MANAGER POLICY STATE')));
   const displays = new Map<string, { focus?: string; app?: string }>();
   let display = '0';
-  // A dump begins with the state at the last "not responding", so later lines win.
   for (const line of text.split('\n')) {
     display = /Display: mDisplayId=(\d+)/.exec(line)?.[1] ?? display;
     const [, name, value] = /^\s*(mCurrentFocus|mFocusedApp)=(.*)/.exec(line) ?? [];
@@ -41,8 +48,9 @@ export function parseWindows(text: string): WindowState {
   const [, owner, activity] =
     new RegExp(`^${COMPONENT}`).exec(title) ?? new RegExp(` ${COMPONENT}`).exec(app || resumed) ?? [];
   const source = 'android-window-manager';
-  const front = /^(NotificationShade|StatusBar|Keyguard)/.test(title)
-    ? { app: SYSTEM_UI, window, source }
+  const system = SYSTEM_WINDOWS.find(([pattern]) => pattern.test(title))?.[1];
+  const front = system
+    ? { app: system, window, source }
     : owner === undefined
       ? undefined
       : {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Orientation } from '../../apps/contract/actions.ts';
+import type { Bounds } from '../../apps/model/node.ts';
 import { untouched } from '../../apps/model/refusals.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
@@ -54,21 +55,19 @@ export class IosDriver implements Driver {
     throw untouched('input_unsupported', message);
   }
 
+  async focus(deadline: Deadline): Promise<Bounds | undefined> {
+    return (await this.#active(deadline))?.bounds;
+  }
+
   async setText(attempt: Attempt, field: Widget, text: string): Promise<void> {
-    const ask = (path: string) => this.wda.command('GET', path, undefined, attempt.deadline);
-    const active = await ask('/element/active').catch((error) =>
-      isDriverError(error, 'no such element') ? null : Promise.reject(error),
-    );
-    const id = elementId(active);
-    // The tree doesn't say what has the focus.
-    const { x, y, width, height } = rect.parse(await ask(`/element/${id}/rect`));
-    if (area(overlap(field.bounds, { left: x, top: y, right: x + width, bottom: y + height })) < area(field.bounds) / 2)
+    const active = await this.#active(attempt.deadline);
+    if (!active || area(overlap(field.bounds, active.bounds)) < area(field.bounds) / 2)
       throw new TillerError(
         'target_not_focusable',
-        'The field was tapped and another has the focus, so nothing was typed.',
+        "The field was tapped and doesn't have the focus, so nothing was typed.",
       );
-    if (field.value !== '') await this.#post(attempt, 'clearing the field', `/element/${id}/clear`, {});
-    if (text !== '') await this.#post(attempt, 'typing', `/element/${id}/value`, { text });
+    if (field.value !== '') await this.#post(attempt, 'clearing the field', `/element/${active.id}/clear`, {});
+    if (text !== '') await this.#post(attempt, 'typing', `/element/${active.id}/value`, { text });
   }
 
   /** The bar's first button may as well be Cancel or Edit, so only one that iOS itself calls Back is tapped. */
@@ -91,6 +90,17 @@ export class IosDriver implements Driver {
 
   rotate(attempt: Attempt, orientation: Orientation): Promise<void> {
     return this.#post(attempt, 'rotating', '/orientation', { orientation: ORIENTATIONS[orientation] });
+  }
+
+  async #active(deadline: Deadline): Promise<{ id: string; bounds: Bounds } | undefined> {
+    const ask = (path: string) => this.wda.command('GET', path, undefined, deadline);
+    const active = await ask('/element/active').catch((error) =>
+      isDriverError(error, 'no such element') ? null : Promise.reject(error),
+    );
+    if (!active) return undefined;
+    const id = elementId(active);
+    const { x, y, width, height } = rect.parse(await ask(`/element/${id}/rect`));
+    return { id, bounds: { left: x, top: y, right: x + width, bottom: y + height } };
   }
 
   async #post(attempt: Attempt, what: string, path: string, body: object): Promise<void> {

@@ -25,8 +25,10 @@ export async function perform(hand: Hand, action: TouchAction): Promise<void> {
       return hand.touch((driver, attempt) => driver.stroke(attempt, from, to, action.durationMs));
     }
     case 'tapAt':
+      hand.aimedAt = action.at;
       return hand.touch((driver, attempt) => driver.tap(attempt, action.at));
     case 'swipeAt':
+      hand.aimedAt = action.from;
       return hand.touch((driver, attempt) => driver.stroke(attempt, action.from, action.to, action.durationMs));
     case 'inputText':
     case 'typeAt':

@@ -6,7 +6,7 @@ import { collapse, comparable, shorten } from '../../apps/model/text.ts';
 import { invalidArgument } from '../../core/arguments.ts';
 import { placeOf } from './refs.ts';
 import { isControl, type NativeScreen } from './screen.ts';
-import { lineage, type Widget } from './widget.ts';
+import { lineage, TOAST, type Widget } from './widget.ts';
 
 const TEXT_LENGTH = { screen: 300, list: 2000, mention: 100 };
 
@@ -36,7 +36,7 @@ function nodeOf(screen: NativeScreen, widget: Widget, length = TEXT_LENGTH.scree
     editable: role === 'input' || undefined,
     clickable: (taker && !isControl(widget) && role !== 'clickable') || undefined,
     offscreen: isOffscreen || undefined,
-    bounds: isOffscreen ? undefined : widget.bounds,
+    bounds: isOffscreen || role === TOAST ? undefined : widget.bounds,
   };
 }
 

@@ -1,4 +1,5 @@
 import type { Orientation } from '../../apps/contract/actions.ts';
+import type { Bounds } from '../../apps/model/node.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import type { Attempt } from './attempt.ts';
 import type { NativeScreen } from './screen.ts';
@@ -13,6 +14,8 @@ export interface Driver {
   tap(attempt: Attempt, at: Point): Promise<void>;
   /** A finger from one point to another, or resting on one. */
   stroke(attempt: Attempt, from: Point, to: Point, durationMs: number): Promise<void>;
+  /** Where the focus is, on a platform whose tree doesn't say. */
+  focus?(deadline: Deadline): Promise<Bounds | undefined>;
   /** Throws for text that wouldn't arrive as it is. */
   assertTypable(text: string, field: Widget): void;
   /** Replaces the text of this field, which has been given the focus. */

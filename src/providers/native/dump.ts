@@ -7,7 +7,7 @@ const MAX_TEXT_LENGTH = 2000;
 
 /** The platform's own tree, containers and all, under the platform's own names. */
 export function dump(screen: NativeScreen, filters: DumpFilters): Record<string, unknown> {
-  if (filters.raw) return { text: screen.reading.source };
+  if (filters.raw) return { text: withoutPasswords(screen.reading.source) };
   const { textFilter, resourceIdFilter, classFilter, visibleOnly, compact, maxNodes, maxDepth } = filters;
   const has = (piece: string | undefined, ...texts: string[]) =>
     piece === undefined ||
@@ -32,6 +32,11 @@ export function dump(screen: NativeScreen, filters: DumpFilters): Record<string,
     truncated: matched.length > maxNodes,
     updatedAtMs: Date.now(),
   };
+}
+
+function withoutPasswords(xml: string): string {
+  const hide = (tag: string) => (/\spassword="true"/.test(tag) ? tag.replace(/(?<=\stext=")[^"]*/, '') : tag);
+  return xml.replace(/<(?:"[^"]*"|[^">])*>/g, hide);
 }
 
 function entryOf(screen: NativeScreen, widget: Widget) {

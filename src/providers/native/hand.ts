@@ -8,7 +8,7 @@ import { fingerprint, mentionOf } from './describe.ts';
 import type { Driver } from './driver.ts';
 import type { Eye } from './eye.ts';
 import type { NativeScreen } from './screen.ts';
-import type { Front, Widget } from './widget.ts';
+import type { Front, Point, Widget } from './widget.ts';
 
 /** A screen that an action has left as it was is read once more after this long, in case the app is slow to begin. */
 const SECOND_LOOK_MS = 150;
@@ -21,6 +21,8 @@ export class Hand {
   current: NativeScreen | undefined;
   /** What was in front when the action began. */
   touched: Front | undefined;
+  /** A point that the caller gave, which nothing was checked at. */
+  aimedAt: Point | undefined;
 
   constructor(
     readonly attempt: Attempt,

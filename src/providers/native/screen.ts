@@ -1,6 +1,6 @@
 import type { Fact, Tree } from '../../apps/model/selector.ts';
 import { collapse, comparable } from '../../apps/model/text.ts';
-import { area, lineage, nameOfWidget, type Reading, type Widget, walk } from './widget.ts';
+import { area, lineage, nameOfWidget, type Reading, TOAST, type Widget, walk } from './widget.ts';
 
 const CONTROLS = ['button', 'input', 'checkbox', 'switch', 'radio', 'slider', 'link', 'tab', 'combobox'];
 
@@ -38,8 +38,8 @@ export class NativeScreen implements Tree<Widget> {
     return widget.parent;
   }
 
-  isShown({ showing, bounds }: Widget): boolean {
-    return showing === 'offscreen' || (showing === 'shown' && area(bounds) > 0);
+  isShown({ showing, bounds, role }: Widget): boolean {
+    return showing === 'offscreen' || (showing === 'shown' && (area(bounds) > 0 || role === TOAST));
   }
 
   text(widget: Widget): string {

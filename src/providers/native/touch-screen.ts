@@ -1,6 +1,6 @@
 import type { TouchAction } from '../../apps/contract/actions.ts';
 import { ActionClock } from '../../apps/model/capture-log.ts';
-import type { ActRequest, Observation, Outcome, Query, View } from '../../apps/model/provider.ts';
+import type { ActRequest, Observation, Outcome, Query, View, Warning } from '../../apps/model/provider.ts';
 import { shorten } from '../../apps/model/text.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { perform } from './act.ts';
@@ -12,7 +12,7 @@ import { Eye } from './eye.ts';
 import { foregroundOf, warningsOf } from './foreground.ts';
 import { Hand } from './hand.ts';
 import type { NativeScreen } from './screen.ts';
-import { height, KEYBOARD, lineage, type Widget, width } from './widget.ts';
+import { height, holds, KEYBOARD, lineage, type Point, type Widget, width } from './widget.ts';
 
 const MAX_BODY_LENGTH = 20_000;
 
@@ -80,18 +80,28 @@ export class TouchScreen {
       });
       const screen = hand.current ? Promise.resolve(hand.current) : hand.settle().then((after) => after.screen);
       this.#left = { actionId, screen };
-      const settled = await screen.then(Boolean, () => false);
-      const warnings = [...hand.warnings, ...(hand.touched ? warningsOf(foregroundOf(hand.touched, view)) : [])];
+      const after = await screen.catch(() => undefined);
+      const warnings = [
+        ...hand.warnings,
+        ...(hand.touched ? warningsOf(foregroundOf(hand.touched, view)) : []),
+        ...(hand.aimedAt && after ? ifOutside(hand.aimedAt, after) : []),
+      ];
       return {
         ...hand.outcome,
         dispatched: attempt.stage !== 'untouched',
         secret: attempt.secret,
-        settled,
+        settled: after !== undefined,
         warnings: warnings.length > 0 ? warnings : undefined,
       };
     };
     return Attempt.run(deadline, work, () => this.clock.begin(actionId));
   }
+}
+
+/** It is no refusal, since the stock tools read only the active window, and a tap beside a dialog closes it. */
+function ifOutside(point: Point, { reading: { bounds } }: NativeScreen): Warning[] {
+  const message = `${point.x},${point.y} is outside what the screen shows, which ends at ${bounds.right},${bounds.bottom}.`;
+  return holds(bounds, point) ? [] : [{ code: 'point_outside_screen', message }];
 }
 
 /** On Android the app that was asked for, and on iOS with the provider h5 its web content. */

@@ -9,7 +9,8 @@ import { aim } from './aim.ts';
 import { mentionOf } from './describe.ts';
 import type { Hand } from './hand.ts';
 import type { NativeScreen } from './screen.ts';
-import { holds, type Widget, walk } from './widget.ts';
+import { DriverError } from './webdriver.ts';
+import { holds, pointIn, type Widget, walk } from './widget.ts';
 
 const BULLETS = /^[•●∙*]+$/;
 
@@ -36,7 +37,13 @@ export async function inputText(hand: Hand, action: TouchOf<'inputText' | 'typeA
     throw new TillerError('target_not_focusable', message);
   }
   const focused = field;
-  await hand.touch((driver, attempt) => driver.setText(attempt, focused, value));
+  await hand
+    .touch((driver, attempt) => driver.setText(attempt, focused, value))
+    .catch((error) => {
+      // The server's own message quotes the text.
+      if (!(error instanceof DriverError && focused.password)) throw error;
+      throw new TillerError(error.code, `The ${name} refused the text (${error.reason}).`, error.details);
+    });
   const { screen: after } = await hand.settle();
   const filled = sameField(screen, field, after);
   if (filled) hand.outcome.element = mentionOf(after, filled);
@@ -46,11 +53,12 @@ export async function inputText(hand: Hand, action: TouchOf<'inputText' | 'typeA
 
 async function fieldFor(hand: Hand, action: TouchOf<'inputText' | 'typeAt'>) {
   if (action.action === 'typeAt') {
-    const { at } = action;
     const screen = await hand.look();
+    const focus = action.at ? undefined : await hand.driver.focus?.(hand.attempt.deadline);
+    const at = focus ? pointIn(focus) : action.at;
     const widget = screen.nodes.findLast((it) => isField(it) && (at ? holds(it.bounds, at) : it.focused));
     if (widget) return { screen, widget };
-    const why = at ? 'No field lies at that point' : 'No field has the focus';
+    const why = action.at ? 'No field lies at that point' : 'No field has the focus';
     const candidates = screen.nodes.filter(isField).map((it) => mentionOf(screen, it));
     throw untouched('target_not_found', `${why}, and nothing was typed. Give a selector.`, { candidates });
   }

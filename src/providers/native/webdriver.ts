@@ -10,7 +10,7 @@ const MAX_BODY_BYTES = 64 * 1024 * 1024;
 const CONNECT_MS = 5000;
 
 /** The server's own error, by its W3C name. */
-class DriverError extends Answered {
+export class DriverError extends Answered {
   constructor(
     server: string,
     readonly reason: string,
@@ -40,13 +40,12 @@ export class JsonClient {
 
   /** The whole body of the reply. A failure is `NotSent` only when the request can't have left. */
   async fetch(method: string, path: string, body: object | undefined, deadline: Deadline): Promise<unknown> {
-    const { host, pathname, username, password } = this.base;
+    const { host, pathname } = this.base;
     const payload = body && JSON.stringify(body);
     const outgoing = request({
       agent: this.#agent,
       method,
       path: pathname.replace(/\/$/, '') + path,
-      auth: username ? decodeURIComponent(`${username}:${password}`) : undefined,
       headers: { host, ...(payload && { 'content-type': 'application/json; charset=utf-8' }) },
     });
     const reply = new Promise<{ status: number; text: string }>((resolve, reject) => {
@@ -84,8 +83,13 @@ export class JsonClient {
     if (!isRecord(reply) || !('value' in reply))
       throw new TillerError('device_protocol_error', `What answers is not ${this.name}.`);
     const { value } = reply;
-    if (isRecord(value) && typeof value.error === 'string')
-      throw new DriverError(this.name, value.error, String(value.message ?? ''));
+    if (isRecord(value) && typeof value.error === 'string') {
+      const detail = String(value.message ?? '');
+      // A server that gave up waiting doesn't know either what came of it.
+      if (method !== 'GET' && (value.error.endsWith('timeout') || /^Timed out/i.test(detail)))
+        throw new TillerError('device_timeout', `${this.name} gave up waiting for the device.`);
+      throw new DriverError(this.name, value.error, detail);
+    }
     const sessionId = (isRecord(value) && value.sessionId) || reply.sessionId;
     return { value, sessionId: typeof sessionId === 'string' ? sessionId : undefined };
   }
@@ -98,7 +102,7 @@ export class JsonClient {
 export function elementId(value: unknown): string {
   const id = isRecord(value) && (value['element-6066-11e4-a52e-4f735466cecf'] ?? value.ELEMENT);
   if (typeof id === 'string') return encodeURIComponent(id);
-  throw new TillerError('target_not_focusable', 'No field has the focus, so nothing was typed.');
+  throw new TillerError('target_not_focusable', "The field doesn't have the focus, so nothing was typed.");
 }
 
 /** One finger, as W3C actions. */

@@ -67,6 +67,9 @@ export interface Reading {
 
 export const KEYBOARD = 'the keyboard';
 
+/** The role of a message that the system shows for a moment, and gives no place for. */
+export const TOAST = 'status';
+
 export function* walk(widget: Widget): Generator<Widget> {
   const stack = [widget];
   for (let next = stack.pop(); next; next = stack.pop()) {

@@ -145,6 +145,16 @@ function appiumNode(view: View, index: number, owner: string): XmlNode {
   return { tag: view.class, attributes, children };
 }
 
+/** The app's widgets whose nodes have these attributes in the helper's source. */
+export function widgetsWith(phone: Phone, wanted: Record<string, string>): Widget[] {
+  const within = (view: View): Widget[] => {
+    const { attributes } = appiumNode(view, 0, phone.device.active.id);
+    const fits = Object.entries(wanted).every(([name, value]) => String(attributes[name]) === value);
+    return [...(fits && view.widget ? [view.widget] : []), ...(view.children ?? []).flatMap(within)];
+  };
+  return within(appWindow(phone));
+}
+
 /** What `uiautomator dump` writes. */
 export function stockDump(phone: Phone): string {
   const children = [stockNode(appWindow(phone), 0, phone.device.active.id)];

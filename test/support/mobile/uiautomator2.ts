@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { createServer } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { appiumSource, fieldText } from './android-xml.ts';
+import { appiumSource, fieldText, widgetsWith } from './android-xml.ts';
 import { type App, type Placed, type Point, SCALE, type Widget } from './app.ts';
 import { fromPixels, pressKey } from './input.ts';
 import type { Phone } from './phone.ts';
@@ -190,6 +190,13 @@ export class UiAutomator2 {
     'POST /appium/device/press_keycode': ({ body }) =>
       pressKey(this.phone.device, Number(required(body, 'keycode')), Number(body.metastate ?? 0)),
     'GET /element/active': () => this.#session?.elements.add(this.#focused),
+    'POST /elements': ({ body }) => {
+      const tests = /^\/\/\*\[(.*)\]$/.exec(String(required(body, 'selector')))?.[1]?.split(' and ');
+      if (body.strategy !== 'xpath' || !tests)
+        throw new DriverError('invalid argument', 'The stand-in takes only XPath that compares attributes');
+      const wanted = Object.fromEntries(tests.map((test) => /^@([\w-]+)='(.*)'$/.exec(test)?.slice(1) ?? [test, '']));
+      return widgetsWith(this.phone, wanted).map((widget) => this.#session?.elements.add(widget));
+    },
     'POST /keys': ({ body }) => this.#setText(this.#focused, body),
     'POST /element/:id/value': (request) => this.#setText(this.#element(request).widget, request.body),
     'POST /element/:id/clear': (request) => this.#app.setValue(this.#element(request).widget, ''),

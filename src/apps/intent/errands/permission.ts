@@ -65,6 +65,8 @@ class PermissionDialog extends Errand {
       ).length;
       const facts = { after, dialogClosed, actionCount, pending: undefined };
       const cameOut = after !== undefined && CAME_OUT[request.outcome](after, before);
+      // An app that asks for several permissions keeps the dialog up for the next.
+      const isAnswered = actionCount > 0 && after !== undefined && !CAME_OUT.dismiss(after, before);
       if (dialogClosed && actionCount === 0) {
         const message = 'The dialog was closed by someone else, so this Intent proves nothing.';
         await this.conclude('failed', facts, { error: 'permission_changed_without_owned_action', message });
@@ -72,8 +74,10 @@ class PermissionDialog extends Errand {
         await this.conclude('completed', facts);
       } else if (!closing.expired && actionCount > 0) {
         await closing.sleep(LOOK_EVERY_MS);
-      } else if (dialogClosed && after) {
-        const message = `The dialog has closed, and the outcome is not ${request.outcome}.`;
+      } else if (isAnswered && cameOut) {
+        await this.conclude('completed', facts);
+      } else if (isAnswered || (dialogClosed && after)) {
+        const message = `The dialog was answered, and the outcome is not ${request.outcome}.`;
         await this.conclude('failed', facts, { error: 'permission_outcome_mismatch', message });
       } else {
         this.note({ ...facts, pending: actionCount > 0 ? 'activity_closure' : undefined });
