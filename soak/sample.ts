@@ -9,6 +9,9 @@ import type { Run } from './run.ts';
 const MIB = 2 ** 20;
 const HISTORY = /\/(commands\.jsonl|session\.json|goals\/g\d+\.jsonl)$/;
 
+/** Chromium makes this file of 4 MiB once in each profile, some time after its start. */
+const SET_ASIDE = '/BrowserMetrics-spare.pma';
+
 /** Measures from outside, in /proc and on the disk. Undefined while there is no runtime. */
 export function takeSample({ processes, progress, config, temporary }: Run): Sample | undefined {
   const [runtime] = processes
@@ -27,7 +30,8 @@ export function takeSample({ processes, progress, config, temporary }: Run): Sam
   const measure = (path: string) => {
     const stat = lstatSync(path, { throwIfNoEntry: false });
     if (stat?.isDirectory()) for (const name of listFolder(path)) measure(join(path, name));
-    else sample[HISTORY.test(path) ? 'historyMib' : 'diskMib'] += (stat?.size ?? 0) / MIB;
+    else if (!path.endsWith(SET_ASIDE))
+      sample[HISTORY.test(path) ? 'historyMib' : 'diskMib'] += (stat?.size ?? 0) / MIB;
   };
   for (const folder of [config, temporary]) measure(folder);
   return sample;

@@ -21,7 +21,7 @@ const QUIET = [
   '--no-pings',
   '--password-store=basic',
   '--use-mock-keychain',
-  '--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying,HttpsUpgrades,PaintHolding,PersistentHistograms',
+  '--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying,HttpsUpgrades,PaintHolding',
 ];
 
 /** A page runs the same whether or not anyone looks at it, and takes input from its first moment. */

@@ -16,9 +16,7 @@ const wordsOf = ({ name }: CatalogueEntry) => name.replaceAll('.', ' ');
 export function groupHelp(path: string, catalogue: Catalogue): string {
   const commands = catalogue.filter(({ cli, name }) => cli && (!path || name.startsWith(`${path}.`)));
   return sections({
-    '': path
-      ? ''
-      : 'Tiller: terminals, browsers and verified goals for coding agents, and a window to share with them.',
+    '': path ? '' : 'Tiller: terminals, apps and verified goals for coding agents, and a window to share with them.',
     Usage: `  tiller ${path ? `${path} ` : ''}<command> [options]`,
     Commands: columns(commands.map((entry) => [wordsOf(entry), entry.summary])),
     Options: columns(GLOBAL_OPTIONS),
@@ -29,7 +27,8 @@ export function groupHelp(path: string, catalogue: Catalogue): string {
 export function commandHelp(entry: CatalogueEntry, catalogue: Catalogue): string {
   const options = Object.entries(entry.input.properties).map(([name, schema]): [string, string] => {
     const fallback = schema.default === undefined ? '' : ` Default: ${schema.default}.`;
-    return [optionSyntax(entry, name, schema), inCliTerms(`${schema.description}${fallback}`, catalogue)];
+    const choices = schema.enum && entry.cli?.positionals?.includes(name) ? ` One of: ${schema.enum.join(', ')}.` : '';
+    return [optionSyntax(entry, name, schema), inCliTerms(`${schema.description}${choices}${fallback}`, catalogue)];
   });
   const shorthands = (entry.cli?.shorthands ?? []).map(
     ({ name, description }) => [`${flagOf(name)} TEXT`, description] as const,

@@ -118,7 +118,7 @@ function takeBareWords(bare: string[], { cli, input, name }: CatalogueEntry, arg
     throw new TillerError('unsupported_argument', message);
   }
   const missing = input.required?.find((required) => !(required in args));
-  if (missing) throw missingArgument(missing);
+  if (missing) throw missingArgument(missing, input.properties[missing]?.enum);
 }
 
 function assign(args: Record<string, unknown>, name: string, schema: PropertySchema, text: string): void {

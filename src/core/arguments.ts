@@ -17,7 +17,8 @@ export function parseArguments<Input extends z.ZodObject>(input: Input, args: un
     throw new TillerError('unsupported_argument', `There is no argument named ${field}.${hint}`, { field });
   }
   const field = path.join('.') || 'arguments';
-  if (valueAt(args, path) === undefined) throw missingArgument(field);
+  if (valueAt(args, path) === undefined)
+    throw missingArgument(field, issue?.code === 'invalid_value' ? issue.values : undefined);
   throw invalidArgument(field, `${issue?.message}.`);
 }
 
@@ -32,8 +33,9 @@ function mostUseful(issues: readonly z.core.$ZodIssue[]): z.core.$ZodIssue | und
   return inner ? { ...inner, path: [...issue.path, ...inner.path] } : issue;
 }
 
-export function missingArgument(field: string): TillerError {
-  return new TillerError('missing_argument', `The argument ${field} is required.`, { field });
+export function missingArgument(field: string, choices?: readonly unknown[]): TillerError {
+  const hint = choices ? ` It takes: ${choices.join(', ')}.` : '';
+  return new TillerError('missing_argument', `The argument ${field} is required.${hint}`, { field });
 }
 
 export function invalidArgument(field: string, problem: string): TillerError {

@@ -19,6 +19,8 @@ export class Events {
   readonly #journal: Journal<z.output<typeof eventSchema>>;
   readonly #grew = new Emitter();
   readonly onEvent = this.#grew.subscribe;
+  /** Which window a hook's block is in. */
+  windowOf: (block: number) => string | undefined = () => undefined;
   #lastSeq: number | undefined;
 
   constructor(
@@ -42,7 +44,8 @@ export class Events {
   collect(): void {
     for (const file of spooledFiles(this.config)) {
       const event = unnumberedSchema.safeParse(parseJson(readText(file) ?? '')).data;
-      if (!event || this.#append(event)) removeFile(file);
+      const window = typeof event?.block === 'number' ? this.windowOf(event.block) : undefined;
+      if (!event || this.#append({ ...event, ...(window && { window }) })) removeFile(file);
     }
   }
 

@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { blockOf } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { listFolder, PRIVATE_FOLDER, replaceFile } from '../core/files.ts';
 
@@ -9,9 +10,9 @@ function spoolFolder(config: ConfigFolder): string {
 }
 
 export function spoolEvent(config: ConfigFolder, kind: string, fields: object): void {
-  const at = Date.now();
+  const [at, block] = [Date.now(), blockOf(process.env, config.path)];
   mkdirSync(spoolFolder(config), { recursive: true, mode: PRIVATE_FOLDER });
-  replaceFile(join(spoolFolder(config), `${at}-${process.pid}.json`), JSON.stringify({ at, kind, ...fields }));
+  replaceFile(join(spoolFolder(config), `${at}-${process.pid}.json`), JSON.stringify({ at, kind, block, ...fields }));
 }
 
 /** The paths of the waiting events, oldest first. */

@@ -210,7 +210,7 @@ function criteriaUnproven(goal: Goal): TillerError {
 }
 
 const listOf = (goals: Goals, clientId: string | undefined) => ({
-  goals: goals.all(clientId).slice(-GOALS_IN_A_LIST).map(goalSummary),
+  goals: goals.latest(GOALS_IN_A_LIST, clientId).map(goalSummary),
 });
 
 const status = define({

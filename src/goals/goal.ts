@@ -113,6 +113,8 @@ export class Goal {
   readonly sessionIds: string[];
   /** The latest run of each check, by criterion. */
   readonly checks = new Map<number, CheckResult>();
+  /** Each run of a check that failed, with the number of steps taken by then. */
+  readonly failures: { result: CheckResult; atStep: number }[] = [];
   /** How many steps had been taken when the checks last ran. */
   checkedAtStep = 0;
   nextAction: string | null = null;
@@ -189,7 +191,10 @@ export class Goal {
       case 'checked':
         this.unfinishedChecks = undefined;
         this.checkedAtStep = this.steps.length;
-        for (const result of entry.results) this.checks.set(result.criterion, result);
+        for (const result of entry.results) {
+          this.checks.set(result.criterion, result);
+          if (result.problem) this.failures.push({ result, atStep: this.steps.length });
+        }
         break;
       case 'end':
         this.end = entry;

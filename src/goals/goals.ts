@@ -21,6 +21,11 @@ import { settleSteps } from './work.ts';
 
 const MAX_STEP_INPUT_LENGTH = 500;
 
+/** As many as a list shows. Older ones are read again when they are asked for. */
+const ENDED_IN_MEMORY = 100;
+
+export const byNumber = (a: Goal, b: Goal) => Number(a.id.slice(1)) - Number(b.id.slice(1));
+
 /** Every goal of this config folder, and the rules by which one moves on. */
 export class Goals {
   /** Goals are opened when they are asked for. The active ones are opened at the start, for their deadlines. */
@@ -47,12 +52,19 @@ export class Goals {
     return this.#checking.size > 0;
   }
 
-  /** Oldest first. With a client id, only that client's goals. */
-  all(clientId?: string): Goal[] {
-    const goals = this.#numbers().flatMap((number) => this.#openIfReadable(`g${number}`) ?? []);
-    return goals
-      .filter(({ start }) => clientId === undefined || start.clientId === clientId)
-      .map((goal) => this.refresh(goal));
+  get active(): Goal[] {
+    return [...this.#opened.values()].filter((goal) => !goal.end && !this.refresh(goal).end);
+  }
+
+  /** The last so many, oldest first. With a client id, only that client's goals. */
+  latest(count: number, clientId?: string): Goal[] {
+    const goals: Goal[] = [];
+    for (const number of this.#numbers().reverse()) {
+      if (goals.length >= count) break;
+      const goal = this.#openIfReadable(`g${number}`);
+      if (goal && (clientId === undefined || goal.start.clientId === clientId)) goals.unshift(this.refresh(goal));
+    }
+    return goals;
   }
 
   get(id: string, clientId: string | undefined): Goal {
@@ -165,11 +177,14 @@ export class Goals {
   /** Says that the goals' files were replaced. */
   reload(): void {
     this.#opened.clear();
+    for (const number of this.#numbers()) this.#openIfReadable(`g${number}`);
   }
 
   /** Called about once a second. */
   tidy(): void {
     for (const goal of this.#opened.values()) if (!goal.end) this.refresh(goal);
+    const ended = [...this.#opened.values()].filter((goal) => goal.end && !this.isChecking(goal));
+    for (const { id } of ended.sort(byNumber).slice(0, -ENDED_IN_MEMORY)) this.#opened.delete(id);
   }
 
   async stop(): Promise<void> {

@@ -29,7 +29,10 @@ export function criteriaOf(goal: Goal): CriterionState[] {
     if (check && result) {
       const run = result.operationId ? ` (${result.operationId})` : '';
       if (result.problem)
-        return state('refuted', `${nameOf(check)}${run} ${result.problem}.${staleness(goal)}\n${result.output}`);
+        return state(
+          'refuted',
+          `${nameOf(check).replace(/^the/, 'The')}${run} ${result.problem}.${staleness(goal)}\n${result.output}`,
+        );
       const how = run ? 'all its assertions passed' : `it passed with exit code ${result.exitCode}`;
       return state('verified', `Tiller ran ${nameOf(check)}${run}, and ${how}.${staleness(goal)}`);
     }

@@ -69,6 +69,13 @@ function evidenceFor(goal: Goal, index: number): string[] {
   } else if (check) {
     parts.push('This check has not been run.', block(`$ ${check.command}`));
   }
+  const earlier = goal.failures.filter((it) => it.result.criterion === index && it.result !== result);
+  const last = earlier.at(-1);
+  if (last) {
+    const times = earlier.length === 1 ? 'once,' : `${earlier.length} times, last`;
+    const when = last.atStep === 0 ? 'before the first step' : `after step ${last.atStep}`;
+    parts.push(`It had failed ${times} ${when}: it ${text(last.result.problem ?? '')}.`);
+  }
   for (const { note, command, operation } of goal.evidence.filter(({ criterion }) => criterion === index)) {
     parts.push(`The agent noted: ${text(note)}`);
     const outcome = command?.exitCode === null ? 'had not ended' : `ended with exit code ${command?.exitCode}`;

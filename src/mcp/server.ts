@@ -11,7 +11,7 @@ import { VERSION } from '../core/version.ts';
 import { MailboxClient } from '../mailbox/client.ts';
 import { findRuntime, runtimeScriptIn } from '../mailbox/launch.ts';
 import { ownIdentity } from '../process/identity.ts';
-import { INSTRUCTIONS } from './instructions.ts';
+import { instructionsFor } from './instructions.ts';
 import { argumentsFor, describeTool } from './tools.ts';
 
 export interface ServeOptions {
@@ -57,7 +57,10 @@ export function serve({ catalogue, config, dist }: ServeOptions): void {
   serveStdio(() => {
     const server = new Server(
       { name: 'tiller', version: VERSION },
-      { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
+      {
+        capabilities: { tools: {} },
+        instructions: instructionsFor(catalogue.flatMap(({ tool }) => tool?.family ?? [])),
+      },
     );
     server.setRequestHandler('tools/list', () => ({
       tools: [...tools].map(([name, entry]) => describeTool(name, entry)),

@@ -1,7 +1,11 @@
+import { setFlagsFromString } from 'node:v8';
 import { ConfigFolder } from '../core/config-folder.ts';
 import { toFailure } from '../core/errors.ts';
 import { Logger } from '../core/logger.ts';
 import { Runtime } from './runtime.ts';
+
+// On a busy machine V8 lets garbage grow to three times what is live. On the command line, a Node without the flag wouldn't start.
+setFlagsFromString('--heap-growing-percent=50');
 
 const config = ConfigFolder.locate(process.argv[2], process.env);
 const logger = new Logger(config.log);

@@ -63,6 +63,11 @@ export class CommandHistory {
     return command;
   }
 
+  /** For a session that has ended: the rest can be read from the journal. */
+  keepOnlyLatest(): void {
+    this.#recent.splice(0, this.#recent.length - 1);
+  }
+
   /** Takes up the last command that a killed runtime had recorded. */
   recover(): void {
     const latest = this.#journal.read().at(-1);

@@ -59,7 +59,10 @@ export class Transcript implements TrackerStore {
     clearTimeout(this.#flushTimer);
     this.log.flush();
     this.#flushTimer = this.log.failure ? setTimeout(() => this.flush(), RETRY_AFTER_MS).unref() : undefined;
-    if (this.record.exit) this.log.close();
+    if (this.record.exit) {
+      this.log.close();
+      this.history.keepOnlyLatest();
+    }
     this.#updateStall();
   }
 

@@ -9,6 +9,11 @@ import { TerminalBlock } from './blocks/terminal.ts';
 /** An Enter that comes with a paste is taken for part of it, so it waits until the text has been drawn. */
 const ENTER_GAP = { silenceMs: 120, mostMs: 1500 };
 
+export const LOOK_AGAIN_MS = 100;
+
+/** An agent with hooks says at once that it has a prompt. */
+const TAKEN_MS = 10_000;
+
 /** The agent that is meant from a block: that block's own, or the one in its tab or window that works on its project. */
 export async function agentFor({ workspace, caller }: Actor, from: Block | undefined): Promise<TerminalBlock> {
   await ShellWatch.observe(workspace.blocks);
@@ -36,7 +41,7 @@ export async function agentFor({ workspace, caller }: Actor, from: Block | undef
   return agent;
 }
 
-/** Puts a prompt to an agent as one message, whatever lines it has. */
+/** Puts a prompt to an agent as one message, whatever lines it has. Resolves once its turn has begun. */
 export async function tellAgent(actor: Actor, block: TerminalBlock, text: string): Promise<void> {
   const shell = block.requireSession().requireShell();
   const assertListening = async () => {
@@ -60,5 +65,16 @@ export async function tellAgent(actor: Actor, block: TerminalBlock, text: string
   do await limit.sleep(ENTER_GAP.silenceMs);
   while (shell.silentMs < ENTER_GAP.silenceMs && !limit.expired);
   await assertListening();
+  const state = block.watch?.agent;
+  const turn = state?.ends.count;
   await block.type('\r', senderOf(actor), actor.deadline);
+  const taking = actor.deadline.within(TAKEN_MS);
+  while (state?.hasHooks && !state.busy && state.ends.count === turn && block.jobs.agent) {
+    if (taking.expired)
+      throw new TillerError(
+        'prompt_not_taken',
+        `The prompt was typed in block ${block.id}, and the agent began no turn. \`tiller read --screen --block ${block.id}\` shows why.`,
+      );
+    await taking.next([block.workspace.onChange], LOOK_AGAIN_MS);
+  }
 }

@@ -52,6 +52,7 @@ export class Workspaces {
       this.#agentSessions.add(session);
       this.#gatherAgents();
     };
+    events.windowOf = (block) => this.findBlock(block)?.workspace.name;
     events.onEvent(
       () => this.open.some(({ activeTab }) => activeTab?.shown.some(({ view }) => view === 'goals')) && this.redraw(),
     );

@@ -66,6 +66,10 @@ test('a turn in a copy, from the brief to the merge, through the hooks that setu
   );
   await win.do('review.put-back:cart.txt#2');
   await win.do('review.tell:Thank you');
+  await win.do(`block.focus:${block}`);
+  await win.run('wait', 'agentBusy', 'false');
+  await win.do(`block.focus:${review}`);
+  expect(await win.run('read', '--block', String(block))).toContain('prompt: Thank you');
   await win.shows(/prompt: Thank you\nOpus/, block);
   expect(await box.json('do', 'review.merge')).toMatchObject({ error: 'merge_refused' });
   await win.do('review.commit:Count the totals');
@@ -85,8 +89,8 @@ test('a turn in a copy, from the brief to the merge, through the hooks that setu
   const hash = project.git('rev-parse', 'HEAD').trim();
   expect(await win.events(/^(copy|review|snapshot|guard)/)).toMatchObject([
     { kind: 'copy.open', ...copy, ahead: 0, dirty: false },
-    { kind: 'snapshot.taken', cwd: path, prompt: script, files: 3 },
-    { kind: 'guard.refused', tool: 'Bash', rule: 'delete', cwd: path },
+    { kind: 'snapshot.taken', cwd: path, prompt: script, files: 3, block, window: 'main' },
+    { kind: 'guard.refused', tool: 'Bash', rule: 'delete', cwd: path, block, window: 'main' },
     { kind: 'review.accept', path: 'cart.txt', hunk: 1, root: path },
     { kind: 'snapshot.taken', prompt: 'Before putting back cart.txt' },
     { kind: 'review.put-back', path: 'cart.txt', hunk: 2 },

@@ -56,7 +56,9 @@ test("the check catches the bug, the fix is verified, and nothing of the person'
     proof: 'verified',
     headless: true,
   });
-  expect(readFileSync(result.report, 'utf8')).toMatch(/Proof: verified.*passed: The total is \$72\.00.*node fix\.js/s);
+  expect(readFileSync(result.report, 'utf8')).toMatch(
+    /Proof: verified.*passed: The total is \$72\.00.*had failed once, after step 1.*node fix\.js/s,
+  );
   expect(readFileSync(result.evidence, 'utf8')).toContain('The number of mugs is 2');
   for (const picture of [result.screenshot, result.screenshot_before])
     expect(readFileSync(picture).toString('latin1', 1, 4)).toBe('PNG');

@@ -1,10 +1,10 @@
 import { describe, expect } from 'vitest';
 import { DartApp } from '../support/dart.ts';
 import { type Handset, type Lab, NATIVE_PATHS, namesOf, test } from '../support/lab.ts';
-import { type App, LOGIN_PAGE, loginApp } from '../support/mobile/app.ts';
+import type { App } from '../support/mobile/app.ts';
+import { flutter, webView } from '../support/mobile/hybrids.ts';
 import { needs } from '../support/needs.ts';
-import { Site } from '../support/site.ts';
-import { refsOf, TODOMVC } from '../support/web.ts';
+import { refsOf } from '../support/web.ts';
 
 const PASSWORD = 's3cret pass';
 
@@ -15,25 +15,6 @@ interface Path {
 }
 
 type Context = Parameters<typeof needs>[0];
-
-async function webView(lab: Lab, context: Context) {
-  needs(context, 'chromium');
-  const site = lab.own(await Site.start(TODOMVC));
-  const { app, phone, handset } = await lab.android();
-  await phone.openWebView(app.id, site.page(LOGIN_PAGE));
-  const page = handset.through('h5');
-  await page.bridge.call('wait-for', { target: page.target, targetText: 'Sign in' });
-  return { site, phone, handset: page };
-}
-
-async function flutter(lab: Lab, context: Context) {
-  needs(context, 'dart');
-  const dart = lab.own(await DartApp.start(lab.box.home));
-  const { app, phone, handset } = await lab.android(loginApp(), { flutter: true });
-  phone.ports.set(dart.port, dart.port);
-  phone.log('I', 'flutter', dart.announcement);
-  return { app, dart, handset: handset.through('flutter') };
-}
 
 const PATHS: Record<string, (lab: Lab, context: Context) => Promise<Path>> = {
   ...Object.fromEntries(Object.entries(NATIVE_PATHS).map(([name, open]) => [name, (lab: Lab) => open(lab)])),

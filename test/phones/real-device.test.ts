@@ -4,9 +4,15 @@ import { PNG } from 'pngjs';
 import { describe, expect } from 'vitest';
 import { Handset, type Lab, NATIVE_PATHS, namesOf, test } from '../support/lab.ts';
 import { App, type Widget } from '../support/mobile/app.ts';
+import { flutter, webView } from '../support/mobile/hybrids.ts';
+import type { needs } from '../support/needs.ts';
 import { Bridge, type Node } from '../support/web.ts';
 
 const { TILLER_TEST_SERIAL: serial, TILLER_TEST_WDA_URL: wdaUrl } = process.env;
+const { TILLER_TEST_WEBVIEW_APP: webViewApp, TILLER_TEST_FLUTTER_APP: flutterApp } = process.env;
+
+type Context = Parameters<typeof needs>[0];
+type Subject = [name: string, open: (lab: Lab, context: Context) => Promise<Handset>];
 
 /** Like the system's settings: a first screen from which a search field is reached. */
 function settings(): App {
@@ -23,17 +29,39 @@ async function real(lab: Lab, target: Record<string, unknown>): Promise<Handset>
   return new Handset(new Bridge(await lab.box.agent()), target);
 }
 
-const SUBJECTS: [string, (lab: Lab) => Promise<Handset>][] = Object.entries(NATIVE_PATHS).map(([name, open]) => [
-  `a stand-in for ${name}`,
-  async (lab) => (await open(lab, settings())).handset,
-]);
-if (serial)
-  SUBJECTS.push([serial, (lab) => real(lab, { platform: 'android', serial, packageName: 'com.android.settings' })]);
+async function realAndroid(lab: Lab, packageName: string, helper: 'start' | 'stop' = 'start'): Promise<Handset> {
+  const handset = await real(lab, { platform: 'android', serial, packageName });
+  await handset.call('uia-runtime', { operation: helper });
+  return handset;
+}
+
+const SUBJECTS = Object.entries(NATIVE_PATHS).map(
+  ([name, open]): Subject => [`a stand-in for ${name}`, async (lab) => (await open(lab, settings())).handset],
+);
+const WEBVIEWS: Subject[] = [['a stand-in', async (lab, context) => (await webView(lab, context)).handset]];
+const FLUTTER_APPS: Subject[] = [['a stand-in', async (lab, context) => (await flutter(lab, context)).handset]];
+
+if (serial) {
+  SUBJECTS.push([`${serial}, Android with the helper`, (lab) => realAndroid(lab, 'com.android.settings')]);
+  SUBJECTS.push([`${serial}, Android with the stock tools`, (lab) => realAndroid(lab, 'com.android.settings', 'stop')]);
+  if (webViewApp) WEBVIEWS.push([webViewApp, async (lab) => (await realAndroid(lab, webViewApp)).through('h5')]);
+  if (flutterApp)
+    FLUTTER_APPS.push([flutterApp, async (lab) => (await realAndroid(lab, flutterApp)).through('flutter')]);
+}
 if (wdaUrl)
   SUBJECTS.push([
     wdaUrl,
     (lab) => real(lab, { platform: 'ios', deviceId: 'real', bundleId: 'com.apple.Preferences', wdaUrl }),
   ]);
+
+const SEARCH_SCRIPT = `module.exports = async (ctx) => {
+  const { result } = await ctx.call('observe', {});
+  const { nodeRef } = result.summary.nodes.find((it) => /^search/i.test(it.text ?? it.label ?? it.placeholder));
+  await ctx.call('act', { action: { action: 'tap', selector: { nodeRef } } });
+  await ctx.call('wait-for', { selector: { role: 'input' } });
+  const { ok, evidence } = await ctx.call('act', { action: { action: 'inputText', selector: { role: 'input' }, value: 'wifi' } });
+  await ctx.assert({ name: 'It took the text', condition: ok, evidence });
+};`;
 
 async function launched(handset: Handset) {
   if (handset.target.platform === 'ios') await handset.call('ios-launch-app', { terminateExisting: true });
@@ -42,9 +70,9 @@ async function launched(handset: Handset) {
   return handset.bridge.envelope('observe', { target: handset.target });
 }
 
-describe.each(SUBJECTS)('%s', (_, open) => {
-  test('shows its app in 12 KB, and gives a picture of it', async ({ lab }) => {
-    const handset = await open(lab);
+describe.each(SUBJECTS)('%s', (name, open) => {
+  test('shows its app in 12 KB, and gives a picture of it', async ({ lab, task, skip }) => {
+    const handset = await open(lab, { task, skip });
     const envelope = await launched(handset);
     expect(envelope.value.summary.foreground.status).toBe('match');
     expect(namesOf(envelope.value.summary).length).toBeGreaterThan(0);
@@ -53,8 +81,34 @@ describe.each(SUBJECTS)('%s', (_, open) => {
     expect(PNG.sync.read(readFileSync(path)).width).toBe(width);
   });
 
-  test('takes a tap and typed text, refuses what is stale, and is freed by force-stop', async ({ lab }) => {
-    const handset = await open(lab);
+  test('runs a Script', async ({ lab, task, skip }) => {
+    const handset = await open(lab, { task, skip });
+    await launched(handset);
+    expect(await handset.bridge.script(SEARCH_SCRIPT, { target: handset.target })).toMatchObject({
+      status: 'completed',
+      rollingSummary: { assertions: { passed: 1, failed: 0, inconclusive: 0 } },
+    });
+  });
+
+  if (name.includes('Android'))
+    test('tells of its app, its permissions and its log', async ({ lab, task, skip }) => {
+      const handset = await open(lab, { task, skip });
+      await launched(handset);
+      expect((await handset.call('status')).app).toMatchObject({
+        installed: true,
+        pids: expect.arrayContaining([expect.any(Number)]),
+      });
+      expect(await handset.call('permission-state', { permission: 'android.permission.INTERNET' })).toMatchObject({
+        granted: true,
+      });
+      expect(await handset.call('logs')).toMatchObject({ stream: 'logs', nextCursor: expect.any(String) });
+      expect(await handset.attempt('launch-activity', { activity: '.NoSuchActivity' })).toMatchObject({
+        error: 'launch_failed',
+      });
+    });
+
+  test('takes a tap and typed text, refuses what is stale, and is freed by force-stop', async ({ lab, task, skip }) => {
+    const handset = await open(lab, { task, skip });
     await launched(handset);
     const intent = await handset.intent();
     const find = (test: (node: Node) => boolean) => ({ nodeRef: intent.last.summary.nodes.find(test)?.nodeRef });
@@ -76,3 +130,21 @@ describe.each(SUBJECTS)('%s', (_, open) => {
     expect((await launched(handset)).execution.ok).toBe(true);
   });
 });
+
+test.for(WEBVIEWS)('the WebView of %s is read, and heard', async ([, open], { lab, task, skip }) => {
+  const handset = await open(lab, { task, skip });
+  expect(namesOf(await handset.observe()).length).toBeGreaterThan(0);
+  await handset.call('h5-eval', { script: 'console.log("from the test")' });
+  await expect
+    .poll(async () => (await handset.call('logs', { grep: 'from the test' })).items.length)
+    .toBeGreaterThan(0);
+});
+
+test.for(FLUTTER_APPS)(
+  'the Flutter app of %s gives its screen and its widgets',
+  async ([, open], { lab, task, skip }) => {
+    const handset = await open(lab, { task, skip });
+    expect(namesOf(await handset.observe()).length).toBeGreaterThan(0);
+    expect(JSON.stringify(await handset.call('flutter-tree'))).toMatch(/(Material|Cupertino|Widgets)App/);
+  },
+);

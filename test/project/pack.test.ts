@@ -125,13 +125,14 @@ describe('what is left out', () => {
     const keys = {
       '.env.example': 'env_file',
       'a/.ENV': 'env_file',
+      'a/prod.env': 'env_file',
       'a/.claude/settings.local.json': 'agent_settings',
       'a/id_ed25519': 'key_file',
       'tls.key': 'key_file',
     };
     const kept = ['.claude/commands/go.md', 'a/build', 'a/id_ed25519.pub', 'a/target/x.js', 'settings.json'];
     project(box, empty(...Object.keys(keys), ...kept, '.envs/prod', 'a/node_modules/x/.env', 'a/dist/x', 'b/.git'));
-    project(box, empty('b/Cargo.toml', 'b/target/x', 'b/__pycache__/x'));
+    project(box, empty('b/Cargo.toml', 'b/target/x', 'b/__pycache__/x', 'tiller-backup-1.zip'));
     const packed = await pack(box);
     expect(packed.files).toEqual([...kept, 'b/Cargo.toml'].sort());
     expect(packed.keys).toEqual({ ...keys, '.envs': 'env_file' });

@@ -148,6 +148,7 @@ test.for([
   [['session', 'ls'], /Choose from: exec, new/],
   [['session', 'list', '--al'], /no option --al\. Did you mean --all\?/],
   [['session', 'read'], /session_id is required/],
+  [['completion'], /shell is required\. It takes: bash, zsh, fish/],
   [['session', 'read', 's1', '--max-bytes', 'lots'], /--max-bytes: takes a whole number/],
   [['session', 'read', 's1', '--until'], /--until: needs a value/],
   [['session', 'send', 's1', 'echo', 'hi'], /hi is one too many/],

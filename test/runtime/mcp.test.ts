@@ -40,7 +40,9 @@ describe.each(ERAS)('a client of the %s protocol', (era) => {
         .split(' ')
         .map((name) => `window_${name}`),
     ]);
-    expect(client.getInstructions()).toContain('os_run');
+    const instructions = client.getInstructions() ?? '';
+    expect(instructions.slice(0, 512)).toMatch(/os_run.*status:"completed"/s);
+    expect(instructions.length).toBeLessThanOrEqual(2048);
     expect(box.runtimePid).toBeUndefined();
   });
 });

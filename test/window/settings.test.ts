@@ -118,6 +118,23 @@ describe('backup and restore', () => {
     expect((await win.events(/block\.close/))[0]).toMatchObject({ by: 'restore', seq: seq + 1 });
   });
 
+  test('a goal keeps what it has done since, and one that has ended stays ended', async ({ box }) => {
+    await box.json('goal', 'start', 'Mend it', '--check', 'true');
+    const { path } = await box.json('backup');
+    expect(await box.json('restore', path)).toMatchObject({ ok: true });
+    await box.json('goal', 'update', 'g1', '--status', 'cancelled');
+    await box.json('restore', path);
+    expect(await box.json('goal', 'status', 'g1')).toMatchObject({ status: 'cancelled' });
+
+    await box.cli('runtime', 'stop');
+    rmSync(box.config, { recursive: true });
+    await box.json('goal', 'start', 'Another', '--check', 'true');
+    expect(await box.json('restore', path)).toMatchObject({ error: 'goal_active' });
+    await box.json('goal', 'update', 'g1', '--status', 'cancelled');
+    await box.json('restore', path);
+    expect(await box.json('goal', 'status', 'g1')).toMatchObject({ objective: 'Mend it' });
+  });
+
   test('a damaged archive, or one with a path outside the folder, is refused whole', async ({ box }) => {
     const archive = async (name: string, options = {}, disguise = name.replace(/[./]/g, '_')) => {
       const zip = new ZipFile();

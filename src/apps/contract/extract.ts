@@ -50,7 +50,8 @@ export const flatExtract = z.union([
     ...Object.fromEntries(
       ['path', 'pattern', 'inputPath', 'flags', 'source', 'sourcePath'].map((name) => [name, z.string().optional()]),
     ),
-    ...Object.fromEntries(['offset', 'limit', 'timeoutMs'].map((name) => [name, z.int().min(0).optional()])),
+    offset: z.int().min(0).optional(),
+    ...Object.fromEntries(['limit', 'timeoutMs'].map((name) => [name, z.int().min(1).optional()])),
     language: language.optional(),
   }),
 ]);

@@ -96,7 +96,7 @@ function partsOf(
   if (kind === 'summary') return more(screenParts(payload));
   if (kind === 'assertion')
     return entry(
-      html`<p>${badge(facts.verdict)}<b>${facts.name}</b> <span class="faint">${facts.scope} assertion</span></p>`,
+      html`<p>${badge(facts.verdict)}<b>${facts.name}</b> <span class="faint">${facts.scope === 'code' ? 'code assertion' : 'assertion'}</span></p>`,
       reason,
     );
   if (kind === 'result' || kind === 'response')

@@ -54,7 +54,7 @@ export class Extractor {
           return { extraction: { status: 'succeeded', ...about, durationMs: Date.now() - startedAt, ...notes }, value };
         } catch (error) {
           const { ok: _, ...failure } = toFailure(error instanceof TillerError ? asExtractionError(error) : error);
-          const message = `${failure.message} The command itself is not affected: extract again with response read and control.source.ref, and don't repeat it.`;
+          const message = `${failure.message.replace(/\.?\s*$/, '.')} The command itself is not affected: extract again with response read and control.source.ref, and don't repeat it.`;
           return {
             extraction: { status: 'failed', ...about, durationMs: Date.now() - startedAt, ...failure, message },
           };

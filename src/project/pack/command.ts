@@ -18,7 +18,7 @@ export const packCommand = define({
   permission: 'window.control',
   summary: 'Save a project as a zip file beside it, with a description and without keys, and print its path.',
   details:
-    'Left out are dependencies, builds, .git, what git ignores, every .env* and every file that holds a key. ' +
+    'Left out are dependencies, builds, .git, what git ignores, every .env* and *.env, and every file that holds a key. ' +
     `The limits are ${MAX_ENTRIES} files and folders, and ${MAX_MEGABYTES} MiB.`,
   effect: 'changes',
   startsProcess: true,

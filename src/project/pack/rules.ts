@@ -11,7 +11,7 @@ export const REASONS = {
   special_file: 'a pipe, socket or device',
   unreadable: "can't be read",
   odd_name: "a name that a zip can't hold",
-  tiller_config: "Tiller's config folder",
+  tiller_config: "Tiller's config folder, or a backup of it",
   history: 'version history',
   generated: 'dependencies, build output or a cache',
   ignored: 'ignored by git',
@@ -39,7 +39,8 @@ const NEVER_SOURCE = /^(node_modules|__pycache__|\.ds_store|\.eslintcache)$|\.(p
 /** Case is ignored, as it is on a Mac's disk. */
 export function reasonByName(path: string, isFolder: boolean): Reason | undefined {
   const name = basename(path).toLowerCase();
-  if (name.startsWith('.env')) return 'env_file';
+  if (name.startsWith('.env') || (!isFolder && name.endsWith('.env'))) return 'env_file';
+  if (/^tiller-backup-.*\.zip$/.test(name)) return 'tiller_config';
   if (/^settings.*\.json$/s.test(name) && basename(dirname(path)).toLowerCase() === '.claude') return 'agent_settings';
   if (!isFolder && KEY_FILE.test(name)) return 'key_file';
   if (['.git', '.hg', '.svn'].includes(name)) return 'history';

@@ -14,6 +14,7 @@ import {
   DEFAULT_WAIT_MS,
   define,
   FAMILY,
+  inputTarget,
   maxBytes,
   PERMISSION,
   senderOf,
@@ -46,7 +47,7 @@ export const exec = define({
   input: z.strictObject({
     command: commandText.describe('Shell code, of any number of lines.'),
     session_id: target.session_id.describe('Where to run it. Default: your default session.'),
-    goal_id: target.goal_id,
+    goal_id: inputTarget.goal_id,
     timeout_ms: timeoutMs.describe(`Return after this long, ${MAX_WAIT_MS} at most. The command is not stopped.`),
     max_bytes: maxBytes,
     confirm,

@@ -12,6 +12,7 @@ import {
   DEFAULT_WAIT_MS,
   define,
   FAMILY,
+  inputTarget,
   maxBytes,
   PERMISSION,
   senderOf,
@@ -33,7 +34,7 @@ export const send = define({
   permission: PERMISSION,
   startsProcess: { unless: 'session_id' },
   input: z.strictObject({
-    ...target,
+    ...inputTarget,
     text: z
       .string()
       .refine(...withinInputLimit)

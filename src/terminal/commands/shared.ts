@@ -37,9 +37,11 @@ export const clientId = z
 
 export const target = {
   session_id: z.string().min(1).max(200).optional().describe('Id or name. Required without goal_id.'),
-  goal_id: z.string().min(1).max(200).optional().describe("Use this goal's session. Input counts as a step."),
+  goal_id: z.string().min(1).max(200).optional().describe("Use this goal's session."),
   client_id: clientId,
 };
+
+export const inputTarget = { ...target, goal_id: target.goal_id.describe("Use this goal's session, as one step.") };
 
 /** On the command line, `--goal-id` takes the place of the session's id. */
 export const standIns = { session_id: 'goal_id' };

@@ -1,4 +1,5 @@
 import type { Goal } from '../../goals/goal.ts';
+import { byNumber } from '../../goals/goals.ts';
 import { criteriaOf, weakestProof } from '../../goals/proof.ts';
 import type { GoalScene, GoalsContent } from '../shared/scene.ts';
 import { Block } from './block.ts';
@@ -14,9 +15,11 @@ export class GoalsBlock extends Block {
   readonly #unfolded = new Map<string, boolean>();
 
   content(): GoalsContent {
-    const all = this.workspace.surroundings.goals.all().reverse();
-    const goals = [...all.filter(({ end }) => !end), ...all.filter(({ end }) => end).slice(0, MAX_ENDED_GOALS)];
-    return { view: this.view, goals: goals.map((goal) => this.#sceneOf(goal, goal === all[0])) };
+    const { goals } = this.workspace.surroundings;
+    const active = goals.active.sort(byNumber).reverse();
+    const latest = goals.latest(MAX_ENDED_GOALS + active.length).reverse();
+    const shown = [...active, ...latest.filter(({ end }) => end).slice(0, MAX_ENDED_GOALS)];
+    return { view: this.view, goals: shown.map((goal) => this.#sceneOf(goal, goal === latest[0])) };
   }
 
   toggle(id: string): void {

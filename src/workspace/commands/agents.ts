@@ -13,14 +13,9 @@ import { agentsIn, blockOfReport } from '../agents.ts';
 import { ShellWatch } from '../blocks/shell-watch.ts';
 import { TerminalBlock } from '../blocks/terminal.ts';
 import { listSnapshots, restoreProject, saveProject } from '../snapshots.ts';
-import { agentFor, tellAgent } from '../talk.ts';
+import { agentFor, LOOK_AGAIN_MS, tellAgent } from '../talk.ts';
 import { ownBlock } from './controls.ts';
 import { actorOf, asTool, blockFor, blockId, define, presentJson } from './shared.ts';
-
-const LOOK_AGAIN_MS = 100;
-
-/** An agent with hooks says at once that it has a prompt. */
-const TAKEN_MS = 10_000;
 
 const text = z.string().max(5000).optional();
 const number = z.number().optional();
@@ -152,15 +147,6 @@ const prompt = define({
       );
     const turn = state?.ends.count ?? 0;
     await tellAgent(actor, block, message);
-    const taking = actor.deadline.within(TAKEN_MS);
-    while (state?.hasHooks && !state.busy && state.ends.count === turn && block.jobs.agent) {
-      if (taking.expired)
-        throw new TillerError(
-          'prompt_not_taken',
-          `The prompt was typed in block ${block.id}, and the agent began no turn. \`tiller read --screen --block ${block.id}\` shows why.`,
-        );
-      await taking.next([block.workspace.onChange], LOOK_AGAIN_MS);
-    }
     return awaitTurn(block, turn, actor.deadline.within(timeout * 1000), true);
   },
 });

@@ -4,7 +4,7 @@ import type { Call, Declaration } from '../../core/command.ts';
 import { TillerError } from '../../core/errors.ts';
 import { resolveTyped, timeForName } from '../../core/paths.ts';
 import { systemText } from '../../terminal/commands/shared.ts';
-import { backUp, putBack, readBackup } from '../config/backup.ts';
+import { backUp, putBack, readBackup, withoutOlderGoals } from '../config/backup.ts';
 import { monitorSettings } from '../config/sections.ts';
 import { choose, personOnly, setPreference, typedValue } from '../config/set.ts';
 import { ensureSettingsFile } from '../config/templates.ts';
@@ -56,11 +56,12 @@ async function makeBackup(typed: string | undefined, { workspaces, caller }: Con
 async function restoreBackup(typed: string, context: Context) {
   const { workspaces, caller } = context;
   const { config, goals } = workspaces.surroundings;
-  const entries = await readBackup(resolveTyped(caller.cwd, typed, process.env.HOME));
+  const whole = await readBackup(resolveTyped(caller.cwd, typed, process.env.HOME));
   // The archive holds the guard's own settings.
   if (caller.origin === 'agent') throw personOnly('restore a backup');
-  const active = goals.all().find(({ end }) => !end);
-  if (active && entries.some(({ name }) => name === `goals/${active.id}.jsonl`))
+  const entries = withoutOlderGoals(config, whole);
+  const active = goals.active.find(({ id }) => entries.some(({ name }) => name === `goals/${id}.jsonl`));
+  if (active)
     throw new TillerError(
       'goal_active',
       `Goal ${active.id} is active, and the backup would replace its record. End it first. Nothing was changed.`,
@@ -70,7 +71,7 @@ async function restoreBackup(typed: string, context: Context) {
     goals.reload();
     return folder;
   });
-  return shown({ files: entries.length, kept }, context);
+  return shown({ files: whole.length, kept }, context);
 }
 
 const set = define({

@@ -117,6 +117,13 @@ async function unzip(archive: Buffer): Promise<Entry[]> {
   return entries;
 }
 
+/** Leaves out each goal whose record has only grown since, so that one that has ended never becomes active again. */
+export function withoutOlderGoals(config: ConfigFolder, entries: readonly Entry[]): Entry[] {
+  const isOlder = ({ name, bytes }: Entry) =>
+    quietly(() => readFileSync(join(config.path, name)).subarray(0, bytes.length).equals(bytes));
+  return entries.filter((entry) => topOf(entry.name) !== 'goals' || !isOlder(entry));
+}
+
 /** Puts a checked backup in place, whole or not at all. Returns the folder that now holds what it replaced. */
 export function putBack(config: ConfigFolder, entries: readonly Entry[]): string {
   const kept = join(config.data, 'replaced', timeForName());
