@@ -4,8 +4,9 @@ import { expect } from 'vitest';
 import { commandsIn, examplesIn, MANUAL } from '../support/examples/pages.ts';
 import { Reader } from '../support/examples/reader.ts';
 import { Stage } from '../support/examples/stage.ts';
+import { test } from '../support/lab.ts';
 import { needs } from '../support/needs.ts';
-import { ROOT, test } from '../support/sandbox.ts';
+import { ROOT } from '../support/sandbox.ts';
 
 const read = (page: string) => readFileSync(join(ROOT, page), 'utf8');
 const fenced = (language: string, text: string) => `\`\`\`${language}\n${text}\n\`\`\`\n`;
@@ -15,11 +16,11 @@ test.beforeEach(({ task, skip }) => needs({ task, skip }, 'chromium', 'git', 'py
 test.for(MANUAL.filter((page) => examplesIn(read(page)).length > 0))(
   'the examples of %s run, in their order',
   { timeout: 600_000 },
-  async (page, { box }) => new Reader(await Stage.set(box)).follow(read(page)),
+  async (page, { lab }) => new Reader(await Stage.set(lab)).follow(read(page)),
 );
 
-test('an example that is wrong fails, whatever its kind', async ({ box }) => {
-  const reader = new Reader(await Stage.set(box));
+test('an example that is wrong fails, whatever its kind', async ({ lab }) => {
+  const reader = new Reader(await Stage.set(lab));
   const mistakes: [string, string, RegExp][] = [
     ['sh', 'tiller session status s9 | cat\ntrue', /session_not_found/],
     ['sh', 'npm run bnech', /bnech/],

@@ -32,6 +32,14 @@ const SCENES: [RegExp, Scene][] = [
       await stage.win.do(`block.focus:${terminal?.id}`);
     },
   ],
+  [
+    /^tiller doctor android/,
+    async ({ lab }, command) => {
+      await lab.android();
+      return `ADB_SERVER_SOCKET=tcp:127.0.0.1:${(await lab.adb()).port} ${command}`;
+    },
+  ],
+  [/(?<=--wda-url )\S+/, async ({ lab }) => (await lab.ios()).wda.url],
   [/'Terminal input'/, async (stage) => void (await terminalWith(stage, 'tab.new'))],
   [
     /^tiller (type|key) search /,

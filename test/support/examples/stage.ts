@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { expect } from 'vitest';
 import type { Agent } from '../agent.ts';
+import type { Lab } from '../lab.ts';
 import { installHookedAgent, Project } from '../project.ts';
 import { FIXTURES, ROOT, type Sandbox } from '../sandbox.ts';
 import { installStandInAgent, Win } from '../window.ts';
@@ -19,6 +20,7 @@ export class Stage {
 
   private constructor(
     readonly box: Sandbox,
+    readonly lab: Lab,
     readonly agent: Agent,
     /** Stands for 3000. */
     readonly port: number,
@@ -46,7 +48,8 @@ export class Stage {
     });
   }
 
-  static async set(box: Sandbox): Promise<Stage> {
+  static async set(lab: Lab): Promise<Stage> {
+    const { box } = lab;
     cpSync(join(FIXTURES, 'docs-shop'), box.path('shop'), { recursive: true });
     const shop = new Project(box).commit({});
     mkdirSync(box.path('t'));
@@ -55,7 +58,7 @@ export class Stage {
     for (const name of ['codex', 'gemini']) installStandInAgent(box, name);
     box.write('bin/make', '#!/bin/sh\necho "make $*"\n', 0o755);
     symlinkSync(join(ROOT, 'dist/tiller.cjs'), box.path('bin/tiller'));
-    return new Stage(box, await box.agent({ cwd: shop.path }), await freePort());
+    return new Stage(box, lab, await box.agent({ cwd: shop.path }), await freePort());
   }
 
   get url(): string {
