@@ -1,10 +1,10 @@
-import { type ChildProcess, spawn } from 'node:child_process';
-import { once } from 'node:events';
+import type { ChildProcess } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect } from 'vitest';
 import { locateBrowser } from '../../src/browser/locate.ts';
 import { quietly } from '../../src/core/files.ts';
+import { startDisplay } from '../support/display.ts';
 import { needs } from '../support/needs.ts';
 import { Person } from '../support/person.ts';
 import { finish, ROOT, type Sandbox, test } from '../support/sandbox.ts';
@@ -71,16 +71,9 @@ test("the check catches the bug, the fix is verified, and nothing of the person'
   await expect.poll(() => processesOf(box)).toEqual([]);
 });
 
-test('with a display, the window stays until Enter', async ({ box, onTestFinished, task, skip }) => {
+test('with a display, the window stays until Enter', async ({ box, task, skip }) => {
   needs({ task, skip }, 'Xvfb');
-  const server = spawn('Xvfb', ['-displayfd', '1', '-nolisten', 'tcp', '-screen', '0', '1280x800x24'], {
-    stdio: ['ignore', 'pipe', 'ignore'],
-  });
-  onTestFinished(async () => {
-    server.kill();
-    await once(server, 'exit');
-  });
-  const DISPLAY = `:${String(await once(server.stdout, 'data')).trim()}`;
+  const DISPLAY = await startDisplay();
   const person = new Person(box, [...box.tiller, 'demo'], { DISPLAY, ...temporaryFolder(box) });
   await expect.poll(() => person.screen, { timeout: 80_000 }).toMatch(/proof verified.*report\.md.*Press Enter/s);
   expect(processesOf(box).join()).toContain('--app=');

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, renameSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { identify } from '../../src/process/identity.ts';
 import type { Agent } from '../support/agent.ts';
@@ -393,4 +393,28 @@ test('the command line runs a goal, and its report keeps text as text and keys h
   expect(stdout).toContain('````text\n$ cat key.txt | cat; touch `echo ok`\n[key hidden]\n```\n````');
   expect(stdout).toContain('| 1 | `` cat key.txt \\| cat; touch `echo ok` `` | 0 |');
   expect(box.read(`config/goals/${id}.jsonl`)).not.toContain(FAKE_KEY);
+});
+
+test('an old ended goal leaves memory and opens whole again, and an older active one stays', async ({ box, agent }) => {
+  const active = await start(agent);
+  const ended = async () => {
+    const goal = await start(agent);
+    await goal.run('true');
+    await goal.update({ status: 'cancelled' });
+    await agent.call('os_close_session', { session_id: goal.session_id, confirm: true });
+    return goal;
+  };
+  const old = await ended();
+  const before = await old.show();
+  for (let later = 0; later < 100; later++) await ended();
+
+  // Only a goal that is read from its file can miss it.
+  const files = [active, old].map(({ goal_id }) => box.path(`config/goals/${goal_id}.jsonl`));
+  for (const file of files) renameSync(file, `${file}.away`);
+  await expect
+    .poll(() => agent.attempt('os_goal_status', { goal_id: old.goal_id }))
+    .toMatchObject({ error: 'goal_not_found' });
+  expect(await active.show()).toMatchObject({ status: 'active' });
+  for (const file of files) renameSync(`${file}.away`, file);
+  expect(await old.show()).toEqual(before);
 });

@@ -1,4 +1,6 @@
 import { execFileSync, spawnSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { shellQuote } from '../../src/core/shell-quote.ts';
@@ -62,11 +64,12 @@ test.for(['bash', 'zsh', 'fish', 'dash'] as const)(
       fc.string({ unit: fc.constantFrom(...'\'"\\$`!*?~=%#&;|(){}[]<> \n\ta-é') }),
       fuzzingOf(300),
     );
-    const options = {
-      encoding: 'utf8',
-      env: { HOME: scratchFolder(), PATH: process.env.PATH, LANG: 'C.UTF-8' },
-    } as const;
-    const printed = execFileSync(shell, ['-c', `printf '%s\\0' ${words.map(shellQuote).join(' ')}`], options);
+    const HOME = scratchFolder();
+    // In a long search, the words are too many for one argument.
+    const script = join(HOME, 'words');
+    writeFileSync(script, `printf '%s\\0' ${words.map(shellQuote).join(' ')}`);
+    const env = { HOME, PATH: process.env.PATH, LANG: 'C.UTF-8' };
+    const printed = execFileSync(shell, [script], { encoding: 'utf8', env, maxBuffer: Infinity });
     expect(printed.split('\0').slice(0, -1)).toEqual(words);
   },
 );

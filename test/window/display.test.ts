@@ -1,21 +1,14 @@
-import { execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { expect } from 'vitest';
 import { connectBrowser } from '../../src/browser/connect.ts';
+import { startDisplay } from '../support/display.ts';
 import { needs } from '../support/needs.ts';
 import { pngSize, test } from '../support/window.ts';
 
-test('real keys and a real mouse work a real window', async ({ win, box, onTestFinished, task, skip }) => {
+test('real keys and a real mouse work a real window', async ({ win, box, task, skip }) => {
   needs({ task, skip }, 'linux', 'Xvfb', 'xdotool');
-  const server = spawn('Xvfb', ['-displayfd', '1', '-nolisten', 'tcp', '-screen', '0', '1280x800x24'], {
-    stdio: ['ignore', 'pipe', 'ignore'],
-  });
-  onTestFinished(async () => {
-    server.kill();
-    await once(server, 'exit');
-  });
-  const DISPLAY = `:${String(await once(server.stdout, 'data')).trim()}`;
+  const DISPLAY = await startDisplay();
   const hand = (...args: (string | number)[]) =>
     execFileSync('xdotool', args.map(String), { env: { ...box.env, DISPLAY } });
 

@@ -1,5 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect } from 'vitest';
+import { shellQuote } from '../../src/core/shell-quote.ts';
 import { identify } from '../../src/process/identity.ts';
 import { processFacts } from '../../src/process/system.ts';
 import { needs } from '../support/needs.ts';
@@ -37,6 +39,16 @@ describe('with no window', () => {
     expect(readFileSync(layout, 'utf8')).toBe('{"format":1,"folder":"/","tabs":[]}');
     box.write('config/layouts/main.json', '{"format":2}');
     expect(await box.json('open')).toMatchObject({ error: 'format_too_new' });
+  });
+
+  test('a browser that dies before its page has loaded is no timeout', async ({ box }) => {
+    const script = join(FIXTURES, 'dying-browser.cjs');
+    box.settings({
+      browser: {
+        path: box.write('browser', `#!/bin/sh\nexec ${[process.execPath, script].map(shellQuote).join(' ')}\n`, 0o755),
+      },
+    });
+    expect(await box.json('open')).toMatchObject({ error: 'no_window', message: expect.stringContaining('closed') });
   });
 });
 
