@@ -41,6 +41,8 @@ export async function phoneTap(scratch: Scratch): Promise<Result[]> {
   const app = counter();
   const adb = await AdbServer.start(scratch.home);
   const phone = await Phone.start({ apps: [app], helperInstalled: true });
+  // The runtime goes first, or its host could start another adb server.
+  scratch.afterwards(() => scratch.tiller('runtime', 'stop'));
   scratch.afterwards(() => Promise.all([phone.close(), adb.close()]));
   await adb.plug(phone);
   phone.launch(app.id);

@@ -119,6 +119,8 @@ export class Lab {
   }
 
   async close(): Promise<void> {
+    // A host that outlived the adb server would start another, and nothing would stop that.
+    if (this.#adb) await this.box.cli('runtime', 'stop');
     for (const end of this.#endings.reverse()) await end();
   }
 }
