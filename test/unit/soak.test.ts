@@ -98,7 +98,9 @@ test('the soak kills only a process that carries its mark', async (context) => {
   const [mark, otherMark] = [scratchFolder(), scratchFolder()];
   const child = spawn('cat', { env: { PATH: process.env.PATH, SOAK_RUN: mark } });
   onTestFinished(() => void child.stdin.end());
-  await once(child, 'spawn');
+  // At `spawn`, the kernel may not have laid out its environment yet.
+  child.stdin.write('ready');
+  await once(child.stdout, 'data');
   const killBy = (run: string) => new MarkedProcesses(`SOAK_RUN=${run}`, run).kill(Number(child.pid));
   expect([killBy(otherMark), killBy(mark)]).toEqual([false, true]);
   expect(await once(child, 'exit')).toEqual([null, 'SIGKILL']);
