@@ -13,18 +13,20 @@ import { installStandInAgent, Win } from '../window.ts';
 
 /** Where a page's examples run: a person's bash and an MCP client, in the git project `~/shop`. */
 export class Stage {
+  readonly box: Sandbox;
   readonly win: Win;
   readonly env: Record<string, string>;
   readonly #bash;
   readonly #exitCodes;
 
   private constructor(
-    readonly box: Sandbox,
     readonly lab: Lab,
     readonly agent: Agent,
     /** Stands for 3000. */
     readonly port: number,
   ) {
+    const { box } = lab;
+    this.box = box;
     this.win = new Win(box);
     this.env = {
       ...box.env,
@@ -58,7 +60,7 @@ export class Stage {
     for (const name of ['codex', 'gemini']) installStandInAgent(box, name);
     box.write('bin/make', '#!/bin/sh\necho "make $*"\n', 0o755);
     symlinkSync(join(ROOT, 'dist/tiller.cjs'), box.path('bin/tiller'));
-    return new Stage(box, lab, await box.agent({ cwd: shop.path }), await freePort());
+    return new Stage(lab, await box.agent({ cwd: shop.path }), await freePort());
   }
 
   get url(): string {
