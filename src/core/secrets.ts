@@ -1,3 +1,9 @@
+/** What stands in a secret's place. */
+export const MASK = '[key hidden]';
+
+/** A part of a text, from `start` up to `end`. */
+export type Span = readonly [start: number, end: number];
+
 /** Keys and tokens that announce themselves by a prefix. */
 const KNOWN_SHAPES = [
   /sk-(?:ant|proj|svcacct|admin|or|live|test)-[\w-]{20,}/,
@@ -17,17 +23,25 @@ const KNOWN_SHAPES = [
   /pypi-AgE[\w-]{40,}/,
   /SG\.[\w-]{20,}\.[\w-]{30,}/,
   /(?<![_-])eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{16,}/,
+];
+
+const PRIVATE_KEY_SHAPES = [
   // A key in a program's strings, and one with fields before its body.
   /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s{1,3}[A-Z][\w-]{3,12}: .{1,80}){0,4}(?:(?:[\s"'`+,]|\\[rn]){1,60}[A-Za-z0-9/][A-Za-z0-9+/=]{39,})+(?:[\w+/=\s]|\\[rn])*/,
   // The header alone is what people search for, so it takes a body to make a key.
   /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn])+[A-Za-z0-9+/]{16,}(?:[\w+/=\s]|\\[rn])*/,
 ];
 
-// A letter before a prefix makes it part of a word, unless that letter ends an escape such as \n.
-const KNOWN = new RegExp(
-  `(?:(?<![A-Za-z0-9])|(?<=\\\\[nt]))(?:${KNOWN_SHAPES.map(({ source }) => source).join('|')})`,
-  'g',
-);
+export const SHORTEST_KEY = 20;
+
+/** A letter before a prefix makes it part of a word, unless that letter ends an escape: `\n`, `%20` or a colour. */
+const WORD_START = /(?<![A-Za-z0-9])|(?<=\\[nt]|%[\dA-F]{2}|\[[\d;]{0,20}[mK])/.source;
+
+const anyOf = (shapes: RegExp[]) =>
+  new RegExp(`(?:${WORD_START})(?:${shapes.map(({ source }) => source).join('|')})`, 'g');
+
+const TOKEN = anyOf(KNOWN_SHAPES);
+const KNOWN = anyOf([...KNOWN_SHAPES, ...PRIVATE_KEY_SHAPES]);
 
 /** A value that its place calls a secret: after a telling name, in an authorization header, or in a URL. */
 const NAMED =
@@ -59,8 +73,69 @@ export function holdsKey(text: string): boolean {
 }
 
 export function maskKeys(text: string): string {
-  const MASK = '[key hidden]';
-  return text
-    .replace(KNOWN, (key) => (PLACEHOLDER.test(key) ? key : MASK))
-    .replace(NAMED, (whole, value: string) => (looksRandom(value) ? whole.slice(0, -value.length) + MASK : whole));
+  return maskSpans(text, keySpans(text));
+}
+
+/** Where the keys are, in no order. Of a private key that is each line of its body. */
+export function keySpans(text: string): Span[] {
+  if (text.length < SHORTEST_KEY) return [];
+  const named = [...text.matchAll(NAMED)]
+    .filter(([, value = '']) => looksRandom(value))
+    .map(({ 0: whole, 1: value = '', index }): Span => [index + whole.length - value.length, index + whole.length]);
+  const tokens = [...text.matchAll(TOKEN)].filter(([key]) => !PLACEHOLDER.test(key)).map(spanOf);
+  return [...tokens, ...named, ...privateKeySpans(text)];
+}
+
+export function maskSpans(text: string, spans: readonly Span[]): string {
+  let masked = '';
+  let from = 0;
+  for (const [start, end] of mergeSpans(spans)) {
+    masked += text.slice(from, start) + MASK;
+    from = end;
+  }
+  return masked + text.slice(from);
+}
+
+/** In order, and with those that overlap made one. */
+export function mergeSpans(spans: readonly Span[]): Span[] {
+  const merged: [number, number][] = [];
+  for (const [start, end] of spans.toSorted((a, b) => a[0] - b[0])) {
+    const last = merged.at(-1);
+    if (last && start < last[1]) last[1] = Math.max(last[1], end);
+    else merged.push([start, end]);
+  }
+  return merged;
+}
+
+const spanOf = ({ 0: match, index }: RegExpExecArray): Span => [index, index + match.length];
+
+/** Room between a private key's first line and its body, for fields such as `DEK-Info`. */
+const HEADER_GAP = 240;
+
+/** Room between two lines of the body, for what `grep -n`, a diff or a program's quotes put there. */
+const LINE_GAP = 80;
+
+/** The lines that follow on from either edge of a private key, so that `head` and `tail` of one give nothing away. */
+function privateKeySpans(text: string): Span[] {
+  const edges = [...text.matchAll(/-----(BEGIN|END) [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----/g)];
+  return edges.flatMap((edge, index) => {
+    const [start, end] = spanOf(edge);
+    const [previous, next] = [edges[index - 1], edges[index + 1]];
+    if (edge[1] === 'BEGIN') {
+      const body = bodyLines(text, end, next?.index ?? text.length);
+      const isCutOff = (line: Span, at: number) => line[0] - (body[at - 1]?.[1] ?? end) > (at ? LINE_GAP : HEADER_GAP);
+      const count = body.findIndex(isCutOff);
+      return count === -1 ? body : body.slice(0, count);
+    }
+    const body = bodyLines(text, previous ? spanOf(previous)[1] : 0, start);
+    return body.slice(body.findLastIndex((line, at) => (body[at + 1]?.[0] ?? start) - line[1] > LINE_GAP) + 1);
+  });
+}
+
+/** A long run of base64, or a short one that is alone on the first line or the last. */
+const BODY_LINE =
+  /(?<![A-Za-z0-9/\\])[A-Za-z0-9/][A-Za-z0-9+/=]{39,}|(?<=\\n)[A-Za-z0-9+/=]{40,}|(?<=^(?:\s|\\[rn]){1,8})[A-Za-z0-9+/=]{16,}|(?<=[A-Za-z0-9+/]{40}(?:\s|\\[rn]){1,20})[A-Za-z0-9+/=]{4,}(?=(?:\s|\\[rn]){1,20}$)/g;
+
+function bodyLines(text: string, from: number, to: number): Span[] {
+  return [...text.slice(from, to).matchAll(BODY_LINE)].map(spanOf).map(([start, end]) => [from + start, from + end]);
 }

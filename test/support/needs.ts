@@ -27,6 +27,9 @@ const NEEDS = {
   python3: program('python3'),
   adb: program('adb'),
   mksh: program('mksh'),
+  tmux: program('tmux'),
+  bwrap: { ...program('bwrap'), remedy: 'apt install bubblewrap' },
+  unshare: { ...program('unshare'), remedy: 'apt install util-linux' },
   chromium: {
     present: () => quietly(() => locateBrowser(undefined, currentEnvironment())) !== undefined,
     remedy: 'apt install chromium, or brew install --cask google-chrome',
