@@ -14,6 +14,14 @@ export interface Relative extends ProcessInfo {
   memoryBytes: number;
 }
 
+/** A process with its POSIX session. That id can be read when its environment can't, and outlasts its terminal. */
+export interface SessionMember extends ProcessInfo {
+  session: number;
+  hasTerminal: boolean;
+  /** Milliseconds since the epoch, right to a second. */
+  startedAt: number;
+}
+
 /** A terminal, and the process that was started on it. */
 export interface Terminal {
   leader: number;
@@ -33,8 +41,11 @@ export interface ProcessFacts {
   members(terminal: Terminal): Promise<ProcessInfo[]>;
   /** Each leader and its descendants, parents first. Cheap enough to ask every second. */
   families(leaders: readonly number[]): Promise<Relative[][]>;
-  /** Everything that inherited a `NAME=value` entry. A daemon has left the terminal that it started on. */
-  carrying(entry: string, leader: number): Promise<(ProcessInfo & { daemon: boolean })[]>;
+  all(): Promise<SessionMember[]>;
+  /** What can be seen to have inherited a `NAME=value` entry. Apple's programs, and some others, hide theirs. */
+  carrying(entry: string): Promise<ProcessInfo[]>;
+  /** Whether its standard output is a pipe or a socket. */
+  writesToPipe(pid: number): Promise<boolean>;
   stillRunning(processes: readonly ProcessInfo[]): Promise<ProcessInfo[]>;
   /** The TCP ports that these processes listen on, ascending. */
   ports(pids: readonly number[]): Promise<number[]>;

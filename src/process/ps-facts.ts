@@ -7,23 +7,49 @@ import { readTtyModes } from './tty-modes.ts';
 interface PsRow extends ProcessInfo {
   foregroundGroup: number;
   tty: string | undefined;
+  leadsSession: boolean;
+  startedAt: number;
 }
 
-const COLUMNS = ['pid', 'ppid', 'pgid', 'tpgid', 'tty', 'stat', 'comm'].flatMap((column) => ['-o', `${column}=`]);
-const ROW = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(-?\d+)\s+(\S+)\s+(\S+)\s+(.+)$/gm;
+const COLUMNS = ['pid', 'ppid', 'pgid', 'tpgid', 'tty', 'stat', 'etime', 'comm'].flatMap((column) => [
+  '-o',
+  `${column}=`,
+]);
+const ROW = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(-?\d+)\s+(\S+)\s+(\S+)\s+(?:(\d+)-)?(\S+)\s+(.+)$/gm;
+
+/** The number of the getsid system call. */
+const GETSID = process.platform === 'darwin' ? 310 : process.arch === 'x64' ? 124 : 156;
+
+const secondsOf = (clock: string) => clock.split(':').reduce((sum, part) => sum * 60 + Number(part), 0);
 
 const listProcesses = sharedLook(async (): Promise<PsRow[]> => {
   const { stdout } = await capture('ps', ['-A', '-ww', ...COLUMNS]);
   return [...stdout.matchAll(ROW)]
     .filter((row) => !row[6]?.startsWith('Z'))
-    .map(([, pid, parent, group, foregroundGroup, tty = '?', , command = '']) => ({
+    .map(([, pid, parent, group, foregroundGroup, tty = '?', state = '', days = '0', age = '', command = '']) => ({
       pid: Number(pid),
       parent: Number(parent),
       group: Number(group),
       foregroundGroup: Number(foregroundGroup),
       tty: tty.startsWith('?') ? undefined : `/dev/${tty}`,
+      leadsSession: state.includes('s'),
+      startedAt: Date.now() - (Number(days) * 86_400 + secondsOf(age)) * 1000,
       name: basename(command.trim()).replace(/^-/, ''),
     }));
+});
+
+/** Apple's `ps` prints 0 for every session, so the system's Perl asks the kernel. Without it, the terminal has to tell. */
+const listMembers = sharedLook(async () => {
+  const rows = await listProcesses();
+  const script = `print $_, " ", syscall(${GETSID}, 0 + $_), "\\n" for @ARGV`;
+  const { stdout } = await capture('perl', ['-e', script, ...rows.map(({ pid }) => String(pid))]);
+  const sessions = new Map([...stdout.matchAll(/^(\d+) (\d+)$/gm)].map(([, pid, id]) => [Number(pid), Number(id)]));
+  const leaders = new Map(rows.filter((row) => row.leadsSession && row.tty).map(({ tty, pid }) => [tty, pid]));
+  return rows.map((row) => ({
+    ...row,
+    session: sessions.get(row.pid) ?? leaders.get(row.tty) ?? row.group,
+    hasTerminal: row.tty !== undefined,
+  }));
 });
 
 const listEnvironments = sharedLook(() => capture('ps', ['axeww', '-o', 'pid=', '-o', 'command=']));
@@ -69,7 +95,7 @@ export const psFacts: ProcessFacts = {
           ...row,
           inFront: row.group === root[0]?.foregroundGroup,
           args: args.split(' '),
-          cpuSeconds: time.split(':').reduce((sum, part) => sum * 60 + Number(part), 0),
+          cpuSeconds: secondsOf(time),
           memoryBytes: Number(kibibytes) * 1024,
         };
       });
@@ -81,12 +107,18 @@ export const psFacts: ProcessFacts = {
     return sumTraffic([...stdout.matchAll(/^(?!lo)\S+\s+\d+\s+<Link#\d+>.*\s(\d+)\s+\d+\s+\d+\s+(\d+)\s+\d+\s*$/gm)]);
   },
 
+  all: listMembers,
+
   async carrying(entry) {
     const { stdout } = await listEnvironments();
     const lines = stdout.split('\n').filter((line) => `${line} `.includes(` ${entry} `));
     const pids = new Set(lines.map((line) => Number.parseInt(line, 10)));
-    const found = (await listProcesses()).filter(({ pid }) => pids.has(pid));
-    return found.map((row) => ({ ...row, daemon: row.tty === undefined }));
+    return (await listProcesses()).filter(({ pid }) => pids.has(pid));
+  },
+
+  async writesToPipe(pid) {
+    const { stdout } = await capture('lsof', ['-nP', '-a', '-p', String(pid), '-d', '1', '-Ft']);
+    return /^t(PIPE|FIFO|unix)$/m.test(stdout);
   },
 
   async stillRunning(processes) {

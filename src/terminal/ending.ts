@@ -1,5 +1,5 @@
 import { Deadline } from '../core/deadline.ts';
-import type { ProcessInfo, Terminal } from '../process/facts.ts';
+import type { ProcessFacts, ProcessInfo, SessionMember, Terminal } from '../process/facts.ts';
 import { sendSignal } from '../process/identity.ts';
 import { processFacts } from '../process/system.ts';
 
@@ -10,26 +10,41 @@ const STAGES: { signals: NodeJS.Signals[]; ms: number }[] = [
 ];
 const LOOK_AGAIN_MS = { first: 2, last: 50 };
 
+/** Start times are known to a second, and no pid comes round again that fast. */
+const CLOCK_SLACK_MS = 2000;
+
 export interface SessionProcesses {
   leader: number;
   /** Undefined once the shell has gone, when its pid may be another's. */
   terminal(): Terminal | undefined;
+  /** When the shell is known to have been alive, in milliseconds since the epoch. */
+  lifetime?: { from: number; to: number };
   /** The `NAME=value` entry that everything started in the session inherits. */
   marker: string;
-  /** Whether to end daemons too: processes that left the terminal and their parent on purpose. */
-  daemons: boolean;
+  /** Whether to end daemons too. */
+  daemons?: boolean;
 }
 
+type Named = Pick<ProcessInfo, 'pid' | 'name'>;
+
 export interface Ended {
-  ended: Pick<ProcessInfo, 'pid' | 'name'>[];
+  ended: Named[];
   /** Those that run as another user, or are stuck in the kernel. */
-  survivors: Pick<ProcessInfo, 'pid' | 'name'>[];
+  survivors: Named[];
+  /** The daemons that were left running, if any, without what runs under them. */
+  daemons?: Named[] | undefined;
 }
 
 /** Ends a session's processes: politely first, then by force. */
-export async function endProcesses(session: SessionProcesses): Promise<Ended> {
+export async function endProcesses(session: SessionProcesses, facts = processFacts): Promise<Ended> {
   const seen = new Map<number, ProcessInfo>();
-  let alive = await findProcesses(session, seen);
+  const detached = new Map<number, ProcessInfo>();
+  const look = async () => {
+    const { jobs, daemons } = await findProcesses(session, [...seen.values()], facts);
+    for (const daemon of daemons) detached.set(daemon.pid, daemon);
+    return jobs;
+  };
+  let alive = await look();
   // Each stage's time starts with its signals, so a runtime that was held up skips neither.
   for (const { signals, ms } of STAGES) {
     const stage = new Deadline(ms);
@@ -41,21 +56,58 @@ export async function endProcesses(session: SessionProcesses): Promise<Ended> {
         seen.set(info.pid, info);
       }
       await stage.sleep(pause);
-      alive = await findProcesses(session, seen);
+      alive = await look();
       if (stage.expired) break;
     }
   }
+  const daemons = (await facts.stillRunning([...detached.values()])).filter(
+    ({ pid, parent }) => !seen.has(pid) && !detached.has(parent),
+  );
   for (const { pid } of alive) seen.delete(pid);
   const brief = ({ pid, name }: ProcessInfo) => ({ pid, name });
-  return { ended: [...seen.values()].map(brief), survivors: alive.map(brief) };
+  return {
+    ended: [...seen.values()].map(brief),
+    survivors: alive.map(brief),
+    daemons: daemons.length > 0 ? daemons.map(brief) : undefined,
+  };
 }
 
-async function findProcesses(session: SessionProcesses, seen: Map<number, ProcessInfo>): Promise<ProcessInfo[]> {
-  const terminal = session.terminal();
-  const members = terminal ? await processFacts.members(terminal) : [];
-  const carriers = await processFacts.carrying(session.marker, session.leader);
-  // Once its parent has been ended, a process may no longer be recognisable as a member.
-  const earlier = await processFacts.stillRunning([...seen.values()]);
-  const found = [...members, ...carriers.filter(({ daemon }) => session.daemons || !daemon), ...earlier];
-  return [...new Map(found.map((info) => [info.pid, info])).values()].filter(({ pid }) => pid !== process.pid);
+/**
+ * A job is in the shell's POSIX session. A process that has a session of its own is a daemon, unless a job still
+ * holds it by a pipe or a terminal, as a test runner holds its browser and `script` its shell.
+ */
+async function findProcesses(session: SessionProcesses, signalled: ProcessInfo[], facts: ProcessFacts) {
+  const hasShell = session.terminal() !== undefined;
+  const [everyone, carriers] = await Promise.all([facts.all(), facts.carrying(session.marker)]);
+  const all = everyone.filter(({ pid }) => pid !== process.pid);
+  const among = (some: ProcessInfo[]) =>
+    all.filter((it) => some.some(({ pid, group }) => pid === it.pid && group === it.group));
+  // Once its parent has been ended, a process may no longer be recognisable as a job.
+  const [marked, earlier] = [among(carriers), among(signalled)];
+
+  // A session's id isn't reused while it has a member, so one member that is surely ours vouches for the rest.
+  const members = all.filter((it) => it.session === session.leader && session.leader > 0);
+  const isOurs = (it: SessionMember) => marked.includes(it) || earlier.includes(it) || startedDuring(session, it);
+  const jobs = new Set([
+    ...(hasShell || members.some(isOurs) ? members : []),
+    ...earlier,
+    ...(session.daemons ? marked : []),
+  ]);
+  const others = new Set(marked);
+  for (const job of jobs) {
+    for (const it of all) {
+      if (jobs.has(it)) continue;
+      if (it.session === job.pid) jobs.add(it);
+      else if (it.parent !== job.pid) continue;
+      else if (it.session === job.session || it.hasTerminal || (await facts.writesToPipe(it.pid))) jobs.add(it);
+      else others.add(it);
+    }
+  }
+  return { jobs: [...jobs], daemons: [...others].filter((it) => !jobs.has(it)) };
+}
+
+function startedDuring({ lifetime }: SessionProcesses, { startedAt }: SessionMember): boolean {
+  return (
+    lifetime !== undefined && startedAt > lifetime.from - CLOCK_SLACK_MS && startedAt < lifetime.to + CLOCK_SLACK_MS
+  );
 }

@@ -1,8 +1,9 @@
-import { rmSync } from 'node:fs';
+import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ProcessIdentity } from '../core/caller.ts';
 import { Deadline } from '../core/deadline.ts';
 import { TillerError } from '../core/errors.ts';
+import { listFolder, quietly } from '../core/files.ts';
 import type { Logger } from '../core/logger.ts';
 import { type Ended, endProcesses } from './ending.ts';
 import type { CommandRecord } from './history.ts';
@@ -116,8 +117,8 @@ export class Session {
     this.#save();
   }
 
-  /** Ends the shell and every process of the session. Daemons outlive all but a close that someone asked for. */
-  async end(reason: ExitReason, { daemons = reason === 'closed' } = {}): Promise<Ended> {
+  /** Ends the shell and its jobs. Daemons stay, since others may have come to depend on them. */
+  async end(reason: ExitReason): Promise<Ended> {
     const shell = this.#shell;
     this.#endingFor ??= reason;
     if (shell) shell.beingEnded = true;
@@ -125,7 +126,7 @@ export class Session {
       leader: this.record.pid,
       terminal: () => this.#shell?.pty,
       marker: processMarker(this.#shellFolder),
-      daemons,
+      lifetime: { from: this.record.createdAt, to: this.#lastAliveAt() },
     });
     if (shell) await new Deadline(REAP_MS).until(shell.onChange, () => !this.#shell);
     if (reason === 'closed' && !this.record.closed) {
@@ -147,6 +148,15 @@ export class Session {
     const { cols, rows } = this.record;
     const screen = new Screen(this.transcript.log, { cols, rows });
     return use(screen).finally(() => screen.dispose());
+  }
+
+  /** A lost session's end was noted long after it came, so its last output has to tell. */
+  #lastAliveAt(): number {
+    const { exit, createdAt } = this.record;
+    if (exit?.reason !== 'runtime_lost') return exit?.at ?? Date.now();
+    const output = join(this.folder, 'output');
+    const writtenAt = (file: string) => quietly(() => statSync(join(output, file)).mtimeMs) ?? 0;
+    return Math.max(createdAt, ...listFolder(output).map(writtenAt));
   }
 
   #recordExit(code: number | null, reason: ExitReason): void {

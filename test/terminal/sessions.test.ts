@@ -262,16 +262,16 @@ test('client_id separates chats, and a caller without one sees all', async ({ ag
 });
 
 describe('closing', () => {
-  test('ends stopped jobs, disowned jobs and daemons, and takes the session off the list', async ({
+  test('ends stopped jobs, disowned jobs and orphans, and takes the session off the list', async ({
     agent,
     task,
     skip,
   }) => {
     needs({ task, skip }, 'python3');
     const session = await agent.open();
-    const daemon = `python3 -c 'import os, time\nif os.fork() == 0: os.setsid(); print(os.getpid(), flush=True); time.sleep(300)'`;
+    const orphan = `python3 -c 'import os, time\nif os.fork() == 0: os.setpgrp(); print(os.getpid(), flush=True); time.sleep(300)'`;
     const started = await session.run(
-      `sleep 300 & disown; echo $!; env -i sleep 300 & kill -STOP $!; echo $!; ${daemon}`,
+      `sleep 300 & disown; echo $!; env -i sleep 300 & kill -STOP $!; echo $!; ${orphan}`,
     );
     const { output } = await session.read({ until: '(^\\d+\\n[^]*){3}' });
     const pids = output.match(/\d{2,}$/gm).map(Number);

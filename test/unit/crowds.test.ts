@@ -59,8 +59,9 @@ test('a hundred sessions that end together read /proc about as much as one', asy
   const readsFor = async (sessions: number) => {
     const before = reads();
     await crowd(sessions, async () => {
+      await linuxFacts.all();
       await linuxFacts.members({ leader: process.pid, tty: '' });
-      await linuxFacts.carrying('NO=one', 0);
+      await linuxFacts.carrying('NO=one');
     });
     return reads() - before;
   };

@@ -41,7 +41,7 @@ describe.each([
     expect(await readTtyModes(terminal.tty)).toEqual({ canonical: false, echo: false });
     const members = await facts.members(terminal);
     expect(pids(members)).toEqual([pty.pid, helper, job[0]?.pid].sort());
-    expect(pids(await facts.carrying(`MARKER=${cwd}`, pty.pid))).toEqual(pids(members));
+    expect(pids(await facts.carrying(`MARKER=${cwd}`))).toEqual(pids(members));
     expect(await facts.stillRunning([...job, { pid: 2147483000, parent: 1, group: 1, name: 'gone' }])).toEqual(job);
     expect(await facts.ports(pids(members))).toEqual([port]);
     expect(await facts.cwd(pty.pid)).toBe(cwd);

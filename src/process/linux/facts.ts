@@ -4,7 +4,7 @@ import { quietly } from '../../core/files.ts';
 import { ascending, leaderFirst, type ProcessFacts, sumTraffic, withDescendants } from '../facts.ts';
 import { sharedLook } from '../shared-look.ts';
 import { listeningOf } from './listening.ts';
-import { type ProcessStat, readProc, readStat } from './stat.ts';
+import { type ProcessStat, readProc, readStat, TICKS_PER_SECOND } from './stat.ts';
 
 const TCP_LISTEN = '0A';
 
@@ -13,6 +13,12 @@ function listProcesses(): ProcessStat[] {
 }
 
 const allProcesses = sharedLook(listProcesses);
+
+const allMembers = sharedLook(() => {
+  const bootedAt = Date.now() - Number.parseFloat(readProc('uptime') ?? '') * 1000;
+  const startedAt = ({ started }: ProcessStat) => bootedAt + (Number(started) * 1000) / TICKS_PER_SECOND;
+  return listProcesses().map((stat) => ({ ...named(stat), startedAt: startedAt(stat) }));
+});
 
 const allEnvironments = sharedLook(() =>
   listProcesses().map((stat) => ({ stat, entries: `\0${readProc(`${stat.pid}/environ`)}` })),
@@ -86,10 +92,16 @@ export const linuxFacts: ProcessFacts = {
     return sumTraffic(rows);
   },
 
-  async carrying(entry, leader) {
+  all: allMembers,
+
+  async carrying(entry) {
     return (await allEnvironments())
       .filter(({ entries }) => entries.includes(`\0${entry}\0`))
-      .map(({ stat }) => ({ ...named(stat), daemon: stat.session !== leader }));
+      .map(({ stat }) => named(stat));
+  },
+
+  async writesToPipe(pid) {
+    return /^(pipe|socket):/.test(quietly(() => readlinkSync(`/proc/${pid}/fd/1`)) ?? '');
   },
 
   async stillRunning(processes) {

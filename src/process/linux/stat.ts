@@ -2,10 +2,11 @@ import { readFileSync } from 'node:fs';
 import { quietly } from '../../core/files.ts';
 import type { ProcessInfo } from '../facts.ts';
 
-const TICKS_PER_SECOND = 100;
+export const TICKS_PER_SECOND = 100;
 
 export interface ProcessStat extends ProcessInfo {
   session: number;
+  hasTerminal: boolean;
   foregroundGroup: number;
   /** Clock ticks from boot to the process's start. */
   started: string;
@@ -23,7 +24,7 @@ export function readStat(pid: number): ProcessStat | undefined {
   // The name may itself hold spaces and brackets.
   const nameEnd = text.lastIndexOf(')');
   const fields = text.slice(nameEnd + 2).split(' ');
-  const [state, parent, group, session, , foregroundGroup] = fields;
+  const [state, parent, group, session, terminal, foregroundGroup] = fields;
   if (state === 'Z' || state === 'X') return undefined;
   return {
     pid,
@@ -31,6 +32,7 @@ export function readStat(pid: number): ProcessStat | undefined {
     parent: Number(parent),
     group: Number(group),
     session: Number(session),
+    hasTerminal: terminal !== '0',
     foregroundGroup: Number(foregroundGroup),
     started: fields[19] ?? '',
     cpuSeconds: (Number(fields[11]) + Number(fields[12])) / TICKS_PER_SECOND,

@@ -135,7 +135,7 @@ export const sessionStatus = define({
 export const closeSession = define({
   name: 'session.close',
   tool: { name: 'os_close_session', family: FAMILY },
-  summary: 'End a session and every process that was started in it.',
+  summary: 'End a session and its jobs. Daemons such as tmux stay.',
   details: 'Its output stays readable.',
   effect: 'destroys',
   permission: PERMISSION,
@@ -144,17 +144,19 @@ export const closeSession = define({
   async handle(args, context) {
     const session = sessionFor(args, context);
     await context.supervisor.vet(session, { kind: 'close' }, senderOf('os_close_session', args, context));
-    const { ended, survivors } = await session.end('closed');
+    const { ended, survivors, daemons } = await session.end('closed');
     return {
       session_id: session.id,
       state: session.state,
       ended,
+      daemons,
       survivors: survivors.length > 0 ? survivors : undefined,
     };
   },
-  present({ session_id, ended, survivors }) {
+  present({ session_id, ended, survivors, daemons }) {
     const list = (processes: typeof ended) => processes.map(({ name, pid }) => `${name} (${pid})`).join(', ');
-    const text = presentTable([[`Closed ${session_id}${ended.length > 0 ? `, and ended ${list(ended)}` : ''}.`]]);
+    const closed = `Closed ${session_id}${ended.length > 0 ? `, and ended ${list(ended)}` : ''}.`;
+    const text = presentTable([[daemons ? `${closed} These daemons keep running: ${list(daemons)}.` : closed]]);
     return { text, note: survivors && `These could not be ended: ${list(survivors)}.` };
   },
 });

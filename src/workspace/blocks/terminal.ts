@@ -220,8 +220,7 @@ export class TerminalBlock extends Block {
   override async close(): Promise<void> {
     this.#letGo();
     this.jobs.end();
-    // What the person made a daemon of, such as an ssh-agent or tmux, outlives its terminal.
-    if (this.session?.shell) await this.session.end('closed', { daemons: this.#isAgents });
+    if (this.session?.shell) await this.session.end('closed');
   }
 
   override async quit(): Promise<void> {
