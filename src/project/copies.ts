@@ -6,7 +6,7 @@ import { TillerError } from '../core/errors.ts';
 import { listFolder, quietly, readText, replaceFile } from '../core/files.ts';
 import { parseJson } from '../core/json.ts';
 import { gitFoldersOf, gitRootOf } from '../core/project-folders.ts';
-import { branchOf, Git, pathOfRaw, type RawName, rawNames } from './git.ts';
+import { branchOf, Git } from './git.ts';
 
 /** It lies among git's own records of the worktree, and so goes when they do. */
 const RECORD = 'tiller-copy.json';
@@ -20,7 +20,7 @@ export type Copy = Omit<z.output<typeof recordSchema>, 'format'>;
 
 type Env = Record<string, string>;
 
-function readRecord(gitFolder: string): Copy | undefined {
+export function readRecord(gitFolder: string): Copy | undefined {
   const { format: _, ...copy } =
     recordSchema.safeParse(parseJson(quietly(() => readText(join(gitFolder, RECORD))) ?? '')).data ?? {};
   return 'path' in copy && existsSync(copy.path) ? copy : undefined;
@@ -102,26 +102,4 @@ export async function workIn(copy: Copy, env: Env, knownHead?: string): Promise<
     '--',
   ]);
   return { ahead: Number(ahead), dirty: status.length > 0 };
-}
-
-/** Git's status leaves out the files that it was told not to look at, and repositories among ignored files. */
-async function mayHideWork(git: Git): Promise<boolean> {
-  const list = (...flags: string[]) => git.bytes(['ls-files', '-z', ...flags]).then(rawNames);
-  const [tagged, ignored] = await Promise.all([list('-v'), list(...IGNORED)]);
-  const isUnwatched = (entry: RawName) => /^[a-zS] /.test(entry) && existsSync(pathOfRaw(git.folder, entry.slice(2)));
-  return tagged.some(isUnwatched) || ignored.some((name) => name.endsWith('/'));
-}
-
-/** Removes a copy that holds no work. Git checks that once more by itself, for the files and for the branch. */
-export async function releaseCopy(copy: Copy, env: Env): Promise<{ removed: boolean; ahead: number; dirty: boolean }> {
-  const work = await workIn(copy, env);
-  const project = new Git(copy.root, env);
-  const own = readRecord(gitFoldersOf(copy.path).own)?.branch;
-  const removed =
-    work.ahead === 0 &&
-    !work.dirty &&
-    !(await mayHideWork(new Git(copy.path, env))) &&
-    (await project.ask('worktree', 'remove', copy.path)) !== undefined;
-  if (removed && own) await project.ask('branch', '--delete', own);
-  return { removed, ...work };
 }

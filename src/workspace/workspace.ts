@@ -5,7 +5,7 @@ import { Turns } from '../core/turns.ts';
 import type { Actor, Outcome } from './actions/action.ts';
 import type { Block } from './blocks/block.ts';
 import { isQuiet, signalSettings } from './config/sections.ts';
-import { releaseCopies } from './copy-keeper.ts';
+import { enterCopies, releaseCopies } from './copy-keeper.ts';
 import { LayoutFile } from './layout-file.ts';
 import { Presenter } from './presenter.ts';
 import type { Direction } from './shared/layout.ts';
@@ -263,7 +263,8 @@ export class Workspace {
     this.emit('tab.close', { tab: tab.id, title: tab.title });
   }
 
-  #announce(kind: string, { id, view }: Block, tab: Tab, by: Cause): void {
-    this.emit(kind, { block: id, tab: tab.id, view, by });
+  #announce(kind: string, block: Block, tab: Tab, by: Cause): void {
+    this.emit(kind, { block: block.id, tab: tab.id, view: block.view, by });
+    if (kind === 'block.open') enterCopies(block.copies, this);
   }
 }

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
+import { isBuildFolder } from '../regenerable.ts';
 import { scan } from './content.ts';
 import { type Entry, namesIn, statOf } from './entries.ts';
 import type { Place } from './place.ts';
-import { groupOf, isBuildFolder, type Omission, reasonByName } from './rules.ts';
+import { groupOf, type Omission, reasonByName } from './rules.ts';
 
 const SEARCH_MS = 8000;
 const MAX_PATHS = 50_000;

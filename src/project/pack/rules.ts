@@ -1,5 +1,6 @@
 import { basename, dirname } from 'node:path';
 import { holdsKey } from '../../core/secrets.ts';
+import { NEVER_SOURCE } from '../regenerable.ts';
 
 /** Why something is left out, as a person reads it. */
 export const REASONS = {
@@ -34,7 +35,6 @@ export function groupOf({ reason }: Omission): 'keys' | 'unexpected' | 'routine'
 }
 
 const KEY_FILE = /^id_(rsa|dsa|ecdsa|ed25519)(_sk)?$|\.(pem|key|p8|p12|pfx|ppk|jks|keystore)$/;
-const NEVER_SOURCE = /^(node_modules|__pycache__|\.ds_store|\.eslintcache)$|\.(pyc|tsbuildinfo)$/;
 
 /** Case is ignored, as it is on a Mac's disk. */
 export function reasonByName(path: string, isFolder: boolean): Reason | undefined {
@@ -46,22 +46,4 @@ export function reasonByName(path: string, isFolder: boolean): Reason | undefine
   if (['.git', '.hg', '.svn'].includes(name)) return 'history';
   if (NEVER_SOURCE.test(name)) return 'generated';
   return holdsKey(basename(path)) ? 'holds_key' : undefined;
-}
-
-const BUILD_FOLDERS = new Set([
-  ...['build', 'dist', '.build', '.cache', '.gradle', '.dart_tool', '.terraform', 'DerivedData'],
-  ...['.next', '.nuxt', '.output', '.svelte-kit', '.angular', '.turbo', '.parcel-cache', '.vite', '.nyc_output'],
-  ...['.venv', 'venv', '.tox', '.pytest_cache', '.mypy_cache', '.ruff_cache'],
-]);
-
-/** Source folders have these names too, so they count only beside a file of the tool that writes them. */
-const BUILD_FOLDERS_BESIDE = new Map([
-  ['target', ['Cargo.toml', 'pom.xml', 'build.sbt']],
-  ['out', ['package.json']],
-  ['coverage', ['package.json', 'pubspec.yaml']],
-  ['Pods', ['Podfile']],
-]);
-
-export function isBuildFolder(name: string, siblings: ReadonlySet<string>): boolean {
-  return BUILD_FOLDERS.has(name) || (BUILD_FOLDERS_BESIDE.get(name) ?? []).some((file) => siblings.has(file));
 }

@@ -1,11 +1,12 @@
 import { basename, join } from 'node:path';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
+import { isBuildFolder } from '../regenerable.ts';
 import { type Entry, fitsZip, type Link, linkTarget, namesIn, spell, statOf } from './entries.ts';
 import { checkTime, MAX_ENTRIES, MAX_MEGABYTES, tooLarge } from './limits.ts';
 import type { Place } from './place.ts';
 import { type Listing, NO_LISTING, type Repositories } from './repositories.ts';
-import { isBuildFolder, type Omission, type Reason, reasonByName } from './rules.ts';
+import { type Omission, type Reason, reasonByName } from './rules.ts';
 
 /** Sorts a project's paths into what may be stored and what is left out. It opens no file. */
 export class Survey {

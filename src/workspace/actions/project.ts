@@ -4,6 +4,8 @@ import { projectAt } from '../../core/project-folders.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
 import { suggest } from '../../core/suggest.ts';
 import { type Copy, copiesOf, copyAt, makeCopy, repositoryAt, workIn } from '../../project/copies.ts';
+import { carryHooks } from '../../project/copy-hooks.ts';
+import { Git } from '../../project/git.ts';
 import { prepareRepository } from '../../project/github.ts';
 import { packProject } from '../../project/pack/pack.ts';
 import { copySettings } from '../../project/settings.ts';
@@ -21,6 +23,7 @@ const PUBLISH =
 const nameOf = ({ branch }: Copy) => branch.replace(/^tiller\//, '');
 
 async function enter(act: Act, copy: Copy, setup = ''): Promise<Outcome> {
+  await carryHooks(new Git(copy.path, act.workspace.env));
   const block = newTerminal(act, copy.path);
   const made = place(act, block, { beside: undefined });
   act.workspace.emit('copy.open', { ...copy, ...(await workIn(copy, act.workspace.env)) });

@@ -1,0 +1,20 @@
+import { type RawName, readableName } from './git.ts';
+import { foldersAbove } from './obstacle.ts';
+
+export const rawName = (text: string): RawName => Buffer.from(text).toString('latin1');
+
+/** Git writes a folder with a slash at its end. */
+export const withoutSlash = (name: RawName) => name.replace(/\/$/, '');
+
+/** A test of whether a name is one of these, or lies in one of them. */
+export function covering(tops: Iterable<RawName>): (name: RawName) => boolean {
+  const all = new Set([...tops].map(withoutSlash));
+  return (name) => all.size > 0 && (all.has(withoutSlash(name)) || foldersAbove(name).some((top) => all.has(top)));
+}
+
+/** The first few names, for a sentence. Control characters are spelled out, as it may reach a terminal. */
+export function someNames(names: readonly RawName[], most = 10): string {
+  const spell = (character: string) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`;
+  const shown = names.slice(0, most).map((name) => readableName(name).replace(/\p{Cc}/gu, spell));
+  return shown.join(', ') + (names.length > most ? ` and ${names.length - most} more` : '');
+}
