@@ -1,15 +1,18 @@
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
+import type { z } from 'zod';
 import type { Caller } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { Deadline } from '../core/deadline.ts';
 import { isFault, TillerError } from '../core/errors.ts';
 import type { Logger } from '../core/logger.ts';
+import { realPath } from '../core/paths.ts';
 import type { Settings } from '../core/settings.ts';
 import { Shelf } from '../core/shelf.ts';
 import { Browsers } from './browsers/browsers.ts';
 import { scriptCatalog } from './commands/discovery.ts';
 import { findCommand } from './commands/table.ts';
 import type { AppContext, Result } from './contract/command.ts';
+import { type WrittenPath, writtenPaths } from './contract/paths.ts';
 import type { Target } from './contract/target.ts';
 import { Devices, type Visitor } from './devices/devices.ts';
 import { Operations } from './evidence/operations.ts';
@@ -32,6 +35,9 @@ const RUN_MS = 45_000;
 /** Downloads are written by a host, so their shelf is looked at this often whatever we wrote. */
 const ARTIFACT_TRIM_TICKS = 60;
 
+/** Throws when this caller may not have Tiller write there. */
+export type Fence = (path: string, caller: Caller, tool: string) => Promise<void>;
+
 /** Everything that the runtime holds for apps. */
 export class Apps {
   readonly browsers: Browsers;
@@ -53,6 +59,7 @@ export class Apps {
     private readonly settings: Settings,
     /** The terminal tools, as Scripts reach them. */
     readonly tools: Tools,
+    private readonly fence: Fence,
     readonly logger: Logger,
   ) {
     const limits = () => settings.get(appSettings);
@@ -93,18 +100,39 @@ export class Apps {
   readonly scriptCatalog = scriptCatalog;
 
   execute(invocation: Invocation, context: Omit<AppContext, 'apps'>): Promise<Result> {
-    const { command, work } = invocation;
+    const { command, operation, args, work } = invocation;
+    const { caller, starter = caller } = context;
     return this.#repeats.once(invocation, async () => {
       if (work.inClient)
         throw new TillerError(
           'unknown_command',
           `This operation of ${command.name} runs in the CLI or the MCP server, and not in the runtime.`,
         );
+      const folder = operation.folderOf?.(args, this) ?? caller.cwd;
+      const vetting = this.vetWrites(operation.input, args, { folder, caller: starter, tool: command.name });
+      // With nothing to vet there is no waiting, which keeps a sender's requests in their order.
+      if (vetting) await vetting;
       return work.run({ ...context, apps: this }).catch((error) => {
         if (isFault(error)) this.logger.error(`${command.name} failed`, error);
         throw error;
       });
     });
+  }
+
+  /** Applies the fence to every path that these arguments would have written. Undefined when there is none. */
+  vetWrites(
+    schema: z.ZodType,
+    args: unknown,
+    { folder, caller, tool }: { folder: string; caller: Caller; tool: string },
+  ): Promise<unknown> | undefined {
+    const paths = caller.origin === 'person' ? [] : writtenPaths(schema, args);
+    const vet = ({ field, path }: WrittenPath) =>
+      this.fence(realPath(resolve(folder, path)), caller, tool).catch((error) => {
+        throw error instanceof TillerError
+          ? new TillerError(error.code, error.message, { ...error.details, field })
+          : error;
+      });
+    return paths.length > 0 ? Promise.all(paths.map(vet)) : undefined;
   }
 
   /** Only the runtime's end, or the given signal, cancels it. A client's leaving does not. */

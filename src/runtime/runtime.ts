@@ -13,12 +13,14 @@ import { VERSION } from '../core/version.ts';
 import { Events } from '../events/events.ts';
 import { Goals } from '../goals/goals.ts';
 import { type Handler, MailboxServer } from '../mailbox/server.ts';
+import type { Supervisor } from '../terminal/supervisor.ts';
 import { Terminals } from '../terminal/terminals.ts';
 import { checkAction } from '../workspace/actions/index.ts';
 import { PageBrowsers } from '../workspace/blocks/page-browsers.ts';
 import { Preferences } from '../workspace/config/preferences.ts';
 import { SetupOffers } from '../workspace/setup-offers.ts';
 import { Workspaces } from '../workspace/workspaces.ts';
+import { appFence } from './app-fence.ts';
 import { dispatcher } from './dispatch.ts';
 import { scriptTools } from './script-tools.ts';
 import { runtimeSettings, settingsSections } from './settings.ts';
@@ -45,7 +47,8 @@ export class Runtime {
     const events = new Events(config, logger);
     const terminals = new Terminals(config, settings, logger);
     const tools = scriptTools((request, signal) => dispatch(request, signal));
-    const apps = new Apps(config, settings, tools, logger);
+    const fence = appFence((): Supervisor => supervisor, terminals.sessions, config.path);
+    const apps = new Apps(config, settings, tools, fence, logger);
     const goals = new Goals(config, terminals.sessions, new GoalWork(apps), events, logger);
     const supervisor = new RuntimeSupervisor(config, settings, events, terminals.sessions, goals);
     const workspaces = new Workspaces({

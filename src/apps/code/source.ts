@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { invalidArgument, missingArgument } from '../../core/arguments.ts';
 import { errnoOf, messageOf, TillerError } from '../../core/errors.ts';
 import { decodeText } from '../../core/files.ts';
+import { realPath } from '../../core/paths.ts';
 
 export type Language = 'javascript' | 'python';
 
@@ -37,7 +38,8 @@ export function readCode({ language, source, sourcePath, entrypoint = 'main' }: 
     throw invalidArgument(`${field}.sourcePath`, 'give source or sourcePath, not both.');
   if (sourcePath !== undefined) {
     const filename = resolve(cwd, sourcePath);
-    return { language, source: readSource(filename, rules), filename, entrypoint };
+    // As for Node and Python themselves, the imports of a link lie beside its target.
+    return { language, source: readSource(filename, rules), filename: realPath(filename), entrypoint };
   }
   if (source === undefined) throw missingArgument(`${field}.source`);
   if (Buffer.byteLength(source) > maxBytes)
@@ -45,7 +47,7 @@ export function readCode({ language, source, sourcePath, entrypoint = 'main' }: 
   return {
     language,
     source: source.replace(/^\uFEFF/, ''),
-    filename: join(cwd, `inline.${language === 'python' ? 'py' : 'js'}`),
+    filename: join(realPath(cwd), `inline.${language === 'python' ? 'py' : 'js'}`),
     entrypoint,
   };
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { missingArgument } from '../../core/arguments.ts';
 import { pick } from '../../core/json.ts';
-import { filePath } from '../contract/actions.ts';
+import { inputPath, outputPath } from '../contract/paths.ts';
 import { appId, unused } from '../contract/target.ts';
 import { startInstall } from '../intent/errands/install.ts';
 import { OUTCOMES, startPermissionDialog } from '../intent/errands/permission.ts';
@@ -67,7 +67,7 @@ const freezeRow = (operation: 'freeze' | 'thaw') =>
 
 const errandFields = (lifeMs: number) => ({
   timeoutMs: z.int().min(1).max(3_600_000).default(lifeMs).describe("The Intent's whole life."),
-  recordingDir: filePath.optional().describe('A new folder that gets every record.'),
+  recordingDir: outputPath.optional().describe('A new folder that gets every record.'),
 });
 
 export const androidApps = commandsIn('app', [
@@ -78,11 +78,11 @@ export const androidApps = commandsIn('app', [
       nativeScreen,
       { mutation: true },
       {
-        apkPath: filePath,
+        apkPath: inputPath,
         allowDowngrade: z.boolean().default(false),
         ...errandFields(180_000),
-        aaptPath: unused(z.string()),
-        apksignerPath: unused(z.string()),
+        aaptPath: unused(inputPath),
+        apksignerPath: unused(inputPath),
       },
       startInstall,
     ),

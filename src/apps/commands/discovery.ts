@@ -13,6 +13,7 @@ import {
   requestId,
   takesRequestId,
 } from '../contract/command.ts';
+import { openShapes, pathUses } from '../contract/paths.ts';
 import type { AppIndex } from '../front/front.ts';
 import { decisionFor } from '../intent/decision.ts';
 import { appCommands, findCommand } from './table.ts';
@@ -199,6 +200,18 @@ function propertiesOf(schema: Result): Record<string, Result> {
   return Object.assign({}, ...forms.map((form) => (isRecord(form) ? form.properties : {})));
 }
 
+/** Whether any of its arguments, or of an action that it takes, is a path that is written. */
+function writesFiles({ input }: Operation): boolean {
+  let found = false;
+  z.toJSONSchema(input, {
+    io: 'input',
+    override: ({ zodSchema }) => {
+      found ||= pathUses.get(zodSchema)?.use === 'write' || openShapes.has(zodSchema);
+    },
+  });
+  return found;
+}
+
 export function appIndex(): AppIndex {
   const typeOf = ({ type, anyOf }: Result) =>
     typeof type === 'string' ? type : Array.isArray(anyOf) && anyOf[0]?.type === 'string' ? 'text-or-json' : 'json';
@@ -206,7 +219,11 @@ export function appIndex(): AppIndex {
     const properties = Object.entries(propertiesOf(schemaOf(command, Object.entries(command.operations))));
     const routes = Object.entries(command.operations).map(([name, it]) => [
       name,
-      { inClient: it.inClient || undefined, startsProcess: it.startsProcess },
+      {
+        inClient: it.inClient || undefined,
+        startsProcess: it.startsProcess,
+        writesFiles: writesFiles(it) || undefined,
+      },
     ]);
     const flags = Object.fromEntries(properties.map(([name, property]) => [name, typeOf(property)]));
     return [

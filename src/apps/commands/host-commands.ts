@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { TillerError } from '../../core/errors.ts';
-import { filePath } from '../contract/actions.ts';
 import { type AppCommand, clientOperation, operation } from '../contract/command.ts';
+import { inputPath, outputPath } from '../contract/paths.ts';
 import { exportArchive } from '../evidence/archive.ts';
 import { operationId } from '../evidence/operations.ts';
 import { NAMESPACES } from '../evidence/record.ts';
@@ -55,7 +55,7 @@ export const evidence: AppCommand = {
       input: {
         namespace: z.enum(NAMESPACES),
         operationId,
-        outputDir: filePath.describe('A new folder, in one that exists.'),
+        outputDir: outputPath.describe('A new folder, in one that exists.'),
         includeRecordedPayloads: z.boolean().default(false).describe('Write the screenshots as files too.'),
       },
       handle({ namespace, operationId, outputDir, includeRecordedPayloads }, { apps, caller }) {
@@ -71,7 +71,7 @@ export const evidence: AppCommand = {
       summary:
         'Check every byte against that hash. It needs no runtime, and says nothing of whether the work succeeded.',
       input: {
-        archiveDir: filePath,
+        archiveDir: inputPath,
         manifestSha256: z.string().regex(/^[0-9a-f]{64}$/, 'must be 64 lowercase hex digits'),
       },
       handle: ({ archiveDir, manifestSha256 }, { caller }) =>

@@ -2,8 +2,9 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { invalidArgument } from '../../core/arguments.ts';
-import { filePath, orientation } from '../contract/actions.ts';
+import { orientation } from '../contract/actions.ts';
 import { type AppCommand, operation } from '../contract/command.ts';
+import { inputPath } from '../contract/paths.ts';
 import { selector } from '../contract/selector.ts';
 import { iosIds, unused } from '../contract/target.ts';
 import { captureRow } from './captures.ts';
@@ -66,7 +67,7 @@ const session: AppCommand = {
 const install = taskRow(
   iosScreen,
   { mutation: true },
-  { appPath: filePath.describe('A .app folder, or an .ipa.') },
+  { appPath: inputPath.describe('A .app folder, or an .ipa.') },
   ({ appPath }, cwd) => {
     const whole = resolve(cwd, appPath);
     if (!existsSync(whole)) throw invalidArgument('appPath', `${whole} doesn't exist.`);

@@ -1,9 +1,13 @@
 // The rows that read a screen, for every family of commands.
-import { readFileSync } from 'node:fs';
+
+import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { invalidArgument } from '../../core/arguments.ts';
-import { CONDITION, filePath } from '../contract/actions.ts';
+import { TillerError } from '../../core/errors.ts';
+import { realPath } from '../../core/paths.ts';
+import { CONDITION } from '../contract/actions.ts';
+import { outputPath } from '../contract/paths.ts';
 import { NARROWING, selector } from '../contract/selector.ts';
 import { DevicePlace } from '../devices/place.ts';
 import { sha256 } from '../evidence/record.ts';
@@ -93,11 +97,19 @@ export function waitRow<Ids extends z.ZodRawShape>(addressing: Addressing<Ids>) 
 }
 
 const OF_A_PAGE = { fullPage: z.boolean().optional(), selector: selector.optional() };
-const OF_A_DEVICE = { artifactDir: filePath.optional().describe('A folder for the new file, in place of outFile.') };
+const OF_A_DEVICE = { artifactDir: outputPath.optional().describe('A folder for the new file, in place of outFile.') };
+
+/** A picture takes the place of an earlier one, and never of somebody's work. */
+function assertReplaceable(path: string): void {
+  if (/\.png$/i.test(realPath(path)) || !statSync(path, { throwIfNoEntry: false })?.size) return;
+  throw new TillerError('output_exists', `${path} exists, and is no .png file. It is left as it is.`, {
+    field: 'outFile',
+  });
+}
 
 export function screenshotRow<Ids extends z.ZodRawShape>(addressing: Addressing<Ids>) {
   const common = {
-    outFile: filePath.optional().describe('Without it, a new file that is kept until room is needed.'),
+    outFile: outputPath.optional().describe('Without it, a new file that is kept until room is needed.'),
     timeoutMs: readTimeout(addressing),
   };
   const own = addressing.platform === 'web' ? OF_A_PAGE : OF_A_DEVICE;
@@ -107,7 +119,7 @@ export function screenshotRow<Ids extends z.ZodRawShape>(addressing: Addressing<
     addressing,
     { ...SEEING, stream: 'screenshot' },
     fields,
-    async (place, args, { apps, caller, deadline }) => {
+    async (place, args, { apps, caller, starter = caller, deadline }) => {
       const { outFile, artifactDir, fullPage, selector } = args;
       if (outFile !== undefined && artifactDir !== undefined)
         throw invalidArgument('artifactDir', 'give outFile or artifactDir, not both.');
@@ -116,6 +128,7 @@ export function screenshotRow<Ids extends z.ZodRawShape>(addressing: Addressing<
         outFile !== undefined
           ? placeForFile(caller.cwd, outFile, 'outFile')
           : placeForFile(caller.cwd, join(artifactDir ?? apps.artifacts.open(), name), 'artifactDir');
+      if (starter.origin === 'agent') assertReplaceable(path);
       const limit = deadline.within(args.timeoutMs);
       const size = await place.screenshot({ path, format: 'png', fullPage, selector }, limit);
       const bytes = readFileSync(path);

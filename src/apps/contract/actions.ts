@@ -1,13 +1,8 @@
 import { z } from 'zod';
+import { inputPath, outputPath } from './paths.ts';
 import { selector } from './selector.ts';
 
 const MAX_TYPED_LENGTH = 16_384;
-
-export const filePath = z
-  .string()
-  .min(1)
-  .max(4096)
-  .refine((path) => !path.includes('\0'), 'must not hold a NUL character');
 
 const SCHEMES = ['http:', 'https:', 'file:', 'data:', 'about:'];
 
@@ -52,9 +47,9 @@ export const ACTIONS = {
   },
   upload: {
     selector,
-    files: z.array(filePath).min(1).max(100).describe('For a file input, or a control that asks for files.'),
+    files: z.array(inputPath).min(1).max(100).describe('For a file input, or a control that asks for files.'),
   },
-  download: { selector, outFile: filePath.optional().describe('Where to put the file. It must not exist.') },
+  download: { selector, outFile: outputPath.optional().describe('Where to put the file. It must not exist.') },
   scroll: { selector },
   scrollBy: { selector: selector.optional(), deltaX: distance.optional(), deltaY: distance.optional() },
   dialog: { accept: z.boolean(), value: z.string().max(MAX_TYPED_LENGTH).optional().describe('For a prompt.') },

@@ -45,6 +45,8 @@ export interface AppContext {
   /** Given by a Script, which numbers its own actions. */
   actionId?: string;
   operator?: Operator;
+  /** For a Script's call: who started the Script. Their fence holds, wherever the Script runs. */
+  starter?: Caller;
 }
 
 export interface RuntimeControl {
@@ -69,6 +71,8 @@ export interface OperationFacts {
   startsProcess?: boolean;
   /** The path, in its arguments, of text that is typed and so may be a password. */
   typedIn?: readonly string[];
+  /** Where its relative paths start, if not in the caller's folder. */
+  folderOf?(args: Result, apps: Apps): string | undefined;
   /** `run` delivers its result's `text` alone. */
   givesText?(args: Result): boolean;
   summary?: string;

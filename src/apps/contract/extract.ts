@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { filePath } from './actions.ts';
+import { inputPath } from './paths.ts';
 
 const pointer = z
   .string()
@@ -31,7 +31,7 @@ const MODES = [
     mode: z.literal('script'),
     language,
     source: z.string().optional(),
-    sourcePath: filePath.optional(),
+    sourcePath: inputPath.optional(),
     timeoutMs,
   }),
 ] as const;

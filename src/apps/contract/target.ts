@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { filePath, PROVIDERS } from './actions.ts';
+import { PROVIDERS } from './actions.ts';
+import { inputPath } from './paths.ts';
 
 const id = z.string().min(1).max(200);
 const name = id.regex(/^[^\p{Cc}]+$/u, 'must not hold control characters');
@@ -30,7 +31,7 @@ export const androidIds = {
   provider,
   webViewId: id.optional().describe('From webview-pages, when the app shows several.'),
   vmServiceUrl,
-  adb: filePath.optional().describe("The adb program that starts the server, if it isn't running."),
+  adb: inputPath.optional().describe("The adb program that starts the server, if it isn't running."),
 };
 
 export const iosIds = {

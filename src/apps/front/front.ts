@@ -17,7 +17,7 @@ export type AppIndex = Record<
     /** The JSON type of each argument. */
     flags: Record<string, string>;
     /** By operation, or under the empty name. */
-    routes: Record<string, { inClient?: true; startsProcess?: true }>;
+    routes: Record<string, { inClient?: true; startsProcess?: true; writesFiles?: true }>;
   }
 >;
 
@@ -47,7 +47,9 @@ export class AppFront {
       typeof command === 'string' && Object.hasOwn(this.index, command) ? this.index[command]?.routes : undefined;
     const route = routes?.[''] ?? routes?.[isRecord(args) ? String(args.operation) : ''];
     const startsProcess = route?.startsProcess || (isRecord(extract) && extract.mode === 'script');
-    const sender = { ...caller, env: startsProcess ? currentEnvironment() : undefined };
+    // The environment says which project an agent belongs to, which the fence needs for a file that is written.
+    const needsEnvironment = startsProcess || (caller.origin === 'agent' && route?.writesFiles);
+    const sender = { ...caller, env: needsEnvironment ? currentEnvironment() : undefined };
     try {
       // A request that names no operation can only be refused, and that needs no runtime.
       if (!route || route.inClient) {

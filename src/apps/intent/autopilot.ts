@@ -71,6 +71,8 @@ export class Autopilot {
     private readonly intent: Intent,
     private readonly agent: Agent,
     private readonly budget: Budget,
+    /** Applies the fence of whoever started the Intent. */
+    private readonly vetWrites: (answer: unknown) => Promise<unknown> | undefined,
   ) {}
 
   get isFlying(): boolean {
@@ -104,7 +106,11 @@ export class Autopilot {
       const asked = intent.write({ kind: 'checkpoint', type: 'agent_called', status: 'autonomous_deciding' });
       const { summary, capture, evidenceId, revision, lastAction } = intent.reply();
       const answer = this.agent.decide({ goal: state.start.goal, revision, summary, evidenceId, capture, lastAction });
-      const [outcome] = await Promise.allSettled([intent.lifetime.race(answer)]);
+      const vetted = answer.then(async (given) => {
+        await this.vetWrites(given);
+        return given;
+      });
+      const [outcome] = await Promise.allSettled([intent.lifetime.race(vetted)]);
       if (intent.isEnding || intent.lifetime.expired) return;
       // The person may have changed the page during a pause, so an answer from before it is void.
       if (intent.log.records.slice(asked.sequence).some(({ type }) => type === 'paused')) continue;

@@ -3,9 +3,9 @@ import { invalidArgument, missingArgument } from '../../core/arguments.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError, toFailure } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
-import { filePath } from '../contract/actions.ts';
 import { type AppCommand, type AppContext, operation, type Result } from '../contract/command.ts';
 import { language } from '../contract/extract.ts';
+import { inputPath, outputPath } from '../contract/paths.ts';
 import { NARROWING } from '../contract/selector.ts';
 import { target } from '../contract/target.ts';
 import { operationId } from '../evidence/operations.ts';
@@ -65,9 +65,11 @@ const start = operation({
     operationId: operationId.optional(),
     timeoutMs: z.int().min(1).max(86_400_000).default(300_000).describe('Its whole life, pauses included.'),
     require: requirement.optional().describe('Streams to add to each observation.'),
-    recordingDir: filePath.optional().describe('A new folder that gets every record, and a screenshot of every step.'),
+    recordingDir: outputPath
+      .optional()
+      .describe('A new folder that gets every record, and a screenshot of every step.'),
     mode: z.enum(['supervised', 'autonomous']).default('supervised'),
-    agentModule: filePath
+    agentModule: inputPath
       .optional()
       .describe('For autonomous: a JavaScript file whose decide({goal, revision, summary}) returns each decision.'),
     budget: budget.optional(),
@@ -89,6 +91,7 @@ const decide = operation({
   summary: 'Act on the current observation and get the next, or end the Intent.',
   mutation: true,
   input: { operationId, decision },
+  folderOf: ({ operationId }, { intents }) => intents.live.get(String(operationId))?.folder,
   handle: ({ operationId, decision }, context) =>
     onIntent(operationId, context, 'not_waiting_for_decision', async (intent) => {
       const outcome = await intent.carryOut(decision, intent.vet(decision, 'waiting_for_decision'));

@@ -2,10 +2,22 @@ import { z } from 'zod';
 import { invalidArgument, missingArgument, parseArguments } from '../../core/arguments.ts';
 import { TillerError } from '../../core/errors.ts';
 import { suggest } from '../../core/suggest.ts';
-import { isPage, type Platform, type Step, type StepName, stepSchema, stepsOf } from '../contract/actions.ts';
+import {
+  ACTIONS,
+  isPage,
+  type Platform,
+  type Step,
+  type StepName,
+  stepSchema,
+  stepsOf,
+  TOUCHES,
+} from '../contract/actions.ts';
+import { openShapes } from '../contract/paths.ts';
 import { prepareStep } from '../hosts/steps.ts';
 
-export const looseAction = z.looseObject({ action: z.string(), provider: z.string().optional() });
+export const looseAction = z.looseObject({ action: z.string(), provider: z.string().optional() }).register(openShapes, {
+  shapeOf: ({ action }) => Object.assign({}, ...[ACTIONS, TOUCHES].map((table) => Reflect.get(table, String(action)))),
+});
 
 /** Its action is checked later, against the provider that made the observation. */
 export const decision = z.strictObject({

@@ -74,6 +74,11 @@ export class Intent extends IntentRecord implements Operator {
     return this.log.id;
   }
 
+  /** Where the relative paths of its decisions start. */
+  get folder(): string {
+    return this.options.cwd;
+  }
+
   excludesOthers(): boolean {
     return this.errand !== undefined;
   }

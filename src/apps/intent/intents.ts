@@ -4,6 +4,7 @@ import { providerOf, type Target } from '../contract/target.ts';
 import { assertRoomFor, THIS_RUNTIME } from '../evidence/operations.ts';
 import { Agent, Autopilot, type Budget } from './autopilot.ts';
 import type { Requirement } from './captures.ts';
+import { decision } from './decision.ts';
 import { Intent } from './intent.ts';
 import { IntentRecord } from './record.ts';
 import type { IntentStart } from './state.ts';
@@ -61,7 +62,9 @@ export class Intents {
       await agent?.stop();
       throw error;
     }
-    const autopilot = agent && autonomy && new Autopilot(intent, agent, autonomy.budget);
+    const vetWrites = (answer: unknown) =>
+      this.apps.vetWrites(decision, answer, { folder: caller.cwd, caller, tool: 'intent' });
+    const autopilot = agent && autonomy && new Autopilot(intent, agent, autonomy.budget, vetWrites);
     if (autopilot) this.autopilots.set(intent, autopilot);
     this.live.set(intent.log.id, intent);
     const unsubscribe = intent.changed.subscribe(() => {

@@ -33,6 +33,7 @@ export class ScriptCaller {
     private readonly record: ScriptRecord & Operator,
     private readonly spec: FrozenSpec,
     private readonly caller: Caller,
+    private readonly starter: Caller,
   ) {
     this.#photographer = new Photographer(record.log);
   }
@@ -104,7 +105,8 @@ export class ScriptCaller {
     if (command === 'web-close') await this.photograph('now');
     if (mutation) this.standBack();
 
-    const result = await resultOf(command, run({ caller: this.caller, deadline, actionId, operator: record }));
+    const { caller, starter } = this;
+    const result = await resultOf(command, run({ caller, starter, deadline, actionId, operator: record }));
     const dispatched = result.dispatched === undefined ? mutation && result.ok === true : result.dispatched;
     const ambiguous = result.ambiguous === true;
     this.wasAmbiguous ||= ambiguous;

@@ -4,8 +4,8 @@ import type { Deadline } from '../../core/deadline.ts';
 import { TillerError, toFailure } from '../../core/errors.ts';
 import { sortedJson } from '../../core/json.ts';
 import { findPython } from '../code/runner.ts';
-import { filePath } from '../contract/actions.ts';
 import { type AppCommand, type AppContext, operation, type Result } from '../contract/command.ts';
+import { inputPath, outputPath } from '../contract/paths.ts';
 import { operationId } from '../evidence/operations.ts';
 import { sha256 } from '../evidence/record.ts';
 import type { Paging, ScriptRecord } from './record.ts';
@@ -86,8 +86,10 @@ const start = operation({
     script: scriptSpec,
     operationId: operationId.optional(),
     waitMs: thenWait,
-    recordingDir: filePath.optional().describe('A new folder that gets every record, and a screenshot of every step.'),
-    pythonPath: filePath.optional(),
+    recordingDir: outputPath
+      .optional()
+      .describe('A new folder that gets every record, and a screenshot of every step.'),
+    pythonPath: inputPath.optional(),
   },
   async handle({ script: spec, pythonPath, waitMs, ...options }, context) {
     if (pythonPath !== undefined && spec.language !== 'python')

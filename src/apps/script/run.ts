@@ -25,6 +25,8 @@ const EVENT_BYTES = 2048;
 export interface RunOptions {
   spec: FrozenSpec;
   caller: Caller;
+  /** Who started it. */
+  starter: Caller;
   /** The state that a restarted Script goes on from. */
   checkpoint?: unknown;
   /** Keeps what a restart needs. */
@@ -58,10 +60,10 @@ export class ScriptRun extends ScriptRecord implements Operator {
     private readonly options: RunOptions,
   ) {
     super(log, records);
-    const { spec, caller, checkpoint } = options;
+    const { spec, caller, starter, checkpoint } = options;
     const { code, inputs, target, policy, pythonPath } = spec;
     this.#lifetime = apps.deadline(policy.timeoutMs, this.#stopping.signal);
-    this.#calls = new ScriptCaller(apps, this, spec, caller);
+    this.#calls = new ScriptCaller(apps, this, spec, caller, starter);
     this.#child = startRunner({
       language: code.language,
       caller,

@@ -110,16 +110,20 @@ export class Scripts {
     if (code.language === 'python') findPython({ cwd, env }, pythonPath);
   }
 
-  #run(log: OperationLog, records: EvidenceRecord[], options: Omit<RunOptions, 'saveCheckpoint'>): ScriptRun {
+  #run(
+    log: OperationLog,
+    records: EvidenceRecord[],
+    options: Omit<RunOptions, 'saveCheckpoint' | 'starter'>,
+  ): ScriptRun {
     const { spec } = options;
-    // What a Script does counts as an agent's doing, whoever started it.
+    // What a Script does in terminals and the window counts as an agent's doing, whoever started it.
     const env = { ...(options.caller.env ?? currentEnvironment()), TILLER_CONFIG: this.apps.config.path };
     const caller: Caller = { origin: 'agent', cwd: spec.cwd, env, process: options.caller.process };
     const saveCheckpoint = (state: unknown) => {
       if (spec.policy.restartPolicy === 'checkpoint')
         replaceFile(restartFile(log), JSON.stringify({ format: RESTART_FORMAT, spec, state }));
     };
-    const run = new ScriptRun(this.apps, log, records, { ...options, caller, saveCheckpoint });
+    const run = new ScriptRun(this.apps, log, records, { ...options, caller, starter: options.caller, saveCheckpoint });
     this.live.set(log.id, run);
     const unsubscribe = run.changed.subscribe(() => {
       if (!run.hasEnded) return;

@@ -3,9 +3,9 @@ import { z } from 'zod';
 import { invalidArgument } from '../../core/arguments.ts';
 import { isFolder } from '../../process/programs.ts';
 import { type Code, readCode } from '../code/source.ts';
-import { filePath } from '../contract/actions.ts';
 import { PERMISSIONS } from '../contract/command.ts';
 import { language } from '../contract/extract.ts';
+import { inputPath } from '../contract/paths.ts';
 import { target } from '../contract/target.ts';
 
 const MIB = 1024 * 1024;
@@ -51,12 +51,12 @@ export const scriptSpec = z.strictObject({
     .string()
     .optional()
     .describe('JavaScript that exports main(ctx), as CommonJS or an ES module, or Python that defines it.'),
-  sourcePath: filePath.optional().describe('In place of source.'),
+  sourcePath: inputPath.optional().describe('In place of source.'),
   entrypoint: z
     .string()
     .regex(/^[A-Za-z_]\w{0,99}$/, "must be a function's name")
     .default('main'),
-  cwd: filePath.optional(),
+  cwd: inputPath.optional(),
   ...settled,
 });
 
