@@ -21,11 +21,19 @@ export interface Declaration extends CommandFacts {
   input: z.ZodObject;
 }
 
-export interface Command<Services> extends Declaration {
+interface Masking {
+  /**
+   * Fields of the reply in which the handler itself has masked keys for an agent. A page of output has to be masked
+   * before it is cut. Dispatch masks all other fields.
+   */
+  maskedFields?: readonly string[];
+}
+
+export interface Command<Services> extends Declaration, Masking {
   execute(args: unknown, context: Call & Services): Promise<{ reply: object; present(): Presentation }>;
 }
 
-interface Definition<Services, Input extends z.ZodObject, Reply extends object> extends CommandFacts {
+interface Definition<Services, Input extends z.ZodObject, Reply extends object> extends CommandFacts, Masking {
   input: Input;
   handle(args: z.output<Input>, context: Call & Services): Reply | Promise<Reply>;
   /** Defaults to one `name: value` line for each field. */

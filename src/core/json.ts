@@ -24,6 +24,14 @@ export function nestsDeeperThan(value: unknown, depth: number): boolean {
   return depth === 0 || Object.values(value).some((part) => nestsDeeperThan(part, depth - 1));
 }
 
+/** A copy of JSON data with each text changed. `name` is that of the field which holds the text, or its list. */
+export function mapTexts<T>(value: T, change: (text: string, name: string) => string, name = ''): T {
+  if (typeof value === 'string') return change(value, name) as T;
+  if (Array.isArray(value)) return value.map((item) => mapTexts(item, change, name)) as T;
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, mapTexts(field, change, key)])) as T;
+}
+
 /** The named fields that have a value. */
 export function pick(from: object, names: readonly string[]): Record<string, unknown> {
   const record: Record<string, unknown> = { ...from };

@@ -1,3 +1,5 @@
+import { mapTexts } from './json.ts';
+
 /** What stands in a secret's place. */
 export const MASK = '[key hidden]';
 
@@ -32,20 +34,22 @@ const PRIVATE_KEY_SHAPES = [
   /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn])+[A-Za-z0-9+/]{16,}(?:[\w+/=\s]|\\[rn])*/,
 ];
 
-export const SHORTEST_KEY = 20;
+const SHORTEST_KEY = 20;
 
 /** A letter before a prefix makes it part of a word, unless that letter ends an escape: `\n`, `%20` or a colour. */
 const WORD_START = /(?<![A-Za-z0-9])|(?<=\\[nt]|%[\dA-F]{2}|\[[\d;]{0,20}[mK])/.source;
 
-const anyOf = (shapes: RegExp[]) =>
-  new RegExp(`(?:${WORD_START})(?:${shapes.map(({ source }) => source).join('|')})`, 'g');
+/** V8 runs out of stack when an open count such as `{20,}` matches megabytes. */
+const bounded = ({ source }: RegExp) => source.replaceAll(',}', ',65536}');
+
+const anyOf = (shapes: RegExp[]) => new RegExp(`(?:${WORD_START})(?:${shapes.map(bounded).join('|')})`, 'g');
 
 const TOKEN = anyOf(KNOWN_SHAPES);
 const KNOWN = anyOf([...KNOWN_SHAPES, ...PRIVATE_KEY_SHAPES]);
 
 /** A value that its place calls a secret: after a telling name, in an authorization header, or in a URL. */
 const NAMED =
-  /(?:(?:api_?-?key|secret(?:_access)?(?:_?key(?:_base)?)?|token|passw(?:or)?d)["']?\s{0,3}[=:]\s{0,3}["']?|bearer\s{1,3}|:\/\/[\w.-]{1,64}:)([\w+/=-]{20,}\(?)/gi;
+  /(?:(?:api_?-?key|secret(?:_access)?(?:_?key(?:_base)?)?|token|passw(?:or)?d)["']?\s{0,3}[=:]\s{0,3}["']?|bearer\s{1,3}|:\/\/[\w.-]{1,64}:)([\w+/=-]{20,65536}\(?)/gi;
 
 /** What examples and templates put in a key's place: a row of x, some words, or a value that says so. */
 const PLACEHOLDER = /[-_](x+|X+)$|^[a-z]+(-[a-z]{1,14}){4,}$|your[-_]|EXAMPLE$/;
@@ -74,6 +78,11 @@ export function holdsKey(text: string): boolean {
 
 export function maskKeys(text: string): string {
   return maskSpans(text, keySpans(text));
+}
+
+/** A copy of JSON data with the keys in its texts masked. */
+export function maskKeysIn<T>(value: T): T {
+  return mapTexts(value, maskKeys);
 }
 
 /** Where the keys are, in no order. Of a private key that is each line of its body. */
@@ -134,7 +143,7 @@ function privateKeySpans(text: string): Span[] {
 
 /** A long run of base64, or a short one that is alone on the first line or the last. */
 const BODY_LINE =
-  /(?<![A-Za-z0-9/\\])[A-Za-z0-9/][A-Za-z0-9+/=]{39,}|(?<=\\n)[A-Za-z0-9+/=]{40,}|(?<=^(?:\s|\\[rn]){1,8})[A-Za-z0-9+/=]{16,}|(?<=[A-Za-z0-9+/]{40}(?:\s|\\[rn]){1,20})[A-Za-z0-9+/=]{4,}(?=(?:\s|\\[rn]){1,20}$)/g;
+  /(?<![A-Za-z0-9/\\])[A-Za-z0-9/][A-Za-z0-9+/=]{39,9999}|(?<=\\n)[A-Za-z0-9+/=]{40,9999}|(?<=^(?:\s|\\[rn]){1,8})[A-Za-z0-9+/=]{16,39}|(?<=[A-Za-z0-9+/]{40}(?:\s|\\[rn]){1,20})[A-Za-z0-9+/=]{4,39}(?=(?:\s|\\[rn]){1,20}$)/g;
 
 function bodyLines(text: string, from: number, to: number): Span[] {
   return [...text.slice(from, to).matchAll(BODY_LINE)].map(spanOf).map(([start, end]) => [from + start, from + end]);

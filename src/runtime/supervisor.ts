@@ -2,13 +2,13 @@ import { type Caller, currentEnvironment } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { TillerError } from '../core/errors.ts';
 import { projectAt } from '../core/project-folders.ts';
-import { holdsKey } from '../core/secrets.ts';
+import { holdsKey, MASK } from '../core/secrets.ts';
 import type { Settings } from '../core/settings.ts';
 import type { Events } from '../events/events.ts';
 import type { Goals } from '../goals/goals.ts';
 import { budgetFields } from '../goals/replies.ts';
 import { findRisk, type Risk } from '../guard/confirmation.ts';
-import type { Effect } from '../guard/effects.ts';
+import { type Effect, UNKNOWN } from '../guard/effects.ts';
 import { findRefusal } from '../guard/fence.ts';
 import { guardSettings } from '../guard/settings.ts';
 import { analyse, analyseTyped } from '../guard/shell/analyse.ts';
@@ -60,6 +60,11 @@ export class RuntimeSupervisor implements Supervisor {
     this.vetText(`${code}\n${typed?.unsent ?? ''}`, asker);
     const audience = typed && (typed.hasText || code) ? await audienceOf(shell) : {};
     if (audience.asksForPassword && typed?.hasText) throw passwordRefused(session);
+    if (audience.program && `${code}${typed?.unsent}`.includes(MASK)) {
+      // Nobody can tell what an editor or a REPL will do with it.
+      const write: Effect = { type: 'write', path: UNKNOWN, content: MASK, what: `typing into ${audience.program}` };
+      await this.#judge([write], session.site, session.site.startedIn, asker, async () => []);
+    }
     if (!code.trim()) return;
 
     if (typed && shell.launch.attended && !audience.program && recallsHistory(code)) throw historyRefused();

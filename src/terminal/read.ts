@@ -1,7 +1,9 @@
+import type { Origin } from '../core/caller.ts';
 import type { Deadline } from '../core/deadline.ts';
 import type { CommandRecord } from './history.ts';
 import { SETTLE_MS } from './live-shell.ts';
 import { characterStart } from './output/bytes.ts';
+import { maskScreen } from './output/masked-screen.ts';
 import type { Cursor } from './output/page.ts';
 import type { Pattern } from './pattern.ts';
 import { Reader } from './reader.ts';
@@ -29,12 +31,13 @@ export interface ReadRequest {
   format: 'text' | 'raw' | 'screen';
   maxBytes: number;
   until: Pattern | undefined;
+  origin: Origin;
 }
 
 /** Reads a session's output, after waiting within `wait` for something worth returning. */
 export async function readOutput(session: Session, request: ReadRequest, wait: Deadline) {
-  const { cursor, command, format, maxBytes, until } = request;
-  const reader = new Reader(session, format === 'raw' ? 'raw' : 'text', command);
+  const { cursor, command, format, maxBytes, until, origin } = request;
+  const reader = new Reader(session, format === 'raw' ? 'raw' : 'text', command, origin);
   // This also refuses a bad cursor before any waiting.
   const hasOutput = reader.page(cursor, 1).output !== '';
   const { log } = session.transcript;
@@ -43,7 +46,7 @@ export async function readOutput(session: Session, request: ReadRequest, wait: D
 
   let matched: boolean | undefined;
   if (until) {
-    const search = format === 'screen' ? screenSearch(session, until) : textSearch(reader, cursor, until);
+    const search = format === 'screen' ? screenSearch(session, until, origin) : textSearch(reader, cursor, until);
     matched = await waitForMatch(session, wait, search, isOver);
   } else {
     const isNew = () =>
@@ -55,14 +58,14 @@ export async function readOutput(session: Session, request: ReadRequest, wait: D
   }
 
   const fields =
-    format === 'screen' ? await readScreen(session, maxBytes, wait) : pageFields(reader.page(cursor, maxBytes));
+    format === 'screen' ? await readScreen(session, request, wait) : pageFields(reader.page(cursor, maxBytes));
   session.shell?.acknowledgeWait();
   return { ...fields, ...progressFields(session, command), matched };
 }
 
 /** Escape sequences alone are not news to a reader of text. */
 function showsMore(session: Session, position: number): boolean {
-  const { output, partial } = new Reader(session, 'text').page({ seq: position, offset: 0 }, 1);
+  const { output, partial } = new Reader(session, 'text', undefined, 'person').page({ seq: position, offset: 0 }, 1);
   return output !== '' || partial !== '';
 }
 
@@ -91,8 +94,14 @@ function textSearch(reader: Reader, start: Cursor | undefined, pattern: Pattern)
   };
 }
 
-function screenSearch(session: Session, pattern: Pattern): Search {
-  return async () => (pattern.test((await session.withScreen((screen) => screen.read())).text) ? 'found' : 'none');
+/** What a session's screen shows. Only the person sees keys. */
+export async function screenOf(session: Session, origin: Origin) {
+  const screen = await session.withScreen((drawn) => drawn.read());
+  return origin === 'person' ? screen : { ...screen, text: maskScreen(screen, session.transcript.log) };
+}
+
+function screenSearch(session: Session, pattern: Pattern, origin: Origin): Search {
+  return async () => (pattern.test((await screenOf(session, origin)).text) ? 'found' : 'none');
 }
 
 async function waitForMatch(session: Session, wait: Deadline, search: Search, isOver: () => boolean): Promise<boolean> {
@@ -109,10 +118,10 @@ async function waitForMatch(session: Session, wait: Deadline, search: Search, is
   }
 }
 
-async function readScreen(session: Session, maxBytes: number, wait: Deadline) {
+async function readScreen(session: Session, { maxBytes, origin }: ReadRequest, wait: Deadline) {
   const redraw = wait.within(REDRAW_MS);
   while (!redraw.expired && (session.shell?.silentMs ?? SETTLE_MS) < SETTLE_MS) await redraw.sleep(SETTLE_MS);
-  const { text, cursor, position } = await session.withScreen((screen) => screen.read());
+  const { text, cursor, position } = await screenOf(session, origin);
   session.transcript.flush();
   const bytes = Buffer.from(text);
   const truncated = bytes.length > maxBytes;

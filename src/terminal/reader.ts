@@ -1,5 +1,7 @@
+import type { Origin } from '../core/caller.ts';
 import type { CommandRecord } from './history.ts';
 import { isContinuation } from './output/bytes.ts';
+import { MaskedOutput } from './output/masked.ts';
 import { badCursor, type Cursor, type Page, type PageRequest } from './output/page.ts';
 import { readRaw } from './output/raw-page.ts';
 import { LOG_MARKS } from './output/sequence.ts';
@@ -12,12 +14,17 @@ export interface ReadPage extends Page {
   dropped: number;
 }
 
+/** The fields of a reply that come from a `Reader`. */
+export const OUTPUT_FIELDS = ['output', 'partial', 'tail'];
+
 /** Reads one session's output, or one command's part of it. Reading consumes nothing. */
 export class Reader {
   constructor(
     private readonly session: Session,
     private readonly format: 'text' | 'raw',
     private readonly command?: CommandRecord,
+    /** Only the person sees keys. */
+    private readonly origin: Origin = 'agent',
   ) {}
 
   /** Without a cursor, from the start. */
@@ -52,8 +59,10 @@ export class Reader {
     const dropped = Math.max(0, Math.min(log.start, end) - wanted.seq);
     const cursor = wanted.seq < log.start ? { seq: this.#firstWholeCharacter(), offset: 0 } : wanted;
     const final = typeof command?.end === 'number' || !session.shell;
-    const request = { source: log, cursor, end: Math.max(end, cursor.seq), final, maxBytes, cols: session.record.cols };
-    return { request, dropped };
+    const masked = this.origin === 'agent';
+    const source = masked ? new MaskedOutput(log, { start: first, end: final ? end : undefined }) : log;
+    const { cols } = session.record;
+    return { request: { source, masked, cursor, end: Math.max(end, cursor.seq), final, maxBytes, cols }, dropped };
   }
 
   #firstWholeCharacter(): number {

@@ -1,6 +1,8 @@
 import { noWindow, TillerError } from '../core/errors.ts';
 import { suggest } from '../core/suggest.ts';
+import { maskScreen } from '../terminal/output/masked-screen.ts';
 import type { Actor, Outcome } from './actions/action.ts';
+import { TerminalBlock } from './blocks/terminal.ts';
 import { carryOut } from './page-messages.ts';
 import type { Control, PageMessage } from './shared/messages.ts';
 import type { Window } from './window.ts';
@@ -16,10 +18,19 @@ export interface Wanted {
 
 const label = ({ id, block }: Control) => (block === undefined ? id : `${id} (--block ${block})`);
 
-export async function readControls({ workspace, deadline }: Pick<Actor, 'workspace' | 'deadline'>): Promise<Control[]> {
+export async function readControls({ workspace, deadline, caller }: Actor): Promise<Control[]> {
   await workspace.settle(deadline);
   deadline.step("waiting for the window's page");
-  return deadline.race(workspace.surface.ask('controls'));
+  const controls = await deadline.race(workspace.surface.ask('controls'));
+  if (caller.origin === 'person') return controls;
+  return controls.map((control) => {
+    const block = workspace.blocks.find(({ id }) => id === control.block);
+    const session = block instanceof TerminalBlock && control.id === 'terminal.input' ? block.session : undefined;
+    if (!session || !control.value) return control;
+    // The page gives a terminal's text row by row, where a key may be broken over two.
+    const wrapped = [false, ...control.value.split('\n').map((row) => row.length >= session.record.cols)];
+    return { ...control, value: maskScreen({ text: control.value, wrapped }, session.transcript.log) };
+  });
 }
 
 /** An id goes before a name, and last come a dock button's own id and an id with a space for its dot. */

@@ -150,7 +150,10 @@ describe('a line is what xterm.js shows', () => {
       fc.asyncProperty(fc.array(stroke, { maxLength: 20, size: 'max' }), async (strokes) => {
         await new Promise<void>((resolve) => terminal.write(`\x1bc${strokes.join('')}`, resolve));
         const shown = terminal.buffer.active.getLine(0)?.translateToString().trimEnd();
-        expect(text(strokes.join(''), { cols: 200 }).trimEnd()).toBe(shown);
+        expect(text(`\x1b]133;B\x07${strokes.join('')}`, { cols: 200 }).trimEnd()).toBe(shown);
+        // Away from a prompt the same holds, unless a frame left remains and so became a line of its own.
+        const output = text(strokes.join(''), { cols: 200 });
+        if (!output.includes('\n')) expect(output.trimEnd()).toBe(shown);
       }),
       300,
     );

@@ -72,6 +72,11 @@ describe('the three formats', () => {
     expect(screen.cursor.row).toBe(4);
   });
 
+  test('text keeps the rows of a file with CR line ends apart', async ({ agent }) => {
+    const { output } = await agent.run(String.raw`printf 'name,total\rAda,120\rBo,7\r'`);
+    expect(output).toBe('name,total\nAda,120\nBo,7');
+  });
+
   test('text has no wrap in the echo of a long typed line', async ({ agent }) => {
     const session = await agent.open({ cols: 40 });
     const line = `: ${'abcdefg '.repeat(20)}end`;
@@ -120,6 +125,19 @@ describe('a wait', () => {
     const sent = await session.send({ text: 'seq 1 200000; sleep .2; echo "rea""dy"; sleep 60' });
     const reply = await session.read({ ...cursorOf(sent), until: '(?i)^READY$' });
     expect(reply).toMatchObject({ matched: true, has_more: true, state: 'running' });
+  });
+
+  test('with until reaches what follows a line of 200 MB', async ({ agent }) => {
+    const session = await agent.open();
+    const command = `node -e 'process.stdout.write("x".repeat(2e8))'; echo; echo THE-$((1 + 1))-END`;
+    let reply = await session.run(command, { max_bytes: 1 });
+    while (reply.state !== 'idle')
+      reply = await session.read({
+        since_seq: (await session.read({ format: 'screen' })).next_seq,
+        wait_ms: 5000,
+        max_bytes: 1,
+      });
+    expect(await session.read({ until: 'THE-2-END', max_bytes: 1 })).toMatchObject({ matched: true });
   });
 
   test('with until ends with the command, but not with one that the caller has seen end', async ({ agent }) => {

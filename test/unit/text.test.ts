@@ -14,6 +14,17 @@ describe('text', () => {
     ['a progress bar', ' 1%\r50%\r100%\r\n', '100%\n'],
     ['a frame that erases the last', 'a long frame\r\x1b[Kshort\r\n', 'short\n'],
     ['a spinner', '-\b\\\b|\bdone\r\n', 'done\n'],
+    ['rows with CR line ends', 'name,total\rAda,120\rBo,7\r', 'name,total\nAda,120\nBo,7'],
+    ['such rows that grow again', 'a,1\rbbb,22\rc,3\rc,4444444\r\n', 'a,1\nbbb,22\nc,3\nc,4444444\n'],
+    ['a bar that a shorter word ends', 'got 1%\rgot 50%\rgot 100%\rdone\r\n', 'got 100%\ndone\n'],
+    ['coloured frames', '\x1b[1mlong one\x1b[0m\r\x1b[1mb\x1b[0mye\r\n', 'long one\nbye\n'],
+    ['frames after a move to the left edge', 'loading\x1b[1Gok\x1b[9Dx\r\n', 'loading\nok\nx\n'],
+    ['a frame after backspaces', 'wait\b\b\b\bok\r\n', 'wait\nok\n'],
+    ['wide frames', '日本語\rabc\r\n', '日本語\nabc\n'],
+    ['a frame that erases what it leaves', 'a long frame\rshort\x1b[K\r\n', 'short\n'],
+    ['a frame that blanks rub out', 'working\r       \rok\r\n', 'ok     \n'],
+    ['a prompt that is printed again', '>>> abc\r>>> \r\n', '>>> abc\n'],
+    ["a shell's line being edited", '$\x1b]133;B\x07ls -l\r$ca\r\n', '$ca -l\n'],
     ['a doubled return', 'a\r\r\nb\r\r\n', 'a\nb\n'],
     ['tabs and trailing spaces', 'a\tb  \r\n\x1b[1ma\tb  \r\n', 'a\tb  \na\tb  \n'],
     ['wide characters under a redraw', '日本語\r\x1b[2Cxy\r\n', '日xy語\n'],
@@ -28,6 +39,21 @@ describe('text', () => {
   test('of a bar that was redrawn for megabytes is its last frame', () => {
     const frames = Array.from({ length: 300_000 }, (_, frame) => `\rframe ${frame}`).join('');
     expect(text(`${frames}\r\n`)).toBe('frame 299999\n');
+  });
+
+  test('of frames holds only lines that were printed, and every row of a table once one leaves remains', () => {
+    const row = fc.stringMatching(/^[a-z日]{1,6},\d{1,4}$/);
+    check(
+      fc.property(fc.array(row, { minLength: 1 }), (rows) => {
+        const lines = text(rows.join('\r')).split('\n');
+        expect([rows, rows.slice(-1)]).toContainEqual(lines);
+      }),
+    );
+  });
+
+  test('of megabytes of rows with CR line ends loses none', () => {
+    const rows = ['name,total amount', ...Array.from({ length: 120_000 }, (_, row) => `r${100_000 + row},1`)];
+    expect(text(`${rows.join('\r')}\r\n`, { maxBytes: 50_000 }) === `${rows.join('\n')}\n`).toBe(true);
   });
 
   test('from the middle of a line leaves out what came before, unless that is redrawn', () => {

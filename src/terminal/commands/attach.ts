@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Declaration } from '../../core/command.ts';
 import { sendInput } from '../input/typing.ts';
+import { MaskedOutput, maskInPlace } from '../output/masked.ts';
 import { withoutQueries } from '../output/sequence.ts';
 import { define, senderOf, sessionFor, size, standIns, target } from './shared.ts';
 
@@ -27,6 +28,7 @@ export const watch = define({
   name: 'session.watch',
   summary: "Wait for the bytes that keep another terminal in step with a session's screen.",
   effect: 'reads',
+  maskedFields: ['data'],
   input: z.strictObject({ ...target, position: z.int().min(0).optional() }),
   async handle({ position, ...args }, context) {
     const { deadline } = context;
@@ -38,7 +40,10 @@ export const watch = define({
 
     const inStep = position !== undefined && position >= log.start && log.end - position <= MAX_LAG_BYTES;
     const drawn = inStep ? undefined : await session.withScreen((screen) => screen.snapshot());
-    const bytes = drawn ? Buffer.from(drawn.drawing) : withoutQueries(log.read(position ?? 0, log.end));
+    const isAgent = context.caller.origin === 'agent';
+    const source = isAgent ? new MaskedOutput(log, { start: 0, end: undefined }) : log;
+    const bytes = drawn ? Buffer.from(drawn.drawing) : withoutQueries(source.read(position ?? 0, log.end));
+    if (drawn && isAgent) maskInPlace(bytes);
     const next = drawn?.position ?? log.end;
     return {
       session_id: session.id,

@@ -5,6 +5,7 @@ import { TillerError } from '../../core/errors.ts';
 import { sendInput } from '../input/typing.ts';
 import { Pattern } from '../pattern.ts';
 import { readOutput } from '../read.ts';
+import { OUTPUT_FIELDS } from '../reader.ts';
 import { cursorFields } from '../replies.ts';
 import {
   confirm,
@@ -76,6 +77,7 @@ export const read = define({
     'output holds finished lines, and partial the unfinished one, such as a prompt. While has_more is true, read on ' +
     'from next_seq and next_offset. exit_code is null until the command has ended. Reading consumes nothing.',
   effect: 'reads',
+  maskedFields: OUTPUT_FIELDS,
   permission: PERMISSION,
   input: z.strictObject({
     ...target,
@@ -114,7 +116,8 @@ export const read = define({
       throw invalidArgument('since_offset', 'needs since_seq too.');
     const until = args.until === undefined ? undefined : new Pattern(args.until, 'until');
     const command = args.command_id === undefined ? undefined : session.findCommand(args.command_id);
-    const request = { cursor: cursorOf(args), command, format: args.format, maxBytes: args.max_bytes, until };
+    const { origin } = context.caller;
+    const request = { cursor: cursorOf(args), command, format: args.format, maxBytes: args.max_bytes, until, origin };
     const wait = context.deadline.within(args.wait_ms ?? (until ? DEFAULT_WAIT_MS : 0));
     return { ...(await readOutput(session, request, wait)), ...context.supervisor.progressOf(args.goal_id) };
   },

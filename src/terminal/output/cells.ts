@@ -40,6 +40,12 @@ export class Cells {
     return text;
   }
 
+  /** Whether anything but blanks stands in this column or beyond it. */
+  showsFrom(column: number): boolean {
+    for (let index = this.#cells.length - 1; index >= column; index--) if (this.#cells[index]?.trim()) return true;
+    return false;
+  }
+
   markAsSeen(): void {
     this.#firstNew = this.#column;
   }

@@ -1,9 +1,12 @@
 import { BS, CR, characterStart, DEL, ESC, LF, SPACE, TAB } from './bytes.ts';
-import { Cells } from './cells.ts';
-import { CSI, INCOMPLETE, isCommandEdge, isStyle, OSC, sequenceEnd } from './sequence.ts';
+import { Frames } from './frames.ts';
+import { CSI, INCOMPLETE, isCommandEdge, isPromptEdge, isStyle, OSC, sequenceEnd } from './sequence.ts';
 
 /** A line longer than this is handed over in pieces, so reading on from a cursor never renders much twice. */
 export const PIECE_BYTES = 64 * 1024;
+
+/** How far back the start of a cursor's line is looked for. */
+export const CONTEXT_BYTES = 4096;
 
 /** A line that has been redrawn for this many bytes forgets its earlier frames. */
 const FRAMES_BYTES = 512 * 1024;
@@ -41,7 +44,10 @@ export function renderLine(bytes: Buffer, { context, from, cols, final }: LineRa
   const cap = from + MAX_PIECE_BYTES;
   const capped = bytes.length > cap;
   const limit = capped ? characterStart(bytes, cap) : final ? bytes.length : characterStart(bytes, bytes.length);
-  let cells = new Cells();
+  // A piece of separate frames ends before a return, which is how the next piece knows what it holds.
+  let line = new Frames(
+    context === from && from >= CONTEXT_BYTES && isPrintable(bytes[from - 1] ?? 0) && bytes[from] === CR,
+  );
   let inContext = context < from;
   let index = context;
 
@@ -51,41 +57,44 @@ export function renderLine(bytes: Buffer, { context, from, cols, final }: LineRa
     let end = byte === ESC ? sequenceEnd(bytes, index, limit) : index + 1;
     if (end === INCOMPLETE) break;
     if (inContext && end > from) {
-      cells.markAsSeen();
+      line.markAsSeen();
       inContext = false;
     }
 
     if (isText) {
       const length = index - from;
-      if (length >= PIECE_BYTES && cells.length >= PIECE_BYTES / 4 && cells.column >= cells.length) {
-        return { text: cells.text(), end: index, finished: true };
+      if (length >= PIECE_BYTES && line.hasGrownTo(PIECE_BYTES / 4)) {
+        return { text: line.text(), end: index, finished: true };
       }
-      if (length >= FRAMES_BYTES && cells.column === 0) return { text: '', end: index, finished: true };
+      if (length >= PIECE_BYTES && line.areSeparate && line.isAtLeftEdge) {
+        return { text: `${line.text()}\n`, end: bytes[index - 1] === CR ? index - 1 : index, finished: true };
+      }
+      if (length >= FRAMES_BYTES && line.isAtLeftEdge) return { text: '', end: index, finished: true };
       const stop = Math.min(limit, inContext ? from : index + PIECE_BYTES);
       while (end < stop && isPrintable(bytes[end] ?? 0)) end++;
       if (end === stop && end < limit) end = Math.max(index + 1, characterStart(bytes, end));
-      cells.write(bytes.toString('utf8', index, end));
+      line.write(bytes.toString('utf8', index, end));
     } else if (byte === LF) {
-      return { text: `${cells.text()}\n`, end, finished: true };
+      return { text: `${line.text()}\n`, end, finished: true };
     } else if (byte === CR) {
-      cells.carriageReturn(cols);
+      if (end === limit || bytes[end] !== LF) line.carriageReturn(cols);
     } else if (byte === BS) {
-      cells.moveTo(cells.column - 1);
+      line.moveTo(line.column - 1);
     } else if (byte === ESC && !isStyle(bytes, index, end)) {
-      const ending = applySequence(cells, bytes, index, end);
-      if (ending && inContext) cells = new Cells();
+      const ending = applySequence(line, bytes, index, end);
+      if (ending && inContext) line = new Frames();
       else if (ending) {
-        const text = cells.text();
+        const text = line.text();
         return { text: text && ending === 'row' ? `${text}\n` : text, end, finished: true };
       }
     }
     index = end;
   }
   return {
-    text: inContext ? '' : cells.text(),
+    text: inContext ? '' : line.text(),
     end: Math.max(from, limit),
     finished: capped || final,
-    column: cells.column,
+    column: line.column,
   };
 }
 
@@ -94,8 +103,9 @@ function isPrintable(byte: number): boolean {
 }
 
 /** Applies what a sequence does within the line, or says how it ends the line. */
-function applySequence(cells: Cells, bytes: Buffer, start: number, end: number): 'command' | 'row' | undefined {
+function applySequence(line: Frames, bytes: Buffer, start: number, end: number): 'command' | 'row' | undefined {
   const kind = bytes[start + 1];
+  if (kind === OSC && isPromptEdge(bytes, start, end)) line.markAsPrompt();
   if (kind === OSC) return isCommandEdge(bytes, start, end) ? 'command' : undefined;
   if (kind !== CSI) return /^[DEMc]$/.test(bytes.toString('latin1', start + 1, end)) ? 'row' : undefined;
 
@@ -104,29 +114,29 @@ function applySequence(cells: Cells, bytes: Buffer, start: number, end: number):
   const count = Math.max(1, number);
   switch (action) {
     case 'C':
-      cells.moveTo(cells.column + count);
+      line.moveTo(line.column + count);
       break;
     case 'D':
-      cells.moveTo(cells.column - count);
+      line.moveTo(line.column - count);
       break;
     case 'G':
     case '`':
-      cells.moveTo(count - 1);
+      line.moveTo(count - 1);
       break;
     case 'K':
-      cells.erase(number === 0 ? cells.column : 0, number === 1 ? cells.column + 1 : Number.POSITIVE_INFINITY);
+      line.edit().erase(number === 0 ? line.column : 0, number === 1 ? line.column + 1 : Number.POSITIVE_INFINITY);
       break;
     case 'J':
-      if (number === 0) cells.erase(cells.column, Number.POSITIVE_INFINITY);
+      if (number === 0) line.edit().erase(line.column, Number.POSITIVE_INFINITY);
       break;
     case 'X':
-      cells.erase(cells.column, cells.column + count);
+      line.edit().erase(line.column, line.column + count);
       break;
     case 'P':
-      cells.delete(count);
+      line.edit().delete(count);
       break;
     case '@':
-      cells.insert(count);
+      line.edit().insert(count);
       break;
     default:
       if (action && 'ABEFHfd'.includes(action)) return 'row';

@@ -18,6 +18,8 @@ export interface PageRequest {
   final: boolean;
   maxBytes: number;
   cols: number;
+  /** The source is a `MaskedOutput`. */
+  masked?: boolean;
 }
 
 export interface Page {

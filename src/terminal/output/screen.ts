@@ -13,6 +13,8 @@ export interface Size {
 
 export interface ScreenText {
   text: string;
+  /** For each row, whether it goes on from the row above. */
+  wrapped: boolean[];
   cursor: { row: number; col: number };
 }
 
@@ -56,9 +58,14 @@ export class Screen {
 
   read(): Promise<ScreenText & { position: number }> {
     return this.#whenCurrent(({ rows, buffer: { active } }) => {
-      const lines = Array.from({ length: rows }, (_, row) => active.getLine(active.baseY + row)?.translateToString());
-      const text = lines.map((line = '') => line.trimEnd()).join('\n');
-      return { text: text.trimEnd(), cursor: { row: active.cursorY, col: active.cursorX }, position: this.#position };
+      const lines = Array.from({ length: rows }, (_, row) => active.getLine(active.baseY + row));
+      const text = lines.map((line) => line?.translateToString().trimEnd() ?? '').join('\n');
+      return {
+        text: text.trimEnd(),
+        wrapped: lines.map((line) => line?.isWrapped === true),
+        cursor: { row: active.cursorY, col: active.cursorX },
+        position: this.#position,
+      };
     });
   }
 

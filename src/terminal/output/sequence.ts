@@ -95,6 +95,13 @@ export const LOG_MARKS = {
 
 /** Whether a sequence is the mark at either edge of a command's output. */
 export function isCommandEdge(bytes: Buffer, start: number, end: number): boolean {
-  const matches = (mark: Buffer) => end - start === mark.length && mark.compare(bytes, start, end) === 0;
-  return matches(LOG_MARKS.output) || matches(LOG_MARKS.end);
+  return isMark(LOG_MARKS.output, bytes, start, end) || isMark(LOG_MARKS.end, bytes, start, end);
+}
+
+export function isPromptEdge(bytes: Buffer, start: number, end: number): boolean {
+  return isMark(LOG_MARKS.prompt, bytes, start, end) || isMark(LOG_MARKS.input, bytes, start, end);
+}
+
+function isMark(mark: Buffer, bytes: Buffer, start: number, end: number): boolean {
+  return end - start === mark.length && mark.compare(bytes, start, end) === 0;
 }

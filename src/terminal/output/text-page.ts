@@ -1,10 +1,8 @@
 import { characterEnd, characterStart, LF, lastBytes, NO_BYTES } from './bytes.ts';
-import { type Line, MAX_PIECE_BYTES, PIECE_BYTES, renderLine } from './line.ts';
+import { CONTEXT_BYTES, type Line, MAX_PIECE_BYTES, PIECE_BYTES, renderLine } from './line.ts';
+import { maskRendered, PADDED_MASK } from './masked.ts';
 import { badCursor, type Page, type PageRequest } from './page.ts';
 import { copyPlainLines } from './plain-lines.ts';
-
-/** How far back the start of a cursor's line is looked for. */
-const CONTEXT_BYTES = 4096;
 
 /** One read renders this much at most, however little text comes of it, so that other sessions aren't held up. */
 const MAX_SCAN_BYTES = 16 * 1024 * 1024;
@@ -14,6 +12,7 @@ class Window {
   bytes = NO_BYTES;
   base = 0;
   #size: number;
+  #nextMask = -1;
 
   constructor(private readonly request: PageRequest) {
     this.#size = Math.min(request.maxBytes * 2 + CONTEXT_BYTES, MAX_PIECE_BYTES * 2);
@@ -27,10 +26,20 @@ class Window {
       const from = characterStart(this.bytes, position - this.base);
       const final = reachesEnd && this.request.final;
       const line = renderLine(this.bytes, { context: this.#lineStart(from), from, cols: this.request.cols, final });
-      if (line.finished || reachesEnd) return { ...line, end: this.base + line.end };
+      if (line.finished || reachesEnd)
+        return { ...line, text: this.request.masked ? maskRendered(line.text) : line.text, end: this.base + line.end };
       this.#size = Math.max(this.#size, (this.bytes.length - from) * 2 + PIECE_BYTES);
       this.#load(position);
     }
+  }
+
+  /** The bytes up to the next masked key, whose line is for the renderer. */
+  unmaskedFrom(position: number): Buffer {
+    const from = position - this.base;
+    if (!this.request.masked) return this.bytes;
+    if (this.#nextMask < from) this.#nextMask = this.bytes.indexOf(PADDED_MASK, from);
+    if (this.#nextMask === -1) this.#nextMask = this.bytes.length;
+    return this.bytes.subarray(0, this.#nextMask);
   }
 
   startsLine(position: number): boolean {
@@ -48,6 +57,7 @@ class Window {
     const { source, end } = this.request;
     this.base = Math.max(source.start, position - CONTEXT_BYTES - 4);
     this.bytes = source.read(this.base, Math.min(end, position + this.#size));
+    this.#nextMask = -1;
   }
 }
 
@@ -63,7 +73,7 @@ export function readText(request: PageRequest): Page {
 
   while (seq < end) {
     if (offset === 0 && window.startsLine(seq))
-      seq = window.base + page.appendPlainLines(window.bytes, seq - window.base);
+      seq = window.base + page.appendPlainLines(window.unmaskedFrom(seq), seq - window.base);
     if (seq >= end) break;
     const line = window.line(seq);
     const whole = Buffer.from(line.text);

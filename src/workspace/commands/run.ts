@@ -4,7 +4,7 @@ import { maskKeys } from '../../core/secrets.ts';
 import { commandFields, commandText, TAIL_BYTES } from '../../terminal/commands/exec.ts';
 import { confirm, cursorOf, DEFAULT_WAIT_MS, since } from '../../terminal/commands/shared.ts';
 import type { CommandRecord } from '../../terminal/history.ts';
-import { Reader } from '../../terminal/reader.ts';
+import { OUTPUT_FIELDS, Reader } from '../../terminal/reader.ts';
 import { startCommand, waitForCommand } from '../../terminal/run.ts';
 import type { Session } from '../../terminal/session.ts';
 import { MIB } from '../../terminal/settings.ts';
@@ -57,6 +57,7 @@ export const run = define({
   details:
     "It runs in the caller's folder and environment, and reads its input in the block. Success closes the block, and failure stays.",
   effect: 'destroys',
+  maskedFields: OUTPUT_FIELDS,
   needsWindow: true,
   startsProcess: true,
   input: z.strictObject({
@@ -102,7 +103,7 @@ export const run = define({
     );
 
     const leftRunning = await waitForCommand(session, command, deadline.within(timeout_ms));
-    const reader = new Reader(session, 'text', command);
+    const reader = new Reader(session, 'text', command, caller.origin);
     const page = reader.page(undefined, REPLY_BYTES);
     const reply = {
       block: block.id,
@@ -119,11 +120,12 @@ export const followRun = define({
   name: 'run.follow',
   summary: "Wait for more of a run's output, or for its end.",
   effect: 'reads',
+  maskedFields: OUTPUT_FIELDS,
   input: z.strictObject({ session_id: z.string(), command_id: z.string(), ...since, timeout_ms: z.int().min(0) }),
   async handle(args, { workspaces, caller, deadline }) {
     const session = workspaces.surroundings.sessions.use(args, caller);
     const command = session.findCommand(args.command_id);
-    const reader = new Reader(session, 'text', command);
+    const reader = new Reader(session, 'text', command, caller.origin);
     const hasNews = () =>
       command.end !== null || session.shell?.hasNewWait || reader.page(cursorOf(args), 1).output !== '' || undefined;
     await waitFor(session, deadline.within(args.timeout_ms), hasNews, { onOutput: true });
