@@ -6,32 +6,33 @@ export const MASK = '[key hidden]';
 /** A part of a text, from `start` up to `end`. */
 export type Span = readonly [start: number, end: number];
 
+type Shape = readonly [prefix: RegExp, rest: RegExp];
+
 /** Keys and tokens that announce themselves by a prefix. */
-const KNOWN_SHAPES = [
-  /sk-(?:ant|proj|svcacct|admin|or|live|test)-[\w-]{20,}/,
-  /sk-[A-Za-z0-9]{20,}/,
-  /[sr]k_(?:live|test)_[A-Za-z0-9]{16,}/,
-  /whsec_[A-Za-z0-9]{24,}/,
-  /gh[pousr]_[A-Za-z0-9]{30,}/,
-  /github_pat_\w{30,}/,
-  /glpat-[\w-]{20,}/,
-  /(?:AKIA|ASIA)[A-Z0-9]{16}\b/,
-  /AIza[\w-]{35}/,
-  /ya29\.[\w-]{30,}/,
-  /xox[abeprs]-[\w-]{16,}/,
-  /hooks\.slack\.com\/services\/T\w+\/B\w+\/\w{20,}/,
-  /(?:npm|hf|gsk|dop_v1|shpat)_[A-Za-z0-9]{30,}/,
-  /xai-[A-Za-z0-9]{40,}/,
-  /pypi-AgE[\w-]{40,}/,
-  /SG\.[\w-]{20,}\.[\w-]{30,}/,
-  /(?<![_-])eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{16,}/,
+const KNOWN_SHAPES: Shape[] = [
+  [/sk-/, /(?:ant|proj|svcacct|admin|or|live|test)-[\w-]{20,}|[A-Za-z0-9]{20,}/],
+  [/[sr]k_/, /(?:live|test)_[A-Za-z0-9]{16,}/],
+  [/whsec_/, /[A-Za-z0-9]{24,}/],
+  [/gh[pousr]_/, /[A-Za-z0-9]{30,}/],
+  [/github_pat_/, /\w{30,}/],
+  [/glpat-/, /[\w-]{20,}/],
+  [/A[KS]IA/, /[A-Z0-9]{16}\b/],
+  [/AIza/, /[\w-]{35}/],
+  [/ya29\./, /[\w-]{30,}/],
+  [/xox[abeprs]-/, /[\w-]{16,}/],
+  [/hooks\.slack\.com\/services\//, /T\w+\/B\w+\/\w{20,}/],
+  [/npm_|hf_|gsk_|dop_v1_|shpat_/, /[A-Za-z0-9]{30,}/],
+  [/xai-/, /[A-Za-z0-9]{40,}/],
+  [/pypi-AgE/, /[\w-]{40,}/],
+  [/SG\./, /[\w-]{20,}\.[\w-]{30,}/],
+  [/eyJ/, /(?<![_-]eyJ)[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{16,}/],
 ];
 
-const PRIVATE_KEY_SHAPES = [
+const PRIVATE_KEY_SHAPES: Shape[] = [
   // A key in a program's strings, and one with fields before its body.
-  /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s{1,3}[A-Z][\w-]{3,12}: .{1,80}){0,4}(?:(?:[\s"'`+,]|\\[rn]){1,60}[A-Za-z0-9/][A-Za-z0-9+/=]{39,})+(?:[\w+/=\s]|\\[rn])*/,
+  [/-----BEGIN /, /[A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s{1,3}[A-Z][\w-]{3,12}: .{1,80}){0,4}(?:(?:[\s"'`+,]|\\[rn]){1,60}[A-Za-z0-9/][A-Za-z0-9+/=]{39,})+(?:[\w+/=\s]|\\[rn])*/],
   // The header alone is what people search for, so it takes a body to make a key.
-  /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn])+[A-Za-z0-9+/]{16,}(?:[\w+/=\s]|\\[rn])*/,
+  [/-----BEGIN /, /[A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn])+[A-Za-z0-9+/]{16,}(?:[\w+/=\s]|\\[rn])*/],
 ];
 
 const SHORTEST_KEY = 20;
@@ -39,13 +40,26 @@ const SHORTEST_KEY = 20;
 /** A letter before a prefix makes it part of a word, unless that letter ends an escape: `\n`, `%20` or a colour. */
 const WORD_START = /(?<![A-Za-z0-9])|(?<=\\[nt]|%[\dA-F]{2}|\[[\d;]{0,20}[mK])/.source;
 
-/** V8 runs out of stack when an open count such as `{20,}` matches megabytes. */
-const bounded = ({ source }: RegExp) => source.replaceAll(',}', ',65536}');
+/** Looks for the prefixes alone first, which lets V8 skip most of a text. */
+function finderOf(shapes: Shape[]): (text: string) => Span[] {
+  const prefixes = new RegExp(shapes.map(([prefix]) => prefix.source).join('|'), 'g');
+  // V8 runs out of stack when an open count such as {20,} matches megabytes.
+  const sources = shapes.map(([prefix, rest]) => `(?:${prefix.source})(?:${rest.source.replaceAll(',}', ',65536}')})`);
+  const key = new RegExp(`(?:${WORD_START})(?:${sources.join('|')})`, 'y');
+  return (text) => {
+    const spans: Span[] = [];
+    for (let found = prefixes.exec(text); found; found = prefixes.exec(text)) {
+      key.lastIndex = found.index;
+      const match = key.exec(text);
+      if (match && !PLACEHOLDER.test(match[0])) spans.push(spanOf(match));
+      prefixes.lastIndex = match ? key.lastIndex : found.index + 1;
+    }
+    return spans;
+  };
+}
 
-const anyOf = (shapes: RegExp[]) => new RegExp(`(?:${WORD_START})(?:${shapes.map(bounded).join('|')})`, 'g');
-
-const TOKEN = anyOf(KNOWN_SHAPES);
-const KNOWN = anyOf([...KNOWN_SHAPES, ...PRIVATE_KEY_SHAPES]);
+const findTokens = finderOf(KNOWN_SHAPES);
+const findKnown = finderOf([...KNOWN_SHAPES, ...PRIVATE_KEY_SHAPES]);
 
 /** A value that its place calls a secret: after a telling name, in an authorization header, or in a URL. */
 const NAMED =
@@ -67,9 +81,14 @@ function looksRandom(value: string): boolean {
   );
 }
 
+function findNamed(text: string): Span[] {
+  return [...text.matchAll(NAMED)]
+    .filter(([, value = '']) => looksRandom(value))
+    .map(({ 0: whole, 1: value = '', index }) => [index + whole.length - value.length, index + whole.length]);
+}
+
 export function findKeys(text: string): string[] {
-  const named = [...text.matchAll(NAMED)].map(([, value = '']) => value).filter(looksRandom);
-  return [...(text.match(KNOWN) ?? []).filter((key) => !PLACEHOLDER.test(key)), ...named];
+  return [...findKnown(text), ...findNamed(text)].map((span) => text.slice(...span));
 }
 
 export function holdsKey(text: string): boolean {
@@ -87,12 +106,7 @@ export function maskKeysIn<T>(value: T): T {
 
 /** Where the keys are, in no order. Of a private key that is each line of its body. */
 export function keySpans(text: string): Span[] {
-  if (text.length < SHORTEST_KEY) return [];
-  const named = [...text.matchAll(NAMED)]
-    .filter(([, value = '']) => looksRandom(value))
-    .map(({ 0: whole, 1: value = '', index }): Span => [index + whole.length - value.length, index + whole.length]);
-  const tokens = [...text.matchAll(TOKEN)].filter(([key]) => !PLACEHOLDER.test(key)).map(spanOf);
-  return [...tokens, ...named, ...privateKeySpans(text)];
+  return text.length < SHORTEST_KEY ? [] : [...findTokens(text), ...findNamed(text), ...privateKeySpans(text)];
 }
 
 export function maskSpans(text: string, spans: readonly Span[]): string {

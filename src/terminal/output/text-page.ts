@@ -15,7 +15,8 @@ class Window {
   #nextMask = -1;
 
   constructor(private readonly request: PageRequest) {
-    this.#size = Math.min(request.maxBytes * 2 + CONTEXT_BYTES, MAX_PIECE_BYTES * 2);
+    const slack = Math.min(request.maxBytes, PIECE_BYTES * 1.5);
+    this.#size = Math.min(request.maxBytes + slack + CONTEXT_BYTES, MAX_PIECE_BYTES * 2);
     this.#load(request.cursor.seq);
   }
 
