@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { MAX_WAIT_MS } from '../../core/deadline.ts';
 import type { Placed } from '../defaults.ts';
 import type { CommandRecord } from '../history.ts';
-import { Reader, type ReadPage } from '../reader.ts';
+import { OUTPUT_FIELDS, Reader, type ReadPage } from '../reader.ts';
 import { pageFields, progressFields } from '../replies.ts';
 import { type LeftRunning, startCommand, waitForCommand } from '../run.ts';
 import type { Session } from '../session.ts';
@@ -42,6 +42,7 @@ export const exec = define({
     'why this returned (waiting_input, quiet or timeout): go on with os_read_output or os_send_input. A cut reply ' +
     'has the last lines in tail; read the rest with command_id and the cursor.',
   effect: 'destroys',
+  maskedFields: OUTPUT_FIELDS,
   permission: PERMISSION,
   startsProcess: { unless: 'session_id' },
   input: z.strictObject({
@@ -78,7 +79,7 @@ export const exec = define({
 
     const waiting = waitForCommand(session, command, deadline.within(args.timeout_ms));
     const leftRunning = await defaults.whileAwaited(session, waiting);
-    const reader = new Reader(session, 'text', command);
+    const reader = new Reader(session, 'text', command, context.caller.origin);
     const page = reader.page(undefined, args.max_bytes);
     const tail = page.hasMore ? reader.tail(TAIL_BYTES) : undefined;
     return {
@@ -95,6 +96,7 @@ export const follow = define({
   name: 'session.follow',
   summary: 'Read on in a command, waiting as os_run does.',
   effect: 'reads',
+  maskedFields: OUTPUT_FIELDS,
   input: z.strictObject({
     ...target,
     ...since,
@@ -107,7 +109,7 @@ export const follow = define({
     const { terminals, supervisor, deadline } = context;
     const session = sessionFor(args, context);
     const command = session.findCommand(args.command_id);
-    const reader = new Reader(session, 'text', command);
+    const reader = new Reader(session, 'text', command, context.caller.origin);
     const hasNews = () => reader.page(cursorOf(args), 1).output !== '';
     const waiting = waitForCommand(session, command, deadline.within(args.timeout_ms), {
       hasNews,
