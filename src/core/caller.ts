@@ -5,6 +5,8 @@ export type Origin = 'agent' | 'person';
 export interface ProcessIdentity {
   pid: number;
   started: string;
+  /** For a process whose pid means nothing here, as one in a sandbox: the FIFO that it holds open while it lives. */
+  beacon?: string | undefined;
 }
 
 /** What travels with a request besides its arguments. */

@@ -22,6 +22,12 @@ import { errnoOf } from './errors.ts';
 export const PRIVATE_FILE = 0o600;
 export const PRIVATE_FOLDER = 0o700;
 
+/** Tells this process from all others in a file's name. A pid can't, as each sandbox counts its own from 1. */
+export const PROCESS_TAG = `${process.pid}-${Math.random().toString(36).slice(2, 10)}`;
+
+/** Where this process writes a file before it renames it into place. */
+export const draftOf = (path: string) => `${path}.${PROCESS_TAG}.tmp`;
+
 /** Runs a file operation, and gives undefined when the path isn't there. */
 export function ifPresent<T>(operation: () => T): T | undefined {
   try {
@@ -66,7 +72,7 @@ export function removeFile(path: string): boolean {
 }
 
 /** Readers see the old file or the whole new one, never a part. */
-export function replaceFile(path: string, content: string, draft = `${path}.${process.pid}.tmp`): void {
+export function replaceFile(path: string, content: string, draft = draftOf(path)): void {
   try {
     writeFileSync(draft, content, { mode: PRIVATE_FILE });
     renameSync(draft, path);
@@ -87,7 +93,7 @@ export function rewriteFile(path: string, content: Buffer, newMode?: number): vo
     writeFileSync(target, content);
     return;
   }
-  const draft = join(dirname(target), `.tiller-${process.pid}.tmp`);
+  const draft = join(dirname(target), `.tiller-${PROCESS_TAG}.tmp`);
   try {
     writeFileSync(draft, content, { mode: stat ? PRIVATE_FILE : newMode });
     if (stat) quietly(() => chownSync(draft, stat.uid, stat.gid));

@@ -1,13 +1,14 @@
-import { existsSync, mkdirSync, rmdirSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { MAX_WAIT_MS } from '../core/deadline.ts';
 import { diskFull, errnoOf, isDiskFull, messageOf, TillerError } from '../core/errors.ts';
-import { listFolder, PRIVATE_FOLDER, readText, removeFile, replaceFile } from '../core/files.ts';
+import { listFolder, PRIVATE_FOLDER, quietly, readText, removeFile } from '../core/files.ts';
 import { VERSION } from '../core/version.ts';
-import { ringDoorbell, watchFolder } from '../core/watch.ts';
-import { isAlive } from '../process/identity.ts';
-import { findRuntime, type RuntimeIdentity, startRuntime } from './launch.ts';
+import { ringDoorbell } from '../core/watch.ts';
+import { nestedPid } from '../process/namespace.ts';
+import { Inbox } from './inbox.ts';
+import { findRuntime, isRunning, type RuntimeIdentity, startRuntime, unconfirmedRuntime } from './launch.ts';
 import {
   CANCEL,
   MAX_REQUEST_BYTES,
@@ -19,15 +20,21 @@ import {
   type Request,
   requestFile,
   requestTooLarge,
+  unreachable,
 } from './protocol.ts';
+import { Reserve } from './reserve.ts';
+import { stopRuntime } from './stop.ts';
 
 const CHECK_EVERY_MS = 100;
 const REPLY_TIMEOUT_MS = MAX_WAIT_MS + 8000;
+const CONFIRM_MS = 3000;
 const MAX_SENDS = 3;
 const MAY_HAVE_RUN = { may_have_run: true };
 
 interface Waiting {
   runtime: RuntimeIdentity;
+  /** The request's file. */
+  path: string;
   sentAt: number;
   /** Undefined says that the request never ran. */
   resolve(reply: string | undefined): void;
@@ -37,13 +44,12 @@ interface Waiting {
 /** The calling end of the mailbox. It starts the runtime when there is none. */
 export class MailboxClient {
   readonly #paths: MailboxPaths;
-  readonly #sender = `${process.pid}-${Math.random().toString(36).slice(2, 10)}`;
-  readonly #inbox: string;
+  readonly #reserve: Reserve;
   readonly #waiting = new Map<number, Waiting>();
   #sent = 0;
   #runtime: RuntimeIdentity | undefined;
   #connecting: Promise<RuntimeIdentity> | undefined;
-  #stopWatching: (() => void) | undefined;
+  #inbox: Inbox | undefined;
   #checker: NodeJS.Timeout | undefined;
 
   constructor(
@@ -51,13 +57,19 @@ export class MailboxClient {
     private readonly runtimeScript: string,
   ) {
     this.#paths = new MailboxPaths(config);
-    this.#inbox = join(this.#paths.replies, this.#sender);
+    this.#reserve = new Reserve(this.#paths);
   }
 
   /** Resolves with the reply's JSON text. Rejects when the mailbox or the runtime itself fails. */
   async call(request: Request, signal?: AbortSignal): Promise<string> {
     for (let sends = 0; sends < MAX_SENDS; sends++) {
-      const reply = await this.#exchange(await this.connect(), request, signal);
+      const runtime = await this.connect();
+      // Only a request that may start a process has an environment.
+      if (request.env && runtime.beacon !== undefined && nestedPid(runtime) !== undefined) {
+        await this.#retireSandboxed(runtime);
+        continue;
+      }
+      const reply = await this.send(runtime, request, signal);
       if (reply !== undefined) return reply;
     }
     throw new TillerError('runtime_lost', 'The runtime keeps stopping before it takes the request. See `tiller log`.');
@@ -73,23 +85,29 @@ export class MailboxClient {
 
   close(): void {
     for (const number of this.#waiting.keys()) this.#cancel(number);
-    this.#stopWatching?.();
-    this.#stopWatching = undefined;
-    try {
-      for (const file of listFolder(this.#inbox)) removeFile(join(this.#inbox, file));
-      rmdirSync(this.#inbox);
-    } catch {
-      // The runtime clears away the folders of clients that have gone.
-    }
+    this.#inbox?.close();
+    this.#inbox = undefined;
+  }
+
+  /** Sends a request once, to this runtime and no other. Undefined says that it never ran. */
+  async send(runtime: RuntimeIdentity, request: Request, signal?: AbortSignal): Promise<string | undefined> {
+    if (signal?.aborted) throw cancelled();
+    const { number, path } = this.#post(runtime, request);
+    const onAbort = () => this.#cancel(number);
+    signal?.addEventListener('abort', onAbort);
+    return new Promise<string | undefined>((resolve, reject) => {
+      this.#waiting.set(number, { runtime, path, sentAt: Date.now(), resolve, reject });
+      this.#checker ??= setInterval(() => this.#check(), CHECK_EVERY_MS);
+    }).finally(() => signal?.removeEventListener('abort', onAbort));
   }
 
   async #findOrStart(): Promise<RuntimeIdentity> {
-    if (this.#runtime && isAlive(this.#runtime) && existsSync(this.#inbox)) return this.#runtime;
+    if (this.#runtime && isRunning(this.config, this.#runtime) && this.#inbox?.exists) return this.#runtime;
     this.#runtime = undefined;
     let runtime: RuntimeIdentity;
     try {
-      this.#openInbox();
-      runtime = findRuntime(this.config) ?? (await startRuntime(this.config, this.runtimeScript));
+      runtime = findRuntime(this.config) ?? (await this.#confirmOrStart());
+      this.#inboxFor(runtime);
     } catch (error) {
       throw this.#unwritable(error);
     }
@@ -102,45 +120,73 @@ export class MailboxClient {
     return runtime;
   }
 
-  #openInbox(): void {
-    for (const folder of [this.#paths.requests, this.#paths.drafts, this.#inbox]) {
-      mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
+  async #confirmOrStart(): Promise<RuntimeIdentity> {
+    const runtime = unconfirmedRuntime(this.config);
+    if (runtime && (await this.#describe(runtime))) return runtime;
+    mkdirSync(this.#paths.requests, { recursive: true, mode: PRIVATE_FOLDER });
+    return startRuntime(this.config, this.runtimeScript);
+  }
+
+  /** Undefined when it doesn't answer. */
+  async #describe(runtime: RuntimeIdentity): Promise<Record<string, unknown> | undefined> {
+    const signal = AbortSignal.timeout(CONFIRM_MS);
+    try {
+      const reply = await this.send(runtime, { command: 'runtime.describe' }, signal);
+      return reply === undefined ? undefined : JSON.parse(reply);
+    } catch (error) {
+      if (signal.aborted) return undefined;
+      throw error;
     }
-    this.#stopWatching?.();
-    this.#stopWatching = watchFolder(this.#inbox, (files) => this.#collect(files));
   }
 
-  #exchange(runtime: RuntimeIdentity, request: Request, signal?: AbortSignal): Promise<string | undefined> {
-    if (signal?.aborted) throw cancelled();
-    const number = this.#post(runtime, request);
-    const onAbort = () => this.#cancel(number);
-    signal?.addEventListener('abort', onAbort);
-    return new Promise<string | undefined>((resolve, reject) => {
-      this.#waiting.set(number, { runtime, sentAt: Date.now(), resolve, reject });
-      this.#checker ??= setInterval(() => this.#check(), CHECK_EVERY_MS);
-    }).finally(() => signal?.removeEventListener('abort', onAbort));
+  /** What a runtime inside a sandbox starts would be confined, and would die with the sandbox. So it makes way if it can. */
+  async #retireSandboxed(runtime: RuntimeIdentity): Promise<void> {
+    const holdings = await this.#describe(runtime);
+    if (!holdings && !isRunning(this.config, runtime)) return;
+    if (holdings && !['sessions', 'windows', 'browsers', 'devices', 'operations'].some((kind) => holdings[kind]))
+      return stopRuntime(this, runtime, false);
+    throw new TillerError(
+      'runtime_sandboxed',
+      'The runtime was started inside a sandbox or a container and is in use there, so nothing was started: it would ' +
+        'run in there too. Try again when that has ended, or run `tiller runtime stop`, which ends its sessions.',
+    );
   }
 
-  #post(runtime: RuntimeIdentity, request: Request): number {
+  #inboxFor({ beacon, remoteHost }: RuntimeIdentity): Inbox {
+    if (remoteHost !== undefined)
+      throw unreachable(`It runs on ${remoteHost}, which shares this config folder. Choose another with --config.`);
+    const sharesPids = beacon === undefined;
+    if (this.#inbox?.sharesPids === sharesPids && this.#inbox.exists) return this.#inbox;
+    this.#inbox?.close();
+    for (const folder of [this.#paths.requests, this.#paths.drafts])
+      mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
+    this.#inbox = new Inbox(this.#paths, sharesPids, (files) => this.#collect(files));
+    return this.#inbox;
+  }
+
+  #post(runtime: RuntimeIdentity, request: Request): { number: number; path: string } {
     const envelope = { protocol: PROTOCOL, runtime: runtime.id, expires_at: Date.now() + REQUEST_LIFETIME_MS };
     const body = JSON.stringify({ ...envelope, ...request });
     const bytes = Buffer.byteLength(body);
     if (bytes > MAX_REQUEST_BYTES) throw requestTooLarge(bytes);
     const number = ++this.#sent;
     try {
-      replaceFile(this.#requestPath(number), body, this.#paths.draft('request'));
+      const { sender } = (runtime === this.#runtime && this.#inbox) || this.#inboxFor(runtime);
+      const path = join(this.#paths.requests, requestFile({ sender, number }));
+      this.#reserve.write(path, body, this.#paths.draft(sender));
+      ringDoorbell(this.#paths.requests);
+      return { number, path };
     } catch (error) {
       throw this.#unwritable(error);
     }
-    ringDoorbell(this.#paths.requests);
-    return number;
   }
 
-  #collect(files: readonly string[]): void {
-    for (const file of files) {
+  #collect(files?: readonly string[]): void {
+    if (!this.#inbox) return;
+    for (const file of files ?? listFolder(this.#inbox.path)) {
       const number = Number.parseInt(file, 10);
-      const path = join(this.#inbox, file);
-      const reply = number > 0 && existsSync(path) ? readText(path) : undefined;
+      const path = join(this.#inbox.path, file);
+      const reply = number > 0 && existsSync(path) ? readText(path)?.trimEnd() : undefined;
       if (reply === undefined) continue;
       const waiting = this.#take(number);
       removeFile(path);
@@ -153,11 +199,11 @@ export class MailboxClient {
   /** The safety net under the watch, and the lookout for a runtime that died or hangs. */
   #check(): void {
     const runtimes = new Set([...this.#waiting.values()].map(({ runtime }) => runtime));
-    const dead = [...runtimes].filter((runtime) => !isAlive(runtime));
-    this.#collect(listFolder(this.#inbox));
-    for (const [number, { runtime, sentAt }] of this.#waiting) {
+    const dead = [...runtimes].filter((runtime) => !isRunning(this.config, runtime));
+    this.#collect();
+    for (const [number, { runtime, path, sentAt }] of this.#waiting) {
       const age = Date.now() - sentAt;
-      const withdraw = () => removeFile(this.#requestPath(number));
+      const withdraw = () => removeFile(path);
       if (dead.includes(runtime)) {
         if (withdraw()) this.#take(number)?.resolve(undefined);
         else this.#take(number)?.reject(runtimeLost());
@@ -174,7 +220,8 @@ export class MailboxClient {
     if (!waiting) return;
     waiting.reject(cancelled());
     try {
-      if (!removeFile(this.#requestPath(number))) this.#post(waiting.runtime, { command: CANCEL, args: { number } });
+      if (!removeFile(waiting.path) && isRunning(this.config, waiting.runtime))
+        this.#post(waiting.runtime, { command: CANCEL, args: { number } });
     } catch {
       // The wait then ends at its own deadline.
     }
@@ -190,17 +237,14 @@ export class MailboxClient {
     return waiting;
   }
 
-  #requestPath(number: number): string {
-    return join(this.#paths.requests, requestFile({ sender: this.#sender, number }));
-  }
-
   #unwritable(error: unknown): unknown {
     const errno = errnoOf(error);
     if (errno === undefined) return error;
     if (isDiskFull(errno)) return diskFull(`that holds ${this.config.path}`);
+    const running = quietly(() => findRuntime(this.config)) ? "The runtime is running, and can't be reached. " : '';
     return new TillerError(
       'mailbox_unwritable',
-      `Can't write to Tiller's config folder ${this.config.path} (${messageOf(error)}). In an agent's sandbox, use ` +
+      `${running}Can't write to Tiller's config folder ${this.config.path} (${messageOf(error)}). In an agent's sandbox, use ` +
         'the MCP tools (os_run and the others) instead. Otherwise fix the folder, or choose another with --config.',
     );
   }

@@ -1,14 +1,11 @@
-import { Deadline } from '../core/deadline.ts';
-import { TillerError } from '../core/errors.ts';
 import { VERSION } from '../core/version.ts';
-import { isAlive, sendSignal } from '../process/identity.ts';
+import { reachablePid } from '../process/lock.ts';
 import type { MailboxClient } from './client.ts';
 import { findRuntime } from './launch.ts';
 import { PROTOCOL } from './protocol.ts';
+import { stopRuntime } from './stop.ts';
 
 const STATUS_TIMEOUT_MS = 5000;
-const STOP_TIMEOUT_MS = 10_000;
-const STOP_POLL_MS = 10;
 
 type Fields = Record<string, unknown>;
 
@@ -21,7 +18,8 @@ export class RuntimeController {
     const config = this.mailbox.config.path;
     const runtime = findRuntime(this.mailbox.config);
     if (!runtime) return { status: 'stopped', client_version: VERSION, config };
-    const { pid, version, protocol } = runtime;
+    const { version, protocol } = runtime;
+    const pid = reachablePid(runtime);
     const identity = { pid, version, client_version: VERSION, protocol, compatible: protocol === PROTOCOL, config };
     if (!identity.compatible) return { status: 'running', ...identity };
     const signal = AbortSignal.timeout(STATUS_TIMEOUT_MS);
@@ -41,15 +39,8 @@ export class RuntimeController {
 
   async stop(force = false): Promise<Fields> {
     const runtime = findRuntime(this.mailbox.config);
-    if (runtime) {
-      sendSignal(runtime.pid, force ? 'SIGKILL' : 'SIGTERM');
-      const deadline = new Deadline(STOP_TIMEOUT_MS);
-      while (isAlive(runtime) && !deadline.expired) await deadline.sleep(STOP_POLL_MS);
-      if (isAlive(runtime)) {
-        const message = `The runtime (pid ${runtime.pid}) did not stop. \`tiller runtime stop --force\` kills it.`;
-        throw new TillerError('runtime_unresponsive', message);
-      }
-    }
-    return { status: 'stopped', pid: runtime?.pid };
+    const pid = runtime && reachablePid(runtime);
+    if (runtime) await stopRuntime(this.mailbox, runtime, force);
+    return { status: 'stopped', pid };
   }
 }

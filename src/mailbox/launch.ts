@@ -1,9 +1,13 @@
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { currentEnvironment, ownProcessEnvironment, type ProcessIdentity } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { Deadline } from '../core/deadline.ts';
 import { messageOf, TillerError } from '../core/errors.ts';
-import { Lock, lockHolder } from '../process/lock.ts';
+import { readText } from '../core/files.ts';
+import { isAlive } from '../process/identity.ts';
+import { type Holder, Lock, lockHolder, parseLock } from '../process/lock.ts';
+import { isOutOfSight, nestedPid, seesEveryProcess } from '../process/namespace.ts';
 import { type Build, MailboxPaths } from './protocol.ts';
 
 const START_TIMEOUT_MS = 20_000;
@@ -15,6 +19,10 @@ const RUNTIME_FLAGS = ['--max-semi-space-size=2'];
 /** What the runtime's lock says about it. */
 export interface RuntimeIdentity extends ProcessIdentity, Build {
   id: string;
+  /** The machine that it runs on, if that isn't this one. */
+  remoteHost: string | undefined;
+  /** Its lock has no beacon, and its pid can't be seen. Only an answer shows that it lives. */
+  unconfirmed: boolean;
 }
 
 export const runtimeScriptIn = (dist: string) => join(dist, 'runtime.cjs');
@@ -25,9 +33,32 @@ export function runtimeId({ pid, started }: ProcessIdentity): string {
 
 export function findRuntime(config: ConfigFolder): RuntimeIdentity | undefined {
   const holder = lockHolder(new MailboxPaths(config).runtimeLock);
-  if (!holder) return undefined;
-  const { pid, started, protocol, version } = holder;
-  return { id: runtimeId(holder), pid, started, protocol: Number(protocol), version: String(version) };
+  if (holder) return identityOf(holder);
+  const runtime = unconfirmedRuntime(config);
+  return runtime && (isOutOfSight(runtime) || nestedPid(runtime) !== undefined) ? runtime : undefined;
+}
+
+/** What a lock names that has only a pid, as the first release's has, when that pid may be another namespace's. */
+export function unconfirmedRuntime(config: ConfigFolder): RuntimeIdentity | undefined {
+  const path = new MailboxPaths(config).runtimeLock;
+  const holder = parseLock(readText(path));
+  if (!holder || holder.tag !== undefined) return undefined;
+  const bootedAt = Date.now() - process.getBuiltinModule('node:os').uptime() * 1000;
+  if ((statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) < bootedAt) return undefined;
+  if (seesEveryProcess() && nestedPid(holder) === undefined) return undefined;
+  // An empty beacon still says that the pid is no use here.
+  return { ...identityOf(holder), beacon: '', unconfirmed: true };
+}
+
+export function isRunning(config: ConfigFolder, runtime: RuntimeIdentity): boolean {
+  if (runtime.beacon === undefined && isAlive(runtime)) return true;
+  return (runtime.unconfirmed ? unconfirmedRuntime(config) : findRuntime(config))?.id === runtime.id;
+}
+
+function identityOf(holder: Holder): RuntimeIdentity {
+  const { pid, started, beacon, remoteHost, protocol, version } = holder;
+  const build = { protocol: Number(protocol), version: String(version) };
+  return { id: runtimeId(holder), pid, started, beacon, remoteHost, unconfirmed: false, ...build };
 }
 
 /** Starts the runtime, or waits for the client that is doing so. */

@@ -14,6 +14,9 @@ export const REQUEST_LIFETIME_MS = 15_000;
 /** Withdraws an earlier request of the same sender. The mailbox handles it itself. */
 export const CANCEL = 'request.cancel';
 
+/** Asks the runtime to stop, for a caller that can't signal it. The mailbox handles it itself. */
+export const STOP = 'runtime.stop';
+
 /** The error for a request that was left for an earlier runtime. It never ran, so it is safe to send again. */
 export const NOT_RUN = 'request_stale';
 
@@ -44,6 +47,10 @@ export function protocolMismatch(client: Build, runtime: Build): TillerError {
   return new TillerError('runtime_protocol_mismatch', message, { client, runtime, outdatedSide });
 }
 
+export function unreachable(why: string): TillerError {
+  return new TillerError('runtime_unreachable', `The runtime can't be reached from here, and nothing was done. ${why}`);
+}
+
 export function requestTooLarge(bytes: number): TillerError {
   const message = `The request is ${bytes} bytes, and the limit is ${MAX_REQUEST_BYTES}. Put bulk data in a file.`;
   return new TillerError('request_too_large', message);
@@ -69,6 +76,7 @@ export class MailboxPaths {
   readonly replies: string;
   /** Files are written here and renamed into place, which keeps half-written ones from waking a watcher. */
   readonly drafts: string;
+  readonly reserve: string;
   readonly runtimeLock: string;
   readonly startLock: string;
 
@@ -76,11 +84,12 @@ export class MailboxPaths {
     this.requests = join(config.mailbox, 'requests');
     this.replies = join(config.mailbox, 'replies');
     this.drafts = join(config.mailbox, 'drafts');
+    this.reserve = join(config.mailbox, 'reserve');
     this.runtimeLock = join(config.mailbox, 'runtime.lock');
     this.startLock = join(config.mailbox, 'start.lock');
   }
 
-  draft(file: string): string {
-    return join(this.drafts, `${process.pid}-${file}`);
+  draft(writer: string): string {
+    return join(this.drafts, writer);
   }
 }

@@ -2,18 +2,26 @@ import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs
 import { dirname, join } from 'node:path';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { errnoOf, isDiskFull, TillerError, toFailure } from '../core/errors.ts';
-import { listFolder, PRIVATE_FILE, PRIVATE_FOLDER, removeFile, replaceFile } from '../core/files.ts';
+import { listFolder, PRIVATE_FILE, PRIVATE_FOLDER, PROCESS_TAG, quietly, removeFile } from '../core/files.ts';
 import type { Logger } from '../core/logger.ts';
 import { VERSION } from '../core/version.ts';
 import { ringDoorbell, watchFolder } from '../core/watch.ts';
-import { ownIdentity, pidExists } from '../process/identity.ts';
+import { ownIdentity } from '../process/identity.ts';
 import { Lock } from '../process/lock.ts';
+import { hasGone, processOf, UNREAD_REPLY_MS } from './inbox.ts';
 import { runtimeId } from './launch.ts';
-import { CANCEL, MailboxPaths, NOT_RUN, PROTOCOL, parseRequestFile, type Request, requestFile } from './protocol.ts';
+import {
+  CANCEL,
+  MailboxPaths,
+  NOT_RUN,
+  PROTOCOL,
+  parseRequestFile,
+  type Request,
+  requestFile,
+  STOP,
+} from './protocol.ts';
 import { readRequest } from './request.ts';
-
-/** How long a reply to a request written by hand waits to be read. */
-const UNREAD_REPLY_MS = 10 * 60_000;
+import { Reserve } from './reserve.ts';
 
 /** Resolves with the reply, and never rejects. */
 export type Handler = (request: Request, signal: AbortSignal) => Promise<object>;
@@ -22,6 +30,7 @@ export type Handler = (request: Request, signal: AbortSignal) => Promise<object>
 export class MailboxServer {
   readonly #id = runtimeId(ownIdentity());
   readonly #running = new Map<string, { cancel: AbortController; replied: Promise<void> }>();
+  readonly #reserve: Reserve;
   #handler: Handler | undefined;
   #stopWatching: (() => void) | undefined;
 
@@ -31,7 +40,10 @@ export class MailboxServer {
     private readonly logger: Logger,
     /** Requests that were lying here before this runtime existed. */
     private readonly leftovers: Set<string>,
-  ) {}
+  ) {
+    this.#reserve = new Reserve(paths);
+    this.#reserve.refill();
+  }
 
   /** Undefined when another runtime has this config folder. */
   static claim(config: ConfigFolder, logger: Logger): MailboxServer | undefined {
@@ -62,13 +74,18 @@ export class MailboxServer {
 
   /** The slow round: finds what the watch missed, and clears up after clients that have gone. */
   tidy(): void {
+    this.lock.renew();
+    this.#reserve.refill();
     this.#scan();
     for (const [file, { cancel }] of this.#running) {
-      if (parseRequestFile(file) && !pidExists(Number.parseInt(file, 10))) cancel.abort();
+      const sender = parseRequestFile(file)?.sender;
+      if (sender && hasGone(this.paths, sender)) cancel.abort();
     }
     for (const folder of [this.paths.replies, this.paths.drafts]) {
       for (const name of listFolder(folder)) {
-        if (isAbandoned(folder, name)) rmSync(join(folder, name), { recursive: true, force: true });
+        if (!this.#isAbandoned(folder, name)) continue;
+        quietly(() => this.#reserve.removeFolder(join(folder, name), true));
+        rmSync(join(folder, name), { recursive: true, force: true });
       }
     }
   }
@@ -120,6 +137,7 @@ export class MailboxServer {
     // Removing the file is the claim. A client that withdraws its request races for the same removal.
     if (request === 'unfinished' || !removeFile(path)) return;
     const leftover = this.leftovers.delete(file);
+    const sender = parseRequestFile(file)?.sender;
 
     if (request instanceof TillerError) {
       this.logger.info(`refused the request ${file}: ${request.code}`);
@@ -128,9 +146,13 @@ export class MailboxServer {
       const message = 'The request was left for an earlier runtime, and did not run. Send it again.';
       this.#reply(file, toFailure(new TillerError(NOT_RUN, message)));
     } else if (request.command === CANCEL) {
-      const [sender, number] = [parseRequestFile(file)?.sender, request.args?.number];
+      const number = request.args?.number;
       if (sender && typeof number === 'number') this.#running.get(requestFile({ sender, number }))?.cancel.abort();
+    } else if (request.command === STOP && sender) {
+      this.#reply(file, { ok: true });
+      process.kill(process.pid, 'SIGTERM');
     } else {
+      if (sender && request.process) request.process = processOf(this.paths, sender, request.process);
       const cancel = new AbortController();
       const replied = handler(request, cancel.signal).then((reply) => {
         this.#running.delete(file);
@@ -145,7 +167,7 @@ export class MailboxServer {
     const path = name ? join(this.paths.replies, name.sender, `${name.number}.json`) : join(this.paths.replies, file);
     try {
       try {
-        replaceFile(path, JSON.stringify(reply), this.paths.draft('reply'));
+        this.#reserve.write(path, JSON.stringify(reply), this.paths.draft(PROCESS_TAG));
       } catch (error) {
         if (!isDiskFull(errnoOf(error))) throw error;
         // An empty file needs no space, and tells the client why there is no reply.
@@ -156,11 +178,11 @@ export class MailboxServer {
       if (errnoOf(error) !== 'ENOENT') this.logger.error(`replying to ${file}`, error);
     }
   }
-}
 
-function isAbandoned(folder: string, name: string): boolean {
-  if (name.startsWith('.')) return false;
-  if (!name.endsWith('.json') && /^\d+-/.test(name)) return !pidExists(Number.parseInt(name, 10));
-  const stat = lstatSync(join(folder, name), { throwIfNoEntry: false });
-  return stat !== undefined && Date.now() - stat.mtimeMs > UNREAD_REPLY_MS;
+  #isAbandoned(folder: string, name: string): boolean {
+    if (name.startsWith('.')) return false;
+    if (!name.endsWith('.json') && /^\d+-/.test(name)) return hasGone(this.paths, name);
+    const stat = lstatSync(join(folder, name), { throwIfNoEntry: false });
+    return stat !== undefined && Date.now() - stat.mtimeMs > UNREAD_REPLY_MS;
+  }
 }

@@ -1,5 +1,6 @@
 import type { ProcessIdentity } from '../core/caller.ts';
 import { errnoOf } from '../core/errors.ts';
+import { Beacon } from './beacon.ts';
 import { readStat } from './linux/stat.ts';
 
 /** Undefined when no such process runs. */
@@ -11,7 +12,11 @@ export function identify(pid: number): ProcessIdentity | undefined {
 let self: ProcessIdentity | undefined;
 
 export function ownIdentity(): ProcessIdentity {
-  self ??= identify(process.pid) ?? { pid: process.pid, started: 'unknown' };
+  // In a sandbox, /proc may list this process under another pid.
+  self ??= {
+    pid: process.pid,
+    started: (process.platform === 'linux' ? readStat('self')?.started : startedByPs(process.pid)) ?? 'unknown',
+  };
   return self;
 }
 
@@ -19,6 +24,7 @@ const VERIFIED_FOR_MS = 2000;
 let verified: { identity: ProcessIdentity; at: number } | undefined;
 
 export function isAlive(identity: ProcessIdentity): boolean {
+  if (identity.beacon !== undefined) return Beacon.isHeld(identity.beacon) === true;
   if (!pidExists(identity.pid)) return false;
   // Without /proc the start time costs a `ps`, and a pid is not reused within moments.
   const recent = verified?.identity === identity && Date.now() - verified.at < VERIFIED_FOR_MS;

@@ -1,69 +1,130 @@
-import { linkSync, writeFileSync } from 'node:fs';
+import { linkSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import type { ProcessIdentity } from '../core/caller.ts';
 import { errnoOf } from '../core/errors.ts';
-import { PRIVATE_FILE, readText, removeFile } from '../core/files.ts';
+import { draftOf, PRIVATE_FILE, PROCESS_TAG, quietly, readText, removeFile } from '../core/files.ts';
 import { isRecord, parseJson } from '../core/json.ts';
+import { Beacon } from './beacon.ts';
 import { isAlive, ownIdentity } from './identity.ts';
+import { isSeenAlive, nestedPid, ownScope } from './namespace.ts';
 
-export type Holder = ProcessIdentity & Record<string, unknown>;
+/** Where neither the pid nor the beacon can tell, a holder counts as live for this long after it renewed its lock. */
+const LEASE_MS = 30_000;
+const RENEW_EVERY_MS = 5000;
+
+/** `remoteHost` names the machine of a holder that isn't on this one. */
+export type Holder = ProcessIdentity & { remoteHost?: string | undefined } & Record<string, unknown>;
+
+const hostname = () => process.getBuiltinModule('node:os').hostname();
 
 /** The live process that holds a lock, if there is one. */
 export function lockHolder(path: string): Holder | undefined {
-  return liveHolder(readText(path));
+  return liveHolder(path, readText(path));
 }
 
-function liveHolder(content: string | undefined): Holder | undefined {
+/** The pid by which this process can signal a holder, if there is one. */
+export function reachablePid(holder: ProcessIdentity): number | undefined {
+  return holder.beacon === undefined ? holder.pid : nestedPid(holder);
+}
+
+/** What a lock's text says, whether or not its holder lives. */
+export function parseLock(content: string | undefined): Holder | undefined {
   const value = parseJson(content ?? '');
   if (!isRecord(value)) return undefined;
   const { pid, started } = value;
   if (typeof pid !== 'number' || pid <= 0 || typeof started !== 'string') return undefined;
-  return isAlive({ pid, started }) ? { ...value, pid, started } : undefined;
+  return { ...value, pid, started, beacon: undefined, remoteHost: undefined };
 }
+
+const beaconOf = (path: string, tag: unknown) => join(dirname(path), basename(`.${basename(path)}.${tag}.fifo`));
+
+function liveHolder(path: string, content: string | undefined): Holder | undefined {
+  const holder = parseLock(content);
+  if (!holder) return undefined;
+  if (typeof holder.tag !== 'string') return isAlive(holder) ? holder : undefined;
+  const seen = isSeenAlive(holder, holder);
+  if (seen) return holder;
+
+  // A FIFO in a folder that two machines share tells each only of its own processes.
+  const isRemote = (holder.boot === undefined || holder.boot !== ownScope().boot) && holder.host !== hostname();
+  const beacon = beaconOf(path, holder.tag);
+  const isHeld = seen ?? Beacon.isHeld(beacon);
+  if (isHeld) return { ...holder, beacon };
+  if (isHeld === false && !isRemote) return undefined;
+  const renewedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  if (Math.abs(Date.now() - renewedAt) > LEASE_MS) return undefined;
+  return { ...holder, beacon, remoteHost: isRemote ? String(holder.host) : undefined };
+}
+
+let taken = 0;
 
 /** A file made by `link()`, so it appears whole and for one process only. A dead holder's lock is taken over. */
 export class Lock {
+  #renewedAt = Date.now();
+
   private constructor(
     private readonly path: string,
     private readonly content: string,
+    private readonly beacon: Beacon | undefined,
   ) {}
 
   /** Undefined when a live process holds it. */
   static acquire(path: string, facts: object = {}): Lock | undefined {
-    const content = JSON.stringify({ ...ownIdentity(), ...facts });
-    while (!create(path, content)) {
+    for (;;) {
       const found = readText(path);
-      if (found === undefined) continue;
-      if (liveHolder(found)) return undefined;
+      if (found === undefined) {
+        const lock = Lock.#create(path, facts);
+        if (lock) return lock;
+        continue;
+      }
+      if (liveHolder(path, found)) return undefined;
       // Only one process may clear a stale lock, or a slow one would clear the winner's fresh lock.
       const clearing = Lock.acquire(`${path}.clearing`);
       if (!clearing) return undefined;
-      if (readText(path) === found) removeFile(path);
+      if (readText(path) === found) Lock.remove(path);
       clearing.release();
     }
-    return new Lock(path, content);
+  }
+
+  /** Takes a lock away, whoever holds it. */
+  static remove(path: string): void {
+    const tag = parseLock(readText(path))?.tag;
+    removeFile(path);
+    if (typeof tag === 'string') removeFile(beaconOf(path, tag));
+  }
+
+  static #create(path: string, facts: object): Lock | undefined {
+    const tag = `${PROCESS_TAG}-${++taken}`;
+    const content = JSON.stringify({ ...ownIdentity(), ...ownScope(), host: hostname(), tag, ...facts });
+    const beacon = Beacon.hold(beaconOf(path, tag));
+    const draft = draftOf(path);
+    try {
+      writeFileSync(draft, content, { mode: PRIVATE_FILE });
+      linkSync(draft, path);
+      return new Lock(path, content, beacon);
+    } catch (error) {
+      beacon?.release();
+      if (errnoOf(error) === 'EEXIST') return undefined;
+      throw error;
+    } finally {
+      removeFile(draft);
+    }
   }
 
   get held(): boolean {
     return readText(this.path) === this.content;
   }
 
+  /** A holder that keeps the lock for long calls this about once a second. */
+  renew(): void {
+    const now = new Date();
+    if (Math.abs(now.getTime() - this.#renewedAt) < RENEW_EVERY_MS) return;
+    this.#renewedAt = now.getTime();
+    quietly(() => utimesSync(this.path, now, now));
+  }
+
   release(): void {
     if (this.held) removeFile(this.path);
-  }
-}
-
-function create(path: string, content: string): boolean {
-  const draft = `${path}.${process.pid}.tmp`;
-  try {
-    // A leftover draft may be a second name of a lock, and writing into it would change that lock.
-    removeFile(draft);
-    writeFileSync(draft, content, { mode: PRIVATE_FILE });
-    linkSync(draft, path);
-    return true;
-  } catch (error) {
-    if (errnoOf(error) === 'EEXIST') return false;
-    throw error;
-  } finally {
-    removeFile(draft);
+    this.beacon?.release();
   }
 }

@@ -2,7 +2,7 @@ import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ProcessIdentity } from '../core/caller.ts';
 import { Deadline } from '../core/deadline.ts';
-import { TillerError } from '../core/errors.ts';
+import { errnoOf, isDiskFull, TillerError } from '../core/errors.ts';
 import { listFolder, quietly } from '../core/files.ts';
 import type { Logger } from '../core/logger.ts';
 import { type Ended, endProcesses } from './ending.ts';
@@ -17,6 +17,8 @@ import { Transcript } from './transcript.ts';
 /** A killed shell is reaped at once. This only bounds the wait for one that is stuck in the kernel. */
 const REAP_MS = 2000;
 
+const SAVE_AGAIN_MS = 1000;
+
 /** A terminal session: a shell while it lives, and its transcript for as long as that is kept. */
 export class Session {
   readonly transcript: Transcript;
@@ -27,6 +29,7 @@ export class Session {
   #shell: LiveShell | undefined;
   #startedAs: Pick<Site, 'startedIn' | 'inheritedEnv'> | undefined;
   #endingFor: ExitReason | undefined;
+  #saveAgain: NodeJS.Timeout | undefined;
 
   constructor(
     readonly folder: string,
@@ -173,13 +176,15 @@ export class Session {
     this.logger.info(`session ${this.id} ended: ${reason}, exit code ${code}`);
   }
 
-  /** A session goes on without its record, which the next runtime then takes for a lost one's. */
+  /** A session goes on without its record. On a full disk, that is written when there is room. */
   #save(): void {
+    clearTimeout(this.#saveAgain);
     try {
       if (this.record.exit) rmSync(this.#shellFolder, { recursive: true, force: true });
       writeRecord(this.folder, this.record);
     } catch (error) {
-      this.logger.error(`saving session ${this.id}`, error);
+      if (!this.#saveAgain) this.logger.error(`saving session ${this.id}`, error);
+      if (isDiskFull(errnoOf(error))) this.#saveAgain = setTimeout(() => this.#save(), SAVE_AGAIN_MS).unref();
     }
   }
 }

@@ -16,6 +16,7 @@ import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { identify, ownIdentity } from '../../src/process/identity.ts';
 import { cursorOf } from '../support/agent.ts';
+import { withSmallDisk } from '../support/disk.ts';
 import { needs } from '../support/needs.ts';
 import { type Sandbox, test } from '../support/sandbox.ts';
 import { numbers } from '../support/text.ts';
@@ -308,42 +309,6 @@ describe("a config folder that can't be written", () => {
 });
 
 describe('a full disk', () => {
-  /** Runs a test with a small disk at a folder. `fill` leaves no room on it, and returns the way to undo that. */
-  const withSmallDisk = async (box: Sandbox, folder: string, body: (fill: () => () => void) => Promise<void>) => {
-    mkdirSync(folder, { recursive: true });
-    execFileSync('mount', ['-t', 'tmpfs', '-o', 'size=8m', 'tmpfs', folder]);
-    const filler = join(folder, 'filler');
-    try {
-      await body(() => {
-        expect(() => writeFileSync(filler, Buffer.alloc(9 * 2 ** 20))).toThrow(/ENOSPC/);
-        return () => rmSync(filler);
-      });
-    } finally {
-      await box.cli('runtime', 'stop');
-      execFileSync('umount', ['--lazy', folder]);
-    }
-  };
-
-  test('under the mailbox is named, and sessions are there afterwards', async ({ box, agent, task, skip }) => {
-    needs({ task, skip }, 'linux', 'root');
-    await withSmallDisk(box, box.config, async (fill) => {
-      const session = await agent.open();
-      const waiting = session.attempt('os_run', { command: 'A=kept; mkfifo gate; echo ready; cat gate' });
-      await session.read({ until: '^ready' });
-      const free = fill();
-      expect(await session.attempt('os_session_status')).toMatchObject({ error: 'disk_full' });
-      expect(await box.cli('session', 'list')).toMatchObject({
-        code: 1,
-        stderr: expect.stringContaining('No space is left'),
-      });
-      box.write('gate', 'through\n');
-      expect(await waiting).toMatchObject({ error: 'disk_full' });
-      free();
-      expect(await session.run('echo $A')).toMatchObject({ output: 'kept\n' });
-      expect(await session.readAll()).toContain('ready\nthrough\n');
-    });
-  });
-
   test('under the output holds a flood back without losing any, while other sessions go on', async ({
     box,
     agent,

@@ -18,7 +18,7 @@ export function readProc(path: string): string | undefined {
 }
 
 /** Undefined for a process that has ended, reaped or not. */
-export function readStat(pid: number): ProcessStat | undefined {
+export function readStat(pid: number | 'self'): ProcessStat | undefined {
   const text = readProc(`${pid}/stat`);
   if (!text) return undefined;
   // The name may itself hold spaces and brackets.
@@ -27,7 +27,7 @@ export function readStat(pid: number): ProcessStat | undefined {
   const [state, parent, group, session, terminal, foregroundGroup] = fields;
   if (state === 'Z' || state === 'X') return undefined;
   return {
-    pid,
+    pid: Number.parseInt(text, 10),
     name: text.slice(text.indexOf('(') + 1, nameEnd),
     parent: Number(parent),
     group: Number(group),

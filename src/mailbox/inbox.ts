@@ -1,0 +1,73 @@
+import { existsSync, lstatSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { ProcessIdentity } from '../core/caller.ts';
+import { errnoOf, isDiskFull } from '../core/errors.ts';
+import { PRIVATE_FOLDER, quietly } from '../core/files.ts';
+import { watchFolder } from '../core/watch.ts';
+import { Beacon } from '../process/beacon.ts';
+import { pidExists } from '../process/identity.ts';
+import type { MailboxPaths } from './protocol.ts';
+import { Reserve } from './reserve.ts';
+
+/** Stands in a sender's name for a pid that the runtime couldn't check. The inbox then holds a beacon. */
+const NO_PID = 0;
+
+/** How long a reply waits for a reader of whom nothing can be known. */
+export const UNREAD_REPLY_MS = 10 * 60_000;
+
+const beaconIn = (inbox: string) => join(inbox, '.alive.fifo');
+
+/** A client's folder for replies. Its name, which is also the sender's, tells the runtime how to see that the client lives. */
+export class Inbox {
+  readonly sender: string;
+  readonly path: string;
+  readonly #reserve: Reserve;
+  readonly #beacon: Beacon | undefined;
+  readonly #stopWatching: () => void;
+  #isBorrowed = false;
+
+  constructor(
+    paths: MailboxPaths,
+    readonly sharesPids: boolean,
+    onFiles: (files: string[]) => void,
+  ) {
+    this.sender = `${sharesPids ? process.pid : NO_PID}-${Math.random().toString(36).slice(2, 10)}`;
+    this.path = join(paths.replies, this.sender);
+    this.#reserve = new Reserve(paths);
+    try {
+      mkdirSync(this.path, { recursive: true, mode: PRIVATE_FOLDER });
+    } catch (error) {
+      this.#isBorrowed = isDiskFull(errnoOf(error)) && this.#reserve.lendFolder(this.path);
+      if (!this.#isBorrowed) throw error;
+    }
+    this.#beacon = sharesPids ? undefined : Beacon.hold(beaconIn(this.path));
+    this.#stopWatching = watchFolder(this.path, onFiles);
+  }
+
+  get exists(): boolean {
+    return existsSync(this.path);
+  }
+
+  close(): void {
+    this.#stopWatching();
+    this.#beacon?.release();
+    // The runtime clears away whatever is left.
+    quietly(() => this.#reserve.removeFolder(this.path, this.#isBorrowed));
+  }
+}
+
+/** Whether a client has gone, as the runtime sees it. */
+export function hasGone(paths: MailboxPaths, sender: string): boolean {
+  const pid = Number.parseInt(sender, 10);
+  if (pid !== NO_PID) return !pidExists(pid);
+  const inbox = join(paths.replies, sender);
+  const isHeld = Beacon.isHeld(beaconIn(inbox));
+  if (isHeld !== undefined) return !isHeld;
+  return Date.now() - (lstatSync(inbox, { throwIfNoEntry: false })?.ctimeMs ?? 0) > UNREAD_REPLY_MS;
+}
+
+/** A caller's `process` as it is in the runtime's namespace. Two sandboxes may well have the same pid and start time. */
+export function processOf(paths: MailboxPaths, sender: string, claimed: ProcessIdentity): ProcessIdentity {
+  if (Number.parseInt(sender, 10) !== NO_PID) return claimed;
+  return { pid: claimed.pid, started: `${claimed.started} ${sender}`, beacon: beaconIn(join(paths.replies, sender)) };
+}
