@@ -22,8 +22,12 @@ async function ignoredInTheWay(project: Git, range: string[]): Promise<string | 
   return found && readableName(found);
 }
 
-/** Merges a copy's commits into the project's present branch, whole or not at all. */
-export async function mergeCopy(copy: Copy, env: Record<string, string>): Promise<{ hash: string; into: string }> {
+/** Merges a copy's commits into the project's present branch, whole or not at all. `vet` gives the commit to merge. */
+export async function mergeCopy(
+  copy: Copy,
+  env: Record<string, string>,
+  vet: () => Promise<string>,
+): Promise<{ hash: string; into: string }> {
   const project = new Git(copy.root, env);
   const refuse = (why: string) => new TillerError('merge_refused', `${why} Nothing was merged.`);
   const { ahead, dirty } = await workIn(copy, env);
@@ -34,7 +38,7 @@ export async function mergeCopy(copy: Copy, env: Record<string, string>): Promis
   if (!into || isUnfinished(copy.root))
     throw refuse(`${copy.root} is on no branch, or in the middle of a merge or a rebase.`);
 
-  const head = await requireCommit(new Git(copy.path, env));
+  const head = await vet();
   const conflict = (names: string[]) =>
     new TillerError(
       'merge_conflict',

@@ -122,7 +122,7 @@ describe('the review', () => {
     expect(project.read('.git/index')).toBe(index);
     rmSync(hook);
     await win.do('review.commit:Work');
-    expect(project.git('status', '--porcelain')).toBe(' M module\n?? inner/\n');
+    expect(project.git('status', '--porcelain')).toBe(' M a.txt\n A meant\n M module\n?? inner/\n?? late\n');
   });
 
   test('works before the first commit, and says when there is no repository', async ({ win, box }) => {

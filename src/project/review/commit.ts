@@ -1,50 +1,123 @@
-import { readFileSync, renameSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { TillerError } from '../../core/errors.ts';
-import { ifPresent, quietly, removeFile } from '../../core/files.ts';
+import { Deadline } from '../../core/deadline.ts';
+import { messageOf, TillerError } from '../../core/errors.ts';
 import { gitFoldersOf } from '../../core/project-folders.ts';
-import { type Git, listingOf, rawNames } from '../git.ts';
-import { type Changes, FROM_INPUT } from './changes.ts';
+import { carryHooks } from '../copy-hooks.ts';
+import { type Git, listingOf, rawNames, readableName } from '../git.ts';
+import type { Changes } from './changes.ts';
+import { type CommitItem, type CommitPlan, candidatesIn } from './commit-plan.ts';
+import { storeEdited } from './decide.ts';
+import { type IndexEntry, indexPathOf, withIndexCopy, writeEntries } from './index-file.ts';
 
-/** Commits all that the review shows, accepted or not, with the user's own name and hooks. */
-export async function commitAll(changes: Changes, message: string): Promise<string> {
-  const { git } = changes;
-  const before = await git.head();
-  const restoreIndex = saveIndex(git);
-  try {
-    await stageAll(changes);
-    await git.bytes(['commit', '--quiet', '--cleanup=whitespace', '--file=-'], { input: message });
-  } catch (error) {
-    // What fails may be a hook that runs after the commit.
-    if ((await git.head()) === before) {
-      quietly(restoreIndex);
-      if (!(error instanceof TillerError && error.code === 'timeout')) throw error;
-      throw new TillerError('timeout', `${error.message} If the project's hooks need longer, commit in a terminal.`);
-    }
-  }
-  return git.text(['rev-parse', 'HEAD']);
-}
+/** Git would find nothing to commit in a submodule's move, if it is set to ignore those. */
+const SETTINGS = ['-c', 'diff.ignoreSubmodules=dirty'];
 
-async function stageAll({ git, untracked }: Changes): Promise<void> {
-  await git.bytes(['update-index', '-z', '--add', '--replace', '--stdin'], { input: listingOf(untracked) });
-  const entries = rawNames(await git.bytes(['ls-files', '-z', '--stage']));
-  const submodules = entries.flatMap((entry) => /^160000 [^\t]+\t(.+)$/s.exec(entry)?.[1] ?? []);
-  await git.bytes(['add', '--update', ...FROM_INPUT], {
-    input: listingOf(submodules.map((name) => `:(exclude,literal)${name}`)),
+/** How long another git may keep the index to itself. */
+const LOCK_MS = 3000;
+const LOCK_POLL_MS = 20;
+
+export function changedSinceShown(path: string, advice = 'Look at the review again.'): TillerError {
+  return new TillerError('file_changed', `${path} has changed since it was shown, so nothing was done. ${advice}`, {
+    path,
   });
-  if ((await git.ask('diff', '--cached', '--quiet', '--no-ext-diff')) !== undefined)
-    throw new TillerError('nothing_to_commit', 'There is nothing to commit.');
 }
 
-/** The index goes back under git's own lock, and with its time, by which git knows which files to read again. */
-function saveIndex({ folder }: Git): () => void {
-  const index = join(gitFoldersOf(folder).own, 'index');
-  const saved = ifPresent(() => ({ stat: statSync(index), bytes: readFileSync(index) }));
-  if (!saved) return () => removeFile(index);
-  return () => {
-    const lock = `${index}.lock`;
-    writeFileSync(lock, saved.bytes, { flag: 'wx', mode: saved.stat.mode });
-    utimesSync(lock, saved.stat.atime, saved.stat.mtime);
-    renameSync(lock, index);
-  };
+/**
+ * Commits exactly the plan, with the user's own name and hooks. The commit is built in a copy of the index, so what
+ * else is staged stays staged, and a failure changes nothing. `changes` is the present state.
+ */
+export async function commit(changes: Changes, plan: CommitPlan, message: string): Promise<string> {
+  const { git, head } = changes;
+  checkPlan(changes, plan);
+  if (!(await awaitIndex(git)))
+    throw new TillerError('git_failed', `Another git holds ${indexPathOf(git)}.lock, so nothing was committed.`);
+  const flags = [...(await carryHooks(git)), ...SETTINGS];
+  const entries: IndexEntry[] = [];
+  for (const item of plan.items)
+    entries.push(item.edits ? { ...item, blob: await storeEdited(git, item.path, item.blob, item.edits) } : item);
+
+  await withIndexCopy(git, changes.dataFolder, async (aside) => {
+    await storeFiles(aside, plan.items);
+    await aside.bytes(['read-tree', ...(head ? ['--reset', head] : ['--empty'])]);
+    await writeEntries(aside, entries);
+    await checkMergeIsWhole(aside, changes, plan);
+    if ((await git.head()) !== head) throw changedSinceShown('HEAD');
+    await aside
+      .bytes([...flags, 'commit', '--quiet', '--cleanup=whitespace', '--file=-'], { input: message })
+      .catch(async (error) => {
+        if (!(error instanceof TillerError && error.code === 'timeout')) throw error;
+        // What is slow may be a hook that runs after the commit.
+        if ((await git.head()) === head)
+          throw new TillerError(
+            'timeout',
+            `${error.message} If the project's hooks need longer, commit in a terminal.`,
+          );
+      });
+  });
+  const hash = await git.text(['rev-parse', 'HEAD']);
+  changes.log.clear();
+  await updateIndex(changes, hash, plan.onlyAccepted ? entries : []);
+  return hash;
+}
+
+function checkPlan(changes: Changes, { head, items, left, onlyAccepted }: CommitPlan): void {
+  if (head !== changes.head) throw changedSinceShown('HEAD');
+  const present = new Map(candidatesIn(changes, onlyAccepted).map(({ name, key }) => [name, key]));
+  const changed = items.find(({ name, key }) => present.get(name) !== key);
+  if (changed) throw changedSinceShown(changed.path);
+  if (items.length > 0) return;
+  const why = left > 0 ? ' among the files that were shown. The action review.more lists more of them' : '';
+  throw new TillerError('nothing_to_commit', `There is nothing to commit${why}.`);
+}
+
+/** A file may be written between the look at it and this, so what git stored is compared with what was shown. */
+async function storeFiles(aside: Git, items: readonly CommitItem[]): Promise<void> {
+  const files = items.filter(({ isOnDisk }) => isOnDisk);
+  if (files.length === 0) return;
+  await aside.bytes(['update-index', '-z', '--add', '--replace', '--stdin'], {
+    input: listingOf(files.map(({ name }) => name)),
+  });
+  const stored = new Set(rawNames(await aside.bytes(['ls-files', '-z', '--stage'])).map((line) => line.slice(7)));
+  const changed = files.find(({ name, blob }) => !stored.has(`${blob} 0\t${name}`));
+  if (changed) throw changedSinceShown(changed.path);
+}
+
+/** A commit ends a merge, and git would count whatever it left out as merged. */
+async function checkMergeIsWhole(aside: Git, { head, stagedTree }: Changes, { items }: CommitPlan): Promise<void> {
+  if (!head || !existsSync(join(gitFoldersOf(aside.folder).own, 'MERGE_HEAD'))) return;
+  const planned = new Set(items.filter(({ edits }) => !edits).map(({ name }) => name));
+  const missing = (await entriesBetween(aside, head, stagedTree)).find(({ name }) => !planned.has(name));
+  if (missing)
+    throw new TillerError(
+      'merge_conflict',
+      `This commit would end a merge without what is staged of ${readableName(missing.name)}, so nothing was done. Accept that file too, or commit with git.`,
+    );
+}
+
+async function entriesBetween(git: Git, before: string, after: string): Promise<IndexEntry[]> {
+  const output = await git.bytes(['diff-tree', '-r', '-z', '--no-renames', '--ignore-submodules=none', before, after]);
+  return [...output.toString('latin1').matchAll(/:\d+ (\d+) \w+ (\w+) \w\0([^\0]+)\0/gy)].map(
+    ([, mode = '', blob = '', name = '']) => ({ name, mode, blob }),
+  );
+}
+
+/** Brings the user's index up to the commit, which hooks may have added to. What came from the index is left alone. */
+async function updateIndex({ git, head, base }: Changes, hash: string, staged: readonly IndexEntry[]): Promise<void> {
+  const lineOf = ({ name, mode, blob }: IndexEntry) => `${mode} ${blob} ${name}`;
+  const known = new Set(staged.map(lineOf));
+  const entries = (await entriesBetween(git, head ?? base, hash)).filter((entry) => !known.has(lineOf(entry)));
+  if (entries.length === 0) return;
+  await awaitIndex(git);
+  await writeEntries(git, entries).catch((error) => {
+    const message = `${hash.slice(0, 7)} was committed, but the index is as before it. \`git reset\` mends that. ${messageOf(error)}`;
+    throw new TillerError('git_failed', message);
+  });
+  await git.attempt(['update-index', '-q', '--refresh']);
+}
+
+async function awaitIndex(git: Git): Promise<boolean> {
+  const isLocked = () => existsSync(`${indexPathOf(git)}.lock`);
+  for (const limit = new Deadline(LOCK_MS); isLocked() && !limit.expired; ) await limit.next([], LOCK_POLL_MS);
+  return !isLocked();
 }

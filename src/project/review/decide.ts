@@ -1,20 +1,42 @@
-import { chmodSync, lstatSync, readFileSync, unlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, lstatSync, readFileSync, unlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { TillerError } from '../../core/errors.ts';
 import { quietly } from '../../core/files.ts';
-import { type Git, listingOf, pathOfRaw, readableName } from '../git.ts';
+import { Git, listingOf, pathOfRaw, readableName } from '../git.ts';
 import { clearWay, obstacleAt } from '../obstacle.ts';
-import { type ChangedFile, type ChangedHunk, type Changes, FROM_INPUT, stagedEdits } from './changes.ts';
+import { editKey, keysOf } from './acceptance-log.ts';
+import type { ChangedFile, ChangedHunk } from './changed-file.ts';
+import { type Changes, FROM_INPUT } from './changes.ts';
 import { applyEdits, type Edit, reversed, withReturns } from './edits.ts';
-import { isByLine, isWithin } from './patch.ts';
+import { writeEntries } from './index-file.ts';
+import { editsOf, entryOf, isByLine, isSubmodule, isWithin, SUBMODULE_MODE } from './patch.ts';
 
 /** Stages a hunk, or without one the file. */
-export async function accept({ git }: Changes, file: ChangedFile, hunk: ChangedHunk | undefined): Promise<void> {
+export async function accept(changes: Changes, file: ChangedFile, hunk: ChangedHunk | undefined): Promise<void> {
+  const { git, log, files } = changes;
+  // A staged version that can't be told in lines gives way, since the hunk was asked for and not the file.
+  const staged = editsOf(file.staged) ?? [];
+  const isByHunk = hunk && isByLine(file);
+  log.add(
+    isByHunk ? hunk.edits.map((edit) => editKey(file, edit)) : keysOf(file),
+    files.flatMap((other) => other.staged ?? []),
+  );
   if ((hunk ?? file).accepted) return;
-  const staged = stagedEdits(file);
-  if (hunk && staged && isByLine(file))
-    return stage(git, file, [...staged.filter((edit) => !isWithin(edit, hunk)), ...hunk.edits]);
-  const flags = file.status === 'deleted' ? ['--force-remove'] : ['--add', '--replace'];
-  await git.bytes(['update-index', '-z', ...flags, '--stdin'], { input: listingOf([file.name]) });
+  if (isByHunk) return stage(git, file, [...staged.filter((edit) => !isWithin(edit, hunk)), ...hunk.edits]);
+  if (file.status === 'deleted' || isSubmodule(file)) return writeEntries(git, [entryOf(file)]);
+  await git.bytes(['update-index', '-z', '--add', '--replace', '--stdin'], { input: listingOf([file.name]) });
+}
+
+/** Makes the index hold a hunk, or without one the file, as the last commit does. */
+export async function unaccept({ git }: Changes, file: ChangedFile, hunk: ChangedHunk | undefined): Promise<void> {
+  const { name, modes, oldBlob, inHead } = file;
+  const [staged, committed] = [editsOf(file.staged), editsOf(inHead)];
+  if (!hunk || !isByLine(file) || !staged || !committed)
+    return writeEntries(git, [inHead ? entryOf(inHead) : { name, mode: modes[0], blob: oldBlob }]);
+  await stage(git, file, [
+    ...staged.filter((edit) => !isWithin(edit, hunk)),
+    ...committed.filter((edit) => isWithin(edit, hunk)),
+  ]);
 }
 
 /** Undoes a hunk, or without one the file. What is staged goes with it only if it is the same, and so was shown. */
@@ -31,7 +53,7 @@ export async function putBack(changes: Changes, file: ChangedFile, hunk: Changed
       `${file.path} doesn't hold the lines that git shows, as when a filter converts it. Nothing was done. Put back the whole file.`,
     );
   writeFileSync(path, result, 'latin1');
-  const staged = hunk.accepted ? stagedEdits(file) : undefined;
+  const staged = hunk.accepted ? editsOf(file.staged) : undefined;
   if (staged)
     await stage(
       changes.git,
@@ -47,12 +69,18 @@ async function putBackWhole({ git, base }: Changes, file: ChangedFile): Promise<
   const stagedWasShown =
     !staged ||
     file.accepted ||
-    stagedEdits(file)?.every((edit) => hunks.some((hunk) => hunk.accepted && isWithin(edit, hunk)));
+    editsOf(staged)?.every((edit) => hunks.some((hunk) => hunk.accepted && isWithin(edit, hunk)));
   if (status === 'added') {
-    unlinkSync(path);
+    if (!isSubmodule(file)) unlinkSync(path);
+    else if (!clearWay(git.folder, name))
+      throw new TillerError(
+        'file_exists',
+        `${file.path} is a submodule whose folder may hold work of its own, so nothing was done. \`git rm\` removes it.`,
+      );
     if (stagedWasShown) await git.bytes(['update-index', '-z', '--force-remove', '--stdin'], names);
     return;
   }
+  if (file.modes.every((mode) => mode === SUBMODULE_MODE)) return putBackSubmodule(git, file);
   // Git would replace whatever is there, even what no snapshot holds: ignored files, or another repository.
   const before = quietly(() => lstatSync(path));
   const isOwn = status === 'modified' && before?.isDirectory() === false;
@@ -78,12 +106,23 @@ async function putBackWhole({ git, base }: Changes, file: ChangedFile): Promise<
     chmodSync(path, (before.mode & 0o666) | (after.mode & 0o100 ? (before.mode & 0o444) >> 2 : 0));
 }
 
-/** Makes the index hold the old file with these edits. */
-async function stage(git: Git, { name, oldBlob, modes, staged, path }: ChangedFile, edits: Edit[]): Promise<void> {
+/** Git refuses the checkout when it would overwrite a change or an ignored file. The submodule's branches stay. */
+async function putBackSubmodule(git: Git, { name, path, oldBlob, accepted }: ChangedFile): Promise<void> {
+  const folder = join(git.folder, path);
+  if (existsSync(join(folder, '.git')))
+    await new Git(folder, git.env).bytes(['checkout', '--quiet', '--no-overwrite-ignore', '--detach', oldBlob]);
+  if (accepted) await writeEntries(git, [{ name, mode: SUBMODULE_MODE, blob: oldBlob }]);
+}
+
+/** Stores the old file with these edits, and gives its hash. */
+export async function storeEdited(git: Git, path: string, oldBlob: string, edits: readonly Edit[]): Promise<string> {
   const text = applyEdits((await git.bytes(['cat-file', 'blob', oldBlob])).toString('latin1'), edits);
   if (text === undefined) throw new TillerError('git_failed', `Git's diff of ${path} doesn't fit the committed file.`);
-  const blob = await git.text(['hash-object', '-w', '--no-filters', '--stdin'], { input: Buffer.from(text, 'latin1') });
-  await git.bytes(['update-index', '-z', '--index-info'], {
-    input: listingOf([`${staged?.modes[1] ?? modes[0]} ${blob}\t${name}`]),
-  });
+  return git.text(['hash-object', '-w', '--no-filters', '--stdin'], { input: Buffer.from(text, 'latin1') });
+}
+
+/** Makes the index hold the old file with these edits. */
+async function stage(git: Git, { name, oldBlob, modes, staged, path }: ChangedFile, edits: Edit[]): Promise<void> {
+  const mode = staged?.modes[1].startsWith('100') ? staged.modes[1] : modes[0];
+  await writeEntries(git, [{ name, mode, blob: await storeEdited(git, path, oldBlob, edits) }]);
 }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { RawName } from '../git.ts';
 import { type Edit, linesOf } from './edits.ts';
+import type { IndexEntry } from './index-file.ts';
 
 /** All text here is raw, a byte to a character, so that it goes back into a file exactly as it came. */
 export interface Hunk {
@@ -18,6 +19,8 @@ export interface FilePatch {
   status: 'added' | 'deleted' | 'modified';
   modes: [before: string, after: string];
   oldBlob: string;
+  /** The hash of the new file, which git may not have stored. */
+  newBlob: string;
   /** None for a binary file, a change of mode or kind, or an empty file. */
   hunks: Hunk[];
   /** Differs whenever the change does. */
@@ -71,7 +74,10 @@ export function parsePatches(output: Buffer): FilePatch[] {
             .slice(1)
             .map(hunkOf);
     const fingerprint = createHash('sha256').update(patch).digest('hex').slice(0, 8);
-    return { name, status: STATUSES[letter] ?? 'modified', modes: [before, after], oldBlob, hunks, fingerprint };
+    // The raw record has no hash for a file of the working tree.
+    const newBlob = [...patch.matchAll(/\nindex \w+\.\.(\w+)/g)].at(-1)?.[1] ?? oldBlob;
+    const status = STATUSES[letter] ?? 'modified';
+    return { name, status, modes: [before, after], oldBlob, newBlob, hunks, fingerprint };
   });
 }
 
@@ -102,6 +108,19 @@ function hunkOf(text: string): Hunk {
 export const isByLine = ({ status, modes, hunks }: FilePatch) =>
   status === 'modified' && hunks.length > 0 && modes.every((mode) => mode.startsWith('100'));
 
+export const SUBMODULE_MODE = '160000';
+
+export const isSubmodule = ({ modes }: FilePatch) => modes[1] === SUBMODULE_MODE;
+
+export const entryOf = ({ name, modes, newBlob }: FilePatch): IndexEntry => ({ name, mode: modes[1], blob: newBlob });
+
+/** None for no patch. Undefined when the patch can't be told in lines, as a deletion can't. */
+export function editsOf(patch: FilePatch | undefined): Edit[] | undefined {
+  const isModeOnly = patch?.oldBlob === patch?.newBlob && patch?.modes.every((mode) => mode.startsWith('100'));
+  if (!patch || isModeOnly) return [];
+  return isByLine(patch) ? patch.hunks.flatMap(({ edits }) => edits) : undefined;
+}
+
 /** Whether an edit of the same old file touches the lines that a hunk shows. */
-export const isWithin = ({ oldAt, removed }: Edit, { shown: [from, to] }: Hunk) =>
+export const isWithin = ({ oldAt, removed }: Edit, { shown: [from, to] }: Pick<Hunk, 'shown'>) =>
   oldAt <= to && oldAt + removed.length >= from;

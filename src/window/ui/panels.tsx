@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { splitAction } from '../../workspace/shared/chord.ts';
-import type { Offer, Panel as PanelScene } from '../../workspace/shared/scene.ts';
+import type { CommitSummary, Offer, Panel as PanelScene } from '../../workspace/shared/scene.ts';
 import { Banner, Button, Chord, Field, moveInList } from './controls.tsx';
 import { Icon } from './icons.tsx';
 import { act } from './post.ts';
@@ -173,7 +173,7 @@ function List({ panel }: Of<'list' | 'ask'>) {
   );
 }
 
-function Prompt({ panel: { action, block, value, folder, offers, problem } }: Of<'prompt'>) {
+function Prompt({ panel: { action, block, value, folder, offers, problem, commit } }: Of<'prompt'>) {
   const dialog = useRef<HTMLDivElement>(null);
   const field = () => dialog.current?.querySelector('input');
   const name = labelOf(action) ?? action;
@@ -206,6 +206,7 @@ function Prompt({ panel: { action, block, value, folder, offers, problem } }: Of
         onEnter={(typed) => act(`${action}:${typed}`, block)}
       />
       {problem && <Banner text={problem} />}
+      {commit && <CommitFiles {...commit} />}
       {offers.length > 0 && (
         <div class="scroll completions">
           {offers.map((offer) => (
@@ -238,6 +239,25 @@ function Prompt({ panel: { action, block, value, folder, offers, problem } }: Of
         </Button>
       </footer>
     </div>
+  );
+}
+
+function CommitFiles({ onlyAccepted, files, left }: CommitSummary) {
+  return (
+    <>
+      <p class="commit-summary">
+        <span class="spacer">{`${t(onlyAccepted ? 'commit.accepted' : 'commit.all')}: ${files.length}`}</span>
+        {left > 0 && <span class="muted">{`${t('commit.left')}: ${left}`}</span>}
+      </p>
+      <ul class="losses scroll commit-files">
+        {files.map(({ path, isPartial }) => (
+          <li key={path}>
+            <code class="clip">{path}</code>
+            {isPartial && <span class="chip warn">{t('commit.partial')}</span>}
+          </li>
+        ))}
+      </ul>
+    </>
   );
 }
 

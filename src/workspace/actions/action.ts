@@ -6,6 +6,7 @@ import { resolveTyped } from '../../core/paths.ts';
 import { suggest } from '../../core/suggest.ts';
 import type { Sender } from '../../terminal/supervisor.ts';
 import type { Block } from '../blocks/block.ts';
+import type { PromptPanel } from '../shared/scene.ts';
 import type { Tab } from '../tab.ts';
 import type { Cause, Placement, Workspace } from '../workspace.ts';
 import type { Workspaces } from '../workspaces.ts';
@@ -28,6 +29,8 @@ export interface Act extends Actor {
   /** Where a relative path starts. */
   base: string;
   by: Cause;
+  /** The prompt that was asking for this action's argument. */
+  prompt?: PromptPanel | undefined;
 }
 
 /** The ids that an action made, and anything that its caller should know. */
@@ -54,6 +57,8 @@ export interface Action {
   choices?(workspace: Workspace, all: Workspaces): readonly string[];
   /** What the field holds when the window asks for the argument. */
   suggestion?(act: Act): string;
+  /** Makes the prompt that asks for the argument, in place of the usual one. */
+  ask?(act: Act): Promise<PromptPanel>;
   // biome-ignore lint/suspicious/noConfusingVoidType: most actions make nothing
   run(act: Act, argument: string): Outcome | void | Promise<Outcome | void>;
 }

@@ -103,9 +103,10 @@ export async function perform(
   }
   supervisor.vetText(text, caller);
   const target = { workspace, block: block ?? workspace.activeTab?.active };
-  const act: Act = { ...actor, ...target, base: fromPage ? folderOf(target) : caller.cwd, by };
-  const [, argument] = splitAction(text);
   const { panel } = workspace;
+  const prompt = panel?.id === 'prompt' && panel.action === action.name ? panel : undefined;
+  const act: Act = { ...actor, ...target, base: fromPage ? folderOf(target) : caller.cwd, by, prompt };
+  const [, argument] = splitAction(text);
   if (fromPage && !action.keepsPanel) {
     workspace.notice = undefined;
     if (panel?.id !== 'confirm') workspace.show(null);
@@ -116,12 +117,11 @@ export async function perform(
       throw new TillerError('missing_argument', `The action needs an argument: ${usageOf(action)}`, {
         field: 'action',
       });
-    workspace.show(promptFor(act, action, action.suggestion?.(act) ?? ''));
+    workspace.show(action.ask ? await action.ask(act) : promptFor(act, action, action.suggestion?.(act) ?? ''));
     return {};
   } catch (error) {
     // What was typed stays, to be corrected.
-    if (fromPage && panel?.id === 'prompt' && panel.action === action.name)
-      workspace.show(promptFor(act, action, argument ?? ''));
+    if (fromPage && prompt) workspace.show({ ...prompt, ...promptFor(act, action, argument ?? '') });
     throw error;
   } finally {
     workspace.changed();

@@ -2,19 +2,17 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { quietly } from '../../core/files.ts';
 import { isFolder } from '../../process/programs.ts';
-import type { Offer, Panel } from '../shared/scene.ts';
+import type { Offer, PromptPanel } from '../shared/scene.ts';
 import { type Act, type Action, folderOf, pathOf, unavailable } from './action.ts';
 
 const MAX_COMPLETIONS = 50;
-
-type Prompt = Extract<Panel, { id: 'prompt' }>;
 
 /** The panel that asks for an action's argument. For a path it offers what that could go on to. */
 export function promptFor(
   act: Pick<Act, 'workspace' | 'block'>,
   { name, argument }: Pick<Action, 'name' | 'argument'>,
   value: string,
-): Prompt {
+): PromptPanel {
   const folder = argument === 'path' ? folderOf(act) : undefined;
   const offers = folder === undefined ? [] : completions({ ...act, base: folder }, name, value);
   return { id: 'prompt', action: name, block: act.block?.id, value, folder, offers, problem: undefined };
@@ -47,6 +45,7 @@ export const promptText: Action = {
     const { panel } = act.workspace;
     if (panel?.id !== 'prompt') throw unavailable('The window is asking for nothing.');
     const block = act.all.findBlock(panel.block);
-    act.workspace.show(promptFor({ ...act, block }, { name: panel.action, argument: panel.folder && 'path' }, text));
+    const action = { name: panel.action, argument: panel.folder && 'path' };
+    act.workspace.show({ ...panel, ...promptFor({ ...act, block }, action, text) });
   },
 };

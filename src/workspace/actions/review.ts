@@ -1,16 +1,18 @@
 import { invalidArgument } from '../../core/arguments.ts';
 import { TillerError } from '../../core/errors.ts';
 import { projectAt } from '../../core/project-folders.ts';
-import { copyAt, repositoryAt } from '../../project/copies.ts';
-import { branchOf } from '../../project/git.ts';
+import { copyAt, repositoryAt, requireCommit } from '../../project/copies.ts';
+import { branchOf, Git } from '../../project/git.ts';
 import { openPullRequest } from '../../project/github.ts';
 import { mergeCopy } from '../../project/merge.ts';
-import { commitAll } from '../../project/review/commit.ts';
-import { accept, putBack } from '../../project/review/decide.ts';
+import { commit } from '../../project/review/commit.ts';
+import type { CommitPlan } from '../../project/review/commit-plan.ts';
+import { accept, putBack, unaccept } from '../../project/review/decide.ts';
 import { ReviewBlock } from '../blocks/review.ts';
+import type { CommitSummary } from '../shared/scene.ts';
 import { saveProject } from '../snapshots.ts';
 import { agentFor, tellAgent } from '../talk.ts';
-import { type Act, type Action, folderOf, requireView, unavailable } from './action.ts';
+import { type Act, type Action, folderOf, type Outcome, requireView, unavailable } from './action.ts';
 import { requireConsent } from './asking.ts';
 import { promptFor } from './prompt.ts';
 import { openView } from './views.ts';
@@ -29,6 +31,33 @@ async function reviewOf(act: Act): Promise<ReviewBlock> {
   );
 }
 
+/** The run of an action that changes the review's files or index, one at a time. */
+function deciding(
+  work: (act: Act, review: ReviewBlock, argument: string) => Promise<Outcome | undefined>,
+): Action['run'] {
+  return async (act, argument) => {
+    const review = await reviewOf(act);
+    return review.decisions.take(act.deadline, () => work(act, review, argument));
+  };
+}
+
+/** The commit to merge or push. If the working tree has a review open, it must be what that showed. */
+async function reviewedHead(act: Act, git: Git, refusal: 'merge_refused' | 'pr_refused'): Promise<string> {
+  const nearest = [act.block, ...((act.block && act.workspace.tabOf(act.block)?.recent) ?? [])];
+  const review = [...nearest, ...act.workspace.blocks]
+    .filter((block) => block instanceof ReviewBlock)
+    .find(({ folder }) => folder === git.folder);
+  return (await review?.headAsShown(refusal)) ?? requireCommit(git);
+}
+
+/** What each commit dialog has promised. It holds however the view behind the dialog changes. */
+const plans = new WeakMap<CommitSummary, CommitPlan>();
+
+function describeCommit(hash: string, { onlyAccepted, left }: CommitPlan): string {
+  const rest = `${left === 1 ? '1 file has' : `${left} files have`} changes that were not ${onlyAccepted ? 'accepted' : 'shown'}`;
+  return `Committed ${hash.slice(0, 7)}.${left > 0 ? ` ${rest}, which stay uncommitted.` : ''}`;
+}
+
 function required(text: string, name: string): string {
   if (!text.trim()) throw invalidArgument(name, 'must not be empty.');
   return text;
@@ -40,21 +69,30 @@ export const reviewActions: Action[] = [
     summary: 'Accept a file of the review, or with #N its Nth hunk. That stages it.',
     argument: 'change',
     unlisted: true,
-    async run(act, reference) {
-      const review = await reviewOf(act);
+    run: deciding(async (act, review, reference) => {
       const { changes, file, hunk, number } = await review.pick(reference);
       await accept(changes, file, hunk);
       act.workspace.emit('review.accept', { path: file.path, hunk: number, root: review.folder });
-      await review.read();
-    },
+      await review.decided(file.path, file.fingerprint);
+    }),
+  },
+  {
+    name: 'review.unaccept',
+    summary: 'Take back the acceptance of a file, or with #N of its Nth hunk. That unstages it.',
+    argument: 'change',
+    unlisted: true,
+    run: deciding(async (_act, review, reference) => {
+      const { changes, file, hunk } = await review.pick(reference);
+      await unaccept(changes, file, hunk);
+      await review.decided(file.path, file.fingerprint);
+    }),
   },
   {
     name: 'review.put-back',
     summary: 'Undo a file of the review, or with #N its Nth hunk. A snapshot keeps what goes.',
     argument: 'change',
     unlisted: true,
-    async run(act, reference) {
-      const review = await reviewOf(act);
+    run: deciding(async (act, review, reference) => {
       const { path } = (await review.pick(reference)).file;
       await act.workspace.surroundings.supervisor.vetDiscard(review.folder, `review.put-back:${path}`, act);
       const { id } = await saveProject(
@@ -74,7 +112,7 @@ export const reviewActions: Action[] = [
       await putBack(changes, file, hunk);
       act.workspace.emit('review.put-back', { path, hunk: number, root: review.folder, snapshot: id });
       await review.decided(path);
-    },
+    }),
   },
   {
     name: 'review.tell',
@@ -112,18 +150,37 @@ export const reviewActions: Action[] = [
     run: async (act, path) => (await reviewOf(act)).toggle(path),
   },
   {
+    name: 'review.more',
+    summary: 'List more files of a long review.',
+    unlisted: true,
+    run: async (act) => (await reviewOf(act)).listMore(),
+  },
+  {
     name: 'review.commit',
-    summary: "Commit all that wasn't put back.",
+    summary: 'Commit what is accepted, or with nothing accepted, all that the review showed.',
     argument: 'message',
     view: 'review',
-    async run(act, message) {
+    async ask(act) {
       const review = await reviewOf(act);
-      const changes = await review.readAsShown();
-      const hash = await commitAll(changes, required(message, 'message'));
-      act.workspace.emit('review.commit', { root: review.folder, hash, branch: branchOf(review.folder) });
-      await review.decided();
-      return { note: `Committed ${hash.slice(0, 7)}.` };
+      const plan = await review.planOnScreen();
+      const files = plan.items.map(({ path, isPartial = false }) => ({ path, isPartial }));
+      const summary = { onlyAccepted: plan.onlyAccepted, files, left: plan.left };
+      plans.set(summary, plan);
+      return { ...promptFor({ ...act, block: review }, this, review.unsentMessage), commit: summary };
     },
+    run: deciding(async (act, review, message) => {
+      const { workspace, prompt } = act;
+      review.unsentMessage = required(message, 'message');
+      const changes = await review.read();
+      const promised = prompt?.commit && prompt.block === review.id ? plans.get(prompt.commit) : undefined;
+      const plan = promised ?? review.planAsShown(changes);
+      const hash = await commit(changes, plan, message);
+      review.unsentMessage = '';
+      if (promised && workspace.panel === prompt) workspace.show(null);
+      workspace.emit('review.commit', { root: review.folder, hash, branch: branchOf(review.folder) });
+      await review.committed(hash);
+      return { note: describeCommit(hash, plan) };
+    }),
   },
   {
     name: 'review.merge',
@@ -133,10 +190,13 @@ export const reviewActions: Action[] = [
       const copy = copyAt(folderOf(act));
       if (!copy) throw unavailable(`${folderOf(act)} is no copy, so there is nothing to merge it into.`);
       requireConsent(act, `This merges ${copy.branch} into the project`);
-      const { hash, into } = await mergeCopy(copy, act.workspace.env);
+      const { env } = act.workspace;
+      const { hash, into } = await mergeCopy(copy, env, () =>
+        reviewedHead(act, new Git(copy.path, env), 'merge_refused'),
+      );
       act.workspace.emit('review.merge', { ...copy, hash });
       for (const block of act.workspace.blocks)
-        if (block instanceof ReviewBlock && block.folder === copy.path) await block.decided();
+        if (block instanceof ReviewBlock && block.folder === copy.path) await block.committed(hash);
       return { note: `Merged ${copy.branch} into ${into}.` };
     },
   },
@@ -147,7 +207,7 @@ export const reviewActions: Action[] = [
     async run(act) {
       const git = repositoryAt(folderOf(act), act.workspace.env);
       requireConsent(act, 'This pushes the branch and opens a pull request');
-      const { url, branch } = await openPullRequest(git);
+      const { url, branch } = await openPullRequest(git, () => reviewedHead(act, git, 'pr_refused'));
       act.workspace.emit('review.pr', { path: git.folder, root: copyAt(git.folder)?.root ?? git.folder, branch, url });
       return { note: url };
     },

@@ -61,7 +61,8 @@ export abstract class Block {
     return undefined;
   }
 
-  async text(deadline: Deadline): Promise<string> {
+  /** The reader gets only the last `maxBytes` of it. */
+  async text(deadline: Deadline, _maxBytes: number): Promise<string> {
     await this.workspace.settle(deadline);
     if (this.surface) return deadline.race(this.surface.ask('textOf', this.id));
     throw new TillerError(

@@ -1,17 +1,23 @@
 import { join } from 'node:path';
+import type { Deadline } from '../../core/deadline.ts';
 import { messageOf, TillerError } from '../../core/errors.ts';
 import { gitRootOf } from '../../core/project-folders.ts';
 import { suggest } from '../../core/suggest.ts';
+import { Turns } from '../../core/turns.ts';
 import { copyAt, projectHeadOf, repositoryAt, workIn } from '../../project/copies.ts';
-import { branchOf, readableName } from '../../project/git.ts';
-import { type ChangedFile, type ChangedHunk, Changes } from '../../project/review/changes.ts';
-import type { ReviewContent, ReviewFile } from '../shared/scene.ts';
+import { branchOf } from '../../project/git.ts';
+import type { ChangedFile, ChangedHunk } from '../../project/review/changed-file.ts';
+import { Changes } from '../../project/review/changes.ts';
+import { changedSinceShown } from '../../project/review/commit.ts';
+import { type CommitPlan, planCommit } from '../../project/review/commit-plan.ts';
+import { Shown } from '../../project/review/shown.ts';
+import type { ReviewContent } from '../shared/scene.ts';
 import { Block } from './block.ts';
+import { listCommits, listFiles, printReview } from './review-listing.ts';
 
-/** Files past these are listed folded, or only counted. */
-const MAX_LINES = 1500;
-const MAX_FILES = 300;
-const MAX_LINE_LENGTH = 1000;
+/** Files past the list's end are only counted, until more are asked for. */
+const FIRST_FILES = 300;
+const MORE_FILES = 1000;
 
 /** Reading may take no more than this share of the time. */
 const MAX_LOAD = 0.1;
@@ -19,54 +25,44 @@ const MAX_LOAD = 0.1;
 /** A working tree's changes, hunk by hunk. */
 export class ReviewBlock extends Block {
   readonly view = 'review';
+  /** Two decisions at once would both be checked against the file as it was before either. */
+  readonly decisions = new Turns();
+  /** The message of a commit that was refused, for the next try. */
+  unsentMessage = '';
   #changes: Changes | undefined;
   #work = { ahead: 0, dirty: false };
   #problem: string | null = null;
-  /** The files as they were last shown. A button carries its own file's fingerprint. */
-  #seen = new Map<string, string>();
+  /** A button carries its own file's fingerprint, and doesn't need this. */
+  readonly #shown = new Shown();
+  #limit = FIRST_FILES;
   readonly #unfolded = new Map<string, boolean>();
   #reading: Promise<unknown> = Promise.resolve();
   #nextReadAt = 0;
+  #wasRead = false;
 
   override get folder(): string {
     return gitRootOf(this.startFolder) ?? this.startFolder;
   }
 
+  /** What fits in the view's list. */
+  get #listed() {
+    const { files: all = [], reverted: undone = [] } = this.#changes ?? {};
+    const files = all.slice(0, this.#limit);
+    const reverted = undone.slice(0, this.#limit - files.length).map(({ path }) => path);
+    return { files, reverted, more: all.length + undone.length - files.length - reverted.length };
+  }
+
   content(): ReviewContent {
-    const all = this.#changes?.files ?? [];
-    let room = MAX_LINES;
-    const files = all.slice(0, MAX_FILES).map((file): ReviewFile => {
-      const { path, status, accepted, fingerprint, hunks } = file;
-      const lines = hunks.map(({ text }) => text.split('\n').slice(1, -1));
-      const count = (mark: string) => lines.flat().filter((line) => line.startsWith(mark)).length;
-      const isOpen = this.#unfolded.get(path) ?? lines.flat().length <= room;
-      room -= isOpen ? lines.flat().length : 0;
-      const shown = () =>
-        hunks.map(({ accepted, oldLine, newLine }, at) => ({
-          accepted,
-          oldLine,
-          newLine,
-          lines: lines[at]?.map((line) => readableName(line.slice(0, MAX_LINE_LENGTH))) ?? [],
-        }));
-      return {
-        path,
-        status,
-        accepted,
-        fingerprint,
-        added: count('+'),
-        removed: count('-'),
-        hunks: isOpen ? shown() : null,
-      };
-    });
-    const isLoading = !this.#changes && !this.#problem;
+    const listed = this.#listed;
     return {
       view: this.view,
-      files,
-      more: all.length - files.length,
+      ...listed,
+      files: listFiles(listed.files, this.#unfolded),
+      commits: listCommits(this.#changes?.commits ?? []),
       ...this.#work,
       branch: branchOf(this.folder),
       isCopy: copyAt(this.folder) !== undefined,
-      isLoading,
+      isLoading: !this.#changes && !this.#problem,
       problem: this.#problem,
     };
   }
@@ -75,23 +71,20 @@ export class ReviewBlock extends Block {
     return { ...this.#work, files: this.#changes?.files.length ?? null };
   }
 
-  override async text(): Promise<string> {
-    const { files } = await this.look();
-    const mark = ({ accepted }: { accepted: boolean }) => (accepted ? ' (accepted)' : '');
-    const parts = files.flatMap((file) => {
-      const { path, status, modes, hunks } = file;
-      const mode = status === 'modified' && modes[0] !== modes[1] ? `, mode ${modes.join(' to ')}` : '';
-      const whole = mode || hunks.length === 0 ? [`${path} ${status}${mode}${mark(file)}\n`] : [];
-      return [...whole, ...hunks.map((hunk, at) => `${path}#${at + 1}${mark(hunk)}\n${readableName(hunk.text)}`)];
-    });
-    // A file's escape sequences must not act on the reader's terminal.
-    return parts
-      .join('\n')
-      .replace(/(?![\t\n]|\r\n)\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
+  override async text(_deadline: Deadline, maxBytes: number): Promise<string> {
+    const changes = await this.read();
+    const { text, listed } = printReview(changes, maxBytes);
+    this.#shown.record(changes, listed);
+    return text;
   }
 
   toggle(path: string): void {
     this.#unfolded.set(path, !this.content().files.find((file) => file.path === path)?.hunks);
+  }
+
+  listMore(): void {
+    this.#limit += MORE_FILES;
+    this.#recordList();
   }
 
   override refresh(): void {
@@ -99,13 +92,19 @@ export class ReviewBlock extends Block {
   }
 
   override seen(): void {
-    this.#seen = new Map(this.#changes?.files.map(({ path, fingerprint }) => [path, fingerprint]));
+    // The view goes on changing behind a panel, where nobody sees it.
+    if (!this.workspace.panel) this.#recordList();
+  }
+
+  #recordList(): void {
+    const { files, reverted } = this.#listed;
+    if (this.#changes) this.#shown.record(this.#changes, new Set([...files.map(({ path }) => path), ...reverted]));
   }
 
   /** Reads the changes for someone who is then shown them. */
   async look(): Promise<Changes> {
     const changes = await this.read();
-    this.seen();
+    this.#recordList();
     return changes;
   }
 
@@ -122,8 +121,9 @@ export class ReviewBlock extends Block {
     const [, path = reference, number, fingerprint] =
       (named(reference) ? null : /^(.+?)(?:#(\d+))?(?:@([0-9a-f]{8}))?$/s.exec(reference)) ?? [];
     const file = named(path);
-    const shown = fingerprint ?? this.#seen.get(file?.path ?? path);
-    if (shown !== file?.fingerprint) throw this.#changed(path);
+    const shown = fingerprint ?? this.#shown.fingerprintOf(file?.path ?? path);
+    if (file ? shown !== file.fingerprint : shown && !changes.reverted.some((other) => other.path === path))
+      throw this.#changed(path);
     if (!file)
       throw new TillerError(
         'change_not_found',
@@ -138,26 +138,49 @@ export class ReviewBlock extends Block {
     return { changes, file, hunk, number: hunk ? Number(number) : null };
   }
 
-  /** All the changes, unless one of them is not as it was shown. */
-  async readAsShown(): Promise<Changes> {
+  /** A commit of the view as it is on screen. */
+  async planOnScreen(): Promise<CommitPlan> {
+    const changes = this.#changes ?? (await this.read());
+    this.#recordList();
+    return planCommit(changes, (path) => this.#shown.isListed(path));
+  }
+
+  /** A commit of these changes, unless one of them is not as it was shown. */
+  planAsShown(changes: Changes): CommitPlan {
+    const path = this.#shown.changedFile(changes) ?? this.#shown.changedSelection(changes);
+    if (path !== undefined) throw this.#changed(path);
+    return planCommit(changes, (path) => this.#shown.isListed(path));
+  }
+
+  /** The last commit, unless a merge or a push of it would take along something that wasn't shown. */
+  async headAsShown(refusal: 'merge_refused' | 'pr_refused'): Promise<string | undefined> {
     const changes = await this.read();
-    const news = changes.files.find(({ path, fingerprint }) => this.#seen.get(path) !== fingerprint);
-    if (news) throw this.#changed(news.path);
-    return changes;
+    const path = this.#shown.changedFile(changes) ?? (this.#shown.newCommit(changes) && 'HEAD');
+    if (path !== undefined) throw this.#changed(path);
+    if (this.#work.ahead > 0 && changes.files.some(({ committed }) => !committed))
+      throw new TillerError(refusal, 'There are changes that are not committed, so nothing was done.');
+    const unlisted = changes.files.filter((file) => !this.#shown.isListed(file.path)).length;
+    if (unlisted > 0)
+      throw new TillerError(
+        refusal,
+        `${unlisted} changed files are past the end of the review's list, so nothing was done. Show more (review.more), or \`tiller read --block ${this.id}\`.`,
+      );
+    return changes.head;
   }
 
   #changed(path: string): TillerError {
-    const message = `${path} has changed since it was shown, so nothing was done. Look again: \`tiller read --block ${this.id}\`.`;
-    return new TillerError('file_changed', message, { path });
+    return changedSinceShown(path, `Look again: \`tiller read --block ${this.id}\`.`);
   }
 
-  /** What a decision of the caller's own has made of a file counts as seen. Other files don't. */
-  async decided(path?: string): Promise<void> {
-    const { files } = await this.read();
-    const now = files.find((file) => file.path === path)?.fingerprint;
-    if (path === undefined) this.seen();
-    else if (now) this.#seen.set(path, now);
-    else this.#seen.delete(path);
+  /** A decision that leaves the file alone gives its `fingerprint`, since any other is then someone else's work. */
+  async decided(path: string, fingerprint?: string): Promise<void> {
+    const changes = await this.read();
+    if (!fingerprint || changes.files.some((file) => file.path === path && file.fingerprint === fingerprint))
+      this.#shown.recordDecision(changes, path);
+  }
+
+  async committed(hash: string): Promise<void> {
+    this.#shown.recordCommit(await this.read(), hash);
   }
 
   /** Each reading begins after the one before, so it sees all that was done before it was asked for. */
@@ -176,16 +199,17 @@ export class ReviewBlock extends Block {
       const copy = copyAt(git.folder);
       const projectHead = copy && (await projectHeadOf(copy, env));
       const [changes, work] = await Promise.all([
-        Changes.read(git, join(surroundings.config.data, 'scratch'), projectHead),
+        Changes.read(git, join(surroundings.config.data, 'review'), projectHead),
         copy && workIn(copy, env, projectHead),
       ]);
-      const isFirst = !this.#changes;
+      const isFirst = !this.#wasRead;
+      this.#wasRead = true;
       [this.#changes, this.#work, this.#problem] = [
         changes,
         work ?? { ahead: 0, dirty: changes.files.length > 0 },
         null,
       ];
-      if (isFirst) this.seen();
+      if (isFirst) this.#recordList();
       return changes;
     } catch (error) {
       [this.#changes, this.#problem] = [undefined, messageOf(error)];

@@ -1,9 +1,12 @@
 import { z } from 'zod';
 import { invalidArgument } from '../../core/arguments.ts';
+import type { Origin } from '../../core/caller.ts';
 import { TillerError } from '../../core/errors.ts';
+import { maskKeys } from '../../core/secrets.ts';
 import { confirm, withinInputLimit } from '../../terminal/commands/shared.ts';
 import { lastBytes } from '../../terminal/output/bytes.ts';
 import { startOfLastLines } from '../../terminal/output/mirror.ts';
+import { screenOf } from '../../terminal/read.ts';
 import { Reader } from '../../terminal/reader.ts';
 import type { Session } from '../../terminal/session.ts';
 import { MIB } from '../../terminal/settings.ts';
@@ -44,12 +47,13 @@ export const send = define({
 function lastText(
   session: Session,
   onlyLastCommand: boolean,
+  origin: Origin,
 ): { text: string; isCut: boolean; exit_code?: number | null } {
   const { log, history } = session.transcript;
   const command = onlyLastCommand ? history.latest : undefined;
   if (onlyLastCommand && !command) throw new TillerError('command_not_found', 'No command has been run in this block.');
   const seq = Math.max(command?.start ?? 0, startOfLastLines(log, Number.POSITIVE_INFINITY, MAX_READ_BYTES));
-  const reader = new Reader(session, 'text', command);
+  const reader = new Reader(session, 'text', command, origin);
   let page = reader.page({ seq, offset: 0 }, MAX_READ_BYTES);
   let text = page.output;
   while (page.hasMore && page.output) {
@@ -82,11 +86,16 @@ export const read = define({
     const actor = actorOf('read', context);
     const block = requireBlock({ block: blockFor(actor, id) });
     const session = block instanceof TerminalBlock ? block.requireSession() : undefined;
-    const shown = () =>
-      session ? session.withScreen((drawn) => drawn.read()).then(({ text }) => text) : block.text(actor.deadline);
+    const { origin } = actor.caller;
+    const shown = async () => {
+      if (session) return (await screenOf(session, origin)).text;
+      // Keys are masked before the text is cut, since half of one can't be recognised.
+      const whole = await block.text(actor.deadline, max_bytes);
+      return origin === 'agent' ? maskKeys(whole) : whole;
+    };
     const { text, isCut, exit_code } =
       session && !screen
-        ? lastText(session, last === true)
+        ? lastText(session, last === true, origin)
         : { text: await shown(), isCut: false, exit_code: undefined };
     const kept = lastBytes(text, max_bytes);
     return { block: block.id, text: kept, truncated: isCut || kept.length < text.length, exit_code };

@@ -172,16 +172,41 @@ export interface ReviewFile {
   path: string;
   status: 'added' | 'deleted' | 'modified';
   accepted: boolean;
+  committed: boolean;
+  /** What was accepted of it is an earlier version. */
+  isOutdated: boolean;
+  /** Git's modes, before and after, as far as they are worth showing. */
+  modes: string[];
   fingerprint: string;
   added: number;
   removed: number;
   /** Null while it is folded. Each line begins with git's mark. */
-  hunks: { accepted: boolean; oldLine: number; newLine: number; lines: string[] }[] | null;
+  hunks: { accepted: boolean; committed: boolean; oldLine: number; newLine: number; lines: string[] }[] | null;
+}
+
+/** One that a merge or a pull request would take along. `paths` are its files of which the diff shows nothing. */
+export interface ReviewCommit {
+  hash: string;
+  subject: string;
+  isInProject: boolean;
+  paths: string[];
+  more: number;
+}
+
+/** What the commit that is being asked about will hold. */
+export interface CommitSummary {
+  onlyAccepted: boolean;
+  files: { path: string; isPartial: boolean }[];
+  /** How many files will still have changes. */
+  left: number;
 }
 
 export interface ReviewContent {
   view: 'review';
   files: ReviewFile[];
+  /** Files that a copy has committed a change to, and that are back as the project has them. */
+  reverted: string[];
+  commits: ReviewCommit[];
   /** How many more files have changed than are listed. */
   more: number;
   branch: string | null;
@@ -304,9 +329,12 @@ export type Panel =
       folder: string | undefined;
       offers: Offer[];
       problem: string | undefined;
+      commit?: CommitSummary | undefined;
     }
   /** Asks before something that is running or unsaved is lost. */
   | { id: 'confirm'; action: string; losses: PlacedLoss[] };
+
+export type PromptPanel = Extract<Panel, { id: 'prompt' }>;
 
 export interface Loss {
   /** `outward` is for what leaves this machine. */

@@ -1,7 +1,7 @@
-import type { ReviewFile } from '../../../workspace/shared/scene.ts';
+import type { ReviewCommit, ReviewFile } from '../../../workspace/shared/scene.ts';
 import { Button, Empty } from '../controls.tsx';
 import { Icon } from '../icons.tsx';
-import { t } from '../words.ts';
+import { labelOf, t } from '../words.ts';
 import type { ViewProps } from './props.ts';
 
 const TONES = { added: 'good', deleted: 'bad', modified: '' };
@@ -19,19 +19,33 @@ export function ReviewFacts({ block: { branch, ahead } }: ViewProps<'review'>) {
 }
 
 export function Review({ block }: ViewProps<'review'>) {
-  const { id, files, more, dirty, ahead, isCopy, isLoading, problem } = block;
+  const { id, files, reverted, commits, more, dirty, ahead, isCopy, isLoading, problem } = block;
   if (problem) return <Empty icon="warning" title={t('view.review')} about={problem} />;
   const uncommitted = dirty && t('review.uncommitted');
   return (
     <>
-      {files.length === 0 && !isLoading ? (
+      {files.length + reverted.length + commits.length === 0 && !isLoading ? (
         <Empty icon="review" title={t('review.empty')} about={t('review.empty.about')} />
       ) : (
         <div class="scroll cards">
           {files.map((file, index) => (
             <File key={file.path} file={file} block={id} primary={index === 0} />
           ))}
-          {more > 0 && <p class="muted">{`${more} ${t('files.more')}`}</p>}
+          {reverted.map((path) => (
+            <p key={path} class="card changed entry">
+              <bdi class="clip">{path}</bdi>
+              <span class="chip">{t('review.reverted')}</span>
+            </p>
+          ))}
+          {more > 0 && (
+            <p class="changed entry">
+              <span class="muted">{`${more} ${t('files.more')}`}</span>
+              <Button action="review.more" block={id}>
+                {t('review.more')}
+              </Button>
+            </p>
+          )}
+          {commits.length > 0 && <Commits commits={commits} />}
         </div>
       )}
       <footer class="review-bar">
@@ -64,19 +78,42 @@ export function Review({ block }: ViewProps<'review'>) {
   );
 }
 
+function Commits({ commits }: { commits: ReviewCommit[] }) {
+  return (
+    <article class="card changed commits">
+      <h3 class="entry muted">{t('review.commits')}</h3>
+      {commits.map(({ hash, subject, isInProject, paths, more }) => (
+        <section key={hash}>
+          <p class="entry">
+            <code class="muted">{hash}</code>
+            <bdi class="clip">{subject}</bdi>
+            {isInProject && <span class="chip">{t('review.in-project')}</span>}
+          </p>
+          {paths.length > 0 && (
+            <p class="also muted">
+              {t('review.also')}: <bdi>{[...paths, ...(more > 0 ? [`+${more}`] : [])].join(', ')}</bdi>
+            </p>
+          )}
+        </section>
+      ))}
+    </article>
+  );
+}
+
 /** Each button carries the fingerprint of what it was drawn with, so it can't act on a change that nobody saw. */
 function Decisions({
   change,
   file,
-  accepted,
+  part: { accepted, committed },
   block,
 }: {
   change: string;
   file: ReviewFile;
-  accepted: boolean;
+  /** The file itself, or one of its hunks. */
+  part: Pick<ReviewFile, 'accepted' | 'committed'>;
   block: number;
 }) {
-  const button = (verb: 'review.accept' | 'review.put-back' | 'review.comment') => ({
+  const button = (verb: 'review.accept' | 'review.unaccept' | 'review.put-back' | 'review.comment') => ({
     id: `${verb}:${change}`,
     action: `${verb}:${change}@${file.fingerprint}`,
     name: `${t(verb)}: ${change}`,
@@ -86,8 +123,12 @@ function Decisions({
     <>
       <Button {...button('review.comment')} icon="claimed" />
       <Button {...button('review.put-back')} icon="undo" />
-      {accepted ? (
-        <span class="chip good">{t('review.accepted')}</span>
+      {committed ? (
+        <span class="chip">{t('review.committed')}</span>
+      ) : accepted ? (
+        <Button {...button('review.unaccept')} class="chip good port">
+          {t('review.accepted')}
+        </Button>
       ) : (
         <Button {...button('review.accept')} icon="accept" />
       )}
@@ -96,7 +137,7 @@ function Decisions({
 }
 
 function File({ file, block, primary }: { file: ReviewFile; block: number; primary: boolean }) {
-  const { path, status, added, removed, hunks } = file;
+  const { path, status, modes, isOutdated, added, removed, hunks } = file;
   return (
     <article class="card changed">
       <header>
@@ -114,10 +155,14 @@ function File({ file, block, primary }: { file: ReviewFile; block: number; prima
             <bdi>{path}</bdi>
           </span>
           {status !== 'modified' && <span class={`chip ${TONES[status]}`}>{t(`review.${status}`)}</span>}
+          {modes.length > 0 && (
+            <span class="chip accent">{modes.map((mode) => labelOf(`mode.${mode}`) ?? mode).join(' → ')}</span>
+          )}
+          {isOutdated && <span class="chip warn">{t('review.outdated')}</span>}
           {added > 0 && <span class="proof good">+{added}</span>}
           {removed > 0 && <span class="proof bad">−{removed}</span>}
         </Button>
-        <Decisions change={path} file={file} accepted={file.accepted} block={block} />
+        <Decisions change={path} file={file} part={file} block={block} />
       </header>
       {hunks?.length === 0 && <p class="hunk-head muted">{t('review.no-lines')}</p>}
       {hunks?.map((hunk, at) => (
@@ -125,7 +170,7 @@ function File({ file, block, primary }: { file: ReviewFile; block: number; prima
           {hunks.length > 1 && (
             <div class="hunk-head">
               <span class="muted spacer">#{at + 1}</span>
-              <Decisions change={`${path}#${at + 1}`} file={file} accepted={hunk.accepted} block={block} />
+              <Decisions change={`${path}#${at + 1}`} file={file} part={hunk} block={block} />
             </div>
           )}
           <Lines {...hunk} />

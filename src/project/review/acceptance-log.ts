@@ -1,0 +1,48 @@
+import { createHash } from 'node:crypto';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { readText, removeFile, replaceFile } from '../../core/files.ts';
+import { parseJson } from '../../core/json.ts';
+import type { Edit } from './edits.ts';
+import type { FilePatch } from './patch.ts';
+
+const schema = z.object({ format: z.literal(1), keys: z.array(z.string()) });
+
+const hashOf = (...parts: unknown[]) => createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 16);
+
+export const patchKey = ({ name, modes, newBlob }: FilePatch) => hashOf(name, modes[1], newBlob);
+
+export const editKey = ({ name, oldBlob }: FilePatch, { oldAt, removed, added }: Edit) =>
+  hashOf(name, oldBlob, oldAt, removed.length, added);
+
+/**
+ * Hashes of what was accepted in a working tree's review. Once a file has changed again, the index alone can't tell an
+ * accepted version from one that was staged elsewhere and never shown.
+ */
+export class AcceptanceLog {
+  readonly #path: string;
+  readonly #keys: Set<string>;
+
+  constructor(folder: string, workingTree: string) {
+    this.#path = join(folder, `accepted-${hashOf(workingTree)}.json`);
+    this.#keys = new Set(schema.safeParse(parseJson(readText(this.#path) ?? '')).data?.keys);
+  }
+
+  has(key: string): boolean {
+    return this.#keys.has(key);
+  }
+
+  /** Keys that match nothing in `staged` are dropped. */
+  add(keys: readonly string[], staged: readonly FilePatch[]): void {
+    const live = staged.flatMap((patch) => keysOf(patch)).filter((key) => this.has(key));
+    replaceFile(this.#path, JSON.stringify({ format: 1, keys: [...new Set([...live, ...keys])] }));
+  }
+
+  clear(): void {
+    removeFile(this.#path);
+  }
+}
+
+export function keysOf(patch: FilePatch): string[] {
+  return [patchKey(patch), ...patch.hunks.flatMap(({ edits }) => edits.map((edit) => editKey(patch, edit)))];
+}
