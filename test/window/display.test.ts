@@ -1,8 +1,7 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
 import { expect } from 'vitest';
-import { connectBrowser } from '../../src/browser/connect.ts';
 import { startDisplay } from '../support/display.ts';
+import { attachToWindow } from '../support/mouse.ts';
 import { needs } from '../support/needs.ts';
 import { pngSize, test } from '../support/window.ts';
 
@@ -67,18 +66,7 @@ test('real keys and a real mouse work a real window', async ({ win, box, task, s
 
 test('a dropped file and a pasted picture arrive as quoted paths', async ({ win, box }) => {
   // No command drags or copies a picture, so the test asks the browser itself for them.
-  await win.run('quit');
-  box.settings({ browser: { args: ['--remote-debugging-port=0'] } });
-  await win.open();
-  const [profile] = readdirSync(box.path('config/data/windows'));
-  const connection = await connectBrowser(
-    `http://127.0.0.1:${Number.parseInt(box.read(`config/data/windows/${profile}/DevToolsActivePort`), 10)}`,
-  );
-  const { targetId = '' } =
-    (await connection.browser.send('Target.getTargets')).targetInfos.find(({ type }) => type === 'page') ?? {};
-  const page = connection.session(
-    (await connection.browser.send('Target.attachToTarget', { targetId, flatten: true })).sessionId,
-  );
+  const page = await attachToWindow(win);
 
   await win.command('clear');
   await win.run('send', 'cat ');

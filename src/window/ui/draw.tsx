@@ -5,6 +5,7 @@ import { editors } from './editor/editor-view.ts';
 import { Kept } from './kept.ts';
 import { placeKeyboard } from './keyboard.ts';
 import { setScene } from './scene.ts';
+import { noteWhatIsUnderPointer } from './stray-input.ts';
 import { titleOf } from './tabs.tsx';
 import { fontOf } from './terminal/options.ts';
 import { terminals } from './terminal/terminal-view.ts';
@@ -24,6 +25,7 @@ export function draw(next: Scene): void {
     if (block.view === 'page') pageScreens.of(block.id).update();
   }
   placeKeyboard();
+  noteWhatIsUnderPointer();
 }
 
 function dress({ name, language, theme, text, tabs, stage }: Scene): void {

@@ -2,6 +2,7 @@ import { normalChord } from '../../workspace/shared/chord.ts';
 import { placeKeyboard } from './keyboard.ts';
 import { act, isHeld, post } from './post.ts';
 import { hasScene, scene } from './scene.ts';
+import { dropStrayInput, repeatsWhenHeld } from './stray-input.ts';
 
 /** Any other key with Ctrl or Cmd would be the browser's: print, reload, a new window. */
 const TEXT_KEYS = /^(?:[acvxyz]|Arrow\w+|Backspace|Delete|Home|End|Insert)$/i;
@@ -55,12 +56,13 @@ function noteTouch(): void {
 
 /** Takes the window's own chords before any block sees them, and keeps the browser from acting as a browser. */
 export function listenToWindow(): void {
+  dropStrayInput();
   const onChord = (event: KeyboardEvent) => {
     const action = hasScene() && !event.isComposing ? actionFor(event) : undefined;
     if (!action) return;
     event.preventDefault();
     event.stopPropagation();
-    act(action);
+    if (!event.repeat || repeatsWhenHeld(action)) act(action);
   };
   addEventListener('keydown', onChord, true);
   addEventListener('keydown', (event) => {
