@@ -15,6 +15,7 @@ import type { Surroundings } from './surroundings.ts';
 
 const MAX_FRAME_BYTES = 64 * 1024 * 1024;
 const CLOSE_MS = 3000;
+const LAST_ANSWER_MS = 2000;
 
 type Answer<Api extends { [Name in Method]: (request: never) => unknown }, Method extends keyof Api> = Promise<
   Awaited<ReturnType<Api[Method]>>
@@ -31,6 +32,13 @@ export class Surface {
     return this.window.ask('page', { method, params }) as Answer<PageApi, Method>;
   }
 
+  /** The window doesn't close before it has answered. Undefined when the page has gone or hangs. */
+  askBeforeClosing<Method extends keyof PageApi>(method: Method, ...params: Parameters<PageApi[Method]>) {
+    const answer = new Deadline(LAST_ANSWER_MS).race(this.ask(method, ...params)).catch(() => undefined);
+    this.window.closesAfter(answer);
+    return answer;
+  }
+
   /** For what nobody waits on. The host logs the page's own errors. */
   tell<Method extends keyof PageApi>(method: Method, ...params: Parameters<PageApi[Method]>): Promise<unknown> {
     return this.ask(method, ...params).catch(() => {});
@@ -41,6 +49,7 @@ export class Surface {
 export class Window {
   readonly ended: Promise<void>;
   readonly #child: Child;
+  #lastAnswer: Promise<unknown> | undefined;
 
   constructor(
     readonly profile: string,
@@ -86,7 +95,13 @@ export class Window {
     return this.#child.channel.call(method, params) as Answer<HostApi, Method>;
   }
 
+  /** The page answers in order, so only the latest question counts. */
+  closesAfter(answer: Promise<unknown>): void {
+    this.#lastAnswer = answer;
+  }
+
   async close(): Promise<void> {
+    await this.#lastAnswer;
     await new Deadline(CLOSE_MS).race(this.ask('close')).catch(() => {});
     await this.#child.kill(new TillerError('no_window', 'The window was closed during this request.'));
     await this.ended;

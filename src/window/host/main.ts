@@ -7,12 +7,25 @@ import { parentPipe } from '../../process/parent.ts';
 import type { HostApi } from '../../workspace/shared/host.ts';
 import { WindowHost } from './window-host.ts';
 
-const tell = (method: 'message' | 'fault', params: unknown) => void channel.call(method, params).catch(() => {});
+const DRAIN_MS = 2000;
+
+let lastTold: Promise<unknown> = Promise.resolve();
+
+function tell(method: 'message' | 'fault', params: unknown): void {
+  lastTold = channel.call(method, params).catch(() => {});
+}
+
+/** The page's last messages, such as what was typed, may still be on their way to the runtime. */
+function exitWhenHeard(): void {
+  const exit = () => process.exit(0);
+  void lastTold.then(exit);
+  setTimeout(exit, DRAIN_MS);
+}
 
 const host: HostApi = new WindowHost(pathToFileURL(join(__dirname, 'ui', 'index.html')).href, {
   message: (message) => tell('message', message),
   fault: (description) => tell('fault', description),
-  gone: () => process.exit(0),
+  gone: exitWhenHeard,
 });
 
 async function serve(method: string, params: unknown): Promise<unknown> {

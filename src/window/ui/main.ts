@@ -26,7 +26,8 @@ window.tiller = {
     editors
       .of(content.block)
       .load(content)
-      .then(() => placeKeyboard()),
+      .finally(() => placeKeyboard()),
+  editorText: (block) => editors.find(block)?.text ?? null,
   goToLine: async ({ block, line, column }) => editors.find(block)?.editor?.goToLine(line, column),
   terminal: async ({ block, command }) => terminals.find(block)?.run(command),
   find: ({ block, text, backwards }) => (terminals.find(block) ?? editors.find(block)?.editor)?.find(text, backwards),

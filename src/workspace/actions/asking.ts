@@ -7,8 +7,10 @@ import type { PlacedLoss } from '../shared/scene.ts';
 import type { Question } from '../workspace.ts';
 import { type Act, type Action, type Actor, type Outcome, unavailable } from './action.ts';
 
+const editorsAmong = (blocks: readonly Block[]) => blocks.filter((block) => block instanceof EditorBlock);
+
 export async function lossesOf(blocks: readonly Block[], callerBlock: number | undefined): Promise<PlacedLoss[]> {
-  await ShellWatch.observe(blocks);
+  await Promise.all([ShellWatch.observe(blocks), ...editorsAmong(blocks).map((editor) => editor.catchUp())]);
   return blocks.flatMap((block) => {
     const loss = block.loss(callerBlock);
     return loss ? { ...loss, block: block.id, tab: block.workspace.tabOf(block)?.title ?? '' } : [];
@@ -47,8 +49,11 @@ export async function closeOrAsk(
   }
   if (blocks.some((block) => block instanceof TerminalBlock && block.belongsToAgent))
     requireConsent(actor, "This ends an agent's session");
+  // After quitting, unsaved text comes back with its block.
+  const notes =
+    question.action === 'window.quit' ? [] : editorsAmong(blocks).flatMap((editor) => editor.keepUnsaved() ?? []);
   await question.close(losses.length + agreed.length > 0);
-  return {};
+  return { note: notes.join(' ') || undefined };
 }
 
 /** For what leaves this machine. The window asks, unless the caller has the answer already. */
@@ -76,12 +81,13 @@ export function closeBlock(act: Act, block: Block): Promise<Outcome> {
   });
 }
 
-export async function saveEditor(act: Actor, editor: EditorBlock, overwrite: boolean): Promise<void> {
+export async function saveEditor(act: Actor, editor: EditorBlock, overwrite: boolean): Promise<Outcome> {
   const { path, buffer } = editor;
   if (!path) throw unavailable('The editor has no file.');
   await act.workspace.surroundings.supervisor.vetWrite(path, buffer, act.caller, act.tool);
-  editor.save(path, overwrite);
+  const note = editor.save(path, overwrite);
   act.all.redraw();
+  return { note };
 }
 
 async function answer(act: Act, saves: boolean): Promise<Outcome> {

@@ -5,11 +5,14 @@ import { isFolder } from '../../process/programs.ts';
 import { checkFolder } from '../../terminal/shell/locate.ts';
 import { EditorBlock } from '../blocks/editor.ts';
 import { FilesBlock } from '../blocks/files.ts';
+import { KeptText } from '../blocks/kept-text.ts';
 import { SETTINGS_FILES } from '../config/preferences.ts';
 import { ensureSettingsFile } from '../config/templates.ts';
-import { type Act, type Action, folderOf, type Outcome, pathOf, place, requireView } from './action.ts';
+import { type Act, type Action, folderOf, type Outcome, pathOf, place, requireView, unavailable } from './action.ts';
 import { requireConsent, saveEditor } from './asking.ts';
 import { openView } from './views.ts';
+
+const MAX_LISTED = 200;
 
 const editorOf = (act: Act) => requireView(act, EditorBlock, 'an editor');
 
@@ -33,7 +36,7 @@ async function openFile(act: Act, typed: string): Promise<Outcome> {
   const editors = neighbours.filter((other) => other instanceof EditorBlock);
   const there = editors.find((other) => other.path === path) ?? editors.find(({ dirty }) => !dirty);
   const editor = there ?? new EditorBlock(workspace, { folder: folderOf(act) });
-  if (editor.path !== path) editor.load(path);
+  const note = editor.path === path ? undefined : editor.load(path);
   // The files are a narrow column, and no place to split.
   const made = there
     ? { block: there.id }
@@ -41,7 +44,7 @@ async function openFile(act: Act, typed: string): Promise<Outcome> {
   workspace.focus(editor);
   await workspace.settle(act.deadline);
   if (line) await act.deadline.race(editor.goToLine(Number(line), Number(column ?? 1)));
-  return made;
+  return { ...made, note };
 }
 
 export const fileActions: Action[] = [
@@ -77,18 +80,29 @@ export const fileActions: Action[] = [
   },
   {
     name: 'editor.overwrite',
-    summary: 'Save the file over what has changed on disk.',
+    summary: 'Save the file over what has changed on disk, and keep a copy of that.',
     unlisted: true,
     run: (act) => saveEditor(act, editorOf(act), true),
   },
   {
     name: 'editor.reload',
-    summary: 'Take the text from the disk, and drop what was not saved.',
+    summary: 'Take the text from the disk, and keep a copy of what was not saved.',
     unlisted: true,
     run(act) {
       const editor = editorOf(act);
       if (editor.dirty) requireConsent(act, `This drops what was not saved in ${editor.title}`);
-      if (editor.path) editor.load(editor.path);
+      const note = editor.path && editor.load(editor.path);
+      return { note: note && `${note} Undo in the editor brings it back too.` };
+    },
+  },
+  {
+    name: 'editor.recover',
+    summary: 'List the kept copies of text that the editor dropped or wrote over, to open one.',
+    run({ workspace, block }) {
+      const copies = new KeptText(workspace.surroundings.config).list().slice(0, MAX_LISTED);
+      if (copies.length === 0) throw unavailable('The editor has dropped no text.');
+      const offers = copies.map(({ path, name, at }) => ({ action: `file.open:${path}`, title: name, at }));
+      workspace.show({ id: 'list', title: 'editor.recover', block: block?.id, offers });
     },
   },
   {

@@ -16,6 +16,12 @@ export type PageMessage =
 
 export type TextChange = [from: number, to: number, text: string];
 
+/** An editor's text in the page, which may be some keystrokes ahead of the runtime's. */
+export interface PageText {
+  revision: number;
+  text: string;
+}
+
 export type PageInput =
   | {
       kind: 'mouse';
@@ -83,7 +89,9 @@ export interface PageApi {
     isOld: boolean;
   }): Promise<void>;
   frame(picture: { block: number; data: string; width: number; height: number }): Promise<void>;
-  document(content: { block: number; revision: number; path: string; text: string }): Promise<void>;
+  /** Gives the text that it replaced. */
+  document(content: { block: number; revision: number; path: string; text: string }): Promise<PageText | null>;
+  editorText(block: number): PageText | null;
   goToLine(place: { block: number; line: number; column: number }): Promise<void>;
   terminal(request: { block: number; command: TerminalCommand }): Promise<void>;
   find(request: { block: number; text: string; backwards: boolean }): void;

@@ -1,7 +1,7 @@
-import { defaultKeymap, history, historyKeymap, indentWithTab } from '@codemirror/commands';
+import { defaultKeymap, history, historyKeymap, indentWithTab, isolateHistory } from '@codemirror/commands';
 import { bracketMatching, indentUnit, syntaxHighlighting } from '@codemirror/language';
 import { highlightSelectionMatches, SearchCursor, selectNextOccurrence } from '@codemirror/search';
-import { EditorState } from '@codemirror/state';
+import { Annotation, EditorState } from '@codemirror/state';
 import {
   drawSelection,
   EditorView,
@@ -34,6 +34,9 @@ const COLORS = EditorView.theme({
   },
 });
 
+/** Marks a change that came from the runtime, and so isn't reported to it. */
+const loaded = Annotation.define<true>();
+
 /** CodeMirror, for one file at a time. */
 export class CodeEditor {
   readonly #view: EditorView;
@@ -50,10 +53,19 @@ export class CodeEditor {
     return this.#view.state.doc.toString();
   }
 
-  /** The same file again keeps its cursor. */
+  /** The same file again keeps its cursor and its history, so that undo brings back the text before. */
   load(path: string, text: string): void {
+    if (path !== this.#path) this.#open(path, text);
+    else if (text !== this.value)
+      this.#view.dispatch({
+        changes: { from: 0, to: this.#view.state.doc.length, insert: text },
+        selection: { anchor: Math.min(this.#view.state.selection.main.head, text.length) },
+        annotations: [loaded.of(true), isolateHistory.of('full')],
+      });
+  }
+
+  #open(path: string, text: string): void {
     const { listener } = this;
-    const anchor = path === this.#path ? Math.min(this.#view.state.selection.main.head, text.length) : 0;
     const bind = (key: string, action: string) => ({
       key,
       preventDefault: true,
@@ -89,14 +101,15 @@ export class CodeEditor {
         indentWithTab,
       ]),
       EditorView.updateListener.of((update) => {
+        if (update.transactions.some((transaction) => transaction.annotation(loaded))) return;
         const changes: TextChange[] = [];
         update.changes.iterChanges((from, to, _from, _to, inserted) => changes.push([from, to, inserted.toString()]));
         if (changes.length > 0) listener.change(changes);
       }),
     ];
     this.#path = path;
-    this.#view.setState(EditorState.create({ doc: text, selection: { anchor }, extensions }));
-    this.#select(anchor, anchor);
+    this.#view.setState(EditorState.create({ doc: text, extensions }));
+    this.#select(0, 0);
   }
 
   goToLine(number: number, column: number): void {

@@ -1,4 +1,4 @@
-import type { PageApi } from '../../../workspace/shared/messages.ts';
+import type { PageApi, PageText } from '../../../workspace/shared/messages.ts';
 import { showMatches } from '../find-bar.tsx';
 import { fieldElement, Kept } from '../kept.ts';
 import { act, post } from '../post.ts';
@@ -31,6 +31,10 @@ export class EditorView {
     return this.editor?.value ?? '';
   }
 
+  get text(): PageText | null {
+    return this.editor ? { revision: this.#revision, text: this.editor.value } : null;
+  }
+
   shown(): void {}
 
   update({ find }: { find: string | null }): void {
@@ -39,9 +43,10 @@ export class EditorView {
     this.#searched = find;
   }
 
-  async load({ revision, path, text }: Parameters<PageApi['document']>[0]): Promise<void> {
+  async load({ revision, path, text }: Parameters<PageApi['document']>[0]): Promise<PageText | null> {
     const { block } = this;
     const Editor = await loadEditor();
+    const replaced = this.text;
     this.editor ??= new Editor(this.element, {
       change: (changes) => post({ type: 'edit', block, revision: this.#revision, changes }),
       found: (index, count) => showMatches(block, index, count),
@@ -49,6 +54,7 @@ export class EditorView {
     });
     this.#revision = revision;
     this.editor.load(path, text);
+    return replaced;
   }
 
   dispose(): void {
