@@ -105,6 +105,8 @@ function takeFlag(word: string, queue: string[], { entry, args }: Invocation, op
 
 function takeBareWords(bare: string[], { cli, input, name }: CatalogueEntry, args: Record<string, unknown>): void {
   for (const positional of cli?.positionals ?? []) {
+    // A list takes all the remaining words as they are, since a file's name may have a comma.
+    if (input.properties[positional]?.type === 'array' && bare.length > 0) append(args, positional, bare.splice(0));
     const word = positional in args || (cli?.standIns?.[positional] ?? '') in args ? undefined : bare.shift();
     if (word !== undefined) assign(args, positional, input.properties[positional] ?? {}, word);
   }

@@ -10,7 +10,7 @@ export const snapshotSettings = {
       .number()
       .positive()
       .default(DEFAULT_LIMITS.maxMiB)
-      .describe('A project with more than this to save is skipped.'),
+      .describe('How much a snapshot holds. Past it, the largest files and folders are left out.'),
   }),
 };
 

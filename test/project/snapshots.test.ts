@@ -1,46 +1,8 @@
-import {
-  chmodSync,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  rmSync,
-  symlinkSync,
-  truncateSync,
-  writeFileSync,
-} from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { Project } from '../support/project.ts';
 import { finish, test } from '../support/sandbox.ts';
-
-const raw = (folder: string, name: string) => Buffer.concat([Buffer.from(`${folder}/`), Buffer.from(name, 'latin1')]);
-
-/** Every file and link below a folder, with its bytes and mode. Names are raw. */
-function contents(folder: string, inner = ''): Record<string, string> {
-  const entries = readdirSync(raw(folder, inner), 'latin1').flatMap((name): [string, string][] => {
-    const [key, path] = [inner + name, raw(folder, inner + name)];
-    const stat = lstatSync(path);
-    if (stat.isDirectory()) return Object.entries(contents(folder, `${key}/`));
-    return [
-      [
-        key,
-        stat.isSymbolicLink() ? `-> ${readlinkSync(path)}` : `${stat.mode.toString(8)} ${readFileSync(path, 'base64')}`,
-      ],
-    ];
-  });
-  return Object.fromEntries(entries);
-}
-
-async function snapshot(project: Project, prompt = 'a turn'): Promise<string> {
-  expect(await project.cli(['snapshot'], JSON.stringify({ cwd: project.path, prompt }))).toEqual({
-    code: 0,
-    stdout: '',
-    stderr: '',
-  });
-  return (await project.json('snapshots', 'list')).snapshots[0].id;
-}
+import { contents, raw, snapshot } from '../support/snapshots.ts';
 
 const ODD_NAMES = ['-rf', ':(top)*', 'new\nline "q" \\b', 'caf\xe9', Buffer.from('語.txt').toString('latin1'), ' '];
 
@@ -123,7 +85,13 @@ test('ignored files are left alone, whichever side ignores them, and tracked one
   for (const file of ['.env', 'a.log', 'a.local', 'a.mine', 'kept.log', 'inner/code']) project.write(file, 'second');
   project.write('.gitignore', 'built\n');
 
-  expect((await project.json('snapshots', 'restore', id)).left.sort()).toEqual(['.env', 'a.log', 'built']);
+  expect((await project.json('snapshots', 'restore', id)).left.sort()).toEqual([
+    '.env',
+    'a.local',
+    'a.log',
+    'a.mine',
+    'built',
+  ]);
   const files = ['.env', 'a.log', 'a.local', 'a.mine', 'built', 'kept.log', 'inner/code', '.gitignore'];
   expect(files.map((file) => project.read(file))).toEqual([
     'second',
@@ -161,17 +129,17 @@ test('the list is newest first, old ones go, and hooks that race each get theirs
   );
 });
 
-test('the home folder and a project over the cap are skipped with a note, and the turn goes on', async ({ box }) => {
+test('the home folder is skipped with a note, and the turn goes on', async ({ box }) => {
   const hook = box.spawn(['snapshot']);
   hook.stdin?.end('{}');
   expect(await finish(hook)).toMatchObject({ code: 0, stdout: '', stderr: expect.stringContaining('home folder') });
-  const project = new Project(box);
-  mkdirSync(`${project.path}/data`);
-  truncateSync(project.write('data/large', ''), 2 ** 30);
-  expect(await project.cli(['snapshot'], '{}')).toMatchObject({
-    code: 0,
-    stdout: '',
-    stderr: expect.stringContaining('snapshots.maxMiB'),
-  });
-  expect((await project.json('snapshots', 'list')).snapshots).toEqual([]);
+});
+
+test('an agent that was started further down in a repository finds its snapshots from there', async ({ box }) => {
+  new Project(box).commit({ 'web/a': 'first' });
+  const web = new Project(box, 'shop/web');
+  await web.cli(['snapshot'], '{}', { CLAUDE_PROJECT_DIR: web.path });
+  web.write('a', 'second');
+  await web.json('snapshots', 'restore', (await web.json('snapshots', 'list')).snapshots[0].id);
+  expect(web.read('a')).toBe('first');
 });

@@ -4,11 +4,12 @@ import type { ConfigFolder } from '../../core/config-folder.ts';
 import { toFailure } from '../../core/errors.ts';
 import { projectAt } from '../../core/project-folders.ts';
 import { spoolEvent } from '../../events/spool.ts';
+import { describeLeftOut, publicFields } from '../../project/snapshots/describe.ts';
 import { readLimits } from '../../project/snapshots/limits.ts';
 import { Store } from '../../project/snapshots/store.ts';
 import { takeSnapshot } from '../../project/snapshots/take.ts';
 
-/** Saves the project before a turn, with or without a runtime. Resolves to the reason where it could not. */
+/** Saves the project before a turn, with or without a runtime. Resolves to what wasn't saved, and why. */
 export async function snapshotHook(
   config: ConfigFolder,
   folder: string | undefined,
@@ -19,9 +20,11 @@ export async function snapshotHook(
     if (!limits.enabled) return undefined;
     const env = currentEnvironment();
     const store = new Store(config, projectAt(resolve(currentFolder(), folder ?? '.'), env), env);
-    const { id, cwd, prompt, files } = await takeSnapshot(store, text, limits);
-    spoolEvent(config, 'snapshot.taken', { id, cwd, prompt, files });
-    return undefined;
+    const snapshot = await takeSnapshot(store, text, limits);
+    const { at: _, ...fields } = publicFields(snapshot);
+    spoolEvent(config, 'snapshot.taken', fields);
+    // Large ignored files are usual, and no news at each turn.
+    return snapshot.leftOut.length > 0 ? describeLeftOut(snapshot.leftOut) : undefined;
   } catch (error) {
     return toFailure(error).message;
   }

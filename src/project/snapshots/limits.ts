@@ -18,3 +18,8 @@ export function readLimits(config: ConfigFolder): Limits {
     maxMiB: typeof maxMiB === 'number' && maxMiB > 0 ? maxMiB : DEFAULT_LIMITS.maxMiB,
   };
 }
+
+export const MIB = 2 ** 20;
+
+/** What all projects' snapshots may take together: 320 MiB, or more for a person who has raised `maxMiB`. */
+export const totalBytesOf = ({ maxMiB }: Limits) => 1.6 * Math.max(maxMiB, DEFAULT_LIMITS.maxMiB) * MIB;

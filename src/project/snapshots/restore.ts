@@ -1,93 +1,104 @@
-import { chmodSync, lstatSync, rmdirSync, unlinkSync } from 'node:fs';
-import { join } from 'node:path';
-import { TillerError } from '../../core/errors.ts';
-import { ifPresent, quietly, removeFile } from '../../core/files.ts';
-import { listingOf, pathOfRaw, type RawName, rawNames, readableName } from '../git.ts';
+import { chmodSync, rmdirSync, unlinkSync } from 'node:fs';
+import { TillerError, toFailure } from '../../core/errors.ts';
+import { ifPresent, quietly } from '../../core/files.ts';
+import { listingOf, pathOfRaw, type RawName } from '../git.ts';
 import { clearWay, foldersAbove } from '../obstacle.ts';
 import type { Limits } from './limits.ts';
-import { type Snapshot, type Store, usualMode } from './store.ts';
-import { takeWhileLocked, trackedButIgnored } from './take.ts';
+import { statIn } from './listing.ts';
+import { ignoredAmong, type Plan, planRestore, type Scope } from './plan.ts';
+import { enforceQuota } from './quota.ts';
+import { type Snapshot, usualMode } from './records.ts';
+import type { Store } from './store.ts';
+import { takeWhileLocked } from './take.ts';
 
 export interface Restored {
   snapshot: Snapshot;
   /** The snapshot of how things stood just before. Restoring it undoes this. */
   undo: Snapshot;
-  files: number;
-  /** Files that stayed as they are, because git ignores them or what is in their place. */
-  left: string[];
+  written: RawName[];
+  deleted: RawName[];
+  /** Files that differ and stayed as they are, because git ignores them or something unsaved is in their place. */
+  left: RawName[];
 }
 
-/** Makes the project's files what they were. Ignored files are neither written nor deleted. */
-export function restoreSnapshot(store: Store, id: string, limits: Limits): Promise<Restored> {
-  const snapshot = store.find(id);
-  if (!snapshot)
+/** Makes the project's files what they were. Nothing is overwritten or deleted that the `undo` snapshot doesn't hold. */
+export async function restoreSnapshot(store: Store, id: string, limits: Limits, scope: Scope): Promise<Restored> {
+  const find = () => {
+    const snapshot = store.find(id);
+    if (snapshot) return snapshot;
+    if (store.ids.includes(id))
+      throw new TillerError('snapshot_damaged', `The record of snapshot ${id} is damaged, and nothing was changed.`);
     throw new TillerError(
       'snapshot_not_found',
       `${store.project} has no snapshot ${id.slice(0, 40)}. \`tiller snapshots list\` shows them.`,
     );
-  return store.whileLocked(async () => {
-    const undo = await takeWhileLocked(store, `Before restoring ${id}`, { ...limits, keep: Number.POSITIVE_INFINITY });
-    const index = join(store.path, 'index-restoring');
-    for (const path of [index, `${index}.lock`]) removeFile(path);
-    const git = store.git.with({ GIT_INDEX_FILE: index });
-    await git.bytes(['read-tree', snapshot.tree]);
-    const fields = rawNames(await git.bytes(['diff-tree', '-r', '-z', '--name-status', undo.tree, snapshot.tree]));
-    const changes = new Map(
-      fields.flatMap((status, at) => (at % 2 === 0 ? [[fields[at + 1] ?? '', status] as const] : [])),
-    );
-    const left = new Set<RawName>();
-    const apply = async (names: RawName[]) => {
-      for (const name of names) if (changes.get(name) === 'D') remove(store, name);
-      const written = names.filter((name) => changes.get(name) !== 'D');
-      // What stands in a new file's way is in no snapshot, or it would have been deleted above.
-      for (const name of written) if (changes.get(name) === 'A' && !clearWay(store.project, name)) left.add(name);
-      await git.bytes(['checkout-index', '--force', '-z', '--stdin'], {
-        input: listingOf(written.filter((name) => !left.has(name))),
+  };
+  find();
+  return store
+    .whileLocked(async () => {
+      // It may have been dropped during the wait for the lock.
+      const snapshot = find();
+      await store.verify();
+      const undo = await takeWhileLocked(store, `Before restoring ${id}`, limits);
+      const plan = await planRestore(store, snapshot, undo, scope);
+      if (plan.replaced.length > 0) {
+        store.save({ ...undo, replaced: plan.replaced });
+        await store.seal();
+      }
+      const done = await carryOut(store, plan, snapshot, undo).catch((error) => {
+        const { error: code, message } = toFailure(error);
+        const next = `The restore stopped halfway. Restoring ${undo.id} goes back to how things were.`;
+        throw new TillerError(code === 'internal_error' ? 'storage_failed' : code, `${message} ${next}`, {
+          undo: undo.id,
+        });
       });
-    };
-
-    // A file is ignored if either the present rules or the restored ones say so, and those come back first.
-    const isRules = (name: RawName) => /(^|\/)\.gitignore$/.test(name) && changes.get(name) !== 'A';
-    const names = [...changes.keys()].filter((name) => !isRules(name));
-    for (const name of await ignoredAmong(
-      store,
-      names.filter((other) => changes.get(other) !== 'A'),
-    ))
-      left.add(name);
-    const newRules = names.filter((name) => /(^|\/)\.gitignore$/.test(name) && clearWay(store.project, name));
-    await apply([...[...changes.keys()].filter(isRules), ...newRules]);
-    for (const name of await ignoredAmong(store, names)) if (!newRules.includes(name)) left.add(name);
-    await apply(names.filter((name) => !left.has(name) && !newRules.includes(name)));
-    removeFile(index);
-
-    const touched = new Set([...changes.keys()].filter((name) => !left.has(name)));
-    for (const name of new Set([...touched, ...snapshot.modes.unusual.keys(), ...undo.modes.unusual.keys()])) {
-      const path = pathOfRaw(store.project, name);
-      const stat = left.has(name) || changes.get(name) === 'D' ? undefined : ifPresent(() => lstatSync(path));
-      const mode = snapshot.modes.unusual.get(name) ?? usualMode(snapshot.modes, Boolean((stat?.mode ?? 0) & 0o100));
-      if (!stat?.isFile() || (stat.mode & 0o7777) === mode) continue;
-      chmodSync(path, mode);
-      touched.add(name);
-    }
-    return { snapshot, undo, files: touched.size, left: [...left].map(readableName) };
-  });
+      return { snapshot, undo, ...done };
+    })
+    .finally(() => enforceQuota(store, limits));
 }
 
-async function ignoredAmong(store: Store, names: RawName[]): Promise<RawName[]> {
-  if (names.length === 0) return [];
-  // One path through a link would fail the whole question.
-  const askable = names.filter((name) =>
-    foldersAbove(name).every((folder) => !quietly(() => lstatSync(pathOfRaw(store.project, folder)).isSymbolicLink())),
-  );
-  const input = listingOf(askable.map((name) => `./${name}`));
-  const [{ stdout }, tracked] = await Promise.all([
-    store.git.attempt(['check-ignore', '--no-index', '-z', '--stdin'], { input }),
-    trackedButIgnored(store),
-  ]);
-  const isTracked = new Set(tracked);
-  return rawNames(stdout)
-    .map((name) => name.slice(2))
-    .filter((name) => !isTracked.has(name));
+async function carryOut(store: Store, plan: Plan, snapshot: Snapshot, undo: Snapshot) {
+  const { target, present, changes, left } = plan;
+  const [written, deleted] = [new Set<RawName>(), [] as RawName[]];
+  const apply = async (names: RawName[]) => {
+    for (const name of names) changes.delete(name);
+    for (const name of names.filter((each) => !target.has(each))) {
+      remove(store, name);
+      deleted.push(name);
+    }
+    // What stands in a missing file's way is not to be touched, or it would have been deleted above.
+    for (const name of names) if (!present.has(name) && !clearWay(store.project, name)) left.add(name);
+    const coming = names.filter((name) => target.has(name) && !left.has(name));
+    await checkOut(store, coming, plan);
+    for (const name of coming) written.add(name);
+  };
+
+  // A file is ignored if either the present rules or the restored ones say so, and those come back first.
+  const isRules = (name: RawName) =>
+    /(^|\/)\.gitignore$/.test(name) && (present.has(name) || clearWay(store.project, name));
+  await apply([...changes].filter(isRules));
+  const atRisk = [...changes].filter((name) => present.has(name) && !plan.isAsked(name));
+  for (const name of await ignoredAmong(store, atRisk)) left.add(name);
+  await apply([...changes].filter((name) => !left.has(name)));
+
+  const others = [...snapshot.modes.unusual.keys(), ...undo.modes.unusual.keys()].filter(plan.mayChangeMode);
+  for (const name of new Set([...written, ...others])) {
+    const stat = left.has(name) ? undefined : statIn(store, name);
+    const mode = snapshot.modes.unusual.get(name) ?? usualMode(snapshot.modes, Boolean((stat?.mode ?? 0) & 0o100));
+    if (!stat?.isFile() || (stat.mode & 0o7777) === mode) continue;
+    chmodSync(pathOfRaw(store.project, name), mode);
+    written.add(name);
+  }
+  return { written: [...written].sort(), deleted: deleted.sort(), left: [...left].sort() };
+}
+
+async function checkOut(store: Store, names: RawName[], { target }: Plan): Promise<void> {
+  if (names.length === 0) return;
+  const entries = names.map((name) => `${target.get(name)?.mode} ${target.get(name)?.id}\t${name}`);
+  await store.withScratchIndex(async (git) => {
+    await git.bytes(['update-index', '-z', '--index-info'], { input: listingOf(entries) });
+    await git.bytes(['checkout-index', '--force', '--all']);
+  });
 }
 
 /** Folders that this leaves empty go too. */

@@ -83,13 +83,13 @@ export const projectActions: Action[] = [
     summary: 'Save the project as it is now.',
     argument: '[label]',
     async run({ workspace, block }, label) {
-      const { id } = await saveProject(
+      const { id, warning } = await saveProject(
         workspace.surroundings,
         folderOf({ workspace, block }),
         workspace.env,
         label || 'Saved by hand',
       );
-      return { note: `Saved as snapshot ${id}.` };
+      return { note: `Saved as snapshot ${id}. ${warning ?? ''}`.trim() };
     },
   },
   {

@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { REPORT_KINDS } from '../../agents/report.ts';
-import { missingArgument } from '../../core/arguments.ts';
+import { invalidArgument, missingArgument } from '../../core/arguments.ts';
 import { currentEnvironment } from '../../core/caller.ts';
 import { type Presentation, presentTable } from '../../core/command.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
+import { rawName, someNames } from '../../project/names.ts';
 import { commandText } from '../../terminal/commands/exec.ts';
 import { confirm } from '../../terminal/commands/shared.ts';
 import { requireView } from '../actions/action.ts';
@@ -166,26 +167,48 @@ const followPrompt = define({
 
 const snapshots = define({
   name: 'snapshots',
-  ...asTool('snapshots', "The project's files before each turn."),
+  ...asTool('snapshots', 'Project files before each turn.'),
   summary: "List the snapshots of this folder's project, newest first, take one, or restore one.",
-  details: 'Restoring first saves the present, and leaves ignored files alone. It needs no window.',
+  details:
+    'Restoring first saves the present. It brings back ignored files that are missing, and replaces changed ones only when their paths are given. It needs no window.',
   effect: 'destroys',
   startsProcess: true,
   input: z.strictObject({
     operation: z.enum(['list', 'take', 'restore']).describe('What to do.'),
     id: z.string().min(1).max(200).optional().describe('The snapshot to restore.'),
+    paths: z
+      .array(z.string().min(1).max(4096))
+      .min(1)
+      .max(1000)
+      .optional()
+      .describe('Restore only these files or folders, ignored ones too.'),
     confirm,
   }),
-  cli: { positionals: ['operation', 'id'], examples: ['tiller snapshots list', 'tiller snapshots restore mfy3k2a1'] },
-  async handle({ operation, id, confirm }, { workspaces: { surroundings }, caller }) {
+  cli: {
+    positionals: ['operation', 'id', 'paths'],
+    examples: ['tiller snapshots list', 'tiller snapshots restore mfy3k2a1', 'tiller snapshots restore mfy3k2a1 .env'],
+  },
+  async handle({ operation, id, paths, confirm }, { workspaces: { surroundings }, caller }) {
     const env = caller.env ?? currentEnvironment();
+    if (paths && operation !== 'restore') throw invalidArgument('paths', 'only a restore takes paths.');
     if (operation === 'list') return { snapshots: listSnapshots(surroundings, caller.cwd) };
     if (operation === 'take') return saveProject(surroundings, caller.cwd, env, 'Saved by hand');
     if (id === undefined) throw missingArgument('id');
-    return restoreProject(surroundings, caller.cwd, env, id, { caller, confirm, tool: 'window_snapshots' });
+    return restoreProject(surroundings, caller.cwd, env, id, { caller, confirm, tool: 'window_snapshots' }, paths);
   },
-  present: (reply): Presentation =>
-    'snapshots' in reply ? presentJson(reply.snapshots) : { text: `${'note' in reply ? reply.note : reply.id}\n` },
+  present(reply): Presentation {
+    if ('snapshots' in reply) return presentJson(reply.snapshots);
+    if (!('undo' in reply)) return { text: `${reply.id}\n`, ...(reply.warning && { note: reply.warning }) };
+    const { written, deleted, files, note } = reply;
+    const line = (verb: string) => (name: string) => `${verb} ${someNames([rawName(name)])}\n`;
+    const more = files - written.length - deleted.length;
+    const lines = [
+      ...written.map(line('wrote')),
+      ...deleted.map(line('deleted')),
+      more > 0 ? `and ${more} more\n` : '',
+    ];
+    return { text: `${note}\n${lines.join('')}` };
+  },
 });
 
 export const agentCommands = [agents, prompt, followPrompt, snapshots, report, ask];

@@ -1,0 +1,180 @@
+import { existsSync, lstatSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Deadline } from '../../core/deadline.ts';
+import { TillerError } from '../../core/errors.ts';
+import { quietly } from '../../core/files.ts';
+import { gitFoldersOf } from '../../core/project-folders.ts';
+import { Git, pathOfRaw, type RawName, rawNames, readableName } from '../git.ts';
+import { covering, rawName, withoutSlash } from '../names.ts';
+import { foldersAbove } from '../obstacle.ts';
+import type { Notes } from './records.ts';
+import type { Store } from './store.ts';
+
+/** A folder that can't be listed in this time is left out, since the agent's turn waits for its snapshot. */
+const FOLDER_MS = 3000;
+const SEARCH_MS = 7000;
+const PROJECT_MS = 10_000;
+const SEARCHES_AT_ONCE = 4;
+
+/** Git tries each path against every name, so past this many it is faster to list the whole project. */
+const MAX_PATHS = 200;
+
+const OTHERS = ['ls-files', '-z', '--others', '--exclude-standard'];
+
+export interface Listing {
+  /** Files that are new, changed or gone. */
+  changed: RawName[];
+  /** Those of them that are in the index. */
+  held: RawName[];
+  /** Files and whole folders in which there is nothing but what git ignores. */
+  ignored: RawName[];
+  /** Folders that couldn't be listed. */
+  unlisted: RawName[];
+}
+
+export const statIn = ({ project }: Store, name: RawName) =>
+  quietly(() => lstatSync(pathOfRaw(project, name), { throwIfNoEntry: false }));
+
+export const namesIn = ({ project }: Store, folder: RawName): RawName[] =>
+  (quietly(() => readdirSync(pathOfRaw(project, folder), 'latin1')) ?? [])
+    .filter((name) => name !== '.git')
+    .map((name) => `${folder}/${name}`);
+
+const list = (git: Git, args: string[], timeoutMs: number) => git.bytes(args, { timeoutMs }).then(rawNames);
+const isSlow = (error: unknown) => error instanceof TillerError && ['timeout', 'output_too_large'].includes(error.code);
+const isUtf8 = (name: RawName) => rawName(readableName(name)) === name;
+
+/** An argument can't hold bytes that aren't UTF-8, so a wildcard stands for each. */
+function excluding(folder: RawName): string {
+  const pattern = folder.replace(/[\\*?[]/g, '\\$&');
+  return `--exclude=/${isUtf8(folder) ? readableName(pattern) : pattern.replace(/[\x80-\xff]/g, '?')}`;
+}
+
+/** What differs from the index, with these folders passed over. The project is walked once, and what is new once more. */
+export async function listProject(store: Store, { trackedAnyway }: Notes, skipped: RawName[]): Promise<Listing> {
+  try {
+    const [changed, unheld] = await Promise.all([
+      list(store.projectGit, ['diff-files', '-z', '--name-only'], PROJECT_MS),
+      list(store.projectGit, ['ls-files', '-z', '--others', '--directory', ...skipped.map(excluding)], PROJECT_MS),
+    ]);
+    // Git doesn't name a folder that has taken the place of a file.
+    const replaced = changed.filter((name) => statIn(store, name)?.isDirectory()).map((name) => `${name}/`);
+    const tops = [...new Set([...unheld, ...replaced])];
+    const { others, unlisted } = await listOthers(store, tops, skipped);
+    const isSkipped = covering([...skipped, ...unlisted]);
+    const added = [...others, ...trackedAnyway.filter(covering(tops))].filter((name) => !isSkipped(name));
+
+    const isAdded = new Set(added);
+    const hasAdded = new Set<RawName>();
+    for (const folder of new Set(added.map((name) => name.slice(0, name.lastIndexOf('/') + 1))))
+      for (const above of foldersAbove(folder)) hasAdded.add(above);
+    const ignoredIn = (name: RawName): RawName[] => {
+      if (isAdded.has(name) || isSkipped(name)) return [];
+      return hasAdded.has(name) ? namesIn(store, name).flatMap(ignoredIn) : [name];
+    };
+    return {
+      changed: [...new Set([...changed, ...added])],
+      held: changed,
+      ignored: tops.map(withoutSlash).flatMap(ignoredIn),
+      unlisted,
+    };
+  } catch (error) {
+    throw isSlow(error)
+      ? store.skipped(`even without its slow folders, listing it took more than ${PROJECT_MS / 1000} s`)
+      : error;
+  }
+}
+
+/** The files at or in `tops` that git doesn't ignore. */
+async function listOthers(store: Store, tops: RawName[], skipped: RawName[]) {
+  const unlisted: RawName[] = [];
+  const listAt = (names: RawName[], timeoutMs: number) => {
+    const paths = names.length <= MAX_PATHS && names.every(isUtf8) ? names.map(readableName) : [];
+    const flags = [...skipped, ...unlisted].map(excluding);
+    return list(store.projectGit, ['--literal-pathspecs', ...OTHERS, ...flags, '--', ...paths], timeoutMs);
+  };
+  if (tops.length === 0) return { others: [], unlisted };
+  const names = await listAt(tops, FOLDER_MS).catch(async (error) => {
+    if (!isSlow(error)) throw error;
+    for (const folder of await findSlowFolders(store, tops, listAt)) unlisted.push(folder);
+    const rest = tops.filter((name) => !unlisted.includes(name));
+    return rest.length > 0 ? listAt(rest, PROJECT_MS) : [];
+  });
+
+  // Git stops at a repository inside the project, and names only its folder.
+  const unfold = async (found: RawName[]): Promise<RawName[]> => {
+    const inner = found
+      .filter((name) => name.endsWith('/'))
+      .map((name) =>
+        list(
+          new Git(join(store.project, readableName(name)), store.userGit.env),
+          [...OTHERS, '--cached'],
+          FOLDER_MS,
+        ).then(
+          (parts) => unfold(parts.map((part) => name + part)),
+          () => {
+            unlisted.push(name);
+            return [];
+          },
+        ),
+      );
+    return [found.filter((name) => !name.endsWith('/')), ...(await Promise.all(inner))].flat();
+  };
+  return { others: await unfold(names), unlisted };
+}
+
+/** Times each folder by itself. In one that has tracked files, the blame goes further down if it can. */
+async function findSlowFolders(
+  store: Store,
+  tops: RawName[],
+  listAt: (names: RawName[], timeoutMs: number) => Promise<unknown>,
+): Promise<RawName[]> {
+  const limit = new Deadline(SEARCH_MS);
+  const tracked = new Set((await trackedFiles(store)).flatMap(foldersAbove));
+  const search = async (folders: RawName[]): Promise<RawName[]> => {
+    const [queue, slow] = [[...folders], [] as RawName[]];
+    const work = async () => {
+      for (let folder = queue.shift(); folder !== undefined; folder = queue.shift()) {
+        const time = Math.min(FOLDER_MS, limit.remaining);
+        if (time > 0 && (await listAt([folder], time).catch(() => undefined))) continue;
+        const names = tracked.has(withoutSlash(folder)) && !limit.expired ? namesIn(store, withoutSlash(folder)) : [];
+        const inner = names.length > MAX_PATHS ? [] : names.filter((name) => statIn(store, name)?.isDirectory());
+        const blamed = await search(inner.map((name) => `${name}/`));
+        slow.push(...(blamed.length > 0 ? blamed : [folder]));
+      }
+    };
+    await Promise.all(Array.from({ length: SEARCHES_AT_ONCE }, work));
+    return slow;
+  };
+  return search(tops.filter((name) => name.endsWith('/')));
+}
+
+/** Takes over the user's own ignore rules when they may have changed, with the files that are tracked in spite of them. */
+export async function followUserRules(store: Store, notes: Notes): Promise<void> {
+  const { userGit, project } = store;
+  const { own, common } = gitFoldersOf(project);
+  const { HOME = '/', XDG_CONFIG_HOME = join(HOME, '.config') } = userGit.env;
+  const stampOf = (paths: string[]) =>
+    paths.map((path) => quietly(() => statSync(path, { throwIfNoEntry: false }))?.mtimeMs).join();
+  const exclude = join(common, 'info/exclude');
+  const configs = [join(common, 'config'), join(HOME, '.gitconfig'), join(XDG_CONFIG_HOME, 'git/config')];
+  const stamp = stampOf([join(own, 'index'), exclude, ...configs]);
+  if (notes.userStamp === stamp + stampOf([notes.excludesFile])) return;
+
+  const [global = '', tracked] = await Promise.all([
+    userGit.ask('config', '--path', 'core.excludesFile'),
+    trackedButIgnored(store),
+  ]);
+  Object.assign(notes, { userStamp: stamp + stampOf([global]), excludesFile: global, trackedAnyway: tracked });
+  const rules = [global, exclude].map((path) =>
+    quietly(() => readFileSync(path, 'latin1').replace(/^\xef\xbb\xbf/, '')),
+  );
+  writeFileSync(join(store.path, 'info/exclude'), rules.join('\n'), { encoding: 'latin1', mode: 0o600 });
+}
+
+export async function trackedFiles({ userGit, project }: Store, ...flags: string[]): Promise<RawName[]> {
+  if (!existsSync(join(project, '.git'))) return [];
+  return rawNames((await userGit.attempt(['ls-files', '-z', '--cached', ...flags])).stdout);
+}
+
+export const trackedButIgnored = (store: Store) => trackedFiles(store, '--ignored', '--exclude-standard');

@@ -1,0 +1,99 @@
+import { existsSync, rmSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { messageOf } from '../../core/errors.ts';
+import { listFolder } from '../../core/files.ts';
+import { type Limits, MIB, totalBytesOf } from './limits.ts';
+import { weigh } from './objects.ts';
+import { treesOf } from './records.ts';
+import { Repository, withLock } from './repository.ts';
+
+/** Going this far below the limit keeps the next dropping some way off. */
+const SLACK_BYTES = 8 * MIB;
+
+/** What is left for older snapshots when the newest alone pass the limit. */
+const HISTORY_BYTES = 32 * MIB;
+
+const ABANDONED_MS = 30 * 24 * 3600 * 1000;
+
+const sum = (numbers: readonly number[]) => numbers.reduce((total, number) => total + number, 0);
+const bytesOf = (all: readonly Repository[]) => sum(all.map(({ bytes }) => bytes));
+
+function allBeside({ path, env, logger }: Repository): Repository[] {
+  return listFolder(dirname(path))
+    .filter((name) => /-[0-9a-f]+$/.test(name))
+    .map((name) => new Repository(join(dirname(path), name), env, logger));
+}
+
+/** How many bytes a project's next snapshot may hold beside the newest of all others. Exact only if `wanted` don't fit. */
+export async function roomFor(own: Repository, wanted: number, limits: Limits): Promise<number> {
+  const others = allBeside(own).filter(({ path }) => path !== own.path);
+  const room = totalBytesOf(limits) - SLACK_BYTES;
+  if (bytesOf(others) + wanted <= room) return wanted;
+  const newestOf = async (other: Repository) => sum(await weigh(other.git, other.snapshots.slice(0, 1).map(treesOf)));
+  return room - sum(await Promise.all(others.map((other) => newestOf(other).catch(() => other.bytes))));
+}
+
+/** Drops the oldest snapshots, of whichever project, until all fit. The caller must hold no project's lock. */
+export async function enforceQuota(own: Repository, limits: Limits): Promise<void> {
+  const limit = totalBytesOf(limits);
+  const isOver = () => bytesOf(allBeside(own)) > limit;
+  if (!isOver()) return;
+  const folder = dirname(own.path);
+  await withLock(`${folder}.lock`, folder, async () => {
+    // A round frees about what it planned, since objects are weighed without the disk's rounding.
+    while (isOver() && (await dropOldest(allBeside(own), limit)));
+  }).catch((error) => own.logger.info(`old snapshots couldn't be dropped: ${messageOf(error)}`));
+}
+
+/** False when nothing more can go. */
+async function dropOldest(all: readonly Repository[], limit: number): Promise<boolean> {
+  // A store that can't be opened must not keep the others from making room.
+  const inside = <Result>(repository: Repository, work: () => Promise<Result>) =>
+    repository
+      .whileLocked(work)
+      .catch((error) => repository.logger.info(`${repository.path} was left as it is: ${messageOf(error)}`));
+  const older = [];
+  for (const repository of all) {
+    const found = await inside(repository, async () => {
+      if (repository.wasRepaired) await repository.drop([], true);
+      const { snapshots } = repository;
+      const weights = snapshots.length > 1 ? await weigh(repository.git, snapshots.map(treesOf)) : [];
+      return snapshots.map(({ id }, at) => ({ repository, id, bytes: weights[at] ?? 0 })).slice(1);
+    });
+    older.push(...(found ?? []));
+  }
+  const total = bytesOf(all);
+  if (total <= limit) return false;
+  const newest = total - sum(older.map(({ bytes }) => bytes));
+  const abandoned = newest > limit ? all.find(isAbandoned) : undefined;
+  if (abandoned) {
+    await inside(abandoned, async () => isAbandoned(abandoned) && rmSync(abandoned.path, { recursive: true }));
+    abandoned.logger.info(`the snapshots of ${basename(abandoned.path)}, whose folder is gone, were dropped for room`);
+    return !existsSync(abandoned.path);
+  }
+
+  let excess = total - (newest > limit + SLACK_BYTES ? newest + HISTORY_BYTES : limit - SLACK_BYTES);
+  const going = older
+    .sort((a, b) => (a.id < b.id ? -1 : 1))
+    .filter(({ bytes }) => {
+      excess -= bytes;
+      return excess + bytes > 0;
+    });
+  let hasDropped = false;
+  for (const repository of new Set(going.map((each) => each.repository))) {
+    const ids = going.flatMap((each) => (each.repository === repository ? [each.id] : []));
+    await inside(repository, async () => {
+      await repository.drop(ids, true);
+      hasDropped = true;
+      repository.logger.info(
+        `the oldest ${ids.length} snapshots of ${basename(repository.path)} were dropped: all together may take ${limit / MIB} MiB`,
+      );
+    });
+  }
+  return hasDropped;
+}
+
+function isAbandoned(repository: Repository): boolean {
+  const newest = repository.find(repository.ids[0] ?? '');
+  return !newest || (Date.now() - newest.at > ABANDONED_MS && !existsSync(newest.cwd));
+}

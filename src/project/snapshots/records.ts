@@ -1,0 +1,99 @@
+import { isRecord } from '../../core/json.ts';
+import type { RawName } from '../git.ts';
+
+/** Git keeps only whether a file is executable. These are the files whose mode is more than that and `umask` say. */
+export interface Modes {
+  umask: number;
+  unusual: Map<RawName, number>;
+}
+
+export const usualMode = ({ umask }: Modes, isExecutable: boolean) => (isExecutable ? 0o777 : 0o666) & ~umask;
+
+export interface Snapshot {
+  id: string;
+  at: number;
+  /** What it was taken before: an agent's prompt, or something that Tiller did. */
+  prompt: string;
+  cwd: string;
+  files: number;
+  tree: string;
+  /** The small files that git ignores and that can't be made again. */
+  ignoredTree: string | undefined;
+  modes: Modes;
+  /** What was too large or couldn't be read. A folder ends in a slash. */
+  leftOut: RawName[];
+  ignoredLeftOut: RawName[];
+  /** The ignored files that a restore replaced right after this was taken, and that undoing it has to put back. */
+  replaced: RawName[];
+}
+
+export const treesOf = ({ tree, ignoredTree }: Snapshot) => (ignoredTree ? [tree, ignoredTree] : [tree]);
+
+/** What one snapshot leaves for the next. */
+export interface Notes {
+  modes: Modes;
+  /** Files that changed so shortly before it that git could miss a second change of their mode. */
+  recent: RawName[];
+  /** The state of the user's index and ignore files when they were last read, and what they said. */
+  userStamp: string;
+  excludesFile: string;
+  trackedAnyway: RawName[];
+  /** The files in the index weigh no more than this. */
+  weight: number;
+  /** Left-out folders that are slow to list, each with its state when that was found. */
+  hugeFolders: Map<RawName, string>;
+  ignoredStamp: string;
+  ignoredTree: string | undefined;
+}
+
+type Stored = Record<string, unknown>;
+
+const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+const namesOf = (value: unknown) => listOf(value).map(String);
+const treeOf = (value: unknown) => (typeof value === 'string' && /^[0-9a-f]{40}$/.test(value) ? value : undefined);
+
+function mapOf<Value>(pairs: unknown, convert: (value: unknown) => Value): Map<string, Value> {
+  return new Map(listOf(pairs).map((pair) => [String(listOf(pair)[0]), convert(listOf(pair)[1])]));
+}
+
+const modesOf = ({ umask, unusual }: Stored): Modes => ({ umask: Number(umask), unusual: mapOf(unusual, Number) });
+
+/** These are parsed by hand, as loading the schema library would take longer than a snapshot. */
+export function parseSnapshot(id: string, stored: unknown): Snapshot | undefined {
+  if (!isRecord(stored)) return undefined;
+  const [tree, { at, umask, unusual }] = [treeOf(stored.tree), stored];
+  if (!tree || typeof at !== 'number' || typeof umask !== 'number' || !Array.isArray(unusual)) return undefined;
+  return {
+    id,
+    at,
+    prompt: String(stored.prompt),
+    cwd: String(stored.cwd),
+    files: Number(stored.files),
+    tree,
+    ignoredTree: treeOf(stored.ignoredTree),
+    modes: modesOf(stored),
+    leftOut: namesOf(stored.leftOut),
+    ignoredLeftOut: namesOf(stored.ignoredLeftOut),
+    replaced: namesOf(stored.replaced),
+  };
+}
+
+/** With nothing stored, these are the notes of an empty index. */
+export function parseNotes(value: unknown): Notes {
+  const stored = isRecord(value) ? value : { umask: process.umask() };
+  return {
+    modes: modesOf(stored),
+    recent: namesOf(stored.recent),
+    userStamp: String(stored.userStamp),
+    excludesFile: String(stored.excludesFile ?? ''),
+    trackedAnyway: namesOf(stored.trackedAnyway),
+    weight: Number(stored.weight ?? 0),
+    hugeFolders: mapOf(stored.hugeFolders, String),
+    ignoredStamp: String(stored.ignoredStamp),
+    ignoredTree: treeOf(stored.ignoredTree),
+  };
+}
+
+export function serialize({ modes, ...fields }: Notes | Omit<Snapshot, 'id'>, format: number): string {
+  return JSON.stringify({ format, ...fields, ...modes }, (_, value) => (value instanceof Map ? [...value] : value));
+}

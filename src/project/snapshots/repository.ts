@@ -1,0 +1,160 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { Deadline } from '../../core/deadline.ts';
+import { TillerError } from '../../core/errors.ts';
+import {
+  listFolder,
+  PRIVATE_FILE,
+  PRIVATE_FOLDER,
+  quietly,
+  readText,
+  removeFile,
+  replaceFile,
+} from '../../core/files.ts';
+import { assertKnownFormat } from '../../core/journal.ts';
+import { isRecord, parseJson } from '../../core/json.ts';
+import type { Logger } from '../../core/logger.ts';
+import { Lock, lockHolder } from '../../process/lock.ts';
+import { Git } from '../git.ts';
+import { differences, syncFiles, takeInventory } from './inventory.ts';
+import { collectGarbage, packLooseObjects } from './objects.ts';
+import { type Notes, parseNotes, parseSnapshot, type Snapshot, serialize, treesOf } from './records.ts';
+import { removeDamagedObjects, resetRepository } from './repair.ts';
+
+const FORMAT = 1;
+const LOCK = { waitMs: 20_000, pollMs: 20 };
+
+export async function withLock<Result>(path: string, what: string, work: () => Promise<Result>): Promise<Result> {
+  const limit = new Deadline(LOCK.waitMs);
+  for (; !limit.expired; await limit.sleep(LOCK.pollMs)) {
+    const lock = Lock.acquire(path);
+    if (lock) return work().finally(() => lock.release());
+  }
+  throw new TillerError('timeout', `Another snapshot is still busy with ${what}.`);
+}
+
+/**
+ * A git repository of snapshots. Its inventory lists each of its files as it was when known to be whole and on the disk,
+ * so damage shows as a difference, and no object has to be read to rule it out.
+ */
+export class Repository {
+  readonly git: Git;
+  /** A repair may have left objects that no snapshot needs. */
+  wasRepaired = false;
+  #sealed: ReadonlyMap<string, unknown> = new Map();
+
+  constructor(
+    readonly path: string,
+    readonly env: Record<string, string>,
+    readonly logger: Logger,
+  ) {
+    this.git = new Git(path, env, { GIT_DIR: path, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' });
+  }
+
+  /** Newest first. */
+  get ids(): string[] {
+    return listFolder(join(this.path, 'list'))
+      .flatMap((name) => /^([0-9a-z]+)\.json$/.exec(name)?.[1] ?? [])
+      .sort()
+      .reverse();
+  }
+
+  get snapshots(): Snapshot[] {
+    return this.ids.flatMap((id) => this.find(id) ?? []);
+  }
+
+  find(id: string): Snapshot | undefined {
+    return /^\w+$/.test(id) ? parseSnapshot(id, this.#read(`list/${id}.json`)) : undefined;
+  }
+
+  get notes(): Notes {
+    return parseNotes(this.#read('notes.json'));
+  }
+
+  saveNotes(notes: Notes): void {
+    replaceFile(join(this.path, 'notes.json'), serialize(notes, FORMAT));
+  }
+
+  save({ id, ...fields }: Snapshot): void {
+    replaceFile(join(this.path, 'refs/snapshots', id), `${fields.tree}\n`);
+    if (fields.ignoredTree) replaceFile(join(this.path, 'refs/snapshots', `${id}-ignored`), `${fields.ignoredTree}\n`);
+    replaceFile(join(this.path, 'list', `${id}.json`), serialize(fields, FORMAT));
+  }
+
+  /** What it takes on the disk. Each snapshot of any project asks, so the answer is kept. */
+  get bytes(): number {
+    const kept = Number(quietly(() => readText(join(this.path, 'bytes'))));
+    if (kept > 0) return kept;
+    const { bytes } = takeInventory(this.path);
+    if (!lockHolder(join(this.path, 'lock'))) quietly(() => replaceFile(join(this.path, 'bytes'), String(bytes)));
+    return bytes;
+  }
+
+  /** The work finds the repository whole, and must `seal` what it changes. */
+  whileLocked<Result>(work: () => Promise<Result>): Promise<Result> {
+    mkdirSync(this.path, { recursive: true, mode: PRIVATE_FOLDER });
+    return withLock(join(this.path, 'lock'), this.path, async () => {
+      removeFile(join(this.path, 'bytes'));
+      const { stamps } = Object(this.#read('inventory.json'));
+      this.#sealed = new Map(isRecord(stamps) ? Object.entries(stamps) : []);
+      const changed = differences(takeInventory(this.path).stamps, this.#sealed);
+      if (changed.length > 0 || this.#sealed.size === 0) await this.repair(changed);
+      return work();
+    });
+  }
+
+  /** Reads every object, for damage that leaves a file's size and times as they were. */
+  async verify(): Promise<void> {
+    const damaged = await removeDamagedObjects(this.git, [...takeInventory(this.path).stamps.keys()]);
+    if (damaged.length > 0) await this.repair([], damaged);
+  }
+
+  /** Takes out what is damaged, and starts a new index. So the next snapshot stores again what the project still has. */
+  async repair(suspects: readonly string[], damaged: readonly string[] = []): Promise<void> {
+    const { snapshots, ids } = this;
+    // Notes of a later format stop the repair here.
+    this.#read('notes.json');
+    resetRepository(this.path);
+    const lost = ids.filter((id) => !snapshots.some((snapshot) => snapshot.id === id)).map((id) => `list/${id}.json`);
+    for (const name of lost) removeFile(join(this.path, name));
+    for (const snapshot of snapshots) this.save(snapshot);
+    const removed = [...damaged, ...lost, ...(await removeDamagedObjects(this.git, suspects))];
+    this.wasRepaired = ids.length + suspects.length > 0;
+    if (removed.length > 0)
+      this.logger.info(
+        `the snapshots of ${basename(this.path)} had ${removed.length} damaged files, which were taken out: ${removed.slice(0, 10).join(', ')}`,
+      );
+  }
+
+  /** Makes what has changed outlast a power cut, and then vouches for it. */
+  async seal(): Promise<void> {
+    let inventory = takeInventory(this.path);
+    if (await packLooseObjects(this.git, inventory, this.#sealed)) inventory = takeInventory(this.path);
+    const { stamps, bytes } = inventory;
+    // A repair makes the refs again from the records.
+    const written = differences(stamps, this.#sealed).filter((name) => stamps.has(name) && !name.startsWith('refs/'));
+    await syncFiles(this.path, this.#sealed.size === 0 ? [...written, '..', '../..'] : written);
+    this.#sealed = stamps;
+    replaceFile(
+      join(this.path, 'inventory.json'),
+      JSON.stringify({ format: FORMAT, stamps: Object.fromEntries(stamps) }),
+    );
+    writeFileSync(join(this.path, 'bytes'), String(bytes), { mode: PRIVATE_FILE });
+  }
+
+  /** Unless `isTight`, a pack with little to gain is left as it is. */
+  async drop(ids: readonly string[], isTight: boolean): Promise<void> {
+    for (const id of ids)
+      for (const name of [`list/${id}.json`, `refs/snapshots/${id}`, `refs/snapshots/${id}-ignored`])
+        removeFile(join(this.path, name));
+    await collectGarbage(this.git, this.snapshots.flatMap(treesOf), isTight);
+    this.wasRepaired = false;
+    await this.seal();
+  }
+
+  #read(name: string): unknown {
+    const value = parseJson(readText(join(this.path, name)) ?? '');
+    assertKnownFormat(join(this.path, name), isRecord(value) && value.format, FORMAT);
+    return value;
+  }
+}

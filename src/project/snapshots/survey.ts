@@ -1,0 +1,122 @@
+import { accessSync, constants, type Stats } from 'node:fs';
+import { pathOfRaw, type RawName, rawNames } from '../git.ts';
+import { covering } from '../names.ts';
+import { chooseIgnored } from './ignored.ts';
+import type { Limits } from './limits.ts';
+import { followUserRules, listProject, statIn, trackedFiles } from './listing.ts';
+import { roomFor } from './quota.ts';
+import type { Notes } from './records.ts';
+import { budgetOf, chooseLeftOut, heaviest } from './selection.ts';
+import type { Store } from './store.ts';
+
+/** A left-out folder with this many files isn't listed again until its own time changes, or for about ten minutes. */
+const HUGE_FILES = 5000;
+const HUGE_MS = 600_000;
+
+export interface Survey {
+  /** The new and changed files to store. */
+  kept: Map<RawName, Stats>;
+  /** What the index has to forget. */
+  gone: RawName[];
+  leftOut: RawName[];
+  ignored: ReturnType<typeof chooseIgnored>;
+}
+
+/** Decides what a snapshot holds, and brings the notes on that up to date. It reads no file. */
+export async function surveyProject(store: Store, notes: Notes, limits: Limits): Promise<Survey> {
+  const budget = budgetOf(limits);
+  const stampOf = (folder: RawName) =>
+    `${statIn(store, folder)?.ctimeMs} ${limits.maxMiB} ${Math.floor(Date.now() / HUGE_MS)}`;
+  const huge = [...notes.hugeFolders].flatMap(([folder, stamp]) => (stamp === stampOf(folder) ? [folder] : []));
+  await followUserRules(store, notes);
+  const listing = await listProject(store, notes, huge);
+  huge.push(...listing.unlisted);
+
+  const leftOut = [...huge];
+  const isListed = new Set(listing.changed);
+  const isReadable = (name: RawName, stat: Stats) =>
+    stat.isSymbolicLink() || (stat.isFile() && canRead(pathOfRaw(store.project, name), stat));
+  const statOf = statsIn(store);
+  const weightOf = (size: number) => Math.max(size, budget.least);
+  const weigh = (names: readonly RawName[]) => names.reduce((sum, name) => sum + weightOf(statOf(name)?.size ?? 0), 0);
+  let [changed, held] = [listing.changed, [] as RawName[]];
+  const leaveOut = (names: readonly RawName[]) => {
+    const isOut = covering(names);
+    for (const name of names) leftOut.push(name);
+    changed = changed.filter((name) => !isOut(name));
+  };
+
+  const isTooMany = changed.length * budget.least > budget.bytes;
+  notes.weight += isTooMany ? Number.POSITIVE_INFINITY : weigh(changed);
+  // Only a project that may be past the limit is weighed whole.
+  if (notes.weight > budget.bytes || listing.unlisted.length > 0) {
+    const [index, tracked] = await Promise.all([store.projectGit.bytes(['ls-files', '-z']), trackedFiles(store)]);
+    held = rawNames(index);
+    const known = new Set([...held, ...tracked]);
+    const all = [...new Set([...held, ...changed])];
+    const rest = () => all.filter(not(covering(leftOut)));
+    const choose = (sizeOf: (name: RawName) => number | undefined) => {
+      const sizes = rest().flatMap((name) => (sizeOf(name) === undefined ? [] : [[name, sizeOf(name) ?? 0] as const]));
+      const names = chooseLeftOut(new Map(sizes), budget, (name) => known.size === 0 || known.has(name));
+      for (const folder of names.filter((name) => name.endsWith('/')))
+        if (all.filter((name) => name.startsWith(folder)).length >= HUGE_FILES) huge.push(folder);
+      leaveOut(names);
+    };
+    // Their number alone rules some out, which saves asking the size of each.
+    if (isTooMany) choose(() => 0);
+    choose((name) => statOf(name)?.size);
+    notes.weight = weigh(rest());
+  }
+  notes.hugeFolders = new Map(huge.map((folder) => [folder, stampOf(folder)]));
+
+  const fileStats = () =>
+    changed.flatMap((name) => {
+      const stat = statOf(name);
+      return stat ? [[name, stat] as const] : [];
+    });
+  leaveOut(fileStats().flatMap(([name, stat]) => (isReadable(name, stat) ? [] : [name])));
+  const isOut = covering(leftOut);
+  const ignored = chooseIgnored(store, listing.ignored.filter(not(isOut)), isReadable);
+
+  // A new large file must also fit beside the other projects' newest snapshots, which are never dropped for it.
+  const large = fileStats().flatMap(([name, { size }]) => (size > budget.large ? [[name, size] as const] : []));
+  if (large.length > 0) {
+    const room = (await roomFor(store, notes.weight + ignored.bytes, limits)) - ignored.bytes;
+    if (room < notes.weight) {
+      const present = rawNames(await store.projectGit.bytes(['ls-files', '-z'])).filter((name) => !isListed.has(name));
+      leaveOut(heaviest(large, weigh([...present.filter(not(isOut)), ...changed]) - room));
+    }
+  }
+
+  const kept = new Map(fileStats());
+  const gone = [...listing.held.filter((name) => !kept.has(name)), ...held.filter(isOut)];
+  return { kept, gone, leftOut: leftOut.sort(), ignored };
+}
+
+const not = (test: (name: RawName) => boolean) => (name: RawName) => !test(name);
+
+/** Gives the facts of a file or a link, and asks the disk once for each. */
+function statsIn(store: Store): (name: RawName) => Stats | undefined {
+  const stats = new Map<RawName, Stats | undefined>();
+  const statOf = (name: RawName): Stats | undefined => {
+    if (!stats.has(name)) {
+      // A path through a folder that has become a link leads to some other file.
+      const isReal = !name.includes('/') || statOf(name.slice(0, name.lastIndexOf('/')))?.isDirectory();
+      stats.set(name, isReal ? statIn(store, name) : undefined);
+    }
+    return stats.get(name);
+  };
+  return (name) => {
+    const stat = statOf(name);
+    return stat?.isFile() || stat?.isSymbolicLink() ? stat : undefined;
+  };
+}
+
+function canRead(path: Buffer, { mode }: Stats): boolean {
+  try {
+    if (!(mode & 0o004)) accessSync(path, constants.R_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
