@@ -1,18 +1,21 @@
+import { invalidArgument } from '../core/arguments.ts';
 import { TillerError } from '../core/errors.ts';
 import { projectAt } from '../core/project-folders.ts';
-import { encodePaste } from '../terminal/input/typing.ts';
 import { type Actor, senderOf } from './actions/action.ts';
 import type { Block } from './blocks/block.ts';
 import { ShellWatch } from './blocks/shell-watch.ts';
 import { TerminalBlock } from './blocks/terminal.ts';
-
-/** An Enter that comes with a paste is taken for part of it, so it waits until the text has been drawn. */
-const ENTER_GAP = { silenceMs: 120, mostMs: 1500 };
+import { MessageTyper } from './message-typer.ts';
 
 export const LOOK_AGAIN_MS = 100;
 
 /** An agent with hooks says at once that it has a prompt. */
 const TAKEN_MS = 10_000;
+
+const MAX_ENTERS = 3;
+
+/** Two prompts that were typed at once would be sent as one. */
+const beingTold = new WeakSet<TerminalBlock>();
 
 /** The agent that is meant from a block: that block's own, or the one in its tab or window that works on its project. */
 export async function agentFor({ workspace, caller }: Actor, from: Block | undefined): Promise<TerminalBlock> {
@@ -41,40 +44,43 @@ export async function agentFor({ workspace, caller }: Actor, from: Block | undef
   return agent;
 }
 
-/** Puts a prompt to an agent as one message, whatever lines it has. Resolves once its turn has begun. */
-export async function tellAgent(actor: Actor, block: TerminalBlock, text: string): Promise<void> {
-  const shell = block.requireSession().requireShell();
-  const assertListening = async () => {
-    await ShellWatch.observe([block]);
-    // In a shell the text would run, and at a permission question it would be the answer.
-    if (!block.jobs.agent)
-      throw new TillerError('agent_not_found', `No agent is running in block ${block.id}, so the prompt was not sent.`);
-    if (block.watch?.agent.status === 'waiting')
-      throw new TillerError(
-        'agent_waiting',
-        `The agent in block ${block.id} is waiting for an answer, so the prompt was not sent.`,
-      );
-  };
-  await assertListening();
-  await block.type(
-    encodePaste(shell, shell.modes.bracketedPaste ? text : text.replace(/\s*[\r\n]\s*/g, ' ')),
-    senderOf(actor),
-    actor.deadline,
-  );
-  const limit = actor.deadline.within(ENTER_GAP.mostMs);
-  do await limit.sleep(ENTER_GAP.silenceMs);
-  while (shell.silentMs < ENTER_GAP.silenceMs && !limit.expired);
-  await assertListening();
+/** Puts a prompt to an agent as one message, whatever lines it has. Gives its turn's number once that has begun. */
+export async function tellAgent(actor: Actor, block: TerminalBlock, text: string): Promise<number> {
+  if (!text.trim()) throw invalidArgument('text', 'must not be empty.');
+  if (beingTold.has(block))
+    throw new TillerError(
+      'agent_busy',
+      `Another prompt is being typed in block ${block.id}, so this one was not sent.`,
+    );
+  beingTold.add(block);
+  try {
+    const typer = new MessageTyper(actor, block);
+    await typer.type(text);
+    return await submit(actor, block, typer);
+  } finally {
+    beingTold.delete(block);
+  }
+}
+
+async function submit(actor: Actor, block: TerminalBlock, typer: MessageTyper): Promise<number> {
   const state = block.watch?.agent;
-  const turn = state?.ends.count;
-  await block.type('\r', senderOf(actor), actor.deadline);
+  const turn = state?.ends.count ?? 0;
+  let enters = 0;
+  const enter = () => {
+    enters++;
+    return block.type('\r', senderOf(actor), actor.deadline);
+  };
+  await enter();
   const taking = actor.deadline.within(TAKEN_MS);
-  while (state?.hasHooks && !state.busy && state.ends.count === turn && block.jobs.agent) {
+  const isUntaken = () => (state?.hasHooks ? !state.busy && state.ends.count === turn : typer.isStillThere());
+  while (block.jobs.agent && (await isUntaken())) {
     if (taking.expired)
       throw new TillerError(
         'prompt_not_taken',
         `The prompt was typed in block ${block.id}, and the agent began no turn. \`tiller read --screen --block ${block.id}\` shows why.`,
       );
+    if (enters < MAX_ENTERS && (await typer.endsInNewLine())) await enter();
     await taking.next([block.workspace.onChange], LOOK_AGAIN_MS);
   }
+  return turn;
 }

@@ -33,6 +33,8 @@ export class AgentState {
   ends: { count: number; how?: TurnEnd; message?: string | undefined } = { count: 0 };
   /** The person has been told of this turn already. */
   hasNotified = false;
+  /** Its screen ends in a dialog. Without hooks, nothing else tells a question from the end of a turn. */
+  showsQuestion = false;
   #status: AgentStatus = 'idle';
   #numbers: AgentNumbers | null = null;
   #notedAt = 0;
@@ -48,6 +50,7 @@ export class AgentState {
   }
 
   get status(): AgentStatus {
+    if (this.showsQuestion && !this.#hasHooks) return 'waiting';
     const limit = this.#mayBeInterrupted
       ? INTERRUPTED_SILENCE_MS
       : this.#hasHooks
@@ -91,6 +94,7 @@ export class AgentState {
   /** The agent's program has gone. */
   forget(): void {
     this.end('exited');
+    this.showsQuestion = false;
     [this.#numbers, this.session, this.#hasHooks, this.#helpers, this.refusal] = [null, undefined, false, [], null];
   }
 

@@ -3,6 +3,8 @@ import type { Relative } from '../../process/facts.ts';
 import { processFacts } from '../../process/system.ts';
 import type { LiveShell } from '../../terminal/live-shell.ts';
 import type { Session } from '../../terminal/session.ts';
+import { showsQuestion } from '../agent-screen.ts';
+import { enterCopies } from '../copy-keeper.ts';
 import { AgentState } from './agent-state.ts';
 import type { Block } from './block.ts';
 import { Jobs } from './jobs.ts';
@@ -98,15 +100,17 @@ export class ShellWatch {
     if (!shell.tracker.marked) await shell.observe();
     const hasPrograms = family.length > 1 || shell.tracker.phase === 'running';
     const inner = jobs.innerShellOf(family);
-    const [ports, innerCwd] = await Promise.all([
+    const [ports, innerCwd, screen] = await Promise.all([
       hasPrograms ? processFacts.ports(family.map(({ pid }) => pid)) : [],
       inner && processFacts.cwd(inner.pid),
+      jobs.agent && !this.agent.hasHooks ? shell.screen.read() : undefined,
       shell.refreshCwd(),
     ]);
     if (!this.#isLive) return;
-    const summary = () => [jobs.running?.name, jobs.agent?.id, jobs.ports].join();
+    const summary = () => [jobs.running?.name, jobs.agent?.id, jobs.ports, this.agent.showsQuestion].join();
     const [before, hadAgent] = [summary(), jobs.agent !== undefined];
     jobs.take(family, ports, shell, [...block.workspace.surroundings.preferences.agents.value.values()]);
+    this.agent.showsQuestion = jobs.agent !== undefined && screen !== undefined && showsQuestion(screen);
     if (hadAgent && !jobs.holdsAgent) this.#forgetAgent();
     this.#innerCwd = shell.tracker.phase === 'running' ? innerCwd : undefined;
     this.#noteMarks();
@@ -128,7 +132,10 @@ export class ShellWatch {
       if (command.exitCode !== null) this.#emit('command.exit', { code: command.exitCode });
     }
     const { cwd } = this;
-    if (cwd !== seen.cwd) this.#emit('block.cwd', { cwd });
+    if (cwd !== seen.cwd) {
+      this.#emit('block.cwd', { cwd });
+      enterCopies(this.block.copies, this.block.workspace);
+    }
     if (phase === seen.phase && cwd === seen.cwd) return;
     Object.assign(seen, { phase, cwd });
     this.hasWorked ||= phase === 'running';

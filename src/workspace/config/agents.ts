@@ -18,6 +18,10 @@ const KNOWN: Agent[] = [
   { id: 'gemini', name: 'Gemini CLI', command: 'gemini', process: ['gemini'] },
 ];
 
+export function isBuiltIn(agent: Agent | undefined): boolean {
+  return KNOWN.some(({ id }) => id === agent?.id);
+}
+
 const line = z.string().regex(/^[^\p{Cc}]+$/u, 'must be one line of text');
 const entrySchema = z
   .strictObject({ name: line, command: line, process: z.array(line), resume: line })
