@@ -61,6 +61,7 @@ export async function build(root) {
         snapshot: 'src/agents/hooks/snapshot.ts',
         apps: 'src/apps/in-client.ts',
         setup: 'src/agents/setup/in-cli.ts',
+        settings: 'src/runtime/check-settings.ts',
         demo: 'src/demo/main.ts',
         completion: 'src/cli/completion/main.ts',
       },

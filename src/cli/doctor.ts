@@ -15,7 +15,7 @@ export const doctor: Driver = async ({ platform, wda_url: wdaUrl }, { dist, mail
     const rows = findings
       .filter((finding) => finding.platform === area)
       .flatMap(({ status, name, detail, fix }) => [
-        [`  ${status}`, name, detail],
+        [`  ${area === 'settings' && status !== 'ok' ? 'wrong' : status}`, name, detail],
         ...(fix ? [['', '', `→ ${fix}`]] : []),
       ]);
     return `${area}: ${ready[area] ? 'ready' : 'not ready'}\n${presentTable(rows)}`;

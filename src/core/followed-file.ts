@@ -1,11 +1,17 @@
-import { readFileSync, statSync } from 'node:fs';
+import { lstatSync, readFileSync, statSync } from 'node:fs';
 import { messageOf } from './errors.ts';
 import { ifPresent } from './files.ts';
-import { parseJsonc } from './jsonc.ts';
+import { isRecord } from './json.ts';
+import { type Jsonc, parseJsonc, type Repeat } from './jsonc.ts';
 import type { Logger } from './logger.ts';
 
 /** Makes a value of a file's content. It adds what is wrong to `problems`, and keeps that part of `previous`. */
-export type Interpret<Value> = (root: Record<string, unknown>, problems: string[], previous?: Value) => Value;
+export type Interpret<Value> = (
+  root: Record<string, unknown>,
+  problems: string[],
+  previous?: Value,
+  source?: Jsonc,
+) => Value;
 
 /** Editors empty a file on the way to saving it, so an empty one counts only when it has stayed so. */
 const SAVING_MS = 1000;
@@ -15,6 +21,7 @@ export class FollowedFile<Value> {
   #value: Value | undefined;
   #problems: string[] = [];
   #stamp: string | undefined;
+  #isIncomplete = false;
 
   constructor(
     readonly path: string,
@@ -32,10 +39,16 @@ export class FollowedFile<Value> {
     return this.#problems;
   }
 
-  /** What would be wrong with this content. */
-  check(root: Record<string, unknown>): string[] {
+  /** It is broken, unreadable or being saved, so it may be meant to say more than `value` has. */
+  get isIncomplete(): boolean {
+    this.#refresh();
+    return this.#isIncomplete;
+  }
+
+  /** What would be wrong with the values in this content. */
+  check(source: Jsonc): string[] {
     const problems: string[] = [];
-    this.interpret(root, problems);
+    this.interpret(source.root, problems, undefined, source);
     return problems;
   }
 
@@ -43,19 +56,35 @@ export class FollowedFile<Value> {
     let problems: string[] = [];
     try {
       const stat = ifPresent(() => statSync(this.path, { throwIfNoEntry: false }));
-      const stamp = stat ? `${stat.ino} ${stat.size} ${stat.ctimeMs}` : 'absent';
+      const isDeadLink = !stat && ifPresent(() => lstatSync(this.path, { throwIfNoEntry: false })) !== undefined;
+      const stamp = stat ? `${stat.ino} ${stat.size} ${stat.ctimeMs}` : `absent ${isDeadLink}`;
       if (stamp === this.#stamp) return;
-      if (stat?.size === 0 && this.#value !== undefined && Math.abs(Date.now() - stat.mtimeMs) < SAVING_MS) return;
+      this.#isIncomplete = true;
+      if (stat?.size === 0 && Math.abs(Date.now() - stat.mtimeMs) < SAVING_MS) return;
       this.#stamp = stamp;
+      if (isDeadLink) throw new Error('it is a link to a file that is missing');
       if (stat && !stat.isFile()) throw new Error('it is not a file');
-      const { root, mistake } = stat ? parseJsonc(readFileSync(this.path)) : { root: {} };
+      const source = parseJsonc(stat ? readFileSync(this.path) : Buffer.alloc(0));
+      problems.push(...source.repeats.map(describeRepeat));
       // With no good values to keep, what can be made out is better than defaults: a typo must not lift a guard rule.
-      if (!mistake || this.#value === undefined) this.#value = this.interpret(root, problems, this.#value);
-      if (mistake) throw new Error(mistake);
+      if (!source.mistake || this.#value === undefined)
+        this.#value = this.interpret(source.root, problems, this.#value, source);
+      if (source.mistake) throw new Error(source.mistake);
+      this.#isIncomplete = false;
     } catch (error) {
+      this.#isIncomplete = true;
       problems = [`${messageOf(error)}. The last good settings stay in force.`];
     }
     this.#problems = problems.map((problem) => `${this.path}: ${problem}`);
     for (const problem of this.#problems) this.logger.info(problem);
   }
+}
+
+export function describeRepeat({ path, lines, values }: Repeat): string {
+  const outcome = values.every(isRecord)
+    ? 'They are merged.'
+    : path[0] === 'guard'
+      ? 'The stricter value holds.'
+      : 'The last value holds.';
+  return `line ${lines.slice(1).join(', ')}: ${path.join('.')} is repeated from line ${lines[0]}. ${outcome}`;
 }

@@ -1,16 +1,19 @@
 import type { z } from 'zod';
 import { FollowedFile, type Interpret } from './followed-file.ts';
 import { isRecord } from './json.ts';
+import { type Jsonc, nest } from './jsonc.ts';
 import type { Logger } from './logger.ts';
-import { suggest } from './suggest.ts';
+import { nearest, suggest } from './suggest.ts';
 
 /** One top-level key of `settings.json`. Every field has a default. */
 export interface SettingsSection<Schema extends z.ZodObject = z.ZodObject> {
   key: string;
   schema: Schema;
+  /** Has the last word on the fields that were read, knowing all that the file says. */
+  revise?(fields: Fields, source: Jsonc, problems: string[]): Fields;
 }
 
-type Fields = Record<string, unknown>;
+export type Fields = Record<string, unknown>;
 
 /** Follows `settings.json`. A broken file or value keeps the last good one, and is reported. */
 export class Settings {
@@ -34,17 +37,22 @@ export class Settings {
     return this.file.problems;
   }
 
-  readonly #interpret: Interpret<Map<string, Fields>> = (root, problems, previous) => {
+  readonly #interpret: Interpret<Map<string, Fields>> = (root, problems, previous, source) => {
     const known = this.sections.map(({ key }) => key);
-    const read = ({ key, schema }: SettingsSection) => {
+    const read = ({ key, schema, revise }: SettingsSection) => {
       const [given, before] = [root[key] ?? {}, previous?.get(key) ?? {}];
-      if (isRecord(given)) return [key, takeFields(schema, given, before, problems, `${key}.`)] as const;
-      problems.push(`${key} must be an object.`);
-      return [key, before] as const;
+      if (!isRecord(given)) problems.push(`${key} must be an object.`);
+      const fields = isRecord(given) ? takeFields(schema, given, before, problems, `${key}.`) : before;
+      return [key, revise && source ? revise(fields, source, problems) : fields] as const;
     };
     const values = new Map(this.sections.map(read));
-    for (const key of this.options.partial ? [] : Object.keys(root)) {
-      if (!known.includes(key) && key !== '$schema')
+    for (const key of Object.keys(root).filter((name) => !known.includes(name) && name !== '$schema')) {
+      const [group = '', ...names] = key.split('.');
+      if (names.length > 0 && known.includes(group))
+        problems.push(
+          `${key} is not read. Write it as ${JSON.stringify(nest([group, ...names], '…')).replace('"…"', '…')}.`,
+        );
+      else if (!this.options.partial || nearest(key, known))
         problems.push(`${key} is not a group of settings.${suggest(key, known)}`);
     }
     return values;

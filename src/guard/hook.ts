@@ -1,5 +1,5 @@
 import { mkdirSync, statSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { currentEnvironment, currentFolder } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { messageOf } from '../core/errors.ts';
@@ -12,13 +12,15 @@ import { Settings } from '../core/settings.ts';
 import { spoolEvent } from '../events/spool.ts';
 import { findRefusal } from './fence.ts';
 import { effectsOf, type Payload, payloadSchema } from './hook-payload.ts';
+import { rulesInForce } from './rules.ts';
 import { guardSettings } from './settings.ts';
 import { Scope } from './shell/scope.ts';
 
-const PROJECT_KEPT_MS = 30 * 24 * 3600_000;
+const SESSION_KEPT_MS = 30 * 24 * 3600_000;
+const MAX_PROBLEMS = 5;
 
 /**
- * `tiller guard`: takes a hook's input and gives what to print. With no objection that is nothing, because an "allow"
+ * `tiller guard`: takes a hook's input and gives what to print. With no objection that is no decision, because an "allow"
  * would skip the client's own permission prompt. No fault of the guard's ever blocks the agent.
  */
 export async function guardHook(input: string, config: ConfigFolder): Promise<string> {
@@ -28,10 +30,15 @@ export async function guardHook(input: string, config: ConfigFolder): Promise<st
     const env = currentEnvironment();
     const cwd = resolve(currentFolder(), payload.cwd ?? '.');
     const project = fixedProject(payload, projectAt(cwd, env), env, config);
-    const rules = new Settings(config.settings, [guardSettings], logger, { partial: true }).get(guardSettings);
+    const settings = new Settings(config.settings, [guardSettings], logger, { partial: true });
+    const rules = rulesInForce(settings, config);
     const effects = effectsOf(payload, new Scope(cwd, env));
     const refusal = await findRefusal(effects, rules, { project, configFolder: config.path, env });
-    if (!refusal) return '';
+    const problems = maskKeys(settings.problems.slice(0, MAX_PROBLEMS).join(' '));
+    if (!refusal) {
+      const isNews = problems !== '' && isNewToSession(problems, payload, config);
+      return isNews ? `${JSON.stringify({ systemMessage: `Tiller: ${problems}` })}\n` : '';
+    }
 
     const event = { tool: payload.tool_name, rule: refusal.kind, what: refusal.what, cwd };
     quietly(() => spoolEvent(config, 'guard.refused', event));
@@ -39,7 +46,7 @@ export async function guardHook(input: string, config: ConfigFolder): Promise<st
     const decision = {
       hookEventName,
       permissionDecision: 'deny',
-      permissionDecisionReason: `${refusal.message} (${refusal.kind})`,
+      permissionDecisionReason: [refusal.message, problems, `(${refusal.kind})`].filter(Boolean).join(' '),
     };
     return `${JSON.stringify({ hookSpecificOutput: decision })}\n`;
   } catch (error) {
@@ -59,16 +66,32 @@ function fixedProject(
   config: ConfigFolder,
 ): string {
   if (env.CLAUDE_PROJECT_DIR || !session_id) return current;
-  const folder = join(config.data, 'projects');
-  const file = join(folder, session_id.replace(/[^\w-]/g, '_').slice(0, 100));
+  const file = sessionFile(config, session_id);
   const kept = quietly(() => readText(file));
-  if (kept) return kept;
+  if (!kept) remember(file, current);
+  return kept || current;
+}
+
+/** The person is told of a mistake in the settings once in a session, and not before every tool. */
+function isNewToSession(problems: string, { session_id }: Payload, config: ConfigFolder): boolean {
+  if (!session_id) return true;
+  const file = `${sessionFile(config, session_id)}.told`;
+  if (quietly(() => readText(file)) === problems) return false;
+  remember(file, problems);
+  return true;
+}
+
+function sessionFile(config: ConfigFolder, session: string): string {
+  return join(config.data, 'projects', session.replace(/[^\w-]/g, '_').slice(0, 100));
+}
+
+function remember(file: string, text: string): void {
+  const folder = dirname(file);
   quietly(() => {
     mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
-    writeFileSync(file, current, { mode: PRIVATE_FILE });
+    writeFileSync(file, text, { mode: PRIVATE_FILE });
     for (const name of listFolder(folder)) {
-      if (Date.now() - statSync(join(folder, name)).mtimeMs > PROJECT_KEPT_MS) removeFile(join(folder, name));
+      if (Date.now() - statSync(join(folder, name)).mtimeMs > SESSION_KEPT_MS) removeFile(join(folder, name));
     }
   });
-  return current;
 }

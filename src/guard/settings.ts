@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { strictest } from './strictest.ts';
 
 export const guardSettings = {
   key: 'guard',
@@ -11,6 +12,7 @@ export const guardSettings = {
       .default([])
       .describe('More paths that it may write to.'),
   }),
+  revise: strictest,
 };
 
 export type GuardSettings = z.output<typeof guardSettings.schema>;

@@ -95,7 +95,8 @@ test('setting a key in any file changes that key alone, and only adds bytes when
         const before = encode(text);
         const { root } = parseJsonc(before);
         const after = setInJsonc(before, path, value);
-        expect(parseJsonc(after)).toEqual({ root: withKey(root, path, value) });
+        const { root: changed, mistake } = parseJsonc(after);
+        expect([changed, mistake]).toEqual([withKey(root, path, value), undefined]);
         if (!((path[0] ?? '') in root))
           expect(after.reduce((kept, byte) => kept + Number(byte === before[kept]), 0)).toBe(before.length);
       },

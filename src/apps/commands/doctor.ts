@@ -1,11 +1,14 @@
+import { join } from 'node:path';
 import { z } from 'zod';
 import { hasDisplay, locateBrowser } from '../../browser/locate.ts';
 import { browserSettings } from '../../browser/settings.ts';
 import { currentEnvironment } from '../../core/caller.ts';
+import type { ConfigFolder } from '../../core/config-folder.ts';
 import { Deadline } from '../../core/deadline.ts';
 import { messageOf } from '../../core/errors.ts';
 import { Logger } from '../../core/logger.ts';
 import { Settings } from '../../core/settings.ts';
+import { shellQuote } from '../../core/shell-quote.ts';
 import { findProgram, installLine } from '../../process/programs.ts';
 import { findPython } from '../code/runner.ts';
 import { type AppCommand, type ClientContext, clientOperation } from '../contract/command.ts';
@@ -15,7 +18,7 @@ import { type Finding, finding } from '../model/device.ts';
 
 const EXAMINE_MS = 25_000;
 
-const AREAS = ['terminal', 'web', 'android', 'ios'] as const;
+const AREAS = ['settings', 'terminal', 'web', 'android', 'ios'] as const;
 
 type Env = Record<string, string>;
 
@@ -31,6 +34,16 @@ function found(
   } catch (error) {
     return { platform, name, ...absent, detail: messageOf(error).split('. ')[0] ?? '' };
   }
+}
+
+function examineSettings({ config }: ClientContext): Finding[] {
+  // Only the runtime's tables know every setting and action, and this must work with no runtime.
+  const bundle: { settingsProblems(config: ConfigFolder): string[] } = require(join(__dirname, 'settings.cjs'));
+  const findings = bundle.settingsProblems(config).map((problem) => {
+    const [file = '', ...cause] = problem.replace(`${config.path}/`, '').split(': ');
+    return finding('settings', file, 'missing', cause.join(': '), `tiller edit ${shellQuote(file)}`);
+  });
+  return findings.length > 0 ? findings : [finding('settings', 'files', 'ok', `no mistakes in ${config.path}`)];
 }
 
 function examineTerminal(env: Env): Finding[] {
@@ -73,6 +86,7 @@ async function examine(
   context: ClientContext,
 ): Promise<Finding[]> {
   const env = context.caller.env ?? currentEnvironment();
+  if (area === 'settings') return examineSettings(context);
   if (area === 'terminal') return examineTerminal(env);
   if (area === 'web') return examineWeb(env, context);
   const task = { operation: 'doctor', lens: { wdaUrl } } as const;

@@ -1,4 +1,5 @@
-import type { Interpret } from '../../core/followed-file.ts';
+import { describeRepeat, type Interpret } from '../../core/followed-file.ts';
+import { lineAt } from '../../core/jsonc.ts';
 import { KEPT } from '../../core/settings.ts';
 import { normalChord } from '../shared/chord.ts';
 
@@ -51,9 +52,15 @@ export function defaultKeys(platform: string): Record<string, string> {
   };
 }
 
+/** The keys of a file that are this chord, in whatever case and order. */
+export function spellingsOf(chord: string, root: Record<string, unknown>): string[] {
+  const normal = normalChord(chord);
+  return normal ? Object.keys(root).filter((given) => normalChord(given) === normal) : [];
+}
+
 /** `keys.json`: an action for each chord, or null to give a default chord back to the programs. */
 export function readKeys(checkAction: CheckAction): Interpret<Record<string, string>> {
-  return (root, problems, previous) => {
+  return (root, problems, previous, source) => {
     const keys = defaultKeys(process.platform);
     for (const [given, action] of Object.entries(root).filter(([name]) => name !== '$schema')) {
       const chord = normalChord(given);
@@ -62,6 +69,12 @@ export function readKeys(checkAction: CheckAction): Interpret<Record<string, str
       if (!chord) problems.push(`${given}: is no chord. Write a key after any of ctrl+, alt+, shift+ and cmd+.`);
       else if (problem) problems.push(`${given}: ${problem} ${KEPT}`);
       const value = problem && chord ? (previous?.[chord] ?? keys[chord]) : action;
+      const [first = given] = chord ? spellingsOf(chord, root) : [];
+      if (first !== given) {
+        const text = source?.text ?? '';
+        const lines = [first, given].map((name) => lineAt(text, text.lastIndexOf(JSON.stringify(name))));
+        problems.push(describeRepeat({ path: [given], lines, values: [root[first], action] }));
+      }
       if (chord && typeof value === 'string') keys[chord] = value;
       else if (chord) delete keys[chord];
     }

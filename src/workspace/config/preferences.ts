@@ -26,7 +26,7 @@ const readWorkspace = fieldsOf(
   z.object({ folder: z.string().optional(), theme: z.string().optional(), dock: z.enum(DOCK_SIDES).optional() }),
 );
 
-/** A folder of like files, each followed once it has been asked for. */
+/** A folder of like files. */
 class FollowedFolder<Value> {
   readonly #files = new Map<string, FollowedFile<Value>>();
 
@@ -42,7 +42,7 @@ class FollowedFolder<Value> {
   }
 
   get followed(): FollowedFile<Value>[] {
-    return [...this.#files.values()];
+    return this.names.map((name) => this.file(name));
   }
 
   get problems(): string[] {

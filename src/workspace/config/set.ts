@@ -5,9 +5,10 @@ import type { Origin } from '../../core/caller.ts';
 import { TillerError } from '../../core/errors.ts';
 import { ifPresent, PRIVATE_FILE, PRIVATE_FOLDER, rewriteFile } from '../../core/files.ts';
 import { parseJson } from '../../core/json.ts';
-import { parseJsonc, setInJsonc } from '../../core/jsonc.ts';
+import { type Jsonc, parseJsonc, setInJsonc } from '../../core/jsonc.ts';
 import { KEPT } from '../../core/settings.ts';
 import { isFolder } from '../../process/programs.ts';
+import { spellingsOf } from './keys.ts';
 import type { Preferences } from './preferences.ts';
 
 /** An agent may change neither its guard, nor what Tiller later starts or types with the person's rights. */
@@ -50,18 +51,21 @@ export function setPreference(preferences: Preferences, name: string, key: strin
 
   if (isFolder(file.path)) throw new TillerError('settings_broken', `${file.path} is a folder, and not a file.`);
   const before = ifPresent(() => readFileSync(file.path)) ?? Buffer.alloc(0);
-  const { root, mistake } = parseJsonc(before);
-  if (mistake) {
-    const message = `${file.path}: ${mistake}. It was left as it is. Mend it with \`tiller edit ${name}\`.`;
+  const source = parseJsonc(before);
+  if (source.mistake) {
+    const message = `${file.path}: ${source.mistake}. It was left as it is. Mend it with \`tiller edit ${name}\`.`;
     throw new TillerError('settings_broken', message, { path: file.path });
   }
-  const after = setInJsonc(before, path, value);
-  const known = file.check(root);
+  const spellings = file === preferences.keys ? spellingsOf(key, source.root) : [];
+  const paths = spellings.length > 0 ? spellings.map((chord) => [chord]) : [path];
+  const after = paths.reduce<Buffer>((bytes, each) => setInJsonc(bytes, each, value), before);
+  // An edit moves the lines below it.
+  const problemsIn = (content: Jsonc) =>
+    file.check(content).map((found) => found.replace(/^line [\d, ]+: | from line \d+/g, ''));
+  const known = problemsIn(source);
   const look = LOOKS.get(key);
   const problem =
-    file
-      .check(parseJsonc(after).root)
-      .find((found) => !known.includes(found) || `${key}.`.startsWith(`${found.split(/:? /)[0]}.`)) ??
+    problemsIn(parseJsonc(after)).find((found) => !known.includes(found) || isAbout(found, key)) ??
     (look && preferences.unknownLook(look, String(value)));
   if (problem) {
     const message = `${basename(file.path)}: ${problem.replace(` ${KEPT}`, '')} Nothing was changed.`;
@@ -70,6 +74,10 @@ export function setPreference(preferences: Preferences, name: string, key: strin
   mkdirSync(dirname(file.path), { recursive: true, mode: PRIVATE_FOLDER });
   rewriteFile(file.path, after, PRIVATE_FILE);
   return { path: file.path, key, value };
+}
+
+function isAbout(problem: string, key: string): boolean {
+  return `${key}.`.startsWith(`${problem.split(/:? /)[0]}.`) && !problem.includes(' is repeated');
 }
 
 /** A workspace that has a theme or a dock side of its own has that changed, and not everyone's. */

@@ -1,0 +1,27 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { ConfigFolder } from '../core/config-folder.ts';
+import { PRIVATE_FILE, PRIVATE_FOLDER, quietly, removeFile } from '../core/files.ts';
+import { exists } from '../core/paths.ts';
+import type { Settings } from '../core/settings.ts';
+import { type GuardSettings, guardSettings } from './settings.ts';
+
+/**
+ * The rules to judge by. A new process has no last good settings to keep, and only `neverDelete` is off by default.
+ * So an empty file notes that it is on, for the times when the settings can't be read whole.
+ */
+export function rulesInForce(settings: Settings, config: ConfigFolder): GuardSettings {
+  const rules = settings.get(guardSettings);
+  const marker = join(config.data, 'never-delete');
+  const wasOn = exists(marker);
+  if (settings.file.isIncomplete) return { ...rules, neverDelete: rules.neverDelete || wasOn };
+  if (wasOn && !rules.neverDelete) quietly(() => removeFile(marker));
+  if (rules.neverDelete && !wasOn) {
+    quietly(() => {
+      mkdirSync(config.data, { recursive: true, mode: PRIVATE_FOLDER });
+      writeFileSync(join(config.data, '.gitignore'), '*\n');
+      writeFileSync(marker, '', { mode: PRIVATE_FILE });
+    });
+  }
+  return rules;
+}
