@@ -1,7 +1,9 @@
+import { statSync } from 'node:fs';
 import { basename } from 'node:path';
+import { quietly, readText } from '../core/files.ts';
 import { exists } from '../core/paths.ts';
 import { gitRootOf } from '../core/project-folders.ts';
-import { holdsKey, maskKeys } from '../core/secrets.ts';
+import { holdsKey, MASK, maskKeys } from '../core/secrets.ts';
 import { type Effect, readable } from './effects.ts';
 import { ignoredAmong } from './ignored.ts';
 import type { GuardSettings } from './settings.ts';
@@ -79,6 +81,13 @@ async function objectTo(
     if (deletes && zone !== 'scratch' && rules.neverDelete) {
       return ['delete', `it would delete ${path}, and guard.neverDelete is on. Move it aside instead. ${ASK}`];
     }
+    if (!deletes && rules.keys && effect.content?.includes(MASK) && !mayTakeMask(path)) {
+      return [
+        'key',
+        `${MASK} is only what you are shown in a key's place, and writing it would lose the key. Change the other ` +
+          'lines and leave that one alone, or have a command copy the value',
+      ];
+    }
     if (!deletes && rules.keys && holdsKey(effect.content ?? '') && !(await isSafeForKeys(place))) {
       return [
         'key',
@@ -87,6 +96,12 @@ async function objectTo(
     }
   }
   return undefined;
+}
+
+/** A file that holds the mask already, as a saved report does, was shown as it is. */
+function mayTakeMask(path: string): boolean {
+  if (/^\/dev\/(null|tty|std(out|err))$/.test(path)) return true;
+  return quietly(() => statSync(path).isFile() && readText(path)?.includes(MASK)) === true;
 }
 
 async function isSafeForKeys({ path, zone }: Place): Promise<boolean> {

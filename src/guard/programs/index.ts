@@ -1,3 +1,5 @@
+import { MASK } from '../../core/secrets.ts';
+import { UNKNOWN } from '../effects.ts';
 import type { Handler, Invocation, Stream } from '../shell/invocation.ts';
 import { BUILTINS } from './builtins.ts';
 import { FILE_PROGRAMS } from './files.ts';
@@ -13,6 +15,10 @@ import { unwrap, WRAPPERS } from './wrappers.ts';
 const PROGRAMS = [...FILE_PROGRAMS, ...GIT_PROGRAMS, ...PACKAGE_PROGRAMS, ...SYSTEM_PROGRAMS];
 const HANDLERS: [RegExp, Handler][] = [...BUILTINS, ...STREAMS, ...INTERPRETERS, [/tiller|vobuda/, tiller]];
 
+/** Commands that only look for their arguments, say them, or pass them on where the guard follows. */
+const KEEPS_NO_VALUE =
+  /^(?:[ef]?grep|rg|echo|printf|cat|tee|head|tail|wc|g?sed|test|\[|export|local|eval|(?:ba|da|z)?sh|apply_?patch|tiller|git (?:grep|log|commit)|gh (?:pr|issue)) /;
+
 const anchored = new Map<RegExp, RegExp>();
 
 function isNamed(program: string, names: RegExp): boolean {
@@ -23,11 +29,14 @@ function isNamed(program: string, names: RegExp): boolean {
 
 /** Reports what one program would do, by all that the tables know of it. An unknown program does nothing. */
 export function followProgram(invocation: Invocation): Stream {
-  const { program } = invocation;
+  const { program, args, stdin } = invocation;
   for (const wrapper of WRAPPERS) {
     const output = isNamed(program, wrapper.names) ? unwrap(wrapper, invocation) : undefined;
     if (output) return output;
   }
+  // Any other program that is given the mask takes it for the value, and may store it.
+  if ([...args, stdin.text].some((text) => text?.includes(MASK)) && !KEEPS_NO_VALUE.test(`${program} ${args[0]} `))
+    invocation.does({ type: 'write', path: UNKNOWN, content: MASK });
   for (const known of PROGRAMS) if (isNamed(program, known.names)) applyRules(known, invocation);
   return HANDLERS.find(([names]) => isNamed(program, names))?.[1](invocation) ?? {};
 }
