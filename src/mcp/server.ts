@@ -13,6 +13,7 @@ import { findRuntime, runtimeScriptIn } from '../mailbox/launch.ts';
 import { ownIdentity } from '../process/identity.ts';
 import { instructionsFor } from './instructions.ts';
 import { argumentsFor, describeTool } from './tools.ts';
+import { LineTransport } from './transport.ts';
 
 export interface ServeOptions {
   catalogue: Catalogue;
@@ -32,7 +33,10 @@ export function serve({ catalogue, config, dist }: ServeOptions): void {
     const reply = (text: string) => ({ text, isError: !text.startsWith('{"ok":true') });
     try {
       const entry = tools.get(name);
-      if (!entry) throw new TillerError('unknown_tool', `There is no tool ${name}.${suggest(name, [...tools.keys()])}`);
+      if (!entry) {
+        const shown = name.slice(0, 100);
+        throw new TillerError('unknown_tool', `There is no tool ${shown}.${suggest(shown, [...tools.keys()])}`);
+      }
       const caller = {
         origin: 'agent',
         cwd: currentFolder(),
@@ -54,7 +58,7 @@ export function serve({ catalogue, config, dist }: ServeOptions): void {
     }
   }
 
-  serveStdio(() => {
+  function createServer() {
     const server = new Server(
       { name: 'tiller', version: VERSION },
       {
@@ -75,6 +79,8 @@ export function serve({ catalogue, config, dist }: ServeOptions): void {
       return { content: [{ type: 'text', text }, ...images], isError };
     });
     return server;
-  });
+  }
+
+  serveStdio(createServer, { transport: new LineTransport() });
   process.on('exit', () => mailbox.close());
 }
