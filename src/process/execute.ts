@@ -71,8 +71,9 @@ export function execute(
     child.on('error', (error) => {
       const cause =
         errnoOf(error) === 'ENOENT' ? 'is not installed, or not on PATH' : `didn't start (${messageOf(error)})`;
+      const isShort = ['EAGAIN', 'ENOMEM', 'EMFILE', 'ENFILE'].includes(errnoOf(error) ?? '');
       failure = existsSync(cwd)
-        ? new TillerError('program_not_found', `${program} ${cause}.`, { program })
+        ? new TillerError(isShort ? 'spawn_failed' : 'program_not_found', `${program} ${cause}.`, { program })
         : new TillerError('folder_not_found', `The folder ${cwd} doesn't exist.`);
     });
     child.on('exit', () => {

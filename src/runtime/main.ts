@@ -1,3 +1,4 @@
+import { access } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 import { ConfigFolder } from '../core/config-folder.ts';
 import { toFailure } from '../core/errors.ts';
@@ -6,6 +7,9 @@ import { Runtime } from './runtime.ts';
 
 // On a busy machine V8 lets garbage grow to three times what is live. On the command line, a Node without the flag wouldn't start.
 setFlagsFromString('--heap-growing-percent=50');
+
+// libuv starts its pool of threads at the first use, and aborts if it can't. By then, sessions may have taken them all.
+access('/', () => {});
 
 const config = ConfigFolder.locate(process.argv[2], process.env);
 const logger = new Logger(config.log);

@@ -79,6 +79,9 @@ export async function endProcesses(session: SessionProcesses, facts = processFac
 async function findProcesses(session: SessionProcesses, signalled: ProcessInfo[], facts: ProcessFacts) {
   const hasShell = session.terminal() !== undefined;
   const [everyone, carriers] = await Promise.all([facts.all(), facts.carrying(session.marker)]);
+  // At the limit on processes no `ps` can be started, and closing a session is the way out of that.
+  if (hasShell && everyone.length === 0)
+    return { jobs: [{ pid: session.leader, parent: process.pid, group: session.leader, name: 'shell' }], daemons: [] };
   const all = everyone.filter(({ pid }) => pid !== process.pid);
   const among = (some: ProcessInfo[]) =>
     all.filter((it) => some.some(({ pid, group }) => pid === it.pid && group === it.group));

@@ -4,6 +4,7 @@ import type { OnReadOpts, SocketConstructorOpts } from 'node:net';
 import { join } from 'node:path';
 import { ReadStream } from 'node:tty';
 import { errnoOf, messageOf, TillerError } from '../core/errors.ts';
+import { nearLimit } from '../process/capacity.ts';
 import { aboveAllTerminals } from '../process/descriptors.ts';
 import type { Terminal } from '../process/facts.ts';
 import type { Size } from './output/screen.ts';
@@ -82,6 +83,12 @@ export class Pty implements Terminal {
     { program, args, cwd, env, cols, rows }: PtyOptions,
     private readonly listener: PtyListener,
   ) {
+    // node-pty starts a thread to wait for the child, and aborts this process if it can't.
+    const limit = nearLimit();
+    if (limit) {
+      const message = `No terminal was opened for ${program}: the runtime is near its limit on ${limit}. Close some sessions, or raise the limit and restart the runtime.`;
+      throw new TillerError('spawn_failed', message);
+    }
     const entries = Object.entries(env).map(([name, value]) => `${name}=${value}`);
     const onExit = (code: number, signal: number) => {
       this.#close();
