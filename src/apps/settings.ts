@@ -17,9 +17,9 @@ export const appSettings = {
     helperIdleSeconds: z
       .number()
       .min(1)
-      .default(60)
+      .default(15)
       .describe(
-        'How long an Android device is left alone before its UiAutomator2 helper is stopped. The next command starts it.',
+        'How long an Android device is left alone before its UiAutomator2 helper is stopped, which closes its port. The next command starts it.',
       ),
   }),
 };

@@ -15,6 +15,7 @@ const PACKAGE = 'appium-uiautomator2-server';
 const APPS = ['io.appium.uiautomator2.server', 'io.appium.uiautomator2.server.test'] as const;
 const RUNNER = `${APPS[1]}/androidx.test.runner.AndroidJUnitRunner`;
 const PORT = 6790;
+const STREAM_PORT = 7810;
 const START_MS = 30_000;
 const POLL_MS = 50;
 const ENDED = 'tiller-helper-ended';
@@ -23,6 +24,19 @@ const ENDED = 'tiller-helper-ended';
 const BROKEN = /UiAutomation not connected/;
 
 export const STOP_HELPER = APPS.map((app) => `am force-stop ${app}`).join('; ');
+
+/**
+ * It streams the screen to anyone, on every interface, and nothing turns that off. But it gives the stream up for good
+ * if the port is taken when it starts, so a listener on loopback is put there first.
+ */
+const TAKE_STREAM_PORT =
+  `toybox netcat -s 127.0.0.1 -p ${STREAM_PORT} -l >/dev/null 2>&1 & holder=$!; tries=0; ` +
+  `while [ $((tries += 1)) -le 20 ] && kill -0 $holder && ! toybox netstat -ltn | grep -q ':${STREAM_PORT} '; do sleep 0.05; done 2>/dev/null`;
+
+const FREE_STREAM_PORT = '{ kill $holder; wait $holder; } 2>/dev/null';
+
+/** Where the port couldn't be taken, the stream is at least a few pixels wide. */
+const BLIND_STREAM = { mjpegScalingFactor: 1, mjpegServerScreenshotQuality: 1, mjpegServerFramerate: 1 };
 
 /** With its own waits of 10 s, a screen with a spinner would take that long to read. */
 const SETTINGS = {
@@ -161,7 +175,9 @@ export class Helper {
     const session =
       z.array(z.object({ id: z.string() })).safeParse(listed?.value).data?.[0]?.id ??
       (await this.#client.command('POST', '/session', { capabilities }, deadline)).sessionId;
-    await this.#client.command('POST', `/session/${session}/appium/settings`, { settings: SETTINGS }, deadline);
+    // The stream of one that Appium started may be recording a test.
+    const settings = { ...SETTINGS, ...(this.#held?.hasEnded === false && BLIND_STREAM) };
+    await this.#client.command('POST', `/session/${session}/appium/settings`, { settings }, deadline);
     const { stdout } = await this.phone.run('settings get secure default_input_method', deadline);
     [this.keyboardApp, this.#session] = [/^([\w.]+)\//m.exec(stdout)?.[1], session];
     return true;
@@ -170,8 +186,8 @@ export class Helper {
   /** Gives the reason if it doesn't come up. */
   async #launch(deadline: Deadline): Promise<string | undefined> {
     if (this.#held) await letGo(this.#held, deadline);
-    const line = `(am instrument -w -e disableAnalytics true ${RUNNER}; echo ${ENDED}) &`;
-    const held = await this.phone.hold(line, STOP_HELPER, deadline);
+    const line = `${TAKE_STREAM_PORT}; (am instrument -w -e disableAnalytics true ${RUNNER}; echo ${ENDED}) &`;
+    const held = await this.phone.hold(line, `${STOP_HELPER}; ${FREE_STREAM_PORT}`, deadline);
     this.#held = held;
     const starting = deadline.within(START_MS - 5000);
     while (!(await this.#answers(deadline))) {

@@ -120,6 +120,18 @@ export const COMMANDS: Record<string, Command> = {
     };
     return lines(format.slice(1).replace(/%(.)/g, (whole, letter) => String(fields[letter] ?? whole)));
   },
+  async toybox({ listeners }, [applet, ...args], call) {
+    if (applet === 'netstat')
+      return lines(...[...listeners].map(([port, address]) => `tcp  0  0 ${address}:${port}  0.0.0.0:*  LISTEN`));
+    if (applet !== 'netcat' || !args.includes('-l')) throw new Exit(127, lines(`toybox: Unknown command ${applet}`));
+    const after = (flag: string) => (args.includes(flag) ? args[args.indexOf(flag) + 1] : undefined);
+    const port = Number(after('-p'));
+    if (listeners.has(port)) throw new Exit(1, lines('netcat: bind: Address already in use'));
+    listeners.set(port, after('-s') ?? '0.0.0.0');
+    await call.ended;
+    listeners.delete(port);
+    return '';
+  },
   pidof({ device }, names) {
     const pids = names.flatMap((name) => device.pids.get(name) ?? []);
     if (!pids.length) throw new Exit(1);

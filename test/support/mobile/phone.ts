@@ -52,6 +52,8 @@ export class Phone {
   /** Device ports and abstract socket names, and the loopback ports that they lead to. */
   readonly ports = new Map<number, number>();
   readonly sockets = new Map<string, number>();
+  /** The TCP ports that the phone's programs listen on, and the address of each. */
+  readonly listeners = new Map<number, string>();
   readonly files = new Map<string, Buffer>();
   readonly packages = new Map<string, Package>();
   /** The current user comes first. */

@@ -21,6 +21,7 @@ import {
 export const HELPER = 'io.appium.uiautomator2.server';
 export const HELPER_TEST = `${HELPER}.test`;
 export const HELPER_PORT = 6790;
+const STREAM_PORT = 7810;
 
 const KEY = { back: 4, enter: 66 };
 const DEFAULTS = {
@@ -31,6 +32,9 @@ const DEFAULTS = {
   ignoreUnimportantViews: false,
   keyInjectionDelay: 0,
   scrollAcknowledgmentTimeout: 200,
+  mjpegScalingFactor: 50,
+  mjpegServerFramerate: 10,
+  mjpegServerScreenshotQuality: 50,
   shutdownOnPowerDisconnect: true,
   snapshotMaxDepth: 70,
   trackScrollEvents: true,
@@ -85,6 +89,7 @@ export class UiAutomator2 {
     phone.device.on('stop', (id) => {
       if (id !== HELPER) return;
       this.#session = undefined;
+      for (const [port, address] of phone.listeners) if (address === '::') phone.listeners.delete(port);
       for (const stream of this.#streams) stream.destroy();
       this.#stopped?.();
     });
@@ -94,6 +99,9 @@ export class UiAutomator2 {
   start(): Promise<void> {
     this.phone.device.stop(HELPER);
     this.phone.device.run(HELPER);
+    // No argument moves these or names an interface. A port that is taken is given up, and not tried again.
+    const { listeners } = this.phone;
+    for (const port of [HELPER_PORT, STREAM_PORT]) if (!listeners.has(port)) listeners.set(port, '::');
     return new Promise((resolve) => {
       this.#stopped = resolve;
     });
