@@ -1,5 +1,7 @@
 // What a front does by itself: discovery, refusals, and the commands that must work with no runtime.
+
 import { TillerError } from '../core/errors.ts';
+import { maskKeysIn } from '../core/secrets.ts';
 import type { ClientContext } from './contract/command.ts';
 import { Extractor } from './extract/extractor.ts';
 import type { Envelope } from './front/envelope.ts';
@@ -7,8 +9,8 @@ import { respond } from './run/respond.ts';
 
 export { capabilities } from './commands/discovery.ts';
 
-export function run(request: unknown, context: ClientContext): Promise<Envelope> {
-  return respond(request, {
+export async function run(request: unknown, context: ClientContext): Promise<Envelope> {
+  const envelope = await respond(request, {
     caller: context.caller,
     extractor: new Extractor(),
     async execute({ work }) {
@@ -16,4 +18,5 @@ export function run(request: unknown, context: ClientContext): Promise<Envelope>
       return work.run(context);
     },
   });
+  return context.caller.origin === 'agent' ? maskKeysIn(envelope) : envelope;
 }

@@ -1,8 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { inspect } from 'node:util';
 import { Channel } from '../core/channel.ts';
 import { Deadline } from '../core/deadline.ts';
-import { TillerError } from '../core/errors.ts';
+import { TillerError, toFailure } from '../core/errors.ts';
+import { hostPasswords } from '../core/typed-passwords.ts';
 import { parentPipe } from '../process/parent.ts';
 
 type Verb = (request: never, deadline: Deadline) => Promise<unknown>;
@@ -10,16 +12,23 @@ type Verb = (request: never, deadline: Deadline) => Promise<unknown>;
 /** The code that runs inside a web page. */
 export const pageSource = () => readFileSync(join(__dirname, 'page.js'), 'utf8');
 
-/** Answers the runtime's calls with a provider's methods. */
+/** A selection that the person copies, and what a caller's own JavaScript returns, must arrive as they are. */
+const isVerbatim = ({ input, action }: { input?: { kind: string }; action?: { action?: string } }) =>
+  input?.kind === 'copy' || action?.action === 'evaluate';
+
+/** Answers the runtime's calls with a provider's methods. No typed password leaves in a result or an error. */
 export function serve<Name extends string>(provider: Record<Name, Verb>): void {
   async function answer(method: string, params: unknown): Promise<unknown> {
     // The other end is this same build, which has checked the request.
-    const { request, endsAt } = params as { request: never; endsAt: number };
+    const { request, endsAt, passwords = [] } = params as { request: never; endsAt: number; passwords?: string[] };
+    for (const password of passwords) hostPasswords.add(password);
     try {
-      return await provider[method as Name](request, new Deadline(endsAt - Date.now()));
+      const result = await provider[method as Name](request, new Deadline(endsAt - Date.now()));
+      return isVerbatim(request) ? result : hostPasswords.mask(result);
     } catch (error) {
-      if (!(error instanceof TillerError)) console.error(error);
-      throw error;
+      if (!(error instanceof TillerError)) console.error(hostPasswords.maskText(inspect(error), 'prose'));
+      const { ok: _, error: code, message, ...details } = toFailure(error);
+      throw new TillerError(code, hostPasswords.maskText(message, 'prose'), hostPasswords.mask(details));
     }
   }
   new Channel(parentPipe(), answer, { maxFrameBytes: Number.POSITIVE_INFINITY });

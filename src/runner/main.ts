@@ -83,7 +83,7 @@ function thrown(error: unknown): TillerError {
     .split('\n')
     .filter((line) => /^\s+at /.test(line) && !line.includes(__filename) && !line.includes('node:internal'))
     .map((line) => line.trim().replace('?frozen', '').slice(0, 300));
-  return new TillerError('threw', String(message).slice(0, 2000), {
+  return new TillerError('threw', String(message).slice(0, 2200), {
     diagnostic: { name, frames: frames.slice(0, MAX_FRAMES) },
   });
 }

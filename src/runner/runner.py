@@ -154,7 +154,7 @@ def thrown(error: BaseException) -> dict:
     name = type(error).__name__
     # A KeyError's own text is only the key.
     message = str(error) if type(error) in (Exception, RuntimeError, ValueError) else f"{name}: {error}"
-    return {"error": "threw", "message": message[:2000], "diagnostic": {"name": name, "frames": places[:MAX_FRAMES]}}
+    return {"error": "threw", "message": message[:2200], "diagnostic": {"name": name, "frames": places[:MAX_FRAMES]}}
 
 
 def main() -> None:

@@ -101,7 +101,7 @@ test('a typed password is in no record, however a request encodes it', async ({ 
   );
   const intent = await page.intent({ require: { streams: ['network'] } });
   await intent.act({ action: 'inputText', selector: { css: '#f' }, value: 'Zebra p@ss"w0rd!' });
-  expect(JSON.stringify((await intent.act(ADD)).capture)).toContain('Zebra');
+  expect(JSON.stringify((await intent.act(ADD)).capture)).toMatch(/^(?!.*Zebra).*pw=\[redacted]/);
   expect(box.filesHolding('Zebra').filter((path) => !path.includes('/browsers/'))).toEqual([]);
 });
 

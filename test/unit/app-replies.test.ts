@@ -11,6 +11,7 @@ import { browserFlags } from '../../src/browser/launch.ts';
 import { browserCandidates } from '../../src/browser/locate.ts';
 import { Channel } from '../../src/core/channel.ts';
 import { bytesOf } from '../../src/core/json.ts';
+import { TypedPasswords } from '../../src/core/typed-passwords.ts';
 import { check, cut, places } from '../support/property.ts';
 
 const text = (maxLength: number) =>
@@ -124,7 +125,7 @@ test('redaction takes out secrets by name, place and value, and leaves words abo
     ],
     text: 'Password: at least 8 letters, not hunter2',
   };
-  expect(redact(given, ['hunter2'])).toEqual({
+  expect(redact(given, new TypedPasswords(['hunter2']))).toEqual({
     accessToken: '[redacted]',
     body: '{"user":"ada","password":"[redacted]"}',
     items: [{ area: 'cookie', key: 'sid', value: '[redacted]' }, given.items[1]],
@@ -146,7 +147,7 @@ test("a browser is looked for in a Mac's usual places, and keeps its sandbox for
 test("a password that is a common word is taken out where it travels, and not from the page's words", () => {
   const words = { verdict: 'passed', label: 'Confirm password', command: 'web-input' };
   const given = { ...words, requestBody: 'pw=password', url: '/password?pw=password' };
-  expect(redact(given, ['pass', 'password', 'input'].reverse())).toEqual({
+  expect(redact(given, new TypedPasswords(['pass', 'password', 'input']))).toEqual({
     ...words,
     requestBody: 'pw=[redacted]',
     url: '/password?pw=[redacted]',

@@ -5,9 +5,15 @@ import type { Deadline } from '../../core/deadline.ts';
 import { TillerError, toFailure } from '../../core/errors.ts';
 import { Child } from '../../process/child.ts';
 import { findProgram, isFolder } from '../../process/programs.ts';
+import { shorten } from '../model/text.ts';
 import type { Language } from './source.ts';
 
 export const SYNTAX_CHECK_MS = 10_000;
+
+/** Runners send somewhat more, so that the cut can keep clear of a key. */
+export const MAX_MESSAGE_LENGTH = 2000;
+
+const CUT_OUTPUT_BYTES = 8190;
 
 export interface RunnerOptions {
   language: Language;
@@ -49,6 +55,11 @@ export function startRunner({ language, caller, pythonPath, maxFrameBytes, serve
   });
 }
 
+/** The end of what it printed. A word that the cut has halved is left out, as it may be a key without its prefix. */
+export function printedBy({ output }: Child): string | undefined {
+  return (Buffer.byteLength(output) < CUT_OUTPUT_BYTES ? output : output.replace(/^\S{1,300}(?!\S)/, '')) || undefined;
+}
+
 /** Starts a runner for one call, and ends it. What it printed comes back as `diagnostics`, with a failure too. */
 export async function askRunner(
   options: RunnerOptions,
@@ -59,8 +70,8 @@ export async function askRunner(
   const child = startRunner(options);
   const [outcome] = await Promise.allSettled([deadline.race(child.channel.call(method, params))]);
   await child.kill();
-  const diagnostics = child.output || undefined;
+  const diagnostics = printedBy(child);
   if (outcome.status === 'fulfilled') return { value: outcome.value, diagnostics };
   const { ok: _ok, steps: _steps, error, message, ...details } = toFailure(outcome.reason);
-  throw new TillerError(error, message, { ...details, diagnostics });
+  throw new TillerError(error, shorten(message, MAX_MESSAGE_LENGTH), { ...details, diagnostics });
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { invalidArgument, missingArgument, parseArguments } from '../../core/arguments.ts';
 import { TillerError, toFailure } from '../../core/errors.ts';
 import { bytesOf, isRecord } from '../../core/json.ts';
+import { maskKeysIn } from '../../core/secrets.ts';
 import { INTENT_ACTIONS, isPage, PLATFORMS, PROVIDERS, providersOf, stepsOf } from '../contract/actions.ts';
 import {
   type AppCommand,
@@ -54,7 +55,7 @@ export function capabilities(args: unknown): Result {
       example,
     });
   } catch (error) {
-    return { ...toFailure(error) };
+    return maskKeysIn({ ...toFailure(error) });
   }
 }
 

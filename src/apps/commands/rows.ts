@@ -125,7 +125,7 @@ export function actionRow<Ids extends z.ZodRawShape>(addressing: Addressing<Ids>
     (args) => ({ action: name, ...Object.fromEntries(Object.entries(args).filter(([key]) => key in fields)) }) as Step,
     {
       limitMs: timeoutOf(name, addressing.platform),
-      ...(name === 'inputText' && { typedIn: ['value'] }),
+      ...((name === 'inputText' || name === 'pressKey') && { typedIn: ['value'] }),
       ...(name === 'evaluate' && { permission: 'app.test', stream: 'evaluation' }),
     },
   );

@@ -14,6 +14,7 @@ import { Ownership } from './ownership.ts';
 /** References, captured streams and a frozen app last this long with no call. */
 const HOST_IDLE_MS = 600_000;
 const REST_MS = 5000;
+const REMEMBERED_PASSWORDS = 64;
 
 interface Running {
   host: Host<DeviceProvider>;
@@ -26,6 +27,8 @@ export class Device {
   readonly turns = new Turns();
   readonly files: DeviceFiles;
   readonly ownership: Ownership;
+  /** What was typed into its password fields. Its log and its screen outlast the host that knew. */
+  readonly passwords = new Set<string>();
   #running: Running | undefined;
   #closing: Promise<unknown> = Promise.resolve();
   #calls = 0;
@@ -92,6 +95,7 @@ export class Device {
       deviceHost(this.address, () => lastReset() !== resetId),
       this.env,
       this.logger,
+      [...this.passwords].slice(-REMEMBERED_PASSWORDS),
     );
     const identity = host.pid === undefined ? undefined : identify(host.pid);
     if (!identity) throw new TillerError('device_host_lost', "The device's host process could not be started.");

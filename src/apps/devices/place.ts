@@ -19,11 +19,14 @@ export class DevicePlace extends Place {
     super(target, { view: partsOf(target).app, lens }, device.turns, {
       observe: (request, deadline) =>
         device.use((host, identity) => ownership.observing(identity, () => host.call('observe', request, deadline))),
-      act: (request, deadline) => {
-        const write = { actionId: request.actionId, kind: request.action.action, app: request.view };
-        return device.use((host, identity) =>
+      act: async (request, deadline) => {
+        const { action } = request;
+        const write = { actionId: request.actionId, kind: action.action, app: request.view };
+        const outcome = await device.use((host, identity) =>
           ownership.write(identity, write, operator, () => host.call('act', request, deadline)),
         );
+        if (outcome.secret && 'value' in action) device.passwords.add(String(action.value));
+        return outcome;
       },
       capture: (request, deadline) => device.use((host) => host.call('capture', request, deadline)),
       screenshot: (request, deadline) => device.use((host) => host.call('screenshot', request, deadline)),

@@ -1,9 +1,10 @@
 import { copyFileSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { TillerError } from '../../core/errors.ts';
-import { PRIVATE_FILE } from '../../core/files.ts';
+import { PRIVATE_FILE, replaceFile } from '../../core/files.ts';
 import { Journal } from '../../core/journal.ts';
-import { type EvidenceRecord, FORMAT, type Namespace, recordSchema, seal, sha256 } from './record.ts';
+import { TypedPasswords } from '../../core/typed-passwords.ts';
+import { checksumOf, type EvidenceRecord, FORMAT, type Namespace, recordSchema, seal, sha256 } from './record.ts';
 import { redact } from './redact.ts';
 
 const MAX_RECORDS = 10_000;
@@ -13,9 +14,6 @@ const MAX_OPERATION_BYTES = 96 * 1024 * 1024;
 const RESERVED_RECORDS = 20;
 
 const PAGE = { items: 256, bytes: 32 * 1024 };
-
-/** A password this short would take pieces out of every other word. */
-const MIN_CONCEALED_LENGTH = 4;
 
 export type Entry = Pick<EvidenceRecord, 'kind' | 'type' | 'status' | 'actionId' | 'payload'> &
   Partial<Pick<EvidenceRecord, 'facts' | 'revision'>>;
@@ -27,7 +25,7 @@ export class OperationLog {
   /** A folder that gets a copy of everything, as it happens. */
   recordingDir: string | undefined;
   readonly #journal: Journal<EvidenceRecord>;
-  readonly #secrets: string[] = [];
+  readonly #passwords = new TypedPasswords();
   #bytes = 0;
 
   constructor(
@@ -55,18 +53,29 @@ export class OperationLog {
     return records;
   }
 
-  /** Keeps a typed password out of all that follows, such as the request that carries it. */
-  conceal(secret: string): void {
-    if (secret.length < MIN_CONCEALED_LENGTH) return;
-    const [inUrl, inForm] = [
-      encodeURIComponent(secret.toWellFormed()),
-      new URLSearchParams({ _: secret }).toString().slice(2),
-    ];
-    this.#secrets.push(...new Set([secret, inUrl, inForm, JSON.stringify(secret).slice(1, -1)]));
+  /** Keeps a typed password out of all that follows, and takes it out of a goal, a reason or a source that quoted it. */
+  conceal(password: string): void {
+    if (this.#passwords.has(password)) return;
+    this.#passwords.add(password);
+    const stored = this.read();
+    const mended = stored.map((record) => {
+      const { facts, payload } = record;
+      const content = { ...record, ...this.#passwords.mask({ facts, payload }) };
+      // One that was changed on disk must stay known for that.
+      return checksumOf(record) === record.checksum ? { ...content, checksum: checksumOf(content) } : record;
+    });
+    const changed = mended.filter(({ checksum }, index) => checksum !== stored[index]?.checksum);
+    if (changed.length === 0) return;
+    replaceFile(this.#journal.path, mended.map((record) => `${JSON.stringify({ v: FORMAT, ...record })}\n`).join(''));
+    for (const record of changed) {
+      const { payload: _, ...light } = record;
+      Object.assign(this.records.find(({ sequence }) => sequence === record.sequence) ?? {}, light);
+      this.#copyToRecording(record);
+    }
   }
 
   redacted<T>(value: T): T {
-    return redact(value, this.#secrets);
+    return redact(value, this.#passwords);
   }
 
   /** It is on disk when this returns. `verbatim` is for what must come back as it was given. */
@@ -85,15 +94,11 @@ export class OperationLog {
       ...entry,
       ...content,
     });
-    const text = JSON.stringify(record);
     this.#journal.append(record);
     const { payload: _, ...light } = record;
     this.records.push(light);
-    this.#grew(text.length);
-    if (this.recordingDir) {
-      const name = `${String(record.sequence).padStart(5, '0')}-${record.type}.json`;
-      writeFileSync(join(this.recordingDir, name), text, { mode: PRIVATE_FILE });
-    }
+    this.#grew(JSON.stringify(record).length);
+    this.#copyToRecording(record);
     return record;
   }
 
@@ -148,6 +153,12 @@ export class OperationLog {
       lastSequence = record.sequence;
     }
     return { items, lastSequence, hasMore: lastSequence < this.sequence };
+  }
+
+  #copyToRecording(record: EvidenceRecord): void {
+    if (!this.recordingDir) return;
+    const name = `${String(record.sequence).padStart(5, '0')}-${record.type}.json`;
+    writeFileSync(join(this.recordingDir, name), JSON.stringify(record), { mode: PRIVATE_FILE });
   }
 
   #grew(bytes: number): void {

@@ -1,53 +1,35 @@
 import { isRecord } from '../../core/json.ts';
+import { isSecretName, maskSecrets } from '../../core/passwords.ts';
+import { maskSecretFields, REDACTED } from '../../core/secret-fields.ts';
 import { maskKeys } from '../../core/secrets.ts';
+import { TypedPasswords } from '../../core/typed-passwords.ts';
 
-export const REDACTED = '[redacted]';
+export { REDACTED };
 
-const NAME = '(?:passw(?:or)?d|secret|token|api[-_]?key|authorization|cookie)';
-const SECRET_NAME = new RegExp(`${NAME}$`, 'i');
-
-/** The same names inside a text: a JSON body, a form, a URL's query. */
-const IN_TEXT = new RegExp(`(${NAME}"\\s{0,3}:\\s{0,3}")(?:[^"\\\\]|\\\\.)+|(${NAME}=)[^&\\s"'#]+`, 'gi');
-
-/** Fields that an operation's state is read back from, and that no password may change. */
-const OUR_OWN = new Set(
-  'action bundleId callId command decisionId deviceId file packageName platform provider requestId runtimeEpoch serial sessionId targetId'.split(
-    ' ',
-  ),
-);
-
-/** Where what was typed travels. */
-const CARRIERS = new Set('actual requestBody responseBody typed url value'.split(' '));
+/** A Script's code, and the shell lines that it runs with what they print. */
+const CODE_FIELDS = ['command', 'output', 'source'];
 
 /** Nothing shorter is a key, or a name with its value. */
-const MIN_SECRET_LENGTH = 7;
+const MIN_SECRET_LENGTH = 4;
 
-/** A password such as "password" is also a word of the page. Taking it out there would spoil the record, and give it away. */
-const isCommonWord = (secret: string) => /^(\p{L}{1,12}|.{1,5})$/u.test(secret);
-
-/** A copy with no passwords, tokens or keys. `known` are secrets that have no telling shape, such as what was typed. */
-export function redact<T>(value: T, known: readonly string[] = []): T {
+/** A copy with no passwords, tokens or keys. `typed` are those that have no telling shape or name. */
+export function redact<T>(value: T, typed = new TypedPasswords()): T {
   const inText = (text: string, name: string) => {
-    const secrets = OUR_OWN.has(name) ? [] : known.filter((secret) => CARRIERS.has(name) || !isCommonWord(secret));
-    const hide = (rest: string, secret: string) =>
-      name === 'url' && isCommonWord(secret)
-        ? rest.replaceAll(`=${secret}`, `=${REDACTED}`)
-        : rest.replaceAll(secret, REDACTED);
-    const plain = secrets.reduce(hide, text);
-    if (plain.length < MIN_SECRET_LENGTH) return plain;
-    return maskKeys(plain).replace(IN_TEXT, (_, json, form) => (json ?? form) + REDACTED);
+    if (text.length < MIN_SECRET_LENGTH) return text;
+    const rest = maskSecretFields(text);
+    return CODE_FIELDS.includes(name) ? maskSecrets(rest, { isOutput: name === 'output' }) : maskKeys(rest);
   };
   const visit = (part: unknown, name = ''): unknown => {
-    if (typeof part === 'string') return SECRET_NAME.test(name) ? REDACTED : inText(part, name);
+    if (typeof part === 'string') return isSecretName(name) ? REDACTED : inText(part, name);
     if (Array.isArray(part)) return part.map((item) => visit(item));
     if (!isRecord(part)) return part;
     // A stored item names itself in `key`, and every cookie may be a login.
-    const isSecretItem = part.area === 'cookie' || (typeof part.key === 'string' && SECRET_NAME.test(part.key));
+    const isSecretItem = part.area === 'cookie' || (typeof part.key === 'string' && isSecretName(part.key));
     const fields = Object.entries(part).map(([key, field]) => [
       key,
       visit(field, key === 'value' && isSecretItem ? 'secret' : key),
     ]);
     return Object.fromEntries(fields);
   };
-  return visit(value) as T;
+  return visit(typed.mask(value)) as T;
 }

@@ -1,5 +1,6 @@
 import type { Failure } from '../../core/errors.ts';
 import { bytesOf, isRecord, pick } from '../../core/json.ts';
+import { maskKeys, maskKeysIn } from '../../core/secrets.ts';
 
 export const DEFAULT_BUDGET = 98_304;
 
@@ -120,12 +121,13 @@ export function deliver(
 
 /** The reply for a request that never came to its command, or whose reply was lost. */
 export function failureEnvelope(command: unknown, failure: Failure, stage: Stage): Envelope {
-  const name = typeof command === 'string' ? command.slice(0, 100) : null;
+  // A refusal may quote an argument, and a key that was put in the wrong one must not come back.
+  const name = typeof command === 'string' ? maskKeys(command.slice(0, 500)).slice(0, 100) : null;
   const value = {
     dispatched: false,
     ambiguous: false,
-    ...failure,
-    message: failure.message.slice(0, 2000),
+    ...maskKeysIn(failure),
+    message: maskKeys(failure.message).slice(0, 2000),
     command: name ?? undefined,
   };
   const control = { source: unsaved('not_requested') };

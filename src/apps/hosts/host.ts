@@ -31,6 +31,8 @@ export class Host<Verbs extends Served<Verbs>> {
     private readonly kind: HostKind<Verbs>,
     env: Record<string, string>,
     logger?: Logger,
+    /** Passwords that were typed through an earlier host of the same device. They go with the first call. */
+    private passwords?: string[],
   ) {
     const [bundle, ...args] = kind.command;
     this.#child = new Child({
@@ -68,7 +70,9 @@ export class Host<Verbs extends Served<Verbs>> {
   ): Promise<Awaited<ReturnType<Verbs[Name]>>> {
     if (this.lost) throw this.lost;
     deadline.throwIfCancelled();
-    const reply = this.#child.channel.call(verb, { request, endsAt: Date.now() + deadline.remaining });
+    const { passwords } = this;
+    this.passwords = undefined;
+    const reply = this.#child.channel.call(verb, { request, endsAt: Date.now() + deadline.remaining, passwords });
     // Left alive, it could wake up and act long after its caller was told that it had failed.
     const timer = setTimeout(() => void this.#child.kill(this.kind.error('hung')), deadline.remaining + GRACE_MS);
     try {

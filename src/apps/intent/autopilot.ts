@@ -3,6 +3,7 @@ import { parseArguments } from '../../core/arguments.ts';
 import type { Caller } from '../../core/caller.ts';
 import { Deadline } from '../../core/deadline.ts';
 import { messageOf, TillerError } from '../../core/errors.ts';
+import { maskKeysIn } from '../../core/secrets.ts';
 import type { Child } from '../../process/child.ts';
 import { startRunner } from '../code/runner.ts';
 import { type Code, readCode } from '../code/source.ts';
@@ -55,7 +56,7 @@ export class Agent {
   }
 
   async decide(inputs: object): Promise<unknown> {
-    return (await this.load()).channel.call('decide', { inputs });
+    return (await this.load()).channel.call('decide', { inputs: maskKeysIn(inputs) });
   }
 
   async stop(): Promise<void> {

@@ -14,6 +14,7 @@ import { timeoutOf } from '../hosts/steps.ts';
 import type { Observation, Query } from '../model/provider.ts';
 import { reobserve } from '../model/refusals.ts';
 import { summarise } from '../model/summary.ts';
+import { isCharacter } from '../model/typed.ts';
 import { withSummary } from '../run/fit.ts';
 import { captureFor, type Requirement } from './captures.ts';
 import { type Decision, stepOf } from './decision.ts';
@@ -161,7 +162,8 @@ export class Intent extends IntentRecord implements Operator {
   /** Carries out a vetted decision, and gives what the reply has to say of it. */
   async carryOut({ decisionId, agentDecision, reason }: Decision, step: Step | undefined): Promise<Result> {
     // Until the receipt says what kind of field it went into, typed text may be a password.
-    const action = step?.action === 'inputText' ? { ...step, value: undefined } : step;
+    const isTyping = step?.action === 'inputText' || (step?.action === 'pressKey' && isCharacter(step.key));
+    const action = isTyping ? { ...step, value: undefined, key: undefined } : step;
     const facts = { decisionId, agentDecision, reason, action };
     const deciding = this.#busy(async () => {
       if (step) {

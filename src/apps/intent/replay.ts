@@ -28,7 +28,8 @@ export function viewBeside(home: Target, seen: object): Replay['view'] {
 /** The single command that does a step again, in a later run whose references are other ones. */
 export function replayOf(step: Step, receipt: Receipt, target: Target, home: Target): Replay {
   const { action, ...given } = step;
-  const own = { ...given, ...(receipt.ok && receipt.stable), ...(receipt.secret === true && { value: REDACTED }) };
+  const typed = action === 'pressKey' ? 'key' : 'value';
+  const own = { ...given, ...(receipt.ok && receipt.stable), ...(receipt.secret === true && { [typed]: REDACTED }) };
   if (target.platform !== 'web') {
     const view = viewBeside(home, target);
     return action === 'wait'

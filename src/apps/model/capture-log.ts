@@ -1,4 +1,6 @@
 import { invalidArgument } from '../../core/arguments.ts';
+import { maskSecretFields } from '../../core/secret-fields.ts';
+import { hostPasswords } from '../../core/typed-passwords.ts';
 import type { CapturePage, CaptureQuery } from './provider.ts';
 
 const MAX_ITEMS = 5000;
@@ -57,7 +59,9 @@ export class CaptureLog<Item extends object> {
     private readonly maxItems = MAX_ITEMS,
   ) {}
 
-  add(item: Item, stamp = this.clock.now()): void {
+  /** It is masked at once, so that no filter can search a password out. */
+  add(given: Item, stamp = this.clock.now()): void {
+    const item = masked(given);
     const bytes = JSON.stringify(item).length;
     this.#entries.push({ id: ++this.#added, stamp, item, bytes });
     this.#bytes += bytes;
@@ -116,6 +120,15 @@ export class CaptureLog<Item extends object> {
       'is not a cursor of this stream and target. Pass a nextCursor or watermarkCursor unchanged.',
     );
   }
+}
+
+function masked<Item extends object>(given: Item): Item {
+  const item = { ...hostPasswords.mask(given) };
+  for (const field of ['url', 'text']) {
+    const text: unknown = Reflect.get(item, field);
+    if (typeof text === 'string') Reflect.set(item, field, maskSecretFields(text));
+  }
+  return item;
 }
 
 export function passes(item: object, where: NonNullable<CaptureQuery['where']>): boolean {

@@ -19,6 +19,20 @@ export function comparable(text: string): string {
   return collapse(plain.replace(DOUBLE_QUOTES, '"')).normalize('NFC');
 }
 
+/** Less of a key than this may not be known for one, and would then go unmasked. */
+const KNOWN_KEY_LENGTH = 56;
+
+/** Where to cut a text at `at` or just before, so that the start of a long token isn't left. */
+export function cutBeforeToken(text: string, at: number): number {
+  const [before] = /[\w-]*$/.exec(text.slice(Math.max(0, at - KNOWN_KEY_LENGTH), at)) ?? [''];
+  const [after] = /^[\w-]*/.exec(text.slice(at, at + KNOWN_KEY_LENGTH)) ?? [''];
+  const isToken =
+    after !== '' && before.length + after.length >= 20 && /\d.*[A-Za-z]|[A-Za-z].*\d|[a-z][A-Z]/.test(before + after);
+  return isToken && before.length < KNOWN_KEY_LENGTH ? at - before.length : at;
+}
+
 export function shorten(text: string, length: number): string {
-  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+  return text.length <= length
+    ? text
+    : `${text.slice(0, cutBeforeToken(text, length - 1)).replace(/[\ud800-\udbff]$/, '')}…`;
 }

@@ -10,3 +10,6 @@ const essence = (text: string) => text.toLowerCase().replace(/[^\S\n]|[()/,]|(?<
 /** A field holds what was typed, in the form that its mask gives it. */
 export const isReformatted = (actual: string, typed: string) =>
   essence(actual) === essence(typed) && essence(typed) !== '';
+
+/** A key that types itself, and so may be a part of a password. */
+export const isCharacter = (key: string) => /^(?:Shift\+)?.$/u.test(key);

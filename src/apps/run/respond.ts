@@ -1,6 +1,7 @@
 import type { Caller } from '../../core/caller.ts';
 import { toFailure } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
+import { maskKeysIn } from '../../core/secrets.ts';
 import type { Result } from '../contract/command.ts';
 import type { Extractor, Prepared } from '../extract/extractor.ts';
 import {
@@ -61,9 +62,14 @@ export async function respond(request: unknown, means: Means): Promise<Envelope>
     value: snapshot.value,
     failureStage: execution.ok === true ? undefined : wasRefused ? 'validation' : 'execution',
   });
-  const save = () => saved?.source ?? means.responses?.save(snapshot) ?? unsaved('offline');
+  // An extraction could cut a key into pieces that no later masking would know.
+  const masked = () => (means.caller.origin === 'agent' ? maskKeysIn(snapshot) : snapshot);
+  const save = (shown = masked()) => saved?.source ?? means.responses?.save(shown) ?? unsaved('offline');
 
-  if (extraction && !wasRefused) return deliver({ ...draft(save()), ...(await extraction.run(snapshot)) }, maxBytes);
+  if (extraction && !wasRefused) {
+    const shown = masked();
+    return deliver({ ...draft(save(shown)), ...(await extraction.run(shown)) }, maxBytes);
+  }
   const { responseId, capturedAtMs } = snapshot.identity;
   const reason = means.responses ? 'not_requested' : 'offline';
   const inline = deliver(draft(saved?.source ?? { responseId, capturedAtMs, persisted: false, reason }), maxBytes);

@@ -8,6 +8,7 @@ import { type Target, target as targetSchema } from '../contract/target.ts';
 import type { Operator } from '../devices/ownership.ts';
 import { Photographer } from '../evidence/photographer.ts';
 import { REDACTED } from '../evidence/redact.ts';
+import { isCharacter } from '../model/typed.ts';
 import { resultOf } from '../run/result.ts';
 import { Witness } from './assertions.ts';
 import { type PlannedCall, planCall } from './calls.ts';
@@ -115,7 +116,7 @@ export class ScriptCaller {
     if (reached?.platform === 'web' && (command === 'web-open' || command === 'web-connect'))
       this.opened.push(reached.sessionId);
     this.#lastTarget = reached ?? target ?? this.#lastTarget;
-    if (result.secret && text !== undefined) record.log.conceal(text);
+    if (result.secret && text !== undefined && !isCharacter(text)) record.log.conceal(text);
 
     const outcome = { ok: result.ok, error: result.error ?? null, dispatched, ambiguous };
     const typed =
@@ -152,8 +153,10 @@ export class ScriptCaller {
   }
 }
 
-/** The text at a path, and the arguments without it. */
+/** The text at a path, or the character of a key in its place, and the arguments without it. */
 function takeText(args: Result, [name, ...deeper]: readonly string[]): { text?: string | undefined; rest: Result } {
+  if (name === 'value' && typeof args.key === 'string' && isCharacter(args.key))
+    return { text: args.key, rest: { ...args, key: undefined } };
   const part = name === undefined ? undefined : args[name];
   if (name === undefined || (typeof part !== 'string' && !isRecord(part))) return { rest: args };
   if (typeof part === 'string') return { text: part, rest: { ...args, [name]: undefined } };

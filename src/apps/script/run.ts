@@ -7,7 +7,7 @@ import { bytesOf, isRecord, pick, sortedJson } from '../../core/json.ts';
 import { Turns } from '../../core/turns.ts';
 import type { Child } from '../../process/child.ts';
 import type { Apps } from '../apps.ts';
-import { startRunner } from '../code/runner.ts';
+import { MAX_MESSAGE_LENGTH, printedBy, startRunner } from '../code/runner.ts';
 import type { Result } from '../contract/command.ts';
 import type { Operator } from '../devices/ownership.ts';
 import type { Entry, OperationLog } from '../evidence/log.ts';
@@ -294,7 +294,7 @@ export class ScriptRun extends ScriptRecord implements Operator {
         message: "An action's outcome is unknown. It was not repeated; observe the app.",
       };
     }
-    const output = this.#child.output || undefined;
+    const output = printedBy(this.#child);
     if (ending.status === 'completed') {
       const [original, stored] = [JSON.stringify(ending.result ?? null), this.log.redacted(ending.result ?? null)];
       const text = JSON.stringify(stored);
@@ -318,5 +318,7 @@ export class ScriptRun extends ScriptRecord implements Operator {
 /** A throw's own message is its error. Our failures have a code. */
 function failureOf(thrown: unknown): Ending {
   const { error, message, diagnostic } = toFailure(thrown);
-  return error === 'threw' ? { status: 'failed', error: message, diagnostic } : { status: 'failed', error, message };
+  return error === 'threw'
+    ? { status: 'failed', error: shorten(message, MAX_MESSAGE_LENGTH), diagnostic }
+    : { status: 'failed', error, message };
 }

@@ -4,7 +4,15 @@ import { type ActionClock, CaptureLog, passes, type Stamp } from '../../apps/mod
 import type { CapturePage, CaptureQuery } from '../../apps/model/provider.ts';
 import { shorten } from '../../apps/model/text.ts';
 import { Deadline, MAX_WAIT_MS } from '../../core/deadline.ts';
-import { type Exchange, MAX_BODY_BYTES, MAX_FETCHED_BYTES, shownHeaders, withBodies } from '../web/traffic.ts';
+import { maskSecretFields } from '../../core/secret-fields.ts';
+import {
+  type Exchange,
+  MAX_BODY_BYTES,
+  MAX_FETCHED_BYTES,
+  shownHeaders,
+  shownUrl,
+  withBodies,
+} from '../web/traffic.ts';
 import { isGone, rpcCodeOf, type VmService } from './vm-service.ts';
 
 const SWITCH = 'ext.dart.io.httpEnableTimelineLogging';
@@ -145,11 +153,11 @@ function exchangeOf({ method, uri, startTime, endTime, request, response }: Requ
   const responseHeaders = headersOf(response);
   return {
     method,
-    url: shorten(uri, 2000),
+    url: shownUrl(uri),
     type: 'HttpClient',
     statusCode: response?.statusCode ?? undefined,
     mimeType: responseHeaders?.['content-type']?.split(';')[0],
-    error: error && shorten(error, 500),
+    error: error && shorten(maskSecretFields(error), 500),
     durationMs: endedAt === undefined ? undefined : Math.round((endedAt - startTime) / 1000),
     requestHeaders: headersOf(request),
     responseHeaders,

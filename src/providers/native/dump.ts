@@ -1,5 +1,6 @@
 import type { DumpFilters } from '../../apps/model/provider.ts';
 import { comparable, shorten } from '../../apps/model/text.ts';
+import { hostPasswords } from '../../core/typed-passwords.ts';
 import type { NativeScreen } from './screen.ts';
 import { lineage, type Widget } from './widget.ts';
 
@@ -7,7 +8,7 @@ const MAX_TEXT_LENGTH = 2000;
 
 /** The platform's own tree, containers and all, under the platform's own names. */
 export function dump(screen: NativeScreen, filters: DumpFilters): Record<string, unknown> {
-  if (filters.raw) return { text: withoutPasswords(screen.reading.source) };
+  if (filters.raw) return { text: hostPasswords.maskText(withoutPasswords(screen.reading.source), 'data') };
   const { textFilter, resourceIdFilter, classFilter, visibleOnly, compact, maxNodes, maxDepth } = filters;
   const has = (piece: string | undefined, ...texts: string[]) =>
     piece === undefined ||
@@ -48,7 +49,7 @@ function entryOf(screen: NativeScreen, widget: Widget) {
     depth: lineage(widget).length - 1,
     className: widget.kind,
     resourceId: words(widget.id),
-    text: widget.password ? undefined : words(widget.text || widget.value),
+    text: widget.password ? undefined : words(widget.text || hostPasswords.maskText(widget.value, 'data')),
     contentDescription: words(widget.label),
     hint: words(widget.placeholder),
     packageName: words(widget.app),

@@ -5,6 +5,7 @@ import { untouched } from '../../apps/model/refusals.ts';
 import { shorten } from '../../apps/model/text.ts';
 import { isReformatted, sameText } from '../../apps/model/typed.ts';
 import { TillerError } from '../../core/errors.ts';
+import { hostPasswords } from '../../core/typed-passwords.ts';
 import { aim } from './aim.ts';
 import { mentionOf } from './describe.ts';
 import type { Hand } from './hand.ts';
@@ -22,6 +23,7 @@ export async function inputText(hand: Hand, action: TouchOf<'inputText' | 'typeA
   const { screen: first, widget: chosen } = await fieldFor(hand, action);
   hand.outcome.element = mentionOf(first, chosen);
   if (chosen.password) hand.attempt.secret = true;
+  if (chosen.password) hostPasswords.add(value);
   hand.driver.assertTypable(value, chosen);
   const name = nameOf(hand.outcome.element);
 

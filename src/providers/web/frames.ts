@@ -1,5 +1,7 @@
 import { ProtocolError, type Session } from '../../browser/cdp.ts';
+import { hostPasswords } from '../../core/typed-passwords.ts';
 import { Document, DocumentGone } from './document.ts';
+import { PASSWORD_BINDING, type PasswordReport } from './page-api.ts';
 
 const WORLD = 'tiller';
 
@@ -47,6 +49,13 @@ export class Frames {
       worldName: WORLD,
       runImmediately: true,
     });
+    session.on('Runtime.bindingCalled', ({ name, payload }) => {
+      if (name !== PASSWORD_BINDING) return;
+      // Only our own world has the binding.
+      const { value, draft }: PasswordReport = JSON.parse(payload);
+      hostPasswords.add(value, draft);
+    });
+    session.tell('Runtime.addBinding', { name: PASSWORD_BINDING, executionContextName: WORLD });
   }
 
   unfollow(session: Session): void {

@@ -2,9 +2,10 @@ import type { ActionOf } from '../../apps/contract/actions.ts';
 import { nameOf } from '../../apps/model/node.ts';
 import { reobserve } from '../../apps/model/refusals.ts';
 import { shorten } from '../../apps/model/text.ts';
-import { isReformatted, sameText } from '../../apps/model/typed.ts';
+import { isCharacter, isReformatted, sameText } from '../../apps/model/typed.ts';
 import { keyEvents } from '../../browser/keys.ts';
 import { TillerError } from '../../core/errors.ts';
+import { hostPasswords } from '../../core/typed-passwords.ts';
 import type { Attempt } from './attempt.ts';
 import { DocumentGone } from './document.ts';
 import type { Located } from './locate.ts';
@@ -35,11 +36,14 @@ export async function pressKey(attempt: Attempt, { selector, key }: ActionOf<'pr
   keyEvents(key);
   if (!selector) {
     attempt.document = await attempt.tab.top(attempt.deadline);
+    const answers = isCharacter(key) ? await attempt.tab.askEach('isInPassword', attempt.deadline) : [];
+    if (answers.includes(true)) attempt.outcome.secret = true;
     return pressKeys(attempt, [key]);
   }
   const located = await attempt.locate(selector);
   await attempt.aim(located, { enabled: true });
-  await attempt.ask(located.document, 'focus', {});
+  const { secret } = await attempt.ask(located.document, 'focus', {});
+  if (secret && isCharacter(key)) attempt.outcome.secret = true;
   await guarded(attempt, located, () => pressKeys(attempt, [key]));
 }
 
@@ -52,6 +56,7 @@ export async function inputText(
   await attempt.aim(located, { enabled: true });
   const { secret, picked, isEmpty } = await attempt.ask(document, 'focus', { value });
   if (secret) attempt.outcome.secret = true;
+  if (secret) hostPasswords.add(value);
   if (picked) await attempt.send('setting the field', () => document.ask('assign', { value }));
   else if (value === '' && isEmpty) await attempt.send('clearing the field', async () => {});
   else if (value === '') await guarded(attempt, located, () => pressKeys(attempt, ['Delete']));

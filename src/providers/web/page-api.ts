@@ -6,6 +6,15 @@ import type { Selector } from '../../apps/model/selector.ts';
 /** The name under which the page code stands in its isolated world, out of the page's own sight. */
 export const PAGE_GLOBAL = 'tiller';
 
+/** The function in that world by which the page code tells the host of a password. */
+export const PASSWORD_BINDING = 'tillerPassword';
+
+export interface PasswordReport {
+  value: string;
+  /** What the field held a key earlier. */
+  draft: string | undefined;
+}
+
 export interface Point {
   x: number;
   y: number;
@@ -74,6 +83,9 @@ export interface PageApi {
   /** Sets a field that has a picker in place of typing. */
   assign(request: { value: string }): void;
   value(request: Nothing): string;
+  /** Tells the host, by the binding, what the password fields hold. */
+  reportPasswords(request: Nothing): void;
+  isInPassword(request: Nothing): boolean;
   choose(request: { options: string[]; trial?: boolean }): string[];
   chosen(request: Nothing): string[];
   fileInput(request: { count: number }): boolean;

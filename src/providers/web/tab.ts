@@ -16,6 +16,7 @@ const AUTO_ATTACH = { autoAttach: true, waitForDebuggerOnStart: true, flatten: t
 
 /** A page that says it will navigate or open a tab is given this long to begin. */
 const ANNOUNCED_MS = 500;
+const EACH_DOCUMENT_MS = 500;
 
 export class DialogOpen extends TillerError {
   constructor(dialog: Dialog) {
@@ -140,6 +141,13 @@ export class Tab {
   ): Promise<Answer<Method>> {
     this.assertUsable();
     return this.wait(document.ask(method, question), deadline);
+  }
+
+  /** The answers of all its documents. One that is stuck or going is not waited for. */
+  askEach(method: 'reportPasswords' | 'isInPassword', deadline: Deadline): Promise<unknown[]> {
+    const limit = deadline.within(EACH_DOCUMENT_MS);
+    const documents = this.dialog || this.navigating ? [] : this.frames.all;
+    return Promise.all(documents.map((document) => limit.race(document.ask(method, {})).catch(() => undefined)));
   }
 
   top(deadline: Deadline): Promise<Document> {

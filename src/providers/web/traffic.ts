@@ -1,8 +1,11 @@
 import type { Protocol } from 'devtools-protocol';
 import { type ActionClock, CaptureLog, passes, type Stamp } from '../../apps/model/capture-log.ts';
 import type { CapturePage, CaptureQuery } from '../../apps/model/provider.ts';
-import { shorten } from '../../apps/model/text.ts';
+import { cutBeforeToken, shorten } from '../../apps/model/text.ts';
 import type { Session } from '../../browser/cdp.ts';
+import { isSecretName } from '../../core/passwords.ts';
+import { maskSecretFields } from '../../core/secret-fields.ts';
+import { hostPasswords } from '../../core/typed-passwords.ts';
 
 export const MAX_BODY_BYTES = 65_536;
 
@@ -14,7 +17,9 @@ const SILENCE_MS = { readable: 30, streamed: 400 };
 
 const AWAITED_TYPES = ['XHR', 'Fetch', 'Document', 'Script', 'Stylesheet'];
 const BODY_TYPES = ['XHR', 'Fetch', 'Document'];
-const SECRET_HEADERS = /authorization|cookie|api-?key|token/i;
+
+/** A body is masked this far past its cut, so that a password which the cut would halve is still known. */
+const MASK_MARGIN = 4096;
 
 export interface Exchange {
   method: string;
@@ -122,7 +127,7 @@ export class Traffic {
     if (/^(data|blob):/.test(request.url)) return;
     const exchange = {
       method: request.method,
-      url: shorten(request.url, 2000),
+      url: shownUrl(request.url),
       type,
       requestHeaders: shownHeaders(request.headers),
       requestBody: request.postData,
@@ -204,12 +209,15 @@ export function withBodies(exchange: Exchange, maxBytes: number): Exchange {
   const { requestHeaders: _request, responseHeaders: _response, requestBody, responseBody, ...brief } = exchange;
   if (maxBytes === 0) return brief;
   const isLong = (body: string | undefined) => Buffer.byteLength(body ?? '') > maxBytes;
-  const cut = (body: string | undefined) =>
-    isLong(body)
-      ? Buffer.from(body ?? '')
-          .toString('utf8', 0, maxBytes)
-          .replace(/\ufffd$/, '')
-      : body;
+  const cut = (body: string | undefined) => {
+    if (body === undefined) return undefined;
+    const masked = maskData(body.slice(0, maxBytes + MASK_MARGIN));
+    if (!isLong(masked)) return masked;
+    const kept = Buffer.from(masked)
+      .toString('utf8', 0, maxBytes)
+      .replace(/\ufffd$/, '');
+    return masked.slice(0, cutBeforeToken(masked, kept.length));
+  };
   const truncated = isLong(requestBody) || isLong(responseBody);
   return {
     ...exchange,
@@ -222,6 +230,13 @@ export function withBodies(exchange: Exchange, maxBytes: number): Exchange {
 export function shownHeaders(headers: Protocol.Network.Headers): Record<string, string> {
   const shown = Object.entries(headers)
     .filter(([name]) => !/^(sec-ch-|user-agent$)/i.test(name))
-    .map(([name, value]) => [name.toLowerCase(), SECRET_HEADERS.test(name) ? '[hidden]' : shorten(`${value}`, 500)]);
+    .map(([name, value]) => {
+      const isSecret = isSecretName(name) && !/^(true|false)$/.test(value);
+      return [name.toLowerCase(), isSecret ? '[hidden]' : shorten(maskData(`${value}`), 500)];
+    });
   return Object.fromEntries(shown);
 }
+
+export const shownUrl = (url: string) => shorten(maskData(url.slice(0, 2000 + MASK_MARGIN)), 2000);
+
+const maskData = (text: string) => maskSecretFields(hostPasswords.maskText(text, 'data'));

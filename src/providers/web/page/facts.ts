@@ -2,6 +2,7 @@ import type { UiNode } from '../../../apps/model/node.ts';
 import { canonicalRole } from '../../../apps/model/selector.ts';
 import { collapse, shorten } from '../../../apps/model/text.ts';
 import { childrenOf, closest, INLINE_TAGS, isLeaf, isRendered, OPAQUE_TAGS } from './dom.ts';
+import { isSecret } from './passwords.ts';
 
 const TAG_ROLES = new Map(
   Object.entries({
@@ -82,16 +83,6 @@ export function isEditingHost(element: Element): element is HTMLElement {
 export function isTextField(element: Element): element is HTMLInputElement | HTMLTextAreaElement {
   if (element instanceof HTMLInputElement) return !INPUT_ROLES.has(element.type) || element.type === 'range';
   return element instanceof HTMLTextAreaElement;
-}
-
-/** A password stays one when the page's Show button makes its field plain. */
-const secretFields = new WeakSet<Element>();
-
-export function isSecret(element: Element): boolean {
-  if (!(element instanceof HTMLInputElement)) return false;
-  if (element.type === 'password' || /password|one-time-code|cc-(number|csc)/.test(element.autocomplete))
-    secretFields.add(element);
-  return secretFields.has(element);
 }
 
 export function isDisabled(element: Element): boolean {

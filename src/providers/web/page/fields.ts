@@ -3,9 +3,10 @@ import { ambiguousTarget, disabled, untouched } from '../../../apps/model/refusa
 import { comparable } from '../../../apps/model/text.ts';
 import type { PageApi } from '../page-api.ts';
 import { closest, cssName, focusedElement, isInside } from './dom.ts';
-import { contentOf, isDisabled, isEditingHost, isSecret, isTextField, optionsOf } from './facts.ts';
+import { contentOf, isDisabled, isEditingHost, isTextField, optionsOf } from './facts.ts';
 import { held } from './hold.ts';
 import { typedInto } from './meaning.ts';
+import { isSecret } from './passwords.ts';
 
 /** These are set through a picker, and take no typing. */
 const PICKED_TYPES = /^(date|time|datetime-local|month|week|color|range)$/;

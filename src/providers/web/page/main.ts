@@ -1,13 +1,16 @@
 // Runs in an isolated world of every document: it sees the page's elements, and none of the page's scripts can see it.
+
 import { isScreenQuery } from '../../../apps/model/provider.ts';
 import { toFailure } from '../../../core/errors.ts';
 import { PAGE_GLOBAL, type PageApi, type PageReply } from '../page-api.ts';
 import { aim, isHovered, reveal, through } from './aim.ts';
+import { focusedElement } from './dom.ts';
 import { assign, choose, chosen, field, fileInput, focus, value } from './fields.ts';
 import { boxOf, placeBox, topPlacement } from './geometry.ts';
 import { arm, clicked, disarm, installGuard, landed } from './guard.ts';
 import { explainMiss, find, held } from './hold.ts';
 import { begin, end, quiet, scroll, stillness } from './motion.ts';
+import { isSecret, reportPasswords, watchPasswords } from './passwords.ts';
 import { read } from './read.ts';
 import { refs } from './refs.ts';
 import { Screen, type ScreenOptions } from './screen.ts';
@@ -54,6 +57,8 @@ const api: PageApi = {
   },
   arm({ watch, forMs, clicks }) {
     if (watch !== 'nothing') begin();
+    // `document.open` removes the listeners.
+    watchPasswords();
     arm(watch, forMs, clicks);
   },
   landed,
@@ -61,6 +66,8 @@ const api: PageApi = {
   disarm,
   focus: (request) => focus(request.value),
   value,
+  reportPasswords: () => reportPasswords(),
+  isInPassword: () => isSecret(focusedElement() ?? document.documentElement),
   assign: (request) => assign(request.value),
   choose: ({ options, trial = false }) => choose(options, trial),
   chosen,
@@ -98,6 +105,7 @@ function call(prefix: string, method: keyof PageApi, request: never, surveys: bo
 
 if (!Object.hasOwn(globalThis, PAGE_GLOBAL)) {
   installGuard();
+  watchPasswords();
   Object.defineProperty(globalThis, PAGE_GLOBAL, {
     value: {
       call,

@@ -1,0 +1,77 @@
+import { PASSWORD_BINDING, type PasswordReport } from '../page-api.ts';
+import { focusedElement } from './dom.ts';
+
+const SECRET_USES = ['password', 'one-time-code', 'cc-number', 'cc-csc'];
+const SECRET_INPUTS = ['input[type=password i]', ...SECRET_USES.map((use) => `input[autocomplete*=${use}]`)].join();
+
+/** After these a page may send a field off, show it, or leave, though it filled the field itself and with no event. */
+const OCCASIONS = ['click', 'change', 'submit', 'formdata', 'beforeunload'];
+
+const REMEMBERED_FIELDS = 20;
+
+/** The password fields, and what each was last seen to hold. One stays here when a Show button makes it plain. */
+const fields = new Map<HTMLInputElement, { value: string; isDraft: boolean }>();
+
+/** Also tells the host of a password field's text, so that it is masked wherever else it turns up. */
+export function isSecret(element: Element): boolean {
+  return notice(element, true);
+}
+
+/** Tells the host what every password field holds. */
+export function reportPasswords(roots: readonly ParentNode[] = []): void {
+  const found = [document, ...roots].flatMap((root) => [...root.querySelectorAll(SECRET_INPUTS)]);
+  for (const field of new Set([...fields.keys(), ...found])) notice(field, false);
+  for (const field of [...fields.keys()].slice(0, -REMEMBERED_FIELDS)) if (!field.isConnected) fields.delete(field);
+}
+
+/** These listeners come before the page's own, so the host knows of a password before the page can log or send it. */
+export function watchPasswords(): void {
+  addEventListener('input', onInput, { capture: true });
+  addEventListener('keydown', onKey, { capture: true });
+  for (const type of OCCASIONS) addEventListener(type, onOccasion, { capture: true });
+}
+
+function onInput(event: Event): void {
+  for (const field of new Set([event.composedPath()[0], focusedElement()])) {
+    if (!(field instanceof HTMLInputElement)) continue;
+    const isDotted = /disc|circle|square/.test(getComputedStyle(field).getPropertyValue('-webkit-text-security'));
+    if (isDotted && !fields.has(field)) fields.set(field, { value: '', isDraft: false });
+    notice(field, true);
+  }
+}
+
+function onKey(event: KeyboardEvent): void {
+  if (event.key === 'Enter') onOccasion(event);
+}
+
+function onOccasion(event: Event): void {
+  reportPasswords(event.composedPath().filter((at) => at instanceof ShadowRoot));
+}
+
+function notice(field: Element, isDraft: boolean): boolean {
+  if (!(field instanceof HTMLInputElement)) return false;
+  const isNamed = field.type === 'password' || SECRET_USES.some((use) => field.autocomplete.includes(use));
+  const last = fields.get(field) ?? replacedBy(field) ?? (isNamed ? { value: '', isDraft } : undefined);
+  if (!last) return false;
+  const { value } = field;
+  // Only a key's worth of change makes the earlier text a draft. A field that is cleared or refilled had a password.
+  const isEdit = last.isDraft && value !== '' && Math.abs(value.length - last.value.length) <= 2;
+  if (value !== last.value && value !== '') tellHost({ value, draft: isEdit ? last.value : undefined });
+  fields.set(field, { value, isDraft: isDraft && (value !== last.value || last.isDraft) });
+  return true;
+}
+
+/** Some Show buttons put a plain field in the password field's place. */
+function replacedBy(field: HTMLInputElement) {
+  for (const [old, last] of fields) {
+    if (old.isConnected || !last.value || last.value !== field.value || old.name !== field.name) continue;
+    fields.delete(old);
+    return last;
+  }
+  return undefined;
+}
+
+function tellHost(report: PasswordReport): void {
+  const binding: unknown = Reflect.get(globalThis, PASSWORD_BINDING);
+  if (typeof binding === 'function') binding(JSON.stringify(report));
+}
