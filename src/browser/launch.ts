@@ -3,6 +3,9 @@ import { join } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import { TillerError } from '../core/errors.ts';
 import { Connection, type Transport } from './cdp.ts';
+import { type Confinement, confinementOf } from './confinement.ts';
+import { LocalFiles } from './local-files.ts';
+import { placeProfile } from './profile.ts';
 
 /** It calls out to nothing on its own, and asks the person nothing. */
 const QUIET = [
@@ -68,7 +71,9 @@ export function browserFlags({ profile, headless, attended, args }: LaunchOption
 }
 
 /** Starts a browser that is driven over two pipes, and so listens on no port. */
-export async function launchBrowser(options: LaunchOptions): Promise<Connection> {
+export async function launchBrowser(given: LaunchOptions): Promise<Connection> {
+  const confinement = confinementOf(given.program);
+  const options = { ...given, profile: placeProfile(given.profile, confinement) };
   const child = spawn(options.program, browserFlags(options, process.getuid?.() === 0), {
     env: {
       // With no locale, as under many MCP clients, it can open no file whose name isn't ASCII.
@@ -96,8 +101,13 @@ export async function launchBrowser(options: LaunchOptions): Promise<Connection>
 
   const connection = new Connection(transport);
   await connection.browser.send('Browser.getVersion').catch(() => {
-    throw new TillerError('browser_start_failed', `${options.program} didn't start. ${explain(complaint)}`);
+    throw new TillerError(
+      'browser_start_failed',
+      `${options.program} didn't start. ${explain(complaint, confinement)}`,
+    );
   });
+  const appPage = options.args.find((flag) => flag.startsWith('--app=file:'))?.slice('--app='.length);
+  if (confinement && appPage) await new LocalFiles(connection).loadFirstPage(appPage);
   return connection;
 }
 
@@ -112,12 +122,14 @@ function splitMessages(stream: Readable, onMessage: (message: string) => void): 
   });
 }
 
-function explain(complaint: string): string {
-  if (/sandbox|namespace/i.test(complaint)) {
+function explain(complaint: string, confinement: Confinement | undefined): string {
+  if (!confinement && /sandbox|namespace/i.test(complaint)) {
     return 'Its sandbox needs user namespaces, which this system or container withholds. Allow them, or for pages that you trust set browser.args to ["--no-sandbox"] in settings.json.';
   }
   if (/X server|\$DISPLAY|wayland/i.test(complaint))
     return 'There is no display to show it on. Pass headless:true, or --headless.';
   const said = complaint.trim().split('\n').slice(-3).join(' ').slice(-500);
+  if (confinement)
+    return `It is a ${confinement.kind}, whose sandbox may be the cause: Chrome or Edge from their makers' own packages have none, and are used first. It said: ${said || 'nothing'}`;
   return said ? `It said: ${said}` : 'It exited without a word. Check that browser.path names a Chromium browser.';
 }

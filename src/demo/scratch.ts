@@ -4,15 +4,18 @@ import {
   accessSync,
   constants,
   cpSync,
+  existsSync,
   mkdirSync,
   mkdtempSync,
+  readdirSync,
+  readlinkSync,
   realpathSync,
   rmSync,
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { basename, delimiter, dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { DemoFailure } from './failure.ts';
 
@@ -77,8 +80,19 @@ export class Scratch {
 
   async end(): Promise<void> {
     await this.#stopRuntime?.();
-    rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
+    for (const folder of [...movedProfilesIn(this.config), this.home])
+      rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
   }
+}
+
+/** A snap or a Flatpak keeps its profiles in a folder of its own, and the config folder has only links to them. */
+function movedProfilesIn(folder: string): string[] {
+  return (existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : []).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory()) return movedProfilesIn(path);
+    const target = entry.isSymbolicLink() ? readlinkSync(path) : '';
+    return basename(dirname(target)) === 'tiller-profiles' ? [target] : [];
+  });
 }
 
 /** Some systems let no program in the temporary folder run. */

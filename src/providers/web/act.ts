@@ -4,6 +4,7 @@ import { untouched } from '../../apps/model/refusals.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError, toFailure } from '../../core/errors.ts';
 import { Attempt } from './attempt.ts';
+import type { ConfinedFiles } from './confined-files.ts';
 import type { Downloads } from './downloads.ts';
 import { download, upload } from './files.ts';
 import { inputText, pressKey, select } from './keyboard.ts';
@@ -22,9 +23,10 @@ const DONE_ON_INPUT = [...WAYS_OUT, 'tap', 'pressKey', 'inputText', 'select', 'd
 export interface Surroundings {
   tabs: Tabs;
   downloads: Downloads;
+  confined: ConfinedFiles | undefined;
 }
 
-function perform(attempt: Attempt, action: Action, downloads: Downloads): Promise<void> {
+async function perform(attempt: Attempt, action: Action, { downloads, confined }: Surroundings): Promise<void> {
   switch (action.action) {
     case 'tap':
       return tap(attempt, action);
@@ -43,12 +45,13 @@ function perform(attempt: Attempt, action: Action, downloads: Downloads): Promis
     case 'select':
       return select(attempt, action);
     case 'upload':
-      return upload(attempt, action);
+      return upload(attempt, action, confined);
     case 'download':
       return download(attempt, action, downloads);
     case 'dialog':
       return answerDialog(attempt, action);
     case 'navigate':
+      if (confined) await attempt.deadline.race(confined.pages.offer(action.url));
       return navigate(attempt, action);
     case 'back':
     case 'forward':
@@ -64,9 +67,10 @@ function perform(attempt: Attempt, action: Action, downloads: Downloads): Promis
 export async function act(
   tab: Tab,
   request: ActRequest,
-  { tabs, downloads }: Surroundings,
+  surroundings: Surroundings,
   deadline: Deadline,
 ): Promise<Outcome> {
+  const { tabs, downloads } = surroundings;
   const attempt = new Attempt(tab, request, deadline);
   const name = request.action.action;
   const before = { tabs: new Set(tabs.all), downloads: downloads.all.length };
@@ -80,7 +84,7 @@ export async function act(
       tab.assertUsable();
     }
     if (name !== 'navigate') attempt.assertSamePage();
-    await perform(attempt, request.action, downloads)
+    await perform(attempt, request.action, surroundings)
       .catch((error) => (isEffect(error) && DONE_ON_INPUT.includes(name) ? undefined : Promise.reject(error)))
       .finally(() => void attempt.disarm());
     attempt.stage = 'taken';

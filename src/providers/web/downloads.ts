@@ -1,6 +1,7 @@
 import { constants, copyFileSync, mkdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Session } from '../../browser/cdp.ts';
+import { errnoOf } from '../../core/errors.ts';
 import { PRIVATE_FOLDER } from '../../core/files.ts';
 import type { Tab } from './tab.ts';
 import type { Tabs } from './tabs.ts';
@@ -21,12 +22,14 @@ export class Downloads {
     private readonly browser: Session,
     private readonly folder: string,
     tabs: Tabs,
+    /** Where the browser writes them, if it can't reach `folder`. */
+    private readonly incoming = folder,
   ) {
     const running = new Map<string, { download: Download; tab: Tab | undefined }>();
     browser.on('Browser.downloadWillBegin', ({ guid, url, suggestedFilename, frameId }) => {
       const download: Download = {
         url: url.slice(0, 500),
-        name: basename(suggestedFilename) || 'download',
+        name: basename(suggestedFilename).replace(/^\.{0,2}$/, 'download'),
         state: 'inProgress',
       };
       const tab =
@@ -39,17 +42,17 @@ export class Downloads {
       const { download, tab } = running.get(guid) ?? {};
       if (!download || state === 'inProgress') return;
       running.delete(guid);
-      Object.assign(download, { state }, state === 'completed' && this.#shelve(guid, download.name));
+      Object.assign(download, { state }, state === 'completed' && this.#shelve(basename(guid), download.name));
       tab?.events.add({ type: 'download', ...download });
       for (const each of tabs.all) each.changed.fire();
     });
   }
 
   async take(): Promise<void> {
-    mkdirSync(this.folder, { recursive: true, mode: PRIVATE_FOLDER });
+    mkdirSync(this.incoming, { recursive: true, mode: PRIVATE_FOLDER });
     await this.browser.send('Browser.setDownloadBehavior', {
       behavior: 'allowAndName',
-      downloadPath: this.folder,
+      downloadPath: this.incoming,
       eventsEnabled: true,
     });
   }
@@ -63,12 +66,22 @@ export class Downloads {
     const shelf = join(this.folder, `download-${guid.slice(0, 8)}`);
     try {
       mkdirSync(shelf, { recursive: true, mode: PRIVATE_FOLDER });
-      renameSync(join(this.folder, guid), join(shelf, name));
+      moveFile(join(this.incoming, guid), join(shelf, name));
       return { path: join(shelf, name), bytes: statSync(join(shelf, name)).size };
     } catch {
       // A browser on another machine has put it on that machine's disk.
       return {};
     }
+  }
+}
+
+function moveFile(from: string, to: string): void {
+  try {
+    renameSync(from, to);
+  } catch (error) {
+    if (errnoOf(error) !== 'EXDEV') throw error;
+    copyFileSync(from, to);
+    rmSync(from);
   }
 }
 

@@ -1,13 +1,19 @@
 import type { ActionOf } from '../../apps/contract/actions.ts';
 import { TillerError } from '../../core/errors.ts';
 import type { Attempt } from './attempt.ts';
+import type { ConfinedFiles } from './confined-files.ts';
 import { type Downloads, moveDownload } from './downloads.ts';
 import { tap } from './pointer.ts';
 
 /** How long after its click a page may take to ask for a file. */
 const CHOOSER_MS = 3000;
 
-export async function upload(attempt: Attempt, { selector, files }: ActionOf<'upload'>): Promise<void> {
+export async function upload(
+  attempt: Attempt,
+  { selector, files: given }: ActionOf<'upload'>,
+  confined: ConfinedFiles | undefined,
+): Promise<void> {
+  const files = confined ? await attempt.deadline.race(Promise.all(given.map((it) => confined.copyIn(it)))) : given;
   // Pages hide their file input behind a button of their own.
   const { document } = await attempt.locate(selector).catch((error) => {
     if (error instanceof TillerError && error.code === 'target_not_found')
@@ -15,7 +21,7 @@ export async function upload(attempt: Attempt, { selector, files }: ActionOf<'up
     throw error;
   });
   const { session } = document;
-  attempt.outcome.result = { files };
+  attempt.outcome.result = { files: given };
   if (await attempt.ask(document, 'fileInput', { count: files.length })) {
     const objectId = await attempt.wait(document.heldField());
     return attempt.send('handing over the files', () => session.send('DOM.setFileInputFiles', { files, objectId }));

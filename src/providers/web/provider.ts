@@ -10,11 +10,13 @@ import type {
   View,
 } from '../../apps/model/provider.ts';
 import type { Connection } from '../../browser/cdp.ts';
+import { confinementOf } from '../../browser/confinement.ts';
 import { connectBrowser } from '../../browser/connect.ts';
 import { launchBrowser } from '../../browser/launch.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { act, type Surroundings } from './act.ts';
+import { ConfinedFiles } from './confined-files.ts';
 import { Downloads } from './downloads.ts';
 import { PageCode } from './frames.ts';
 import { TabMirror } from './mirror.ts';
@@ -35,6 +37,7 @@ interface Browser extends Surroundings {
 interface Joining {
   downloads?: string;
   isOurs?: boolean;
+  confined?: ConfinedFiles | undefined;
   viewport?: Picture | undefined;
 }
 
@@ -72,6 +75,8 @@ export class WebProvider implements Provider, Mirrored {
   async capture({ view, ...query }: View & CaptureQuery, deadline: Deadline) {
     const tab = this.#open.tabs.get(view);
     void tab.start();
+    // A page may have filled a password in by itself.
+    await tab.askEach('reportPasswords', deadline);
     if (query.stream === 'state') return readStorage(tab, query, deadline);
     return query.stream === 'network' ? tab.traffic.read(query) : tab[query.stream].read(query);
   }
@@ -88,8 +93,10 @@ export class WebProvider implements Provider, Mirrored {
     return now ? this.#mirrorOf(view).present(deadline) : this.#mirrorOf(view).next(deadline);
   }
 
-  relay({ view, input }: View & { input: HandInput }, deadline: Deadline) {
-    return this.#mirrorOf(view).take(input, deadline);
+  async relay({ view, input }: View & { input: HandInput }, deadline: Deadline) {
+    const { confined } = this.#open;
+    const given = confined && input.kind === 'upload' ? { ...input, path: await confined.copyIn(input.path) } : input;
+    return this.#mirrorOf(view).take(given, deadline);
   }
 
   #mirrorOf(view: string): TabMirror {
@@ -133,12 +140,12 @@ export class WebProvider implements Provider, Mirrored {
   async join(
     connection: Connection,
     deadline: Deadline,
-    { downloads: folder = '', isOurs = false, viewport }: Joining = {},
+    { downloads: folder = '', isOurs = false, viewport, confined }: Joining = {},
   ) {
     void connection.closed.then(this.onBrowserGone);
     const tabs = new Tabs(connection, new PageCode(this.pageSource), viewport);
-    const downloads = new Downloads(connection.browser, folder, tabs);
-    this.#browser = { connection, tabs, downloads, isOurs };
+    const downloads = new Downloads(connection.browser, folder, tabs, confined?.folder);
+    this.#browser = { connection, tabs, downloads, isOurs, confined };
     await deadline.race(Promise.all([tabs.attach(), isOurs && downloads.take()]));
   }
 
@@ -158,7 +165,13 @@ export class WebProvider implements Provider, Mirrored {
     );
     // A window that the person can see is theirs to resize.
     const viewport = launch?.headless ? launch.viewport : undefined;
-    await this.join(connection, deadline, { downloads: request.downloads, isOurs: launch !== undefined, viewport });
+    const confined = launch && confinementOf(launch.program) && new ConfinedFiles(connection, launch.profile);
+    await this.join(connection, deadline, {
+      downloads: request.downloads,
+      isOurs: launch !== undefined,
+      viewport,
+      confined,
+    });
     const { tabs } = this.#open;
     const first = launch || tabs.all.length > 0 ? await tabs.first(deadline) : await tabs.open(deadline);
     if (launch) await deadline.race(first.start());

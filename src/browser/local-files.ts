@@ -1,0 +1,74 @@
+import { readFile, stat } from 'node:fs/promises';
+import { dirname, extname, relative } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { quietly } from '../core/files.ts';
+import { realPath } from '../core/paths.ts';
+import { projectAt } from '../core/project-folders.ts';
+import type { Connection } from './cdp.ts';
+
+const MAX_BYTES = 64 * 1024 * 1024;
+
+/** The types that a browser won't guess from a file's content. */
+const TYPES: Record<string, string> = {
+  '.css': 'text/css',
+  '.htm': 'text/html',
+  '.html': 'text/html',
+  '.js': 'text/javascript',
+  '.json': 'application/json',
+  '.mjs': 'text/javascript',
+  '.svg': 'image/svg+xml',
+  '.wasm': 'application/wasm',
+};
+
+/** Answers a confined browser's `file:` requests, for the pages that it was told to open and what lies around them. */
+export class LocalFiles {
+  readonly #folders = new Set<string>();
+
+  constructor(private readonly connection: Connection) {
+    const { browser } = connection;
+    browser.on('Fetch.requestPaused', async ({ requestId, request }) => {
+      const path = pathOf(request.url) ?? '';
+      const body = await this.#read(path).catch(() => undefined);
+      if (body === undefined) return browser.tell('Fetch.continueRequest', { requestId });
+      const type = TYPES[extname(path).toLowerCase()];
+      const responseHeaders = type ? [{ name: 'content-type', value: type }] : [];
+      browser.tell('Fetch.fulfillRequest', { requestId, responseCode: 200, responseHeaders, body });
+    });
+  }
+
+  /** Lets it read this page's project. Any other URL is left to the browser. */
+  async offer(url: string): Promise<void> {
+    const path = pathOf(url);
+    if (path === undefined) return;
+    const folder = dirname(realPath(path));
+    this.#folders.add(folder).add(projectAt(folder, {}));
+    await this.connection.browser.send('Fetch.enable', { patterns: [{ urlPattern: 'file://*' }] });
+  }
+
+  /** Loads the page that the browser was started on, which it tried to read before anyone could answer. */
+  async loadFirstPage(url: string): Promise<void> {
+    const { browser } = this.connection;
+    await this.offer(url);
+    const found = new Promise<string>((resolve) =>
+      browser.on(
+        'Target.targetCreated',
+        ({ targetInfo }) => targetInfo.type === 'page' && resolve(targetInfo.targetId),
+      ),
+    );
+    await browser.send('Target.setDiscoverTargets', { discover: true });
+    const targetId = await Promise.race([found, this.connection.closed.then(() => '')]);
+    await browser.send('Target.setDiscoverTargets', { discover: false });
+    const { sessionId } = await browser.send('Target.attachToTarget', { targetId, flatten: true });
+    await this.connection.session(sessionId).send('Page.navigate', { url });
+    await browser.send('Target.detachFromTarget', { sessionId });
+  }
+
+  async #read(path: string): Promise<string | undefined> {
+    // This leaves out hidden files, which the sandbox is there to protect, and whatever `..` leads to.
+    const isOffered = [...this.#folders].some((folder) => !/(^|\/)\./.test(relative(folder, realPath(path))));
+    const facts = isOffered ? await stat(path) : undefined;
+    return facts?.isFile() && facts.size <= MAX_BYTES ? readFile(path, 'base64') : undefined;
+  }
+}
+
+const pathOf = (url: string) => quietly(() => fileURLToPath(url));
