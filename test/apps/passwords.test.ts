@@ -191,7 +191,7 @@ labTest("and in a phone's log, also for a later host", async ({ lab, box }) => {
   expect((await read()).match(/q7=\[redacted]/g)).toHaveLength(2);
 
   const hosts = readdirSync(box.path('.local/state/tiller/devices')).flatMap(
-    (name) => /\.host-(\d+)$/.exec(name)?.[1] ?? [],
+    (name) => /\.host-(\d+)/.exec(name)?.[1] ?? [],
   );
   process.kill(Number(hosts[0]), 'SIGKILL');
   await expect.poll(() => read().catch(() => '')).toContain('q7=');

@@ -1,4 +1,4 @@
-import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
@@ -15,7 +15,7 @@ import {
 } from '../../core/files.ts';
 import { assertKnownFormat } from '../../core/journal.ts';
 import { isRecord, parseJson } from '../../core/json.ts';
-import { lockHolder } from '../../process/lock.ts';
+import { Lock, lockHolder } from '../../process/lock.ts';
 import { sha256 } from '../evidence/record.ts';
 import { adbAddress, canonicalId, type DeviceAddress } from '../model/device.ts';
 
@@ -99,11 +99,11 @@ export class DeviceFiles {
 
   /** Makes a host known to force-stop, until the function that it gives is called. */
   enrol(host: ProcessIdentity): () => void {
-    const path = `${this.#stem}.host-${host.pid}`;
     this.prepare();
     this.hosts();
-    writeFileSync(path, JSON.stringify(host), { mode: PRIVATE_FILE });
-    return () => removeFile(path);
+    // A pid alone may also be that of a host in a sandbox.
+    const lock = Lock.acquire(`${this.#stem}.host-${host.pid}-${sha256(host.started).slice(0, 8)}`, host);
+    return () => lock?.release();
   }
 
   /** The live ones. What the dead have left is cleared away. */
@@ -111,10 +111,10 @@ export class DeviceFiles {
     const folder = dirname(this.#stem);
     const paths = listFolder(folder).map((name) => join(folder, name));
     return paths
-      .filter((path) => path.startsWith(`${this.#stem}.host-`))
+      .filter((path) => path.startsWith(`${this.#stem}.host-`) && !path.endsWith('.tmp'))
       .flatMap((path) => {
         const host = lockHolder(path);
-        if (!host && readText(path) !== '') removeFile(path);
+        if (!host) Lock.remove(path);
         return host ?? [];
       });
   }

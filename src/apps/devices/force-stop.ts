@@ -1,7 +1,7 @@
 import { Deadline } from '../../core/deadline.ts';
 import { TillerError, toFailure } from '../../core/errors.ts';
 import { isAlive, sendSignal } from '../../process/identity.ts';
-import { lockHolder } from '../../process/lock.ts';
+import { lockHolder, reachablePid } from '../../process/lock.ts';
 import type { Result } from '../contract/command.ts';
 import type { DeviceFiles } from './files.ts';
 import { askOnce } from './host.ts';
@@ -72,12 +72,12 @@ export async function forceStop(files: DeviceFiles, env: Record<string, string>,
 async function killHosts(files: DeviceFiles): Promise<number[]> {
   const hosts = [...files.hosts(), ...[lockHolder(files.lock) ?? []].flat()];
   // A host leads a process group, which has the tools that it started.
-  for (const { pid } of hosts) sendSignal(-pid, 'SIGKILL');
+  for (const pid of hosts.flatMap((host) => reachablePid(host) ?? [])) sendSignal(-pid, 'SIGKILL');
   const deadline = new Deadline(KILL_MS);
   while (hosts.some(isAlive) && !deadline.expired) await deadline.sleep(POLL_MS);
   const survivor = hosts.find(isAlive);
   if (!survivor) return [...new Set(hosts.map(({ pid }) => pid))];
-  const message = `The host process ${survivor.pid} could not be ended. End it yourself, and repeat the force-stop.`;
+  const message = `The host process ${survivor.pid} could not be ended. End it yourself, or leave the sandbox if this runs in one, and repeat the force-stop.`;
   throw files.refusal('force_stop_host_still_owned', message, { ownershipReleased: false, remoteResetPending: true });
 }
 
