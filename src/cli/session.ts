@@ -1,4 +1,5 @@
 import { MAX_WAIT_MS } from '../core/deadline.ts';
+import { TillerError } from '../core/errors.ts';
 import type { Driver, Fields } from './context.ts';
 import { print, tell } from './print.ts';
 
@@ -40,7 +41,10 @@ export const exec: Driver = async (args, context) => {
     starting.then((reply) => context.call('session.send', { ...sessionOf(reply), keys: ['ctrl+c'] })).catch(() => {});
   });
 
-  let reply = await starting;
+  let reply = await starting.catch((error) => {
+    if (error instanceof TillerError && error.details.screen) tell(`The session shows:\n${error.details.screen}`);
+    throw error;
+  });
   let past_quiet = false;
   if (reply.note) tell(String(reply.note));
   for (let late = false; ; late = Date.now() >= endsAt) {
@@ -48,9 +52,8 @@ export const exec: Driver = async (args, context) => {
     if (reply.done || reply.reason === 'waiting_input' ? !reply.has_more : late) break;
     if (reply.reason === 'quiet') {
       past_quiet = true;
-      tell(
-        `The command is quiet and accepts input. Still waiting; \`tiller session attach ${reply.session_id}\` reaches it.`,
-      );
+      const doing = reply.editor ? `waits for the editor ${reply.editor}` : 'is quiet and accepts input';
+      tell(`The command ${doing}. Still waiting; \`tiller session attach ${reply.session_id}\` reaches it.`);
     }
     const position = { ...sessionOf(reply), goal_id: args.goal_id, command_id: reply.command_id, ...cursorOf(reply) };
     reply = await context.call('session.follow', { ...position, past_quiet, ...limits(MAX_WAIT_MS) });
@@ -58,7 +61,7 @@ export const exec: Driver = async (args, context) => {
   if (reply.stalled) tell('This command has now failed in the same way three times running.');
   if (!reply.done) {
     printPartial(reply);
-    const doing = reply.reason === 'waiting_input' ? 'waiting for input' : 'still running';
+    const doing = reply.reason === 'waiting_input' ? `waiting for ${reply.editor ?? 'input'}` : 'still running';
     const id = reply.session_id;
     tell(`The command is ${doing} in ${id}. Go on with \`tiller session attach ${id}\`, send or read.`);
   }

@@ -1,6 +1,7 @@
-import type { ProcessInfo, Terminal } from '../process/facts.ts';
+import { type ProcessInfo, type Terminal, withDescendants } from '../process/facts.ts';
 import { processFacts } from '../process/system.ts';
 import { readTtyModes } from '../process/tty-modes.ts';
+import { editorName, editsForGit, isEditor } from './programs.ts';
 
 /** What the job that has the keyboard is doing, by the operating system's account. */
 export interface Activity {
@@ -9,18 +10,31 @@ export interface Activity {
   waiting: boolean;
   /** Null when that can't be told. */
   acceptsInput: boolean | null;
+  /** An editor that the job waits for, on this terminal or in a window of its own. */
+  editor: string | undefined;
 }
 
 export async function probeActivity(terminal: Terminal): Promise<Activity> {
   const job = await processFacts.foreground(terminal);
   const [foreground] = job;
   const listening = foreground ? await processFacts.listening(terminal, job) : 'unknown';
-  if (listening === 'nothing') return { foreground, waiting: false, acceptsInput: false };
+  const editor =
+    (listening === 'nothing' ? undefined : job.findLast(isEditor)?.name) ?? (await gitsEditor(terminal, job));
+  if (listening === 'nothing') return { foreground, editor, waiting: false, acceptsInput: false };
 
   const blocked = listening === 'reading' || (await isPasswordMode(terminal));
   // A server that reads shortcut keys is doing its work, however it reads them.
   const waiting = blocked && (await processFacts.ports(job.map(({ pid }) => pid))).length === 0;
-  return { foreground, waiting, acceptsInput: blocked || listening === 'polling' ? true : null };
+  return { foreground, editor, waiting, acceptsInput: blocked || listening === 'polling' ? true : null };
+}
+
+async function gitsEditor({ leader }: Terminal, job: readonly ProcessInfo[]): Promise<string | undefined> {
+  const gits = job.filter(({ name }) => name === 'git').map(({ pid }) => pid);
+  const isChild = ({ parent, name }: ProcessInfo) => gits.includes(parent) && name !== 'git';
+  if (!job.some(isChild)) return undefined;
+  const [family = []] = await processFacts.families([leader]);
+  const editing = family.filter((child) => isChild(child) && editsForGit(child));
+  return withDescendants(family, editing).map(editorName).find(Boolean);
 }
 
 export async function isPasswordMode({ tty }: Terminal): Promise<boolean> {

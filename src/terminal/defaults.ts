@@ -1,15 +1,22 @@
 import { statSync } from 'node:fs';
 import type { Caller } from '../core/caller.ts';
+import type { Deadline } from '../core/deadline.ts';
 import { TillerError } from '../core/errors.ts';
 import { isFolder } from '../process/programs.ts';
+import { findInnerPrompt } from './inner-prompt.ts';
+import { sessionBusy } from './input/by-file.ts';
+import { QUIET_MS } from './live-shell.ts';
 import type { Session } from './session.ts';
 import type { Sessions } from './sessions.ts';
 import { checkFolder } from './shell/locate.ts';
+import { waitFor } from './wait.ts';
 
 interface Owner {
   current: Session;
   /** Every session that was opened for this owner and may still be live. */
   sessions: Session[];
+  /** Those that were given a command without becoming the default, until that is seen to be over. */
+  borrowed: Set<Session>;
 }
 
 export interface Placed<T> {
@@ -31,21 +38,33 @@ export class DefaultSessions {
     return [...this.#owners.values()].some(({ sessions }) => sessions.includes(session));
   }
 
-  /** Starts something in the caller's default session, or when that is busy, in another in the same folder. */
+  /**
+   * Starts something in the caller's default session. While a server or a build keeps that busy, it goes to a spare
+   * one with the same folder and exported variables.
+   */
   async place<T>(
     clientId: string | undefined,
     caller: Caller,
+    deadline: Deadline,
     start: (session: Session) => Promise<T>,
   ): Promise<Placed<T>> {
     const key = ownerKey(clientId, caller);
     const owner = this.#owners.get(key) ?? this.#newOwner(key, clientId, caller);
     const first = owner.current;
     first.lastUse = { at: Date.now(), by: caller.process };
+    for (const borrowed of owner.borrowed) {
+      if (borrowed.state === 'idle' || !borrowed.shell) owner.borrowed.delete(borrowed);
+      else if (!this.#awaited.has(borrowed)) await this.#refuseAtInnerPrompt(borrowed, deadline);
+    }
     try {
       return { session: first, started: await start(first) };
     } catch (error) {
       if (!(error instanceof TillerError && ['session_busy', 'session_exited'].includes(error.code))) throw error;
+      // Another shell would be held up by the same dotfiles.
+      if (error.code === 'session_busy' && first.shell?.tracker.phase === 'starting') throw error;
     }
+    await this.#refuseAtInnerPrompt(first, deadline);
+    if (first.state === 'idle' && !first.shell?.turns.busy) return { session: first, started: await start(first) };
 
     await first.shell?.refreshCwd();
     const isSpare = (other: Session) =>
@@ -55,8 +74,10 @@ export class DefaultSessions {
     // Beside a call that is still waiting, the other session is only borrowed. Beside a command that was left
     // running, such as a server, it takes over, so that the next `cd` or `export` lasts.
     if (!this.#awaited.has(first) && owner.current === first) owner.current = session;
-    const why = first.state === 'exited' ? 'had ended' : 'was busy';
-    const note = `The default session ${first.id} ${why}, so this ran in ${session.id}, in ${session.cwd}, without the variables of ${first.id}.`;
+    else owner.borrowed.add(session);
+    if (first.shell) session.shell?.variables.adopt(first.shell.variables.current);
+    const [why, has] = first.shell ? ['was busy', 'with the exported'] : ['had ended', 'without the'];
+    const note = `The default session ${first.id} ${why}, so this ran in ${session.id}, in ${session.cwd}, ${has} variables of ${first.id}.`;
     return { session, started: await start(session), note };
   }
 
@@ -72,16 +93,30 @@ export class DefaultSessions {
     }
   }
 
+  /** A command that was meant for a remote shell or a REPL must not run in a local shell instead. */
+  async #refuseAtInnerPrompt(session: Session, deadline: Deadline): Promise<void> {
+    const { shell, transcript } = session;
+    if (!shell) return;
+    // A program that was left running a moment ago may not have come to its prompt yet.
+    const age = Date.now() - (shell.tracker.current?.startedAt ?? 0);
+    const settling = deadline.within(this.#awaited.has(session) ? 0 : QUIET_MS - age);
+    await waitFor(session, settling, () => session.state !== 'running' || undefined);
+    const isBusy = () => session.shell && !shell.beingEnded && session.state !== 'idle';
+    const inner = isBusy() ? await findInnerPrompt(shell, transcript) : undefined;
+    if (inner && isBusy()) throw await sessionBusy(session, inner);
+  }
+
   #newOwner(key: string, clientId: string | undefined, caller: Caller): Owner {
-    const current = this.sessions.create({ client_id: clientId }, caller);
-    const owner = { current, sessions: [current] };
+    const current = this.sessions.open({ client_id: clientId, isDefault: true }, caller);
+    for (const [earlier, owner] of this.#owners) if (owner.current === current) this.#owners.delete(earlier);
+    const owner = { current, sessions: [current], borrowed: new Set<Session>() };
     this.#owners.set(key, owner);
     return owner;
   }
 
   #open(owner: Owner, { site: { cwd, startedIn } }: Session, clientId: string | undefined, caller: Caller): Session {
     const session = this.sessions.create(
-      { client_id: clientId, cwd: isFolder(cwd) ? cwd : undefined, startedIn },
+      { client_id: clientId, cwd: isFolder(cwd) ? cwd : undefined, startedIn, isDefault: true },
       caller,
     );
     owner.sessions = [...owner.sessions.filter(({ shell }) => shell), session];

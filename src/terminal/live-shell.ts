@@ -1,8 +1,8 @@
 import { realpath } from 'node:fs/promises';
-import { basename } from 'node:path';
 import type { Origin } from '../core/caller.ts';
 import { Emitter } from '../core/emitter.ts';
 import { Turns } from '../core/turns.ts';
+import type { Relative } from '../process/facts.ts';
 import { processFacts } from '../process/system.ts';
 import { type Activity, probeActivity } from './activity.ts';
 import { EchoLabel } from './echo.ts';
@@ -11,10 +11,12 @@ import { Draft } from './input/draft.ts';
 import type { Resize } from './output/mirror.ts';
 import { Scanner } from './output/scanner.ts';
 import { Screen, type Size } from './output/screen.ts';
+import { isInteractiveShell } from './programs.ts';
 import { Pty } from './pty.ts';
 import { type Dialect, plainDialect } from './shell/dialects.ts';
 import type { Launch } from './shell/launch.ts';
 import { parseMark } from './shell/marks.ts';
+import { ExportedVariables } from './shell/variables.ts';
 import { CommandTracker } from './tracker.ts';
 import type { Transcript } from './transcript.ts';
 
@@ -25,6 +27,12 @@ export const SETTLE_MS = 15;
 
 /** The silence after which a program that accepts input counts as quiet, and a missing mark as never coming. */
 export const QUIET_MS = 1000;
+
+/** How long a new shell's dotfiles may take before callers go on without its prompt. */
+export const STARTUP_MS = 10_000;
+
+/** A reply to a question, or a dev server's shortcut, as against a line for a shell or a REPL. */
+const SHORT_ANSWER = /^\s*(?:.?|yes|no|rs)\s*$/i;
 
 /** A full-screen program draws by small changes, so its output can't be skipped and is parsed as it comes. */
 const FULL_SCREEN_BACKLOG_BYTES = 64 * 1024;
@@ -37,11 +45,14 @@ export class LiveShell {
   readonly screen: Screen;
   readonly tracker: CommandTracker;
   readonly draft = new Draft();
+  readonly variables: ExportedVariables;
   /** Input from callers takes turns. A person's keystrokes never wait. */
   readonly turns = new Turns();
   beingEnded = false;
   /** Whether an agent typed or entered the command line that is running, or ran last. */
   enteredByAgent = false;
+  /** Whether a line has been entered into the command that is running. */
+  wasTalkedTo = false;
   /** How many prompts it has shown. */
   prompts = 0;
   /** Every recent size and where it began, so that output can be shown again as it was. */
@@ -65,6 +76,8 @@ export class LiveShell {
   #waitReportedAt = -1;
   /** The process group that shows the prompt. Behind a wrapper script it isn't the leader's. */
   #promptGroup: number | undefined;
+  #readsDotfiles = false;
+  readonly #startedAt = performance.now();
 
   constructor(
     readonly launch: Launch,
@@ -73,6 +86,7 @@ export class LiveShell {
     onExit: (code: number) => void,
   ) {
     this.tracker = new CommandTracker(transcript, launch.cwd);
+    this.variables = new ExportedVariables(launch.folder, launch.plainEnv);
     this.sizes = [{ position: 0, ...size }];
     this.screen = new Screen(transcript.log, size, {
       modes: () => this.modes.replay(),
@@ -116,9 +130,35 @@ export class LiveShell {
     const { phase } = this.tracker;
     if (phase === 'exited') return 'exited';
     if (phase === 'ready' || phase === 'prompting') return 'idle';
-    const dotfileAsks = phase === 'starting' && this.#activity?.acceptsInput && this.silentMs >= QUIET_MS;
-    if (this.#activity?.waiting || this.lineIsIncomplete || dotfileAsks) return 'waiting_input';
+    if (this.#activity?.waiting || this.lineIsIncomplete || this.#dotfileAsks) return 'waiting_input';
     return phase === 'starting' ? 'starting' : 'running';
+  }
+
+  /** It is held up in its dotfiles, and nobody has typed anything to help it on. */
+  get isStuckStarting(): boolean {
+    const isHeldUp = this.state === 'waiting_input' || performance.now() - this.#startedAt >= STARTUP_MS;
+    return this.tracker.phase === 'starting' && isHeldUp && this.msSinceInput === Number.POSITIVE_INFINITY;
+  }
+
+  get promptGroup(): number {
+    return this.#promptGroup ?? this.pty.leader;
+  }
+
+  /** Whether the process that was started as the shell has become another program, as by `exec`. */
+  isReplacedBy(process: Relative): boolean {
+    return process.pid === this.pty.leader && this.tracker.marked && !this.#hasOurArguments(process);
+  }
+
+  #hasOurArguments({ args }: Relative): boolean {
+    return args.slice(1).join(' ') === this.launch.args.join(' ');
+  }
+
+  /** A full-screen program counts also while it draws, as tmux does for its clock. */
+  get #dotfileAsks(): boolean {
+    if (this.tracker.phase !== 'starting') return false;
+    if (this.modes.fullScreen && performance.now() - this.#startedAt >= QUIET_MS && this.silentMs >= SETTLE_MS)
+      return true;
+    return this.#activity?.acceptsInput === true && this.silentMs >= QUIET_MS;
   }
 
   /** A line was entered, and instead of running it the shell went back to reading. */
@@ -129,6 +169,12 @@ export class LiveShell {
   /** What the last `observe` found, unless there has been traffic since. */
   get activity(): Activity | undefined {
     return this.#activity;
+  }
+
+  /** An editor in a window of its own is only told from a script that git calls by how long it takes. */
+  get waitingEditor(): string | undefined {
+    const { editor, acceptsInput } = this.#activity ?? {};
+    return acceptsInput || this.silentMs >= QUIET_MS ? editor : undefined;
   }
 
   /** The unsent line as the terminal shows it, which after completion or a recall isn't what was typed. */
@@ -162,13 +208,20 @@ export class LiveShell {
     const text = input.toString();
     this.tracker.typedSinceRun = true;
     if (text === '\x03') this.pty.discardUnsent();
-    if (text.includes('\x03')) this.tracker.interrupt();
+    if (text.includes('\x03')) {
+      this.tracker.interrupt();
+      // That makes bash give up its start-up file, hooks and all.
+      this.#readsDotfiles = false;
+    }
+    this.tracker.cutShort.input(text);
     if (!this.draft.author) this.#draftStart = this.transcript.position;
     const isAgents = origin === 'agent' || this.draft.author === 'agent';
     // Keys in a full-screen program make up no line.
     const entered = this.modes.fullScreen ? [] : this.draft.type(text, origin, this.tracker.phase === 'ready');
     // A line that is typed ahead may be the shell's next, and doesn't undo who began the present one.
     if (entered.length > 0) this.enteredByAgent = isAgents || (this.enteredByAgent && this.tracker.phase !== 'ready');
+    if (entered.length > 0 && this.tracker.phase === 'ready') this.wasTalkedTo = false;
+    else if (entered.some((line) => !SHORT_ANSWER.test(line))) this.wasTalkedTo = true;
     for (const _ of entered) this.tracker.submit();
     this.#inputAt = performance.now();
     this.#write(input);
@@ -179,6 +232,7 @@ export class LiveShell {
   /** Starts the command that is in the command file. The shell must be at an empty prompt. */
   runFile(text: string, origin: Origin): CommandRecord {
     this.enteredByAgent = origin === 'agent';
+    this.wasTalkedTo = false;
     const command = this.tracker.submitByFile(text);
     this.#echo = new EchoLabel(this.transcript, this.dialect.runLine, command.text, this.size.cols);
     this.#inputAt = performance.now();
@@ -209,12 +263,14 @@ export class LiveShell {
     const activity = await probe.finally(() => {
       if (this.#probe === probe) this.#probe = undefined;
     });
+    const stillStarting =
+      phase === 'starting' && this.launch.dialect.marks && (await this.#marksMayStillCome(activity));
     // The prompt that a program printed just before it blocked may not have been read yet.
     this.pty.drain();
     if (traffic !== this.#traffic || this.screen.busy || this.pty.unsentBytes > 0) return;
     const before = this.tracker.phase;
     this.#activity = activity;
-    this.#inferPhase(activity);
+    if (!stillStarting) this.#inferPhase(activity);
     if (this.tracker.phase !== before) this.#changed.fire();
   }
 
@@ -228,15 +284,20 @@ export class LiveShell {
   }
 
   get #shellHasKeyboard(): boolean {
-    return this.#activity?.foreground?.group === (this.#promptGroup ?? this.pty.leader);
+    return this.#activity?.foreground?.group === this.promptGroup;
   }
 
   /** A dotfile that asks a question is still starting. One that has handed over to another shell never will finish. */
-  #marksMayStillCome({ foreground, acceptsInput, waiting }: Activity): boolean {
-    if (!acceptsInput) return true;
-    const replaced = foreground?.pid === this.pty.leader && !basename(this.launch.program).startsWith(foreground.name);
+  async #marksMayStillCome({ foreground, acceptsInput, waiting }: Activity): Promise<boolean> {
+    if (!acceptsInput || this.modes.fullScreen) return true;
+    const [family = []] = await processFacts.families([this.pty.leader]);
+    const front = family.find(({ pid }) => pid === foreground?.pid);
+    if (!front || !isInteractiveShell(front)) return true;
     // Fish asks its questions in its line editor, which looks like a prompt.
-    return !replaced && (waiting || foreground?.name === 'fish' || this.silentMs < QUIET_MS);
+    if (this.#hasOurArguments(front))
+      return this.#readsDotfiles || waiting || front.name === 'fish' || this.silentMs < QUIET_MS;
+    // The other shell has dotfiles too, and at its prompt it would take pastes.
+    return waiting && /^(ba|z)sh/.test(front.name) && !this.modes.bracketedPaste;
   }
 
   /** Stands in for marks that the shell doesn't send, or that a dotfile has removed. */
@@ -244,7 +305,6 @@ export class LiveShell {
     const { tracker } = this;
     const { foreground, acceptsInput } = activity;
     const quiet = this.silentMs >= QUIET_MS;
-    if (tracker.phase === 'starting' && this.launch.dialect.marks && this.#marksMayStillCome(activity)) return;
     if (!tracker.marked && acceptsInput !== false) this.#promptGroup ??= foreground?.group;
 
     const atPrompt = this.#shellHasKeyboard && (tracker.marked ? acceptsInput === true : acceptsInput !== false);
@@ -261,6 +321,7 @@ export class LiveShell {
 
   #onData(bytes: Buffer): void {
     this.#noteTraffic();
+    this.tracker.cutShort.output(bytes);
     this.#scanner.scan(bytes);
     if (this.modes.fullScreen && this.screen.backlog > FULL_SCREEN_BACKLOG_BYTES) void this.screen.catchUp();
   }
@@ -268,6 +329,11 @@ export class LiveShell {
   #onMark(payload: string): void {
     const mark = parseMark(payload);
     if (!mark) return;
+    if (mark.kind === 'variables') {
+      this.variables.collect(mark.number, mark.whole);
+      return;
+    }
+    if (mark.kind === 'dotfiles') this.#readsDotfiles = mark.running;
     if (mark.kind === 'run') {
       this.#echo?.finish();
       this.#echo = undefined;

@@ -42,6 +42,7 @@ export function progressFields(session: Session, given?: CommandRecord) {
     command_id: command ? session.commandId(command) : null,
     exit_code: command ? command.exitCode : (record.exit?.code ?? null),
     reason: shell?.lineIsIncomplete ? ('incomplete_input' as const) : record.exit?.reason,
+    editor: command?.end === null ? shell?.waitingEditor : undefined,
     warning: transcript.log.failure ? storageFailure(session).message : undefined,
   };
 }

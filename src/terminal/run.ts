@@ -6,6 +6,7 @@ import { SHELL_RESPONSE_MS, sessionBusy, submitByFile } from './input/by-file.ts
 import { assertPersonIsNotTyping, unsentLineAuthor } from './input/unsent-line.ts';
 import { QUIET_MS, SETTLE_MS } from './live-shell.ts';
 import type { Session } from './session.ts';
+import { startupError } from './startup.ts';
 import type { Sender } from './supervisor.ts';
 import { waitFor, waitForPrompt } from './wait.ts';
 
@@ -44,7 +45,8 @@ export async function waitForCommand(
     const { shell } = session;
     if (command.end !== null || !shell || hasNews?.()) return 'over';
     if (shell.state === 'waiting_input') return 'waiting_input';
-    return !pastQuiet && shell.activity?.acceptsInput && shell.silentMs >= QUIET_MS ? 'quiet' : undefined;
+    const { acceptsInput, editor } = shell.activity ?? {};
+    return !pastQuiet && (acceptsInput || editor) && shell.silentMs >= QUIET_MS ? 'quiet' : undefined;
   };
   const result = await waitFor(session, wait, outcome, { onOutput: Boolean(hasNews) });
   session.shell?.acknowledgeWait();
@@ -65,8 +67,7 @@ async function reachEmptyPrompt(session: Session, origin: Origin, deadline: Dead
   if (isFree() && (shell.lineIsIncomplete || unsentLineAuthor(session) || mayBeMidLine))
     await clearLine(session, origin, deadline);
   session.requireShell();
-  if (session.state === 'starting') throw deadline.timeout({ session_id: session.id });
-  if (shell.tracker.phase !== 'ready') throw await sessionBusy(session);
+  if (shell.tracker.phase !== 'ready') throw (await startupError(session, origin)) ?? (await sessionBusy(session));
 }
 
 /** Ctrl+C is a signal, and could overtake keys that the shell has yet to take in, so those are let settle first. */

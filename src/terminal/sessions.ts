@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { invalidArgument } from '../core/arguments.ts';
 import { type Caller, currentEnvironment } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { TillerError } from '../core/errors.ts';
@@ -7,6 +8,7 @@ import { listFolder, PRIVATE_FOLDER } from '../core/files.ts';
 import type { Logger } from '../core/logger.ts';
 import { resolveTyped } from '../core/paths.ts';
 import type { Settings } from '../core/settings.ts';
+import { isAlive } from '../process/identity.ts';
 import { readRecord } from './record.ts';
 import { Session } from './session.ts';
 import { MIB, terminalSettings } from './settings.ts';
@@ -16,6 +18,9 @@ import type { Site } from './supervisor.ts';
 export const DEFAULT_SIZE = { cols: 120, rows: 30 };
 
 const SESSION_ID = /^s(\d+)$/;
+
+/** The id of a session, a command or a goal. */
+const LIKE_AN_ID = /^\s*(?:s\d+(?:\.c\d+)?|g\d+)\s*$/i;
 
 export interface SessionOptions {
   shell?: string | undefined;
@@ -27,6 +32,8 @@ export interface SessionOptions {
   cols?: number | undefined;
   rows?: number | undefined;
   client_id?: string | undefined;
+  /** `os_run` uses it when it is given no session. */
+  isDefault?: boolean;
 }
 
 /** What the window asks of a session that it makes for one of its blocks. */
@@ -41,6 +48,8 @@ export interface BlockOptions {
 export class Sessions {
   readonly #folder: string;
   readonly #sessions = new Map<string, Session>();
+  /** What was asked for, of each session that may still be in its dotfiles. */
+  readonly #requests = new Map<Session, { options: string; env: string }>();
   #lastNumber = 0;
   /** Hears of each session that is made for an agent. */
   onAgentSession: ((session: Session) => void) | undefined;
@@ -107,13 +116,37 @@ export class Sessions {
     return { cwd, startedIn: options.startedIn ?? cwd, inheritedEnv, env };
   }
 
+  /** Like `create`, but a caller who asks again gets the shell that is still stuck in its dotfiles, not one more. */
+  open(options: SessionOptions, caller: Caller): Session {
+    const request = requestOf(options, this.siteFor(options, caller), caller);
+    const same = this.#stuck().find((session) => {
+      const earlier = this.#requests.get(session);
+      return earlier?.options === request.options && earlier.env === request.env && isFreeFor(session, caller.process);
+    });
+    return same ? this.use({ session_id: same.id }, caller) : this.create(options, caller);
+  }
+
+  /** Stuck shells whose callers have gone on to another of the same kind, as one goal after another does. */
+  superseded(): Session[] {
+    const stuck = this.#stuck();
+    const optionsOf = (session: Session) => this.#requests.get(session)?.options;
+    return stuck.filter((session, index) =>
+      stuck
+        .slice(index + 1)
+        .some((later) => optionsOf(later) === optionsOf(session) && isFreeFor(session, later.lastUse.by)),
+    );
+  }
+
   create(options: SessionOptions, caller: Caller, block?: BlockOptions): Session {
+    if (LIKE_AN_ID.test(options.name ?? ''))
+      throw invalidArgument('name', `must not look like an id, as ${options.name} does. Choose a word, such as web.`);
     const settings = this.settings.get(terminalSettings);
     if (this.live().length >= settings.maxSessions) {
       const message = `${settings.maxSessions} sessions are live, which is the limit. Close one, or raise terminal.maxSessions.`;
       throw new TillerError('too_many_sessions', message);
     }
-    const { cwd, startedIn, inheritedEnv, env } = this.siteFor(options, caller);
+    const site = this.siteFor(options, caller);
+    const { cwd, startedIn, inheritedEnv, env } = site;
     const shell = options.shell ?? settings.shell;
     const program =
       shell === undefined
@@ -143,7 +176,9 @@ export class Sessions {
         {
           program,
           cwd,
+          sharedFolder: this.config.data,
           origin: caller.origin,
+          listsVariables: options.isDefault === true,
           attended: block?.attended,
           inheritedEnv,
           chosenEnv: options.env ?? {},
@@ -157,6 +192,7 @@ export class Sessions {
     }
     session.lastUse.by = caller.process;
     this.#sessions.set(id, session);
+    if (!block) this.#requests.set(session, requestOf(options, site, caller));
     this.logger.info(`session ${id} started: ${program}, pid ${record.pid}`);
     if (!block && caller.origin === 'agent') this.onAgentSession?.(session);
     return session;
@@ -168,6 +204,12 @@ export class Sessions {
     rmSync(session.folder, { recursive: true, force: true });
   }
 
+  #stuck(): Session[] {
+    for (const session of this.#requests.keys())
+      if (session.shell?.tracker.phase !== 'starting') this.#requests.delete(session);
+    return [...this.#requests.keys()].filter(({ shell }) => shell?.isStuckStarting && !shell.beingEnded);
+  }
+
   #byName(name: string, clientId: string | undefined): Session | undefined {
     const named = this.all(clientId).filter(({ record }) => record.name === name);
     const live = named.filter(({ shell }) => shell);
@@ -176,4 +218,13 @@ export class Sessions {
     const message = `Several sessions are named ${name}. Use one of their ids: ${ids.join(', ')}.`;
     throw new TillerError('session_ambiguous', message, { field: 'session_id', candidates: ids });
   }
+}
+
+function requestOf(options: SessionOptions, { cwd, env }: Site, { origin }: Caller) {
+  return { options: JSON.stringify({ ...options, cwd, origin }), env: JSON.stringify(env) };
+}
+
+/** Another client that is still there may be about to answer the session's question. */
+function isFreeFor({ lastUse: { by } }: Session, process: Caller['process']): boolean {
+  return !by || by.pid === process?.pid || !isAlive(by);
 }

@@ -29,9 +29,10 @@ export class Terminals {
   /** Called about once a second. */
   tidy(): void {
     const settings = this.settings.get(terminalSettings);
+    const superseded = this.sessions.superseded();
     for (const session of this.sessions.live()) {
-      if (!this.#closing.has(session) && !session.heldByBlock && this.#isAbandoned(session, settings))
-        void this.#closeIdle(session);
+      if (this.#closing.has(session) || session.heldByBlock) continue;
+      if (superseded.includes(session) || this.#isAbandoned(session, settings)) void this.#closeIdle(session);
     }
     this.#trimStore(settings.totalOutputMiB * MIB);
   }
@@ -42,11 +43,13 @@ export class Terminals {
 
   #isAbandoned(session: Session, settings: TerminalSettings): boolean {
     const { lastUse, shell } = session;
+    const isStarting = shell?.tracker.phase === 'starting';
     if (lastUse.by && !isAlive(lastUse.by)) session.lastUse = { at: Date.now() };
-    else if (lastUse.by || shell?.state !== 'idle') lastUse.at = Date.now();
-    // Only the system can tell that a shell without marks is back at its prompt.
-    if (shell && !lastUse.by && !shell.tracker.marked && shell.state !== 'idle') void shell.observe();
-    const limitMinutes = this.defaults.has(session) ? settings.defaultIdleMinutes : settings.idleHours * 60;
+    else if (lastUse.by || (shell?.state !== 'idle' && !shell?.isStuckStarting)) lastUse.at = Date.now();
+    // Only the system can tell that a shell without marks is back at its prompt, or that a dotfile asks something.
+    if (shell && (!lastUse.by || isStarting) && !shell.tracker.marked && shell.state !== 'idle') void shell.observe();
+    const isDisposable = this.defaults.has(session) || shell?.isStuckStarting;
+    const limitMinutes = isDisposable ? settings.defaultIdleMinutes : settings.idleHours * 60;
     return Date.now() - session.lastUse.at > limitMinutes * 60_000;
   }
 

@@ -1,3 +1,4 @@
+import { CutShort } from './cut-short.ts';
 import type { CommandRecord } from './history.ts';
 import { LOG_MARKS } from './output/sequence.ts';
 import type { Mark } from './shell/marks.ts';
@@ -28,11 +29,14 @@ export interface TrackerStore {
  * block starts several times and ends once, a syntax error ends without starting, and most ends are reported twice.
  */
 export class CommandTracker {
+  readonly cutShort = new CutShort();
   #phase: Phase = 'starting';
   #marked = false;
   #current: CommandRecord | undefined;
   /** The current command was given by file, so only the run mark starts it. */
   #byFile = false;
+  /** The command that has just ended, until the next prompt. */
+  #ended: CommandRecord | undefined;
   #inputStart = 0;
   #untracked = false;
   #typedAhead = false;
@@ -150,11 +154,24 @@ export class CommandTracker {
       case 'end':
         this.#onEnd(mark.code, mark.cwd);
         break;
+      case 'jobs':
+        this.cutShort.report(mark);
+        this.#reviseEnded();
+        break;
     }
+  }
+
+  /** zsh ends a typed command before any hook can tell of its jobs. */
+  #reviseEnded(): void {
+    const command = this.#ended;
+    if (command?.exitCode !== 0) return;
+    command.exitCode = this.cutShort.exitCode(command.text, 0);
+    if (command.exitCode !== 0) this.store.saveCommand(command);
   }
 
   #onPrompt(cwd: string): void {
     this.#marked = true;
+    this.#ended = undefined;
     this.#untracked = false;
     this.cwd = cwd;
     if (this.awaitsRunMark) return;
@@ -176,13 +193,15 @@ export class CommandTracker {
     if (this.#phase === 'submitted' && this.#marked) this.#recordRejectedLine();
     if (!this.#current) return;
     this.cwd = cwd;
-    this.#finish(code);
+    this.#ended = this.#current;
+    this.#finish(this.cutShort.exitCode(this.#current.text, code));
     this.#phase = 'prompting';
   }
 
   /** A line that the shell couldn't parse is a command too, whose output is the complaint. An empty line isn't. */
   #recordRejectedLine(): void {
     const text = this.#typedText().split('\n', 1)[0]?.trim();
+    this.cutShort.begin();
     if (text) this.#current = this.store.addCommand(text, this.cwd);
   }
 
@@ -191,6 +210,8 @@ export class CommandTracker {
   }
 
   #begin(command: CommandRecord): void {
+    this.cutShort.begin();
+    this.#ended = undefined;
     this.store.append(LOG_MARKS.output);
     command.start = this.store.position;
     this.#current = command;

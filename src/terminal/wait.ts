@@ -1,13 +1,10 @@
 import type { Deadline } from '../core/deadline.ts';
 import { diskFull, errnoOf, isDiskFull, messageOf, TillerError } from '../core/errors.ts';
-import { SETTLE_MS } from './live-shell.ts';
+import { SETTLE_MS, STARTUP_MS } from './live-shell.ts';
 import type { Session } from './session.ts';
 
 /** The longest gap between two looks at a silent job. */
 const MAX_OBSERVE_GAP_MS = 250;
-
-/** How long a new shell's dotfiles may take before callers go on without its prompt. */
-export const STARTUP_MS = 10_000;
 
 /**
  * Waits until `outcome` gives a value, and gives undefined at the deadline. Marks, exits and, if asked for, output

@@ -2,11 +2,11 @@ import { z } from 'zod';
 import { MAX_WAIT_MS } from '../../core/deadline.ts';
 import type { Placed } from '../defaults.ts';
 import type { CommandRecord } from '../history.ts';
+import { STARTUP_MS } from '../live-shell.ts';
 import { OUTPUT_FIELDS, Reader, type ReadPage } from '../reader.ts';
 import { pageFields, progressFields } from '../replies.ts';
 import { type LeftRunning, startCommand, waitForCommand } from '../run.ts';
 import type { Session } from '../session.ts';
-import { STARTUP_MS } from '../wait.ts';
 import {
   clientId,
   confirm,
@@ -74,7 +74,7 @@ export const exec = define({
     const named = (args.session_id ?? args.goal_id) ? sessionFor(args, context, { forStep: true }) : undefined;
     const placed: Placed<CommandRecord> = named
       ? { session: named, started: await start(named) }
-      : await defaults.place(args.client_id, caller, start);
+      : await defaults.place(args.client_id, caller, starting, start);
     const { session, started: command, note } = placed;
 
     const waiting = waitForCommand(session, command, deadline.within(args.timeout_ms));

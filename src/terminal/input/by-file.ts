@@ -3,12 +3,14 @@ import { join } from 'node:path';
 import type { Origin } from '../../core/caller.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
-import { PRIVATE_FILE, removeFile } from '../../core/files.ts';
+import { PRIVATE_FILE, quietly, removeFile } from '../../core/files.ts';
 import { processFacts } from '../../process/system.ts';
 import type { CommandRecord } from '../history.ts';
 import type { LiveShell } from '../live-shell.ts';
+import { screenOf } from '../read.ts';
 import type { Session } from '../session.ts';
-import { COMMAND_FILE } from '../shell/dialects.ts';
+import { COMMAND_FILE, IMPORT_FILE } from '../shell/dialects.ts';
+import { afterSetupStatements } from '../shell/setup-statements.ts';
 import { findLooseEnd, findOpenEnd, isPlainlyComplete } from '../shell/syntax.ts';
 import { waitFor } from '../wait.ts';
 import { assertPersonIsNotTyping } from './unsent-line.ts';
@@ -28,6 +30,7 @@ export async function submitByFile(
 ): Promise<CommandRecord | TillerError> {
   const shell = session.requireShell();
   const file = join(shell.launch.folder, COMMAND_FILE);
+  let imported: (() => void) | undefined;
   try {
     writeFileSync(file, `${text}\n`, { mode: PRIVATE_FILE });
     const openEnd = isPlainlyComplete(text)
@@ -41,24 +44,42 @@ export async function submitByFile(
     assertPersonIsNotTyping(session, origin);
     if (session.requireShell().tracker.phase !== 'ready') throw await sessionBusy(session);
     deadline.throwIfCancelled();
+    const listing = shell.launch.listsVariables ? afterSetupStatements(text, shell.dialect.listVariables) : text;
+    if (listing !== text) writeFileSync(file, `${listing}\n`);
+    imported = shell.variables.stage(shell.dialect);
     const command = shell.runFile(text, origin);
     await waitFor(session, deadline.within(SHELL_RESPONSE_MS), () => !shell.tracker.awaitsRunMark || undefined);
-    if (shell.tracker.runWasIgnored) throw runUnsupported(session, shell);
+    if (shell.tracker.runWasIgnored) throw await runUnsupported(session, origin);
+    imported?.();
     return command;
   } finally {
     // A shell that is slow to come to the line still needs the file.
-    if (!shell.tracker.awaitsRunMark) removeFile(file);
+    const remove = () => {
+      removeFile(file);
+      if (imported) removeFile(join(shell.launch.folder, IMPORT_FILE));
+    };
+    if (!shell.tracker.awaitsRunMark) remove();
+    else {
+      const unsubscribe = shell.onChange(() => {
+        if (shell.tracker.awaitsRunMark) return;
+        unsubscribe();
+        quietly(remove);
+      });
+    }
   }
 }
 
-export async function sessionBusy(session: Session): Promise<TillerError> {
-  const { pty, tracker } = session.requireShell();
+/** `inner` is a program with a prompt of its own, which kept the command from going to a spare session. */
+export async function sessionBusy(session: Session, inner?: string): Promise<TillerError> {
+  const { pty, tracker, activity } = session.requireShell();
   const command_id = tracker.current ? session.commandId(tracker.current) : null;
   const [foreground] = await processFacts.foreground(pty);
+  const why = inner ? ', which this command may be meant for, so nothing was run' : '';
+  const elsewhere = inner ? 'to run it outside that, use a session from os_create_session' : 'use another session';
   return new TillerError(
     'session_busy',
-    `Session ${session.id} is running ${foreground?.name ?? 'a command'}. Type into it with os_send_input (the key ` +
-      'ctrl+c interrupts it), wait for it with os_read_output, or use another session.',
+    `Session ${session.id} is running ${inner ?? activity?.editor ?? foreground?.name ?? 'a command'}${why}. Type into it with ` +
+      `os_send_input (the key ctrl+c interrupts it), wait for it with os_read_output, or ${elsewhere}.`,
     { session_id: session.id, foreground: foreground?.name ?? null, command_id },
   );
 }
@@ -70,12 +91,12 @@ async function askShellForOpenEnd(shell: LiveShell, file: string): Promise<strin
     : undefined;
 }
 
-function runUnsupported({ id }: Session, { activity }: LiveShell): TillerError {
+async function runUnsupported(session: Session, origin: Origin): Promise<TillerError> {
+  const { id, shell } = session;
   return new TillerError(
     'run_unsupported',
-    `${activity?.foreground?.name ?? 'The program'} in session ${id} did not start the command: it is no bash, ` +
-      'zsh, fish or POSIX shell, or something else read the line. See what it shows with os_read_output, and type with ' +
-      'os_send_input or use a new session.',
-    { session_id: id },
+    `${shell?.activity?.foreground?.name ?? 'The program'} in session ${id} did not start the command: it is no bash, ` +
+      'zsh, fish or POSIX shell, or something else read the line. Type with os_send_input, or use a new session.',
+    { session_id: id, screen: (await screenOf(session, origin)).text },
   );
 }

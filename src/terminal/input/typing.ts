@@ -30,7 +30,7 @@ export interface Input {
 export function sendInput(session: Session, input: Input, sender: Sender, deadline: Deadline): Promise<number> {
   const { origin, supervisor } = sender;
   return session.requireShell().turns.take(deadline, async () => {
-    await waitForPrompt(session, deadline);
+    if (!session.shell?.isStuckStarting) await waitForPrompt(session, deadline);
     const shell = session.requireShell();
     const keys = (input.keys ?? []).map((key) => encodeKey(key, shell.modes.applicationKeys));
     const body = input.text?.replace(/\r?\n$|\r$/, '').replace(/\r\n?/g, '\n') ?? '';

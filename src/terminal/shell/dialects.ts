@@ -3,11 +3,16 @@ import { shellQuote } from '../../core/shell-quote.ts';
 import bashInit from './init.bash';
 import fishInit from './init.fish';
 import zshInit from './init.zsh';
+import orderPath from './path-order.sh';
+import type { PathOrder } from './path-order.ts';
 import posixRun from './run.sh';
 
 /** The file that a shell sources to run a command, and the one that it reads the command from. */
 const RUN_FILE = 'run';
 export const COMMAND_FILE = 'command';
+
+/** Sourced before a command if it is there, to take over another session's variables. */
+export const IMPORT_FILE = 'import';
 
 /** Holds the path of the plain run script. Being unique and inherited, it also identifies a session's processes. */
 export const RUN_VARIABLE = 'TILLER_RUN';
@@ -17,8 +22,11 @@ export interface Setup {
   folder: string;
   secret: string;
   login: boolean;
-  /** Variables to set once the user's dotfiles have run. Undefined for a shell that a person works in. */
-  unattended: Record<string, string> | undefined;
+  /** Variables to set or unset once the user's dotfiles have run. Undefined for a shell that a person works in. */
+  unattended: Record<string, string | undefined> | undefined;
+  /** Whether the shell lists its exported variables at each prompt. */
+  listsVariables: boolean;
+  path: PathOrder;
   env: Record<string, string>;
 }
 
@@ -28,6 +36,10 @@ export interface Dialect {
   /** Arguments that check a file's syntax without running it. */
   checkArguments: readonly string[];
   plan(setup: Setup): { args: string[]; env?: Record<string, string>; files: Record<string, string> };
+  /** Code that exports a variable, or without a value unsets it. */
+  assignment(name: string, value: string | undefined): string;
+  /** Code that lists the exported variables, and leaves the last exit code as it is. */
+  listVariables: string;
   /** The line to type so that the shell runs the command file. The leading space keeps it out of history. */
   runLine: string;
   /** Keys to press before that line. */
@@ -39,39 +51,64 @@ export interface Dialect {
  * `eval` is on the first line because bash numbers a command's lines from there. It ends with the finish, so that
  * under `set -e` its own status can't end the shell; the second finish is for after a syntax error.
  */
-const RUN_SCRIPT = String.raw`{ \__tiller_load; \__tiller_begin && \:; } 2>/dev/null; \builtin eval "$__tiller_command"$'\n{ \\__tiller_finish; } 2>/dev/null'
-{ \__tiller_finish; } 2>/dev/null
-`;
+const RUN = String.raw`{ \__tiller_load; \__tiller_begin && \:; } 2>/dev/null; \builtin eval "$__tiller_command"$'\n{ \\__tiller_finish; } 2>/dev/null'`;
+const FINISH = '{ \\__tiller_finish; } 2>/dev/null\n';
 
-function preamble({ folder, secret, unattended }: Setup, more: Record<string, string>): string {
-  const exports = Object.entries(unattended ?? {}).map(
-    ([name, value]) => `; builtin export ${name}=${shellQuote(value)}`,
-  );
-  const variables = { secret, unattended: unattended ? `:${exports.join('')}` : '', ...more };
+/** Only in a loop does every bash give up the rest of a list when Ctrl+C or Ctrl+Z hits one of its commands. */
+const BASH_RUN = `for __tiller_once in 1; do ${RUN}; done`;
+
+const assignWith = (prefix: string) => (name: string, value: string | undefined) =>
+  value === undefined ? `${prefix}unset ${name}` : `${prefix}export ${name}=${shellQuote(value)}`;
+
+function afterDotfiles({ unattended }: Setup, { assignment }: Dialect): string {
+  return Object.entries(unattended ?? {})
+    .map(([name, value]) => assignment(name, value))
+    .join('; ');
+}
+
+function preamble(setup: Setup, more: Record<string, string>): string {
+  const { folder, secret, listsVariables, path } = setup;
+  const list = (folders: string[]) => folders.map((each) => `${each}:`).join('');
+  const variables = {
+    secret,
+    unattended: setup.unattended ? afterDotfiles(setup, bash) || ':' : '',
+    listings: listsVariables ? '0' : '',
+    path_first: list(path.first),
+    path_head: list(path.head),
+    path_all: list(path.all),
+    ...more,
+  };
   const lines = Object.entries(variables).map(([name, value]) => `__tiller_${name}=${shellQuote(value)}\n`);
-  return `readonly __tiller=${shellQuote(join(folder, RUN_FILE))}\n${lines.join('')}`;
+  return `readonly __tiller=${shellQuote(join(folder, RUN_FILE))}\n${lines.join('')}${orderPath}`;
 }
 
 const bash: Dialect = {
   marks: true,
   checkArguments: ['-O', 'extglob', '-n'],
+  assignment: assignWith('builtin '),
+  listVariables: '{ __tiller_list; } 2>/dev/null',
   runLine: ' \\. "$__tiller"',
   plan: (setup) => ({
     args: ['--init-file', join(setup.folder, 'init'), '-i'],
-    files: { init: preamble(setup, { login: setup.login ? '1' : '' }) + bashInit, [RUN_FILE]: RUN_SCRIPT },
+    files: {
+      init: preamble(setup, { login: setup.login ? '1' : '' }) + bashInit,
+      [RUN_FILE]: `${BASH_RUN}\n${FINISH}`,
+    },
   }),
 };
 
 const zsh: Dialect = {
   marks: true,
   checkArguments: ['-f', '-n'],
+  assignment: bash.assignment,
+  listVariables: bash.listVariables,
   runLine: bash.runLine,
   plan: (setup) => ({
     args: setup.login ? ['-l', '-i'] : ['-i'],
     env: { ZDOTDIR: setup.folder },
     files: {
       '.zshenv': preamble(setup, { zdotdir: setup.env.ZDOTDIR ?? '' }) + zshInit,
-      [RUN_FILE]: RUN_SCRIPT,
+      [RUN_FILE]: `${RUN}\n${FINISH}`,
     },
   }),
 };
@@ -79,17 +116,25 @@ const zsh: Dialect = {
 const fish: Dialect = {
   marks: true,
   checkArguments: ['--no-execute'],
+  assignment: (name, value) => (value === undefined ? `set -eg ${name}` : `set -gx ${name} ${shellQuote(value)}`),
+  listVariables: '__tiller_list',
   runLine: ' eval (__tiller)',
   // In fish, Ctrl+C can overtake keys that were typed just before it. Ctrl+U comes in order, and erases them.
   beforeRun: '\x15',
-  plan({ folder, secret, login, unattended }) {
-    const exports = Object.entries(unattended ?? {}).map(([name, value]) => `; set -gx ${name} ${shellQuote(value)}`);
+  plan(setup) {
+    const { folder, secret, login, listsVariables, path } = setup;
     const variables = {
-      __tiller_command_file: join(folder, COMMAND_FILE),
-      __tiller_secret: secret,
-      __tiller_unattended: unattended ? `true${exports.join('')}` : '',
+      folder: [folder],
+      secret: [secret],
+      unattended: [setup.unattended ? afterDotfiles(setup, fish) || 'true' : ''],
+      listings: listsVariables ? ['0'] : [],
+      path_first: path.first,
+      path_head: path.head,
+      path_all: path.all,
     };
-    const lines = Object.entries(variables).map(([name, value]) => `set -g ${name} ${shellQuote(value)}\n`);
+    const lines = Object.entries(variables).map(
+      ([name, values]) => `set -g __tiller_${name} ${values.map(shellQuote).join(' ')}\n`,
+    );
     return {
       args: [...(login ? ['-l'] : []), '-i', '--init-command', `builtin source ${shellQuote(join(folder, 'init'))}`],
       files: { init: lines.join('') + fishInit },
@@ -101,13 +146,15 @@ const fish: Dialect = {
 export const plainDialect: Dialect = {
   marks: false,
   checkArguments: ['-n'],
+  assignment: assignWith('\\'),
+  listVariables: bash.listVariables,
   runLine: ` \\. "$${RUN_VARIABLE}"`,
   plan: () => ({ args: [], files: {} }),
 };
 
 /** Every session gets this file, because a dotfile may replace the shell with another. */
-export function plainRunScript(secret: string): string {
-  return `__tiller_secret=${secret}\n${posixRun}`;
+export function plainRunScript(secret: string, listsVariables: boolean): string {
+  return `__tiller_secret=${secret} __tiller_lists=${listsVariables ? 1 : ''}\n${posixRun}`;
 }
 
 export function dialectOf(programName: string): Dialect {

@@ -16,9 +16,32 @@ __tiller_pass_on() {
   return "$1"
 }
 
+# Lists the exported variables, for a spare session.
+__tiller_list() {
+  local code=$?
+  if [[ -n $__tiller_listings ]] && ((BASH_SUBSHELL == 0)); then
+    local failed=0
+    __tiller_listings=$((__tiller_listings + 1))
+    # Under `ulimit -f` a long list would end the shell.
+    builtin trap '' XFSZ
+    builtin export -p >|"${__tiller%/*}/exported.$__tiller_listings" || failed=1
+    builtin trap - XFSZ
+    __tiller_mark "V;$__tiller_listings;$failed"
+  fi
+  __tiller_pass_on "$code"
+} 2>/dev/null
+
+# Tells of what an exit code of 0 can hide. The arguments are the codes of the last pipeline.
+__tiller_jobs() {
+  local stopped= IFS=' '
+  if builtin compgen -A stopped >/dev/null; then stopped=$(builtin jobs -sp); fi
+  [[ $# -le 1 && -z $stopped ]] || __tiller_mark "J;$*;$stopped;${!:-}"
+}
+
 # Runs before the user's prompt hooks, so that what they print isn't the command's output.
 __tiller_ended() {
-  __tiller_status=$?
+  __tiller_status=$? __tiller_pipeline=("${PIPESTATUS[@]}")
+  __tiller_jobs "${__tiller_pipeline[@]}"
   __tiller_mark "D;$__tiller_status;$PWD"
   __tiller_reported=1
   __tiller_pass_on "$__tiller_status"
@@ -33,6 +56,7 @@ __tiller_prompt() {
   fi
   __tiller_reported=
   __tiller_install
+  __tiller_list || :
   __tiller_mark "A;$PWD"
   __tiller_armed=1
   __tiller_pass_on "$code"
@@ -86,6 +110,7 @@ __tiller_install() {
 __tiller_load() {
   IFS= builtin read -r -d '' __tiller_command <"${__tiller%/*}/command" || :
   builtin export -n __tiller_command
+  [[ ! -e ${__tiller%/*}/import ]] || builtin . "${__tiller%/*}/import" || :
 } 2>/dev/null
 
 __tiller_begin() {
@@ -94,8 +119,9 @@ __tiller_begin() {
 }
 
 __tiller_finish() {
-  local code=$?
+  local code=$? pipeline=("${PIPESTATUS[@]}")
   if [[ -n ${__tiller_command-} ]]; then
+    __tiller_jobs "${pipeline[@]}"
     __tiller_mark "D;$code;$PWD"
     __tiller_command=
     __tiller_install
@@ -105,6 +131,8 @@ __tiller_finish() {
 
 # $1 and $2 are what `trap -p` prints for the user's RETURN and DEBUG traps.
 __tiller_after_dotfiles() {
+  __tiller_mark 'S;0'
+  __tiller_order_path
   if [[ -n $__tiller_unattended ]]; then
     builtin eval "$__tiller_unattended"
     builtin set +H
@@ -121,6 +149,7 @@ __tiller_after_dotfiles() {
   __tiller_install
 }
 
+__tiller_mark 'S;1'
 if [[ -n $__tiller_login ]]; then
   [[ ! -r /etc/profile ]] || . /etc/profile
   for __tiller_profile in ~/.bash_profile ~/.bash_login ~/.profile ~/.bashrc; do

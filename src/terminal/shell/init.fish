@@ -6,14 +6,38 @@ function __tiller_mark
     builtin printf '\033]6973;%s;%s\007' $__tiller_secret (builtin string replace -ra '[\x01-\x1f\x7f]' ' ' -- $argv[1]) >/dev/tty
 end
 
+# Lists the exported variables, for a spare session.
+function __tiller_list
+    set -l __tiller_code $status
+    if set -q __tiller_listings[1]
+        set __tiller_listings (builtin math $__tiller_listings + 1)
+        set -l __tiller_entries
+        for __tiller_name in (set -xn)
+            set -a __tiller_entries "$__tiller_name=$$__tiller_name"
+        end
+        builtin string join0 -- $__tiller_entries >$__tiller_folder/exported.$__tiller_listings
+        __tiller_mark "V;$__tiller_listings;$status"
+    end
+    return $__tiller_code
+end
+
+# The arguments are the exit code, and the codes of the last pipeline. These and stopped jobs are what a 0 can hide.
 function __tiller_end
     set -e __tiller_unfinished
+    set -l stopped
+    if builtin jobs -q
+        set stopped (builtin jobs | builtin string replace -rf '^\d+\t(\d+)\t(?:.*%\t)?'(_ stopped)'\t.*' '$1')
+    end
+    if set -q argv[3]; or set -q stopped[1]
+        __tiller_mark "J;$argv[2..-1];$stopped;$last_pid"
+    end
     __tiller_mark "D;$argv[1];$PWD"
 end
 
 # Fish takes typed-ahead input well, so it is ready for input as soon as the prompt is due.
 function __tiller_prompt --on-event fish_prompt --on-event fish_cancel
     set -q __tiller_unfinished; and __tiller_end $__tiller_status
+    __tiller_list 2>/dev/null
     __tiller_mark "A;$PWD"
     __tiller_mark B
 end
@@ -23,17 +47,19 @@ function __tiller_preexec --on-event fish_preexec
 end
 
 function __tiller_postexec --on-event fish_postexec
-    set -g __tiller_status $status
+    set -l codes $status $pipestatus
+    set -g __tiller_status $codes[1]
     # A command that stopped short, and not by Ctrl+C or a syntax error, is probably ending the shell.
     if set -q __tiller_unfinished; and not builtin contains $__tiller_status 130 123
         return
     end
-    __tiller_end $__tiller_status
+    __tiller_end $codes
 end
 
 # Prints the code that runs a command. It is given to `eval`, because in a sourced file `exit` only ends the file.
 function __tiller
-    builtin read -lz command <$__tiller_command_file
+    builtin read -lz command <$__tiller_folder/command
+    builtin test -e $__tiller_folder/import; and builtin source $__tiller_folder/import
     set -g __tiller_unfinished
     __tiller_mark R
     builtin string collect -- __tiller_begin\n$command\n__tiller_finish
@@ -44,10 +70,27 @@ function __tiller_begin
 end
 
 function __tiller_finish
-    set -l code $status
-    __tiller_end $code
-    return $code
+    set -l codes $status $pipestatus
+    __tiller_end $codes
+    return $codes[1]
 end
+
+# path-order.ts says what the lists hold.
+function __tiller_order_path
+    set -q __tiller_path_all[1]; or return
+    set -l rest $PATH
+    set -l added
+    while set -q rest[1]; and not builtin contains -- $rest[1] $__tiller_path_all /usr/{local/,}{s,}bin
+        set -a added $rest[1]
+        set -e rest[1]
+    end
+    set -l ordered
+    for folder in $__tiller_path_first $added $__tiller_path_head $rest $__tiller_path_all
+        builtin contains -- $folder $ordered; or set -a ordered $folder
+    end
+    set -gx PATH $ordered
+end
+__tiller_order_path
 
 if builtin test -n "$__tiller_unattended"
     eval $__tiller_unattended

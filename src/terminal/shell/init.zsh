@@ -29,9 +29,35 @@ __tiller_install() {
   typeset -g +x PS1 PROMPT_EOL_MARK
 } 2>/dev/null
 
+# Lists the exported variables, for a spare session.
+__tiller_list() {
+  local __tiller_code=$? __tiller_strict=${options[errexit]} __tiller_name
+  builtin emulate -L zsh
+  if [[ -n $__tiller_listings ]] && (( ZSH_SUBSHELL == 0 )); then
+    local -a __tiller_entries
+    for __tiller_name in ${(k)parameters[(R)(scalar|integer|float)*-export*]}; do
+      __tiller_entries+=("$__tiller_name=${(P)__tiller_name}")
+    done
+    # Under `ulimit -f` a long list would end the shell.
+    builtin trap '' XFSZ
+    builtin print -rN -- $__tiller_entries >|${__tiller:h}/exported.$(( ++__tiller_listings ))
+    __tiller_mark "V;$__tiller_listings;$?"
+  fi
+  [[ $__tiller_strict == on ]] || return $__tiller_code
+} 2>/dev/null
+
+# Tells of what an exit code of 0 can hide. The arguments are the codes of the last pipeline.
+__tiller_jobs() {
+  builtin emulate -L zsh
+  local -a stopped=(${${${(M)${(v)jobstates}:#suspended*}#*:*:}%%=*})
+  (( $# <= 1 && $#stopped == 0 )) || __tiller_mark "J;$*;$stopped;$!"
+} 2>/dev/null
+
 __tiller_precmd() {
-  __tiller_status=$?
+  __tiller_status=$? __tiller_pipeline=("${pipestatus[@]}")
+  __tiller_jobs "${__tiller_pipeline[@]}"
   __tiller_prompted=1
+  [[ -n $__tiller_started ]] || __tiller_order_path
   if [[ -z $__tiller_started && -n $__tiller_unattended ]]; then
     builtin eval "$__tiller_unattended"
     builtin setopt no_bang_hist interactive_comments no_correct no_correct_all
@@ -40,13 +66,18 @@ __tiller_precmd() {
   __tiller_started=1
   __tiller_mark "D;$__tiller_status;$PWD"
   __tiller_install
+  __tiller_list || :
   __tiller_mark "A;$PWD"
 } 2>/dev/null
 
 # `sched` runs this after every precmd hook, and no dotfile that resets the hook arrays can remove it.
 __tiller_last() {
   local code=$?
-  if [[ -n $__tiller_prompted ]]; then
+  if [[ ${ZSH_EVAL_CONTEXT-sched} != sched* ]]; then
+    # The line editor runs it too, in the middle of a dotfile or a command that asks with `vared`.
+    __tiller_install
+    builtin sched +1 '{ __tiller_last && \: } 2>/dev/null'
+  elif [[ -n $__tiller_prompted ]]; then
     __tiller_install
   else
     () { return $code } && __tiller_precmd || __tiller_precmd
@@ -72,6 +103,7 @@ __tiller_history() {
 __tiller_load() {
   builtin emulate -L zsh
   typeset -g +x __tiller_command="$(<${__tiller:h}/command)"
+  [[ ! -e ${__tiller:h}/import ]] || builtin . ${__tiller:h}/import
 } 2>/dev/null
 
 __tiller_begin() {
@@ -80,8 +112,11 @@ __tiller_begin() {
 } 2>/dev/null
 
 __tiller_finish() {
-  local code=$?
-  [[ -z $__tiller_command ]] || __tiller_mark "D;$code;$PWD"
+  local code=$? pipeline=("${pipestatus[@]}")
+  if [[ -n $__tiller_command ]]; then
+    __tiller_jobs "${pipeline[@]}"
+    __tiller_mark "D;$code;$PWD"
+  fi
   __tiller_command=
   [[ -o errexit ]] || return $code
 }
@@ -92,6 +127,7 @@ else
   unset ZDOTDIR
 fi
 __tiller_schedule
+__tiller_mark 'S;1'
 if [[ -r ${ZDOTDIR:-$HOME}/.zshenv ]]; then
   builtin source "${ZDOTDIR:-$HOME}/.zshenv"
 fi

@@ -3,7 +3,9 @@ import { basename, join } from 'node:path';
 import { ORIGIN_VARIABLE, type Origin } from '../../core/caller.ts';
 import { PRIVATE_FILE, PRIVATE_FOLDER } from '../../core/files.ts';
 import { type Dialect, dialectOf, plainRunScript, RUN_VARIABLE } from './dialects.ts';
+import { editorsOff } from './editors.ts';
 import { pagersOff, terminalEnvironment } from './environment.ts';
+import { pathOrder } from './path-order.ts';
 
 const PLAIN_RUN_FILE = 'run.sh';
 
@@ -12,7 +14,11 @@ export interface LaunchRequest {
   cwd: string;
   /** A private folder for the shell's start-up files. */
   folder: string;
+  /** A folder for what all sessions share. */
+  sharedFolder: string;
   origin: Origin;
+  /** A spare session may have to take over its exported variables. */
+  listsVariables: boolean;
   /** A person works in it, so it keeps its pagers and its history. */
   attended?: boolean | undefined;
   inheritedEnv: Record<string, string>;
@@ -32,6 +38,7 @@ export interface Launch {
   dialect: Dialect;
   secret: string;
   attended: boolean;
+  listsVariables: boolean;
 }
 
 /** The environment entry that every process started from a shell with this folder inherits. */
@@ -44,7 +51,9 @@ export function prepareLaunch({
   program,
   cwd,
   folder,
+  sharedFolder,
   origin,
+  listsVariables,
   attended,
   inheritedEnv,
   chosenEnv,
@@ -52,21 +61,34 @@ export function prepareLaunch({
 }: LaunchRequest): Launch {
   const dialect = dialectFor(program);
   const secret = Buffer.from(crypto.getRandomValues(new Uint8Array(12))).toString('hex');
-  const unattended = attended ? undefined : pagersOff(chosenEnv);
+  const editors = origin === 'agent' && !attended ? editorsOff(sharedFolder, chosenEnv) : {};
+  const unattended = attended ? undefined : { ...pagersOff(chosenEnv), ...editors };
+  const inherited = Object.entries({ ...terminalEnvironment(inheritedEnv), ...unattended });
   const env = {
-    ...terminalEnvironment(inheritedEnv),
-    ...unattended,
+    ...Object.fromEntries(inherited.filter((entry): entry is [string, string] => entry[1] !== undefined)),
     ...chosenEnv,
     ...ownEnv,
     ...(origin === 'agent' && { [ORIGIN_VARIABLE]: origin }),
     [RUN_VARIABLE]: join(folder, PLAIN_RUN_FILE),
     PWD: cwd,
   };
+  const path = pathOrder(env, 'PATH' in chosenEnv);
   // Terminals on macOS start login shells, so that is where people there keep their PATH.
-  const plan = dialect.plan({ folder, secret, unattended, env, login: process.platform === 'darwin' });
+  const plan = dialect.plan({
+    folder,
+    secret,
+    unattended,
+    listsVariables,
+    path,
+    env,
+    login: process.platform === 'darwin',
+  });
 
   mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
-  for (const [name, content] of Object.entries({ ...plan.files, [PLAIN_RUN_FILE]: plainRunScript(secret) })) {
+  for (const [name, content] of Object.entries({
+    ...plan.files,
+    [PLAIN_RUN_FILE]: plainRunScript(secret, listsVariables),
+  })) {
     writeFileSync(join(folder, name), content, { mode: PRIVATE_FILE });
   }
   return {
@@ -79,6 +101,7 @@ export function prepareLaunch({
     dialect,
     secret,
     attended: attended === true,
+    listsVariables,
   };
 }
 

@@ -5,6 +5,17 @@
   __tiller_finish() {
     \command printf '%sD;%s;%s\007' "$__tiller_open" "$?" "$PWD" >/dev/tty
   }
+  # Lists the exported variables, for a spare session.
+  __tiller_list() {
+    __tiller_code=$?
+    if [ -n "$__tiller_lists" ]; then
+      __tiller_listings=$((${__tiller_listings:-0} + 1)) __tiller_failed=0
+      /usr/bin/env -0 >|"${TILLER_RUN%/*}/exported.$__tiller_listings" || __tiller_failed=1
+      \command printf '\033]6973;%s;V;%s;%s\007' "$__tiller_secret" "$__tiller_listings" "$__tiller_failed" >/dev/tty
+    fi
+    case $- in *e*) ;; *) return "$__tiller_code" ;; esac
+  }
+  [ ! -e "${TILLER_RUN%/*}/import" ] || \. "${TILLER_RUN%/*}/import"
   # The finish is part of the text too, so that under `set -e` the status of `eval` can't end the shell.
   __tiller_text() {
     \command -p cat "${TILLER_RUN%/*}/command"
@@ -25,5 +36,6 @@ else
 fi
 {
   __tiller_finish
+  __tiller_list
   \unset __tiller_open
 } 2>/dev/null

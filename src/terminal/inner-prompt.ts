@@ -1,0 +1,39 @@
+import { processFacts } from '../process/system.ts';
+import { probeActivity } from './activity.ts';
+import type { LiveShell } from './live-shell.ts';
+import { opensPrompt } from './programs.ts';
+import type { Transcript } from './transcript.ts';
+
+const EXEC = /(?:^|[;&|\n])\s*exec\s+[^\s\d<>&]/;
+const PROMPT_END = /[>$#%:?\])❯»➜]\s*$/;
+const LAST_LINE_BYTES = 4096;
+
+/**
+ * The program in a busy session that the caller may mean its next command for: a shell, a REPL, a remote login, or
+ * anything else that is being talked to. Undefined only for a job that works by itself, as a server or a build does.
+ */
+export async function findInnerPrompt(shell: LiveShell, transcript: Transcript): Promise<string | undefined> {
+  const { pty, tracker, modes } = shell;
+  const [[family = []], activity] = await Promise.all([processFacts.families([pty.leader]), probeActivity(pty)]);
+  const own = family.find(({ pid }) => pid === shell.promptGroup);
+  const front = family.filter(({ inFront }) => inFront);
+  const isReplaced = own && (shell.isReplacedBy(own) || EXEC.test(tracker.current?.text ?? ''));
+  const job = front.filter((member) => member !== own);
+
+  // Only a shell gives the keyboard to a job while it stays behind itself.
+  const behind = family.find(
+    (member) => member !== own && !member.inFront && job.some(({ parent }) => parent === member.pid),
+  );
+  const inner = [...(isReplaced ? [own] : []), ...job].find(opensPrompt) ?? behind;
+  if (inner) return inner.name;
+
+  const { foreground, waiting, acceptsInput } = activity;
+  const name = foreground?.name ?? 'a program';
+  if (waiting || shell.wasTalkedTo) return name;
+  if (acceptsInput === false) return undefined;
+  if (modes.fullScreen) return (await processFacts.ports(family.map(({ pid }) => pid))).length > 0 ? undefined : name;
+  // A server that reads keys ends its lines, and a prompt leaves the cursor after itself.
+  const lastLine = transcript.textSince(Math.max(tracker.current?.start ?? 0, transcript.position - LAST_LINE_BYTES));
+  const unfinished = lastLine.slice(lastLine.lastIndexOf('\n') + 1);
+  return (acceptsInput ? unfinished.trim() !== '' : PROMPT_END.test(unfinished)) ? name : undefined;
+}

@@ -1,0 +1,38 @@
+const PLAIN = String.raw`[^\s;&|<>(){}'"\x60\\#$]`;
+const SINGLE_QUOTED = String.raw`'[^'\\]*'`;
+const IN_BRACKETS = String.raw`\((?:${PLAIN}|[ $|>]|<(?!<)|${SINGLE_QUOTED}|"[^"\x60\\(){}]*")*\)`;
+const EXPANSION = String.raw`\$(?:\{[\w:+=?/.$-]+\}|${IN_BRACKETS}|(?![({']))`;
+const DOUBLE_QUOTED = String.raw`"(?:[^"\x60\\$]|${EXPANSION})*"`;
+const OPERATOR = String.raw`&>|>(?:&(?=\d))?|<(?!<)|\|(?![ \t]*\n)`;
+
+/** Plain words and closed quotes, which every shell reads alike, and a separator with more after it. */
+const SIMPLE_STATEMENT = new RegExp(
+  String.raw`(\s*(?:#.*\n\s*)*)(?=[^\s(])` +
+    String.raw`((?:${PLAIN}|[ \t]|${SINGLE_QUOTED}|${DOUBLE_QUOTED}|${EXPANSION}|${IN_BRACKETS}|${OPERATOR})+)` +
+    String.raw`(&&|;(?![;&|])|\n)(?=\s*\S)`,
+  'y',
+);
+const OPENS_BLOCK = /^(?:if|for|foreach|while|until|case|select|repeat|function|begin|switch)\s|\(\s*\)|\[\[(?!.*\]\])/;
+const SETS_VARIABLES =
+  /^(?:and )?(?:(?:source|\.|export|unset|eval|set|declare|typeset|nvm|conda|mamba|micromamba|pyenv|rbenv|rvm|fnm|sdk|module|workon|deactivate)(?:\s|$)|\w+\+?=)/;
+const MAX_SETUP_LENGTH = 4096;
+
+/**
+ * Adds a call after each statement that may set variables for the rest of a command, as in `source .env && npm start`.
+ * Only leading simple statements are looked at, so nothing is ever put inside a quote or a here-document.
+ */
+export function afterSetupStatements(command: string, call: string): string {
+  // These would tell of the added call.
+  if (/\$\{?(?:_\b|pipestatus)/i.test(command)) return command;
+  const head = command.slice(0, MAX_SETUP_LENGTH);
+  let result = '';
+  let done = 0;
+  for (;;) {
+    SIMPLE_STATEMENT.lastIndex = done;
+    const [whole, lead, statement = '', separator] = SIMPLE_STATEMENT.exec(head) ?? [];
+    if (!whole || OPENS_BLOCK.test(statement)) return result + command.slice(done);
+    const joint = separator === '&&' ? '&&' : ';';
+    result += SETS_VARIABLES.test(statement) ? `${lead}${statement}${joint} ${call}${separator}` : whole;
+    done += whole.length;
+  }
+}

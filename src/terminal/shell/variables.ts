@@ -1,0 +1,102 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { PRIVATE_FILE, quietly, removeFile } from '../../core/files.ts';
+import { type Dialect, IMPORT_FILE } from './dialects.ts';
+import { CALLERS_TERMINAL } from './environment.ts';
+
+/** Values are bytes, held as latin1, so that one which isn't UTF-8 arrives as it was. */
+export type Variables = ReadonlyMap<string, string>;
+
+/** These describe one shell or its terminal, and would be wrong in another. */
+const SHELLS_OWN =
+  /^(_|PWD|SHLVL|PS[0-4]|PROMPT|PROMPT_COMMAND|PROMPT_EOL_MARK|SHELLOPTS|BASHOPTS|HISTIGNORE|TTY|GPG_TTY|__tiller\w*)$/;
+
+const isPortable = (name: string) =>
+  /^[A-Za-z_]\w*$/.test(name) && !SHELLS_OWN.test(name) && !CALLERS_TERMINAL.test(name);
+
+/** Arrays, and names that have no value, are listed by bash but not exported. */
+const BASH_EXPORT = /^(?:declare -[^\saA]+|export) (\w+)=(?:"((?:[^"\\]|\\.)*)"|\$'((?:[^'\\]|\\.)*)')$/gms;
+const BASH_ESCAPES = new Map(
+  Object.entries({ a: '\x07', b: '\b', E: '\x1b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' }),
+);
+
+/** Reads `NAME=value` entries that each end in NUL, or what `export -p` prints in bash. */
+export function parseExports(listing: string): Variables {
+  const unescaped = (_: string, code: string) =>
+    /\d/.test(code) ? String.fromCharCode(Number.parseInt(code, 8)) : (BASH_ESCAPES.get(code) ?? code);
+  const entries = listing.endsWith('\0')
+    ? [...listing.matchAll(/([^=\0]*)=([^\0]*)\0/g)].map(([, name = '', value = '']) => [name, value] as const)
+    : [...listing.matchAll(BASH_EXPORT)].map(
+        ([, name = '', quoted, escaped = '']) =>
+          [name, quoted?.replace(/\\([$`"\\])/g, '$1') ?? escaped.replace(/\\([0-7]{3}|.)/gs, unescaped)] as const,
+      );
+  return new Map(entries.filter(([name]) => isPortable(name)));
+}
+
+/**
+ * A default session's exported variables. A busy shell can't be asked for them, so it lists them at each prompt, which
+ * is after the caller has had its reply. They are kept in memory only: a file that carries them is deleted once read.
+ */
+export class ExportedVariables {
+  #listing: string | undefined;
+  #collected = 0;
+  #adopted: Record<string, string> | undefined;
+  #incoming: Variables | undefined;
+
+  constructor(
+    private readonly folder: string,
+    private readonly startedWith: Record<string, string>,
+  ) {}
+
+  get current(): Variables {
+    return this.#incoming ?? this.#own;
+  }
+
+  /** What was last taken over from another shell, for those who reason about this one's commands. */
+  get adopted(): Record<string, string> | undefined {
+    return this.#adopted;
+  }
+
+  /** Takes in a listing that the shell has written. One that is cut short would pass for variables being unset. */
+  collect(number: number, whole: boolean): void {
+    const file = join(this.folder, `exported.${number}`);
+    this.#collected++;
+    quietly(() => {
+      if (whole) this.#listing = readFileSync(file, 'latin1');
+    });
+    quietly(() => removeFile(file));
+  }
+
+  /** The shell gets exactly these before its next command by file. */
+  adopt(variables: Variables): void {
+    this.#incoming = variables;
+    this.#adopted = Object.fromEntries(
+      [...variables].map(([name, value]) => [name, Buffer.from(value, 'latin1').toString()]),
+    );
+  }
+
+  /** Writes the script that brings in what was adopted. Returns what to call once the shell has read it. */
+  stage({ assignment }: Dialect): (() => void) | undefined {
+    const incoming = this.#incoming;
+    if (!incoming) return undefined;
+    const own = this.#own;
+    const changed = [...new Set([...own.keys(), ...incoming.keys()])].filter(
+      (name) => own.get(name) !== incoming.get(name),
+    );
+    const script = changed.map((name) => `${assignment(name, incoming.get(name))}\n`).join('');
+    const before = this.#collected;
+    writeFileSync(join(this.folder, IMPORT_FILE), script, { mode: PRIVATE_FILE, encoding: 'latin1' });
+    return () => {
+      if (this.#collected === before) this.#listing = listingOf(incoming);
+      this.#incoming = undefined;
+    };
+  }
+
+  get #own(): Variables {
+    return parseExports(this.#listing ?? Buffer.from(listingOf(Object.entries(this.startedWith))).toString('latin1'));
+  }
+}
+
+function listingOf(variables: Iterable<readonly [string, string]>): string {
+  return [...variables].map(([name, value]) => `${name}=${value}\0`).join('');
+}
