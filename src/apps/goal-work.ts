@@ -6,6 +6,7 @@ import { messageOf } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
 import type { Apps } from './apps.ts';
 import { askRunner, findPython, SYNTAX_CHECK_MS } from './code/runner.ts';
+import type { Operations } from './evidence/operations.ts';
 import type { ScriptRecord } from './script/record.ts';
 import { freeze, frozenSpec, scriptSpec } from './script/spec.ts';
 
@@ -46,6 +47,10 @@ export class GoalWork {
     }
     await new Deadline(limitMs, signal).until(run.changed.subscribe, () => run.hasEnded).finally(() => run.cancel());
     return { problem: problemOf(run), output: assertionLines(run), operationId: run.log.id };
+  }
+
+  keep(cited: Operations['cited']): void {
+    this.apps.operations.cited = cited;
   }
 
   describe(id: string) {

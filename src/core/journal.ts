@@ -33,16 +33,16 @@ export class Journal<Entry extends object> {
     trimLines(this.path, maxBytes);
   }
 
-  /** Every whole entry, oldest first. Torn lines were never acknowledged, and are passed over. */
-  read(): Entry[] {
+  /** Every whole entry, oldest first. Torn lines were never acknowledged, and are passed over with any other damaged line. */
+  read(onDamage?: (lineNumber: number) => void): Entry[] {
     const entries: Entry[] = [];
-    for (const line of (readText(this.path) ?? '').split('\n')) {
+    for (const [index, line] of (readText(this.path) ?? '').split('\n').entries()) {
       const value = parseJson(line);
-      if (!isRecord(value)) continue;
-      const { v, ...fields } = value;
+      const { v, ...fields } = isRecord(value) ? value : { v: undefined };
       assertKnownFormat(this.path, v, this.format);
-      const entry = this.schema.safeParse(fields);
-      if (entry.success) entries.push(entry.data);
+      const entry = isRecord(value) ? this.schema.safeParse(fields) : undefined;
+      if (entry?.success) entries.push(entry.data);
+      else if (line) onDamage?.(index + 1);
     }
     return entries;
   }

@@ -30,7 +30,10 @@ const KNOWN_SHAPES: Shape[] = [
 
 const PRIVATE_KEY_SHAPES: Shape[] = [
   // A key in a program's strings, and one with fields before its body.
-  [/-----BEGIN /, /[A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s{1,3}[A-Z][\w-]{3,12}: .{1,80}){0,4}(?:(?:[\s"'`+,]|\\[rn]){1,60}[A-Za-z0-9/][A-Za-z0-9+/=]{39,})+(?:[\w+/=\s]|\\[rn])*/],
+  [
+    /-----BEGIN /,
+    /[A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s{1,3}[A-Z][\w-]{3,12}: .{1,80}){0,4}(?:(?:[\s"'`+,]|\\[rn]){1,60}[A-Za-z0-9/][A-Za-z0-9+/=]{39,})+(?:[\w+/=\s]|\\[rn])*/,
+  ],
   // The header alone is what people search for, so it takes a body to make a key.
   [/-----BEGIN /, /[A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn])+[A-Za-z0-9+/]{16,}(?:[\w+/=\s]|\\[rn])*/],
 ];
@@ -69,7 +72,7 @@ const NAMED =
 const PLACEHOLDER = /[-_](x+|X+)$|^[a-z]+(-[a-z]{1,14}){4,}$|your[-_]|EXAMPLE$/;
 
 /** Random text keeps changing between letters and digits, which names and placeholders don't. */
-function looksRandom(value: string): boolean {
+export function looksRandom(value: string): boolean {
   if (value.endsWith('(') || PLACEHOLDER.test(value)) return false;
   const changes = value.match(/[A-Za-z](?=\d)|\d(?=[A-Za-z])|[a-z](?=[A-Z])/g)?.length ?? 0;
   const inWords = value.match(/[a-z]{4,}/g)?.join('').length ?? 0;

@@ -5,7 +5,11 @@ import { listFolder, PRIVATE_FOLDER } from './files.ts';
 const MIB = 1024 * 1024;
 
 export interface Keeper {
-  isInUse?(name: string): boolean;
+  /**
+   * Called once for each trim, and gives a function that says how an entry stands. One that is in use stays. Reserved
+   * entries have a second budget to themselves, so no others can crowd them out.
+   */
+  classify?(): (name: string) => { isInUse: boolean; isReserved: boolean };
   onDrop?(name: string): void;
 }
 
@@ -36,18 +40,31 @@ export class Shelf {
   /** Measures only when enough has been written for the budget to be in doubt. */
   trim(): void {
     if (this.#bytes === undefined || this.#bytes <= this.mebibytes * MIB) return;
-    const entries = listFolder(this.path).map((name) => ({ name, ...measure(join(this.path, name)) }));
+    const standingOf = this.keeper.classify?.();
+    const entries = listFolder(this.path).map((name) => ({
+      name,
+      ...measure(join(this.path, name)),
+      ...standingOf?.(name),
+    }));
+    this.#bytes = Math.max(
+      this.#dropOldest(entries.filter(({ isReserved }) => isReserved)),
+      this.#dropOldest(entries.filter(({ isReserved }) => !isReserved)),
+    );
+  }
+
+  /** Returns how much of the budget is then taken. */
+  #dropOldest(entries: { name: string; bytes: number; writtenAt: number; isInUse?: boolean }[]): number {
     let total = entries.reduce((sum, { bytes }) => sum + bytes, 0);
     // Going well below the budget keeps the next measuring far off.
     const goal = total > this.mebibytes * MIB ? this.mebibytes * MIB * 0.8 : total;
-    for (const { name, bytes } of entries.sort((a, b) => a.writtenAt - b.writtenAt).slice(0, -1)) {
+    for (const { name, bytes, isInUse } of entries.sort((a, b) => a.writtenAt - b.writtenAt).slice(0, -1)) {
       if (total <= goal) break;
-      if (this.keeper.isInUse?.(name)) continue;
+      if (isInUse) continue;
       this.keeper.onDrop?.(name);
       rmSync(join(this.path, name), { recursive: true, force: true });
       total -= bytes;
     }
-    this.#bytes = Math.min(total, this.mebibytes * MIB);
+    return Math.min(total, this.mebibytes * MIB);
   }
 }
 

@@ -12,6 +12,8 @@ export interface AppWork {
     place: Place,
     signal: AbortSignal,
   ): Promise<{ problem: string | null; output: string; operationId?: string }>;
+  /** `cited` is asked, when room runs short, for the operations that goals cite. Those of `active` goals never go. */
+  keep(cited: () => { active: string[]; ended: string[] }): void;
   /** An Intent or a Script as it stands. */
   describe(operationId: string): { text: string; status: string; output: string; startedAtMs: number } | undefined;
 }

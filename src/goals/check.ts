@@ -2,7 +2,6 @@ import { constants } from 'node:os';
 import { Deadline } from '../core/deadline.ts';
 import { Emitter } from '../core/emitter.ts';
 import { messageOf } from '../core/errors.ts';
-import { maskKeys } from '../core/secrets.ts';
 import { spawnWithoutTerminals } from '../process/descriptors.ts';
 import { sendSignal } from '../process/identity.ts';
 import { isFolder } from '../process/programs.ts';
@@ -12,6 +11,7 @@ import { plainText } from '../terminal/output/text-page.ts';
 import { Pattern } from '../terminal/pattern.ts';
 import { scriptShell } from '../terminal/shell/locate.ts';
 import type { CheckResult, CommandCheck } from './goal.ts';
+import { maskOutput, secretValuesOf } from './secrets.ts';
 
 /** `output_matches` sees this much of the start of a check's output, and as much of its end. */
 const KEPT_BYTES = 2 * 1024 * 1024;
@@ -48,7 +48,7 @@ export async function runCheck(
   return {
     problem,
     exitCode,
-    output: lastBytes(maskKeys(lastBytes(text, SHOWN_BYTES * 4)), SHOWN_BYTES),
+    output: lastBytes(maskOutput(lastBytes(text, SHOWN_BYTES * 4), secretValuesOf(place.env)), SHOWN_BYTES),
   };
 }
 

@@ -3,7 +3,7 @@ import { invalidArgument } from '../core/arguments.ts';
 import { commandsOf } from '../core/command.ts';
 import { MAX_WAIT_MS } from '../core/deadline.ts';
 import { TillerError } from '../core/errors.ts';
-import { maskKeys } from '../core/secrets.ts';
+import { maskSecrets } from '../core/passwords.ts';
 import { clientId, confirm, FAMILY, PERMISSION } from '../terminal/commands/shared.ts';
 import type { Supervisor } from '../terminal/supervisor.ts';
 import type { Terminals } from '../terminal/terminals.ts';
@@ -11,7 +11,7 @@ import { criterion, fixCriterion, prose } from './criteria.ts';
 import { FINAL_STATUSES, type Goal } from './goal.ts';
 import type { Goals } from './goals.ts';
 import { criteriaOf, unprovenCriteria } from './proof.ts';
-import { goalFields, goalSummary, presentCriteria, presentGoal, presentGoalList, stepFields } from './replies.ts';
+import { goalFields, listFields, presentCriteria, presentGoal, presentGoalList, stepFields } from './replies.ts';
 import { goalReport } from './report.ts';
 import { observeCommand, observeOperation } from './work.ts';
 
@@ -94,7 +94,7 @@ const start = define({
       {
         type: 'start',
         at,
-        objective: maskKeys(args.objective),
+        objective: maskSecrets(args.objective),
         criteria,
         autonomy,
         maxSteps: args.max_steps,
@@ -108,6 +108,7 @@ const start = define({
       },
       session.site.env,
     );
+    if (!given) await goals.ownSessions.add(session);
     return goalFields(goal, false);
   },
   present: ({ goal_id, session_id }) => ({
@@ -177,11 +178,11 @@ const update = define({
         command_id === undefined
           ? undefined
           : observeCommand(goal, command_id, terminals.sessions, `${field}.command_id`);
-      return { criterion, note: maskKeys(note), command, operation };
+      return { criterion, note: maskSecrets(note), command, operation };
     });
 
     if (evidence.length > 0 || next_action) {
-      goal.record({ type: 'update', at: Date.now(), evidence, nextAction: next_action && maskKeys(next_action) });
+      goal.record({ type: 'update', at: Date.now(), evidence, nextAction: next_action && maskSecrets(next_action) });
     }
     if (status === 'completed') {
       goals.beginChecks(goal, caller);
@@ -191,8 +192,9 @@ const update = define({
         throw criteriaUnproven(goal);
       }
     } else if (status !== 'active') {
-      goals.finish(goal, status, reason ? maskKeys(reason) : null);
+      goals.finish(goal, status, reason ? maskSecrets(reason) : null);
     }
+    if (goal.end) await goals.ownSessions.closeIdle();
     return goalFields(goal, goals.isChecking(goal));
   },
   present: presentGoal,
@@ -209,9 +211,7 @@ function criteriaUnproven(goal: Goal): TillerError {
   );
 }
 
-const listOf = (goals: Goals, clientId: string | undefined) => ({
-  goals: goals.latest(GOALS_IN_A_LIST, clientId).map(goalSummary),
-});
+const listOf = (goals: Goals, clientId: string | undefined) => listFields(goals.list(GOALS_IN_A_LIST, clientId));
 
 const status = define({
   name: 'goal.status',
@@ -238,7 +238,7 @@ const status = define({
 
 const list = define({
   name: 'goal.list',
-  summary: `List the last ${GOALS_IN_A_LIST} goals with their proof and status.`,
+  summary: `List the active goals and the last ${GOALS_IN_A_LIST} that have ended, with their proof and status.`,
   effect: 'reads',
   input: z.strictObject({ client_id: clientId }),
   cli: { examples: ['tiller goal list'] },

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { invalidArgument, missingArgument } from '../core/arguments.ts';
-import { maskKeys } from '../core/secrets.ts';
+import { maskSecrets } from '../core/passwords.ts';
 import { systemText } from '../terminal/commands/shared.ts';
 import { Pattern } from '../terminal/pattern.ts';
 import type { Asker, Site, Supervisor } from '../terminal/supervisor.ts';
@@ -33,7 +33,7 @@ export async function fixCriterion(
   { site, asker, supervisor, apps }: Vetting,
 ): Promise<GoalStart['criteria'][number]> {
   const { text, check } = typeof given === 'string' ? { text: given, check: undefined } : given;
-  if (!check) return { text: maskKeys(text) };
+  if (!check) return { text: maskSecrets(text) };
   const {
     command,
     script,
@@ -47,11 +47,11 @@ export async function fixCriterion(
     const policy = { timeoutMs: timeoutSeconds * 1000, ...Object(script.policy) };
     const { name, fixed } = await apps.fixScript({ ...script, policy }, site, `${field}.script`);
     supervisor.vetText(JSON.stringify(fixed), asker);
-    return { text: maskKeys(text), check: { name, script: fixed } };
+    return { text: maskSecrets(text), check: { name, script: fixed } };
   }
   if (command === undefined) throw missingArgument(`${field}.command`);
   if (outputMatches) new Pattern(outputMatches, `${field}.output_matches`);
   supervisor.vetText(outputMatches ?? '', asker);
   await supervisor.vetScript(command, site, asker);
-  return { text: maskKeys(text), check: { command, exitCode, outputMatches, timeoutSeconds } };
+  return { text: maskSecrets(text), check: { command, exitCode, outputMatches, timeoutSeconds } };
 }

@@ -1,20 +1,26 @@
+import { existsSync } from 'node:fs';
 import { z } from 'zod';
+import { TillerError } from '../core/errors.ts';
 import { Journal } from '../core/journal.ts';
 
 const FORMAT = 1;
 
 export const FINAL_STATUSES = ['completed', 'blocked', 'failed', 'cancelled'] as const;
 
+/** Set on a check whose text has secrets masked, and so can't be run as it stands here. */
+const masked = z.boolean().optional();
+
 const commandCheck = z.object({
   command: z.string(),
   exitCode: z.int(),
   outputMatches: z.string().optional(),
   timeoutSeconds: z.number(),
+  masked,
 });
 
-const scriptCheck = z.object({ name: z.string(), script: z.record(z.string(), z.unknown()) });
+const scriptCheck = z.object({ name: z.string(), script: z.record(z.string(), z.unknown()), masked });
 
-const checkSchema = z.union([commandCheck, scriptCheck]);
+export const checkSchema = z.union([commandCheck, scriptCheck]);
 
 const startSchema = z.object({
   type: z.literal('start'),
@@ -120,6 +126,8 @@ export class Goal {
   nextAction: string | null = null;
   end: z.output<typeof endSchema> | undefined;
   unfinishedChecks: string | undefined;
+  /** The lines of its file that were passed over. */
+  damagedLines: number[] = [];
 
   private constructor(
     readonly id: string,
@@ -135,12 +143,18 @@ export class Goal {
     return new Goal(id, start, journal);
   }
 
-  /** Undefined when its start was never written whole. */
+  /** Undefined when there is no such file. Throws when the file doesn't say how the goal started. */
   static open(id: string, path: string): Goal | undefined {
+    if (!existsSync(path)) return undefined;
     const journal = new Journal(path, FORMAT, entrySchema);
-    const [start, ...rest] = journal.read();
-    if (start?.type !== 'start') return undefined;
+    const damagedLines: number[] = [];
+    const [start, ...rest] = journal.read((line) => damagedLines.push(line));
+    if (start?.type !== 'start') {
+      const message = `Goal ${id} can't be read, because the first line of ${path} is damaged. The file is left as it is.`;
+      throw new TillerError('goal_damaged', message, { goal_id: id });
+    }
     const goal = new Goal(id, start, journal);
+    goal.damagedLines = damagedLines;
     for (const entry of rest) goal.#apply(entry);
     return goal;
   }
@@ -151,6 +165,12 @@ export class Goal {
 
   get sessionId(): string {
     return this.sessionIds.at(-1) ?? this.start.sessionId;
+  }
+
+  /** The Intents and Scripts that its proof rests on. */
+  get citedOperations(): string[] {
+    const runs = [...this.checks.values()].flatMap(({ operationId }) => operationId ?? []);
+    return [...runs, ...this.evidence.flatMap(({ operation }) => operation?.id ?? [])];
   }
 
   /** The same command has failed in the same way three times running. */

@@ -4,33 +4,36 @@ import { type Caller, currentEnvironment } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import type { Deadline } from '../core/deadline.ts';
 import { Emitter } from '../core/emitter.ts';
-import { TillerError } from '../core/errors.ts';
+import { isFault, messageOf, TillerError } from '../core/errors.ts';
 import { listFolder, PRIVATE_FOLDER } from '../core/files.ts';
 import type { Logger } from '../core/logger.ts';
-import { maskKeys } from '../core/secrets.ts';
 import type { Events } from '../events/events.ts';
 import { isFolder } from '../process/programs.ts';
 import type { Session } from '../terminal/session.ts';
 import type { Sessions } from '../terminal/sessions.ts';
 import type { AppWork } from './app-work.ts';
-import { type CheckPlace, endCheckProcesses, runCheck } from './check.ts';
-import { Environments } from './environments.ts';
-import { type CheckResult, type FinalStatus, Goal, type GoalStart } from './goal.ts';
-import { criteriaOf, unprovenCriteria, weakestProof } from './proof.ts';
-import { settleSteps } from './work.ts';
-
-const MAX_STEP_INPUT_LENGTH = 500;
+import { endCheckProcesses } from './check.ts';
+import { type FinalStatus, Goal, type GoalStart } from './goal.ts';
+import { OwnSessions } from './own-sessions.ts';
+import { type PrivateState, PrivateStore } from './private-store.ts';
+import { criteriaOf, damageOf, unprovenCriteria, weakestProof } from './proof.ts';
+import { runChecks } from './run-checks.ts';
+import { maskCheck } from './secrets.ts';
+import { settleSteps, stepInput } from './work.ts';
 
 /** As many as a list shows. Older ones are read again when they are asked for. */
 const ENDED_IN_MEMORY = 100;
 
-export const byNumber = (a: Goal, b: Goal) => Number(a.id.slice(1)) - Number(b.id.slice(1));
+const byNumber = (a: Goal, b: Goal) => Number(a.id.slice(1)) - Number(b.id.slice(1));
 
 /** Every goal of this config folder, and the rules by which one moves on. */
 export class Goals {
+  readonly ownSessions: OwnSessions;
   /** Goals are opened when they are asked for. The active ones are opened at the start, for their deadlines. */
   readonly #opened = new Map<string, Goal>();
-  readonly #environments: Environments;
+  readonly #private: PrivateStore;
+  /** What the log has been told of damaged goals, so that it is told once. */
+  readonly #reported = new Set<string>();
   readonly #checking = new Map<Goal, { cancel: AbortController; done: Promise<void> }>();
   readonly #verdict = new Emitter();
 
@@ -41,8 +44,11 @@ export class Goals {
     private readonly events: Events,
     private readonly logger: Logger,
   ) {
-    this.#environments = new Environments(join(config.data, 'goals'));
-    for (const id of this.#environments.goalIds()) {
+    this.#private = new PrivateStore(join(config.data, 'goals'));
+    const isNeeded = ({ id }: Session) => [...this.#opened.values()].some((goal) => !goal.end && goal.sessionId === id);
+    this.ownSessions = new OwnSessions(isNeeded, logger);
+    apps.keep(() => this.#citedOperations());
+    for (const id of this.#private.goalIds()) {
       const marker = this.#openIfReadable(id)?.unfinishedChecks;
       if (marker) void endCheckProcesses(marker);
     }
@@ -56,15 +62,18 @@ export class Goals {
     return [...this.#opened.values()].filter((goal) => !goal.end && !this.refresh(goal).end);
   }
 
-  /** The last so many, oldest first. With a client id, only that client's goals. */
-  latest(count: number, clientId?: string): Goal[] {
-    const goals: Goal[] = [];
+  /** Every active goal and the last so many ended ones, oldest first. With a client id, only that client's goals. */
+  list(endedCount: number, clientId?: string): { goals: Goal[]; unreadable: string[] } {
+    const isMeant = (goal: Goal) => clientId === undefined || goal.start.clientId === clientId;
+    const ended: Goal[] = [];
+    const unreadable: string[] = [];
     for (const number of this.#numbers().reverse()) {
-      if (goals.length >= count) break;
+      if (ended.length >= endedCount) break;
       const goal = this.#openIfReadable(`g${number}`);
-      if (goal && (clientId === undefined || goal.start.clientId === clientId)) goals.unshift(this.refresh(goal));
+      if (!goal) unreadable.unshift(`g${number}`);
+      else if (isMeant(goal) && this.refresh(goal).end) ended.push(goal);
     }
-    return goals;
+    return { goals: [...this.active.filter(isMeant), ...ended].sort(byNumber), unreadable };
   }
 
   get(id: string, clientId: string | undefined): Goal {
@@ -79,8 +88,14 @@ export class Goals {
   create(start: GoalStart, env: Record<string, string>): Goal {
     const id = `g${(this.#numbers().at(-1) ?? 0) + 1}`;
     mkdirSync(this.config.goals, { recursive: true, mode: PRIVATE_FOLDER });
-    this.#environments.save(id, env);
-    const goal = Goal.create(id, this.#path(id), start);
+    const checks: PrivateState['checks'] = {};
+    const criteria = start.criteria.map(({ text, check }, index) => {
+      const shown = check && maskCheck(check);
+      if (check && shown?.masked) checks[index] = check;
+      return { text, check: shown };
+    });
+    this.#private.save(id, env, checks);
+    const goal = Goal.create(id, this.#path(id), { ...start, criteria });
     this.#opened.set(id, goal);
     this.#announce('goal.start', goal);
     return goal;
@@ -117,8 +132,7 @@ export class Goals {
   recordStep(goal: Goal, session: Session, input: string, startsCommand: boolean): void {
     this.assertMayStep(goal);
     const commandNumber = startsCommand ? (session.transcript.history.latest?.number ?? 0) + 1 : null;
-    const masked = maskKeys(input);
-    const shown = masked.length > MAX_STEP_INPUT_LENGTH ? `${masked.slice(0, MAX_STEP_INPUT_LENGTH)}…` : masked;
+    const shown = stepInput(session, input, startsCommand);
     goal.record({ type: 'step', at: Date.now(), sessionId: session.id, input: shown, commandNumber });
     this.#announce('goal.step', goal);
   }
@@ -127,12 +141,13 @@ export class Goals {
   rebind(goal: Goal, caller: Caller): Session {
     const { shell, cwd, startedIn, clientId } = goal.start;
     const folder = [this.sessions.find(goal.sessionId)?.cwd, cwd].find((path) => path && isFolder(path)) ?? cwd;
-    const env = this.#environmentOf(goal, caller);
+    const { env } = this.#privateStateOf(goal, caller);
     const session = this.sessions.create(
       { shell, cwd: folder, startedIn, client_id: clientId ?? undefined },
       { ...caller, env },
     );
     goal.record({ type: 'bind', sessionId: session.id });
+    void this.ownSessions.add(session);
     return session;
   }
 
@@ -140,7 +155,7 @@ export class Goals {
     settleSteps(goal, this.sessions);
     goal.record({ type: 'end', at: Math.min(Date.now(), goal.start.deadlineAt), status, reason });
     this.#checking.get(goal)?.cancel.abort();
-    this.#environments.forget(goal.id);
+    this.#private.forget(goal.id);
     this.#announce('goal.end', goal);
     const { shell } = this.sessions.find(goal.sessionId) ?? {};
     // At an idle prompt there is nothing to interrupt but a line that the person may be typing.
@@ -157,11 +172,12 @@ export class Goals {
     const cancel = new AbortController();
     const marker = crypto.randomUUID();
     goal.record({ type: 'checking', marker });
-    const done = this.#runChecks(
-      goal,
-      { cwd: goal.start.cwd, env: this.#environmentOf(goal, caller), marker },
-      cancel.signal,
-    )
+    const done = runChecks(goal, this.#privateStateOf(goal, caller), { apps: this.apps, marker, signal: cancel.signal })
+      .then((results) => {
+        if (this.refresh(goal).end) return;
+        goal.record({ type: 'checked', at: Date.now(), results });
+        if (unprovenCriteria(goal).length === 0) this.finish(goal, 'completed', null);
+      })
       .catch((error) => void (cancel.signal.aborted || this.logger.error(`checking goal ${goal.id}`, error)))
       .finally(() => {
         this.#checking.delete(goal);
@@ -178,6 +194,7 @@ export class Goals {
   reload(): void {
     this.#opened.clear();
     for (const number of this.#numbers()) this.#openIfReadable(`g${number}`);
+    for (const { id } of this.active) this.#private.adopt(id);
   }
 
   /** Called about once a second. */
@@ -185,6 +202,7 @@ export class Goals {
     for (const goal of this.#opened.values()) if (!goal.end) this.refresh(goal);
     const ended = [...this.#opened.values()].filter((goal) => goal.end && !this.isChecking(goal));
     for (const { id } of ended.sort(byNumber).slice(0, -ENDED_IN_MEMORY)) this.#opened.delete(id);
+    void this.ownSessions.closeIdle();
   }
 
   async stop(): Promise<void> {
@@ -193,24 +211,15 @@ export class Goals {
     await Promise.all(running.map(({ done }) => done));
   }
 
-  async #runChecks(goal: Goal, place: CheckPlace, signal: AbortSignal): Promise<void> {
-    const results: CheckResult[] = [];
-    for (const [criterion, { check }] of goal.start.criteria.entries()) {
-      if (!check) continue;
-      const startedAt = Date.now();
-      const outcome =
-        'script' in check
-          ? await this.apps.runScript(check.script, place, signal)
-          : await runCheck(check, place, signal);
-      results.push({ criterion, exitCode: null, ...outcome, durationMs: Date.now() - startedAt });
-    }
-    if (this.refresh(goal).end) return;
-    goal.record({ type: 'checked', at: Date.now(), results });
-    if (unprovenCriteria(goal).length === 0) this.finish(goal, 'completed', null);
+  #privateStateOf(goal: Goal, caller: Caller): PrivateState {
+    return this.#private.load(goal.id, caller.env ?? currentEnvironment());
   }
 
-  #environmentOf(goal: Goal, caller: Caller): Record<string, string> {
-    return this.#environments.load(goal.id, caller.env ?? currentEnvironment());
+  #citedOperations(): { active: string[]; ended: string[] } {
+    const goals = this.#numbers().flatMap((number) => this.#openIfReadable(`g${number}`) ?? []);
+    const citedBy = (hasEnded: boolean) =>
+      goals.flatMap((goal) => (Boolean(goal.end) === hasEnded ? goal.citedOperations : []));
+    return { active: citedBy(false), ended: citedBy(true) };
   }
 
   #announce(kind: string, goal: Goal): void {
@@ -229,18 +238,31 @@ export class Goals {
   }
 
   #open(id: string): Goal | undefined {
-    const goal = this.#opened.get(id) ?? Goal.open(id, this.#path(id));
-    if (goal) this.#opened.set(id, goal);
-    return goal;
+    try {
+      const goal = this.#opened.get(id) ?? Goal.open(id, this.#path(id));
+      if (goal) this.#opened.set(id, goal);
+      this.#report(id, goal && damageOf(goal));
+      return goal;
+    } catch (error) {
+      this.#report(id, messageOf(error));
+      throw error;
+    }
   }
 
   #openIfReadable(id: string): Goal | undefined {
     try {
       return this.#open(id);
     } catch (error) {
-      this.logger.error(`opening goal ${id}, which is left as it is`, error);
+      if (isFault(error)) this.logger.error(`opening goal ${id}, which is left as it is`, error);
       return undefined;
     }
+  }
+
+  #report(id: string, damage: string | undefined): void {
+    const line = `goal ${id}: ${damage}`;
+    if (!damage || this.#reported.has(line)) return;
+    this.#reported.add(line);
+    this.logger.info(line);
   }
 
   #path(id: string): string {

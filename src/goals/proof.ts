@@ -1,4 +1,4 @@
-import { maskKeys } from '../core/secrets.ts';
+import { maskSecrets } from '../core/passwords.ts';
 import type { Check, Goal } from './goal.ts';
 
 /** Weakest first. */
@@ -19,12 +19,18 @@ export function staleness({ steps, checkedAtStep }: Goal): string {
     : '';
 }
 
+/** A sentence that warns of a record with parts missing. */
+export function damageOf({ damagedLines }: Goal): string | undefined {
+  if (damagedLines.length === 0) return undefined;
+  return `This goal's file is damaged, and what it held on line ${damagedLines.slice(0, 10).join(', ')} is missing.`;
+}
+
 const nameOf = (check: Check) => ('script' in check ? `the Script \`${check.name}\`` : `\`${check.command}\``);
 
 /** How far each criterion is proven. Only Tiller's own run of a check verifies or refutes one. */
 export function criteriaOf(goal: Goal): CriterionState[] {
   return goal.start.criteria.map(({ text, check }, index): CriterionState => {
-    const state = (proof: Proof, detail: string) => ({ text, proof, detail: maskKeys(detail.trimEnd()) });
+    const state = (proof: Proof, detail: string) => ({ text, proof, detail: maskSecrets(detail.trimEnd()) });
     const result = goal.checks.get(index);
     if (check && result) {
       const run = result.operationId ? ` (${result.operationId})` : '';

@@ -1,6 +1,6 @@
 import { type Presentation, presentFields, presentTable } from '../core/command.ts';
 import type { Goal } from './goal.ts';
-import { criteriaOf, weakestProof } from './proof.ts';
+import { criteriaOf, damageOf, weakestProof } from './proof.ts';
 
 const STEPS_IN_A_REPLY = 100;
 
@@ -26,6 +26,7 @@ export function goalSummary(goal: Goal) {
     autonomy: goal.start.autonomy,
     ...budgetFields(goal),
     next_action: goal.nextAction,
+    warning: damageOf(goal),
   };
 }
 
@@ -66,8 +67,13 @@ export function presentGoal(
   return { text: `${presentFields(fields).text}\nCriteria:\n${presentCriteria(criteria)}${stepsText}`, note };
 }
 
-export function presentGoalList({ goals }: { goals: ReturnType<typeof goalSummary>[] }): Presentation {
-  if (goals.length === 0) return { text: '', note: 'No goals. `tiller goal start` begins one.' };
+export function listFields({ goals, unreadable }: { goals: Goal[]; unreadable: string[] }) {
+  return { goals: goals.map(goalSummary), unreadable: unreadable.length > 0 ? unreadable : undefined };
+}
+
+export function presentGoalList({ goals, unreadable }: ReturnType<typeof listFields>): Presentation {
+  const note = unreadable && `These goals can't be read: ${unreadable.join(', ')}. \`tiller goal status ID\` says why.`;
+  if (goals.length === 0) return { text: '', note: note ?? 'No goals. `tiller goal start` begins one.' };
   const rows = goals.map((goal) => [
     goal.goal_id,
     goal.proof,
@@ -75,5 +81,5 @@ export function presentGoalList({ goals }: { goals: ReturnType<typeof goalSummar
     `${goal.steps_used}/${goal.max_steps}`,
     goal.objective,
   ]);
-  return { text: presentTable([['ID', 'PROOF', 'STATUS', 'STEPS', 'OBJECTIVE'], ...rows]) };
+  return { text: presentTable([['ID', 'PROOF', 'STATUS', 'STEPS', 'OBJECTIVE'], ...rows]), note };
 }

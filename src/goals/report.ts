@@ -1,6 +1,6 @@
-import { maskKeys } from '../core/secrets.ts';
+import { maskSecrets } from '../core/passwords.ts';
 import type { Goal } from './goal.ts';
-import { criteriaOf, type Proof, staleness, weakestProof } from './proof.ts';
+import { criteriaOf, damageOf, type Proof, staleness, weakestProof } from './proof.ts';
 
 const MEANINGS: Record<Proof, string> = {
   verified: 'Tiller ran the check, and it passed',
@@ -29,6 +29,7 @@ export function goalReport(goal: Goal): string {
     `## ${text(objective)}`,
     `**Proof: ${proof}** (${MEANINGS[proof]}). Status: **${goal.status}**${reason || ''}.`,
     `Goal ${goal.id}, ${autonomy}, used ${goal.steps.length} of ${maxSteps} steps in ${took}.`,
+    damageOf(goal),
     !goal.end && goal.nextAction && `Next: ${text(goal.nextAction)}`,
     '### Criteria',
     table(
@@ -41,7 +42,7 @@ export function goalReport(goal: Goal): string {
     "Input that was sent with this goal's id. Work done by other means, such as an agent's own edits, isn't listed.",
     steps.length > 0 ? table(['#', 'Input', 'Exit code'], steps) : 'None.',
   ];
-  return `${maskKeys(sections.filter(Boolean).join('\n\n'))}\n`;
+  return `${sections.filter(Boolean).join('\n\n')}\n`;
 }
 
 function evidenceFor(goal: Goal, index: number): string[] {
@@ -96,20 +97,23 @@ const oneLine = (content: string) =>
     .trim();
 
 function text(content: string): string {
-  return oneLine(maskKeys(content)).replace(/[\\`*_[\]<>&~#$!@]/g, '\\$&');
+  return oneLine(maskSecrets(content)).replace(/[\\`*_[\]<>&~#$!@]/g, '\\$&');
 }
 
 function fenceFor(content: string, least: number): string {
   return '`'.repeat((content.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
 }
 
-function code(content: string): string {
+function code(given: string): string {
+  const content = maskSecrets(given);
   const fence = fenceFor(content, 1);
   return fence.length > 1 ? `${fence} ${oneLine(content)} ${fence}` : `\`${oneLine(content) || ' '}\``;
 }
 
 function block(content: string): string {
-  const body = content.replace(/[^\P{Cc}\t\n]/gu, ' ').trimEnd();
+  const body = maskSecrets(content)
+    .replace(/[^\P{Cc}\t\n]/gu, ' ')
+    .trimEnd();
   const fence = fenceFor(body, 3);
   return `${fence}text\n${body}\n${fence}`;
 }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { TillerError } from '../core/errors.ts';
-import { maskKeys } from '../core/secrets.ts';
+import { maskSecrets } from '../core/passwords.ts';
+import { MASK } from '../core/secrets.ts';
 import type { CommandRecord } from '../terminal/history.ts';
 import { lastBytes } from '../terminal/output/bytes.ts';
 import { Reader } from '../terminal/reader.ts';
@@ -9,13 +10,29 @@ import type { Sessions } from '../terminal/sessions.ts';
 import type { AppWork } from './app-work.ts';
 import { SHOWN_BYTES } from './check.ts';
 import type { Evidence, Goal } from './goal.ts';
+import { maskOutput, secretValuesOf } from './secrets.ts';
 
 /** Times, process ids and addresses differ between two runs that failed alike. A count of failures is progress. */
 const INCIDENTAL = /\d+(\.\d+)? ?(ms|s|sec|seconds)\b|\d+([.:_-]\d+)+|0x[0-9a-f]+|\d{4,}/gi;
 
 /** More than is shown is read and masked first, so that the cut can't leave half a key. */
 function endOfOutput(session: Session, command: CommandRecord): string {
-  return lastBytes(maskKeys(new Reader(session, 'text', command).tail(SHOWN_BYTES * 4)), SHOWN_BYTES);
+  const tail = new Reader(session, 'text', command).tail(SHOWN_BYTES * 4);
+  return lastBytes(maskOutput(tail, secretValuesOf(session.site.env)), SHOWN_BYTES);
+}
+
+const MAX_STEP_INPUT_LENGTH = 500;
+
+/** A question that a secret answers, as the last thing on the screen. */
+const SECRET_PROMPT = /(?:pass(?:word|phrase|code)|token|secret|\bpin\b|api.?key).{0,80}[:?›»>] ?\**$/i;
+const PROMPT_BYTES = 512;
+
+/** An input as its step records it. */
+export function stepInput(session: Session, input: string, startsCommand: boolean): string {
+  const { transcript } = session;
+  if (!startsCommand && SECRET_PROMPT.test(transcript.textSince(transcript.position - PROMPT_BYTES))) return MASK;
+  const masked = maskSecrets(input, { known: secretValuesOf(session.site.env) });
+  return masked.length > MAX_STEP_INPUT_LENGTH ? `${masked.slice(0, MAX_STEP_INPUT_LENGTH)}…` : masked;
 }
 
 /** Records how the commands of a goal's steps have ended, for those that have. */
@@ -32,7 +49,7 @@ export function settleSteps(goal: Goal, sessions: Sessions): void {
     if (goal.end && command.startedAt > goal.end.at) continue;
     const failure = command.exitCode ? endOfOutput(session, command).replace(INCIDENTAL, '#') : '';
     const fingerprint = createHash('sha256')
-      .update(`${command.text}\0${command.exitCode}\0${failure}`)
+      .update(`${maskSecrets(command.text)}\0${command.exitCode}\0${failure}`)
       .digest('hex')
       .slice(0, 16);
     goal.record({
@@ -54,7 +71,7 @@ export function observeCommand(goal: Goal, commandId: string, sessions: Sessions
   if (!session || !command) throw evidenceNotFound(field, commandId);
   return {
     id: commandId,
-    text: maskKeys(command.text),
+    text: maskSecrets(command.text),
     exitCode: command.exitCode,
     output: endOfOutput(session, command),
   };
@@ -64,7 +81,7 @@ export function observeCommand(goal: Goal, commandId: string, sessions: Sessions
 export function observeOperation(goal: Goal, id: string, apps: AppWork, field: string): Evidence['operation'] {
   const found = apps.describe(id);
   if (found && found.startedAtMs >= goal.start.at)
-    return { id, text: found.text, status: found.status, output: found.output };
+    return { id, text: maskSecrets(found.text), status: found.status, output: maskSecrets(found.output) };
   const message = `${field}: ${id} is no Intent or Script that began during this goal. Nothing was recorded.`;
   throw new TillerError('evidence_not_found', message, { field });
 }

@@ -48,13 +48,22 @@ export function makeNewFolder(cwd: string, given: string, field: string): string
 /** The logs of Intents and Scripts on disk. */
 export class Operations {
   readonly shelf: Shelf;
+  /** The operations that goals cite. */
+  cited = (): { active: string[]; ended: string[] } => ({ active: [], ended: [] });
   readonly #droppedList: string;
   #made = 0;
 
   constructor(data: string, budget: () => number, isLive: (kind: string, id: string) => boolean) {
     this.#droppedList = join(data, 'operations-dropped.txt');
     this.shelf = new Shelf(join(data, 'operations'), budget, {
-      isInUse: (name) => isLive(name.slice(0, name.indexOf('@')), name.slice(name.indexOf('@') + 1)),
+      classify: () => {
+        const cited = this.cited();
+        const [active, ended] = [new Set(cited.active), new Set(cited.ended)];
+        return (name) => {
+          const [kind = '', id = ''] = name.split('@');
+          return { isInUse: active.has(id) || isLive(kind, id), isReserved: active.has(id) || ended.has(id) };
+        };
+      },
       onDrop: (name) => {
         appendFileSync(this.#droppedList, `${name}\n`, { mode: PRIVATE_FILE });
         trimLines(this.#droppedList, MAX_DROPPED_LIST_BYTES);

@@ -1,5 +1,4 @@
 import type { Goal } from '../../goals/goal.ts';
-import { byNumber } from '../../goals/goals.ts';
 import { criteriaOf, weakestProof } from '../../goals/proof.ts';
 import type { GoalScene, GoalsContent } from '../shared/scene.ts';
 import { Block } from './block.ts';
@@ -16,9 +15,8 @@ export class GoalsBlock extends Block {
 
   content(): GoalsContent {
     const { goals } = this.workspace.surroundings;
-    const active = goals.active.sort(byNumber).reverse();
-    const latest = goals.latest(MAX_ENDED_GOALS + active.length).reverse();
-    const shown = [...active, ...latest.filter(({ end }) => end).slice(0, MAX_ENDED_GOALS)];
+    const latest = goals.list(MAX_ENDED_GOALS).goals.reverse();
+    const shown = [...latest.filter(({ end }) => !end), ...latest.filter(({ end }) => end)];
     return { view: this.view, goals: shown.map((goal) => this.#sceneOf(goal, goal === latest[0])) };
   }
 

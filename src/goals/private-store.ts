@@ -1,0 +1,81 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { listFolder, PRIVATE_FOLDER, readText, removeFile, replaceFile } from '../core/files.ts';
+import { parseJson } from '../core/json.ts';
+import { type Check, checkSchema } from './goal.ts';
+import { mayBeSecret, secretInputsOf } from './secrets.ts';
+
+type Env = Record<string, string>;
+
+const storedSchema = z.object({
+  format: z.literal(1),
+  /** Absent for a goal that came from a backup. */
+  variables: z.record(z.string(), z.string()).optional(),
+  withheld: z.array(z.string()),
+  checks: z.record(z.string(), checkSchema).default({}),
+});
+
+/** What an active goal needs to do its work, and its journal must not hold. */
+export interface PrivateState {
+  env: Env;
+  /** By criterion, the true text of each check that the journal has masked. */
+  checks: Record<string, Check>;
+  /** Variables that the goal started with, and that neither the disk nor the caller could supply. */
+  missing: string[];
+}
+
+/**
+ * Keeps each active goal's private state, in a file that no backup takes and that goes when the goal ends. Secret
+ * variables and a Script's secret inputs stay in memory alone. After a restart the variables come from the caller.
+ */
+export class PrivateStore {
+  readonly #whole = new Map<string, PrivateState>();
+
+  constructor(private readonly folder: string) {}
+
+  /** The goals that have a file here, which are the active ones. */
+  goalIds(): string[] {
+    return listFolder(this.folder).flatMap((name) => /^(g\d+)\.json$/.exec(name)?.[1] ?? []);
+  }
+
+  save(goalId: string, env: Env, checks: PrivateState['checks']): void {
+    const withheld = Object.keys(env).filter((name) => mayBeSecret(name, env[name] ?? ''));
+    const variables = Object.fromEntries(Object.entries(env).filter(([name]) => !withheld.includes(name)));
+    const storable = Object.entries(checks).filter(([, check]) => secretInputsOf(check).length === 0);
+    this.#write(goalId, { variables, withheld, checks: Object.fromEntries(storable) });
+    this.#whole.set(goalId, { env, checks, missing: [] });
+  }
+
+  /** Notes an active goal that was not started here, so that the next runtime knows of it too. */
+  adopt(goalId: string): void {
+    if (!this.goalIds().includes(goalId)) this.#write(goalId, { withheld: [], checks: {} });
+  }
+
+  load(goalId: string, callers: Env): PrivateState {
+    const whole = this.#whole.get(goalId);
+    if (whole) return whole;
+    const stored = storedSchema.safeParse(parseJson(readText(this.#path(goalId)) ?? '')).data;
+    if (!stored?.variables) return { env: callers, checks: {}, missing: [] };
+    const secrets = Object.entries(callers).filter(([name]) => stored.withheld.includes(name));
+    return {
+      env: { ...stored.variables, ...Object.fromEntries(secrets) },
+      checks: stored.checks,
+      missing: stored.withheld.filter((name) => !Object.hasOwn(callers, name)),
+    };
+  }
+
+  forget(goalId: string): void {
+    this.#whole.delete(goalId);
+    removeFile(this.#path(goalId));
+  }
+
+  #write(goalId: string, stored: Omit<z.output<typeof storedSchema>, 'format'>): void {
+    mkdirSync(this.folder, { recursive: true, mode: PRIVATE_FOLDER });
+    replaceFile(this.#path(goalId), JSON.stringify({ format: 1, ...stored }));
+  }
+
+  #path(goalId: string): string {
+    return join(this.folder, `${goalId}.json`);
+  }
+}
