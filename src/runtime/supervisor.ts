@@ -10,7 +10,7 @@ import { budgetFields } from '../goals/replies.ts';
 import { findRisk, type Risk } from '../guard/confirmation.ts';
 import { type Effect, UNKNOWN } from '../guard/effects.ts';
 import { findRefusal } from '../guard/fence.ts';
-import { guardSettings } from '../guard/settings.ts';
+import { rulesInForce } from '../guard/rules.ts';
 import { analyse, analyseTyped } from '../guard/shell/analyse.ts';
 import { recallsHistory } from '../guard/shell/history.ts';
 import { Scope } from '../guard/shell/scope.ts';
@@ -162,7 +162,7 @@ export class RuntimeSupervisor implements Supervisor {
     ownPids: () => Promise<number[]>,
   ): Promise<void> {
     if (effects.length === 0) return;
-    const rules = this.settings.get(guardSettings);
+    const rules = rulesInForce(this.settings, this.config);
     const grounds = { project, configFolder: this.config.path, env: site.inheritedEnv, allow: rules.allow };
     const refusal = await findRefusal(effects, rules, grounds);
     if (refusal) {
