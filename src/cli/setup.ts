@@ -25,8 +25,11 @@ export const setup: Driver = (args, { dist, config, json }) => {
 };
 
 function present({ files, notes, dry_run, remove }: SetupReport): string {
-  const changes = files.map(({ path, change, entries }) => {
-    const rows = entries.map(({ at, command }) => [`  ${remove ? '-' : '+'} ${at}`, command]);
+  const changes = files.map(({ path, change, entries, updated }) => {
+    const rows = [
+      ...updated.map(({ at, command }) => [`  ~ ${at}`, command]),
+      ...entries.map(({ at, command }) => [`  ${remove ? '-' : '+'} ${at}`, command]),
+    ];
     return `${VERBS[change][dry_run ? 1 : 0]} ${path}\n${presentTable(rows)}`;
   });
   const sentences = [...notes, ...(dry_run ? ['This was a dry run, and nothing was written.'] : [])];

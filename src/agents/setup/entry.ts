@@ -12,8 +12,14 @@ export interface Entry {
   at: string;
   /** What it runs. */
   command: string;
+  /** The part of that after the launcher. */
+  words: string;
   /** `taken` means that something of the user's own is in its place. Throws a `Mistake` for a file that can't hold it. */
   stateIn(text: string): 'absent' | 'present' | 'taken';
+  /** The launchers of other config folders that it has been set up with. It is `present` with those too. */
+  formerIn(text: string): string[];
+  /** Points it at this launcher where it stands, and leaves one of it. */
+  update(text: string): string;
   add(text: string, traces: Traces): string;
   remove(text: string, traces: Traces): string;
 }

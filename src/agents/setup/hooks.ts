@@ -1,6 +1,7 @@
 import { shellQuote } from '../../core/shell-quote.ts';
 import type { Entry } from './entry.ts';
-import { addMember, containerAt, fieldOf, removeMember } from './json-text.ts';
+import { splitLauncher } from './former-launcher.ts';
+import { addMember, containerAt, fieldOf, removeMember, replaceValue } from './json-text.ts';
 
 interface Hook {
   event: string;
@@ -50,24 +51,39 @@ export function codexHooks(launcher: string): Entry[] {
 function hookEntry(launcher: string, { event, words, matcher, seconds = USUAL_SECONDS }: Hook): Entry {
   const path = ['hooks', event];
   const command = `${shellQuote(launcher)} ${words}`;
-  /** Our handler's group, or the handler alone where the user has put others beside it. */
+  /** Each of our handlers. What stands for it is its group, unless the user has put others beside it. */
   const find = (text: string) =>
-    containerAt(text, path, 'array')
-      ?.children?.flatMap((group) => {
-        const handlers = fieldOf(group, 'hooks')?.children ?? [];
-        const ours = handlers.filter((handler) => fieldOf(handler, 'command')?.value === command);
-        return ours.length > 0 && handlers.length === 1 ? [group] : ours;
-      })
-      .at(-1);
+    (containerAt(text, path, 'array')?.children ?? []).flatMap((group) => {
+      const handlers = fieldOf(group, 'hooks')?.children ?? [];
+      return handlers.flatMap((handler) => {
+        const line = fieldOf(handler, 'command');
+        const runs = line?.type === 'string' ? splitLauncher(line.value, launcher) : undefined;
+        if (!line || runs?.rest !== words) return [];
+        const tools: unknown = fieldOf(group, 'matcher')?.value;
+        return { line, tools, launcher: runs.launcher, member: handlers.length === 1 ? group : handler };
+      });
+    });
+  const update = (text: string): string => {
+    const all = find(text);
+    const former = all.find((ours) => ours.launcher !== launcher);
+    if (!former) return text;
+    const isDouble = all.some((ours) => ours.launcher === launcher && ours.tools === former.tools);
+    return update(
+      isDouble ? removeMember(text, path, former.member, { blanks: {} }) : replaceValue(text, former.line, command),
+    );
+  };
   return {
     at: path.join('.'),
     command,
-    stateIn: (text) => (find(text) ? 'present' : 'absent'),
+    words,
+    stateIn: (text) => (find(text).length > 0 ? 'present' : 'absent'),
+    formerIn: (text) => find(text).flatMap((ours) => (ours.launcher === launcher ? [] : ours.launcher)),
+    update,
     add: (text, traces) =>
       addMember(text, path, { value: { matcher, hooks: [{ type: 'command', command, timeout: seconds }] } }, traces),
     remove(text, traces) {
-      const ours = find(text);
-      return ours ? removeMember(text, path, ours, traces) : text;
+      const ours = find(text).at(-1);
+      return ours ? removeMember(text, path, ours.member, traces) : text;
     },
   };
 }

@@ -1,13 +1,15 @@
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { originOf } from '../../core/caller.ts';
-import type { ConfigFolder } from '../../core/config-folder.ts';
+import { ConfigFolder } from '../../core/config-folder.ts';
 import { errnoOf, messageOf, TillerError } from '../../core/errors.ts';
 import { quietly } from '../../core/files.ts';
 import { keepLauncher, launcherOf } from '../../core/launcher.ts';
 import { type Client, filesOf } from './clients.ts';
-import { Mistake } from './entry.ts';
+import { type Entry, Mistake } from './entry.ts';
 import { type Plan, planAdding, planRemoving } from './plan.ts';
 import { type Records, readRecords, writeRecords } from './record.ts';
-import { keptNote, notesAfterAdding, reportFile, type SetupReport } from './report.ts';
+import { formerNote, keptNote, notesAfterAdding, reportFile, type SetupReport } from './report.ts';
 import { missingFolders, readUserFile, removeEmptyFolders, writeUserFile } from './user-file.ts';
 
 export { CLIENTS, type Client } from './clients.ts';
@@ -40,13 +42,20 @@ export function setUp({ client, config, dist, env, dryRun = false, remove = fals
   const edits = filesOf(client, launcherOf(config), env).map(({ path, entries }) =>
     explaining(path, (): Edit => {
       const before = readUserFile(path);
-      return { path, before, plan: (remove ? planRemoving : planAdding)(before, entries, records[path]) };
+      const recordOf = (launcher: string) =>
+        quietly(() => readRecords(new ConfigFolder(dirname(dirname(launcher))), client)[path]);
+      return { path, before, plan: (remove ? planRemoving : planAdding)(before, entries, records[path], recordOf) };
     }),
   );
+  const former = [...new Set(edits.flatMap(({ plan }) => plan.former))];
+  if (originOf(env) === 'agent' && former.some((launcher) => existsSync(launcher))) {
+    const message = `${client} is set up with another config folder, and an agent may not choose whose guard settings bind it. Ask the person to run \`tiller setup ${client}\`.`;
+    throw new TillerError('guard_refused', message);
+  }
   if (!dryRun) {
     if (!remove) keepLauncher(config, dist);
     carryOut(edits, records, (next) => writeRecords(config, client, next));
-    if (remove) removeEmptyFolders(edits.flatMap(({ path }) => records[path]?.folders ?? []));
+    if (remove) removeEmptyFolders(edits.flatMap(({ plan }) => plan.emptied ?? []));
   }
   return {
     client,
@@ -54,6 +63,7 @@ export function setUp({ client, config, dist, env, dryRun = false, remove = fals
     remove,
     files: edits.map(({ path, before, plan }) => reportFile(path, before, plan)),
     notes: [
+      ...former.map((launcher) => formerNote(launcher, remove)),
       ...edits.flatMap(({ path, plan }) => plan.kept.map((entry) => keptNote(path, entry, remove))),
       ...(remove ? [] : notesAfterAdding(client)),
     ],
@@ -64,8 +74,10 @@ export function setUp({ client, config, dist, env, dryRun = false, remove = fals
 export function isSetUp(client: Client, config: ConfigFolder, env: NodeJS.ProcessEnv): boolean {
   const file = filesOf(client, launcherOf(config), env).at(-1);
   const isThere = quietly(() => {
-    const text = file && readUserFile(file.path)?.replace(/^\uFEFF/, '');
-    return file?.entries.some((entry) => entry.at !== 'statusLine' && entry.stateIn(text ?? '') !== 'absent');
+    const text = (file && readUserFile(file.path)?.replace(/^\uFEFF/, '')) ?? '';
+    const works = (entry: Entry) =>
+      entry.stateIn(text) !== 'absent' && entry.formerIn(text).every((path) => existsSync(path));
+    return file?.entries.some((entry) => entry.at !== 'statusLine' && works(entry));
   });
   return isThere === true;
 }

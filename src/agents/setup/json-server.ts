@@ -1,18 +1,27 @@
 import { shellQuote } from '../../core/shell-quote.ts';
 import type { Entry } from './entry.ts';
-import { addMember, containerAt, fieldOf, removeMember } from './json-text.ts';
+import { isLauncher } from './former-launcher.ts';
+import { addMember, containerAt, fieldOf, removeMember, replaceValue } from './json-text.ts';
 
 /** The MCP server, in the object `table` of a JSON file. Clients start it with no shell, so its path isn't quoted. */
 export function jsonServer(launcher: string, table: string, fields: { type?: 'stdio' } = {}): Entry {
   const find = (text: string) => fieldOf(containerAt(text, [table], 'object'), 'tiller');
+  const launcherIn = (text: string) => {
+    const server = find(text);
+    const node = fieldOf(server, 'command');
+    const isOurs =
+      fieldOf(server, 'args')?.children?.[0]?.value === 'mcp' && (node?.value === launcher || isLauncher(node?.value));
+    return isOurs ? node : undefined;
+  };
   return {
     at: `${table}.tiller`,
     command: `${shellQuote(launcher)} mcp`,
-    stateIn(text) {
-      const server = find(text);
-      if (!server) return 'absent';
-      const args = fieldOf(server, 'args')?.children?.map(({ value }) => value);
-      return fieldOf(server, 'command')?.value === launcher && args?.[0] === 'mcp' ? 'present' : 'taken';
+    words: 'mcp',
+    stateIn: (text) => (launcherIn(text) ? 'present' : find(text) ? 'taken' : 'absent'),
+    formerIn: (text) => [launcherIn(text)?.value ?? launcher].filter((path) => path !== launcher),
+    update(text) {
+      const node = launcherIn(text);
+      return node ? replaceValue(text, node, launcher) : text;
     },
     add: (text, traces) =>
       addMember(text, [table], { key: 'tiller', value: { ...fields, command: launcher, args: ['mcp'] } }, traces),

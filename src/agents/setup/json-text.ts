@@ -50,6 +50,10 @@ export function addMember(
   return `${JSON.stringify(value, null, 2)}\n`.replaceAll('\n', newlineOf(text)) + text;
 }
 
+export function replaceValue(text: string, node: Node, value: string): string {
+  return splice(text, node.offset, endOf(node), JSON.stringify(value));
+}
+
 /** Takes out a value at or below `path`, and then each container on that path that was made only to hold it. */
 export function removeMember(text: string, path: readonly string[], value: Node, traces: Traces): string {
   const rest = cut(text, value.parent?.type === 'property' ? value.parent : value);

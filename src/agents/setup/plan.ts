@@ -6,45 +6,106 @@ export interface Plan {
   text: string | undefined;
   /** The entries that are added, or taken out. */
   changed: Entry[];
+  /** Those that ran the launcher of another config folder, and are pointed at this one. */
+  updated: Entry[];
+  /** Those other launchers. */
+  former: string[];
   /** Those whose place holds something of the user's own. */
   kept: Entry[];
   record?: FileRecord;
+  /** The folders that were made for the file, which go with it. */
+  emptied?: string[] | undefined;
 }
+
+/** The record that another launcher's config folder has of this file. */
+export type FormerRecord = (launcher: string) => FileRecord | undefined;
 
 const BYTE_ORDER_MARK = '\uFEFF';
 
 const idOf = ({ at, command }: Entry) => `${at} ${command}`;
 
-function survey(whole: string | undefined, entries: readonly Entry[], record: FileRecord | undefined) {
+/** A record that has moved with its folder names the launcher as it was. */
+const isIdOf = (id: string, { at, words }: Entry) => id.startsWith(`${at} `) && id.endsWith(` ${words}`);
+
+function survey(whole: string | undefined, entries: readonly Entry[], own?: FileRecord, recordOf?: FormerRecord) {
   const mark = whole?.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : '';
   const text = whole?.slice(mark.length) ?? '';
   const states = entries.map((entry) => entry.stateIn(text));
   const inState = (state: (typeof states)[number]) => entries.filter((_, index) => states[index] === state);
   const present = inState('present');
-  const ours = present.filter((entry) => !record?.found.includes(idOf(entry)));
-  return { mark, text, present, ours, absent: inState('absent'), kept: inState('taken') };
+  const outdated = present.filter((entry) => entry.formerIn(text).length > 0);
+  const former = [...new Set(outdated.flatMap((entry) => entry.formerIn(text)))];
+  const records = [own, ...former.map((launcher) => recordOf?.(launcher))].filter((each) => each !== undefined);
+  const record = records.length > 0 ? records.reduce(joinRecords) : undefined;
+  const ours = present.filter((entry) => !record?.found.some((id) => isIdOf(id, entry)));
+  return { mark, text, present, outdated, former, ours, record, absent: inState('absent'), kept: inState('taken') };
 }
 
-export function planAdding(whole: string | undefined, entries: readonly Entry[], earlier?: FileRecord): Plan {
-  const { mark, text, present, ours, absent, kept } = survey(whole, entries, earlier);
-  if (absent.length === 0) return { text: whole, changed: [], kept, record: earlier };
+function joinRecords(first: FileRecord, second: FileRecord): FileRecord {
+  const all = (list: 'folders' | 'found' | 'made') => [...new Set([...first[list], ...second[list]])];
+  const blanks = { ...first.blanks, ...second.blanks };
+  return {
+    isNew: first.isNew || second.isNew,
+    folders: all('folders'),
+    found: all('found'),
+    made: all('made'),
+    blanks,
+  };
+}
+
+/** The objects and lists around these entries count as made for them, unless they are known to have been there. */
+function withHolders(record: FileRecord, entries: readonly Entry[]): FileRecord {
+  const holders = entries.flatMap(({ at }) => [at, at.replace(/\..*/, '')]).filter((path) => !(path in record.blanks));
+  return { ...record, made: [...new Set([...record.made, ...holders])] };
+}
+
+export function planAdding(
+  whole: string | undefined,
+  entries: readonly Entry[],
+  own?: FileRecord,
+  recordOf?: FormerRecord,
+): Plan {
+  const {
+    mark,
+    text,
+    present,
+    outdated,
+    former,
+    ours,
+    record: earlier,
+    absent,
+    kept,
+  } = survey(whole, entries, own, recordOf);
+  const plan = { changed: absent, updated: outdated, former, kept };
+  if (absent.length === 0 && outdated.length === 0) return { ...plan, text: whole, record: earlier };
+  const fresh = { isNew: whole === undefined, folders: earlier?.folders ?? [], found: [], made: [], blanks: {} };
   // With nothing of ours left in it, this is no longer the file that the record tells of.
-  const record =
-    earlier && ours.length > 0
-      ? structuredClone(earlier)
-      : { isNew: whole === undefined, folders: earlier?.folders ?? [], found: present.map(idOf), made: [], blanks: {} };
-  const added = absent.reduce((soFar, entry) => entry.add(soFar, record), text);
-  record.found = record.found.filter((id) => !absent.some((entry) => idOf(entry) === id));
+  const isRecorded = earlier !== undefined && ours.length > 0;
+  // Nobody writes most of the entries by hand, so those are from a setup whose record is lost.
+  const adopted =
+    !isRecorded && ours.length > entries.length / 2 ? ours : outdated.filter((entry) => ours.includes(entry));
+  const record = withHolders(structuredClone(isRecorded ? earlier : fresh), adopted);
+  const theirs = present.filter((entry) => !(isRecorded ? ours : adopted).includes(entry));
+  record.found = theirs.map(idOf);
+  const updated = outdated.reduce((soFar, entry) => entry.update(soFar), text);
+  const added = absent.reduce((soFar, entry) => entry.add(soFar, record), updated);
   // A fault in an edit must never reach the user's file.
-  if (absent.some((entry) => entry.stateIn(added) !== 'present')) throw new Error('an added entry was not found again');
-  return { text: mark + added, changed: absent, kept, record };
+  if ([...absent, ...outdated].some((entry) => entry.stateIn(added) !== 'present' || entry.formerIn(added).length > 0))
+    throw new Error('an entry was not found again');
+  return { ...plan, text: mark + added, record };
 }
 
-export function planRemoving(whole: string | undefined, entries: readonly Entry[], record?: FileRecord): Plan {
-  const { mark, text, ours, kept } = survey(whole, entries, record);
-  if (ours.length === 0) return { text: whole, changed: [], kept };
+export function planRemoving(
+  whole: string | undefined,
+  entries: readonly Entry[],
+  own?: FileRecord,
+  recordOf?: FormerRecord,
+): Plan {
+  const { mark, text, outdated, former, ours, record, kept } = survey(whole, entries, own, recordOf);
+  const plan = { changed: ours, updated: [], former, kept, emptied: record?.folders };
+  if (ours.length === 0) return { ...plan, text: whole };
+  const traces = record ? withHolders(record, outdated) : { blanks: {} };
   let rest = text;
-  for (const entry of ours.toReversed())
-    while (entry.stateIn(rest) === 'present') rest = entry.remove(rest, record ?? { blanks: {} });
-  return { text: record?.isNew && rest.trim() === '' ? undefined : mark + rest, changed: ours, kept };
+  for (const entry of ours.toReversed()) while (entry.stateIn(rest) === 'present') rest = entry.remove(rest, traces);
+  return { ...plan, text: record?.isNew && rest.trim() === '' ? undefined : mark + rest };
 }

@@ -7,6 +7,8 @@ export interface FileReport {
   change: 'created' | 'changed' | 'deleted' | 'unchanged';
   /** What is added, or with `remove` taken out. */
   entries: { at: string; command: string }[];
+  /** What ran the launcher of another config folder, and what it runs instead. */
+  updated: { at: string; command: string }[];
   /** The places where something of the user's own stays. */
   kept: string[];
 }
@@ -20,14 +22,23 @@ export interface SetupReport {
   notes: string[];
 }
 
-export function reportFile(path: string, before: string | undefined, { text, changed, kept }: Plan): FileReport {
+export function reportFile(
+  path: string,
+  before: string | undefined,
+  { text, changed, updated, kept }: Plan,
+): FileReport {
   const change = before === undefined ? 'created' : text === undefined ? 'deleted' : 'changed';
   return {
     path,
     change: text === before ? 'unchanged' : change,
     entries: changed.map(({ at, command }) => ({ at, command })),
+    updated: updated.map(({ at, command }) => ({ at, command })),
     kept: kept.map(({ at }) => at),
   };
+}
+
+export function formerNote(launcher: string, remove: boolean): string {
+  return `Tiller's entries from another config folder, which ran ${launcher}, are ${remove ? 'taken out too' : 'updated'}.`;
 }
 
 export function keptNote(path: string, { at, command }: Entry, remove: boolean): string {
@@ -37,7 +48,8 @@ export function keptNote(path: string, { at, command }: Entry, remove: boolean):
 
 export function notesAfterAdding(client: Client): string[] {
   const name = CLIENT_NAMES[client];
-  const trust = 'Codex skips new hooks until you trust them: type /hooks in Codex, and trust those that run Tiller.';
+  const trust =
+    'Codex skips new and changed hooks until you trust them: type /hooks in Codex, and trust those that run Tiller.';
   return [
     `${name} finds Tiller when it next starts.`,
     ...(client === 'codex' ? [trust] : []),

@@ -1,43 +1,62 @@
 import { shellQuote } from '../../core/shell-quote.ts';
-import { type Entry, splice } from './entry.ts';
+import { type Entry, splice, type Traces } from './entry.ts';
+import { splitLauncher } from './former-launcher.ts';
 import { addMember, containerAt, fieldOf, removeMember } from './json-text.ts';
 
 const ONE_SHELL_WORD = /^(?:'[^']*'|\\.|[\w@+=:,./-])+$/;
 
+const WORDS = 'statusline';
+const CHAIN = `${WORDS} --then `;
+
 /** Claude Code has one status line, so the user's own command becomes the argument of ours. */
 export function statusLine(launcher: string): Entry {
-  const command = `${shellQuote(launcher)} statusline`;
-  const chain = `${command} --then `;
+  const command = `${shellQuote(launcher)} ${WORDS}`;
   const find = (text: string) => {
     const slot = fieldOf(containerAt(text, [], 'object'), 'statusLine');
     const node = fieldOf(slot, 'command');
     if (node?.type !== 'string') return { slot };
     const [from, to] = [node.offset + 1, node.offset + node.length - 1];
-    return { slot, line: { from, to, runs: String(node.value), spellings: spellingsOf(text.slice(from, to)) } };
+    return { slot, line: { from, to, ...unwrap(spellingsOf(text.slice(from, to)), launcher) } };
+  };
+  const wrap = (text: string, traces: Traces) => {
+    const { line } = find(text);
+    if (!line) return addMember(text, [], { key: 'statusLine', value: { type: 'command', command } }, traces);
+    const { from, to, theirs } = line;
+    if (!theirs) return splice(text, from, to, JSON.stringify(command).slice(1, -1));
+    const word = shellQuote(textOf(theirs)) === textOf(theirs) ? theirs.join('') : quote(theirs);
+    return splice(text, from, to, JSON.stringify(`${command} --then `).slice(1, -1) + word);
   };
   return {
     at: 'statusLine',
     command,
+    words: WORDS,
     stateIn(text) {
       const { slot, line } = find(text);
       if (!line) return slot ? 'taken' : 'absent';
-      if (!line.runs.includes(command)) return 'absent';
-      const isChain = line.runs.startsWith(chain) && ONE_SHELL_WORD.test(line.runs.slice(chain.length));
-      return isChain || line.runs === command ? 'present' : 'taken';
+      if (line.launchers.length > 0) return 'present';
+      return textOf(line.theirs ?? []).includes(command) ? 'taken' : 'absent';
     },
-    add(text, traces) {
-      const { line } = find(text);
-      if (!line) return addMember(text, [], { key: 'statusLine', value: { type: 'command', command } }, traces);
-      const theirs = shellQuote(line.runs) === line.runs ? line.spellings.join('') : quote(line.spellings);
-      return splice(text, line.from, line.to, JSON.stringify(chain).slice(1, -1) + theirs);
-    },
+    formerIn: (text) => find(text).line?.launchers.filter((path) => path !== launcher) ?? [],
+    update: (text) => wrap(text, { blanks: {} }),
+    add: wrap,
     remove(text, traces) {
       const { slot, line } = find(text);
       if (!slot || !line) return text;
-      if (line.runs === command) return removeMember(text, [], slot, traces);
-      return splice(text, line.from, line.to, unquote(line.spellings.slice(chain.length)));
+      return line.theirs
+        ? splice(text, line.from, line.to, line.theirs.join(''))
+        : removeMember(text, [], slot, traces);
     },
   };
+}
+
+/** The launchers that a line runs, each inside the one before, and the user's own command inside them all. */
+function unwrap(spellings: string[], current: string): { launchers: string[]; theirs?: string[] | undefined } {
+  const { launcher, rest = '' } = splitLauncher(textOf(spellings), current) ?? {};
+  if (launcher && rest === WORDS) return { launchers: [launcher] };
+  const word = rest.slice(CHAIN.length);
+  if (!launcher || !rest.startsWith(CHAIN) || !ONE_SHELL_WORD.test(word)) return { launchers: [], theirs: spellings };
+  const { launchers, theirs } = unwrap(unquote(spellings.slice(-word.length)), current);
+  return { launchers: [launcher, ...launchers], theirs };
 }
 
 /** Each character of a JSON string as the file spells it. Quoting these keeps the user's escapes with no copy stored. */
@@ -45,25 +64,25 @@ function spellingsOf(literal: string): string[] {
   return literal.match(/\\u.{4}|\\?./gs) ?? [];
 }
 
-function characterOf(spelling: string): unknown {
-  return JSON.parse(`"${spelling}"`);
+function textOf(spellings: readonly string[]): string {
+  return JSON.parse(`"${spellings.join('')}"`);
 }
 
 /** What `shellQuote` does, inside a JSON string. */
 function quote(spellings: readonly string[]): string {
-  const isSpecial = (spelling: string) => characterOf(spelling) === "'" || characterOf(spelling) === '\\';
+  const isSpecial = (spelling: string) => /['\\]/.test(textOf([spelling]));
   return `'${spellings.map((spelling) => (isSpecial(spelling) ? `'\\\\${spelling}'` : spelling)).join('')}'`;
 }
 
-function unquote(spellings: readonly string[]): string {
+function unquote(spellings: readonly string[]): string[] {
   let state: 'bare' | 'quoted' | 'escaped' = 'bare';
-  let word = '';
+  const word: string[] = [];
   for (const spelling of spellings) {
-    const character = characterOf(spelling);
+    const character = textOf([spelling]);
     if (state === 'bare' && character === '\\') state = 'escaped';
     else if (state !== 'escaped' && character === "'") state = state === 'bare' ? 'quoted' : 'bare';
     else {
-      word += spelling;
+      word.push(spelling);
       if (state === 'escaped') state = 'bare';
     }
   }

@@ -2,6 +2,7 @@ import { type AST, getStaticTOMLValue, ParseError, parseTOML } from 'toml-eslint
 import { isRecord } from '../../core/json.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
 import { type Entry, Mistake, newlineOf, splice } from './entry.ts';
+import { isLauncher } from './former-launcher.ts';
 
 const TABLE = 'mcp_servers';
 
@@ -25,15 +26,20 @@ export function tomlServer(launcher: string): Entry {
     'args = ["mcp"]',
     `env_vars = [${PASSED_VARIABLES.map((name) => `"${name}"`).join(', ')}]`,
   ];
+  const launcherIn = (text: string) => {
+    const server = serversIn(text).tiller;
+    if (!isRecord(server) || !Array.isArray(server.args) || server.args[0] !== 'mcp') return undefined;
+    return server.command === launcher || isLauncher(server.command) ? server.command : undefined;
+  };
   return {
     at: `${TABLE}.tiller`,
     command: `${shellQuote(launcher)} mcp`,
-    stateIn(text) {
-      const server = serversIn(text).tiller;
-      if (server === undefined) return 'absent';
-      const isOurs =
-        isRecord(server) && server.command === launcher && Array.isArray(server.args) && server.args[0] === 'mcp';
-      return isOurs ? 'present' : 'taken';
+    words: 'mcp',
+    stateIn: (text) => (launcherIn(text) ? 'present' : serversIn(text).tiller === undefined ? 'absent' : 'taken'),
+    formerIn: (text) => [launcherIn(text) ?? launcher].filter((path) => path !== launcher),
+    update(text) {
+      const [value] = valuesAt(parse(text).body[0].body, [TABLE, 'tiller', 'command']);
+      return value ? splice(text, ...value.range, JSON.stringify(launcher)) : text;
     },
     add(text) {
       // An inline table can't be added to from outside its braces.
@@ -68,6 +74,18 @@ function parse(text: string): AST.TOMLProgram {
 
 function namesOf(key: AST.TOMLKey): string[] {
   return key.keys.map((part) => (part.type === 'TOMLBare' ? part.name : part.value));
+}
+
+/** The value at a path, whether tables, dotted keys or inline tables lead to it. */
+function valuesAt(nodes: readonly (AST.TOMLKeyValue | AST.TOMLTable)[], path: string[]): AST.TOMLContentNode[] {
+  return nodes.flatMap((node) => {
+    const names = namesOf(node.key);
+    if (names.some((name, at) => name !== path[at])) return [];
+    const rest = path.slice(names.length);
+    if (node.type === 'TOMLTable') return valuesAt(node.body, rest);
+    if (rest.length === 0) return [node.value];
+    return node.value.type === 'TOMLInlineTable' ? valuesAt(node.value.body, rest) : [];
+  });
 }
 
 function serversNode(program: AST.TOMLProgram): AST.TOMLKeyValue | AST.TOMLTable | undefined {
