@@ -72,6 +72,7 @@ test('a turn in a copy, from the brief to the merge, through the hooks that setu
   expect(await win.run('read', '--block', String(block))).toContain('prompt: Thank you');
   await win.shows(/prompt: Thank you\nOpus/, block);
   expect(await box.json('do', 'review.merge')).toMatchObject({ error: 'merge_refused' });
+  await win.do('review.accept:notes.txt');
   await win.do('review.commit:Count the totals');
   await win.run('press', 'Merge');
   expect([project.read('cart.txt'), project.read('notes.txt')]).toEqual([
@@ -95,6 +96,7 @@ test('a turn in a copy, from the brief to the merge, through the hooks that setu
     { kind: 'snapshot.taken', prompt: 'Before putting back cart.txt' },
     { kind: 'review.put-back', path: 'cart.txt', hunk: 2 },
     ...[expect.anything(), expect.anything()],
+    { kind: 'review.accept', path: 'notes.txt', hunk: null },
     { kind: 'review.commit', hash, branch: copy.branch },
     { kind: 'review.merge', ...copy, hash },
     { kind: 'copy.removed', ...copy, ahead: 0, dirty: false },
