@@ -146,8 +146,7 @@ const prompt = define({
         'agent_busy',
         `The agent in block ${block.id} is in a turn, so the prompt was not sent. \`tiller wait agentBusy false\` waits for its end.`,
       );
-    const turn = state?.ends.count ?? 0;
-    await tellAgent(actor, block, message);
+    const turn = await tellAgent(actor, block, message);
     return awaitTurn(block, turn, actor.deadline.within(timeout * 1000), true);
   },
 });
