@@ -68,7 +68,8 @@ function isStrayRelease(event: MouseEvent): boolean {
   if (!press || event.detail === 0) return false;
   press.at = event.timeStamp;
   const { identity, actsOnce } = controlOf(event.target);
-  return press.isStray || (actsOnce && identity !== press.identity);
+  // The control may have changed while the button was down. A drag that ends over one still needs its release.
+  return press.isStray || (event.type === 'click' && actsOnce && identity !== press.identity);
 }
 
 function isStrayKey({ key, repeat, target, timeStamp, isComposing }: KeyboardEvent): boolean {
