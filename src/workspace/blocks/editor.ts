@@ -184,6 +184,8 @@ export class EditorBlock extends Block {
   override async quit(): Promise<void> {
     await this.#takeLastText();
     this.#keepDraft();
+    // The text of a deleted file has no draft.
+    if (!this.dirty) quietly(() => this.keepUnsaved());
   }
 
   async #pageText(): Promise<PageText | null | undefined> {
