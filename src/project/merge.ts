@@ -27,7 +27,7 @@ export async function mergeCopy(
   copy: Copy,
   env: Record<string, string>,
   vet: () => Promise<string>,
-): Promise<{ hash: string; into: string }> {
+): Promise<{ hash: string; into: string; movesSubmodule: boolean }> {
   const project = new Git(copy.root, env);
   const refuse = (why: string) => new TillerError('merge_refused', `${why} Nothing was merged.`);
   const { ahead, dirty } = await workIn(copy, env);
@@ -62,6 +62,9 @@ export async function mergeCopy(
     throw refuse(
       `It would replace ${ignored} in the project, which git ignores and couldn't bring back. Move that first.`,
     );
+  // Git leaves a submodule's checkout where it was, which then looks like a move back.
+  const raw = await project.text(['diff', '--raw', '--no-renames', '--ignore-submodules=none', `HEAD...${head}`, '--']);
+  const movesSubmodule = /^:\d+ 160000 /m.test(raw);
   const flags = ['--no-edit', '--no-autostash', '--no-squash', '--commit'];
   const abort = async () => isUnfinished(copy.root) && (await project.attempt(['merge', '--abort']));
   const merged = await project
@@ -70,7 +73,7 @@ export async function mergeCopy(
       await abort();
       throw error;
     });
-  if (merged.code === 0) return { hash: await requireCommit(project), into };
+  if (merged.code === 0) return { hash: await requireCommit(project), into, movesSubmodule };
   const unmerged = await project.ask('diff', '--name-only', '--diff-filter=U');
   await abort();
   throw unmerged ? conflict(unmerged.split('\n')) : failureOf('The project is as it was, because git merge', merged);

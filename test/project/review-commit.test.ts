@@ -161,7 +161,7 @@ test('a submodule that is moved, added or removed in a copy is shown, whatever h
     'removed deleted, submodule (committed)',
   ]);
   expect(await box.json('do', 'review.put-back:added')).toMatchObject({ error: 'file_exists' });
-  await win.do('review.merge');
+  expect((await box.json('do', 'review.merge')).note).toContain('git submodule update');
   expect(project.git('rev-parse', 'HEAD:moved').trim()).toBe(hash);
 });
 

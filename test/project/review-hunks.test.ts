@@ -1,8 +1,11 @@
+import { chmodSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect } from 'vitest';
 import { Git } from '../../src/project/git.ts';
 import { Changes } from '../../src/project/review/changes.ts';
-import { accept, putBack } from '../../src/project/review/decide.ts';
+import { commit } from '../../src/project/review/commit.ts';
+import { planCommit } from '../../src/project/review/commit-plan.ts';
+import { accept, putBack, unaccept } from '../../src/project/review/decide.ts';
 import { Project, TWENTY_LINES } from '../support/project.ts';
 import { checkAsync } from '../support/property.ts';
 import { type Sandbox, test } from '../support/sandbox.ts';
@@ -16,14 +19,27 @@ async function decide(box: Sandbox, project: Project, verb: typeof accept, numbe
   return (await read()).files[0]?.hunks.map(({ accepted }) => accepted) ?? [];
 }
 
+async function commitShown(box: Sandbox, project: Project, meanwhile = () => {}): Promise<void> {
+  const changes = await Changes.read(new Git(project.path, box.env), box.path('scratch'));
+  meanwhile();
+  await commit(
+    changes,
+    planCommit(changes, () => true),
+    'Reviewed',
+  );
+}
+
 /** Blocks that are all alike, so that a hunk's lines fit in every one of them. */
 const blocks = (middles: string[], end: string) =>
   `${middles.map((middle) => `a\nb\nc\nd\n${middle}e\nf\ng\nh\n`).join('')}${end}`;
 
-test('each decision changes its own hunk and no other, in the file and in the index', async ({ box }) => {
+test('each decision changes its own hunk and no other, in the file, the index and the commit', async ({ box }) => {
   const project = new Project(box).commit({ other: '' });
   const middle = fc.constantFrom('old\n', '', 'new\n', 'old\nmore\n'.repeat(5), '\\ odd\n@@ -1 +1 @@\n');
-  const decisions = fc.array(fc.tuple(fc.constantFrom(accept, putBack), fc.nat()), { minLength: 1, maxLength: 4 });
+  const decisions = fc.array(fc.tuple(fc.constantFrom(accept, accept, putBack, unaccept), fc.nat()), {
+    minLength: 1,
+    maxLength: 4,
+  });
   await checkAsync(
     fc.asyncProperty(
       fc.array(middle, { minLength: 3, maxLength: 6 }),
@@ -44,10 +60,15 @@ test('each decision changes its own hunk and no other, in the file and in the in
           const at = changed()[number];
           if (at === undefined) break;
           if (verb === putBack) work[at] = 'old\n';
-          index[at] = work[at] ?? '';
+          index[at] = verb === unaccept ? 'old\n' : (work[at] ?? '');
           expect(await decide(box, project, verb, number)).toEqual(changed().map((each) => index[each] === work[each]));
           expect([project.read('file'), project.git('show', ':file')]).toEqual([onDisk(work), blocks(index, end)]);
         }
+        if (changed().length === 0) return;
+        await commitShown(box, project);
+        const committed = blocks(index.some((text) => text !== 'old\n') ? index : work, end);
+        expect(project.git('show', 'HEAD:file', ':file')).toBe(committed.repeat(2));
+        expect(project.read('file')).toBe(onDisk(work));
       },
     ),
     25,
@@ -81,4 +102,24 @@ test('each file has its own hunks, whatever its name, and one that only the inde
   expect(files.map(({ path, hunks }) => [path, hunks[0]?.edits[0]?.added])).toEqual(
     names.map((name, at) => [name, [`${at}\n`]]),
   );
+});
+
+test('a commit holds each kind of change as it was read, and nothing that is written a moment later', async ({
+  box,
+}) => {
+  const project = new Project(box).commit({
+    ...{ '.gitattributes': '*.big filter=upper\n', 'folder/a': 'a', 'sparse/a': 'a' },
+    ...{ file: 'a', link: 'a', script: 'a' },
+  });
+  project.git('config', 'filter.upper.clean', 'tr a-z A-Z');
+  project.git('update-index', '--skip-worktree', 'sparse/a');
+  for (const name of ['folder', 'file', 'link', 'sparse']) rmSync(`${project.path}/${name}`, { recursive: true });
+  for (const name of ['folder', 'file/a', 'empty']) project.write(name, '');
+  project.write('data.big', 'x'.repeat(2 ** 21));
+  symlinkSync('folder', `${project.path}/link`);
+  chmodSync(`${project.path}/script`, 0o755);
+  if (process.platform === 'linux') writeFileSync(Buffer.from([...Buffer.from(`${project.path}/`), 0xe9]), 'latin');
+  await expect(commitShown(box, project, () => project.write('empty', 'late'))).rejects.toThrow('empty has changed');
+  await commitShown(box, project);
+  expect([project.git('status', '--porcelain'), project.git('show', 'HEAD:sparse/a')]).toEqual(['', 'a']);
 });

@@ -1,4 +1,13 @@
-import { chmodSync, existsSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { describe, expect } from 'vitest';
 import { installStandInGh, Project, TWENTY_LINES } from '../support/project.ts';
 import { installStandInAgent, test as windowTest } from '../support/window.ts';
@@ -100,6 +109,15 @@ describe('the review', () => {
     for (const name of precious) expect(project.read(name)).toBe('precious');
     await win.do('review.put-back:secret');
     expect([project.read('secret'), statSync(`${project.path}/secret`).mode & 0o777]).toEqual(['one', 0o600]);
+  });
+
+  test('refuses to put back a file that is too large for its snapshot', async ({ win, project, box }) => {
+    truncateSync(project.write('data.sqlite', ''), 3 * 2 ** 20);
+    box.settings({ snapshots: { maxMiB: 1 } });
+    project.write('small', '');
+    await win.do('review.put-back:small');
+    expect(await box.json('do', 'review.put-back:data.sqlite')).toMatchObject({ error: 'snapshot_skipped' });
+    expect(project.git('status', '--porcelain')).toBe('?? data.sqlite\n');
   });
 
   test('commits only what was shown, and a commit that fails leaves the index alone', async ({ win, project, box }) => {

@@ -192,7 +192,7 @@ export const LABELS = {
   'note.folder': ['folder', 'папка', 'pasta', '文件夹'],
   'note.edit': ['edited', 'правка', 'editou', '已编辑'],
   'note.failure': ['failed', 'сбой', 'falha', '失败'],
-  'note.skipped': ['no snapshot', 'без снимка', 'sem instantâneo', '无快照'],
+  'note.skipped': ['not saved', 'не сохранено', 'não salvo', '未保存'],
   'setup.offer': [
     "Add Tiller's tools and hooks to this agent's settings?",
     'Добавить инструменты и хуки Tiller в настройки этого агента?',

@@ -93,13 +93,15 @@ export const reviewActions: Action[] = [
     argument: 'change',
     unlisted: true,
     run: deciding(async (act, review, reference) => {
-      const { path } = (await review.pick(reference)).file;
+      const { file: picked } = await review.pick(reference);
+      const { path } = picked;
       await act.workspace.surroundings.supervisor.vetDiscard(review.folder, `review.put-back:${path}`, act);
       const { id } = await saveProject(
         act.workspace.surroundings,
         review.folder,
         act.workspace.env,
         `Before putting back ${path}`,
+        picked.status === 'deleted' ? undefined : picked.name,
       ).catch((error) => {
         if (!(error instanceof TillerError && error.code === 'snapshot_skipped')) throw error;
         if (act.confirm) return { id: undefined };
@@ -191,13 +193,16 @@ export const reviewActions: Action[] = [
       if (!copy) throw unavailable(`${folderOf(act)} is no copy, so there is nothing to merge it into.`);
       requireConsent(act, `This merges ${copy.branch} into the project`);
       const { env } = act.workspace;
-      const { hash, into } = await mergeCopy(copy, env, () =>
+      const { hash, into, movesSubmodule } = await mergeCopy(copy, env, () =>
         reviewedHead(act, new Git(copy.path, env), 'merge_refused'),
       );
       act.workspace.emit('review.merge', { ...copy, hash });
       for (const block of act.workspace.blocks)
         if (block instanceof ReviewBlock && block.folder === copy.path) await block.committed(hash);
-      return { note: `Merged ${copy.branch} into ${into}.` };
+      const advice = movesSubmodule
+        ? ' A submodule has changed: run `git submodule update --init` in the project.'
+        : '';
+      return { note: `Merged ${copy.branch} into ${into}.${advice}` };
     },
   },
   {
