@@ -2,8 +2,9 @@ import { Deadline } from '../core/deadline.ts';
 import { isFault } from '../core/errors.ts';
 import type { Logger } from '../core/logger.ts';
 import { processFacts } from '../process/system.ts';
+import { STARTUP_MS } from '../terminal/live-shell.ts';
 import type { Session } from '../terminal/session.ts';
-import { STARTUP_MS, waitForPrompt } from '../terminal/wait.ts';
+import { waitForPrompt } from '../terminal/wait.ts';
 
 /** The sessions that goals opened for themselves. Each is closed once no goal needs it and nothing would be lost. */
 export class OwnSessions {
