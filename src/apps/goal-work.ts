@@ -35,13 +35,13 @@ export class GoalWork {
     return { name: fixed.name, fixed };
   }
 
-  async runScript(fixed: Record<string, unknown>, place: Place, signal: AbortSignal) {
+  async runScript(fixed: Record<string, unknown>, starter: Place & Pick<Caller, 'origin'>, signal: AbortSignal) {
     let run: ReturnType<Apps['scripts']['start']>;
     let limitMs: number;
     try {
       const spec = frozenSpec.parse(fixed);
       limitMs = spec.policy.timeoutMs + WIND_DOWN_MS;
-      run = this.apps.scripts.start(spec, { origin: 'agent', ...place }, { unattended: true });
+      run = this.apps.scripts.start(spec, starter, { unattended: true });
     } catch (error) {
       return { problem: `could not start: ${messageOf(error)}`, output: '' };
     }

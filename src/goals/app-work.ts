@@ -9,7 +9,7 @@ export interface AppWork {
   /** Throws only when it is cancelled. `problem` is null when it completed with assertions, and all passed. */
   runScript(
     fixed: Record<string, unknown>,
-    place: Place,
+    starter: Place & Pick<Caller, 'origin'>,
     signal: AbortSignal,
   ): Promise<{ problem: string | null; output: string; operationId?: string }>;
   /** `cited` is asked, when room runs short, for the operations that goals cite. Those of `active` goals never go. */

@@ -96,6 +96,7 @@ const start = define({
         at,
         objective: maskSecrets(args.objective),
         criteria,
+        origin: caller.origin,
         autonomy,
         maxSteps: args.max_steps,
         deadlineAt: at + args.timeout_seconds * 1000,

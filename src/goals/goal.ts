@@ -27,6 +27,8 @@ const startSchema = z.object({
   at: z.number(),
   objective: z.string(),
   criteria: z.array(z.object({ text: z.string(), check: checkSchema.optional() })),
+  /** Who set the checks. The fence binds the files that an agent's Script check writes. */
+  origin: z.enum(['agent', 'person']).default('agent'),
   autonomy: z.enum(['supervised', 'autonomous']),
   maxSteps: z.int(),
   deadlineAt: z.number(),

@@ -1,3 +1,4 @@
+import type { Origin } from '../core/caller.ts';
 import { maskSecrets } from '../core/passwords.ts';
 import type { AppWork } from './app-work.ts';
 import { type CheckPlace, runCheck } from './check.ts';
@@ -18,7 +19,7 @@ interface Run {
 
 /** Runs a goal's checks one after another. Throws only when it is cancelled. */
 export async function runChecks(goal: Goal, state: PrivateState, run: Run): Promise<CheckResult[]> {
-  const place = { cwd: goal.start.cwd, env: state.env, marker: run.marker };
+  const place = { cwd: goal.start.cwd, env: state.env, marker: run.marker, origin: goal.start.origin };
   const lacking = `It ran without ${state.missing.join(', ')}, which Tiller does not store, and the caller did not have.\n`;
   const results: CheckResult[] = [];
   for (const [criterion, { check: shown }] of goal.start.criteria.entries()) {
@@ -32,7 +33,7 @@ export async function runChecks(goal: Goal, state: PrivateState, run: Run): Prom
   return results;
 }
 
-async function runOne(check: Check, place: CheckPlace, { apps, signal }: Run) {
+async function runOne(check: Check, place: CheckPlace & { origin: Origin }, { apps, signal }: Run) {
   const outcome =
     'script' in check ? await apps.runScript(check.script, place, signal) : await runCheck(check, place, signal);
   const known = [...secretValuesOf(place.env), ...secretInputsOf(check).map(([, value]) => value)];

@@ -33,6 +33,8 @@ interface Memory {
   project: string;
   /** The variables and functions of the commands that were let through. */
   scope: Scope;
+  /** The variables that a spare session took over, which outdate what was known before. */
+  adopted: object | undefined;
   /** The last thing typed at the prompt, which the next line continues if the shell found it incomplete. */
   lastTyped: string;
 }
@@ -70,11 +72,17 @@ export class RuntimeSupervisor implements Supervisor {
     if (typed && shell.launch.attended && !audience.program && recallsHistory(code)) throw historyRefused();
     await shell.refreshCwd();
     const { site } = session;
+    const { adopted } = shell.variables;
     const memory = this.#memories.get(shell) ?? {
       project: projectAt(site.startedIn, site.inheritedEnv),
       scope: new Scope(site.cwd, site.env),
+      adopted: undefined,
       lastTyped: '',
     };
+    if (adopted && memory.adopted !== adopted) {
+      const { functions, downloads } = memory.scope;
+      Object.assign(memory, { adopted, scope: Object.assign(new Scope(site.cwd, adopted), { functions, downloads }) });
+    }
     this.#memories.set(shell, memory);
     if (typed && shell.tracker.mayContinueLine) code = `${memory.lastTyped}\n${code}`;
     const scope = memory.scope.fork(audience.cwd ?? site.cwd);
@@ -108,16 +116,24 @@ export class RuntimeSupervisor implements Supervisor {
     if (caller.origin === 'agent') this.#requireConsent({ kind: 'destructive', what }, asker);
   }
 
-  async #vetEffect(effect: Effect, { origin, cwd }: Caller, asker: Asker): Promise<void> {
+  async #vetEffect(effect: Effect, caller: Caller, asker: Asker): Promise<void> {
+    const { origin, cwd } = caller;
     if (origin === 'person') return;
     const env = currentEnvironment();
     await this.#judge(
       [effect],
       { cwd, startedIn: cwd, inheritedEnv: env, env },
-      projectAt(cwd, {}),
+      this.#projectOf(caller),
       asker,
       async () => [],
     );
+  }
+
+  /** An agent's project is fixed where its session started, so a `cd` before `tiller` doesn't move the fence. */
+  #projectOf({ cwd, env = {} }: Caller): string {
+    const session = env.TILLER_CONFIG === this.config.path ? this.sessions.find(env.TILLER_SESSION ?? '') : undefined;
+    const isAgents = session?.shell && !session.shell.launch.attended;
+    return isAgents ? projectAt(session.site.startedIn, session.site.inheritedEnv) : projectAt(cwd, env);
   }
 
   vetText(text: string, { origin }: Pick<Asker, 'origin'>): void {
@@ -168,7 +184,7 @@ export class RuntimeSupervisor implements Supervisor {
     if (refusal) {
       const { kind, what, message } = refusal;
       this.events.emit('guard.refused', { tool: asker.tool, rule: kind, what, cwd: site.cwd });
-      throw new TillerError('guard_refused', `${message} Nothing was typed, and confirm does not change this.`, {
+      throw new TillerError('guard_refused', `${message} Nothing was done, and confirm does not change this.`, {
         kind,
         what,
       });

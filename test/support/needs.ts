@@ -27,6 +27,7 @@ const NEEDS = {
   python3: program('python3'),
   adb: program('adb'),
   mksh: program('mksh'),
+  ssh: program('ssh', 'openssh-client'),
   tmux: program('tmux'),
   bwrap: { ...program('bwrap'), remedy: 'apt install bubblewrap' },
   unshare: { ...program('unshare'), remedy: 'apt install util-linux' },
