@@ -6,6 +6,7 @@ import { SETTLE_MS } from '../live-shell.ts';
 import { cursorFields, latestCommand, progressFields, summaryFields } from '../replies.ts';
 import type { Session } from '../session.ts';
 import { DEFAULT_SIZE } from '../sessions.ts';
+import { describeStartup } from '../startup.ts';
 import { waitForPrompt } from '../wait.ts';
 import {
   clientId,
@@ -55,16 +56,25 @@ export const createSession = define({
   async handle(args, { terminals, supervisor, caller, deadline }) {
     const chosen = Object.entries(args.env ?? {}).map(([name, value]) => `${name}=${value}`);
     supervisor.vetText([args.name, ...chosen].join('\n'), caller);
-    const session = terminals.sessions.create(args, caller);
+    const session = terminals.sessions.open(args, caller);
     await waitForPrompt(session, deadline);
+    const startup = await describeStartup(session, caller.origin);
     const { exit, pid } = session.record;
     const notes = [...terminals.settings.problems];
     if (exit) notes.push(`The shell exited at once with code ${exit.code}. Its output may say why.`);
+    else if (startup) notes.push(startup.advice);
     else if (session.state !== 'idle') notes.push("The shell hasn't reached its prompt. Its output may say why.");
     const note = notes.join(' ') || undefined;
-    return { ...summaryFields(session), pid, marks: hasMarks(session), ...cursorFields(0), note };
+    return {
+      ...summaryFields(session),
+      pid,
+      marks: hasMarks(session),
+      ...cursorFields(0),
+      screen: startup?.screen,
+      note,
+    };
   },
-  present: ({ session_id, note }) => ({ text: `${session_id}\n`, note }),
+  present: ({ session_id, screen, note }) => ({ text: `${session_id}\n`, note: screen ? `${note}\n${screen}` : note }),
 });
 
 export const listSessions = define({
