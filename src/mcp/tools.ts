@@ -4,7 +4,11 @@ import type { CatalogueEntry, PropertySchema } from '../core/catalogue.ts';
 /** The instructions explain these once, which leaves room in a list that every conversation pays for. */
 const EXPLAINED = ['client_id', 'confirm'];
 
-const bare = ({ type, enum: choices }: PropertySchema): PropertySchema => ({ type, enum: choices });
+const bare = ({ type, enum: choices, items }: PropertySchema): PropertySchema => ({
+  type,
+  enum: choices,
+  items: items && { type: items.type },
+});
 
 export function describeTool(name: string, { summary, details, input, effect, tool }: CatalogueEntry): Tool {
   const properties = Object.entries({ ...input.properties, client_id: { type: 'string' } }).map(([key, schema]) => [
