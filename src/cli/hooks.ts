@@ -17,6 +17,9 @@ import { print, tell } from './print.ts';
 /** An agent waits for its hooks, and must not wait long for a runtime that hangs. */
 const REPORT_MS = 2000;
 
+/** A hook that gave up on a busy client's input would let a call or a key through. Clients give a hook 10 s. */
+const LATE_INPUT_MS = 7000;
+
 const ownBlock = ({ config }: Context) => blockOf(process.env, config.path);
 
 /** Outside a block there is nobody to tell, and no failure here is the agent's concern. */
@@ -55,7 +58,7 @@ const note: Driver = async ({ kind: given }, context) => {
 };
 
 const snapshot: Driver = async (_, context) => {
-  const payload = await Payload.read();
+  const payload = await Payload.read(LATE_INPUT_MS);
   const prompt = payload.text('prompt') ?? '';
   if (holdsKey(prompt)) {
     const reason =
@@ -79,7 +82,7 @@ const snapshot: Driver = async (_, context) => {
 };
 
 const guard: Driver = async (_, context) => {
-  const payload = await Payload.read();
+  const payload = await Payload.read(LATE_INPUT_MS);
   const bundle: { guardHook: typeof guardHook } = require(join(context.dist, 'guard.cjs'));
   const denial = await bundle.guardHook(payload.raw, context.config);
   print(denial);

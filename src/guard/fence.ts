@@ -106,5 +106,7 @@ function mayTakeMask(path: string): boolean {
 
 async function isSafeForKeys({ path, zone }: Place): Promise<boolean> {
   if (zone === 'scratch') return true;
-  return gitRootOf(path) ? (await ignoredAmong([path])).has(path) : /^\.env(?!\.(example|sample))/.test(basename(path));
+  return gitRootOf(path)
+    ? (await ignoredAmong([path], { areFiles: true })).has(path)
+    : /^\.env(?!\.(example|sample))/.test(basename(path));
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { isRecord, parseJson } from '../core/json.ts';
 import { findKeys } from '../core/secrets.ts';
 import { shellQuote } from '../core/shell-quote.ts';
 import type { Effect } from './effects.ts';
@@ -7,7 +8,7 @@ import { analyse } from './shell/analyse.ts';
 import type { Scope } from './shell/scope.ts';
 
 /** What Claude Code and Codex send before a tool runs. They add fields freely, so others are passed over. */
-export const payloadSchema = z.object({
+const payloadSchema = z.object({
   hook_event_name: z.string().optional(),
   session_id: z.string().optional(),
   cwd: z.string().optional(),
@@ -16,6 +17,14 @@ export const payloadSchema = z.object({
 });
 
 export type Payload = z.output<typeof payloadSchema>;
+
+/** A client may send null for a field that it leaves out, and the call must be judged all the same. */
+export function parsePayload(input: string): Payload {
+  const present = (value: unknown) =>
+    isRecord(value) ? Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null)) : {};
+  const fields = present(parseJson(input.replace(/^\uFEFF/, '')));
+  return payloadSchema.parse({ ...fields, tool_input: fields.tool_input && present(fields.tool_input) });
+}
 
 const SHELL_TOOLS = ['Bash', 'Monitor', 'PowerShell', 'shell', 'local_shell', 'shell_command', 'exec_command'];
 const FILE_TOOLS = ['Write', 'Edit', 'MultiEdit', 'NotebookEdit'];

@@ -4,14 +4,13 @@ import { currentEnvironment, currentFolder } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { messageOf } from '../core/errors.ts';
 import { listFolder, PRIVATE_FILE, PRIVATE_FOLDER, quietly, readText, removeFile } from '../core/files.ts';
-import { parseJson } from '../core/json.ts';
 import { Logger } from '../core/logger.ts';
 import { projectAt } from '../core/project-folders.ts';
 import { maskKeys } from '../core/secrets.ts';
 import { Settings } from '../core/settings.ts';
 import { spoolEvent } from '../events/spool.ts';
 import { findRefusal } from './fence.ts';
-import { effectsOf, type Payload, payloadSchema } from './hook-payload.ts';
+import { effectsOf, type Payload, parsePayload } from './hook-payload.ts';
 import { rulesInForce } from './rules.ts';
 import { guardSettings } from './settings.ts';
 import { Scope } from './shell/scope.ts';
@@ -26,7 +25,7 @@ const MAX_PROBLEMS = 5;
 export async function guardHook(input: string, config: ConfigFolder): Promise<string> {
   const logger = new Logger(config.log);
   try {
-    const payload = payloadSchema.parse(parseJson(input.replace(/^\uFEFF/, '')));
+    const payload = parsePayload(input);
     const env = currentEnvironment();
     const cwd = resolve(currentFolder(), payload.cwd ?? '.');
     const project = fixedProject(payload, projectAt(cwd, env), env, config);

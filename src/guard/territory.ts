@@ -13,6 +13,7 @@ export type Zone = 'tiller' | 'project' | 'scratch' | 'allowed' | 'outside' | 'u
 
 const DEVICES = /^\/(dev\/(null|zero|tty|std(in|out|err)|(fd|tcp|udp)\/.*)|proc\/self\/fd\/\d+)$/;
 const TEMPORARY_FOLDERS = ['/tmp', '/var/tmp', '/dev/shm', '/var/folders'];
+const GUARDED_FILES = ['settings.json', 'agents.json', 'keys.json', 'buttons.json'];
 const AGENT_NOTES = ['.codex/memories', '.codex/plans', '.cursor/plans', '.gemini/tmp'];
 const CLAUDE_NOTES = /^\/(plans|todos|tasks|projects\/[^/]+\/memory)(\/|$)/;
 
@@ -31,7 +32,8 @@ export interface Place {
 /** Says where a path lies, with its links resolved. */
 export class Territory {
   readonly #home: string;
-  readonly #config: string;
+  /** The config folder, and the settings files that are links out of it, as into a repository of dotfiles. */
+  readonly #own: string[];
   readonly #claude: string;
   readonly #projects: string[];
   readonly #temporary: string[];
@@ -40,7 +42,7 @@ export class Territory {
   constructor({ project, configFolder, env, allow }: Grounds) {
     const home = env.HOME ?? '/nonexistent';
     this.#home = realPath(home);
-    this.#config = realPath(configFolder);
+    this.#own = ['.', ...GUARDED_FILES].map((name) => realPath(join(configFolder, name)));
     this.#claude = realPath(env.CLAUDE_CONFIG_DIR ?? join(home, '.claude'));
     this.#temporary = [...TEMPORARY_FOLDERS, ...(env.TMPDIR ? [env.TMPDIR] : [])].map((folder) => realPath(folder));
     this.#projects = withWorktrees(project).filter((folder) => !this.#temporary.includes(folder));
@@ -68,10 +70,10 @@ export class Territory {
   #zoneOf(path: string, removing: boolean): Zone {
     const isIn = (folder: string) => isWithin(path, folder);
     const holds = (folder: string) => removing && isWithin(folder, path);
-    if (isIn(this.#config)) return 'tiller';
-    if (this.#projects.some(isIn)) return holds(this.#config) ? 'tiller' : 'project';
+    if (this.#own.some(isIn)) return 'tiller';
+    if (this.#projects.some(isIn)) return this.#own.some(holds) ? 'tiller' : 'project';
     if (DEVICES.test(path)) return 'scratch';
-    if ([...this.#projects, this.#home, this.#config, ...this.#temporary].some(holds)) return 'outside';
+    if ([...this.#projects, this.#home, ...this.#own, ...this.#temporary].some(holds)) return 'outside';
     if (this.#allowed.some(isIn) || (isIn(this.#claude) && CLAUDE_NOTES.test(path.slice(this.#claude.length))))
       return 'allowed';
     // The nearer folder decides: a home under /tmp is still a home, and a TMPDIR in the home is still temporary.

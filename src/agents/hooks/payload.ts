@@ -16,7 +16,7 @@ export class Payload {
     this.#value = parseJson(raw.replace(/^\uFEFF/, ''));
   }
 
-  static read(): Promise<Payload> {
+  static read(silenceMs = SILENCE_MS): Promise<Payload> {
     if (quietly(() => fstatSync(0).isCharacterDevice()) !== false) return Promise.resolve(new Payload(''));
     const { stdin } = process;
     const chunks: Buffer[] = [];
@@ -26,7 +26,7 @@ export class Payload {
         stdin.destroy();
         resolve(new Payload(Buffer.concat(chunks).toString()));
       };
-      const timer = setTimeout(() => setImmediate(() => chunks.length === 0 && finish()), SILENCE_MS);
+      const timer = setTimeout(() => setImmediate(() => chunks.length === 0 && finish()), silenceMs);
       stdin
         .on('data', (chunk: Buffer) => chunks.push(chunk))
         .on('end', finish)

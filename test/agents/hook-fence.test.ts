@@ -1,0 +1,47 @@
+import { symlinkSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect } from 'vitest';
+import { Project } from '../support/project.ts';
+import { finish, test } from '../support/sandbox.ts';
+import { FAKE_KEY } from '../support/shop.ts';
+
+const ruleIn = (stdout: string) => /\((\w+)\)"/.exec(stdout)?.[1] ?? stdout;
+
+async function judge(project: Project, tool_name: string, tool_input: object, more = {}) {
+  return ruleIn((await project.cli(['guard'], JSON.stringify({ tool_name, tool_input, ...more }))).stdout);
+}
+
+test('a key may not go to a new .env where git ignores only a folder of that name', async ({ box }) => {
+  const project = new Project(box).commit({ '.gitignore': '.env/\nsecrets/\n' });
+  const write = (file_path: string) => judge(project, 'Write', { file_path, content: FAKE_KEY });
+  expect(await Promise.all(['.env', 'secrets', 'secrets/token'].map(write))).toEqual(['key', 'key', '']);
+});
+
+test("a settings file that is a link into the project is still Tiller's own", async ({ box }) => {
+  const dotfiles = new Project(box, 'dotfiles').commit({ 'tiller/settings.json': '{}', 'tiller/notes.md': '' });
+  box.write('config/keep', '');
+  symlinkSync(box.path('dotfiles/tiller/settings.json'), box.path('config/settings.json'));
+  const commands = [
+    'echo {} > "$TILLER_CONFIG/settings.json"',
+    'echo {} > tiller/settings.json',
+    'rm -r tiller',
+    'echo a > tiller/notes.md',
+  ];
+  const rules = await Promise.all(commands.map((command) => judge(dotfiles, 'Bash', { command })));
+  expect(rules).toEqual(['outside', 'outside', 'outside', '']);
+});
+
+test('a call is judged when a field that it may leave out is null', async ({ box }) => {
+  const project = new Project(box);
+  expect(await judge(project, 'Bash', { command: 'touch ~/x', workdir: null }, { session_id: null })).toBe('outside');
+  expect(await judge(project, 'Write', { file_path: '~/x', content: null })).toBe('outside');
+});
+
+test('a call is judged when a busy client is slow to send it', async ({ box }) => {
+  const hook = box.spawn(['guard'], {}, new Project(box).path);
+  const finished = finish(hook);
+  // The lateness is the input under test.
+  await sleep(2000);
+  hook.stdin?.on('error', () => {}).end(JSON.stringify({ tool_name: 'Bash', tool_input: { command: 'touch ~/x' } }));
+  expect(ruleIn((await finished).stdout)).toBe('outside');
+});
