@@ -1,5 +1,6 @@
 import {
   accessSync,
+  appendFileSync,
   chmodSync,
   chownSync,
   closeSync,
@@ -13,6 +14,7 @@ import {
   realpathSync,
   renameSync,
   statSync,
+  truncateSync,
   unlinkSync,
   writeFileSync,
 } from 'node:fs';
@@ -90,12 +92,12 @@ export function rewriteFile(path: string, content: Buffer, newMode?: number): vo
   if (stat) accessSync(target, constants.W_OK);
   // A rename would part it from its other names.
   if (stat && stat.nlink > 1) {
-    writeFileSync(target, content);
+    overwriteInPlace(target, content, stat.size);
     return;
   }
   const draft = join(dirname(target), `.tiller-${PROCESS_TAG}.tmp`);
   try {
-    writeFileSync(draft, content, { mode: stat ? PRIVATE_FILE : newMode });
+    writeFileSync(draft, content, { mode: stat ? PRIVATE_FILE : newMode, flush: true });
     if (stat) quietly(() => chownSync(draft, stat.uid, stat.gid));
     if (stat) chmodSync(draft, stat.mode);
     renameSync(draft, target);
@@ -103,6 +105,18 @@ export function rewriteFile(path: string, content: Buffer, newMode?: number): vo
     removeFile(draft);
     throw error;
   }
+}
+
+/** The file grows first, so that a full disk is found while the old content is whole. */
+function overwriteInPlace(path: string, content: Buffer, oldSize: number): void {
+  try {
+    appendFileSync(path, content.subarray(oldSize));
+  } catch (error) {
+    truncateSync(path, oldSize);
+    throw error;
+  }
+  writeFileSync(path, content, { flag: 'r+' });
+  truncateSync(path, content.length);
 }
 
 /** When a file of lines is larger than `maxBytes`, replaces it with `notice` and its newer half. */

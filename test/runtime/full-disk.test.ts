@@ -1,5 +1,6 @@
-import { existsSync } from 'node:fs';
+import { existsSync, linkSync } from 'node:fs';
 import { describe, expect } from 'vitest';
+import { rewriteFile } from '../../src/core/files.ts';
 import { identify } from '../../src/process/identity.ts';
 import { withSmallDisk } from '../support/disk.ts';
 import { needs } from '../support/needs.ts';
@@ -90,5 +91,21 @@ describe('with the config folder on a full disk', () => {
       expect(identify(shell)).toBeUndefined();
     };
     await withSmallDisk(box, box.config, body, 64);
+  });
+});
+
+test('a file with a second name keeps its text when its new one finds no room', async ({ box, task, skip }) => {
+  needs({ task, skip }, 'linux', 'root');
+  await withSmallDisk(box, box.path('disk'), async (fill) => {
+    const path = box.write('disk/notes', 'the old text');
+    linkSync(path, box.path('disk/other'));
+    const free = fill();
+    expect(() => rewriteFile(path, Buffer.alloc(100_000, 'new'))).toThrow(/ENOSPC/);
+    expect(box.read('disk/notes').slice(0, 20)).toBe('the old text');
+    free();
+    for (const text of ['a text that is longer', 'shorter']) {
+      rewriteFile(path, Buffer.from(text));
+      expect(box.read('disk/other')).toBe(text);
+    }
   });
 });
