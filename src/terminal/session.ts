@@ -5,6 +5,8 @@ import { Deadline } from '../core/deadline.ts';
 import { errnoOf, isDiskFull, TillerError } from '../core/errors.ts';
 import { listFolder, quietly } from '../core/files.ts';
 import type { Logger } from '../core/logger.ts';
+import type { SessionMember } from '../process/facts.ts';
+import { processFacts } from '../process/system.ts';
 import { type Ended, endProcesses } from './ending.ts';
 import type { CommandRecord } from './history.ts';
 import { LiveShell, type SessionState } from './live-shell.ts';
@@ -18,6 +20,9 @@ import { Transcript } from './transcript.ts';
 const REAP_MS = 2000;
 
 const SAVE_AGAIN_MS = 1000;
+
+/** By how much a process's start time may be too early. */
+const CLOCK_TICK_MS = 10;
 
 /** A terminal session: a shell while it lives, and its transcript for as long as that is kept. */
 export class Session {
@@ -137,6 +142,16 @@ export class Session {
       this.#save();
     }
     return ended;
+  }
+
+  /** Whether something that a command began still runs. What the dotfiles began, such as a prompt's helper, doesn't count. */
+  async hasJobs(): Promise<boolean> {
+    const { pid: leader } = this.record;
+    const first = this.transcript.history.find(1);
+    if (!first) return false;
+    const isJob = ({ pid, session, startedAt }: SessionMember) =>
+      session === leader && pid !== leader && startedAt >= first.startedAt - CLOCK_TICK_MS;
+    return (await processFacts.all()).some(isJob);
   }
 
   async resize(size: Size): Promise<void> {
