@@ -4,6 +4,8 @@ import { readdirSync, readFileSync, utimesSync } from 'node:fs';
 import { describe, expect, onTestFinished, type TestContext } from 'vitest';
 import { identify } from '../../src/process/identity.ts';
 import { Agent } from '../support/agent.ts';
+import { test as labTest } from '../support/lab.ts';
+import { App } from '../support/mobile/app.ts';
 import { needs } from '../support/needs.ts';
 import { finish, type Sandbox, test } from '../support/sandbox.ts';
 
@@ -182,3 +184,22 @@ test('a runtime on another machine keeps a shared config folder for as long as i
   utimesSync(path, new Date(0), new Date(0));
   expect(await box.json('session', 'list')).toMatchObject({ sessions: [] });
 });
+
+labTest(
+  "a device's owner is seen from a sandbox, whose force-stop signals nobody",
+  async ({ lab, box, task, skip }) => {
+    needsSandboxes({ task, skip });
+    const { phone, handset } = await lab.android(
+      new App('com.example.till', [{ kind: 'button', text: 'Pay', box: [20, 200, 380, 250] }]),
+    );
+    await (await handset.intent()).act({ action: 'tap', selector: { text: 'Pay' } });
+    const ask = async (operation: string) => {
+      const words = ['app', 'device-ownership', '--operation', operation, '--serial', phone.serial];
+      return JSON.parse((await finish(start(box, OWN_PIDS, ...box.tiller, ...words))).stdout).value;
+    };
+    const { phase, hostPids } = await ask('status');
+    expect(phase).toBe('owned');
+    expect(await ask('force-stop')).toMatchObject({ error: 'force_stop_host_still_owned' });
+    expect(hostPids.filter(identify)).toHaveLength(1);
+  },
+);
