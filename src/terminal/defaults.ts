@@ -46,7 +46,7 @@ export class DefaultSessions {
     clientId: string | undefined,
     caller: Caller,
     deadline: Deadline,
-    start: (session: Session) => Promise<T>,
+    start: (session: Session, folder?: string) => Promise<T>,
   ): Promise<Placed<T>> {
     const key = ownerKey(clientId, caller);
     const owner = this.#owners.get(key) ?? this.#newOwner(key, clientId, caller);
@@ -77,8 +77,10 @@ export class DefaultSessions {
     else owner.borrowed.add(session);
     if (first.shell) session.shell?.variables.adopt(first.shell.variables.current);
     const [why, has] = first.shell ? ['was busy', 'with the exported'] : ['had ended', 'without the'];
-    const note = `The default session ${first.id} ${why}, so this ran in ${session.id}, in ${session.cwd}, ${has} variables of ${first.id}.`;
-    return { session, started: await start(session), note };
+    // Its dotfiles may go elsewhere.
+    const folder = session.cwd;
+    const note = `The default session ${first.id} ${why}, so this ran in ${session.id}, in ${folder}, ${has} variables of ${first.id}.`;
+    return { session, started: await start(session, folder), note };
   }
 
   async whileAwaited<T>(session: Session, waiting: Promise<T>): Promise<T> {

@@ -1,3 +1,4 @@
+import { withDescendants } from '../process/facts.ts';
 import { processFacts } from '../process/system.ts';
 import { probeActivity } from './activity.ts';
 import type { LiveShell } from './live-shell.ts';
@@ -24,7 +25,9 @@ export async function findInnerPrompt(shell: LiveShell, transcript: Transcript):
   const behind = family.find(
     (member) => member !== own && !member.inFront && job.some(({ parent }) => parent === member.pid),
   );
-  const inner = [...(isReplaced ? [own] : []), ...job].find(opensPrompt) ?? behind;
+  // A subshell looks like the session's own shell.
+  const started = withDescendants(family, job).filter(({ args }) => args.join(' ') !== own?.args.join(' '));
+  const inner = [...(isReplaced ? [own] : []), ...started].find(opensPrompt) ?? behind;
   if (inner) return inner.name;
 
   const { foreground, waiting, acceptsInput } = activity;

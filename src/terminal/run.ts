@@ -1,6 +1,7 @@
 import type { Origin } from '../core/caller.ts';
 import type { Deadline } from '../core/deadline.ts';
 import { TillerError } from '../core/errors.ts';
+import { shellQuote } from '../core/shell-quote.ts';
 import type { CommandRecord } from './history.ts';
 import { SHELL_RESPONSE_MS, sessionBusy, submitByFile } from './input/by-file.ts';
 import { assertPersonIsNotTyping, unsentLineAuthor } from './input/unsent-line.ts';
@@ -16,16 +17,18 @@ const BUSY_GRACE_MS = 300;
 /** Why a wait for a command ended while the command goes on. */
 export type LeftRunning = 'waiting_input' | 'quiet' | 'timeout';
 
-/** Starts a command in the session's shell, once that is at an empty prompt. */
+/** Starts a command in the session's shell, once that is at an empty prompt, and in `folder` if one is given. */
 export function startCommand(
   session: Session,
   text: string,
   sender: Sender,
   deadline: Deadline,
+  folder?: string,
 ): Promise<CommandRecord> {
   const { origin, supervisor } = sender;
   return session.requireShell().turns.take(deadline, async () => {
     await reachEmptyPrompt(session, origin, deadline);
+    if (folder !== undefined && folder !== session.cwd) await enterFolder(session, folder, origin, deadline);
     await supervisor.vet(session, { kind: 'run', command: text }, sender);
     supervisor.step(session, text, true, sender);
     const submitted = await submitByFile(session, text, origin, deadline);
@@ -68,6 +71,16 @@ async function reachEmptyPrompt(session: Session, origin: Origin, deadline: Dead
     await clearLine(session, origin, deadline);
   session.requireShell();
   if (shell.tracker.phase !== 'ready') throw (await startupError(session, origin)) ?? (await sessionBusy(session));
+}
+
+async function enterFolder(session: Session, folder: string, origin: Origin, deadline: Deadline): Promise<void> {
+  const command = await submitByFile(session, `cd ${shellQuote(folder)}`, origin, deadline);
+  if (command instanceof TillerError) throw command;
+  await waitForCommand(session, command, deadline);
+  await reachEmptyPrompt(session, origin, deadline);
+  if (command.exitCode === 0) return;
+  const message = `Session ${session.id} could not enter ${folder}, so nothing was run.`;
+  throw new TillerError('cwd_not_found', message, { session_id: session.id });
 }
 
 /** Ctrl+C is a signal, and could overtake keys that the shell has yet to take in, so those are let settle first. */

@@ -95,3 +95,30 @@ test.for(['bash', 'zsh', 'fish'] as const)(
     expect((await box.cli('session', 'exec', 'echo $EDITOR $GIT_EDITOR')).stdout).toBe('nano\n');
   },
 );
+
+test.for([
+  ['bash', '.bashrc'],
+  ['zsh', '.zshrc'],
+  ['fish', '.config/fish/config.fish'],
+] as const)(
+  'a dotfile that %s reads again brings back no editor or pager',
+  async ([shell, dotfile], { box, agent, task, skip }) => {
+    needs({ task, skip }, shell);
+    box.write(dotfile, 'export EDITOR=nano PAGER=less\n');
+    const session = await agent.open({ shell });
+    const { output } = await session.run('echo $EDITOR $PAGER');
+    expect(await session.run(`source ~/${dotfile} && echo $EDITOR $PAGER; source ~/${dotfile}`)).toMatchObject({
+      output,
+    });
+    expect(await session.run('echo $EDITOR $PAGER')).toMatchObject({
+      output: expect.stringMatching(/no-editor.* cat\n/),
+    });
+  },
+);
+
+test('nor does a shell that a dotfile hands over to', async ({ box, agent, task, skip }) => {
+  needs({ task, skip }, 'zsh');
+  box.write('.bashrc', 'exec zsh\n');
+  box.write('.zshrc', 'export EDITOR=nano PAGER=less\n');
+  expect((await agent.run('echo $EDITOR $PAGER')).output).toMatch(/no-editor.* cat\n/);
+});

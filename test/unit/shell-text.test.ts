@@ -26,6 +26,8 @@ test.each([
   ['cd app; export A="b $C"\nserve', 'cd app; export A="b $C"; L\nserve'],
   ["export $(grep -v '^#' .env | xargs); serve", "export $(grep -v '^#' .env | xargs); L; serve"],
   ['# set up\neval "$(tool init -)"; serve', '# set up\neval "$(tool init -)"; L; serve'],
+  ['. ~/.bashrc', '. ~/.bashrc; D'],
+  ['source ~/.zshrc && serve', 'source ~/.zshrc && D&& L&& serve'],
   ...[
     'export A=1',
     'echo "a\nexport B=1; b"; serve',
@@ -36,7 +38,7 @@ test.each([
     'echo a \\\nexport B; serve',
   ].map((same) => [same, same]),
 ])('a call is added only after whole set-up statements: %j', (command, expected) => {
-  expect(afterSetupStatements(command, 'L')).toBe(expected);
+  expect(afterSetupStatements(command, { variables: 'L', dotfile: 'D' })).toBe(expected);
 });
 
 test('the added calls change nothing that bash prints', () => {
@@ -65,7 +67,7 @@ test('the added calls change nothing that bash prints', () => {
     execFileSync('bash', ['--norc', '-c', script, 'bash', ...commands], { encoding: 'utf8' });
   check(
     fc.property(command, (text) => {
-      const [before, after] = [text, afterSetupStatements(text, 'L')].map((each) => printed([each]));
+      const [before, after] = [text, afterSetupStatements(text, { variables: 'L' })].map((each) => printed([each]));
       expect(after).toBe(before);
     }),
     50,

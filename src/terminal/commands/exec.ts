@@ -70,7 +70,7 @@ export const exec = define({
     const { defaults } = terminals;
     const sender = senderOf('os_run', args, context);
     const starting = deadline.within(Math.max(args.timeout_ms, STARTUP_MS));
-    const start = (session: Session) => startCommand(session, args.command, sender, starting);
+    const start = (session: Session, folder?: string) => startCommand(session, args.command, sender, starting, folder);
     const named = (args.session_id ?? args.goal_id) ? sessionFor(args, context, { forStep: true }) : undefined;
     const placed: Placed<CommandRecord> = named
       ? { session: named, started: await start(named) }

@@ -44,8 +44,11 @@ export async function submitByFile(
     assertPersonIsNotTyping(session, origin);
     if (session.requireShell().tracker.phase !== 'ready') throw await sessionBusy(session);
     deadline.throwIfCancelled();
-    const listing = shell.launch.listsVariables ? afterSetupStatements(text, shell.dialect.listVariables) : text;
-    if (listing !== text) writeFileSync(file, `${listing}\n`);
+    const withCalls = afterSetupStatements(text, {
+      variables: shell.launch.listsVariables ? shell.dialect.call('__tiller_list') : undefined,
+      dotfile: shell.launch.attended ? undefined : shell.dialect.call('__tiller_unattend'),
+    });
+    if (withCalls !== text) writeFileSync(file, `${withCalls}\n`);
     imported = shell.variables.stage(shell.dialect);
     const command = shell.runFile(text, origin);
     await waitFor(session, deadline.within(SHELL_RESPONSE_MS), () => !shell.tracker.awaitsRunMark || undefined);

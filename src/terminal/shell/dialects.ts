@@ -38,8 +38,8 @@ export interface Dialect {
   plan(setup: Setup): { args: string[]; env?: Record<string, string>; files: Record<string, string> };
   /** Code that exports a variable, or without a value unsets it. */
   assignment(name: string, value: string | undefined): string;
-  /** Code that lists the exported variables, and leaves the last exit code as it is. */
-  listVariables: string;
+  /** Code that calls one of our functions in the middle of a command, unseen by `set -x` and `set -e`. */
+  call(name: string): string;
   /** The line to type so that the shell runs the command file. The leading space keeps it out of history. */
   runLine: string;
   /** Keys to press before that line. */
@@ -86,7 +86,7 @@ const bash: Dialect = {
   marks: true,
   checkArguments: ['-O', 'extglob', '-n'],
   assignment: assignWith('builtin '),
-  listVariables: '{ __tiller_list; } 2>/dev/null',
+  call: (name) => `{ ${name} && \\:; } 2>/dev/null`,
   runLine: ' \\. "$__tiller"',
   plan: (setup) => ({
     args: ['--init-file', join(setup.folder, 'init'), '-i'],
@@ -101,7 +101,7 @@ const zsh: Dialect = {
   marks: true,
   checkArguments: ['-f', '-n'],
   assignment: bash.assignment,
-  listVariables: bash.listVariables,
+  call: bash.call,
   runLine: bash.runLine,
   plan: (setup) => ({
     args: setup.login ? ['-l', '-i'] : ['-i'],
@@ -117,7 +117,7 @@ const fish: Dialect = {
   marks: true,
   checkArguments: ['--no-execute'],
   assignment: (name, value) => (value === undefined ? `set -eg ${name}` : `set -gx ${name} ${shellQuote(value)}`),
-  listVariables: '__tiller_list',
+  call: (name) => name,
   runLine: ' eval (__tiller)',
   // In fish, Ctrl+C can overtake keys that were typed just before it. Ctrl+U comes in order, and erases them.
   beforeRun: '\x15',
@@ -147,14 +147,16 @@ export const plainDialect: Dialect = {
   marks: false,
   checkArguments: ['-n'],
   assignment: assignWith('\\'),
-  listVariables: bash.listVariables,
+  call: bash.call,
   runLine: ` \\. "$${RUN_VARIABLE}"`,
   plan: () => ({ args: [], files: {} }),
 };
 
 /** Every session gets this file, because a dotfile may replace the shell with another. */
-export function plainRunScript(secret: string, listsVariables: boolean): string {
-  return `__tiller_secret=${secret} __tiller_lists=${listsVariables ? 1 : ''}\n${posixRun}`;
+export function plainRunScript(setup: Setup): string {
+  const unattended = shellQuote(afterDotfiles(setup, plainDialect));
+  const variables = `__tiller_secret=${setup.secret} __tiller_lists=${setup.listsVariables ? 1 : ''} __tiller_unattended=${unattended}`;
+  return `{ ${variables}; } 2>/dev/null\n${posixRun}`;
 }
 
 export function dialectOf(programName: string): Dialect {

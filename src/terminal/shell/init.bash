@@ -28,8 +28,15 @@ __tiller_list() {
     builtin trap - XFSZ
     __tiller_mark "V;$__tiller_listings;$failed"
   fi
-  __tiller_pass_on "$code"
+  return "$code"
 } 2>/dev/null
+
+# Turns pagers and editors off again, after a command has read a dotfile.
+__tiller_unattend() {
+  local code=$?
+  builtin eval "$__tiller_unattended"
+  return "$code"
+}
 
 # Tells of what an exit code of 0 can hide. The arguments are the codes of the last pipeline.
 __tiller_jobs() {

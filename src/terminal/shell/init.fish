@@ -21,6 +21,13 @@ function __tiller_list
     return $__tiller_code
 end
 
+# Turns pagers and editors off again, after a command has read a dotfile.
+function __tiller_unattend
+    set -l code $status
+    eval $__tiller_unattended
+    return $code
+end
+
 # The arguments are the exit code, and the codes of the last pipeline. These and stopped jobs are what a 0 can hide.
 function __tiller_end
     set -e __tiller_unfinished

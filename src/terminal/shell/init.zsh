@@ -31,7 +31,7 @@ __tiller_install() {
 
 # Lists the exported variables, for a spare session.
 __tiller_list() {
-  local __tiller_code=$? __tiller_strict=${options[errexit]} __tiller_name
+  local __tiller_code=$? __tiller_name
   builtin emulate -L zsh
   if [[ -n $__tiller_listings ]] && (( ZSH_SUBSHELL == 0 )); then
     local -a __tiller_entries
@@ -43,8 +43,15 @@ __tiller_list() {
     builtin print -rN -- $__tiller_entries >|${__tiller:h}/exported.$(( ++__tiller_listings ))
     __tiller_mark "V;$__tiller_listings;$?"
   fi
-  [[ $__tiller_strict == on ]] || return $__tiller_code
+  return $__tiller_code
 } 2>/dev/null
+
+# Turns pagers and editors off again, after a command has read a dotfile.
+__tiller_unattend() {
+  local code=$?
+  builtin eval "$__tiller_unattended"
+  return $code
+}
 
 # Tells of what an exit code of 0 can hide. The arguments are the codes of the last pipeline.
 __tiller_jobs() {

@@ -74,7 +74,7 @@ export function prepareLaunch({
   };
   const path = pathOrder(env, 'PATH' in chosenEnv);
   // Terminals on macOS start login shells, so that is where people there keep their PATH.
-  const plan = dialect.plan({
+  const setup = {
     folder,
     secret,
     unattended,
@@ -82,12 +82,13 @@ export function prepareLaunch({
     path,
     env,
     login: process.platform === 'darwin',
-  });
+  };
+  const plan = dialect.plan(setup);
 
   mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
   for (const [name, content] of Object.entries({
     ...plan.files,
-    [PLAIN_RUN_FILE]: plainRunScript(secret, listsVariables),
+    [PLAIN_RUN_FILE]: plainRunScript(setup),
   })) {
     writeFileSync(join(folder, name), content, { mode: PRIVATE_FILE });
   }

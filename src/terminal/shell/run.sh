@@ -13,8 +13,16 @@
       /usr/bin/env -0 >|"${TILLER_RUN%/*}/exported.$__tiller_listings" || __tiller_failed=1
       \command printf '\033]6973;%s;V;%s;%s\007' "$__tiller_secret" "$__tiller_listings" "$__tiller_failed" >/dev/tty
     fi
-    case $- in *e*) ;; *) return "$__tiller_code" ;; esac
+    return "$__tiller_code"
   }
+  # Turns pagers and editors off, after the dotfiles and after a command has read one again.
+  __tiller_unattend() {
+    __tiller_code=$?
+    \eval "$__tiller_unattended"
+    return "$__tiller_code"
+  }
+  [ -n "${__tiller_started-}" ] || __tiller_unattend || \:
+  __tiller_started=1
   [ ! -e "${TILLER_RUN%/*}/import" ] || \. "${TILLER_RUN%/*}/import"
   # The finish is part of the text too, so that under `set -e` the status of `eval` can't end the shell.
   __tiller_text() {
@@ -36,6 +44,6 @@ else
 fi
 {
   __tiller_finish
-  __tiller_list
+  __tiller_list || \:
   \unset __tiller_open
 } 2>/dev/null
