@@ -3,8 +3,9 @@ import type { ConfigFolder } from '../core/config-folder.ts';
 import { Emitter } from '../core/emitter.ts';
 import { readText, removeFile } from '../core/files.ts';
 import { Journal } from '../core/journal.ts';
-import { parseJson } from '../core/json.ts';
+import { mapTexts, parseJson } from '../core/json.ts';
 import type { Logger } from '../core/logger.ts';
+import { maskSecrets } from '../core/passwords.ts';
 import { eventsAfter, type NumberedEvent } from './read.ts';
 import { spooledFiles } from './spool.ts';
 
@@ -53,7 +54,8 @@ export class Events {
   #append({ at, kind, seq: _seq, v: _v, ...fields }: z.output<typeof unnumberedSchema>): boolean {
     try {
       const seq = (this.#lastSeq ?? this.#journal.read().at(-1)?.seq ?? 0) + 1;
-      this.#journal.append({ seq, at, window: null, kind, ...fields });
+      // Events quote commands and prompts, and backups take them.
+      this.#journal.append({ seq, at, window: null, kind, ...mapTexts(fields, (text) => maskSecrets(text)) });
       this.#lastSeq = seq;
       this.#journal.trim(MAX_BYTES);
       this.#grew.fire();

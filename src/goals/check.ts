@@ -7,14 +7,11 @@ import { sendSignal } from '../process/identity.ts';
 import { isFolder } from '../process/programs.ts';
 import { endProcesses } from '../terminal/ending.ts';
 import { lastBytes } from '../terminal/output/bytes.ts';
-import { plainText } from '../terminal/output/text-page.ts';
-import { Pattern } from '../terminal/pattern.ts';
 import { scriptShell } from '../terminal/shell/locate.ts';
+import { CheckOutput } from './check-output.ts';
 import type { CheckResult, CommandCheck } from './goal.ts';
 import { maskOutput, secretValuesOf } from './secrets.ts';
 
-/** `output_matches` sees this much of the start of a check's output, and as much of its end. */
-const KEPT_BYTES = 2 * 1024 * 1024;
 export const SHOWN_BYTES = 2048;
 
 /** How long the output may stay open after the check's processes were ended. */
@@ -42,32 +39,25 @@ export async function runCheck(
   place: CheckPlace,
   signal: AbortSignal,
 ): Promise<Omit<CheckResult, 'criterion' | 'durationMs'>> {
-  const { exitCode, failure, text } = await execute(check, place, new Deadline(check.timeoutSeconds * 1000, signal));
+  const output = new CheckOutput(check.outputMatches);
+  const { exitCode, failure } = await execute(check, place, output, new Deadline(check.timeoutSeconds * 1000, signal));
   const problem =
-    failure ?? (exitCode === check.exitCode ? mismatch(check, text) : `exited with ${exitCode}, not ${check.exitCode}`);
+    failure ?? (exitCode === check.exitCode ? output.mismatch() : `exited with ${exitCode}, not ${check.exitCode}`);
   return {
     problem,
     exitCode,
-    output: lastBytes(maskOutput(lastBytes(text, SHOWN_BYTES * 4), secretValuesOf(place.env)), SHOWN_BYTES),
+    output: lastBytes(maskOutput(lastBytes(output.text(), SHOWN_BYTES * 4), secretValuesOf(place.env)), SHOWN_BYTES),
   };
-}
-
-function mismatch({ outputMatches }: CommandCheck, text: string): string | null {
-  try {
-    if (outputMatches === undefined || new Pattern(outputMatches, 'output_matches').test(text)) return null;
-    return `printed nothing that matches /${outputMatches}/`;
-  } catch (error) {
-    return `could not be judged: ${messageOf(error)}`;
-  }
 }
 
 async function execute(
   { command, timeoutSeconds }: CommandCheck,
   { cwd, env, marker }: CheckPlace,
+  output: CheckOutput,
   deadline: Deadline,
 ) {
   const outcome: { exitCode: number | null; failure?: string } = { exitCode: null };
-  if (!isFolder(cwd)) return { ...outcome, failure: `could not run, because the folder ${cwd} has gone`, text: '' };
+  if (!isFolder(cwd)) return { ...outcome, failure: `could not run, because the folder ${cwd} has gone` };
   const clean = Object.fromEntries(Object.entries(env).filter(([name]) => !SHELL_HOOKS.test(name)));
   // One pipe for both streams keeps them in order.
   const child = spawnWithoutTerminals(scriptShell(clean), ['-c', `exec 2>&1; eval "$0"`, command], {
@@ -77,7 +67,6 @@ async function execute(
     stdio: ['ignore', 'pipe', 'ignore'],
   });
   const changed = new Emitter();
-  const output = new KeptOutput();
   child.stdout?.on('data', (bytes: Buffer) => output.add(bytes)).on('close', () => changed.fire());
   child.on('error', (error) => {
     outcome.failure = `could not start: ${messageOf(error)}`;
@@ -100,29 +89,5 @@ async function execute(
     await new Deadline(DRAIN_MS).until(changed.subscribe, () => child.stdout?.closed !== false);
     child.stdout?.destroy();
   }
-  return { ...outcome, text: output.text() };
-}
-
-class KeptOutput {
-  readonly #head: Buffer[] = [];
-  readonly #tail: Buffer[] = [];
-  #headBytes = 0;
-  #tailBytes = 0;
-  #dropped = false;
-
-  add(bytes: Buffer): void {
-    if (this.#headBytes < KEPT_BYTES) {
-      this.#head.push(bytes);
-      this.#headBytes += bytes.length;
-      return;
-    }
-    this.#tail.push(bytes);
-    for (this.#tailBytes += bytes.length; this.#tailBytes > KEPT_BYTES; this.#dropped = true) {
-      this.#tailBytes -= this.#tail.shift()?.length ?? 0;
-    }
-  }
-
-  text(): string {
-    return plainText(Buffer.concat([...this.#head, Buffer.from(this.#dropped ? '\n…\n' : ''), ...this.#tail]));
-  }
+  return outcome;
 }

@@ -111,6 +111,13 @@ describe('completion', () => {
     expect(await (await start(agent, checked(command, more))).update({ status: 'completed' })).toMatchObject({ proof });
   });
 
+  test('finds its pattern in the middle of a long output', async ({ agent }) => {
+    const command = 'seq 1000000; echo ALL-PASSED; seq 1000000';
+    const verdict = async (output_matches: string) =>
+      (await (await start(agent, checked(command, { output_matches }))).update({ status: 'completed' })).proof;
+    expect([await verdict('^ALL-PASSED$'), await verdict('ALL-FAILED')]).toEqual(['verified', 'refuted']);
+  });
+
   test('ends a check that runs too long, and whatever a check leaves running', async ({ box, agent }) => {
     const goal = await start(agent, checked("trap '' TERM; sleep 300 & echo $! > pid; wait", { timeout_seconds: 1 }));
     expect((await goal.update({ status: 'completed' })).criteria[0].detail).toContain('did not finish within 1 s');

@@ -63,6 +63,13 @@ describe('a key in output', () => {
   });
 });
 
+test('a password in a refused command is not in the events, which backups take', async ({ box, agent }) => {
+  const refused = await agent.attempt('os_run', { command: 'echo DB_PASSWORD=hunter > "$TILLER_CONFIG/shop.env"' });
+  expect(refused).toMatchObject({ error: 'guard_refused' });
+  expect(box.read('config/events.jsonl')).toContain(`DB_PASSWORD=${MASK}`);
+  expect(box.filesHolding('hunter')).toEqual([]);
+});
+
 describe('the mask', () => {
   const refusal = { error: 'guard_refused', kind: 'key' };
 
