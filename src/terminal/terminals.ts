@@ -55,7 +55,10 @@ export class Terminals {
 
   async #closeIdle(session: Session): Promise<void> {
     this.#closing.add(session);
-    await session.end('idle');
+    const { lastUse } = session;
+    // A job in the background is work, as one in the foreground is. The look takes time, in which a caller may come.
+    if (await session.hasJobs()) session.lastUse.at = Date.now();
+    else if (session.lastUse === lastUse) await session.end('idle');
     this.#closing.delete(session);
     this.defaults.release(session);
   }
