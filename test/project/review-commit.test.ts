@@ -73,7 +73,7 @@ describe('a commit', () => {
     await win.run('press', 'review.commit');
     expect(await win.control('prompt.text')).toMatchObject({ value: 'Second' });
     project.write('.git/hooks/pre-commit', '#!/bin/sh\necho formatted > late; git add late; echo > by-hook\n', 0o755);
-    await win.run('press', 'prompt.submit');
+    expect((await box.json('press', 'prompt.submit')).note).toMatch(/hooks changed or added late\.$/);
     expect(project.git('show', 'HEAD:late')).toBe('formatted\n');
     expect(project.git('status', '--porcelain')).toBe('?? by-hook\n');
     expect(await box.json('do', 'review.commit:Third')).toMatchObject({ error: 'file_changed', path: 'by-hook' });

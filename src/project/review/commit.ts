@@ -23,11 +23,17 @@ export function changedSinceShown(path: string, advice = 'Look at the review aga
   });
 }
 
+export interface Committed {
+  hash: string;
+  /** Files that the user's hooks put in the commit, or changed there. */
+  byHooks: string[];
+}
+
 /**
  * Commits exactly the plan, with the user's own name and hooks. The commit is built in a copy of the index, so what
  * else is staged stays staged, and a failure changes nothing. `changes` is the present state.
  */
-export async function commit(changes: Changes, plan: CommitPlan, message: string): Promise<string> {
+export async function commit(changes: Changes, plan: CommitPlan, message: string): Promise<Committed> {
   const { git, head } = changes;
   checkPlan(changes, plan);
   if (!(await awaitIndex(git)))
@@ -57,8 +63,13 @@ export async function commit(changes: Changes, plan: CommitPlan, message: string
   });
   const hash = await git.text(['rev-parse', 'HEAD']);
   changes.log.clear();
-  await updateIndex(changes, hash, plan.onlyAccepted ? entries : []);
-  return hash;
+  const lineOf = ({ name, mode, blob }: IndexEntry) => `${mode} ${blob} ${name}`;
+  const planned = new Set(entries.map(lineOf));
+  const committed = await entriesBetween(git, head ?? changes.base, hash);
+  const byHooks = committed.filter((entry) => !planned.has(lineOf(entry)));
+  // What was accepted came from the index, which may hold more of the same file.
+  await updateIndex(git, hash, plan.onlyAccepted ? byHooks : committed);
+  return { hash, byHooks: byHooks.map(({ name }) => readableName(name)) };
 }
 
 function checkPlan(changes: Changes, { head, items, left, onlyAccepted }: CommitPlan): void {
@@ -102,11 +113,8 @@ async function entriesBetween(git: Git, before: string, after: string): Promise<
   );
 }
 
-/** Brings the user's index up to the commit, which hooks may have added to. What came from the index is left alone. */
-async function updateIndex({ git, head, base }: Changes, hash: string, staged: readonly IndexEntry[]): Promise<void> {
-  const lineOf = ({ name, mode, blob }: IndexEntry) => `${mode} ${blob} ${name}`;
-  const known = new Set(staged.map(lineOf));
-  const entries = (await entriesBetween(git, head ?? base, hash)).filter((entry) => !known.has(lineOf(entry)));
+/** Brings the user's index up to the commit. */
+async function updateIndex(git: Git, hash: string, entries: readonly IndexEntry[]): Promise<void> {
   if (entries.length === 0) return;
   await awaitIndex(git);
   await writeEntries(git, entries).catch((error) => {

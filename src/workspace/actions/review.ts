@@ -5,7 +5,7 @@ import { copyAt, repositoryAt, requireCommit } from '../../project/copies.ts';
 import { branchOf, Git } from '../../project/git.ts';
 import { openPullRequest } from '../../project/github.ts';
 import { mergeCopy } from '../../project/merge.ts';
-import { commit } from '../../project/review/commit.ts';
+import { type Committed, commit } from '../../project/review/commit.ts';
 import type { CommitPlan } from '../../project/review/commit-plan.ts';
 import { accept, putBack, unaccept } from '../../project/review/decide.ts';
 import { ReviewBlock } from '../blocks/review.ts';
@@ -53,9 +53,11 @@ async function reviewedHead(act: Act, git: Git, refusal: 'merge_refused' | 'pr_r
 /** What each commit dialog has promised. It holds however the view behind the dialog changes. */
 const plans = new WeakMap<CommitSummary, CommitPlan>();
 
-function describeCommit(hash: string, { onlyAccepted, left }: CommitPlan): string {
+function describeCommit({ hash, byHooks }: Committed, { onlyAccepted, left }: CommitPlan): string {
   const rest = `${left === 1 ? '1 file has' : `${left} files have`} changes that were not ${onlyAccepted ? 'accepted' : 'shown'}`;
-  return `Committed ${hash.slice(0, 7)}.${left > 0 ? ` ${rest}, which stay uncommitted.` : ''}`;
+  const names = `${byHooks.slice(0, 10).join(', ')}${byHooks.length > 10 ? ' and more' : ''}`;
+  const hooks = names && ` The project's hooks changed or added ${names}.`;
+  return `Committed ${hash.slice(0, 7)}.${left > 0 ? ` ${rest}, which stay uncommitted.` : ''}${hooks}`;
 }
 
 function required(text: string, name: string): string {
@@ -176,12 +178,13 @@ export const reviewActions: Action[] = [
       const changes = await review.read();
       const promised = prompt?.commit && prompt.block === review.id ? plans.get(prompt.commit) : undefined;
       const plan = promised ?? review.planAsShown(changes);
-      const hash = await commit(changes, plan, message);
+      const committed = await commit(changes, plan, message);
+      const { hash } = committed;
       review.unsentMessage = '';
       if (promised && workspace.panel === prompt) workspace.show(null);
       workspace.emit('review.commit', { root: review.folder, hash, branch: branchOf(review.folder) });
       await review.committed(hash);
-      return { note: describeCommit(hash, plan) };
+      return { note: describeCommit(committed, plan) };
     }),
   },
   {
