@@ -60,6 +60,10 @@ export class TypedPasswords {
     for (const password of passwords) this.add(password);
   }
 
+  get isEmpty(): boolean {
+    return this.#passwords.length === 0;
+  }
+
   has(password: string): boolean {
     return this.#passwords.includes(password);
   }
@@ -77,7 +81,7 @@ export class TypedPasswords {
   }
 
   maskText(text: string, kind: TextKind): string {
-    if (this.#passwords.length === 0) return text;
+    if (this.isEmpty) return text;
     this.#patterns[kind] ??= this.#patternFor(kind);
     const masked = text.replace(this.#patterns[kind], REDACTED);
     return masked.includes('…') ? this.#passwords.filter(isDistinctive).reduce(maskRemnants, masked) : masked;
@@ -98,7 +102,7 @@ export class TypedPasswords {
       ]);
       return Object.fromEntries(fields);
     };
-    return this.#passwords.length === 0 ? value : (visit(value, 'prose') as T);
+    return this.isEmpty ? value : (visit(value, 'prose') as T);
   }
 
   #patternFor(kind: TextKind): RegExp {

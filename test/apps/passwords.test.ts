@@ -112,6 +112,22 @@ test.for(['e', 'abc', 'admin', 'password', '1234'])(
   },
 );
 
+test('a screenshot has dots for a password that the page shows, and the page is left as it was', async ({
+  bridge,
+  site,
+}) => {
+  const page = await bridge.open(
+    site.page('<input id="f" type="password" oninput="type = \'text\'; blur()" spellcheck="false">'),
+  );
+  const pictures = [];
+  for (const value of ['Zebra-42', 'Quokka-7']) {
+    await page.call('web-input', { ...FIELD, value });
+    pictures.push((await page.call('web-screenshot')).artifact.sha256);
+  }
+  expect(pictures[0]).toBe(pictures[1]);
+  expect(await page.evaluate('[f.type, f.hasAttribute("style")]')).toEqual(['text', false]);
+});
+
 test('fields with secret names are masked though nobody typed them', async ({ bridge, site }) => {
   const page = await bridge.open(site.page(''));
   await page.evaluate(`const form = new FormData(); form.append('user[password]', 'Zebra');
@@ -178,6 +194,8 @@ labTest.for(Object.entries(NATIVE_PATHS))(
     await handset.type({ testId: 'password' }, 'Zebra-42');
     app.widget('password').password = false;
     expect((await handset.observe()).nodes).toContainEqual(expect.objectContaining({ value: '[redacted]' }));
+    app.setValue(app.widget('password'), 'Quokka, by hand');
+    expect(JSON.stringify(await handset.observe())).not.toContain('Quokka');
   },
 );
 

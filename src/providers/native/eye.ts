@@ -2,6 +2,7 @@ import type { Deadline } from '../../core/deadline.ts';
 import { Turns } from '../../core/turns.ts';
 import type { Driver } from './driver.ts';
 import { Refs } from './refs.ts';
+import { RevealedPasswords } from './revealed.ts';
 import { NativeScreen } from './screen.ts';
 import { type Widget, walk } from './widget.ts';
 
@@ -17,6 +18,7 @@ const OUTLINES: Record<Exclude<Asking, 'always'>, (widget: Widget) => unknown> =
 export class Eye {
   latest: NativeScreen | undefined;
   readonly #refs = new Refs();
+  readonly #revealed = new RevealedPasswords();
   readonly #turns = new Turns();
 
   constructor(private readonly driver: Driver) {}
@@ -37,6 +39,7 @@ export class Eye {
         throw error;
       }
       this.#refs.assign(this.latest);
+      this.#revealed.notice(this.latest);
       return this.latest;
     });
   }

@@ -47,6 +47,7 @@ export async function inputText(hand: Hand, action: TouchOf<'inputText' | 'typeA
       throw new TillerError(error.code, `The ${name} refused the text (${error.reason}).`, error.details);
     });
   const { screen: after } = await hand.settle();
+  if (hostPasswords.has(value)) hand.attempt.secret = true;
   const filled = sameField(screen, field, after);
   if (filled) hand.outcome.element = mentionOf(after, filled);
   const warning = checkArrival(name, value, field, filled);

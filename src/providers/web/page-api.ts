@@ -85,6 +85,8 @@ export interface PageApi {
   value(request: Nothing): string;
   /** Tells the host, by the binding, what the password fields hold. */
   reportPasswords(request: Nothing): void;
+  coverPasswords(request: Nothing): void;
+  uncoverPasswords(request: Nothing): void;
   isInPassword(request: Nothing): boolean;
   choose(request: { options: string[]; trial?: boolean }): string[];
   chosen(request: Nothing): string[];

@@ -3,6 +3,7 @@ import type { Picture, PictureRequest } from '../../apps/model/provider.ts';
 import type { Selector } from '../../apps/model/selector.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { PRIVATE_FILE } from '../../core/files.ts';
+import { hostPasswords } from '../../core/typed-passwords.ts';
 import { locate, toTop } from './locate.ts';
 import type { Tab } from './tab.ts';
 
@@ -30,13 +31,28 @@ export async function screenshot(
     clip: area && { ...area, scale: 1 },
     captureBeyondViewport: (area?.height ?? 0) > view.clientHeight || (area?.width ?? 0) > view.clientWidth,
   };
-  const bytes = Buffer.from(
-    (await tab.wait(tab.session.send('Page.captureScreenshot', request), deadline)).data,
-    'base64',
+  const { data } = await withPasswordsCovered(tab, deadline, () =>
+    tab.wait(tab.session.send('Page.captureScreenshot', request), deadline),
   );
+  const bytes = Buffer.from(data, 'base64');
   writeFileSync(path, bytes, { mode: PRIVATE_FILE });
   if (format === 'png') return { width: bytes.readUInt32BE(16), height: bytes.readUInt32BE(20) };
   return { width: Math.round(area?.width ?? view.clientWidth), height: Math.round(area?.height ?? view.clientHeight) };
+}
+
+/** How many pictures of each tab are being taken. The last one to end uncovers. */
+const taking = new WeakMap<Tab, number>();
+
+async function withPasswordsCovered<T>(tab: Tab, deadline: Deadline, take: () => Promise<T>): Promise<T> {
+  if (hostPasswords.isEmpty) return take();
+  const count = (change: number) => taking.set(tab, (taking.get(tab) ?? 0) + change).get(tab);
+  count(1);
+  try {
+    await tab.askEach('coverPasswords', deadline);
+    return await take();
+  } finally {
+    if (count(-1) === 0) for (const document of tab.frames.all) document.ask('uncoverPasswords', {}).catch(() => {});
+  }
 }
 
 async function areaOf(tab: Tab, selector: Selector, deadline: Deadline) {

@@ -144,7 +144,7 @@ export class Tab {
   }
 
   /** The answers of all its documents. One that is stuck or going is not waited for. */
-  askEach(method: 'reportPasswords' | 'isInPassword', deadline: Deadline): Promise<unknown[]> {
+  askEach(method: Extract<keyof PageApi, `${string}Password${string}`>, deadline: Deadline): Promise<unknown[]> {
     const limit = deadline.within(EACH_DOCUMENT_MS);
     const documents = this.dialog || this.navigating ? [] : this.frames.all;
     return Promise.all(documents.map((document) => limit.race(document.ask(method, {})).catch(() => undefined)));

@@ -10,7 +10,7 @@ import { boxOf, placeBox, topPlacement } from './geometry.ts';
 import { arm, clicked, disarm, installGuard, landed } from './guard.ts';
 import { explainMiss, find, held } from './hold.ts';
 import { begin, end, quiet, scroll, stillness } from './motion.ts';
-import { isSecret, reportPasswords, watchPasswords } from './passwords.ts';
+import { coverPasswords, isSecret, reportPasswords, uncoverPasswords, watchPasswords } from './passwords.ts';
 import { read } from './read.ts';
 import { refs } from './refs.ts';
 import { Screen, type ScreenOptions } from './screen.ts';
@@ -67,6 +67,8 @@ const api: PageApi = {
   focus: (request) => focus(request.value),
   value,
   reportPasswords: () => reportPasswords(),
+  coverPasswords,
+  uncoverPasswords,
   isInPassword: () => isSecret(focusedElement() ?? document.documentElement),
   assign: (request) => assign(request.value),
   choose: ({ options, trial = false }) => choose(options, trial),

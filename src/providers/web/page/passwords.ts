@@ -9,6 +9,11 @@ const OCCASIONS = ['click', 'change', 'submit', 'formdata', 'beforeunload'];
 
 const REMEMBERED_FIELDS = 20;
 
+const DOTS = '-webkit-text-security';
+
+/** The fields that are covered, and the page's own style for that. */
+const covered = new Map<HTMLInputElement, string>();
+
 /** The password fields, and what each was last seen to hold. One stays here when a Show button makes it plain. */
 const fields = new Map<HTMLInputElement, { value: string; isDraft: boolean }>();
 
@@ -24,6 +29,23 @@ export function reportPasswords(roots: readonly ParentNode[] = []): void {
   for (const field of [...fields.keys()].slice(0, -REMEMBERED_FIELDS)) if (!field.isConnected) fields.delete(field);
 }
 
+/** For a screenshot: draws dots in the fields that the page shows in plain, until `uncoverPasswords`. */
+export function coverPasswords(): void {
+  for (const field of fields.keys()) {
+    if (field.type === 'password' || field.value === '' || covered.has(field)) continue;
+    covered.set(field, field.style.getPropertyValue(DOTS));
+    field.style.setProperty(DOTS, 'disc', 'important');
+  }
+}
+
+export function uncoverPasswords(): void {
+  for (const [field, own] of covered) {
+    field.style.setProperty(DOTS, own);
+    if (field.getAttribute('style') === '') field.removeAttribute('style');
+  }
+  covered.clear();
+}
+
 /** These listeners come before the page's own, so the host knows of a password before the page can log or send it. */
 export function watchPasswords(): void {
   addEventListener('input', onInput, { capture: true });
@@ -34,7 +56,7 @@ export function watchPasswords(): void {
 function onInput(event: Event): void {
   for (const field of new Set([event.composedPath()[0], focusedElement()])) {
     if (!(field instanceof HTMLInputElement)) continue;
-    const isDotted = /disc|circle|square/.test(getComputedStyle(field).getPropertyValue('-webkit-text-security'));
+    const isDotted = /disc|circle|square/.test(getComputedStyle(field).getPropertyValue(DOTS));
     if (isDotted && !fields.has(field)) fields.set(field, { value: '', isDraft: false });
     notice(field, true);
   }
