@@ -32,9 +32,10 @@ export const runtime: AppCommand = {
       mutation: true,
       input: { confirm: z.boolean().optional().describe('True once the person has agreed that live terminals end.') },
       async handle({ confirm }, { runtime, caller }) {
-        const { sessions } = caller.origin === 'agent' && !confirm ? await runtime.status() : { sessions: 0 };
-        if (typeof sessions === 'number' && sessions > 0) {
-          const message = `Stopping the runtime would end ${sessions} live terminal sessions, so nothing was done. Ask the person, and if they agree, repeat the call with confirm:true.`;
+        const found = caller.origin === 'agent' && !confirm ? await runtime.status() : undefined;
+        // A runtime that doesn't say what it holds may hold any number.
+        if (found && found.status !== 'stopped' && found.sessions !== 0) {
+          const message = `Stopping the runtime would end ${found.sessions ?? 'its'} live terminal sessions, so nothing was done. Ask the person, and if they agree, repeat the call with confirm:true.`;
           throw new TillerError('confirmation_required', message, { kind: 'close_session' });
         }
         return { command: 'runtime', ...(await runtime.stop()) };
