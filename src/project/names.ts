@@ -6,6 +6,12 @@ export const rawName = (text: string): RawName => Buffer.from(text).toString('la
 /** Git writes a folder with a slash at its end. */
 export const withoutSlash = (name: RawName) => name.replace(/\/$/, '');
 
+/** Every folder that one of these names lies in. */
+export function foldersHolding(names: Iterable<RawName>): Set<RawName> {
+  const parents = new Set([...names].map((name) => name.slice(0, name.lastIndexOf('/') + 1)));
+  return new Set([...parents].flatMap(foldersAbove));
+}
+
 /** A test of whether a name is one of these, or lies in one of them. */
 export function covering(tops: Iterable<RawName>): (name: RawName) => boolean {
   const all = new Set([...tops].map(withoutSlash));

@@ -60,6 +60,18 @@ for (const [what, files, harms] of DAMAGE) {
   });
 }
 
+test('a store that is whole is not repaired', async ({ box }) => {
+  const project = new Project(box).commit({ a: 'first' });
+  const id = await snapshot(project);
+  const madeAt = () => statSync(join(storeOf(box), 'HEAD')).ctimeMs;
+  const before = madeAt();
+  project.write('a', 'second');
+  await snapshot(project);
+  await project.json('snapshots', 'restore', id);
+  await snapshot(project);
+  expect([madeAt(), project.read('a')]).toEqual([before, 'first']);
+});
+
 for (const how of [empty, garble, remove]) {
   test(`a restore that needs a lost object touches nothing: ${how.name}`, async ({ box }) => {
     box.settings({ snapshots: { keep: 1 } });

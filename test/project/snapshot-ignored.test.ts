@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, statSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
+import { chmodSync, readFileSync, rmSync, statSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { Project } from '../support/project.ts';
 import { test } from '../support/sandbox.ts';
@@ -18,6 +18,7 @@ test('a restore brings back the ignored files that are missing, and nothing that
   project.git('init', 'inner');
   writeFileSync(raw(project.path, '\xff\n.db'), 'odd');
   symlinkSync('.env', `${project.path}/.env.link`);
+  chmodSync(`${project.path}/data`, 0o700);
   const before = contents(project.path);
   for (const file of ['node_modules/a/.env', 'web/dist/a', 'data/__pycache__/a']) project.write(file, 'made');
   const id = await snapshot(project);
@@ -31,6 +32,7 @@ test('a restore brings back the ignored files that are missing, and nothing that
     left: [],
   });
   expect(contents(project.path)).toEqual(before);
+  expect(statSync(`${project.path}/data`).mode & 0o777).toBe(0o700);
 });
 
 test('a changed one is named, and is put back by its path, which can be undone', async ({ box }) => {

@@ -49,9 +49,9 @@ export function chooseIgnored(
           group.passedOver.push(`${name}/`);
           continue;
         }
-        const names = looked < MAX_NAMES ? namesIn(store, name) : undefined;
-        isWhole = names !== undefined && queue.length + names.length <= MAX_FOLDER_NAMES;
-        if (!names || !isWhole) break;
+        const names = looked < MAX_NAMES ? namesIn(store, name, MAX_FOLDER_NAMES + 1 - queue.length) : undefined;
+        isWhole = names !== undefined;
+        if (!names) break;
         queue.push(...names);
       } else if (stat.size <= MAX_FILE_BYTES && isReadable(name, stat)) {
         group.files.push([name, stat]);

@@ -3,8 +3,8 @@ import { dirname } from 'node:path';
 import { errnoOf } from '../../core/errors.ts';
 import { listFolder } from '../../core/files.ts';
 
-/** What changes without the store changing. */
-const UNLISTED = /^(lock|inventory\.json|bytes)\b/;
+/** What changes without the store changing. A lock has FIFOs beside it. */
+const UNLISTED = /^(lock|inventory\.json|bytes)\b|\.fifo\b/;
 
 const SYNCS_AT_ONCE = 32;
 

@@ -1,12 +1,11 @@
-import { existsSync, lstatSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, opendirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { quietly } from '../../core/files.ts';
 import { gitFoldersOf } from '../../core/project-folders.ts';
 import { Git, pathOfRaw, type RawName, rawNames, readableName } from '../git.ts';
-import { covering, rawName, withoutSlash } from '../names.ts';
-import { foldersAbove } from '../obstacle.ts';
+import { covering, foldersHolding, rawName, withoutSlash } from '../names.ts';
 import type { Notes } from './records.ts';
 import type { Store } from './store.ts';
 
@@ -35,10 +34,18 @@ export interface Listing {
 export const statIn = ({ project }: Store, name: RawName) =>
   quietly(() => lstatSync(pathOfRaw(project, name), { throwIfNoEntry: false }));
 
-export const namesIn = ({ project }: Store, folder: RawName): RawName[] =>
-  (quietly(() => readdirSync(pathOfRaw(project, folder), 'latin1')) ?? [])
-    .filter((name) => name !== '.git')
-    .map((name) => `${folder}/${name}`);
+/** The paths in a folder, less `.git`. Undefined when it can't be read, or has more than `most`. */
+export function namesIn({ project }: Store, folder: RawName, most = Number.POSITIVE_INFINITY): RawName[] | undefined {
+  const entries = quietly(() => opendirSync(pathOfRaw(project, folder), { encoding: 'latin1' }));
+  const names: RawName[] = [];
+  try {
+    for (let entry = entries?.readSync(); entry && names.length <= most; entry = entries?.readSync())
+      if (entry.name !== '.git') names.push(`${folder}/${entry.name}`);
+  } finally {
+    entries?.closeSync();
+  }
+  return entries && names.length <= most ? names.sort() : undefined;
+}
 
 const list = (git: Git, args: string[], timeoutMs: number) => git.bytes(args, { timeoutMs }).then(rawNames);
 const isSlow = (error: unknown) => error instanceof TillerError && ['timeout', 'output_too_large'].includes(error.code);
@@ -65,12 +72,10 @@ export async function listProject(store: Store, { trackedAnyway }: Notes, skippe
     const added = [...others, ...trackedAnyway.filter(covering(tops))].filter((name) => !isSkipped(name));
 
     const isAdded = new Set(added);
-    const hasAdded = new Set<RawName>();
-    for (const folder of new Set(added.map((name) => name.slice(0, name.lastIndexOf('/') + 1))))
-      for (const above of foldersAbove(folder)) hasAdded.add(above);
+    const hasAdded = foldersHolding(added);
     const ignoredIn = (name: RawName): RawName[] => {
       if (isAdded.has(name) || isSkipped(name)) return [];
-      return hasAdded.has(name) ? namesIn(store, name).flatMap(ignoredIn) : [name];
+      return hasAdded.has(name) ? (namesIn(store, name) ?? []).flatMap(ignoredIn) : [name];
     };
     return {
       changed: [...new Set([...changed, ...added])],
@@ -130,15 +135,16 @@ async function findSlowFolders(
   listAt: (names: RawName[], timeoutMs: number) => Promise<unknown>,
 ): Promise<RawName[]> {
   const limit = new Deadline(SEARCH_MS);
-  const tracked = new Set((await trackedFiles(store)).flatMap(foldersAbove));
+  const tracked = foldersHolding(await trackedFiles(store));
   const search = async (folders: RawName[]): Promise<RawName[]> => {
     const [queue, slow] = [[...folders], [] as RawName[]];
     const work = async () => {
       for (let folder = queue.shift(); folder !== undefined; folder = queue.shift()) {
         const time = Math.min(FOLDER_MS, limit.remaining);
         if (time > 0 && (await listAt([folder], time).catch(() => undefined))) continue;
-        const names = tracked.has(withoutSlash(folder)) && !limit.expired ? namesIn(store, withoutSlash(folder)) : [];
-        const inner = names.length > MAX_PATHS ? [] : names.filter((name) => statIn(store, name)?.isDirectory());
+        const names =
+          tracked.has(withoutSlash(folder)) && !limit.expired ? namesIn(store, withoutSlash(folder), MAX_PATHS) : [];
+        const inner = (names ?? []).filter((name) => statIn(store, name)?.isDirectory());
         const blamed = await search(inner.map((name) => `${name}/`));
         slow.push(...(blamed.length > 0 ? blamed : [folder]));
       }

@@ -1,7 +1,7 @@
 import { isRecord } from '../../core/json.ts';
 import type { RawName } from '../git.ts';
 
-/** Git keeps only whether a file is executable. These are the files whose mode is more than that and `umask` say. */
+/** Git keeps only whether a file is executable. These are the files and folders (with a slash) that `umask` doesn't explain. */
 export interface Modes {
   umask: number;
   unusual: Map<RawName, number>;

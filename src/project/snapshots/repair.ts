@@ -25,7 +25,7 @@ export function resetRepository(path: string): void {
   chmodSync(path, PRIVATE_FOLDER);
   for (const name of listFolder(path)) {
     const isKept =
-      name.startsWith('lock') || (/^(objects|list)$/.test(name) && statSync(join(path, name)).isDirectory());
+      /^lock|\.fifo\b/.test(name) || (/^(objects|list)$/.test(name) && statSync(join(path, name)).isDirectory());
     if (!isKept) rmSync(join(path, name), { recursive: true, force: true });
   }
   for (const name of listFolder(join(path, 'list'))) if (!name.endsWith('.json')) removeFile(join(path, 'list', name));

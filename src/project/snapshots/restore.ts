@@ -2,6 +2,7 @@ import { chmodSync, rmdirSync, unlinkSync } from 'node:fs';
 import { TillerError, toFailure } from '../../core/errors.ts';
 import { ifPresent, quietly } from '../../core/files.ts';
 import { listingOf, pathOfRaw, type RawName } from '../git.ts';
+import { foldersHolding, withoutSlash } from '../names.ts';
 import { clearWay, foldersAbove } from '../obstacle.ts';
 import type { Limits } from './limits.ts';
 import { statIn } from './listing.ts';
@@ -60,6 +61,7 @@ export async function restoreSnapshot(store: Store, id: string, limits: Limits, 
 async function carryOut(store: Store, plan: Plan, snapshot: Snapshot, undo: Snapshot) {
   const { target, present, changes, left } = plan;
   const [written, deleted] = [new Set<RawName>(), [] as RawName[]];
+  const missingFolders = [...snapshot.modes.unusual].filter(([name]) => name.endsWith('/') && !statIn(store, name));
   const apply = async (names: RawName[]) => {
     for (const name of names) changes.delete(name);
     for (const name of names.filter((each) => !target.has(each))) {
@@ -89,6 +91,9 @@ async function carryOut(store: Store, plan: Plan, snapshot: Snapshot, undo: Snap
     chmodSync(pathOfRaw(store.project, name), mode);
     written.add(name);
   }
+  const made = foldersHolding(written);
+  for (const [name, mode] of missingFolders)
+    if (made.has(withoutSlash(name))) chmodSync(pathOfRaw(store.project, name), mode);
   return { written: [...written].sort(), deleted: deleted.sort(), left: [...left].sort() };
 }
 

@@ -5,6 +5,7 @@ import { realPath } from '../../core/paths.ts';
 import { maskKeys } from '../../core/secrets.ts';
 import { execute } from '../../process/execute.ts';
 import { failureOf, type Git, listingOf, type RawName } from '../git.ts';
+import { foldersHolding } from '../names.ts';
 import { describeLeftOut } from './describe.ts';
 import type { Limits } from './limits.ts';
 import { statIn } from './listing.ts';
@@ -75,14 +76,14 @@ async function saveFiles(store: Store, limits: Limits) {
   const { kept, gone, leftOut, ignored } = await surveyProject(store, notes, limits);
   const earlier = notes.recent.map((name) => [name, statIn(store, name)] as const);
   const stats = new Map([...earlier, ...gone.map((name) => [name, undefined] as const), ...kept]);
-  noteModes(notes.modes, stats);
+  noteModes(store, notes.modes, stats);
   notes.recent = [...stats].flatMap(([name, stat]) => (stat?.isFile() && isRecent(stat) ? [name] : []));
 
   if (gone.length > 0) await git.bytes(['update-index', '-z', '--force-remove', '--stdin'], { input: listingOf(gone) });
   const [tree] = await Promise.all([writeTree(git, [...kept.keys()], true), saveIgnored(store, notes, ignored.files)]);
   store.saveNotes(notes);
   const modes = { ...notes.modes, unusual: new Map(notes.modes.unusual) };
-  noteModes(modes, ignored.files);
+  noteModes(store, modes, ignored.files);
   return {
     files: countFiles(store, tree) + ignored.files.size,
     tree,
@@ -95,11 +96,18 @@ async function saveFiles(store: Store, limits: Limits) {
 
 const isRecent = ({ ctimeMs }: Stats) => Date.now() - ctimeMs < RECENT_MS;
 
-function noteModes(modes: Modes, stats: ReadonlyMap<RawName, Stats | undefined>): void {
+function noteModes(store: Store, modes: Modes, stats: ReadonlyMap<RawName, Stats | undefined>): void {
   for (const [name, stat] of stats) {
     const mode = (stat?.mode ?? 0) & 0o7777;
     modes.unusual.delete(name);
     if (stat?.isFile() && mode !== usualMode(modes, Boolean(mode & 0o100))) modes.unusual.set(name, mode);
+  }
+  // A private folder has to come back private, as its files may be readable by all.
+  for (const folder of foldersHolding(stats.keys())) {
+    const stat = statIn(store, folder);
+    modes.unusual.delete(`${folder}/`);
+    if (stat?.isDirectory() && (stat.mode & 0o777) !== usualMode(modes, true))
+      modes.unusual.set(`${folder}/`, stat.mode & 0o7777);
   }
 }
 
