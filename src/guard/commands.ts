@@ -4,7 +4,8 @@ import type { Declaration } from '../core/command.ts';
 const guard: Declaration = {
   name: 'guard',
   summary: "Judge a tool call, as Claude Code's or Codex's pre-tool hook.",
-  details: "It reads the hook's JSON on standard input, prints a denial or nothing, and always exits with 0.",
+  details:
+    "It reads the hook's JSON on standard input, prints any denial or mistake in the settings, and always exits with 0.",
   effect: 'reads',
   input: z.strictObject({}),
   cli: { examples: ['tiller guard'] },

@@ -27,6 +27,8 @@ const KEY_HINT =
 const YES_OR_NO = /[[(]y(?:es)?\/no?\b[^\])]*[\])][\s:?>]*$|\(y\)es\/\(n\)o/i;
 const PERMISSION = /^(?:do you (?:want to )?)?(?:allow|trust|approve)\b.*\?/i;
 
+const WORK_HINT = /\((?:esc to cancel, \d|[^()]*esc to interrupt\))/i;
+
 /** How far above the last row of text an input or a menu's options may end. */
 const FOOTER_ROWS = 6;
 
@@ -89,6 +91,11 @@ export function showsQuestion(screen: ScreenText): boolean {
 }
 
 const isOption = (row: string) => OPTION.test(row);
+
+/** Whether it shows the line that clients keep above their input during a turn. */
+export function showsWork(screen: ScreenText): boolean {
+  return WORK_HINT.test(endOfScreen(screen, FOOTER_ROWS + 2));
+}
 
 export function hasFrames({ text }: ScreenText): boolean {
   return text.search(FRAME) >= 0;

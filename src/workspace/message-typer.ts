@@ -25,7 +25,7 @@ const ECHO_MS = 5000;
 const LOOK_MS = 40;
 
 /** An Enter that comes with a paste is taken for part of it, and a pop-up comes a moment after the text. */
-const ENTER_GAP = { silenceMs: 120, mostMs: 1500 };
+const DRAWN = { silenceMs: 120, mostMs: 1500 };
 
 /** A client may draw its input for a moment before its first dialog. A busy one is never silent. */
 const STEADY = { silenceMs: 300, mostMs: 1500 };
@@ -56,10 +56,8 @@ export class MessageTyper {
     this.#isTyped = true;
     const isSeen = (screen: ScreenText) => showsTyped(before, screen, text);
     await this.#lookUntil((screen) => isSeen(screen) || (this.#isQuiet && showsQuestion(screen)), ECHO_MS);
-    const gap = this.actor.deadline.within(ENTER_GAP.mostMs);
-    do await gap.sleep(ENTER_GAP.silenceMs);
-    while (this.#shell.silentMs < ENTER_GAP.silenceMs && !gap.expired);
-    const after = await this.#lookUntil((screen) => isSeen(screen) || this.#isQuiet, ENTER_GAP.mostMs);
+    await this.#untilDrawn();
+    const after = await this.#lookUntil((screen) => isSeen(screen) || this.#isQuiet, DRAWN.mostMs);
     if (!isSeen(after))
       throw this.#refusal(
         showsQuestion(after) ? 'is waiting for an answer' : "doesn't show the text in its input",
@@ -101,8 +99,11 @@ export class MessageTyper {
     const mayBePlaceholder = input.kind === 'marked' && input.text !== '' && input.cursorAtStart;
     const keysMayAct = input.cursorAtStart && !this.#shell.modes.bracketedPaste && !(await this.#readsLines());
     if (mayBePlaceholder || keysMayAct) {
+      const { kind } = input;
       screen = await this.#typeSpace(screen, input);
       input = findInput(screen);
+      // The client has finished starting meanwhile, and may not have drawn the space yet.
+      if (kind !== 'marked' && input?.kind === 'marked') return this.#emptyInput(text);
       if ((input?.kind === 'marked' && input.text) || text.startsWith('/')) await this.#press(BACKSPACE);
     }
     if (input?.kind === 'marked' && input.text)
@@ -129,7 +130,10 @@ export class MessageTyper {
       findInput(now) !== undefined &&
       (kind === 'drawn' ? now.position > before.position : now.cursor.col > before.cursor.col);
     await this.#press(encodePaste(this.#shell, ' '));
-    const screen = await this.#lookUntil((now) => showsQuestion(now) || isShown(now), ECHO_MS);
+    const isAnswered = (now: Look) => showsQuestion(now) || isShown(now);
+    await this.#lookUntil(isAnswered, ECHO_MS);
+    await this.#untilDrawn();
+    const screen = await this.#lookUntil(isAnswered, DRAWN.mostMs);
     if (showsQuestion(screen)) throw this.#refusal('is waiting for an answer', screen);
     if (!isShown(screen)) throw this.#refusal("doesn't show what is typed", screen);
     return screen;
@@ -144,6 +148,12 @@ export class MessageTyper {
     // These agents have a prompt sign, so any other field that they draw is a dialog's.
     const needsSign = isBuiltIn(this.block.jobs.agent) && (modes.fullScreen || hasFrames(screen));
     return (kind !== 'bare' || !needsSign) && this.#isQuiet;
+  }
+
+  async #untilDrawn(): Promise<void> {
+    const gap = this.actor.deadline.within(DRAWN.mostMs);
+    do await gap.sleep(DRAWN.silenceMs);
+    while (this.#shell.silentMs < DRAWN.silenceMs && !gap.expired);
   }
 
   async #readsLines(): Promise<boolean> {

@@ -90,7 +90,7 @@ test('a turn in a copy, from the brief to the merge, through the hooks that setu
   const hash = project.git('rev-parse', 'HEAD').trim();
   expect(await win.events(/^(copy|review|snapshot|guard)/)).toMatchObject([
     { kind: 'copy.open', ...copy, ahead: 0, dirty: false },
-    { kind: 'snapshot.taken', cwd: path, prompt: script, files: 3, block, window: 'main' },
+    { kind: 'snapshot.taken', cwd: path, prompt: script, files: 4, block, window: 'main' },
     { kind: 'guard.refused', tool: 'Bash', rule: 'delete', cwd: path, block, window: 'main' },
     { kind: 'review.accept', path: 'cart.txt', hunk: 1, root: path },
     { kind: 'snapshot.taken', prompt: 'Before putting back cart.txt' },

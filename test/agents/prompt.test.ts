@@ -107,6 +107,12 @@ test('an Enter that was taken for a line break is sent again', async ({ win }) =
   expect(records()).toEqual([{ message: 'slow-paste' }]);
 });
 
+test("without hooks, a turn isn't over while a silent agent shows that it works", async ({ win }) => {
+  const { prompt, records } = await start(win, 'gemini');
+  expect(await prompt('stall')).toMatchObject({ status: 'done' });
+  expect(records()).toEqual([{ message: 'stall' }]);
+});
+
 test('of two prompts at once, one is sent whole', async ({ win }) => {
   const { prompt, records } = await start(win, 'gemini', '--slow');
   const replies = await Promise.all([prompt('one'), prompt('one')]);

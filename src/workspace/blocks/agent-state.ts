@@ -4,6 +4,9 @@ import type { AgentNumbers, AgentStatus } from '../shared/scene.ts';
 /** An agent draws a spinner while it works. Without hooks, one that is silent this long has stopped. */
 const SILENCE_MS = 2000;
 
+/** One that still shows its spinner is only starved, as on a busy machine. */
+const STALLED_SILENCE_MS = 30_000;
+
 /** After Escape or Ctrl+C, which may only have closed a menu, this much silence shows that the turn is over. */
 const INTERRUPTED_SILENCE_MS = 700;
 
@@ -33,8 +36,8 @@ export class AgentState {
   ends: { count: number; how?: TurnEnd; message?: string | undefined } = { count: 0 };
   /** The person has been told of this turn already. */
   hasNotified = false;
-  /** Its screen ends in a dialog. Without hooks, nothing else tells a question from the end of a turn. */
-  showsQuestion = false;
+  /** What its screen ends in. Without hooks, nothing else tells a question from the end of a turn. */
+  shows: 'question' | 'work' | undefined;
   #status: AgentStatus = 'idle';
   #numbers: AgentNumbers | null = null;
   #notedAt = 0;
@@ -50,13 +53,8 @@ export class AgentState {
   }
 
   get status(): AgentStatus {
-    if (this.showsQuestion && !this.#hasHooks) return 'waiting';
-    const limit = this.#mayBeInterrupted
-      ? INTERRUPTED_SILENCE_MS
-      : this.#hasHooks
-        ? Number.POSITIVE_INFINITY
-        : SILENCE_MS;
-    if (this.#status === 'working' && this.silentMs() >= limit)
+    if (this.shows === 'question' && !this.#hasHooks) return 'waiting';
+    if (this.#status === 'working' && this.silentMs() >= this.#endingSilenceMs)
       this.end(this.#mayBeInterrupted ? 'interrupted' : 'done');
     return this.#status;
   }
@@ -94,7 +92,7 @@ export class AgentState {
   /** The agent's program has gone. */
   forget(): void {
     this.end('exited');
-    this.showsQuestion = false;
+    this.shows = undefined;
     [this.#numbers, this.session, this.#hasHooks, this.#helpers, this.refusal] = [null, undefined, false, [], null];
   }
 
@@ -108,6 +106,8 @@ export class AgentState {
     this.#numbers = numbers;
     this.session = kind === 'ended' ? undefined : (report.session ?? this.session);
     this.refusal = refusal ?? (kind === 'prompt' ? null : this.refusal);
+    // Codex starts its session after the first prompt, so the turn that its Enter seemed to begin is yet to come.
+    if (kind === 'start' && !this.#hasHooks) this.#status = 'idle';
     this.#hasHooks ||= ['start', 'prompt', 'before-tool', 'done', 'waiting'].includes(kind);
     switch (kind) {
       case 'prompt':
@@ -154,6 +154,12 @@ export class AgentState {
         this.#note(kind, text);
         return undefined;
     }
+  }
+
+  get #endingSilenceMs(): number {
+    if (this.#mayBeInterrupted) return INTERRUPTED_SILENCE_MS;
+    if (this.#hasHooks) return Number.POSITIVE_INFINITY;
+    return this.shows === 'work' ? STALLED_SILENCE_MS : SILENCE_MS;
   }
 
   #work(): 'clear' {

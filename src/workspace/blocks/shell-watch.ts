@@ -3,7 +3,7 @@ import type { Relative } from '../../process/facts.ts';
 import { processFacts } from '../../process/system.ts';
 import type { LiveShell } from '../../terminal/live-shell.ts';
 import type { Session } from '../../terminal/session.ts';
-import { showsQuestion } from '../agent-screen.ts';
+import { showsQuestion, showsWork } from '../agent-screen.ts';
 import { enterCopies } from '../copy-keeper.ts';
 import { AgentState } from './agent-state.ts';
 import type { Block } from './block.ts';
@@ -107,10 +107,12 @@ export class ShellWatch {
       shell.refreshCwd(),
     ]);
     if (!this.#isLive) return;
-    const summary = () => [jobs.running?.name, jobs.agent?.id, jobs.ports, this.agent.showsQuestion].join();
+    const summary = () => [jobs.running?.name, jobs.agent?.id, jobs.ports, this.agent.shows].join();
     const [before, hadAgent] = [summary(), jobs.agent !== undefined];
     jobs.take(family, ports, shell, [...block.workspace.surroundings.preferences.agents.value.values()]);
-    this.agent.showsQuestion = jobs.agent !== undefined && screen !== undefined && showsQuestion(screen);
+    this.agent.shows = undefined;
+    if (jobs.agent && screen)
+      this.agent.shows = showsQuestion(screen) ? 'question' : showsWork(screen) ? 'work' : undefined;
     if (hadAgent && !jobs.holdsAgent) this.#forgetAgent();
     this.#innerCwd = shell.tracker.phase === 'running' ? innerCwd : undefined;
     this.#noteMarks();
