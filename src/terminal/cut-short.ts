@@ -56,9 +56,10 @@ export class CutShort {
   }
 
   /** A lone program that handles the signal and exits with 0 keeps that. In a list, the 0 may be a later command's. */
-  exitCode(command: string, code: number): number {
+  exitCode(command: string, code: number, reportsJobs: boolean): number {
     if (code !== 0) return code;
     const isList = () => /[;\n|]/.test(command.trim().replace(QUOTED, '').replace(LEADING_SETUP, ''));
-    return this.#reported ?? (this.#key?.echoed && isList() ? this.#key.code : 0);
+    const mayBeStopped = !reportsJobs && this.#key?.code === STOPPED;
+    return this.#reported ?? (this.#key?.echoed && (mayBeStopped || isList()) ? this.#key.code : 0);
   }
 }

@@ -165,7 +165,7 @@ export class CommandTracker {
   #reviseEnded(): void {
     const command = this.#ended;
     if (command?.exitCode !== 0) return;
-    command.exitCode = this.cutShort.exitCode(command.text, 0);
+    command.exitCode = this.cutShort.exitCode(command.text, 0, this.#marked);
     if (command.exitCode !== 0) this.store.saveCommand(command);
   }
 
@@ -194,7 +194,7 @@ export class CommandTracker {
     if (!this.#current) return;
     this.cwd = cwd;
     this.#ended = this.#current;
-    this.#finish(this.cutShort.exitCode(this.#current.text, code));
+    this.#finish(this.cutShort.exitCode(this.#current.text, code, this.#marked));
     this.#phase = 'prompting';
   }
 

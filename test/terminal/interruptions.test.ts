@@ -1,7 +1,7 @@
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import type { Agent, RemoteSession } from '../support/agent.ts';
 import { needs } from '../support/needs.ts';
-import { Sandbox } from '../support/sandbox.ts';
+import { Sandbox, test as sandboxTest } from '../support/sandbox.ts';
 
 /** Prints its pid once it is in the foreground. */
 const JOB = `sh -c 'echo "pid $$"; exec sleep 60'`;
@@ -91,4 +91,13 @@ describe.each([
     expect(await session.run(stopsOwnJob)).toMatchObject({ exit_code: 0 });
     expect(await session.run('true')).toMatchObject({ exit_code: 0 });
   });
+});
+
+sandboxTest('nor is a command that gets ctrl+z in a shell without marks', async ({ agent, task, skip }) => {
+  needs({ task, skip }, 'mksh');
+  const session = await agent.open({ shell: 'mksh' });
+  const { command_id } = await session.run(JOB, { timeout_ms: 0 });
+  const started = await session.read({ command_id, until: 'pid \\d+\\n' });
+  await session.send({ keys: ['ctrl+z'] });
+  expect(await session.settle(started, { command_id })).toMatchObject({ exit_code: 148 });
 });

@@ -74,7 +74,7 @@ describe('a question in a dotfile', () => {
 
   test('that nobody answers is closed once its client has gone', async ({ box, agent }) => {
     box.settings({ terminal: { defaultIdleMinutes: 0.001 } });
-    box.write('.bashrc', 'read -p "Update? " answer\n');
+    box.write('.bashrc', `sh -c 'echo "Update? "; read answer'\n`);
     const leaving = await box.agent();
     await leaving.open();
     await leaving.close();

@@ -63,7 +63,8 @@ __tiller_prompt() {
   fi
   __tiller_reported=
   __tiller_install
-  __tiller_list || :
+  [[ -n ${__tiller_only_printed-} ]] || __tiller_list || :
+  __tiller_only_printed=
   __tiller_mark "A;$PWD"
   __tiller_armed=1
   __tiller_pass_on "$code"
@@ -130,6 +131,11 @@ __tiller_finish() {
   if [[ -n ${__tiller_command-} ]]; then
     __tiller_jobs "${pipeline[@]}"
     __tiller_mark "D;$code;$PWD"
+    # Listing the variables would take longer than such a command, which can't have changed them.
+    case $__tiller_command in
+      *[\;\&\|\<\>\$\`\(]* | *$'\n'?*) ;;
+      'echo '* | pwd$'\n' | true$'\n') __tiller_only_printed=1 ;;
+    esac
     __tiller_command=
     __tiller_install
   fi

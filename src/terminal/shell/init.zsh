@@ -73,7 +73,8 @@ __tiller_precmd() {
   __tiller_started=1
   __tiller_mark "D;$__tiller_status;$PWD"
   __tiller_install
-  __tiller_list || :
+  [[ -n ${__tiller_only_printed-} ]] || __tiller_list || :
+  __tiller_only_printed=
   __tiller_mark "A;$PWD"
 } 2>/dev/null
 
@@ -123,6 +124,11 @@ __tiller_finish() {
   if [[ -n $__tiller_command ]]; then
     __tiller_jobs "${pipeline[@]}"
     __tiller_mark "D;$code;$PWD"
+    # Listing the variables would take longer than such a command, which can't have changed them.
+    case $__tiller_command in
+      *[\;\&\|\<\>\$\`\(]* | *$'\n'*) ;;
+      'echo '* | pwd | true) __tiller_only_printed=1 ;;
+    esac
   fi
   __tiller_command=
   [[ -o errexit ]] || return $code
