@@ -97,6 +97,7 @@ export function rewriteFile(path: string, content: Buffer, newMode?: number): vo
   }
   const draft = join(dirname(target), `.tiller-${PROCESS_TAG}.tmp`);
   try {
+    // Flushed, so that a power cut can't leave the file empty.
     writeFileSync(draft, content, { mode: stat ? PRIVATE_FILE : newMode, flush: true });
     if (stat) quietly(() => chownSync(draft, stat.uid, stat.gid));
     if (stat) chmodSync(draft, stat.mode);
@@ -115,7 +116,7 @@ function overwriteInPlace(path: string, content: Buffer, oldSize: number): void 
     truncateSync(path, oldSize);
     throw error;
   }
-  writeFileSync(path, content, { flag: 'r+' });
+  writeFileSync(path, content, { flag: 'r+', flush: true });
   truncateSync(path, content.length);
 }
 
