@@ -1,4 +1,5 @@
 import { writeFileSync } from 'node:fs';
+import type { Protocol } from 'devtools-protocol';
 import type { Picture, PictureRequest } from '../../apps/model/provider.ts';
 import type { Selector } from '../../apps/model/selector.ts';
 import type { Deadline } from '../../core/deadline.ts';
@@ -10,6 +11,7 @@ import type { Tab } from './tab.ts';
 /** The browser can't draw a taller picture. */
 const MAX_HEIGHT = 16_384;
 const JPEG_QUALITY = 70;
+const ASK_AGAIN_MS = 2000;
 
 export async function screenshot(
   tab: Tab,
@@ -31,13 +33,23 @@ export async function screenshot(
     clip: area && { ...area, scale: 1 },
     captureBeyondViewport: (area?.height ?? 0) > view.clientHeight || (area?.width ?? 0) > view.clientWidth,
   };
-  const { data } = await withPasswordsCovered(tab, deadline, () =>
-    tab.wait(tab.session.send('Page.captureScreenshot', request), deadline),
-  );
+  const { data } = await withPasswordsCovered(tab, deadline, () => capture(tab, request, deadline));
   const bytes = Buffer.from(data, 'base64');
   writeFileSync(path, bytes, { mode: PRIVATE_FILE });
   if (format === 'png') return { width: bytes.readUInt32BE(16), height: bytes.readUInt32BE(20) };
   return { width: Math.round(area?.width ?? view.clientWidth), height: Math.round(area?.height ?? view.clientHeight) };
+}
+
+/** A tab that goes behind another may drop the frame that a request waits for, and only a new request makes another. */
+async function capture(tab: Tab, request: Protocol.Page.CaptureScreenshotRequest, deadline: Deadline) {
+  let timer: NodeJS.Timeout | undefined;
+  const picture = new Promise<{ data: string }>((resolve, reject) => {
+    const ask = () => void tab.session.send('Page.captureScreenshot', request).then(resolve, reject);
+    ask();
+    // With a clip the browser resizes the page and restores it, which two requests would get wrong.
+    if (!request.clip) timer = setInterval(ask, ASK_AGAIN_MS);
+  });
+  return tab.wait(picture, deadline).finally(() => clearInterval(timer));
 }
 
 /** How many pictures of each tab are being taken. The last one to end uncovers. */
