@@ -9,6 +9,7 @@ import { z } from 'zod';
 import { ActionClock } from '../../src/apps/model/capture-log.ts';
 import type { CaptureQuery, Stream } from '../../src/apps/model/provider.ts';
 import { Deadline } from '../../src/core/deadline.ts';
+import { hostPasswords } from '../../src/core/typed-passwords.ts';
 import { announcedUrl, type Endpoint, FlutterApp } from '../../src/providers/flutter/app.ts';
 import { openSocket } from '../../src/providers/flutter/endpoint.ts';
 import { VmService } from '../../src/providers/flutter/vm-service.ts';
@@ -257,7 +258,7 @@ describe('captures', () => {
     const { url } = await serve((request, response) => {
       if (request.url === '/cut') response.write('half', () => request.socket.destroy());
       else if (request.url === '/binary') response.end(Buffer.from([0xff, 0xfe]));
-      else if (request.url === '/login') {
+      else if (request.url?.startsWith('/login')) {
         const headers = { 'content-type': 'application/json', 'content-encoding': 'gzip', 'set-cookie': 'id=hunter2' };
         response.writeHead(201, headers).end(gzipSync('{"name":"Zoë"}'));
       }
@@ -289,6 +290,14 @@ describe('captures', () => {
     await expect
       .poll(() => items('network', { after: page.nextCursor }))
       .toMatchObject([{ error: 'the app restarted' }]);
+
+    hostPasswords.add('Zebra-42');
+    await dart.tell(`post ${url}/login?token=t0ps3cret {"q7":"Zebra-42","password":"other"}`);
+    await expect
+      .poll(() => items('network', { where: { url: 'token' } }))
+      .toMatchObject([
+        { url: `${url}/login?token=[redacted]`, requestBody: '{"q7":"[redacted]","password":"[redacted]"}' },
+      ]);
   });
 });
 
