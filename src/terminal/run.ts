@@ -87,6 +87,10 @@ async function enterFolder(session: Session, folder: string, origin: Origin, dea
 async function clearLine(session: Session, origin: Origin, deadline: Deadline): Promise<void> {
   const shell = session.requireShell();
   await waitFor(session, deadline.within(BUSY_GRACE_MS), () => shell.silentMs >= SETTLE_MS || undefined);
+  const { prompts } = shell;
   shell.type('\x03', origin);
+  const isCleared = () => !shell.tracker.marked || shell.prompts > prompts || undefined;
+  // Without a new prompt, the shell has ignored or missed the signal, and the line is still there. Ctrl+U erases it.
+  if (!(await waitFor(session, deadline.within(QUIET_MS), isCleared))) shell.type('\x15', origin);
   await waitFor(session, deadline.within(SHELL_RESPONSE_MS), () => shell.tracker.phase === 'ready' || undefined);
 }

@@ -105,3 +105,10 @@ test('input far larger than the terminal holds arrives whole', async ({ box, age
   await session.settle(await session.send({ text, keys: ['ctrl+d'] }));
   expect(box.read('received') === text).toBe(true);
 });
+
+test('a command is not joined to a typed line that Ctrl+C leaves in place', async ({ agent }) => {
+  const session = await agent.open();
+  await session.run("trap '' INT");
+  await session.send({ text: 'echo left over', enter: false });
+  expect(await session.run('echo ok')).toMatchObject({ output: 'ok\n', exit_code: 0 });
+});
