@@ -117,7 +117,13 @@ describe('the review', () => {
     project.write('small', '');
     await win.do('review.put-back:small');
     expect(await box.json('do', 'review.put-back:data.sqlite')).toMatchObject({ error: 'snapshot_skipped' });
+    const agent = await box.agent({ cwd: project.path });
+    expect(await agent.attempt('window_do', { action: 'review.put-back:data.sqlite', confirm: true })).toMatchObject({
+      error: 'snapshot_skipped',
+    });
     expect(project.git('status', '--porcelain')).toBe('?? data.sqlite\n');
+    await win.run('do', 'review.put-back:data.sqlite', '--confirm');
+    expect(project.git('status', '--porcelain')).toBe('');
   });
 
   test('commits only what was shown, and a commit that fails leaves the index alone', async ({ win, project, box }) => {

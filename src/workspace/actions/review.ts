@@ -106,10 +106,13 @@ export const reviewActions: Action[] = [
         picked.status === 'deleted' ? undefined : picked.name,
       ).catch((error) => {
         if (!(error instanceof TillerError && error.code === 'snapshot_skipped')) throw error;
-        if (act.confirm) return { id: undefined };
+        // An agent confirms every put-back, so its confirm doesn't show that anybody knows of this loss.
+        const isPerson = act.caller.origin === 'person';
+        if (act.confirm && isPerson) return { id: undefined };
+        const advice = isPerson ? 'With confirm:true it is done all the same.' : 'Only the person can do it.';
         throw new TillerError(
           error.code,
-          `${error.message} Putting back couldn't be undone, so nothing was done. With confirm:true it is done all the same.`,
+          `${error.message} Putting back couldn't be undone, so nothing was done. ${advice}`,
         );
       });
       const { changes, file, hunk, number } = await review.pick(reference);
