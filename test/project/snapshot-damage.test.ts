@@ -72,6 +72,16 @@ test('a store that is whole is not repaired', async ({ box }) => {
   expect([madeAt(), project.read('a')]).toEqual([before, 'first']);
 });
 
+test('a repair leaves whole records as they are on the disk', async ({ box }) => {
+  const project = new Project(box).commit({ a: 'first' });
+  const id = await snapshot(project);
+  const writtenAt = () => statSync(join(storeOf(box), `list/${id}.json`)).ctimeMs;
+  const before = writtenAt();
+  harm(box, INDEX, cut);
+  await snapshot(project);
+  expect(writtenAt()).toBe(before);
+});
+
 for (const how of [empty, garble, remove]) {
   test(`a restore that needs a lost object touches nothing: ${how.name}`, async ({ box }) => {
     box.settings({ snapshots: { keep: 1 } });

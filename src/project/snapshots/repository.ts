@@ -76,9 +76,13 @@ export class Repository {
   }
 
   save({ id, ...fields }: Snapshot): void {
-    replaceFile(join(this.path, 'refs/snapshots', id), `${fields.tree}\n`);
-    if (fields.ignoredTree) replaceFile(join(this.path, 'refs/snapshots', `${id}-ignored`), `${fields.ignoredTree}\n`);
+    this.#saveRefs({ id, ...fields });
     replaceFile(join(this.path, 'list', `${id}.json`), serialize(fields, FORMAT));
+  }
+
+  #saveRefs({ id, tree, ignoredTree }: Snapshot): void {
+    replaceFile(join(this.path, 'refs/snapshots', id), `${tree}\n`);
+    if (ignoredTree) replaceFile(join(this.path, 'refs/snapshots', `${id}-ignored`), `${ignoredTree}\n`);
   }
 
   /** What it takes on the disk. Each snapshot of any project asks, so the answer is kept. */
@@ -117,7 +121,8 @@ export class Repository {
     resetRepository(this.path);
     const lost = ids.filter((id) => !snapshots.some((snapshot) => snapshot.id === id)).map((id) => `list/${id}.json`);
     for (const name of lost) removeFile(join(this.path, name));
-    for (const snapshot of snapshots) this.save(snapshot);
+    // A record that was written anew would be lost by a power cut before the next seal.
+    for (const snapshot of snapshots) this.#saveRefs(snapshot);
     const removed = [...damaged, ...lost, ...(await removeDamagedObjects(this.git, suspects))];
     this.wasRepaired = ids.length + suspects.length > 0;
     if (removed.length > 0)
