@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { lstatSync, mkdirSync, readFileSync, readlinkSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, isAbsolute, join, normalize, resolve } from 'node:path';
+import { basename, dirname, isAbsolute, join, normalize, resolve } from 'node:path';
 import { z } from 'zod';
 import { quietly, readText, removeFile, replaceFile } from '../core/files.ts';
 import { parseJson } from '../core/json.ts';
@@ -29,31 +29,26 @@ export function carriedHooks(copy: Copy): string[] {
 
 /**
  * Git looks for a relative `core.hooksPath` in each worktree, and silently runs no hook where that folder is ignored and
- * so wasn't checked out. This brings a copy's folder up to the project's. Resolves to git's flags for a commit there.
+ * so wasn't checked out. This brings a copy's folder up to the project's.
  */
-export async function carryHooks(git: Git): Promise<string[]> {
+export async function carryHooks(git: Git): Promise<void> {
   const copy = copyAt(git.folder);
-  const setting = copy && (await git.ask('config', '--path', 'core.hooksPath'));
-  if (!copy || !setting || isAbsolute(setting)) return [];
-  const folder = normalize(`${setting}/`).slice(0, -1);
+  if (!copy) return;
+  const project = new Git(copy.root, git.env);
+  const setting = await project.ask('config', '--path', 'core.hooksPath');
+  const folder = normalize(`${setting ?? '.'}/`).slice(0, -1);
   // No file in the copy can make such a path lead to the hooks.
-  if (/^(\.\.|\.git)(\/|$)/.test(folder)) return ['-c', `core.hooksPath=${resolve(copy.root, folder)}`];
-  if (folder === '.') return [];
+  if (/^(\.\.|\.git)(\/|$)/.test(folder)) return redirectHooks(copy, project, resolve(copy.root, folder));
+  removeFile(redirectOf(copy).file);
+  if (!setting || isAbsolute(setting) || folder === '.') return;
 
   // Husky's `_` only calls the scripts beside it, which may be ignored too.
   const top = folder.replace(/\/_$/, '');
-  const listing = await new Git(copy.root, git.env).bytes([
-    '--literal-pathspecs',
-    'ls-files',
-    '-z',
-    ...IGNORED,
-    '--',
-    top,
-  ]);
+  const listing = await project.bytes(['--literal-pathspecs', 'ls-files', '-z', ...IGNORED, '--', top]);
   const wanted = rawNames(listing).map(readableName);
   const carried = new Set(carriedHooks(copy));
   const hider = join(top, '.gitignore');
-  if (wanted.length + carried.size === 0) return [];
+  if (wanted.length + carried.size === 0) return;
   // The copy may have come to track a file that was carried into it.
   for (const name of rawNames(await git.bytes(['--literal-pathspecs', 'ls-files', '-z', '--', top])))
     carried.delete(readableName(name));
@@ -82,7 +77,20 @@ export async function carryHooks(git: Git): Promise<string[]> {
     carried.add(hider);
     save();
   }
-  return [];
+}
+
+/** A file of git settings for the copy alone, and the section of the project's settings that includes it. */
+export function redirectOf({ path }: Copy) {
+  const { own } = gitFoldersOf(path);
+  return { file: join(own, 'tiller-hooks.config'), section: `includeIf.gitdir:./worktrees/${basename(own)}` };
+}
+
+/** Git's `--worktree` settings would need an extension, with which some other tools refuse the repository. */
+async function redirectHooks(copy: Copy, project: Git, hooks: string): Promise<void> {
+  const { file, section } = redirectOf(copy);
+  replaceFile(file, `[core]\nhooksPath = "${hooks.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"\n`);
+  const key = `${section}.path`;
+  if ((await project.ask('config', '--local', key)) !== file) await project.bytes(['config', '--local', key, file]);
 }
 
 function carry(from: string, to: string, { root }: Copy): void {

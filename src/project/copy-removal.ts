@@ -4,7 +4,7 @@ import { quietly } from '../core/files.ts';
 import { isWithin } from '../core/paths.ts';
 import { gitFoldersOf } from '../core/project-folders.ts';
 import { type Copy, IGNORED, readRecord, workIn } from './copies.ts';
-import { carriedHooks } from './copy-hooks.ts';
+import { carriedHooks, redirectOf } from './copy-hooks.ts';
 import { Git, pathOfRaw, type RawName, rawNames } from './git.ts';
 import { rawName, someNames, withoutSlash } from './names.ts';
 import { isRegenerable } from './regenerable.ts';
@@ -24,9 +24,11 @@ export async function releaseCopy(copy: Copy, env: Env): Promise<{ ahead: number
 
   const project = new Git(copy.root, env);
   const own = readRecord(gitFoldersOf(copy.path).own)?.branch;
+  const { section } = redirectOf(copy);
   const { code, stderr } = await project.attempt(['worktree', 'remove', copy.path]);
   if (code !== 0) return { ...work, reason: `git wouldn't remove it (${stderr.split('\n')[0]})` };
   if (own) await project.ask('branch', '--delete', own);
+  await project.ask('config', '--local', '--remove-section', section);
   return work;
 }
 

@@ -75,6 +75,16 @@ const LAYOUTS: Record<string, { hooksPath: string; tracked: Record<string, strin
     tracked: { a: '' },
     local: { '.gitignore': 'tools', 'tools/my hooks/pre-commit': `#!/bin/sh\n${REFUSE}` },
   },
+  "a folder of git's own": {
+    hooksPath: '.git/hooks',
+    tracked: { a: '' },
+    local: { '.git/hooks/pre-commit': `#!/bin/sh\n${REFUSE}` },
+  },
+  'a folder beside the project': {
+    hooksPath: '../my "hooks"',
+    tracked: { a: '' },
+    local: { '../my "hooks"/pre-commit': `#!/bin/sh\n${REFUSE}` },
+  },
 };
 
 function projectWith(box: Sandbox, layout: string) {
@@ -105,11 +115,23 @@ describe("the project's hooks", () => {
       box.write(`${COPY}/new`, '');
       expect((await box.json('do', 'review.commit:Work')).message).toContain('refused in shop-copy-1');
       rmSync(box.path(`${COPY}/new`));
-      expect(project.read('.git/config')).toBe(config);
+      expect(project.git('config', 'core.hooksPath')).toBe(`${LAYOUTS[layout]?.hooksPath}\n`);
+      if (!/^\.(\.|git)\//.test(LAYOUTS[layout]?.hooksPath ?? '')) expect(project.read('.git/config')).toBe(config);
       for (const file of Object.keys(LAYOUTS[layout]?.local ?? {})) project.write(file, `${project.read(file)}\n`);
       expect(await close(win)).toMatchObject({ kind: 'copy.removed' });
+      expect(project.read('.git/config')).toBe(config);
     });
   }
+
+  test("of a folder outside the copy follow the project's setting", async ({ win, box }) => {
+    const { project, install } = projectWith(box, 'a folder beside the project');
+    install();
+    await win.do('tab.new:shop');
+    await win.do('copy.new');
+    project.git('config', '--unset', 'core.hooksPath');
+    await win.do('copy.open:copy-1');
+    expect(commitIn(box)).toBe('');
+  });
 
   test('reach an older copy when a block opens in it, and follow the project unless edited', async ({ win, box }) => {
     const { project, install } = projectWith(box, 'husky 9');

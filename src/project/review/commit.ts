@@ -38,7 +38,7 @@ export async function commit(changes: Changes, plan: CommitPlan, message: string
   checkPlan(changes, plan);
   if (!(await awaitIndex(git)))
     throw new TillerError('git_failed', `Another git holds ${indexPathOf(git)}.lock, so nothing was committed.`);
-  const flags = [...(await carryHooks(git)), ...SETTINGS];
+  await carryHooks(git);
   const entries: IndexEntry[] = [];
   for (const item of plan.items)
     entries.push(item.edits ? { ...item, blob: await storeEdited(git, item.path, item.blob, item.edits) } : item);
@@ -50,7 +50,7 @@ export async function commit(changes: Changes, plan: CommitPlan, message: string
     await checkMergeIsWhole(aside, changes, plan);
     if ((await git.head()) !== head) throw changedSinceShown('HEAD');
     await aside
-      .bytes([...flags, 'commit', '--quiet', '--cleanup=whitespace', '--file=-'], { input: message })
+      .bytes([...SETTINGS, 'commit', '--quiet', '--cleanup=whitespace', '--file=-'], { input: message })
       .catch(async (error) => {
         if (!(error instanceof TillerError && error.code === 'timeout')) throw error;
         // What is slow may be a hook that runs after the commit.
