@@ -12,9 +12,8 @@ type Verb = (request: never, deadline: Deadline) => Promise<unknown>;
 /** The code that runs inside a web page. */
 export const pageSource = () => readFileSync(join(__dirname, 'page.js'), 'utf8');
 
-/** A selection that the person copies, and what a caller's own JavaScript returns, must arrive as they are. */
-const isVerbatim = ({ input, action }: { input?: { kind: string }; action?: { action?: string } }) =>
-  input?.kind === 'copy' || action?.action === 'evaluate';
+/** A selection that the person copies must arrive as it is. */
+const isVerbatim = ({ input }: { input?: { kind: string } }) => input?.kind === 'copy';
 
 /** Answers the runtime's calls with a provider's methods. No typed password leaves in a result or an error. */
 export function serve<Name extends string>(provider: Record<Name, Verb>): void {

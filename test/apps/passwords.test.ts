@@ -92,6 +92,17 @@ test('nor is one that the page filled in, showed, kept in a frame, or sent by le
   expect(await everything(page)).not.toMatch(TRACE);
 });
 
+test("nor does a caller's own JavaScript bring one back, or into a saved reply", async ({ bridge, site, box }) => {
+  const page = await bridge.open(site.page(`${LOUD}<input id="g" type="password" hidden>`));
+  await page.call('web-input', { ...FIELD, value: PASSWORD });
+  const script = `g.value = 'hunter'; ({ path: f.value, all: [g.value, 'sent ' + f.value], name: f.name })`;
+  const extract = { mode: 'select', path: '/result' };
+  const { value, control } = await bridge.envelope('web-eval', { ...page.target, script }, { extract });
+  expect(value).toEqual({ path: '[redacted]', all: ['[redacted]', 'sent [redacted]'], name: 'q7' });
+  expect(control.source.persisted).toBe(true);
+  expect(stored(box, 'Zebra')).toEqual([]);
+});
+
 test.for(['e', 'abc', 'admin', 'password', '1234'])(
   'the password %s is masked as a value, and spoils no other text',
   async (value, { bridge, site }) => {

@@ -178,7 +178,7 @@ describe('typing', () => {
     expect(JSON.stringify(await page.call('web-input', { selector: FIELD, value: 'hunter2' }))).not.toContain(
       'hunter2',
     );
-    expect(await page.evaluate('f.value')).toBe('hunter2');
+    expect(await page.evaluate('f.value === "hunter2"')).toBe(true);
   });
 
   test('keys are real ones: they select, move the focus and send a form', async ({ visit, site }) => {

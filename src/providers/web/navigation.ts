@@ -5,6 +5,8 @@ import { shorten } from '../../apps/model/text.ts';
 import { ProtocolError } from '../../browser/cdp.ts';
 import { invalidArgument } from '../../core/arguments.ts';
 import { messageOf } from '../../core/errors.ts';
+import { mapTexts } from '../../core/json.ts';
+import { hostPasswords } from '../../core/typed-passwords.ts';
 import type { Attempt } from './attempt.ts';
 import { describeException } from './console.ts';
 
@@ -126,5 +128,7 @@ export async function evaluate(attempt: Attempt, { script }: ActionOf<'evaluate'
       `The script ran, and its value is larger than ${MAX_VALUE_BYTES} bytes. Return less.`,
     );
   }
-  attempt.outcome.result = { result: value };
+  // The page, or this script, may have filled a password in with no event.
+  await tab.askEach('reportPasswords', deadline);
+  attempt.outcome.result = { result: mapTexts(value, (text) => hostPasswords.maskText(text, 'data')) };
 }
