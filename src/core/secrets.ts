@@ -141,6 +141,14 @@ const HEADER_GAP = 240;
 /** Room between two lines of the body, for what `grep -n`, a diff or a program's quotes put there. */
 const LINE_GAP = 80;
 
+/** A long run of base64, or a short one that is alone on the first line. It doesn't start inside a colour's code. */
+const BODY_LINE =
+  /(?:(?<![A-Za-z0-9/\\]|\x1b\[[\d;]{0,20})|(?<=\x1b\[[\d;]{0,20}[mK]))[A-Za-z0-9/][A-Za-z0-9+/=]{39,9999}|(?<=\\n)[A-Za-z0-9+/=]{40,9999}|(?<=^(?:\s|\\[rn]){1,8})[A-Za-z0-9+/=]{16,39}(?![A-Za-z0-9+/=])/g;
+
+/** What is left for the body's last line: base64 at a line's end, after whatever a program has put before it. */
+const LAST_LINE =
+  /(?:(?<![A-Za-z0-9/\\]|\x1b\[[\d;]{0,20})|(?<=\\n|\x1b\[[\d;]{0,20}[mK]))[A-Za-z0-9/][A-Za-z0-9+/=]{3,38}(?=[ "'`+,$]{0,8}(?:[\r\n]|\\[rn])| +$)/g;
+
 /** The lines that follow on from either edge of a private key, so that `head` and `tail` of one give nothing away. */
 function privateKeySpans(text: string): Span[] {
   const edges = [...text.matchAll(/-----(BEGIN|END) [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----/g)];
@@ -148,20 +156,18 @@ function privateKeySpans(text: string): Span[] {
     const [start, end] = spanOf(edge);
     const [previous, next] = [edges[index - 1], edges[index + 1]];
     if (edge[1] === 'BEGIN') {
-      const body = bodyLines(text, end, next?.index ?? text.length);
+      const body = spansIn(text, end, next?.index ?? text.length, BODY_LINE);
       const isCutOff = (line: Span, at: number) => line[0] - (body[at - 1]?.[1] ?? end) > (at ? LINE_GAP : HEADER_GAP);
       const count = body.findIndex(isCutOff);
       return count === -1 ? body : body.slice(0, count);
     }
-    const body = bodyLines(text, previous ? spanOf(previous)[1] : 0, start);
+    const body = spansIn(text, previous ? spanOf(previous)[1] : 0, start, BODY_LINE);
+    const rest = body.at(-1)?.[1];
+    if (rest !== undefined && start - rest <= LINE_GAP * 3) body.push(...spansIn(text, rest, start, LAST_LINE));
     return body.slice(body.findLastIndex((line, at) => (body[at + 1]?.[0] ?? start) - line[1] > LINE_GAP) + 1);
   });
 }
 
-/** A long run of base64, or a short one that is alone on the first line or the last. */
-const BODY_LINE =
-  /(?<![A-Za-z0-9/\\])[A-Za-z0-9/][A-Za-z0-9+/=]{39,9999}|(?<=\\n)[A-Za-z0-9+/=]{40,9999}|(?<=^(?:\s|\\[rn]){1,8})[A-Za-z0-9+/=]{16,39}|(?<=[A-Za-z0-9+/]{40}(?:\s|\\[rn]){1,20})[A-Za-z0-9+/=]{4,39}(?=(?:\s|\\[rn]){1,20}$)/g;
-
-function bodyLines(text: string, from: number, to: number): Span[] {
-  return [...text.slice(from, to).matchAll(BODY_LINE)].map(spanOf).map(([start, end]) => [from + start, from + end]);
+function spansIn(text: string, from: number, to: number, shape: RegExp): Span[] {
+  return [...text.slice(from, to).matchAll(shape)].map(spanOf).map(([start, end]) => [from + start, from + end]);
 }

@@ -61,6 +61,16 @@ describe('a key in output', () => {
     for (const line of String(pem).split('\n').slice(1, -2)) expect(shown.join()).not.toContain(line.slice(0, 12));
     expect(screen.output).toContain(MASK);
   });
+
+  test('of many lines is masked whole behind line numbers and the signs of a diff', async ({ box, agent }) => {
+    const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'prime256v1' });
+    const pem = String(privateKey.export({ type: 'sec1', format: 'pem' }));
+    box.write('id', pem);
+    const session = await agent.open();
+    const { output } = await session.run('cat -n id; grep --color=always -Hn . id; diff -u /dev/null id');
+    expect(output.match(/END EC PRIVATE KEY/g)).toHaveLength(3);
+    for (const line of pem.split('\n').slice(1, -2)) expect(output).not.toContain(line.slice(-12));
+  });
 });
 
 test('a password in a refused command is not in the events, which backups take', async ({ box, agent }) => {
