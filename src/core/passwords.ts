@@ -2,14 +2,17 @@ import { keySpans, MASK, maskSpans, type Span } from './secrets.ts';
 
 /** A word of a name that makes its value a secret, also at the end of a longer word, as in PGPASSWORD. */
 const SECRET_WORD =
-  /(?:passw(?:or)?d|passphrase|passcode|secret|token|credentials?|authorization|cookie|(?:api|access|private|secret)key|(?:ssh|store|key|require)pass)\d*$|^(?:pass|pwd|pw|pat|psk|auth|pin|otp|cvv|cvc|dsn|webhook|salt)\d*$/;
+  /(?:passw(?:or)?d|passphrase|passcode|secret|token|credentials?|authorization|cookie|(?:api|access|private|secret)keys?|(?:ssh|store|key|require|db|sql|root|admin|user|smtp|mail|ftp)(?:pass|pwd?))\d*$|^(?:pass|pwd|pw|pat|psk|auth|pin|otp|cvv|cvc|dsn|webhook|salt)\d*$/;
 
 /** What makes a `key` a secret, where a sort key or a cache key is none. */
 const KEY_QUALIFIER = /^(?:api|access|private|secret|master|signing|encryption|license|account|app|client|session)$/;
 
 /** A last word that makes the value a fact about a secret, as in PASSWORD_FILE. */
 const DESCRIPTOR =
-  /^(?:file|path|dir|sock|name|type|kind|mode|length|len|size|count|limit|ttl|expiry|expires|timeout|enabled|required|field|label|header|helper|method|provider|stdin|prompt|url|uri|endpoint|host|port|user|id)$/;
+  /^(?:file|path|dir|sock|name|type|kind|mode|length|len|size|count|limit|ttl|expiry|expires|timeout|enabled|required|field|label|helper|method|provider|stdin|prompt|url|uri|endpoint|host|port|user|id|errors?|message|status|banner|consent|flow|policy|strength|rate|symbol)$/;
+
+/** These end in such a word, and are secrets all the same. */
+const SECRET_ENDING = /(?:webhook ur[il]|secret id)$/;
 
 /** Whether a variable, a field, a header or a flag with this name holds a secret. */
 export function isSecretName(name: string): boolean {
@@ -18,14 +21,15 @@ export function isSecretName(name: string): boolean {
     .replace(/([a-z])([A-Z])/g, '$1 $2')
     .toLowerCase()
     .match(/[a-z\d]+/g);
-  if (!words || DESCRIPTOR.test(words.at(-1) ?? '')) return false;
+  if (!words) return false;
+  if (DESCRIPTOR.test(words.at(-1) ?? '')) return SECRET_ENDING.test(words.join(' '));
   const isVariable = name === name.toUpperCase();
   const isSecretKey = (index: number) => index > 0 && (isVariable || KEY_QUALIFIER.test(words[index - 1] ?? ''));
-  return words.some((word, index) => SECRET_WORD.test(word) || (word === 'key' && isSecretKey(index)));
+  return words.some((word, index) => SECRET_WORD.test(word) || (/^keys?$/.test(word) && isSecretKey(index)));
 }
 
 /** A password such as "postgres" is also an ordinary word. Masking it there would spoil the text, and give it away. */
-export const isCommonWord = (secret: string) => /^(\p{L}{1,12}|.{1,5})$/u.test(secret);
+const isCommonWord = (secret: string) => /^(\p{L}{1,12}|.{1,5})$/u.test(secret);
 
 export interface MaskOptions {
   /** Secrets that have no telling shape or name, such as the value of a variable. */
@@ -58,8 +62,11 @@ function isStandIn(text: string, start: number, end: number): boolean {
   return STAND_IN.test(text.slice(start, end)) || [MASK, '[redacted]'].some((mask) => text.startsWith(mask, start));
 }
 
-/** A value in quotes, which may be escaped ones, or one shell word. */
-const VALUE = String.raw`(?:\\"((?:(?!\\").){0,2000})\\"|"((?:[^"\\]|\\.){0,2000})"|'([^']{0,2000})'|((?:\\ |\S)+))`;
+/** The quotes may be escaped ones. */
+const QUOTED = String.raw`\\"((?:(?!\\").){0,2000})\\"|"((?:[^"\\]|\\.){0,2000})"|'([^']{0,2000})'`;
+
+/** A value in quotes, or one shell word. */
+const VALUE = String.raw`(?:${QUOTED}|((?:\\ |\S)+))`;
 
 const valueAfter = (lead: RegExp) => new RegExp(lead.source + VALUE, `dg${lead.flags}`);
 
@@ -72,6 +79,8 @@ const flagOf = (programs: string, flag: string) => valueAfter(new RegExp(`\\b(?:
 const PLACES = [
   /:\/\/[^\s:/@]{0,100}:(?!\d{1,5}[/?#])([^\s"'`@]{1,200}(?:@[^\s"'`@?=,]{0,200}){0,3})@/dg,
   /:\/\/([\w-]{16,200})@/dg,
+  // Go's MySQL driver has no scheme.
+  /\w:([^\s:/"'`]{1,200})@(?:tcp|unix)\(/dg,
   /\b(?:authorization|cookie)(?:\\?["'])?: ?(?:\\?["'])?(?:(?:Basic|Bearer|Digest|Token) )?((?:; |[^\s"'\\])+)/dgi,
   /\bBearer ([\w.~+/=-]*\d[\w.~+/=-]{6,})/dg,
   /\b(?:PASSWORD|IDENTIFIED(?: WITH \w+)? BY) '([^'\n]+)'/dgi,
@@ -100,16 +109,26 @@ function groupSpan({ indices }: RegExpExecArray): Span {
 const groupSpans = (text: string, place: RegExp) => [...text.matchAll(place)].map(groupSpan);
 
 const VALUE_HERE = new RegExp(VALUE, 'dy');
+const QUOTED_HERE = new RegExp(QUOTED, 'dy');
 
-function valueAt(text: string, index: number): Span {
-  VALUE_HERE.lastIndex = index;
-  const match = VALUE_HERE.exec(text);
+function valueAt(text: string, index: number, shape = VALUE_HERE): Span {
+  shape.lastIndex = index;
+  const match = shape.exec(text);
   return match ? groupSpan(match) : [0, 0];
 }
 
-/** `--password x`, and `aws configure set aws_secret_access_key x`. */
+/** A name that its value follows with no sign between them. */
+const NAMES_BEFORE_VALUES = [
+  /(?<!\S)(?:--?(?!-|no-)|(?:setenv|set -[gxU]+|ENV) )([\w.:/-]{2,80}) +(?![-<>|&;])/g,
+  // `aws configure set aws_secret_access_key x`, but not the words "set cookie on login".
+  /(?<!\S)set (?:(?<=config(?:ure)? set )|(?![a-z]+ [a-z]+ [a-z]))([\w.:/-]{2,80}) +(?![-<>|&;])/g,
+  // PHP's constants, and a container's variables in Kubernetes.
+  /\bdefine\( ?["'](\w{2,80})["'], ?/g,
+  /\bname: ["']?(\w{2,80})["']?\s{1,40}value: /g,
+];
+
 function flagSpans(text: string): Span[] {
-  return [...text.matchAll(/(?<!\S)(?:--?(?!-|no-)|(?:set|setenv|set -[gxU]+) )([\w.:/-]{2,80}) +(?![-<>|&;])/g)]
+  return NAMES_BEFORE_VALUES.flatMap((lead) => [...text.matchAll(lead)])
     .filter(([, name = '']) => isSecretName(name))
     .map(({ 0: flag, index }) => valueAt(text, index + flag.length));
 }
@@ -120,34 +139,47 @@ const ASSIGNMENT = /(?<![\w.-])([\w.-]{2,80})((?:\\?["'])?\]?[ \t]{0,20}(?:=>|:=
 const AMBIGUOUS_NAME = /^(?:pass|auth|pin|pat|pw|token|salt|webhook|authorization|cookie)$/i;
 
 function assignedSpans(text: string, isOutput: boolean): Span[] {
+  let maskedUpTo = 0;
   return [...text.matchAll(ASSIGNMENT)].flatMap(({ 0: lead, 1: name = '', 2: operator = '', index }): Span[] => {
     // `src/auth.ts:12` and `NAME= command` assign nothing.
     if (!isSecretName(name) || /^(?::|=[ \t]+)$/.test(operator)) return [];
-    const from = index + lead.length;
-    const [start, end] = valueAt(text, from);
-    if (start !== from) return [[start, end]];
-    const word = text.slice(start, end);
+    const start = index + lead.length;
+    const quoted = valueAt(text, start, QUOTED_HERE);
+    if (quoted[0] > start) return [quoted];
+    // Reading on from every name in one long word would take quadratic time.
+    if (start < maskedUpTo) return [];
+    const rest = text.slice(start);
+    const value = rest.slice(
+      0,
+      rest.search(endOfValue(text.slice(Math.max(0, index - 40), index), operator, isOutput)),
+    );
+    const [word = ''] = value.split(/\s/, 1);
     const isProse = /^[ \t]*:/.test(operator) && (AMBIGUOUS_NAME.test(name) || /\.[a-z]{1,4}$/.test(name));
     if (isProse ? !/^token$/i.test(name) || !/\d.{6}|.{6}\d/.test(word) : /^pass$/i.test(name) && /^\d+\W*$/.test(word))
       return [];
-    const before = text.slice(Math.max(0, index - 40), index);
-    const isSettingsLine = isOutput && /(?:^|\n)[ \t]*(?:export )?$/.test(before);
-    const rest = isSettingsLine ? (/^.*\S/.exec(text.slice(start, end + 200))?.[0] ?? word) : word;
-    return [[start, start + lengthOfValue(rest, before.at(-1), operator)]];
+    if (!isStandIn(text, start, start + value.length)) maskedUpTo = start + value.length;
+    return [[start, start + value.length]];
   });
 }
 
+const WORD_END = String.raw`(?<!\\) |[^\S ]|$`;
+const LINE_END = String.raw`(?<![ \t])[ \t]*(?:[\r\n]|$)`;
+const endingAt = (end: string) => new RegExp(String.raw`&[\w.%-]+=|["'\x60][,;)}\]]*(?:${end})|${end}`);
+
+const VALUE_ENDS = {
+  query: new RegExp(`[&#"'\`]|${WORD_END}`),
+  connection: new RegExp(`[;"'\`]|${WORD_END}`),
+  json: new RegExp(`[,}\\]]|${WORD_END}`),
+  settings: endingAt(LINE_END),
+  word: endingAt(WORD_END),
+};
+
 /** An unquoted value ends where the query, the connection string, the quotes or the JSON around it go on. */
-function lengthOfValue(rest: string, opener: string | undefined, operator: string): number {
-  const ending =
-    opener === '?' || opener === '&'
-      ? /[&#"'`]/
-      : opener === ';'
-        ? /[;"'`]/
-        : /["']/.test(operator)
-          ? /[,}\]]/
-          : /&[\w.%-]+=|["'`][,;)}\]]*$/;
-  return ending.exec(rest)?.index ?? rest.length;
+function endOfValue(before: string, operator: string, isOutput: boolean): RegExp {
+  if (/[?&]$/.test(before)) return VALUE_ENDS.query;
+  if (before.endsWith(';')) return VALUE_ENDS.connection;
+  if (/["']/.test(operator)) return VALUE_ENDS.json;
+  return isOutput && /(?:^|\n)[ \t]*(?:export )?$/.test(before) ? VALUE_ENDS.settings : VALUE_ENDS.word;
 }
 
 function occurrences(text: string, secret: string): Span[] {

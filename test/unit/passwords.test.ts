@@ -49,6 +49,14 @@ describe('passwords', () => {
     'machine git.example login ada password «pw»',
     'db:5432:shop:app:«pw»',
     '<password>«pw»</password>',
+    'DBPASS=«pw» API_KEYS=«a,b» VAULT_SECRET_ID=«abc»',
+    'AUTH_HEADER="«Basic YWRhOnB3»"',
+    'CHAT_WEBHOOK_URL=«https://chat.example/hooks/1/abc»',
+    'DATABASE_URL=root:«p@ss»@tcp(db:3306)/shop',
+    'ENV DB_PASSWORD «pw»',
+    "define( 'DB_PASSWORD', '«pw»' );",
+    '- name: DB_PASSWORD\n  value: «pw»',
+    'npm config set password «pw» and so on',
   ])('are masked in %s', (marked) => {
     expect(maskSecrets(plain(marked))).toBe(masked(marked));
     expect(maskSecrets(masked(marked))).toBe(masked(marked));
@@ -69,6 +77,8 @@ describe('passwords', () => {
     'mysql -u root -p shop; mkdir -p a; docker run -p 80:80 -u 1000:1000 web',
     'docker login --password-stdin < file; psql --no-password shop',
     'Password:\nnext line',
+    'The server should set cookie on login, and users can set password by mail',
+    '{"passwordError":"Too short","cookieBanner":"dismissed","authStatus":"signed in","passRate":"90%"}',
   ])('are not seen in %s', (text) => {
     expect(maskSecrets(text)).toBe(text);
   });
@@ -76,6 +86,10 @@ describe('passwords', () => {
   test('take the rest of their line in a settings file', () => {
     const file = 'PORT=3000\nDB_PASSWORD=«correct horse»\nDEBUG=1\n';
     expect(maskSecrets(plain(file), { isOutput: true })).toBe(masked(file));
+  });
+
+  test.each(['token=a&', '"token":1,', 'token='])('are masked in a long run of %s with no space in it', (part) => {
+    expect(maskSecrets(part.repeat(40_000))).not.toContain(part.repeat(2));
   });
 
   test('that are known are masked anywhere, unless they are ordinary words', () => {
@@ -108,6 +122,12 @@ describe('a private key', () => {
     ['as its first lines', `${begin}\n«${line}»\nand then other words\n`],
     ['as its last lines', `«${line}»\n«QUJD==»\n${end}\n`],
     ['with line numbers', `  1\t${begin}\n  2\t«${line}»\n  3\t«${line}»\n  4\t${end}\n`],
+    ['with a short line after a number', `  1\t${begin}\n  2\t«${line}»\n  3\t«QUJD==»\n  4\t${end}\n`],
+    ['as grep prints it', `keys/id:1:${begin}\r\nkeys/id:2:«${line}»\r\nkeys/id:3:«QUJD»\r\nkeys/id:4:${end}\r\n`],
+    ['in a diff', `+${begin}\n+«${line}»\n+«QUJD==»\n+${end}\n`],
+    ['in colour', `${begin}\n\x1b[1;32m«${line}»\n\x1b[m\x1b[K«QUJD==»\n${end}\n`],
+    ["in a program's strings", `'${begin}\\n' +\n  '«${line}»\\n' +\n  '«QUJD==»\\n' +\n  '${end}'`],
+    ['on one line', `${begin} «${line}» «QUJD==» ${end}`],
     ['in JSON', `{"private_key":"${begin}\\n«${line}»\\n«QUJD==»\\n${end}\\n"}`],
     ['with fields', `${begin}\nProc-Type: 4,ENCRYPTED\n\n«${line}»\n${end}\n`],
   ])('is masked %s', (_, marked) => {
