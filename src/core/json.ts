@@ -24,12 +24,12 @@ export function nestsDeeperThan(value: unknown, depth: number): boolean {
   return depth === 0 || Object.values(value).some((part) => nestsDeeperThan(part, depth - 1));
 }
 
-/** A copy of JSON data with each text changed. `name` is that of the field which holds the text, or its list. */
-export function mapTexts<T>(value: T, change: (text: string, name: string) => string, name = ''): T {
-  if (typeof value === 'string') return change(value, name) as T;
-  if (Array.isArray(value)) return value.map((item) => mapTexts(item, change, name)) as T;
+/** A copy of JSON data with each text changed. */
+export function mapTexts<T>(value: T, change: (text: string) => string): T {
+  if (typeof value === 'string') return change(value) as T;
+  if (Array.isArray(value)) return value.map((item) => mapTexts(item, change)) as T;
   if (!isRecord(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, mapTexts(field, change, key)])) as T;
+  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, mapTexts(field, change)])) as T;
 }
 
 /** The named fields that have a value. */

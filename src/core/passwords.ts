@@ -1,4 +1,4 @@
-import { keySpans, MASK, maskSpans, type Span } from './secrets.ts';
+import { keySpans, MASK, maskSpans, REDACTED, type Span } from './secrets.ts';
 
 /** A word of a name that makes its value a secret, also at the end of a longer word, as in PGPASSWORD. */
 const SECRET_WORD =
@@ -59,7 +59,7 @@ const STAND_IN =
   /^(?:\$[A-Z_]+\d?$|\$[a-z_]+$|\$[({]|\{\{|[[{(]\W*$|<[\w -]+>$|\*+$|(?:process\.env|os\.environ|ctx|this|self)[.[]|(?:true|false|null|none|undefined|yes|no|string|required)[,;]?$)/;
 
 function isStandIn(text: string, start: number, end: number): boolean {
-  return STAND_IN.test(text.slice(start, end)) || [MASK, '[redacted]'].some((mask) => text.startsWith(mask, start));
+  return STAND_IN.test(text.slice(start, end)) || [MASK, REDACTED].some((mask) => text.startsWith(mask, start));
 }
 
 /** The quotes may be escaped ones. */

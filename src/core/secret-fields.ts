@@ -1,7 +1,5 @@
 import { isSecretName } from './passwords.ts';
-
-/** What stands in a password's place in captures and evidence. */
-export const REDACTED = '[redacted]';
+import { REDACTED } from './secrets.ts';
 
 const NAME = String.raw`[\w.$[\]%-]{2,80}`;
 

@@ -3,6 +3,9 @@ import { mapTexts } from './json.ts';
 /** What stands in a secret's place. */
 export const MASK = '[key hidden]';
 
+/** What stands in a password's place in captures and evidence. */
+export const REDACTED = '[redacted]';
+
 /** A part of a text, from `start` up to `end`. */
 export type Span = readonly [start: number, end: number];
 

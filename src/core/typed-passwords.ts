@@ -1,7 +1,7 @@
 import { isRecord } from './json.ts';
 import { encoded, spelled } from './password-spellings.ts';
 import { isSecretName } from './passwords.ts';
-import { REDACTED } from './secret-fields.ts';
+import { REDACTED } from './secrets.ts';
 
 const MAX_PASSWORDS = 128;
 const MAX_DRAFTS = 32;

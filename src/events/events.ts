@@ -55,7 +55,7 @@ export class Events {
     try {
       const seq = (this.#lastSeq ?? this.#journal.read().at(-1)?.seq ?? 0) + 1;
       // Events quote commands and prompts, and backups take them.
-      this.#journal.append({ seq, at, window: null, kind, ...mapTexts(fields, (text) => maskSecrets(text)) });
+      this.#journal.append({ seq, at, window: null, kind, ...mapTexts(fields, maskSecrets) });
       this.#lastSeq = seq;
       this.#journal.trim(MAX_BYTES);
       this.#grew.fire();

@@ -1,10 +1,8 @@
 import { isRecord } from '../../core/json.ts';
 import { isSecretName, maskSecrets } from '../../core/passwords.ts';
-import { maskSecretFields, REDACTED } from '../../core/secret-fields.ts';
-import { maskKeys } from '../../core/secrets.ts';
+import { maskSecretFields } from '../../core/secret-fields.ts';
+import { maskKeys, REDACTED } from '../../core/secrets.ts';
 import { TypedPasswords } from '../../core/typed-passwords.ts';
-
-export { REDACTED };
 
 /** A Script's code, and the shell lines that it runs with what they print. */
 const CODE_FIELDS = ['command', 'output', 'source'];

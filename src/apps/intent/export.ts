@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { MASK, REDACTED } from '../../core/secrets.ts';
 import type { Language } from '../code/source.ts';
 import type { EvidenceRecord } from '../evidence/record.ts';
-import { REDACTED } from '../evidence/redact.ts';
 import { shorten } from '../model/text.ts';
 import { DEVICE_WRITERS, Expression, type Line, PAGE_WRITERS } from './languages.ts';
 import { replaySchema, viewBeside } from './replay.ts';
@@ -43,7 +43,7 @@ export function exportScript(records: readonly EvidenceRecord[], start: IntentSt
         ? new Expression('tab', openedTabs.indexOf(String(id)))
         : id;
   const orInput = (value: unknown) => {
-    if (typeof value !== 'string' || !(value.includes(REDACTED) || value.includes('[key hidden]'))) return value;
+    if (typeof value !== 'string' || !(value.includes(REDACTED) || value.includes(MASK))) return value;
     inputs.push(`secret${inputs.length + 1}`);
     return new Expression('input', inputs.at(-1) ?? '');
   };

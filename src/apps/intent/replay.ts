@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { pick } from '../../core/json.ts';
+import { REDACTED } from '../../core/secrets.ts';
 import { WEB_COMMAND_OF } from '../commands/web.ts';
 import type { Step } from '../contract/actions.ts';
 import { providerOf, type Target } from '../contract/target.ts';
-import { REDACTED } from '../evidence/redact.ts';
 import type { Receipt } from '../hosts/place.ts';
 
 export const replaySchema = z.object({
