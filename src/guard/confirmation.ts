@@ -8,7 +8,13 @@ import { type Grounds, type Place, Territory } from './territory.ts';
 const DISPOSABLE = /\/(node_modules|__pycache__|\.(pytest|mypy|ruff)_cache)(\/|$)|(\.(pyc|tmp|swp)|\/\.DS_Store)$/;
 
 /** Git ignores these because they are private, and nothing can make them again. */
-const PRECIOUS = /\/(\.env[^/]*|[^/]*\.(db|sqlite3?|pem|key|tfstate|local(\.\w+)?)|secrets?|data|uploads|backups?)$/;
+const PRECIOUS = new RegExp(
+  `/(${[
+    String.raw`\.env[^/]*|\.dev\.vars|\.npmrc|local\.properties|id_(rsa|ecdsa|ed25519)|(secrets?|credentials)(\.[^/]+)?`,
+    String.raw`[^/]*\.((db|sqlite3?)(-wal)?|env|pem|key|p8|p12|pfx|jks|keystore|tfstate|tfvars|local(\.\w+)?)`,
+    'data|(secrets?|uploads|backups?)(/[^/]+)?',
+  ].join('|')})$`,
+);
 
 const BUILD_FOLDER = /\/(dist|build|out|target|coverage|\.next)\/[^/]+$/;
 

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
@@ -49,6 +49,15 @@ describe('the guard', () => {
     expect(answer).toBe(expected);
     expect(JSON.stringify(refusal ?? '')).not.toContain(FAKE_KEY);
   });
+
+  test.each(['credentials.json', 'prod.env', 'release.keystore', 'dev.db-wal', 'uploads/photo.png'])(
+    'asks before %s is deleted, though git ignores it',
+    async (name) => {
+      appendFileSync(join(shop, '.git/info/exclude'), `/${name}\n`);
+      box.write(`shop/${name}`, '');
+      expect((await judge(`rm ${name}`)).answer).toBe('destructive');
+    },
+  );
 
   test('agrees with each of the shared cases', async ({ skip }) => {
     skip(!existsSync(SHARED_CASES), 'needs the folder ../shared');
