@@ -1,6 +1,6 @@
 import type { Protocol } from 'devtools-protocol';
 import type { Deadline } from '../../core/deadline.ts';
-import type { Dialog, Picture, View } from './provider.ts';
+import type { ActRequest, Dialog, Picture, View } from './provider.ts';
 
 /** A provider whose screens can be shown in the window, and used there by hand. */
 export interface Mirrored {
@@ -8,11 +8,15 @@ export interface Mirrored {
   mirror(request: View & MirrorRequest, deadline: Deadline): Promise<void>;
   /** Waits for the next picture or change, for a second at most. With `now`, says how the page stands. */
   glimpse(request: View & { now?: true }, deadline: Deadline): Promise<Glimpse>;
-  relay(request: View & { input: HandInput }, deadline: Deadline): Promise<Relayed>;
+  relay(request: View & RelayRequest, deadline: Deadline): Promise<Relayed>;
 }
 
 export interface MirrorRequest {
   size: Picture | undefined;
+}
+
+export interface RelayRequest extends Pick<ActRequest, 'keepDownloadsIn'> {
+  input: HandInput;
 }
 
 export interface Glimpse {
@@ -20,6 +24,8 @@ export interface Glimpse {
   frame: (Picture & { data: string }) | undefined;
   /** A hand has just made the page ask for a file. `upload` answers. */
   wantsFile?: boolean;
+  /** The paths of a person's downloads that have ended since the last glimpse. */
+  downloaded?: string[];
   url: string;
   title: string;
   loading: boolean;

@@ -127,6 +127,8 @@ export interface ActRequest<Act = Action> {
   navigationId?: string;
   /** Also say how a later run can find the elements again. */
   forReplay?: boolean;
+  /** For what a person does: the folder that keeps the downloads which follow. */
+  keepDownloadsIn?: string;
 }
 
 export interface Outcome {

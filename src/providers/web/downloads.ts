@@ -17,6 +17,10 @@ export interface Download {
 /** Takes the files that pages hand out. Each gets a folder of its own, so that no name overwrites another. */
 export class Downloads {
   readonly all: Download[] = [];
+  /** Set while a person was the last to act. Their downloads go here, where none is dropped for room. */
+  keepIn: string | undefined;
+  /** The paths of those that the person has yet to be told of. */
+  readonly untold: string[] = [];
 
   constructor(
     private readonly browser: Session,
@@ -25,7 +29,7 @@ export class Downloads {
     /** Where the browser writes them, if it can't reach `folder`. */
     private readonly incoming = folder,
   ) {
-    const running = new Map<string, { download: Download; tab: Tab | undefined }>();
+    const running = new Map<string, { download: Download; tab: Tab | undefined; keepIn: string | undefined }>();
     browser.on('Browser.downloadWillBegin', ({ guid, url, suggestedFilename, frameId }) => {
       const download: Download = {
         url: url.slice(0, 500),
@@ -35,14 +39,15 @@ export class Downloads {
       const tab =
         tabs.withFrame(frameId) ?? tabs.all.find(({ frames }) => frames.all.some((it) => it.frameId === frameId));
       this.all.push(download);
-      running.set(guid, { download, tab });
+      running.set(guid, { download, tab, keepIn: this.keepIn });
       for (const each of tabs.all) each.fulfil('page');
     });
     browser.on('Browser.downloadProgress', ({ guid, state }) => {
-      const { download, tab } = running.get(guid) ?? {};
+      const { download, tab, keepIn } = running.get(guid) ?? {};
       if (!download || state === 'inProgress') return;
       running.delete(guid);
-      Object.assign(download, { state }, state === 'completed' && this.#shelve(basename(guid), download.name));
+      Object.assign(download, { state }, state === 'completed' && this.#shelve(basename(guid), download.name, keepIn));
+      if (keepIn && download.path) this.untold.push(download.path);
       tab?.events.add({ type: 'download', ...download });
       for (const each of tabs.all) each.changed.fire();
     });
@@ -62,8 +67,8 @@ export class Downloads {
     this.browser.tell('Browser.setDownloadBehavior', { behavior: 'default' });
   }
 
-  #shelve(guid: string, name: string): Partial<Download> {
-    const shelf = join(this.folder, `download-${guid.slice(0, 8)}`);
+  #shelve(guid: string, name: string, folder = this.folder): Partial<Download> {
+    const shelf = join(folder, `download-${guid.slice(0, 8)}`);
     try {
       mkdirSync(shelf, { recursive: true, mode: PRIVATE_FOLDER });
       moveFile(join(this.incoming, guid), join(shelf, name));

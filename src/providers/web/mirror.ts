@@ -15,6 +15,9 @@ const CHOOSER_MS = 1000;
 /** A busy page gets its click without being asked what is there. */
 const LOOK_MS = 500;
 
+export const isPress = (input: HandInput) =>
+  'event' in input && ['mousePressed', 'mouseReleased', 'keyDown'].includes(input.event.type);
+
 /** Shows one tab elsewhere, and takes a person's input for it. It waits for no turn, so it never holds up an agent. */
 export class TabMirror {
   readonly #turns = new Turns();
@@ -105,7 +108,7 @@ export class TabMirror {
 
   async #dispatch(input: HandInput, deadline: Deadline): Promise<Relayed> {
     const { session } = this.tab;
-    if ('event' in input && ['mousePressed', 'mouseReleased', 'keyDown'].includes(input.event.type)) {
+    if (isPress(input)) {
       this.#touchedAt = performance.now();
       session.tell('Page.setInterceptFileChooserDialog', { enabled: true });
     }

@@ -1,4 +1,4 @@
-import type { HandInput, Mirrored, MirrorRequest } from '../../apps/model/mirror.ts';
+import type { Mirrored, MirrorRequest, RelayRequest } from '../../apps/model/mirror.ts';
 import type {
   ActRequest,
   CaptureQuery,
@@ -19,7 +19,7 @@ import { act, type Surroundings } from './act.ts';
 import { ConfinedFiles } from './confined-files.ts';
 import { Downloads } from './downloads.ts';
 import { PageCode } from './frames.ts';
-import { TabMirror } from './mirror.ts';
+import { isPress, TabMirror } from './mirror.ts';
 import { observe } from './observe.ts';
 import { screenshot } from './screenshot.ts';
 import { readStorage, store } from './storage.ts';
@@ -67,6 +67,7 @@ export class WebProvider implements Provider, Mirrored {
   async act({ view, ...request }: View & ActRequest, deadline: Deadline) {
     const browser = this.#open;
     const tab = browser.tabs.get(view);
+    browser.downloads.keepIn = request.keepDownloadsIn;
     const borrowsDownloads = !browser.isOurs && request.action.action === 'download';
     if (borrowsDownloads) await deadline.race(browser.downloads.take());
     return act(tab, request, browser, deadline).finally(() => borrowsDownloads && browser.downloads.release());
@@ -89,12 +90,14 @@ export class WebProvider implements Provider, Mirrored {
     return this.#mirrorOf(view).show(request, deadline);
   }
 
-  glimpse({ view, now }: View & { now?: true }, deadline: Deadline) {
-    return now ? this.#mirrorOf(view).present(deadline) : this.#mirrorOf(view).next(deadline);
+  async glimpse({ view, now }: View & { now?: true }, deadline: Deadline) {
+    const glimpse = await (now ? this.#mirrorOf(view).present(deadline) : this.#mirrorOf(view).next(deadline));
+    return { ...glimpse, downloaded: this.#open.downloads.untold.splice(0) };
   }
 
-  async relay({ view, input }: View & { input: HandInput }, deadline: Deadline) {
-    const { confined } = this.#open;
+  async relay({ view, input, keepDownloadsIn }: View & RelayRequest, deadline: Deadline) {
+    const { confined, downloads } = this.#open;
+    if (isPress(input)) downloads.keepIn = keepDownloadsIn;
     const given = confined && input.kind === 'upload' ? { ...input, path: await confined.copyIn(input.path) } : input;
     return this.#mirrorOf(view).take(given, deadline);
   }
