@@ -117,6 +117,7 @@ describe.for(['bash', 'zsh', 'fish'] as const)("in %s the caller's PATH", (shell
     ['/usr/local/bin:/usr/bin:/bin:$PATH', {}, '/venv/bin:/nvm/bin:/usr/local/bin:/usr/bin:/bin:/last'],
     ['/usr/bin:/bin', {}, '/venv/bin:/nvm/bin:/usr/bin:/bin:/last'],
     ['/brew/bin:/usr/bin:$PATH', {}, '/brew/bin:/venv/bin:/nvm/bin:/usr/bin:/bin:/last'],
+    ['/nvm/bin:/new/bin:$PATH:/end', {}, '/new/bin:/venv/bin:/nvm/bin:/usr/bin:/bin:/last:/end'],
     ['/brew/bin:/usr/bin:$PATH', { VIRTUAL_ENV: '/venv' }, '/venv/bin:/brew/bin:/nvm/bin:/usr/bin:/bin:/last'],
   ] as const)('keeps its order after PATH=%s %j', async ([path, variables, expected], { box, task, skip }) => {
     needs({ task, skip }, shell);

@@ -85,14 +85,20 @@ end
 # path-order.ts says what the lists hold.
 function __tiller_order_path
     set -q __tiller_path_all[1]; or return
-    set -l rest $PATH
+    set -l system /usr/{local/,}{s,}bin /bin
     set -l added
-    while set -q rest[1]; and not builtin contains -- $rest[1] $__tiller_path_all /usr/{local/,}{s,}bin
-        set -a added $rest[1]
-        set -e rest[1]
+    set -l new
+    for folder in $PATH
+        if builtin contains -- $folder $__tiller_path_all $system
+            set -a added $new
+            set new
+            builtin contains -- $folder $system; and break
+        else
+            set -a new $folder
+        end
     end
     set -l ordered
-    for folder in $__tiller_path_first $added $__tiller_path_head $rest $__tiller_path_all
+    for folder in $__tiller_path_first $added $__tiller_path_head $PATH $__tiller_path_all
         builtin contains -- $folder $ordered; or set -a ordered $folder
     end
     set -gx PATH $ordered

@@ -10,11 +10,14 @@ __tiller_add_folders() {
 __tiller_order_path() {
   [[ -z ${ZSH_VERSION-} ]] || builtin emulate -L zsh
   [[ -n $__tiller_path_all && ${PATH-}: != "$__tiller_path_all" ]] || return 0
-  local __tiller_ordered= added= rest=${PATH-}: known=:$__tiller_path_all/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:
-  while [[ -n $rest && $known != *:"${rest%%:*}":* ]]; do
-    added+=${rest%%:*}: rest=${rest#*:}
+  local __tiller_ordered= added= new= folder rest=${PATH-}:
+  # A new folder is in front if one of the caller's follows it, and none of the system's precedes it.
+  while [[ -n $rest ]]; do
+    folder=${rest%%:*} rest=${rest#*:}
+    case $folder in /usr/local/sbin | /usr/local/bin | /usr/sbin | /usr/bin | /bin) added+=$new && break ;; esac
+    if [[ :$__tiller_path_all == *:"$folder":* ]]; then added+=$new new=; else new+=$folder:; fi
   done
-  __tiller_add_folders "$__tiller_path_first$added$__tiller_path_head$rest$__tiller_path_all"
+  __tiller_add_folders "$__tiller_path_first$added$__tiller_path_head${PATH-}:$__tiller_path_all"
   PATH=${__tiller_ordered%:}
 } 2>/dev/null
 
