@@ -17,7 +17,7 @@ const LEADING_SETUP = /^(?:\s*(?:cd|export|set) [^;\n|]*[;\n])*/;
 export interface JobReport {
   /** The exit code of each part of the last pipeline. */
   pipeline: number[];
-  /** The stopped jobs, by a process of each. */
+  /** The stopped jobs that may have been in the foreground, by a process of each. */
   stopped: number[];
   /** The last process that was started in the background. */
   background: number | undefined;

@@ -83,6 +83,14 @@ describe.each([
     expect((await session.settle(resumed)).exit_code).toBeGreaterThan(128);
   });
 
+  test('a background job that stops at the terminal fails no command', async (context) => {
+    needs(context, 'ps');
+    const untilStopped = `sh -c 'until ps -o stat= -p "$(cat reader)" 2>/dev/null | grep -q T; do sleep .01; done'`;
+    const command = `sh -c 'echo $$ > reader; exec cat /dev/tty' | cat & sleep 60 & ${untilStopped}`;
+    expect(await session.run(command)).toMatchObject({ exit_code: 0 });
+    expect(await session.run('true')).toMatchObject({ exit_code: 0 });
+  });
+
   test('what ends well keeps its 0', async () => {
     const handles = `node -e 'process.on("SIGINT", () => process.exit(0)); console.log("pid", String(process.pid)); setInterval(() => {}, 1000)'`;
     if (!dotfile) expect(await disturb(`cd .; ${handles}`, false, 'ctrl+c')).toMatchObject({ exit_code: 0 });

@@ -40,8 +40,13 @@ __tiller_unattend() {
 
 # Tells of what an exit code of 0 can hide. The arguments are the codes of the last pipeline.
 __tiller_jobs() {
-  local stopped= IFS=' '
-  if builtin compgen -A stopped >/dev/null; then stopped=$(builtin jobs -sp); fi
+  local stopped= IFS=' ' rest= job
+  if builtin compgen -A stopped >/dev/null; then rest=$'\n'$(LC_ALL=C; builtin jobs -sl)$'\n['; fi
+  while [[ -n $rest ]]; do
+    job=${rest%%$'\n['*} rest=${rest#*$'\n['}
+    # Only a job in the background is stopped for using the terminal.
+    [[ $job != [0-9]* || $job == *'(tty '* ]] || { job=${job#*]} && stopped+=${job%%[[:alpha:]]*}; }
+  done
   [[ $# -le 1 && -z $stopped ]] || __tiller_mark "J;$*;$stopped;${!:-}"
 }
 

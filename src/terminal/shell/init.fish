@@ -33,7 +33,8 @@ function __tiller_end
     set -e __tiller_unfinished
     set -l stopped
     if builtin jobs -q
-        set stopped (builtin jobs | builtin string replace -rf '^\d+\t(\d+)\t(?:.*%\t)?'(_ stopped)'\t.*' '$1')
+        # A job that was started in the background ends in &.
+        set stopped (builtin jobs | builtin string replace -rf '^\d+\t(\d+)\t(?:.*%\t)?'(_ stopped)'\t.*[^&]$' '$1')
     end
     if set -q argv[3]; or set -q stopped[1]
         __tiller_mark "J;$argv[2..-1];$stopped;$last_pid"

@@ -56,7 +56,8 @@ __tiller_unattend() {
 # Tells of what an exit code of 0 can hide. The arguments are the codes of the last pipeline.
 __tiller_jobs() {
   builtin emulate -L zsh
-  local -a stopped=(${${${(M)${(v)jobstates}:#suspended*}#*:*:}%%=*})
+  # Only a job in the background is stopped for using the terminal.
+  local -a stopped=(${${${${(M)${(v)jobstates}:#suspended*}:#*\(tty *}#*:*:}%%=*})
   (( $# <= 1 && $#stopped == 0 )) || __tiller_mark "J;$*;$stopped;$!"
 } 2>/dev/null
 
