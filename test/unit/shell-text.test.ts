@@ -35,6 +35,8 @@ test.each([
     'cat <<-E; true\nexport A=1\nb\nE',
     '[[ a && b=1 && c ]]; serve',
     'export A=1; echo $_',
+    'seq 9999 | while read n; do :; last=$n; :; done',
+    'seq 9999 | while read n; set last $n; true; end',
     'echo a \\\nexport B; serve',
   ].map((same) => [same, same]),
 ])('a call is added only after whole set-up statements: %j', (command, expected) => {

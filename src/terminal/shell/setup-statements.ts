@@ -12,7 +12,8 @@ const SIMPLE_STATEMENT = new RegExp(
     String.raw`(&&|;(?![;&|])|\n|$)`,
   'y',
 );
-const OPENS_BLOCK = /^(?:if|for|foreach|while|until|case|select|repeat|function|begin|switch)\s|\(\s*\)|\[\[(?!.*\]\])/;
+const OPENS_BLOCK =
+  /(?:^|\|\s*|^time\s+)(?:if|for|foreach|while|until|case|select|repeat|function|begin|switch)\s|\(\s*\)|\[\[(?!.*\]\])/;
 const SETS_VARIABLES =
   /^(?:and )?(?:(?:source|\.|export|unset|eval|set|declare|typeset|nvm|conda|mamba|micromamba|pyenv|rbenv|rvm|fnm|sdk|module|workon|deactivate)(?:\s|$)|\w+\+?=)/;
 const READS_DOTFILE = /(?:source|\.) .*(?:\.(?:bashrc|zshrc|zshenv|(?:z|bash_)?profile)|config\.fish)["']?(?:\s|$)/;
