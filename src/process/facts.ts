@@ -44,8 +44,8 @@ export interface ProcessFacts {
   all(): Promise<SessionMember[]>;
   /** What can be seen to have inherited a `NAME=value` entry. Apple's programs, and some others, hide theirs. */
   carrying(entry: string): Promise<ProcessInfo[]>;
-  /** Whether its standard output is a pipe or a socket. */
-  writesToPipe(pid: number): Promise<boolean>;
+  /** What a file descriptor leads to. A socket counts as a pipe. Undefined for a device, and when that can't be seen. */
+  streamOf(pid: number, fd: number): Promise<'pipe' | 'file' | undefined>;
   stillRunning(processes: readonly ProcessInfo[]): Promise<ProcessInfo[]>;
   /** The TCP ports that these processes listen on, ascending. */
   ports(pids: readonly number[]): Promise<number[]>;

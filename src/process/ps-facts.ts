@@ -116,9 +116,10 @@ export const psFacts: ProcessFacts = {
     return (await listProcesses()).filter(({ pid }) => pids.has(pid));
   },
 
-  async writesToPipe(pid) {
-    const { stdout } = await capture('lsof', ['-nP', '-a', '-p', String(pid), '-d', '1', '-Ft']);
-    return /^t(PIPE|FIFO|unix)$/m.test(stdout);
+  async streamOf(pid, fd) {
+    const { stdout } = await capture('lsof', ['-nP', '-a', '-p', String(pid), '-d', String(fd), '-Ft']);
+    if (/^t(PIPE|FIFO|unix)$/m.test(stdout)) return 'pipe';
+    return /^tREG$/m.test(stdout) ? 'file' : undefined;
   },
 
   async stillRunning(processes) {

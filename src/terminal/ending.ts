@@ -102,7 +102,8 @@ async function findProcesses(session: SessionProcesses, signalled: ProcessInfo[]
       if (jobs.has(it)) continue;
       if (it.session === job.pid) jobs.add(it);
       else if (it.parent !== job.pid) continue;
-      else if (it.session === job.session || it.hasTerminal || (await facts.writesToPipe(it.pid))) jobs.add(it);
+      else if (it.session === job.session || it.hasTerminal || (await facts.streamOf(it.pid, 1)) === 'pipe')
+        jobs.add(it);
       else others.add(it);
     }
   }

@@ -27,8 +27,11 @@ export async function findInnerPrompt(shell: LiveShell, transcript: Transcript):
   );
   // A subshell looks like the session's own shell.
   const started = withDescendants(family, job).filter(({ args }) => args.join(' ') !== own?.args.join(' '));
-  const inner = [...(isReplaced ? [own] : []), ...started].find(opensPrompt) ?? behind;
-  if (inner) return inner.name;
+  for (const { pid, name } of [...(isReplaced ? [own] : []), ...started].filter(opensPrompt)) {
+    // With its input from a pipe or a file, as in `python3 <<EOF`, it runs a script.
+    if (!(await processFacts.streamOf(pid, 0))) return name;
+  }
+  if (behind) return behind.name;
 
   const { foreground, waiting, acceptsInput } = activity;
   const name = foreground?.name ?? 'a program';

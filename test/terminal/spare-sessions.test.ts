@@ -79,6 +79,8 @@ test.for([
   ['a server that polls for keys', `node ${fixture('dev-server.cjs')}`, 'quit'],
   ['a server that blocks on keys', `python3 ${fixture('key-thread.py')}`, 'quit'],
   ['a watcher that reads keys', `python3 ${fixture('key-thread.py')} watch`, 'quit'],
+  ['a script from a here-document', 'python3 <<E\nprint("tick"); __import__("time").sleep(60)\nE', 'tick'],
+  ['a script from a pipe', "echo 'echo tick; sleep 60; :' | sh", 'tick'],
   ['a loop in a subshell', '(while :; do echo tick; sleep 9; done)', 'tick'],
   ['a build with a progress line', `sh -c 'printf "built: %s%%" 5; sleep 60' | cat`, '5%'],
 ])('a spare session is used beside %s', async ([, command = '', until], { agent, task, skip }) => {

@@ -100,8 +100,10 @@ export const linuxFacts: ProcessFacts = {
       .map(({ stat }) => named(stat));
   },
 
-  async writesToPipe(pid) {
-    return /^(pipe|socket):/.test(quietly(() => readlinkSync(`/proc/${pid}/fd/1`)) ?? '');
+  async streamOf(pid, fd) {
+    const target = quietly(() => readlinkSync(`/proc/${pid}/fd/${fd}`)) ?? '';
+    if (/^(pipe|socket):/.test(target)) return 'pipe';
+    return /^\/(?!dev\/)/.test(target) ? 'file' : undefined;
   },
 
   async stillRunning(processes) {
