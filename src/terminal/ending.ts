@@ -35,6 +35,10 @@ export interface Ended {
   daemons?: Named[] | undefined;
 }
 
+export const listProcesses = (processes: Named[]) => processes.map(({ name, pid }) => `${name} (${pid})`).join(', ');
+
+export const describeDaemons = (daemons: Named[]) => `These daemons keep running: ${listProcesses(daemons)}.`;
+
 /** Ends a session's processes: politely first, then by force. */
 export async function endProcesses(session: SessionProcesses, facts = processFacts): Promise<Ended> {
   const seen = new Map<number, ProcessInfo>();

@@ -31,6 +31,8 @@ export class Session {
   lastUse: { at: number; by?: ProcessIdentity | undefined } = { at: Date.now() };
   /** A block of the window decides when it has been idle for too long. */
   heldByBlock = false;
+  /** Those that its end left running. */
+  daemons: Ended['daemons'];
   #shell: LiveShell | undefined;
   #startedAs: Pick<Site, 'startedIn' | 'inheritedEnv'> | undefined;
   #endingFor: ExitReason | undefined;
@@ -136,6 +138,7 @@ export class Session {
       marker: processMarker(this.#shellFolder),
       lifetime: { from: this.record.createdAt, to: this.#lastAliveAt() },
     });
+    this.daemons = ended.daemons;
     if (shell) await new Deadline(REAP_MS).until(shell.onChange, () => !this.#shell);
     if (reason === 'closed' && !this.record.closed) {
       this.record.closed = true;

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { presentTable } from '../../core/command.ts';
 import { processFacts } from '../../process/system.ts';
 import { probeActivity } from '../activity.ts';
+import { describeDaemons, listProcesses } from '../ending.ts';
 import { SETTLE_MS } from '../live-shell.ts';
 import { cursorFields, latestCommand, progressFields, summaryFields } from '../replies.ts';
 import type { Session } from '../session.ts';
@@ -164,10 +165,9 @@ export const closeSession = define({
     };
   },
   present({ session_id, ended, survivors, daemons }) {
-    const list = (processes: typeof ended) => processes.map(({ name, pid }) => `${name} (${pid})`).join(', ');
-    const closed = `Closed ${session_id}${ended.length > 0 ? `, and ended ${list(ended)}` : ''}.`;
-    const text = presentTable([[daemons ? `${closed} These daemons keep running: ${list(daemons)}.` : closed]]);
-    return { text, note: survivors && `These could not be ended: ${list(survivors)}.` };
+    const closed = `Closed ${session_id}${ended.length > 0 ? `, and ended ${listProcesses(ended)}` : ''}.`;
+    const text = presentTable([[daemons ? `${closed} ${describeDaemons(daemons)}` : closed]]);
+    return { text, note: survivors && `These could not be ended: ${listProcesses(survivors)}.` };
   },
 });
 
