@@ -2,7 +2,7 @@ import { realpath } from 'node:fs/promises';
 import type { Origin } from '../core/caller.ts';
 import { Emitter } from '../core/emitter.ts';
 import { Turns } from '../core/turns.ts';
-import type { Relative } from '../process/facts.ts';
+import { type Relative, withDescendants } from '../process/facts.ts';
 import { processFacts } from '../process/system.ts';
 import { type Activity, probeActivity } from './activity.ts';
 import { EchoLabel } from './echo.ts';
@@ -11,7 +11,7 @@ import { Draft } from './input/draft.ts';
 import type { Resize } from './output/mirror.ts';
 import { Scanner } from './output/scanner.ts';
 import { Screen, type Size } from './output/screen.ts';
-import { isInteractiveShell } from './programs.ts';
+import { isInteractiveShell, isMultiplexer } from './programs.ts';
 import { Pty } from './pty.ts';
 import { type Dialect, plainDialect } from './shell/dialects.ts';
 import type { Launch } from './shell/launch.ts';
@@ -77,6 +77,7 @@ export class LiveShell {
   /** The process group that shows the prompt. Behind a wrapper script it isn't the leader's. */
   #promptGroup: number | undefined;
   #readsDotfiles = false;
+  #showsMultiplexer = false;
   readonly #startedAt = performance.now();
 
   constructor(
@@ -138,6 +139,11 @@ export class LiveShell {
   get isStuckStarting(): boolean {
     const isHeldUp = this.state === 'waiting_input' || performance.now() - this.#startedAt >= STARTUP_MS;
     return this.tracker.phase === 'starting' && isHeldUp && this.msSinceInput === Number.POSITIVE_INFINITY;
+  }
+
+  /** Its dotfiles started tmux or the like, so closing it only detaches from that. */
+  get onlyAttaches(): boolean {
+    return this.tracker.phase === 'starting' && this.modes.fullScreen && this.#showsMultiplexer;
   }
 
   get promptGroup(): number {
@@ -289,10 +295,14 @@ export class LiveShell {
 
   /** A dotfile that asks a question is still starting. One that has handed over to another shell never will finish. */
   async #marksMayStillCome({ foreground, acceptsInput, waiting }: Activity): Promise<boolean> {
-    if (!acceptsInput || this.modes.fullScreen) return true;
+    if (!acceptsInput) return true;
     const [family = []] = await processFacts.families([this.pty.leader]);
     const front = family.find(({ pid }) => pid === foreground?.pid);
-    if (!front || !isInteractiveShell(front)) return true;
+    this.#showsMultiplexer = this.modes.fullScreen && family.some((it) => it.inFront && isMultiplexer(it));
+    if (!front || this.modes.fullScreen) return true;
+    // A wrapper such as `script` has a shell on a terminal of its own, which takes pastes once it is at its prompt.
+    if (!isInteractiveShell(front))
+      return !(this.modes.bracketedPaste && withDescendants(family, [front]).some(isInteractiveShell));
     // Fish asks its questions in its line editor, which looks like a prompt.
     if (this.#hasOurArguments(front))
       return this.#readsDotfiles || waiting || front.name === 'fish' || this.silentMs < QUIET_MS;

@@ -74,6 +74,10 @@ function sshOpensPrompt(args: readonly string[]): boolean {
   return remote.length === 0 || flags.join('').includes('t') || opensPrompt({ name: '', args: remote });
 }
 
+export function isMultiplexer({ name }: Pick<Program, 'name'>): boolean {
+  return /^(?:tmux|screen|zellij)\b/.test(name);
+}
+
 export function isEditor({ name }: Pick<Program, 'name'>): boolean {
   return EDITOR.test(name);
 }

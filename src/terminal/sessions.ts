@@ -117,12 +117,16 @@ export class Sessions {
   }
 
   /** Like `create`, but a caller who asks again gets the shell that is still stuck in its dotfiles, not one more. */
-  open(options: SessionOptions, caller: Caller): Session {
+  open(options: SessionOptions, caller: Caller, mayTake = (_: Session) => true): Session {
     const request = requestOf(options, this.siteFor(options, caller), caller);
-    const same = this.#stuck().find((session) => {
-      const earlier = this.#requests.get(session);
-      return earlier?.options === request.options && earlier.env === request.env && isFreeFor(session, caller.process);
-    });
+    const same = this.#stuck()
+      .filter(mayTake)
+      .find((session) => {
+        const earlier = this.#requests.get(session);
+        return (
+          earlier?.options === request.options && earlier.env === request.env && isFreeFor(session, caller.process)
+        );
+      });
     return same ? this.use({ session_id: same.id }, caller) : this.create(options, caller);
   }
 

@@ -44,8 +44,9 @@ export class Terminals {
   #isAbandoned(session: Session, settings: TerminalSettings): boolean {
     const { lastUse, shell } = session;
     const isStarting = shell?.tracker.phase === 'starting';
+    const isAtRest = shell?.state === 'idle' || shell?.isStuckStarting || shell?.onlyAttaches;
     if (lastUse.by && !isAlive(lastUse.by)) session.lastUse = { at: Date.now() };
-    else if (lastUse.by || (shell?.state !== 'idle' && !shell?.isStuckStarting)) lastUse.at = Date.now();
+    else if (lastUse.by || !isAtRest) lastUse.at = Date.now();
     // Only the system can tell that a shell without marks is back at its prompt, or that a dotfile asks something.
     if (shell && (!lastUse.by || isStarting) && !shell.tracker.marked && shell.state !== 'idle') void shell.observe();
     const isDisposable = this.defaults.has(session) || shell?.isStuckStarting;

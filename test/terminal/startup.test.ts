@@ -111,6 +111,22 @@ test.for(['', 'exec '])(
   },
 );
 
+test('a shell that a dotfile wraps in another terminal runs commands', async ({ box, agent, task, skip }) => {
+  needs({ task, skip }, 'python3', 'linux');
+  box.write('.bashrc', `[ -n "$WRAPPED" ] || WRAPPED=yes exec python3 -c 'import pty; pty.spawn("bash")'\n`);
+  expect(await agent.run('echo $WRAPPED')).toMatchObject({ output: 'yes\n', exit_code: 0 });
+  expect(await agent.run('false')).toMatchObject({ session_id: 's1', exit_code: 1 });
+});
+
+test('a fish that a dotfile hands over to is refused with the remedy', async ({ box, agent, task, skip }) => {
+  needs({ task, skip }, 'fish');
+  box.write('.bashrc', 'exec fish\n');
+  expect(await agent.attempt('os_run', { command: 'true' })).toMatchObject({
+    error: 'run_unsupported',
+    message: expect.stringContaining('terminal.shell'),
+  });
+});
+
 describe.for(['bash', 'zsh', 'fish'] as const)("in %s the caller's PATH", (shell) => {
   // The first dotfile does what macOS's path_helper does, and the second what Debian's /etc/profile does.
   test.for([

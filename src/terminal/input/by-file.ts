@@ -96,10 +96,14 @@ async function askShellForOpenEnd(shell: LiveShell, file: string): Promise<strin
 
 async function runUnsupported(session: Session, origin: Origin): Promise<TillerError> {
   const { id, shell } = session;
+  const isHandedOver =
+    shell?.launch.dialect.marks && shell.activity?.foreground?.name === 'fish' && !shell.tracker.marked;
+  const why = isHandedOver
+    ? 'a dotfile handed over to it. Pass shell "fish" to os_create_session, or have the person set terminal.shell to fish.'
+    : 'it is no bash, zsh, fish or POSIX shell, or something else read the line. Type with os_send_input, or use a new session.';
   return new TillerError(
     'run_unsupported',
-    `${shell?.activity?.foreground?.name ?? 'The program'} in session ${id} did not start the command: it is no bash, ` +
-      'zsh, fish or POSIX shell, or something else read the line. Type with os_send_input, or use a new session.',
+    `${shell?.activity?.foreground?.name ?? 'The program'} in session ${id} did not start the command: ${why}`,
     { session_id: id, screen: (await screenOf(session, origin)).text },
   );
 }
