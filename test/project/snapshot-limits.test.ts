@@ -95,6 +95,22 @@ describe('all snapshots together', () => {
     await snapshot(third, 'no room', 'big');
     expect(usedMiB(box)).toBeLessThan(320);
     expect([await promptsOf(large), await promptsOf(third)]).toEqual([['3'], ['no room']]);
+    const heaped = named('heaped').commit({ 'src/code': '' });
+    heaped.write('src/new/code', '');
+    for (let at = 0; at < 110; at++) writeFileSync(heaped.write(`src/data/${at}`, ''), randomBytes(MIB));
+    await snapshot(heaped, 'no room', 'src/data/');
+    expect((await heaped.json('snapshots', 'list')).snapshots).toMatchObject([{ files: 2, leftOut: ['src/data/'] }]);
+    expect(usedMiB(box)).toBeLessThan(320);
+    for (const name of ['one', 'two', 'three', 'four']) {
+      const project = named(name).commit({ '.gitignore': '.env\n*.db' });
+      project.write('.env', '');
+      for (const at of [1, 2, 3]) writeFileSync(`${project.path}/${at}.db`, randomBytes(10 * MIB));
+      await snapshot(project);
+    }
+    expect(usedMiB(box)).toBeLessThan(320);
+    expect((await named('four').json('snapshots', 'list')).snapshots).toMatchObject([
+      { files: 2, leftOut: ['1.db', '2.db', '3.db'] },
+    ]);
     small.write('a', 'changed');
     await small.json('snapshots', 'restore', (await small.json('snapshots', 'list')).snapshots[0].id);
     expect(small.read('a')).toBe('new');

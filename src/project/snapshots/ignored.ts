@@ -26,6 +26,7 @@ export function chooseIgnored(
   store: Store,
   tops: readonly RawName[],
   isReadable: (name: RawName, stat: Stats) => boolean,
+  room = MAX_BYTES,
 ) {
   const config = realPath(store.config.path);
   const own = new Set(
@@ -68,7 +69,7 @@ export function chooseIgnored(
   const files: Files = [];
   let bytes = 0;
   for (const group of groups.sort((a, b) => rankOf(a.name) - rankOf(b.name) || a.bytes - b.bytes)) {
-    const fits = bytes + group.bytes <= MAX_BYTES && files.length + group.files.length <= MAX_FILES;
+    const fits = bytes + group.bytes <= Math.min(room, MAX_BYTES) && files.length + group.files.length <= MAX_FILES;
     leftOut.push(...(fits ? group.passedOver : [group.name]));
     if (!fits) continue;
     files.push(...group.files);

@@ -26,11 +26,13 @@ function allBeside({ path, env, logger }: Repository): Repository[] {
 
 /** How many bytes a project's next snapshot may hold beside the newest of all others. Exact only if `wanted` don't fit. */
 export async function roomFor(own: Repository, wanted: number, limits: Limits): Promise<number> {
-  const others = allBeside(own).filter(({ path }) => path !== own.path);
-  const room = totalBytesOf(limits) - SLACK_BYTES;
-  if (bytesOf(others) + wanted <= room) return wanted;
+  const others = allBeside(own).flatMap((other) => (other.path === own.path ? [] : { other, bytes: other.bytes }));
   const newestOf = async (other: Repository) => sum(await weigh(other.git, other.snapshots.slice(0, 1).map(treesOf)));
-  return room - sum(await Promise.all(others.map((other) => newestOf(other).catch(() => other.bytes))));
+  let room = totalBytesOf(limits) - SLACK_BYTES - sum(others.map(({ bytes }) => bytes));
+  // The older snapshots of the largest store are most often enough.
+  for (const { other, bytes } of others.sort((a, b) => b.bytes - a.bytes))
+    if (room < wanted) room += bytes - (await newestOf(other).catch(() => bytes));
+  return room;
 }
 
 /** Drops the oldest snapshots, of whichever project, until all fit. The caller must hold no project's lock. */

@@ -58,6 +58,16 @@ function narrow(folder: Folder, measure: Measure, share: number): Folder {
   return inner ? narrow(inner, measure, share) : folder;
 }
 
+/** The large files, and the folders of data whose other files are large together, each with its weight. */
+export function bulkyAmong(weights: ReadonlyMap<RawName, number>, budget: Budget, isKnown: (name: RawName) => boolean) {
+  const heaps = withoutSource(foldersOf(weights, budget, isKnown)).filter(({ small }) => small > budget.large);
+  const names = new Set(heaps.map(({ name }) => name));
+  return [
+    ...heaps.map(({ name, weight }) => [name, weight] as const),
+    ...[...weights].filter(([name, weight]) => weight > budget.large && !isInside(name, names)),
+  ];
+}
+
 /** The heaviest, as few as make up the excess. */
 export function heaviest(weights: readonly (readonly [RawName, number])[], excess: number): RawName[] {
   const names: RawName[] = [];

@@ -6,7 +6,7 @@ import type { Limits } from './limits.ts';
 import { followUserRules, listProject, statIn, trackedFiles } from './listing.ts';
 import { roomFor } from './quota.ts';
 import type { Notes } from './records.ts';
-import { budgetOf, chooseLeftOut, heaviest } from './selection.ts';
+import { budgetOf, bulkyAmong, chooseLeftOut, heaviest } from './selection.ts';
 import type { Store } from './store.ts';
 
 /** A left-out folder with this many files isn't listed again until its own time changes, or for about ten minutes. */
@@ -50,14 +50,13 @@ export async function surveyProject(store: Store, notes: Notes, limits: Limits):
   notes.weight += isTooMany ? Number.POSITIVE_INFINITY : weigh(changed);
   // Only a project that may be past the limit is weighed whole.
   if (notes.weight > budget.bytes || listing.unlisted.length > 0) {
-    const [index, tracked] = await Promise.all([store.projectGit.bytes(['ls-files', '-z']), trackedFiles(store)]);
-    held = rawNames(index);
-    const known = new Set([...held, ...tracked]);
+    const { indexed, isKnown } = await knownFiles(store);
+    held = indexed;
     const all = [...new Set([...held, ...changed])];
     const rest = () => all.filter(not(covering(leftOut)));
     const choose = (sizeOf: (name: RawName) => number | undefined) => {
       const sizes = rest().flatMap((name) => (sizeOf(name) === undefined ? [] : [[name, sizeOf(name) ?? 0] as const]));
-      const names = chooseLeftOut(new Map(sizes), budget, (name) => known.size === 0 || known.has(name));
+      const names = chooseLeftOut(new Map(sizes), budget, isKnown);
       for (const folder of names.filter((name) => name.endsWith('/')))
         if (all.filter((name) => name.startsWith(folder)).length >= HUGE_FILES) huge.push(folder);
       leaveOut(names);
@@ -76,21 +75,35 @@ export async function surveyProject(store: Store, notes: Notes, limits: Limits):
     });
   leaveOut(fileStats().flatMap(([name, stat]) => (isReadable(name, stat) ? [] : [name])));
   const isOut = covering(leftOut);
-  const ignored = chooseIgnored(store, listing.ignored.filter(not(isOut)), isReadable);
+  const ignoredWithin = (room?: number) => chooseIgnored(store, listing.ignored.filter(not(isOut)), isReadable, room);
+  let ignored = ignoredWithin();
 
-  // A new large file must also fit beside the other projects' newest snapshots, which are never dropped for it.
-  const large = fileStats().flatMap(([name, { size }]) => (size > budget.large ? [[name, size] as const] : []));
-  if (large.length > 0) {
-    const room = (await roomFor(store, notes.weight + ignored.bytes, limits)) - ignored.bytes;
-    if (room < notes.weight) {
-      const present = rawNames(await store.projectGit.bytes(['ls-files', '-z'])).filter((name) => !isListed.has(name));
-      leaveOut(heaviest(large, weigh([...present.filter(not(isOut)), ...changed]) - room));
-    }
+  // Data must also fit beside the other projects' newest snapshots, which are never dropped for it.
+  const wanted = notes.weight + ignored.bytes;
+  const room = weigh(changed) + ignored.bytes > budget.large ? await roomFor(store, wanted, limits) : wanted;
+  if (room < wanted) {
+    const { indexed, isKnown } = await knownFiles(store);
+    const unchanged = indexed.filter((name) => !isListed.has(name) && !isOut(name));
+    // These can't be left out, and only tell which folders are source.
+    const weights = new Map(unchanged.map((name) => [name, 0]));
+    for (const [name, { size }] of fileStats()) weights.set(name, weightOf(size));
+    const weight = () => weigh([...unchanged, ...changed]);
+    leaveOut(heaviest(bulkyAmong(weights, budget, isKnown), weight() + ignored.bytes - room));
+    notes.weight = weight();
+    ignored = ignoredWithin(Math.max(room - notes.weight, budget.large));
   }
 
   const kept = new Map(fileStats());
   const gone = [...listing.held.filter((name) => !kept.has(name)), ...held.filter(isOut)];
   return { kept, gone, leftOut: leftOut.sort(), ignored };
+}
+
+/** A file is known if it is tracked or was saved before. Where none is, any may be source. */
+async function knownFiles(store: Store) {
+  const [index, tracked] = await Promise.all([store.projectGit.bytes(['ls-files', '-z']), trackedFiles(store)]);
+  const indexed = rawNames(index);
+  const known = new Set([...indexed, ...tracked]);
+  return { indexed, isKnown: (name: RawName) => known.size === 0 || known.has(name) };
 }
 
 const not = (test: (name: RawName) => boolean) => (name: RawName) => !test(name);
