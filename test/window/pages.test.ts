@@ -1,4 +1,6 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import { expect } from 'vitest';
+import { attachToWindow, Person } from '../support/mouse.ts';
 import { Site } from '../support/site.ts';
 import { Bridge, Page, TODOMVC } from '../support/web.ts';
 import { test as windowTest } from '../support/window.ts';
@@ -144,4 +146,22 @@ test('a page whose browser ends says so, and Reload brings it back', async ({ wi
   await win.run('wait', 'tabs.0.blocks.1.target', 'null');
   await win.run('press', 'Reload');
   expect(await win.run('read')).toBe('Still here\n');
+});
+
+test("a person's download is named, and kept where nothing is dropped for room", async ({ win, site, agent, box }) => {
+  const person = new Person(await attachToWindow(win));
+  const file = site.route('/report.csv', (_request, response) => {
+    response.writeHead(200, { 'content-disposition': 'attachment' }).end('a,b');
+  });
+  const { block } = await win.do(`page.open:${site.page(`${BANDS}<a href="${file}">Export</a>`)}`);
+  await win.run('click', 'page.screen', '20,20');
+  await win.run('wait', '--control', 'notice.close');
+  const notice = await person.evaluate("document.querySelector('.toast .banner-text').textContent");
+  const [, path = ''] = /^Downloaded to (.+\/data\/downloads\/.+\/report\.csv)$/.exec(String(notice)) ?? [];
+  expect(readFileSync(path, 'utf8')).toBe('a,b');
+
+  const { target } = await win.block(block);
+  const intent = await new Page(new Bridge(agent), Object(target), Object({})).intent();
+  await intent.act({ action: 'download', selector: { text: 'Export' } });
+  expect(['artifacts', 'downloads'].map((name) => readdirSync(`${box.config}/data/${name}`).length)).toEqual([1, 1]);
 });

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { Action } from '../../apps/contract/actions.ts';
 import type { Glimpse, HandInput, Relayed } from '../../apps/model/mirror.ts';
 import { invalidArgument } from '../../core/arguments.ts';
@@ -109,7 +110,8 @@ export class PageBlock extends Block {
     const lease = this.#lease;
     if (!lease) throw new TillerError('action_unavailable', `Block ${this.id} shows no page.`);
     const view = lease.target.targetId;
-    await lease.host.call('act', { view, action, actionId: crypto.randomUUID() }, deadline.within(LOAD_MS));
+    const request = { view, action, actionId: crypto.randomUUID(), keepDownloadsIn: this.#downloads };
+    await lease.host.call('act', request, deadline.within(LOAD_MS));
     await this.#take(lease, await lease.host.call('glimpse', { view, now: true }, new Deadline(CALL_MS)));
   }
 
@@ -178,7 +180,8 @@ export class PageBlock extends Block {
   }
 
   /** Resolves when the window has drawn it, so a slow window gets fewer pictures. */
-  async #take(lease: Lease, { frame, popups, wantsFile, ...page }: Glimpse): Promise<void> {
+  async #take(lease: Lease, { frame, popups, wantsFile, downloaded, ...page }: Glimpse): Promise<void> {
+    if (downloaded?.length) this.workspace.say(`Downloaded to ${downloaded.join(', ')}`);
     if (this.#lease !== lease) return;
     // A new tab is blank until its address has loaded.
     const next = page.url === 'about:blank' || page.url === '' ? { ...page, url: this.#page.url, title: '' } : page;
@@ -202,7 +205,12 @@ export class PageBlock extends Block {
 
   async #relay(input: HandInput, deadline: Deadline): Promise<Relayed | undefined> {
     const lease = this.#lease;
-    return lease?.host.call('relay', { view: lease.target.targetId, input }, deadline.within(CALL_MS));
+    const request = { input, keepDownloadsIn: this.#downloads };
+    return lease?.host.call('relay', { view: lease.target.targetId, ...request }, deadline.within(CALL_MS));
+  }
+
+  get #downloads(): string {
+    return join(this.workspace.surroundings.config.data, 'downloads');
   }
 
   #mirror(): void {
