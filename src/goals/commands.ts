@@ -88,7 +88,7 @@ const start = define({
       );
     }
 
-    const session = given ?? sessions.create({ client_id }, caller);
+    const session = given ?? sessions.open({ client_id }, caller, (left) => goals.ownSessions.isLeftOver(left));
     const at = Date.now();
     const goal = goals.create(
       {

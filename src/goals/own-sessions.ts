@@ -25,6 +25,11 @@ export class OwnSessions {
     });
   }
 
+  /** One that is held up in its dotfiles is kept for the next goal, since each new shell may start another tmux session. */
+  isLeftOver(session: Session): boolean {
+    return this.#helpers.has(session) && !this.isNeeded(session);
+  }
+
   async closeIdle(): Promise<void> {
     const closing = [...this.#helpers].map(([session, helpers]) =>
       this.#closeIfIdle(session, helpers).catch((error) => this.logger.error(`closing session ${session.id}`, error)),
@@ -47,7 +52,8 @@ export class OwnSessions {
     const isUnused = () => shell.state === 'starting' && !shell.tracker.typedAhead && !transcript.history.latest;
     const isAtRest = () => shell.state === 'idle' && !shell.tracker.typedAhead && shell.draft.author !== 'person';
     if (!shell.tracker.marked && !isUnused()) await shell.observe();
-    if (!isUnused()) {
+    if (shell.isStuckStarting && shell.state === 'waiting_input') return;
+    if (!isUnused() && !shell.onlyAttaches) {
       const members = isAtRest() ? await processFacts.members(shell.pty) : [];
       if (!isAtRest() || members.some(({ pid }) => pid !== shell.pty.leader && !helpers.has(pid))) return;
     }
