@@ -1,4 +1,5 @@
 import { TillerError } from '../../core/errors.ts';
+import { describeDaemons } from '../../terminal/ending.ts';
 import type { Block } from '../blocks/block.ts';
 import { EditorBlock } from '../blocks/editor.ts';
 import { ShellWatch } from '../blocks/shell-watch.ts';
@@ -52,7 +53,10 @@ export async function closeOrAsk(
   // After quitting, unsaved text comes back with its block.
   const notes =
     question.action === 'window.quit' ? [] : editorsAmong(blocks).flatMap((editor) => editor.keepUnsaved() ?? []);
+  const sessions = blocks.flatMap((block) => (block instanceof TerminalBlock ? (block.session ?? []) : []));
   await question.close(losses.length + agreed.length > 0);
+  const daemons = sessions.flatMap((session) => session.daemons ?? []);
+  if (daemons.length > 0) notes.push(describeDaemons(daemons));
   return { note: notes.join(' ') || undefined };
 }
 
