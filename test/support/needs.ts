@@ -31,6 +31,9 @@ const NEEDS = {
   tmux: program('tmux'),
   bwrap: { ...program('bwrap'), remedy: 'apt install bubblewrap' },
   unshare: { ...program('unshare'), remedy: 'apt install util-linux' },
+  prlimit: { ...program('prlimit'), remedy: 'apt install util-linux' },
+  setpriv: { ...program('setpriv'), remedy: 'apt install util-linux' },
+  perl: program('perl'),
   chromium: {
     present: () => quietly(() => locateBrowser(undefined, currentEnvironment())) !== undefined,
     remedy: 'apt install chromium, or brew install --cask google-chrome',
