@@ -144,11 +144,14 @@ describe.for(['bash', 'zsh', 'fish', 'dash'] as const)('a spare %s', (shell) => 
     needs({ task, skip }, shell);
     box.settings({ terminal: { shell } });
     const first = await leave(agent, `${set('A', 'old')}; ${set('B', 'old')}; sleep 60`);
-    await agent.run(`${set('A', 'new')}; ${unset('B')}`);
+    await agent.run(`${set('A', 'new')}; ${unset('B')}; ${set('code', 'mine')}`);
     await leave(agent, 'sleep 60');
     const session = agent.session(first.session_id);
     await session.settle(await session.send({ keys: ['ctrl+c'] }));
-    expect(await agent.run('echo "$A,$B"')).toMatchObject({ session_id: first.session_id, output: 'new,\n' });
+    expect(await agent.run('echo "$A,$B,$code"')).toMatchObject({
+      session_id: first.session_id,
+      output: 'new,,mine\n',
+    });
   });
 
   test('is made ready without a trace in what a command does', async ({ box, agent, task, skip }) => {

@@ -16,19 +16,19 @@ __tiller_pass_on() {
   return "$1"
 }
 
-# Lists the exported variables, for a spare session.
+# Lists the exported variables, for a spare session. A local with a plain name, here or in a caller, could hide one.
 __tiller_list() {
-  local code=$?
+  local __tiller_code=$?
   if [[ -n $__tiller_listings ]] && ((BASH_SUBSHELL == 0)); then
-    local failed=0
+    local __tiller_failed=0
     __tiller_listings=$((__tiller_listings + 1))
     # Under `ulimit -f` a long list would end the shell.
     builtin trap '' XFSZ
-    builtin export -p >|"${__tiller%/*}/exported.$__tiller_listings" || failed=1
+    builtin export -p >|"${__tiller%/*}/exported.$__tiller_listings" || __tiller_failed=1
     builtin trap - XFSZ
-    __tiller_mark "V;$__tiller_listings;$failed"
+    __tiller_mark "V;$__tiller_listings;$__tiller_failed"
   fi
-  return "$code"
+  return "$__tiller_code"
 } 2>/dev/null
 
 # Turns pagers and editors off again, after a command has read a dotfile.
@@ -61,10 +61,10 @@ __tiller_ended() {
 
 # Runs after them, because themes set PS1 afresh for every prompt.
 __tiller_prompt() {
-  local code=$?
+  local __tiller_code=$?
   if [[ -z ${__tiller_reported-} ]]; then
-    __tiller_status=$code
-    __tiller_mark "D;$code;$PWD"
+    __tiller_status=$__tiller_code
+    __tiller_mark "D;$__tiller_code;$PWD"
   fi
   __tiller_reported=
   __tiller_install
@@ -72,7 +72,7 @@ __tiller_prompt() {
   __tiller_only_printed=
   __tiller_mark "A;$PWD"
   __tiller_armed=1
-  __tiller_pass_on "$code"
+  __tiller_pass_on "$__tiller_code"
 } 2>/dev/null
 
 # Before 4.4 there is no PS0, and a DEBUG trap marks the start of a command.
