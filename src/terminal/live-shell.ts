@@ -53,6 +53,8 @@ export class LiveShell {
   enteredByAgent = false;
   /** Whether a line has been entered into the command that is running. */
   wasTalkedTo = false;
+  /** When it was first typed into after its dotfiles, in milliseconds since the epoch. */
+  firstUsedAt: number | undefined;
   /** How many prompts it has shown. */
   prompts = 0;
   /** Every recent size and where it began, so that output can be shown again as it was. */
@@ -213,6 +215,7 @@ export class LiveShell {
   type(input: string | Buffer, origin: Origin): void {
     const text = input.toString();
     this.tracker.typedSinceRun = true;
+    if (this.tracker.phase !== 'starting') this.firstUsedAt ??= Date.now();
     if (text === '\x03') this.pty.discardUnsent();
     if (text.includes('\x03')) {
       this.tracker.interrupt();

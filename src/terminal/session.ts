@@ -150,10 +150,14 @@ export class Session {
   /** Whether something that a command began still runs. What the dotfiles began, such as a prompt's helper, doesn't count. */
   async hasJobs(): Promise<boolean> {
     const { pid: leader } = this.record;
-    const first = this.transcript.history.find(1);
-    if (!first) return false;
+    // A shell without marks keeps no record of a typed command.
+    const since = Math.min(
+      this.#shell?.firstUsedAt ?? Infinity,
+      this.transcript.history.find(1)?.startedAt ?? Infinity,
+    );
+    if (since === Infinity) return false;
     const isJob = ({ pid, session, startedAt }: SessionMember) =>
-      session === leader && pid !== leader && startedAt >= first.startedAt - CLOCK_TICK_MS;
+      session === leader && pid !== leader && startedAt >= since - CLOCK_TICK_MS;
     return (await processFacts.all()).some(isJob);
   }
 

@@ -16,3 +16,15 @@ test("a session is not idle while a background job runs, and a dotfile's helper 
   process.kill(Number(output));
   await expect.poll(listed).toEqual([]);
 });
+
+test('nor is a shell without marks, whose job was typed', async ({ box }) => {
+  box.settings({ terminal: { idleHours: 0.00001 } });
+  const leaving = await box.agent();
+  const working = await leaving.open({ shell: 'sh' });
+  await working.ask('sleep 300 & echo "job $!"', 'job \\d');
+  await leaving.open({ shell: 'sh' });
+  await leaving.close();
+  await expect
+    .poll(async () => (await box.json('session', 'list')).sessions)
+    .toMatchObject([{ session_id: working.id }]);
+});
