@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { describe, expect } from 'vitest';
 import { findProgram } from '../../src/process/programs.ts';
 import type { Agent } from '../support/agent.ts';
@@ -110,6 +111,29 @@ test.for(['', 'exec '])(
     await expect.poll(() => box.read('typed')).toBe('mine\n');
   },
 );
+
+test('goals leave one tmux session behind when a dotfile starts tmux, and no shell', async ({
+  box,
+  agent,
+  task,
+  skip,
+}) => {
+  needs({ task, skip }, 'tmux');
+  box.write('.bashrc', 'exec tmux -S "$HOME/socket" -f /dev/null new cat\n');
+  const tmux = (...args: string[]) =>
+    spawnSync('tmux', ['-S', box.path('socket'), ...args], { encoding: 'utf8' }).stdout;
+  try {
+    for (const text of ['', '', 'typed']) {
+      const { goal_id } = await agent.call('os_goal_start', { objective: 'Go', acceptance_criteria: ['It went'] });
+      if (text) await agent.call('os_send_input', { goal_id, text });
+      await agent.call('os_goal_update', { goal_id, status: 'failed', reason: 'No prompt' });
+    }
+    expect(tmux('ls', '-F', '#S')).toBe('0\n');
+    await expect.poll(() => live(agent)).toEqual([]);
+  } finally {
+    tmux('kill-server');
+  }
+});
 
 test('a shell that a dotfile wraps in another terminal runs commands', async ({ box, agent, task, skip }) => {
   needs({ task, skip }, 'python3', 'linux');
