@@ -26,7 +26,7 @@ test.for([
   ['open files', /ulimit -n/, () => '--nofile=80'],
   ['data', /ulimit -d/, (status: string) => `--data=${Number(/VmData:\s*(\d+)/.exec(status)?.[1]) * 1024 + 250e6}`],
 ] as const)('at the limit on %s, only the new session fails', async ([, limit, flag], { box, agent, task, skip }) => {
-  needs({ task, skip }, 'linux', 'unshare');
+  needs({ task, skip }, 'linux', 'prlimit');
   const { pid } = await box.json('runtime', 'start');
   execFileSync('prlimit', [`--pid=${pid}`, flag(readFileSync(`/proc/${pid}/status`, 'utf8'))]);
   await expectRefusal(agent, limit);
@@ -36,7 +36,7 @@ test.for([
 test.for([60, 61])(
   'at a limit of %i processes and threads, only the new session fails',
   async (count, { box, task, skip }) => {
-    needs({ task, skip }, 'linux', 'root', 'unshare');
+    needs({ task, skip }, 'linux', 'root', 'prlimit', 'setpriv');
     // Root has no such limit, so the program runs as a user who has no other process, from a copy that this user can read.
     const user = 1_000_000 + process.pid;
     for (const folder of ['dist', 'node_modules/@lydell'])

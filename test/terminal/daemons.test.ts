@@ -7,6 +7,7 @@ import { psFacts } from '../../src/process/ps-facts.ts';
 import { endProcesses } from '../../src/terminal/ending.ts';
 import { needs } from '../support/needs.ts';
 import { type Sandbox, test } from '../support/sandbox.ts';
+import { test as windowTest } from '../support/window.ts';
 
 /** Shell text for a process that writes its pid to the file `name`, and waits. */
 const sleeper = (name: string) => `/bin/sh -c 'echo $$ > ${name}; exec /bin/sleep 300'`;
@@ -104,7 +105,7 @@ describe.each([
   }
 
   test('a job that hides its environment is ended, and a daemon is named', async ({ box, task, skip }) => {
-    needs({ task, skip }, 'linux', 'ps', 'lsof');
+    needs({ task, skip }, 'linux', 'ps', 'lsof', 'perl');
     const { pids, session, lifetime } = await leaveStrays(box);
     const [stray, daemon] = pids.map((pid) => [{ pid }]);
     expect(await endProcesses({ ...session, lifetime }, facts)).toMatchObject({ ended: stray, daemons: daemon });
@@ -112,10 +113,19 @@ describe.each([
   });
 
   test("a later session that got the shell's pid is left alone", async ({ box, task, skip }) => {
-    needs({ task, skip }, 'linux', 'ps', 'lsof');
+    needs({ task, skip }, 'linux', 'ps', 'lsof', 'perl');
     const { pids, session, lifetime } = await leaveStrays(box);
     const earlier = { from: lifetime.from - 120_000, to: lifetime.from - 60_000 };
     expect(await endProcesses({ ...session, lifetime: earlier }, facts)).toMatchObject({ ended: [] });
     expect(pids.filter(identify)).toEqual(pids);
   });
+});
+
+windowTest('closing a block names the daemons that stay', async ({ win, box, task, skip }) => {
+  needs({ task, skip }, 'linux');
+  const { block } = await win.do('block.split');
+  await win.command(`setsid -f ${sleeper('daemon')} </dev/null >/dev/null 2>&1`, block);
+  const [daemon] = await pidsOf(box, 'daemon');
+  const { stderr } = await box.cli('do', 'block.close', '--block', String(block));
+  expect(stderr).toMatch(new RegExp(`keep running: \\w+ \\(${daemon}\\)`));
 });

@@ -20,7 +20,7 @@ async function repository(box: Sandbox, options: Record<string, unknown> = {}) {
 
 describe("in an agent's session", () => {
   test('git goes on with a message that it has prepared', async ({ box, task, skip }) => {
-    needs({ task, skip }, 'git');
+    needs({ task, skip }, 'git', 'perl');
     const { session, subjects } = await repository(box);
     const resolve = 'echo both > a && git add a';
     for (const command of [
@@ -40,7 +40,7 @@ describe("in an agent's session", () => {
   });
 
   test('what needs an editor fails, and says what to do', async ({ box, task, skip }) => {
-    needs({ task, skip }, 'git');
+    needs({ task, skip }, 'git', 'perl');
     const { session, subjects } = await repository(box);
     box.write('repo/.git/hooks/prepare-commit-msg', '#!/bin/sh\n[ -n "$2" ] || echo "[TICKET-1]" > "$1"\n', 0o755);
     for (const [command, advice] of [
