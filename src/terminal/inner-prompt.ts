@@ -35,7 +35,9 @@ export async function findInnerPrompt(shell: LiveShell, transcript: Transcript):
 
   const { foreground, waiting, acceptsInput } = activity;
   const name = foreground?.name ?? 'a program';
-  if (waiting || shell.wasTalkedTo) return name;
+  if (shell.wasTalkedTo) return name;
+  // The session's own `read` asks for an answer, and takes no commands.
+  if (waiting) return job.length === 0 && !isReplaced && tracker.current ? undefined : name;
   if (acceptsInput === false) return undefined;
   if (modes.fullScreen) return (await processFacts.ports(family.map(({ pid }) => pid))).length > 0 ? undefined : name;
   // A server that reads keys ends its lines, and a prompt leaves the cursor after itself.

@@ -217,7 +217,7 @@ describe('what is left out', () => {
   });
 
   test("pipes, unreadable files and names that a zip can't hold, each named", async ({ box, task, skip }) => {
-    needs({ task, skip }, 'linux');
+    needs({ task, skip }, 'linux', 'setpriv');
     // Root reads everything until it gives up these rights.
     if (process.getuid?.() === 0) box.tiller.unshift('setpriv', '--bounding-set=-dac_override,-dac_read_search');
     const kept = ['a b', 'line\nbreak', '茶.txt'];
