@@ -72,7 +72,7 @@ const SCENES: [RegExp, Scene][] = [
   [
     /(?<=snapshots restore )\S+/,
     async (stage) => {
-      await stage.shell('tiller snapshots take');
+      await stage.shell('echo PORT=3000 > .env; tiller snapshots take');
       return JSON.parse((await stage.shell('tiller snapshots list')).printed)[0].id;
     },
   ],
