@@ -275,6 +275,16 @@ describe.each(VARIANTS)('$title', ({ shell, dotfiles, ...variant }) => {
       expect(await session.run('true')).toMatchObject({ done: true, exit_code: 0 });
     });
 
+    if (shell === 'zsh')
+      test('survives Ctrl+C in a widget under set -e, which holds for the next command', async () => {
+        const widget = `zle-line-init() { zle -D zle-line-init; echo in-widget; sleep 300; }; zle -N zle-line-init`;
+        const armed = await session.run(`set -e; ${widget}`);
+        await expect.poll(async () => (await session.read(cursorOf(armed))).output).toContain('in-widget');
+        await session.send({ keys: ['ctrl+c'] });
+        expect(await session.run('[[ -o errexit ]] && echo strict')).toMatchObject({ output: 'strict\n' });
+        expect(await session.run('false')).toMatchObject({ exit_code: 1, state: 'exited' });
+      });
+
     test('ends with the code that the shell exits with', async () => {
       expect(await session.run('exit 3')).toMatchObject({ done: true, exit_code: 3, state: 'exited' });
       expect(await session.attempt('os_run', { command: 'true' })).toMatchObject({ error: 'session_exited' });

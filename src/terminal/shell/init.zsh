@@ -2,7 +2,7 @@
 # Functions come first, so that no alias reaches into them, and each discards standard
 # error, so that `set -x` doesn't trace it.
 
-typeset -g __tiller_status=0 __tiller_prompted= __tiller_started=
+typeset -g __tiller_status=0 __tiller_prompted= __tiller_started= __tiller_errexit=
 
 __tiller_mark() {
   builtin emulate -L zsh
@@ -86,10 +86,16 @@ __tiller_last() {
     # The line editor runs it too, in the middle of a dotfile or a command that asks with `vared`.
     __tiller_install
     builtin sched +1 '{ __tiller_last && \: } 2>/dev/null'
+    return $code
   elif [[ -n $__tiller_prompted ]]; then
     __tiller_install
   else
     () { return $code } && __tiller_precmd || __tiller_precmd
+  fi
+  # Under `set -e`, a Ctrl+C that lands in a widget such as zle-line-init would end the shell.
+  if [[ -o errexit ]]; then
+    builtin unsetopt errexit
+    __tiller_errexit=1
   fi
   return $code
 } 2>/dev/null
@@ -102,6 +108,8 @@ __tiller_schedule() {
 __tiller_preexec() {
   __tiller_schedule
   __tiller_mark "C;${${1//$'\n'/ }:0:2000}"
+  [[ -z $__tiller_errexit ]] || builtin setopt errexit
+  __tiller_errexit=
 } 2>/dev/null
 
 __tiller_history() {
