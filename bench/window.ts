@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
-import type { Session } from '../src/browser/cdp.ts';
+import type { CdpSession } from '../src/browser/cdp.ts';
 import { connectBrowser } from '../src/browser/connect.ts';
 import { keyEvents } from '../src/browser/keys.ts';
 import { processFacts } from '../src/process/system.ts';
@@ -27,7 +27,7 @@ const untilDrawn = (text: string) => `new Promise((resolve) => {
   observer.observe(rows, { childList: true, subtree: true, characterData: true });
 })`;
 
-async function evaluate(page: Session, expression: string): Promise<unknown> {
+async function evaluate(page: CdpSession, expression: string): Promise<unknown> {
   const { result, exceptionDetails } = await page.send('Runtime.evaluate', {
     expression,
     awaitPromise: true,
@@ -37,14 +37,14 @@ async function evaluate(page: Session, expression: string): Promise<unknown> {
   return result.value;
 }
 
-async function timeKey(page: Session, key: string, text: string): Promise<number> {
+async function timeKey(page: CdpSession, key: string, text: string): Promise<number> {
   await evaluate(page, `window.drawn = ${untilDrawn(text)}; 0`);
   for (const event of keyEvents(key)) await page.send('Input.dispatchKeyEvent', event);
   return Number(await evaluate(page, 'drawn'));
 }
 
 /** The window's page, and xterm.js alone with the same size and font, in one browser. The port is for this measurement only. */
-async function twoTerminals(scratch: Scratch, scrollback: number): Promise<{ ours: Session; bare: Session }> {
+async function twoTerminals(scratch: Scratch, scrollback: number): Promise<{ ours: CdpSession; bare: CdpSession }> {
   scratch.tiller('set', 'settings.json', 'browser.args', '["--remote-debugging-port=0"]');
   scratch.tiller('set', 'settings.json', 'terminal.scrollback', String(scrollback));
   scratch.tiller('open', '--headless');
@@ -125,7 +125,7 @@ export async function windowEcho(scratch: Scratch): Promise<Result[]> {
   const { ours, bare } = await twoTerminals(scratch, 10_000);
   scratch.tiller('send', ': ');
   await evaluate(bare, 'xterm.onData((data) => xterm.write(data)); 0');
-  const typist = (page: Session) => {
+  const typist = (page: CdpSession) => {
     let count = 0;
     // The pause keeps the keys from falling in step with the frames.
     return () => sleep(20 + ((count * 7) % 17)).then(() => timeKey(page, 'z', 'z'.repeat(++count)));

@@ -6,28 +6,28 @@ import { Deadline } from '../core/deadline.ts';
 import { isFault, TillerError } from '../core/errors.ts';
 import type { Logger } from '../core/logger.ts';
 import { realPath } from '../core/paths.ts';
+import { QuotaFolder } from '../core/quota-folder.ts';
 import type { Settings } from '../core/settings.ts';
-import { Shelf } from '../core/shelf.ts';
-import { Browsers } from './browsers/browsers.ts';
+import type { AppContext, AppResult } from './commands/define.ts';
 import { scriptCatalog } from './commands/discovery.ts';
+import { IdempotencyCache } from './commands/idempotency-cache.ts';
+import { type WrittenPath, writtenPaths } from './commands/paths.ts';
 import { findCommand } from './commands/table.ts';
-import type { AppContext, Result } from './contract/command.ts';
-import { type WrittenPath, writtenPaths } from './contract/paths.ts';
-import type { Target } from './contract/target.ts';
-import { Devices, type Visitor } from './devices/devices.ts';
-import { Operations } from './evidence/operations.ts';
-import type { EvidenceRecord, Namespace } from './evidence/record.ts';
-import { Extractor } from './extract/extractor.ts';
-import type { Envelope } from './front/envelope.ts';
-import type { Place } from './hosts/place.ts';
-import { Intents } from './intent/intents.ts';
-import { Repeats } from './run/repeats.ts';
-import { type Invocation, invoke } from './run/request.ts';
-import { respond } from './run/respond.ts';
-import { Responses } from './run/responses.ts';
-import type { Tools } from './script/calls.ts';
-import { Scripts } from './script/scripts.ts';
+import type { Envelope } from './envelope/envelope.ts';
+import { Extractor } from './envelope/extractor.ts';
+import { type Invocation, invoke } from './envelope/request.ts';
+import { respond } from './envelope/respond.ts';
+import { Responses } from './envelope/responses.ts';
+import type { Target } from './model/target.ts';
+import { Operations } from './operations/evidence/operations.ts';
+import type { EvidenceRecord, Namespace } from './operations/evidence/record.ts';
+import { Intents } from './operations/intent/intents.ts';
+import type { Tools } from './operations/script/calls.ts';
+import { Scripts } from './operations/script/scripts.ts';
 import { appSettings } from './settings.ts';
+import { Browsers } from './targets/browsers.ts';
+import { type DeviceClient, Devices } from './targets/devices.ts';
+import type { TargetHandle } from './targets/target-handle.ts';
 
 /** Leaves an extraction its time before an MCP client gives up. */
 const RUN_MS = 45_000;
@@ -47,10 +47,10 @@ export class Apps {
   readonly scripts: Scripts;
   readonly responses: Responses;
   /** Screenshots and downloads that were given no place of their own. */
-  readonly artifacts: Shelf;
-  readonly #savedReplies: Shelf;
+  readonly artifacts: QuotaFolder;
+  readonly #savedReplies: QuotaFolder;
   readonly #extractor = new Extractor();
-  readonly #repeats = new Repeats();
+  readonly #repeats = new IdempotencyCache();
   readonly #stopping = new AbortController();
   #ticks = 0;
 
@@ -65,8 +65,8 @@ export class Apps {
     const limits = () => settings.get(appSettings);
     const isLive = (kind: string, id: string) => (kind === 'intent' ? this.intents : this.scripts).live.has(id);
     this.operations = new Operations(config.data, () => limits().evidenceMiB, isLive);
-    this.artifacts = new Shelf(join(config.data, 'artifacts'), () => limits().artifactsMiB);
-    this.#savedReplies = new Shelf(join(config.data, 'responses'), () => limits().responsesMiB);
+    this.artifacts = new QuotaFolder(join(config.data, 'artifacts'), () => limits().artifactsMiB);
+    this.#savedReplies = new QuotaFolder(join(config.data, 'responses'), () => limits().responsesMiB);
     this.responses = new Responses(this.#savedReplies);
     this.browsers = new Browsers(config.data, this.artifacts.path, settings, logger);
     this.devices = new Devices(config.path, logger);
@@ -92,14 +92,14 @@ export class Apps {
   }
 
   /** Checks a command's arguments, for a Script. */
-  prepare(command: string, args: Result): Invocation {
+  prepare(command: string, args: AppResult): Invocation {
     return invoke(this.command(command), args);
   }
 
   readonly command = findCommand;
   readonly scriptCatalog = scriptCatalog;
 
-  execute(invocation: Invocation, context: Omit<AppContext, 'apps'>): Promise<Result> {
+  execute(invocation: Invocation, context: Omit<AppContext, 'apps'>): Promise<AppResult> {
     const { command, operation, args, work } = invocation;
     const { caller, starter = caller } = context;
     return this.#repeats.once(invocation, async () => {
@@ -140,8 +140,8 @@ export class Apps {
     return new Deadline(ms, signal ?? this.#stopping.signal);
   }
 
-  place(target: Target, visitor: Visitor): Place {
-    return target.platform === 'web' ? this.browsers.place(target) : this.devices.place(target, visitor);
+  place(target: Target, client: DeviceClient): TargetHandle {
+    return target.platform === 'web' ? this.browsers.place(target) : this.devices.place(target, client);
   }
 
   recordsOf(namespace: Namespace, id: string): { records: EvidenceRecord[]; folder: string | undefined } {
@@ -161,7 +161,7 @@ export class Apps {
     this.devices.tidy(this.settings.get(appSettings).helperIdleSeconds * 1000);
     if (this.browsers.live.length > 0 && ++this.#ticks % ARTIFACT_TRIM_TICKS === 0)
       this.artifacts.grew(Number.POSITIVE_INFINITY);
-    for (const shelf of [this.operations.shelf, this.#savedReplies, this.artifacts]) shelf.trim();
+    for (const storage of [this.operations.storage, this.#savedReplies, this.artifacts]) storage.trim();
   }
 
   async stop(): Promise<void> {

@@ -2,10 +2,10 @@
 
 import { TillerError } from '../core/errors.ts';
 import { maskKeysIn } from '../core/secrets.ts';
-import type { ClientContext } from './contract/command.ts';
-import { Extractor } from './extract/extractor.ts';
-import type { Envelope } from './front/envelope.ts';
-import { respond } from './run/respond.ts';
+import type { ClientContext } from './commands/define.ts';
+import type { Envelope } from './envelope/envelope.ts';
+import { Extractor } from './envelope/extractor.ts';
+import { respond } from './envelope/respond.ts';
 
 export { capabilities } from './commands/discovery.ts';
 

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import type { Command, Declaration } from '../core/command.ts';
+import type { Command, Declaration } from '../command/command.ts';
 import type { Apps } from './apps.ts';
 import { discoveryInput } from './commands/discovery.ts';
 import { DOCTOR_INPUT } from './commands/doctor.ts';
-import { flatExtract, output } from './contract/extract.ts';
+import { flatExtract, output } from './envelope/extract-schema.ts';
 
 const FAMILY = 'app';
 

@@ -28,7 +28,7 @@ interface Message {
 }
 
 /** The DevTools protocol, for the browser itself or for one of its targets. */
-export class Session {
+export class CdpSession {
   readonly #listeners = new Map<string, Set<(params: never) => void>>();
   readonly #waiting = new Map<number, { method: string; resolve(result: never): void; reject(error: Error): void }>();
   #ended: TillerError | undefined;
@@ -75,10 +75,10 @@ export class Session {
   }
 }
 
-export class Connection {
-  readonly browser: Session;
+export class CdpConnection {
+  readonly browser: CdpSession;
   readonly closed: Promise<void>;
-  readonly #sessions = new Map<string | undefined, Session>();
+  readonly #sessions = new Map<string | undefined, CdpSession>();
   #sent = 0;
 
   constructor(private readonly transport: Transport) {
@@ -97,8 +97,8 @@ export class Connection {
   }
 
   /** The session of a target that has just been attached. */
-  session(sessionId: string | undefined): Session {
-    const session = new Session((method, params) => {
+  session(sessionId: string | undefined): CdpSession {
+    const session = new CdpSession((method, params) => {
       this.transport.send(JSON.stringify({ id: ++this.#sent, sessionId, method, params }));
       return this.#sent;
     });

@@ -3,12 +3,12 @@ import type { Duplex } from 'node:stream';
 import { WebSocket } from 'ws';
 import { messageOf, TillerError } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
-import { Connection, type Transport } from './cdp.ts';
+import { CdpConnection, type Transport } from './cdp.ts';
 
 const OPTIONS = { perMessageDeflate: false, maxPayload: 256 * 1024 * 1024 };
 
 /** Joins a browser that someone else started, by its DevTools address: http://host:port, or its ws:// URL. */
-export async function connectBrowser(address: string): Promise<Connection> {
+export async function connectBrowser(address: string): Promise<CdpConnection> {
   try {
     const url = address.startsWith('ws') ? address : await socketUrlOf(address);
     return await connectionOver(new WebSocket(url, OPTIONS));
@@ -20,19 +20,19 @@ export async function connectBrowser(address: string): Promise<Connection> {
 }
 
 /** Joins a browser at the other end of a stream, as an Android WebView is. */
-export function connectThrough(stream: Duplex, path: string): Promise<Connection> {
+export function connectThrough(stream: Duplex, path: string): Promise<CdpConnection> {
   const socket = new WebSocket(`ws://localhost${path}`, { ...OPTIONS, createConnection: () => stream });
   return connectionOver(socket).catch((error) => {
     throw new TillerError('browser_unreachable', `The WebView refused the DevTools connection (${messageOf(error)}).`);
   });
 }
 
-async function connectionOver(socket: WebSocket): Promise<Connection> {
+async function connectionOver(socket: WebSocket): Promise<CdpConnection> {
   await once(socket, 'open');
   const transport: Transport = { send: (message) => socket.send(message) };
   socket.on('message', (message) => transport.onMessage?.(message.toString()));
   socket.on('close', () => transport.onClose?.()).on('error', () => {});
-  return new Connection(transport);
+  return new CdpConnection(transport);
 }
 
 async function socketUrlOf(address: string): Promise<string> {

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { join } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import { TillerError } from '../core/errors.ts';
-import { Connection, type Transport } from './cdp.ts';
+import { CdpConnection, type Transport } from './cdp.ts';
 import { type Confinement, confinementOf } from './confinement.ts';
 import { LocalFiles } from './local-files.ts';
 import { placeProfile } from './profile.ts';
@@ -47,7 +47,7 @@ const HEADLESS = [
 
 const UNATTENDED = ['--hide-scrollbars', '--mute-audio'];
 
-export interface LaunchOptions {
+export interface BrowserLaunchOptions {
   program: string;
   profile: string;
   headless: boolean;
@@ -56,7 +56,7 @@ export interface LaunchOptions {
   args: readonly string[];
 }
 
-export function browserFlags({ profile, headless, attended, args }: LaunchOptions, isRoot: boolean): string[] {
+export function browserFlags({ profile, headless, attended, args }: BrowserLaunchOptions, isRoot: boolean): string[] {
   return [
     '--remote-debugging-pipe',
     `--user-data-dir=${profile}`,
@@ -71,7 +71,7 @@ export function browserFlags({ profile, headless, attended, args }: LaunchOption
 }
 
 /** Starts a browser that is driven over two pipes, and so listens on no port. */
-export async function launchBrowser(given: LaunchOptions): Promise<Connection> {
+export async function launchBrowser(given: BrowserLaunchOptions): Promise<CdpConnection> {
   const confinement = confinementOf(given.program);
   const options = { ...given, profile: placeProfile(given.profile, confinement) };
   const child = spawn(options.program, browserFlags(options, process.getuid?.() === 0), {
@@ -99,7 +99,7 @@ export async function launchBrowser(given: LaunchOptions): Promise<Connection> {
   });
   child.on('exit', () => transport.onClose?.());
 
-  const connection = new Connection(transport);
+  const connection = new CdpConnection(transport);
   await connection.browser.send('Browser.getVersion').catch(() => {
     throw new TillerError(
       'browser_start_failed',

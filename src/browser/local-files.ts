@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { quietly } from '../core/files.ts';
 import { realPath } from '../core/paths.ts';
 import { projectAt } from '../core/project-folders.ts';
-import type { Connection } from './cdp.ts';
+import type { CdpConnection } from './cdp.ts';
 
 const MAX_BYTES = 64 * 1024 * 1024;
 
@@ -24,7 +24,7 @@ const TYPES: Record<string, string> = {
 export class LocalFiles {
   readonly #folders = new Set<string>();
 
-  constructor(private readonly connection: Connection) {
+  constructor(private readonly connection: CdpConnection) {
     const { browser } = connection;
     browser.on('Fetch.requestPaused', async ({ requestId, request }) => {
       const path = pathOf(request.url) ?? '';

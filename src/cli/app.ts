@@ -1,6 +1,6 @@
-import { type Envelope, exitCodeOf, failureEnvelope } from '../apps/front/envelope.ts';
-import { AppFront, type AppIndex } from '../apps/front/front.ts';
-import { invalidArgument } from '../core/arguments.ts';
+import { type Envelope, exitCodeOf, failureEnvelope } from '../apps/envelope/envelope.ts';
+import { AppFront, type AppIndex } from '../apps/front.ts';
+import { invalidArgument } from '../command/arguments.ts';
 import { currentCaller } from '../core/caller.ts';
 import { ConfigFolder } from '../core/config-folder.ts';
 import { TillerError, toFailure } from '../core/errors.ts';

@@ -1,6 +1,6 @@
-import { invalidArgument } from '../core/arguments.ts';
+import { invalidArgument } from '../command/arguments.ts';
 import { TillerError } from '../core/errors.ts';
-import type { Context, Driver, Fields } from './context.ts';
+import type { CliContext, CliDriver, Fields } from './context.ts';
 import { print, tell } from './print.ts';
 
 /** Undoes what a session's programs may have set: mouse, focus and paste reports, key modes, a hidden cursor, colours. */
@@ -13,7 +13,7 @@ const CLEAR = '\x1b[H\x1b[2J';
 const MAX_SIZE = { cols: 1000, rows: 500 };
 
 /** Shows a session on this terminal and passes the keyboard to it, until the detach key or the shell's end. */
-export const attach: Driver = async ({ detach_key = 'ctrl+]', ...target }, context) => {
+export const attach: CliDriver = async ({ detach_key = 'ctrl+]', ...target }, context) => {
   const detachByte = controlByte(String(detach_key));
   const { stdin, stdout } = process;
   const { session_id } = await context.call('session.watch', target);
@@ -60,7 +60,7 @@ export const attach: Driver = async ({ detach_key = 'ctrl+]', ...target }, conte
   return 0;
 };
 
-async function mirror(context: Context, session: Fields, signal: AbortSignal): Promise<unknown> {
+async function mirror(context: CliContext, session: Fields, signal: AbortSignal): Promise<unknown> {
   for (let position: unknown; ; ) {
     const reply = await context.call('session.watch', { ...session, position }, { signal });
     if (reply.redraw) print(MAIN_SCREEN + PLAIN_MODES + CLEAR);

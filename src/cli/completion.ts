@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import type { Catalogue } from '../core/catalogue.ts';
+import type { Catalogue } from '../command/catalogue.ts';
 import type * as Completion from './completion/main.ts';
-import type { Driver } from './context.ts';
+import type { CliDriver } from './context.ts';
 import { print } from './print.ts';
 
 /** The first word of the call that a completion script makes at each Tab. */
@@ -9,7 +9,7 @@ export const COMPLETE = '__complete';
 
 const load = (dist: string): typeof Completion => require(join(dist, 'completion.cjs'));
 
-export const completion: Driver = ({ shell }, { dist, json }) => {
+export const completion: CliDriver = ({ shell }, { dist, json }) => {
   const script = load(dist).completionScript(String(shell), dist);
   print(json ? `${JSON.stringify({ ok: true, script })}\n` : script);
   return 0;

@@ -1,5 +1,5 @@
+import { type Catalogue, needsEnvironment } from '../command/catalogue.ts';
 import { currentCaller, currentEnvironment } from '../core/caller.ts';
-import { type Catalogue, needsEnvironment } from '../core/catalogue.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { noWindow, TillerError } from '../core/errors.ts';
 import { isRecord, parseJson } from '../core/json.ts';
@@ -10,10 +10,10 @@ import { print, show } from './print.ts';
 export type Fields = Record<string, unknown>;
 
 /** Carries out one command at the command line, and resolves with the exit code. */
-export type Driver = (args: Fields, context: Context) => number | Promise<number>;
+export type CliDriver = (args: Fields, context: CliContext) => number | Promise<number>;
 
 /** What a driver works with. */
-export class Context {
+export class CliContext {
   readonly mailbox: MailboxClient;
 
   constructor(
@@ -43,7 +43,7 @@ export class Context {
 }
 
 /** The driver of most commands: one request, and its reply printed. */
-export function relay(command: string): Driver {
+export function relay(command: string): CliDriver {
   return async (args, context) => {
     const reply = await context.call(command, args, { text: !context.json });
     if (context.json) print(`${JSON.stringify(reply)}\n`);

@@ -1,12 +1,12 @@
-import { AppFront } from '../apps/front/front.ts';
+import { AppFront } from '../apps/front.ts';
 import type { Finding } from '../apps/model/device.ts';
+import { presentTable } from '../command/command.ts';
 import { currentCaller } from '../core/caller.ts';
-import { presentTable } from '../core/command.ts';
 import { TillerError } from '../core/errors.ts';
-import type { Driver } from './context.ts';
+import type { CliDriver } from './context.ts';
 import { print } from './print.ts';
 
-export const doctor: Driver = async ({ platform, wda_url: wdaUrl }, { dist, mailbox, config, json }) => {
+export const doctor: CliDriver = async ({ platform, wda_url: wdaUrl }, { dist, mailbox, config, json }) => {
   const request = { command: 'doctor', arguments: { platform, wdaUrl }, extract: null };
   const { execution, value } = await new AppFront(dist, mailbox).run(request, currentCaller(config.path));
   if (!execution.ok) throw new TillerError(String(execution.error), String(execution.message));

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import { invalidArgument } from '../core/arguments.ts';
+import { invalidArgument } from '../command/arguments.ts';
 import { suggest } from '../core/suggest.ts';
 import type { ServeOptions } from '../mcp/server.ts';
 import { attach } from './attach.ts';
 import { completion } from './completion.ts';
-import { type Driver, relay } from './context.ts';
+import { type CliDriver, relay } from './context.ts';
 import { demo } from './demo.ts';
 import { doctor } from './doctor.ts';
 import { events } from './events.ts';
@@ -14,7 +14,7 @@ import { exec, read } from './session.ts';
 import { setup } from './setup.ts';
 import { edit, open, prompt, readBlock, run, wait } from './window.ts';
 
-const mcp: Driver = ({ tools }, { dist, catalogue, config }) => {
+const mcp: CliDriver = ({ tools }, { dist, catalogue, config }) => {
   const known = [...new Set(catalogue.flatMap(({ tool }) => tool?.family ?? []))];
   const families = tools === undefined ? known : String(tools).split(',');
   const unknown = families.find((family) => !known.includes(family));
@@ -27,7 +27,7 @@ const mcp: Driver = ({ tools }, { dist, catalogue, config }) => {
 };
 
 /** Commands that need more than one request and one printed reply. */
-const DRIVERS: Record<string, Driver> = {
+const DRIVERS: Record<string, CliDriver> = {
   mcp,
   setup,
   doctor,
@@ -51,6 +51,6 @@ const DRIVERS: Record<string, Driver> = {
   'session.attach': attach,
 };
 
-export function driverFor(command: string): Driver {
+export function driverFor(command: string): CliDriver {
   return DRIVERS[command] ?? relay(command);
 }

@@ -5,12 +5,12 @@ import { PRIVATE_FOLDER } from '../core/files.ts';
 import { watchFolder } from '../core/watch.ts';
 import { eventsAfter, gapBefore } from '../events/read.ts';
 import { spooledFiles } from '../events/spool.ts';
-import type { Driver } from './context.ts';
+import type { CliDriver } from './context.ts';
 import { print } from './print.ts';
 
 const RESCAN_MS = 250;
 
-export const events: Driver = async ({ since, follow = true }, context) => {
+export const events: CliDriver = async ({ since, follow = true }, context) => {
   const { config } = context;
   const collect = () => (spooledFiles(config).length > 0 ? context.call('events.collect', {}) : undefined);
   await collect();

@@ -1,6 +1,6 @@
-import type { AppIndex } from '../apps/front/front.ts';
-import type { Catalogue, CatalogueEntry, PropertySchema } from '../core/catalogue.ts';
-import { flagOf } from './parse.ts';
+import type { AppIndex } from '../apps/front.ts';
+import type { Catalogue, CatalogueEntry, PropertySchema } from '../command/catalogue.ts';
+import { flagOf } from '../command/command-line.ts';
 
 const WIDTH = 100;
 

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { briefFor } from '../agents/hooks/brief.ts';
-import { Payload } from '../agents/hooks/payload.ts';
+import { HookPayload } from '../agents/hooks/payload.ts';
 import type { snapshotHook } from '../agents/hooks/snapshot.ts';
 import { NOTE_KINDS, type Report } from '../agents/report.ts';
-import { invalidArgument, missingArgument } from '../core/arguments.ts';
+import { invalidArgument, missingArgument } from '../command/arguments.ts';
 import { blockOf } from '../core/caller.ts';
 import { toFailure } from '../core/errors.ts';
 import { Logger } from '../core/logger.ts';
@@ -11,7 +11,7 @@ import { holdsKey } from '../core/secrets.ts';
 import { suggest } from '../core/suggest.ts';
 import type { guardHook } from '../guard/hook.ts';
 import { findRuntime } from '../mailbox/launch.ts';
-import type { Context, Driver } from './context.ts';
+import type { CliContext, CliDriver } from './context.ts';
 import { print, tell } from './print.ts';
 
 /** An agent waits for its hooks, and must not wait long for a runtime that hangs. */
@@ -20,10 +20,10 @@ const REPORT_MS = 2000;
 /** A hook that gave up on a busy client's input would let a call or a key through. Clients give a hook 10 s. */
 const LATE_INPUT_MS = 7000;
 
-const ownBlock = ({ config }: Context) => blockOf(process.env, config.path);
+const ownBlock = ({ config }: CliContext) => blockOf(process.env, config.path);
 
 /** Outside a block there is nobody to tell, and no failure here is the agent's concern. */
-async function tellBlock(context: Context, report: Report): Promise<void> {
+async function tellBlock(context: CliContext, report: Report): Promise<void> {
   try {
     if (ownBlock(context) && findRuntime(context.config))
       await context.call('agent.report', { ...report }, { signal: AbortSignal.timeout(REPORT_MS) });
@@ -32,15 +32,15 @@ async function tellBlock(context: Context, report: Report): Promise<void> {
   }
 }
 
-const brief: Driver = async (_, context) => {
-  const payload = await Payload.read();
+const brief: CliDriver = async (_, context) => {
+  const payload = await HookPayload.read();
   print(briefFor(ownBlock(context)));
   // A compaction starts the session afresh in the middle of a turn.
   await tellBlock(context, payload.report(payload.text('source') === 'compact' ? 'numbers' : 'start'));
   return 0;
 };
 
-const note: Driver = async ({ kind: given }, context) => {
+const note: CliDriver = async ({ kind: given }, context) => {
   const kind = NOTE_KINDS.find((known) => known === given);
   if (!kind) throw invalidArgument('kind', `there is no kind ${given}.${suggest(String(given), NOTE_KINDS)}`);
   const texts = [
@@ -53,12 +53,12 @@ const note: Driver = async ({ kind: given }, context) => {
     'last_assistant_message',
     'agent_type',
   ];
-  await tellBlock(context, (await Payload.read()).report(kind, ...texts));
+  await tellBlock(context, (await HookPayload.read()).report(kind, ...texts));
   return 0;
 };
 
-const snapshot: Driver = async (_, context) => {
-  const payload = await Payload.read(LATE_INPUT_MS);
+const snapshot: CliDriver = async (_, context) => {
+  const payload = await HookPayload.read(LATE_INPUT_MS);
   const prompt = payload.text('prompt') ?? '';
   if (holdsKey(prompt)) {
     const reason =
@@ -81,18 +81,18 @@ const snapshot: Driver = async (_, context) => {
   return 0;
 };
 
-const guard: Driver = async (_, context) => {
-  const payload = await Payload.read(LATE_INPUT_MS);
+const guard: CliDriver = async (_, context) => {
+  const payload = await HookPayload.read(LATE_INPUT_MS);
   const bundle: { guardHook: typeof guardHook } = require(join(context.dist, 'guard.cjs'));
   const denial = await bundle.guardHook(payload.raw, context.config);
   print(denial);
-  const refusal = new Payload(denial).text('hookSpecificOutput.permissionDecisionReason');
+  const refusal = new HookPayload(denial).text('hookSpecificOutput.permissionDecisionReason');
   await tellBlock(context, { ...payload.report('before-tool'), refusal });
   return 0;
 };
 
-const ask: Driver = async (args, context) => {
-  const url = args.url ?? (await Payload.read()).text('url', 'tool_input.url');
+const ask: CliDriver = async (args, context) => {
+  const url = args.url ?? (await HookPayload.read()).text('url', 'tool_input.url');
   if (url === undefined) throw missingArgument('url');
   try {
     await context.call('ask.show', { url });
@@ -103,8 +103,8 @@ const ask: Driver = async (args, context) => {
   return 0;
 };
 
-const statusline: Driver = async ({ then: own }, context) => {
-  const payload = await Payload.read();
+const statusline: CliDriver = async ({ then: own }, context) => {
+  const payload = await HookPayload.read();
   const report = payload.report('numbers');
   const { model, contextPercent, costUsd } = report;
   const told = tellBlock(context, report);

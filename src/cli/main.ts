@@ -1,17 +1,17 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import type { Catalogue } from '../command/catalogue.ts';
+import { type Options, parseCommandLine } from '../command/command-line.ts';
 import { PROGRAM_VARIABLE } from '../core/caller.ts';
-import type { Catalogue } from '../core/catalogue.ts';
 import { ConfigFolder } from '../core/config-folder.ts';
 import { TillerError, toFailure } from '../core/errors.ts';
 import { VERSION } from '../core/version.ts';
 import { APP_LINK, app } from './app.ts';
 import { COMPLETE, complete } from './completion.ts';
-import { Context } from './context.ts';
+import { CliContext } from './context.ts';
 import { driverFor } from './drivers.ts';
 import { commandHelp, groupHelp, inCliTerms } from './help.ts';
-import { type Options, parseCommandLine } from './parse.ts';
 import { print, tell } from './print.ts';
 
 const catalogue: Catalogue = JSON.parse(readFileSync(join(__dirname, 'catalogue.json'), 'utf8'));
@@ -21,7 +21,7 @@ const WINDOW_LINK = 'vobuda';
 
 async function main(words: readonly string[]): Promise<number> {
   const options: Options = {};
-  let context: Context | undefined;
+  let context: CliContext | undefined;
   try {
     if (words[0] === COMPLETE) return complete(words.slice(1), __dirname, catalogue);
     const { path, entry, args } = parseCommandLine(words, catalogue, options);
@@ -33,7 +33,7 @@ async function main(words: readonly string[]): Promise<number> {
       options.config ?? (program === WINDOW_LINK ? process.env.VOBUDA_CONFIG : undefined),
       process.env,
     );
-    context = new Context(__dirname, catalogue, config, options.json === true, program.replace(/\.cjs$/, ''));
+    context = new CliContext(__dirname, catalogue, config, options.json === true, program.replace(/\.cjs$/, ''));
     return await driverFor(entry.name)(args, context);
   } catch (error) {
     // A bad word may have stopped the parse before it came to --json.

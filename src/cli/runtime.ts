@@ -1,26 +1,27 @@
-import { presentFields } from '../core/command.ts';
+import { presentFields } from '../command/command.ts';
 import { Logger } from '../core/logger.ts';
 import { RuntimeController } from '../mailbox/control.ts';
-import type { Context, Driver, Fields } from './context.ts';
+import type { CliContext, CliDriver, Fields } from './context.ts';
 import { print } from './print.ts';
 
-function report(context: Context, fields: Fields, text = presentFields(fields).text): number {
+function report(context: CliContext, fields: Fields, text = presentFields(fields).text): number {
   print(context.json ? `${JSON.stringify({ ok: true, ...fields })}\n` : text);
   return 0;
 }
 
-const runtimeOf = ({ mailbox }: Context) => new RuntimeController(mailbox);
+const runtimeOf = ({ mailbox }: CliContext) => new RuntimeController(mailbox);
 
-export const status: Driver = async (_, context) => report(context, await runtimeOf(context).status());
+export const status: CliDriver = async (_, context) => report(context, await runtimeOf(context).status());
 
-export const start: Driver = async (_, context) => report(context, await runtimeOf(context).start());
+export const start: CliDriver = async (_, context) => report(context, await runtimeOf(context).start());
 
-export const stop: Driver = async ({ force }, context) =>
+export const stop: CliDriver = async ({ force }, context) =>
   report(context, await runtimeOf(context).stop(force === true));
 
-export const log: Driver = ({ lines: count = 40 }, context) => {
+export const log: CliDriver = ({ lines: count = 40 }, context) => {
   const lines = new Logger(context.config.log).lastLines(Number(count));
   return report(context, { lines }, lines.map((line) => `${line}\n`).join(''));
 };
 
-export const where: Driver = (_, context) => report(context, { path: context.config.path }, `${context.config.path}\n`);
+export const where: CliDriver = (_, context) =>
+  report(context, { path: context.config.path }, `${context.config.path}\n`);

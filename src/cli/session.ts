@@ -1,6 +1,6 @@
 import { MAX_WAIT_MS } from '../core/deadline.ts';
 import { TillerError } from '../core/errors.ts';
-import type { Driver, Fields } from './context.ts';
+import type { CliDriver, Fields } from './context.ts';
 import { print, tell } from './print.ts';
 
 const PAGE_BYTES = 1024 * 1024;
@@ -22,7 +22,7 @@ export function printPartial({ partial }: Fields): void {
 }
 
 /** Prints a command's output as it comes, and exits with its code. */
-export const exec: Driver = async (args, context) => {
+export const exec: CliDriver = async (args, context) => {
   if (context.json) {
     const reply = await context.call('session.exec', args);
     print(`${JSON.stringify(reply)}\n`);
@@ -69,7 +69,7 @@ export const exec: Driver = async (args, context) => {
 };
 
 /** Prints all the output that is there, unless --max-bytes asks for one page. */
-export const read: Driver = async (args, context) => {
+export const read: CliDriver = async (args, context) => {
   const paged = context.json || args.max_bytes !== undefined;
   let reply = await context.call('session.read', paged ? args : { ...args, max_bytes: PAGE_BYTES });
   const exitCode = reply.matched === false && !context.json ? 1 : 0;

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import type { runSetup as RunSetup } from '../agents/setup/in-cli.ts';
 import type { SetupReport } from '../agents/setup/index.ts';
-import { presentTable } from '../core/command.ts';
+import { presentTable } from '../command/command.ts';
 import { TillerError } from '../core/errors.ts';
-import type { Driver } from './context.ts';
+import type { CliDriver } from './context.ts';
 import { print } from './print.ts';
 
 const VERBS = {
@@ -13,7 +13,7 @@ const VERBS = {
   unchanged: ['No change to', 'No change to'],
 } as const;
 
-export const setup: Driver = (args, { dist, config, json }) => {
+export const setup: CliDriver = (args, { dist, config, json }) => {
   const { runSetup }: { runSetup: typeof RunSetup } = require(join(dist, 'setup.cjs'));
   const reply = runSetup(args, { config, dist, env: process.env });
   if (!reply.ok) {

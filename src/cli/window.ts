@@ -1,12 +1,12 @@
 import { MAX_WAIT_MS } from '../core/deadline.ts';
 import { TillerError } from '../core/errors.ts';
-import { type Driver, relay } from './context.ts';
+import { type CliDriver, relay } from './context.ts';
 import { print, tell } from './print.ts';
 import { cursorOf, exitCodeOf, printPage, printPartial } from './session.ts';
 
 const MAX_READ_BYTES = 4 * 1024 * 1024;
 
-export const open: Driver = async (args, context) => {
+export const open: CliDriver = async (args, context) => {
   const reply = await context.call('open', args);
   if (context.json) print(`${JSON.stringify(reply)}\n`);
   else if (reply.note) tell(String(reply.note));
@@ -17,7 +17,7 @@ export const open: Driver = async (args, context) => {
 };
 
 /** Prints the output as it comes, and exits with the command's code. */
-export const run: Driver = async (args, context) => {
+export const run: CliDriver = async (args, context) => {
   const endsAt = Date.now() + (typeof args.timeout_ms === 'number' ? args.timeout_ms : Number.POSITIVE_INFINITY);
   const starting = context.call('run', { ...args, timeout_ms: 0 });
   const interrupt = () =>
@@ -51,11 +51,11 @@ export const run: Driver = async (args, context) => {
   return exitCodeOf(reply);
 };
 
-export const readBlock: Driver = (args, context) =>
+export const readBlock: CliDriver = (args, context) =>
   relay('read')({ ...(!context.json && { max_bytes: MAX_READ_BYTES }), ...args }, context);
 
 /** No request waits longer than an MCP client would, so a long wait is several. */
-export const wait: Driver = async (args, context) => {
+export const wait: CliDriver = async (args, context) => {
   const endsAt = Date.now() + Number(args.timeout ?? 30) * 1000;
   for (;;) {
     const ms = Math.max(0, endsAt - Date.now());
@@ -68,7 +68,7 @@ export const wait: Driver = async (args, context) => {
   }
 };
 
-export const edit: Driver = async (args, context) => {
+export const edit: CliDriver = async (args, context) => {
   const { path } = await context.call('edit.examine', args);
   const editor = process.env.VISUAL || process.env.EDITOR || 'vi';
   const { spawnSync } = process.getBuiltinModule('node:child_process');
@@ -87,7 +87,7 @@ export const edit: Driver = async (args, context) => {
 };
 
 /** A question doesn't end the wait, since the person can answer it in the block. */
-export const prompt: Driver = async (args, context) => {
+export const prompt: CliDriver = async (args, context) => {
   const endsAt = Date.now() + Number(args.timeout ?? Number.POSITIVE_INFINITY) * 1000;
   const piece = () => Math.max(0, Math.min(endsAt - Date.now(), MAX_WAIT_MS / 2)) / 1000;
   let reply = await context.call('prompt', { ...args, timeout: 0 });

@@ -10,14 +10,14 @@ export interface SettingsSection<Schema extends z.ZodObject = z.ZodObject> {
   key: string;
   schema: Schema;
   /** Has the last word on the fields that were read, knowing all that the file says. */
-  revise?(fields: Fields, source: Jsonc, problems: string[]): Fields;
+  revise?(fields: SettingsFields, source: Jsonc, problems: string[]): SettingsFields;
 }
 
-export type Fields = Record<string, unknown>;
+export type SettingsFields = Record<string, unknown>;
 
 /** Follows `settings.json`. A broken file or value keeps the last good one, and is reported. */
 export class Settings {
-  readonly file: FollowedFile<Map<string, Fields>>;
+  readonly file: FollowedFile<Map<string, SettingsFields>>;
 
   constructor(
     path: string,
@@ -37,7 +37,7 @@ export class Settings {
     return this.file.problems;
   }
 
-  readonly #interpret: Interpret<Map<string, Fields>> = (root, problems, previous, source) => {
+  readonly #interpret: Interpret<Map<string, SettingsFields>> = (root, problems, previous, source) => {
     const known = this.sections.map(({ key }) => key);
     const read = ({ key, schema, revise }: SettingsSection) => {
       const [given, before] = [root[key] ?? {}, previous?.get(key) ?? {}];
@@ -62,12 +62,12 @@ export class Settings {
 /** The fields that fit the schema. One that doesn't is reported, and keeps its last good value. */
 export function takeFields(
   schema: z.ZodObject,
-  given: Fields,
-  previous: Fields,
+  given: SettingsFields,
+  previous: SettingsFields,
   problems: string[],
   prefix = '',
-): Fields {
-  const values: Fields = {};
+): SettingsFields {
+  const values: SettingsFields = {};
   for (const [name, value] of Object.entries(given)) {
     if (!Object.hasOwn(schema.shape, name)) {
       if (name !== '$schema')

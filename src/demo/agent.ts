@@ -9,7 +9,7 @@ import type { Scratch } from './scratch.ts';
 const CALL_TIMEOUT_MS = 70_000;
 
 /** The official MCP client on `tiller mcp`, which is all that an agent has. */
-export class Agent {
+export class ScriptedAgent {
   readonly #client = new Client({ name: 'tiller-demo', version: '1' });
 
   constructor(private readonly signal: AbortSignal) {}

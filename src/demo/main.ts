@@ -2,15 +2,15 @@ import { once } from 'node:events';
 import { copyFileSync, existsSync, rmSync } from 'node:fs';
 import { constants } from 'node:os';
 import { join } from 'node:path';
-import { Agent } from './agent.ts';
+import { ScriptedAgent } from './agent.ts';
 import { browserSettingsIn } from './browser-settings.ts';
 import { DemoFailure } from './failure.ts';
 import { Progress } from './progress.ts';
-import { type Program, Scratch } from './scratch.ts';
-import { type Outcome, STEPS, Story } from './story.ts';
+import { type ProgramWords, Scratch } from './scratch.ts';
+import { type DemoResult, STEPS, Story } from './story.ts';
 
 export interface DemoOptions {
-  tiller: Program;
+  tiller: ProgramWords;
   /** The folder of the example shop. */
   example: string;
   /** The person's own `settings.json`. */
@@ -24,7 +24,7 @@ export async function runDemo(options: DemoOptions): Promise<number> {
   const signal = interruption();
   const progress = new Progress(options.json ? process.stderr : process.stdout, STEPS);
   const scratch = new Scratch(options.tiller);
-  const agent = new Agent(signal);
+  const agent = new ScriptedAgent(signal);
   try {
     progress.line('A scripted agent mends a bug in a scratch copy of a small shop, through `tiller mcp`.\n');
     await scratch.start(options.example, browserSettingsIn(options.settingsFile));
@@ -61,7 +61,7 @@ function interruption(): AbortSignal {
   return controller.signal;
 }
 
-function present(outcome: Outcome, progress: Progress): void {
+function present(outcome: DemoResult, progress: Progress): void {
   progress.line(`\nGoal ${outcome.goal_id} is ${outcome.status}, with proof ${outcome.proof}.\n`, 'green');
   progress.line(`Report:      ${outcome.report}`);
   progress.line(`Evidence:    ${outcome.evidence}`);

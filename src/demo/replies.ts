@@ -32,6 +32,6 @@ export const goal = z.object({
   criteria: z.array(z.object({ text: z.string(), proof: z.string(), detail: z.string().nullish() })),
 });
 
-export type Goal = z.output<typeof goal>;
+export type GoalReply = z.output<typeof goal>;
 
 export const picture = z.object({ path: z.string() });

@@ -20,7 +20,7 @@ import { text } from 'node:stream/consumers';
 import { DemoFailure } from './failure.ts';
 
 /** A program and its first arguments. */
-export type Program = readonly [string, ...string[]];
+export type ProgramWords = readonly [string, ...string[]];
 
 /** The window's shell is bash with a HOME of its own, so it reads none of the person's dotfiles and leaves their history alone. */
 const HOME_FILES = {
@@ -43,7 +43,7 @@ export class Scratch {
   readonly env = environmentFor(this.config, this.#bin);
   #stopRuntime: (() => Promise<unknown>) | undefined;
 
-  constructor(readonly tiller: Program) {}
+  constructor(readonly tiller: ProgramWords) {}
 
   async start(example: string, browser: object): Promise<void> {
     cpSync(example, this.shop, { recursive: true });

@@ -1,7 +1,7 @@
 import { copyFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Agent } from './agent.ts';
+import type { ScriptedAgent } from './agent.ts';
 import { DemoFailure, unexpected } from './failure.ts';
 import type { Progress } from './progress.ts';
 import * as replies from './replies.ts';
@@ -15,7 +15,7 @@ const SYMPTOM = 'The number of mugs is 11';
 const STEP_PAUSE_MS = 1400;
 const CLICK_PAUSE_MS = 500;
 
-export interface Outcome {
+export interface DemoResult {
   goal_id: string;
   status: string;
   proof: string;
@@ -31,13 +31,13 @@ export class Story {
   #isWatched = false;
 
   constructor(
-    private readonly agent: Agent,
+    private readonly agent: ScriptedAgent,
     private readonly scratch: Scratch,
     private readonly progress: Progress,
     private readonly signal: AbortSignal,
   ) {}
 
-  async play(wantsHeadless: boolean): Promise<Outcome> {
+  async play(wantsHeadless: boolean): Promise<DemoResult> {
     await this.#step('Open the window');
     const { headless, activeBlock: terminal } = await this.#openWindow(wantsHeadless);
 
@@ -142,7 +142,7 @@ export class Story {
     this.progress.detail(text.split('\n')[0] ?? '');
   }
 
-  async #claimCompletion(goal_id: string): Promise<replies.Goal> {
+  async #claimCompletion(goal_id: string): Promise<replies.GoalReply> {
     const claim = { goal_id, status: 'completed' };
     let goal = await this.agent.call('os_goal_update', claim, replies.goal, 'criteria_unproven');
     while (goal.checking) goal = await this.agent.call('os_goal_status', { goal_id }, replies.goal);

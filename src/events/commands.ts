@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { commandsOf, type Declaration } from '../core/command.ts';
+import { commandsOf, type Declaration } from '../command/command.ts';
 import type { Events } from './events.ts';
 import { gapBefore } from './read.ts';
 

@@ -22,7 +22,7 @@ const CHECK_VARIABLE = 'TILLER_CHECK';
 /** Each of these would let a file or a function that the agent controls into the check's shell. */
 const SHELL_HOOKS = /^(BASH_ENV|ENV|BASH_FUNC_.*|SHELLOPTS|BASHOPTS|TILLER_RUN|TILLER_SESSION)$/;
 
-export interface CheckPlace {
+export interface CheckContext {
   cwd: string;
   env: Record<string, string>;
   /** The value of CHECK_VARIABLE, by which whatever the check leaves running is found. */
@@ -36,7 +36,7 @@ export function endCheckProcesses(marker: string): Promise<unknown> {
 /** Runs a check in a fresh shell that reads no dotfile and has no terminal. Throws only when it is cancelled. */
 export async function runCheck(
   check: CommandCheck,
-  place: CheckPlace,
+  place: CheckContext,
   signal: AbortSignal,
 ): Promise<Omit<CheckResult, 'criterion' | 'durationMs'>> {
   const output = new CheckOutput(check.outputMatches);
@@ -52,7 +52,7 @@ export async function runCheck(
 
 async function execute(
   { command, timeoutSeconds }: CommandCheck,
-  { cwd, env, marker }: CheckPlace,
+  { cwd, env, marker }: CheckContext,
   output: CheckOutput,
   deadline: Deadline,
 ) {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { invalidArgument } from '../core/arguments.ts';
-import { commandsOf } from '../core/command.ts';
+import { invalidArgument } from '../command/arguments.ts';
+import { commandsOf } from '../command/command.ts';
 import { MAX_WAIT_MS } from '../core/deadline.ts';
 import { TillerError } from '../core/errors.ts';
 import { maskSecrets } from '../core/passwords.ts';
@@ -79,12 +79,17 @@ const start = define({
     const { session_id, client_id, autonomy } = args;
     const given = session_id === undefined ? undefined : sessions.use({ session_id, client_id }, caller);
     await given?.requireShell().refreshCwd();
-    const site = given?.site ?? sessions.siteFor({}, caller);
+    const shellContext = given?.shellContext ?? sessions.shellContextFor({}, caller);
     const asker = { origin: caller.origin, confirm: args.confirm || autonomy === 'autonomous', tool: 'os_goal_start' };
     const criteria = [];
     for (const [index, each] of args.acceptance_criteria.entries()) {
       criteria.push(
-        await fixCriterion(each, `acceptance_criteria.${index}.check`, { site, asker, supervisor, apps: goals.apps }),
+        await fixCriterion(each, `acceptance_criteria.${index}.check`, {
+          shellContext,
+          asker,
+          supervisor,
+          apps: goals.apps,
+        }),
       );
     }
 
@@ -103,11 +108,11 @@ const start = define({
         clientId: client_id ?? session.record.clientId,
         sessionId: session.id,
         shell: session.record.shell,
-        cwd: site.cwd,
-        startedIn: site.startedIn,
+        cwd: shellContext.cwd,
+        startedIn: shellContext.startedIn,
         lastEarlierCommand: session.transcript.history.latest?.number ?? 0,
       },
-      session.site.env,
+      session.shellContext.env,
     );
     if (!given) await goals.ownSessions.add(session);
     return goalFields(goal, false);

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { invalidArgument, missingArgument } from '../core/arguments.ts';
+import { invalidArgument, missingArgument } from '../command/arguments.ts';
 import { maskSecrets } from '../core/passwords.ts';
 import { systemText } from '../terminal/commands/shared.ts';
 import { Pattern } from '../terminal/pattern.ts';
-import type { Asker, Site, Supervisor } from '../terminal/supervisor.ts';
+import type { Asker, ShellContext, Supervisor } from '../terminal/supervisor.ts';
 import type { AppWork } from './app-work.ts';
 import type { GoalStart } from './goal.ts';
 
@@ -20,7 +20,7 @@ const check = z.strictObject({
 export const criterion = z.union([prose, z.strictObject({ text: prose, check: check.optional() })]);
 
 interface Vetting {
-  site: Site;
+  shellContext: ShellContext;
   asker: Asker;
   supervisor: Supervisor;
   apps: AppWork;
@@ -30,7 +30,7 @@ interface Vetting {
 export async function fixCriterion(
   given: z.output<typeof criterion>,
   field: string,
-  { site, asker, supervisor, apps }: Vetting,
+  { shellContext, asker, supervisor, apps }: Vetting,
 ): Promise<GoalStart['criteria'][number]> {
   const { text, check } = typeof given === 'string' ? { text: given, check: undefined } : given;
   if (!check) return { text: maskSecrets(text) };
@@ -45,13 +45,13 @@ export async function fixCriterion(
     if (command !== undefined || outputMatches !== undefined)
       throw invalidArgument(`${field}.script`, 'is a check by itself, and takes no command or output_matches.');
     const policy = { timeoutMs: timeoutSeconds * 1000, ...Object(script.policy) };
-    const { name, fixed } = await apps.fixScript({ ...script, policy }, site, `${field}.script`);
+    const { name, fixed } = await apps.fixScript({ ...script, policy }, shellContext, `${field}.script`);
     supervisor.vetText(JSON.stringify(fixed), asker);
     return { text: maskSecrets(text), check: { name, script: fixed } };
   }
   if (command === undefined) throw missingArgument(`${field}.command`);
   if (outputMatches) new Pattern(outputMatches, `${field}.output_matches`);
   supervisor.vetText(outputMatches ?? '', asker);
-  await supervisor.vetScript(command, site, asker);
+  await supervisor.vetScript(command, shellContext, asker);
   return { text: maskSecrets(text), check: { command, exitCode, outputMatches, timeoutSeconds } };
 }

@@ -110,12 +110,12 @@ export type Check = z.output<typeof checkSchema>;
 export type CommandCheck = z.output<typeof commandCheck>;
 export type Evidence = z.output<typeof evidenceSchema>;
 export type CheckResult = z.output<typeof checkResultSchema>;
-export type Step = z.output<typeof stepSchema> & { result?: z.output<typeof resultSchema> };
+export type GoalStep = z.output<typeof stepSchema> & { result?: z.output<typeof resultSchema> };
 export type FinalStatus = (typeof FINAL_STATUSES)[number];
 
 /** A goal is its journal. An entry takes effect only once it is written, so a goal that was acknowledged is on disk. */
 export class Goal {
-  readonly steps: Step[] = [];
+  readonly steps: GoalStep[] = [];
   readonly evidence: Evidence[] = [];
   /** The session that it works in is the last. The earlier ones have ended. */
   readonly sessionIds: string[];

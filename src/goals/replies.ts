@@ -1,4 +1,4 @@
-import { type Presentation, presentFields, presentTable } from '../core/command.ts';
+import { type Presentation, presentFields, presentTable } from '../command/command.ts';
 import type { Goal } from './goal.ts';
 import { criteriaOf, damageOf, weakestProof } from './proof.ts';
 

@@ -1,7 +1,7 @@
 import type { Origin } from '../core/caller.ts';
 import { maskSecrets } from '../core/passwords.ts';
 import type { AppWork } from './app-work.ts';
-import { type CheckPlace, runCheck } from './check.ts';
+import { type CheckContext, runCheck } from './check.ts';
 import type { Check, CheckResult, Goal } from './goal.ts';
 import type { PrivateState } from './private-store.ts';
 import { secretInputsOf, secretValuesOf } from './secrets.ts';
@@ -33,7 +33,7 @@ export async function runChecks(goal: Goal, state: PrivateState, run: Run): Prom
   return results;
 }
 
-async function runOne(check: Check, place: CheckPlace & { origin: Origin }, { apps, signal }: Run) {
+async function runOne(check: Check, place: CheckContext & { origin: Origin }, { apps, signal }: Run) {
   const outcome =
     'script' in check ? await apps.runScript(check.script, place, signal) : await runCheck(check, place, signal);
   const known = [...secretValuesOf(place.env), ...secretInputsOf(check).map(([, value]) => value)];

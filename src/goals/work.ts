@@ -18,7 +18,7 @@ const INCIDENTAL = /\d+(\.\d+)? ?(ms|s|sec|seconds)\b|\d+([.:_-]\d+)+|0x[0-9a-f]
 /** More than is shown is read and masked first, so that the cut can't leave half a key. */
 function endOfOutput(session: Session, command: CommandRecord): string {
   const tail = new Reader(session, 'text', command).tail(SHOWN_BYTES * 4);
-  return lastBytes(maskOutput(tail, secretValuesOf(session.site.env)), SHOWN_BYTES);
+  return lastBytes(maskOutput(tail, secretValuesOf(session.shellContext.env)), SHOWN_BYTES);
 }
 
 const MAX_STEP_INPUT_LENGTH = 500;
@@ -31,7 +31,7 @@ const PROMPT_BYTES = 512;
 export function stepInput(session: Session, input: string, startsCommand: boolean): string {
   const { transcript } = session;
   if (!startsCommand && SECRET_PROMPT.test(transcript.textSince(transcript.position - PROMPT_BYTES))) return MASK;
-  const masked = maskSecrets(input, { known: secretValuesOf(session.site.env) });
+  const masked = maskSecrets(input, { known: secretValuesOf(session.shellContext.env) });
   return masked.length > MAX_STEP_INPUT_LENGTH ? `${masked.slice(0, MAX_STEP_INPUT_LENGTH)}…` : masked;
 }
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Declaration } from '../core/command.ts';
+import type { Declaration } from '../command/command.ts';
 
 const guard: Declaration = {
   name: 'guard',

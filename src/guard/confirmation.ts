@@ -2,7 +2,7 @@ import { exists, isWithin } from '../core/paths.ts';
 import { maskKeys } from '../core/secrets.ts';
 import { type Effect, OWN_PID, type RiskKind, readable } from './effects.ts';
 import { ignoredAmong } from './ignored.ts';
-import { type Grounds, type Place, Territory } from './territory.ts';
+import { type FenceContext, type PathClass, PathClassifier } from './path-classifier.ts';
 
 /** Tools make these again by themselves, whether or not git knows of them. */
 const DISPOSABLE = /\/(node_modules|__pycache__|\.(pytest|mypy|ruff)_cache)(\/|$)|(\.(pyc|tmp|swp)|\/\.DS_Store)$/;
@@ -26,18 +26,18 @@ export interface Risk {
 /** The first effect that the person should agree to. `ownPids` gives the processes of the session that would run it. */
 export async function findRisk(
   effects: readonly Effect[],
-  grounds: Grounds,
+  fence: FenceContext,
   ownPids: () => Promise<number[]>,
 ): Promise<Risk | undefined> {
-  const territory = new Territory(grounds);
-  const losses = lossesOf(effects, territory);
+  const classifier = new PathClassifier(fence);
+  const losses = lossesOf(effects, classifier);
   const ignored = await ignoredAmong([...losses.values()].flat().map(({ path }) => path));
-  const isBuilt = ({ path }: Place) => ignored.has(path) && (!PRECIOUS.test(path) || BUILD_FOLDER.test(path));
+  const isBuilt = ({ path }: PathClass) => ignored.has(path) && (!PRECIOUS.test(path) || BUILD_FOLDER.test(path));
 
   for (const effect of effects) {
     const risk = (kind: RiskKind) => ({ kind, what: maskKeys(readable(effect.what)) });
     if (effect.type === 'risk') return risk(effect.kind);
-    if (effect.type === 'discard' && !territory.isScratch(effect.path)) return risk('destructive');
+    if (effect.type === 'discard' && !classifier.isScratch(effect.path)) return risk('destructive');
     if (losses.get(effect)?.every(isBuilt) === false) return risk('destructive');
     if (effect.type === 'signal') {
       const pid = effect.pid.replace(/^-/, '');
@@ -48,8 +48,8 @@ export async function findRisk(
 }
 
 /** What each effect would delete or wipe, less what is plainly nobody's work. */
-function lossesOf(effects: readonly Effect[], territory: Territory): Map<Effect, Place[]> {
-  const losses = new Map<Effect, Place[]>();
+function lossesOf(effects: readonly Effect[], classifier: PathClassifier): Map<Effect, PathClass[]> {
+  const losses = new Map<Effect, PathClass[]>();
   // What the same command has only just made is no loss, unless it moves something there.
   const moves = effects.some((effect) => effect.type === 'write' && effect.entry);
   const made: string[] = [];
@@ -58,7 +58,7 @@ function lossesOf(effects: readonly Effect[], territory: Territory): Map<Effect,
     const { path } = effect;
     const loses = effect.type === 'delete' ? !effect.recoverable : effect.wipes;
     if (loses && !made.some((folder) => isWithin(path, folder))) {
-      const places = territory.placesOf(path, effect.type === 'delete');
+      const places = classifier.placesOf(path, effect.type === 'delete');
       losses.set(
         effect,
         places.filter((place) => place.zone !== 'scratch' && !DISPOSABLE.test(place.path)),

@@ -11,7 +11,7 @@ export const ANY_DEPTH = '\uE001';
 export const OWN_PID = '\uE002';
 
 /** A path is absolute, may hold wildcards, and starts with UNKNOWN when it can't be worked out. */
-export type Action =
+export type EffectDetail =
   /**
    * `content` is the text known to go in. `entry` means the name itself, and not what a link there points to.
    * `wipes` is for a program that is used to overwrite data wholesale.
@@ -27,7 +27,7 @@ export type Action =
   | { type: 'guard-change' };
 
 /** Something that a command would do, and the part of the command that does it. */
-export type Effect = Action & { what: string };
+export type Effect = EffectDetail & { what: string };
 
 export function readable(text: string): string {
   return text

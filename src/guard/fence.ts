@@ -6,8 +6,8 @@ import { gitRootOf } from '../core/project-folders.ts';
 import { holdsKey, MASK, maskKeys } from '../core/secrets.ts';
 import { type Effect, readable } from './effects.ts';
 import { ignoredAmong } from './ignored.ts';
+import { type FenceContext, type PathClass, PathClassifier } from './path-classifier.ts';
 import type { GuardSettings } from './settings.ts';
-import { type Grounds, type Place, Territory } from './territory.ts';
 
 export interface Refusal {
   kind: 'outside' | 'delete' | 'key';
@@ -28,18 +28,18 @@ const ASK = 'If it is needed, ask the person to do it';
 export async function findRefusal(
   effects: readonly Effect[],
   rules: GuardSettings,
-  grounds: Omit<Grounds, 'allow'>,
+  fence: Omit<FenceContext, 'allow'>,
 ): Promise<Refusal | undefined> {
   if (effects.length === 0) return undefined;
   const newWorktrees = effects.flatMap((effect) =>
     effect.type === 'worktree' && !exists(effect.path) ? effect.path : [],
   );
-  const territory = new Territory({
-    ...grounds,
+  const classifier = new PathClassifier({
+    ...fence,
     allow: [...rules.allow, ...newWorktrees.filter((path) => path.startsWith('/'))],
   });
   for (const effect of effects) {
-    const objection = await objectTo(effect, rules, territory, grounds.project);
+    const objection = await objectTo(effect, rules, classifier, fence.project);
     if (!objection) continue;
     const what = maskKeys(readable(effect.what));
     return {
@@ -54,16 +54,16 @@ export async function findRefusal(
 async function objectTo(
   effect: Effect,
   rules: GuardSettings,
-  territory: Territory,
+  classifier: PathClassifier,
   project: string,
 ): Promise<Objection | undefined> {
   if (effect.type === 'guard-change') return OWN_SETTINGS;
-  if (effect.type === 'discard' && rules.neverDelete && !territory.isScratch(effect.path))
+  if (effect.type === 'discard' && rules.neverDelete && !classifier.isScratch(effect.path))
     return ['delete', `it discards work, and guard.neverDelete is on. ${ASK}`];
   if (effect.type !== 'write' && effect.type !== 'delete') return undefined;
 
   const deletes = effect.type === 'delete';
-  for (const place of territory.placesOf(effect.path, deletes || effect.entry === true)) {
+  for (const place of classifier.placesOf(effect.path, deletes || effect.entry === true)) {
     const { path, zone } = place;
     if (zone === 'tiller') return OWN_SETTINGS;
     if (zone === 'outside' && rules.fence) {
@@ -104,7 +104,7 @@ function mayTakeMask(path: string): boolean {
   return quietly(() => statSync(path).isFile() && readText(path)?.includes(MASK)) === true;
 }
 
-async function isSafeForKeys({ path, zone }: Place): Promise<boolean> {
+async function isSafeForKeys({ path, zone }: PathClass): Promise<boolean> {
   if (zone === 'scratch') return true;
   return gitRootOf(path)
     ? (await ignoredAmong([path], { areFiles: true })).has(path)

@@ -5,7 +5,7 @@ import { shellQuote } from '../core/shell-quote.ts';
 import type { Effect } from './effects.ts';
 import { patchActions } from './patch.ts';
 import { analyse } from './shell/analyse.ts';
-import type { Scope } from './shell/scope.ts';
+import type { ShellScope } from './shell/scope.ts';
 
 /** What Claude Code and Codex send before a tool runs. They add fields freely, so others are passed over. */
 const payloadSchema = z.object({
@@ -16,10 +16,10 @@ const payloadSchema = z.object({
   tool_input: z.record(z.string(), z.unknown()),
 });
 
-export type Payload = z.output<typeof payloadSchema>;
+export type ToolCallPayload = z.output<typeof payloadSchema>;
 
 /** A client may send null for a field that it leaves out, and the call must be judged all the same. */
-export function parsePayload(input: string): Payload {
+export function parsePayload(input: string): ToolCallPayload {
   const present = (value: unknown) =>
     isRecord(value) ? Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null)) : {};
   const fields = present(parseJson(input.replace(/^\uFEFF/, '')));
@@ -41,7 +41,7 @@ const fileSchema = editSchema.extend({
 });
 
 /** What a tool call would do. Throws when the input isn't what that tool takes. */
-export function effectsOf({ hook_event_name, tool_name, tool_input }: Payload, scope: Scope): Effect[] {
+export function effectsOf({ hook_event_name, tool_name, tool_input }: ToolCallPayload, scope: ShellScope): Effect[] {
   if (FILE_TOOLS.includes(tool_name)) {
     const input = fileSchema.parse(tool_input);
     const name = z.string().parse(input.file_path ?? input.notebook_path);

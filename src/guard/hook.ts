@@ -10,10 +10,10 @@ import { maskKeys } from '../core/secrets.ts';
 import { Settings } from '../core/settings.ts';
 import { spoolEvent } from '../events/spool.ts';
 import { findRefusal } from './fence.ts';
-import { effectsOf, type Payload, parsePayload } from './hook-payload.ts';
+import { effectsOf, parsePayload, type ToolCallPayload } from './hook-payload.ts';
 import { rulesInForce } from './rules.ts';
 import { guardSettings } from './settings.ts';
-import { Scope } from './shell/scope.ts';
+import { ShellScope } from './shell/scope.ts';
 
 const SESSION_KEPT_MS = 30 * 24 * 3600_000;
 const MAX_PROBLEMS = 5;
@@ -31,7 +31,7 @@ export async function guardHook(input: string, config: ConfigFolder): Promise<st
     const project = fixedProject(payload, projectAt(cwd, env), env, config);
     const settings = new Settings(config.settings, [guardSettings], logger, { partial: true });
     const rules = rulesInForce(settings, config);
-    const effects = effectsOf(payload, new Scope(cwd, env));
+    const effects = effectsOf(payload, new ShellScope(cwd, env));
     const refusal = await findRefusal(effects, rules, { project, configFolder: config.path, env });
     const problems = maskKeys(settings.problems.slice(0, MAX_PROBLEMS).join(' '));
     if (!refusal) {
@@ -59,7 +59,7 @@ export async function guardHook(input: string, config: ConfigFolder): Promise<st
 
 /** Claude Code names its project in every call. For other clients, the one that a session's first call had is kept. */
 function fixedProject(
-  { session_id }: Payload,
+  { session_id }: ToolCallPayload,
   current: string,
   env: Record<string, string>,
   config: ConfigFolder,
@@ -72,7 +72,7 @@ function fixedProject(
 }
 
 /** The person is told of a mistake in the settings once in a session, and not before every tool. */
-function isNewToSession(problems: string, { session_id }: Payload, config: ConfigFolder): boolean {
+function isNewToSession(problems: string, { session_id }: ToolCallPayload, config: ConfigFolder): boolean {
   if (!session_id) return true;
   const file = `${sessionFile(config, session_id)}.told`;
   if (quietly(() => readText(file)) === problems) return false;

@@ -1,8 +1,8 @@
-import type { Action } from './effects.ts';
+import type { EffectDetail } from './effects.ts';
 
 /** What a patch in Codex's `apply_patch` format does. `locate` turns a name in it into a path. */
-export function patchActions(patch: string, locate: (name: string) => string): Action[] {
-  const actions: Action[] = [];
+export function patchActions(patch: string, locate: (name: string) => string): EffectDetail[] {
+  const actions: EffectDetail[] = [];
   let current: { type: 'write'; path: string; content: string } | undefined;
   for (const line of patch.split(/\r?\n/)) {
     const [, verb, name = ''] = /^\s*\*\*\* (Add File|Update File|Delete File|Move to): (.+)$/.exec(line) ?? [];

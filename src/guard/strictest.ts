@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { type Jsonc, lineAt } from '../core/jsonc.ts';
 import { isWithin } from '../core/paths.ts';
-import type { Fields } from '../core/settings.ts';
+import type { SettingsFields } from '../core/settings.ts';
 import { nearest } from '../core/suggest.ts';
 
 /** Each is stricter when it is on. */
@@ -15,7 +15,7 @@ const STATEMENT = /(?<![\w-])([\w-]{4,20})(?:["'”’]?\s*[:=]|["'”’]\s)(?=
 const OFF = /^(?:false|no|off|0|null)$/i;
 
 /** The guard's settings at the strictest that the file can be taken to mean. No repeat or slip may lift a rule. */
-export function strictest(fields: Fields, { text, repeats }: Jsonc, problems: string[]): Fields {
+export function strictest(fields: SettingsFields, { text, repeats }: Jsonc, problems: string[]): SettingsFields {
   const revised = { ...fields };
   const code = text.replace(STRING_OR_COMMENT, (part) => (part.startsWith('"') ? part : part.replace(/./g, ' ')));
   const repeatOf = (name: string) => repeats.find(({ path }) => path.join('.') === `guard.${name}`);

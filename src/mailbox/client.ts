@@ -22,7 +22,7 @@ import {
   requestTooLarge,
   unreachable,
 } from './protocol.ts';
-import { Reserve } from './reserve.ts';
+import { DiskReserve } from './reserve.ts';
 import { stopRuntime } from './stop.ts';
 
 const CHECK_EVERY_MS = 100;
@@ -44,7 +44,7 @@ interface Waiting {
 /** The calling end of the mailbox. It starts the runtime when there is none. */
 export class MailboxClient {
   readonly #paths: MailboxPaths;
-  readonly #reserve: Reserve;
+  readonly #reserve: DiskReserve;
   readonly #waiting = new Map<number, Waiting>();
   #sent = 0;
   #runtime: RuntimeIdentity | undefined;
@@ -57,7 +57,7 @@ export class MailboxClient {
     private readonly runtimeScript: string,
   ) {
     this.#paths = new MailboxPaths(config);
-    this.#reserve = new Reserve(this.#paths);
+    this.#reserve = new DiskReserve(this.#paths);
   }
 
   /** Resolves with the reply's JSON text. Rejects when the mailbox or the runtime itself fails. */

@@ -4,10 +4,10 @@ import type { ProcessIdentity } from '../core/caller.ts';
 import { errnoOf, isDiskFull } from '../core/errors.ts';
 import { PRIVATE_FOLDER, quietly } from '../core/files.ts';
 import { watchFolder } from '../core/watch.ts';
-import { Beacon } from '../process/beacon.ts';
 import { pidExists } from '../process/identity.ts';
+import { LivenessFifo } from '../process/liveness-fifo.ts';
 import type { MailboxPaths } from './protocol.ts';
-import { Reserve } from './reserve.ts';
+import { DiskReserve } from './reserve.ts';
 
 /** Stands in a sender's name for a pid that the runtime couldn't check. The inbox then holds a beacon. */
 const NO_PID = 0;
@@ -21,8 +21,8 @@ const beaconIn = (inbox: string) => join(inbox, '.alive.fifo');
 export class Inbox {
   readonly sender: string;
   readonly path: string;
-  readonly #reserve: Reserve;
-  readonly #beacon: Beacon | undefined;
+  readonly #reserve: DiskReserve;
+  readonly #beacon: LivenessFifo | undefined;
   readonly #stopWatching: () => void;
   #isBorrowed = false;
 
@@ -33,14 +33,14 @@ export class Inbox {
   ) {
     this.sender = `${sharesPids ? process.pid : NO_PID}-${Math.random().toString(36).slice(2, 10)}`;
     this.path = join(paths.replies, this.sender);
-    this.#reserve = new Reserve(paths);
+    this.#reserve = new DiskReserve(paths);
     try {
       mkdirSync(this.path, { recursive: true, mode: PRIVATE_FOLDER });
     } catch (error) {
       this.#isBorrowed = isDiskFull(errnoOf(error)) && this.#reserve.lendFolder(this.path);
       if (!this.#isBorrowed) throw error;
     }
-    this.#beacon = sharesPids ? undefined : Beacon.hold(beaconIn(this.path));
+    this.#beacon = sharesPids ? undefined : LivenessFifo.hold(beaconIn(this.path));
     this.#stopWatching = watchFolder(this.path, onFiles);
   }
 
@@ -61,7 +61,7 @@ export function hasGone(paths: MailboxPaths, sender: string): boolean {
   const pid = Number.parseInt(sender, 10);
   if (pid !== NO_PID) return !pidExists(pid);
   const inbox = join(paths.replies, sender);
-  const isHeld = Beacon.isHeld(beaconIn(inbox));
+  const isHeld = LivenessFifo.isHeld(beaconIn(inbox));
   if (isHeld !== undefined) return !isHeld;
   return Date.now() - (lstatSync(inbox, { throwIfNoEntry: false })?.ctimeMs ?? 0) > UNREAD_REPLY_MS;
 }

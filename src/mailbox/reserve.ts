@@ -20,7 +20,7 @@ const FILE_BYTES = 64 * 1024;
  * freed, since whatever filled the disk would take the room. A file is lent as a second name, and is back when its
  * reader has removed that name.
  */
-export class Reserve {
+export class DiskReserve {
   readonly #files: string;
   readonly #folders: string;
   /** When each file was last blanked. */

@@ -21,17 +21,17 @@ import {
   STOP,
 } from './protocol.ts';
 import { readRequest } from './request.ts';
-import { Reserve } from './reserve.ts';
+import { DiskReserve } from './reserve.ts';
 
 /** Resolves with the reply, and never rejects. */
-export type Handler = (request: Request, signal: AbortSignal) => Promise<object>;
+export type RequestHandler = (request: Request, signal: AbortSignal) => Promise<object>;
 
 /** The runtime's end of the mailbox: it takes each request once, in its sender's order, and writes the reply. */
 export class MailboxServer {
   readonly #id = runtimeId(ownIdentity());
   readonly #running = new Map<string, { cancel: AbortController; replied: Promise<void> }>();
-  readonly #reserve: Reserve;
-  #handler: Handler | undefined;
+  readonly #reserve: DiskReserve;
+  #handler: RequestHandler | undefined;
   #stopWatching: (() => void) | undefined;
 
   private constructor(
@@ -41,7 +41,7 @@ export class MailboxServer {
     /** Requests that were lying here before this runtime existed. */
     private readonly leftovers: Set<string>,
   ) {
-    this.#reserve = new Reserve(paths);
+    this.#reserve = new DiskReserve(paths);
     this.#reserve.refill();
   }
 
@@ -66,7 +66,7 @@ export class MailboxServer {
     return this.lock.held;
   }
 
-  serve(handler: Handler): void {
+  serve(handler: RequestHandler): void {
     this.#handler = handler;
     this.#stopWatching = watchFolder(this.paths.requests, (files) => this.#scan(files));
     this.#scan();

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { Server } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import { AppFront } from '../apps/front/front.ts';
+import { AppFront } from '../apps/front.ts';
+import { type Catalogue, needsEnvironment } from '../command/catalogue.ts';
 import { blockOf, currentEnvironment, currentFolder } from '../core/caller.ts';
-import { type Catalogue, needsEnvironment } from '../core/catalogue.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { noWindow, TillerError, toFailure } from '../core/errors.ts';
 import { suggest } from '../core/suggest.ts';

@@ -1,5 +1,5 @@
 import type { Tool } from '@modelcontextprotocol/server';
-import type { CatalogueEntry, PropertySchema } from '../core/catalogue.ts';
+import type { CatalogueEntry, PropertySchema } from '../command/catalogue.ts';
 
 /** The instructions explain these once, which leaves room in a list that every conversation pays for. */
 const EXPLAINED = ['client_id', 'confirm'];

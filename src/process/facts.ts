@@ -6,7 +6,7 @@ export interface ProcessInfo {
 }
 
 /** A process below a terminal's shell, or that shell. */
-export interface Relative extends ProcessInfo {
+export interface TerminalProcess extends ProcessInfo {
   /** Its group has the terminal's keyboard. */
   inFront: boolean;
   args: string[];
@@ -40,7 +40,7 @@ export interface ProcessFacts {
   /** Everything on the terminal or descended from something on it. */
   members(terminal: Terminal): Promise<ProcessInfo[]>;
   /** Each leader and its descendants, parents first. Cheap enough to ask every second. */
-  families(leaders: readonly number[]): Promise<Relative[][]>;
+  families(leaders: readonly number[]): Promise<TerminalProcess[][]>;
   all(): Promise<SessionMember[]>;
   /** What can be seen to have inherited a `NAME=value` entry. Apple's programs, and some others, hide theirs. */
   carrying(entry: string): Promise<ProcessInfo[]>;

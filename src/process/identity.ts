@@ -1,7 +1,7 @@
 import type { ProcessIdentity } from '../core/caller.ts';
 import { errnoOf } from '../core/errors.ts';
-import { Beacon } from './beacon.ts';
 import { readStat } from './linux/stat.ts';
+import { LivenessFifo } from './liveness-fifo.ts';
 
 /** Undefined when no such process runs. */
 export function identify(pid: number): ProcessIdentity | undefined {
@@ -24,7 +24,7 @@ const VERIFIED_FOR_MS = 2000;
 let verified: { identity: ProcessIdentity; at: number } | undefined;
 
 export function isAlive(identity: ProcessIdentity): boolean {
-  if (identity.beacon !== undefined) return Beacon.isHeld(identity.beacon) === true;
+  if (identity.beacon !== undefined) return LivenessFifo.isHeld(identity.beacon) === true;
   if (!pidExists(identity.pid)) return false;
   // Without /proc the start time costs a `ps`, and a pid is not reused within moments.
   const recent = verified?.identity === identity && Date.now() - verified.at < VERIFIED_FOR_MS;

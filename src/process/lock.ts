@@ -4,8 +4,8 @@ import type { ProcessIdentity } from '../core/caller.ts';
 import { errnoOf } from '../core/errors.ts';
 import { draftOf, PRIVATE_FILE, PROCESS_TAG, quietly, readText, removeFile } from '../core/files.ts';
 import { isRecord, parseJson } from '../core/json.ts';
-import { Beacon } from './beacon.ts';
 import { isAlive, ownIdentity } from './identity.ts';
+import { LivenessFifo } from './liveness-fifo.ts';
 import { isSeenAlive, nestedPid, ownScope } from './namespace.ts';
 
 /** Where neither the pid nor the beacon can tell, a holder counts as live for this long after it renewed its lock. */
@@ -48,7 +48,7 @@ function liveHolder(path: string, content: string | undefined): Holder | undefin
   // A FIFO in a folder that two machines share tells each only of its own processes.
   const isRemote = (holder.boot === undefined || holder.boot !== ownScope().boot) && holder.host !== hostname();
   const beacon = beaconOf(path, holder.tag);
-  const isHeld = seen ?? Beacon.isHeld(beacon);
+  const isHeld = seen ?? LivenessFifo.isHeld(beacon);
   if (isHeld) return { ...holder, beacon };
   if (isHeld === false && !isRemote) return undefined;
   const renewedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
@@ -65,7 +65,7 @@ export class Lock {
   private constructor(
     private readonly path: string,
     private readonly content: string,
-    private readonly beacon: Beacon | undefined,
+    private readonly beacon: LivenessFifo | undefined,
   ) {}
 
   /** Undefined when a live process holds it. */
@@ -96,7 +96,7 @@ export class Lock {
   static #create(path: string, facts: object): Lock | undefined {
     const tag = `${PROCESS_TAG}-${++taken}`;
     const content = JSON.stringify({ ...ownIdentity(), ...ownScope(), host: hostname(), tag, ...facts });
-    const beacon = Beacon.hold(beaconOf(path, tag));
+    const beacon = LivenessFifo.hold(beaconOf(path, tag));
     const draft = draftOf(path);
     try {
       writeFileSync(draft, content, { mode: PRIVATE_FILE });

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { z } from 'zod';
-import { invalidArgument } from '../core/arguments.ts';
+import { invalidArgument } from '../command/arguments.ts';
 import { TillerError } from '../core/errors.ts';
 import { listFolder, quietly, readText, replaceFile } from '../core/files.ts';
 import { parseJson } from '../core/json.ts';
@@ -58,11 +58,11 @@ export async function makeCopy(folder: string, wanted: string | undefined, env: 
   if (wanted !== undefined && !/^[\p{L}\p{N}][\p{L}\p{N}_-]{0,59}$/u.test(wanted))
     throw invalidArgument('name', 'a copy is named by up to 60 letters, digits, _ and -.');
   await requireCommit(git);
-  const shelf = join(env.XDG_DATA_HOME || join(env.HOME ?? '/', '.local/share'), 'tiller/copies');
-  mkdirSync(shelf, { recursive: true });
+  const parent = join(env.XDG_DATA_HOME || join(env.HOME ?? '/', '.local/share'), 'tiller/copies');
+  mkdirSync(parent, { recursive: true });
   const branches = (await git.text(['for-each-ref', '--format=%(refname)', 'refs/heads/tiller'])).split('\n');
   const named = (name: string) => ({
-    path: join(realpathSync(shelf), `${basename(root)}-${name}`),
+    path: join(realpathSync(parent), `${basename(root)}-${name}`),
     branch: `tiller/${name}`,
     root,
   });

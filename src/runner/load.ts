@@ -7,7 +7,7 @@ import { messageOf, TillerError } from '../core/errors.ts';
 
 const PARAMETERS = ['exports', 'require', 'module', '__filename', '__dirname'];
 
-export type Entry = (argument: unknown, ...more: unknown[]) => unknown;
+export type EntryPoint = (argument: unknown, ...more: unknown[]) => unknown;
 
 /** Undefined for an ES module. A function that is declared and not exported is found too. */
 function compile({ source, filename, entrypoint }: Code) {
@@ -46,7 +46,7 @@ function checkModule({ source }: Code): void {
   if (status !== 0) throw syntaxError(stderr, /^SyntaxError: (.*)/m.exec(stderr)?.[1] ?? stderr.slice(0, 300));
 }
 
-export async function load(code: Code): Promise<Entry> {
+export async function load(code: Code): Promise<EntryPoint> {
   const { filename, entrypoint } = code;
   const run = compile(code);
   const module: { exports: unknown } = { exports: {} };
@@ -67,7 +67,7 @@ export async function load(code: Code): Promise<Entry> {
   const bare = [...(['main', 'decide'].includes(entrypoint) ? [exported, fallback] : []), declared].find(
     (it) => typeof it === 'function',
   );
-  if (bare) return bare as Entry;
+  if (bare) return bare as EntryPoint;
   throw new TillerError(
     'unsupported_entrypoint',
     `The code exports no function ${entrypoint}. Write module.exports = async (ctx) => ..., or export function ${entrypoint}(ctx).`,

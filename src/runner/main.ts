@@ -3,7 +3,7 @@ import type { Code } from '../apps/code/source.ts';
 import { Channel } from '../core/channel.ts';
 import { TillerError } from '../core/errors.ts';
 import { parentPipe } from '../process/parent.ts';
-import { checkSyntax, type Entry, load } from './load.ts';
+import { checkSyntax, type EntryPoint, load } from './load.ts';
 import { assertJson } from './strict-json.ts';
 
 const MAX_MATCHES = 1000;
@@ -19,7 +19,7 @@ interface Params {
   text: string;
 }
 
-let agent: Entry | undefined;
+let agent: EntryPoint | undefined;
 
 function scriptContext({ inputs, target, checkpoint }: Params) {
   let saved: unknown = checkpoint ?? null;

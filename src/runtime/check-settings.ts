@@ -1,8 +1,8 @@
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { Logger } from '../core/logger.ts';
 import { Settings } from '../core/settings.ts';
-import { checkAction } from '../workspace/actions/index.ts';
-import { Preferences } from '../workspace/config/preferences.ts';
+import { checkAction } from '../window/actions/index.ts';
+import { Preferences } from '../window/settings/preferences.ts';
 import { settingsSections } from './settings.ts';
 
 /** The entry of `settings.cjs`, for `doctor`: what a runtime would find wrong in the settings files. */

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import type { Apps } from '../apps/apps.ts';
-import { commandsOf, type Declaration } from '../core/command.ts';
+import { commandsOf, type Declaration } from '../command/command.ts';
 import type { Logger } from '../core/logger.ts';
 import type { Terminals } from '../terminal/terminals.ts';
-import type { Workspaces } from '../workspace/workspaces.ts';
+import type { Workspaces } from '../window/model/workspaces.ts';
 
 const define = commandsOf<{ terminals: Terminals; apps: Apps; workspaces: Workspaces; logger: Logger }>();
 
@@ -93,7 +93,7 @@ const describe = define({
     sessions: terminals.sessions.live().length,
     ...apps.holdings,
     windows: workspaces.open.length,
-    settings_problems: workspaces.surroundings.preferences.problems,
+    settings_problems: workspaces.services.preferences.problems,
   }),
 });
 

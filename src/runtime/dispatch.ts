@@ -7,13 +7,13 @@ import { maskKeys, maskKeysIn } from '../core/secrets.ts';
 import { suggest } from '../core/suggest.ts';
 import { VERSION } from '../core/version.ts';
 import type { Request } from '../mailbox/protocol.ts';
-import type { Handler } from '../mailbox/server.ts';
+import type { RequestHandler } from '../mailbox/server.ts';
 import { type Services, table } from './table.ts';
 
 const commands = new Map(table.flatMap((command) => ('execute' in command ? [[command.name, command] as const] : [])));
 
 /** Every request passes through here, whichever front sent it. */
-export function dispatcher(services: Services, logger: Logger): Handler {
+export function dispatcher(services: Services, logger: Logger): RequestHandler {
   return async (request, signal) => {
     let caller = callerOf(request);
     try {

@@ -1,24 +1,24 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Apps, type Fence } from '../apps/apps.ts';
-import { GoalWork } from '../apps/goal-work.ts';
+import { GoalWork } from '../apps/operations/goal-work.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { TillerError } from '../core/errors.ts';
 import { PRIVATE_FOLDER } from '../core/files.ts';
 import { keepLauncher } from '../core/launcher.ts';
 import type { Logger } from '../core/logger.ts';
+import { QuotaFolder } from '../core/quota-folder.ts';
 import { Settings } from '../core/settings.ts';
-import { Shelf } from '../core/shelf.ts';
 import { VERSION } from '../core/version.ts';
 import { Events } from '../events/events.ts';
 import { Goals } from '../goals/goals.ts';
-import { type Handler, MailboxServer } from '../mailbox/server.ts';
+import { MailboxServer, type RequestHandler } from '../mailbox/server.ts';
 import { Terminals } from '../terminal/terminals.ts';
-import { checkAction } from '../workspace/actions/index.ts';
-import { PageBrowsers } from '../workspace/blocks/page-browsers.ts';
-import { Preferences } from '../workspace/config/preferences.ts';
-import { SetupOffers } from '../workspace/setup-offers.ts';
-import { Workspaces } from '../workspace/workspaces.ts';
+import { checkAction } from '../window/actions/index.ts';
+import { PageBrowsers } from '../window/model/blocks/page-browsers.ts';
+import { SetupOffers } from '../window/model/setup-offers.ts';
+import { Workspaces } from '../window/model/workspaces.ts';
+import { Preferences } from '../window/settings/preferences.ts';
 import { dispatcher } from './dispatch.ts';
 import { scriptTools } from './script-tools.ts';
 import { runtimeSettings, settingsSections } from './settings.ts';
@@ -55,11 +55,11 @@ export class Runtime {
       preferences: new Preferences(config, settings, checkAction, logger),
       offers: new SetupOffers(config),
       browsers: new PageBrowsers(apps.browsers),
-      pictures: new Shelf(join(config.data, 'pictures'), () => PICTURES_MIB),
+      pictures: new QuotaFolder(join(config.data, 'pictures'), () => PICTURES_MIB),
     });
     this.#services = { config, settings, events, terminals, goals, apps, workspaces, supervisor, logger };
     this.#timer = setInterval(() => this.#tidy(), TIDY_EVERY_MS);
-    const dispatch: Handler = dispatcher(this.#services, logger);
+    const dispatch: RequestHandler = dispatcher(this.#services, logger);
     mailbox.serve((request, signal) => {
       // Asking whether the runtime is still there must not be what keeps it.
       if (request.command !== 'runtime.describe') this.#neededAt = performance.now();

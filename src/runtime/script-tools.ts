@@ -1,11 +1,11 @@
-import type { Tools } from '../apps/script/calls.ts';
-import type { Handler } from '../mailbox/server.ts';
+import type { Tools } from '../apps/operations/script/calls.ts';
+import type { RequestHandler } from '../mailbox/server.ts';
 import { table } from './table.ts';
 
 const byToolName = new Map(table.flatMap((command) => (command.tool ? [[command.tool.name, command] as const] : [])));
 
 /** A Script's calls to the other tools take the way of any request, so the guard binds them too. */
-export function scriptTools(dispatch: Handler): Tools {
+export function scriptTools(dispatch: RequestHandler): Tools {
   return {
     find(name) {
       const command = byToolName.get(name);

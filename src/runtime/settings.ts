@@ -4,7 +4,7 @@ import { browserSettings } from '../browser/settings.ts';
 import { guardSettings } from '../guard/settings.ts';
 import { copySettings, snapshotSettings } from '../project/settings.ts';
 import { terminalSettings } from '../terminal/settings.ts';
-import { monitorSettings, signalSettings, windowSettings } from '../workspace/config/sections.ts';
+import { monitorSettings, signalSettings, windowSettings } from '../window/settings/sections.ts';
 
 export const runtimeSettings = {
   key: 'runtime',

@@ -13,12 +13,12 @@ import { findRefusal } from '../guard/fence.ts';
 import { rulesInForce } from '../guard/rules.ts';
 import { analyse, analyseTyped } from '../guard/shell/analyse.ts';
 import { recallsHistory } from '../guard/shell/history.ts';
-import { Scope } from '../guard/shell/scope.ts';
+import { ShellScope } from '../guard/shell/scope.ts';
 import { processFacts } from '../process/system.ts';
-import { audienceOf } from '../terminal/audience.ts';
+import { findInputReceiver } from '../terminal/input-receiver.ts';
 import type { Session } from '../terminal/session.ts';
 import type { Sessions } from '../terminal/sessions.ts';
-import type { Asker, GoalReference, Proposal, Site, Supervisor } from '../terminal/supervisor.ts';
+import type { Asker, GoalReference, Proposal, ShellContext, Supervisor } from '../terminal/supervisor.ts';
 
 const RISKS: Record<Risk['kind'], string> = {
   destructive: 'destroys data or work',
@@ -32,7 +32,7 @@ const RISKS: Record<Risk['kind'], string> = {
 interface Memory {
   project: string;
   /** The variables and functions of the commands that were let through. */
-  scope: Scope;
+  scope: ShellScope;
   /** The variables that a spare session took over, which outdate what was known before. */
   adopted: object | undefined;
   /** The last thing typed at the prompt, which the next line continues if the shell found it incomplete. */
@@ -60,43 +60,52 @@ export class RuntimeSupervisor implements Supervisor {
     const typed = proposal.kind === 'type' ? proposal : undefined;
     let code = proposal.kind === 'run' ? proposal.command : proposal.lines.join('\n');
     this.vetText(`${code}\n${typed?.unsent ?? ''}`, asker);
-    const audience = typed && (typed.hasText || code) ? await audienceOf(shell) : {};
-    if (audience.asksForPassword && typed?.hasText) throw passwordRefused(session);
-    if (audience.program && `${code}${typed?.unsent}`.includes(MASK)) {
+    const receiver = typed && (typed.hasText || code) ? await findInputReceiver(shell) : {};
+    if (receiver.asksForPassword && typed?.hasText) throw passwordRefused(session);
+    if (receiver.program && `${code}${typed?.unsent}`.includes(MASK)) {
       // Nobody can tell what an editor or a REPL will do with it.
-      const write: Effect = { type: 'write', path: UNKNOWN, content: MASK, what: `typing into ${audience.program}` };
-      await this.#judge([write], session.site, session.site.startedIn, asker, async () => []);
+      const write: Effect = { type: 'write', path: UNKNOWN, content: MASK, what: `typing into ${receiver.program}` };
+      await this.#judge([write], session.shellContext, session.shellContext.startedIn, asker, async () => []);
     }
     if (!code.trim()) return;
 
-    if (typed && shell.launch.attended && !audience.program && recallsHistory(code)) throw historyRefused();
+    if (typed && shell.launch.attended && !receiver.program && recallsHistory(code)) throw historyRefused();
     await shell.refreshCwd();
-    const { site } = session;
+    const { shellContext } = session;
     const { adopted } = shell.variables;
     const memory = this.#memories.get(shell) ?? {
-      project: projectAt(site.startedIn, site.inheritedEnv),
-      scope: new Scope(site.cwd, site.env),
+      project: projectAt(shellContext.startedIn, shellContext.inheritedEnv),
+      scope: new ShellScope(shellContext.cwd, shellContext.env),
       adopted: undefined,
       lastTyped: '',
     };
     if (adopted && memory.adopted !== adopted) {
       const { functions, downloads } = memory.scope;
-      Object.assign(memory, { adopted, scope: Object.assign(new Scope(site.cwd, adopted), { functions, downloads }) });
+      Object.assign(memory, {
+        adopted,
+        scope: Object.assign(new ShellScope(shellContext.cwd, adopted), { functions, downloads }),
+      });
     }
     this.#memories.set(shell, memory);
     if (typed && shell.tracker.mayContinueLine) code = `${memory.lastTyped}\n${code}`;
-    const scope = memory.scope.fork(audience.cwd ?? site.cwd);
-    const effects = analyseTyped(code, audience, scope);
+    const scope = memory.scope.fork(receiver.cwd ?? shellContext.cwd);
+    const effects = analyseTyped(code, receiver, scope);
     const ownPids = async () => (await processFacts.members(shell.pty)).map(({ pid }) => pid);
-    await this.#judge(effects, site, memory.project, asker, ownPids);
+    await this.#judge(effects, shellContext, memory.project, asker, ownPids);
     Object.assign(memory, { scope, lastTyped: code });
   }
 
-  async vetScript(command: string, site: Site, asker: Asker): Promise<void> {
+  async vetScript(command: string, shellContext: ShellContext, asker: Asker): Promise<void> {
     if (asker.origin === 'person') return;
     this.vetText(command, asker);
-    const effects = analyse(command, new Scope(site.cwd, site.env));
-    await this.#judge(effects, site, projectAt(site.startedIn, site.inheritedEnv), asker, async () => []);
+    const effects = analyse(command, new ShellScope(shellContext.cwd, shellContext.env));
+    await this.#judge(
+      effects,
+      shellContext,
+      projectAt(shellContext.startedIn, shellContext.inheritedEnv),
+      asker,
+      async () => [],
+    );
   }
 
   vetWrite(path: string, content: string, caller: Caller, tool: string): Promise<void> {
@@ -133,7 +142,9 @@ export class RuntimeSupervisor implements Supervisor {
   #projectOf({ cwd, env = {} }: Caller): string {
     const session = env.TILLER_CONFIG === this.config.path ? this.sessions.find(env.TILLER_SESSION ?? '') : undefined;
     const isAgents = session?.shell && !session.shell.launch.attended;
-    return isAgents ? projectAt(session.site.startedIn, session.site.inheritedEnv) : projectAt(cwd, env);
+    return isAgents
+      ? projectAt(session.shellContext.startedIn, session.shellContext.inheritedEnv)
+      : projectAt(cwd, env);
   }
 
   vetText(text: string, { origin }: Pick<Asker, 'origin'>): void {
@@ -172,24 +183,24 @@ export class RuntimeSupervisor implements Supervisor {
 
   async #judge(
     effects: Effect[],
-    site: Site,
+    shellContext: ShellContext,
     project: string,
     asker: Asker,
     ownPids: () => Promise<number[]>,
   ): Promise<void> {
     if (effects.length === 0) return;
     const rules = rulesInForce(this.settings, this.config);
-    const grounds = { project, configFolder: this.config.path, env: site.inheritedEnv, allow: rules.allow };
-    const refusal = await findRefusal(effects, rules, grounds);
+    const fence = { project, configFolder: this.config.path, env: shellContext.inheritedEnv, allow: rules.allow };
+    const refusal = await findRefusal(effects, rules, fence);
     if (refusal) {
       const { kind, what, message } = refusal;
-      this.events.emit('guard.refused', { tool: asker.tool, rule: kind, what, cwd: site.cwd });
+      this.events.emit('guard.refused', { tool: asker.tool, rule: kind, what, cwd: shellContext.cwd });
       throw new TillerError('guard_refused', `${message} Nothing was done, and confirm does not change this.`, {
         kind,
         what,
       });
     }
-    const risk = this.#hasConsent(asker) ? undefined : await findRisk(effects, grounds, ownPids);
+    const risk = this.#hasConsent(asker) ? undefined : await findRisk(effects, fence, ownPids);
     if (risk) this.#requireConsent(risk, asker);
   }
 

@@ -64,11 +64,11 @@ export class DefaultSessions {
       if (error.code === 'session_busy' && first.shell?.tracker.phase === 'starting') throw error;
     }
     await this.#refuseAtInnerPrompt(first, deadline);
-    if (first.state === 'idle' && !first.shell?.turns.busy) return { session: first, started: await start(first) };
+    if (first.state === 'idle' && !first.shell?.queue.busy) return { session: first, started: await start(first) };
 
     await first.shell?.refreshCwd();
     const isSpare = (other: Session) =>
-      other !== first && other.state === 'idle' && !other.shell?.turns.busy && other.cwd === first.cwd;
+      other !== first && other.state === 'idle' && !other.shell?.queue.busy && other.cwd === first.cwd;
     const session = owner.sessions.find(isSpare) ?? this.#open(owner, first, clientId, caller);
     session.lastUse = { ...first.lastUse };
     // Beside a call that is still waiting, the other session is only borrowed. Beside a command that was left
@@ -116,7 +116,12 @@ export class DefaultSessions {
     return owner;
   }
 
-  #open(owner: Owner, { site: { cwd, startedIn } }: Session, clientId: string | undefined, caller: Caller): Session {
+  #open(
+    owner: Owner,
+    { shellContext: { cwd, startedIn } }: Session,
+    clientId: string | undefined,
+    caller: Caller,
+  ): Session {
     const session = this.sessions.create(
       { client_id: clientId, cwd: isFolder(cwd) ? cwd : undefined, startedIn, isDefault: true },
       caller,

@@ -1,13 +1,13 @@
 import { realpath } from 'node:fs/promises';
 import type { Origin } from '../core/caller.ts';
 import { Emitter } from '../core/emitter.ts';
-import { Turns } from '../core/turns.ts';
-import { type Relative, withDescendants } from '../process/facts.ts';
+import { SerialQueue } from '../core/serial-queue.ts';
+import { type TerminalProcess, withDescendants } from '../process/facts.ts';
 import { processFacts } from '../process/system.ts';
 import { type Activity, probeActivity } from './activity.ts';
 import { EchoLabel } from './echo.ts';
 import type { CommandRecord } from './history.ts';
-import { Draft } from './input/draft.ts';
+import { LineDraft } from './input/draft.ts';
 import type { Resize } from './output/mirror.ts';
 import { Scanner } from './output/scanner.ts';
 import { Screen, type Size } from './output/screen.ts';
@@ -44,10 +44,10 @@ export class LiveShell {
   readonly pty: Pty;
   readonly screen: Screen;
   readonly tracker: CommandTracker;
-  readonly draft = new Draft();
+  readonly draft = new LineDraft();
   readonly variables: ExportedVariables;
   /** Input from callers takes turns. A person's keystrokes never wait. */
-  readonly turns = new Turns();
+  readonly queue = new SerialQueue();
   beingEnded = false;
   /** Whether an agent typed or entered the command line that is running, or ran last. */
   enteredByAgent = false;
@@ -153,11 +153,11 @@ export class LiveShell {
   }
 
   /** Whether the process that was started as the shell has become another program, as by `exec`. */
-  isReplacedBy(process: Relative): boolean {
+  isReplacedBy(process: TerminalProcess): boolean {
     return process.pid === this.pty.leader && this.tracker.marked && !this.#hasOurArguments(process);
   }
 
-  #hasOurArguments({ args }: Relative): boolean {
+  #hasOurArguments({ args }: TerminalProcess): boolean {
     return args.slice(1).join(' ') === this.launch.args.join(' ');
   }
 

@@ -1,6 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 import { type Context, createContext, Script } from 'node:vm';
-import { invalidArgument } from '../core/arguments.ts';
+import { invalidArgument } from '../command/arguments.ts';
 import { messageOf, TillerError } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
 

@@ -26,7 +26,7 @@ export function startCommand(
   folder?: string,
 ): Promise<CommandRecord> {
   const { origin, supervisor } = sender;
-  return session.requireShell().turns.take(deadline, async () => {
+  return session.requireShell().queue.run(deadline, async () => {
     await reachEmptyPrompt(session, origin, deadline);
     if (folder !== undefined && folder !== session.cwd) await enterFolder(session, folder, origin, deadline);
     await supervisor.vet(session, { kind: 'run', command: text }, sender);

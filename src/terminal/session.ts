@@ -13,7 +13,7 @@ import { LiveShell, type SessionState } from './live-shell.ts';
 import { Screen, type Size } from './output/screen.ts';
 import { type ExitReason, type SessionRecord, writeRecord } from './record.ts';
 import { type LaunchRequest, prepareLaunch, processMarker } from './shell/launch.ts';
-import type { Site } from './supervisor.ts';
+import type { ShellContext } from './supervisor.ts';
 import { Transcript } from './transcript.ts';
 
 /** A killed shell is reaped at once. This only bounds the wait for one that is stuck in the kernel. */
@@ -34,7 +34,7 @@ export class Session {
   /** Those that its end left running. */
   daemons: Ended['daemons'];
   #shell: LiveShell | undefined;
-  #startedAs: Pick<Site, 'startedIn' | 'inheritedEnv'> | undefined;
+  #startedAs: Pick<ShellContext, 'startedIn' | 'inheritedEnv'> | undefined;
   #endingFor: ExitReason | undefined;
   #saveAgain: NodeJS.Timeout | undefined;
 
@@ -64,7 +64,7 @@ export class Session {
     return this.#shell?.tracker.cwd ?? this.record.cwd;
   }
 
-  get site(): Site {
+  get shellContext(): ShellContext {
     const { startedIn = this.cwd, inheritedEnv = {} } = this.#startedAs ?? {};
     return { cwd: this.cwd, startedIn, inheritedEnv, env: this.#shell?.launch.plainEnv ?? {} };
   }

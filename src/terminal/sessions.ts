@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { invalidArgument } from '../core/arguments.ts';
+import { invalidArgument } from '../command/arguments.ts';
 import { type Caller, currentEnvironment } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { TillerError } from '../core/errors.ts';
@@ -13,7 +13,7 @@ import { readRecord } from './record.ts';
 import { Session } from './session.ts';
 import { MIB, terminalSettings } from './settings.ts';
 import { checkFolder, defaultShell, locateShell } from './shell/locate.ts';
-import type { Site } from './supervisor.ts';
+import type { ShellContext } from './supervisor.ts';
 
 export const DEFAULT_SIZE = { cols: 120, rows: 30 };
 
@@ -109,7 +109,7 @@ export class Sessions {
   }
 
   /** Where a session with these options would be. */
-  siteFor(options: SessionOptions, caller: Caller): Site {
+  shellContextFor(options: SessionOptions, caller: Caller): ShellContext {
     const inheritedEnv = caller.env ?? currentEnvironment();
     const env = { ...inheritedEnv, ...options.env };
     const cwd = checkFolder(resolveTyped(caller.cwd, options.cwd ?? '.', env.HOME));
@@ -118,7 +118,7 @@ export class Sessions {
 
   /** Like `create`, but a caller who asks again gets the shell that is still stuck in its dotfiles, not one more. */
   open(options: SessionOptions, caller: Caller, mayTake = (_: Session) => true): Session {
-    const request = requestOf(options, this.siteFor(options, caller), caller);
+    const request = requestOf(options, this.shellContextFor(options, caller), caller);
     const same = this.#stuck()
       .filter(mayTake)
       .find((session) => {
@@ -149,8 +149,8 @@ export class Sessions {
       const message = `${settings.maxSessions} sessions are live, which is the limit. Close one, or raise terminal.maxSessions.`;
       throw new TillerError('too_many_sessions', message);
     }
-    const site = this.siteFor(options, caller);
-    const { cwd, startedIn, inheritedEnv, env } = site;
+    const shellContext = this.shellContextFor(options, caller);
+    const { cwd, startedIn, inheritedEnv, env } = shellContext;
     const shell = options.shell ?? settings.shell;
     const program =
       shell === undefined
@@ -196,7 +196,7 @@ export class Sessions {
     }
     session.lastUse.by = caller.process;
     this.#sessions.set(id, session);
-    if (!block) this.#requests.set(session, requestOf(options, site, caller));
+    if (!block) this.#requests.set(session, requestOf(options, shellContext, caller));
     this.logger.info(`session ${id} started: ${program}, pid ${record.pid}`);
     if (!block && caller.origin === 'agent') this.onAgentSession?.(session);
     return session;
@@ -224,7 +224,7 @@ export class Sessions {
   }
 }
 
-function requestOf(options: SessionOptions, { cwd, env }: Site, { origin }: Caller) {
+function requestOf(options: SessionOptions, { cwd, env }: ShellContext, { origin }: Caller) {
   return { options: JSON.stringify({ ...options, cwd, origin }), env: JSON.stringify(env) };
 }
 

@@ -11,7 +11,7 @@ export interface Asker {
 }
 
 /** Where a shell is, or would be. */
-export interface Site {
+export interface ShellContext {
   cwd: string;
   /** The folder that fixes its project. */
   startedIn: string;
@@ -38,7 +38,7 @@ export interface Supervisor {
   /** Throws when the proposal may not go ahead. All input from callers passes here before any of it is typed. */
   vet(session: Session, proposal: Proposal, asker: Asker): Promise<void>;
   /** The same for a command that will run later, in a shell of its own. */
-  vetScript(command: string, site: Site, asker: Asker): Promise<void>;
+  vetScript(command: string, shellContext: ShellContext, asker: Asker): Promise<void>;
   /** The same for a file that the caller is about to have Tiller write. */
   vetWrite(path: string, content: string, caller: Caller, tool: string): Promise<void>;
   /** The same for throwing away changes in a folder, which an agent also has to confirm. */

@@ -1,5 +1,5 @@
-import { CutShort } from './cut-short.ts';
 import type { CommandRecord } from './history.ts';
+import { InterruptDetector } from './interrupt-detector.ts';
 import { LOG_MARKS } from './output/sequence.ts';
 import type { Mark } from './shell/marks.ts';
 
@@ -29,7 +29,7 @@ export interface TrackerStore {
  * block starts several times and ends once, a syntax error ends without starting, and most ends are reported twice.
  */
 export class CommandTracker {
-  readonly cutShort = new CutShort();
+  readonly cutShort = new InterruptDetector();
   #phase: Phase = 'starting';
   #marked = false;
   #current: CommandRecord | undefined;

@@ -15,7 +15,7 @@ import { parse } from 'jsonc-parser';
 import { getStaticTOMLValue, parseTOML } from 'toml-eslint-parser';
 import { describe, expect } from 'vitest';
 import { filesOf } from '../../src/agents/setup/clients.ts';
-import type { Entry } from '../../src/agents/setup/entry.ts';
+import type { ConfigEntry } from '../../src/agents/setup/entry.ts';
 import { CLIENTS, isSetUp } from '../../src/agents/setup/index.ts';
 import { planAdding, planRemoving } from '../../src/agents/setup/plan.ts';
 import { ConfigFolder } from '../../src/core/config-folder.ts';
@@ -295,7 +295,7 @@ describe('adding and then removing', () => {
     filesOf(client, "/it's é/bin/tiller", { HOME: '/home/me' }).map(({ entries }) => entries);
   const mark = fc.constantFrom('', '', '\uFEFF');
 
-  function roundTrip(text: string, entries: readonly Entry[]): string {
+  function roundTrip(text: string, entries: readonly ConfigEntry[]): string {
     const added = planAdding(text, entries);
     expect(added.changed).toEqual(entries);
     expect(planAdding(added.text, entries, added.record).text).toBe(added.text);

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { selector as selectorSchema } from '../../src/apps/contract/selector.ts';
 import { type Criteria, type Fact, type Selector, select, type Tree } from '../../src/apps/model/selector.ts';
+import { selector as selectorSchema } from '../../src/apps/model/selector-schema.ts';
 import { stableSelector } from '../../src/apps/model/stable-selector.ts';
 import { comparable, shorten } from '../../src/apps/model/text.ts';
-import { parseArguments } from '../../src/core/arguments.ts';
+import { parseArguments } from '../../src/command/arguments.ts';
 import { check } from '../support/property.ts';
 import { answerOrRefusal, textOf } from './inputs.ts';
 

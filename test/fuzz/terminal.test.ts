@@ -1,7 +1,7 @@
 import xterm from '@xterm/headless/lib-headless/xterm-headless.js';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { Draft } from '../../src/terminal/input/draft.ts';
+import { LineDraft } from '../../src/terminal/input/draft.ts';
 import { readRaw } from '../../src/terminal/output/raw-page.ts';
 import { Scanner } from '../../src/terminal/output/scanner.ts';
 import { withoutQueries } from '../../src/terminal/output/sequence.ts';
@@ -164,7 +164,7 @@ test('the guard is shown just the lines that any keys then enter', () => {
   const keys = textOf(...'a \r\n\x03\x15\x17\x7f\t\x1b😀', '\x1b[200~', '\x1b[201~', '\x1b[A', '\x1b[', 'rm ');
   check(
     fc.property(fc.array(keys, { maxLength: 5 }), (inputs) => {
-      const draft = new Draft();
+      const draft = new LineDraft();
       for (const input of inputs) {
         const foreseen = draft.preview(input);
         expect({ lines: draft.type(input, 'agent', true), unsent: draft.text }).toEqual(foreseen);

@@ -1,15 +1,15 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Payload } from '../../src/agents/hooks/payload.ts';
+import { HookPayload } from '../../src/agents/hooks/payload.ts';
 import { keyEvents } from '../../src/browser/keys.ts';
-import { flagOf, parseCommandLine } from '../../src/cli/parse.ts';
-import type { Catalogue } from '../../src/core/catalogue.ts';
+import type { Catalogue } from '../../src/command/catalogue.ts';
+import { flagOf, parseCommandLine } from '../../src/command/command-line.ts';
 import { parseJsonc } from '../../src/core/jsonc.ts';
 import { findKeys, maskKeys } from '../../src/core/secrets.ts';
 import { patchActions } from '../../src/guard/patch.ts';
 import { encodeKey } from '../../src/terminal/input/keys.ts';
-import { normalChord } from '../../src/workspace/shared/chord.ts';
+import { normalChord } from '../../src/window/protocol/chord.ts';
 import { check } from '../support/property.ts';
 import { answerOrRefusal, damaged, textOf } from './inputs.ts';
 
@@ -116,7 +116,7 @@ test("any hook's payload makes a report of short texts and finite numbers", () =
   const payload = fc.dictionary(key, fc.oneof(leaf, inner)).map((value) => Buffer.from(JSON.stringify(value)));
   check(
     fc.property(fc.oneof(payload, damaged(payload)), (bytes) => {
-      const { session, model, text, costUsd, contextPercent } = new Payload(bytes.toString()).report(
+      const { session, model, text, costUsd, contextPercent } = new HookPayload(bytes.toString()).report(
         'prompt',
         'prompt',
       );

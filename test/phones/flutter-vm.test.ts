@@ -7,7 +7,7 @@ import { describe, expect, onTestFinished, type TestContext, test } from 'vitest
 import { WebSocketServer } from 'ws';
 import { z } from 'zod';
 import { ActionClock } from '../../src/apps/model/capture-log.ts';
-import type { CaptureQuery, Stream } from '../../src/apps/model/provider.ts';
+import type { CaptureQuery, CaptureStream } from '../../src/apps/model/provider.ts';
 import { Deadline } from '../../src/core/deadline.ts';
 import { hostPasswords } from '../../src/core/typed-passwords.ts';
 import { announcedUrl, type Endpoint, FlutterApp } from '../../src/providers/flutter/app.ts';
@@ -35,8 +35,9 @@ async function start(context: TestContext, options?: DartOptions): Promise<DartA
 async function join(endpoint: Endpoint, deadline = soon(), clock = new ActionClock()) {
   const app = await FlutterApp.connect(endpoint, clock, deadline);
   onTestFinished(() => app.close());
-  const read = (stream: Stream, query?: Partial<CaptureQuery>) => app.capture({ stream, limit: 50, ...query }, soon());
-  const items = async (stream: Stream, query?: Partial<CaptureQuery>) => (await read(stream, query)).items;
+  const read = (stream: CaptureStream, query?: Partial<CaptureQuery>) =>
+    app.capture({ stream, limit: 50, ...query }, soon());
+  const items = async (stream: CaptureStream, query?: Partial<CaptureQuery>) => (await read(stream, query)).items;
   return { app, clock, read, items };
 }
 

@@ -1,10 +1,10 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
-import type { AppIndex } from '../../src/apps/front/front.ts';
+import type { AppIndex } from '../../src/apps/front.ts';
 import { offerForCommand } from '../../src/cli/completion/commands.ts';
-import { Known } from '../../src/cli/completion/known.ts';
-import type { Catalogue } from '../../src/core/catalogue.ts';
+import { CompletionData } from '../../src/cli/completion/data.ts';
+import type { Catalogue } from '../../src/command/catalogue.ts';
 import { ConfigFolder } from '../../src/core/config-folder.ts';
 import { shellQuote } from '../../src/core/shell-quote.ts';
 import { needs } from '../support/needs.ts';
@@ -129,7 +129,7 @@ describe.for(['bash', 'zsh', 'fish'] as const)('Tab in %s', (shell) => {
 });
 
 const offered = (box: Sandbox, table: Catalogue, ...words: string[]) => {
-  const known = new Known(DIST, table, new ConfigFolder(box.config));
+  const known = new CompletionData(DIST, table, new ConfigFolder(box.config));
   const { candidates = [], paths } = offerForCommand(words.slice(0, -1), words.at(-1) ?? '', known);
   return paths ?? candidates.map(({ text }) => text);
 };

@@ -1,14 +1,14 @@
 import { z } from 'zod';
+import type { AppCommand } from '../../src/apps/commands/define.ts';
 import { appCommands, REPLACED } from '../../src/apps/commands/table.ts';
-import { isPage, PLATFORMS, providersOf, type StepName, stepSchema, stepsOf } from '../../src/apps/contract/actions.ts';
-import type { AppCommand } from '../../src/apps/contract/command.ts';
-import { UNUSED } from '../../src/apps/contract/target.ts';
+import { isPage, PLATFORMS, providersOf, type StepName, stepSchema, stepsOf } from '../../src/apps/model/actions.ts';
+import { UNUSED } from '../../src/apps/model/target.ts';
 import { optionSyntax, usage } from '../../src/cli/help.ts';
-import type { Catalogue, CatalogueEntry, PropertySchema } from '../../src/core/catalogue.ts';
-import { actionsWith, usageOf } from '../../src/workspace/actions/index.ts';
-import { readAgents } from '../../src/workspace/config/agents.ts';
-import { defaultKeys } from '../../src/workspace/config/keys.ts';
-import { splitAction } from '../../src/workspace/shared/chord.ts';
+import type { Catalogue, CatalogueEntry, PropertySchema } from '../../src/command/catalogue.ts';
+import { actionsWith, usageOf } from '../../src/window/actions/index.ts';
+import { splitAction } from '../../src/window/protocol/chord.ts';
+import { readAgents } from '../../src/window/settings/agents.ts';
+import { defaultKeys } from '../../src/window/settings/keys.ts';
 
 /** Renders docs/reference.md from the command table. */
 export function reference(catalogue: Catalogue, settings: Record<string, PropertySchema>): string {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { processFacts } from '../../src/process/system.ts';
-import type { Control } from '../../src/workspace/shared/messages.ts';
+import type { Control } from '../../src/window/protocol/messages.ts';
 import { needs } from './needs.ts';
 import { finish, type Sandbox, test as sandboxTest } from './sandbox.ts';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { showsQuestion, showsTyped } from '../../src/workspace/agent-screen.ts';
+import { showsQuestion, showsTyped } from '../../src/window/model/agent-screen.ts';
 import { check } from '../support/property.ts';
 
 const RULE = '─'.repeat(40);

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { REPORT_KINDS } from '../../src/agents/report.ts';
-import { AgentState } from '../../src/workspace/blocks/agent-state.ts';
+import { AgentState } from '../../src/window/model/blocks/agent-state.ts';
 import { check } from '../support/property.ts';
 
 const happening = fc.oneof(

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
+import { pathUses, writtenPaths } from '../../src/apps/commands/paths.ts';
 import { appCommands } from '../../src/apps/commands/table.ts';
-import { ACTIONS, TOUCHES } from '../../src/apps/contract/actions.ts';
-import { pathUses, writtenPaths } from '../../src/apps/contract/paths.ts';
-import { looseAction } from '../../src/apps/intent/decision.ts';
+import { ACTIONS, TOUCHES } from '../../src/apps/model/actions.ts';
+import { looseAction } from '../../src/apps/operations/intent/decision.ts';
 
 const PATH_NAME = /(^|[a-z](?=[A-Z]))(path|file|dir|directory|folder|module|cwd|out|output|dest|destination)s?$/i;
 const WRITTEN_NAME = /^(out|dest|save|record|artifact|export|download)/;

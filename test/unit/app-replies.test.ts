@@ -1,12 +1,12 @@
 import { Duplex } from 'node:stream';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { redact } from '../../src/apps/evidence/redact.ts';
-import { valueAt } from '../../src/apps/extract/pointer.ts';
-import { deliver, unsaved } from '../../src/apps/front/envelope.ts';
+import { deliver, unsaved } from '../../src/apps/envelope/envelope.ts';
+import { valueAt } from '../../src/apps/envelope/pointer.ts';
 import { ActionClock, CaptureLog } from '../../src/apps/model/capture-log.ts';
 import { difference } from '../../src/apps/model/changes.ts';
 import { summarise } from '../../src/apps/model/summary.ts';
+import { redact } from '../../src/apps/operations/evidence/redact.ts';
 import { browserFlags } from '../../src/browser/launch.ts';
 import { browserCandidates } from '../../src/browser/locate.ts';
 import { Channel } from '../../src/core/channel.ts';

@@ -7,7 +7,7 @@ import { findRisk } from '../../src/guard/confirmation.ts';
 import { findRefusal } from '../../src/guard/fence.ts';
 import { type GuardSettings, guardSettings } from '../../src/guard/settings.ts';
 import { analyse, analyseTyped } from '../../src/guard/shell/analyse.ts';
-import { Scope } from '../../src/guard/shell/scope.ts';
+import { ShellScope } from '../../src/guard/shell/scope.ts';
 import { fuzzingOf } from '../fuzz/settings.ts';
 import { missing, needs } from '../support/needs.ts';
 import { check } from '../support/property.ts';
@@ -39,7 +39,7 @@ describe('the guard', () => {
   async function judge(command: string, settings: Partial<GuardSettings> = {}) {
     const rules = guardSettings.schema.parse(settings);
     const grounds = { project: shop, configFolder: box.config, env: box.env, allow: rules.allow };
-    const effects = analyse(command.replaceAll('⏎', '\n').replaceAll('<KEY>', FAKE_KEY), new Scope(shop, box.env));
+    const effects = analyse(command.replaceAll('⏎', '\n').replaceAll('<KEY>', FAKE_KEY), new ShellScope(shop, box.env));
     const refusal = await findRefusal(effects, rules, grounds);
     return { refusal, answer: (refusal ?? (await findRisk(effects, grounds, async () => [777])))?.kind ?? 'ok' };
   }
@@ -95,8 +95,8 @@ describe('the guard', () => {
     [{ program: 'python3' }, 'kill = 1', undefined],
     [{ program: 'cat' }, 'rm -r src', undefined],
     [{ program: 'vim', fullScreen: true }, 'rm -r src', undefined],
-  ])('reads what is typed into %j by that program: %s', (audience, line, type) => {
-    expect(analyseTyped(line, audience, new Scope(shop, box.env))[0]?.type).toBe(type);
+  ])('reads what is typed into %j by that program: %s', (receiver, line, type) => {
+    expect(analyseTyped(line, receiver, new ShellScope(shop, box.env))[0]?.type).toBe(type);
   });
 
   test('finds a deletion through any nesting of wrappers, and none in quoted prose', () => {
@@ -111,7 +111,8 @@ describe('the guard', () => {
       (code) => `if ( ${code} ); then :; fi`,
       (code) => `echo a | xargs sh -c ${quote(code)}`,
     ];
-    const deletes = (code: string) => analyse(code, new Scope(shop, box.env)).filter(({ type }) => type === 'delete');
+    const deletes = (code: string) =>
+      analyse(code, new ShellScope(shop, box.env)).filter(({ type }) => type === 'delete');
     check(
       fc.property(fc.array(fc.constantFrom(...wrappers), { maxLength: 4 }), (chosen) => {
         const code = chosen.reduce((inner, wrap) => wrap(inner), 'rm -r src');
@@ -137,7 +138,7 @@ describe('the guard', () => {
       'a',
     );
     for (const tokens of fc.sample(fc.array(token, { maxLength: 30, size: 'max' }), fuzzingOf(2000))) {
-      expect(() => analyse(tokens.join(''), new Scope(shop, box.env)), tokens.join('')).not.toThrow();
+      expect(() => analyse(tokens.join(''), new ShellScope(shop, box.env)), tokens.join('')).not.toThrow();
     }
     expect((await judge(`${'eval '.repeat(100)}true`)).answer).toBe('destructive');
     expect(

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { shellQuote } from '../../src/core/shell-quote.ts';
-import { Draft } from '../../src/terminal/input/draft.ts';
+import { LineDraft } from '../../src/terminal/input/draft.ts';
 import { encodeKey } from '../../src/terminal/input/keys.ts';
 import { isPlainlyComplete } from '../../src/terminal/shell/syntax.ts';
 import { fuzzingOf } from '../fuzz/settings.ts';
@@ -51,7 +51,7 @@ test.each([
   ['\x1b[I\x1b[Ca', 'a'],
   ['\x1b[200~a\rb\x1b[201~', 'a\nb'],
 ])('the keys %j leave the unsent line %j', (keys, line) => {
-  const draft = new Draft();
+  const draft = new LineDraft();
   draft.type(keys, 'person', true);
   expect({ text: draft.text, author: draft.author }).toEqual({ text: line, author: line ? 'person' : undefined });
 });

@@ -4,15 +4,9 @@ import { describe, expect, test } from 'vitest';
 import { parseJsonc, setInJsonc } from '../../src/core/jsonc.ts';
 import { settingsSections } from '../../src/runtime/settings.ts';
 import { Mirror } from '../../src/terminal/output/mirror.ts';
-import { LABELS } from '../../src/window/ui/labels.ts';
-import { actionsWith, checkAction } from '../../src/workspace/actions/index.ts';
-import { addressOf } from '../../src/workspace/blocks/page.ts';
-import { readAgents, recognise } from '../../src/workspace/config/agents.ts';
-import { describeSettings } from '../../src/workspace/config/describe.ts';
-import { defaultKeys } from '../../src/workspace/config/keys.ts';
-import { THEMES } from '../../src/workspace/config/looks.ts';
-import { isQuiet } from '../../src/workspace/config/sections.ts';
-import { normalChord } from '../../src/workspace/shared/chord.ts';
+import { actionsWith, checkAction } from '../../src/window/actions/index.ts';
+import { addressOf } from '../../src/window/model/blocks/page.ts';
+import { normalChord } from '../../src/window/protocol/chord.ts';
 import {
   arrange,
   blocksOf,
@@ -22,7 +16,13 @@ import {
   keepOnly,
   type Layout,
   resize,
-} from '../../src/workspace/shared/layout.ts';
+} from '../../src/window/protocol/layout.ts';
+import { readAgents, recognise } from '../../src/window/settings/agents.ts';
+import { describeSettings } from '../../src/window/settings/describe.ts';
+import { defaultKeys } from '../../src/window/settings/keys.ts';
+import { THEMES } from '../../src/window/settings/looks.ts';
+import { isQuiet } from '../../src/window/settings/sections.ts';
+import { LABELS } from '../../src/window/ui/labels.ts';
 import { fuzzingOf } from '../fuzz/settings.ts';
 import { check } from '../support/property.ts';
 

@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
-import { splitAction } from '../../src/workspace/shared/chord.ts';
-import type { Control } from '../../src/workspace/shared/messages.ts';
-import { LANGUAGES, VIEWS } from '../../src/workspace/shared/scene.ts';
+import { splitAction } from '../../src/window/protocol/chord.ts';
+import type { Control } from '../../src/window/protocol/messages.ts';
+import { LANGUAGES, VIEWS } from '../../src/window/protocol/scene.ts';
 import { needs } from '../support/needs.ts';
 import { test } from '../support/window.ts';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Declaration } from '../../core/command.ts';
+import type { Declaration } from '../../command/command.ts';
 import { NOTE_KINDS } from '../report.ts';
 
 const AS_HOOK = "It reads the client's JSON on standard input, starts no runtime, and never fails an agent's turn.";

@@ -9,22 +9,22 @@ const SILENCE_MS = 500;
 const MAX_TEXT_LENGTH = 300;
 
 /** What an agent's client sent. Clients add and drop fields freely, so each is taken only if it is what it should be. */
-export class Payload {
+export class HookPayload {
   readonly #value: unknown;
 
   constructor(readonly raw: string) {
     this.#value = parseJson(raw.replace(/^\uFEFF/, ''));
   }
 
-  static read(silenceMs = SILENCE_MS): Promise<Payload> {
-    if (quietly(() => fstatSync(0).isCharacterDevice()) !== false) return Promise.resolve(new Payload(''));
+  static read(silenceMs = SILENCE_MS): Promise<HookPayload> {
+    if (quietly(() => fstatSync(0).isCharacterDevice()) !== false) return Promise.resolve(new HookPayload(''));
     const { stdin } = process;
     const chunks: Buffer[] = [];
     return new Promise((resolve) => {
       const finish = () => {
         clearTimeout(timer);
         stdin.destroy();
-        resolve(new Payload(Buffer.concat(chunks).toString()));
+        resolve(new HookPayload(Buffer.concat(chunks).toString()));
       };
       const timer = setTimeout(() => setImmediate(() => chunks.length === 0 && finish()), silenceMs);
       stdin

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import type { Entry } from './entry.ts';
+import type { ConfigEntry } from './entry.ts';
 import { claudeHooks, codexHooks } from './hooks.ts';
 import { jsonServer } from './json-server.ts';
 import { statusLine } from './status-line.ts';
@@ -20,7 +20,7 @@ export const CLIENT_NAMES: Record<Client, string> = {
 
 export interface ClientFile {
   path: string;
-  entries: Entry[];
+  entries: ConfigEntry[];
 }
 
 /** The user-scope files of a client and what belongs in each: first the server's, then the hooks' if it has them. */
@@ -31,7 +31,7 @@ export function filesOf(
   platform = process.platform,
 ): ClientFile[] {
   const home = env.HOME || homedir();
-  const file = (folder: string, name: string, ...entries: Entry[]) => ({ path: resolve(folder, name), entries });
+  const file = (folder: string, name: string, ...entries: ConfigEntry[]) => ({ path: resolve(folder, name), entries });
   const server = (table: string) => jsonServer(launcher, table, { type: 'stdio' });
   switch (client) {
     case 'claude': {

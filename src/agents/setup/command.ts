@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Declaration } from '../../core/command.ts';
+import type { Declaration } from '../../command/command.ts';
 import { CLIENTS } from './clients.ts';
 
 export const setupInput = z.strictObject({

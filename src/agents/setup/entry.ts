@@ -1,5 +1,5 @@
 /** What adding entries did to a file besides, which can't be told from the file later. Keys are dotted paths. */
-export interface Traces {
+export interface EditRecord {
   /** The objects and lists that were made to hold an entry. Unknown when the record is lost. */
   made?: string[];
   /** The white space inside those that were there, and empty. */
@@ -7,7 +7,7 @@ export interface Traces {
 }
 
 /** One thing of Tiller's in a client's file. `remove` undoes `add` to the byte. */
-export interface Entry {
+export interface ConfigEntry {
   /** Its place in the file, as a dotted path. */
   at: string;
   /** What it runs. */
@@ -20,14 +20,14 @@ export interface Entry {
   formerIn(text: string): string[];
   /** Points it at this launcher where it stands, and leaves one of it. */
   update(text: string): string;
-  add(text: string, traces: Traces): string;
-  remove(text: string, traces: Traces): string;
+  add(text: string, traces: EditRecord): string;
+  remove(text: string, traces: EditRecord): string;
 }
 
 /** Why a file can't be edited. Whoever knows the file's path makes the error that the user sees. */
-export class Mistake extends Error {
-  static at(text: string, offset: number, cause: string): Mistake {
-    return new Mistake(`line ${text.slice(0, offset).split(/\r\n?|\n/).length}: ${cause}`);
+export class UneditableFile extends Error {
+  static at(text: string, offset: number, cause: string): UneditableFile {
+    return new UneditableFile(`line ${text.slice(0, offset).split(/\r\n?|\n/).length}: ${cause}`);
   }
 }
 

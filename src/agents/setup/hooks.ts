@@ -1,5 +1,5 @@
 import { shellQuote } from '../../core/shell-quote.ts';
-import type { Entry } from './entry.ts';
+import type { ConfigEntry } from './entry.ts';
 import { splitLauncher } from './former-launcher.ts';
 import { addMember, containerAt, fieldOf, removeMember, replaceValue } from './json-text.ts';
 
@@ -40,15 +40,15 @@ const CLAUDE_ONLY: readonly Hook[] = [
 /** Codex warns at each start about a hook that asks for more. */
 const CODEX_MAX_SECONDS: Record<string, number> = { SessionEnd: 3, Interrupt: 3 };
 
-export function claudeHooks(launcher: string): Entry[] {
+export function claudeHooks(launcher: string): ConfigEntry[] {
   return [...SHARED, ...CLAUDE_ONLY].map((hook) => hookEntry(launcher, hook));
 }
 
-export function codexHooks(launcher: string): Entry[] {
+export function codexHooks(launcher: string): ConfigEntry[] {
   return SHARED.map((hook) => hookEntry(launcher, { ...hook, seconds: CODEX_MAX_SECONDS[hook.event] ?? hook.seconds }));
 }
 
-function hookEntry(launcher: string, { event, words, matcher, seconds = USUAL_SECONDS }: Hook): Entry {
+function hookEntry(launcher: string, { event, words, matcher, seconds = USUAL_SECONDS }: Hook): ConfigEntry {
   const path = ['hooks', event];
   const command = `${shellQuote(launcher)} ${words}`;
   /** Each of our handlers. What stands for it is its group, unless the user has put others beside it. */

@@ -1,4 +1,4 @@
-import { parseArguments } from '../../core/arguments.ts';
+import { parseArguments } from '../../command/arguments.ts';
 import { type Failure, toFailure } from '../../core/errors.ts';
 import { setupInput } from './command.ts';
 import { type SetupOptions, type SetupReport, setUp } from './index.ts';

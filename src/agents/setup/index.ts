@@ -6,8 +6,8 @@ import { errnoOf, messageOf, TillerError } from '../../core/errors.ts';
 import { quietly } from '../../core/files.ts';
 import { keepLauncher, launcherOf } from '../../core/launcher.ts';
 import { type Client, filesOf } from './clients.ts';
-import { type Entry, Mistake } from './entry.ts';
-import { type Plan, planAdding, planRemoving } from './plan.ts';
+import { type ConfigEntry, UneditableFile } from './entry.ts';
+import { type FilePlan, planAdding, planRemoving } from './plan.ts';
 import { type Records, readRecords, writeRecords } from './record.ts';
 import { formerNote, keptNote, notesAfterAdding, reportFile, type SetupReport } from './report.ts';
 import { missingFolders, readUserFile, removeEmptyFolders, writeUserFile } from './user-file.ts';
@@ -29,7 +29,7 @@ export interface SetupOptions {
 interface Edit {
   path: string;
   before: string | undefined;
-  plan: Plan;
+  plan: FilePlan;
 }
 
 /** Puts Tiller into a client's files, or takes it out. Either all of them are changed, or none. */
@@ -75,7 +75,7 @@ export function isSetUp(client: Client, config: ConfigFolder, env: NodeJS.Proces
   const file = filesOf(client, launcherOf(config), env).at(-1);
   const isThere = quietly(() => {
     const text = (file && readUserFile(file.path)?.replace(/^\uFEFF/, '')) ?? '';
-    const works = (entry: Entry) =>
+    const works = (entry: ConfigEntry) =>
       entry.stateIn(text) !== 'absent' && entry.formerIn(text).every((path) => existsSync(path));
     return file?.entries.some((entry) => entry.at !== 'statusLine' && works(entry));
   });
@@ -107,7 +107,7 @@ function explaining<T>(path: string, work: () => T): T {
   try {
     return work();
   } catch (error) {
-    const isMistake = error instanceof Mistake;
+    const isMistake = error instanceof UneditableFile;
     if (!isMistake && !errnoOf(error)) throw error;
     const step = isMistake ? 'Mend that file' : 'Check that it is a file that you can write';
     const message = `${path}: ${messageOf(error)}. No file of the client was changed. ${step}, and run this again.`;

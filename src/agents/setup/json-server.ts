@@ -1,10 +1,10 @@
 import { shellQuote } from '../../core/shell-quote.ts';
-import type { Entry } from './entry.ts';
+import type { ConfigEntry } from './entry.ts';
 import { isLauncher } from './former-launcher.ts';
 import { addMember, containerAt, fieldOf, removeMember, replaceValue } from './json-text.ts';
 
 /** The MCP server, in the object `table` of a JSON file. Clients start it with no shell, so its path isn't quoted. */
-export function jsonServer(launcher: string, table: string, fields: { type?: 'stdio' } = {}): Entry {
+export function jsonServer(launcher: string, table: string, fields: { type?: 'stdio' } = {}): ConfigEntry {
   const find = (text: string) => fieldOf(containerAt(text, [table], 'object'), 'tiller');
   const launcherIn = (text: string) => {
     const server = find(text);

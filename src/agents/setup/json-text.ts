@@ -1,6 +1,6 @@
 import { createScanner, type Node, type ParseError, parseTree } from 'jsonc-parser';
 import { nest, parseJsonc } from '../../core/jsonc.ts';
-import { Mistake, newlineOf, splice, type Traces } from './entry.ts';
+import { type EditRecord, newlineOf, splice, UneditableFile } from './entry.ts';
 
 const endOf = (node: Node) => node.offset + node.length;
 const insideOf = (text: string, container: Node) => text.slice(container.offset + 1, endOf(container) - 1);
@@ -8,7 +8,7 @@ const insideOf = (text: string, container: Node) => text.slice(container.offset 
 function rootOf(text: string): Node | undefined {
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  if (errors.length > 0) throw new Mistake(parseJsonc(Buffer.from(text)).mistake);
+  if (errors.length > 0) throw new UneditableFile(parseJsonc(Buffer.from(text)).mistake);
   return root;
 }
 
@@ -23,7 +23,7 @@ export function containerAt(text: string, path: readonly string[], type: 'object
   const key = path.at(-1);
   const node = key === undefined ? rootOf(text) : fieldOf(containerAt(text, path.slice(0, -1), 'object'), key);
   if (node && node.type !== type)
-    throw Mistake.at(text, node.offset, `${path.join('.') || 'the file'} must hold a JSON ${type}`);
+    throw UneditableFile.at(text, node.offset, `${path.join('.') || 'the file'} must hold a JSON ${type}`);
   return node;
 }
 
@@ -36,7 +36,7 @@ export function addMember(
   text: string,
   path: readonly string[],
   member: { key?: string; value: unknown },
-  traces: Traces,
+  traces: EditRecord,
 ): string {
   const container = nodeAt(text, path);
   if (container) {
@@ -55,7 +55,7 @@ export function replaceValue(text: string, node: Node, value: string): string {
 }
 
 /** Takes out a value at or below `path`, and then each container on that path that was made only to hold it. */
-export function removeMember(text: string, path: readonly string[], value: Node, traces: Traces): string {
+export function removeMember(text: string, path: readonly string[], value: Node, traces: EditRecord): string {
   const rest = cut(text, value.parent?.type === 'property' ? value.parent : value);
   const container = nodeAt(rest, path);
   if (!container || insideOf(rest, container).trim() !== '') return rest;

@@ -1,17 +1,17 @@
-import type { Entry } from './entry.ts';
+import type { ConfigEntry } from './entry.ts';
 import type { FileRecord } from './record.ts';
 
 /** What is to become of one file. An undefined text is a file that isn't there. */
-export interface Plan {
+export interface FilePlan {
   text: string | undefined;
   /** The entries that are added, or taken out. */
-  changed: Entry[];
+  changed: ConfigEntry[];
   /** Those that ran the launcher of another config folder, and are pointed at this one. */
-  updated: Entry[];
+  updated: ConfigEntry[];
   /** Those other launchers. */
   former: string[];
   /** Those whose place holds something of the user's own. */
-  kept: Entry[];
+  kept: ConfigEntry[];
   record?: FileRecord;
   /** The folders that were made for the file, which go with it. */
   emptied?: string[] | undefined;
@@ -22,12 +22,12 @@ export type FormerRecord = (launcher: string) => FileRecord | undefined;
 
 const BYTE_ORDER_MARK = '\uFEFF';
 
-const idOf = ({ at, command }: Entry) => `${at} ${command}`;
+const idOf = ({ at, command }: ConfigEntry) => `${at} ${command}`;
 
 /** A record that has moved with its folder names the launcher as it was. */
-const isIdOf = (id: string, { at, words }: Entry) => id.startsWith(`${at} `) && id.endsWith(` ${words}`);
+const isIdOf = (id: string, { at, words }: ConfigEntry) => id.startsWith(`${at} `) && id.endsWith(` ${words}`);
 
-function survey(whole: string | undefined, entries: readonly Entry[], own?: FileRecord, recordOf?: FormerRecord) {
+function survey(whole: string | undefined, entries: readonly ConfigEntry[], own?: FileRecord, recordOf?: FormerRecord) {
   const mark = whole?.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : '';
   const text = whole?.slice(mark.length) ?? '';
   const states = entries.map((entry) => entry.stateIn(text));
@@ -54,17 +54,17 @@ function joinRecords(first: FileRecord, second: FileRecord): FileRecord {
 }
 
 /** The objects and lists around these entries count as made for them, unless they are known to have been there. */
-function withHolders(record: FileRecord, entries: readonly Entry[]): FileRecord {
+function withHolders(record: FileRecord, entries: readonly ConfigEntry[]): FileRecord {
   const holders = entries.flatMap(({ at }) => [at, at.replace(/\..*/, '')]).filter((path) => !(path in record.blanks));
   return { ...record, made: [...new Set([...record.made, ...holders])] };
 }
 
 export function planAdding(
   whole: string | undefined,
-  entries: readonly Entry[],
+  entries: readonly ConfigEntry[],
   own?: FileRecord,
   recordOf?: FormerRecord,
-): Plan {
+): FilePlan {
   const {
     mark,
     text,
@@ -97,10 +97,10 @@ export function planAdding(
 
 export function planRemoving(
   whole: string | undefined,
-  entries: readonly Entry[],
+  entries: readonly ConfigEntry[],
   own?: FileRecord,
   recordOf?: FormerRecord,
-): Plan {
+): FilePlan {
   const { mark, text, outdated, former, ours, record, kept } = survey(whole, entries, own, recordOf);
   const plan = { changed: ours, updated: [], former, kept, emptied: record?.folders };
   if (ours.length === 0) return { ...plan, text: whole };

@@ -1,6 +1,6 @@
 import { CLIENT_NAMES, type Client } from './clients.ts';
-import type { Entry } from './entry.ts';
-import type { Plan } from './plan.ts';
+import type { ConfigEntry } from './entry.ts';
+import type { FilePlan } from './plan.ts';
 
 export interface FileReport {
   path: string;
@@ -25,7 +25,7 @@ export interface SetupReport {
 export function reportFile(
   path: string,
   before: string | undefined,
-  { text, changed, updated, kept }: Plan,
+  { text, changed, updated, kept }: FilePlan,
 ): FileReport {
   const change = before === undefined ? 'created' : text === undefined ? 'deleted' : 'changed';
   return {
@@ -41,7 +41,7 @@ export function formerNote(launcher: string, remove: boolean): string {
   return `Tiller's entries from another config folder, which ran ${launcher}, are ${remove ? 'taken out too' : 'updated'}.`;
 }
 
-export function keptNote(path: string, { at, command }: Entry, remove: boolean): string {
+export function keptNote(path: string, { at, command }: ConfigEntry, remove: boolean): string {
   const kept = `Your own ${at} in ${path} stays as it is.`;
   return remove ? kept : `${kept} To have it run ${command} instead, rename or delete it and run setup again.`;
 }

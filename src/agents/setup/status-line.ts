@@ -1,5 +1,5 @@
 import { shellQuote } from '../../core/shell-quote.ts';
-import { type Entry, splice, type Traces } from './entry.ts';
+import { type ConfigEntry, type EditRecord, splice } from './entry.ts';
 import { splitLauncher } from './former-launcher.ts';
 import { addMember, containerAt, fieldOf, removeMember } from './json-text.ts';
 
@@ -9,7 +9,7 @@ const WORDS = 'statusline';
 const CHAIN = `${WORDS} --then `;
 
 /** Claude Code has one status line, so the user's own command becomes the argument of ours. */
-export function statusLine(launcher: string): Entry {
+export function statusLine(launcher: string): ConfigEntry {
   const command = `${shellQuote(launcher)} ${WORDS}`;
   const find = (text: string) => {
     const slot = fieldOf(containerAt(text, [], 'object'), 'statusLine');
@@ -18,7 +18,7 @@ export function statusLine(launcher: string): Entry {
     const [from, to] = [node.offset + 1, node.offset + node.length - 1];
     return { slot, line: { from, to, ...unwrap(spellingsOf(text.slice(from, to)), launcher) } };
   };
-  const wrap = (text: string, traces: Traces) => {
+  const wrap = (text: string, traces: EditRecord) => {
     const { line } = find(text);
     if (!line) return addMember(text, [], { key: 'statusLine', value: { type: 'command', command } }, traces);
     const { from, to, theirs } = line;

@@ -1,7 +1,7 @@
 import { type AST, getStaticTOMLValue, ParseError, parseTOML } from 'toml-eslint-parser';
 import { isRecord } from '../../core/json.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
-import { type Entry, Mistake, newlineOf, splice } from './entry.ts';
+import { type ConfigEntry, newlineOf, splice, UneditableFile } from './entry.ts';
 import { isLauncher } from './former-launcher.ts';
 
 const TABLE = 'mcp_servers';
@@ -20,7 +20,7 @@ const PASSED_VARIABLES = [
 ];
 
 /** The MCP server in Codex's config.toml. The parser says where things are, and no other byte is written anew. */
-export function tomlServer(launcher: string): Entry {
+export function tomlServer(launcher: string): ConfigEntry {
   const fields = [
     `command = ${JSON.stringify(launcher)}`,
     'args = ["mcp"]',
@@ -68,7 +68,9 @@ function parse(text: string): AST.TOMLProgram {
   try {
     return parseTOML(text, { tomlVersion: '1.1' });
   } catch (error) {
-    throw error instanceof ParseError ? new Mistake(`line ${error.lineNumber}: ${error.message.toLowerCase()}`) : error;
+    throw error instanceof ParseError
+      ? new UneditableFile(`line ${error.lineNumber}: ${error.message.toLowerCase()}`)
+      : error;
   }
 }
 
@@ -97,7 +99,7 @@ function serversIn(text: string): Record<string, unknown> {
   const root: unknown = getStaticTOMLValue(program);
   const servers = (isRecord(root) ? root[TABLE] : undefined) ?? {};
   if (isRecord(servers)) return servers;
-  throw Mistake.at(text, serversNode(program)?.range[0] ?? 0, `${TABLE} must be a table`);
+  throw UneditableFile.at(text, serversNode(program)?.range[0] ?? 0, `${TABLE} must be a table`);
 }
 
 function inlineServersIn(program: AST.TOMLProgram): AST.TOMLInlineTable | undefined {

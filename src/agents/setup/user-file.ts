@@ -2,14 +2,14 @@ import { isUtf8 } from 'node:buffer';
 import { existsSync, mkdirSync, readFileSync, readlinkSync, realpathSync, rmdirSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { ifPresent, PRIVATE_FILE, PRIVATE_FOLDER, quietly, removeFile, rewriteFile } from '../../core/files.ts';
-import { Mistake } from './entry.ts';
+import { UneditableFile } from './entry.ts';
 
 /** The clients read only UTF-8, and other bytes would not come back from a string as they were. */
 export function readUserFile(path: string): string | undefined {
   const bytes = ifPresent(() => readFileSync(path));
   if (!bytes || isUtf8(bytes)) return bytes?.toString();
   const text = bytes.toString();
-  throw Mistake.at(text, text.indexOf('\uFFFD'), 'the text is not saved as UTF-8');
+  throw UneditableFile.at(text, text.indexOf('\uFFFD'), 'the text is not saved as UTF-8');
 }
 
 /** Where a link leads, even when nothing is there yet. */

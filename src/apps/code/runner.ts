@@ -6,7 +6,7 @@ import { TillerError, toFailure } from '../../core/errors.ts';
 import { Child } from '../../process/child.ts';
 import { findProgram, isFolder } from '../../process/programs.ts';
 import { shorten } from '../model/text.ts';
-import type { Language } from './source.ts';
+import type { CodeLanguage } from './source.ts';
 
 export const SYNTAX_CHECK_MS = 10_000;
 
@@ -16,7 +16,7 @@ export const MAX_MESSAGE_LENGTH = 2000;
 const CUT_OUTPUT_BYTES = 8190;
 
 export interface RunnerOptions {
-  language: Language;
+  language: CodeLanguage;
   /** Whose folder and environment it gets. */
   caller: Pick<Caller, 'cwd' | 'env'>;
   pythonPath?: string;

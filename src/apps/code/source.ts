@@ -1,15 +1,15 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { invalidArgument, missingArgument } from '../../core/arguments.ts';
+import { invalidArgument, missingArgument } from '../../command/arguments.ts';
 import { errnoOf, messageOf, TillerError } from '../../core/errors.ts';
 import { decodeText } from '../../core/files.ts';
 import { realPath } from '../../core/paths.ts';
 
-export type Language = 'javascript' | 'python';
+export type CodeLanguage = 'javascript' | 'python';
 
 /** A user's code, read once, so that an edit to its file changes nothing that has begun. */
 export interface Code {
-  language: Language;
+  language: CodeLanguage;
   source: string;
   /** Its imports are looked for beside this, and its errors name it. */
   filename: string;
@@ -17,7 +17,7 @@ export interface Code {
 }
 
 interface Given {
-  language: Language;
+  language: CodeLanguage;
   source?: string;
   sourcePath?: string;
   entrypoint?: string;

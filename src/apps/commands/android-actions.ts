@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { invalidArgument, missingArgument } from '../../core/arguments.ts';
-import { TOUCHES } from '../contract/actions.ts';
-import { selector } from '../contract/selector.ts';
-import { unused } from '../contract/target.ts';
-import { isWhollyRead, ranOut, watch } from '../hosts/wait.ts';
+import { invalidArgument, missingArgument } from '../../command/arguments.ts';
+import { TOUCHES } from '../model/actions.ts';
 import type { Observation } from '../model/provider.ts';
+import { selector } from '../model/selector-schema.ts';
+import { unused } from '../model/target.ts';
 import { comparable } from '../model/text.ts';
+import { isWhollyRead, ranOut, watch } from '../targets/wait.ts';
 import { nativeScreen, screen } from './device-address.ts';
 import { inputRow, READS, swipeRow, tapAtRow, tapRow, tapTextRow, targetText, taskRow } from './device-rows.ts';
 import { intervalMs, WAITING } from './reads.ts';

@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { missingArgument } from '../../core/arguments.ts';
+import { missingArgument } from '../../command/arguments.ts';
 import { pick } from '../../core/json.ts';
-import { inputPath, outputPath } from '../contract/paths.ts';
-import { appId, unused } from '../contract/target.ts';
-import { startInstall } from '../intent/errands/install.ts';
-import { OUTCOMES, startPermissionDialog } from '../intent/errands/permission.ts';
+import { appId, unused } from '../model/target.ts';
+import { startInstall } from '../operations/intent/managed/install.ts';
+import { OUTCOMES, startPermissionDialog } from '../operations/intent/managed/permission.ts';
 import { nativeApp, nativeScreen } from './device-address.ts';
 import { INTERACTS, READS, taskRow } from './device-rows.ts';
+import { inputPath, outputPath } from './paths.ts';
 import { commandsIn, row } from './rows.ts';
 
 /** No device command can carry these. */
@@ -65,7 +65,7 @@ const freezeRow = (operation: 'freeze' | 'thaw') =>
     ({ pid }) => ({ operation, pid }),
   );
 
-const errandFields = (lifeMs: number) => ({
+const managedFields = (lifeMs: number) => ({
   timeoutMs: z.int().min(1).max(3_600_000).default(lifeMs).describe("The Intent's whole life."),
   recordingDir: outputPath.optional().describe('A new folder that gets every record.'),
 });
@@ -80,7 +80,7 @@ export const androidApps = commandsIn('app', [
       {
         apkPath: inputPath,
         allowDowngrade: z.boolean().default(false),
-        ...errandFields(180_000),
+        ...managedFields(180_000),
         aaptPath: unused(inputPath),
         apksignerPath: unused(inputPath),
       },
@@ -94,7 +94,7 @@ export const androidApps = commandsIn('app', [
     row(
       nativeApp,
       { mutation: true },
-      { ...PERMISSION, outcome: z.enum(OUTCOMES), ...errandFields(60_000) },
+      { ...PERMISSION, outcome: z.enum(OUTCOMES), ...managedFields(60_000) },
       startPermissionDialog,
     ),
     'Tiller presses nothing: tap the button with intent decide.',

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { missingArgument } from '../../core/arguments.ts';
-import type { AppCommand } from '../contract/command.ts';
-import { partsOf } from '../contract/target.ts';
+import { missingArgument } from '../../command/arguments.ts';
+import { partsOf } from '../model/target.ts';
+import type { AppCommand } from './define.ts';
 import { nativeScreen } from './device-address.ts';
 import { READS, taskRow } from './device-rows.ts';
 import { commandsIn, newActionId, row } from './rows.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Stream } from '../model/provider.ts';
+import type { CaptureStream } from '../model/provider.ts';
 import { type Addressing, row } from './rows.ts';
 
 const READ_MS = 10_000;
@@ -25,11 +25,11 @@ const FILTERS = {
   },
   state: { area: z.enum(['local', 'session', 'cookie']).optional(), key: piece('key') },
   events: { type: piece('type') },
-} satisfies Record<Stream, z.ZodRawShape>;
+} satisfies Record<CaptureStream, z.ZodRawShape>;
 
 type Filters = typeof FILTERS;
 
-export function captureRow<Ids extends z.ZodRawShape>(addressing: Addressing<Ids>, stream: Stream) {
+export function captureRow<Ids extends z.ZodRawShape>(addressing: Addressing<Ids>, stream: CaptureStream) {
   // The other streams' filters are then simply absent.
   const fields = { ...WINDOW, ...FILTERS[stream] } as typeof WINDOW &
     Filters['logs'] &

@@ -1,14 +1,14 @@
 import { z } from 'zod';
-import { invalidArgument } from '../../core/arguments.ts';
+import { invalidArgument } from '../../command/arguments.ts';
 import { toFailure } from '../../core/errors.ts';
 import { findProgram } from '../../process/programs.ts';
-import { PLATFORMS } from '../contract/actions.ts';
-import { type AppCommand, type AppContext, operation } from '../contract/command.ts';
-import { providerOf, unused } from '../contract/target.ts';
-import { timeoutOf } from '../hosts/steps.ts';
-import { looseAction, parseStep } from '../intent/decision.ts';
+import { PLATFORMS } from '../model/actions.ts';
+import { providerOf, unused } from '../model/target.ts';
+import { looseAction, parseStep } from '../operations/intent/decision.ts';
+import { timeoutOf } from '../targets/steps.ts';
 import { captureRow } from './captures.ts';
-import { anywhere, app, nativeScreen, visitorOf } from './device-address.ts';
+import { type AppCommand, type AppContext, operation } from './define.ts';
+import { anywhere, app, clientOf, nativeScreen } from './device-address.ts';
 import { READS, taskRow, treeRow } from './device-rows.ts';
 import { doctor } from './doctor.ts';
 import { observeRow, screenshotRow, waitRow } from './reads.ts';
@@ -24,7 +24,7 @@ export async function listDevices(platform: 'android' | 'ios', context: AppConte
   const answer = await apps.devices.ask(
     platform,
     { operation: 'devices' },
-    visitorOf(context).env,
+    clientOf(context).env,
     deadline.within(LIST_MS),
   );
   return listed.parse(answer).devices.map(({ serial, deviceId, foregroundPackage: packageName, ...facts }) => ({
@@ -63,7 +63,7 @@ const devices: AppCommand = {
         const list = (platform: (typeof PLATFORMS)[number]): Promise<object[]> =>
           platform === 'web' ? listTabs(context) : listDevices(platform, context);
         if (wanted) return { devices: await list(wanted) };
-        const hasXcode = findProgram('xcrun', visitorOf(context).env, '/') !== undefined;
+        const hasXcode = findProgram('xcrun', clientOf(context).env, '/') !== undefined;
         const unavailable: object[] = [];
         const lists = PLATFORMS.filter((platform) => platform !== 'ios' || hasXcode).map((platform) =>
           list(platform).catch((thrown) => {

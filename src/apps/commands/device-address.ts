@@ -1,19 +1,19 @@
 import { z } from 'zod';
 import { currentEnvironment } from '../../core/caller.ts';
 import { pick } from '../../core/json.ts';
-import { PROVIDERS } from '../contract/actions.ts';
-import type { AppContext } from '../contract/command.ts';
-import { androidIds, iosIds, target, unused } from '../contract/target.ts';
-import { type Visitor, withAdb } from '../devices/devices.ts';
-import type { DevicePlace } from '../devices/place.ts';
-import type { Lens } from '../model/provider.ts';
+import { PROVIDERS } from '../model/actions.ts';
+import type { AppAccess } from '../model/provider.ts';
+import { androidIds, iosIds, target, unused } from '../model/target.ts';
+import type { DeviceHandle } from '../targets/device-handle.ts';
+import { type DeviceClient, withAdb } from '../targets/devices.ts';
+import type { AppContext } from './define.ts';
 import type { Addressing, Args } from './rows.ts';
 
 const CHOOSE_MS = 20_000;
 
 type ProviderName = (typeof PROVIDERS)[number];
 
-export const visitorOf = ({ caller, operator }: AppContext): Visitor => ({
+export const clientOf = ({ caller, operator }: AppContext): DeviceClient => ({
   env: caller.env ?? currentEnvironment(),
   operator,
 });
@@ -39,22 +39,22 @@ const pageIds = {
 };
 
 export async function androidPlace(
-  args: Args<typeof anyApp> & Pick<Lens, 'socketName' | 'pageUrlFilter'>,
+  args: Args<typeof anyApp> & Pick<AppAccess, 'socketName' | 'pageUrlFilter'>,
   context: AppContext,
-): Promise<DevicePlace> {
+): Promise<DeviceHandle> {
   const { devices } = context.apps;
-  const visitor = visitorOf(context);
-  const serial = await devices.serial(args.serial, withAdb(visitor.env, args.adb), context.deadline.within(CHOOSE_MS));
+  const client = clientOf(context);
+  const serial = await devices.serial(args.serial, withAdb(client.env, args.adb), context.deadline.within(CHOOSE_MS));
   const { packageName = '', provider } = args;
   const how = pick(args, ['webViewId', 'vmServiceUrl', 'adb', ...Object.keys(pageIds)]);
   return devices.place(
     { platform: 'android', serial, packageName, provider: provider === 'auto' ? 'native' : provider, ...how },
-    visitor,
+    client,
   );
 }
 
 /** A command whose name says which provider it means takes that one, whatever a Script's target has. */
-function android<Ids extends z.ZodRawShape>(ids: Ids, provider?: ProviderName): Addressing<Ids, DevicePlace> {
+function android<Ids extends z.ZodRawShape>(ids: Ids, provider?: ProviderName): Addressing<Ids, DeviceHandle> {
   const fixed = provider && { provider: unused(z.string()) };
   return {
     platform: 'android',
@@ -75,16 +75,16 @@ export const webView = android({ ...oneApp, ...pageIds }, 'h5');
 
 const anyIosApp = { platform: z.literal('ios').optional(), ...iosIds, bundleId: iosIds.bundleId.optional() };
 
-export function iosPlace(args: Args<typeof anyIosApp>, context: AppContext): DevicePlace {
+export function iosPlace(args: Args<typeof anyIosApp>, context: AppContext): DeviceHandle {
   const { deviceId, bundleId = '', provider, wdaUrl, wdaSessionId, vmServiceUrl } = args;
   const whole = { platform: 'ios', deviceId, bundleId, provider, wdaUrl, wdaSessionId, vmServiceUrl } as const;
-  return context.apps.devices.place(whole, visitorOf(context));
+  return context.apps.devices.place(whole, clientOf(context));
 }
 
 function ios<Ids extends typeof anyIosApp | typeof oneIosApp>(
   ids: Ids,
   provider?: ProviderName,
-): Addressing<Ids, DevicePlace> {
+): Addressing<Ids, DeviceHandle> {
   return {
     platform: 'ios',
     ids: { ...ids, ...(provider && { provider: unused(z.string()) }) },
@@ -103,5 +103,5 @@ export const iosFlutterApp = ios(oneIosApp, 'flutter');
 export const anywhere: Addressing<{ target: typeof target }> = {
   platform: 'multi',
   ids: { target },
-  place: (args, context) => context.apps.place(args.target, visitorOf(context)),
+  place: (args, context) => context.apps.place(args.target, clientOf(context)),
 };

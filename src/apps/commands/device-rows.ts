@@ -1,16 +1,16 @@
 // The rows that Android's and iOS's commands share.
 import { z } from 'zod';
-import { invalidArgument, missingArgument } from '../../core/arguments.ts';
-import { ACTIONS, type Step, TOUCHES } from '../contract/actions.ts';
-import type { OperationFacts } from '../contract/command.ts';
-import { selector } from '../contract/selector.ts';
-import { providerOf } from '../contract/target.ts';
-import type { DevicePlace } from '../devices/place.ts';
-import type { Task } from '../model/device.ts';
+import { invalidArgument, missingArgument } from '../../command/arguments.ts';
+import { ACTIONS, type ActionStep, TOUCHES } from '../model/actions.ts';
+import type { DeviceTask } from '../model/device.ts';
+import { selector } from '../model/selector-schema.ts';
+import { providerOf } from '../model/target.ts';
+import type { DeviceHandle } from '../targets/device-handle.ts';
+import type { OperationFacts } from './define.ts';
 import { readTimeout, SEEING } from './reads.ts';
 import { type Addressing, type Args, expectedTarget, newActionId, row, stepRow, timeoutMs } from './rows.ts';
 
-type OnDevice<Ids extends z.ZodRawShape> = Addressing<Ids, DevicePlace>;
+type OnDevice<Ids extends z.ZodRawShape> = Addressing<Ids, DeviceHandle>;
 
 const TASK_MS = 30_000;
 
@@ -19,7 +19,7 @@ export function taskRow<Ids extends z.ZodRawShape, Fields extends z.ZodRawShape>
   addressing: OnDevice<Ids>,
   facts: OperationFacts & { stream?: string },
   fields: Fields,
-  taskFrom: (args: Args<Fields>, cwd: string) => Task,
+  taskFrom: (args: Args<Fields>, cwd: string) => DeviceTask,
 ) {
   const all = { ...fields, timeoutMs: timeoutMs(TASK_MS) } as Fields;
   return row(addressing, facts, all, async (place, args, { caller, deadline, actionId = newActionId() }) => {
@@ -111,7 +111,7 @@ export function tapRow<Ids extends z.ZodRawShape>(addressing: OnDevice<Ids>) {
 }
 
 export function tapEitherRow<Ids extends z.ZodRawShape>(addressing: OnDevice<Ids>) {
-  return stepRow(addressing, { selector: selector.optional(), ...POINT }, (args): Step => {
+  return stepRow(addressing, { selector: selector.optional(), ...POINT }, (args): ActionStep => {
     const at = pointOf(args);
     if (at) return { action: 'tapAt', at };
     if (!args.selector) throw missingArgument('selector');
@@ -134,7 +134,7 @@ export function inputRow<Ids extends z.ZodRawShape>(addressing: OnDevice<Ids>) {
   return stepRow(
     addressing,
     fields,
-    (args, { target }): Step => {
+    (args, { target }): ActionStep => {
       const { text: value, hideKeyboard, selector } = args;
       const at = pointOf(args);
       if (selector) return { action: 'inputText', selector, value, hideKeyboard };

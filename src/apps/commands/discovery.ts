@@ -1,22 +1,22 @@
 import { z } from 'zod';
-import { invalidArgument, missingArgument, parseArguments } from '../../core/arguments.ts';
+import { invalidArgument, missingArgument, parseArguments } from '../../command/arguments.ts';
 import { TillerError, toFailure } from '../../core/errors.ts';
 import { bytesOf, isRecord } from '../../core/json.ts';
 import { maskKeysIn } from '../../core/secrets.ts';
-import { INTENT_ACTIONS, isPage, PLATFORMS, PROVIDERS, providersOf, stepsOf } from '../contract/actions.ts';
+import type { AppIndex } from '../front.ts';
+import { INTENT_ACTIONS, isPage, PLATFORMS, PROVIDERS, providersOf, stepsOf } from '../model/actions.ts';
+import { decisionFor } from '../operations/intent/decision.ts';
 import {
   type AppCommand,
+  type AppResult,
   DOMAINS,
   type Operation,
   operationNamed,
   PERMISSIONS,
-  type Result,
   requestId,
   takesRequestId,
-} from '../contract/command.ts';
-import { openShapes, pathUses } from '../contract/paths.ts';
-import type { AppIndex } from '../front/front.ts';
-import { decisionFor } from '../intent/decision.ts';
+} from './define.ts';
+import { openShapes, pathUses } from './paths.ts';
 import { appCommands, findCommand } from './table.ts';
 
 const MAX_BYTES = 98_304;
@@ -40,7 +40,7 @@ const USAGE =
   'Get a contract with {command}, narrowed by operation. Then call run {command, arguments, extract}, with extract null for the whole result. Begin with web-open, or with devices for a phone.';
 
 /** The reply of the `capabilities` tool. It is never pruned: a query that is too wide is refused. */
-export function capabilities(args: unknown): Result {
+export function capabilities(args: unknown): AppResult {
   try {
     const { client_id: _, ...filters } = parseArguments(discoveryInput, args);
     const reply = filters.command === undefined ? directory(filters) : detail(findCommand(filters.command), filters);
@@ -59,7 +59,7 @@ export function capabilities(args: unknown): Result {
   }
 }
 
-function directory({ domain, includeOptions, ...narrower }: Filters): Result {
+function directory({ domain, includeOptions, ...narrower }: Filters): AppResult {
   const stray = Object.entries(narrower).find(([, value]) => value !== undefined)?.[0];
   if (stray) throw invalidArgument(stray, 'narrows one command, so it needs command.');
   if (domain !== undefined && !Object.hasOwn(DOMAINS, domain)) {
@@ -85,7 +85,7 @@ function directory({ domain, includeOptions, ...narrower }: Filters): Result {
   };
 }
 
-function detail(command: AppCommand, { command: _, includeOptions: _all, domain, ...selection }: Filters): Result {
+function detail(command: AppCommand, { command: _, includeOptions: _all, domain, ...selection }: Filters): AppResult {
   if (domain !== undefined) throw invalidArgument('domain', 'give command or domain, not both.');
   const { name, summary, details, platform, role = 'capability' } = command;
   const chosen = operationsOf(command, selection);
@@ -174,7 +174,7 @@ function operationsOf(command: AppCommand, { operation, platform, provider, acti
   ]);
 }
 
-function schemaOf(command: AppCommand, operations: [string, Operation][]): Result {
+function schemaOf(command: AppCommand, operations: [string, Operation][]): AppResult {
   const forms = operations.map(([name, operation]) => {
     const shape = {
       ...(name && { operation: z.literal(name) }),
@@ -196,7 +196,7 @@ function brief(key: string, value: unknown): unknown {
 }
 
 /** The arguments of a schema, whichever of its operations takes them. */
-function propertiesOf(schema: Result): Record<string, Result> {
+function propertiesOf(schema: AppResult): Record<string, AppResult> {
   const forms: unknown[] = Array.isArray(schema.anyOf) ? schema.anyOf : [schema];
   return Object.assign({}, ...forms.map((form) => (isRecord(form) ? form.properties : {})));
 }
@@ -214,7 +214,7 @@ function writesFiles({ input }: Operation): boolean {
 }
 
 export function appIndex(): AppIndex {
-  const typeOf = ({ type, anyOf }: Result) =>
+  const typeOf = ({ type, anyOf }: AppResult) =>
     typeof type === 'string' ? type : Array.isArray(anyOf) && anyOf[0]?.type === 'string' ? 'text-or-json' : 'json';
   const entries = appCommands.map((command) => {
     const properties = Object.entries(propertiesOf(schemaOf(command, Object.entries(command.operations))));

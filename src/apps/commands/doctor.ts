@@ -11,10 +11,10 @@ import { Settings } from '../../core/settings.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
 import { findProgram, installLine } from '../../process/programs.ts';
 import { findPython } from '../code/runner.ts';
-import { type AppCommand, type ClientContext, clientOperation } from '../contract/command.ts';
-import { iosIds, unused } from '../contract/target.ts';
-import { askOnce } from '../devices/host.ts';
 import { type Finding, finding } from '../model/device.ts';
+import { iosIds, unused } from '../model/target.ts';
+import { askOnce } from '../targets/device-host.ts';
+import { type AppCommand, type ClientContext, clientOperation } from './define.ts';
 
 const EXAMINE_MS = 25_000;
 
@@ -89,7 +89,7 @@ async function examine(
   if (area === 'settings') return examineSettings(context);
   if (area === 'terminal') return examineTerminal(env);
   if (area === 'web') return examineWeb(env, context);
-  const task = { operation: 'doctor', lens: { wdaUrl } } as const;
+  const task = { operation: 'doctor', access: { wdaUrl } } as const;
   return askOnce({ platform: area, id: '' }, task, env, new Deadline(EXAMINE_MS)).then(
     // The host is this same build.
     ({ findings }) => findings as Finding[],

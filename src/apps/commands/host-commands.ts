@@ -1,13 +1,13 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { TillerError } from '../../core/errors.ts';
-import { type AppCommand, clientOperation, operation } from '../contract/command.ts';
-import { inputPath, outputPath } from '../contract/paths.ts';
-import { exportArchive } from '../evidence/archive.ts';
-import { operationId } from '../evidence/operations.ts';
-import { NAMESPACES } from '../evidence/record.ts';
-import { verifyArchive } from '../evidence/verify.ts';
-import { responseRef } from '../run/responses.ts';
+import { responseRef } from '../envelope/responses.ts';
+import { exportArchive } from '../operations/evidence/archive.ts';
+import { operationId } from '../operations/evidence/operations.ts';
+import { NAMESPACES } from '../operations/evidence/record.ts';
+import { verifyArchive } from '../operations/evidence/verify.ts';
+import { type AppCommand, clientOperation, operation } from './define.ts';
+import { inputPath, outputPath } from './paths.ts';
 
 export const runtime: AppCommand = {
   name: 'runtime',

@@ -1,14 +1,13 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { invalidArgument } from '../../core/arguments.ts';
-import { orientation } from '../contract/actions.ts';
-import { type AppCommand, operation } from '../contract/command.ts';
-import { inputPath } from '../contract/paths.ts';
-import { selector } from '../contract/selector.ts';
-import { iosIds, unused } from '../contract/target.ts';
+import { invalidArgument } from '../../command/arguments.ts';
+import { orientation } from '../model/actions.ts';
+import { selector } from '../model/selector-schema.ts';
+import { iosIds, unused } from '../model/target.ts';
 import { captureRow } from './captures.ts';
 import { listDevices } from './core.ts';
+import { type AppCommand, operation } from './define.ts';
 import { iosApp, iosFlutterApp, iosScreen, iosWebContent } from './device-address.ts';
 import {
   INTERACTS,
@@ -27,6 +26,7 @@ import {
   widgetsRow,
 } from './device-rows.ts';
 import { iosDoctor } from './doctor.ts';
+import { inputPath } from './paths.ts';
 import { domRow, observeRow, screenshotRow } from './reads.ts';
 import { commandsIn, stepRow } from './rows.ts';
 

@@ -1,11 +1,11 @@
-import { invalidArgument, missingArgument } from '../../core/arguments.ts';
+import { invalidArgument, missingArgument } from '../../command/arguments.ts';
 import { type Caller, currentEnvironment } from '../../core/caller.ts';
 import { Deadline } from '../../core/deadline.ts';
-import { type AppCommand, clientOperation, operation } from '../contract/command.ts';
-import { androidIds, iosIds } from '../contract/target.ts';
-import { withAdb } from '../devices/devices.ts';
-import { DeviceFiles } from '../devices/files.ts';
-import { forceStop, ownershipStatus } from '../devices/force-stop.ts';
+import { androidIds, iosIds } from '../model/target.ts';
+import { DeviceFiles } from '../targets/device-files.ts';
+import { withAdb } from '../targets/devices.ts';
+import { forceStop, ownershipStatus } from '../targets/force-stop.ts';
+import { type AppCommand, clientOperation, operation } from './define.ts';
 import { androidPlace, iosPlace } from './device-address.ts';
 import { type Args, timeoutMs } from './rows.ts';
 

@@ -3,19 +3,19 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { invalidArgument } from '../../core/arguments.ts';
+import { invalidArgument } from '../../command/arguments.ts';
 import { TillerError } from '../../core/errors.ts';
 import { realPath } from '../../core/paths.ts';
-import { CONDITION } from '../contract/actions.ts';
-import { outputPath } from '../contract/paths.ts';
-import { NARROWING, selector } from '../contract/selector.ts';
-import { DevicePlace } from '../devices/place.ts';
-import { sha256 } from '../evidence/record.ts';
-import { DEVICE_READ_MS } from '../hosts/place.ts';
-import { placeForFile } from '../hosts/steps.ts';
-import { checkCondition, waitFor } from '../hosts/wait.ts';
+import { withSummary } from '../envelope/fit.ts';
+import { CONDITION } from '../model/actions.ts';
 import type { ObservedNode } from '../model/node.ts';
-import { withSummary } from '../run/fit.ts';
+import { NARROWING, selector } from '../model/selector-schema.ts';
+import { sha256 } from '../operations/evidence/record.ts';
+import { DeviceHandle } from '../targets/device-handle.ts';
+import { placeForFile } from '../targets/steps.ts';
+import { DEVICE_READ_MS } from '../targets/target-handle.ts';
+import { checkCondition, waitFor } from '../targets/wait.ts';
+import { outputPath } from './paths.ts';
 import { type Addressing, row, timeoutMs } from './rows.ts';
 
 export const SEEING = { permission: 'app.read', stream: 'tree' } as const;
@@ -133,7 +133,7 @@ export function screenshotRow<Ids extends z.ZodRawShape>(addressing: Addressing<
       const size = await place.screenshot({ path, format: 'png', fullPage, selector }, limit);
       const bytes = readFileSync(path);
       apps.artifacts.grew(bytes.length);
-      const isAndroid = place instanceof DevicePlace && place.target.platform === 'android';
+      const isAndroid = place instanceof DeviceHandle && place.target.platform === 'android';
       const front = isAndroid && (await place.ask({ operation: 'foreground' }, limit).catch(() => undefined));
       return { path, ...size, mimeType: 'image/png', artifact: { path, sha256: sha256(bytes) }, ...front };
     },

@@ -1,16 +1,16 @@
 import { z } from 'zod';
-import { ACTIONS, type ActionName, type Platform, type Step } from '../contract/actions.ts';
+import { withSummary } from '../envelope/fit.ts';
+import { ACTIONS, type ActionName, type ActionStep, type Platform } from '../model/actions.ts';
+import { prepareStep, timeoutOf } from '../targets/steps.ts';
+import type { TargetHandle } from '../targets/target-handle.ts';
 import {
   type AppCommand,
   type AppContext,
+  type AppResult,
   type Operation,
   type OperationFacts,
   operation,
-  type Result,
-} from '../contract/command.ts';
-import type { Place } from '../hosts/place.ts';
-import { prepareStep, timeoutOf } from '../hosts/steps.ts';
-import { withSummary } from '../run/fit.ts';
+} from './define.ts';
 
 export const timeoutMs = (fallback: number) =>
   z.int().min(1).max(30_000).default(fallback).describe('The most that it may take.');
@@ -20,7 +20,7 @@ export const newActionId = () => `action-${crypto.randomUUID().slice(0, 8)}`;
 export type Args<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
 
 /** How a family of commands names its screen. */
-export interface Addressing<Ids extends z.ZodRawShape = z.ZodRawShape, Found extends Place = Place> {
+export interface Addressing<Ids extends z.ZodRawShape = z.ZodRawShape, Found extends TargetHandle = TargetHandle> {
   platform: Platform | 'multi';
   ids: Ids;
   place(ids: Args<Ids>, context: AppContext): Found | Promise<Found>;
@@ -32,11 +32,11 @@ type Facts = OperationFacts & { stream?: string | undefined };
 export type Row = Operation & { platform: AppCommand['platform']; stream: string | undefined };
 
 /** An operation on one screen: its own fields, beside the ids that name the screen. */
-export function row<Ids extends z.ZodRawShape, Found extends Place, Fields extends z.ZodRawShape>(
+export function row<Ids extends z.ZodRawShape, Found extends TargetHandle, Fields extends z.ZodRawShape>(
   { platform, ids, place }: Addressing<Ids, Found>,
   { stream, ...facts }: Facts,
   fields: Fields,
-  work: (place: Found, args: Args<Fields>, context: AppContext) => Promise<Result>,
+  work: (place: Found, args: Args<Fields>, context: AppContext) => Promise<AppResult>,
 ): Row {
   const made = operation({
     ...facts,
@@ -67,12 +67,12 @@ export function commandsIn(
 
 /** Does one action, and looks at what it did. Every platform's single actions come through here. */
 export async function perform(
-  place: Place,
-  step: Step,
+  place: TargetHandle,
+  step: ActionStep,
   options: { timeoutMs: number; navigationId?: string | undefined },
   { caller, deadline, actionId = newActionId() }: AppContext,
-  head: Result = {},
-): Promise<Result> {
+  head: AppResult = {},
+): Promise<AppResult> {
   const request = { actionId, navigationId: options.navigationId };
   const { receipt, observation, observationFailure } = await place.perform(
     prepareStep(step, caller.cwd),
@@ -100,7 +100,7 @@ const guarded = z.looseObject({ expectedTarget, expectedPage: pageRef.optional()
 export function stepRow<Ids extends z.ZodRawShape, Fields extends z.ZodRawShape>(
   addressing: Addressing<Ids>,
   fields: Fields,
-  stepFrom: (args: Args<Fields>, place: Place) => Step,
+  stepFrom: (args: Args<Fields>, place: TargetHandle) => ActionStep,
   { limitMs = timeoutOf('tap', addressing.platform), ...facts }: Facts & { limitMs?: number } = {},
 ): Row {
   const all = { mutation: true, permission: 'app.interact', stream: 'tree', ...facts } as const;
@@ -122,7 +122,8 @@ export function actionRow<Ids extends z.ZodRawShape>(addressing: Addressing<Ids>
       ...('selector' in fields && { expectedTarget }),
       ...(name === 'evaluate' && { expectedPage: pageRef.optional() }),
     },
-    (args) => ({ action: name, ...Object.fromEntries(Object.entries(args).filter(([key]) => key in fields)) }) as Step,
+    (args) =>
+      ({ action: name, ...Object.fromEntries(Object.entries(args).filter(([key]) => key in fields)) }) as ActionStep,
     {
       limitMs: timeoutOf(name, addressing.platform),
       ...((name === 'inputText' || name === 'pressKey') && { typedIn: ['value'] }),

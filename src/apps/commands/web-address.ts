@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { AppContext } from '../contract/command.ts';
-import { webIds } from '../contract/target.ts';
+import { webIds } from '../model/target.ts';
+import type { AppContext } from './define.ts';
 import type { Addressing, Args } from './rows.ts';
 
 /** With this, a target can be spread into a command's arguments as it is. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { invalidArgument } from '../../core/arguments.ts';
-import { type AppCommand, type AppContext, operation } from '../contract/command.ts';
-import { OBSERVE_MS } from '../hosts/place.ts';
+import { invalidArgument } from '../../command/arguments.ts';
+import { OBSERVE_MS } from '../targets/target-handle.ts';
+import { type AppCommand, type AppContext, operation } from './define.ts';
 import { session, WEB } from './web-address.ts';
 
 const area = z.enum(['local', 'session', 'cookie']);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { invalidArgument, missingArgument } from '../../core/arguments.ts';
-import { ACTIONS, type ActionName, pageUrl } from '../contract/actions.ts';
-import { timeoutOf } from '../hosts/steps.ts';
+import { invalidArgument, missingArgument } from '../../command/arguments.ts';
+import { ACTIONS, type ActionName, pageUrl } from '../model/actions.ts';
+import { timeoutOf } from '../targets/steps.ts';
 import { captureRow } from './captures.ts';
 import { domRow, observeRow, screenshotRow, waitRow } from './reads.ts';
 import { type Addressing, actionRow, commandsIn, pageRef, type Row, stepRow } from './rows.ts';

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { TillerError } from '../../core/errors.ts';
-import { ACTIONS } from '../contract/actions.ts';
-import { selector } from '../contract/selector.ts';
-import { unused } from '../contract/target.ts';
-import type { Stream } from '../model/provider.ts';
+import { ACTIONS } from '../model/actions.ts';
+import type { CaptureStream } from '../model/provider.ts';
+import { selector } from '../model/selector-schema.ts';
+import { unused } from '../model/target.ts';
 import { webView } from './device-address.ts';
 import { READS, taskRow } from './device-rows.ts';
 import { domRow, waitRow } from './reads.ts';
@@ -42,7 +42,7 @@ const LISTENING = {
 const NAMES = { network: 'requests', logs: 'console', events: 'events' } as const;
 
 /** What a page says in the next moments. */
-const listenRow = (streams: (keyof typeof NAMES & Stream)[]) =>
+const listenRow = (streams: (keyof typeof NAMES & CaptureStream)[]) =>
   row(webView, { permission: 'capture.read', stream: streams[0] }, LISTENING, async (place, args, context) => {
     const { script, maxEvents: limit, urlFilter } = args;
     const { deadline, operator } = context;

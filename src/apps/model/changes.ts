@@ -1,14 +1,14 @@
-import type { Mention } from './node.ts';
+import type { NodeSummary } from './node.ts';
 
 const MAX_LISTED = 8;
 
 /** What happened between two observations, on screen or off it. */
-export interface Changes {
+export interface ScreenChanges {
   /** A new page took the place of the old, so there is nothing to compare. */
   navigated?: true;
-  appeared?: Mention[];
-  changed?: Mention[];
-  gone?: Mention[];
+  appeared?: NodeSummary[];
+  changed?: NodeSummary[];
+  gone?: NodeSummary[];
   /** The same things now stand in another order. */
   reordered?: true;
   /** How many more changes there were than are listed. */
@@ -54,10 +54,10 @@ const KINDS = ['appeared', 'changed', 'gone'] as const;
 /** Lists the first few of each kind, and counts the rest. */
 export function listChanges<Key>(
   found: Difference<Key>,
-  mention: (key: Key, kind: keyof Difference<Key>) => Mention,
+  mention: (key: Key, kind: keyof Difference<Key>) => NodeSummary,
   most = MAX_LISTED,
-): Changes {
-  const changes: Changes = {};
+): ScreenChanges {
+  const changes: ScreenChanges = {};
   for (const kind of KINDS) {
     if (found[kind].length > 0) changes[kind] = found[kind].slice(0, most).map((key) => mention(key, kind));
     if (found[kind].length > most) changes.unlisted = (changes.unlisted ?? 0) + found[kind].length - most;
@@ -80,7 +80,7 @@ export function isReordered<Key>(
   return false;
 }
 
-export function mergeChanges(parts: readonly Changes[], most = MAX_LISTED): Changes {
+export function mergeChanges(parts: readonly ScreenChanges[], most = MAX_LISTED): ScreenChanges {
   const all = (kind: (typeof KINDS)[number]) => parts.flatMap((part) => part[kind] ?? []);
   const found = { appeared: all('appeared'), changed: all('changed'), gone: all('gone') };
   const merged = listChanges(found, (mention) => mention, most);

@@ -1,6 +1,6 @@
 import { TillerError } from '../../core/errors.ts';
-import type { Action, TouchAction } from '../contract/actions.ts';
-import type { Provider, View } from './provider.ts';
+import type { AppAction, TouchAction } from './actions.ts';
+import type { Provider, ScreenAddress } from './provider.ts';
 
 /** What a device's host is for. With an empty id, the platform's tools on this machine and no one device. */
 export interface DeviceAddress {
@@ -8,7 +8,7 @@ export interface DeviceAddress {
   id: string;
 }
 
-export interface LaunchOptions {
+export interface AppLaunchOptions {
   activity?: string | undefined;
   component?: string | undefined;
   action?: string | undefined;
@@ -32,7 +32,7 @@ export interface LogcatOptions {
   format: string;
 }
 
-export interface Apk {
+export interface ApkFile {
   path: string;
   bytes: number;
   sha256: string;
@@ -52,13 +52,13 @@ export type AndroidTask =
   | { operation: 'choose' | 'foreground' | 'keyboard' | 'clear' | 'clearLog' | 'webViews' }
   | { operation: 'helperStatus' | 'helperStart' | 'helperStop' | 'helperRest' }
   | { operation: 'freeze' | 'thaw'; pid?: number | undefined }
-  | ({ operation: 'launch' } & LaunchOptions)
+  | ({ operation: 'launch' } & AppLaunchOptions)
   | ({ operation: 'logcat' } & LogcatOptions)
   | { operation: 'permission'; permission: string; userId: number; change?: 'grant' | 'revoke' }
   | { operation: 'appop'; op: string; mode: string }
   | { operation: 'inspect'; path: string }
   | { operation: 'installed' }
-  | { operation: 'install'; apk: Apk; allowDowngrade: boolean };
+  | { operation: 'install'; apk: ApkFile; allowDowngrade: boolean };
 
 export type IosTask =
   | CommonTask
@@ -67,12 +67,12 @@ export type IosTask =
   | { operation: 'install'; appPath: string }
   | { operation: 'privacy'; change: 'grant' | 'revoke' | 'reset'; service: string };
 
-export type Task = AndroidTask | IosTask;
+export type DeviceTask = AndroidTask | IosTask;
 
 /** A task that changes something has an `actionId`, by which the items of the streams are placed. */
-export type DeviceProvider<Own extends Task = Task> = Provider<
-  Action | TouchAction,
-  View & Own & { actionId?: string }
+export type DeviceProvider<Own extends DeviceTask = DeviceTask> = Provider<
+  AppAction | TouchAction,
+  ScreenAddress & Own & { actionId?: string }
 >;
 
 /** One line of `tiller doctor`. */

@@ -1,14 +1,14 @@
 import type { Protocol } from 'devtools-protocol';
 import type { Deadline } from '../../core/deadline.ts';
-import type { ActRequest, Dialog, Picture, View } from './provider.ts';
+import type { ActRequest, Dialog, Picture, ScreenAddress } from './provider.ts';
 
 /** A provider whose screens can be shown in the window, and used there by hand. */
 export interface Mirrored {
   /** Starts, resizes or stops the stream of pictures. */
-  mirror(request: View & MirrorRequest, deadline: Deadline): Promise<void>;
+  mirror(request: ScreenAddress & MirrorRequest, deadline: Deadline): Promise<void>;
   /** Waits for the next picture or change, for a second at most. With `now`, says how the page stands. */
-  glimpse(request: View & { now?: true }, deadline: Deadline): Promise<Glimpse>;
-  relay(request: View & RelayRequest, deadline: Deadline): Promise<Relayed>;
+  glimpse(request: ScreenAddress & { now?: true }, deadline: Deadline): Promise<MirrorFrame>;
+  relay(request: ScreenAddress & RelayRequest, deadline: Deadline): Promise<Relayed>;
 }
 
 export interface MirrorRequest {
@@ -19,7 +19,7 @@ export interface RelayRequest extends Pick<ActRequest, 'keepDownloadsIn'> {
   input: HandInput;
 }
 
-export interface Glimpse {
+export interface MirrorFrame {
   /** A JPEG in base64, and the size that it shows. */
   frame: (Picture & { data: string }) | undefined;
   /** A hand has just made the page ask for a file. `upload` answers. */

@@ -43,7 +43,7 @@ export interface ObservedNode extends UiNode {
 }
 
 /** A node in a list of changes or candidates. */
-export interface Mention extends Partial<UiNode> {
+export interface NodeSummary extends Partial<UiNode> {
   role: string;
   /** The text of its row, which tells it from others like it. */
   row?: string;
@@ -52,7 +52,7 @@ export interface Mention extends Partial<UiNode> {
 }
 
 /** Such as `button "Delete"`, for a message. */
-export function nameOf({ role, text, label }: Mention): string {
+export function nameOf({ role, text, label }: NodeSummary): string {
   const name = label ?? text;
   return name ? `${role} ${JSON.stringify(name)}` : role;
 }

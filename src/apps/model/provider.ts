@@ -1,7 +1,7 @@
 import type { Deadline } from '../../core/deadline.ts';
-import type { Action } from '../contract/actions.ts';
-import type { Changes } from './changes.ts';
-import type { Bounds, Mention, ObservedNode } from './node.ts';
+import type { AppAction } from './actions.ts';
+import type { ScreenChanges } from './changes.ts';
+import type { Bounds, NodeSummary, ObservedNode } from './node.ts';
 import type { Selector } from './selector.ts';
 
 /**
@@ -9,23 +9,23 @@ import type { Selector } from './selector.ts';
  * passes through it is JSON. A failure is a TillerError. One from `act` says in `dispatched` whether the app was
  * reached, and in `ambiguous` whether the outcome is unknown.
  */
-export interface Provider<Act = Action, Life = Lifecycle> {
-  observe(request: View & Query, deadline: Deadline): Promise<Observation>;
-  act(request: View & ActRequest<Act>, deadline: Deadline): Promise<Outcome>;
-  capture(request: View & CaptureQuery, deadline: Deadline): Promise<CapturePage>;
-  screenshot(request: View & PictureRequest, deadline: Deadline): Promise<Picture>;
+export interface Provider<Act = AppAction, Life = Lifecycle> {
+  observe(request: ScreenAddress & Query, deadline: Deadline): Promise<Observation>;
+  act(request: ScreenAddress & ActRequest<Act>, deadline: Deadline): Promise<ActionOutcome>;
+  capture(request: ScreenAddress & CaptureQuery, deadline: Deadline): Promise<CapturePage>;
+  screenshot(request: ScreenAddress & PictureRequest, deadline: Deadline): Promise<Picture>;
   /** Whatever a platform has besides its screens: opening, listing and closing them, and their stored data. */
   lifecycle(request: Life, deadline: Deadline): Promise<Record<string, unknown>>;
 }
 
 /** Which of the host's screens: a browser's tab, a device's app. */
-export interface View {
+export interface ScreenAddress {
   view: string;
-  lens?: Lens;
+  access?: AppAccess;
 }
 
 /** How an app on a device is reached. */
-export interface Lens {
+export interface AppAccess {
   provider?: string | undefined;
   webViewId?: string | undefined;
   socketName?: string | undefined;
@@ -74,7 +74,7 @@ export interface Dialog {
   defaultValue?: string;
 }
 
-export interface Screen {
+export interface ScreenState {
   /** Changes when another page takes this one's place. */
   navigationId: string;
   url?: string;
@@ -96,7 +96,7 @@ export interface Foreground {
 }
 
 export interface Observation {
-  page: Screen;
+  page: ScreenState;
   activity?: string;
   foreground?: Foreground;
   /** Only while it is up. */
@@ -107,7 +107,7 @@ export interface Observation {
   dialog?: Dialog;
   /** The host's other screens, when it has any. */
   tabs?: { targetId: string; url: string; title: string }[];
-  changes?: Changes;
+  changes?: ScreenChanges;
   warnings?: Warning[];
   nodes: ObservedNode[];
   /** How many nodes the query covers, listed or not. */
@@ -120,7 +120,7 @@ export interface Warning {
   message: string;
 }
 
-export interface ActRequest<Act = Action> {
+export interface ActRequest<Act = AppAction> {
   action: Act;
   actionId: string;
   /** Refuse unless this page is still the one that is shown. */
@@ -131,12 +131,12 @@ export interface ActRequest<Act = Action> {
   keepDownloadsIn?: string;
 }
 
-export interface Outcome {
+export interface ActionOutcome {
   /** False when the app was still busy with the action's effects when the wait for them ended. */
   settled: boolean;
   /** False when things were as asked already. */
   dispatched?: boolean;
-  element?: Mention;
+  element?: NodeSummary;
   /** Selectors that take the place of the action's references, by the argument's name. */
   stable?: { selector?: Selector; to?: Selector };
   /** The text went into a password field, and must not be stored. */
@@ -148,10 +148,10 @@ export interface Outcome {
 
 export const STREAMS = ['logs', 'network', 'state', 'events'] as const;
 
-export type Stream = (typeof STREAMS)[number];
+export type CaptureStream = (typeof STREAMS)[number];
 
 export interface CaptureQuery {
-  stream: Stream;
+  stream: CaptureStream;
   /** Only items after this cursor. */
   after?: string;
   sinceMs?: number;
@@ -202,6 +202,6 @@ export type Lifecycle =
   | { operation: 'list' }
   /** Of the tabs in one window, only the front one is drawn. */
   | { operation: 'openView'; ownWindow?: true }
-  | ({ operation: 'showView' | 'closeView' } & View)
-  | ({ operation: 'store'; area: 'local' | 'session' | 'cookie' | 'all'; key?: string; value?: string } & View)
+  | ({ operation: 'showView' | 'closeView' } & ScreenAddress)
+  | ({ operation: 'store'; area: 'local' | 'session' | 'cookie' | 'all'; key?: string; value?: string } & ScreenAddress)
   | { operation: 'close' };

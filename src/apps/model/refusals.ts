@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import { TillerError } from '../../core/errors.ts';
-import { type Mention, nameOf } from './node.ts';
+import { type NodeSummary, nameOf } from './node.ts';
 import { type Criteria, canonicalRole, type Selector, type Tree } from './selector.ts';
 import { comparable, shorten } from './text.ts';
 
@@ -42,24 +42,24 @@ export function untouched(code: string, message: string, details: Record<string,
 
 export const showSelector = (selector: Selector) => shorten(JSON.stringify(selector), 200);
 
-export function notFound(selector: Selector, candidates: Mention[], why = ''): TillerError {
+export function notFound(selector: Selector, candidates: NodeSummary[], why = ''): TillerError {
   const next = candidates.length > 0 ? 'candidates lists what comes nearest.' : 'Observe again, or wait for it.';
   return untouched('target_not_found', `Nothing matches ${showSelector(selector)}. ${why}${next}`, { candidates });
 }
 
-export function ambiguousTarget(what: string, matchCount: number, candidates: Mention[]): TillerError {
+export function ambiguousTarget(what: string, matchCount: number, candidates: NodeSummary[]): TillerError {
   const message = `${matchCount} elements match ${what}, and none was touched. Use a candidate's nodeRef, or narrow it with role or within.`;
   return untouched('target_ambiguous', message, { matchCount, candidates: candidates.slice(0, MAX_CANDIDATES) });
 }
 
-export function obscured(target: Mention, cover: Mention & { element: string }): TillerError {
+export function obscured(target: NodeSummary, cover: NodeSummary & { element: string }): TillerError {
   const name =
     cover.text || cover.label ? `${cover.element} (${JSON.stringify(cover.label ?? cover.text)})` : cover.element;
   const message = `The ${nameOf(target)} is covered by ${name}, and nothing was clicked. Dismiss the cover, wait for it to go, or select it if it is what you mean.`;
   return untouched('target_obscured', message, { cover });
 }
 
-export function disabled(target: Mention): TillerError {
+export function disabled(target: NodeSummary): TillerError {
   return untouched('target_disabled', `The ${nameOf(target)} is disabled, and nothing was touched.`);
 }
 

@@ -42,7 +42,7 @@ export interface Tree<E> {
   rowOf(element: E): E | undefined;
 }
 
-export interface Selection<E> {
+export interface SelectorMatch<E> {
   matches: E[];
   /** What `within` named. Without exactly one, nothing is searched. */
   scopes?: E[];
@@ -53,7 +53,7 @@ const ROLE_ALIASES: Record<string, string> = { textbox: 'input', searchbox: 'inp
 export const canonicalRole = (role: string) => (Object.hasOwn(ROLE_ALIASES, role) && ROLE_ALIASES[role]) || role;
 
 /** Everything that a selector matches. Acting needs exactly one. */
-export function select<E>(tree: Tree<E>, { within, ...criteria }: Selector): Selection<E> {
+export function select<E>(tree: Tree<E>, { within, ...criteria }: Selector): SelectorMatch<E> {
   if (!within) return { matches: match(tree, criteria) };
   const { ancestor, ...anchor } = within;
   const anchors = match(tree, anchor);

@@ -1,5 +1,5 @@
 import { bytesOf } from '../../core/json.ts';
-import { type Changes, mergeChanges } from './changes.ts';
+import { mergeChanges, type ScreenChanges } from './changes.ts';
 import type { ObservedNode, UiNode } from './node.ts';
 import type { Observation } from './provider.ts';
 
@@ -61,7 +61,7 @@ function shown({ index: _index, inFront: _inFront, bounds, ...node }: ObservedNo
   return withBounds && bounds ? { ...node, bounds } : node;
 }
 
-function fitChanges(changes: Changes, maxBytes: number): Changes {
+function fitChanges(changes: ScreenChanges, maxBytes: number): ScreenChanges {
   let fitted = changes;
   for (let most = 6; most >= 0 && bytesOf(fitted) > maxBytes; most--) fitted = mergeChanges([changes], most);
   return fitted;

@@ -1,8 +1,8 @@
-import type { ActionFacts } from '../../core/catalogue.ts';
-import { type Offer, pathKindOf, plainly } from './offer.ts';
+import type { ActionFacts } from '../../command/catalogue.ts';
+import { type Completions, pathKindOf, plainly } from './completions.ts';
 
 /** An action's name, or after its colon its argument. */
-export function offerForAction(typed: string, actions: readonly ActionFacts[]): Offer {
+export function offerForAction(typed: string, actions: readonly ActionFacts[]): Completions {
   const [lead, name] = /^([^:]*):/.exec(typed) ?? [];
   if (lead === undefined) {
     const candidates = actions.map(({ name, summary, argument }) => {

@@ -1,9 +1,9 @@
+import type { Candidate, Completions } from './completions.ts';
 import type { Quote, Word } from './line.ts';
-import type { Candidate, Offer } from './offer.ts';
 import { pathsAfter } from './paths.ts';
 
 /** The lines that a shell's script reads. `extras` are what that script passes after the line. */
-type Answer = (offer: Offer, word: Word, extras: readonly string[]) => string[];
+type Answer = (offer: Completions, word: Word, extras: readonly string[]) => string[];
 
 const MAX_DESCRIPTION_LENGTH = 80;
 
@@ -11,7 +11,7 @@ const MAX_DESCRIPTION_LENGTH = 80;
 const LISTING = String('?'.charCodeAt(0));
 
 /** The candidates that go on from the word, each with the `rest` that it adds. One that could drive the terminal is left out. */
-function matches({ candidates = [], paths, lead = '' }: Offer, word: Word): (Candidate & { rest: string })[] {
+function matches({ candidates = [], paths, lead = '' }: Completions, word: Word): (Candidate & { rest: string })[] {
   const typed = word.text.slice(lead.length);
   const all = paths ? pathsAfter(typed, paths) : candidates;
   return all

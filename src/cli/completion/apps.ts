@@ -1,6 +1,6 @@
 import { isRecord } from '../../core/json.ts';
-import type { Known } from './known.ts';
-import { type Offer, pathKindOf, plainly } from './offer.ts';
+import { type Completions, pathKindOf, plainly } from './completions.ts';
+import type { CompletionData } from './data.ts';
 
 type Schema = Record<string, unknown>;
 
@@ -19,7 +19,7 @@ const flagOf = (name: string) => `--${name.replace(/[A-Z]/g, (letter) => `-${let
 const awaitsValue = (word = '') => word.startsWith('--') && !BARE_FLAGS.includes(word);
 
 /** `words` are those between `app` and the `current` one. */
-export function offerForApp(words: readonly string[], current: string, { apps }: Known): Offer {
+export function offerForApp(words: readonly string[], current: string, { apps }: CompletionData): Completions {
   const command = words.find((word, at) => !word.startsWith('-') && word !== 'help' && !awaitsValue(words[at - 1]));
   const previous = words.at(-1);
   const isValue = awaitsValue(previous) && !current.startsWith('--');
@@ -40,7 +40,7 @@ export function offerForApp(words: readonly string[], current: string, { apps }:
 const descriptionOf = ({ description }: Schema) => (typeof description === 'string' ? description : undefined);
 
 /** An argument appears once for each operation that takes it. */
-function argumentsOf(apps: Known['apps'], command: string, operation: string | undefined): [string, Schema][] {
+function argumentsOf(apps: CompletionData['apps'], command: string, operation: string | undefined): [string, Schema][] {
   const listed = Object.hasOwn(apps.index, command) ? apps.index[command] : undefined;
   if (!listed) return [];
   const operations = Object.keys(listed.routes);
@@ -59,7 +59,7 @@ function argumentsOf(apps: Known['apps'], command: string, operation: string | u
   });
 }
 
-function offerForValue(forms: [string, Schema][]): Offer {
+function offerForValue(forms: [string, Schema][]): Completions {
   const candidates = forms.flatMap(([, schema]) => {
     if (schema.const !== undefined) return [{ text: String(schema.const), description: descriptionOf(schema) }];
     return plainly(Array.isArray(schema.enum) ? schema.enum : schema.type === 'boolean' ? [true, false] : []);

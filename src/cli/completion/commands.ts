@@ -1,10 +1,10 @@
-import type { Catalogue, CatalogueEntry, PropertySchema } from '../../core/catalogue.ts';
+import type { Catalogue, CatalogueEntry, PropertySchema } from '../../command/catalogue.ts';
+import { flagOf } from '../../command/command-line.ts';
 import { GLOBAL_OPTIONS, optionSyntax } from '../help.ts';
-import { flagOf } from '../parse.ts';
 import { offerForAction } from './actions.ts';
 import { offerForApp } from './apps.ts';
-import type { Known } from './known.ts';
-import { type Candidate, type Offer, pathKindOf, plainly } from './offer.ts';
+import { type Candidate, type Completions, pathKindOf, plainly } from './completions.ts';
+import type { CompletionData } from './data.ts';
 
 /** How far the words before the cursor have come. They are read as `parse.ts` reads them, but none is refused. */
 interface Position {
@@ -23,7 +23,7 @@ const GLOBAL_FLAGS: Candidate[] = GLOBAL_OPTIONS.flatMap(([syntax, description])
 );
 
 /** `words` are those between the program's name and the `current` one. */
-export function offerForCommand(words: readonly string[], current: string, known: Known): Offer {
+export function offerForCommand(words: readonly string[], current: string, known: CompletionData): Completions {
   const commands = known.catalogue.filter(({ cli }) => cli);
   const position: Position = { prefix: '', flags: new Set(), bare: [], flagsEnded: false };
   for (const [index, word] of words.entries()) {
@@ -102,13 +102,18 @@ function flagsLeft({ entry, flags }: Position): Candidate[] {
   return [...own, ...shorthands, ...GLOBAL_FLAGS.filter(({ text }) => !flags.has(text))];
 }
 
-function offerForFlag(entry: CatalogueEntry | undefined, flag: string, typed: string, known: Known): Offer {
+function offerForFlag(
+  entry: CatalogueEntry | undefined,
+  flag: string,
+  typed: string,
+  known: CompletionData,
+): Completions {
   if (flag === '--config') return { paths: 'folders' };
   const [name] = argumentOf(entry, flag) ?? [];
   return entry && name ? offerForArgument(entry, name, typed, known) : {};
 }
 
-function offerForArgument(entry: CatalogueEntry, name: string, typed: string, known: Known): Offer {
+function offerForArgument(entry: CatalogueEntry, name: string, typed: string, known: CompletionData): Completions {
   const { type, enum: choices, description = '' } = entry.input.properties[name] ?? {};
   if (choices) return { candidates: plainly(choices) };
   if (type === 'boolean') return { candidates: plainly([true, false]) };

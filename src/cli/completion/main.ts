@@ -1,12 +1,12 @@
 import { join } from 'node:path';
-import { invalidArgument } from '../../core/arguments.ts';
-import type { Catalogue } from '../../core/catalogue.ts';
+import { invalidArgument } from '../../command/arguments.ts';
+import type { Catalogue } from '../../command/catalogue.ts';
 import { ConfigFolder } from '../../core/config-folder.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
 import { suggest } from '../../core/suggest.ts';
 import { ANSWERS } from './answers.ts';
 import { offerForCommand } from './commands.ts';
-import { Known } from './known.ts';
+import { CompletionData } from './data.ts';
 import { expandPath, splitLine } from './line.ts';
 import bash from './tiller.bash';
 import fish from './tiller.fish';
@@ -34,7 +34,7 @@ export function complete(
   const words = splitLine(line);
   const current = words.pop() ?? { text: '', quote: '' };
   const before = words.slice(1).map(({ text }) => text);
-  const known = new Known(dist, catalogue, ConfigFolder.locate(configIn(before), process.env));
+  const known = new CompletionData(dist, catalogue, ConfigFolder.locate(configIn(before), process.env));
   const rows = ANSWERS[shellNamed(shell)](offerForCommand(before, current.text, known), current, extras);
   return rows.map((row) => `${row}\n`).join('');
 }

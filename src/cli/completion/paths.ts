@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { quietly } from '../../core/files.ts';
+import type { Candidate, PathKind } from './completions.ts';
 import { expandPath } from './line.ts';
-import type { Candidate, PathKind } from './offer.ts';
 
 /** The entries that go on from a typed path. Each keeps the folder as it was typed. */
 export function pathsAfter(typed: string, kind: PathKind): Candidate[] {

@@ -1,18 +1,18 @@
 import { posix } from 'node:path';
 import { OWN_PID, UNKNOWN } from '../effects.ts';
 import { Argv } from '../shell/argv.ts';
-import { DOWNLOAD, type Handler, type Invocation, type Stream } from '../shell/invocation.ts';
-import type { Scope } from '../shell/scope.ts';
+import { DOWNLOAD, type PipeData, type ProgramCall, type ProgramHandler } from '../shell/invocation.ts';
+import type { ShellScope } from '../shell/scope.ts';
 
-const SILENT: Stream = { text: '' };
+const SILENT: PipeData = { text: '' };
 
-function runCode({ does, script }: Invocation, code: string, scope: Scope): Stream {
+function runCode({ does, script }: ProgramCall, code: string, scope: ShellScope): PipeData {
   if (code.includes(DOWNLOAD)) does({ type: 'risk', kind: 'install' });
   return script(code, scope);
 }
 
 /** A script in a file isn't read. One that comes from the network is an install, whatever it holds. */
-const shell: Handler = (invocation) => {
+const shell: ProgramHandler = (invocation) => {
   const { args, stdin, does } = invocation;
   const argv = new Argv(args, '-o -O --rcfile --init-file', true);
   const scope = invocation.scope.fork();
@@ -29,7 +29,7 @@ const shell: Handler = (invocation) => {
   return readsInput && stdin.text ? runCode(invocation, stdin.text, scope) : undefined;
 };
 
-const kill: Handler = ({ args, does }) => {
+const kill: ProgramHandler = ({ args, does }) => {
   if (/^-(0|l|L|s 0|-list)( |$)/.test(args.join(' '))) return SILENT;
   const [first = ''] = args;
   const targets = args.slice(/^-[sn]$/.test(first) ? 2 : first.startsWith('-') ? 1 : 0);
@@ -39,7 +39,7 @@ const kill: Handler = ({ args, does }) => {
 };
 
 /** The shell's own commands, and shells themselves. */
-export const BUILTINS: [RegExp, Handler][] = [
+export const BUILTINS: [RegExp, ProgramHandler][] = [
   [/(ba|da|z|k|mk|a|fi)?sh/, shell],
   [/eval/, (invocation) => runCode(invocation, invocation.args.join(' '), invocation.scope)],
   [/trap/, ({ args, script, scope }) => script(args.length > 1 ? (args[0] ?? '') : '', scope.fork())],

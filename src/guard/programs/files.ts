@@ -1,10 +1,10 @@
-import { AFTER_FIRST, ALL, BUT_LAST, FOLDER, LAST, type Program } from './rule.ts';
+import { AFTER_FIRST, ALL, BUT_LAST, FOLDER, LAST, type ProgramRules } from './rule.ts';
 
 const TARGET = '-t --target-directory';
 const TAR_MAKES = '-c --create -r --append -u --update';
 
 /** Programs that write, move and delete files. */
-export const FILE_PROGRAMS: Program[] = [
+export const FILE_PROGRAMS: ProgramRules[] = [
   { names: /g?rm|unlink|rimraf|del-cli|srm|trash|trash-put|Remove-Item/, rules: [{ deletes: ALL }] },
   { names: /shred/, valued: '-n -s --iterations --size', rules: [{ deletes: ALL }] },
   { names: /rmdir/, rules: [{ deletes: ALL, recoverable: true }] },

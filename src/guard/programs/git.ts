@@ -1,10 +1,10 @@
-import { AFTER_FIRST, FOLDER, type Program } from './rule.ts';
+import { AFTER_FIRST, FOLDER, type ProgramRules } from './rule.ts';
 
 const FORCE = '-f --force';
 const CONFIG_READS = '--get* -l --list';
 const SETS_CONFIG = /^config (?!get |list\b)\S+ ./s;
 
-export const GIT_PROGRAMS: Program[] = [
+export const GIT_PROGRAMS: ProgramRules[] = [
   {
     names: /git/,
     valued: '-c --git-dir --work-tree -m --message -F --file -b -B --depth --branch --source -e --exclude -o --output',

@@ -1,6 +1,6 @@
 import { MASK } from '../../core/secrets.ts';
 import { UNKNOWN } from '../effects.ts';
-import type { Handler, Invocation, Stream } from '../shell/invocation.ts';
+import type { PipeData, ProgramCall, ProgramHandler } from '../shell/invocation.ts';
 import { BUILTINS } from './builtins.ts';
 import { FILE_PROGRAMS } from './files.ts';
 import { GIT_PROGRAMS } from './git.ts';
@@ -13,7 +13,7 @@ import { tiller } from './tiller.ts';
 import { unwrap, WRAPPERS } from './wrappers.ts';
 
 const PROGRAMS = [...FILE_PROGRAMS, ...GIT_PROGRAMS, ...PACKAGE_PROGRAMS, ...SYSTEM_PROGRAMS];
-const HANDLERS: [RegExp, Handler][] = [...BUILTINS, ...STREAMS, ...INTERPRETERS, [/tiller|vobuda/, tiller]];
+const HANDLERS: [RegExp, ProgramHandler][] = [...BUILTINS, ...STREAMS, ...INTERPRETERS, [/tiller|vobuda/, tiller]];
 
 /** Commands that only look for their arguments, say them, or pass them on where the guard follows. */
 const KEEPS_NO_VALUE =
@@ -28,7 +28,7 @@ function isNamed(program: string, names: RegExp): boolean {
 }
 
 /** Reports what one program would do, by all that the tables know of it. An unknown program does nothing. */
-export function followProgram(invocation: Invocation): Stream {
+export function followProgram(invocation: ProgramCall): PipeData {
   const { program, args, stdin } = invocation;
   for (const wrapper of WRAPPERS) {
     const output = isNamed(program, wrapper.names) ? unwrap(wrapper, invocation) : undefined;

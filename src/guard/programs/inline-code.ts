@@ -1,6 +1,6 @@
 import { UNKNOWN } from '../effects.ts';
 import { Argv } from '../shell/argv.ts';
-import type { Handler, Invocation } from '../shell/invocation.ts';
+import type { ProgramCall, ProgramHandler } from '../shell/invocation.ts';
 
 const STRING_OR_COMMENT =
   /"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`|(?<=^|\s)(?:#|\/\/).*/gm;
@@ -36,7 +36,7 @@ const OPENS = new RegExp(String.raw`\bopen${FIRST_ARGUMENT},\s*(?:mode=)?«(\d+)
 const RUNS = /\b(?:system|popen|exec(?:Sync)?|subprocess\.\w+)\(\s*(\[[^\]]*\]|f?«\d+»)/g;
 
 /** Looks in a short Python, JavaScript, Ruby, Perl or PHP program for the calls that delete, write or run a command. */
-function followCode(source: string, { scope, does, run, script }: Invocation): void {
+function followCode(source: string, { scope, does, run, script }: ProgramCall): void {
   const strings: string[] = [];
   const literal = (text: string) => `«${strings.push(text) - 1}»`;
   const textOf = (expression: string) => strings[Number(/^[rfb]?«(\d+)»$/.exec(expression.trim())?.[1])] ?? UNKNOWN;
@@ -70,7 +70,7 @@ function followCode(source: string, { scope, does, run, script }: Invocation): v
 }
 
 const interpreter =
-  (codeFlags: string): Handler =>
+  (codeFlags: string): ProgramHandler =>
   (invocation) => {
     const { args, stdin, program } = invocation;
     const isPython = program.startsWith('py');
@@ -89,7 +89,7 @@ const interpreter =
 const DESTRUCTIVE_SQL =
   /(?:^|[;\n)]|\*\/)[ \t]{0,80}(?:drop\s|truncate\s|delete\s+from\s|alter\s+table\s[^;]*\bdrop\s+column|update\s+\S+\s+set\s(?![^;]*\bwhere\b))|\.(?:drop|dropDatabase|deleteMany)\(/i;
 
-const database: Handler = ({ program, args, stdin, scope, does }) => {
+const database: ProgramHandler = ({ program, args, stdin, scope, does }) => {
   const statements = [...args.map((word) => word.replace(/^(--\w+=|-[ce](?=\w{4}))/, '')), stdin.text ?? ''];
   if (!statements.some((sql) => DESTRUCTIVE_SQL.test(sql.replace(/'[^']*'/g, "''")))) return undefined;
   const [file] = /sqlite|duckdb/.test(program) ? new Argv(args).operands : [];
@@ -99,7 +99,7 @@ const database: Handler = ({ program, args, stdin, scope, does }) => {
 };
 
 /** Programs that take code in an argument or on their input. */
-export const INTERPRETERS: [RegExp, Handler][] = [
+export const INTERPRETERS: [RegExp, ProgramHandler][] = [
   [/python[\d.]*|pypy3?/, interpreter('-c')],
   [/node|nodejs|bun|tsx|ts-node/, interpreter('-e --eval -p --print')],
   [/ruby|perl/, interpreter('-e -E')],

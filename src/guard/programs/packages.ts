@@ -1,6 +1,6 @@
-import { FOLDER, type Program } from './rule.ts';
+import { FOLDER, type ProgramRules } from './rule.ts';
 
-const installs = (names: RegExp, words: RegExp, more: Partial<Program> = {}): Program => ({
+const installs = (names: RegExp, words: RegExp, more: Partial<ProgramRules> = {}): ProgramRules => ({
   names,
   ...more,
   rules: [{ words, risk: 'install' }],
@@ -13,7 +13,7 @@ const PIP_VALUED =
   '--timeout --retries --cache-dir --trusted-host --progress-bar --extra --group --no-binary --only-binary --prefix --root-user-action --upgrade-strategy --config-settings';
 
 /** Programs that add or remove software. Installing what the project's own files list is ordinary work. */
-export const PACKAGE_PROGRAMS: Program[] = [
+export const PACKAGE_PROGRAMS: ProgramRules[] = [
   {
     names: /npm|pnpm|yarn|bun|cnpm/,
     valued:

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { RiskKind } from '../effects.ts';
 import { Argv } from '../shell/argv.ts';
-import type { Invocation } from '../shell/invocation.ts';
+import type { ProgramCall } from '../shell/invocation.ts';
 
 /** Which paths a rule is about: a range of the operands as in `slice`, the values of flags, or one fixed path. */
 export type Paths = readonly [from: number, to?: number] | { flags: string } | { path: string };
@@ -43,7 +43,7 @@ export interface Rule {
 }
 
 /** What some programs do. To teach the guard another, add one of these to a table in this folder. */
-export interface Program {
+export interface ProgramRules {
   /** A pattern for the whole name. */
   names: RegExp;
   /** The flags that take a value. */
@@ -55,7 +55,7 @@ export interface Program {
   rules: Rule[];
 }
 
-export function applyRules(program: Program, { args, stdin, scope: outer, does }: Invocation): void {
+export function applyRules(program: ProgramRules, { args, stdin, scope: outer, does }: ProgramCall): void {
   const argv = new Argv(args, `${program.valued ?? ''} ${program.folder ?? ''}`);
   if (argv.has(`--help --version --dry-run --dryrun ${program.harmless ?? ''}`)) return;
   const scope = outer.fork();

@@ -5,11 +5,11 @@ import { gitRootOf } from '../../core/project-folders.ts';
 import { ANY_DEPTH, UNKNOWN } from '../effects.ts';
 import { patchActions } from '../patch.ts';
 import { Argv } from '../shell/argv.ts';
-import type { Handler } from '../shell/invocation.ts';
+import type { ProgramHandler } from '../shell/invocation.ts';
 
 const below = (folder: string, name = '*') => `${folder}/${ANY_DEPTH}/${name}`;
 
-const find: Handler = ({ args, scope, does, run }) => {
+const find: ProgramHandler = ({ args, scope, does, run }) => {
   const words = args.filter((word, index) => index > 0 || !/^-[HLPE]$/.test(word));
   const testsAt = words.findIndex((word) => /^[-(!]/.test(word));
   const roots = testsAt === 0 || words.length === 0 ? ['.'] : words.slice(0, testsAt === -1 ? undefined : testsAt);
@@ -39,7 +39,7 @@ const find: Handler = ({ args, scope, does, run }) => {
   return { items };
 };
 
-const xargs: Handler = ({ program, args, stdin, scope, run }) => {
+const xargs: ProgramHandler = ({ program, args, stdin, scope, run }) => {
   const argv = new Argv(args, '-I -n -P -L -d -s -E -a -j --max-args --max-procs --delimiter', true);
   const listAt = argv.operands.indexOf(':::');
   const command = argv.operands.slice(0, listAt === -1 ? undefined : listAt);
@@ -56,7 +56,7 @@ const xargs: Handler = ({ program, args, stdin, scope, run }) => {
   return undefined;
 };
 
-const sed: Handler = ({ args, stdin, scope, does }) => {
+const sed: ProgramHandler = ({ args, stdin, scope, does }) => {
   // On macOS, -i is followed by an empty suffix.
   const argv = new Argv(
     args.filter(Boolean).map((word) => word.replace(/^-i\..*/, '-i')),
@@ -76,7 +76,7 @@ const sed: Handler = ({ args, stdin, scope, does }) => {
   return { text: '' };
 };
 
-const dd: Handler = ({ args, stdin, scope, does }) => {
+const dd: ProgramHandler = ({ args, stdin, scope, does }) => {
   const target = args.find((word) => word.startsWith('of='))?.slice(3);
   if (target === undefined) return stdin;
   const path = scope.locateWithTilde(target);
@@ -84,7 +84,7 @@ const dd: Handler = ({ args, stdin, scope, does }) => {
   return undefined;
 };
 
-const mktemp: Handler = ({ args, scope, does }) => {
+const mktemp: ProgramHandler = ({ args, scope, does }) => {
   const argv = new Argv(args, '-p --suffix');
   const temporary = scope.get('TMPDIR')?.[0] || '/tmp';
   const [template] = argv.operands;
@@ -95,21 +95,21 @@ const mktemp: Handler = ({ args, scope, does }) => {
 };
 
 /** The paths that a search lists lie under its last operands, or under the folder. */
-const grep: Handler = ({ args, stdin, scope }) => {
+const grep: ProgramHandler = ({ args, stdin, scope }) => {
   const argv = new Argv(args, '-e -f -g -t -m -A -B -C --include --exclude');
   if (!argv.has('-l -L --files*')) return { items: stdin.items };
   const roots = argv.operands.slice(argv.has('-e -f --files') ? 0 : 1);
   return { items: (roots.length > 0 ? roots : ['.']).map((root) => below(scope.locate(root))) };
 };
 
-const git: Handler = ({ args, scope }) => {
+const git: ProgramHandler = ({ args, scope }) => {
   if (args.join(' ') === 'rev-parse --show-toplevel') return { text: gitRootOf(scope.cwd) };
   return args[0] === 'ls-files' || args.includes('--name-only') ? { items: [below(scope.cwd)] } : undefined;
 };
 
 const operandsOf = (args: string[]) => new Argv(args).operands;
 
-const cat: Handler = ({ args, stdin, scope }) => {
+const cat: ProgramHandler = ({ args, stdin, scope }) => {
   const [file = '-', ...others] = operandsOf(args);
   if (others.length > 0) return undefined;
   if (file === '-') return stdin;
@@ -120,13 +120,13 @@ const cat: Handler = ({ args, stdin, scope }) => {
   return isPidFile ? { text: quietly(() => readFileSync(path, 'utf8')) } : undefined;
 };
 
-const download: Handler = ({ program, args, scope }) => {
+const download: ProgramHandler = ({ program, args, scope }) => {
   const flags = program === 'wget' ? '-O --output-document' : '-o --output';
   for (const file of new Argv(args, flags).values(flags)) scope.downloads.add(posix.normalize(scope.locate(file)));
   return { downloaded: true };
 };
 
-const fd: Handler = ({ args, scope, run }) => {
+const fd: ProgramHandler = ({ args, scope, run }) => {
   const runsAt = args.findIndex((word) => /^(-x|-X|--exec|--exec-batch)$/.test(word));
   const argv = new Argv(runsAt === -1 ? args : args.slice(0, runsAt), '-e --extension -t --type -E --exclude -d');
   const [extension] = argv.values('-e --extension');
@@ -142,7 +142,7 @@ const fd: Handler = ({ args, scope, run }) => {
 };
 
 /** Programs whose output matters to the command that takes it, and those that turn their input into arguments. */
-export const STREAMS: [RegExp, Handler][] = [
+export const STREAMS: [RegExp, ProgramHandler][] = [
   [/echo/, ({ args }) => ({ text: `${args.filter((word) => !/^-[neE]+$/.test(word)).join(' ')}\n` })],
   [
     /printf/,

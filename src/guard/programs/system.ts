@@ -1,9 +1,9 @@
 import type { RiskKind } from '../effects.ts';
-import type { Program, Rule } from './rule.ts';
+import type { ProgramRules, Rule } from './rule.ts';
 
 const risky =
   (risk: RiskKind) =>
-  (names: RegExp, when: Rule = {}, more: Partial<Program> = {}): Program => ({
+  (names: RegExp, when: Rule = {}, more: Partial<ProgramRules> = {}): ProgramRules => ({
     names,
     ...more,
     rules: [{ ...when, risk }],
@@ -15,7 +15,7 @@ const DOCKER_FLAGS = { valued: '-H --host --context -f --file -p --project-name 
 const KUBE_FLAGS = { valued: '-n --namespace --context --kubeconfig --kube-context' };
 
 /** Programs that change the network, end processes, or destroy data that isn't a plain file. */
-export const SYSTEM_PROGRAMS: Program[] = [
+export const SYSTEM_PROGRAMS: ProgramRules[] = [
   network(
     /ip/,
     { words: /^(?!netns exec)\S+ (set|add|del|delete|flush|change|replace|append)\b/ },

@@ -1,11 +1,11 @@
-import type { Action } from '../effects.ts';
+import type { EffectDetail } from '../effects.ts';
 import { Argv } from '../shell/argv.ts';
-import type { Handler } from '../shell/invocation.ts';
+import type { ProgramHandler } from '../shell/invocation.ts';
 
 const VALUED = '--config --session-id --goal-id --client-id --timeout-ms --max-bytes --keys --block --command --text';
 
 /** Tiller's own command line, which can run a command in another shell or change the guard. */
-export const tiller: Handler = ({ args, scope, does, run, script, filtered }) => {
+export const tiller: ProgramHandler = ({ args, scope, does, run, script, filtered }) => {
   const stages = [new Argv(args, VALUED, true)];
   const operands = () => stages.at(-1)?.operands ?? [];
   const take = () => {
@@ -17,7 +17,8 @@ export const tiller: Handler = ({ args, scope, does, run, script, filtered }) =>
   const command = first === 'session' || first === 'runtime' ? `${first} ${take()}` : first;
   const all = new Argv(args, VALUED);
   // With either flag the inner call is asked about, or excused, on its own.
-  const keep = (action: Action) => (action.type === 'risk' && all.has('--confirm --goal-id') ? undefined : action);
+  const keep = (action: EffectDetail) =>
+    action.type === 'risk' && all.has('--confirm --goal-id') ? undefined : action;
   const line = (text = '') => filtered(keep, () => script(text, scope.fork()));
 
   switch (command) {

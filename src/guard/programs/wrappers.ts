@@ -1,6 +1,6 @@
-import type { Action } from '../effects.ts';
+import type { EffectDetail } from '../effects.ts';
 import { Argv, listOf } from '../shell/argv.ts';
-import type { Invocation, Stream } from '../shell/invocation.ts';
+import type { PipeData, ProgramCall } from '../shell/invocation.ts';
 
 /** A program that runs the command in its arguments. */
 export interface Wrapper {
@@ -56,7 +56,7 @@ export const WRAPPERS: Wrapper[] = [
 ];
 
 /** Undefined when the program isn't being used as this wrapper. */
-export function unwrap(wrapper: Wrapper, invocation: Invocation): Stream | undefined {
+export function unwrap(wrapper: Wrapper, invocation: ProgramCall): PipeData | undefined {
   const valued = [wrapper.valued, wrapper.folder, wrapper.line].join(' ');
   // Its flags may stand before and after its own words, so they are read in stages.
   const stages = [new Argv(invocation.args, valued, true)];
@@ -91,7 +91,7 @@ function dropAssignments(words: string[]): string[] {
 }
 
 /** Elsewhere the fence has nothing to say, and a deletion is simply a risk. */
-function asRemote(action: Action): Action | undefined {
+function asRemote(action: EffectDetail): EffectDetail | undefined {
   if (action.type === 'risk') return action;
   if (action.type === 'signal') return { type: 'risk', kind: 'kill' };
   const loses =

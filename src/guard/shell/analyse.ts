@@ -9,10 +9,10 @@ import {
 } from 'unbash';
 import { exists } from '../../core/paths.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
-import { type Action, type Effect, UNKNOWN } from '../effects.ts';
+import { type Effect, type EffectDetail, UNKNOWN } from '../effects.ts';
 import { followProgram } from '../programs/index.ts';
-import { DOWNLOAD, type Invocation, type Stream } from './invocation.ts';
-import type { Scope } from './scope.ts';
+import { DOWNLOAD, type PipeData, type ProgramCall } from './invocation.ts';
+import type { ShellScope } from './scope.ts';
 import { Expander } from './words.ts';
 
 /** Bounds on the work, so that no command can hold up the runtime. Going over them counts as a risk. */
@@ -23,7 +23,7 @@ const MAX_REPAIRS = 16;
 const MAX_WHAT_LENGTH = 200;
 
 /** What a shell command would do. `scope` is left as the command would leave it. */
-export function analyse(code: string, scope: Scope): Effect[] {
+export function analyse(code: string, scope: ShellScope): Effect[] {
   const analysis = new Analysis();
   analysis.script(code, scope, {});
   return analysis.effects;
@@ -36,7 +36,7 @@ const REMOTE_SHELLS = /^(ssh|mosh.*|docker|podman|kubectl|adb)$/;
 export function analyseTyped(
   lines: string,
   { program, fullScreen }: { program?: string; fullScreen?: boolean },
-  scope: Scope,
+  scope: ShellScope,
 ): Effect[] {
   if (program === undefined || SHELLS.test(program)) return analyse(lines, scope);
   const isRemote = REMOTE_SHELLS.test(program);
@@ -80,22 +80,22 @@ class Analysis {
   /** The simple command being followed. */
   #what = '';
 
-  script(code: string, scope: Scope, stdin: Stream): Stream {
+  script(code: string, scope: ShellScope, stdin: PipeData): PipeData {
     return this.#sequence(parseLeniently(code), scope, stdin);
   }
 
-  #does(action: Action): void {
+  #does(action: EffectDetail): void {
     this.effects.push({ ...action, what: this.#what });
   }
 
-  #sequence(nodes: readonly SyntaxNode[], scope: Scope, stdin: Stream): Stream {
+  #sequence(nodes: readonly SyntaxNode[], scope: ShellScope, stdin: PipeData): PipeData {
     const outputs = nodes.map((node) => this.#walk(node, scope, stdin));
     if (outputs.length === 1) return outputs[0] ?? {};
     const known = outputs.filter(({ text, items }) => text !== '' || items);
     return known.length === 1 ? (known[0] ?? {}) : { text: outputs.map(({ text }) => text ?? UNKNOWN).join('') };
   }
 
-  #walk(node: SyntaxNode, scope: Scope, stdin: Stream): Stream {
+  #walk(node: SyntaxNode, scope: ShellScope, stdin: PipeData): PipeData {
     switch (node.type) {
       case 'Command':
         return this.#command(node, scope, stdin);
@@ -131,19 +131,19 @@ class Analysis {
     }
   }
 
-  #expander(scope: Scope): Expander {
+  #expander(scope: ShellScope): Expander {
     return new Expander(scope, (script, isFile) => {
       const what = this.#what;
       const { items, text, downloaded } = script
         ? this.#deeper(() => this.#walk(script, scope.fork(), {}))
-        : ({} as Stream);
+        : ({} as PipeData);
       this.#what = what;
       if (downloaded) return [DOWNLOAD];
       return isFile ? ['/dev/fd/63'] : (items ?? [text?.replace(/\n+$/, '') ?? UNKNOWN]);
     });
   }
 
-  #command(node: Command, scope: Scope, stdin: Stream): Stream {
+  #command(node: Command, scope: ShellScope, stdin: PipeData): PipeData {
     const expander = this.#expander(scope);
     const shown =
       [node.name, ...node.args].flatMap((word) => word?.text ?? []).join(' ') ||
@@ -166,7 +166,12 @@ class Analysis {
     return this.#redirected(node.redirects, scope, stdin, (input) => this.#run(words, scope, input));
   }
 
-  #redirected(redirects: readonly Redirection[], scope: Scope, stdin: Stream, body: (stdin: Stream) => Stream): Stream {
+  #redirected(
+    redirects: readonly Redirection[],
+    scope: ShellScope,
+    stdin: PipeData,
+    body: (stdin: PipeData) => PipeData,
+  ): PipeData {
     const expander = this.#expander(scope);
     const targets: { path: string; takesOutput: boolean; truncates: boolean }[] = [];
     let input = stdin;
@@ -201,7 +206,7 @@ class Analysis {
     return targets.some(({ takesOutput }) => takesOutput) ? { text: '' } : output;
   }
 
-  #run(words: string[], scope: Scope, stdin: Stream): Stream {
+  #run(words: string[], scope: ShellScope, stdin: PipeData): PipeData {
     const [name, ...args] = words;
     if (name === undefined) return { text: '' };
     return this.#deeper(() => {
@@ -217,7 +222,7 @@ class Analysis {
     });
   }
 
-  #deeper(follow: () => Stream): Stream {
+  #deeper(follow: () => PipeData): PipeData {
     if (this.#depth >= MAX_DEPTH || ++this.#commands > MAX_COMMANDS) {
       if (this.effects.at(-1)?.type !== 'risk') {
         this.effects.push({
@@ -236,7 +241,7 @@ class Analysis {
     }
   }
 
-  #invocation(name: string, args: string[], scope: Scope, stdin: Stream): Invocation {
+  #invocation(name: string, args: string[], scope: ShellScope, stdin: PipeData): ProgramCall {
     return {
       program: name.slice(name.lastIndexOf('/') + 1),
       args,

@@ -1,8 +1,8 @@
-import type { Action } from '../effects.ts';
-import type { Scope } from './scope.ts';
+import type { EffectDetail } from '../effects.ts';
+import type { ShellScope } from './scope.ts';
 
 /** What is known of the data that flows into or out of a command. */
-export interface Stream {
+export interface PipeData {
   /** Its text, with UNKNOWN for the parts that aren't known. */
   text?: string | undefined;
   /** It is a list, of paths or of process ids, and each item is one of these. */
@@ -12,22 +12,22 @@ export interface Stream {
 }
 
 /** One program being run, as the code that knows that program sees it. */
-export interface Invocation {
+export interface ProgramCall {
   program: string;
   args: string[];
-  stdin: Stream;
-  scope: Scope;
-  does(action: Action): void;
+  stdin: PipeData;
+  scope: ShellScope;
+  does(action: EffectDetail): void;
   /** Follows another program that this one runs. */
-  run(words: string[], scope?: Scope, stdin?: Stream): Stream;
+  run(words: string[], scope?: ShellScope, stdin?: PipeData): PipeData;
   /** Follows shell code that this one runs. */
-  script(code: string, scope?: Scope): Stream;
+  script(code: string, scope?: ShellScope): PipeData;
   /** Follows what `body` runs, and keeps of its actions what `filter` returns. */
-  filtered(filter: (action: Action) => Action | undefined, body: () => Stream): Stream;
+  filtered(filter: (action: EffectDetail) => EffectDetail | undefined, body: () => PipeData): PipeData;
 }
 
 /** Knowledge of a program that doesn't fit a table. It returns what the program prints, if that is known. */
-export type Handler = (invocation: Invocation) => Stream | undefined;
+export type ProgramHandler = (invocation: ProgramCall) => PipeData | undefined;
 
 /** Stands in a word for text that was fetched from the network, or a file that holds it. */
 export const DOWNLOAD = '\uE000\uE004';

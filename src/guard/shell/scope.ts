@@ -6,7 +6,7 @@ import { UNKNOWN } from '../effects.ts';
 const MAX_VARIABLES = 200;
 
 /** What is known of a shell's state at one point in a command. */
-export class Scope {
+export class ShellScope {
   /** A variable has several values when it is an array, or stands for each of several paths. */
   #variables = new Map<string, string[]>();
   functions = new Map<string, SyntaxNode>();
@@ -20,8 +20,8 @@ export class Scope {
   ) {}
 
   /** A copy, for a subshell or for a command that may yet be refused. */
-  fork(cwd = this.cwd): Scope {
-    const scope = new Scope(cwd, this.env);
+  fork(cwd = this.cwd): ShellScope {
+    const scope = new ShellScope(cwd, this.env);
     scope.#variables = new Map(this.#variables);
     scope.functions = new Map(this.functions);
     scope.downloads = this.downloads;

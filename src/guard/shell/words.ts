@@ -1,6 +1,6 @@
 import type { ParameterExpansionPart, ParsedScript, Word, WordPart } from 'unbash';
 import { OWN_PID, UNKNOWN } from '../effects.ts';
-import type { Scope } from './scope.ts';
+import type { ShellScope } from './scope.ts';
 
 /** A word that would expand to more than this many is cut short, and ends in an unknown one. */
 const MAX_VALUES = 256;
@@ -25,7 +25,7 @@ export type Substitute = (script: ParsedScript | undefined, isFile: boolean) => 
 /** Expands words as far as can be known without running anything. Wildcards are left as they are. */
 export class Expander {
   constructor(
-    private readonly scope: Scope,
+    private readonly scope: ShellScope,
     private readonly substitute: Substitute,
   ) {}
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { commandsOf } from '../../command/command.ts';
 import { currentEnvironment } from '../../core/caller.ts';
-import { commandsOf } from '../../core/command.ts';
 import { resolveTyped } from '../../core/paths.ts';
 import { projectAt } from '../../core/project-folders.ts';
 import { MAX_ENTRIES, MAX_MEGABYTES } from './limits.ts';

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { holdsKey } from '../../core/secrets.ts';
-import { type Entry, ifReadable } from './entries.ts';
+import { ifReadable, type PackEntry } from './entries.ts';
 import { checkTime } from './limits.ts';
 
 /** Searching one piece holds the event loop for a few milliseconds. */
@@ -21,13 +21,13 @@ const WIDE_RUNS = [/(?:[\t-~]\0){16,}/g, /(?:\0[\t-~]){16,}/g];
 const KEY_WITH_HEADERS = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----\s+(?:Proc-Type|Version|Comment): /;
 
 /** A file in which no key was found, and the digest of the bytes that were searched. */
-export interface CleanFile extends Entry {
+export interface CleanFile extends PackEntry {
   digest: string;
 }
 
 export async function scan(
   root: string,
-  file: Entry,
+  file: PackEntry,
   deadline: Deadline,
 ): Promise<CleanFile | 'holds_key' | 'unreadable'> {
   const search = async () => {
@@ -66,7 +66,7 @@ export async function* readAgain(root: string, file: CleanFile, deadline: Deadli
 }
 
 /** Stops at the size that was surveyed, so a log that grows meanwhile is stored as it was then. */
-async function* piecesOf(root: string, file: Entry, deadline: Deadline): AsyncGenerator<Buffer> {
+async function* piecesOf(root: string, file: PackEntry, deadline: Deadline): AsyncGenerator<Buffer> {
   checkTime(deadline);
   // The path may have become a link or a pipe since the survey.
   const handle = await open(join(root, file.path), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
@@ -85,7 +85,7 @@ async function* piecesOf(root: string, file: Entry, deadline: Deadline): AsyncGe
   }
 }
 
-function changed(root: string, { path }: Entry): TillerError {
+function changed(root: string, { path }: PackEntry): TillerError {
   return new TillerError(
     'project_changed',
     `${JSON.stringify(join(root, path))} changed while it was being packed, so no archive was made. Stop what writes to it, and pack again.`,

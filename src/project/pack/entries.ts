@@ -6,13 +6,13 @@ import { errnoOf } from '../../core/errors.ts';
 import { holdsKey } from '../../core/secrets.ts';
 import type { Reason } from './rules.ts';
 
-export interface Entry {
+export interface PackEntry {
   /** From the project's top. */
   path: string;
   stat: Stats;
 }
 
-export interface Link extends Entry {
+export interface Link extends PackEntry {
   target: string;
 }
 

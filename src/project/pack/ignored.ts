@@ -3,8 +3,8 @@ import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { isBuildFolder } from '../regenerable.ts';
 import { scan } from './content.ts';
-import { type Entry, namesIn, statOf } from './entries.ts';
-import type { Place } from './place.ts';
+import { namesIn, type PackEntry, statOf } from './entries.ts';
+import type { ProjectLocation } from './location.ts';
 import { groupOf, type Omission, reasonByName } from './rules.ts';
 
 const SEARCH_MS = 8000;
@@ -16,14 +16,14 @@ const MAX_BYTES = 64 * 1024 * 1024;
  * bulk data there cuts the search short and doesn't fail the archive.
  */
 export async function keysAmongIgnored(
-  { root, configFolder }: Place,
+  { root, configFolder }: ProjectLocation,
   ignored: readonly string[],
   deadline: Deadline,
 ): Promise<{ found: Omission[]; isWhole: boolean }> {
   deadline.step('looking for keys in what git ignores');
   const search = deadline.within(SEARCH_MS);
   const found: Omission[] = [];
-  const files: Entry[] = [];
+  const files: PackEntry[] = [];
   let isWhole = true;
 
   // The queue grows as it is walked, so the shallow paths come first.

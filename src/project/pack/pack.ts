@@ -4,12 +4,12 @@ import type { Events } from '../../events/events.ts';
 import { type CleanFile, scan } from './content.ts';
 import { describe, printable } from './description.ts';
 import { keysAmongIgnored } from './ignored.ts';
-import { placeOf } from './place.ts';
+import { placeOf } from './location.ts';
 import { profileOf } from './profile.ts';
 import { Repositories } from './repositories.ts';
 import { groupOf, type Omission } from './rules.ts';
 import { saveBeside } from './save.ts';
-import { Survey } from './survey.ts';
+import { PackSelection } from './survey.ts';
 import { zipOf } from './zip.ts';
 
 const MAX_NAMES_A_REPLY = 200;
@@ -45,7 +45,7 @@ export async function packProject(
   const place = await placeOf(folder, config, env.HOME || undefined);
   const { root, name } = place;
   const repositories = new Repositories(env, deadline);
-  const survey = await Survey.of(place, repositories, deadline);
+  const survey = await PackSelection.of(place, repositories, deadline);
 
   deadline.step(`looking for keys in ${root}`);
   const files: CleanFile[] = [];

@@ -10,13 +10,13 @@ const LAST_CHANGES = 10;
 const VARIABLES = ['PATH', 'HOME', 'XDG_CONFIG_HOME', 'GIT_CONFIG_GLOBAL'];
 
 /** What one repository says of the paths below a folder. They are absolute. */
-export interface Listing {
+export interface RepositoryListing {
   ignored: ReadonlySet<string>;
   /** The folders that hold a tracked file, and the submodules. */
   tracked: ReadonlySet<string>;
 }
 
-export const NO_LISTING: Listing = { ignored: new Set(), tracked: new Set() };
+export const NO_LISTING: RepositoryListing = { ignored: new Set(), tracked: new Set() };
 
 /** What git says of the repositories in a project. A pack goes on without it, so no failure of git's is an error. */
 export class Repositories {
@@ -33,7 +33,7 @@ export class Repositories {
   }
 
   /** Undefined when git is missing, or can't read the repository. */
-  async list(folder: string): Promise<Listing | undefined> {
+  async list(folder: string): Promise<RepositoryListing | undefined> {
     const [index, ignored] = await Promise.all([
       this.#ask(folder, 'ls-files', '-z', '--stage'),
       this.#ask(folder, 'ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'),

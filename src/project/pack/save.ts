@@ -3,12 +3,12 @@ import { link, open, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { diskFull, errnoOf, isDiskFull, TillerError } from '../../core/errors.ts';
 import { PRIVATE_FILE } from '../../core/files.ts';
-import type { Place } from './place.ts';
+import type { ProjectLocation } from './location.ts';
 
 const NO_HARD_LINKS = ['EPERM', 'ENOTSUP', 'EOPNOTSUPP', 'ENOSYS'];
 
 /** Writes the archive beside the project, under the first free name, which it gets only once it is whole. */
-export async function saveBeside({ root, name }: Place, bytes: AsyncIterable<Buffer>): Promise<string> {
+export async function saveBeside({ root, name }: ProjectLocation, bytes: AsyncIterable<Buffer>): Promise<string> {
   const folder = dirname(root);
   const draft = join(folder, `.tiller-${randomUUID()}.tmp`);
   try {

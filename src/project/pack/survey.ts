@@ -2,16 +2,16 @@ import { basename, join } from 'node:path';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { isBuildFolder } from '../regenerable.ts';
-import { type Entry, fitsZip, type Link, linkTarget, namesIn, spell, statOf } from './entries.ts';
+import { fitsZip, type Link, linkTarget, namesIn, type PackEntry, spell, statOf } from './entries.ts';
 import { checkTime, MAX_ENTRIES, MAX_MEGABYTES, tooLarge } from './limits.ts';
-import type { Place } from './place.ts';
-import { type Listing, NO_LISTING, type Repositories } from './repositories.ts';
+import type { ProjectLocation } from './location.ts';
+import { NO_LISTING, type Repositories, type RepositoryListing } from './repositories.ts';
 import { type Omission, type Reason, reasonByName } from './rules.ts';
 
 /** Sorts a project's paths into what may be stored and what is left out. It opens no file. */
-export class Survey {
-  readonly folders: Entry[] = [];
-  readonly files: Entry[] = [];
+export class PackSelection {
+  readonly folders: PackEntry[] = [];
+  readonly files: PackEntry[] = [];
   readonly links: Link[] = [];
   readonly omissions: Omission[] = [];
   /** There is a repository, and git couldn't say what it ignores. */
@@ -20,14 +20,14 @@ export class Survey {
   #bytes = 0;
 
   private constructor(
-    private readonly place: Place,
+    private readonly place: ProjectLocation,
     private readonly repositories: Repositories,
     private readonly deadline: Deadline,
   ) {}
 
-  static async of(place: Place, repositories: Repositories, deadline: Deadline): Promise<Survey> {
+  static async of(place: ProjectLocation, repositories: Repositories, deadline: Deadline): Promise<PackSelection> {
     deadline.step(`listing the files of ${place.root}`);
-    const survey = new Survey(place, repositories, deadline);
+    const survey = new PackSelection(place, repositories, deadline);
     const names = await namesIn(place.root);
     if (!names) throw new TillerError('permission_denied', `${place.root} can't be read. Check its owner and mode.`);
     await survey.#walk(
@@ -38,13 +38,13 @@ export class Survey {
     return survey;
   }
 
-  async #list(folder: string): Promise<Listing> {
+  async #list(folder: string): Promise<RepositoryListing> {
     const listing = await this.repositories.list(folder);
     this.gitFailed ||= !listing;
     return listing ?? NO_LISTING;
   }
 
-  async #walk(folder: string, names: Buffer[], around: Listing): Promise<void> {
+  async #walk(folder: string, names: Buffer[], around: RepositoryListing): Promise<void> {
     const siblings = new Set(names.map(String));
     const isOwnRepository = folder !== '' && siblings.has('.git');
     const listing = isOwnRepository ? await this.#list(join(this.place.root, folder)) : around;
@@ -61,7 +61,7 @@ export class Survey {
   }
 
   /** Takes a path in, or says why not. */
-  async #take(path: string, siblings: ReadonlySet<string>, listing: Listing): Promise<Reason | undefined> {
+  async #take(path: string, siblings: ReadonlySet<string>, listing: RepositoryListing): Promise<Reason | undefined> {
     const { root, configFolder } = this.place;
     const absolute = join(root, path);
     if (absolute === configFolder) return 'tiller_config';

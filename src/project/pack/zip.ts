@@ -2,25 +2,29 @@ import { PassThrough, Readable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Deadline } from '../../core/deadline.ts';
 import { type CleanFile, readAgain } from './content.ts';
-import type { Entry, Link } from './entries.ts';
+import type { Link, PackEntry } from './entries.ts';
 import { checkTime } from './limits.ts';
-import type { Place } from './place.ts';
+import type { ProjectLocation } from './location.ts';
 
 const ENTRIES_A_TURN = 200;
 
 export interface Contents {
   description: string;
-  folders: readonly Entry[];
+  folders: readonly PackEntry[];
   links: readonly Link[];
   files: readonly CleanFile[];
 }
 
 /** The archive's bytes, with one file open at a time. The description lies beside the project's folder, not in it. */
-export async function* zipOf({ root, name }: Place, contents: Contents, deadline: Deadline): AsyncGenerator<Buffer> {
+export async function* zipOf(
+  { root, name }: ProjectLocation,
+  contents: Contents,
+  deadline: Deadline,
+): AsyncGenerator<Buffer> {
   const zip = new (await import('yazl')).ZipFile();
   const output = zip.outputStream.pipe(new PassThrough());
-  const inZip = ({ path }: Entry) => `${name}/${path}`;
-  const factsOf = ({ stat }: Entry) => ({ mode: stat.mode, mtime: stat.mtime });
+  const inZip = ({ path }: PackEntry) => `${name}/${path}`;
+  const factsOf = ({ stat }: PackEntry) => ({ mode: stat.mode, mtime: stat.mtime });
   const addEach = async <Item>(items: readonly Item[], add: (item: Item) => void) => {
     for (const [index, item] of items.entries()) {
       if (index % ENTRIES_A_TURN === 0) await nextTurn();

@@ -13,7 +13,7 @@ interface Standing {
 export type ChangedHunk = Hunk & Standing;
 
 /** What is accepted of a file and not yet committed: a whole staged version, or the old file with these edits. */
-export type Selection = { key: string; isOutdated: boolean } & ({ whole: FilePatch } | { edits: Edit[] });
+export type AcceptedPart = { key: string; isOutdated: boolean } & ({ whole: FilePatch } | { edits: Edit[] });
 
 export interface ChangedFile extends FilePatch, Standing {
   path: string;
@@ -21,7 +21,7 @@ export interface ChangedFile extends FilePatch, Standing {
   /** How the index, and the last commit, differ from the same old file. */
   staged: FilePatch | undefined;
   inHead: FilePatch | undefined;
-  selection: Selection | undefined;
+  selection: AcceptedPart | undefined;
 }
 
 const isAmong = (edits: readonly Edit[], edit: Edit) => edits.some((other) => isSameEdit(edit, other));
@@ -49,7 +49,7 @@ export function changedFileOf(
   return { ...file, selection: selectionOf(file, log) };
 }
 
-function selectionOf(file: Omit<ChangedFile, 'selection'>, log: AcceptanceLog): Selection | undefined {
+function selectionOf(file: Omit<ChangedFile, 'selection'>, log: AcceptanceLog): AcceptedPart | undefined {
   const { staged, inHead, accepted, committed, hunks } = file;
   if (!staged || committed || staged.fingerprint === inHead?.fingerprint) return undefined;
   const key = patchKey(staged);

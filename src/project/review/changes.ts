@@ -29,7 +29,7 @@ export const FROM_INPUT = ['--pathspec-from-file=-', '--pathspec-file-nul'];
  * What differs from the last commit, or in a copy, from where that left the project. Accepting a change stages it, so
  * hunks keep their numbers as they are accepted, and git agrees with the view.
  */
-export class Changes {
+export class WorktreeChanges {
   private constructor(
     readonly git: Git,
     /** Tiller's own, for the log and for copies of the index. */
@@ -46,7 +46,7 @@ export class Changes {
   ) {}
 
   /** For a copy, `projectHead` is the last commit of its project. */
-  static async read(git: Git, dataFolder: string, projectHead?: string): Promise<Changes> {
+  static async read(git: Git, dataFolder: string, projectHead?: string): Promise<WorktreeChanges> {
     const head = await git.head();
     const fork = head && projectHead ? await git.ask('merge-base', head, projectHead) : undefined;
     const base = fork ?? head ?? (await git.text(['hash-object', '-t', 'tree', '/dev/null']));
@@ -82,7 +82,7 @@ export class Changes {
         ...commit,
         paths: commit.paths.filter((path) => !inDiff.has(path)),
       }));
-      return new Changes(git, dataFolder, log, base, head, stagedTree, files, reverted, commits);
+      return new WorktreeChanges(git, dataFolder, log, base, head, stagedTree, files, reverted, commits);
     });
   }
 }

@@ -1,6 +1,6 @@
 import { patchKey } from './acceptance-log.ts';
 import type { ChangedFile } from './changed-file.ts';
-import type { Changes } from './changes.ts';
+import type { WorktreeChanges } from './changes.ts';
 import type { Edit } from './edits.ts';
 import type { IndexEntry } from './index-file.ts';
 import { entryOf, isSubmodule } from './patch.ts';
@@ -36,7 +36,7 @@ function acceptedItem({ name, path, selection, inHead, modes, oldBlob, accepted 
 }
 
 /** All that a commit could hold: what is accepted, or each file as the working tree has it. */
-export function candidatesIn({ files, reverted }: Changes, onlyAccepted: boolean): CommitItem[] {
+export function candidatesIn({ files, reverted }: WorktreeChanges, onlyAccepted: boolean): CommitItem[] {
   if (onlyAccepted) return files.flatMap(acceptedItem);
   return [
     ...files
@@ -52,7 +52,7 @@ export function candidatesIn({ files, reverted }: Changes, onlyAccepted: boolean
 }
 
 /** With anything accepted, only that, and otherwise every change. In either case only files that were shown. */
-export function planCommit(changes: Changes, wasShown: (path: string) => boolean): CommitPlan {
+export function planCommit(changes: WorktreeChanges, wasShown: (path: string) => boolean): CommitPlan {
   const onlyAccepted = changes.files.some(({ selection }) => selection);
   const items = candidatesIn(changes, onlyAccepted).filter(({ path }) => wasShown(path));
   const left = candidatesIn(changes, false).length - items.filter(({ isPartial }) => !isPartial).length;

@@ -5,7 +5,7 @@ import { messageOf, TillerError } from '../../core/errors.ts';
 import { gitFoldersOf } from '../../core/project-folders.ts';
 import { carryHooks } from '../copy-hooks.ts';
 import { type Git, listingOf, rawNames, readableName } from '../git.ts';
-import type { Changes } from './changes.ts';
+import type { WorktreeChanges } from './changes.ts';
 import { type CommitItem, type CommitPlan, candidatesIn } from './commit-plan.ts';
 import { storeEdited } from './decide.ts';
 import { type IndexEntry, indexPathOf, withIndexCopy, writeEntries } from './index-file.ts';
@@ -33,7 +33,7 @@ export interface Committed {
  * Commits exactly the plan, with the user's own name and hooks. The commit is built in a copy of the index, so what
  * else is staged stays staged, and a failure changes nothing. `changes` is the present state.
  */
-export async function commit(changes: Changes, plan: CommitPlan, message: string): Promise<Committed> {
+export async function commit(changes: WorktreeChanges, plan: CommitPlan, message: string): Promise<Committed> {
   const { git, head } = changes;
   checkPlan(changes, plan);
   if (!(await awaitIndex(git)))
@@ -72,7 +72,7 @@ export async function commit(changes: Changes, plan: CommitPlan, message: string
   return { hash, byHooks: byHooks.map(({ name }) => readableName(name)) };
 }
 
-function checkPlan(changes: Changes, { head, items, left, onlyAccepted }: CommitPlan): void {
+function checkPlan(changes: WorktreeChanges, { head, items, left, onlyAccepted }: CommitPlan): void {
   if (head !== changes.head) throw changedSinceShown('HEAD');
   const present = new Map(candidatesIn(changes, onlyAccepted).map(({ name, key }) => [name, key]));
   const changed = items.find(({ name, key }) => present.get(name) !== key);
@@ -95,7 +95,11 @@ async function storeFiles(aside: Git, items: readonly CommitItem[]): Promise<voi
 }
 
 /** A commit ends a merge, and git would count whatever it left out as merged. */
-async function checkMergeIsWhole(aside: Git, { head, stagedTree }: Changes, { items }: CommitPlan): Promise<void> {
+async function checkMergeIsWhole(
+  aside: Git,
+  { head, stagedTree }: WorktreeChanges,
+  { items }: CommitPlan,
+): Promise<void> {
   if (!head || !existsSync(join(gitFoldersOf(aside.folder).own, 'MERGE_HEAD'))) return;
   const planned = new Set(items.filter(({ edits }) => !edits).map(({ name }) => name));
   const missing = (await entriesBetween(aside, head, stagedTree)).find(({ name }) => !planned.has(name));

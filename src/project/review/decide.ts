@@ -6,13 +6,17 @@ import { Git, listingOf, pathOfRaw, readableName } from '../git.ts';
 import { clearWay, obstacleAt } from '../obstacle.ts';
 import { editKey, keysOf } from './acceptance-log.ts';
 import type { ChangedFile, ChangedHunk } from './changed-file.ts';
-import { type Changes, FROM_INPUT } from './changes.ts';
+import { FROM_INPUT, type WorktreeChanges } from './changes.ts';
 import { applyEdits, type Edit, reversed, withReturns } from './edits.ts';
 import { writeEntries } from './index-file.ts';
 import { editsOf, entryOf, isByLine, isSubmodule, isWithin, SUBMODULE_MODE } from './patch.ts';
 
 /** Stages a hunk, or without one the file. */
-export async function accept(changes: Changes, file: ChangedFile, hunk: ChangedHunk | undefined): Promise<void> {
+export async function accept(
+  changes: WorktreeChanges,
+  file: ChangedFile,
+  hunk: ChangedHunk | undefined,
+): Promise<void> {
   const { git, log, files } = changes;
   // A staged version that can't be told in lines gives way, since the hunk was asked for and not the file.
   const staged = editsOf(file.staged) ?? [];
@@ -28,7 +32,11 @@ export async function accept(changes: Changes, file: ChangedFile, hunk: ChangedH
 }
 
 /** Makes the index hold a hunk, or without one the file, as the last commit does. */
-export async function unaccept({ git }: Changes, file: ChangedFile, hunk: ChangedHunk | undefined): Promise<void> {
+export async function unaccept(
+  { git }: WorktreeChanges,
+  file: ChangedFile,
+  hunk: ChangedHunk | undefined,
+): Promise<void> {
   const { name, modes, oldBlob, inHead } = file;
   const [staged, committed] = [editsOf(file.staged), editsOf(inHead)];
   if (!hunk || !isByLine(file) || !staged || !committed)
@@ -40,7 +48,11 @@ export async function unaccept({ git }: Changes, file: ChangedFile, hunk: Change
 }
 
 /** Undoes a hunk, or without one the file. What is staged goes with it only if it is the same, and so was shown. */
-export async function putBack(changes: Changes, file: ChangedFile, hunk: ChangedHunk | undefined): Promise<void> {
+export async function putBack(
+  changes: WorktreeChanges,
+  file: ChangedFile,
+  hunk: ChangedHunk | undefined,
+): Promise<void> {
   if (!hunk || !isByLine(file)) return putBackWhole(changes, file);
   const path = pathOfRaw(changes.git.folder, file.name);
   const text = readFileSync(path, 'latin1');
@@ -62,7 +74,7 @@ export async function putBack(changes: Changes, file: ChangedFile, hunk: Changed
     );
 }
 
-async function putBackWhole({ git, base }: Changes, file: ChangedFile): Promise<void> {
+async function putBackWhole({ git, base }: WorktreeChanges, file: ChangedFile): Promise<void> {
   const { name, status, staged, hunks } = file;
   const path = pathOfRaw(git.folder, name);
   const names = { input: listingOf([name]) };

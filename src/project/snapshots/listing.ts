@@ -20,7 +20,7 @@ const MAX_PATHS = 200;
 
 const OTHERS = ['ls-files', '-z', '--others', '--exclude-standard'];
 
-export interface Listing {
+export interface ProjectListing {
   /** Files that are new, changed or gone. */
   changed: RawName[];
   /** Those of them that are in the index. */
@@ -58,7 +58,7 @@ function excluding(folder: RawName): string {
 }
 
 /** What differs from the index, with these folders passed over. The project is walked once, and what is new once more. */
-export async function listProject(store: Store, { trackedAnyway }: Notes, skipped: RawName[]): Promise<Listing> {
+export async function listProject(store: Store, { trackedAnyway }: Notes, skipped: RawName[]): Promise<ProjectListing> {
   try {
     const [changed, unheld] = await Promise.all([
       list(store.projectGit, ['diff-files', '-z', '--name-only'], PROJECT_MS),

@@ -11,14 +11,14 @@ import type { Store } from './store.ts';
 /** SQLite applies these to whichever database lies beside them, so they come and go only with their own. */
 const SIDECAR = /-(wal|shm|journal)$/;
 
-export interface Scope {
+export interface RestoreScope {
   /** Only these files and folders are restored, ignored ones too. An empty name is the whole project. */
   paths?: readonly RawName[] | undefined;
   /** These are never touched. */
   spared?: readonly RawName[] | undefined;
 }
 
-export interface Plan {
+export interface RestorePlan {
   target: Map<RawName, TreeEntry>;
   present: Map<RawName, TreeEntry>;
   /** The files to write or delete. */
@@ -41,7 +41,12 @@ async function filesOf({ git }: Store, { tree, ignoredTree }: Snapshot) {
 }
 
 /** Works out what a restore has to do, and throws unless all of it can be done. It changes nothing. */
-export async function planRestore(store: Store, snapshot: Snapshot, undo: Snapshot, scope: Scope): Promise<Plan> {
+export async function planRestore(
+  store: Store,
+  snapshot: Snapshot,
+  undo: Snapshot,
+  scope: RestoreScope,
+): Promise<RestorePlan> {
   const old = await filesOf(store, snapshot).catch((error) => {
     const isLost = error instanceof TillerError && error.code === 'git_failed';
     throw isLost ? damaged(snapshot, 'Its list of files is lost. Restore another.') : error;
@@ -88,7 +93,7 @@ export async function planRestore(store: Store, snapshot: Snapshot, undo: Snapsh
     (name) =>
       !changes.has(name) && isInScope(name) && !databaseOf(name) && (target.has(name) || !now.ignored.has(name)),
   );
-  const plan: Plan = {
+  const plan: RestorePlan = {
     target,
     present,
     changes,
@@ -101,7 +106,11 @@ export async function planRestore(store: Store, snapshot: Snapshot, undo: Snapsh
   return plan;
 }
 
-async function checkFeasible(store: Store, snapshot: Snapshot, { target, present, changes }: Plan): Promise<void> {
+async function checkFeasible(
+  store: Store,
+  snapshot: Snapshot,
+  { target, present, changes }: RestorePlan,
+): Promise<void> {
   const sizesIn = async (files: Map<RawName, TreeEntry>) => {
     const names = [...changes].filter((name) => files.has(name));
     const sizes = await sizesOf(

@@ -2,12 +2,12 @@ import { isRecord } from '../../core/json.ts';
 import type { RawName } from '../git.ts';
 
 /** Git keeps only whether a file is executable. These are the files and folders (with a slash) that `umask` doesn't explain. */
-export interface Modes {
+export interface FileModes {
   umask: number;
   unusual: Map<RawName, number>;
 }
 
-export const usualMode = ({ umask }: Modes, isExecutable: boolean) => (isExecutable ? 0o777 : 0o666) & ~umask;
+export const usualMode = ({ umask }: FileModes, isExecutable: boolean) => (isExecutable ? 0o777 : 0o666) & ~umask;
 
 export interface Snapshot {
   id: string;
@@ -19,7 +19,7 @@ export interface Snapshot {
   tree: string;
   /** The small files that git ignores and that can't be made again. */
   ignoredTree: string | undefined;
-  modes: Modes;
+  modes: FileModes;
   /** What was too large or couldn't be read. A folder ends in a slash. */
   leftOut: RawName[];
   ignoredLeftOut: RawName[];
@@ -31,7 +31,7 @@ export const treesOf = ({ tree, ignoredTree }: Snapshot) => (ignoredTree ? [tree
 
 /** What one snapshot leaves for the next. */
 export interface Notes {
-  modes: Modes;
+  modes: FileModes;
   /** Files that changed so shortly before it that git could miss a second change of their mode. */
   recent: RawName[];
   /** The state of the user's index and ignore files when they were last read, and what they said. */
@@ -56,7 +56,7 @@ function mapOf<Value>(pairs: unknown, convert: (value: unknown) => Value): Map<s
   return new Map(listOf(pairs).map((pair) => [String(listOf(pair)[0]), convert(listOf(pair)[1])]));
 }
 
-const modesOf = ({ umask, unusual }: Stored): Modes => ({ umask: Number(umask), unusual: mapOf(unusual, Number) });
+const modesOf = ({ umask, unusual }: Stored): FileModes => ({ umask: Number(umask), unusual: mapOf(unusual, Number) });
 
 /** These are parsed by hand, as loading the schema library would take longer than a snapshot. */
 export function parseSnapshot(id: string, stored: unknown): Snapshot | undefined {

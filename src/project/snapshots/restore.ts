@@ -6,7 +6,7 @@ import { foldersHolding, withoutSlash } from '../names.ts';
 import { clearWay, foldersAbove } from '../obstacle.ts';
 import type { Limits } from './limits.ts';
 import { statIn } from './listing.ts';
-import { ignoredAmong, type Plan, planRestore, type Scope } from './plan.ts';
+import { ignoredAmong, planRestore, type RestorePlan, type RestoreScope } from './plan.ts';
 import { enforceQuota } from './quota.ts';
 import { type Snapshot, usualMode } from './records.ts';
 import type { Store } from './store.ts';
@@ -23,7 +23,12 @@ export interface Restored {
 }
 
 /** Makes the project's files what they were. Nothing is overwritten or deleted that the `undo` snapshot doesn't hold. */
-export async function restoreSnapshot(store: Store, id: string, limits: Limits, scope: Scope): Promise<Restored> {
+export async function restoreSnapshot(
+  store: Store,
+  id: string,
+  limits: Limits,
+  scope: RestoreScope,
+): Promise<Restored> {
   const find = () => {
     const snapshot = store.find(id);
     if (snapshot) return snapshot;
@@ -58,7 +63,7 @@ export async function restoreSnapshot(store: Store, id: string, limits: Limits, 
     .finally(() => enforceQuota(store, limits));
 }
 
-async function carryOut(store: Store, plan: Plan, snapshot: Snapshot, undo: Snapshot) {
+async function carryOut(store: Store, plan: RestorePlan, snapshot: Snapshot, undo: Snapshot) {
   const { target, present, changes, left } = plan;
   const [written, deleted] = [new Set<RawName>(), [] as RawName[]];
   const missingFolders = [...snapshot.modes.unusual].filter(([name]) => name.endsWith('/') && !statIn(store, name));
@@ -97,7 +102,7 @@ async function carryOut(store: Store, plan: Plan, snapshot: Snapshot, undo: Snap
   return { written: [...written].sort(), deleted: deleted.sort(), left: [...left].sort() };
 }
 
-async function checkOut(store: Store, names: RawName[], { target }: Plan): Promise<void> {
+async function checkOut(store: Store, names: RawName[], { target }: RestorePlan): Promise<void> {
   if (names.length === 0) return;
   const entries = names.map((name) => `${target.get(name)?.mode} ${target.get(name)?.id}\t${name}`);
   await store.withScratchIndex(async (git) => {

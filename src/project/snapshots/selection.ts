@@ -4,7 +4,7 @@ import { DEFAULT_LIMITS, type Limits, MIB } from './limits.ts';
 
 const MAX_FILES = 100_000;
 
-export interface Budget {
+export interface SizeBudget {
   bytes: number;
   /** What the smallest file counts as, so that one limit bounds both the size and the number of files. */
   least: number;
@@ -12,7 +12,7 @@ export interface Budget {
   large: number;
 }
 
-export function budgetOf({ maxMiB }: Limits): Budget {
+export function budgetOf({ maxMiB }: Limits): SizeBudget {
   const base = Math.min(maxMiB, DEFAULT_LIMITS.maxMiB) * MIB;
   return { bytes: maxMiB * MIB, least: base / MAX_FILES, large: base / 200 };
 }
@@ -29,7 +29,7 @@ interface Folder {
 
 type Measure = 'weight' | 'small';
 
-function foldersOf(weights: ReadonlyMap<RawName, number>, { large }: Budget, isKnown: (name: RawName) => boolean) {
+function foldersOf(weights: ReadonlyMap<RawName, number>, { large }: SizeBudget, isKnown: (name: RawName) => boolean) {
   const empty = (name: RawName): Folder => ({ name, weight: 0, small: 0, hasSource: false, folders: [] });
   const root = empty('');
   const all = new Map<RawName, Folder>();
@@ -59,7 +59,11 @@ function narrow(folder: Folder, measure: Measure, share: number): Folder {
 }
 
 /** The large files, and the folders of data whose other files are large together, each with its weight. */
-export function bulkyAmong(weights: ReadonlyMap<RawName, number>, budget: Budget, isKnown: (name: RawName) => boolean) {
+export function bulkyAmong(
+  weights: ReadonlyMap<RawName, number>,
+  budget: SizeBudget,
+  isKnown: (name: RawName) => boolean,
+) {
   const heaps = withoutSource(foldersOf(weights, budget, isKnown)).filter(({ small }) => small > budget.large);
   const names = new Set(heaps.map(({ name }) => name));
   return [
@@ -86,7 +90,7 @@ export function heaviest(weights: readonly (readonly [RawName, number])[], exces
  */
 export function chooseLeftOut(
   sizes: ReadonlyMap<RawName, number>,
-  budget: Budget,
+  budget: SizeBudget,
   isKnown: (name: RawName) => boolean,
 ): RawName[] {
   const weights = new Map([...sizes].map(([name, size]) => [name, Math.max(size, budget.least)]));

@@ -13,7 +13,7 @@ import type { Store } from './store.ts';
 const HUGE_FILES = 5000;
 const HUGE_MS = 600_000;
 
-export interface Survey {
+export interface ProjectScan {
   /** The new and changed files to store. */
   kept: Map<RawName, Stats>;
   /** What the index has to forget. */
@@ -23,7 +23,7 @@ export interface Survey {
 }
 
 /** Decides what a snapshot holds, and brings the notes on that up to date. It reads no file. */
-export async function surveyProject(store: Store, notes: Notes, limits: Limits): Promise<Survey> {
+export async function surveyProject(store: Store, notes: Notes, limits: Limits): Promise<ProjectScan> {
   const budget = budgetOf(limits);
   const stampOf = (folder: RawName) =>
     `${statIn(store, folder)?.ctimeMs} ${limits.maxMiB} ${Math.floor(Date.now() / HUGE_MS)}`;

@@ -11,7 +11,7 @@ import type { Limits } from './limits.ts';
 import { statIn } from './listing.ts';
 import { filesIn, sizesOf } from './objects.ts';
 import { enforceQuota } from './quota.ts';
-import { type Modes, type Notes, type Snapshot, treesOf, usualMode } from './records.ts';
+import { type FileModes, type Notes, type Snapshot, treesOf, usualMode } from './records.ts';
 import type { Store } from './store.ts';
 import { surveyProject } from './survey.ts';
 
@@ -96,7 +96,7 @@ async function saveFiles(store: Store, limits: Limits) {
 
 const isRecent = ({ ctimeMs }: Stats) => Date.now() - ctimeMs < RECENT_MS;
 
-function noteModes(store: Store, modes: Modes, stats: ReadonlyMap<RawName, Stats | undefined>): void {
+function noteModes(store: Store, modes: FileModes, stats: ReadonlyMap<RawName, Stats | undefined>): void {
   for (const [name, stat] of stats) {
     const mode = (stat?.mode ?? 0) & 0o7777;
     modes.unusual.delete(name);

@@ -4,7 +4,7 @@ import type { CapturePage, CaptureQuery } from '../../apps/model/provider.ts';
 import { shorten } from '../../apps/model/text.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
-import { Turns } from '../../core/turns.ts';
+import { SerialQueue } from '../../core/serial-queue.ts';
 import { type LogEntry, parseLogcat } from './logcat.ts';
 import { assertInstalled, processesOf } from './packages.ts';
 import type { Phone } from './phone.ts';
@@ -26,7 +26,7 @@ const EVENTS: [type: string, before: string][] = [
 export class AppLog {
   readonly #streams: Record<'logs' | 'events', CaptureLog<object>>;
   readonly #pids = new Set<number>();
-  readonly #turns = new Turns();
+  readonly #queue = new SerialQueue();
   readonly #events: [type: string, pattern: RegExp][];
   /** The time of the last entry that was fetched, and the entries of that same moment. */
   #last: { time: string; seen: string[] } | undefined;
@@ -43,7 +43,7 @@ export class AppLog {
   }
 
   async read(stream: 'logs' | 'events', query: CaptureQuery, deadline: Deadline): Promise<CapturePage> {
-    await this.#turns.take(deadline, () => this.#fetch(deadline));
+    await this.#queue.run(deadline, () => this.#fetch(deadline));
     return this.#streams[stream].read(query);
   }
 

@@ -2,9 +2,9 @@ import { untouched } from '../../apps/model/refusals.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { type Attempt, unsent } from '../native/attempt.ts';
-import type { Driver } from '../native/driver.ts';
+import type { PhoneDriver } from '../native/driver.ts';
 import { elementId, fingerActions } from '../native/webdriver.ts';
-import { KEYBOARD, type Point, type Reading, type Widget } from '../native/widget.ts';
+import { KEYBOARD, type Point, type ScreenDump, type Widget } from '../native/widget.ts';
 import { unreadable } from '../native/xml.ts';
 import type { Helper } from './helper.ts';
 import { type Hierarchy, parseHierarchy } from './hierarchy.ts';
@@ -14,10 +14,10 @@ import { ASK_ACTIVITIES, ASK_WINDOWS, parseWindows, type WindowState } from './w
 
 const BACK = 4;
 
-const hasKeyboard = ({ covers }: Pick<Reading, 'covers'>) => covers.some(({ name }) => name === KEYBOARD);
+const hasKeyboard = ({ covers }: Pick<ScreenDump, 'covers'>) => covers.some(({ name }) => name === KEYBOARD);
 
 /** An Android screen: through the helper where it is installed, and otherwise through the stock tools. */
-export class AndroidDriver implements Driver {
+export class AndroidDriver implements PhoneDriver {
   readonly #stock: StockTools;
 
   constructor(
@@ -31,7 +31,7 @@ export class AndroidDriver implements Driver {
     return !this.helper.isInUse;
   }
 
-  async read(deadline: Deadline, like?: (windows: Widget[]) => Reading | undefined): Promise<Reading> {
+  async read(deadline: Deadline, like?: (windows: Widget[]) => ScreenDump | undefined): Promise<ScreenDump> {
     if (await this.helper.ready(deadline)) return this.#readByHelper(deadline, like);
     try {
       deadline.step('reading the screen with uiautomator');
@@ -97,7 +97,7 @@ export class AndroidDriver implements Driver {
     await attempt.send(what, () => this.helper.command('POST', path, body, attempt.deadline));
   }
 
-  async #readByHelper(deadline: Deadline, like?: (windows: Widget[]) => Reading | undefined): Promise<Reading> {
+  async #readByHelper(deadline: Deadline, like?: (windows: Widget[]) => ScreenDump | undefined): Promise<ScreenDump> {
     deadline.step('reading the screen');
     const source = async () => {
       const xml = await this.helper.command('GET', '/source', undefined, deadline).catch((error) => {
@@ -132,7 +132,7 @@ function focusedXpath({ kind, id, password }: Widget): string {
   return `//*[${tests.join(' and ')}]`;
 }
 
-function combine(tree: Hierarchy, { front, keyboard, keyboardUp }: WindowState): Reading {
+function combine(tree: Hierarchy, { front, keyboard, keyboardUp }: WindowState): ScreenDump {
   const [top] = tree.windows;
   if (!top) throw unreadable("it holds only the system's bars. Unlock the screen if it is off, and observe again.");
   const covers = keyboard && !hasKeyboard(tree) ? [...tree.covers, { name: KEYBOARD, bounds: keyboard }] : tree.covers;

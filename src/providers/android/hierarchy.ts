@@ -1,5 +1,5 @@
 import type { Bounds } from '../../apps/model/node.ts';
-import { area, around, type Cover, height, KEYBOARD, TOAST, type Widget, walk, width } from '../native/widget.ts';
+import { area, around, height, KEYBOARD, type Overlay, TOAST, type Widget, walk, width } from '../native/widget.ts';
 import { parseXml, unreadable, type XmlElement } from '../native/xml.ts';
 import { SYSTEM_UI } from './windows.ts';
 
@@ -25,7 +25,7 @@ const BAR_SHARE = 0.2;
 
 export interface Hierarchy {
   windows: Widget[];
-  covers: Cover[];
+  covers: Overlay[];
   bounds: Bounds;
   source: string;
 }
@@ -41,7 +41,7 @@ export function parseHierarchy(output: string, keyboardApp?: string): Hierarchy 
   const bounds = around([{ left: 0, top: 0, ...size }, ...roots.map((root) => root.bounds)]);
 
   const windows: Widget[] = [];
-  const covers: Cover[] = [];
+  const covers: Overlay[] = [];
   for (const root of roots.filter(({ role }) => role !== TOAST)) {
     const isThin = height(root.bounds) < height(bounds) * BAR_SHARE || width(root.bounds) < width(bounds) * BAR_SHARE;
     // A keyboard's window reaches far above its keys.

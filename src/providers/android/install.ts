@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import type { Apk } from '../../apps/model/device.ts';
+import type { ApkFile } from '../../apps/model/device.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { Answered, type Attempt } from '../native/attempt.ts';
 import type { Phone } from './phone.ts';
@@ -19,7 +19,7 @@ const ADVICE: Record<string, string> = {
 };
 
 /** Streams an APK to the package manager, which answers once it is installed or refused. */
-export function install(phone: Phone, attempt: Attempt, apk: Apk, flags: string[]): Promise<void> {
+export function install(phone: Phone, attempt: Attempt, apk: ApkFile, flags: string[]): Promise<void> {
   const { deadline } = attempt;
   return attempt.send(`installing ${apk.packageName}`, async () => {
     const socket = await phone.open(

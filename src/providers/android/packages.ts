@@ -1,4 +1,4 @@
-import type { LaunchOptions } from '../../apps/model/device.ts';
+import type { AppLaunchOptions } from '../../apps/model/device.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import type { Attempt } from '../native/attempt.ts';
@@ -30,7 +30,7 @@ export async function processesOf(phone: Phone, app: string, deadline: Deadline)
   return own.length > 0 ? own : byName.filter(Boolean).map((pid) => ({ pid: Number(pid), name: app }));
 }
 
-export async function launch(phone: Phone, attempt: Attempt, app: string, options: LaunchOptions) {
+export async function launch(phone: Phone, attempt: Attempt, app: string, options: AppLaunchOptions) {
   const { activity, action, category = [], data, extra = [], clearTask } = options;
   const named = options.component ?? (activity && `${app}/${activity.includes('.') ? '' : '.'}${activity}`);
   const isLauncher = !named && action === undefined && data === undefined;

@@ -1,6 +1,13 @@
-import type { Action, TouchAction } from '../../apps/contract/actions.ts';
+import type { AppAction, TouchAction } from '../../apps/model/actions.ts';
 import type { AndroidTask, DeviceProvider } from '../../apps/model/device.ts';
-import type { ActRequest, CaptureQuery, Observation, PictureRequest, Query, View } from '../../apps/model/provider.ts';
+import type {
+  ActRequest,
+  CaptureQuery,
+  Observation,
+  PictureRequest,
+  Query,
+  ScreenAddress,
+} from '../../apps/model/provider.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { FlutterApps } from '../flutter/apps.ts';
@@ -26,7 +33,7 @@ import { WebViews } from './webviews.ts';
 /** Even with the provider h5, these go to the phone and not to the page. */
 const PHONE_ACTIONS = ['keyevent', 'hideKeyboard'];
 
-type Request = View & AndroidTask & { actionId?: string };
+type Request = ScreenAddress & AndroidTask & { actionId?: string };
 
 /** One Android device: its screen, its WebViews and its Flutter apps. */
 export class AndroidProvider implements DeviceProvider<AndroidTask> {
@@ -51,18 +58,18 @@ export class AndroidProvider implements DeviceProvider<AndroidTask> {
     this.#flutter = new FlutterApps(this.#screen.clock, (app, deadline) => findVmService(this.#phone, app, deadline));
   }
 
-  async observe(request: View & Query, deadline: Deadline): Promise<Observation> {
-    const { view: app, lens = {}, texts: _native, ...query } = request;
+  async observe(request: ScreenAddress & Query, deadline: Deadline): Promise<Observation> {
+    const { view: app, access = {}, texts: _native, ...query } = request;
     this.#freezer.assertThawed(app);
-    if (lens.provider === 'flutter') this.#flutter.warm(request);
-    if (lens.provider !== 'h5') {
+    if (access.provider === 'flutter') this.#flutter.warm(request);
+    if (access.provider !== 'h5') {
       const seen = await this.#screen.observe(request, deadline);
       const { failure } = this.#helper;
       const slow = { code: 'helper_unavailable', message: `The stock tools stand in for the helper. ${failure}` };
       return failure ? { ...seen, warnings: [...(seen.warnings ?? []), slow] } : seen;
     }
     const [{ tabs: _, ...seen }, { foreground, activity, warnings }] = await Promise.all([
-      this.#webViews.inPage(app, lens, deadline, async (web, view, webViewId) => {
+      this.#webViews.inPage(app, access, deadline, async (web, view, webViewId) => {
         const { page, ...rest } = await web.observe({ view, ...query }, deadline);
         return { ...rest, page: { ...page, webViewId } };
       }),
@@ -72,26 +79,26 @@ export class AndroidProvider implements DeviceProvider<AndroidTask> {
     return { ...seen, activity, foreground, warnings: all.length > 0 ? all : undefined };
   }
 
-  async act(request: View & ActRequest<Action | TouchAction>, deadline: Deadline) {
-    const { view: app, lens = {}, action, ...rest } = request;
+  async act(request: ScreenAddress & ActRequest<AppAction | TouchAction>, deadline: Deadline) {
+    const { view: app, access = {}, action, ...rest } = request;
     this.#freezer.assertThawed(app);
     // The runtime has checked the action against this provider's list.
-    if (lens.provider !== 'h5') return this.#screen.act({ ...request, action: action as TouchAction }, deadline);
+    if (access.provider !== 'h5') return this.#screen.act({ ...request, action: action as TouchAction }, deadline);
     if (PHONE_ACTIONS.includes(action.action))
       return this.#screen.act({ view: app, action: action as TouchAction, actionId: rest.actionId }, deadline);
     this.#screen.forget();
-    return this.#webViews.inPage(app, lens, deadline, (web, view) => {
+    return this.#webViews.inPage(app, access, deadline, (web, view) => {
       this.#screen.clock.begin(rest.actionId);
-      return web.act({ view, action: action as Action, ...rest }, deadline);
+      return web.act({ view, action: action as AppAction, ...rest }, deadline);
     });
   }
 
-  async capture(request: View & CaptureQuery, deadline: Deadline) {
-    const { view: app, lens = {}, ...query } = request;
-    if (lens.provider === 'h5' || lens.provider === 'flutter') this.#freezer.assertThawed(app);
-    if (lens.provider === 'h5')
-      return this.#webViews.inPage(app, lens, deadline, (web, view) => web.capture({ view, ...query }, deadline));
-    if (lens.provider === 'flutter') return (await this.#flutter.get(request, deadline)).capture(query, deadline);
+  async capture(request: ScreenAddress & CaptureQuery, deadline: Deadline) {
+    const { view: app, access = {}, ...query } = request;
+    if (access.provider === 'h5' || access.provider === 'flutter') this.#freezer.assertThawed(app);
+    if (access.provider === 'h5')
+      return this.#webViews.inPage(app, access, deadline, (web, view) => web.capture({ view, ...query }, deadline));
+    if (access.provider === 'flutter') return (await this.#flutter.get(request, deadline)).capture(query, deadline);
     if (query.stream === 'network' || query.stream === 'state') {
       const others =
         query.stream === 'network'
@@ -107,7 +114,7 @@ export class AndroidProvider implements DeviceProvider<AndroidTask> {
     return log.read(query.stream, query, deadline);
   }
 
-  async screenshot(request: View & PictureRequest, deadline: Deadline) {
+  async screenshot(request: ScreenAddress & PictureRequest, deadline: Deadline) {
     deadline.step('taking a screenshot');
     const { bytes, stderr } = await this.#phone.run('screencap -p', deadline);
     return savePicture(bytes.length > 0 ? bytes : Buffer.from(stderr), request);
@@ -149,7 +156,7 @@ export class AndroidProvider implements DeviceProvider<AndroidTask> {
       case 'logcat':
         return logcat(phone, app, request, deadline);
       case 'webViews':
-        return { pages: await this.#webViews.list(app, request.lens ?? {}, deadline) };
+        return { pages: await this.#webViews.list(app, request.access ?? {}, deadline) };
       case 'widgets':
         this.#freezer.assertThawed(app);
         return (await this.#flutter.get(request, deadline)).widgets(request, deadline);

@@ -1,8 +1,8 @@
-import type { Lens } from '../../apps/model/provider.ts';
+import type { AppAccess } from '../../apps/model/provider.ts';
 import { connectThrough } from '../../browser/connect.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
-import { Turns } from '../../core/turns.ts';
+import { SerialQueue } from '../../core/serial-queue.ts';
 import { WebProvider } from '../web/provider.ts';
 import type { Phone } from './phone.ts';
 import { browserPathAt, pagesAt, socketsOf, type WebViewPage } from './webview-sockets.ts';
@@ -11,14 +11,14 @@ import { browserPathAt, pagesAt, socketsOf, type WebViewPage } from './webview-s
 export class WebViews {
   /** By socket. An app's WebViews share one. */
   readonly #joined = new Map<string, { app: string; web: WebProvider }>();
-  readonly #turns = new Turns();
+  readonly #queue = new SerialQueue();
 
   constructor(
     private readonly phone: Phone,
     private readonly pageSource: () => string,
   ) {}
 
-  async list(app: string, { socketName, pageUrlFilter = '' }: Lens, deadline: Deadline): Promise<WebViewPage[]> {
+  async list(app: string, { socketName, pageUrlFilter = '' }: AppAccess, deadline: Deadline): Promise<WebViewPage[]> {
     const known = [...this.#joined].flatMap(([name, joined]) => (joined.app === app ? name : []));
     const pagesOf = async (names: string[]) => {
       const wanted = names.filter((name) => name === (socketName ?? name));
@@ -35,12 +35,12 @@ export class WebViews {
   /** Does something in the one page that is meant. */
   async inPage<T>(
     app: string,
-    lens: Lens,
+    access: AppAccess,
     deadline: Deadline,
     work: (web: WebProvider, view: string, webViewId: string) => Promise<T>,
   ): Promise<T> {
-    const { webViewId, socketName } = choose(app, await this.list(app, lens, deadline), lens.webViewId);
-    const web = await this.#turns.take(deadline, () => this.#join(app, socketName, deadline));
+    const { webViewId, socketName } = choose(app, await this.list(app, access, deadline), access.webViewId);
+    const web = await this.#queue.run(deadline, () => this.#join(app, socketName, deadline));
     return work(web, await web.viewOf(webViewId, deadline), webViewId).catch((error) => {
       if (!(error instanceof TillerError) || !['browser_lost', 'target_closed'].includes(error.code)) throw error;
       const caution = error.details.ambiguous ? ' The input may have taken effect: do not simply repeat it.' : '';

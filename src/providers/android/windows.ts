@@ -1,5 +1,5 @@
 import type { Bounds } from '../../apps/model/node.ts';
-import { area, type Front } from '../native/widget.ts';
+import { area, type ForegroundApp } from '../native/widget.ts';
 
 export const SYSTEM_UI = 'com.android.systemui';
 
@@ -16,7 +16,7 @@ export const ASK_WINDOWS = [
 export const ASK_ACTIVITIES = "dumpsys activity activities | grep -E 'ResumedActivity|mFocusedActivity'";
 
 export interface WindowState {
-  front: Front | undefined;
+  front: ForegroundApp | undefined;
   keyboardUp: boolean;
   keyboard: Bounds | undefined;
 }

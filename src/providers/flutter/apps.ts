@@ -1,5 +1,5 @@
 import type { ActionClock } from '../../apps/model/capture-log.ts';
-import type { View } from '../../apps/model/provider.ts';
+import type { ScreenAddress } from '../../apps/model/provider.ts';
 import { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { type Endpoint, FlutterApp } from './app.ts';
@@ -19,24 +19,24 @@ export class FlutterApps {
     private readonly discover: (app: string, deadline: Deadline) => Promise<Endpoint | undefined>,
   ) {}
 
-  async get({ view, lens }: View, deadline: Deadline): Promise<FlutterApp> {
-    const key = `${view} ${lens?.vmServiceUrl}`;
+  async get({ view, access }: ScreenAddress, deadline: Deadline): Promise<FlutterApp> {
+    const key = `${view} ${access?.vmServiceUrl}`;
     const known = this.#apps.get(key);
     const app = known && (await deadline.race(known.catch(() => undefined)));
     if (app && !app.isClosed) return app;
-    if (this.#apps.get(key) === known) this.#apps.set(key, this.#connect(view, lens?.vmServiceUrl));
+    if (this.#apps.get(key) === known) this.#apps.set(key, this.#connect(view, access?.vmServiceUrl));
     deadline.step('connecting to the Dart VM service');
     return deadline.race(this.#apps.get(key) ?? Promise.reject());
   }
 
   /** Connects in the background, so that the streams have what the next action causes. The screen doesn't need it. */
-  warm(view: View): void {
+  warm(view: ScreenAddress): void {
     if (Date.now() - this.#warmedAtMs < WARM_AGAIN_MS) return;
     this.#warmedAtMs = Date.now();
     this.get(view, new Deadline(CONNECT_MS)).catch(() => {});
   }
 
-  async reload(request: View & { restart: boolean; actionId?: string }, deadline: Deadline) {
+  async reload(request: ScreenAddress & { restart: boolean; actionId?: string }, deadline: Deadline) {
     const app = await this.get(request, deadline);
     this.clock.begin(request.actionId ?? '');
     return app.reload(request.restart, deadline);

@@ -1,14 +1,22 @@
 import { z } from 'zod';
-import type { Orientation } from '../../apps/contract/actions.ts';
+import type { Orientation } from '../../apps/model/actions.ts';
 import type { Bounds } from '../../apps/model/node.ts';
 import { untouched } from '../../apps/model/refusals.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import type { Attempt } from '../native/attempt.ts';
-import type { Driver } from '../native/driver.ts';
+import type { PhoneDriver } from '../native/driver.ts';
 import type { NativeScreen } from '../native/screen.ts';
 import { elementId, fingerActions, isDriverError } from '../native/webdriver.ts';
-import { area, type Front, overlap, type Point, pointIn, type Reading, type Widget } from '../native/widget.ts';
+import {
+  area,
+  type ForegroundApp,
+  overlap,
+  type Point,
+  pointIn,
+  type ScreenDump,
+  type Widget,
+} from '../native/widget.ts';
 import { parseSource } from './source.ts';
 import type { Wda } from './wda.ts';
 
@@ -25,17 +33,17 @@ const activeApp = z.object({ bundleId: z.string(), pid: z.number() }).partial().
 const rect = z.object({ x: z.number(), y: z.number(), width: z.number(), height: z.number() });
 
 /** An iOS screen, through WebDriverAgent. */
-export class IosDriver implements Driver {
+export class IosDriver implements PhoneDriver {
   readonly readsSlowly = false;
 
   constructor(private readonly wda: Wda) {}
 
-  async front(deadline: Deadline, heading = ''): Promise<Front> {
+  async front(deadline: Deadline, heading = ''): Promise<ForegroundApp> {
     const { bundleId, pid } = activeApp.parse(await this.wda.get('/wda/activeAppInfo', deadline));
     return { app: bundleId, window: `${pid}:${heading.slice(0, 80)}`, source: 'webdriveragent' };
   }
 
-  async read(deadline: Deadline): Promise<Reading> {
+  async read(deadline: Deadline): Promise<ScreenDump> {
     const { heading, ...tree } = parseSource(await this.wda.get('/source?format=xml', deadline));
     return { ...tree, front: await this.front(deadline, heading) };
   }

@@ -1,8 +1,15 @@
 import { randomBytes } from 'node:crypto';
-import type { Action, TouchAction } from '../../apps/contract/actions.ts';
+import type { AppAction, TouchAction } from '../../apps/model/actions.ts';
 import { ActionClock, CaptureLog } from '../../apps/model/capture-log.ts';
 import type { DeviceProvider, IosTask } from '../../apps/model/device.ts';
-import type { ActRequest, CaptureQuery, Lens, PictureRequest, Query, View } from '../../apps/model/provider.ts';
+import type {
+  ActRequest,
+  AppAccess,
+  CaptureQuery,
+  PictureRequest,
+  Query,
+  ScreenAddress,
+} from '../../apps/model/provider.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
@@ -17,7 +24,7 @@ import { IosDriver } from './driver.ts';
 import { Wda } from './wda.ts';
 import { Xcode } from './xcode.ts';
 
-type Request = View & IosTask & { actionId?: string };
+type Request = ScreenAddress & IosTask & { actionId?: string };
 
 /** One iPhone or simulator: its screen through WebDriverAgent, and the rest through Xcode's tools. */
 export class IosProvider implements DeviceProvider<IosTask> {
@@ -39,19 +46,19 @@ export class IosProvider implements DeviceProvider<IosTask> {
     });
   }
 
-  async observe(request: View & Query, deadline: Deadline) {
-    if (request.lens?.provider === 'flutter') this.#flutter.warm(request);
-    return this.#agent(request.lens).screen.observe(request, deadline);
+  async observe(request: ScreenAddress & Query, deadline: Deadline) {
+    if (request.access?.provider === 'flutter') this.#flutter.warm(request);
+    return this.#agent(request.access).screen.observe(request, deadline);
   }
 
-  async act(request: View & ActRequest<Action | TouchAction>, deadline: Deadline) {
+  async act(request: ScreenAddress & ActRequest<AppAction | TouchAction>, deadline: Deadline) {
     // The runtime has checked the action against this provider's list.
-    return this.#agent(request.lens).screen.act({ ...request, action: request.action as TouchAction }, deadline);
+    return this.#agent(request.access).screen.act({ ...request, action: request.action as TouchAction }, deadline);
   }
 
-  async capture(request: View & CaptureQuery, deadline: Deadline) {
-    const { view: app, lens, ...query } = request;
-    if (lens?.provider === 'flutter') return (await this.#flutter.get(request, deadline)).capture(query, deadline);
+  async capture(request: ScreenAddress & CaptureQuery, deadline: Deadline) {
+    const { view: app, access, ...query } = request;
+    if (access?.provider === 'flutter') return (await this.#flutter.get(request, deadline)).capture(query, deadline);
     if (query.stream !== 'logs') {
       const message = `iOS shows no other program an app's ${query.stream}. ios-logs has its system log, and the provider flutter a Flutter app's streams.`;
       throw new TillerError('unsupported', message);
@@ -75,32 +82,32 @@ export class IosProvider implements DeviceProvider<IosTask> {
     return stream.log.read(query);
   }
 
-  async screenshot(request: View & PictureRequest, deadline: Deadline) {
+  async screenshot(request: ScreenAddress & PictureRequest, deadline: Deadline) {
     deadline.step('taking a screenshot');
-    if (!request.lens?.wdaUrl) return savePicture(await this.#xcode.screenshot(this.deviceId, deadline), request);
-    const base64 = await this.#agent(request.lens).wda.get('/screenshot', deadline);
+    if (!request.access?.wdaUrl) return savePicture(await this.#xcode.screenshot(this.deviceId, deadline), request);
+    const base64 = await this.#agent(request.access).wda.get('/screenshot', deadline);
     return savePicture(Buffer.from(String(base64), 'base64'), request);
   }
 
   async lifecycle(request: Request, deadline: Deadline): Promise<Record<string, unknown>> {
-    const { view: app, lens } = request;
+    const { view: app, access } = request;
     switch (request.operation) {
       case 'devices':
         return { devices: await this.#xcode.devices(deadline) };
       case 'doctor':
-        return { findings: await examine(this.#xcode, lens?.wdaUrl, deadline) };
+        return { findings: await examine(this.#xcode, access?.wdaUrl, deadline) };
       case 'status':
-        if (!lens?.wdaUrl) return { device: await this.#xcode.find(this.deviceId, deadline) };
+        if (!access?.wdaUrl) return { device: await this.#xcode.find(this.deviceId, deadline) };
         return {
-          wda: await this.#wdaStatus(lens, deadline),
-          foreground: foregroundOf(await this.#agent(lens).driver.front(deadline), app),
+          wda: await this.#wdaStatus(access, deadline),
+          foreground: foregroundOf(await this.#agent(access).driver.front(deadline), app),
         };
       case 'wdaStatus':
-        return this.#wdaStatus(lens, deadline);
+        return this.#wdaStatus(access, deadline);
       case 'sessionCreate':
-        return { wdaSessionId: await this.#agent(lens).wda.session(deadline) };
+        return { wdaSessionId: await this.#agent(access).wda.session(deadline) };
       case 'sessionClose':
-        return { closed: (await this.#agent(lens).wda.closeSession(deadline)) !== undefined };
+        return { closed: (await this.#agent(access).wda.closeSession(deadline)) !== undefined };
       case 'widgets':
         return (await this.#flutter.get(request, deadline)).widgets(request, deadline);
       case 'reload':
@@ -125,10 +132,10 @@ export class IosProvider implements DeviceProvider<IosTask> {
   }
 
   async #change(request: Request, attempt: Attempt): Promise<object> {
-    const [{ view: bundleId, lens }, { deadline }, { deviceId }] = [request, attempt, this];
+    const [{ view: bundleId, access }, { deadline }, { deviceId }] = [request, attempt, this];
     const byWda = (route: string) =>
       attempt.send(`asking WebDriverAgent to ${route} the app`, () =>
-        this.#agent(lens).wda.command('POST', `/wda/apps/${route}`, { bundleId }, deadline),
+        this.#agent(access).wda.command('POST', `/wda/apps/${route}`, { bundleId }, deadline),
       );
     const byXcode = async <T>(what: string, work: () => Promise<T>) => {
       await this.#xcode.find(deviceId, deadline);
@@ -143,7 +150,7 @@ export class IosProvider implements DeviceProvider<IosTask> {
     };
     switch (request.operation) {
       case 'launch':
-        if (!lens?.wdaUrl)
+        if (!access?.wdaUrl)
           return byXcode('launching', () =>
             this.#xcode.launch(deviceId, bundleId, request.terminateExisting, deadline),
           );
@@ -151,7 +158,7 @@ export class IosProvider implements DeviceProvider<IosTask> {
         await byWda(request.terminateExisting ? 'launch' : 'activate');
         return { bundleId };
       case 'stop':
-        this.#agent(lens);
+        this.#agent(access);
         return { bundleId, wasRunning: await byWda('terminate') };
       case 'install':
         return byXcode('installing', () => this.#xcode.install(deviceId, request.appPath, deadline));
@@ -165,12 +172,12 @@ export class IosProvider implements DeviceProvider<IosTask> {
     }
   }
 
-  async #wdaStatus(lens: Lens | undefined, deadline: Deadline) {
-    const { value, sessionId } = await this.#agent(lens).wda.status(deadline);
+  async #wdaStatus(access: AppAccess | undefined, deadline: Deadline) {
+    const { value, sessionId } = await this.#agent(access).wda.status(deadline);
     return { ready: isRecord(value) && value.ready !== false, wdaSessionId: sessionId ?? null, status: value };
   }
 
-  #agent({ wdaUrl, wdaSessionId }: Lens = {}) {
+  #agent({ wdaUrl, wdaSessionId }: AppAccess = {}) {
     if (wdaUrl === undefined) {
       const message =
         'The argument wdaUrl is required: the screen is reached through WebDriverAgent, usually at http://127.0.0.1:8100. `tiller doctor` says how to start it.';

@@ -3,10 +3,10 @@ import type { Bounds } from '../../apps/model/node.ts';
 import { comparable } from '../../apps/model/text.ts';
 import {
   area,
-  type Cover,
   holds,
   KEYBOARD,
   nameOfWidget,
+  type Overlay,
   overlap,
   pointIn,
   type Widget,
@@ -92,7 +92,7 @@ export function parseSource(value: unknown) {
   const [keys] = shown('Keyboard').filter(({ bounds }) => area(overlap(bounds, root.bounds)) > 0);
   const keyboard = keys && { ...keys.bounds, bottom: root.bounds.bottom };
   const dialogs = shown('Alert', 'Sheet');
-  const covers: Cover[] = [
+  const covers: Overlay[] = [
     ...(keyboard ? [{ name: KEYBOARD, bounds: keyboard }] : []),
     ...dialogs.map((widget) => ({ name: widget.kind, bounds: root.bounds, widget })),
     ...(dialogs.length > 0

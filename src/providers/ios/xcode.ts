@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { invalidArgument } from '../../core/arguments.ts';
+import { invalidArgument } from '../../command/arguments.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { parseJson } from '../../core/json.ts';
 import { type AppleDevice, devicectlListSchema, phonesOf, simctlListSchema, simulatorsOf } from './devices.ts';
 import { notInstalled, notReady, refusal } from './refusals.ts';
 import { type FollowedLog, SimulatorLog, type SimulatorLogItem } from './simulator-log.ts';
-import { type Answer, withFile, Xcrun } from './xcrun.ts';
+import { withFile, Xcrun, type XcrunResult } from './xcrun.ts';
 
 export type { AppleDevice } from './devices.ts';
 
@@ -200,7 +200,7 @@ export class Xcode {
     throw notInstalled(device, bundleId);
   }
 
-  #check({ ok, said }: Answer<unknown>, device: AppleDevice, code: string, next: string): void {
+  #check({ ok, said }: XcrunResult<unknown>, device: AppleDevice, code: string, next: string): void {
     if (ok) return;
     // What is remembered of the device may be what has changed.
     this.#known = [];

@@ -8,7 +8,7 @@ import { execute } from '../../process/execute.ts';
 import { findProgram } from '../../process/programs.ts';
 import { noXcode } from './refusals.ts';
 
-export interface Answer<Output> {
+export interface XcrunResult<Output> {
   ok: boolean;
   output: Output;
   /** The tool's own words on a failure. */
@@ -32,13 +32,13 @@ export class Xcrun {
     return this.#path;
   }
 
-  simctl(args: string[], deadline: Deadline): Promise<Answer<string>> {
+  simctl(args: string[], deadline: Deadline): Promise<XcrunResult<string>> {
     deadline.step(`running simctl ${args[0]}`);
     return this.#run(['simctl', ...args], deadline);
   }
 
   /** Its only stable output is the JSON that it writes to a file. Options go first: after a bundle id they are the app's. */
-  async devicectl(command: string[], args: string[], deadline: Deadline): Promise<Answer<unknown>> {
+  async devicectl(command: string[], args: string[], deadline: Deadline): Promise<XcrunResult<unknown>> {
     deadline.step(`running devicectl ${command.join(' ')}`);
     const { output, ...answer } = await withFile('answer.json', (path) =>
       this.#run(['devicectl', ...command, '--quiet', '--json-output', path, ...args], deadline),
@@ -49,7 +49,7 @@ export class Xcrun {
     return { ok: answer.ok && json.error === undefined, output: json.result, said };
   }
 
-  async #run(args: string[], deadline: Deadline): Promise<Answer<string>> {
+  async #run(args: string[], deadline: Deadline): Promise<XcrunResult<string>> {
     const { path, env } = this;
     deadline.throwIfCancelled();
     if (deadline.expired) throw deadline.timeout();
@@ -64,7 +64,10 @@ export class Xcrun {
 }
 
 /** Gives a tool a private file to write, and returns what it wrote as the output. */
-export async function withFile(name: string, run: (path: string) => Promise<Answer<unknown>>): Promise<Answer<Buffer>> {
+export async function withFile(
+  name: string,
+  run: (path: string) => Promise<XcrunResult<unknown>>,
+): Promise<XcrunResult<Buffer>> {
   const folder = await mkdtemp(join(tmpdir(), 'tiller-xcode-'));
   const path = join(folder, name);
   try {

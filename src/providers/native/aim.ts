@@ -13,7 +13,7 @@ import {
 import type { Selector } from '../../apps/model/selector.ts';
 import { candidateOf, isEnabled, matchesOf, mentionOf } from './describe.ts';
 import { isControl, type NativeScreen } from './screen.ts';
-import { area, type Cover, holds, KEYBOARD, lineage, overlap, type Point, pointIn, type Widget } from './widget.ts';
+import { area, holds, KEYBOARD, lineage, type Overlay, overlap, type Point, pointIn, type Widget } from './widget.ts';
 
 /** Where a finger is tried, as shares of the width and of the height. */
 const SHARES = [0.5, 0.3, 0.7, 0.12, 0.88];
@@ -57,7 +57,7 @@ export function aim(screen: NativeScreen, widget: Widget, { enabled = true } = {
       other.tappable && other.showing === 'shown' && !chain.includes(other) && area(overlap(other.bounds, visible)) > 0,
   );
   const { windows, covers } = screen.reading;
-  const above: Cover[] = [
+  const above: Overlay[] = [
     ...covers.filter((cover) => !cover.widget || !chain.includes(cover.widget)),
     ...windows
       .slice(0, windows.indexOf(chain.at(-1) ?? widget))

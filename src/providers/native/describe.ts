@@ -1,9 +1,9 @@
-import { type Changes, difference, listChanges } from '../../apps/model/changes.ts';
-import type { Mention, ObservedNode, UiNode } from '../../apps/model/node.ts';
+import { difference, listChanges, type ScreenChanges } from '../../apps/model/changes.ts';
+import type { NodeSummary, ObservedNode, UiNode } from '../../apps/model/node.ts';
 import { isScreenQuery, type Query } from '../../apps/model/provider.ts';
 import { type Selector, select } from '../../apps/model/selector.ts';
 import { collapse, comparable, shorten } from '../../apps/model/text.ts';
-import { invalidArgument } from '../../core/arguments.ts';
+import { invalidArgument } from '../../command/arguments.ts';
 import { placeOf } from './refs.ts';
 import { isControl, type NativeScreen } from './screen.ts';
 import { lineage, TOAST, type Widget } from './widget.ts';
@@ -40,13 +40,13 @@ function nodeOf(screen: NativeScreen, widget: Widget, length = TEXT_LENGTH.scree
   };
 }
 
-export function mentionOf(screen: NativeScreen, widget: Widget): Mention {
+export function mentionOf(screen: NativeScreen, widget: Widget): NodeSummary {
   const { nodeRef, bounds: _, ...node } = nodeOf(screen, widget, TEXT_LENGTH.mention);
   return { nodeRef: nodeRef || undefined, ...node };
 }
 
 /** With the text of its row, which tells it from others like it. */
-export function candidateOf(screen: NativeScreen, widget: Widget): Mention {
+export function candidateOf(screen: NativeScreen, widget: Widget): NodeSummary {
   const row = screen.rowOf(widget);
   const words = row && row !== widget ? shorten(screen.wordsIn(row), TEXT_LENGTH.mention) : undefined;
   return { ...mentionOf(screen, widget), row: words };
@@ -106,12 +106,12 @@ function statesOf(screen: NativeScreen) {
   return { widgets, states };
 }
 
-export function changesBetween(before: NativeScreen, after: NativeScreen): Changes {
+export function changesBetween(before: NativeScreen, after: NativeScreen): ScreenChanges {
   if (before.reading.front.window !== after.reading.front.window) return { navigated: true };
   const [old, now] = [statesOf(before), statesOf(after)];
   return listChanges(difference(old.states, now.states), (key, kind) => {
     const [earlier, widget] = [old.widgets.get(key), now.widgets.get(key)];
-    const was: Mention = earlier ? { ...mentionOf(before, earlier), nodeRef: undefined } : { role: '' };
+    const was: NodeSummary = earlier ? { ...mentionOf(before, earlier), nodeRef: undefined } : { role: '' };
     if (!widget) return was;
     const mention = mentionOf(after, widget);
     if (kind !== 'changed') return mention;

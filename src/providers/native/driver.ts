@@ -1,14 +1,14 @@
-import type { Orientation } from '../../apps/contract/actions.ts';
+import type { Orientation } from '../../apps/model/actions.ts';
 import type { Bounds } from '../../apps/model/node.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import type { Attempt } from './attempt.ts';
 import type { NativeScreen } from './screen.ts';
-import type { Point, Reading, Widget } from './widget.ts';
+import type { Point, ScreenDump, Widget } from './widget.ts';
 
 /** The little that differs between phones. Whatever changes the screen is sent through the attempt. */
-export interface Driver {
+export interface PhoneDriver {
   /** Waits, within the platform's own bound, for the screen to rest. With `like`, what is in front may be taken from it. */
-  read(deadline: Deadline, like?: (windows: Widget[]) => Reading | undefined): Promise<Reading>;
+  read(deadline: Deadline, like?: (windows: Widget[]) => ScreenDump | undefined): Promise<ScreenDump>;
   /** A reading takes so long that an action's effects have begun by then. */
   readonly readsSlowly: boolean;
   tap(attempt: Attempt, at: Point): Promise<void>;

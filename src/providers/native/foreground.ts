@@ -1,8 +1,8 @@
 import type { Foreground, Warning } from '../../apps/model/provider.ts';
-import type { Front } from './widget.ts';
+import type { ForegroundApp } from './widget.ts';
 
 /** Which app is in front, beside the one that was asked for. It is a fact to report, and never stops anything. */
-export function foregroundOf({ app, activity, source }: Front, expected: string): Foreground {
+export function foregroundOf({ app, activity, source }: ForegroundApp, expected: string): Foreground {
   const status = !app ? 'unknown' : !expected ? 'observed' : app === expected ? 'match' : 'mismatch';
   return {
     status,

@@ -1,6 +1,6 @@
 import type { Fact, Tree } from '../../apps/model/selector.ts';
 import { collapse, comparable } from '../../apps/model/text.ts';
-import { area, lineage, nameOfWidget, type Reading, TOAST, type Widget, walk } from './widget.ts';
+import { area, lineage, nameOfWidget, type ScreenDump, TOAST, type Widget, walk } from './widget.ts';
 
 const CONTROLS = ['button', 'input', 'checkbox', 'switch', 'radio', 'slider', 'link', 'tab', 'combobox'];
 
@@ -20,7 +20,7 @@ export class NativeScreen implements Tree<Widget> {
   readonly #texts = new Map<Widget, string>();
   readonly #lines = new Set<Widget>();
 
-  constructor(readonly reading: Reading) {
+  constructor(readonly reading: ScreenDump) {
     for (const widget of reading.windows.flatMap((window) => [...walk(window)])) {
       this.elements.push(widget);
       if (!this.#isWorthListing(widget)) continue;

@@ -1,10 +1,10 @@
-import type { TouchOf } from '../../apps/contract/actions.ts';
+import type { TouchOf } from '../../apps/model/actions.ts';
 import type { Bounds } from '../../apps/model/node.ts';
 import { showSelector } from '../../apps/model/refusals.ts';
 import type { Selector } from '../../apps/model/selector.ts';
 import { TillerError } from '../../core/errors.ts';
 import { aim, inView } from './aim.ts';
-import type { Hand } from './hand.ts';
+import type { GestureRun } from './gesture-run.ts';
 import type { NativeScreen } from './screen.ts';
 import { area, height, KEYBOARD, lineage, overlap, pointIn, type Widget, width } from './widget.ts';
 
@@ -33,48 +33,63 @@ function paneOf(screen: NativeScreen, widget?: Widget): Bounds {
 }
 
 /** Moves the content by these shares of the pane, and says whether anything moved. */
-async function stroke(hand: Hand, pane: Bounds, across: number, down: number, ms = STROKE_MS): Promise<boolean> {
+async function stroke(
+  gesture: GestureRun,
+  pane: Bounds,
+  across: number,
+  down: number,
+  ms = STROKE_MS,
+): Promise<boolean> {
   const [from, to] = [pointIn(pane, 0.5 + across / 2, 0.5 + down / 2), pointIn(pane, 0.5 - across / 2, 0.5 - down / 2)];
-  await hand.touch((driver, attempt) => driver.stroke(attempt, from, to, ms));
-  return (await hand.settle()).changed;
+  await gesture.touch((driver, attempt) => driver.stroke(attempt, from, to, ms));
+  return (await gesture.settle()).changed;
 }
 
-async function paneFor(hand: Hand, selector: Selector | undefined): Promise<Bounds> {
-  const { screen, widget } = selector ? await hand.find(selector) : { screen: await hand.look(), widget: undefined };
+async function paneFor(gesture: GestureRun, selector: Selector | undefined): Promise<Bounds> {
+  const { screen, widget } = selector
+    ? await gesture.find(selector)
+    : { screen: await gesture.look(), widget: undefined };
   return paneOf(screen, widget);
 }
 
-export async function scroll(hand: Hand, { selector, direction, durationMs, maxSwipes }: TouchOf<'scroll'>) {
-  if (selector && !direction) return scrollTo(hand, selector, maxSwipes ?? MAX_STROKES);
-  const pane = await paneFor(hand, selector);
-  if (!(await stroke(hand, pane, 0, direction === 'up' ? -STRIDE : STRIDE, durationMs))) hand.warnings.push(AT_ITS_END);
+export async function scroll(gesture: GestureRun, { selector, direction, durationMs, maxSwipes }: TouchOf<'scroll'>) {
+  if (selector && !direction) return scrollTo(gesture, selector, maxSwipes ?? MAX_STROKES);
+  const pane = await paneFor(gesture, selector);
+  if (!(await stroke(gesture, pane, 0, direction === 'up' ? -STRIDE : STRIDE, durationMs)))
+    gesture.warnings.push(AT_ITS_END);
 }
 
-export async function scrollBy(hand: Hand, { selector, deltaX = 0, delta = 0, deltaY = delta }: TouchOf<'scrollBy'>) {
-  const pane = await paneFor(hand, selector);
+export async function scrollBy(
+  gesture: GestureRun,
+  { selector, deltaX = 0, delta = 0, deltaY = delta }: TouchOf<'scrollBy'>,
+) {
+  const pane = await paneFor(gesture, selector);
   const [across, down] = [deltaX / width(pane), deltaY / height(pane)];
   const needed = Math.ceil(Math.max(Math.abs(across), Math.abs(down)) / STRIDE);
   for (let done = 0; done < Math.min(needed, MAX_STROKES); done++) {
-    if (await stroke(hand, pane, across / needed, down / needed)) continue;
-    if (done === 0) hand.warnings.push(AT_ITS_END);
+    if (await stroke(gesture, pane, across / needed, down / needed)) continue;
+    if (done === 0) gesture.warnings.push(AT_ITS_END);
     return;
   }
   if (needed > MAX_STROKES)
-    hand.warnings.push({ code: 'scroll_incomplete', message: `It stopped after ${MAX_STROKES} swipes. Scroll again.` });
+    gesture.warnings.push({
+      code: 'scroll_incomplete',
+      message: `It stopped after ${MAX_STROKES} swipes. Scroll again.`,
+    });
 }
 
 /** Scrolls until the selector's one match can be touched: towards it if its place is known, or down and then up. */
-async function scrollTo(hand: Hand, given: Selector, maxSwipes: number): Promise<void> {
+async function scrollTo(gesture: GestureRun, given: Selector, maxSwipes: number): Promise<void> {
   let [selector, way] = [given, 1];
   for (let swipes = 0; ; swipes++) {
-    const screen = await hand.look();
+    const screen = await gesture.look();
     let widget: Widget | undefined;
     try {
-      ({ widget } = await hand.find(selector));
+      ({ widget } = await gesture.find(selector));
       // A reference dies as soon as its element moves.
-      selector = hand.nameFor(screen, widget, selector) ?? selector;
+      selector = gesture.nameFor(screen, widget, selector) ?? selector;
       aim(screen, widget, { enabled: false });
-      hand.outcome.result = { swipes };
+      gesture.outcome.result = { swipes };
       return;
     } catch (error) {
       if (!(error instanceof TillerError) || !['target_not_found', 'target_obscured'].includes(error.code)) throw error;
@@ -82,7 +97,7 @@ async function scrollTo(hand: Hand, given: Selector, maxSwipes: number): Promise
       // What is inside a row that is off screen has no true place of its own.
       const known = widget && (lineage(widget).findLast(({ showing }) => showing === 'offscreen') ?? widget);
       if (known) way = pointIn(known.bounds).y < pointIn(pane).y ? -1 : 1;
-      const moved = swipes < maxSwipes && (await stroke(hand, pane, 0, way * STRIDE));
+      const moved = swipes < maxSwipes && (await stroke(gesture, pane, 0, way * STRIDE));
       if (moved) continue;
       if (way > 0 && !known && swipes < maxSwipes) {
         way = -1;

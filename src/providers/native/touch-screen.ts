@@ -1,49 +1,56 @@
-import type { TouchAction } from '../../apps/contract/actions.ts';
+import type { TouchAction } from '../../apps/model/actions.ts';
 import { ActionClock } from '../../apps/model/capture-log.ts';
-import type { ActRequest, Observation, Outcome, Query, View, Warning } from '../../apps/model/provider.ts';
+import type {
+  ActionOutcome,
+  ActRequest,
+  Observation,
+  Query,
+  ScreenAddress,
+  Warning,
+} from '../../apps/model/provider.ts';
 import { shorten } from '../../apps/model/text.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { perform } from './act.ts';
 import { Attempt } from './attempt.ts';
 import { changesBetween, listNodes, matchesOf } from './describe.ts';
-import type { Driver } from './driver.ts';
+import type { PhoneDriver } from './driver.ts';
 import { dump } from './dump.ts';
-import { Eye } from './eye.ts';
 import { foregroundOf, warningsOf } from './foreground.ts';
-import { Hand } from './hand.ts';
+import { GestureRun } from './gesture-run.ts';
 import type { NativeScreen } from './screen.ts';
+import { ScreenObserver } from './screen-observer.ts';
 import { height, holds, KEYBOARD, lineage, type Point, type Widget, width } from './widget.ts';
 
 const MAX_BODY_LENGTH = 20_000;
 
 /** Observing and acting on a phone's screen, for any driver. */
 export class TouchScreen {
-  readonly #eye: Eye;
+  readonly #observer: ScreenObserver;
   /** What the changes of the next observation are counted from. */
   #observed: NativeScreen | undefined;
   /** The reading with which the latest action ended, or why it had none. */
   #left: { actionId: string; screen: Promise<NativeScreen> } | undefined;
 
   constructor(
-    private readonly driver: Driver,
+    private readonly driver: PhoneDriver,
     readonly clock = new ActionClock(),
   ) {
-    this.#eye = new Eye(driver);
+    this.#observer = new ScreenObserver(driver);
   }
 
   /** For when something else has changed the screen. */
   forget(): void {
-    this.#eye.forget();
+    this.#observer.forget();
   }
 
-  async observe({ view, lens, ...query }: View & Query, deadline: Deadline): Promise<Observation> {
+  async observe({ view, access, ...query }: ScreenAddress & Query, deadline: Deadline): Promise<Observation> {
     const left = query.afterActionId !== undefined && this.#left?.actionId === query.afterActionId && this.#left;
     if (left) this.#left = undefined;
-    const screen = await (left ? left.screen : this.#eye.read(deadline));
+    const screen = await (left ? left.screen : this.#observer.read(deadline));
     const { front, bounds, keyboardUp, covers, windows } = screen.reading;
     const listed = query.dump
       ? { nodes: [], total: 0, onScreen: false, dump: dump(screen, query.dump) }
-      : listNodes(screen, query, preference({ view, lens }));
+      : listNodes(screen, query, preference({ view, access }));
     const changes = query.changes && this.#observed ? changesBetween(this.#observed, screen) : undefined;
     if (listed.onScreen) this.#observed = screen;
     const foreground = foregroundOf(front, view);
@@ -69,25 +76,30 @@ export class TouchScreen {
     };
   }
 
-  act({ view, lens, action, ...request }: View & ActRequest<TouchAction>, deadline: Deadline): Promise<Outcome> {
+  act(
+    { view, access, action, ...request }: ScreenAddress & ActRequest<TouchAction>,
+    deadline: Deadline,
+  ): Promise<ActionOutcome> {
     const { actionId } = request;
-    const work = async (attempt: Attempt): Promise<Outcome> => {
-      const hand = new Hand(attempt, this.driver, this.#eye, request, preference({ view, lens }));
-      this.#observed ??= this.#eye.latest;
-      await perform(hand, action).catch((error) => {
-        if (attempt.stage === 'sent') this.#eye.forget();
+    const work = async (attempt: Attempt): Promise<ActionOutcome> => {
+      const gesture = new GestureRun(attempt, this.driver, this.#observer, request, preference({ view, access }));
+      this.#observed ??= this.#observer.latest;
+      await perform(gesture, action).catch((error) => {
+        if (attempt.stage === 'sent') this.#observer.forget();
         throw error;
       });
-      const screen = hand.current ? Promise.resolve(hand.current) : hand.settle().then((after) => after.screen);
+      const screen = gesture.current
+        ? Promise.resolve(gesture.current)
+        : gesture.settle().then((after) => after.screen);
       this.#left = { actionId, screen };
       const after = await screen.catch(() => undefined);
       const warnings = [
-        ...hand.warnings,
-        ...(hand.touched ? warningsOf(foregroundOf(hand.touched, view)) : []),
-        ...(hand.aimedAt && after ? ifOutside(hand.aimedAt, after) : []),
+        ...gesture.warnings,
+        ...(gesture.touched ? warningsOf(foregroundOf(gesture.touched, view)) : []),
+        ...(gesture.aimedAt && after ? ifOutside(gesture.aimedAt, after) : []),
       ];
       return {
-        ...hand.outcome,
+        ...gesture.outcome,
         dispatched: attempt.stage !== 'untouched',
         secret: attempt.secret,
         settled: after !== undefined,
@@ -105,7 +117,7 @@ function ifOutside(point: Point, { reading: { bounds } }: NativeScreen): Warning
 }
 
 /** On Android the app that was asked for, and on iOS with the provider h5 its web content. */
-function preference({ view, lens }: View): (widget: Widget) => boolean {
-  if (lens?.provider === 'h5') return (widget) => lineage(widget).some(({ role }) => role === 'document');
+function preference({ view, access }: ScreenAddress): (widget: Widget) => boolean {
+  if (access?.provider === 'h5') return (widget) => lineage(widget).some(({ role }) => role === 'document');
   return ({ app }) => app === view;
 }

@@ -1,4 +1,4 @@
-import type { TouchOf } from '../../apps/contract/actions.ts';
+import type { TouchOf } from '../../apps/model/actions.ts';
 import { nameOf } from '../../apps/model/node.ts';
 import type { Warning } from '../../apps/model/provider.ts';
 import { untouched } from '../../apps/model/refusals.ts';
@@ -8,7 +8,7 @@ import { TillerError } from '../../core/errors.ts';
 import { hostPasswords } from '../../core/typed-passwords.ts';
 import { aim } from './aim.ts';
 import { mentionOf } from './describe.ts';
-import type { Hand } from './hand.ts';
+import type { GestureRun } from './gesture-run.ts';
 import type { NativeScreen } from './screen.ts';
 import { DriverError } from './webdriver.ts';
 import { holds, pointIn, type Widget, walk } from './widget.ts';
@@ -18,20 +18,20 @@ const BULLETS = /^[•●∙*]+$/;
 const isField = ({ role }: Widget) => role === 'input';
 
 /** Replaces a field's text, and reads it back. */
-export async function inputText(hand: Hand, action: TouchOf<'inputText' | 'typeAt'>): Promise<void> {
+export async function inputText(gesture: GestureRun, action: TouchOf<'inputText' | 'typeAt'>): Promise<void> {
   const { value } = action;
-  const { screen: first, widget: chosen } = await fieldFor(hand, action);
-  hand.outcome.element = mentionOf(first, chosen);
-  if (chosen.password) hand.attempt.secret = true;
+  const { screen: first, widget: chosen } = await fieldFor(gesture, action);
+  gesture.outcome.element = mentionOf(first, chosen);
+  if (chosen.password) gesture.attempt.secret = true;
   if (chosen.password) hostPasswords.add(value);
-  hand.driver.assertTypable(value, chosen);
-  const name = nameOf(hand.outcome.element);
+  gesture.driver.assertTypable(value, chosen);
+  const name = nameOf(gesture.outcome.element);
 
   let [screen, field]: [NativeScreen, Widget | undefined] = [first, chosen];
   if (!chosen.focused || !chosen.enabled) {
     const point = aim(first, chosen);
-    await hand.touch((driver, attempt) => driver.tap(attempt, point));
-    ({ screen } = await hand.settle());
+    await gesture.touch((driver, attempt) => driver.tap(attempt, point));
+    ({ screen } = await gesture.settle());
     field = sameField(first, chosen, screen);
   }
   if (!field || field.focused === false) {
@@ -39,25 +39,25 @@ export async function inputText(hand: Hand, action: TouchOf<'inputText' | 'typeA
     throw new TillerError('target_not_focusable', message);
   }
   const focused = field;
-  await hand
+  await gesture
     .touch((driver, attempt) => driver.setText(attempt, focused, value))
     .catch((error) => {
       // The server's own message quotes the text.
       if (!(error instanceof DriverError && focused.password)) throw error;
       throw new TillerError(error.code, `The ${name} refused the text (${error.reason}).`, error.details);
     });
-  const { screen: after } = await hand.settle();
-  if (hostPasswords.has(value)) hand.attempt.secret = true;
+  const { screen: after } = await gesture.settle();
+  if (hostPasswords.has(value)) gesture.attempt.secret = true;
   const filled = sameField(screen, field, after);
-  if (filled) hand.outcome.element = mentionOf(after, filled);
+  if (filled) gesture.outcome.element = mentionOf(after, filled);
   const warning = checkArrival(name, value, field, filled);
-  if (warning) hand.warnings.push(warning);
+  if (warning) gesture.warnings.push(warning);
 }
 
-async function fieldFor(hand: Hand, action: TouchOf<'inputText' | 'typeAt'>) {
+async function fieldFor(gesture: GestureRun, action: TouchOf<'inputText' | 'typeAt'>) {
   if (action.action === 'typeAt') {
-    const screen = await hand.look();
-    const focus = action.at ? undefined : await hand.driver.focus?.(hand.attempt.deadline);
+    const screen = await gesture.look();
+    const focus = action.at ? undefined : await gesture.driver.focus?.(gesture.attempt.deadline);
     const at = focus ? pointIn(focus) : action.at;
     const widget = screen.nodes.findLast((it) => isField(it) && (at ? holds(it.bounds, at) : it.focused));
     if (widget) return { screen, widget };
@@ -65,7 +65,7 @@ async function fieldFor(hand: Hand, action: TouchOf<'inputText' | 'typeAt'>) {
     const candidates = screen.nodes.filter(isField).map((it) => mentionOf(screen, it));
     throw untouched('target_not_found', `${why}, and nothing was typed. Give a selector.`, { candidates });
   }
-  const { screen, widget } = await hand.find(action.selector);
+  const { screen, widget } = await gesture.find(action.selector);
   // Frameworks often put the id or the label on a wrapper.
   const [only, another] = [...walk(widget)].filter((it) => isField(it) && screen.isShown(it));
   if (only && (only === widget || !another)) return { screen, widget: only };

@@ -37,7 +37,7 @@ export interface Point {
 }
 
 /** Something that lies over the app's own content. */
-export interface Cover {
+export interface Overlay {
   name: string;
   bounds: Bounds;
   /** What is inside this one isn't covered by it. */
@@ -45,7 +45,7 @@ export interface Cover {
 }
 
 /** Which app is in front, as the system tells it. */
-export interface Front {
+export interface ForegroundApp {
   app: string | undefined;
   activity?: string | undefined;
   /** Differs from one window to the next. */
@@ -54,13 +54,13 @@ export interface Front {
 }
 
 /** One reading of a phone's screen. */
-export interface Reading {
+export interface ScreenDump {
   /** Topmost first, without the keyboard and the system's bars. */
   windows: Widget[];
-  covers: Cover[];
+  covers: Overlay[];
   keyboardUp: boolean;
   bounds: Bounds;
-  front: Front;
+  front: ForegroundApp;
   /** As the device gave it. */
   source: string;
 }

@@ -1,5 +1,5 @@
-import type { Action } from '../../apps/contract/actions.ts';
-import type { ActRequest, Outcome } from '../../apps/model/provider.ts';
+import type { AppAction } from '../../apps/model/actions.ts';
+import type { ActionOutcome, ActRequest } from '../../apps/model/provider.ts';
 import { untouched } from '../../apps/model/refusals.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError, toFailure } from '../../core/errors.ts';
@@ -11,8 +11,8 @@ import { inputText, pressKey, select } from './keyboard.ts';
 import { answerDialog, evaluate, navigate, traverse } from './navigation.ts';
 import { drag, hover, scrollBy, scrollTo, tap } from './pointer.ts';
 import { settle } from './settle.ts';
-import { DialogOpen, type Tab } from './tab.ts';
-import type { Tabs } from './tabs.ts';
+import { type BrowserTab, DialogOpen } from './tab.ts';
+import type { BrowserTabs } from './tabs.ts';
 
 /** These work whatever state the page is in. */
 const WAYS_OUT = ['navigate', 'back', 'forward', 'reload', 'dialog'];
@@ -20,13 +20,13 @@ const WAYS_OUT = ['navigate', 'back', 'forward', 'reload', 'dialog'];
 /** These are done once their input has gone in, and a dialog or a closed tab is then their effect. */
 const DONE_ON_INPUT = [...WAYS_OUT, 'tap', 'pressKey', 'inputText', 'select', 'drag', 'evaluate'];
 
-export interface Surroundings {
-  tabs: Tabs;
+export interface ActionContext {
+  tabs: BrowserTabs;
   downloads: Downloads;
   confined: ConfinedFiles | undefined;
 }
 
-async function perform(attempt: Attempt, action: Action, { downloads, confined }: Surroundings): Promise<void> {
+async function perform(attempt: Attempt, action: AppAction, { downloads, confined }: ActionContext): Promise<void> {
   switch (action.action) {
     case 'tap':
       return tap(attempt, action);
@@ -65,12 +65,12 @@ async function perform(attempt: Attempt, action: Action, { downloads, confined }
 }
 
 export async function act(
-  tab: Tab,
+  tab: BrowserTab,
   request: ActRequest,
-  surroundings: Surroundings,
+  services: ActionContext,
   deadline: Deadline,
-): Promise<Outcome> {
-  const { tabs, downloads } = surroundings;
+): Promise<ActionOutcome> {
+  const { tabs, downloads } = services;
   const attempt = new Attempt(tab, request, deadline);
   const name = request.action.action;
   const before = { tabs: new Set(tabs.all), downloads: downloads.all.length };
@@ -84,7 +84,7 @@ export async function act(
       tab.assertUsable();
     }
     if (name !== 'navigate') attempt.assertSamePage();
-    await perform(attempt, request.action, surroundings)
+    await perform(attempt, request.action, services)
       .catch((error) => (isEffect(error) && DONE_ON_INPUT.includes(name) ? undefined : Promise.reject(error)))
       .finally(() => void attempt.disarm());
     attempt.stage = 'taken';

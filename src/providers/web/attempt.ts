@@ -1,13 +1,13 @@
 import type { Protocol } from 'devtools-protocol';
-import type { ActRequest, Outcome, Warning } from '../../apps/model/provider.ts';
+import type { ActionOutcome, ActRequest, Warning } from '../../apps/model/provider.ts';
 import { reobserve } from '../../apps/model/refusals.ts';
 import type { Selector } from '../../apps/model/selector.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
-import type { Answer, Document, Question } from './document.ts';
+import type { Document, PageMethod, PageResult } from './document.ts';
 import { aimAt, type Located, locate } from './locate.ts';
-import type { Hand, PageApi, Point, Watch } from './page-api.ts';
-import type { Tab } from './tab.ts';
+import type { ElementSlot, PageApi, Point, Watch } from './page-api.ts';
+import type { BrowserTab } from './tab.ts';
 
 /** How long a cover that is sliding or fading away is given to go. */
 const MOVING_COVER_MS = 1000;
@@ -20,7 +20,7 @@ export class Attempt {
   /** `sent` is the stretch in which a failure leaves the outcome unknown. */
   stage: 'untouched' | 'sent' | 'taken' = 'untouched';
   readonly warnings: Warning[] = [];
-  readonly outcome: Omit<Outcome, 'settled'> = {};
+  readonly outcome: Omit<ActionOutcome, 'settled'> = {};
   /** The document of the element that is acted on. */
   document: Document | undefined;
   /** Checks what the page made of the input. It is run once the page has settled. */
@@ -28,7 +28,7 @@ export class Attempt {
   #armed: Document[] = [];
 
   constructor(
-    readonly tab: Tab,
+    readonly tab: BrowserTab,
     private readonly request: ActRequest,
     readonly deadline: Deadline,
   ) {}
@@ -36,8 +36,8 @@ export class Attempt {
   ask<Method extends keyof PageApi>(
     document: Document,
     method: Method,
-    question: Question<Method>,
-  ): Promise<Answer<Method>> {
+    question: PageMethod<Method>,
+  ): Promise<PageResult<Method>> {
     return this.tab.ask(document, method, question, this.deadline);
   }
 
@@ -53,16 +53,16 @@ export class Attempt {
     }
   }
 
-  async locate(selector: Selector, hand: Hand = 'selector', hiddenToo = false): Promise<Located> {
-    const search = { selector, hand, hiddenToo, forReplay: this.request.forReplay };
+  async locate(selector: Selector, slot: ElementSlot = 'selector', hiddenToo = false): Promise<Located> {
+    const search = { selector, slot, hiddenToo, forReplay: this.request.forReplay };
     const located = await locate(this.tab, search, this.warnings, this.deadline);
     this.assertSamePage();
-    if (located.stable) this.outcome.stable = { ...this.outcome.stable, [hand]: located.stable };
-    if (hand === 'selector') [this.document, this.outcome.element] = [located.document, located.element];
+    if (located.stable) this.outcome.stable = { ...this.outcome.stable, [slot]: located.stable };
+    if (slot === 'selector') [this.document, this.outcome.element] = [located.document, located.element];
     return located;
   }
 
-  async aim(located: Located, options: Omit<Question<'aim'>, 'hand'>): Promise<Point> {
+  async aim(located: Located, options: Omit<PageMethod<'aim'>, 'hand'>): Promise<Point> {
     this.deadline.step('bringing the element into view');
     try {
       return await aimAt(this.tab, located, options, this.deadline);

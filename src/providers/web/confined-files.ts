@@ -1,6 +1,6 @@
 import { cp, mkdir, mkdtemp } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import type { Connection } from '../../browser/cdp.ts';
+import type { CdpConnection } from '../../browser/cdp.ts';
 import { LocalFiles } from '../../browser/local-files.ts';
 import { filesOf, TRANSFERS } from '../../browser/profile.ts';
 
@@ -9,7 +9,7 @@ export class ConfinedFiles {
   readonly folder: string;
   readonly pages: LocalFiles;
 
-  constructor(connection: Connection, profile: string) {
+  constructor(connection: CdpConnection, profile: string) {
     this.folder = join(filesOf(profile), TRANSFERS);
     this.pages = new LocalFiles(connection);
   }

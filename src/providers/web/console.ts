@@ -1,7 +1,7 @@
 import type { Protocol } from 'devtools-protocol';
 import type { CaptureLog } from '../../apps/model/capture-log.ts';
 import { shorten } from '../../apps/model/text.ts';
-import type { Session } from '../../browser/cdp.ts';
+import type { CdpSession } from '../../browser/cdp.ts';
 
 export const MAX_TEXT_LENGTH = 8000;
 
@@ -17,7 +17,7 @@ export interface LogItem {
 }
 
 /** Records what a page logs and throws, and what the browser says about it. */
-export function followConsole(session: Session, log: CaptureLog<LogItem>): void {
+export function followConsole(session: CdpSession, log: CaptureLog<LogItem>): void {
   const add = (level: string, source: string, text: string, at: { url?: string; lineNumber?: number } | undefined) =>
     log.add({
       level: LEVELS.get(level) ?? (['error', 'info', 'debug'].includes(level) ? level : 'log'),

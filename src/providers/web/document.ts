@@ -1,6 +1,6 @@
 import type { Protocol } from 'devtools-protocol';
 import { reobserve } from '../../apps/model/refusals.ts';
-import { ProtocolError, type Session } from '../../browser/cdp.ts';
+import { type CdpSession, ProtocolError } from '../../browser/cdp.ts';
 import { TillerError } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
 import { describeException } from './console.ts';
@@ -9,8 +9,8 @@ import { PAGE_GLOBAL, type PageApi, type PageReply } from './page-api.ts';
 /** Closed shadow roots can nest, and each level takes one survey. */
 const MAX_SURVEYS = 6;
 
-export type Answer<Method extends keyof PageApi> = Awaited<ReturnType<PageApi[Method]>>;
-export type Question<Method extends keyof PageApi> = Parameters<PageApi[Method]>[0];
+export type PageResult<Method extends keyof PageApi> = Awaited<ReturnType<PageApi[Method]>>;
+export type PageMethod<Method extends keyof PageApi> = Parameters<PageApi[Method]>[0];
 
 /** The document went away while it was being asked. */
 export class DocumentGone extends TillerError {
@@ -26,18 +26,18 @@ export class Document {
   parent: Document | undefined;
 
   constructor(
-    readonly session: Session,
+    readonly session: CdpSession,
     readonly frameId: string,
     readonly context: Pick<Protocol.Runtime.ExecutionContextDescription, 'id' | 'uniqueId'>,
     /** The letters that begin its references. */
     readonly prefix: string,
   ) {}
 
-  async ask<Method extends keyof PageApi>(method: Method, question: Question<Method>): Promise<Answer<Method>> {
+  async ask<Method extends keyof PageApi>(method: Method, question: PageMethod<Method>): Promise<PageResult<Method>> {
     for (let surveys = 0; ; surveys++) {
       const args = [this.prefix, method, question, surveys < MAX_SURVEYS].map((value) => ({ value }));
       const reply: PageReply = JSON.parse((await this.#call('call', args, { awaitPromise: true })).value);
-      if ('value' in reply) return reply.value as Answer<Method>;
+      if ('value' in reply) return reply.value as PageResult<Method>;
       if ('refusal' in reply) {
         const { ok: _, error, message, ...details } = reply.refusal;
         throw new TillerError(error, message, details);

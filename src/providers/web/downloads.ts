@@ -1,10 +1,10 @@
 import { constants, copyFileSync, mkdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import type { Session } from '../../browser/cdp.ts';
+import type { CdpSession } from '../../browser/cdp.ts';
 import { errnoOf } from '../../core/errors.ts';
 import { PRIVATE_FOLDER } from '../../core/files.ts';
-import type { Tab } from './tab.ts';
-import type { Tabs } from './tabs.ts';
+import type { BrowserTab } from './tab.ts';
+import type { BrowserTabs } from './tabs.ts';
 
 export interface Download {
   url: string;
@@ -23,13 +23,13 @@ export class Downloads {
   readonly untold: string[] = [];
 
   constructor(
-    private readonly browser: Session,
+    private readonly browser: CdpSession,
     private readonly folder: string,
-    tabs: Tabs,
+    tabs: BrowserTabs,
     /** Where the browser writes them, if it can't reach `folder`. */
     private readonly incoming = folder,
   ) {
-    const running = new Map<string, { download: Download; tab: Tab | undefined; keepIn: string | undefined }>();
+    const running = new Map<string, { download: Download; tab: BrowserTab | undefined; keepIn: string | undefined }>();
     browser.on('Browser.downloadWillBegin', ({ guid, url, suggestedFilename, frameId }) => {
       const download: Download = {
         url: url.slice(0, 500),
@@ -68,11 +68,11 @@ export class Downloads {
   }
 
   #shelve(guid: string, name: string, folder = this.folder): Partial<Download> {
-    const shelf = join(folder, `download-${guid.slice(0, 8)}`);
+    const parent = join(folder, `download-${guid.slice(0, 8)}`);
     try {
-      mkdirSync(shelf, { recursive: true, mode: PRIVATE_FOLDER });
-      moveFile(join(this.incoming, guid), join(shelf, name));
-      return { path: join(shelf, name), bytes: statSync(join(shelf, name)).size };
+      mkdirSync(parent, { recursive: true, mode: PRIVATE_FOLDER });
+      moveFile(join(this.incoming, guid), join(parent, name));
+      return { path: join(parent, name), bytes: statSync(join(parent, name)).size };
     } catch {
       // A browser on another machine has put it on that machine's disk.
       return {};

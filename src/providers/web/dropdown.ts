@@ -1,5 +1,5 @@
 import type { Choice } from '../../apps/model/mirror.ts';
-import type { Session } from '../../browser/cdp.ts';
+import type { CdpSession } from '../../browser/cdp.ts';
 
 const MAX_CHOICES = 500;
 
@@ -25,7 +25,7 @@ const CHOOSE = `function (index) {
 export class Dropdown {
   #objectId: string | undefined;
 
-  constructor(private readonly session: Session) {}
+  constructor(private readonly session: CdpSession) {}
 
   /** Undefined when there is none at this point of the viewport. */
   async openAt(x: number, y: number): Promise<Choice[] | undefined> {

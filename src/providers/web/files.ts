@@ -1,4 +1,4 @@
-import type { ActionOf } from '../../apps/contract/actions.ts';
+import type { ActionOf } from '../../apps/model/actions.ts';
 import { TillerError } from '../../core/errors.ts';
 import type { Attempt } from './attempt.ts';
 import type { ConfinedFiles } from './confined-files.ts';

@@ -1,4 +1,4 @@
-import { ProtocolError, type Session } from '../../browser/cdp.ts';
+import { type CdpSession, ProtocolError } from '../../browser/cdp.ts';
 import { hostPasswords } from '../../core/typed-passwords.ts';
 import { Document, DocumentGone } from './document.ts';
 import { PASSWORD_BINDING, type PasswordReport } from './page-api.ts';
@@ -22,9 +22,9 @@ export class PageCode {
 }
 
 /** The documents of one tab. A frame from another site lives in another process, and has a session of its own. */
-export class Frames {
+export class FrameTree {
   readonly #documents = new Map<string, Document>();
-  readonly #sessions = new Map<string, Session>();
+  readonly #sessions = new Map<string, CdpSession>();
 
   constructor(private readonly code: PageCode) {}
 
@@ -32,7 +32,7 @@ export class Frames {
     return [...this.#documents.values()];
   }
 
-  follow(session: Session, frameId: string): void {
+  follow(session: CdpSession, frameId: string): void {
     this.#sessions.set(frameId, session);
     session.on('Runtime.executionContextCreated', ({ context }) => {
       const owner: unknown = context.auxData?.frameId;
@@ -58,7 +58,7 @@ export class Frames {
     session.tell('Runtime.addBinding', { name: PASSWORD_BINDING, executionContextName: WORLD });
   }
 
-  unfollow(session: Session): void {
+  unfollow(session: CdpSession): void {
     this.#forget((document) => document.session === session);
     for (const [frameId, owner] of this.#sessions) if (owner === session) this.#sessions.delete(frameId);
   }
@@ -79,7 +79,7 @@ export class Frames {
     return document;
   }
 
-  async #install(session: Session, frameId: string): Promise<void> {
+  async #install(session: CdpSession, frameId: string): Promise<void> {
     try {
       const { executionContextId } = await session.send('Page.createIsolatedWorld', { frameId, worldName: WORLD });
       await session.send('Runtime.evaluate', { expression: this.code.source, contextId: executionContextId });

@@ -1,4 +1,4 @@
-import type { ActionOf } from '../../apps/contract/actions.ts';
+import type { ActionOf } from '../../apps/model/actions.ts';
 import { nameOf } from '../../apps/model/node.ts';
 import { reobserve } from '../../apps/model/refusals.ts';
 import { shorten } from '../../apps/model/text.ts';

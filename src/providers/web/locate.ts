@@ -1,27 +1,32 @@
-import type { Mention } from '../../apps/model/node.ts';
+import type { NodeSummary } from '../../apps/model/node.ts';
 import type { Warning } from '../../apps/model/provider.ts';
 import { ambiguousTarget, MAX_CANDIDATES, notFound, reobserve, showSelector } from '../../apps/model/refusals.ts';
 import type { Selector } from '../../apps/model/selector.ts';
 import type { Deadline } from '../../core/deadline.ts';
-import type { Document, Question } from './document.ts';
+import type { Document, PageMethod } from './document.ts';
 import { inFrame, selectorFor } from './observe.ts';
-import type { Found, Hand, Point } from './page-api.ts';
-import type { Tab } from './tab.ts';
+import type { ElementSlot, Found, Point } from './page-api.ts';
+import type { BrowserTab } from './tab.ts';
 
 /** The one element that a selector matched, held in its document. */
 export interface Located {
   document: Document;
-  hand: Hand;
-  element: Mention;
+  slot: ElementSlot;
+  element: NodeSummary;
   stable: Selector | undefined;
 }
 
-type Search = Question<'find'>;
+type Search = PageMethod<'find'>;
 type Result = Found & { document: Document; selector: Selector };
 
 /** Searches every frame, and refuses unless exactly one element matches. */
-export async function locate(tab: Tab, search: Search, warnings: Warning[], deadline: Deadline): Promise<Located> {
-  const { selector, hand } = search;
+export async function locate(
+  tab: BrowserTab,
+  search: Search,
+  warnings: Warning[],
+  deadline: Deadline,
+): Promise<Located> {
+  const { selector, slot } = search;
   deadline.step(`looking for ${showSelector(selector)}`);
   const top = await tab.top(deadline);
   const ref = selector.within?.nodeRef ?? selector.nodeRef;
@@ -56,12 +61,12 @@ export async function locate(tab: Tab, search: Search, warnings: Warning[], dead
       results.flatMap(({ matches }) => matches),
     );
   for (const { document, matches, stable } of results) {
-    if (matches[0]) return { document, hand, element: matches[0], stable };
+    if (matches[0]) return { document, slot, element: matches[0], stable };
   }
   throw await explainMiss(tab, selector, results, deadline);
 }
 
-async function explainMiss(tab: Tab, selector: Selector, results: Result[], deadline: Deadline): Promise<Error> {
+async function explainMiss(tab: BrowserTab, selector: Selector, results: Result[], deadline: Deadline): Promise<Error> {
   const misses = await Promise.all(
     results.map((it) => tab.ask(it.document, 'explainMiss', { selector: it.selector }, deadline)),
   );
@@ -77,19 +82,19 @@ async function explainMiss(tab: Tab, selector: Selector, results: Result[], dead
 
 /** A point in the tab's viewport where input reaches the element, through every frame around it. */
 export async function aimAt(
-  tab: Tab,
-  { document, hand, element }: Located,
-  options: Omit<Question<'aim'>, 'hand'>,
+  tab: BrowserTab,
+  { document, slot, element }: Located,
+  options: Omit<PageMethod<'aim'>, 'slot'>,
   deadline: Deadline,
 ): Promise<Point> {
-  const point = await tab.ask(document, 'aim', { hand, ...options }, deadline);
+  const point = await tab.ask(document, 'aim', { slot, ...options }, deadline);
   return toTop(tab, document, { point, target: element, lenient: options.lenient }, deadline);
 }
 
 export async function toTop(
-  tab: Tab,
+  tab: BrowserTab,
   document: Document,
-  request: Omit<Question<'through'>, 'frameId'>,
+  request: Omit<PageMethod<'through'>, 'frameId'>,
   deadline: Deadline,
 ): Promise<Point> {
   let { point } = request;

@@ -1,8 +1,8 @@
-import type { Glimpse, HandInput, MirrorRequest, Relayed } from '../../apps/model/mirror.ts';
+import type { HandInput, MirrorFrame, MirrorRequest, Relayed } from '../../apps/model/mirror.ts';
 import type { Deadline } from '../../core/deadline.ts';
-import { Turns } from '../../core/turns.ts';
+import { SerialQueue } from '../../core/serial-queue.ts';
 import { Dropdown } from './dropdown.ts';
-import type { Tab } from './tab.ts';
+import type { BrowserTab } from './tab.ts';
 
 const JPEG_QUALITY = 88;
 
@@ -20,9 +20,9 @@ export const isPress = (input: HandInput) =>
 
 /** Shows one tab elsewhere, and takes a person's input for it. It waits for no turn, so it never holds up an agent. */
 export class TabMirror {
-  readonly #turns = new Turns();
+  readonly #queue = new SerialQueue();
   readonly #dropdown: Dropdown;
-  #frame: { picture: Glimpse['frame']; acknowledge(): void } | undefined;
+  #frame: { picture: MirrorFrame['frame']; acknowledge(): void } | undefined;
   #chooser: { backendNodeId: number | undefined; isNew: boolean } | undefined;
   #touchedAt = Number.NEGATIVE_INFINITY;
   #size: string | undefined;
@@ -31,7 +31,7 @@ export class TabMirror {
   #seen = '';
   #page = { title: '', canGoBack: false, canGoForward: false };
 
-  constructor(private readonly tab: Tab) {
+  constructor(private readonly tab: BrowserTab) {
     const { session } = tab;
     this.#dropdown = new Dropdown(session);
     session.on('Page.screencastFrame', ({ data, metadata, sessionId }) => {
@@ -59,7 +59,7 @@ export class TabMirror {
   }
 
   /** Waits until there is something new to show. */
-  async next(deadline: Deadline): Promise<Glimpse> {
+  async next(deadline: Deadline): Promise<MirrorFrame> {
     const { tab } = this;
     const stamp = () => JSON.stringify([this.#facts, this.#version, tab.popups.length]);
     await deadline
@@ -76,7 +76,7 @@ export class TabMirror {
     return { ...this.#facts, ...this.#page, frame: frame?.picture, popups, wantsFile };
   }
 
-  async present(deadline: Deadline): Promise<Glimpse> {
+  async present(deadline: Deadline): Promise<MirrorFrame> {
     await deadline
       .within(TITLE_MS)
       .race(this.#readHistory())
@@ -103,7 +103,7 @@ export class TabMirror {
 
   /** Input goes in the order it came, though a press first looks at what it would hit. */
   take(input: HandInput, deadline: Deadline): Promise<Relayed> {
-    return this.#turns.take(deadline, () => this.#dispatch(input, deadline));
+    return this.#queue.run(deadline, () => this.#dispatch(input, deadline));
   }
 
   async #dispatch(input: HandInput, deadline: Deadline): Promise<Relayed> {

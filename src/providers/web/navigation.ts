@@ -1,9 +1,9 @@
 import { Script } from 'node:vm';
-import type { ActionOf } from '../../apps/contract/actions.ts';
+import type { ActionOf } from '../../apps/model/actions.ts';
 import { untouched } from '../../apps/model/refusals.ts';
 import { shorten } from '../../apps/model/text.ts';
 import { ProtocolError } from '../../browser/cdp.ts';
-import { invalidArgument } from '../../core/arguments.ts';
+import { invalidArgument } from '../../command/arguments.ts';
 import { messageOf } from '../../core/errors.ts';
 import { mapTexts } from '../../core/json.ts';
 import { hostPasswords } from '../../core/typed-passwords.ts';

@@ -1,21 +1,21 @@
-import { type Changes, mergeChanges } from '../../apps/model/changes.ts';
+import { mergeChanges, type ScreenChanges } from '../../apps/model/changes.ts';
 import { isScreenQuery, type Observation, type Query, type Warning } from '../../apps/model/provider.ts';
 import type { Selector } from '../../apps/model/selector.ts';
 import { shorten } from '../../apps/model/text.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { type Document, DocumentGone } from './document.ts';
-import type { ChildFrame, Placement, Reading } from './page-api.ts';
-import { DialogOpen, type Tab } from './tab.ts';
+import type { ChildFrame, DocumentSnapshot, FramePlacement } from './page-api.ts';
+import { type BrowserTab, DialogOpen } from './tab.ts';
 
 /** A stuck frame, such as an advert, must not take the page with it. */
 const FRAME_MS = 2000;
 
-export async function observe(tab: Tab, query: Query, deadline: Deadline): Promise<Observation> {
+export async function observe(tab: BrowserTab, query: Query, deadline: Deadline): Promise<Observation> {
   deadline.step('reading the page');
   const onScreen = isScreenQuery(query);
   // A reading uses up the changes that it reports, so those of one that has to be repeated are kept.
-  const changes: Changes[] = [];
+  const changes: ScreenChanges[] = [];
   for (;;) {
     const { navigationId } = tab;
     try {
@@ -61,13 +61,13 @@ export async function observe(tab: Tab, query: Query, deadline: Deadline): Promi
 
 /** A document's reading, and then its frames'. `offset` counts through them in that order. */
 async function readAll(
-  tab: Tab,
+  tab: BrowserTab,
   document: Document,
   query: Query,
-  placement: Placement | undefined,
+  placement: FramePlacement | undefined,
   warnings: Warning[],
   deadline: Deadline,
-): Promise<Reading[]> {
+): Promise<DocumentSnapshot[]> {
   const readings = [await tab.ask(document, 'read', { query, placement }, deadline)];
   const readFrame = (frame: ChildFrame, offset: number | undefined) =>
     inFrame(tab, document, frame, warnings, deadline, (child, limit) => {
@@ -91,7 +91,7 @@ export function selectorFor({ inScope }: ChildFrame, selector: Selector): Select
 
 /** Does something in a child frame. One that is going away gives nothing, and one that is stuck a warning too. */
 export async function inFrame<T>(
-  tab: Tab,
+  tab: BrowserTab,
   parent: Document,
   { frameId }: ChildFrame,
   warnings: Warning[],

@@ -1,6 +1,6 @@
-import type { Changes } from '../../apps/model/changes.ts';
-import type { Bounds, Mention, ObservedNode } from '../../apps/model/node.ts';
-import type { Query, Screen } from '../../apps/model/provider.ts';
+import type { ScreenChanges } from '../../apps/model/changes.ts';
+import type { Bounds, NodeSummary, ObservedNode } from '../../apps/model/node.ts';
+import type { Query, ScreenState } from '../../apps/model/provider.ts';
 import type { Selector } from '../../apps/model/selector.ts';
 
 /** The name under which the page code stands in its isolated world, out of the page's own sight. */
@@ -21,7 +21,7 @@ export interface Point {
 }
 
 /** Where a frame's viewport lies in the top one, and the part of it that can be seen. */
-export interface Placement {
+export interface FramePlacement {
   origin: Point;
   scale: Point;
   clip: Bounds;
@@ -29,30 +29,30 @@ export interface Placement {
 
 export interface ChildFrame {
   frameId: string;
-  placement: Placement;
+  placement: FramePlacement;
   /** It lies inside what `within` named, so all of it is to be searched. */
   inScope: boolean;
 }
 
-export interface Reading {
-  screen: Omit<Screen, 'navigationId'>;
+export interface DocumentSnapshot {
+  screen: Omit<ScreenState, 'navigationId'>;
   nodes: ObservedNode[];
   total: number;
-  changes?: Changes;
+  changes?: ScreenChanges;
   frames: ChildFrame[];
 }
 
 export interface Found {
   count: number;
-  matches: Mention[];
+  matches: NodeSummary[];
   scopeCount: number;
-  scopes: Mention[];
+  scopes: NodeSummary[];
   frames: ChildFrame[];
   stable?: Selector;
 }
 
 /** An action holds the element that it acts on, and a drag also the one that it drops on. */
-export type Hand = 'selector' | 'to';
+export type ElementSlot = 'selector' | 'to';
 
 export type Watch = 'pointer' | 'keys' | 'nothing';
 
@@ -60,17 +60,17 @@ type Nothing = Record<never, never>;
 
 /** What the host can ask of one document. A refusal is thrown. */
 export interface PageApi {
-  read(request: { query: Query; placement?: Placement }): Reading;
+  read(request: { query: Query; placement?: FramePlacement }): DocumentSnapshot;
   /** Holds the match when there is just one. */
-  find(request: { selector: Selector; hand: Hand; hiddenToo?: boolean; forReplay?: boolean }): Found;
-  explainMiss(request: { selector: Selector }): { candidates: Mention[]; hidden: number };
+  find(request: { selector: Selector; slot: ElementSlot; hiddenToo?: boolean; forReplay?: boolean }): Found;
+  explainMiss(request: { selector: Selector }): { candidates: NodeSummary[]; hidden: number };
   /** Scrolls the held element into view, and gives a point where input reaches it and nothing else. */
-  aim(request: { hand: Hand; enabled?: boolean; lenient?: boolean; stay?: boolean; pressed?: boolean }): Point;
+  aim(request: { slot: ElementSlot; enabled?: boolean; lenient?: boolean; stay?: boolean; pressed?: boolean }): Point;
   isHovered(request: Nothing): boolean;
   /** The same point in this document, for one in a child frame. */
-  through(request: { frameId: string; point: Point; target: Mention; lenient?: boolean }): Point;
+  through(request: { frameId: string; point: Point; target: NodeSummary; lenient?: boolean }): Point;
   reveal(request: Nothing): void;
-  box(request: { hand: Hand }): Bounds;
+  box(request: { slot: ElementSlot }): Bounds;
   /** Until `disarm`, stops trusted input that is about to reach anything but the held element. */
   arm(request: { watch: Watch; forMs: number; clicks?: number }): void;
   /** Resolves true when input has reached the held element, and otherwise false at `disarm`. */

@@ -1,5 +1,5 @@
 import type { Protocol } from 'devtools-protocol';
-import type { ActionOf } from '../../apps/contract/actions.ts';
+import type { ActionOf } from '../../apps/model/actions.ts';
 import { nameOf } from '../../apps/model/node.ts';
 import { untouched } from '../../apps/model/refusals.ts';
 import { MODIFIER_BITS } from '../../browser/keys.ts';

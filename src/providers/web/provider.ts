@@ -7,15 +7,15 @@ import type {
   PictureRequest,
   Provider,
   Query,
-  View,
+  ScreenAddress,
 } from '../../apps/model/provider.ts';
-import type { Connection } from '../../browser/cdp.ts';
+import type { CdpConnection } from '../../browser/cdp.ts';
 import { confinementOf } from '../../browser/confinement.ts';
 import { connectBrowser } from '../../browser/connect.ts';
 import { launchBrowser } from '../../browser/launch.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
-import { act, type Surroundings } from './act.ts';
+import { type ActionContext, act } from './act.ts';
 import { ConfinedFiles } from './confined-files.ts';
 import { Downloads } from './downloads.ts';
 import { PageCode } from './frames.ts';
@@ -23,13 +23,13 @@ import { isPress, TabMirror } from './mirror.ts';
 import { observe } from './observe.ts';
 import { screenshot } from './screenshot.ts';
 import { readStorage, store } from './storage.ts';
-import type { Tab } from './tab.ts';
-import { Tabs } from './tabs.ts';
+import type { BrowserTab } from './tab.ts';
+import { BrowserTabs } from './tabs.ts';
 
 const MAX_LISTED_TABS = 6;
 
-interface Browser extends Surroundings {
-  connection: Connection;
+interface Browser extends ActionContext {
+  connection: CdpConnection;
   /** False for one that we joined, which is someone else's to close. */
   isOurs: boolean;
 }
@@ -43,7 +43,7 @@ interface Joining {
 
 /** Web apps, in one Chromium. */
 export class WebProvider implements Provider, Mirrored {
-  readonly #mirrors = new WeakMap<Tab, TabMirror>();
+  readonly #mirrors = new WeakMap<BrowserTab, TabMirror>();
   #browser: Browser | undefined;
 
   constructor(
@@ -56,7 +56,7 @@ export class WebProvider implements Provider, Mirrored {
     return this.#browser;
   }
 
-  async observe({ view, ...query }: View & Query, deadline: Deadline) {
+  async observe({ view, ...query }: ScreenAddress & Query, deadline: Deadline) {
     const { tabs } = this.#open;
     const observation = await observe(tabs.get(view), query, deadline);
     const all = tabs.all.length > 1 ? await tabs.list(deadline) : [];
@@ -64,7 +64,7 @@ export class WebProvider implements Provider, Mirrored {
     return { ...observation, tabs: others.length > 0 ? others.slice(-MAX_LISTED_TABS) : undefined };
   }
 
-  async act({ view, ...request }: View & ActRequest, deadline: Deadline) {
+  async act({ view, ...request }: ScreenAddress & ActRequest, deadline: Deadline) {
     const browser = this.#open;
     const tab = browser.tabs.get(view);
     browser.downloads.keepIn = request.keepDownloadsIn;
@@ -73,7 +73,7 @@ export class WebProvider implements Provider, Mirrored {
     return act(tab, request, browser, deadline).finally(() => borrowsDownloads && browser.downloads.release());
   }
 
-  async capture({ view, ...query }: View & CaptureQuery, deadline: Deadline) {
+  async capture({ view, ...query }: ScreenAddress & CaptureQuery, deadline: Deadline) {
     const tab = this.#open.tabs.get(view);
     void tab.start();
     // A page may have filled a password in by itself.
@@ -82,20 +82,20 @@ export class WebProvider implements Provider, Mirrored {
     return query.stream === 'network' ? tab.traffic.read(query) : tab[query.stream].read(query);
   }
 
-  screenshot({ view, ...request }: View & PictureRequest, deadline: Deadline) {
+  screenshot({ view, ...request }: ScreenAddress & PictureRequest, deadline: Deadline) {
     return screenshot(this.#open.tabs.get(view), request, deadline);
   }
 
-  mirror({ view, ...request }: View & MirrorRequest, deadline: Deadline) {
+  mirror({ view, ...request }: ScreenAddress & MirrorRequest, deadline: Deadline) {
     return this.#mirrorOf(view).show(request, deadline);
   }
 
-  async glimpse({ view, now }: View & { now?: true }, deadline: Deadline) {
+  async glimpse({ view, now }: ScreenAddress & { now?: true }, deadline: Deadline) {
     const glimpse = await (now ? this.#mirrorOf(view).present(deadline) : this.#mirrorOf(view).next(deadline));
     return { ...glimpse, downloaded: this.#open.downloads.untold.splice(0) };
   }
 
-  async relay({ view, input, keepDownloadsIn }: View & RelayRequest, deadline: Deadline) {
+  async relay({ view, input, keepDownloadsIn }: ScreenAddress & RelayRequest, deadline: Deadline) {
     const { confined, downloads } = this.#open;
     if (isPress(input)) downloads.keepIn = keepDownloadsIn;
     const given = confined && input.kind === 'upload' ? { ...input, path: await confined.copyIn(input.path) } : input;
@@ -141,12 +141,12 @@ export class WebProvider implements Provider, Mirrored {
 
   /** Takes up a browser that is running. */
   async join(
-    connection: Connection,
+    connection: CdpConnection,
     deadline: Deadline,
     { downloads: folder = '', isOurs = false, viewport, confined }: Joining = {},
   ) {
     void connection.closed.then(this.onBrowserGone);
-    const tabs = new Tabs(connection, new PageCode(this.pageSource), viewport);
+    const tabs = new BrowserTabs(connection, new PageCode(this.pageSource), viewport);
     const downloads = new Downloads(connection.browser, folder, tabs, confined?.folder);
     this.#browser = { connection, tabs, downloads, isOurs, confined };
     await deadline.race(Promise.all([tabs.attach(), isOurs && downloads.take()]));

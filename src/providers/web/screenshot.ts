@@ -6,7 +6,7 @@ import type { Deadline } from '../../core/deadline.ts';
 import { PRIVATE_FILE } from '../../core/files.ts';
 import { hostPasswords } from '../../core/typed-passwords.ts';
 import { locate, toTop } from './locate.ts';
-import type { Tab } from './tab.ts';
+import type { BrowserTab } from './tab.ts';
 
 /** The browser can't draw a taller picture. */
 const MAX_HEIGHT = 16_384;
@@ -14,7 +14,7 @@ const JPEG_QUALITY = 70;
 const ASK_AGAIN_MS = 2000;
 
 export async function screenshot(
-  tab: Tab,
+  tab: BrowserTab,
   { path, format, fullPage, selector }: PictureRequest,
   deadline: Deadline,
 ): Promise<Picture> {
@@ -41,7 +41,7 @@ export async function screenshot(
 }
 
 /** A tab that goes behind another may drop the frame that a request waits for, and only a new request makes another. */
-async function capture(tab: Tab, request: Protocol.Page.CaptureScreenshotRequest, deadline: Deadline) {
+async function capture(tab: BrowserTab, request: Protocol.Page.CaptureScreenshotRequest, deadline: Deadline) {
   let timer: NodeJS.Timeout | undefined;
   const picture = new Promise<{ data: string }>((resolve, reject) => {
     const ask = () => void tab.session.send('Page.captureScreenshot', request).then(resolve, reject);
@@ -53,9 +53,9 @@ async function capture(tab: Tab, request: Protocol.Page.CaptureScreenshotRequest
 }
 
 /** How many pictures of each tab are being taken. The last one to end uncovers. */
-const taking = new WeakMap<Tab, number>();
+const taking = new WeakMap<BrowserTab, number>();
 
-async function withPasswordsCovered<T>(tab: Tab, deadline: Deadline, take: () => Promise<T>): Promise<T> {
+async function withPasswordsCovered<T>(tab: BrowserTab, deadline: Deadline, take: () => Promise<T>): Promise<T> {
   if (hostPasswords.isEmpty) return take();
   const count = (change: number) => taking.set(tab, (taking.get(tab) ?? 0) + change).get(tab);
   count(1);
@@ -67,9 +67,9 @@ async function withPasswordsCovered<T>(tab: Tab, deadline: Deadline, take: () =>
   }
 }
 
-async function areaOf(tab: Tab, selector: Selector, deadline: Deadline) {
-  const { document, element } = await locate(tab, { selector, hand: 'to' }, [], deadline);
-  const { left, top, right, bottom } = await tab.ask(document, 'box', { hand: 'to' }, deadline);
+async function areaOf(tab: BrowserTab, selector: Selector, deadline: Deadline) {
+  const { document, element } = await locate(tab, { selector, slot: 'to' }, [], deadline);
+  const { left, top, right, bottom } = await tab.ask(document, 'box', { slot: 'to' }, deadline);
   const corner = (x: number, y: number) =>
     toTop(tab, document, { point: { x, y }, target: element, lenient: true }, deadline);
   const [from, to] = [await corner(left, top), await corner(right, bottom)];

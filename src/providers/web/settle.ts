@@ -2,7 +2,7 @@ import type { Warning } from '../../apps/model/provider.ts';
 import { shorten } from '../../apps/model/text.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { type Document, DocumentGone } from './document.ts';
-import { DialogOpen, type Tab } from './tab.ts';
+import { type BrowserTab, DialogOpen } from './tab.ts';
 
 /** How long an action's requests are waited for. A new page's arrival is waited for as long as the call allows. */
 const REQUESTS_MS = 3000;
@@ -12,7 +12,11 @@ const ANIMATION_MS = 1000;
 const RESTLESS_FRAMES = 5;
 
 /** Waits for what the latest action set going. Gives a warning when it had to stop waiting. */
-export async function settle(tab: Tab, acted: Document | undefined, deadline: Deadline): Promise<Warning | undefined> {
+export async function settle(
+  tab: BrowserTab,
+  acted: Document | undefined,
+  deadline: Deadline,
+): Promise<Warning | undefined> {
   const isBusy = () => tab.parsing || tab.traffic.awaited().length > 0;
   const unsettled = (what: string) => ({ code: 'not_settled', message: `${what} Use a wait for what you expect.` });
   let limit = deadline.within(REQUESTS_MS);
@@ -44,7 +48,7 @@ export async function settle(tab: Tab, acted: Document | undefined, deadline: De
   }
 }
 
-async function nextFrame(tab: Tab, acted: Document | undefined, deadline: Deadline): Promise<boolean> {
+async function nextFrame(tab: BrowserTab, acted: Document | undefined, deadline: Deadline): Promise<boolean> {
   const isQuiet = async (document: Document) => {
     const answer = document.ask('quiet', { maxMs: Math.min(ANIMATION_MS, deadline.remaining) });
     let quiet: boolean | undefined;

@@ -1,18 +1,18 @@
 import { passes } from '../../apps/model/capture-log.ts';
 import type { CapturePage, CaptureQuery, Lifecycle } from '../../apps/model/provider.ts';
 import { shorten } from '../../apps/model/text.ts';
-import { invalidArgument } from '../../core/arguments.ts';
+import { invalidArgument } from '../../command/arguments.ts';
 import type { Deadline } from '../../core/deadline.ts';
-import type { Tab } from './tab.ts';
+import type { BrowserTab } from './tab.ts';
 
 const MAX_VALUE_LENGTH = 16_384;
 
-const cookiesOf = async (tab: Tab, deadline: Deadline) =>
+const cookiesOf = async (tab: BrowserTab, deadline: Deadline) =>
   (await deadline.race(tab.session.send('Network.getCookies', { urls: [tab.url] }))).cookies;
 
 /** What the page has stored, as it stands now. A cookie that the page's own scripts can't read isn't shown either. */
 export async function readStorage(
-  tab: Tab,
+  tab: BrowserTab,
   { after, limit, where = {} }: CaptureQuery,
   deadline: Deadline,
 ): Promise<CapturePage> {
@@ -35,7 +35,7 @@ export async function readStorage(
 
 /** Sets a key, or without a value removes it, or without a key empties the area. */
 export async function store(
-  tab: Tab,
+  tab: BrowserTab,
   request: Extract<Lifecycle, { operation: 'store' }>,
   deadline: Deadline,
 ): Promise<void> {

@@ -2,13 +2,13 @@ import type { Protocol } from 'devtools-protocol';
 import { ActionClock, CaptureLog } from '../../apps/model/capture-log.ts';
 import type { Dialog, Picture } from '../../apps/model/provider.ts';
 import { shorten } from '../../apps/model/text.ts';
-import type { Connection, Session } from '../../browser/cdp.ts';
+import type { CdpConnection, CdpSession } from '../../browser/cdp.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { Emitter } from '../../core/emitter.ts';
 import { TillerError } from '../../core/errors.ts';
 import { followConsole, type LogItem } from './console.ts';
-import type { Answer, Document, Question } from './document.ts';
-import { Frames, type PageCode } from './frames.ts';
+import type { Document, PageMethod, PageResult } from './document.ts';
+import { FrameTree, type PageCode } from './frames.ts';
 import type { PageApi } from './page-api.ts';
 import { Traffic } from './traffic.ts';
 
@@ -26,14 +26,14 @@ export class DialogOpen extends TillerError {
 }
 
 /** One page of the browser, and all that is known of it. */
-export class Tab {
+export class BrowserTab {
   readonly changed = new Emitter();
   readonly clock = new ActionClock();
-  readonly frames: Frames;
+  readonly frames: FrameTree;
   readonly traffic: Traffic;
   readonly logs: CaptureLog<LogItem>;
   readonly events: CaptureLog<{ type: string } & Record<string, unknown>>;
-  readonly session: Session;
+  readonly session: CdpSession;
   readonly frameId: string;
   /** The tabs that it has opened, until a mirror takes them. */
   readonly popups: string[] = [];
@@ -54,13 +54,13 @@ export class Tab {
 
   constructor(
     readonly id: string,
-    private readonly connection: Connection,
+    private readonly connection: CdpConnection,
     { sessionId, targetInfo }: Protocol.Target.AttachedToTargetEvent,
     code: PageCode,
     private readonly viewport: Picture | undefined,
   ) {
     this.session = connection.session(sessionId);
-    this.frames = new Frames(code);
+    this.frames = new FrameTree(code);
     this.frameId = targetInfo.targetId;
     this.url = targetInfo.url;
     const cursor = (stream: string) => `${stream}-${this.frameId.slice(0, 8).toLowerCase()}`;
@@ -136,9 +136,9 @@ export class Tab {
   ask<Method extends keyof PageApi>(
     document: Document,
     method: Method,
-    question: Question<Method>,
+    question: PageMethod<Method>,
     deadline: Deadline,
-  ): Promise<Answer<Method>> {
+  ): Promise<PageResult<Method>> {
     this.assertUsable();
     return this.wait(document.ask(method, question), deadline);
   }
@@ -228,7 +228,7 @@ export class Tab {
     this.#loaderId ||= (await tree).frameTree.frame.loaderId;
   }
 
-  #followPage(session: Session, frameId: string): void {
+  #followPage(session: CdpSession, frameId: string): void {
     const announce = (what: 'page' | 'tab') => {
       this.#announced = { what, until: performance.now() + ANNOUNCED_MS };
     };
@@ -243,10 +243,10 @@ export class Tab {
     this.#follow(session);
   }
 
-  #follow(session: Session): void {
+  #follow(session: CdpSession): void {
     this.traffic.follow(session);
     followConsole(session, this.logs);
-    const children = new Map<string, Session>();
+    const children = new Map<string, CdpSession>();
     session.on('Target.attachedToTarget', ({ sessionId, targetInfo }) => {
       const child = this.connection.session(sessionId);
       children.set(sessionId, child);

@@ -1,20 +1,20 @@
 import type { Picture } from '../../apps/model/provider.ts';
 import { shorten } from '../../apps/model/text.ts';
-import type { Connection } from '../../browser/cdp.ts';
+import type { CdpConnection } from '../../browser/cdp.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { Emitter } from '../../core/emitter.ts';
 import { TillerError } from '../../core/errors.ts';
 import type { PageCode } from './frames.ts';
-import { Tab } from './tab.ts';
+import { BrowserTab } from './tab.ts';
 
 /** The pages of one browser. The first is `main`, and the others are numbered as they open. */
-export class Tabs {
-  readonly #tabs = new Map<string, Tab>();
+export class BrowserTabs {
+  readonly #tabs = new Map<string, BrowserTab>();
   readonly #opened = new Emitter();
   #count = 0;
 
   constructor(
-    private readonly connection: Connection,
+    private readonly connection: CdpConnection,
     code: PageCode,
     viewport: Picture | undefined,
   ) {
@@ -26,7 +26,13 @@ export class Tabs {
         connection.session(sessionId).send('Runtime.runIfWaitingForDebugger').then(leave, leave);
         return;
       }
-      const tab = new Tab(++this.#count === 1 ? 'main' : `tab-${this.#count}`, connection, event, code, viewport);
+      const tab = new BrowserTab(
+        ++this.#count === 1 ? 'main' : `tab-${this.#count}`,
+        connection,
+        event,
+        code,
+        viewport,
+      );
       if (waitingForDebugger || tab.id === 'main') void tab.start();
       const opener = this.withFrame(targetInfo.openerId);
       this.#tabs.set(tab.id, tab);
@@ -41,7 +47,7 @@ export class Tabs {
     });
   }
 
-  get all(): Tab[] {
+  get all(): BrowserTab[] {
     return [...this.#tabs.values()];
   }
 
@@ -51,37 +57,37 @@ export class Tabs {
     await browser.send('Target.setAutoAttach', { autoAttach: true, waitForDebuggerOnStart: true, flatten: true });
   }
 
-  async first(deadline: Deadline): Promise<Tab> {
+  async first(deadline: Deadline): Promise<BrowserTab> {
     await deadline.until(this.#opened.subscribe, () => this.#tabs.size > 0);
     return this.all[0] ?? this.open(deadline);
   }
 
-  get(id: string): Tab {
+  get(id: string): BrowserTab {
     const tab = this.#tabs.get(id);
     if (tab) return tab;
     const open = this.#tabs.size > 0 ? `Its tabs are ${[...this.#tabs.keys()].join(', ')}.` : 'web-tabs opens one.';
     throw new TillerError('tab_not_found', `This browser has no tab ${id}. ${open}`, { field: 'targetId' });
   }
 
-  withFrame(frameId: string | undefined): Tab | undefined {
+  withFrame(frameId: string | undefined): BrowserTab | undefined {
     return this.all.find((tab) => tab.frameId === frameId);
   }
 
-  async open(deadline: Deadline, newWindow?: boolean): Promise<Tab> {
+  async open(deadline: Deadline, newWindow?: boolean): Promise<BrowserTab> {
     const { targetId } = await deadline.race(
       this.connection.browser.send('Target.createTarget', { url: 'about:blank', newWindow }),
     );
     return this.attached(targetId, deadline);
   }
 
-  async attached(targetId: string, deadline: Deadline): Promise<Tab> {
+  async attached(targetId: string, deadline: Deadline): Promise<BrowserTab> {
     await deadline.until(this.#opened.subscribe, () => this.withFrame(targetId) !== undefined);
     const tab = this.withFrame(targetId);
     if (!tab) throw deadline.timeout();
     return tab;
   }
 
-  forget(tab: Tab): void {
+  forget(tab: BrowserTab): void {
     this.#tabs.delete(tab.id);
     tab.break(new TillerError('target_closed', `The tab ${tab.id} was closed. web-tabs lists the others.`));
   }

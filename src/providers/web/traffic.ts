@@ -2,7 +2,7 @@ import type { Protocol } from 'devtools-protocol';
 import { type ActionClock, CaptureLog, passes, type Stamp } from '../../apps/model/capture-log.ts';
 import type { CapturePage, CaptureQuery } from '../../apps/model/provider.ts';
 import { cutBeforeToken, shorten } from '../../apps/model/text.ts';
-import type { Session } from '../../browser/cdp.ts';
+import type { CdpSession } from '../../browser/cdp.ts';
 import { isSecretName } from '../../core/passwords.ts';
 import { maskSecretFields } from '../../core/secret-fields.ts';
 import { hostPasswords } from '../../core/typed-passwords.ts';
@@ -41,7 +41,7 @@ export interface Exchange {
 interface Flight {
   exchange: Exchange;
   stamp: Stamp;
-  session: Session;
+  session: CdpSession;
   frameId: string | undefined;
   loaderId: string;
   receivedBytes: number;
@@ -68,7 +68,7 @@ export class Traffic {
     this.#log = new CaptureLog(name, clock);
   }
 
-  follow(session: Session): void {
+  follow(session: CdpSession): void {
     session.on('Network.requestWillBeSent', (event) => this.#begin(session, event));
     session.on('Network.responseReceived', ({ requestId, response }) => this.#respond(session, requestId, response));
     session.on('Network.dataReceived', ({ requestId, dataLength }) => this.#receive(requestId, dataLength));
@@ -116,7 +116,7 @@ export class Traffic {
     };
   }
 
-  #begin(session: Session, event: Protocol.Network.RequestWillBeSentEvent): void {
+  #begin(session: CdpSession, event: Protocol.Network.RequestWillBeSentEvent): void {
     const { requestId, request, redirectResponse, type = 'Other', frameId, loaderId } = event;
     const earlier = this.#flights.get(requestId);
     if (earlier && redirectResponse)
@@ -143,7 +143,7 @@ export class Traffic {
     this.onChange();
   }
 
-  #respond(session: Session, id: string, { status, mimeType, headers }: Protocol.Network.Response): void {
+  #respond(session: CdpSession, id: string, { status, mimeType, headers }: Protocol.Network.Response): void {
     const flight = this.#flights.get(id);
     if (!flight) return;
     const responseHeaders = shownHeaders(headers);
@@ -172,7 +172,7 @@ export class Traffic {
     );
   }
 
-  #end(id: string, error: string | undefined, session?: Session): void {
+  #end(id: string, error: string | undefined, session?: CdpSession): void {
     const flight = this.#flights.get(id);
     if (!flight || flight.ending) return;
     clearTimeout(flight.silence);
@@ -194,7 +194,7 @@ export class Traffic {
   }
 }
 
-async function bodyOf(requestId: string, flight: Flight, session: Session | undefined): Promise<Partial<Exchange>> {
+async function bodyOf(requestId: string, flight: Flight, session: CdpSession | undefined): Promise<Partial<Exchange>> {
   if (!session || !BODY_TYPES.includes(flight.exchange.type) || flight.expectedBytes === 0) return {};
   if (flight.receivedBytes > MAX_FETCHED_BYTES) return { bodyOmitted: 'too large' };
   try {

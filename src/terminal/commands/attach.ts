@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Declaration } from '../../core/command.ts';
+import type { Declaration } from '../../command/command.ts';
 import { sendInput } from '../input/typing.ts';
 import { MaskedOutput, maskInPlace } from '../output/masked.ts';
 import { withoutQueries } from '../output/sequence.ts';

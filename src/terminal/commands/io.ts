@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { invalidArgument } from '../../core/arguments.ts';
+import { invalidArgument } from '../../command/arguments.ts';
 import { MAX_WAIT_MS } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { sendInput } from '../input/typing.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { presentTable } from '../../core/command.ts';
+import { presentTable } from '../../command/command.ts';
 import { processFacts } from '../../process/system.ts';
 import { probeActivity } from '../activity.ts';
 import { describeDaemons, listProcesses } from '../ending.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { missingArgument } from '../../core/arguments.ts';
-import { type Call, commandsOf } from '../../core/command.ts';
+import { missingArgument } from '../../command/arguments.ts';
+import { type Call, commandsOf } from '../../command/command.ts';
 import { MAX_INPUT_BYTES } from '../input/typing.ts';
 import type { Cursor } from '../output/page.ts';
 import type { Session } from '../session.ts';

@@ -15,7 +15,7 @@ export function holdsText(input: string): boolean {
 }
 
 /** The line that has been typed and not yet entered, as far as keystrokes can tell. */
-export class Draft {
+export class LineDraft {
   #text = '';
   #recalled = false;
   #edited = false;
@@ -54,7 +54,7 @@ export class Draft {
 
   /** What typing this would enter, and what it would leave unsent. */
   preview(input: string): { lines: string[]; unsent: string } {
-    const copy = new Draft();
+    const copy = new LineDraft();
     copy.#text = this.#text;
     copy.#pasting = this.#pasting;
     return { lines: copy.type(input, 'agent', true), unsent: copy.#text };

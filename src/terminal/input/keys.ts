@@ -1,4 +1,4 @@
-import { invalidArgument } from '../../core/arguments.ts';
+import { invalidArgument } from '../../command/arguments.ts';
 
 const PLAIN_KEYS: Record<string, string> = {
   enter: '\r',

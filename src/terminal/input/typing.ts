@@ -29,7 +29,7 @@ export interface Input {
 /** Types into a session, and returns the position of the output just before. */
 export function sendInput(session: Session, input: Input, sender: Sender, deadline: Deadline): Promise<number> {
   const { origin, supervisor } = sender;
-  return session.requireShell().turns.take(deadline, async () => {
+  return session.requireShell().queue.run(deadline, async () => {
     if (!session.shell?.isStuckStarting) await waitForPrompt(session, deadline);
     const shell = session.requireShell();
     const keys = (input.keys ?? []).map((key) => encodeKey(key, shell.modes.applicationKeys));
@@ -56,7 +56,7 @@ export function sendInput(session: Session, input: Input, sender: Sender, deadli
 
 /** Types exactly these keys, as a keyboard would: a tab completes, and each carriage return is an Enter. */
 export function typeKeys(session: Session, keys: string, sender: Sender, deadline: Deadline): Promise<void> {
-  return session.requireShell().turns.take(deadline, async () => {
+  return session.requireShell().queue.run(deadline, async () => {
     await waitForPrompt(session, deadline);
     await admit(session, keys, sender);
     await press(

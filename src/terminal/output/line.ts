@@ -1,5 +1,5 @@
 import { BS, CR, characterStart, DEL, ESC, LF, SPACE, TAB } from './bytes.ts';
-import { Frames } from './frames.ts';
+import { LineRedraws } from './redraws.ts';
 import { CSI, INCOMPLETE, isCommandEdge, isPromptEdge, isStyle, OSC, sequenceEnd } from './sequence.ts';
 
 /** A line longer than this is handed over in pieces, so reading on from a cursor never renders much twice. */
@@ -45,7 +45,7 @@ export function renderLine(bytes: Buffer, { context, from, cols, final }: LineRa
   const capped = bytes.length > cap;
   const limit = capped ? characterStart(bytes, cap) : final ? bytes.length : characterStart(bytes, bytes.length);
   // A piece of separate frames ends before a return, which is how the next piece knows what it holds.
-  let line = new Frames(
+  let line = new LineRedraws(
     context === from && from >= CONTEXT_BYTES && isPrintable(bytes[from - 1] ?? 0) && bytes[from] === CR,
   );
   let inContext = context < from;
@@ -82,7 +82,7 @@ export function renderLine(bytes: Buffer, { context, from, cols, final }: LineRa
       line.moveTo(line.column - 1);
     } else if (byte === ESC && !isStyle(bytes, index, end)) {
       const ending = applySequence(line, bytes, index, end);
-      if (ending && inContext) line = new Frames();
+      if (ending && inContext) line = new LineRedraws();
       else if (ending) {
         const text = line.text();
         return { text: text && ending === 'row' ? `${text}\n` : text, end, finished: true };
@@ -103,7 +103,7 @@ function isPrintable(byte: number): boolean {
 }
 
 /** Applies what a sequence does within the line, or says how it ends the line. */
-function applySequence(line: Frames, bytes: Buffer, start: number, end: number): 'command' | 'row' | undefined {
+function applySequence(line: LineRedraws, bytes: Buffer, start: number, end: number): 'command' | 'row' | undefined {
   const kind = bytes[start + 1];
   if (kind === OSC && isPromptEdge(bytes, start, end)) line.markAsPrompt();
   if (kind === OSC) return isCommandEdge(bytes, start, end) ? 'command' : undefined;

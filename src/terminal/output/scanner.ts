@@ -22,7 +22,7 @@ const FULL_RESET = '\x1bc';
 const ALTERNATE_SCREENS = [47, 1047, 1049];
 
 /** The DEC private modes that programs have set. */
-export class Modes {
+export class TerminalModes {
   readonly #modes = new Map<number, boolean>();
 
   get applicationKeys(): boolean {
@@ -53,7 +53,7 @@ export class Modes {
 
 /** The one pass over a terminal's output as it arrives: takes out the shell's marks, and notices modes and queries. */
 export class Scanner {
-  readonly modes = new Modes();
+  readonly modes = new TerminalModes();
   readonly #markPrefix: string;
   #held = NO_BYTES;
 

@@ -1,4 +1,4 @@
-import type { JobReport } from '../cut-short.ts';
+import type { JobReport } from '../interrupt-detector.ts';
 
 /** What a shell reports about itself. The scripts beside this file print these. */
 export type Mark =

@@ -4,7 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { Channel } from '../../core/channel.ts';
 import { isFault } from '../../core/errors.ts';
 import { parentPipe } from '../../process/parent.ts';
-import type { HostApi } from '../../workspace/shared/host.ts';
+import type { HostApi } from '../protocol/host.ts';
 import { WindowHost } from './window-host.ts';
 
 const DRAIN_MS = 2000;

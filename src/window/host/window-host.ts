@@ -1,12 +1,12 @@
 import { writeFileSync } from 'node:fs';
 import type { Protocol } from 'devtools-protocol';
-import type { Connection, Session } from '../../browser/cdp.ts';
+import type { CdpConnection, CdpSession } from '../../browser/cdp.ts';
 import { keyEvents, MODIFIER_BITS } from '../../browser/keys.ts';
 import { launchBrowser } from '../../browser/launch.ts';
 import { noWindow, TillerError } from '../../core/errors.ts';
 import { PRIVATE_FILE } from '../../core/files.ts';
 import { parseJson } from '../../core/json.ts';
-import { BINDING, type HostApi } from '../../workspace/shared/host.ts';
+import { BINDING, type HostApi } from '../protocol/host.ts';
 
 /** A signal's chime must sound though nobody has clicked yet. */
 const FLAGS = [
@@ -29,8 +29,8 @@ const describe = ({ exception, text }: Protocol.Runtime.ExceptionDetails) => exc
 
 /** Our own page in a browser window. Only that page, at the top of that window, is ever heard or spoken to. */
 export class WindowHost implements HostApi {
-  #connection: Connection | undefined;
-  #session: Session | undefined;
+  #connection: CdpConnection | undefined;
+  #session: CdpSession | undefined;
   /** The script world of the present load of our page. */
   #context: number | undefined;
 
@@ -39,7 +39,7 @@ export class WindowHost implements HostApi {
     private readonly listener: HostListener,
   ) {}
 
-  get #page(): Session {
+  get #page(): CdpSession {
     if (!this.#session) throw noWindow();
     return this.#session;
   }
@@ -157,7 +157,7 @@ export class WindowHost implements HostApi {
     await this.#connection?.closed;
   }
 
-  #follow(session: Session, frameId: string): void {
+  #follow(session: CdpSession, frameId: string): void {
     const load = () => session.tell('Page.navigate', { url: this.url });
     const isOurs = (url: string) => decodeURI(url) === decodeURI(this.url);
     session.on('Runtime.executionContextCreated', ({ context: { id, origin, auxData } }) => {

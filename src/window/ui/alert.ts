@@ -1,4 +1,4 @@
-import type { PageApi } from '../../workspace/shared/messages.ts';
+import type { UiApi } from '../protocol/messages.ts';
 import { act } from './post.ts';
 import { hasScene, scene } from './scene.ts';
 import { t } from './words.ts';
@@ -9,7 +9,7 @@ const NOTE_SECONDS = 0.14;
 
 let isChiming = false;
 
-export const alert: PageApi['alert'] = ({ signal, tab, title, text, sound, notify }) => {
+export const alert: UiApi['alert'] = ({ signal, tab, title, text, sound, notify }) => {
   if (!hasScene()) return;
   if (sound && !isChiming) chime(NOTES_HZ[signal]);
   const isSeen = document.hasFocus() && scene().stage?.tab === tab;

@@ -1,5 +1,5 @@
-import { splitAction } from '../../workspace/shared/chord.ts';
-import type { DockButton, Scene } from '../../workspace/shared/scene.ts';
+import { splitAction } from '../protocol/chord.ts';
+import type { DockButton, Scene } from '../protocol/scene.ts';
 import { Banner, Button, Chord } from './controls.tsx';
 import { Panel } from './panels.tsx';
 import { Stage } from './stage.tsx';

@@ -1,5 +1,5 @@
-import type { Rect } from '../../workspace/shared/layout.ts';
-import type { BlockScene, Signal, Stage } from '../../workspace/shared/scene.ts';
+import type { Rect } from '../protocol/layout.ts';
+import type { ActiveTabScene, BlockScene, Signal } from '../protocol/scene.ts';
 import { Button } from './controls.tsx';
 import { FindBar } from './find-bar.tsx';
 import { Icon } from './icons.tsx';
@@ -44,7 +44,7 @@ function partsOf(block: BlockScene) {
   }
 }
 
-export function Block({ block, rect, stage }: { block: BlockScene; rect: Rect; stage: Stage }) {
+export function Block({ block, rect, stage }: { block: BlockScene; rect: Rect; stage: ActiveTabScene }) {
   const { id, view, find } = block;
   const folder =
     block.view === 'editor'

@@ -1,5 +1,5 @@
 import { render } from 'preact';
-import type { Scene } from '../../workspace/shared/scene.ts';
+import type { Scene } from '../protocol/scene.ts';
 import { App } from './app.tsx';
 import { editors } from './editor/editor-view.ts';
 import { Kept } from './kept.ts';

@@ -1,4 +1,4 @@
-import type { BlockScene } from '../../workspace/shared/scene.ts';
+import type { BlockScene } from '../protocol/scene.ts';
 import { Button, Field } from './controls.tsx';
 import { act } from './post.ts';
 import { t } from './words.ts';

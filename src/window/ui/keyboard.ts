@@ -1,4 +1,4 @@
-import type { BlockScene } from '../../workspace/shared/scene.ts';
+import type { BlockScene } from '../protocol/scene.ts';
 import { focusOn } from './reach.ts';
 import { hasScene, scene } from './scene.ts';
 

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { splitAction } from '../../workspace/shared/chord.ts';
-import type { CommitSummary, Offer, Panel as PanelScene } from '../../workspace/shared/scene.ts';
+import { splitAction } from '../protocol/chord.ts';
+import type { CommitSummary, MenuItem, Panel as PanelScene } from '../protocol/scene.ts';
 import { Banner, Button, Chord, Field, moveInList } from './controls.tsx';
 import { Icon } from './icons.tsx';
 import { act } from './post.ts';
@@ -31,7 +31,7 @@ function Item({
   block,
   ...props
 }: {
-  offer: Offer;
+  offer: MenuItem;
   block?: number | undefined;
   selected?: boolean;
   primary?: boolean;
@@ -54,7 +54,7 @@ function Item({
 }
 
 /** Lower is better: the label's start, a word's start, any part, and last its letters in order. */
-function rank(offer: Offer, query: string): number | undefined {
+function rank(offer: MenuItem, query: string): number | undefined {
   const texts = [offerLabel(offer).toLowerCase(), offer.action];
   const holdsInOrder = (text: string) =>
     [...query.replaceAll(' ', '')].reduce((at, letter) => (at < 0 ? at : text.indexOf(letter, at) + 1 || -1), 0) >= 0;
@@ -178,7 +178,7 @@ function Prompt({ panel: { action, block, value, folder, offers, problem, commit
   const field = () => dialog.current?.querySelector('input');
   const name = labelOf(action) ?? action;
   /** A folder is gone into here, as the scene doesn't write to a field that is being typed in. */
-  const complete = (offer: Offer | undefined) => {
+  const complete = (offer: MenuItem | undefined) => {
     const [input, text] = [field(), splitAction(offer?.action ?? '')[1]];
     if (!input || text === undefined) return;
     input.value = text;

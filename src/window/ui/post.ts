@@ -1,4 +1,4 @@
-import type { PageMessage } from '../../workspace/shared/messages.ts';
+import type { PageMessage } from '../protocol/messages.ts';
 
 /** These act with someone's rights. The others only say how the page stands. */
 const DOINGS = ['action', 'keys', 'relay', 'edit', 'drop', 'image'];

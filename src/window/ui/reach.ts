@@ -1,4 +1,4 @@
-import type { Control, ControlKey, PageApi } from '../../workspace/shared/messages.ts';
+import type { Control, ControlKey, UiApi } from '../protocol/messages.ts';
 import { editors } from './editor/editor-view.ts';
 import { terminals } from './terminal/terminal-view.ts';
 
@@ -56,7 +56,7 @@ export function focusOn(element: HTMLElement | null | undefined, selectAll: bool
   if (selectAll && target instanceof HTMLInputElement) target.select();
 }
 
-export const areaOf: PageApi['areaOf'] = ({ cell, ...key }) => {
+export const areaOf: UiApi['areaOf'] = ({ cell, ...key }) => {
   const element = elementOf(key);
   if (!element) return null;
   element.scrollIntoView({ block: 'nearest', inline: 'nearest' });

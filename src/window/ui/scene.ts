@@ -1,4 +1,4 @@
-import type { Scene } from '../../workspace/shared/scene.ts';
+import type { Scene } from '../protocol/scene.ts';
 
 let current: Scene | undefined;
 

@@ -1,4 +1,4 @@
-import { normalChord } from '../../workspace/shared/chord.ts';
+import { normalChord } from '../protocol/chord.ts';
 import { placeKeyboard } from './keyboard.ts';
 import { act, isHeld, post } from './post.ts';
 import { hasScene, scene } from './scene.ts';

@@ -1,5 +1,5 @@
-import { arrange, type Divider, WHOLE } from '../../workspace/shared/layout.ts';
-import type { Stage as StageScene } from '../../workspace/shared/scene.ts';
+import { arrange, type Divider, WHOLE } from '../protocol/layout.ts';
+import type { ActiveTabScene as StageScene } from '../protocol/scene.ts';
 import { Block, positionOf, SignalMark } from './block.tsx';
 import { Button, Chord, Empty, moveInList } from './controls.tsx';
 import { act } from './post.ts';

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { TabScene } from '../../workspace/shared/scene.ts';
+import type { TabScene } from '../protocol/scene.ts';
 import { Button } from './controls.tsx';
 import { Icon } from './icons.tsx';
 import { act } from './post.ts';

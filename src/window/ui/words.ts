@@ -1,5 +1,5 @@
-import { splitAction } from '../../workspace/shared/chord.ts';
-import { LANGUAGES, type Offer } from '../../workspace/shared/scene.ts';
+import { splitAction } from '../protocol/chord.ts';
+import { LANGUAGES, type MenuItem } from '../protocol/scene.ts';
 import { LABELS } from './labels.ts';
 import { IS_MAC, scene } from './scene.ts';
 
@@ -16,7 +16,7 @@ export const t = (key: keyof typeof LABELS) => labelOf(key) ?? key;
 
 export const choiceName = (choice: string) => LANGUAGE_NAMES.get(choice) ?? labelOf(`choice.${choice}`) ?? choice;
 
-export function offerLabel({ action, title, asks }: Offer): string {
+export function offerLabel({ action, title, asks }: MenuItem): string {
   const [name, argument] = splitAction(action);
   if (name.startsWith('agent.')) return `${t('agent.start')} ${title ?? name.slice('agent.'.length)}`;
   if (name === 'page.choose') return title || '—';

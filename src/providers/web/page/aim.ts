@@ -1,4 +1,4 @@
-import type { Bounds, Mention } from '../../../apps/model/node.ts';
+import type { Bounds, NodeSummary } from '../../../apps/model/node.ts';
 import { nameOf } from '../../../apps/model/node.ts';
 import { disabled, obscured, reobserve, untouched } from '../../../apps/model/refusals.ts';
 import { shorten } from '../../../apps/model/text.ts';
@@ -7,13 +7,13 @@ import { MENTION_LENGTH } from './describe.ts';
 import { closest, cssName, elementAt, isInside } from './dom.ts';
 import { isControl, isDisabled, isTextField, labelOf, roleOf, takesInput, textInside } from './facts.ts';
 import { boxOf, framePlacement, intersect, isEmpty, place, topPlacement, viewport, visiblePart } from './geometry.ts';
-import { type Held, held } from './hold.ts';
+import { type HeldElement, held } from './hold.ts';
 
 /** Where to try in a box, as shares of its width and height. The middle comes first. */
 const SPOTS = [0.5, 0.2, 0.8, 0.04, 0.96].flatMap((x) => [0.5, 0.2, 0.8].map((y) => ({ x, y })));
 
 /** Whether input that hits `hit` is input to the held element, and not to a control inside it or a cover above. */
-export function reaches({ element, standIns }: Held, hit: Element | undefined): boolean {
+export function reaches({ element, standIns }: HeldElement, hit: Element | undefined): boolean {
   if (!hit) return false;
   const isOurs = (at: Element) => at === element || standIns.includes(at);
   const stop = closest(hit, (at) => isOurs(at) || isControl(at) || takesInput(at));
@@ -59,8 +59,8 @@ export function aim(request: Parameters<PageApi['aim']>[0]): Point {
   return aimedAt;
 }
 
-function clearPoint({ hand, enabled, lenient, stay, pressed }: Parameters<PageApi['aim']>[0]): Point {
-  const target = held(hand);
+function clearPoint({ slot, enabled, lenient, stay, pressed }: Parameters<PageApi['aim']>[0]): Point {
+  const target = held(slot);
   const { element, standIns, mention } = target;
   if (!pressed && !lenient && !target.unchanged) throw reobserve(`The ${nameOf(mention)} changed just now.`);
   const control = element instanceof HTMLLabelElement ? (element.control ?? element) : element;
@@ -97,7 +97,7 @@ export function through(frame: Element | undefined, request: Parameters<PageApi[
   throw hit ? covered(request.target, frame, hit) : outOfReach(request.target);
 }
 
-function covered(target: Mention, element: Element, hit: Element | undefined): Error {
+function covered(target: NodeSummary, element: Element, hit: Element | undefined): Error {
   if (!hit) return outOfReach(target);
   if (isInside(element, hit)) {
     const message = `The ${nameOf(target)} is clipped away or takes no pointer, and nothing was touched. Use what the page shows in its place.`;
@@ -115,7 +115,7 @@ function covered(target: Mention, element: Element, hit: Element | undefined): E
   });
 }
 
-function outOfReach(target: Mention): Error {
+function outOfReach(target: NodeSummary): Error {
   const message = `The ${nameOf(target)} lies outside the window, where no scrolling brings it. Nothing was touched. Open whatever holds it first.`;
   return untouched('target_obscured', message, { cover: null });
 }

@@ -1,15 +1,15 @@
-import type { Mention, UiNode } from '../../../apps/model/node.ts';
+import type { NodeSummary, UiNode } from '../../../apps/model/node.ts';
 import { shorten } from '../../../apps/model/text.ts';
 import { focusedElement } from './dom.ts';
 import { CONTROL_ROLES, isDisabled, isEditingHost, isTextField, optionsOf, stateOf } from './facts.ts';
 import { isInert } from './modal.ts';
 import { rowOf, wordsIn } from './rows.ts';
-import type { Screen } from './screen.ts';
+import type { DomScreen } from './screen.ts';
 
 export const MENTION_LENGTH = 60;
 
 /** An element as an observation shows it, with its text cut to `length`. */
-export function describe(screen: Screen, element: Element, length: number): UiNode {
+export function describe(screen: DomScreen, element: Element, length: number): UiNode {
   const role = screen.fact(element, 'role') || 'text';
   const node: UiNode = { nodeRef: screen.refOf(element), role };
   const isControl = CONTROL_ROLES.has(role);
@@ -36,7 +36,7 @@ export function describe(screen: Screen, element: Element, length: number): UiNo
   return node;
 }
 
-export function mention(screen: Screen, element: Element): Mention {
+export function mention(screen: DomScreen, element: Element): NodeSummary {
   const {
     options: _options,
     href: _href,

@@ -4,8 +4,8 @@ import { comparable } from '../../../apps/model/text.ts';
 import type { PageApi } from '../page-api.ts';
 import { closest, cssName, focusedElement, isInside } from './dom.ts';
 import { contentOf, isDisabled, isEditingHost, isTextField, optionsOf } from './facts.ts';
+import { typedInto } from './fingerprint.ts';
 import { held } from './hold.ts';
-import { typedInto } from './meaning.ts';
 import { isSecret } from './passwords.ts';
 
 /** These are set through a picker, and take no typing. */

@@ -1,10 +1,10 @@
 import type { Bounds } from '../../../apps/model/node.ts';
-import type { Placement, Point } from '../page-api.ts';
+import type { FramePlacement, Point } from '../page-api.ts';
 import { closest, parentOf } from './dom.ts';
 
 export const viewport = (): Bounds => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeight });
 
-export const topPlacement = (): Placement => ({ origin: { x: 0, y: 0 }, scale: { x: 1, y: 1 }, clip: viewport() });
+export const topPlacement = (): FramePlacement => ({ origin: { x: 0, y: 0 }, scale: { x: 1, y: 1 }, clip: viewport() });
 
 export function intersect(a: Bounds, b: Bounds): Bounds {
   const [left, top] = [Math.max(a.left, b.left), Math.max(a.top, b.top)];
@@ -62,18 +62,18 @@ export function isInFront(element: Element): boolean {
   return closest(element, isLayer) !== undefined;
 }
 
-export const place = ({ origin, scale }: Placement, { x, y }: Point): Point => ({
+export const place = ({ origin, scale }: FramePlacement, { x, y }: Point): Point => ({
   x: origin.x + x * scale.x,
   y: origin.y + y * scale.y,
 });
 
-export function placeBox(placement: Placement, box: Bounds): Bounds {
+export function placeBox(placement: FramePlacement, box: Bounds): Bounds {
   const [from, to] = [place(placement, { x: box.left, y: box.top }), place(placement, { x: box.right, y: box.bottom })];
   return { left: Math.round(from.x), top: Math.round(from.y), right: Math.round(to.x), bottom: Math.round(to.y) };
 }
 
 /** Where a frame's own viewport lies, given where this document's does. */
-export function framePlacement(frame: Element, outer: Placement): Placement {
+export function framePlacement(frame: Element, outer: FramePlacement): FramePlacement {
   const box = frame.getBoundingClientRect();
   const style = getComputedStyle(frame);
   const { offsetWidth, offsetHeight } = frame instanceof HTMLElement ? frame : { offsetWidth: 0, offsetHeight: 0 };

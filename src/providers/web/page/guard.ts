@@ -3,7 +3,7 @@ import { reaches } from './aim.ts';
 import { closedRoots, closest, elementAt, focusedElement, isInside } from './dom.ts';
 import { roleOf } from './facts.ts';
 import { field } from './fields.ts';
-import { type Held, held } from './hold.ts';
+import { type HeldElement, held } from './hold.ts';
 
 const PRESSES = ['pointerdown', 'mousedown'];
 const CLICKS = ['click', 'auxclick', 'contextmenu'];
@@ -15,7 +15,7 @@ const ACTS_ON_PRESS = ['combobox', 'option', 'tab', 'menuitem', 'slider'];
 
 interface Watching {
   watch: Watch;
-  target: Held | undefined;
+  target: HeldElement | undefined;
   /** Should the host die before it disarms, the person gets their page back. */
   until: number;
   /** Decided by the first event. */
@@ -73,7 +73,7 @@ export function disarm(): { stopped: boolean } {
   return { stopped: state?.stopped ?? false };
 }
 
-function actsOnPress({ element }: Held, presses: Event[]): boolean {
+function actsOnPress({ element }: HeldElement, presses: Event[]): boolean {
   const opens = (at: Element) => ACTS_ON_PRESS.includes(roleOf(at)) || at.hasAttribute('aria-haspopup');
   return presses.some((press) => press.defaultPrevented) || closest(element, opens) !== undefined;
 }

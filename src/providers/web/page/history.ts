@@ -1,16 +1,16 @@
-import { type Changes, difference, isReordered, listChanges } from '../../../apps/model/changes.ts';
-import type { Mention } from '../../../apps/model/node.ts';
+import { difference, isReordered, listChanges, type ScreenChanges } from '../../../apps/model/changes.ts';
+import type { NodeSummary } from '../../../apps/model/node.ts';
 import { shorten } from '../../../apps/model/text.ts';
 import { MENTION_LENGTH, mention } from './describe.ts';
 import { CONTROL_ROLES, stateOf } from './facts.ts';
-import type { RowReading, Screen } from './screen.ts';
+import type { DomScreen, RowReading } from './screen.ts';
 
 /** Each node with its role, text and state in one string, which is cheap to compare. */
 type States = Map<Element, string>;
 
 let last: { states: States; reused: ReadonlySet<RowReading> } | undefined;
 
-function statesOf(screen: Screen): States {
+function statesOf(screen: DomScreen): States {
   const states: States = new Map();
   for (const [element, entry] of screen.entries) {
     const { role, text } = entry;
@@ -23,7 +23,7 @@ function statesOf(screen: Screen): States {
 }
 
 /** Remembers this screen, and says how it differs from the one remembered before. */
-export function changesSinceLast(screen: Screen, wanted: boolean): Changes | undefined {
+export function changesSinceLast(screen: DomScreen, wanted: boolean): ScreenChanges | undefined {
   const now = statesOf(screen);
   const earlier = last;
   last = { states: now, reused: screen.reused };
@@ -42,7 +42,7 @@ export function changesSinceLast(screen: Screen, wanted: boolean): Changes | und
     }
   }
 
-  const asItWas = (element: Element): Mention => {
+  const asItWas = (element: Element): NodeSummary => {
     const [role = '', label, state, text] = (before.get(element) ?? '').split('\0');
     const { value, ...flags } = state ? JSON.parse(state) : { value: undefined };
     const words = Object.entries({ text, label, value }).filter(([, word]) => word);
@@ -60,7 +60,7 @@ export function changesSinceLast(screen: Screen, wanted: boolean): Changes | und
 /** The fields that are left out when they have these values. */
 const DEFAULTS = { text: '', value: '', enabled: true, selected: false, invalid: false };
 
-function differing(before: Mention, after: Mention): Mention['was'] {
+function differing(before: NodeSummary, after: NodeSummary): NodeSummary['was'] {
   const [old, current]: Record<string, unknown>[] = [
     { ...DEFAULTS, ...before },
     { ...DEFAULTS, ...after },

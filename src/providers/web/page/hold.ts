@@ -1,34 +1,34 @@
-import type { Mention } from '../../../apps/model/node.ts';
+import type { NodeSummary } from '../../../apps/model/node.ts';
 import { MAX_CANDIDATES, nearMisses, reobserve } from '../../../apps/model/refusals.ts';
 import { type Criteria, type Selector, select } from '../../../apps/model/selector.ts';
 import { stableSelector } from '../../../apps/model/stable-selector.ts';
-import type { Found, Hand, PageApi } from '../page-api.ts';
+import type { ElementSlot, Found, PageApi } from '../page-api.ts';
 import { mention } from './describe.ts';
 import { closest } from './dom.ts';
 import { CONTROL_ROLES } from './facts.ts';
+import { ElementFingerprint } from './fingerprint.ts';
 import { topPlacement } from './geometry.ts';
-import { Meaning } from './meaning.ts';
 import { isInert } from './modal.ts';
 import { childFrames } from './read.ts';
-import { Screen } from './screen.ts';
+import { DomScreen } from './screen.ts';
 
 /** Ids that a framework counts up or makes at random are different in the next run. */
 const GENERATED = /\d{3,}|^:|^[_«]r/;
 
 /** The element that an action has chosen, as it was when it was chosen. */
-export class Held {
-  readonly mention: Mention;
+export class HeldElement {
+  readonly mention: NodeSummary;
   readonly standIns: Element[];
-  readonly #meaning: Meaning;
+  readonly #meaning: ElementFingerprint;
   readonly #text: string | null;
 
   constructor(
-    screen: Screen,
+    screen: DomScreen,
     readonly element: Element,
   ) {
     this.mention = mention(screen, element);
     this.standIns = screen.standInsOf(element);
-    this.#meaning = new Meaning(element);
+    this.#meaning = new ElementFingerprint(element);
     this.#text = this.#ownText();
   }
 
@@ -41,10 +41,10 @@ export class Held {
   }
 }
 
-const hands: Partial<Record<Hand, Held>> = {};
+const hands: Partial<Record<ElementSlot, HeldElement>> = {};
 
-export function held(hand: Hand = 'selector'): Held {
-  const found = hands[hand];
+export function held(slot: ElementSlot = 'selector'): HeldElement {
+  const found = hands[slot];
   if (!found) throw reobserve('The page was replaced.');
   return found;
 }
@@ -55,9 +55,9 @@ function refsOf({ nodeRef, within }: Selector): string[] {
 
 /** `whole` is the latest screen of the whole page, among whose elements a stable selector must be the only match. */
 export function find(
-  screen: Screen,
-  whole: Screen,
-  { selector, hand, forReplay }: Parameters<PageApi['find']>[0],
+  screen: DomScreen,
+  whole: DomScreen,
+  { selector, slot, forReplay }: Parameters<PageApi['find']>[0],
 ): Found {
   const dead = refsOf(selector).find((ref) => !screen.resolve(ref));
   if (dead) throw reobserve(`The element ${dead} has gone from the page, or no longer stands for the same thing.`);
@@ -67,7 +67,7 @@ export function find(
   const reachable = selection.matches.length > 1 ? selection.matches.filter((match) => !isInert(match)) : [];
   const matches = reachable.length > 0 ? reachable : selection.matches;
   const only = matches.length === 1 ? matches[0] : undefined;
-  hands[hand] = only && new Held(screen, only);
+  hands[slot] = only && new HeldElement(screen, only);
   const list = (elements: Element[]) => elements.slice(0, MAX_CANDIDATES).map((element) => mention(screen, element));
   const needsStable = only && forReplay && refsOf(selector).length > 0;
   return {
@@ -80,13 +80,13 @@ export function find(
   };
 }
 
-export function explainMiss(screen: Screen, selector: Selector): ReturnType<PageApi['explainMiss']> {
+export function explainMiss(screen: DomScreen, selector: Selector): ReturnType<PageApi['explainMiss']> {
   const { within, ...criteria } = selector;
   const missed = within && select(screen, selector).scopes?.length === 0 ? within : criteria;
   const candidates = nearMisses(screen, missed, (node) => CONTROL_ROLES.has(screen.fact(node, 'role')));
   return {
     candidates: candidates.map((element) => mention(screen, element)),
-    hidden: select(new Screen({ hiddenToo: true }), selector).matches.length,
+    hidden: select(new DomScreen({ hiddenToo: true }), selector).matches.length,
   };
 }
 

@@ -13,15 +13,15 @@ import { begin, end, quiet, scroll, stillness } from './motion.ts';
 import { coverPasswords, isSecret, reportPasswords, uncoverPasswords, watchPasswords } from './passwords.ts';
 import { read } from './read.ts';
 import { refs } from './refs.ts';
-import { Screen, type ScreenOptions } from './screen.ts';
+import { DomScreen, type ScreenOptions } from './screen.ts';
 import { frameIdOf, learn, SurveyNeeded } from './survey.ts';
 
 let unsurveyed: Element[] = [];
-let latest: Screen | undefined;
+let latest: DomScreen | undefined;
 let maySurvey = true;
 
-function look(options: ScreenOptions = {}): Screen {
-  const screen = new Screen(options);
+function look(options: ScreenOptions = {}): DomScreen {
+  const screen = new DomScreen(options);
   if (maySurvey && screen.unsurveyed.length > 0) throw new SurveyNeeded(screen.unsurveyed);
   if (!options.hiddenToo) latest = screen;
   return screen;
@@ -38,7 +38,7 @@ const api: PageApi = {
     const { nodeRef, ...others } = request.selector;
     const { hiddenToo } = request;
     const referred = nodeRef !== undefined && Object.keys(others).length === 0 ? refs.peek(nodeRef) : undefined;
-    const screen = referred ? new Screen({ hiddenToo, only: referred }) : look({ hiddenToo });
+    const screen = referred ? new DomScreen({ hiddenToo, only: referred }) : look({ hiddenToo });
     return find(screen, latest ?? screen, request);
   },
   explainMiss: ({ selector }) => explainMiss(look(), selector),
@@ -50,8 +50,8 @@ const api: PageApi = {
       request,
     ),
   reveal: () => reveal(held().element),
-  box({ hand }) {
-    const { element } = held(hand);
+  box({ slot }) {
+    const { element } = held(slot);
     element.scrollIntoView({ block: 'nearest', inline: 'nearest', behavior: 'instant' });
     return placeBox(topPlacement(), boxOf(element));
   },

@@ -1,8 +1,8 @@
 import type { ObservedNode } from '../../../apps/model/node.ts';
 import { isScreenQuery, type Query } from '../../../apps/model/provider.ts';
-import { type Selection, select } from '../../../apps/model/selector.ts';
+import { type SelectorMatch, select } from '../../../apps/model/selector.ts';
 import { comparable, shorten } from '../../../apps/model/text.ts';
-import type { ChildFrame, Placement, Reading } from '../page-api.ts';
+import type { ChildFrame, DocumentSnapshot, FramePlacement } from '../page-api.ts';
 import { attributesOf, describe } from './describe.ts';
 import { closest, isInside } from './dom.ts';
 import { CONTROL_ROLES, stateOf } from './facts.ts';
@@ -18,7 +18,7 @@ import {
   visiblePart,
 } from './geometry.ts';
 import { changesSinceLast } from './history.ts';
-import type { Screen } from './screen.ts';
+import type { DomScreen } from './screen.ts';
 import { frameIdOf } from './survey.ts';
 
 /** More than fit in a reply, so that whoever fits it can choose. */
@@ -27,7 +27,7 @@ const MAX_NODES = 260;
 /** A screen gives the start of a long text, and a search or a list gives more of it. */
 const TEXT_LENGTH = { screen: 300, list: 2000, body: 20_000 };
 
-export function read(screen: Screen, query: Query, placement: Placement): Reading {
+export function read(screen: DomScreen, query: Query, placement: FramePlacement): DocumentSnapshot {
   const { offset, selector, controls, limit = MAX_NODES } = query;
   const selection = selector && select(screen, selector);
   const isScreen = isScreenQuery(query);
@@ -68,7 +68,11 @@ export function read(screen: Screen, query: Query, placement: Placement): Readin
   };
 }
 
-export function childFrames(screen: Screen, placement: Placement, selection?: Selection<Element>): ChildFrame[] {
+export function childFrames(
+  screen: DomScreen,
+  placement: FramePlacement,
+  selection?: SelectorMatch<Element>,
+): ChildFrame[] {
   return screen.frames.filter(hasArea).flatMap((frame) => {
     const frameId = frameIdOf(frame);
     const inScope = selection?.scopes?.some((scope) => isInside(frame, scope)) ?? false;
@@ -76,7 +80,7 @@ export function childFrames(screen: Screen, placement: Placement, selection?: Se
   });
 }
 
-function narrowed(screen: Screen, { find, controls }: Query): Element[] {
+function narrowed(screen: DomScreen, { find, controls }: Query): Element[] {
   const wanted = comparable(find ?? '').toLowerCase();
   const roleOf = (node: Element) => screen.fact(node, 'role');
   const wordsOf = (node: Element) => [
@@ -102,12 +106,12 @@ function narrowed(screen: Screen, { find, controls }: Query): Element[] {
   return nodes.filter((node) => hits.has(node) || isBeside(node));
 }
 
-function isSeen(element: Element, box: DOMRect, placement: Placement): boolean {
+function isSeen(element: Element, box: DOMRect, placement: FramePlacement): boolean {
   if (isEmpty(intersect(box, viewport()))) return false;
   return !isEmpty(intersect(placeBox(placement, visiblePart(element, box)), placement.clip));
 }
 
-function onScreen(screen: Screen, placement: Placement): { element: Element; index: number }[] {
+function onScreen(screen: DomScreen, placement: FramePlacement): { element: Element; index: number }[] {
   if (isEmpty(placement.clip)) return [];
   const { right, bottom } = viewport();
   const seen: { element: Element; index: number }[] = [];

@@ -1,11 +1,11 @@
-import { Meaning } from './meaning.ts';
+import { ElementFingerprint } from './fingerprint.ts';
 
 const SWEEP_FROM = 2000;
 
 interface Entry {
   element: WeakRef<Element>;
   name: string;
-  meaning: Meaning;
+  meaning: ElementFingerprint;
 }
 
 /** The references of one document. A number is given once, so a reference never comes to mean another element. */
@@ -31,7 +31,7 @@ class Refs {
     this.#entries.delete(earlier);
     if (this.#entries.size >= this.#sweepAt) this.#sweep();
     const ref = `${this.#prefix}${++this.#given}`;
-    this.#entries.set(ref, { element: new WeakRef(element), name, meaning: new Meaning(element) });
+    this.#entries.set(ref, { element: new WeakRef(element), name, meaning: new ElementFingerprint(element) });
     this.#byElement.set(element, ref);
     return ref;
   }

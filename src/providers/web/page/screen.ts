@@ -33,7 +33,7 @@ const LISTED_ROLES = new Set(['dialog', 'alertdialog', 'progressbar']);
 const VISIBLE = { visibilityProperty: true, checkVisibilityCSS: true };
 const OPAQUE = { ...VISIBLE, opacityProperty: true, checkOpacity: true };
 
-export interface Entry {
+export interface ScreenEntry {
   role: string;
   text: string;
   /** How it stood in the history when it was last read. */
@@ -55,16 +55,16 @@ export interface RowReading {
   /** What these hold can change with no mutation, so every look asks them. */
   fields: Element[];
   /** The other nodes. */
-  still: [Element, Entry][];
+  still: [Element, ScreenEntry][];
   labels: Element[];
 }
 
-const keptEntries = new WeakMap<Element, Entry>();
+const keptEntries = new WeakMap<Element, ScreenEntry>();
 
 const farRows = new FarRows<RowReading>();
 
 /** The document at one moment, read in one pass. */
-export class Screen implements Tree<Element> {
+export class DomScreen implements Tree<Element> {
   readonly nodes: Element[] = [];
   readonly parts: Element[] = [];
   readonly elements: Element[] = [];
@@ -74,7 +74,7 @@ export class Screen implements Tree<Element> {
   readonly farRuns = new Map<number, number>();
   /** Their nodes, but for their fields, are in `keptEntries` and not in `entries`. */
   readonly reused = new Set<RowReading>();
-  readonly entries = new Map<Element, Entry>();
+  readonly entries = new Map<Element, ScreenEntry>();
   readonly #labels = new Map<Element, Element[]>();
   readonly #resolved = new Map<string, Element | undefined>();
 
@@ -145,7 +145,7 @@ export class Screen implements Tree<Element> {
     return this.#resolved.get(ref);
   }
 
-  #entryOf(element: Element): Entry | undefined {
+  #entryOf(element: Element): ScreenEntry | undefined {
     return this.entries.get(element) ?? (this.reused.size > 0 ? keptEntries.get(element) : undefined);
   }
 
@@ -156,7 +156,7 @@ export class Screen implements Tree<Element> {
   }
 
   /** `owner` is the node whose text already holds this element's. */
-  #visit(element: Element, owner: Entry | undefined): void {
+  #visit(element: Element, owner: ScreenEntry | undefined): void {
     const tag = element.localName;
     const isRow = this.options.mayReuse && !owner && (tag === 'tr' || tag === 'li');
     if (isRow && farRows.isFar(element)) this.#visitFarRow(element, tag);
@@ -210,7 +210,7 @@ export class Screen implements Tree<Element> {
     });
   }
 
-  #read(element: Element, tag: string, owner: Entry | undefined): void {
+  #read(element: Element, tag: string, owner: ScreenEntry | undefined): void {
     const isShown = this.options.hiddenToo ? tag !== 'head' && tag !== 'script' : element.checkVisibility(OPAQUE);
     if (!isShown && (this.options.hiddenToo || !isRendered(element))) return;
     this.elements.push(element);
@@ -222,7 +222,7 @@ export class Screen implements Tree<Element> {
     if (root) seenRoots.add(root);
 
     const role = roleOf(element);
-    let entry: Entry | undefined;
+    let entry: ScreenEntry | undefined;
     let absorbs = (_: Element) => owner !== undefined;
     if (CONTROL_ROLES.has(role)) {
       const text = role === 'input' ? '' : tag === 'input' ? textInside(element) : (ownText ?? textInside(element));
@@ -247,7 +247,7 @@ export class Screen implements Tree<Element> {
     }
   }
 
-  #add(element: Element, role: string, text: string, isShown: boolean): Entry | undefined {
+  #add(element: Element, role: string, text: string, isShown: boolean): ScreenEntry | undefined {
     if (!isShown && !showsAllTheSame(element, role)) return undefined;
     const entry = { role, text };
     this.nodes.push(element);

@@ -11,7 +11,7 @@ import {
   keymap,
   lineNumbers,
 } from '@codemirror/view';
-import type { TextChange } from '../../../workspace/shared/messages.ts';
+import type { TextChange } from '../../protocol/messages.ts';
 import { highlighting, languageFor } from './languages.ts';
 
 export interface EditorListener {

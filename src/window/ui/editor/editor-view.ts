@@ -1,4 +1,4 @@
-import type { PageApi, PageText } from '../../../workspace/shared/messages.ts';
+import type { PageText, UiApi } from '../../protocol/messages.ts';
 import { showMatches } from '../find-bar.tsx';
 import { fieldElement, Kept } from '../kept.ts';
 import { act, post } from '../post.ts';
@@ -43,7 +43,7 @@ export class EditorView {
     this.#searched = find;
   }
 
-  async load({ revision, path, text }: Parameters<PageApi['document']>[0]): Promise<PageText | null> {
+  async load({ revision, path, text }: Parameters<UiApi['document']>[0]): Promise<PageText | null> {
     const { block } = this;
     const Editor = await loadEditor();
     const replaced = this.text;

@@ -1,5 +1,5 @@
 import type { ITerminalOptions } from '@xterm/xterm';
-import type { TextStyle, Theme } from '../../../workspace/shared/scene.ts';
+import type { TextStyle, Theme } from '../../protocol/scene.ts';
 
 const COLORS = ['Black', 'Red', 'Green', 'Yellow', 'Blue', 'Magenta', 'Cyan', 'White'];
 const ANSI_NAMES = [...COLORS.map((name) => name.toLowerCase()), ...COLORS.map((name) => `bright${name}`)];

@@ -3,7 +3,7 @@ import { SearchAddon } from '@xterm/addon-search';
 import { Unicode11Addon } from '@xterm/addon-unicode11';
 import { WebglAddon } from '@xterm/addon-webgl';
 import { type IMarker, Terminal } from '@xterm/xterm';
-import type { Area, PageApi, TerminalCommand } from '../../../workspace/shared/messages.ts';
+import type { Area, TerminalCommand, UiApi } from '../../protocol/messages.ts';
 import { fromBase64 } from '../bytes.ts';
 import { writeClipboard } from '../clipboard.ts';
 import { showMatches } from '../find-bar.tsx';
@@ -96,7 +96,7 @@ export class TerminalView {
   }
 
   /** An empty write keeps each step in its place in the terminal's own queue. */
-  write({ session, cols, rows, data, isOld }: Parameters<PageApi['write']>[0]): Promise<void> {
+  write({ session, cols, rows, data, isOld }: Parameters<UiApi['write']>[0]): Promise<void> {
     const xterm = this.#xterm;
     xterm.write('', () => {
       if (this.#session !== undefined && session !== this.#session) xterm.reset();

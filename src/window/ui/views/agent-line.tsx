@@ -1,4 +1,4 @@
-import type { TerminalContent } from '../../../workspace/shared/scene.ts';
+import type { TerminalContent } from '../../protocol/scene.ts';
 import { labelOf, shortPath, t } from '../words.ts';
 
 const STATUS_TONES = { working: 'accent', waiting: 'waiting', idle: '' };

@@ -1,4 +1,4 @@
-import type { GoalScene } from '../../../workspace/shared/scene.ts';
+import type { GoalScene } from '../../protocol/scene.ts';
 import { Button, Empty } from '../controls.tsx';
 import { Icon, isIcon } from '../icons.tsx';
 import { labelOf, t } from '../words.ts';

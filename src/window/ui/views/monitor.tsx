@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import type { MonitorContent, Skin } from '../../../workspace/shared/scene.ts';
+import type { MonitorContent, Skin } from '../../protocol/scene.ts';
 import { Button } from '../controls.tsx';
 import { formatBytes, t } from '../words.ts';
 import type { ViewProps } from './props.ts';

@@ -1,4 +1,4 @@
-import type { PageApi, PageInput } from '../../../workspace/shared/messages.ts';
+import type { PageInput, UiApi } from '../../protocol/messages.ts';
 import { fromBase64 } from '../bytes.ts';
 import { fieldElement, Kept } from '../kept.ts';
 import { act, post } from '../post.ts';
@@ -60,7 +60,7 @@ export class PageScreen {
     post({ type: 'viewport', block: this.block, width, height, scale: devicePixelRatio });
   }
 
-  async draw({ data, width, height }: Parameters<PageApi['frame']>[0]): Promise<void> {
+  async draw({ data, width, height }: Parameters<UiApi['frame']>[0]): Promise<void> {
     const picture = await createImageBitmap(new Blob([fromBase64(data)]));
     Object.assign(this.#canvas, { width: picture.width, height: picture.height });
     // While the block is resized, the last picture keeps its own size.

@@ -1,4 +1,4 @@
-import type { BlockScene, ViewName } from '../../../workspace/shared/scene.ts';
+import type { BlockScene, ViewName } from '../../protocol/scene.ts';
 
 export interface ViewProps<View extends ViewName> {
   block: Extract<BlockScene, { view: View }>;

@@ -1,4 +1,4 @@
-import type { ReviewCommit, ReviewFile } from '../../../workspace/shared/scene.ts';
+import type { ReviewCommit, ReviewFile } from '../../protocol/scene.ts';
 import { Button, Empty } from '../controls.tsx';
 import { Icon } from '../icons.tsx';
 import { labelOf, t } from '../words.ts';

@@ -1,4 +1,4 @@
-import type { SettingRow } from '../../../workspace/shared/scene.ts';
+import type { SettingRow } from '../../protocol/scene.ts';
 import { Button, Empty, Field } from '../controls.tsx';
 import { Icon } from '../icons.tsx';
 import { act } from '../post.ts';

@@ -1,0 +1,144 @@
+import type { Failure } from '../../core/errors.ts';
+import { bytesOf, isRecord, pick } from '../../core/json.ts';
+import { maskKeys, maskKeysIn } from '../../core/secrets.ts';
+
+export const DEFAULT_BUDGET = 98_304;
+
+export type FailureStage = 'validation' | 'execution' | 'extraction' | 'delivery';
+
+type Fields = Record<string, unknown>;
+
+/** Where the original result can be read again, or why it can't. */
+export interface Source {
+  responseId: string;
+  capturedAtMs: number;
+  persisted: boolean;
+  ref?: { namespace: 'response'; evidenceId: string; checksum: string; operationId: string };
+  reason?: string;
+  error?: string;
+}
+
+export interface Extraction {
+  status: 'skipped' | 'succeeded' | 'failed';
+  [detail: string]: unknown;
+}
+
+/** The reply to every `run`. */
+export interface Envelope {
+  command: string | null;
+  execution: Fields;
+  control: Fields & { source: Source };
+  extraction: Extraction;
+  delivery: { status: string; valueBytes?: number; limitBytes: number; reason?: string; attemptedBytes?: number };
+  kind: 'json' | 'text';
+  value?: unknown;
+  failureStage?: FailureStage;
+}
+
+const words = (list: string) => list.split(' ');
+
+const EXECUTION = words(
+  'ok error message field details dispatched ambiguous settled executionReceipt executionReceipts exitCode target matched verified inconclusive',
+);
+
+const ALWAYS = words('warnings foregroundObservations recoveryHint');
+
+const CONTROL = {
+  script: words('operationId status pauseReason eventSequence resultRef persisted timedOut waitMs pendingQuestion'),
+  intent: words(
+    'operationId status revision lastDecisionId eventSequence eventGap droppedEvents evidenceId latestEvidenceIds terminalEvidenceId observationFailure provider observationTarget deadlineMs pendingOperations lastAction timedOut',
+  ),
+  other: words(
+    'cursor nextCursor factCursor hasMore truncated dropped gap updatedAtMs observedAtMs capturedAtMs stream coverage runtimeEpoch targetKey watermarkCursor dialog',
+  ),
+};
+
+/** The facts of what was done, which no extraction can hide. */
+export function executionOf(value: Fields): Fields {
+  return {
+    ok: null,
+    ...Object.fromEntries(
+      Object.entries(pick(value, EXECUTION)).filter(([name, fact]) => fact !== null || name === 'dispatched'),
+    ),
+  };
+}
+
+/** What a caller needs in order to go on, whatever was extracted. */
+export function controlOf(command: string | null, value: Fields): Fields {
+  // An install or a permission dialog replies as the Intent that it is.
+  const kind = value.command === 'intent' ? 'intent' : command;
+  const names = kind === 'script' || kind === 'intent' ? CONTROL[kind] : CONTROL.other;
+  const control = pick(value, [...names, ...ALWAYS]);
+  if (control.pendingQuestion === null) delete control.pendingQuestion;
+  if (isRecord(value.history)) control.history = pick(value.history, words('lastSequence hasMore gap'));
+  const { dialog, foreground, warnings } = isRecord(value.summary) ? value.summary : value;
+  if (dialog) control.dialog = dialog;
+  if (foreground) control.foregroundObservations = [foreground];
+  if (warnings) control.warnings ??= warnings;
+  return control;
+}
+
+export function unsaved(reason: string): Source {
+  return { responseId: crypto.randomUUID(), capturedAtMs: Date.now(), persisted: false, reason };
+}
+
+export type EnvelopeDraft = Pick<
+  Envelope,
+  'command' | 'execution' | 'control' | 'extraction' | 'value' | 'failureStage'
+> &
+  Partial<Pick<Envelope, 'kind'>>;
+
+/** Fits a reply into its budget. JSON is never cut: the value goes whole, and after it the control's details. */
+export function deliver(
+  { command, execution, control, extraction, value, failureStage, kind = 'json' }: EnvelopeDraft,
+  limitBytes: number,
+): Envelope {
+  const head = { command, execution, control, extraction };
+  const withheld = (reason: string, attemptedBytes?: number): Envelope => ({
+    ...head,
+    delivery: { status: control.source.persisted ? 'reference' : 'unavailable', limitBytes, reason, attemptedBytes },
+    kind: 'json',
+    failureStage: failureStage ?? (extraction.status === 'failed' ? 'extraction' : 'delivery'),
+  });
+  const whole: Envelope =
+    extraction.status === 'failed'
+      ? withheld('extraction_failed')
+      : {
+          ...head,
+          delivery: { status: 'inline', valueBytes: bytesOf(value), limitBytes },
+          kind: extraction.status === 'skipped' ? kind : 'json',
+          value,
+          failureStage,
+        };
+  const attemptedBytes = bytesOf(whole);
+  if (attemptedBytes <= limitBytes) return whole;
+  const lean = withheld('output_budget_exceeded', attemptedBytes);
+  if (extraction.status !== 'failed' && bytesOf(lean) <= limitBytes) return lean;
+  return {
+    ...withheld('control_over_budget', attemptedBytes),
+    execution: pick(execution, words('ok dispatched ambiguous settled exitCode error')),
+    control: { source: control.source, controlComplete: false },
+    extraction: { ...pick(extraction, words('mode language durationMs error')), status: extraction.status },
+  };
+}
+
+/** The reply for a request that never came to its command, or whose reply was lost. */
+export function failureEnvelope(command: unknown, failure: Failure, stage: FailureStage): Envelope {
+  // A refusal may quote an argument, and a key that was put in the wrong one must not come back.
+  const name = typeof command === 'string' ? maskKeys(command.slice(0, 500)).slice(0, 100) : null;
+  const value = {
+    dispatched: false,
+    ambiguous: false,
+    ...maskKeysIn(failure),
+    message: maskKeys(failure.message).slice(0, 2000),
+    command: name ?? undefined,
+  };
+  const control = { source: unsaved('not_requested') };
+  const draft = { command: name, execution: executionOf(value), control, extraction: { status: 'skipped' } as const };
+  return deliver({ ...draft, value, failureStage: stage }, DEFAULT_BUDGET);
+}
+
+export function exitCodeOf({ failureStage }: Envelope): number {
+  if (failureStage === undefined) return 0;
+  return failureStage === 'validation' || failureStage === 'execution' ? 1 : 2;
+}

@@ -1,0 +1,24 @@
+import { bytesOf } from '../../core/json.ts';
+import type { AppResult } from '../commands/define.ts';
+import type { Observation } from '../model/provider.ts';
+import { MAX_REPLY_BYTES, summarise } from '../model/summary.ts';
+import { controlOf, executionOf } from './envelope.ts';
+
+/** The envelope's own fields: the source, the delivery and the names. */
+const ENVELOPE_BYTES = 400;
+const MIN_SUMMARY_BYTES = 3000;
+
+/** Adds as much of an observation as leaves the whole reply, envelope and all, within its bound. */
+export function withSummary(
+  command: string,
+  result: AppResult,
+  observation: Observation,
+  heading: AppResult = {},
+): AppResult {
+  const control = controlOf(command, { ...result, summary: observation });
+  const used = ENVELOPE_BYTES + bytesOf([result, heading, control, executionOf(result)]);
+  return {
+    ...result,
+    summary: { ...heading, ...summarise(observation, Math.max(MIN_SUMMARY_BYTES, MAX_REPLY_BYTES - used)) },
+  };
+}

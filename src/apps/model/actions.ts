@@ -1,0 +1,168 @@
+import { z } from 'zod';
+import { inputPath, outputPath } from '../commands/paths.ts';
+import { selector } from './selector-schema.ts';
+
+const MAX_TYPED_LENGTH = 16_384;
+
+const SCHEMES = ['http:', 'https:', 'file:', 'data:', 'about:'];
+
+export const pageUrl = z
+  .string()
+  .max(65_536)
+  .refine(
+    (url) => URL.canParse(url) && SCHEMES.includes(new URL(url).protocol),
+    'must be a whole URL, such as http://localhost:3000/ (http, https, file, data or about)',
+  );
+
+const distance = z.number().min(-1e6).max(1e6);
+const duration = z.int().min(1).max(10_000);
+
+/** The arguments of each action. Intent decisions and single commands are both made from these. */
+export const ACTIONS = {
+  tap: {
+    selector,
+    button: z.enum(['left', 'right', 'middle']).optional(),
+    clickCount: z.int().min(1).max(3).optional().describe('2 is a double click.'),
+    modifiers: z.array(z.enum(['Alt', 'Control', 'Meta', 'Shift'])).optional(),
+  },
+  inputText: {
+    selector,
+    value: z.string().max(MAX_TYPED_LENGTH).describe('Replaces the text; "" clears it. It is read back.'),
+    keystrokes: z.boolean().optional().describe('Press a key for each character, for fields that listen to keys.'),
+  },
+  pressKey: {
+    selector: selector.optional(),
+    key: z.string().min(1).max(60).describe('Such as Enter, Escape, Tab, ArrowDown, a or Control+a.'),
+  },
+  select: {
+    selector,
+    value: z.union([z.string(), z.array(z.string()).max(1000)]).describe("An option's text or value, or several."),
+  },
+  hover: { selector },
+  drag: {
+    selector,
+    to: selector.optional(),
+    deltaX: distance.optional().describe('Without to, how far to drag.'),
+    deltaY: distance.optional(),
+  },
+  upload: {
+    selector,
+    files: z.array(inputPath).min(1).max(100).describe('For a file input, or a control that asks for files.'),
+  },
+  download: { selector, outFile: outputPath.optional().describe('Where to put the file. It must not exist.') },
+  scroll: { selector },
+  scrollBy: { selector: selector.optional(), deltaX: distance.optional(), deltaY: distance.optional() },
+  dialog: { accept: z.boolean(), value: z.string().max(MAX_TYPED_LENGTH).optional().describe('For a prompt.') },
+  navigate: { url: pageUrl },
+  back: {},
+  forward: {},
+  reload: {},
+  evaluate: { script: z.string().min(1).max(262_144).describe('An expression, statements, or a function to call.') },
+};
+
+export const orientation = z.enum(['portrait', 'portraitUpsideDown', 'landscapeLeft', 'landscapeRight']);
+
+export type Orientation = z.output<typeof orientation>;
+
+/** The same for a phone's own screen, where a finger does the work. Distances are in the units of `bounds`. */
+export const TOUCHES = {
+  tap: { selector },
+  inputText: {
+    selector,
+    value: ACTIONS.inputText.value,
+    hideKeyboard: z.boolean().optional().describe('Put the keyboard away afterwards.'),
+  },
+  longPress: { selector, durationMs: duration.min(500).default(800) },
+  swipe: { selector, deltaX: distance.default(0), deltaY: distance.default(0), durationMs: duration.default(300) },
+  scroll: {
+    selector: selector.optional(),
+    direction: z
+      .enum(['up', 'down'])
+      .optional()
+      .describe(
+        "Scroll the selector's list, or the largest, by half its height. Without it, until the selector is in reach.",
+      ),
+    durationMs: duration.optional(),
+    maxSwipes: z.int().min(1).max(50).optional().describe('Without direction. Default: 12.'),
+  },
+  scrollBy: { ...ACTIONS.scrollBy, delta: distance.optional().describe('The same as deltaY.') },
+  hideKeyboard: {},
+  back: {},
+  keyevent: { keyCode: z.int().min(0).max(1000).describe('Such as 3 for Home, 4 for Back or 66 for Enter.') },
+  setOrientation: { orientation },
+};
+
+/** What to wait for. It touches nothing, so the runtime does it by observing. */
+export const CONDITION = {
+  selector: selector.optional(),
+  targetText: z.string().min(1).max(2000).optional().describe('A piece of text, anywhere on the page.'),
+  urlContains: z.string().min(1).max(2000).optional(),
+  state: z.enum(['visible', 'enabled', 'gone']).optional().describe('Of the element or text. Default: visible.'),
+};
+
+export type Condition = z.output<z.ZodObject<typeof CONDITION>>;
+
+export type ActionName = keyof typeof ACTIONS;
+
+type Named<Fields extends Record<string, z.ZodRawShape>> = {
+  [Name in keyof Fields]: keyof Fields[Name] extends never
+    ? { action: Name }
+    : { action: Name } & z.output<z.ZodObject<Fields[Name], z.core.$strip>>;
+}[keyof Fields];
+
+export type AppAction = Named<typeof ACTIONS>;
+
+export type ActionOf<Name extends ActionName> = Extract<AppAction, { action: Name }>;
+
+type Point = { x: number; y: number };
+
+/** Only single commands take a point. A decision always names an element. */
+export type TouchAction =
+  | Named<typeof TOUCHES>
+  | { action: 'tapAt'; at: Point }
+  | { action: 'swipeAt'; from: Point; to: Point; durationMs: number }
+  | { action: 'typeAt'; at: Point | undefined; value: string; hideKeyboard?: boolean | undefined };
+
+export type TouchOf<Name extends TouchAction['action']> = Extract<TouchAction, { action: Name }>;
+
+export type ActionStep = AppAction | TouchAction | ({ action: 'wait'; timeoutMs?: number } & Condition);
+
+export type StepName = ActionName | keyof typeof TOUCHES | 'wait';
+
+const PAGE = ['tap', 'inputText', 'pressKey', 'select', 'scroll', 'scrollBy', 'dialog', 'navigate', 'back'] as const;
+const DESKTOP = ['forward', 'reload', 'hover', 'drag', 'upload', 'download'] as const;
+const TOUCH = ['tap', 'inputText', 'longPress', 'swipe', 'scroll', 'scrollBy', 'hideKeyboard', 'back'] as const;
+const ANDROID = [...TOUCH, 'keyevent'] as const;
+const IOS = [...TOUCH, 'setOrientation'] as const;
+
+/** What an Intent may decide, by platform and provider. A platform's own provider comes first. */
+export const INTENT_ACTIONS = {
+  web: { h5: [...PAGE, ...DESKTOP] },
+  android: { native: ANDROID, uia: ANDROID, flutter: ANDROID, h5: [...PAGE, 'reload', 'keyevent', 'hideKeyboard'] },
+  ios: { native: IOS, h5: IOS, flutter: IOS },
+} satisfies Record<string, Record<string, readonly StepName[]>>;
+
+export type Platform = keyof typeof INTENT_ACTIONS;
+
+export const PLATFORMS = ['web', 'android', 'ios'] as const satisfies Platform[];
+export const PROVIDERS = ['h5', 'native', 'uia', 'flutter'] as const;
+
+export function providersOf(platform: Platform): string[] {
+  return Object.keys(INTENT_ACTIONS[platform]);
+}
+
+export function stepsOf(platform: Platform, provider: string): StepName[] {
+  const byProvider: Record<string, readonly StepName[]> = INTENT_ACTIONS[platform];
+  return [...(byProvider[provider] ?? []), 'wait'];
+}
+
+/** A web page is driven from inside. On iOS, even web content is only a part of the screen. */
+export const isPage = (platform: Platform, provider: string) => platform !== 'ios' && provider === 'h5';
+
+const WAIT = { ...CONDITION, timeoutMs: z.int().min(1).max(30_000).optional() };
+
+/** An action as it stands in a decision. */
+export function stepSchema(name: StepName, onPage: boolean) {
+  const fields = { wait: WAIT, ...(onPage ? { ...TOUCHES, ...ACTIONS } : { ...ACTIONS, ...TOUCHES }) }[name];
+  return z.strictObject({ action: z.literal(name), provider: z.enum(PROVIDERS).optional(), ...fields });
+}

@@ -1,0 +1,168 @@
+import { copyFileSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { TillerError } from '../../../core/errors.ts';
+import { PRIVATE_FILE, replaceFile } from '../../../core/files.ts';
+import { Journal } from '../../../core/journal.ts';
+import { TypedPasswords } from '../../../core/typed-passwords.ts';
+import { checksumOf, type EvidenceRecord, FORMAT, type Namespace, recordSchema, seal, sha256 } from './record.ts';
+import { redact } from './redact.ts';
+
+const MAX_RECORDS = 10_000;
+const MAX_OPERATION_BYTES = 96 * 1024 * 1024;
+
+/** An operation that has run out of room can still say so, and end. */
+const RESERVED_RECORDS = 20;
+
+const PAGE = { items: 256, bytes: 32 * 1024 };
+
+export type NewRecord = Pick<EvidenceRecord, 'kind' | 'type' | 'status' | 'actionId' | 'payload'> &
+  Partial<Pick<EvidenceRecord, 'facts' | 'revision'>>;
+
+/** All that one Intent or Script did, in order. Its state, events, history and archive are all read from this. */
+export class OperationLog {
+  /** Without their payloads, which stay on disk. */
+  readonly records: EvidenceRecord[] = [];
+  /** A folder that gets a copy of everything, as it happens. */
+  recordingDir: string | undefined;
+  readonly #journal: Journal<EvidenceRecord>;
+  readonly #passwords = new TypedPasswords();
+  #bytes = 0;
+
+  constructor(
+    readonly namespace: Namespace,
+    readonly id: string,
+    readonly folder: string,
+    private readonly onGrowth: (bytes: number) => void,
+  ) {
+    this.#journal = new Journal(join(folder, 'records.jsonl'), FORMAT, recordSchema);
+  }
+
+  get sequence(): number {
+    return this.records.at(-1)?.sequence ?? 0;
+  }
+
+  /** Every record on disk, whole. */
+  read(): EvidenceRecord[] {
+    return this.#journal.read();
+  }
+
+  /** Takes up a log that is on disk, and gives its records whole. */
+  load(): EvidenceRecord[] {
+    const records = this.read();
+    for (const { payload: _, ...record } of records) this.records.push(record);
+    return records;
+  }
+
+  /** Keeps a typed password out of all that follows, and takes it out of a goal, a reason or a source that quoted it. */
+  conceal(password: string): void {
+    if (this.#passwords.has(password)) return;
+    this.#passwords.add(password);
+    const stored = this.read();
+    const mended = stored.map((record) => {
+      const { facts, payload } = record;
+      const content = { ...record, ...this.#passwords.mask({ facts, payload }) };
+      // One that was changed on disk must stay known for that.
+      return checksumOf(record) === record.checksum ? { ...content, checksum: checksumOf(content) } : record;
+    });
+    const changed = mended.filter(({ checksum }, index) => checksum !== stored[index]?.checksum);
+    if (changed.length === 0) return;
+    replaceFile(this.#journal.path, mended.map((record) => `${JSON.stringify({ v: FORMAT, ...record })}\n`).join(''));
+    for (const record of changed) {
+      const { payload: _, ...light } = record;
+      Object.assign(this.records.find(({ sequence }) => sequence === record.sequence) ?? {}, light);
+      this.#copyToRecording(record);
+    }
+  }
+
+  redacted<T>(value: T): T {
+    return redact(value, this.#passwords);
+  }
+
+  /** It is on disk when this returns. `verbatim` is for what must come back as it was given. */
+  append({ facts = {}, payload, revision = 0, ...entry }: NewRecord, { verbatim = false } = {}): EvidenceRecord {
+    const isClosing = entry.kind === 'action-receipt' || /terminal|^script_(failed|cancelled)/.test(entry.type);
+    if (!isClosing && (this.sequence >= MAX_RECORDS - RESERVED_RECORDS || this.#bytes > MAX_OPERATION_BYTES)) {
+      const message = `One operation keeps at most ${MAX_RECORDS} records and ${MAX_OPERATION_BYTES / 2 ** 20} MiB of evidence. Split the work into several.`;
+      throw new TillerError('evidence_limit', message);
+    }
+    const content = verbatim ? { facts, payload } : this.redacted({ facts, payload });
+    const record = seal({
+      namespace: this.namespace,
+      operationId: this.id,
+      sequence: this.sequence + 1,
+      revision,
+      ...entry,
+      ...content,
+    });
+    this.#journal.append(record);
+    const { payload: _, ...light } = record;
+    this.records.push(light);
+    this.#grew(JSON.stringify(record).length);
+    this.#copyToRecording(record);
+    return record;
+  }
+
+  /** Moves or copies a picture into the log's folder, under the name of its hash. */
+  attach(path: string, entry: Pick<NewRecord, 'revision' | 'facts'>, { keepOriginal = false } = {}): void {
+    const bytes = readFileSync(path);
+    const hash = sha256(bytes);
+    const [mimeType, extension] = bytes[0] === 0xff ? ['image/jpeg', 'jpg'] : ['image/png', 'png'];
+    const file = `payload-${hash}.${extension}`;
+    (keepOriginal ? copyFileSync : renameSync)(path, join(this.folder, file));
+    if (this.recordingDir) copyFileSync(join(this.folder, file), join(this.recordingDir, file));
+    this.#grew(bytes.length);
+    const facts = { ...entry.facts, file, sha256: hash, bytes: bytes.length, mimeType };
+    this.append({ kind: 'attachment', type: 'screenshot', revision: entry.revision, facts });
+  }
+
+  events(after: number, limit?: number) {
+    return this.#page(after, limit, ({ sequence, type, committedAtMs, status, actionId, facts }) => {
+      return { sequence, type, atMs: committedAtMs, status, actionId, ...facts };
+    });
+  }
+
+  history(target: unknown, after: number, limit?: number) {
+    const page = this.#page(
+      after,
+      limit,
+      ({ sequence, revision, kind, type, committedAtMs, actionId, facts, evidenceId }) => ({
+        schemaVersion: 'aab.execution-fact/v1',
+        executionId: this.id,
+        sequence,
+        revision,
+        kind,
+        target,
+        timestampMs: committedAtMs,
+        actionId,
+        payloadSummary: { type, ...facts },
+        evidenceRefs: [evidenceId],
+      }),
+    );
+    return { ...page, gap: false };
+  }
+
+  #page<Item>(after: number, limit: number | undefined, shape: (record: EvidenceRecord) => Item) {
+    const items: Item[] = [];
+    let [lastSequence, bytes] = [after, 0];
+    for (const record of this.records) {
+      if (record.sequence <= after) continue;
+      const item = shape(record);
+      bytes += Buffer.byteLength(JSON.stringify(item));
+      if (items.length >= (limit ?? PAGE.items) || (bytes > PAGE.bytes && items.length > 0)) break;
+      items.push(item);
+      lastSequence = record.sequence;
+    }
+    return { items, lastSequence, hasMore: lastSequence < this.sequence };
+  }
+
+  #copyToRecording(record: EvidenceRecord): void {
+    if (!this.recordingDir) return;
+    const name = `${String(record.sequence).padStart(5, '0')}-${record.type}.json`;
+    writeFileSync(join(this.recordingDir, name), JSON.stringify(record), { mode: PRIVATE_FILE });
+  }
+
+  #grew(bytes: number): void {
+    this.#bytes += bytes;
+    this.onGrowth(bytes);
+  }
+}

@@ -1,0 +1,70 @@
+import { createHash } from 'node:crypto';
+import { z } from 'zod';
+import { sortedJson } from '../../../core/json.ts';
+
+/** The version of the stored records. */
+export const FORMAT = 1;
+
+export const NAMESPACES = ['intent', 'script', 'response'] as const;
+
+export type Namespace = (typeof NAMESPACES)[number];
+
+const KINDS = [
+  'checkpoint',
+  'observation',
+  'summary',
+  'decision',
+  'dispatch-marker',
+  'action-receipt',
+  'assertion',
+  'result',
+  'attachment',
+  'response',
+] as const;
+
+export const recordSchema = z.object({
+  schemaVersion: z.literal('aab.execution-evidence/v1'),
+  evidenceId: z.string(),
+  namespace: z.enum(NAMESPACES),
+  operationId: z.string(),
+  /** Counts from 1, with no gaps. */
+  sequence: z.int(),
+  revision: z.int(),
+  kind: z.enum(KINDS),
+  /** The name of the event. */
+  type: z.string(),
+  /** The operation's status once this had happened. */
+  status: z.string().optional(),
+  actionId: z.string().optional(),
+  committedAtMs: z.number(),
+  /** Small enough for a list of events. */
+  facts: z.record(z.string(), z.unknown()),
+  /** The bulk, which only an archive shows. */
+  payload: z.unknown().optional(),
+  checksum: z.string(),
+});
+
+export type EvidenceRecord = z.output<typeof recordSchema>;
+
+export const sha256 = (content: string | Buffer) => createHash('sha256').update(content).digest('hex');
+
+export function checksumOf({
+  checksum: _checksum,
+  persisted: _persisted,
+  ...content
+}: Record<string, unknown>): string {
+  return sha256(sortedJson(content));
+}
+
+export function seal(
+  content: Omit<EvidenceRecord, 'schemaVersion' | 'evidenceId' | 'committedAtMs' | 'checksum'>,
+): EvidenceRecord {
+  const { namespace, kind, operationId, revision, sequence } = content;
+  const record = {
+    schemaVersion: 'aab.execution-evidence/v1' as const,
+    evidenceId: `${namespace}:${kind}:${operationId}:${revision}:${sequence}`,
+    committedAtMs: Date.now(),
+    ...content,
+  };
+  return { ...record, checksum: checksumOf(record) };
+}

@@ -1,0 +1,94 @@
+import { z } from 'zod';
+import { invalidArgument, parseArguments } from '../../command/arguments.ts';
+import type { Caller } from '../../core/caller.ts';
+import { Deadline } from '../../core/deadline.ts';
+import { messageOf } from '../../core/errors.ts';
+import { isRecord } from '../../core/json.ts';
+import type { Apps } from '../apps.ts';
+import { askRunner, findPython, SYNTAX_CHECK_MS } from '../code/runner.ts';
+import type { Operations } from './evidence/operations.ts';
+import type { ScriptRecord } from './script/record.ts';
+import { freeze, frozenSpec, scriptSpec } from './script/spec.ts';
+
+const SHOWN_LINES = 20;
+
+/** Time for the Script's own timeout to end it first. */
+const WIND_DOWN_MS = 60_000;
+
+type Place = Pick<Caller, 'cwd' | 'env'>;
+
+/** Scripts as goals' checks, and operations as their evidence. */
+export class GoalWork {
+  constructor(private readonly apps: Apps) {}
+
+  async fixScript(given: unknown, place: Place, field: string) {
+    const { [field]: spec } = parseArguments(z.object({ [field]: scriptSpec }), { [field]: given });
+    const fixed = freeze(spec ?? scriptSpec.parse(given), place.cwd, field);
+    // A check can't be changed afterwards, so one that could never pass is refused now.
+    const { code } = fixed;
+    // A missing Python is the machine's lack, and no fault of the argument.
+    if (code.language === 'python') findPython(place);
+    const runner = { language: code.language, caller: place, maxFrameBytes: 65_536 };
+    await askRunner(runner, 'check', { code }, new Deadline(SYNTAX_CHECK_MS)).catch((error) => {
+      throw invalidArgument(field, messageOf(error));
+    });
+    return { name: fixed.name, fixed };
+  }
+
+  async runScript(fixed: Record<string, unknown>, starter: Place & Pick<Caller, 'origin'>, signal: AbortSignal) {
+    let run: ReturnType<Apps['scripts']['start']>;
+    let limitMs: number;
+    try {
+      const spec = frozenSpec.parse(fixed);
+      limitMs = spec.policy.timeoutMs + WIND_DOWN_MS;
+      run = this.apps.scripts.start(spec, starter, { unattended: true });
+    } catch (error) {
+      return { problem: `could not start: ${messageOf(error)}`, output: '' };
+    }
+    await new Deadline(limitMs, signal).until(run.changed.subscribe, () => run.hasEnded).finally(() => run.cancel());
+    return { problem: problemOf(run), output: assertionLines(run), operationId: run.log.id };
+  }
+
+  keep(cited: Operations['cited']): void {
+    this.apps.operations.cited = cited;
+  }
+
+  describe(id: string) {
+    const { operations, intents, scripts } = this.apps;
+    if (operations.has('script', id)) {
+      const script = scripts.get(id);
+      const startedAtMs = script.log.records[0]?.committedAtMs ?? 0;
+      return {
+        text: `Script ${script.start.name}`,
+        status: script.status,
+        output: assertionLines(script),
+        startedAtMs,
+      };
+    }
+    if (!operations.has('intent', id)) return undefined;
+    const { state } = intents.get(id);
+    const { page, activity } = isRecord(state.summary) ? state.summary : { page: undefined, activity: 'nothing' };
+    const seen = [isRecord(page) && page.title, isRecord(page) && page.url, activity].filter(Boolean).join(' ');
+    const output = `${state.actionSteps} actions. Last seen: ${seen || 'a screen with no name'}`;
+    return { text: `Intent: ${state.start.goal}`, status: state.status, output, startedAtMs: state.startedAtMs };
+  }
+}
+
+function problemOf({ status, ending, assertions: { passed, failed, inconclusive } }: ScriptRecord): string | null {
+  if (status !== 'completed')
+    return `ended as ${status}${ending.error ? `: ${ending.message ?? ending.error}` : ''}`.replace(/\.$/, '');
+  if (failed + inconclusive > 0) return `had ${failed} failed and ${inconclusive} inconclusive assertions`;
+  return passed > 0 ? null : 'made no assertion, and so proved nothing';
+}
+
+function assertionLines({ log }: ScriptRecord): string {
+  const assertions = log.records.filter(({ kind }) => kind === 'assertion').map(({ facts }) => facts);
+  const lines = assertions
+    .sort((a, b) => Number(a.verdict === 'passed') - Number(b.verdict === 'passed'))
+    .map(
+      ({ verdict, name, scope, reason }) =>
+        `${verdict}: ${name}${scope === 'code' ? ' (code only)' : ''}${reason ? ` (${reason})` : ''}`,
+    );
+  const more = lines.length > SHOWN_LINES ? [`and ${lines.length - SHOWN_LINES} more`] : [];
+  return [...lines.slice(0, SHOWN_LINES), ...more].join('\n');
+}

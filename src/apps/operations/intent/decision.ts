@@ -1,0 +1,80 @@
+import { z } from 'zod';
+import { invalidArgument, missingArgument, parseArguments } from '../../../command/arguments.ts';
+import { TillerError } from '../../../core/errors.ts';
+import { suggest } from '../../../core/suggest.ts';
+import { openShapes } from '../../commands/paths.ts';
+import {
+  ACTIONS,
+  type ActionStep,
+  isPage,
+  type Platform,
+  type StepName,
+  stepSchema,
+  stepsOf,
+  TOUCHES,
+} from '../../model/actions.ts';
+import { prepareStep } from '../../targets/steps.ts';
+
+export const looseAction = z.looseObject({ action: z.string(), provider: z.string().optional() }).register(openShapes, {
+  shapeOf: ({ action }) => Object.assign({}, ...[ACTIONS, TOUCHES].map((table) => Reflect.get(table, String(action)))),
+});
+
+/** Its action is checked later, against the provider that made the observation. */
+export const decision = z.strictObject({
+  decisionId: z.string().min(1).max(100).describe('Yours to choose, and used once.'),
+  basedOnRevision: z.int().min(1).describe('The revision of the observation that you decided on.'),
+  agentDecision: z.enum(['act', 'complete', 'fail', 'inconclusive']),
+  reason: z.string().max(2000).optional(),
+  action: looseAction.optional(),
+});
+
+export type Decision = z.output<typeof decision>;
+
+export function decisionFor(steps: readonly { name: StepName; onPage: boolean }[]) {
+  const schemas = steps.map(({ name, onPage }) => [name, stepSchema(name, onPage)] as const);
+  const distinct = new Map(schemas.map(([name, schema]) => [`${name} ${Object.keys(schema.shape)}`, schema]));
+  return decision.extend({
+    action: z
+      .union([...distinct.values()])
+      .optional()
+      .describe('With act, and only then.'),
+  });
+}
+
+interface Setting {
+  platform: Platform;
+  provider: string;
+  cwd: string;
+}
+
+/** The step that a decision asks for, or undefined for one that ends the Intent. */
+export function stepOf({ action, agentDecision }: Decision, setting: Setting): ActionStep | undefined {
+  if (agentDecision !== 'act' && action) throw invalidArgument('decision.action', `${agentDecision} takes no action.`);
+  if (agentDecision !== 'act') return undefined;
+  if (!action) throw missingArgument('decision.action');
+  return parseStep(action, setting, 'decision.action');
+}
+
+/** Checks an action against what its provider offers. `field` is where it stands in the arguments. */
+export function parseStep(
+  action: z.output<typeof looseAction>,
+  { platform, provider, cwd }: Setting,
+  field: string,
+): ActionStep {
+  if (action.provider !== undefined && action.provider !== provider) {
+    const message = `The observation was made by ${provider}. Switch provider with observe, and decide on what it gives.`;
+    throw new TillerError('observation_provider_mismatch', message, { field: `${field}.provider` });
+  }
+  const offered = stepsOf(platform, provider);
+  const name = offered.find((known) => known === action.action);
+  if (!name) {
+    const message = `${platform} with ${provider} has no action ${action.action.slice(0, 60)}.${suggest(action.action, offered)}`;
+    throw new TillerError('unsupported_action', message, { field: `${field}.action` });
+  }
+  const checked = parseArguments(z.object({ [field]: stepSchema(name, isPage(platform, provider)) }), {
+    [field]: action,
+  });
+  const { provider: _, ...step } = checked[field] ?? action;
+  // The schema was chosen by the action's own name, which the compiler can't follow.
+  return prepareStep(step as ActionStep, cwd, `${field}.`);
+}

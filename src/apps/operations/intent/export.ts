@@ -1,0 +1,129 @@
+import { z } from 'zod';
+import { MASK, REDACTED } from '../../../core/secrets.ts';
+import type { CodeLanguage } from '../../code/source.ts';
+import { shorten } from '../../model/text.ts';
+import type { EvidenceRecord } from '../evidence/record.ts';
+import { DEVICE_WRITERS, Expression, PAGE_WRITERS, type ScriptLine } from './languages.ts';
+import { replaySchema, viewBeside } from './replay.ts';
+import type { IntentStart } from './state.ts';
+
+const MAX_EXPECTATIONS = 5;
+
+/** Times, dates and serial numbers are different in the next run. */
+const PASSING = /\d{3,}|\d[:/.-]\d|\b(ago|now)\b|[0-9a-f]{8}|…$/i;
+
+const texts = z.array(z.object({ text: z.string().optional(), label: z.string().optional() })).default([]);
+
+const summarySchema = z.object({
+  page: z.object({
+    url: z.string().optional(),
+    viewport: z.object({ width: z.number(), height: z.number() }).optional(),
+  }),
+  nodes: texts,
+  changes: z.object({ navigated: z.boolean().optional(), appeared: texts, changed: texts }).optional(),
+});
+
+type Summary = z.output<typeof summarySchema>;
+
+/** An Intent's actions as a Script that needs no model. */
+export function exportScript(records: readonly EvidenceRecord[], start: IntentStart, language: CodeLanguage) {
+  const summaries = records.flatMap(
+    ({ kind, payload }) => (kind === 'summary' && summarySchema.safeParse(payload).data) || [],
+  );
+  const { target } = start;
+  const firstTab = target.platform === 'web' ? target.targetId : undefined;
+  const openedTabs: string[] = [];
+  const inputs: string[] = [];
+  const warnings: string[] = [];
+  const lines: ScriptLine[] = [];
+  const tabOf = (id: unknown) =>
+    id === firstTab
+      ? undefined
+      : openedTabs.includes(String(id))
+        ? new Expression('tab', openedTabs.indexOf(String(id)))
+        : id;
+  const orInput = (value: unknown) => {
+    if (typeof value !== 'string' || !(value.includes(REDACTED) || value.includes(MASK))) return value;
+    inputs.push(`secret${inputs.length + 1}`);
+    return new Expression('input', inputs.at(-1) ?? '');
+  };
+
+  for (const { kind, facts, payload, actionId } of records) {
+    const replay = kind === 'action-receipt' ? replaySchema.safeParse(payload).data : undefined;
+    if (!replay) continue;
+    const { command, args, targetId, view } = replay;
+    if (!facts.ok) {
+      const note = `Left out: ${command} (${actionId}), which ${facts.ambiguous ? 'had an unknown outcome' : `failed with ${facts.error}`}.`;
+      warnings.push(note);
+      lines.push({ comment: note });
+      continue;
+    }
+    if (/"nodeRef":/.test(JSON.stringify(args)))
+      warnings.push(`${command} (${actionId}) still has a nodeRef, which no later run knows. Give it a selector.`);
+    if (JSON.stringify([args.selector, args.to]).includes(REDACTED))
+      warnings.push(`The selector of ${command} (${actionId}) held a secret, which was taken out. Give it another.`);
+    const fields = Object.entries({ ...args, targetId: tabOf(targetId) }).map(([name, value]) => [
+      name,
+      orInput(value),
+    ]);
+    if (target.platform !== 'web') {
+      const values = [Object.fromEntries(fields), ...(view ? [view] : [])];
+      lines.push(command === 'act' ? { call: 'act', values } : { call: 'call', values: [command, ...values] });
+      continue;
+    }
+    // A wait is its own wait, and a file input is usually hidden.
+    const waitsFirst = 'selector' in args && command !== 'web-wait' && command !== 'web-upload';
+    lines.push({ call: waitsFirst ? 'act' : 'call', values: [command, Object.fromEntries(fields)] });
+    openedTabs.push(...(replay.openedTabs ?? []));
+  }
+  const last = records.findLast(({ actionId }) => actionId);
+  if (last?.kind === 'dispatch-marker')
+    warnings.push(`Left out: ${last.facts.action} (${last.actionId}), which has no receipt.`);
+  const stepCount = lines.filter((line) => 'call' in line).length;
+  const { provider, observationTarget } = records.findLast(({ type }) => type === 'observing')?.facts ?? {};
+  const lastTab = tabOf(z.object({ targetId: z.string() }).safeParse(observationTarget).data?.targetId ?? firstTab);
+  const where =
+    target.platform === 'web'
+      ? lastTab && { targetId: lastTab }
+      : viewBeside(target, { provider, ...Object(observationTarget) });
+  const expected = expectedTexts(summaries, target.platform !== 'web');
+  for (const text of expected) lines.push({ call: 'expect', values: where ? [text, where] : [text] });
+  if (expected.length === 0)
+    warnings.push('It asserts nothing, because no text came of its actions. Add what proves the goal.');
+
+  const { url = 'about:blank', viewport } = summaries[0]?.page ?? {};
+  const goal = shorten(start.goal.replace(/[\s\p{Cc}\u2028\u2029]+/gu, ' '), 200);
+  // These ids last no longer than the app's process.
+  const lasting = { ...target, webViewId: undefined, wdaSessionId: undefined, vmServiceUrl: undefined };
+  const source =
+    target.platform === 'web'
+      ? PAGE_WRITERS[language]({ goal, url: orInput(url), viewport, lines })
+      : DEVICE_WRITERS[language]({ goal, target: lasting, lines });
+  return {
+    language,
+    source,
+    script: { schemaVersion: 'aab.code-script/v1', language, name: shorten(goal, 80), source },
+    stepCount,
+    requiredInputs: inputs,
+    warnings: warnings.length > 0 ? warnings.map((message) => ({ code: 'export_incomplete', message })) : undefined,
+  };
+}
+
+/** Texts that the actions brought about and that were still there at the end, the latest first. Flutter has only labels. */
+function expectedTexts(summaries: Summary[], withLabels: boolean): string[] {
+  const textsOf = (nodes: Summary['nodes'] = []) =>
+    nodes.flatMap(({ text, label }) => text ?? (withLabels ? label : undefined) ?? []);
+  const atEnd = new Set(textsOf(summaries.findLast(({ changes }) => changes)?.nodes));
+  const atStart = new Set(textsOf(summaries[0]?.nodes));
+  const brought = summaries
+    .slice(1)
+    .reverse()
+    .flatMap(({ changes, nodes }) =>
+      changes?.navigated ? textsOf(nodes) : [...textsOf(changes?.changed), ...textsOf(changes?.appeared)],
+    );
+  const lasting = brought.filter(
+    (text) =>
+      atEnd.has(text) && !atStart.has(text) && text.length <= 100 && !PASSING.test(text) && !text.includes(REDACTED),
+  );
+  return [...new Set(lasting)].slice(0, MAX_EXPECTATIONS);
+}

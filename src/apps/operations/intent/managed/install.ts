@@ -1,0 +1,116 @@
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { currentEnvironment } from '../../../../core/caller.ts';
+import type { Deadline } from '../../../../core/deadline.ts';
+import { type Failure, TillerError, toFailure } from '../../../../core/errors.ts';
+import type { AppContext, AppResult } from '../../../commands/define.ts';
+import { type DeviceTarget, partsOf } from '../../../model/target.ts';
+import type { DeviceHandle } from '../../../targets/device-handle.ts';
+import type { Intent } from '../intent.ts';
+import { ASK_MS, appInFront, ManagedIntent } from './managed-intent.ts';
+
+/** How often the screen is checked for a prompt while the package manager is silent. */
+const LOOK_EVERY_MS = 500;
+
+/** Android's own installer, the makers' and Play Protect. */
+const INSTALLERS = /installer|securitycenter|safecenter|com\.android\.vending/;
+
+const apkSchema = z.looseObject({ path: z.string(), bytes: z.number(), sha256: z.string(), packageName: z.string() });
+
+type Apk = z.output<typeof apkSchema>;
+
+class Install extends ManagedIntent {
+  /** Why the install failed, for the reply to the command that began it. */
+  failure: Failure | undefined;
+
+  constructor(
+    intent: Intent,
+    private readonly place: DeviceHandle,
+    private readonly apk: Apk,
+    before: AppResult,
+  ) {
+    super(
+      intent,
+      'installation',
+      { kind: 'install-apk', artifact: apk, before, requestSucceeded: null, verified: false },
+      ['tap'],
+    );
+  }
+
+  async run(allowDowngrade: boolean): Promise<void> {
+    const { intent, place, apk } = this;
+    try {
+      this.note({ phase: 'installing' }, 'waiting_for_observation');
+      await place.changeOutOfTurn(
+        { operation: 'install', apk, allowDowngrade },
+        `${intent.id}:install`,
+        intent.lifetime,
+      );
+      this.note({ phase: 'verifying', requestSucceeded: true });
+      const installed = await place.ask({ operation: 'installed' }, intent.lifetime.within(3 * ASK_MS));
+      const after = { ...installed, identityMatches: installed.sha256 === apk.sha256 };
+      if (after.identityMatches) return await this.conclude('completed', { after });
+      this.note({ after });
+      const why = installed.known
+        ? 'what is installed is another file'
+        : "the installed file can't be read to compare it";
+      throw new TillerError('installed_apk_identity_mismatch', `The package manager reported success, and ${why}.`, {
+        dispatched: true,
+      });
+    } catch (error) {
+      this.failure = toFailure(error);
+      const isUnknown = this.failure.ambiguous === true;
+      const facts = isUnknown ? {} : { requestSucceeded: this.facts.requestSucceeded ?? false };
+      await this.conclude(isUnknown ? 'inconclusive' : 'failed', facts, this.failure).catch(() =>
+        intent.end('blocked_evidence_store', null),
+      );
+    }
+  }
+
+  async review(patience?: Deadline): Promise<boolean> {
+    const { intent } = this;
+    const hasEnded = () => intent.state.hasEnded;
+    while (patience && !(await patience.within(LOOK_EVERY_MS).until(intent.changed.subscribe, hasEnded))) {
+      if (patience.expired) return false;
+      const packageName = await appInFront(this.place, patience).catch(() => undefined);
+      if (!packageName || !INSTALLERS.test(packageName)) continue;
+      // The install may end, or a decision come, at any moment.
+      await intent.observe({ observationTarget: { packageName } }).catch(() => {});
+      if (!intent.isEnding) break;
+    }
+    return true;
+  }
+}
+
+interface Request {
+  apkPath: string;
+  allowDowngrade: boolean;
+  timeoutMs: number;
+  recordingDir?: string | undefined;
+}
+
+export async function startInstall(
+  given: DeviceHandle,
+  request: Request,
+  { apps, caller, deadline }: AppContext,
+): Promise<AppResult> {
+  const env = caller.env ?? currentEnvironment();
+  const path = resolve(caller.cwd, request.apkPath);
+  const apk = apkSchema.parse(await apps.devices.ask('android', { operation: 'inspect', path }, env, deadline));
+  const { packageName } = apk;
+  const named = partsOf(given.target).app;
+  if (named && named !== packageName)
+    throw new TillerError(
+      'apk_package_mismatch',
+      `${path} is ${packageName}, and not ${named}. Nothing was installed.`,
+      { field: 'packageName' },
+    );
+  const target: DeviceTarget = Object.assign({ ...given.target }, { packageName, provider: 'uia' } as const);
+  const before = await apps.devices.place(target, { env }).ask({ operation: 'installed' }, deadline.within(3 * ASK_MS));
+  const { timeoutMs, recordingDir } = request;
+  const intent = await apps.intents.create({ goal: `Install ${packageName}`, target, timeoutMs, recordingDir }, caller);
+  const install = new Install(intent, apps.devices.place(target, { env, operator: intent }), apk, before);
+  void install.run(request.allowDowngrade);
+  await install.review(deadline);
+  return intent.reply(0, install.failure);
+}

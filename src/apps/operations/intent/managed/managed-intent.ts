@@ -1,0 +1,63 @@
+import { z } from 'zod';
+import { invalidArgument } from '../../../../command/arguments.ts';
+import type { Deadline } from '../../../../core/deadline.ts';
+import { TillerError } from '../../../../core/errors.ts';
+import type { AppResult } from '../../../commands/define.ts';
+import type { ActionStep } from '../../../model/actions.ts';
+import type { DeviceHandle } from '../../../targets/device-handle.ts';
+import type { Decision } from '../decision.ts';
+import type { Intent } from '../intent.ts';
+import type { Ending } from '../state.ts';
+
+export const ASK_MS = 10_000;
+
+const front = z.object({ foreground: z.object({ actual: z.object({ packageName: z.string() }).nullable() }) });
+
+export async function appInFront(place: DeviceHandle, deadline: Deadline): Promise<string | undefined> {
+  return front.parse(await place.ask({ operation: 'foreground' }, deadline.within(ASK_MS))).foreground.actual
+    ?.packageName;
+}
+
+/** A job in which the agent presses the buttons, and Tiller says whether it was done. */
+export abstract class ManagedIntent {
+  constructor(
+    protected readonly intent: Intent,
+    /** The snapshot's field for its facts. */
+    private readonly field: string,
+    protected facts: AppResult,
+    private readonly actions: string[],
+  ) {
+    intent.managed = this;
+  }
+
+  /**
+   * Ends the Intent if the device shows how the job went, and waits for that while `patience` lasts.
+   * False means that there is nothing for the agent to do yet.
+   */
+  abstract review(patience?: Deadline): Promise<boolean>;
+
+  vet({ agentDecision }: Decision, step: ActionStep | undefined): void {
+    if (agentDecision === 'complete')
+      throw new TillerError(
+        'completion_not_verified',
+        'Tiller completes this Intent itself, once the device shows that it is done. Act, observe or cancel.',
+      );
+    if (step && !this.actions.includes(step.action))
+      throw invalidArgument('decision.action.action', `this Intent takes only ${this.actions.join(' and ')}.`);
+  }
+
+  protected note(facts: AppResult, status?: 'waiting_for_observation'): void {
+    if (this.intent.isEnding) return;
+    this.facts = { ...this.facts, ...facts };
+    this.intent.write({ kind: 'checkpoint', type: 'errand_progress', status, facts: { [this.field]: this.facts } });
+  }
+
+  protected async conclude(
+    status: Ending,
+    facts: AppResult,
+    failure?: { error: string; message: string },
+  ): Promise<void> {
+    this.note({ ...facts, phase: status, verified: status === 'completed', message: failure?.message });
+    await this.intent.end(status, failure?.error ?? null);
+  }
+}

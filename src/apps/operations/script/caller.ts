@@ -1,0 +1,168 @@
+import { type Caller, currentEnvironment } from '../../../core/caller.ts';
+import type { Deadline } from '../../../core/deadline.ts';
+import { TillerError, toFailure } from '../../../core/errors.ts';
+import { bytesOf, isRecord, pick } from '../../../core/json.ts';
+import { REDACTED } from '../../../core/secrets.ts';
+import type { Apps } from '../../apps.ts';
+import type { AppResult } from '../../commands/define.ts';
+import { resultOf } from '../../envelope/result.ts';
+import { type Target, target as targetSchema } from '../../model/target.ts';
+import { isCharacter } from '../../model/typed.ts';
+import type { DeviceOwner } from '../../targets/ownership.ts';
+import { ScreenshotRecorder } from '../evidence/screenshot-recorder.ts';
+import { AssertionChecker } from './assertions.ts';
+import { type PlannedCall, planCall } from './calls.ts';
+import type { ScriptRecord } from './record.ts';
+import type { FrozenSpec } from './spec.ts';
+
+/** A larger result is on record by its hash alone. */
+const MAX_STORED_BYTES = 256 * 1024;
+
+/** Makes a Script's calls, and puts each on record before and after. */
+export class ScriptCaller {
+  readonly assertions = new AssertionChecker();
+  /** Calls under way, and whether each may change the app. */
+  readonly running = new Map<Promise<unknown>, boolean>();
+  /** The browsers that it opened or joined. */
+  readonly opened: string[] = [];
+  wasAmbiguous = false;
+  readonly #screenshots: ScreenshotRecorder;
+  #lastTarget: Target | undefined;
+
+  constructor(
+    private readonly apps: Apps,
+    private readonly record: ScriptRecord & DeviceOwner,
+    private readonly spec: FrozenSpec,
+    private readonly caller: Caller,
+    private readonly starter: Caller,
+  ) {
+    this.#screenshots = new ScreenshotRecorder(record.log);
+  }
+
+  get isActing(): boolean {
+    return [...this.running.values()].includes(true);
+  }
+
+  /** A command's failure is a result. Only a record that can't be stored throws. */
+  call(request: unknown, deadline: Deadline): Promise<AppResult> {
+    const command = String(isRecord(request) && request.command).slice(0, 100);
+    let plan: PlannedCall;
+    try {
+      if (this.wasAmbiguous)
+        throw new TillerError(
+          'ambiguous',
+          "An earlier action's outcome is unknown, so this Script may call nothing more.",
+        );
+      plan = planCall(this.apps, this.spec, request);
+    } catch (error) {
+      plan = {
+        args: {},
+        mutation: false,
+        stream: undefined,
+        target: undefined,
+        run: async () => ({ ...toFailure(error) }),
+      };
+    }
+    const work = this.#make(command, plan, deadline).finally(() => this.running.delete(work));
+    this.running.set(work, plan.mutation);
+    return work;
+  }
+
+  /** A picture of where the Script last looked or acted. */
+  async photograph(when: 'now' | 'afterStep'): Promise<void> {
+    const target = this.#lastTarget;
+    const isOpen =
+      target?.platform !== 'web' || this.apps.browsers.live.some(({ sessionId }) => sessionId === target.sessionId);
+    if (target && isOpen)
+      await this.#screenshots[when](this.apps.place(target, { env: this.caller.env ?? currentEnvironment() }));
+    else this.#screenshots.standBack();
+  }
+
+  standBack(): void {
+    this.#screenshots.standBack();
+  }
+
+  async #make(
+    command: string,
+    { args, mutation, stream, target, typedIn = [], run }: PlannedCall,
+    deadline: Deadline,
+  ): Promise<AppResult> {
+    const { record, assertions } = this;
+    const startedAtMs = Date.now();
+    const callId = `call-${record.calls + 1}`;
+    const actionId = mutation ? `${record.log.id}:action-${record.actions + 1}` : undefined;
+    const before = assertions.latestActionId;
+    // Until the result says what kind of field it went into, typed text may be a password.
+    const { text, rest: shownArgs } = takeText(args, typedIn);
+    const facts = { callId, command };
+    record.write({
+      kind: mutation ? 'dispatch-marker' : 'checkpoint',
+      type: 'call_started',
+      actionId,
+      facts: { ...facts, target },
+      payload: shownArgs,
+    });
+    if (actionId) assertions.latestActionId = actionId;
+    if (command === 'web-close') await this.photograph('now');
+    if (mutation) this.standBack();
+
+    const { caller, starter } = this;
+    const result = await resultOf(command, run({ caller, starter, deadline, actionId, operator: record }));
+    const dispatched = result.dispatched === undefined ? mutation && result.ok === true : result.dispatched;
+    const ambiguous = result.ambiguous === true;
+    this.wasAmbiguous ||= ambiguous;
+    if (dispatched === false && assertions.latestActionId === actionId) assertions.latestActionId = before;
+    const reached = targetSchema.safeParse(result.target).data;
+    if (reached?.platform === 'web' && (command === 'web-open' || command === 'web-connect'))
+      this.opened.push(reached.sessionId);
+    this.#lastTarget = reached ?? target ?? this.#lastTarget;
+    if (result.secret && text !== undefined && !isCharacter(text)) record.log.conceal(text);
+
+    const outcome = { ok: result.ok, error: result.error ?? null, dispatched, ambiguous };
+    const typed =
+      text === undefined ? {} : { typed: result.secret || dispatched !== true || ambiguous ? REDACTED : text };
+    if (actionId)
+      record.write({
+        kind: 'action-receipt',
+        type: 'action_receipt',
+        actionId,
+        facts: { ...facts, ...outcome, ...pick(result, ['element']) },
+        payload: typed,
+      });
+    const { evidenceId } = record.write({
+      kind: 'observation',
+      type: result.ok ? 'call_completed' : 'call_failed',
+      actionId,
+      facts: { ...facts, ...(!result.ok && pick(result, ['error', 'message'])), durationMs: Date.now() - startedAtMs },
+      payload: bytesOf(result) > MAX_STORED_BYTES ? { omitted: 'too large', bytes: bytesOf(result) } : result,
+    });
+    if (stream === 'screenshot' && typeof result.path === 'string')
+      record.log.attach(result.path, { facts }, { keepOriginal: true });
+    const afterActionId = actionId && dispatched !== false ? actionId : before;
+    const evidence = assertions.issue({ observationId: evidenceId, command, stream, args, result, afterActionId });
+    if (mutation && dispatched && !ambiguous && stream === 'tree') await this.photograph('afterStep');
+    return {
+      ...outcome,
+      command,
+      result,
+      executionReceipt: actionId ? { actionId, dispatched, ambiguous, settled: result.settled } : null,
+      execution: { executionId: record.log.id, callId, actionId: actionId ?? null, target: target ?? null },
+      evidence,
+      timings: { startedAtMs, durationMs: Date.now() - startedAtMs },
+    };
+  }
+}
+
+/** The text at a path, or the character of a key in its place, and the arguments without it. */
+function takeText(
+  args: AppResult,
+  [name, ...deeper]: readonly string[],
+): { text?: string | undefined; rest: AppResult } {
+  if (name === 'value' && typeof args.key === 'string' && isCharacter(args.key))
+    return { text: args.key, rest: { ...args, key: undefined } };
+  const part = name === undefined ? undefined : args[name];
+  if (name === undefined || (typeof part !== 'string' && !isRecord(part))) return { rest: args };
+  if (typeof part === 'string') return { text: part, rest: { ...args, [name]: undefined } };
+  const { text, rest } = takeText(part, deeper);
+  return { text, rest: { ...args, [name]: rest } };
+}

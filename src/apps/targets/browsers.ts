@@ -1,0 +1,177 @@
+import { randomBytes } from 'node:crypto';
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { hasDisplay, locateBrowser } from '../../browser/locate.ts';
+import { clearProfile } from '../../browser/profile.ts';
+import { browserSettings } from '../../browser/settings.ts';
+import type { Deadline } from '../../core/deadline.ts';
+import { TillerError } from '../../core/errors.ts';
+import { listFolder, PRIVATE_FOLDER } from '../../core/files.ts';
+import type { Logger } from '../../core/logger.ts';
+import { SerialQueue } from '../../core/serial-queue.ts';
+import type { Settings } from '../../core/settings.ts';
+import type { AppAction } from '../model/actions.ts';
+import type { Lifecycle, Picture } from '../model/provider.ts';
+import type { WebTarget } from '../model/target.ts';
+import { BROWSER_HOST, type BrowserHost } from './browser-host.ts';
+import { Host } from './host.ts';
+import { TargetHandle } from './target-handle.ts';
+
+/** So many browsers that have gone are remembered, to tell their callers why. */
+const REMEMBERED = 50;
+
+export interface BrowserSession {
+  sessionId: string;
+  runtimeEpoch: string;
+  host: BrowserHost;
+  /** What `web-sessions` says of it. */
+  facts: { headless?: boolean; profile?: string; connected?: true; browser?: unknown; openedAtMs: number };
+  /** By tab. */
+  queues: Map<string, SerialQueue>;
+  cleared: Promise<void>;
+}
+
+interface LaunchChoices {
+  headless?: boolean;
+  viewport: Picture;
+  profile?: string;
+  /** For a browser that is shown in the window: its display's pixels to a point. */
+  shownAtScale?: number;
+}
+
+type Env = Record<string, string>;
+
+/** The browsers that this runtime has opened or joined. They outlive their clients, and end with the runtime. */
+export class Browsers {
+  readonly #sessions = new Map<string, BrowserSession>();
+  readonly #scratch: string;
+
+  constructor(
+    private readonly data: string,
+    private readonly downloads: string,
+    private readonly settings: Settings,
+    private readonly logger: Logger,
+  ) {
+    this.#scratch = join(data, 'browsers');
+    for (const name of listFolder(this.#scratch)) void clearProfile(join(this.#scratch, name), true);
+  }
+
+  get live(): BrowserSession[] {
+    return [...this.#sessions.values()].filter(({ host }) => !host.lost);
+  }
+
+  launch(options: LaunchChoices, env: Env, deadline: Deadline) {
+    const { path, args } = this.settings.get(browserSettings);
+    const program = locateBrowser(path, env);
+    const { headless = !hasDisplay(env), viewport, profile: name, shownAtScale } = options;
+    const user = name === undefined ? undefined : this.live.find(({ facts }) => facts.profile === name);
+    if (user) {
+      const { sessionId, runtimeEpoch } = user;
+      throw new TillerError(
+        'profile_in_use',
+        `The profile ${name} is open in ${sessionId}. Use that session, or close it.`,
+        { sessionId, runtimeEpoch },
+      );
+    }
+    const profile =
+      name === undefined ? join(this.#scratch, randomBytes(6).toString('hex')) : join(this.data, 'profiles', name);
+    const request = {
+      operation: 'launch',
+      program,
+      profile,
+      downloads: this.downloads,
+      headless,
+      attended: shownAtScale !== undefined,
+      viewport,
+      args: [...(shownAtScale ? [`--force-device-scale-factor=${shownAtScale}`] : []), ...args],
+    } satisfies Lifecycle;
+    return this.#start(request, { headless, profile: name }, env, deadline);
+  }
+
+  connect(address: string, env: Env, deadline: Deadline) {
+    return this.#start(
+      { operation: 'connect', address, downloads: this.downloads },
+      { connected: true },
+      env,
+      deadline,
+    );
+  }
+
+  /** A session that has gone is given too, so that it can be asked why. */
+  find({ sessionId, runtimeEpoch }: { sessionId: string; runtimeEpoch?: string }): BrowserSession {
+    const session = this.#sessions.get(sessionId);
+    if (!session) {
+      const message = `There is no browser ${sessionId}. Browsers end with their runtime. web-sessions lists the open ones, and web-open opens another.`;
+      throw new TillerError('session_not_found', message, { field: 'sessionId' });
+    }
+    if (runtimeEpoch !== undefined && runtimeEpoch !== session.runtimeEpoch) {
+      throw new TillerError(
+        'runtime_epoch_mismatch',
+        `That runtimeEpoch is not ${sessionId}'s. web-sessions gives both.`,
+        { field: 'runtimeEpoch' },
+      );
+    }
+    return session;
+  }
+
+  place(ids: { sessionId: string; runtimeEpoch?: string; targetId: string }): TargetHandle {
+    const { host, queues, sessionId, runtimeEpoch } = this.find(ids);
+    if (host.lost) throw host.lost;
+    const target: WebTarget = { platform: 'web', sessionId, runtimeEpoch, targetId: ids.targetId };
+    const queue = queues.get(ids.targetId) ?? new SerialQueue();
+    queues.set(ids.targetId, queue);
+    return new TargetHandle(target, { view: ids.targetId }, queue, {
+      observe: (request, deadline) => host.call('observe', request, deadline),
+      // A step is checked against its platform's list before it comes here.
+      act: (request, deadline) => host.call('act', { ...request, action: request.action as AppAction }, deadline),
+      capture: (request, deadline) => host.call('capture', request, deadline),
+      screenshot: (request, deadline) => host.call('screenshot', request, deadline),
+    });
+  }
+
+  async close(session: BrowserSession): Promise<void> {
+    await session.host.close();
+    await session.cleared;
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([...this.#sessions.values()].map((session) => this.close(session)));
+  }
+
+  async #start(
+    request: Extract<Lifecycle, { downloads: string }>,
+    about: Partial<BrowserSession['facts']>,
+    env: Env,
+    deadline: Deadline,
+  ) {
+    const { maxSessions } = this.settings.get(browserSettings);
+    if (this.live.length >= maxSessions) {
+      throw new TillerError(
+        'too_many_sessions',
+        `${maxSessions} browsers are open, which is the limit (browser.maxSessions). Close one with web-close.`,
+      );
+    }
+    const profile = request.operation === 'launch' ? request.profile : undefined;
+    if (profile) mkdirSync(profile, { recursive: true, mode: PRIVATE_FOLDER });
+    const host = new Host(BROWSER_HOST, env, this.logger);
+    const session: BrowserSession = {
+      sessionId: `web-${randomBytes(4).toString('hex')}`,
+      runtimeEpoch: crypto.randomUUID(),
+      host,
+      facts: { ...about, openedAtMs: Date.now() },
+      queues: new Map(),
+      cleared: host.ended.then(() => (profile ? clearProfile(profile, about.profile === undefined) : undefined)),
+    };
+    this.#sessions.set(session.sessionId, session);
+    const gone = [...this.#sessions.values()].filter((other) => other.host.lost);
+    for (const { sessionId } of gone.slice(0, -REMEMBERED)) this.#sessions.delete(sessionId);
+    try {
+      const { targetId, browser } = await host.call('lifecycle', request, deadline);
+      session.facts.browser = browser;
+      return { session, targetId: String(targetId) };
+    } catch (error) {
+      await this.close(session);
+      throw error;
+    }
+  }
+}

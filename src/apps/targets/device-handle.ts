@@ -1,0 +1,59 @@
+import type { Deadline } from '../../core/deadline.ts';
+import type { AppResult } from '../commands/define.ts';
+import type { DeviceTask } from '../model/device.ts';
+import type { AppAccess } from '../model/provider.ts';
+import { type DeviceTarget, partsOf } from '../model/target.ts';
+import type { Device } from './device.ts';
+import type { DeviceOwner } from './ownership.ts';
+import { TargetHandle } from './target-handle.ts';
+
+/** One app on one device. Whatever changes the device goes through its ownership. */
+export class DeviceHandle extends TargetHandle {
+  constructor(
+    override readonly target: DeviceTarget,
+    access: AppAccess,
+    private readonly device: Device,
+    private readonly operator: DeviceOwner | undefined,
+  ) {
+    const { ownership } = device;
+    super(target, { view: partsOf(target).app, access }, device.queue, {
+      observe: (request, deadline) =>
+        device.use((host, identity) => ownership.observing(identity, () => host.call('observe', request, deadline))),
+      act: async (request, deadline) => {
+        const { action } = request;
+        const write = { actionId: request.actionId, kind: action.action, app: request.view };
+        const outcome = await device.use((host, identity) =>
+          ownership.write(identity, write, operator, () => host.call('act', request, deadline)),
+        );
+        if (outcome.secret && 'value' in action) device.passwords.add(String(action.value));
+        return outcome;
+      },
+      capture: (request, deadline) => device.use((host) => host.call('capture', request, deadline)),
+      screenshot: (request, deadline) => device.use((host) => host.call('screenshot', request, deadline)),
+    });
+  }
+
+  /** A task that changes nothing. */
+  ask(task: DeviceTask, deadline: Deadline): Promise<AppResult> {
+    return this.device.use((host) => host.call('lifecycle', { ...this.view, ...task }, deadline));
+  }
+
+  change(task: DeviceTask, actionId: string, deadline: Deadline): Promise<AppResult> {
+    return this.queue.run(deadline, () => this.changeOutOfTurn(task, actionId, deadline));
+  }
+
+  /** For an install, whose prompt must be tapped while it is under way. */
+  changeOutOfTurn(task: DeviceTask, actionId: string, deadline: Deadline): Promise<AppResult> {
+    const write = { actionId, kind: task.operation, app: this.view.view };
+    return this.device.use((host, identity) =>
+      this.device.ownership.write(identity, write, this.operator, () =>
+        host.call('lifecycle', { ...this.view, ...task, actionId }, deadline, true),
+      ),
+    );
+  }
+
+  reconcile(deadline: Deadline) {
+    const check = () => this.ask({ operation: this.target.platform === 'ios' ? 'status' : 'foreground' }, deadline);
+    return this.device.use((_, identity) => this.device.ownership.reconcile(identity, check));
+  }
+}

@@ -1,0 +1,35 @@
+import type { Deadline } from '../../core/deadline.ts';
+import { TillerError } from '../../core/errors.ts';
+import type { AppResult } from '../commands/define.ts';
+import type { DeviceAddress, DeviceProvider, DeviceTask } from '../model/device.ts';
+import type { ScreenAddress } from '../model/provider.ts';
+import { Host, type HostKind } from './host.ts';
+
+const ENDS = {
+  lost: ['device_host_lost', "The device's host process ended. The next command starts another."],
+  hung: ['host_unresponsive', "The device's host process hung, and was ended. The next command starts another."],
+  closed: ['session_closed', "The device's host process was closed."],
+  stopped: ['force_stopped', 'The device was freed with force-stop.'],
+} as const;
+
+export function deviceHost({ platform, id }: DeviceAddress, wasForceStopped = () => false): HostKind<DeviceProvider> {
+  return {
+    command: ['device.cjs', platform, id],
+    farewell: { operation: 'close', view: '' },
+    error(how) {
+      const [code, message] = ENDS[how === 'lost' && wasForceStopped() ? 'stopped' : how];
+      return new TillerError(code, message);
+    },
+  };
+}
+
+/** One task in a host of its own, for the commands that must work with no runtime. */
+export async function askOnce(
+  address: DeviceAddress,
+  task: DeviceTask & Partial<ScreenAddress>,
+  env: Record<string, string>,
+  deadline: Deadline,
+): Promise<AppResult> {
+  const host = new Host(deviceHost(address), env);
+  return host.call('lifecycle', { view: '', ...task }, deadline).finally(() => host.close());
+}

@@ -1,0 +1,50 @@
+import { existsSync, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { invalidArgument, missingArgument } from '../../command/arguments.ts';
+import { TillerError } from '../../core/errors.ts';
+import { quietly } from '../../core/files.ts';
+import { isFolder } from '../../process/programs.ts';
+import type { ActionStep, Platform } from '../model/actions.ts';
+import { checkCondition } from './wait.ts';
+
+const SLOW_STEPS = ['navigate', 'back', 'forward', 'reload', 'download'];
+
+export const timeoutOf = (name: ActionStep['action'], platform: Platform | 'multi' = 'web') =>
+  SLOW_STEPS.includes(name) || (platform !== 'web' && name !== 'wait') ? 30_000 : 10_000;
+
+/** Checks what a schema can't, and makes the step's paths whole. `prefix` leads the names of its fields. */
+export function prepareStep(step: ActionStep, cwd: string, prefix = ''): ActionStep {
+  if (step.action === 'wait') checkCondition(step, prefix);
+  if (step.action === 'scrollBy' && !step.deltaX && !step.deltaY && !('delta' in step && step.delta))
+    throw missingArgument(`${prefix}deltaY`);
+  if (step.action === 'swipe' && !step.deltaX && !step.deltaY) throw missingArgument(`${prefix}deltaY`);
+  if (step.action === 'scroll' && !step.selector && !('direction' in step && step.direction))
+    throw missingArgument(`${prefix}direction`);
+  if (step.action === 'drag') {
+    const hasDelta = step.deltaX !== undefined || step.deltaY !== undefined;
+    if (!step.to && !hasDelta) throw missingArgument(`${prefix}to`);
+    if (step.to && hasDelta) throw invalidArgument(`${prefix}to`, 'give to, or deltaX and deltaY, not both.');
+  }
+  if (step.action === 'upload') {
+    const files = step.files.map((file) => resolve(cwd, file));
+    const missing = files.findIndex((file) => !quietly(() => statSync(file).isFile()));
+    if (missing >= 0) throw invalidArgument(`${prefix}files.${missing}`, `${files[missing]} is not a file.`);
+    return { ...step, files };
+  }
+  if (step.action === 'download' && step.outFile !== undefined) {
+    const outFile = placeForFile(cwd, step.outFile, `${prefix}outFile`);
+    if (existsSync(outFile))
+      throw new TillerError('output_exists', `${outFile} exists already, and nothing was clicked.`, {
+        field: `${prefix}outFile`,
+      });
+    return { ...step, outFile };
+  }
+  return step;
+}
+
+export function placeForFile(cwd: string, given: string, field: string): string {
+  const path = resolve(cwd, given);
+  if (!isFolder(dirname(path))) throw invalidArgument(field, `the folder ${dirname(path)} doesn't exist.`);
+  if (isFolder(path)) throw invalidArgument(field, `${path} is a folder.`);
+  return path;
+}

@@ -1,0 +1,83 @@
+import { join } from 'node:path';
+import { isWithin, realPath } from '../core/paths.ts';
+import { withWorktrees } from '../core/project-folders.ts';
+import { UNKNOWN } from './effects.ts';
+import { expand } from './wildcards.ts';
+
+/**
+ * - `tiller`: the config folder, which holds the guard's own settings.
+ * - `scratch`: temporary folders and harmless devices.
+ * - `allowed`: `guard.allow`, and the agent's own notes.
+ */
+export type Zone = 'tiller' | 'project' | 'scratch' | 'allowed' | 'outside' | 'unknown';
+
+const DEVICES = /^\/(dev\/(null|zero|tty|std(in|out|err)|(fd|tcp|udp)\/.*)|proc\/self\/fd\/\d+)$/;
+const TEMPORARY_FOLDERS = ['/tmp', '/var/tmp', '/dev/shm', '/var/folders'];
+const GUARDED_FILES = ['settings.json', 'agents.json', 'keys.json', 'buttons.json'];
+const AGENT_NOTES = ['.codex/memories', '.codex/plans', '.cursor/plans', '.gemini/tmp'];
+const CLAUDE_NOTES = /^\/(plans|todos|tasks|projects\/[^/]+\/memory)(\/|$)/;
+
+export interface FenceContext {
+  project: string;
+  configFolder: string;
+  env: Readonly<Record<string, string>>;
+  allow: readonly string[];
+}
+
+export interface PathClass {
+  path: string;
+  zone: Zone;
+}
+
+/** Says where a path lies, with its links resolved. */
+export class PathClassifier {
+  readonly #home: string;
+  /** The config folder, and the settings files that are links out of it, as into a repository of dotfiles. */
+  readonly #own: string[];
+  readonly #claude: string;
+  readonly #projects: string[];
+  readonly #temporary: string[];
+  readonly #allowed: string[];
+
+  constructor({ project, configFolder, env, allow }: FenceContext) {
+    const home = env.HOME ?? '/nonexistent';
+    this.#home = realPath(home);
+    this.#own = ['.', ...GUARDED_FILES].map((name) => realPath(join(configFolder, name)));
+    this.#claude = realPath(env.CLAUDE_CONFIG_DIR ?? join(home, '.claude'));
+    this.#temporary = [...TEMPORARY_FOLDERS, ...(env.TMPDIR ? [env.TMPDIR] : [])].map((folder) => realPath(folder));
+    this.#projects = withWorktrees(project).filter((folder) => !this.#temporary.includes(folder));
+    const allowed = [
+      ...allow.map((path) => path.replace(/^~/, () => home).replace(/\/\*+$/, '')),
+      ...AGENT_NOTES.map((path) => join(home, path)),
+    ];
+    this.#allowed = allowed.map((path) => realPath(path));
+  }
+
+  /** With `removing`, a folder also counts as whatever it holds, and a last link is the thing itself. */
+  placesOf(pattern: string, removing: boolean): PathClass[] {
+    if (pattern.startsWith(UNKNOWN)) return [{ path: pattern, zone: 'unknown' }];
+    if (DEVICES.test(pattern)) return [{ path: pattern, zone: removing ? 'outside' : 'scratch' }];
+    return expand(pattern).map((name) => {
+      const path = realPath(name, !removing);
+      return { path, zone: this.#zoneOf(path, removing) };
+    });
+  }
+
+  isScratch(path: string): boolean {
+    return this.placesOf(path, false).every(({ zone }) => zone === 'scratch');
+  }
+
+  #zoneOf(path: string, removing: boolean): Zone {
+    const isIn = (folder: string) => isWithin(path, folder);
+    const holds = (folder: string) => removing && isWithin(folder, path);
+    if (this.#own.some(isIn)) return 'tiller';
+    if (this.#projects.some(isIn)) return this.#own.some(holds) ? 'tiller' : 'project';
+    if (DEVICES.test(path)) return 'scratch';
+    if ([...this.#projects, this.#home, ...this.#own, ...this.#temporary].some(holds)) return 'outside';
+    if (this.#allowed.some(isIn) || (isIn(this.#claude) && CLAUDE_NOTES.test(path.slice(this.#claude.length))))
+      return 'allowed';
+    // The nearer folder decides: a home under /tmp is still a home, and a TMPDIR in the home is still temporary.
+    const isScratch = (folder: string) => isIn(folder) && (!isIn(this.#home) || isWithin(folder, this.#home));
+    return this.#temporary.some(isScratch) ? 'scratch' : 'outside';
+  }
+}

@@ -1,0 +1,206 @@
+import { TillerError } from '../../core/errors.ts';
+import { maskKeys } from '../../core/secrets.ts';
+import { readTtyModes } from '../../process/tty-modes.ts';
+import { probeActivity } from '../../terminal/activity.ts';
+import { encodePaste } from '../../terminal/input/typing.ts';
+import { type LiveShell, QUIET_MS } from '../../terminal/live-shell.ts';
+import type { ScreenText } from '../../terminal/output/screen.ts';
+import {
+  type AgentInput,
+  endOfScreen,
+  findInput,
+  hasFrames,
+  offersOtherCommand,
+  showsQuestion,
+  showsTyped,
+} from '../model/agent-screen.ts';
+import { ShellWatch } from '../model/blocks/shell-watch.ts';
+import type { TerminalBlock } from '../model/blocks/terminal.ts';
+import { isBuiltIn } from '../settings/agents.ts';
+import { type Actor, senderOf } from './action.ts';
+
+/** How long an agent that is starting has to show its input, and a running one to draw what was typed. */
+const READY_MS = 15_000;
+const ECHO_MS = 5000;
+const LOOK_MS = 40;
+
+/** An Enter that comes with a paste is taken for part of it, and a pop-up comes a moment after the text. */
+const DRAWN = { silenceMs: 120, mostMs: 1500 };
+
+/** A client may draw its input for a moment before its first dialog. A busy one is never silent. */
+const STEADY = { silenceMs: 300, mostMs: 1500 };
+
+type Look = ScreenText & { position: number };
+
+const BACKSPACE = '\x7f';
+
+/** Types one message to a block's agent. Any key can answer a dialog, so each step first looks at the screen. */
+export class MessageTyper {
+  readonly #shell: LiveShell;
+  #isTyped = false;
+  /** What the input showed of the text. */
+  #shown: string | undefined;
+
+  constructor(
+    private readonly actor: Actor,
+    private readonly block: TerminalBlock,
+  ) {
+    this.#shell = block.requireSession().requireShell();
+  }
+
+  /** When this resolves, the text is all that the agent's input holds, and Enter would send it. */
+  async type(given: string): Promise<void> {
+    const before = await this.#emptyInput(given);
+    const text = asMessage(this.#shell.modes.bracketedPaste ? given : given.replace(/\s*[\r\n]\s*/g, ' '));
+    await this.#press(encodePaste(this.#shell, text));
+    this.#isTyped = true;
+    const isSeen = (screen: ScreenText) => showsTyped(before, screen, text);
+    await this.#lookUntil((screen) => isSeen(screen) || (this.#isQuiet && showsQuestion(screen)), ECHO_MS);
+    await this.#untilDrawn();
+    const after = await this.#lookUntil((screen) => isSeen(screen) || this.#isQuiet, DRAWN.mostMs);
+    if (!isSeen(after))
+      throw this.#refusal(
+        showsQuestion(after) ? 'is waiting for an answer' : "doesn't show the text in its input",
+        after,
+      );
+    if (/^\/\S+ $/.test(text) && offersOtherCommand(before, after, text.trim())) {
+      await this.#press(BACKSPACE.repeat([...text].length));
+      this.#isTyped = false;
+      throw this.#refusal(`has no command ${text.trim()}, and offers others`, after);
+    }
+    this.#shown = heldBy(after);
+  }
+
+  /** After Enter: whether the text is still in the input, as when the agent doesn't know a slash command. */
+  async isStillThere(): Promise<boolean> {
+    return Boolean(this.#shown) && heldBy(await this.#shell.screen.read()) === this.#shown;
+  }
+
+  /** On a busy machine, Gemini CLI takes even a late Enter for a line break of the paste. */
+  async endsInNewLine(): Promise<boolean> {
+    const screen = await this.#shell.screen.read();
+    const isOnEmptyRow = screen.text.split('\n')[screen.cursor.row] === '';
+    const isSteady = this.#shell.silentMs >= STEADY.silenceMs;
+    return isSteady && isOnEmptyRow && Boolean(this.#shown) && heldBy(screen) === this.#shown && !showsQuestion(screen);
+  }
+
+  get #isQuiet(): boolean {
+    return this.#shell.silentMs >= QUIET_MS;
+  }
+
+  /** Waits for an input that holds nothing, and gives the screen that shows it. */
+  async #emptyInput(text: string): Promise<ScreenText> {
+    let screen = await this.#steadyInput();
+    let input = findInput(screen);
+    if (!input) throw this.#refusal('shows no empty input', screen);
+    if (input.sign === '!') throw this.#refusal('is in its shell mode, where the text would run', screen);
+
+    // A space takes a placeholder away and leaves a draft. It also shows whether single keys are taken as text.
+    const mayBePlaceholder = input.kind === 'marked' && input.text !== '' && input.cursorAtStart;
+    const keysMayAct = input.cursorAtStart && !this.#shell.modes.bracketedPaste && !(await this.#readsLines());
+    if (mayBePlaceholder || keysMayAct) {
+      const { kind } = input;
+      screen = await this.#typeSpace(screen, input);
+      input = findInput(screen);
+      // The client has finished starting meanwhile, and may not have drawn the space yet.
+      if (kind !== 'marked' && input?.kind === 'marked') return this.#emptyInput(text);
+      if ((input?.kind === 'marked' && input.text) || text.startsWith('/')) await this.#press(BACKSPACE);
+    }
+    if (input?.kind === 'marked' && input.text)
+      throw this.#refusal("has text in its input that wasn't sent. Send or clear that first", screen);
+    return screen;
+  }
+
+  async #steadyInput(): Promise<Look> {
+    let [since, isSteady] = [performance.now(), false];
+    const screen = await this.#lookUntil(async (now) => {
+      if (showsQuestion(now)) return true;
+      const takesText = await this.#takesText(now);
+      if (!takesText) since = performance.now();
+      isSteady = takesText && (this.#shell.silentMs >= STEADY.silenceMs || performance.now() - since >= STEADY.mostMs);
+      return isSteady;
+    }, READY_MS);
+    if (showsQuestion(screen)) throw this.#refusal('is waiting for an answer', screen);
+    if (!isSteady) throw this.#refusal('shows no input', screen);
+    return screen;
+  }
+
+  async #typeSpace(before: Look, { kind }: AgentInput): Promise<Look> {
+    const isShown = (now: Look) =>
+      findInput(now) !== undefined &&
+      (kind === 'drawn' ? now.position > before.position : now.cursor.col > before.cursor.col);
+    await this.#press(encodePaste(this.#shell, ' '));
+    const isAnswered = (now: Look) => showsQuestion(now) || isShown(now);
+    await this.#lookUntil(isAnswered, ECHO_MS);
+    await this.#untilDrawn();
+    const screen = await this.#lookUntil(isAnswered, DRAWN.mostMs);
+    if (showsQuestion(screen)) throw this.#refusal('is waiting for an answer', screen);
+    if (!isShown(screen)) throw this.#refusal("doesn't show what is typed", screen);
+    return screen;
+  }
+
+  async #takesText(screen: ScreenText): Promise<boolean> {
+    const { kind = 'bare' } = findInput(screen) ?? {};
+    const { modes, pty } = this.#shell;
+    if (kind !== 'bare' && modes.bracketedPaste) return true;
+    // The terminal itself echoes for a program that is still starting, whose first dialog would then get the keys.
+    if (await this.#readsLines()) return (await probeActivity(pty)).acceptsInput ?? this.#isQuiet;
+    // These agents have a prompt sign, so any other field that they draw is a dialog's.
+    const needsSign = isBuiltIn(this.block.jobs.agent) && (modes.fullScreen || hasFrames(screen));
+    return (kind !== 'bare' || !needsSign) && this.#isQuiet;
+  }
+
+  async #untilDrawn(): Promise<void> {
+    const gap = this.actor.deadline.within(DRAWN.mostMs);
+    do await gap.sleep(DRAWN.silenceMs);
+    while (this.#shell.silentMs < DRAWN.silenceMs && !gap.expired);
+  }
+
+  async #readsLines(): Promise<boolean> {
+    return (await readTtyModes(this.#shell.pty.tty))?.canonical === true;
+  }
+
+  /** The first screen that passes, or the last one when time runs out. */
+  async #lookUntil(passes: (screen: Look) => boolean | Promise<boolean>, ms: number): Promise<Look> {
+    const { block } = this;
+    for (const limit = this.actor.deadline.within(ms); ; await limit.sleep(LOOK_MS)) {
+      await ShellWatch.observe([block]);
+      // In a shell the text would run.
+      if (!block.jobs.agent)
+        throw new TillerError(
+          'agent_not_found',
+          `No agent is running in block ${block.id}, so the prompt was not sent.`,
+        );
+      const screen = await this.#shell.screen.read();
+      const state = block.watch?.agent;
+      if (state?.status === 'waiting' && state.hasHooks) throw this.#refusal('is waiting for an answer', screen);
+      if ((await passes(screen)) || limit.expired) return screen;
+    }
+  }
+
+  #press(keys: string): Promise<void> {
+    return this.block.type(keys, senderOf(this.actor), this.actor.deadline);
+  }
+
+  #refusal(cause: string, screen: ScreenText): TillerError {
+    const outcome = this.#isTyped ? 'The prompt was typed without Enter' : 'The prompt was not sent';
+    const shown = maskKeys(endOfScreen(screen));
+    const message = `The agent in block ${this.block.id} ${cause}. ${outcome}. Its screen ends:\n${shown}`;
+    return new TillerError('agent_waiting', message, { block: this.block.id, typed: this.#isTyped });
+  }
+}
+
+function heldBy(screen: ScreenText): string | undefined {
+  const input = findInput(screen);
+  return input?.kind === 'marked' ? input.text : undefined;
+}
+
+/**
+ * A space before `!` keeps the text from being run as a shell command. One at the end closes the pop-up of a last
+ * `@file`, `$skill` or `/command`, and keeps a last backslash from escaping Enter and a lone key from being an answer.
+ */
+function asMessage(given: string): string {
+  const text = given.replace(/[^\P{Cc}\t\r\n]/gu, '').trimEnd();
+  const needsEnd = /(?:^|\s)[@$/#:]\S*$|\\$|^\d+$|^.$/u.test(text.slice(-1000));
+  return `${text.startsWith('!') ? ' ' : ''}${text}${needsEnd ? ' ' : ''}`;
+}

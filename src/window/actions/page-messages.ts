@@ -1,0 +1,122 @@
+import { z } from 'zod';
+import { Deadline, MAX_WAIT_MS } from '../../core/deadline.ts';
+import { isFault, toFailure } from '../../core/errors.ts';
+import { EditorBlock } from '../model/blocks/editor.ts';
+import { PageBlock } from '../model/blocks/page.ts';
+import { TerminalBlock } from '../model/blocks/terminal.ts';
+import type { Workspace } from '../model/workspace.ts';
+import type { Workspaces } from '../model/workspaces.ts';
+import type { PageMessage } from '../protocol/messages.ts';
+import { type ActionResult, type Actor, senderOf } from './action.ts';
+import { perform } from './index.ts';
+import { carryOutPaste } from './paste.ts';
+
+const block = z.int();
+const count = z.int().min(0);
+const mouseEvent = z.object({
+  type: z.enum(['mousePressed', 'mouseReleased', 'mouseMoved', 'mouseWheel']),
+  ...{ x: z.number(), y: z.number(), modifiers: count, buttons: count, clickCount: count },
+  button: z.enum(['none', 'left', 'middle', 'right']),
+  ...{ deltaX: z.number().optional(), deltaY: z.number().optional() },
+});
+const keyEvent = z.object({
+  type: z.enum(['keyDown', 'rawKeyDown', 'keyUp']),
+  ...{ key: z.string(), code: z.string(), windowsVirtualKeyCode: count, modifiers: count },
+  ...{ text: z.string().optional(), commands: z.array(z.string()).optional() },
+});
+
+const messageSchema: z.ZodType<PageMessage> = z.discriminatedUnion('type', [
+  z.object({ type: z.enum(['ready', 'focused', 'touched']) }),
+  z.object({ type: z.literal('action'), action: z.string(), block: block.optional(), cross: z.boolean().optional() }),
+  z.object({ type: z.literal('keys'), block, data: z.string(), binary: z.boolean().optional() }),
+  z.object({ type: z.literal('size'), block, cols: z.int().min(2).max(1000), rows: z.int().min(1).max(500) }),
+  z.object({ type: z.literal('viewport'), block, width: z.int().min(1), height: z.int().min(1), scale: z.number() }),
+  z.object({
+    type: z.literal('relay'),
+    block,
+    input: z.discriminatedUnion('kind', [
+      z.object({ kind: z.literal('mouse'), event: mouseEvent }),
+      z.object({ kind: z.literal('key'), event: keyEvent }),
+      z.object({ kind: z.literal('text'), text: z.string() }),
+      z.object({ kind: z.literal('copy') }),
+    ]),
+  }),
+  z.object({ type: z.literal('edit'), block, revision: count, changes: z.array(z.tuple([count, count, z.string()])) }),
+  z.object({ type: z.literal('drop'), block, count }),
+  z.object({ type: z.literal('image'), block, extension: z.enum(['png', 'jpeg', 'gif', 'webp']), data: z.string() }),
+]);
+
+/** What the person's own hand does. A refusal is shown in the window. */
+export function takeFromPerson(given: unknown, workspace: Workspace, all: Workspaces): void {
+  const take = async () => {
+    const message = messageSchema.parse(given);
+    const target = 'block' in message ? all.findBlock(message.block) : undefined;
+    if (message.type === 'ready') workspace.present();
+    else if (message.type === 'focused') all.toFront(workspace);
+    // Keystrokes wait for nothing, so that Ctrl+C gets through whatever else is going on.
+    else if (message.type === 'keys' && target instanceof TerminalBlock)
+      target.session?.shell?.type(Buffer.from(message.data, message.binary ? 'latin1' : 'utf8'), 'person');
+    else {
+      if (message.type === 'action') for (const block of workspace.activeTab?.shown ?? []) block.seen();
+      const caller = { origin: 'person', cwd: workspace.folder } as const;
+      const outcome = await carryOut(message, {
+        workspace,
+        all,
+        caller,
+        tool: 'window',
+        deadline: new Deadline(MAX_WAIT_MS),
+      });
+      if (outcome?.note && !outcome.asked) workspace.say(outcome.note);
+    }
+  };
+  take().catch((error) => {
+    if (isFault(error)) workspace.services.logger.error('a message from the window', error);
+    const { message } = toFailure(error);
+    if (workspace.panel?.id === 'prompt') workspace.panel.problem = message;
+    else workspace.say(message, true);
+    workspace.changed();
+  });
+}
+
+/** Does what the page asks, with the rights of whoever moved it. */
+export async function carryOut(message: PageMessage, actor: Actor): Promise<ActionResult | undefined> {
+  const { workspace, deadline } = actor;
+  const id = 'block' in message ? message.block : undefined;
+  const target = workspace.blocks.find((block) => block.id === id);
+  if (id !== undefined && !target) return undefined;
+  const terminal = target instanceof TerminalBlock ? target : undefined;
+  switch (message.type) {
+    case 'action':
+      return perform(message.action, actor, { block: target, fromPage: true, by: message.cross ? 'cross' : 'action' });
+    case 'touched':
+      workspace.clearSignals(workspace.activeTab?.shown ?? []);
+      break;
+    case 'keys':
+      await terminal?.type(message.data, senderOf(actor), deadline);
+      break;
+    case 'size':
+      terminal?.resize(message);
+      break;
+    case 'viewport':
+      if (target instanceof PageBlock) target.resize(message);
+      break;
+    case 'relay':
+      if (target instanceof PageBlock) await target.relay(message.input, deadline);
+      break;
+    case 'edit':
+      if (target instanceof EditorBlock) target.edit(message.revision, message.changes);
+      break;
+    case 'drop':
+      if (terminal)
+        await carryOutPaste(
+          terminal,
+          { paths: (await workspace.window?.ask('droppedPaths', message.count)) ?? [] },
+          actor,
+        );
+      break;
+    case 'image':
+      if (terminal) await carryOutPaste(terminal, message, actor);
+      break;
+  }
+  return undefined;
+}

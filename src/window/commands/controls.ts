@@ -1,0 +1,229 @@
+import { z } from 'zod';
+import { invalidArgument } from '../../command/arguments.ts';
+import { type Presentation, presentTable } from '../../command/command.ts';
+import { TillerError } from '../../core/errors.ts';
+import { confirm, withinInputLimit } from '../../terminal/commands/shared.ts';
+import type { Actor } from '../actions/action.ts';
+import { actionsWith, perform, usageOf } from '../actions/index.ts';
+import type { Control } from '../protocol/messages.ts';
+import { operateControl } from './operate-control.ts';
+import { actorOf, asTool, blockFor, blockId, define } from './shared.ts';
+
+const control = {
+  name: z.string().min(1).max(5000).describe("The control's id or name, as `tiller ui` gives it."),
+  block: blockId.describe('The block that it is in.'),
+  confirm,
+};
+
+function listActions({ workspace }: Actor) {
+  const { agents, keys } = workspace.services.preferences;
+  const chords = Object.entries(keys.value);
+  return actionsWith(agents.value).map((action) => ({
+    action: usageOf(action),
+    summary: action.summary,
+    keys: chords.flatMap(([chord, bound]) => (bound === action.name ? chord : [])),
+  }));
+}
+
+const presentActions = ({ actions }: { actions: ReturnType<typeof listActions> }) => ({
+  text: presentTable(actions.map(({ action, summary, keys }) => [action, keys[0] ?? '', summary])),
+});
+
+export const actions = define({
+  name: 'actions',
+  summary: 'List the actions that `do`, keys and buttons can run.',
+  effect: 'reads',
+  needsWindow: true,
+  input: z.strictObject({}),
+  cli: { examples: ['tiller actions'] },
+  handle: (_, context) => ({ actions: listActions(actorOf('actions', context)) }),
+  present: presentActions,
+});
+
+export const doAction = define({
+  name: 'do',
+  ...asTool(
+    'do',
+    'Run an action, as tab.new:/path, block.split, page.open:URL or file.open:PATH. Without one, list them.',
+  ),
+  summary: 'Run an action by its name, and print the ids that it made.',
+  effect: 'destroys',
+  needsWindow: true,
+  input: z.strictObject({
+    action: z
+      .string()
+      .min(1)
+      .refine(...withinInputLimit)
+      .optional()
+      .describe('Its argument follows a colon. Without an action, they are listed.'),
+    block: blockId,
+    confirm,
+  }),
+  cli: {
+    positionals: ['action'],
+    examples: ['tiller do tab.new:~/shop', 'tiller do block.split', 'tiller do page.open:3000'],
+  },
+  async handle({ action, block: id, confirm }, context) {
+    const own = actorOf('do', context, confirm);
+    if (action === undefined) return { actions: listActions(own) };
+    const block = blockFor(own, id);
+    const actor = { ...own, workspace: block?.workspace ?? own.workspace };
+    const outcome = await perform(action, actor, { block });
+    await actor.workspace.settle(actor.deadline);
+    return outcome;
+  },
+  present(reply): Presentation {
+    if ('actions' in reply) return presentActions(reply);
+    const made = JSON.stringify({ tab: reply.tab, block: reply.block });
+    return { text: made === '{}' ? '' : `${made}\n`, note: reply.note };
+  },
+});
+
+function presentChanges(reply: Awaited<ReturnType<typeof operateControl>>): Presentation {
+  const rows = (['appeared', 'went', 'toggled'] as const).flatMap((change) =>
+    reply[change].map(({ id, name, block, state }) => [
+      change,
+      id,
+      name,
+      block === undefined ? '' : `block ${block}`,
+      change === 'toggled' ? state : '',
+    ]),
+  );
+  const more = reply.omitted ? `and ${reply.omitted} more\n` : '';
+  return {
+    text: rows.length > 0 ? presentTable(rows) + more : 'No control appeared, went or toggled.\n',
+    note: reply.note,
+  };
+}
+
+/** Keys that were typed in the caller's own terminal would come back to the caller. */
+function assertNotCallers({ id, block }: Control, { caller }: Actor): void {
+  if (id === 'terminal.input' && block === caller.block) throw ownBlock(block);
+}
+
+export function ownBlock(block: number | undefined): TillerError {
+  return new TillerError(
+    'own_block',
+    `Block ${block} is the caller's own, and nothing was typed. Pick another with --block, or open one with \`tiller do block.split\`.`,
+  );
+}
+
+const pressIt = (actor: Actor, name: string, block: number | undefined) =>
+  operateControl(actor, { name, block }, (found) => actor.workspace.surface.ask('press', found));
+
+export const press = define({
+  name: 'press',
+  ...asTool('press', 'Click a control of window_ui by id or name.'),
+  summary: 'Click a control, and say what appeared, went and toggled.',
+  details: 'When two controls answer to the name, neither is pressed, and both are listed.',
+  effect: 'destroys',
+  needsWindow: true,
+  input: z.strictObject(control),
+  cli: { positionals: ['name'], examples: ['tiller press block.close --block 2', "tiller press 'New tab'"] },
+  handle: ({ name, block, confirm }, context) => pressIt(actorOf('press', context, confirm), name, block),
+  present: presentChanges,
+});
+
+export const button = define({
+  name: 'button',
+  summary: 'Press a button of the dock.',
+  effect: 'destroys',
+  needsWindow: true,
+  input: z.strictObject({ id: z.string().min(1).describe('Its id in `buttons.json`.'), confirm }),
+  cli: { positionals: ['id'], examples: ['tiller button files'] },
+  handle: ({ id, confirm }, context) => pressIt(actorOf('press', context, confirm), `dock.${id}`, undefined),
+  present: presentChanges,
+});
+
+export const type = define({
+  name: 'type',
+  ...asTool('type', 'Type in a field.'),
+  summary: "Type text in a field. It replaces a one-line field's text.",
+  effect: 'destroys',
+  needsWindow: true,
+  input: z.strictObject({
+    ...control,
+    text: z
+      .string()
+      .refine(...withinInputLimit)
+      .describe('The text, as it is.'),
+  }),
+  cli: { positionals: ['name', 'text'], examples: ['tiller type search quiet'] },
+  handle({ name, text, block, confirm }, context) {
+    const actor = actorOf('type', context, confirm);
+    actor.workspace.services.supervisor.vetText(text, actor.caller);
+    return operateControl(actor, { name, block, prefersActive: true }, async (found, window) => {
+      if (found.kind !== 'field')
+        throw invalidArgument(
+          'name',
+          `${found.id} is a ${found.kind}, and takes no text. \`tiller press\` presses it.`,
+        );
+      assertNotCallers(found, actor);
+      await actor.workspace.surface.ask('focus', { ...found, selectAll: true });
+      const pieces = found.id === 'editor.text' ? [text] : text.split(/(\n)/);
+      for (const piece of pieces)
+        await (piece === '\n' && pieces.length > 1 ? window.ask('key', 'Enter') : window.ask('text', piece));
+    });
+  },
+  present: presentChanges,
+});
+
+export const key = define({
+  name: 'key',
+  ...asTool('key', 'Press a key, as shift+Enter, on a control.'),
+  summary: 'Press one key on a control.',
+  effect: 'destroys',
+  needsWindow: true,
+  input: z.strictObject({
+    ...control,
+    key: z
+      .string()
+      .min(1)
+      .max(60)
+      .describe('Enter, Escape, Tab, Left, a letter and so on, after any of ctrl+, alt+, shift+ and cmd+.'),
+  }),
+  cli: { positionals: ['name', 'key'], examples: ['tiller key search Enter', "tiller key 'Terminal input' ctrl+c"] },
+  handle({ name, key, block, confirm }, context) {
+    const actor = actorOf('key', context, confirm);
+    return operateControl(actor, { name, block, prefersActive: true }, async (found, window) => {
+      assertNotCallers(found, actor);
+      await actor.workspace.surface.ask('focus', { ...found, selectAll: false });
+      await window.ask('key', key);
+    });
+  },
+  present: presentChanges,
+});
+
+export const click = define({
+  name: 'click',
+  ...asTool('click', 'Click the cell "col,row" of a terminal.'),
+  summary: 'Click one cell of a terminal, or one point of a page.',
+  effect: 'destroys',
+  needsWindow: true,
+  input: z.strictObject({
+    ...control,
+    cell: z
+      .string()
+      .regex(/^(ctrl\+)?\d{1,4},\d{1,4}$/, 'is column,row from 0, such as 8,3')
+      .describe('column,row from 0 at the top left; in a page, pixels. ctrl+ before it follows a link.'),
+  }),
+  cli: { positionals: ['name', 'cell'], examples: ["tiller click 'Terminal input' 8,3"] },
+  handle({ name, cell, block, confirm }, context) {
+    const actor = actorOf('click', context, confirm);
+    const [col = 0, row = 0] = cell.match(/\d+/g)?.map(Number) ?? [];
+    return operateControl(actor, { name, block, prefersActive: true }, async (found, window) => {
+      const area = await actor.workspace.surface.ask('areaOf', { ...found, cell: [col, row] });
+      if (!area)
+        throw invalidArgument(
+          'cell',
+          `${found.id} has no cell ${col},${row} on screen. \`tiller state\` gives a terminal's cols and rows.`,
+        );
+      await window.ask('click', {
+        x: area.x + area.width / 2,
+        y: area.y + area.height / 2,
+        ctrl: cell.startsWith('ctrl'),
+      });
+    });
+  },
+  present: presentChanges,
+});

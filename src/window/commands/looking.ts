@@ -1,0 +1,160 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import { invalidArgument, missingArgument } from '../../command/arguments.ts';
+import { noWindow, TillerError } from '../../core/errors.ts';
+import { isRecord, parseJson, sortedJson } from '../../core/json.ts';
+import { timeForName } from '../../core/paths.ts';
+import { suggest } from '../../core/suggest.ts';
+import { type Actor, requireBlock } from '../actions/action.ts';
+import { ShellWatch } from '../model/blocks/shell-watch.ts';
+import { stateOf } from '../model/state.ts';
+import { findControl, matching, readControls } from './operate-control.ts';
+import { actorOf, asTool, blockFor, blockId, define, presentJson, presentNothing, typedText } from './shared.ts';
+
+/** Changes to the model wake a wait at once. Processes, ports and the page are looked at this often. */
+const LOOK_AGAIN_MS = 100;
+
+async function freshState({ workspace, caller }: Actor) {
+  await ShellWatch.observe(workspace.blocks);
+  return stateOf(workspace, caller.block);
+}
+
+export const state = define({
+  name: 'state',
+  ...asTool('state', "Tabs and blocks, with programs, folders, ports, and a page's web target."),
+  summary: 'Print the window as JSON: its tabs and blocks, and what runs in each.',
+  effect: 'reads',
+  needsWindow: true,
+  input: z.strictObject({}),
+  cli: { examples: ['tiller state'] },
+  handle: (_, context) => freshState(actorOf('state', context)),
+  present: presentJson,
+});
+
+export const ui = define({
+  name: 'ui',
+  ...asTool('ui', 'Every control on screen.'),
+  summary: 'Print every control that a hand could reach now, as JSON read from the real page.',
+  effect: 'reads',
+  needsWindow: true,
+  input: z.strictObject({}),
+  cli: { examples: ['tiller ui'] },
+  async handle(_, context) {
+    const actor = actorOf('ui', context);
+    const controls = await readControls(actor);
+    for (const block of actor.workspace.activeTab?.shown ?? []) block.seen();
+    return { controls };
+  },
+  present: ({ controls }) => presentJson(controls),
+});
+
+const { tool, permission } = asTool('shot', 'A picture of the window, the active block or a control.');
+
+export const shot = define({
+  name: 'shot',
+  tool: tool && { ...tool, showsImage: true },
+  permission,
+  summary: 'Save a PNG of the window, named by the time, and print its path.',
+  effect: 'reads',
+  needsWindow: true,
+  input: z.strictObject({
+    block: z.boolean().optional().describe('Only the active block.'),
+    element: z.string().min(1).optional().describe('Only this control, by its id or name.'),
+  }),
+  cli: { examples: ['tiller shot', 'tiller shot --block', 'tiller shot --element dock.files'] },
+  async handle({ block, element }, context) {
+    const actor = actorOf('shot', context);
+    const { workspace, deadline } = actor;
+    const controls = await readControls(actor);
+    const only = block ? requireBlock({ block: workspace.activeTab?.active }).id : undefined;
+    const part =
+      element === undefined ? only && { block: only } : findControl(controls, { name: element, block: only }, actor);
+    const { surface, window, services } = workspace;
+    const area = part ? await deadline.race(surface.ask('areaOf', part)) : undefined;
+    if (!window) throw noWindow();
+    if (area === null) throw new TillerError('control_not_found', 'It has just left the screen.');
+    deadline.step('waiting for the window to be drawn, which a minimised one is not');
+    await deadline.race(surface.ask('painted'));
+    // Taking turns gives each picture a time of its own.
+    return workspace.controlQueue.run(deadline, async () => {
+      const path = join(services.pictures.open(), `shot-${timeForName()}.png`);
+      const size = await deadline.race(window.ask('shot', { path, area }));
+      services.pictures.grew(size.width * size.height);
+      return { path, ...size };
+    });
+  },
+  present: ({ path }) => ({ text: `${path}\n` }),
+});
+
+function valueAt(root: Record<string, unknown>, path: string): unknown {
+  const keys = path
+    .replace(/\[(-?\d+)\]/g, '.$1')
+    .replace(/^\./, '')
+    .split('.');
+  const [first = ''] = keys;
+  if (!Object.hasOwn(root, first))
+    throw invalidArgument('path', `the state has no ${first}.${suggest(first, Object.keys(root))}`);
+  const step = (value: unknown, key: string) => {
+    if (Array.isArray(value))
+      return key === 'length' ? value.length : /^-?\d+$/.test(key) ? value.at(Number(key)) : undefined;
+    return isRecord(value) && Object.hasOwn(value, key) ? value[key] : undefined;
+  };
+  return keys.reduce(step, root);
+}
+
+const isMeant = (actual: unknown, typed: string) =>
+  actual !== undefined && (actual === typed || sortedJson(actual) === sortedJson(parseJson(typed)));
+
+export const wait = define({
+  name: 'wait',
+  ...asTool(
+    'wait',
+    'Wait until a path of window_state (tabs.0.signal) has a value, or for a control. timeout is in seconds.',
+  ),
+  summary: 'Wait until a path of the state has a value, or until a control is on screen.',
+  details: 'When time runs out it says what the value still was.',
+  effect: 'reads',
+  needsWindow: true,
+  input: z.strictObject({
+    path: z.string().min(1).max(500).optional().describe('Such as agentBusy, tabs.0.signal or tabs[0].blocks.length.'),
+    value: typedText.optional().describe('Text, or JSON such as false, null or [3000].'),
+    control: z.string().min(1).optional().describe("A control's id or name, in place of a path and a value."),
+    block: blockId.describe('The block that the control is in.'),
+    timeout: z.number().min(0).default(30).describe('In seconds.'),
+  }),
+  cli: {
+    positionals: ['path', 'value'],
+    examples: [
+      'tiller wait agentBusy false',
+      'tiller wait tabs.0.signal done --timeout 600',
+      'tiller wait --control confirm.yes',
+    ],
+  },
+  async handle({ path, value, control, block, timeout }, context) {
+    const actor = actorOf('wait', context);
+    const { workspace } = actor;
+    if (control !== undefined && path !== undefined)
+      throw invalidArgument('control', 'stands in place of a path. Give one of them.');
+    if (control === undefined && (path === undefined || value === undefined))
+      throw missingArgument(path ? 'value' : 'path');
+    if (block !== undefined) blockFor(actor, block);
+    const look = async () => {
+      if (control !== undefined)
+        return { found: matching(await readControls(actor), { name: control, block }).length > 0 };
+      const actual = valueAt(await freshState(actor), path ?? '');
+      return { found: isMeant(actual, value ?? ''), actual };
+    };
+    for (const limit = actor.deadline.within(timeout * 1000); ; await limit.next([workspace.onChange], LOOK_AGAIN_MS)) {
+      if (!workspace.isOpen) throw noWindow();
+      const { found, actual } = await look();
+      if (found) return { value: actual };
+      if (!limit.expired && limit.remaining > 1) continue;
+      const still =
+        control === undefined
+          ? `${path} is still ${JSON.stringify(actual)?.slice(0, 500) ?? 'absent'}, not ${value}`
+          : `no control is named ${control}`;
+      throw new TillerError('timeout', `Time ran out, and ${still}.`, { value: actual ?? null });
+    }
+  },
+  present: presentNothing,
+});

@@ -1,0 +1,137 @@
+import { noWindow, TillerError } from '../../core/errors.ts';
+import { suggest } from '../../core/suggest.ts';
+import { maskScreen } from '../../terminal/output/masked-screen.ts';
+import type { ActionResult, Actor } from '../actions/action.ts';
+import { carryOut } from '../actions/page-messages.ts';
+import { TerminalBlock } from '../model/blocks/terminal.ts';
+import type { Window } from '../model/window.ts';
+import type { Control, PageMessage } from '../protocol/messages.ts';
+
+const MAX_LISTED = 30;
+
+export interface ControlQuery {
+  name: string;
+  block?: number | undefined;
+  /** Of several that match, the active block's is meant. */
+  prefersActive?: boolean;
+}
+
+const label = ({ id, block }: Control) => (block === undefined ? id : `${id} (--block ${block})`);
+
+export async function readControls({ workspace, deadline, caller }: Actor): Promise<Control[]> {
+  await workspace.settle(deadline);
+  deadline.step("waiting for the window's page");
+  const controls = await deadline.race(workspace.surface.ask('controls'));
+  if (caller.origin === 'person') return controls;
+  return controls.map((control) => {
+    const block = workspace.blocks.find(({ id }) => id === control.block);
+    const session = block instanceof TerminalBlock && control.id === 'terminal.input' ? block.session : undefined;
+    if (!session || !control.value) return control;
+    // The page gives a terminal's text row by row, where a key may be broken over two.
+    const wrapped = [false, ...control.value.split('\n').map((row) => row.length >= session.record.cols)];
+    return { ...control, value: maskScreen({ text: control.value, wrapped }, session.transcript.log) };
+  });
+}
+
+/** An id goes before a name, and last come a dock button's own id and an id with a space for its dot. */
+export function matching(controls: readonly Control[], { name, block }: ControlQuery): Control[] {
+  const within = controls.filter((control) => block === undefined || control.block === block);
+  const tests = [
+    (control: Control) => control.id === name,
+    (control: Control) => control.name === name,
+    (control: Control) => control.name.toLowerCase() === name.toLowerCase(),
+    (control: Control) => control.id === `dock.${name}` || control.id === name.toLowerCase().replace(' ', '.'),
+  ];
+  return tests.map((test) => within.filter(test)).find((found) => found.length > 0) ?? [];
+}
+
+export function findControl(
+  controls: readonly Control[],
+  wanted: ControlQuery,
+  { workspace }: Pick<Actor, 'workspace'>,
+): Control {
+  const found = matching(controls, wanted);
+  const active = found.filter(({ block }) => block === workspace.activeTab?.active.id);
+  const [control, second] = wanted.prefersActive && active.length === 1 ? active : found;
+  const name = wanted.name.slice(0, 200);
+  if (!control) {
+    const near = suggest(
+      name,
+      controls.flatMap(({ id, name }) => [id, name]),
+    );
+    const where = wanted.block === undefined ? 'on screen' : `on screen in block ${wanted.block}`;
+    const cover = workspace.panel
+      ? ` The ${workspace.panel.id} is open, and covers the rest; \`tiller do panel.close\` closes it.`
+      : '';
+    throw new TillerError(
+      'control_not_found',
+      `Nothing ${where} is named ${name}.${near.startsWith(' Did') ? near : ''}${cover} \`tiller ui\` lists what is.`,
+    );
+  }
+  if (second) {
+    const candidates = found.slice(0, MAX_LISTED);
+    const message = `${found.length} controls answer to ${name}, and none was touched: ${candidates.map(label).join(', ')}.`;
+    throw new TillerError('control_ambiguous', message, { candidates });
+  }
+  return control;
+}
+
+/**
+ * Moves one control of the real page. What the page would then send is held back, and done here with the caller's
+ * rights, so an agent gains nothing by going through the person's buttons.
+ */
+export function operateControl(
+  actor: Actor,
+  wanted: ControlQuery,
+  move: (control: Control, window: Window) => Promise<unknown>,
+) {
+  const { workspace, deadline } = actor;
+  return workspace.controlQueue.run(deadline, async () => {
+    const before = await readControls(actor);
+    const control = findControl(before, wanted, actor);
+    if (control.why)
+      throw new TillerError('control_disabled', `${label(control)} is disabled: ${control.why}`, { why: control.why });
+    const { surface, window } = workspace;
+    if (!window) throw noWindow();
+    let messages: PageMessage[];
+    try {
+      await deadline.race(surface.ask('hold'));
+      await deadline.race(move(control, window));
+    } finally {
+      messages = await deadline.race(surface.ask('release'));
+    }
+    let outcome: ActionResult = {};
+    for (const message of joinKeys(messages)) outcome = { ...outcome, ...(await carryOut(message, actor)) };
+    const after = workspace.isOpen ? await readControls(actor) : [];
+    return { id: control.id, block: control.block, ...difference(before, after), note: outcome.note };
+  });
+}
+
+/** The guard judges a text whole, before any of it is typed. */
+function joinKeys(messages: readonly PageMessage[]): PageMessage[] {
+  const joined: PageMessage[] = [];
+  for (const message of messages) {
+    const last = joined.at(-1);
+    if (message.type === 'keys' && last?.type === 'keys' && last.block === message.block) last.data += message.data;
+    else joined.push(message);
+  }
+  return joined;
+}
+
+function difference(before: readonly Control[], after: readonly Control[]) {
+  const [was, is] = [before, after].map((controls) => new Map(controls.map((control) => [label(control), control])));
+  const brief = (controls: Control[]) =>
+    controls.slice(0, MAX_LISTED).map(({ id, name, block, state }) => ({ id, name, block, state }));
+  const lists = {
+    appeared: after.filter((control) => !was?.has(label(control))),
+    went: before.filter((control) => !is?.has(label(control))),
+    toggled: after.filter((control) => (was?.get(label(control))?.state ?? control.state) !== control.state),
+  };
+  const omitted = Object.values(lists).reduce((sum, { length }) => sum + Math.max(0, length - MAX_LISTED), 0);
+  return {
+    appeared: brief(lists.appeared),
+    went: brief(lists.went),
+    toggled: brief(lists.toggled),
+    omitted: omitted || undefined,
+  };
+}

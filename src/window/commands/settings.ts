@@ -1,0 +1,195 @@
+import { z } from 'zod';
+import { missingArgument } from '../../command/arguments.ts';
+import type { Call, Declaration } from '../../command/command.ts';
+import { TillerError } from '../../core/errors.ts';
+import { resolveTyped, timeForName } from '../../core/paths.ts';
+import { systemText } from '../../terminal/commands/shared.ts';
+import { MAIN } from '../model/workspaces.ts';
+import { DOCK_SIDES } from '../protocol/scene.ts';
+import { backUp, putBack, readBackup, withoutOlderGoals } from '../settings/backup.ts';
+import { monitorSettings } from '../settings/sections.ts';
+import { choose, personOnly, setPreference, typedValue } from '../settings/set.ts';
+import { ensureSettingsFile } from '../settings/templates.ts';
+import { asTool, define, presentNothing, type Services, typedText } from './shared.ts';
+
+type Context = Call & Services;
+
+const file = systemText
+  .min(1)
+  .describe('settings.json, keys.json, buttons.json, agents.json, or a file in themes/, skins/ or workspaces/.');
+
+async function shown<Reply>(reply: Reply, { workspaces, deadline }: Context): Promise<Reply> {
+  await Promise.all(workspaces.open.map((workspace) => workspace.settle(deadline)));
+  workspaces.redraw();
+  return reply;
+}
+
+function setKey(file: string, key: string, value: string, context: Context) {
+  const { preferences, supervisor } = context.workspaces.services;
+  supervisor.vetText(value, context.caller);
+  return shown(setPreference(preferences, file, key, typedValue(value), context.caller.origin), context);
+}
+
+/** Without a name, says which is chosen and what there is. */
+async function look(kind: 'theme' | 'skin' | 'dock', name: string | undefined, context: Context) {
+  const { workspaces, caller } = context;
+  const { preferences, settings } = workspaces.services;
+  const workspace = (workspaces.findBlock(caller.block)?.workspace ?? workspaces.open[0])?.name ?? MAIN;
+  if (name !== undefined)
+    return shown({ value: choose(preferences, kind, name, workspace, caller.origin).value }, context);
+  const chosen = {
+    theme: preferences.themeName(workspace),
+    skin: settings.get(monitorSettings).skin,
+    dock: preferences.dockSide(workspace),
+  };
+  return { value: chosen[kind], choices: kind === 'dock' ? DOCK_SIDES : preferences.looks(kind) };
+}
+
+async function makeBackup(typed: string | undefined, { workspaces, caller }: Context) {
+  const { config, supervisor } = workspaces.services;
+  const path = resolveTyped(caller.cwd, typed ?? `tiller-backup-${timeForName()}.zip`, process.env.HOME);
+  await supervisor.vetWrite(path, '', caller, 'window_settings');
+  for (const workspace of workspaces.loaded) workspace.file?.save();
+  return backUp(config, path);
+}
+
+async function restoreBackup(typed: string, context: Context) {
+  const { workspaces, caller } = context;
+  const { config, goals } = workspaces.services;
+  const whole = await readBackup(resolveTyped(caller.cwd, typed, process.env.HOME));
+  // The archive holds the guard's own settings.
+  if (caller.origin === 'agent') throw personOnly('restore a backup');
+  const entries = withoutOlderGoals(config, whole);
+  const active = goals.active.find(({ id }) => entries.some(({ name }) => name === `goals/${id}.jsonl`));
+  if (active)
+    throw new TillerError(
+      'goal_active',
+      `Goal ${active.id} is active, and the backup would replace its record. End it first. Nothing was changed.`,
+    );
+  const kept = await workspaces.replacingLayouts(() => {
+    const folder = putBack(config, entries);
+    goals.reload();
+    return folder;
+  });
+  return shown({ files: whole.length, kept }, context);
+}
+
+const set = define({
+  name: 'set',
+  summary: 'Change one key of a settings file, and leave the rest of the file as it is.',
+  details: "A value of the wrong type is refused, and so is any change to a file that doesn't parse.",
+  effect: 'changes',
+  input: z.strictObject({
+    file,
+    key: z.string().min(1).max(200).describe('Nested keys have dots between.'),
+    value: typedText.describe('JSON, or else text.'),
+  }),
+  cli: {
+    positionals: ['file', 'key', 'value'],
+    examples: [
+      'tiller set settings.json signals.quiet.enabled true',
+      'tiller set keys.json ctrl+alt+m view.toggle:monitor',
+    ],
+  },
+  handle: ({ file, key, value }, context) => setKey(file, key, value, context),
+  present: presentNothing,
+});
+
+const lookCommand = (kind: 'theme' | 'skin' | 'dock', summary: string, example: string) =>
+  define({
+    name: kind,
+    summary,
+    effect: 'changes',
+    input: z.strictObject({ name: z.string().min(1).optional().describe('Without it, the choices are listed.') }),
+    cli: { positionals: ['name'], examples: [`tiller ${kind} ${example}`] },
+    handle: ({ name }, context) => look(kind, name, context),
+    present: (reply) => ({
+      text:
+        'choices' in reply ? reply.choices.map((name) => `${name === reply.value ? '*' : ' '} ${name}\n`).join('') : '',
+    }),
+  });
+
+const edit: Declaration = {
+  name: 'edit',
+  summary: 'Open a settings file in $VISUAL or $EDITOR, and then say what is wrong in it, if anything.',
+  effect: 'changes',
+  input: z.strictObject({ file }),
+  cli: { positionals: ['file'], examples: ['tiller edit settings.json'] },
+};
+
+const examine = define({
+  name: 'edit.examine',
+  summary: "Make a settings file if it isn't there, and give its path and what is wrong in it.",
+  effect: 'changes',
+  input: z.strictObject({ file }),
+  handle({ file }, context) {
+    const { preferences } = context.workspaces.services;
+    if (context.caller.origin === 'agent') throw personOnly('edit a settings file whole');
+    return shown({ path: ensureSettingsFile(preferences, file), problems: preferences.file(file).problems }, context);
+  },
+});
+
+const backup = define({
+  name: 'backup',
+  summary: 'Save the config folder, less its bulk data, as one zip file, and print its path.',
+  effect: 'changes',
+  input: z.strictObject({
+    file: systemText.min(1).optional().describe('Default: a name with the time, in this folder.'),
+  }),
+  cli: { positionals: ['file'], examples: ['tiller backup', 'tiller backup ~/tiller.zip'] },
+  handle: ({ file }, context) => makeBackup(file, context),
+  present: ({ path }) => ({ text: `${path}\n` }),
+});
+
+const restore = define({
+  name: 'restore',
+  summary: 'Put a backup back. It is checked whole first, and what it replaces is kept.',
+  effect: 'destroys',
+  input: z.strictObject({ file: systemText.min(1).describe('The zip file.') }),
+  cli: { positionals: ['file'], examples: ['tiller restore ~/tiller.zip'] },
+  handle: ({ file }, context) => restoreBackup(file, context),
+  present: ({ files, kept }) => ({ text: `Restored ${files} files. What they replaced is in ${kept}\n` }),
+});
+
+const settings = define({
+  name: 'settings',
+  ...asTool('settings', 'set takes file, key and value; theme, skin and dock take value; backup takes file.'),
+  summary: 'The commands where, set, theme, skin, dock, backup and restore, as one tool.',
+  effect: 'destroys',
+  input: z.strictObject({
+    operation: z.enum(['where', 'set', 'theme', 'skin', 'dock', 'backup', 'restore']).describe('Which of them.'),
+    file: systemText.min(1).optional().describe('The settings file, by default settings.json, or the zip file.'),
+    key: z.string().min(1).max(200).optional().describe('For set.'),
+    value: typedText.optional().describe('For set, JSON or else text. For theme, skin and dock, the name.'),
+  }),
+  handle({ operation, file, key, value }, context): object | Promise<object> {
+    const required = (name: string, given: string | undefined) => {
+      if (given === undefined) throw missingArgument(name);
+      return given;
+    };
+    switch (operation) {
+      case 'where':
+        return { path: context.workspaces.services.config.path };
+      case 'set':
+        return setKey(file ?? 'settings.json', required('key', key), required('value', value), context);
+      case 'backup':
+        return makeBackup(file, context);
+      case 'restore':
+        return restoreBackup(required('file', file), context);
+      default:
+        return look(operation, value, context);
+    }
+  },
+});
+
+export const settingsCommands = [
+  set,
+  lookCommand('theme', 'Choose the theme.', 'light'),
+  lookCommand('skin', "Choose the monitor's skin.", 'essentials'),
+  lookCommand('dock', `Put the dock on a side: ${DOCK_SIDES.join(', ')}.`, 'bottom'),
+  edit,
+  examine,
+  backup,
+  restore,
+  settings,
+];

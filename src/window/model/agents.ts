@@ -1,0 +1,52 @@
+import type { Report } from '../../agents/report.ts';
+import { realPath } from '../../core/paths.ts';
+import type { AgentStatus } from '../protocol/scene.ts';
+import type { Block } from './blocks/block.ts';
+import type { Workspace } from './workspace.ts';
+
+const ORDER: AgentStatus[] = ['waiting', 'working', 'idle'];
+
+/** Every agent that is running in a block. Those that wait come first, and then those that have just finished. */
+export function agentsIn(workspaces: readonly Workspace[]) {
+  const agents = workspaces.flatMap((workspace) =>
+    workspace.blocks.flatMap((block) => {
+      const { jobs, agent: state } = block.watch ?? {};
+      if (!jobs?.agent || !state) return [];
+      const { id, title } = workspace.tabOf(block) ?? {};
+      const status = block.signal === 'waiting' ? block.signal : state.status;
+      return {
+        block: block.id,
+        tab: id,
+        title,
+        window: workspace.name,
+        agent: jobs.agent.id,
+        name: jobs.agent.name,
+        status,
+        signal: block.signal,
+        cwd: block.folder,
+        numbers: state.numbers,
+      };
+    }),
+  );
+  const rank = ({ status, signal }: (typeof agents)[number]) => (signal === 'done' ? 0.5 : ORDER.indexOf(status));
+  return agents.sort((a, b) => rank(a) - rank(b));
+}
+
+/**
+ * The block that a hook speaks for. Codex may run every session's hooks with the variables of its first terminal, so
+ * when the caller's block has another conversation, the report's own id and folder decide.
+ */
+export function blockOfReport({ session, cwd }: Report, own: Block, blocks: readonly Block[]): Block {
+  const sessionOf = (block: Block) => block.watch?.agent.session;
+  const isHere = ({ folder }: Block) => cwd !== undefined && realPath(folder) === realPath(cwd);
+  if (session === undefined || sessionOf(own) === session) return own;
+  const others = blocks.filter((block) => block !== own && block.watch?.jobs.agent?.id === 'codex');
+  if (own.watch?.jobs.agent && own.watch.jobs.agent.id !== 'codex') return own;
+  const isOwnFree = sessionOf(own) === undefined && own.watch?.jobs.agent !== undefined && isHere(own);
+  if (isOwnFree) return own;
+  return (
+    others.find((block) => sessionOf(block) === session) ??
+    others.find((block) => sessionOf(block) === undefined && isHere(block)) ??
+    own
+  );
+}

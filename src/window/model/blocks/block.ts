@@ -1,0 +1,124 @@
+import { dirname } from 'node:path';
+import type { Deadline } from '../../../core/deadline.ts';
+import { TillerError } from '../../../core/errors.ts';
+import { isFolder } from '../../../process/programs.ts';
+import { type Copy, copyAt } from '../../../project/copies.ts';
+import type { Content, Loss, Signal, ViewName } from '../../protocol/scene.ts';
+import type { SavedBlock } from '../layout-file.ts';
+import type { UiConnection } from '../window.ts';
+import type { Workspace } from '../workspace.ts';
+import type { ShellWatch } from './shell-watch.ts';
+
+/** What a block starts from. A saved one has an id. */
+export type BlockInit = Partial<SavedBlock> & { folder: string };
+
+/** One view in a tab. It is alive whether or not it is drawn. */
+export abstract class Block {
+  abstract readonly view: ViewName;
+  readonly id: number;
+  signal: Signal | null = null;
+  /** What is being searched for, while the search bar is open. */
+  find: string | null = null;
+  /** For a block with a shell. */
+  watch: ShellWatch | undefined;
+  /** When it last had work going on. */
+  busyAt = 0;
+  /** The page that is drawing it. */
+  protected surface: UiConnection | undefined;
+  protected startFolder: string;
+
+  constructor(
+    public workspace: Workspace,
+    { id = ++workspace.ids.block, folder }: BlockInit,
+  ) {
+    this.id = id;
+    this.startFolder = folder;
+  }
+
+  get folder(): string {
+    return this.startFolder;
+  }
+
+  /** Empty when the view's own name says it all. */
+  get title(): string {
+    return '';
+  }
+
+  abstract content(): Content;
+
+  /** Its own fields in `state`. */
+  facts(): object {
+    return {};
+  }
+
+  /** Its own fields in the saved layout. */
+  saved(): Partial<SavedBlock> {
+    return {};
+  }
+
+  /** What closing it would cost. A caller's own command doesn't count in the caller's block. */
+  loss(_callerBlock?: number): Loss | undefined {
+    return undefined;
+  }
+
+  /** The reader gets only the last `maxBytes` of it. */
+  async text(deadline: Deadline, _maxBytes: number): Promise<string> {
+    await this.workspace.settle(deadline);
+    if (this.surface) return deadline.race(this.surface.ask('textOf', this.id));
+    throw new TillerError(
+      'block_hidden',
+      `Block ${this.id} is not on screen. \`tiller do block.focus:${this.id}\` shows it.`,
+    );
+  }
+
+  /** Starts what it needs to be of use, in a window that has just opened. */
+  wake(): void {}
+
+  /** Lets go of its process, after a long time with no window. */
+  sleep(): void {}
+
+  /** Says that a command has been told what it shows. */
+  seen(): void {}
+
+  /** The copies that it is in, or began in. */
+  get copies(): Copy[] {
+    return [this.startFolder, this.folder].flatMap((folder) => copyAt(folder) ?? []);
+  }
+
+  /** Reads again what it shows. */
+  refresh(): void {}
+
+  /** Called about once a second. */
+  tick(): void {
+    if (this.surface) this.refresh();
+  }
+
+  show(surface: UiConnection): void {
+    this.surface = surface;
+  }
+
+  hide(surface: UiConnection): void {
+    if (this.surface === surface) this.surface = undefined;
+  }
+
+  /** Resolves when what it has sent to the page has arrived. */
+  async settled(): Promise<unknown> {
+    return undefined;
+  }
+
+  async close(): Promise<void> {}
+
+  /** Closes it with its window, to come back with the layout. */
+  quit(): Promise<void> {
+    return this.close();
+  }
+
+  protected changed(): void {
+    this.workspace.changed();
+  }
+}
+
+/** A folder that has gone gives way to the nearest one above it. */
+export function nearestFolder(path: string): string {
+  return isFolder(path) || path === dirname(path) ? path : nearestFolder(dirname(path));
+}

@@ -1,0 +1,228 @@
+import { join } from 'node:path';
+import type { AppAction } from '../../../apps/model/actions.ts';
+import type { HandInput, MirrorFrame, Relayed } from '../../../apps/model/mirror.ts';
+import { invalidArgument } from '../../../command/arguments.ts';
+import { Deadline } from '../../../core/deadline.ts';
+import { messageOf, TillerError } from '../../../core/errors.ts';
+import { promptFor } from '../../actions/prompt.ts';
+import type { PageContent } from '../../protocol/scene.ts';
+import type { UiConnection } from '../window.ts';
+import type { Workspace } from '../workspace.ts';
+import { Block, type BlockInit } from './block.ts';
+import type { Lease } from './page-browsers.ts';
+
+const LOAD_MS = 30_000;
+const CALL_MS = 10_000;
+
+/** A page may open this many blocks in a tab by itself. Further tabs of its browser are not shown. */
+const MAX_POPUPS = 4;
+
+const BLANK = { url: '', title: '', loading: false, canGoBack: false, canGoForward: false };
+
+/** An address as a person types it: a URL, a host, or a port of this machine. */
+export function addressOf(typed: string): string {
+  const text = typed.trim().replace(/^:?(?=\d+(\/|$))/, 'localhost:');
+  const isLocal = /^(localhost|[\w.-]+\.localhost|\d+(\.\d+){3}|\[.*\]|[\w.-]+(?=:\d))([:/?#]|$)/.test(text);
+  const url = /^[a-z][\w+.-]*:(?!\d)/i.test(text) ? text : `${isLocal ? 'http' : 'https'}://${text}`;
+  if (URL.canParse(url) && /^https?:$/.test(new URL(url).protocol)) return new URL(url).href;
+  throw invalidArgument('url', `${typed.slice(0, 200)} is no web address. Give an http or https URL, or a port.`);
+}
+
+/** A top-level page in an app host, drawn here from its pictures. An agent drives the same page by its target. */
+export class PageBlock extends Block {
+  readonly view = 'page';
+  #lease: Lease | undefined;
+  #opening: Promise<Lease> | undefined;
+  #page: Omit<Partial<MirrorFrame>, keyof typeof BLANK> & typeof BLANK;
+  #problem: string | null = null;
+  #size: { width: number; height: number } | undefined;
+  #scale = 1;
+  #frame: MirrorFrame['frame'];
+  #isClosed = false;
+
+  constructor(workspace: Workspace, seed: BlockInit) {
+    super(workspace, seed);
+    this.#page = { ...BLANK, url: seed.url ?? '' };
+  }
+
+  override get title(): string {
+    const { title, url } = this.#page;
+    return title.slice(0, 200) || (URL.canParse(url) ? new URL(url).host : '');
+  }
+
+  content(): PageContent {
+    const { url, loading, canGoBack, canGoForward, dialog = null, crashed } = this.#page;
+    const problem = this.#problem ?? (crashed ? 'The page crashed.' : null);
+    return {
+      view: this.view,
+      url,
+      loading: loading || this.#opening !== undefined,
+      canGoBack,
+      canGoForward,
+      dialog,
+      problem,
+    };
+  }
+
+  override facts() {
+    const { url, loading } = this.content();
+    return { url, loading, target: this.#lease?.target ?? null };
+  }
+
+  override saved() {
+    return { url: /^https?:/.test(this.#page.url) ? this.#page.url : undefined };
+  }
+
+  override async text(deadline: Deadline): Promise<string> {
+    return (await this.#relay({ kind: 'read' }, deadline))?.text ?? '';
+  }
+
+  override wake(): void {
+    if (!this.#lease && this.#page.url) void this.go(this.#page.url, new Deadline(LOAD_MS));
+  }
+
+  override sleep(): void {
+    void this.#release();
+  }
+
+  /** Resolves with the reason when it didn't load. */
+  async go(url: string, deadline: Deadline): Promise<string | undefined> {
+    this.#page.url = url;
+    try {
+      this.#problem = null;
+      await this.#open(deadline);
+      await this.act({ action: 'navigate', url }, deadline);
+      return undefined;
+    } catch (error) {
+      // The browser has a page of its own for an address that doesn't answer.
+      if (!this.#lease) this.#problem = messageOf(error);
+      return messageOf(error);
+    } finally {
+      this.changed();
+    }
+  }
+
+  async reload(deadline: Deadline): Promise<void> {
+    await (this.#lease ? this.act({ action: 'reload' }, deadline) : this.go(addressOf(this.#page.url), deadline));
+  }
+
+  async act(action: AppAction, deadline: Deadline): Promise<void> {
+    const lease = this.#lease;
+    if (!lease) throw new TillerError('action_unavailable', `Block ${this.id} shows no page.`);
+    const view = lease.target.targetId;
+    const request = { view, action, actionId: crypto.randomUUID(), keepDownloadsIn: this.#downloads };
+    await lease.host.call('act', request, deadline.within(LOAD_MS));
+    await this.#take(lease, await lease.host.call('glimpse', { view, now: true }, new Deadline(CALL_MS)));
+  }
+
+  async relay(input: HandInput, deadline: Deadline): Promise<void> {
+    // The page may go at any moment, and the block then says so.
+    const { text, choices } = (await this.#relay(input, deadline).catch(() => undefined)) ?? {};
+    if (text) await this.surface?.tell('writeClipboard', text);
+    const offers = choices?.map(({ index, label }) => ({ action: `page.choose:${index}`, title: label }));
+    if (offers?.length) this.workspace.show({ id: 'menu', anchor: 'page.screen', block: this.id, offers });
+  }
+
+  resize({ width, height, scale }: { width: number; height: number; scale: number }): void {
+    [this.#size, this.#scale] = [{ width, height }, scale];
+    this.#mirror();
+  }
+
+  override show(surface: UiConnection): void {
+    super.show(surface);
+    if (this.#frame) void surface.tell('frame', { block: this.id, ...this.#frame });
+    this.#mirror();
+  }
+
+  override hide(surface: UiConnection): void {
+    super.hide(surface);
+    this.#mirror();
+  }
+
+  override close(): Promise<void> {
+    this.#isClosed = true;
+    return this.#release();
+  }
+
+  async #open(deadline: Deadline): Promise<void> {
+    if (this.#lease) return;
+    const { env, services } = this.workspace;
+    this.#opening ??= this.workspace
+      .settle(deadline)
+      .then(() => services.browsers.lease(this.folder, env, this.#scale, deadline.within(LOAD_MS)))
+      .finally(() => {
+        this.#opening = undefined;
+      });
+    this.changed();
+    this.#follow(await this.#opening);
+    if (this.#isClosed) await this.#release();
+  }
+
+  #follow(lease: Lease): void {
+    if (this.#lease === lease) return;
+    this.#lease = lease;
+    this.#mirror();
+    const watch = async () => {
+      while (this.#lease === lease)
+        await this.#take(
+          lease,
+          await lease.host.call('glimpse', { view: lease.target.targetId }, new Deadline(CALL_MS)),
+        );
+    };
+    watch().catch((error) => {
+      if (this.#lease !== lease) return;
+      const wasClosed = error instanceof TillerError && ['target_closed', 'tab_not_found'].includes(error.code);
+      if (wasClosed) return this.workspace.close(this, 'unknown');
+      this.#problem = 'The browser of this page has ended.';
+      this.changed();
+      return this.#release();
+    });
+  }
+
+  /** Resolves when the window has drawn it, so a slow window gets fewer pictures. */
+  async #take(lease: Lease, { frame, popups, wantsFile, downloaded, ...page }: MirrorFrame): Promise<void> {
+    if (downloaded?.length) this.workspace.say(`Downloaded to ${downloaded.join(', ')}`);
+    if (this.#lease !== lease) return;
+    // A new tab is blank until its address has loaded.
+    const next = page.url === 'about:blank' || page.url === '' ? { ...page, url: this.#page.url, title: '' } : page;
+    if (JSON.stringify(next) !== JSON.stringify(this.#page)) this.changed();
+    this.#page = next;
+    if (wantsFile)
+      this.workspace.show(
+        promptFor({ workspace: this.workspace, block: this }, { name: 'page.upload', argument: 'path' }, ''),
+      );
+    const pages = () => this.workspace.tabOf(this)?.blocks.filter(({ view }) => view === 'page').length ?? 0;
+    for (const targetId of popups) {
+      if (pages() > MAX_POPUPS) break;
+      const focus = this.workspace.activeTab?.active === this;
+      this.workspace
+        .add(new PageBlock(this.workspace, { folder: this.folder }), { beside: this, focus, by: 'unknown' })
+        .#follow(lease.sibling(targetId));
+    }
+    this.#frame = frame ?? this.#frame;
+    if (frame) await this.surface?.tell('frame', { block: this.id, ...frame });
+  }
+
+  async #relay(input: HandInput, deadline: Deadline): Promise<Relayed | undefined> {
+    const lease = this.#lease;
+    const request = { input, keepDownloadsIn: this.#downloads };
+    return lease?.host.call('relay', { view: lease.target.targetId, ...request }, deadline.within(CALL_MS));
+  }
+
+  get #downloads(): string {
+    return join(this.workspace.services.config.data, 'downloads');
+  }
+
+  #mirror(): void {
+    const { host, target } = this.#lease ?? {};
+    const size = this.surface && this.#size;
+    if (target) host?.call('mirror', { view: target.targetId, size }, new Deadline(CALL_MS)).catch(() => {});
+  }
+
+  async #release(): Promise<void> {
+    const lease = this.#lease;
+    this.#lease = undefined;
+    this.#page = { ...BLANK, url: this.#page.url };
+    await lease?.release();
+  }
+}

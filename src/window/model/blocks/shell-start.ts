@@ -1,0 +1,52 @@
+import { delimiter } from 'node:path';
+import { BLOCK_VARIABLE, type Caller } from '../../../core/caller.ts';
+import { startOfLastLines } from '../../../terminal/output/mirror.ts';
+import { withoutQueries } from '../../../terminal/output/sequence.ts';
+import type { Session } from '../../../terminal/session.ts';
+import { terminalSettings } from '../../../terminal/settings.ts';
+import type { Block } from './block.ts';
+
+const MAX_CARRIED_BYTES = 1024 * 1024;
+
+/** Undoes the modes that an ended program had set, and leaves the cursor where it is. */
+const PLAIN_MODES = '\x18\x1b7\x1b[r\x1b8\x1b[?1;1000;1002;1003;1004;1006;2004l\x1b[?7;25h\x1b>\x1b(B\x1b[0m';
+
+/** Opens a block's shell. For the person it keeps its pagers and history; for a `run` it is the caller's. */
+export function startShell(
+  block: Block,
+  cwd: string,
+  earlier: Session | undefined,
+  runner: Caller | undefined,
+): Session {
+  const { env, name, services } = block.workspace;
+  const { sessions, config, settings, preferences } = services;
+  const inherited = runner?.env ?? env;
+  const path = (inherited.PATH ?? '/usr/local/bin:/usr/bin:/bin')
+    .split(delimiter)
+    .filter((folder) => folder !== config.bin);
+  const { cols, rows } = earlier?.record ?? {};
+  const session = sessions.create(
+    { cwd, cols, rows },
+    { origin: runner?.origin ?? 'person', cwd, env: inherited },
+    {
+      attended: !runner,
+      env: {
+        [BLOCK_VARIABLE]: String(block.id),
+        PATH: [config.bin, ...path].join(delimiter),
+        COLORFGBG: preferences.theme(preferences.themeName(name)).base === 'dark' ? '15;0' : '0;15',
+      },
+      history: earlier && carriedOver(earlier, settings.get(terminalSettings).scrollback),
+    },
+  );
+  session.heldByBlock = true;
+  return session;
+}
+
+/** The end of an earlier session's output, with a line under it. */
+function carriedOver({ transcript: { log } }: Session, lines: number): Buffer | undefined {
+  const output = withoutQueries(log.read(startOfLastLines(log, lines, MAX_CARRIED_BYTES), log.end));
+  if (output.length === 0) return undefined;
+  const wasFullScreen = output.lastIndexOf('\x1b[?1049h') > output.lastIndexOf('\x1b[?1049l');
+  const rule = `${wasFullScreen ? '\x1b[?1049l' : ''}${PLAIN_MODES}\r\n\x1b[J\x1b[2m${'─'.repeat(12)}\x1b[0m\r\n`;
+  return Buffer.concat([output, Buffer.from(rule)]);
+}

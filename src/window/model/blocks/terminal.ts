@@ -1,0 +1,256 @@
+import { basename } from 'node:path';
+import type { Caller } from '../../../core/caller.ts';
+import type { Deadline } from '../../../core/deadline.ts';
+import { isFault, messageOf, TillerError } from '../../../core/errors.ts';
+import { gitRootOf } from '../../../core/project-folders.ts';
+import { copyAt } from '../../../project/copies.ts';
+import { branchOf } from '../../../project/git.ts';
+import { typeKeys } from '../../../terminal/input/typing.ts';
+import type { Size } from '../../../terminal/output/screen.ts';
+import type { Session } from '../../../terminal/session.ts';
+import { terminalSettings } from '../../../terminal/settings.ts';
+import type { Sender } from '../../../terminal/supervisor.ts';
+import type { Loss, TerminalContent } from '../../protocol/scene.ts';
+import type { UiConnection } from '../window.ts';
+import type { Workspace } from '../workspace.ts';
+import { Block, type BlockInit, nearestFolder } from './block.ts';
+import { TerminalFeed } from './feed.ts';
+import { Jobs } from './jobs.ts';
+import { startShell } from './shell-start.ts';
+import { ShellWatch } from './shell-watch.ts';
+
+/** How long typing an Enter waits to see what it started. */
+const START_MS = 400;
+
+const NO_JOBS = new Jobs(() => {});
+
+/** A session, as a block shows it. */
+export class TerminalBlock extends Block {
+  readonly view = 'terminal';
+  /** Live or ended. Undefined until one was started. */
+  session: Session | undefined;
+  run: { command: string; done: boolean; code: number | null } | undefined;
+  /** The agent that ran here before a restart. */
+  #interrupted: string | undefined;
+  /** The session from before a restart, whose output the next one begins with. */
+  #earlier: Session | undefined;
+  #isAgents = false;
+  #keepsSize = false;
+  #failure: string | undefined;
+  #branch: { folder?: string; name: string | null; isCopy: boolean } = { name: null, isCopy: false };
+  #feed: TerminalFeed | undefined;
+  #resizing: Promise<unknown> = Promise.resolve();
+
+  constructor(workspace: Workspace, seed: BlockInit) {
+    super(workspace, seed);
+    const earlier = seed.session && workspace.services.sessions.find(seed.session.id);
+    if (earlier?.record.createdAt === seed.session?.createdAt) this.#earlier = earlier;
+    this.#interrupted = seed.agent;
+  }
+
+  /** A block for a session that an agent made. */
+  static showing(workspace: Workspace, session: Session): TerminalBlock {
+    const block = new TerminalBlock(workspace, { folder: session.cwd });
+    block.#isAgents = block.#keepsSize = true;
+    block.#follow(session);
+    return block;
+  }
+
+  override get folder(): string {
+    return this.watch?.cwd ?? this.startFolder;
+  }
+
+  get jobs(): Jobs {
+    return this.watch?.jobs ?? NO_JOBS;
+  }
+
+  /** The offer to resume stands until it is dismissed or something else is run. */
+  get interrupted(): string | undefined {
+    return this.watch?.hasWorked ? undefined : this.#interrupted;
+  }
+
+  dismissResume(): void {
+    this.#interrupted = undefined;
+  }
+
+  override get title(): string {
+    const { run, session, jobs } = this;
+    if (run) return `${run.done ? `exit ${run.code ?? '?'}` : 'running'}: ${run.command}`;
+    const program = (jobs.running && this.watch?.programTitle) || (jobs.agent?.name ?? jobs.running?.name);
+    if (this.#isAgents) return [session?.record.name ?? session?.id, program].filter(Boolean).join(' · ');
+    return program ?? jobs.replacement ?? basename(session?.record.shell ?? '');
+  }
+
+  get belongsToAgent(): boolean {
+    return this.#isAgents;
+  }
+
+  /** Starts its shell, and throws when that can't be done. With a `runner`, for that caller's command. */
+  start(runner?: Caller): Session {
+    this.startFolder = nearestFolder(this.folder);
+    const session = startShell(this, this.startFolder, this.session ?? this.#earlier, runner);
+    this.#interrupted = this.interrupted;
+    [this.run, this.#failure, this.#earlier] = [undefined, undefined, undefined];
+    this.#follow(session);
+    return session;
+  }
+
+  override wake(): void {
+    if (this.session?.shell || this.run) return;
+    try {
+      this.start();
+    } catch (error) {
+      if (isFault(error)) this.workspace.services.logger.error(`starting block ${this.id}`, error);
+      this.#failure = messageOf(error);
+    }
+  }
+
+  override sleep(): void {
+    const { session } = this;
+    if (session?.shell && !session.shell.beingEnded && !this.#isAgents && !this.loss()) void session.end('idle');
+  }
+
+  override tick(): void {
+    if (this.loss()) this.busyAt = performance.now();
+    super.tick();
+  }
+
+  override refresh(): void {
+    const { folder } = this;
+    const root = gitRootOf(folder);
+    this.#branch = { folder, name: root ? branchOf(root) : null, isCopy: copyAt(folder) !== undefined };
+  }
+
+  content(): TerminalContent {
+    const { session, jobs, run, watch } = this;
+    const { services, env } = this.workspace;
+    const exit = session?.record.exit;
+    const resume = services.preferences.agents.value.get(this.interrupted ?? '')?.resume;
+    if (this.#branch.folder !== this.folder) this.refresh();
+    return {
+      view: this.view,
+      session: session?.id ?? null,
+      running: jobs.running?.name ?? null,
+      agent: jobs.agent?.id ?? null,
+      status: watch?.agent.status ?? 'idle',
+      numbers: watch?.agent.numbers ?? null,
+      refusal: watch?.agent.refusal ?? null,
+      offersSetup: jobs.agent !== undefined && !watch?.agent.hasHooks && services.offers.isDue(jobs.agent.id, env),
+      branch: this.#branch.name,
+      isCopy: this.#branch.isCopy,
+      ports: jobs.ports,
+      keepsSize: this.#keepsSize,
+      run: run ?? null,
+      ended: this.#failure ?? (exit && !run ? `exit ${exit.code ?? '?'}` : null),
+      resume: resume ?? null,
+    };
+  }
+
+  override facts() {
+    const { session, jobs } = this;
+    return {
+      running: jobs.running?.name ?? null,
+      agent: jobs.agent?.id ?? null,
+      agentBusy: this.watch?.agent.busy ?? false,
+      agentStatus: jobs.agent || this.watch?.agent.numbers ? this.watch?.agent.status : null,
+      numbers: this.watch?.agent.numbers ?? null,
+      refusal: this.watch?.agent.refusal ?? null,
+      tree: jobs.tree,
+      ports: jobs.ports,
+      prompts: session?.shell?.prompts ?? 0,
+      session: session?.id ?? null,
+      cols: session?.record.cols,
+      rows: session?.record.rows,
+    };
+  }
+
+  override saved() {
+    const { id, createdAt } = (this.session ?? this.#earlier)?.record ?? {};
+    return { session: id && createdAt ? { id, createdAt } : undefined, agent: this.jobs.agent?.id ?? this.interrupted };
+  }
+
+  override loss(callerBlock?: number): Loss | undefined {
+    const { jobs } = this;
+    const tracker = this.session?.shell?.tracker;
+    // Another shell that took this one's place sends no marks, and isn't a command that goes on.
+    const command =
+      tracker?.phase === 'running' && !jobs.replacement ? tracker.current?.text.slice(0, 80) || this.title : undefined;
+    const front =
+      callerBlock === this.id && !jobs.holdsAgent ? undefined : (jobs.agent?.name ?? jobs.running?.name ?? command);
+    const what = front ?? jobs.background[0]?.name;
+    return what === undefined ? undefined : { kind: 'running', what };
+  }
+
+  requireSession(): Session {
+    if (this.session) return this.session;
+    throw new TillerError('session_exited', `Block ${this.id} has no shell. ${this.#failure ?? ''}`.trim());
+  }
+
+  /** Types through the guard, and after an Enter at the prompt waits a moment for what it starts. */
+  async type(keys: string, sender: Sender, deadline: Deadline): Promise<void> {
+    await typeKeys(this.requireSession(), keys, sender, deadline);
+    if (/[\r\x03]/.test(keys)) await this.watch?.untilSettled(deadline.within(START_MS), !keys.includes('\x03'));
+  }
+
+  resize({ cols, rows }: Size): void {
+    this.#resizing = this.session?.resize({ cols, rows }) ?? this.#resizing;
+  }
+
+  override show(surface: UiConnection): void {
+    super.show(surface);
+    const { session, workspace } = this;
+    if (!session) return;
+    const lines = () => workspace.services.settings.get(terminalSettings).scrollback;
+    this.#feed?.stop();
+    if (this.#feed?.surface !== surface || this.#feed.session !== session)
+      this.#feed = new TerminalFeed(this.id, session, surface, lines);
+    this.#feed.start();
+  }
+
+  override hide(surface: UiConnection): void {
+    super.hide(surface);
+    this.#feed?.stop();
+  }
+
+  override async settled(): Promise<void> {
+    await this.#resizing;
+    await this.#feed?.settled();
+  }
+
+  override async close(): Promise<void> {
+    this.#letGo();
+    this.jobs.end();
+    if (this.session?.shell) await this.session.end('closed');
+  }
+
+  override async quit(): Promise<void> {
+    if (this.#isAgents) this.#letGo();
+    else await this.close();
+  }
+
+  #follow(session: Session): void {
+    this.#letGo();
+    this.session = session;
+    this.watch = new ShellWatch(this, session, session.requireShell(), {
+      typed: () => {
+        if (this.#keepsSize) this.changed();
+        this.#keepsSize = false;
+      },
+      exited: (hasRunCommands) => this.#onExit(hasRunCommands),
+    });
+    if (this.surface) this.show(this.surface);
+    this.changed();
+  }
+
+  #letGo(): void {
+    this.watch?.dispose();
+    this.#feed?.stop();
+  }
+
+  /** A shell that the person left takes its block along. One that failed before any command stays, to show why. */
+  #onExit(hasRunCommands: boolean): void {
+    const { reason, code } = this.session?.record.exit ?? {};
+    const isLeft = reason === 'shell_exited' && (hasRunCommands || code === 0) && (!this.run || this.run.done);
+    if (this.#isAgents || isLeft || reason === 'closed') void this.workspace.close(this, 'unknown');
+  }
+}

@@ -1,0 +1,113 @@
+import type { Scene, Signal } from './scene.ts';
+
+/** What the page tells the runtime. */
+export type PageMessage =
+  | { type: 'ready' | 'focused' | 'touched' }
+  /** `cross` marks a block's own close button. */
+  | { type: 'action'; action: string; block?: number | undefined; cross?: boolean | undefined }
+  | { type: 'keys'; block: number; data: string; binary?: boolean | undefined }
+  | { type: 'size'; block: number; cols: number; rows: number }
+  | { type: 'viewport'; block: number; width: number; height: number; scale: number }
+  | { type: 'relay'; block: number; input: PageInput }
+  | { type: 'edit'; block: number; revision: number; changes: TextChange[] }
+  /** The files are left in `tiller.dropped`, because only the browser knows their paths. */
+  | { type: 'drop'; block: number; count: number }
+  | { type: 'image'; block: number; extension: 'png' | 'jpeg' | 'gif' | 'webp'; data: string };
+
+export type TextChange = [from: number, to: number, text: string];
+
+/** An editor's text in the page, which may be some keystrokes ahead of the runtime's. */
+export interface PageText {
+  revision: number;
+  text: string;
+}
+
+export type PageInput =
+  | {
+      kind: 'mouse';
+      event: {
+        type: 'mousePressed' | 'mouseReleased' | 'mouseMoved' | 'mouseWheel';
+        x: number;
+        y: number;
+        modifiers: number;
+        button: 'none' | 'left' | 'middle' | 'right';
+        buttons: number;
+        clickCount: number;
+        deltaX?: number | undefined;
+        deltaY?: number | undefined;
+      };
+    }
+  | {
+      kind: 'key';
+      event: {
+        type: 'keyDown' | 'rawKeyDown' | 'keyUp';
+        key: string;
+        code: string;
+        windowsVirtualKeyCode: number;
+        modifiers: number;
+        text?: string | undefined;
+        commands?: string[] | undefined;
+      };
+    }
+  | { kind: 'text'; text: string }
+  | { kind: 'copy' };
+
+/** Something that a hand could reach. */
+export interface Control {
+  id: string;
+  name: string;
+  kind: string;
+  state: string;
+  action: string;
+  why?: string | undefined;
+  block?: number | undefined;
+  value?: string | undefined;
+  focused?: true | undefined;
+}
+
+export type ControlKey = Pick<Control, 'id' | 'block'>;
+
+export interface Area {
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+}
+
+export type TerminalCommand = 'copy' | 'copy-all' | 'prompt-prev' | 'prompt-next' | 'clear';
+
+/** What the runtime can ask of the page. */
+export interface UiApi {
+  draw(scene: Scene): void;
+  /** Resolves once the bytes, which are in base64, are parsed. */
+  write(piece: {
+    block: number;
+    session: string;
+    cols: number;
+    rows: number;
+    data: string;
+    isOld: boolean;
+  }): Promise<void>;
+  frame(picture: { block: number; data: string; width: number; height: number }): Promise<void>;
+  /** Gives the text that it replaced. */
+  document(content: { block: number; revision: number; path: string; text: string }): Promise<PageText | null>;
+  editorText(block: number): PageText | null;
+  goToLine(place: { block: number; line: number; column: number }): Promise<void>;
+  terminal(request: { block: number; command: TerminalCommand }): Promise<void>;
+  find(request: { block: number; text: string; backwards: boolean }): void;
+  readClipboard(): Promise<{ text: string; image?: string | undefined }>;
+  writeClipboard(text: string): Promise<void>;
+  alert(alert: { signal: Signal; tab: number; title: string; text: string; sound: boolean; notify: boolean }): void;
+  focusTabs(): void;
+
+  controls(): Control[];
+  /** From `hold` to `release`, what the page would send as the person's doing is kept, and `release` gives it. */
+  hold(): void;
+  release(): Promise<PageMessage[]>;
+  press(control: ControlKey): void;
+  focus(control: ControlKey & { selectAll: boolean }): void;
+  /** Scrolls it into view. Null when it has gone, or has no such cell. */
+  areaOf(request: Partial<ControlKey> & { cell?: [col: number, row: number] }): Area | null;
+  textOf(block: number): string;
+  painted(): Promise<void>;
+}

@@ -1,0 +1,83 @@
+import { basename } from 'node:path';
+import { z } from 'zod';
+import type { Interpret } from '../../core/followed-file.ts';
+import { KEPT } from '../../core/settings.ts';
+
+export interface AgentProfile {
+  id: string;
+  name: string;
+  command: string;
+  /** The names of its program. */
+  process: string[];
+  resume?: string | undefined;
+}
+
+const KNOWN: AgentProfile[] = [
+  { id: 'claude', name: 'Claude Code', command: 'claude', process: ['claude'], resume: 'claude --continue' },
+  { id: 'codex', name: 'Codex', command: 'codex', process: ['codex'], resume: 'codex resume --last' },
+  { id: 'gemini', name: 'Gemini CLI', command: 'gemini', process: ['gemini'] },
+];
+
+export function isBuiltIn(agent: AgentProfile | undefined): boolean {
+  return KNOWN.some(({ id }) => id === agent?.id);
+}
+
+const line = z.string().regex(/^[^\p{Cc}]+$/u, 'must be one line of text');
+const entrySchema = z
+  .strictObject({ name: line, command: line, process: z.array(line), resume: line })
+  .partial()
+  .nullable();
+
+/** `agents.json`: an entry for each id, laid over the known one. Null takes an agent away. */
+export const readAgents: Interpret<Map<string, AgentProfile>> = (root, problems, previous) => {
+  const agents = new Map(KNOWN.map((agent) => [agent.id, agent]));
+  for (const [id, given] of Object.entries(root).filter(([name]) => name !== '$schema')) {
+    const { data: entry, error } = entrySchema.safeParse(given);
+    const known = agents.get(id);
+    const kept = previous?.get(id);
+    if (!/^[a-z][\w-]{0,39}$/i.test(id)) {
+      problems.push(`${id}: an agent's id must be a word.`);
+    } else if (entry === undefined) {
+      problems.push(`${[id, ...(error.issues[0]?.path ?? [])].join('.')}: ${error.issues[0]?.message}. ${KEPT}`);
+      if (kept) agents.set(id, kept);
+    } else if (entry === null) {
+      agents.delete(id);
+    } else {
+      const command = entry.command ?? known?.command ?? id;
+      const process = entry.process ?? [...new Set([...(known?.process ?? [id]), ...programOf(command)])];
+      agents.set(id, {
+        id,
+        name: entry.name ?? known?.name ?? id,
+        command,
+        process,
+        resume: entry.resume ?? known?.resume,
+      });
+    }
+  }
+  return agents;
+};
+
+const INTERPRETER = /^(?:node(?:js)?|bun|deno|python[\d.]*|ruby|perl|(?:ba|da|z)?sh)$/;
+
+/** A launcher's name says nothing of what it launches. */
+const LAUNCHER = /^(?:npx|npm|pnpm|bunx|uvx?|pipx|env|exec|sudo|ssh|docker|cd)$|=/;
+
+function programOf(command: string): string[] {
+  const words = (command.match(/'[^']*'|"[^"]*"|\S+/g) ?? []).map((word) => word.replace(/^['"]|['"]$/g, ''));
+  return namesOf(words).filter((name) => !INTERPRETER.test(name) && !LAUNCHER.test(name));
+}
+
+/** The program, and for an interpreter, its script. */
+function namesOf([program = '', ...args]: readonly string[]): string[] {
+  const script = INTERPRETER.test(basename(program)) ? args.find((arg) => !arg.startsWith('-')) : undefined;
+  return [basename(program), ...(script ? [basename(script).replace(/\.(?:[cm]?js|ts|py|sh)$/, '')] : [])];
+}
+
+/** The agent that one of these processes is. */
+export function recognise(
+  agents: Iterable<AgentProfile>,
+  job: readonly { name: string; args: string[] }[],
+): AgentProfile | undefined {
+  const names = job.flatMap(({ name, args }) => [name, ...namesOf(args)]);
+  return [...agents].find(({ process }) => process.some((name) => names.includes(name)));
+}
