@@ -1,23 +1,22 @@
 import { z } from 'zod';
-import type { Command, Declaration } from '../command/command.ts';
-import type { Apps } from './apps.ts';
+import { declare } from '../command/command.ts';
 import { discoveryInput } from './commands/discovery.ts';
 import { DOCTOR_INPUT } from './commands/doctor.ts';
 import { flatExtract, output } from './envelope/extract-schema.ts';
 
 const FAMILY = 'app';
 
-const capabilities: Declaration = {
+const capabilities = declare({
   name: 'capabilities',
   tool: { name: 'capabilities', family: FAMILY },
   summary: "List the app commands that run takes, or give one command's contract.",
   details: 'Narrow it: {"command":"intent","operation":"decide","platform":"web","action":"tap"}.',
   effect: 'reads',
-  input: discoveryInput,
-};
+  input: discoveryInput.shape,
+});
 
-/** Its input is for clients to read. `Apps.run` checks the request itself, so that a refusal comes in the envelope. */
-const run: Command<{ apps: Apps }> = {
+/** The form of a request for any app command. That command is what is dispatched, and the envelope renders its reply. */
+const run = declare({
   name: 'app',
   tool: { name: 'run', family: FAMILY },
   summary: 'Drive a web or phone app: web-open or devices, then single commands, an intent or a script.',
@@ -25,7 +24,7 @@ const run: Command<{ apps: Apps }> = {
     'Read execution and failureStage before value. An action replies with a fresh observation. Never repeat one that is ' +
     'ambiguous, or whose extraction failed: observe, or use the command response with control.source.ref.',
   effect: 'destroys',
-  input: z.strictObject({
+  input: {
     command: z.string().describe('A name from capabilities.'),
     arguments: z
       .record(z.string(), z.unknown())
@@ -36,30 +35,26 @@ const run: Command<{ apps: Apps }> = {
     ),
     output: output.optional().describe("The reply's budget. Default: 98304 bytes."),
     client_id: discoveryInput.shape.client_id,
-  }),
+  },
   cli: {
     ownFlags: true,
     details:
       'It is `tiller app <command> --kebab-flag VALUE`, and prints one line of JSON. `tiller app --help` lists the commands.',
     examples: ['tiller app web-open --url http://localhost:3000', 'tiller app --help intent --operation start'],
   },
-  async execute(request, { apps, caller }) {
-    const reply = await apps.run(request, caller);
-    return { reply, present: () => ({ text: `${JSON.stringify(reply)}\n` }) };
-  },
-};
+});
 
-const doctor: Declaration = {
+const doctor = declare({
   name: 'doctor',
   summary: "Say what is installed and reachable for each platform, and how to mend what isn't.",
   effect: 'reads',
-  input: z.strictObject({ platform: DOCTOR_INPUT.platform, wda_url: DOCTOR_INPUT.wdaUrl }),
+  input: { platform: DOCTOR_INPUT.platform, wda_url: DOCTOR_INPUT.wdaUrl },
   cli: {
     positionals: ['platform'],
     details:
       "With a platform, it exits 1 if that one isn't ready. It starts the adb server if none runs, and no runtime.",
     examples: ['tiller doctor', 'tiller doctor android', 'tiller doctor ios --wda-url http://127.0.0.1:8100'],
   },
-};
+});
 
 export const appTools = [capabilities, run, doctor];

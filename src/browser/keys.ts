@@ -1,5 +1,5 @@
 import type { Protocol } from 'devtools-protocol';
-import { invalidArgument } from '../command/arguments.ts';
+import { invalidArgument } from '../core/errors.ts';
 import { suggest } from '../core/suggest.ts';
 
 type KeyEvent = Protocol.Input.DispatchKeyEventRequest;

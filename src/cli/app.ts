@@ -1,9 +1,8 @@
 import { type Envelope, exitCodeOf, failureEnvelope } from '../apps/envelope/envelope.ts';
 import { AppFront, type AppIndex } from '../apps/front.ts';
-import { invalidArgument } from '../command/arguments.ts';
 import { currentCaller } from '../core/caller.ts';
 import { ConfigFolder } from '../core/config-folder.ts';
-import { TillerError, toFailure } from '../core/errors.ts';
+import { invalidArgument, TillerError, toFailure } from '../core/errors.ts';
 import { parseJson } from '../core/json.ts';
 import { VERSION } from '../core/version.ts';
 import { MailboxClient } from '../mailbox/client.ts';

@@ -1,6 +1,6 @@
-import { invalidArgument } from '../command/arguments.ts';
-import { TillerError } from '../core/errors.ts';
-import type { CliContext, CliDriver, Fields } from './context.ts';
+import { invalidArgument, TillerError } from '../core/errors.ts';
+import type { JsonObject } from '../core/json.ts';
+import type { CliContext, CliDriver } from './context.ts';
 import { print, tell } from './print.ts';
 
 /** Undoes what a session's programs may have set: mouse, focus and paste reports, key modes, a hidden cursor, colours. */
@@ -60,7 +60,7 @@ export const attach: CliDriver = async ({ detach_key = 'ctrl+]', ...target }, co
   return 0;
 };
 
-async function mirror(context: CliContext, session: Fields, signal: AbortSignal): Promise<unknown> {
+async function mirror(context: CliContext, session: JsonObject, signal: AbortSignal): Promise<unknown> {
   for (let position: unknown; ; ) {
     const reply = await context.call('session.watch', { ...session, position }, { signal });
     if (reply.redraw) print(MAIN_SCREEN + PLAIN_MODES + CLEAR);

@@ -2,15 +2,13 @@ import { type Catalogue, needsEnvironment } from '../command/catalogue.ts';
 import { currentCaller, currentEnvironment } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { noWindow, TillerError } from '../core/errors.ts';
-import { isRecord, parseJson } from '../core/json.ts';
+import { isRecord, type JsonObject, parseJson } from '../core/json.ts';
 import { MailboxClient } from '../mailbox/client.ts';
 import { findRuntime, runtimeScriptIn } from '../mailbox/launch.ts';
 import { print, show } from './print.ts';
 
-export type Fields = Record<string, unknown>;
-
 /** Carries out one command at the command line, and resolves with the exit code. */
-export type CliDriver = (args: Fields, context: CliContext) => number | Promise<number>;
+export type CliDriver = (args: JsonObject, context: CliContext) => number | Promise<number>;
 
 /** What a driver works with. */
 export class CliContext {
@@ -29,16 +27,21 @@ export class CliContext {
   }
 
   /** Resolves with a successful reply, and throws a failed one. */
-  async call(command: string, args: Fields, options: { text?: boolean; signal?: AbortSignal } = {}): Promise<Fields> {
+  async call(
+    command: string,
+    args: JsonObject,
+    options: { text?: boolean; signal?: AbortSignal } = {},
+  ): Promise<JsonObject> {
     const entry = this.catalogue.find(({ name }) => name === command);
     if (entry?.needsWindow && !findRuntime(this.config)) throw noWindow();
     const env = entry && needsEnvironment(entry, args) ? currentEnvironment() : undefined;
     const request = { command, args, text: options.text, ...currentCaller(this.config.path), env };
     const reply = parseJson(await this.mailbox.call(request, options.signal));
     if (!isRecord(reply)) throw new TillerError('bad_reply', "The runtime's reply is not a JSON object.");
-    if (reply.ok === true) return reply;
-    const { ok: _, error, message, text, ...details } = reply;
-    throw new TillerError(String(error), String(message), details, typeof text === 'string' ? text : undefined);
+    // A terminal shows no picture, and the reply names its file.
+    if (reply.ok === true) return { ...reply, attachments: undefined };
+    const { text, ...failure } = reply;
+    throw TillerError.from(failure, typeof text === 'string' ? text : undefined);
   }
 }
 

@@ -1,6 +1,6 @@
 import { AppFront } from '../apps/front.ts';
 import type { Finding } from '../apps/model/device.ts';
-import { presentTable } from '../command/command.ts';
+import { presentTable } from '../command/present.ts';
 import { currentCaller } from '../core/caller.ts';
 import { TillerError } from '../core/errors.ts';
 import type { CliDriver } from './context.ts';
@@ -9,7 +9,7 @@ import { print } from './print.ts';
 export const doctor: CliDriver = async ({ platform, wda_url: wdaUrl }, { dist, mailbox, config, json }) => {
   const request = { command: 'doctor', arguments: { platform, wdaUrl }, extract: null };
   const { execution, value } = await new AppFront(dist, mailbox).run(request, currentCaller(config.path));
-  if (!execution.ok) throw new TillerError(String(execution.error), String(execution.message));
+  if (!execution.ok) throw TillerError.from({ error: execution.error, message: execution.message });
   const { ready, findings } = value as { ready: Record<string, boolean>; findings: Finding[] };
   const section = (area: string) => {
     const rows = findings

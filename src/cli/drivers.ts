@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { invalidArgument } from '../command/arguments.ts';
+import { invalidArgument } from '../core/errors.ts';
 import { suggest } from '../core/suggest.ts';
 import type { ServeOptions } from '../mcp/server.ts';
 import { attach } from './attach.ts';

@@ -1,5 +1,5 @@
 import { writeSync } from 'node:fs';
-import type { Presentation } from '../command/command.ts';
+import type { Presentation } from '../command/reply.ts';
 import { errnoOf } from '../core/errors.ts';
 
 const FULL_PIPE_WAIT_MS = 2;

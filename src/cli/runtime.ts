@@ -1,10 +1,11 @@
-import { presentFields } from '../command/command.ts';
+import { presentFields } from '../command/present.ts';
+import type { JsonObject } from '../core/json.ts';
 import { Logger } from '../core/logger.ts';
 import { RuntimeController } from '../mailbox/control.ts';
-import type { CliContext, CliDriver, Fields } from './context.ts';
+import type { CliContext, CliDriver } from './context.ts';
 import { print } from './print.ts';
 
-function report(context: CliContext, fields: Fields, text = presentFields(fields).text): number {
+function report(context: CliContext, fields: JsonObject, text = presentFields(fields).text): number {
   print(context.json ? `${JSON.stringify({ ok: true, ...fields })}\n` : text);
   return 0;
 }

@@ -1,6 +1,7 @@
 import { MAX_WAIT_MS } from '../core/deadline.ts';
 import { TillerError } from '../core/errors.ts';
-import type { CliDriver, Fields } from './context.ts';
+import type { JsonObject } from '../core/json.ts';
+import type { CliDriver } from './context.ts';
 import { print, tell } from './print.ts';
 
 const PAGE_BYTES = 1024 * 1024;
@@ -8,16 +9,16 @@ const PAGE_BYTES = 1024 * 1024;
 /** How long `exec` gathers output before it prints for the first time. */
 const FIRST_WAIT_MS = 100;
 
-export const cursorOf = (reply: Fields) => ({ since_seq: reply.next_seq, since_offset: reply.next_offset });
+export const cursorOf = (reply: JsonObject) => ({ since_seq: reply.next_seq, since_offset: reply.next_offset });
 
-export const exitCodeOf = ({ exit_code }: Fields) => (typeof exit_code === 'number' ? exit_code : 1);
+export const exitCodeOf = ({ exit_code }: JsonObject) => (typeof exit_code === 'number' ? exit_code : 1);
 
-export function printPage(reply: Fields): void {
+export function printPage(reply: JsonObject): void {
   if (reply.dropped_bytes) tell(`${reply.dropped_bytes} older bytes of output are no longer kept.`);
   print(String(reply.output));
 }
 
-export function printPartial({ partial }: Fields): void {
+export function printPartial({ partial }: JsonObject): void {
   if (partial) print(`${partial}\n`);
 }
 
@@ -35,7 +36,7 @@ export const exec: CliDriver = async (args, context) => {
     max_bytes: args.max_bytes ?? PAGE_BYTES,
   });
   const starting = context.call('session.exec', { ...args, ...limits(FIRST_WAIT_MS) });
-  const sessionOf = ({ session_id }: Fields) => ({ session_id, client_id: args.client_id });
+  const sessionOf = ({ session_id }: JsonObject) => ({ session_id, client_id: args.client_id });
   // The first Ctrl+C is for the command. A second one finds no listener, and ends this process alone.
   process.once('SIGINT', () => {
     starting.then((reply) => context.call('session.send', { ...sessionOf(reply), keys: ['ctrl+c'] })).catch(() => {});

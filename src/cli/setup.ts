@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { runSetup as RunSetup } from '../agents/setup/in-cli.ts';
 import type { SetupReport } from '../agents/setup/index.ts';
-import { presentTable } from '../command/command.ts';
+import { presentTable } from '../command/present.ts';
 import { TillerError } from '../core/errors.ts';
 import type { CliDriver } from './context.ts';
 import { print } from './print.ts';

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { TillerError } from '../core/errors.ts';
+import { invalidArgument, missingArgument, TillerError } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
 import { suggest } from '../core/suggest.ts';
 
@@ -31,15 +31,6 @@ function mostUseful(issues: readonly z.core.$ZodIssue[]): z.core.$ZodIssue | und
     branch.some(({ code, path }) => code !== 'invalid_type' || path.length > 0);
   const inner = mostUseful(issue.errors.find(isMeant) ?? issue.errors[0] ?? []);
   return inner ? { ...inner, path: [...issue.path, ...inner.path] } : issue;
-}
-
-export function missingArgument(field: string, choices?: readonly unknown[]): TillerError {
-  const hint = choices ? ` It takes: ${choices.join(', ')}.` : '';
-  return new TillerError('missing_argument', `The argument ${field} is required.${hint}`, { field });
-}
-
-export function invalidArgument(field: string, problem: string): TillerError {
-  return new TillerError('invalid_argument', `${field}: ${problem}`, { field });
 }
 
 function valueAt(root: unknown, path: readonly string[]): unknown {

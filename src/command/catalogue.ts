@@ -1,8 +1,12 @@
+import type { PolicyFacts } from './policy.ts';
+
 /** The command table as plain data. The build writes it out, so the fronts start without loading any feature. */
 export type Catalogue = readonly CatalogueEntry[];
 
 export interface CatalogueEntry extends CommandFacts {
   input: InputSchema;
+  /** Absent when a front carries the command out by itself. */
+  policy?: PolicyFacts;
 }
 
 /** Everything that a command declares besides its input and its code. */
@@ -12,7 +16,8 @@ export interface CommandFacts {
   summary: string;
   /** What a caller needs to know beyond the summary. */
   details?: string;
-  effect: 'reads' | 'changes' | 'destroys';
+  /** Without it, the command changes something. */
+  effect?: 'reads' | 'destroys';
   /** The permission that a Script needs to call it. Without one, Scripts can't. */
   permission?: string;
   /** Whether the caller's environment travels with the request: always, or unless the named argument is given. */
@@ -30,8 +35,6 @@ export interface ToolFacts {
   family: string;
   /** Stands for the summary, the details and the arguments' descriptions, to keep the list of tools small. */
   brief?: string;
-  /** The reply's `path` is a PNG, which the client gets too. */
-  showsImage?: true;
 }
 
 export interface CliFacts {

@@ -1,8 +1,7 @@
-import { TillerError } from '../core/errors.ts';
+import { invalidArgument, missingArgument, TillerError } from '../core/errors.ts';
 import { parseJson } from '../core/json.ts';
 import { shellQuote } from '../core/shell-quote.ts';
 import { suggest } from '../core/suggest.ts';
-import { invalidArgument, missingArgument } from './arguments.ts';
 import type { Catalogue, CatalogueEntry, PropertySchema } from './catalogue.ts';
 
 export interface Options {

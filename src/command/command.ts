@@ -1,73 +1,42 @@
-import type { z } from 'zod';
-import type { Caller } from '../core/caller.ts';
-import type { Deadline } from '../core/deadline.ts';
-import { parseArguments } from './arguments.ts';
+import { z } from 'zod';
+import type { JsonObject } from '../core/json.ts';
+import type { Call } from './call.ts';
 import type { CommandFacts } from './catalogue.ts';
+import type { Policy } from './policy.ts';
+import type { Attachment, Presentation } from './reply.ts';
 
-/** What a handler gets besides its arguments and its feature's services. */
-export interface Call {
-  caller: Caller;
-  deadline: Deadline;
-}
-
-/** A reply as a person reads it: `text` for standard output, and a `note` for standard error. */
-export interface Presentation {
-  text: string;
-  note?: string;
-}
-
-/** A command that a front carries out by itself, with no handler in the runtime. */
+/** A command that a front carries out by itself, in the caller's own process and with the caller's own rights. */
 export interface Declaration extends CommandFacts {
   input: z.ZodObject;
 }
 
-interface Masking {
-  /**
-   * Fields of the reply in which the handler itself has masked keys for an agent. A page of output has to be masked
-   * before it is cut. Dispatch masks all other fields.
-   */
-  maskedFields?: readonly string[];
-}
-
-export interface Command<Services> extends Declaration, Masking {
-  execute(args: unknown, context: Call & Services): Promise<{ reply: object; present(): Presentation }>;
-}
-
-interface Definition<Services, Input extends z.ZodObject, Reply extends object> extends CommandFacts, Masking {
-  input: Input;
-  handle(args: z.output<Input>, context: Call & Services): Reply | Promise<Reply>;
+interface Behaviour<Services, Args, Data> {
+  policy: Policy<Args, Call & Services>;
+  handle: (args: Args, context: Call & Services) => Data | Promise<Data>;
   /** Defaults to one `name: value` line for each field. */
-  present?(reply: Reply): Presentation;
+  present?: (data: Data) => Presentation;
+  attachments?: (data: Data) => Attachment[];
 }
 
-/** Gives a feature its `define` function. A command is declared once, and every front is made from that. */
-export function commandsOf<Services>() {
-  return <Input extends z.ZodObject, Reply extends object>({
-    handle,
-    present = presentFields,
-    ...declaration
-  }: Definition<Services, Input, Reply>): Command<Services> => ({
-    ...declaration,
-    async execute(args, context) {
-      const reply = await handle(parseArguments(declaration.input, args), context);
-      return { reply, present: () => present(reply) };
-    },
-  });
+/** A command, an app command or an action of the window. `Services` is all that it gets of the runtime. */
+export interface Command<Services> extends Declaration, Behaviour<Services, JsonObject, object | undefined> {}
+
+export type ArgsOf<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape, z.core.$strict>>;
+
+/** `input` has a schema for each argument. Any other argument is refused. */
+export type Definition<Services, Shape extends z.ZodRawShape, Data> = CommandFacts & {
+  input?: Shape;
+} & Behaviour<Services, NoInfer<ArgsOf<Shape>>, Data>;
+
+export function declare({ input = {}, ...facts }: CommandFacts & { input?: z.ZodRawShape }): Declaration {
+  return { ...facts, input: z.strictObject(input) };
 }
 
-export function presentFields(reply: object): Presentation {
-  const show = (value: unknown): string =>
-    Array.isArray(value) ? value.map(show).join(', ') : typeof value === 'object' ? JSON.stringify(value) : `${value}`;
-  const fields = Object.entries(reply).filter(([, value]) => value !== undefined && value !== null && show(value));
-  return { text: presentTable(fields.map(([name, value]) => [`${name}:`, show(value)])) };
-}
-
-/** Aligned columns. Control characters are shown as escapes, so a name or a path can't drive the terminal. */
-export function presentTable(rows: readonly (readonly string[])[]): string {
-  const visible = (character: string) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`;
-  const cells = rows.map((row) => row.map((cell) => cell.replaceAll('\n', '\\n').replace(/\p{Cc}/gu, visible)));
-  const width = (column: number) => Math.max(...cells.map((row) => row[column]?.length ?? 0));
-  const widths = (cells[0] ?? []).map((_, column) => width(column));
-  const line = (row: string[]) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  ');
-  return cells.map((row) => `${line(row).trimEnd()}\n`).join('');
+/** Gives a feature its `define` function. `Facts` is whatever else each command of its family says of itself. */
+export function commandsOf<Services, Facts = unknown>() {
+  // biome-ignore lint/suspicious/noConfusingVoidType: a handler with nothing to say needs no return statement
+  return <Shape extends z.ZodRawShape = Record<never, never>, Data extends object | void = object>(
+    definition: Definition<Services, Shape, Data> & Facts,
+    // Dispatch parses with `input` first, so the handler does get its own type of arguments.
+  ) => declare(definition) as Command<Services> & Facts;
 }

@@ -1,4 +1,5 @@
 import type { Duplex } from 'node:stream';
+import type { ErrorCode } from './error-codes.ts';
 import { TillerError, toFailure } from './errors.ts';
 import { isRecord, parseJson } from './json.ts';
 
@@ -74,9 +75,9 @@ export class Channel {
     } else if (typeof frame.method === 'string') {
       void this.#answer(frame.id, frame.method, frame.params);
     } else if (isRecord(frame.failure)) {
-      const { ok: _, error, message, ...details } = frame.failure;
+      const { error, message } = frame.failure;
       if (typeof error !== 'string' || typeof message !== 'string') this.#malformed();
-      else this.#claim(frame.id)?.reject(new TillerError(error, message, details));
+      else this.#claim(frame.id)?.reject(TillerError.from(frame.failure));
     } else {
       this.#claim(frame.id)?.resolve(frame.result);
     }
@@ -100,7 +101,7 @@ export class Channel {
     }
   }
 
-  #fault(code: string, message: string): void {
+  #fault(code: ErrorCode, message: string): void {
     const error = new TillerError(code, message);
     this.end(error);
     this.options.onFault?.(error);

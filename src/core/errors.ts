@@ -1,7 +1,8 @@
+import type { ErrorCode } from './error-codes.ts';
 /** The one error shape that callers see. */
 export interface Failure {
   ok: false;
-  error: string;
+  error: ErrorCode;
   message: string;
   [detail: string]: unknown;
 }
@@ -9,7 +10,7 @@ export interface Failure {
 /** An expected failure. Its message names the cause and the next step. */
 export class TillerError extends Error {
   constructor(
-    readonly code: string,
+    readonly code: ErrorCode,
     message: string,
     readonly details: Record<string, unknown> = {},
     /** The details as a person reads them, where the message alone isn't enough. */
@@ -17,6 +18,25 @@ export class TillerError extends Error {
   ) {
     super(message);
   }
+
+  /** A failure that another of our processes reported. That may be of a later release, whose codes pass as they are. */
+  static from({ ok: _, error, message, ...details }: Record<string, unknown>, text?: string): TillerError {
+    return new TillerError(String(error) as ErrorCode, String(message), details, text);
+  }
+
+  /** The same error with more details, or with another message. */
+  with(details: Record<string, unknown>, message = this.message): TillerError {
+    return new TillerError(this.code, message, { ...this.details, ...details }, this.text);
+  }
+}
+
+export function missingArgument(field: string, choices?: readonly unknown[]): TillerError {
+  const hint = choices ? ` It takes: ${choices.join(', ')}.` : '';
+  return new TillerError('missing_argument', `The argument ${field} is required.${hint}`, { field });
+}
+
+export function invalidArgument(field: string, problem: string): TillerError {
+  return new TillerError('invalid_argument', `${field}: ${problem}`, { field });
 }
 
 /** The errno name of a failed system call, such as `ENOENT`. */
@@ -60,9 +80,12 @@ export function isFault(error: unknown): boolean {
   return explain(error) === undefined;
 }
 
+export function toTillerError(error: unknown): TillerError {
+  const message = `Tiller failed unexpectedly: ${messageOf(error)}. \`tiller log\` has details.`;
+  return explain(error) ?? new TillerError('internal_error', message);
+}
+
 export function toFailure(error: unknown): Failure {
-  const known =
-    explain(error) ??
-    new TillerError('internal_error', `Tiller failed unexpectedly: ${messageOf(error)}. \`tiller log\` has details.`);
-  return { ok: false, error: known.code, message: known.message, ...known.details };
+  const { code, message, details } = toTillerError(error);
+  return { ok: false, error: code, message, ...details };
 }

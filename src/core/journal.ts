@@ -1,8 +1,8 @@
 import { appendFileSync } from 'node:fs';
 import type { z } from 'zod';
-import { TillerError } from './errors.ts';
 import { PRIVATE_FILE, readEnd, readText, trimLines } from './files.ts';
 import { isRecord, parseJson } from './json.ts';
+import { assertKnownFormat } from './json-store.ts';
 
 const LF = 0x0a;
 
@@ -45,15 +45,5 @@ export class Journal<Entry extends object> {
       else if (line) onDamage?.(index + 1);
     }
     return entries;
-  }
-}
-
-/** Refuses a stored file that a later release wrote, so that it is neither misread nor overwritten. */
-export function assertKnownFormat(path: string, found: unknown, known: number): void {
-  if (typeof found === 'number' && found > known) {
-    throw new TillerError(
-      'format_too_new',
-      `${path} has format ${found}, and this Tiller reads up to ${known}. Upgrade Tiller to open it.`,
-    );
   }
 }

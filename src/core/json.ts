@@ -1,3 +1,5 @@
+export type JsonObject = Record<string, unknown>;
+
 /** The parsed value, or undefined when the text isn't JSON. */
 export function parseJson(text: string): unknown {
   try {
@@ -7,7 +9,7 @@ export function parseJson(text: string): unknown {
   }
 }
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
+export function isRecord(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 

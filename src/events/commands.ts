@@ -1,21 +1,21 @@
 import { z } from 'zod';
-import { commandsOf, type Declaration } from '../command/command.ts';
+import { commandsOf, declare } from '../command/command.ts';
 import type { Events } from './events.ts';
 import { gapBefore } from './read.ts';
 
 const define = commandsOf<{ events: Events }>();
 
-const events: Declaration = {
+const events = declare({
   name: 'events',
   summary: 'Print events as they happen, one JSON object a line.',
   details: 'When events that were asked for are no longer kept, a line of kind gap comes first.',
   effect: 'reads',
-  input: z.strictObject({
+  input: {
     since: z.int().min(0).optional().describe('First print the events after this seq.'),
     follow: z.boolean().optional().describe('False prints what is kept, and ends.'),
-  }),
+  },
   cli: { examples: ['tiller events', 'tiller events --since 120 --no-follow'] },
-};
+});
 
 const MAX_EVENTS_A_REPLY = 100;
 
@@ -25,10 +25,11 @@ const read = define({
   permission: 'window.control',
   summary: 'Give the events after a seq, waiting for one if asked to.',
   effect: 'reads',
-  input: z.strictObject({
+  input: {
     since: z.int().min(0).optional().describe('Without it, the latest events.'),
     wait_ms: z.int().min(0).default(0).describe('How long to wait when there is none.'),
-  }),
+  },
+  policy: {},
   async handle({ since, wait_ms }, { events, deadline }) {
     events.collect();
     await deadline.within(wait_ms).until(events.onEvent, () => events.after(since ?? 0).length > 0);
@@ -46,12 +47,8 @@ const read = define({
 const collect = define({
   name: 'events.collect',
   summary: 'Number the events that hooks have left.',
-  effect: 'changes',
-  input: z.strictObject({}),
-  handle(_, { events }) {
-    events.collect();
-    return {};
-  },
+  policy: {},
+  handle: (_, { events }) => events.collect(),
 });
 
 export const eventCommands = [events, read, collect];

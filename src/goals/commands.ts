@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { invalidArgument } from '../command/arguments.ts';
+import type { Call } from '../command/call.ts';
 import { commandsOf } from '../command/command.ts';
+import { clientId, confirm } from '../command/fields.ts';
 import { MAX_WAIT_MS } from '../core/deadline.ts';
-import { TillerError } from '../core/errors.ts';
+import { invalidArgument, TillerError } from '../core/errors.ts';
 import { maskSecrets } from '../core/passwords.ts';
-import { clientId, confirm, FAMILY, PERMISSION } from '../terminal/commands/shared.ts';
-import type { Supervisor } from '../terminal/supervisor.ts';
+import { FAMILY, PERMISSION } from '../terminal/commands/shared.ts';
 import type { Terminals } from '../terminal/terminals.ts';
 import { criterion, fixCriterion, prose } from './criteria.ts';
 import { FINAL_STATUSES, type Goal } from './goal.ts';
@@ -15,12 +15,22 @@ import { goalFields, listFields, presentCriteria, presentGoal, presentGoalList, 
 import { goalReport } from './report.ts';
 import { observeCommand, observeOperation } from './work.ts';
 
-const define = commandsOf<{ goals: Goals; terminals: Terminals; supervisor: Supervisor }>();
+const define = commandsOf<{ goals: Goals; terminals: Terminals }>();
 
 const GOALS_IN_A_LIST = 100;
 
 const goalId = z.string().min(1).max(200).describe("The goal's id.");
 const waitMs = z.int().min(0).default(MAX_WAIT_MS).describe('How long to wait for running checks.');
+
+/** The session that a new goal was given, if any, and where its checks will run. */
+async function locateGoal(
+  { session_id, client_id }: { session_id?: string | undefined; client_id?: string | undefined },
+  { terminals: { sessions }, caller }: Call & { terminals: Terminals },
+) {
+  const given = session_id === undefined ? undefined : sessions.use({ session_id, client_id }, caller);
+  await given?.requireShell().refreshCwd();
+  return { given, shellContext: given?.shellContext ?? sessions.shellContextFor({}, caller) };
+}
 
 const start = define({
   name: 'goal.start',
@@ -29,10 +39,9 @@ const start = define({
   details:
     'Use it when asked to work until something is done. Pass goal_id with each os_run or os_send_input, and end it with ' +
     'os_goal_update. Give a criterion a check wherever a command can prove it; checks are fixed from now on.',
-  effect: 'changes',
   permission: PERMISSION,
   startsProcess: { unless: 'session_id' },
-  input: z.strictObject({
+  input: {
     objective: prose.describe('What is to be achieved.'),
     acceptance_criteria: z
       .array(criterion)
@@ -50,7 +59,7 @@ const start = define({
     session_id: z.string().min(1).max(200).optional().describe('The session to work in. Default: a new one.'),
     confirm,
     client_id: clientId,
-  }),
+  },
   cli: {
     positionals: ['objective'],
     details:
@@ -75,25 +84,25 @@ const start = define({
       `tiller goal start 'Serve /health' --acceptance-criteria '{"text":"It answers","check":{"command":"curl -s localhost:3000/health","output_matches":"ok"}}'`,
     ],
   },
-  async handle(args, { goals, terminals: { sessions }, supervisor, caller }) {
-    const { session_id, client_id, autonomy } = args;
-    const given = session_id === undefined ? undefined : sessions.use({ session_id, client_id }, caller);
-    await given?.requireShell().refreshCwd();
-    const shellContext = given?.shellContext ?? sessions.shellContextFor({}, caller);
-    const asker = { origin: caller.origin, confirm: args.confirm || autonomy === 'autonomous', tool: 'os_goal_start' };
+  policy: {
+    shell: ['acceptance_criteria.check.command'],
+    stored: ['acceptance_criteria.check.output_matches'],
+    reads: ['acceptance_criteria.check.script.sourcePath'],
+    shellContext: async (args, context) => (await locateGoal(args, context)).shellContext,
+    isConfirmed: ({ autonomy }) => autonomy === 'autonomous',
+  },
+  async handle(args, context) {
+    const { goals, terminals, caller } = context;
+    const { client_id, autonomy } = args;
+    const { given, shellContext } = await locateGoal(args, context);
     const criteria = [];
     for (const [index, each] of args.acceptance_criteria.entries()) {
-      criteria.push(
-        await fixCriterion(each, `acceptance_criteria.${index}.check`, {
-          shellContext,
-          asker,
-          supervisor,
-          apps: goals.apps,
-        }),
-      );
+      const field = `acceptance_criteria.${index}.check`;
+      criteria.push(await fixCriterion(each, field, { shellContext, caller, apps: goals.apps }));
     }
 
-    const session = given ?? sessions.open({ client_id }, caller, (left) => goals.ownSessions.isLeftOver(left));
+    const session =
+      given ?? terminals.sessions.open({ client_id }, caller, (left) => goals.ownSessions.isLeftOver(left));
     const at = Date.now();
     const goal = goals.create(
       {
@@ -130,10 +139,9 @@ const update = define({
   details:
     'status completed runs every check, and is refused unless all pass and every other criterion has evidence. ' +
     'On checking:true, wait with os_goal_status.',
-  effect: 'changes',
   permission: PERMISSION,
   startsProcess: true,
-  input: z.strictObject({
+  input: {
     goal_id: goalId,
     evidence: z
       .array(
@@ -155,7 +163,7 @@ const update = define({
     reason: prose.optional().describe('Why. blocked and failed need one.'),
     wait_ms: waitMs,
     client_id: clientId,
-  }),
+  },
   cli: {
     positionals: ['goal_id'],
     examples: [
@@ -164,6 +172,7 @@ const update = define({
       "tiller goal update g2 --status blocked --reason 'The database is down'",
     ],
   },
+  policy: {},
   async handle(args, { goals, terminals, caller, deadline }) {
     const goal = goals.get(args.goal_id, args.client_id);
     goals.assertActive(goal);
@@ -226,13 +235,14 @@ const status = define({
   details: 'It waits for running checks.',
   effect: 'reads',
   permission: PERMISSION,
-  input: z.strictObject({
+  input: {
     goal_id: goalId.optional(),
     after_step: z.int().min(0).default(0).describe('Leave out the steps up to this one.'),
     wait_ms: waitMs,
     client_id: clientId,
-  }),
+  },
   cli: { positionals: ['goal_id'], examples: ['tiller goal status g1'] },
+  policy: {},
   async handle({ goal_id, after_step, wait_ms, client_id }, { goals, deadline }) {
     if (goal_id === undefined) return listOf(goals, client_id);
     const goal = goals.get(goal_id, client_id);
@@ -246,8 +256,9 @@ const list = define({
   name: 'goal.list',
   summary: `List the active goals and the last ${GOALS_IN_A_LIST} that have ended, with their proof and status.`,
   effect: 'reads',
-  input: z.strictObject({ client_id: clientId }),
+  input: { client_id: clientId },
   cli: { examples: ['tiller goal list'] },
+  policy: {},
   handle: ({ client_id }, { goals }) => listOf(goals, client_id),
   present: presentGoalList,
 });
@@ -256,8 +267,9 @@ const report = define({
   name: 'goal.report',
   summary: 'Print what was asked, proven and done, as Markdown for a pull request.',
   effect: 'reads',
-  input: z.strictObject({ goal_id: goalId, client_id: clientId }),
+  input: { goal_id: goalId, client_id: clientId },
   cli: { positionals: ['goal_id'], examples: ['tiller goal report g1'] },
+  policy: {},
   handle: ({ goal_id, client_id }, { goals }) => ({ goal_id, report: goalReport(goals.get(goal_id, client_id)) }),
   present: ({ report }) => ({ text: report }),
 });

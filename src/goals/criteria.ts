@@ -1,9 +1,11 @@
 import { z } from 'zod';
-import { invalidArgument, missingArgument } from '../command/arguments.ts';
+import type { ShellContext } from '../command/call.ts';
+import { systemText } from '../command/fields.ts';
+import { refuseKeys } from '../command/policy.ts';
+import type { Caller } from '../core/caller.ts';
+import { invalidArgument, missingArgument } from '../core/errors.ts';
 import { maskSecrets } from '../core/passwords.ts';
-import { systemText } from '../terminal/commands/shared.ts';
 import { Pattern } from '../terminal/pattern.ts';
-import type { Asker, ShellContext, Supervisor } from '../terminal/supervisor.ts';
 import type { AppWork } from './app-work.ts';
 import type { GoalStart } from './goal.ts';
 
@@ -19,18 +21,11 @@ const check = z.strictObject({
 
 export const criterion = z.union([prose, z.strictObject({ text: prose, check: check.optional() })]);
 
-interface Vetting {
-  shellContext: ShellContext;
-  asker: Asker;
-  supervisor: Supervisor;
-  apps: AppWork;
-}
-
-/** A criterion as the goal keeps it, with its check vetted and fixed. `field` names the check. */
+/** A criterion as the goal keeps it, with its check fixed. `field` names the check. */
 export async function fixCriterion(
   given: z.output<typeof criterion>,
   field: string,
-  { shellContext, asker, supervisor, apps }: Vetting,
+  { shellContext, caller, apps }: { shellContext: ShellContext; caller: Caller; apps: AppWork },
 ): Promise<GoalStart['criteria'][number]> {
   const { text, check } = typeof given === 'string' ? { text: given, check: undefined } : given;
   if (!check) return { text: maskSecrets(text) };
@@ -46,12 +41,11 @@ export async function fixCriterion(
       throw invalidArgument(`${field}.script`, 'is a check by itself, and takes no command or output_matches.');
     const policy = { timeoutMs: timeoutSeconds * 1000, ...Object(script.policy) };
     const { name, fixed } = await apps.fixScript({ ...script, policy }, shellContext, `${field}.script`);
-    supervisor.vetText(JSON.stringify(fixed), asker);
+    // The source may have come from a file, which the policy didn't see.
+    refuseKeys(JSON.stringify(fixed), caller);
     return { text: maskSecrets(text), check: { name, script: fixed } };
   }
   if (command === undefined) throw missingArgument(`${field}.command`);
   if (outputMatches) new Pattern(outputMatches, `${field}.output_matches`);
-  supervisor.vetText(outputMatches ?? '', asker);
-  await supervisor.vetScript(command, shellContext, asker);
   return { text: maskSecrets(text), check: { command, exitCode, outputMatches, timeoutSeconds } };
 }

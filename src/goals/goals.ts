@@ -58,6 +58,11 @@ export class Goals {
     return this.#checking.size > 0;
   }
 
+  isAutonomous(id: string): boolean {
+    const goal = this.active.find((active) => active.id === id);
+    return goal?.start.autonomy === 'autonomous' && this.refresh(goal).status === 'active';
+  }
+
   get active(): Goal[] {
     return [...this.#opened.values()].filter((goal) => !goal.end && !this.refresh(goal).end);
   }

@@ -1,4 +1,5 @@
-import { type Presentation, presentFields, presentTable } from '../command/command.ts';
+import { presentFields, presentTable } from '../command/present.ts';
+import type { Presentation } from '../command/reply.ts';
 import type { Goal } from './goal.ts';
 import { criteriaOf, damageOf, weakestProof } from './proof.ts';
 

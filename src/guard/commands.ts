@@ -1,14 +1,12 @@
-import { z } from 'zod';
-import type { Declaration } from '../command/command.ts';
+import { declare } from '../command/command.ts';
 
-const guard: Declaration = {
+const guard = declare({
   name: 'guard',
   summary: "Judge a tool call, as Claude Code's or Codex's pre-tool hook.",
   details:
     "It reads the hook's JSON on standard input, prints any denial or mistake in the settings, and always exits with 0.",
   effect: 'reads',
-  input: z.strictObject({}),
   cli: { examples: ['tiller guard'] },
-};
+});
 
 export const guardCommands = [guard];

@@ -1,6 +1,7 @@
+import type { Risk, RiskKind } from '../command/consent.ts';
 import { exists, isWithin } from '../core/paths.ts';
 import { maskKeys } from '../core/secrets.ts';
-import { type Effect, OWN_PID, type RiskKind, readable } from './effects.ts';
+import { type Effect, OWN_PID, readable } from './effects.ts';
 import { ignoredAmong } from './ignored.ts';
 import { type FenceContext, type PathClass, PathClassifier } from './path-classifier.ts';
 
@@ -17,11 +18,6 @@ const PRECIOUS = new RegExp(
 );
 
 const BUILD_FOLDER = /\/(dist|build|out|target|coverage|\.next)\/[^/]+$/;
-
-export interface Risk {
-  kind: RiskKind;
-  what: string;
-}
 
 /** The first effect that the person should agree to. `ownPids` gives the processes of the session that would run it. */
 export async function findRisk(

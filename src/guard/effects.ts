@@ -1,5 +1,4 @@
-/** The kinds of action that wait for the person outside an autonomous goal. */
-export type RiskKind = 'destructive' | 'network' | 'install' | 'kill' | 'close_session';
+import type { RiskKind } from '../command/consent.ts';
 
 /** Stands in a word for text that only running the command would tell. */
 export const UNKNOWN = '\uE000';

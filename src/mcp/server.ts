@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { Server } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { AppFront } from '../apps/front.ts';
@@ -12,7 +11,7 @@ import { MailboxClient } from '../mailbox/client.ts';
 import { findRuntime, runtimeScriptIn } from '../mailbox/launch.ts';
 import { ownIdentity } from '../process/identity.ts';
 import { instructionsFor } from './instructions.ts';
-import { argumentsFor, describeTool } from './tools.ts';
+import { argumentsFor, contentOf, describeTool } from './tools.ts';
 import { LineTransport } from './transport.ts';
 
 export interface ServeOptions {
@@ -71,12 +70,7 @@ export function serve({ catalogue, config, dist }: ServeOptions): void {
     }));
     server.setRequestHandler('tools/call', async ({ params }, context) => {
       const { text, isError } = await call(params.name, params.arguments ?? {}, context.mcpReq.signal);
-      const picture =
-        !isError && tools.get(params.name)?.tool?.showsImage
-          ? readFileSync(JSON.parse(text).path, 'base64')
-          : undefined;
-      const images = picture ? [{ type: 'image', data: picture, mimeType: 'image/png' } as const] : [];
-      return { content: [{ type: 'text', text }, ...images], isError };
+      return { content: contentOf(text), isError };
     });
     return server;
   }

@@ -1,5 +1,7 @@
-import type { Tool } from '@modelcontextprotocol/server';
+import { readFileSync } from 'node:fs';
+import type { CallToolResult, Tool } from '@modelcontextprotocol/server';
 import type { CatalogueEntry, PropertySchema } from '../command/catalogue.ts';
+import type { Attachment } from '../command/reply.ts';
 
 /** The instructions explain these once, which leaves room in a list that every conversation pays for. */
 const EXPLAINED = ['client_id', 'confirm'];
@@ -27,4 +29,12 @@ export function describeTool(name: string, { summary, details, input, effect, to
 export function argumentsFor({ input }: CatalogueEntry, given: Record<string, unknown>): Record<string, unknown> {
   const { client_id: _, ...rest } = given;
   return 'client_id' in input.properties ? given : rest;
+}
+
+/** A reply's JSON as a tool's content. Only one that may have attachments is parsed. */
+export function contentOf(json: string): CallToolResult['content'] {
+  if (!json.includes(',"attachments":[')) return [{ type: 'text', text: json }];
+  const { attachments = [], ...data }: { attachments?: Attachment[] } = JSON.parse(json);
+  const files = attachments.map(({ type, mimeType, path }) => ({ type, mimeType, data: readFileSync(path, 'base64') }));
+  return [{ type: 'text', text: JSON.stringify(data) }, ...files];
 }

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import type { ErrorCode } from '../core/error-codes.ts';
 import { errnoOf, messageOf, TillerError } from '../core/errors.ts';
 import { spawnWithoutTerminals } from './descriptors.ts';
 import { sendSignal } from './identity.ts';
@@ -47,7 +48,7 @@ export function execute(
     let [bytes, stderr] = [0, ''];
     let failure: TillerError | undefined;
     let killTimer: NodeJS.Timeout | undefined;
-    const stop = (code: string, why: string) => {
+    const stop = (code: ErrorCode, why: string) => {
       failure ??= new TillerError(code, `${program} ${why}, and was stopped.`);
       const { pid } = child;
       if (!pid) return;

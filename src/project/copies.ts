@@ -1,8 +1,7 @@
 import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { z } from 'zod';
-import { invalidArgument } from '../command/arguments.ts';
-import { TillerError } from '../core/errors.ts';
+import { invalidArgument, TillerError } from '../core/errors.ts';
 import { listFolder, quietly, readText, replaceFile } from '../core/files.ts';
 import { parseJson } from '../core/json.ts';
 import { gitFoldersOf, gitRootOf } from '../core/project-folders.ts';

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { ErrorCode } from '../core/error-codes.ts';
 import { TillerError } from '../core/errors.ts';
 import { quietly } from '../core/files.ts';
 import { gitFoldersOf } from '../core/project-folders.ts';
@@ -71,7 +72,11 @@ export class Git {
   }
 }
 
-export function failureOf(what: string, { code, stdout, stderr }: Executed, error = 'git_failed'): TillerError {
+export function failureOf(
+  what: string,
+  { code, stdout, stderr }: Executed,
+  error: ErrorCode = 'git_failed',
+): TillerError {
   const said = maskKeys(stderr || stdout.toString().trim()).slice(-1500);
   return new TillerError(error, `${what} failed${said ? `: ${said}` : ` with exit code ${code}.`}`);
 }

@@ -7,26 +7,21 @@ import { TillerError } from '../core/errors.ts';
 import { PRIVATE_FOLDER } from '../core/files.ts';
 import { keepLauncher } from '../core/launcher.ts';
 import type { Logger } from '../core/logger.ts';
-import { QuotaFolder } from '../core/quota-folder.ts';
 import { Settings } from '../core/settings.ts';
 import { VERSION } from '../core/version.ts';
 import { Events } from '../events/events.ts';
 import { Goals } from '../goals/goals.ts';
 import { MailboxServer, type RequestHandler } from '../mailbox/server.ts';
 import { Terminals } from '../terminal/terminals.ts';
-import { checkAction } from '../window/actions/index.ts';
-import { PageBrowsers } from '../window/model/blocks/page-browsers.ts';
-import { SetupOffers } from '../window/model/setup-offers.ts';
-import { Workspaces } from '../window/model/workspaces.ts';
-import { Preferences } from '../window/settings/preferences.ts';
-import { dispatcher } from './dispatch.ts';
+import { assembleWindows } from '../window/assemble.ts';
+import { RequestGuard } from './request-guard.ts';
 import { scriptTools } from './script-tools.ts';
+import { requestHandler } from './serve.ts';
 import { runtimeSettings, settingsSections } from './settings.ts';
 import { RuntimeSupervisor } from './supervisor.ts';
 import type { Services } from './table.ts';
 
 const TIDY_EVERY_MS = 1000;
-const PICTURES_MIB = 64;
 
 /** The one process of a config folder that holds shells, browsers and operations. It goes when it has had nothing to hold for a while. */
 export class Runtime {
@@ -45,21 +40,22 @@ export class Runtime {
     const events = new Events(config, logger);
     const terminals = new Terminals(config, settings, logger);
     const tools = scriptTools((request, signal) => dispatch(request, signal));
-    const fence: Fence = (path, caller, tool) => supervisor.vetWrite(path, '', caller, tool);
+    const guard: RequestGuard = new RequestGuard(config, settings, events, terminals.sessions, (id) =>
+      goals.isAutonomous(id),
+    );
+    const fence: Fence = (path, caller, tool) =>
+      guard.judgeChange(
+        { type: 'write', path },
+        { caller, tool, guard, logger, confirmed: false, deadline: apps.deadline() },
+      );
     const apps = new Apps(config, settings, tools, fence, logger);
     const goals = new Goals(config, terminals.sessions, new GoalWork(apps), events, logger);
-    const supervisor = new RuntimeSupervisor(config, settings, events, terminals.sessions, goals);
-    const workspaces = new Workspaces({
-      ...{ config, settings, events, goals, supervisor, logger },
-      sessions: terminals.sessions,
-      preferences: new Preferences(config, settings, checkAction, logger),
-      offers: new SetupOffers(config),
-      browsers: new PageBrowsers(apps.browsers),
-      pictures: new QuotaFolder(join(config.data, 'pictures'), () => PICTURES_MIB),
-    });
-    this.#services = { config, settings, events, terminals, goals, apps, workspaces, supervisor, logger };
+    const supervisor = new RuntimeSupervisor(guard, terminals.sessions, goals);
+    const { sessions } = terminals;
+    const windows = assembleWindows({ config, settings, events, sessions, goals, apps, guard, supervisor, logger });
+    this.#services = { config, settings, events, terminals, goals, apps, guard, supervisor, logger, ...windows };
     this.#timer = setInterval(() => this.#tidy(), TIDY_EVERY_MS);
-    const dispatch: RequestHandler = dispatcher(this.#services, logger);
+    const dispatch: RequestHandler = requestHandler(this.#services);
     mailbox.serve((request, signal) => {
       // Asking whether the runtime is still there must not be what keeps it.
       if (request.command !== 'runtime.describe') this.#neededAt = performance.now();

@@ -3,7 +3,8 @@ import { hookCommands } from '../agents/hooks/commands.ts';
 import { setupCommands } from '../agents/setup/command.ts';
 import type { Apps } from '../apps/apps.ts';
 import { appTools } from '../apps/tools.ts';
-import type { ActionFacts, Catalogue, InputSchema } from '../command/catalogue.ts';
+import type { Guard } from '../command/call.ts';
+import type { Catalogue, InputSchema } from '../command/catalogue.ts';
 import type { Command, Declaration } from '../command/command.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import type { Logger } from '../core/logger.ts';
@@ -17,22 +18,21 @@ import { packCommand } from '../project/pack/command.ts';
 import { terminalCommands } from '../terminal/commands/index.ts';
 import type { Supervisor } from '../terminal/supervisor.ts';
 import type { Terminals } from '../terminal/terminals.ts';
-import { actionsWith } from '../window/actions/index.ts';
+import type { assembleWindows } from '../window/assemble.ts';
 import { windowCommands } from '../window/commands/index.ts';
-import type { Workspaces } from '../window/model/workspaces.ts';
-import { readAgents } from '../window/settings/agents.ts';
 import { runtimeCommands } from './commands.ts';
 
 export { appIndex } from '../apps/commands/discovery.ts';
+export { actionIndex } from '../window/assemble.ts';
 
-export interface Services {
+export interface Services extends ReturnType<typeof assembleWindows> {
   config: ConfigFolder;
   settings: Settings;
   events: Events;
   terminals: Terminals;
   goals: Goals;
   apps: Apps;
-  workspaces: Workspaces;
+  guard: Guard;
   supervisor: Supervisor;
   logger: Logger;
 }
@@ -53,16 +53,6 @@ export const table: readonly (Command<Services> | Declaration)[] = [
 
 export function catalogue(): Catalogue {
   return table.map(({ input, ...facts }) => ({ ...facts, input: inputSchema(input) }));
-}
-
-/** The window's actions as plain data. A list of choices that takes no window is the same in every one. */
-export function actionIndex(): ActionFacts[] {
-  return actionsWith(readAgents({}, [])).map(({ name, summary, argument, choices }) => ({
-    name,
-    summary,
-    argument,
-    choices: choices?.length === 0 ? Reflect.apply(choices, undefined, []) : undefined,
-  }));
 }
 
 /** JSON Schema without the keywords that some model APIs refuse, and without bounds that say nothing. */

@@ -1,7 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 import { type Context, createContext, Script } from 'node:vm';
-import { invalidArgument } from '../command/arguments.ts';
-import { messageOf, TillerError } from '../core/errors.ts';
+import { invalidArgument, messageOf, TillerError } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
 
 /** The longest that one match may hold up the runtime. */

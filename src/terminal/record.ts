@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { readText, replaceFile } from '../core/files.ts';
-import { assertKnownFormat } from '../core/journal.ts';
 import { isRecord, parseJson } from '../core/json.ts';
+import { assertKnownFormat } from '../core/json-store.ts';
 import { commandRecordSchema } from './history.ts';
 
 const FORMAT = 1;

@@ -25,7 +25,8 @@ export function startCommand(
   deadline: Deadline,
   folder?: string,
 ): Promise<CommandRecord> {
-  const { origin, supervisor } = sender;
+  const { supervisor } = sender;
+  const { origin } = sender.caller;
   return session.requireShell().queue.run(deadline, async () => {
     await reachEmptyPrompt(session, origin, deadline);
     if (folder !== undefined && folder !== session.cwd) await enterFolder(session, folder, origin, deadline);

@@ -1,5 +1,6 @@
 import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import type { ShellContext } from '../command/call.ts';
 import type { ProcessIdentity } from '../core/caller.ts';
 import { Deadline } from '../core/deadline.ts';
 import { errnoOf, isDiskFull, TillerError } from '../core/errors.ts';
@@ -13,7 +14,6 @@ import { LiveShell, type SessionState } from './live-shell.ts';
 import { Screen, type Size } from './output/screen.ts';
 import { type ExitReason, type SessionRecord, writeRecord } from './record.ts';
 import { type LaunchRequest, prepareLaunch, processMarker } from './shell/launch.ts';
-import type { ShellContext } from './supervisor.ts';
 import { Transcript } from './transcript.ts';
 
 /** A killed shell is reaped at once. This only bounds the wait for one that is stuck in the kernel. */

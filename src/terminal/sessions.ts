@@ -1,9 +1,9 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { invalidArgument } from '../command/arguments.ts';
+import type { ShellContext } from '../command/call.ts';
 import { type Caller, currentEnvironment } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
-import { TillerError } from '../core/errors.ts';
+import { invalidArgument, TillerError } from '../core/errors.ts';
 import { listFolder, PRIVATE_FOLDER } from '../core/files.ts';
 import type { Logger } from '../core/logger.ts';
 import { resolveTyped } from '../core/paths.ts';
@@ -13,7 +13,6 @@ import { readRecord } from './record.ts';
 import { Session } from './session.ts';
 import { MIB, terminalSettings } from './settings.ts';
 import { checkFolder, defaultShell, locateShell } from './shell/locate.ts';
-import type { ShellContext } from './supervisor.ts';
 
 export const DEFAULT_SIZE = { cols: 120, rows: 30 };
 

@@ -1,20 +1,20 @@
 import { z } from 'zod';
-import type { Declaration } from '../../command/command.ts';
+import { declare } from '../../command/command.ts';
 import { NOTE_KINDS } from '../report.ts';
 
 const AS_HOOK = "It reads the client's JSON on standard input, starts no runtime, and never fails an agent's turn.";
 
-const hook = (name: string, summary: string, input: z.ZodRawShape = {}, example = ''): Declaration => ({
-  name,
-  summary,
-  details: AS_HOOK,
-  effect: 'changes',
-  input: z.strictObject(input),
-  cli: {
-    positionals: Object.keys(input).filter((key) => key !== 'then'),
-    examples: [`tiller ${name} ${example}`.trim()],
-  },
-});
+const hook = (name: string, summary: string, input: z.ZodRawShape = {}, example = '') =>
+  declare({
+    name,
+    summary,
+    details: AS_HOOK,
+    input,
+    cli: {
+      positionals: Object.keys(input).filter((key) => key !== 'then'),
+      examples: [`tiller ${name} ${example}`.trim()],
+    },
+  });
 
 export const hookCommands = [
   hook('brief', 'Tell an agent about the window, at the start of its session.'),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Declaration } from '../../command/command.ts';
+import { declare } from '../../command/command.ts';
 import { CLIENTS } from './clients.ts';
 
 export const setupInput = z.strictObject({
@@ -8,17 +8,16 @@ export const setupInput = z.strictObject({
   remove: z.boolean().optional().describe('Take out what setup added.'),
 });
 
-const setup: Declaration = {
+const setup = declare({
   name: 'setup',
   summary: "Register Tiller in an agent client's own settings.",
   details:
     'It adds the MCP server, the hooks of Claude Code and Codex, and the status line of Claude Code. It keeps what you had, and approves no tool.',
-  effect: 'changes',
-  input: setupInput,
+  input: setupInput.shape,
   cli: {
     positionals: ['client'],
     examples: ['tiller setup claude', 'tiller setup codex --dry-run', 'tiller setup cursor --remove'],
   },
-};
+});
 
 export const setupCommands = [setup];

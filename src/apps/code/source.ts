@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { invalidArgument, missingArgument } from '../../command/arguments.ts';
-import { errnoOf, messageOf, TillerError } from '../../core/errors.ts';
+import type { ErrorCode } from '../../core/error-codes.ts';
+import { errnoOf, invalidArgument, messageOf, missingArgument, TillerError } from '../../core/errors.ts';
 import { decodeText } from '../../core/files.ts';
 import { realPath } from '../../core/paths.ts';
 
@@ -29,7 +29,7 @@ interface Rules {
   cwd: string;
   maxBytes: number;
   /** The error for a file that can't be read. */
-  unavailable: string;
+  unavailable: ErrorCode;
 }
 
 export function readCode({ language, source, sourcePath, entrypoint = 'main' }: Given, rules: Rules): Code {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { invalidArgument, missingArgument } from '../../command/arguments.ts';
+import { invalidArgument, missingArgument } from '../../core/errors.ts';
 import { TOUCHES } from '../model/actions.ts';
 import type { Observation } from '../model/provider.ts';
 import { selector } from '../model/selector-schema.ts';

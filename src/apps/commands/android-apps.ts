@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { missingArgument } from '../../command/arguments.ts';
+import { missingArgument } from '../../core/errors.ts';
 import { pick } from '../../core/json.ts';
 import { appId, unused } from '../model/target.ts';
 import { startInstall } from '../operations/intent/managed/install.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { missingArgument } from '../../command/arguments.ts';
+import { missingArgument } from '../../core/errors.ts';
 import { partsOf } from '../model/target.ts';
 import type { AppCommand } from './define.ts';
 import { nativeScreen } from './device-address.ts';

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { invalidArgument } from '../../command/arguments.ts';
-import { toFailure } from '../../core/errors.ts';
+import { invalidArgument, toFailure } from '../../core/errors.ts';
 import { findProgram } from '../../process/programs.ts';
 import { PLATFORMS } from '../model/actions.ts';
 import { providerOf, unused } from '../model/target.ts';

@@ -1,8 +1,9 @@
 import { z } from 'zod';
-import { invalidArgument, missingArgument, parseArguments } from '../../command/arguments.ts';
+import { parseArguments } from '../../command/arguments.ts';
 import type { Caller } from '../../core/caller.ts';
 import type { ConfigFolder } from '../../core/config-folder.ts';
 import type { Deadline } from '../../core/deadline.ts';
+import { invalidArgument, missingArgument } from '../../core/errors.ts';
 import { suggest } from '../../core/suggest.ts';
 import type { Apps } from '../apps.ts';
 import type { DeviceOwner } from '../targets/ownership.ts';

@@ -1,6 +1,6 @@
 // The rows that Android's and iOS's commands share.
 import { z } from 'zod';
-import { invalidArgument, missingArgument } from '../../command/arguments.ts';
+import { invalidArgument, missingArgument } from '../../core/errors.ts';
 import { ACTIONS, type ActionStep, TOUCHES } from '../model/actions.ts';
 import type { DeviceTask } from '../model/device.ts';
 import { selector } from '../model/selector-schema.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { invalidArgument, missingArgument, parseArguments } from '../../command/arguments.ts';
-import { TillerError, toFailure } from '../../core/errors.ts';
+import { parseArguments } from '../../command/arguments.ts';
+import { invalidArgument, missingArgument, TillerError, toFailure } from '../../core/errors.ts';
 import { bytesOf, isRecord } from '../../core/json.ts';
 import { maskKeysIn } from '../../core/secrets.ts';
 import type { AppIndex } from '../front.ts';

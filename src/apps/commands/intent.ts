@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { invalidArgument, missingArgument } from '../../command/arguments.ts';
 import type { Deadline } from '../../core/deadline.ts';
-import { TillerError, toFailure } from '../../core/errors.ts';
+import type { ErrorCode } from '../../core/error-codes.ts';
+import { invalidArgument, missingArgument, TillerError, toFailure } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
 import { language } from '../envelope/extract-schema.ts';
 import { NARROWING } from '../model/selector-schema.ts';
@@ -20,7 +20,7 @@ import { inputPath, outputPath } from './paths.ts';
 async function onIntent(
   id: string,
   { apps }: AppContext,
-  stopped: string,
+  stopped: ErrorCode,
   work: (intent: Intent) => unknown,
 ): Promise<AppResult> {
   const intent = apps.intents.get(id);

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { invalidArgument } from '../../command/arguments.ts';
+import { invalidArgument } from '../../core/errors.ts';
 import { orientation } from '../model/actions.ts';
 import { selector } from '../model/selector-schema.ts';
 import { iosIds, unused } from '../model/target.ts';

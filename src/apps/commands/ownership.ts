@@ -1,6 +1,6 @@
-import { invalidArgument, missingArgument } from '../../command/arguments.ts';
 import { type Caller, currentEnvironment } from '../../core/caller.ts';
 import { Deadline } from '../../core/deadline.ts';
+import { invalidArgument, missingArgument } from '../../core/errors.ts';
 import { androidIds, iosIds } from '../model/target.ts';
 import { DeviceFiles } from '../targets/device-files.ts';
 import { withAdb } from '../targets/devices.ts';

@@ -3,8 +3,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { invalidArgument } from '../../command/arguments.ts';
-import { TillerError } from '../../core/errors.ts';
+import { invalidArgument, TillerError } from '../../core/errors.ts';
 import { realPath } from '../../core/paths.ts';
 import { withSummary } from '../envelope/fit.ts';
 import { CONDITION } from '../model/actions.ts';

@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import { invalidArgument } from '../../command/arguments.ts';
 import type { Deadline } from '../../core/deadline.ts';
-import { TillerError, toFailure } from '../../core/errors.ts';
+import { invalidArgument, TillerError, toFailure } from '../../core/errors.ts';
 import { sortedJson } from '../../core/json.ts';
 import { findPython } from '../code/runner.ts';
 import { operationId } from '../operations/evidence/operations.ts';

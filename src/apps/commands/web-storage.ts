@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { invalidArgument } from '../../command/arguments.ts';
+import { invalidArgument } from '../../core/errors.ts';
 import { OBSERVE_MS } from '../targets/target-handle.ts';
 import { type AppCommand, type AppContext, operation } from './define.ts';
 import { session, WEB } from './web-address.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { invalidArgument, missingArgument } from '../../command/arguments.ts';
+import { invalidArgument, missingArgument } from '../../core/errors.ts';
 import { ACTIONS, type ActionName, pageUrl } from '../model/actions.ts';
 import { timeoutOf } from '../targets/steps.ts';
 import { captureRow } from './captures.ts';

@@ -1,7 +1,6 @@
-import { invalidArgument } from '../../command/arguments.ts';
 import type { Caller } from '../../core/caller.ts';
 import { Deadline } from '../../core/deadline.ts';
-import { messageOf, TillerError, toFailure } from '../../core/errors.ts';
+import { invalidArgument, messageOf, TillerError, toFailure } from '../../core/errors.ts';
 import { bytesOf, parseJson, sortedJson } from '../../core/json.ts';
 import { SerialQueue } from '../../core/serial-queue.ts';
 import { askRunner, SYNTAX_CHECK_MS } from '../code/runner.ts';
@@ -120,7 +119,7 @@ export class Extractor {
 }
 
 function asExtractionError({ code, message, details }: TillerError): TillerError {
-  return new TillerError(`extraction_${RENAMED[code] ?? code}`, message, details);
+  return TillerError.from({ error: `extraction_${RENAMED[code] ?? code}`, message, ...details });
 }
 
 function selectPart(root: unknown, { path, offset, limit }: Extract & { mode: 'select' }): Extracted {

@@ -1,4 +1,4 @@
-import { invalidArgument } from '../../command/arguments.ts';
+import { invalidArgument } from '../../core/errors.ts';
 import { maskSecretFields } from '../../core/secret-fields.ts';
 import { hostPasswords } from '../../core/typed-passwords.ts';
 import type { CapturePage, CaptureQuery } from './provider.ts';

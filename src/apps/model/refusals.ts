@@ -1,4 +1,5 @@
 import { distance } from 'fastest-levenshtein';
+import type { ErrorCode } from '../../core/error-codes.ts';
 import { TillerError } from '../../core/errors.ts';
 import { type NodeSummary, nameOf } from './node.ts';
 import { type Criteria, canonicalRole, type Selector, type Tree } from './selector.ts';
@@ -36,7 +37,7 @@ export function nearMisses<E>(tree: Tree<E>, criteria: Criteria, isControl: (nod
 }
 
 /** An action that was refused before anything reached the app. */
-export function untouched(code: string, message: string, details: Record<string, unknown> = {}): TillerError {
+export function untouched(code: ErrorCode, message: string, details: Record<string, unknown> = {}): TillerError {
   return new TillerError(code, message, { dispatched: false, ambiguous: false, ...details });
 }
 

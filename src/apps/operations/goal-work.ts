@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { invalidArgument, parseArguments } from '../../command/arguments.ts';
+import { parseArguments } from '../../command/arguments.ts';
 import type { Caller } from '../../core/caller.ts';
 import { Deadline } from '../../core/deadline.ts';
-import { messageOf } from '../../core/errors.ts';
+import { invalidArgument, messageOf } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
 import type { Apps } from '../apps.ts';
 import { askRunner, findPython, SYNTAX_CHECK_MS } from '../code/runner.ts';

@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import type { ProcessIdentity } from '../../core/caller.ts';
+import type { ErrorCode } from '../../core/error-codes.ts';
 import { TillerError } from '../../core/errors.ts';
 import {
   listFolder,
@@ -13,8 +14,8 @@ import {
   replaceFile,
   trimLines,
 } from '../../core/files.ts';
-import { assertKnownFormat } from '../../core/journal.ts';
 import { isRecord, parseJson } from '../../core/json.ts';
+import { assertKnownFormat } from '../../core/json-store.ts';
 import { Lock, lockHolder } from '../../process/lock.ts';
 import { adbAddress, canonicalId, type DeviceAddress } from '../model/device.ts';
 import { sha256 } from '../operations/evidence/record.ts';
@@ -124,7 +125,7 @@ export class DeviceFiles {
   }
 
   /** A refusal that force-stop would lift. */
-  refusal(code: string, message: string, details: object = {}): TillerError {
+  refusal(code: ErrorCode, message: string, details: object = {}): TillerError {
     return new TillerError(code, message, { ...this.ids, ...details, recoveryHint: this.recoveryHint });
   }
 

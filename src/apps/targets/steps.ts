@@ -1,7 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { invalidArgument, missingArgument } from '../../command/arguments.ts';
-import { TillerError } from '../../core/errors.ts';
+import { invalidArgument, missingArgument, TillerError } from '../../core/errors.ts';
 import { quietly } from '../../core/files.ts';
 import { isFolder } from '../../process/programs.ts';
 import type { ActionStep, Platform } from '../model/actions.ts';

@@ -1,6 +1,5 @@
-import { invalidArgument, missingArgument } from '../../command/arguments.ts';
 import { Deadline } from '../../core/deadline.ts';
-import { TillerError } from '../../core/errors.ts';
+import { invalidArgument, missingArgument, TillerError } from '../../core/errors.ts';
 import type { Condition } from '../model/actions.ts';
 import type { Observation, Query } from '../model/provider.ts';
 import { showSelector } from '../model/refusals.ts';

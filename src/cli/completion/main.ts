@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { invalidArgument } from '../../command/arguments.ts';
 import type { Catalogue } from '../../command/catalogue.ts';
 import { ConfigFolder } from '../../core/config-folder.ts';
+import { invalidArgument } from '../../core/errors.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
 import { suggest } from '../../core/suggest.ts';
 import { ANSWERS } from './answers.ts';

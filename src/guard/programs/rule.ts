@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import type { RiskKind } from '../effects.ts';
+import type { RiskKind } from '../../command/consent.ts';
 import { Argv } from '../shell/argv.ts';
 import type { ProgramCall } from '../shell/invocation.ts';
 

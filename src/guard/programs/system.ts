@@ -1,4 +1,4 @@
-import type { RiskKind } from '../effects.ts';
+import type { RiskKind } from '../../command/consent.ts';
 import type { ProgramRules, Rule } from './rule.ts';
 
 const risky =

@@ -1,5 +1,5 @@
-import { z } from 'zod';
 import { commandsOf } from '../../command/command.ts';
+import { filePath } from '../../command/fields.ts';
 import { currentEnvironment } from '../../core/caller.ts';
 import { resolveTyped } from '../../core/paths.ts';
 import { projectAt } from '../../core/project-folders.ts';
@@ -20,17 +20,12 @@ export const packCommand = define({
   details:
     'Left out are dependencies, builds, .git, what git ignores, every .env* and *.env, and every file that holds a key. ' +
     `The limits are ${MAX_ENTRIES} files and folders, and ${MAX_MEGABYTES} MiB.`,
-  effect: 'changes',
   startsProcess: true,
-  input: z.strictObject({
-    folder: z
-      .string()
-      .min(1)
-      .refine((text) => !text.includes('\0'), 'must not hold a NUL character')
-      .optional()
-      .describe('Default: the project that this folder is in.'),
-  }),
+  input: {
+    folder: filePath.optional().describe('Default: the project that this folder is in.'),
+  },
   cli: { positionals: ['folder'], examples: ['tiller pack', 'tiller pack ~/code/shop'] },
+  policy: { reads: ['folder'] },
   handle({ folder }, { caller, config, events, deadline }) {
     const env = caller.env ?? currentEnvironment();
     const project = folder === undefined ? projectAt(caller.cwd, env) : resolveTyped(caller.cwd, folder, env.HOME);

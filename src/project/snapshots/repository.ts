@@ -11,8 +11,8 @@ import {
   removeFile,
   replaceFile,
 } from '../../core/files.ts';
-import { assertKnownFormat } from '../../core/journal.ts';
 import { isRecord, parseJson } from '../../core/json.ts';
+import { assertKnownFormat } from '../../core/json-store.ts';
 import type { Logger } from '../../core/logger.ts';
 import { Lock, lockHolder } from '../../process/lock.ts';
 import { Git } from '../git.ts';

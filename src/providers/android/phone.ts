@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
 import type { Deadline } from '../../core/deadline.ts';
+import type { ErrorCode } from '../../core/error-codes.ts';
 import { TillerError } from '../../core/errors.ts';
 import { Answered, type Attempt, NotSent } from '../native/attempt.ts';
 import { type AdbServer, connectionLost } from './server.ts';
@@ -44,7 +45,7 @@ export class Phone {
   }
 
   /** Runs a line that changes something, and takes any complaint in its output for a failure. */
-  change(attempt: Attempt, what: string, line: string, code = 'device_refused'): Promise<ShellOutput> {
+  change(attempt: Attempt, what: string, line: string, code: ErrorCode = 'device_refused'): Promise<ShellOutput> {
     return attempt.send(what, async () => {
       const output = await this.run(line, attempt.deadline);
       const complaint = complaintOf(output);

@@ -1,6 +1,7 @@
 import { connect, type Socket } from 'node:net';
 import { type AdbAddress, adbAddress } from '../../apps/model/device.ts';
 import type { Deadline } from '../../core/deadline.ts';
+import type { ErrorCode } from '../../core/error-codes.ts';
 import { errnoOf, messageOf, TillerError } from '../../core/errors.ts';
 import { execute } from '../../process/execute.ts';
 import { findProgram, installLine } from '../../process/programs.ts';
@@ -140,7 +141,7 @@ export class AdbServer {
 const ATTACH = 'Start an emulator, or plug in a phone with USB debugging on, or run `adb connect HOST:PORT`.';
 
 /** What to do about a device that is listed and can't be used. */
-export function remedyFor(state: string): { code: string; fix: string } {
+export function remedyFor(state: string): { code: ErrorCode; fix: string } {
   if (/authoriz/.test(state))
     return {
       code: 'device_unauthorized',

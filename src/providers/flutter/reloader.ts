@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Deadline } from '../../core/deadline.ts';
+import type { ErrorCode } from '../../core/error-codes.ts';
 import { TillerError } from '../../core/errors.ts';
 import { METHOD_NOT_FOUND, rpcCodeOf, SERVICE_DISAPPEARED, type VmEvent, type VmService } from './vm-service.ts';
 
@@ -42,7 +43,7 @@ export class Reloader {
   }
 }
 
-export function unknownOutcome(code: string, cause: string): TillerError {
+export function unknownOutcome(code: ErrorCode, cause: string): TillerError {
   const message = `${cause} The reload may have taken place: look at the output of \`flutter run\`.`;
   return new TillerError(code, message, { dispatched: true, ambiguous: true });
 }

@@ -1,4 +1,5 @@
 import { collapse, shorten } from '../../apps/model/text.ts';
+import type { ErrorCode } from '../../core/error-codes.ts';
 import { TillerError } from '../../core/errors.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
 import type { AppleDevice } from './devices.ts';
@@ -19,7 +20,7 @@ export function noXcode(cause = 'xcrun is not on PATH'): TillerError {
 
 export function notReady({ deviceId, name, kind, state: listed }: AppleDevice, state = listed): TillerError {
   const id = shellQuote(deviceId);
-  const error = (code: string, problem: string) => new TillerError(code, `${name} ${problem}`, { deviceId, state });
+  const error = (code: ErrorCode, problem: string) => new TillerError(code, `${name} ${problem}`, { deviceId, state });
   if (kind === 'simulator' && state !== 'unavailable')
     return error('simulator_not_booted', `is not booted. Run \`xcrun simctl bootstatus ${id} -b\`, which boots it.`);
   if (state === 'unpaired')
@@ -45,7 +46,7 @@ export function notInstalled({ deviceId, name, kind }: AppleDevice, bundleId: st
 }
 
 /** Explains a failure by the device's state where the tool's words allow, and otherwise passes them on. */
-export function refusal(said: string, device: AppleDevice | undefined, code: string, next: string): TillerError {
+export function refusal(said: string, device: AppleDevice | undefined, code: ErrorCode, next: string): TillerError {
   if (/unable to find utility|invalid active developer path/.test(said)) return noXcode(brief(said));
   const state = STATES.find(([, words]) => words.test(said))?.[0];
   if (device && state) return notReady(device, state);

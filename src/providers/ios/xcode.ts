@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { invalidArgument } from '../../command/arguments.ts';
 import type { Deadline } from '../../core/deadline.ts';
-import { TillerError } from '../../core/errors.ts';
+import type { ErrorCode } from '../../core/error-codes.ts';
+import { invalidArgument, TillerError } from '../../core/errors.ts';
 import { parseJson } from '../../core/json.ts';
 import { type AppleDevice, devicectlListSchema, phonesOf, simctlListSchema, simulatorsOf } from './devices.ts';
 import { notInstalled, notReady, refusal } from './refusals.ts';
@@ -200,7 +200,7 @@ export class Xcode {
     throw notInstalled(device, bundleId);
   }
 
-  #check({ ok, said }: XcrunResult<unknown>, device: AppleDevice, code: string, next: string): void {
+  #check({ ok, said }: XcrunResult<unknown>, device: AppleDevice, code: ErrorCode, next: string): void {
     if (ok) return;
     // What is remembered of the device may be what has changed.
     this.#known = [];

@@ -3,7 +3,7 @@ import type { NodeSummary, ObservedNode, UiNode } from '../../apps/model/node.ts
 import { isScreenQuery, type Query } from '../../apps/model/provider.ts';
 import { type Selector, select } from '../../apps/model/selector.ts';
 import { collapse, comparable, shorten } from '../../apps/model/text.ts';
-import { invalidArgument } from '../../command/arguments.ts';
+import { invalidArgument } from '../../core/errors.ts';
 import { placeOf } from './refs.ts';
 import { isControl, type NativeScreen } from './screen.ts';
 import { lineage, TOAST, type Widget } from './widget.ts';

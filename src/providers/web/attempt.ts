@@ -3,6 +3,7 @@ import type { ActionOutcome, ActRequest, Warning } from '../../apps/model/provid
 import { reobserve } from '../../apps/model/refusals.ts';
 import type { Selector } from '../../apps/model/selector.ts';
 import type { Deadline } from '../../core/deadline.ts';
+import type { ErrorCode } from '../../core/error-codes.ts';
 import { TillerError } from '../../core/errors.ts';
 import type { Document, PageMethod, PageResult } from './document.ts';
 import { aimAt, type Located, locate } from './locate.ts';
@@ -62,7 +63,7 @@ export class Attempt {
     return located;
   }
 
-  async aim(located: Located, options: Omit<PageMethod<'aim'>, 'hand'>): Promise<Point> {
+  async aim(located: Located, options: Omit<PageMethod<'aim'>, 'slot'>): Promise<Point> {
     this.deadline.step('bringing the element into view');
     try {
       return await aimAt(this.tab, located, options, this.deadline);
@@ -111,7 +112,7 @@ export class Attempt {
   }
 
   /** A failure of an action that did reach the page. */
-  failed(code: string, message: string, details: Record<string, unknown> = {}): TillerError {
+  failed(code: ErrorCode, message: string, details: Record<string, unknown> = {}): TillerError {
     this.stage = 'taken';
     return new TillerError(code, message, details);
   }

@@ -38,10 +38,7 @@ export class Document {
       const args = [this.prefix, method, question, surveys < MAX_SURVEYS].map((value) => ({ value }));
       const reply: PageReply = JSON.parse((await this.#call('call', args, { awaitPromise: true })).value);
       if ('value' in reply) return reply.value as PageResult<Method>;
-      if ('refusal' in reply) {
-        const { ok: _, error, message, ...details } = reply.refusal;
-        throw new TillerError(error, message, details);
-      }
+      if ('refusal' in reply) throw TillerError.from(reply.refusal);
       await this.#survey();
     }
   }

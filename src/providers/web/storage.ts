@@ -1,8 +1,8 @@
 import { passes } from '../../apps/model/capture-log.ts';
 import type { CapturePage, CaptureQuery, Lifecycle } from '../../apps/model/provider.ts';
 import { shorten } from '../../apps/model/text.ts';
-import { invalidArgument } from '../../command/arguments.ts';
 import type { Deadline } from '../../core/deadline.ts';
+import { invalidArgument } from '../../core/errors.ts';
 import type { BrowserTab } from './tab.ts';
 
 const MAX_VALUE_LENGTH = 16_384;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { clientId, confirm, systemText } from '../../command/fields.ts';
 import { MAX_WAIT_MS } from '../../core/deadline.ts';
 import type { Placed } from '../defaults.ts';
 import type { CommandRecord } from '../history.ts';
@@ -8,8 +9,6 @@ import { pageFields, progressFields } from '../replies.ts';
 import { type LeftRunning, startCommand, waitForCommand } from '../run.ts';
 import type { Session } from '../session.ts';
 import {
-  clientId,
-  confirm,
   cursorOf,
   DEFAULT_WAIT_MS,
   define,
@@ -17,10 +16,8 @@ import {
   inputTarget,
   maxBytes,
   PERMISSION,
-  senderOf,
   sessionFor,
   since,
-  systemText,
   target,
   withinInputLimit,
 } from './shared.ts';
@@ -42,10 +39,9 @@ export const exec = define({
     'why this returned (waiting_input, quiet or timeout): go on with os_read_output or os_send_input. A cut reply ' +
     'has the last lines in tail; read the rest with command_id and the cursor.',
   effect: 'destroys',
-  maskedFields: OUTPUT_FIELDS,
   permission: PERMISSION,
   startsProcess: { unless: 'session_id' },
-  input: z.strictObject({
+  input: {
     command: commandText.describe('Shell code, of any number of lines.'),
     session_id: target.session_id.describe('Where to run it. Default: your default session.'),
     goal_id: inputTarget.goal_id,
@@ -53,7 +49,7 @@ export const exec = define({
     max_bytes: maxBytes,
     confirm,
     client_id: clientId,
-  }),
+  },
   cli: {
     rest: 'command',
     details:
@@ -65,12 +61,12 @@ export const exec = define({
       "tiller session exec --timeout-ms 2000 --json 'npm run dev'",
     ],
   },
+  policy: { typed: ['command'], maskedFields: OUTPUT_FIELDS },
   async handle(args, context) {
     const { terminals, supervisor, caller, deadline } = context;
     const { defaults } = terminals;
-    const sender = senderOf('os_run', args, context);
     const starting = deadline.within(Math.max(args.timeout_ms, STARTUP_MS));
-    const start = (session: Session, folder?: string) => startCommand(session, args.command, sender, starting, folder);
+    const start = (session: Session, folder?: string) => startCommand(session, args.command, context, starting, folder);
     const named = (args.session_id ?? args.goal_id) ? sessionFor(args, context, { forStep: true }) : undefined;
     const placed: Placed<CommandRecord> = named
       ? { session: named, started: await start(named) }
@@ -96,15 +92,15 @@ export const follow = define({
   name: 'session.follow',
   summary: 'Read on in a command, waiting as os_run does.',
   effect: 'reads',
-  maskedFields: OUTPUT_FIELDS,
-  input: z.strictObject({
+  input: {
     ...target,
     ...since,
     command_id: z.string(),
     past_quiet: z.boolean(),
     timeout_ms: timeoutMs,
     max_bytes: maxBytes,
-  }),
+  },
+  policy: { maskedFields: OUTPUT_FIELDS },
   async handle(args, context) {
     const { terminals, supervisor, deadline } = context;
     const session = sessionFor(args, context);

@@ -1,14 +1,14 @@
 import { z } from 'zod';
-import { invalidArgument } from '../../command/arguments.ts';
+import { confirm } from '../../command/fields.ts';
+import { presentNothing } from '../../command/present.ts';
 import { MAX_WAIT_MS } from '../../core/deadline.ts';
-import { TillerError } from '../../core/errors.ts';
+import { invalidArgument, TillerError } from '../../core/errors.ts';
 import { sendInput } from '../input/typing.ts';
 import { Pattern } from '../pattern.ts';
 import { readOutput } from '../read.ts';
 import { OUTPUT_FIELDS } from '../reader.ts';
 import { cursorFields } from '../replies.ts';
 import {
-  confirm,
   cursorOf,
   DEFAULT_WAIT_MS,
   define,
@@ -16,7 +16,6 @@ import {
   inputTarget,
   maxBytes,
   PERMISSION,
-  senderOf,
   sessionFor,
   since,
   standIns,
@@ -34,7 +33,7 @@ export const send = define({
   effect: 'destroys',
   permission: PERMISSION,
   startsProcess: { unless: 'session_id' },
-  input: z.strictObject({
+  input: {
     ...inputTarget,
     text: z
       .string()
@@ -48,7 +47,7 @@ export const send = define({
       .optional()
       .describe('Keys to press after any text: ["ctrl+c"], ["Down","Enter"].'),
     confirm,
-  }),
+  },
   cli: {
     positionals: ['session_id', 'text'],
     standIns,
@@ -58,15 +57,16 @@ export const send = define({
       'tiller session send s1 ihello --no-enter --keys Escape',
     ],
   },
+  policy: { typed: ['text'] },
   async handle(args, context) {
     if (args.text === undefined && !args.keys?.length && !args.enter) {
       throw new TillerError('missing_argument', 'There is nothing to type. Give text or keys.', { field: 'text' });
     }
     const session = sessionFor(args, context, { forStep: true });
-    const position = await sendInput(session, args, senderOf('os_send_input', args, context), context.deadline);
+    const position = await sendInput(session, args, context, context.deadline);
     return { session_id: session.id, ...cursorFields(position), ...context.supervisor.progressOf(args.goal_id) };
   },
-  present: () => ({ text: '' }),
+  present: presentNothing,
 });
 
 export const read = define({
@@ -77,9 +77,8 @@ export const read = define({
     'output holds finished lines, and partial the unfinished one, such as a prompt. While has_more is true, read on ' +
     'from next_seq and next_offset. exit_code is null until the command has ended. Reading consumes nothing.',
   effect: 'reads',
-  maskedFields: OUTPUT_FIELDS,
   permission: PERMISSION,
-  input: z.strictObject({
+  input: {
     ...target,
     ...since,
     max_bytes: maxBytes,
@@ -99,7 +98,7 @@ export const read = define({
       .enum(['text', 'raw', 'screen'])
       .default('text')
       .describe('text has no escape sequences, raw has them, and screen is what vim or top shows now.'),
-  }),
+  },
   cli: {
     positionals: ['session_id'],
     standIns,
@@ -110,6 +109,7 @@ export const read = define({
       'tiller session read s1 --format screen',
     ],
   },
+  policy: { maskedFields: OUTPUT_FIELDS },
   async handle(args, context) {
     const session = sessionFor(args, context);
     if (args.since_offset && args.since_seq === undefined)

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { presentTable } from '../../command/command.ts';
+import { clientId, confirm, systemText } from '../../command/fields.ts';
+import { presentTable } from '../../command/present.ts';
 import { processFacts } from '../../process/system.ts';
 import { probeActivity } from '../activity.ts';
 import { describeDaemons, listProcesses } from '../ending.ts';
@@ -9,19 +10,7 @@ import type { Session } from '../session.ts';
 import { DEFAULT_SIZE } from '../sessions.ts';
 import { describeStartup } from '../startup.ts';
 import { waitForPrompt } from '../wait.ts';
-import {
-  clientId,
-  confirm,
-  define,
-  FAMILY,
-  PERMISSION,
-  senderOf,
-  sessionFor,
-  size,
-  standIns,
-  systemText,
-  target,
-} from './shared.ts';
+import { define, FAMILY, PERMISSION, sessionFor, size, standIns, target } from './shared.ts';
 
 /** Linux refuses to start a program with a longer environment entry. */
 const MAX_VARIABLE_BYTES = 128 * 1000;
@@ -41,10 +30,9 @@ export const createSession = define({
   tool: { name: 'os_create_session', family: FAMILY },
   summary: 'Open a persistent shell on a real terminal.',
   details: 'It keeps its folder, variables and programs between calls, and outlives this client.',
-  effect: 'changes',
   permission: PERMISSION,
   startsProcess: true,
-  input: z.strictObject({
+  input: {
     shell: systemText.min(1).optional().describe("A program's name or path. Default: the user's shell."),
     cwd: systemText.min(1).optional().describe("The folder to start in. Default: the caller's."),
     env: variables.optional().describe("Variables to add to the caller's."),
@@ -52,11 +40,10 @@ export const createSession = define({
     cols: size.cols.default(DEFAULT_SIZE.cols).describe("The terminal's width."),
     rows: size.rows.default(DEFAULT_SIZE.rows).describe("The terminal's height."),
     client_id: clientId,
-  }),
+  },
   cli: { examples: ['tiller session new', 'tiller session new --name web --shell zsh --cwd ~/shop --env PORT=3000'] },
-  async handle(args, { terminals, supervisor, caller, deadline }) {
-    const chosen = Object.entries(args.env ?? {}).map(([name, value]) => `${name}=${value}`);
-    supervisor.vetText([args.name, ...chosen].join('\n'), caller);
+  policy: { stored: ['name', 'env'], reads: ['shell', 'cwd'] },
+  async handle(args, { terminals, caller, deadline }) {
     const session = terminals.sessions.open(args, caller);
     await waitForPrompt(session, deadline);
     const startup = await describeStartup(session, caller.origin);
@@ -85,11 +72,12 @@ export const listSessions = define({
   details: 'Without client_id, those of other chats and the person too.',
   effect: 'reads',
   permission: PERMISSION,
-  input: z.strictObject({
+  input: {
     all: z.boolean().optional().describe('Also those that were closed, or ended more than a day ago.'),
     client_id: clientId,
-  }),
+  },
   cli: { examples: ['tiller session list', 'tiller session list --all --json'] },
+  policy: {},
   async handle({ all, client_id }, { terminals }) {
     const sessions = terminals.sessions.all(client_id).filter((session) => all || isCurrent(session));
     await Promise.all(sessions.map(refresh));
@@ -111,8 +99,9 @@ export const sessionStatus = define({
     'keyboard is running, with accepts_input:true.',
   effect: 'reads',
   permission: PERMISSION,
-  input: z.strictObject(target),
+  input: target,
   cli: { positionals: ['session_id'], standIns, examples: ['tiller session status s1'] },
+  policy: {},
   async handle(args, context) {
     const session = sessionFor(args, context);
     // Just after a command, the foreground may still be one of the prompt's helpers.
@@ -150,11 +139,16 @@ export const closeSession = define({
   details: 'Its output stays readable.',
   effect: 'destroys',
   permission: PERMISSION,
-  input: z.strictObject({ ...target, confirm }),
+  input: { ...target, confirm },
   cli: { positionals: ['session_id'], standIns, examples: ['tiller session close s1'] },
+  policy: {
+    consent(args, context) {
+      const { id, shell } = sessionFor(args, context);
+      return shell && { kind: 'close_session', what: `close ${id}` };
+    },
+  },
   async handle(args, context) {
     const session = sessionFor(args, context);
-    await context.supervisor.vet(session, { kind: 'close' }, senderOf('os_close_session', args, context));
     const { ended, survivors, daemons } = await session.end('closed');
     return {
       session_id: session.id,

@@ -1,11 +1,13 @@
 import { z } from 'zod';
-import { missingArgument } from '../../command/arguments.ts';
-import { type Call, commandsOf } from '../../command/command.ts';
+import type { Call } from '../../command/call.ts';
+import { commandsOf } from '../../command/command.ts';
+import { clientId } from '../../command/fields.ts';
+import { missingArgument } from '../../core/errors.ts';
 import { MAX_INPUT_BYTES } from '../input/typing.ts';
 import type { Cursor } from '../output/page.ts';
 import type { Session } from '../session.ts';
 import { MIB } from '../settings.ts';
-import type { Sender, Supervisor } from '../supervisor.ts';
+import type { Supervisor } from '../supervisor.ts';
 import type { Terminals } from '../terminals.ts';
 
 interface Services {
@@ -20,20 +22,10 @@ export const PERMISSION = 'terminal.run';
 
 export const DEFAULT_WAIT_MS = 30_000;
 
-/** Text that ends up in a system call, where a NUL would silently cut it. */
-export const systemText = z.string().refine((text) => !text.includes('\0'), 'must not hold a NUL character');
-
 export const withinInputLimit = [
   (text: string) => Buffer.byteLength(text) <= MAX_INPUT_BYTES,
   `must be at most ${MAX_INPUT_BYTES} bytes; put more in a file`,
 ] as const;
-
-export const clientId = z
-  .string()
-  .min(1)
-  .max(200)
-  .optional()
-  .describe("A stable id for this chat. With it you see only this chat's work.");
 
 export const target = {
   session_id: z.string().min(1).max(200).optional().describe('Id or name. Required without goal_id.'),
@@ -58,19 +50,6 @@ export function sessionFor(
   if (session_id === undefined) throw missingArgument('session_id');
   return terminals.sessions.use({ session_id, client_id }, caller);
 }
-
-export function senderOf(
-  tool: string,
-  { goal_id, confirm }: { goal_id?: string | undefined; confirm?: boolean | undefined },
-  { caller, supervisor }: Call & Services,
-): Sender {
-  return { tool, goal_id, confirm, origin: caller.origin, supervisor };
-}
-
-export const confirm = z
-  .boolean()
-  .optional()
-  .describe('True once the person has agreed to what was refused with confirmation_required.');
 
 export const size = {
   cols: z.int().min(2).max(1000),

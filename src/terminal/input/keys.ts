@@ -1,4 +1,4 @@
-import { invalidArgument } from '../../command/arguments.ts';
+import { invalidArgument } from '../../core/errors.ts';
 
 const PLAIN_KEYS: Record<string, string> = {
   enter: '\r',

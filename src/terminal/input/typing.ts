@@ -28,7 +28,7 @@ export interface Input {
 
 /** Types into a session, and returns the position of the output just before. */
 export function sendInput(session: Session, input: Input, sender: Sender, deadline: Deadline): Promise<number> {
-  const { origin, supervisor } = sender;
+  const { supervisor, caller } = sender;
   return session.requireShell().queue.run(deadline, async () => {
     if (!session.shell?.isStuckStarting) await waitForPrompt(session, deadline);
     const shell = session.requireShell();
@@ -47,7 +47,7 @@ export function sendInput(session: Session, input: Input, sender: Sender, deadli
     const position = session.transcript.position;
     // Not every line editor takes a paste faithfully, so a whole block for the shell goes the way of `os_run`.
     const byFile = enters && isBlock(body) && atPrompt && lineIsEmpty;
-    const ran = byFile && !((await submitByFile(session, body, origin, deadline)) instanceof TillerError);
+    const ran = byFile && !((await submitByFile(session, body, caller.origin, deadline)) instanceof TillerError);
     await press(session, ran ? keys : strokes, sender, deadline);
     session.transcript.flush();
     return position;
@@ -74,7 +74,7 @@ async function admit(session: Session, typed: string, sender: Sender): Promise<s
   const { lines, unsent } = shell.draft.preview(typed);
   await sender.supervisor.vet(session, { kind: 'type', lines, unsent, hasText: holdsText(typed) }, sender);
   await assertFits(shell, typed);
-  assertPersonIsNotTyping(session, sender.origin);
+  assertPersonIsNotTyping(session, sender.caller.origin);
   return lines;
 }
 
@@ -95,7 +95,7 @@ async function press(session: Session, strokes: readonly string[], sender: Sende
         sender,
       );
     }
-    session.requireShell().type(stroke, sender.origin);
+    session.requireShell().type(stroke, sender.caller.origin);
   }
 }
 

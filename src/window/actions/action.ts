@@ -1,7 +1,4 @@
-import { invalidArgument } from '../../command/arguments.ts';
-import type { Caller } from '../../core/caller.ts';
-import type { Deadline } from '../../core/deadline.ts';
-import { TillerError } from '../../core/errors.ts';
+import { invalidArgument, TillerError } from '../../core/errors.ts';
 import { resolveTyped } from '../../core/paths.ts';
 import { suggest } from '../../core/suggest.ts';
 import type { Sender } from '../../terminal/supervisor.ts';
@@ -12,14 +9,9 @@ import type { Workspaces } from '../model/workspaces.ts';
 import type { PromptPanel } from '../protocol/scene.ts';
 
 /** Who is using a window, by hand or by command. */
-export interface Actor {
+export interface Actor extends Sender {
   workspace: Workspace;
   all: Workspaces;
-  caller: Caller;
-  /** For the record of a refusal. */
-  tool: string;
-  confirm?: boolean | undefined;
-  deadline: Deadline;
 }
 
 /** One run of an action. */
@@ -61,10 +53,6 @@ export interface Action {
   ask?(act: Act): Promise<PromptPanel>;
   // biome-ignore lint/suspicious/noConfusingVoidType: most actions make nothing
   run(act: Act, argument: string): ActionResult | void | Promise<ActionResult | void>;
-}
-
-export function senderOf({ tool, confirm, caller, workspace }: Actor): Sender {
-  return { tool, confirm, origin: caller.origin, supervisor: workspace.services.supervisor };
 }
 
 export function unavailable(why: string): TillerError {

@@ -1,4 +1,5 @@
 import { CLIENTS, setUp } from '../../agents/setup/index.ts';
+import { requireConsent } from '../../command/consent.ts';
 import { spawnWithoutTerminals } from '../../process/descriptors.ts';
 import { findProgram } from '../../process/programs.ts';
 import { agentsIn } from '../model/agents.ts';
@@ -13,7 +14,6 @@ import {
   requireBlock,
   unavailable,
 } from './action.ts';
-import { requireConsent } from './asking.ts';
 
 const PLACES = ['page.open', 'page.open-tab', 'page.open-window', 'page.open-browser'];
 
@@ -62,7 +62,7 @@ export const agentActions: Action[] = [
     run(act, name) {
       const client = oneOf(CLIENTS, name, 'client');
       const { env, services } = act.workspace;
-      requireConsent(act, `This changes the settings of ${client}`);
+      requireConsent(act, { kind: 'install', what: `setup ${client}`, cost: `This changes the settings of ${client}` });
       const { notes } = setUp({
         client,
         config: services.config,

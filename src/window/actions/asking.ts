@@ -1,4 +1,4 @@
-import { TillerError } from '../../core/errors.ts';
+import { type Risk, requireConsent } from '../../command/consent.ts';
 import { describeDaemons } from '../../terminal/ending.ts';
 import type { Block } from '../model/blocks/block.ts';
 import { EditorBlock } from '../model/blocks/editor.ts';
@@ -25,10 +25,9 @@ export function describeLosses(losses: readonly PlacedLoss[]): string {
   return losses.map(({ kind, what }) => `${what} ${COSTS[kind]}`).join(', ');
 }
 
-export function requireConsent({ caller, confirm }: Pick<Actor, 'caller' | 'confirm'>, what: string): void {
-  if (caller.origin === 'person' || confirm) return;
-  const message = `${what}, so nothing was done. Ask the person, and if they agree, repeat the call with confirm:true.`;
-  throw new TillerError('confirmation_required', message, { kind: 'close_session', what });
+export function riskOf(losses: readonly PlacedLoss[]): Risk {
+  const cost = describeLosses(losses);
+  return { kind: losses.some(({ kind }) => kind === 'outward') ? 'publish' : 'close_session', what: cost, cost };
 }
 
 /** Closes at once what holds no work. Otherwise the window asks first, unless the caller has the answer already. */
@@ -41,7 +40,7 @@ export async function closeOrAsk(
   const losses = await lossesOf(blocks, actor.caller.block);
   // A yes doesn't cover what has begun since the question was put.
   const isNews = losses.some(({ block }) => !agreed.some((known) => known.block === block));
-  if (isNews && !actor.confirm) {
+  if (isNews && !actor.confirmed) {
     actor.workspace.show({ id: 'confirm', action: question.action, losses }, question);
     return {
       asked: true,
@@ -49,7 +48,7 @@ export async function closeOrAsk(
     };
   }
   if (blocks.some((block) => block instanceof TerminalBlock && block.belongsToAgent))
-    requireConsent(actor, "This ends an agent's session");
+    requireConsent(actor, { kind: 'close_session', what: question.action, cost: "This ends an agent's session" });
   // After quitting, unsaved text comes back with its block.
   const notes =
     question.action === 'window.quit' ? [] : editorsAmong(blocks).flatMap((editor) => editor.keepUnsaved() ?? []);
@@ -67,7 +66,7 @@ export async function askFirst(
   what: string,
   proceed: (answerer: Actor) => Promise<ActionResult>,
 ): Promise<ActionResult> {
-  if (act.confirm) return proceed(act);
+  if (act.confirmed) return proceed(act);
   const { workspace } = act;
   const losses: PlacedLoss[] = [{ kind: 'outward', what, block: act.block?.id ?? 0, tab: '' }];
   workspace.show(
@@ -88,7 +87,7 @@ export function closeBlock(act: Act, block: Block): Promise<ActionResult> {
 export async function saveEditor(act: Actor, editor: EditorBlock, overwrite: boolean): Promise<ActionResult> {
   const { path, buffer } = editor;
   if (!path) throw unavailable('The editor has no file.');
-  await act.workspace.services.supervisor.vetWrite(path, buffer, act.caller, act.tool);
+  if (act.caller.origin === 'agent') await act.guard.judgeChange({ type: 'write', path, content: buffer }, act);
   const note = editor.save(path, overwrite);
   act.all.redraw();
   return { note };
@@ -98,7 +97,7 @@ async function answer(act: Act, saves: boolean): Promise<ActionResult> {
   const { panel, question } = act.workspace;
   if (panel?.id !== 'confirm' || !question) throw unavailable('The window is asking nothing.');
   const agreed = panel.losses.filter(({ kind }) => !saves || kind !== 'unsaved');
-  if (agreed.length > 0) requireConsent(act, describeLosses(agreed));
+  if (agreed.length > 0) requireConsent(act, riskOf(agreed));
   act.workspace.show(null);
   if (question.proceed) return question.proceed(act);
   for (const block of saves ? question.blocks() : [])

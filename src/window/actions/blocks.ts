@@ -1,4 +1,4 @@
-import { invalidArgument } from '../../command/arguments.ts';
+import { invalidArgument } from '../../core/errors.ts';
 import { evenOut, resize } from '../protocol/layout.ts';
 import type { MenuItem, ViewName } from '../protocol/scene.ts';
 import { type Act, type Action, place, requireBlock, requireTab, unavailable, withId } from './action.ts';

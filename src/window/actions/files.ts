@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { requireConsent } from '../../command/consent.ts';
 import { TillerError } from '../../core/errors.ts';
 import { isFolder } from '../../process/programs.ts';
 import { checkFolder } from '../../terminal/shell/locate.ts';
@@ -18,7 +19,7 @@ import {
   requireView,
   unavailable,
 } from './action.ts';
-import { requireConsent, saveEditor } from './asking.ts';
+import { saveEditor } from './asking.ts';
 import { openView } from './views.ts';
 
 const MAX_LISTED = 200;
@@ -99,7 +100,12 @@ export const fileActions: Action[] = [
     unlisted: true,
     run(act) {
       const editor = editorOf(act);
-      if (editor.dirty) requireConsent(act, `This drops what was not saved in ${editor.title}`);
+      if (editor.dirty)
+        requireConsent(act, {
+          kind: 'destructive',
+          what: 'editor.reload',
+          cost: `This drops what was not saved in ${editor.title}`,
+        });
       const note = editor.path && editor.load(editor.path);
       return { note: note && `${note} Undo in the editor brings it back too.` };
     },

@@ -1,3 +1,4 @@
+import { refuseKeys } from '../../command/policy.ts';
 import { TillerError } from '../../core/errors.ts';
 import { maskKeys } from '../../core/secrets.ts';
 import { suggest } from '../../core/suggest.ts';
@@ -95,13 +96,13 @@ export async function perform(
   { block, fromPage, by = 'action' }: Circumstances,
 ): Promise<ActionResult> {
   const { workspace, caller } = actor;
-  const { preferences, logger, supervisor } = workspace.services;
+  const { preferences, logger } = workspace.services;
   const action = lookUp(text, preferences.agents.value);
   if (action instanceof TillerError) {
     logger.info(`refused the action ${JSON.stringify(maskKeys(splitAction(text)[0].slice(0, 100)))}: ${action.code}`);
     throw action;
   }
-  supervisor.vetText(text, caller);
+  refuseKeys(text, caller);
   const target = { workspace, block: block ?? workspace.activeTab?.active };
   const { panel } = workspace;
   const prompt = panel?.id === 'prompt' && panel.action === action.name ? panel : undefined;

@@ -17,7 +17,7 @@ import {
 import { ShellWatch } from '../model/blocks/shell-watch.ts';
 import type { TerminalBlock } from '../model/blocks/terminal.ts';
 import { isBuiltIn } from '../settings/agents.ts';
-import { type Actor, senderOf } from './action.ts';
+import type { Actor } from './action.ts';
 
 /** How long an agent that is starting has to show its input, and a running one to draw what was typed. */
 const READY_MS = 15_000;
@@ -179,7 +179,7 @@ export class MessageTyper {
   }
 
   #press(keys: string): Promise<void> {
-    return this.block.type(keys, senderOf(this.actor), this.actor.deadline);
+    return this.block.type(keys, this.actor, this.actor.deadline);
   }
 
   #refusal(cause: string, screen: ScreenText): TillerError {

@@ -7,7 +7,7 @@ import { TerminalBlock } from '../model/blocks/terminal.ts';
 import type { Workspace } from '../model/workspace.ts';
 import type { Workspaces } from '../model/workspaces.ts';
 import type { PageMessage } from '../protocol/messages.ts';
-import { type ActionResult, type Actor, senderOf } from './action.ts';
+import type { ActionResult, Actor } from './action.ts';
 import { perform } from './index.ts';
 import { carryOutPaste } from './paste.ts';
 
@@ -58,12 +58,13 @@ export function takeFromPerson(given: unknown, workspace: Workspace, all: Worksp
       target.session?.shell?.type(Buffer.from(message.data, message.binary ? 'latin1' : 'utf8'), 'person');
     else {
       if (message.type === 'action') for (const block of workspace.activeTab?.shown ?? []) block.seen();
+      const { guard, supervisor, logger } = workspace.services;
       const caller = { origin: 'person', cwd: workspace.folder } as const;
       const outcome = await carryOut(message, {
         workspace,
         all,
         caller,
-        tool: 'window',
+        ...{ guard, supervisor, logger, tool: 'window', confirmed: false },
         deadline: new Deadline(MAX_WAIT_MS),
       });
       if (outcome?.note && !outcome.asked) workspace.say(outcome.note);
@@ -92,7 +93,7 @@ export async function carryOut(message: PageMessage, actor: Actor): Promise<Acti
       workspace.clearSignals(workspace.activeTab?.shown ?? []);
       break;
     case 'keys':
-      await terminal?.type(message.data, senderOf(actor), deadline);
+      await terminal?.type(message.data, actor, deadline);
       break;
     case 'size':
       terminal?.resize(message);

@@ -1,6 +1,5 @@
 import { statSync } from 'node:fs';
-import { invalidArgument } from '../../command/arguments.ts';
-import { TillerError } from '../../core/errors.ts';
+import { invalidArgument, TillerError } from '../../core/errors.ts';
 import { quietly } from '../../core/files.ts';
 import { addressOf, PageBlock } from '../model/blocks/page.ts';
 import { type Act, type Action, folderOf, pathOf, place, requireView, unavailable } from './action.ts';

@@ -5,7 +5,7 @@ import { timeForName } from '../../core/paths.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
 import { encodePaste } from '../../terminal/input/typing.ts';
 import type { TerminalBlock } from '../model/blocks/terminal.ts';
-import { type Actor, senderOf } from './action.ts';
+import type { Actor } from './action.ts';
 
 type Pasted = { text: string } | { paths: string[] } | { extension: string; data: string };
 
@@ -19,5 +19,5 @@ export async function carryOutPaste(block: TerminalBlock, pasted: Pasted, actor:
     return carryOutPaste(block, { paths: [path] }, actor);
   }
   const text = 'text' in pasted ? pasted.text : pasted.paths.map((path) => `${shellQuote(path)} `).join('');
-  if (text) await block.type(encodePaste(block.requireSession().requireShell(), text), senderOf(actor), actor.deadline);
+  if (text) await block.type(encodePaste(block.requireSession().requireShell(), text), actor, actor.deadline);
 }

@@ -1,4 +1,4 @@
-import { invalidArgument } from '../../command/arguments.ts';
+import { invalidArgument } from '../../core/errors.ts';
 import { terminalSettings } from '../../terminal/settings.ts';
 import { DOCK_SIDES, LANGUAGES } from '../protocol/scene.ts';
 import { describeSettings } from '../settings/describe.ts';

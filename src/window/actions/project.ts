@@ -10,7 +10,7 @@ import { prepareRepository } from '../../project/github.ts';
 import { packProject } from '../../project/pack/pack.ts';
 import { copySettings } from '../../project/settings.ts';
 import { listSnapshots, restoreProject, saveProject } from '../model/snapshots.ts';
-import { type Act, type Action, type ActionResult, folderOf, place, senderOf, unavailable } from './action.ts';
+import { type Act, type Action, type ActionResult, folderOf, place, unavailable } from './action.ts';
 import { askFirst } from './asking.ts';
 import { agentFor, tellAgent } from './send-prompt.ts';
 import { newTerminal } from './tabs.ts';
@@ -30,7 +30,8 @@ async function enter(act: Act, copy: Copy, setup = ''): Promise<ActionResult> {
   await act.workspace.settle(act.deadline);
   // The line is the person's own setting, whoever asked for the copy.
   const line = `env TILLER_ROOT=${shellQuote(copy.root)} sh -c ${shellQuote(setup)}\r`;
-  if (setup) await block.type(line.replaceAll('\t', ' '), { ...senderOf(act), origin: 'person' }, act.deadline);
+  if (setup)
+    await block.type(line.replaceAll('\t', ' '), { ...act, caller: { ...act.caller, origin: 'person' } }, act.deadline);
   return made;
 }
 

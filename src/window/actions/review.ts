@@ -1,5 +1,5 @@
-import { invalidArgument } from '../../command/arguments.ts';
-import { TillerError } from '../../core/errors.ts';
+import { requireConsent } from '../../command/consent.ts';
+import { invalidArgument, TillerError } from '../../core/errors.ts';
 import { projectAt } from '../../core/project-folders.ts';
 import { copyAt, repositoryAt, requireCommit } from '../../project/copies.ts';
 import { branchOf, Git } from '../../project/git.ts';
@@ -12,7 +12,6 @@ import { ReviewBlock } from '../model/blocks/review.ts';
 import { saveProject } from '../model/snapshots.ts';
 import type { CommitSummary } from '../protocol/scene.ts';
 import { type Act, type Action, type ActionResult, folderOf, requireView, unavailable } from './action.ts';
-import { requireConsent } from './asking.ts';
 import { promptFor } from './prompt.ts';
 import { agentFor, tellAgent } from './send-prompt.ts';
 import { openView } from './views.ts';
@@ -97,7 +96,8 @@ export const reviewActions: Action[] = [
     run: deciding(async (act, review, reference) => {
       const { file: picked } = await review.pick(reference);
       const { path } = picked;
-      await act.workspace.services.supervisor.vetDiscard(review.folder, `review.put-back:${path}`, act);
+      if (act.caller.origin === 'agent')
+        await act.guard.judgeChange({ type: 'discard', path: review.folder, what: `review.put-back:${path}` }, act);
       const { id } = await saveProject(
         act.workspace.services,
         review.folder,
@@ -108,7 +108,7 @@ export const reviewActions: Action[] = [
         if (!(error instanceof TillerError && error.code === 'snapshot_skipped')) throw error;
         // An agent confirms every put-back, so its confirm doesn't show that anybody knows of this loss.
         const isPerson = act.caller.origin === 'person';
-        if (act.confirm && isPerson) return { id: undefined };
+        if (act.confirmed && isPerson) return { id: undefined };
         const advice = isPerson ? 'With confirm:true it is done all the same.' : 'Only the person can do it.';
         throw new TillerError(
           error.code,
@@ -197,7 +197,11 @@ export const reviewActions: Action[] = [
     async run(act) {
       const copy = copyAt(folderOf(act));
       if (!copy) throw unavailable(`${folderOf(act)} is no copy, so there is nothing to merge it into.`);
-      requireConsent(act, `This merges ${copy.branch} into the project`);
+      requireConsent(act, {
+        kind: 'destructive',
+        what: 'review.merge',
+        cost: `This merges ${copy.branch} into the project`,
+      });
       const { env } = act.workspace;
       const { hash, into, movesSubmodule } = await mergeCopy(copy, env, () =>
         reviewedHead(act, new Git(copy.path, env), 'merge_refused'),
@@ -217,7 +221,11 @@ export const reviewActions: Action[] = [
     view: 'review',
     async run(act) {
       const git = repositoryAt(folderOf(act), act.workspace.env);
-      requireConsent(act, 'This pushes the branch and opens a pull request');
+      requireConsent(act, {
+        kind: 'publish',
+        what: 'review.pr',
+        cost: 'This pushes the branch and opens a pull request',
+      });
       const { url, branch } = await openPullRequest(git, () => reviewedHead(act, git, 'pr_refused'));
       act.workspace.emit('review.pr', { path: git.folder, root: copyAt(git.folder)?.root ?? git.folder, branch, url });
       return { note: url };

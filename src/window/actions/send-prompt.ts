@@ -1,10 +1,9 @@
-import { invalidArgument } from '../../command/arguments.ts';
-import { TillerError } from '../../core/errors.ts';
+import { invalidArgument, TillerError } from '../../core/errors.ts';
 import { projectAt } from '../../core/project-folders.ts';
 import type { Block } from '../model/blocks/block.ts';
 import { ShellWatch } from '../model/blocks/shell-watch.ts';
 import { TerminalBlock } from '../model/blocks/terminal.ts';
-import { type Actor, senderOf } from './action.ts';
+import type { Actor } from './action.ts';
 import { MessageTyper } from './message-typer.ts';
 
 export const LOOK_AGAIN_MS = 100;
@@ -68,7 +67,7 @@ async function submit(actor: Actor, block: TerminalBlock, typer: MessageTyper): 
   let enters = 0;
   const enter = () => {
     enters++;
-    return block.type('\r', senderOf(actor), actor.deadline);
+    return block.type('\r', actor, actor.deadline);
   };
   await enter();
   const taking = actor.deadline.within(TAKEN_MS);

@@ -1,4 +1,4 @@
-import { invalidArgument } from '../../command/arguments.ts';
+import { invalidArgument } from '../../core/errors.ts';
 import { checkFolder } from '../../terminal/shell/locate.ts';
 import { TerminalBlock } from '../model/blocks/terminal.ts';
 import { type Act, type Action, folderOf, pathOf, place, requireTab, withId } from './action.ts';

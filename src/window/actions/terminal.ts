@@ -4,7 +4,7 @@ import { ShellWatch } from '../model/blocks/shell-watch.ts';
 import { TerminalBlock } from '../model/blocks/terminal.ts';
 import type { TerminalCommand } from '../protocol/messages.ts';
 import type { AgentProfile } from '../settings/agents.ts';
-import { type Act, type Action, type ActionResult, place, requireView, senderOf, unavailable } from './action.ts';
+import { type Act, type Action, type ActionResult, place, requireView, unavailable } from './action.ts';
 import { carryOutPaste } from './paste.ts';
 import { newTerminal } from './tabs.ts';
 
@@ -40,7 +40,7 @@ async function launch(act: Act, command: string): Promise<ActionResult> {
   const block = own ?? newTerminal(act);
   const made = own ? {} : place(act, block);
   await act.workspace.settle(act.deadline);
-  await block.type(`${command}\r`, senderOf(act), act.deadline);
+  await block.type(`${command}\r`, act, act.deadline);
   const limit = act.deadline.within(RECOGNITION.ms);
   while (!block.jobs.agent && block.loss() && !limit.expired) {
     await limit.sleep(RECOGNITION.everyMs);
@@ -66,7 +66,7 @@ export const terminalActions: Action[] = [
     run(act, text) {
       const block = terminalOf(act);
       if (block.id === act.caller.block) throw unavailable(`Block ${block.id} is the caller's own.`);
-      return block.type(text.replaceAll('\n', '\r'), senderOf(act), act.deadline);
+      return block.type(text.replaceAll('\n', '\r'), act, act.deadline);
     },
   },
   inPage('copy', 'Copy the selection.'),

@@ -1,4 +1,4 @@
-import { invalidArgument } from '../../command/arguments.ts';
+import { invalidArgument } from '../../core/errors.ts';
 import type { MenuItem } from '../protocol/scene.ts';
 import { NAME } from '../settings/preferences.ts';
 import { type Action, type ActionResult, type Actor, unavailable } from './action.ts';

@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { REPORT_KINDS } from '../../agents/report.ts';
-import { invalidArgument, missingArgument } from '../../command/arguments.ts';
-import { type Presentation, presentTable } from '../../command/command.ts';
+import { confirm } from '../../command/fields.ts';
+import { presentJson, presentTable } from '../../command/present.ts';
+import type { Presentation } from '../../command/reply.ts';
 import { currentEnvironment } from '../../core/caller.ts';
 import type { Deadline } from '../../core/deadline.ts';
-import { TillerError } from '../../core/errors.ts';
+import { invalidArgument, missingArgument, TillerError } from '../../core/errors.ts';
 import { rawName, someNames } from '../../project/names.ts';
 import { commandText } from '../../terminal/commands/exec.ts';
-import { confirm } from '../../terminal/commands/shared.ts';
 import { requireView } from '../actions/action.ts';
 import { askWhere } from '../actions/agents.ts';
 import { agentFor, LOOK_AGAIN_MS, tellAgent } from '../actions/send-prompt.ts';
@@ -16,7 +16,7 @@ import { ShellWatch } from '../model/blocks/shell-watch.ts';
 import { TerminalBlock } from '../model/blocks/terminal.ts';
 import { listSnapshots, restoreProject, saveProject } from '../model/snapshots.ts';
 import { ownBlock } from './controls.ts';
-import { actorOf, asTool, blockFor, blockId, define, presentJson } from './shared.ts';
+import { actorOf, asTool, blockFor, blockId, define } from './shared.ts';
 
 const text = z.string().max(5000).optional();
 const number = z.number().optional();
@@ -24,8 +24,7 @@ const number = z.number().optional();
 const report = define({
   name: 'agent.report',
   summary: "Take in what a hook says of its block's agent.",
-  effect: 'changes',
-  input: z.strictObject({
+  input: {
     kind: z.enum(REPORT_KINDS),
     ...{
       session: text,
@@ -41,7 +40,8 @@ const report = define({
     limits: z
       .record(z.string(), z.strictObject({ usedPercent: z.number(), resetsAt: z.number().nullable() }))
       .optional(),
-  }),
+  },
+  policy: {},
   handle(given, { workspaces, caller }) {
     const own = workspaces.findBlock(caller.block);
     const block =
@@ -64,11 +64,11 @@ const report = define({
 const ask = define({
   name: 'ask.show',
   summary: 'Ask the person where a page should open.',
-  effect: 'changes',
   needsWindow: true,
-  input: z.strictObject({ url: z.string().min(1).max(8192) }),
+  input: { url: z.string().min(1).max(8192) },
+  policy: {},
   async handle({ url }, context) {
-    const { workspace, all, caller, deadline } = actorOf('ask', context);
+    const { workspace, all, caller, deadline } = actorOf(context);
     const own = all.findBlock(caller.block);
     askWhere({ workspace, block: own?.workspace === workspace ? own : workspace.activeTab?.active }, url);
     await workspace.settle(deadline);
@@ -81,10 +81,10 @@ const agents = define({
   summary: 'List the agents of every window, those that wait first.',
   effect: 'reads',
   needsWindow: true,
-  input: z.strictObject({}),
   cli: { examples: ['tiller agents'] },
+  policy: {},
   async handle(_, context) {
-    const { loaded } = actorOf('agents', context).all;
+    const { loaded } = actorOf(context).all;
     await ShellWatch.observe(loaded.flatMap(({ blocks }) => blocks));
     return { agents: agentsIn(loaded) };
   },
@@ -125,14 +125,15 @@ const prompt = define({
     "It prints the agent's last message, and exits with 1 when the turn failed or was interrupted. A busy agent is refused.",
   effect: 'destroys',
   needsWindow: true,
-  input: z.strictObject({
+  input: {
     text: commandText.describe('The prompt.'),
     block: blockId.describe("The agent's block. Default: the active one, or the only agent of its project."),
     timeout: z.number().min(0).optional().describe('In seconds. On the command line there is none by default.'),
-  }),
+  },
   cli: { positionals: ['text'], examples: ["tiller prompt 'Run the tests, and mend what fails' --block 2"] },
+  policy: { typed: ['text'] },
   async handle({ text: message, block: id, timeout = 30 }, context) {
-    const actor = actorOf('prompt', context);
+    const actor = actorOf(context);
     const named = blockFor(actor, id);
     if (id !== undefined && id === actor.caller.block) throw ownBlock(id);
     const block =
@@ -155,7 +156,8 @@ const followPrompt = define({
   name: 'prompt.follow',
   summary: 'Go on waiting for a turn.',
   effect: 'reads',
-  input: z.strictObject({ block: z.int(), turn: z.int(), timeout: z.number().min(0), orQuestion: z.boolean() }),
+  input: { block: z.int(), turn: z.int(), timeout: z.number().min(0), orQuestion: z.boolean() },
+  policy: {},
   handle({ block: id, turn, timeout, orQuestion }, { workspaces, deadline }) {
     const block = workspaces.findBlock(id);
     return block instanceof TerminalBlock
@@ -172,7 +174,7 @@ const snapshots = define({
     'Restoring first saves the present. It brings back ignored files that are missing, and replaces changed ones only when their paths are given. It needs no window.',
   effect: 'destroys',
   startsProcess: true,
-  input: z.strictObject({
+  input: {
     operation: z.enum(['list', 'take', 'restore']).describe('What to do.'),
     id: z.string().min(1).max(200).optional().describe('The snapshot to restore.'),
     paths: z
@@ -182,18 +184,23 @@ const snapshots = define({
       .optional()
       .describe('Restore only these files or folders, ignored ones too.'),
     confirm,
-  }),
+  },
   cli: {
     positionals: ['operation', 'id', 'paths'],
     examples: ['tiller snapshots list', 'tiller snapshots restore mfy3k2a1', 'tiller snapshots restore mfy3k2a1 .env'],
   },
-  async handle({ operation, id, paths, confirm }, { workspaces: { services }, caller }) {
+  policy: {},
+  async handle({ operation, id, paths }, context) {
+    const {
+      workspaces: { services },
+      caller,
+    } = context;
     const env = caller.env ?? currentEnvironment();
     if (paths && operation !== 'restore') throw invalidArgument('paths', 'only a restore takes paths.');
     if (operation === 'list') return { snapshots: listSnapshots(services, caller.cwd) };
     if (operation === 'take') return saveProject(services, caller.cwd, env, 'Saved by hand');
     if (id === undefined) throw missingArgument('id');
-    return restoreProject(services, caller.cwd, env, id, { caller, confirm, tool: 'window_snapshots' }, paths);
+    return restoreProject(services, caller.cwd, env, id, context, paths);
   },
   present(reply): Presentation {
     if ('snapshots' in reply) return presentJson(reply.snapshots);

@@ -1,19 +1,20 @@
 import { z } from 'zod';
-import { invalidArgument } from '../../command/arguments.ts';
+import { confirm } from '../../command/fields.ts';
+import { presentNothing } from '../../command/present.ts';
 import type { Origin } from '../../core/caller.ts';
-import { TillerError } from '../../core/errors.ts';
+import { invalidArgument, TillerError } from '../../core/errors.ts';
 import { maskKeys } from '../../core/secrets.ts';
-import { confirm, withinInputLimit } from '../../terminal/commands/shared.ts';
+import { withinInputLimit } from '../../terminal/commands/shared.ts';
 import { lastBytes } from '../../terminal/output/bytes.ts';
 import { startOfLastLines } from '../../terminal/output/mirror.ts';
 import { screenOf } from '../../terminal/read.ts';
 import { Reader } from '../../terminal/reader.ts';
 import type { Session } from '../../terminal/session.ts';
 import { MIB } from '../../terminal/settings.ts';
-import { requireBlock, requireView, senderOf } from '../actions/action.ts';
+import { requireBlock, requireView } from '../actions/action.ts';
 import { TerminalBlock } from '../model/blocks/terminal.ts';
 import { ownBlock } from './controls.ts';
-import { actorOf, asTool, blockFor, blockId, define, presentNothing } from './shared.ts';
+import { actorOf, asTool, blockFor, blockId, define } from './shared.ts';
 
 const MAX_READ_BYTES = 4 * MIB;
 
@@ -24,20 +25,21 @@ export const send = define({
   details: "It waits for a new shell's first prompt, and never types into its caller's own block.",
   effect: 'destroys',
   needsWindow: true,
-  input: z.strictObject({
+  input: {
     text: z
       .string()
       .refine(...withinInputLimit)
       .describe('What to type.'),
     block: blockId,
     confirm,
-  }),
+  },
   cli: { positionals: ['text'], examples: ["tiller send 'npm test\\n'", "tiller send --block 2 'q'"] },
-  async handle({ text, block: id, confirm }, context) {
-    const actor = actorOf('send', context, confirm);
+  policy: { typed: ['text'] },
+  async handle({ text, block: id }, context) {
+    const actor = actorOf(context);
     const block = requireView({ block: blockFor(actor, id) }, TerminalBlock, 'a terminal');
     if (block.id === actor.caller.block) throw ownBlock(block.id);
-    await block.type(text.replace(/\\n|\r?\n/g, '\r').replaceAll('\\t', '\t'), senderOf(actor), actor.deadline);
+    await block.type(text.replace(/\\n|\r?\n/g, '\r').replaceAll('\\t', '\t'), actor, actor.deadline);
     return { block: block.id };
   },
   present: presentNothing,
@@ -69,7 +71,7 @@ export const read = define({
   summary: "Print a block's text, whether or not it is on screen.",
   effect: 'reads',
   needsWindow: true,
-  input: z.strictObject({
+  input: {
     block: blockId,
     screen: z.boolean().optional().describe('Only what the terminal shows now.'),
     last: z.boolean().optional().describe("Only the last command's output."),
@@ -79,11 +81,12 @@ export const read = define({
       .max(MAX_READ_BYTES)
       .optional()
       .describe('Only this much of the end. Default: 16384 over MCP, and else the most.'),
-  }),
+  },
   cli: { examples: ['tiller read', 'tiller read --block 2 --last', 'tiller read --screen'] },
+  policy: {},
   async handle({ block: id, screen, last, max_bytes = 16 * 1024 }, context) {
     if (screen && last) throw invalidArgument('last', 'and screen exclude each other.');
-    const actor = actorOf('read', context);
+    const actor = actorOf(context);
     const block = requireBlock({ block: blockFor(actor, id) });
     const session = block instanceof TerminalBlock ? block.requireSession() : undefined;
     const { origin } = actor.caller;
@@ -111,12 +114,12 @@ export const signal = define({
   ...asTool('signal', 'Get the attention of the person.'),
   summary: 'Mark a tab as done or waiting, with a badge, a sound and a notification, or clear the mark.',
   details: 'From inside a block it marks that block. In quiet hours only the badge shows.',
-  effect: 'changes',
   needsWindow: true,
-  input: z.strictObject({ signal: z.enum(['done', 'waiting', 'clear']).describe('The mark.'), block: blockId }),
+  input: { signal: z.enum(['done', 'waiting', 'clear']).describe('The mark.'), block: blockId },
   cli: { positionals: ['signal'], examples: ['tiller signal waiting'] },
+  policy: {},
   async handle({ signal, block: id }, context) {
-    const actor = actorOf('signal', context);
+    const actor = actorOf(context);
     const own = id === undefined ? actor.all.findBlock(actor.caller.block) : undefined;
     const block = requireBlock({ block: own ?? blockFor(actor, id) });
     const { workspace } = block;

@@ -1,8 +1,9 @@
 import { z } from 'zod';
-import { invalidArgument } from '../../command/arguments.ts';
-import { type Presentation, presentTable } from '../../command/command.ts';
-import { TillerError } from '../../core/errors.ts';
-import { confirm, withinInputLimit } from '../../terminal/commands/shared.ts';
+import { confirm } from '../../command/fields.ts';
+import { presentTable } from '../../command/present.ts';
+import type { Presentation } from '../../command/reply.ts';
+import { invalidArgument, TillerError } from '../../core/errors.ts';
+import { withinInputLimit } from '../../terminal/commands/shared.ts';
 import type { Actor } from '../actions/action.ts';
 import { actionsWith, perform, usageOf } from '../actions/index.ts';
 import type { Control } from '../protocol/messages.ts';
@@ -34,9 +35,9 @@ export const actions = define({
   summary: 'List the actions that `do`, keys and buttons can run.',
   effect: 'reads',
   needsWindow: true,
-  input: z.strictObject({}),
   cli: { examples: ['tiller actions'] },
-  handle: (_, context) => ({ actions: listActions(actorOf('actions', context)) }),
+  policy: {},
+  handle: (_, context) => ({ actions: listActions(actorOf(context)) }),
   present: presentActions,
 });
 
@@ -49,7 +50,7 @@ export const doAction = define({
   summary: 'Run an action by its name, and print the ids that it made.',
   effect: 'destroys',
   needsWindow: true,
-  input: z.strictObject({
+  input: {
     action: z
       .string()
       .min(1)
@@ -58,13 +59,14 @@ export const doAction = define({
       .describe('Its argument follows a colon. Without an action, they are listed.'),
     block: blockId,
     confirm,
-  }),
+  },
   cli: {
     positionals: ['action'],
     examples: ['tiller do tab.new:~/shop', 'tiller do block.split', 'tiller do page.open:3000'],
   },
-  async handle({ action, block: id, confirm }, context) {
-    const own = actorOf('do', context, confirm);
+  policy: {},
+  async handle({ action, block: id }, context) {
+    const own = actorOf(context);
     if (action === undefined) return { actions: listActions(own) };
     const block = blockFor(own, id);
     const actor = { ...own, workspace: block?.workspace ?? own.workspace };
@@ -118,9 +120,10 @@ export const press = define({
   details: 'When two controls answer to the name, neither is pressed, and both are listed.',
   effect: 'destroys',
   needsWindow: true,
-  input: z.strictObject(control),
+  input: control,
   cli: { positionals: ['name'], examples: ['tiller press block.close --block 2', "tiller press 'New tab'"] },
-  handle: ({ name, block, confirm }, context) => pressIt(actorOf('press', context, confirm), name, block),
+  policy: {},
+  handle: ({ name, block }, context) => pressIt(actorOf(context), name, block),
   present: presentChanges,
 });
 
@@ -129,9 +132,10 @@ export const button = define({
   summary: 'Press a button of the dock.',
   effect: 'destroys',
   needsWindow: true,
-  input: z.strictObject({ id: z.string().min(1).describe('Its id in `buttons.json`.'), confirm }),
+  input: { id: z.string().min(1).describe('Its id in `buttons.json`.'), confirm },
   cli: { positionals: ['id'], examples: ['tiller button files'] },
-  handle: ({ id, confirm }, context) => pressIt(actorOf('press', context, confirm), `dock.${id}`, undefined),
+  policy: {},
+  handle: ({ id }, context) => pressIt(actorOf(context), `dock.${id}`, undefined),
   present: presentChanges,
 });
 
@@ -141,17 +145,17 @@ export const type = define({
   summary: "Type text in a field. It replaces a one-line field's text.",
   effect: 'destroys',
   needsWindow: true,
-  input: z.strictObject({
+  input: {
     ...control,
     text: z
       .string()
       .refine(...withinInputLimit)
       .describe('The text, as it is.'),
-  }),
+  },
   cli: { positionals: ['name', 'text'], examples: ['tiller type search quiet'] },
-  handle({ name, text, block, confirm }, context) {
-    const actor = actorOf('type', context, confirm);
-    actor.workspace.services.supervisor.vetText(text, actor.caller);
+  policy: { typed: ['text'] },
+  handle({ name, text, block }, context) {
+    const actor = actorOf(context);
     return operateControl(actor, { name, block, prefersActive: true }, async (found, window) => {
       if (found.kind !== 'field')
         throw invalidArgument(
@@ -174,17 +178,18 @@ export const key = define({
   summary: 'Press one key on a control.',
   effect: 'destroys',
   needsWindow: true,
-  input: z.strictObject({
+  input: {
     ...control,
     key: z
       .string()
       .min(1)
       .max(60)
       .describe('Enter, Escape, Tab, Left, a letter and so on, after any of ctrl+, alt+, shift+ and cmd+.'),
-  }),
+  },
   cli: { positionals: ['name', 'key'], examples: ['tiller key search Enter', "tiller key 'Terminal input' ctrl+c"] },
-  handle({ name, key, block, confirm }, context) {
-    const actor = actorOf('key', context, confirm);
+  policy: { typed: ['key'] },
+  handle({ name, key, block }, context) {
+    const actor = actorOf(context);
     return operateControl(actor, { name, block, prefersActive: true }, async (found, window) => {
       assertNotCallers(found, actor);
       await actor.workspace.surface.ask('focus', { ...found, selectAll: false });
@@ -200,16 +205,17 @@ export const click = define({
   summary: 'Click one cell of a terminal, or one point of a page.',
   effect: 'destroys',
   needsWindow: true,
-  input: z.strictObject({
+  input: {
     ...control,
     cell: z
       .string()
       .regex(/^(ctrl\+)?\d{1,4},\d{1,4}$/, 'is column,row from 0, such as 8,3')
       .describe('column,row from 0 at the top left; in a page, pixels. ctrl+ before it follows a link.'),
-  }),
+  },
   cli: { positionals: ['name', 'cell'], examples: ["tiller click 'Terminal input' 8,3"] },
-  handle({ name, cell, block, confirm }, context) {
-    const actor = actorOf('click', context, confirm);
+  policy: {},
+  handle({ name, cell, block }, context) {
+    const actor = actorOf(context);
     const [col = 0, row = 0] = cell.match(/\d+/g)?.map(Number) ?? [];
     return operateControl(actor, { name, block, prefersActive: true }, async (found, window) => {
       const area = await actor.workspace.surface.ask('areaOf', { ...found, cell: [col, row] });

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { invalidArgument, missingArgument } from '../../command/arguments.ts';
-import { noWindow, TillerError } from '../../core/errors.ts';
+import { presentJson, presentNothing } from '../../command/present.ts';
+import { invalidArgument, missingArgument, noWindow, TillerError } from '../../core/errors.ts';
 import { isRecord, parseJson, sortedJson } from '../../core/json.ts';
 import { timeForName } from '../../core/paths.ts';
 import { suggest } from '../../core/suggest.ts';
@@ -9,7 +9,7 @@ import { type Actor, requireBlock } from '../actions/action.ts';
 import { ShellWatch } from '../model/blocks/shell-watch.ts';
 import { stateOf } from '../model/state.ts';
 import { findControl, matching, readControls } from './operate-control.ts';
-import { actorOf, asTool, blockFor, blockId, define, presentJson, presentNothing, typedText } from './shared.ts';
+import { actorOf, asTool, blockFor, blockId, define, typedText } from './shared.ts';
 
 /** Changes to the model wake a wait at once. Processes, ports and the page are looked at this often. */
 const LOOK_AGAIN_MS = 100;
@@ -25,9 +25,9 @@ export const state = define({
   summary: 'Print the window as JSON: its tabs and blocks, and what runs in each.',
   effect: 'reads',
   needsWindow: true,
-  input: z.strictObject({}),
   cli: { examples: ['tiller state'] },
-  handle: (_, context) => freshState(actorOf('state', context)),
+  policy: {},
+  handle: (_, context) => freshState(actorOf(context)),
   present: presentJson,
 });
 
@@ -37,10 +37,10 @@ export const ui = define({
   summary: 'Print every control that a hand could reach now, as JSON read from the real page.',
   effect: 'reads',
   needsWindow: true,
-  input: z.strictObject({}),
   cli: { examples: ['tiller ui'] },
+  policy: {},
   async handle(_, context) {
-    const actor = actorOf('ui', context);
+    const actor = actorOf(context);
     const controls = await readControls(actor);
     for (const block of actor.workspace.activeTab?.shown ?? []) block.seen();
     return { controls };
@@ -48,22 +48,20 @@ export const ui = define({
   present: ({ controls }) => presentJson(controls),
 });
 
-const { tool, permission } = asTool('shot', 'A picture of the window, the active block or a control.');
-
 export const shot = define({
   name: 'shot',
-  tool: tool && { ...tool, showsImage: true },
-  permission,
+  ...asTool('shot', 'A picture of the window, the active block or a control.'),
   summary: 'Save a PNG of the window, named by the time, and print its path.',
   effect: 'reads',
   needsWindow: true,
-  input: z.strictObject({
+  input: {
     block: z.boolean().optional().describe('Only the active block.'),
     element: z.string().min(1).optional().describe('Only this control, by its id or name.'),
-  }),
+  },
   cli: { examples: ['tiller shot', 'tiller shot --block', 'tiller shot --element dock.files'] },
+  policy: {},
   async handle({ block, element }, context) {
-    const actor = actorOf('shot', context);
+    const actor = actorOf(context);
     const { workspace, deadline } = actor;
     const controls = await readControls(actor);
     const only = block ? requireBlock({ block: workspace.activeTab?.active }).id : undefined;
@@ -84,6 +82,7 @@ export const shot = define({
     });
   },
   present: ({ path }) => ({ text: `${path}\n` }),
+  attachments: ({ path }) => [{ type: 'image', mimeType: 'image/png', path }],
 });
 
 function valueAt(root: Record<string, unknown>, path: string): unknown {
@@ -115,13 +114,13 @@ export const wait = define({
   details: 'When time runs out it says what the value still was.',
   effect: 'reads',
   needsWindow: true,
-  input: z.strictObject({
+  input: {
     path: z.string().min(1).max(500).optional().describe('Such as agentBusy, tabs.0.signal or tabs[0].blocks.length.'),
     value: typedText.optional().describe('Text, or JSON such as false, null or [3000].'),
     control: z.string().min(1).optional().describe("A control's id or name, in place of a path and a value."),
     block: blockId.describe('The block that the control is in.'),
     timeout: z.number().min(0).default(30).describe('In seconds.'),
-  }),
+  },
   cli: {
     positionals: ['path', 'value'],
     examples: [
@@ -130,8 +129,9 @@ export const wait = define({
       'tiller wait --control confirm.yes',
     ],
   },
+  policy: {},
   async handle({ path, value, control, block, timeout }, context) {
-    const actor = actorOf('wait', context);
+    const actor = actorOf(context);
     const { workspace } = actor;
     if (control !== undefined && path !== undefined)
       throw invalidArgument('control', 'stands in place of a path. Give one of them.');

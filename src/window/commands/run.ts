@@ -1,15 +1,15 @@
 import { z } from 'zod';
+import { confirm } from '../../command/fields.ts';
 import { Deadline, MAX_WAIT_MS } from '../../core/deadline.ts';
 import { maskKeys } from '../../core/secrets.ts';
 import { commandFields, commandText, TAIL_BYTES } from '../../terminal/commands/exec.ts';
-import { confirm, cursorOf, DEFAULT_WAIT_MS, since } from '../../terminal/commands/shared.ts';
+import { cursorOf, DEFAULT_WAIT_MS, since } from '../../terminal/commands/shared.ts';
 import type { CommandRecord } from '../../terminal/history.ts';
 import { OUTPUT_FIELDS, Reader } from '../../terminal/reader.ts';
 import { startCommand, waitForCommand } from '../../terminal/run.ts';
 import type { Session } from '../../terminal/session.ts';
 import { MIB } from '../../terminal/settings.ts';
 import { waitFor } from '../../terminal/wait.ts';
-import { senderOf } from '../actions/action.ts';
 import type { Block } from '../model/blocks/block.ts';
 import { ShellWatch } from '../model/blocks/shell-watch.ts';
 import { TerminalBlock } from '../model/blocks/terminal.ts';
@@ -57,10 +57,9 @@ export const run = define({
   details:
     "It runs in the caller's folder and environment, and reads its input in the block. Success closes the block, and failure stays.",
   effect: 'destroys',
-  maskedFields: OUTPUT_FIELDS,
   needsWindow: true,
   startsProcess: true,
-  input: z.strictObject({
+  input: {
     command: commandText.describe('One word is a shell line. Several are arguments, kept as they are.'),
     keep: z.boolean().optional().describe('Keep the block after a success too.'),
     timeout_ms: z
@@ -69,18 +68,17 @@ export const run = define({
       .optional()
       .describe(`Stop waiting after this long; the command goes on. Over MCP, ${DEFAULT_WAIT_MS} by default.`),
     confirm,
-  }),
+  },
   cli: {
     rest: 'command',
     flagsFirst: true,
     examples: ['tiller run npm test', "tiller run --keep 'make && make check'"],
   },
-  async handle({ command: text, keep = false, timeout_ms = DEFAULT_WAIT_MS, confirm }, context) {
-    const actor = actorOf('run', context, confirm);
+  policy: { shell: ['command'], maskedFields: OUTPUT_FIELDS },
+  async handle({ command: text, keep = false, timeout_ms = DEFAULT_WAIT_MS }, context) {
+    const actor = actorOf(context);
     const { workspace, all, caller, deadline } = actor;
-    const { sessions, supervisor, logger } = workspace.services;
-    const sender = senderOf(actor);
-    await supervisor.vetScript(text, sessions.shellContextFor({}, caller), sender);
+    const { logger } = workspace.services;
     const block = new TerminalBlock(workspace, { folder: caller.cwd });
     const session = block.start(caller);
     block.run = { command: maskKeys(text).slice(0, MAX_TITLE_LENGTH), done: false, code: null };
@@ -90,7 +88,7 @@ export const run = define({
       focus: false,
       by: 'run',
     });
-    const start = workspace.settle(deadline).then(() => startCommand(session, text, sender, deadline));
+    const start = workspace.settle(deadline).then(() => startCommand(session, text, actor, deadline));
     const command = await start.catch(async (error) => {
       await workspace.close(block, 'run');
       throw error;
@@ -120,8 +118,8 @@ export const followRun = define({
   name: 'run.follow',
   summary: "Wait for more of a run's output, or for its end.",
   effect: 'reads',
-  maskedFields: OUTPUT_FIELDS,
-  input: z.strictObject({ session_id: z.string(), command_id: z.string(), ...since, timeout_ms: z.int().min(0) }),
+  input: { session_id: z.string(), command_id: z.string(), ...since, timeout_ms: z.int().min(0) },
+  policy: { maskedFields: OUTPUT_FIELDS },
   async handle(args, { workspaces, caller, deadline }) {
     const session = workspaces.services.sessions.use(args, caller);
     const command = session.findCommand(args.command_id);

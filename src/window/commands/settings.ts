@@ -1,16 +1,17 @@
 import { z } from 'zod';
-import { missingArgument } from '../../command/arguments.ts';
-import type { Call, Declaration } from '../../command/command.ts';
-import { TillerError } from '../../core/errors.ts';
+import type { Call } from '../../command/call.ts';
+import { declare } from '../../command/command.ts';
+import { systemText } from '../../command/fields.ts';
+import { presentNothing } from '../../command/present.ts';
+import { missingArgument, TillerError } from '../../core/errors.ts';
 import { resolveTyped, timeForName } from '../../core/paths.ts';
-import { systemText } from '../../terminal/commands/shared.ts';
 import { MAIN } from '../model/workspaces.ts';
 import { DOCK_SIDES } from '../protocol/scene.ts';
 import { backUp, putBack, readBackup, withoutOlderGoals } from '../settings/backup.ts';
 import { monitorSettings } from '../settings/sections.ts';
 import { choose, personOnly, setPreference, typedValue } from '../settings/set.ts';
 import { ensureSettingsFile } from '../settings/templates.ts';
-import { asTool, define, presentNothing, type Services, typedText } from './shared.ts';
+import { asTool, define, type Services, typedText } from './shared.ts';
 
 type Context = Call & Services;
 
@@ -25,8 +26,7 @@ async function shown<Reply>(reply: Reply, { workspaces, deadline }: Context): Pr
 }
 
 function setKey(file: string, key: string, value: string, context: Context) {
-  const { preferences, supervisor } = context.workspaces.services;
-  supervisor.vetText(value, context.caller);
+  const { preferences } = context.workspaces.services;
   return shown(setPreference(preferences, file, key, typedValue(value), context.caller.origin), context);
 }
 
@@ -45,10 +45,11 @@ async function look(kind: 'theme' | 'skin' | 'dock', name: string | undefined, c
   return { value: chosen[kind], choices: kind === 'dock' ? DOCK_SIDES : preferences.looks(kind) };
 }
 
-async function makeBackup(typed: string | undefined, { workspaces, caller }: Context) {
-  const { config, supervisor } = workspaces.services;
+async function makeBackup(typed: string | undefined, context: Context) {
+  const { workspaces, caller, guard } = context;
+  const { config } = workspaces.services;
   const path = resolveTyped(caller.cwd, typed ?? `tiller-backup-${timeForName()}.zip`, process.env.HOME);
-  await supervisor.vetWrite(path, '', caller, 'window_settings');
+  if (caller.origin === 'agent') await guard.judgeChange({ type: 'write', path }, context);
   for (const workspace of workspaces.loaded) workspace.file?.save();
   return backUp(config, path);
 }
@@ -78,12 +79,11 @@ const set = define({
   name: 'set',
   summary: 'Change one key of a settings file, and leave the rest of the file as it is.',
   details: "A value of the wrong type is refused, and so is any change to a file that doesn't parse.",
-  effect: 'changes',
-  input: z.strictObject({
+  input: {
     file,
     key: z.string().min(1).max(200).describe('Nested keys have dots between.'),
     value: typedText.describe('JSON, or else text.'),
-  }),
+  },
   cli: {
     positionals: ['file', 'key', 'value'],
     examples: [
@@ -91,6 +91,7 @@ const set = define({
       'tiller set keys.json ctrl+alt+m view.toggle:monitor',
     ],
   },
+  policy: { stored: ['value'] },
   handle: ({ file, key, value }, context) => setKey(file, key, value, context),
   present: presentNothing,
 });
@@ -99,9 +100,9 @@ const lookCommand = (kind: 'theme' | 'skin' | 'dock', summary: string, example: 
   define({
     name: kind,
     summary,
-    effect: 'changes',
-    input: z.strictObject({ name: z.string().min(1).optional().describe('Without it, the choices are listed.') }),
+    input: { name: z.string().min(1).optional().describe('Without it, the choices are listed.') },
     cli: { positionals: ['name'], examples: [`tiller ${kind} ${example}`] },
+    policy: {},
     handle: ({ name }, context) => look(kind, name, context),
     present: (reply) => ({
       text:
@@ -109,19 +110,18 @@ const lookCommand = (kind: 'theme' | 'skin' | 'dock', summary: string, example: 
     }),
   });
 
-const edit: Declaration = {
+const edit = declare({
   name: 'edit',
   summary: 'Open a settings file in $VISUAL or $EDITOR, and then say what is wrong in it, if anything.',
-  effect: 'changes',
-  input: z.strictObject({ file }),
+  input: { file },
   cli: { positionals: ['file'], examples: ['tiller edit settings.json'] },
-};
+});
 
 const examine = define({
   name: 'edit.examine',
   summary: "Make a settings file if it isn't there, and give its path and what is wrong in it.",
-  effect: 'changes',
-  input: z.strictObject({ file }),
+  input: { file },
+  policy: {},
   handle({ file }, context) {
     const { preferences } = context.workspaces.services;
     if (context.caller.origin === 'agent') throw personOnly('edit a settings file whole');
@@ -132,11 +132,11 @@ const examine = define({
 const backup = define({
   name: 'backup',
   summary: 'Save the config folder, less its bulk data, as one zip file, and print its path.',
-  effect: 'changes',
-  input: z.strictObject({
+  input: {
     file: systemText.min(1).optional().describe('Default: a name with the time, in this folder.'),
-  }),
+  },
   cli: { positionals: ['file'], examples: ['tiller backup', 'tiller backup ~/tiller.zip'] },
+  policy: {},
   handle: ({ file }, context) => makeBackup(file, context),
   present: ({ path }) => ({ text: `${path}\n` }),
 });
@@ -145,8 +145,9 @@ const restore = define({
   name: 'restore',
   summary: 'Put a backup back. It is checked whole first, and what it replaces is kept.',
   effect: 'destroys',
-  input: z.strictObject({ file: systemText.min(1).describe('The zip file.') }),
+  input: { file: systemText.min(1).describe('The zip file.') },
   cli: { positionals: ['file'], examples: ['tiller restore ~/tiller.zip'] },
+  policy: { reads: ['file'] },
   handle: ({ file }, context) => restoreBackup(file, context),
   present: ({ files, kept }) => ({ text: `Restored ${files} files. What they replaced is in ${kept}\n` }),
 });
@@ -156,12 +157,13 @@ const settings = define({
   ...asTool('settings', 'set takes file, key and value; theme, skin and dock take value; backup takes file.'),
   summary: 'The commands where, set, theme, skin, dock, backup and restore, as one tool.',
   effect: 'destroys',
-  input: z.strictObject({
+  input: {
     operation: z.enum(['where', 'set', 'theme', 'skin', 'dock', 'backup', 'restore']).describe('Which of them.'),
     file: systemText.min(1).optional().describe('The settings file, by default settings.json, or the zip file.'),
     key: z.string().min(1).max(200).optional().describe('For set.'),
     value: typedText.optional().describe('For set, JSON or else text. For theme, skin and dock, the name.'),
-  }),
+  },
+  policy: { stored: ['value'] },
   handle({ operation, file, key, value }, context): object | Promise<object> {
     const required = (name: string, given: string | undefined) => {
       if (given === undefined) throw missingArgument(name);

@@ -1,12 +1,15 @@
 import { z } from 'zod';
+import type { Call } from '../../command/call.ts';
 import type { CommandFacts } from '../../command/catalogue.ts';
-import { type Call, commandsOf, type Presentation } from '../../command/command.ts';
+import { commandsOf } from '../../command/command.ts';
+import type { Supervisor } from '../../terminal/supervisor.ts';
 import { type Actor, withId } from '../actions/action.ts';
 import type { Block } from '../model/blocks/block.ts';
 import type { Workspaces } from '../model/workspaces.ts';
 
 export interface Services {
   workspaces: Workspaces;
+  supervisor: Supervisor;
 }
 
 export const define = commandsOf<Services>();
@@ -24,8 +27,9 @@ export const typedText = z.preprocess(
   z.string().max(65_536),
 );
 
-export function actorOf(name: string, { workspaces, caller, deadline }: Call & Services, confirm?: boolean): Actor {
-  return { workspace: workspaces.of(caller), all: workspaces, caller, deadline, tool: `window_${name}`, confirm };
+export function actorOf(context: Call & Services): Actor {
+  const { workspaces, caller } = context;
+  return { ...context, workspace: workspaces.of(caller), all: workspaces };
 }
 
 /** Block ids are unique, so one in another open window is found too. */
@@ -38,14 +42,3 @@ export function blockFor({ workspace, all }: Actor, id: number | undefined): Blo
         'block',
       );
 }
-
-export function presentJson(value: unknown): Presentation {
-  // JSON leaves these control characters as they are, and a terminal would act on them.
-  const text = JSON.stringify(value, null, 2).replace(
-    /[\x7f-\x9f]/g,
-    (character) => `\\u00${character.charCodeAt(0).toString(16)}`,
-  );
-  return { text: `${text}\n` };
-}
-
-export const presentNothing = (): Presentation => ({ text: '' });

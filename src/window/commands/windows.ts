@@ -1,34 +1,34 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
-import { missingArgument } from '../../command/arguments.ts';
-import { presentTable } from '../../command/command.ts';
+import { requireConsent } from '../../command/consent.ts';
+import { confirm, systemText } from '../../command/fields.ts';
+import { presentNothing, presentTable } from '../../command/present.ts';
 import { currentEnvironment } from '../../core/caller.ts';
-import { TillerError } from '../../core/errors.ts';
+import { missingArgument, TillerError } from '../../core/errors.ts';
 import { removeFile } from '../../core/files.ts';
 import { resolveTyped } from '../../core/paths.ts';
-import { confirm, systemText } from '../../terminal/commands/shared.ts';
 import { checkFolder } from '../../terminal/shell/locate.ts';
 import type { Actor } from '../actions/action.ts';
-import { describeLosses, lossesOf, requireConsent } from '../actions/asking.ts';
+import { describeLosses, lossesOf, riskOf } from '../actions/asking.ts';
 import { checkWorkspaceName, openWorkspace, quitOrAsk } from '../actions/window.ts';
 import { nearestFolder } from '../model/blocks/block.ts';
 import { layoutPath } from '../model/layout-file.ts';
 import { MAIN } from '../model/workspaces.ts';
 import { setPreference } from '../settings/set.ts';
-import { actorOf, asTool, define, presentNothing } from './shared.ts';
+import { actorOf, asTool, define } from './shared.ts';
 
 export const open = define({
   name: 'open',
   ...asTool('open', 'Open the window that you share with the person. Other window_ tools need it.'),
   summary: 'Open the window with its last layout, and return when it is ready.',
   details: 'With no display it opens headless. A window that is open already comes to the front.',
-  effect: 'changes',
   startsProcess: true,
-  input: z.strictObject({
+  input: {
     folder: systemText.min(1).optional().describe('Go to a terminal in this folder, opening a tab for it if need be.'),
     headless: z.boolean().optional().describe('The same page, in a browser without a display.'),
-  }),
+  },
   cli: { positionals: ['folder'], examples: ['tiller open', 'tiller open ~/shop --headless'] },
+  policy: { reads: ['folder'] },
   async handle(args, { workspaces, caller, deadline }) {
     const env = caller.env ?? currentEnvironment();
     const folder = args.folder === undefined ? undefined : checkFolder(resolveTyped(caller.cwd, args.folder, env.HOME));
@@ -55,19 +55,20 @@ export const quit = define({
   details: 'If something is running or not saved, the window asks and this exits with 1.',
   effect: 'destroys',
   needsWindow: true,
-  input: z.strictObject({ force: z.boolean().optional().describe("Don't ask."), confirm }),
+  input: { force: z.boolean().optional().describe("Don't ask."), confirm },
   cli: { examples: ['tiller quit', 'tiller quit --force'] },
+  policy: {},
   async handle({ force, confirm }, context) {
     const { workspaces, caller } = context;
     const isSure = confirm || (force && caller.origin === 'person');
     // Blocks whose window was lost can be ended too, though nobody is there to be asked.
     if (isSure && workspaces.open.length === 0 && workspaces.loaded.length > 0)
       return workspaces.stop().then(() => ({}));
-    const actor = actorOf('quit', context, isSure);
+    const actor = actorOf({ ...context, confirmed: isSure === true });
     const { asked } = await quitOrAsk(actor);
     const { panel } = actor.workspace;
     if (!asked || panel?.id !== 'confirm') return {};
-    if (force) requireConsent(actor, describeLosses(panel.losses));
+    if (force) requireConsent(actor, riskOf(panel.losses));
     const message = `${describeLosses(panel.losses)}, so the window is asking. Answer there, or use --force.`;
     throw new TillerError('confirmation_required', message, { kind: 'close_session', what: 'quit' });
   },
@@ -80,13 +81,17 @@ async function deleteWorkspace(actor: Actor, name: string): Promise<void> {
   if (name === MAIN) throw new TillerError('workspace_in_use', `The workspace ${MAIN} can't be deleted.`);
   if (!all.names.includes(name))
     throw new TillerError('workspace_not_found', `There is no workspace ${name}. There are: ${all.names.join(', ')}.`);
-  requireConsent(actor, `This deletes the workspace ${name}`);
+  requireConsent(actor, {
+    kind: 'close_session',
+    what: `workspace delete ${name}`,
+    cost: `This deletes the workspace ${name}`,
+  });
   const loaded = all.loaded.find((workspace) => workspace.name === name);
   const losses = await lossesOf(
     loaded?.tabs.flatMap((tab) => (tab.isAgents ? [] : tab.blocks)) ?? [],
     actor.caller.block,
   );
-  if (losses.length > 0 && !actor.confirm)
+  if (losses.length > 0 && !actor.confirmed)
     throw new TillerError(
       'confirmation_required',
       `In ${name}, ${describeLosses(losses)}. To delete it all the same, repeat this with confirm:true.`,
@@ -102,14 +107,15 @@ export const workspace = define({
   details: "A new one starts in the caller's folder. open makes one that isn't there.",
   effect: 'destroys',
   needsWindow: true,
-  input: z.strictObject({
+  input: {
     operation: z.enum(['list', 'open', 'new', 'delete']).describe('What to do.'),
     name: z.string().optional().describe('The workspace. new makes a name up without it.'),
     confirm,
-  }),
+  },
   cli: { positionals: ['operation', 'name'], examples: ['tiller workspace open shop', 'tiller workspace list'] },
-  async handle({ operation, name: given, confirm }, context) {
-    const actor = actorOf('workspace', context, confirm);
+  policy: {},
+  async handle({ operation, name: given }, context) {
+    const actor = actorOf(context);
     const { all, caller } = actor;
     const { preferences } = all.services;
     const { names } = all;

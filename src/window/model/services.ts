@@ -1,3 +1,4 @@
+import type { Guard } from '../../command/call.ts';
 import type { ConfigFolder } from '../../core/config-folder.ts';
 import type { Logger } from '../../core/logger.ts';
 import type { QuotaFolder } from '../../core/quota-folder.ts';
@@ -19,6 +20,7 @@ export interface WindowServices {
   sessions: Sessions;
   goals: Goals;
   browsers: PageBrowsers;
+  guard: Guard;
   supervisor: Supervisor;
   offers: SetupOffers;
   /** Shots, and pictures that were pasted. */

@@ -1,6 +1,6 @@
 import { dirname, relative, resolve } from 'node:path';
-import { invalidArgument } from '../../command/arguments.ts';
-import type { Caller } from '../../core/caller.ts';
+import type { Call } from '../../command/call.ts';
+import { invalidArgument } from '../../core/errors.ts';
 import { isWithin, realPath } from '../../core/paths.ts';
 import { projectAt } from '../../core/project-folders.ts';
 import type { RawName } from '../../project/git.ts';
@@ -53,10 +53,10 @@ export async function restoreProject(
   folder: string,
   env: Env,
   id: string,
-  asker: { caller: Caller; tool: string; confirm?: boolean | undefined },
+  call: Call,
   paths?: readonly string[],
 ) {
-  const { supervisor, settings, events, config } = services;
+  const { settings, events, config } = services;
   const store = storesAt(services, folder, env).find(({ ids }) => ids.includes(id)) ?? storeAt(services, folder, env);
   const nameOf = (path: string) => rawName(relative(store.project, path));
   const scope = {
@@ -67,11 +67,13 @@ export async function restoreProject(
       return nameOf(real);
     }),
     // An agent can't go back to older settings of the guard, in a project that has the config folder in it.
-    spared: asker.caller.origin === 'agent' ? [nameOf(realPath(config.path))] : [],
+    spared: call.caller.origin === 'agent' ? [nameOf(realPath(config.path))] : [],
   };
-  await supervisor.vetWrite(store.project, '', asker.caller, asker.tool);
   const what = ['snapshots restore', id.slice(0, 40), someNames(scope.paths ?? [])].join(' ').trim();
-  await supervisor.vetDiscard(store.project, what, asker);
+  if (call.caller.origin === 'agent') {
+    await call.guard.judgeChange({ type: 'write', path: store.project }, call);
+    await call.guard.judgeChange({ type: 'discard', path: store.project, what }, call);
+  }
 
   const { snapshot, undo, written, deleted, left } = await restoreSnapshot(
     store,

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { z } from 'zod';
-import { invalidArgument } from '../../command/arguments.ts';
 import type { ConfigFolder } from '../../core/config-folder.ts';
+import { invalidArgument } from '../../core/errors.ts';
 import { listFolder } from '../../core/files.ts';
 import { FollowedFile, type Interpret } from '../../core/followed-file.ts';
 import type { Logger } from '../../core/logger.ts';

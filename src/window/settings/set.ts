@@ -1,8 +1,7 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { invalidArgument } from '../../command/arguments.ts';
 import type { Origin } from '../../core/caller.ts';
-import { TillerError } from '../../core/errors.ts';
+import { invalidArgument, TillerError } from '../../core/errors.ts';
 import { ifPresent, PRIVATE_FILE, PRIVATE_FOLDER, rewriteFile } from '../../core/files.ts';
 import { parseJson } from '../../core/json.ts';
 import { type Jsonc, parseJsonc, setInJsonc } from '../../core/jsonc.ts';

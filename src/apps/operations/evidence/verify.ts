@@ -37,7 +37,7 @@ export function verifyArchive(archiveDir: string, manifestSha256: string) {
       `${MANIFEST} is not of a form that this Tiller reads (${ARCHIVE_SCHEMAS.join(', ')}).`,
     );
 
-  const checked = (what: string, { path, sha256: expected }: z.output<typeof fileSchema>) => {
+  const checked = (what: Part, { path, sha256: expected }: z.output<typeof fileSchema>) => {
     const bytes = readPlainFile(join(archiveDir, path), MAX_BYTES.file);
     if (sha256(bytes) !== expected) throw changed(what, path);
     return bytes;
@@ -88,7 +88,9 @@ function readPlainFile(path: string, maxBytes: number): Buffer {
   return readFileSync(path);
 }
 
+type Part = 'manifest' | 'record' | 'records' | 'report' | 'payload';
+
 const invalidFile = (path: string, problem: string) => new TillerError('invalid_archive_file', `${path} ${problem}.`);
 
-const changed = (what: string, name: string) =>
+const changed = (what: Part, name: string) =>
   new TillerError(`${what}_checksum_mismatch`, `${name} is not what was exported: its checksum differs.`);

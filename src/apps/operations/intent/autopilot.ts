@@ -35,7 +35,7 @@ export class AgentModule {
       field: 'agentModule',
       cwd: caller.cwd,
       maxBytes: MAX_SOURCE_BYTES,
-      unavailable: 'agent_adapter_unavailable',
+      unavailable: 'agent_adapter_unavailable' as const,
     };
     this.#code = readCode({ language: 'javascript', sourcePath: path, entrypoint: 'decide' }, rules);
   }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { invalidArgument, missingArgument, parseArguments } from '../../../command/arguments.ts';
-import { TillerError } from '../../../core/errors.ts';
+import { parseArguments } from '../../../command/arguments.ts';
+import { invalidArgument, missingArgument, TillerError } from '../../../core/errors.ts';
 import { suggest } from '../../../core/suggest.ts';
 import { openShapes } from '../../commands/paths.ts';
 import {

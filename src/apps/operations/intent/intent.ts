@@ -1,5 +1,6 @@
 import type { Deadline } from '../../../core/deadline.ts';
 import { Emitter } from '../../../core/emitter.ts';
+import type { ErrorCode } from '../../../core/error-codes.ts';
 import { type Failure, isFault, TillerError, toFailure } from '../../../core/errors.ts';
 import { pick } from '../../../core/json.ts';
 import type { Apps } from '../../apps.ts';
@@ -323,7 +324,7 @@ export class Intent extends IntentRecord implements DeviceOwner {
     };
   }
 
-  #assertStatus(allowed: IntentStatus[], code: string): void {
+  #assertStatus(allowed: IntentStatus[], code: ErrorCode): void {
     const { status } = this.state;
     if (!this.isEnding && !this.#work && allowed.some((it) => it === status)) return;
     const advice: Record<string, string> = { paused: 'Resume it first.', waiting_for_observation: 'Observe first.' };

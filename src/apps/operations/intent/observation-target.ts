@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { invalidArgument } from '../../../command/arguments.ts';
+import { invalidArgument } from '../../../core/errors.ts';
 import { type Platform, PROVIDERS, providersOf } from '../../model/actions.ts';
 import { appId, type Target } from '../../model/target.ts';
 

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { invalidArgument } from '../../../command/arguments.ts';
+import { invalidArgument } from '../../../core/errors.ts';
 import { isFolder } from '../../../process/programs.ts';
 import { type Code, readCode } from '../../code/source.ts';
 import { PERMISSIONS } from '../../commands/define.ts';

@@ -1,6 +1,7 @@
 import { nameOf } from '../../../apps/model/node.ts';
 import { ambiguousTarget, disabled, untouched } from '../../../apps/model/refusals.ts';
 import { comparable } from '../../../apps/model/text.ts';
+import type { ErrorCode } from '../../../core/error-codes.ts';
 import type { PageApi } from '../page-api.ts';
 import { closest, cssName, focusedElement, isInside } from './dom.ts';
 import { contentOf, isDisabled, isEditingHost, isTextField, optionsOf } from './facts.ts';
@@ -19,7 +20,7 @@ export function field(): Element {
     : (closest(element, isEditingHost) ?? element);
 }
 
-function refuse(code: string, problem: string): Error {
+function refuse(code: ErrorCode, problem: string): Error {
   return untouched(code, `The ${nameOf(held().mention)} ${problem}`);
 }
 

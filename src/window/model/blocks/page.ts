@@ -1,9 +1,8 @@
 import { join } from 'node:path';
 import type { AppAction } from '../../../apps/model/actions.ts';
 import type { HandInput, MirrorFrame, Relayed } from '../../../apps/model/mirror.ts';
-import { invalidArgument } from '../../../command/arguments.ts';
 import { Deadline } from '../../../core/deadline.ts';
-import { messageOf, TillerError } from '../../../core/errors.ts';
+import { invalidArgument, messageOf, TillerError } from '../../../core/errors.ts';
 import { promptFor } from '../../actions/prompt.ts';
 import type { PageContent } from '../../protocol/scene.ts';
 import type { UiConnection } from '../window.ts';

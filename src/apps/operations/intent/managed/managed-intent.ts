@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import { invalidArgument } from '../../../../command/arguments.ts';
 import type { Deadline } from '../../../../core/deadline.ts';
-import { TillerError } from '../../../../core/errors.ts';
+import { invalidArgument, TillerError } from '../../../../core/errors.ts';
 import type { AppResult } from '../../../commands/define.ts';
 import type { ActionStep } from '../../../model/actions.ts';
 import type { DeviceHandle } from '../../../targets/device-handle.ts';

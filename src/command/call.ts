@@ -1,0 +1,41 @@
+import type { Caller } from '../core/caller.ts';
+import type { Deadline } from '../core/deadline.ts';
+import type { Logger } from '../core/logger.ts';
+
+/** One request on its way through the runtime. A handler that runs another command passes it on. */
+export interface Call {
+  caller: Caller;
+  deadline: Deadline;
+  guard: Guard;
+  logger: Logger;
+  /** The tool or command that the caller used, for the record of a refusal. */
+  tool: string;
+  /** The person has agreed to whatever this needs consent for. */
+  confirmed: boolean;
+  /** The goal that it is a step of. */
+  goalId?: string | undefined;
+  /** Who started the Script that makes this call. Their fence holds for files, wherever the Script runs. */
+  starter?: Caller | undefined;
+}
+
+/** Where a shell is, or would be. */
+export interface ShellContext {
+  cwd: string;
+  /** The folder that fixes its project. */
+  startedIn: string;
+  /** The caller's environment, without what it chose to add. */
+  inheritedEnv: Record<string, string>;
+  env: Record<string, string>;
+}
+
+/** Paths are absolute. A discard throws away the changes in a folder, and `what` names it to the person. */
+export type FileChange =
+  { type: 'write'; path: string; content?: string } | { type: 'discard'; path: string; what: string };
+
+/** The fence and the rules of consent, as dispatch sees them. It is asked only about agents, and throws a refusal. */
+export interface Guard {
+  judgeShell(code: string, where: ShellContext, call: Call): Promise<void>;
+  judgeChange(change: FileChange, call: Call): Promise<void>;
+  /** An active autonomous goal has the person's consent for all its steps. */
+  isAutonomous(goalId: string): boolean;
+}

@@ -1,0 +1,47 @@
+import { dispatch, parse } from '../command/dispatch.ts';
+import { failureFor } from '../command/reply.ts';
+import type { Caller } from '../core/caller.ts';
+import { Deadline, MAX_WAIT_MS } from '../core/deadline.ts';
+import { TillerError } from '../core/errors.ts';
+import { maskKeys, maskKeysIn } from '../core/secrets.ts';
+import { suggest } from '../core/suggest.ts';
+import { VERSION } from '../core/version.ts';
+import type { Request } from '../mailbox/protocol.ts';
+import type { RequestHandler } from '../mailbox/server.ts';
+import { type Services, table } from './table.ts';
+
+const commands = new Map(table.flatMap((command) => ('handle' in command ? [[command.name, command] as const] : [])));
+
+/** Dispatches the requests that come by the mailbox, and renders each reply as JSON or as a person reads it. */
+export function requestHandler(services: Services): RequestHandler {
+  return async (request, signal) => {
+    let caller = callerOf(request);
+    try {
+      // Without a block there is no waiting here, which keeps a sender's requests in their order.
+      if (request.block) caller = await services.workspaces.withTrueOrigin(caller);
+      if (request.command === 'app') {
+        const envelope = await services.apps.run(request.args ?? {}, caller);
+        return { ok: true, ...(caller.origin === 'agent' ? maskKeysIn(envelope) : envelope) };
+      }
+      const invocation = parse(findCommand(request.command), request.args ?? {});
+      const deadline = new Deadline(MAX_WAIT_MS, signal);
+      const { data, attachments, present } = await dispatch(invocation, { ...services, caller, deadline });
+      return request.text ? { ok: true, ...present() } : { ok: true, ...data, ...(attachments[0] && { attachments }) };
+    } catch (error) {
+      const text = request.text && error instanceof TillerError ? error.text : undefined;
+      return { ...failureFor(caller.origin, error), text: text && caller.origin === 'agent' ? maskKeys(text) : text };
+    }
+  };
+}
+
+function findCommand(name: string) {
+  const command = commands.get(name);
+  if (command) return command;
+  const message = `The runtime (version ${VERSION}) has no command ${name.slice(0, 100)}.${suggest(name, [...commands.keys()])}`;
+  throw new TillerError('unknown_command', message);
+}
+
+/** A request that doesn't say who sent it gets an agent's rights, which are the fewer. */
+function callerOf({ origin = 'agent', cwd = process.env.HOME ?? '/', env, process: sender, block }: Request): Caller {
+  return { origin, cwd, env, process: sender, block };
+}
