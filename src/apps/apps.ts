@@ -141,7 +141,7 @@ export class Apps {
   }
 
   place(target: Target, client: DeviceClient): TargetHandle {
-    return target.platform === 'web' ? this.browsers.place(target) : this.devices.place(target, client);
+    return target.platform === 'web' ? this.browsers.handle(target) : this.devices.handle(target, client);
   }
 
   recordsOf(namespace: Namespace, id: string): { records: EvidenceRecord[]; folder: string | undefined } {
@@ -158,7 +158,7 @@ export class Apps {
 
   /** Called about once a second. */
   tidy(): void {
-    this.devices.tidy(this.settings.get(appSettings).helperIdleSeconds * 1000);
+    this.devices.closeIdle(this.settings.get(appSettings).helperIdleSeconds * 1000);
     if (this.browsers.live.length > 0 && ++this.#ticks % ARTIFACT_TRIM_TICKS === 0)
       this.artifacts.grew(Number.POSITIVE_INFINITY);
     for (const storage of [this.operations.storage, this.#savedReplies, this.artifacts]) storage.trim();

@@ -5,7 +5,7 @@ import type { Observation } from '../model/provider.ts';
 import { selector } from '../model/selector-schema.ts';
 import { unused } from '../model/target.ts';
 import { comparable } from '../model/text.ts';
-import { isWhollyRead, ranOut, watch } from '../targets/wait.ts';
+import { isWhollyRead, waitTimedOut, watch } from '../targets/wait.ts';
 import { nativeScreen, screen } from './device-address.ts';
 import { inputRow, READS, swipeRow, tapAtRow, tapRow, tapTextRow, targetText, taskRow } from './device-rows.ts';
 import { intervalMs, WAITING } from './reads.ts';
@@ -52,7 +52,7 @@ const waitText = row(
     };
     const query = { offset: 0, limit: MAX_NODES, texts: [...required, ...absentText] };
     const { seen, held } = await watch(place, query, (it) => unmet(it).length === 0, deadline.within(timeoutMs));
-    if (!held) throw ranOut(unmet(seen).join(' and '), { activity: seen.activity, unmet: unmet(seen) });
+    if (!held) throw waitTimedOut(unmet(seen).join(' and '), { activity: seen.activity, unmet: unmet(seen) });
     const conditions = { requireText: required, absentText, requireActivity };
     return { matched: true, conditions, activity: seen.activity, foreground: seen.foreground, warnings: seen.warnings };
   },

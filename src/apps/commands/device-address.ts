@@ -47,7 +47,7 @@ export async function androidPlace(
   const serial = await devices.serial(args.serial, withAdb(client.env, args.adb), context.deadline.within(CHOOSE_MS));
   const { packageName = '', provider } = args;
   const how = pick(args, ['webViewId', 'vmServiceUrl', 'adb', ...Object.keys(pageIds)]);
-  return devices.place(
+  return devices.handle(
     { platform: 'android', serial, packageName, provider: provider === 'auto' ? 'native' : provider, ...how },
     client,
   );
@@ -78,7 +78,7 @@ const anyIosApp = { platform: z.literal('ios').optional(), ...iosIds, bundleId: 
 export function iosPlace(args: Args<typeof anyIosApp>, context: AppContext): DeviceHandle {
   const { deviceId, bundleId = '', provider, wdaUrl, wdaSessionId, vmServiceUrl } = args;
   const whole = { platform: 'ios', deviceId, bundleId, provider, wdaUrl, wdaSessionId, vmServiceUrl } as const;
-  return context.apps.devices.place(whole, clientOf(context));
+  return context.apps.devices.handle(whole, clientOf(context));
 }
 
 function ios<Ids extends typeof anyIosApp | typeof oneIosApp>(

@@ -11,7 +11,7 @@ import type { ObservedNode } from '../model/node.ts';
 import { NARROWING, selector } from '../model/selector-schema.ts';
 import { sha256 } from '../operations/evidence/record.ts';
 import { DeviceHandle } from '../targets/device-handle.ts';
-import { placeForFile } from '../targets/steps.ts';
+import { resolveOutputFile } from '../targets/steps.ts';
 import { DEVICE_READ_MS } from '../targets/target-handle.ts';
 import { checkCondition, waitFor } from '../targets/wait.ts';
 import { outputPath } from './paths.ts';
@@ -125,8 +125,8 @@ export function screenshotRow<Ids extends z.ZodRawShape>(addressing: Addressing<
       const name = `screenshot-${new Date().toISOString().replace(/\D/g, '')}-${crypto.randomUUID().slice(0, 4)}.png`;
       const path =
         outFile !== undefined
-          ? placeForFile(caller.cwd, outFile, 'outFile')
-          : placeForFile(caller.cwd, join(artifactDir ?? apps.artifacts.open(), name), 'artifactDir');
+          ? resolveOutputFile(caller.cwd, outFile, 'outFile')
+          : resolveOutputFile(caller.cwd, join(artifactDir ?? apps.artifacts.open(), name), 'artifactDir');
       if (starter.origin === 'agent') assertReplaceable(path);
       const limit = deadline.within(args.timeoutMs);
       const size = await place.screenshot({ path, format: 'png', fullPage, selector }, limit);

@@ -9,7 +9,7 @@ const platform = z.literal('web').optional();
 const pageIds = { platform, ...webIds };
 const sessionIds = { ...pageIds, runtimeEpoch: webIds.runtimeEpoch.optional() };
 
-const place = (ids: Args<typeof sessionIds>, { apps }: AppContext) => apps.browsers.place(ids);
+const place = (ids: Args<typeof sessionIds>, { apps }: AppContext) => apps.browsers.handle(ids);
 
 /** For commands that read or touch what a page shows. */
 export const page: Addressing<typeof pageIds> = { platform: 'web', ids: pageIds, place };

@@ -45,7 +45,7 @@ async function arrive(
   context: AppContext,
 ): Promise<AppResult> {
   const ids = idsOf(browser, targetId);
-  const place = context.apps.browsers.place(ids);
+  const place = context.apps.browsers.handle(ids);
   const head = { ...ids, target: place.target };
   if (url !== undefined) return perform(place, { action: 'navigate', url }, { timeoutMs: limitMs }, context, head);
   const observation = await place.observe({}, context.deadline.within(OBSERVE_MS)).catch(() => undefined);

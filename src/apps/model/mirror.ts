@@ -16,7 +16,7 @@ export interface MirrorRequest {
 }
 
 export interface RelayRequest extends Pick<ActRequest, 'keepDownloadsIn'> {
-  input: HandInput;
+  input: PersonInput;
 }
 
 export interface MirrorFrame {
@@ -37,7 +37,7 @@ export interface MirrorFrame {
   popups: string[];
 }
 
-export type HandInput =
+export type PersonInput =
   | { kind: 'mouse'; event: Protocol.Input.DispatchMouseEventRequest }
   | { kind: 'key'; event: Protocol.Input.DispatchKeyEventRequest }
   | { kind: 'text'; text: string }

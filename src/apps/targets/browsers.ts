@@ -114,7 +114,7 @@ export class Browsers {
     return session;
   }
 
-  place(ids: { sessionId: string; runtimeEpoch?: string; targetId: string }): TargetHandle {
+  handle(ids: { sessionId: string; runtimeEpoch?: string; targetId: string }): TargetHandle {
     const { host, queues, sessionId, runtimeEpoch } = this.find(ids);
     if (host.lost) throw host.lost;
     const target: WebTarget = { platform: 'web', sessionId, runtimeEpoch, targetId: ids.targetId };

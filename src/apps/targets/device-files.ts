@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -18,7 +19,6 @@ import { isRecord, parseJson } from '../../core/json.ts';
 import { assertKnownFormat } from '../../core/json-store.ts';
 import { Lock, lockHolder } from '../../process/lock.ts';
 import { adbAddress, canonicalId, type DeviceAddress } from '../model/device.ts';
-import { sha256 } from '../operations/evidence/record.ts';
 
 const FORMAT = 1;
 const ARCHIVE_BYTES = 256 * 1024;
@@ -58,7 +58,7 @@ export class DeviceFiles {
     const server = platform === 'android' ? adbAddress(env) : undefined;
     // Every machine's first emulator has the same serial.
     const machine = server && 'host' in server && !server.isLocal ? server.host : '';
-    const name = `${platform}-${id.replace(/\W/g, '_').slice(0, 60)}-${sha256(`${machine} ${id}`).slice(0, 8)}`;
+    const name = `${platform}-${id.replace(/\W/g, '_').slice(0, 60)}-${hash('sha256', `${machine} ${id}`).slice(0, 8)}`;
     this.#stem = join(env.HOME || homedir(), '.local/state/tiller/devices', name);
   }
 
@@ -103,7 +103,7 @@ export class DeviceFiles {
     this.prepare();
     this.hosts();
     // A pid alone may also be that of a host in a sandbox.
-    const lock = Lock.acquire(`${this.#stem}.host-${host.pid}-${sha256(host.started).slice(0, 8)}`, host);
+    const lock = Lock.acquire(`${this.#stem}.host-${host.pid}-${hash('sha256', host.started).slice(0, 8)}`, host);
     return () => lock?.release();
   }
 

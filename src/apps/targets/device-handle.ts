@@ -1,5 +1,5 @@
 import type { Deadline } from '../../core/deadline.ts';
-import type { AppResult } from '../commands/define.ts';
+import type { JsonObject } from '../../core/json.ts';
 import type { DeviceTask } from '../model/device.ts';
 import type { AppAccess } from '../model/provider.ts';
 import { type DeviceTarget, partsOf } from '../model/target.ts';
@@ -34,16 +34,16 @@ export class DeviceHandle extends TargetHandle {
   }
 
   /** A task that changes nothing. */
-  ask(task: DeviceTask, deadline: Deadline): Promise<AppResult> {
+  ask(task: DeviceTask, deadline: Deadline): Promise<JsonObject> {
     return this.device.use((host) => host.call('lifecycle', { ...this.view, ...task }, deadline));
   }
 
-  change(task: DeviceTask, actionId: string, deadline: Deadline): Promise<AppResult> {
-    return this.queue.run(deadline, () => this.changeOutOfTurn(task, actionId, deadline));
+  change(task: DeviceTask, actionId: string, deadline: Deadline): Promise<JsonObject> {
+    return this.queue.run(deadline, () => this.changeUnqueued(task, actionId, deadline));
   }
 
   /** For an install, whose prompt must be tapped while it is under way. */
-  changeOutOfTurn(task: DeviceTask, actionId: string, deadline: Deadline): Promise<AppResult> {
+  changeUnqueued(task: DeviceTask, actionId: string, deadline: Deadline): Promise<JsonObject> {
     const write = { actionId, kind: task.operation, app: this.view.view };
     return this.device.use((host, identity) =>
       this.device.ownership.write(identity, write, this.operator, () =>

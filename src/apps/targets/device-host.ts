@@ -1,6 +1,6 @@
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
-import type { AppResult } from '../commands/define.ts';
+import type { JsonObject } from '../../core/json.ts';
 import type { DeviceAddress, DeviceProvider, DeviceTask } from '../model/device.ts';
 import type { ScreenAddress } from '../model/provider.ts';
 import { Host, type HostKind } from './host.ts';
@@ -29,7 +29,7 @@ export async function askOnce(
   task: DeviceTask & Partial<ScreenAddress>,
   env: Record<string, string>,
   deadline: Deadline,
-): Promise<AppResult> {
+): Promise<JsonObject> {
   const host = new Host(deviceHost(address), env);
   return host.call('lifecycle', { view: '', ...task }, deadline).finally(() => host.close());
 }

@@ -68,7 +68,7 @@ export class Device {
   }
 
   /** Called about once a second. */
-  tidy(helperIdleMs: number): void {
+  closeIdle(helperIdleMs: number): void {
     if (this.ownership.operators.size > 0) this.ownership.noticeReset();
     const idleMs = this.#calls > 0 ? 0 : Date.now() - this.#usedAtMs;
     // Another Tiller may be writing through the helper that this host started.

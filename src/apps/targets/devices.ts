@@ -1,8 +1,7 @@
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
-import { pick } from '../../core/json.ts';
+import { type JsonObject, pick } from '../../core/json.ts';
 import type { Logger } from '../../core/logger.ts';
-import type { AppResult } from '../commands/define.ts';
 import { adbAddress, canonicalId, type DeviceAddress, type DeviceTask } from '../model/device.ts';
 import type { AppAccess } from '../model/provider.ts';
 import { type DeviceTarget, partsOf } from '../model/target.ts';
@@ -37,7 +36,7 @@ export class Devices {
     return [...this.#devices.values()].filter(({ address, isInUse }) => isInUse && address.id !== '').length;
   }
 
-  place(target: DeviceTarget & AppAccess, { env, operator }: DeviceClient): DeviceHandle {
+  handle(target: DeviceTarget & AppAccess, { env, operator }: DeviceClient): DeviceHandle {
     const address = { platform: target.platform, id: partsOf(target).id };
     const device = this.#get(address, withAdb(env, target.platform === 'android' ? target.adb : undefined));
     if (operator && !device.ownership.operators.has(operator)) {
@@ -49,7 +48,7 @@ export class Devices {
   }
 
   /** A task for a platform's tools on this machine, and for no one device. */
-  ask(platform: DeviceAddress['platform'], task: DeviceTask, env: Env, deadline: Deadline): Promise<AppResult> {
+  ask(platform: DeviceAddress['platform'], task: DeviceTask, env: Env, deadline: Deadline): Promise<JsonObject> {
     return this.#get({ platform, id: '' }, env).use((host) => host.call('lifecycle', { view: '', ...task }, deadline));
   }
 
@@ -61,12 +60,12 @@ export class Devices {
     );
   }
 
-  dismiss(operator: DeviceOwner): void {
-    for (const { ownership } of this.#devices.values()) ownership.dismiss(operator);
+  release(operator: DeviceOwner): void {
+    for (const { ownership } of this.#devices.values()) ownership.release(operator);
   }
 
-  tidy(helperIdleMs: number): void {
-    for (const device of this.#devices.values()) device.tidy(helperIdleMs);
+  closeIdle(helperIdleMs: number): void {
+    for (const device of this.#devices.values()) device.closeIdle(helperIdleMs);
   }
 
   async stop(): Promise<void> {

@@ -1,8 +1,8 @@
 import { Deadline } from '../../core/deadline.ts';
 import { TillerError, toFailure } from '../../core/errors.ts';
+import type { JsonObject } from '../../core/json.ts';
 import { isAlive, sendSignal } from '../../process/identity.ts';
 import { lockHolder, reachablePid } from '../../process/lock.ts';
-import type { AppResult } from '../commands/define.ts';
 import type { DeviceFiles } from './device-files.ts';
 import { askOnce } from './device-host.ts';
 import { ownerOf } from './ownership.ts';
@@ -10,7 +10,7 @@ import { ownerOf } from './ownership.ts';
 const POLL_MS = 5;
 const KILL_MS = 5000;
 
-export function ownershipStatus(files: DeviceFiles): AppResult {
+export function ownershipStatus(files: DeviceFiles): JsonObject {
   const owner = ownerOf(lockHolder(files.lock));
   const { pending, frozen } = files.journal;
   const remoteResetPending = files.reset?.remoteResetPending ?? false;
@@ -27,7 +27,7 @@ export async function forceStop(
   files: DeviceFiles,
   env: Record<string, string>,
   deadline: Deadline,
-): Promise<AppResult> {
+): Promise<JsonObject> {
   const reset = { resetId: crypto.randomUUID(), resetAtMs: Date.now() };
   const leftFrozen = unlessDamaged(() => files.reset?.frozen) ?? [];
   // From here until the device has been reset, every runtime refuses to write to it.

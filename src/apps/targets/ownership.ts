@@ -2,7 +2,7 @@ import type { ProcessIdentity } from '../../core/caller.ts';
 import { TillerError } from '../../core/errors.ts';
 import { quietly } from '../../core/files.ts';
 import { type Holder, Lock, lockHolder } from '../../process/lock.ts';
-import { THIS_RUNTIME } from '../operations/evidence/operations.ts';
+import { THIS_RUNTIME } from '../model/runtime-id.ts';
 import type { DeviceFiles, Sent } from './device-files.ts';
 
 /** An Intent or a Script. From its first write to its end, the device is its runtime's. */
@@ -102,7 +102,7 @@ export class Ownership {
     }
   }
 
-  dismiss(operator: DeviceOwner): void {
+  release(operator: DeviceOwner): void {
     if (this.operators.delete(operator)) this.#releaseIfFree();
   }
 

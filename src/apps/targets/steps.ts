@@ -31,7 +31,7 @@ export function prepareStep(step: ActionStep, cwd: string, prefix = ''): ActionS
     return { ...step, files };
   }
   if (step.action === 'download' && step.outFile !== undefined) {
-    const outFile = placeForFile(cwd, step.outFile, `${prefix}outFile`);
+    const outFile = resolveOutputFile(cwd, step.outFile, `${prefix}outFile`);
     if (existsSync(outFile))
       throw new TillerError('output_exists', `${outFile} exists already, and nothing was clicked.`, {
         field: `${prefix}outFile`,
@@ -41,7 +41,7 @@ export function prepareStep(step: ActionStep, cwd: string, prefix = ''): ActionS
   return step;
 }
 
-export function placeForFile(cwd: string, given: string, field: string): string {
+export function resolveOutputFile(cwd: string, given: string, field: string): string {
   const path = resolve(cwd, given);
   if (!isFolder(dirname(path))) throw invalidArgument(field, `the folder ${dirname(path)} doesn't exist.`);
   if (isFolder(path)) throw invalidArgument(field, `${path} is a folder.`);

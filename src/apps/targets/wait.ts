@@ -50,7 +50,7 @@ export async function watch(
 export const isWhollyRead = ({ warnings = [] }: Observation) =>
   warnings.every(({ code }) => code !== 'frame_unreadable');
 
-export function ranOut(waitingFor: string, lastCheck: object): TillerError {
+export function waitTimedOut(waitingFor: string, lastCheck: object): TillerError {
   return new TillerError('deadline_exceeded', `Time ran out while waiting for ${waitingFor}.`, {
     matched: false,
     lastCheck,
@@ -77,5 +77,5 @@ export async function waitFor(
     selector && `${showSelector(selector)} to be ${state}`,
     urlContains && `the URL to hold ${JSON.stringify(urlContains)}`,
   ];
-  throw ranOut(wanted.filter(Boolean).join(' and '), { url: seen.page.url, matchCount: selector && seen.total });
+  throw waitTimedOut(wanted.filter(Boolean).join(' and '), { url: seen.page.url, matchCount: selector && seen.total });
 }

@@ -1,4 +1,4 @@
-import type { HandInput, MirrorFrame, MirrorRequest, Relayed } from '../../apps/model/mirror.ts';
+import type { MirrorFrame, MirrorRequest, PersonInput, Relayed } from '../../apps/model/mirror.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { SerialQueue } from '../../core/serial-queue.ts';
 import { Dropdown } from './dropdown.ts';
@@ -15,7 +15,7 @@ const CHOOSER_MS = 1000;
 /** A busy page gets its click without being asked what is there. */
 const LOOK_MS = 500;
 
-export const isPress = (input: HandInput) =>
+export const isPress = (input: PersonInput) =>
   'event' in input && ['mousePressed', 'mouseReleased', 'keyDown'].includes(input.event.type);
 
 /** Shows one tab elsewhere, and takes a person's input for it. It waits for no turn, so it never holds up an agent. */
@@ -102,11 +102,11 @@ export class TabMirror {
   }
 
   /** Input goes in the order it came, though a press first looks at what it would hit. */
-  take(input: HandInput, deadline: Deadline): Promise<Relayed> {
+  take(input: PersonInput, deadline: Deadline): Promise<Relayed> {
     return this.#queue.run(deadline, () => this.#dispatch(input, deadline));
   }
 
-  async #dispatch(input: HandInput, deadline: Deadline): Promise<Relayed> {
+  async #dispatch(input: PersonInput, deadline: Deadline): Promise<Relayed> {
     const { session } = this.tab;
     if (isPress(input)) {
       this.#touchedAt = performance.now();

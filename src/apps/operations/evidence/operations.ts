@@ -13,9 +13,6 @@ const MAX_DROPPED_LIST_BYTES = 256 * 1024;
 
 const MAX_LIVE = 256;
 
-/** Stands in every start record that this process writes, and so tells its operations from an earlier runtime's. */
-export const THIS_RUNTIME = crypto.randomUUID();
-
 export function assertRoomFor(kind: 'Intent' | 'Script', live: number): void {
   if (live < MAX_LIVE) return;
   throw new TillerError(

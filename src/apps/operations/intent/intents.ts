@@ -1,7 +1,8 @@
 import { type Caller, currentEnvironment } from '../../../core/caller.ts';
 import type { Apps } from '../../apps.ts';
+import { THIS_RUNTIME } from '../../model/runtime-id.ts';
 import { providerOf, type Target } from '../../model/target.ts';
-import { assertRoomFor, THIS_RUNTIME } from '../evidence/operations.ts';
+import { assertRoomFor } from '../evidence/operations.ts';
 import { AgentModule, Autopilot, type IntentBudget } from './autopilot.ts';
 import type { Requirement } from './captures.ts';
 import { decision } from './decision.ts';
@@ -71,7 +72,7 @@ export class Intents {
       if (!intent.state.hasEnded) return;
       unsubscribe();
       this.live.delete(intent.log.id);
-      this.apps.devices.dismiss(intent);
+      this.apps.devices.release(intent);
       void autopilot?.land();
     });
     return intent;

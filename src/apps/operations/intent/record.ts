@@ -1,6 +1,6 @@
 import type { AppResult } from '../../commands/define.ts';
+import { THIS_RUNTIME } from '../../model/runtime-id.ts';
 import type { NewRecord, OperationLog } from '../evidence/log.ts';
-import { THIS_RUNTIME } from '../evidence/operations.ts';
 import type { EvidenceRecord } from '../evidence/record.ts';
 import { IntentState, type IntentStatus } from './state.ts';
 

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { TillerError } from '../../../core/errors.ts';
 import { pick } from '../../../core/json.ts';
 import type { AppResult } from '../../commands/define.ts';
+import { THIS_RUNTIME } from '../../model/runtime-id.ts';
 import type { NewRecord, OperationLog } from '../evidence/log.ts';
-import { THIS_RUNTIME } from '../evidence/operations.ts';
 import type { EvidenceRecord } from '../evidence/record.ts';
 
 const ENDED = ['completed', 'failed', 'cancelled'];

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { AppAction } from '../../../apps/model/actions.ts';
-import type { HandInput, MirrorFrame, Relayed } from '../../../apps/model/mirror.ts';
+import type { MirrorFrame, PersonInput, Relayed } from '../../../apps/model/mirror.ts';
 import { Deadline } from '../../../core/deadline.ts';
 import { invalidArgument, messageOf, TillerError } from '../../../core/errors.ts';
 import { promptFor } from '../../actions/prompt.ts';
@@ -114,7 +114,7 @@ export class PageBlock extends Block {
     await this.#take(lease, await lease.host.call('glimpse', { view, now: true }, new Deadline(CALL_MS)));
   }
 
-  async relay(input: HandInput, deadline: Deadline): Promise<void> {
+  async relay(input: PersonInput, deadline: Deadline): Promise<void> {
     // The page may go at any moment, and the block then says so.
     const { text, choices } = (await this.#relay(input, deadline).catch(() => undefined)) ?? {};
     if (text) await this.surface?.tell('writeClipboard', text);
@@ -202,7 +202,7 @@ export class PageBlock extends Block {
     if (frame) await this.surface?.tell('frame', { block: this.id, ...frame });
   }
 
-  async #relay(input: HandInput, deadline: Deadline): Promise<Relayed | undefined> {
+  async #relay(input: PersonInput, deadline: Deadline): Promise<Relayed | undefined> {
     const lease = this.#lease;
     const request = { input, keepDownloadsIn: this.#downloads };
     return lease?.host.call('relay', { view: lease.target.targetId, ...request }, deadline.within(CALL_MS));

@@ -41,7 +41,7 @@ class Install extends ManagedIntent {
     const { intent, place, apk } = this;
     try {
       this.note({ phase: 'installing' }, 'waiting_for_observation');
-      await place.changeOutOfTurn(
+      await place.changeUnqueued(
         { operation: 'install', apk, allowDowngrade },
         `${intent.id}:install`,
         intent.lifetime,
@@ -106,10 +106,12 @@ export async function startInstall(
       { field: 'packageName' },
     );
   const target: DeviceTarget = Object.assign({ ...given.target }, { packageName, provider: 'uia' } as const);
-  const before = await apps.devices.place(target, { env }).ask({ operation: 'installed' }, deadline.within(3 * ASK_MS));
+  const before = await apps.devices
+    .handle(target, { env })
+    .ask({ operation: 'installed' }, deadline.within(3 * ASK_MS));
   const { timeoutMs, recordingDir } = request;
   const intent = await apps.intents.create({ goal: `Install ${packageName}`, target, timeoutMs, recordingDir }, caller);
-  const install = new Install(intent, apps.devices.place(target, { env, operator: intent }), apk, before);
+  const install = new Install(intent, apps.devices.handle(target, { env, operator: intent }), apk, before);
   void install.run(request.allowDowngrade);
   await install.review(deadline);
   return intent.reply(0, install.failure);

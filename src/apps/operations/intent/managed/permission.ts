@@ -104,7 +104,7 @@ export async function startPermissionDialog(
   const goal = `Answer ${outcome} when ${partsOf(target).app} asks for ${permission}`;
   const view = { provider: 'uia', observationTarget: { packageName } };
   const intent = await apps.intents.create({ goal, target, ...view, timeoutMs, recordingDir }, caller);
-  const place = apps.devices.place(target, { env: caller.env ?? currentEnvironment(), operator: intent });
+  const place = apps.devices.handle(target, { env: caller.env ?? currentEnvironment(), operator: intent });
   new PermissionDialog(intent, place, request, before);
   return intent.reply(0, await intent.observe({}));
 }
