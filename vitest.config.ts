@@ -11,6 +11,7 @@ export default defineConfig({
   ],
   test: {
     include: ['test/**/*.test.ts'],
+    tags: [{ name: 'release', description: 'Packaging, repeats and load. `npm run test:release` runs these.' }],
     globalSetup: 'test/support/global-setup.ts',
     // Much of a test's time is spent waiting on another process, so even two cores take two files at once.
     maxWorkers: Math.max(2, availableParallelism() - 1),

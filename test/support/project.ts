@@ -47,8 +47,13 @@ export class Project {
     return finish(child);
   }
 
+  /** Like `cli`, without the cost of a process. */
+  run(args: string[], env: Record<string, string> = {}): Promise<Finished> {
+    return this.box.runWith(args, env, this.path);
+  }
+
   async json(...args: string[]) {
-    return JSON.parse((await this.cli(['--json', ...args])).stdout);
+    return JSON.parse((await this.run(['--json', ...args])).stdout);
   }
 }
 

@@ -17,15 +17,16 @@ import { ConfigFolder } from '../../src/core/config-folder.ts';
 import { ifPresent } from '../../src/core/files.ts';
 import { findRuntime } from '../../src/mailbox/launch.ts';
 import { Agent, type AgentOptions } from './agent.ts';
+import { type Finished, runInProcess } from './in-process.ts';
 
 export const ROOT = join(import.meta.dirname, '../..');
 export const FIXTURES = join(ROOT, 'test/fixtures');
+const SCRIPT = join(ROOT, 'dist/tiller.cjs');
 
-export interface Finished {
-  code: number | null;
-  stdout: string;
-  stderr: string;
-}
+/** Commands that do their work in the command line's own process. */
+const OWN_PROCESS = ['setup', 'doctor', 'demo', 'edit'];
+
+export type { Finished };
 
 export async function finish(child: ChildProcess): Promise<Finished> {
   const printed = { stdout: '', stderr: '' };
@@ -44,7 +45,7 @@ export class Sandbox {
   readonly home = realpathSync(mkdtempSync(join(tmpdir(), 'tiller test-')));
   config = join(this.home, 'config');
   /** The program and its first arguments. */
-  tiller = [process.execPath, join(ROOT, 'dist/tiller.cjs')];
+  tiller = [process.execPath, SCRIPT];
   /** Added to the environment of whatever starts from now on. By default, no adb server of this machine is reached. */
   variables: Record<string, string> = { ADB_SERVER_SOCKET: `localfilesystem:${this.home}/no-adb` };
   readonly #clients: { close(): Promise<unknown> }[] = [];
@@ -99,13 +100,24 @@ export class Sandbox {
     return spawn(program, [...first, ...args], { cwd, env: { ...this.env, ...env } });
   }
 
-  /** Runs the command line as a person. */
+  /** Runs the command line as a person, in a process of its own. */
   cli(...args: string[]): Promise<Finished> {
     return finish(this.spawn(args));
   }
 
+  /** Like `cli`, but in the test's process wherever that can be. Not for a command that reads standard input. */
+  run(...args: string[]): Promise<Finished> {
+    return this.runWith(args);
+  }
+
+  runWith(args: string[], env: Record<string, string> = {}, cwd = this.home): Promise<Finished> {
+    const isPlain = this.tiller.length === 2 && this.tiller[1] === SCRIPT;
+    if (!isPlain || args.some((word) => OWN_PROCESS.includes(word))) return finish(this.spawn(args, env, cwd));
+    return runInProcess(SCRIPT, args, { ...this.env, ...env }, cwd);
+  }
+
   async json(...args: string[]) {
-    return JSON.parse((await this.cli('--json', ...args)).stdout);
+    return JSON.parse((await this.run('--json', ...args)).stdout);
   }
 
   /** Connects the official MCP client to a new `tiller mcp`. */
@@ -130,21 +142,31 @@ export class Sandbox {
   /** Fails the test when the runtime logged a fault of its own. */
   async dispose(): Promise<void> {
     await Promise.all(this.#clients.map((client) => client.close()));
-    await this.cli('runtime', 'stop');
-    const log = (await this.cli('log', '10000')).stdout;
+    const run = (...args: string[]) => runInProcess(SCRIPT, args, this.env, this.home);
+    await run('runtime', 'stop');
+    const log = (await run('log', '10000')).stdout;
     rmSync(this.home, { recursive: true, force: true });
     const fault = /^\S+ error (?!.*ENOSPC).*(?:\n .*)*/m.exec(log);
     if (fault) throw new Error(`The runtime logged: ${fault[0]}`);
   }
 }
 
+// biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern
+async function provideBox({}, use: (box: Sandbox) => Promise<void>) {
+  const box = new Sandbox();
+  await use(box);
+  await box.dispose();
+}
+
+async function provideAgent({ box }: { box: Sandbox }, use: (agent: Agent) => Promise<void>) {
+  await use(await box.agent());
+}
+
 /** `test`, with a sandbox of its own as `box`, and an MCP client in that as `agent`. */
-export const test = baseTest.extend<{ box: Sandbox; agent: Agent }>({
-  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern
-  box: async ({}, use) => {
-    const box = new Sandbox();
-    await use(box);
-    await box.dispose();
-  },
-  agent: async ({ box }, use) => use(await box.agent()),
+export const test = baseTest.extend<{ box: Sandbox; agent: Agent }>({ box: provideBox, agent: provideAgent });
+
+/** Like `test`, but all such tests of a file have the same `box`, runtime and `agent`. */
+export const sharedTest = baseTest.extend<{ $file: { box: Sandbox; agent: Agent } }>({
+  box: [provideBox, { scope: 'file' }],
+  agent: [provideAgent, { scope: 'file' }],
 });

@@ -3,7 +3,7 @@ import { expect } from 'vitest';
 import { processFacts } from '../../src/process/system.ts';
 import type { Control } from '../../src/window/protocol/messages.ts';
 import { needs } from './needs.ts';
-import { finish, type Sandbox, test as sandboxTest } from './sandbox.ts';
+import { type Sandbox, test as sandboxTest } from './sandbox.ts';
 
 export interface BlockState {
   id: number;
@@ -20,16 +20,17 @@ export class Win {
 
   /** What a command prints. It must succeed. */
   async run(...args: string[]): Promise<string> {
-    const { code, stdout, stderr } = await this.box.cli(...args);
+    const { code, stdout, stderr } = await this.box.run(...args);
     if (code !== 0) throw new Error(`tiller ${args.join(' ')} exited with ${code}: ${stderr}`);
     return stdout;
   }
 
   /** Stand-ins, which a test puts in `bin`, come first on its PATH. */
   async open(env: Record<string, string> = {}): Promise<void> {
-    const { code, stderr } = await finish(
-      this.box.spawn(['open'], { PATH: `${this.box.path('bin')}:${this.box.env.PATH}`, ...env }),
-    );
+    const { code, stderr } = await this.box.runWith(['open'], {
+      PATH: `${this.box.path('bin')}:${this.box.env.PATH}`,
+      ...env,
+    });
     if (code !== 0) throw new Error(`The window didn't open: ${stderr}`);
   }
 
