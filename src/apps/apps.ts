@@ -4,11 +4,12 @@ import type { Caller } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { Deadline } from '../core/deadline.ts';
 import { isFault, TillerError } from '../core/errors.ts';
+import type { JsonObject } from '../core/json.ts';
 import type { Logger } from '../core/logger.ts';
 import { realPath } from '../core/paths.ts';
 import { QuotaFolder } from '../core/quota-folder.ts';
 import type { Settings } from '../core/settings.ts';
-import type { AppContext, AppResult } from './commands/define.ts';
+import type { AppContext } from './commands/define.ts';
 import { scriptCatalog } from './commands/discovery.ts';
 import { IdempotencyCache } from './commands/idempotency-cache.ts';
 import { type WrittenPath, writtenPaths } from './commands/paths.ts';
@@ -92,14 +93,14 @@ export class Apps {
   }
 
   /** Checks a command's arguments, for a Script. */
-  prepare(command: string, args: AppResult): Invocation {
+  prepare(command: string, args: JsonObject): Invocation {
     return invoke(this.command(command), args);
   }
 
   readonly command = findCommand;
   readonly scriptCatalog = scriptCatalog;
 
-  execute(invocation: Invocation, context: Omit<AppContext, 'apps'>): Promise<AppResult> {
+  execute(invocation: Invocation, context: Omit<AppContext, 'apps'>): Promise<JsonObject> {
     const { command, operation, args, work } = invocation;
     const { caller, starter = caller } = context;
     return this.#repeats.once(invocation, async () => {

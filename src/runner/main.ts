@@ -1,5 +1,5 @@
 // Runs a user's JavaScript: an extractor, a Script or an Intent's agent. runner.py does the same for Python.
-import type { Code } from '../apps/code/source.ts';
+import type { Code } from '../apps/operations/code/source.ts';
 import { Channel } from '../core/channel.ts';
 import { TillerError } from '../core/errors.ts';
 import { parentPipe } from '../process/parent.ts';

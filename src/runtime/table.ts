@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { hookCommands } from '../agents/hooks/commands.ts';
 import { setupCommands } from '../agents/setup/command.ts';
 import type { Apps } from '../apps/apps.ts';
-import { appTools } from '../apps/tools.ts';
+import { appTools } from '../apps/commands/tools.ts';
 import type { Guard } from '../command/call.ts';
 import type { Catalogue, InputSchema } from '../command/catalogue.ts';
 import type { Command, Declaration } from '../command/command.ts';

@@ -4,6 +4,7 @@ import type { Caller } from '../../core/caller.ts';
 import type { ConfigFolder } from '../../core/config-folder.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { invalidArgument, missingArgument } from '../../core/errors.ts';
+import type { JsonObject } from '../../core/json.ts';
 import { suggest } from '../../core/suggest.ts';
 import type { Apps } from '../apps.ts';
 import type { DeviceOwner } from '../targets/ownership.ts';
@@ -35,9 +36,6 @@ export const PERMISSIONS = [
 
 export type Permission = (typeof PERMISSIONS)[number];
 
-/** A command's result. Without `ok:false` it has succeeded. */
-export type AppResult = Record<string, unknown>;
-
 export interface AppContext {
   apps: Apps;
   caller: Caller;
@@ -51,9 +49,9 @@ export interface AppContext {
 }
 
 export interface RuntimeControl {
-  status(): Promise<AppResult>;
-  start(): Promise<AppResult>;
-  stop(): Promise<AppResult>;
+  status(): Promise<JsonObject>;
+  start(): Promise<JsonObject>;
+  stop(): Promise<JsonObject>;
 }
 
 /** For commands that work with no runtime, or a hung one. */
@@ -73,15 +71,15 @@ export interface OperationFacts {
   /** The path, in its arguments, of text that is typed and so may be a password. */
   typedIn?: readonly string[];
   /** Where its relative paths start, if not in the caller's folder. */
-  folderOf?(args: AppResult, apps: Apps): string | undefined;
+  folderOf?(args: JsonObject, apps: Apps): string | undefined;
   /** `run` delivers its result's `text` alone. */
-  givesText?(args: AppResult): boolean;
+  givesText?(args: JsonObject): boolean;
   summary?: string;
 }
 
 export type Work =
-  | { inClient: false; run(context: AppContext): Promise<AppResult> }
-  | { inClient: true; run(context: ClientContext): Promise<AppResult> };
+  | { inClient: false; run(context: AppContext): Promise<JsonObject> }
+  | { inClient: true; run(context: ClientContext): Promise<JsonObject> };
 
 export interface Operation extends OperationFacts {
   input: z.ZodObject;
@@ -105,7 +103,7 @@ export interface AppCommand {
 
 type Definition<Shape extends z.ZodRawShape, Context> = OperationFacts & {
   input: Shape;
-  handle(args: z.output<z.ZodObject<Shape>>, context: Context): AppResult | Promise<AppResult>;
+  handle(args: z.output<z.ZodObject<Shape>>, context: Context): JsonObject | Promise<JsonObject>;
 };
 
 export function operation<Shape extends z.ZodRawShape>({
@@ -148,8 +146,8 @@ export const takesRequestId = (command: AppCommand, { inClient }: Operation) =>
 /** The operation that the arguments name, and the rest of them. */
 export function chooseOperation(
   { operations }: AppCommand,
-  args: AppResult,
-): { operation: Operation; rest: AppResult } {
+  args: JsonObject,
+): { operation: Operation; rest: JsonObject } {
   if (operations['']) return { operation: operations[''], rest: args };
   const { operation: name, ...rest } = args;
   if (name === undefined) throw missingArgument('operation');

@@ -1,14 +1,13 @@
 import { z } from 'zod';
 import { parseArguments } from '../../command/arguments.ts';
 import { invalidArgument, missingArgument, TillerError, toFailure } from '../../core/errors.ts';
-import { bytesOf, isRecord } from '../../core/json.ts';
+import { bytesOf, isRecord, type JsonObject } from '../../core/json.ts';
 import { maskKeysIn } from '../../core/secrets.ts';
 import type { AppIndex } from '../front.ts';
 import { INTENT_ACTIONS, isPage, PLATFORMS, PROVIDERS, providersOf, stepsOf } from '../model/actions.ts';
 import { decisionFor } from '../operations/intent/decision.ts';
 import {
   type AppCommand,
-  type AppResult,
   DOMAINS,
   type Operation,
   operationNamed,
@@ -40,7 +39,7 @@ const USAGE =
   'Get a contract with {command}, narrowed by operation. Then call run {command, arguments, extract}, with extract null for the whole result. Begin with web-open, or with devices for a phone.';
 
 /** The reply of the `capabilities` tool. It is never pruned: a query that is too wide is refused. */
-export function capabilities(args: unknown): AppResult {
+export function capabilities(args: unknown): JsonObject {
   try {
     const { client_id: _, ...filters } = parseArguments(discoveryInput, args);
     const reply = filters.command === undefined ? directory(filters) : detail(findCommand(filters.command), filters);
@@ -59,7 +58,7 @@ export function capabilities(args: unknown): AppResult {
   }
 }
 
-function directory({ domain, includeOptions, ...narrower }: Filters): AppResult {
+function directory({ domain, includeOptions, ...narrower }: Filters): JsonObject {
   const stray = Object.entries(narrower).find(([, value]) => value !== undefined)?.[0];
   if (stray) throw invalidArgument(stray, 'narrows one command, so it needs command.');
   if (domain !== undefined && !Object.hasOwn(DOMAINS, domain)) {
@@ -85,7 +84,7 @@ function directory({ domain, includeOptions, ...narrower }: Filters): AppResult 
   };
 }
 
-function detail(command: AppCommand, { command: _, includeOptions: _all, domain, ...selection }: Filters): AppResult {
+function detail(command: AppCommand, { command: _, includeOptions: _all, domain, ...selection }: Filters): JsonObject {
   if (domain !== undefined) throw invalidArgument('domain', 'give command or domain, not both.');
   const { name, summary, details, platform, role = 'capability' } = command;
   const chosen = operationsOf(command, selection);
@@ -174,7 +173,7 @@ function operationsOf(command: AppCommand, { operation, platform, provider, acti
   ]);
 }
 
-function schemaOf(command: AppCommand, operations: [string, Operation][]): AppResult {
+function schemaOf(command: AppCommand, operations: [string, Operation][]): JsonObject {
   const forms = operations.map(([name, operation]) => {
     const shape = {
       ...(name && { operation: z.literal(name) }),
@@ -196,7 +195,7 @@ function brief(key: string, value: unknown): unknown {
 }
 
 /** The arguments of a schema, whichever of its operations takes them. */
-function propertiesOf(schema: AppResult): Record<string, AppResult> {
+function propertiesOf(schema: JsonObject): Record<string, JsonObject> {
   const forms: unknown[] = Array.isArray(schema.anyOf) ? schema.anyOf : [schema];
   return Object.assign({}, ...forms.map((form) => (isRecord(form) ? form.properties : {})));
 }
@@ -214,7 +213,7 @@ function writesFiles({ input }: Operation): boolean {
 }
 
 export function appIndex(): AppIndex {
-  const typeOf = ({ type, anyOf }: AppResult) =>
+  const typeOf = ({ type, anyOf }: JsonObject) =>
     typeof type === 'string' ? type : Array.isArray(anyOf) && anyOf[0]?.type === 'string' ? 'text-or-json' : 'json';
   const entries = appCommands.map((command) => {
     const properties = Object.entries(propertiesOf(schemaOf(command, Object.entries(command.operations))));

@@ -10,9 +10,9 @@ import { Logger } from '../../core/logger.ts';
 import { Settings } from '../../core/settings.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
 import { findProgram, installLine } from '../../process/programs.ts';
-import { findPython } from '../code/runner.ts';
 import { type Finding, finding } from '../model/device.ts';
 import { iosIds, unused } from '../model/target.ts';
+import { findPython } from '../operations/code/runner.ts';
 import { askOnce } from '../targets/device-host.ts';
 import { type AppCommand, type ClientContext, clientOperation } from './define.ts';
 

@@ -1,16 +1,15 @@
 import { TillerError } from '../../core/errors.ts';
-import { sortedJson } from '../../core/json.ts';
+import { type JsonObject, sortedJson } from '../../core/json.ts';
 import type { Invocation } from '../envelope/request.ts';
 import { sha256 } from '../operations/evidence/record.ts';
-import type { AppResult } from './define.ts';
 
 const REMEMBERED = 256;
 
 /** The results of the latest requests that had a `requestId`. A repeat of one that is still running waits for it. */
 export class IdempotencyCache {
-  readonly #seen = new Map<string, { digest: string; result: Promise<AppResult> }>();
+  readonly #seen = new Map<string, { digest: string; result: Promise<JsonObject> }>();
 
-  async once({ command, args, requestId }: Invocation, run: () => Promise<AppResult>): Promise<AppResult> {
+  async once({ command, args, requestId }: Invocation, run: () => Promise<JsonObject>): Promise<JsonObject> {
     if (requestId === undefined) return run();
     const digest = sha256(sortedJson([command.name, args]));
     const earlier = this.#seen.get(requestId);

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Deadline } from '../../core/deadline.ts';
 import type { ErrorCode } from '../../core/error-codes.ts';
 import { invalidArgument, missingArgument, TillerError, toFailure } from '../../core/errors.ts';
-import { isRecord } from '../../core/json.ts';
+import { isRecord, type JsonObject } from '../../core/json.ts';
 import { language } from '../envelope/extract-schema.ts';
 import { NARROWING } from '../model/selector-schema.ts';
 import { target } from '../model/target.ts';
@@ -13,7 +13,7 @@ import { decision } from '../operations/intent/decision.ts';
 import { exportScript } from '../operations/intent/export.ts';
 import { Intent } from '../operations/intent/intent.ts';
 import { VIEWPOINT } from '../operations/intent/observation-target.ts';
-import { type AppCommand, type AppContext, type AppResult, operation } from './define.ts';
+import { type AppCommand, type AppContext, operation } from './define.ts';
 import { inputPath, outputPath } from './paths.ts';
 
 /** Runs an operation on a live Intent. Its reply is the snapshot whether it worked or not, so the caller can always go on. */
@@ -22,7 +22,7 @@ async function onIntent(
   { apps }: AppContext,
   stopped: ErrorCode,
   work: (intent: Intent) => unknown,
-): Promise<AppResult> {
+): Promise<JsonObject> {
   const intent = apps.intents.get(id);
   const since = intent.log.sequence;
   try {
@@ -40,7 +40,7 @@ async function onIntent(
 }
 
 /** Waits until an autonomous Intent has ended or needs someone, and any Intent until its action is over. */
-async function attention(intent: Intent, { apps }: AppContext, deadline: Deadline): Promise<AppResult> {
+async function attention(intent: Intent, { apps }: AppContext, deadline: Deadline): Promise<JsonObject> {
   if (intent.managed) return { timedOut: !(await intent.managed.review(deadline)) };
   const autopilot = apps.intents.autopilots.get(intent);
   const isStill = () =>

@@ -1,16 +1,10 @@
 import { z } from 'zod';
+import type { JsonObject } from '../../core/json.ts';
 import { withSummary } from '../envelope/fit.ts';
 import { ACTIONS, type ActionName, type ActionStep, type Platform } from '../model/actions.ts';
 import { prepareStep, timeoutOf } from '../targets/steps.ts';
 import type { TargetHandle } from '../targets/target-handle.ts';
-import {
-  type AppCommand,
-  type AppContext,
-  type AppResult,
-  type Operation,
-  type OperationFacts,
-  operation,
-} from './define.ts';
+import { type AppCommand, type AppContext, type Operation, type OperationFacts, operation } from './define.ts';
 
 export const timeoutMs = (fallback: number) =>
   z.int().min(1).max(30_000).default(fallback).describe('The most that it may take.');
@@ -36,7 +30,7 @@ export function row<Ids extends z.ZodRawShape, Found extends TargetHandle, Field
   { platform, ids, place }: Addressing<Ids, Found>,
   { stream, ...facts }: Facts,
   fields: Fields,
-  work: (place: Found, args: Args<Fields>, context: AppContext) => Promise<AppResult>,
+  work: (place: Found, args: Args<Fields>, context: AppContext) => Promise<JsonObject>,
 ): Row {
   const made = operation({
     ...facts,
@@ -71,8 +65,8 @@ export async function perform(
   step: ActionStep,
   options: { timeoutMs: number; navigationId?: string | undefined },
   { caller, deadline, actionId = newActionId() }: AppContext,
-  head: AppResult = {},
-): Promise<AppResult> {
+  head: JsonObject = {},
+): Promise<JsonObject> {
   const request = { actionId, navigationId: options.navigationId };
   const { receipt, observation, observationFailure } = await place.perform(
     prepareStep(step, caller.cwd),

@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import type { Deadline } from '../../core/deadline.ts';
 import { invalidArgument, TillerError, toFailure } from '../../core/errors.ts';
-import { sortedJson } from '../../core/json.ts';
-import { findPython } from '../code/runner.ts';
+import { type JsonObject, sortedJson } from '../../core/json.ts';
+import { findPython } from '../operations/code/runner.ts';
 import { operationId } from '../operations/evidence/operations.ts';
 import { sha256 } from '../operations/evidence/record.ts';
 import type { Paging, ScriptRecord } from '../operations/script/record.ts';
 import { ScriptRun } from '../operations/script/run.ts';
 import { freeze, scriptSpec } from '../operations/script/spec.ts';
-import { type AppCommand, type AppContext, type AppResult, operation } from './define.ts';
+import { type AppCommand, type AppContext, operation } from './define.ts';
 import { inputPath, outputPath } from './paths.ts';
 
 const paging = {
@@ -34,13 +34,13 @@ async function waitOn(
   condition: () => boolean,
   ms: number,
   deadline: Deadline,
-): Promise<AppResult> {
+): Promise<JsonObject> {
   const timedOut =
     script instanceof ScriptRun && !(await deadline.within(ms).until(script.changed.subscribe, condition));
   return { timedOut, waitMs: ms };
 }
 
-function reply(script: ScriptRecord, view: View, { apps }: AppContext, more: AppResult = {}): AppResult {
+function reply(script: ScriptRecord, view: View, { apps }: AppContext, more: JsonObject = {}): JsonObject {
   const isInline = script.status === 'completed' && view.waitMs !== undefined;
   const { afterSequence = script.log.sequence, limit } = view;
   return {
@@ -61,7 +61,7 @@ async function onScript(
   args: View & { operationId: string },
   context: AppContext,
   work: (script: ScriptRecord) => unknown,
-): Promise<AppResult> {
+): Promise<JsonObject> {
   const { scripts } = context.apps;
   const before = scripts.get(args.operationId);
   const view = { afterSequence: before.log.sequence, ...args };

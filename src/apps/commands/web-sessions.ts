@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import { currentEnvironment } from '../../core/caller.ts';
 import type { Deadline } from '../../core/deadline.ts';
+import type { JsonObject } from '../../core/json.ts';
 import { withSummary } from '../envelope/fit.ts';
 import { pageUrl } from '../model/actions.ts';
 import type { BrowserSession } from '../targets/browsers.ts';
 import { OBSERVE_MS } from '../targets/target-handle.ts';
-import { type AppCommand, type AppContext, type AppResult, operation } from './define.ts';
+import { type AppCommand, type AppContext, operation } from './define.ts';
 import { perform, timeoutMs } from './rows.ts';
 import { session, WEB } from './web-address.ts';
 
@@ -43,7 +44,7 @@ async function arrive(
   url: string | undefined,
   limitMs: number,
   context: AppContext,
-): Promise<AppResult> {
+): Promise<JsonObject> {
   const ids = idsOf(browser, targetId);
   const place = context.apps.browsers.handle(ids);
   const head = { ...ids, target: place.target };

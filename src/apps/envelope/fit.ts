@@ -1,5 +1,4 @@
-import { bytesOf } from '../../core/json.ts';
-import type { AppResult } from '../commands/define.ts';
+import { bytesOf, type JsonObject } from '../../core/json.ts';
 import type { Observation } from '../model/provider.ts';
 import { MAX_REPLY_BYTES, summarise } from '../model/summary.ts';
 import { controlOf, executionOf } from './envelope.ts';
@@ -11,10 +10,10 @@ const MIN_SUMMARY_BYTES = 3000;
 /** Adds as much of an observation as leaves the whole reply, envelope and all, within its bound. */
 export function withSummary(
   command: string,
-  result: AppResult,
+  result: JsonObject,
   observation: Observation,
-  heading: AppResult = {},
-): AppResult {
+  heading: JsonObject = {},
+): JsonObject {
   const control = controlOf(command, { ...result, summary: observation });
   const used = ENVELOPE_BYTES + bytesOf([result, heading, control, executionOf(result)]);
   return {

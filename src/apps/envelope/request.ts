@@ -1,10 +1,9 @@
 import { z } from 'zod';
 import { parseArguments } from '../../command/arguments.ts';
 import { invalidArgument, missingArgument, TillerError } from '../../core/errors.ts';
-import { nestsDeeperThan } from '../../core/json.ts';
+import { type JsonObject, nestsDeeperThan } from '../../core/json.ts';
 import {
   type AppCommand,
-  type AppResult,
   chooseOperation,
   type Operation,
   requestId,
@@ -38,7 +37,7 @@ const parts = z.object({
 export interface Invocation {
   command: AppCommand;
   operation: Operation;
-  args: AppResult;
+  args: JsonObject;
   requestId: string | undefined;
   work: Work;
 }
@@ -62,7 +61,7 @@ export function readRunRequest(request: unknown): {
   return { invocation: invoke(findCommand(command), args), extract, maxBytes: output?.maxBytes ?? DEFAULT_BUDGET };
 }
 
-export function invoke(command: AppCommand, args: AppResult): Invocation {
+export function invoke(command: AppCommand, args: JsonObject): Invocation {
   const deep = Object.keys(args).find((name) => nestsDeeperThan(args[name], MAX_DEPTH));
   if (deep) throw invalidArgument(deep, `nests more than ${MAX_DEPTH} deep.`);
   const { operation, rest } = chooseOperation(command, args);

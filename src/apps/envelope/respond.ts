@@ -1,8 +1,7 @@
 import type { Caller } from '../../core/caller.ts';
 import { toFailure } from '../../core/errors.ts';
-import { isRecord } from '../../core/json.ts';
+import { isRecord, type JsonObject } from '../../core/json.ts';
 import { maskKeysIn } from '../../core/secrets.ts';
-import type { AppResult } from '../commands/define.ts';
 import {
   controlOf,
   deliver,
@@ -25,7 +24,7 @@ export interface Means {
   extractor: Extractor;
   /** Absent in a client, which saves nothing. */
   responses?: Responses;
-  execute(invocation: Invocation): Promise<AppResult>;
+  execute(invocation: Invocation): Promise<JsonObject>;
 }
 
 /** One `run`, from the request to its envelope: check all, do the command once, then extract and fit. */

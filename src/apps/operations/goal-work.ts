@@ -5,7 +5,7 @@ import { Deadline } from '../../core/deadline.ts';
 import { invalidArgument, messageOf } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
 import type { Apps } from '../apps.ts';
-import { askRunner, findPython, SYNTAX_CHECK_MS } from '../code/runner.ts';
+import { askRunner, findPython, SYNTAX_CHECK_MS } from './code/runner.ts';
 import type { Operations } from './evidence/operations.ts';
 import type { ScriptRecord } from './script/record.ts';
 import { freeze, frozenSpec, scriptSpec } from './script/spec.ts';

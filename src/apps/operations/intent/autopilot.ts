@@ -5,8 +5,8 @@ import { Deadline } from '../../../core/deadline.ts';
 import { messageOf, TillerError } from '../../../core/errors.ts';
 import { maskKeysIn } from '../../../core/secrets.ts';
 import type { Child } from '../../../process/child.ts';
-import { startRunner } from '../../code/runner.ts';
-import { type Code, readCode } from '../../code/source.ts';
+import { startRunner } from '../code/runner.ts';
+import { type Code, readCode } from '../code/source.ts';
 import { decision as decisionSchema } from './decision.ts';
 import type { Intent } from './intent.ts';
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Deadline } from '../../../core/deadline.ts';
-import type { AppResult } from '../../commands/define.ts';
+import type { JsonObject } from '../../../core/json.ts';
 import { STREAMS } from '../../model/provider.ts';
 import type { TargetHandle } from '../../targets/target-handle.ts';
 import type { IntentState } from './state.ts';
@@ -29,7 +29,7 @@ export async function captureFor(
   wanted: Requirement,
   state: IntentState,
   deadline: Deadline,
-): Promise<AppResult> {
+): Promise<JsonObject> {
   const { view, limit, factCursor, afterActionId } = wanted;
   const sinceMs = Math.max(wanted.sinceMs ?? 0, view === 'decision-window' ? state.windowStartMs : 0);
   const query = {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { MASK, REDACTED } from '../../../core/secrets.ts';
-import type { CodeLanguage } from '../../code/source.ts';
 import { shorten } from '../../model/text.ts';
+import type { CodeLanguage } from '../code/source.ts';
 import type { EvidenceRecord } from '../evidence/record.ts';
 import { DEVICE_WRITERS, Expression, PAGE_WRITERS, type ScriptLine } from './languages.ts';
 import { replaySchema, viewBeside } from './replay.ts';

@@ -2,9 +2,8 @@ import type { Deadline } from '../../../core/deadline.ts';
 import { Emitter } from '../../../core/emitter.ts';
 import type { ErrorCode } from '../../../core/error-codes.ts';
 import { type Failure, isFault, TillerError, toFailure } from '../../../core/errors.ts';
-import { pick } from '../../../core/json.ts';
+import { type JsonObject, pick } from '../../../core/json.ts';
 import type { Apps } from '../../apps.ts';
-import type { AppResult } from '../../commands/define.ts';
 import { withSummary } from '../../envelope/fit.ts';
 import type { ActionStep } from '../../model/actions.ts';
 import type { Observation, Query } from '../../model/provider.ts';
@@ -38,7 +37,7 @@ const ENDINGS = {
 export class Intent extends IntentRecord implements DeviceOwner {
   readonly changed = new Emitter();
   /** What the latest observation was of, and what it showed. */
-  seen: { place: TargetHandle; observation: Observation; capture?: AppResult } | undefined;
+  seen: { place: TargetHandle; observation: Observation; capture?: JsonObject } | undefined;
   /** Set for an Intent that Tiller itself ends, once it has seen the job done. */
   managed: ManagedIntent | undefined;
   readonly #stopping = new AbortController();
@@ -107,7 +106,7 @@ export class Intent extends IntentRecord implements DeviceOwner {
     return record;
   }
 
-  override reply(since?: number, more: AppResult = {}): AppResult {
+  override reply(since?: number, more: JsonObject = {}): JsonObject {
     if (!this.seen) return super.reply(since, more);
     const { observation, capture } = this.seen;
     return { ...withSummary('intent', { ...this.snapshot(since), ...more }, observation, this.#heading()), capture };
@@ -161,7 +160,7 @@ export class Intent extends IntentRecord implements DeviceOwner {
   }
 
   /** Carries out a vetted decision, and gives what the reply has to say of it. */
-  async carryOut({ decisionId, agentDecision, reason }: Decision, step: ActionStep | undefined): Promise<AppResult> {
+  async carryOut({ decisionId, agentDecision, reason }: Decision, step: ActionStep | undefined): Promise<JsonObject> {
     // Until the receipt says what kind of field it went into, typed text may be a password.
     const isTyping = step?.action === 'inputText' || (step?.action === 'pressKey' && isCharacter(step.key));
     const action = isTyping ? { ...step, value: undefined, key: undefined } : step;
@@ -233,7 +232,7 @@ export class Intent extends IntentRecord implements DeviceOwner {
     }
   }
 
-  async #act(step: ActionStep, actionId: string): Promise<AppResult> {
+  async #act(step: ActionStep, actionId: string): Promise<JsonObject> {
     const { place, observation: before } = this.seen ?? {};
     if (!place || !before) throw new Error('A decision was taken with no observation.');
     this.write({
@@ -313,7 +312,7 @@ export class Intent extends IntentRecord implements DeviceOwner {
     return undefined;
   }
 
-  #heading(revision = this.state.revision, place = this.seen?.place): AppResult {
+  #heading(revision = this.state.revision, place = this.seen?.place): JsonObject {
     const { provider } = this.state;
     const app = place && place.target.platform !== 'web' ? pick(place.target, ['packageName', 'bundleId']) : undefined;
     return {
@@ -341,7 +340,7 @@ export class Intent extends IntentRecord implements DeviceOwner {
   }
 }
 
-function outcomeOf(receipt: Receipt): AppResult {
+function outcomeOf(receipt: Receipt): JsonObject {
   if (!receipt.ok) return { ...receipt, secret: undefined, steps: undefined };
   return { ...pick(receipt, ['dispatched', 'ambiguous', 'settled', 'element', 'warnings']), ...receipt.result };
 }

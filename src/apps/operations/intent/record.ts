@@ -1,4 +1,4 @@
-import type { AppResult } from '../../commands/define.ts';
+import type { JsonObject } from '../../../core/json.ts';
 import { THIS_RUNTIME } from '../../model/runtime-id.ts';
 import type { NewRecord, OperationLog } from '../evidence/log.ts';
 import type { EvidenceRecord } from '../evidence/record.ts';
@@ -25,7 +25,7 @@ export class IntentRecord {
   }
 
   /** The reply of every operation. Its events are those after `since`, which is where the call began. */
-  snapshot(since = this.log.sequence): AppResult {
+  snapshot(since = this.log.sequence): JsonObject {
     const { log, state } = this;
     const { start, status, unmatchedActionIds } = state;
     const wasInterrupted = status === 'interrupted';
@@ -67,7 +67,7 @@ export class IntentRecord {
   }
 
   /** The snapshot with the last observation, and whatever this call has to add. */
-  reply(since?: number, more: AppResult = {}): AppResult {
+  reply(since?: number, more: JsonObject = {}): JsonObject {
     return { ...this.snapshot(since), ...more, summary: this.state.summary };
   }
 }

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { TillerError } from '../../../core/errors.ts';
-import { pick } from '../../../core/json.ts';
-import type { AppCommand, AppResult } from '../../commands/define.ts';
+import { type JsonObject, pick } from '../../../core/json.ts';
+import type { AppCommand } from '../../commands/define.ts';
 import { androidIds, iosIds, type Target, target as targetSchema, webIds } from '../../model/target.ts';
 
 const IDS = { web: webIds, android: androidIds, ios: iosIds };
@@ -13,11 +13,11 @@ const MAIN_ID = { web: 'sessionId', android: 'serial', ios: 'deviceId', multi: '
 export function addressed(
   { platform }: AppCommand,
   shape: z.ZodRawShape,
-  args: AppResult,
+  args: JsonObject,
   target: Target | null,
-): AppResult {
+): JsonObject {
   const main = MAIN_ID[platform];
-  const own: AppResult = { ...target };
+  const own: JsonObject = { ...target };
   if (!(main in shape) || (args[main] !== undefined && args[main] !== own[main])) return args;
   // The only phone needs no name.
   if (!target && platform === 'android') return args;
@@ -35,7 +35,7 @@ export function addressed(
 }
 
 /** The target that a call's arguments add up to, if they make a whole one. */
-export function targetIn({ platform }: AppCommand, args: AppResult): Target | undefined {
+export function targetIn({ platform }: AppCommand, args: JsonObject): Target | undefined {
   if (platform === 'host') return undefined;
   return targetSchema.safeParse(
     platform === 'multi' ? args.target : { platform, ...pick(args, Object.keys(IDS[platform])) },

@@ -1,5 +1,4 @@
-import { isRecord, sortedJson } from '../../../core/json.ts';
-import type { AppResult } from '../../commands/define.ts';
+import { isRecord, type JsonObject, sortedJson } from '../../../core/json.ts';
 import { shorten } from '../../model/text.ts';
 import { sha256 } from '../evidence/record.ts';
 
@@ -18,8 +17,8 @@ export interface FinishedCall {
   command: string;
   /** What it is evidence of. Without one, of nothing. */
   stream: string | undefined;
-  args: AppResult;
-  result: AppResult;
+  args: JsonObject;
+  result: JsonObject;
   /** The latest action when it began, which for an action is itself. */
   afterActionId: string | null;
 }
@@ -35,7 +34,7 @@ export class AssertionChecker {
   /** The cursors that were handed out, with the latest action at that time. */
   readonly #watermarks = new Map<string, string | null>();
 
-  issue({ observationId, command, stream, args, result, afterActionId }: FinishedCall): AppResult {
+  issue({ observationId, command, stream, args, result, afterActionId }: FinishedCall): JsonObject {
     // A wait that ran out has seen the page too, and is what a failed assertion rests on.
     const hasSeen =
       stream !== undefined && (result.ok === true || result.matched === false) && !result.observationFailure;
@@ -83,7 +82,7 @@ export class AssertionChecker {
       scope = 'device',
       evidence,
       requiredEvidence,
-    } = isRecord(assertion) ? assertion : ({} as AppResult);
+    } = isRecord(assertion) ? assertion : ({} as JsonObject);
     const reason = this.#doubt(condition, scope, evidence ?? undefined, requiredEvidence);
     return {
       verdict: reason ? 'inconclusive' : condition ? 'passed' : 'failed',
@@ -108,7 +107,7 @@ export class AssertionChecker {
   }
 
   /** A capture speaks for an action only if it is known to begin where the action did, or at a mark from before it. */
-  #startsBeforeAction({ factCursor, cursor = factCursor, afterActionId }: AppResult, latest: string | null): boolean {
+  #startsBeforeAction({ factCursor, cursor = factCursor, afterActionId }: JsonObject, latest: string | null): boolean {
     if (latest === null || (afterActionId === latest && cursor === undefined)) return true;
     return typeof cursor === 'string' && this.#watermarks.has(cursor) && this.#watermarks.get(cursor) !== latest;
   }

@@ -1,10 +1,9 @@
 import { type Caller, currentEnvironment } from '../../../core/caller.ts';
 import type { Deadline } from '../../../core/deadline.ts';
 import { TillerError, toFailure } from '../../../core/errors.ts';
-import { bytesOf, isRecord, pick } from '../../../core/json.ts';
+import { bytesOf, isRecord, type JsonObject, pick } from '../../../core/json.ts';
 import { REDACTED } from '../../../core/secrets.ts';
 import type { Apps } from '../../apps.ts';
-import type { AppResult } from '../../commands/define.ts';
 import { resultOf } from '../../envelope/result.ts';
 import { type Target, target as targetSchema } from '../../model/target.ts';
 import { isCharacter } from '../../model/typed.ts';
@@ -44,7 +43,7 @@ export class ScriptCaller {
   }
 
   /** A command's failure is a result. Only a record that can't be stored throws. */
-  call(request: unknown, deadline: Deadline): Promise<AppResult> {
+  call(request: unknown, deadline: Deadline): Promise<JsonObject> {
     const command = String(isRecord(request) && request.command).slice(0, 100);
     let plan: PlannedCall;
     try {
@@ -86,7 +85,7 @@ export class ScriptCaller {
     command: string,
     { args, mutation, stream, target, typedIn = [], run }: PlannedCall,
     deadline: Deadline,
-  ): Promise<AppResult> {
+  ): Promise<JsonObject> {
     const { record, assertions } = this;
     const startedAtMs = Date.now();
     const callId = `call-${record.calls + 1}`;
@@ -155,9 +154,9 @@ export class ScriptCaller {
 
 /** The text at a path, or the character of a key in its place, and the arguments without it. */
 function takeText(
-  args: AppResult,
+  args: JsonObject,
   [name, ...deeper]: readonly string[],
-): { text?: string | undefined; rest: AppResult } {
+): { text?: string | undefined; rest: JsonObject } {
   if (name === 'value' && typeof args.key === 'string' && isCharacter(args.key))
     return { text: args.key, rest: { ...args, key: undefined } };
   const part = name === undefined ? undefined : args[name];

@@ -2,9 +2,9 @@ import { z } from 'zod';
 import { parseArguments } from '../../../command/arguments.ts';
 import type { Caller } from '../../../core/caller.ts';
 import { TillerError } from '../../../core/errors.ts';
-import { isRecord } from '../../../core/json.ts';
+import { isRecord, type JsonObject } from '../../../core/json.ts';
 import type { Apps } from '../../apps.ts';
-import { type AppContext, type AppResult, chooseOperation } from '../../commands/define.ts';
+import { type AppContext, chooseOperation } from '../../commands/define.ts';
 import { type Target, target as targetSchema } from '../../model/target.ts';
 import { addressed, targetIn } from './addressing.ts';
 import { DEFAULT_PERMISSIONS, type FrozenSpec } from './spec.ts';
@@ -13,7 +13,7 @@ import { DEFAULT_PERMISSIONS, type FrozenSpec } from './spec.ts';
 export interface Tools {
   find(name: string): { permission: string | undefined; mutation: boolean } | undefined;
   /** Resolves with the tool's reply, failed or not. */
-  call(name: string, args: AppResult, caller: Caller, signal: AbortSignal): Promise<AppResult>;
+  call(name: string, args: JsonObject, caller: Caller, signal: AbortSignal): Promise<JsonObject>;
 }
 
 const callSchema = z.object({
@@ -24,12 +24,12 @@ const callSchema = z.object({
 
 /** A `ctx.call` that is allowed and well formed. */
 export interface PlannedCall {
-  args: AppResult;
+  args: JsonObject;
   mutation: boolean;
   stream: string | undefined;
   target: Target | undefined;
   typedIn?: readonly string[] | undefined;
-  run(context: Omit<AppContext, 'apps'>): Promise<AppResult>;
+  run(context: Omit<AppContext, 'apps'>): Promise<JsonObject>;
 }
 
 /** Throws the refusal that the Script is to get as its call's result. */
@@ -84,7 +84,7 @@ function assertPermitted(command: string, permission: string | undefined, { perm
 }
 
 /** The nodes of an earlier read, as a summary. */
-function pageSummary(args: AppResult): AppResult {
+function pageSummary(args: JsonObject): JsonObject {
   const input = z.strictObject({
     provider: z.string().default('h5'),
     rawTree: z.record(z.string(), z.unknown()),
@@ -92,7 +92,7 @@ function pageSummary(args: AppResult): AppResult {
   });
   const { provider, rawTree, rawTreeId } = parseArguments(input, args);
   if (isRecord(rawTree.summary)) return { ...rawTree.summary, provider, rawTreeId };
-  const { controls, ...page } = isRecord(rawTree.dom) ? rawTree.dom : ({} as AppResult);
+  const { controls, ...page } = isRecord(rawTree.dom) ? rawTree.dom : ({} as JsonObject);
   if (!Array.isArray(controls))
     throw new TillerError('invalid_argument', 'rawTree: must be the result of a command that reads a page.', {
       field: 'rawTree',

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { TillerError } from '../../../core/errors.ts';
-import { pick } from '../../../core/json.ts';
-import type { AppResult } from '../../commands/define.ts';
+import { type JsonObject, pick } from '../../../core/json.ts';
 import { THIS_RUNTIME } from '../../model/runtime-id.ts';
 import type { NewRecord, OperationLog } from '../evidence/log.ts';
 import type { EvidenceRecord } from '../evidence/record.ts';
@@ -45,20 +44,20 @@ export class ScriptRecord {
   readonly assertions = tally();
   readonly scopes = { code: tally(), device: tally() };
   /** The first assertions that didn't pass. */
-  readonly problems: AppResult[] = [];
+  readonly problems: JsonObject[] = [];
   /** Actions that were sent and have no receipt, or an ambiguous one. */
   readonly unknownActionIds = new Set<string>();
   status = 'running';
-  ending: AppResult = {};
+  ending: JsonObject = {};
   question: { requestId: string; revision: number; request: unknown } | null = null;
   checkpoint: { name: unknown; evidenceId: string; sequence: number; atMs: number } | null = null;
-  resultRef: AppResult | null = null;
+  resultRef: JsonObject | null = null;
   calls = 0;
   completedCalls = 0;
   actions = 0;
   questions = 0;
   restarts = 0;
-  #progress: AppResult = {};
+  #progress: JsonObject = {};
   #currentCall: unknown = null;
   #lastActionAt = 0;
   #waitedMs = 0;
@@ -109,7 +108,7 @@ export class ScriptRecord {
     );
   }
 
-  snapshot({ afterSequence, limit, eventLimit }: Paging): AppResult {
+  snapshot({ afterSequence, limit, eventLimit }: Paging): JsonObject {
     const { log, status, question } = this;
     const events = log.events(afterSequence ?? log.sequence, eventLimit ?? limit);
     const elapsedMs =

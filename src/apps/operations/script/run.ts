@@ -3,14 +3,13 @@ import type { Deadline } from '../../../core/deadline.ts';
 import { MAX_WAIT_MS } from '../../../core/deadline.ts';
 import { Emitter } from '../../../core/emitter.ts';
 import { isFault, TillerError, toFailure } from '../../../core/errors.ts';
-import { bytesOf, isRecord, pick, sortedJson } from '../../../core/json.ts';
+import { bytesOf, isRecord, type JsonObject, pick, sortedJson } from '../../../core/json.ts';
 import { SerialQueue } from '../../../core/serial-queue.ts';
 import type { Child } from '../../../process/child.ts';
 import type { Apps } from '../../apps.ts';
-import { MAX_MESSAGE_LENGTH, printedBy, startRunner } from '../../code/runner.ts';
-import type { AppResult } from '../../commands/define.ts';
 import { shorten } from '../../model/text.ts';
 import type { DeviceOwner } from '../../targets/ownership.ts';
+import { MAX_MESSAGE_LENGTH, printedBy, startRunner } from '../code/runner.ts';
 import type { NewRecord, OperationLog } from '../evidence/log.ts';
 import { type EvidenceRecord, sha256 } from '../evidence/record.ts';
 import { ScriptCaller } from './caller.ts';
@@ -136,7 +135,7 @@ export class ScriptRun extends ScriptRecord implements DeviceOwner {
     });
   }
 
-  async #serve(method: string, params: AppResult): Promise<unknown> {
+  async #serve(method: string, params: JsonObject): Promise<unknown> {
     try {
       const pauseReason = this.#isPaused ? 'manual' : null;
       await this.#lifetime.until(this.changed.subscribe, () => !this.#isPaused);
@@ -155,7 +154,7 @@ export class ScriptRun extends ScriptRecord implements DeviceOwner {
     }
   }
 
-  async #call(request: AppResult): Promise<AppResult> {
+  async #call(request: JsonObject): Promise<JsonObject> {
     const reply = await this.#calls.call(request, this.#lifetime.within(MAX_WAIT_MS));
     if (this.status === 'pause_requested' && !this.#calls.isActing) {
       this.write({

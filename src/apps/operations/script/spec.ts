@@ -2,11 +2,11 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { invalidArgument } from '../../../core/errors.ts';
 import { isFolder } from '../../../process/programs.ts';
-import { type Code, readCode } from '../../code/source.ts';
 import { PERMISSIONS } from '../../commands/define.ts';
 import { inputPath } from '../../commands/paths.ts';
 import { language } from '../../envelope/extract-schema.ts';
 import { target } from '../../model/target.ts';
+import { type Code, readCode } from '../code/source.ts';
 
 const MIB = 1024 * 1024;
 

@@ -3,7 +3,8 @@ import { z } from 'zod';
 import { currentEnvironment } from '../../../../core/caller.ts';
 import type { Deadline } from '../../../../core/deadline.ts';
 import { type Failure, TillerError, toFailure } from '../../../../core/errors.ts';
-import type { AppContext, AppResult } from '../../../commands/define.ts';
+import type { JsonObject } from '../../../../core/json.ts';
+import type { AppContext } from '../../../commands/define.ts';
 import { type DeviceTarget, partsOf } from '../../../model/target.ts';
 import type { DeviceHandle } from '../../../targets/device-handle.ts';
 import type { Intent } from '../intent.ts';
@@ -27,7 +28,7 @@ class Install extends ManagedIntent {
     intent: Intent,
     private readonly place: DeviceHandle,
     private readonly apk: Apk,
-    before: AppResult,
+    before: JsonObject,
   ) {
     super(
       intent,
@@ -93,7 +94,7 @@ export async function startInstall(
   given: DeviceHandle,
   request: Request,
   { apps, caller, deadline }: AppContext,
-): Promise<AppResult> {
+): Promise<JsonObject> {
   const env = caller.env ?? currentEnvironment();
   const path = resolve(caller.cwd, request.apkPath);
   const apk = apkSchema.parse(await apps.devices.ask('android', { operation: 'inspect', path }, env, deadline));

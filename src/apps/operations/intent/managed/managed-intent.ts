@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Deadline } from '../../../../core/deadline.ts';
 import { invalidArgument, TillerError } from '../../../../core/errors.ts';
-import type { AppResult } from '../../../commands/define.ts';
+import type { JsonObject } from '../../../../core/json.ts';
 import type { ActionStep } from '../../../model/actions.ts';
 import type { DeviceHandle } from '../../../targets/device-handle.ts';
 import type { Decision } from '../decision.ts';
@@ -23,7 +23,7 @@ export abstract class ManagedIntent {
     protected readonly intent: Intent,
     /** The snapshot's field for its facts. */
     private readonly field: string,
-    protected facts: AppResult,
+    protected facts: JsonObject,
     private readonly actions: string[],
   ) {
     intent.managed = this;
@@ -45,7 +45,7 @@ export abstract class ManagedIntent {
       throw invalidArgument('decision.action.action', `this Intent takes only ${this.actions.join(' and ')}.`);
   }
 
-  protected note(facts: AppResult, status?: 'waiting_for_observation'): void {
+  protected note(facts: JsonObject, status?: 'waiting_for_observation'): void {
     if (this.intent.isEnding) return;
     this.facts = { ...this.facts, ...facts };
     this.intent.write({ kind: 'checkpoint', type: 'errand_progress', status, facts: { [this.field]: this.facts } });
@@ -53,7 +53,7 @@ export abstract class ManagedIntent {
 
   protected async conclude(
     status: Ending,
-    facts: AppResult,
+    facts: JsonObject,
     failure?: { error: string; message: string },
   ): Promise<void> {
     this.note({ ...facts, phase: status, verified: status === 'completed', message: failure?.message });

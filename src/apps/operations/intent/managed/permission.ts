@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { currentEnvironment } from '../../../../core/caller.ts';
 import { Deadline } from '../../../../core/deadline.ts';
 import { TillerError } from '../../../../core/errors.ts';
-import type { AppContext, AppResult } from '../../../commands/define.ts';
+import type { JsonObject } from '../../../../core/json.ts';
+import type { AppContext } from '../../../commands/define.ts';
 import { partsOf } from '../../../model/target.ts';
 import type { DeviceHandle } from '../../../targets/device-handle.ts';
 import type { Intent } from '../intent.ts';
@@ -92,7 +93,7 @@ export async function startPermissionDialog(
   given: DeviceHandle,
   request: Request,
   { apps, caller, deadline }: AppContext,
-): Promise<AppResult> {
+): Promise<JsonObject> {
   const { target } = given;
   const before = await stateOf(given, request, deadline);
   const packageName = await appInFront(given, deadline);

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
-import { type Caller, currentEnvironment, ORIGIN_VARIABLE } from '../../core/caller.ts';
-import type { Serve } from '../../core/channel.ts';
-import type { Deadline } from '../../core/deadline.ts';
-import { TillerError, toFailure } from '../../core/errors.ts';
-import { Child } from '../../process/child.ts';
-import { findProgram, isFolder } from '../../process/programs.ts';
-import { shorten } from '../model/text.ts';
+import { type Caller, currentEnvironment, ORIGIN_VARIABLE } from '../../../core/caller.ts';
+import type { Serve } from '../../../core/channel.ts';
+import type { Deadline } from '../../../core/deadline.ts';
+import { TillerError, toFailure } from '../../../core/errors.ts';
+import { Child } from '../../../process/child.ts';
+import { findProgram, isFolder } from '../../../process/programs.ts';
+import { shorten } from '../../model/text.ts';
 import type { CodeLanguage } from './source.ts';
 
 export const SYNTAX_CHECK_MS = 10_000;

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { declare } from '../command/command.ts';
-import { discoveryInput } from './commands/discovery.ts';
-import { DOCTOR_INPUT } from './commands/doctor.ts';
-import { flatExtract, output } from './envelope/extract-schema.ts';
+import { declare } from '../../command/command.ts';
+import { flatExtract, output } from '../envelope/extract-schema.ts';
+import { discoveryInput } from './discovery.ts';
+import { DOCTOR_INPUT } from './doctor.ts';
 
 const FAMILY = 'app';
 

@@ -1,9 +1,9 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import type { ErrorCode } from '../../core/error-codes.ts';
-import { errnoOf, invalidArgument, messageOf, missingArgument, TillerError } from '../../core/errors.ts';
-import { decodeText } from '../../core/files.ts';
-import { realPath } from '../../core/paths.ts';
+import type { ErrorCode } from '../../../core/error-codes.ts';
+import { errnoOf, invalidArgument, messageOf, missingArgument, TillerError } from '../../../core/errors.ts';
+import { decodeText } from '../../../core/files.ts';
+import { realPath } from '../../../core/paths.ts';
 
 export type CodeLanguage = 'javascript' | 'python';
 
