@@ -6,7 +6,7 @@ export interface ProcessIdentity {
   pid: number;
   started: string;
   /** For a process whose pid means nothing here, as one in a sandbox: the FIFO that it holds open while it lives. */
-  beacon?: string | undefined;
+  fifo?: string | undefined;
 }
 
 /** What travels with a request besides its arguments. */

@@ -6,7 +6,7 @@ import { MAX_WAIT_MS } from '../core/deadline.ts';
 import { invalidArgument, TillerError } from '../core/errors.ts';
 import { maskSecrets } from '../core/passwords.ts';
 import { FAMILY, PERMISSION } from '../terminal/commands/shared.ts';
-import type { Terminals } from '../terminal/terminals.ts';
+import type { Sessions } from '../terminal/sessions.ts';
 import { criterion, fixCriterion, prose } from './criteria.ts';
 import { FINAL_STATUSES, type Goal } from './goal.ts';
 import type { Goals } from './goals.ts';
@@ -15,7 +15,7 @@ import { goalFields, listFields, presentCriteria, presentGoal, presentGoalList, 
 import { goalReport } from './report.ts';
 import { observeCommand, observeOperation } from './work.ts';
 
-const define = commandsOf<{ goals: Goals; terminals: Terminals }>();
+const define = commandsOf<{ goals: Goals; sessions: Sessions }>();
 
 const GOALS_IN_A_LIST = 100;
 
@@ -25,7 +25,7 @@ const waitMs = z.int().min(0).default(MAX_WAIT_MS).describe('How long to wait fo
 /** The session that a new goal was given, if any, and where its checks will run. */
 async function locateGoal(
   { session_id, client_id }: { session_id?: string | undefined; client_id?: string | undefined },
-  { terminals: { sessions }, caller }: Call & { terminals: Terminals },
+  { sessions, caller }: Call & { sessions: Sessions },
 ) {
   const given = session_id === undefined ? undefined : sessions.use({ session_id, client_id }, caller);
   await given?.requireShell().refreshCwd();
@@ -92,7 +92,7 @@ const start = define({
     isConfirmed: ({ autonomy }) => autonomy === 'autonomous',
   },
   async handle(args, context) {
-    const { goals, terminals, caller } = context;
+    const { goals, sessions, caller } = context;
     const { client_id, autonomy } = args;
     const { given, shellContext } = await locateGoal(args, context);
     const criteria = [];
@@ -101,8 +101,7 @@ const start = define({
       criteria.push(await fixCriterion(each, field, { shellContext, caller, apps: goals.apps }));
     }
 
-    const session =
-      given ?? terminals.sessions.open({ client_id }, caller, (left) => goals.ownSessions.isLeftOver(left));
+    const session = given ?? sessions.open({ client_id }, caller, (left) => goals.ownSessions.isLeftOver(left));
     const at = Date.now();
     const goal = goals.create(
       {
@@ -173,7 +172,7 @@ const update = define({
     ],
   },
   policy: {},
-  async handle(args, { goals, terminals, caller, deadline }) {
+  async handle(args, { goals, sessions, caller, deadline }) {
     const goal = goals.get(args.goal_id, args.client_id);
     goals.assertActive(goal);
     const { status = 'active', reason, next_action } = args;
@@ -190,9 +189,7 @@ const update = define({
           ? undefined
           : observeOperation(goal, operation_id, goals.apps, `${field}.operation_id`);
       const command =
-        command_id === undefined
-          ? undefined
-          : observeCommand(goal, command_id, terminals.sessions, `${field}.command_id`);
+        command_id === undefined ? undefined : observeCommand(goal, command_id, sessions, `${field}.command_id`);
       return { criterion, note: maskSecrets(note), command, operation };
     });
 

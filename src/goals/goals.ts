@@ -203,7 +203,7 @@ export class Goals {
   }
 
   /** Called about once a second. */
-  tidy(): void {
+  sweep(): void {
     for (const goal of this.#opened.values()) if (!goal.end) this.refresh(goal);
     const ended = [...this.#opened.values()].filter((goal) => goal.end && !this.isChecking(goal));
     for (const { id } of ended.sort(byNumber).slice(0, -ENDED_IN_MEMORY)) this.#opened.delete(id);

@@ -65,7 +65,7 @@ export class MailboxClient {
     for (let sends = 0; sends < MAX_SENDS; sends++) {
       const runtime = await this.connect();
       // Only a request that may start a process has an environment.
-      if (request.env && runtime.beacon !== undefined && nestedPid(runtime) !== undefined) {
+      if (request.env && runtime.fifo !== undefined && nestedPid(runtime) !== undefined) {
         await this.#retireSandboxed(runtime);
         continue;
       }
@@ -152,10 +152,10 @@ export class MailboxClient {
     );
   }
 
-  #inboxFor({ beacon, remoteHost }: RuntimeIdentity): Inbox {
+  #inboxFor({ fifo, remoteHost }: RuntimeIdentity): Inbox {
     if (remoteHost !== undefined)
       throw unreachable(`It runs on ${remoteHost}, which shares this config folder. Choose another with --config.`);
-    const sharesPids = beacon === undefined;
+    const sharesPids = fifo === undefined;
     if (this.#inbox?.sharesPids === sharesPids && this.#inbox.exists) return this.#inbox;
     this.#inbox?.close();
     for (const folder of [this.#paths.requests, this.#paths.drafts])

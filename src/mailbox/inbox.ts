@@ -9,20 +9,20 @@ import { LivenessFifo } from '../process/liveness-fifo.ts';
 import type { MailboxPaths } from './protocol.ts';
 import { DiskReserve } from './reserve.ts';
 
-/** Stands in a sender's name for a pid that the runtime couldn't check. The inbox then holds a beacon. */
+/** Stands in a sender's name for a pid that the runtime couldn't check. The inbox then holds a FIFO. */
 const NO_PID = 0;
 
 /** How long a reply waits for a reader of whom nothing can be known. */
 export const UNREAD_REPLY_MS = 10 * 60_000;
 
-const beaconIn = (inbox: string) => join(inbox, '.alive.fifo');
+const fifoIn = (inbox: string) => join(inbox, '.alive.fifo');
 
 /** A client's folder for replies. Its name, which is also the sender's, tells the runtime how to see that the client lives. */
 export class Inbox {
   readonly sender: string;
   readonly path: string;
   readonly #reserve: DiskReserve;
-  readonly #beacon: LivenessFifo | undefined;
+  readonly #fifo: LivenessFifo | undefined;
   readonly #stopWatching: () => void;
   #isBorrowed = false;
 
@@ -40,7 +40,7 @@ export class Inbox {
       this.#isBorrowed = isDiskFull(errnoOf(error)) && this.#reserve.lendFolder(this.path);
       if (!this.#isBorrowed) throw error;
     }
-    this.#beacon = sharesPids ? undefined : LivenessFifo.hold(beaconIn(this.path));
+    this.#fifo = sharesPids ? undefined : LivenessFifo.hold(fifoIn(this.path));
     this.#stopWatching = watchFolder(this.path, onFiles);
   }
 
@@ -50,7 +50,7 @@ export class Inbox {
 
   close(): void {
     this.#stopWatching();
-    this.#beacon?.release();
+    this.#fifo?.release();
     // The runtime clears away whatever is left.
     quietly(() => this.#reserve.removeFolder(this.path, this.#isBorrowed));
   }
@@ -61,7 +61,7 @@ export function hasGone(paths: MailboxPaths, sender: string): boolean {
   const pid = Number.parseInt(sender, 10);
   if (pid !== NO_PID) return !pidExists(pid);
   const inbox = join(paths.replies, sender);
-  const isHeld = LivenessFifo.isHeld(beaconIn(inbox));
+  const isHeld = LivenessFifo.isHeld(fifoIn(inbox));
   if (isHeld !== undefined) return !isHeld;
   return Date.now() - (lstatSync(inbox, { throwIfNoEntry: false })?.ctimeMs ?? 0) > UNREAD_REPLY_MS;
 }
@@ -69,5 +69,5 @@ export function hasGone(paths: MailboxPaths, sender: string): boolean {
 /** A caller's `process` as it is in the runtime's namespace. Two sandboxes may well have the same pid and start time. */
 export function processOf(paths: MailboxPaths, sender: string, claimed: ProcessIdentity): ProcessIdentity {
   if (Number.parseInt(sender, 10) !== NO_PID) return claimed;
-  return { pid: claimed.pid, started: `${claimed.started} ${sender}`, beacon: beaconIn(join(paths.replies, sender)) };
+  return { pid: claimed.pid, started: `${claimed.started} ${sender}`, fifo: fifoIn(join(paths.replies, sender)) };
 }

@@ -21,7 +21,7 @@ export interface RuntimeIdentity extends ProcessIdentity, Build {
   id: string;
   /** The machine that it runs on, if that isn't this one. */
   remoteHost: string | undefined;
-  /** Its lock has no beacon, and its pid can't be seen. Only an answer shows that it lives. */
+  /** Its lock has no FIFO, and its pid can't be seen. Only an answer shows that it lives. */
   unconfirmed: boolean;
 }
 
@@ -46,19 +46,19 @@ export function unconfirmedRuntime(config: ConfigFolder): RuntimeIdentity | unde
   const bootedAt = Date.now() - process.getBuiltinModule('node:os').uptime() * 1000;
   if ((statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) < bootedAt) return undefined;
   if (seesEveryProcess() && nestedPid(holder) === undefined) return undefined;
-  // An empty beacon still says that the pid is no use here.
-  return { ...identityOf(holder), beacon: '', unconfirmed: true };
+  // An empty FIFO still says that the pid is no use here.
+  return { ...identityOf(holder), fifo: '', unconfirmed: true };
 }
 
 export function isRunning(config: ConfigFolder, runtime: RuntimeIdentity): boolean {
-  if (runtime.beacon === undefined && isAlive(runtime)) return true;
+  if (runtime.fifo === undefined && isAlive(runtime)) return true;
   return (runtime.unconfirmed ? unconfirmedRuntime(config) : findRuntime(config))?.id === runtime.id;
 }
 
 function identityOf(holder: Holder): RuntimeIdentity {
-  const { pid, started, beacon, remoteHost, protocol, version } = holder;
+  const { pid, started, fifo, remoteHost, protocol, version } = holder;
   const build = { protocol: Number(protocol), version: String(version) };
-  return { id: runtimeId(holder), pid, started, beacon, remoteHost, unconfirmed: false, ...build };
+  return { id: runtimeId(holder), pid, started, fifo, remoteHost, unconfirmed: false, ...build };
 }
 
 /** Starts the runtime, or waits for the client that is doing so. */

@@ -72,8 +72,8 @@ export class MailboxServer {
     this.#scan();
   }
 
-  /** The slow round: finds what the watch missed, and clears up after clients that have gone. */
-  tidy(): void {
+  /** Called about once a second. Finds what the watch missed, and clears up after clients that have gone. */
+  sweep(): void {
     this.lock.renew();
     this.#reserve.refill();
     this.#scan();

@@ -24,7 +24,7 @@ const VERIFIED_FOR_MS = 2000;
 let verified: { identity: ProcessIdentity; at: number } | undefined;
 
 export function isAlive(identity: ProcessIdentity): boolean {
-  if (identity.beacon !== undefined) return LivenessFifo.isHeld(identity.beacon) === true;
+  if (identity.fifo !== undefined) return LivenessFifo.isHeld(identity.fifo) === true;
   if (!pidExists(identity.pid)) return false;
   // Without /proc the start time costs a `ps`, and a pid is not reused within moments.
   const recent = verified?.identity === identity && Date.now() - verified.at < VERIFIED_FOR_MS;

@@ -8,7 +8,7 @@ import { isAlive, ownIdentity } from './identity.ts';
 import { LivenessFifo } from './liveness-fifo.ts';
 import { isSeenAlive, nestedPid, ownScope } from './namespace.ts';
 
-/** Where neither the pid nor the beacon can tell, a holder counts as live for this long after it renewed its lock. */
+/** Where neither the pid nor the FIFO can tell, a holder counts as live for this long after it renewed its lock. */
 const LEASE_MS = 30_000;
 const RENEW_EVERY_MS = 5000;
 
@@ -24,7 +24,7 @@ export function lockHolder(path: string): Holder | undefined {
 
 /** The pid by which this process can signal a holder, if there is one. */
 export function reachablePid(holder: ProcessIdentity): number | undefined {
-  return holder.beacon === undefined ? holder.pid : nestedPid(holder);
+  return holder.fifo === undefined ? holder.pid : nestedPid(holder);
 }
 
 /** What a lock's text says, whether or not its holder lives. */
@@ -33,10 +33,10 @@ export function parseLock(content: string | undefined): Holder | undefined {
   if (!isRecord(value)) return undefined;
   const { pid, started } = value;
   if (typeof pid !== 'number' || pid <= 0 || typeof started !== 'string') return undefined;
-  return { ...value, pid, started, beacon: undefined, remoteHost: undefined };
+  return { ...value, pid, started, fifo: undefined, remoteHost: undefined };
 }
 
-const beaconOf = (path: string, tag: unknown) => join(dirname(path), basename(`.${basename(path)}.${tag}.fifo`));
+const fifoOf = (path: string, tag: unknown) => join(dirname(path), basename(`.${basename(path)}.${tag}.fifo`));
 
 function liveHolder(path: string, content: string | undefined): Holder | undefined {
   const holder = parseLock(content);
@@ -47,13 +47,13 @@ function liveHolder(path: string, content: string | undefined): Holder | undefin
 
   // A FIFO in a folder that two machines share tells each only of its own processes.
   const isRemote = (holder.boot === undefined || holder.boot !== ownScope().boot) && holder.host !== hostname();
-  const beacon = beaconOf(path, holder.tag);
-  const isHeld = seen ?? LivenessFifo.isHeld(beacon);
-  if (isHeld) return { ...holder, beacon };
+  const fifo = fifoOf(path, holder.tag);
+  const isHeld = seen ?? LivenessFifo.isHeld(fifo);
+  if (isHeld) return { ...holder, fifo };
   if (isHeld === false && !isRemote) return undefined;
   const renewedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   if (Math.abs(Date.now() - renewedAt) > LEASE_MS) return undefined;
-  return { ...holder, beacon, remoteHost: isRemote ? String(holder.host) : undefined };
+  return { ...holder, fifo, remoteHost: isRemote ? String(holder.host) : undefined };
 }
 
 let taken = 0;
@@ -65,7 +65,7 @@ export class Lock {
   private constructor(
     private readonly path: string,
     private readonly content: string,
-    private readonly beacon: LivenessFifo | undefined,
+    private readonly fifo: LivenessFifo | undefined,
   ) {}
 
   /** Undefined when a live process holds it. */
@@ -90,20 +90,20 @@ export class Lock {
   static remove(path: string): void {
     const tag = parseLock(readText(path))?.tag;
     removeFile(path);
-    if (typeof tag === 'string') removeFile(beaconOf(path, tag));
+    if (typeof tag === 'string') removeFile(fifoOf(path, tag));
   }
 
   static #create(path: string, facts: object): Lock | undefined {
     const tag = `${PROCESS_TAG}-${++taken}`;
     const content = JSON.stringify({ ...ownIdentity(), ...ownScope(), host: hostname(), tag, ...facts });
-    const beacon = LivenessFifo.hold(beaconOf(path, tag));
+    const fifo = LivenessFifo.hold(fifoOf(path, tag));
     const draft = draftOf(path);
     try {
       writeFileSync(draft, content, { mode: PRIVATE_FILE });
       linkSync(draft, path);
-      return new Lock(path, content, beacon);
+      return new Lock(path, content, fifo);
     } catch (error) {
-      beacon?.release();
+      fifo?.release();
       if (errnoOf(error) === 'EEXIST') return undefined;
       throw error;
     } finally {
@@ -125,6 +125,6 @@ export class Lock {
 
   release(): void {
     if (this.held) removeFile(this.path);
-    this.beacon?.release();
+    this.fifo?.release();
   }
 }

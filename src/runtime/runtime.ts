@@ -51,9 +51,22 @@ export class Runtime {
     const apps = new Apps(config, settings, tools, fence, logger);
     const goals = new Goals(config, terminals.sessions, new GoalWork(apps), events, logger);
     const supervisor = new RuntimeSupervisor(guard, terminals.sessions, goals);
-    const { sessions } = terminals;
+    const { sessions, defaultSessions } = terminals;
     const windows = assembleWindows({ config, settings, events, sessions, goals, apps, guard, supervisor, logger });
-    this.#services = { config, settings, events, terminals, goals, apps, guard, supervisor, logger, ...windows };
+    this.#services = {
+      config,
+      settings,
+      events,
+      terminals,
+      sessions,
+      defaultSessions,
+      goals,
+      apps,
+      guard,
+      supervisor,
+      logger,
+      ...windows,
+    };
     this.#timer = setInterval(() => this.#tidy(), TIDY_EVERY_MS);
     const dispatch: RequestHandler = requestHandler(this.#services);
     mailbox.serve((request, signal) => {
@@ -95,10 +108,10 @@ export class Runtime {
       return;
     }
     const { settings, events, terminals, goals, apps, workspaces } = this.#services;
-    this.mailbox.tidy();
+    this.mailbox.sweep();
     events.collect();
-    terminals.tidy();
-    goals.tidy();
+    terminals.sweep();
+    goals.sweep();
     apps.tidy();
     void workspaces.tidy();
     const holdsSomething =

@@ -38,7 +38,7 @@ export class RuntimeSupervisor implements Supervisor {
     private readonly goals: Goals,
   ) {}
 
-  async vet(session: Session, proposal: Proposal, call: Call): Promise<void> {
+  async judge(session: Session, proposal: Proposal, call: Call): Promise<void> {
     const { shell } = session;
     if (call.caller.origin === 'person' || !shell) return;
     const typed = proposal.kind === 'type' ? proposal : undefined;
@@ -93,7 +93,7 @@ export class RuntimeSupervisor implements Supervisor {
     return isLive ? this.sessions.use({ session_id: goal.sessionId }, caller) : this.goals.rebind(goal, caller);
   }
 
-  step(session: Session, input: string, startsCommand: boolean, { goalId }: Call): void {
+  recordStep(session: Session, input: string, startsCommand: boolean, { goalId }: Call): void {
     if (goalId !== undefined) this.goals.recordStep(this.goals.get(goalId, undefined), session, input, startsCommand);
   }
 

@@ -30,6 +30,8 @@ export interface Services extends ReturnType<typeof assembleWindows> {
   settings: Settings;
   events: Events;
   terminals: Terminals;
+  sessions: Terminals['sessions'];
+  defaultSessions: Terminals['defaultSessions'];
   goals: Goals;
   apps: Apps;
   guard: Guard;

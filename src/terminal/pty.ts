@@ -1,6 +1,5 @@
 import { readSync, writeSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import type { OnReadOpts, SocketConstructorOpts } from 'node:net';
 import { join } from 'node:path';
 import { ReadStream } from 'node:tty';
 import { errnoOf, messageOf, TillerError } from '../core/errors.ts';
@@ -117,10 +116,7 @@ export class Pty implements Terminal {
       this.#easeFlood(length);
       return true;
     };
-    const options: SocketConstructorOpts & { onread: OnReadOpts } = {
-      allowHalfOpen: true,
-      onread: { buffer: readBuffer, callback },
-    };
+    const options = { allowHalfOpen: true, onread: { buffer: readBuffer, callback } };
     this.#stream = new ReadStream(this.#fd, options);
     // libuv reports the end at a hang-up even when bytes are left. An error comes only after the last of them, and
     // has closed the descriptor.

@@ -8,7 +8,7 @@ import { assertPersonIsNotTyping, unsentLineAuthor } from './input/unsent-line.t
 import { QUIET_MS, SETTLE_MS } from './live-shell.ts';
 import type { Session } from './session.ts';
 import { startupError } from './startup.ts';
-import type { Sender } from './supervisor.ts';
+import type { SupervisedCall } from './supervisor.ts';
 import { waitFor, waitForPrompt } from './wait.ts';
 
 /** A command that was typed or interrupted a moment ago is given this long to end before the session counts as busy. */
@@ -21,17 +21,16 @@ export type LeftRunning = 'waiting_input' | 'quiet' | 'timeout';
 export function startCommand(
   session: Session,
   text: string,
-  sender: Sender,
-  deadline: Deadline,
+  call: SupervisedCall,
   folder?: string,
 ): Promise<CommandRecord> {
-  const { supervisor } = sender;
-  const { origin } = sender.caller;
+  const { supervisor, deadline } = call;
+  const { origin } = call.caller;
   return session.requireShell().queue.run(deadline, async () => {
     await reachEmptyPrompt(session, origin, deadline);
     if (folder !== undefined && folder !== session.cwd) await enterFolder(session, folder, origin, deadline);
-    await supervisor.vet(session, { kind: 'run', command: text }, sender);
-    supervisor.step(session, text, true, sender);
+    await supervisor.judge(session, { kind: 'run', command: text }, call);
+    supervisor.recordStep(session, text, true, call);
     const submitted = await submitByFile(session, text, origin, deadline);
     if (submitted instanceof TillerError) throw submitted;
     return submitted;

@@ -17,14 +17,14 @@ export interface GoalReference {
 /** The guard and the goals, as terminals see them. The runtime provides it, so terminals import neither. */
 export interface Supervisor {
   /** Throws when the proposal may not go ahead. All input from callers passes here before any of it is typed. */
-  vet(session: Session, proposal: Proposal, call: Call): Promise<void>;
+  judge(session: Session, proposal: Proposal, call: Call): Promise<void>;
   /** The session that a goal is bound to. With `forStep`, the goal must be able to take one, and the session is live. */
   sessionOf(goal: GoalReference, caller: Caller, forStep: boolean): Session;
   /** Counts input against the call's goal, if it has one, or throws when that has no step left. */
-  step(session: Session, input: string, startsCommand: boolean, call: Call): void;
+  recordStep(session: Session, input: string, startsCommand: boolean, call: Call): void;
   /** The fields that a step's reply gets. */
   progressOf(goalId: string | undefined): object | undefined;
 }
 
 /** A call that may type, with the supervisor that judges its input. */
-export type Sender = Call & { supervisor: Supervisor };
+export type SupervisedCall = Call & { supervisor: Supervisor };

@@ -12,22 +12,22 @@ const MAX_ENDED_SESSIONS = 1000;
 /** The terminal feature, as the runtime holds it: the sessions, and the upkeep that bounds them. */
 export class Terminals {
   readonly sessions: Sessions;
-  readonly defaults: DefaultSessions;
+  readonly defaultSessions: DefaultSessions;
   readonly #recovered: Promise<void>;
   readonly #closing = new Set<Session>();
 
   constructor(
     config: ConfigFolder,
-    readonly settings: Settings,
+    private readonly settings: Settings,
     private readonly logger: Logger,
   ) {
     this.sessions = new Sessions(config, settings, logger);
-    this.defaults = new DefaultSessions(this.sessions);
+    this.defaultSessions = new DefaultSessions(this.sessions);
     this.#recovered = this.sessions.load();
   }
 
   /** Called about once a second. */
-  tidy(): void {
+  sweep(): void {
     const settings = this.settings.get(terminalSettings);
     const superseded = this.sessions.superseded();
     for (const session of this.sessions.live()) {
@@ -49,7 +49,7 @@ export class Terminals {
     else if (lastUse.by || !isAtRest) lastUse.at = Date.now();
     // Only the system can tell that a shell without marks is back at its prompt, or that a dotfile asks something.
     if (shell && (!lastUse.by || isStarting) && !shell.tracker.marked && shell.state !== 'idle') void shell.observe();
-    const isDisposable = this.defaults.has(session) || shell?.isStuckStarting;
+    const isDisposable = this.defaultSessions.has(session) || shell?.isStuckStarting;
     const limitMinutes = isDisposable ? settings.defaultIdleMinutes : settings.idleHours * 60;
     return Date.now() - session.lastUse.at > limitMinutes * 60_000;
   }
@@ -61,7 +61,7 @@ export class Terminals {
     if (await session.hasJobs()) session.lastUse.at = Date.now();
     else if (session.lastUse === lastUse) await session.end('idle');
     this.#closing.delete(session);
-    this.defaults.release(session);
+    this.defaultSessions.release(session);
   }
 
   /** Ended sessions give up their output first, in the order that they ended, and then the largest live ones do. */

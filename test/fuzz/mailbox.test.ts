@@ -42,7 +42,7 @@ function openMailbox() {
     },
     async takeAll() {
       ran.length = 0;
-      server.tidy();
+      server.sweep();
       await setImmediate();
       expect(logger.lastLines(20).filter((line) => /^\S+ error /.test(line))).toEqual([]);
       return readdirSync(paths.requests).filter((name) => !name.startsWith('.'));

@@ -63,8 +63,10 @@ export const keystrokes = define({
   async handle(args, context) {
     const session = sessionFor(args, context);
     const keys = Buffer.from(args.data, 'base64');
+    // A goal only names the session here. Keystrokes are not its steps, and don't have its consent.
+    const call = { ...context, tool: 'attach', goalId: undefined, confirmed: false };
     if (context.caller.origin === 'person') session.requireShell().type(keys, 'person');
-    else await sendInput(session, { text: keys.toString(), enter: false }, context, context.deadline);
+    else await sendInput(session, { text: keys.toString(), enter: false }, call);
   },
 });
 

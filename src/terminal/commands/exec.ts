@@ -63,18 +63,17 @@ export const exec = define({
   },
   policy: { typed: ['command'], maskedFields: OUTPUT_FIELDS },
   async handle(args, context) {
-    const { terminals, supervisor, caller, deadline } = context;
-    const { defaults } = terminals;
-    const starting = deadline.within(Math.max(args.timeout_ms, STARTUP_MS));
-    const start = (session: Session, folder?: string) => startCommand(session, args.command, context, starting, folder);
+    const { defaultSessions, supervisor, caller, deadline } = context;
+    const starting = { ...context, deadline: deadline.within(Math.max(args.timeout_ms, STARTUP_MS)) };
+    const start = (session: Session, folder?: string) => startCommand(session, args.command, starting, folder);
     const named = (args.session_id ?? args.goal_id) ? sessionFor(args, context, { forStep: true }) : undefined;
     const placed: Placed<CommandRecord> = named
       ? { session: named, started: await start(named) }
-      : await defaults.place(args.client_id, caller, starting, start);
+      : await defaultSessions.place(args.client_id, caller, starting.deadline, start);
     const { session, started: command, note } = placed;
 
     const waiting = waitForCommand(session, command, deadline.within(args.timeout_ms));
-    const leftRunning = await defaults.whileAwaited(session, waiting);
+    const leftRunning = await defaultSessions.whileAwaited(session, waiting);
     const reader = new Reader(session, 'text', command, context.caller.origin);
     const page = reader.page(undefined, args.max_bytes);
     const tail = page.hasMore ? reader.tail(TAIL_BYTES) : undefined;
@@ -102,7 +101,7 @@ export const follow = define({
   },
   policy: { maskedFields: OUTPUT_FIELDS },
   async handle(args, context) {
-    const { terminals, supervisor, deadline } = context;
+    const { defaultSessions, supervisor, deadline } = context;
     const session = sessionFor(args, context);
     const command = session.findCommand(args.command_id);
     const reader = new Reader(session, 'text', command, context.caller.origin);
@@ -111,7 +110,7 @@ export const follow = define({
       hasNews,
       pastQuiet: args.past_quiet,
     });
-    const leftRunning = await terminals.defaults.whileAwaited(session, waiting);
+    const leftRunning = await defaultSessions.whileAwaited(session, waiting);
     const page = reader.page(cursorOf(args), args.max_bytes);
     return { ...commandFields(session, command, page, leftRunning), ...supervisor.progressOf(args.goal_id) };
   },

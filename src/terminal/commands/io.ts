@@ -63,7 +63,7 @@ export const send = define({
       throw new TillerError('missing_argument', 'There is nothing to type. Give text or keys.', { field: 'text' });
     }
     const session = sessionFor(args, context, { forStep: true });
-    const position = await sendInput(session, args, context, context.deadline);
+    const position = await sendInput(session, args, context);
     return { session_id: session.id, ...cursorFields(position), ...context.supervisor.progressOf(args.goal_id) };
   },
   present: presentNothing,

@@ -43,12 +43,12 @@ export const createSession = define({
   },
   cli: { examples: ['tiller session new', 'tiller session new --name web --shell zsh --cwd ~/shop --env PORT=3000'] },
   policy: { stored: ['name', 'env'], reads: ['shell', 'cwd'] },
-  async handle(args, { terminals, caller, deadline }) {
-    const session = terminals.sessions.open(args, caller);
+  async handle(args, { sessions, settings, caller, deadline }) {
+    const session = sessions.open(args, caller);
     await waitForPrompt(session, deadline);
     const startup = await describeStartup(session, caller.origin);
     const { exit, pid } = session.record;
-    const notes = [...terminals.settings.problems];
+    const notes = [...settings.problems];
     if (exit) notes.push(`The shell exited at once with code ${exit.code}. Its output may say why.`);
     else if (startup) notes.push(startup.advice);
     else if (session.state !== 'idle') notes.push("The shell hasn't reached its prompt. Its output may say why.");
@@ -78,10 +78,10 @@ export const listSessions = define({
   },
   cli: { examples: ['tiller session list', 'tiller session list --all --json'] },
   policy: {},
-  async handle({ all, client_id }, { terminals }) {
-    const sessions = terminals.sessions.all(client_id).filter((session) => all || isCurrent(session));
-    await Promise.all(sessions.map(refresh));
-    return { sessions: sessions.map(summaryFields) };
+  async handle({ all, client_id }, { sessions }) {
+    const listed = sessions.all(client_id).filter((session) => all || isCurrent(session));
+    await Promise.all(listed.map(refresh));
+    return { sessions: listed.map(summaryFields) };
   },
   present({ sessions }) {
     if (sessions.length === 0) return { text: '', note: 'No sessions. `tiller session new` opens one.' };

@@ -3,15 +3,19 @@ import type { Call } from '../../command/call.ts';
 import { commandsOf } from '../../command/command.ts';
 import { clientId } from '../../command/fields.ts';
 import { missingArgument } from '../../core/errors.ts';
+import type { Settings } from '../../core/settings.ts';
+import type { DefaultSessions } from '../defaults.ts';
 import { MAX_INPUT_BYTES } from '../input/typing.ts';
 import type { Cursor } from '../output/page.ts';
 import type { Session } from '../session.ts';
+import type { Sessions } from '../sessions.ts';
 import { MIB } from '../settings.ts';
 import type { Supervisor } from '../supervisor.ts';
-import type { Terminals } from '../terminals.ts';
 
 interface Services {
-  terminals: Terminals;
+  sessions: Sessions;
+  defaultSessions: DefaultSessions;
+  settings: Settings;
   supervisor: Supervisor;
 }
 
@@ -45,10 +49,10 @@ export function sessionFor(
   context: Call & Services,
   { forStep = false } = {},
 ): Session {
-  const { terminals, supervisor, caller } = context;
+  const { sessions, supervisor, caller } = context;
   if (goal_id !== undefined) return supervisor.sessionOf({ goal_id, session_id, client_id }, caller, forStep);
   if (session_id === undefined) throw missingArgument('session_id');
-  return terminals.sessions.use({ session_id, client_id }, caller);
+  return sessions.use({ session_id, client_id }, caller);
 }
 
 export const size = {

@@ -1,9 +1,8 @@
-import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { CANONICAL_LINE_BYTES, readTtyModes } from '../../process/tty-modes.ts';
 import type { LiveShell } from '../live-shell.ts';
 import type { Session } from '../session.ts';
-import type { Sender } from '../supervisor.ts';
+import type { SupervisedCall } from '../supervisor.ts';
 import { waitForPrompt } from '../wait.ts';
 import { submitByFile } from './by-file.ts';
 import { holdsText } from './draft.ts';
@@ -27,8 +26,8 @@ export interface Input {
 }
 
 /** Types into a session, and returns the position of the output just before. */
-export function sendInput(session: Session, input: Input, sender: Sender, deadline: Deadline): Promise<number> {
-  const { supervisor, caller } = sender;
+export function sendInput(session: Session, input: Input, call: SupervisedCall): Promise<number> {
+  const { supervisor, caller, deadline } = call;
   return session.requireShell().queue.run(deadline, async () => {
     if (!session.shell?.isStuckStarting) await waitForPrompt(session, deadline);
     const shell = session.requireShell();
@@ -40,45 +39,41 @@ export function sendInput(session: Session, input: Input, sender: Sender, deadli
     const lineIsEmpty = !unsentLineAuthor(session);
     const atPrompt = shell.tracker.phase === 'ready' && shell.tracker.marked;
 
-    const lines = await admit(session, strokes.join(''), sender);
+    const lines = await admit(session, strokes.join(''), call);
     const description = [lines.join('\n') || body, ...(input.keys ?? []).map((key) => `<${key}>`)].join(' ').trim();
-    supervisor.step(session, description || '<Enter>', atPrompt && lines.join('') !== '', sender);
+    supervisor.recordStep(session, description || '<Enter>', atPrompt && lines.join('') !== '', call);
 
     const position = session.transcript.position;
     // Not every line editor takes a paste faithfully, so a whole block for the shell goes the way of `os_run`.
     const byFile = enters && isBlock(body) && atPrompt && lineIsEmpty;
     const ran = byFile && !((await submitByFile(session, body, caller.origin, deadline)) instanceof TillerError);
-    await press(session, ran ? keys : strokes, sender, deadline);
+    await press(session, ran ? keys : strokes, call);
     session.transcript.flush();
     return position;
   });
 }
 
 /** Types exactly these keys, as a keyboard would: a tab completes, and each carriage return is an Enter. */
-export function typeKeys(session: Session, keys: string, sender: Sender, deadline: Deadline): Promise<void> {
-  return session.requireShell().queue.run(deadline, async () => {
-    await waitForPrompt(session, deadline);
-    await admit(session, keys, sender);
-    await press(
-      session,
-      keys.includes('\x1b[200~') ? [keys] : keys.split(/(?<!\x1b)(\r)/).filter(Boolean),
-      sender,
-      deadline,
-    );
+export function typeKeys(session: Session, keys: string, call: SupervisedCall): Promise<void> {
+  return session.requireShell().queue.run(call.deadline, async () => {
+    await waitForPrompt(session, call.deadline);
+    await admit(session, keys, call);
+    await press(session, keys.includes('\x1b[200~') ? [keys] : keys.split(/(?<!\x1b)(\r)/).filter(Boolean), call);
   });
 }
 
 /** Throws unless all of this may be typed. Returns the lines that it would enter. */
-async function admit(session: Session, typed: string, sender: Sender): Promise<string[]> {
+async function admit(session: Session, typed: string, call: SupervisedCall): Promise<string[]> {
   const shell = session.requireShell();
   const { lines, unsent } = shell.draft.preview(typed);
-  await sender.supervisor.vet(session, { kind: 'type', lines, unsent, hasText: holdsText(typed) }, sender);
+  await call.supervisor.judge(session, { kind: 'type', lines, unsent, hasText: holdsText(typed) }, call);
   await assertFits(shell, typed);
-  assertPersonIsNotTyping(session, sender.caller.origin);
+  assertPersonIsNotTyping(session, call.caller.origin);
   return lines;
 }
 
-async function press(session: Session, strokes: readonly string[], sender: Sender, deadline: Deadline): Promise<void> {
+async function press(session: Session, strokes: readonly string[], call: SupervisedCall): Promise<void> {
+  const { supervisor, caller, deadline } = call;
   const shell = session.requireShell();
   const atPrompt = shell.tracker.phase === 'ready';
   for (const [index, stroke] of strokes.entries()) {
@@ -89,13 +84,9 @@ async function press(session: Session, strokes: readonly string[], sender: Sende
       // Only the echo can tell what a recall or a completion has made of the line.
       const echo = deadline.within(ECHO_MS.most);
       while (shell.silentMs < ECHO_MS.silence && !echo.expired) await echo.sleep(ECHO_MS.silence);
-      await sender.supervisor.vet(
-        session,
-        { kind: 'type', lines: [shell.shownLine], unsent: '', hasText: false },
-        sender,
-      );
+      await supervisor.judge(session, { kind: 'type', lines: [shell.shownLine], unsent: '', hasText: false }, call);
     }
-    session.requireShell().type(stroke, sender.caller.origin);
+    session.requireShell().type(stroke, caller.origin);
   }
 }
 

@@ -1,7 +1,7 @@
 import { invalidArgument, TillerError } from '../../core/errors.ts';
 import { resolveTyped } from '../../core/paths.ts';
 import { suggest } from '../../core/suggest.ts';
-import type { Sender } from '../../terminal/supervisor.ts';
+import type { SupervisedCall } from '../../terminal/supervisor.ts';
 import type { Block } from '../model/blocks/block.ts';
 import type { Tab } from '../model/tab.ts';
 import type { BlockCause, BlockPlacement, Workspace } from '../model/workspace.ts';
@@ -9,7 +9,7 @@ import type { Workspaces } from '../model/workspaces.ts';
 import type { PromptPanel } from '../protocol/scene.ts';
 
 /** Who is using a window, by hand or by command. */
-export interface Actor extends Sender {
+export interface Actor extends SupervisedCall {
   workspace: Workspace;
   all: Workspaces;
 }

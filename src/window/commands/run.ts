@@ -88,7 +88,7 @@ export const run = define({
       focus: false,
       by: 'run',
     });
-    const start = workspace.settle(deadline).then(() => startCommand(session, text, actor, deadline));
+    const start = workspace.settle(deadline).then(() => startCommand(session, text, actor));
     const command = await start.catch(async (error) => {
       await workspace.close(block, 'run');
       throw error;

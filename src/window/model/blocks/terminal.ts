@@ -9,7 +9,7 @@ import { typeKeys } from '../../../terminal/input/typing.ts';
 import type { Size } from '../../../terminal/output/screen.ts';
 import type { Session } from '../../../terminal/session.ts';
 import { terminalSettings } from '../../../terminal/settings.ts';
-import type { Sender } from '../../../terminal/supervisor.ts';
+import type { SupervisedCall } from '../../../terminal/supervisor.ts';
 import type { Loss, TerminalContent } from '../../protocol/scene.ts';
 import type { UiConnection } from '../window.ts';
 import type { Workspace } from '../workspace.ts';
@@ -187,8 +187,8 @@ export class TerminalBlock extends Block {
   }
 
   /** Types through the guard, and after an Enter at the prompt waits a moment for what it starts. */
-  async type(keys: string, sender: Sender, deadline: Deadline): Promise<void> {
-    await typeKeys(this.requireSession(), keys, sender, deadline);
+  async type(keys: string, sender: SupervisedCall, deadline: Deadline): Promise<void> {
+    await typeKeys(this.requireSession(), keys, { ...sender, deadline });
     if (/[\r\x03]/.test(keys)) await this.watch?.untilSettled(deadline.within(START_MS), !keys.includes('\x03'));
   }
 
