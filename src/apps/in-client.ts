@@ -1,7 +1,7 @@
 // What a front does by itself: discovery, refusals, and the commands that must work with no runtime.
 
 import { TillerError } from '../core/errors.ts';
-import { maskKeysIn } from '../core/secrets.ts';
+import { maskKeysIn } from '../core/redaction/index.ts';
 import type { ClientContext } from './commands/define.ts';
 import type { Envelope } from './envelope/envelope.ts';
 import { Extractor } from './envelope/extractor.ts';

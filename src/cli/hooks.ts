@@ -6,7 +6,7 @@ import { NOTE_KINDS, type Report } from '../agents/report.ts';
 import { blockOf } from '../core/caller.ts';
 import { invalidArgument, missingArgument, toFailure } from '../core/errors.ts';
 import { Logger } from '../core/logger.ts';
-import { holdsKey } from '../core/secrets.ts';
+import { holdsKey } from '../core/redaction/index.ts';
 import { suggest } from '../core/suggest.ts';
 import type { guardHook } from '../guard/hook.ts';
 import { findRuntime } from '../mailbox/launch.ts';

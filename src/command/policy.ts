@@ -2,7 +2,7 @@ import { type Caller, currentEnvironment } from '../core/caller.ts';
 import { TillerError } from '../core/errors.ts';
 import { isRecord, type JsonObject } from '../core/json.ts';
 import { realPath, resolveTyped } from '../core/paths.ts';
-import { holdsKey } from '../core/secrets.ts';
+import { holdsKey } from '../core/redaction/index.ts';
 import type { Call, FileChange, ShellContext } from './call.ts';
 import { type Risk, requireConsent } from './consent.ts';
 

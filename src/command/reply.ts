@@ -1,7 +1,7 @@
 import type { Origin } from '../core/caller.ts';
 import { type Failure, toFailure } from '../core/errors.ts';
 import { type JsonObject, pick } from '../core/json.ts';
-import { maskKeys, maskKeysIn } from '../core/secrets.ts';
+import { maskKeys, maskKeysIn } from '../core/redaction/index.ts';
 
 /** What a command gives. Each front renders it in its own way. */
 export interface Reply {

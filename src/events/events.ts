@@ -5,7 +5,7 @@ import { readText, removeFile } from '../core/files.ts';
 import { Journal } from '../core/journal.ts';
 import { mapTexts, parseJson } from '../core/json.ts';
 import type { Logger } from '../core/logger.ts';
-import { maskSecrets } from '../core/passwords.ts';
+import { maskSecrets } from '../core/redaction/index.ts';
 import { eventsAfter, type NumberedEvent } from './read.ts';
 import { spooledFiles } from './spool.ts';
 

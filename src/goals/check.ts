@@ -2,6 +2,7 @@ import { constants } from 'node:os';
 import { Deadline } from '../core/deadline.ts';
 import { Emitter } from '../core/emitter.ts';
 import { messageOf } from '../core/errors.ts';
+import { secretValuesOf } from '../core/redaction/index.ts';
 import { spawnWithoutTerminals } from '../process/descriptors.ts';
 import { sendSignal } from '../process/identity.ts';
 import { isFolder } from '../process/programs.ts';
@@ -10,7 +11,7 @@ import { lastBytes } from '../terminal/output/bytes.ts';
 import { scriptShell } from '../terminal/shell/locate.ts';
 import { CheckOutput } from './check-output.ts';
 import type { CheckResult, CommandCheck } from './goal.ts';
-import { maskOutput, secretValuesOf } from './secrets.ts';
+import { maskOutput } from './secrets.ts';
 
 export const SHOWN_BYTES = 2048;
 

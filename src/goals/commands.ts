@@ -4,7 +4,7 @@ import { commandsOf } from '../command/command.ts';
 import { clientId, confirm } from '../command/fields.ts';
 import { MAX_WAIT_MS } from '../core/deadline.ts';
 import { invalidArgument, TillerError } from '../core/errors.ts';
-import { maskSecrets } from '../core/passwords.ts';
+import { maskSecrets } from '../core/redaction/index.ts';
 import { FAMILY, PERMISSION } from '../terminal/commands/shared.ts';
 import type { Sessions } from '../terminal/sessions.ts';
 import { criterion, fixCriterion, prose } from './criteria.ts';

@@ -4,7 +4,7 @@ import { systemText } from '../command/fields.ts';
 import { refuseKeys } from '../command/policy.ts';
 import type { Caller } from '../core/caller.ts';
 import { invalidArgument, missingArgument } from '../core/errors.ts';
-import { maskSecrets } from '../core/passwords.ts';
+import { maskSecrets } from '../core/redaction/index.ts';
 import { Pattern } from '../terminal/pattern.ts';
 import type { AppWork } from './app-work.ts';
 import type { GoalStart } from './goal.ts';

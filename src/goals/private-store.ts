@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { listFolder, PRIVATE_FOLDER, readText, removeFile, replaceFile } from '../core/files.ts';
 import { parseJson } from '../core/json.ts';
+import { mayBeSecret } from '../core/redaction/index.ts';
 import { type Check, checkSchema } from './goal.ts';
-import { mayBeSecret, secretInputsOf } from './secrets.ts';
+import { secretInputsOf } from './secrets.ts';
 
 type Env = Record<string, string>;
 

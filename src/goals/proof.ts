@@ -1,4 +1,4 @@
-import { maskSecrets } from '../core/passwords.ts';
+import { maskSecrets } from '../core/redaction/index.ts';
 import type { Check, Goal } from './goal.ts';
 
 /** Weakest first. */

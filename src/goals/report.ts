@@ -1,4 +1,4 @@
-import { maskSecrets } from '../core/passwords.ts';
+import { maskSecrets } from '../core/redaction/index.ts';
 import type { Goal } from './goal.ts';
 import { criteriaOf, damageOf, type Proof, staleness, weakestProof } from './proof.ts';
 

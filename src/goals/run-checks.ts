@@ -1,10 +1,10 @@
 import type { Origin } from '../core/caller.ts';
-import { maskSecrets } from '../core/passwords.ts';
+import { maskSecrets, secretValuesOf } from '../core/redaction/index.ts';
 import type { AppWork } from './app-work.ts';
 import { type CheckContext, runCheck } from './check.ts';
 import type { Check, CheckResult, Goal } from './goal.ts';
 import type { PrivateState } from './private-store.ts';
-import { secretInputsOf, secretValuesOf } from './secrets.ts';
+import { secretInputsOf } from './secrets.ts';
 
 const NOT_KEPT =
   'could not run, because it holds a secret that Tiller does not store, and the runtime that knew it has gone. Start ' +

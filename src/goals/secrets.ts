@@ -1,23 +1,6 @@
 import { isRecord, mapTexts, sortedJson } from '../core/json.ts';
-import { holdsSecret, isSecretName, maskSecrets } from '../core/passwords.ts';
-import { looksRandom, MASK } from '../core/secrets.ts';
+import { holdsSecret, isSecretName, MASK, maskSecrets } from '../core/redaction/index.ts';
 import type { Check } from './goal.ts';
-
-type Env = Readonly<Record<string, string>>;
-
-/** Anything more than a scheme, a host and a port may be a login, a webhook or a signed link. */
-const TELLING_URL = /:\/\/(?![\w.[\]:-]*\/?$)/;
-
-/** Whether a variable is better kept off the disk. A doubt counts, since the caller can supply it again. */
-export function mayBeSecret(name: string, value: string): boolean {
-  const isOpaque = /^[\w+=.:-][\w+/=.:-]{15,}$/.test(value) && looksRandom(value);
-  return isSecretName(name) || isOpaque || TELLING_URL.test(value) || holdsSecret(`${name}=${value}`);
-}
-
-/** The values of the variables that are secret by their names. */
-export function secretValuesOf(env: Env): string[] {
-  return Object.entries(env).flatMap(([name, value]) => (isSecretName(name) ? value : []));
-}
 
 /** Masks what a command printed before it goes into a goal's record. */
 export function maskOutput(output: string, known: readonly string[]): string {

@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import { TillerError } from '../core/errors.ts';
-import { maskSecrets } from '../core/passwords.ts';
-import { MASK } from '../core/secrets.ts';
+import { asksForSecret, MASK, maskSecrets, secretValuesOf } from '../core/redaction/index.ts';
 import type { CommandRecord } from '../terminal/history.ts';
 import { lastBytes } from '../terminal/output/bytes.ts';
 import { Reader } from '../terminal/reader.ts';
@@ -10,7 +9,7 @@ import type { Sessions } from '../terminal/sessions.ts';
 import type { AppWork } from './app-work.ts';
 import { SHOWN_BYTES } from './check.ts';
 import type { Evidence, Goal } from './goal.ts';
-import { maskOutput, secretValuesOf } from './secrets.ts';
+import { maskOutput } from './secrets.ts';
 
 /** Times, process ids and addresses differ between two runs that failed alike. A count of failures is progress. */
 const INCIDENTAL = /\d+(\.\d+)? ?(ms|s|sec|seconds)\b|\d+([.:_-]\d+)+|0x[0-9a-f]+|\d{4,}/gi;
@@ -23,14 +22,12 @@ function endOfOutput(session: Session, command: CommandRecord): string {
 
 const MAX_STEP_INPUT_LENGTH = 500;
 
-/** A question that a secret answers, as the last thing on the screen. */
-const SECRET_PROMPT = /(?:pass(?:word|phrase|code)|token|secret|\bpin\b|api.?key).{0,80}[:?›»>] ?\**$/i;
 const PROMPT_BYTES = 512;
 
 /** An input as its step records it. */
 export function stepInput(session: Session, input: string, startsCommand: boolean): string {
   const { transcript } = session;
-  if (!startsCommand && SECRET_PROMPT.test(transcript.textSince(transcript.position - PROMPT_BYTES))) return MASK;
+  if (!startsCommand && asksForSecret(transcript.textSince(transcript.position - PROMPT_BYTES))) return MASK;
   const masked = maskSecrets(input, { known: secretValuesOf(session.shellContext.env) });
   return masked.length > MAX_STEP_INPUT_LENGTH ? `${masked.slice(0, MAX_STEP_INPUT_LENGTH)}…` : masked;
 }

@@ -1,6 +1,6 @@
 import type { Risk, RiskKind } from '../command/consent.ts';
 import { exists, isWithin } from '../core/paths.ts';
-import { maskKeys } from '../core/secrets.ts';
+import { maskKeys } from '../core/redaction/index.ts';
 import { type Effect, OWN_PID, readable } from './effects.ts';
 import { ignoredAmong } from './ignored.ts';
 import { type FenceContext, type PathClass, PathClassifier } from './path-classifier.ts';

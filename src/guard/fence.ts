@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import { quietly, readText } from '../core/files.ts';
 import { exists } from '../core/paths.ts';
 import { gitRootOf } from '../core/project-folders.ts';
-import { holdsKey, MASK, maskKeys } from '../core/secrets.ts';
+import { holdsKey, MASK, maskKeys } from '../core/redaction/index.ts';
 import { type Effect, readable } from './effects.ts';
 import { ignoredAmong } from './ignored.ts';
 import { type FenceContext, type PathClass, PathClassifier } from './path-classifier.ts';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { isRecord, parseJson } from '../core/json.ts';
-import { findKeys } from '../core/secrets.ts';
+import { findKeys } from '../core/redaction/index.ts';
 import { shellQuote } from '../core/shell-quote.ts';
 import type { Effect } from './effects.ts';
 import { patchActions } from './patch.ts';

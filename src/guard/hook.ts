@@ -6,7 +6,7 @@ import { messageOf } from '../core/errors.ts';
 import { listFolder, PRIVATE_FILE, PRIVATE_FOLDER, quietly, readText, removeFile } from '../core/files.ts';
 import { Logger } from '../core/logger.ts';
 import { projectAt } from '../core/project-folders.ts';
-import { maskKeys } from '../core/secrets.ts';
+import { maskKeys } from '../core/redaction/index.ts';
 import { Settings } from '../core/settings.ts';
 import { spoolEvent } from '../events/spool.ts';
 import { findRefusal } from './fence.ts';

@@ -4,7 +4,7 @@ import { inspect } from 'node:util';
 import { Channel } from '../core/channel.ts';
 import { Deadline } from '../core/deadline.ts';
 import { TillerError, toFailure } from '../core/errors.ts';
-import { hostPasswords } from '../core/typed-passwords.ts';
+import { hostPasswords } from '../core/redaction/index.ts';
 import { parentPipe } from '../process/parent.ts';
 
 type Verb = (request: never, deadline: Deadline) => Promise<unknown>;

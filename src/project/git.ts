@@ -4,7 +4,7 @@ import type { ErrorCode } from '../core/error-codes.ts';
 import { TillerError } from '../core/errors.ts';
 import { quietly } from '../core/files.ts';
 import { gitFoldersOf } from '../core/project-folders.ts';
-import { maskKeys } from '../core/secrets.ts';
+import { maskKeys } from '../core/redaction/index.ts';
 import { type Executed, execute } from '../process/execute.ts';
 
 /** These would send git to another repository than the folder's. */

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { TillerError } from '../core/errors.ts';
-import { maskKeys } from '../core/secrets.ts';
+import { maskKeys } from '../core/redaction/index.ts';
 import { type Executed, execute } from '../process/execute.ts';
 import { findProgram } from '../process/programs.ts';
 import { requireCommit } from './copies.ts';

@@ -3,7 +3,7 @@ import { failureFor } from '../command/reply.ts';
 import type { Caller } from '../core/caller.ts';
 import { Deadline, MAX_WAIT_MS } from '../core/deadline.ts';
 import { TillerError } from '../core/errors.ts';
-import { maskKeys, maskKeysIn } from '../core/secrets.ts';
+import { maskKeys, maskKeysIn } from '../core/redaction/index.ts';
 import { suggest } from '../core/suggest.ts';
 import { VERSION } from '../core/version.ts';
 import type { Request } from '../mailbox/protocol.ts';

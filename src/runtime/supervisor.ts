@@ -3,7 +3,7 @@ import { refuseKeys } from '../command/policy.ts';
 import type { Caller } from '../core/caller.ts';
 import { TillerError } from '../core/errors.ts';
 import { projectAt } from '../core/project-folders.ts';
-import { MASK } from '../core/secrets.ts';
+import { MASK } from '../core/redaction/index.ts';
 import type { Goals } from '../goals/goals.ts';
 import { budgetFields } from '../goals/replies.ts';
 import { type Effect, UNKNOWN } from '../guard/effects.ts';

@@ -489,7 +489,7 @@ describe('captures', () => {
     );
     const { actionId } = await page.click({ text: 'Go' });
     expect((await page.call('web-network', { afterActionId: actionId, method: 'POST' })).items).toMatchObject([
-      { statusCode: 307, requestHeaders: { authorization: '[hidden]' } },
+      { statusCode: 307, requestHeaders: { authorization: '[redacted]' } },
       {
         url: `${site.origin}/api`,
         statusCode: 201,

@@ -6,7 +6,7 @@ import { keyEvents } from '../../src/browser/keys.ts';
 import type { Catalogue } from '../../src/command/catalogue.ts';
 import { flagOf, parseCommandLine } from '../../src/command/command-line.ts';
 import { parseJsonc } from '../../src/core/jsonc.ts';
-import { findKeys, maskKeys } from '../../src/core/secrets.ts';
+import { findKeys, maskKeys } from '../../src/core/redaction/index.ts';
 import { patchActions } from '../../src/guard/patch.ts';
 import { encodeKey } from '../../src/terminal/input/keys.ts';
 import { normalChord } from '../../src/window/protocol/chord.ts';

@@ -9,7 +9,7 @@ import { z } from 'zod';
 import { ActionClock } from '../../src/apps/model/capture-log.ts';
 import type { CaptureQuery, CaptureStream } from '../../src/apps/model/provider.ts';
 import { Deadline } from '../../src/core/deadline.ts';
-import { hostPasswords } from '../../src/core/typed-passwords.ts';
+import { hostPasswords } from '../../src/core/redaction/index.ts';
 import { announcedUrl, type Endpoint, FlutterApp } from '../../src/providers/flutter/app.ts';
 import { openSocket } from '../../src/providers/flutter/endpoint.ts';
 import { VmService } from '../../src/providers/flutter/vm-service.ts';
@@ -276,7 +276,7 @@ describe('captures', () => {
         method: 'POST',
         statusCode: 201,
         mimeType: 'application/json',
-        requestHeaders: { authorization: '[hidden]', cookie: '[hidden]' },
+        requestHeaders: { authorization: '[redacted]', cookie: '[redacted]' },
         requestBody: '{"user":"zoë"}',
         responseBody: '{"name":"Zoë"}',
       },

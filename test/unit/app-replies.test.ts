@@ -6,12 +6,11 @@ import { valueAt } from '../../src/apps/envelope/pointer.ts';
 import { ActionClock, CaptureLog } from '../../src/apps/model/capture-log.ts';
 import { difference } from '../../src/apps/model/changes.ts';
 import { summarise } from '../../src/apps/model/summary.ts';
-import { redact } from '../../src/apps/operations/evidence/redact.ts';
 import { browserFlags } from '../../src/browser/launch.ts';
 import { browserCandidates } from '../../src/browser/locate.ts';
 import { Channel } from '../../src/core/channel.ts';
 import { bytesOf } from '../../src/core/json.ts';
-import { TypedPasswords } from '../../src/core/typed-passwords.ts';
+import { maskEvidence, TypedPasswords } from '../../src/core/redaction/index.ts';
 import { check, cut, places } from '../support/property.ts';
 
 const text = (maxLength: number) =>
@@ -125,7 +124,7 @@ test('redaction takes out secrets by name, place and value, and leaves words abo
     ],
     text: 'Password: at least 8 letters, not hunter2',
   };
-  expect(redact(given, new TypedPasswords(['hunter2']))).toEqual({
+  expect(maskEvidence(given, new TypedPasswords(['hunter2']))).toEqual({
     accessToken: '[redacted]',
     body: '{"user":"ada","password":"[redacted]"}',
     items: [{ area: 'cookie', key: 'sid', value: '[redacted]' }, given.items[1]],
@@ -147,7 +146,7 @@ test("a browser is looked for in a Mac's usual places, and keeps its sandbox for
 test("a password that is a common word is taken out where it travels, and not from the page's words", () => {
   const words = { verdict: 'passed', label: 'Confirm password', command: 'web-input' };
   const given = { ...words, requestBody: 'pw=password', url: '/password?pw=password' };
-  expect(redact(given, new TypedPasswords(['pass', 'password', 'input']))).toEqual({
+  expect(maskEvidence(given, new TypedPasswords(['pass', 'password', 'input']))).toEqual({
     ...words,
     requestBody: 'pw=[redacted]',
     url: '/password?pw=[redacted]',

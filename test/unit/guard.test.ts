@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
-import { findKeys, holdsKey, maskKeys } from '../../src/core/secrets.ts';
+import { findKeys, holdsKey, maskKeys } from '../../src/core/redaction/index.ts';
 import { findRisk } from '../../src/guard/confirmation.ts';
 import { findRefusal } from '../../src/guard/fence.ts';
 import { type GuardSettings, guardSettings } from '../../src/guard/settings.ts';

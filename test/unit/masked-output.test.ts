@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { MASK } from '../../src/core/secrets.ts';
+import { MASK } from '../../src/core/redaction/index.ts';
 import { MaskedOutput } from '../../src/terminal/output/masked.ts';
 import type { PageRequest } from '../../src/terminal/output/page.ts';
 import { readRaw } from '../../src/terminal/output/raw-page.ts';

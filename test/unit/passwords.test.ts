@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { isSecretName, maskSecrets } from '../../src/core/passwords.ts';
-import { MASK, maskKeys } from '../../src/core/secrets.ts';
+import { isSecretName, MASK, maskKeys, maskSecrets } from '../../src/core/redaction/index.ts';
 import { check } from '../support/property.ts';
 
 /** In these texts, « and » surround what must be masked. */

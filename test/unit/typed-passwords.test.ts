@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { maskSecretFields } from '../../src/core/secret-fields.ts';
-import { TypedPasswords } from '../../src/core/typed-passwords.ts';
+import { maskSecretFields, TypedPasswords } from '../../src/core/redaction/index.ts';
 import { check } from '../support/property.ts';
 
 const json = (text: string) => JSON.stringify(text).slice(1, -1);

@@ -1,7 +1,7 @@
 import { fstatSync } from 'node:fs';
 import { quietly } from '../../core/files.ts';
 import { isRecord, parseJson } from '../../core/json.ts';
-import { maskKeys } from '../../core/secrets.ts';
+import { maskKeys } from '../../core/redaction/index.ts';
 import type { Limit, Report } from '../report.ts';
 
 /** A person's script may call a hook command with an input that stays open and says nothing. */

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { parseArguments } from '../../command/arguments.ts';
 import { invalidArgument, missingArgument, TillerError, toFailure } from '../../core/errors.ts';
 import { bytesOf, isRecord, type JsonObject } from '../../core/json.ts';
-import { maskKeysIn } from '../../core/secrets.ts';
+import { maskKeysIn } from '../../core/redaction/index.ts';
 import type { AppIndex } from '../front.ts';
 import { INTENT_ACTIONS, isPage, PLATFORMS, PROVIDERS, providersOf, stepsOf } from '../model/actions.ts';
 import { decisionFor } from '../operations/intent/decision.ts';

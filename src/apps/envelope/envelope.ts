@@ -1,6 +1,6 @@
 import type { Failure } from '../../core/errors.ts';
 import { bytesOf, isRecord, pick } from '../../core/json.ts';
-import { maskKeys, maskKeysIn } from '../../core/secrets.ts';
+import { maskKeys, maskKeysIn } from '../../core/redaction/index.ts';
 
 export const DEFAULT_BUDGET = 98_304;
 

@@ -1,7 +1,7 @@
 import type { Caller } from '../../core/caller.ts';
 import { toFailure } from '../../core/errors.ts';
 import { isRecord, type JsonObject } from '../../core/json.ts';
-import { maskKeysIn } from '../../core/secrets.ts';
+import { maskKeysIn } from '../../core/redaction/index.ts';
 import {
   controlOf,
   deliver,

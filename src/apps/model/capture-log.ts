@@ -1,6 +1,5 @@
 import { invalidArgument } from '../../core/errors.ts';
-import { maskSecretFields } from '../../core/secret-fields.ts';
-import { hostPasswords } from '../../core/typed-passwords.ts';
+import { hostPasswords, maskSecretFields } from '../../core/redaction/index.ts';
 import type { CapturePage, CaptureQuery } from './provider.ts';
 
 const MAX_ITEMS = 5000;

@@ -1,4 +1,4 @@
-import { MASK } from '../../core/secrets.ts';
+import { MASK } from '../../core/redaction/index.ts';
 import { UNKNOWN } from '../effects.ts';
 import type { PipeData, ProgramCall, ProgramHandler } from '../shell/invocation.ts';
 import { BUILTINS } from './builtins.ts';

@@ -4,7 +4,7 @@ import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
-import { holdsKey } from '../../core/secrets.ts';
+import { bytesHoldKey } from '../../core/redaction/index.ts';
 import { ifReadable, type PackEntry } from './entries.ts';
 import { checkTime } from './limits.ts';
 
@@ -13,12 +13,6 @@ const PIECE_BYTES = 256 * 1024;
 
 /** Each piece is searched with this much of the one before, so that no key hides across the cut. */
 const OVERLAP_BYTES = 32 * 1024;
-
-/** ASCII as UTF-16 has it, in either byte order and at any offset, with a byte-order mark or without. */
-const WIDE_RUNS = [/(?:[\t-~]\0){16,}/g, /(?:\0[\t-~]){16,}/g];
-
-/** An encrypted PEM key or a PGP one has headers before its body, which `holdsKey` doesn't pass over. */
-const KEY_WITH_HEADERS = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----\s+(?:Proc-Type|Version|Comment): /;
 
 /** A file in which no key was found, and the digest of the bytes that were searched. */
 export interface CleanFile extends PackEntry {
@@ -35,19 +29,13 @@ export async function scan(
     let before = '';
     for await (const piece of piecesOf(root, file, deadline)) {
       const bytes = before + piece.toString('latin1');
-      if (showsKey(bytes)) return 'holds_key';
+      if (bytesHoldKey(bytes)) return 'holds_key';
       hash.update(piece);
       before = bytes.slice(-OVERLAP_BYTES);
     }
     return { ...file, digest: hash.digest('hex') };
   };
   return (await ifReadable(search())) ?? 'unreadable';
-}
-
-function showsKey(bytes: string): boolean {
-  const runs = bytes.includes('\0') ? WIDE_RUNS.flatMap((pattern) => bytes.match(pattern) ?? []) : [];
-  const wide = runs.map((run) => run.replaceAll('\0', '')).join('\0');
-  return [bytes, wide].some((text) => holdsKey(text) || KEY_WITH_HEADERS.test(text));
 }
 
 /** The file once more. Fails at its end unless these were the bytes that were searched. */

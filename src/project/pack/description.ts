@@ -1,4 +1,4 @@
-import { maskKeys } from '../../core/secrets.ts';
+import { maskKeys } from '../../core/redaction/index.ts';
 import type { Profile } from './profile.ts';
 import { groupOf, type Omission, REASONS } from './rules.ts';
 

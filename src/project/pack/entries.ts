@@ -3,7 +3,7 @@ import type { Stats } from 'node:fs';
 import { lstat, readdir, readlink, realpath } from 'node:fs/promises';
 import { dirname, isAbsolute, join, normalize, relative, resolve } from 'node:path';
 import { errnoOf } from '../../core/errors.ts';
-import { holdsKey } from '../../core/secrets.ts';
+import { holdsKey } from '../../core/redaction/index.ts';
 import type { Reason } from './rules.ts';
 
 export interface PackEntry {

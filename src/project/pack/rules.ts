@@ -1,5 +1,5 @@
 import { basename, dirname } from 'node:path';
-import { holdsKey } from '../../core/secrets.ts';
+import { holdsKey } from '../../core/redaction/index.ts';
 import { NEVER_SOURCE } from '../regenerable.ts';
 
 /** Why something is left out, as a person reads it. */

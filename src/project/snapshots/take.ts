@@ -2,7 +2,7 @@ import { readFileSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { TillerError } from '../../core/errors.ts';
 import { realPath } from '../../core/paths.ts';
-import { maskKeys } from '../../core/secrets.ts';
+import { maskKeys } from '../../core/redaction/index.ts';
 import { execute } from '../../process/execute.ts';
 import { failureOf, type Git, listingOf, type RawName } from '../git.ts';
 import { foldersHolding } from '../names.ts';

@@ -4,7 +4,7 @@ import { type ActionClock, CaptureLog, passes, type Stamp } from '../../apps/mod
 import type { CapturePage, CaptureQuery } from '../../apps/model/provider.ts';
 import { shorten } from '../../apps/model/text.ts';
 import { Deadline, MAX_WAIT_MS } from '../../core/deadline.ts';
-import { maskSecretFields } from '../../core/secret-fields.ts';
+import { maskSecretFields } from '../../core/redaction/index.ts';
 import {
   type Exchange,
   MAX_BODY_BYTES,

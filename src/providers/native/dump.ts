@@ -1,6 +1,6 @@
 import type { DumpFilters } from '../../apps/model/provider.ts';
 import { comparable, shorten } from '../../apps/model/text.ts';
-import { hostPasswords } from '../../core/typed-passwords.ts';
+import { hostPasswords } from '../../core/redaction/index.ts';
 import type { NativeScreen } from './screen.ts';
 import { lineage, type Widget } from './widget.ts';
 

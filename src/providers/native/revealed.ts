@@ -1,4 +1,4 @@
-import { hostPasswords } from '../../core/typed-passwords.ts';
+import { hostPasswords } from '../../core/redaction/index.ts';
 import type { NativeScreen } from './screen.ts';
 
 /** A Show button makes a password field a plain one. This knows it still, whoever typed in it. */

@@ -5,7 +5,7 @@ import { untouched } from '../../apps/model/refusals.ts';
 import { shorten } from '../../apps/model/text.ts';
 import { isReformatted, sameText } from '../../apps/model/typed.ts';
 import { TillerError } from '../../core/errors.ts';
-import { hostPasswords } from '../../core/typed-passwords.ts';
+import { hostPasswords } from '../../core/redaction/index.ts';
 import { aim } from './aim.ts';
 import { mentionOf } from './describe.ts';
 import type { GestureRun } from './gesture-run.ts';

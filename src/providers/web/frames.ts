@@ -1,5 +1,5 @@
 import { type CdpSession, ProtocolError } from '../../browser/cdp.ts';
-import { hostPasswords } from '../../core/typed-passwords.ts';
+import { hostPasswords } from '../../core/redaction/index.ts';
 import { Document, DocumentGone } from './document.ts';
 import { PASSWORD_BINDING, type PasswordReport } from './page-api.ts';
 

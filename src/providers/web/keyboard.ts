@@ -5,7 +5,7 @@ import { shorten } from '../../apps/model/text.ts';
 import { isCharacter, isReformatted, sameText } from '../../apps/model/typed.ts';
 import { keyEvents } from '../../browser/keys.ts';
 import { TillerError } from '../../core/errors.ts';
-import { hostPasswords } from '../../core/typed-passwords.ts';
+import { hostPasswords } from '../../core/redaction/index.ts';
 import type { Attempt } from './attempt.ts';
 import { DocumentGone } from './document.ts';
 import type { Located } from './locate.ts';

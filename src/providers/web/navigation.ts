@@ -5,7 +5,7 @@ import { shorten } from '../../apps/model/text.ts';
 import { ProtocolError } from '../../browser/cdp.ts';
 import { invalidArgument, messageOf } from '../../core/errors.ts';
 import { mapTexts } from '../../core/json.ts';
-import { hostPasswords } from '../../core/typed-passwords.ts';
+import { hostPasswords } from '../../core/redaction/index.ts';
 import type { Attempt } from './attempt.ts';
 import { describeException } from './console.ts';
 

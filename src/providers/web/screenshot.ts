@@ -4,7 +4,7 @@ import type { Picture, PictureRequest } from '../../apps/model/provider.ts';
 import type { Selector } from '../../apps/model/selector.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { PRIVATE_FILE } from '../../core/files.ts';
-import { hostPasswords } from '../../core/typed-passwords.ts';
+import { hostPasswords } from '../../core/redaction/index.ts';
 import { locate, toTop } from './locate.ts';
 import type { BrowserTab } from './tab.ts';
 

@@ -3,6 +3,7 @@ import type { CapturePage, CaptureQuery, Lifecycle } from '../../apps/model/prov
 import { shorten } from '../../apps/model/text.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { invalidArgument } from '../../core/errors.ts';
+import { REDACTED } from '../../core/redaction/index.ts';
 import type { BrowserTab } from './tab.ts';
 
 const MAX_VALUE_LENGTH = 16_384;
@@ -18,7 +19,7 @@ export async function readStorage(
 ): Promise<CapturePage> {
   const stored = await tab.ask(await tab.top(deadline), 'storage', {}, deadline);
   const cookies = (await cookiesOf(tab, deadline)).map(({ name, value, domain, path, httpOnly, secure }) => {
-    return { area: 'cookie', key: name, value: httpOnly ? '[hidden]' : value, domain, path, httpOnly, secure };
+    return { area: 'cookie', key: name, value: httpOnly ? REDACTED : value, domain, path, httpOnly, secure };
   });
   const all = [...stored, ...cookies]
     .filter((item) => passes(item, where))

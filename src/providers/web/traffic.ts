@@ -3,9 +3,7 @@ import { type ActionClock, CaptureLog, passes, type Stamp } from '../../apps/mod
 import type { CapturePage, CaptureQuery } from '../../apps/model/provider.ts';
 import { cutBeforeToken, shorten } from '../../apps/model/text.ts';
 import type { CdpSession } from '../../browser/cdp.ts';
-import { isSecretName } from '../../core/passwords.ts';
-import { maskSecretFields } from '../../core/secret-fields.ts';
-import { hostPasswords } from '../../core/typed-passwords.ts';
+import { hostPasswords, isSecretName, maskSecretFields, REDACTED } from '../../core/redaction/index.ts';
 
 export const MAX_BODY_BYTES = 65_536;
 
@@ -232,7 +230,7 @@ export function shownHeaders(headers: Protocol.Network.Headers): Record<string, 
     .filter(([name]) => !/^(sec-ch-|user-agent$)/i.test(name))
     .map(([name, value]) => {
       const isSecret = isSecretName(name) && !/^(true|false)$/.test(value);
-      return [name.toLowerCase(), isSecret ? '[hidden]' : shorten(maskData(`${value}`), 500)];
+      return [name.toLowerCase(), isSecret ? REDACTED : shorten(maskData(`${value}`), 500)];
     });
   return Object.fromEntries(shown);
 }

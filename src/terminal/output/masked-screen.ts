@@ -1,4 +1,4 @@
-import { MASK } from '../../core/secrets.ts';
+import { MASK } from '../../core/redaction/index.ts';
 import type { ByteSource } from './log.ts';
 import { keysOf } from './masked.ts';
 import type { ScreenText } from './screen.ts';

@@ -1,4 +1,4 @@
-import { keySpans, MASK, maskKeys, mergeSpans, type Span } from '../../core/secrets.ts';
+import { keySpans, MASK, maskKeys, mergeSpans, type Span } from '../../core/redaction/index.ts';
 import { ESC, LF, SPACE } from './bytes.ts';
 import type { ByteSource } from './log.ts';
 

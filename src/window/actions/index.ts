@@ -1,6 +1,6 @@
 import { refuseKeys } from '../../command/policy.ts';
 import { TillerError } from '../../core/errors.ts';
-import { maskKeys } from '../../core/secrets.ts';
+import { maskKeys } from '../../core/redaction/index.ts';
 import { suggest } from '../../core/suggest.ts';
 import type { Block } from '../model/blocks/block.ts';
 import type { BlockCause } from '../model/workspace.ts';

@@ -1,5 +1,5 @@
 import { TillerError } from '../../core/errors.ts';
-import { maskKeys } from '../../core/secrets.ts';
+import { maskKeys } from '../../core/redaction/index.ts';
 import { readTtyModes } from '../../process/tty-modes.ts';
 import { probeActivity } from '../../terminal/activity.ts';
 import { encodePaste } from '../../terminal/input/typing.ts';

@@ -3,7 +3,7 @@ import { confirm } from '../../command/fields.ts';
 import { presentNothing } from '../../command/present.ts';
 import type { Origin } from '../../core/caller.ts';
 import { invalidArgument, TillerError } from '../../core/errors.ts';
-import { maskKeys } from '../../core/secrets.ts';
+import { maskKeys } from '../../core/redaction/index.ts';
 import { withinInputLimit } from '../../terminal/commands/shared.ts';
 import { lastBytes } from '../../terminal/output/bytes.ts';
 import { startOfLastLines } from '../../terminal/output/mirror.ts';

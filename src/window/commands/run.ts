@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { confirm } from '../../command/fields.ts';
 import { Deadline, MAX_WAIT_MS } from '../../core/deadline.ts';
-import { maskKeys } from '../../core/secrets.ts';
+import { maskKeys } from '../../core/redaction/index.ts';
 import { commandFields, commandText, TAIL_BYTES } from '../../terminal/commands/exec.ts';
 import { cursorOf, DEFAULT_WAIT_MS, since } from '../../terminal/commands/shared.ts';
 import type { CommandRecord } from '../../terminal/history.ts';

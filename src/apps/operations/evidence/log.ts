@@ -3,9 +3,8 @@ import { join } from 'node:path';
 import { TillerError } from '../../../core/errors.ts';
 import { PRIVATE_FILE, replaceFile } from '../../../core/files.ts';
 import { Journal } from '../../../core/journal.ts';
-import { TypedPasswords } from '../../../core/typed-passwords.ts';
+import { maskEvidence, TypedPasswords } from '../../../core/redaction/index.ts';
 import { checksumOf, type EvidenceRecord, FORMAT, type Namespace, recordSchema, seal, sha256 } from './record.ts';
-import { redact } from './redact.ts';
 
 const MAX_RECORDS = 10_000;
 const MAX_OPERATION_BYTES = 96 * 1024 * 1024;
@@ -75,7 +74,7 @@ export class OperationLog {
   }
 
   redacted<T>(value: T): T {
-    return redact(value, this.#passwords);
+    return maskEvidence(value, this.#passwords);
   }
 
   /** It is on disk when this returns. `verbatim` is for what must come back as it was given. */

@@ -3,7 +3,7 @@ import { parseArguments } from '../../../command/arguments.ts';
 import type { Caller } from '../../../core/caller.ts';
 import { Deadline } from '../../../core/deadline.ts';
 import { messageOf, TillerError } from '../../../core/errors.ts';
-import { maskKeysIn } from '../../../core/secrets.ts';
+import { maskKeysIn } from '../../../core/redaction/index.ts';
 import type { Child } from '../../../process/child.ts';
 import { startRunner } from '../code/runner.ts';
 import { type Code, readCode } from '../code/source.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { MASK, REDACTED } from '../../../core/secrets.ts';
+import { MASK, REDACTED } from '../../../core/redaction/index.ts';
 import { shorten } from '../../model/text.ts';
 import type { CodeLanguage } from '../code/source.ts';
 import type { EvidenceRecord } from '../evidence/record.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { pick } from '../../../core/json.ts';
-import { REDACTED } from '../../../core/secrets.ts';
+import { REDACTED } from '../../../core/redaction/index.ts';
 import { WEB_COMMAND_OF } from '../../commands/web.ts';
 import type { ActionStep } from '../../model/actions.ts';
 import { providerOf, type Target } from '../../model/target.ts';

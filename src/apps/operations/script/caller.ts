@@ -2,7 +2,7 @@ import { type Caller, currentEnvironment } from '../../../core/caller.ts';
 import type { Deadline } from '../../../core/deadline.ts';
 import { TillerError, toFailure } from '../../../core/errors.ts';
 import { bytesOf, isRecord, type JsonObject, pick } from '../../../core/json.ts';
-import { REDACTED } from '../../../core/secrets.ts';
+import { REDACTED } from '../../../core/redaction/index.ts';
 import type { Apps } from '../../apps.ts';
 import { resultOf } from '../../envelope/result.ts';
 import { type Target, target as targetSchema } from '../../model/target.ts';

@@ -1,13 +1,6 @@
-import { mapTexts } from './json.ts';
-
-/** What stands in a secret's place. */
-export const MASK = '[key hidden]';
-
-/** What stands in a password's place in captures and evidence. */
-export const REDACTED = '[redacted]';
-
-/** A part of a text, from `start` up to `end`. */
-export type Span = readonly [start: number, end: number];
+import { mapTexts } from '../json.ts';
+import { KEY_NAME } from './names.ts';
+import { endSpanOf, MASK, replaceSpans, type Span, spanOf } from './spans.ts';
 
 type Shape = readonly [prefix: RegExp, rest: RegExp];
 
@@ -67,9 +60,11 @@ function finderOf(shapes: Shape[]): (text: string) => Span[] {
 const findTokens = finderOf(KNOWN_SHAPES);
 const findKnown = finderOf([...KNOWN_SHAPES, ...PRIVATE_KEY_SHAPES]);
 
-/** A value that its place calls a secret: after a telling name, in an authorization header, or in a URL. */
-const NAMED =
-  /(?:(?:api_?-?key|secret(?:_access)?(?:_?key(?:_base)?)?|token|passw(?:or)?d)["']?\s{0,3}[=:]\s{0,3}["']?|bearer\s{1,3}|:\/\/[\w.-]{1,64}:)([\w+/=-]{20,65536}\(?)/gi;
+/** A value that its context calls a secret: after a telling name, in an authorization header, or in a URL. */
+const NAMED = new RegExp(
+  String.raw`(?:(?:${KEY_NAME})["']?\s{0,3}[=:]\s{0,3}["']?|bearer\s{1,3}|://[\w.-]{1,64}:)([\w+/=-]{20,65536}\(?)`,
+  'gi',
+);
 
 /** What examples and templates put in a key's place: a row of x, some words, or a value that says so. */
 const PLACEHOLDER = /[-_](x+|X+)$|^[a-z]+(-[a-z]{1,14}){4,}$|your[-_]|EXAMPLE$/;
@@ -90,7 +85,7 @@ export function looksRandom(value: string): boolean {
 function findNamed(text: string): Span[] {
   return [...text.matchAll(NAMED)]
     .filter(([, value = '']) => looksRandom(value))
-    .map(({ 0: whole, 1: value = '', index }) => [index + whole.length - value.length, index + whole.length]);
+    .map((match) => endSpanOf(match, match[1]));
 }
 
 export function findKeys(text: string): string[] {
@@ -101,8 +96,21 @@ export function holdsKey(text: string): boolean {
   return findKeys(text).length > 0;
 }
 
+/** ASCII as UTF-16 has it, in either byte order and at any offset, with a byte-order mark or without. */
+const WIDE_RUNS = [/(?:[\t-~]\0){16,}/g, /(?:\0[\t-~]){16,}/g];
+
+/** An encrypted PEM key or a PGP one has headers before its body, which `holdsKey` doesn't pass over. */
+const KEY_WITH_HEADERS = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----\s+(?:Proc-Type|Version|Comment): /;
+
+/** For a file of any kind and encoding, with one character for each of its bytes. */
+export function bytesHoldKey(bytes: string): boolean {
+  const runs = bytes.includes('\0') ? WIDE_RUNS.flatMap((pattern) => bytes.match(pattern) ?? []) : [];
+  const wide = runs.map((run) => run.replaceAll('\0', '')).join('\0');
+  return [bytes, wide].some((text) => holdsKey(text) || KEY_WITH_HEADERS.test(text));
+}
+
 export function maskKeys(text: string): string {
-  return maskSpans(text, keySpans(text));
+  return replaceSpans(text, keySpans(text), MASK);
 }
 
 /** A copy of JSON data with the keys in its texts masked. */
@@ -114,29 +122,6 @@ export function maskKeysIn<T>(value: T): T {
 export function keySpans(text: string): Span[] {
   return text.length < SHORTEST_KEY ? [] : [...findTokens(text), ...findNamed(text), ...privateKeySpans(text)];
 }
-
-export function maskSpans(text: string, spans: readonly Span[]): string {
-  let masked = '';
-  let from = 0;
-  for (const [start, end] of mergeSpans(spans)) {
-    masked += text.slice(from, start) + MASK;
-    from = end;
-  }
-  return masked + text.slice(from);
-}
-
-/** In order, and with those that overlap made one. */
-export function mergeSpans(spans: readonly Span[]): Span[] {
-  const merged: [number, number][] = [];
-  for (const [start, end] of spans.toSorted((a, b) => a[0] - b[0])) {
-    const last = merged.at(-1);
-    if (last && start < last[1]) last[1] = Math.max(last[1], end);
-    else merged.push([start, end]);
-  }
-  return merged;
-}
-
-const spanOf = ({ 0: match, index }: RegExpExecArray): Span => [index, index + match.length];
 
 /** Room between a private key's first line and its body, for fields such as `DEK-Info`. */
 const HEADER_GAP = 240;

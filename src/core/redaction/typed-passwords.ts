@@ -1,7 +1,7 @@
-import { isRecord } from './json.ts';
-import { encoded, spelled } from './password-spellings.ts';
-import { isSecretName } from './passwords.ts';
-import { REDACTED } from './secrets.ts';
+import { isRecord } from '../json.ts';
+import { encoded, spelled } from './encodings.ts';
+import { isSecretName } from './names.ts';
+import { REDACTED, replaceSpans, type Span, spanOf } from './spans.ts';
 
 const MAX_PASSWORDS = 128;
 const MAX_DRAFTS = 32;
@@ -23,7 +23,7 @@ const DATA_FIELDS = /^(?:actual|href|source|typed|url|value|(?:request|response)
 const LOG_FIELDS = /^(?:goal|output|reason|diagnostics)$/;
 
 /** A page's own `prose`, `data` that a request or a field holds, or a line of a `log`. */
-export type TextKind = 'prose' | 'data' | 'log';
+type TextKind = 'prose' | 'data' | 'log';
 
 /** Nothing else on a page or in a request would be the same by chance. */
 const isDistinctive = (password: string) =>
@@ -83,8 +83,11 @@ export class TypedPasswords {
   maskText(text: string, kind: TextKind): string {
     if (this.isEmpty) return text;
     this.#patterns[kind] ??= this.#patternFor(kind);
-    const masked = text.replace(this.#patterns[kind], REDACTED);
-    return masked.includes('…') ? this.#passwords.filter(isDistinctive).reduce(maskRemnants, masked) : masked;
+    const masked = replaceSpans(text, [...text.matchAll(this.#patterns[kind])].map(spanOf), REDACTED);
+    if (!masked.includes('…')) return masked;
+    return this.#passwords
+      .filter(isDistinctive)
+      .reduce((rest, password) => replaceSpans(rest, remnantSpans(rest, password), REDACTED), masked);
   }
 
   /** A copy of JSON data with each text masked as its field's name calls for. */
@@ -123,19 +126,16 @@ function piecesOf(password: string): string[] {
   return Array.from({ length: count }, (_, index) => characters.slice(edge(index), edge(index + 1)).join(''));
 }
 
-/** Masks the start of a password before an ellipsis, and its end after one. */
-function maskRemnants(text: string, password: string): string {
-  const overlap = (fits: (length: number) => boolean) => {
-    for (let length = Math.min(password.length, text.length); length >= MIN_REMNANT; length--)
-      if (fits(length)) return length;
-    return 0;
-  };
-  const parts = text.split('…').map((part, index, all) => {
-    const head = index > 0 ? overlap((length) => part.startsWith(password.slice(-length))) : 0;
-    const tail = index < all.length - 1 ? overlap((length) => part.endsWith(password.slice(0, length))) : 0;
-    return (head ? REDACTED : '') + part.slice(head, part.length - tail) + (tail ? REDACTED : '');
+/** The start of a password before an ellipsis, and its end after one. */
+function remnantSpans(text: string, password: string): Span[] {
+  return [...text.matchAll(/…/g)].flatMap(({ index: at }) => {
+    const spans: Span[] = [];
+    for (let length = MIN_REMNANT; length <= password.length; length++) {
+      if (text.endsWith(password.slice(0, length), at)) spans.push([at - length, at]);
+      if (text.startsWith(password.slice(-length), at + 1)) spans.push([at + 1, at + 1 + length]);
+    }
+    return spans;
   });
-  return parts.join('…');
 }
 
 /** Those of the one browser or device that a host process serves. All that leaves the host is masked with them. */

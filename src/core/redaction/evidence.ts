@@ -1,8 +1,10 @@
-import { isRecord } from '../../../core/json.ts';
-import { isSecretName, maskSecrets } from '../../../core/passwords.ts';
-import { maskSecretFields } from '../../../core/secret-fields.ts';
-import { maskKeys, REDACTED } from '../../../core/secrets.ts';
-import { TypedPasswords } from '../../../core/typed-passwords.ts';
+import { isRecord } from '../json.ts';
+import { maskSecretFields } from './fields.ts';
+import { maskKeys } from './keys.ts';
+import { isSecretName } from './names.ts';
+import { maskSecrets } from './passwords.ts';
+import { REDACTED } from './spans.ts';
+import { TypedPasswords } from './typed-passwords.ts';
 
 /** A Script's code, and the shell lines that it runs with what they print. */
 const CODE_FIELDS = ['command', 'output', 'source'];
@@ -11,7 +13,7 @@ const CODE_FIELDS = ['command', 'output', 'source'];
 const MIN_SECRET_LENGTH = 4;
 
 /** A copy with no passwords, tokens or keys. `typed` are those that have no telling shape or name. */
-export function redact<T>(value: T, typed = new TypedPasswords()): T {
+export function maskEvidence<T>(value: T, typed = new TypedPasswords()): T {
   const inText = (text: string, name: string) => {
     if (text.length < MIN_SECRET_LENGTH) return text;
     const rest = maskSecretFields(text);

@@ -1,37 +1,11 @@
-import { keySpans, MASK, maskSpans, REDACTED, type Span } from './secrets.ts';
-
-/** A word of a name that makes its value a secret, also at the end of a longer word, as in PGPASSWORD. */
-const SECRET_WORD =
-  /(?:passw(?:or)?d|passphrase|passcode|secret|token|credentials?|authorization|cookie|(?:api|access|private|secret)keys?|(?:ssh|store|key|require|db|sql|root|admin|user|smtp|mail|ftp)(?:pass|pwd?))\d*$|^(?:pass|pwd|pw|pat|psk|auth|pin|otp|cvv|cvc|dsn|webhook|salt)\d*$/;
-
-/** What makes a `key` a secret, where a sort key or a cache key is none. */
-const KEY_QUALIFIER = /^(?:api|access|private|secret|master|signing|encryption|license|account|app|client|session)$/;
-
-/** A last word that makes the value a fact about a secret, as in PASSWORD_FILE. */
-const DESCRIPTOR =
-  /^(?:file|path|dir|sock|name|type|kind|mode|length|len|size|count|limit|ttl|expiry|expires|timeout|enabled|required|field|label|helper|method|provider|stdin|prompt|url|uri|endpoint|host|port|user|id|errors?|message|status|banner|consent|flow|policy|strength|rate|symbol)$/;
-
-/** These end in such a word, and are secrets all the same. */
-const SECRET_ENDING = /(?:webhook ur[il]|secret id)$/;
-
-/** Whether a variable, a field, a header or a flag with this name holds a secret. */
-export function isSecretName(name: string): boolean {
-  if (name === 'PWD') return false;
-  const words = name
-    .replace(/([a-z])([A-Z])/g, '$1 $2')
-    .toLowerCase()
-    .match(/[a-z\d]+/g);
-  if (!words) return false;
-  if (DESCRIPTOR.test(words.at(-1) ?? '')) return SECRET_ENDING.test(words.join(' '));
-  const isVariable = name === name.toUpperCase();
-  const isSecretKey = (index: number) => index > 0 && (isVariable || KEY_QUALIFIER.test(words[index - 1] ?? ''));
-  return words.some((word, index) => SECRET_WORD.test(word) || (/^keys?$/.test(word) && isSecretKey(index)));
-}
+import { keySpans, looksRandom } from './keys.ts';
+import { AMBIGUOUS_NAME, ELEMENT_NAME, isSecretName } from './names.ts';
+import { MASK, REDACTED, replaceSpans, type Span } from './spans.ts';
 
 /** A password such as "postgres" is also an ordinary word. Masking it there would spoil the text, and give it away. */
 const isCommonWord = (secret: string) => /^(\p{L}{1,12}|.{1,5})$/u.test(secret);
 
-export interface MaskOptions {
+interface MaskOptions {
   /** Secrets that have no telling shape or name, such as the value of a variable. */
   known?: readonly string[];
   /** For a program's output, where `NAME=two words` is a line of a settings file and not the start of a command. */
@@ -43,23 +17,38 @@ export function maskSecrets(text: string, { known = [], isOutput = false }: Mask
   const passwords = [
     ...assignedSpans(text, isOutput),
     ...flagSpans(text),
-    ...PLACES.flatMap((it) => groupSpans(text, it)),
+    ...POSITIONAL.flatMap((it) => groupSpans(text, it)),
   ];
-  return maskSpans(text, [
+  const spans = [
     ...keySpans(text),
-    ...passwords.filter(([start, end]) => end > start && !isStandIn(text, start, end)),
+    ...passwords.filter(([start, end]) => end > start && !isPlaceholder(text, start, end)),
     ...known.filter((secret) => secret && !isCommonWord(secret)).flatMap((secret) => occurrences(text, secret)),
-  ]);
+  ];
+  return replaceSpans(text, spans, MASK);
 }
 
 export const holdsSecret = (text: string) => maskSecrets(text) !== text;
 
+/** Anything more than a scheme, a host and a port may be a login, a webhook or a signed link. */
+const TELLING_URL = /:\/\/(?![\w.[\]:-]*\/?$)/;
+
+/** Whether a variable is better kept off the disk. A doubt counts, since the caller can supply it again. */
+export function mayBeSecret(name: string, value: string): boolean {
+  const isOpaque = /^[\w+=.:-][\w+/=.:-]{15,}$/.test(value) && looksRandom(value);
+  return isSecretName(name) || isOpaque || TELLING_URL.test(value) || holdsSecret(`${name}=${value}`);
+}
+
+/** The values of the variables that are secret by their names. */
+export function secretValuesOf(env: Readonly<Record<string, string>>): string[] {
+  return Object.entries(env).flatMap(([name, value]) => (isSecretName(name) ? value : []));
+}
+
 /** A variable, a placeholder, a piece of code or a plain fact, where a secret could have stood. */
-const STAND_IN =
+const NOT_A_SECRET =
   /^(?:\$[A-Z_]+\d?$|\$[a-z_]+$|\$[({]|\{\{|[[{(]\W*$|<[\w -]+>$|\*+$|(?:process\.env|os\.environ|ctx|this|self)[.[]|(?:true|false|null|none|undefined|yes|no|string|required)[,;]?$)/;
 
-function isStandIn(text: string, start: number, end: number): boolean {
-  return STAND_IN.test(text.slice(start, end)) || [MASK, REDACTED].some((mask) => text.startsWith(mask, start));
+function isPlaceholder(text: string, start: number, end: number): boolean {
+  return NOT_A_SECRET.test(text.slice(start, end)) || [MASK, REDACTED].some((mask) => text.startsWith(mask, start));
 }
 
 /** The quotes may be escaped ones. */
@@ -75,8 +64,8 @@ const ARGUMENTS = String.raw`\b(?:[^\n|;&]|\\\n){0,300}?\s`;
 
 const flagOf = (programs: string, flag: string) => valueAfter(new RegExp(`\\b(?:${programs})${ARGUMENTS}${flag}`));
 
-/** Places where a password stands without a name of its own. The secret is the group that took part. */
-const PLACES = [
+/** Where a password stands without a name of its own. The secret is the group that took part. */
+const POSITIONAL = [
   /:\/\/[^\s:/@]{0,100}:(?!\d{1,5}[/?#])([^\s"'`@]{1,200}(?:@[^\s"'`@?=,]{0,200}){0,3})@/dg,
   /:\/\/([\w-]{16,200})@/dg,
   // Go's MySQL driver has no scheme.
@@ -84,7 +73,7 @@ const PLACES = [
   /\b(?:authorization|cookie)(?:\\?["'])?: ?(?:\\?["'])?(?:(?:Basic|Bearer|Digest|Token) )?((?:; |[^\s"'\\])+)/dgi,
   /\bBearer ([\w.~+/=-]*\d[\w.~+/=-]{6,})/dg,
   /\b(?:PASSWORD|IDENTIFIED(?: WITH \w+)? BY) '([^'\n]+)'/dgi,
-  /<(?:password|passphrase|secret|token|apiKey)>([^<\n]+)</dgi,
+  new RegExp(`<(?:${ELEMENT_NAME})>([^<\\n]+)<`, 'dgi'),
   // .netrc, .pgpass and openssl.
   /\blogin \S+\s+password (\S+)/dg,
   /^[\w.*-]+:(?:\d+|\*):(?:[A-Za-z_][\w-]*|\*):(?:[A-Za-z_][\w-]*|\*):(\S+)$/dgm,
@@ -106,7 +95,7 @@ function groupSpan({ indices }: RegExpExecArray): Span {
   return indices?.slice(1).find(Boolean) ?? [0, 0];
 }
 
-const groupSpans = (text: string, place: RegExp) => [...text.matchAll(place)].map(groupSpan);
+const groupSpans = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].map(groupSpan);
 
 const VALUE_HERE = new RegExp(VALUE, 'dy');
 const QUOTED_HERE = new RegExp(QUOTED, 'dy');
@@ -135,9 +124,6 @@ function flagSpans(text: string): Span[] {
 
 const ASSIGNMENT = /(?<![\w.-])([\w.-]{2,80})((?:\\?["'])?\]?[ \t]{0,20}(?:=>|:=|=(?!=)|:(?![:/]))[ \t]{0,20})/g;
 
-/** Names that test runners and parsers print before things that are no secret, as in `PASS: login` and `token: }`. */
-const AMBIGUOUS_NAME = /^(?:pass|auth|pin|pat|pw|token|salt|webhook|authorization|cookie)$/i;
-
 function assignedSpans(text: string, isOutput: boolean): Span[] {
   let maskedUpTo = 0;
   return [...text.matchAll(ASSIGNMENT)].flatMap(({ 0: lead, 1: name = '', 2: operator = '', index }): Span[] => {
@@ -157,7 +143,7 @@ function assignedSpans(text: string, isOutput: boolean): Span[] {
     const isProse = /^[ \t]*:/.test(operator) && (AMBIGUOUS_NAME.test(name) || /\.[a-z]{1,4}$/.test(name));
     if (isProse ? !/^token$/i.test(name) || !/\d.{6}|.{6}\d/.test(word) : /^pass$/i.test(name) && /^\d+\W*$/.test(word))
       return [];
-    if (!isStandIn(text, start, start + value.length)) maskedUpTo = start + value.length;
+    if (!isPlaceholder(text, start, start + value.length)) maskedUpTo = start + value.length;
     return [[start, start + value.length]];
   });
 }
