@@ -92,6 +92,13 @@ export class Deadline {
     return work;
   }
 
+  /** The work's result, or undefined when it fails or takes longer than `ms`. */
+  tryWithin<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
+    return this.within(ms)
+      .race(work)
+      .catch(() => undefined);
+  }
+
   #cancellation(): TillerError {
     const reason: unknown = this.#signal?.reason;
     return reason instanceof TillerError ? reason : new TillerError('cancelled', 'The caller cancelled this request.');

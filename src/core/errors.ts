@@ -1,4 +1,5 @@
 import type { ErrorCode } from './error-codes.ts';
+
 /** The one error shape that callers see. */
 export interface Failure {
   ok: false;
@@ -37,6 +38,10 @@ export function missingArgument(field: string, choices?: readonly unknown[]): Ti
 
 export function invalidArgument(field: string, problem: string): TillerError {
   return new TillerError('invalid_argument', `${field}: ${problem}`, { field });
+}
+
+export function hasCode(error: unknown, ...codes: ErrorCode[]): error is TillerError {
+  return error instanceof TillerError && codes.includes(error.code);
 }
 
 /** The errno name of a failed system call, such as `ENOENT`. */

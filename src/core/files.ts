@@ -6,6 +6,7 @@ import {
   closeSync,
   constants,
   fstatSync,
+  mkdirSync,
   openSync,
   readdirSync,
   readFileSync,
@@ -50,14 +51,24 @@ export function quietly<T>(operation: () => T): T | undefined {
   }
 }
 
+/** Undefined when there is no such file. */
 export function readText(path: string): string | undefined {
-  return ifPresent(() => readFileSync(path, 'utf8'));
+  return ifPresent(() => decodeText(readFileSync(path)));
 }
 
-/** A file that a person saved: UTF-8, or UTF-16 by its byte-order mark. `fatal` throws on bytes that are neither. */
-export function decodeText(bytes: Buffer, options?: { fatal: boolean }): string {
-  const encoding = bytes[0] === 0xff ? 'utf-16le' : bytes[0] === 0xfe ? 'utf-16be' : 'utf-8';
-  return new TextDecoder(encoding, options).decode(bytes);
+/** UTF-8, less any byte-order mark. `fatal` throws a TypeError on other bytes. */
+export function decodeText(bytes: Uint8Array, options?: { fatal: boolean }): string {
+  return new TextDecoder('utf-8', options).decode(bytes);
+}
+
+export function makePrivateFolder(path: string): void {
+  mkdirSync(path, { recursive: true, mode: PRIVATE_FOLDER });
+}
+
+/** A private folder that git ignores, since people keep their config folder among their dotfiles. */
+export function makeIgnoredFolder(path: string): void {
+  makePrivateFolder(path);
+  writeFileSync(join(path, '.gitignore'), '*\n');
 }
 
 export function listFolder(path: string): string[] {

@@ -1,13 +1,13 @@
 import { appendFileSync } from 'node:fs';
 import type { z } from 'zod';
 import { PRIVATE_FILE, readEnd, readText, trimLines } from './files.ts';
-import { isRecord, parseJson } from './json.ts';
+import { isRecord, type JsonObject, parseJson } from './json.ts';
 import { assertKnownFormat } from './json-store.ts';
 
 const LF = 0x0a;
 
 /**
- * An append-only file of JSON lines with one writer. Each line carries the format version as `v`.
+ * An append-only file of JSON lines with one writer. Each line carries the format version under `formatKey`.
  * An entry is in the file when `append` returns, so it outlives a kill of this process.
  */
 export class Journal<Entry extends object> {
@@ -18,12 +18,13 @@ export class Journal<Entry extends object> {
     readonly path: string,
     private readonly format: number,
     private readonly schema: z.ZodType<Entry>,
+    private readonly formatKey = 'v',
   ) {}
 
   append(entry: Entry): void {
     const torn = !this.#endsCleanly && (readEnd(this.path, 1)[0] ?? LF) !== LF;
     this.#endsCleanly = false;
-    const line = JSON.stringify({ v: this.format, ...entry });
+    const line = JSON.stringify({ [this.formatKey]: this.format, ...entry });
     appendFileSync(this.path, `${torn ? '\n' : ''}${line}\n`, { mode: PRIVATE_FILE });
     this.#endsCleanly = true;
   }
@@ -38,8 +39,8 @@ export class Journal<Entry extends object> {
     const entries: Entry[] = [];
     for (const [index, line] of (readText(this.path) ?? '').split('\n').entries()) {
       const value = parseJson(line);
-      const { v, ...fields } = isRecord(value) ? value : { v: undefined };
-      assertKnownFormat(this.path, v, this.format);
+      const { [this.formatKey]: format, ...fields }: JsonObject = isRecord(value) ? value : {};
+      assertKnownFormat(this.path, format, this.format);
       const entry = isRecord(value) ? this.schema.safeParse(fields) : undefined;
       if (entry?.success) entries.push(entry.data);
       else if (line) onDamage?.(index + 1);

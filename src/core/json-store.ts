@@ -1,13 +1,18 @@
-import type { z } from 'zod';
+import { dirname } from 'node:path';
 import { TillerError } from './errors.ts';
-import { readText, removeFile, replaceFile } from './files.ts';
-import { isRecord, parseJson } from './json.ts';
+import { makePrivateFolder, readText, removeFile, replaceFile } from './files.ts';
+import { isRecord, type JsonObject, parseJson } from './json.ts';
+
+/** A zod schema, or a parser of the same shape where a hook can't afford to load zod. */
+export interface StoredSchema<Value> {
+  safeParse(fields: JsonObject): { data?: Value | undefined };
+}
 
 /** A file that holds one JSON object and its `format` number, and is replaced whole. */
 export class JsonStore<Value extends object> {
   constructor(
     readonly path: string,
-    private readonly schema: z.ZodType<Value>,
+    private readonly schema: StoredSchema<Value>,
     private readonly format = 1,
   ) {}
 
@@ -23,7 +28,9 @@ export class JsonStore<Value extends object> {
     return value;
   }
 
+  /** Makes the file's folder if need be. */
   write(value: Value): void {
+    makePrivateFolder(dirname(this.path));
     replaceFile(this.path, `${JSON.stringify({ format: this.format, ...value })}\n`);
   }
 

@@ -35,8 +35,8 @@ export function mapTexts<T>(value: T, change: (text: string) => string): T {
 }
 
 /** The named fields that have a value. */
-export function pick(from: object, names: readonly string[]): Record<string, unknown> {
-  const record: Record<string, unknown> = { ...from };
+export function pick(from: object, names: readonly string[]): JsonObject {
+  const record: JsonObject = { ...from };
   return Object.fromEntries(names.filter((name) => record[name] !== undefined).map((name) => [name, record[name]]));
 }
 

@@ -1,8 +1,8 @@
-import { chmodSync, mkdirSync, writeFileSync } from 'node:fs';
+import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { PROGRAM_VARIABLE } from './caller.ts';
 import type { ConfigFolder } from './config-folder.ts';
-import { PRIVATE_FOLDER, readText, replaceFile } from './files.ts';
+import { makeIgnoredFolder, readText, replaceFile } from './files.ts';
 import { shellQuote } from './shell-quote.ts';
 
 export function launcherOf(config: ConfigFolder): string {
@@ -17,8 +17,7 @@ export function keepLauncher(config: ConfigFolder, dist: string): void {
 ${PROGRAM_VARIABLE}=\${0##*/} exec ${shellQuote(process.execPath)} ${shellQuote(join(dist, 'tiller.cjs'))} "$@"
 `;
   if (readText(path) === script) return;
-  mkdirSync(config.bin, { recursive: true, mode: PRIVATE_FOLDER });
-  writeFileSync(join(config.bin, '.gitignore'), '*\n');
+  makeIgnoredFolder(config.bin);
   replaceFile(path, script);
   chmodSync(path, 0o700);
 }

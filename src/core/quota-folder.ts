@@ -1,12 +1,12 @@
-import { lstatSync, mkdirSync, rmSync } from 'node:fs';
+import { lstatSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder, PRIVATE_FOLDER } from './files.ts';
+import { listFolder, makePrivateFolder } from './files.ts';
 
 const MIB = 1024 * 1024;
 
 export interface EvictionPolicy {
   /**
-   * Called once for each trim, and gives a function that says how an entry stands. One that is in use stays. Reserved
+   * Called once for each trim, and gives a function that gives an entry's status. One that is in use stays. Reserved
    * entries have a second budget to themselves, so no others can crowd them out.
    */
   classify?(): (name: string) => { isInUse: boolean; isReserved: boolean };
@@ -21,7 +21,7 @@ export class QuotaFolder {
   constructor(
     readonly path: string,
     private readonly budget: () => number,
-    private readonly keeper: EvictionPolicy = {},
+    private readonly eviction: EvictionPolicy = {},
   ) {}
 
   get mebibytes(): number {
@@ -29,7 +29,7 @@ export class QuotaFolder {
   }
 
   open(): string {
-    mkdirSync(this.path, { recursive: true, mode: PRIVATE_FOLDER });
+    makePrivateFolder(this.path);
     return this.path;
   }
 
@@ -40,11 +40,11 @@ export class QuotaFolder {
   /** Measures only when enough has been written for the budget to be in doubt. */
   trim(): void {
     if (this.#bytes === undefined || this.#bytes <= this.mebibytes * MIB) return;
-    const standingOf = this.keeper.classify?.();
+    const statusOf = this.eviction.classify?.();
     const entries = listFolder(this.path).map((name) => ({
       name,
       ...measure(join(this.path, name)),
-      ...standingOf?.(name),
+      ...statusOf?.(name),
     }));
     this.#bytes = Math.max(
       this.#dropOldest(entries.filter(({ isReserved }) => isReserved)),
@@ -60,7 +60,7 @@ export class QuotaFolder {
     for (const { name, bytes, isInUse } of entries.sort((a, b) => a.writtenAt - b.writtenAt).slice(0, -1)) {
       if (total <= goal) break;
       if (isInUse) continue;
-      this.keeper.onDrop?.(name);
+      this.eviction.onDrop?.(name);
       rmSync(join(this.path, name), { recursive: true, force: true });
       total -= bytes;
     }

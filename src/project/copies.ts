@@ -2,27 +2,27 @@ import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { z } from 'zod';
 import { invalidArgument, TillerError } from '../core/errors.ts';
-import { listFolder, quietly, readText, replaceFile } from '../core/files.ts';
-import { parseJson } from '../core/json.ts';
+import { listFolder, quietly } from '../core/files.ts';
+import { JsonStore } from '../core/json-store.ts';
 import { gitFoldersOf, gitRootOf } from '../core/project-folders.ts';
 import { branchOf, Git } from './git.ts';
 
-/** It lies among git's own records of the worktree, and so goes when they do. */
-const RECORD = 'tiller-copy.json';
-
 export const IGNORED = ['--others', '--ignored', '--exclude-standard'];
 
-const recordSchema = z.object({ format: z.literal(1), path: z.string(), branch: z.string(), root: z.string() });
+const recordSchema = z.object({ path: z.string(), branch: z.string(), root: z.string() });
 
 /** A git worktree on a branch of its own. `root` is the working tree that it was made from. */
-export type Copy = Omit<z.output<typeof recordSchema>, 'format'>;
+export type Copy = z.output<typeof recordSchema>;
 
 type Env = Record<string, string>;
 
+/** It lies among git's own records of the worktree, and so goes when they do. */
+const recordIn = (gitFolder: string) => new JsonStore(join(gitFolder, 'tiller-copy.json'), recordSchema);
+
+/** A worktree whose record can't be read counts as the person's own, so it is never removed. */
 export function readRecord(gitFolder: string): Copy | undefined {
-  const { format: _, ...copy } =
-    recordSchema.safeParse(parseJson(quietly(() => readText(join(gitFolder, RECORD))) ?? '')).data ?? {};
-  return 'path' in copy && existsSync(copy.path) ? copy : undefined;
+  const copy = quietly(() => recordIn(gitFolder).read());
+  return copy && existsSync(copy.path) ? copy : undefined;
 }
 
 /** The copy that a folder is in. */
@@ -40,8 +40,10 @@ export function copiesOf(folder: string): Copy[] {
 
 export function repositoryAt(folder: string, env: Env): Git {
   const top = gitRootOf(folder);
-  if (top) return new Git(top, env);
-  throw new TillerError('not_a_repository', `${folder} is in no git repository. \`git init\` makes one.`);
+  if (!top) throw new TillerError('not_a_repository', `${folder} is in no git repository. \`git init\` makes one.`);
+  // This refuses a copy that a later release made.
+  recordIn(gitFoldersOf(top).own).read();
+  return new Git(top, env);
 }
 
 export async function requireCommit(git: Git): Promise<string> {
@@ -74,7 +76,7 @@ export async function makeCopy(folder: string, wanted: string | undefined, env: 
     );
   for (let number = 2; !isFree(copy); number++) copy = named(`copy-${number}`);
   await git.bytes(['worktree', 'add', '--quiet', '--no-track', '-b', copy.branch, copy.path, 'HEAD']);
-  replaceFile(join(gitFoldersOf(copy.path).own, RECORD), JSON.stringify({ format: 1, ...copy }));
+  recordIn(gitFoldersOf(copy.path).own).write(copy);
   return copy;
 }
 

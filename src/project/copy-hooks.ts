@@ -2,16 +2,16 @@ import { createHash } from 'node:crypto';
 import { lstatSync, mkdirSync, readFileSync, readlinkSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, normalize, resolve } from 'node:path';
 import { z } from 'zod';
-import { quietly, readText, removeFile, replaceFile } from '../core/files.ts';
-import { parseJson } from '../core/json.ts';
+import { quietly, removeFile, replaceFile } from '../core/files.ts';
+import { JsonStore } from '../core/json-store.ts';
 import { exists, isWithin, realPath } from '../core/paths.ts';
 import { gitFoldersOf } from '../core/project-folders.ts';
 import { type Copy, copyAt, IGNORED } from './copies.ts';
 import { Git, listingOf, rawNames, readableName } from './git.ts';
 import { rawName } from './names.ts';
 
-const recordSchema = z.object({ format: z.literal(1), files: z.record(z.string(), z.string()) });
-const recordOf = ({ path }: Copy) => join(gitFoldersOf(path).own, 'tiller-hooks.json');
+const recordSchema = z.object({ files: z.record(z.string(), z.string()) });
+const recordOf = ({ path }: Copy) => new JsonStore(join(gitFoldersOf(path).own, 'tiller-hooks.json'), recordSchema);
 
 function fingerprint(path: string): string | undefined {
   return quietly(() =>
@@ -23,7 +23,7 @@ function fingerprint(path: string): string | undefined {
 
 /** The files that `carryHooks` put in a copy, and that nobody has changed since. */
 export function carriedHooks(copy: Copy): string[] {
-  const files = recordSchema.safeParse(parseJson(readText(recordOf(copy)) ?? '')).data?.files ?? {};
+  const files = recordOf(copy).read()?.files ?? {};
   return Object.keys(files).filter((name) => files[name] === fingerprint(join(copy.path, name)));
 }
 
@@ -62,8 +62,8 @@ export async function carryHooks(git: Git): Promise<void> {
     carried.add(name);
   }
   const save = () => {
-    const files = Object.fromEntries([...carried].map((name) => [name, fingerprint(join(copy.path, name))]));
-    replaceFile(recordOf(copy), JSON.stringify({ format: 1, files }));
+    const files = Object.fromEntries([...carried].map((name) => [name, fingerprint(join(copy.path, name)) ?? '']));
+    recordOf(copy).write({ files });
   };
   save();
 

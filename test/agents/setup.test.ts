@@ -274,7 +274,7 @@ describe('--remove', () => {
     box.write(SETTINGS, own);
     await box.cli('setup', 'claude');
     box.write('config/data/setup/claude.json', '{"format":2}');
-    expect(await box.json('setup', 'claude', '--remove')).toMatchObject({ error: 'later_format' });
+    expect(await box.json('setup', 'claude', '--remove')).toMatchObject({ error: 'format_too_new' });
     rmSync(box.config, { recursive: true });
     await box.cli('setup', 'claude', '--remove');
     expect(box.read(SETTINGS)).toBe(own);

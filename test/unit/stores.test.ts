@@ -1,9 +1,10 @@
-import { readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { Journal } from '../../src/core/journal.ts';
+import { JsonStore } from '../../src/core/json-store.ts';
 import { Logger } from '../../src/core/logger.ts';
 import { Settings } from '../../src/core/settings.ts';
 import { Lock, lockHolder } from '../../src/process/lock.ts';
@@ -11,6 +12,42 @@ import { OutputLog } from '../../src/terminal/output/log.ts';
 import { terminalSettings } from '../../src/terminal/settings.ts';
 import { scratchFolder } from '../support/folder.ts';
 import { check } from '../support/property.ts';
+
+describe('a JSON store', () => {
+  const open = (path: string, format?: number) => new JsonStore(path, z.strictObject({ text: z.string() }), format);
+
+  test('writes a private file with its format number, in a folder that it makes', () => {
+    const store = open(join(scratchFolder(), 'new/store.json'));
+    expect(store.read()).toBeUndefined();
+    store.write({ text: 'é' });
+    expect(readFileSync(store.path, 'utf8')).toBe('{"format":1,"text":"é"}\n');
+    expect([store.path, dirname(store.path)].map((path) => statSync(path).mode & 0o777)).toEqual([0o600, 0o700]);
+    expect(store.read()).toEqual({ text: 'é' });
+    store.remove();
+    expect(readdirSync(dirname(store.path))).toEqual([]);
+  });
+
+  test.for(['\uFEFF{"format": 1, "text": "a"}', '{"text": "a"}'])('reads %j', (content) => {
+    const store = open(join(scratchFolder(), 'store.json'));
+    writeFileSync(store.path, content);
+    expect(store.read()).toEqual({ text: 'a' });
+  });
+
+  test.for(['', '{"format": 1, "te', '[]', '{"format": 1, "text": 5}'])('reports %j as damaged', (content) => {
+    const store = open(join(scratchFolder(), 'store.json'));
+    writeFileSync(store.path, content);
+    const onDamage = vi.fn();
+    expect(store.read(onDamage)).toBeUndefined();
+    expect(onDamage).toHaveBeenCalledOnce();
+  });
+
+  test('of a later format is refused, whatever else it holds', () => {
+    const path = join(scratchFolder(), 'store.json');
+    writeFileSync(path, '{"format": 2, "lines": []}');
+    expect(() => open(path).read()).toThrow(expect.objectContaining({ code: 'format_too_new' }));
+    expect(open(path, 2).read()).toBeUndefined();
+  });
+});
 
 describe('a journal', () => {
   const open = (path: string, format = 1) => new Journal(path, format, z.object({ text: z.string() }));

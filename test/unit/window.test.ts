@@ -1,7 +1,8 @@
 import { Terminal } from '@xterm/headless';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { parseJsonc, setInJsonc } from '../../src/core/jsonc.ts';
+import { parseJsonc } from '../../src/core/jsonc.ts';
+import { setInJsonc } from '../../src/core/jsonc-edit.ts';
 import { settingsSections } from '../../src/runtime/settings.ts';
 import { Mirror } from '../../src/terminal/output/mirror.ts';
 import { actionsWith, checkAction } from '../../src/window/actions/index.ts';

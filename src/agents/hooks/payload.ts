@@ -1,5 +1,5 @@
 import { fstatSync } from 'node:fs';
-import { quietly } from '../../core/files.ts';
+import { decodeText, quietly } from '../../core/files.ts';
 import { isRecord, parseJson } from '../../core/json.ts';
 import { maskKeys } from '../../core/redaction/index.ts';
 import type { Limit, Report } from '../report.ts';
@@ -13,7 +13,7 @@ export class HookPayload {
   readonly #value: unknown;
 
   constructor(readonly raw: string) {
-    this.#value = parseJson(raw.replace(/^\uFEFF/, ''));
+    this.#value = parseJson(raw);
   }
 
   static read(silenceMs = SILENCE_MS): Promise<HookPayload> {
@@ -24,7 +24,7 @@ export class HookPayload {
       const finish = () => {
         clearTimeout(timer);
         stdin.destroy();
-        resolve(new HookPayload(Buffer.concat(chunks).toString()));
+        resolve(new HookPayload(decodeText(Buffer.concat(chunks))));
       };
       const timer = setTimeout(() => setImmediate(() => chunks.length === 0 && finish()), silenceMs);
       stdin

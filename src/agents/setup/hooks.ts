@@ -1,7 +1,8 @@
+import { replaceValue } from '../../core/jsonc-edit.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
 import type { ConfigEntry } from './entry.ts';
 import { splitLauncher } from './former-launcher.ts';
-import { addMember, containerAt, fieldOf, removeMember, replaceValue } from './json-text.ts';
+import { addMember, containerAt, fieldOf, removeMember } from './json-text.ts';
 
 interface Hook {
   event: string;

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { originOf } from '../../core/caller.ts';
 import { ConfigFolder } from '../../core/config-folder.ts';
 import { errnoOf, messageOf, TillerError } from '../../core/errors.ts';
-import { quietly } from '../../core/files.ts';
+import { quietly, readText } from '../../core/files.ts';
 import { keepLauncher, launcherOf } from '../../core/launcher.ts';
 import { type Client, filesOf } from './clients.ts';
 import { type ConfigEntry, UneditableFile } from './entry.ts';
@@ -74,7 +74,7 @@ export function setUp({ client, config, dist, env, dryRun = false, remove = fals
 export function isSetUp(client: Client, config: ConfigFolder, env: NodeJS.ProcessEnv): boolean {
   const file = filesOf(client, launcherOf(config), env).at(-1);
   const isThere = quietly(() => {
-    const text = (file && readUserFile(file.path)?.replace(/^\uFEFF/, '')) ?? '';
+    const text = (file && readText(file.path)) ?? '';
     const works = (entry: ConfigEntry) =>
       entry.stateIn(text) !== 'absent' && entry.formerIn(text).every((path) => existsSync(path));
     return file?.entries.some((entry) => entry.at !== 'statusLine' && works(entry));

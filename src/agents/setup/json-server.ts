@@ -1,7 +1,8 @@
+import { replaceValue } from '../../core/jsonc-edit.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
 import type { ConfigEntry } from './entry.ts';
 import { isLauncher } from './former-launcher.ts';
-import { addMember, containerAt, fieldOf, removeMember, replaceValue } from './json-text.ts';
+import { addMember, containerAt, fieldOf, removeMember } from './json-text.ts';
 
 /** The MCP server, in the object `table` of a JSON file. Clients start it with no shell, so its path isn't quoted. */
 export function jsonServer(launcher: string, table: string, fields: { type?: 'stdio' } = {}): ConfigEntry {

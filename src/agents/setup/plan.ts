@@ -1,3 +1,4 @@
+import { splitMark } from '../../core/saved-text.ts';
 import type { ConfigEntry } from './entry.ts';
 import type { FileRecord } from './record.ts';
 
@@ -20,16 +21,14 @@ export interface FilePlan {
 /** The record that another launcher's config folder has of this file. */
 export type FormerRecord = (launcher: string) => FileRecord | undefined;
 
-const BYTE_ORDER_MARK = '\uFEFF';
-
 const idOf = ({ at, command }: ConfigEntry) => `${at} ${command}`;
 
 /** A record that has moved with its folder names the launcher as it was. */
 const isIdOf = (id: string, { at, words }: ConfigEntry) => id.startsWith(`${at} `) && id.endsWith(` ${words}`);
 
 function survey(whole: string | undefined, entries: readonly ConfigEntry[], own?: FileRecord, recordOf?: FormerRecord) {
-  const mark = whole?.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : '';
-  const text = whole?.slice(mark.length) ?? '';
+  const bytes = splitMark(Buffer.from(whole ?? ''));
+  const [mark, text] = [bytes.mark.toString(), bytes.rest.toString()];
   const states = entries.map((entry) => entry.stateIn(text));
   const inState = (state: (typeof states)[number]) => entries.filter((_, index) => states[index] === state);
   const present = inState('present');

@@ -1,7 +1,8 @@
 import { type AST, getStaticTOMLValue, ParseError, parseTOML } from 'toml-eslint-parser';
 import { isRecord } from '../../core/json.ts';
+import { newlineOf, splice } from '../../core/jsonc-edit.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
-import { type ConfigEntry, newlineOf, splice, UneditableFile } from './entry.ts';
+import { type ConfigEntry, UneditableFile } from './entry.ts';
 import { isLauncher } from './former-launcher.ts';
 
 const TABLE = 'mcp_servers';

@@ -1,8 +1,8 @@
 import { buffer } from 'node:stream/consumers';
 import { z } from 'zod';
 import type { Deadline } from '../../core/deadline.ts';
-import { decodeText } from '../../core/files.ts';
 import { parseJson } from '../../core/json.ts';
+import { decodeSavedText } from '../../core/saved-text.ts';
 import { type CleanFile, readAgain } from './content.ts';
 
 const MAX_MANIFEST_BYTES = 512 * 1024;
@@ -77,7 +77,7 @@ export async function profileOf(root: string, files: readonly CleanFile[], deadl
   const textOf = async (path: string) => {
     const file = byPath.get(path);
     if (!file || file.stat.size > MAX_MANIFEST_BYTES) return undefined;
-    return decodeText(await buffer(readAgain(root, file, deadline))).replaceAll('\r\n', '\n');
+    return decodeSavedText(await buffer(readAgain(root, file, deadline))).replaceAll('\r\n', '\n');
   };
   const manifests: Manifest[] = [];
   for (const [file, read] of Object.entries(READERS)) {

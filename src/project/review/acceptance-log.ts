@@ -1,12 +1,11 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { readText, removeFile, replaceFile } from '../../core/files.ts';
-import { parseJson } from '../../core/json.ts';
+import { JsonStore } from '../../core/json-store.ts';
 import type { Edit } from './edits.ts';
 import type { FilePatch } from './patch.ts';
 
-const schema = z.object({ format: z.literal(1), keys: z.array(z.string()) });
+const schema = z.object({ keys: z.array(z.string()) });
 
 const hashOf = (...parts: unknown[]) => createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 16);
 
@@ -20,12 +19,12 @@ export const editKey = ({ name, oldBlob }: FilePatch, { oldAt, removed, added }:
  * accepted version from one that was staged elsewhere and never shown.
  */
 export class AcceptanceLog {
-  readonly #path: string;
+  readonly #store: JsonStore<z.output<typeof schema>>;
   readonly #keys: Set<string>;
 
   constructor(folder: string, workingTree: string) {
-    this.#path = join(folder, `accepted-${hashOf(workingTree)}.json`);
-    this.#keys = new Set(schema.safeParse(parseJson(readText(this.#path) ?? '')).data?.keys);
+    this.#store = new JsonStore(join(folder, `accepted-${hashOf(workingTree)}.json`), schema);
+    this.#keys = new Set(this.#store.read()?.keys);
   }
 
   has(key: string): boolean {
@@ -35,11 +34,11 @@ export class AcceptanceLog {
   /** Keys that match nothing in `staged` are dropped. */
   add(keys: readonly string[], staged: readonly FilePatch[]): void {
     const live = staged.flatMap((patch) => keysOf(patch)).filter((key) => this.has(key));
-    replaceFile(this.#path, JSON.stringify({ format: 1, keys: [...new Set([...live, ...keys])] }));
+    this.#store.write({ keys: [...new Set([...live, ...keys])] });
   }
 
   clear(): void {
-    removeFile(this.#path);
+    this.#store.remove();
   }
 }
 

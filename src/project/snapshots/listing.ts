@@ -4,6 +4,7 @@ import { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { quietly } from '../../core/files.ts';
 import { gitFoldersOf } from '../../core/project-folders.ts';
+import { splitMark } from '../../core/saved-text.ts';
 import { Git, pathOfRaw, type RawName, rawNames, readableName } from '../git.ts';
 import { covering, foldersHolding, rawName, withoutSlash } from '../names.ts';
 import type { Notes } from './records.ts';
@@ -172,9 +173,7 @@ export async function followUserRules(store: Store, notes: Notes): Promise<void>
     trackedButIgnored(store),
   ]);
   Object.assign(notes, { userStamp: stamp + stampOf([global]), excludesFile: global, trackedAnyway: tracked });
-  const rules = [global, exclude].map((path) =>
-    quietly(() => readFileSync(path, 'latin1').replace(/^\xef\xbb\xbf/, '')),
-  );
+  const rules = [global, exclude].map((path) => quietly(() => splitMark(readFileSync(path)).rest.toString('latin1')));
   writeFileSync(join(store.path, 'info/exclude'), rules.join('\n'), { encoding: 'latin1', mode: 0o600 });
 }
 

@@ -1,4 +1,4 @@
-import { isRecord } from '../../core/json.ts';
+import type { JsonObject } from '../../core/json.ts';
 import type { RawName } from '../git.ts';
 
 /** Git keeps only whether a file is executable. These are the files and folders (with a slash) that `umask` doesn't explain. */
@@ -46,8 +46,6 @@ export interface Notes {
   ignoredTree: string | undefined;
 }
 
-type Stored = Record<string, unknown>;
-
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 const namesOf = (value: unknown) => listOf(value).map(String);
 const treeOf = (value: unknown) => (typeof value === 'string' && /^[0-9a-f]{40}$/.test(value) ? value : undefined);
@@ -56,11 +54,13 @@ function mapOf<Value>(pairs: unknown, convert: (value: unknown) => Value): Map<s
   return new Map(listOf(pairs).map((pair) => [String(listOf(pair)[0]), convert(listOf(pair)[1])]));
 }
 
-const modesOf = ({ umask, unusual }: Stored): FileModes => ({ umask: Number(umask), unusual: mapOf(unusual, Number) });
+const modesOf = ({ umask, unusual }: JsonObject): FileModes => ({
+  umask: Number(umask),
+  unusual: mapOf(unusual, Number),
+});
 
 /** These are parsed by hand, as loading the schema library would take longer than a snapshot. */
-export function parseSnapshot(id: string, stored: unknown): Snapshot | undefined {
-  if (!isRecord(stored)) return undefined;
+export function parseSnapshot(id: string, stored: JsonObject = {}): Snapshot | undefined {
   const [tree, { at, umask, unusual }] = [treeOf(stored.tree), stored];
   if (!tree || typeof at !== 'number' || typeof umask !== 'number' || !Array.isArray(unusual)) return undefined;
   return {
@@ -79,8 +79,7 @@ export function parseSnapshot(id: string, stored: unknown): Snapshot | undefined
 }
 
 /** With nothing stored, these are the notes of an empty index. */
-export function parseNotes(value: unknown): Notes {
-  const stored = isRecord(value) ? value : { umask: process.umask() };
+export function parseNotes(stored: JsonObject = { umask: process.umask() }): Notes {
   return {
     modes: modesOf(stored),
     recent: namesOf(stored.recent),
@@ -94,6 +93,8 @@ export function parseNotes(value: unknown): Notes {
   };
 }
 
-export function serialize({ modes, ...fields }: Notes | Omit<Snapshot, 'id'>, format: number): string {
-  return JSON.stringify({ format, ...fields, ...modes }, (_, value) => (value instanceof Map ? [...value] : value));
+/** A map is stored as a list of pairs. */
+export function serialize({ modes, ...fields }: Notes | Omit<Snapshot, 'id'>): JsonObject {
+  const entries = Object.entries({ ...fields, ...modes });
+  return Object.fromEntries(entries.map(([name, value]) => [name, value instanceof Map ? [...value] : value]));
 }

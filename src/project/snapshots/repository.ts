@@ -1,18 +1,18 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import {
   listFolder,
+  makePrivateFolder,
   PRIVATE_FILE,
-  PRIVATE_FOLDER,
   quietly,
   readText,
   removeFile,
   replaceFile,
 } from '../../core/files.ts';
-import { isRecord, parseJson } from '../../core/json.ts';
-import { assertKnownFormat } from '../../core/json-store.ts';
+import { isRecord, type JsonObject } from '../../core/json.ts';
+import { JsonStore } from '../../core/json-store.ts';
 import type { Logger } from '../../core/logger.ts';
 import { Lock, lockHolder } from '../../process/lock.ts';
 import { Git } from '../git.ts';
@@ -21,7 +21,6 @@ import { collectGarbage, packLooseObjects } from './objects.ts';
 import { type Notes, parseNotes, parseSnapshot, type Snapshot, serialize, treesOf } from './records.ts';
 import { removeDamagedObjects, resetRepository } from './repair.ts';
 
-const FORMAT = 1;
 const LOCK = { waitMs: 20_000, pollMs: 20 };
 
 export async function withLock<Result>(path: string, what: string, work: () => Promise<Result>): Promise<Result> {
@@ -64,20 +63,20 @@ export class Repository {
   }
 
   find(id: string): Snapshot | undefined {
-    return /^\w+$/.test(id) ? parseSnapshot(id, this.#read(`list/${id}.json`)) : undefined;
+    return /^\w+$/.test(id) ? parseSnapshot(id, this.#file(`list/${id}.json`).read()) : undefined;
   }
 
   get notes(): Notes {
-    return parseNotes(this.#read('notes.json'));
+    return parseNotes(this.#file('notes.json').read());
   }
 
   saveNotes(notes: Notes): void {
-    replaceFile(join(this.path, 'notes.json'), serialize(notes, FORMAT));
+    this.#file('notes.json').write(serialize(notes));
   }
 
   save({ id, ...fields }: Snapshot): void {
     this.#saveRefs({ id, ...fields });
-    replaceFile(join(this.path, 'list', `${id}.json`), serialize(fields, FORMAT));
+    this.#file(`list/${id}.json`).write(serialize(fields));
   }
 
   #saveRefs({ id, tree, ignoredTree }: Snapshot): void {
@@ -96,10 +95,10 @@ export class Repository {
 
   /** The work finds the repository whole, and must `seal` what it changes. */
   whileLocked<Result>(work: () => Promise<Result>): Promise<Result> {
-    mkdirSync(this.path, { recursive: true, mode: PRIVATE_FOLDER });
+    makePrivateFolder(this.path);
     return withLock(join(this.path, 'lock'), this.path, async () => {
       removeFile(join(this.path, 'bytes'));
-      const { stamps } = Object(this.#read('inventory.json'));
+      const stamps = this.#file('inventory.json').read()?.stamps;
       this.#sealed = new Map(isRecord(stamps) ? Object.entries(stamps) : []);
       const changed = differences(takeInventory(this.path).stamps, this.#sealed);
       if (changed.length > 0 || this.#sealed.size === 0) await this.repair(changed);
@@ -117,7 +116,7 @@ export class Repository {
   async repair(suspects: readonly string[], damaged: readonly string[] = []): Promise<void> {
     const { snapshots, ids } = this;
     // Notes of a later format stop the repair here.
-    this.#read('notes.json');
+    this.#file('notes.json').read();
     resetRepository(this.path);
     const lost = ids.filter((id) => !snapshots.some((snapshot) => snapshot.id === id)).map((id) => `list/${id}.json`);
     for (const name of lost) removeFile(join(this.path, name));
@@ -140,10 +139,7 @@ export class Repository {
     const written = differences(stamps, this.#sealed).filter((name) => stamps.has(name) && !name.startsWith('refs/'));
     await syncFiles(this.path, this.#sealed.size === 0 ? [...written, '..', '../..'] : written);
     this.#sealed = stamps;
-    replaceFile(
-      join(this.path, 'inventory.json'),
-      JSON.stringify({ format: FORMAT, stamps: Object.fromEntries(stamps) }),
-    );
+    this.#file('inventory.json').write({ stamps: Object.fromEntries(stamps) });
     writeFileSync(join(this.path, 'bytes'), String(bytes), { mode: PRIVATE_FILE });
   }
 
@@ -157,9 +153,7 @@ export class Repository {
     await this.seal();
   }
 
-  #read(name: string): unknown {
-    const value = parseJson(readText(join(this.path, name)) ?? '');
-    assertKnownFormat(join(this.path, name), isRecord(value) && value.format, FORMAT);
-    return value;
+  #file(name: string): JsonStore<JsonObject> {
+    return new JsonStore(join(this.path, name), { safeParse: (data) => ({ data }) });
   }
 }

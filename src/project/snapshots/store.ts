@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { ConfigFolder } from '../../core/config-folder.ts';
 import { TillerError } from '../../core/errors.ts';
-import { PRIVATE_FOLDER, removeFile } from '../../core/files.ts';
+import { makeIgnoredFolder, removeFile } from '../../core/files.ts';
 import { Logger } from '../../core/logger.ts';
 import { Git } from '../git.ts';
 import { Repository } from './repository.ts';
@@ -34,10 +34,7 @@ export class Store extends Repository {
   }
 
   override whileLocked<Result>(work: () => Promise<Result>): Promise<Result> {
-    if (!existsSync(this.path)) {
-      mkdirSync(this.config.data, { recursive: true, mode: PRIVATE_FOLDER });
-      writeFileSync(join(this.config.data, '.gitignore'), '*\n');
-    }
+    if (!existsSync(this.path)) makeIgnoredFolder(this.config.data);
     return super.whileLocked(work);
   }
 
