@@ -31,7 +31,7 @@ export async function dispatch<Services>(
 ): Promise<Reply> {
   const { name, policy, handle, present = presentFields, attachments } = command;
   try {
-    const goalId = typeof args.goal_id === 'string' ? args.goal_id : undefined;
+    const goalId = typeof args.goal_id === 'string' ? args.goal_id : incoming.goalId;
     const confirmed =
       incoming.confirmed ||
       args.confirm === true ||

@@ -48,10 +48,9 @@ export function applyPolicy<Context extends Call>(
   context: Context,
 ): Promise<void> | undefined {
   const { shell = [], typed = [], stored = [], writes = [] } = policy;
-  const { caller, starter = caller } = context;
-  if (starter.origin === 'person') return undefined;
-  for (const { value } of valuesAt(args, [...shell, ...typed, ...stored]))
-    refuseKeys(typeof value === 'string' ? value : JSON.stringify(value), caller);
+  const { caller } = context;
+  if (caller.origin === 'person') return undefined;
+  for (const { value } of valuesAt(args, [...shell, ...typed, ...stored])) refuseKeys(textOf(value), caller);
   const needsGuard = policy.changes || policy.consent || valuesAt(args, [...shell, ...writes]).length > 0;
   return needsGuard ? judge(policy, args, context) : undefined;
 }
@@ -63,16 +62,26 @@ async function judge<Context extends Call>(policy: Policy<JsonObject, Context>, 
     const own = { cwd: caller.cwd, startedIn: caller.cwd, inheritedEnv: env, env };
     await guard.judgeShell(String(value), (await policy.shellContext?.(args, context)) ?? own, context);
   }
-  const fenced = { ...context, caller: starter };
+  const judgeChange = async (change: FileChange) => {
+    if (starter.origin === 'agent') await guard.judgeChange(change, { ...context, caller: starter });
+  };
   for (const { field, value } of valuesAt(args, policy.writes)) {
     const path = realPath(resolveTyped(policy.folder?.(args, context) ?? caller.cwd, String(value), process.env.HOME));
-    await guard.judgeChange({ type: 'write', path }, fenced).catch((error) => {
+    await judgeChange({ type: 'write', path }).catch((error) => {
       throw error instanceof TillerError ? error.with({ field }) : error;
     });
   }
-  for (const change of (await policy.changes?.(args, context)) ?? []) await guard.judgeChange(change, fenced);
+  for (const change of (await policy.changes?.(args, context)) ?? []) await judgeChange(change);
   const risk = await policy.consent?.(args, context);
   if (risk) requireConsent(context, risk);
+}
+
+/** A map is read as NAME=VALUE lines, since a name can show that its value is a key. */
+function textOf(value: unknown): string {
+  if (!isRecord(value)) return String(value);
+  return Object.entries(value)
+    .map(([name, part]) => `${name}=${textOf(part)}`)
+    .join('\n');
 }
 
 export function refuseKeys(text: string, { origin }: Pick<Caller, 'origin'>): void {
