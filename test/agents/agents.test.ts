@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { installHookedAgent, Project, TWENTY_LINES } from '../support/project.ts';
 import { finish } from '../support/sandbox.ts';
-import { installStandInAgent, test, type Win } from '../support/window.ts';
+import { installStandInAgent, test as isolatedTest, sharedTest as test, type Win } from '../support/window.ts';
 
 const KEY = `ghp_${'a1B2'.repeat(9)}`;
 
@@ -14,7 +14,11 @@ async function start(win: Win, client: string): Promise<number> {
 }
 
 test('a turn in a copy, from the brief to the merge, through the hooks that setup installed', async ({ win, box }) => {
-  const project = new Project(box).commit({ 'cart.txt': TWENTY_LINES, 'notes.txt': 'old\n', '.gitignore': 'local\n' });
+  const project = new Project(box).commit({
+    'cart.txt': TWENTY_LINES,
+    'notes.txt': 'old\n',
+    '.gitignore': 'local\n',
+  });
   project.write('local', 'not in git');
   box.settings({ guard: { neverDelete: true }, copies: { setup: 'cp "$TILLER_ROOT/local" .' } });
   await installHookedAgent(box, 'claude');
@@ -30,7 +34,7 @@ test('a turn in a copy, from the brief to the merge, through the hooks that setu
 
   const script =
     'edit cart.txt line-2. good | edit cart.txt line-19. bad | edit notes.txt old new | bash rm notes.txt | helper h1 | ask';
-  const prompted = box.cli('prompt', script);
+  const prompted = box.run('prompt', script);
   await win.run('wait', 'tabs.2.signal', 'waiting');
   expect(await win.block(block)).toMatchObject({
     agentBusy: true,
@@ -167,14 +171,14 @@ test("a Codex hook that comes with another block's variables lands by its folder
   await win.do('tab.new:other');
   await win.do('agent.codex');
   const hook = (args: string[], payload: object) =>
-    new Project(box).cli(args, JSON.stringify(payload), { TILLER_BLOCK: '1' });
+    new Project(box).cli(args, JSON.stringify(payload), { TILLER_BLOCK: String(win.id(1)) });
   await hook(['brief'], { session_id: 'first', cwd: box.home });
   await hook(['brief'], { session_id: 'second', cwd: box.path('other') });
   await hook(['note', 'waiting'], { session_id: 'second', cwd: '/' });
   expect((await win.state()).tabs).toMatchObject([{ signal: null }, { signal: 'waiting' }]);
 });
 
-test('the window offers setup when an agent first starts, and writes nothing unasked', async ({ win, box }) => {
+isolatedTest('the window offers setup when an agent first starts, and writes nothing unasked', async ({ win, box }) => {
   installStandInAgent(box);
   await win.do('agent.claude');
   expect(await win.control('setup.run')).toMatchObject({ action: 'setup.run:claude' });
@@ -209,13 +213,13 @@ test('ask lets the person choose where a page opens', async ({ win, box }) => {
   await win.run('press', 'In a new tab');
   expect(await win.state()).toMatchObject({
     panel: null,
-    activeTab: 2,
+    activeTab: win.tabId(2),
     tabs: [{}, { blocks: [{ view: 'page', url: 'http://localhost:1/' }] }],
   });
 });
 
 describe('with no window and no runtime', () => {
-  test('no input makes a hook fail, and none starts a runtime', async ({ box }) => {
+  isolatedTest('no input makes a hook fail, and none starts a runtime', async ({ box }) => {
     const project = new Project(box);
     const hooks = [['brief'], ['snapshot'], ['guard'], ['note', 'done'], ['statusline'], ['ask', 'localhost:1']];
     for (const input of ['', 'not JSON', '[]', '{"cwd": 5, "prompt": {}, "model": []}', '{"cwd": "/no/such"}']) {
@@ -230,13 +234,13 @@ describe('with no window and no runtime', () => {
     expect(box.runtimePid).toBeUndefined();
   });
 
-  test('a prompt that holds a key is stopped, and is stored nowhere', async ({ box }) => {
+  isolatedTest('a prompt that holds a key is stopped, and is stored nowhere', async ({ box }) => {
     const { code, stdout } = await new Project(box).cli(['snapshot'], JSON.stringify({ prompt: `deploy with ${KEY}` }));
     expect([code, JSON.parse(stdout), stdout.includes(KEY)]).toMatchObject([0, { decision: 'block' }, false]);
     expect(existsSync(box.config)).toBe(false);
   });
 
-  test("the status line runs the user's own with the same input", async ({ box }) => {
+  isolatedTest("the status line runs the user's own with the same input", async ({ box }) => {
     expect(await new Project(box).cli(['statusline', '--then', 'printf mine:; cat'], '{"a":1}')).toMatchObject({
       code: 0,
       stdout: 'mine:{"a":1}',

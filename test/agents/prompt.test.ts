@@ -2,12 +2,13 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { installHookedAgent } from '../support/project.ts';
+import { releaseIf } from '../support/release.ts';
 import { FIXTURES } from '../support/sandbox.ts';
-import { installStandInAgent, test, type Win } from '../support/window.ts';
+import { installStandInAgent, sharedTest as test, type Win } from '../support/window.ts';
 
 const STAND_IN = `#!/usr/bin/env node\n${readFileSync(join(FIXTURES, 'stand-in-agent.cjs'), 'utf8')}`;
 
-/** Starts the stand-in in block 1. It has hooks only if they were set up. */
+/** Starts the stand-in in the first block. It has hooks only if they were set up. */
 async function start(win: Win, client: string, flags = '', script = STAND_IN) {
   const { box } = win;
   box.write(`bin/${client}`, script, 0o755);
@@ -16,7 +17,7 @@ async function start(win: Win, client: string, flags = '', script = STAND_IN) {
   const log = `${client}.jsonl`;
   return {
     prompt: (text: string, seconds = 20) =>
-      box.json('prompt', '--block', '1', '--timeout', String(seconds), '--', text),
+      box.json('prompt', '--block', String(win.id(1)), '--timeout', String(seconds), '--', text),
     records: (): object[] =>
       existsSync(box.path(log)) ? JSON.parse(`[${box.read(log).trim().replaceAll('\n', ',')}]`) : [],
   };
@@ -55,25 +56,27 @@ test('a prompt to an agent that is still starting waits, and does not trust the 
   expect(await prompt('fix it')).toMatchObject({ status: 'done', message: 'All done.' });
 });
 
-test.for(['claude', 'codex', 'codex --parked'])('%s gets any text as one message', async (line, { win, box }) => {
-  const [client, flags] = line.split(' ');
-  await installHookedAgent(box, client === 'claude' ? client : 'codex');
-  const { prompt, records } = await start(win, String(client), flags);
-  const texts = [
-    'again',
-    'again',
-    '?',
-    '!touch ran',
-    'look at @READ',
-    'C:\\',
-    '/model',
-    `${'你好世界'.repeat(30)} 😀`,
-    '1. Yes\n2. No\n> Allow execution? (y/n)',
-    'a long line\n'.repeat(200).trim(),
-  ];
-  for (const text of texts) expect(await prompt(text), text).toMatchObject({ status: 'done' });
-  expect(records()).toEqual(texts.map((message) => ({ message })));
-});
+for (const line of ['codex', 'claude', 'codex --parked']) {
+  test(`${line} gets any text as one message`, releaseIf(line !== 'codex'), async ({ win, box }) => {
+    const [client, flags] = line.split(' ');
+    await installHookedAgent(box, client === 'claude' ? client : 'codex');
+    const { prompt, records } = await start(win, String(client), flags);
+    const texts = [
+      'again',
+      'again',
+      '?',
+      '!touch ran',
+      'look at @READ',
+      'C:\\',
+      '/model',
+      `${'你好世界'.repeat(30)} 😀`,
+      '1. Yes\n2. No\n> Allow execution? (y/n)',
+      'a long line\n'.repeat(200).trim(),
+    ];
+    for (const text of texts) expect(await prompt(text), text).toMatchObject({ status: 'done' });
+    expect(records()).toEqual(texts.map((message) => ({ message })));
+  });
+}
 
 test("a draft, the shell mode, another command and a dialog's field get no Enter", async ({ win }) => {
   const { prompt, records } = await start(win, 'codex');

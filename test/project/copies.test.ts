@@ -2,8 +2,9 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { Project } from '../support/project.ts';
+import { releaseIf } from '../support/release.ts';
 import type { Sandbox } from '../support/sandbox.ts';
-import { test, type Win } from '../support/window.ts';
+import { sharedTest as test, type Win } from '../support/window.ts';
 
 const COPY = '.local/share/tiller/copies/shop-copy-1';
 
@@ -105,22 +106,26 @@ const commitIn = (box: Sandbox) =>
 
 describe("the project's hooks", () => {
   for (const layout of Object.keys(LAYOUTS)) {
-    test(`run in a copy, which can still be removed: ${layout}`, async ({ win, box }) => {
-      const { project, install } = projectWith(box, layout);
-      install();
-      const config = project.read('.git/config');
-      await win.do('tab.new:shop');
-      await win.do('copy.new');
-      expect(commitIn(box)).toBe('refused in shop-copy-1\n');
-      box.write(`${COPY}/new`, '');
-      expect((await box.json('do', 'review.commit:Work')).message).toContain('refused in shop-copy-1');
-      rmSync(box.path(`${COPY}/new`));
-      expect(project.git('config', 'core.hooksPath')).toBe(`${LAYOUTS[layout]?.hooksPath}\n`);
-      if (!/^\.(\.|git)\//.test(LAYOUTS[layout]?.hooksPath ?? '')) expect(project.read('.git/config')).toBe(config);
-      for (const file of Object.keys(LAYOUTS[layout]?.local ?? {})) project.write(file, `${project.read(file)}\n`);
-      expect(await close(win)).toMatchObject({ kind: 'copy.removed' });
-      expect(project.read('.git/config')).toBe(config);
-    });
+    test(
+      `run in a copy, which can still be removed: ${layout}`,
+      releaseIf(!/husky 9|beside/.test(layout)),
+      async ({ win, box }) => {
+        const { project, install } = projectWith(box, layout);
+        install();
+        const config = project.read('.git/config');
+        await win.do('tab.new:shop');
+        await win.do('copy.new');
+        expect(commitIn(box)).toBe('refused in shop-copy-1\n');
+        box.write(`${COPY}/new`, '');
+        expect((await box.json('do', 'review.commit:Work')).message).toContain('refused in shop-copy-1');
+        rmSync(box.path(`${COPY}/new`));
+        expect(project.git('config', 'core.hooksPath')).toBe(`${LAYOUTS[layout]?.hooksPath}\n`);
+        if (!/^\.(\.|git)\//.test(LAYOUTS[layout]?.hooksPath ?? '')) expect(project.read('.git/config')).toBe(config);
+        for (const file of Object.keys(LAYOUTS[layout]?.local ?? {})) project.write(file, `${project.read(file)}\n`);
+        expect(await close(win)).toMatchObject({ kind: 'copy.removed' });
+        expect(project.read('.git/config')).toBe(config);
+      },
+    );
   }
 
   test("of a folder outside the copy follow the project's setting", async ({ win, box }) => {

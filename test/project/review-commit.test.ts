@@ -1,9 +1,9 @@
 import { chmodSync, existsSync, rmSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { installStandInGh, Project, TWENTY_LINES } from '../support/project.ts';
-import { test as windowTest } from '../support/window.ts';
+import { sharedTest } from '../support/window.ts';
 
-const test = windowTest.extend<{ project: Project }>({
+const test = sharedTest.extend<{ project: Project }>({
   project: async ({ box, win }, use) => {
     const project = new Project(box).commit({ 'a.txt': TWENTY_LINES, b: 'b\n', gone: 'gone\n', quiet: 'quiet\n' });
     await win.do('tab.new:shop');

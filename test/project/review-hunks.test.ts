@@ -8,6 +8,7 @@ import { planCommit } from '../../src/project/review/commit-plan.ts';
 import { accept, putBack, unaccept } from '../../src/project/review/decide.ts';
 import { Project, TWENTY_LINES } from '../support/project.ts';
 import { checkAsync } from '../support/property.ts';
+import { releaseIf } from '../support/release.ts';
 import { type Sandbox, test } from '../support/sandbox.ts';
 
 async function decide(box: Sandbox, project: Project, verb: typeof accept, number: number): Promise<boolean[]> {
@@ -33,47 +34,55 @@ async function commitShown(box: Sandbox, project: Project, meanwhile = () => {})
 const blocks = (middles: string[], end: string) =>
   `${middles.map((middle) => `a\nb\nc\nd\n${middle}e\nf\ng\nh\n`).join('')}${end}`;
 
-test('each decision changes its own hunk and no other, in the file, the index and the commit', async ({ box }) => {
-  const project = new Project(box).commit({ other: '' });
-  const middle = fc.constantFrom('old\n', '', 'new\n', 'old\nmore\n'.repeat(5), '\\ odd\n@@ -1 +1 @@\n');
-  const decisions = fc.array(fc.tuple(fc.constantFrom(accept, accept, putBack, unaccept), fc.nat()), {
-    minLength: 1,
-    maxLength: 4,
-  });
-  await checkAsync(
-    fc.asyncProperty(
-      fc.array(middle, { minLength: 3, maxLength: 6 }),
-      decisions,
-      fc.constantFrom('', 'no end'),
-      fc.boolean(),
-      async (wanted, steps, end, isCrlf) => {
-        const onDisk = (middles: string[]) => blocks(middles, end).replaceAll('\n', isCrlf ? '\r\n' : '\n');
-        const [work, index] = [[...wanted], wanted.map(() => 'old\n')];
-        project.git('config', 'core.autocrlf', 'true');
-        project.write('file', onDisk(index));
-        project.git('add', 'file');
-        project.git('commit', '--allow-empty', '-m', 'Base');
-        project.write('file', onDisk(work));
-        const changed = () => work.flatMap((text, at) => (text === 'old\n' ? [] : at));
-        for (const [verb, pick] of steps) {
-          const number = pick % changed().length;
-          const at = changed()[number];
-          if (at === undefined) break;
-          if (verb === putBack) work[at] = 'old\n';
-          index[at] = verb === unaccept ? 'old\n' : (work[at] ?? '');
-          expect(await decide(box, project, verb, number)).toEqual(changed().map((each) => index[each] === work[each]));
-          expect([project.read('file'), project.git('show', ':file')]).toEqual([onDisk(work), blocks(index, end)]);
-        }
-        if (changed().length === 0) return;
-        await commitShown(box, project);
-        const committed = blocks(index.some((text) => text !== 'old\n') ? index : work, end);
-        expect(project.git('show', 'HEAD:file', ':file')).toBe(committed.repeat(2));
-        expect(project.read('file')).toBe(onDisk(work));
-      },
-    ),
-    25,
+for (const runs of [5, 25]) {
+  test(
+    `each decision changes its own hunk and no other, in the file, the index and the commit, in ${runs} cases`,
+    releaseIf(runs > 5),
+    async ({ box }) => {
+      const project = new Project(box).commit({ other: '' });
+      const middle = fc.constantFrom('old\n', '', 'new\n', 'old\nmore\n'.repeat(5), '\\ odd\n@@ -1 +1 @@\n');
+      const decisions = fc.array(fc.tuple(fc.constantFrom(accept, accept, putBack, unaccept), fc.nat()), {
+        minLength: 1,
+        maxLength: 4,
+      });
+      await checkAsync(
+        fc.asyncProperty(
+          fc.array(middle, { minLength: 3, maxLength: 6 }),
+          decisions,
+          fc.constantFrom('', 'no end'),
+          fc.boolean(),
+          async (wanted, steps, end, isCrlf) => {
+            const onDisk = (middles: string[]) => blocks(middles, end).replaceAll('\n', isCrlf ? '\r\n' : '\n');
+            const [work, index] = [[...wanted], wanted.map(() => 'old\n')];
+            project.git('config', 'core.autocrlf', 'true');
+            project.write('file', onDisk(index));
+            project.git('add', 'file');
+            project.git('commit', '--allow-empty', '-m', 'Base');
+            project.write('file', onDisk(work));
+            const changed = () => work.flatMap((text, at) => (text === 'old\n' ? [] : at));
+            for (const [verb, pick] of steps) {
+              const number = pick % changed().length;
+              const at = changed()[number];
+              if (at === undefined) break;
+              if (verb === putBack) work[at] = 'old\n';
+              index[at] = verb === unaccept ? 'old\n' : (work[at] ?? '');
+              expect(await decide(box, project, verb, number)).toEqual(
+                changed().map((each) => index[each] === work[each]),
+              );
+              expect([project.read('file'), project.git('show', ':file')]).toEqual([onDisk(work), blocks(index, end)]);
+            }
+            if (changed().length === 0) return;
+            await commitShown(box, project);
+            const committed = blocks(index.some((text) => text !== 'old\n') ? index : work, end);
+            expect(project.git('show', 'HEAD:file', ':file')).toBe(committed.repeat(2));
+            expect(project.read('file')).toBe(onDisk(work));
+          },
+        ),
+        runs,
+      );
+    },
   );
-});
+}
 
 test('a hunk that changed again after it was staged can be accepted, and putting it back leaves the staged text', async ({
   box,

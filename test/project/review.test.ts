@@ -10,10 +10,10 @@ import {
 } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { installStandInGh, Project, TWENTY_LINES } from '../support/project.ts';
-import { installStandInAgent, test as windowTest } from '../support/window.ts';
+import { installStandInAgent, sharedTest } from '../support/window.ts';
 
-/** The window's active block, 2, is a terminal in the project. */
-const test = windowTest.extend<{ project: Project }>({
+/** The window's active block, its second, is a terminal in the project. */
+const test = sharedTest.extend<{ project: Project }>({
   project: async ({ box, win }, use) => {
     const project = new Project(box).commit({
       'a.txt': TWENTY_LINES,
@@ -280,7 +280,7 @@ test('publishing asks first, and then goes to the agent; packing and snapshots a
   await win.do('agent.claude');
   expect(await box.json('do', 'project.publish')).toMatchObject({ asked: true });
   await win.do('confirm.yes');
-  await win.shows(/heard Publish this project/, 2);
+  await win.shows(/heard Publish this project/, win.id(2));
   await win.do('project.pack');
   expect(await win.events(/^project/)).toMatchObject([
     { kind: 'project.publish', folder: project.path },

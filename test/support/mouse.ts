@@ -1,13 +1,15 @@
 import { readdirSync } from 'node:fs';
 import { connectBrowser } from '../../src/browser/connect.ts';
+import { keyEvents } from '../../src/browser/keys.ts';
 import type { Win } from './window.ts';
 
-/** Opens the window again with a debugging port, and gives its page. Input sent there is a person's, not a command's. */
+/** The window's page, through a debugging port. Input sent there is a person's, not a command's. */
 export async function attachToWindow(win: Win) {
   const { box } = win;
-  await win.run('quit');
-  box.settings({ browser: { args: ['--remote-debugging-port=0'] } });
-  await win.open();
+  if (!win.isDebuggable) {
+    await win.run('quit');
+    await win.openDebuggable();
+  }
   const [profile] = readdirSync(box.path('config/data/windows'));
   const port = Number.parseInt(box.read(`config/data/windows/${profile}/DevToolsActivePort`), 10);
   const connection = await connectBrowser(`http://127.0.0.1:${port}`);
@@ -21,10 +23,12 @@ export type WindowPage = Awaited<ReturnType<typeof attachToWindow>>;
 
 const KEY_CODES: Record<string, number> = { Enter: 13, Escape: 27, ' ': 32, W: 87 };
 
+/** It runs ahead of the clock, and a shared window remembers the last test's events. */
+let lastEventAt = 0;
+
 /** A person's mouse and keyboard. Each event carries its own time, so a busy machine doesn't stretch a gesture. */
 export class Person {
   #point = { x: 0, y: 0 };
-  #at = 0;
 
   constructor(readonly page: WindowPage) {}
 
@@ -32,8 +36,9 @@ export class Person {
     return (await this.page.send('Runtime.evaluate', { expression, returnByValue: true })).result.value;
   }
 
-  async moveTo(id: string): Promise<void> {
-    const element = `document.querySelector(${JSON.stringify(`[data-id="${id}"]`)})`;
+  async moveTo(id: string, block?: number): Promise<void> {
+    const scope = block ? `[data-block="${block}"] ` : '';
+    const element = `document.querySelector(${JSON.stringify(`${scope}[data-id="${id}"]`)})`;
     const { x, y, width, height } = await this.evaluate(`${element}.getBoundingClientRect().toJSON()`);
     this.#point = { x: x + width / 2, y: y + height / 2 };
     for (const point of [{ x: 1, y: 1 }, this.#point])
@@ -64,9 +69,13 @@ export class Person {
     if (!holds && !autoRepeat) await this.page.send('Input.dispatchKeyEvent', { type: 'keyUp', ...common });
   }
 
+  async type(text: string): Promise<void> {
+    for (const event of [...text].flatMap(keyEvents)) await this.page.send('Input.dispatchKeyEvent', event);
+  }
+
   #time(afterMs: number | undefined): number {
-    this.#at = afterMs === undefined ? Math.max(this.#at, Date.now()) + 1000 : this.#at + afterMs;
-    return this.#at / 1000;
+    lastEventAt = afterMs === undefined ? Math.max(lastEventAt, Date.now()) + 1000 : lastEventAt + afterMs;
+    return lastEventAt / 1000;
   }
 }
 

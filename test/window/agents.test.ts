@@ -1,21 +1,21 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { expect } from 'vitest';
 import { Bridge } from '../support/web.ts';
-import { installStandInAgent, test } from '../support/window.ts';
+import { installStandInAgent, test as isolatedTest, sharedTest as test } from '../support/window.ts';
 
 test("agents' sessions gather in one tab, take neither keyboard nor room, and outlive quit", async ({ win, agent }) => {
-  const before = await win.block(1);
+  const before = await win.block(win.id(1));
   const [first, second] = [await agent.open({ name: 'server' }), await agent.open()];
   await first.run('read -r answer; echo "got $answer"', { timeout_ms: 0 });
   expect(await win.state()).toMatchObject({
-    activeBlock: 1,
-    tabs: [{}, { title: 'Agents', blocks: [{ id: 2, session: first.id }, { id: 3 }] }],
+    activeBlock: win.id(1),
+    tabs: [{}, { title: 'Agents', blocks: [{ id: win.id(2), session: first.id }, { id: win.id(3) }] }],
   });
-  expect(await win.block(1)).toMatchObject({ cols: before.cols, rows: before.rows });
+  expect(await win.block(win.id(1))).toMatchObject({ cols: before.cols, rows: before.rows });
 
   await win.run('press', 'Agents');
-  await win.run('press', 'session:2');
-  await win.shows(/read -r answer/, 2);
+  await win.run('press', `session:${win.id(2)}`);
+  await win.shows(/read -r answer/, win.id(2));
   expect(await first.status()).toMatchObject({ cols: 120, rows: 30 });
   await win.run('type', 'terminal.input', 'by hand\n');
   expect(await first.read({ until: 'got by hand' })).toMatchObject({ matched: true });
@@ -33,7 +33,7 @@ test('an agent from agents.json is started, recognised, and busy until it signal
   box.write('helper.cjs', "process.stdin.on('data', () => setInterval(() => process.stdout.write('.'), 100))");
   box.write('config/agents.json', '{"helper": {"name": "Helper", "command": "node helper.cjs"}, "codex": null}');
   expect(await win.do('agent.claude')).toEqual({});
-  expect(await win.do('agent.helper')).toEqual({ block: 2 });
+  expect(await win.do('agent.helper')).toEqual({ block: win.id(2) });
   expect(await win.blocks()).toMatchObject([
     { agent: 'claude' },
     { agent: 'helper', running: 'node', title: 'Helper' },
@@ -106,7 +106,7 @@ test("a `tiller` line that an agent types in the person's shell is still the age
   expect(JSON.parse(box.read('config/settings.json'))).toEqual({ guard: { fence: false } });
 });
 
-test('the goals view follows a goal live, and its button stops it', async ({ win, agent }) => {
+isolatedTest('the goals view follows a goal live, and its button stops it', async ({ win, agent }) => {
   await win.run('button', 'goals');
   expect(await win.run('read')).toContain('No goals yet');
   const acceptance_criteria = [{ text: 'The file is there', check: { command: 'test -f made' } }, 'It reads well'];
@@ -137,16 +137,18 @@ test('each window tool answers over MCP', async ({ win, agent, box }) => {
   const { next } = await call('events');
   const waiting = call('events', { since: next, wait_ms: 20_000 });
   expect(await call('run', { command: 'echo seen; (exit 2)' })).toMatchObject({
-    block: 2,
+    block: win.id(2),
     done: true,
     exit_code: 2,
     output: 'seen\n',
   });
   expect((await waiting).events[0]).toMatchObject({ seq: next + 1 });
-  expect(await call('read', { block: 2, last: true })).toMatchObject({ text: 'seen\n', exit_code: 2 });
+  expect(await call('read', { block: win.id(2), last: true })).toMatchObject({ text: 'seen\n', exit_code: 2 });
   expect((await call('do')).actions).toContainEqual(expect.objectContaining({ action: 'tab.new[:path]' }));
-  expect(await call('click', { name: 'terminal.input', cell: '0,0', block: 2 })).toMatchObject({ block: 2 });
-  expect(await call('signal', { signal: 'done' })).toMatchObject({ tab: 1, block: 2 });
+  expect(await call('click', { name: 'terminal.input', cell: '0,0', block: win.id(2) })).toMatchObject({
+    block: win.id(2),
+  });
+  expect(await call('signal', { signal: 'done' })).toMatchObject({ tab: win.tabId(1), block: win.id(2) });
   expect(await call('wait', { path: 'tabs.0.signal', value: 'done' })).toMatchObject({ value: 'done' });
   expect(await call('wait', { path: 'agentBusy', value: false })).toMatchObject({ value: false });
   expect(await call('workspace', { operation: 'list' })).toMatchObject({ workspaces: [{ name: 'main', open: true }] });

@@ -4,79 +4,86 @@ import { splitAction } from '../../src/window/protocol/chord.ts';
 import type { Control } from '../../src/window/protocol/messages.ts';
 import { LANGUAGES, VIEWS } from '../../src/window/protocol/scene.ts';
 import { needs } from '../support/needs.ts';
-import { test } from '../support/window.ts';
+import { RELEASE, releaseIf } from '../support/release.ts';
+import { sharedTest as test } from '../support/window.ts';
 
 const KINDS = ['button', 'field', 'toggle', 'tab', 'row', 'item', 'link'];
 
-test('every interactive element of every view and menu has a stable id, a name and an action', async ({
-  win,
-  box,
-  agent,
-}) => {
-  const known = (await box.json('actions')).actions.map(({ action }: { action: string }) =>
-    action.replace(/\[?:.*/, ''),
-  );
-  const seen = new Set<string>();
-  const call = (name: string, args = {}) => agent.call(`window_${name}`, args);
-  const inspect = async () => {
-    const idsByLanguage: string[][] = [];
-    for (const language of LANGUAGES) {
-      await call('settings', { operation: 'set', key: 'window.language', value: language });
-      const { controls }: { controls: Control[] } = await call('ui');
-      for (const control of controls) {
-        expect(control).toMatchObject({
-          id: expect.stringMatching(/./),
-          name: expect.stringMatching(/./),
-          kind: expect.toBeOneOf(KINDS),
-        });
-        expect(known, JSON.stringify(control)).toContain(splitAction(control.action)[0]);
-        // A label that is missing shows as its key.
-        if (!control.id.startsWith('file:')) expect(control.name).not.toMatch(/^[a-z]+\.[a-z]/i);
-        expect(control.state === 'disabled').toBe(Boolean(control.why));
-        seen.add(control.id);
-      }
-      const ids = controls.map(({ id, block }) => `${id} ${block}`);
-      expect(ids).toEqual([...new Set(ids)]);
-      idsByLanguage.push(ids);
-    }
-    expect(idsByLanguage).toEqual(LANGUAGES.map(() => idsByLanguage[0]));
-  };
-  const through = async (...actions: string[]) => {
-    for (const action of actions) await win.do(action);
-    await inspect();
-    await win.do('panel.close');
-  };
+for (const languages of [['en'], LANGUAGES]) {
+  test(
+    `every interactive element of every view and menu has a stable id, a name and an action, in ${languages}`,
+    releaseIf(languages === LANGUAGES),
+    async ({ win, box, agent }) => {
+      const known = (await box.json('actions')).actions.map(({ action }: { action: string }) =>
+        action.replace(/\[?:.*/, ''),
+      );
+      const seen = new Set<string>();
+      const call = (name: string, args = {}) => agent.call(`window_${name}`, args);
+      const inspect = async () => {
+        const idsByLanguage: string[][] = [];
+        for (const language of languages) {
+          await call('settings', { operation: 'set', key: 'window.language', value: language });
+          const { controls }: { controls: Control[] } = await call('ui');
+          for (const control of controls) {
+            expect(control).toMatchObject({
+              id: expect.stringMatching(/./),
+              name: expect.stringMatching(/./),
+              kind: expect.toBeOneOf(KINDS),
+            });
+            expect(known, JSON.stringify(control)).toContain(splitAction(control.action)[0]);
+            // A label that is missing shows as its key.
+            if (!control.id.startsWith('file:')) expect(control.name).not.toMatch(/^[a-z]+\.[a-z]/i);
+            expect(control.state === 'disabled').toBe(Boolean(control.why));
+            seen.add(control.id);
+          }
+          const ids = controls.map(({ id, block }) => `${id} ${block}`);
+          expect(ids).toEqual([...new Set(ids)]);
+          idsByLanguage.push(ids);
+        }
+        expect(idsByLanguage).toEqual(languages.map(() => idsByLanguage[0]));
+      };
+      const through = async (...actions: string[]) => {
+        for (const action of actions) await win.do(action);
+        await inspect();
+        await win.do('panel.close');
+      };
 
-  box.write('folder/a.txt', 'text');
-  await agent.call('os_goal_start', { objective: 'Walk', acceptance_criteria: ['All is seen'] });
-  for (const view of VIEWS) {
-    await through('tab.new', `view.open:${view}`);
-    await through('block.menu');
-    await through('palette.open');
-  }
-  await through('tab.new', 'file.open:folder/a.txt', 'find.open:t');
-  await through('menu.open');
-  await through('tab.menu');
-  await win.run('key', 'editor.text', 'ctrl+shift+r');
-  await through();
-  await win.run('type', 'editor.text', 'more');
-  await through('tab.close');
-  await through('tab.next');
-  for (const id of [
-    'dock.files',
-    'file:folder',
-    'goal.stop:g1',
-    'setting:guard.fence',
-    'page.address',
-    'editor.text',
-    'find.next',
-    'prompt.text',
-    'confirm.yes',
-    'session:2',
-    'window.quit',
-  ])
-    expect(seen).toContain(id);
-});
+      box.write('folder/a.txt', 'text');
+      const { goal_id } = await agent.call('os_goal_start', {
+        objective: 'Walk',
+        acceptance_criteria: ['All is seen'],
+      });
+      for (const view of VIEWS) {
+        await through('tab.new', `view.open:${view}`);
+        await through('block.menu');
+        await through('palette.open');
+      }
+      await through('tab.new', 'file.open:folder/a.txt', 'find.open:t');
+      await through('menu.open');
+      await through('tab.menu');
+      await win.run('key', 'editor.text', 'ctrl+shift+r');
+      await through();
+      await win.run('type', 'editor.text', 'more');
+      await through('tab.close');
+      await through('tab.next');
+      for (const id of [
+        'dock.files',
+        'file:folder',
+        `goal.stop:${goal_id}`,
+        'setting:guard.fence',
+        'page.address',
+        'editor.text',
+        'find.next',
+        'prompt.text',
+        'confirm.yes',
+        `session:${win.id(2)}`,
+        'window.quit',
+      ])
+        expect(seen).toContain(id);
+      await agent.call('os_goal_update', { goal_id, status: 'cancelled' });
+    },
+  );
+}
 
 test('labels are in the chosen language, and the English name of a terminal still finds it', async ({ win }) => {
   for (const [language, name] of Object.entries({ ru: 'Новая вкладка', pt: 'Nova aba', zh: '新建标签页' })) {
@@ -89,14 +96,14 @@ test('labels are in the chosen language, and the English name of a terminal stil
 
 test('an unknown action and an ambiguous or absent name are refused with their cause', async ({ win, box }) => {
   await win.do('block.split');
-  expect(await box.cli('do', 'block.splt')).toMatchObject({
+  expect(await box.run('do', 'block.splt')).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('Did you mean block.split?'),
   });
   expect(await win.run('log')).toContain('refused the action "block.splt"');
-  expect(await box.cli('press', 'Close block')).toMatchObject({
+  expect(await box.run('press', 'Close block')).toMatchObject({
     code: 1,
-    stderr: expect.stringContaining('block.close (--block 1), block.close (--block 2)'),
+    stderr: expect.stringContaining(`block.close (--block ${win.id(1)}), block.close (--block ${win.id(2)})`),
   });
   const refusals = [
     [['press', 'tab.neww'], 'control_not_found'],
@@ -106,7 +113,7 @@ test('an unknown action and an ambiguous or absent name are refused with their c
     [['do', 'page.open'], 'missing_argument'],
     [['do', 'page.open:file:///etc/passwd'], 'invalid_argument'],
     [['do', 'block.split:3'], 'invalid_argument'],
-    [['send', 'x', '--block', '9'], 'block_not_found'],
+    [['send', 'x', '--block', '9999'], 'block_not_found'],
     [['type', 'tab.new', 'x'], 'invalid_argument'],
     [['key', 'terminal.input', 'hyper+x'], 'invalid_argument'],
     [['click', 'terminal.input', '900,1'], 'invalid_argument'],
@@ -127,7 +134,7 @@ test('the palette, a menu and a question work by the keyboard, and cover what is
   await win.run('key', 'search', 'Down');
   await win.run('key', 'search', 'Enter');
   expect(await win.state()).toMatchObject({ panel: null, tabs: [{ layout: { split: 'column' } }] });
-  expect(await win.control('terminal.input', 2)).toMatchObject({ focused: true });
+  expect(await win.control('terminal.input', win.id(2))).toMatchObject({ focused: true });
 
   await win.do('tab.menu');
   await win.run('key', 'tab.rename', 'Enter');
@@ -135,7 +142,7 @@ test('the palette, a menu and a question work by the keyboard, and cover what is
   await win.run('key', 'prompt.text', 'Enter');
   expect(await win.state()).toMatchObject({ panel: null, tabs: [{ title: 'Mine' }] });
   await win.run('key', 'terminal.input', 'ctrl+F6');
-  expect(await win.control('tab.select:1')).toMatchObject({ focused: true });
+  expect(await win.control(`tab.select:${win.tabId(1)}`)).toMatchObject({ focused: true });
   expect(await box.json('button', 'monitor')).toMatchObject({ toggled: [{ id: 'dock.monitor', state: 'on' }] });
 });
 
@@ -148,43 +155,51 @@ describe('a terminal', () => {
     await win.run('send', 'vim -u NONE -N wide.txt\\n');
     await win.shows(new RegExp(`^(${WIDE} ){9}end$`, 'm'));
     await win.do('block.split');
-    await win.run('send', '--block', '1', ':echo &columns . "x" . &lines\\n');
-    const { cols, rows } = await win.block(1);
+    await win.run('send', '--block', win.id(1), ':echo &columns . "x" . &lines\\n');
+    const { cols, rows } = await win.block(win.id(1));
     expect(await win.shows(new RegExp(`^${cols}x${rows}`, 'm'))).not.toMatch(new RegExp(`(${WIDE} ){9}`));
 
     await win.run('send', 'less wide.txt\\n');
-    await win.shows(/😀.*\nwide\.txt$/s, 2);
+    await win.shows(/😀.*\nwide\.txt$/s, win.id(2));
     await win.do('block.split-down');
     await win.run('send', 'top -d 1000\\n');
-    expect((await win.shows(/^top - .*PID/s, 3)).split('\n').length).toBeLessThanOrEqual((await win.block(3)).rows);
-    expect((await win.shows(/😀/, 2)).split('\n')).toHaveLength((await win.block(2)).rows);
+    expect((await win.shows(/^top - .*PID/s, win.id(3))).split('\n').length).toBeLessThanOrEqual(
+      (await win.block(win.id(3))).rows,
+    );
+    expect((await win.shows(/😀/, win.id(2))).split('\n')).toHaveLength((await win.block(win.id(2))).rows);
     await win.do('block.zoom');
-    await win.shows(/^top - .*COMMAND/s, 3);
+    await win.shows(/^top - .*COMMAND/s, win.id(3));
   });
 
-  test('shows the right screen after being hidden, through a flood, in vim, and in a new window', async ({
-    win,
-    box,
-    task,
-    skip,
-  }) => {
-    needs({ task, skip }, 'vim');
+  test(
+    'shows the right screen after being hidden, through a flood, in vim, and in a new window',
+    RELEASE,
+    async ({ win, box, task, skip }) => {
+      needs({ task, skip }, 'vim');
+      await win.do('tab.new');
+      await win.command('seq 1 300000; seq 1 500 > lines');
+      await win.do('tab.prev');
+      await win.shows(/299999\n300000\n\$$/);
+      await win.do('tab.next');
+      box.write('churn.vim', 'for i in range(20000)\ncall setline(1, i . repeat(i % 10, 50)) | redraw\nendfor\n');
+      await win.run('send', '--block', win.id(1), 'vim -u NONE -N lines -S churn.vim\\n');
+      await expect.poll(() => win.run('read', '--screen', '--block', win.id(1))).toMatch(/^199999{50}/);
+      await win.do('tab.prev');
+      await win.shows(/^199999{50}\n2\n3\n/);
+      process.kill(await win.browserPid(), 'SIGKILL');
+      await expect.poll(async () => (await box.json('state')).error).toBe('no_window');
+      await win.open();
+      await win.shows(/^199999{50}\n2\n3\n/);
+      await win.run('send', ':q!\\n');
+      await win.shows(/300000\n.*churn\.vim\n\$$/s);
+    },
+  );
+
+  test('catches up with what was printed while it was hidden', async ({ win }) => {
     await win.do('tab.new');
-    await win.command('seq 1 300000; seq 1 500 > lines');
+    await win.command('seq 1 3000');
     await win.do('tab.prev');
-    await win.shows(/299999\n300000\n\$$/);
-    await win.do('tab.next');
-    box.write('churn.vim', 'for i in range(20000)\ncall setline(1, i . repeat(i % 10, 50)) | redraw\nendfor\n');
-    await win.run('send', '--block', '1', 'vim -u NONE -N lines -S churn.vim\\n');
-    await expect.poll(() => win.run('read', '--screen', '--block', '1')).toMatch(/^199999{50}/);
-    await win.do('tab.prev');
-    await win.shows(/^199999{50}\n2\n3\n/);
-    process.kill(await win.browserPid(), 'SIGKILL');
-    await expect.poll(async () => (await box.json('state')).error).toBe('no_window');
-    await win.open();
-    await win.shows(/^199999{50}\n2\n3\n/);
-    await win.run('send', ':q!\\n');
-    await win.shows(/300000\n.*churn\.vim\n\$$/s);
+    await win.shows(/2999\n3000\n\$$/);
   });
 
   test('stops `yes` at Ctrl+C, with nothing left to draw', async ({ win }) => {
@@ -286,7 +301,7 @@ describe('the files and the editor', () => {
     expect(await win.control('prompt.text')).toMatchObject({ value: 'src/' });
     await win.run('press', 'cart.ts');
     await win.run('type', 'editor.text', 'not ');
-    await win.run('press', 'block.close', '--block', '2');
+    await win.run('press', 'block.close', '--block', win.id(2));
     await win.run('press', 'Save');
     expect([box.read('src/cart.ts'), (await win.blocks()).length]).toEqual(['not old', 1]);
   });

@@ -3,12 +3,12 @@ import { expect } from 'vitest';
 import { startDisplay } from '../support/display.ts';
 import { attachToWindow } from '../support/mouse.ts';
 import { needs } from '../support/needs.ts';
-import { pngSize, test } from '../support/window.ts';
+import { test as isolatedTest, pngSize, sharedTest as test } from '../support/window.ts';
 
-test('real keys and a real mouse work a real window', async ({ win, box, task, skip }) => {
+isolatedTest('real keys and a real mouse work a real window', async ({ win, box, task, skip }) => {
   needs({ task, skip }, 'linux', 'Xvfb', 'xdotool');
   const DISPLAY = await startDisplay();
-  const hand = (...args: (string | number)[]) =>
+  const xdotool = (...args: (string | number)[]) =>
     execFileSync('xdotool', args.map(String), { env: { ...box.env, DISPLAY } });
 
   // The headless window gives way to one that can be seen, with the same shell.
@@ -16,10 +16,10 @@ test('real keys and a real mouse work a real window', async ({ win, box, task, s
   box.settings({ browser: { args: ['--window-position=0,0'] } });
   await win.open({ DISPLAY });
   expect(await win.state()).toMatchObject({ headless: false });
-  hand('mousemove', 400, 400, 'click', 1);
-  hand('type', 'echo Real $kept wrong');
+  xdotool('mousemove', 400, 400, 'click', 1);
+  xdotool('type', 'echo Real $kept wrong');
   // Ctrl+W and Ctrl+T are the shell's here, and not the browser's.
-  hand('key', 'ctrl+w', 'b', 'a', 'ctrl+t', 'Return');
+  xdotool('key', 'ctrl+w', 'b', 'a', 'ctrl+t', 'Return');
   await win.shows(/^Real yes ab$/m);
 
   for (const [x, y] of [
@@ -27,38 +27,38 @@ test('real keys and a real mouse work a real window', async ({ win, box, task, s
     [600, 20],
     [20, 600],
   ] as const) {
-    hand('mousemove', x, y, 'click', 1);
-    hand('type', `echo frame ${x}\n`);
+    xdotool('mousemove', x, y, 'click', 1);
+    xdotool('type', `echo frame ${x}\n`);
     await win.shows(new RegExp(`^frame ${x}$`, 'm'));
   }
 
-  hand('key', 'ctrl+shift+d');
+  xdotool('key', 'ctrl+shift+d');
   await win.run('wait', 'activeBlock', '2');
   await win.run('signal', 'waiting', '--block', '1');
-  hand('mousemove', 300, 500, 'click', 1);
+  xdotool('mousemove', 300, 500, 'click', 1);
   await win.run('wait', 'activeBlock', '1');
   await win.run('wait', 'tabs.0.signal', 'null');
 
   const { cols } = await win.block(1);
-  hand('mousemove', 660, 400, 'mousedown', 1, 'mousemove', 800, 400, 'mousemove', 960, 400, 'mouseup', 1);
+  xdotool('mousemove', 660, 400, 'mousedown', 1, 'mousemove', 800, 400, 'mousemove', 960, 400, 'mouseup', 1);
   await expect.poll(async () => (await win.block(1)).cols).toBeGreaterThan(cols * 1.4);
 
   await win.command("clear; printf 'selected%.0s' 1 2; echo");
   await win.shows(/^selectedselected/);
-  hand('mousemove', 90, 91, 'click', '--repeat', 2, 1, 'key', 'ctrl+shift+c');
-  hand('click', 3);
+  xdotool('mousemove', 90, 91, 'click', '--repeat', 2, 1, 'key', 'ctrl+shift+c');
+  xdotool('click', 3);
   await win.run('wait', '--control', 'terminal.paste');
-  hand('key', 'Down', 'Return');
+  xdotool('key', 'Down', 'Return');
   await win.shows(/\$ selectedselected$/);
 
-  hand('key', 'ctrl+shift+k');
+  xdotool('key', 'ctrl+shift+k');
   await win.run('wait', '--control', 'search');
-  hand('type', 'theme: light\n');
+  xdotool('type', 'theme: light\n');
   await win.run('wait', 'theme', 'light');
-  hand('mousemove', 23, 97, 'click', 1);
+  xdotool('mousemove', 23, 97, 'click', 1);
   await win.run('wait', 'tabs.0.blocks.0.view', 'files');
   await win.do('tab.new:/');
-  hand('mousemove', 70, 22, 'click', 1);
+  xdotool('mousemove', 70, 22, 'click', 1);
   await win.run('wait', 'activeTab', '1');
   await expect.poll(async () => (await win.ui()).find(({ focused }) => focused)).toMatchObject({ block: 3 });
   await win.run('quit');

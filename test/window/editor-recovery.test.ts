@@ -1,7 +1,7 @@
 import { readFileSync, rmSync, statSync } from 'node:fs';
 import { expect } from 'vitest';
 import { attachToWindow } from '../support/mouse.ts';
-import { test } from '../support/window.ts';
+import { sharedTest as test } from '../support/window.ts';
 
 const keptIn = (note = '') => [...note.matchAll(/kept in (.+?\/kept\/\S+)\.(?: |$)/g)].map(([, path = '']) => path);
 const keptTexts = (note?: string) => keptIn(note).map((path) => readFileSync(path, 'utf8'));

@@ -3,9 +3,9 @@ import { expect } from 'vitest';
 import { attachToWindow, Person } from '../support/mouse.ts';
 import { Site } from '../support/site.ts';
 import { Bridge, Page, TODOMVC } from '../support/web.ts';
-import { test as windowTest } from '../support/window.ts';
+import { sharedTest } from '../support/window.ts';
 
-const test = windowTest.extend<{ site: Site }>({
+const test = sharedTest.extend<{ site: Site }>({
   // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern
   site: async ({}, use) => {
     const site = await Site.start(TODOMVC);
@@ -20,15 +20,20 @@ const BANDS =
 
 /** A site that no frame may show, and that knows its user only by a strict cookie. */
 function withLogin(site: Site): string {
+  // A cookie holds for every port of its host.
+  const cookie = `user${new URL(site.origin).port}`;
   const headers = { 'content-type': 'text/html; charset=utf-8', 'x-frame-options': 'DENY' };
   site.route('/login', (request, response) => {
     const name = encodeURIComponent(new URL(request.url ?? '', site.origin).searchParams.get('name') ?? '');
     response
-      .writeHead(302, { 'set-cookie': `user=${name}; HttpOnly; SameSite=Strict; Max-Age=3600`, location: '/account' })
+      .writeHead(302, {
+        'set-cookie': `${cookie}=${name}; HttpOnly; SameSite=Strict; Max-Age=3600`,
+        location: '/account',
+      })
       .end();
   });
   return site.route('/account', (request, response) => {
-    const user = /user=(.+)/.exec(request.headers.cookie ?? '')?.[1];
+    const user = new RegExp(`${cookie}=([^;]+)`).exec(request.headers.cookie ?? '')?.[1];
     const form = '<form action="/login"><input name="name" aria-label="Name"><button>Sign in</button></form>';
     response
       .writeHead(200, headers)
@@ -80,7 +85,7 @@ test('the same login works by Intent, on the target that state gives, also in a 
   await win.do('tab.new');
   await win.run('send', 'sleep 300\\n');
   process.kill(await win.browserPid(), 'SIGKILL');
-  await expect.poll(() => win.blocks()).toMatchObject([{ id: 1 }, { id: block, target }, { running: 'sleep' }]);
+  await expect.poll(() => win.blocks()).toMatchObject([{ id: win.id(1) }, { id: block, target }, { running: 'sleep' }]);
   await win.do(`block.close:${block}`);
   expect(await new Bridge(agent).call('web-sessions')).toMatchObject({ sessions: [] });
 });
@@ -104,7 +109,7 @@ test("a page has its block's size, and its history, dialogs, lists and pop-ups c
   await win.run('wait', 'tabs.0.blocks.1.url', second);
   await expect.poll(() => win.control('page.back')).toMatchObject({ state: 'ready' });
   await win.run('press', 'Back');
-  expect(await win.block(2)).toMatchObject({ url: first });
+  expect(await win.block(win.id(2))).toMatchObject({ url: first });
   await win.run('click', 'page.screen', '20,170');
   await win.run('wait', 'tabs.0.blocks.2.url', second);
   await expect.poll(() => win.run('read')).toBe('Done\n');

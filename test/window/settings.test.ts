@@ -3,24 +3,24 @@ import { buffer } from 'node:stream/consumers';
 import { describe, expect } from 'vitest';
 import { ZipFile } from 'yazl';
 import { finish } from '../support/sandbox.ts';
-import { test } from '../support/window.ts';
+import { test as isolatedTest, sharedTest as test } from '../support/window.ts';
 
 const OWN =
   '\uFEFF// mine\r\n{\r\n\t"monitor": { "every": 2 /* s */, },\r\n\t"signals": {\r\n\t\t"sound": false // hush\r\n\t}\r\n}';
 
 describe('set', () => {
-  test('writes a typed value, and leaves every other byte and a link as they were', async ({ box }) => {
+  isolatedTest('writes a typed value, and leaves every other byte and a link as they were', async ({ box }) => {
     box.write('config/keep', '');
     symlinkSync(box.write('dotfiles/settings.json', OWN), box.path('config/settings.json'));
-    await box.cli('set', 'settings.json', 'monitor.every', '5');
-    await box.cli('set', 'settings', 'signals.quiet.enabled', 'true');
+    await box.run('set', 'settings.json', 'monitor.every', '5');
+    await box.run('set', 'settings', 'signals.quiet.enabled', 'true');
     expect(box.read('dotfiles/settings.json')).toBe(
       OWN.replace('2 /*', '5 /*').replace('false // hush', 'false, // hush\r\n\t\t"quiet": { "enabled": true }'),
     );
     expect(lstatSync(box.path('config/settings.json')).isSymbolicLink()).toBe(true);
   });
 
-  test('refuses a wrong value, key or file with its cause, and changes nothing', async ({ box }) => {
+  isolatedTest('refuses a wrong value, key or file with its cause, and changes nothing', async ({ box }) => {
     box.write('config/settings.json', OWN);
     const cases = [
       ['settings.json monitor.every often', /expected number/],
@@ -39,7 +39,7 @@ describe('set', () => {
       ['../outside.json a 1', /no settings file/],
     ] as const;
     for (const [words, cause] of cases)
-      expect(await box.cli('set', ...words.split(' ')), words).toMatchObject({
+      expect(await box.run('set', ...words.split(' ')), words).toMatchObject({
         code: 1,
         stderr: expect.stringMatching(cause),
       });
@@ -58,7 +58,7 @@ test('the window follows each file, and a broken one keeps its last good values 
   box.write('config/settings.json', '{"window": {"theme": "sea"}, "terminal": {"fontSize": 26}}');
   box.write('config/keys.json', '{"Alt+Ctrl+M": "view.toggle:monitor", "ctrl+shift+t": null,}');
   box.write('config/buttons.json', '{"side": "bottom", "buttons": [{"id": "below", "action": "block.split-down"}]}');
-  await expect.poll(async () => (await win.block(1)).cols).toBeLessThan(90);
+  await expect.poll(async () => (await win.block(win.id(1))).cols).toBeLessThan(90);
   await win.run('key', 'terminal.input', 'ctrl+shift+t');
   await win.run('key', 'terminal.input', 'ctrl+alt+m');
   await win.run('button', 'below');
@@ -85,7 +85,7 @@ test('the window follows each file, and a broken one keeps its last good values 
   expect(await win.run('log')).toContain('line 3');
 });
 
-test('edit makes the file, runs $EDITOR with its flags, and says what is then wrong', async ({ box }) => {
+isolatedTest('edit makes the file, runs $EDITOR with its flags, and says what is then wrong', async ({ box }) => {
   const edit = (EDITOR: string) => finish(box.spawn(['edit', 'keys.json'], { EDITOR }));
   expect(await edit('cat -u')).toMatchObject({ code: 0, stdout: expect.stringContaining('tiller actions') });
   expect(await edit("echo '{ oops' >")).toMatchObject({ code: 1, stderr: expect.stringMatching(/keys\.json: line 1/) });
@@ -118,7 +118,7 @@ describe('backup and restore', () => {
     expect((await win.events(/block\.close/))[0]).toMatchObject({ by: 'restore', seq: seq + 1 });
   });
 
-  test('a goal keeps what it has done since, and one that has ended stays ended', async ({ box }) => {
+  isolatedTest('a goal keeps what it has done since, and one that has ended stays ended', async ({ box }) => {
     await box.json('goal', 'start', 'Mend it', '--check', 'true');
     const { path } = await box.json('backup');
     expect(await box.json('restore', path)).toMatchObject({ ok: true });
@@ -126,7 +126,7 @@ describe('backup and restore', () => {
     await box.json('restore', path);
     expect(await box.json('goal', 'status', 'g1')).toMatchObject({ status: 'cancelled' });
 
-    await box.cli('runtime', 'stop');
+    await box.run('runtime', 'stop');
     rmSync(box.config, { recursive: true });
     await box.json('goal', 'start', 'Another', '--check', 'true');
     expect(await box.json('restore', path)).toMatchObject({ error: 'goal_active' });
@@ -135,7 +135,7 @@ describe('backup and restore', () => {
     expect(await box.json('goal', 'status', 'g1')).toMatchObject({ objective: 'Mend it' });
   });
 
-  test('a damaged archive, or one with a path outside the folder, is refused whole', async ({ box }) => {
+  isolatedTest('a damaged archive, or one with a path outside the folder, is refused whole', async ({ box }) => {
     const archive = async (name: string, options = {}, disguise = name.replace(/[./]/g, '_')) => {
       const zip = new ZipFile();
       zip.addBuffer(Buffer.from('{"intact": 1}'), 'settings.json', { compress: false });

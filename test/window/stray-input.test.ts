@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { expect } from 'vitest';
 import { attachToWindow, Person } from '../support/mouse.ts';
 import { Project, TWENTY_LINES } from '../support/project.ts';
-import { type Win, test as windowTest } from '../support/window.ts';
+import { sharedTest, type Win } from '../support/window.ts';
 
-const test = windowTest.extend<{ person: Person }>({
+const test = sharedTest.extend<{ person: Person }>({
   person: async ({ win }, use) => use(new Person(await attachToWindow(win))),
 });
 
@@ -67,14 +67,14 @@ test('a double click closes one tab, answers no question, and still repeats what
   person,
 }) => {
   for (let count = 0; count < 3; count++) await win.do('tab.new');
-  await win.do('tab.select:1');
-  await person.moveTo('tab.close:2');
+  await win.do(`tab.select:${win.tabId(1)}`);
+  await person.moveTo(`tab.close:${win.tabId(2)}`);
   await person.click();
-  await expect.poll(() => person.under()).toBe('tab.close:3');
+  await expect.poll(() => person.under()).toBe(`tab.close:${win.tabId(3)}`);
   await person.click(400, 2);
   await person.click(150, 3);
   await win.ui();
-  expect((await win.state()).tabs.map(({ id }: { id: number }) => id)).toEqual([1, 3, 4]);
+  expect((await win.state()).tabs.map(({ id }: { id: number }) => id)).toEqual([1, 3, 4].map((nth) => win.tabId(nth)));
 
   await win.run('send', 'cat\\n');
   await win.run('wait', 'tabs.0.blocks.0.running', 'cat');
@@ -93,7 +93,7 @@ test('a double click closes one tab, answers no question, and still repeats what
   await win.run('send', 'end');
   await win.shows(/\$ cat\nend$/);
 
-  await win.do('tab.select:3');
+  await win.do(`tab.select:${win.tabId(3)}`);
   await win.do('file.open:/');
   await win.do(`files.go:${win.box.path('config/data')}`);
   await person.moveTo('files.up');
