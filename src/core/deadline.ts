@@ -1,5 +1,6 @@
 import type { Subscribe } from './emitter.ts';
 import { TillerError } from './errors.ts';
+import type { JsonObject } from './json.ts';
 
 /** MCP clients give up on a call after 60 s, so no wait lasts longer than this. */
 export const MAX_WAIT_MS = 50_000;
@@ -41,13 +42,19 @@ export class Deadline {
     if (this.#steps.at(-1) !== description) this.#steps.push(description);
   }
 
-  timeout(details: Record<string, unknown> = {}): TillerError {
+  timeout(details: JsonObject = {}): TillerError {
     const last = this.#steps.at(-1) ?? 'working';
     return new TillerError('timeout', `Time ran out while ${last}.`, { ...details, steps: [...this.#steps] });
   }
 
   throwIfCancelled(): void {
     if (this.#signal?.aborted) throw this.#cancellation();
+  }
+
+  /** For a loop of synchronous steps, which has no wait to end it. */
+  throwIfOver(): void {
+    this.throwIfCancelled();
+    if (this.expired) throw this.timeout();
   }
 
   /** Resolves true at the next event of any source, and false when `ms` or the deadline passes first. */

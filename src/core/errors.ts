@@ -1,4 +1,5 @@
 import type { ErrorCode } from './error-codes.ts';
+import type { JsonObject } from './json.ts';
 
 /** The one error shape that callers see. */
 export interface Failure {
@@ -13,7 +14,7 @@ export class TillerError extends Error {
   constructor(
     readonly code: ErrorCode,
     message: string,
-    readonly details: Record<string, unknown> = {},
+    readonly details: JsonObject = {},
     /** The details as a person reads them, where the message alone isn't enough. */
     readonly text?: string,
   ) {
@@ -21,12 +22,12 @@ export class TillerError extends Error {
   }
 
   /** A failure that another of our processes reported. That may be of a later release, whose codes pass as they are. */
-  static from({ ok: _, error, message, ...details }: Record<string, unknown>, text?: string): TillerError {
+  static from({ ok: _, error, message, ...details }: JsonObject, text?: string): TillerError {
     return new TillerError(String(error) as ErrorCode, String(message), details, text);
   }
 
   /** The same error with more details, or with another message. */
-  with(details: Record<string, unknown>, message = this.message): TillerError {
+  with(details: JsonObject, message = this.message): TillerError {
     return new TillerError(this.code, message, { ...this.details, ...details }, this.text);
   }
 }
@@ -58,7 +59,7 @@ export function isDiskFull(errno: string | undefined): boolean {
   return errno === 'ENOSPC' || errno === 'EDQUOT';
 }
 
-export function diskFull(what: string, details?: Record<string, unknown>): TillerError {
+export function diskFull(what: string, details?: JsonObject): TillerError {
   return new TillerError('disk_full', `No space is left on the disk ${what}. Free some space and try again.`, details);
 }
 

@@ -8,6 +8,7 @@ import {
   fstatSync,
   mkdirSync,
   openSync,
+  type PathLike,
   readdirSync,
   readFileSync,
   readlinkSync,
@@ -69,6 +70,11 @@ export function makePrivateFolder(path: string): void {
 export function makeIgnoredFolder(path: string): void {
   makePrivateFolder(path);
   writeFileSync(join(path, '.gitignore'), '*\n');
+}
+
+/** Whether this user has the access of `mode`, such as `constants.W_OK`. */
+export function canAccess(path: PathLike, mode: number): boolean {
+  return quietly(() => accessSync(path, mode) === undefined) ?? false;
 }
 
 export function listFolder(path: string): string[] {

@@ -1,17 +1,12 @@
 import { lstatSync, readFileSync, statSync } from 'node:fs';
 import { messageOf } from './errors.ts';
 import { ifPresent } from './files.ts';
-import { isRecord } from './json.ts';
+import { isRecord, type JsonObject } from './json.ts';
 import { type Jsonc, parseJsonc, type Repeat } from './jsonc.ts';
 import type { Logger } from './logger.ts';
 
 /** Makes a value of a file's content. It adds what is wrong to `problems`, and keeps that part of `previous`. */
-export type Interpret<Value> = (
-  root: Record<string, unknown>,
-  problems: string[],
-  previous?: Value,
-  source?: Jsonc,
-) => Value;
+export type Interpret<Value> = (root: JsonObject, problems: string[], previous?: Value, source?: Jsonc) => Value;
 
 /** Editors empty a file on the way to saving it, so an empty one counts only when it has stayed so. */
 const SAVING_MS = 1000;

@@ -18,22 +18,22 @@ export function projectAt(folder: string, env: Readonly<Record<string, string>>)
 
 /** Where git keeps a working tree's own records, and those that its worktrees share. Found without starting git. */
 export function gitFoldersOf(root: string): { own: string; common: string } {
-  const read = (path: string) => quietly(() => readFileSync(path, 'utf8').trim());
-  const own = resolve(root, read(join(root, '.git'))?.replace(/^gitdir: /, '') ?? '.git');
-  return { own, common: resolve(own, read(join(own, 'commondir')) ?? '.') };
+  const own = followPointer(root, '.git') ?? resolve(root, '.git');
+  return { own, common: followPointer(own, 'commondir') ?? own };
+}
+
+/** The path that one of git's pointer files holds. */
+function followPointer(folder: string, file: string): string | undefined {
+  const text = quietly(() => readFileSync(join(folder, file), 'utf8'));
+  return text && resolve(folder, text.trim().replace(/^gitdir: /, ''));
 }
 
 /** The project, and if it is a git working tree, the repository's other ones. */
 export function withWorktrees(project: string): string[] {
-  const pointer = (file: string, from: string) => {
-    const target = quietly(() => readFileSync(file, 'utf8'))?.replace(/^gitdir: /, '');
-    return target === undefined ? undefined : resolve(from, target.trim());
-  };
   const { common } = gitFoldersOf(project);
-  const linked = (quietly(() => readdirSync(join(common, 'worktrees'))) ?? []).flatMap((name) => {
-    const folder = join(common, 'worktrees', name);
-    return pointer(join(folder, 'gitdir'), folder) ?? [];
-  });
+  const linked = (quietly(() => readdirSync(join(common, 'worktrees'))) ?? []).flatMap(
+    (name) => followPointer(join(common, 'worktrees', name), 'gitdir') ?? [],
+  );
   const gitEntries = [...(common.endsWith('/.git') ? [common] : []), ...linked];
   return [project, ...gitEntries.map((entry) => realPath(dirname(entry)))];
 }

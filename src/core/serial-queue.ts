@@ -19,7 +19,7 @@ export class SerialQueue {
     const isDue = () => this.#queue.indexOf(ticket) < this.atOnce;
     try {
       if (!isDue()) {
-        deadline.step('waiting for an earlier request to the same place');
+        deadline.step('waiting for an earlier request to the same session or target');
         if (!(await deadline.until(this.#advanced.subscribe, isDue))) throw deadline.timeout();
       }
       return await work();
@@ -28,4 +28,13 @@ export class SerialQueue {
       this.#advanced.fire();
     }
   }
+}
+
+/** Works through the items in order, with up to `atOnce` of them under way. */
+export async function forEachAtOnce<Item>(items: Iterable<Item>, atOnce: number, work: (item: Item) => Promise<void>) {
+  const shared = [...items].values();
+  const worker = async () => {
+    for (const item of shared) await work(item);
+  };
+  await Promise.all(Array.from({ length: atOnce }, worker));
 }

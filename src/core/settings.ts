@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { FollowedFile, type Interpret } from './followed-file.ts';
-import { isRecord } from './json.ts';
+import { isRecord, type JsonObject } from './json.ts';
 import { type Jsonc, nest } from './jsonc.ts';
 import type { Logger } from './logger.ts';
 import { nearest, suggest } from './suggest.ts';
@@ -13,7 +13,7 @@ export interface SettingsSection<Schema extends z.ZodObject = z.ZodObject> {
   revise?(fields: SettingsFields, source: Jsonc, problems: string[]): SettingsFields;
 }
 
-export type SettingsFields = Record<string, unknown>;
+export type SettingsFields = JsonObject;
 
 /** Follows `settings.json`. A broken file or value keeps the last good one, and is reported. */
 export class Settings {

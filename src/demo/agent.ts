@@ -3,7 +3,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import type { z } from 'zod';
 import { DemoFailure, unexpected } from './failure.ts';
 import * as replies from './replies.ts';
-import type { Scratch } from './scratch.ts';
+import type { ScratchProject } from './scratch.ts';
 
 /** Longer than any tool waits by itself. */
 const CALL_TIMEOUT_MS = 70_000;
@@ -14,7 +14,7 @@ export class ScriptedAgent {
 
   constructor(private readonly signal: AbortSignal) {}
 
-  connect({ tiller: [command, ...first], shop, env }: Scratch): Promise<void> {
+  connect({ tiller: [command, ...first], shop, env }: ScratchProject): Promise<void> {
     const transport = new StdioClientTransport({ command, args: [...first, 'mcp'], cwd: shop, env });
     return this.#client.connect(transport, { signal: this.signal });
   }

@@ -6,8 +6,8 @@ import { ScriptedAgent } from './agent.ts';
 import { browserSettingsIn } from './browser-settings.ts';
 import { DemoFailure } from './failure.ts';
 import { Progress } from './progress.ts';
-import { type ProgramWords, Scratch } from './scratch.ts';
-import { type DemoResult, STEPS, Story } from './story.ts';
+import { type DemoResult, Scenario, STEPS } from './scenario.ts';
+import { type ProgramWords, ScratchProject } from './scratch.ts';
 
 export interface DemoOptions {
   tiller: ProgramWords;
@@ -23,17 +23,17 @@ export interface DemoOptions {
 export async function runDemo(options: DemoOptions): Promise<number> {
   const signal = interruption();
   const progress = new Progress(options.json ? process.stderr : process.stdout, STEPS);
-  const scratch = new Scratch(options.tiller);
+  const scratch = new ScratchProject(options.tiller);
   const agent = new ScriptedAgent(signal);
   try {
     progress.line('A scripted agent mends a bug in a scratch copy of a small shop, through `tiller mcp`.\n');
     await scratch.start(options.example, browserSettingsIn(options.settingsFile));
     signal.throwIfAborted();
     await agent.connect(scratch);
-    const outcome = await new Story(agent, scratch, progress, signal).play(options.headless);
+    const outcome = await new Scenario(agent, scratch, progress, signal).play(options.headless);
     present(outcome, progress);
     if (options.json) process.stdout.write(`${JSON.stringify({ ok: true, ...outcome })}\n`);
-    if (!outcome.headless && process.stdin.isTTY) await letThemLook(progress, signal);
+    if (!outcome.headless && process.stdin.isTTY) await waitForEnter(progress, signal);
     return 0;
   } catch (error) {
     // Ctrl+C ends `tiller mcp` too, and that news may come first.
@@ -69,7 +69,7 @@ function present(outcome: DemoResult, progress: Progress): void {
   progress.line(`The window:  ${outcome.screenshot}`);
 }
 
-async function letThemLook(progress: Progress, signal: AbortSignal): Promise<void> {
+async function waitForEnter(progress: Progress, signal: AbortSignal): Promise<void> {
   progress.line('\nThe window is yours to look around in. Press Enter here to close it.');
   const { stdin } = process;
   await Promise.race(['data', 'end'].map((event) => once(stdin.resume(), event, { signal }))).catch(() => {});
@@ -77,7 +77,7 @@ async function letThemLook(progress: Progress, signal: AbortSignal): Promise<voi
 }
 
 /** The scratch runtime's log would go with its folder, so a copy is kept. */
-function explain(cause: unknown, { config, results }: Scratch, settingsFile: string) {
+function explain(cause: unknown, { config, results }: ScratchProject, settingsFile: string) {
   const error = cause instanceof DemoFailure ? cause.code : 'demo_failed';
   const log = existsSync(join(config, 'tiller.log')) ? join(results, 'tiller.log') : undefined;
   if (log) copyFileSync(join(config, 'tiller.log'), log);

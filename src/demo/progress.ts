@@ -1,8 +1,7 @@
 import type { WriteStream } from 'node:tty';
+import { styleText } from 'node:util';
 
-const STYLES = { bold: 1, dim: 2, red: 31, green: 32 };
-
-export type Style = keyof typeof STYLES;
+type Style = 'bold' | 'dim' | 'red' | 'green';
 
 /** The numbered lines that the person reads. */
 export class Progress {
@@ -26,6 +25,8 @@ export class Progress {
   }
 
   #paint(text: string, style: Style | undefined): string {
-    return style && this.stream.isTTY && this.stream.hasColors() ? `\x1b[${STYLES[style]}m${text}\x1b[0m` : text;
+    return style && this.stream.isTTY && this.stream.hasColors()
+      ? styleText(style, text, { validateStream: false })
+      : text;
   }
 }

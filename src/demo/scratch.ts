@@ -34,7 +34,7 @@ const HOME_FILES = {
 const STOP_AT_END_OF_INPUT = 'read -r _; "$@" runtime stop || "$@" runtime stop --force';
 
 /** A temporary folder with a copy of the shop and a runtime of its own. Only the results stay in it. */
-export class Scratch {
+export class ScratchProject {
   readonly results = realpathSync(mkdtempSync(join(tmpdir(), 'tiller-demo-')));
   readonly home = join(this.results, 'scratch');
   readonly shop = join(this.home, 'shop');

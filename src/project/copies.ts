@@ -5,22 +5,18 @@ import { invalidArgument, TillerError } from '../core/errors.ts';
 import { listFolder, quietly } from '../core/files.ts';
 import { JsonStore } from '../core/json-store.ts';
 import { gitFoldersOf, gitRootOf } from '../core/project-folders.ts';
-import { branchOf, Git } from './git.ts';
-
-export const IGNORED = ['--others', '--ignored', '--exclude-standard'];
+import { branchOf, Git, type GitEnv } from './git.ts';
 
 const recordSchema = z.object({ path: z.string(), branch: z.string(), root: z.string() });
 
 /** A git worktree on a branch of its own. `root` is the working tree that it was made from. */
 export type Copy = z.output<typeof recordSchema>;
 
-type Env = Record<string, string>;
-
 /** It lies among git's own records of the worktree, and so goes when they do. */
 const recordIn = (gitFolder: string) => new JsonStore(join(gitFolder, 'tiller-copy.json'), recordSchema);
 
 /** A worktree whose record can't be read counts as the person's own, so it is never removed. */
-export function readRecord(gitFolder: string): Copy | undefined {
+function readRecord(gitFolder: string): Copy | undefined {
   const copy = quietly(() => recordIn(gitFolder).read());
   return copy && existsSync(copy.path) ? copy : undefined;
 }
@@ -32,13 +28,16 @@ export function copyAt(folder: string): Copy | undefined {
   return copy && { ...copy, branch: branchOf(copy.path) ?? copy.branch };
 }
 
+/** The branch that was made for a copy, whichever it is on. */
+export const ownBranchOf = ({ path }: Copy) => readRecord(gitFoldersOf(path).own)?.branch;
+
 export function copiesOf(folder: string): Copy[] {
   const top = gitRootOf(folder);
   const worktrees = top && join(gitFoldersOf(top).common, 'worktrees');
   return worktrees ? listFolder(worktrees).flatMap((name) => readRecord(join(worktrees, name)) ?? []) : [];
 }
 
-export function repositoryAt(folder: string, env: Env): Git {
+export function repositoryAt(folder: string, env: GitEnv): Git {
   const top = gitRootOf(folder);
   if (!top) throw new TillerError('not_a_repository', `${folder} is in no git repository. \`git init\` makes one.`);
   // This refuses a copy that a later release made.
@@ -53,7 +52,7 @@ export async function requireCommit(git: Git): Promise<string> {
 }
 
 /** It starts from the project's last commit. What isn't committed there stays there. */
-export async function makeCopy(folder: string, wanted: string | undefined, env: Env): Promise<Copy> {
+export async function makeCopy(folder: string, wanted: string | undefined, env: GitEnv): Promise<Copy> {
   const git = repositoryAt(copyAt(folder)?.root ?? folder, env);
   const root = realpathSync(git.folder);
   if (wanted !== undefined && !/^[\p{L}\p{N}][\p{L}\p{N}_-]{0,59}$/u.test(wanted))
@@ -80,27 +79,15 @@ export async function makeCopy(folder: string, wanted: string | undefined, env: 
   return copy;
 }
 
-export function projectHeadOf({ root }: Copy, env: Env): Promise<string> {
+export function projectHeadOf({ root }: Copy, env: GitEnv): Promise<string> {
   return requireCommit(new Git(root, env));
 }
 
 /** `ahead` counts the commits that the project doesn't have. */
-export async function workIn(copy: Copy, env: Env, knownHead?: string): Promise<{ ahead: number; dirty: boolean }> {
-  const { path } = copy;
-  const git = new Git(path, env);
-  const [status, projectHead] = await Promise.all([
-    git.bytes(['status', '--porcelain', '--untracked-files=normal', '--ignore-submodules=none']),
-    knownHead ?? projectHeadOf(copy, env),
-  ]);
-  const own = readRecord(gitFoldersOf(path).own)?.branch;
-  const ahead = await git.text([
-    'rev-list',
-    '--count',
-    '--ignore-missing',
-    'HEAD',
-    `refs/heads/${own}`,
-    `^${projectHead}`,
-    '--',
-  ]);
-  return { ahead: Number(ahead), dirty: status.length > 0 };
+export async function workIn(copy: Copy, env: GitEnv, knownHead?: string): Promise<{ ahead: number; dirty: boolean }> {
+  const git = new Git(copy.path, env);
+  const [dirty, projectHead] = await Promise.all([git.isDirty(), knownHead ?? projectHeadOf(copy, env)]);
+  const tips = ['HEAD', `refs/heads/${ownBranchOf(copy)}`];
+  const ahead = await git.text(['rev-list', '--count', '--ignore-missing', ...tips, `^${projectHead}`, '--']);
+  return { ahead: Number(ahead), dirty };
 }

@@ -6,9 +6,9 @@ import { quietly, removeFile, replaceFile } from '../core/files.ts';
 import { JsonStore } from '../core/json-store.ts';
 import { exists, isWithin, realPath } from '../core/paths.ts';
 import { gitFoldersOf } from '../core/project-folders.ts';
-import { type Copy, copyAt, IGNORED } from './copies.ts';
-import { Git, listingOf, rawNames, readableName } from './git.ts';
-import { rawName } from './names.ts';
+import { type Copy, copyAt } from './copies.ts';
+import { Git, IGNORED } from './git.ts';
+import { rawName, readableName } from './names.ts';
 
 const recordSchema = z.object({ files: z.record(z.string(), z.string()) });
 const recordOf = ({ path }: Copy) => new JsonStore(join(gitFoldersOf(path).own, 'tiller-hooks.json'), recordSchema);
@@ -44,16 +44,16 @@ export async function carryHooks(git: Git): Promise<void> {
 
   // Husky's `_` only calls the scripts beside it, which may be ignored too.
   const top = folder.replace(/\/_$/, '');
-  const listing = await project.bytes(['--literal-pathspecs', 'ls-files', '-z', ...IGNORED, '--', top]);
-  const wanted = rawNames(listing).map(readableName);
+  const filesIn = async (tree: Git, ...flags: string[]) =>
+    (await tree.list(['--literal-pathspecs', 'ls-files', '-z', ...flags, '--', top])).map(readableName);
+  const wanted = await filesIn(project, ...IGNORED);
   const carried = new Set(carriedHooks(copy));
-  const hider = join(top, '.gitignore');
+  const ignoreFile = join(top, '.gitignore');
   if (wanted.length + carried.size === 0) return;
   // The copy may have come to track a file that was carried into it.
-  for (const name of rawNames(await git.bytes(['--literal-pathspecs', 'ls-files', '-z', '--', top])))
-    carried.delete(readableName(name));
+  for (const name of await filesIn(git)) carried.delete(name);
 
-  for (const name of carried) if (!wanted.includes(name) && name !== hider) removeFile(join(copy.path, name));
+  for (const name of carried) if (!wanted.includes(name) && name !== ignoreFile) removeFile(join(copy.path, name));
   for (const name of wanted) {
     const [from, to] = [join(copy.root, name), join(copy.path, name)];
     const isOurs = carried.has(name) || (!exists(to) && realPath(to) === to);
@@ -69,12 +69,16 @@ export async function carryHooks(git: Git): Promise<void> {
 
   // The rule that ignores them in the project may not be committed.
   const present = wanted.filter((name) => carried.has(name));
-  const { stdout } = await git.attempt(['check-ignore', '-z', '--stdin'], { input: listingOf(present.map(rawName)) });
+  const ignored = await git.checkIgnore(present.map(rawName));
   const isFolder = quietly(() => lstatSync(join(copy.path, top)).isDirectory());
-  if (rawNames(stdout).length < present.length && isFolder && (carried.has(hider) || !exists(join(copy.path, hider)))) {
-    const rules = [hider, ...present].map((name) => `${name.slice(top.length).replace(/[\\*?[ ]/g, '\\$&')}\n`);
-    writeFileSync(join(copy.path, hider), rules.join(''));
-    carried.add(hider);
+  if (
+    ignored.length < present.length &&
+    isFolder &&
+    (carried.has(ignoreFile) || !exists(join(copy.path, ignoreFile)))
+  ) {
+    const rules = [ignoreFile, ...present].map((name) => `${name.slice(top.length).replace(/[\\*?[ ]/g, '\\$&')}\n`);
+    writeFileSync(join(copy.path, ignoreFile), rules.join(''));
+    carried.add(ignoreFile);
     save();
   }
 }

@@ -2,20 +2,20 @@ import { existsSync, readFileSync } from 'node:fs';
 import { lstat, open, readdir, readlink, realpath } from 'node:fs/promises';
 import { quietly } from '../core/files.ts';
 import { isWithin } from '../core/paths.ts';
-import { gitFoldersOf } from '../core/project-folders.ts';
-import { type Copy, IGNORED, readRecord, workIn } from './copies.ts';
+import { type Copy, ownBranchOf, workIn } from './copies.ts';
 import { carriedHooks, redirectOf } from './copy-hooks.ts';
-import { Git, pathOfRaw, type RawName, rawNames } from './git.ts';
-import { rawName, someNames, withoutSlash } from './names.ts';
+import { Git, type GitEnv, IGNORED } from './git.ts';
+import { pathOfRaw, type RawName, rawName, someNames, withoutSlash } from './names.ts';
 import { isRegenerable } from './regenerable.ts';
 
 const MAX_NAMED = 10;
 const CHUNK_BYTES = 256 * 1024;
 
-type Env = Record<string, string>;
-
 /** Removes a copy that holds no work, or gives the reason to keep it. Git checks the files and the branch once more. */
-export async function releaseCopy(copy: Copy, env: Env): Promise<{ ahead: number; dirty: boolean; reason?: string }> {
+export async function releaseCopy(
+  copy: Copy,
+  env: GitEnv,
+): Promise<{ ahead: number; dirty: boolean; reason?: string }> {
   const work = await workIn(copy, env);
   if (work.dirty) return { ...work, reason: "it has changes that aren't committed" };
   if (work.ahead > 0) return { ...work, reason: 'it has commits that the project lacks' };
@@ -23,7 +23,7 @@ export async function releaseCopy(copy: Copy, env: Env): Promise<{ ahead: number
   if (reason) return { ...work, reason };
 
   const project = new Git(copy.root, env);
-  const own = readRecord(gitFoldersOf(copy.path).own)?.branch;
+  const own = ownBranchOf(copy);
   const { section } = redirectOf(copy);
   const { code, stderr } = await project.attempt(['worktree', 'remove', copy.path]);
   if (code !== 0) return { ...work, reason: `git wouldn't remove it (${stderr.split('\n')[0]})` };
@@ -34,12 +34,11 @@ export async function releaseCopy(copy: Copy, env: Env): Promise<{ ahead: number
 
 /** Git's status leaves out ignored files, and those that it was told not to look at. */
 async function hiddenWork(copy: Copy, git: Git): Promise<string | undefined> {
-  const list = (...args: string[]) => git.bytes([...args, '-z']).then(rawNames);
   const [tagged, ignored, status] = await Promise.all([
-    list('ls-files', '-v'),
-    list('ls-files', ...IGNORED),
+    git.list(['ls-files', '-z', '-v']),
+    git.list(['ls-files', '-z', ...IGNORED]),
     // This names a folder only when a rule ignores the folder itself.
-    list('status', '--porcelain', '--ignored=matching', '--untracked-files=all'),
+    git.list(['status', '-z', '--porcelain', '--ignored=matching', '--untracked-files=all']),
   ]);
   const unwatched = tagged
     .flatMap((entry) => /^[a-zS] (.+)/s.exec(entry)?.[1] ?? [])

@@ -6,10 +6,23 @@ import { quietly } from '../core/files.ts';
 import { gitFoldersOf } from '../core/project-folders.ts';
 import { maskKeys } from '../core/redaction/index.ts';
 import { type Executed, execute } from '../process/execute.ts';
+import { listingOf, type RawName, rawNames } from './names.ts';
 
 /** These would send git to another repository than the folder's. */
 const REDIRECTING =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX|\w+_PATHSPECS)$/;
+
+export type GitEnv = Readonly<Record<string, string>>;
+
+/** The flags with which `ls-files` lists what git ignores. */
+export const IGNORED = ['--others', '--ignored', '--exclude-standard'];
+
+/** A file as an index holds it. A mode of zeros means that it has no such file. */
+export interface IndexEntry {
+  name: RawName;
+  mode: string;
+  blob: string;
+}
 
 interface Options {
   input?: string | Buffer | undefined;
@@ -17,31 +30,21 @@ interface Options {
   signal?: AbortSignal;
 }
 
-/** A file's name as bytes, one to a character, so that a name which isn't UTF-8 survives. */
-export type RawName = string;
-
-export const rawNames = (listing: Buffer): RawName[] => listing.toString('latin1').split('\0').slice(0, -1);
-export const listingOf = (names: readonly RawName[]) =>
-  Buffer.from(names.map((name) => `${name}\0`).join(''), 'latin1');
-export const readableName = (name: RawName) => Buffer.from(name, 'latin1').toString();
-export const pathOfRaw = (root: string, name: RawName) =>
-  Buffer.concat([Buffer.from(`${root}/`), Buffer.from(name, 'latin1')]);
-
 /** The user's own git, in one folder. */
 export class Git {
   readonly env: Record<string, string>;
 
   constructor(
     readonly folder: string,
-    env: Record<string, string>,
-    private readonly own: Record<string, string> = {},
+    env: GitEnv,
+    private readonly own: GitEnv = {},
   ) {
     const inherited = Object.entries(env).filter(([name]) => !REDIRECTING.test(name));
     // Looking must not take the index's lock from under the person's own git.
     this.env = { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', ...own };
   }
 
-  with(variables: Record<string, string>): Git {
+  with(variables: GitEnv): Git {
     return new Git(this.folder, this.env, { ...this.own, ...variables });
   }
 
@@ -58,6 +61,32 @@ export class Git {
 
   async text(args: readonly string[], options?: Options): Promise<string> {
     return (await this.bytes(args, options)).toString().replace(/\n$/, '');
+  }
+
+  /** The records that a command prints with `-z`. */
+  async list(args: readonly string[], options?: Options): Promise<RawName[]> {
+    return rawNames(await this.bytes(args, options));
+  }
+
+  /** Changes the index's entries of these names, as `flags` say. */
+  async updateIndex(flags: readonly string[], names: readonly RawName[]): Promise<void> {
+    await this.bytes(['update-index', '-z', ...flags, '--stdin'], { input: listingOf(names) });
+  }
+
+  async writeEntries(entries: readonly IndexEntry[]): Promise<void> {
+    const lines = entries.map(({ name, mode, blob }) => `${mode} ${blob}\t${name}`);
+    await this.bytes(['update-index', '-z', '--index-info'], { input: listingOf(lines) });
+  }
+
+  /** Those of these names that the ignore rules match. */
+  async checkIgnore(names: readonly RawName[], ...flags: string[]): Promise<RawName[]> {
+    const { stdout } = await this.attempt(['check-ignore', ...flags, '-z', '--stdin'], { input: listingOf(names) });
+    return rawNames(stdout);
+  }
+
+  /** Whether anything is not committed, whatever the user's settings hide. */
+  async isDirty(): Promise<boolean> {
+    return (await this.text(['status', '--porcelain', '--untracked-files=normal', '--ignore-submodules=none'])) !== '';
   }
 
   /** Undefined before the first commit. */

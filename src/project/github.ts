@@ -6,6 +6,7 @@ import { findProgram } from '../process/programs.ts';
 import { requireCommit } from './copies.ts';
 import { failureOf, type Git } from './git.ts';
 
+/** Runs gh, and gives the last address that it printed. */
 type Gh = (...args: string[]) => Promise<string>;
 
 /** The host of a remote's URL. Over ssh it may be an alias, and so isn't certain. */
@@ -59,17 +60,16 @@ async function githubFor({ folder, env }: Git, remoteUrl?: string): Promise<Gh> 
   return async (...args) => {
     const result = await run(args);
     if (result.code !== 0) throw failureOf(`gh ${args[0]} ${args[1]}`, result, 'gh_failed');
-    return (
-      result.stdout
-        .toString()
-        .match(/https?:\/\/\S+/g)
-        ?.at(-1) ?? ''
-    );
+    const urls = String(result.stdout).match(/https?:\/\/\S+/g);
+    return urls?.at(-1) ?? '';
   };
 }
 
-/** Pushes the branch, and opens a pull request from its commits. `vet` may refuse at the last moment. */
-export async function openPullRequest(git: Git, vet: () => Promise<unknown>): Promise<{ url: string; branch: string }> {
+/** Pushes the branch, and opens a pull request from its commits. `approve` may refuse at the last moment. */
+export async function openPullRequest(
+  git: Git,
+  approve: () => Promise<unknown>,
+): Promise<{ url: string; branch: string }> {
   const branch = await git.ask('symbolic-ref', '--short', 'HEAD');
   const remotes = (await git.text(['remote'])).split('\n').filter(Boolean);
   const remote = remotes.includes('origin') ? 'origin' : remotes[0];
@@ -80,9 +80,9 @@ export async function openPullRequest(git: Git, vet: () => Promise<unknown>): Pr
   const main = (await git.ask('symbolic-ref', '--short', `refs/remotes/${remote}/HEAD`))?.slice(remote.length + 1);
   if ([main, 'main', 'master'].includes(branch))
     throw refuse(`A pull request needs a branch of its own, and this is ${branch}. The action copy.new makes one.`);
-  if (await git.text(['status', '--porcelain', '--untracked-files=normal', '--ignore-submodules=none']))
+  if (await git.isDirty())
     throw refuse('There are changes that are not committed. Commit them or put them back first.');
-  await vet();
+  await approve();
   await git.bytes(['push', '--quiet', '--no-follow-tags', '--set-upstream', remote, `refs/heads/${branch}`]);
   return { url: await gh('pr', 'create', '--fill', '--head', branch), branch };
 }

@@ -2,8 +2,9 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { TillerError } from '../core/errors.ts';
 import { gitFoldersOf } from '../core/project-folders.ts';
-import { type Copy, IGNORED, requireCommit, workIn } from './copies.ts';
-import { failureOf, Git, type RawName, rawNames, readableName } from './git.ts';
+import { type Copy, requireCommit, workIn } from './copies.ts';
+import { failureOf, Git, type GitEnv, IGNORED } from './git.ts';
+import { covering, foldersHolding, readableName } from './names.ts';
 import { obstacleAt } from './obstacle.ts';
 
 const UNFINISHED = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'rebase-merge', 'rebase-apply'];
@@ -12,21 +13,20 @@ const isUnfinished = (tree: string) => UNFINISHED.some((name) => existsSync(join
 
 /** An ignored file that the changes of a merge would replace. Git refuses that only when it fast-forwards. */
 async function ignoredInTheWay(project: Git, range: string[]): Promise<string | undefined> {
-  const written = await project.bytes(['diff', '--name-only', '-z', '--no-renames', '--diff-filter=d', ...range, '--']);
-  const places = new Set(rawNames(written).flatMap((name) => obstacleAt(project.folder, name) ?? []));
-  const ignored = rawNames(await project.bytes(['ls-files', '-z', ...IGNORED, '--directory']));
-  const isAtOrBelow = (name: RawName, top: RawName) => `${name}/`.startsWith(top.replace(/\/?$/, '/'));
-  const found = [...places].find((place) =>
-    ignored.some((entry) => isAtOrBelow(place, entry) || isAtOrBelow(entry, place)),
-  );
+  const written = await project.list(['diff', '--name-only', '-z', '--no-renames', '--diff-filter=d', ...range, '--']);
+  const ignored = await project.list(['ls-files', '-z', ...IGNORED, '--directory']);
+  const isIgnored = covering(ignored);
+  const holdsIgnored = foldersHolding(ignored);
+  const obstacles = written.flatMap((name) => obstacleAt(project.folder, name) ?? []);
+  const found = obstacles.find((name) => isIgnored(name) || holdsIgnored.has(name));
   return found && readableName(found);
 }
 
-/** Merges a copy's commits into the project's present branch, whole or not at all. `vet` gives the commit to merge. */
+/** Merges a copy's commits into the project's present branch, whole or not at all. `approve` gives the commit to merge. */
 export async function mergeCopy(
   copy: Copy,
-  env: Record<string, string>,
-  vet: () => Promise<string>,
+  env: GitEnv,
+  approve: () => Promise<string>,
 ): Promise<{ hash: string; into: string; movesSubmodule: boolean }> {
   const project = new Git(copy.root, env);
   const refuse = (why: string) => new TillerError('merge_refused', `${why} Nothing was merged.`);
@@ -38,7 +38,7 @@ export async function mergeCopy(
   if (!into || isUnfinished(copy.root))
     throw refuse(`${copy.root} is on no branch, or in the middle of a merge or a rebase.`);
 
-  const head = await vet();
+  const head = await approve();
   const conflict = (names: string[]) =>
     new TillerError(
       'merge_conflict',
@@ -46,15 +46,8 @@ export async function mergeCopy(
       { files: names },
     );
   // From 2.38 git can find a conflict without touching a file.
-  const trial = await project.attempt([
-    'merge-tree',
-    '--write-tree',
-    '--name-only',
-    '--no-messages',
-    '-z',
-    'HEAD',
-    head,
-  ]);
+  const trialFlags = ['--write-tree', '--name-only', '--no-messages', '-z'];
+  const trial = await project.attempt(['merge-tree', ...trialFlags, 'HEAD', head]);
   const [tree, ...conflicting] = trial.stdout.toString().split('\0').filter(Boolean);
   if (trial.code === 1 && conflicting.length > 0) throw conflict(conflicting);
   const ignored = await ignoredInTheWay(project, trial.code === 0 && tree ? ['HEAD', tree] : [`HEAD...${head}`]);

@@ -1,10 +1,22 @@
-import { type RawName, readableName } from './git.ts';
-import { foldersAbove } from './obstacle.ts';
+/** A file's name as bytes, one to a character, so that a name which isn't UTF-8 survives. */
+export type RawName = string;
 
+export const rawNames = (listing: Buffer): RawName[] => listing.toString('latin1').split('\0').slice(0, -1);
+export const listingOf = (names: readonly RawName[]) =>
+  Buffer.from(names.map((name) => `${name}\0`).join(''), 'latin1');
+export const readableName = (name: RawName) => Buffer.from(name, 'latin1').toString();
+export const pathOfRaw = (root: string, name: RawName) =>
+  Buffer.concat([Buffer.from(`${root}/`), Buffer.from(name, 'latin1')]);
 export const rawName = (text: string): RawName => Buffer.from(text).toString('latin1');
 
 /** Git writes a folder with a slash at its end. */
+export const isFolderName = (name: RawName) => name.endsWith('/');
 export const withoutSlash = (name: RawName) => name.replace(/\/$/, '');
+
+/** Nearest first. */
+export function foldersAbove(name: RawName): RawName[] {
+  return [...name.matchAll(/\//g)].map(({ index }) => name.slice(0, index)).reverse();
+}
 
 /** Every folder that one of these names lies in. */
 export function foldersHolding(names: Iterable<RawName>): Set<RawName> {

@@ -1,11 +1,6 @@
 import { lstatSync, readdirSync, rmSync } from 'node:fs';
 import { ifPresent } from '../core/files.ts';
-import { pathOfRaw, type RawName } from './git.ts';
-
-/** Nearest first. */
-export function foldersAbove(name: RawName): RawName[] {
-  return [...name.matchAll(/\//g)].map(({ index }) => name.slice(0, index)).reverse();
-}
+import { foldersAbove, pathOfRaw, type RawName } from './names.ts';
 
 /** What writing a file of this name would replace: a file or link at it or above it, or a folder that holds one. */
 export function obstacleAt(root: string, name: RawName): RawName | undefined {

@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { quietly } from '../core/files.ts';
-import { pathOfRaw, type RawName } from './git.ts';
+import { pathOfRaw, type RawName } from './names.ts';
 
 /** Case is ignored, as it is on a Mac's disk. */
 export const NEVER_SOURCE = /^(node_modules|__pycache__|\.ds_store|\.eslintcache)$|\.(pyc|tsbuildinfo)$/i;

@@ -17,7 +17,7 @@ import { describe, expect } from 'vitest';
 import { filesOf } from '../../src/agents/setup/clients.ts';
 import type { ConfigEntry } from '../../src/agents/setup/entry.ts';
 import { CLIENTS, isSetUp } from '../../src/agents/setup/index.ts';
-import { planAdding, planRemoving } from '../../src/agents/setup/plan.ts';
+import { inspectFile, planAdding, planRemoving } from '../../src/agents/setup/plan.ts';
 import { ConfigFolder } from '../../src/core/config-folder.ts';
 import { shellQuote } from '../../src/core/shell-quote.ts';
 import { check } from '../support/property.ts';
@@ -296,10 +296,10 @@ describe('adding and then removing', () => {
   const mark = fc.constantFrom('', '', '\uFEFF');
 
   function roundTrip(text: string, entries: readonly ConfigEntry[]): string {
-    const added = planAdding(text, entries);
+    const added = planAdding(inspectFile(text, entries));
     expect(added.changed).toEqual(entries);
-    expect(planAdding(added.text, entries, added.record).text).toBe(added.text);
-    expect(planRemoving(added.text, entries, added.record).text).toBe(text);
+    expect(planAdding(inspectFile(added.text, entries, added.record)).text).toBe(added.text);
+    expect(planRemoving(inspectFile(added.text, entries, added.record)).text).toBe(text);
     return added.text ?? '';
   }
 

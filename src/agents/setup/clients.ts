@@ -18,7 +18,7 @@ export const CLIENT_NAMES: Record<Client, string> = {
   gemini: 'Gemini CLI',
 };
 
-export interface ClientFile {
+interface ClientFile {
   path: string;
   entries: ConfigEntry[];
 }

@@ -1,4 +1,5 @@
 import { lineAt } from '../../core/jsonc.ts';
+import { shellQuote } from '../../core/shell-quote.ts';
 
 /** What adding entries did to a file besides, which can't be told from the file later. Keys are dotted paths. */
 export interface EditRecord {
@@ -8,23 +9,30 @@ export interface EditRecord {
   blanks: Record<string, string>;
 }
 
+interface EntryState {
+  /** The launchers that it runs, which may be those of other config folders. None when it is absent. */
+  launchers: string[];
+  /** Something of the user's own is in its place. */
+  isTaken: boolean;
+}
+
 /** One thing of Tiller's in a client's file. `remove` undoes `add` to the byte. */
 export interface ConfigEntry {
-  /** Its place in the file, as a dotted path. */
+  /** Where it stands in the file, as a dotted path. */
   at: string;
-  /** What it runs. */
-  command: string;
-  /** The part of that after the launcher. */
+  launcher: string;
+  /** What it runs after the launcher. */
   words: string;
-  /** `taken` means that something of the user's own is in its place. Throws an `UneditableFile` for a file that can't hold it. */
-  stateIn(text: string): 'absent' | 'present' | 'taken';
-  /** The launchers of other config folders that it has been set up with. It is `present` with those too. */
-  formerIn(text: string): string[];
+  /** Throws an `UneditableFile` for a file that can't hold it. */
+  findIn(text: string): EntryState;
   /** Points it at this launcher where it stands, and leaves one of it. */
   update(text: string): string;
-  add(text: string, traces: EditRecord): string;
-  remove(text: string, traces: EditRecord): string;
+  add(text: string, edits: EditRecord): string;
+  remove(text: string, edits: EditRecord): string;
 }
+
+export const commandOf = ({ launcher, words }: Pick<ConfigEntry, 'launcher' | 'words'>) =>
+  `${shellQuote(launcher)} ${words}`;
 
 /** Why a file can't be edited. Whoever knows the file's path makes the error that the user sees. */
 export class UneditableFile extends Error {

@@ -1,6 +1,5 @@
 import { replaceValue } from '../../core/jsonc-edit.ts';
-import { shellQuote } from '../../core/shell-quote.ts';
-import type { ConfigEntry } from './entry.ts';
+import { type ConfigEntry, commandOf } from './entry.ts';
 import { splitLauncher } from './former-launcher.ts';
 import { addMember, containerAt, fieldOf, removeMember } from './json-text.ts';
 
@@ -51,7 +50,7 @@ export function codexHooks(launcher: string): ConfigEntry[] {
 
 function hookEntry(launcher: string, { event, words, matcher, seconds = USUAL_SECONDS }: Hook): ConfigEntry {
   const path = ['hooks', event];
-  const command = `${shellQuote(launcher)} ${words}`;
+  const command = commandOf({ launcher, words });
   /** Each of our handlers. What stands for it is its group, unless the user has put others beside it. */
   const find = (text: string) =>
     (containerAt(text, path, 'array')?.children ?? []).flatMap((group) => {
@@ -75,16 +74,15 @@ function hookEntry(launcher: string, { event, words, matcher, seconds = USUAL_SE
   };
   return {
     at: path.join('.'),
-    command,
+    launcher,
     words,
-    stateIn: (text) => (find(text).length > 0 ? 'present' : 'absent'),
-    formerIn: (text) => find(text).flatMap((ours) => (ours.launcher === launcher ? [] : ours.launcher)),
+    findIn: (text) => ({ launchers: find(text).map((ours) => ours.launcher), isTaken: false }),
     update,
-    add: (text, traces) =>
-      addMember(text, path, { value: { matcher, hooks: [{ type: 'command', command, timeout: seconds }] } }, traces),
-    remove(text, traces) {
+    add: (text, edits) =>
+      addMember(text, path, { value: { matcher, hooks: [{ type: 'command', command, timeout: seconds }] } }, edits),
+    remove(text, edits) {
       const ours = find(text).at(-1);
-      return ours ? removeMember(text, path, ours.member, traces) : text;
+      return ours ? removeMember(text, path, ours.member, edits) : text;
     },
   };
 }

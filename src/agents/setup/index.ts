@@ -7,13 +7,12 @@ import { quietly, readText } from '../../core/files.ts';
 import { keepLauncher, launcherOf } from '../../core/launcher.ts';
 import { type Client, filesOf } from './clients.ts';
 import { type ConfigEntry, UneditableFile } from './entry.ts';
-import { type FilePlan, planAdding, planRemoving } from './plan.ts';
+import { type FilePlan, inspectFile, planAdding, planRemoving } from './plan.ts';
 import { type Records, readRecords, writeRecords } from './record.ts';
-import { formerNote, keptNote, notesAfterAdding, reportFile, type SetupReport } from './report.ts';
+import { formerNote, keptNote, notesAfterAdding, reportFile } from './report.ts';
 import { missingFolders, readUserFile, removeEmptyFolders, writeUserFile } from './user-file.ts';
 
 export { CLIENTS, type Client } from './clients.ts';
-export type { FileReport, SetupReport } from './report.ts';
 
 export interface SetupOptions {
   client: Client;
@@ -32,19 +31,22 @@ interface Edit {
   plan: FilePlan;
 }
 
+export type SetupReport = ReturnType<typeof setUp>;
+
 /** Puts Tiller into a client's files, or takes it out. Either all of them are changed, or none. */
-export function setUp({ client, config, dist, env, dryRun = false, remove = false }: SetupOptions): SetupReport {
+export function setUp({ client, config, dist, env, dryRun = false, remove = false }: SetupOptions) {
   if (remove && originOf(env) === 'agent') {
     const message = `An agent may not take Tiller out of a client, since the guard would go with it. Ask the person to run \`tiller setup ${client} --remove\`.`;
     throw new TillerError('guard_refused', message);
   }
   const records = readRecords(config, client);
   const edits = filesOf(client, launcherOf(config), env).map(({ path, entries }) =>
-    explaining(path, (): Edit => {
+    withClientErrors(path, (): Edit => {
       const before = readUserFile(path);
       const recordOf = (launcher: string) =>
         quietly(() => readRecords(new ConfigFolder(dirname(dirname(launcher))), client)[path]);
-      return { path, before, plan: (remove ? planRemoving : planAdding)(before, entries, records[path], recordOf) };
+      const file = inspectFile(before, entries, records[path], recordOf);
+      return { path, before, plan: remove ? planRemoving(file) : planAdding(file) };
     }),
   );
   const former = [...new Set(edits.flatMap(({ plan }) => plan.former))];
@@ -54,7 +56,7 @@ export function setUp({ client, config, dist, env, dryRun = false, remove = fals
   }
   if (!dryRun) {
     if (!remove) keepLauncher(config, dist);
-    carryOut(edits, records, (next) => writeRecords(config, client, next));
+    applyEdits(edits, records, (next) => writeRecords(config, client, next));
     if (remove) removeEmptyFolders(edits.flatMap(({ plan }) => plan.emptied ?? []));
   }
   return {
@@ -62,6 +64,7 @@ export function setUp({ client, config, dist, env, dryRun = false, remove = fals
     dry_run: dryRun,
     remove,
     files: edits.map(({ path, before, plan }) => reportFile(path, before, plan)),
+    /** Sentences for the person: what is left to do, and what to know. */
     notes: [
       ...former.map((launcher) => formerNote(launcher, remove)),
       ...edits.flatMap(({ path, plan }) => plan.kept.map((entry) => keptNote(path, entry, remove))),
@@ -73,16 +76,15 @@ export function setUp({ client, config, dist, env, dryRun = false, remove = fals
 /** Whether a client has any of Tiller's hooks or, if it takes none, a server named `tiller`. It reads one file. */
 export function isSetUp(client: Client, config: ConfigFolder, env: NodeJS.ProcessEnv): boolean {
   const file = filesOf(client, launcherOf(config), env).at(-1);
-  const isThere = quietly(() => {
-    const text = (file && readText(file.path)) ?? '';
-    const works = (entry: ConfigEntry) =>
-      entry.stateIn(text) !== 'absent' && entry.formerIn(text).every((path) => existsSync(path));
-    return file?.entries.some((entry) => entry.at !== 'statusLine' && works(entry));
-  });
-  return isThere === true;
+  const works = (entry: ConfigEntry, text: string) => {
+    const { launchers, isTaken } = entry.findIn(text);
+    return isTaken || (launchers.length > 0 && launchers.every((path) => path === entry.launcher || existsSync(path)));
+  };
+  const text = quietly(() => file && readText(file.path)) ?? '';
+  return quietly(() => file?.entries.some((entry) => entry.at !== 'statusLine' && works(entry, text))) === true;
 }
 
-function carryOut(edits: readonly Edit[], records: Records, save: (records: Records) => void): void {
+function applyEdits(edits: readonly Edit[], records: Records, save: (records: Records) => void): void {
   const folders = new Map(edits.map(({ path }) => [path, missingFolders(path)]));
   const next = Object.fromEntries(Object.entries(records).filter(([path]) => !folders.has(path)));
   for (const { path, plan } of edits) {
@@ -92,7 +94,7 @@ function carryOut(edits: readonly Edit[], records: Records, save: (records: Reco
   const written: Edit[] = [];
   try {
     for (const edit of edits.filter(({ before, plan }) => plan.text !== before)) {
-      explaining(edit.path, () => writeUserFile(edit.path, edit.plan.text));
+      withClientErrors(edit.path, () => writeUserFile(edit.path, edit.plan.text));
       written.push(edit);
     }
     save(next);
@@ -103,7 +105,7 @@ function carryOut(edits: readonly Edit[], records: Records, save: (records: Reco
   }
 }
 
-function explaining<T>(path: string, work: () => T): T {
+function withClientErrors<T>(path: string, work: () => T): T {
   try {
     return work();
   } catch (error) {

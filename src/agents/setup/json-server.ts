@@ -1,5 +1,4 @@
 import { replaceValue } from '../../core/jsonc-edit.ts';
-import { shellQuote } from '../../core/shell-quote.ts';
 import type { ConfigEntry } from './entry.ts';
 import { isLauncher } from './former-launcher.ts';
 import { addMember, containerAt, fieldOf, removeMember } from './json-text.ts';
@@ -16,19 +15,21 @@ export function jsonServer(launcher: string, table: string, fields: { type?: 'st
   };
   return {
     at: `${table}.tiller`,
-    command: `${shellQuote(launcher)} mcp`,
+    launcher,
     words: 'mcp',
-    stateIn: (text) => (launcherIn(text) ? 'present' : find(text) ? 'taken' : 'absent'),
-    formerIn: (text) => [launcherIn(text)?.value ?? launcher].filter((path) => path !== launcher),
+    findIn(text) {
+      const node = launcherIn(text);
+      return { launchers: node ? [node.value] : [], isTaken: !node && find(text) !== undefined };
+    },
     update(text) {
       const node = launcherIn(text);
       return node ? replaceValue(text, node, launcher) : text;
     },
-    add: (text, traces) =>
-      addMember(text, [table], { key: 'tiller', value: { ...fields, command: launcher, args: ['mcp'] } }, traces),
-    remove(text, traces) {
+    add: (text, edits) =>
+      addMember(text, [table], { key: 'tiller', value: { ...fields, command: launcher, args: ['mcp'] } }, edits),
+    remove(text, edits) {
       const server = find(text);
-      return server ? removeMember(text, [table], server, traces) : text;
+      return server ? removeMember(text, [table], server, edits) : text;
     },
   };
 }

@@ -31,28 +31,28 @@ function nodeAt(text: string, path: readonly string[]): Node | undefined {
 }
 
 /** Adds a last property, or with no key a last item, to what is at `path`. Missing containers are made. */
-export function addMember(text: string, path: readonly string[], member: Member, traces: EditRecord): string {
+export function addMember(text: string, path: readonly string[], member: Member, edits: EditRecord): string {
   const container = nodeAt(text, path);
   if (container) {
     const inside = insideOf(text, container);
     if (inside.trim() !== '') return appendMember(text, container, member);
-    traces.blanks[path.join('.')] ??= inside;
+    edits.blanks[path.join('.')] ??= inside;
     return appendMember(splice(text, container.offset + 1, endOf(container) - 1), { ...container, length: 2 }, member);
   }
-  traces.made?.push(path.join('.'));
+  edits.made?.push(path.join('.'));
   const value = member.key === undefined ? [member.value] : nest([member.key], member.value);
-  if (path.length > 0) return addMember(text, path.slice(0, -1), { key: path.at(-1), value }, traces);
+  if (path.length > 0) return addMember(text, path.slice(0, -1), { key: path.at(-1), value }, edits);
   return documentOf(value, text) + text;
 }
 
 /** Takes out a value at or below `path`, and then each container on that path that was made only to hold it. */
-export function removeMember(text: string, path: readonly string[], value: Node, traces: EditRecord): string {
+export function removeMember(text: string, path: readonly string[], value: Node, edits: EditRecord): string {
   const rest = cutMember(text, value.parent?.type === 'property' ? value.parent : value);
   const container = nodeAt(rest, path);
   if (!container || insideOf(rest, container).trim() !== '') return rest;
   const name = path.join('.');
-  const wasMade = traces.made?.includes(name) ?? path.length > 0;
-  if (!wasMade) return splice(rest, container.offset + 1, endOf(container) - 1, traces.blanks[name]);
-  if (path.length > 0) return removeMember(rest, path.slice(0, -1), container, traces);
+  const wasMade = edits.made?.includes(name) ?? path.length > 0;
+  if (!wasMade) return splice(rest, container.offset + 1, endOf(container) - 1, edits.blanks[name]);
+  if (path.length > 0) return removeMember(rest, path.slice(0, -1), container, edits);
   return rest.slice(0, container.offset) + rest.slice(endOf(container)).replace(/^(\r\n?|\n)/, '');
 }

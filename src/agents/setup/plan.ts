@@ -1,5 +1,5 @@
 import { splitMark } from '../../core/saved-text.ts';
-import type { ConfigEntry } from './entry.ts';
+import { type ConfigEntry, commandOf } from './entry.ts';
 import type { FileRecord } from './record.ts';
 
 /** What is to become of one file. An undefined text is a file that isn't there. */
@@ -18,38 +18,41 @@ export interface FilePlan {
   emptied?: string[] | undefined;
 }
 
-/** The record that another launcher's config folder has of this file. */
-export type FormerRecord = (launcher: string) => FileRecord | undefined;
-
-const idOf = ({ at, command }: ConfigEntry) => `${at} ${command}`;
+const idOf = (entry: ConfigEntry) => `${entry.at} ${commandOf(entry)}`;
 
 /** A record that has moved with its folder names the launcher as it was. */
 const isIdOf = (id: string, { at, words }: ConfigEntry) => id.startsWith(`${at} `) && id.endsWith(` ${words}`);
 
-function survey(whole: string | undefined, entries: readonly ConfigEntry[], own?: FileRecord, recordOf?: FormerRecord) {
+/** A client's file as it stands. `recordOf` gives the record that a launcher's config folder has of it. */
+export function inspectFile(
+  whole: string | undefined,
+  entries: readonly ConfigEntry[],
+  own?: FileRecord,
+  recordOf?: (launcher: string) => FileRecord | undefined,
+) {
   const bytes = splitMark(Buffer.from(whole ?? ''));
   const [mark, text] = [bytes.mark.toString(), bytes.rest.toString()];
-  const states = entries.map((entry) => entry.stateIn(text));
-  const inState = (state: (typeof states)[number]) => entries.filter((_, index) => states[index] === state);
-  const present = inState('present');
-  const outdated = present.filter((entry) => entry.formerIn(text).length > 0);
-  const former = [...new Set(outdated.flatMap((entry) => entry.formerIn(text)))];
+  const states = entries.map((entry) => ({ entry, ...entry.findIn(text) }));
+  const where = (test: (state: (typeof states)[number]) => boolean) => states.filter(test).map(({ entry }) => entry);
+  const formerOf = ({ entry, launchers }: (typeof states)[number]) => launchers.filter((it) => it !== entry.launcher);
+  const present = where(({ launchers }) => launchers.length > 0);
+  const absent = where(({ launchers, isTaken }) => launchers.length === 0 && !isTaken);
+  const kept = where(({ isTaken }) => isTaken);
+  const outdated = where((state) => formerOf(state).length > 0);
+  const former = [...new Set(states.flatMap(formerOf))];
   const records = [own, ...former.map((launcher) => recordOf?.(launcher))].filter((each) => each !== undefined);
   const record = records.length > 0 ? records.reduce(joinRecords) : undefined;
   const ours = present.filter((entry) => !record?.found.some((id) => isIdOf(id, entry)));
-  return { mark, text, present, outdated, former, ours, record, absent: inState('absent'), kept: inState('taken') };
+  return { whole, entries, mark, text, present, absent, kept, outdated, former, ours, record };
 }
+
+type FileState = ReturnType<typeof inspectFile>;
 
 function joinRecords(first: FileRecord, second: FileRecord): FileRecord {
   const all = (list: 'folders' | 'found' | 'made') => [...new Set([...first[list], ...second[list]])];
   const blanks = { ...first.blanks, ...second.blanks };
-  return {
-    isNew: first.isNew || second.isNew,
-    folders: all('folders'),
-    found: all('found'),
-    made: all('made'),
-    blanks,
-  };
+  const isNew = first.isNew || second.isNew;
+  return { isNew, folders: all('folders'), found: all('found'), made: all('made'), blanks };
 }
 
 /** The objects and lists around these entries count as made for them, unless they are known to have been there. */
@@ -58,23 +61,8 @@ function withHolders(record: FileRecord, entries: readonly ConfigEntry[]): FileR
   return { ...record, made: [...new Set([...record.made, ...holders])] };
 }
 
-export function planAdding(
-  whole: string | undefined,
-  entries: readonly ConfigEntry[],
-  own?: FileRecord,
-  recordOf?: FormerRecord,
-): FilePlan {
-  const {
-    mark,
-    text,
-    present,
-    outdated,
-    former,
-    ours,
-    record: earlier,
-    absent,
-    kept,
-  } = survey(whole, entries, own, recordOf);
+export function planAdding(file: FileState): FilePlan {
+  const { whole, entries, mark, text, present, absent, kept, outdated, former, ours, record: earlier } = file;
   const plan = { changed: absent, updated: outdated, former, kept };
   if (absent.length === 0 && outdated.length === 0) return { ...plan, text: whole, record: earlier };
   const fresh = { isNew: whole === undefined, folders: earlier?.folders ?? [], found: [], made: [], blanks: {} };
@@ -89,22 +77,18 @@ export function planAdding(
   const updated = outdated.reduce((soFar, entry) => entry.update(soFar), text);
   const added = absent.reduce((soFar, entry) => entry.add(soFar, record), updated);
   // A fault in an edit must never reach the user's file.
-  if ([...absent, ...outdated].some((entry) => entry.stateIn(added) !== 'present' || entry.formerIn(added).length > 0))
+  const check = inspectFile(added, [...absent, ...outdated]);
+  if (check.present.length < check.entries.length || check.outdated.length > 0)
     throw new Error('an entry was not found again');
   return { ...plan, text: mark + added, record };
 }
 
-export function planRemoving(
-  whole: string | undefined,
-  entries: readonly ConfigEntry[],
-  own?: FileRecord,
-  recordOf?: FormerRecord,
-): FilePlan {
-  const { mark, text, outdated, former, ours, record, kept } = survey(whole, entries, own, recordOf);
+export function planRemoving({ whole, mark, text, kept, outdated, former, ours, record }: FileState): FilePlan {
   const plan = { changed: ours, updated: [], former, kept, emptied: record?.folders };
   if (ours.length === 0) return { ...plan, text: whole };
-  const traces = record ? withHolders(record, outdated) : { blanks: {} };
+  const edits = record ? withHolders(record, outdated) : { blanks: {} };
   let rest = text;
-  for (const entry of ours.toReversed()) while (entry.stateIn(rest) === 'present') rest = entry.remove(rest, traces);
+  for (const entry of ours.toReversed())
+    while (entry.findIn(rest).launchers.length > 0) rest = entry.remove(rest, edits);
   return { ...plan, text: record?.isNew && rest.trim() === '' ? undefined : mark + rest };
 }

@@ -19,9 +19,9 @@ export function statusLine(launcher: string): ConfigEntry {
     const [from, to] = [node.offset + 1, node.offset + node.length - 1];
     return { slot, line: { from, to, ...unwrap(spellingsOf(text.slice(from, to)), launcher) } };
   };
-  const wrap = (text: string, traces: EditRecord) => {
+  const wrap = (text: string, edits: EditRecord) => {
     const { line } = find(text);
-    if (!line) return addMember(text, [], { key: 'statusLine', value: { type: 'command', command } }, traces);
+    if (!line) return addMember(text, [], { key: 'statusLine', value: { type: 'command', command } }, edits);
     const { from, to, theirs } = line;
     if (!theirs) return splice(text, from, to, JSON.stringify(command).slice(1, -1));
     const word = shellQuote(textOf(theirs)) === textOf(theirs) ? theirs.join('') : quote(theirs);
@@ -29,23 +29,20 @@ export function statusLine(launcher: string): ConfigEntry {
   };
   return {
     at: 'statusLine',
-    command,
+    launcher,
     words: WORDS,
-    stateIn(text) {
+    findIn(text) {
       const { slot, line } = find(text);
-      if (!line) return slot ? 'taken' : 'absent';
-      if (line.launchers.length > 0) return 'present';
-      return textOf(line.theirs ?? []).includes(command) ? 'taken' : 'absent';
+      const launchers = line?.launchers ?? [];
+      const isUsed = line ? textOf(line.theirs ?? []).includes(command) : slot !== undefined;
+      return { launchers, isTaken: isUsed && launchers.length === 0 };
     },
-    formerIn: (text) => find(text).line?.launchers.filter((path) => path !== launcher) ?? [],
     update: (text) => wrap(text, { blanks: {} }),
     add: wrap,
-    remove(text, traces) {
+    remove(text, edits) {
       const { slot, line } = find(text);
       if (!slot || !line) return text;
-      return line.theirs
-        ? splice(text, line.from, line.to, line.theirs.join(''))
-        : removeMember(text, [], slot, traces);
+      return line.theirs ? splice(text, line.from, line.to, line.theirs.join('')) : removeMember(text, [], slot, edits);
     },
   };
 }

@@ -1,7 +1,6 @@
 import { type AST, getStaticTOMLValue, ParseError, parseTOML } from 'toml-eslint-parser';
 import { isRecord } from '../../core/json.ts';
 import { newlineOf, splice } from '../../core/jsonc-edit.ts';
-import { shellQuote } from '../../core/shell-quote.ts';
 import { type ConfigEntry, UneditableFile } from './entry.ts';
 import { isLauncher } from './former-launcher.ts';
 
@@ -27,17 +26,16 @@ export function tomlServer(launcher: string): ConfigEntry {
     'args = ["mcp"]',
     `env_vars = [${PASSED_VARIABLES.map((name) => `"${name}"`).join(', ')}]`,
   ];
-  const launcherIn = (text: string) => {
-    const server = serversIn(text).tiller;
-    if (!isRecord(server) || !Array.isArray(server.args) || server.args[0] !== 'mcp') return undefined;
-    return server.command === launcher || isLauncher(server.command) ? server.command : undefined;
-  };
   return {
     at: `${TABLE}.tiller`,
-    command: `${shellQuote(launcher)} mcp`,
+    launcher,
     words: 'mcp',
-    stateIn: (text) => (launcherIn(text) ? 'present' : serversIn(text).tiller === undefined ? 'absent' : 'taken'),
-    formerIn: (text) => [launcherIn(text) ?? launcher].filter((path) => path !== launcher),
+    findIn(text) {
+      const server = serversIn(text).tiller;
+      const { command, args } = isRecord(server) ? server : {};
+      const isOurs = Array.isArray(args) && args[0] === 'mcp' && (command === launcher || isLauncher(command));
+      return { launchers: isOurs ? [command] : [], isTaken: !isOurs && server !== undefined };
+    },
     update(text) {
       const [value] = valuesAt(parse(text).body[0].body, [TABLE, 'tiller', 'command']);
       return value ? splice(text, ...value.range, JSON.stringify(launcher)) : text;

@@ -1,7 +1,8 @@
 import { isUtf8 } from 'node:buffer';
-import { existsSync, mkdirSync, readFileSync, readlinkSync, realpathSync, rmdirSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
-import { ifPresent, PRIVATE_FILE, PRIVATE_FOLDER, quietly, removeFile, rewriteFile } from '../../core/files.ts';
+import { existsSync, readFileSync, rmdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { ifPresent, makePrivateFolder, PRIVATE_FILE, quietly, removeFile, rewriteFile } from '../../core/files.ts';
+import { realPath } from '../../core/paths.ts';
 import { UneditableFile } from './entry.ts';
 
 /** The clients read only UTF-8, and other bytes would not come back from a string as they were. */
@@ -12,27 +13,21 @@ export function readUserFile(path: string): string | undefined {
   throw UneditableFile.at(text, text.indexOf('\uFFFD'), 'the text is not saved as UTF-8');
 }
 
-/** Where a link leads, even when nothing is there yet. */
-function targetOf(path: string): string {
-  const link = quietly(() => readlinkSync(path));
-  return link ? targetOf(resolve(realpathSync(dirname(path)), link)) : path;
-}
-
 /** With no text, the file goes. A link to it stays in either case. */
 export function writeUserFile(path: string, text: string | undefined): void {
-  const target = targetOf(path);
+  const target = realPath(path);
   if (text === undefined) {
     removeFile(target);
     return;
   }
-  mkdirSync(dirname(target), { recursive: true, mode: PRIVATE_FOLDER });
+  makePrivateFolder(dirname(target));
   rewriteFile(target, Buffer.from(text), PRIVATE_FILE);
 }
 
 /** The folders that writing this file would make. */
 export function missingFolders(path: string): string[] {
   const folders = [];
-  for (let folder = dirname(targetOf(path)); !existsSync(folder); folder = dirname(folder)) folders.push(folder);
+  for (let folder = dirname(realPath(path)); !existsSync(folder); folder = dirname(folder)) folders.push(folder);
   return folders;
 }
 

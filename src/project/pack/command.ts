@@ -3,9 +3,9 @@ import { filePath } from '../../command/fields.ts';
 import { currentEnvironment } from '../../core/caller.ts';
 import { resolveTyped } from '../../core/paths.ts';
 import { projectAt } from '../../core/project-folders.ts';
-import { MAX_ENTRIES, MAX_MEGABYTES } from './limits.ts';
 import { type PackServices, packProject } from './pack.ts';
 import { type Omission, REASONS } from './rules.ts';
+import { MAX_ENTRIES, MAX_MEGABYTES } from './selection.ts';
 
 const define = commandsOf<Omit<PackServices, 'env'>>();
 

@@ -6,7 +6,6 @@ import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { bytesHoldKey } from '../../core/redaction/index.ts';
 import { ifReadable, type PackEntry } from './entries.ts';
-import { checkTime } from './limits.ts';
 
 /** Searching one piece holds the event loop for a few milliseconds. */
 const PIECE_BYTES = 256 * 1024;
@@ -53,16 +52,16 @@ export async function* readAgain(root: string, file: CleanFile, deadline: Deadli
   if (hash.digest('hex') !== file.digest) throw changed(root, file);
 }
 
-/** Stops at the size that was surveyed, so a log that grows meanwhile is stored as it was then. */
+/** Stops at the size that was listed, so a log that grows meanwhile is stored as it was then. */
 async function* piecesOf(root: string, file: PackEntry, deadline: Deadline): AsyncGenerator<Buffer> {
-  checkTime(deadline);
-  // The path may have become a link or a pipe since the survey.
+  deadline.throwIfOver();
+  // The path may have become a link or a pipe since the listing.
   const handle = await open(join(root, file.path), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   try {
     const now = await handle.stat();
     if (!now.isFile() || now.ino !== file.stat.ino || now.dev !== file.stat.dev) throw changed(root, file);
     for (let left = file.stat.size; left > 0; ) {
-      checkTime(deadline);
+      deadline.throwIfOver();
       const { buffer, bytesRead } = await handle.read(Buffer.allocUnsafe(Math.min(left, PIECE_BYTES)));
       if (bytesRead === 0) return;
       left -= bytesRead;

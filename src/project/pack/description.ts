@@ -5,7 +5,7 @@ import { groupOf, type Omission, REASONS } from './rules.ts';
 const MAX_TEXT_LENGTH = 600;
 const MAX_ROUTINE_NAMES = 200;
 
-export interface Findings extends Profile {
+interface Findings extends Profile {
   name: string;
   changes: readonly string[];
   omissions: readonly Omission[];

@@ -3,6 +3,7 @@ import type { Stats } from 'node:fs';
 import { lstat, readdir, readlink, realpath } from 'node:fs/promises';
 import { dirname, isAbsolute, join, normalize, relative, resolve } from 'node:path';
 import { errnoOf } from '../../core/errors.ts';
+import { isWithin } from '../../core/paths.ts';
 import { holdsKey } from '../../core/redaction/index.ts';
 import type { Reason } from './rules.ts';
 
@@ -27,8 +28,6 @@ export async function ifReadable<T>(work: Promise<T>): Promise<T | undefined> {
     throw error;
   }
 }
-
-export const isWithin = (path: string, folder: string) => `${path}/`.startsWith(join(folder, '/'));
 
 export const statOf = (path: string) => ifReadable(lstat(path));
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Deadline } from '../../core/deadline.ts';
-import { TillerError } from '../../core/errors.ts';
+import { hasCode } from '../../core/errors.ts';
 import { isBuildFolder } from '../regenerable.ts';
 import { scan } from './content.ts';
 import { namesIn, type PackEntry, statOf } from './entries.ts';
@@ -50,7 +50,7 @@ export async function keysAmongIgnored(
     try {
       if ((await scan(root, file, deadline)) === 'holds_key') found.push({ path: file.path, reason: 'holds_key' });
     } catch (error) {
-      if (!(error instanceof TillerError && error.code === 'project_changed')) throw error;
+      if (!hasCode(error, 'project_changed')) throw error;
       isWhole = false;
     }
   }

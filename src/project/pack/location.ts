@@ -3,7 +3,8 @@ import { homedir } from 'node:os';
 import { basename } from 'node:path';
 import type { ConfigFolder } from '../../core/config-folder.ts';
 import { TillerError } from '../../core/errors.ts';
-import { ifReadable, isWithin, statOf } from './entries.ts';
+import { isWithin } from '../../core/paths.ts';
+import { ifReadable, statOf } from './entries.ts';
 
 /** Leaves room for a number and an ending within a file name's 255 bytes. */
 const MAX_NAME_CHARACTERS = 60;
@@ -16,7 +17,7 @@ export interface ProjectLocation {
   name: string;
 }
 
-export async function placeOf(folder: string, config: ConfigFolder, home = homedir()): Promise<ProjectLocation> {
+export async function locateProject(folder: string, config: ConfigFolder, home = homedir()): Promise<ProjectLocation> {
   const real = async (path: string) => (await ifReadable(realpath(path))) ?? path;
   const [root, configFolder, realHome] = await Promise.all([real(folder), real(config.path), real(home)]);
   if (!(await statOf(root))?.isDirectory())

@@ -3,13 +3,13 @@ import type { Deadline } from '../../core/deadline.ts';
 import type { Events } from '../../events/events.ts';
 import { type CleanFile, scan } from './content.ts';
 import { describe, printable } from './description.ts';
+import { PackGit } from './git.ts';
 import { keysAmongIgnored } from './ignored.ts';
-import { placeOf } from './location.ts';
+import { locateProject } from './location.ts';
 import { profileOf } from './profile.ts';
-import { Repositories } from './repositories.ts';
-import { groupOf, type Omission } from './rules.ts';
+import { groupOf } from './rules.ts';
 import { saveBeside } from './save.ts';
-import { PackSelection } from './survey.ts';
+import { selectEntries } from './selection.ts';
 import { zipOf } from './zip.ts';
 
 const MAX_NAMES_A_REPLY = 200;
@@ -25,47 +25,32 @@ export interface PackServices {
   events: Pick<Events, 'emit'>;
 }
 
-export interface Packed {
-  path: string;
-  folder: string;
-  /** Files and links, less the description. */
-  files: number;
-  left_out_for_keys: Omission[];
-  /** What else one would expect to find: not dependencies, builds or what git ignores. */
-  left_out_otherwise: Omission[];
-  warnings: string[];
-}
-
 /** Writes a zip of a project beside it, without its keys. `folder` is absolute. */
-export async function packProject(
-  folder: string,
-  { config, env, events }: PackServices,
-  deadline: Deadline,
-): Promise<Packed> {
-  const place = await placeOf(folder, config, env.HOME || undefined);
-  const { root, name } = place;
-  const repositories = new Repositories(env, deadline);
-  const survey = await PackSelection.of(place, repositories, deadline);
+export async function packProject(folder: string, { config, env, events }: PackServices, deadline: Deadline) {
+  const location = await locateProject(folder, config, env.HOME || undefined);
+  const { root, name } = location;
+  const git = new PackGit(env, deadline);
+  const selection = await selectEntries(location, git, deadline);
 
   deadline.step(`looking for keys in ${root}`);
   const files: CleanFile[] = [];
-  const reasons = new Map(survey.omissions.map(({ path, reason }) => [path, reason]));
-  for (const file of survey.files) {
+  const reasons = new Map(selection.omissions.map(({ path, reason }) => [path, reason]));
+  for (const file of selection.files) {
     const outcome = await scan(root, file, deadline);
     if (typeof outcome === 'string') reasons.set(file.path, outcome);
     else files.push(outcome);
   }
-  const ignored = survey.omissions.flatMap(({ path, reason }) => (reason === 'ignored' ? path : []));
-  const { found, isWhole } = await keysAmongIgnored(place, ignored, deadline);
+  const ignored = selection.omissions.flatMap(({ path, reason }) => (reason === 'ignored' ? path : []));
+  const { found, isWhole } = await keysAmongIgnored(location, ignored, deadline);
   for (const { path, reason } of found) reasons.set(path, reason);
   const omissions = [...reasons].map(([path, reason]) => ({ path, reason })).sort((a, b) => (a.path < b.path ? -1 : 1));
-  const warnings = [...(survey.gitFailed ? [GIT_FAILED] : []), ...(isWhole ? [] : [SEARCH_CUT])];
+  const warnings = [...(git.hasFailed ? [GIT_FAILED] : []), ...(isWhole ? [] : [SEARCH_CUT])];
 
   deadline.step(`writing the archive of ${root}`);
-  const changes = await repositories.lastChanges(root);
+  const changes = await git.lastChanges(root);
   const description = describe({ ...(await profileOf(root, files, deadline)), name, changes, omissions, warnings });
-  const { folders, links } = survey;
-  const path = await saveBeside(place, zipOf(place, { description, folders, links, files }, deadline));
+  const { folders, links } = selection;
+  const path = await saveBeside(location, zipOf(location, { description, folders, links, files }, deadline));
   events.emit('project.packed', { folder: root, path });
 
   const named = (group: ReturnType<typeof groupOf>) => {
@@ -77,8 +62,10 @@ export async function packProject(
   return {
     path,
     folder: root,
+    /** Files and links, less the description. */
     files: files.length + links.length,
     left_out_for_keys: named('keys'),
+    /** What else one would expect to find: not dependencies, builds or what git ignores. */
     left_out_otherwise: named('unexpected'),
     warnings,
   };

@@ -10,7 +10,7 @@ const USUAL_TASKS = ['dev', 'start', 'run', 'serve', 'build', 'test'];
 const LOCK_FILES = { pnpm: ['pnpm-lock.yaml'], yarn: ['yarn.lock'], bun: ['bun.lock', 'bun.lockb'] };
 
 /** What one manifest tells. `name` and `summary` are the project's own text, and `commands` hold none of it. */
-export interface Manifest {
+interface Manifest {
   file: string;
   kind: string;
   name?: string;

@@ -1,14 +1,13 @@
 import { PassThrough, Readable } from 'node:stream';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import type { Deadline } from '../../core/deadline.ts';
 import { type CleanFile, readAgain } from './content.ts';
 import type { Link, PackEntry } from './entries.ts';
-import { checkTime } from './limits.ts';
 import type { ProjectLocation } from './location.ts';
 
-const ENTRIES_A_TURN = 200;
+const ENTRIES_A_TICK = 200;
 
-export interface Contents {
+interface Contents {
   description: string;
   folders: readonly PackEntry[];
   links: readonly Link[];
@@ -27,8 +26,8 @@ export async function* zipOf(
   const factsOf = ({ stat }: PackEntry) => ({ mode: stat.mode, mtime: stat.mtime });
   const addEach = async <Item>(items: readonly Item[], add: (item: Item) => void) => {
     for (const [index, item] of items.entries()) {
-      if (index % ENTRIES_A_TURN === 0) await nextTurn();
-      checkTime(deadline);
+      if (index % ENTRIES_A_TICK === 0) await yieldToEventLoop();
+      deadline.throwIfOver();
       add(item);
     }
   };

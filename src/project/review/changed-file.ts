@@ -1,21 +1,21 @@
-import { readableName } from '../git.ts';
+import { readableName } from '../names.ts';
 import { type AcceptanceLog, editKey, patchKey } from './acceptance-log.ts';
 import { type Edit, isSameEdit } from './edits.ts';
 import { editsOf, type FilePatch, type Hunk, isWithin } from './patch.ts';
 
-interface Standing {
+interface Acceptance {
   /** The index has it as the working tree does. */
   accepted: boolean;
   /** In a copy, the last commit has it so. */
   committed: boolean;
 }
 
-export type ChangedHunk = Hunk & Standing;
+export type ChangedHunk = Hunk & Acceptance;
 
 /** What is accepted of a file and not yet committed: a whole staged version, or the old file with these edits. */
 export type AcceptedPart = { key: string; isOutdated: boolean } & ({ whole: FilePatch } | { edits: Edit[] });
 
-export interface ChangedFile extends FilePatch, Standing {
+export interface ChangedFile extends FilePatch, Acceptance {
   path: string;
   hunks: ChangedHunk[];
   /** How the index, and the last commit, differ from the same old file. */

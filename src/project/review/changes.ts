@@ -1,5 +1,6 @@
 import { TillerError } from '../../core/errors.ts';
-import { type Git, listingOf, rawNames, readableName } from '../git.ts';
+import type { Git } from '../git.ts';
+import { listingOf, readableName } from '../names.ts';
 import { AcceptanceLog } from './acceptance-log.ts';
 import { type ChangedFile, changedFileOf } from './changed-file.ts';
 import { withIndexCopy } from './index-file.ts';
@@ -51,19 +52,19 @@ export class WorktreeChanges {
     const fork = head && projectHead ? await git.ask('merge-base', head, projectHead) : undefined;
     const base = fork ?? head ?? (await git.text(['hash-object', '-t', 'tree', '/dev/null']));
     // Git diffs only what an index names, so new files are named in a copy of the user's.
-    return withIndexCopy(git, dataFolder, async (aside) => {
-      if (await aside.text(['ls-files', '--unmerged']))
+    return withIndexCopy(git, dataFolder, async (scratch) => {
+      if (await scratch.text(['ls-files', '--unmerged']))
         throw new TillerError('merge_conflict', `${git.folder} has conflicts. Resolve them with git first.`);
-      const stagedTree = await aside.text(['write-tree']);
-      const others = await aside.bytes(['ls-files', '-z', '--others', '--exclude-standard']);
-      const fresh = rawNames(others).filter((name) => !name.endsWith('/'));
+      const stagedTree = await scratch.text(['write-tree']);
+      const others = await scratch.list(['ls-files', '-z', '--others', '--exclude-standard']);
+      const fresh = others.filter((name) => !name.endsWith('/'));
       if (fresh.length > 0)
-        await aside.bytes(['--literal-pathspecs', 'add', '--intent-to-add', ...FROM_INPUT], {
+        await scratch.bytes(['--literal-pathspecs', 'add', '--intent-to-add', ...FROM_INPUT], {
           input: listingOf(fresh),
         });
-      await aside.attempt(['update-index', '-q', '--refresh']);
+      await scratch.attempt(['update-index', '-q', '--refresh']);
       const diff = async (command: string, ...what: string[]) => {
-        const patches = parsePatches(await aside.bytes([...SETTINGS, command, ...FORMAT, ...what, '--']));
+        const patches = parsePatches(await scratch.bytes([...SETTINGS, command, ...FORMAT, ...what, '--']));
         return new Map(patches.map((patch) => [patch.name, patch]));
       };
       const [all, inIndex, inHead, outgoing] = await Promise.all([

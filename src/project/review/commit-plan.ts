@@ -1,8 +1,8 @@
+import type { IndexEntry } from '../git.ts';
 import { patchKey } from './acceptance-log.ts';
 import type { ChangedFile } from './changed-file.ts';
 import type { WorktreeChanges } from './changes.ts';
 import type { Edit } from './edits.ts';
-import type { IndexEntry } from './index-file.ts';
 import { entryOf, isSubmodule } from './patch.ts';
 
 /** One file of a commit. */

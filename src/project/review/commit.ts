@@ -1,14 +1,15 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Deadline } from '../../core/deadline.ts';
-import { messageOf, TillerError } from '../../core/errors.ts';
+import { hasCode, messageOf, TillerError } from '../../core/errors.ts';
 import { gitFoldersOf } from '../../core/project-folders.ts';
 import { carryHooks } from '../copy-hooks.ts';
-import { type Git, listingOf, rawNames, readableName } from '../git.ts';
+import type { Git, IndexEntry } from '../git.ts';
+import { readableName } from '../names.ts';
 import type { WorktreeChanges } from './changes.ts';
 import { type CommitItem, type CommitPlan, candidatesIn } from './commit-plan.ts';
 import { storeEdited } from './decide.ts';
-import { type IndexEntry, indexPathOf, withIndexCopy, writeEntries } from './index-file.ts';
+import { indexPathOf, withIndexCopy } from './index-file.ts';
 
 /** Git would find nothing to commit in a submodule's move, if it is set to ignore those. */
 const SETTINGS = ['-c', 'diff.ignoreSubmodules=dirty'];
@@ -43,22 +44,19 @@ export async function commit(changes: WorktreeChanges, plan: CommitPlan, message
   for (const item of plan.items)
     entries.push(item.edits ? { ...item, blob: await storeEdited(git, item.path, item.blob, item.edits) } : item);
 
-  await withIndexCopy(git, changes.dataFolder, async (aside) => {
-    await storeFiles(aside, plan.items);
-    await aside.bytes(['read-tree', ...(head ? ['--reset', head] : ['--empty'])]);
-    await writeEntries(aside, entries);
-    await checkMergeIsWhole(aside, changes, plan);
+  await withIndexCopy(git, changes.dataFolder, async (scratch) => {
+    await storeFiles(scratch, plan.items);
+    await scratch.bytes(['read-tree', ...(head ? ['--reset', head] : ['--empty'])]);
+    await scratch.writeEntries(entries);
+    await checkMergeIsWhole(scratch, changes, plan);
     if ((await git.head()) !== head) throw changedSinceShown('HEAD');
-    await aside
+    await scratch
       .bytes([...SETTINGS, 'commit', '--quiet', '--cleanup=whitespace', '--file=-'], { input: message })
       .catch(async (error) => {
-        if (!(error instanceof TillerError && error.code === 'timeout')) throw error;
+        if (!hasCode(error, 'timeout')) throw error;
         // What is slow may be a hook that runs after the commit.
         if ((await git.head()) === head)
-          throw new TillerError(
-            'timeout',
-            `${error.message} If the project's hooks need longer, commit in a terminal.`,
-          );
+          throw error.with({}, `${error.message} If the project's hooks need longer, commit in a terminal.`);
       });
   });
   const hash = await git.text(['rev-parse', 'HEAD']);
@@ -68,7 +66,7 @@ export async function commit(changes: WorktreeChanges, plan: CommitPlan, message
   const committed = await entriesBetween(git, head ?? changes.base, hash);
   const byHooks = committed.filter((entry) => !planned.has(lineOf(entry)));
   // What was accepted came from the index, which may hold more of the same file.
-  await updateIndex(git, hash, plan.onlyAccepted ? byHooks : committed);
+  await syncIndex(git, hash, plan.onlyAccepted ? byHooks : committed);
   return { hash, byHooks: byHooks.map(({ name }) => readableName(name)) };
 }
 
@@ -83,26 +81,21 @@ function checkPlan(changes: WorktreeChanges, { head, items, left, onlyAccepted }
 }
 
 /** A file may be written between the look at it and this, so what git stored is compared with what was shown. */
-async function storeFiles(aside: Git, items: readonly CommitItem[]): Promise<void> {
+async function storeFiles(scratch: Git, items: readonly CommitItem[]): Promise<void> {
   const files = items.filter(({ isOnDisk }) => isOnDisk);
+  const names = files.map(({ name }) => name);
   if (files.length === 0) return;
-  await aside.bytes(['update-index', '-z', '--add', '--replace', '--stdin'], {
-    input: listingOf(files.map(({ name }) => name)),
-  });
-  const stored = new Set(rawNames(await aside.bytes(['ls-files', '-z', '--stage'])).map((line) => line.slice(7)));
+  await scratch.updateIndex(['--add', '--replace'], names);
+  const stored = new Set((await scratch.list(['ls-files', '-z', '--stage'])).map((line) => line.slice(7)));
   const changed = files.find(({ name, blob }) => !stored.has(`${blob} 0\t${name}`));
   if (changed) throw changedSinceShown(changed.path);
 }
 
 /** A commit ends a merge, and git would count whatever it left out as merged. */
-async function checkMergeIsWhole(
-  aside: Git,
-  { head, stagedTree }: WorktreeChanges,
-  { items }: CommitPlan,
-): Promise<void> {
-  if (!head || !existsSync(join(gitFoldersOf(aside.folder).own, 'MERGE_HEAD'))) return;
+async function checkMergeIsWhole(scratch: Git, { head, stagedTree }: WorktreeChanges, { items }: CommitPlan) {
+  if (!head || !existsSync(join(gitFoldersOf(scratch.folder).own, 'MERGE_HEAD'))) return;
   const planned = new Set(items.filter(({ edits }) => !edits).map(({ name }) => name));
-  const missing = (await entriesBetween(aside, head, stagedTree)).find(({ name }) => !planned.has(name));
+  const missing = (await entriesBetween(scratch, head, stagedTree)).find(({ name }) => !planned.has(name));
   if (missing)
     throw new TillerError(
       'merge_conflict',
@@ -118,10 +111,10 @@ async function entriesBetween(git: Git, before: string, after: string): Promise<
 }
 
 /** Brings the user's index up to the commit. */
-async function updateIndex(git: Git, hash: string, entries: readonly IndexEntry[]): Promise<void> {
+async function syncIndex(git: Git, hash: string, entries: readonly IndexEntry[]): Promise<void> {
   if (entries.length === 0) return;
   await awaitIndex(git);
-  await writeEntries(git, entries).catch((error) => {
+  await git.writeEntries(entries).catch((error) => {
     const message = `${hash.slice(0, 7)} was committed, but the index is as before it. \`git reset\` mends that. ${messageOf(error)}`;
     throw new TillerError('git_failed', message);
   });
@@ -130,6 +123,6 @@ async function updateIndex(git: Git, hash: string, entries: readonly IndexEntry[
 
 async function awaitIndex(git: Git): Promise<boolean> {
   const isLocked = () => existsSync(`${indexPathOf(git)}.lock`);
-  for (const limit = new Deadline(LOCK_MS); isLocked() && !limit.expired; ) await limit.next([], LOCK_POLL_MS);
+  for (const limit = new Deadline(LOCK_MS); isLocked() && !limit.expired; ) await limit.sleep(LOCK_POLL_MS);
   return !isLocked();
 }

@@ -2,21 +2,17 @@ import { chmodSync, existsSync, lstatSync, readFileSync, unlinkSync, writeFileSy
 import { join } from 'node:path';
 import { TillerError } from '../../core/errors.ts';
 import { quietly } from '../../core/files.ts';
-import { Git, listingOf, pathOfRaw, readableName } from '../git.ts';
+import { Git } from '../git.ts';
+import { listingOf, pathOfRaw, readableName } from '../names.ts';
 import { clearWay, obstacleAt } from '../obstacle.ts';
 import { editKey, keysOf } from './acceptance-log.ts';
 import type { ChangedFile, ChangedHunk } from './changed-file.ts';
 import { FROM_INPUT, type WorktreeChanges } from './changes.ts';
 import { applyEdits, type Edit, reversed, withReturns } from './edits.ts';
-import { writeEntries } from './index-file.ts';
 import { editsOf, entryOf, isByLine, isSubmodule, isWithin, SUBMODULE_MODE } from './patch.ts';
 
 /** Stages a hunk, or without one the file. */
-export async function accept(
-  changes: WorktreeChanges,
-  file: ChangedFile,
-  hunk: ChangedHunk | undefined,
-): Promise<void> {
+export async function accept(changes: WorktreeChanges, file: ChangedFile, hunk?: ChangedHunk): Promise<void> {
   const { git, log, files } = changes;
   // A staged version that can't be told in lines gives way, since the hunk was asked for and not the file.
   const staged = editsOf(file.staged) ?? [];
@@ -27,20 +23,16 @@ export async function accept(
   );
   if ((hunk ?? file).accepted) return;
   if (isByHunk) return stage(git, file, [...staged.filter((edit) => !isWithin(edit, hunk)), ...hunk.edits]);
-  if (file.status === 'deleted' || isSubmodule(file)) return writeEntries(git, [entryOf(file)]);
-  await git.bytes(['update-index', '-z', '--add', '--replace', '--stdin'], { input: listingOf([file.name]) });
+  if (file.status === 'deleted' || isSubmodule(file)) return git.writeEntries([entryOf(file)]);
+  await git.updateIndex(['--add', '--replace'], [file.name]);
 }
 
 /** Makes the index hold a hunk, or without one the file, as the last commit does. */
-export async function unaccept(
-  { git }: WorktreeChanges,
-  file: ChangedFile,
-  hunk: ChangedHunk | undefined,
-): Promise<void> {
+export async function unaccept({ git }: WorktreeChanges, file: ChangedFile, hunk?: ChangedHunk): Promise<void> {
   const { name, modes, oldBlob, inHead } = file;
   const [staged, committed] = [editsOf(file.staged), editsOf(inHead)];
   if (!hunk || !isByLine(file) || !staged || !committed)
-    return writeEntries(git, [inHead ? entryOf(inHead) : { name, mode: modes[0], blob: oldBlob }]);
+    return git.writeEntries([inHead ? entryOf(inHead) : { name, mode: modes[0], blob: oldBlob }]);
   await stage(git, file, [
     ...staged.filter((edit) => !isWithin(edit, hunk)),
     ...committed.filter((edit) => isWithin(edit, hunk)),
@@ -48,11 +40,7 @@ export async function unaccept(
 }
 
 /** Undoes a hunk, or without one the file. What is staged goes with it only if it is the same, and so was shown. */
-export async function putBack(
-  changes: WorktreeChanges,
-  file: ChangedFile,
-  hunk: ChangedHunk | undefined,
-): Promise<void> {
+export async function putBack(changes: WorktreeChanges, file: ChangedFile, hunk?: ChangedHunk): Promise<void> {
   if (!hunk || !isByLine(file)) return putBackWhole(changes, file);
   const path = pathOfRaw(changes.git.folder, file.name);
   const text = readFileSync(path, 'latin1');
@@ -65,19 +53,13 @@ export async function putBack(
       `${file.path} doesn't hold the lines that git shows, as when a filter converts it. Nothing was done. Put back the whole file.`,
     );
   writeFileSync(path, result, 'latin1');
-  const staged = hunk.accepted ? editsOf(file.staged) : undefined;
-  if (staged)
-    await stage(
-      changes.git,
-      file,
-      staged.filter((edit) => !isWithin(edit, hunk)),
-    );
+  const rest = hunk.accepted && editsOf(file.staged)?.filter((edit) => !isWithin(edit, hunk));
+  if (rest) await stage(changes.git, file, rest);
 }
 
 async function putBackWhole({ git, base }: WorktreeChanges, file: ChangedFile): Promise<void> {
   const { name, status, staged, hunks } = file;
   const path = pathOfRaw(git.folder, name);
-  const names = { input: listingOf([name]) };
   const stagedWasShown =
     !staged ||
     file.accepted ||
@@ -89,7 +71,7 @@ async function putBackWhole({ git, base }: WorktreeChanges, file: ChangedFile): 
         'file_exists',
         `${file.path} is a submodule whose folder may hold work of its own, so nothing was done. \`git rm\` removes it.`,
       );
-    if (stagedWasShown) await git.bytes(['update-index', '-z', '--force-remove', '--stdin'], names);
+    if (stagedWasShown) await git.updateIndex(['--force-remove'], [name]);
     return;
   }
   if (file.modes.every((mode) => mode === SUBMODULE_MODE)) return putBackSubmodule(git, file);
@@ -101,17 +83,8 @@ async function putBackWhole({ git, base }: WorktreeChanges, file: ChangedFile): 
       'file_exists',
       `${readableName(obstacleAt(git.folder, name) ?? name)} is in the way of ${file.path}, so nothing was done. Move it, or put back its files, first.`,
     );
-  await git.bytes(
-    [
-      '--literal-pathspecs',
-      'restore',
-      ...(stagedWasShown ? ['--staged'] : []),
-      '--worktree',
-      `--source=${base}`,
-      ...FROM_INPUT,
-    ],
-    names,
-  );
+  const flags = [...(stagedWasShown ? ['--staged'] : []), '--worktree', `--source=${base}`, ...FROM_INPUT];
+  await git.bytes(['--literal-pathspecs', 'restore', ...flags], { input: listingOf([name]) });
   // A private file stays private.
   const after = lstatSync(path);
   if (before?.isFile() && after.isFile())
@@ -123,7 +96,7 @@ async function putBackSubmodule(git: Git, { name, path, oldBlob, accepted }: Cha
   const folder = join(git.folder, path);
   if (existsSync(join(folder, '.git')))
     await new Git(folder, git.env).bytes(['checkout', '--quiet', '--no-overwrite-ignore', '--detach', oldBlob]);
-  if (accepted) await writeEntries(git, [{ name, mode: SUBMODULE_MODE, blob: oldBlob }]);
+  if (accepted) await git.writeEntries([{ name, mode: SUBMODULE_MODE, blob: oldBlob }]);
 }
 
 /** Stores the old file with these edits, and gives its hash. */
@@ -136,5 +109,5 @@ export async function storeEdited(git: Git, path: string, oldBlob: string, edits
 /** Makes the index hold the old file with these edits. */
 async function stage(git: Git, { name, oldBlob, modes, staged, path }: ChangedFile, edits: Edit[]): Promise<void> {
   const mode = staged?.modes[1].startsWith('100') ? staged.modes[1] : modes[0];
-  await writeEntries(git, [{ name, mode, blob: await storeEdited(git, path, oldBlob, edits) }]);
+  await git.writeEntries([{ name, mode, blob: await storeEdited(git, path, oldBlob, edits) }]);
 }

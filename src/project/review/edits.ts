@@ -1,4 +1,4 @@
-/** One run of changed lines. Lines are raw and keep their ends, and places count from 0. */
+/** One run of changed lines. Lines are raw and keep their ends, and positions count from 0. */
 export interface Edit {
   oldAt: number;
   newAt: number;
@@ -26,7 +26,7 @@ export function withReturns(edit: Edit): Edit {
   return { ...edit, removed: convert(edit.removed), added: convert(edit.added) };
 }
 
-/** Makes each edit at exactly its place, where `git apply` would take any place that fits. Undefined if one doesn't fit. */
+/** Makes each edit at exactly its line, where `git apply` would take any that fits. Undefined if one doesn't fit. */
 export function applyEdits(text: string, edits: readonly Edit[]): string | undefined {
   const lines = linesOf(text);
   for (const { oldAt, removed, added } of edits.toSorted((one, other) => other.oldAt - one.oldAt)) {

@@ -1,4 +1,5 @@
-import { branchOf, type Git, readableName } from '../git.ts';
+import { branchOf, type Git } from '../git.ts';
+import { readableName } from '../names.ts';
 
 const MAX_COMMITS = 300;
 

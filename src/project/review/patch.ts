@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import type { RawName } from '../git.ts';
+import type { IndexEntry } from '../git.ts';
+import type { RawName } from '../names.ts';
 import { type Edit, linesOf } from './edits.ts';
-import type { IndexEntry } from './index-file.ts';
 
 /** All text here is raw, a byte to a character, so that it goes back into a file exactly as it came. */
 export interface Hunk {
@@ -29,24 +29,13 @@ export interface FilePatch {
 
 const STATUSES: Record<string, FilePatch['status']> = { A: 'added', D: 'deleted' };
 
-const ESCAPES: Record<string, string> = {
-  '\x07': 'a',
-  '\b': 'b',
-  '\t': 't',
-  '\n': 'n',
-  '\v': 'v',
-  '\f': 'f',
-  '\r': 'r',
-  '"': '"',
-  '\\': '\\',
-};
+/** The letters with which git escapes the characters from 7 to 13, as C does. */
+const CONTROL_LETTERS = 'abtnvfr';
 
 /** A path as git writes it with `core.quotePath` on. */
 function quoted(path: RawName): string {
-  const escaped = path.replace(
-    /[^ -~]|["\\]/g,
-    (byte) => `\\${ESCAPES[byte] ?? byte.charCodeAt(0).toString(8).padStart(3, '0')}`,
-  );
+  const spell = (code: number) => CONTROL_LETTERS[code - 7] ?? code.toString(8).padStart(3, '0');
+  const escaped = path.replace(/["\\]/g, '\\$&').replace(/[^ -~]/g, (byte) => `\\${spell(byte.charCodeAt(0))}`);
   return escaped === path ? path : `"${escaped}"`;
 }
 
@@ -66,13 +55,8 @@ export function parsePatches(output: Buffer): FilePatch[] {
   return records.flatMap(([, before = '', after = '', oldBlob = '', letter = '', name = '']): FilePatch | [] => {
     const patch = byHeader.get(`diff --git ${quoted(`a/${name}`)} ${quoted(`b/${name}`)}`);
     if (patch === undefined) return [];
-    const hunks =
-      letter === 'T'
-        ? []
-        : patch
-            .split(/(?<=\n)(?=@@ -)/)
-            .slice(1)
-            .map(hunkOf);
+    const [, ...parts] = patch.split(/(?<=\n)(?=@@ -)/);
+    const hunks = letter === 'T' ? [] : parts.map(hunkOf);
     const fingerprint = createHash('sha256').update(patch).digest('hex').slice(0, 8);
     // The raw record has no hash for a file of the working tree.
     const newBlob = [...patch.matchAll(/\nindex \w+\.\.(\w+)/g)].at(-1)?.[1] ?? oldBlob;

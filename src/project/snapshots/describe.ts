@@ -1,5 +1,4 @@
-import { type RawName, readableName } from '../git.ts';
-import { someNames } from '../names.ts';
+import { type RawName, readableName, someNames } from '../names.ts';
 import type { Snapshot } from './records.ts';
 
 const MAX_NAMES = 50;

@@ -2,6 +2,7 @@ import { closeSync, fsync, lstatSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { errnoOf } from '../../core/errors.ts';
 import { listFolder } from '../../core/files.ts';
+import { forEachAtOnce } from '../../core/serial-queue.ts';
 
 /** What changes without the store changing. A lock has FIFOs beside it. */
 const UNLISTED = /^(lock|inventory\.json|bytes)\b|\.fifo\b/;
@@ -37,15 +38,11 @@ export function differences(one: ReadonlyMap<string, unknown>, other: ReadonlyMa
 export async function syncFiles(root: string, names: readonly string[]): Promise<void> {
   const all = new Set(names);
   for (const name of all) all.add(dirname(name));
-  const queue = [...all];
-  const work = async () => {
-    for (let name = queue.pop(); name !== undefined; name = queue.pop()) {
-      const fd = openSync(`${root}/${name}`, 'r');
-      const error = await new Promise<Error | null>((resolve) => fsync(fd, resolve));
-      closeSync(fd);
-      // Some file systems can't sync a folder.
-      if (error && errnoOf(error) !== 'EINVAL') throw error;
-    }
-  };
-  await Promise.all(Array.from({ length: SYNCS_AT_ONCE }, work));
+  await forEachAtOnce(all, SYNCS_AT_ONCE, async (name) => {
+    const fd = openSync(`${root}/${name}`, 'r');
+    const error = await new Promise<Error | null>((resolve) => fsync(fd, resolve));
+    closeSync(fd);
+    // Some file systems can't sync a folder.
+    if (error && errnoOf(error) !== 'EINVAL') throw error;
+  });
 }

@@ -11,7 +11,7 @@ export type Limits = typeof DEFAULT_LIMITS;
 /** The hook reads these three by hand, as loading the schema library would take longer than its snapshot. */
 export function readLimits(config: ConfigFolder): Limits {
   const given = quietly(() => parseJsonc(readFileSync(config.settings)).root.snapshots);
-  const { enabled, keep, maxMiB } = isRecord(given) ? given : ({} as Record<string, unknown>);
+  const { enabled, keep, maxMiB } = isRecord(given) ? given : DEFAULT_LIMITS;
   return {
     enabled: enabled !== false,
     keep: typeof keep === 'number' && keep >= 1 ? Math.floor(keep) : DEFAULT_LIMITS.keep,

@@ -1,13 +1,24 @@
 import { existsSync, lstatSync, opendirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Deadline } from '../../core/deadline.ts';
-import { TillerError } from '../../core/errors.ts';
+import { hasCode } from '../../core/errors.ts';
 import { quietly } from '../../core/files.ts';
 import { gitFoldersOf } from '../../core/project-folders.ts';
 import { splitMark } from '../../core/saved-text.ts';
-import { Git, pathOfRaw, type RawName, rawNames, readableName } from '../git.ts';
-import { covering, foldersHolding, rawName, withoutSlash } from '../names.ts';
-import type { Notes } from './records.ts';
+import { forEachAtOnce } from '../../core/serial-queue.ts';
+import { Git } from '../git.ts';
+import {
+  covering,
+  foldersHolding,
+  isFolderName,
+  pathOfRaw,
+  type RawName,
+  rawName,
+  rawNames,
+  readableName,
+  withoutSlash,
+} from '../names.ts';
+import type { ScanCache } from './records.ts';
 import type { Store } from './store.ts';
 
 /** A folder that can't be listed in this time is left out, since the agent's turn waits for its snapshot. */
@@ -20,17 +31,6 @@ const SEARCHES_AT_ONCE = 4;
 const MAX_PATHS = 200;
 
 const OTHERS = ['ls-files', '-z', '--others', '--exclude-standard'];
-
-export interface ProjectListing {
-  /** Files that are new, changed or gone. */
-  changed: RawName[];
-  /** Those of them that are in the index. */
-  held: RawName[];
-  /** Files and whole folders in which there is nothing but what git ignores. */
-  ignored: RawName[];
-  /** Folders that couldn't be listed. */
-  unlisted: RawName[];
-}
 
 export const statIn = ({ project }: Store, name: RawName) =>
   quietly(() => lstatSync(pathOfRaw(project, name), { throwIfNoEntry: false }));
@@ -48,8 +48,7 @@ export function namesIn({ project }: Store, folder: RawName, most = Number.POSIT
   return entries && names.length <= most ? names.sort() : undefined;
 }
 
-const list = (git: Git, args: string[], timeoutMs: number) => git.bytes(args, { timeoutMs }).then(rawNames);
-const isSlow = (error: unknown) => error instanceof TillerError && ['timeout', 'output_too_large'].includes(error.code);
+const isSlow = (error: unknown) => hasCode(error, 'timeout', 'output_too_large');
 const isUtf8 = (name: RawName) => rawName(readableName(name)) === name;
 
 /** An argument can't hold bytes that aren't UTF-8, so a wildcard stands for each. */
@@ -59,11 +58,12 @@ function excluding(folder: RawName): string {
 }
 
 /** What differs from the index, with these folders passed over. The project is walked once, and what is new once more. */
-export async function listProject(store: Store, { trackedAnyway }: Notes, skipped: RawName[]): Promise<ProjectListing> {
+export async function listProject(store: Store, { trackedAnyway }: ScanCache, skipped: RawName[]) {
+  const list = (...args: string[]) => store.projectGit.list(args, { timeoutMs: PROJECT_MS });
   try {
     const [changed, unheld] = await Promise.all([
-      list(store.projectGit, ['diff-files', '-z', '--name-only'], PROJECT_MS),
-      list(store.projectGit, ['ls-files', '-z', '--others', '--directory', ...skipped.map(excluding)], PROJECT_MS),
+      list('diff-files', '-z', '--name-only'),
+      list('ls-files', '-z', '--others', '--directory', ...skipped.map(excluding)),
     ]);
     // Git doesn't name a folder that has taken the place of a file.
     const replaced = changed.filter((name) => statIn(store, name)?.isDirectory()).map((name) => `${name}/`);
@@ -79,9 +79,13 @@ export async function listProject(store: Store, { trackedAnyway }: Notes, skippe
       return hasAdded.has(name) ? (namesIn(store, name) ?? []).flatMap(ignoredIn) : [name];
     };
     return {
+      /** Files that are new, changed or gone. */
       changed: [...new Set([...changed, ...added])],
+      /** Those of them that are in the index. */
       held: changed,
+      /** Files and whole folders in which there is nothing but what git ignores. */
       ignored: tops.map(withoutSlash).flatMap(ignoredIn),
+      /** Folders that couldn't be listed. */
       unlisted,
     };
   } catch (error) {
@@ -97,34 +101,25 @@ async function listOthers(store: Store, tops: RawName[], skipped: RawName[]) {
   const listAt = (names: RawName[], timeoutMs: number) => {
     const paths = names.length <= MAX_PATHS && names.every(isUtf8) ? names.map(readableName) : [];
     const flags = [...skipped, ...unlisted].map(excluding);
-    return list(store.projectGit, ['--literal-pathspecs', ...OTHERS, ...flags, '--', ...paths], timeoutMs);
+    return store.projectGit.list(['--literal-pathspecs', ...OTHERS, ...flags, '--', ...paths], { timeoutMs });
   };
   if (tops.length === 0) return { others: [], unlisted };
   const names = await listAt(tops, FOLDER_MS).catch(async (error) => {
     if (!isSlow(error)) throw error;
-    for (const folder of await findSlowFolders(store, tops, listAt)) unlisted.push(folder);
+    unlisted.push(...(await findSlowFolders(store, tops, listAt)));
     const rest = tops.filter((name) => !unlisted.includes(name));
     return rest.length > 0 ? listAt(rest, PROJECT_MS) : [];
   });
 
   // Git stops at a repository inside the project, and names only its folder.
   const unfold = async (found: RawName[]): Promise<RawName[]> => {
-    const inner = found
-      .filter((name) => name.endsWith('/'))
-      .map((name) =>
-        list(
-          new Git(join(store.project, readableName(name)), store.userGit.env),
-          [...OTHERS, '--cached'],
-          FOLDER_MS,
-        ).then(
-          (parts) => unfold(parts.map((part) => name + part)),
-          () => {
-            unlisted.push(name);
-            return [];
-          },
-        ),
-      );
-    return [found.filter((name) => !name.endsWith('/')), ...(await Promise.all(inner))].flat();
+    const inner = found.filter(isFolderName).map(async (name) => {
+      const git = new Git(join(store.project, readableName(name)), store.userGit.env);
+      const parts = await git.list([...OTHERS, '--cached'], { timeoutMs: FOLDER_MS }).catch(() => undefined);
+      if (!parts) unlisted.push(name);
+      return unfold((parts ?? []).map((part) => name + part));
+    });
+    return [found.filter((name) => !isFolderName(name)), ...(await Promise.all(inner))].flat();
   };
   return { others: await unfold(names), unlisted };
 }
@@ -138,26 +133,22 @@ async function findSlowFolders(
   const limit = new Deadline(SEARCH_MS);
   const tracked = foldersHolding(await trackedFiles(store));
   const search = async (folders: RawName[]): Promise<RawName[]> => {
-    const [queue, slow] = [[...folders], [] as RawName[]];
-    const work = async () => {
-      for (let folder = queue.shift(); folder !== undefined; folder = queue.shift()) {
-        const time = Math.min(FOLDER_MS, limit.remaining);
-        if (time > 0 && (await listAt([folder], time).catch(() => undefined))) continue;
-        const names =
-          tracked.has(withoutSlash(folder)) && !limit.expired ? namesIn(store, withoutSlash(folder), MAX_PATHS) : [];
-        const inner = (names ?? []).filter((name) => statIn(store, name)?.isDirectory());
-        const blamed = await search(inner.map((name) => `${name}/`));
-        slow.push(...(blamed.length > 0 ? blamed : [folder]));
-      }
-    };
-    await Promise.all(Array.from({ length: SEARCHES_AT_ONCE }, work));
+    const slow: RawName[] = [];
+    await forEachAtOnce(folders, SEARCHES_AT_ONCE, async (folder) => {
+      const time = Math.min(FOLDER_MS, limit.remaining);
+      if (time > 0 && (await listAt([folder], time).catch(() => undefined))) return;
+      const name = withoutSlash(folder);
+      const names = tracked.has(name) && !limit.expired ? (namesIn(store, name, MAX_PATHS) ?? []) : [];
+      const blamed = await search(names.flatMap((inner) => (statIn(store, inner)?.isDirectory() ? `${inner}/` : [])));
+      slow.push(...(blamed.length > 0 ? blamed : [folder]));
+    });
     return slow;
   };
-  return search(tops.filter((name) => name.endsWith('/')));
+  return search(tops.filter(isFolderName));
 }
 
 /** Takes over the user's own ignore rules when they may have changed, with the files that are tracked in spite of them. */
-export async function followUserRules(store: Store, notes: Notes): Promise<void> {
+export async function followUserRules(store: Store, cache: ScanCache): Promise<void> {
   const { userGit, project } = store;
   const { own, common } = gitFoldersOf(project);
   const { HOME = '/', XDG_CONFIG_HOME = join(HOME, '.config') } = userGit.env;
@@ -166,13 +157,13 @@ export async function followUserRules(store: Store, notes: Notes): Promise<void>
   const exclude = join(common, 'info/exclude');
   const configs = [join(common, 'config'), join(HOME, '.gitconfig'), join(XDG_CONFIG_HOME, 'git/config')];
   const stamp = stampOf([join(own, 'index'), exclude, ...configs]);
-  if (notes.userStamp === stamp + stampOf([notes.excludesFile])) return;
+  if (cache.userStamp === stamp + stampOf([cache.excludesFile])) return;
 
   const [global = '', tracked] = await Promise.all([
     userGit.ask('config', '--path', 'core.excludesFile'),
     trackedButIgnored(store),
   ]);
-  Object.assign(notes, { userStamp: stamp + stampOf([global]), excludesFile: global, trackedAnyway: tracked });
+  Object.assign(cache, { userStamp: stamp + stampOf([global]), excludesFile: global, trackedAnyway: tracked });
   const rules = [global, exclude].map((path) => quietly(() => splitMark(readFileSync(path)).rest.toString('latin1')));
   writeFileSync(join(store.path, 'info/exclude'), rules.join('\n'), { encoding: 'latin1', mode: 0o600 });
 }

@@ -1,7 +1,8 @@
 import { readFileSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFolder, quietly, removeFile } from '../../core/files.ts';
-import { type Git, type RawName, rawNames } from '../git.ts';
+import type { Git, IndexEntry } from '../git.ts';
+import type { RawName } from '../names.ts';
 import { type Inventory, syncFiles, takeInventory } from './inventory.ts';
 
 /** Each loose object is looked at in every snapshot, and each new one is synced. A pack is one file for thousands. */
@@ -15,6 +16,7 @@ const MAX_PACKED_BYTES = 256 * 1024;
 /** The id of the loose object that a file of the repository is. */
 export const looseId = (name: string) => /^objects\/([0-9a-f]{2})\/([0-9a-f]{38})$/.exec(name)?.slice(1).join('');
 
+const looseIds = (names: readonly string[]) => names.flatMap((name) => looseId(name) ?? []);
 const linesOf = (items: readonly string[]) => ({ input: items.map((item) => `${item}\n`).join('') });
 const ask = async (git: Git, args: string[], items: readonly string[]) =>
   (await git.text(args, linesOf(items))).split('\n').filter(Boolean);
@@ -38,10 +40,7 @@ export async function packLooseObjects(git: Git, { stamps }: Inventory, known: R
     looseId(name) && Number.parseInt(stamp, 10) <= MAX_PACKED_BYTES ? [name] : [],
   );
   if (small.length <= MAX_LOOSE && small.filter((name) => !known.has(name)).length <= MAX_NEW_LOOSE) return false;
-  await writePack(
-    git,
-    small.flatMap((name) => looseId(name) ?? []),
-  );
+  await writePack(git, looseIds(small));
   removeLoose(git, small);
   return true;
 }
@@ -54,10 +53,8 @@ const reachableFrom = (git: Git, trees: readonly string[]) =>
 export async function collectGarbage(git: Git, trees: readonly string[], isTight: boolean): Promise<void> {
   const live = new Set((await reachableFrom(git, trees)).map((line) => line.slice(0, 40)));
   const names = [...takeInventory(git.folder).stamps.keys()];
-  removeLoose(
-    git,
-    names.filter((name) => looseId(name) && !live.has(looseId(name) ?? '')),
-  );
+  const garbage = names.filter((name) => looseIds([name]).some((id) => !live.has(id)));
+  removeLoose(git, garbage);
 
   const packs = names
     .filter((name) => /^objects\/pack\/.*\.idx$/.test(name))
@@ -92,24 +89,17 @@ export async function weigh(git: Git, groups: readonly string[][]): Promise<numb
   const weights = groups.map(() => 0);
   let group = 0;
   for (const [at, line] of lines.entries()) {
-    if (line.length <= 41)
-      group = Math.max(
-        group,
-        groups.findIndex((trees) => trees.includes(line.trim())),
-      );
+    const rootsGroup = line.length <= 41 ? groups.findIndex((trees) => trees.includes(line.trim())) : -1;
+    group = Math.max(group, rootsGroup);
     weights[group] = (weights[group] ?? 0) + (Number(sizes[at]) || 0);
   }
   return weights;
 }
 
-export interface TreeEntry {
-  mode: string;
-  id: string;
-}
-
-export async function filesIn(git: Git, tree: string | undefined): Promise<Map<RawName, TreeEntry>> {
-  const lines = tree ? rawNames(await git.bytes(['ls-tree', '-r', '-z', '--full-tree', tree])) : [];
-  return new Map(lines.map((line) => [line.slice(53), { mode: line.slice(0, 6), id: line.slice(12, 52) }]));
+export async function filesIn(git: Git, tree: string | undefined): Promise<Map<RawName, IndexEntry>> {
+  const lines = tree ? await git.list(['ls-tree', '-r', '-z', '--full-tree', tree]) : [];
+  const entries = lines.map((line) => ({ mode: line.slice(0, 6), blob: line.slice(12, 52), name: line.slice(53) }));
+  return new Map(entries.map((entry) => [entry.name, entry]));
 }
 
 /** Each object's size, or NaN for one that is missing. */

@@ -1,10 +1,11 @@
-import { accessSync, constants, statfsSync } from 'node:fs';
-import { TillerError } from '../../core/errors.ts';
-import { listingOf, pathOfRaw, type RawName, rawNames, readableName } from '../git.ts';
-import { covering, someNames } from '../names.ts';
-import { foldersAbove } from '../obstacle.ts';
+import { constants, statfsSync } from 'node:fs';
+import { hasCode, TillerError } from '../../core/errors.ts';
+import { canAccess } from '../../core/files.ts';
+import type { IndexEntry } from '../git.ts';
+import { covering, foldersAbove, pathOfRaw, type RawName, someNames } from '../names.ts';
+import { leftOutOf } from './describe.ts';
 import { statIn, trackedButIgnored } from './listing.ts';
-import { filesIn, sizesOf, type TreeEntry } from './objects.ts';
+import { filesIn, sizesOf } from './objects.ts';
 import type { Snapshot } from './records.ts';
 import type { Store } from './store.ts';
 
@@ -19,8 +20,8 @@ export interface RestoreScope {
 }
 
 export interface RestorePlan {
-  target: Map<RawName, TreeEntry>;
-  present: Map<RawName, TreeEntry>;
+  target: Map<RawName, IndexEntry>;
+  present: Map<RawName, IndexEntry>;
   /** The files to write or delete. */
   changes: Set<RawName>;
   /** Those that differ, and stay because they are ignored. */
@@ -48,13 +49,12 @@ export async function planRestore(
   scope: RestoreScope,
 ): Promise<RestorePlan> {
   const old = await filesOf(store, snapshot).catch((error) => {
-    const isLost = error instanceof TillerError && error.code === 'git_failed';
-    throw isLost ? damaged(snapshot, 'Its list of files is lost. Restore another.') : error;
+    throw hasCode(error, 'git_failed') ? damaged(snapshot, 'Its list of files is lost. Restore another.') : error;
   });
   const now = await filesOf(store, undo);
   const [target, present] = [old.all, now.all];
   const names = [...new Set([...target.keys(), ...present.keys()])];
-  const leftOut = [snapshot, undo].flatMap((each) => [...each.leftOut, ...each.ignoredLeftOut]);
+  const leftOut = leftOutOf(snapshot, undo);
   const isSpared = covering([...leftOut, ...(scope.spared ?? [])]);
   const { paths } = scope;
   const within = (tops: readonly RawName[]) => (tops.includes('') ? () => true : covering(tops));
@@ -71,14 +71,10 @@ export async function planRestore(
   const isAsked = (name: RawName) => target.has(name) && (paths ? isInScope(name) : wasReplaced.has(name));
   const differing = names.filter((name) => {
     const [was, is] = [target.get(name), present.get(name)];
-    return !isSpared(name) && (was?.id !== is?.id || was?.mode !== is?.mode);
+    return !isSpared(name) && (was?.blob !== is?.blob || was?.mode !== is?.mode);
   });
-  const byRules = new Set(
-    await ignoredAmong(
-      store,
-      differing.filter((name) => present.has(name)),
-    ),
-  );
+  const differingNow = differing.filter((name) => present.has(name));
+  const byRules = new Set(await ignoredAmong(store, differingNow));
   const isIgnored = (name: RawName) => byRules.has(name) || old.ignored.has(name) || now.ignored.has(name);
   const isFree = (name: RawName) => isInScope(name) && (!present.has(name) || !isIgnored(name) || isAsked(name));
 
@@ -106,17 +102,11 @@ export async function planRestore(
   return plan;
 }
 
-async function checkFeasible(
-  store: Store,
-  snapshot: Snapshot,
-  { target, present, changes }: RestorePlan,
-): Promise<void> {
-  const sizesIn = async (files: Map<RawName, TreeEntry>) => {
+async function checkFeasible(store: Store, snapshot: Snapshot, { target, present, changes }: RestorePlan) {
+  const sizesIn = async (files: Map<RawName, IndexEntry>) => {
     const names = [...changes].filter((name) => files.has(name));
-    const sizes = await sizesOf(
-      store.git,
-      names.map((name) => files.get(name)?.id ?? ''),
-    );
+    const blobs = names.map((name) => files.get(name)?.blob ?? '');
+    const sizes = await sizesOf(store.git, blobs);
     return {
       lost: names.filter((_, at) => Number.isNaN(sizes[at])),
       bytes: sizes.reduce((sum, size) => sum + size, 0),
@@ -133,12 +123,9 @@ async function checkFeasible(
   const folders = new Set([...changes].map((name) => foldersAbove(name)[0] ?? ''));
   for (const folder of folders) {
     const nearest = [folder, ...foldersAbove(folder)].find((name) => statIn(store, name)?.isDirectory()) ?? '';
-    try {
-      accessSync(pathOfRaw(store.project, nearest), constants.W_OK | constants.X_OK);
-    } catch {
-      const path = `${store.project}/${readableName(nearest)}`;
+    const path = pathOfRaw(store.project, nearest);
+    if (!canAccess(path, constants.W_OK | constants.X_OK))
       throw new TillerError('permission_denied', `${path} can't be written, so nothing was changed.`);
-    }
   }
   const { bavail, bsize, blocks } = statfsSync(store.project);
   if (blocks > 0 && coming.bytes - going.bytes > bavail * bsize)
@@ -155,13 +142,11 @@ export async function ignoredAmong(store: Store, names: RawName[]): Promise<RawN
   const askable = names.filter((name) =>
     foldersAbove(name).every((folder) => !statIn(store, folder)?.isSymbolicLink()),
   );
-  const input = listingOf(askable.map((name) => `./${name}`));
-  const [{ stdout }, tracked] = await Promise.all([
-    store.projectGit.attempt(['check-ignore', '--no-index', '-z', '--stdin'], { input }),
+  const paths = askable.map((name) => `./${name}`);
+  const [ignored, tracked] = await Promise.all([
+    store.projectGit.checkIgnore(paths, '--no-index'),
     trackedButIgnored(store),
   ]);
   const isTracked = new Set(tracked);
-  return rawNames(stdout)
-    .map((name) => name.slice(2))
-    .filter((name) => !isTracked.has(name));
+  return ignored.map((path) => path.slice(2)).filter((name) => !isTracked.has(name));
 }

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../core/json.ts';
-import type { RawName } from '../git.ts';
+import type { RawName } from '../names.ts';
 
 /** Git keeps only whether a file is executable. These are the files and folders (with a slash) that `umask` doesn't explain. */
 export interface FileModes {
@@ -9,45 +9,15 @@ export interface FileModes {
 
 export const usualMode = ({ umask }: FileModes, isExecutable: boolean) => (isExecutable ? 0o777 : 0o666) & ~umask;
 
-export interface Snapshot {
-  id: string;
-  at: number;
-  /** What it was taken before: an agent's prompt, or something that Tiller did. */
-  prompt: string;
-  cwd: string;
-  files: number;
-  tree: string;
-  /** The small files that git ignores and that can't be made again. */
-  ignoredTree: string | undefined;
-  modes: FileModes;
-  /** What was too large or couldn't be read. A folder ends in a slash. */
-  leftOut: RawName[];
-  ignoredLeftOut: RawName[];
-  /** The ignored files that a restore replaced right after this was taken, and that undoing it has to put back. */
-  replaced: RawName[];
-}
+export type Snapshot = NonNullable<ReturnType<typeof parseSnapshot>>;
+
+/** What one snapshot leaves for the next, so that it reads only what has changed. */
+export type ScanCache = ReturnType<typeof parseCache>;
 
 export const treesOf = ({ tree, ignoredTree }: Snapshot) => (ignoredTree ? [tree, ignoredTree] : [tree]);
 
-/** What one snapshot leaves for the next. */
-export interface Notes {
-  modes: FileModes;
-  /** Files that changed so shortly before it that git could miss a second change of their mode. */
-  recent: RawName[];
-  /** The state of the user's index and ignore files when they were last read, and what they said. */
-  userStamp: string;
-  excludesFile: string;
-  trackedAnyway: RawName[];
-  /** The files in the index weigh no more than this. */
-  weight: number;
-  /** Left-out folders that are slow to list, each with its state when that was found. */
-  hugeFolders: Map<RawName, string>;
-  ignoredStamp: string;
-  ignoredTree: string | undefined;
-}
-
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
-const namesOf = (value: unknown) => listOf(value).map(String);
+const namesOf = (value: unknown): RawName[] => listOf(value).map(String);
 const treeOf = (value: unknown) => (typeof value === 'string' && /^[0-9a-f]{40}$/.test(value) ? value : undefined);
 
 function mapOf<Value>(pairs: unknown, convert: (value: unknown) => Value): Map<string, Value> {
@@ -60,33 +30,41 @@ const modesOf = ({ umask, unusual }: JsonObject): FileModes => ({
 });
 
 /** These are parsed by hand, as loading the schema library would take longer than a snapshot. */
-export function parseSnapshot(id: string, stored: JsonObject = {}): Snapshot | undefined {
+export function parseSnapshot(id: string, stored: JsonObject = {}) {
   const [tree, { at, umask, unusual }] = [treeOf(stored.tree), stored];
   if (!tree || typeof at !== 'number' || typeof umask !== 'number' || !Array.isArray(unusual)) return undefined;
   return {
     id,
     at,
+    /** What it was taken before: an agent's prompt, or something that Tiller did. */
     prompt: String(stored.prompt),
     cwd: String(stored.cwd),
     files: Number(stored.files),
     tree,
+    /** The small files that git ignores and that can't be made again. */
     ignoredTree: treeOf(stored.ignoredTree),
     modes: modesOf(stored),
+    /** What was too large or couldn't be read. A folder ends in a slash. */
     leftOut: namesOf(stored.leftOut),
     ignoredLeftOut: namesOf(stored.ignoredLeftOut),
+    /** The ignored files that a restore replaced right after this was taken, and that undoing it has to put back. */
     replaced: namesOf(stored.replaced),
   };
 }
 
-/** With nothing stored, these are the notes of an empty index. */
-export function parseNotes(stored: JsonObject = { umask: process.umask() }): Notes {
+/** With nothing stored, this is the cache of an empty index. */
+export function parseCache(stored: JsonObject = { umask: process.umask() }) {
   return {
     modes: modesOf(stored),
+    /** Files that changed so shortly before that git could miss a second change of their mode. */
     recent: namesOf(stored.recent),
+    /** The state of the user's index and ignore files when they were last read, and what they said. */
     userStamp: String(stored.userStamp),
     excludesFile: String(stored.excludesFile ?? ''),
     trackedAnyway: namesOf(stored.trackedAnyway),
+    /** The files in the index weigh no more than this. */
     weight: Number(stored.weight ?? 0),
+    /** Left-out folders that are slow to list, each with its state when that was found. */
     hugeFolders: mapOf(stored.hugeFolders, String),
     ignoredStamp: String(stored.ignoredStamp),
     ignoredTree: treeOf(stored.ignoredTree),
@@ -94,7 +72,7 @@ export function parseNotes(stored: JsonObject = { umask: process.umask() }): Not
 }
 
 /** A map is stored as a list of pairs. */
-export function serialize({ modes, ...fields }: Notes | Omit<Snapshot, 'id'>): JsonObject {
+export function serialize({ modes, ...fields }: ScanCache | Omit<Snapshot, 'id'>): JsonObject {
   const entries = Object.entries({ ...fields, ...modes });
   return Object.fromEntries(entries.map(([name, value]) => [name, value instanceof Map ? [...value] : value]));
 }

@@ -1,7 +1,7 @@
-import { chmodSync, closeSync, createReadStream, mkdirSync, openSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { chmodSync, closeSync, createReadStream, openSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { errnoOf } from '../../core/errors.ts';
-import { ifPresent, listFolder, PRIVATE_FOLDER, removeFile, replaceFile } from '../../core/files.ts';
+import { ifPresent, listFolder, makePrivateFolder, PRIVATE_FOLDER, removeFile, replaceFile } from '../../core/files.ts';
 import { execute } from '../../process/execute.ts';
 import type { Git } from '../git.ts';
 import { syncFiles, takeInventory } from './inventory.ts';
@@ -29,8 +29,7 @@ export function resetRepository(path: string): void {
     if (!isKept) rmSync(join(path, name), { recursive: true, force: true });
   }
   for (const name of listFolder(join(path, 'list'))) if (!name.endsWith('.json')) removeFile(join(path, 'list', name));
-  for (const folder of ['objects/pack', 'refs/snapshots', 'info', 'list'])
-    mkdirSync(join(path, folder), { recursive: true, mode: PRIVATE_FOLDER });
+  for (const folder of ['objects/pack', 'refs/snapshots', 'info', 'list']) makePrivateFolder(join(path, folder));
   for (const [name, content] of Object.entries(SKELETON)) replaceFile(join(path, name), content);
 }
 

@@ -18,7 +18,7 @@ import { Lock, lockHolder } from '../../process/lock.ts';
 import { Git } from '../git.ts';
 import { differences, syncFiles, takeInventory } from './inventory.ts';
 import { collectGarbage, packLooseObjects } from './objects.ts';
-import { type Notes, parseNotes, parseSnapshot, type Snapshot, serialize, treesOf } from './records.ts';
+import { parseCache, parseSnapshot, type ScanCache, type Snapshot, serialize, treesOf } from './records.ts';
 import { removeDamagedObjects, resetRepository } from './repair.ts';
 
 const LOCK = { waitMs: 20_000, pollMs: 20 };
@@ -66,12 +66,12 @@ export class Repository {
     return /^\w+$/.test(id) ? parseSnapshot(id, this.#file(`list/${id}.json`).read()) : undefined;
   }
 
-  get notes(): Notes {
-    return parseNotes(this.#file('notes.json').read());
+  get cache(): ScanCache {
+    return parseCache(this.#file('notes.json').read());
   }
 
-  saveNotes(notes: Notes): void {
-    this.#file('notes.json').write(serialize(notes));
+  saveCache(cache: ScanCache): void {
+    this.#file('notes.json').write(serialize(cache));
   }
 
   save({ id, ...fields }: Snapshot): void {
@@ -115,7 +115,7 @@ export class Repository {
   /** Takes out what is damaged, and starts a new index. So the next snapshot stores again what the project still has. */
   async repair(suspects: readonly string[], damaged: readonly string[] = []): Promise<void> {
     const { snapshots, ids } = this;
-    // Notes of a later format stop the repair here.
+    // A cache of a later format stop the repair here.
     this.#file('notes.json').read();
     resetRepository(this.path);
     const lost = ids.filter((id) => !snapshots.some((snapshot) => snapshot.id === id)).map((id) => `list/${id}.json`);

@@ -1,9 +1,8 @@
 import { chmodSync, rmdirSync, unlinkSync } from 'node:fs';
 import { TillerError, toFailure } from '../../core/errors.ts';
 import { ifPresent, quietly } from '../../core/files.ts';
-import { listingOf, pathOfRaw, type RawName } from '../git.ts';
-import { foldersHolding, withoutSlash } from '../names.ts';
-import { clearWay, foldersAbove } from '../obstacle.ts';
+import { foldersAbove, foldersHolding, pathOfRaw, type RawName, withoutSlash } from '../names.ts';
+import { clearWay } from '../obstacle.ts';
 import type { Limits } from './limits.ts';
 import { statIn } from './listing.ts';
 import { ignoredAmong, planRestore, type RestorePlan, type RestoreScope } from './plan.ts';
@@ -12,23 +11,11 @@ import { type Snapshot, usualMode } from './records.ts';
 import type { Store } from './store.ts';
 import { takeWhileLocked } from './take.ts';
 
-export interface Restored {
-  snapshot: Snapshot;
-  /** The snapshot of how things stood just before. Restoring it undoes this. */
-  undo: Snapshot;
-  written: RawName[];
-  deleted: RawName[];
-  /** Files that differ and stayed as they are, because git ignores them or something unsaved is in their place. */
-  left: RawName[];
-}
-
-/** Makes the project's files what they were. Nothing is overwritten or deleted that the `undo` snapshot doesn't hold. */
-export async function restoreSnapshot(
-  store: Store,
-  id: string,
-  limits: Limits,
-  scope: RestoreScope,
-): Promise<Restored> {
+/**
+ * Makes the project's files what they were. Nothing is overwritten or deleted that `undo`, the snapshot of how things
+ * stood just before, doesn't hold. `left` differ and stay, as git ignores them or something unsaved is in their place.
+ */
+export async function restoreSnapshot(store: Store, id: string, limits: Limits, scope: RestoreScope) {
   const find = () => {
     const snapshot = store.find(id);
     if (snapshot) return snapshot;
@@ -51,7 +38,7 @@ export async function restoreSnapshot(
         store.save({ ...undo, replaced: plan.replaced });
         await store.seal();
       }
-      const done = await carryOut(store, plan, snapshot, undo).catch((error) => {
+      const done = await applyPlan(store, plan, snapshot, undo).catch((error) => {
         const { error: code, message } = toFailure(error);
         const next = `The restore stopped halfway. Restoring ${undo.id} goes back to how things were.`;
         throw new TillerError(code === 'internal_error' ? 'storage_failed' : code, `${message} ${next}`, {
@@ -63,7 +50,7 @@ export async function restoreSnapshot(
     .finally(() => enforceQuota(store, limits));
 }
 
-async function carryOut(store: Store, plan: RestorePlan, snapshot: Snapshot, undo: Snapshot) {
+async function applyPlan(store: Store, plan: RestorePlan, snapshot: Snapshot, undo: Snapshot) {
   const { target, present, changes, left } = plan;
   const [written, deleted] = [new Set<RawName>(), [] as RawName[]];
   const missingFolders = [...snapshot.modes.unusual].filter(([name]) => name.endsWith('/') && !statIn(store, name));
@@ -104,9 +91,8 @@ async function carryOut(store: Store, plan: RestorePlan, snapshot: Snapshot, und
 
 async function checkOut(store: Store, names: RawName[], { target }: RestorePlan): Promise<void> {
   if (names.length === 0) return;
-  const entries = names.map((name) => `${target.get(name)?.mode} ${target.get(name)?.id}\t${name}`);
   await store.withScratchIndex(async (git) => {
-    await git.bytes(['update-index', '-z', '--index-info'], { input: listingOf(entries) });
+    await git.writeEntries(names.flatMap((name) => target.get(name) ?? []));
     await git.bytes(['checkout-index', '--force', '--all']);
   });
 }

@@ -1,10 +1,10 @@
-import type { RawName } from '../git.ts';
-import { foldersAbove } from '../obstacle.ts';
+import type { RawName } from '../names.ts';
+import { foldersAbove, withoutSlash } from '../names.ts';
 import { DEFAULT_LIMITS, type Limits, MIB } from './limits.ts';
 
 const MAX_FILES = 100_000;
 
-export interface SizeBudget {
+interface SizeBudget {
   bytes: number;
   /** What the smallest file counts as, so that one limit bounds both the size and the number of files. */
   least: number;
@@ -64,10 +64,10 @@ export function bulkyAmong(
   budget: SizeBudget,
   isKnown: (name: RawName) => boolean,
 ) {
-  const heaps = withoutSource(foldersOf(weights, budget, isKnown)).filter(({ small }) => small > budget.large);
-  const names = new Set(heaps.map(({ name }) => name));
+  const dataFolders = withoutSource(foldersOf(weights, budget, isKnown)).filter(({ small }) => small > budget.large);
+  const names = new Set(dataFolders.map(({ name }) => name));
   return [
-    ...heaps.map(({ name, weight }) => [name, weight] as const),
+    ...dataFolders.map(({ name, weight }) => [name, weight] as const),
     ...[...weights].filter(([name, weight]) => weight > budget.large && !isInside(name, names)),
   ];
 }
@@ -111,9 +111,9 @@ export function chooseLeftOut(
     const enough = data.filter(({ small }) => small >= Math.max(excess, budget.large));
     if (enough.length > 0) return heaviest(weighed(enough), excess);
     const loose = files.filter(([name, weight]) => !name.includes('/') && weight <= budget.large);
-    // A heap of files at the top goes before a folder that weighs less than all of them.
-    const heap = loose.reduce((total, [, weight]) => total + weight, 0);
-    if (root.folders.every(({ small }) => small < heap)) {
+    // The files at the top go before a folder that weighs less than all of them.
+    const looseWeight = loose.reduce((total, [, weight]) => total + weight, 0);
+    if (root.folders.every(({ small }) => small < looseWeight)) {
       const unknown = loose.filter(([name]) => !isKnown(name));
       return heaviest(unknown.length > 0 ? unknown : loose, excess);
     }
@@ -123,7 +123,7 @@ export function chooseLeftOut(
     for (const name of names) leftOut.add(name);
     for (const name of weights.keys()) if (leftOut.has(name) || isInside(name, leftOut)) weights.delete(name);
   }
-  return [...leftOut].filter((name) => !isInside(name.replace(/\/$/, ''), leftOut));
+  return [...leftOut].filter((name) => !isInside(withoutSlash(name), leftOut));
 }
 
 const isInside = (name: RawName, folders: ReadonlySet<RawName>) =>

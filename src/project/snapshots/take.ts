@@ -1,19 +1,19 @@
 import { readFileSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
-import { TillerError } from '../../core/errors.ts';
-import { realPath } from '../../core/paths.ts';
+import { hasCode, TillerError } from '../../core/errors.ts';
+import { isWithin, realPath } from '../../core/paths.ts';
 import { maskKeys } from '../../core/redaction/index.ts';
 import { execute } from '../../process/execute.ts';
-import { failureOf, type Git, listingOf, type RawName } from '../git.ts';
-import { foldersHolding } from '../names.ts';
+import { failureOf, type Git } from '../git.ts';
+import { foldersHolding, listingOf, type RawName } from '../names.ts';
 import { describeLeftOut } from './describe.ts';
 import type { Limits } from './limits.ts';
 import { statIn } from './listing.ts';
 import { filesIn, sizesOf } from './objects.ts';
 import { enforceQuota } from './quota.ts';
-import { type FileModes, type Notes, type Snapshot, treesOf, usualMode } from './records.ts';
+import { type FileModes, type ScanCache, type Snapshot, treesOf, usualMode } from './records.ts';
+import { scanProject } from './scan.ts';
 import type { Store } from './store.ts';
-import { surveyProject } from './survey.ts';
 
 const MAX_PROMPT_LENGTH = 200;
 const MAX_IGNORED_NAMED = 100;
@@ -26,7 +26,7 @@ const PRUNE_SLACK = 10;
 
 export async function takeSnapshot(store: Store, prompt: string, limits: Limits): Promise<Snapshot> {
   const home = realPath(store.userGit.env.HOME ?? '/');
-  if (`${home}/`.startsWith(join(store.project, '/'))) throw store.skipped('it holds the whole home folder');
+  if (isWithin(home, store.project)) throw store.skipped('it holds the whole home folder');
   const snapshot = await store.whileLocked(async () => {
     const taken = await takeWhileLocked(store, prompt, limits);
     const { ids } = store;
@@ -40,12 +40,8 @@ export async function takeSnapshot(store: Store, prompt: string, limits: Limits)
 
 /** The snapshots whose very list of files is lost, and wasn't brought back by storing the present. */
 async function beyondRepair({ git, snapshots, wasRepaired }: Store): Promise<string[]> {
-  const sizes = wasRepaired
-    ? await sizesOf(
-        git,
-        snapshots.map(({ tree }) => tree),
-      )
-    : [];
+  const trees = snapshots.map(({ tree }) => tree);
+  const sizes = wasRepaired ? await sizesOf(git, trees) : [];
   return snapshots.filter((_, at) => Number.isNaN(sizes[at])).map(({ id }) => id);
 }
 
@@ -53,7 +49,7 @@ async function beyondRepair({ git, snapshots, wasRepaired }: Store): Promise<str
 export async function takeWhileLocked(store: Store, prompt: string, limits: Limits): Promise<Snapshot> {
   const at = Date.now();
   const contents = await saveFiles(store, limits).catch(async (error) => {
-    if (!(error instanceof TillerError && error.code === 'git_failed')) throw error;
+    if (!hasCode(error, 'git_failed')) throw error;
     // The cause may be damage that the inventory didn't show, or a file that changed while git read it.
     await store.repair([]);
     await store.verify();
@@ -72,22 +68,22 @@ export async function takeWhileLocked(store: Store, prompt: string, limits: Limi
 
 /** Only what has changed since the last snapshot is read. */
 async function saveFiles(store: Store, limits: Limits) {
-  const { projectGit: git, notes } = store;
-  const { kept, gone, leftOut, ignored } = await surveyProject(store, notes, limits);
-  const earlier = notes.recent.map((name) => [name, statIn(store, name)] as const);
+  const { projectGit: git, cache } = store;
+  const { kept, gone, leftOut, ignored } = await scanProject(store, cache, limits);
+  const earlier = cache.recent.map((name) => [name, statIn(store, name)] as const);
   const stats = new Map([...earlier, ...gone.map((name) => [name, undefined] as const), ...kept]);
-  noteModes(store, notes.modes, stats);
-  notes.recent = [...stats].flatMap(([name, stat]) => (stat?.isFile() && isRecent(stat) ? [name] : []));
+  recordModes(store, cache.modes, stats);
+  cache.recent = [...stats].flatMap(([name, stat]) => (stat?.isFile() && isRecent(stat) ? [name] : []));
 
-  if (gone.length > 0) await git.bytes(['update-index', '-z', '--force-remove', '--stdin'], { input: listingOf(gone) });
-  const [tree] = await Promise.all([writeTree(git, [...kept.keys()], true), saveIgnored(store, notes, ignored.files)]);
-  store.saveNotes(notes);
-  const modes = { ...notes.modes, unusual: new Map(notes.modes.unusual) };
-  noteModes(store, modes, ignored.files);
+  if (gone.length > 0) await git.updateIndex(['--force-remove'], gone);
+  const [tree] = await Promise.all([writeTree(git, [...kept.keys()], true), saveIgnored(store, cache, ignored.files)]);
+  store.saveCache(cache);
+  const modes = { ...cache.modes, unusual: new Map(cache.modes.unusual) };
+  recordModes(store, modes, ignored.files);
   return {
     files: countFiles(store, tree) + ignored.files.size,
     tree,
-    ignoredTree: notes.ignoredTree,
+    ignoredTree: cache.ignoredTree,
     modes,
     leftOut,
     ignoredLeftOut: ignored.leftOut.slice(0, MAX_IGNORED_NAMED),
@@ -96,7 +92,7 @@ async function saveFiles(store: Store, limits: Limits) {
 
 const isRecent = ({ ctimeMs }: Stats) => Date.now() - ctimeMs < RECENT_MS;
 
-function noteModes(store: Store, modes: FileModes, stats: ReadonlyMap<RawName, Stats | undefined>): void {
+function recordModes(store: Store, modes: FileModes, stats: ReadonlyMap<RawName, Stats | undefined>): void {
   for (const [name, stat] of stats) {
     const mode = (stat?.mode ?? 0) & 0o7777;
     modes.unusual.delete(name);
@@ -120,11 +116,11 @@ async function writeTree(git: Git, names: readonly RawName[], isSplit: boolean):
 }
 
 /** The ignored files are few, so they are read again whenever one has changed. */
-async function saveIgnored(store: Store, notes: Notes, files: ReadonlyMap<RawName, Stats>): Promise<void> {
+async function saveIgnored(store: Store, cache: ScanCache, files: ReadonlyMap<RawName, Stats>): Promise<void> {
   const stamp = [...files].map(([name, { size, ctimeMs }]) => `${name}/${size}/${ctimeMs}`).join('/');
-  if (stamp === notes.ignoredStamp) return;
-  notes.ignoredStamp = [...files.values()].some(isRecent) ? 'recent' : stamp;
-  notes.ignoredTree =
+  if (stamp === cache.ignoredStamp) return;
+  cache.ignoredStamp = [...files.values()].some(isRecent) ? 'recent' : stamp;
+  cache.ignoredTree =
     files.size > 0 ? await store.withScratchIndex((git) => writeTree(git, [...files.keys()], false)) : undefined;
 }
 

@@ -3,7 +3,7 @@ import type { Call } from '../../command/call.ts';
 import { invalidArgument } from '../../core/errors.ts';
 import { isWithin, realPath } from '../../core/paths.ts';
 import { projectAt } from '../../core/project-folders.ts';
-import type { RawName } from '../../project/git.ts';
+import type { RawName } from '../../project/names.ts';
 import { rawName, someNames } from '../../project/names.ts';
 import { snapshotSettings } from '../../project/settings.ts';
 import { bounded, describeLeftOut, leftOutOf, publicFields } from '../../project/snapshots/describe.ts';

@@ -1,4 +1,4 @@
-import { readableName } from '../../../project/git.ts';
+import { readableName } from '../../../project/names.ts';
 import type { ChangedFile } from '../../../project/review/changed-file.ts';
 import type { WorktreeChanges } from '../../../project/review/changes.ts';
 import type { OutgoingCommit } from '../../../project/review/outgoing.ts';

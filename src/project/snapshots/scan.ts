@@ -1,11 +1,11 @@
-import { accessSync, constants, type Stats } from 'node:fs';
-import { pathOfRaw, type RawName, rawNames } from '../git.ts';
-import { covering } from '../names.ts';
+import { constants, type Stats } from 'node:fs';
+import { canAccess } from '../../core/files.ts';
+import { covering, isFolderName, pathOfRaw, type RawName } from '../names.ts';
 import { chooseIgnored } from './ignored.ts';
 import type { Limits } from './limits.ts';
 import { followUserRules, listProject, statIn, trackedFiles } from './listing.ts';
 import { roomFor } from './quota.ts';
-import type { Notes } from './records.ts';
+import type { ScanCache } from './records.ts';
 import { budgetOf, bulkyAmong, chooseLeftOut, heaviest } from './selection.ts';
 import type { Store } from './store.ts';
 
@@ -13,29 +13,24 @@ import type { Store } from './store.ts';
 const HUGE_FILES = 5000;
 const HUGE_MS = 600_000;
 
-export interface ProjectScan {
-  /** The new and changed files to store. */
-  kept: Map<RawName, Stats>;
-  /** What the index has to forget. */
-  gone: RawName[];
-  leftOut: RawName[];
-  ignored: ReturnType<typeof chooseIgnored>;
-}
-
-/** Decides what a snapshot holds, and brings the notes on that up to date. It reads no file. */
-export async function surveyProject(store: Store, notes: Notes, limits: Limits): Promise<ProjectScan> {
+/**
+ * Decides what a snapshot holds, and brings the cache up to date. It reads no file. `kept` are the new and changed files
+ * to store, and `gone` is what the index has to forget.
+ */
+export async function scanProject(store: Store, cache: ScanCache, limits: Limits) {
   const budget = budgetOf(limits);
   const stampOf = (folder: RawName) =>
     `${statIn(store, folder)?.ctimeMs} ${limits.maxMiB} ${Math.floor(Date.now() / HUGE_MS)}`;
-  const huge = [...notes.hugeFolders].flatMap(([folder, stamp]) => (stamp === stampOf(folder) ? [folder] : []));
-  await followUserRules(store, notes);
-  const listing = await listProject(store, notes, huge);
+  const huge = [...cache.hugeFolders].flatMap(([folder, stamp]) => (stamp === stampOf(folder) ? [folder] : []));
+  await followUserRules(store, cache);
+  const listing = await listProject(store, cache, huge);
   huge.push(...listing.unlisted);
 
   const leftOut = [...huge];
   const isListed = new Set(listing.changed);
   const isReadable = (name: RawName, stat: Stats) =>
-    stat.isSymbolicLink() || (stat.isFile() && canRead(pathOfRaw(store.project, name), stat));
+    stat.isSymbolicLink() ||
+    (stat.isFile() && ((stat.mode & 0o004) > 0 || canAccess(pathOfRaw(store.project, name), constants.R_OK)));
   const statOf = statsIn(store);
   const weightOf = (size: number) => Math.max(size, budget.least);
   const weigh = (names: readonly RawName[]) => names.reduce((sum, name) => sum + weightOf(statOf(name)?.size ?? 0), 0);
@@ -47,9 +42,9 @@ export async function surveyProject(store: Store, notes: Notes, limits: Limits):
   };
 
   const isTooMany = changed.length * budget.least > budget.bytes;
-  notes.weight += isTooMany ? Number.POSITIVE_INFINITY : weigh(changed);
+  cache.weight += isTooMany ? Number.POSITIVE_INFINITY : weigh(changed);
   // Only a project that may be past the limit is weighed whole.
-  if (notes.weight > budget.bytes || listing.unlisted.length > 0) {
+  if (cache.weight > budget.bytes || listing.unlisted.length > 0) {
     const { indexed, isKnown } = await knownFiles(store);
     held = indexed;
     const all = [...new Set([...held, ...changed])];
@@ -57,16 +52,16 @@ export async function surveyProject(store: Store, notes: Notes, limits: Limits):
     const choose = (sizeOf: (name: RawName) => number | undefined) => {
       const sizes = rest().flatMap((name) => (sizeOf(name) === undefined ? [] : [[name, sizeOf(name) ?? 0] as const]));
       const names = chooseLeftOut(new Map(sizes), budget, isKnown);
-      for (const folder of names.filter((name) => name.endsWith('/')))
+      for (const folder of names.filter(isFolderName))
         if (all.filter((name) => name.startsWith(folder)).length >= HUGE_FILES) huge.push(folder);
       leaveOut(names);
     };
     // Their number alone rules some out, which saves asking the size of each.
     if (isTooMany) choose(() => 0);
     choose((name) => statOf(name)?.size);
-    notes.weight = weigh(rest());
+    cache.weight = weigh(rest());
   }
-  notes.hugeFolders = new Map(huge.map((folder) => [folder, stampOf(folder)]));
+  cache.hugeFolders = new Map(huge.map((folder) => [folder, stampOf(folder)]));
 
   const fileStats = () =>
     changed.flatMap((name) => {
@@ -79,7 +74,7 @@ export async function surveyProject(store: Store, notes: Notes, limits: Limits):
   let ignored = ignoredWithin();
 
   // Data must also fit beside the other projects' newest snapshots, which are never dropped for it.
-  const wanted = notes.weight + ignored.bytes;
+  const wanted = cache.weight + ignored.bytes;
   const room = weigh(changed) + ignored.bytes > budget.large ? await roomFor(store, wanted, limits) : wanted;
   if (room < wanted) {
     const { indexed, isKnown } = await knownFiles(store);
@@ -89,8 +84,8 @@ export async function surveyProject(store: Store, notes: Notes, limits: Limits):
     for (const [name, { size }] of fileStats()) weights.set(name, weightOf(size));
     const weight = () => weigh([...unchanged, ...changed]);
     leaveOut(heaviest(bulkyAmong(weights, budget, isKnown), weight() + ignored.bytes - room));
-    notes.weight = weight();
-    ignored = ignoredWithin(Math.max(room - notes.weight, budget.large));
+    cache.weight = weight();
+    ignored = ignoredWithin(Math.max(room - cache.weight, budget.large));
   }
 
   const kept = new Map(fileStats());
@@ -100,8 +95,7 @@ export async function surveyProject(store: Store, notes: Notes, limits: Limits):
 
 /** A file is known if it is tracked or was saved before. Where none is, any may be source. */
 async function knownFiles(store: Store) {
-  const [index, tracked] = await Promise.all([store.projectGit.bytes(['ls-files', '-z']), trackedFiles(store)]);
-  const indexed = rawNames(index);
+  const [indexed, tracked] = await Promise.all([store.projectGit.list(['ls-files', '-z']), trackedFiles(store)]);
   const known = new Set([...indexed, ...tracked]);
   return { indexed, isKnown: (name: RawName) => known.size === 0 || known.has(name) };
 }
@@ -123,13 +117,4 @@ function statsIn(store: Store): (name: RawName) => Stats | undefined {
     const stat = statOf(name);
     return stat?.isFile() || stat?.isSymbolicLink() ? stat : undefined;
   };
-}
-
-function canRead(path: Buffer, { mode }: Stats): boolean {
-  try {
-    if (!(mode & 0o004)) accessSync(path, constants.R_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }

@@ -5,7 +5,7 @@ import type { ScriptedAgent } from './agent.ts';
 import { DemoFailure, unexpected } from './failure.ts';
 import type { Progress } from './progress.ts';
 import * as replies from './replies.ts';
-import type { Scratch } from './scratch.ts';
+import type { ScratchProject } from './scratch.ts';
 
 export const STEPS = 8;
 
@@ -15,29 +15,20 @@ const SYMPTOM = 'The number of mugs is 11';
 const STEP_PAUSE_MS = 1400;
 const CLICK_PAUSE_MS = 500;
 
-export interface DemoResult {
-  goal_id: string;
-  status: string;
-  proof: string;
-  headless: boolean;
-  report: string;
-  evidence: string;
-  screenshot: string;
-  screenshot_before: string;
-}
+export type DemoResult = Awaited<ReturnType<Scenario['play']>>;
 
 /** What an agent would do about the shop's bug, with every reply checked. */
-export class Story {
+export class Scenario {
   #isWatched = false;
 
   constructor(
     private readonly agent: ScriptedAgent,
-    private readonly scratch: Scratch,
+    private readonly scratch: ScratchProject,
     private readonly progress: Progress,
     private readonly signal: AbortSignal,
   ) {}
 
-  async play(wantsHeadless: boolean): Promise<DemoResult> {
+  async play(wantsHeadless: boolean) {
     await this.#step('Open the window');
     const { headless, activeBlock: terminal } = await this.#openWindow(wantsHeadless);
 

@@ -1,8 +1,8 @@
 import { dirname, join } from 'node:path';
 import type { Deadline } from '../../core/deadline.ts';
 import { gitRootOf } from '../../core/project-folders.ts';
-import { Git } from '../git.ts';
-import { checkTime } from './limits.ts';
+import { Git, type GitEnv, IGNORED } from '../git.ts';
+import { withoutSlash } from '../names.ts';
 
 const LAST_CHANGES = 10;
 
@@ -19,9 +19,12 @@ export interface RepositoryListing {
 export const NO_LISTING: RepositoryListing = { ignored: new Set(), tracked: new Set() };
 
 /** What git says of the repositories in a project. A pack goes on without it, so no failure of git's is an error. */
-export class Repositories {
+export class PackGit {
+  /** There is a repository, and git couldn't say what it ignores. */
+  hasFailed = false;
+
   constructor(
-    private readonly env: Readonly<Record<string, string>>,
+    private readonly env: GitEnv,
     private readonly deadline: Deadline,
   ) {}
 
@@ -32,13 +35,13 @@ export class Repositories {
     return top === folder || (await this.#ask(folder, 'check-ignore', '--quiet', '.')) === undefined;
   }
 
-  /** Undefined when git is missing, or can't read the repository. */
-  async list(folder: string): Promise<RepositoryListing | undefined> {
+  async list(folder: string): Promise<RepositoryListing> {
     const [index, ignored] = await Promise.all([
       this.#ask(folder, 'ls-files', '-z', '--stage'),
-      this.#ask(folder, 'ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'),
+      this.#ask(folder, 'ls-files', '-z', ...IGNORED, '--directory'),
     ]);
-    if (index === undefined || ignored === undefined) return undefined;
+    this.hasFailed ||= index === undefined || ignored === undefined;
+    if (index === undefined || ignored === undefined) return NO_LISTING;
     const tracked = new Set<string>();
     for (const row of index.split('\0').filter(Boolean)) {
       const path = row.slice(row.indexOf('\t') + 1);
@@ -47,7 +50,7 @@ export class Repositories {
         tracked.add(at);
     }
     return {
-      ignored: new Set(ignored.split('\0').map((path) => `${folder}/${path.replace(/\/$/, '')}`)),
+      ignored: new Set(ignored.split('\0').map((path) => `${folder}/${withoutSlash(path)}`)),
       tracked: new Set([...tracked].map((path) => join(folder, path))),
     };
   }
@@ -68,7 +71,7 @@ export class Repositories {
     const printed = await git
       .bytes(['-C', folder, '-c', 'core.fsmonitor=false', ...args], limits)
       .then(String, () => undefined);
-    checkTime(this.deadline);
+    this.deadline.throwIfOver();
     return printed;
   }
 }
