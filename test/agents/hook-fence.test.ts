@@ -2,6 +2,7 @@ import { symlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { Project } from '../support/project.ts';
+import { RELEASE } from '../support/release.ts';
 import { finish, test } from '../support/sandbox.ts';
 import { FAKE_KEY } from '../support/shop.ts';
 
@@ -37,7 +38,7 @@ test('a call is judged when a field that it may leave out is null', async ({ box
   expect(await judge(project, 'Write', { file_path: '~/x', content: null })).toBe('outside');
 });
 
-test('a call is judged when a busy client is slow to send it', async ({ box }) => {
+test('a call is judged when a busy client is slow to send it', RELEASE, async ({ box }) => {
   const hook = box.spawn(['guard'], {}, new Project(box).path);
   const finished = finish(hook);
   // The lateness is the input under test.

@@ -79,7 +79,7 @@ describe('a repeated key', () => {
     expect((await hook(box, 'rm notes.txt')).denied).toBeUndefined();
 
     box.write('config/keys.json', '{"ctrl+alt+m": "tab.new", "Alt+Ctrl+M": null}');
-    await box.cli('set', 'keys.json', 'ctrl+alt+m', 'tab.next');
+    await box.run('set', 'keys.json', 'ctrl+alt+m', 'tab.next');
     expect(box.read('config/keys.json')).toBe('{"ctrl+alt+m": "tab.next", "Alt+Ctrl+M": "tab.next"}');
 
     box.write(SETTINGS, '{"guard.neverDelete": true}');

@@ -6,6 +6,7 @@ import { CLIENTS, type Client } from '../../src/agents/setup/index.ts';
 import { readText } from '../../src/core/files.ts';
 import { shellQuote } from '../../src/core/shell-quote.ts';
 import { finish, type Sandbox, test } from '../support/sandbox.ts';
+import { setup, setupReply } from '../support/setup.ts';
 
 const SETTINGS = '.claude/settings.json';
 const OLD = "old's config";
@@ -16,7 +17,7 @@ const OWN = {
 
 const launcherIn = (folder: string) => join(folder, 'bin/tiller');
 const textsOf = (box: Sandbox, client: Client) => filesOf(client, '', box.env).map(({ path }) => readText(path));
-const setUpOld = (box: Sandbox, client: Client) => box.cli('--config', box.path(OLD), 'setup', client);
+const setUpOld = (box: Sandbox, client: Client) => setup(box, [client, '--config', box.path(OLD)]);
 
 const CHANGES = {
   moved: (box: Sandbox) => renameSync(box.path(OLD), box.config),
@@ -30,18 +31,18 @@ for (const [fate, change] of Object.entries(CHANGES)) {
     async (client, { box }) => {
       box.write(SETTINGS, JSON.stringify(OWN, null, 2));
       const before = textsOf(box, client);
-      await box.cli('setup', client);
+      await setup(box, [client]);
       const fresh = textsOf(box, client);
-      await box.cli('setup', client, '--remove');
+      await setup(box, [client, '--remove']);
       rmSync(box.config, { recursive: true });
 
       await setUpOld(box, client);
       change(box);
-      const { stdout } = await box.cli('setup', client);
+      const { stdout } = await setup(box, [client]);
       expect(textsOf(box, client)).toEqual(fresh);
       expect(stdout).toMatch(/^ {2}~ \w+\.tiller .*old's config\/bin\/tiller, are updated/ms);
       expect(stdout).not.toMatch(/Your own|^ {2}\+/m);
-      await box.cli('setup', client, '--remove');
+      await setup(box, [client, '--remove']);
       // Only a record tells that setup made a file.
       const emptied = (text: string | undefined) =>
         fate === 'deleted' && /^[{}\s]*$/.test(text ?? '') ? undefined : text;
@@ -55,15 +56,15 @@ test.for(['claude', 'codex'] as const)('--remove alone takes the old entries of 
   const before = textsOf(box, client);
   await setUpOld(box, client);
   CHANGES.moved(box);
-  await box.cli('setup', client, '--remove');
+  await setup(box, [client, '--remove']);
   expect(textsOf(box, client)).toEqual(before);
 });
 
-test.for([['setup'], ['setup', '--remove']])(
-  '%j mends hooks and a status line that were doubled',
+test.for([['claude'], ['claude', '--remove']])(
+  'setup %j mends hooks and a status line that were doubled',
   async (words, { box }) => {
     box.write(SETTINGS, JSON.stringify(OWN));
-    await box.cli('setup', 'claude');
+    await setup(box, ['claude']);
     const single = JSON.parse(box.read(SETTINGS));
     const [current, old] = [box.config, box.path(OLD)].map((folder) => shellQuote(launcherIn(folder)));
     const dead = JSON.parse(box.read(SETTINGS), (key, value) =>
@@ -76,9 +77,9 @@ test.for([['setup'], ['setup', '--remove']])(
     const record = { isNew: false, folders: [], found: [], made: [], blanks: {} };
     box.write('config/data/setup/claude.json', JSON.stringify({ format: 1, files: { [box.path(SETTINGS)]: record } }));
 
-    await box.cli(...words, 'claude');
+    await setup(box, words);
     expect(JSON.parse(box.read(SETTINGS))).toEqual(words.length === 1 ? single : OWN);
-    await box.cli('setup', 'claude', '--remove');
+    await setup(box, ['claude', '--remove']);
     expect(JSON.parse(box.read(SETTINGS))).toEqual(OWN);
   },
 );
@@ -91,7 +92,7 @@ test('what the user added to an old server stays, in any spelling of TOML', asyn
   ];
   for (const text of spellings) {
     box.write('.codex/config.toml', text.replace('PATH', "'/gone/tiller/bin/tiller'"));
-    await box.cli('setup', 'codex');
+    await setup(box, ['codex']);
     expect(box.read('.codex/config.toml')).toBe(text.replace('PATH', JSON.stringify(launcherIn(box.config))));
   }
 });
@@ -109,18 +110,18 @@ test("entries that run an installed tiller, or more than setup wrote, are the us
   box.write(SETTINGS, JSON.stringify({ hooks }));
   box.write('.claude.json', JSON.stringify({ mcpServers: { tiller: { command: installed, args: ['mcp'] } } }));
   const before = textsOf(box, 'claude');
-  expect((await box.json('setup', 'claude')).files).toMatchObject([{ kept: ['mcpServers.tiller'] }, { updated: [] }]);
-  await box.cli('setup', 'claude', '--remove');
+  expect((await setupReply(box, ['claude'])).files).toMatchObject([{ kept: ['mcpServers.tiller'] }, { updated: [] }]);
+  await setup(box, ['claude', '--remove']);
   expect(textsOf(box, 'claude')).toEqual(before);
 });
 
 test("a setup without its record doesn't take its own hooks for the user's", async ({ box }) => {
-  await box.cli('setup', 'codex');
+  await setup(box, ['codex']);
   const { Stop: _, ...hooks } = JSON.parse(box.read('.codex/hooks.json')).hooks;
   box.write('.codex/hooks.json', JSON.stringify({ hooks }));
   rmSync(box.config, { recursive: true });
-  await box.cli('setup', 'codex');
-  await box.cli('setup', 'codex', '--remove');
+  await setup(box, ['codex']);
+  await setup(box, ['codex', '--remove']);
   expect(box.read('.codex/hooks.json')).toBe('{}');
 });
 

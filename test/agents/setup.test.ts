@@ -21,7 +21,9 @@ import { inspectFile, planAdding, planRemoving } from '../../src/agents/setup/pl
 import { ConfigFolder } from '../../src/core/config-folder.ts';
 import { shellQuote } from '../../src/core/shell-quote.ts';
 import { check } from '../support/property.ts';
+import { releaseIf } from '../support/release.ts';
 import { finish, type Sandbox, test } from '../support/sandbox.ts';
+import { setup, setupReply } from '../support/setup.ts';
 
 const SETTINGS = '.claude/settings.json';
 const THEIR_HOOK = { type: 'command', command: 'say done' };
@@ -72,13 +74,13 @@ describe('setting up', () => {
     const isDone = () => isSetUp(client, new ConfigFolder(box.config), box.env);
     const before = contents(box);
     expect(isDone()).toBe(false);
-    const { code, stdout } = await box.cli('setup', client);
+    const { code, stdout } = await setup(box, [client]);
     expect({ code, stdout }).toEqual({ code: 0, stdout: expect.stringMatching(/^Created .*outside the sandbox/s) });
     expect(isDone()).toBe(true);
     const once = contents(box);
-    expect((await box.cli('setup', client)).stdout).toMatch(/^No change to /);
+    expect((await setup(box, [client])).stdout).toMatch(/^No change to /);
     expect(contents(box)).toEqual(once);
-    expect((await box.cli('setup', client, '--remove')).stdout).toMatch(/^Deleted /);
+    expect((await setup(box, [client, '--remove'])).stdout).toMatch(/^Deleted /);
     expect(contents(box)).toEqual(before);
     expect(isDone()).toBe(false);
     expect(existsSync(join(box.config, 'mailbox'))).toBe(false);
@@ -106,7 +108,7 @@ describe('setting up', () => {
   });
 
   test('gives Codex the variables and its hooks, and explains the trust step', async ({ box }) => {
-    expect((await box.cli('setup', 'codex')).stdout).toContain('/hooks');
+    expect((await setup(box, ['codex'])).stdout).toContain('/hooks');
     const ours = ['CONFIG', 'BLOCK', 'RUN', 'SESSION', 'ORIGIN'].map((name) => `TILLER_${name}`);
     const env_vars = [...ours, 'DISPLAY', 'WAYLAND_DISPLAY', 'XAUTHORITY', 'XDG_CONFIG_HOME'];
     expect(tomlOf(box.read('.codex/config.toml'))).toEqual({
@@ -118,7 +120,7 @@ describe('setting up', () => {
   test('finds the files where each client looks', async ({ box }) => {
     const moved = { CLAUDE_CONFIG_DIR: 'a', CODEX_HOME: 'b', XDG_CONFIG_HOME: 'c', GEMINI_CLI_HOME: 'd' };
     const env = Object.fromEntries(Object.entries(moved).map(([name, folder]) => [name, box.path(folder)]));
-    for (const client of CLIENTS) await finish(box.spawn(['setup', client], env));
+    for (const client of CLIENTS) await setup(box, [client], env);
     const files = Object.entries(contents(box)).flatMap(([name, text]) => (text ? name : []));
     expect(files.sort()).toEqual([
       '.cursor/mcp.json',
@@ -138,13 +140,13 @@ describe('setting up', () => {
   test('--dry-run shows the entries and writes nothing at all', async ({ box }) => {
     box.write(SETTINGS, OWN_SETTINGS);
     const before = contents(box);
-    expect((await box.cli('setup', 'claude', '--dry-run')).stdout).toMatch(/Would create.*Would change.*note done/s);
-    expect(await box.json('setup', 'claude', '--dry-run')).toMatchObject({
+    expect((await setup(box, ['claude', '--dry-run'])).stdout).toMatch(/Would create.*Would change.*note done/s);
+    expect(await setupReply(box, ['claude', '--dry-run'])).toMatchObject({
       ok: true,
       dry_run: true,
       files: [{ change: 'created', entries: [{ at: 'mcpServers.tiller' }] }, { change: 'changed' }],
     });
-    expect((await box.cli('setup', 'claude', '--remove')).stdout).toMatch(/^No change/);
+    expect((await setup(box, ['claude', '--remove'])).stdout).toMatch(/^No change/);
     expect(contents(box)).toEqual(before);
     expect(existsSync(box.config)).toBe(false);
   });
@@ -154,10 +156,10 @@ describe('setting up', () => {
     box.write('.codex/config.toml', '[mcp_servers]\ntiller.command = "ssh"\n');
     const before = contents(box);
     for (const client of ['claude', 'codex']) {
-      const { files, notes } = await box.json('setup', client);
+      const { files, notes } = await setupReply(box, [client]);
       expect(files).toMatchObject([{ change: 'unchanged' }, { change: 'created' }]);
       expect(notes[0]).toMatch(/Your own \w+\.tiller/);
-      await box.cli('setup', client, '--remove');
+      await setup(box, [client, '--remove']);
     }
     expect(contents(box)).toEqual(before);
   });
@@ -172,7 +174,7 @@ describe('setting up', () => {
   ] as const)('%s changes no file when %s is %j', async ([client, path, text, cause], { box }) => {
     writeFileSync(box.write(path, ''), text, 'latin1');
     const before = contents(box);
-    const { code, stderr } = await box.cli('setup', client);
+    const { code, stderr } = await setup(box, [client]);
     expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringContaining(`${box.path(path)}: ${cause}`) });
     expect(stderr).toContain('(client_file_invalid)');
     expect(contents(box)).toEqual(before);
@@ -182,13 +184,13 @@ describe('setting up', () => {
     box.write('.claude.json', '{}');
     box.write('.claude', 'a file in the place of the folder');
     const before = contents(box);
-    expect(await box.json('setup', 'claude')).toMatchObject({ error: 'client_file_unusable' });
+    expect(await setupReply(box, ['claude'])).toMatchObject({ error: 'client_file_unusable' });
     expect(contents(box)).toEqual(before);
   });
 
   test('refuses a wrong or missing client', async ({ box }) => {
     for (const words of [['cluade'], []])
-      expect(await box.cli('setup', ...words)).toMatchObject({
+      expect(await setup(box, words)).toMatchObject({
         code: 1,
         stderr: expect.stringMatching(/client.*\((invalid|missing)_argument\)/),
       });
@@ -203,7 +205,7 @@ describe('--remove', () => {
     box.write('.codex/config.toml', OWN_TOML);
     symlinkSync('../not/yet/hooks.json', box.path('.codex/hooks.json'));
     const [before, theirs] = [contents(box), jsonIn(box, SETTINGS).statusLine];
-    for (const client of ['claude', 'codex']) expect((await box.cli('setup', client)).code).toBe(0);
+    for (const client of ['claude', 'codex']) expect((await setup(box, [client])).code).toBe(0);
     expect(jsonIn(box, SETTINGS).statusLine).toEqual({
       ...theirs,
       command: `${shellQuote(launcherIn(box))} statusline --then ${shellQuote(theirs.command)}`,
@@ -211,7 +213,7 @@ describe('--remove', () => {
     expect(box.read(SETTINGS) + box.read('.codex/config.toml')).not.toMatch(/[^\r]\n/);
     expect(['hush-hush', 'say done', '$HOME'].flatMap((text) => box.filesHolding(text))).toEqual([]);
     expect(jsonIn(box, 'config/data/setup/claude.json').format).toBe(1);
-    for (const client of ['claude', 'codex']) await box.cli('setup', client, '--remove');
+    for (const client of ['claude', 'codex']) await setup(box, [client, '--remove']);
     expect(contents(box)).toEqual(before);
     expect(lstatSync(box.path(SETTINGS)).isSymbolicLink()).toBe(true);
     expect(statSync(box.path(SETTINGS)).mode & 0o777).toBe(0o640);
@@ -220,14 +222,14 @@ describe('--remove', () => {
   test('keeps what was changed since, in a file that was written anew', async ({ box }) => {
     box.write(SETTINGS, OWN_SETTINGS);
     const original = jsonIn(box, SETTINGS);
-    await box.cli('setup', 'claude');
+    await setup(box, ['claude']);
     const settings = jsonIn(box, SETTINGS);
     settings.hooks.PreToolUse[0].hooks.push(THEIR_HOOK);
     settings.hooks.SessionEnd.push({ hooks: [THEIR_HOOK] });
     settings.statusLine.padding = 0;
     box.write(SETTINGS, JSON.stringify({ ...settings, model: 'opus' }, null, 4));
     box.write('.claude.json', JSON.stringify({ ...jsonIn(box, '.claude.json'), numStartups: 3 }));
-    await box.cli('setup', 'claude', '--remove');
+    await setup(box, ['claude', '--remove']);
     const added = [{ hooks: [THEIR_HOOK] }];
     const hooks = { ...original.hooks, PreToolUse: added, SessionEnd: added };
     const statusLine = { ...original.statusLine, padding: 0 };
@@ -247,7 +249,7 @@ describe('--remove', () => {
     ] as const;
     for (const [text, rest] of cases) {
       box.write('.codex/config.toml', text);
-      await box.cli('setup', 'codex', '--remove');
+      await setup(box, ['codex', '--remove']);
       expect(box.read('.codex/config.toml')).toBe(rest);
     }
   });
@@ -255,7 +257,7 @@ describe('--remove', () => {
   test('never pulls what follows into a comment', async ({ box }) => {
     const server = JSON.stringify({ command: launcherIn(box), args: ['mcp'] });
     box.write('.cursor/mcp.json', `{"mcpServers": { // all\n"tiller": ${server}, "b": {}}}`);
-    await box.cli('setup', 'cursor', '--remove');
+    await setup(box, ['cursor', '--remove']);
     expect(box.read('.cursor/mcp.json')).toBe('{"mcpServers": { // all\n "b": {}}}');
   });
 
@@ -263,26 +265,26 @@ describe('--remove', () => {
     const hooks = [{ type: 'command', command: `${shellQuote(launcherIn(box))} guard` }];
     const own = JSON.stringify({ hooks: { PreToolUse: [{ hooks }] } });
     box.write(SETTINGS, own);
-    await box.cli('setup', 'claude');
+    await setup(box, ['claude']);
     expect(jsonIn(box, SETTINGS).hooks.PreToolUse).toEqual([{ hooks }]);
-    await box.cli('setup', 'claude', '--remove');
+    await setup(box, ['claude', '--remove']);
     expect(box.read(SETTINGS)).toBe(own);
   });
 
   test('works when the config folder is gone, and stops at a later record', async ({ box }) => {
     const own = '{\n  "statusLine": { "type": "command", "command": "mine" }\n}\n';
     box.write(SETTINGS, own);
-    await box.cli('setup', 'claude');
+    await setup(box, ['claude']);
     box.write('config/data/setup/claude.json', '{"format":2}');
-    expect(await box.json('setup', 'claude', '--remove')).toMatchObject({ error: 'format_too_new' });
+    expect(await setupReply(box, ['claude', '--remove'])).toMatchObject({ error: 'format_too_new' });
     rmSync(box.config, { recursive: true });
-    await box.cli('setup', 'claude', '--remove');
+    await setup(box, ['claude', '--remove']);
     expect(box.read(SETTINGS)).toBe(own);
     expect(existsSync(box.config)).toBe(false);
   });
 
   test('is refused to an agent', async ({ box }) => {
-    await box.cli('setup', 'claude');
+    await setup(box, ['claude']);
     const before = contents(box);
     const { code, stdout } = await finish(box.spawn(['--json', 'setup', 'claude', '--remove'], { CLAUDECODE: '1' }));
     expect({ code, ...JSON.parse(stdout) }).toMatchObject({ code: 1, error: 'guard_refused' });
@@ -291,8 +293,9 @@ describe('--remove', () => {
 });
 
 describe('adding and then removing', () => {
+  const launcher = "/it's é/bin/tiller";
   const entriesOf = (client: 'claude' | 'codex') =>
-    filesOf(client, "/it's é/bin/tiller", { HOME: '/home/me' }).map(({ entries }) => entries);
+    filesOf(client, launcher, { HOME: '/home/me' }).map(({ entries }) => entries);
   const mark = fc.constantFrom('', '', '\uFEFF');
 
   function roundTrip(text: string, entries: readonly ConfigEntry[]): string {
@@ -303,47 +306,71 @@ describe('adding and then removing', () => {
     return added.text ?? '';
   }
 
-  test('gives back any JSON file', () => {
-    const piece = fc.constantFrom(' ', '\t', '\n', '\r\n', '\n  ', '/* , // */', '/* a\nb */', '// é, } \n', '//\r\n');
-    const gap = fc.array(piece, { maxLength: 3 }).map((pieces) => pieces.join(''));
-    const spaced = (inner: fc.Arbitrary<string>) => fc.tuple(gap, inner, gap).map((parts) => parts.join(''));
-    const container = (open: string, close: string, members: fc.Arbitrary<string[]>) =>
-      fc
-        .tuple(members, fc.boolean(), gap)
-        .map(([all, comma, end]) => open + all.join(',') + (comma && all.length > 0 ? ',' : '') + end + close);
-    const list = (item: fc.Arbitrary<string>) => container('[', ']', fc.array(spaced(item), { maxLength: 2 }));
-    const object = (fields: Record<string, fc.Arbitrary<string>>) => {
-      const all = Object.entries(fields).map(([key, value]) => spaced(spaced(value).map((v) => `"${key}":${v}`)));
-      return container(
-        '{',
-        '}',
-        fc.tuple(...all).chain((members) => fc.shuffledSubarray(members)),
+  for (const runs of [20, 120])
+    test(`gives back any of ${runs} JSON files`, releaseIf(runs > 20), () => {
+      const piece = fc.constantFrom(
+        ' ',
+        '\t',
+        '\n',
+        '\r\n',
+        '\n  ',
+        '/* , // */',
+        '/* a\nb */',
+        '// é, } \n',
+        '//\r\n',
       );
-    };
-    const spelling = fc.constantFrom('a', ' ', "'", '\\u0027', '\\\\', '\\u005C', '\\"', '\\/', '\\n', 'é', '😀', '$&');
-    const command = fc.array(spelling).map((all) => `"${all.join('')}"`);
-    const groups = list(object({ matcher: command, hooks: list(object({ command })) }));
-    const root = object({
-      model: command,
-      mcpServers: object({ other: object({ command }) }),
-      hooks: object({ Stop: groups, PostToolUse: groups, Setup: groups }),
-      statusLine: spaced(command).map((value) => `{"command":${value}}`),
+      const gap = fc.array(piece, { maxLength: 3 }).map((pieces) => pieces.join(''));
+      const spaced = (inner: fc.Arbitrary<string>) => fc.tuple(gap, inner, gap).map((parts) => parts.join(''));
+      const container = (open: string, close: string, members: fc.Arbitrary<string[]>) =>
+        fc
+          .tuple(members, fc.boolean(), gap)
+          .map(([all, comma, end]) => open + all.join(',') + (comma && all.length > 0 ? ',' : '') + end + close);
+      const list = (item: fc.Arbitrary<string>) => container('[', ']', fc.array(spaced(item), { maxLength: 2 }));
+      const object = (fields: Record<string, fc.Arbitrary<string>>) => {
+        const all = Object.entries(fields).map(([key, value]) => spaced(spaced(value).map((v) => `"${key}":${v}`)));
+        return container(
+          '{',
+          '}',
+          fc.tuple(...all).chain((members) => fc.shuffledSubarray(members)),
+        );
+      };
+      const spelling = fc.constantFrom(
+        'a',
+        ' ',
+        "'",
+        '\\u0027',
+        '\\\\',
+        '\\u005C',
+        '\\"',
+        '\\/',
+        '\\n',
+        'é',
+        '😀',
+        '$&',
+      );
+      const command = fc.array(spelling).map((all) => `"${all.join('')}"`);
+      const groups = list(object({ matcher: command, hooks: list(object({ command })) }));
+      const root = object({
+        model: command,
+        mcpServers: object({ other: object({ command }) }),
+        hooks: object({ Stop: groups, PostToolUse: groups, Setup: groups }),
+        statusLine: spaced(command).map((value) => `{"command":${value}}`),
+      });
+      const entries = entriesOf('claude').flat();
+      check(
+        fc.property(
+          mark,
+          fc.oneof({ weight: 9, arbitrary: spaced(root) }, { weight: 1, arbitrary: gap }),
+          (bom, text) => {
+            const theirs = parse(text)?.statusLine?.command;
+            const chain = theirs === undefined ? '' : ` --then ${shellQuote(theirs)}`;
+            const added = parse(roundTrip(bom + text, entries).slice(bom.length));
+            expect(added.statusLine.command).toBe(`${shellQuote(launcher)} statusline${chain}`);
+          },
+        ),
+        runs,
+      );
     });
-    const entries = entriesOf('claude').flat();
-    check(
-      fc.property(
-        mark,
-        fc.oneof({ weight: 9, arbitrary: spaced(root) }, { weight: 1, arbitrary: gap }),
-        (bom, text) => {
-          const theirs = parse(text)?.statusLine?.command;
-          const chain = theirs === undefined ? '' : ` --then ${shellQuote(theirs)}`;
-          const added = parse(roundTrip(bom + text, entries).slice(bom.length));
-          expect(added.statusLine.command).toBe(entries.at(-1)?.command + chain);
-        },
-      ),
-      120,
-    );
-  });
 
   test('gives back any TOML file', () => {
     const servers = fc.constantFrom(

@@ -7,6 +7,7 @@ import { quietly } from '../../src/core/files.ts';
 import { startDisplay } from '../support/display.ts';
 import { needs } from '../support/needs.ts';
 import { Person } from '../support/person.ts';
+import { RELEASE, releaseIf } from '../support/release.ts';
 import { finish, ROOT, type Sandbox, test } from '../support/sandbox.ts';
 
 function temporaryFolder(box: Sandbox): { TMPDIR: string } {
@@ -71,7 +72,7 @@ test("the check catches the bug, the fix is verified, and nothing of the person'
   await expect.poll(() => processesOf(box)).toEqual([]);
 });
 
-test('with a display, the window stays until Enter', async ({ box, task, skip }) => {
+test('with a display, the window stays until Enter', RELEASE, async ({ box, task, skip }) => {
   needs({ task, skip }, 'Xvfb');
   const DISPLAY = await startDisplay();
   const person = new Person(box, [...box.tiller, 'demo'], { DISPLAY, ...temporaryFolder(box) });
@@ -82,21 +83,22 @@ test('with a display, the window stays until Enter', async ({ box, task, skip })
   await expect.poll(() => processesOf(box)).toEqual([]);
 });
 
-test('with a display that has gone, it runs headless', async ({ box }) => {
+test('with a display that has gone, it runs headless', RELEASE, async ({ box }) => {
   const demo = box.spawn(['demo', '--json'], { ...temporaryFolder(box), DISPLAY: box.path('gone:0') });
   expect(JSON.parse((await finish(demo)).stdout)).toMatchObject({ ok: true, proof: 'verified', headless: true });
 });
 
-test.for([/scratch copy/, /\[5\/8\]/])('Ctrl+C at %s leaves no process and no folder', async (moment, { box }) => {
-  const person = new Person(box, [...box.tiller, 'demo'], temporaryFolder(box));
-  await person.sees(moment);
-  person.type('\x03');
-  expect(await person.exited).toBe(130);
-  await expect.poll(() => processesOf(box)).toEqual([]);
-  expect(foldersOfDemos(box)).toEqual([]);
-});
+for (const [row, moment] of [/scratch copy/, /\[5\/8\]/].entries())
+  test(`Ctrl+C at ${moment} leaves no process and no folder`, releaseIf(row > 0), async ({ box }) => {
+    const person = new Person(box, [...box.tiller, 'demo'], temporaryFolder(box));
+    await person.sees(moment);
+    person.type('\x03');
+    expect(await person.exited).toBe(130);
+    await expect.poll(() => processesOf(box)).toEqual([]);
+    expect(foldersOfDemos(box)).toEqual([]);
+  });
 
-test('a demo that is killed leaves no process', async ({ box }) => {
+test('a demo that is killed leaves no process', RELEASE, async ({ box }) => {
   const demo = startDemo(box);
   await reaches(demo, 5);
   demo.kill('SIGKILL');
@@ -112,7 +114,7 @@ test("without its browser it says so, and names the person's own settings file",
   await expect.poll(() => processesOf(box)).toEqual([]);
 });
 
-test('a fix that mends nothing fails the demo', async ({ box }) => {
+test('a fix that mends nothing fails the demo', RELEASE, async ({ box }) => {
   for (const folder of ['dist', 'examples'])
     cpSync(join(ROOT, folder), box.path(`copy/${folder}`), { recursive: true });
   symlinkSync(join(ROOT, 'node_modules'), box.path('copy/node_modules'));

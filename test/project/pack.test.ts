@@ -18,7 +18,9 @@ import { openPromise } from 'yauzl';
 import { ConfigFolder } from '../../src/core/config-folder.ts';
 import { Deadline } from '../../src/core/deadline.ts';
 import { packProject } from '../../src/project/pack/pack.ts';
+import { cleanTest } from '../support/clean-home.ts';
 import { needs } from '../support/needs.ts';
+import { RELEASE } from '../support/release.ts';
 import { finish, type Sandbox, test } from '../support/sandbox.ts';
 
 const KEY = ['ghp', 'a1B2c3'.repeat(6)].join('_');
@@ -67,37 +69,36 @@ async function pack(box: Sandbox, folder = 'shop') {
 
 const leftovers = (box: Sandbox) => readdirSync(box.home).filter((name) => /\.(zip|tmp)$/.test(name));
 
-test('prints only the path, names keys apart, puts a description first and emits the event', async ({
-  box,
-  task,
-  skip,
-}) => {
-  needs({ task, skip }, 'git');
-  const readme = '# Shop\n\n[![ci](a.svg)](b)\n\nSells tea\nby post.\n\nNot this.\n';
-  const manifest = { name: 'tea-shop', description: 'A till', scripts: { dev: 'vite', test: 'vitest' } };
-  project(box, { 'README.md': readme, 'package.json': JSON.stringify(manifest), ...empty('yarn.lock', '.env') });
-  commit(box, 'Open the shop');
-  commit(box, `Pay with ${KEY}`);
-  const path = box.path('shop.zip');
-  expect(await box.cli('pack', '~/shop')).toEqual({
-    code: 0,
-    stdout: `${path}\n`,
-    stderr: 'tiller: Left out for keys:\n  .env: an environment file\n',
-  });
-  const { first, about, entries, files } = await unzip(path);
-  expect(first).toBe('ABOUT-shop.md');
-  expect(files).toEqual(['README.md', 'package.json', 'yarn.lock']);
-  expect(entries['README.md']).toMatchObject({ name: 'shop/README.md', text: readme });
-  for (const part of ['`Sells tea by post.`', '`tea-shop`, `A till`', 'yarn install\nyarn run dev\nyarn run test'])
-    expect(about).toContain(part);
-  expect(about).toMatch(/Pay with \[key hidden\].*\n.*Open the shop[\s\S]*`\.env`: an env[\s\S]*`\.git`: version/);
-  const events = (await box.cli('events', '--since', '0', '--no-follow')).stdout.trim().split('\n');
-  expect(events.map((line) => JSON.parse(line))).toContainEqual(
-    expect.objectContaining({ kind: 'project.packed', folder: box.path('shop'), path }),
-  );
-});
+cleanTest(
+  'prints only the path, names keys apart, puts a description first and emits the event',
+  async ({ box, task, skip }) => {
+    needs({ task, skip }, 'git');
+    const readme = '# Shop\n\n[![ci](a.svg)](b)\n\nSells tea\nby post.\n\nNot this.\n';
+    const manifest = { name: 'tea-shop', description: 'A till', scripts: { dev: 'vite', test: 'vitest' } };
+    project(box, { 'README.md': readme, 'package.json': JSON.stringify(manifest), ...empty('yarn.lock', '.env') });
+    commit(box, 'Open the shop');
+    commit(box, `Pay with ${KEY}`);
+    const path = box.path('shop.zip');
+    expect(await box.cli('pack', '~/shop')).toEqual({
+      code: 0,
+      stdout: `${path}\n`,
+      stderr: 'tiller: Left out for keys:\n  .env: an environment file\n',
+    });
+    const { first, about, entries, files } = await unzip(path);
+    expect(first).toBe('ABOUT-shop.md');
+    expect(files).toEqual(['README.md', 'package.json', 'yarn.lock']);
+    expect(entries['README.md']).toMatchObject({ name: 'shop/README.md', text: readme });
+    for (const part of ['`Sells tea by post.`', '`tea-shop`, `A till`', 'yarn install\nyarn run dev\nyarn run test'])
+      expect(about).toContain(part);
+    expect(about).toMatch(/Pay with \[key hidden\].*\n.*Open the shop[\s\S]*`\.env`: an env[\s\S]*`\.git`: version/);
+    const events = (await box.run('events', '--since', '0', '--no-follow')).stdout.trim().split('\n');
+    expect(events.map((line) => JSON.parse(line))).toContainEqual(
+      expect.objectContaining({ kind: 'project.packed', folder: box.path('shop'), path }),
+    );
+  },
+);
 
-test("window_pack packs the caller's project, in a repository with no commit", async ({ box, task, skip }) => {
+cleanTest("window_pack packs the caller's project, in a repository with no commit", async ({ box, task, skip }) => {
   needs({ task, skip }, 'git');
   project(box, { '.gitignore': '*.log', 'src/keys.js': KEY, ...empty('src/a.js', 'src/a.log') });
   git(box, 'shop', 'init');
@@ -110,18 +111,18 @@ test("window_pack packs the caller's project, in a repository with no commit", a
   });
 });
 
-test('never replaces a file, even when several pack at once', async ({ box }) => {
+cleanTest('never replaces a file, even when several pack at once', async ({ box }) => {
   project(box, empty('a'));
   box.write('shop.zip', 'mine');
   symlinkSync('nowhere', box.path('shop-2.zip'));
-  const runs = await Promise.all([1, 2, 3].map(() => box.cli('pack', 'shop')));
+  const runs = await Promise.all([1, 2, 3].map(() => box.run('pack', 'shop')));
   expect(runs.map(({ stdout }) => stdout).sort()).toEqual([3, 4, 5].map((n) => `${box.path(`shop-${n}.zip`)}\n`));
   expect(box.read('shop.zip')).toBe('mine');
   expect(leftovers(box)).toHaveLength(5);
 });
 
 describe('what is left out', () => {
-  test('by name, at any depth', async ({ box }) => {
+  cleanTest('by name, at any depth', async ({ box }) => {
     const keys = {
       '.env.example': 'env_file',
       'a/.ENV': 'env_file',
@@ -138,7 +139,7 @@ describe('what is left out', () => {
     expect(packed.keys).toEqual({ ...keys, '.envs': 'env_file' });
   });
 
-  test('every file that holds a key, wherever and however it is written', async ({ box }) => {
+  cleanTest('every file that holds a key, wherever and however it is written', async ({ box }) => {
     const wide = Buffer.from(`十${KEY}`, 'utf16le');
     const holders = {
       'end.txt': `${'filler\n'.repeat(500_000)}${KEY}`,
@@ -159,27 +160,30 @@ describe('what is left out', () => {
     expect(about).not.toContain(KEY);
   });
 
-  test('what git ignores, with its keys named, but not a build folder that it tracks', async ({ box, task, skip }) => {
-    needs({ task, skip }, 'git');
-    project(box, { '.gitignore': 'local/\n.env\n*.log\nsecrets.json\n', ...empty('build/make.sh', 'kept.log') });
-    commit(box, 'Start');
-    git(box, 'shop', 'add', '--force', 'kept.log');
-    project(box, { 'secrets.json': KEY, 'local/deep/token': KEY, 'lib/.gitignore': 'tmp', 'local/huge': '' });
-    project(box, empty('dist/.env', 'build/a.log', 'local/.env.prod', 'local/node_modules/.env', 'lib/tmp', 'lib/a'));
-    git(box, 'shop/lib', 'init');
-    truncateSync(box.path('shop/local/huge'), 2 ** 30);
-    expect(await pack(box)).toMatchObject({
-      files: ['.gitignore', 'build/make.sh', 'kept.log', 'lib/.gitignore', 'lib/a'],
-      warnings: [expect.stringContaining('Not all that git ignores')],
-    });
-    expect((await pack(box)).keys).toEqual({
-      'secrets.json': 'holds_key',
-      'local/deep/token': 'holds_key',
-      'local/.env.prod': 'env_file',
-    });
-  });
+  cleanTest(
+    'what git ignores, with its keys named, but not a build folder that it tracks',
+    async ({ box, task, skip }) => {
+      needs({ task, skip }, 'git');
+      project(box, { '.gitignore': 'local/\n.env\n*.log\nsecrets.json\n', ...empty('build/make.sh', 'kept.log') });
+      commit(box, 'Start');
+      git(box, 'shop', 'add', '--force', 'kept.log');
+      project(box, { 'secrets.json': KEY, 'local/deep/token': KEY, 'lib/.gitignore': 'tmp', 'local/huge': '' });
+      project(box, empty('dist/.env', 'build/a.log', 'local/.env.prod', 'local/node_modules/.env', 'lib/tmp', 'lib/a'));
+      git(box, 'shop/lib', 'init');
+      truncateSync(box.path('shop/local/huge'), 2 ** 30);
+      expect(await pack(box)).toMatchObject({
+        files: ['.gitignore', 'build/make.sh', 'kept.log', 'lib/.gitignore', 'lib/a'],
+        warnings: [expect.stringContaining('Not all that git ignores')],
+      });
+      expect((await pack(box)).keys).toEqual({
+        'secrets.json': 'holds_key',
+        'local/deep/token': 'holds_key',
+        'local/.env.prod': 'env_file',
+      });
+    },
+  );
 
-  test('a folder in a repository follows its rules, unless that ignores it whole', async ({ box, task, skip }) => {
+  cleanTest('a folder in a repository follows its rules, unless that ignores it whole', async ({ box, task, skip }) => {
     needs({ task, skip }, 'git');
     project(box, { '.gitignore': '*.log\nscratch/', ...empty('web/a', 'web/a.log', 'scratch/try/a') });
     commit(box, 'Add the site');
@@ -190,7 +194,7 @@ describe('what is left out', () => {
     expect(await pack(box, 'shop/scratch/try')).toMatchObject({ files: ['a'], warnings: [] });
   });
 
-  test('links that lead out, while the others stay links', async ({ box }) => {
+  cleanTest('links that lead out, while the others stay links', async ({ box }) => {
     project(box, { 'src/a': 'inside' });
     box.write('shop-private/notes', 'outside');
     const links = {
@@ -248,7 +252,7 @@ describe('what is left out', () => {
   });
 });
 
-test('modes and empty folders are kept, and the archive is private', async ({ box }) => {
+cleanTest('modes and empty folders are kept, and the archive is private', async ({ box }) => {
   utimesSync(box.write('shop/run.sh', 'true', 0o700), 0, 0);
   mkdirSync(box.path('shop/uploads'), 0o700);
   expect((await pack(box)).entries).toMatchObject({ 'run.sh': { mode: 0o100700 }, 'uploads/': { mode: 0o40700 } });
@@ -262,7 +266,7 @@ test('without git it packs, and says what that changes', async ({ box }) => {
   expect((await unzip(run.stdout.trim())).files).toEqual(['a']);
 });
 
-test("runs no program that the repository's settings name", async ({ box, task, skip }) => {
+cleanTest("runs no program that the repository's settings name", async ({ box, task, skip }) => {
   needs({ task, skip }, 'git');
   box.write('shop/monitor', '#!/bin/sh\ntouch "$HOME/ran"\n', 0o755);
   commit(box, 'Start');
@@ -271,7 +275,7 @@ test("runs no program that the repository's settings name", async ({ box, task, 
   expect(existsSync(box.path('ran'))).toBe(false);
 });
 
-test("the description reads each kind of manifest, and the project's words stay text", async ({ box }) => {
+cleanTest("the description reads each kind of manifest, and the project's words stay text", async ({ box }) => {
   project(box, {
     'package.json': JSON.stringify({ name: 5, description: 'a`\n\n# Owned <img src=x>', scripts: null }),
     'pyproject.toml': '[tool.x]\nname = "no"\n[project]\nname = "snake"\ndescription = \'Hisses\'\n',
@@ -286,10 +290,8 @@ test("the description reads each kind of manifest, and the project's words stay 
     expect(about).toContain(part);
 });
 
-test('refuses what is no project or too large, with the cause, and writes nothing', async ({ box }) => {
+cleanTest('refuses what is no project or too large, with the cause, and writes nothing', async ({ box }) => {
   truncateSync(box.write('heavy/film', ''), 257 * 1024 * 1024);
-  mkdirSync(box.path('many'));
-  for (let number = 0; number <= 20_000; number++) writeFileSync(box.path(`many/${number}`), '');
   symlinkSync(box.home, box.path('alias'));
   const cases = [
     [[], 'not_a_project', 'is the home folder'],
@@ -300,10 +302,19 @@ test('refuses what is no project or too large, with the cause, and writes nothin
     [['absent'], 'folder_not_found', 'absent'],
     [['heavy/film'], 'folder_not_found', 'is no folder'],
     [['heavy'], 'project_too_large', '256 MiB'],
-    [['many'], 'project_too_large', '20000 files'],
   ] as const;
   for (const [args, error, cause] of cases)
     expect(await box.json('pack', ...args)).toMatchObject({ error, message: expect.stringContaining(cause) });
+  expect(leftovers(box)).toEqual([]);
+});
+
+cleanTest('refuses a project of too many files, and writes nothing', RELEASE, async ({ box }) => {
+  mkdirSync(box.path('many'));
+  for (let number = 0; number <= 20_000; number++) writeFileSync(box.path(`many/${number}`), '');
+  expect(await box.json('pack', 'many')).toMatchObject({
+    error: 'project_too_large',
+    message: expect.stringContaining('20000 files'),
+  });
   expect(leftovers(box)).toEqual([]);
 });
 
@@ -319,17 +330,17 @@ describe('between the search for keys and the writing', () => {
     return packProject(box.path('shop'), services, deadline);
   }
 
-  test('a file that is rewritten fails the archive, and nothing is left', async ({ box }) => {
+  cleanTest('a file that is rewritten fails the archive, and nothing is left', async ({ box }) => {
     await expect(packWith(box, () => box.write('shop/a', KEY))).rejects.toMatchObject({ code: 'project_changed' });
     expect(leftovers(box)).toEqual([]);
   });
 
-  test('a file that grows is stored as it was searched', async ({ box }) => {
+  cleanTest('a file that grows is stored as it was searched', async ({ box }) => {
     const { path } = await packWith(box, () => appendFileSync(box.path('shop/b'), ` ${KEY}`));
     expect((await unzip(path)).entries.b?.text).toBe('b');
   });
 
-  test('a cancelled call leaves nothing', async ({ box }) => {
+  cleanTest('a cancelled call leaves nothing', async ({ box }) => {
     const cancel = new AbortController();
     await expect(packWith(box, () => cancel.abort(), cancel.signal)).rejects.toMatchObject({ code: 'cancelled' });
     expect(leftovers(box)).toEqual([]);

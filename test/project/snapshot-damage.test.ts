@@ -2,8 +2,10 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, mkdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect } from 'vitest';
+import { cleanTest } from '../support/clean-home.ts';
 import { Project } from '../support/project.ts';
-import { type Sandbox, test } from '../support/sandbox.ts';
+import { releaseIf } from '../support/release.ts';
+import type { Sandbox } from '../support/sandbox.ts';
 import { contents, snapshot, storeFiles } from '../support/snapshots.ts';
 
 const cut = (path: string) => truncateSync(path, statSync(path).size >> 1);
@@ -40,27 +42,31 @@ function harm(box: Sandbox, files: RegExp, how: (path: string) => void): void {
 const storeOf = (box: Sandbox) => dirname(storeFiles(box, /\/HEAD$/)[0] ?? '');
 
 for (const [what, files, harms] of DAMAGE) {
-  test(`a store heals after damage to its ${what}`, async ({ box }) => {
-    const project = new Project(box).commit({ '.gitignore': '.env', 'crlf.txt': 'a\r\n' });
-    project.write('.env', 'private', 0o600);
-    project.write('secret', 'private', 0o600);
-    // So many files are packed.
-    for (let file = 0; file < (/pack/.test(what) ? 60 : 2); file++) project.write(`src/${file}`, `text ${file}`);
-    const whole = contents(project.path);
-    const first = await snapshot(project);
-    for (const how of harms) {
-      harm(box, files, how);
-      const id = await snapshot(project);
-      expect((await project.json('snapshots', 'list')).snapshots[0].files).toBe(/pack/.test(what) ? 64 : 6);
-      execFileSync('git', ['--git-dir', storeOf(box), 'fsck'], { env: box.env, stdio: 'pipe' });
-      for (const name of ['src', '.env', 'secret']) rmSync(join(project.path, name), { recursive: true });
-      await project.json('snapshots', 'restore', how === remove ? first : id);
-      expect(contents(project.path)).toEqual(whole);
-    }
-  });
+  cleanTest(
+    `a store heals after damage to its ${what}`,
+    releaseIf(!['loose objects', 'packs'].includes(what)),
+    async ({ box }) => {
+      const project = new Project(box).commit({ '.gitignore': '.env', 'crlf.txt': 'a\r\n' });
+      project.write('.env', 'private', 0o600);
+      project.write('secret', 'private', 0o600);
+      // So many files are packed.
+      for (let file = 0; file < (/pack/.test(what) ? 60 : 2); file++) project.write(`src/${file}`, `text ${file}`);
+      const whole = contents(project.path);
+      const first = await snapshot(project);
+      for (const how of harms) {
+        harm(box, files, how);
+        const id = await snapshot(project);
+        expect((await project.json('snapshots', 'list')).snapshots[0].files).toBe(/pack/.test(what) ? 64 : 6);
+        execFileSync('git', ['--git-dir', storeOf(box), 'fsck'], { env: box.env, stdio: 'pipe' });
+        for (const name of ['src', '.env', 'secret']) rmSync(join(project.path, name), { recursive: true });
+        await project.json('snapshots', 'restore', how === remove ? first : id);
+        expect(contents(project.path)).toEqual(whole);
+      }
+    },
+  );
 }
 
-test('a store that is whole is not repaired', async ({ box }) => {
+cleanTest('a store that is whole is not repaired', async ({ box }) => {
   const project = new Project(box).commit({ a: 'first' });
   const id = await snapshot(project);
   const madeAt = () => statSync(join(storeOf(box), 'HEAD')).ctimeMs;
@@ -72,7 +78,7 @@ test('a store that is whole is not repaired', async ({ box }) => {
   expect([madeAt(), project.read('a')]).toEqual([before, 'first']);
 });
 
-test('a repair leaves whole records as they are on the disk', async ({ box }) => {
+cleanTest('a repair leaves whole records as they are on the disk', async ({ box }) => {
   const project = new Project(box).commit({ a: 'first' });
   const id = await snapshot(project);
   const writtenAt = () => statSync(join(storeOf(box), `list/${id}.json`)).ctimeMs;
@@ -83,24 +89,28 @@ test('a repair leaves whole records as they are on the disk', async ({ box }) =>
 });
 
 for (const how of [empty, garble, remove]) {
-  test(`a restore that needs a lost object touches nothing: ${how.name}`, async ({ box }) => {
-    box.settings({ snapshots: { keep: 1 } });
-    const project = new Project(box).commit({ lost: 'the first text', fine: 'first' });
-    const id = await snapshot(project);
-    const blob = project.git('rev-parse', 'HEAD:lost').trim();
-    for (const file of ['lost', 'fine', 'added']) project.write(file, 'second');
-    harm(box, new RegExp(blob.slice(2)), how);
-    const before = contents(project.path);
-    expect(await project.json('snapshots', 'restore', id)).toMatchObject({
-      error: 'snapshot_damaged',
-      message: expect.stringContaining('has lost lost'),
-    });
-    expect(contents(project.path)).toEqual(before);
-    expect(await project.json('snapshots', 'restore', id, 'fine')).toMatchObject({ written: ['fine'] });
-  });
+  cleanTest(
+    `a restore that needs a lost object touches nothing: ${how.name}`,
+    releaseIf(how !== garble),
+    async ({ box }) => {
+      box.settings({ snapshots: { keep: 1 } });
+      const project = new Project(box).commit({ lost: 'the first text', fine: 'first' });
+      const id = await snapshot(project);
+      const blob = project.git('rev-parse', 'HEAD:lost').trim();
+      for (const file of ['lost', 'fine', 'added']) project.write(file, 'second');
+      harm(box, new RegExp(blob.slice(2)), how);
+      const before = contents(project.path);
+      expect(await project.json('snapshots', 'restore', id)).toMatchObject({
+        error: 'snapshot_damaged',
+        message: expect.stringContaining('has lost lost'),
+      });
+      expect(contents(project.path)).toEqual(before);
+      expect(await project.json('snapshots', 'restore', id, 'fine')).toMatchObject({ written: ['fine'] });
+    },
+  );
 }
 
-test('a lost list of files and a damaged record are refused, and stop no later snapshot', async ({ box }) => {
+cleanTest('a lost list of files and a damaged record are refused, and stop no later snapshot', async ({ box }) => {
   const project = new Project(box).commit({ a: 'first' });
   const withoutTree = await snapshot(project);
   project.write('a', 'second');
@@ -116,10 +126,10 @@ test('a lost list of files and a damaged record are refused, and stop no later s
   project.write('a', 'fourth');
   await project.json('snapshots', 'restore', id);
   expect(project.read('a')).toBe('third');
-  expect((await box.cli('log')).stdout).toContain(`list/${withoutRecord}.json`);
+  expect((await box.run('log')).stdout).toContain(`list/${withoutRecord}.json`);
 });
 
-test('dropping old snapshots from packs frees their objects, and keeps the rest', async ({ box }) => {
+cleanTest('dropping old snapshots from packs frees their objects, and keeps the rest', async ({ box }) => {
   box.settings({ snapshots: { keep: 1 } });
   const project = new Project(box);
   const write = (text: string, count: number) => {
@@ -137,7 +147,7 @@ test('dropping old snapshots from packs frees their objects, and keeps the rest'
   expect(contents(project.path)).toEqual(whole);
 });
 
-test('a store in the first layout, with no inventory, lists and restores', async ({ box }) => {
+cleanTest('a store in the first layout, with no inventory, lists and restores', async ({ box }) => {
   const project = new Project(box).commit({ '.gitignore': '.env', secret: 'first' });
   await snapshot(project);
   const store = storeOf(box);

@@ -1,46 +1,48 @@
 import { chmodSync, readFileSync, rmSync, statSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { expect } from 'vitest';
+import { cleanTest } from '../support/clean-home.ts';
 import { Project } from '../support/project.ts';
 import { test } from '../support/sandbox.ts';
 import { contents, raw, snapshot, storeFiles } from '../support/snapshots.ts';
 
 const RULES = '.env*\n*.db*\ndata/\nnode_modules\ndist\n';
 
-test('a restore brings back the ignored files that are missing, and nothing that can be made again', async ({
-  box,
-}) => {
-  const project = new Project(box).commit({ '.gitignore': RULES, 'web/a': '' });
-  project.write('.git/info/exclude', 'notes\n');
-  box.write('.config/git/ignore', '*.mine\n');
-  const own = ['.env', 'web/.env.local', 'data/deep/one', 'notes', 'new/a.mine', 'inner/.env'];
-  for (const file of [...own, 'inner/code']) project.write(file, `first ${file}`, 0o600);
-  project.write('inner/.gitignore', '.env');
-  project.git('init', 'inner');
-  writeFileSync(raw(project.path, '\xff\n.db'), 'odd');
-  symlinkSync('.env', `${project.path}/.env.link`);
-  chmodSync(`${project.path}/data`, 0o700);
-  const before = contents(project.path);
-  for (const file of ['node_modules/a/.env', 'web/dist/a', 'data/__pycache__/a']) project.write(file, 'made');
-  const id = await snapshot(project);
+cleanTest(
+  'a restore brings back the ignored files that are missing, and nothing that can be made again',
+  async ({ box }) => {
+    const project = new Project(box).commit({ '.gitignore': RULES, 'web/a': '' });
+    project.write('.git/info/exclude', 'notes\n');
+    box.write('.config/git/ignore', '*.mine\n');
+    const own = ['.env', 'web/.env.local', 'data/deep/one', 'notes', 'new/a.mine', 'inner/.env'];
+    for (const file of [...own, 'inner/code']) project.write(file, `first ${file}`, 0o600);
+    project.write('inner/.gitignore', '.env');
+    project.git('init', 'inner');
+    writeFileSync(raw(project.path, '\xff\n.db'), 'odd');
+    symlinkSync('.env', `${project.path}/.env.link`);
+    chmodSync(`${project.path}/data`, 0o700);
+    const before = contents(project.path);
+    for (const file of ['node_modules/a/.env', 'web/dist/a', 'data/__pycache__/a']) project.write(file, 'made');
+    const id = await snapshot(project);
 
-  for (const name of [...own, '\xff\n.db', '.env.link', 'node_modules', 'web/dist', 'data', 'new'])
-    rmSync(raw(project.path, name), { recursive: true });
-  project.write('added', '');
-  expect(await project.json('snapshots', 'restore', id)).toMatchObject({
-    written: [...own, '\ufffd\n.db', '.env.link'].sort(),
-    deleted: ['added'],
-    left: [],
-  });
-  expect(contents(project.path)).toEqual(before);
-  expect(statSync(`${project.path}/data`).mode & 0o777).toBe(0o700);
-});
+    for (const name of [...own, '\xff\n.db', '.env.link', 'node_modules', 'web/dist', 'data', 'new'])
+      rmSync(raw(project.path, name), { recursive: true });
+    project.write('added', '');
+    expect(await project.json('snapshots', 'restore', id)).toMatchObject({
+      written: [...own, '\ufffd\n.db', '.env.link'].sort(),
+      deleted: ['added'],
+      left: [],
+    });
+    expect(contents(project.path)).toEqual(before);
+    expect(statSync(`${project.path}/data`).mode & 0o777).toBe(0o700);
+  },
+);
 
-test('a changed one is named, and is put back by its path, which can be undone', async ({ box }) => {
+cleanTest('a changed one is named, and is put back by its path, which can be undone', async ({ box }) => {
   const project = new Project(box).commit({ '.gitignore': RULES, code: 'first' });
   for (const file of ['.env', 'data/a,b', 'other.db']) project.write(file, 'first');
   const id = await snapshot(project);
   for (const file of ['.env', 'data/a,b', 'other.db', 'data/new', 'code']) project.write(file, 'later');
-  const { stdout } = await project.cli(['snapshots', 'restore', id]);
+  const { stdout } = await project.run(['snapshots', 'restore', id]);
   expect(stdout).toMatch(/stayed: \.env, data\/a,b, other\.db\. .*\nwrote code\n$/);
   expect(project.read('.env')).toBe('later');
 
@@ -60,7 +62,7 @@ test('a changed one is named, and is put back by its path, which can be undone',
   expect(contents(project.path)).toEqual(before);
 });
 
-test("a database's journal comes and goes only with the database", async ({ box }) => {
+cleanTest("a database's journal comes and goes only with the database", async ({ box }) => {
   const project = new Project(box).commit({ '.gitignore': RULES });
   for (const file of ['dev.db', 'dev.db-wal']) project.write(file, 'first');
   const id = await snapshot(project);
@@ -73,7 +75,7 @@ test("a database's journal comes and goes only with the database", async ({ box 
   });
 });
 
-test('large ones are named and never touched, and crowd out no small one', async ({ box }) => {
+cleanTest('large ones are named and never touched, and crowd out no small one', async ({ box }) => {
   const project = new Project(box).commit({ '.gitignore': RULES });
   for (const file of ['.env', 'dev.db', 'data/0']) project.write(file, 'first');
   const id = await snapshot(project);
@@ -92,7 +94,7 @@ test("they are private, in no backup, and never Tiller's own files", async ({ bo
   await snapshot(project);
   expect(await project.json('snapshots', 'take')).toMatchObject({ files: 2 });
   expect(storeFiles(box).filter((path) => statSync(path).mode & 0o077)).toEqual([]);
-  await box.cli('backup', box.path('backup.zip'));
+  await box.run('backup', box.path('backup.zip'));
   expect(readFileSync(box.path('backup.zip'), 'latin1')).not.toMatch(/snapshots|\.env/);
 });
 

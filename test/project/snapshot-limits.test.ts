@@ -2,7 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { readdirSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
+import { cleanTest } from '../support/clean-home.ts';
 import { Project } from '../support/project.ts';
+import { RELEASE, releaseIf } from '../support/release.ts';
 import { type Sandbox, test } from '../support/sandbox.ts';
 import { contents, snapshot, storeFiles } from '../support/snapshots.ts';
 
@@ -10,25 +12,35 @@ const MIB = 2 ** 20;
 
 describe('what is too large', () => {
   for (const kind of ['new', 'tracked and grown']) {
-    test(`is left out, named and never touched: a file that is ${kind}`, async ({ box }) => {
-      const project = new Project(box).commit({ code: 'first', ...(kind !== 'new' && { 'data.sqlite': 'small' }) });
-      const before = await snapshot(project);
-      const path = project.write('data.sqlite', 'large');
-      truncateSync(path, 210 * MIB);
-      project.write('code', 'second');
-      const during = await snapshot(project, 'a turn', 'data.sqlite');
-      expect((await project.json('snapshots', 'list')).snapshots[0]).toMatchObject({ leftOut: ['data.sqlite'] });
-      expect(await project.json('snapshots', 'restore', before)).toMatchObject({ files: 1, leftOut: ['data.sqlite'] });
-      expect([project.read('code'), statSync(path).size]).toEqual(['first', 210 * MIB]);
+    cleanTest(
+      `is left out, named and never touched: a file that is ${kind}`,
+      releaseIf(kind !== 'new'),
+      async ({ box }) => {
+        const project = new Project(box).commit({ code: 'first', ...(kind !== 'new' && { 'data.sqlite': 'small' }) });
+        const before = await snapshot(project);
+        const path = project.write('data.sqlite', 'large');
+        truncateSync(path, 210 * MIB);
+        project.write('code', 'second');
+        const during = await snapshot(project, 'a turn', 'data.sqlite');
+        expect((await project.json('snapshots', 'list')).snapshots[0]).toMatchObject({ leftOut: ['data.sqlite'] });
+        expect(await project.json('snapshots', 'restore', before)).toMatchObject({
+          files: 1,
+          leftOut: ['data.sqlite'],
+        });
+        expect([project.read('code'), statSync(path).size]).toEqual(['first', 210 * MIB]);
 
-      project.write('data.sqlite', 'small again');
-      expect(await project.json('snapshots', 'restore', during)).toMatchObject({ files: 1, leftOut: ['data.sqlite'] });
-      expect([project.read('code'), project.read('data.sqlite')]).toEqual(['second', 'small again']);
-      await project.json('snapshots', 'restore', before);
-      expect(readdirSync(project.path).includes('data.sqlite') && project.read('data.sqlite')).toBe(
-        kind !== 'new' && 'small',
-      );
-    });
+        project.write('data.sqlite', 'small again');
+        expect(await project.json('snapshots', 'restore', during)).toMatchObject({
+          files: 1,
+          leftOut: ['data.sqlite'],
+        });
+        expect([project.read('code'), project.read('data.sqlite')]).toEqual(['second', 'small again']);
+        await project.json('snapshots', 'restore', before);
+        expect(readdirSync(project.path).includes('data.sqlite') && project.read('data.sqlite')).toBe(
+          kind !== 'new' && 'small',
+        );
+      },
+    );
   }
 
   const heaps: Record<string, [count: number, bytes: number, name: (at: number) => string, named: string]> = {
@@ -37,7 +49,7 @@ describe('what is too large', () => {
     'medium files among the source': [4, 400_000, (at) => `src/${at}.bin`, 'src/0.bin'],
   };
   for (const [kind, [count, bytes, name, named]] of Object.entries(heaps)) {
-    test(`is left out at each snapshot: ${kind}`, async ({ box }) => {
+    cleanTest(`is left out at each snapshot: ${kind}`, releaseIf(count > 100), async ({ box }) => {
       box.settings({ snapshots: { maxMiB: 1 } });
       const project = new Project(box).commit({ 'src/code': 'first' });
       const before = await snapshot(project);
@@ -53,7 +65,7 @@ describe('what is too large', () => {
     });
   }
 
-  test('includes a folder that is too slow to list', async ({ box }) => {
+  test('includes a folder that is too slow to list', RELEASE, async ({ box }) => {
     const project = new Project(box).commit({ 'src/code': 'first' });
     project.write('src/mount/file', 'far away');
     // This git never ends a listing that enters the folder, as on a dead network disk.
@@ -74,45 +86,49 @@ describe('all snapshots together', () => {
   const promptsOf = async (project: Project) =>
     (await project.json('snapshots', 'list')).snapshots.map(({ prompt }: { prompt: string }) => prompt);
 
-  test('stay within the limit: the oldest go first, and each project keeps its newest', async ({ box }) => {
-    const named = (name: string) => new Project(box, name);
-    const [small, large, second, third] = [named('small'), named('large'), named('second'), named('third')];
-    const fill = (project: Project) => writeFileSync(`${project.path}/big`, randomBytes(110 * MIB));
-    for (const text of ['old', 'new']) {
-      small.write('a', text);
-      await snapshot(small, text);
-    }
-    for (const prompt of ['1', '2', '3']) {
-      fill(large);
-      await snapshot(large, prompt);
-      expect(usedMiB(box)).toBeLessThan(320);
-    }
-    expect([await promptsOf(small), await promptsOf(large)]).toEqual([['new'], ['3', '2']]);
+  cleanTest(
+    'stay within the limit: the oldest go first, and each project keeps its newest',
+    { ...RELEASE, timeout: 180_000 },
+    async ({ box }) => {
+      const named = (name: string) => new Project(box, name);
+      const [small, large, second, third] = [named('small'), named('large'), named('second'), named('third')];
+      const fill = (project: Project) => writeFileSync(`${project.path}/big`, randomBytes(110 * MIB));
+      for (const text of ['old', 'new']) {
+        small.write('a', text);
+        await snapshot(small, text);
+      }
+      for (const prompt of ['1', '2', '3']) {
+        fill(large);
+        await snapshot(large, prompt);
+        expect(usedMiB(box)).toBeLessThan(320);
+      }
+      expect([await promptsOf(small), await promptsOf(large)]).toEqual([['new'], ['3', '2']]);
 
-    fill(second);
-    await snapshot(second);
-    fill(third);
-    await snapshot(third, 'no room', 'big');
-    expect(usedMiB(box)).toBeLessThan(320);
-    expect([await promptsOf(large), await promptsOf(third)]).toEqual([['3'], ['no room']]);
-    const heaped = named('heaped').commit({ 'src/code': '' });
-    heaped.write('src/new/code', '');
-    for (let at = 0; at < 110; at++) writeFileSync(heaped.write(`src/data/${at}`, ''), randomBytes(MIB));
-    await snapshot(heaped, 'no room', 'src/data/');
-    expect((await heaped.json('snapshots', 'list')).snapshots).toMatchObject([{ files: 2, leftOut: ['src/data/'] }]);
-    expect(usedMiB(box)).toBeLessThan(320);
-    for (const name of ['one', 'two', 'three', 'four']) {
-      const project = named(name).commit({ '.gitignore': '.env\n*.db' });
-      project.write('.env', '');
-      for (const at of [1, 2, 3]) writeFileSync(`${project.path}/${at}.db`, randomBytes(10 * MIB));
-      await snapshot(project);
-    }
-    expect(usedMiB(box)).toBeLessThan(320);
-    expect((await named('four').json('snapshots', 'list')).snapshots).toMatchObject([
-      { files: 2, leftOut: ['1.db', '2.db', '3.db'] },
-    ]);
-    small.write('a', 'changed');
-    await small.json('snapshots', 'restore', (await small.json('snapshots', 'list')).snapshots[0].id);
-    expect(small.read('a')).toBe('new');
-  }, 180_000);
+      fill(second);
+      await snapshot(second);
+      fill(third);
+      await snapshot(third, 'no room', 'big');
+      expect(usedMiB(box)).toBeLessThan(320);
+      expect([await promptsOf(large), await promptsOf(third)]).toEqual([['3'], ['no room']]);
+      const heaped = named('heaped').commit({ 'src/code': '' });
+      heaped.write('src/new/code', '');
+      for (let at = 0; at < 110; at++) writeFileSync(heaped.write(`src/data/${at}`, ''), randomBytes(MIB));
+      await snapshot(heaped, 'no room', 'src/data/');
+      expect((await heaped.json('snapshots', 'list')).snapshots).toMatchObject([{ files: 2, leftOut: ['src/data/'] }]);
+      expect(usedMiB(box)).toBeLessThan(320);
+      for (const name of ['one', 'two', 'three', 'four']) {
+        const project = named(name).commit({ '.gitignore': '.env\n*.db' });
+        project.write('.env', '');
+        for (const at of [1, 2, 3]) writeFileSync(`${project.path}/${at}.db`, randomBytes(10 * MIB));
+        await snapshot(project);
+      }
+      expect(usedMiB(box)).toBeLessThan(320);
+      expect((await named('four').json('snapshots', 'list')).snapshots).toMatchObject([
+        { files: 2, leftOut: ['1.db', '2.db', '3.db'] },
+      ]);
+      small.write('a', 'changed');
+      await small.json('snapshots', 'restore', (await small.json('snapshots', 'list')).snapshots[0].id);
+      expect(small.read('a')).toBe('new');
+    },
+  );
 });

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { maskSecretFields, TypedPasswords } from '../../src/core/redaction/index.ts';
 import { check } from '../support/property.ts';
+import { RELEASE } from '../support/release.ts';
 
 const json = (text: string) => JSON.stringify(text).slice(1, -1);
 
@@ -47,7 +48,7 @@ test('what a field held on the way spoils nothing, and takes no earlier password
   expect(typed.maskText('w=a&x=ad&y=adm&z=admin', 'data')).toBe('w=[redacted]&x=ad&y=adm&z=[redacted]');
 });
 
-test('a pasted key of any length is masked', () => {
+test('a pasted key of any length is masked', RELEASE, () => {
   const key = Array.from({ length: 3000 }, (_, index) => `${index}!`).join('');
   expect(new TypedPasswords([key]).maskText(key, 'data')).toMatch(/^(\[redacted])+$/);
 });
