@@ -1,6 +1,6 @@
 import { appendFileSync } from 'node:fs';
 import type { z } from 'zod';
-import { PRIVATE_FILE, readEnd, readText, trimLines } from './files.ts';
+import { PRIVATE_FILE, readEnd, readText, replaceFile, trimLines } from './files.ts';
 import { isRecord, type JsonObject, parseJson } from './json.ts';
 import { assertKnownFormat } from './json-store.ts';
 
@@ -24,9 +24,13 @@ export class Journal<Entry extends object> {
   append(entry: Entry): void {
     const torn = !this.#endsCleanly && (readEnd(this.path, 1)[0] ?? LF) !== LF;
     this.#endsCleanly = false;
-    const line = JSON.stringify({ [this.formatKey]: this.format, ...entry });
-    appendFileSync(this.path, `${torn ? '\n' : ''}${line}\n`, { mode: PRIVATE_FILE });
+    appendFileSync(this.path, (torn ? '\n' : '') + this.#lineOf(entry), { mode: PRIVATE_FILE });
     this.#endsCleanly = true;
+  }
+
+  /** Readers see the old entries or all of these. */
+  replace(entries: readonly Entry[]): void {
+    replaceFile(this.path, entries.map((entry) => this.#lineOf(entry)).join(''));
   }
 
   /** Past `maxBytes`, drops the older half. */
@@ -46,5 +50,9 @@ export class Journal<Entry extends object> {
       else if (line) onDamage?.(index + 1);
     }
     return entries;
+  }
+
+  #lineOf(entry: Entry): string {
+    return `${JSON.stringify({ [this.formatKey]: this.format, ...entry })}\n`;
   }
 }

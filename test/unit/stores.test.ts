@@ -73,6 +73,14 @@ describe('a journal', () => {
     );
   });
 
+  test('is replaced whole, and goes on from there', () => {
+    const journal = open(join(scratchFolder(), 'journal'));
+    journal.append({ text: 'old' });
+    journal.replace([{ text: 'new' }]);
+    journal.append({ text: 'next' });
+    expect(readFileSync(journal.path, 'utf8')).toBe('{"v":1,"text":"new"}\n{"v":1,"text":"next"}\n');
+  });
+
   test('of a later format is refused', () => {
     const path = join(scratchFolder(), 'journal');
     open(path, 2).append({ text: 'new' });
