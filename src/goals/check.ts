@@ -31,7 +31,7 @@ export interface CheckContext {
 }
 
 export function endCheckProcesses(marker: string): Promise<unknown> {
-  return endProcesses({ leader: 0, terminal: () => undefined, marker: `${CHECK_VARIABLE}=${marker}`, daemons: true });
+  return endProcesses({ leader: 0, marker: `${CHECK_VARIABLE}=${marker}`, daemons: true });
 }
 
 /** Runs a check in a fresh shell that reads no dotfile and has no terminal. Throws only when it is cancelled. */

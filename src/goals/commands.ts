@@ -5,7 +5,7 @@ import { clientId, confirm } from '../command/fields.ts';
 import { MAX_WAIT_MS } from '../core/deadline.ts';
 import { invalidArgument, TillerError } from '../core/errors.ts';
 import { maskSecrets } from '../core/redaction/index.ts';
-import { FAMILY, PERMISSION } from '../terminal/commands/shared.ts';
+import { toolNamed } from '../terminal/commands/shared.ts';
 import type { Sessions } from '../terminal/sessions.ts';
 import { criterion, fixCriterion, prose } from './criteria.ts';
 import { FINAL_STATUSES, type Goal } from './goal.ts';
@@ -34,12 +34,11 @@ async function locateGoal(
 
 const start = define({
   name: 'goal.start',
-  tool: { name: 'os_goal_start', family: FAMILY },
+  ...toolNamed('os_goal_start'),
   summary: 'Begin a goal that Tiller itself verifies, with limits on steps and time.',
   details:
     'Use it when asked to work until something is done. Pass goal_id with each os_run or os_send_input, and end it with ' +
     'os_goal_update. Give a criterion a check wherever a command can prove it; checks are fixed from now on.',
-  permission: PERMISSION,
   startsProcess: { unless: 'session_id' },
   input: {
     objective: prose.describe('What is to be achieved.'),
@@ -133,12 +132,11 @@ const start = define({
 
 const update = define({
   name: 'goal.update',
-  tool: { name: 'os_goal_update', family: FAMILY },
+  ...toolNamed('os_goal_update'),
   summary: "Record a goal's evidence and next action, or end it.",
   details:
     'status completed runs every check, and is refused unless all pass and every other criterion has evidence. ' +
     'On checking:true, wait with os_goal_status.',
-  permission: PERMISSION,
   startsProcess: true,
   input: {
     goal_id: goalId,
@@ -227,11 +225,10 @@ const listOf = (goals: Goals, clientId: string | undefined) => listFields(goals.
 
 const status = define({
   name: 'goal.status',
-  tool: { name: 'os_goal_status', family: FAMILY },
+  ...toolNamed('os_goal_status'),
   summary: "Show a goal's proof and steps, or without goal_id, list the goals.",
   details: 'It waits for running checks.',
   effect: 'reads',
-  permission: PERMISSION,
   input: {
     goal_id: goalId.optional(),
     after_step: z.int().min(0).default(0).describe('Leave out the steps up to this one.'),

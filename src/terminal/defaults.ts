@@ -3,12 +3,14 @@ import type { Caller } from '../core/caller.ts';
 import type { Deadline } from '../core/deadline.ts';
 import { TillerError } from '../core/errors.ts';
 import { isFolder } from '../process/programs.ts';
-import { findInnerPrompt } from './inner-prompt.ts';
-import { sessionBusy } from './input/by-file.ts';
+import { findInnerPrompt } from './input-receiver.ts';
 import { QUIET_MS } from './live-shell.ts';
+import { sessionBusy } from './refusals.ts';
+import { startCommand } from './run.ts';
 import type { Session } from './session.ts';
 import type { Sessions } from './sessions.ts';
 import { checkFolder } from './shell/locate.ts';
+import type { SupervisedCall } from './supervisor.ts';
 import { waitFor } from './wait.ts';
 
 interface Owner {
@@ -19,12 +21,7 @@ interface Owner {
   borrowed: Set<Session>;
 }
 
-export interface Placed<T> {
-  session: Session;
-  started: T;
-  /** Says so when the command didn't go where the last one did. */
-  note?: string | undefined;
-}
+const isFree = ({ state, shell }: Session) => state === 'idle' && !shell?.queue.busy;
 
 /** The sessions that `os_run` uses when it is given none. */
 export class DefaultSessions {
@@ -39,15 +36,14 @@ export class DefaultSessions {
   }
 
   /**
-   * Starts something in the caller's default session. While a server or a build keeps that busy, it goes to a spare
-   * one with the same folder and exported variables.
+   * Starts a command in the caller's default session. While a server or a build keeps that busy, it goes to a spare
+   * one with the same folder and exported variables, and `note` says so.
    */
-  async place<T>(
-    clientId: string | undefined,
-    caller: Caller,
-    deadline: Deadline,
-    start: (session: Session, folder?: string) => Promise<T>,
-  ): Promise<Placed<T>> {
+  async startCommand(text: string, clientId: string | undefined, call: SupervisedCall) {
+    const { caller, deadline } = call;
+    const startIn = async (session: Session, folder?: string, note?: string) => {
+      return { session, command: await startCommand(session, text, call, folder), note };
+    };
     const key = ownerKey(clientId, caller);
     const owner = this.#owners.get(key) ?? this.#newOwner(key, clientId, caller);
     const first = owner.current;
@@ -57,19 +53,18 @@ export class DefaultSessions {
       else if (!this.#awaited.has(borrowed)) await this.#refuseAtInnerPrompt(borrowed, deadline);
     }
     try {
-      return { session: first, started: await start(first) };
+      return await startIn(first);
     } catch (error) {
       if (!(error instanceof TillerError && ['session_busy', 'session_exited'].includes(error.code))) throw error;
       // Another shell would be held up by the same dotfiles.
       if (error.code === 'session_busy' && first.shell?.tracker.phase === 'starting') throw error;
     }
     await this.#refuseAtInnerPrompt(first, deadline);
-    if (first.state === 'idle' && !first.shell?.queue.busy) return { session: first, started: await start(first) };
+    if (isFree(first)) return startIn(first);
 
     await first.shell?.refreshCwd();
-    const isSpare = (other: Session) =>
-      other !== first && other.state === 'idle' && !other.shell?.queue.busy && other.cwd === first.cwd;
-    const session = owner.sessions.find(isSpare) ?? this.#open(owner, first, clientId, caller);
+    const isSpare = (other: Session) => other !== first && isFree(other) && other.cwd === first.cwd;
+    const session = owner.sessions.find(isSpare) ?? this.#openSpare(owner, first, caller);
     session.lastUse = { ...first.lastUse };
     // Beside a call that is still waiting, the other session is only borrowed. Beside a command that was left
     // running, such as a server, it takes over, so that the next `cd` or `export` lasts.
@@ -80,7 +75,7 @@ export class DefaultSessions {
     // Its dotfiles may go elsewhere.
     const folder = session.cwd;
     const note = `The default session ${first.id} ${why}, so this ran in ${session.id}, in ${folder}, ${has} variables of ${first.id}.`;
-    return { session, started: await start(session, folder), note };
+    return startIn(session, folder, note);
   }
 
   async whileAwaited<T>(session: Session, waiting: Promise<T>): Promise<T> {
@@ -102,7 +97,7 @@ export class DefaultSessions {
     // A program that was left running a moment ago may not have come to its prompt yet.
     const age = Date.now() - (shell.tracker.current?.startedAt ?? 0);
     const settling = deadline.within(this.#awaited.has(session) ? 0 : QUIET_MS - age);
-    await waitFor(session, settling, () => session.state !== 'running' || undefined);
+    await waitFor(session, settling, () => session.state !== 'running');
     const isBusy = () => session.shell && !shell.beingEnded && session.state !== 'idle';
     const inner = isBusy() ? await findInnerPrompt(shell, transcript) : undefined;
     if (inner && isBusy()) throw await sessionBusy(session, inner);
@@ -116,16 +111,9 @@ export class DefaultSessions {
     return owner;
   }
 
-  #open(
-    owner: Owner,
-    { shellContext: { cwd, startedIn } }: Session,
-    clientId: string | undefined,
-    caller: Caller,
-  ): Session {
-    const session = this.sessions.create(
-      { client_id: clientId, cwd: isFolder(cwd) ? cwd : undefined, startedIn, isDefault: true },
-      caller,
-    );
+  #openSpare(owner: Owner, { shellContext: { cwd, startedIn }, record }: Session, caller: Caller): Session {
+    const options = { client_id: record.clientId ?? undefined, cwd: isFolder(cwd) ? cwd : undefined, startedIn };
+    const session = this.sessions.create({ ...options, isDefault: true }, caller);
     owner.sessions = [...owner.sessions.filter(({ shell }) => shell), session];
     return session;
   }

@@ -17,7 +17,6 @@ export class EchoLabel {
     private readonly transcript: Transcript,
     private readonly typedLine: string,
     command: string,
-    private readonly cols: number,
   ) {
     this.#label = command
       .trimEnd()
@@ -49,7 +48,7 @@ export class EchoLabel {
     // A right-hand prompt may follow, well apart. Anything nearer is a background job's output, and must stay.
     if (index === -1 || !/^(?: {2}| ?$)/.test(text.slice(index + this.typedLine.length))) return;
     const start = [...text.slice(0, index)].reduce((sum, character) => sum + columnsOf(character), 0);
-    if ((start % this.cols) + this.typedLine.length >= this.cols) return;
+    if ((start % this.transcript.size.cols) + this.typedLine.length >= this.transcript.size.cols) return;
     const move = column === start ? '' : `\x1b[${Math.abs(column - start)}${column > start ? 'D' : 'C'}`;
     this.transcript.append(Buffer.from(`${move}\x1b[K${this.#label}\r`));
     this.#drawn = true;
@@ -59,7 +58,7 @@ export class EchoLabel {
     const { log } = this.transcript;
     const bytes = log.read(Math.max(log.start, log.end - PROMPT_LINE_BYTES), log.end);
     for (let from = bytes.lastIndexOf(LF) + 1; ; ) {
-      const line = renderLine(bytes, { context: from, from, cols: this.cols, final: false });
+      const line = renderLine(bytes, { context: from, from, cols: this.transcript.size.cols, final: false });
       if (!line.finished) return line;
       from = line.end;
     }

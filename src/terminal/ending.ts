@@ -1,5 +1,5 @@
 import { Deadline } from '../core/deadline.ts';
-import type { ProcessFacts, ProcessInfo, SessionMember, Terminal } from '../process/facts.ts';
+import type { ProcessFacts, ProcessInfo, SessionMember } from '../process/facts.ts';
 import { sendSignal } from '../process/identity.ts';
 import { processFacts } from '../process/system.ts';
 
@@ -8,15 +8,15 @@ const STAGES: { signals: NodeJS.Signals[]; ms: number }[] = [
   { signals: ['SIGHUP', 'SIGTERM', 'SIGCONT'], ms: 1000 },
   { signals: ['SIGKILL'], ms: 3000 },
 ];
-const LOOK_AGAIN_MS = { first: 2, last: 50 };
+const POLL_MS = { first: 2, last: 50 };
 
 /** Start times are known to a second, and no pid comes round again that fast. */
 const CLOCK_SLACK_MS = 2000;
 
-export interface SessionProcesses {
+interface SessionProcesses {
   leader: number;
-  /** Undefined once the shell has gone, when its pid may be another's. */
-  terminal(): Terminal | undefined;
+  /** Once the shell has gone, its pid may be another's. */
+  hasShell?(): boolean;
   /** When the shell is known to have been alive, in milliseconds since the epoch. */
   lifetime?: { from: number; to: number };
   /** The `NAME=value` entry that everything started in the session inherits. */
@@ -26,6 +26,8 @@ export interface SessionProcesses {
 }
 
 type Named = Pick<ProcessInfo, 'pid' | 'name'>;
+
+type Found = Record<'jobs' | 'daemons', ProcessInfo[]>;
 
 export interface Ended {
   ended: Named[];
@@ -42,36 +44,29 @@ export const describeDaemons = (daemons: Named[]) => `These daemons keep running
 /** Ends a session's processes: politely first, then by force. */
 export async function endProcesses(session: SessionProcesses, facts = processFacts): Promise<Ended> {
   const seen = new Map<number, ProcessInfo>();
-  const detached = new Map<number, ProcessInfo>();
-  const look = async () => {
-    const { jobs, daemons } = await findProcesses(session, [...seen.values()], facts);
-    for (const daemon of daemons) detached.set(daemon.pid, daemon);
-    return jobs;
-  };
-  let alive = await look();
+  let found = await findProcesses(session, { jobs: [], daemons: [] }, facts);
   // Each stage's time starts with its signals, so a runtime that was held up skips neither.
   for (const { signals, ms } of STAGES) {
     const stage = new Deadline(ms);
     const signalled = new Set<number>();
-    for (let pause = LOOK_AGAIN_MS.first; alive.length > 0; pause = Math.min(pause * 2, LOOK_AGAIN_MS.last)) {
-      for (const info of alive.filter(({ pid }) => !signalled.has(pid))) {
+    for (let pause = POLL_MS.first; found.jobs.length > 0; pause = Math.min(pause * 2, POLL_MS.last)) {
+      for (const info of found.jobs.filter(({ pid }) => !signalled.has(pid))) {
         for (const signal of signals) sendSignal(info.pid, signal);
         signalled.add(info.pid);
         seen.set(info.pid, info);
       }
       await stage.sleep(pause);
-      alive = await look();
+      found = await findProcesses(session, { ...found, jobs: [...seen.values()] }, facts);
       if (stage.expired) break;
     }
   }
-  const daemons = (await facts.stillRunning([...detached.values()])).filter(
-    ({ pid, parent }) => !seen.has(pid) && !detached.has(parent),
-  );
-  for (const { pid } of alive) seen.delete(pid);
+  const isDaemon = (pid: number) => found.daemons.some((daemon) => daemon.pid === pid);
+  const daemons = found.daemons.filter(({ pid, parent }) => !seen.has(pid) && !isDaemon(parent));
+  for (const { pid } of found.jobs) seen.delete(pid);
   const brief = ({ pid, name }: ProcessInfo) => ({ pid, name });
   return {
     ended: [...seen.values()].map(brief),
-    survivors: alive.map(brief),
+    survivors: found.jobs.map(brief),
     daemons: daemons.length > 0 ? daemons.map(brief) : undefined,
   };
 }
@@ -80,8 +75,8 @@ export async function endProcesses(session: SessionProcesses, facts = processFac
  * A job is in the shell's POSIX session. A process that has a session of its own is a daemon, unless a job still
  * holds it by a pipe or a terminal, as a test runner holds its browser and `script` its shell.
  */
-async function findProcesses(session: SessionProcesses, signalled: ProcessInfo[], facts: ProcessFacts) {
-  const hasShell = session.terminal() !== undefined;
+async function findProcesses(session: SessionProcesses, known: Found, facts: ProcessFacts): Promise<Found> {
+  const hasShell = session.hasShell?.();
   const [everyone, carriers] = await Promise.all([facts.all(), facts.carrying(session.marker)]);
   // At the limit on processes no `ps` can be started, and closing a session is the way out of that.
   if (hasShell && everyone.length === 0)
@@ -89,8 +84,8 @@ async function findProcesses(session: SessionProcesses, signalled: ProcessInfo[]
   const all = everyone.filter(({ pid }) => pid !== process.pid);
   const among = (some: ProcessInfo[]) =>
     all.filter((it) => some.some(({ pid, group }) => pid === it.pid && group === it.group));
-  // Once its parent has been ended, a process may no longer be recognisable as a job.
-  const [marked, earlier] = [among(carriers), among(signalled)];
+  // Once its parent has been ended, a process may no longer be recognisable as a job or a daemon.
+  const [marked, earlier] = [among(carriers), among(known.jobs)];
 
   // A session's id isn't reused while it has a member, so one member that is surely ours vouches for the rest.
   const members = all.filter((it) => it.session === session.leader && session.leader > 0);
@@ -100,7 +95,7 @@ async function findProcesses(session: SessionProcesses, signalled: ProcessInfo[]
     ...earlier,
     ...(session.daemons ? marked : []),
   ]);
-  const others = new Set(marked);
+  const others = new Set([...among(known.daemons), ...marked]);
   for (const job of jobs) {
     for (const it of all) {
       if (jobs.has(it)) continue;

@@ -1,6 +1,9 @@
+import { withDescendants } from '../process/facts.ts';
 import { processFacts } from '../process/system.ts';
 import { isPasswordMode, probeActivity } from './activity.ts';
 import type { LiveShell } from './live-shell.ts';
+import { opensPrompt } from './programs.ts';
+import type { Transcript } from './transcript.ts';
 
 /** Who would get what is typed now. */
 export interface InputReceiver {
@@ -19,4 +22,45 @@ export async function findInputReceiver({ tracker, pty, modes }: LiveShell): Pro
   if (await isPasswordMode(pty)) return { asksForPassword: true };
   if (acceptsInput === null && !modes.fullScreen) return {};
   return { program: foreground.name, cwd: await processFacts.cwd(foreground.pid), fullScreen: modes.fullScreen };
+}
+
+const EXEC = /(?:^|[;&|\n])\s*exec\s+[^\s\d<>&]/;
+const PROMPT_END = /[>$#%:?\])❯»➜]\s*$/;
+const LAST_LINE_BYTES = 4096;
+
+/**
+ * The program in a busy session that the caller may mean its next command for: a shell, a REPL, a remote login, or
+ * anything else that has been given a line. Undefined only for a job that works by itself, as a server or a build does.
+ */
+export async function findInnerPrompt(shell: LiveShell, transcript: Transcript): Promise<string | undefined> {
+  const { pty, tracker, modes } = shell;
+  const [[family = []], activity] = await Promise.all([processFacts.families([pty.leader]), probeActivity(pty)]);
+  const own = family.find(({ pid }) => pid === shell.promptGroup);
+  const front = family.filter(({ inFront }) => inFront);
+  const isReplaced = own && (shell.isReplacedBy(own) || EXEC.test(tracker.current?.text ?? ''));
+  const job = front.filter((member) => member !== own);
+
+  // Only a shell gives the keyboard to a job while it stays behind itself.
+  const behind = family.find(
+    (member) => member !== own && !member.inFront && job.some(({ parent }) => parent === member.pid),
+  );
+  // A subshell looks like the session's own shell.
+  const started = withDescendants(family, job).filter(({ args }) => args.join(' ') !== own?.args.join(' '));
+  for (const { pid, name } of [...(isReplaced ? [own] : []), ...started].filter(opensPrompt)) {
+    // With its input from a pipe or a file, as in `python3 <<EOF`, it runs a script.
+    if (!(await processFacts.streamOf(pid, 0))) return name;
+  }
+  if (behind) return behind.name;
+
+  const { foreground, waiting, acceptsInput } = activity;
+  const name = foreground?.name ?? 'a program';
+  if (shell.receivedLine) return name;
+  // The session's own `read` asks for an answer, and takes no commands.
+  if (waiting) return job.length === 0 && !isReplaced && tracker.current ? undefined : name;
+  if (acceptsInput === false) return undefined;
+  if (modes.fullScreen) return (await processFacts.ports(family.map(({ pid }) => pid))).length > 0 ? undefined : name;
+  // A server that reads keys ends its lines, and a prompt leaves the cursor after itself.
+  const lastLine = transcript.textSince(Math.max(tracker.current?.start ?? 0, transcript.position - LAST_LINE_BYTES));
+  const unfinished = lastLine.slice(lastLine.lastIndexOf('\n') + 1);
+  return (acceptsInput ? unfinished.trim() !== '' : PROMPT_END.test(unfinished)) ? name : undefined;
 }

@@ -8,9 +8,8 @@ import { type Activity, probeActivity } from './activity.ts';
 import { EchoLabel } from './echo.ts';
 import type { CommandRecord } from './history.ts';
 import { LineDraft } from './input/draft.ts';
-import type { Resize } from './output/mirror.ts';
 import { Scanner } from './output/scanner.ts';
-import { Screen, type Size } from './output/screen.ts';
+import { type Resize, Screen, type Size } from './output/screen.ts';
 import { isInteractiveShell, isMultiplexer } from './programs.ts';
 import { Pty } from './pty.ts';
 import { type Dialect, plainDialect } from './shell/dialects.ts';
@@ -43,16 +42,17 @@ const KEPT_SIZES = 500;
 export class LiveShell {
   readonly pty: Pty;
   readonly screen: Screen;
-  readonly tracker: CommandTracker;
-  readonly draft = new LineDraft();
+  /** Others read the tracker's and the draft's fields, and don't set them. */
+  readonly tracker: Readonly<CommandTracker>;
+  readonly draft: Readonly<LineDraft> = new LineDraft();
   readonly variables: ExportedVariables;
-  /** Input from callers takes turns. A person's keystrokes never wait. */
+  /** Input from callers is queued. A person's keystrokes never wait. */
   readonly queue = new SerialQueue();
   beingEnded = false;
   /** Whether an agent typed or entered the command line that is running, or ran last. */
   enteredByAgent = false;
   /** Whether a line has been entered into the command that is running. */
-  wasTalkedTo = false;
+  receivedLine = false;
   /** When it was first typed into after its dotfiles, in milliseconds since the epoch. */
   firstUsedAt: number | undefined;
   /** How many prompts it has shown. */
@@ -65,6 +65,7 @@ export class LiveShell {
   /** Fires when the state may have changed. Output alone doesn't fire it. */
   readonly onChange = this.#changed.subscribe;
   readonly #scanner: Scanner;
+  readonly #tracker: CommandTracker;
   #echo: EchoLabel | undefined;
   /** Where the echo of the unsent line begins in the log. */
   #draftStart = 0;
@@ -73,22 +74,23 @@ export class LiveShell {
   #trafficAt = performance.now();
   #inputAt = Number.NEGATIVE_INFINITY;
   #activity: Activity | undefined;
-  /** The look at the system that is under way, which all who ask before the next traffic share. */
+  /** The probe that is under way. All who ask before the next traffic share it. */
   #probe: Promise<Activity> | undefined;
   #waitReportedAt = -1;
   /** The process group that shows the prompt. Behind a wrapper script it isn't the leader's. */
   #promptGroup: number | undefined;
-  #readsDotfiles = false;
+  #isReadingDotfiles = false;
   #showsMultiplexer = false;
   readonly #startedAt = performance.now();
 
   constructor(
     readonly launch: Launch,
-    private size: Size,
     private readonly transcript: Transcript,
     onExit: (code: number) => void,
   ) {
-    this.tracker = new CommandTracker(transcript, launch.cwd);
+    const { size } = transcript;
+    this.#tracker = new CommandTracker(transcript, launch.cwd);
+    this.tracker = this.#tracker;
     this.variables = new ExportedVariables(launch.folder, launch.plainEnv);
     this.sizes = [{ position: 0, ...size }];
     this.screen = new Screen(transcript.log, size, {
@@ -214,23 +216,23 @@ export class LiveShell {
 
   type(input: string | Buffer, origin: Origin): void {
     const text = input.toString();
-    this.tracker.typedSinceRun = true;
+    this.#tracker.typedSinceRun = true;
     if (this.tracker.phase !== 'starting') this.firstUsedAt ??= Date.now();
     if (text === '\x03') this.pty.discardUnsent();
     if (text.includes('\x03')) {
       this.tracker.interrupt();
       // That makes bash give up its start-up file, hooks and all.
-      this.#readsDotfiles = false;
+      this.#isReadingDotfiles = false;
     }
-    this.tracker.cutShort.input(text);
+    this.tracker.interrupts.input(text);
     if (!this.draft.author) this.#draftStart = this.transcript.position;
     const isAgents = origin === 'agent' || this.draft.author === 'agent';
     // Keys in a full-screen program make up no line.
     const entered = this.modes.fullScreen ? [] : this.draft.type(text, origin, this.tracker.phase === 'ready');
     // A line that is typed ahead may be the shell's next, and doesn't undo who began the present one.
     if (entered.length > 0) this.enteredByAgent = isAgents || (this.enteredByAgent && this.tracker.phase !== 'ready');
-    if (entered.length > 0 && this.tracker.phase === 'ready') this.wasTalkedTo = false;
-    else if (entered.some((line) => !SHORT_ANSWER.test(line))) this.wasTalkedTo = true;
+    if (entered.length > 0 && this.tracker.phase === 'ready') this.receivedLine = false;
+    else if (entered.some((line) => !SHORT_ANSWER.test(line))) this.receivedLine = true;
     for (const _ of entered) this.tracker.submit();
     this.#inputAt = performance.now();
     this.#write(input);
@@ -241,9 +243,9 @@ export class LiveShell {
   /** Starts the command that is in the command file. The shell must be at an empty prompt. */
   runFile(text: string, origin: Origin): CommandRecord {
     this.enteredByAgent = origin === 'agent';
-    this.wasTalkedTo = false;
+    this.receivedLine = false;
     const command = this.tracker.submitByFile(text);
-    this.#echo = new EchoLabel(this.transcript, this.dialect.runLine, command.text, this.size.cols);
+    this.#echo = new EchoLabel(this.transcript, this.dialect.runLine, command.text);
     this.#inputAt = performance.now();
     this.#write(`${this.dialect.beforeRun ?? ''}${this.dialect.runLine}\r`);
     this.#changed.fire();
@@ -251,7 +253,6 @@ export class LiveShell {
   }
 
   async resize(size: Size): Promise<void> {
-    this.size = size;
     await this.screen.resize(size);
     if (this.sizes.push({ position: this.transcript.position, ...size }) > KEPT_SIZES) this.sizes.shift();
     this.pty.resize(size);
@@ -289,7 +290,7 @@ export class LiveShell {
     const isKnown = () => tracker.marked && tracker.phase !== 'running';
     const actual = isKnown() ? undefined : await processFacts.cwd(this.pty.leader);
     const moved = actual && actual !== (await realpath(tracker.cwd).catch(() => undefined));
-    if (moved && !isKnown()) tracker.cwd = actual;
+    if (moved && !isKnown()) this.#tracker.cwd = actual;
   }
 
   get #shellHasKeyboard(): boolean {
@@ -308,7 +309,7 @@ export class LiveShell {
       return !(this.modes.bracketedPaste && withDescendants(family, [front]).some(isInteractiveShell));
     // Fish asks its questions in its line editor, which looks like a prompt.
     if (this.#hasOurArguments(front))
-      return this.#readsDotfiles || waiting || front.name === 'fish' || this.silentMs < QUIET_MS;
+      return this.#isReadingDotfiles || waiting || front.name === 'fish' || this.silentMs < QUIET_MS;
     // The other shell has dotfiles too, and at its prompt it would take pastes.
     return waiting && /^(ba|z)sh/.test(front.name) && !this.modes.bracketedPaste;
   }
@@ -324,7 +325,7 @@ export class LiveShell {
     if (tracker.awaitsRunMark) {
       if (atPrompt && quiet) tracker.assumeReady();
     } else if (atPrompt) {
-      if (tracker.phase !== 'running') tracker.assumeDrained();
+      if (tracker.phase !== 'running') this.#tracker.typedAhead = false;
       if (!tracker.marked || tracker.phase === 'prompting') tracker.assumeReady();
     } else if (!tracker.marked && (quiet || tracker.phase !== 'starting')) {
       tracker.assumeBusy();
@@ -334,7 +335,7 @@ export class LiveShell {
 
   #onData(bytes: Buffer): void {
     this.#noteTraffic();
-    this.tracker.cutShort.output(bytes);
+    this.tracker.interrupts.output(bytes);
     this.#scanner.scan(bytes);
     if (this.modes.fullScreen && this.screen.backlog > FULL_SCREEN_BACKLOG_BYTES) void this.screen.catchUp();
   }
@@ -346,7 +347,7 @@ export class LiveShell {
       this.variables.collect(mark.number, mark.whole);
       return;
     }
-    if (mark.kind === 'dotfiles') this.#readsDotfiles = mark.running;
+    if (mark.kind === 'dotfiles') this.#isReadingDotfiles = mark.running;
     if (mark.kind === 'run') {
       this.#echo?.finish();
       this.#echo = undefined;

@@ -6,15 +6,10 @@ import { isRecord } from '../core/json.ts';
 /** The longest that one match may hold up the runtime. */
 const MATCH_LIMIT_MS = 250;
 
+let runner: { context: Context; script: Script } | undefined;
+
 /** A script's timeout is the only way to interrupt a match. */
-interface Runner {
-  context: Context;
-  script: Script;
-}
-
-let sharedRunner: Runner | undefined;
-
-function createRunner(): Runner {
+function createRunner() {
   // With this, V8 finishes most patterns that backtrack badly on its linear-time engine.
   setFlagsFromString('--enable-experimental-regexp-engine-on-excessive-backtracks');
   return { context: createContext({}), script: new Script('regex.test(text)') };
@@ -22,15 +17,15 @@ function createRunner(): Runner {
 
 /** A caller's regular expression, which can't hang the runtime. `^` and `$` match at each line. */
 export class Pattern {
-  readonly #runner: Runner;
+  readonly #runner;
   readonly #regex: RegExp;
 
   constructor(
     source: string,
     private readonly field: string,
   ) {
-    sharedRunner ??= createRunner();
-    this.#runner = sharedRunner;
+    runner ??= createRunner();
+    this.#runner = runner;
     try {
       this.#regex = source.startsWith('(?i)') ? new RegExp(source.slice(4), 'mi') : new RegExp(source, 'm');
     } catch (error) {

@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
 import type { ProcessInfo } from '../process/facts.ts';
-import { NO_EDITOR_FILE } from './shell/editors.ts';
+import { NO_EDITOR_FILE } from './shell/environment.ts';
 
 /** What a program's name and arguments say about it, for the moments when the system can't tell yet. */
 
-export type ForegroundProgram = Pick<ProcessInfo, 'name'> & { args: string[] };
+type ForegroundProgram = Pick<ProcessInfo, 'name'> & { args: string[] };
 
 const SHELL = /^(?:(?:ba|z|da|a|k|mk|t?c|ya|el?vi|xon)?sh|fish|nu|pwsh)(?:-?[\d.]+|-static)?$/;
 const INTERPRETER = /^(?:(?:python|pypy|lua|php)[\d.]*|node|deno|bun|R|julia|ghci|erl|scala|clj)$/i;

@@ -7,6 +7,7 @@ import { nearLimit } from '../process/capacity.ts';
 import { aboveAllTerminals } from '../process/descriptors.ts';
 import type { Terminal } from '../process/facts.ts';
 import type { Size } from './output/screen.ts';
+import type { Launch } from './shell/launch.ts';
 
 /**
  * node-pty's native half. Its JavaScript half is left out: that loses the end of a child's output, delays the exit
@@ -29,9 +30,9 @@ interface NativePty {
   resize(fd: number, cols: number, rows: number, pixelWidth: number, pixelHeight: number): void;
 }
 
-let library: { native: NativePty; helperPath: string } | undefined;
+let library: ReturnType<typeof loadLibrary> | undefined;
 
-function loadLibrary(): { native: NativePty; helperPath: string } {
+function loadLibrary() {
   const target = `${process.platform}-${process.arch}`;
   const { native }: { native: NativePty } = require('@lydell/node-pty');
   const entry = createRequire(require.resolve('@lydell/node-pty')).resolve(`@lydell/node-pty-${target}`);
@@ -52,14 +53,7 @@ const neverSet = new Int32Array(new SharedArrayBuffer(4));
 const WRITE_PACE = process.platform === 'darwin' ? { bytes: 512, ms: 5 } : { bytes: 64 * 1024, ms: 0 };
 const BLOCKED_WRITE_RETRY_MS = { first: 1, last: 100 };
 
-export interface PtyOptions extends Size {
-  program: string;
-  args: readonly string[];
-  cwd: string;
-  env: Record<string, string>;
-}
-
-export interface PtyListener {
+interface PtyListener {
   /** The bytes are only valid during the call. */
   data(bytes: Buffer): void;
   /** Comes after the last byte. A death by signal is 128 plus its number, as in a shell. */
@@ -79,7 +73,7 @@ export class Pty implements Terminal {
   #retry: NodeJS.Timeout | undefined;
 
   constructor(
-    { program, args, cwd, env, cols, rows }: PtyOptions,
+    { program, args, cwd, env, cols, rows }: Launch & Size,
     private readonly listener: PtyListener,
   ) {
     // node-pty starts a thread to wait for the child, and aborts this process if it can't.

@@ -25,7 +25,7 @@ const GATHER_MS = 8;
 /** How long a screen that is still being drawn is given to settle. */
 const REDRAW_MS = 100;
 
-export interface ReadRequest {
+interface ReadRequest {
   cursor: Cursor | undefined;
   command: CommandRecord | undefined;
   format: 'text' | 'raw' | 'screen';
@@ -51,7 +51,7 @@ export async function readOutput(session: Session, request: ReadRequest, wait: D
   } else {
     const isNew = () =>
       log.end > seenUpTo ? format !== 'text' || showsMore(session, seenUpTo) : hasOutput && format !== 'screen';
-    await waitFor(session, wait, () => isNew() || isOver() || undefined, { onOutput: true });
+    await waitFor(session, wait, () => isNew() || isOver(), { onOutput: true });
     const { shell } = session;
     const isFlooding = shell?.state === 'running' && shell.pty.flooding && log.end - (cursor?.seq ?? 0) < maxBytes;
     if (isFlooding && !wait.expired) await wait.next([shell.onChange], GATHER_MS);

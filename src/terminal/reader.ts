@@ -48,11 +48,8 @@ export class Reader {
     const { session, command } = this;
     const { log } = session.transcript;
     session.transcript.flush();
-    if (given && given.seq > log.end) {
-      throw badCursor(
-        `since_seq ${given.seq} is past the end of the output of session ${session.id}, which is ${log.end}`,
-      );
-    }
+    if (given && given.seq > log.end)
+      throw badCursor(`since_seq ${given.seq} is past the end of session ${session.id}'s output, which is ${log.end}`);
     const first = command ? (command.start ?? log.end) : 0;
     const end = Math.min(command?.end ?? log.end, log.end);
     const wanted = given && given.seq >= first ? given : { seq: first, offset: 0 };
@@ -68,12 +65,7 @@ export class Reader {
   #firstWholeCharacter(): number {
     const { log } = this.session.transcript;
     const bytes = log.read(log.start, Math.min(log.end, log.start + 4));
-    return (
-      log.start +
-      Math.max(
-        0,
-        bytes.findIndex((byte) => !isContinuation(byte)),
-      )
-    );
+    const skipped = bytes.findIndex((byte) => !isContinuation(byte));
+    return log.start + Math.max(0, skipped);
   }
 }

@@ -1,12 +1,7 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { readText, replaceFile } from '../core/files.ts';
-import { isRecord, parseJson } from '../core/json.ts';
-import { assertKnownFormat } from '../core/json-store.ts';
+import { JsonStore } from '../core/json-store.ts';
 import { commandRecordSchema } from './history.ts';
-
-const FORMAT = 1;
-const FILE = 'session.json';
 
 const exitReasonSchema = z.enum(['shell_exited', 'closed', 'idle', 'runtime_stopped', 'runtime_lost']);
 
@@ -33,16 +28,4 @@ const recordSchema = z.object({
 export type ExitReason = z.output<typeof exitReasonSchema>;
 export type SessionRecord = z.output<typeof recordSchema>;
 
-export function writeRecord(folder: string, record: SessionRecord): void {
-  replaceFile(join(folder, FILE), `${JSON.stringify({ format: FORMAT, ...record }, null, 2)}\n`);
-}
-
-/** Undefined for a session whose creation was never acknowledged. */
-export function readRecord(folder: string): SessionRecord | undefined {
-  const path = join(folder, FILE);
-  const text = readText(path);
-  if (text === undefined) return undefined;
-  const value = parseJson(text);
-  assertKnownFormat(path, isRecord(value) && value.format, FORMAT);
-  return recordSchema.parse(value);
-}
+export const recordStore = (folder: string) => new JsonStore(join(folder, 'session.json'), recordSchema);

@@ -1,13 +1,13 @@
-import type { Origin } from '../core/caller.ts';
+import type { Call } from '../command/call.ts';
 import type { Deadline } from '../core/deadline.ts';
 import { TillerError } from '../core/errors.ts';
 import { shellQuote } from '../core/shell-quote.ts';
 import type { CommandRecord } from './history.ts';
-import { SHELL_RESPONSE_MS, sessionBusy, submitByFile } from './input/by-file.ts';
+import { SHELL_RESPONSE_MS, submitByFile } from './input/by-file.ts';
 import { assertPersonIsNotTyping, unsentLineAuthor } from './input/unsent-line.ts';
 import { QUIET_MS, SETTLE_MS } from './live-shell.ts';
+import { sessionBusy, startupError } from './refusals.ts';
 import type { Session } from './session.ts';
-import { startupError } from './startup.ts';
 import type { SupervisedCall } from './supervisor.ts';
 import { waitFor, waitForPrompt } from './wait.ts';
 
@@ -25,15 +25,12 @@ export function startCommand(
   folder?: string,
 ): Promise<CommandRecord> {
   const { supervisor, deadline } = call;
-  const { origin } = call.caller;
   return session.requireShell().queue.run(deadline, async () => {
-    await reachEmptyPrompt(session, origin, deadline);
-    if (folder !== undefined && folder !== session.cwd) await enterFolder(session, folder, origin, deadline);
+    await reachEmptyPrompt(session, call);
+    if (folder !== undefined && folder !== session.cwd) await enterFolder(session, folder, call);
     await supervisor.judge(session, { kind: 'run', command: text }, call);
     supervisor.recordStep(session, text, true, call);
-    const submitted = await submitByFile(session, text, origin, deadline);
-    if (submitted instanceof TillerError) throw submitted;
-    return submitted;
+    return submitByFile(session, text, call);
   });
 }
 
@@ -56,41 +53,41 @@ export async function waitForCommand(
   return result === 'over' ? undefined : (result ?? 'timeout');
 }
 
-async function reachEmptyPrompt(session: Session, origin: Origin, deadline: Deadline): Promise<void> {
+async function reachEmptyPrompt(session: Session, call: Call): Promise<void> {
+  const { deadline } = call;
+  const { origin } = call.caller;
   const shell = session.requireShell();
   const isFree = () => shell.state === 'idle' || shell.lineIsIncomplete;
   do await waitForPrompt(session, deadline);
   while (session.state === 'starting' && !deadline.expired);
-  await waitFor(session, deadline.within(BUSY_GRACE_MS - shell.msSinceInput), () => isFree() || undefined);
+  await waitFor(session, deadline.within(BUSY_GRACE_MS - shell.msSinceInput), isFree);
   await waitForPrompt(session, deadline);
 
   assertPersonIsNotTyping(session, origin);
   // Without marks there is no telling whether what was typed has left the shell in the middle of a line.
   const mayBeMidLine = !shell.tracker.marked && shell.tracker.typedSinceRun && shell.isKnownShell;
-  if (isFree() && (shell.lineIsIncomplete || unsentLineAuthor(session) || mayBeMidLine))
-    await clearLine(session, origin, deadline);
+  if (isFree() && (shell.lineIsIncomplete || unsentLineAuthor(session) || mayBeMidLine)) await clearLine(session, call);
   session.requireShell();
   if (shell.tracker.phase !== 'ready') throw (await startupError(session, origin)) ?? (await sessionBusy(session));
 }
 
-async function enterFolder(session: Session, folder: string, origin: Origin, deadline: Deadline): Promise<void> {
-  const command = await submitByFile(session, `cd ${shellQuote(folder)}`, origin, deadline);
-  if (command instanceof TillerError) throw command;
-  await waitForCommand(session, command, deadline);
-  await reachEmptyPrompt(session, origin, deadline);
+async function enterFolder(session: Session, folder: string, call: Call): Promise<void> {
+  const command = await submitByFile(session, `cd ${shellQuote(folder)}`, call);
+  await waitForCommand(session, command, call.deadline);
+  await reachEmptyPrompt(session, call);
   if (command.exitCode === 0) return;
   const message = `Session ${session.id} could not enter ${folder}, so nothing was run.`;
   throw new TillerError('cwd_not_found', message, { session_id: session.id });
 }
 
 /** Ctrl+C is a signal, and could overtake keys that the shell has yet to take in, so those are let settle first. */
-async function clearLine(session: Session, origin: Origin, deadline: Deadline): Promise<void> {
+async function clearLine(session: Session, { deadline, caller: { origin } }: Call): Promise<void> {
   const shell = session.requireShell();
-  await waitFor(session, deadline.within(BUSY_GRACE_MS), () => shell.silentMs >= SETTLE_MS || undefined);
+  await waitFor(session, deadline.within(BUSY_GRACE_MS), () => shell.silentMs >= SETTLE_MS);
   const { prompts } = shell;
   shell.type('\x03', origin);
-  const isCleared = () => !shell.tracker.marked || shell.prompts > prompts || undefined;
+  const isCleared = () => !shell.tracker.marked || shell.prompts > prompts;
   // Without a new prompt, the shell has ignored or missed the signal, and the line is still there. Ctrl+U erases it.
   if (!(await waitFor(session, deadline.within(QUIET_MS), isCleared))) shell.type('\x15', origin);
-  await waitFor(session, deadline.within(SHELL_RESPONSE_MS), () => shell.tracker.phase === 'ready' || undefined);
+  await waitFor(session, deadline.within(SHELL_RESPONSE_MS), () => shell.tracker.phase === 'ready');
 }

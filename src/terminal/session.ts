@@ -12,7 +12,7 @@ import { type Ended, endProcesses } from './ending.ts';
 import type { CommandRecord } from './history.ts';
 import { LiveShell, type SessionState } from './live-shell.ts';
 import { Screen, type Size } from './output/screen.ts';
-import { type ExitReason, type SessionRecord, writeRecord } from './record.ts';
+import { type ExitReason, recordStore, type SessionRecord } from './record.ts';
 import { type LaunchRequest, prepareLaunch, processMarker } from './shell/launch.ts';
 import { Transcript } from './transcript.ts';
 
@@ -34,7 +34,9 @@ export class Session {
   /** Those that its end left running. */
   daemons: Ended['daemons'];
   #shell: LiveShell | undefined;
-  #startedAs: Pick<ShellContext, 'startedIn' | 'inheritedEnv'> | undefined;
+  #startedIn: string | undefined;
+  /** What the dotfiles left running, such as a prompt's helper, where that was noted. */
+  #helpers: number[] = [];
   #endingFor: ExitReason | undefined;
   #saveAgain: NodeJS.Timeout | undefined;
 
@@ -65,8 +67,8 @@ export class Session {
   }
 
   get shellContext(): ShellContext {
-    const { startedIn = this.cwd, inheritedEnv = {} } = this.#startedAs ?? {};
-    return { cwd: this.cwd, startedIn, inheritedEnv, env: this.#shell?.launch.plainEnv ?? {} };
+    const { inheritedEnv = {}, plainEnv = {} } = this.#shell?.launch ?? {};
+    return { cwd: this.cwd, startedIn: this.#startedIn ?? this.cwd, inheritedEnv, env: plainEnv };
   }
 
   get #shellFolder(): string {
@@ -97,12 +99,11 @@ export class Session {
   }
 
   start(request: Omit<LaunchRequest, 'folder'>, startedIn: string): void {
-    this.#startedAs = { startedIn, inheritedEnv: request.inheritedEnv };
+    this.#startedIn = startedIn;
     const launch = prepareLaunch({ ...request, folder: this.#shellFolder });
     // Written before the fork too, so that a full disk is found while there is no process to take back.
-    writeRecord(this.folder, this.record);
-    const { cols, rows } = this.record;
-    this.#shell = new LiveShell(launch, { cols, rows }, this.transcript, (code) => {
+    recordStore(this.folder).write(this.record);
+    this.#shell = new LiveShell(launch, this.transcript, (code) => {
       this.#recordExit(code, this.#endingFor ?? 'shell_exited');
       this.#save();
     });
@@ -134,7 +135,7 @@ export class Session {
     if (shell) shell.beingEnded = true;
     const ended = await endProcesses({
       leader: this.record.pid,
-      terminal: () => this.#shell?.pty,
+      hasShell: () => this.#shell !== undefined,
       marker: processMarker(this.#shellFolder),
       lifetime: { from: this.record.createdAt, to: this.#lastAliveAt() },
     });
@@ -147,6 +148,12 @@ export class Session {
     return ended;
   }
 
+  /** Start times can't tell a dotfile's helper from a job that begins in the same moment. A list made at the first prompt can. */
+  async noteHelpers(): Promise<void> {
+    const members = this.#shell ? await processFacts.members(this.#shell.pty) : [];
+    if (!this.transcript.history.latest) this.#helpers = members.map(({ pid }) => pid);
+  }
+
   /** Whether something that a command began still runs. What the dotfiles began, such as a prompt's helper, doesn't count. */
   async hasJobs(): Promise<boolean> {
     const { pid: leader } = this.record;
@@ -157,7 +164,7 @@ export class Session {
     );
     if (since === Infinity) return false;
     const isJob = ({ pid, session, startedAt }: SessionMember) =>
-      session === leader && pid !== leader && startedAt >= since - CLOCK_TICK_MS;
+      session === leader && pid !== leader && startedAt >= since - CLOCK_TICK_MS && !this.#helpers.includes(pid);
     return (await processFacts.all()).some(isJob);
   }
 
@@ -170,8 +177,7 @@ export class Session {
   /** The live screen, or for a session that has ended, its last one drawn again. */
   async withScreen<T>(use: (screen: Screen) => Promise<T>): Promise<T> {
     if (this.#shell) return use(this.#shell.screen);
-    const { cols, rows } = this.record;
-    const screen = new Screen(this.transcript.log, { cols, rows });
+    const screen = new Screen(this.transcript.log, this.transcript.size);
     return use(screen).finally(() => screen.dispose());
   }
 
@@ -192,7 +198,6 @@ export class Session {
     this.record.untracked = shell?.tracker.untracked || undefined;
     if (reason === 'closed') this.record.closed = true;
     this.#shell = undefined;
-    if (this.#startedAs) this.#startedAs.inheritedEnv = {};
     void shell?.screen.dispose();
     this.transcript.flush();
     this.logger.info(`session ${this.id} ended: ${reason}, exit code ${code}`);
@@ -203,7 +208,7 @@ export class Session {
     clearTimeout(this.#saveAgain);
     try {
       if (this.record.exit) rmSync(this.#shellFolder, { recursive: true, force: true });
-      writeRecord(this.folder, this.record);
+      recordStore(this.folder).write(this.record);
     } catch (error) {
       if (!this.#saveAgain) this.logger.error(`saving session ${this.id}`, error);
       if (isDiskFull(errnoOf(error))) this.#saveAgain = setTimeout(() => this.#save(), SAVE_AGAIN_MS).unref();

@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { ShellContext } from '../command/call.ts';
 import { type Caller, currentEnvironment } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
@@ -9,7 +10,7 @@ import type { Logger } from '../core/logger.ts';
 import { resolveTyped } from '../core/paths.ts';
 import type { Settings } from '../core/settings.ts';
 import { isAlive } from '../process/identity.ts';
-import { readRecord } from './record.ts';
+import { recordStore } from './record.ts';
 import { Session } from './session.ts';
 import { MIB, terminalSettings } from './settings.ts';
 import { checkFolder, defaultShell, locateShell } from './shell/locate.ts';
@@ -21,7 +22,7 @@ const SESSION_ID = /^s(\d+)$/;
 /** The id of a session, a command or a goal. */
 const LIKE_AN_ID = /^\s*(?:s\d+(?:\.c\d+)?|g\d+)\s*$/i;
 
-export interface SessionOptions {
+interface SessionOptions {
   shell?: string | undefined;
   cwd?: string | undefined;
   /** For a session that carries on from another: the folder where that one started. */
@@ -70,7 +71,8 @@ export class Sessions {
         this.#lastNumber = number;
         const folder = join(this.#folder, `s${number}`);
         try {
-          const record = readRecord(folder);
+          // There is none for a session whose creation was never acknowledged.
+          const record = recordStore(folder).read(() => this.logger.info(`${folder} is damaged, and left as it is`));
           if (!record) return;
           const session = new Session(folder, record, this.logger);
           this.#sessions.set(session.id, session);
@@ -118,14 +120,12 @@ export class Sessions {
   /** Like `create`, but a caller who asks again gets the shell that is still stuck in its dotfiles, not one more. */
   open(options: SessionOptions, caller: Caller, mayTake = (_: Session) => true): Session {
     const request = requestOf(options, this.shellContextFor(options, caller), caller);
-    const same = this.#stuck()
-      .filter(mayTake)
-      .find((session) => {
-        const earlier = this.#requests.get(session);
-        return (
-          earlier?.options === request.options && earlier.env === request.env && isFreeFor(session, caller.process)
-        );
-      });
+    const same = this.#stuck().find(
+      (session) =>
+        mayTake(session) &&
+        isDeepStrictEqual(this.#requests.get(session), request) &&
+        isFreeFor(session, caller.process),
+    );
     return same ? this.use({ session_id: same.id }, caller) : this.create(options, caller);
   }
 
@@ -175,20 +175,9 @@ export class Sessions {
       mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
       const ownEnv = { TILLER_CONFIG: this.config.path, TILLER_SESSION: id, ...block?.env };
       if (block?.history) session.transcript.append(block.history);
-      session.start(
-        {
-          program,
-          cwd,
-          sharedFolder: this.config.data,
-          origin: caller.origin,
-          listsVariables: options.isDefault === true,
-          attended: block?.attended,
-          inheritedEnv,
-          chosenEnv: options.env ?? {},
-          ownEnv,
-        },
-        startedIn,
-      );
+      const environment = { inheritedEnv, chosenEnv: options.env ?? {}, ownEnv, sharedFolder: this.config.data };
+      const use = { origin: caller.origin, listsVariables: options.isDefault, attended: block?.attended };
+      session.start({ program, cwd, ...environment, ...use }, startedIn);
     } catch (error) {
       rmSync(folder, { recursive: true, force: true });
       throw error;

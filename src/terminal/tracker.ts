@@ -29,115 +29,87 @@ export interface TrackerStore {
  * block starts several times and ends once, a syntax error ends without starting, and most ends are reported twice.
  */
 export class CommandTracker {
-  readonly cutShort = new InterruptDetector();
-  #phase: Phase = 'starting';
-  #marked = false;
-  #current: CommandRecord | undefined;
+  readonly interrupts = new InterruptDetector();
+  phase: Phase = 'starting';
+  /** Whether the shell reports its prompts. */
+  marked = false;
+  current: CommandRecord | undefined;
   /** The current command was given by file, so only the run mark starts it. */
   #byFile = false;
   /** The command that has just ended, until the next prompt. */
   #ended: CommandRecord | undefined;
   #inputStart = 0;
-  #untracked = false;
-  #typedAhead = false;
+  /** The last line that was entered isn't known as a command: not yet, or in a shell without marks, not ever. */
+  untracked = false;
+  /** A line was entered while a command ran. If the command didn't read it, the shell will run it next. */
+  typedAhead = false;
+  /** Keys were pressed since the last command that was given by file. */
   typedSinceRun = false;
-  #runWasIgnored = false;
+  /** The program went back to its prompt without starting the command that was last given by file. */
+  runWasIgnored = false;
 
   constructor(
     private readonly store: TrackerStore,
     public cwd: string,
   ) {}
 
-  get phase(): Phase {
-    return this.#phase;
-  }
-
-  /** Whether the shell reports its prompts. */
-  get marked(): boolean {
-    return this.#marked;
-  }
-
-  get current(): CommandRecord | undefined {
-    return this.#current;
-  }
-
-  /** The last line that was entered isn't known as a command: not yet, or in a shell without marks, not ever. */
-  get untracked(): boolean {
-    return this.#untracked;
-  }
-
-  /** A line was entered while a command ran. If the command didn't read it, the shell will run it next. */
-  get typedAhead(): boolean {
-    return this.#typedAhead;
-  }
-
-  /** The shell is known to be waiting at its prompt with nothing left to read. */
-  assumeDrained(): void {
-    this.#typedAhead = false;
-  }
-
   /** A line was entered and nothing has begun, so the next line may be the rest of it. */
   get mayContinueLine(): boolean {
-    return this.#phase === 'submitted' && this.#marked && !this.#current;
-  }
-
-  /** The program went back to its prompt without starting the command that was last given by file. */
-  get runWasIgnored(): boolean {
-    return this.#runWasIgnored;
+    return this.phase === 'submitted' && this.marked && !this.current;
   }
 
   /** Until its run mark, whatever ends is an earlier command, and says nothing about the one given by file. */
   get awaitsRunMark(): boolean {
-    return this.#byFile && this.#phase === 'submitted';
+    return this.#byFile && this.phase === 'submitted';
   }
 
   /** Ctrl+C at the prompt empties the terminal's input and draws a new prompt, so the next line has to wait for that. */
   interrupt(): void {
-    if (this.#phase === 'ready') this.#phase = 'prompting';
+    if (this.phase === 'ready') this.phase = 'prompting';
   }
 
   /** Enter was pressed. From now on the session must not pass for idle, though the shell has said nothing yet. */
   submit(): void {
-    this.#typedAhead = this.#phase !== 'ready';
-    if (this.#typedAhead) return;
-    this.#phase = 'submitted';
-    this.#untracked = true;
+    this.typedAhead = this.phase !== 'ready';
+    if (this.typedAhead) return;
+    this.phase = 'submitted';
+    this.untracked = true;
   }
 
   /** The line that runs `text` from a file is about to be typed. */
   submitByFile(text: string): CommandRecord {
-    this.#phase = 'submitted';
+    this.phase = 'submitted';
     this.#byFile = true;
-    this.#untracked = false;
-    this.#runWasIgnored = false;
+    this.untracked = false;
+    this.runWasIgnored = false;
     this.typedSinceRun = false;
     this.#inputStart = this.store.position;
-    this.#current = this.store.addCommand(text, this.cwd);
-    return this.#current;
+    this.current = this.store.addCommand(text, this.cwd);
+    return this.current;
   }
 
   /** The shell is known to be reading a line, though no mark said so. */
   assumeReady(): void {
-    if (this.#phase === 'running' || this.#phase === 'exited') return;
-    if (this.awaitsRunMark) this.#runWasIgnored = true;
+    if (this.phase === 'running' || this.phase === 'exited') return;
+    if (this.awaitsRunMark) this.runWasIgnored = true;
     this.#finish(null);
-    this.#phase = 'ready';
+    this.phase = 'ready';
     this.#inputStart = this.store.position;
   }
 
   /** A program without marks is known to be busy. */
   assumeBusy(): void {
-    if (this.#phase === 'starting' || this.#phase === 'ready') this.#phase = 'submitted';
+    if (this.phase === 'starting' || this.phase === 'ready') this.phase = 'submitted';
   }
 
   /** `code` is for a command that was still running. */
   exit(code: number | null): void {
     this.#finish(code);
-    this.#phase = 'exited';
+    this.phase = 'exited';
   }
 
   mark(mark: Mark): void {
-    if (this.#phase === 'exited') return;
+    if (this.phase === 'exited') return;
     switch (mark.kind) {
       case 'prompt':
         this.#onPrompt(mark.cwd);
@@ -146,16 +118,16 @@ export class CommandTracker {
         this.#onInput(mark.code);
         break;
       case 'start':
-        if (!this.#current) this.#begin(this.store.addCommand((mark.text ?? this.#typedText()).trim(), this.cwd));
+        if (!this.current) this.#begin(this.store.addCommand((mark.text ?? this.#typedText()).trim(), this.cwd));
         break;
       case 'run':
-        if (this.#current && this.awaitsRunMark) this.#begin(this.#current);
+        if (this.current && this.awaitsRunMark) this.#begin(this.current);
         break;
       case 'end':
         this.#onEnd(mark.code, mark.cwd);
         break;
       case 'jobs':
-        this.cutShort.report(mark);
+        this.interrupts.report(mark);
         this.#reviseEnded();
         break;
     }
@@ -165,44 +137,44 @@ export class CommandTracker {
   #reviseEnded(): void {
     const command = this.#ended;
     if (command?.exitCode !== 0) return;
-    command.exitCode = this.cutShort.exitCode(command.text, 0, this.#marked);
+    command.exitCode = this.interrupts.exitCode(command.text, 0, this.marked);
     if (command.exitCode !== 0) this.store.saveCommand(command);
   }
 
   #onPrompt(cwd: string): void {
-    this.#marked = true;
+    this.marked = true;
     this.#ended = undefined;
-    this.#untracked = false;
+    this.untracked = false;
     this.cwd = cwd;
     if (this.awaitsRunMark) return;
     this.#finish(null);
-    this.#phase = 'prompting';
+    this.phase = 'prompting';
     this.store.append(LOG_MARKS.prompt);
   }
 
   #onInput(code: number | undefined): void {
-    if (this.#phase === 'running' && !this.#byFile && code !== undefined) this.#onEnd(code, this.cwd);
+    if (this.phase === 'running' && !this.#byFile && code !== undefined) this.#onEnd(code, this.cwd);
     // The prompt is also drawn again after a resize or a completion list, which changes nothing.
-    if (this.#phase !== 'prompting' && this.#phase !== 'ready') return;
+    if (this.phase !== 'prompting' && this.phase !== 'ready') return;
     this.store.append(LOG_MARKS.input);
     this.assumeReady();
   }
 
   #onEnd(code: number, cwd: string): void {
     if (this.awaitsRunMark) return;
-    if (this.#phase === 'submitted' && this.#marked) this.#recordRejectedLine();
-    if (!this.#current) return;
+    if (this.phase === 'submitted' && this.marked) this.#recordRejectedLine();
+    if (!this.current) return;
     this.cwd = cwd;
-    this.#ended = this.#current;
-    this.#finish(this.cutShort.exitCode(this.#current.text, code, this.#marked));
-    this.#phase = 'prompting';
+    this.#ended = this.current;
+    this.#finish(this.interrupts.exitCode(this.current.text, code, this.marked));
+    this.phase = 'prompting';
   }
 
   /** A line that the shell couldn't parse is a command too, whose output is the complaint. An empty line isn't. */
   #recordRejectedLine(): void {
     const text = this.#typedText().split('\n', 1)[0]?.trim();
-    this.cutShort.begin();
-    if (text) this.#current = this.store.addCommand(text, this.cwd);
+    this.interrupts.begin();
+    if (text) this.current = this.store.addCommand(text, this.cwd);
   }
 
   #typedText(): string {
@@ -210,27 +182,27 @@ export class CommandTracker {
   }
 
   #begin(command: CommandRecord): void {
-    this.cutShort.begin();
+    this.interrupts.begin();
     this.#ended = undefined;
     this.store.append(LOG_MARKS.output);
     command.start = this.store.position;
-    this.#current = command;
-    this.#phase = 'running';
-    this.#untracked = false;
+    this.current = command;
+    this.phase = 'running';
+    this.untracked = false;
     this.store.saveCommand(command);
   }
 
   #finish(code: number | null): void {
-    const command = this.#current;
+    const command = this.current;
     if (!command) return;
     command.start ??= this.store.lineAfter(this.#inputStart);
     command.end = this.store.position;
     command.exitCode = code;
     command.durationMs = Date.now() - command.startedAt;
     command.cwd = this.cwd;
-    this.#current = undefined;
+    this.current = undefined;
     this.#byFile = false;
-    this.#untracked = false;
+    this.untracked = false;
     this.store.append(LOG_MARKS.end);
     this.store.saveCommand(command);
   }

@@ -4,6 +4,7 @@ import type { Logger } from '../core/logger.ts';
 import { CommandHistory, type CommandRecord } from './history.ts';
 import { LF } from './output/bytes.ts';
 import { OutputLog } from './output/log.ts';
+import type { Size } from './output/screen.ts';
 import { readText } from './output/text-page.ts';
 import type { SessionRecord } from './record.ts';
 import type { TrackerStore } from './tracker.ts';
@@ -38,6 +39,10 @@ export class Transcript implements TrackerStore {
     this.history = new CommandHistory(folder, logger, record.lastCommand);
   }
 
+  get size(): Size {
+    return { cols: this.record.cols, rows: this.record.rows };
+  }
+
   get position(): number {
     return this.log.end;
   }
@@ -68,9 +73,9 @@ export class Transcript implements TrackerStore {
 
   textSince(position: number): string {
     const { log } = this;
+    const { cols } = this.record;
     const cursor = { seq: Math.max(position, log.start, log.end - TYPED_LINE_BYTES), offset: 0 };
-    const limits = { maxBytes: TYPED_LINE_BYTES, cols: this.record.cols };
-    return readText({ source: log, cursor, end: log.end, final: true, ...limits }).output;
+    return readText({ source: log, cursor, end: log.end, final: true, maxBytes: TYPED_LINE_BYTES, cols }).output;
   }
 
   lineAfter(position: number): number {

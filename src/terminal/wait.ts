@@ -7,20 +7,21 @@ import type { Session } from './session.ts';
 const MAX_OBSERVE_GAP_MS = 250;
 
 /**
- * Waits until `outcome` gives a value, and gives undefined at the deadline. Marks, exits and, if asked for, output
+ * Waits until `outcome` gives a value other than false, and gives undefined at the deadline. Marks, exits and, if asked for, output
  * wake it at once. Only whether a silent job waits for input has to be looked up, and less often as the silence lasts.
  */
 export async function waitFor<T>(
   session: Session,
   deadline: Deadline,
-  outcome: () => T | undefined,
+  outcome: () => T | false | undefined,
   { onOutput = false } = {},
 ): Promise<T | undefined> {
   for (;;) {
     await session.shell?.observe();
     const result = outcome();
     const { shell, transcript } = session;
-    if (result !== undefined || !shell || deadline.expired) return result;
+    if (result !== undefined && result !== false) return result;
+    if (!shell || deadline.expired) return undefined;
     if (transcript.stalled) throw storageFailure(session);
     const gap =
       shell.silentMs < SETTLE_MS ? SETTLE_MS - shell.silentMs : Math.min(shell.silentMs / 2, MAX_OBSERVE_GAP_MS);
@@ -31,23 +32,17 @@ export async function waitFor<T>(
 /** Waits while a prompt is on its way. Input typed before it would be echoed twice, or eaten by a hook. */
 export async function waitForPrompt(session: Session, deadline: Deadline): Promise<void> {
   deadline.step(`waiting for the prompt of session ${session.id}`);
-  const isComing = () => {
-    const tracker = session.shell?.tracker;
-    return (
-      session.state === 'starting' ||
-      tracker?.phase === 'prompting' ||
-      (tracker?.phase === 'ready' && tracker.typedAhead)
-    );
-  };
-  const asksSomething = () => session.shell?.activity?.waiting && session.shell.tracker.phase !== 'ready';
-  await waitFor(session, deadline.within(STARTUP_MS), () => !isComing() || asksSomething() || undefined);
+  await waitFor(session, deadline.within(STARTUP_MS), () => {
+    const { tracker, activity } = session.shell ?? {};
+    if (tracker?.phase === 'ready') return !tracker.typedAhead;
+    return activity?.waiting || (session.state !== 'starting' && tracker?.phase !== 'prompting');
+  });
 }
 
 export function storageFailure({ id, transcript }: Session): TillerError {
   const { failure } = transcript.log;
   const consequence = `for the output of session ${id}. Nothing is lost: the program waits until it can be written`;
-  if (isDiskFull(errnoOf(failure))) return diskFull(consequence, { session_id: id });
-  return new TillerError('storage_failed', `Writing failed (${messageOf(failure)}) ${consequence}.`, {
-    session_id: id,
-  });
+  const details = { session_id: id };
+  if (isDiskFull(errnoOf(failure))) return diskFull(consequence, details);
+  return new TillerError('storage_failed', `Writing failed (${messageOf(failure)}) ${consequence}.`, details);
 }

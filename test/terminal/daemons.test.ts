@@ -100,7 +100,7 @@ describe.each([
       pty.onExit(resolve);
       pty.write('\n');
     });
-    const session = { leader: pty.pid, terminal: () => undefined, marker: `MARK=${box.home}` };
+    const session = { leader: pty.pid, marker: `MARK=${box.home}` };
     return { pids, session, lifetime: { from, to: Date.now() } };
   }
 

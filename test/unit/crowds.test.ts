@@ -90,7 +90,7 @@ test('a runtime that is held up for seconds still ends what ignores the hang-up'
     clock.mockRestore();
     job.kill('SIGKILL');
   });
-  const ending = endProcesses({ leader: 0, terminal: () => undefined, marker: `MARK=${mark}`, daemons: true });
+  const ending = endProcesses({ leader: 0, marker: `MARK=${mark}`, daemons: true });
   clock.mockImplementation(() => uptime() + 10);
   expect(await ending).toEqual({ ended: [{ pid: job.pid, name: 'sh' }], survivors: [] });
 });

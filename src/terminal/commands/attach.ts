@@ -3,7 +3,7 @@ import { declare } from '../../command/command.ts';
 import { sendInput } from '../input/typing.ts';
 import { MaskedOutput, maskInPlace } from '../output/masked.ts';
 import { withoutQueries } from '../output/sequence.ts';
-import { define, sessionFor, size, standIns, target } from './shared.ts';
+import { define, sessionFirst, sessionFor, size, target } from './shared.ts';
 
 /** A watcher further behind than this gets a fresh screen instead, so that Ctrl+C shows at once in a flood. */
 const MAX_LAG_BYTES = 256 * 1024;
@@ -17,8 +17,7 @@ export const attach = declare({
     detach_key: z.string().default('ctrl+]').describe('The key that detaches: ctrl+ and a letter, or one of ] \\ ^ _.'),
   },
   cli: {
-    positionals: ['session_id'],
-    standIns,
+    ...sessionFirst,
     examples: ['tiller session attach s1', 'tiller session attach web --detach-key ctrl+q'],
   },
 });

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { clientId, confirm, systemText } from '../../command/fields.ts';
 import { MAX_WAIT_MS } from '../../core/deadline.ts';
-import type { Placed } from '../defaults.ts';
 import type { CommandRecord } from '../history.ts';
 import { STARTUP_MS } from '../live-shell.ts';
 import { OUTPUT_FIELDS, Reader, type ReadPage } from '../reader.ts';
@@ -12,13 +11,12 @@ import {
   cursorOf,
   DEFAULT_WAIT_MS,
   define,
-  FAMILY,
   inputTarget,
   maxBytes,
-  PERMISSION,
   sessionFor,
   since,
   target,
+  toolNamed,
   withinInputLimit,
 } from './shared.ts';
 
@@ -32,14 +30,13 @@ const timeoutMs = z.int().min(0).default(DEFAULT_WAIT_MS);
 
 export const exec = define({
   name: 'session.exec',
-  tool: { name: 'os_run', family: FAMILY },
+  ...toolNamed('os_run'),
   summary: 'Run a shell command, and get its output and true exit code.',
   details:
     'The folder and variables persist between calls. With done:false the command is still running, and reason says ' +
     'why this returned (waiting_input, quiet or timeout): go on with os_read_output or os_send_input. A cut reply ' +
     'has the last lines in tail; read the rest with command_id and the cursor.',
   effect: 'destroys',
-  permission: PERMISSION,
   startsProcess: { unless: 'session_id' },
   input: {
     command: commandText.describe('Shell code, of any number of lines.'),
@@ -65,24 +62,18 @@ export const exec = define({
   async handle(args, context) {
     const { defaultSessions, supervisor, caller, deadline } = context;
     const starting = { ...context, deadline: deadline.within(Math.max(args.timeout_ms, STARTUP_MS)) };
-    const start = (session: Session, folder?: string) => startCommand(session, args.command, starting, folder);
     const named = (args.session_id ?? args.goal_id) ? sessionFor(args, context, { forStep: true }) : undefined;
-    const placed: Placed<CommandRecord> = named
-      ? { session: named, started: await start(named) }
-      : await defaultSessions.place(args.client_id, caller, starting.deadline, start);
-    const { session, started: command, note } = placed;
+    const { session, command, note } = named
+      ? { session: named, command: await startCommand(named, args.command, starting), note: undefined }
+      : await defaultSessions.startCommand(args.command, args.client_id, starting);
 
     const waiting = waitForCommand(session, command, deadline.within(args.timeout_ms));
     const leftRunning = await defaultSessions.whileAwaited(session, waiting);
-    const reader = new Reader(session, 'text', command, context.caller.origin);
+    const reader = new Reader(session, 'text', command, caller.origin);
     const page = reader.page(undefined, args.max_bytes);
     const tail = page.hasMore ? reader.tail(TAIL_BYTES) : undefined;
-    return {
-      ...commandFields(session, command, page, leftRunning),
-      tail,
-      note,
-      ...supervisor.progressOf(args.goal_id),
-    };
+    const progress = supervisor.progressOf(args.goal_id);
+    return { ...commandFields(session, command, page, leftRunning), tail, note, ...progress };
   },
 });
 
@@ -106,22 +97,15 @@ export const follow = define({
     const command = session.findCommand(args.command_id);
     const reader = new Reader(session, 'text', command, context.caller.origin);
     const hasNews = () => reader.page(cursorOf(args), 1).output !== '';
-    const waiting = waitForCommand(session, command, deadline.within(args.timeout_ms), {
-      hasNews,
-      pastQuiet: args.past_quiet,
-    });
+    const wait = deadline.within(args.timeout_ms);
+    const waiting = waitForCommand(session, command, wait, { hasNews, pastQuiet: args.past_quiet });
     const leftRunning = await defaultSessions.whileAwaited(session, waiting);
     const page = reader.page(cursorOf(args), args.max_bytes);
     return { ...commandFields(session, command, page, leftRunning), ...supervisor.progressOf(args.goal_id) };
   },
 });
 
-export function commandFields(
-  session: Session,
-  command: CommandRecord,
-  page: ReadPage,
-  leftRunning: LeftRunning | undefined,
-) {
+export function commandFields(session: Session, command: CommandRecord, page: ReadPage, leftRunning?: LeftRunning) {
   const progress = progressFields(session, command);
   const done = command.end !== null;
   return {

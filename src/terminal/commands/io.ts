@@ -12,26 +12,24 @@ import {
   cursorOf,
   DEFAULT_WAIT_MS,
   define,
-  FAMILY,
   inputTarget,
   maxBytes,
-  PERMISSION,
+  sessionFirst,
   sessionFor,
   since,
-  standIns,
   target,
+  toolNamed,
   withinInputLimit,
 } from './shared.ts';
 
 export const send = define({
   name: 'session.send',
-  tool: { name: 'os_send_input', family: FAMILY },
+  ...toolNamed('os_send_input'),
   summary: 'Type text or press keys in a session, for prompts, REPLs and full-screen programs.',
   details:
     'Returns the cursor from before the input, and never means that anything finished: pass the cursor to ' +
     'os_read_output. Never type passwords, keys or tokens.',
   effect: 'destroys',
-  permission: PERMISSION,
   startsProcess: { unless: 'session_id' },
   input: {
     ...inputTarget,
@@ -49,8 +47,8 @@ export const send = define({
     confirm,
   },
   cli: {
+    ...sessionFirst,
     positionals: ['session_id', 'text'],
-    standIns,
     examples: [
       "tiller session send s1 'npm run dev'",
       'tiller session send s1 --keys ctrl+c',
@@ -71,13 +69,12 @@ export const send = define({
 
 export const read = define({
   name: 'session.read',
-  tool: { name: 'os_read_output', family: FAMILY },
+  ...toolNamed('os_read_output'),
   summary: "Read a session's output from a cursor, and optionally wait for more.",
   details:
     'output holds finished lines, and partial the unfinished one, such as a prompt. While has_more is true, read on ' +
     'from next_seq and next_offset. exit_code is null until the command has ended. Reading consumes nothing.',
   effect: 'reads',
-  permission: PERMISSION,
   input: {
     ...target,
     ...since,
@@ -100,8 +97,7 @@ export const read = define({
       .describe('text has no escape sequences, raw has them, and screen is what vim or top shows now.'),
   },
   cli: {
-    positionals: ['session_id'],
-    standIns,
+    ...sessionFirst,
     details: 'Prints all that is there, or with --max-bytes one page. Exits with 1 when --until matches nothing.',
     examples: [
       'tiller session read s1',

@@ -5,12 +5,12 @@ import { processFacts } from '../../process/system.ts';
 import { probeActivity } from '../activity.ts';
 import { describeDaemons, listProcesses } from '../ending.ts';
 import { SETTLE_MS } from '../live-shell.ts';
+import { describeStartup } from '../refusals.ts';
 import { cursorFields, latestCommand, progressFields, summaryFields } from '../replies.ts';
 import type { Session } from '../session.ts';
 import { DEFAULT_SIZE } from '../sessions.ts';
-import { describeStartup } from '../startup.ts';
 import { waitForPrompt } from '../wait.ts';
-import { define, FAMILY, PERMISSION, sessionFor, size, standIns, target } from './shared.ts';
+import { define, sessionFirst, sessionFor, size, target, toolNamed } from './shared.ts';
 
 /** Linux refuses to start a program with a longer environment entry. */
 const MAX_VARIABLE_BYTES = 128 * 1000;
@@ -27,10 +27,9 @@ const variables = z.record(z.string(), systemText).superRefine((env, context) =>
 
 export const createSession = define({
   name: 'session.new',
-  tool: { name: 'os_create_session', family: FAMILY },
+  ...toolNamed('os_create_session'),
   summary: 'Open a persistent shell on a real terminal.',
   details: 'It keeps its folder, variables and programs between calls, and outlives this client.',
-  permission: PERMISSION,
   startsProcess: true,
   input: {
     shell: systemText.min(1).optional().describe("A program's name or path. Default: the user's shell."),
@@ -47,31 +46,23 @@ export const createSession = define({
     const session = sessions.open(args, caller);
     await waitForPrompt(session, deadline);
     const startup = await describeStartup(session, caller.origin);
-    const { exit, pid } = session.record;
+    const { exit } = session.record;
     const notes = [...settings.problems];
     if (exit) notes.push(`The shell exited at once with code ${exit.code}. Its output may say why.`);
     else if (startup) notes.push(startup.advice);
     else if (session.state !== 'idle') notes.push("The shell hasn't reached its prompt. Its output may say why.");
     const note = notes.join(' ') || undefined;
-    return {
-      ...summaryFields(session),
-      pid,
-      marks: hasMarks(session),
-      ...cursorFields(0),
-      screen: startup?.screen,
-      note,
-    };
+    return { ...sessionFields(session), ...cursorFields(0), screen: startup?.screen, note };
   },
   present: ({ session_id, screen, note }) => ({ text: `${session_id}\n`, note: screen ? `${note}\n${screen}` : note }),
 });
 
 export const listSessions = define({
   name: 'session.list',
-  tool: { name: 'os_list_sessions', family: FAMILY },
+  ...toolNamed('os_list_sessions'),
   summary: 'List sessions with their shell, folder and state.',
   details: 'Without client_id, those of other chats and the person too.',
   effect: 'reads',
-  permission: PERMISSION,
   input: {
     all: z.boolean().optional().describe('Also those that were closed, or ended more than a day ago.'),
     client_id: clientId,
@@ -92,15 +83,14 @@ export const listSessions = define({
 
 export const sessionStatus = define({
   name: 'session.status',
-  tool: { name: 'os_session_status', family: FAMILY },
+  ...toolNamed('os_session_status'),
   summary: "Give a session's state, last command, exit code, foreground program and ports.",
   details:
     'state is starting, idle, running, waiting_input (certain) or exited. A REPL or a server that only polls the ' +
     'keyboard is running, with accepts_input:true.',
   effect: 'reads',
-  permission: PERMISSION,
   input: target,
-  cli: { positionals: ['session_id'], standIns, examples: ['tiller session status s1'] },
+  cli: { ...sessionFirst, examples: ['tiller session status s1'] },
   policy: {},
   async handle(args, context) {
     const session = sessionFor(args, context);
@@ -116,9 +106,7 @@ export const sessionStatus = define({
     const progress = progressFields(session);
     const { state } = progress;
     return {
-      ...summaryFields(session),
-      pid: session.record.pid,
-      marks: hasMarks(session),
+      ...sessionFields(session),
       ...progress,
       exit_code: session.record.exit?.code ?? progress.exit_code,
       last_command: latestCommand(session)?.text ?? null,
@@ -126,21 +114,19 @@ export const sessionStatus = define({
       accepts_input: state === 'idle' || (state === 'exited' ? false : (activity?.acceptsInput ?? null)),
       ports,
       full_screen: session.shell?.modes.fullScreen ?? false,
-      cols: session.record.cols,
-      rows: session.record.rows,
+      ...session.transcript.size,
     };
   },
 });
 
 export const closeSession = define({
   name: 'session.close',
-  tool: { name: 'os_close_session', family: FAMILY },
+  ...toolNamed('os_close_session'),
   summary: 'End a session and its jobs. Daemons such as tmux stay.',
   details: 'Its output stays readable.',
   effect: 'destroys',
-  permission: PERMISSION,
   input: { ...target, confirm },
-  cli: { positionals: ['session_id'], standIns, examples: ['tiller session close s1'] },
+  cli: { ...sessionFirst, examples: ['tiller session close s1'] },
   policy: {
     consent(args, context) {
       const { id, shell } = sessionFor(args, context);
@@ -171,8 +157,9 @@ function isCurrent({ record: { exit, closed } }: Session): boolean {
   return !exit || (!closed && exit.reason !== 'idle' && Date.now() - exit.at < LISTED_AFTER_EXIT_MS);
 }
 
-function hasMarks({ shell, record }: Session): boolean {
-  return shell?.tracker.marked ?? record.marks;
+function sessionFields(session: Session) {
+  const { shell, record } = session;
+  return { ...summaryFields(session), pid: record.pid, marks: shell?.tracker.marked ?? record.marks };
 }
 
 /** Brings up to date what only the operating system knows. */

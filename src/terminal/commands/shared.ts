@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Call } from '../../command/call.ts';
-import { commandsOf } from '../../command/command.ts';
+import { type ArgsOf, commandsOf } from '../../command/command.ts';
 import { clientId } from '../../command/fields.ts';
 import { missingArgument } from '../../core/errors.ts';
 import type { Settings } from '../../core/settings.ts';
@@ -21,8 +21,8 @@ interface Services {
 
 export const define = commandsOf<Services>();
 
-export const FAMILY = 'terminal';
-export const PERMISSION = 'terminal.run';
+/** The facts of a command that is an MCP tool, which Scripts may call too. */
+export const toolNamed = (name: string) => ({ tool: { name, family: 'terminal' }, permission: 'terminal.run' });
 
 export const DEFAULT_WAIT_MS = 30_000;
 
@@ -39,16 +39,11 @@ export const target = {
 
 export const inputTarget = { ...target, goal_id: target.goal_id.describe("Use this goal's session, as one step.") };
 
-/** On the command line, `--goal-id` takes the place of the session's id. */
-export const standIns = { session_id: 'goal_id' };
+/** On the command line the session's id is the first word, and `--goal-id` takes its place. */
+export const sessionFirst = { positionals: ['session_id'], standIns: { session_id: 'goal_id' } };
 
-type Target = z.output<z.ZodObject<typeof target>>;
-
-export function sessionFor(
-  { session_id, goal_id, client_id }: Target,
-  context: Call & Services,
-  { forStep = false } = {},
-): Session {
+export function sessionFor(args: ArgsOf<typeof target>, context: Call & Services, { forStep = false } = {}): Session {
+  const { session_id, goal_id, client_id } = args;
   const { sessions, supervisor, caller } = context;
   if (goal_id !== undefined) return supervisor.sessionOf({ goal_id, session_id, client_id }, caller, forStep);
   if (session_id === undefined) throw missingArgument('session_id');
@@ -72,6 +67,6 @@ export const since = {
   since_offset: z.int().min(0).optional().describe('next_offset from the same reply.'),
 };
 
-export function cursorOf({ since_seq, since_offset }: z.output<z.ZodObject<typeof since>>): Cursor | undefined {
+export function cursorOf({ since_seq, since_offset }: ArgsOf<typeof since>): Cursor | undefined {
   return since_seq === undefined && !since_offset ? undefined : { seq: since_seq ?? 0, offset: since_offset ?? 0 };
 }

@@ -5,7 +5,7 @@ import type { Session } from '../session.ts';
 import type { SupervisedCall } from '../supervisor.ts';
 import { waitForPrompt } from '../wait.ts';
 import { submitByFile } from './by-file.ts';
-import { holdsText } from './draft.ts';
+import { BEGIN_PASTE, END_PASTE, holdsText } from './draft.ts';
 import { encodeKey } from './keys.ts';
 import { assertPersonIsNotTyping, unsentLineAuthor } from './unsent-line.ts';
 
@@ -19,7 +19,7 @@ const ECHO_MS = { silence: 50, most: 1000 };
 
 const QUOTE_NEXT = '\x16';
 
-export interface Input {
+interface Input {
   text?: string | undefined;
   enter?: boolean | undefined;
   keys?: readonly string[] | undefined;
@@ -27,7 +27,7 @@ export interface Input {
 
 /** Types into a session, and returns the position of the output just before. */
 export function sendInput(session: Session, input: Input, call: SupervisedCall): Promise<number> {
-  const { supervisor, caller, deadline } = call;
+  const { supervisor, deadline } = call;
   return session.requireShell().queue.run(deadline, async () => {
     if (!session.shell?.isStuckStarting) await waitForPrompt(session, deadline);
     const shell = session.requireShell();
@@ -39,31 +39,36 @@ export function sendInput(session: Session, input: Input, call: SupervisedCall):
     const lineIsEmpty = !unsentLineAuthor(session);
     const atPrompt = shell.tracker.phase === 'ready' && shell.tracker.marked;
 
-    const lines = await admit(session, strokes.join(''), call);
+    const lines = await checkInput(session, strokes.join(''), call);
     const description = [lines.join('\n') || body, ...(input.keys ?? []).map((key) => `<${key}>`)].join(' ').trim();
     supervisor.recordStep(session, description || '<Enter>', atPrompt && lines.join('') !== '', call);
 
     const position = session.transcript.position;
     // Not every line editor takes a paste faithfully, so a whole block for the shell goes the way of `os_run`.
     const byFile = enters && isBlock(body) && atPrompt && lineIsEmpty;
-    const ran = byFile && !((await submitByFile(session, body, caller.origin, deadline)) instanceof TillerError);
+    const ran = byFile && (await submitByFile(session, body, call).catch(unlessIncomplete));
     await press(session, ran ? keys : strokes, call);
     session.transcript.flush();
     return position;
   });
 }
 
+/** A block that stops halfway is typed, and the shell asks for the rest. */
+function unlessIncomplete(error: unknown): void {
+  if (!(error instanceof TillerError && error.code === 'incomplete_input')) throw error;
+}
+
 /** Types exactly these keys, as a keyboard would: a tab completes, and each carriage return is an Enter. */
 export function typeKeys(session: Session, keys: string, call: SupervisedCall): Promise<void> {
   return session.requireShell().queue.run(call.deadline, async () => {
     await waitForPrompt(session, call.deadline);
-    await admit(session, keys, call);
-    await press(session, keys.includes('\x1b[200~') ? [keys] : keys.split(/(?<!\x1b)(\r)/).filter(Boolean), call);
+    await checkInput(session, keys, call);
+    await press(session, keys.includes(BEGIN_PASTE) ? [keys] : keys.split(/(?<!\x1b)(\r)/).filter(Boolean), call);
   });
 }
 
 /** Throws unless all of this may be typed. Returns the lines that it would enter. */
-async function admit(session: Session, typed: string, call: SupervisedCall): Promise<string[]> {
+async function checkInput(session: Session, typed: string, call: SupervisedCall): Promise<string[]> {
   const shell = session.requireShell();
   const { lines, unsent } = shell.draft.preview(typed);
   await call.supervisor.judge(session, { kind: 'type', lines, unsent, hasText: holdsText(typed) }, call);
@@ -98,13 +103,13 @@ function isBlock(text: string): boolean {
 /** Text as a terminal pastes it. Without its escapes, it can't end the paste early. */
 export function encodePaste(shell: LiveShell, text: string): string {
   const typed = text.replace(/\r?\n/g, '\r').replace(/[^\P{Cc}\t\r]/gu, '');
-  return shell.modes.bracketedPaste ? `\x1b[200~${typed}\x1b[201~` : typed;
+  return shell.modes.bracketedPaste ? BEGIN_PASTE + typed + END_PASTE : typed;
 }
 
 function encodeText(shell: LiveShell, text: string): string {
   const typed = text.replaceAll('\n', '\r');
   if (!isBlock(text) || shell.modes.fullScreen) return typed;
-  if (shell.modes.bracketedPaste) return `\x1b[200~${typed}\x1b[201~`;
+  if (shell.modes.bracketedPaste) return BEGIN_PASTE + typed + END_PASTE;
   const atShellPrompt = shell.tracker.marked && shell.tracker.phase !== 'running';
   return atShellPrompt ? typed.replaceAll('\t', `${QUOTE_NEXT}\t`) : typed;
 }

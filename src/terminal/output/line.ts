@@ -25,7 +25,7 @@ export interface Line {
   column?: number;
 }
 
-export interface LineRange {
+interface LineRange {
   /** Where the line's earlier bytes start. They set the cursor and the cells, and are not returned again. */
   context: number;
   from: number;
@@ -112,34 +112,12 @@ function applySequence(line: LineRedraws, bytes: Buffer, start: number, end: num
   const [, digits, action] = /^(\d*)[\d;]*([@-~])$/.exec(bytes.toString('latin1', start + 2, end)) ?? [];
   const number = Number(digits || 0);
   const count = Math.max(1, number);
-  switch (action) {
-    case 'C':
-      line.moveTo(line.column + count);
-      break;
-    case 'D':
-      line.moveTo(line.column - count);
-      break;
-    case 'G':
-    case '`':
-      line.moveTo(count - 1);
-      break;
-    case 'K':
-      line.edit().erase(number === 0 ? line.column : 0, number === 1 ? line.column + 1 : Number.POSITIVE_INFINITY);
-      break;
-    case 'J':
-      if (number === 0) line.edit().erase(line.column, Number.POSITIVE_INFINITY);
-      break;
-    case 'X':
-      line.edit().erase(line.column, line.column + count);
-      break;
-    case 'P':
-      line.edit().delete(count);
-      break;
-    case '@':
-      line.edit().insert(count);
-      break;
-    default:
-      if (action && 'ABEFHfd'.includes(action)) return 'row';
-  }
-  return undefined;
+  if (action === 'C' || action === 'D') line.moveTo(line.column + (action === 'C' ? count : -count));
+  else if (action === 'G' || action === '`') line.moveTo(count - 1);
+  else if (action === 'K') line.edit().erase(number === 0 ? line.column : 0, number === 1 ? line.column + 1 : Infinity);
+  else if (action === 'J' && number === 0) line.edit().erase(line.column, Infinity);
+  else if (action === 'X') line.edit().erase(line.column, line.column + count);
+  else if (action === 'P') line.edit().delete(count);
+  else if (action === '@') line.edit().insert(count);
+  return action && 'ABEFHfd'.includes(action) ? 'row' : undefined;
 }

@@ -1,6 +1,6 @@
 import { ESC, LF } from './bytes.ts';
 import type { ByteSource } from './log.ts';
-import type { Size } from './screen.ts';
+import type { Resize, Size } from './screen.ts';
 import { withoutQueries } from './sequence.ts';
 
 const PIECE_BYTES = 128 * 1024;
@@ -14,11 +14,6 @@ const QUERY_BYTES = 256;
 
 const ENTER_FULL_SCREEN = '\x1b[?1049h';
 const BLANK_SCREEN = '\x1b[?1047l\x1b[r\x1b[0m\x1b[H\x1b[2J';
-
-export interface Resize extends Size {
-  /** The log's end when the terminal took this size. */
-  position: number;
-}
 
 export interface MirrorSource {
   readonly log: ByteSource;

@@ -1,7 +1,7 @@
 import { TillerError } from '../../core/errors.ts';
 import type { ByteSource } from './log.ts';
 
-/** A place in a session's output. */
+/** A position in a session's output. */
 export interface Cursor {
   /** A position in the raw log, where a record starts. */
   seq: number;

@@ -11,6 +11,11 @@ export interface Size {
   rows: number;
 }
 
+export interface Resize extends Size {
+  /** The log's end when the terminal took this size. */
+  position: number;
+}
+
 export interface ScreenText {
   text: string;
   /** For each row, whether it goes on from the row above. */
@@ -18,7 +23,7 @@ export interface ScreenText {
   cursor: { row: number; col: number };
 }
 
-export interface ScreenOwner {
+interface ScreenOwner {
   /** The sequences that restore the modes which skipped output had set. */
   modes(): string;
   /** The terminal's answer to a query. */

@@ -8,7 +8,7 @@ import { copyPlainLines } from './plain-lines.ts';
 const MAX_SCAN_BYTES = 16 * 1024 * 1024;
 
 /** The part of the log that is in memory, moving forward as lines are read. */
-class Window {
+class LogWindow {
   bytes = NO_BYTES;
   base = 0;
   #size: number;
@@ -65,7 +65,7 @@ class Window {
 /** Reads output as plain text. Pages of any size join to the same text. */
 export function readText(request: PageRequest): Page {
   const { cursor, end, maxBytes } = request;
-  const window = new Window(request);
+  const window = new LogWindow(request);
   const page = new PageBuffer(maxBytes, end - cursor.seq);
   let { seq, offset } = cursor;
   const result = (rest: Partial<Page>): Page => {
@@ -83,21 +83,13 @@ export function readText(request: PageRequest): Page {
     if (seq - cursor.seq > MAX_SCAN_BYTES) return result({ hasMore: true });
 
     const text = whole.subarray(offset);
-    if (text.length > page.room) {
-      // A line is cut only when no page could hold it.
-      if (page.isEmpty) {
-        const cut = characterStart(text, maxBytes) || characterEnd(text, 1);
-        page.append(text.subarray(0, cut));
-        if (cut === text.length) {
-          seq = line.end;
-          offset = 0;
-          continue;
-        }
-        offset += cut;
-      }
-      return result({ hasMore: true, truncated: true });
-    }
-    page.append(text);
+    const fits = text.length <= page.room;
+    // A line is cut only when no page could hold it.
+    if (!fits && !page.isEmpty) return result({ hasMore: true, truncated: true });
+    const length = fits ? text.length : characterStart(text, maxBytes) || characterEnd(text, 1);
+    page.append(text.subarray(0, length));
+    offset += length;
+    if (length < text.length) return result({ hasMore: true, truncated: true });
     seq = line.end;
     offset = 0;
   }

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { shellQuote } from '../../core/shell-quote.ts';
+import type { PathOrder } from './environment.ts';
 import bashInit from './init.bash';
 import fishInit from './init.fish';
 import zshInit from './init.zsh';
 import orderPath from './path-order.sh';
-import type { PathOrder } from './path-order.ts';
 import posixRun from './run.sh';
 
 /** The file that a shell sources to run a command, and the one that it reads the command from. */
@@ -17,7 +17,7 @@ export const IMPORT_FILE = 'import';
 /** Holds the path of the plain run script. Being unique and inherited, it also identifies a session's processes. */
 export const RUN_VARIABLE = 'TILLER_RUN';
 
-export interface Setup {
+interface Setup {
   /** A private folder for the files. */
   folder: string;
   secret: string;
@@ -25,7 +25,7 @@ export interface Setup {
   /** Variables to set or unset once the user's dotfiles have run. Undefined for a shell that a person works in. */
   unattended: Record<string, string | undefined> | undefined;
   /** Whether the shell lists its exported variables at each prompt. */
-  listsVariables: boolean;
+  listsVariables: boolean | undefined;
   path: PathOrder;
   env: Record<string, string>;
 }
@@ -66,20 +66,25 @@ function afterDotfiles({ unattended }: Setup, { assignment }: Dialect): string {
     .join('; ');
 }
 
-function preamble(setup: Setup, more: Record<string, string>): string {
-  const { folder, secret, listsVariables, path } = setup;
-  const list = (folders: string[]) => folders.map((each) => `${each}:`).join('');
-  const variables = {
+/** What the start-up scripts are told. `nothing` is the dialect's command that does nothing. */
+function variablesOf(setup: Setup, dialect: Dialect, nothing: string): [name: string, value: string | string[]][] {
+  const { secret, unattended, listsVariables, path } = setup;
+  return Object.entries({
     secret,
-    unattended: setup.unattended ? afterDotfiles(setup, bash) || ':' : '',
-    listings: listsVariables ? '0' : '',
-    path_first: list(path.first),
-    path_head: list(path.head),
-    path_all: list(path.all),
-    ...more,
-  };
-  const lines = Object.entries(variables).map(([name, value]) => `__tiller_${name}=${shellQuote(value)}\n`);
-  return `readonly __tiller=${shellQuote(join(folder, RUN_FILE))}\n${lines.join('')}${orderPath}`;
+    unattended: unattended ? afterDotfiles(setup, dialect) || nothing : '',
+    listings: listsVariables ? '0' : [],
+    path_first: path.first,
+    path_head: path.head,
+    path_all: path.all,
+  });
+}
+
+function preamble(setup: Setup, own: [name: string, value: string]): string {
+  const lines = [...variablesOf(setup, bash, ':'), own].map(([name, value]) => {
+    const text = Array.isArray(value) ? value.map((folder) => `${folder}:`).join('') : value;
+    return `__tiller_${name}=${shellQuote(text)}\n`;
+  });
+  return `readonly __tiller=${shellQuote(join(setup.folder, RUN_FILE))}\n${lines.join('')}${orderPath}`;
 }
 
 const bash: Dialect = {
@@ -91,23 +96,20 @@ const bash: Dialect = {
   plan: (setup) => ({
     args: ['--init-file', join(setup.folder, 'init'), '-i'],
     files: {
-      init: preamble(setup, { login: setup.login ? '1' : '' }) + bashInit,
+      init: preamble(setup, ['login', setup.login ? '1' : '']) + bashInit,
       [RUN_FILE]: `${BASH_RUN}\n${FINISH}`,
     },
   }),
 };
 
 const zsh: Dialect = {
-  marks: true,
+  ...bash,
   checkArguments: ['-f', '-n'],
-  assignment: bash.assignment,
-  call: bash.call,
-  runLine: bash.runLine,
   plan: (setup) => ({
     args: setup.login ? ['-l', '-i'] : ['-i'],
     env: { ZDOTDIR: setup.folder },
     files: {
-      '.zshenv': preamble(setup, { zdotdir: setup.env.ZDOTDIR ?? '' }) + zshInit,
+      '.zshenv': preamble(setup, ['zdotdir', setup.env.ZDOTDIR ?? '']) + zshInit,
       [RUN_FILE]: `${RUN}\n${FINISH}`,
     },
   }),
@@ -122,18 +124,9 @@ const fish: Dialect = {
   // In fish, Ctrl+C can overtake keys that were typed just before it. Ctrl+U comes in order, and erases them.
   beforeRun: '\x15',
   plan(setup) {
-    const { folder, secret, login, listsVariables, path } = setup;
-    const variables = {
-      folder: [folder],
-      secret: [secret],
-      unattended: [setup.unattended ? afterDotfiles(setup, fish) || 'true' : ''],
-      listings: listsVariables ? ['0'] : [],
-      path_first: path.first,
-      path_head: path.head,
-      path_all: path.all,
-    };
-    const lines = Object.entries(variables).map(
-      ([name, values]) => `set -g __tiller_${name} ${values.map(shellQuote).join(' ')}\n`,
+    const { folder, login } = setup;
+    const lines = [['folder', folder] as const, ...variablesOf(setup, fish, 'true')].map(
+      ([name, value]) => `set -g __tiller_${name} ${[value].flat().map(shellQuote).join(' ')}\n`,
     );
     return {
       args: [...(login ? ['-l'] : []), '-i', '--init-command', `builtin source ${shellQuote(join(folder, 'init'))}`],

@@ -1,4 +1,7 @@
-import { isEditorOff } from './editors.ts';
+import { delimiter, join } from 'node:path';
+import { readText, replaceFile } from '../../core/files.ts';
+import { shellQuote } from '../../core/shell-quote.ts';
+import script from './no-editor.sh';
 
 /** These describe the terminal that the caller ran in, and would mislead programs in ours. */
 export const CALLERS_TERMINAL =
@@ -21,12 +24,55 @@ export function pagersOff(chosen: Record<string, string>): Record<string, string
   return Object.fromEntries(Object.entries(PAGERS_OFF).filter(([name]) => !(name in chosen)));
 }
 
+export const NO_EDITOR_FILE = 'no-editor.sh';
+
+/** Git's own variables outrank `core.editor` and `sequence.editor`. */
+const EDITORS = ['GIT_EDITOR', 'GIT_SEQUENCE_EDITOR', 'VISUAL', 'EDITOR'];
+
+/** Without these, their programs turn to VISUAL or EDITOR. */
+const OWN_EDITORS = ['GH', 'JJ', 'KUBE', 'PSQL', 'SOPS', 'SUDO', 'SVN', 'SYSTEMD'].map((tool) => `${tool}_EDITOR`);
+
+/**
+ * The variables that keep programs from opening an editor, but for one that the caller chose. The script is in a
+ * folder that all sessions share, since a daemon or a spare session may use it after this one has closed.
+ */
+export function editorsOff(folder: string, chosen: Record<string, string>): Record<string, string | undefined> {
+  const path = join(folder, NO_EDITOR_FILE);
+  if (readText(path) !== script) replaceFile(path, script);
+  return Object.fromEntries([
+    ...EDITORS.map((name) => [name, chosen[name] ?? `/bin/sh ${shellQuote(path)} ${name}`]),
+    ...[...OWN_EDITORS, 'HGEDITOR'].map((name) => [name, chosen[name]]),
+  ]);
+}
+
 /** The caller's environment, made fit for a new terminal. */
 export function terminalEnvironment(inherited: Record<string, string>): Record<string, string> {
+  // The caller may run in a session whose editors are off.
+  const isEditorOff = (name: string) => EDITORS.includes(name) && inherited[name]?.includes(`/${NO_EDITOR_FILE}`);
   const env = Object.fromEntries(
-    Object.entries(inherited).filter(([name, value]) => !CALLERS_TERMINAL.test(name) && !isEditorOff(name, value)),
+    Object.entries(inherited).filter(([name]) => !CALLERS_TERMINAL.test(name) && !isEditorOff(name)),
   );
   // MCP clients pass few variables, and without a locale shells mangle all but ASCII.
   if (!env.LANG && !env.LC_ALL && !env.LC_CTYPE) env.LANG = process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8';
   return { ...env, TERM: 'xterm-256color', COLORTERM: 'truecolor' };
+}
+
+/** The caller's PATH in three parts, which a shell puts back after its dotfiles and a login's `path_helper`. */
+export interface PathOrder {
+  /** Up to the folder of an activated environment. Nothing goes before these. */
+  first: string[];
+  /** What the caller has before the system's folders. Only what dotfiles newly put in front goes before these. */
+  head: string[];
+  all: string[];
+}
+
+const ACTIVATED = ['VIRTUAL_ENV', 'CONDA_PREFIX', 'NVM_BIN', 'FNM_MULTISHELL_PATH'];
+
+export function pathOrder(env: Record<string, string>, chosen: boolean): PathOrder {
+  const all = (env.PATH ?? '').split(delimiter).filter(Boolean);
+  const system = all.findIndex((folder) => folder === '/usr/bin' || folder === '/bin');
+  const head = system === -1 ? all : all.slice(0, system);
+  const activated = ACTIVATED.flatMap((name) => (env[name] ? [env[name], `${env[name]}/bin`] : []));
+  const first = chosen ? head : head.slice(0, head.findLastIndex((folder) => activated.includes(folder)) + 1);
+  return { first, head, all };
 }

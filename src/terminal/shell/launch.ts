@@ -3,9 +3,7 @@ import { basename, join } from 'node:path';
 import { ORIGIN_VARIABLE, type Origin } from '../../core/caller.ts';
 import { PRIVATE_FILE, PRIVATE_FOLDER } from '../../core/files.ts';
 import { type Dialect, dialectOf, plainRunScript, RUN_VARIABLE } from './dialects.ts';
-import { editorsOff } from './editors.ts';
-import { pagersOff, terminalEnvironment } from './environment.ts';
-import { pathOrder } from './path-order.ts';
+import { editorsOff, pagersOff, pathOrder, terminalEnvironment } from './environment.ts';
 
 const PLAIN_RUN_FILE = 'run.sh';
 
@@ -18,7 +16,7 @@ export interface LaunchRequest {
   sharedFolder: string;
   origin: Origin;
   /** A spare session may have to take over its exported variables. */
-  listsVariables: boolean;
+  listsVariables?: boolean | undefined;
   /** A person works in it, so it keeps its pagers and its history. */
   attended?: boolean | undefined;
   inheritedEnv: Record<string, string>;
@@ -27,18 +25,13 @@ export interface LaunchRequest {
   ownEnv: Record<string, string>;
 }
 
-export interface Launch {
-  program: string;
+export interface Launch extends LaunchRequest {
   args: string[];
-  cwd: string;
   env: Record<string, string>;
   /** `env` without what only this shell's start-up needs. */
   plainEnv: Record<string, string>;
-  folder: string;
   dialect: Dialect;
   secret: string;
-  attended: boolean;
-  listsVariables: boolean;
 }
 
 /** The environment entry that every process started from a shell with this folder inherits. */
@@ -47,63 +40,30 @@ export function processMarker(folder: string): string {
 }
 
 /** Writes a shell's start-up files, and says how to start it. */
-export function prepareLaunch({
-  program,
-  cwd,
-  folder,
-  sharedFolder,
-  origin,
-  listsVariables,
-  attended,
-  inheritedEnv,
-  chosenEnv,
-  ownEnv,
-}: LaunchRequest): Launch {
-  const dialect = dialectFor(program);
+export function prepareLaunch(request: LaunchRequest): Launch {
+  const { folder, origin, listsVariables, attended, chosenEnv } = request;
+  const dialect = dialectFor(request.program);
   const secret = Buffer.from(crypto.getRandomValues(new Uint8Array(12))).toString('hex');
-  const editors = origin === 'agent' && !attended ? editorsOff(sharedFolder, chosenEnv) : {};
+  const editors = origin === 'agent' && !attended ? editorsOff(request.sharedFolder, chosenEnv) : {};
   const unattended = attended ? undefined : { ...pagersOff(chosenEnv), ...editors };
-  const inherited = Object.entries({ ...terminalEnvironment(inheritedEnv), ...unattended });
+  const inherited = Object.entries({ ...terminalEnvironment(request.inheritedEnv), ...unattended });
   const env = {
     ...Object.fromEntries(inherited.filter((entry): entry is [string, string] => entry[1] !== undefined)),
     ...chosenEnv,
-    ...ownEnv,
+    ...request.ownEnv,
     ...(origin === 'agent' && { [ORIGIN_VARIABLE]: origin }),
     [RUN_VARIABLE]: join(folder, PLAIN_RUN_FILE),
-    PWD: cwd,
+    PWD: request.cwd,
   };
   const path = pathOrder(env, 'PATH' in chosenEnv);
   // Terminals on macOS start login shells, so that is where people there keep their PATH.
-  const setup = {
-    folder,
-    secret,
-    unattended,
-    listsVariables,
-    path,
-    env,
-    login: process.platform === 'darwin',
-  };
+  const setup = { folder, secret, unattended, listsVariables, path, env, login: process.platform === 'darwin' };
   const plan = dialect.plan(setup);
 
   mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
-  for (const [name, content] of Object.entries({
-    ...plan.files,
-    [PLAIN_RUN_FILE]: plainRunScript(setup),
-  })) {
+  for (const [name, content] of Object.entries({ ...plan.files, [PLAIN_RUN_FILE]: plainRunScript(setup) }))
     writeFileSync(join(folder, name), content, { mode: PRIVATE_FILE });
-  }
-  return {
-    program,
-    args: plan.args,
-    cwd,
-    env: { ...env, ...plan.env },
-    plainEnv: env,
-    folder,
-    dialect,
-    secret,
-    attended: attended === true,
-    listsVariables,
-  };
+  return { ...request, args: plan.args, env: { ...env, ...plan.env }, plainEnv: env, dialect, secret };
 }
 
 /** A link counts as its target, but bash and zsh behave as plain `sh` when called by that name. */

@@ -33,11 +33,7 @@ export function findLooseEnd(command: string): string | undefined {
  * The shell's own words for why a script is unfinished, if it is. Other syntax errors are left to the session's
  * shell, where an alias or an option may make them valid.
  */
-export async function findOpenEnd(
-  program: string,
-  checkArguments: readonly string[],
-  file: string,
-): Promise<string | undefined> {
-  const { stderr } = await capture(program, [...checkArguments, file]);
+export async function findOpenEnd(shell: string, checkArguments: readonly string[]): Promise<string | undefined> {
+  const { stderr } = await capture(shell, checkArguments);
   return ENDS_EARLY.exec(stderr)?.[1]?.replace(/[.\s]+$/, '');
 }

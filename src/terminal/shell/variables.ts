@@ -5,7 +5,7 @@ import { type Dialect, IMPORT_FILE } from './dialects.ts';
 import { CALLERS_TERMINAL } from './environment.ts';
 
 /** Values are bytes, held as latin1, so that one which isn't UTF-8 arrives as it was. */
-export type Variables = ReadonlyMap<string, string>;
+type Variables = ReadonlyMap<string, string>;
 
 /** These describe one shell or its terminal, and would be wrong in another. */
 const SHELLS_OWN =
@@ -61,9 +61,7 @@ export class ExportedVariables {
   collect(number: number, whole: boolean): void {
     const file = join(this.folder, `exported.${number}`);
     this.#collected++;
-    quietly(() => {
-      if (whole) this.#listing = readFileSync(file, 'latin1');
-    });
+    if (whole) this.#listing = quietly(() => readFileSync(file, 'latin1')) ?? this.#listing;
     quietly(() => removeFile(file));
   }
 
