@@ -10,11 +10,8 @@ export function eventsAfter(path: string, since: number, maxBytes = FIRST_READ_B
   const bytes = readEnd(path, maxBytes);
   const isWhole = bytes.length < maxBytes;
   const events: NumberedEvent[] = [];
-  for (const line of bytes
-    .toString()
-    .split('\n')
-    .slice(isWhole ? 0 : 1, -1)
-    .reverse()) {
+  const lines = bytes.toString().split('\n');
+  for (const line of lines.slice(isWhole ? 0 : 1, -1).reverse()) {
     const value = parseJson(line);
     if (!isRecord(value) || typeof value.seq !== 'number') continue;
     if (value.seq <= since) return events.reverse();

@@ -1,15 +1,19 @@
 import type { Caller } from '../core/caller.ts';
 
-type Place = Pick<Caller, 'cwd' | 'env'>;
+type ProcessContext = Pick<Caller, 'cwd' | 'env'>;
 
 /** What goals need of Intents and Scripts. The runtime supplies it, so that goals import no app code. */
 export interface AppWork {
   /** Checks a Script spec and reads its source, so that no later edit changes the check. */
-  fixScript(spec: unknown, place: Place, field: string): Promise<{ name: string; fixed: Record<string, unknown> }>;
+  fixScript(
+    spec: unknown,
+    context: ProcessContext,
+    field: string,
+  ): Promise<{ name: string; fixed: Record<string, unknown> }>;
   /** Throws only when it is cancelled. `problem` is null when it completed with assertions, and all passed. */
   runScript(
     fixed: Record<string, unknown>,
-    starter: Place & Pick<Caller, 'origin'>,
+    starter: ProcessContext & Pick<Caller, 'origin'>,
     signal: AbortSignal,
   ): Promise<{ problem: string | null; output: string; operationId?: string }>;
   /** `cited` is asked, when room runs short, for the operations that goals cite. Those of `active` goals never go. */

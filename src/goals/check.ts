@@ -2,18 +2,13 @@ import { constants } from 'node:os';
 import { Deadline } from '../core/deadline.ts';
 import { Emitter } from '../core/emitter.ts';
 import { messageOf } from '../core/errors.ts';
-import { secretValuesOf } from '../core/redaction/index.ts';
 import { spawnWithoutTerminals } from '../process/descriptors.ts';
 import { sendSignal } from '../process/identity.ts';
 import { isFolder } from '../process/programs.ts';
 import { endProcesses } from '../terminal/ending.ts';
-import { lastBytes } from '../terminal/output/bytes.ts';
 import { scriptShell } from '../terminal/shell/locate.ts';
 import { CheckOutput } from './check-output.ts';
-import type { CheckResult, CommandCheck } from './goal.ts';
-import { maskOutput } from './secrets.ts';
-
-export const SHOWN_BYTES = 2048;
+import type { CommandCheck } from './goal.ts';
 
 /** How long the output may stay open after the check's processes were ended. */
 const DRAIN_MS = 500;
@@ -28,6 +23,7 @@ export interface CheckContext {
   env: Record<string, string>;
   /** The value of CHECK_VARIABLE, by which whatever the check leaves running is found. */
   marker: string;
+  signal: AbortSignal;
 }
 
 export function endCheckProcesses(marker: string): Promise<unknown> {
@@ -35,28 +31,16 @@ export function endCheckProcesses(marker: string): Promise<unknown> {
 }
 
 /** Runs a check in a fresh shell that reads no dotfile and has no terminal. Throws only when it is cancelled. */
-export async function runCheck(
-  check: CommandCheck,
-  place: CheckContext,
-  signal: AbortSignal,
-): Promise<Omit<CheckResult, 'criterion' | 'durationMs'>> {
+export async function runCommandCheck(check: CommandCheck, context: CheckContext) {
   const output = new CheckOutput(check.outputMatches);
-  const { exitCode, failure } = await execute(check, place, output, new Deadline(check.timeoutSeconds * 1000, signal));
+  const { exitCode, failure } = await execute(check, context, output);
   const problem =
     failure ?? (exitCode === check.exitCode ? output.mismatch() : `exited with ${exitCode}, not ${check.exitCode}`);
-  return {
-    problem,
-    exitCode,
-    output: lastBytes(maskOutput(lastBytes(output.text(), SHOWN_BYTES * 4), secretValuesOf(place.env)), SHOWN_BYTES),
-  };
+  return { problem, exitCode, output: output.text() };
 }
 
-async function execute(
-  { command, timeoutSeconds }: CommandCheck,
-  { cwd, env, marker }: CheckContext,
-  output: CheckOutput,
-  deadline: Deadline,
-) {
+async function execute({ command, timeoutSeconds }: CommandCheck, context: CheckContext, output: CheckOutput) {
+  const { cwd, env, marker } = context;
   const outcome: { exitCode: number | null; failure?: string } = { exitCode: null };
   if (!isFolder(cwd)) return { ...outcome, failure: `could not run, because the folder ${cwd} has gone` };
   const clean = Object.fromEntries(Object.entries(env).filter(([name]) => !SHELL_HOOKS.test(name)));
@@ -79,11 +63,9 @@ async function execute(
   });
 
   try {
-    const ended = await deadline.until(
-      changed.subscribe,
-      () => outcome.exitCode !== null || outcome.failure !== undefined,
-    );
-    if (!ended) outcome.failure = `did not finish within ${timeoutSeconds} s`;
+    const isOver = () => outcome.exitCode !== null || outcome.failure !== undefined;
+    if (!(await new Deadline(timeoutSeconds * 1000, context.signal).until(changed.subscribe, isOver)))
+      outcome.failure = `did not finish within ${timeoutSeconds} s`;
   } finally {
     await endCheckProcesses(marker);
     if (child.pid) sendSignal(-child.pid, 'SIGKILL');

@@ -3,17 +3,17 @@ import type { Call } from '../command/call.ts';
 import { commandsOf } from '../command/command.ts';
 import { clientId, confirm } from '../command/fields.ts';
 import { MAX_WAIT_MS } from '../core/deadline.ts';
-import { invalidArgument, TillerError } from '../core/errors.ts';
+import { TillerError } from '../core/errors.ts';
 import { maskSecrets } from '../core/redaction/index.ts';
 import { toolNamed } from '../terminal/commands/shared.ts';
 import type { Sessions } from '../terminal/sessions.ts';
-import { criterion, fixCriterion, prose } from './criteria.ts';
+import { criterion, evidenceInput, fixCriterion, prose } from './criteria.ts';
 import { FINAL_STATUSES, type Goal } from './goal.ts';
 import type { Goals } from './goals.ts';
-import { criteriaOf, unprovenCriteria } from './proof.ts';
+import { unprovenCriteria } from './proof.ts';
 import { goalFields, listFields, presentCriteria, presentGoal, presentGoalList, stepFields } from './replies.ts';
 import { goalReport } from './report.ts';
-import { observeCommand, observeOperation } from './work.ts';
+import { observeEvidence } from './work.ts';
 
 const define = commandsOf<{ goals: Goals; sessions: Sessions }>();
 
@@ -141,14 +141,7 @@ const update = define({
   input: {
     goal_id: goalId,
     evidence: z
-      .array(
-        z.strictObject({
-          criterion: z.int().min(0),
-          note: prose,
-          command_id: z.string().max(200).optional(),
-          operation_id: z.string().max(200).optional(),
-        }),
-      )
+      .array(evidenceInput)
       .max(100)
       .optional()
       .describe('criterion counts from 0. A command_id or operation_id from this goal attaches its real result.'),
@@ -177,19 +170,9 @@ const update = define({
     if ((status === 'blocked' || status === 'failed') && !reason) {
       throw new TillerError('missing_argument', `A goal that is ${status} needs a reason.`, { field: 'reason' });
     }
-    const evidence = (args.evidence ?? []).map(({ criterion, note, command_id, operation_id }, index) => {
-      const field = `evidence.${index}`;
-      const last = goal.start.criteria.length - 1;
-      if (criterion > last)
-        throw invalidArgument(`${field}.criterion`, `this goal's criteria count from 0 to ${last}.`);
-      const operation =
-        operation_id === undefined
-          ? undefined
-          : observeOperation(goal, operation_id, goals.apps, `${field}.operation_id`);
-      const command =
-        command_id === undefined ? undefined : observeCommand(goal, command_id, sessions, `${field}.command_id`);
-      return { criterion, note: maskSecrets(note), command, operation };
-    });
+    const evidence = (args.evidence ?? []).map((given, index) =>
+      observeEvidence(goal, given, `evidence.${index}`, { sessions, apps: goals.apps }),
+    );
 
     if (evidence.length > 0 || next_action) {
       goal.record({ type: 'update', at: Date.now(), evidence, nextAction: next_action && maskSecrets(next_action) });
@@ -212,13 +195,10 @@ const update = define({
 
 function criteriaUnproven(goal: Goal): TillerError {
   const unproven = unprovenCriteria(goal);
-  const message = `Goal ${goal.id} stays active: ${unproven.length === 1 ? 'criterion' : 'criteria'} ${unproven.join(', ')} (counting from 0) ${unproven.length === 1 ? 'is' : 'are'} not proven. Mend what failed or add the evidence, then try again.`;
-  return new TillerError(
-    'criteria_unproven',
-    message,
-    { ...goalFields(goal, false), unproven },
-    presentCriteria(criteriaOf(goal)),
-  );
+  const [noun, verb] = unproven.length === 1 ? ['criterion', 'is'] : ['criteria', 'are'];
+  const message = `Goal ${goal.id} stays active: ${noun} ${unproven.join(', ')} (counting from 0) ${verb} not proven. Mend what failed or add the evidence, then try again.`;
+  const details = { ...goalFields(goal, false), unproven };
+  return new TillerError('criteria_unproven', message, details, presentCriteria(details.criteria));
 }
 
 const listOf = (goals: Goals, clientId: string | undefined) => listFields(goals.list(GOALS_IN_A_LIST, clientId));

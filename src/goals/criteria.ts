@@ -21,6 +21,13 @@ const check = z.strictObject({
 
 export const criterion = z.union([prose, z.strictObject({ text: prose, check: check.optional() })]);
 
+export const evidenceInput = z.strictObject({
+  criterion: z.int().min(0),
+  note: prose,
+  command_id: z.string().max(200).optional(),
+  operation_id: z.string().max(200).optional(),
+});
+
 /** A criterion as the goal keeps it, with its check fixed. `field` names the check. */
 export async function fixCriterion(
   given: z.output<typeof criterion>,
@@ -29,13 +36,7 @@ export async function fixCriterion(
 ): Promise<GoalStart['criteria'][number]> {
   const { text, check } = typeof given === 'string' ? { text: given, check: undefined } : given;
   if (!check) return { text: maskSecrets(text) };
-  const {
-    command,
-    script,
-    exit_code: exitCode,
-    output_matches: outputMatches,
-    timeout_seconds: timeoutSeconds,
-  } = check;
+  const { command, script, output_matches: outputMatches, timeout_seconds: timeoutSeconds } = check;
   if (script) {
     if (command !== undefined || outputMatches !== undefined)
       throw invalidArgument(`${field}.script`, 'is a check by itself, and takes no command or output_matches.');
@@ -47,5 +48,5 @@ export async function fixCriterion(
   }
   if (command === undefined) throw missingArgument(`${field}.command`);
   if (outputMatches) new Pattern(outputMatches, `${field}.output_matches`);
-  return { text: maskSecrets(text), check: { command, exitCode, outputMatches, timeoutSeconds } };
+  return { text: maskSecrets(text), check: { command, exitCode: check.exit_code, outputMatches, timeoutSeconds } };
 }

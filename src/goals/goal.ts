@@ -177,14 +177,9 @@ export class Goal {
 
   /** The same command has failed in the same way three times running. */
   get stalled(): boolean {
-    const results = this.steps
-      .filter(({ commandNumber }) => commandNumber !== null)
-      .slice(-3)
-      .map(({ result }) => result);
-    return (
-      results.length === 3 &&
-      results.every((result) => result?.exitCode && result.fingerprint === results[0]?.fingerprint)
-    );
+    const runs = this.steps.filter(({ commandNumber }) => commandNumber !== null).slice(-3);
+    const { fingerprint } = runs[0]?.result ?? {};
+    return runs.length === 3 && runs.every(({ result }) => result?.exitCode && result.fingerprint === fingerprint);
   }
 
   record(entry: Exclude<Entry, GoalStart>): void {

@@ -24,7 +24,8 @@ import { settleSteps, stepInput } from './work.ts';
 /** As many as a list shows. Older ones are read again when they are asked for. */
 const ENDED_IN_MEMORY = 100;
 
-const byNumber = (a: Goal, b: Goal) => Number(a.id.slice(1)) - Number(b.id.slice(1));
+const numberOf = (id: string) => Number(id.slice(1));
+const byNumber = (a: Goal, b: Goal) => numberOf(a.id) - numberOf(b.id);
 
 /** Every goal of this config folder, and the rules by which one moves on. */
 export class Goals {
@@ -59,7 +60,7 @@ export class Goals {
   }
 
   isAutonomous(id: string): boolean {
-    const goal = this.active.find((active) => active.id === id);
+    const goal = this.#opened.get(id);
     return goal?.start.autonomy === 'autonomous' && this.refresh(goal).status === 'active';
   }
 
@@ -72,26 +73,25 @@ export class Goals {
     const isMeant = (goal: Goal) => clientId === undefined || goal.start.clientId === clientId;
     const ended: Goal[] = [];
     const unreadable: string[] = [];
-    for (const number of this.#numbers().reverse()) {
+    for (const id of this.#ids().reverse()) {
       if (ended.length >= endedCount) break;
-      const goal = this.#openIfReadable(`g${number}`);
-      if (!goal) unreadable.unshift(`g${number}`);
+      const goal = this.#openIfReadable(id);
+      if (!goal) unreadable.unshift(id);
       else if (isMeant(goal) && this.refresh(goal).end) ended.push(goal);
     }
     return { goals: [...this.active.filter(isMeant), ...ended].sort(byNumber), unreadable };
   }
 
-  get(id: string, clientId: string | undefined): Goal {
+  get(id: string, clientId?: string): Goal {
     const goal = /^g\d{1,9}$/.test(id) ? this.#open(id) : undefined;
     if (goal && (clientId === undefined || goal.start.clientId === clientId)) return this.refresh(goal);
     const whose = clientId === undefined ? '' : ` for client_id ${clientId}`;
-    throw new TillerError('goal_not_found', `There is no goal ${id}${whose}. os_goal_status lists them.`, {
-      field: 'goal_id',
-    });
+    const message = `There is no goal ${id}${whose}. os_goal_status lists them.`;
+    throw new TillerError('goal_not_found', message, { field: 'goal_id' });
   }
 
   create(start: GoalStart, env: Record<string, string>): Goal {
-    const id = `g${(this.#numbers().at(-1) ?? 0) + 1}`;
+    const id = `g${numberOf(this.#ids().at(-1) ?? 'g0') + 1}`;
     mkdirSync(this.config.goals, { recursive: true, mode: PRIVATE_FOLDER });
     const checks: PrivateState['checks'] = {};
     const criteria = start.criteria.map(({ text, check }, index) => {
@@ -147,10 +147,8 @@ export class Goals {
     const { shell, cwd, startedIn, clientId } = goal.start;
     const folder = [this.sessions.find(goal.sessionId)?.cwd, cwd].find((path) => path && isFolder(path)) ?? cwd;
     const { env } = this.#privateStateOf(goal, caller);
-    const session = this.sessions.create(
-      { shell, cwd: folder, startedIn, client_id: clientId ?? undefined },
-      { ...caller, env },
-    );
+    const options = { shell, cwd: folder, startedIn, client_id: clientId ?? undefined };
+    const session = this.sessions.create(options, { ...caller, env });
     goal.record({ type: 'bind', sessionId: session.id });
     void this.ownSessions.add(session);
     return session;
@@ -198,7 +196,7 @@ export class Goals {
   /** Says that the goals' files were replaced. */
   reload(): void {
     this.#opened.clear();
-    for (const number of this.#numbers()) this.#openIfReadable(`g${number}`);
+    for (const id of this.#ids()) this.#openIfReadable(id);
     for (const { id } of this.active) this.#private.adopt(id);
   }
 
@@ -221,25 +219,20 @@ export class Goals {
   }
 
   #citedOperations(): { active: string[]; ended: string[] } {
-    const goals = this.#numbers().flatMap((number) => this.#openIfReadable(`g${number}`) ?? []);
+    const goals = this.#ids().flatMap((id) => this.#openIfReadable(id) ?? []);
     const citedBy = (hasEnded: boolean) =>
       goals.flatMap((goal) => (Boolean(goal.end) === hasEnded ? goal.citedOperations : []));
     return { active: citedBy(false), ended: citedBy(true) };
   }
 
   #announce(kind: string, goal: Goal): void {
-    this.events.emit(kind, {
-      goal: goal.id,
-      status: goal.status,
-      proof: weakestProof(criteriaOf(goal)),
-      reason: goal.end?.reason ?? null,
-    });
+    const proof = weakestProof(criteriaOf(goal));
+    this.events.emit(kind, { goal: goal.id, status: goal.status, proof, reason: goal.end?.reason ?? null });
   }
 
-  #numbers(): number[] {
-    return listFolder(this.config.goals)
-      .flatMap((name) => Number(/^g(\d+)\.jsonl$/.exec(name)?.[1]) || [])
-      .sort((a, b) => a - b);
+  #ids(): string[] {
+    const ids = listFolder(this.config.goals).flatMap((name) => /^(g[1-9]\d*)\.jsonl$/.exec(name)?.[1] ?? []);
+    return ids.sort((a, b) => numberOf(a) - numberOf(b));
   }
 
   #open(id: string): Goal | undefined {

@@ -1,8 +1,8 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { listFolder, PRIVATE_FOLDER, readText, removeFile, replaceFile } from '../core/files.ts';
-import { parseJson } from '../core/json.ts';
+import { listFolder, PRIVATE_FOLDER } from '../core/files.ts';
+import { JsonStore } from '../core/json-store.ts';
 import { mayBeSecret } from '../core/redaction/index.ts';
 import { type Check, checkSchema } from './goal.ts';
 import { secretInputsOf } from './secrets.ts';
@@ -10,7 +10,6 @@ import { secretInputsOf } from './secrets.ts';
 type Env = Record<string, string>;
 
 const storedSchema = z.object({
-  format: z.literal(1),
   /** Absent for a goal that came from a backup. */
   variables: z.record(z.string(), z.string()).optional(),
   withheld: z.array(z.string()),
@@ -56,7 +55,7 @@ export class PrivateStore {
   load(goalId: string, callers: Env): PrivateState {
     const whole = this.#whole.get(goalId);
     if (whole) return whole;
-    const stored = storedSchema.safeParse(parseJson(readText(this.#path(goalId)) ?? '')).data;
+    const stored = this.#file(goalId).read();
     if (!stored?.variables) return { env: callers, checks: {}, missing: [] };
     const secrets = Object.entries(callers).filter(([name]) => stored.withheld.includes(name));
     return {
@@ -68,15 +67,15 @@ export class PrivateStore {
 
   forget(goalId: string): void {
     this.#whole.delete(goalId);
-    removeFile(this.#path(goalId));
+    this.#file(goalId).remove();
   }
 
-  #write(goalId: string, stored: Omit<z.output<typeof storedSchema>, 'format'>): void {
+  #write(goalId: string, stored: z.output<typeof storedSchema>): void {
     mkdirSync(this.folder, { recursive: true, mode: PRIVATE_FOLDER });
-    replaceFile(this.#path(goalId), JSON.stringify({ format: 1, ...stored }));
+    this.#file(goalId).write(stored);
   }
 
-  #path(goalId: string): string {
-    return join(this.folder, `${goalId}.json`);
+  #file(goalId: string) {
+    return new JsonStore(join(this.folder, `${goalId}.json`), storedSchema);
   }
 }

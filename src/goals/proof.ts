@@ -25,6 +25,8 @@ export function damageOf({ damagedLines }: Goal): string | undefined {
   return `This goal's file is damaged, and what it held on line ${damagedLines.slice(0, 10).join(', ')} is missing.`;
 }
 
+export const outcomeOf = (code: number | null) => (code === null ? 'had not ended' : `ended with exit code ${code}`);
+
 const nameOf = (check: Check) => ('script' in check ? `the Script \`${check.name}\`` : `\`${check.command}\``);
 
 /** How far each criterion is proven. Only Tiller's own run of a check verifies or refutes one. */
@@ -34,11 +36,8 @@ export function criteriaOf(goal: Goal): CriterionState[] {
     const result = goal.checks.get(index);
     if (check && result) {
       const run = result.operationId ? ` (${result.operationId})` : '';
-      if (result.problem)
-        return state(
-          'refuted',
-          `${nameOf(check).replace(/^the/, 'The')}${run} ${result.problem}.${staleness(goal)}\n${result.output}`,
-        );
+      const failure = `${nameOf(check).replace(/^the/, 'The')}${run} ${result.problem}.${staleness(goal)}`;
+      if (result.problem) return state('refuted', `${failure}\n${result.output}`);
       const how = run ? 'all its assertions passed' : `it passed with exit code ${result.exitCode}`;
       return state('verified', `Tiller ran ${nameOf(check)}${run}, and ${how}.${staleness(goal)}`);
     }
@@ -46,21 +45,12 @@ export function criteriaOf(goal: Goal): CriterionState[] {
     const evidence = goal.evidence.filter(({ criterion }) => criterion === index);
     const { note, command, operation } =
       evidence.findLast((item) => item.command ?? item.operation) ?? evidence.at(-1) ?? {};
-    if (operation && !command) {
-      return state(
-        'observed',
-        `${note}\n${operation.id} (${operation.text}) was ${operation.status}.\n${operation.output}`,
-      );
-    }
-    if (command) {
-      const outcome = command.exitCode === null ? 'had not ended' : `ended with exit code ${command.exitCode}`;
-      return state('observed', `${note}\n${command.id} \`${command.text}\` ${outcome}.\n${command.output}`);
-    }
+    const observed = (summary: string, output: string) => state('observed', `${note}\n${summary}.\n${output}`);
+    if (command) return observed(`${command.id} \`${command.text}\` ${outcomeOf(command.exitCode)}`, command.output);
+    if (operation) return observed(`${operation.id} (${operation.text}) was ${operation.status}`, operation.output);
     if (note !== undefined) return state('claimed', note);
-    return state(
-      'none',
-      check ? `Tiller runs ${nameOf(check)} when the goal is set to completed.` : 'No evidence yet.',
-    );
+    if (check) return state('none', `Tiller runs ${nameOf(check)} when the goal is set to completed.`);
+    return state('none', 'No evidence yet.');
   });
 }
 

@@ -16,7 +16,7 @@ export function budgetFields(goal: Goal) {
 }
 
 /** The proof comes first, so that nobody reads `completed` without seeing how well. */
-export function goalSummary(goal: Goal) {
+function goalSummary(goal: Goal) {
   return {
     proof: weakestProof(criteriaOf(goal)),
     goal_id: goal.id,

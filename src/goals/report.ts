@@ -1,6 +1,6 @@
 import { maskSecrets } from '../core/redaction/index.ts';
-import type { Goal } from './goal.ts';
-import { criteriaOf, damageOf, type Proof, staleness, weakestProof } from './proof.ts';
+import type { Check, CheckResult, Goal } from './goal.ts';
+import { criteriaOf, damageOf, outcomeOf, type Proof, staleness, weakestProof } from './proof.ts';
 
 const MEANINGS: Record<Proof, string> = {
   verified: 'Tiller ran the check, and it passed',
@@ -25,6 +25,7 @@ export function goalReport(goal: Goal): string {
     code(input),
     `${result?.exitCode ?? ''}`,
   ]);
+  const proofs = criteria.map((criterion) => [text(criterion.text), criterion.proof]);
   const sections = [
     `## ${text(objective)}`,
     `**Proof: ${proof}** (${MEANINGS[proof]}). Status: **${goal.status}**${reason || ''}.`,
@@ -32,10 +33,7 @@ export function goalReport(goal: Goal): string {
     damageOf(goal),
     !goal.end && goal.nextAction && `Next: ${text(goal.nextAction)}`,
     '### Criteria',
-    table(
-      ['Criterion', 'Proof'],
-      criteria.map((criterion) => [text(criterion.text), criterion.proof]),
-    ),
+    table(['Criterion', 'Proof'], proofs),
     '### Evidence',
     ...criteria.flatMap((criterion, index) => [`**${text(criterion.text)}**`, ...evidenceFor(goal, index)]),
     '### Steps',
@@ -46,30 +44,9 @@ export function goalReport(goal: Goal): string {
 }
 
 function evidenceFor(goal: Goal, index: number): string[] {
-  const parts: string[] = [];
   const check = goal.start.criteria[index]?.check;
   const result = goal.checks.get(index);
-  if (check && 'script' in check) {
-    const outcome = result?.problem ? `failed: it ${text(result.problem)}` : 'passed';
-    const run =
-      result &&
-      `Tiller ran the Script ${code(check.name)} as ${code(result.operationId ?? '')} (${duration(result.durationMs)}). It ${outcome}.${staleness(goal)}`;
-    parts.push(
-      run ?? `The Script ${code(check.name)} has not been run.`,
-      ...(result?.output ? [block(result.output)] : []),
-    );
-  } else if (check && result) {
-    const matched = check.outputMatches === undefined ? '' : ` and output matching ${code(check.outputMatches)}`;
-    const outcome = result.problem
-      ? `failed: it ${text(result.problem)}`
-      : `passed, with exit code ${result.exitCode}${matched}`;
-    parts.push(
-      `Tiller ran this in a fresh shell (${duration(result.durationMs)}). It ${outcome}.${staleness(goal)}`,
-      block(`$ ${check.command}\n${result.output}`),
-    );
-  } else if (check) {
-    parts.push('This check has not been run.', block(`$ ${check.command}`));
-  }
+  const parts = check ? describeCheck(goal, check, result) : [];
   const earlier = goal.failures.filter((it) => it.result.criterion === index && it.result !== result);
   const last = earlier.at(-1);
   if (last) {
@@ -79,15 +56,31 @@ function evidenceFor(goal: Goal, index: number): string[] {
   }
   for (const { note, command, operation } of goal.evidence.filter(({ criterion }) => criterion === index)) {
     parts.push(`The agent noted: ${text(note)}`);
-    const outcome = command?.exitCode === null ? 'had not ended' : `ended with exit code ${command?.exitCode}`;
-    if (command) parts.push(`Command ${command.id} ${outcome}.`, block(`$ ${command.text}\n${command.output}`));
-    if (operation)
+    if (command)
       parts.push(
-        `Operation ${code(operation.id)} was ${operation.status}.`,
-        block(`${operation.text}\n${operation.output}`),
+        `Command ${command.id} ${outcomeOf(command.exitCode)}.`,
+        block(`$ ${command.text}\n${command.output}`),
       );
+    if (!operation) continue;
+    parts.push(`Operation ${code(operation.id)} was ${operation.status}.`);
+    parts.push(block(`${operation.text}\n${operation.output}`));
   }
   return parts.length > 0 ? parts : ['No evidence.'];
+}
+
+function describeCheck(goal: Goal, check: Check, result: CheckResult | undefined): string[] {
+  if (!result) {
+    if ('script' in check) return [`The Script ${code(check.name)} has not been run.`];
+    return ['This check has not been run.', block(`$ ${check.command}`)];
+  }
+  const { problem, exitCode, output, durationMs, operationId = '' } = result;
+  const ran = (what: string, passed: string) =>
+    `Tiller ran ${what} (${duration(durationMs)}). It ${problem ? `failed: it ${text(problem)}` : passed}.${staleness(goal)}`;
+  if ('script' in check)
+    return [ran(`the Script ${code(check.name)} as ${code(operationId)}`, 'passed'), output && block(output)];
+  const matched = check.outputMatches === undefined ? '' : ` and output matching ${code(check.outputMatches)}`;
+  const passed = `passed, with exit code ${exitCode}${matched}`;
+  return [ran('this in a fresh shell', passed), block(`$ ${check.command}\n${output}`)];
 }
 
 const oneLine = (content: string) =>

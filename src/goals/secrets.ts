@@ -1,10 +1,17 @@
 import { isRecord, mapTexts, sortedJson } from '../core/json.ts';
 import { holdsSecret, isSecretName, MASK, maskSecrets } from '../core/redaction/index.ts';
+import { lastBytes } from '../terminal/output/bytes.ts';
 import type { Check } from './goal.ts';
 
-/** Masks what a command printed before it goes into a goal's record. */
-export function maskOutput(output: string, known: readonly string[]): string {
-  return maskSecrets(output, { known, isOutput: true });
+/** How much of a command's output goes into a goal's record. */
+const SHOWN_BYTES = 2048;
+
+/** More than is shown is masked first, so that the cut can't leave half a key. */
+export const MASKED_BYTES = SHOWN_BYTES * 4;
+
+/** The end of what a command printed, as a goal's record may hold it. */
+export function shownOutput(output: string, known: readonly string[]): string {
+  return lastBytes(maskSecrets(lastBytes(output, MASKED_BYTES), { known, isOutput: true }), SHOWN_BYTES);
 }
 
 /** The secrets among a Script check's inputs, at any depth, as pairs of a name and a value. */

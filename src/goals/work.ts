@@ -1,23 +1,22 @@
 import { createHash } from 'node:crypto';
-import { TillerError } from '../core/errors.ts';
+import type { z } from 'zod';
+import { invalidArgument, TillerError } from '../core/errors.ts';
 import { asksForSecret, MASK, maskSecrets, secretValuesOf } from '../core/redaction/index.ts';
 import type { CommandRecord } from '../terminal/history.ts';
-import { lastBytes } from '../terminal/output/bytes.ts';
 import { Reader } from '../terminal/reader.ts';
 import type { Session } from '../terminal/session.ts';
 import type { Sessions } from '../terminal/sessions.ts';
 import type { AppWork } from './app-work.ts';
-import { SHOWN_BYTES } from './check.ts';
+import type { evidenceInput } from './criteria.ts';
 import type { Evidence, Goal } from './goal.ts';
-import { maskOutput } from './secrets.ts';
+import { MASKED_BYTES, shownOutput } from './secrets.ts';
 
 /** Times, process ids and addresses differ between two runs that failed alike. A count of failures is progress. */
 const INCIDENTAL = /\d+(\.\d+)? ?(ms|s|sec|seconds)\b|\d+([.:_-]\d+)+|0x[0-9a-f]+|\d{4,}/gi;
 
-/** More than is shown is read and masked first, so that the cut can't leave half a key. */
 function endOfOutput(session: Session, command: CommandRecord): string {
-  const tail = new Reader(session, 'text', command).tail(SHOWN_BYTES * 4);
-  return lastBytes(maskOutput(tail, secretValuesOf(session.shellContext.env)), SHOWN_BYTES);
+  const tail = new Reader(session, 'text', command).tail(MASKED_BYTES);
+  return shownOutput(tail, secretValuesOf(session.shellContext.env));
 }
 
 const MAX_STEP_INPUT_LENGTH = 500;
@@ -49,41 +48,43 @@ export function settleSteps(goal: Goal, sessions: Sessions): void {
       .update(`${maskSecrets(command.text)}\0${command.exitCode}\0${failure}`)
       .digest('hex')
       .slice(0, 16);
-    goal.record({
-      type: 'result',
-      step: index + 1,
-      commandId: session.commandId(command),
-      exitCode: command.exitCode,
-      fingerprint,
-    });
+    const commandId = session.commandId(command);
+    goal.record({ type: 'result', step: index + 1, commandId, exitCode: command.exitCode, fingerprint });
   }
 }
 
+/** Evidence as the goal keeps it, with the real result of the work that it points to. `field` names it. */
+export function observeEvidence(
+  goal: Goal,
+  { criterion, note, command_id, operation_id }: z.output<typeof evidenceInput>,
+  field: string,
+  { sessions, apps }: { sessions: Sessions; apps: AppWork },
+): Evidence {
+  const last = goal.start.criteria.length - 1;
+  if (criterion > last) throw invalidArgument(`${field}.criterion`, `this goal's criteria count from 0 to ${last}.`);
+  const found: Evidence = { criterion, note: maskSecrets(note) };
+  if (operation_id !== undefined) found.operation = observeOperation(goal, operation_id, apps, `${field}.operation_id`);
+  if (command_id !== undefined) found.command = observeCommand(goal, command_id, sessions, `${field}.command_id`);
+  return found;
+}
+
 /** The real exit code and output of a command that was run during the goal, in its session. */
-export function observeCommand(goal: Goal, commandId: string, sessions: Sessions, field: string): Evidence['command'] {
-  const [, sessionId = '', number] = /^(s\d+)\.c(\d+)$/.exec(commandId) ?? [];
+function observeCommand(goal: Goal, id: string, sessions: Sessions, field: string): Evidence['command'] {
+  const [, sessionId = '', number] = /^(s\d+)\.c(\d+)$/.exec(id) ?? [];
   const session = goal.sessionIds.includes(sessionId) ? sessions.find(sessionId) : undefined;
   const isEarlier = sessionId === goal.start.sessionId && Number(number) <= goal.start.lastEarlierCommand;
   const command = isEarlier ? undefined : session?.transcript.history.find(Number(number));
-  if (!session || !command) throw evidenceNotFound(field, commandId);
-  return {
-    id: commandId,
-    text: maskSecrets(command.text),
-    exitCode: command.exitCode,
-    output: endOfOutput(session, command),
-  };
+  if (session && command)
+    return { id, text: maskSecrets(command.text), exitCode: command.exitCode, output: endOfOutput(session, command) };
+  const message = `${field}: ${id} is not work that was done during this goal, in its session. Nothing was recorded. Pass the command_id of an os_run that had this goal_id.`;
+  throw new TillerError('evidence_not_found', message, { field });
 }
 
 /** The real status of an Intent or a Script that began during the goal. */
-export function observeOperation(goal: Goal, id: string, apps: AppWork, field: string): Evidence['operation'] {
+function observeOperation(goal: Goal, id: string, apps: AppWork, field: string): Evidence['operation'] {
   const found = apps.describe(id);
   if (found && found.startedAtMs >= goal.start.at)
     return { id, text: maskSecrets(found.text), status: found.status, output: maskSecrets(found.output) };
   const message = `${field}: ${id} is no Intent or Script that began during this goal. Nothing was recorded.`;
   throw new TillerError('evidence_not_found', message, { field });
-}
-
-function evidenceNotFound(field: string, id: string): TillerError {
-  const message = `${field}: ${id} is not work that was done during this goal, in its session. Nothing was recorded. Pass the command_id of an os_run that had this goal_id.`;
-  return new TillerError('evidence_not_found', message, { field });
 }

@@ -17,13 +17,15 @@ const PRECIOUS = new RegExp(
   ].join('|')})$`,
 );
 
+const holdsWork = ({ path, zone }: PathClass) => zone !== 'scratch' && !DISPOSABLE.test(path);
+
 const BUILD_FOLDER = /\/(dist|build|out|target|coverage|\.next)\/[^/]+$/;
 
 /** The first effect that the person should agree to. `ownPids` gives the processes of the session that would run it. */
 export async function findRisk(
   effects: readonly Effect[],
   fence: FenceContext,
-  ownPids: () => Promise<number[]>,
+  ownPids = async (): Promise<number[]> => [],
 ): Promise<Risk | undefined> {
   const classifier = new PathClassifier(fence);
   const losses = lossesOf(effects, classifier);
@@ -54,11 +56,8 @@ function lossesOf(effects: readonly Effect[], classifier: PathClassifier): Map<E
     const { path } = effect;
     const loses = effect.type === 'delete' ? !effect.recoverable : effect.wipes;
     if (loses && !made.some((folder) => isWithin(path, folder))) {
-      const places = classifier.placesOf(path, effect.type === 'delete');
-      losses.set(
-        effect,
-        places.filter((place) => place.zone !== 'scratch' && !DISPOSABLE.test(place.path)),
-      );
+      const targets = classifier.classify(path, effect.type === 'delete');
+      losses.set(effect, targets.filter(holdsWork));
     } else if (effect.type === 'write' && !moves && !exists(path)) {
       made.push(path);
     }

@@ -7,9 +7,8 @@ import { holdsKey, MASK, maskKeys } from '../core/redaction/index.ts';
 import { type Effect, readable } from './effects.ts';
 import { ignoredAmong } from './ignored.ts';
 import { type FenceContext, type PathClass, PathClassifier } from './path-classifier.ts';
-import type { GuardSettings } from './settings.ts';
 
-export interface Refusal {
+interface Refusal {
   kind: 'outside' | 'delete' | 'key';
   /** The part of the command, or the file, that was refused. Keys in it are masked. */
   what: string;
@@ -18,81 +17,69 @@ export interface Refusal {
 
 type Objection = [kind: Refusal['kind'], reason: string];
 
-const OWN_SETTINGS: Objection = [
-  'outside',
-  "it would change Tiller's own files or the guard's settings, which only the person may do",
-];
 const ASK = 'If it is needed, ask the person to do it';
+const KEEP_KEYS = 'Keep keys in an ignored file such as .env';
+const OWN_SETTINGS = "it would change Tiller's own files or the guard's settings, which only the person may do";
+const UNKNOWN_PATH = "the path that it would delete can't be worked out. Write the path out in the command";
+const WRITES_MASK =
+  `${MASK} is only what you are shown in a key's place, and writing it would lose the key. Change the other ` +
+  'lines and leave that one alone, or have a command copy the value';
 
 /** The first effect that the rules forbid an agent, whatever it was told or has confirmed. */
-export async function findRefusal(
-  effects: readonly Effect[],
-  rules: GuardSettings,
-  fence: Omit<FenceContext, 'allow'>,
-): Promise<Refusal | undefined> {
+export async function findRefusal(effects: readonly Effect[], fence: FenceContext): Promise<Refusal | undefined> {
   if (effects.length === 0) return undefined;
   const newWorktrees = effects.flatMap((effect) =>
-    effect.type === 'worktree' && !exists(effect.path) ? effect.path : [],
+    effect.type === 'worktree' && effect.path.startsWith('/') && !exists(effect.path) ? effect.path : [],
   );
-  const classifier = new PathClassifier({
-    ...fence,
-    allow: [...rules.allow, ...newWorktrees.filter((path) => path.startsWith('/'))],
-  });
+  const classifier = new PathClassifier(fence, newWorktrees);
   for (const effect of effects) {
-    const objection = await objectTo(effect, rules, classifier, fence.project);
-    if (!objection) continue;
+    const [kind, reason = ''] = (await objectTo(effect, fence, classifier)) ?? [];
+    if (!kind) continue;
     const what = maskKeys(readable(effect.what));
-    return {
-      kind: objection[0],
-      what,
-      message: maskKeys(`Tiller's guard refused \`${what}\`: ${readable(objection[1])}.`),
-    };
+    return { kind, what, message: maskKeys(`Tiller's guard refused \`${what}\`: ${readable(reason)}.`) };
   }
   return undefined;
 }
 
+/** Like `findRefusal`, and a refusal is recorded as an event. The hook and the runtime differ only in how they emit one. */
+export async function enforceFence(
+  effects: readonly Effect[],
+  fence: FenceContext,
+  { tool, cwd, emit }: { tool: string; cwd: string; emit(kind: string, fields: object): void },
+): Promise<Refusal | undefined> {
+  const refusal = await findRefusal(effects, fence);
+  if (refusal) emit('guard.refused', { tool, rule: refusal.kind, what: refusal.what, cwd });
+  return refusal;
+}
+
 async function objectTo(
   effect: Effect,
-  rules: GuardSettings,
+  fence: FenceContext,
   classifier: PathClassifier,
-  project: string,
 ): Promise<Objection | undefined> {
-  if (effect.type === 'guard-change') return OWN_SETTINGS;
+  const { rules, project } = fence;
+  if (effect.type === 'guard-change') return ['outside', OWN_SETTINGS];
   if (effect.type === 'discard' && rules.neverDelete && !classifier.isScratch(effect.path))
     return ['delete', `it discards work, and guard.neverDelete is on. ${ASK}`];
   if (effect.type !== 'write' && effect.type !== 'delete') return undefined;
 
   const deletes = effect.type === 'delete';
-  for (const place of classifier.placesOf(effect.path, deletes || effect.entry === true)) {
-    const { path, zone } = place;
-    if (zone === 'tiller') return OWN_SETTINGS;
+  for (const target of classifier.classify(effect.path, deletes || effect.entry === true)) {
+    const { path, zone } = target;
+    if (zone === 'tiller') return ['outside', OWN_SETTINGS];
     if (zone === 'outside' && rules.fence) {
-      return [
-        'outside',
-        `it would ${deletes ? 'delete' : 'write'} ${path}, outside the project ${project}. ${ASK} or to add the path to guard.allow`,
-      ];
+      const act = `it would ${deletes ? 'delete' : 'write'} ${path}`;
+      return ['outside', `${act}, outside the project ${project}. ${ASK} or to add the path to guard.allow`];
     }
-    if (deletes && zone === 'unknown' && (rules.fence || rules.neverDelete)) {
-      return [
-        rules.neverDelete ? 'delete' : 'outside',
-        "the path that it would delete can't be worked out. Write the path out in the command",
-      ];
-    }
-    if (deletes && zone !== 'scratch' && rules.neverDelete) {
-      return ['delete', `it would delete ${path}, and guard.neverDelete is on. Move it aside instead. ${ASK}`];
-    }
-    if (!deletes && rules.keys && effect.content?.includes(MASK) && !mayTakeMask(path)) {
-      return [
-        'key',
-        `${MASK} is only what you are shown in a key's place, and writing it would lose the key. Change the other ` +
-          'lines and leave that one alone, or have a command copy the value',
-      ];
-    }
-    if (!deletes && rules.keys && holdsKey(effect.content ?? '') && !(await isSafeForKeys(place))) {
-      return [
-        'key',
-        `it would write a key to ${path}, which git doesn't ignore. Keep keys in an ignored file such as .env`,
-      ];
+    if (deletes) {
+      if (zone === 'unknown' && (rules.fence || rules.neverDelete))
+        return [rules.neverDelete ? 'delete' : 'outside', UNKNOWN_PATH];
+      if (zone !== 'scratch' && rules.neverDelete)
+        return ['delete', `it would delete ${path}, and guard.neverDelete is on. Move it aside instead. ${ASK}`];
+    } else if (rules.keys && effect.content) {
+      if (effect.content.includes(MASK) && !mayTakeMask(path)) return ['key', WRITES_MASK];
+      if (holdsKey(effect.content) && !(await isSafeForKeys(target)))
+        return ['key', `it would write a key to ${path}, which git doesn't ignore. ${KEEP_KEYS}`];
     }
   }
   return undefined;

@@ -3,7 +3,7 @@ import { isRecord, parseJson } from '../core/json.ts';
 import { findKeys } from '../core/redaction/index.ts';
 import { shellQuote } from '../core/shell-quote.ts';
 import type { Effect } from './effects.ts';
-import { patchActions } from './patch.ts';
+import { patchEffects } from './patch.ts';
 import { analyse } from './shell/analyse.ts';
 import type { ShellScope } from './shell/scope.ts';
 
@@ -16,13 +16,13 @@ const payloadSchema = z.object({
   tool_input: z.record(z.string(), z.unknown()),
 });
 
-export type ToolCallPayload = z.output<typeof payloadSchema>;
+type ToolCallPayload = z.output<typeof payloadSchema>;
 
 /** A client may send null for a field that it leaves out, and the call must be judged all the same. */
 export function parsePayload(input: string): ToolCallPayload {
   const present = (value: unknown) =>
     isRecord(value) ? Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null)) : {};
-  const fields = present(parseJson(input.replace(/^\uFEFF/, '')));
+  const fields = present(parseJson(input));
   return payloadSchema.parse({ ...fields, tool_input: fields.tool_input && present(fields.tool_input) });
 }
 
@@ -59,8 +59,6 @@ export function effectsOf({ hook_event_name, tool_name, tool_input }: ToolCallPa
   const { command, workdir } = commandSchema.parse({ command: tool_input.cmd ?? tool_input.input, ...tool_input });
   if (workdir) scope.enter(workdir);
   if (!isPatch) return analyse(typeof command === 'string' ? command : command.map(shellQuote).join(' '), scope);
-  return patchActions([command].flat().join('\n'), (name) => scope.locate(name)).map((action) => ({
-    ...action,
-    what: 'apply_patch',
-  }));
+  const effects = patchEffects([command].flat().join('\n'), (name) => scope.locate(name));
+  return effects.map((effect) => ({ ...effect, what: 'apply_patch' }));
 }

@@ -9,9 +9,9 @@ import { projectAt } from '../core/project-folders.ts';
 import { maskKeys } from '../core/redaction/index.ts';
 import { Settings } from '../core/settings.ts';
 import { spoolEvent } from '../events/spool.ts';
-import { findRefusal } from './fence.ts';
-import { effectsOf, parsePayload, type ToolCallPayload } from './hook-payload.ts';
-import { rulesInForce } from './rules.ts';
+import { enforceFence } from './fence.ts';
+import { effectsOf, parsePayload } from './hook-payload.ts';
+import { fenceOf } from './rules.ts';
 import { guardSettings } from './settings.ts';
 import { ShellScope } from './shell/scope.ts';
 
@@ -28,59 +28,48 @@ export async function guardHook(input: string, config: ConfigFolder): Promise<st
     const payload = parsePayload(input);
     const env = currentEnvironment();
     const cwd = resolve(currentFolder(), payload.cwd ?? '.');
-    const project = fixedProject(payload, projectAt(cwd, env), env, config);
+    const notes = payload.session_id && notesOf(config, payload.session_id);
+    const project = fixedProject(projectAt(cwd, env), env.CLAUDE_PROJECT_DIR ? undefined : notes);
     const settings = new Settings(config.settings, [guardSettings], logger, { partial: true });
-    const rules = rulesInForce(settings, config);
+    const fence = fenceOf(settings, config, project, env);
     const effects = effectsOf(payload, new ShellScope(cwd, env));
-    const refusal = await findRefusal(effects, rules, { project, configFolder: config.path, env });
+    const emit = (kind: string, fields: object) => quietly(() => spoolEvent(config, kind, fields));
+    const refusal = await enforceFence(effects, fence, { tool: payload.tool_name, cwd, emit });
     const problems = maskKeys(settings.problems.slice(0, MAX_PROBLEMS).join(' '));
     if (!refusal) {
-      const isNews = problems !== '' && isNewToSession(problems, payload, config);
+      const isNews = problems !== '' && (!notes || isNewToSession(problems, `${notes}.told`));
       return isNews ? `${JSON.stringify({ systemMessage: `Tiller: ${problems}` })}\n` : '';
     }
 
-    const event = { tool: payload.tool_name, rule: refusal.kind, what: refusal.what, cwd };
-    quietly(() => spoolEvent(config, 'guard.refused', event));
     const hookEventName = payload.hook_event_name === 'PreSkillShellCommand' ? payload.hook_event_name : 'PreToolUse';
-    const decision = {
-      hookEventName,
-      permissionDecision: 'deny',
-      permissionDecisionReason: [refusal.message, problems, `(${refusal.kind})`].filter(Boolean).join(' '),
-    };
+    const permissionDecisionReason = [refusal.message, problems, `(${refusal.kind})`].filter(Boolean).join(' ');
+    const decision = { hookEventName, permissionDecision: 'deny', permissionDecisionReason };
     return `${JSON.stringify({ hookSpecificOutput: decision })}\n`;
   } catch (error) {
     quietly(() => mkdirSync(config.path, { recursive: true, mode: PRIVATE_FOLDER }));
-    logger.info(
-      `guard: malformed hook input of ${input.length} characters was let through: ${maskKeys(messageOf(error).replace(/\s+/g, ' ').slice(0, 300))}`,
-    );
+    const why = maskKeys(messageOf(error).replace(/\s+/g, ' ').slice(0, 300));
+    logger.info(`guard: malformed hook input of ${input.length} characters was let through: ${why}`);
     return '';
   }
 }
 
 /** Claude Code names its project in every call. For other clients, the one that a session's first call had is kept. */
-function fixedProject(
-  { session_id }: ToolCallPayload,
-  current: string,
-  env: Record<string, string>,
-  config: ConfigFolder,
-): string {
-  if (env.CLAUDE_PROJECT_DIR || !session_id) return current;
-  const file = sessionFile(config, session_id);
+function fixedProject(current: string, file: string | undefined): string {
+  if (!file) return current;
   const kept = quietly(() => readText(file));
   if (!kept) remember(file, current);
   return kept || current;
 }
 
 /** The person is told of a mistake in the settings once in a session, and not before every tool. */
-function isNewToSession(problems: string, { session_id }: ToolCallPayload, config: ConfigFolder): boolean {
-  if (!session_id) return true;
-  const file = `${sessionFile(config, session_id)}.told`;
+function isNewToSession(problems: string, file: string): boolean {
   if (quietly(() => readText(file)) === problems) return false;
   remember(file, problems);
   return true;
 }
 
-function sessionFile(config: ConfigFolder, session: string): string {
+/** The file where the hook keeps what it knows of a client's session. */
+function notesOf(config: ConfigFolder, session: string): string {
   return join(config.data, 'projects', session.replace(/[^\w-]/g, '_').slice(0, 100));
 }
 

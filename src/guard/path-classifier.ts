@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { isWithin, realPath } from '../core/paths.ts';
 import { withWorktrees } from '../core/project-folders.ts';
 import { UNKNOWN } from './effects.ts';
+import type { GuardSettings } from './settings.ts';
 import { expand } from './wildcards.ts';
 
 /**
@@ -9,7 +10,7 @@ import { expand } from './wildcards.ts';
  * - `scratch`: temporary folders and harmless devices.
  * - `allowed`: `guard.allow`, and the agent's own notes.
  */
-export type Zone = 'tiller' | 'project' | 'scratch' | 'allowed' | 'outside' | 'unknown';
+type Zone = 'tiller' | 'project' | 'scratch' | 'allowed' | 'outside' | 'unknown';
 
 const DEVICES = /^\/(dev\/(null|zero|tty|std(in|out|err)|(fd|tcp|udp)\/.*)|proc\/self\/fd\/\d+)$/;
 const TEMPORARY_FOLDERS = ['/tmp', '/var/tmp', '/dev/shm', '/var/folders'];
@@ -21,7 +22,7 @@ export interface FenceContext {
   project: string;
   configFolder: string;
   env: Readonly<Record<string, string>>;
-  allow: readonly string[];
+  rules: GuardSettings;
 }
 
 export interface PathClass {
@@ -39,7 +40,7 @@ export class PathClassifier {
   readonly #temporary: string[];
   readonly #allowed: string[];
 
-  constructor({ project, configFolder, env, allow }: FenceContext) {
+  constructor({ project, configFolder, env, rules }: FenceContext, alsoAllowed: readonly string[] = []) {
     const home = env.HOME ?? '/nonexistent';
     this.#home = realPath(home);
     this.#own = ['.', ...GUARDED_FILES].map((name) => realPath(join(configFolder, name)));
@@ -47,14 +48,14 @@ export class PathClassifier {
     this.#temporary = [...TEMPORARY_FOLDERS, ...(env.TMPDIR ? [env.TMPDIR] : [])].map((folder) => realPath(folder));
     this.#projects = withWorktrees(project).filter((folder) => !this.#temporary.includes(folder));
     const allowed = [
-      ...allow.map((path) => path.replace(/^~/, () => home).replace(/\/\*+$/, '')),
+      ...[...rules.allow, ...alsoAllowed].map((path) => path.replace(/^~/, () => home).replace(/\/\*+$/, '')),
       ...AGENT_NOTES.map((path) => join(home, path)),
     ];
     this.#allowed = allowed.map((path) => realPath(path));
   }
 
   /** With `removing`, a folder also counts as whatever it holds, and a last link is the thing itself. */
-  placesOf(pattern: string, removing: boolean): PathClass[] {
+  classify(pattern: string, removing: boolean): PathClass[] {
     if (pattern.startsWith(UNKNOWN)) return [{ path: pattern, zone: 'unknown' }];
     if (DEVICES.test(pattern)) return [{ path: pattern, zone: removing ? 'outside' : 'scratch' }];
     return expand(pattern).map((name) => {
@@ -64,7 +65,7 @@ export class PathClassifier {
   }
 
   isScratch(path: string): boolean {
-    return this.placesOf(path, false).every(({ zone }) => zone === 'scratch');
+    return this.classify(path, false).every(({ zone }) => zone === 'scratch');
   }
 
   #zoneOf(path: string, removing: boolean): Zone {

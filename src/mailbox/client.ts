@@ -1,11 +1,14 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ConfigFolder } from '../core/config-folder.ts';
-import { MAX_WAIT_MS } from '../core/deadline.ts';
+import { Deadline, MAX_WAIT_MS } from '../core/deadline.ts';
 import { diskFull, errnoOf, isDiskFull, messageOf, TillerError } from '../core/errors.ts';
 import { listFolder, PRIVATE_FOLDER, quietly, readText, removeFile } from '../core/files.ts';
+import type { JsonObject } from '../core/json.ts';
 import { VERSION } from '../core/version.ts';
 import { ringDoorbell } from '../core/watch.ts';
+import { sendSignal } from '../process/identity.ts';
+import { Lock, reachablePid } from '../process/lock.ts';
 import { nestedPid } from '../process/namespace.ts';
 import { Inbox } from './inbox.ts';
 import { findRuntime, isRunning, type RuntimeIdentity, startRuntime, unconfirmedRuntime } from './launch.ts';
@@ -20,16 +23,19 @@ import {
   type Request,
   requestFile,
   requestTooLarge,
+  STOP,
   unreachable,
 } from './protocol.ts';
 import { DiskReserve } from './reserve.ts';
-import { stopRuntime } from './stop.ts';
 
 const CHECK_EVERY_MS = 100;
 const REPLY_TIMEOUT_MS = MAX_WAIT_MS + 8000;
 const CONFIRM_MS = 3000;
+const STOP_MS = { asking: 5000, waiting: 10_000, poll: 10 };
 const MAX_SENDS = 3;
 const MAY_HAVE_RUN = { may_have_run: true };
+
+export const DESCRIBE = { command: 'runtime.describe' };
 
 interface Waiting {
   runtime: RuntimeIdentity;
@@ -89,6 +95,28 @@ export class MailboxClient {
     this.#inbox = undefined;
   }
 
+  /** Stops a runtime by a signal, which works on a hung one and on one of any release, or else by a request. */
+  async stop(runtime: RuntimeIdentity, force: boolean): Promise<void> {
+    const pid = reachablePid(runtime);
+    if (pid !== undefined) sendSignal(pid, force ? 'SIGKILL' : 'SIGTERM');
+    // A runtime that has lost its lock stops by itself.
+    else if (force && runtime.unconfirmed) Lock.remove(this.#paths.runtimeLock);
+    else await this.#askToStop(runtime);
+
+    const deadline = new Deadline(STOP_MS.waiting);
+    while (isRunning(this.config, runtime) && !deadline.expired) await deadline.sleep(STOP_MS.poll);
+    if (!isRunning(this.config, runtime)) return;
+    throw new TillerError('runtime_unresponsive', 'The runtime did not stop. `tiller runtime stop --force` kills it.');
+  }
+
+  async #askToStop(runtime: RuntimeIdentity): Promise<void> {
+    const reply = await unlessSilent(STOP_MS.asking, (signal) => this.send(runtime, { command: STOP }, signal));
+    if (reply === undefined || reply?.startsWith('{"ok":true')) return;
+    const ifGone = runtime.unconfirmed ? ' If it is gone, as after a container restarted, add --force here.' : '';
+    const why = 'It is outside this sandbox, and did not take the request.';
+    throw unreachable(`${why} Run \`tiller runtime stop\` there.${ifGone}`);
+  }
+
   /** Sends a request once, to this runtime and no other. Undefined says that it never ran. */
   async send(runtime: RuntimeIdentity, request: Request, signal?: AbortSignal): Promise<string | undefined> {
     if (signal?.aborted) throw cancelled();
@@ -128,15 +156,9 @@ export class MailboxClient {
   }
 
   /** Undefined when it doesn't answer. */
-  async #describe(runtime: RuntimeIdentity): Promise<Record<string, unknown> | undefined> {
-    const signal = AbortSignal.timeout(CONFIRM_MS);
-    try {
-      const reply = await this.send(runtime, { command: 'runtime.describe' }, signal);
-      return reply === undefined ? undefined : JSON.parse(reply);
-    } catch (error) {
-      if (signal.aborted) return undefined;
-      throw error;
-    }
+  async #describe(runtime: RuntimeIdentity): Promise<JsonObject | undefined> {
+    const reply = await unlessSilent(CONFIRM_MS, (signal) => this.send(runtime, DESCRIBE, signal));
+    return reply ? JSON.parse(reply) : undefined;
   }
 
   /** What a runtime inside a sandbox starts would be confined, and would die with the sandbox. So it makes way if it can. */
@@ -144,7 +166,7 @@ export class MailboxClient {
     const holdings = await this.#describe(runtime);
     if (!holdings && !isRunning(this.config, runtime)) return;
     if (holdings && !['sessions', 'windows', 'browsers', 'devices', 'operations'].some((kind) => holdings[kind]))
-      return stopRuntime(this, runtime, false);
+      return this.stop(runtime, false);
     throw new TillerError(
       'runtime_sandboxed',
       'The runtime was started inside a sandbox or a container and is in use there, so nothing was started: it would ' +
@@ -250,9 +272,16 @@ export class MailboxClient {
   }
 }
 
-function cancelled(): TillerError {
-  return new TillerError('cancelled', 'The request was cancelled.');
+/** Null when there is no answer in time, and the request is then withdrawn. */
+export function unlessSilent<Answer>(
+  ms: number,
+  ask: (signal: AbortSignal) => Promise<Answer>,
+): Promise<Answer | null> {
+  const signal = AbortSignal.timeout(ms);
+  return ask(signal).catch((error) => (signal.aborted ? null : Promise.reject(error)));
 }
+
+const cancelled = () => new TillerError('cancelled', 'The request was cancelled.');
 
 function runtimeLost(): TillerError {
   return new TillerError(

@@ -66,31 +66,29 @@ export async function startRuntime(config: ConfigFolder, script: string): Promis
   const deadline = new Deadline(START_TIMEOUT_MS);
   deadline.step('waiting for the runtime to start');
   let lock: Lock | undefined;
-  let launch: Launch | undefined;
+  let launch: Spawned | undefined;
   try {
     for (;;) {
       lock ??= Lock.acquire(new MailboxPaths(config).startLock);
       const runtime = findRuntime(config);
       if (runtime) return runtime;
-      if (launch?.failure) {
-        throw new TillerError('runtime_start_failed', `The runtime didn't start: ${launch.failure}`);
-      }
+      if (launch?.failure) throw new TillerError('runtime_start_failed', `The runtime didn't start: ${launch.failure}`);
       if (deadline.expired) throw deadline.timeout();
       if (lock) launch ??= spawnRuntime(config, script);
       await deadline.sleep(lock ? START_POLL_MS : START_POLL_MS * 4);
     }
   } finally {
-    launch?.letGo();
+    launch?.detach();
     lock?.release();
   }
 }
 
-interface Launch {
+interface Spawned {
   failure?: string;
-  letGo(): void;
+  detach(): void;
 }
 
-function spawnRuntime(config: ConfigFolder, script: string): Launch {
+function spawnRuntime(config: ConfigFolder, script: string): Spawned {
   const { spawn } = process.getBuiltinModule('node:child_process');
   const child = spawn(process.execPath, [...RUNTIME_FLAGS, script, config.path], {
     cwd: '/',
@@ -99,8 +97,8 @@ function spawnRuntime(config: ConfigFolder, script: string): Launch {
     stdio: ['ignore', 'ignore', 'pipe'],
   });
   let complaint = '';
-  const launch: Launch = {
-    letGo() {
+  const launch: Spawned = {
+    detach() {
       child.stderr.destroy();
       child.unref();
     },

@@ -1,6 +1,7 @@
 import { closeSync, constants, fstatSync, openSync, readFileSync } from 'node:fs';
 import { z } from 'zod';
 import { messageOf, TillerError } from '../core/errors.ts';
+import { decodeText } from '../core/files.ts';
 import { isRecord, parseJson } from '../core/json.ts';
 import { VERSION } from '../core/version.ts';
 import {
@@ -38,7 +39,7 @@ export function readRequest(path: string): Request | TillerError | 'unfinished' 
     const stat = fstatSync(fd);
     if (!stat.isFile()) return badRequest('is not a plain file');
     if (stat.size > MAX_REQUEST_BYTES) return requestTooLarge(stat.size);
-    const value = parseJson(readFileSync(fd, 'utf8').replace(/^\uFEFF/, ''));
+    const value = parseJson(decodeText(readFileSync(fd)));
     if (value !== undefined) return checkRequest(value, stat.mtimeMs);
     if (Math.abs(Date.now() - stat.mtimeMs) < WRITING_GRACE_MS) return 'unfinished';
     return badRequest('is not complete JSON. Write it under another name, then rename it to end in .json');
@@ -59,10 +60,8 @@ function checkRequest(value: unknown, writtenAt: number): Request | TillerError 
     return badRequest(`is malformed: ${[...(issue?.path ?? []), issue?.message].join(': ')}`);
   }
   if (Date.now() > (parsed.data.expires_at ?? writtenAt + REQUEST_LIFETIME_MS)) {
-    return new TillerError(
-      'request_expired',
-      'The request expired before it was taken, and did not run. Send it again.',
-    );
+    const message = 'The request expired before it was taken, and did not run. Send it again.';
+    return new TillerError('request_expired', message);
   }
   return parsed.data;
 }

@@ -46,7 +46,6 @@ export interface ProcessFacts {
   carrying(entry: string): Promise<ProcessInfo[]>;
   /** What a file descriptor leads to. A socket counts as a pipe. Undefined for a device, and when that can't be seen. */
   streamOf(pid: number, fd: number): Promise<'pipe' | 'file' | undefined>;
-  stillRunning(processes: readonly ProcessInfo[]): Promise<ProcessInfo[]>;
   /** The TCP ports that these processes listen on, ascending. */
   ports(pids: readonly number[]): Promise<number[]>;
   cwd(pid: number): Promise<string | undefined>;

@@ -3,20 +3,21 @@ import { errnoOf } from '../core/errors.ts';
 import { readStat } from './linux/stat.ts';
 import { LivenessFifo } from './liveness-fifo.ts';
 
+/** In a sandbox, /proc may list this process under another pid, so there it is asked for as `self`. */
+function startOf(pid: number | 'self'): string | undefined {
+  return process.platform === 'linux' ? readStat(pid)?.started : startedByPs(pid === 'self' ? process.pid : pid);
+}
+
 /** Undefined when no such process runs. */
 export function identify(pid: number): ProcessIdentity | undefined {
-  const started = process.platform === 'linux' ? readStat(pid)?.started : startedByPs(pid);
+  const started = startOf(pid);
   return started ? { pid, started } : undefined;
 }
 
 let self: ProcessIdentity | undefined;
 
 export function ownIdentity(): ProcessIdentity {
-  // In a sandbox, /proc may list this process under another pid.
-  self ??= {
-    pid: process.pid,
-    started: (process.platform === 'linux' ? readStat('self')?.started : startedByPs(process.pid)) ?? 'unknown',
-  };
+  self ??= { pid: process.pid, started: startOf('self') ?? 'unknown' };
   return self;
 }
 

@@ -1,17 +1,14 @@
-import { readlinkSync } from 'node:fs';
 import type { ProcessIdentity } from '../core/caller.ts';
-import { listFolder, quietly } from '../core/files.ts';
 import { identify, ownIdentity, pidExists } from './identity.ts';
-import { readProc, readStat } from './linux/stat.ts';
+import { listProc, procLink, readProc, readStat } from './linux/stat.ts';
 
 /** Linux gives the namespace that it boots with this fixed number. */
 const ROOT_NAMESPACE = 'pid:[4026531836]';
 
 const isLinux = process.platform === 'linux';
-const procLink = (path: string) => quietly(() => readlinkSync(`/proc/${path}`));
 
 /** Where a pid and a start time mean something. A sandbox or a container has a namespace of its own. */
-export interface PidScope {
+interface PidScope {
   namespace: string;
   boot?: string | undefined;
 }
@@ -51,7 +48,7 @@ export function isSeenAlive({ pid, started }: ProcessIdentity, scope: Record<str
 export function nestedPid({ pid, started }: ProcessIdentity): number | undefined {
   if (!isLinux || !canInspect()) return undefined;
   const innermost = (it: number) => Number(/^NSpid:.*\d\s+(\d+)$/m.exec(readProc(`${it}/status`) ?? '')?.[1]);
-  return listFolder('/proc')
+  return listProc('')
     .map(Number)
     .find((it) => it > 0 && readStat(it)?.started === started && innermost(it) === pid);
 }

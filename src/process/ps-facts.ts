@@ -11,10 +11,7 @@ interface PsRow extends ProcessInfo {
   startedAt: number;
 }
 
-const COLUMNS = ['pid', 'ppid', 'pgid', 'tpgid', 'tty', 'stat', 'etime', 'comm'].flatMap((column) => [
-  '-o',
-  `${column}=`,
-]);
+const columns = (names: string) => names.split(' ').flatMap((name) => ['-o', `${name}=`]);
 const ROW = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(-?\d+)\s+(\S+)\s+(\S+)\s+(?:(\d+)-)?(\S+)\s+(.+)$/gm;
 
 /** The number of the getsid system call. */
@@ -23,7 +20,7 @@ const GETSID = process.platform === 'darwin' ? 310 : process.arch === 'x64' ? 12
 const secondsOf = (clock: string) => clock.split(':').reduce((sum, part) => sum * 60 + Number(part), 0);
 
 const listProcesses = sharedLook(async (): Promise<PsRow[]> => {
-  const { stdout } = await capture('ps', ['-A', '-ww', ...COLUMNS]);
+  const { stdout } = await capture('ps', ['-A', '-ww', ...columns('pid ppid pgid tpgid tty stat etime comm')]);
   return [...stdout.matchAll(ROW)]
     .filter((row) => !row[6]?.startsWith('Z'))
     .map(([, pid, parent, group, foregroundGroup, tty = '?', state = '', days = '0', age = '', command = '']) => ({
@@ -52,13 +49,13 @@ const listMembers = sharedLook(async () => {
   }));
 });
 
-const listEnvironments = sharedLook(() => capture('ps', ['axeww', '-o', 'pid=', '-o', 'command=']));
+const listEnvironments = sharedLook(() => capture('ps', ['axeww', ...columns('pid command')]));
 
-/** The names of the open files that `lsof` selects. */
-async function openFiles(pids: readonly number[], selection: readonly string[]): Promise<string[]> {
+/** One field of each open file that `lsof` selects: `n` is its name, and `t` its type. */
+async function openFiles(pids: readonly number[], selection: readonly string[], field = 'n'): Promise<string[]> {
   if (pids.length === 0) return [];
-  const { stdout } = await capture('lsof', ['-nP', '-a', '-p', pids.join(','), ...selection, '-Fn']);
-  return stdout.split('\n').flatMap((line) => (line.startsWith('n') ? [line.slice(1)] : []));
+  const { stdout } = await capture('lsof', ['-nP', '-a', '-p', pids.join(','), ...selection, `-F${field}`]);
+  return stdout.split('\n').flatMap((line) => (line.startsWith(field) ? [line.slice(1)] : []));
 }
 
 /** Process facts from `ps`, `lsof` and the terminal's modes, for macOS. */
@@ -83,7 +80,7 @@ export const psFacts: ProcessFacts = {
   async families(leaders) {
     const [all, { stdout }] = await Promise.all([
       listProcesses(),
-      capture('ps', ['-A', '-ww', ...['pid', 'rss', 'time', 'args'].flatMap((column) => ['-o', `${column}=`])]),
+      capture('ps', ['-A', '-ww', ...columns('pid rss time args')]),
     ]);
     const rows = [...stdout.matchAll(/^\s*(\d+)\s+(\d+)\s+(?:\d+-)?(\S+)\s+(.*)$/gm)];
     const usage = new Map(rows.map(([, pid, ...rest]) => [Number(pid), rest]));
@@ -117,14 +114,9 @@ export const psFacts: ProcessFacts = {
   },
 
   async streamOf(pid, fd) {
-    const { stdout } = await capture('lsof', ['-nP', '-a', '-p', String(pid), '-d', String(fd), '-Ft']);
-    if (/^t(PIPE|FIFO|unix)$/m.test(stdout)) return 'pipe';
-    return /^tREG$/m.test(stdout) ? 'file' : undefined;
-  },
-
-  async stillRunning(processes) {
-    const all = processes.length > 0 ? await listProcesses() : [];
-    return processes.filter(({ pid, group }) => all.some((row) => row.pid === pid && row.group === group));
+    const [type = ''] = await openFiles([pid], ['-d', String(fd)], 't');
+    if (/^(PIPE|FIFO|unix)$/.test(type)) return 'pipe';
+    return type === 'REG' ? 'file' : undefined;
   },
 
   async ports(pids) {
@@ -132,7 +124,5 @@ export const psFacts: ProcessFacts = {
     return ascending(addresses.map((address) => Number(address.slice(address.lastIndexOf(':') + 1))));
   },
 
-  async cwd(pid) {
-    return (await openFiles([pid], ['-d', 'cwd']))[0];
-  },
+  cwd: async (pid) => (await openFiles([pid], ['-d', 'cwd']))[0],
 };

@@ -1,7 +1,8 @@
 import { closeSync, constants, openSync } from 'node:fs';
+import { quietly } from '../core/files.ts';
 import { capture } from './capture.ts';
 
-export interface TtyModes {
+interface TtyModes {
   /** The kernel collects input into lines. Line editors and full-screen programs turn this off. */
   canonical: boolean;
   echo: boolean;
@@ -12,12 +13,8 @@ export const CANONICAL_LINE_BYTES = process.platform === 'linux' ? 4095 : 1023;
 
 /** Node has no `tcgetattr`, so this asks `stty`. Undefined when the terminal has gone. */
 export async function readTtyModes(tty: string): Promise<TtyModes | undefined> {
-  let fd: number;
-  try {
-    fd = openSync(tty, constants.O_RDONLY | constants.O_NOCTTY | constants.O_NONBLOCK);
-  } catch {
-    return undefined;
-  }
+  const fd = quietly(() => openSync(tty, constants.O_RDONLY | constants.O_NOCTTY | constants.O_NONBLOCK));
+  if (fd === undefined) return undefined;
   const printed = capture('stty', ['-a'], fd).finally(() => closeSync(fd));
   const flags = (await printed).stdout.split(/[\s;]+/);
   if (!flags.includes('icanon') && !flags.includes('-icanon')) return undefined;

@@ -8,8 +8,8 @@ import type { Settings } from '../core/settings.ts';
 import type { Events } from '../events/events.ts';
 import { findRisk } from '../guard/confirmation.ts';
 import type { Effect } from '../guard/effects.ts';
-import { findRefusal } from '../guard/fence.ts';
-import { rulesInForce } from '../guard/rules.ts';
+import { enforceFence } from '../guard/fence.ts';
+import { fenceOf } from '../guard/rules.ts';
 import { analyse } from '../guard/shell/analyse.ts';
 import { ShellScope } from '../guard/shell/scope.ts';
 import type { Sessions } from '../terminal/sessions.ts';
@@ -43,17 +43,15 @@ export class RequestGuard implements Guard {
     { cwd, inheritedEnv: env }: Pick<ShellContext, 'cwd' | 'inheritedEnv'>,
     project: string,
     call: Call,
-    ownPids = async (): Promise<number[]> => [],
+    ownPids?: () => Promise<number[]>,
   ): Promise<void> {
     if (effects.length === 0) return;
-    const rules = rulesInForce(this.settings, this.config);
-    const fence = { project, configFolder: this.config.path, env, allow: rules.allow };
-    const refusal = await findRefusal(effects, rules, fence);
+    const fence = fenceOf(this.settings, this.config, project, env);
+    const emit = (kind: string, fields: object) => this.events.emit(kind, fields);
+    const refusal = await enforceFence(effects, fence, { tool: call.tool, cwd, emit });
     if (refusal) {
-      const { kind, what } = refusal;
-      this.events.emit('guard.refused', { tool: call.tool, rule: kind, what, cwd });
       const message = `${refusal.message} Nothing was done, and confirm does not change this.`;
-      throw new TillerError('guard_refused', message, { kind, what });
+      throw new TillerError('guard_refused', message, { kind: refusal.kind, what: refusal.what });
     }
     const risk = call.confirmed ? undefined : await findRisk(effects, fence, ownPids);
     if (risk) requireConsent(call, risk);

@@ -17,20 +17,20 @@ import type { Sessions } from '../terminal/sessions.ts';
 import type { GoalReference, Proposal, Supervisor } from '../terminal/supervisor.ts';
 import type { RequestGuard } from './request-guard.ts';
 
-/** What the guard remembers of a session. */
-interface Memory {
+/** What the guard knows of a session's shell. */
+interface ShellModel {
   project: string;
   /** The variables and functions of the commands that were let through. */
   scope: ShellScope;
   /** The variables that a spare session took over, which outdate what was known before. */
-  adopted: object | undefined;
+  adopted?: object;
   /** The last thing typed at the prompt, which the next line continues if the shell found it incomplete. */
   lastTyped: string;
 }
 
 /** The one place where the guard and the goals meet an agent's input, by whichever front and command it comes. */
 export class RuntimeSupervisor implements Supervisor {
-  readonly #memories = new WeakMap<object, Memory>();
+  readonly #models = new WeakMap<object, ShellModel>();
 
   constructor(
     private readonly guard: RequestGuard,
@@ -58,26 +58,20 @@ export class RuntimeSupervisor implements Supervisor {
     await shell.refreshCwd();
     const { shellContext } = session;
     const { adopted } = shell.variables;
-    const memory = this.#memories.get(shell) ?? {
+    const model = this.#models.get(shell) ?? {
       project: projectAt(shellContext.startedIn, shellContext.inheritedEnv),
       scope: new ShellScope(shellContext.cwd, shellContext.env),
-      adopted: undefined,
       lastTyped: '',
     };
-    if (adopted && memory.adopted !== adopted) {
-      const { functions, downloads } = memory.scope;
-      Object.assign(memory, {
-        adopted,
-        scope: Object.assign(new ShellScope(shellContext.cwd, adopted), { functions, downloads }),
-      });
-    }
-    this.#memories.set(shell, memory);
-    if (typed && shell.tracker.mayContinueLine) code = `${memory.lastTyped}\n${code}`;
-    const scope = memory.scope.fork(receiver.cwd ?? shellContext.cwd);
+    if (adopted && model.adopted !== adopted)
+      Object.assign(model, { adopted, scope: model.scope.withEnvironment(adopted) });
+    this.#models.set(shell, model);
+    if (typed && shell.tracker.mayContinueLine) code = `${model.lastTyped}\n${code}`;
+    const scope = model.scope.fork(receiver.cwd ?? shellContext.cwd);
     const effects = analyseTyped(code, receiver, scope);
     const ownPids = async () => (await processFacts.members(shell.pty)).map(({ pid }) => pid);
-    await this.guard.judge(effects, shellContext, memory.project, call, ownPids);
-    Object.assign(memory, { scope, lastTyped: code });
+    await this.guard.judge(effects, shellContext, model.project, call, ownPids);
+    Object.assign(model, { scope, lastTyped: code });
   }
 
   sessionOf({ goal_id, session_id, client_id }: GoalReference, caller: Caller, forStep: boolean): Session {
@@ -94,12 +88,12 @@ export class RuntimeSupervisor implements Supervisor {
   }
 
   recordStep(session: Session, input: string, startsCommand: boolean, { goalId }: Call): void {
-    if (goalId !== undefined) this.goals.recordStep(this.goals.get(goalId, undefined), session, input, startsCommand);
+    if (goalId !== undefined) this.goals.recordStep(this.goals.get(goalId), session, input, startsCommand);
   }
 
   progressOf(goalId: string | undefined): object | undefined {
     if (goalId === undefined) return undefined;
-    const goal = this.goals.get(goalId, undefined);
+    const goal = this.goals.get(goalId);
     const before = goal.steps.at(-2)?.sessionId ?? goal.start.sessionId;
     const note = `The goal's session ${before} had ended, so it now works in ${goal.sessionId}, without that one's variables.`;
     return { goal_id: goalId, ...budgetFields(goal), ...(before !== goal.sessionId && { note }) };

@@ -6,7 +6,7 @@ import { Deadline } from '../core/deadline.ts';
 import { errnoOf, isDiskFull, TillerError } from '../core/errors.ts';
 import { listFolder, quietly } from '../core/files.ts';
 import type { Logger } from '../core/logger.ts';
-import type { SessionMember } from '../process/facts.ts';
+import { type SessionMember, withDescendants } from '../process/facts.ts';
 import { processFacts } from '../process/system.ts';
 import { type Ended, endProcesses } from './ending.ts';
 import type { CommandRecord } from './history.ts';
@@ -148,7 +148,7 @@ export class Session {
     return ended;
   }
 
-  /** Start times can't tell a dotfile's helper from a job that begins in the same moment. A list made at the first prompt can. */
+  /** For the first prompt. Start times alone can't tell a dotfile's helper from a job that follows it at once. */
   async noteHelpers(): Promise<void> {
     const members = this.#shell ? await processFacts.members(this.#shell.pty) : [];
     if (!this.transcript.history.latest) this.#helpers = members.map(({ pid }) => pid);
@@ -163,9 +163,12 @@ export class Session {
       this.transcript.history.find(1)?.startedAt ?? Infinity,
     );
     if (since === Infinity) return false;
-    const isJob = ({ pid, session, startedAt }: SessionMember) =>
-      session === leader && pid !== leader && startedAt >= since - CLOCK_TICK_MS && !this.#helpers.includes(pid);
-    return (await processFacts.all()).some(isJob);
+    const isJob = ({ pid, startedAt }: SessionMember) =>
+      pid !== leader && startedAt >= since - CLOCK_TICK_MS && !this.#helpers.includes(pid);
+    const all = await processFacts.all();
+    const members = all.filter(({ session }) => session === leader);
+    // Behind a wrapper such as `script`, the jobs are in a POSIX session of their own.
+    return withDescendants(all, members).some(isJob);
   }
 
   async resize(size: Size): Promise<void> {

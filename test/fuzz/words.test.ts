@@ -7,7 +7,7 @@ import type { Catalogue } from '../../src/command/catalogue.ts';
 import { flagOf, parseCommandLine } from '../../src/command/command-line.ts';
 import { parseJsonc } from '../../src/core/jsonc.ts';
 import { findKeys, maskKeys } from '../../src/core/redaction/index.ts';
-import { patchActions } from '../../src/guard/patch.ts';
+import { patchEffects } from '../../src/guard/patch.ts';
 import { encodeKey } from '../../src/terminal/input/keys.ts';
 import { normalChord } from '../../src/window/protocol/chord.ts';
 import { check } from '../support/property.ts';
@@ -98,7 +98,7 @@ test("an agent's patch names each file that it touches, whatever lines it adds",
         `*** ${verb} File: f${name}`,
         ...(verb === 'Delete' ? [] : added.map((line) => `+${line}`)),
       ]);
-      expect(patchActions(['*** Begin Patch', ...lines, '*** End Patch'].join(newline), (name) => `/${name}`)).toEqual(
+      expect(patchEffects(['*** Begin Patch', ...lines, '*** End Patch'].join(newline), (name) => `/${name}`)).toEqual(
         files.map(({ verb, name, added }) =>
           verb === 'Delete'
             ? { type: 'delete', path: `/f${name}` }

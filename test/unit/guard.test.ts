@@ -38,10 +38,10 @@ describe('the guard', () => {
 
   async function judge(command: string, settings: Partial<GuardSettings> = {}) {
     const rules = guardSettings.schema.parse(settings);
-    const grounds = { project: shop, configFolder: box.config, env: box.env, allow: rules.allow };
+    const fence = { project: shop, configFolder: box.config, env: box.env, rules };
     const effects = analyse(command.replaceAll('⏎', '\n').replaceAll('<KEY>', FAKE_KEY), new ShellScope(shop, box.env));
-    const refusal = await findRefusal(effects, rules, grounds);
-    return { refusal, answer: (refusal ?? (await findRisk(effects, grounds, async () => [777])))?.kind ?? 'ok' };
+    const refusal = await findRefusal(effects, fence);
+    return { refusal, answer: (refusal ?? (await findRisk(effects, fence, async () => [777])))?.kind ?? 'ok' };
   }
 
   test.each(ownCases())('says of %s: %s', async (command, expected) => {

@@ -42,7 +42,8 @@ describe.each([
     const members = await facts.members(terminal);
     expect(pids(members)).toEqual([pty.pid, helper, job[0]?.pid].sort());
     expect(pids(await facts.carrying(`MARKER=${cwd}`))).toEqual(pids(members));
-    expect(await facts.stillRunning([...job, { pid: 2147483000, parent: 1, group: 1, name: 'gone' }])).toEqual(job);
+    const inSession = (await facts.all()).filter(({ session }) => session === pty.pid);
+    expect(pids(inSession)).toEqual(pids(members));
     expect(await facts.ports(pids(members))).toEqual([port]);
     expect(await facts.cwd(pty.pid)).toBe(cwd);
   });

@@ -1,84 +1,78 @@
 import { posix } from 'node:path';
 import { OWN_PID, UNKNOWN } from '../effects.ts';
 import { Argv } from '../shell/argv.ts';
-import { DOWNLOAD, type PipeData, type ProgramCall, type ProgramHandler } from '../shell/invocation.ts';
+import { DOWNLOAD, type PipeData, type ProgramCall, type ProgramHandler, SILENT } from '../shell/program-call.ts';
 import type { ShellScope } from '../shell/scope.ts';
 
-const SILENT: PipeData = { text: '' };
+const INSTALL = { type: 'risk', kind: 'install' } as const;
 
-function runCode({ does, script }: ProgramCall, code: string, scope: ShellScope): PipeData {
-  if (code.includes(DOWNLOAD)) does({ type: 'risk', kind: 'install' });
+function runCode({ report, script }: ProgramCall, code: string, scope: ShellScope): PipeData {
+  if (code.includes(DOWNLOAD)) report(INSTALL);
   return script(code, scope);
 }
 
 /** A script in a file isn't read. One that comes from the network is an install, whatever it holds. */
-const shell: ProgramHandler = (invocation) => {
-  const { args, stdin, does } = invocation;
+const shell: ProgramHandler = (call) => {
+  const { args, stdin, report } = call;
   const argv = new Argv(args, '-o -O --rcfile --init-file', true);
-  const scope = invocation.scope.fork();
+  const scope = call.scope.fork();
   const [first, ...rest] = argv.operands;
   if (argv.has('-n --no-execute')) return SILENT;
   if (argv.has('-c --command')) {
     scope.set('0', rest.slice(0, 1));
     scope.setArguments(rest.slice(1));
-    return runCode(invocation, first ?? '', scope);
+    return runCode(call, first ?? '', scope);
   }
   const isDownload = first === DOWNLOAD || scope.downloads.has(posix.normalize(scope.locate(first ?? '')));
   const readsInput = first === undefined || first === '-' || argv.has('-s');
-  if (readsInput ? stdin.downloaded : isDownload) does({ type: 'risk', kind: 'install' });
-  return readsInput && stdin.text ? runCode(invocation, stdin.text, scope) : undefined;
+  if (readsInput ? stdin.downloaded : isDownload) report(INSTALL);
+  return readsInput && stdin.text ? runCode(call, stdin.text, scope) : undefined;
 };
 
-const kill: ProgramHandler = ({ args, does }) => {
+const kill: ProgramHandler = ({ args, report }) => {
   if (/^-(0|l|L|s 0|-list)( |$)/.test(args.join(' '))) return SILENT;
   const [first = ''] = args;
   const targets = args.slice(/^-[sn]$/.test(first) ? 2 : first.startsWith('-') ? 1 : 0);
   // A job, or 0 for the shell's own group, is the session's own.
-  for (const pid of targets) if (!/^(--$|%|0$)/.test(pid)) does({ type: 'signal', pid });
+  for (const pid of targets) if (!/^(--$|%|0$)/.test(pid)) report({ type: 'signal', pid });
+  return SILENT;
+};
+
+const changeFolder: ProgramHandler = ({ program, args, scope }) => {
+  const [folder = scope.get('HOME')?.[0] ?? UNKNOWN, ...others] = new Argv(args).operands;
+  if (program === 'popd' || folder === '-') scope.cwd = scope.previousFolders.pop() ?? UNKNOWN;
+  // A loop's variable stands for several folders at once, and the one furthest up speaks for them.
+  else scope.enter([folder, ...others].find((name) => /^(\/|\.\.)/.test(name)) ?? folder);
+  return SILENT;
+};
+
+const source: ProgramHandler = ({ args, report }) => {
+  if (args[0] === DOWNLOAD) report(INSTALL);
+};
+
+const read: ProgramHandler = ({ args, stdin, scope }) => {
+  for (const name of new Argv(args, '-d -p -n -N -u').operands) scope.set(name, stdin.items ?? [UNKNOWN]);
+  return SILENT;
+};
+
+/** Fish's way to assign. In other shells the first operand is an option's name, and setting it does no harm. */
+const set: ProgramHandler = ({ args, scope }) => {
+  const [name, ...values] = new Argv(args, '', true).operands;
+  if (name && values.length > 0) scope.set(name, values);
   return SILENT;
 };
 
 /** The shell's own commands, and shells themselves. */
 export const BUILTINS: [RegExp, ProgramHandler][] = [
   [/(ba|da|z|k|mk|a|fi)?sh/, shell],
-  [/eval/, (invocation) => runCode(invocation, invocation.args.join(' '), invocation.scope)],
+  [/eval/, (call) => runCode(call, call.args.join(' '), call.scope)],
   [/trap/, ({ args, script, scope }) => script(args.length > 1 ? (args[0] ?? '') : '', scope.fork())],
   [/kill/, kill],
   [/jobs/, () => ({ items: [OWN_PID] })],
   [/pwd/, ({ scope }) => ({ text: scope.cwd })],
   [/true|false|:|test|\[|export|local|declare|typeset|readonly|unset|exit|return|wait|sleep/, () => SILENT],
-  [
-    /source|\./,
-    ({ args, does }) => {
-      if (args[0] === DOWNLOAD) does({ type: 'risk', kind: 'install' });
-      return undefined;
-    },
-  ],
-  [
-    /cd|pushd|popd/,
-    ({ program, args, scope }) => {
-      const [folder = scope.get('HOME')?.[0] ?? UNKNOWN, ...others] = new Argv(args).operands;
-      const back = program === 'popd' || folder === '-';
-      if (back) scope.cwd = scope.previousFolders.pop() ?? UNKNOWN;
-      // A loop's variable stands for several folders at once, and the one furthest up speaks for them.
-      else scope.enter([folder, ...others].find((name) => /^(\/|\.\.)/.test(name)) ?? folder);
-      return SILENT;
-    },
-  ],
-  [
-    /read|mapfile|readarray/,
-    ({ args, stdin, scope }) => {
-      for (const name of new Argv(args, '-d -p -n -N -u').operands) scope.set(name, stdin.items ?? [UNKNOWN]);
-      return SILENT;
-    },
-  ],
-  [
-    // Fish's way to assign. In other shells the first operand is an option's name, and setting it does no harm.
-    /set/,
-    ({ args, scope }) => {
-      const [name, ...values] = new Argv(args, '', true).operands;
-      if (name && values.length > 0) scope.set(name, values);
-      return SILENT;
-    },
-  ],
+  [/source|\./, source],
+  [/cd|pushd|popd/, changeFolder],
+  [/read|mapfile|readarray/, read],
+  [/set/, set],
 ];

@@ -1,6 +1,6 @@
 import { MASK } from '../../core/redaction/index.ts';
 import { UNKNOWN } from '../effects.ts';
-import type { PipeData, ProgramCall, ProgramHandler } from '../shell/invocation.ts';
+import type { PipeData, ProgramCall, ProgramHandler } from '../shell/program-call.ts';
 import { BUILTINS } from './builtins.ts';
 import { FILE_PROGRAMS } from './files.ts';
 import { GIT_PROGRAMS } from './git.ts';
@@ -28,15 +28,15 @@ function isNamed(program: string, names: RegExp): boolean {
 }
 
 /** Reports what one program would do, by all that the tables know of it. An unknown program does nothing. */
-export function followProgram(invocation: ProgramCall): PipeData {
-  const { program, args, stdin } = invocation;
+export function followProgram(call: ProgramCall): PipeData {
+  const { program, args, stdin } = call;
   for (const wrapper of WRAPPERS) {
-    const output = isNamed(program, wrapper.names) ? unwrap(wrapper, invocation) : undefined;
+    const output = isNamed(program, wrapper.names) ? unwrap(wrapper, call) : undefined;
     if (output) return output;
   }
   // Any other program that is given the mask takes it for the value, and may store it.
   if ([...args, stdin.text].some((text) => text?.includes(MASK)) && !KEEPS_NO_VALUE.test(`${program} ${args[0]} `))
-    invocation.does({ type: 'write', path: UNKNOWN, content: MASK });
-  for (const known of PROGRAMS) if (isNamed(program, known.names)) applyRules(known, invocation);
-  return HANDLERS.find(([names]) => isNamed(program, names))?.[1](invocation) ?? {};
+    call.report({ type: 'write', path: UNKNOWN, content: MASK });
+  for (const known of PROGRAMS) if (isNamed(program, known.names)) applyRules(known, call);
+  return HANDLERS.find(([names]) => isNamed(program, names))?.[1](call) ?? {};
 }

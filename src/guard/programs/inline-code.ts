@@ -1,6 +1,6 @@
 import { UNKNOWN } from '../effects.ts';
 import { Argv } from '../shell/argv.ts';
-import type { ProgramCall, ProgramHandler } from '../shell/invocation.ts';
+import type { ProgramCall, ProgramHandler } from '../shell/program-call.ts';
 
 const STRING_OR_COMMENT =
   /"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`|(?<=^|\s)(?:#|\/\/).*/gm;
@@ -36,7 +36,7 @@ const OPENS = new RegExp(String.raw`\bopen${FIRST_ARGUMENT},\s*(?:mode=)?«(\d+)
 const RUNS = /\b(?:system|popen|exec(?:Sync)?|subprocess\.\w+)\(\s*(\[[^\]]*\]|f?«\d+»)/g;
 
 /** Looks in a short Python, JavaScript, Ruby, Perl or PHP program for the calls that delete, write or run a command. */
-function followCode(source: string, { scope, does, run, script }: ProgramCall): void {
+function followCode(source: string, { scope, report, run, script }: ProgramCall): void {
   const strings: string[] = [];
   const literal = (text: string) => `«${strings.push(text) - 1}»`;
   const textOf = (expression: string) => strings[Number(/^[rfb]?«(\d+)»$/.exec(expression.trim())?.[1])] ?? UNKNOWN;
@@ -59,9 +59,9 @@ function followCode(source: string, { scope, does, run, script }: ProgramCall): 
   };
   const matches = (patterns: RegExp[]) => patterns.flatMap((pattern) => [...code.matchAll(pattern)]);
 
-  for (const match of matches(DELETES)) does({ type: 'delete', path: pathOf(match) });
+  for (const match of matches(DELETES)) report({ type: 'delete', path: pathOf(match) });
   const opens = matches([OPENS]).filter((match) => /[wax+]/.test(strings[Number(match[3])] ?? ''));
-  for (const match of [...matches(WRITES), ...opens]) does({ type: 'write', path: pathOf(match), content: source });
+  for (const match of [...matches(WRITES), ...opens]) report({ type: 'write', path: pathOf(match), content: source });
   for (const [, argument = ''] of matches([RUNS])) {
     const words = [...argument.matchAll(/«(\d+)»|\w+(?!«)/g)].map(([, index]) => strings[Number(index)] ?? UNKNOWN);
     if (argument.startsWith('[')) run(words, scope.fork());
@@ -71,30 +71,30 @@ function followCode(source: string, { scope, does, run, script }: ProgramCall): 
 
 const interpreter =
   (codeFlags: string): ProgramHandler =>
-  (invocation) => {
-    const { args, stdin, program } = invocation;
+  (call) => {
+    const { args, stdin, program } = call;
     const isPython = program.startsWith('py');
     const argv = new Argv(args, `${codeFlags} ${isPython ? '-m -W -X' : '--require --import'}`, true);
     const [module] = isPython ? argv.values('-m') : [];
-    if (module) return invocation.run([module, ...args.slice(args.indexOf(module) + 1)]);
+    if (module) return call.run([module, ...args.slice(args.indexOf(module) + 1)]);
     if (/manage\.py (flush|reset_db)\b/.test(argv.operands.join(' ')))
-      invocation.does({ type: 'risk', kind: 'destructive' });
+      call.report({ type: 'risk', kind: 'destructive' });
     const inline = argv.values(codeFlags);
     const readsInput = inline.length === 0 && (argv.operands[0] ?? '-') === '-';
-    if (readsInput && stdin.downloaded) invocation.does({ type: 'risk', kind: 'install' });
-    followCode(readsInput ? (stdin.text ?? '') : inline.join('\n'), invocation);
+    if (readsInput && stdin.downloaded) call.report({ type: 'risk', kind: 'install' });
+    followCode(readsInput ? (stdin.text ?? '') : inline.join('\n'), call);
     return undefined;
   };
 
 const DESTRUCTIVE_SQL =
   /(?:^|[;\n)]|\*\/)[ \t]{0,80}(?:drop\s|truncate\s|delete\s+from\s|alter\s+table\s[^;]*\bdrop\s+column|update\s+\S+\s+set\s(?![^;]*\bwhere\b))|\.(?:drop|dropDatabase|deleteMany)\(/i;
 
-const database: ProgramHandler = ({ program, args, stdin, scope, does }) => {
+const database: ProgramHandler = ({ program, args, stdin, scope, report }) => {
   const statements = [...args.map((word) => word.replace(/^(--\w+=|-[ce](?=\w{4}))/, '')), stdin.text ?? ''];
   if (!statements.some((sql) => DESTRUCTIVE_SQL.test(sql.replace(/'[^']*'/g, "''")))) return undefined;
   const [file] = /sqlite|duckdb/.test(program) ? new Argv(args).operands : [];
-  if (!file) does({ type: 'risk', kind: 'destructive' });
-  else if (file !== ':memory:') does({ type: 'write', path: scope.locate(file), wipes: true });
+  if (!file) report({ type: 'risk', kind: 'destructive' });
+  else if (file !== ':memory:') report({ type: 'write', path: scope.locate(file), wipes: true });
   return undefined;
 };
 

@@ -10,7 +10,7 @@ const installs = (names: RegExp, words: RegExp, more: Partial<ProgramRules> = {}
 const PIP_INSTALLS = /^(pip )?install (.* )?(?!\.\/?(\[\S*\])?( |$))\S/;
 const PIP_VALUED =
   '-r --requirement -c --constraint -i --index-url --extra-index-url -f --find-links -e --editable -t --target -p --python ' +
-  '--timeout --retries --cache-dir --trusted-host --progress-bar --extra --group --no-binary --only-binary --prefix --root-user-action --upgrade-strategy --config-settings';
+  '--timeout --retries --cache-dir --trusted-host --progress-bar --extra --group --no-binary --only-binary --prefix --root-user-effect --upgrade-strategy --config-settings';
 
 /** Programs that add or remove software. Installing what the project's own files list is ordinary work. */
 export const PACKAGE_PROGRAMS: ProgramRules[] = [

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import type { RiskKind } from '../../command/consent.ts';
 import { Argv } from '../shell/argv.ts';
-import type { ProgramCall } from '../shell/invocation.ts';
+import type { ProgramCall } from '../shell/program-call.ts';
 
 /** Which paths a rule is about: a range of the operands as in `slice`, the values of flags, or one fixed path. */
-export type Paths = readonly [from: number, to?: number] | { flags: string } | { path: string };
+type Paths = readonly [from: number, to?: number] | { flags: string } | { path: string };
 
 export const ALL: Paths = [0];
 export const AFTER_FIRST: Paths = [1];
@@ -55,7 +55,7 @@ export interface ProgramRules {
   rules: Rule[];
 }
 
-export function applyRules(program: ProgramRules, { args, stdin, scope: outer, does }: ProgramCall): void {
+export function applyRules(program: ProgramRules, { args, stdin, scope: outer, report }: ProgramCall): void {
   const argv = new Argv(args, `${program.valued ?? ''} ${program.folder ?? ''}`);
   if (argv.has(`--help --version --dry-run --dryrun ${program.harmless ?? ''}`)) return;
   const scope = outer.fork();
@@ -74,16 +74,16 @@ export function applyRules(program: ProgramRules, { args, stdin, scope: outer, d
 
   for (const rule of program.rules) {
     if (rule.words && !rule.words.test(argv.operands.join(' '))) continue;
-    if ([rule.with, rule.andWith].some((flags) => flags && !argv.has(flags)) || argv.has(rule.without ?? '')) continue;
+    if ([rule.with, rule.andWith].some((flags) => flags && !argv.has(flags)) || argv.has(rule.without)) continue;
     if (rule.namesFile && !namesFile()) continue;
 
     const content = rule.writesItsInput && [...args, stdin.text].join('\n');
-    for (const path of select(rule.writes)) does({ type: 'write', path, content });
-    for (const path of select(rule.renames)) does({ type: 'write', path, entry: true });
-    for (const path of select(rule.deletes)) does({ type: 'delete', path, recoverable: rule.recoverable });
-    for (const path of select(rule.wipes)) does({ type: 'write', path, wipes: true });
-    for (const path of select(rule.addsWorktree)) does({ type: 'worktree', path });
-    if (rule.discards) does({ type: 'discard', path: scope.cwd });
-    if (rule.risk) does({ type: 'risk', kind: rule.risk });
+    for (const path of select(rule.writes)) report({ type: 'write', path, content });
+    for (const path of select(rule.renames)) report({ type: 'write', path, entry: true });
+    for (const path of select(rule.deletes)) report({ type: 'delete', path, recoverable: rule.recoverable });
+    for (const path of select(rule.wipes)) report({ type: 'write', path, wipes: true });
+    for (const path of select(rule.addsWorktree)) report({ type: 'worktree', path });
+    if (rule.discards) report({ type: 'discard', path: scope.cwd });
+    if (rule.risk) report({ type: 'risk', kind: rule.risk });
   }
 }

@@ -3,13 +3,20 @@ import { posix } from 'node:path';
 import { quietly } from '../../core/files.ts';
 import { gitRootOf } from '../../core/project-folders.ts';
 import { ANY_DEPTH, UNKNOWN } from '../effects.ts';
-import { patchActions } from '../patch.ts';
+import { patchEffects } from '../patch.ts';
 import { Argv } from '../shell/argv.ts';
-import type { ProgramHandler } from '../shell/invocation.ts';
+import type { ProgramCall, ProgramHandler } from '../shell/program-call.ts';
 
 const below = (folder: string, name = '*') => `${folder}/${ANY_DEPTH}/${name}`;
 
-const find: ProgramHandler = ({ args, scope, does, run }) => {
+/** Follows a command once for each item, which takes the place of `slot`. */
+function runForEach({ scope, run }: ProgramCall, command: string[], items: string[], slot = '{}'): void {
+  const wordsFor = (item: string) => command.map((word) => word.replaceAll(slot, () => item));
+  for (const item of items) run(wordsFor(item), scope.fork(), {});
+}
+
+const find: ProgramHandler = (call) => {
+  const { args, scope, report } = call;
   const words = args.filter((word, index) => index > 0 || !/^-[HLPE]$/.test(word));
   const testsAt = words.findIndex((word) => /^[-(!]/.test(word));
   const roots = testsAt === 0 || words.length === 0 ? ['.'] : words.slice(0, testsAt === -1 ? undefined : testsAt);
@@ -23,23 +30,19 @@ const find: ProgramHandler = ({ args, scope, does, run }) => {
 
   for (let index = 0; index < words.length; index++) {
     if (words[index] === '-delete' && !isNameTest(index - 1)) {
-      for (const path of items) does({ type: 'delete', path, recoverable: words.includes('-empty') });
+      for (const path of items) report({ type: 'delete', path, recoverable: words.includes('-empty') });
     }
     if (!/^-(exec|execdir|ok|okdir)$/.test(words[index] ?? '')) continue;
     const end = words.findIndex((word, at) => at > index && (word === ';' || word === '+'));
     const command = words.slice(index + 1, end === -1 ? undefined : end);
-    for (const item of items)
-      run(
-        command.map((word) => word.replaceAll('{}', () => item)),
-        scope.fork(),
-        {},
-      );
+    runForEach(call, command, items);
     index += command.length;
   }
   return { items };
 };
 
-const xargs: ProgramHandler = ({ program, args, stdin, scope, run }) => {
+const xargs: ProgramHandler = (call) => {
+  const { program, args, stdin, scope, run } = call;
   const argv = new Argv(args, '-I -n -P -L -d -s -E -a -j --max-args --max-procs --delimiter', true);
   const listAt = argv.operands.indexOf(':::');
   const command = argv.operands.slice(0, listAt === -1 ? undefined : listAt);
@@ -47,16 +50,11 @@ const xargs: ProgramHandler = ({ program, args, stdin, scope, run }) => {
   const items = listAt === -1 ? fromInput : argv.operands.slice(listAt + 1);
   const slot = argv.values('-I')[0] ?? (argv.has('-i --replace') || program === 'parallel' ? '{}' : undefined);
   if (!slot || !command.some((word) => word.includes(slot))) return run([...command, ...items], scope.fork(), {});
-  for (const item of items)
-    run(
-      command.map((word) => word.replaceAll(slot, () => item)),
-      scope.fork(),
-      {},
-    );
+  runForEach(call, command, items, slot);
   return undefined;
 };
 
-const sed: ProgramHandler = ({ args, stdin, scope, does }) => {
+const sed: ProgramHandler = ({ args, stdin, scope, report }) => {
   // On macOS, -i is followed by an empty suffix.
   const argv = new Argv(
     args.filter(Boolean).map((word) => word.replace(/^-i\..*/, '-i')),
@@ -70,27 +68,27 @@ const sed: ProgramHandler = ({ args, stdin, scope, does }) => {
   if (!argv.has('-i --in-place')) return { text: `${stdin.text ?? ''}${UNKNOWN}${content}` };
   const suffix = args.find((word) => /^-i\.\w+$/.test(word))?.slice(2);
   for (const path of argv.operands.map((file) => scope.locate(file))) {
-    does({ type: 'write', path, content });
-    if (suffix) does({ type: 'write', path: path + suffix });
+    report({ type: 'write', path, content });
+    if (suffix) report({ type: 'write', path: path + suffix });
   }
   return { text: '' };
 };
 
-const dd: ProgramHandler = ({ args, stdin, scope, does }) => {
+const dd: ProgramHandler = ({ args, stdin, scope, report }) => {
   const target = args.find((word) => word.startsWith('of='))?.slice(3);
   if (target === undefined) return stdin;
   const path = scope.locateWithTilde(target);
-  does({ type: 'write', path, content: stdin.text, wipes: true });
+  report({ type: 'write', path, content: stdin.text, wipes: true });
   return undefined;
 };
 
-const mktemp: ProgramHandler = ({ args, scope, does }) => {
+const mktemp: ProgramHandler = ({ args, scope, report }) => {
   const argv = new Argv(args, '-p --suffix');
   const temporary = scope.get('TMPDIR')?.[0] || '/tmp';
   const [template] = argv.operands;
   const folder = argv.values('-p --tmpdir')[0] ?? (template && !argv.has('-t --tmpdir') ? undefined : temporary);
   const path = scope.locate(folder === undefined ? (template ?? '') : `${folder}/${template ?? 'tmp.XXXXXXXXXX'}`);
-  does({ type: 'write', path });
+  report({ type: 'write', path });
   return { text: path };
 };
 
@@ -126,40 +124,38 @@ const download: ProgramHandler = ({ program, args, scope }) => {
   return { downloaded: true };
 };
 
-const fd: ProgramHandler = ({ args, scope, run }) => {
+const fd: ProgramHandler = (call) => {
+  const { args, scope } = call;
   const runsAt = args.findIndex((word) => /^(-x|-X|--exec|--exec-batch)$/.test(word));
   const argv = new Argv(runsAt === -1 ? args : args.slice(0, runsAt), '-e --extension -t --type -E --exclude -d');
   const [extension] = argv.values('-e --extension');
   const item = below(scope.locate(argv.operands[1] ?? '.'), extension ? `*.${extension}` : '*');
   const command = runsAt === -1 ? [] : args.slice(runsAt + 1);
-  if (command.length > 0)
-    run(
-      (command.includes('{}') ? command : [...command, '{}']).map((word) => (word === '{}' ? item : word)),
-      scope.fork(),
-      {},
-    );
+  if (command.length > 0) runForEach(call, command.includes('{}') ? command : [...command, '{}'], [item]);
   return { items: [item] };
 };
+
+const printf: ProgramHandler = ({ args: [format = '', ...rest] }) => ({
+  text: [format.replace(/%[sb]/g, () => rest.shift() ?? '').replaceAll('\\n', '\n'), ...rest].join('\n'),
+});
+
+const applyPatch: ProgramHandler = ({ args, stdin, scope, report }) => {
+  patchEffects(args[0] ?? stdin.text ?? '', (name) => scope.locate(name)).forEach(report);
+};
+
+const folderOf = (name: string) => (name.startsWith(UNKNOWN) ? name : posix.dirname(name));
 
 /** Programs whose output matters to the command that takes it, and those that turn their input into arguments. */
 export const STREAMS: [RegExp, ProgramHandler][] = [
   [/echo/, ({ args }) => ({ text: `${args.filter((word) => !/^-[neE]+$/.test(word)).join(' ')}\n` })],
-  [
-    /printf/,
-    ({ args: [format = '', ...rest] }) => ({
-      text: [format.replace(/%[sb]/g, () => rest.shift() ?? '').replaceAll('\\n', '\n'), ...rest].join('\n'),
-    }),
-  ],
+  [/printf/, printf],
   [/cat/, cat],
   [/tee|sort|uniq|head|tail|tac|tr|envsubst|gunzip|zcat/, ({ stdin }) => stdin],
   [/jq|yq|g?awk/, ({ args, stdin }) => ({ text: [UNKNOWN, stdin.text, ...args].join('\n') })],
   [/curl|wget|fetch/, download],
   [/fd|fdfind/, fd],
   [/date|uuidgen|whoami|hostname|nproc|basename/, () => ({ text: '*' })],
-  [
-    /dirname/,
-    ({ args }) => ({ items: operandsOf(args).map((name) => (name.startsWith(UNKNOWN) ? name : posix.dirname(name))) }),
-  ],
+  [/dirname/, ({ args }) => ({ items: operandsOf(args).map(folderOf) })],
   [/realpath/, ({ args, scope }) => ({ items: operandsOf(args).map((name) => scope.locate(name)) })],
   [/ls/, ({ args }) => ({ items: operandsOf(args).length > 0 ? operandsOf(args) : ['*'] })],
   [/[ef]?grep|rg/, grep],
@@ -169,11 +165,5 @@ export const STREAMS: [RegExp, ProgramHandler][] = [
   [/g?sed/, sed],
   [/dd/, dd],
   [/mktemp/, mktemp],
-  [
-    /apply_?patch/,
-    ({ args, stdin, scope, does }) => {
-      patchActions(args[0] ?? stdin.text ?? '', (name) => scope.locate(name)).forEach(does);
-      return undefined;
-    },
-  ],
+  [/apply_?patch/, applyPatch],
 ];

@@ -1,9 +1,9 @@
 import type { EffectDetail } from '../effects.ts';
 import { Argv, listOf } from '../shell/argv.ts';
-import type { PipeData, ProgramCall } from '../shell/invocation.ts';
+import type { PipeData, ProgramCall } from '../shell/program-call.ts';
 
 /** A program that runs the command in its arguments. */
-export interface Wrapper {
+interface Wrapper {
   names: RegExp;
   /** The flags that take a value. */
   valued?: string;
@@ -56,33 +56,29 @@ export const WRAPPERS: Wrapper[] = [
 ];
 
 /** Undefined when the program isn't being used as this wrapper. */
-export function unwrap(wrapper: Wrapper, invocation: ProgramCall): PipeData | undefined {
+export function unwrap(wrapper: Wrapper, call: ProgramCall): PipeData | undefined {
   const valued = [wrapper.valued, wrapper.folder, wrapper.line].join(' ');
-  // Its flags may stand before and after its own words, so they are read in stages.
-  const stages = [new Argv(invocation.args, valued, true)];
-  const operands = () => stages.at(-1)?.operands ?? [];
-  const pass = (count: number) => stages.push(new Argv(operands().slice(count), valued, true));
+  const argv = new Argv(call.args, valued, true);
   if (wrapper.after) {
-    const matched = wrapper.after.exec(`${operands().slice(0, 2).join(' ')} `)?.[0];
+    const matched = wrapper.after.exec(`${argv.operands.slice(0, 2).join(' ')} `)?.[0];
     if (matched === undefined) return undefined;
-    pass(listOf(matched).length);
+    argv.shift(listOf(matched).length);
   }
-  pass(wrapper.skips ?? 0);
-  if (stages.some((argv) => argv.has(wrapper.harmless ?? ''))) return {};
+  argv.shift(wrapper.skips ?? 0);
+  if (argv.has(wrapper.harmless)) return {};
 
-  const scope = wrapper.inPlace ? invocation.scope : invocation.scope.fork();
-  for (const folder of stages.flatMap((argv) => argv.values(wrapper.folder))) scope.enter(folder);
-  const [first, ...others] = dropAssignments(operands());
-  const [line] = stages.flatMap((argv) => argv.values(wrapper.line));
+  const scope = wrapper.inPlace ? call.scope : call.scope.fork();
+  for (const folder of argv.values(wrapper.folder)) scope.enter(folder);
+  const [first, ...others] = dropAssignments(argv.operands);
+  const [line] = argv.values(wrapper.line);
   const follow = () => {
-    if (line !== undefined) return invocation.script(line, scope);
-    if (first === undefined)
-      return wrapper.joins && invocation.stdin.text ? invocation.script(invocation.stdin.text, scope) : {};
+    if (line !== undefined) return call.script(line, scope);
+    if (first === undefined) return wrapper.joins && call.stdin.text ? call.script(call.stdin.text, scope) : {};
     // A package may be given with its version, as in rimraf@5.
     const words = [first.replace(/(?<=\w)@[\w.^~-]+$/, ''), ...others];
-    return wrapper.joins ? invocation.script(words.join(' '), scope) : invocation.run(words, scope);
+    return wrapper.joins ? call.script(words.join(' '), scope) : call.run(words, scope);
   };
-  return wrapper.remote ? invocation.filtered(asRemote, follow) : follow();
+  return wrapper.remote ? call.filtered(asRemote, follow) : follow();
 }
 
 function dropAssignments(words: string[]): string[] {
@@ -91,10 +87,10 @@ function dropAssignments(words: string[]): string[] {
 }
 
 /** Elsewhere the fence has nothing to say, and a deletion is simply a risk. */
-function asRemote(action: EffectDetail): EffectDetail | undefined {
-  if (action.type === 'risk') return action;
-  if (action.type === 'signal') return { type: 'risk', kind: 'kill' };
+function asRemote(effect: EffectDetail): EffectDetail | undefined {
+  if (effect.type === 'risk') return effect;
+  if (effect.type === 'signal') return { type: 'risk', kind: 'kill' };
   const loses =
-    action.type === 'discard' || (action.type === 'delete' && !action.recoverable && !action.path.startsWith('/tmp/'));
+    effect.type === 'discard' || (effect.type === 'delete' && !effect.recoverable && !effect.path.startsWith('/tmp/'));
   return loses ? { type: 'risk', kind: 'destructive' } : undefined;
 }

@@ -1,17 +1,10 @@
-import {
-  type Assignment,
-  type Command,
-  forEachChild,
-  type ParsedScript,
-  parse,
-  type Redirection,
-  type SyntaxNode,
-} from 'unbash';
+import type { Assignment, Command, ParsedScript, Redirection, SyntaxNode } from 'unbash';
+import { forEachChild, parse } from 'unbash';
 import { exists } from '../../core/paths.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
 import { type Effect, type EffectDetail, UNKNOWN } from '../effects.ts';
 import { followProgram } from '../programs/index.ts';
-import { DOWNLOAD, type PipeData, type ProgramCall } from './invocation.ts';
+import { DOWNLOAD, type PipeData, type ProgramCall, SILENT } from './program-call.ts';
 import type { ShellScope } from './scope.ts';
 import { Expander } from './words.ts';
 
@@ -19,6 +12,11 @@ import { Expander } from './words.ts';
 const MAX_DEPTH = 24;
 const MAX_COMMANDS = 20_000;
 const MAX_REPAIRS = 16;
+const UNREADABLE: Effect = {
+  type: 'risk',
+  kind: 'destructive',
+  what: 'a command too large or too deeply nested to read',
+};
 
 const MAX_WHAT_LENGTH = 200;
 
@@ -84,8 +82,8 @@ class Analysis {
     return this.#sequence(parseLeniently(code), scope, stdin);
   }
 
-  #does(action: EffectDetail): void {
-    this.effects.push({ ...action, what: this.#what });
+  #report(effect: EffectDetail): void {
+    this.effects.push({ ...effect, what: this.#what });
   }
 
   #sequence(nodes: readonly SyntaxNode[], scope: ShellScope, stdin: PipeData): PipeData {
@@ -110,19 +108,17 @@ class Analysis {
         return this.#redirected(node.redirects, scope, stdin, (input) => this.#walk(node.command, scope, input));
       case 'Function':
         scope.functions.set(node.name.value, node.body);
-        return { text: '' };
+        return SILENT;
       case 'For':
       case 'Select': {
         const expander = this.#expander(scope);
-        scope.set(
-          node.name.value,
-          node.wordlist?.flatMap((word) => expander.fields(word)) ?? scope.get('@') ?? [UNKNOWN],
-        );
+        const words = node.wordlist?.flatMap((word) => expander.fields(word));
+        scope.set(node.name.value, words ?? scope.get('@') ?? [UNKNOWN]);
         return this.#walk(node.body, scope, stdin);
       }
       case 'Word':
         this.#expander(scope).values(node);
-        return { text: '' };
+        return SILENT;
       default: {
         const children: SyntaxNode[] = [];
         forEachChild(node, (child) => children.push(child));
@@ -134,9 +130,7 @@ class Analysis {
   #expander(scope: ShellScope): Expander {
     return new Expander(scope, (script, isFile) => {
       const what = this.#what;
-      const { items, text, downloaded } = script
-        ? this.#deeper(() => this.#walk(script, scope.fork(), {}))
-        : ({} as PipeData);
+      const { items, text, downloaded } = this.#deeper(() => (script ? this.#walk(script, scope.fork(), {}) : {}));
       this.#what = what;
       if (downloaded) return [DOWNLOAD];
       return isFile ? ['/dev/fd/63'] : (items ?? [text?.replace(/\n+$/, '') ?? UNKNOWN]);
@@ -187,13 +181,8 @@ class Analysis {
       else if (!copiesDescriptor && redirect.operator !== '<&') {
         const { descriptor } = redirect;
         const takesOutput = descriptor?.type !== 'FileDescriptor' || descriptor.value === 1;
-        targets.push(
-          ...values.map((value) => ({
-            path: scope.locate(value),
-            takesOutput,
-            truncates: !redirect.operator.endsWith('>>'),
-          })),
-        );
+        const truncates = !redirect.operator.endsWith('>>');
+        for (const value of values) targets.push({ path: scope.locate(value), takesOutput, truncates });
       }
     }
     const what = this.#what;
@@ -201,17 +190,17 @@ class Analysis {
     this.#what = what;
     for (const { path, takesOutput, truncates } of targets) {
       const content = takesOutput ? output.text : undefined;
-      this.#does({ type: 'write', path, content, wipes: truncates && content === '' && exists(path) });
+      this.#report({ type: 'write', path, content, wipes: truncates && content === '' && exists(path) });
     }
-    return targets.some(({ takesOutput }) => takesOutput) ? { text: '' } : output;
+    return targets.some(({ takesOutput }) => takesOutput) ? SILENT : output;
   }
 
   #run(words: string[], scope: ShellScope, stdin: PipeData): PipeData {
     const [name, ...args] = words;
-    if (name === undefined) return { text: '' };
+    if (name === undefined) return SILENT;
     return this.#deeper(() => {
       const body = scope.functions.get(name);
-      if (!body) return followProgram(this.#invocation(name, args, scope, stdin));
+      if (!body) return followProgram(this.#call(name, args, scope, stdin));
       const inner = scope.fork();
       // Inside itself the name means the program, which is how a function wraps one.
       inner.functions.delete(name);
@@ -224,13 +213,7 @@ class Analysis {
 
   #deeper(follow: () => PipeData): PipeData {
     if (this.#depth >= MAX_DEPTH || ++this.#commands > MAX_COMMANDS) {
-      if (this.effects.at(-1)?.type !== 'risk') {
-        this.effects.push({
-          type: 'risk',
-          kind: 'destructive',
-          what: 'a command too large or too deeply nested to read',
-        });
-      }
+      if (this.effects.at(-1)?.type !== 'risk') this.effects.push(UNREADABLE);
       return {};
     }
     this.#depth++;
@@ -241,13 +224,13 @@ class Analysis {
     }
   }
 
-  #invocation(name: string, args: string[], scope: ShellScope, stdin: PipeData): ProgramCall {
+  #call(name: string, args: string[], scope: ShellScope, stdin: PipeData): ProgramCall {
     return {
       program: name.slice(name.lastIndexOf('/') + 1),
       args,
       stdin,
       scope,
-      does: (action) => this.#does(action),
+      report: (effect) => this.#report(effect),
       run: (words, inner = scope, input = stdin) => this.#run(words, inner, input),
       script: (code, inner = scope) => this.script(code, inner, stdin),
       filtered: (filter, body) => {

@@ -11,11 +11,39 @@ export class Argv {
   readonly #flags: { name: string; value?: string | undefined }[] = [];
 
   /** `valued` lists the flags that take a value. With `flagsFirst`, the first operand ends the flags. */
-  constructor(args: readonly string[], valued = '', flagsFirst = false) {
-    const takesValue = listOf(valued);
+  constructor(
+    args: readonly string[],
+    private readonly valued = '',
+    private readonly flagsFirst = false,
+  ) {
+    this.#read(args);
+  }
+
+  /** Takes off leading operands, such as a subcommand, and reads the flags that follow them. */
+  shift(count = 1): string {
+    const rest = this.operands.splice(0);
+    this.separatorAt = undefined;
+    this.#read(rest.slice(count));
+    return rest.slice(0, count).join(' ');
+  }
+
+  /** Whether any of the listed flags is there. A name that ends in `*` matches by its start. */
+  has(flags = ''): boolean {
+    const matches = (name: string, wanted: string) =>
+      wanted.endsWith('*') ? name.startsWith(wanted.slice(0, -1)) : name === wanted;
+    return listOf(flags).some((wanted) => this.#flags.some(({ name }) => matches(name, wanted)));
+  }
+
+  values(flags = ''): string[] {
+    const wanted = listOf(flags);
+    return this.#flags.flatMap(({ name, value }) => (wanted.includes(name) && value !== undefined ? [value] : []));
+  }
+
+  #read(args: readonly string[]): void {
+    const takesValue = listOf(this.valued);
     for (let index = 0; index < args.length; index++) {
       const word = args[index] ?? '';
-      const flagsEnded = this.separatorAt !== undefined || (flagsFirst && this.operands.length > 0);
+      const flagsEnded = this.separatorAt !== undefined || (this.flagsFirst && this.operands.length > 0);
       if (flagsEnded || !/^-./s.test(word)) {
         this.operands.push(word);
       } else if (word === '--') {
@@ -30,25 +58,11 @@ export class Argv {
         this.#flags.push({ name: word });
         for (let at = 1; at < word.length; at++) {
           const name = `-${word[at]}`;
-          this.#flags.push({
-            name,
-            value: takesValue.includes(name) ? word.slice(at + 1) || args[++index] : undefined,
-          });
-          if (takesValue.includes(name)) break;
+          const isValued = takesValue.includes(name);
+          this.#flags.push({ name, value: isValued ? word.slice(at + 1) || args[++index] : undefined });
+          if (isValued) break;
         }
       }
     }
-  }
-
-  /** Whether any of the listed flags is there. A name that ends in `*` matches by its start. */
-  has(flags: string): boolean {
-    const matches = (name: string, wanted: string) =>
-      wanted.endsWith('*') ? name.startsWith(wanted.slice(0, -1)) : name === wanted;
-    return listOf(flags).some((wanted) => this.#flags.some(({ name }) => matches(name, wanted)));
-  }
-
-  values(flags = ''): string[] {
-    const wanted = listOf(flags);
-    return this.#flags.flatMap(({ name, value }) => (wanted.includes(name) && value !== undefined ? [value] : []));
   }
 }

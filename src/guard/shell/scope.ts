@@ -29,6 +29,11 @@ export class ShellScope {
     return scope;
   }
 
+  /** The same shell, once it has taken over another's variables. */
+  withEnvironment(env: Readonly<Record<string, string>>): ShellScope {
+    return Object.assign(new ShellScope(this.cwd, env), { functions: this.functions, downloads: this.downloads });
+  }
+
   /** Undefined for a variable that wasn't seen to be set. A dotfile may have set it all the same. */
   get(name: string): string[] | undefined {
     const value = name === 'PWD' ? this.cwd : Object.hasOwn(this.env, name) ? this.env[name] : undefined;

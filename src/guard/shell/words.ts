@@ -11,16 +11,12 @@ const FIELD_BREAK = '\uE003';
 const UNSEEN_TMPDIR = `${UNKNOWN}\uE005`;
 const NAME_IN_UNSEEN_TMPDIR = new RegExp(`^${UNSEEN_TMPDIR}(?=/\\w)`);
 
-const SPECIAL_VARIABLES: Record<string, string> = {
-  '!': OWN_PID,
-  $: OWN_PID,
-  last_pid: OWN_PID,
-  RANDOM: '0',
-  '?': '0',
-};
+const SPECIAL_VARIABLES = new Map(
+  Object.entries({ '!': OWN_PID, $: OWN_PID, last_pid: OWN_PID, RANDOM: '0', '?': '0' }),
+);
 
 /** Runs a substituted command through the analysis, and gives what it would print. */
-export type Substitute = (script: ParsedScript | undefined, isFile: boolean) => string[];
+type Substitute = (script: ParsedScript | undefined, isFile: boolean) => string[];
 
 /** Expands words as far as can be known without running anything. Wildcards are left as they are. */
 export class Expander {
@@ -68,18 +64,16 @@ export class Expander {
   }
 
   #part(part: WordPart, splits: boolean): string[] {
-    const split = (values: string[]) =>
-      splits ? values.map((value) => value.replace(/^$|\s+/g, FIELD_BREAK)) : values;
     switch (part.type) {
       case 'DoubleQuoted':
       case 'LocaleString':
         return this.#join(part.parts, false);
       case 'SimpleExpansion':
-        return this.#nonEmpty(this.#variable(part.text.slice(1)), split);
+        return this.#nonEmpty(this.#variable(part.text.slice(1)), splits);
       case 'ParameterExpansion':
-        return this.#nonEmpty(this.#parameter(part), split);
+        return this.#nonEmpty(this.#parameter(part), splits);
       case 'CommandExpansion':
-        return this.#nonEmpty(this.substitute(part.script, false), split);
+        return this.#nonEmpty(this.substitute(part.script, false), splits);
       case 'ProcessSubstitution':
         return this.substitute(part.script, true);
       case 'ArithmeticExpansion':
@@ -94,14 +88,16 @@ export class Expander {
   }
 
   /** An empty expansion adds nothing to its word, and doesn't split it. */
-  #nonEmpty(values: string[] | undefined, split: (values: string[]) => string[]): string[] {
+  #nonEmpty(values: string[] | undefined, splits: boolean): string[] {
     if (!values) return [UNKNOWN];
-    return values.join('') === '' ? [''] : split(values);
+    if (values.join('') === '') return [''];
+    return splits ? values.map((value) => value.replace(/^$|\s+/g, FIELD_BREAK)) : values;
   }
 
   #variable(name: string): string[] | undefined {
     if (name === 'TMPDIR') return this.scope.get(name) ?? [UNSEEN_TMPDIR];
-    return Object.hasOwn(SPECIAL_VARIABLES, name) ? [SPECIAL_VARIABLES[name] ?? ''] : this.scope.get(name);
+    const special = SPECIAL_VARIABLES.get(name);
+    return special ? [special] : this.scope.get(name);
   }
 
   #parameter({ parameter, prefix, operation }: ParameterExpansionPart): string[] | undefined {

@@ -1,18 +1,15 @@
-import { existsSync, readdirSync, readlinkSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { basename } from 'node:path';
-import { quietly } from '../../core/files.ts';
 import { ascending, leaderFirst, type ProcessFacts, sumTraffic, withDescendants } from '../facts.ts';
 import { sharedLook } from '../shared-look.ts';
 import { listeningOf } from './listening.ts';
-import { type ProcessStat, readProc, readStat, TICKS_PER_SECOND } from './stat.ts';
+import { listProc, type ProcessStat, procLink, readProc, readStat, TICKS_PER_SECOND } from './stat.ts';
 
 const TCP_LISTEN = '0A';
 
 function listProcesses(): ProcessStat[] {
   return readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) ? (readStat(Number(name)) ?? []) : []));
 }
-
-const allProcesses = sharedLook(listProcesses);
 
 const allMembers = sharedLook(() => {
   const bootedAt = Date.now() - Number.parseFloat(readProc('uptime') ?? '') * 1000;
@@ -23,10 +20,6 @@ const allMembers = sharedLook(() => {
 const allEnvironments = sharedLook(() =>
   listProcesses().map((stat) => ({ stat, entries: `\0${readProc(`${stat.pid}/environ`)}` })),
 );
-
-function listProc(path: string): string[] {
-  return quietly(() => readdirSync(`/proc/${path}`)) ?? [];
-}
 
 /** Walking down from one process is far cheaper than listing them all, where the kernel supports it. */
 function familyOf(root: ProcessStat): ProcessStat[] {
@@ -47,11 +40,8 @@ function named(stat: ProcessStat): ProcessStat {
   return { ...stat, name: basename(readProc(`${stat.pid}/cmdline`)?.split('\0')[0] || stat.name) };
 }
 
-function socketInodes(pid: number): string[] {
-  return listProc(`${pid}/fd`).flatMap(
-    (fd) => quietly(() => readlinkSync(`/proc/${pid}/fd/${fd}`))?.match(/^socket:\[(\d+)\]$/)?.[1] ?? [],
-  );
-}
+const socketInodes = (pid: number) =>
+  listProc(`${pid}/fd`).flatMap((fd) => procLink(`${pid}/fd/${fd}`)?.match(/^socket:\[(\d+)\]$/)?.[1] ?? []);
 
 export const linuxFacts: ProcessFacts = {
   async foreground({ leader }) {
@@ -60,14 +50,12 @@ export const linuxFacts: ProcessFacts = {
     return leaderFirst(familyOf(root).filter(({ group }) => group === root.foregroundGroup)).map(named);
   },
 
-  async listening({ tty }, job) {
-    return listeningOf(tty, job);
-  },
+  listening: async ({ tty }, job) => listeningOf(tty, job),
 
   async members({ leader }) {
-    const all = await allProcesses();
+    const all = await allMembers();
     const onTerminal = all.filter(({ pid, session }) => session === leader || pid === leader);
-    return withDescendants(all, onTerminal).map(named);
+    return withDescendants(all, onTerminal);
   },
 
   async families(leaders) {
@@ -101,13 +89,9 @@ export const linuxFacts: ProcessFacts = {
   },
 
   async streamOf(pid, fd) {
-    const target = quietly(() => readlinkSync(`/proc/${pid}/fd/${fd}`)) ?? '';
+    const target = procLink(`${pid}/fd/${fd}`) ?? '';
     if (/^(pipe|socket):/.test(target)) return 'pipe';
     return /^\/(?!dev\/)/.test(target) ? 'file' : undefined;
-  },
-
-  async stillRunning(processes) {
-    return processes.filter(({ pid, group }) => readStat(pid)?.group === group);
   },
 
   async ports(pids) {
@@ -118,7 +102,5 @@ export const linuxFacts: ProcessFacts = {
     return ascending(listening.map(([, address = '']) => Number.parseInt(address.split(':')[1] ?? '', 16)));
   },
 
-  async cwd(pid) {
-    return quietly(() => readlinkSync(`/proc/${pid}/cwd`));
-  },
+  cwd: async (pid) => procLink(`${pid}/cwd`),
 };

@@ -1,12 +1,12 @@
-import { closeSync, openSync, readdirSync, readlinkSync, readSync } from 'node:fs';
+import { closeSync, openSync, readSync } from 'node:fs';
 import { quietly } from '../../core/files.ts';
 import type { Listening, ProcessInfo } from '../facts.ts';
-import { readProc, readStat } from './stat.ts';
+import { listProc, procLink, readProc, readStat } from './stat.ts';
 
-type Call = 'read' | 'select' | 'poll' | 'epoll' | 'futex';
+type SystemCall = 'read' | 'select' | 'poll' | 'epoll' | 'futex';
 
 /** The numbers of the system calls in which a thread waits, by processor. */
-const CALL_NUMBERS: Record<string, Record<Call, number[]>> = {
+const CALL_NUMBERS: Record<string, Record<SystemCall, number[]>> = {
   x64: { read: [0, 19], select: [23, 270], poll: [7, 271], epoll: [232, 281, 441], futex: [202] },
   arm64: { read: [63, 65], select: [72], poll: [73], epoll: [22, 441], futex: [98] },
 };
@@ -26,7 +26,7 @@ export function listeningOf(tty: string, job: readonly ProcessInfo[]): Listening
 }
 
 function processStates(pid: number, tty: string): ThreadState[] {
-  const threads = quietly(() => readdirSync(`/proc/${pid}/task`)) ?? [];
+  const threads = listProc(`${pid}/task`);
   const states = threads.map((thread) => threadState(pid, thread, tty));
   // A side thread that reads while others work is a listener for shortcut keys, and the program isn't waiting on it.
   const mainReads = states[threads.indexOf(String(pid))] === 'reading';
@@ -41,10 +41,7 @@ function threadState(pid: number, thread: string, tty: string): ThreadState {
   if (line.startsWith('running')) return 'busy';
 
   const [number = -1, first = 0, second = 0] = line.split(' ').map(Number);
-  const isTerminal = (fd: number) => {
-    const target = quietly(() => readlinkSync(`/proc/${pid}/fd/${fd}`));
-    return target === tty || target === '/dev/tty';
-  };
+  const isTerminal = (fd: number) => [tty, '/dev/tty'].includes(procLink(`${pid}/fd/${fd}`) ?? '');
   if (numbers.read.includes(number)) return isTerminal(first) ? 'reading' : 'elsewhere';
   if (numbers.futex.includes(number)) return 'parked';
 

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { quietly } from '../../core/files.ts';
 import type { ProcessInfo } from '../facts.ts';
 
@@ -13,9 +13,9 @@ export interface ProcessStat extends ProcessInfo {
   cpuSeconds: number;
 }
 
-export function readProc(path: string): string | undefined {
-  return quietly(() => readFileSync(`/proc/${path}`, 'utf8'));
-}
+export const readProc = (path: string) => quietly(() => readFileSync(`/proc/${path}`, 'utf8'));
+export const procLink = (path: string) => quietly(() => readlinkSync(`/proc/${path}`));
+export const listProc = (path: string) => quietly(() => readdirSync(`/proc/${path}`)) ?? [];
 
 /** Undefined for a process that has ended, reaped or not. */
 export function readStat(pid: number | 'self'): ProcessStat | undefined {

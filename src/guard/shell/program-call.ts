@@ -11,23 +11,25 @@ export interface PipeData {
   downloaded?: boolean | undefined;
 }
 
+export const SILENT: PipeData = { text: '' };
+
 /** One program being run, as the code that knows that program sees it. */
 export interface ProgramCall {
   program: string;
   args: string[];
   stdin: PipeData;
   scope: ShellScope;
-  does(action: EffectDetail): void;
+  report(effect: EffectDetail): void;
   /** Follows another program that this one runs. */
   run(words: string[], scope?: ShellScope, stdin?: PipeData): PipeData;
   /** Follows shell code that this one runs. */
   script(code: string, scope?: ShellScope): PipeData;
-  /** Follows what `body` runs, and keeps of its actions what `filter` returns. */
-  filtered(filter: (action: EffectDetail) => EffectDetail | undefined, body: () => PipeData): PipeData;
+  /** Follows what `body` runs, and keeps of its effects what `filter` returns. */
+  filtered(filter: (effect: EffectDetail) => EffectDetail | undefined, body: () => PipeData): PipeData;
 }
 
 /** Knowledge of a program that doesn't fit a table. It returns what the program prints, if that is known. */
-export type ProgramHandler = (invocation: ProgramCall) => PipeData | undefined;
+export type ProgramHandler = (call: ProgramCall) => PipeData | undefined;
 
 /** Stands in a word for text that was fetched from the network, or a file that holds it. */
 export const DOWNLOAD = '\uE000\uE004';
