@@ -1,8 +1,7 @@
-import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { blockOf } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
-import { listFolder, PRIVATE_FOLDER, PROCESS_TAG, replaceFile } from '../core/files.ts';
+import { listFolder, makePrivateFolder, PROCESS_TAG, replaceFile } from '../core/files.ts';
 
 /** Only the runtime numbers events. A hook, which must not need one, leaves each of its events here as a file. */
 function spoolFolder(config: ConfigFolder): string {
@@ -11,7 +10,7 @@ function spoolFolder(config: ConfigFolder): string {
 
 export function spoolEvent(config: ConfigFolder, kind: string, fields: object): void {
   const [at, block] = [Date.now(), blockOf(process.env, config.path)];
-  mkdirSync(spoolFolder(config), { recursive: true, mode: PRIVATE_FOLDER });
+  makePrivateFolder(spoolFolder(config));
   replaceFile(join(spoolFolder(config), `${at}-${PROCESS_TAG}.json`), JSON.stringify({ at, kind, block, ...fields }));
 }
 

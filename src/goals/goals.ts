@@ -1,11 +1,10 @@
-import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Caller, currentEnvironment } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import type { Deadline } from '../core/deadline.ts';
 import { Emitter } from '../core/emitter.ts';
 import { isFault, messageOf, TillerError } from '../core/errors.ts';
-import { listFolder, PRIVATE_FOLDER } from '../core/files.ts';
+import { listFolder, makePrivateFolder } from '../core/files.ts';
 import type { Logger } from '../core/logger.ts';
 import type { Events } from '../events/events.ts';
 import { isFolder } from '../process/programs.ts';
@@ -92,7 +91,7 @@ export class Goals {
 
   create(start: GoalStart, env: Record<string, string>): Goal {
     const id = `g${numberOf(this.#ids().at(-1) ?? 'g0') + 1}`;
-    mkdirSync(this.config.goals, { recursive: true, mode: PRIVATE_FOLDER });
+    makePrivateFolder(this.config.goals);
     const checks: PrivateState['checks'] = {};
     const criteria = start.criteria.map(({ text, check }, index) => {
       const shown = check && maskCheck(check);

@@ -1,7 +1,6 @@
-import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { listFolder, PRIVATE_FOLDER } from '../core/files.ts';
+import { listFolder } from '../core/files.ts';
 import { JsonStore } from '../core/json-store.ts';
 import { mayBeSecret } from '../core/redaction/index.ts';
 import { type Check, checkSchema } from './goal.ts';
@@ -43,13 +42,13 @@ export class PrivateStore {
     const withheld = Object.keys(env).filter((name) => mayBeSecret(name, env[name] ?? ''));
     const variables = Object.fromEntries(Object.entries(env).filter(([name]) => !withheld.includes(name)));
     const storable = Object.entries(checks).filter(([, check]) => secretInputsOf(check).length === 0);
-    this.#write(goalId, { variables, withheld, checks: Object.fromEntries(storable) });
+    this.#file(goalId).write({ variables, withheld, checks: Object.fromEntries(storable) });
     this.#whole.set(goalId, { env, checks, missing: [] });
   }
 
   /** Notes an active goal that was not started here, so that the next runtime knows of it too. */
   adopt(goalId: string): void {
-    if (!this.goalIds().includes(goalId)) this.#write(goalId, { withheld: [], checks: {} });
+    if (!this.goalIds().includes(goalId)) this.#file(goalId).write({ withheld: [], checks: {} });
   }
 
   load(goalId: string, callers: Env): PrivateState {
@@ -68,11 +67,6 @@ export class PrivateStore {
   forget(goalId: string): void {
     this.#whole.delete(goalId);
     this.#file(goalId).remove();
-  }
-
-  #write(goalId: string, stored: z.output<typeof storedSchema>): void {
-    mkdirSync(this.folder, { recursive: true, mode: PRIVATE_FOLDER });
-    this.#file(goalId).write(stored);
   }
 
   #file(goalId: string) {

@@ -1,12 +1,13 @@
 import type { Risk, RiskKind } from '../command/consent.ts';
+import { NEVER_SOURCE } from '../core/generated-names.ts';
 import { exists, isWithin } from '../core/paths.ts';
 import { maskKeys } from '../core/redaction/index.ts';
 import { type Effect, OWN_PID, readable } from './effects.ts';
 import { ignoredAmong } from './ignored.ts';
 import { type FenceContext, type PathClass, PathClassifier } from './path-classifier.ts';
 
-/** Tools make these again by themselves, whether or not git knows of them. */
-const DISPOSABLE = /\/(node_modules|__pycache__|\.(pytest|mypy|ruff)_cache)(\/|$)|(\.(pyc|tmp|swp)|\/\.DS_Store)$/;
+/** Like what is never source, these are no loss whether or not git knows of them. */
+const DISPOSABLE = /\/\.(pytest|mypy|ruff)_cache(\/|$)|\.(tmp|swp)$/;
 
 /** Git ignores these because they are private, and nothing can make them again. */
 const PRECIOUS = new RegExp(
@@ -17,7 +18,8 @@ const PRECIOUS = new RegExp(
   ].join('|')})$`,
 );
 
-const holdsWork = ({ path, zone }: PathClass) => zone !== 'scratch' && !DISPOSABLE.test(path);
+const holdsWork = ({ path, zone }: PathClass) =>
+  zone !== 'scratch' && !DISPOSABLE.test(path) && !path.split('/').some((name) => NEVER_SOURCE.test(name));
 
 const BUILD_FOLDER = /\/(dist|build|out|target|coverage|\.next)\/[^/]+$/;
 

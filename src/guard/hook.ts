@@ -1,9 +1,9 @@
-import { mkdirSync, statSync, writeFileSync } from 'node:fs';
+import { statSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { currentEnvironment, currentFolder } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { messageOf } from '../core/errors.ts';
-import { listFolder, PRIVATE_FILE, PRIVATE_FOLDER, quietly, readText, removeFile } from '../core/files.ts';
+import { listFolder, makePrivateFolder, PRIVATE_FILE, quietly, readText, removeFile } from '../core/files.ts';
 import { Logger } from '../core/logger.ts';
 import { projectAt } from '../core/project-folders.ts';
 import { maskKeys } from '../core/redaction/index.ts';
@@ -46,7 +46,7 @@ export async function guardHook(input: string, config: ConfigFolder): Promise<st
     const decision = { hookEventName, permissionDecision: 'deny', permissionDecisionReason };
     return `${JSON.stringify({ hookSpecificOutput: decision })}\n`;
   } catch (error) {
-    quietly(() => mkdirSync(config.path, { recursive: true, mode: PRIVATE_FOLDER }));
+    quietly(() => makePrivateFolder(config.path));
     const why = maskKeys(messageOf(error).replace(/\s+/g, ' ').slice(0, 300));
     logger.info(`guard: malformed hook input of ${input.length} characters was let through: ${why}`);
     return '';
@@ -76,7 +76,7 @@ function notesOf(config: ConfigFolder, session: string): string {
 function remember(file: string, text: string): void {
   const folder = dirname(file);
   quietly(() => {
-    mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
+    makePrivateFolder(folder);
     writeFileSync(file, text, { mode: PRIVATE_FILE });
     for (const name of listFolder(folder)) {
       if (Date.now() - statSync(join(folder, name)).mtimeMs > SESSION_KEPT_MS) removeFile(join(folder, name));

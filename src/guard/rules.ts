@@ -1,7 +1,7 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ConfigFolder } from '../core/config-folder.ts';
-import { PRIVATE_FILE, PRIVATE_FOLDER, quietly, removeFile } from '../core/files.ts';
+import { makeIgnoredFolder, PRIVATE_FILE, quietly, removeFile } from '../core/files.ts';
 import { exists } from '../core/paths.ts';
 import type { Settings } from '../core/settings.ts';
 import type { FenceContext } from './path-classifier.ts';
@@ -28,8 +28,7 @@ function rulesInForce(settings: Settings, config: ConfigFolder): GuardSettings {
   if (wasOn && !rules.neverDelete) quietly(() => removeFile(marker));
   if (rules.neverDelete && !wasOn) {
     quietly(() => {
-      mkdirSync(config.data, { recursive: true, mode: PRIVATE_FOLDER });
-      writeFileSync(join(config.data, '.gitignore'), '*\n');
+      makeIgnoredFolder(config.data);
       writeFileSync(marker, '', { mode: PRIVATE_FILE });
     });
   }

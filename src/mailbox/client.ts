@@ -1,9 +1,9 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { Deadline, MAX_WAIT_MS } from '../core/deadline.ts';
 import { diskFull, errnoOf, isDiskFull, messageOf, TillerError } from '../core/errors.ts';
-import { listFolder, PRIVATE_FOLDER, quietly, readText, removeFile } from '../core/files.ts';
+import { listFolder, makePrivateFolder, quietly, readText, removeFile } from '../core/files.ts';
 import type { JsonObject } from '../core/json.ts';
 import { VERSION } from '../core/version.ts';
 import { ringDoorbell } from '../core/watch.ts';
@@ -151,7 +151,7 @@ export class MailboxClient {
   async #confirmOrStart(): Promise<RuntimeIdentity> {
     const runtime = unconfirmedRuntime(this.config);
     if (runtime && (await this.#describe(runtime))) return runtime;
-    mkdirSync(this.#paths.requests, { recursive: true, mode: PRIVATE_FOLDER });
+    makePrivateFolder(this.#paths.requests);
     return startRuntime(this.config, this.runtimeScript);
   }
 
@@ -180,8 +180,7 @@ export class MailboxClient {
     const sharesPids = fifo === undefined;
     if (this.#inbox?.sharesPids === sharesPids && this.#inbox.exists) return this.#inbox;
     this.#inbox?.close();
-    for (const folder of [this.#paths.requests, this.#paths.drafts])
-      mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
+    for (const folder of [this.#paths.requests, this.#paths.drafts]) makePrivateFolder(folder);
     this.#inbox = new Inbox(this.#paths, sharesPids, (files) => this.#collect(files));
     return this.#inbox;
   }

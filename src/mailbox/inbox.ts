@@ -1,8 +1,8 @@
-import { existsSync, lstatSync, mkdirSync } from 'node:fs';
+import { existsSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ProcessIdentity } from '../core/caller.ts';
 import { errnoOf, isDiskFull } from '../core/errors.ts';
-import { PRIVATE_FOLDER, quietly } from '../core/files.ts';
+import { makePrivateFolder, quietly } from '../core/files.ts';
 import { watchFolder } from '../core/watch.ts';
 import { pidExists } from '../process/identity.ts';
 import { LivenessFifo } from '../process/liveness-fifo.ts';
@@ -35,7 +35,7 @@ export class Inbox {
     this.path = join(paths.replies, this.sender);
     this.#reserve = new DiskReserve(paths);
     try {
-      mkdirSync(this.path, { recursive: true, mode: PRIVATE_FOLDER });
+      makePrivateFolder(this.path);
     } catch (error) {
       this.#isBorrowed = isDiskFull(errnoOf(error)) && this.#reserve.lendFolder(this.path);
       if (!this.#isBorrowed) throw error;

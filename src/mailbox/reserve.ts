@@ -1,10 +1,10 @@
-import { linkSync, mkdirSync, renameSync, rmdirSync, statSync, writeFileSync } from 'node:fs';
+import { linkSync, renameSync, rmdirSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { errnoOf, isDiskFull } from '../core/errors.ts';
 import {
   listFolder,
+  makePrivateFolder,
   PRIVATE_FILE,
-  PRIVATE_FOLDER,
   PROCESS_TAG,
   quietly,
   removeFile,
@@ -62,8 +62,8 @@ export class DiskReserve {
     const draft = this.paths.draft(`${PROCESS_TAG}-reserve`);
     quietly(() => {
       for (let count = listFolder(this.#folders).length; count < COUNT; count++)
-        mkdirSync(join(this.#folders, `${Math.random()}`.slice(2)), { recursive: true, mode: PRIVATE_FOLDER });
-      mkdirSync(this.#files, { recursive: true, mode: PRIVATE_FOLDER });
+        makePrivateFolder(join(this.#folders, `${Math.random()}`.slice(2)));
+      makePrivateFolder(this.#files);
     });
     for (let index = 0; index < COUNT; index++) {
       const file = join(this.#files, String(index));

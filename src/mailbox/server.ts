@@ -1,8 +1,16 @@
-import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { errnoOf, isDiskFull, TillerError, toFailure } from '../core/errors.ts';
-import { listFolder, PRIVATE_FILE, PRIVATE_FOLDER, PROCESS_TAG, quietly, removeFile } from '../core/files.ts';
+import {
+  listFolder,
+  makeIgnoredFolder,
+  makePrivateFolder,
+  PRIVATE_FILE,
+  PROCESS_TAG,
+  quietly,
+  removeFile,
+} from '../core/files.ts';
 import type { Logger } from '../core/logger.ts';
 import { VERSION } from '../core/version.ts';
 import { ringDoorbell, watchFolder } from '../core/watch.ts';
@@ -48,10 +56,8 @@ export class MailboxServer {
   /** Undefined when another runtime has this config folder. */
   static claim(config: ConfigFolder, logger: Logger): MailboxServer | undefined {
     const paths = new MailboxPaths(config);
-    for (const folder of [paths.requests, paths.replies, paths.drafts]) {
-      mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
-    }
-    writeFileSync(join(config.mailbox, '.gitignore'), '*\n');
+    makeIgnoredFolder(config.mailbox);
+    for (const folder of [paths.requests, paths.replies, paths.drafts]) makePrivateFolder(folder);
     const leftovers = new Set(listFolder(paths.requests));
     const lock = Lock.acquire(paths.runtimeLock, { protocol: PROTOCOL, version: VERSION });
     return lock && new MailboxServer(paths, lock, logger, leftovers);

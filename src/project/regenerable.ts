@@ -1,10 +1,8 @@
 import { lstatSync, readdirSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { quietly } from '../core/files.ts';
+import { NEVER_SOURCE } from '../core/generated-names.ts';
 import { pathOfRaw, type RawName } from './names.ts';
-
-/** Case is ignored, as it is on a Mac's disk. */
-export const NEVER_SOURCE = /^(node_modules|__pycache__|\.ds_store|\.eslintcache)$|\.(pyc|tsbuildinfo)$/i;
 
 const BUILD_FOLDERS = new Set([
   ...['build', 'dist', '.build', '.cache', '.gradle', '.kotlin', '.cxx', '.dart_tool', '.terraform', 'DerivedData'],

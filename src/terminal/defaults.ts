@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import type { Caller } from '../core/caller.ts';
 import type { Deadline } from '../core/deadline.ts';
-import { TillerError } from '../core/errors.ts';
+import { hasCode } from '../core/errors.ts';
 import { isFolder } from '../process/programs.ts';
 import { findInnerPrompt } from './input-receiver.ts';
 import { QUIET_MS } from './live-shell.ts';
@@ -55,9 +55,9 @@ export class DefaultSessions {
     try {
       return await startIn(first);
     } catch (error) {
-      if (!(error instanceof TillerError && ['session_busy', 'session_exited'].includes(error.code))) throw error;
+      if (!hasCode(error, 'session_busy', 'session_exited')) throw error;
       // Another shell would be held up by the same dotfiles.
-      if (error.code === 'session_busy' && first.shell?.tracker.phase === 'starting') throw error;
+      if (hasCode(error, 'session_busy') && first.shell?.tracker.phase === 'starting') throw error;
     }
     await this.#refuseAtInnerPrompt(first, deadline);
     if (isFree(first)) return startIn(first);

@@ -1,11 +1,11 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { ShellContext } from '../command/call.ts';
 import { type Caller, currentEnvironment } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { invalidArgument, TillerError } from '../core/errors.ts';
-import { listFolder, PRIVATE_FOLDER } from '../core/files.ts';
+import { listFolder, makePrivateFolder } from '../core/files.ts';
 import type { Logger } from '../core/logger.ts';
 import { resolveTyped } from '../core/paths.ts';
 import type { Settings } from '../core/settings.ts';
@@ -172,7 +172,7 @@ export class Sessions {
     };
     const session = new Session(folder, record, this.logger, settings.outputMiB * MIB);
     try {
-      mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
+      makePrivateFolder(folder);
       const ownEnv = { TILLER_CONFIG: this.config.path, TILLER_SESSION: id, ...block?.env };
       if (block?.history) session.transcript.append(block.history);
       const environment = { inheritedEnv, chosenEnv: options.env ?? {}, ownEnv, sharedFolder: this.config.data };

@@ -1,6 +1,6 @@
 import { basename, dirname } from 'node:path';
+import { NEVER_SOURCE } from '../../core/generated-names.ts';
 import { holdsKey } from '../../core/redaction/index.ts';
-import { NEVER_SOURCE } from '../regenerable.ts';
 
 /** Why something is left out, as a person reads it. */
 export const REASONS = {

@@ -1,4 +1,4 @@
-import { TillerError } from '../../core/errors.ts';
+import { hasCode, TillerError } from '../../core/errors.ts';
 import { CANONICAL_LINE_BYTES, readTtyModes } from '../../process/tty-modes.ts';
 import type { LiveShell } from '../live-shell.ts';
 import type { Session } from '../session.ts';
@@ -55,7 +55,7 @@ export function sendInput(session: Session, input: Input, call: SupervisedCall):
 
 /** A block that stops halfway is typed, and the shell asks for the rest. */
 function unlessIncomplete(error: unknown): void {
-  if (!(error instanceof TillerError && error.code === 'incomplete_input')) throw error;
+  if (!hasCode(error, 'incomplete_input')) throw error;
 }
 
 /** Types exactly these keys, as a keyboard would: a tab completes, and each carriage return is an Enter. */

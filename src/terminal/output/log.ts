@@ -1,6 +1,6 @@
-import { closeSync, mkdirSync, openSync, readSync, statSync, writeSync } from 'node:fs';
+import { closeSync, openSync, readSync, statSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { ifPresent, listFolder, PRIVATE_FILE, PRIVATE_FOLDER, removeFile } from '../../core/files.ts';
+import { ifPresent, listFolder, makePrivateFolder, PRIVATE_FILE, removeFile } from '../../core/files.ts';
 
 const SEGMENTS_PER_LOG = 16;
 const MAX_SEGMENT_BYTES = 16 * 1024 * 1024;
@@ -134,7 +134,7 @@ export class OutputLog implements ByteSource {
 
   #startSegment(): number {
     this.close();
-    mkdirSync(this.folder, { recursive: true, mode: PRIVATE_FOLDER });
+    makePrivateFolder(this.folder);
     this.#fd = openSync(this.#path(this.#written), 'a', PRIVATE_FILE);
     this.#segments.push(this.#written);
     return this.#fd;

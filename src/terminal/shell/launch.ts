@@ -1,7 +1,7 @@
-import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { realpathSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { ORIGIN_VARIABLE, type Origin } from '../../core/caller.ts';
-import { PRIVATE_FILE, PRIVATE_FOLDER } from '../../core/files.ts';
+import { makePrivateFolder, PRIVATE_FILE } from '../../core/files.ts';
 import { type Dialect, dialectOf, plainRunScript, RUN_VARIABLE } from './dialects.ts';
 import { editorsOff, pagersOff, pathOrder, terminalEnvironment } from './environment.ts';
 
@@ -60,7 +60,7 @@ export function prepareLaunch(request: LaunchRequest): Launch {
   const setup = { folder, secret, unattended, listsVariables, path, env, login: process.platform === 'darwin' };
   const plan = dialect.plan(setup);
 
-  mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
+  makePrivateFolder(folder);
   for (const [name, content] of Object.entries({ ...plan.files, [PLAIN_RUN_FILE]: plainRunScript(setup) }))
     writeFileSync(join(folder, name), content, { mode: PRIVATE_FILE });
   return { ...request, args: plan.args, env: { ...env, ...plan.env }, plainEnv: env, dialect, secret };
