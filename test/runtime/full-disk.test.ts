@@ -4,34 +4,38 @@ import { rewriteFile } from '../../src/core/files.ts';
 import { identify } from '../../src/process/identity.ts';
 import { withSmallDisk } from '../support/disk.ts';
 import { needs } from '../support/needs.ts';
-import { finish, test } from '../support/sandbox.ts';
+import { RELEASE } from '../support/release.ts';
+import { test } from '../support/sandbox.ts';
 import { Win } from '../support/window.ts';
+import { tiers } from '../terminal/fixtures.ts';
 
 describe('with the config folder on a full disk', () => {
-  test.for(['blocks', 'inodes'] as const)(
-    'that is out of %s, sessions can be listed, interrupted and closed',
-    async (what, { box, agent, task, skip }) => {
-      needs({ task, skip }, 'linux', 'root');
-      await withSmallDisk(box, box.config, async (fill) => {
-        const [first, second] = [await agent.open(), await agent.open()];
-        await first.ask('echo $((6*7)); sleep 300', '^42');
-        const free = fill(what);
-        expect(await box.json('session', 'list')).toMatchObject({ sessions: [{ state: 'running' }, {}] });
-        expect(await box.json('runtime', 'status')).toMatchObject({ status: 'running', sessions: 2 });
-        expect(await first.settle(await first.send({ keys: ['ctrl+c'] }))).toMatchObject({ exit_code: 130 });
-        expect(await box.cli('session', 'close', first.id)).toMatchObject({ code: 0 });
-        const closing = { session_id: second.id };
-        const newcomer = await box.agent();
-        expect(await newcomer.attempt('os_close_session', closing)).toMatchObject({ error: 'confirmation_required' });
-        expect(await newcomer.attempt('os_close_session', { ...closing, confirm: true })).toMatchObject({ ok: true });
-        expect([first.pid, second.pid].filter(identify)).toEqual([]);
+  for (const [rows, tags] of tiers(1, ['blocks', 'inodes']))
+    test.for(rows)(
+      'that is out of %s, sessions can be listed, interrupted and closed',
+      tags,
+      async (what, { box, agent, task, skip }) => {
+        needs({ task, skip }, 'linux', 'root');
+        await withSmallDisk(box, box.config, async (fill) => {
+          const [first, second] = [await agent.open(), await agent.open()];
+          await first.ask('echo $((6*7)); sleep 300', '^42');
+          const free = fill(what);
+          expect(await box.json('session', 'list')).toMatchObject({ sessions: [{ state: 'running' }, {}] });
+          expect(await box.json('runtime', 'status')).toMatchObject({ status: 'running', sessions: 2 });
+          expect(await first.settle(await first.send({ keys: ['ctrl+c'] }))).toMatchObject({ exit_code: 130 });
+          expect(await box.run('session', 'close', first.id)).toMatchObject({ code: 0 });
+          const closing = { session_id: second.id };
+          const newcomer = await box.agent();
+          expect(await newcomer.attempt('os_close_session', closing)).toMatchObject({ error: 'confirmation_required' });
+          expect(await newcomer.attempt('os_close_session', { ...closing, confirm: true })).toMatchObject({ ok: true });
+          expect([first.pid, second.pid].filter(identify)).toEqual([]);
 
-        free();
-        for (const { id } of [first, second])
-          await expect.poll(() => JSON.parse(box.read(`config/data/sessions/${id}/session.json`)).closed).toBe(true);
-      });
-    },
-  );
+          free();
+          for (const { id } of [first, second])
+            await expect.poll(() => JSON.parse(box.read(`config/data/sessions/${id}/session.json`)).closed).toBe(true);
+        });
+      },
+    );
 
   test('the session that takes all room as it comes free can be closed, and the runtime stopped', async ({
     box,
@@ -64,7 +68,7 @@ describe('with the config folder on a full disk', () => {
       const waiting = session.run('A=kept; seq 1 30000; mkfifo gate; echo ready; cat gate', { max_bytes: 1000 });
       await session.read({ until: '^ready', max_bytes: 2 ** 20 });
       const free = fill();
-      expect(await finish(box.spawn(['session', 'new'], { PRIVATE: 'only-in-the-request' }))).toMatchObject({
+      expect(await box.runWith(['session', 'new'], { PRIVATE: 'only-in-the-request' })).toMatchObject({
         code: 1,
         stderr: expect.stringContaining('No space is left'),
       });
@@ -78,7 +82,7 @@ describe('with the config folder on a full disk', () => {
     });
   });
 
-  test('a window quits', async ({ box, task, skip }) => {
+  test('a window quits', RELEASE, async ({ box, task, skip }) => {
     needs({ task, skip }, 'linux', 'root', 'chromium');
     const body = async (fill: () => unknown) => {
       const win = new Win(box);

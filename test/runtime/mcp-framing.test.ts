@@ -2,19 +2,24 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { describe, expect } from 'vitest';
 import { ERAS } from '../support/agent.ts';
+import { releaseIf } from '../support/release.ts';
 import { test } from '../support/sandbox.ts';
 
 describe.each(ERAS)('for a client of the %s protocol', (era) => {
-  test('a message of 11 MB is refused, and the calls beside it are answered', async ({ box }) => {
-    const agent = await box.agent({ era });
-    const before = agent.run('A=kept');
-    await expect(agent.run(`: '"id":7,${'x'.repeat(11e6)}'`)).rejects.toMatchObject({
-      message: expect.stringMatching(/110\d{5} bytes, and the limit is 8388608/),
-      data: { error: 'request_too_large' },
-    });
-    await before;
-    expect(await agent.run('echo $A')).toMatchObject({ output: 'kept\n' });
-  });
+  test(
+    'a message of 11 MB is refused, and the calls beside it are answered',
+    releaseIf(era !== ERAS[0]),
+    async ({ box }) => {
+      const agent = await box.agent({ era });
+      const before = agent.run('A=kept');
+      await expect(agent.run(`: '"id":7,${'x'.repeat(11e6)}'`)).rejects.toMatchObject({
+        message: expect.stringMatching(/110\d{5} bytes, and the limit is 8388608/),
+        data: { error: 'request_too_large' },
+      });
+      await before;
+      expect(await agent.run('echo $A')).toMatchObject({ output: 'kept\n' });
+    },
+  );
 });
 
 test('a malformed message gets an error, with its id if it shows one', async ({ box }) => {

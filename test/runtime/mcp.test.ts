@@ -2,24 +2,29 @@ import { once } from 'node:events';
 import { describe, expect } from 'vitest';
 import { identify } from '../../src/process/identity.ts';
 import { cursorOf, ERAS } from '../support/agent.ts';
+import { releaseIf } from '../support/release.ts';
 import { finish, test } from '../support/sandbox.ts';
 
 describe.each(ERAS)('a client of the %s protocol', (era) => {
-  test('runs a command, leaves during another, and a new client reads the rest and its code', async ({ box }) => {
-    const first = await box.agent({ era });
-    expect(first.client.getNegotiatedProtocolVersion()).toBe(era);
-    expect(await first.run('mkfifo gate; echo hi')).toMatchObject({ output: 'hi\n', exit_code: 0 });
-    const running = await first.run('echo before; cat gate; (exit 7)', { timeout_ms: 0 });
-    const seen = await first.session(running.session_id).read({ command_id: running.command_id, until: 'before' });
-    const abandoned = first.session(running.session_id).read({ ...cursorOf(seen), wait_ms: 50_000 });
-    await Promise.all([first.close(), expect(abandoned).rejects.toThrow()]);
-    await expect.poll(() => identify(first.pid)).toBeUndefined();
+  test(
+    'runs a command, leaves during another, and a new client reads the rest and its code',
+    releaseIf(era !== ERAS[0]),
+    async ({ box }) => {
+      const first = await box.agent({ era });
+      expect(first.client.getNegotiatedProtocolVersion()).toBe(era);
+      expect(await first.run('mkfifo gate; echo hi')).toMatchObject({ output: 'hi\n', exit_code: 0 });
+      const running = await first.run('echo before; cat gate; (exit 7)', { timeout_ms: 0 });
+      const seen = await first.session(running.session_id).read({ command_id: running.command_id, until: 'before' });
+      const abandoned = first.session(running.session_id).read({ ...cursorOf(seen), wait_ms: 50_000 });
+      await Promise.all([first.close(), expect(abandoned).rejects.toThrow()]);
+      await expect.poll(() => identify(first.pid)).toBeUndefined();
 
-    box.write('gate', 'after\n');
-    const second = await box.agent({ era });
-    const rest = await second.session(running.session_id).settle(seen);
-    expect(rest).toMatchObject({ output: 'after\n', exit_code: 7, command_id: running.command_id });
-  });
+      box.write('gate', 'after\n');
+      const second = await box.agent({ era });
+      const rest = await second.session(running.session_id).settle(seen);
+      expect(rest).toMatchObject({ output: 'after\n', exit_code: 7, command_id: running.command_id });
+    },
+  );
 
   test('gets the tools and the instructions without starting a runtime', async ({ box }) => {
     const { client } = await box.agent({ era });

@@ -18,28 +18,37 @@ import { identify, ownIdentity } from '../../src/process/identity.ts';
 import { cursorOf } from '../support/agent.ts';
 import { withSmallDisk } from '../support/disk.ts';
 import { needs } from '../support/needs.ts';
+import { RELEASE } from '../support/release.ts';
 import { type Sandbox, test } from '../support/sandbox.ts';
 import { numbers } from '../support/text.ts';
+import { tiers } from '../terminal/fixtures.ts';
 
 describe('one runtime', () => {
-  const race = async (box: Sandbox) => {
-    const before = (await box.cli('log', '1000')).stdout.match(/runtime \S+ started/g)?.length ?? 0;
+  const race = async (box: Sandbox, clients: number) => {
+    const before = (await box.run('log', '1000')).stdout.match(/runtime \S+ started/g)?.length ?? 0;
     const replies = await Promise.all(
-      Array.from({ length: 20 }, () => box.json('session', 'exec', '--client-id', `${Math.random()}`, 'echo $PPID')),
+      Array.from({ length: clients }, () =>
+        box.cli('session', 'exec', '--client-id', `${Math.random()}`, 'echo $PPID'),
+      ),
     );
-    expect(new Set(replies.map(({ output }) => output))).toEqual(new Set([`${box.runtimePid}\n`]));
-    expect((await box.cli('log', '1000')).stdout.match(/runtime \S+ started/g)).toHaveLength(before + 1);
+    expect(new Set(replies.map(({ stdout }) => stdout))).toEqual(new Set([`${box.runtimePid}\n`]));
+    expect((await box.run('log', '1000')).stdout.match(/runtime \S+ started/g)).toHaveLength(before + 1);
   };
 
-  test('serves twenty clients that start at once, also after the last one was killed', async ({ box }) => {
-    await race(box);
-    await box.killRuntime();
-    await race(box);
-  });
+  for (const [rows, tags] of tiers(1, [4, 20]))
+    test.for(rows)(
+      'serves %i clients that start at once, also after the last one was killed',
+      tags,
+      async (clients, { box }) => {
+        await race(box, clients);
+        await box.killRuntime();
+        await race(box, clients);
+      },
+    );
 
   test('keeps its folder private, and its bulk data out of git', async ({ box, task, skip }) => {
     needs({ task, skip }, 'git');
-    await box.cli('session', 'exec', 'true');
+    await box.run('session', 'exec', 'true');
     expect(statSync(box.config).mode & 0o777).toBe(0o700);
     const git = (...args: string[]) => execFileSync('git', args, { cwd: box.config, env: box.env, encoding: 'utf8' });
     git('init', '-q');
@@ -62,7 +71,11 @@ describe('one runtime', () => {
     }
   });
 
-  test('stays while a session lives, and goes when it has nothing left to hold', async ({ box, agent }) => {
+  test.concurrent('stays while a session lives, and goes when it has nothing left to hold', async ({
+    box,
+    agent,
+    expect,
+  }) => {
     box.settings({ runtime: { idleSeconds: 1 } });
     const session = await agent.open();
     const { pid } = await box.json('runtime', 'status');
@@ -73,7 +86,7 @@ describe('one runtime', () => {
     expect(await agent.run('echo again')).toMatchObject({ output: 'again\n' });
   });
 
-  test('goes, with its shells, when its config folder is deleted', async ({ box, agent }) => {
+  test.concurrent('goes, with its shells, when its config folder is deleted', async ({ box, agent, expect }) => {
     const { pid } = await agent.open();
     const runtime = box.runtimePid ?? 0;
     renameSync(box.config, box.path('gone'));
@@ -81,7 +94,7 @@ describe('one runtime', () => {
     expect(await agent.run('echo again')).toMatchObject({ output: 'again\n' });
   });
 
-  test('ends its sessions at a stop, and keeps their output', async ({ box, agent }) => {
+  test.concurrent('ends its sessions at a stop, and keeps their output', async ({ box, agent, expect }) => {
     const session = await agent.open();
     const waiting = session.attempt('os_run', { command: 'echo started; sleep 60' });
     await session.read({ until: '^started' });
@@ -147,21 +160,25 @@ describe('after kill -9 of the runtime', () => {
     await expect.poll(() => identify(Number(box.read('job')))).toBeUndefined();
   });
 
-  test('the session that ended last is kept, though a thousand newer ones ended before it', async ({ box, agent }) => {
-    const session = await agent.open();
-    await session.run('echo kept');
-    await box.killRuntime();
-    const folderOf = (number: number) => join(box.config, `data/sessions/s${number}`);
-    const record = JSON.parse(readFileSync(join(folderOf(1), 'session.json'), 'utf8'));
-    for (let number = 2; number <= 1001; number++) {
-      mkdirSync(folderOf(number));
-      const ended = { ...record, id: `s${number}`, exit: { at: number, code: 0, reason: 'shell_exited' } };
-      writeFileSync(join(folderOf(number), 'session.json'), JSON.stringify(ended));
-    }
-    await agent.call('os_list_sessions');
-    await expect.poll(() => [1, 2].some((number) => !existsSync(folderOf(number)))).toBe(true);
-    expect(await session.readAll()).toContain('kept\n');
-  });
+  test(
+    'the session that ended last is kept, though a thousand newer ones ended before it',
+    RELEASE,
+    async ({ box, agent }) => {
+      const session = await agent.open();
+      await session.run('echo kept');
+      await box.killRuntime();
+      const folderOf = (number: number) => join(box.config, `data/sessions/s${number}`);
+      const record = JSON.parse(readFileSync(join(folderOf(1), 'session.json'), 'utf8'));
+      for (let number = 2; number <= 1001; number++) {
+        mkdirSync(folderOf(number));
+        const ended = { ...record, id: `s${number}`, exit: { at: number, code: 0, reason: 'shell_exited' } };
+        writeFileSync(join(folderOf(number), 'session.json'), JSON.stringify(ended));
+      }
+      await agent.call('os_list_sessions');
+      await expect.poll(() => [1, 2].some((number) => !existsSync(folderOf(number)))).toBe(true);
+      expect(await session.readAll()).toContain('kept\n');
+    },
+  );
 
   test('a request that it never took is sent to the next runtime, and runs once', async ({ box, agent }) => {
     await agent.run('true');
@@ -182,12 +199,12 @@ describe('after kill -9 of the runtime', () => {
     box.write(`config/data/sessions/${newer.id}/session.json`, '{"format":99}');
     expect((await agent.call('os_list_sessions')).sessions).toMatchObject([{ session_id: whole.id }]);
     expect(box.read(`config/data/sessions/${newer.id}/session.json`)).toBe('{"format":99}');
-    expect((await box.cli('log')).stdout).toMatch(/format 99.*Upgrade Tiller/);
+    expect((await box.run('log')).stdout).toMatch(/format 99.*Upgrade Tiller/);
     rmSync(join(box.config, 'tiller.log'));
   });
 });
 
-test("a runtime that doesn't answer is reported, and --force stops it", async ({ box }) => {
+test("a runtime that doesn't answer is reported, and --force stops it", RELEASE, async ({ box }) => {
   const { pid } = await box.json('runtime', 'start');
   process.kill(pid, 'SIGSTOP');
   expect(await box.json('runtime', 'status')).toMatchObject({ status: 'unresponsive', pid });
@@ -232,14 +249,14 @@ describe('a request written by hand', () => {
     JSON.stringify({ command: 'session.exec', args: { command: 'touch ran' }, cwd: box.home, ...more });
 
   test('is answered', async ({ box }) => {
-    await box.cli('runtime', 'start');
+    await box.run('runtime', 'start');
     const reply = await post(box, 'mine.json', '{"command":"session.exec","args":{"command":"echo hi"}}');
     expect(reply).toMatchObject({ ok: true, output: 'hi\n', exit_code: 0 });
   });
 
   test('never runs when it was left for an earlier runtime, or has expired', async ({ box }) => {
     box.write('config/mailbox/requests/old.json', touch(box));
-    await box.cli('runtime', 'start');
+    await box.run('runtime', 'start');
     expect(await replyTo(box, 'old.json')).toMatchObject({ error: 'request_stale' });
     expect(await post(box, 'late.json', touch(box, { expires_at: Date.now() - 1 }))).toMatchObject({
       error: 'request_expired',

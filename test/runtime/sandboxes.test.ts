@@ -7,7 +7,9 @@ import { Agent } from '../support/agent.ts';
 import { test as labTest } from '../support/lab.ts';
 import { App } from '../support/mobile/app.ts';
 import { needs } from '../support/needs.ts';
+import { RELEASE } from '../support/release.ts';
 import { finish, type Sandbox, test } from '../support/sandbox.ts';
+import { tiers } from '../terminal/fixtures.ts';
 
 const BWRAP = ['bwrap', '--die-with-parent', '--dev-bind', '/', '/'];
 const OWN_PIDS = [...BWRAP, '--unshare-pid', '--proc', '/proc'];
@@ -43,9 +45,8 @@ async function agentInside(box: Sandbox): Promise<Agent> {
 const lockOf = (box: Sandbox) => JSON.parse(box.read('config/mailbox/runtime.lock'));
 
 describe('a caller in a sandbox', () => {
-  test.for(Object.entries(SANDBOXES))(
-    'with %s uses the live runtime',
-    async ([, sandbox], { box, agent, task, skip }) => {
+  for (const [rows, tags] of tiers(1, Object.entries(SANDBOXES)))
+    test.for(rows)('with %s uses the live runtime', tags, async ([, sandbox], { box, agent, task, skip }) => {
       needsSandboxes({ task, skip });
       const session = await agent.open();
       await session.run('A=kept');
@@ -56,8 +57,7 @@ describe('a caller in a sandbox', () => {
       const reply = await inside(box, sandbox, 'session', 'exec', '--session-id', session.id, 'sleep 1.1; echo $A');
       expect(reply).toMatchObject({ output: 'kept\n' });
       expect(lockOf(box)).toEqual(lock);
-    },
-  );
+    });
 
   test("that can't write the config folder is told so", async ({ box, agent, task, skip }) => {
     needsSandboxes({ task, skip });
@@ -71,25 +71,24 @@ describe('a caller in a sandbox', () => {
     }
   });
 
-  test('leaves a stopped runtime its lock, signals nobody, and can stop one that answers', async ({
-    box,
-    agent,
-    task,
-    skip,
-  }) => {
-    needsSandboxes({ task, skip });
-    const session = await agent.open();
-    const { pid } = lockOf(box);
-    process.kill(pid, 'SIGSTOP');
-    const replies = await Promise.all([
-      inside(box, OWN_PIDS, 'runtime', 'start'),
-      inside(box, OWN_PIDS, 'runtime', 'stop', '--force'),
-    ]).finally(() => process.kill(pid, 'SIGCONT'));
-    expect(replies).toMatchObject([{ status: 'unresponsive' }, { error: 'runtime_unreachable' }]);
-    expect(await session.run('echo alive')).toMatchObject({ output: 'alive\n' });
-    expect(await inside(box, OWN_PIDS, 'runtime', 'stop')).toMatchObject({ status: 'stopped' });
-    expect(identify(session.pid)).toBeUndefined();
-  });
+  test(
+    'leaves a stopped runtime its lock, signals nobody, and can stop one that answers',
+    RELEASE,
+    async ({ box, agent, task, skip }) => {
+      needsSandboxes({ task, skip });
+      const session = await agent.open();
+      const { pid } = lockOf(box);
+      process.kill(pid, 'SIGSTOP');
+      const replies = await Promise.all([
+        inside(box, OWN_PIDS, 'runtime', 'start'),
+        inside(box, OWN_PIDS, 'runtime', 'stop', '--force'),
+      ]).finally(() => process.kill(pid, 'SIGCONT'));
+      expect(replies).toMatchObject([{ status: 'unresponsive' }, { error: 'runtime_unreachable' }]);
+      expect(await session.run('echo alive')).toMatchObject({ output: 'alive\n' });
+      expect(await inside(box, OWN_PIDS, 'runtime', 'stop')).toMatchObject({ status: 'stopped' });
+      expect(identify(session.pid)).toBeUndefined();
+    },
+  );
 
   test('sees that a killed runtime is dead', async ({ box, agent, task, skip }) => {
     needsSandboxes({ task, skip });
@@ -108,7 +107,7 @@ describe('a caller in a sandbox', () => {
   }) => {
     needsSandboxes({ task, skip });
     box.settings({ terminal: { defaultIdleMinutes: 0.001 } });
-    await box.cli('runtime', 'start');
+    await box.run('runtime', 'start');
     const [first, second] = await Promise.all([agentInside(box), agentInside(box)]);
     await Promise.all([first.run('A=first'), second.run('A=second')]);
     await second.close();
@@ -117,7 +116,7 @@ describe('a caller in a sandbox', () => {
     await expect.poll(() => readdirSync(box.path('config/mailbox/replies'))).toHaveLength(1);
   });
 
-  test('respects a lock that has only a pid, as the first release wrote it', async ({ box, task, skip }) => {
+  test('respects a lock that has only a pid, as the first release wrote it', RELEASE, async ({ box, task, skip }) => {
     needsSandboxes({ task, skip });
     const holder = spawn('sleep', ['300']);
     onTestFinished(() => void holder.kill());
@@ -187,6 +186,7 @@ test('a runtime on another machine keeps a shared config folder for as long as i
 
 labTest(
   "a device's owner is seen from a sandbox, whose force-stop signals nobody",
+  RELEASE,
   async ({ lab, box, task, skip }) => {
     needsSandboxes({ task, skip });
     const { phone, handset } = await lab.android(

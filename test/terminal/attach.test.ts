@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { needs } from '../support/needs.ts';
 import { DETACH, Person } from '../support/person.ts';
-import { test } from '../support/sandbox.ts';
+import { test } from './fixtures.ts';
 
 test("the person sees the agent's work live, types, and detaches leaving it running", async ({ box, agent }) => {
   const session = await agent.open();

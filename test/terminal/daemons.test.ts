@@ -6,8 +6,9 @@ import { linuxFacts } from '../../src/process/linux/facts.ts';
 import { psFacts } from '../../src/process/ps-facts.ts';
 import { endProcesses } from '../../src/terminal/ending.ts';
 import { needs } from '../support/needs.ts';
-import { type Sandbox, test } from '../support/sandbox.ts';
+import type { Sandbox } from '../support/sandbox.ts';
 import { test as windowTest } from '../support/window.ts';
+import { test } from './fixtures.ts';
 
 /** Shell text for a process that writes its pid to the file `name`, and waits. */
 const sleeper = (name: string) => `/bin/sh -c 'echo $$ > ${name}; exec /bin/sleep 300'`;
@@ -67,7 +68,7 @@ pty.spawn(["sh", "-c", "trap '' HUP; " + sys.argv[3]])`,
     await session.send({ text: `python3 parent.py ${['child', 'piped', 'nested'].map(quoted).join(' ')}` });
     const daemons = await pidsOf(box, 'orphan', 'child');
     const jobs = await pidsOf(box, 'nohup', 'piped', 'nested');
-    const { stdout } = await box.cli('session', 'close', session.id);
+    const { stdout } = await box.run('session', 'close', session.id);
     expect([...daemons, ...jobs].filter(identify)).toEqual(daemons);
     expect(stdout.split('keep running:')[1]?.match(/\d+/g)?.map(Number).sort()).toEqual(daemons.sort());
   });
@@ -126,6 +127,6 @@ windowTest('closing a block names the daemons that stay', async ({ win, box, tas
   const { block } = await win.do('block.split');
   await win.command(`setsid -f ${sleeper('daemon')} </dev/null >/dev/null 2>&1`, block);
   const [daemon] = await pidsOf(box, 'daemon');
-  const { stderr } = await box.cli('do', 'block.close', '--block', String(block));
+  const { stderr } = await box.run('do', 'block.close', '--block', String(block));
   expect(stderr).toMatch(new RegExp(`keep running: \\w+ \\(${daemon}\\)`));
 });

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import type { Agent } from '../support/agent.ts';
-import { finish, type Sandbox, test } from '../support/sandbox.ts';
+import { type Sandbox, test } from '../support/sandbox.ts';
 import { Bridge } from '../support/web.ts';
 
 const MASK = '[key hidden]';
@@ -49,10 +49,10 @@ describe('a password', () => {
     );
     await goal.session.settle(await agent.call('os_send_input', { goal_id: goal.goal_id, text: 'hunter-typed' }));
     await goal.update({ evidence: [{ criterion: 0, note: 'Try redis://:hunter-note@cache', command_id }] });
-    await box.cli('runtime', 'stop');
+    await box.run('runtime', 'stop');
     expect(await goal.complete()).toMatchObject({ status: 'completed', proof: 'verified' });
 
-    const { stdout } = await box.cli('goal', 'report', goal.goal_id);
+    const { stdout } = await box.run('goal', 'report', goal.goal_id);
     expect(stdout).toContain(`PORT=3000\nDB_PASSWORD=${MASK}\nDATABASE_URL=postgres://app:${MASK}@db/shop`);
     expect(stdout).toContain(`\`PGPASSWORD=${MASK} true psql --password ${MASK}\``);
     expect(stdout).not.toContain('hunter');
@@ -70,12 +70,12 @@ describe('a password', () => {
       JAVA_OPTS: '-Xmx1g -Ddb.password=hunter',
     };
     const cli = async (env: Record<string, string>, ...args: string[]) =>
-      JSON.parse((await finish(box.spawn(['--json', 'goal', ...args], env))).stdout);
+      JSON.parse((await box.runWith(['--json', 'goal', ...args], env)).stdout);
     const check = 'test -n "$MYSQL_PWD" -a "$SITE" = http://localhost:3000';
     await cli({ ...secrets, SITE: 'http://localhost:3000' }, 'start', 'Mend it', '--check', check);
     expect(box.filesHolding('hunter')).toEqual([]);
 
-    await box.cli('runtime', 'stop');
+    await box.run('runtime', 'stop');
     const refused = await cli({}, 'update', 'g1', '--status', 'completed');
     expect(refused.criteria[0].detail).toMatch(/ran without .*MYSQL_PWD/);
     expect(await cli(secrets, 'update', 'g1', '--status', 'completed')).toMatchObject({ proof: 'verified' });
@@ -92,7 +92,7 @@ describe('a password', () => {
     expect(await first.complete()).toMatchObject({ proof: 'verified' });
     expect([...box.filesHolding('hunter-2'), ...box.filesHolding('918273645')]).toEqual([]);
 
-    await box.cli('runtime', 'stop');
+    await box.run('runtime', 'stop');
     expect((await second.complete()).criteria[0].detail).toContain('holds a secret that Tiller does not store');
   });
 });
@@ -103,7 +103,7 @@ describe("a goal's own session", () => {
     box.write('.bashrc', 'sleep 300 & disown\n');
     for (const status of ['completed', 'cancelled', 'failed', 'blocked']) {
       const goal = await start(agent);
-      if (status !== 'failed') await goal.session.settle(await goal.run('echo worked'));
+      if (status !== 'failed') await goal.run('echo worked');
       await goal.update({ status, reason: 'Enough', evidence: [{ criterion: 0, note: 'Done' }] });
       expect(await goal.session.read()).toMatchObject({ state: 'exited' });
     }
@@ -136,7 +136,7 @@ test('the list has an active goal however many have ended since', async ({ box, 
   await (await start(agent)).complete();
   const ended = box.read('config/goals/g2.jsonl');
   for (let number = 3; number <= 110; number++) box.write(`config/goals/g${number}.jsonl`, ended);
-  await box.cli('runtime', 'stop');
+  await box.run('runtime', 'stop');
   const { goals } = await box.json('goal', 'list');
   expect(goals).toHaveLength(101);
   expect(goals[0]).toMatchObject({ goal_id: active.goal_id, status: 'active' });
@@ -145,7 +145,7 @@ test('the list has an active goal however many have ended since', async ({ box, 
 test('a damaged goal file is named in the list, the reply and the log', async ({ box, agent }) => {
   await start(agent);
   await (await start(agent)).run('true');
-  await box.cli('runtime', 'stop');
+  await box.run('runtime', 'stop');
   const [first = '', second = ''] = ['g1', 'g2'].map((id) => box.path(`config/goals/${id}.jsonl`));
   writeFileSync(first, readFileSync(first).subarray(0, 40));
   writeFileSync(second, readFileSync(second, 'utf8').replace('"step"', '"st'));
@@ -158,7 +158,7 @@ test('a damaged goal file is named in the list, the reply and the log', async ({
     error: 'goal_damaged',
     message: expect.stringContaining(first),
   });
-  expect((await box.cli('log')).stdout).toMatch(/goal g1: .*damaged[\s\S]*goal g2: .*line 2/);
+  expect((await box.run('log')).stdout).toMatch(/goal g1: .*damaged[\s\S]*goal g2: .*line 2/);
   expect((await start(agent)).goal_id).toBe('g3');
 });
 
@@ -176,7 +176,7 @@ test('evidence that a goal cites is not dropped to make room for other evidence'
   await run('uncited', 'return 1');
   await goal.update({ evidence: [{ criterion: 0, note: 'See', operation_id: 'cited' }] });
   const checkRun = /\((script-.*?)\)/.exec((await goal.complete()).criteria[0].detail)?.[1] ?? '';
-  await box.cli('runtime', 'stop');
+  await box.run('runtime', 'stop');
 
   for (const id of ['a', 'b', 'c', 'd']) await run(id, 'return "x ".repeat(200000)');
   await expect.poll(() => statusOf('uncited')).toMatchObject({ dropped: true });

@@ -2,8 +2,10 @@ import { existsSync, renameSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { identify } from '../../src/process/identity.ts';
 import type { Agent } from '../support/agent.ts';
-import { finish, type Sandbox, test } from '../support/sandbox.ts';
+import { RELEASE } from '../support/release.ts';
+import type { Sandbox } from '../support/sandbox.ts';
 import { FAKE_KEY } from '../support/shop.ts';
+import { isolatedTest, test, tiers } from './fixtures.ts';
 
 const TESTS_PASS = { text: 'The tests pass', check: { command: 'node --test', output_matches: 'pass 1' } };
 
@@ -38,7 +40,7 @@ const checked = (command: string, more = {}) => ({
 });
 
 describe('completion', () => {
-  test('is refused with the failure, and accepted as verified after the fix', async ({ box }) => {
+  isolatedTest('is refused with the failure, and accepted as verified after the fix', async ({ box }) => {
     const goal = await start(await agentInBrokenProject(box), { acceptance_criteria: [TESTS_PASS] });
     expect(goal).toMatchObject({ proof: 'none', status: 'active', steps_used: 0, max_steps: 50, seconds_left: 1800 });
     const refused = await goal.update({ status: 'completed', evidence: [{ criterion: 0, note: 'Trust me' }] });
@@ -52,7 +54,7 @@ describe('completion', () => {
     const accepted = await goal.update({ status: 'completed' });
     expect(accepted).toMatchObject({ ok: true, proof: 'verified', status: 'completed' });
     expect(Object.keys(accepted).slice(0, 2)).toEqual(['ok', 'proof']);
-    const events = (await box.cli('events', '--no-follow')).stdout
+    const events = (await box.run('events', '--no-follow')).stdout
       .trim()
       .split('\n')
       .map((line) => JSON.parse(line));
@@ -96,7 +98,7 @@ describe('completion', () => {
     expect(await goal.update({ status: 'completed' })).toMatchObject({ status: 'completed', proof: 'claimed' });
   });
 
-  test.for([
+  for (const [rows, tags] of tiers(4, [
     ['another exit code', 'exit 3', { exit_code: 3 }, 'verified'],
     [
       'coloured output on standard error',
@@ -105,13 +107,16 @@ describe('completion', () => {
       'verified',
     ],
     ['output that does not match', 'echo no', { output_matches: 'yes' }, 'refuted'],
-    ['a flood', 'seq 1 2000000', { output_matches: '^2000000$' }, 'verified'],
     ['a read of its input', 'read line', {}, 'refuted'],
-  ] as const)('judges a check with %s', async ([, command, more, proof], { agent }) => {
-    expect(await (await start(agent, checked(command, more))).update({ status: 'completed' })).toMatchObject({ proof });
-  });
+    ['a flood', 'seq 1 2000000', { output_matches: '^2000000$' }, 'verified'],
+  ]))
+    test.for(rows)('judges a check with %s', tags, async ([, command, more, proof], { agent }) => {
+      expect(await (await start(agent, checked(command, more))).update({ status: 'completed' })).toMatchObject({
+        proof,
+      });
+    });
 
-  test('finds its pattern in the middle of a long output', async ({ agent }) => {
+  test('finds its pattern in the middle of a long output', RELEASE, async ({ agent }) => {
     const command = 'seq 1000000; echo ALL-PASSED; seq 1000000';
     const verdict = async (output_matches: string) =>
       (await (await start(agent, checked(command, { output_matches }))).update({ status: 'completed' })).proof;
@@ -128,20 +133,23 @@ describe('completion', () => {
     expect(identify(Number(box.read('pid')))).toBeUndefined();
   });
 
-  test('goes on when it outlasts the call, and os_goal_status waits for the verdict', async ({ box, agent }) => {
-    const goal = await start(agent, checked('cat gate'));
-    await goal.run('mkfifo gate');
-    expect(await goal.update({ status: 'completed', wait_ms: 100 })).toMatchObject({
-      ok: true,
-      status: 'active',
-      checking: true,
-    });
-    expect(await goal.run('true')).toMatchObject({ error: 'goal_checking' });
-    await agent.close();
-    const verdict = (await box.agent()).call('os_goal_status', { goal_id: goal.goal_id });
-    box.write('gate', 'open');
-    expect(await verdict).toMatchObject({ status: 'completed', proof: 'verified' });
-  });
+  isolatedTest(
+    'goes on when it outlasts the call, and os_goal_status waits for the verdict',
+    async ({ box, agent }) => {
+      const goal = await start(agent, checked('cat gate'));
+      await goal.run('mkfifo gate');
+      expect(await goal.update({ status: 'completed', wait_ms: 100 })).toMatchObject({
+        ok: true,
+        status: 'active',
+        checking: true,
+      });
+      expect(await goal.run('true')).toMatchObject({ error: 'goal_checking' });
+      await agent.close();
+      const verdict = (await box.agent()).call('os_goal_status', { goal_id: goal.goal_id });
+      box.write('gate', 'open');
+      expect(await verdict).toMatchObject({ status: 'completed', proof: 'verified' });
+    },
+  );
 });
 
 describe('evidence', () => {
@@ -244,10 +252,10 @@ test('cancelling interrupts the bound session, and ends running checks', async (
   await expect.poll(() => identify(Number(box.read('pid')))).toBeUndefined();
 });
 
-test('a goal outlives its client and kill -9 of the runtime, and keeps no secret on disk', async ({ box }) => {
+isolatedTest('a goal outlives its client and kill -9 of the runtime, and keeps no secret on disk', async ({ box }) => {
   const env = { MODE: 'first', API_TOKEN: 'hunter-two' };
   const cli = async (more: Record<string, string>, ...args: string[]) =>
-    JSON.parse((await finish(box.spawn(['--json', ...args], more))).stdout);
+    JSON.parse((await box.runWith(['--json', ...args], more)).stdout);
   const check = 'test -f sub/done || { echo $$ > pid; exec sleep 300; }; test "$MODE $API_TOKEN" = "first hunter-$N"';
   const { goal_id } = await cli(
     { ...env, N: 'two' },
@@ -293,7 +301,7 @@ test('a goal outlives its client and kill -9 of the runtime, and keeps no secret
   ]);
 });
 
-test('client_id separates goals, and a goal works in its own session only', async ({ agent }) => {
+isolatedTest('client_id separates goals, and a goal works in its own session only', async ({ agent }) => {
   const { goal_id } = await start(agent, { client_id: 'a' });
   expect((await agent.call('os_goal_status', { client_id: 'b' })).goals).toEqual([]);
   expect(await agent.attempt('os_goal_status', { goal_id, client_id: 'b' })).toMatchObject({ error: 'goal_not_found' });
@@ -359,10 +367,10 @@ test('bad input gets a clear error and changes nothing', async ({ box, agent }) 
   expect(journal()).toBe(ended);
 });
 
-test('the command line runs a goal, and its report keeps text as text and keys hidden', async ({ box }) => {
+isolatedTest('the command line runs a goal, and its report keeps text as text and keys hidden', async ({ box }) => {
   box.write('key.txt', `${FAKE_KEY}\n\`\`\`\n`);
   const id = (
-    await box.cli(
+    await box.run(
       'goal',
       'start',
       'Ship <b>it</b> | now',
@@ -372,14 +380,14 @@ test('the command line runs a goal, and its report keeps text as text and keys h
       'Docs, too',
     )
   ).stdout.trim();
-  const refused = await box.cli('goal', 'update', id, '--status', 'completed');
+  const refused = await box.run('goal', 'update', id, '--status', 'completed');
   expect(refused).toMatchObject({
     code: 1,
     stdout: expect.stringMatching(/refuted[\s\S]*missing/),
     stderr: expect.stringContaining('criteria_unproven'),
   });
-  await box.cli('session', 'exec', '--goal-id', id, 'cat key.txt | cat; touch `echo ok`');
-  await box.cli(
+  await box.run('session', 'exec', '--goal-id', id, 'cat key.txt | cat; touch `echo ok`');
+  await box.run(
     'goal',
     'update',
     id,
@@ -388,12 +396,12 @@ test('the command line runs a goal, and its report keeps text as text and keys h
     '--status',
     'completed',
   );
-  expect((await box.cli('goal', 'list')).stdout).toMatch(/\ng1 +observed +completed +1\/50 +Ship/);
-  expect((await box.cli('goal', 'status', id)).stdout).toMatch(
+  expect((await box.run('goal', 'list')).stdout).toMatch(/\ng1 +observed +completed +1\/50 +Ship/);
+  expect((await box.run('goal', 'status', id)).stdout).toMatch(
     /^proof: +observed\n[\s\S]*Steps:\n1\. +exit 0 +cat key/,
   );
 
-  const { stdout } = await box.cli('goal', 'report', id);
+  const { stdout } = await box.run('goal', 'report', id);
   expect(stdout).toMatch(/^## Ship \\<b\\>it\\<\/b\\> \| now\n\n\*\*Proof: observed\*\*.*Status: \*\*completed\*\*/);
   expect(stdout).toContain('| Docs, too | observed |');
   expect(stdout).toContain('The agent noted: \\# Not a heading');
@@ -402,26 +410,30 @@ test('the command line runs a goal, and its report keeps text as text and keys h
   expect(box.read(`config/goals/${id}.jsonl`)).not.toContain(FAKE_KEY);
 });
 
-test('an old ended goal leaves memory and opens whole again, and an older active one stays', async ({ box, agent }) => {
-  const active = await start(agent);
-  const ended = async () => {
-    const goal = await start(agent);
-    await goal.run('true');
-    await goal.update({ status: 'cancelled' });
-    await agent.call('os_close_session', { session_id: goal.session_id, confirm: true });
-    return goal;
-  };
-  const old = await ended();
-  const before = await old.show();
-  for (let later = 0; later < 100; later++) await ended();
+isolatedTest(
+  'an old ended goal leaves memory and opens whole again, and an older active one stays',
+  RELEASE,
+  async ({ box, agent }) => {
+    const active = await start(agent);
+    const ended = async () => {
+      const goal = await start(agent);
+      await goal.run('true');
+      await goal.update({ status: 'cancelled' });
+      await agent.call('os_close_session', { session_id: goal.session_id, confirm: true });
+      return goal;
+    };
+    const old = await ended();
+    const before = await old.show();
+    for (let later = 0; later < 100; later++) await ended();
 
-  // Only a goal that is read from its file can miss it.
-  const files = [active, old].map(({ goal_id }) => box.path(`config/goals/${goal_id}.jsonl`));
-  for (const file of files) renameSync(file, `${file}.away`);
-  await expect
-    .poll(() => agent.attempt('os_goal_status', { goal_id: old.goal_id }))
-    .toMatchObject({ error: 'goal_not_found' });
-  expect(await active.show()).toMatchObject({ status: 'active' });
-  for (const file of files) renameSync(`${file}.away`, file);
-  expect(await old.show()).toEqual(before);
-});
+    // Only a goal that is read from its file can miss it.
+    const files = [active, old].map(({ goal_id }) => box.path(`config/goals/${goal_id}.jsonl`));
+    for (const file of files) renameSync(file, `${file}.away`);
+    await expect
+      .poll(() => agent.attempt('os_goal_status', { goal_id: old.goal_id }))
+      .toMatchObject({ error: 'goal_not_found' });
+    expect(await active.show()).toMatchObject({ status: 'active' });
+    for (const file of files) renameSync(`${file}.away`, file);
+    expect(await old.show()).toEqual(before);
+  },
+);

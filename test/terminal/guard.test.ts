@@ -1,28 +1,34 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync } from 'node:fs';
-import { describe, expect, onTestFinished } from 'vitest';
+import { describe, expect, onTestFinished, type TestContext } from 'vitest';
 import { identify } from '../../src/process/identity.ts';
 import type { Agent } from '../support/agent.ts';
 import { needs } from '../support/needs.ts';
 import { Person } from '../support/person.ts';
-import { test as baseTest, finish, type Sandbox } from '../support/sandbox.ts';
+import { finish, type Sandbox } from '../support/sandbox.ts';
 import { FAKE_KEY, makeShop } from '../support/shop.ts';
+import { isolatedTest as baseTest, test as sharingTest } from './fixtures.ts';
 
 /** What these tests send to a shell touches only their own scratch folder, even if the guard should let it through. */
-const test = baseTest.extend<{ shop: string; agent: Agent }>({
-  shop: async ({ box, task, skip }, use) => {
-    needs({ task, skip }, 'git');
-    await use(makeShop(box));
-  },
-  agent: async ({ box, shop }, use) => use(await box.agent({ cwd: shop })),
-});
+async function provideShop({ box, task, skip }: TestContext & { box: Sandbox }, use: (shop: string) => Promise<void>) {
+  needs({ task, skip }, 'git');
+  await use(makeShop(box));
+}
+
+async function provideAgent({ box, shop }: { box: Sandbox; shop: string }, use: (agent: Agent) => Promise<void>) {
+  await use(await box.agent({ cwd: shop }));
+}
+
+const inShop = { shop: provideShop, agent: provideAgent };
+const test = sharingTest.extend<{ shop: string; agent: Agent }>(inShop);
+const isolatedTest = baseTest.extend<{ shop: string; agent: Agent }>(inShop);
 
 const asks = (kind: string) => ({ ok: false, error: 'confirmation_required', kind });
 const refuses = (kind: string) => ({ ok: false, error: 'guard_refused', kind });
 
 async function events(box: Sandbox, ...args: string[]) {
-  const { stdout } = await box.cli('events', '--no-follow', ...args);
+  const { stdout } = await box.run('events', '--no-follow', ...args);
   return stdout
     .split('\n')
     .filter(Boolean)
@@ -46,7 +52,7 @@ describe('confirmation', () => {
   test('is the same for an agent at the command line, and never asked of the person', async ({ box, shop, agent }) => {
     const { id } = await agent.open();
     const exec = (env: Record<string, string>, ...args: string[]) =>
-      finish(box.spawn(['session', 'exec', '--session-id', id, ...args], env));
+      box.runWith(['session', 'exec', '--session-id', id, ...args], env);
     for (const command of ['rm -r src', 'touch ~/x', `echo ${FAKE_KEY}`]) {
       const viaCli = JSON.parse((await exec({ CLAUDECODE: '1' }, '--json', command)).stdout);
       expect(viaCli).toEqual(await agent.attempt('os_run', { session_id: id, command }));
@@ -123,18 +129,18 @@ describe('confirmation', () => {
 });
 
 describe("the fence in Tiller's shells", () => {
-  test("isn't widened by a cd, a variable or a second session, and each refusal is an event", async ({
-    box,
-    agent,
-  }) => {
-    await agent.run('cd ~; d=$(mktemp -d); out=~/x');
-    expect(await agent.attempt('os_run', { command: 'touch x' })).toMatchObject(refuses('outside'));
-    expect(await agent.attempt('os_run', { command: 'touch "$out"' })).toMatchObject(refuses('outside'));
-    expect(await agent.run('rm -r "$d"; sleep 60', { timeout_ms: 0 })).toMatchObject({ done: false });
-    expect(await agent.attempt('os_run', { command: 'touch y' })).toMatchObject(refuses('outside'));
-    const refused = { kind: 'guard.refused', tool: 'os_run', rule: 'outside', cwd: box.home };
-    expect(await events(box)).toMatchObject([1, 2, 3].map((seq) => ({ ...refused, seq })));
-  });
+  isolatedTest(
+    "isn't widened by a cd, a variable or a second session, and each refusal is an event",
+    async ({ box, agent }) => {
+      await agent.run('cd ~; d=$(mktemp -d); out=~/x');
+      expect(await agent.attempt('os_run', { command: 'touch x' })).toMatchObject(refuses('outside'));
+      expect(await agent.attempt('os_run', { command: 'touch "$out"' })).toMatchObject(refuses('outside'));
+      expect(await agent.run('rm -r "$d"; sleep 60', { timeout_ms: 0 })).toMatchObject({ done: false });
+      expect(await agent.attempt('os_run', { command: 'touch y' })).toMatchObject(refuses('outside'));
+      const refused = { kind: 'guard.refused', tool: 'os_run', rule: 'outside', cwd: box.home };
+      expect(await events(box)).toMatchObject([1, 2, 3].map((seq) => ({ ...refused, seq })));
+    },
+  );
 
   test("follows its settings live, which an agent can't write", async ({ box, agent }) => {
     box.settings({ guard: { fence: false, neverDelete: true } });
@@ -147,7 +153,7 @@ describe("the fence in Tiller's shells", () => {
 });
 
 describe('a secret', () => {
-  test('is refused by every way in, and is then in no reply and no file', async ({ box, agent }) => {
+  isolatedTest('is refused by every way in, and is then in no reply and no file', async ({ box, agent }) => {
     const session = await agent.open();
     const { goal_id } = await agent.call('os_goal_start', {
       objective: `Use ${FAKE_KEY}`,
@@ -222,51 +228,54 @@ describe('tiller guard', () => {
   }
   const bash = (command: string, more = {}) => ({ tool_name: 'Bash', tool_input: { command }, ...more });
 
-  test("judges both clients' shell commands, writes, edits and patches, with no runtime", async ({ box, shop }) => {
-    const patch = (body: string) => ({ command: `*** Begin Patch\n${body}\n*** End Patch` });
-    const cases: [string, object, string][] = [
-      ['Bash', { command: 'npm test && rm -r src' }, 'silent'],
-      ['Bash', { command: 'touch ~/x' }, 'outside'],
-      ['Monitor', { command: 'tail -f a > ~/x' }, 'outside'],
-      ['shell', { command: ['bash', '-lc', 'touch x'], workdir: box.home }, 'outside'],
-      ['Read', { file_path: '/etc/hosts' }, 'silent'],
-      ['Write', { file_path: `${shop}/src/b.ts`, content: 'x' }, 'silent'],
-      ['Write', { file_path: `${shop}/link/b.ts`, content: 'x' }, 'outside'],
-      ['Write', { file_path: `${shop}/.env`, content: FAKE_KEY }, 'silent'],
-      ['Write', { file_path: box.path('.claude/projects/shop/memory/a.md'), content: 'x' }, 'silent'],
-      ['Edit', { file_path: `${shop}/src/a.ts`, old_string: 'a', new_string: FAKE_KEY }, 'key'],
-      ['Edit', { file_path: `${shop}/src/a.ts`, old_string: FAKE_KEY, new_string: 'gone' }, 'silent'],
-      ['Edit', { file_path: `${box.config}/settings.json`, old_string: 'true', new_string: 'false' }, 'outside'],
-      ['MultiEdit', { file_path: `${shop}/src/a.ts`, edits: [{ old_string: 'a', new_string: FAKE_KEY }] }, 'key'],
-      ['NotebookEdit', { notebook_path: box.path('a.ipynb'), new_source: '' }, 'outside'],
-      ['apply_patch', patch(`*** Update File: src/a.ts\n@@\n-${FAKE_KEY}\n+rm -rf ~`), 'silent'],
-      ['apply_patch', patch('*** Update File: src/a.ts\n*** Move to: ../a.ts'), 'outside'],
-      ['apply_patch', patch(`*** Add File: k.ts\n+${FAKE_KEY}`), 'key'],
-    ];
-    for (const [tool_name, tool_input, expected] of cases) {
-      expect(await hook(box, { tool_name, tool_input }), JSON.stringify(tool_input)).toBe(expected);
-    }
-    expect(box.runtimePid).toBeUndefined();
-    const refused = cases.filter(([, , expected]) => expected !== 'silent');
-    expect(await events(box)).toMatchObject(
-      refused.map(([tool, , rule], index) => ({ seq: index + 1, kind: 'guard.refused', tool, rule })),
-    );
-    expect(box.filesHolding(FAKE_KEY)).toEqual([]);
-  });
+  isolatedTest(
+    "judges both clients' shell commands, writes, edits and patches, with no runtime",
+    async ({ box, shop }) => {
+      const patch = (body: string) => ({ command: `*** Begin Patch\n${body}\n*** End Patch` });
+      const cases: [string, object, string][] = [
+        ['Bash', { command: 'npm test && rm -r src' }, 'silent'],
+        ['Bash', { command: 'touch ~/x' }, 'outside'],
+        ['Monitor', { command: 'tail -f a > ~/x' }, 'outside'],
+        ['shell', { command: ['bash', '-lc', 'touch x'], workdir: box.home }, 'outside'],
+        ['Read', { file_path: '/etc/hosts' }, 'silent'],
+        ['Write', { file_path: `${shop}/src/b.ts`, content: 'x' }, 'silent'],
+        ['Write', { file_path: `${shop}/link/b.ts`, content: 'x' }, 'outside'],
+        ['Write', { file_path: `${shop}/.env`, content: FAKE_KEY }, 'silent'],
+        ['Write', { file_path: box.path('.claude/projects/shop/memory/a.md'), content: 'x' }, 'silent'],
+        ['Edit', { file_path: `${shop}/src/a.ts`, old_string: 'a', new_string: FAKE_KEY }, 'key'],
+        ['Edit', { file_path: `${shop}/src/a.ts`, old_string: FAKE_KEY, new_string: 'gone' }, 'silent'],
+        ['Edit', { file_path: `${box.config}/settings.json`, old_string: 'true', new_string: 'false' }, 'outside'],
+        ['MultiEdit', { file_path: `${shop}/src/a.ts`, edits: [{ old_string: 'a', new_string: FAKE_KEY }] }, 'key'],
+        ['NotebookEdit', { notebook_path: box.path('a.ipynb'), new_source: '' }, 'outside'],
+        ['apply_patch', patch(`*** Update File: src/a.ts\n@@\n-${FAKE_KEY}\n+rm -rf ~`), 'silent'],
+        ['apply_patch', patch('*** Update File: src/a.ts\n*** Move to: ../a.ts'), 'outside'],
+        ['apply_patch', patch(`*** Add File: k.ts\n+${FAKE_KEY}`), 'key'],
+      ];
+      for (const [tool_name, tool_input, expected] of cases) {
+        expect(await hook(box, { tool_name, tool_input }), JSON.stringify(tool_input)).toBe(expected);
+      }
+      expect(box.runtimePid).toBeUndefined();
+      const refused = cases.filter(([, , expected]) => expected !== 'silent');
+      expect(await events(box)).toMatchObject(
+        refused.map(([tool, , rule], index) => ({ seq: index + 1, kind: 'guard.refused', tool, rule })),
+      );
+      expect(box.filesHolding(FAKE_KEY)).toEqual([]);
+    },
+  );
 
-  test('keeps the project that the session started in', async ({ box, shop }) => {
+  isolatedTest('keeps the project that the session started in', async ({ box, shop }) => {
     expect(await hook(box, bash('touch x', { cwd: box.home }), { CLAUDE_PROJECT_DIR: shop })).toBe('outside');
     expect(await hook(box, bash('touch ../x', { cwd: `${shop}/src`, session_id: 'one' }))).toBe('silent');
     expect(await hook(box, bash('touch x', { cwd: box.home, session_id: 'one' }))).toBe('outside');
     expect(await hook(box, bash('touch x', { cwd: box.home, session_id: 'two' }))).toBe('silent');
   });
 
-  test('keeps a rule that is on when the settings file has a typo', async ({ box, shop: _ }) => {
+  isolatedTest('keeps a rule that is on when the settings file has a typo', async ({ box, shop: _ }) => {
     box.write('config/settings.json', '{"guard": {"neverDelete": true} "terminal": {}}');
     expect(await hook(box, bash('rm notes.txt'))).toBe('delete');
   });
 
-  test('lets malformed input through, and logs it without its content', async ({ box, shop: _ }) => {
+  isolatedTest('lets malformed input through, and logs it without its content', async ({ box, shop: _ }) => {
     const inputs = [
       '',
       `{"tool_name": "${FAKE_KEY}`,
@@ -275,32 +284,32 @@ describe('tiller guard', () => {
       { tool_name: 'Bash', tool_input: { command: 7 } },
     ];
     for (const input of inputs) expect(await hook(box, input)).toBe('silent');
-    expect((await box.cli('log')).stdout.match(/malformed hook input/g)).toHaveLength(inputs.length);
+    expect((await box.run('log')).stdout.match(/malformed hook input/g)).toHaveLength(inputs.length);
     expect(box.filesHolding(FAKE_KEY)).toEqual([]);
   });
 
-  test("still refuses when the config folder can't be written", async ({ box, shop: _ }) => {
+  isolatedTest("still refuses when the config folder can't be written", async ({ box, shop: _ }) => {
     box.write('config', '');
     expect(await hook(box, bash('touch ~/x', { session_id: 'one' }))).toBe('outside');
   });
 
-  test('reaches a follower of the events, which misses nothing across a trim and a restart', async ({
-    box,
-    shop: _,
-  }) => {
-    mkdirSync(box.config);
-    const old = (seq: number) => `${JSON.stringify({ v: 1, seq, at: 0, kind: 'old', pad: 'x'.repeat(1000) })}\n`;
-    box.write('config/events.jsonl', Array.from({ length: 2000 }, (_, index) => old(index + 1)).join(''));
-    const follower = box.spawn(['events', '--since', '1999']);
-    const followed = finish(follower);
-    const nextLine = () => once(follower.stdout ?? follower, 'data');
-    await nextLine();
-    await Promise.all([nextLine(), hook(box, bash('touch ~/x'))]);
-    await box.cli('runtime', 'stop');
-    await Promise.all([nextLine(), hook(box, bash('touch ~/y'))]);
-    follower.kill();
-    expect((await followed).stdout.match(/"seq":\d+/g)).toEqual(['"seq":2000', '"seq":2001', '"seq":2002']);
-    const [gap, first] = await events(box, '--since', '5');
-    expect(gap).toEqual({ kind: 'gap', from: 6, to: first.seq - 1 });
-  });
+  isolatedTest(
+    'reaches a follower of the events, which misses nothing across a trim and a restart',
+    async ({ box, shop: _ }) => {
+      mkdirSync(box.config);
+      const old = (seq: number) => `${JSON.stringify({ v: 1, seq, at: 0, kind: 'old', pad: 'x'.repeat(1000) })}\n`;
+      box.write('config/events.jsonl', Array.from({ length: 2000 }, (_, index) => old(index + 1)).join(''));
+      const follower = box.spawn(['events', '--since', '1999']);
+      const followed = finish(follower);
+      const nextLine = () => once(follower.stdout ?? follower, 'data');
+      await nextLine();
+      await Promise.all([nextLine(), hook(box, bash('touch ~/x'))]);
+      await box.run('runtime', 'stop');
+      await Promise.all([nextLine(), hook(box, bash('touch ~/y'))]);
+      follower.kill();
+      expect((await followed).stdout.match(/"seq":\d+/g)).toEqual(['"seq":2000', '"seq":2001', '"seq":2002']);
+      const [gap, first] = await events(box, '--since', '5');
+      expect(gap).toEqual({ kind: 'gap', from: 6, to: first.seq - 1 });
+    },
+  );
 });

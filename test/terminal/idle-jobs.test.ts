@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
 import { identify } from '../../src/process/identity.ts';
+import { RELEASE } from '../support/release.ts';
 import { test } from '../support/sandbox.ts';
 
 test("a session is not idle while a background job runs, and a dotfile's helper is no such job", async ({ box }) => {
@@ -17,7 +18,7 @@ test("a session is not idle while a background job runs, and a dotfile's helper 
   await expect.poll(listed).toEqual([]);
 });
 
-test('nor is a shell without marks, whose job was typed', async ({ box }) => {
+test('nor is a shell without marks, whose job was typed', RELEASE, async ({ box }) => {
   box.settings({ terminal: { idleHours: 0.00001 } });
   const leaving = await box.agent();
   const working = await leaving.open({ shell: 'sh' });

@@ -3,14 +3,15 @@ import { describe, expect } from 'vitest';
 import { shellQuote } from '../../src/core/shell-quote.ts';
 import { cursorOf } from '../support/agent.ts';
 import { needs } from '../support/needs.ts';
-import { FIXTURES, test } from '../support/sandbox.ts';
+import { FIXTURES } from '../support/sandbox.ts';
+import { test } from './fixtures.ts';
 
 const fixture = (name: string) => shellQuote(join(FIXTURES, name));
 
 describe('a REPL can be driven', () => {
-  test('Python', async ({ agent, task, skip }) => {
+  test.concurrent('Python', async ({ chat, task, skip, expect }) => {
     needs({ task, skip }, 'python3');
-    const session = await agent.open();
+    const session = await chat.open();
     expect(await session.run('python3 -q')).toMatchObject({ done: false, partial: '>>> ' });
     expect(await session.status()).toMatchObject({
       accepts_input: true,
@@ -22,8 +23,8 @@ describe('a REPL can be driven', () => {
     expect(await session.settle(await session.send({ text: 'exit(3)' }))).toMatchObject({ exit_code: 3 });
   });
 
-  test('Node', async ({ agent }) => {
-    const session = await agent.open();
+  test.concurrent('Node', async ({ chat, expect }) => {
+    const session = await chat.open();
     expect(await session.run('node')).toMatchObject({ done: false, reason: 'quiet', state: 'running', partial: '> ' });
     expect(await session.status()).toMatchObject({ accepts_input: true, foreground: 'node' });
     expect((await session.ask('[1, 2].map((n) => n * 21)', '\\]\\n> $')).output).toMatch(/\n\[ 21, 42 \]\n$/);
@@ -65,23 +66,23 @@ describe('waiting_input', () => {
     expect(await waiting).toMatchObject({ output: 'Ada\nHi Ada\n', state: 'waiting_input', matched: false });
   });
 
-  test.for([
+  test.concurrent.for([
     ['a sleep after a question mark', "printf 'Continue? [y/N] '; sleep 1.3"],
     ['a read from a pipe', 'sleep 1.3 | cat'],
     ['a silent job with echo off', 'stty -echo; sleep 1.3; stty echo'],
     ['an event loop that ignores the keyboard', "node -e 'setTimeout(() => {}, 1300)'"],
-  ])('is not reported for %s', async ([, command], { agent, task, skip }) => {
+  ])('is not reported for %s', async ([, command], { chat, task, skip, expect }) => {
     needs({ task, skip }, 'linux');
-    expect(await agent.run(command ?? '')).toMatchObject({ done: true, exit_code: 0 });
+    expect(await chat.run(command ?? '')).toMatchObject({ done: true, exit_code: 0 });
   });
 
-  test.for([
+  test.concurrent.for([
     ['polls for keys', `node ${fixture('dev-server.cjs')}`],
     ['blocks on keys', `python3 ${fixture('key-thread.py')}`],
     ['has a thread for keys', `python3 ${fixture('key-thread.py')} watch`],
-  ])('is never reported for a dev server that %s', async ([, command], { agent, task, skip }) => {
+  ])('is never reported for a dev server that %s', async ([, command], { chat, task, skip, expect }) => {
     needs({ task, skip }, 'python3');
-    const session = await agent.open();
+    const session = await chat.open();
     const started = await session.run(command ?? '');
     expect(started).toMatchObject({ done: false, reason: 'quiet', state: 'running' });
     const ports = (started.output.match(/\d+/g) ?? []).map(Number);

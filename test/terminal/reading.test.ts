@@ -2,13 +2,14 @@ import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { cursorOf } from '../support/agent.ts';
-import { test } from '../support/sandbox.ts';
+import { RELEASE } from '../support/release.ts';
 import { numbers } from '../support/text.ts';
+import { isolatedTest, test } from './fixtures.ts';
 
 const MIB = 2 ** 20;
 
 describe('no output is lost', () => {
-  test('when a fast program exits, in 100 runs side by side', async ({ box, agent }) => {
+  test('when a fast program exits, in 100 runs side by side', RELEASE, async ({ box, agent }) => {
     const shell = box.write('count', '#!/bin/sh\nexec seq 1 20000\n', 0o755);
     const expected = numbers(20000);
     const run = async () => {
@@ -40,7 +41,7 @@ describe('no output is lost', () => {
     expect((await session.readAll({ command_id, max_bytes: 50_000 })) === `${'€x'.repeat(400000)}\n`).toBe(true);
   });
 
-  test("of text that swells past an MCP client's message limit when escaped", async ({ agent }) => {
+  test("of text that swells past an MCP client's message limit when escaped", RELEASE, async ({ agent }) => {
     const session = await agent.open();
     const { command_id } = await session.run(`node -e 'console.log(${JSON.stringify('"')}.repeat(4000000))'`);
     expect(await session.readAll({ command_id, max_bytes: 4 * MIB })).toHaveLength(4_000_001);
@@ -127,7 +128,7 @@ describe('a wait', () => {
     expect(reply).toMatchObject({ matched: true, has_more: true, state: 'running' });
   });
 
-  test('with until reaches what follows a line of 200 MB', async ({ agent }) => {
+  test('with until reaches what follows a line of 200 MB', RELEASE, async ({ agent }) => {
     const session = await agent.open();
     const command = `node -e 'process.stdout.write("x".repeat(2e8))'; echo; echo THE-$((1 + 1))-END`;
     let reply = await session.run(command, { max_bytes: 1 });
@@ -189,14 +190,14 @@ describe('limits on stored output', () => {
     expect((await session.read({ since_seq: 0, since_offset: 0 })).dropped_bytes).toBeGreaterThan(reply.dropped_bytes);
   });
 
-  test('take from ended sessions first when all together hold too much', async ({ box, agent }) => {
+  isolatedTest('take from ended sessions first when all together hold too much', async ({ box, agent }) => {
     box.settings({ terminal: { totalOutputMiB: 1 } });
     const [old, live] = [await agent.open(), await agent.open()];
     await old.run('seq 1 100000; exit');
     await live.run('seq 1 100000');
     await expect.poll(() => old.read()).toMatchObject({ output: '', dropped_bytes: expect.any(Number) });
     expect(await live.read()).not.toHaveProperty('dropped_bytes');
-    await box.cli('runtime', 'stop');
+    await box.run('runtime', 'stop');
     expect((await old.read()).dropped_bytes).toBeGreaterThan(688_000);
   });
 });

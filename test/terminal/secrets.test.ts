@@ -1,15 +1,16 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { describe, expect } from 'vitest';
 import { needs } from '../support/needs.ts';
-import { finish, type Sandbox, test } from '../support/sandbox.ts';
+import { finish, type Sandbox } from '../support/sandbox.ts';
 import { FAKE_KEY, makeShop } from '../support/shop.ts';
+import { test } from './fixtures.ts';
 
 const MASK = '[key hidden]';
 
 /** Any part of the key's random half. */
 const FRAGMENT = /Zq7|q7Z|7Zq/;
 
-const asAgent = (box: Sandbox, ...args: string[]) => finish(box.spawn(args, { CLAUDECODE: '1' }));
+const asAgent = (box: Sandbox, ...args: string[]) => box.runWith(args, { CLAUDECODE: '1' });
 
 describe('a key in output', () => {
   test('is masked for an agent in every format and page, and the person sees it', async ({ box, agent }) => {
@@ -27,8 +28,8 @@ describe('a key in output', () => {
     expect((await asAgent(box, 'session', 'read', session.id)).stdout).toContain(`TOKEN=${MASK}`);
     expect((await asAgent(box, 'session', 'exec', 'cat token')).stdout).toBe(output);
 
-    expect((await box.cli('session', 'read', session.id)).stdout).toContain(FAKE_KEY);
-    expect((await box.cli('session', 'exec', 'cat token')).stdout).toContain(FAKE_KEY);
+    expect((await box.run('session', 'read', session.id)).stdout).toContain(FAKE_KEY);
+    expect((await box.run('session', 'exec', 'cat token')).stdout).toContain(FAKE_KEY);
   });
 
   test('is masked in a tail, an unfinished line and the last command', async ({ box, agent }) => {
@@ -41,7 +42,7 @@ describe('a key in output', () => {
       partial: MASK,
     });
     await session.send({ text: '' });
-    await box.cli('session', 'exec', '--session-id', session.id, `: ${FAKE_KEY}`);
+    await box.run('session', 'exec', '--session-id', session.id, `: ${FAKE_KEY}`);
     expect((await session.status()).last_command).toBe(`: ${MASK}`);
     expect(await session.readAll()).not.toMatch(FRAGMENT);
   });

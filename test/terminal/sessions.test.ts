@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { identify } from '../../src/process/identity.ts';
 import { needs } from '../support/needs.ts';
-import { test } from '../support/sandbox.ts';
+import { RELEASE } from '../support/release.ts';
+import { isolatedTest, test, tiers } from './fixtures.ts';
 
 const ids = (reply: { sessions: { session_id: string }[] }) => reply.sessions.map(({ session_id }) => session_id);
 
@@ -74,7 +75,7 @@ describe('a new session', () => {
     expect(await session.run('echo $answer')).toMatchObject({ output: 'no\n' });
   });
 
-  test("whose fish dotfile asks a question isn't typed into", async ({ box, agent, task, skip }) => {
+  test("whose fish dotfile asks a question isn't typed into", RELEASE, async ({ box, agent, task, skip }) => {
     needs({ task, skip }, 'fish');
     box.write('.config/fish/config.fish', "read -g -P 'Update? ' answer\n");
     const session = await agent.open({ shell: 'fish' });
@@ -83,20 +84,22 @@ describe('a new session', () => {
     expect(await session.run('echo $answer')).toMatchObject({ output: 'no\n' });
   });
 
-  test.for(['dash', 'zsh'] as const)(
-    'whose dotfile hands over to %s works without marks',
-    async (other, { box, agent, task, skip }) => {
-      needs({ task, skip }, other);
-      box.write('.zshrc', '');
-      box.write('.bashrc', `exec ${other}\n`);
-      const session = await agent.open();
-      expect(await session.run('echo hi; (exit 4)')).toMatchObject({ output: 'hi\n', exit_code: 4 });
-      expect(await session.status()).toMatchObject({ marks: false, foreground: other });
-      await session.run('sleep 60', { timeout_ms: 0 });
-      await expect.poll(() => session.status()).toMatchObject({ foreground: 'sleep' });
-      expect(await session.settle(await session.send({ keys: ['ctrl+c'] }))).toMatchObject({ exit_code: 130 });
-    },
-  );
+  for (const [rows, tags] of tiers(1, ['dash', 'zsh']))
+    test.for(rows)(
+      'whose dotfile hands over to %s works without marks',
+      tags,
+      async (other, { box, agent, task, skip }) => {
+        needs({ task, skip }, other);
+        box.write('.zshrc', '');
+        box.write('.bashrc', `exec ${other}\n`);
+        const session = await agent.open();
+        expect(await session.run('echo hi; (exit 4)')).toMatchObject({ output: 'hi\n', exit_code: 4 });
+        expect(await session.status()).toMatchObject({ marks: false, foreground: other });
+        await session.run('sleep 60', { timeout_ms: 0 });
+        await expect.poll(() => session.status()).toMatchObject({ foreground: 'sleep' });
+        expect(await session.settle(await session.send({ keys: ['ctrl+c'] }))).toMatchObject({ exit_code: 130 });
+      },
+    );
 });
 
 describe('a shell without marks', () => {
@@ -109,8 +112,8 @@ describe('a shell without marks', () => {
 
     await session.ask('cd; echo start"ed"; sleep 60', 'started');
     await expect.poll(() => session.status()).toMatchObject({ state: 'running', foreground: 'sleep', exit_code: null });
-    await session.settle(await session.send({ keys: ['ctrl+c'] }));
-    expect(await session.status()).toMatchObject({ state: 'idle', cwd: box.home, command_id: null });
+    await session.send({ keys: ['ctrl+c'] });
+    await expect.poll(() => session.status()).toMatchObject({ state: 'idle', cwd: box.home, command_id: null });
   });
 
   test('takes a long command by os_run, and refuses a typed line that would be cut', async ({ agent, task, skip }) => {
@@ -156,37 +159,43 @@ describe('a shell without marks', () => {
 });
 
 describe('the default session', () => {
-  test("starts in the MCP process's folder, keeps its state, and is that process's own", async ({ box, agent }) => {
-    box.write('other/README', '');
-    const other = await box.agent({ cwd: box.path('other') });
-    const first = await agent.run('A=mine');
-    expect(await agent.run('echo $A; pwd')).toMatchObject({
-      session_id: first.session_id,
-      output: `mine\n${box.home}\n`,
-    });
-    expect(await other.run('echo "[$A]"; pwd')).toMatchObject({ output: `[]\n${box.path('other')}\n` });
-  });
+  isolatedTest(
+    "starts in the MCP process's folder, keeps its state, and is that process's own",
+    async ({ box, agent }) => {
+      box.write('other/README', '');
+      const other = await box.agent({ cwd: box.path('other') });
+      const first = await agent.run('A=mine');
+      expect(await agent.run('echo $A; pwd')).toMatchObject({
+        session_id: first.session_id,
+        output: `mine\n${box.home}\n`,
+      });
+      expect(await other.run('echo "[$A]"; pwd')).toMatchObject({ output: `[]\n${box.path('other')}\n` });
+    },
+  );
 
-  test('follows a client_id from one process to the next', async ({ box, agent }) => {
+  isolatedTest('follows a client_id from one process to the next', async ({ box, agent }) => {
     await agent.run('A=kept', { client_id: 'chat' });
     await agent.close();
     expect(await (await box.agent()).run('echo $A', { client_id: 'chat' })).toMatchObject({ output: 'kept\n' });
   });
 
-  test('gives way to another in the same folder while it is busy, and says so', async ({ agent }) => {
-    const server = await agent.run('cd /usr; sleep 60', { timeout_ms: 0 });
-    const next = await agent.run('pwd; B=2');
+  test.concurrent('gives way to another in the same folder while it is busy, and says so', async ({ chat, expect }) => {
+    const server = await chat.run('cd /usr; sleep 60', { timeout_ms: 0 });
+    const next = await chat.run('pwd; B=2');
     expect(next.session_id).not.toBe(server.session_id);
     expect(next).toMatchObject({ output: '/usr\n', note: expect.stringContaining(`${server.session_id} was busy`) });
-    expect(await agent.run('echo $B')).toMatchObject({ session_id: next.session_id, output: '2\n' });
+    expect(await chat.run('echo $B')).toMatchObject({ session_id: next.session_id, output: '2\n' });
   });
 
-  test('gives each of many parallel calls its own result, and stays the default', async ({ agent }) => {
-    const { session_id } = await agent.run('A=1');
+  test.concurrent('gives each of many parallel calls its own result, and stays the default', async ({
+    chat,
+    expect,
+  }) => {
+    const { session_id } = await chat.run('A=1');
     const codes = [1, 2, 3, 4, 5, 6];
-    const replies = await Promise.all(codes.map((code) => agent.run(`sleep 1; echo ${code}; (exit ${code})`)));
+    const replies = await Promise.all(codes.map((code) => chat.run(`sleep 1; echo ${code}; (exit ${code})`)));
     expect(replies).toMatchObject(codes.map((code) => ({ output: `${code}\n`, exit_code: code })));
-    expect(await agent.run('echo $A')).toMatchObject({ session_id, output: '1\n' });
+    expect(await chat.run('echo $A')).toMatchObject({ session_id, output: '1\n' });
   });
 
   test('is replaced when its shell has exited', async ({ agent }) => {
@@ -198,7 +207,7 @@ describe('the default session', () => {
     });
   });
 
-  test('closes when it is idle and its client has gone, and not before', async ({ box }) => {
+  isolatedTest('closes when it is idle and its client has gone, and not before', async ({ box }) => {
     box.settings({ terminal: { defaultIdleMinutes: 0.001 } });
     const [staying, leaving, busy] = await Promise.all([box.agent(), box.agent(), box.agent()]);
     const kept = [
@@ -226,9 +235,9 @@ describe('a named session', () => {
     expect(refused).toMatchObject({ error: 'session_busy', message: expect.stringMatching(/sleep.*os_send_input/) });
   });
 
-  test('closes after the longer idle time', async ({ box, agent }) => {
+  isolatedTest('closes after the longer idle time', async ({ box, agent }) => {
     box.settings({ terminal: { idleHours: 0.00001 } });
-    const id = (await box.cli('session', 'new')).stdout.trim();
+    const id = (await box.run('session', 'new')).stdout.trim();
     await expect
       .poll(async () => (await agent.call('os_list_sessions', { all: true })).sessions)
       .toMatchObject([{ session_id: id, reason: 'idle' }]);
@@ -241,7 +250,7 @@ describe('a named session', () => {
   });
 });
 
-test('client_id separates chats, and a caller without one sees all', async ({ agent }) => {
+isolatedTest('client_id separates chats, and a caller without one sees all', async ({ agent }) => {
   const [a, b, shared] = [
     await agent.open({ client_id: 'a' }),
     await agent.open({ client_id: 'b' }),
@@ -283,28 +292,27 @@ describe('closing', () => {
     expect(await session.close()).toMatchObject({ state: 'exited', ended: [] });
   });
 
-  test('600 sessions, some of which fail to start, gives back every descriptor', { timeout: 300_000 }, async ({
-    box,
-    agent,
-    task,
-    skip,
-  }) => {
-    needs({ task, skip }, 'linux');
-    const broken = box.write('broken', '#!/no/such/interpreter\n', 0o755);
-    const cycle = async (index: number) => {
-      const shell = ['bash', 'sh', 'sh', broken, 'no-such-shell'][index % 5];
-      const { session_id, pid } = await agent.attempt('os_create_session', { shell });
-      if (index % 10 === 0) process.kill(pid, 'SIGKILL');
-      if (session_id) await agent.session(session_id).close();
-    };
-    const descriptors = () => readdirSync(`/proc/${box.runtimePid}/fd`).length;
-    for (let index = 0; index < 5; index++) await cycle(index);
-    const before = descriptors();
-    for (let batch = 0; batch < 600; batch += 20)
-      await Promise.all(Array.from({ length: 20 }, (_, index) => cycle(index)));
-    await expect.poll(descriptors).toBe(before);
-    expect(existsSync(join(box.config, 'data/sessions/s1/shell'))).toBe(false);
-  });
+  isolatedTest(
+    '600 sessions, some of which fail to start, gives back every descriptor',
+    { ...RELEASE, timeout: 300_000 },
+    async ({ box, agent, task, skip }) => {
+      needs({ task, skip }, 'linux');
+      const broken = box.write('broken', '#!/no/such/interpreter\n', 0o755);
+      const cycle = async (index: number) => {
+        const shell = ['bash', 'sh', 'sh', broken, 'no-such-shell'][index % 5];
+        const { session_id, pid } = await agent.attempt('os_create_session', { shell });
+        if (index % 10 === 0) process.kill(pid, 'SIGKILL');
+        if (session_id) await agent.session(session_id).close();
+      };
+      const descriptors = () => readdirSync(`/proc/${box.runtimePid}/fd`).length;
+      for (let index = 0; index < 5; index++) await cycle(index);
+      const before = descriptors();
+      for (let batch = 0; batch < 600; batch += 20)
+        await Promise.all(Array.from({ length: 20 }, (_, index) => cycle(index)));
+      await expect.poll(descriptors).toBe(before);
+      expect(existsSync(join(box.config, 'data/sessions/s1/shell'))).toBe(false);
+    },
+  );
 });
 
 test('bad arguments are refused by name, and other sessions go on', async ({ box, agent }) => {

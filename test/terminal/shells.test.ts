@@ -8,23 +8,29 @@ import { identify } from '../../src/process/identity.ts';
 import { type Agent, cursorOf, type RemoteSession } from '../support/agent.ts';
 import { needs } from '../support/needs.ts';
 import { Person } from '../support/person.ts';
+import { releaseIf } from '../support/release.ts';
 import { FIXTURES, Sandbox } from '../support/sandbox.ts';
 import { numbers } from '../support/text.ts';
 
 const VARIANTS = [
-  { title: 'bash', shell: 'bash', dotfiles: false },
   { title: 'bash with dotfiles', shell: 'bash', dotfiles: true },
+  { title: 'zsh with dotfiles', shell: 'zsh', dotfiles: true },
+  { title: 'fish with dotfiles', shell: 'fish', dotfiles: true },
+  { title: 'bash', shell: 'bash', dotfiles: false },
   // No build of bash 3.2 is at hand, so a current one is sent down the paths that 3.2 takes.
   { title: 'bash as 3.2, with dotfiles', shell: 'bash', dotfiles: true, asVersion: 302 },
   { title: 'zsh', shell: 'zsh', dotfiles: false },
-  { title: 'zsh with dotfiles', shell: 'zsh', dotfiles: true },
   { title: 'fish', shell: 'fish', dotfiles: false },
-  { title: 'fish with dotfiles', shell: 'fish', dotfiles: true },
 ] as const;
 
 describe.each(VARIANTS)('$title', ({ shell, dotfiles, ...variant }) => {
   const fish = shell === 'fish';
   const oldBash = 'asVersion' in variant;
+  // `npm test` has everything for bash, the quick tests for zsh, and the output and the dotfiles for fish.
+  const isRepeat = oldBash || !dotfiles;
+  const basic = releaseIf(isRepeat);
+  const quick = releaseIf(isRepeat || fish);
+  const slow = releaseIf(isRepeat || shell !== 'bash');
   const lastStatus = fish ? '$status' : '$?';
   let box: Sandbox;
   let agent: Agent;
@@ -44,7 +50,7 @@ describe.each(VARIANTS)('$title', ({ shell, dotfiles, ...variant }) => {
   afterEach(() => session?.close());
   afterAll(() => box.dispose());
 
-  describe('output', () => {
+  describe('output', basic, () => {
     test("is the command's own, with no prompt, echo or hook in it", async () => {
       expect(await session.run('echo hi')).toMatchObject({ output: 'hi\n', partial: '', exit_code: 0, done: true });
       expect(await session.run('printf no-newline')).toMatchObject({ output: 'no-newline', partial: '' });
@@ -90,7 +96,7 @@ describe.each(VARIANTS)('$title', ({ shell, dotfiles, ...variant }) => {
     });
   });
 
-  describe('completion', () => {
+  describe('completion', quick, () => {
     test('is not held up by a pager', async (context) => {
       needs(context, 'git');
       const commit = (n: number) =>
@@ -103,7 +109,7 @@ describe.each(VARIANTS)('$title', ({ shell, dotfiles, ...variant }) => {
       expect(output.match(/change \d+/g)).toHaveLength(200);
     });
 
-    test('leaves a pager that was asked for on a full screen, until q', async (context) => {
+    test('leaves a pager that was asked for on a full screen, until q', slow, async (context) => {
       needs(context, 'less');
       expect(await session.run('seq 500 | less')).toMatchObject({ done: false, exit_code: null });
       expect(await session.status()).toMatchObject({ full_screen: true, accepts_input: true });
@@ -124,12 +130,12 @@ describe.each(VARIANTS)('$title', ({ shell, dotfiles, ...variant }) => {
       expect(box.filesHolding('zqx')).toEqual([]);
     });
 
-    test('takes no unfinished line for a prompt', async () => {
+    test('takes no unfinished line for a prompt', slow, async () => {
       const reply = await session.run("printf 'loading ... '; sleep 1.5; echo ok");
       expect(reply).toMatchObject({ done: true, output: 'loading ... ok\n', exit_code: 0 });
     });
 
-    test('keeps consecutive commands apart', async () => {
+    test('keeps consecutive commands apart', slow, async () => {
       const slow = await session.run("sleep .5; sh -c 'exit 4'", { timeout_ms: 0 });
       expect(slow).toMatchObject({ done: false, reason: 'timeout', exit_code: null, state: 'running' });
       await session.settle(slow);
@@ -180,7 +186,7 @@ describe.each(VARIANTS)('$title', ({ shell, dotfiles, ...variant }) => {
       expect((await session.status()).last_command).toContain("sh -c 'printf typed; exit 7'");
     });
 
-    test("is not confused by a nested shell's prompts", async () => {
+    test("is not confused by a nested shell's prompts", slow, async () => {
       const nested = await session.run(shell === 'bash' ? 'bash --norc' : `${shell} ${fish ? '-N' : '-f'}`);
       expect(nested).toMatchObject({ done: false });
       expect(await session.ask('echo in"side"', '^inside')).toMatchObject({
@@ -191,7 +197,7 @@ describe.each(VARIANTS)('$title', ({ shell, dotfiles, ...variant }) => {
     });
   });
 
-  describe('the terminal', () => {
+  describe('the terminal', slow, () => {
     const askTerminal = `python3 ${shellQuote(join(FIXTURES, 'ask-terminal.py'))}`;
 
     test.for([0, 2])('answers each query once, with %i people attached', async (count, context) => {
@@ -207,7 +213,7 @@ describe.each(VARIANTS)('$title', ({ shell, dotfiles, ...variant }) => {
     });
   });
 
-  describe('input', () => {
+  describe('input', quick, () => {
     const literal = (body: string, to = '') => (fish ? `echo '${body}'${to}` : `cat <<'E'${to}\n${body}\nE`);
 
     test('arrives byte for byte, with tabs and exclamation marks', async () => {
@@ -256,7 +262,7 @@ describe.each(VARIANTS)('$title', ({ shell, dotfiles, ...variant }) => {
     });
   });
 
-  describe('state', () => {
+  describe('state', quick, () => {
     test('persists: the folder, variables and functions', async () => {
       const define = fish ? 'set -x A 1; set B 2; function f; echo f; end' : 'export A=1; typeset B=2; f() { echo f; }';
       await session.run(`mkdir -p 'sub dir'; cd 'sub dir'; ${define}`);
@@ -290,7 +296,7 @@ describe.each(VARIANTS)('$title', ({ shell, dotfiles, ...variant }) => {
       expect(await session.attempt('os_run', { command: 'true' })).toMatchObject({ error: 'session_exited' });
     });
 
-    test('leaves no survivor at a close, and keeps the output', async () => {
+    test('leaves no survivor at a close, and keeps the output', slow, async () => {
       const stubborn = `sh -c 'trap "" TERM HUP; echo earlier; sleep 300 | cat'`;
       await session.run('nohup sleep 301 >/dev/null 2>&1 &');
       const waiting = session.run(stubborn);
@@ -306,7 +312,7 @@ describe.each(VARIANTS)('$title', ({ shell, dotfiles, ...variant }) => {
 
   if (!dotfiles) return;
 
-  describe('dotfiles', () => {
+  describe('dotfiles', basic, () => {
     const dotfile = { bash: '~/.bashrc', zsh: '~/.zshrc', fish: '~/.config/fish/config.fish' }[shell];
 
     test('are read, and their prompt sees the true status', async () => {

@@ -3,7 +3,8 @@ import { describe, expect } from 'vitest';
 import { findProgram } from '../../src/process/programs.ts';
 import type { Agent } from '../support/agent.ts';
 import { needs } from '../support/needs.ts';
-import { test } from '../support/sandbox.ts';
+import { RELEASE } from '../support/release.ts';
+import { isolatedTest, test, tiers } from './fixtures.ts';
 
 const DOTFILES = { bash: '.bashrc', zsh: '.zshrc', fish: '.config/fish/config.fish' } as const;
 
@@ -11,7 +12,7 @@ const live = async (agent: Agent) =>
   (await agent.call('os_list_sessions')).sessions.filter(({ state }: { state: string }) => state !== 'exited');
 
 describe('a question in a dotfile', () => {
-  test.for([
+  for (const [rows, tags] of tiers(3, [
     ['zsh', 'echo -n "Update? "; read -r -k 1 answer; echo'],
     ['zsh', 'vared -c -p "Update? " answer'],
     ['bash', 'read -p "Update? " answer'],
@@ -23,30 +24,35 @@ describe('a question in a dotfile', () => {
     ],
     ['bash', 'exec zsh'],
     ['fish', 'read -g -P "Update? " answer'],
-  ] as const)('is shown, and can be answered: %s, %s', async ([shell, dotfile], { box, agent, task, skip }) => {
-    needs({ task, skip }, shell, 'zsh', 'linux');
-    box.settings({ terminal: { shell } });
-    box.write('.zshrc', 'read "answer?Update? "\n');
-    box.write(DOTFILES[shell], `${dotfile}\n`);
-    const asked = await agent.attempt('os_run', { command: 'echo early' });
-    expect(asked).toMatchObject({
-      error: 'session_busy',
-      session_id: 's1',
-      screen: expect.stringContaining('Update?'),
-    });
-    expect(await agent.attempt('os_run', { command: 'echo early' })).toEqual(asked);
-    await agent.session('s1').send({ text: 'n' });
-    expect(await agent.run('echo $answer')).toMatchObject({ session_id: 's1', output: 'n\n' });
-    expect(await live(agent)).toHaveLength(1);
-  });
+  ]))
+    test.for(rows)(
+      'is shown, and can be answered: %s, %s',
+      tags,
+      async ([shell, dotfile], { box, agent, task, skip }) => {
+        needs({ task, skip }, shell, 'zsh', 'linux');
+        box.settings({ terminal: { shell } });
+        box.write('.zshrc', 'read "answer?Update? "\n');
+        box.write(DOTFILES[shell], `${dotfile}\n`);
+        const asked = await agent.attempt('os_run', { command: 'echo early' });
+        expect(asked).toMatchObject({
+          error: 'session_busy',
+          session_id: (await live(agent))[0].session_id,
+          screen: expect.stringContaining('Update?'),
+        });
+        expect(await agent.attempt('os_run', { command: 'echo early' })).toEqual(asked);
+        await agent.session(asked.session_id).send({ text: 'n' });
+        expect(await agent.run('echo $answer')).toMatchObject({ session_id: asked.session_id, output: 'n\n' });
+        expect(await live(agent)).toHaveLength(1);
+      },
+    );
 
-  test('is shown at the command line', async ({ box }) => {
+  isolatedTest('is shown at the command line', async ({ box }) => {
     box.write('.bashrc', 'read -p "Update? " answer\n');
     const stderr = expect.stringMatching(/Update\?\n.*session s1/);
     expect(await box.cli('session', 'exec', 'true')).toEqual({ stdout: '', stderr, code: 1 });
   });
 
-  test('leaves one shell, however often a session is asked for', async ({ box, agent }) => {
+  isolatedTest('leaves one shell, however often a session is asked for', async ({ box, agent }) => {
     box.write('.bashrc', 'read -p "Update? " answer\n');
     for (let round = 0; round < 3; round++) {
       expect(await agent.call('os_create_session')).toMatchObject({ session_id: 's1', screen: 'Update?' });
@@ -56,7 +62,7 @@ describe('a question in a dotfile', () => {
     expect(await agent.session('s1').run('echo $answer')).toMatchObject({ output: 'n\n' });
   });
 
-  test('leaves one shell for one MCP process after another, and one for goals', async ({ box, agent }) => {
+  isolatedTest('leaves one shell for one MCP process after another, and one for goals', async ({ box, agent }) => {
     box.write('.bashrc', 'read -p "Update? " answer\n');
     for (let round = 0; round < 3; round++) {
       const client = await box.agent();
@@ -73,7 +79,7 @@ describe('a question in a dotfile', () => {
     await expect.poll(() => live(agent)).toMatchObject([{ session_id: 's1' }, { session_id: 's4' }]);
   });
 
-  test('that nobody answers is closed once its client has gone', async ({ box, agent }) => {
+  isolatedTest('that nobody answers is closed once its client has gone', async ({ box, agent }) => {
     box.settings({ terminal: { defaultIdleMinutes: 0.001 } });
     box.write('.bashrc', `sh -c 'echo "Update? "; read answer'\n`);
     const leaving = await box.agent();
@@ -83,7 +89,7 @@ describe('a question in a dotfile', () => {
   });
 });
 
-test('a dotfile that hangs is shown, and Ctrl+C gets past it', async ({ box, agent }) => {
+isolatedTest('a dotfile that hangs is shown, and Ctrl+C gets past it', RELEASE, async ({ box, agent }) => {
   box.write('.bashrc', 'echo Fetching; sleep 600\n');
   const reply = await agent.attempt('os_run', { command: 'true', timeout_ms: 0 });
   expect(reply).toMatchObject({ session_id: 's1', screen: 'Fetching', message: expect.stringContaining('sleep') });
@@ -91,26 +97,28 @@ test('a dotfile that hangs is shown, and Ctrl+C gets past it', async ({ box, age
   expect(await agent.run('echo ok')).toMatchObject({ session_id: 's1', output: 'ok\n' });
 });
 
-test.for(['', 'exec '])(
-  'a dotfile with `%stmux` is shown, and nothing is typed into it',
-  async (exec, { box, agent, task, skip }) => {
-    needs({ task, skip }, 'tmux');
-    box.write(
-      '.bashrc',
-      `${exec}tmux -S "$HOME/socket" -f /dev/null new 'echo In a pane; head -n 1 > typed' \\; set destroy-unattached on\n`,
-    );
-    for (let round = 0; round < 2; round++) {
-      expect(await agent.attempt('os_run', { command: 'echo early' })).toMatchObject({
-        error: 'session_busy',
-        session_id: 's1',
-        message: expect.stringContaining('started tmux'),
-        screen: expect.stringContaining('In a pane'),
-      });
-    }
-    await agent.session('s1').send({ text: 'mine' });
-    await expect.poll(() => box.read('typed')).toBe('mine\n');
-  },
-);
+for (const [rows, tags] of tiers(1, ['', 'exec ']))
+  isolatedTest.for(rows)(
+    'a dotfile with `%stmux` is shown, and nothing is typed into it',
+    tags,
+    async (exec, { box, agent, task, skip }) => {
+      needs({ task, skip }, 'tmux');
+      box.write(
+        '.bashrc',
+        `${exec}tmux -S "$HOME/socket" -f /dev/null new 'echo In a pane; head -n 1 > typed' \\; set destroy-unattached on\n`,
+      );
+      for (let round = 0; round < 2; round++) {
+        expect(await agent.attempt('os_run', { command: 'echo early' })).toMatchObject({
+          error: 'session_busy',
+          session_id: 's1',
+          message: expect.stringContaining('started tmux'),
+          screen: expect.stringContaining('In a pane'),
+        });
+      }
+      await agent.session('s1').send({ text: 'mine' });
+      await expect.poll(() => box.read('typed')).toBe('mine\n');
+    },
+  );
 
 test('goals leave one tmux session behind when a dotfile starts tmux, and no shell', async ({
   box,
@@ -135,14 +143,14 @@ test('goals leave one tmux session behind when a dotfile starts tmux, and no she
   }
 });
 
-test('a shell that a dotfile wraps in another terminal runs commands', async ({ box, agent, task, skip }) => {
+isolatedTest('a shell that a dotfile wraps in another terminal runs commands', async ({ box, agent, task, skip }) => {
   needs({ task, skip }, 'python3', 'linux');
   box.write('.bashrc', `[ -n "$WRAPPED" ] || WRAPPED=yes exec python3 -c 'import pty; pty.spawn("bash")'\n`);
   expect(await agent.run('echo $WRAPPED')).toMatchObject({ output: 'yes\n', exit_code: 0 });
   expect(await agent.run('false')).toMatchObject({ session_id: 's1', exit_code: 1 });
 });
 
-test('a fish that a dotfile hands over to is refused with the remedy', async ({ box, agent, task, skip }) => {
+test('a fish that a dotfile hands over to is refused with the remedy', RELEASE, async ({ box, agent, task, skip }) => {
   needs({ task, skip }, 'fish');
   box.write('.bashrc', 'exec fish\n');
   expect(await agent.attempt('os_run', { command: 'true' })).toMatchObject({
@@ -151,24 +159,25 @@ test('a fish that a dotfile hands over to is refused with the remedy', async ({ 
   });
 });
 
-describe.for(['bash', 'zsh', 'fish'] as const)("in %s the caller's PATH", (shell) => {
-  // The first dotfile does what macOS's path_helper does, and the second what Debian's /etc/profile does.
-  test.for([
-    ['/usr/local/bin:/usr/bin:/bin:$PATH', {}, '/venv/bin:/nvm/bin:/usr/local/bin:/usr/bin:/bin:/last'],
-    ['/usr/bin:/bin', {}, '/venv/bin:/nvm/bin:/usr/bin:/bin:/last'],
-    ['/brew/bin:/usr/bin:$PATH', {}, '/brew/bin:/venv/bin:/nvm/bin:/usr/bin:/bin:/last'],
-    ['/nvm/bin:/new/bin:$PATH:/end', {}, '/new/bin:/venv/bin:/nvm/bin:/usr/bin:/bin:/last:/end'],
-    ['/brew/bin:/usr/bin:$PATH', { VIRTUAL_ENV: '/venv' }, '/venv/bin:/brew/bin:/nvm/bin:/usr/bin:/bin:/last'],
-  ] as const)('keeps its order after PATH=%s %j', async ([path, variables, expected], { box, task, skip }) => {
-    needs({ task, skip }, shell);
-    box.settings({ terminal: { shell: findProgram(shell, box.env, '/') } });
-    box.write(DOTFILES[shell], `export PATH="${path}"\n`);
-    Object.assign(box.variables, variables, { PATH: '/venv/bin:/nvm/bin:/usr/bin:/bin:/last' });
-    expect((await (await box.agent()).run('printenv PATH')).output).toBe(`${expected}\n`);
+for (const [rows, tags] of tiers(1, ['bash', 'zsh', 'fish']))
+  describe.for(rows)("in %s the caller's PATH", tags, (shell) => {
+    // The first dotfile does what macOS's path_helper does, and the second what Debian's /etc/profile does.
+    test.for([
+      ['/usr/local/bin:/usr/bin:/bin:$PATH', {}, '/venv/bin:/nvm/bin:/usr/local/bin:/usr/bin:/bin:/last'],
+      ['/usr/bin:/bin', {}, '/venv/bin:/nvm/bin:/usr/bin:/bin:/last'],
+      ['/brew/bin:/usr/bin:$PATH', {}, '/brew/bin:/venv/bin:/nvm/bin:/usr/bin:/bin:/last'],
+      ['/nvm/bin:/new/bin:$PATH:/end', {}, '/new/bin:/venv/bin:/nvm/bin:/usr/bin:/bin:/last:/end'],
+      ['/brew/bin:/usr/bin:$PATH', { VIRTUAL_ENV: '/venv' }, '/venv/bin:/brew/bin:/nvm/bin:/usr/bin:/bin:/last'],
+    ] as const)('keeps its order after PATH=%s %j', async ([path, variables, expected], { box, task, skip }) => {
+      needs({ task, skip }, shell);
+      box.settings({ terminal: { shell: findProgram(shell, box.env, '/') } });
+      box.write(DOTFILES[shell], `export PATH="${path}"\n`);
+      Object.assign(box.variables, variables, { PATH: '/venv/bin:/nvm/bin:/usr/bin:/bin:/last' });
+      expect((await (await box.agent()).run('printenv PATH')).output).toBe(`${expected}\n`);
+    });
   });
-});
 
-test('a name that looks like an id is refused', async ({ agent }) => {
+isolatedTest('a name that looks like an id is refused', async ({ agent }) => {
   for (const name of ['s1', 's99', 'S2', 's1.c2', 'g1', ' s1']) {
     expect(await agent.attempt('os_create_session', { name })).toMatchObject({
       error: 'invalid_argument',
@@ -178,9 +187,9 @@ test('a name that looks like an id is refused', async ({ agent }) => {
   expect(await agent.call('os_create_session', { name: 's3-upload' })).toMatchObject({ session_id: 's1' });
 });
 
-test('a stored session with such a name still opens', async ({ box, agent }) => {
+isolatedTest('a stored session with such a name still opens', async ({ box, agent }) => {
   await (await agent.open({ name: 'old' })).run('echo kept');
-  await box.cli('runtime', 'stop');
+  await box.run('runtime', 'stop');
   const record = 'config/data/sessions/s1/session.json';
   box.write(record, box.read(record).replace('"old"', '"s7"'));
   for (const id of ['s1', 's7']) expect((await agent.session(id).read()).output).toContain('kept\n');

@@ -4,8 +4,9 @@ import { expect, test } from 'vitest';
 import { capture } from '../../src/process/capture.ts';
 import { execute } from '../../src/process/execute.ts';
 import { scratchFolder } from '../support/folder.ts';
+import { RELEASE } from '../support/release.ts';
 
-test('a program that is cancelled is ended, even if it ignores SIGTERM', async () => {
+test('a program that is cancelled is ended, even if it ignores SIGTERM', RELEASE, async () => {
   const [cwd, cancel] = [scratchFolder(), new AbortController()];
   const options = { cwd, env: { PATH: process.env.PATH ?? '' }, signal: cancel.signal };
   const running = execute('sh', ['-c', "trap '' TERM; : > ready; exec sleep 300"], options);

@@ -6,6 +6,7 @@ import { readRaw } from '../../src/terminal/output/raw-page.ts';
 import { readTail, readText } from '../../src/terminal/output/text-page.ts';
 import { COLS, joined, pages, request, START, text } from '../support/pages.ts';
 import { check, cut, places, terminalOutput } from '../support/property.ts';
+import { RELEASE } from '../support/release.ts';
 
 describe('text', () => {
   test.each([
@@ -111,7 +112,7 @@ describe('pages', () => {
     );
   });
 
-  test('of a very long line join whole, finished or not, plain or coloured', () => {
+  test('of a very long line join whole, finished or not, plain or coloured', RELEASE, () => {
     check(
       fc.property(
         fc.constantFrom('x', '€', '😀a', '\x1b[31mé'),
