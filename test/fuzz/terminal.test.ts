@@ -1,3 +1,5 @@
+// @module-tag release
+
 import xterm from '@xterm/headless/lib-headless/xterm-headless.js';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';

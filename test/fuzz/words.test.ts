@@ -1,3 +1,5 @@
+// @module-tag release
+
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';

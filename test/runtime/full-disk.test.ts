@@ -37,24 +37,24 @@ describe('with the config folder on a full disk', () => {
       },
     );
 
-  test('the session that takes all room as it comes free can be closed, and the runtime stopped', async ({
-    box,
-    task,
-    skip,
-  }) => {
-    needs({ task, skip }, 'linux', 'root');
-    box.config = box.path('disk/config');
-    await withSmallDisk(box, box.path('disk'), async () => {
-      const agent = await box.agent();
-      const [greedy, other] = [await agent.open(), await agent.open()];
-      await greedy.send({ text: 'while :; do cat /dev/zero >> disk/large 2>/dev/null || : > full; done' });
-      await expect.poll(() => existsSync(box.path('full'))).toBe(true);
-      for (let count = 0; count < 30; count++) expect(await other.status()).toMatchObject({ state: 'idle' });
-      expect(await box.json('session', 'close', greedy.id)).toMatchObject({ ok: true, state: 'exited' });
-      expect(await box.json('runtime', 'stop')).toMatchObject({ status: 'stopped' });
-      expect([greedy.pid, other.pid].filter(identify)).toEqual([]);
-    });
-  });
+  test(
+    'the session that takes all room as it comes free can be closed, and the runtime stopped',
+    RELEASE,
+    async ({ box, task, skip }) => {
+      needs({ task, skip }, 'linux', 'root');
+      box.config = box.path('disk/config');
+      await withSmallDisk(box, box.path('disk'), async () => {
+        const agent = await box.agent();
+        const [greedy, other] = [await agent.open(), await agent.open()];
+        await greedy.send({ text: 'while :; do cat /dev/zero >> disk/large 2>/dev/null || : > full; done' });
+        await expect.poll(() => existsSync(box.path('full'))).toBe(true);
+        for (let count = 0; count < 30; count++) expect(await other.status()).toMatchObject({ state: 'idle' });
+        expect(await box.json('session', 'close', greedy.id)).toMatchObject({ ok: true, state: 'exited' });
+        expect(await box.json('runtime', 'stop')).toMatchObject({ status: 'stopped' });
+        expect([greedy.pid, other.pid].filter(identify)).toEqual([]);
+      });
+    },
+  );
 
   test('what needs room is refused by name, nothing is lost, and no request stays behind', async ({
     box,

@@ -139,26 +139,30 @@ describe('after kill -9 of the runtime', () => {
     await expect.poll(() => [session.pid, Number(seen.output)].filter(identify)).toEqual([]);
   });
 
-  test('a job that resists is ended, though the next runtime is killed while it is at that', async ({ box, agent }) => {
-    const session = await agent.open();
-    // The job itself kills the runtime that asks it to end, so no timing is involved.
-    box.write(
-      'stubborn.cjs',
-      `const { pid } = process;
+  test(
+    'a job that resists is ended, though the next runtime is killed while it is at that',
+    RELEASE,
+    async ({ box, agent }) => {
+      const session = await agent.open();
+      // The job itself kills the runtime that asks it to end, so no timing is involved.
+      box.write(
+        'stubborn.cjs',
+        `const { pid } = process;
       const runtime = () => JSON.parse(require('fs').readFileSync(process.env.TILLER_CONFIG + '/mailbox/runtime.lock')).pid;
       process.on('SIGHUP', () => {}).once('SIGTERM', () => process.kill(runtime(), 'SIGKILL') && require('fs').writeFileSync('killed', ''));
       require('fs').writeFileSync('job', String(pid));
       setTimeout(() => {}, 60_000);`,
-    );
-    await session.run(`${process.execPath} stubborn.cjs </dev/null &>/dev/null &`);
-    await expect.poll(() => existsSync(box.path('job')) && box.read('job')).toMatch(/\d/);
-    await box.killRuntime();
-    await session.attempt('os_session_status');
-    await expect.poll(() => existsSync(box.path('killed'))).toBe(true);
+      );
+      await session.run(`${process.execPath} stubborn.cjs </dev/null &>/dev/null &`);
+      await expect.poll(() => existsSync(box.path('job')) && box.read('job')).toMatch(/\d/);
+      await box.killRuntime();
+      await session.attempt('os_session_status');
+      await expect.poll(() => existsSync(box.path('killed'))).toBe(true);
 
-    await expect.poll(() => session.attempt('os_session_status')).toMatchObject({ reason: 'runtime_lost' });
-    await expect.poll(() => identify(Number(box.read('job')))).toBeUndefined();
-  });
+      await expect.poll(() => session.attempt('os_session_status')).toMatchObject({ reason: 'runtime_lost' });
+      await expect.poll(() => identify(Number(box.read('job')))).toBeUndefined();
+    },
+  );
 
   test(
     'the session that ended last is kept, though a thousand newer ones ended before it',

@@ -100,21 +100,21 @@ describe('a caller in a sandbox', () => {
     expect(await inside(box, OWN_PIDS, 'runtime', 'status')).toMatchObject({ status: 'stopped' });
   });
 
-  test('keeps its own default session while it lives, beside another with the same pid', async ({
-    box,
-    task,
-    skip,
-  }) => {
-    needsSandboxes({ task, skip });
-    box.settings({ terminal: { defaultIdleMinutes: 0.001 } });
-    await box.run('runtime', 'start');
-    const [first, second] = await Promise.all([agentInside(box), agentInside(box)]);
-    await Promise.all([first.run('A=first'), second.run('A=second')]);
-    await second.close();
-    await expect.poll(async () => (await first.call('os_list_sessions')).sessions).toHaveLength(1);
-    expect(await first.run('echo $A')).toMatchObject({ output: 'first\n' });
-    await expect.poll(() => readdirSync(box.path('config/mailbox/replies'))).toHaveLength(1);
-  });
+  test(
+    'keeps its own default session while it lives, beside another with the same pid',
+    RELEASE,
+    async ({ box, task, skip }) => {
+      needsSandboxes({ task, skip });
+      box.settings({ terminal: { defaultIdleMinutes: 0.001 } });
+      await box.run('runtime', 'start');
+      const [first, second] = await Promise.all([agentInside(box), agentInside(box)]);
+      await Promise.all([first.run('A=first'), second.run('A=second')]);
+      await second.close();
+      await expect.poll(async () => (await first.call('os_list_sessions')).sessions).toHaveLength(1);
+      expect(await first.run('echo $A')).toMatchObject({ output: 'first\n' });
+      await expect.poll(() => readdirSync(box.path('config/mailbox/replies'))).toHaveLength(1);
+    },
+  );
 
   test('respects a lock that has only a pid, as the first release wrote it', RELEASE, async ({ box, task, skip }) => {
     needsSandboxes({ task, skip });
@@ -153,21 +153,20 @@ describe('a runtime that was started in a sandbox', () => {
     expect(await agent.run('echo $A')).toMatchObject({ output: 'kept\n' });
   });
 
-  test('keeps its sessions, starts nothing for a caller outside, and is stopped by its real pid', async ({
-    box,
-    agent,
-    task,
-    skip,
-  }) => {
-    needsSandboxes({ task, skip });
-    await startInside(box, 'session', 'new');
-    expect(await agent.attempt('os_run', { command: 'true' })).toMatchObject({ error: 'runtime_sandboxed' });
-    expect(await agent.session('s1').run('echo inside')).toMatchObject({ output: 'inside\n' });
-    const { pid } = await box.json('runtime', 'status');
-    expect(readFileSync(`/proc/${pid}/cmdline`, 'utf8')).toContain(box.config);
-    expect(await box.json('runtime', 'stop', '--force')).toMatchObject({ status: 'stopped', pid });
-    expect(await agent.run('echo outside')).toMatchObject({ output: 'outside\n' });
-  });
+  test(
+    'keeps its sessions, starts nothing for a caller outside, and is stopped by its real pid',
+    RELEASE,
+    async ({ box, agent, task, skip }) => {
+      needsSandboxes({ task, skip });
+      await startInside(box, 'session', 'new');
+      expect(await agent.attempt('os_run', { command: 'true' })).toMatchObject({ error: 'runtime_sandboxed' });
+      expect(await agent.session('s1').run('echo inside')).toMatchObject({ output: 'inside\n' });
+      const { pid } = await box.json('runtime', 'status');
+      expect(readFileSync(`/proc/${pid}/cmdline`, 'utf8')).toContain(box.config);
+      expect(await box.json('runtime', 'stop', '--force')).toMatchObject({ status: 'stopped', pid });
+      expect(await agent.run('echo outside')).toMatchObject({ output: 'outside\n' });
+    },
+  );
 });
 
 test('a runtime on another machine keeps a shared config folder for as long as it renews its lock', async ({ box }) => {

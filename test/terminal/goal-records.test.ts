@@ -1,8 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import type { Agent } from '../support/agent.ts';
-import { type Sandbox, test } from '../support/sandbox.ts';
+import { RELEASE } from '../support/release.ts';
+import type { Sandbox } from '../support/sandbox.ts';
 import { Bridge } from '../support/web.ts';
+import { isolatedTest, test } from './fixtures.ts';
 
 const MASK = '[key hidden]';
 
@@ -36,7 +38,7 @@ const goalFilesHolding = (box: Sandbox, text: string) =>
   box.filesHolding(text).filter((path) => path.includes('/config/goals/'));
 
 describe('a password', () => {
-  test('is masked in the report and the journal, from evidence, steps, notes and checks', async ({ box }) => {
+  isolatedTest('is masked in the report and the journal, from evidence, steps, notes and checks', async ({ box }) => {
     box.variables.VAULT_TOKEN = 'hunter-vault';
     box.write('.env', 'PORT=3000\nDB_PASSWORD=hunter env\nDATABASE_URL=postgres://app:hunter-url@db/shop\n');
     const agent = await box.agent();
@@ -60,7 +62,7 @@ describe('a password', () => {
     expect(box.filesHolding('hunter-check')).toEqual([]);
   });
 
-  test('in a variable is not stored, and a check that lacks it after a restart says so', async ({ box }) => {
+  isolatedTest('in a variable is not stored, and a check that lacks it after a restart says so', async ({ box }) => {
     const secrets = {
       DATABASE_URL: 'postgres://app:hunter@db/shop',
       MYSQL_PWD: 'hunter',
@@ -98,7 +100,7 @@ describe('a password', () => {
 });
 
 describe("a goal's own session", () => {
-  test('closes when the goal ends, so goals never use up the sessions', async ({ box, agent }) => {
+  isolatedTest('closes when the goal ends, so goals never use up the sessions', async ({ box, agent }) => {
     box.settings({ terminal: { maxSessions: 2 } });
     box.write('.bashrc', 'sleep 300 & disown\n');
     for (const status of ['completed', 'cancelled', 'failed', 'blocked']) {
@@ -131,7 +133,7 @@ describe("a goal's own session", () => {
   });
 });
 
-test('the list has an active goal however many have ended since', async ({ box, agent }) => {
+isolatedTest('the list has an active goal however many have ended since', RELEASE, async ({ box, agent }) => {
   const active = await start(agent);
   await (await start(agent)).complete();
   const ended = box.read('config/goals/g2.jsonl');
@@ -142,7 +144,7 @@ test('the list has an active goal however many have ended since', async ({ box, 
   expect(goals[0]).toMatchObject({ goal_id: active.goal_id, status: 'active' });
 });
 
-test('a damaged goal file is named in the list, the reply and the log', async ({ box, agent }) => {
+isolatedTest('a damaged goal file is named in the list, the reply and the log', async ({ box, agent }) => {
   await start(agent);
   await (await start(agent)).run('true');
   await box.run('runtime', 'stop');
@@ -162,7 +164,7 @@ test('a damaged goal file is named in the list, the reply and the log', async ({
   expect((await start(agent)).goal_id).toBe('g3');
 });
 
-test('evidence that a goal cites is not dropped to make room for other evidence', async ({ box, agent }) => {
+isolatedTest('evidence that a goal cites is not dropped to make room for other evidence', async ({ box, agent }) => {
   box.settings({ apps: { evidenceMiB: 1 } });
   const bridge = new Bridge(agent);
   const run = (operationId: string, body: string) =>

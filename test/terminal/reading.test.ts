@@ -35,7 +35,7 @@ describe('no output is lost', () => {
     expect(first.output + rest === numbers(1_000_000)).toBe(true);
   });
 
-  test('of a line longer than any page', async ({ agent }) => {
+  test('of a line longer than any page', RELEASE, async ({ agent }) => {
     const session = await agent.open();
     const { command_id } = await session.run(`node -e 'console.log("€x".repeat(400000))'`);
     expect((await session.readAll({ command_id, max_bytes: 50_000 })) === `${'€x'.repeat(400000)}\n`).toBe(true);

@@ -24,26 +24,31 @@ describe('a command is not rerouted', () => {
   };
 
   // The command, what it needs, and a line that keeps its prompt busy.
-  test.concurrent.for<[string, Need, string]>([
+  for (const [rows, tags] of tiers<[string, Need, string]>(4, [
     ['bash', 'bash', 'echo bu""sy; sleep 60'],
     ['exec bash', 'bash', 'echo bu""sy; sleep 60'],
+    ['python3', 'python3', 'print("bu" + "sy"); __import__("time").sleep(60)'],
+    ['./wrapper', 'bash', 'echo bu""sy; sleep 60'],
     ['zsh -f', 'zsh', 'echo bu""sy; while :; do sleep 1; done'],
     ['env A=1 sh', 'bash', 'echo bu""sy; sleep 60'],
-    ['./wrapper', 'bash', 'echo bu""sy; sleep 60'],
     ['./other-name', 'dash', 'echo bu""sy; sleep 60'],
     [`python3 -c 'import pty; pty.spawn("./other-name")'`, 'python3', 'echo bu""sy; sleep 60'],
-    ['python3', 'python3', 'print("bu" + "sy"); __import__("time").sleep(60)'],
     [`node -e 'net.createServer().listen(0, "127.0.0.1"); repl.start("app> ")'`, 'bash', 'console.log("bu" + "sy")'],
-  ])('past %s, at its prompt or busy', async ([command, need, line], { shared, chat, task, skip, expect }) => {
-    needs({ task, skip }, need, 'dash');
-    const folder = dirname(shared.write(`${task.id}/wrapper`, '#!/bin/sh\nbash --norc\necho left\n', 0o755));
-    copyFileSync('/bin/dash', join(folder, 'other-name'));
-    await chat.run(`cd ${shellQuote(folder)}`);
-    const { session_id } = await chat.run(command);
-    await expectRefusal(chat, session_id, expect);
-    expect(await chat.session(session_id).ask(line, 'busy$')).toMatchObject({ matched: true });
-    await expectRefusal(chat, session_id, expect);
-  });
+  ]))
+    test.concurrent.for(rows)(
+      'past %s, at its prompt or busy',
+      tags,
+      async ([command, need, line], { shared, chat, task, skip, expect }) => {
+        needs({ task, skip }, need, 'dash');
+        const folder = dirname(shared.write(`${task.id}/wrapper`, '#!/bin/sh\nbash --norc\necho left\n', 0o755));
+        copyFileSync('/bin/dash', join(folder, 'other-name'));
+        await chat.run(`cd ${shellQuote(folder)}`);
+        const { session_id } = await chat.run(command);
+        await expectRefusal(chat, session_id, expect);
+        expect(await chat.session(session_id).ask(line, 'busy$')).toMatchObject({ matched: true });
+        await expectRefusal(chat, session_id, expect);
+      },
+    );
 
   test('past a shell that is still in its dotfiles', async ({ box, agent }) => {
     box.write('slow', 'echo reading; sleep 60\n');
@@ -77,7 +82,7 @@ describe('a command is not rerouted', () => {
   });
 });
 
-test.concurrent.for([
+for (const [rows, tags] of tiers(4, [
   ['a server that polls for keys', `node ${fixture('dev-server.cjs')}`, 'quit'],
   ['a server that blocks on keys', `python3 ${fixture('key-thread.py')}`, 'quit'],
   ['a watcher that reads keys', `python3 ${fixture('key-thread.py')} watch`, 'quit'],
@@ -85,16 +90,21 @@ test.concurrent.for([
   ['a script from a pipe', "echo 'echo tick; sleep 60; :' | sh", 'tick'],
   ['a loop in a subshell', '(while :; do echo tick; sleep 9; done)', 'tick'],
   ['a build with a progress line', `sh -c 'printf "built: %s%%" 5; sleep 60' | cat`, '5%'],
-])('a spare session is used beside %s', async ([, command = '', until], { chat, task, skip, expect }) => {
-  needs({ task, skip }, 'python3', 'linux');
-  const { session_id, command_id } = await leave(chat, command);
-  await chat.session(session_id).read({ command_id, until });
-  await chat.session(session_id).send({ keys: ['r'] });
-  expect(await chat.run('echo beside')).toMatchObject({
-    output: 'beside\n',
-    note: expect.stringContaining('was busy'),
-  });
-});
+]))
+  test.concurrent.for(rows)(
+    'a spare session is used beside %s',
+    tags,
+    async ([, command = '', until], { chat, task, skip, expect }) => {
+      needs({ task, skip }, 'python3', 'linux');
+      const { session_id, command_id } = await leave(chat, command);
+      await chat.session(session_id).read({ command_id, until });
+      await chat.session(session_id).send({ keys: ['r'] });
+      expect(await chat.run('echo beside')).toMatchObject({
+        output: 'beside\n',
+        note: expect.stringContaining('was busy'),
+      });
+    },
+  );
 
 for (const [rows, tags] of tiers(1, ['bash', 'zsh', 'fish', 'dash']))
   describe.for(rows)('a spare %s', tags, (shell) => {

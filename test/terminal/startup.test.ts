@@ -62,22 +62,26 @@ describe('a question in a dotfile', () => {
     expect(await agent.session('s1').run('echo $answer')).toMatchObject({ output: 'n\n' });
   });
 
-  isolatedTest('leaves one shell for one MCP process after another, and one for goals', async ({ box, agent }) => {
-    box.write('.bashrc', 'read -p "Update? " answer\n');
-    for (let round = 0; round < 3; round++) {
-      const client = await box.agent();
-      expect(await client.attempt('os_run', { command: 'true' })).toMatchObject({
-        session_id: 's1',
-        screen: 'Update?',
-      });
-      await client.close();
-    }
-    for (let round = 0; round < 3; round++) {
-      const { goal_id } = await agent.call('os_goal_start', { objective: 'Go', acceptance_criteria: ['It went'] });
-      expect(await agent.attempt('os_run', { goal_id, command: 'true' })).toMatchObject({ screen: 'Update?' });
-    }
-    await expect.poll(() => live(agent)).toMatchObject([{ session_id: 's1' }, { session_id: 's4' }]);
-  });
+  isolatedTest(
+    'leaves one shell for one MCP process after another, and one for goals',
+    RELEASE,
+    async ({ box, agent }) => {
+      box.write('.bashrc', 'read -p "Update? " answer\n');
+      for (let round = 0; round < 3; round++) {
+        const client = await box.agent();
+        expect(await client.attempt('os_run', { command: 'true' })).toMatchObject({
+          session_id: 's1',
+          screen: 'Update?',
+        });
+        await client.close();
+      }
+      for (let round = 0; round < 3; round++) {
+        const { goal_id } = await agent.call('os_goal_start', { objective: 'Go', acceptance_criteria: ['It went'] });
+        expect(await agent.attempt('os_run', { goal_id, command: 'true' })).toMatchObject({ screen: 'Update?' });
+      }
+      await expect.poll(() => live(agent)).toMatchObject([{ session_id: 's1' }, { session_id: 's4' }]);
+    },
+  );
 
   isolatedTest('that nobody answers is closed once its client has gone', async ({ box, agent }) => {
     box.settings({ terminal: { defaultIdleMinutes: 0.001 } });

@@ -37,7 +37,7 @@ describe('text', () => {
     expect(text(written)).toBe(expected);
   });
 
-  test('of a bar that was redrawn for megabytes is its last frame', () => {
+  test('of a bar that was redrawn for megabytes is its last frame', RELEASE, () => {
     const frames = Array.from({ length: 300_000 }, (_, frame) => `\rframe ${frame}`).join('');
     expect(text(`${frames}\r\n`)).toBe('frame 299999\n');
   });
@@ -52,7 +52,7 @@ describe('text', () => {
     );
   });
 
-  test('of megabytes of rows with CR line ends loses none', () => {
+  test('of megabytes of rows with CR line ends loses none', RELEASE, () => {
     const rows = ['name,total amount', ...Array.from({ length: 120_000 }, (_, row) => `r${100_000 + row},1`)];
     expect(text(`${rows.join('\r')}\r\n`, { maxBytes: 50_000 }) === `${rows.join('\n')}\n`).toBe(true);
   });
