@@ -1,7 +1,7 @@
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { Logger } from '../core/logger.ts';
 import { Settings } from '../core/settings.ts';
-import { checkAction } from '../window/actions/index.ts';
+import { checkAction } from '../window/actions/perform.ts';
 import { Preferences } from '../window/settings/preferences.ts';
 import { settingsSections } from './settings.ts';
 

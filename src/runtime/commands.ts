@@ -4,8 +4,15 @@ import { commandsOf, declare } from '../command/command.ts';
 import type { Logger } from '../core/logger.ts';
 import type { Terminals } from '../terminal/terminals.ts';
 import type { Workspaces } from '../window/model/workspaces.ts';
+import type { Preferences } from '../window/settings/preferences.ts';
 
-const define = commandsOf<{ terminals: Terminals; apps: Apps; workspaces: Workspaces; logger: Logger }>();
+const define = commandsOf<{
+  terminals: Terminals;
+  apps: Apps;
+  workspaces: Workspaces;
+  preferences: Preferences;
+  logger: Logger;
+}>();
 
 const mcp = declare({
   name: 'mcp',
@@ -80,13 +87,13 @@ const describe = define({
   summary: 'Say what the runtime holds.',
   effect: 'reads',
   policy: {},
-  handle: (_, { terminals, apps, workspaces }) => ({
+  handle: (_, { terminals, apps, workspaces, preferences }) => ({
     uptime_seconds: Math.round(process.uptime()),
     memory_mib: Math.round(process.memoryUsage.rss() / 2 ** 20),
     sessions: terminals.sessions.live().length,
     ...apps.holdings,
     windows: workspaces.open.length,
-    settings_problems: workspaces.services.preferences.problems,
+    settings_problems: preferences.problems,
   }),
 });
 

@@ -23,7 +23,7 @@ import { windowCommands } from '../window/commands/index.ts';
 import { runtimeCommands } from './commands.ts';
 
 export { appIndex } from '../apps/commands/discovery.ts';
-export { actionIndex } from '../window/assemble.ts';
+export { actionIndex } from '../window/actions/index.ts';
 
 export interface Services extends ReturnType<typeof assembleWindows> {
   config: ConfigFolder;

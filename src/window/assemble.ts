@@ -1,38 +1,37 @@
 import { join } from 'node:path';
-import type { Apps } from '../apps/apps.ts';
-import type { ActionFacts } from '../command/catalogue.ts';
+import type { Browsers } from '../apps/targets/browsers.ts';
+import type { Guard } from '../command/call.ts';
 import { QuotaFolder } from '../core/quota-folder.ts';
-import { actionsWith, checkAction } from './actions/index.ts';
+import { ProjectSnapshots } from '../project/snapshots/project-snapshots.ts';
+import type { Supervisor } from '../terminal/supervisor.ts';
+import { takeFromPerson } from './actions/page-messages.ts';
+import { checkAction } from './actions/perform.ts';
 import { PageBrowsers } from './model/blocks/page-browsers.ts';
 import type { WindowServices } from './model/services.ts';
 import { SetupOffers } from './model/setup-offers.ts';
 import { Workspaces } from './model/workspaces.ts';
-import { readAgents } from './settings/agents.ts';
 import { Preferences } from './settings/preferences.ts';
 
 const PICTURES_MIB = 64;
 
-type Given = Omit<WindowServices, 'preferences' | 'offers' | 'browsers' | 'pictures'> & { apps: Apps };
+interface Given extends WindowServices<'config' | 'settings' | 'events' | 'sessions' | 'goals' | 'logger'> {
+  apps: { browsers: Browsers };
+  guard: Guard;
+  supervisor: Supervisor;
+}
 
 /** The services that the window's commands get, made from those of the runtime. */
 export function assembleWindows({ apps, ...given }: Given) {
-  const { config, settings, logger } = given;
-  const workspaces = new Workspaces({
-    ...given,
+  const { config, settings, events, logger } = given;
+  const made = {
     preferences: new Preferences(config, settings, checkAction, logger),
-    offers: new SetupOffers(config),
-    browsers: new PageBrowsers(apps.browsers),
+    snapshots: new ProjectSnapshots(config, settings, events),
+    setupOffers: new SetupOffers(config),
     pictures: new QuotaFolder(join(config.data, 'pictures'), () => PICTURES_MIB),
-  });
-  return { workspaces };
-}
-
-/** The window's actions as plain data. A list of choices that takes no window is the same in every one. */
-export function actionIndex(): ActionFacts[] {
-  return actionsWith(readAgents({}, [])).map(({ name, summary, argument, choices }) => ({
-    name,
-    summary,
-    argument,
-    choices: choices?.length === 0 ? Reflect.apply(choices, undefined, []) : undefined,
-  }));
+  };
+  const services = { ...given, ...made, pageBrowsers: new PageBrowsers(apps.browsers) };
+  const workspaces: Workspaces = new Workspaces(services, (message, workspace) =>
+    takeFromPerson(message, { ...services, workspace, workspaces }),
+  );
+  return { ...made, workspaces };
 }

@@ -5,7 +5,8 @@ import { parseJsonc } from '../../src/core/jsonc.ts';
 import { setInJsonc } from '../../src/core/jsonc-edit.ts';
 import { settingsSections } from '../../src/runtime/settings.ts';
 import { Mirror } from '../../src/terminal/output/mirror.ts';
-import { actionsWith, checkAction } from '../../src/window/actions/index.ts';
+import { actionsWith } from '../../src/window/actions/index.ts';
+import { checkAction } from '../../src/window/actions/perform.ts';
 import { addressOf } from '../../src/window/model/blocks/page.ts';
 import { normalChord } from '../../src/window/protocol/chord.ts';
 import {
@@ -21,8 +22,8 @@ import {
 import { readAgents, recognise } from '../../src/window/settings/agents.ts';
 import { describeSettings } from '../../src/window/settings/describe.ts';
 import { defaultKeys } from '../../src/window/settings/keys.ts';
-import { THEMES } from '../../src/window/settings/looks.ts';
 import { isQuiet } from '../../src/window/settings/sections.ts';
+import { THEMES } from '../../src/window/settings/themes.ts';
 import { LABELS } from '../../src/window/ui/labels.ts';
 import { fuzzingOf } from '../fuzz/settings.ts';
 import { check } from '../support/property.ts';

@@ -1,9 +1,17 @@
-import { invalidArgument } from '../../core/errors.ts';
+import { z } from 'zod';
 import { evenOut, resize } from '../protocol/layout.ts';
-import type { MenuItem, ViewName } from '../protocol/scene.ts';
-import { type Act, type Action, place, requireBlock, requireTab, unavailable, withId } from './action.ts';
-import { closeBlock } from './asking.ts';
-import { newTerminal } from './tabs.ts';
+import type { ViewName } from '../protocol/scene.ts';
+import {
+  type ActionCall,
+  addBlock,
+  define,
+  newTerminal,
+  requireBlock,
+  requireTab,
+  unavailable,
+  withId,
+} from './action.ts';
+import { closeBlock } from './confirmation.ts';
 
 const OWN_ITEMS: Partial<Record<ViewName, string[]>> = {
   terminal: [
@@ -19,98 +27,94 @@ const OWN_ITEMS: Partial<Record<ViewName, string[]>> = {
   editor: ['editor.save', 'find.open'],
 };
 
-const blockFor = (act: Act, id: string) => (id ? withId(act.workspace.blocks, id, 'block') : requireBlock(act));
+const blockFor = ({ workspace, block }: ActionCall, id: string | undefined) =>
+  id ? withId(workspace.blocks, id, 'block') : requireBlock(block);
 
-function step(act: Act, by: number): void {
-  const { blocks } = requireTab(act);
-  const next = blocks.at((blocks.indexOf(requireBlock(act)) + by) % blocks.length);
-  if (next) act.workspace.focus(next);
+const split = (name: string, summary: string, where: 'row' | 'column') =>
+  define({ name, summary, policy: {}, handle: (_, call) => addBlock(call, newTerminal(call), { where }) });
+
+function step(call: ActionCall, by: number): void {
+  const { blocks } = requireTab(call);
+  const next = blocks.at((blocks.indexOf(requireBlock(call.block)) + by) % blocks.length);
+  if (next) call.workspace.focus(next);
 }
 
-export const blockActions: Action[] = [
-  {
-    name: 'block.split',
-    summary: 'Open a terminal to the right.',
-    run: (act) => place(act, newTerminal(act), { where: 'row' }),
-  },
-  {
-    name: 'block.split-down',
-    summary: 'Open a terminal below.',
-    run: (act) => place(act, newTerminal(act), { where: 'column' }),
-  },
-  {
+export const blockActions = [
+  split('block.split', 'Open a terminal to the right.', 'row'),
+  split('block.split-down', 'Open a terminal below.', 'column'),
+  define({
     name: 'block.close',
     summary: 'Close a block and end its shell. It asks first if something is running or not saved.',
-    argument: '[id]',
-    run: (act, id) => closeBlock(act, blockFor(act, id)),
-  },
-  { name: 'block.next', summary: 'Go to the next block.', run: (act) => step(act, 1) },
-  { name: 'block.prev', summary: 'Go to the previous block.', run: (act) => step(act, -1) },
-  {
+    input: { id: z.string().optional() },
+    policy: { stored: ['id'] },
+    handle: ({ id }, call) => closeBlock(call, blockFor(call, id)),
+  }),
+  define({ name: 'block.next', summary: 'Go to the next block.', policy: {}, handle: (_, call) => step(call, 1) }),
+  define({ name: 'block.prev', summary: 'Go to the previous block.', policy: {}, handle: (_, call) => step(call, -1) }),
+  define({
     name: 'block.focus',
-    keepsPanel: true,
     summary: 'Go to a block, in any tab.',
-    argument: '[id]',
     unlisted: true,
-    run: (act, id) => act.workspace.focus(blockFor(act, id)),
-  },
-  {
+    keepsPanel: true,
+    input: { id: z.string().optional() },
+    policy: { stored: ['id'] },
+    handle: ({ id }, call) => call.workspace.focus(blockFor(call, id)),
+  }),
+  define({
     name: 'block.zoom',
     summary: 'Let the block fill its tab, or show the others again.',
-    run(act) {
-      const tab = requireTab(act);
-      act.workspace.focus(requireBlock(act));
+    policy: {},
+    handle(_, call) {
+      const tab = requireTab(call);
+      call.workspace.focus(requireBlock(call.block));
       tab.zoomed = !tab.zoomed && !tab.isAgents && tab.blocks.length > 1;
     },
-  },
-  {
+  }),
+  define({
     name: 'block.to-tab',
     summary: 'Move the block to a tab of its own. What it runs goes on.',
-    run(act) {
-      const { blocks, isAgents } = requireTab(act);
+    policy: {},
+    handle(_, call) {
+      const { blocks, isAgents } = requireTab(call);
       if (blocks.length === 1 || isAgents) throw unavailable('The block has its tab to itself already.');
-      act.workspace.takeOver(requireBlock(act));
-      return { tab: act.workspace.activeTab?.id };
+      call.workspace.takeOver(requireBlock(call.block));
+      return { tab: call.workspace.activeTab?.id };
     },
-  },
-  {
+  }),
+  define({
     name: 'block.even',
     summary: "Give the tab's blocks even sizes.",
-    run(act) {
-      const tab = requireTab(act);
+    policy: {},
+    handle(_, call) {
+      const tab = requireTab(call);
       tab.layout = evenOut(tab.layout);
     },
-  },
-  {
+  }),
+  define({
     name: 'block.resize',
     summary: 'Move the divider before the block, giving it this share, from 0.1 to 0.9, of both sides.',
-    argument: 'share',
     unlisted: true,
-    run(act, share) {
-      if (!(Number(share) > 0 && Number(share) < 1))
-        throw invalidArgument('share', 'must be a number between 0 and 1.');
-      const tab = requireTab(act);
-      if (tab.blocks[0] === act.block)
+    input: { share: z.number().gt(0).lt(1) },
+    policy: {},
+    handle({ share }, call) {
+      const tab = requireTab(call);
+      if (tab.blocks[0] === call.block)
         throw unavailable("No divider stands before a tab's first block. Resize the next one.");
-      tab.layout = resize(tab.layout, requireBlock(act).id, Number(share));
+      tab.layout = resize(tab.layout, requireBlock(call.block).id, share);
     },
-  },
-  {
+  }),
+  define({
     name: 'block.menu',
     summary: "Open the block's menu.",
-    run(act) {
-      const { id, view } = requireBlock(act);
-      const { blocks, isAgents } = requireTab(act);
-      const arranging = [
-        'block.split',
-        'block.split-down',
-        ...(blocks.length > 1 ? ['block.zoom', 'block.to-tab'] : []),
-      ];
-      const groups = [OWN_ITEMS[view] ?? [], isAgents ? [] : arranging, ['block.close']];
-      const offers = groups.flatMap((group): MenuItem[] =>
-        group.map((action, index) => ({ action, apart: index === 0 })),
-      );
-      act.workspace.show({ id: 'menu', anchor: 'block.menu', block: id, offers });
+    policy: {},
+    handle(_, call) {
+      const { id, view } = requireBlock(call.block);
+      const { blocks, isAgents } = requireTab(call);
+      const moving = blocks.length > 1 ? ['block.zoom', 'block.to-tab'] : [];
+      const arranging = isAgents ? [] : ['block.split', 'block.split-down', ...moving];
+      const groups = [OWN_ITEMS[view] ?? [], arranging, ['block.close']];
+      const offers = groups.flatMap((group) => group.map((action, index) => ({ action, apart: index === 0 })));
+      call.workspace.show({ id: 'menu', anchor: 'block.menu', block: id, offers });
     },
-  },
+  }),
 ];

@@ -1,130 +1,135 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { requireConsent } from '../../command/consent.ts';
+import { systemText } from '../../command/fields.ts';
 import { TillerError } from '../../core/errors.ts';
 import { isFolder } from '../../process/programs.ts';
 import { checkFolder } from '../../terminal/shell/locate.ts';
 import { EditorBlock } from '../model/blocks/editor.ts';
-import { FilesBlock } from '../model/blocks/files.ts';
 import { KeptText } from '../model/blocks/kept-text.ts';
 import { SETTINGS_FILES } from '../settings/preferences.ts';
 import { ensureSettingsFile } from '../settings/templates.ts';
 import {
-  type Act,
-  type Action,
+  type ActionCall,
   type ActionResult,
+  actionsUsing,
+  addBlock,
   folderOf,
+  neighboursOf,
   pathOf,
-  place,
   requireView,
   unavailable,
 } from './action.ts';
-import { saveEditor } from './asking.ts';
+import { writeOf } from './confirmation.ts';
 import { openView } from './views.ts';
 
 const MAX_LISTED = 200;
 
-const editorOf = (act: Act) => requireView(act, EditorBlock, 'an editor');
+const define = actionsUsing<'config' | 'preferences'>();
 
-async function openFile(act: Act, typed: string): Promise<ActionResult> {
-  const { workspace, block } = act;
-  // A file may itself be named like a place in one.
+async function openFile(call: ActionCall, typed: string): Promise<ActionResult> {
+  const { workspace, deadline } = call;
+  // A file's own name may end like a line number.
   const [, name = typed, line, column] =
-    (existsSync(pathOf(act, typed)) ? null : /^(.+?):(\d+)(?::(\d+))?$/s.exec(typed)) ?? [];
-  const path = pathOf(act, name);
+    (existsSync(pathOf(call, typed)) ? null : /^(.+?):(\d+)(?::(\d+))?$/s.exec(typed)) ?? [];
+  const path = pathOf(call, name);
   if (isFolder(path)) {
-    const made = await openView(act, 'files');
-    requireView({ block: act.all.findBlock(made.block) }, FilesBlock, 'the files').goTo(path);
+    const made = await openView(call, 'files');
+    requireView(call.workspaces.findBlock(made.block), 'files').goTo(path);
     return made;
   }
-  if (!existsSync(line ? path : dirname(path)))
-    throw new TillerError('file_not_found', `There is no ${line ? `file ${path}` : `folder ${dirname(path)}`}.`, {
-      path,
-    });
+  const [kind, needed] = line ? ['file', path] : ['folder', dirname(path)];
+  if (!existsSync(needed)) throw new TillerError('file_not_found', `There is no ${kind} ${needed}.`, { path });
 
-  const neighbours = (block && workspace.tabOf(block)?.recent) ?? [];
-  const editors = neighbours.filter((other) => other instanceof EditorBlock);
-  const there = editors.find((other) => other.path === path) ?? editors.find(({ dirty }) => !dirty);
-  const editor = there ?? new EditorBlock(workspace, { folder: folderOf(act) });
+  const editors = neighboursOf(call).filter((other) => other instanceof EditorBlock);
+  const reused = editors.find((other) => other.path === path) ?? editors.find(({ dirty }) => !dirty);
+  const editor = reused ?? workspace.create('editor', { folder: folderOf(call) });
   const note = editor.path === path ? undefined : editor.load(path);
-  // The files are a narrow column, and no place to split.
-  const made = there
-    ? { block: there.id }
-    : place(act, editor, { beside: neighbours.find(({ view }) => view !== 'files') ?? block });
+  // The files are a column too narrow to split.
+  const beside = neighboursOf(call).find(({ view }) => view !== 'files') ?? call.block;
+  const made = reused ? { block: reused.id } : addBlock(call, editor, { beside });
   workspace.focus(editor);
-  await workspace.settle(act.deadline);
-  if (line) await act.deadline.race(editor.goToLine(Number(line), Number(column ?? 1)));
+  await workspace.settle(deadline);
+  if (line) await deadline.race(editor.goToLine(Number(line), Number(column ?? 1)));
   return { ...made, note };
 }
 
-export const fileActions: Action[] = [
-  {
+const save = (name: string, summary: string, overwrites: boolean) =>
+  define({
+    name,
+    summary,
+    ...(overwrites ? { unlisted: true } : { view: 'editor' }),
+    policy: { changes: (_, { block }) => writeOf(requireView(block, 'editor')) },
+    handle(_, { block, workspaces }) {
+      const note = requireView(block, 'editor').save(overwrites);
+      workspaces.redraw();
+      return { note };
+    },
+  });
+
+export const fileActions = [
+  define({
     name: 'file.open',
     summary: 'Open a file in the editor, at path:line:column if given, or a folder in the files.',
-    argument: 'path',
-    run: openFile,
-  },
-  {
+    input: { path: systemText },
+    policy: { reads: ['path'], stored: ['path'] },
+    handle: ({ path }, call) => openFile(call, path),
+  }),
+  define({
     name: 'files.go',
     summary: 'Show another folder in the files.',
-    argument: 'path',
     unlisted: true,
-    run: (act, path) => requireView(act, FilesBlock, 'the files').goTo(checkFolder(pathOf(act, path))),
-  },
-  {
+    input: { path: systemText },
+    policy: { reads: ['path'], stored: ['path'] },
+    handle: ({ path }, call) => requireView(call.block, 'files').goTo(checkFolder(pathOf(call, path))),
+  }),
+  define({
     name: 'files.toggle',
     summary: 'Fold or unfold a folder, by its path in the files.',
-    argument: 'path',
     unlisted: true,
-    run(act, path) {
-      const files = requireView(act, FilesBlock, 'the files');
+    input: { path: systemText },
+    policy: { reads: ['path'], stored: ['path'] },
+    handle({ path }, { block }) {
+      const files = requireView(block, 'files');
       checkFolder(join(files.folder, path));
       files.toggle(path);
     },
-  },
-  {
-    name: 'editor.save',
-    summary: 'Save the file, unless it has changed on disk.',
-    view: 'editor',
-    run: (act) => saveEditor(act, editorOf(act), false),
-  },
-  {
-    name: 'editor.overwrite',
-    summary: 'Save the file over what has changed on disk, and keep a copy of that.',
-    unlisted: true,
-    run: (act) => saveEditor(act, editorOf(act), true),
-  },
-  {
+  }),
+  save('editor.save', 'Save the file, unless it has changed on disk.', false),
+  save('editor.overwrite', 'Save the file over what has changed on disk, and keep a copy of that.', true),
+  define({
     name: 'editor.reload',
     summary: 'Take the text from the disk, and keep a copy of what was not saved.',
     unlisted: true,
-    run(act) {
-      const editor = editorOf(act);
-      if (editor.dirty)
-        requireConsent(act, {
-          kind: 'destructive',
-          what: 'editor.reload',
-          cost: `This drops what was not saved in ${editor.title}`,
-        });
+    policy: {
+      consent(_, { block }) {
+        const { dirty, title } = requireView(block, 'editor');
+        const cost = `This drops what was not saved in ${title}`;
+        return dirty ? { kind: 'destructive', what: 'editor.reload', cost } : undefined;
+      },
+    },
+    handle(_, { block }) {
+      const editor = requireView(block, 'editor');
       const note = editor.path && editor.load(editor.path);
       return { note: note && `${note} Undo in the editor brings it back too.` };
     },
-  },
-  {
+  }),
+  define({
     name: 'editor.recover',
     summary: 'List the kept copies of text that the editor dropped or wrote over, to open one.',
-    run({ workspace, block }) {
-      const copies = new KeptText(workspace.services.config).list().slice(0, MAX_LISTED);
+    policy: {},
+    handle(_, { workspace, block, config }) {
+      const copies = new KeptText(config).list().slice(0, MAX_LISTED);
       if (copies.length === 0) throw unavailable('The editor has dropped no text.');
       const offers = copies.map(({ path, name, at }) => ({ action: `file.open:${path}`, title: name, at }));
       workspace.show({ id: 'list', title: 'editor.recover', block: block?.id, offers });
     },
-  },
-  {
+  }),
+  define({
     name: 'settings.edit',
     summary: 'Open a settings file in the editor.',
-    argument: 'file',
-    choices: () => SETTINGS_FILES,
-    run: (act, file) => openFile(act, ensureSettingsFile(act.workspace.services.preferences, file)),
-  },
+    choices: SETTINGS_FILES,
+    input: { file: systemText },
+    policy: { reads: ['file'], stored: ['file'] },
+    handle: ({ file }, call) => openFile(call, ensureSettingsFile(call.preferences, file)),
+  }),
 ];

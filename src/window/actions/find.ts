@@ -1,41 +1,49 @@
+import { z } from 'zod';
 import type { Block } from '../model/blocks/block.ts';
 import { PageBlock } from '../model/blocks/page.ts';
-import { type Act, type Action, requireBlock, unavailable } from './action.ts';
+import { define, requireBlock, unavailable } from './action.ts';
 
-function searchable(act: Act): Block {
-  const block = requireBlock(act);
+function searchable(given: Block | undefined): Block {
+  const block = requireBlock(given);
   if (['terminal', 'editor', 'page'].includes(block.view)) return block;
   throw unavailable('Only terminals, editors and pages can be searched.');
 }
 
-async function stepMatch(act: Act, backwards: boolean): Promise<void> {
-  const block = searchable(act);
-  const { id, find: text } = block;
-  if (!text) throw unavailable('Nothing is being searched for. find.open:text begins a search.');
-  if (block instanceof PageBlock) return block.relay({ kind: 'find', text, backwards }, act.deadline);
-  await act.workspace.settle(act.deadline);
-  await act.deadline.race(act.workspace.surface.ask('find', { block: id, text, backwards }));
-}
+const step = (name: string, summary: string, backwards: boolean) =>
+  define({
+    name,
+    summary,
+    unlisted: true,
+    policy: {},
+    async handle(_, { block, workspace, deadline }) {
+      const { id, find: text } = searchable(block);
+      if (!text) throw unavailable('Nothing is being searched for. find.open:text begins a search.');
+      if (block instanceof PageBlock) return block.relay({ kind: 'find', text, backwards }, deadline);
+      await workspace.settle(deadline);
+      await deadline.race(workspace.surface.ask('find', { block: id, text, backwards }));
+    },
+  });
 
-export const findActions: Action[] = [
-  {
+export const findActions = [
+  define({
     name: 'find.open',
     summary: 'Search a terminal, an editor or a page.',
-    argument: '[text]',
-    async run(act, text) {
-      const block = searchable(act);
-      block.find = text;
-      if (block instanceof PageBlock) await block.relay({ kind: 'find', text }, act.deadline);
+    input: { text: z.string().default('') },
+    policy: { stored: ['text'] },
+    async handle({ text }, { block, deadline }) {
+      searchable(block).find = text;
+      if (block instanceof PageBlock) await block.relay({ kind: 'find', text }, deadline);
     },
-  },
-  { name: 'find.next', summary: 'Go to the next match.', unlisted: true, run: (act) => stepMatch(act, false) },
-  { name: 'find.prev', summary: 'Go to the previous match.', unlisted: true, run: (act) => stepMatch(act, true) },
-  {
+  }),
+  step('find.next', 'Go to the next match.', false),
+  step('find.prev', 'Go to the previous match.', true),
+  define({
     name: 'find.close',
     summary: 'Close the search bar.',
     unlisted: true,
-    run(act) {
-      searchable(act).find = null;
+    policy: {},
+    handle(_, { block }) {
+      searchable(block).find = null;
     },
-  },
+  }),
 ];

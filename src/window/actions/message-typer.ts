@@ -5,6 +5,7 @@ import { probeActivity } from '../../terminal/activity.ts';
 import { encodePaste } from '../../terminal/input/typing.ts';
 import { type LiveShell, QUIET_MS } from '../../terminal/live-shell.ts';
 import type { ScreenText } from '../../terminal/output/screen.ts';
+import type { SupervisedCall } from '../../terminal/supervisor.ts';
 import {
   type AgentInput,
   endOfScreen,
@@ -17,12 +18,11 @@ import {
 import { ShellWatch } from '../model/blocks/shell-watch.ts';
 import type { TerminalBlock } from '../model/blocks/terminal.ts';
 import { isBuiltIn } from '../settings/agents.ts';
-import type { Actor } from './action.ts';
 
 /** How long an agent that is starting has to show its input, and a running one to draw what was typed. */
 const READY_MS = 15_000;
 const ECHO_MS = 5000;
-const LOOK_MS = 40;
+const POLL_MS = 40;
 
 /** An Enter that comes with a paste is taken for part of it, and a pop-up comes a moment after the text. */
 const DRAWN = { silenceMs: 120, mostMs: 1500 };
@@ -30,7 +30,7 @@ const DRAWN = { silenceMs: 120, mostMs: 1500 };
 /** A client may draw its input for a moment before its first dialog. A busy one is never silent. */
 const STEADY = { silenceMs: 300, mostMs: 1500 };
 
-type Look = ScreenText & { position: number };
+type ScreenReading = ScreenText & { position: number };
 
 const BACKSPACE = '\x7f';
 
@@ -42,7 +42,7 @@ export class MessageTyper {
   #shown: string | undefined;
 
   constructor(
-    private readonly actor: Actor,
+    private readonly call: SupervisedCall,
     private readonly block: TerminalBlock,
   ) {
     this.#shell = block.requireSession().requireShell();
@@ -55,9 +55,9 @@ export class MessageTyper {
     await this.#press(encodePaste(this.#shell, text));
     this.#isTyped = true;
     const isSeen = (screen: ScreenText) => showsTyped(before, screen, text);
-    await this.#lookUntil((screen) => isSeen(screen) || (this.#isQuiet && showsQuestion(screen)), ECHO_MS);
+    await this.#readUntil((screen) => isSeen(screen) || (this.#isQuiet && showsQuestion(screen)), ECHO_MS);
     await this.#untilDrawn();
-    const after = await this.#lookUntil((screen) => isSeen(screen) || this.#isQuiet, DRAWN.mostMs);
+    const after = await this.#readUntil((screen) => isSeen(screen) || this.#isQuiet, DRAWN.mostMs);
     if (!isSeen(after))
       throw this.#refusal(
         showsQuestion(after) ? 'is waiting for an answer' : "doesn't show the text in its input",
@@ -111,9 +111,9 @@ export class MessageTyper {
     return screen;
   }
 
-  async #steadyInput(): Promise<Look> {
+  async #steadyInput(): Promise<ScreenReading> {
     let [since, isSteady] = [performance.now(), false];
-    const screen = await this.#lookUntil(async (now) => {
+    const screen = await this.#readUntil(async (now) => {
       if (showsQuestion(now)) return true;
       const takesText = await this.#takesText(now);
       if (!takesText) since = performance.now();
@@ -125,15 +125,15 @@ export class MessageTyper {
     return screen;
   }
 
-  async #typeSpace(before: Look, { kind }: AgentInput): Promise<Look> {
-    const isShown = (now: Look) =>
+  async #typeSpace(before: ScreenReading, { kind }: AgentInput): Promise<ScreenReading> {
+    const isShown = (now: ScreenReading) =>
       findInput(now) !== undefined &&
       (kind === 'drawn' ? now.position > before.position : now.cursor.col > before.cursor.col);
     await this.#press(encodePaste(this.#shell, ' '));
-    const isAnswered = (now: Look) => showsQuestion(now) || isShown(now);
-    await this.#lookUntil(isAnswered, ECHO_MS);
+    const isAnswered = (now: ScreenReading) => showsQuestion(now) || isShown(now);
+    await this.#readUntil(isAnswered, ECHO_MS);
     await this.#untilDrawn();
-    const screen = await this.#lookUntil(isAnswered, DRAWN.mostMs);
+    const screen = await this.#readUntil(isAnswered, DRAWN.mostMs);
     if (showsQuestion(screen)) throw this.#refusal('is waiting for an answer', screen);
     if (!isShown(screen)) throw this.#refusal("doesn't show what is typed", screen);
     return screen;
@@ -151,7 +151,7 @@ export class MessageTyper {
   }
 
   async #untilDrawn(): Promise<void> {
-    const gap = this.actor.deadline.within(DRAWN.mostMs);
+    const gap = this.call.deadline.within(DRAWN.mostMs);
     do await gap.sleep(DRAWN.silenceMs);
     while (this.#shell.silentMs < DRAWN.silenceMs && !gap.expired);
   }
@@ -161,9 +161,9 @@ export class MessageTyper {
   }
 
   /** The first screen that passes, or the last one when time runs out. */
-  async #lookUntil(passes: (screen: Look) => boolean | Promise<boolean>, ms: number): Promise<Look> {
+  async #readUntil(passes: (screen: ScreenReading) => boolean | Promise<boolean>, ms: number): Promise<ScreenReading> {
     const { block } = this;
-    for (const limit = this.actor.deadline.within(ms); ; await limit.sleep(LOOK_MS)) {
+    for (const limit = this.call.deadline.within(ms); ; await limit.sleep(POLL_MS)) {
       await ShellWatch.observe([block]);
       // In a shell the text would run.
       if (!block.jobs.agent)
@@ -179,7 +179,7 @@ export class MessageTyper {
   }
 
   #press(keys: string): Promise<void> {
-    return this.block.type(keys, this.actor, this.actor.deadline);
+    return this.block.type(keys, this.call);
   }
 
   #refusal(cause: string, screen: ScreenText): TillerError {

@@ -4,12 +4,10 @@ import { isFault, toFailure } from '../../core/errors.ts';
 import { EditorBlock } from '../model/blocks/editor.ts';
 import { PageBlock } from '../model/blocks/page.ts';
 import { TerminalBlock } from '../model/blocks/terminal.ts';
-import type { Workspace } from '../model/workspace.ts';
-import type { Workspaces } from '../model/workspaces.ts';
 import type { PageMessage } from '../protocol/messages.ts';
-import type { ActionResult, Actor } from './action.ts';
-import { perform } from './index.ts';
-import { carryOutPaste } from './paste.ts';
+import type { ActionResult, ActionServices, WindowCall } from './action.ts';
+import { paste } from './paste.ts';
+import { perform } from './perform.ts';
 
 const block = z.int();
 const count = z.int().min(0);
@@ -46,32 +44,32 @@ const messageSchema: z.ZodType<PageMessage> = z.discriminatedUnion('type', [
   z.object({ type: z.literal('image'), block, extension: z.enum(['png', 'jpeg', 'gif', 'webp']), data: z.string() }),
 ]);
 
-/** What the person's own hand does. A refusal is shown in the window. */
-export function takeFromPerson(given: unknown, workspace: Workspace, all: Workspaces): void {
+type PageCall = WindowCall & ActionServices;
+
+/** What the person does in the window. A refusal is shown there. */
+export function takeFromPerson(
+  given: unknown,
+  scope: Omit<PageCall, 'caller' | 'deadline' | 'tool' | 'confirmed'>,
+): void {
+  const { workspace, workspaces, logger } = scope;
   const take = async () => {
     const message = messageSchema.parse(given);
-    const target = 'block' in message ? all.findBlock(message.block) : undefined;
-    if (message.type === 'ready') workspace.present();
-    else if (message.type === 'focused') all.toFront(workspace);
+    const target = 'block' in message ? workspaces.findBlock(message.block) : undefined;
+    if (message.type === 'ready') workspaces.present(workspace);
+    else if (message.type === 'focused') workspaces.toFront(workspace);
     // Keystrokes wait for nothing, so that Ctrl+C gets through whatever else is going on.
     else if (message.type === 'keys' && target instanceof TerminalBlock)
       target.session?.shell?.type(Buffer.from(message.data, message.binary ? 'latin1' : 'utf8'), 'person');
     else {
-      if (message.type === 'action') for (const block of workspace.activeTab?.shown ?? []) block.seen();
-      const { guard, supervisor, logger } = workspace.services;
+      if (message.type === 'action') for (const block of workspace.shown) block.seen();
       const caller = { origin: 'person', cwd: workspace.folder } as const;
-      const outcome = await carryOut(message, {
-        workspace,
-        all,
-        caller,
-        ...{ guard, supervisor, logger, tool: 'window', confirmed: false },
-        deadline: new Deadline(MAX_WAIT_MS),
-      });
+      const deadline = new Deadline(MAX_WAIT_MS);
+      const outcome = await carryOut(message, { ...scope, caller, deadline, tool: 'window', confirmed: false });
       if (outcome?.note && !outcome.asked) workspace.say(outcome.note);
     }
   };
   take().catch((error) => {
-    if (isFault(error)) workspace.services.logger.error('a message from the window', error);
+    if (isFault(error)) logger.error('a message from the window', error);
     const { message } = toFailure(error);
     if (workspace.panel?.id === 'prompt') workspace.panel.problem = message;
     else workspace.say(message, true);
@@ -80,20 +78,24 @@ export function takeFromPerson(given: unknown, workspace: Workspace, all: Worksp
 }
 
 /** Does what the page asks, with the rights of whoever moved it. */
-export async function carryOut(message: PageMessage, actor: Actor): Promise<ActionResult | undefined> {
-  const { workspace, deadline } = actor;
+export async function carryOut(message: PageMessage, call: PageCall): Promise<ActionResult | undefined> {
+  const { workspace, deadline } = call;
   const id = 'block' in message ? message.block : undefined;
   const target = workspace.blocks.find((block) => block.id === id);
   if (id !== undefined && !target) return undefined;
   const terminal = target instanceof TerminalBlock ? target : undefined;
   switch (message.type) {
     case 'action':
-      return perform(message.action, actor, { block: target, fromPage: true, by: message.cross ? 'cross' : 'action' });
+      return perform(message.action, call, {
+        block: target,
+        fromPage: true,
+        cause: message.cross ? 'cross' : 'action',
+      });
     case 'touched':
-      workspace.clearSignals(workspace.activeTab?.shown ?? []);
+      workspace.clearSignals(workspace.shown);
       break;
     case 'keys':
-      await terminal?.type(message.data, actor, deadline);
+      await terminal?.type(message.data, call);
       break;
     case 'size':
       terminal?.resize(message);
@@ -107,16 +109,13 @@ export async function carryOut(message: PageMessage, actor: Actor): Promise<Acti
     case 'edit':
       if (target instanceof EditorBlock) target.edit(message.revision, message.changes);
       break;
-    case 'drop':
-      if (terminal)
-        await carryOutPaste(
-          terminal,
-          { paths: (await workspace.window?.ask('droppedPaths', message.count)) ?? [] },
-          actor,
-        );
+    case 'drop': {
+      const paths = terminal && (await workspace.window?.ask('droppedPaths', message.count));
+      if (terminal && paths) await paste(terminal, { paths }, call);
       break;
+    }
     case 'image':
-      if (terminal) await carryOutPaste(terminal, message, actor);
+      if (terminal) await paste(terminal, message, call);
       break;
   }
   return undefined;

@@ -1,74 +1,76 @@
-import { invalidArgument } from '../../core/errors.ts';
+import { z } from 'zod';
 import { terminalSettings } from '../../terminal/settings.ts';
+import type { WindowServices } from '../model/services.ts';
 import { DOCK_SIDES, LANGUAGES } from '../protocol/scene.ts';
 import { describeSettings } from '../settings/describe.ts';
+import type { Appearance } from '../settings/preferences.ts';
 import { choose, setPreference, typedValue } from '../settings/set.ts';
-import type { Act, Action } from './action.ts';
+import { type ActionCall, actionsUsing } from './action.ts';
+
+const define = actionsUsing<'preferences' | 'settings'>();
 
 const { fontSize } = terminalSettings.schema.shape;
 
-function set({ workspace, caller, all }: Act, key: string, value: unknown): void {
-  setPreference(workspace.services.preferences, 'settings.json', key, value, caller.origin);
-  all.redraw();
+function set(
+  { preferences, caller, workspaces }: ActionCall & WindowServices<'preferences'>,
+  key: string,
+  value: unknown,
+) {
+  setPreference(preferences, 'settings.json', key, value, caller.origin);
+  workspaces.redraw();
 }
 
-function setLook({ workspace, caller, all }: Act, kind: 'theme' | 'skin' | 'dock', name: string): void {
-  choose(workspace.services.preferences, kind, name, workspace.name, caller.origin);
-  all.redraw();
-}
+const setAppearance = (kind: Appearance, summary: string) =>
+  define({
+    name: `${kind}.set`,
+    summary,
+    choices: ({ preferences }) => preferences.choices(kind),
+    ...(kind === 'dock' && { placeholder: 'side', choices: DOCK_SIDES }),
+    input: { name: z.string() },
+    policy: { stored: ['name'] },
+    handle({ name }, { preferences, workspace, workspaces, caller }) {
+      choose(preferences, kind, name, workspace.name, caller.origin);
+      workspaces.redraw();
+    },
+  });
 
-function stepFont(act: Act, by: number): void {
-  const size = act.workspace.services.settings.get(terminalSettings).fontSize + by;
-  if (fontSize.safeParse(size).success) set(act, 'terminal.fontSize', size);
-}
+const setFontSize = (name: string, summary: string, sizeAfter: (present: number) => number) =>
+  define({
+    name,
+    summary,
+    policy: {},
+    handle(_, call) {
+      const size = sizeAfter(call.settings.get(terminalSettings).fontSize);
+      if (fontSize.safeParse(size).success) set(call, 'terminal.fontSize', size);
+    },
+  });
 
-export const preferenceActions: Action[] = [
-  {
-    name: 'theme.set',
-    summary: 'Choose the theme.',
-    argument: 'name',
-    choices: ({ services }) => services.preferences.looks('theme'),
-    run: (act, name) => setLook(act, 'theme', name),
-  },
-  {
-    name: 'skin.set',
-    summary: "Choose the monitor's skin.",
-    argument: 'name',
-    choices: ({ services }) => services.preferences.looks('skin'),
-    run: (act, name) => setLook(act, 'skin', name),
-  },
-  {
-    name: 'dock.set',
-    summary: `Put the dock on a side: ${DOCK_SIDES.join(', ')}.`,
-    argument: 'side',
-    choices: () => DOCK_SIDES,
-    run: (act, side) => setLook(act, 'dock', side),
-  },
-  {
+export const preferenceActions = [
+  setAppearance('theme', 'Choose the theme.'),
+  setAppearance('skin', "Choose the monitor's skin."),
+  setAppearance('dock', `Put the dock on a side: ${DOCK_SIDES.join(', ')}.`),
+  define({
     name: 'language.set',
     summary: `Choose the labels' language: auto, ${LANGUAGES.join(', ')}.`,
-    argument: 'language',
-    choices: () => LANGUAGES,
-    run: (act, language) => set(act, 'window.language', language),
-  },
-  { name: 'font.larger', summary: 'Make the text larger.', run: (act) => stepFont(act, 1) },
-  { name: 'font.smaller', summary: 'Make the text smaller.', run: (act) => stepFont(act, -1) },
-  {
-    name: 'font.reset',
-    summary: 'Give the text its usual size.',
-    run: (act) => set(act, 'terminal.fontSize', fontSize.parse(undefined)),
-  },
-  {
+    choices: LANGUAGES,
+    input: { language: z.string() },
+    policy: { stored: ['language'] },
+    handle: ({ language }, call) => set(call, 'window.language', language),
+  }),
+  setFontSize('font.larger', 'Make the text larger.', (size) => size + 1),
+  setFontSize('font.smaller', 'Make the text smaller.', (size) => size - 1),
+  setFontSize('font.reset', 'Give the text its usual size.', () => fontSize.parse(undefined)),
+  define({
     name: 'settings.set',
     summary: 'Change a key of settings.json. An empty value puts its default back.',
-    argument: 'key=value',
     unlisted: true,
-    run(act, pair) {
-      const [, key, text = ''] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
-      if (key === undefined) throw invalidArgument('action', 'settings.set takes key=value.');
-      const [, schema] =
-        describeSettings(act.workspace.services.settings.sections).find(([name]) => name === key) ?? [];
-      set(act, key, text === '' ? (schema?.default ?? null) : schema?.type === 'string' ? text : typedValue(text));
+    placeholder: 'key=value',
+    input: { setting: z.string().regex(/^[^=]+=/, 'must be key=value') },
+    policy: { stored: ['setting'] },
+    handle({ setting }, call) {
+      const [key = '', text = ''] = setting.split(/=(.*)/s);
+      const schema = new Map(describeSettings(call.settings.sections)).get(key);
+      set(call, key, text === '' ? (schema?.default ?? null) : schema?.type === 'string' ? text : typedValue(text));
     },
-  },
+  }),
 ];

@@ -1,81 +1,79 @@
+import { z } from 'zod';
 import { gitRootOf } from '../../core/project-folders.ts';
-import { GoalsBlock } from '../model/blocks/goals.ts';
-import { makeBlock } from '../model/blocks/make.ts';
 import { ReviewBlock } from '../model/blocks/review.ts';
-import { SettingsBlock } from '../model/blocks/settings.ts';
 import { VIEWS, type ViewName } from '../protocol/scene.ts';
-import { type Act, type Action, type ActionResult, folderOf, oneOf, place, requireView } from './action.ts';
-import { closeBlock } from './asking.ts';
-import { newTerminal } from './tabs.ts';
+import { type ActionCall, actionsUsing, addBlock, folderOf, neighboursOf, newTerminal, requireView } from './action.ts';
+import { closeBlock } from './confirmation.ts';
 
 /** A tab needs only one of each of these. */
 const SINGLE: ViewName[] = ['files', 'review', 'goals', 'monitor', 'settings'];
 
-const inTab = ({ block, workspace }: Act, view: ViewName) =>
-  block && workspace.tabOf(block)?.recent.find((other) => other.view === view);
+const define = actionsUsing<'goals'>();
 
-export async function openView(act: Act, view: ViewName): Promise<ActionResult> {
-  const found = SINGLE.includes(view) ? inTab(act, view) : undefined;
+const inTab = (call: ActionCall, view: ViewName) => neighboursOf(call).find((other) => other.view === view);
+
+export async function openView(call: ActionCall, view: ViewName) {
+  const folder = folderOf(call);
+  const found = SINGLE.includes(view) ? inTab(call, view) : undefined;
   // A tab may hold several projects, and each has a review of its own.
-  const there = view !== 'review' || found?.folder === (gitRootOf(folderOf(act)) ?? folderOf(act)) ? found : undefined;
-  const block =
-    there ?? (view === 'terminal' ? newTerminal(act) : makeBlock(act.workspace, { view, folder: folderOf(act) }));
-  const made = there ? { block: there.id } : place(act, block, { where: view === 'files' ? 'sidebar' : undefined });
-  act.workspace.focus(block);
+  const open = view !== 'review' || found?.folder === (gitRootOf(folder) ?? folder) ? found : undefined;
+  const block = open ?? (view === 'terminal' ? newTerminal(call) : call.workspace.create(view, { folder }));
+  const made = open ? { block: open.id } : addBlock(call, block, { where: view === 'files' ? 'sidebar' : undefined });
+  call.workspace.focus(block);
   // The block itself says what is wrong.
-  if (block instanceof ReviewBlock) await block.look().catch(() => {});
+  if (block instanceof ReviewBlock) await block.readToShow().catch(() => {});
   return made;
 }
 
-export const viewActions: Action[] = [
-  {
+export const viewActions = [
+  define({
     name: 'view.open',
     summary: `Open a block beside the active one: ${VIEWS.join(', ')}.`,
-    argument: 'view',
-    choices: () => SINGLE,
-    run: (act, view) => openView(act, oneOf(VIEWS, view, 'view')),
-  },
-  {
+    choices: SINGLE,
+    input: { view: z.enum(VIEWS) },
+    policy: {},
+    handle: ({ view }, call) => openView(call, view),
+  }),
+  define({
     name: 'view.toggle',
     summary: `Open one of ${SINGLE.join(', ')}, or close it if the tab has it.`,
-    argument: 'view',
     unlisted: true,
-    run(act, name) {
-      const view = oneOf(SINGLE, name, 'view');
-      const there = inTab(act, view);
-      return there ? closeBlock(act, there) : openView(act, view);
+    input: { view: z.enum(SINGLE) },
+    policy: {},
+    handle({ view }, call) {
+      const open = inTab(call, view);
+      return open ? closeBlock(call, open) : openView(call, view);
     },
-  },
-  {
+  }),
+  define({
     name: 'goal.stop',
     summary: 'Cancel a goal, and interrupt its command.',
-    argument: 'id',
     unlisted: true,
-    run({ workspace: { services }, caller }, id) {
-      const goal = services.goals.get(id, undefined);
-      services.goals.assertActive(goal);
-      services.goals.finish(
-        goal,
-        'cancelled',
-        `stopped by ${caller.origin === 'person' ? 'the person' : 'an agent'} in the window`,
-      );
+    input: { id: z.string() },
+    policy: { stored: ['id'] },
+    handle({ id }, { goals, caller }) {
+      const goal = goals.get(id, undefined);
+      goals.assertActive(goal);
+      const who = caller.origin === 'person' ? 'the person' : 'an agent';
+      goals.finish(goal, 'cancelled', `stopped by ${who} in the window`);
     },
-  },
-  {
+  }),
+  define({
     name: 'goal.toggle',
     summary: "Fold or unfold a goal's criteria and steps.",
-    argument: 'id',
     unlisted: true,
-    run: (act, id) =>
-      requireView(act, GoalsBlock, 'the goals').toggle(act.workspace.services.goals.get(id, undefined).id),
-  },
-  {
+    input: { id: z.string() },
+    policy: { stored: ['id'] },
+    handle: ({ id }, { block, goals }) => requireView(block, 'goals').toggle(goals.get(id, undefined).id),
+  }),
+  define({
     name: 'settings.search',
     summary: 'Show only the settings that hold this text.',
-    argument: '[text]',
     unlisted: true,
-    run(act, text) {
-      requireView(act, SettingsBlock, 'the settings').query = text;
+    input: { text: z.string().default('') },
+    policy: { stored: ['text'] },
+    handle({ text }, { block }) {
+      requireView(block, 'settings').query = text;
     },
-  },
+  }),
 ];

@@ -1,8 +1,9 @@
-import { invalidArgument } from '../../core/errors.ts';
+import { z } from 'zod';
+import type { Workspace } from '../model/workspace.ts';
 import type { MenuItem } from '../protocol/scene.ts';
 import { NAME } from '../settings/preferences.ts';
-import { type Action, type ActionResult, type Actor, unavailable } from './action.ts';
-import { closeOrAsk } from './asking.ts';
+import { type ActionResult, define, unavailable, type WindowCall } from './action.ts';
+import { closeOrAsk } from './confirmation.ts';
 
 const MAIN_MENU: MenuItem[] = [
   { action: 'tab.new' },
@@ -24,60 +25,60 @@ const MAIN_MENU: MenuItem[] = [
   { action: 'window.quit' },
 ];
 
-export function checkWorkspaceName(name: string): string {
-  if (NAME.test(name) && !/^page \d+$/.test(name)) return name;
-  throw invalidArgument(
-    'name',
-    'a workspace is named by up to 60 letters, digits, spaces and . _ -, and not like a path.',
+export const workspaceName = z
+  .string()
+  .refine(
+    (name) => NAME.test(name) && !/^page \d+$/.test(name),
+    'a workspace is named by up to 60 letters, digits, spaces and . _ -, and not like a path',
   );
-}
 
 /** A workspace that isn't there yet is made, in `folder`. */
-export async function openWorkspace(
-  { workspace, all, deadline }: Actor,
-  name: string,
-  folder: string,
-): Promise<ActionResult> {
-  const isNew = !all.names.includes(checkWorkspaceName(name));
-  await all.show(
-    name,
-    { fallback: folder, headless: workspace.window?.headless ?? true, env: workspace.env },
-    deadline,
-  );
+export async function openWorkspace({ workspace, workspaces, deadline }: WindowCall, name: string, folder: string) {
+  const isNew = !workspaces.names.includes(name);
+  const { window, env } = workspace;
+  await workspaces.show(name, { fallback: folder, headless: window?.headless ?? true, env }, deadline);
   return { note: isNew ? `There was no workspace ${name}, so it was made, in ${folder}.` : undefined };
 }
 
-export function quitOrAsk(actor: Actor): Promise<ActionResult> {
-  const { all } = actor;
-  const blocks = () => all.loaded.flatMap(({ tabs }) => tabs.flatMap((tab) => (tab.isAgents ? [] : tab.blocks)));
-  return closeOrAsk(actor, { action: 'window.quit', blocks, close: () => all.stop() });
+/** What quitting would close. Agents' sessions go on. */
+export const blocksToQuit = (workspaces: readonly Workspace[]) =>
+  workspaces.flatMap(({ ownTabs }) => ownTabs.flatMap(({ blocks }) => blocks));
+
+export function quitOrAsk(call: WindowCall): Promise<ActionResult> {
+  const { workspaces } = call;
+  const blocks = () => blocksToQuit(workspaces.loaded);
+  return closeOrAsk(call, { action: 'window.quit', blocks, close: () => workspaces.stop() });
 }
 
-export const windowActions: Action[] = [
-  {
+export const windowActions = [
+  define({
     name: 'menu.open',
     summary: 'Open the main menu.',
-    run: ({ workspace }) => workspace.show({ id: 'menu', anchor: 'menu.open', block: undefined, offers: MAIN_MENU }),
-  },
-  {
+    policy: {},
+    handle: (_, call) => call.workspace.show({ id: 'menu', anchor: 'menu.open', block: undefined, offers: MAIN_MENU }),
+  }),
+  define({
     name: 'panel.close',
     summary: 'Close the palette, menu or question that is open.',
     unlisted: true,
-    run: ({ workspace }) => workspace.show(null),
-  },
-  {
+    policy: {},
+    handle: (_, { workspace }) => workspace.show(null),
+  }),
+  define({
     name: 'notice.close',
     summary: 'Take away the notice of a refusal.',
     unlisted: true,
-    run({ workspace }) {
+    policy: {},
+    handle(_, { workspace }) {
       workspace.notice = undefined;
     },
-  },
-  {
+  }),
+  define({
     name: 'signal.jump',
     summary: 'Go to a block that is waiting, or else to one that is done.',
-    run({ workspace, all, deadline }) {
-      const blocks = [workspace, ...all.open].flatMap((each) => each.blocks);
+    policy: {},
+    handle(_, { workspace, workspaces, deadline }) {
+      const blocks = [workspace, ...workspaces.open].flatMap((each) => each.blocks);
       // An agent whose badge was cleared by a glance is still waiting.
       const stillWaiting = blocks.filter(
         (block) => block.watch?.agent.status === 'waiting' && block !== workspace.activeTab?.active,
@@ -85,25 +86,28 @@ export const windowActions: Action[] = [
       const marked = (wanted: string) => blocks.filter(({ signal }) => signal === wanted);
       const [block] = [...marked('waiting'), ...stillWaiting, ...marked('done')];
       if (!block) throw unavailable('No block is waiting or done.');
-      return all.goTo(block, deadline);
+      return workspaces.goTo(block, deadline);
     },
-  },
-  {
+  }),
+  define({
     name: 'workspace.open',
     summary: "Open a workspace's window, making the workspace if need be.",
-    argument: 'name',
-    choices: (workspace, all) => all.names.filter((name) => name !== workspace.name),
+    choices: ({ workspace, workspaces }) => workspaces.names.filter((name) => name !== workspace.name),
     suggestion: () => '',
-    run: (act, name) => openWorkspace(act, name, act.base),
-  },
-  {
+    input: { name: workspaceName },
+    policy: { stored: ['name'] },
+    handle: ({ name }, call) => openWorkspace(call, name, call.base),
+  }),
+  define({
     name: 'window.focus-tabs',
     summary: 'Move the keyboard to the tabs, from where Tab reaches every control.',
-    run: ({ workspace, deadline }) => deadline.race(workspace.surface.ask('focusTabs')),
-  },
-  {
+    policy: {},
+    handle: (_, { workspace, deadline }) => deadline.race(workspace.surface.ask('focusTabs')),
+  }),
+  define({
     name: 'window.quit',
     summary: 'Close every window and end its shells. It asks first if something is running.',
-    run: quitOrAsk,
-  },
+    policy: {},
+    handle: (_, call) => quitOrAsk(call),
+  }),
 ];

@@ -4,7 +4,6 @@ import { presentNothing } from '../../command/present.ts';
 import type { Origin } from '../../core/caller.ts';
 import { invalidArgument, TillerError } from '../../core/errors.ts';
 import { maskKeys } from '../../core/redaction/index.ts';
-import { withinInputLimit } from '../../terminal/commands/shared.ts';
 import { lastBytes } from '../../terminal/output/bytes.ts';
 import { startOfLastLines } from '../../terminal/output/mirror.ts';
 import { screenOf } from '../../terminal/read.ts';
@@ -13,10 +12,11 @@ import type { Session } from '../../terminal/session.ts';
 import { MIB } from '../../terminal/settings.ts';
 import { requireBlock, requireView } from '../actions/action.ts';
 import { TerminalBlock } from '../model/blocks/terminal.ts';
-import { ownBlock } from './controls.ts';
-import { actorOf, asTool, blockFor, blockId, define } from './shared.ts';
+import { asTool, blockFor, blockId, commandsUsing, inputText, inWindow, refuseOwnBlock } from './shared.ts';
 
 const MAX_READ_BYTES = 4 * MIB;
+
+const define = commandsUsing();
 
 export const send = define({
   name: 'send',
@@ -25,32 +25,21 @@ export const send = define({
   details: "It waits for a new shell's first prompt, and never types into its caller's own block.",
   effect: 'destroys',
   needsWindow: true,
-  input: {
-    text: z
-      .string()
-      .refine(...withinInputLimit)
-      .describe('What to type.'),
-    block: blockId,
-    confirm,
-  },
+  input: { text: inputText.describe('What to type.'), block: blockId, confirm },
   cli: { positionals: ['text'], examples: ["tiller send 'npm test\\n'", "tiller send --block 2 'q'"] },
   policy: { typed: ['text'] },
   async handle({ text, block: id }, context) {
-    const actor = actorOf(context);
-    const block = requireView({ block: blockFor(actor, id) }, TerminalBlock, 'a terminal');
-    if (block.id === actor.caller.block) throw ownBlock(block.id);
-    await block.type(text.replace(/\\n|\r?\n/g, '\r').replaceAll('\\t', '\t'), actor, actor.deadline);
+    const call = inWindow(context);
+    const block = requireView(blockFor(call, id), 'terminal');
+    refuseOwnBlock(block.id, call);
+    await block.type(text.replace(/\\n|\r?\n/g, '\r').replaceAll('\\t', '\t'), call);
     return { block: block.id };
   },
   present: presentNothing,
 });
 
 /** The last lines of a session's text, or of one command's. */
-function lastText(
-  session: Session,
-  onlyLastCommand: boolean,
-  origin: Origin,
-): { text: string; isCut: boolean; exit_code?: number | null } {
+function lastText(session: Session, onlyLastCommand: boolean, origin: Origin) {
   const { log, history } = session.transcript;
   const command = onlyLastCommand ? history.latest : undefined;
   if (onlyLastCommand && !command) throw new TillerError('command_not_found', 'No command has been run in this block.');
@@ -86,14 +75,14 @@ export const read = define({
   policy: {},
   async handle({ block: id, screen, last, max_bytes = 16 * 1024 }, context) {
     if (screen && last) throw invalidArgument('last', 'and screen exclude each other.');
-    const actor = actorOf(context);
-    const block = requireBlock({ block: blockFor(actor, id) });
+    const call = inWindow(context);
+    const block = requireBlock(blockFor(call, id));
     const session = block instanceof TerminalBlock ? block.requireSession() : undefined;
-    const { origin } = actor.caller;
+    const { origin } = call.caller;
     const shown = async () => {
       if (session) return (await screenOf(session, origin)).text;
       // Keys are masked before the text is cut, since half of one can't be recognised.
-      const whole = await block.text(actor.deadline, max_bytes);
+      const whole = await block.text(call.deadline, max_bytes);
       return origin === 'agent' ? maskKeys(whole) : whole;
     };
     const { text, isCut, exit_code } =
@@ -119,15 +108,15 @@ export const signal = define({
   cli: { positionals: ['signal'], examples: ['tiller signal waiting'] },
   policy: {},
   async handle({ signal, block: id }, context) {
-    const actor = actorOf(context);
-    const own = id === undefined ? actor.all.findBlock(actor.caller.block) : undefined;
-    const block = requireBlock({ block: own ?? blockFor(actor, id) });
+    const call = inWindow(context);
+    const own = id === undefined ? call.workspaces.findBlock(call.caller.block) : undefined;
+    const block = requireBlock(own ?? blockFor(call, id));
     const { workspace } = block;
     const tab = workspace.tabOf(block);
-    if (signal === 'clear') workspace.clearSignals(own || id ? [block] : (tab?.blocks ?? []));
-    else block.watch?.agent.signalled(signal);
-    const quiet = signal === 'clear' ? undefined : workspace.signal(block, signal);
-    await workspace.settle(actor.deadline);
+    if (signal !== 'clear') block.watch?.agent.signalled(signal);
+    else if (!own && !id) for (const other of tab?.blocks ?? []) workspace.signal(other, signal);
+    const quiet = workspace.signal(block, signal);
+    await workspace.settle(call.deadline);
     return { tab: tab?.id, block: block.id, quiet };
   },
   present: presentNothing,

@@ -2,13 +2,15 @@ import { z } from 'zod';
 import { confirm } from '../../command/fields.ts';
 import { presentTable } from '../../command/present.ts';
 import type { Presentation } from '../../command/reply.ts';
-import { invalidArgument, TillerError } from '../../core/errors.ts';
-import { withinInputLimit } from '../../terminal/commands/shared.ts';
-import type { Actor } from '../actions/action.ts';
-import { actionsWith, perform, usageOf } from '../actions/index.ts';
+import { invalidArgument } from '../../core/errors.ts';
+import type { ActionServices, WindowCall } from '../actions/action.ts';
+import { actionsWith, usageOf } from '../actions/index.ts';
+import { perform } from '../actions/perform.ts';
 import type { Control } from '../protocol/messages.ts';
 import { operateControl } from './operate-control.ts';
-import { actorOf, asTool, blockFor, blockId, define } from './shared.ts';
+import { asTool, blockFor, blockId, commandsUsing, inputText, inWindow, refuseOwnBlock } from './shared.ts';
+
+const define = commandsUsing<keyof ActionServices>();
 
 const control = {
   name: z.string().min(1).max(5000).describe("The control's id or name, as `tiller ui` gives it."),
@@ -16,8 +18,7 @@ const control = {
   confirm,
 };
 
-function listActions({ workspace }: Actor) {
-  const { agents, keys } = workspace.services.preferences;
+function listActions({ preferences: { agents, keys } }: ActionServices) {
   const chords = Object.entries(keys.value);
   return actionsWith(agents.value).map((action) => ({
     action: usageOf(action),
@@ -37,7 +38,7 @@ export const actions = define({
   needsWindow: true,
   cli: { examples: ['tiller actions'] },
   policy: {},
-  handle: (_, context) => ({ actions: listActions(actorOf(context)) }),
+  handle: (_, context) => ({ actions: listActions(inWindow(context)) }),
   present: presentActions,
 });
 
@@ -51,12 +52,7 @@ export const doAction = define({
   effect: 'destroys',
   needsWindow: true,
   input: {
-    action: z
-      .string()
-      .min(1)
-      .refine(...withinInputLimit)
-      .optional()
-      .describe('Its argument follows a colon. Without an action, they are listed.'),
+    action: inputText.min(1).optional().describe('Its argument follows a colon. Without an action, they are listed.'),
     block: blockId,
     confirm,
   },
@@ -64,14 +60,15 @@ export const doAction = define({
     positionals: ['action'],
     examples: ['tiller do tab.new:~/shop', 'tiller do block.split', 'tiller do page.open:3000'],
   },
-  policy: {},
+  // The action has a policy of its own, which is applied when it is dispatched.
+  policy: { stored: ['action'] },
   async handle({ action, block: id }, context) {
-    const own = actorOf(context);
+    const own = inWindow(context);
     if (action === undefined) return { actions: listActions(own) };
     const block = blockFor(own, id);
-    const actor = { ...own, workspace: block?.workspace ?? own.workspace };
-    const outcome = await perform(action, actor, { block });
-    await actor.workspace.settle(actor.deadline);
+    const call = { ...own, workspace: own.workspaces.holding(block) ?? own.workspace };
+    const outcome = await perform(action, call, { block });
+    await call.workspace.settle(call.deadline);
     return outcome;
   },
   present(reply): Presentation {
@@ -98,20 +95,12 @@ function presentChanges(reply: Awaited<ReturnType<typeof operateControl>>): Pres
   };
 }
 
-/** Keys that were typed in the caller's own terminal would come back to the caller. */
-function assertNotCallers({ id, block }: Control, { caller }: Actor): void {
-  if (id === 'terminal.input' && block === caller.block) throw ownBlock(block);
+function assertNotCallers({ id, block }: Control, call: WindowCall): void {
+  if (id === 'terminal.input') refuseOwnBlock(block, call);
 }
 
-export function ownBlock(block: number | undefined): TillerError {
-  return new TillerError(
-    'own_block',
-    `Block ${block} is the caller's own, and nothing was typed. Pick another with --block, or open one with \`tiller do block.split\`.`,
-  );
-}
-
-const pressIt = (actor: Actor, name: string, block: number | undefined) =>
-  operateControl(actor, { name, block }, (found) => actor.workspace.surface.ask('press', found));
+const pressIt = (call: WindowCall & ActionServices, name: string, block: number | undefined) =>
+  operateControl(call, { name, block }, (found) => call.workspace.surface.ask('press', found));
 
 export const press = define({
   name: 'press',
@@ -123,7 +112,7 @@ export const press = define({
   input: control,
   cli: { positionals: ['name'], examples: ['tiller press block.close --block 2', "tiller press 'New tab'"] },
   policy: {},
-  handle: ({ name, block }, context) => pressIt(actorOf(context), name, block),
+  handle: ({ name, block }, context) => pressIt(inWindow(context), name, block),
   present: presentChanges,
 });
 
@@ -135,7 +124,7 @@ export const button = define({
   input: { id: z.string().min(1).describe('Its id in `buttons.json`.'), confirm },
   cli: { positionals: ['id'], examples: ['tiller button files'] },
   policy: {},
-  handle: ({ id }, context) => pressIt(actorOf(context), `dock.${id}`, undefined),
+  handle: ({ id }, context) => pressIt(inWindow(context), `dock.${id}`, undefined),
   present: presentChanges,
 });
 
@@ -147,23 +136,20 @@ export const type = define({
   needsWindow: true,
   input: {
     ...control,
-    text: z
-      .string()
-      .refine(...withinInputLimit)
-      .describe('The text, as it is.'),
+    text: inputText.describe('The text, as it is.'),
   },
   cli: { positionals: ['name', 'text'], examples: ['tiller type search quiet'] },
   policy: { typed: ['text'] },
   handle({ name, text, block }, context) {
-    const actor = actorOf(context);
-    return operateControl(actor, { name, block, prefersActive: true }, async (found, window) => {
+    const call = inWindow(context);
+    return operateControl(call, { name, block, prefersActive: true }, async (found, window) => {
       if (found.kind !== 'field')
         throw invalidArgument(
           'name',
           `${found.id} is a ${found.kind}, and takes no text. \`tiller press\` presses it.`,
         );
-      assertNotCallers(found, actor);
-      await actor.workspace.surface.ask('focus', { ...found, selectAll: true });
+      assertNotCallers(found, call);
+      await call.workspace.surface.ask('focus', { ...found, selectAll: true });
       const pieces = found.id === 'editor.text' ? [text] : text.split(/(\n)/);
       for (const piece of pieces)
         await (piece === '\n' && pieces.length > 1 ? window.ask('key', 'Enter') : window.ask('text', piece));
@@ -189,10 +175,10 @@ export const key = define({
   cli: { positionals: ['name', 'key'], examples: ['tiller key search Enter', "tiller key 'Terminal input' ctrl+c"] },
   policy: { typed: ['key'] },
   handle({ name, key, block }, context) {
-    const actor = actorOf(context);
-    return operateControl(actor, { name, block, prefersActive: true }, async (found, window) => {
-      assertNotCallers(found, actor);
-      await actor.workspace.surface.ask('focus', { ...found, selectAll: false });
+    const call = inWindow(context);
+    return operateControl(call, { name, block, prefersActive: true }, async (found, window) => {
+      assertNotCallers(found, call);
+      await call.workspace.surface.ask('focus', { ...found, selectAll: false });
       await window.ask('key', key);
     });
   },
@@ -215,10 +201,10 @@ export const click = define({
   cli: { positionals: ['name', 'cell'], examples: ["tiller click 'Terminal input' 8,3"] },
   policy: {},
   handle({ name, cell, block }, context) {
-    const actor = actorOf(context);
+    const call = inWindow(context);
     const [col = 0, row = 0] = cell.match(/\d+/g)?.map(Number) ?? [];
-    return operateControl(actor, { name, block, prefersActive: true }, async (found, window) => {
-      const area = await actor.workspace.surface.ask('areaOf', { ...found, cell: [col, row] });
+    return operateControl(call, { name, block, prefersActive: true }, async (found, window) => {
+      const area = await call.workspace.surface.ask('areaOf', { ...found, cell: [col, row] });
       if (!area)
         throw invalidArgument(
           'cell',

@@ -1,7 +1,7 @@
 import { noWindow, TillerError } from '../../core/errors.ts';
 import { suggest } from '../../core/suggest.ts';
 import { maskScreen } from '../../terminal/output/masked-screen.ts';
-import type { ActionResult, Actor } from '../actions/action.ts';
+import type { ActionResult, ActionServices, WindowCall } from '../actions/action.ts';
 import { carryOut } from '../actions/page-messages.ts';
 import { TerminalBlock } from '../model/blocks/terminal.ts';
 import type { Window } from '../model/window.ts';
@@ -18,7 +18,7 @@ export interface ControlQuery {
 
 const label = ({ id, block }: Control) => (block === undefined ? id : `${id} (--block ${block})`);
 
-export async function readControls({ workspace, deadline, caller }: Actor): Promise<Control[]> {
+export async function readControls({ workspace, deadline, caller }: WindowCall): Promise<Control[]> {
   await workspace.settle(deadline);
   deadline.step("waiting for the window's page");
   const controls = await deadline.race(workspace.surface.ask('controls'));
@@ -48,7 +48,7 @@ export function matching(controls: readonly Control[], { name, block }: ControlQ
 export function findControl(
   controls: readonly Control[],
   wanted: ControlQuery,
-  { workspace }: Pick<Actor, 'workspace'>,
+  { workspace }: Pick<WindowCall, 'workspace'>,
 ): Control {
   const found = matching(controls, wanted);
   const active = found.filter(({ block }) => block === workspace.activeTab?.active.id);
@@ -81,7 +81,7 @@ export function findControl(
  * rights, so an agent gains nothing by going through the person's buttons.
  */
 export function operateControl(
-  actor: Actor,
+  actor: WindowCall & ActionServices,
   wanted: ControlQuery,
   move: (control: Control, window: Window) => Promise<unknown>,
 ) {

@@ -10,11 +10,12 @@ import { startCommand, waitForCommand } from '../../terminal/run.ts';
 import type { Session } from '../../terminal/session.ts';
 import { MIB } from '../../terminal/settings.ts';
 import { waitFor } from '../../terminal/wait.ts';
+import type { WindowCall } from '../actions/action.ts';
 import type { Block } from '../model/blocks/block.ts';
 import { ShellWatch } from '../model/blocks/shell-watch.ts';
 import { TerminalBlock } from '../model/blocks/terminal.ts';
 import { arrange } from '../protocol/layout.ts';
-import { actorOf, asTool, define } from './shared.ts';
+import { anchorOf, asTool, commandsUsing, inWindow } from './shared.ts';
 
 /** A success stays on screen this long, to be seen. */
 const LINGER_MS = 300;
@@ -22,6 +23,8 @@ const LINGER_MS = 300;
 const ANCHOR_WEIGHT = 6;
 const REPLY_BYTES = 16 * 1024;
 const MAX_TITLE_LENGTH = 200;
+
+const define = commandsUsing<'sessions'>();
 
 /** Resolves when a run's block has taken its last state, and has closed if it is to. */
 const finishing = new WeakMap<Session, Promise<void>>();
@@ -40,8 +43,9 @@ async function finish(block: TerminalBlock, session: Session, command: CommandRe
 }
 
 /** Runs that have stayed share their room with the next, so the person's block doesn't halve with each failure. */
-function roomiest(anchor: Block | undefined): Block | undefined {
-  const tab = anchor?.workspace.tabOf(anchor);
+function roomiest(call: WindowCall): Block | undefined {
+  const anchor = anchorOf(call);
+  const tab = anchor && call.workspace.tabOf(anchor);
   if (!anchor || !tab) return anchor;
   const { cells } = arrange(tab.layout);
   const area = ({ id }: Block) => (cells.get(id)?.width ?? 0) * (cells.get(id)?.height ?? 0);
@@ -76,29 +80,19 @@ export const run = define({
   },
   policy: { shell: ['command'], maskedFields: OUTPUT_FIELDS },
   async handle({ command: text, keep = false, timeout_ms = DEFAULT_WAIT_MS }, context) {
-    const actor = actorOf(context);
-    const { workspace, all, caller, deadline } = actor;
-    const { logger } = workspace.services;
-    const block = new TerminalBlock(workspace, { folder: caller.cwd });
+    const call = inWindow(context);
+    const { workspace, caller, deadline, logger } = call;
+    const block = workspace.create('terminal', { folder: caller.cwd });
     const session = block.start(caller);
     block.run = { command: maskKeys(text).slice(0, MAX_TITLE_LENGTH), done: false, code: null };
-    const own = all.findBlock(caller.block);
-    workspace.add(block, {
-      beside: roomiest(own?.workspace === workspace ? own : workspace.activeTab?.active),
-      focus: false,
-      by: 'run',
-    });
-    const start = workspace.settle(deadline).then(() => startCommand(session, text, actor));
+    workspace.add(block, { beside: roomiest(call), focus: false, by: 'run' });
+    const start = workspace.settle(deadline).then(() => startCommand(session, text, call));
     const command = await start.catch(async (error) => {
       await workspace.close(block, 'run');
       throw error;
     });
-    finishing.set(
-      session,
-      finish(block, session, command, keep).catch((error) =>
-        logger.error(`finishing the run in block ${block.id}`, error),
-      ),
-    );
+    const logFault = (error: unknown) => logger.error(`finishing the run in block ${block.id}`, error);
+    finishing.set(session, finish(block, session, command, keep).catch(logFault));
 
     const leftRunning = await waitForCommand(session, command, deadline.within(timeout_ms));
     const reader = new Reader(session, 'text', command, caller.origin);
@@ -120,8 +114,8 @@ export const followRun = define({
   effect: 'reads',
   input: { session_id: z.string(), command_id: z.string(), ...since, timeout_ms: z.int().min(0) },
   policy: { maskedFields: OUTPUT_FIELDS },
-  async handle(args, { workspaces, caller, deadline }) {
-    const session = workspaces.services.sessions.use(args, caller);
+  async handle(args, { sessions, caller, deadline }) {
+    const session = sessions.use(args, caller);
     const command = session.findCommand(args.command_id);
     const reader = new Reader(session, 'text', command, caller.origin);
     const hasNews = () =>

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Call } from '../../command/call.ts';
+import type { FileChange } from '../../command/call.ts';
 import { declare } from '../../command/command.ts';
 import { systemText } from '../../command/fields.ts';
 import { presentNothing } from '../../command/present.ts';
@@ -7,57 +7,54 @@ import { missingArgument, TillerError } from '../../core/errors.ts';
 import { resolveTyped, timeForName } from '../../core/paths.ts';
 import { MAIN } from '../model/workspaces.ts';
 import { DOCK_SIDES } from '../protocol/scene.ts';
-import { backUp, putBack, readBackup, withoutOlderGoals } from '../settings/backup.ts';
-import { monitorSettings } from '../settings/sections.ts';
+import { backUp, readBackup, restoreBackup, withoutOlderGoals } from '../settings/backup.ts';
+import type { Appearance } from '../settings/preferences.ts';
 import { choose, personOnly, setPreference, typedValue } from '../settings/set.ts';
 import { ensureSettingsFile } from '../settings/templates.ts';
-import { asTool, define, type Services, typedText } from './shared.ts';
+import { asTool, type CommandCall, commandsUsing, typedText } from './shared.ts';
 
-type Context = Call & Services;
+type Used = 'config' | 'preferences' | 'goals';
+type Context = CommandCall<Used>;
+
+const define = commandsUsing<Used>();
 
 const file = systemText
   .min(1)
   .describe('settings.json, keys.json, buttons.json, agents.json, or a file in themes/, skins/ or workspaces/.');
 
-async function shown<Reply>(reply: Reply, { workspaces, deadline }: Context): Promise<Reply> {
+async function onceDrawn<Reply>(reply: Reply, { workspaces, deadline }: Context): Promise<Reply> {
   await Promise.all(workspaces.open.map((workspace) => workspace.settle(deadline)));
   workspaces.redraw();
   return reply;
 }
 
 function setKey(file: string, key: string, value: string, context: Context) {
-  const { preferences } = context.workspaces.services;
-  return shown(setPreference(preferences, file, key, typedValue(value), context.caller.origin), context);
+  return onceDrawn(setPreference(context.preferences, file, key, typedValue(value), context.caller.origin), context);
 }
 
 /** Without a name, says which is chosen and what there is. */
-async function look(kind: 'theme' | 'skin' | 'dock', name: string | undefined, context: Context) {
-  const { workspaces, caller } = context;
-  const { preferences, settings } = workspaces.services;
+async function setAppearance(kind: Appearance, name: string | undefined, context: Context) {
+  const { workspaces, preferences, caller } = context;
   const workspace = (workspaces.findBlock(caller.block)?.workspace ?? workspaces.open[0])?.name ?? MAIN;
-  if (name !== undefined)
-    return shown({ value: choose(preferences, kind, name, workspace, caller.origin).value }, context);
-  const chosen = {
-    theme: preferences.themeName(workspace),
-    skin: settings.get(monitorSettings).skin,
-    dock: preferences.dockSide(workspace),
-  };
-  return { value: chosen[kind], choices: kind === 'dock' ? DOCK_SIDES : preferences.looks(kind) };
+  if (name === undefined) return { value: preferences.appearance(workspace)[kind], choices: preferences.choices(kind) };
+  return onceDrawn({ value: choose(preferences, kind, name, workspace, caller.origin).value }, context);
 }
 
-async function makeBackup(typed: string | undefined, context: Context) {
-  const { workspaces, caller, guard } = context;
-  const { config } = workspaces.services;
-  const path = resolveTyped(caller.cwd, typed ?? `tiller-backup-${timeForName()}.zip`, process.env.HOME);
-  if (caller.origin === 'agent') await guard.judgeChange({ type: 'write', path }, context);
-  for (const workspace of workspaces.loaded) workspace.file?.save();
-  return backUp(config, path);
+const backupPath = (typed: string | undefined, { caller }: Context) =>
+  resolveTyped(caller.cwd, typed ?? `tiller-backup-${timeForName()}.zip`, process.env.HOME);
+
+const writeOfBackup = (typed: string | undefined, context: Context): FileChange[] => [
+  { type: 'write', path: backupPath(typed, context) },
+];
+
+function makeBackup(typed: string | undefined, context: Context) {
+  for (const workspace of context.workspaces.loaded) workspace.file?.save();
+  return backUp(context.config, backupPath(typed, context));
 }
 
-async function restoreBackup(typed: string, context: Context) {
-  const { workspaces, caller } = context;
-  const { config, goals } = workspaces.services;
-  const whole = await readBackup(resolveTyped(caller.cwd, typed, process.env.HOME));
+async function restoreFrom(typed: string, context: Context) {
+  const { workspaces, config, goals, caller } = context;
+  const whole = await readBackup(backupPath(typed, context));
   // The archive holds the guard's own settings.
   if (caller.origin === 'agent') throw personOnly('restore a backup');
   const entries = withoutOlderGoals(config, whole);
@@ -68,11 +65,11 @@ async function restoreBackup(typed: string, context: Context) {
       `Goal ${active.id} is active, and the backup would replace its record. End it first. Nothing was changed.`,
     );
   const kept = await workspaces.replacingLayouts(() => {
-    const folder = putBack(config, entries);
+    const folder = restoreBackup(config, entries);
     goals.reload();
     return folder;
   });
-  return shown({ files: whole.length, kept }, context);
+  return onceDrawn({ files: whole.length, kept }, context);
 }
 
 const set = define({
@@ -91,19 +88,20 @@ const set = define({
       'tiller set keys.json ctrl+alt+m view.toggle:monitor',
     ],
   },
-  policy: { stored: ['value'] },
+  // The file is always in the config folder, where `setPreference` decides what an agent may change.
+  policy: { reads: ['file'], stored: ['key', 'value'] },
   handle: ({ file, key, value }, context) => setKey(file, key, value, context),
   present: presentNothing,
 });
 
-const lookCommand = (kind: 'theme' | 'skin' | 'dock', summary: string, example: string) =>
+const appearanceCommand = (kind: Appearance, summary: string, example: string) =>
   define({
     name: kind,
     summary,
     input: { name: z.string().min(1).optional().describe('Without it, the choices are listed.') },
     cli: { positionals: ['name'], examples: [`tiller ${kind} ${example}`] },
-    policy: {},
-    handle: ({ name }, context) => look(kind, name, context),
+    policy: { stored: ['name'] },
+    handle: ({ name }, context) => setAppearance(kind, name, context),
     present: (reply) => ({
       text:
         'choices' in reply ? reply.choices.map((name) => `${name === reply.value ? '*' : ' '} ${name}\n`).join('') : '',
@@ -121,22 +119,23 @@ const examine = define({
   name: 'edit.examine',
   summary: "Make a settings file if it isn't there, and give its path and what is wrong in it.",
   input: { file },
-  policy: {},
+  policy: { reads: ['file'] },
   handle({ file }, context) {
-    const { preferences } = context.workspaces.services;
+    const { preferences } = context;
     if (context.caller.origin === 'agent') throw personOnly('edit a settings file whole');
-    return shown({ path: ensureSettingsFile(preferences, file), problems: preferences.file(file).problems }, context);
+    return onceDrawn(
+      { path: ensureSettingsFile(preferences, file), problems: preferences.file(file).problems },
+      context,
+    );
   },
 });
 
 const backup = define({
   name: 'backup',
   summary: 'Save the config folder, less its bulk data, as one zip file, and print its path.',
-  input: {
-    file: systemText.min(1).optional().describe('Default: a name with the time, in this folder.'),
-  },
+  input: { file: systemText.min(1).optional().describe('Default: a name with the time, in this folder.') },
   cli: { positionals: ['file'], examples: ['tiller backup', 'tiller backup ~/tiller.zip'] },
-  policy: {},
+  policy: { writes: ['file'], changes: ({ file }, context) => (file ? [] : writeOfBackup(file, context)) },
   handle: ({ file }, context) => makeBackup(file, context),
   present: ({ path }) => ({ text: `${path}\n` }),
 });
@@ -148,7 +147,7 @@ const restore = define({
   input: { file: systemText.min(1).describe('The zip file.') },
   cli: { positionals: ['file'], examples: ['tiller restore ~/tiller.zip'] },
   policy: { reads: ['file'] },
-  handle: ({ file }, context) => restoreBackup(file, context),
+  handle: ({ file }, context) => restoreFrom(file, context),
   present: ({ files, kept }) => ({ text: `Restored ${files} files. What they replaced is in ${kept}\n` }),
 });
 
@@ -163,7 +162,11 @@ const settings = define({
     key: z.string().min(1).max(200).optional().describe('For set.'),
     value: typedText.optional().describe('For set, JSON or else text. For theme, skin and dock, the name.'),
   },
-  policy: { stored: ['value'] },
+  policy: {
+    reads: ['file'],
+    stored: ['key', 'value'],
+    changes: ({ operation, file }, context) => (operation === 'backup' ? writeOfBackup(file, context) : []),
+  },
   handle({ operation, file, key, value }, context): object | Promise<object> {
     const required = (name: string, given: string | undefined) => {
       if (given === undefined) throw missingArgument(name);
@@ -171,24 +174,24 @@ const settings = define({
     };
     switch (operation) {
       case 'where':
-        return { path: context.workspaces.services.config.path };
+        return { path: context.config.path };
       case 'set':
         return setKey(file ?? 'settings.json', required('key', key), required('value', value), context);
       case 'backup':
         return makeBackup(file, context);
       case 'restore':
-        return restoreBackup(required('file', file), context);
+        return restoreFrom(required('file', file), context);
       default:
-        return look(operation, value, context);
+        return setAppearance(operation, value, context);
     }
   },
 });
 
 export const settingsCommands = [
   set,
-  lookCommand('theme', 'Choose the theme.', 'light'),
-  lookCommand('skin', "Choose the monitor's skin.", 'essentials'),
-  lookCommand('dock', `Put the dock on a side: ${DOCK_SIDES.join(', ')}.`, 'bottom'),
+  appearanceCommand('theme', 'Choose the theme.', 'light'),
+  appearanceCommand('skin', "Choose the monitor's skin.", 'essentials'),
+  appearanceCommand('dock', `Put the dock on a side: ${DOCK_SIDES.join(', ')}.`, 'bottom'),
   edit,
   examine,
   backup,

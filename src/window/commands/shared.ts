@@ -2,17 +2,24 @@ import { z } from 'zod';
 import type { Call } from '../../command/call.ts';
 import type { CommandFacts } from '../../command/catalogue.ts';
 import { commandsOf } from '../../command/command.ts';
+import { TillerError } from '../../core/errors.ts';
+import { withinInputLimit } from '../../terminal/commands/shared.ts';
 import type { Supervisor } from '../../terminal/supervisor.ts';
-import { type Actor, withId } from '../actions/action.ts';
+import { type WindowCall, withId } from '../actions/action.ts';
 import type { Block } from '../model/blocks/block.ts';
+import type { WindowServices } from '../model/services.ts';
 import type { Workspaces } from '../model/workspaces.ts';
 
-export interface Services {
+interface WindowScope {
   workspaces: Workspaces;
   supervisor: Supervisor;
 }
 
-export const define = commandsOf<Services>();
+export type CommandCall<Names extends keyof WindowServices> = Call & WindowScope & WindowServices<Names>;
+
+/** Gives a `define` for commands that use these services. */
+export const commandsUsing = <Names extends keyof WindowServices = never>() =>
+  commandsOf<WindowScope & WindowServices<Names>>();
 
 /** The facts of a command that is also a `window_` tool. */
 export function asTool(name: string, brief: string): Pick<CommandFacts, 'tool' | 'permission'> {
@@ -27,18 +34,27 @@ export const typedText = z.preprocess(
   z.string().max(65_536),
 );
 
-export function actorOf(context: Call & Services): Actor {
-  const { workspaces, caller } = context;
-  return { ...context, workspace: workspaces.of(caller), all: workspaces };
+export const inputText = z.string().refine(...withinInputLimit);
+
+/** Addresses a call to the caller's own window, or else to the front one. */
+export function inWindow<Context extends Call & WindowScope>(context: Context) {
+  return { ...context, workspace: context.workspaces.of(context.caller) };
 }
 
 /** Block ids are unique, so one in another open window is found too. */
-export function blockFor({ workspace, all }: Actor, id: number | undefined): Block | undefined {
-  return id === undefined
-    ? workspace.activeTab?.active
-    : withId(
-        all.open.flatMap(({ blocks }) => blocks),
-        id,
-        'block',
-      );
+export function blockFor({ workspace, workspaces }: WindowCall, id: number | undefined): Block | undefined {
+  const blocks = workspaces.open.flatMap((each) => each.blocks);
+  return id === undefined ? workspace.activeTab?.active : withId(blocks, id, 'block');
+}
+
+/** The caller's own block if it is in this window, or else the active one. */
+export function anchorOf({ workspace, caller }: WindowCall): Block | undefined {
+  return workspace.blocks.find(({ id }) => id === caller.block) ?? workspace.activeTab?.active;
+}
+
+/** Keys that were typed in the caller's own terminal would come back to the caller. */
+export function refuseOwnBlock(block: number | undefined, { caller }: Call): void {
+  if (block === undefined || block !== caller.block) return;
+  const message = `Block ${block} is the caller's own, and nothing was typed. Pick another with --block, or open one with \`tiller do block.split\`.`;
+  throw new TillerError('own_block', message);
 }

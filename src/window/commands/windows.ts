@@ -1,21 +1,22 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
-import { requireConsent } from '../../command/consent.ts';
 import { confirm, systemText } from '../../command/fields.ts';
 import { presentNothing, presentTable } from '../../command/present.ts';
+import type { Presentation } from '../../command/reply.ts';
 import { currentEnvironment } from '../../core/caller.ts';
 import { missingArgument, TillerError } from '../../core/errors.ts';
 import { removeFile } from '../../core/files.ts';
 import { resolveTyped } from '../../core/paths.ts';
 import { checkFolder } from '../../terminal/shell/locate.ts';
-import type { Actor } from '../actions/action.ts';
-import { describeLosses, lossesOf, riskOf } from '../actions/asking.ts';
-import { checkWorkspaceName, openWorkspace, quitOrAsk } from '../actions/window.ts';
+import { describeLosses, lossesOf, riskOf } from '../actions/confirmation.ts';
+import { blocksToQuit, openWorkspace, quitOrAsk, workspaceName } from '../actions/window.ts';
 import { nearestFolder } from '../model/blocks/block.ts';
-import { layoutPath } from '../model/layout-file.ts';
-import { MAIN } from '../model/workspaces.ts';
+import { layoutStore } from '../model/layout-file.ts';
+import { MAIN, type Workspaces } from '../model/workspaces.ts';
 import { setPreference } from '../settings/set.ts';
-import { actorOf, asTool, define } from './shared.ts';
+import { asTool, type CommandCall, commandsUsing, inWindow } from './shared.ts';
+
+const define = commandsUsing<'config' | 'preferences'>();
 
 export const open = define({
   name: 'open',
@@ -32,13 +33,10 @@ export const open = define({
   async handle(args, { workspaces, caller, deadline }) {
     const env = caller.env ?? currentEnvironment();
     const folder = args.folder === undefined ? undefined : checkFolder(resolveTyped(caller.cwd, args.folder, env.HOME));
-    const own = workspaces.findBlock(caller.block)?.workspace;
+    const own = workspaces.holding(workspaces.findBlock(caller.block));
     const opening = { folder, fallback: nearestFolder(caller.cwd), headless: args.headless === true, env };
-    const { name, window, activeTab, problems } = await workspaces.show(
-      own?.file ? own.name : undefined,
-      opening,
-      deadline,
-    );
+    const wanted = own?.file ? own.name : undefined;
+    const { name, window, activeTab, problems } = await workspaces.show(wanted, opening, deadline);
     return {
       window: name,
       headless: window?.headless,
@@ -57,47 +55,44 @@ export const quit = define({
   needsWindow: true,
   input: { force: z.boolean().optional().describe("Don't ask."), confirm },
   cli: { examples: ['tiller quit', 'tiller quit --force'] },
-  policy: {},
-  async handle({ force, confirm }, context) {
+  policy: {
+    consent: async ({ force }, { workspaces, caller }) =>
+      force ? riskOf(await lossesOf(blocksToQuit(workspaces.loaded), caller.block)) : undefined,
+  },
+  async handle({ force = false }, context) {
     const { workspaces, caller } = context;
-    const isSure = confirm || (force && caller.origin === 'person');
+    const confirmed = context.confirmed || (force && caller.origin === 'person');
     // Blocks whose window was lost can be ended too, though nobody is there to be asked.
-    if (isSure && workspaces.open.length === 0 && workspaces.loaded.length > 0)
-      return workspaces.stop().then(() => ({}));
-    const actor = actorOf({ ...context, confirmed: isSure === true });
-    const { asked } = await quitOrAsk(actor);
-    const { panel } = actor.workspace;
-    if (!asked || panel?.id !== 'confirm') return {};
-    if (force) requireConsent(actor, riskOf(panel.losses));
+    if (confirmed && workspaces.open.length === 0 && workspaces.loaded.length > 0) return workspaces.stop();
+    const call = inWindow({ ...context, confirmed });
+    const { asked } = await quitOrAsk(call);
+    const { panel } = call.workspace;
+    if (!asked || panel?.id !== 'confirm') return;
     const message = `${describeLosses(panel.losses)}, so the window is asking. Answer there, or use --force.`;
-    throw new TillerError('confirmation_required', message, { kind: 'close_session', what: 'quit' });
+    throw new TillerError('confirmation_required', message, { kind: riskOf(panel.losses)?.kind, what: 'quit' });
   },
   present: presentNothing,
 });
 
-async function deleteWorkspace(actor: Actor, name: string): Promise<void> {
-  const { all } = actor;
-  const { config, preferences } = all.services;
+function assertDeletable({ names }: Workspaces, name: string): void {
   if (name === MAIN) throw new TillerError('workspace_in_use', `The workspace ${MAIN} can't be deleted.`);
-  if (!all.names.includes(name))
-    throw new TillerError('workspace_not_found', `There is no workspace ${name}. There are: ${all.names.join(', ')}.`);
-  requireConsent(actor, {
-    kind: 'close_session',
-    what: `workspace delete ${name}`,
-    cost: `This deletes the workspace ${name}`,
-  });
-  const loaded = all.loaded.find((workspace) => workspace.name === name);
-  const losses = await lossesOf(
-    loaded?.tabs.flatMap((tab) => (tab.isAgents ? [] : tab.blocks)) ?? [],
-    actor.caller.block,
-  );
-  if (losses.length > 0 && !actor.confirmed)
-    throw new TillerError(
-      'confirmation_required',
-      `In ${name}, ${describeLosses(losses)}. To delete it all the same, repeat this with confirm:true.`,
-    );
-  if (loaded) await all.quit(loaded, true);
-  for (const path of [layoutPath(config, name), preferences.workspaces.file(name).path]) removeFile(path);
+  if (!names.includes(name))
+    throw new TillerError('workspace_not_found', `There is no workspace ${name}. There are: ${names.join(', ')}.`);
+}
+
+async function deleteWorkspace(name: string, call: CommandCall<'config' | 'preferences'>) {
+  const { workspaces, config, preferences, caller, confirmed } = call;
+  assertDeletable(workspaces, name);
+  const loaded = workspaces.loaded.find((workspace) => workspace.name === name);
+  const losses = await lossesOf(blocksToQuit(loaded ? [loaded] : []), caller.block);
+  // The person is asked too, since no window shows this question.
+  if (losses.length > 0 && !confirmed) {
+    const message = `In ${name}, ${describeLosses(losses)}. To delete it all the same, repeat this with confirm:true.`;
+    throw new TillerError('confirmation_required', message, { kind: 'destructive', what: `workspace delete ${name}` });
+  }
+  if (loaded) await workspaces.quit(loaded, true);
+  layoutStore(config, name).remove();
+  removeFile(preferences.workspaces.file(name).path);
 }
 
 export const workspace = define({
@@ -109,43 +104,40 @@ export const workspace = define({
   needsWindow: true,
   input: {
     operation: z.enum(['list', 'open', 'new', 'delete']).describe('What to do.'),
-    name: z.string().optional().describe('The workspace. new makes a name up without it.'),
+    name: workspaceName.optional().describe('The workspace. new makes a name up without it.'),
     confirm,
   },
   cli: { positionals: ['operation', 'name'], examples: ['tiller workspace open shop', 'tiller workspace list'] },
-  policy: {},
+  policy: {
+    stored: ['name'],
+    consent({ operation, name }, { workspaces }) {
+      if (operation !== 'delete' || name === undefined) return undefined;
+      assertDeletable(workspaces, name);
+      return { kind: 'destructive', what: `workspace delete ${name}`, cost: `This deletes the workspace ${name}` };
+    },
+  },
   async handle({ operation, name: given }, context) {
-    const actor = actorOf(context);
-    const { all, caller } = actor;
-    const { preferences } = all.services;
-    const { names } = all;
-    if (operation === 'list') {
-      const describe = (name: string) => ({
-        name,
-        open: all.open.some((other) => other.name === name),
-        front: all.open[0]?.name === name,
-      });
-      return { workspaces: names.map(describe) };
-    }
+    const call = inWindow(context);
+    const { preferences, caller } = call;
+    const { names } = call.workspaces;
+    const open = call.workspaces.open.map(({ name }) => name);
+    if (operation === 'list')
+      return { workspaces: names.map((name) => ({ name, open: open.includes(name), front: open[0] === name })) };
     const spare = [...names, ''].map((_, index) => `workspace-${index + 2}`).find((name) => !names.includes(name));
     const name = given ?? (operation === 'new' ? spare : undefined);
     if (name === undefined) throw missingArgument('name');
-    checkWorkspaceName(name);
-    if (operation === 'delete') return deleteWorkspace(actor, name).then(() => ({ name }));
+    if (operation === 'delete') return deleteWorkspace(name, call).then(() => ({ name, note: undefined }));
     if (operation === 'new' && names.includes(name))
       throw new TillerError('workspace_exists', `The workspace ${name} exists. \`tiller workspace open\` opens it.`);
     const folder = nearestFolder(caller.cwd);
-    const { note } = await openWorkspace(actor, name, folder);
+    const { note } = await openWorkspace(call, name, folder);
     if (!names.includes(name) && !existsSync(preferences.workspaces.file(name).path))
       setPreference(preferences, `workspaces/${name}.json`, 'folder', folder, caller.origin);
     return { name, note: operation === 'open' ? note : undefined };
   },
-  present(reply: {
-    name?: string;
-    note?: string | undefined;
-    workspaces?: { name: string; open: boolean; front: boolean }[];
-  }) {
-    const rows = reply.workspaces?.map(({ name, open, front }) => [name, front ? 'front' : open ? 'open' : '']);
-    return { text: presentTable(rows ?? [[reply.name ?? '']]), note: reply.note };
+  present(reply): Presentation {
+    if (!reply.workspaces) return { text: presentTable([[reply.name]]), note: reply.note };
+    const rows = reply.workspaces.map(({ name, open, front }) => [name, front ? 'front' : open ? 'open' : '']);
+    return { text: presentTable(rows) };
   },
 });

@@ -1,9 +1,8 @@
 import type { Deadline } from '../../core/deadline.ts';
 import { Emitter } from '../../core/emitter.ts';
+import type { Scene } from '../protocol/scene.ts';
 import type { Block } from './blocks/block.ts';
-import { sceneOf } from './scene.ts';
 import type { UiConnection } from './window.ts';
-import type { Workspace } from './workspace.ts';
 
 /** A command has had its effect whether or not the page has drawn it, so it doesn't wait long for a slow one. */
 const SETTLE_MS = 3000;
@@ -18,20 +17,21 @@ export class Presenter {
   #ended = false;
 
   constructor(
-    private readonly workspace: Workspace,
     readonly surface: UiConnection,
+    private readonly workspace: { readonly shown: Block[] },
+    private readonly sceneNow: () => Scene,
   ) {}
 
   draw(): void {
     if (this.#ended) return;
     this.#stale = this.#drawing;
     if (this.#drawing) return;
-    const shown = this.workspace.activeTab?.shown ?? [];
+    const { shown } = this.workspace;
     const added = shown.filter((block) => !this.#shown.includes(block));
     for (const block of this.#shown) if (!shown.includes(block)) block.hide(this.surface);
     this.#shown = shown;
     for (const block of added) block.refresh();
-    const scene = sceneOf(this.workspace);
+    const scene = this.sceneNow();
     const json = JSON.stringify(scene);
     if (json !== this.#sent) {
       this.#sent = json;

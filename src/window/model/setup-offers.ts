@@ -26,7 +26,7 @@ export class SetupOffers {
     return isDue;
   }
 
-  settle(client: string): void {
+  answered(client: string): void {
     appendFileSync(this.#path, `${client}\n`, { mode: PRIVATE_FILE });
     this.#known.set(client, { isDue: false, at: 0 });
   }

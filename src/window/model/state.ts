@@ -1,22 +1,13 @@
 import { copyAt } from '../../project/copies.ts';
-import { monitorSettings } from '../settings/sections.ts';
+import type { Preferences } from '../settings/preferences.ts';
 import { agentsIn } from './agents.ts';
 import type { Workspace } from './workspace.ts';
 
-const NO_SHELL = {
-  running: null,
-  agent: null,
-  agentBusy: false,
-  tree: [],
-  ports: [],
-  prompts: 0,
-  numbers: null,
-};
+const NO_SHELL = { running: null, agent: null, agentBusy: false, tree: [], ports: [], prompts: 0, numbers: null };
 
 /** The window as `tiller state` prints it. These names are public interface. */
-export function stateOf(workspace: Workspace, callerBlock: number | undefined) {
-  const { name, tabs, activeTab, window, services } = workspace;
-  const { preferences, settings } = services;
+export function stateOf(workspace: Workspace, preferences: Preferences, callerBlock: number | undefined) {
+  const { name, tabs, activeTab, window } = workspace;
   const others = activeTab?.blocks.filter(({ id }) => id !== callerBlock) ?? [];
   const folders = new Set(workspace.blocks.map(({ folder }) => folder));
   const copies = new Map([...folders].map((folder) => [folder, copyAt(folder)]));
@@ -27,9 +18,7 @@ export function stateOf(workspace: Workspace, callerBlock: number | undefined) {
     activeTab: activeTab?.id ?? null,
     activeBlock: activeTab?.active.id ?? null,
     panel: workspace.panel?.id ?? null,
-    theme: preferences.themeName(name),
-    skin: settings.get(monitorSettings).skin,
-    dock: preferences.dockSide(name),
+    ...preferences.appearance(name),
     language: preferences.language(workspace.env),
     agentBusy: others.some((block) => block.watch?.agent.busy),
     agents: agentsIn([workspace]),

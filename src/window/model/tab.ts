@@ -20,6 +20,7 @@ const WIDE = 0.6;
 export class Tab {
   name: string | undefined;
   zoomed = false;
+  active: Block;
   /** The one that was active last comes first. */
   #byRecency: Block[];
 
@@ -33,8 +34,6 @@ export class Tab {
     this.#byRecency = blocks;
     [this.active] = blocks;
   }
-
-  active: Block;
 
   /** In reading order. */
   get blocks(): Block[] {
@@ -52,13 +51,24 @@ export class Tab {
   get title(): string {
     const { blocks } = this;
     const { folder, view, title } = blocks.find((block) => block.view === 'terminal') ?? blocks[0] ?? this.active;
-    const place = folder === this.active.workspace.env.HOME ? '~' : basename(folder) || folder;
-    return this.name ?? (this.isAgents ? 'Agents' : (view !== 'terminal' && title) || place);
+    const where = folder === this.active.workspace.env.HOME ? '~' : basename(folder) || folder;
+    return this.name ?? (this.isAgents ? 'Agents' : (view !== 'terminal' && title) || where);
   }
 
   get signal(): Signal | null {
     const signals = this.#byRecency.map(({ signal }) => signal);
     return signals.includes('waiting') ? 'waiting' : signals.includes('done') ? 'done' : null;
+  }
+
+  saved() {
+    const { id, name, layout, active } = this;
+    const blocks = this.blocks.map((block) => ({
+      id: block.id,
+      view: block.view,
+      folder: block.folder,
+      ...block.saved(),
+    }));
+    return { id, name, layout, activeBlock: active.id, blocks };
   }
 
   has(block: Block): boolean {

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { locateBrowser } from '../../browser/locate.ts';
 import { clearProfile } from '../../browser/profile.ts';
@@ -6,7 +6,7 @@ import { browserSettings } from '../../browser/settings.ts';
 import { ownProcessEnvironment } from '../../core/caller.ts';
 import { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
-import { PRIVATE_FOLDER } from '../../core/files.ts';
+import { makePrivateFolder } from '../../core/files.ts';
 import { Child } from '../../process/child.ts';
 import type { HostApi } from '../protocol/host.ts';
 import type { UiApi } from '../protocol/messages.ts';
@@ -55,7 +55,7 @@ export class Window {
     readonly profile: string,
     readonly headless: boolean,
     private readonly env: Record<string, string>,
-    private readonly services: WindowServices,
+    private readonly services: WindowServices<'settings' | 'logger'>,
     onMessage: (message: unknown) => void,
   ) {
     const { logger } = services;
@@ -86,7 +86,7 @@ export class Window {
         ? { width: Math.round(width * scale), height: Math.round(height * scale) }
         : undefined;
     const program = locateBrowser(path, this.env);
-    mkdirSync(profile, { recursive: true, mode: PRIVATE_FOLDER });
+    makePrivateFolder(profile);
     return this.ask('start', { program, profile, headless, args, size });
   }
 

@@ -2,61 +2,45 @@ import type { Deadline } from '../../core/deadline.ts';
 import { Emitter } from '../../core/emitter.ts';
 import { noWindow } from '../../core/errors.ts';
 import { SerialQueue } from '../../core/serial-queue.ts';
-import type { ActionResult, Actor } from '../actions/action.ts';
-import type { Direction } from '../protocol/layout.ts';
-import type { Panel, Signal } from '../protocol/scene.ts';
+import type { SupervisedCall } from '../../terminal/supervisor.ts';
+import type { Panel, Scene, Signal, ViewName } from '../protocol/scene.ts';
 import { isQuiet, signalSettings } from '../settings/sections.ts';
-import type { Block } from './blocks/block.ts';
-import { enterCopies, releaseCopies } from './copy-keeper.ts';
-import { LayoutFile } from './layout-file.ts';
+import type { Block, BlockCause, BlockHost, BlockInit, BlockPlacement } from './blocks/block.ts';
+import { BLOCK_CLASSES, type BlockOf } from './blocks/views.ts';
+import { CopyKeeper } from './copy-keeper.ts';
+import { LayoutFile, layoutStore } from './layout-file.ts';
 import { Presenter } from './presenter.ts';
 import type { WindowServices } from './services.ts';
 import { Tab } from './tab.ts';
 import { UiConnection, type Window } from './window.ts';
 
-/** What opened or closed a block. */
-export type BlockCause = 'cross' | 'action' | 'confirm' | 'run' | 'moved' | 'tab' | 'restore' | 'unknown';
+/** What the open confirmation is about. It goes when none of its blocks is left. */
+export type Question = { action: string; blocks(): readonly Block[] } & (
+  | { close(wasAsked: boolean): Promise<unknown> }
+  | { publish(call: SupervisedCall): Promise<{ note?: string }> }
+);
 
-export interface BlockPlacement {
-  /** Without it, the block gets a tab of its own. */
-  beside?: Block | undefined;
-  where?: Direction | 'sidebar' | undefined;
-  focus: boolean;
-  by?: BlockCause;
-}
-
-/** Something to close, once the person has agreed to lose what it holds. */
-export interface Confirmation {
-  action: string;
-  /** Those that would go now. */
-  blocks(): readonly Block[];
-  close(wasAsked: boolean): Promise<unknown>;
-  /** In place of `close`, for a question that is about no loss. */
-  proceed?(answerer: Actor): Promise<ActionResult>;
-}
-
-/** Numbers that no tab or block of any workspace has. */
-export interface Ids {
-  tab: number;
-  block: number;
+/** What all workspaces have in common. */
+export interface WorkspaceGroup {
+  /** The highest ids in use, which are unique across windows. */
+  readonly ids: { tab: number; block: number };
+  foldersInUse(): string[];
 }
 
 /** One window's tabs and blocks. They live on when the window is lost. */
-export class Workspace {
+export class Workspace implements BlockHost {
   readonly tabs: Tab[] = [];
   activeTab: Tab | undefined;
   panel: Panel | null = null;
-  /** What the open confirmation is about. */
-  question: Confirmation | undefined;
+  question: Question | undefined;
   notice: { text: string; isRefusal: boolean; at: number } | undefined;
-  /** For a page's own window, the one that it came from. */
-  home: Workspace | undefined;
   window: Window | undefined;
   detachedAt = performance.now();
-  /** Commands that use the page as a hand does take turns. */
+  /** Commands that operate the page's controls run one at a time. */
   readonly controlQueue = new SerialQueue();
   /** Undefined for a page's own window, which is not brought back. */
   readonly file: LayoutFile | undefined;
+  readonly copies: CopyKeeper;
   readonly #changed = new Emitter();
   readonly onChange = this.#changed.subscribe;
   #presenter: Presenter | undefined;
@@ -68,13 +52,32 @@ export class Workspace {
     public folder: string,
     /** For new shells and browsers. */
     public env: Record<string, string>,
-    readonly services: WindowServices,
-    readonly ids: Ids,
-    /** Every workspace that holds blocks, this one too. */
-    readonly neighbours: () => readonly Workspace[],
-    isLasting: boolean,
+    private readonly services: WindowServices,
+    private readonly group: WorkspaceGroup,
+    /** For a page's own window, the one that it came from. */
+    readonly opener?: Workspace,
   ) {
-    this.file = isLasting ? new LayoutFile(this) : undefined;
+    const { config, logger } = services;
+    const layout = () => ({
+      folder: this.folder,
+      activeTab: this.activeTab?.id,
+      tabs: this.ownTabs.map((tab) => tab.saved()),
+    });
+    this.file = opener ? undefined : new LayoutFile(layoutStore(config, name), layout, logger);
+    this.copies = new CopyKeeper(this, () => group.foldersInUse(), logger);
+  }
+
+  get ids() {
+    return this.group.ids;
+  }
+
+  /** All but the tab of agents' sessions. */
+  get ownTabs(): Tab[] {
+    return this.tabs.filter(({ isAgents }) => !isAgents);
+  }
+
+  get shown(): Block[] {
+    return this.activeTab?.shown ?? [];
   }
 
   get blocks(): Block[] {
@@ -96,6 +99,11 @@ export class Workspace {
 
   tabOf(block: Block): Tab | undefined {
     return this.tabs.find((tab) => tab.has(block));
+  }
+
+  /** A block that is in no tab yet. */
+  create<View extends ViewName>(view: View, init: BlockInit): BlockOf[View] {
+    return new BLOCK_CLASSES[view](this, this.services, init);
   }
 
   add<Added extends Block>(block: Added, { beside, where, focus, by = 'action' }: BlockPlacement): Added {
@@ -142,7 +150,6 @@ export class Workspace {
     this.add(block, { focus: true, by: 'moved' });
   }
 
-  /** Takes a block out of its tab, and leaves it alive. */
   detach(block: Block, by: BlockCause): void {
     const tab = this.tabOf(block);
     if (!tab) return;
@@ -157,7 +164,7 @@ export class Workspace {
     const closing = block.close();
     this.detach(block, by);
     await closing;
-    await releaseCopies(block.copies, this);
+    await this.copies.release(block.copies);
   }
 
   async closeTab(tab: Tab, by: BlockCause): Promise<void> {
@@ -165,10 +172,7 @@ export class Workspace {
     const closing = blocks.map((block) => block.close());
     this.detachTab(tab, by);
     await Promise.all(closing);
-    await releaseCopies(
-      blocks.flatMap(({ copies }) => copies),
-      this,
-    );
+    await this.copies.release(blocks.flatMap(({ copies }) => copies));
   }
 
   detachTab(tab: Tab, by: BlockCause): void {
@@ -187,25 +191,26 @@ export class Workspace {
     this.changed();
   }
 
-  show(panel: Panel | null, question?: Confirmation): void {
+  show(panel: Panel | null, question?: Question): void {
     this.panel = panel;
     this.question = question;
     this.changed();
   }
 
   /** Returns whether quiet hours kept it to a badge. */
-  signal(block: Block, signal: Signal, text = ''): boolean {
+  signal(block: Block, signal: Signal | 'clear', text = ''): boolean | undefined {
+    if (signal === 'clear') return void this.clearSignals([block]);
     const tab = this.tabOf(block);
     const { sound, notify, quiet } = this.services.settings.get(signalSettings);
-    const isHushed = isQuiet(quiet, new Date());
-    if (!tab) return isHushed;
+    const isBadgeOnly = isQuiet(quiet, new Date());
+    if (!tab) return isBadgeOnly;
     const isRepeat = block.signal === signal;
     block.signal = signal;
     this.emit('signal', { tab: tab.id, title: tab.title, signal, block: block.id, text: text || undefined });
-    if (!isHushed && !isRepeat)
+    if (!isBadgeOnly && !isRepeat)
       void this.#presenter?.surface.tell('alert', { signal, tab: tab.id, title: tab.title, text, sound, notify });
     this.changed();
-    return isHushed;
+    return isBadgeOnly;
   }
 
   clearSignals(blocks: readonly Block[]): void {
@@ -227,9 +232,9 @@ export class Workspace {
   }
 
   /** The window's page has loaded, for the first time or again. */
-  present(): void {
+  present(sceneNow: () => Scene): void {
     this.#presenter?.end();
-    this.#presenter = this.window && new Presenter(this, new UiConnection(this.window));
+    this.#presenter = this.window && new Presenter(new UiConnection(this.window), this, sceneNow);
     this.changed();
   }
 
@@ -265,6 +270,6 @@ export class Workspace {
 
   #announce(kind: string, block: Block, tab: Tab, by: BlockCause): void {
     this.emit(kind, { block: block.id, tab: tab.id, view: block.view, by });
-    if (kind === 'block.open') enterCopies(block.copies, this);
+    if (kind === 'block.open') this.copies.enter(block.copies);
   }
 }

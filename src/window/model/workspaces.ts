@@ -10,16 +10,15 @@ import { watchFolder } from '../../core/watch.ts';
 import { isFolder } from '../../process/programs.ts';
 import type { Session } from '../../terminal/session.ts';
 import { terminalSettings } from '../../terminal/settings.ts';
-import { takeFromPerson } from '../actions/page-messages.ts';
 import { SETTINGS_FILES } from '../settings/preferences.ts';
 import type { Block } from './blocks/block.ts';
 import { ShellWatch } from './blocks/shell-watch.ts';
-import { TerminalBlock } from './blocks/terminal.ts';
-import { peekLayout, type SavedLayout, savedNames } from './layout-file.ts';
-import { revive } from './revive.ts';
+import { type SavedLayout, savedNames, savedTabs } from './layout-file.ts';
+import { restoreTabs } from './restore-tabs.ts';
+import { sceneOf } from './scene.ts';
 import type { WindowServices } from './services.ts';
 import { Window, windowLost } from './window.ts';
-import { type Ids, Workspace } from './workspace.ts';
+import { Workspace, type WorkspaceGroup } from './workspace.ts';
 
 export const MAIN = 'main';
 
@@ -39,23 +38,24 @@ export interface OpenOptions {
 }
 
 /** Every workspace that is open, or has lost its window and still holds its blocks. */
-export class Workspaces {
+export class Workspaces implements WorkspaceGroup {
+  readonly ids = { tab: 0, block: 0 };
   /** The front one comes first. */
   #loaded: Workspace[] = [];
   readonly #agentSessions = new Set<Session>();
   readonly #queue = new SerialQueue();
-  #ids: Ids | undefined;
 
-  constructor(readonly services: WindowServices) {
+  constructor(
+    private readonly services: WindowServices,
+    private readonly onPageMessage: (message: unknown, workspace: Workspace) => void,
+  ) {
     const { sessions, config, events } = services;
     sessions.onAgentSession = (session) => {
       this.#agentSessions.add(session);
       this.#gatherAgents();
     };
     events.windowOf = (block) => this.findBlock(block)?.workspace.name;
-    events.onEvent(
-      () => this.open.some(({ activeTab }) => activeTab?.shown.some(({ view }) => view === 'goals')) && this.redraw(),
-    );
+    events.onEvent(() => this.open.some(({ shown }) => shown.some(({ view }) => view === 'goals')) && this.redraw());
     watchFolder(config.path, (files) => {
       if (files.some((file) => SETTINGS_FILES.includes(file))) this.redraw();
     });
@@ -79,16 +79,34 @@ export class Workspaces {
     return [...new Set([MAIN, ...preferences.workspaces.names, ...savedNames(config), ...loaded])];
   }
 
+  get blocks(): Block[] {
+    return this.#loaded.flatMap(({ blocks }) => blocks);
+  }
+
   findBlock(id: number | undefined): Block | undefined {
-    return id === undefined ? undefined : this.#loaded.flatMap(({ blocks }) => blocks).find((block) => block.id === id);
+    return id === undefined ? undefined : this.blocks.find((block) => block.id === id);
+  }
+
+  /** The workspace that a block is in. */
+  holding(block: Block | undefined): Workspace | undefined {
+    return this.#loaded.find((workspace) => workspace === block?.workspace);
   }
 
   /** The caller's own window, or else the front one. */
   of(caller: Caller): Workspace {
-    const own = this.findBlock(caller.block)?.workspace;
+    const own = this.holding(this.findBlock(caller.block));
     const workspace = own?.isOpen ? own : this.open[0];
     if (!workspace) throw noWindow();
     return workspace;
+  }
+
+  foldersInUse(): string[] {
+    return [...this.blocks.map(({ folder }) => folder), ...this.services.sessions.live().map(({ cwd }) => cwd)];
+  }
+
+  /** Draws a workspace on the page that its window has just loaded. */
+  present(workspace: Workspace): void {
+    workspace.present(() => sceneOf(workspace, this.#loaded, this.services));
   }
 
   /** A call from a block where an agent runs, or from a line that an agent typed there, is the agent's. */
@@ -105,7 +123,8 @@ export class Workspaces {
   }
 
   async goTo(block: Block, deadline: Deadline): Promise<void> {
-    const { workspace } = block;
+    const workspace = this.holding(block);
+    if (!workspace) return;
     const isElsewhere = workspace !== this.open[0];
     workspace.focus(block);
     workspace.clearSignals([block]);
@@ -123,18 +142,17 @@ export class Workspaces {
       const wanted = name ?? this.#loaded.find(({ file }) => file)?.name ?? MAIN;
       const env = withoutAgentVariables(opening.env);
       const held = this.#loaded.find((other) => other.name === wanted);
-      const workspace =
-        held ?? new Workspace(wanted, opening.fallback, env, this.services, this.#nextIds(), () => this.#loaded, true);
+      const workspace = held ?? this.#create(wanted, opening.fallback, env);
       const saved = held ? undefined : workspace.file?.read();
       const headless = opening.headless || !hasDisplay(env);
       if (workspace.window?.headless && !headless) await workspace.window.close();
       if (workspace.isOpen) await deadline.race(workspace.window?.ask('raise') ?? Promise.resolve());
       else await this.#attach(workspace, env, headless, deadline);
-      if (saved) revive(workspace, saved, this.#loaded);
+      if (saved) restoreTabs(workspace, saved, this.#loaded);
       if (!held) this.#loaded.push(workspace);
       workspace.file?.follow();
       this.toFront(workspace);
-      this.#furnish(workspace, opening.folder);
+      this.#ensureTab(workspace, opening.folder);
       for (const block of workspace.blocks) block.wake();
       this.#gatherAgents();
       await workspace.settle(deadline);
@@ -145,20 +163,11 @@ export class Workspaces {
   /** Gives a block a window of its own. It goes back when that is closed. */
   popOut(block: Block, deadline: Deadline): Promise<Workspace> {
     return this.#queue.run(deadline, async () => {
-      const { env, folder, window } = block.workspace;
-      const workspace = new Workspace(
-        `page ${block.id}`,
-        folder,
-        env,
-        this.services,
-        this.#nextIds(),
-        () => this.#loaded,
-        false,
-      );
-      if (!block.workspace.file) throw new TillerError('action_unavailable', 'This page has its own window already.');
-      await this.#attach(workspace, env, window?.headless ?? true, deadline);
+      const opener = this.holding(block);
+      if (!opener?.file) throw new TillerError('action_unavailable', 'This page has its own window already.');
+      const workspace = this.#create(`page ${block.id}`, opener.folder, opener.env, opener);
+      await this.#attach(workspace, opener.env, opener.window?.headless ?? true, deadline);
       this.#loaded.unshift(workspace);
-      workspace.home = block.workspace;
       workspace.takeOver(block);
       await workspace.settle(deadline);
       return workspace;
@@ -167,7 +176,7 @@ export class Workspaces {
 
   /** Closes a window and ends its shells, but not agents' sessions. Its layout stays saved, unless it is `forGood`. */
   async quit(workspace: Workspace, forGood = false): Promise<void> {
-    this.#sendHome(workspace);
+    this.#returnToOpener(workspace);
     this.#loaded = this.#loaded.filter((other) => other !== workspace);
     workspace.file?.freeze();
     const { window } = workspace;
@@ -188,12 +197,12 @@ export class Workspaces {
       const saved = workspace.file?.read();
       workspace.file?.follow();
       if (!saved) return [];
-      const idle = workspace.tabs.filter(({ isAgents, blocks }) => !isAgents && !blocks.some((block) => block.loss()));
+      const idle = workspace.ownTabs.filter(({ blocks }) => !blocks.some((block) => block.loss()));
       const closed = idle.map((tab) => workspace.closeTab(tab, 'restore'));
       const sessions = workspace.blocks.map((block) => JSON.stringify(block.saved().session));
       const isOpen = ({ blocks }: SavedLayout['tabs'][number]) =>
         blocks.some(({ session }) => session && sessions.includes(JSON.stringify(session)));
-      revive(workspace, { ...saved, tabs: saved.tabs.filter((tab) => !isOpen(tab)) }, this.#loaded);
+      restoreTabs(workspace, { ...saved, tabs: saved.tabs.filter((tab) => !isOpen(tab)) }, this.#loaded);
       if (workspace.isOpen) for (const block of workspace.blocks) block.wake();
       return closed;
     });
@@ -207,7 +216,7 @@ export class Workspaces {
     pictures.trim();
     this.#gatherAgents();
     if (this.#loaded.length === 0) return;
-    await ShellWatch.observe(this.#loaded.flatMap(({ blocks }) => blocks));
+    await ShellWatch.observe(this.blocks);
     const idleMs = settings.get(terminalSettings).detachedMinutes * 60_000;
     for (const workspace of this.#loaded) {
       if (!workspace.file && (!workspace.isOpen || workspace.tabs.length === 0)) void this.quit(workspace);
@@ -221,14 +230,15 @@ export class Workspaces {
   }
 
   async stop(): Promise<void> {
-    for (const workspace of this.#loaded) this.#sendHome(workspace);
+    for (const workspace of this.#loaded) this.#returnToOpener(workspace);
     await Promise.all(this.#loaded.map((workspace) => this.quit(workspace)));
   }
 
   /** Whatever is in a page's own window outlives it, as tabs of the window that it came from. */
-  #sendHome({ home, blocks }: Workspace): void {
-    const lasting = home && this.#loaded.includes(home) ? home : this.#loaded.find(({ file }) => file);
-    for (const block of home ? blocks : []) lasting?.takeOver(block);
+  #returnToOpener({ opener, blocks }: Workspace): void {
+    if (!opener) return;
+    const lasting = this.#loaded.includes(opener) ? opener : this.#loaded.find(({ file }) => file);
+    for (const block of blocks) lasting?.takeOver(block);
   }
 
   async #attach(
@@ -240,7 +250,7 @@ export class Workspaces {
     if (this.open.length >= MAX_WINDOWS)
       throw new TillerError('too_many_windows', `${MAX_WINDOWS} windows are open, which is the limit.`);
     const window = new Window(this.#profileOf(workspace, headless), headless, env, this.services, (message) => {
-      if (workspace.window === window) takeFromPerson(message, workspace, this);
+      if (workspace.window === window) this.onPageMessage(message, workspace);
     });
     Object.assign(workspace, { window, env });
     void window.ended.then(() => workspace.window === window && workspace.loseWindow());
@@ -257,7 +267,7 @@ export class Workspaces {
     }
   }
 
-  /** Two browsers can't share a profile, and it keeps a window's place. Pages' own windows use the first spare one. */
+  /** Two browsers can't share a profile, and it keeps a window's position. Pages' own windows use the first spare one. */
   #profileOf({ name, file }: Workspace, headless: boolean): string {
     const folder = join(this.services.config.data, 'windows');
     if (file) return join(folder, createHash('sha256').update(`${name} ${headless}`).digest('hex').slice(0, 12));
@@ -266,10 +276,10 @@ export class Workspaces {
   }
 
   /** Sees to it that there is a tab, and one for the folder that was asked for. */
-  #furnish(workspace: Workspace, folder: string | undefined): void {
+  #ensureTab(workspace: Workspace, folder: string | undefined): void {
     const chosen = this.services.preferences.workspaces.find(workspace.name)?.folder;
     const own = chosen === undefined ? undefined : resolveTyped('/', chosen, workspace.env.HOME);
-    const tabs = workspace.tabs.filter(({ isAgents }) => !isAgents);
+    const tabs = workspace.ownTabs;
     workspace.folder =
       (own && isFolder(own) ? own : undefined) ?? (tabs.length === 0 ? folder : undefined) ?? workspace.folder;
     const there = tabs
@@ -277,7 +287,7 @@ export class Workspaces {
       .find((block) => block.view === 'terminal' && block.folder === folder);
     if (there) workspace.focus(there);
     else if (folder || tabs.length === 0)
-      workspace.add(new TerminalBlock(workspace, { folder: folder ?? workspace.folder }), { focus: true });
+      workspace.add(workspace.create('terminal', { folder: folder ?? workspace.folder }), { focus: true });
   }
 
   #gatherAgents(): void {
@@ -285,16 +295,15 @@ export class Workspaces {
     for (const session of this.#agentSessions) {
       if (!session.shell) this.#agentSessions.delete(session);
       else if (workspace && !session.shell.beingEnded && !session.shell.listener)
-        workspace.addAgents(TerminalBlock.showing(workspace, session));
+        workspace.addAgents(workspace.create('terminal', { folder: session.cwd }).adopt(session));
     }
   }
 
-  #nextIds(): Ids {
-    const { config } = this.services;
-    const tabs = savedNames(config).flatMap((name) => peekLayout(config, name)?.tabs ?? []);
-    this.#ids ??= { tab: 0, block: 0 };
-    this.#ids.tab = Math.max(this.#ids.tab, ...tabs.map(({ id }) => id));
-    this.#ids.block = Math.max(this.#ids.block, ...tabs.flatMap(({ blocks }) => blocks.map(({ id }) => id)));
-    return this.#ids;
+  /** Its ids pass those of every saved layout, which may yet be restored. */
+  #create(name: string, folder: string, env: Record<string, string>, opener?: Workspace): Workspace {
+    const tabs = savedTabs(this.services.config);
+    this.ids.tab = Math.max(this.ids.tab, ...tabs.map(({ id }) => id));
+    this.ids.block = Math.max(this.ids.block, ...tabs.flatMap(({ blocks }) => blocks.map(({ id }) => id)));
+    return new Workspace(name, folder, env, this.services, this, opener);
   }
 }

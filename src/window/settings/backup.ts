@@ -1,23 +1,14 @@
-import {
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { crc32 } from 'node:zlib';
 import type { ConfigFolder } from '../../core/config-folder.ts';
 import { errnoOf, messageOf, TillerError } from '../../core/errors.ts';
-import { listFolder, PRIVATE_FILE, PRIVATE_FOLDER, quietly, readEnd, rewriteFile } from '../../core/files.ts';
+import { listFolder, makePrivateFolder, PRIVATE_FILE, quietly, readEnd, rewriteFile } from '../../core/files.ts';
 import { timeForName } from '../../core/paths.ts';
 import { SETTINGS_FILES, SETTINGS_FOLDERS } from './preferences.ts';
 
-const MARK = 'Tiller backup, format 1';
+const ZIP_COMMENT = 'Tiller backup, format 1';
 const MAX_BYTES = 128 * 1024 * 1024;
 const MAX_FILES = 20_000;
 
@@ -36,7 +27,7 @@ interface Entry {
   mode: number;
 }
 
-const isBackup = (path: string) => quietly(() => readEnd(path, MARK.length).toString()) === MARK;
+const isBackup = (path: string) => quietly(() => readEnd(path, ZIP_COMMENT.length).toString()) === ZIP_COMMENT;
 
 export async function backUp(config: ConfigFolder, path: string): Promise<{ path: string; files: number }> {
   if (existsSync(path) && !isBackup(path))
@@ -57,7 +48,7 @@ export async function backUp(config: ConfigFolder, path: string): Promise<{ path
     );
   const zip = new (await import('yazl')).ZipFile();
   for (const { name, mode } of files) zip.addBuffer(readFileSync(join(config.path, name)), name, { mode });
-  zip.end({ forceZip64Format: false, comment: MARK });
+  zip.end({ forceZip64Format: false, comment: ZIP_COMMENT });
   rewriteFile(path, await buffer(zip.outputStream), PRIVATE_FILE);
   return { path, files: files.length };
 }
@@ -125,7 +116,7 @@ export function withoutOlderGoals(config: ConfigFolder, entries: readonly Entry[
 }
 
 /** Puts a checked backup in place, whole or not at all. Returns the folder that now holds what it replaced. */
-export function putBack(config: ConfigFolder, entries: readonly Entry[]): string {
+export function restoreBackup(config: ConfigFolder, entries: readonly Entry[]): string {
   const kept = join(config.data, 'replaced', timeForName());
   const staged = `${kept}.new`;
   const moves: [from: string, to: string][] = [];
@@ -135,10 +126,10 @@ export function putBack(config: ConfigFolder, entries: readonly Entry[]): string
   };
   try {
     for (const { name, bytes, mode } of entries) {
-      mkdirSync(dirname(join(staged, name)), { recursive: true, mode: PRIVATE_FOLDER });
+      makePrivateFolder(dirname(join(staged, name)));
       writeFileSync(join(staged, name), bytes, { mode, flag: 'wx' });
     }
-    mkdirSync(kept, { recursive: true, mode: PRIVATE_FOLDER });
+    makePrivateFolder(kept);
     // A file that the backup would leave as it is stays, and so a link to it stays a link.
     const unchanged = entries
       .filter(

@@ -44,7 +44,7 @@ export function defaultKeys(platform: string): Record<string, string> {
     ...(!isMac && { 'ctrl+shift+c': 'terminal.copy', 'ctrl+shift+v': 'terminal.paste', 'cmd+k': 'palette.open' }),
     ...each(
       isMac ? 'cmd' : 'ctrl+alt',
-      Object.fromEntries([...'123456789'].map((place) => [place, `tab.go:${place}`])),
+      Object.fromEntries([...'123456789'].map((digit) => [digit, `tab.go:${digit}`])),
     ),
     'ctrl+tab': 'tab.next',
     'ctrl+shift+tab': 'tab.prev',

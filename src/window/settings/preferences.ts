@@ -8,19 +8,21 @@ import { FollowedFile, type Interpret } from '../../core/followed-file.ts';
 import type { Logger } from '../../core/logger.ts';
 import type { Settings } from '../../core/settings.ts';
 import { suggest } from '../../core/suggest.ts';
-import { DOCK_SIDES, type DockSide, LANGUAGES, type Skin, type Theme, type UiLanguage } from '../protocol/scene.ts';
+import { DOCK_SIDES, LANGUAGES, type Skin, type Theme, type UiLanguage } from '../protocol/scene.ts';
 import { type AgentProfile, readAgents } from './agents.ts';
 import { readDock } from './dock.ts';
 import { fieldsOf } from './fields.ts';
 import { type CheckAction, readKeys } from './keys.ts';
-import { readSkin, readTheme, SKINS, THEMES } from './looks.ts';
 import { monitorSettings, windowSettings } from './sections.ts';
+import { readSkin, readTheme, SKINS, THEMES } from './themes.ts';
 
 /** A theme's, a skin's or a workspace's name, which is also its file's. */
 export const NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_ .-]{0,59}$/u;
 
 export const SETTINGS_FILES = ['settings.json', 'keys.json', 'buttons.json', 'agents.json'];
 export const SETTINGS_FOLDERS = ['themes', 'skins', 'workspaces'];
+
+export type Appearance = 'theme' | 'skin' | 'dock';
 
 const readWorkspace = fieldsOf(
   z.object({ folder: z.string().optional(), theme: z.string().optional(), dock: z.enum(DOCK_SIDES).optional() }),
@@ -61,8 +63,7 @@ class FollowedFolder<Value> {
   }
 }
 
-/** What a settings file is to those who edit it. */
-export type Editable = Pick<FollowedFile<unknown>, 'path' | 'problems' | 'check'>;
+type EditableFile = Pick<FollowedFile<unknown>, 'path' | 'problems' | 'check'>;
 
 /** Every settings file of the config folder, as it stands now. */
 export class Preferences {
@@ -97,28 +98,31 @@ export class Preferences {
       ...this.workspaces.followed.map(({ path, value }) => [path, 'theme', value.theme] as const),
     ];
     const unknown = chosen.flatMap(([path, kind, name]) => {
-      const problem = name === undefined ? undefined : this.unknownLook(kind, name);
+      const problem = name === undefined ? undefined : this.checkName(kind, name);
       return problem ? `${path}: ${problem}` : [];
     });
     return [...files.flatMap(({ problems }) => problems), ...unknown];
   }
 
-  looks(kind: 'theme' | 'skin'): string[] {
+  choices(kind: Appearance): readonly string[] {
+    if (kind === 'dock') return DOCK_SIDES;
     const [builtIn, folder] = kind === 'theme' ? [THEMES, this.#themes] : [SKINS, this.#skins];
     return [...new Set([...Object.keys(builtIn), ...folder.names])];
   }
 
-  unknownLook(kind: 'theme' | 'skin', name: string): string | undefined {
-    const known = this.looks(kind);
+  checkName(kind: 'theme' | 'skin', name: string): string | undefined {
+    const known = this.choices(kind);
     return known.includes(name) ? undefined : `There is no ${kind} ${name}.${suggest(name, known)}`;
   }
 
-  themeName(workspace: string): string {
-    return this.workspaces.find(workspace)?.theme ?? this.settings.get(windowSettings).theme;
-  }
-
-  dockSide(workspace: string): DockSide {
-    return this.workspaces.find(workspace)?.dock ?? this.dock.value.side;
+  /** The names that are chosen for a workspace. */
+  appearance(workspace: string) {
+    const own = this.workspaces.find(workspace);
+    return {
+      theme: own?.theme ?? this.settings.get(windowSettings).theme,
+      skin: this.settings.get(monitorSettings).skin,
+      dock: own?.dock ?? this.dock.value.side,
+    };
   }
 
   theme(name: string): Theme {
@@ -140,10 +144,10 @@ export class Preferences {
   }
 
   /** A file by its path in the config folder. `.json` may be left out. */
-  file(given: string): Editable {
+  file(given: string): EditableFile {
     const name = relative(this.config.path, resolve(this.config.path, given)).replace(/\.json$/, '');
     const [first = '', stem, ...deeper] = name.split('/');
-    const single = new Map<string, Editable>(
+    const single = new Map<string, EditableFile>(
       Object.entries({ settings: this.settings.file, keys: this.keys, buttons: this.dock, agents: this.agents }),
     );
     const folders = new Map(Object.entries({ themes: this.#themes, skins: this.#skins, workspaces: this.workspaces }));

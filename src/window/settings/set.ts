@@ -1,26 +1,27 @@
-import { mkdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import type { Origin } from '../../core/caller.ts';
 import { invalidArgument, TillerError } from '../../core/errors.ts';
-import { ifPresent, PRIVATE_FILE, PRIVATE_FOLDER, rewriteFile } from '../../core/files.ts';
+import { ifPresent, makePrivateFolder, PRIVATE_FILE, rewriteFile } from '../../core/files.ts';
 import { parseJson } from '../../core/json.ts';
 import { type Jsonc, parseJsonc } from '../../core/jsonc.ts';
 import { setInJsonc } from '../../core/jsonc-edit.ts';
 import { KEPT } from '../../core/settings.ts';
 import { isFolder } from '../../process/programs.ts';
 import { spellingsOf } from './keys.ts';
-import type { Preferences } from './preferences.ts';
+import type { Appearance, Preferences } from './preferences.ts';
 
 /** An agent may change neither its guard, nor what Tiller later starts or types with the person's rights. */
 const PERSON_ONLY = /^(?:guard\b|snapshots\b|copies\b|browser$|browser\.(?:path|args)\b|terminal$|terminal\.shell\b)/;
 
-const LOOKS = new Map<string, 'theme' | 'skin'>([
+/** The keys whose value names a theme or a skin. */
+export const NAMING_KEYS = new Map<string, 'theme' | 'skin'>([
   ['window.theme', 'theme'],
   ['theme', 'theme'],
   ['monitor.skin', 'skin'],
 ]);
 
-const PLACES = {
+const APPEARANCE_KEYS = {
   theme: ['settings.json', 'window.theme'],
   skin: ['settings.json', 'monitor.skin'],
   dock: ['buttons.json', 'side'],
@@ -63,15 +64,15 @@ export function setPreference(preferences: Preferences, name: string, key: strin
   const problemsIn = (content: Jsonc) =>
     file.check(content).map((found) => found.replace(/^line [\d, ]+: | from line \d+/g, ''));
   const known = problemsIn(source);
-  const look = LOOKS.get(key);
+  const kind = NAMING_KEYS.get(key);
   const problem =
     problemsIn(parseJsonc(after)).find((found) => !known.includes(found) || isAbout(found, key)) ??
-    (look && preferences.unknownLook(look, String(value)));
+    (kind && preferences.checkName(kind, String(value)));
   if (problem) {
     const message = `${basename(file.path)}: ${problem.replace(` ${KEPT}`, '')} Nothing was changed.`;
     throw new TillerError('invalid_setting', message, { field: 'value' });
   }
-  mkdirSync(dirname(file.path), { recursive: true, mode: PRIVATE_FOLDER });
+  makePrivateFolder(dirname(file.path));
   rewriteFile(file.path, after, PRIVATE_FILE);
   return { path: file.path, key, value };
 }
@@ -81,14 +82,8 @@ function isAbout(problem: string, key: string): boolean {
 }
 
 /** A workspace that has a theme or a dock side of its own has that changed, and not everyone's. */
-export function choose(
-  preferences: Preferences,
-  kind: 'theme' | 'skin' | 'dock',
-  name: string,
-  workspace: string,
-  origin: Origin,
-) {
+export function choose(preferences: Preferences, kind: Appearance, name: string, workspace: string, origin: Origin) {
   const isOwn = kind !== 'skin' && preferences.workspaces.find(workspace)?.[kind] !== undefined;
-  const [file, key] = isOwn ? [`workspaces/${workspace}.json`, kind] : PLACES[kind];
+  const [file, key] = isOwn ? [`workspaces/${workspace}.json`, kind] : APPEARANCE_KEYS[kind];
   return setPreference(preferences, file, key, name, origin);
 }

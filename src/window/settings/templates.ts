@@ -1,6 +1,6 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { PRIVATE_FILE, PRIVATE_FOLDER, rewriteFile } from '../../core/files.ts';
+import { makePrivateFolder, PRIVATE_FILE, rewriteFile } from '../../core/files.ts';
 import type { Preferences } from './preferences.ts';
 
 /** What each file is for, and a line to start from. */
@@ -35,7 +35,7 @@ export function ensureSettingsFile(preferences: Preferences, name: string): stri
   if (existsSync(path)) return path;
   const [about, example] =
     TEMPLATES[dirname(path) === preferences.config.path ? basename(path) : basename(dirname(path))] ?? [];
-  mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER });
+  makePrivateFolder(dirname(path));
   rewriteFile(path, Buffer.from(`// ${about}\n{\n  // ${example}\n}\n`), PRIVATE_FILE);
   return path;
 }

@@ -1,19 +1,56 @@
 import { dirname } from 'node:path';
 import type { Deadline } from '../../../core/deadline.ts';
+import type { Subscribe } from '../../../core/emitter.ts';
 import { TillerError } from '../../../core/errors.ts';
 import { isFolder } from '../../../process/programs.ts';
 import { type Copy, copyAt } from '../../../project/copies.ts';
-import type { Content, Loss, Signal, ViewName } from '../../protocol/scene.ts';
+import type { Direction } from '../../protocol/layout.ts';
+import type { Content, Loss, Panel, Signal, ViewName } from '../../protocol/scene.ts';
+import type { CopyKeeper } from '../copy-keeper.ts';
 import type { SavedBlock } from '../layout-file.ts';
 import type { UiConnection } from '../window.ts';
-import type { Workspace } from '../workspace.ts';
 import type { ShellWatch } from './shell-watch.ts';
 
 /** What a block starts from. A saved one has an id. */
 export type BlockInit = Partial<SavedBlock> & { folder: string };
 
+/** What opened or closed a block. */
+export type BlockCause = 'cross' | 'action' | 'confirm' | 'run' | 'moved' | 'tab' | 'restore' | 'unknown';
+
+export interface BlockPlacement {
+  /** Without it, the block gets a tab of its own. */
+  beside?: Block | undefined;
+  where?: Direction | 'sidebar' | undefined;
+  focus: boolean;
+  by?: BlockCause;
+}
+
+/** A workspace, as its blocks see it. */
+export interface BlockHost {
+  readonly name: string;
+  readonly folder: string;
+  readonly env: Record<string, string>;
+  readonly ids: { block: number };
+  readonly blocks: readonly Block[];
+  readonly activeTab: { active: Block } | undefined;
+  readonly panel: Panel | null;
+  readonly copies: CopyKeeper;
+  readonly onChange: Subscribe;
+  tabOf(block: Block): { id: number; title: string; blocks: Block[] } | undefined;
+  add<Added extends Block>(block: Added, placement: BlockPlacement): Added;
+  /** Takes a block out of its tab, and leaves it alive. */
+  detach(block: Block, by: BlockCause): void;
+  close(block: Block, by: BlockCause): Promise<void>;
+  signal(block: Block, signal: Signal | 'clear', text?: string): boolean | undefined;
+  show(panel: Panel): void;
+  say(text: string, isRefusal?: boolean): void;
+  emit(kind: string, fields: object): void;
+  changed(): void;
+  settle(deadline: Deadline): Promise<void>;
+}
+
 /** One view in a tab. It is alive whether or not it is drawn. */
-export abstract class Block {
+export abstract class Block<Services = unknown> {
   abstract readonly view: ViewName;
   readonly id: number;
   signal: Signal | null = null;
@@ -28,7 +65,8 @@ export abstract class Block {
   protected startFolder: string;
 
   constructor(
-    public workspace: Workspace,
+    public workspace: BlockHost,
+    protected readonly services: Services,
     { id = ++workspace.ids.block, folder }: BlockInit,
   ) {
     this.id = id;

@@ -2,28 +2,32 @@ import { mkdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
 import { messageOf, TillerError } from '../../../core/errors.ts';
-import { PRIVATE_FOLDER, quietly, readText, removeFile, replaceFile, rewriteFile } from '../../../core/files.ts';
-import { parseJson } from '../../../core/json.ts';
+import { quietly, rewriteFile } from '../../../core/files.ts';
+import { JsonStore } from '../../../core/json-store.ts';
 import type { PageText, TextChange } from '../../protocol/messages.ts';
 import type { EditorContent, Loss } from '../../protocol/scene.ts';
+import type { WindowServices } from '../services.ts';
 import type { UiConnection } from '../window.ts';
-import type { Workspace } from '../workspace.ts';
-import { Block, type BlockInit } from './block.ts';
+import { Block, type BlockHost, type BlockInit } from './block.ts';
 import { KeptText } from './kept-text.ts';
 import { bytesFor, readTextFile, stampOf, type TextFile } from './text-file.ts';
 
-const draftSchema = z.object({ format: z.literal(1), path: z.string(), stamp: z.string(), text: z.string() });
+const draftSchema = z.object({ path: z.string(), stamp: z.string(), text: z.string() });
 
-const NO_FILE: TextFile = { text: '', hasMark: false, usesCrLf: false, stamp: 'absent' };
+const NO_FILE: TextFile = { text: '', mark: Buffer.alloc(0), usesCrLf: false, stamp: 'absent' };
 
 /** Writing drafts may take no more than this share of the time, which holds back only a large file's. */
 const MAX_LOAD = 0.2;
 
+type Services = WindowServices<'config'>;
+
 /** One file's text. The runtime holds it, so what isn't saved outlives the window, and by its draft a restart too. */
-export class EditorBlock extends Block {
+export class EditorBlock extends Block<Services> {
   readonly view = 'editor';
   path: string | undefined;
   buffer = '';
+  readonly #draft = new JsonStore(join(this.services.config.data, 'drafts', `${this.id}.json`), draftSchema);
+  readonly #keptText = new KeptText(this.services.config);
   #file = NO_FILE;
   #changedOnDisk = false;
   #problem: string | null = null;
@@ -38,15 +42,15 @@ export class EditorBlock extends Block {
   /** The text that has a kept copy already, and what the person is told of it. */
   #kept: { text: string; note: string } | undefined;
 
-  constructor(workspace: Workspace, seed: BlockInit) {
-    super(workspace, seed);
-    this.path = seed.path;
+  constructor(workspace: BlockHost, services: Services, init: BlockInit) {
+    super(workspace, services, init);
+    this.path = init.path;
     this.#reload();
-    const draft = draftSchema.safeParse(parseJson(readText(this.#draftPath) ?? '')).data;
+    const draft = quietly(() => this.#draft.read());
     if (!draft) return;
-    if (draft.path !== seed.path) {
+    if (draft.path !== init.path) {
       // The block that had this id was lost with its layout.
-      if (this.#keepAndSay(draft.path, draft.text)) removeFile(this.#draftPath);
+      if (this.#keepAndSay(draft.path, draft.text)) this.#draft.remove();
       return;
     }
     this.buffer = this.#drafted = draft.text;
@@ -63,13 +67,7 @@ export class EditorBlock extends Block {
   }
 
   content(): EditorContent {
-    return {
-      view: this.view,
-      path: this.path ?? null,
-      dirty: this.dirty,
-      changedOnDisk: this.#changedOnDisk,
-      problem: this.#problem,
-    };
+    return { view: this.view, ...this.facts(), changedOnDisk: this.#changedOnDisk, problem: this.#problem };
   }
 
   override facts() {
@@ -121,7 +119,9 @@ export class EditorBlock extends Block {
   }
 
   /** Says where the disk's version was kept, if it wrote over one. */
-  save(path: string, overwrite: boolean): string | undefined {
+  save(overwrite: boolean): string | undefined {
+    const { path } = this;
+    if (!path) throw new TillerError('action_unavailable', 'The editor has no file.');
     const stamp = stampOf(path);
     const hasChanged = stamp !== this.#file.stamp && stamp !== 'absent';
     if (hasChanged && !overwrite) {
@@ -175,9 +175,9 @@ export class EditorBlock extends Block {
       const known = this.#kept?.note;
       const note = this.keepUnsaved();
       if (note && note !== known) this.workspace.say(note);
-      removeFile(this.#draftPath);
+      this.#draft.remove();
     } catch (error) {
-      this.workspace.say(`The unsaved text stays in ${this.#draftPath}: ${messageOf(error)}`, true);
+      this.workspace.say(`The unsaved text stays in ${this.#draft.path}: ${messageOf(error)}`, true);
     }
   }
 
@@ -199,10 +199,6 @@ export class EditorBlock extends Block {
     clearTimeout(this.#draftTimer);
   }
 
-  get #keptText(): KeptText {
-    return new KeptText(this.workspace.services.config);
-  }
-
   #keep(path: string, text: string): string {
     const copy = this.#keptText.keepText(path, path === this.path ? bytesFor(text, this.#file).toString() : text);
     return `The unsaved text of ${basename(path)} is kept in ${copy}.`;
@@ -212,10 +208,6 @@ export class EditorBlock extends Block {
     const note = quietly(() => this.#keep(path, text));
     if (note) this.workspace.say(note);
     return note !== undefined;
-  }
-
-  get #draftPath(): string {
-    return join(this.workspace.services.config.data, 'drafts', `${this.id}.json`);
   }
 
   #reload(): void {
@@ -234,9 +226,8 @@ export class EditorBlock extends Block {
     const start = performance.now();
     // On a full disk the text is still here, and the next tick tries again.
     quietly(() => {
-      mkdirSync(dirname(this.#draftPath), { recursive: true, mode: PRIVATE_FOLDER });
-      if (text === undefined) removeFile(this.#draftPath);
-      else replaceFile(this.#draftPath, JSON.stringify({ format: 1, path: this.path, stamp: this.#file.stamp, text }));
+      if (text === undefined || !this.path) this.#draft.remove();
+      else this.#draft.write({ path: this.path, stamp: this.#file.stamp, text });
       this.#drafted = text;
     });
     this.#nextDraftAt = start + (performance.now() - start) / MAX_LOAD;

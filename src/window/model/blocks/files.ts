@@ -3,8 +3,7 @@ import { basename, join } from 'node:path';
 import { errnoOf } from '../../../core/errors.ts';
 import { isFolder } from '../../../process/programs.ts';
 import type { FileRow, FilesContent } from '../../protocol/scene.ts';
-import type { Workspace } from '../workspace.ts';
-import { Block, type BlockInit, nearestFolder } from './block.ts';
+import { Block, type BlockHost, type BlockInit, nearestFolder } from './block.ts';
 
 const MAX_ROWS_A_FOLDER = 500;
 const MAX_DEPTH = 20;
@@ -19,9 +18,9 @@ export class FilesBlock extends Block {
   #rows: FileRow[] = [];
   #problem: string | null = null;
 
-  constructor(workspace: Workspace, seed: BlockInit) {
-    super(workspace, seed);
-    this.#expanded = new Set(seed.expanded);
+  constructor(workspace: BlockHost, services: unknown, init: BlockInit) {
+    super(workspace, services, init);
+    this.#expanded = new Set(init.expanded);
   }
 
   override get title(): string {

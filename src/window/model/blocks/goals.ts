@@ -1,6 +1,7 @@
 import type { Goal } from '../../../goals/goal.ts';
 import { criteriaOf, weakestProof } from '../../../goals/proof.ts';
 import type { GoalScene, GoalsContent } from '../../protocol/scene.ts';
+import type { WindowServices } from '../services.ts';
 import { Block } from './block.ts';
 
 const MAX_ENDED_GOALS = 20;
@@ -8,13 +9,13 @@ const MAX_STEPS = 50;
 const MAX_DETAIL_LENGTH = 1500;
 
 /** Every active goal and the last ended ones, newest first. */
-export class GoalsBlock extends Block {
+export class GoalsBlock extends Block<WindowServices<'goals'>> {
   readonly view = 'goals';
   /** The person's choice. Without one, the newest and the active goals are unfolded. */
   readonly #unfolded = new Map<string, boolean>();
 
   content(): GoalsContent {
-    const { goals } = this.workspace.services;
+    const { goals } = this.services;
     const latest = goals.list(MAX_ENDED_GOALS).goals.reverse();
     const shown = [...latest.filter(({ end }) => !end), ...latest.filter(({ end }) => end)];
     return { view: this.view, goals: shown.map((goal) => this.#sceneOf(goal, goal === latest[0])) };
@@ -40,7 +41,7 @@ export class GoalsBlock extends Block {
       status,
       reason: end?.reason ?? null,
       proof: weakestProof(criteria),
-      checking: this.workspace.services.goals.isChecking(goal),
+      checking: this.services.goals.isChecking(goal),
       stepsUsed: steps.length,
       maxSteps: start.maxSteps,
       minutesLeft: end ? 0 : Math.ceil((start.deadlineAt - Date.now()) / 60_000),

@@ -25,9 +25,9 @@ export class Jobs {
   replacement: string | undefined;
   ports: number[] = [];
   /** What the dotfiles started, such as a prompt's helper, is part of the shell. */
-  #furniture: number[] = [];
+  #startupPids: number[] = [];
 
-  constructor(private readonly announce: (kind: string, fields: object) => void) {}
+  constructor(private readonly emit: (kind: string, fields: object) => void) {}
 
   get tree(): ProcessNode[] {
     const nodeOf = ({ pid, name }: TerminalProcess): ProcessNode => ({
@@ -39,7 +39,7 @@ export class Jobs {
   }
 
   get background(): TerminalProcess[] {
-    return this.family.slice(1).filter(({ pid, inFront }) => !inFront && !this.#furniture.includes(pid));
+    return this.family.slice(1).filter(({ pid, inFront }) => !inFront && !this.#startupPids.includes(pid));
   }
 
   /** The innermost shell that a person could be typing in, when that isn't the block's own. */
@@ -59,7 +59,7 @@ export class Jobs {
     const [root] = family;
     this.family = family;
     if (tracker.phase === 'starting' || (shell.prompts <= 1 && tracker.phase !== 'running' && tracker.marked))
-      this.#furniture = family.map(({ pid }) => pid);
+      this.#startupPids = family.map(({ pid }) => pid);
     // A fork that hasn't yet become its program, or never will, still looks like the shell.
     const shellLine = root?.args.join(' ');
     const isShell = (process: TerminalProcess) =>
@@ -79,25 +79,25 @@ export class Jobs {
       this.finish();
       if (first) {
         this.running = { name: first.name, announcedAs: first.name, group: first.group, since };
-        this.announce('block.start', { program: first.name });
+        this.emit('block.start', { program: first.name });
       }
     } else if (first && this.running) {
       this.running.name = first.name;
     }
-    if (ports.join() !== this.ports.join()) this.announce('ports', { ports });
+    if (ports.join() !== this.ports.join()) this.emit('ports', { ports });
     this.ports = ports;
   }
 
   finish(): void {
     if (!this.running) return;
-    this.announce('block.finish', { program: this.running.announcedAs, after: Date.now() - this.running.since });
+    this.emit('block.finish', { program: this.running.announcedAs, after: Date.now() - this.running.since });
     this.running = undefined;
   }
 
   /** The shell has gone, and all that it ran. */
   end(): void {
     this.finish();
-    if (this.ports.length > 0) this.announce('ports', { ports: [] });
+    if (this.ports.length > 0) this.emit('ports', { ports: [] });
     Object.assign(this, { family: [], ports: [], agent: undefined, holdsAgent: false });
   }
 

@@ -1,6 +1,7 @@
 import { type MachineSample, type Share, sampleMachine } from '../../../process/machine.ts';
 import type { MonitorContent } from '../../protocol/scene.ts';
 import { monitorSettings } from '../../settings/sections.ts';
+import type { WindowServices } from '../services.ts';
 import { Block } from './block.ts';
 import { TerminalBlock } from './terminal.ts';
 
@@ -13,7 +14,7 @@ const loadOf = (now: Share, before: Share | undefined) =>
   before && now.total > before.total ? (now.used - before.used) / (now.total - before.total) : 0;
 
 /** The machine's load, and each block's part in it. It measures only while it is on screen. */
-export class MonitorBlock extends Block {
+export class MonitorBlock extends Block<WindowServices<'preferences' | 'settings'>> {
   readonly view = 'monitor';
   readonly #readings: Omit<MonitorContent, 'view' | 'skin'> = {
     cpu: [],
@@ -27,11 +28,11 @@ export class MonitorBlock extends Block {
   #reading: Promise<void> | undefined;
 
   content(): MonitorContent {
-    return { view: this.view, skin: this.workspace.services.preferences.skin, ...this.#readings };
+    return { view: this.view, skin: this.services.preferences.skin, ...this.#readings };
   }
 
   override refresh(): void {
-    const { every } = this.workspace.services.settings.get(monitorSettings);
+    const { every } = this.services.settings.get(monitorSettings);
     const isDue =
       this.#readings.cpu.length === 0 || performance.now() - (this.#last?.at ?? 0) > every * 1000 - SLACK_MS;
     if (!isDue) return;

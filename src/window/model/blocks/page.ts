@@ -3,11 +3,11 @@ import type { AppAction } from '../../../apps/model/actions.ts';
 import type { MirrorFrame, PersonInput, Relayed } from '../../../apps/model/mirror.ts';
 import { Deadline } from '../../../core/deadline.ts';
 import { invalidArgument, messageOf, TillerError } from '../../../core/errors.ts';
-import { promptFor } from '../../actions/prompt.ts';
 import type { PageContent } from '../../protocol/scene.ts';
+import { promptFor } from '../prompt.ts';
+import type { WindowServices } from '../services.ts';
 import type { UiConnection } from '../window.ts';
-import type { Workspace } from '../workspace.ts';
-import { Block, type BlockInit } from './block.ts';
+import { Block, type BlockHost, type BlockInit } from './block.ts';
 import type { Lease } from './page-browsers.ts';
 
 const LOAD_MS = 30_000;
@@ -27,8 +27,10 @@ export function addressOf(typed: string): string {
   throw invalidArgument('url', `${typed.slice(0, 200)} is no web address. Give an http or https URL, or a port.`);
 }
 
+type Services = WindowServices<'config' | 'pageBrowsers'>;
+
 /** A top-level page in an app host, drawn here from its pictures. An agent drives the same page by its target. */
-export class PageBlock extends Block {
+export class PageBlock extends Block<Services> {
   readonly view = 'page';
   #lease: Lease | undefined;
   #opening: Promise<Lease> | undefined;
@@ -39,9 +41,9 @@ export class PageBlock extends Block {
   #frame: MirrorFrame['frame'];
   #isClosed = false;
 
-  constructor(workspace: Workspace, seed: BlockInit) {
-    super(workspace, seed);
-    this.#page = { ...BLANK, url: seed.url ?? '' };
+  constructor(workspace: BlockHost, services: Services, init: BlockInit) {
+    super(workspace, services, init);
+    this.#page = { ...BLANK, url: init.url ?? '' };
   }
 
   override get title(): string {
@@ -145,10 +147,10 @@ export class PageBlock extends Block {
 
   async #open(deadline: Deadline): Promise<void> {
     if (this.#lease) return;
-    const { env, services } = this.workspace;
+    const { env } = this.workspace;
     this.#opening ??= this.workspace
       .settle(deadline)
-      .then(() => services.browsers.lease(this.folder, env, this.#scale, deadline.within(LOAD_MS)))
+      .then(() => this.services.pageBrowsers.lease(this.folder, env, this.#scale, deadline.within(LOAD_MS)))
       .finally(() => {
         this.#opening = undefined;
       });
@@ -195,7 +197,11 @@ export class PageBlock extends Block {
       if (pages() > MAX_POPUPS) break;
       const focus = this.workspace.activeTab?.active === this;
       this.workspace
-        .add(new PageBlock(this.workspace, { folder: this.folder }), { beside: this, focus, by: 'unknown' })
+        .add(new PageBlock(this.workspace, this.services, { folder: this.folder }), {
+          beside: this,
+          focus,
+          by: 'unknown',
+        })
         .#follow(lease.sibling(targetId));
     }
     this.#frame = frame ?? this.#frame;
@@ -209,7 +215,7 @@ export class PageBlock extends Block {
   }
 
   get #downloads(): string {
-    return join(this.workspace.services.config.data, 'downloads');
+    return join(this.services.config.data, 'downloads');
   }
 
   #mirror(): void {

@@ -15,9 +15,9 @@ const PLAIN_MODE = '100644';
 /** A mode that has changed, or an unusual one of a new file. A submodule always says that it is one. */
 function modesOf({ status, modes }: ChangedFile): string[] {
   const present = [...new Set(modes)].filter((mode) => Number(mode) !== 0);
-  const isTelling =
+  const isNotable =
     present.length > 1 || present[0] === SUBMODULE_MODE || (status === 'added' && present[0] !== PLAIN_MODE);
-  return isTelling ? present : [];
+  return isNotable ? present : [];
 }
 
 function shorten(line: string): string {
@@ -80,7 +80,7 @@ function printCommit({ hash, subject, paths, more, isInProject }: ReviewCommit):
 }
 
 /** A file's escape sequences must not act on the reader's terminal. */
-const defuse = (text: string) =>
+const escapeControls = (text: string) =>
   text.replace(/(?![\t\n]|\r\n)\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
 
 /** The review as text. `listed` has the files that lie whole within its last `maxBytes`, which is all a reader gets. */
@@ -89,7 +89,7 @@ export function printReview({ files, reverted, commits }: WorktreeChanges, maxBy
     ...files.map((file) => ({ path: file.path, text: printFile(file) })),
     ...reverted.map(({ path }) => ({ path, text: `${path} is back as the project has it, which is not committed\n` })),
     ...(commits.length > 0 ? [{ path: '', text: listCommits(commits).map(printCommit).join('') }] : []),
-  ].map(({ path, text }) => ({ path, text: defuse(text) }));
+  ].map(({ path, text }) => ({ path, text: escapeControls(text) }));
   const listed = new Set<string>();
   let room = maxBytes + 1;
   for (const { path, text } of parts.toReversed()) {

@@ -6,12 +6,12 @@ import { SerialQueue } from '../../../core/serial-queue.ts';
 import { suggest } from '../../../core/suggest.ts';
 import { copyAt, projectHeadOf, repositoryAt, workIn } from '../../../project/copies.ts';
 import { branchOf } from '../../../project/git.ts';
-import type { ChangedFile, ChangedHunk } from '../../../project/review/changed-file.ts';
 import { WorktreeChanges } from '../../../project/review/changes.ts';
 import { changedSinceShown } from '../../../project/review/commit.ts';
 import { type CommitPlan, planCommit } from '../../../project/review/commit-plan.ts';
 import { ReviewedState } from '../../../project/review/reviewed-state.ts';
 import type { ReviewContent } from '../../protocol/scene.ts';
+import type { WindowServices } from '../services.ts';
 import { Block } from './block.ts';
 import { listCommits, listFiles, printReview } from './review-listing.ts';
 
@@ -19,11 +19,14 @@ import { listCommits, listFiles, printReview } from './review-listing.ts';
 const FIRST_FILES = 300;
 const MORE_FILES = 1000;
 
+/** `path[#hunk][@fingerprint]` */
+export const CHANGE_REFERENCE = /^(.+?)(?:#(\d+))?(?:@([0-9a-f]{8}))?$/s;
+
 /** Reading may take no more than this share of the time. */
 const MAX_LOAD = 0.1;
 
 /** A working tree's changes, hunk by hunk. */
-export class ReviewBlock extends Block {
+export class ReviewBlock extends Block<WindowServices<'config'>> {
   readonly view = 'review';
   /** Two decisions at once would both be checked against the file as it was before either. */
   readonly decisions = new SerialQueue();
@@ -101,37 +104,27 @@ export class ReviewBlock extends Block {
     if (this.#changes) this.#shown.record(this.#changes, new Set([...files.map(({ path }) => path), ...reverted]));
   }
 
-  /** Reads the changes for someone who is then shown them. */
-  async look(): Promise<WorktreeChanges> {
+  async readToShow(): Promise<WorktreeChanges> {
     const changes = await this.read();
     this.#recordList();
     return changes;
   }
 
-  /** The change that `path[#hunk][@fingerprint]` names, unless its file is no longer as it was shown. */
-  async pick(reference: string): Promise<{
-    changes: WorktreeChanges;
-    file: ChangedFile;
-    hunk: ChangedHunk | undefined;
-    number: number | null;
-  }> {
+  /** The change that a reference names, unless its file is no longer as it was shown. */
+  async pick(reference: string) {
     const changes = await this.read();
     const named = (path: string) =>
       changes.files.find((file) => [file.path, join(this.folder, file.path), `./${file.path}`].includes(path));
     const [, path = reference, number, fingerprint] =
-      (named(reference) ? null : /^(.+?)(?:#(\d+))?(?:@([0-9a-f]{8}))?$/s.exec(reference)) ?? [];
+      (named(reference) ? null : CHANGE_REFERENCE.exec(reference)) ?? [];
     const file = named(path);
     const shown = fingerprint ?? this.#shown.fingerprintOf(file?.path ?? path);
     if (file ? shown !== file.fingerprint : shown && !changes.reverted.some((other) => other.path === path))
       throw this.#changed(path);
-    if (!file)
-      throw new TillerError(
-        'change_not_found',
-        `${path.slice(0, 200)} has no change.${suggest(
-          path,
-          changes.files.slice(0, 20).map((other) => other.path),
-        )}`,
-      );
+    if (!file) {
+      const others = changes.files.slice(0, 20).map((other) => other.path);
+      throw new TillerError('change_not_found', `${path.slice(0, 200)} has no change.${suggest(path, others)}`);
+    }
     const hunk = number === undefined ? undefined : file.hunks[Number(number) - 1];
     if (number !== undefined && !hunk)
       throw new TillerError('change_not_found', `${file.path} has ${file.hunks.length} hunks, which count from 1.`);
@@ -192,24 +185,20 @@ export class ReviewBlock extends Block {
   }
 
   async #readNow(): Promise<WorktreeChanges> {
-    const { env, services } = this.workspace;
+    const { env } = this.workspace;
     const start = performance.now();
     try {
       const git = repositoryAt(this.folder, env);
       const copy = copyAt(git.folder);
       const projectHead = copy && (await projectHeadOf(copy, env));
       const [changes, work] = await Promise.all([
-        WorktreeChanges.read(git, join(services.config.data, 'review'), projectHead),
+        WorktreeChanges.read(git, join(this.services.config.data, 'review'), projectHead),
         copy && workIn(copy, env, projectHead),
       ]);
-      const isFirst = !this.#wasRead;
+      [this.#changes, this.#problem] = [changes, null];
+      this.#work = work ?? { ahead: 0, dirty: changes.files.length > 0 };
+      if (!this.#wasRead) this.#recordList();
       this.#wasRead = true;
-      [this.#changes, this.#work, this.#problem] = [
-        changes,
-        work ?? { ahead: 0, dirty: changes.files.length > 0 },
-        null,
-      ];
-      if (isFirst) this.#recordList();
       return changes;
     } catch (error) {
       [this.#changes, this.#problem] = [undefined, messageOf(error)];

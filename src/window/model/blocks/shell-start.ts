@@ -4,6 +4,7 @@ import { startOfLastLines } from '../../../terminal/output/mirror.ts';
 import { withoutQueries } from '../../../terminal/output/sequence.ts';
 import type { Session } from '../../../terminal/session.ts';
 import { terminalSettings } from '../../../terminal/settings.ts';
+import type { WindowServices } from '../services.ts';
 import type { Block } from './block.ts';
 
 const MAX_CARRIED_BYTES = 1024 * 1024;
@@ -13,13 +14,12 @@ const PLAIN_MODES = '\x18\x1b7\x1b[r\x1b8\x1b[?1;1000;1002;1003;1004;1006;2004l\
 
 /** Opens a block's shell. For the person it keeps its pagers and history; for a `run` it is the caller's. */
 export function startShell(
-  block: Block,
+  { id, workspace: { env, name } }: Block,
+  { sessions, config, settings, preferences }: WindowServices<'sessions' | 'config' | 'settings' | 'preferences'>,
   cwd: string,
   earlier: Session | undefined,
   runner: Caller | undefined,
 ): Session {
-  const { env, name, services } = block.workspace;
-  const { sessions, config, settings, preferences } = services;
   const inherited = runner?.env ?? env;
   const path = (inherited.PATH ?? '/usr/local/bin:/usr/bin:/bin')
     .split(delimiter)
@@ -31,9 +31,9 @@ export function startShell(
     {
       attended: !runner,
       env: {
-        [BLOCK_VARIABLE]: String(block.id),
+        [BLOCK_VARIABLE]: String(id),
         PATH: [config.bin, ...path].join(delimiter),
-        COLORFGBG: preferences.theme(preferences.themeName(name)).base === 'dark' ? '15;0' : '0;15',
+        COLORFGBG: preferences.theme(preferences.appearance(name).theme).base === 'dark' ? '15;0' : '0;15',
       },
       history: earlier && carriedOver(earlier, settings.get(terminalSettings).scrollback),
     },

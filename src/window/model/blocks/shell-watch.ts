@@ -3,21 +3,27 @@ import type { TerminalProcess } from '../../../process/facts.ts';
 import { processFacts } from '../../../process/system.ts';
 import type { LiveShell } from '../../../terminal/live-shell.ts';
 import type { Session } from '../../../terminal/session.ts';
+import type { Signal } from '../../protocol/scene.ts';
+import type { AgentProfile } from '../../settings/agents.ts';
 import { showsQuestion, showsWork } from '../agent-screen.ts';
-import { enterCopies } from '../copy-keeper.ts';
 import { AgentState } from './agent-state.ts';
-import type { Block } from './block.ts';
 import { Jobs } from './jobs.ts';
 
 /** After a command starts or ends, its processes are looked at this soon, and then with every tick. */
-const LOOKS_MS = [20, 100, 300];
+const CHECKS_MS = [20, 100, 300];
 
 /** Longer than a tick, so a shell is looked at once more after its last output. */
 const REST_MS = 2000;
 
 const MAX_TEXT_LENGTH = 200;
 
-export interface WatchListener {
+/** The block, as its watch sees it. */
+interface WatchOwner {
+  agents(): AgentProfile[];
+  emit(kind: string, fields: object): void;
+  signal(signal: Signal | 'clear', text?: string): void;
+  changed(): void;
+  changedFolder(): void;
   /** The person has typed some text. */
   typed(): void;
   exited(hasRunCommands: boolean): void;
@@ -25,7 +31,7 @@ export interface WatchListener {
 
 /** Follows one shell for its block, and turns its marks, processes and notifications into events. */
 export class ShellWatch {
-  readonly jobs = new Jobs((kind, fields) => this.#emit(kind, fields));
+  readonly jobs = new Jobs((kind, fields) => this.owner.emit(kind, fields));
   readonly agent = new AgentState(() => this.shell.silentMs);
   /** What the running program has called its window. */
   programTitle = '';
@@ -34,13 +40,12 @@ export class ShellWatch {
   readonly #seen: { phase: string; command: number; cwd: string };
   readonly #unsubscribe: () => void;
   #innerCwd: string | undefined;
-  #looks: NodeJS.Timeout[] = [];
+  #timers: NodeJS.Timeout[] = [];
 
   constructor(
-    private readonly block: Block,
     private readonly session: Session,
     readonly shell: LiveShell,
-    private readonly listener: WatchListener,
+    private readonly owner: WatchOwner,
   ) {
     const ended = (session.transcript.history.latest?.number ?? 0) - Number(shell.tracker.current !== undefined);
     this.#seen = { phase: '', command: ended, cwd: session.cwd };
@@ -49,13 +54,13 @@ export class ShellWatch {
       command: (payload) => this.#onCommand(payload),
       input: (text, origin) => {
         this.agent.typed(text, this.jobs.agent !== undefined);
-        if (origin === 'person' && !text.startsWith('\x1b')) listener.typed();
+        if (origin === 'person' && !text.startsWith('\x1b')) owner.typed();
       },
     };
   }
 
   /** Asks the system what these blocks are running. */
-  static async observe(blocks: readonly Block[]): Promise<void> {
+  static async observe(blocks: readonly { watch: ShellWatch | undefined }[]): Promise<void> {
     const watches = blocks.flatMap(({ watch }) => watch ?? []).filter((watch) => watch.#mayHaveChanged);
     const families =
       watches.length > 0 ? await processFacts.families(watches.map(({ shell }) => shell.pty.leader)) : [];
@@ -71,15 +76,15 @@ export class ShellWatch {
   async untilSettled(limit: Deadline, orProgram: boolean): Promise<void> {
     const { shell, jobs } = this;
     while (this.#isLive && shell.tracker.phase !== 'ready' && !(orProgram && jobs.running) && !limit.expired) {
-      await limit.next([shell.onChange], LOOKS_MS[0]);
-      await ShellWatch.observe([this.block]);
+      await limit.next([shell.onChange], CHECKS_MS[0]);
+      await ShellWatch.observe([{ watch: this }]);
     }
   }
 
   dispose(): void {
     this.#unsubscribe();
     this.shell.listener = undefined;
-    for (const timer of this.#looks) clearTimeout(timer);
+    for (const timer of this.#timers) clearTimeout(timer);
   }
 
   get #isLive(): boolean {
@@ -96,7 +101,7 @@ export class ShellWatch {
   }
 
   async #take(family: TerminalProcess[]): Promise<void> {
-    const { shell, jobs, block } = this;
+    const { shell, jobs } = this;
     if (!shell.tracker.marked) await shell.observe();
     const hasPrograms = family.length > 1 || shell.tracker.phase === 'running';
     const inner = jobs.innerShellOf(family);
@@ -109,14 +114,14 @@ export class ShellWatch {
     if (!this.#isLive) return;
     const summary = () => [jobs.running?.name, jobs.agent?.id, jobs.ports, this.agent.shows].join();
     const [before, hadAgent] = [summary(), jobs.agent !== undefined];
-    jobs.take(family, ports, shell, [...block.workspace.services.preferences.agents.value.values()]);
+    jobs.take(family, ports, shell, this.owner.agents());
     this.agent.shows = undefined;
     if (jobs.agent && screen)
       this.agent.shows = showsQuestion(screen) ? 'question' : showsWork(screen) ? 'work' : undefined;
     if (hadAgent && !jobs.holdsAgent) this.#forgetAgent();
     this.#innerCwd = shell.tracker.phase === 'running' ? innerCwd : undefined;
     this.#noteMarks();
-    if (summary() !== before) block.workspace.changed();
+    if (summary() !== before) this.owner.changed();
   }
 
   #noteMarks(): void {
@@ -131,34 +136,33 @@ export class ShellWatch {
       else this.agent.end('exited');
       this.agent.hasNotified = false;
       this.jobs.finish();
-      if (command.exitCode !== null) this.#emit('command.exit', { code: command.exitCode });
+      if (command.exitCode !== null) this.owner.emit('command.exit', { code: command.exitCode });
     }
     const { cwd } = this;
     if (cwd !== seen.cwd) {
-      this.#emit('block.cwd', { cwd });
-      enterCopies(this.block.copies, this.block.workspace);
+      this.owner.emit('block.cwd', { cwd });
+      this.owner.changedFolder();
     }
     if (phase === seen.phase && cwd === seen.cwd) return;
     Object.assign(seen, { phase, cwd });
     this.hasWorked ||= phase === 'running';
-    for (const timer of this.#looks) clearTimeout(timer);
-    this.#looks = LOOKS_MS.map((ms) => setTimeout(() => void ShellWatch.observe([this.block]), ms));
-    this.block.workspace.changed();
+    for (const timer of this.#timers) clearTimeout(timer);
+    this.#timers = CHECKS_MS.map((ms) => setTimeout(() => void ShellWatch.observe([{ watch: this }]), ms));
+    this.owner.changed();
     if (phase !== 'exited') return;
     this.#forgetAgent();
     this.jobs.end();
-    this.listener.exited(seen.command > 0);
+    this.owner.exited(seen.command > 0);
   }
 
   /** An agent that has gone waits for nobody. */
   #forgetAgent(): void {
-    if (this.agent.status === 'waiting') this.block.workspace.clearSignals([this.block]);
+    if (this.agent.status === 'waiting') this.owner.signal('clear');
     this.agent.forget();
     this.jobs.agent = undefined;
   }
 
   #onCommand(payload: string): void {
-    const { block } = this;
     const [, number, rest = ''] = /^(\d+);(.*)$/s.exec(payload) ?? [];
     const text = rest.replace(/\p{Cc}/gu, ' ').slice(0, MAX_TEXT_LENGTH);
     // A 9 with a number after it is a progress report.
@@ -166,23 +170,16 @@ export class ShellWatch {
     if (number === '0' || number === '2') {
       // What a prompt sets is about the shell, and the header says that better.
       this.programTitle = this.shell.tracker.phase === 'running' ? text : '';
-      block.workspace.changed();
-    } else if (notifies && text === 'clear') {
-      block.workspace.clearSignals([block]);
-    } else if (notifies && (text === 'done' || text === 'waiting')) {
-      this.agent.signalled(text);
-      block.workspace.signal(block, text);
+      this.owner.changed();
+    } else if (notifies && (text === 'done' || text === 'waiting' || text === 'clear')) {
+      if (text !== 'clear') this.agent.signalled(text);
+      this.owner.signal(text);
     } else if (notifies && !this.agent.hasNotified) {
       // Agents repeat themselves, and say by a hook too what they say here.
       this.agent.hasNotified = true;
       const signal = /approv|permission|confirm|\binput\b|waiting/i.test(text) ? 'waiting' : 'done';
       if (!this.agent.hasHooks) this.agent.signalled(signal);
-      block.workspace.signal(block, signal, text.replace(/^notify;/, '').replace(';', ': '));
+      this.owner.signal(signal, text.replace(/^notify;/, '').replace(';', ': '));
     }
-  }
-
-  #emit(kind: string, fields: object): void {
-    const { id, workspace } = this.block;
-    workspace.emit(kind, { block: id, tab: workspace.tabOf(this.block)?.id, ...fields });
   }
 }

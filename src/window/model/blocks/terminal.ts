@@ -1,6 +1,5 @@
 import { basename } from 'node:path';
 import type { Caller } from '../../../core/caller.ts';
-import type { Deadline } from '../../../core/deadline.ts';
 import { isFault, messageOf, TillerError } from '../../../core/errors.ts';
 import { gitRootOf } from '../../../core/project-folders.ts';
 import { copyAt } from '../../../project/copies.ts';
@@ -11,9 +10,9 @@ import type { Session } from '../../../terminal/session.ts';
 import { terminalSettings } from '../../../terminal/settings.ts';
 import type { SupervisedCall } from '../../../terminal/supervisor.ts';
 import type { Loss, TerminalContent } from '../../protocol/scene.ts';
+import type { WindowServices } from '../services.ts';
 import type { UiConnection } from '../window.ts';
-import type { Workspace } from '../workspace.ts';
-import { Block, type BlockInit, nearestFolder } from './block.ts';
+import { Block, type BlockHost, type BlockInit, nearestFolder } from './block.ts';
 import { TerminalFeed } from './feed.ts';
 import { Jobs } from './jobs.ts';
 import { startShell } from './shell-start.ts';
@@ -24,36 +23,37 @@ const START_MS = 400;
 
 const NO_JOBS = new Jobs(() => {});
 
+type Services = WindowServices<'sessions' | 'config' | 'settings' | 'preferences' | 'setupOffers' | 'logger'>;
+
 /** A session, as a block shows it. */
-export class TerminalBlock extends Block {
+export class TerminalBlock extends Block<Services> {
   readonly view = 'terminal';
   /** Live or ended. Undefined until one was started. */
   session: Session | undefined;
   run: { command: string; done: boolean; code: number | null } | undefined;
+  belongsToAgent = false;
   /** The agent that ran here before a restart. */
   #interrupted: string | undefined;
   /** The session from before a restart, whose output the next one begins with. */
   #earlier: Session | undefined;
-  #isAgents = false;
   #keepsSize = false;
   #failure: string | undefined;
   #branch: { folder?: string; name: string | null; isCopy: boolean } = { name: null, isCopy: false };
   #feed: TerminalFeed | undefined;
   #resizing: Promise<unknown> = Promise.resolve();
 
-  constructor(workspace: Workspace, seed: BlockInit) {
-    super(workspace, seed);
-    const earlier = seed.session && workspace.services.sessions.find(seed.session.id);
-    if (earlier?.record.createdAt === seed.session?.createdAt) this.#earlier = earlier;
-    this.#interrupted = seed.agent;
+  constructor(workspace: BlockHost, services: Services, init: BlockInit) {
+    super(workspace, services, init);
+    const earlier = init.session && services.sessions.find(init.session.id);
+    if (earlier?.record.createdAt === init.session?.createdAt) this.#earlier = earlier;
+    this.#interrupted = init.agent;
   }
 
-  /** A block for a session that an agent made. */
-  static showing(workspace: Workspace, session: Session): TerminalBlock {
-    const block = new TerminalBlock(workspace, { folder: session.cwd });
-    block.#isAgents = block.#keepsSize = true;
-    block.#follow(session);
-    return block;
+  /** Shows a session that an agent made. */
+  adopt(session: Session): this {
+    this.belongsToAgent = this.#keepsSize = true;
+    this.#follow(session);
+    return this;
   }
 
   override get folder(): string {
@@ -69,6 +69,10 @@ export class TerminalBlock extends Block {
     return this.watch?.hasWorked ? undefined : this.#interrupted;
   }
 
+  get resumeCommand(): string | undefined {
+    return this.services.preferences.agents.value.get(this.interrupted ?? '')?.resume;
+  }
+
   dismissResume(): void {
     this.#interrupted = undefined;
   }
@@ -77,18 +81,14 @@ export class TerminalBlock extends Block {
     const { run, session, jobs } = this;
     if (run) return `${run.done ? `exit ${run.code ?? '?'}` : 'running'}: ${run.command}`;
     const program = (jobs.running && this.watch?.programTitle) || (jobs.agent?.name ?? jobs.running?.name);
-    if (this.#isAgents) return [session?.record.name ?? session?.id, program].filter(Boolean).join(' · ');
+    if (this.belongsToAgent) return [session?.record.name ?? session?.id, program].filter(Boolean).join(' · ');
     return program ?? jobs.replacement ?? basename(session?.record.shell ?? '');
-  }
-
-  get belongsToAgent(): boolean {
-    return this.#isAgents;
   }
 
   /** Starts its shell, and throws when that can't be done. With a `runner`, for that caller's command. */
   start(runner?: Caller): Session {
     this.startFolder = nearestFolder(this.folder);
-    const session = startShell(this, this.startFolder, this.session ?? this.#earlier, runner);
+    const session = startShell(this, this.services, this.startFolder, this.session ?? this.#earlier, runner);
     this.#interrupted = this.interrupted;
     [this.run, this.#failure, this.#earlier] = [undefined, undefined, undefined];
     this.#follow(session);
@@ -100,14 +100,14 @@ export class TerminalBlock extends Block {
     try {
       this.start();
     } catch (error) {
-      if (isFault(error)) this.workspace.services.logger.error(`starting block ${this.id}`, error);
+      if (isFault(error)) this.services.logger.error(`starting block ${this.id}`, error);
       this.#failure = messageOf(error);
     }
   }
 
   override sleep(): void {
     const { session } = this;
-    if (session?.shell && !session.shell.beingEnded && !this.#isAgents && !this.loss()) void session.end('idle');
+    if (session?.shell && !session.shell.beingEnded && !this.belongsToAgent && !this.loss()) void session.end('idle');
   }
 
   override tick(): void {
@@ -123,44 +123,45 @@ export class TerminalBlock extends Block {
 
   content(): TerminalContent {
     const { session, jobs, run, watch } = this;
-    const { services, env } = this.workspace;
     const exit = session?.record.exit;
-    const resume = services.preferences.agents.value.get(this.interrupted ?? '')?.resume;
+    const withoutHooks = jobs.agent && !watch?.agent.hasHooks ? jobs.agent.id : undefined;
     if (this.#branch.folder !== this.folder) this.refresh();
     return {
       view: this.view,
-      session: session?.id ?? null,
-      running: jobs.running?.name ?? null,
-      agent: jobs.agent?.id ?? null,
+      ...this.#activity,
       status: watch?.agent.status ?? 'idle',
-      numbers: watch?.agent.numbers ?? null,
-      refusal: watch?.agent.refusal ?? null,
-      offersSetup: jobs.agent !== undefined && !watch?.agent.hasHooks && services.offers.isDue(jobs.agent.id, env),
+      offersSetup: withoutHooks !== undefined && this.services.setupOffers.isDue(withoutHooks, this.workspace.env),
       branch: this.#branch.name,
       isCopy: this.#branch.isCopy,
-      ports: jobs.ports,
       keepsSize: this.#keepsSize,
       run: run ?? null,
       ended: this.#failure ?? (exit && !run ? `exit ${exit.code ?? '?'}` : null),
-      resume: resume ?? null,
+      resume: this.resumeCommand ?? null,
     };
   }
 
   override facts() {
-    const { session, jobs } = this;
+    const { session, jobs, watch } = this;
     return {
-      running: jobs.running?.name ?? null,
-      agent: jobs.agent?.id ?? null,
-      agentBusy: this.watch?.agent.busy ?? false,
-      agentStatus: jobs.agent || this.watch?.agent.numbers ? this.watch?.agent.status : null,
-      numbers: this.watch?.agent.numbers ?? null,
-      refusal: this.watch?.agent.refusal ?? null,
+      ...this.#activity,
+      agentBusy: watch?.agent.busy ?? false,
+      agentStatus: jobs.agent || watch?.agent.numbers ? watch?.agent.status : null,
       tree: jobs.tree,
-      ports: jobs.ports,
       prompts: session?.shell?.prompts ?? 0,
-      session: session?.id ?? null,
       cols: session?.record.cols,
       rows: session?.record.rows,
+    };
+  }
+
+  get #activity() {
+    const { session, jobs, watch } = this;
+    return {
+      session: session?.id ?? null,
+      running: jobs.running?.name ?? null,
+      agent: jobs.agent?.id ?? null,
+      numbers: watch?.agent.numbers ?? null,
+      refusal: watch?.agent.refusal ?? null,
+      ports: jobs.ports,
     };
   }
 
@@ -187,9 +188,9 @@ export class TerminalBlock extends Block {
   }
 
   /** Types through the guard, and after an Enter at the prompt waits a moment for what it starts. */
-  async type(keys: string, sender: SupervisedCall, deadline: Deadline): Promise<void> {
-    await typeKeys(this.requireSession(), keys, { ...sender, deadline });
-    if (/[\r\x03]/.test(keys)) await this.watch?.untilSettled(deadline.within(START_MS), !keys.includes('\x03'));
+  async type(keys: string, call: SupervisedCall): Promise<void> {
+    await typeKeys(this.requireSession(), keys, call);
+    if (/[\r\x03]/.test(keys)) await this.watch?.untilSettled(call.deadline.within(START_MS), !keys.includes('\x03'));
   }
 
   resize({ cols, rows }: Size): void {
@@ -198,9 +199,9 @@ export class TerminalBlock extends Block {
 
   override show(surface: UiConnection): void {
     super.show(surface);
-    const { session, workspace } = this;
+    const { session } = this;
     if (!session) return;
-    const lines = () => workspace.services.settings.get(terminalSettings).scrollback;
+    const lines = () => this.services.settings.get(terminalSettings).scrollback;
     this.#feed?.stop();
     if (this.#feed?.surface !== surface || this.#feed.session !== session)
       this.#feed = new TerminalFeed(this.id, session, surface, lines);
@@ -218,20 +219,26 @@ export class TerminalBlock extends Block {
   }
 
   override async close(): Promise<void> {
-    this.#letGo();
+    this.#unfollow();
     this.jobs.end();
     if (this.session?.shell) await this.session.end('closed');
   }
 
   override async quit(): Promise<void> {
-    if (this.#isAgents) this.#letGo();
+    if (this.belongsToAgent) this.#unfollow();
     else await this.close();
   }
 
   #follow(session: Session): void {
-    this.#letGo();
+    this.#unfollow();
     this.session = session;
-    this.watch = new ShellWatch(this, session, session.requireShell(), {
+    this.watch = new ShellWatch(session, session.requireShell(), {
+      agents: () => [...this.services.preferences.agents.value.values()],
+      emit: (kind, fields) =>
+        this.workspace.emit(kind, { block: this.id, tab: this.workspace.tabOf(this)?.id, ...fields }),
+      signal: (signal, text) => this.workspace.signal(this, signal, text),
+      changed: () => this.changed(),
+      changedFolder: () => this.workspace.copies.enter(this.copies),
       typed: () => {
         if (this.#keepsSize) this.changed();
         this.#keepsSize = false;
@@ -242,7 +249,7 @@ export class TerminalBlock extends Block {
     this.changed();
   }
 
-  #letGo(): void {
+  #unfollow(): void {
     this.watch?.dispose();
     this.#feed?.stop();
   }
@@ -251,6 +258,6 @@ export class TerminalBlock extends Block {
   #onExit(hasRunCommands: boolean): void {
     const { reason, code } = this.session?.record.exit ?? {};
     const isLeft = reason === 'shell_exited' && (hasRunCommands || code === 0) && (!this.run || this.run.done);
-    if (this.#isAgents || isLeft || reason === 'closed') void this.workspace.close(this, 'unknown');
+    if (this.belongsToAgent || isLeft || reason === 'closed') void this.workspace.close(this, 'unknown');
   }
 }

@@ -1,6 +1,5 @@
-import type { ViewName } from '../../protocol/scene.ts';
-import type { Workspace } from '../workspace.ts';
-import type { Block, BlockInit } from './block.ts';
+import type { WindowServices } from '../services.ts';
+import type { BlockHost, BlockInit } from './block.ts';
 import { EditorBlock } from './editor.ts';
 import { FilesBlock } from './files.ts';
 import { GoalsBlock } from './goals.ts';
@@ -10,7 +9,7 @@ import { ReviewBlock } from './review.ts';
 import { SettingsBlock } from './settings.ts';
 import { TerminalBlock } from './terminal.ts';
 
-const KINDS: Record<ViewName, new (workspace: Workspace, seed: BlockInit) => Block> = {
+const CLASSES = {
   terminal: TerminalBlock,
   page: PageBlock,
   files: FilesBlock,
@@ -21,6 +20,12 @@ const KINDS: Record<ViewName, new (workspace: Workspace, seed: BlockInit) => Blo
   settings: SettingsBlock,
 };
 
-export function makeBlock(workspace: Workspace, seed: BlockInit & { view: ViewName }): Block {
-  return new KINDS[seed.view](workspace, seed);
-}
+export type BlockOf = { [View in keyof typeof CLASSES]: InstanceType<(typeof CLASSES)[View]> };
+
+export const BLOCK_CLASSES: {
+  [View in keyof BlockOf]: new (
+    host: BlockHost,
+    services: WindowServices,
+    init: BlockInit,
+  ) => BlockOf[View];
+} = CLASSES;

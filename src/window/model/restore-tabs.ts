@@ -1,13 +1,12 @@
 import { isFolder } from '../../process/programs.ts';
 import { keepOnly } from '../protocol/layout.ts';
 import type { Block } from './blocks/block.ts';
-import { makeBlock } from './blocks/make.ts';
 import type { SavedLayout } from './layout-file.ts';
 import { Tab } from './tab.ts';
 import type { Workspace } from './workspace.ts';
 
 /** Brings saved tabs back. Each tab and block keeps its id, unless one that is alive has it. */
-export function revive(workspace: Workspace, saved: SavedLayout, others: readonly Workspace[]): void {
+export function restoreTabs(workspace: Workspace, saved: SavedLayout, others: readonly Workspace[]): void {
   const { ids } = workspace;
   const everyTab = [workspace, ...others].flatMap(({ tabs }) => tabs);
   const taken = {
@@ -25,7 +24,7 @@ export function revive(workspace: Workspace, saved: SavedLayout, others: readonl
     const blocks = new Map<number, Block>();
     const layout = keepOnly(savedLayout, (savedId) => {
       const record = blocks.has(savedId) ? undefined : savedBlocks.find((block) => block.id === savedId);
-      if (record) blocks.set(savedId, makeBlock(workspace, { ...record, id: claim('block', savedId) }));
+      if (record) blocks.set(savedId, workspace.create(record.view, { ...record, id: claim('block', savedId) }));
       return record && blocks.get(savedId)?.id;
     });
     const [first, ...rest] = blocks.values();

@@ -5,18 +5,21 @@ import { invalidArgument, missingArgument, noWindow, TillerError } from '../../c
 import { isRecord, parseJson, sortedJson } from '../../core/json.ts';
 import { timeForName } from '../../core/paths.ts';
 import { suggest } from '../../core/suggest.ts';
-import { type Actor, requireBlock } from '../actions/action.ts';
+import { requireBlock, type WindowCall } from '../actions/action.ts';
 import { ShellWatch } from '../model/blocks/shell-watch.ts';
+import type { WindowServices } from '../model/services.ts';
 import { stateOf } from '../model/state.ts';
 import { findControl, matching, readControls } from './operate-control.ts';
-import { actorOf, asTool, blockFor, blockId, define, typedText } from './shared.ts';
+import { asTool, blockFor, blockId, commandsUsing, inWindow, typedText } from './shared.ts';
 
 /** Changes to the model wake a wait at once. Processes, ports and the page are looked at this often. */
-const LOOK_AGAIN_MS = 100;
+const POLL_MS = 100;
 
-async function freshState({ workspace, caller }: Actor) {
+const define = commandsUsing<'preferences' | 'pictures'>();
+
+async function freshState({ workspace, preferences, caller }: WindowCall & WindowServices<'preferences'>) {
   await ShellWatch.observe(workspace.blocks);
-  return stateOf(workspace, caller.block);
+  return stateOf(workspace, preferences, caller.block);
 }
 
 export const state = define({
@@ -27,7 +30,7 @@ export const state = define({
   needsWindow: true,
   cli: { examples: ['tiller state'] },
   policy: {},
-  handle: (_, context) => freshState(actorOf(context)),
+  handle: (_, context) => freshState(inWindow(context)),
   present: presentJson,
 });
 
@@ -40,9 +43,9 @@ export const ui = define({
   cli: { examples: ['tiller ui'] },
   policy: {},
   async handle(_, context) {
-    const actor = actorOf(context);
-    const controls = await readControls(actor);
-    for (const block of actor.workspace.activeTab?.shown ?? []) block.seen();
+    const call = inWindow(context);
+    const controls = await readControls(call);
+    for (const block of call.workspace.shown) block.seen();
     return { controls };
   },
   present: ({ controls }) => presentJson(controls),
@@ -61,23 +64,23 @@ export const shot = define({
   cli: { examples: ['tiller shot', 'tiller shot --block', 'tiller shot --element dock.files'] },
   policy: {},
   async handle({ block, element }, context) {
-    const actor = actorOf(context);
-    const { workspace, deadline } = actor;
-    const controls = await readControls(actor);
-    const only = block ? requireBlock({ block: workspace.activeTab?.active }).id : undefined;
+    const call = inWindow(context);
+    const { workspace, deadline } = call;
+    const controls = await readControls(call);
+    const only = block ? requireBlock(workspace.activeTab?.active).id : undefined;
     const part =
-      element === undefined ? only && { block: only } : findControl(controls, { name: element, block: only }, actor);
-    const { surface, window, services } = workspace;
+      element === undefined ? only && { block: only } : findControl(controls, { name: element, block: only }, call);
+    const { surface, window } = workspace;
     const area = part ? await deadline.race(surface.ask('areaOf', part)) : undefined;
     if (!window) throw noWindow();
     if (area === null) throw new TillerError('control_not_found', 'It has just left the screen.');
     deadline.step('waiting for the window to be drawn, which a minimised one is not');
     await deadline.race(surface.ask('painted'));
-    // Taking turns gives each picture a time of its own.
+    // The queue gives each picture a time of its own.
     return workspace.controlQueue.run(deadline, async () => {
-      const path = join(services.pictures.open(), `shot-${timeForName()}.png`);
+      const path = join(call.pictures.open(), `shot-${timeForName()}.png`);
       const size = await deadline.race(window.ask('shot', { path, area }));
-      services.pictures.grew(size.width * size.height);
+      call.pictures.grew(size.width * size.height);
       return { path, ...size };
     });
   },
@@ -101,7 +104,7 @@ function valueAt(root: Record<string, unknown>, path: string): unknown {
   return keys.reduce(step, root);
 }
 
-const isMeant = (actual: unknown, typed: string) =>
+const isEqual = (actual: unknown, typed: string) =>
   actual !== undefined && (actual === typed || sortedJson(actual) === sortedJson(parseJson(typed)));
 
 export const wait = define({
@@ -131,22 +134,22 @@ export const wait = define({
   },
   policy: {},
   async handle({ path, value, control, block, timeout }, context) {
-    const actor = actorOf(context);
-    const { workspace } = actor;
+    const call = inWindow(context);
+    const { workspace } = call;
     if (control !== undefined && path !== undefined)
       throw invalidArgument('control', 'stands in place of a path. Give one of them.');
     if (control === undefined && (path === undefined || value === undefined))
       throw missingArgument(path ? 'value' : 'path');
-    if (block !== undefined) blockFor(actor, block);
-    const look = async () => {
+    if (block !== undefined) blockFor(call, block);
+    const check = async () => {
       if (control !== undefined)
-        return { found: matching(await readControls(actor), { name: control, block }).length > 0 };
-      const actual = valueAt(await freshState(actor), path ?? '');
-      return { found: isMeant(actual, value ?? ''), actual };
+        return { found: matching(await readControls(call), { name: control, block }).length > 0 };
+      const actual = valueAt(await freshState(call), path ?? '');
+      return { found: isEqual(actual, value ?? ''), actual };
     };
-    for (const limit = actor.deadline.within(timeout * 1000); ; await limit.next([workspace.onChange], LOOK_AGAIN_MS)) {
+    for (const limit = call.deadline.within(timeout * 1000); ; await limit.next([workspace.onChange], POLL_MS)) {
       if (!workspace.isOpen) throw noWindow();
-      const { found, actual } = await look();
+      const { found, actual } = await check();
       if (found) return { value: actual };
       if (!limit.expired && limit.remaining > 1) continue;
       const still =
