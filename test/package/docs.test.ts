@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { capabilities } from '../../src/apps/commands/discovery.ts';
@@ -7,10 +7,11 @@ import { readRunRequest } from '../../src/apps/envelope/request.ts';
 import { readAppLine, requestOf } from '../../src/cli/app.ts';
 import type { Catalogue } from '../../src/command/catalogue.ts';
 import { parseCommandLine } from '../../src/command/command-line.ts';
+import { ERROR_CODES } from '../../src/core/error-codes.ts';
 import { settingsSections } from '../../src/runtime/settings.ts';
 import { describeSettings } from '../../src/window/settings/describe.ts';
 import { MANUAL } from '../support/examples/pages.ts';
-import { appReference, reference } from '../support/reference.ts';
+import { appReference, errorReference, reference } from '../support/reference.ts';
 import { ROOT } from '../support/sandbox.ts';
 
 const read = (path: string) => readFileSync(join(ROOT, path), 'utf8');
@@ -21,6 +22,7 @@ test('the reference is what the command table gives (`npm run docs` rewrites it)
   const settings = describeSettings(settingsSections).map(([key, schema]) => [key, { ...schema, maximum: undefined }]);
   await expect(reference(catalogue, Object.fromEntries(settings))).toMatchFileSnapshot(join(ROOT, 'docs/reference.md'));
   await expect(appReference()).toMatchFileSnapshot(join(ROOT, 'docs/app-reference.md'));
+  await expect(errorReference()).toMatchFileSnapshot(join(ROOT, 'docs/errors.md'));
 });
 
 function checkAppLine(words: string[]): unknown {
@@ -60,6 +62,44 @@ test('every link in the docs leads to a file, and to a heading that it has', () 
     }),
   );
   expect(broken).toEqual([]);
+});
+
+const errorCodes = Object.values(ERROR_CODES).flatMap((group) => Object.keys(group));
+
+/** Every word of the source, apart from the table of error codes. */
+const sourceWords = new Set(
+  readdirSync(join(ROOT, 'src'), { recursive: true, encoding: 'utf8' })
+    .filter((file) => /\.\w+$/.test(file) && file !== 'core/error-codes.ts')
+    .flatMap((file) => read(`src/${file}`).match(/\w+/g) ?? []),
+);
+
+test('every error code that a page names is in the table', () => {
+  // Where a page says that a word is an error: in a table of errors, in a reply, or after "fails with" and the like.
+  const introduced = /(?:(?:fails?|failed|refus\w+)\s+with\s+`|"?error"?: ?"|\(`(?=\w+_\w+`\) \|))(\w+)[`"]/g;
+  const tables = /(?<=^\| `error` .*\n)(?:\|.*\n)+/gm;
+  const named = pages.flatMap((page) => [
+    ...[...read(page).matchAll(introduced)].map(([, code = '']) => code),
+    ...(read(page).match(tables) ?? []).flatMap((rows) => rows.match(/(?<=^\|[^|\n]*`)\w+(?=`)/gm) ?? []),
+  ]);
+  expect(named.length).toBeGreaterThan(errorCodes.length + 30);
+  expect(named.filter((code) => !errorCodes.includes(code))).toEqual([]);
+});
+
+test('every snake_case name in a page, such as an error code in passing, is one that the source has', () => {
+  const tools = catalogue.map(({ tool }) => tool?.name);
+  const foreign = ['write_stdin', 'path_helper', 'client_secret', 'access_token', 'id_rsa', 'never_delete'];
+  const unknown = pages.flatMap((page) =>
+    (read(page).match(/(?<=`)[a-z]+(?:_[a-z]+)+(?=`)/g) ?? [])
+      .filter((name) => !sourceWords.has(name) && ![...errorCodes, ...tools, ...foreign].includes(name))
+      .map((name) => `${page}: ${name}`),
+  );
+  expect(unknown).toEqual([]);
+});
+
+test('each error code is in one group, and is explained in a sentence', () => {
+  expect(errorCodes).toEqual([...new Set(errorCodes)]);
+  const meanings = Object.values(ERROR_CODES).flatMap((group) => Object.values<string>(group));
+  expect(meanings.filter((meaning) => !/^(\S+ ){3,}\S+\.$/.test(meaning))).toEqual([]);
 });
 
 test('lock files name no registry', () => {

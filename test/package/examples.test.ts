@@ -6,6 +6,7 @@ import { Reader } from '../support/examples/reader.ts';
 import { Stage } from '../support/examples/stage.ts';
 import { test } from '../support/lab.ts';
 import { needs } from '../support/needs.ts';
+import { RELEASE, releaseIf } from '../support/release.ts';
 import { ROOT } from '../support/sandbox.ts';
 
 const read = (page: string) => readFileSync(join(ROOT, page), 'utf8');
@@ -13,17 +14,22 @@ const fenced = (language: string, text: string) => `\`\`\`${language}\n${text}\n
 
 test.beforeEach(({ task, skip }) => needs({ task, skip }, 'chromium', 'git', 'python3', 'zsh'));
 
-test.for(MANUAL.filter((page) => examplesIn(read(page)).length > 0))(
-  'the examples of %s run, in their order',
-  { timeout: 600_000 },
-  async (page, { lab }) => new Reader(await Stage.set(lab)).follow(read(page)),
-);
+const FIRST_PAGES = ['README.md', 'docs/getting-started.md'];
 
-test('an example that is wrong fails, whatever its kind', async ({ lab }) => {
+for (const page of MANUAL.filter((it) => examplesIn(read(it)).length > 0)) {
+  const options = { timeout: 600_000, ...releaseIf(!FIRST_PAGES.includes(page)) };
+  test(`the examples of ${page} run, in their order`, options, async ({ lab }) =>
+    new Reader(await Stage.set(lab)).follow(read(page)),
+  );
+}
+
+test('an example that is wrong fails, whatever its kind', RELEASE, async ({ lab }) => {
   const reader = new Reader(await Stage.set(lab));
   const mistakes: [string, string, RegExp][] = [
     ['sh', 'tiller session status s9 | cat\ntrue', /session_not_found/],
     ['sh', 'npm run bnech', /bnech/],
+    ['console', '$ echo one\ntwo', /echo one/],
+    ['console', '$ false', /false/],
     ['jsonc', '// os_run\n{ "comand": "true" }', /comand/],
     ['jsonc', '// os_run {"command": "false"}\n{ "exit_code": 0 }', /exit_code/],
     ['jsonc', '// settings.json\n{ "guard": { "fense": true } }', /fense/],

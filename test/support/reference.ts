@@ -5,6 +5,7 @@ import { isPage, PLATFORMS, providersOf, type StepName, stepSchema, stepsOf } fr
 import { UNUSED } from '../../src/apps/model/target.ts';
 import { optionSyntax, usage } from '../../src/cli/help.ts';
 import type { Catalogue, CatalogueEntry, PropertySchema } from '../../src/command/catalogue.ts';
+import { ERROR_CODES } from '../../src/core/error-codes.ts';
 import { actionsWith, usageOf } from '../../src/window/actions/index.ts';
 import { splitAction } from '../../src/window/protocol/chord.ts';
 import { readAgents } from '../../src/window/settings/agents.ts';
@@ -19,14 +20,15 @@ export function reference(catalogue: Catalogue, settings: Record<string, Propert
   return `${[
     '# Reference',
     '<!-- Generated from the command table by `npm run docs`. -->',
-    'Every command also takes `--json`, which prints the reply that an MCP client gets, `--config FOLDER` and `--help`.',
+    "This page lists every command with its MCP tool and its arguments, then the window's [actions](#actions) and the [settings](#settings). [Concepts](concepts.md) defines the terms. The commands of `tiller app` are in the [app reference](app-reference.md), and the errors in [Error codes](errors.md).",
+    'Every command also takes `--help`, `--config FOLDER` to use another config folder, and `--json` to print the reply that an MCP client would get.',
     table(
       ['Command', 'MCP tool', 'Does'],
       shown.map((entry) => [link(entry), code(entry.tool?.name), entry.summary]),
     ),
     ...shown.flatMap((entry) => [`## ${title(entry)}`, ...section(entry)]),
     '## Actions',
-    'For `tiller do`, `keys.json` and `buttons.json`. An argument follows a colon, and one in brackets may be left out. `agents.json` adds to the `agent.` actions.',
+    'Run an action with `tiller do`, or bind it to a key or a button in the [settings files](window.md#settings-files). Its argument follows a colon, as in `page.open:3000`, and an argument in brackets is optional. Each agent that you add to `agents.json` gets an `agent.` action too.',
     table(
       ['Action', 'Linux', 'macOS', 'Does'],
       actionsWith(readAgents({}, [])).map((action) => [
@@ -36,7 +38,7 @@ export function reference(catalogue: Catalogue, settings: Record<string, Propert
       ]),
     ),
     '## Settings',
-    'Keys of `settings.json` in the config folder. `terminal.shell` is written `{"terminal": {"shell": "zsh"}}`.',
+    'These are the keys of [`settings.json`](window.md#settings-files). A dot stands for nesting, so `terminal.shell` is written `{"terminal": {"shell": "zsh"}}`.',
     table(
       ['Key', 'Type', 'Meaning'],
       Object.entries(settings).map(([key, schema]) => [code(key), type(schema), meaning(schema)]),
@@ -98,7 +100,8 @@ export function appReference(): string {
   return `${[
     '# App reference',
     '<!-- Generated from the table of app commands by `npm run docs`. -->',
-    "`*` marks a required argument, and `=` a default. `tiller app --help COMMAND` and `capabilities` give each one's type and meaning. A command also takes the ids of its [page](apps.md#browsers) or [device](phones.md#targets), and a single command takes `requestId`.",
+    "This page lists the commands of `tiller app` and of the MCP tool `run`. `*` marks a required argument, and `=` gives a default. For each argument's type and meaning, run `tiller app --help COMMAND` or call `capabilities`.",
+    'Besides the arguments shown, a command takes the ids of its [page](apps.md#browsers) or [device](phones.md#targets). A single command, outside an Intent or a Script, also takes a [`requestId`](apps.md#when-an-action-fails).',
     '## Commands',
     "This has every command of AI App Bridge, whose tools and envelope Tiller shares, and Tiller's own. Each works, except the last rows, which need a library inside the app and say what to use instead.",
     table(
@@ -123,10 +126,27 @@ export function appReference(): string {
       ),
     ]),
     '## Intent actions',
-    'On a page, in a browser or an Android WebView:',
+    'An [Intent](operations.md#intents) or `act` can take these actions on a web page, in a browser or an Android WebView:',
     actionTable(true),
-    "On a phone's own screen, with Flutter and iOS web content:",
+    "These are the actions on a phone's native screen, which includes Flutter apps and web content on iOS:",
     actionTable(false),
+  ].join('\n\n')}\n`;
+}
+
+/** Renders docs/errors.md from the table of error codes. */
+export function errorReference(): string {
+  return `${[
+    '# Error codes',
+    '<!-- Generated from src/core/error-codes.ts by `npm run docs`. -->',
+    'A command that fails replies with `{ok:false, error, message}`. `error` is one of the codes below, and `message` gives the cause and the next step. An [app command](replies.md) has these fields under `execution` or `extraction`. To start from a symptom, see [Troubleshooting](troubleshooting.md).',
+    'The command line prints the message and the code, and exits with 1. `tiller run` and `tiller session exec` exit with the code of the command that they ran, and `tiller app` has [exit codes of its own](replies.md#from-the-command-line).',
+    ...Object.entries(ERROR_CODES).flatMap(([group, codes]) => [
+      `## ${group}`,
+      table(
+        ['`error`', 'Meaning'],
+        Object.entries<string>(codes).map(([name, meaning]) => [code(name), meaning]),
+      ),
+    ]),
   ].join('\n\n')}\n`;
 }
 
@@ -159,7 +179,7 @@ function type({ type = 'see meaning', enum: choices, minimum, maximum }: Propert
 }
 
 function meaning({ description = '', default: fallback }: PropertySchema): string {
-  return fallback === undefined
+  return fallback === undefined || fallback === ''
     ? description
     : `${description} Default: ${code(JSON.stringify(fallback).replaceAll('"', ''))}.`;
 }

@@ -5,6 +5,7 @@ import { ROOT } from '../sandbox.ts';
 
 export const MANUAL = [
   'README.md',
+  'CONTRIBUTING.md',
   ...readdirSync(join(ROOT, 'docs'))
     .filter((file) => file.endsWith('.md'))
     .map((file) => `docs/${file}`),
@@ -47,4 +48,13 @@ export function commandsIn(script: string): string[] {
   }
   if (command) throw new Error(`This is no whole command: ${command}`);
   return commands;
+}
+
+/** The commands of a `console` block, each after `$ `, with the lines that it is shown to print. */
+export function exchangesIn(transcript: string): { command: string; shown: string[] }[] {
+  const [, ...exchanges] = transcript.split(/^\$ /m);
+  return exchanges.map((exchange) => {
+    const [command = '', ...shown] = exchange.trimEnd().split('\n');
+    return { command, shown };
+  });
 }

@@ -7,7 +7,7 @@ import { isRecord } from '../../../src/core/json.ts';
 import { DETACH, Person } from '../person.ts';
 import { FIXTURES, ROOT } from '../sandbox.ts';
 import { Ids } from './ids.ts';
-import { commandsIn, type Example, examplesIn } from './pages.ts';
+import { commandsIn, type Example, examplesIn, exchangesIn } from './pages.ts';
 import { setScenes } from './scenes.ts';
 import type { Stage } from './stage.ts';
 
@@ -26,6 +26,7 @@ export class Reader {
     for (const example of examplesIn(markdown.replace(/\b3000\b/g, String(this.stage.port)))) {
       const { language, text } = example;
       if (/^(ba)?sh$/.test(language)) for (const command of commandsIn(text)) await this.#type(command);
+      else if (language === 'console') for (const exchange of exchangesIn(text)) await this.#replay(exchange);
       else if (/^jsonc?$/.test(language)) await this.#send(text);
       else if (/^(js|python)$/.test(language)) await this.#runScript(example);
       else throw new Error(`A ${language} block can't be run. Put <!-- not run: REASON --> above: ${text}`);
@@ -49,6 +50,15 @@ export class Reader {
     const code = reply?.done === false && command.includes('--timeout-ms') ? 1 : 0;
     expect(result.code, `${command}\n${result.printed}`).toBe(code);
     if (isRecord(reply) && 'execution' in reply) this.#takeEnvelope(reply, command);
+  }
+
+  /** A command must print what is shown, up to a last line of `…`. One that is shown with an error code must fail. */
+  async #replay({ command, shown }: { command: string; shown: string[] }): Promise<void> {
+    const { code, printed } = await this.stage.shell(await setScenes(this.stage, command));
+    const lines = printed.replaceAll(this.stage.box.home, '/home/ada').trimEnd().split('\n');
+    const compared = shown.at(-1) === '…' ? [...lines.slice(0, shown.length - 1), '…'] : lines;
+    expect(withoutTimes(compared), command).toBe(withoutTimes(shown));
+    expect(code, command).toBe(/\(\w+_\w+\)$/.test(shown.at(-1) ?? '') ? 1 : 0);
   }
 
   /** For a command that goes on until a key ends it. */
@@ -120,6 +130,8 @@ export class Reader {
     this.#ids.learnFrom(reply);
   }
 }
+
+const withoutTimes = (lines: string[]) => lines.join('\n').replace(/[\d.]+ m?s\b|(?<=seconds_left: +)\d+/g, 'TIME');
 
 function parseJson(text: string): Record<string, unknown> {
   const errors: ParseError[] = [];

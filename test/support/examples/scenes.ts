@@ -39,6 +39,11 @@ const SCENES: [RegExp, Scene][] = [
       return `ADB_SERVER_SOCKET=tcp:127.0.0.1:${(await lab.adb()).port} ${command}`;
     },
   ],
+  [
+    /^tiller goal start 'Make the cart count quantities'/,
+    async ({ box }) =>
+      void box.write('shop/src/cart.cjs', box.read('shop/src/cart.cjs').replace(' * item.quantity', '')),
+  ],
   [/(?<=--wda-url )\S+/, async ({ lab }) => (await lab.ios()).wda.url],
   [/'Terminal input'/, async (stage) => void (await terminalWith(stage, 'tab.new'))],
   [
