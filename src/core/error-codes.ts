@@ -267,6 +267,7 @@ export const ERROR_CODES = {
     block_not_found: 'There is no such block, and `tiller state` lists those that there are.',
     control_ambiguous: 'Several controls have that name and none was touched, so use an id from `candidates`.',
     control_disabled: 'The control is disabled, for the reason in `why`.',
+    control_interrupted: 'The control went or lost the keyboard before the input came, so nothing was done.',
     control_not_found: 'No control on screen has that name or id, and `tiller ui` lists those that are there.',
     file_changed: 'The file or the branch has changed since it was shown, so nothing was done.',
     file_not_editable: 'The editor opens only UTF-8 text files of up to 4 MiB.',

@@ -100,7 +100,7 @@ function assertNotCallers({ id, block }: Control, call: WindowCall): void {
 }
 
 const pressIt = (call: WindowCall & ActionServices, name: string, block: number | undefined) =>
-  operateControl(call, { name, block }, (found) => call.workspace.surface.ask('press', found));
+  operateControl(call, { name, block }, () => ({ kind: 'press' }));
 
 export const press = define({
   name: 'press',
@@ -142,17 +142,14 @@ export const type = define({
   policy: { typed: ['text'] },
   handle({ name, text, block }, context) {
     const call = inWindow(context);
-    return operateControl(call, { name, block, prefersActive: true }, async (found, window) => {
+    return operateControl(call, { name, block, prefersActive: true }, (found) => {
       if (found.kind !== 'field')
         throw invalidArgument(
           'name',
           `${found.id} is a ${found.kind}, and takes no text. \`tiller press\` presses it.`,
         );
       assertNotCallers(found, call);
-      await call.workspace.surface.ask('focus', { ...found, selectAll: true });
-      const pieces = found.id === 'editor.text' ? [text] : text.split(/(\n)/);
-      for (const piece of pieces)
-        await (piece === '\n' && pieces.length > 1 ? window.ask('key', 'Enter') : window.ask('text', piece));
+      return { kind: 'type', text };
     });
   },
   present: presentChanges,
@@ -176,10 +173,9 @@ export const key = define({
   policy: { typed: ['key'] },
   handle({ name, key, block }, context) {
     const call = inWindow(context);
-    return operateControl(call, { name, block, prefersActive: true }, async (found, window) => {
+    return operateControl(call, { name, block, prefersActive: true }, (found) => {
       assertNotCallers(found, call);
-      await call.workspace.surface.ask('focus', { ...found, selectAll: false });
-      await window.ask('key', key);
+      return { kind: 'key', chord: key };
     });
   },
   present: presentChanges,
@@ -203,18 +199,14 @@ export const click = define({
   handle({ name, cell, block }, context) {
     const call = inWindow(context);
     const [col = 0, row = 0] = cell.match(/\d+/g)?.map(Number) ?? [];
-    return operateControl(call, { name, block, prefersActive: true }, async (found, window) => {
+    return operateControl(call, { name, block, prefersActive: true }, async (found) => {
       const area = await call.workspace.surface.ask('areaOf', { ...found, cell: [col, row] });
       if (!area)
         throw invalidArgument(
           'cell',
           `${found.id} has no cell ${col},${row} on screen. \`tiller state\` gives a terminal's cols and rows.`,
         );
-      await window.ask('click', {
-        x: area.x + area.width / 2,
-        y: area.y + area.height / 2,
-        ctrl: cell.startsWith('ctrl'),
-      });
+      return { kind: 'click', x: area.x + area.width / 2, y: area.y + area.height / 2, ctrl: cell.startsWith('ctrl') };
     });
   },
   present: presentChanges,

@@ -4,8 +4,7 @@ import { maskScreen } from '../../terminal/output/masked-screen.ts';
 import type { ActionResult, ActionServices, WindowCall } from '../actions/action.ts';
 import { carryOut } from '../actions/page-messages.ts';
 import { TerminalBlock } from '../model/blocks/terminal.ts';
-import type { Window } from '../model/window.ts';
-import type { Control, PageMessage } from '../protocol/messages.ts';
+import type { Control, ControlInput, PageMessage } from '../protocol/messages.ts';
 
 const MAX_LISTED = 30;
 
@@ -77,33 +76,33 @@ export function findControl(
 }
 
 /**
- * Moves one control of the real page. What the page would then send is held back, and done here with the caller's
- * rights, so an agent gains nothing by going through the person's buttons.
+ * Operates one control of the real page. The messages that this causes are carried out here with the caller's rights,
+ * so an agent gains nothing by going through the person's buttons.
  */
 export function operateControl(
-  actor: WindowCall & ActionServices,
+  call: WindowCall & ActionServices,
   wanted: ControlQuery,
-  move: (control: Control, window: Window) => Promise<unknown>,
+  inputFor: (control: Control) => ControlInput | Promise<ControlInput>,
 ) {
-  const { workspace, deadline } = actor;
+  const { workspace, deadline } = call;
   return workspace.controlQueue.run(deadline, async () => {
-    const before = await readControls(actor);
-    const control = findControl(before, wanted, actor);
+    const before = await readControls(call);
+    const control = findControl(before, wanted, call);
     if (control.why)
       throw new TillerError('control_disabled', `${label(control)} is disabled: ${control.why}`, { why: control.why });
-    const { surface, window } = workspace;
-    if (!window) throw noWindow();
-    let messages: PageMessage[];
-    try {
-      await deadline.race(surface.ask('hold'));
-      await deadline.race(move(control, window));
-    } finally {
-      messages = await deadline.race(surface.ask('release'));
-    }
+    const input = await deadline.race(Promise.resolve(inputFor(control)));
+    if (!workspace.window) throw noWindow();
+    const { id, block } = control;
+    const messages = await deadline.race(workspace.window.ask('operate', { control: { id, block }, input }));
+    if (!messages)
+      throw new TillerError(
+        'control_interrupted',
+        `${label(control)} went, or lost the keyboard, before the input came. Nothing was done, so it can be sent again.`,
+      );
     let outcome: ActionResult = {};
-    for (const message of joinKeys(messages)) outcome = { ...outcome, ...(await carryOut(message, actor)) };
-    const after = workspace.isOpen ? await readControls(actor) : [];
-    return { id: control.id, block: control.block, ...difference(before, after), note: outcome.note };
+    for (const message of joinKeys(messages)) outcome = { ...outcome, ...(await carryOut(message, call)) };
+    const after = workspace.isOpen ? await readControls(call) : [];
+    return { id, block, ...difference(before, after), note: outcome.note };
   });
 }
 

@@ -7,6 +7,7 @@ import { noWindow, TillerError } from '../../core/errors.ts';
 import { PRIVATE_FILE } from '../../core/files.ts';
 import { parseJson } from '../../core/json.ts';
 import { BINDING, type HostApi } from '../protocol/host.ts';
+import type { ControlInput, Operation, OperationResult, UiApi } from '../protocol/messages.ts';
 
 /** A signal's chime must sound though nobody has clicked yet. */
 const FLAGS = [
@@ -15,6 +16,18 @@ const FLAGS = [
   '--overscroll-history-navigation=0',
   '--class=Tiller',
 ];
+
+/** A time in 1970, by which the page knows an injected event. */
+const STAMP = { timestamp: 1 };
+
+function clickEvents({ x, y, ctrl }: ControlInput & { kind: 'click' }): Protocol.Input.DispatchMouseEventRequest[] {
+  const at = { x, y, modifiers: ctrl ? MODIFIER_BITS[process.platform === 'darwin' ? 'Meta' : 'Control'] : 0 };
+  return [
+    { type: 'mouseMoved', ...at },
+    { type: 'mousePressed', ...at, button: 'left', buttons: 1, clickCount: 1 },
+    { type: 'mouseReleased', ...at, button: 'left', buttons: 0, clickCount: 1 },
+  ];
+}
 
 export interface HostListener {
   message(message: unknown): void;
@@ -33,6 +46,8 @@ export class WindowHost implements HostApi {
   #session: CdpSession | undefined;
   /** The script world of the present load of our page. */
   #context: number | undefined;
+  #lastOperation: Promise<unknown> = Promise.resolve();
+  #keepsStamps = false;
 
   constructor(
     private readonly url: string,
@@ -100,31 +115,11 @@ export class WindowHost implements HostApi {
     throw new TillerError('internal_error', `The window's page failed in ${method}. \`tiller log\` has details.`);
   }
 
-  async key(chord: string): Promise<void> {
-    for (const event of keyEvents(chord)) await this.#page.send('Input.dispatchKeyEvent', event);
-  }
-
-  async text(text: string): Promise<void> {
-    await this.#page.send('Input.insertText', { text });
-  }
-
-  async click({ x, y, ctrl }: Request<'click'>): Promise<void> {
-    const at = { x, y, modifiers: ctrl ? MODIFIER_BITS[process.platform === 'darwin' ? 'Meta' : 'Control'] : 0 };
-    await this.#page.send('Input.dispatchMouseEvent', { type: 'mouseMoved', ...at });
-    await this.#page.send('Input.dispatchMouseEvent', {
-      type: 'mousePressed',
-      ...at,
-      button: 'left',
-      buttons: 1,
-      clickCount: 1,
-    });
-    await this.#page.send('Input.dispatchMouseEvent', {
-      type: 'mouseReleased',
-      ...at,
-      button: 'left',
-      buttons: 0,
-      clickCount: 1,
-    });
+  /** One at a time, even after the runtime has stopped waiting, or one command's events would count as the next one's. */
+  operate(operation: Operation): Promise<OperationResult> {
+    const result = this.#lastOperation.then(() => this.#operate(operation));
+    this.#lastOperation = result.catch(() => {});
+    return result;
   }
 
   async shot({ path, area }: Request<'shot'>): Promise<{ width: number; height: number }> {
@@ -155,6 +150,35 @@ export class WindowHost implements HostApi {
   async close(): Promise<void> {
     this.#connection?.browser.tell('Browser.close');
     await this.#connection?.closed;
+  }
+
+  async #operate(operation: Operation): Promise<OperationResult> {
+    const { input } = operation;
+    const ask = (method: keyof UiApi) => this.page({ method, params: operation }) as Promise<OperationResult>;
+    if (input.kind === 'press' || input.kind === 'type') return ask('applyInput');
+    const [keys, clicks] = input.kind === 'key' ? [keyEvents(input.chord), []] : [[], clickEvents(input)];
+    await this.#checkStamps();
+    await ask('beginInjection');
+    let result: OperationResult;
+    try {
+      for (const event of keys) await this.#page.send('Input.dispatchKeyEvent', { ...event, ...STAMP });
+      for (const event of clicks) await this.#page.send('Input.dispatchMouseEvent', { ...event, ...STAMP });
+    } finally {
+      result = await ask('endInjection');
+    }
+    return result;
+  }
+
+  /** In a browser that ignored the stamp, a command's input would pass for the person's. */
+  async #checkStamps(): Promise<void> {
+    if (this.#keepsStamps) return;
+    await this.#page.send('Input.dispatchKeyEvent', { type: 'keyUp', key: 'Unidentified', ...STAMP });
+    this.#keepsStamps = (await this.page({ method: 'seesStamps', params: null })) === true;
+    if (!this.#keepsStamps)
+      throw new TillerError(
+        'action_unavailable',
+        "The window's browser can't tell a command's input from the person's.",
+      );
   }
 
   #follow(session: CdpSession, frameId: string): void {

@@ -1,4 +1,4 @@
-import type { Area, UiApi } from './messages.ts';
+import type { Area, Operation, OperationResult, UiApi } from './messages.ts';
 
 /** What the runtime can ask of a window's host process. */
 export interface HostApi {
@@ -11,9 +11,7 @@ export interface HostApi {
     size: { width: number; height: number } | undefined;
   }): Promise<void>;
   page(call: { method: keyof UiApi; params: unknown }): Promise<unknown>;
-  key(chord: string): Promise<void>;
-  text(text: string): Promise<void>;
-  click(point: { x: number; y: number; ctrl: boolean }): Promise<void>;
+  operate(operation: Operation): Promise<OperationResult>;
   shot(request: { path: string; area: Area | undefined }): Promise<{ width: number; height: number }>;
   droppedPaths(count: number): Promise<string[]>;
   raise(): Promise<void>;

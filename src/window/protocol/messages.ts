@@ -67,6 +67,21 @@ export interface Control {
 
 export type ControlKey = Pick<Control, 'id' | 'block'>;
 
+/** What a command does to a control. */
+export type ControlInput =
+  | { kind: 'press' }
+  | { kind: 'type'; text: string }
+  | { kind: 'key'; chord: string }
+  | { kind: 'click'; x: number; y: number; ctrl: boolean };
+
+export interface Operation {
+  control: ControlKey;
+  input: ControlInput;
+}
+
+/** The messages that the input caused, none of them sent. Null when the input did not reach the control. */
+export type OperationResult = PageMessage[] | null;
+
 export interface Area {
   x: number;
   y: number;
@@ -101,11 +116,13 @@ export interface UiApi {
   focusTabs(): void;
 
   controls(): Control[];
-  /** From `hold` to `release`, what the page would send as the person's doing is kept, and `release` gives it. */
-  hold(): void;
-  release(): Promise<PageMessage[]>;
-  press(control: ControlKey): void;
-  focus(control: ControlKey & { selectAll: boolean }): void;
+  /** Presses or types. */
+  applyInput(operation: Operation): Promise<OperationResult>;
+  /** The host injects a key or a click between these two. */
+  beginInjection(operation: Operation): void;
+  endInjection(): Promise<OperationResult>;
+  /** Whether an injected event has arrived with the time stamp that tells it from the person's. */
+  seesStamps(): boolean;
   /** Scrolls it into view. Null when it has gone, or has no such cell. */
   areaOf(request: Partial<ControlKey> & { cell?: [col: number, row: number] }): Area | null;
   textOf(block: number): string;

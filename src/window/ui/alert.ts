@@ -1,5 +1,5 @@
 import type { UiApi } from '../protocol/messages.ts';
-import { act } from './post.ts';
+import { postAsPerson } from './post.ts';
 import { hasScene, scene } from './scene.ts';
 import { t } from './words.ts';
 
@@ -21,7 +21,7 @@ export const alert: UiApi['alert'] = ({ signal, tab, title, text, sound, notify 
   });
   notification.onclick = () => {
     window.focus();
-    act(`tab.select:${tab}`);
+    postAsPerson({ type: 'action', action: `tab.select:${tab}` });
   };
 };
 

@@ -6,10 +6,11 @@ import './styles/views.css';
 import './styles/agents.css';
 import { alert } from './alert.ts';
 import { readClipboard, writeClipboard } from './clipboard.ts';
+import { applyInput, attributeInput, beginInjection, endInjection, seesStamps } from './command-input.ts';
 import { draw } from './draw.tsx';
 import { editors } from './editor/editor-view.ts';
 import { placeKeyboard } from './keyboard.ts';
-import { hold, post, release } from './post.ts';
+import { post } from './post.ts';
 import { areaOf, controls, elementOf, focusOn } from './reach.ts';
 import { listenToWindow } from './shortcuts.ts';
 import { terminals } from './terminal/terminal-view.ts';
@@ -37,14 +38,10 @@ window.tiller = {
   focusTabs: () =>
     focusOn(document.querySelector<HTMLElement>('.tab.active button') ?? document.querySelector('button'), false),
   controls,
-  hold,
-  release,
-  press(key) {
-    const element = elementOf(key);
-    if (element?.dataset.kind === 'field') focusOn(element, false);
-    else element?.click();
-  },
-  focus: ({ selectAll, ...key }) => focusOn(elementOf(key), selectAll),
+  applyInput,
+  beginInjection,
+  endInjection,
+  seesStamps,
   areaOf,
   textOf: (block) => elementOf({ block })?.innerText ?? '',
   painted: () =>
@@ -57,6 +54,7 @@ window.tiller = {
 async function start(): Promise<void> {
   window.tillerGo = () => {};
   await Promise.all(['13px "Fira Code"', '13px Inter'].map((font) => document.fonts.load(font)));
+  attributeInput();
   listenToWindow();
   post({ type: 'ready' });
 }

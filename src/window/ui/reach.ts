@@ -1,6 +1,7 @@
 import type { Control, ControlKey, UiApi } from '../protocol/messages.ts';
 import { editors } from './editor/editor-view.ts';
 import { terminals } from './terminal/terminal-view.ts';
+import { pageScreens } from './views/page-screen.ts';
 
 const INTERACTIVE =
   'button, input, select, textarea, a[href], summary, [contenteditable="true"], [tabindex]:not([tabindex="-1"])';
@@ -20,10 +21,16 @@ function blockOf(element: HTMLElement): number | undefined {
   return Number(element.closest<HTMLElement>('[data-block]')?.dataset.block) || undefined;
 }
 
+/** The terminal, editor or page that a field stands for. */
+export function viewOf(element: HTMLElement) {
+  const views = { 'terminal.input': terminals, 'editor.text': editors, 'page.screen': pageScreens };
+  return views[element.dataset.id as keyof typeof views]?.find(blockOf(element));
+}
+
 function contentOf(element: HTMLElement): string | undefined {
   if (element instanceof HTMLInputElement) return element.value;
-  const views = { 'terminal.input': terminals, 'editor.text': editors }[element.dataset.id ?? ''];
-  return views?.find(blockOf(element))?.value.slice(0, MAX_VALUE_LENGTH);
+  const view = viewOf(element);
+  return view && 'value' in view ? view.value.slice(0, MAX_VALUE_LENGTH) : undefined;
 }
 
 export function controls(): Control[] {

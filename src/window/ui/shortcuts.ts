@@ -1,6 +1,6 @@
 import { normalChord } from '../protocol/chord.ts';
 import { placeKeyboard } from './keyboard.ts';
-import { act, isHeld, post } from './post.ts';
+import { act, isCommandInput, post } from './post.ts';
 import { hasScene, scene } from './scene.ts';
 import { dropStrayInput, repeatsWhenHeld } from './stray-input.ts';
 
@@ -50,7 +50,7 @@ function actionFor(event: KeyboardEvent): string | undefined {
 }
 
 function noteTouch(): void {
-  const signals = hasScene() && !isHeld() && scene().stage?.blocks.some(({ signal }) => signal);
+  const signals = hasScene() && !isCommandInput() && scene().stage?.blocks.some(({ signal }) => signal);
   if (signals) post({ type: 'touched' });
 }
 

@@ -1,6 +1,6 @@
 // A click or a key can remove its control and bring another to the same place. The rest of that gesture, such as the
 // second half of a double click or the repeats of a held key, was aimed at nothing that is there now, and is dropped.
-import { isHeld } from './post.ts';
+import { isCommandInput } from './post.ts';
 
 /** The longest pause within a double click or a double key press, unless the system allows a longer one. */
 const DOUBLE_MS = 500;
@@ -89,19 +89,19 @@ function isStrayKey({ key, repeat, target, timeStamp, isComposing }: KeyboardEve
   return false;
 }
 
-/** It must listen before anything else does. What a command does is never stray. */
+/** It must listen before any control does. What a command does is never stray. */
 export function dropStrayInput(): void {
   const drop = <Type extends keyof WindowEventMap>(type: Type, isStray: (event: WindowEventMap[Type]) => boolean) =>
     addEventListener(
       type,
       (event) => {
-        if (isHeld() || !event.isTrusted || !isStray(event)) return;
+        if (isCommandInput() || !event.isTrusted || !isStray(event)) return;
         event.preventDefault();
         event.stopImmediatePropagation();
       },
       true,
     );
-  addEventListener('pointermove', (event) => isHeld() || onMove(event), { capture: true, passive: true });
+  addEventListener('pointermove', (event) => isCommandInput() || onMove(event), { capture: true, passive: true });
   document.documentElement.addEventListener('pointerleave', () => {
     rest = undefined;
   });

@@ -34,6 +34,8 @@ const COLORS = EditorView.theme({
   },
 });
 
+const withLineFeeds = (text: string) => text.replace(/\r\n?/g, '\n');
+
 /** Marks a change that came from the runtime, and so isn't reported to it. */
 const loaded = Annotation.define<true>();
 
@@ -74,7 +76,7 @@ export class CodeEditor {
     const extensions = [
       // Any other line end is part of the text, and is saved as it came.
       EditorState.lineSeparator.of('\n'),
-      EditorView.clipboardInputFilter.of((pasted) => pasted.replace(/\r\n?/g, '\n')),
+      EditorView.clipboardInputFilter.of(withLineFeeds),
       EditorState.allowMultipleSelections.of(true),
       indentUnit.of(/^(\t| {2}| {4})(?=[^\s*])/m.exec(text)?.[1] ?? '  '),
       [
@@ -110,6 +112,11 @@ export class CodeEditor {
     this.#path = path;
     this.#view.setState(EditorState.create({ doc: text, extensions }));
     this.#select(0, 0);
+  }
+
+  insertText(text: string): void {
+    const change = this.#view.state.replaceSelection(withLineFeeds(text));
+    this.#view.dispatch(change, { userEvent: 'input.type', scrollIntoView: true });
   }
 
   goToLine(number: number, column: number): void {

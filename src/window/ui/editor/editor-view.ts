@@ -37,6 +37,10 @@ export class EditorView {
 
   shown(): void {}
 
+  insertText(text: string): void {
+    this.editor?.insertText(text);
+  }
+
   update({ find }: { find: string | null }): void {
     this.element.setAttribute('aria-label', t('editor.text'));
     if (find && find !== this.#searched) this.editor?.find(find, false, true);

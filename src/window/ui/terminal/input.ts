@@ -1,6 +1,6 @@
 import type { Terminal } from '@xterm/xterm';
 import { toBase64 } from '../bytes.ts';
-import { isHeld, post } from '../post.ts';
+import { isCommandInput, post, postAsPerson } from '../post.ts';
 
 const IMAGE_KINDS = ['png', 'jpeg', 'gif', 'webp'] as const;
 
@@ -25,10 +25,10 @@ export function addInput(xterm: Terminal, element: HTMLElement, block: number): 
     (event) => {
       const [file] = event.clipboardData?.files ?? [];
       const extension = IMAGE_KINDS.find((kind) => file?.type === `image/${kind}`);
-      // Reading the picture outlasts a command's hold on the page, and would pass for the person's doing.
-      if (!file || !extension || isHeld() || event.clipboardData?.getData('text/plain')) return;
+      // Reading the picture would outlast a command, so only the person's paste takes one.
+      if (!file || !extension || isCommandInput() || event.clipboardData?.getData('text/plain')) return;
       event.stopPropagation();
-      void toBase64(file).then((data) => post({ type: 'image', block, extension, data }));
+      void toBase64(file).then((data) => postAsPerson({ type: 'image', block, extension, data }));
     },
     true,
   );

@@ -113,6 +113,10 @@ export class TerminalView {
     );
   }
 
+  insertText(text: string): void {
+    this.#xterm.input(text);
+  }
+
   find(text: string, backwards: boolean): void {
     const { selection, warn } = scene().theme.colors;
     const decorations = {

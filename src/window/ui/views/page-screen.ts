@@ -37,7 +37,7 @@ export class PageScreen {
     input.onkeydown = input.onkeyup = (event) => this.#key(event);
     // Pasted text, and what an input method has composed, come as text and not as keys.
     const flush = () => {
-      if (input.value) this.#relay({ kind: 'text', text: input.value });
+      if (input.value) this.insertText(input.value);
       input.value = '';
     };
     input.addEventListener('input', (event) => !(event instanceof InputEvent && event.isComposing) && flush());
@@ -66,6 +66,10 @@ export class PageScreen {
     // While the block is resized, the last picture keeps its own size.
     Object.assign(this.#canvas.style, { width: `${width}px`, height: `${height}px` });
     this.#canvas.getContext('bitmaprenderer')?.transferFromImageBitmap(picture);
+  }
+
+  insertText(text: string): void {
+    this.#relay({ kind: 'text', text });
   }
 
   dispose(): void {
