@@ -78,11 +78,10 @@ test('evidence is exported, and an archive of the release verifies', async ({ bo
   expect(JSON.parse(box.read('script/records.json'))).toEqual(JSON.parse(box.read('proof/records.json')));
 });
 
-test('a snapshot is restored, with its ignored file', async ({ box, facts }) => {
+test('a snapshot is restored, and an ignored file that it lacks stays', async ({ box, facts }) => {
   const shop = new Project(box);
   shop.write('code.txt', 'second');
-  rmSync(box.path('shop/.env'));
-  expect(await shop.json('snapshots', 'restore', facts.snapshot)).toMatchObject({ written: ['.env', 'code.txt'] });
+  expect(await shop.json('snapshots', 'restore', facts.snapshot)).toMatchObject({ written: ['code.txt'], deleted: [] });
   expect([shop.read('code.txt'), shop.read('.env')]).toEqual(['first\n', 'PORT=1\n']);
 });
 
@@ -95,11 +94,11 @@ test('the window opens with its settings, its layout and its copy', async ({ box
   needs({ task, skip }, 'chromium', 'git');
   const win = new Win(box);
   await win.open();
+  const copy = { path: box.path(COPY), branch: 'tiller/till' };
   expect(await win.state()).toMatchObject({
     theme: 'light',
     problems: [],
-    tabs: [{ title: 'Saved', blocks: [{ view: 'terminal' }, { view: 'editor' }] }, { blocks: [{ view: 'terminal' }] }],
-    copies: [{ path: box.path(COPY), branch: 'tiller/till' }],
+    tabs: [{ title: 'Saved', blocks: [{ view: 'terminal' }, { view: 'editor' }] }, { blocks: [{ copy }] }],
   });
 });
 
