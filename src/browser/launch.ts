@@ -5,7 +5,7 @@ import { TillerError } from '../core/errors.ts';
 import { CdpConnection, type Transport } from './cdp.ts';
 import { type Confinement, confinementOf } from './confinement.ts';
 import { LocalFiles } from './local-files.ts';
-import { placeProfile } from './profile.ts';
+import { prepareProfile } from './profile.ts';
 
 /** It calls out to nothing on its own, and asks the person nothing. */
 const QUIET = [
@@ -73,7 +73,7 @@ export function browserFlags({ profile, headless, attended, args }: BrowserLaunc
 /** Starts a browser that is driven over two pipes, and so listens on no port. */
 export async function launchBrowser(given: BrowserLaunchOptions): Promise<CdpConnection> {
   const confinement = confinementOf(given.program);
-  const options = { ...given, profile: placeProfile(given.profile, confinement) };
+  const options = { ...given, profile: prepareProfile(given.profile, confinement) };
   const child = spawn(options.program, browserFlags(options, process.getuid?.() === 0), {
     env: {
       // With no locale, as under many MCP clients, it can open no file whose name isn't ASCII.
@@ -101,10 +101,8 @@ export async function launchBrowser(given: BrowserLaunchOptions): Promise<CdpCon
 
   const connection = new CdpConnection(transport);
   await connection.browser.send('Browser.getVersion').catch(() => {
-    throw new TillerError(
-      'browser_start_failed',
-      `${options.program} didn't start. ${explain(complaint, confinement)}`,
-    );
+    const message = `${options.program} didn't start. ${explain(complaint, confinement)}`;
+    throw new TillerError('browser_start_failed', message);
   });
   const appPage = options.args.find((flag) => flag.startsWith('--app=file:'))?.slice('--app='.length);
   if (confinement && appPage) await new LocalFiles(connection).loadFirstPage(appPage);

@@ -30,10 +30,8 @@ export function locateBrowser(setting: string | undefined, env: Record<string, s
   const problem = setting
     ? `The setting browser.path names ${setting}, which is not an executable file. Correct it`
     : 'No Chrome, Chromium or Edge was found. Install one (`apt install chromium`, `brew install --cask google-chrome`), or set browser.path';
-  throw new TillerError(
-    'browser_not_found',
-    `${problem} in settings.json, in the folder that \`tiller where\` prints.`,
-  );
+  const message = `${problem} in settings.json, in the folder that \`tiller where\` prints.`;
+  throw new TillerError('browser_not_found', message);
 }
 
 export function hasDisplay(env: Record<string, string>): boolean {

@@ -19,7 +19,7 @@ export function filesOf(profile: string): string {
 }
 
 /** Brings a profile's files to where this browser can write them, so that its logins outlast a change of browser. */
-export function placeProfile(profile: string, confinement: Confinement | undefined): string {
+export function prepareProfile(profile: string, confinement: Confinement | undefined): string {
   const from = filesOf(profile);
   if (confinement ? dirname(from) === confinement.folder : from === profile) return from;
   for (const folder of [profile, confinement?.folder ?? profile])

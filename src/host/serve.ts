@@ -1,13 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
+import type { ProviderVerb } from '../apps/model/provider.ts';
 import { Channel } from '../core/channel.ts';
 import { Deadline } from '../core/deadline.ts';
-import { TillerError, toFailure } from '../core/errors.ts';
+import { TillerError, toTillerError } from '../core/errors.ts';
 import { hostPasswords } from '../core/redaction/index.ts';
 import { parentPipe } from '../process/parent.ts';
-
-type Verb = (request: never, deadline: Deadline) => Promise<unknown>;
 
 /** The code that runs inside a web page. */
 export const pageSource = () => readFileSync(join(__dirname, 'page.js'), 'utf8');
@@ -16,7 +15,7 @@ export const pageSource = () => readFileSync(join(__dirname, 'page.js'), 'utf8')
 const isVerbatim = ({ input }: { input?: { kind: string } }) => input?.kind === 'copy';
 
 /** Answers the runtime's calls with a provider's methods. No typed password leaves in a result or an error. */
-export function serve<Name extends string>(provider: Record<Name, Verb>): void {
+export function serve<Name extends string>(provider: Record<Name, ProviderVerb>): void {
   async function answer(method: string, params: unknown): Promise<unknown> {
     // The other end is this same build, which has checked the request.
     const { request, endsAt, passwords = [] } = params as { request: never; endsAt: number; passwords?: string[] };
@@ -26,7 +25,7 @@ export function serve<Name extends string>(provider: Record<Name, Verb>): void {
       return isVerbatim(request) ? result : hostPasswords.mask(result);
     } catch (error) {
       if (!(error instanceof TillerError)) console.error(hostPasswords.maskText(inspect(error), 'prose'));
-      const { ok: _, error: code, message, ...details } = toFailure(error);
+      const { code, message, details } = toTillerError(error);
       throw new TillerError(code, hostPasswords.maskText(message, 'prose'), hostPasswords.mask(details));
     }
   }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { inputPath, outputPath } from '../commands/paths.ts';
+import type { Point } from './geometry.ts';
 import { selector } from './selector-schema.ts';
 
 const MAX_TYPED_LENGTH = 16_384;
@@ -113,8 +114,6 @@ type Named<Fields extends Record<string, z.ZodRawShape>> = {
 export type AppAction = Named<typeof ACTIONS>;
 
 export type ActionOf<Name extends ActionName> = Extract<AppAction, { action: Name }>;
-
-type Point = { x: number; y: number };
 
 /** Only single commands take a point. A decision always names an element. */
 export type TouchAction =

@@ -1,6 +1,8 @@
 import { invalidArgument } from '../../core/errors.ts';
 import { hostPasswords, maskSecretFields } from '../../core/redaction/index.ts';
-import type { CapturePage, CaptureQuery } from './provider.ts';
+import type { CapturePage, CaptureQuery, CaptureStream } from './provider.ts';
+
+export const MAX_LOG_TEXT_LENGTH = 8000;
 
 const MAX_ITEMS = 5000;
 const MAX_BYTES = 8 * 1024 * 1024;
@@ -14,7 +16,7 @@ export interface Stamp {
   action: number;
 }
 
-/** The actions on one screen, by which the items of its streams are placed. */
+/** The actions on one screen, to which the items of its streams are attributed. */
 export class ActionClock {
   readonly #ids: string[] = [];
   readonly #beganAtMs: number[] = [];
@@ -47,16 +49,19 @@ export class ActionClock {
 /** The latest items of one stream. A cursor misses and repeats nothing, and says when the items after it have gone. */
 export class CaptureLog<Item extends object> {
   readonly #entries: { id: number; stamp: Stamp; item: Item; bytes: number }[] = [];
+  /** Makes a cursor of another stream, or of an earlier connection, a mistake that is noticed. */
+  readonly #name: string;
   #added = 0;
   #bytes = 0;
   #dropped: Stamp & { id: number } = { id: 0, atMs: -1, action: -1 };
 
   constructor(
-    /** Makes another stream's cursor a mistake that is noticed. */
-    private readonly name: string,
+    stream: CaptureStream,
     private readonly clock: ActionClock,
     private readonly maxItems = MAX_ITEMS,
-  ) {}
+  ) {
+    this.#name = `${stream}-${crypto.randomUUID().slice(0, 8)}`;
+  }
 
   /** It is masked at once, so that no filter can search a password out. */
   add(given: Item, stamp = this.clock.now()): void {
@@ -106,13 +111,13 @@ export class CaptureLog<Item extends object> {
       items,
       gap: inRange(this.#dropped.id, this.#dropped),
       hasMore,
-      nextCursor: `${this.name}:${hasMore ? next : this.#added}`,
-      watermarkCursor: `${this.name}:${this.#added}`,
+      nextCursor: `${this.#name}:${hasMore ? next : this.#added}`,
+      watermarkCursor: `${this.#name}:${this.#added}`,
     };
   }
 
   #positionOf(cursor: string): number {
-    const position = cursor.startsWith(`${this.name}:`) ? Number(cursor.slice(this.name.length + 1)) : Number.NaN;
+    const position = cursor.startsWith(`${this.#name}:`) ? Number(cursor.slice(this.#name.length + 1)) : Number.NaN;
     if (Number.isInteger(position) && position >= 0 && position <= this.#added) return position;
     throw invalidArgument(
       'factCursor',

@@ -8,30 +8,6 @@ export interface DeviceAddress {
   id: string;
 }
 
-export interface AppLaunchOptions {
-  activity?: string | undefined;
-  component?: string | undefined;
-  action?: string | undefined;
-  category?: string[] | undefined;
-  data?: string | undefined;
-  extra?: string[] | undefined;
-  clearTask?: boolean | undefined;
-}
-
-export interface LogcatOptions {
-  lines: number;
-  pid?: number | undefined;
-  appPid?: boolean | undefined;
-  tag?: string | undefined;
-  level?: string | undefined;
-  grep?: string | undefined;
-  grepCaseSensitive?: boolean | undefined;
-  since?: string | undefined;
-  follow?: boolean | undefined;
-  durationSec: number;
-  format: string;
-}
-
 export interface ApkFile {
   path: string;
   bytes: number;
@@ -39,41 +15,65 @@ export interface ApkFile {
   packageName: string;
 }
 
-/** What both kinds of phone do besides their screen. */
-type CommonTask =
-  | { operation: 'devices' | 'doctor' | 'status' | 'stop' | 'close' }
+type NoArguments<Name extends string> = Record<Name, unknown>;
+
+/** What both kinds of phone do besides showing their screen, with the arguments of each task. */
+export interface CommonTasks extends NoArguments<'devices' | 'doctor' | 'status' | 'stop' | 'close'> {
   /** Ends whatever an earlier host may have left on the device. */
-  | { operation: 'reset'; frozen: string[] }
-  | { operation: 'widgets'; textFilter?: string | undefined; maxNodes?: number; maxDepth?: number | undefined }
-  | { operation: 'reload'; restart: boolean };
+  reset: { frozen: string[] };
+  /** `textFilter` is a part of a widget's type, key or text. */
+  widgets: { textFilter?: string; maxNodes?: number; maxDepth?: number };
+  reload: { restart: boolean };
+}
 
-export type AndroidTask =
-  | CommonTask
-  | { operation: 'choose' | 'foreground' | 'keyboard' | 'clear' | 'clearLog' | 'webViews' }
-  | { operation: 'helperStatus' | 'helperStart' | 'helperStop' | 'helperRest' }
-  | { operation: 'freeze' | 'thaw'; pid?: number | undefined }
-  | ({ operation: 'launch' } & AppLaunchOptions)
-  | ({ operation: 'logcat' } & LogcatOptions)
-  | { operation: 'permission'; permission: string; userId: number; change?: 'grant' | 'revoke' }
-  | { operation: 'appop'; op: string; mode: string }
-  | { operation: 'inspect'; path: string }
-  | { operation: 'installed' }
-  | { operation: 'install'; apk: ApkFile; allowDowngrade: boolean };
+export interface AndroidTasks
+  extends CommonTasks,
+    NoArguments<'choose' | 'foreground' | 'keyboard' | 'clear' | 'clearLog' | 'webViews' | 'installed'>,
+    NoArguments<'helperStatus' | 'helperStart' | 'helperStop' | 'helperRest'> {
+  freeze: { pid?: number };
+  thaw: { pid?: number };
+  launch: {
+    activity?: string;
+    component?: string;
+    action?: string;
+    category?: string[];
+    data?: string;
+    extra?: string[];
+    clearTask?: boolean;
+  };
+  logcat: {
+    lines: number;
+    pid?: number;
+    appPid?: boolean;
+    tag?: string;
+    level?: string;
+    grep?: string;
+    grepCaseSensitive?: boolean;
+    since?: string;
+    follow?: boolean;
+    durationSec: number;
+    format: string;
+  };
+  permission: { permission: string; userId: number; change?: 'grant' | 'revoke' };
+  appop: { op: string; mode: string };
+  inspect: { path: string };
+  install: { apk: ApkFile; allowDowngrade: boolean };
+}
 
-export type IosTask =
-  | CommonTask
-  | { operation: 'wdaStatus' | 'sessionCreate' | 'sessionClose' }
-  | { operation: 'launch'; terminateExisting: boolean }
-  | { operation: 'install'; appPath: string }
-  | { operation: 'privacy'; change: 'grant' | 'revoke' | 'reset'; service: string };
+export interface IosTasks extends CommonTasks, NoArguments<'wdaStatus' | 'sessionCreate' | 'sessionClose'> {
+  launch: { terminateExisting: boolean };
+  install: { appPath: string };
+  privacy: { change: 'grant' | 'revoke' | 'reset'; service: string };
+}
 
-export type DeviceTask = AndroidTask | IosTask;
+type TaskIn<Tasks> = { [Name in keyof Tasks]: { operation: Name } & Tasks[Name] }[keyof Tasks];
 
-/** A task that changes something has an `actionId`, by which the items of the streams are placed. */
-export type DeviceProvider<Own extends DeviceTask = DeviceTask> = Provider<
-  AppAction | TouchAction,
-  ScreenAddress & Own & { actionId?: string }
->;
+export type DeviceTask = TaskIn<AndroidTasks> | TaskIn<IosTasks>;
+
+/** A task that changes something has an `actionId`, to which the items of the streams are attributed. */
+export type TaskRequest<Task = DeviceTask> = ScreenAddress & Task & { actionId?: string };
+
+export type DeviceProvider = Provider<AppAction | TouchAction, TaskRequest>;
 
 /** One line of `tiller doctor`. */
 export interface Finding {
@@ -85,19 +85,9 @@ export interface Finding {
   fix?: string | undefined;
 }
 
-export const finding = (
-  platform: string,
-  name: string,
-  status: Finding['status'],
-  detail: string,
-  fix?: string,
-): Finding => ({
-  platform,
-  name,
-  status,
-  detail,
-  fix,
-});
+export function finding(platform: string, name: string, status: Finding['status'], detail: string, fix?: string) {
+  return { platform, name, status, detail, fix } satisfies Finding;
+}
 
 export type AdbAddress = { host: string; port: number; isLocal: boolean } | { path: string; isLocal: false };
 

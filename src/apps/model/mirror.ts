@@ -1,18 +1,15 @@
 import type { Protocol } from 'devtools-protocol';
 import type { Deadline } from '../../core/deadline.ts';
-import type { ActRequest, Dialog, Picture, ScreenAddress } from './provider.ts';
+import type { Size } from './geometry.ts';
+import type { ActRequest, Dialog, ScreenAddress } from './provider.ts';
 
-/** A provider whose screens can be shown in the window, and used there by hand. */
-export interface Mirrored {
-  /** Starts, resizes or stops the stream of pictures. */
-  mirror(request: ScreenAddress & MirrorRequest, deadline: Deadline): Promise<void>;
+/** A provider whose screens can be shown in the window, and used there by a person. */
+export interface MirrorProvider {
+  /** Starts or resizes the stream of pictures. Without a size, stops it. */
+  mirror(request: ScreenAddress & { size: Size | undefined }, deadline: Deadline): Promise<void>;
   /** Waits for the next picture or change, for a second at most. With `now`, says how the page stands. */
-  glimpse(request: ScreenAddress & { now?: true }, deadline: Deadline): Promise<MirrorFrame>;
-  relay(request: ScreenAddress & RelayRequest, deadline: Deadline): Promise<Relayed>;
-}
-
-export interface MirrorRequest {
-  size: Picture | undefined;
+  nextFrame(request: ScreenAddress & { now?: true }, deadline: Deadline): Promise<MirrorFrame>;
+  relay(request: ScreenAddress & RelayRequest, deadline: Deadline): Promise<RelayResult>;
 }
 
 export interface RelayRequest extends Pick<ActRequest, 'keepDownloadsIn'> {
@@ -21,10 +18,10 @@ export interface RelayRequest extends Pick<ActRequest, 'keepDownloadsIn'> {
 
 export interface MirrorFrame {
   /** A JPEG in base64, and the size that it shows. */
-  frame: (Picture & { data: string }) | undefined;
-  /** A hand has just made the page ask for a file. `upload` answers. */
+  frame: (Size & { data: string }) | undefined;
+  /** The person has just made the page ask for a file. `upload` answers. */
   wantsFile?: boolean;
-  /** The paths of a person's downloads that have ended since the last glimpse. */
+  /** The paths of a person's downloads that have ended since the last frame. */
   downloaded?: string[];
   url: string;
   title: string;
@@ -33,7 +30,7 @@ export interface MirrorFrame {
   canGoForward: boolean;
   dialog: Dialog | undefined;
   crashed: boolean;
-  /** The screens that this one has opened since the last glimpse. */
+  /** The screens that this one has opened since the last frame. */
   popups: string[];
 }
 
@@ -47,7 +44,7 @@ export type PersonInput =
   | { kind: 'find'; text: string; backwards?: boolean }
   | { kind: 'copy' | 'read' };
 
-export interface Relayed {
+export interface RelayResult {
   /** For `copy` the selected text, and for `read` all of it. */
   text?: string | undefined;
   /** The press opened a list that the pictures won't show. `choose` picks from it. */

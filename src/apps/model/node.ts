@@ -1,9 +1,4 @@
-export interface Bounds {
-  left: number;
-  top: number;
-  right: number;
-  bottom: number;
-}
+import type { Bounds } from './geometry.ts';
 
 /** One thing that an app shows, in the same shape on every platform. Empty and default fields are left out. */
 export interface UiNode {
@@ -36,7 +31,7 @@ export interface UiNode {
 
 /** A node as a provider reports it. */
 export interface ObservedNode extends UiNode {
-  /** Its place among the nodes that the query covers, which is what `offset` counts. */
+  /** Its position among the nodes that the query covers, which is what `offset` counts. */
   index: number;
   /** In a dialog, a menu or another layer above the page. These are the last to be cut from a reply. */
   inFront?: true;

@@ -1,22 +1,27 @@
 import type { Deadline } from '../../core/deadline.ts';
-import type { AppAction } from './actions.ts';
+import type { JsonObject } from '../../core/json.ts';
+import type { AppAction, TouchAction } from './actions.ts';
 import type { ScreenChanges } from './changes.ts';
-import type { Bounds, NodeSummary, ObservedNode } from './node.ts';
+import type { Bounds, Size } from './geometry.ts';
+import type { NodeSummary, ObservedNode } from './node.ts';
 import type { Selector } from './selector.ts';
 
 /**
  * What every platform implements. It lives in a host process of its own, one for each browser or device, so all that
- * passes through it is JSON. A failure is a TillerError. One from `act` says in `dispatched` whether the app was
- * reached, and in `ambiguous` whether the outcome is unknown.
+ * passes through it is JSON. A failure is a TillerError. Every change is an `Attempt`, which says how far it came.
  */
 export interface Provider<Act = AppAction, Life = Lifecycle> {
   observe(request: ScreenAddress & Query, deadline: Deadline): Promise<Observation>;
   act(request: ScreenAddress & ActRequest<Act>, deadline: Deadline): Promise<ActionOutcome>;
   capture(request: ScreenAddress & CaptureQuery, deadline: Deadline): Promise<CapturePage>;
-  screenshot(request: ScreenAddress & PictureRequest, deadline: Deadline): Promise<Picture>;
+  screenshot(request: ScreenAddress & PictureRequest, deadline: Deadline): Promise<Size>;
   /** Whatever a platform has besides its screens: opening, listing and closing them, and their stored data. */
-  lifecycle(request: Life, deadline: Deadline): Promise<Record<string, unknown>>;
+  lifecycle(request: Life, deadline: Deadline): Promise<JsonObject>;
 }
+
+export type ProviderVerb = (request: never, deadline: Deadline) => Promise<unknown>;
+
+export type ScreenVerbs = Omit<Provider<AppAction | TouchAction>, 'lifecycle'>;
 
 /** Which of the host's screens: a browser's tab, a device's app. */
 export interface ScreenAddress {
@@ -101,7 +106,7 @@ export interface Observation {
   foreground?: Foreground;
   /** Only while it is up. */
   keyboard?: { visible: true; bounds: Bounds | undefined };
-  dump?: Record<string, unknown>;
+  dump?: JsonObject;
   texts?: string[] | undefined;
   /** While one is open the page can't be read, and there are no nodes. */
   dialog?: Dialog;
@@ -120,6 +125,16 @@ export interface Warning {
   message: string;
 }
 
+/** A reply leaves an empty list out. */
+export const unlessEmpty = <Item>(list: Item[]) => (list.length > 0 ? list : undefined);
+
+export interface Delivery {
+  /** Whether the app was reached. Null where not even that is known. */
+  dispatched: boolean | null;
+  /** Whether the outcome is unknown. */
+  ambiguous: boolean;
+}
+
 export interface ActRequest<Act = AppAction> {
   action: Act;
   actionId: string;
@@ -131,11 +146,10 @@ export interface ActRequest<Act = AppAction> {
   keepDownloadsIn?: string;
 }
 
-export interface ActionOutcome {
+/** `dispatched` is false when things were as asked already. */
+export interface ActionOutcome extends Delivery {
   /** False when the app was still busy with the action's effects when the wait for them ended. */
   settled: boolean;
-  /** False when things were as asked already. */
-  dispatched?: boolean;
   element?: NodeSummary;
   /** Selectors that take the place of the action's references, by the argument's name. */
   stable?: { selector?: Selector; to?: Selector };
@@ -143,7 +157,7 @@ export interface ActionOutcome {
   secret?: true;
   warnings?: Warning[];
   /** What this kind of action has to tell: a value, a file, a status code. */
-  result?: Record<string, unknown>;
+  result?: JsonObject;
 }
 
 export const STREAMS = ['logs', 'network', 'state', 'events'] as const;
@@ -181,11 +195,6 @@ export interface PictureRequest {
   selector?: Selector;
 }
 
-export interface Picture {
-  width: number;
-  height: number;
-}
-
 export type Lifecycle =
   | {
       operation: 'launch';
@@ -195,7 +204,7 @@ export type Lifecycle =
       headless: boolean;
       /** A person uses it, through the window. */
       attended?: boolean | undefined;
-      viewport: Picture;
+      viewport: Size;
       args: string[];
     }
   | { operation: 'connect'; address: string; downloads: string }
@@ -203,5 +212,7 @@ export type Lifecycle =
   /** Of the tabs in one window, only the front one is drawn. */
   | { operation: 'openView'; ownWindow?: true }
   | ({ operation: 'showView' | 'closeView' } & ScreenAddress)
+  /** Stops the load that the running action waits for, and ends its wait for the page to settle. */
+  | ({ operation: 'interrupt' } & ScreenAddress)
   | ({ operation: 'store'; area: 'local' | 'session' | 'cookie' | 'all'; key?: string; value?: string } & ScreenAddress)
   | { operation: 'close' };

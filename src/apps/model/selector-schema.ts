@@ -16,16 +16,8 @@ const KEYS = {
   className: name,
 };
 
-/** Each platform's own names for the same facts. */
-const ALIASES = {
-  elementId: 'nodeRef',
-  nodeId: 'nodeRef',
-  ariaLabel: 'label',
-  contentDescription: 'label',
-  resourceName: 'testId',
-  accessibilityId: 'testId',
-  type: 'tag',
-} as const;
+/** The web's own names for the same facts. */
+const ALIASES = { elementId: 'nodeRef', ariaLabel: 'label' } as const;
 
 const aliases = Object.entries(ALIASES);
 const criteria = z

@@ -19,6 +19,9 @@ export function comparable(text: string): string {
   return collapse(plain.replace(DOUBLE_QUOTES, '"')).normalize('NFC');
 }
 
+/** Text as a search compares it, in which case doesn't count. */
+export const searchable = (text: string) => comparable(text).toLowerCase();
+
 /** Less of a key than this may not be known for one, and would then go unmasked. */
 const KNOWN_KEY_LENGTH = 56;
 

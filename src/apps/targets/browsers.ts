@@ -10,15 +10,22 @@ import { listFolder, PRIVATE_FOLDER } from '../../core/files.ts';
 import type { Logger } from '../../core/logger.ts';
 import { SerialQueue } from '../../core/serial-queue.ts';
 import type { Settings } from '../../core/settings.ts';
-import type { AppAction } from '../model/actions.ts';
-import type { Lifecycle, Picture } from '../model/provider.ts';
-import type { WebTarget } from '../model/target.ts';
-import { BROWSER_HOST, type BrowserHost } from './browser-host.ts';
-import { Host } from './host.ts';
-import { TargetHandle } from './target-handle.ts';
+import type { Size } from '../model/geometry.ts';
+import type { MirrorProvider } from '../model/mirror.ts';
+import type { Lifecycle, Provider } from '../model/provider.ts';
+import { Host, type HostKind } from './host.ts';
+import { type BrowserHost, TabHandle } from './tab-handle.ts';
 
 /** So many browsers that have gone are remembered, to tell their callers why. */
 const REMEMBERED = 50;
+
+const BROWSER_HOST: HostKind<Provider & MirrorProvider> = {
+  command: ['host.cjs'],
+  closeRequest: { operation: 'close' },
+  lost: () => new TillerError('browser_lost', 'The browser crashed or was closed. Open another with web-open.'),
+  hung: "The browser's host process hung, and was ended with its browser. Open another with web-open.",
+  closed: 'The browser was closed.',
+};
 
 export interface BrowserSession {
   sessionId: string;
@@ -33,7 +40,7 @@ export interface BrowserSession {
 
 interface LaunchChoices {
   headless?: boolean;
-  viewport: Picture;
+  viewport: Size;
   profile?: string;
   /** For a browser that is shown in the window: its display's pixels to a point. */
   shownAtScale?: number;
@@ -67,11 +74,8 @@ export class Browsers {
     const user = name === undefined ? undefined : this.live.find(({ facts }) => facts.profile === name);
     if (user) {
       const { sessionId, runtimeEpoch } = user;
-      throw new TillerError(
-        'profile_in_use',
-        `The profile ${name} is open in ${sessionId}. Use that session, or close it.`,
-        { sessionId, runtimeEpoch },
-      );
+      const message = `The profile ${name} is open in ${sessionId}. Use that session, or close it.`;
+      throw new TillerError('profile_in_use', message, { sessionId, runtimeEpoch });
     }
     const profile =
       name === undefined ? join(this.#scratch, randomBytes(6).toString('hex')) : join(this.data, 'profiles', name);
@@ -89,12 +93,8 @@ export class Browsers {
   }
 
   connect(address: string, env: Env, deadline: Deadline) {
-    return this.#start(
-      { operation: 'connect', address, downloads: this.downloads },
-      { connected: true },
-      env,
-      deadline,
-    );
+    const request = { operation: 'connect', address, downloads: this.downloads } satisfies Lifecycle;
+    return this.#start(request, { connected: true }, env, deadline);
   }
 
   /** A session that has gone is given too, so that it can be asked why. */
@@ -105,28 +105,18 @@ export class Browsers {
       throw new TillerError('session_not_found', message, { field: 'sessionId' });
     }
     if (runtimeEpoch !== undefined && runtimeEpoch !== session.runtimeEpoch) {
-      throw new TillerError(
-        'runtime_epoch_mismatch',
-        `That runtimeEpoch is not ${sessionId}'s. web-sessions gives both.`,
-        { field: 'runtimeEpoch' },
-      );
+      const message = `That runtimeEpoch is not ${sessionId}'s. web-sessions gives both.`;
+      throw new TillerError('runtime_epoch_mismatch', message, { field: 'runtimeEpoch' });
     }
     return session;
   }
 
-  handle(ids: { sessionId: string; runtimeEpoch?: string; targetId: string }): TargetHandle {
+  handle({ targetId, ...ids }: { sessionId: string; runtimeEpoch?: string; targetId: string }): TabHandle {
     const { host, queues, sessionId, runtimeEpoch } = this.find(ids);
     if (host.lost) throw host.lost;
-    const target: WebTarget = { platform: 'web', sessionId, runtimeEpoch, targetId: ids.targetId };
-    const queue = queues.get(ids.targetId) ?? new SerialQueue();
-    queues.set(ids.targetId, queue);
-    return new TargetHandle(target, { view: ids.targetId }, queue, {
-      observe: (request, deadline) => host.call('observe', request, deadline),
-      // A step is checked against its platform's list before it comes here.
-      act: (request, deadline) => host.call('act', { ...request, action: request.action as AppAction }, deadline),
-      capture: (request, deadline) => host.call('capture', request, deadline),
-      screenshot: (request, deadline) => host.call('screenshot', request, deadline),
-    });
+    const queue = queues.get(targetId) ?? new SerialQueue();
+    queues.set(targetId, queue);
+    return new TabHandle({ platform: 'web', sessionId, runtimeEpoch, targetId }, host, queue);
   }
 
   async close(session: BrowserSession): Promise<void> {
@@ -146,10 +136,8 @@ export class Browsers {
   ) {
     const { maxSessions } = this.settings.get(browserSettings);
     if (this.live.length >= maxSessions) {
-      throw new TillerError(
-        'too_many_sessions',
-        `${maxSessions} browsers are open, which is the limit (browser.maxSessions). Close one with web-close.`,
-      );
+      const message = `${maxSessions} browsers are open, which is the limit (browser.maxSessions). Close one with web-close.`;
+      throw new TillerError('too_many_sessions', message);
     }
     const profile = request.operation === 'launch' ? request.profile : undefined;
     if (profile) mkdirSync(profile, { recursive: true, mode: PRIVATE_FOLDER });

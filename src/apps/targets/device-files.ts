@@ -1,29 +1,22 @@
 import { hash } from 'node:crypto';
-import { appendFileSync, mkdirSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import type { ProcessIdentity } from '../../core/caller.ts';
 import type { ErrorCode } from '../../core/error-codes.ts';
 import { TillerError } from '../../core/errors.ts';
-import {
-  listFolder,
-  PRIVATE_FILE,
-  PRIVATE_FOLDER,
-  readText,
-  removeFile,
-  replaceFile,
-  trimLines,
-} from '../../core/files.ts';
-import { isRecord, parseJson } from '../../core/json.ts';
-import { assertKnownFormat } from '../../core/json-store.ts';
+import { listFolder, PRIVATE_FOLDER, quietly } from '../../core/files.ts';
+import { Journal } from '../../core/journal.ts';
+import type { JsonObject } from '../../core/json.ts';
+import { JsonStore } from '../../core/json-store.ts';
 import { Lock, lockHolder } from '../../process/lock.ts';
 import { adbAddress, canonicalId, type DeviceAddress } from '../model/device.ts';
 
 const FORMAT = 1;
 const ARCHIVE_BYTES = 256 * 1024;
 
-const sent = z.object({
+const pendingWrite = z.object({
   actionId: z.string(),
   kind: z.string(),
   app: z.string(),
@@ -33,7 +26,7 @@ const sent = z.object({
   outcome: z.literal('unknown').optional(),
 });
 
-const journal = z.object({ pending: z.array(sent), frozen: z.array(z.string()) });
+const journal = z.object({ pending: z.array(pendingWrite), frozen: z.array(z.string()) });
 const reset = z.object({
   resetId: z.string(),
   resetAtMs: z.number(),
@@ -41,13 +34,16 @@ const reset = z.object({
   frozen: z.array(z.string()),
 });
 
-export type Sent = z.output<typeof sent>;
-export type DeviceJournal = z.output<typeof journal>;
-export type Reset = z.output<typeof reset>;
+export type PendingWrite = z.output<typeof pendingWrite>;
+export type DeviceWrite = Pick<PendingWrite, 'actionId' | 'kind' | 'app'>;
+type DeviceJournal = z.output<typeof journal>;
+type DeviceReset = z.output<typeof reset>;
 
 /** What every Tiller of one user knows about one device. It is outside the config folders, which all share it. */
 export class DeviceFiles {
   readonly #stem: string;
+  readonly #journal: JsonStore<DeviceJournal>;
+  readonly #reset: JsonStore<DeviceReset>;
 
   constructor(
     readonly address: DeviceAddress,
@@ -60,6 +56,8 @@ export class DeviceFiles {
     const machine = server && 'host' in server && !server.isLocal ? server.host : '';
     const name = `${platform}-${id.replace(/\W/g, '_').slice(0, 60)}-${hash('sha256', `${machine} ${id}`).slice(0, 8)}`;
     this.#stem = join(env.HOME || homedir(), '.local/state/tiller/devices', name);
+    this.#journal = new JsonStore(`${this.#stem}.journal.json`, journal);
+    this.#reset = new JsonStore(`${this.#stem}.reset.json`, reset);
   }
 
   /** The argument that names this device. */
@@ -73,33 +71,37 @@ export class DeviceFiles {
   }
 
   get journal(): DeviceJournal {
-    return this.#read('journal', journal) ?? { pending: [], frozen: [] };
+    return this.#read(this.#journal) ?? { pending: [], frozen: [] };
   }
 
   set journal(value: DeviceJournal) {
-    if (value.pending.length + value.frozen.length > 0) this.#write('journal', value);
-    else removeFile(`${this.#stem}.journal.json`);
+    if (value.pending.length + value.frozen.length > 0) this.#journal.write(value);
+    else this.#journal.remove();
   }
 
   /** The latest force-stop. */
-  get reset(): Reset | undefined {
-    return this.#read('reset', reset);
+  get reset(): DeviceReset | undefined {
+    return this.#read(this.#reset);
   }
 
-  set reset(value: Reset) {
-    this.#write('reset', value);
+  set reset(value: DeviceReset) {
+    this.#reset.write(value);
+  }
+
+  get resetId(): string | undefined {
+    return quietly(() => this.reset?.resetId);
   }
 
   /** Keeps on record the writes whose outcome will never be known. Gives the file. */
-  archive(entry: object): string {
-    const path = `${this.#stem}.abandoned.jsonl`;
-    appendFileSync(path, `${JSON.stringify({ format: FORMAT, ...entry })}\n`, { mode: PRIVATE_FILE });
-    trimLines(path, ARCHIVE_BYTES);
-    return path;
+  archive(entry: JsonObject): string {
+    const archive = new Journal(`${this.#stem}.abandoned.jsonl`, FORMAT, z.looseObject({}), 'format');
+    archive.append(entry);
+    archive.trim(ARCHIVE_BYTES);
+    return archive.path;
   }
 
   /** Makes a host known to force-stop, until the function that it gives is called. */
-  enrol(host: ProcessIdentity): () => void {
+  registerHost(host: ProcessIdentity): () => void {
     this.prepare();
     this.hosts();
     // A pid alone may also be that of a host in a sandbox.
@@ -137,19 +139,10 @@ export class DeviceFiles {
     };
   }
 
-  #read<Schema extends z.ZodType>(name: string, schema: Schema): z.output<Schema> | undefined {
-    const path = `${this.#stem}.${name}.json`;
-    const text = readText(path);
-    if (text === undefined) return undefined;
-    const stored = parseJson(text);
-    assertKnownFormat(path, isRecord(stored) && stored.format, FORMAT);
-    const { data } = schema.safeParse(stored);
-    if (data) return data;
-    throw this.refusal('device_ownership_corrupt', `${path} is damaged, so what was sent to the device is unknown.`);
-  }
-
-  #write(name: string, value: object): void {
-    this.prepare();
-    replaceFile(`${this.#stem}.${name}.json`, JSON.stringify({ format: FORMAT, ...value }));
+  #read<Value extends object>(store: JsonStore<Value>): Value | undefined {
+    return store.read(() => {
+      const message = `${store.path} is damaged, so what was sent to the device is unknown.`;
+      throw this.refusal('device_ownership_corrupt', message);
+    });
   }
 }

@@ -13,18 +13,14 @@ export class DeviceHandle extends TargetHandle {
     override readonly target: DeviceTarget,
     access: AppAccess,
     private readonly device: Device,
-    private readonly operator: DeviceOwner | undefined,
+    private readonly owner: DeviceOwner | undefined,
   ) {
-    const { ownership } = device;
     super(target, { view: partsOf(target).app, access }, device.queue, {
-      observe: (request, deadline) =>
-        device.use((host, identity) => ownership.observing(identity, () => host.call('observe', request, deadline))),
+      observe: (request, deadline) => device.observe((host) => host.call('observe', request, deadline)),
       act: async (request, deadline) => {
         const { action } = request;
         const write = { actionId: request.actionId, kind: action.action, app: request.view };
-        const outcome = await device.use((host, identity) =>
-          ownership.write(identity, write, operator, () => host.call('act', request, deadline)),
-        );
+        const outcome = await device.write(write, owner, (host) => host.call('act', request, deadline));
         if (outcome.secret && 'value' in action) device.passwords.add(String(action.value));
         return outcome;
       },
@@ -35,7 +31,7 @@ export class DeviceHandle extends TargetHandle {
 
   /** A task that changes nothing. */
   ask(task: DeviceTask, deadline: Deadline): Promise<JsonObject> {
-    return this.device.use((host) => host.call('lifecycle', { ...this.view, ...task }, deadline));
+    return this.device.use((host) => host.call('lifecycle', { ...this.address, ...task }, deadline));
   }
 
   change(task: DeviceTask, actionId: string, deadline: Deadline): Promise<JsonObject> {
@@ -44,12 +40,9 @@ export class DeviceHandle extends TargetHandle {
 
   /** For an install, whose prompt must be tapped while it is under way. */
   changeUnqueued(task: DeviceTask, actionId: string, deadline: Deadline): Promise<JsonObject> {
-    const write = { actionId, kind: task.operation, app: this.view.view };
-    return this.device.use((host, identity) =>
-      this.device.ownership.write(identity, write, this.operator, () =>
-        host.call('lifecycle', { ...this.view, ...task, actionId }, deadline, true),
-      ),
-    );
+    const write = { actionId, kind: task.operation, app: this.address.view };
+    const request = { ...this.address, ...task, actionId };
+    return this.device.write(write, this.owner, (host) => host.call('lifecycle', request, deadline, true));
   }
 
   reconcile(deadline: Deadline) {

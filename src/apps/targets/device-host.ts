@@ -5,21 +5,16 @@ import type { DeviceAddress, DeviceProvider, DeviceTask } from '../model/device.
 import type { ScreenAddress } from '../model/provider.ts';
 import { Host, type HostKind } from './host.ts';
 
-const ENDS = {
-  lost: ['device_host_lost', "The device's host process ended. The next command starts another."],
-  hung: ['host_unresponsive', "The device's host process hung, and was ended. The next command starts another."],
-  closed: ['session_closed', "The device's host process was closed."],
-  stopped: ['force_stopped', 'The device was freed with force-stop.'],
-} as const;
-
 export function deviceHost({ platform, id }: DeviceAddress, wasForceStopped = () => false): HostKind<DeviceProvider> {
   return {
     command: ['device.cjs', platform, id],
-    farewell: { operation: 'close', view: '' },
-    error(how) {
-      const [code, message] = ENDS[how === 'lost' && wasForceStopped() ? 'stopped' : how];
-      return new TillerError(code, message);
-    },
+    closeRequest: { operation: 'close', view: '' },
+    lost: () =>
+      wasForceStopped()
+        ? new TillerError('force_stopped', 'The device was freed with force-stop.')
+        : new TillerError('device_host_lost', "The device's host process ended. The next command starts another."),
+    hung: "The device's host process hung, and was ended. The next command starts another.",
+    closed: "The device's host process was closed.",
   };
 }
 

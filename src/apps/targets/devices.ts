@@ -39,10 +39,10 @@ export class Devices {
   handle(target: DeviceTarget & AppAccess, { env, operator }: DeviceClient): DeviceHandle {
     const address = { platform: target.platform, id: partsOf(target).id };
     const device = this.#get(address, withAdb(env, target.platform === 'android' ? target.adb : undefined));
-    if (operator && !device.ownership.operators.has(operator)) {
+    if (operator && !device.ownership.owners.has(operator)) {
       // A force-stop from before it came is not meant for it.
       device.ownership.noticeReset();
-      device.ownership.operators.set(operator, false);
+      device.ownership.owners.set(operator, false);
     }
     return new DeviceHandle(target, pick(target, APP_ACCESS), device, operator);
   }

@@ -1,6 +1,7 @@
 import { Deadline } from '../../core/deadline.ts';
-import { TillerError, toFailure } from '../../core/errors.ts';
+import { hasCode, toFailure } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
+import { pick } from '../../core/json.ts';
 import { isAlive, sendSignal } from '../../process/identity.ts';
 import { lockHolder, reachablePid } from '../../process/lock.ts';
 import type { DeviceFiles } from './device-files.ts';
@@ -50,11 +51,8 @@ export async function forceStop(
     stoppedHostPids,
   };
   try {
-    const {
-      dispatched: _,
-      ambiguous: _never,
-      ...phone
-    } = await askOnce(files.address, { operation: 'reset', frozen }, env, deadline);
+    const answer = await askOnce(files.address, { operation: 'reset', frozen }, env, deadline);
+    const phone = pick(answer, ['helperStopped', 'thawed']);
     files.reset = { ...reset, remoteResetPending: false, frozen: [] };
     const message = 'The device is free. What was sent before may or may not have been done: observe it first.';
     return { ...facts, phase: 'idle', remoteResetPending: false, phone, message };
@@ -90,7 +88,7 @@ function unlessDamaged<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
-    if (error instanceof TillerError && error.code === 'device_ownership_corrupt') return undefined;
+    if (hasCode(error, 'device_ownership_corrupt')) return undefined;
     throw error;
   }
 }

@@ -4,21 +4,24 @@ import { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import type { Logger } from '../../core/logger.ts';
 import { Child } from '../../process/child.ts';
+import { failureAt } from '../model/attempt.ts';
+import type { ProviderVerb } from '../model/provider.ts';
 
 /** A host keeps to the deadline by itself. One that is silent this long after it has hung. */
 const GRACE_MS = 2000;
 const MAX_FRAME_BYTES = 64 * 1024 * 1024;
 
-type Verb = (request: never, deadline: Deadline) => Promise<unknown>;
-type Served<Verbs> = Record<keyof Verbs | 'lifecycle', Verb>;
+type Served<Verbs> = Record<keyof Verbs | 'lifecycle', ProviderVerb>;
 
 export interface HostKind<Verbs extends Served<Verbs>> {
   /** A bundle in the folder of the built program, and its arguments. */
   command: [bundle: string, ...args: string[]];
   /** The request that lets it end well. */
-  farewell: Parameters<Verbs['lifecycle']>[0];
-  /** What its callers are told once it has gone. */
-  error(how: 'lost' | 'hung' | 'closed'): TillerError;
+  closeRequest: Parameters<Verbs['lifecycle']>[0];
+  /** What its callers are told once it has gone by itself, has hung, or was closed. */
+  lost(): TillerError;
+  hung: string;
+  closed: string;
 }
 
 /** A provider in a process of its own. */
@@ -41,7 +44,7 @@ export class Host<Verbs extends Served<Verbs>> {
       env: ownProcessEnvironment(env),
       maxFrameBytes: MAX_FRAME_BYTES,
       serve: () => undefined,
-      lost: () => kind.error('lost'),
+      lost: kind.lost,
     });
     void this.#child.ended.then((reason) => {
       this.lost = reason;
@@ -62,7 +65,7 @@ export class Host<Verbs extends Served<Verbs>> {
     return this.#child.ended;
   }
 
-  async call<Name extends keyof Verbs & string>(
+  async call<Name extends (keyof Verbs & string) | 'lifecycle'>(
     verb: Name,
     request: Parameters<Verbs[Name]>[0],
     deadline: Deadline,
@@ -74,16 +77,14 @@ export class Host<Verbs extends Served<Verbs>> {
     this.passwords = undefined;
     const reply = this.#child.channel.call(verb, { request, endsAt: Date.now() + deadline.remaining, passwords });
     // Left alive, it could wake up and act long after its caller was told that it had failed.
-    const timer = setTimeout(() => void this.#child.kill(this.kind.error('hung')), deadline.remaining + GRACE_MS);
+    const kill = () => void this.#child.kill(new TillerError('host_unresponsive', this.kind.hung));
+    const timer = setTimeout(kill, deadline.remaining + GRACE_MS);
     try {
       return (await reply) as Awaited<ReturnType<Verbs[Name]>>;
     } catch (error) {
       // A provider says how far an action came. Where its host has gone, nobody knows.
-      if (!isWrite || !(error instanceof TillerError) || 'dispatched' in error.details || !this.isEnding) throw error;
-      throw new TillerError(error.code, `${error.message} The action may or may not have been done.`, {
-        dispatched: null,
-        ambiguous: true,
-      });
+      const isLost = isWrite && this.isEnding && error instanceof TillerError && !('dispatched' in error.details);
+      throw isLost ? failureAt('lost', error) : error;
     } finally {
       clearTimeout(timer);
     }
@@ -91,9 +92,8 @@ export class Host<Verbs extends Served<Verbs>> {
 
   /** Asks it to close, which saves a profile's cookies or stops a phone's helper, and then makes sure. */
   async close(): Promise<void> {
-    await this.call('lifecycle' as keyof Verbs & string, this.kind.farewell as never, new Deadline(GRACE_MS)).catch(
-      () => {},
-    );
-    await this.#child.kill(this.kind.error('closed'));
+    const { closeRequest, closed } = this.kind;
+    await this.call('lifecycle', closeRequest, new Deadline(GRACE_MS)).catch(() => {});
+    await this.#child.kill(new TillerError('session_closed', closed));
   }
 }

@@ -1,19 +1,18 @@
 import type { ProcessIdentity } from '../../core/caller.ts';
-import { TillerError } from '../../core/errors.ts';
+import type { ErrorCode } from '../../core/error-codes.ts';
+import { hasCode, TillerError } from '../../core/errors.ts';
 import { quietly } from '../../core/files.ts';
 import { type Holder, Lock, lockHolder } from '../../process/lock.ts';
 import { THIS_RUNTIME } from '../model/runtime-id.ts';
-import type { DeviceFiles, Sent } from './device-files.ts';
+import type { DeviceFiles, DeviceWrite, PendingWrite } from './device-files.ts';
 
 /** An Intent or a Script. From its first write to its end, the device is its runtime's. */
 export interface DeviceOwner {
   id: string;
   /** Whether even this runtime's other callers must keep off now. */
   excludesOthers(): boolean;
-  cancel(error: string): unknown;
+  cancel(error: ErrorCode): unknown;
 }
-
-export type Write = Pick<Sent, 'actionId' | 'kind' | 'app'>;
 
 export const ownerOf = (holder: Holder | undefined) =>
   holder && { hostPid: holder.pid, config: holder.config, operationId: holder.operationId, sinceMs: holder.sinceMs };
@@ -21,7 +20,7 @@ export const ownerOf = (holder: Holder | undefined) =>
 /** This runtime's right to write to one device, and its record of what it has sent. */
 export class Ownership {
   /** Those that use the device, and whether each has written. */
-  readonly operators = new Map<DeviceOwner, boolean>();
+  readonly owners = new Map<DeviceOwner, boolean>();
   readonly #underWay = new Set<string>();
   /** Our own writes with an unknown outcome. The next observation answers for them. */
   readonly #doubted = new Set<string>();
@@ -33,30 +32,28 @@ export class Ownership {
     private readonly files: DeviceFiles,
     private readonly config: string,
   ) {
-    this.#resetId = quietly(() => files.reset?.resetId);
+    this.#resetId = files.resetId;
   }
 
-  get isAnothers(): boolean {
+  get isHeldElsewhere(): boolean {
     return !this.#lock?.held && lockHolder(this.files.lock) !== undefined;
   }
 
   /** The lock is in the host's name, so that it falls with the only process that could still send anything. */
-  async write<T>(host: ProcessIdentity, write: Write, operator: DeviceOwner | undefined, send: () => Promise<T>) {
+  async write<T>(host: ProcessIdentity, write: DeviceWrite, owner: DeviceOwner | undefined, send: () => Promise<T>) {
     const { actionId } = write;
     try {
-      this.#claim(host, operator);
+      this.#claim(host, owner);
       const { pending, frozen } = this.files.journal;
       this.#assertResolved(pending);
-      this.files.journal = {
-        frozen,
-        pending: [...pending, { ...write, runtimeEpoch: THIS_RUNTIME, sentAtMs: Date.now() }],
-      };
+      const entry = { ...write, runtimeEpoch: THIS_RUNTIME, sentAtMs: Date.now() };
+      this.files.journal = { frozen, pending: [...pending, entry] };
     } catch (error) {
       this.#releaseIfFree();
       throw error;
     }
     this.#underWay.add(actionId);
-    if (operator && this.operators.has(operator)) this.operators.set(operator, true);
+    if (owner && this.owners.has(owner)) this.owners.set(owner, true);
     try {
       const answer = await send();
       if (write.kind === 'freeze') this.#frozen.add(write.app);
@@ -64,7 +61,7 @@ export class Ownership {
       return answer;
     } catch (error) {
       // After a force-stop, the journal is that one's to clear.
-      if (error instanceof TillerError && error.code === 'force_stopped') this.hostEnded();
+      if (hasCode(error, 'force_stopped')) this.hostEnded();
       else if (error instanceof TillerError && error.details.ambiguous) this.#doubted.add(actionId);
       throw error;
     } finally {
@@ -75,10 +72,10 @@ export class Ownership {
     }
   }
 
-  /** Only a look that begins after a write has ended shows what came of it. */
-  async observing<T>(host: ProcessIdentity, look: () => Promise<T>): Promise<T> {
+  /** Only an observation that begins after a write has ended shows what came of it. */
+  async observing<T>(host: ProcessIdentity, observe: () => Promise<T>): Promise<T> {
     const answered = [...this.#doubted];
-    const seen = await look();
+    const seen = await observe();
     if (answered.length > 0 && this.#take(host, undefined)) {
       for (const actionId of answered) if (this.#doubted.delete(actionId)) this.#record(actionId);
       this.#releaseIfFree();
@@ -87,7 +84,7 @@ export class Ownership {
   }
 
   /** Gives up on the writes that nobody is waiting for, once `check` has shown that the device answers. */
-  async reconcile(host: ProcessIdentity, check: () => Promise<unknown>): Promise<Sent[]> {
+  async reconcile(host: ProcessIdentity, check: () => Promise<unknown>): Promise<PendingWrite[]> {
     await check();
     try {
       this.#claim(host, undefined);
@@ -102,8 +99,8 @@ export class Ownership {
     }
   }
 
-  release(operator: DeviceOwner): void {
-    if (this.operators.delete(operator)) this.#releaseIfFree();
+  release(owner: DeviceOwner): void {
+    if (this.owners.delete(owner)) this.#releaseIfFree();
   }
 
   /** The device itself thaws what a host had frozen. */
@@ -113,44 +110,41 @@ export class Ownership {
     this.#lock = undefined;
   }
 
-  /** Ends the operations that a force-stop was meant for, and says whether there has been one since the last call. */
-  noticeReset(): boolean {
-    const resetId = quietly(() => this.files.reset?.resetId);
-    if (resetId === this.#resetId) return false;
+  /** Ends the operations that a force-stop since the last call was meant for. */
+  noticeReset(): void {
+    const { resetId } = this.files;
+    if (resetId === this.#resetId) return;
     this.#resetId = resetId;
-    for (const operator of this.operators.keys()) operator.cancel('force_stopped');
-    this.operators.clear();
-    return true;
+    for (const owner of this.owners.keys()) owner.cancel('force_stopped');
+    this.owners.clear();
   }
 
-  #claim(host: ProcessIdentity, operator: DeviceOwner | undefined): void {
+  #claim(host: ProcessIdentity, owner: DeviceOwner | undefined): void {
     const { files } = this;
     const { id } = files.address;
     if (files.reset?.remoteResetPending) {
       const message = `A force-stop has not reached ${id} yet, and nothing was done. Connect it, and repeat the force-stop.`;
       throw files.refusal('device_reset_required', message);
     }
-    const other = [...this.operators].find(
-      ([it, hasWritten]) => hasWritten && it !== operator && it.excludesOthers(),
-    )?.[0];
-    if (!other && this.#take(host, operator)) return;
-    const owner = other ? { operationId: other.id } : ownerOf(lockHolder(files.lock));
-    const who = other
-      ? `The operation ${other.id}`
-      : `Another Tiller (${lockHolder(files.lock)?.config ?? 'just now'})`;
+    const [other] =
+      [...this.owners].find(([it, hasWritten]) => hasWritten && it !== owner && it.excludesOthers()) ?? [];
+    if (!other && this.#take(host, owner)) return;
+    const holder = lockHolder(files.lock);
+    const who = other ? `The operation ${other.id}` : `Another Tiller (${holder?.config ?? 'just now'})`;
     const message = `${who} is using ${id}, and nothing was done. Wait for it or cancel it. If it is stuck, follow recoveryHint.`;
-    throw files.refusal('target_busy', message, { active: 1, ownership: owner });
+    const ownership = other ? { operationId: other.id } : ownerOf(holder);
+    throw files.refusal('target_busy', message, { active: 1, ownership });
   }
 
-  #take(host: ProcessIdentity, operator: DeviceOwner | undefined): boolean {
+  #take(host: ProcessIdentity, owner: DeviceOwner | undefined): boolean {
     if (this.#lock?.held) return true;
-    const facts = { ...host, config: this.config, operationId: operator?.id, sinceMs: Date.now() };
+    const facts = { ...host, config: this.config, operationId: owner?.id, sinceMs: Date.now() };
     this.files.prepare();
     this.#lock = Lock.acquire(this.files.lock, facts);
     return this.#lock !== undefined;
   }
 
-  #assertResolved(pending: Sent[]): void {
+  #assertResolved(pending: PendingWrite[]): void {
     const open = pending.filter(({ actionId }) => !this.#underWay.has(actionId));
     const [first] = open;
     if (!first) return;
@@ -172,7 +166,7 @@ export class Ownership {
   }
 
   #releaseIfFree(): void {
-    if (this.#underWay.size + this.#frozen.size > 0 || [...this.operators.values()].includes(true)) return;
+    if (this.#underWay.size + this.#frozen.size > 0 || [...this.owners.values()].includes(true)) return;
     this.#lock?.release();
     this.#lock = undefined;
   }

@@ -1,16 +1,17 @@
 import { Deadline } from '../../core/deadline.ts';
-import { invalidArgument, missingArgument, TillerError } from '../../core/errors.ts';
+import type { ErrorCode } from '../../core/error-codes.ts';
+import { hasCode, invalidArgument, missingArgument, TillerError } from '../../core/errors.ts';
 import type { Condition } from '../model/actions.ts';
 import type { Observation, Query } from '../model/provider.ts';
 import { showSelector } from '../model/refusals.ts';
 
-const LOOK_AGAIN_MS = { first: 15, last: 200 };
+const POLL_MS = { first: 15, last: 200 };
 
-/** A look that has begun gets this long, so that the end of a wait is no reason to call a page stuck. */
-const LOOK_MS = { web: 3000, device: 12_000 };
+/** A read that has begun gets this long, so that the end of a wait is no reason to call a page stuck. */
+const READ_MS = { web: 3000, device: 12_000 };
 
 /** A phone between two screens, or before its WebView has loaded. */
-const PASSING = ['observation_unavailable', 'webview_not_found', 'webview_lost'];
+const TRANSIENT: ErrorCode[] = ['observation_unavailable', 'webview_not_found', 'webview_lost'];
 const SHOWN_MATCHES = 5;
 
 export function checkCondition({ selector, targetText, urlContains }: Condition, prefix = ''): void {
@@ -19,22 +20,22 @@ export function checkCondition({ selector, targetText, urlContains }: Condition,
   if (!selector && targetText === undefined && urlContains === undefined) throw missingArgument(`${prefix}selector`);
 }
 
-export interface Watched {
+export interface Observable {
   peek(query: Query, deadline: Deadline): Promise<Observation>;
   readMs(ms: number): number;
 }
 
-/** Looks again and again, and gives the look in which `holds` was true, or the last one. */
+/** Polls, and gives the observation in which `holds` was true, or the last one. */
 export async function watch(
-  screen: Watched,
+  screen: Observable,
   query: Query,
   holds: (seen: Observation) => boolean,
   deadline: Deadline,
 ): Promise<{ seen: Observation; held: boolean }> {
-  for (let ms = LOOK_AGAIN_MS.first; ; ms = Math.min(ms * 2, LOOK_AGAIN_MS.last)) {
-    const lookMs = Math.max(deadline.remaining, Math.min(screen.readMs(LOOK_MS.web), LOOK_MS.device));
-    const seen = await screen.peek(query, new Deadline(lookMs)).catch((error) => {
-      if (deadline.expired || !(error instanceof TillerError) || !PASSING.includes(error.code)) throw error;
+  for (let ms = POLL_MS.first; ; ms = Math.min(ms * 2, POLL_MS.last)) {
+    const readMs = Math.max(deadline.remaining, Math.min(screen.readMs(READ_MS.web), READ_MS.device));
+    const seen = await screen.peek(query, new Deadline(readMs)).catch((error) => {
+      if (deadline.expired || !hasCode(error, ...TRANSIENT)) throw error;
     });
     if (seen?.dialog) {
       const message = `A ${seen.dialog.type} dialog is open, and the page stands still until it is answered.`;
@@ -57,9 +58,9 @@ export function waitTimedOut(waitingFor: string, lastCheck: object): TillerError
   });
 }
 
-/** Waits until the condition holds, on any provider, and gives the look in which it did. */
+/** Waits until the condition holds, on any provider, and gives the observation in which it did. */
 export async function waitFor(
-  screen: Watched,
+  screen: Observable,
   { selector: given, targetText, urlContains, state = 'visible' }: Condition,
   deadline: Deadline,
 ): Promise<Observation> {

@@ -4,8 +4,9 @@ import { stat } from 'node:fs/promises';
 import { extname, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { openPromise } from 'yauzl';
+import type { ApkFile } from '../../apps/model/device.ts';
 import { errnoOf, messageOf, TillerError } from '../../core/errors.ts';
-import { type Attribute, elementsOf } from './binary-xml.ts';
+import { elementsOf, type ManifestAttribute } from './binary-xml.ts';
 
 const MAX_MANIFEST_BYTES = 8 * 1024 * 1024;
 const PACKAGE_NAME = /^[a-z]\w*(\.[a-z]\w*)*$/i;
@@ -26,11 +27,7 @@ const SPLITS = `${UNIVERSAL} Or install all the parts with \`adb install-multipl
 const BUNDLE = `is an app bundle, which a device can't install. ${UNIVERSAL}`;
 const ARCHIVE = `is an archive of several APKs. ${SPLITS}`;
 
-export interface Apk {
-  path: string;
-  bytes: number;
-  sha256: string;
-  packageName: string;
+interface Apk extends ApkFile {
   versionCode: number;
   /** Absent when the manifest has none, or points into the app's resources for it. */
   versionName?: string;
@@ -101,8 +98,8 @@ function identityOf(path: string, manifest: Buffer): Omit<Apk, 'path' | 'bytes' 
   }
 }
 
-function topOf(manifest: Buffer): { root: Attribute[]; application: Attribute[] } {
-  let root: Attribute[] | undefined;
+function topOf(manifest: Buffer): { root: ManifestAttribute[]; application: ManifestAttribute[] } {
+  let root: ManifestAttribute[] | undefined;
   for (const element of elementsOf(manifest)) {
     if (!root && element.name !== 'manifest') break;
     root ??= element.attributes();
@@ -111,7 +108,7 @@ function topOf(manifest: Buffer): { root: Attribute[]; application: Attribute[] 
   return { root: root ?? [], application: [] };
 }
 
-function find(attributes: Attribute[], name: string): Attribute['value'] {
+function find(attributes: ManifestAttribute[], name: string): ManifestAttribute['value'] {
   const id = RESOURCE_IDS[name];
   return attributes.find((it) => (it.resourceId ? it.resourceId === id : it.name === name))?.value;
 }

@@ -1,5 +1,4 @@
-import { randomBytes } from 'node:crypto';
-import { type ActionClock, CaptureLog } from '../../apps/model/capture-log.ts';
+import { type ActionClock, CaptureLog, MAX_LOG_TEXT_LENGTH } from '../../apps/model/capture-log.ts';
 import type { CapturePage, CaptureQuery } from '../../apps/model/provider.ts';
 import { shorten } from '../../apps/model/text.ts';
 import type { Deadline } from '../../core/deadline.ts';
@@ -9,8 +8,6 @@ import { type LogEntry, parseLogcat } from './logcat.ts';
 import { assertInstalled, processesOf } from './packages.ts';
 import type { Phone } from './phone.ts';
 import { complaintOf, sh } from './shell.ts';
-
-const MAX_TEXT_LENGTH = 8000;
 
 /** What the system says of an app, and the event that it is. The app's name follows each of these. */
 const EVENTS: [type: string, before: string][] = [
@@ -36,8 +33,7 @@ export class AppLog {
     private readonly app: string,
     private readonly clock: ActionClock,
   ) {
-    const name = randomBytes(4).toString('hex');
-    this.#streams = { logs: new CaptureLog(`logs-${name}`, clock), events: new CaptureLog(`events-${name}`, clock) };
+    this.#streams = { logs: new CaptureLog('logs', clock), events: new CaptureLog('events', clock) };
     const named = `${app.replaceAll('.', '\\.')}(?![\\w.])`;
     this.#events = EVENTS.map(([type, before]) => [type, new RegExp(`(?:^| )${before}${named}`, 'm')]);
   }
@@ -57,10 +53,8 @@ export class AppLog {
     for (const { pid } of await processesOf(this.phone, this.app, deadline)) this.#pids.add(pid);
     if (this.#pids.size === 0) await assertInstalled(this.phone, this.app, deadline);
     const last = this.#last;
-    const output = await this.phone.run(
-      sh`logcat -d -v threadtime -v epoch ${last ? ['-T', last.time] : []}`,
-      deadline,
-    );
+    const since = last ? ['-T', last.time] : [];
+    const output = await this.phone.run(sh`logcat -d -v threadtime -v epoch ${since}`, deadline);
     if (output.code !== 0) throw new TillerError('logcat_failed', `logcat failed: ${complaintOf(output)}.`);
 
     const entries = parseLogcat(output.stdout);
@@ -83,7 +77,7 @@ export class AppLog {
     }
     for (const { entry, type } of fresh) {
       const { level, tag, pid } = entry;
-      const text = shorten(entry.text, MAX_TEXT_LENGTH);
+      const text = shorten(entry.text, MAX_LOG_TEXT_LENGTH);
       if (type) this.#streams.events.add({ type, text }, stampOf(entry));
       if (this.#pids.has(pid)) this.#streams.logs.add({ level, tag, pid, text }, stampOf(entry));
     }

@@ -9,7 +9,7 @@ const NO_STRING = 0xffffffff;
 /** Longer than any name or version. It bounds the work that a damaged pool can cause. */
 const MAX_STRING_BYTES = 2048;
 
-export interface Attribute {
+export interface ManifestAttribute {
   name: string;
   /** What Android itself goes by. Shrinkers blank the name and leave this. */
   resourceId: number | undefined;
@@ -17,14 +17,14 @@ export interface Attribute {
   value: string | number | boolean | undefined;
 }
 
-export interface Element {
+export interface ManifestElement {
   name: string;
   depth: number;
-  attributes(): Attribute[];
+  attributes(): ManifestAttribute[];
 }
 
 /** The elements in document order. Damaged input throws a RangeError, as Buffer does for a read out of bounds. */
-export function* elementsOf(bytes: Buffer): Generator<Element> {
+export function* elementsOf(bytes: Buffer): Generator<ManifestElement> {
   const document = chunkAt(bytes, 0);
   if (document.type !== CHUNK.document) throw new RangeError('it is not compiled XML');
   let [strings, resourceIds]: (Buffer | undefined)[] = [];
@@ -49,9 +49,14 @@ function chunkAt(bytes: Buffer, at: number) {
   return { type: bytes.readUInt16LE(at), headerSize, bytes: slice(bytes, at, size) };
 }
 
-function elementOf(body: Buffer, depth: number, strings: Buffer, resourceIds: Buffer = Buffer.alloc(0)): Element {
+function elementOf(
+  body: Buffer,
+  depth: number,
+  strings: Buffer,
+  resourceIds: Buffer = Buffer.alloc(0),
+): ManifestElement {
   const [start, size, count] = [body.readUInt16LE(8), body.readUInt16LE(10), body.readUInt16LE(12)];
-  const attributeAt = (index: number): Attribute => {
+  const attributeAt = (index: number): ManifestAttribute => {
     if (size < ATTRIBUTE_BYTES) throw new RangeError('an attribute is too small');
     const attribute = slice(body, start + index * size, size);
     const name = attribute.readUInt32LE(4);
@@ -75,7 +80,7 @@ function elementOf(body: Buffer, depth: number, strings: Buffer, resourceIds: Bu
   };
 }
 
-function typedValue(attribute: Buffer, strings: Buffer): Attribute['value'] {
+function typedValue(attribute: Buffer, strings: Buffer): ManifestAttribute['value'] {
   const [raw, type, data] = [attribute.readUInt32LE(8), attribute.readUInt8(15), attribute.readUInt32LE(16)];
   if (type === VALUE.string) return stringAt(strings, raw === NO_STRING ? data : raw);
   if (type === VALUE.boolean) return data !== 0;

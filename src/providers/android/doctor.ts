@@ -2,17 +2,18 @@ import { type Finding, finding as findingFor } from '../../apps/model/device.ts'
 import type { Deadline } from '../../core/deadline.ts';
 import { toFailure } from '../../core/errors.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
-import { announcedUrl } from '../flutter/app.ts';
+import { announcedUrl } from '../flutter/endpoint.ts';
 import { Helper, helperApks } from './helper.ts';
 import { describeDevice } from './packages.ts';
 import { Phone } from './phone.ts';
-import { type AdbServer, INSTALL_ADB, type Listed, remedyFor } from './server.ts';
+import { type AdbServer, INSTALL_ADB, type ListedDevice, remedyFor } from './server.ts';
 import { parseSockets } from './webview-sockets.ts';
 import { ASK_WINDOWS, parseWindows } from './windows.ts';
 
 const OLDEST_SDK = 24;
 const OLDEST_HELPER_SDK = 26;
 const FRONT_MS = 2000;
+const ENABLE_DEBUGGING = 'WebView.setWebContentsDebuggingEnabled(true), in the app';
 
 const finding = findingFor.bind(null, 'android');
 
@@ -21,7 +22,7 @@ export async function examine(server: AdbServer, deadline: Deadline): Promise<Fi
   const { program } = server;
   const adb = (status: Finding['status']) =>
     program ? finding('adb', 'ok', program) : finding('adb', status, 'not installed', INSTALL_ADB);
-  let devices: Listed[];
+  let devices: ListedDevice[];
   try {
     devices = await server.devices(deadline);
   } catch (error) {
@@ -31,16 +32,20 @@ export async function examine(server: AdbServer, deadline: Deadline): Promise<Fi
       : [adb('optional'), finding('adb server', 'missing', message, 'adb start-server')];
   }
   const each = await Promise.all(devices.map((device) => examineDevice(server, device, deadline)));
-  const none = finding(
-    'devices',
-    'missing',
-    'none is attached',
-    'emulator -avd NAME, or plug in a phone with USB debugging on',
-  );
-  return [adb('optional'), finding('adb server', 'ok', server.place), ...(devices.length > 0 ? each.flat() : [none])];
+  const attach = 'emulator -avd NAME, or plug in a phone with USB debugging on';
+  const none = finding('devices', 'missing', 'none is attached', attach);
+  return [
+    adb('optional'),
+    finding('adb server', 'ok', server.location),
+    ...(devices.length > 0 ? each.flat() : [none]),
+  ];
 }
 
-async function examineDevice(server: AdbServer, { serial, state }: Listed, deadline: Deadline): Promise<Finding[]> {
+async function examineDevice(
+  server: AdbServer,
+  { serial, state }: ListedDevice,
+  deadline: Deadline,
+): Promise<Finding[]> {
   if (state !== 'device') return [finding(serial, 'missing', state, remedyFor(state).fix)];
   const phone = new Phone(server, serial);
   try {
@@ -68,23 +73,20 @@ async function examineApps(phone: Phone, deadline: Deadline): Promise<Finding[]>
   return [
     sockets.length > 0
       ? finding(webViews, 'ok', `${sockets.length} open to debugging`)
-      : finding(
-          webViews,
-          'optional',
-          'none is open to debugging',
-          'WebView.setWebContentsDebuggingEnabled(true), in the app',
-        ),
+      : finding(webViews, 'optional', 'none is open to debugging', ENABLE_DEBUGGING),
     hasAnnounced
       ? finding(flutter, 'ok', 'the log names a VM service')
       : finding(flutter, 'optional', 'the log names no VM service', `flutter run -d ${shellQuote(phone.serial)}`),
   ];
 }
 
-/** A row of `devices`. One slow phone doesn't hold up the list. */
-export async function describeListed(server: AdbServer, device: Listed, deadline: Deadline) {
-  if (device.state !== 'device') return { ...device, ready: false, fix: remedyFor(device.state).fix };
-  const windows = await new Phone(server, device.serial)
-    .run(ASK_WINDOWS, deadline.within(FRONT_MS))
-    .catch(() => undefined);
-  return { ...device, ready: true, foregroundPackage: windows && parseWindows(windows.stdout).front?.app };
+/** The rows of `devices`. One slow phone doesn't hold up the list. */
+export async function listDevices(server: AdbServer, deadline: Deadline) {
+  const rows = (await server.devices(deadline)).map(async (device) => {
+    if (device.state !== 'device') return { ...device, ready: false, fix: remedyFor(device.state).fix };
+    const phone = new Phone(server, device.serial);
+    const windows = await phone.run(ASK_WINDOWS, deadline.within(FRONT_MS)).catch(() => undefined);
+    return { ...device, ready: true, foregroundPackage: windows && parseWindows(windows.stdout).front?.app };
+  });
+  return Promise.all(rows);
 }

@@ -1,10 +1,10 @@
-import { untouched } from '../../apps/model/refusals.ts';
+import { type Attempt, unsent } from '../../apps/model/attempt.ts';
+import type { Point } from '../../apps/model/geometry.ts';
 import type { Deadline } from '../../core/deadline.ts';
-import { TillerError } from '../../core/errors.ts';
-import { type Attempt, unsent } from '../native/attempt.ts';
+import { hasCode, TillerError } from '../../core/errors.ts';
 import type { PhoneDriver } from '../native/driver.ts';
 import { elementId, fingerActions } from '../native/webdriver.ts';
-import { KEYBOARD, type Point, type ScreenDump, type Widget } from '../native/widget.ts';
+import { KEYBOARD, type ScreenDump, type Widget } from '../native/widget.ts';
 import { unreadable } from '../native/xml.ts';
 import type { Helper } from './helper.ts';
 import { type Hierarchy, parseHierarchy } from './hierarchy.ts';
@@ -79,7 +79,7 @@ export class AndroidDriver implements PhoneDriver {
     else if (text.endsWith('\\n')) {
       const message =
         'The helper reads a last backslash and n as the Enter key, so nothing was typed. Add a space after them.';
-      throw untouched('input_unsupported', message);
+      throw new TillerError('input_unsupported', message);
     }
   }
 
@@ -94,14 +94,14 @@ export class AndroidDriver implements PhoneDriver {
   }
 
   async #post(attempt: Attempt, what: string, path: string, body: object): Promise<void> {
-    await attempt.send(what, () => this.helper.command('POST', path, body, attempt.deadline));
+    await attempt.request(what, () => this.helper.command('POST', path, body, attempt.deadline));
   }
 
   async #readByHelper(deadline: Deadline, like?: (windows: Widget[]) => ScreenDump | undefined): Promise<ScreenDump> {
     deadline.step('reading the screen');
     const source = async () => {
       const xml = await this.helper.command('GET', '/source', undefined, deadline).catch((error) => {
-        throw error instanceof TillerError && error.code === 'device_refused' ? unreadable(error.message) : error;
+        throw hasCode(error, 'device_refused') ? unreadable(error.message) : error;
       });
       return parseHierarchy(String(xml), this.helper.keyboardApp);
     };

@@ -1,10 +1,10 @@
+import { Answered, type Attempt } from '../../apps/model/attempt.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
-import { Answered, type Attempt } from '../native/attempt.ts';
-import { processesOf } from './packages.ts';
-import { letGo, type Phone } from './phone.ts';
+import { notRunning, processesOf } from './packages.ts';
+import type { Phone } from './phone.ts';
 import { connectionLost } from './server.ts';
-import { complaintOf, type Running, sh } from './shell.ts';
+import { complaintOf, type RemoteCommand, sh } from './shell.ts';
 
 const DONE = 'tiller-frozen';
 
@@ -26,7 +26,7 @@ const METHODS = [
 
 /** Freezes apps for no longer than this host lives. */
 export class Freezer {
-  readonly #frozen = new Map<string, Running[]>();
+  readonly #frozen = new Map<string, RemoteCommand[]>();
 
   constructor(private readonly phone: Phone) {}
 
@@ -49,7 +49,7 @@ export class Freezer {
       // Once the stream is closed, printing would end the shell before it had thawed them all.
       const thaw = processes.map((it) => `${line(app, it, false)} >/dev/null 2>&1`).join('; ');
       const freeze = `${processes.map((it) => `${line(app, it, true)} 2>&1`).join(' && ')}; echo ${DONE} $?`;
-      const held = await attempt.send(`freezing ${app}`, async () => {
+      const held = await attempt.request(`freezing ${app}`, async () => {
         const running = await this.phone.hold(freeze, thaw, deadline);
         const isDone = () => new RegExp(`${DONE} \\d+\\s`).test(running.output.stdout);
         await deadline.until(running.changes, () => isDone() || running.hasEnded);
@@ -64,7 +64,7 @@ export class Freezer {
         return { packageName: app, action: 'freeze', method, pids: processes.map((it) => it.pid) };
       }
       complaints.push(complaint);
-      await letGo(held, deadline);
+      await held.release(deadline);
     }
     const message = `${app} was not frozen (${complaints.join('; ')}). It takes Android 14, or a debug build.`;
     throw new Answered('signal_failed', message);
@@ -76,20 +76,21 @@ export class Freezer {
     const processes = await this.#processes(app, pid, attempt.deadline);
     const lines = METHODS.flatMap(({ line }) => processes.map((it) => line(app, it, false)));
     // One of the two ways always fails, and which is no matter.
-    await attempt.send(`thawing ${app}`, () => this.phone.run(lines.join('; '), attempt.deadline));
+    await attempt.request(`thawing ${app}`, () => this.phone.run(lines.join('; '), attempt.deadline));
     return { packageName: app, action: 'thaw', pids: processes.map((it) => it.pid) };
   }
 
   async release(app: string, deadline: Deadline): Promise<void> {
     const holds = this.#frozen.get(app) ?? [];
     this.#frozen.delete(app);
-    await Promise.all(holds.map((held) => letGo(held, deadline)));
+    await Promise.all(holds.map((held) => held.release(deadline)));
   }
 
   async #processes(app: string, pid: number | undefined, deadline: Deadline): Promise<Process[]> {
     const found = (await processesOf(this.phone, app, deadline)).filter((it) => it.pid === (pid ?? it.pid));
     if (found.length > 0) return found;
-    const what = pid === undefined ? 'is not running. launch-app starts it' : `has no process ${pid}`;
-    throw new TillerError('app_process_not_found', `${app} ${what}.`);
+    throw pid === undefined
+      ? notRunning(app)
+      : new TillerError('app_process_not_found', `${app} has no process ${pid}.`);
   }
 }

@@ -1,15 +1,16 @@
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
+import { type Attempt, unsent } from '../../apps/model/attempt.ts';
 import { Deadline } from '../../core/deadline.ts';
-import { TillerError } from '../../core/errors.ts';
+import type { ErrorCode } from '../../core/error-codes.ts';
+import { hasCode, TillerError } from '../../core/errors.ts';
 import { quietly } from '../../core/files.ts';
-import { type Attempt, unsent } from '../native/attempt.ts';
 import { DriverError, isDriverError, JsonClient } from '../native/webdriver.ts';
 import { readApk } from './apk.ts';
 import { install, installedHash } from './install.ts';
-import { letGo, type Phone } from './phone.ts';
-import { complaintOf, type Running, sh } from './shell.ts';
+import type { Phone } from './phone.ts';
+import { complaintOf, type RemoteCommand, sh } from './shell.ts';
 
 const PACKAGE = 'appium-uiautomator2-server';
 const APPS = ['io.appium.uiautomator2.server', 'io.appium.uiautomator2.server.test'] as const;
@@ -22,6 +23,13 @@ const ENDED = 'tiller-helper-ended';
 
 /** It goes on answering after it has lost the right to read the screen, as when the shell that started it has gone. */
 const BROKEN = /UiAutomation not connected/;
+
+const ABSENT: ErrorCode[] = [
+  'device_connection_refused',
+  'device_connection_lost',
+  'device_protocol_error',
+  'device_refused',
+];
 
 export const STOP_HELPER = APPS.map((app) => `am force-stop ${app}`).join('; ');
 
@@ -66,7 +74,7 @@ export class Helper {
   failure: string | undefined;
   readonly #client: JsonClient;
   #session: string | undefined;
-  #held: Running | undefined;
+  #held: RemoteCommand | undefined;
   #joining: Promise<boolean> | undefined;
   #isWanted = true;
   #isBroken = false;
@@ -103,11 +111,10 @@ export class Helper {
       try {
         return (await this.#client.command(method, `/session/${this.#session}${path}`, body, deadline)).value;
       } catch (error) {
-        const code = error instanceof TillerError ? error.code : '';
         this.#isBroken ||= error instanceof DriverError && BROKEN.test(error.message);
         const didNothing =
-          this.#isBroken || code === 'device_connection_refused' || isDriverError(error, 'invalid session id');
-        if (didNothing || code === 'device_connection_lost') this.#session = undefined;
+          this.#isBroken || hasCode(error, 'device_connection_refused') || isDriverError(error, 'invalid session id');
+        if (didNothing || hasCode(error, 'device_connection_lost')) this.#session = undefined;
         if (!didNothing || tries > 1) throw error;
       }
     }
@@ -115,15 +122,11 @@ export class Helper {
 
   async status(deadline: Deadline) {
     const [installed, running] = [await this.#isInstalled(deadline), await this.#answers(deadline)];
-    return {
-      installed,
-      running,
-      backend: installed && this.#isWanted ? 'uiautomator2' : 'stock',
-      problem: this.failure,
-    };
+    const backend = installed && this.#isWanted ? 'uiautomator2' : 'stock';
+    return { installed, running, backend, problem: this.failure };
   }
 
-  async install(attempt: Attempt): Promise<void> {
+  async install(attempt: Attempt) {
     const paths = helperApks();
     if (!paths) {
       const message = `The optional package ${PACKAGE} is missing. Install Tiller again without --omit=optional. The stock tools work without it.`;
@@ -142,6 +145,7 @@ export class Helper {
     this.reconsider();
     if (!(await this.ready(attempt.deadline)))
       throw new TillerError('helper_unavailable', `The helper is installed, and did not start. ${this.failure ?? ''}`);
+    return this.status(attempt.deadline);
   }
 
   /** Stops the one that was started here, so that it neither listens nor locks other tools out. The next use starts it. */
@@ -150,14 +154,15 @@ export class Helper {
     const held = this.#held;
     [this.#held, this.#session] = [undefined, undefined];
     this.#client.close();
-    if (held) await letGo(held, deadline);
+    await held?.release(deadline);
   }
 
   /** Stops it, whoever started it, and leaves the work to the stock tools. */
-  async stop(attempt: Attempt): Promise<void> {
+  async stop(attempt: Attempt) {
     await this.rest(attempt.deadline);
     this.#isWanted = false;
     await this.phone.change(attempt, 'stopping the helper', STOP_HELPER);
+    return this.status(attempt.deadline);
   }
 
   async #join(deadline: Deadline): Promise<boolean> {
@@ -185,7 +190,7 @@ export class Helper {
 
   /** Gives the reason if it doesn't come up. */
   async #launch(deadline: Deadline): Promise<string | undefined> {
-    if (this.#held) await letGo(this.#held, deadline);
+    await this.#held?.release(deadline);
     const line = `${TAKE_STREAM_PORT}; (am instrument -w -e disableAnalytics true ${RUNNER}; echo ${ENDED}) &`;
     const held = await this.phone.hold(line, `${STOP_HELPER}; ${FREE_STREAM_PORT}`, deadline);
     this.#held = held;
@@ -196,7 +201,7 @@ export class Helper {
         await starting.next([held.changes], POLL_MS);
         continue;
       }
-      await letGo(held, deadline);
+      await held.release(deadline);
       const said = complaintOf({ code: 1, text: text.replace(ENDED, '').trim() || 'it did not answer in time' });
       return `It failed to start: ${said}.`;
     }
@@ -204,12 +209,8 @@ export class Helper {
   }
 
   #answers(deadline: Deadline): Promise<boolean> {
-    return this.#client.command('GET', '/status', undefined, deadline).then(Boolean, (error) => {
-      const isAbsent = /^device_(connection_|protocol_error|refused)/.test(
-        error instanceof TillerError ? error.code : '',
-      );
-      return isAbsent ? false : Promise.reject(error);
-    });
+    const status = this.#client.command('GET', '/status', undefined, deadline);
+    return status.then(Boolean, (error) => (hasCode(error, ...ABSENT) ? false : Promise.reject(error)));
   }
 
   async #isInstalled(deadline: Deadline): Promise<boolean> {

@@ -1,5 +1,5 @@
-import type { Bounds } from '../../apps/model/node.ts';
-import { area, around, height, KEYBOARD, type Overlay, TOAST, type Widget, walk, width } from '../native/widget.ts';
+import { area, height, union, width } from '../../apps/model/geometry.ts';
+import { KEYBOARD, type Overlay, type ScreenDump, TOAST, type Widget, walk } from '../native/widget.ts';
 import { parseXml, unreadable, type XmlElement } from '../native/xml.ts';
 import { SYSTEM_UI } from './windows.ts';
 
@@ -23,12 +23,7 @@ const LISTS = /RecyclerView$|ListView$|GridView$/;
 /** A system bar is no thicker than this share of the screen. The notification shade is. */
 const BAR_SHARE = 0.2;
 
-export interface Hierarchy {
-  windows: Widget[];
-  covers: Overlay[];
-  bounds: Bounds;
-  source: string;
-}
+export type Hierarchy = Omit<ScreenDump, 'front' | 'keyboardUp'>;
 
 /** The tree of `uiautomator dump` or of the helper. What a vendor prints around it is passed over. */
 export function parseHierarchy(output: string, keyboardApp?: string): Hierarchy {
@@ -38,7 +33,7 @@ export function parseHierarchy(output: string, keyboardApp?: string): Hierarchy 
   const { attributes, children } = parseXml(source);
   const roots = children.map((child) => widgetOf(child, undefined));
   const size = { right: Number(attributes.width) || 0, bottom: Number(attributes.height) || 0 };
-  const bounds = around([{ left: 0, top: 0, ...size }, ...roots.map((root) => root.bounds)]);
+  const bounds = roots.map((root) => root.bounds).reduce(union, { left: 0, top: 0, ...size });
 
   const windows: Widget[] = [];
   const covers: Overlay[] = [];
@@ -46,12 +41,10 @@ export function parseHierarchy(output: string, keyboardApp?: string): Hierarchy 
     const isThin = height(root.bounds) < height(bounds) * BAR_SHARE || width(root.bounds) < width(bounds) * BAR_SHARE;
     // A keyboard's window reaches far above its keys.
     const keys = root.app === keyboardApp ? [...walk(root)].filter((it) => it.tappable && area(it.bounds) > 0) : [];
-    if (keys.length > 0 && roots.some(({ app }) => app !== keyboardApp && app !== SYSTEM_UI))
-      covers.push({
-        name: KEYBOARD,
-        bounds: { ...around(keys.map((key) => key.bounds)), left: 0, right: bounds.right, bottom: bounds.bottom },
-      });
-    else if (root.app === SYSTEM_UI && isThin) covers.push({ name: 'a system bar', bounds: root.bounds });
+    if (keys.length > 0 && roots.some(({ app }) => app !== keyboardApp && app !== SYSTEM_UI)) {
+      const top = Math.min(...keys.map((key) => key.bounds.top));
+      covers.push({ name: KEYBOARD, bounds: { ...bounds, left: 0, top } });
+    } else if (root.app === SYSTEM_UI && isThin) covers.push({ name: 'a system bar', bounds: root.bounds });
     else windows.push(root);
   }
   const [top] = windows;

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
+import { Answered, type Attempt } from '../../apps/model/attempt.ts';
 import type { ApkFile } from '../../apps/model/device.ts';
 import type { Deadline } from '../../core/deadline.ts';
-import { Answered, type Attempt } from '../native/attempt.ts';
 import type { Phone } from './phone.ts';
 import { connectionLost } from './server.ts';
 import { complaintOf, sh } from './shell.ts';
@@ -21,7 +21,7 @@ const ADVICE: Record<string, string> = {
 /** Streams an APK to the package manager, which answers once it is installed or refused. */
 export function install(phone: Phone, attempt: Attempt, apk: ApkFile, flags: string[]): Promise<void> {
   const { deadline } = attempt;
-  return attempt.send(`installing ${apk.packageName}`, async () => {
+  return attempt.request(`installing ${apk.packageName}`, async () => {
     const socket = await phone.open(
       `exec:${sh`cmd package install ${['-r', '-t', ...flags]} -S ${apk.bytes}`}`,
       deadline,

@@ -1,7 +1,7 @@
-import type { LogcatOptions } from '../../apps/model/device.ts';
+import type { AndroidTasks } from '../../apps/model/device.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
-import { processesOf } from './packages.ts';
+import { mainProcess } from './packages.ts';
 import type { Phone } from './phone.ts';
 import { connectionLost } from './server.ts';
 import { complaintOf, sh } from './shell.ts';
@@ -15,15 +15,8 @@ export interface LogEntry {
   text: string;
 }
 
-const LEVELS: Record<string, string> = {
-  V: 'debug',
-  D: 'debug',
-  I: 'info',
-  W: 'warn',
-  E: 'error',
-  F: 'error',
-  A: 'error',
-};
+/** The other letters are errors. */
+const LEVELS: Record<string, string> = { V: 'debug', D: 'debug', I: 'info', W: 'warn' };
 const BUFFER_HEADING = /^-{9} (beginning of|switch to) /;
 const THREADTIME = /^ *(\d+\.\d+|\d\d-\d\d [\d:.]+) +(\d+) +\d+ ([VDIWEFA]) (.*?) *:(?: (.*))?$/s;
 
@@ -33,7 +26,7 @@ export function parseLogcat(text: string): LogEntry[] {
   for (const line of text.split(/\r*\n/)) {
     const [, time, pid, letter = '', tag = '', message = ''] = THREADTIME.exec(line) ?? [];
     if (time === undefined) continue;
-    const entry = { time, pid: Number(pid), level: LEVELS[letter] ?? 'info', tag, text: message };
+    const entry = { time, pid: Number(pid), level: LEVELS[letter] ?? 'error', tag, text: message };
     const last = entries.at(-1);
     const goesOn = last?.pid === entry.pid && last.tag === tag && last.level === entry.level;
     const isStack = /^\s+(at |\.\.\. )|^Caused by: /.test(message) || (tag === 'AndroidRuntime' && last?.time === time);
@@ -44,9 +37,10 @@ export function parseLogcat(text: string): LogEntry[] {
 }
 
 /** The device's log as text, narrowed on the device where logcat can. */
-export async function logcat(phone: Phone, app: string, options: LogcatOptions, deadline: Deadline) {
+export async function logcat(phone: Phone, app: string, options: AndroidTasks['logcat'], deadline: Deadline) {
   const { lines: most, tag, level = 'V', grep, grepCaseSensitive, since, follow, durationSec, format } = options;
-  const pid = options.pid ?? (options.appPid ? await mainProcess(phone, app, deadline) : undefined);
+  const advice = 'Leave out appPid, or read its crash with logs.';
+  const pid = options.pid ?? (options.appPid ? await mainProcess(phone, app, deadline, advice) : undefined);
   const tags = tag?.split(',').map((name) => `${name.trim()}:${level}`);
   const words = [
     ...(follow ? [] : ['-d']),
@@ -57,7 +51,7 @@ export async function logcat(phone: Phone, app: string, options: LogcatOptions, 
   ];
   const running = await phone.start(sh`logcat ${words}`, deadline);
   const limit = follow ? deadline.within(durationSec * 1000) : deadline;
-  const hasEnded = await limit.until(running.changes, () => running.hasEnded).finally(() => running.hangUp());
+  const hasEnded = await running.finish(limit);
   const { code, stdout, stderr } = running.output;
   if (code) throw new TillerError('logcat_failed', `logcat failed: ${complaintOf({ code, text: stderr || stdout })}.`);
   if (code === undefined && hasEnded) throw connectionLost(phone.serial, 'while its log was read');
@@ -69,13 +63,4 @@ export async function logcat(phone: Phone, app: string, options: LogcatOptions, 
     .filter((line) => line !== '' && !BUFFER_HEADING.test(line) && fold(line).includes(fold(grep ?? '')));
   const kept = all.slice(-most);
   return { text: kept.map((line) => `${line}\n`).join(''), lineCount: kept.length, truncated: all.length > most };
-}
-
-async function mainProcess(phone: Phone, app: string, deadline: Deadline): Promise<number> {
-  const found = (await processesOf(phone, app, deadline)).find(({ name }) => name === app);
-  if (found) return found.pid;
-  throw new TillerError(
-    'app_process_not_found',
-    `${app} is not running. Leave out appPid, or read its crash with logs.`,
-  );
 }

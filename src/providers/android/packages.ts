@@ -1,7 +1,7 @@
-import type { AppLaunchOptions } from '../../apps/model/device.ts';
+import type { Attempt } from '../../apps/model/attempt.ts';
+import type { AndroidTasks } from '../../apps/model/device.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
-import type { Attempt } from '../native/attempt.ts';
 import type { Phone } from './phone.ts';
 import { sh } from './shell.ts';
 
@@ -12,6 +12,9 @@ export function notInstalled(app: string): TillerError {
   return new TillerError('app_not_installed', message, { field: 'packageName' });
 }
 
+export const notRunning = (app: string, advice = 'launch-app starts it.') =>
+  new TillerError('app_process_not_found', `${app} is not running. ${advice}`);
+
 /** Many commands are silent about a package that isn't there. */
 export async function assertInstalled(phone: Phone, app: string, deadline: Deadline): Promise<void> {
   if (!(await phone.run(sh`pm path ${app}`, deadline)).stdout.includes('package:')) throw notInstalled(app);
@@ -20,17 +23,22 @@ export async function assertInstalled(phone: Phone, app: string, deadline: Deadl
 /** The app's processes: the one of its own name, and those named `app:something`. */
 export async function processesOf(phone: Phone, app: string, deadline: Deadline) {
   const { stdout } = await phone.run(sh`ps -A -o PID,NAME | grep -F ${app}; echo; pidof ${app}`, deadline);
-  const listed = [...stdout.matchAll(/^ *(\d+) +([\w.]+(?::\S+)?)\r?$/gm)].map(([, pid, name = '']) => ({
-    pid: Number(pid),
-    name,
-  }));
+  const rows = [...stdout.matchAll(/^ *(\d+) +([\w.]+(?::\S+)?)\r?$/gm)];
+  const listed = rows.map(([, pid, name = '']) => ({ pid: Number(pid), name }));
   const own = listed.filter(({ name }) => name === app || name.startsWith(`${app}:`));
   // Android 7's ps takes none of those flags.
   const byName = /^[\d ]+$/m.exec(stdout)?.[0].trim().split(' ') ?? [];
   return own.length > 0 ? own : byName.filter(Boolean).map((pid) => ({ pid: Number(pid), name: app }));
 }
 
-export async function launch(phone: Phone, attempt: Attempt, app: string, options: AppLaunchOptions) {
+/** The pid of the process that has the app's own name. */
+export async function mainProcess(phone: Phone, app: string, deadline: Deadline, advice?: string): Promise<number> {
+  const found = (await processesOf(phone, app, deadline)).find(({ name }) => name === app);
+  if (!found) throw notRunning(app, advice);
+  return found.pid;
+}
+
+export async function launch(phone: Phone, attempt: Attempt, app: string, options: AndroidTasks['launch']) {
   const { activity, action, category = [], data, extra = [], clearTask } = options;
   const named = options.component ?? (activity && `${app}/${activity.includes('.') ? '' : '.'}${activity}`);
   const isLauncher = !named && action === undefined && data === undefined;
@@ -93,18 +101,6 @@ export async function describeDevice(phone: Phone, deadline: Deadline) {
   const [, width, height] = [...stdout.matchAll(/size: (\d+)x(\d+)/g)].at(-1) ?? [];
   const screen = width ? { width: Number(width), height: Number(height) } : undefined;
   return { serial: phone.serial, model, androidVersion, sdk: Number(sdk), screen };
-}
-
-export async function clearData(phone: Phone, attempt: Attempt, app: string) {
-  await assertInstalled(phone, app, attempt.deadline);
-  await phone.change(attempt, `clearing the data of ${app}`, sh`pm clear ${app}`, 'clear_app_data_failed');
-  return { packageName: app, method: 'pm-clear' };
-}
-
-export async function stopApp(phone: Phone, attempt: Attempt, app: string) {
-  await assertInstalled(phone, app, attempt.deadline);
-  await phone.change(attempt, `stopping ${app}`, sh`am force-stop ${app}`);
-  return { packageName: app };
 }
 
 export async function setAppOp(phone: Phone, attempt: Attempt, app: string, op: string, mode: string) {

@@ -1,15 +1,12 @@
+import type { Attempt } from '../../apps/model/attempt.ts';
+import type { AndroidTasks, TaskRequest } from '../../apps/model/device.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
-import type { Attempt } from '../native/attempt.ts';
 import { notInstalled } from './packages.ts';
 import type { Phone } from './phone.ts';
 import { sh } from './shell.ts';
 
-export interface Asked {
-  app: string;
-  permission: string;
-  userId: number;
-}
+type PermissionRequest = TaskRequest<AndroidTasks['permission']>;
 
 /** One permission in the text of `dumpsys package`, or undefined if the app doesn't ask for it. */
 export function parsePermission(dump: string, permission: string, userId: number) {
@@ -30,7 +27,8 @@ export function parsePermission(dump: string, permission: string, userId: number
   return isRequested ? { granted: false, flags: [], runtime: true } : undefined;
 }
 
-export async function permissionState(phone: Phone, { app, permission, userId }: Asked, deadline: Deadline) {
+export async function permissionState(phone: Phone, request: PermissionRequest, deadline: Deadline) {
+  const { view: app, permission, userId } = request;
   const { stdout } = await phone.run(sh`dumpsys package ${app}`, deadline);
   if (!stdout.includes(`Package [${app}]`)) throw notInstalled(app);
   const state = parsePermission(stdout, permission, userId);
@@ -40,8 +38,8 @@ export async function permissionState(phone: Phone, { app, permission, userId }:
 }
 
 /** Grants or revokes it, and reads it back, since some devices ignore the command without a word. */
-export async function changePermission(phone: Phone, attempt: Attempt, asked: Asked, change: 'grant' | 'revoke') {
-  const { app, permission, userId } = asked;
+export async function changePermission(phone: Phone, attempt: Attempt, asked: PermissionRequest, change: string) {
+  const { view: app, permission, userId } = asked;
   const before = await permissionState(phone, asked, attempt.deadline);
   const words = ['--user', userId, app, permission];
   await phone.change(attempt, `changing ${permission}`, sh`pm ${change} ${words}`, 'permission_change_denied');

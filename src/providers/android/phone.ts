@@ -1,10 +1,10 @@
 import type { Socket } from 'node:net';
+import { Answered, type Attempt, NotSent } from '../../apps/model/attempt.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import type { ErrorCode } from '../../core/error-codes.ts';
-import { TillerError } from '../../core/errors.ts';
-import { Answered, type Attempt, NotSent } from '../native/attempt.ts';
+import { hasCode, TillerError } from '../../core/errors.ts';
 import { type AdbServer, connectionLost } from './server.ts';
-import { complaintOf, Running, type ShellOutput, sh } from './shell.ts';
+import { complaintOf, RemoteCommand, type ShellOutput, sh } from './shell.ts';
 
 const ADVICE: [cause: RegExp, advice: string][] = [
   [/INJECT_EVENTS/, ' On Xiaomi and some other phones, turn on "USB debugging (Security settings)".'],
@@ -25,19 +25,19 @@ export class Phone {
   /** A pipe to something that listens on the device, such as `tcp:6790`. No port is forwarded. */
   dial(address: string, deadline: Deadline): Promise<Socket> {
     return this.open(address, deadline).catch((error) => {
-      if (!(error instanceof TillerError) || error.code !== 'device_connection_lost') throw error;
+      if (!hasCode(error, 'device_connection_lost')) throw error;
       throw new NotSent('device_connection_refused', `Nothing on ${this.serial} answers at ${address}.`);
     });
   }
 
-  async start(line: string, deadline: Deadline): Promise<Running> {
-    return new Running(await this.open(`shell,v2,raw:${line}`, deadline));
+  async start(line: string, deadline: Deadline): Promise<RemoteCommand> {
+    return new RemoteCommand(await this.open(`shell,v2,raw:${line}`, deadline));
   }
 
   /** Runs a line to its end. A stream that ends with no exit code was cut, whatever it had printed. */
   async run(line: string, deadline: Deadline): Promise<ShellOutput> {
     const running = await this.start(line, deadline);
-    const hasEnded = await deadline.until(running.changes, () => running.hasEnded).finally(() => running.hangUp());
+    const hasEnded = await running.finish(deadline);
     const { output } = running;
     if (output.isTooLarge) throw new TillerError('output_too_large', 'The device printed more than 64 MiB.');
     if (output.code !== undefined) return output;
@@ -46,7 +46,7 @@ export class Phone {
 
   /** Runs a line that changes something, and takes any complaint in its output for a failure. */
   change(attempt: Attempt, what: string, line: string, code: ErrorCode = 'device_refused'): Promise<ShellOutput> {
-    return attempt.send(what, async () => {
+    return attempt.request(what, async () => {
       const output = await this.run(line, attempt.deadline);
       const complaint = complaintOf(output);
       if (complaint === undefined) return output;
@@ -59,13 +59,7 @@ export class Phone {
    * Keeps a state on the device for as long as the stream stays open. The device's own shell undoes it, so that happens
    * even when this process is killed or the cable is pulled.
    */
-  hold(line: string, undo: string, deadline: Deadline): Promise<Running> {
+  hold(line: string, undo: string, deadline: Deadline): Promise<RemoteCommand> {
     return this.start(`${sh`trap ${undo} EXIT; trap exit HUP PIPE TERM`}; ${line}\nread _`, deadline);
   }
-}
-
-/** Ends what `hold` began, and waits until it has been undone. */
-export async function letGo(held: Running, deadline: Deadline): Promise<void> {
-  if (!held.hasEnded) held.endInput();
-  await deadline.until(held.changes, () => held.hasEnded).finally(() => held.hangUp());
 }

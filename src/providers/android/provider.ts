@@ -1,42 +1,46 @@
 import type { AppAction, TouchAction } from '../../apps/model/actions.ts';
-import type { AndroidTask, DeviceProvider } from '../../apps/model/device.ts';
-import type {
-  ActRequest,
-  CaptureQuery,
-  Observation,
-  PictureRequest,
-  Query,
-  ScreenAddress,
+import type { Attempt } from '../../apps/model/attempt.ts';
+import type { AndroidTasks } from '../../apps/model/device.ts';
+import {
+  type ActRequest,
+  type CaptureQuery,
+  type Observation,
+  type PictureRequest,
+  type Query,
+  type ScreenAddress,
+  type ScreenVerbs,
+  unlessEmpty,
 } from '../../apps/model/provider.ts';
 import type { Deadline } from '../../core/deadline.ts';
-import { TillerError } from '../../core/errors.ts';
+import { hasCode, TillerError } from '../../core/errors.ts';
+import type { FlutterApp } from '../flutter/app.ts';
 import { FlutterApps } from '../flutter/apps.ts';
-import { Attempt } from '../native/attempt.ts';
-import { foregroundOf, warningsOf } from '../native/foreground.ts';
+import { describeForeground } from '../native/foreground.ts';
 import { savePicture } from '../native/picture.ts';
+import { PhoneProvider, type TaskHandlers } from '../native/provider.ts';
 import { TouchScreen } from '../native/touch-screen.ts';
 import { readApk } from './apk.ts';
 import { AppLog } from './app-log.ts';
-import { describeListed, examine } from './doctor.ts';
+import { examine, listDevices } from './doctor.ts';
 import { AndroidDriver } from './driver.ts';
 import { Freezer } from './freezer.ts';
 import { Helper, STOP_HELPER } from './helper.ts';
 import { install, installedHash } from './install.ts';
 import { logcat } from './logcat.ts';
-import { clearData, describeApp, describeDevice, launch, listPackages, setAppOp, stopApp } from './packages.ts';
+import { assertInstalled, describeApp, describeDevice, launch, listPackages, setAppOp } from './packages.ts';
 import { changePermission, permissionState } from './permissions.ts';
 import { Phone } from './phone.ts';
 import { AdbServer } from './server.ts';
+import { sh } from './shell.ts';
 import { findVmService } from './vm-service.ts';
 import { WebViews } from './webviews.ts';
+import { WINDOW_MANAGER } from './windows.ts';
 
 /** Even with the provider h5, these go to the phone and not to the page. */
 const PHONE_ACTIONS = ['keyevent', 'hideKeyboard'];
 
-type Request = ScreenAddress & AndroidTask & { actionId?: string };
-
 /** One Android device: its screen, its WebViews and its Flutter apps. */
-export class AndroidProvider implements DeviceProvider<AndroidTask> {
+export class AndroidProvider extends PhoneProvider<AndroidTasks> implements ScreenVerbs {
   readonly #server: AdbServer;
   readonly #phone: Phone;
   readonly #helper: Helper;
@@ -48,14 +52,15 @@ export class AndroidProvider implements DeviceProvider<AndroidTask> {
   readonly #logs = new Map<string, AppLog>();
 
   constructor(serial: string, env: Record<string, string>, pageSource: () => string) {
+    super();
     this.#server = new AdbServer(env);
     this.#phone = new Phone(this.#server, serial);
     this.#helper = new Helper(this.#phone);
     this.#driver = new AndroidDriver(this.#phone, this.#helper);
-    this.#screen = new TouchScreen(this.#driver);
+    this.#screen = new TouchScreen(this.#driver, this.clock);
     this.#freezer = new Freezer(this.#phone);
     this.#webViews = new WebViews(this.#phone, pageSource);
-    this.#flutter = new FlutterApps(this.#screen.clock, (app, deadline) => findVmService(this.#phone, app, deadline));
+    this.#flutter = new FlutterApps(this.clock, (app, deadline) => findVmService(this.#phone, app, deadline));
   }
 
   async observe(request: ScreenAddress & Query, deadline: Deadline): Promise<Observation> {
@@ -75,41 +80,35 @@ export class AndroidProvider implements DeviceProvider<AndroidTask> {
       }),
       this.#front(app, deadline),
     ]);
-    const all = [...(seen.warnings ?? []), ...(warnings ?? [])];
-    return { ...seen, activity, foreground, warnings: all.length > 0 ? all : undefined };
+    return { ...seen, activity, foreground, warnings: unlessEmpty([...(seen.warnings ?? []), ...(warnings ?? [])]) };
   }
 
   async act(request: ScreenAddress & ActRequest<AppAction | TouchAction>, deadline: Deadline) {
     const { view: app, access = {}, action, ...rest } = request;
     this.#freezer.assertThawed(app);
-    // The runtime has checked the action against this provider's list.
-    if (access.provider !== 'h5') return this.#screen.act({ ...request, action: action as TouchAction }, deadline);
+    if (access.provider !== 'h5') return this.#screen.act(request, deadline);
     if (PHONE_ACTIONS.includes(action.action))
-      return this.#screen.act({ view: app, action: action as TouchAction, actionId: rest.actionId }, deadline);
+      return this.#screen.act({ view: app, action, actionId: rest.actionId }, deadline);
     this.#screen.forget();
     return this.#webViews.inPage(app, access, deadline, (web, view) => {
-      this.#screen.clock.begin(rest.actionId);
+      this.clock.begin(rest.actionId);
       return web.act({ view, action: action as AppAction, ...rest }, deadline);
     });
   }
 
   async capture(request: ScreenAddress & CaptureQuery, deadline: Deadline) {
     const { view: app, access = {}, ...query } = request;
-    if (access.provider === 'h5' || access.provider === 'flutter') this.#freezer.assertThawed(app);
-    if (access.provider === 'h5')
+    if (access.provider === 'flutter') return (await this.#flutterApp(request, deadline)).capture(query, deadline);
+    if (access.provider === 'h5') {
+      this.#freezer.assertThawed(app);
       return this.#webViews.inPage(app, access, deadline, (web, view) => web.capture({ view, ...query }, deadline));
-    if (access.provider === 'flutter') return (await this.#flutter.get(request, deadline)).capture(query, deadline);
-    if (query.stream === 'network' || query.stream === 'state') {
-      const others =
-        query.stream === 'network'
-          ? 'h5 has that of a WebView, and flutter that of a Flutter app'
-          : 'h5 has that of a WebView';
-      throw new TillerError(
-        'unsupported',
-        `Android shows no other program a native app's ${query.stream}. The provider ${others}.`,
-      );
     }
-    const log = this.#logs.get(app) ?? new AppLog(this.#phone, app, this.#screen.clock);
+    if (query.stream === 'network' || query.stream === 'state') {
+      const flutter = query.stream === 'network' ? ', and flutter that of a Flutter app' : '';
+      const message = `Android shows no other program a native app's ${query.stream}. The provider h5 has that of a WebView${flutter}.`;
+      throw new TillerError('unsupported', message);
+    }
+    const log = this.#logs.get(app) ?? new AppLog(this.#phone, app, this.clock);
     this.#logs.set(app, log);
     return log.read(query.stream, query, deadline);
   }
@@ -120,121 +119,87 @@ export class AndroidProvider implements DeviceProvider<AndroidTask> {
     return savePicture(bytes.length > 0 ? bytes : Buffer.from(stderr), request);
   }
 
-  async lifecycle(request: Request, deadline: Deadline): Promise<Record<string, unknown>> {
-    const [phone, { view: app }] = [this.#phone, request];
-    switch (request.operation) {
-      case 'devices':
-        return {
-          devices: await Promise.all(
-            (await this.#server.devices(deadline)).map((it) => describeListed(this.#server, it, deadline)),
-          ),
-        };
-      case 'choose':
-        return { serial: await this.#server.choose(deadline) };
-      case 'doctor':
-        return { findings: await examine(this.#server, deadline) };
-      case 'inspect':
-        return { ...(await readApk(request.path)) };
-      case 'installed':
-        return installedHash(phone, app, deadline);
-      case 'foreground':
-        return this.#front(app, deadline);
-      case 'keyboard': {
-        const { keyboardUp, keyboard } = await this.#driver.windows(deadline);
-        return { visible: keyboardUp, bounds: keyboard };
-      }
-      case 'status':
-        return {
-          device: await describeDevice(phone, deadline),
-          ...(app
-            ? { app: await describeApp(phone, app, deadline) }
-            : { packages: await listPackages(phone, deadline) }),
-          ...(await this.#front(app, deadline)),
-          helper: await this.#helper.status(deadline),
-          frozen: this.#freezer.apps,
-        };
-      case 'logcat':
-        return logcat(phone, app, request, deadline);
-      case 'webViews':
-        return { pages: await this.#webViews.list(app, request.access ?? {}, deadline) };
-      case 'widgets':
-        this.#freezer.assertThawed(app);
-        return (await this.#flutter.get(request, deadline)).widgets(request, deadline);
-      case 'reload':
-        this.#freezer.assertThawed(app);
-        return this.#flutter.reload(request, deadline).finally(() => this.#screen.forget());
-      case 'helperStatus':
-        return this.#helper.status(deadline);
-      case 'helperRest':
-        await this.#helper.rest(deadline);
-        return {};
-      case 'close':
-        await Promise.all([
-          this.#helper.rest(deadline),
-          ...this.#freezer.apps.map((it) => this.#freezer.release(it, deadline)),
-        ]);
-        return {};
-      default: {
-        if (request.operation === 'permission' && !request.change)
-          return permissionState(phone, { ...request, app }, deadline);
-        const begin = () => {
-          this.#screen.forget();
-          this.#screen.clock.begin(request.actionId ?? '');
-        };
-        const work = async (attempt: Attempt) => ({
-          ...(await this.#change(request, attempt)),
-          dispatched: attempt.stage !== 'untouched',
-          ambiguous: false,
-        });
-        return Attempt.run(deadline, work, begin);
-      }
-    }
+  protected readonly tasks: TaskHandlers<AndroidTasks> = {
+    devices: async (_, deadline) => ({ devices: await listDevices(this.#server, deadline) }),
+    choose: async (_, deadline) => ({ serial: await this.#server.choose(deadline) }),
+    doctor: async (_, deadline) => ({ findings: await examine(this.#server, deadline) }),
+    inspect: ({ path }) => readApk(path),
+    installed: ({ view }, deadline) => installedHash(this.#phone, view, deadline),
+    foreground: ({ view }, deadline) => this.#front(view, deadline),
+    keyboard: async (_, deadline) => {
+      const { keyboardUp, keyboard } = await this.#driver.windows(deadline);
+      return { visible: keyboardUp, bounds: keyboard };
+    },
+    status: async ({ view: app }, deadline) => ({
+      device: await describeDevice(this.#phone, deadline),
+      ...(app
+        ? { app: await describeApp(this.#phone, app, deadline) }
+        : { packages: await listPackages(this.#phone, deadline) }),
+      ...(await this.#front(app, deadline)),
+      helper: await this.#helper.status(deadline),
+      frozen: this.#freezer.apps,
+    }),
+    logcat: (request, deadline) => logcat(this.#phone, request.view, request, deadline),
+    webViews: async ({ view, access = {} }, deadline) => ({ pages: await this.#webViews.list(view, access, deadline) }),
+    widgets: async (request, deadline) => (await this.#flutterApp(request, deadline)).widgets(request, deadline),
+    helperStatus: (_, deadline) => this.#helper.status(deadline),
+    helperRest: (_, deadline) => this.#helper.rest(deadline),
+    close: async (_, deadline) => {
+      const thawing = this.#freezer.apps.map((app) => this.#freezer.release(app, deadline));
+      await Promise.all([this.#helper.rest(deadline), ...thawing]);
+    },
+    permission: (request, deadline) => {
+      const { change } = request;
+      if (!change) return permissionState(this.#phone, request, deadline);
+      return this.changing((_, attempt) => changePermission(this.#phone, attempt, request, change))(request, deadline);
+    },
+    reload: this.changing(async (request, attempt) =>
+      (await this.#flutterApp(request, attempt.deadline)).reload(request.restart, attempt),
+    ),
+    launch: this.changing((request, attempt) => {
+      this.#freezer.assertThawed(request.view);
+      return launch(this.#phone, attempt, request.view, request);
+    }),
+    stop: this.changing(({ view }, attempt) => this.#end(view, attempt, 'stop')),
+    clear: this.changing(({ view }, attempt) => this.#end(view, attempt, 'clear')),
+    freeze: this.changing(({ view, pid }, attempt) => this.#freezer.freeze(attempt, view, pid)),
+    thaw: this.changing(({ view, pid }, attempt) => this.#freezer.thaw(attempt, view, pid)),
+    appop: this.changing(({ view, op, mode }, attempt) => setAppOp(this.#phone, attempt, view, op, mode)),
+    install: this.changing(({ apk, allowDowngrade }, attempt) =>
+      install(this.#phone, attempt, apk, allowDowngrade ? ['-d'] : []),
+    ),
+    clearLog: this.changing(async (_, attempt) => {
+      await this.#phone.change(attempt, 'clearing the log', 'logcat -c', 'logcat_failed');
+    }),
+    helperStart: this.changing((_, attempt) => this.#helper.install(attempt)),
+    helperStop: this.changing((_, attempt) => this.#helper.stop(attempt)),
+    reset: this.changing(async ({ frozen }, attempt) => {
+      await this.#phone.change(attempt, 'stopping the helper', STOP_HELPER);
+      const unlessEnded = (error: unknown) => hasCode(error, 'app_process_not_found') || Promise.reject(error);
+      for (const app of frozen) await this.#freezer.thaw(attempt, app, undefined).catch(unlessEnded);
+      return { helperStopped: true, thawed: frozen };
+    }),
+  };
+
+  protected forgetScreen(): void {
+    this.#screen.forget();
   }
 
-  async #change(request: Request, attempt: Attempt): Promise<object> {
-    const [phone, { view: app }, { deadline }] = [this.#phone, request, attempt];
-    switch (request.operation) {
-      case 'launch':
-        this.#freezer.assertThawed(app);
-        return launch(phone, attempt, app, request);
-      case 'stop':
-      case 'clear':
-        await this.#freezer.release(app, deadline);
-        return (request.operation === 'stop' ? stopApp : clearData)(phone, attempt, app);
-      case 'freeze':
-      case 'thaw':
-        return this.#freezer[request.operation](attempt, app, request.pid);
-      case 'permission':
-        return changePermission(phone, attempt, { ...request, app }, request.change ?? 'grant');
-      case 'appop':
-        return setAppOp(phone, attempt, app, request.op, request.mode);
-      case 'install':
-        await install(phone, attempt, request.apk, request.allowDowngrade ? ['-d'] : []);
-        return {};
-      case 'clearLog':
-        await phone.change(attempt, 'clearing the log', 'logcat -c', 'logcat_failed');
-        return {};
-      case 'helperStart':
-      case 'helperStop':
-        await this.#helper[request.operation === 'helperStart' ? 'install' : 'stop'](attempt);
-        return this.#helper.status(deadline);
-      case 'reset':
-        await phone.change(attempt, 'stopping the helper', STOP_HELPER);
-        for (const frozen of request.frozen)
-          await this.#freezer.thaw(attempt, frozen, undefined).catch((error) => {
-            if (error.code !== 'app_process_not_found') throw error;
-          });
-        return { helperStopped: true, thawed: request.frozen };
-      default:
-        throw new Error(`Android has no task ${request.operation}.`);
-    }
+  #flutterApp(address: ScreenAddress, deadline: Deadline): Promise<FlutterApp> {
+    this.#freezer.assertThawed(address.view);
+    return this.#flutter.get(address, deadline);
+  }
+
+  async #end(app: string, attempt: Attempt, how: 'stop' | 'clear') {
+    await this.#freezer.release(app, attempt.deadline);
+    await assertInstalled(this.#phone, app, attempt.deadline);
+    if (how === 'stop') await this.#phone.change(attempt, `stopping ${app}`, sh`am force-stop ${app}`);
+    else await this.#phone.change(attempt, `clearing the data of ${app}`, sh`pm clear ${app}`, 'clear_app_data_failed');
+    return { packageName: app, method: how === 'clear' ? 'pm-clear' : undefined };
   }
 
   async #front(app: string, deadline: Deadline) {
-    const { front = { app: undefined, window: '', source: 'android-window-manager' } } =
-      await this.#driver.windows(deadline);
-    const foreground = foregroundOf(front, app);
-    const warnings = warningsOf(foreground);
-    return { activity: front.activity, foreground, warnings: warnings.length > 0 ? warnings : undefined };
+    const { front } = await this.#driver.windows(deadline);
+    return describeForeground(front ?? { app: undefined, window: '', source: WINDOW_MANAGER }, app);
   }
 }

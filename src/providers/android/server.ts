@@ -1,11 +1,11 @@
 import { connect, type Socket } from 'node:net';
+import { NotSent, unsent } from '../../apps/model/attempt.ts';
 import { type AdbAddress, adbAddress } from '../../apps/model/device.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import type { ErrorCode } from '../../core/error-codes.ts';
 import { errnoOf, messageOf, TillerError } from '../../core/errors.ts';
 import { execute } from '../../process/execute.ts';
 import { findProgram, installLine } from '../../process/programs.ts';
-import { NotSent, unsent } from '../native/attempt.ts';
 
 /** The server answers by itself at once, so a silence this long is no slow phone. */
 const SERVER_MS = 4000;
@@ -13,14 +13,14 @@ const START_MS = 15_000;
 
 export const INSTALL_ADB = installLine('adb', '--cask android-platform-tools');
 
-export interface Listed {
+export interface ListedDevice {
   serial: string;
   state: string;
   model: string | undefined;
 }
 
 /** The server said no. */
-class Fail extends Error {}
+class ServerRefusal extends Error {}
 
 /** The adb server, by its own protocol: a connection a request, and no process. */
 export class AdbServer {
@@ -32,7 +32,7 @@ export class AdbServer {
     return adbAddress(this.env);
   }
 
-  get place(): string {
+  get location(): string {
     const { address } = this;
     return 'path' in address ? address.path.replace('\0', '@') : `${address.host}:${address.port}`;
   }
@@ -46,7 +46,7 @@ export class AdbServer {
     return candidates.map((it) => findProgram(it, this.env, '/')).find(Boolean);
   }
 
-  async devices(deadline: Deadline): Promise<Listed[]> {
+  async devices(deadline: Deadline): Promise<ListedDevice[]> {
     const socket = await this.#connect(deadline);
     const read = async () => {
       await request(socket, 'host:devices-l');
@@ -60,7 +60,7 @@ export class AdbServer {
     const socket = await this.#connect(deadline).catch(unsent);
     try {
       await this.#fromServer(request(socket, `host:transport:${serial}`), deadline).catch(async (error) =>
-        unsent(error instanceof Fail ? await this.#whyUnreachable(serial, error.message, deadline) : error),
+        unsent(error instanceof ServerRefusal ? await this.#whyUnreachable(serial, error.message, deadline) : error),
       );
       await deadline.race(request(socket, service)).catch((error) => {
         throw error instanceof TillerError ? error : connectionLost(serial, messageOf(error));
@@ -95,8 +95,8 @@ export class AdbServer {
       .within(SERVER_MS)
       .race(answer)
       .catch((error) => {
-        if (error instanceof Fail || deadline.expired) throw error;
-        const message = `The adb server at ${this.place} does not answer as one should. Restart it: adb kill-server && adb start-server`;
+        if (error instanceof ServerRefusal || deadline.expired) throw error;
+        const message = `The adb server at ${this.location} does not answer as one should. Restart it: adb kill-server && adb start-server`;
         throw new TillerError('adb_unreachable', message);
       });
   }
@@ -117,7 +117,7 @@ export class AdbServer {
         await deadline.race(this.#starting);
         return this.#connect(deadline, false);
       }
-      const message = `No adb server answers at ${this.place} (${errnoOf(error) ?? 'no reply'}). Start it there, or correct ADB_SERVER_SOCKET or ANDROID_ADB_SERVER_ADDRESS.`;
+      const message = `No adb server answers at ${this.location} (${errnoOf(error) ?? 'no reply'}). Start it there, or correct ADB_SERVER_SOCKET or ANDROID_ADB_SERVER_ADDRESS.`;
       throw new TillerError('adb_unreachable', message);
     }
   }
@@ -129,11 +129,8 @@ export class AdbServer {
       const message = `No adb server runs, and ${missing}. Install it (${INSTALL_ADB}), or set ANDROID_HOME to your Android SDK.`;
       throw new TillerError('adb_not_found', message);
     }
-    const started = await execute(program, ['-P', String(port), 'start-server'], {
-      cwd: '/',
-      env,
-      timeoutMs: START_MS,
-    });
+    const args = ['-P', String(port), 'start-server'];
+    const started = await execute(program, args, { cwd: '/', env, timeoutMs: START_MS });
     if (started.code !== 0) throw new TillerError('adb_unreachable', `adb start-server failed: ${started.stderr}`);
   }
 }
@@ -142,16 +139,13 @@ const ATTACH = 'Start an emulator, or plug in a phone with USB debugging on, or 
 
 /** What to do about a device that is listed and can't be used. */
 export function remedyFor(state: string): { code: ErrorCode; fix: string } {
+  const unauthorized = (fix: string) => ({ code: 'device_unauthorized', fix }) as const;
   if (/authoriz/.test(state))
-    return {
-      code: 'device_unauthorized',
-      fix: 'Unlock it and accept "Allow USB debugging?". If no prompt shows, plug it in again.',
-    };
+    return unauthorized('Unlock it and accept "Allow USB debugging?". If no prompt shows, plug it in again.');
   if (/permissions/.test(state))
-    return {
-      code: 'device_unauthorized',
-      fix: 'This user may not open it: sudo apt install android-sdk-platform-tools-common, and join the group plugdev.',
-    };
+    return unauthorized(
+      'This user may not open it: sudo apt install android-sdk-platform-tools-common, and join the group plugdev.',
+    );
   return { code: 'device_offline', fix: 'Wait for it to boot, plug it in again, or run `adb reconnect offline`.' };
 }
 
@@ -165,7 +159,7 @@ export function connectionLost(serial: string, how: string): TillerError {
 }
 
 /** The rows of `adb devices -l`. A state may have spaces in it, and so may a serial found by mDNS. */
-export function parseDevices(text: string): Listed[] {
+export function parseDevices(text: string): ListedDevice[] {
   const row =
     /^(.+?)\s+(device|offline|unauthorized|authorizing|connecting|recovery|rescue|sideload|bootloader|host|detached|unknown|no permissions)(?=\s|$)(.*)/;
   return text.split('\n').flatMap((line) => {
@@ -177,7 +171,7 @@ export function parseDevices(text: string): Listed[] {
 async function request(socket: Socket, text: string): Promise<void> {
   socket.write(Buffer.byteLength(text).toString(16).padStart(4, '0') + text);
   const status = (await readBytes(socket, 4)).toString();
-  if (status === 'FAIL') throw new Fail(await readText(socket));
+  if (status === 'FAIL') throw new ServerRefusal(await readText(socket));
   if (status !== 'OKAY') throw new Error('it is no adb server');
 }
 

@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
 import { shorten } from '../../apps/model/text.ts';
+import type { Deadline } from '../../core/deadline.ts';
 import { Emitter } from '../../core/emitter.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
 
@@ -9,12 +10,7 @@ const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 
 /** A line for the device's shell, in which every value is one word whatever it holds. A list is several. */
 export function sh(parts: TemplateStringsArray, ...values: (string | number | readonly (string | number)[])[]): string {
-  const words = values.map((value) =>
-    [value]
-      .flat()
-      .map((word) => shellQuote(String(word)))
-      .join(' '),
-  );
+  const words = values.map((value) => [value].flat().map(String).map(shellQuote).join(' '));
   return parts.map((part, at) => part + (words[at] ?? '')).join('');
 }
 
@@ -55,11 +51,9 @@ export class ShellOutput {
         continue;
       }
       const [kind = 0, piece] = [this.#header[0], rest.subarray(0, this.#left)];
-      [rest, this.#left, this.#bytes] = [
-        rest.subarray(piece.length),
-        this.#left - piece.length,
-        this.#bytes + piece.length,
-      ];
+      rest = rest.subarray(piece.length);
+      this.#left -= piece.length;
+      this.#bytes += piece.length;
       this.isTooLarge = this.#bytes > MAX_OUTPUT_BYTES;
       if (kind === EXIT) this.code ??= piece[0];
       else if (!this.isTooLarge) this.#printed[kind]?.push(piece);
@@ -68,7 +62,7 @@ export class ShellOutput {
 }
 
 /** A command that is running on the device. Closing the stream hangs it up. */
-export class Running {
+export class RemoteCommand {
   readonly output = new ShellOutput();
   readonly #changed = new Emitter();
   readonly changes = this.#changed.subscribe;
@@ -87,8 +81,15 @@ export class Running {
     return this.socket.destroyed;
   }
 
-  endInput(): void {
-    this.socket.write(Buffer.from([CLOSE_STDIN, 0, 0, 0, 0]));
+  /** Waits for its end, and hangs it up in any case. False when time ran out first. */
+  finish(deadline: Deadline): Promise<boolean> {
+    return deadline.until(this.changes, () => this.hasEnded).finally(() => this.hangUp());
+  }
+
+  /** Ends what `Phone.hold` began, and waits until it has been undone. */
+  async release(deadline: Deadline): Promise<void> {
+    if (!this.hasEnded) this.socket.write(Buffer.from([CLOSE_STDIN, 0, 0, 0, 0]));
+    await this.finish(deadline);
   }
 
   hangUp(): void {

@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { untouched } from '../../apps/model/refusals.ts';
+import type { Attempt } from '../../apps/model/attempt.ts';
+import type { Point } from '../../apps/model/geometry.ts';
 import type { Deadline } from '../../core/deadline.ts';
-import type { Attempt } from '../native/attempt.ts';
-import type { Point, Widget } from '../native/widget.ts';
+import { TillerError } from '../../core/errors.ts';
+import type { Widget } from '../native/widget.ts';
 import { unreadable } from '../native/xml.ts';
 import type { Phone } from './phone.ts';
 import { complaintOf, sh } from './shell.ts';
@@ -66,7 +67,7 @@ export class StockTools {
     const odd = /[^ -~]/u.exec(text)?.[0];
     if (odd === undefined) return;
     const message = `Android's own input types only printable ASCII, so nothing was typed. ${START_HELPER}, which types any text.`;
-    throw untouched('input_unsupported', message);
+    throw new TillerError('input_unsupported', message);
   }
 
   async setText(attempt: Attempt, { value, password }: Widget, text: string): Promise<void> {

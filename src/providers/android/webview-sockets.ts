@@ -4,21 +4,15 @@ import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { parseJson } from '../../core/json.ts';
 import { JsonClient } from '../native/webdriver.ts';
-import { processesOf } from './packages.ts';
+import { notRunning, processesOf } from './packages.ts';
 import type { Phone } from './phone.ts';
 
 /** An app in the background takes the connection, and then says nothing. */
 const ANSWER_MS = 3000;
 
-const listing = z.array(
-  z.object({
-    id: z.string(),
-    type: z.string(),
-    url: z.string(),
-    title: z.string(),
-    description: z.string().default(''),
-  }),
-);
+const text = z.string();
+const listing = z.array(z.object({ id: text, type: text, url: text, title: text, description: text.default('') }));
+const browserVersion = z.object({ webSocketDebuggerUrl: z.url() });
 const placement = z.object({ visible: z.boolean(), attached: z.boolean(), empty: z.boolean() }).partial();
 
 export interface WebViewPage {
@@ -38,7 +32,7 @@ export function parseSockets(text: string): string[] {
 /** This app's own sockets. Another app's is never used in their place. */
 export async function socketsOf(phone: Phone, app: string, deadline: Deadline): Promise<string[]> {
   const pids = (await processesOf(phone, app, deadline)).map(({ pid }) => pid);
-  if (pids.length === 0) throw new TillerError('app_process_not_found', `${app} is not running. launch-app starts it.`);
+  if (pids.length === 0) throw notRunning(app);
   const own = [`${app}_devtools_remote`, ...pids.map((pid) => `webview_devtools_remote_${pid}`)];
   if (app === 'com.android.chrome') own.push('chrome_devtools_remote');
   const names = parseSockets((await phone.run('cat /proc/net/unix', deadline)).stdout).filter((it) => own.includes(it));
@@ -54,9 +48,7 @@ async function ask(phone: Phone, socketName: string, path: string, deadline: Dea
 }
 
 export async function browserPathAt(phone: Phone, socketName: string, deadline: Deadline): Promise<string> {
-  const version = z
-    .object({ webSocketDebuggerUrl: z.url() })
-    .safeParse(await ask(phone, socketName, '/json/version', deadline));
+  const version = browserVersion.safeParse(await ask(phone, socketName, '/json/version', deadline));
   return version.success ? new URL(version.data.webSocketDebuggerUrl).pathname : '/devtools/browser';
 }
 

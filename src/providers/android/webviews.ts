@@ -1,7 +1,8 @@
+import { failureAt } from '../../apps/model/attempt.ts';
 import type { AppAccess } from '../../apps/model/provider.ts';
 import { connectThrough } from '../../browser/connect.ts';
 import type { Deadline } from '../../core/deadline.ts';
-import { TillerError } from '../../core/errors.ts';
+import { hasCode, TillerError } from '../../core/errors.ts';
 import { SerialQueue } from '../../core/serial-queue.ts';
 import { WebProvider } from '../web/provider.ts';
 import type { Phone } from './phone.ts';
@@ -42,9 +43,9 @@ export class WebViews {
     const { webViewId, socketName } = choose(app, await this.list(app, access, deadline), access.webViewId);
     const web = await this.#queue.run(deadline, () => this.#join(app, socketName, deadline));
     return work(web, await web.viewOf(webViewId, deadline), webViewId).catch((error) => {
-      if (!(error instanceof TillerError) || !['browser_lost', 'target_closed'].includes(error.code)) throw error;
-      const caution = error.details.ambiguous ? ' The input may have taken effect: do not simply repeat it.' : '';
-      throw new TillerError('webview_lost', `The WebView of ${app} has gone.${caution} Observe again.`, error.details);
+      if (!hasCode(error, 'browser_lost', 'target_closed')) throw error;
+      const lost = new TillerError('webview_lost', `The WebView of ${app} has gone. Observe again.`, error.details);
+      throw error.details.ambiguous ? failureAt('sent', lost) : lost;
     });
   }
 
@@ -53,10 +54,8 @@ export class WebViews {
     if (known) return known.web;
     const path = await browserPathAt(this.phone, socketName, deadline);
     const stream = await this.phone.dial(`localabstract:${socketName}`, deadline);
-    const web = new WebProvider(
-      this.pageSource(),
-      () => this.#joined.get(socketName)?.web === web && this.#joined.delete(socketName),
-    );
+    const forget = () => this.#joined.get(socketName)?.web === web && this.#joined.delete(socketName);
+    const web: WebProvider = new WebProvider(this.pageSource(), forget);
     try {
       await web.join(await deadline.race(connectThrough(stream, path)), deadline);
     } catch (error) {
@@ -71,10 +70,8 @@ export class WebViews {
 function choose(app: string, candidates: WebViewPage[], wanted: string | undefined): WebViewPage {
   const [only, another] = candidates.filter(({ webViewId, visible }) => (wanted ? webViewId === wanted : visible));
   if (only && !another) return only;
-  if (only)
-    throw new TillerError('webview_ambiguous', `${app} shows several WebViews. Give the webViewId of one.`, {
-      candidates,
-    });
+  const several = `${app} shows several WebViews. Give the webViewId of one.`;
+  if (only) throw new TillerError('webview_ambiguous', several, { candidates });
   const message = wanted
     ? `${app} has no WebView ${wanted}. candidates lists those that it has.`
     : `${app} shows no such WebView now. Open its web screen, or give the webViewId of one of the candidates.`;

@@ -1,7 +1,8 @@
-import type { Bounds } from '../../apps/model/node.ts';
-import { area, type ForegroundApp } from '../native/widget.ts';
+import { area, type Bounds } from '../../apps/model/geometry.ts';
+import type { ForegroundApp } from '../native/widget.ts';
 
 export const SYSTEM_UI = 'com.android.systemui';
+export const WINDOW_MANAGER = 'android-window-manager';
 
 /**
  * Asks which window has the focus, and where the keyboard is. The whole dumps are 100 KB, so the device sifts them. The
@@ -47,18 +48,10 @@ export function parseWindows(dump: string): WindowState {
   const [, window = '', title = ''] = /^Window\{(\w+) u\d+ (.*?)\}/.exec(focus) ?? [];
   const [, owner, activity] =
     new RegExp(`^${COMPONENT}`).exec(title) ?? new RegExp(` ${COMPONENT}`).exec(app || resumed) ?? [];
-  const source = 'android-window-manager';
   const system = SYSTEM_WINDOWS.find(([pattern]) => pattern.test(title))?.[1];
-  const front = system
-    ? { app: system, window, source }
-    : owner === undefined
-      ? undefined
-      : {
-          app: owner,
-          activity: activity?.replace(/^\./, `${owner}.`),
-          window: window || `${owner}/${activity}`,
-          source,
-        };
+  const ownWindow = { activity: activity?.replace(/^\./, `${owner}.`), window: window || `${owner}/${activity}` };
+  const shown = system ? { app: system, window } : owner === undefined ? undefined : { app: owner, ...ownWindow };
+  const front = shown && { ...shown, source: WINDOW_MANAGER };
   return { front, ...keyboardIn(text) };
 }
 

@@ -1,20 +1,18 @@
-import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
+import type { Attempt } from '../../apps/model/attempt.ts';
 import { type ActionClock, CaptureLog, type Stamp } from '../../apps/model/capture-log.ts';
 import type { CapturePage, CaptureQuery } from '../../apps/model/provider.ts';
 import { shorten } from '../../apps/model/text.ts';
 import { Deadline, MAX_WAIT_MS } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
-import { isRecord } from '../../core/json.ts';
+import { isRecord, type JsonObject } from '../../core/json.ts';
 import { type Endpoint, openSocket } from './endpoint.ts';
 import { HttpProfile } from './http-profile.ts';
 import { FlutterIsolate } from './isolate.ts';
 import { type DartLogItem, Logs } from './logs.ts';
-import { Reloader, unknownOutcome } from './reloader.ts';
+import { Reloader } from './reloader.ts';
 import { disconnected, METHOD_NOT_FOUND, rpcCodeOf, type VmEvent, VmService } from './vm-service.ts';
 import { readWidgets, type WidgetQuery } from './widgets.ts';
-
-export { announcedUrl, type Endpoint } from './endpoint.ts';
 
 /** Requests are also fetched unasked, so that a restart or a crash loses few of them. */
 const FETCH_EVERY_MS = 1000;
@@ -57,11 +55,9 @@ export class FlutterApp {
     private readonly vm: VmService,
     private readonly clock: ActionClock,
   ) {
-    // A cursor of an earlier connection must not pass for one of this.
-    const name = `flutter-${randomUUID().slice(0, 8)}`;
-    this.#logItems = new CaptureLog(`${name}-logs`, clock);
-    this.#events = new CaptureLog(`${name}-events`, clock);
-    this.#requests = new HttpProfile(vm, `${name}-network`, clock);
+    this.#logItems = new CaptureLog('logs', clock);
+    this.#events = new CaptureLog('events', clock);
+    this.#requests = new HttpProfile(vm, clock);
     this.#logs = new Logs(vm, this.#logItems);
     this.#reloader = new Reloader(vm);
     this.#isolate = new FlutterIsolate(vm, (change, isolateId) => {
@@ -81,28 +77,28 @@ export class FlutterApp {
     this.vm.close();
   }
 
-  async widgets(query: WidgetQuery, deadline: Deadline): Promise<Record<string, unknown>> {
+  async widgets(query: WidgetQuery, deadline: Deadline): Promise<JsonObject> {
     if (this.isClosed) throw disconnected();
     return this.#isolate.use((isolateId) => readWidgets(this.vm, isolateId, query, deadline), deadline);
   }
 
-  async reload(restart: boolean, deadline: Deadline): Promise<Record<string, unknown>> {
-    const { method, isolateId } = await this.#prepareReload(restart, deadline).catch((error: unknown) => {
-      if (!(error instanceof TillerError)) throw error;
-      throw new TillerError(error.code, error.message, { ...error.details, dispatched: false, ambiguous: false });
-    });
+  async reload(restart: boolean, attempt: Attempt) {
+    const { deadline } = attempt;
+    // A tool that has just attached is known by the time this is answered.
+    await this.vm.call('getVersion', {}, z.unknown(), deadline);
+    const method = this.#reloader.methodFor(restart);
+    if (restart) await this.#fetchQuietly(deadline.within(BRIEF_MS));
+    const isolateId = await this.#isolate.use(async (id) => id, deadline);
     const startedAt = Date.now();
-    await this.#reloader.run(method, isolateId, deadline);
-    if (restart) {
-      const isBack = await this.#isolate.replaces(isolateId, deadline).catch((error: unknown) => {
-        throw error instanceof TillerError ? unknownOutcome(error.code, error.message) : error;
-      });
-      if (!isBack) throw unknownOutcome('timeout', 'Time ran out while waiting for Flutter to start again.');
-      await this.#fetchQuietly(deadline.within(BRIEF_MS));
-    }
+    await attempt.request('reloading', async () => {
+      await this.#reloader.run(method, isolateId, deadline);
+      deadline.step('waiting for Flutter to start again');
+      if (restart && !(await this.#isolate.replaces(isolateId, deadline))) throw deadline.timeout();
+    });
+    if (restart) await this.#fetchQuietly(deadline.within(BRIEF_MS));
     const kind = restart ? 'restart' : 'reload';
     this.#events.add({ type: `hot.${kind}` });
-    return { kind, dispatched: true, ambiguous: false, durationMs: Date.now() - startedAt };
+    return { kind, durationMs: Date.now() - startedAt };
   }
 
   /** What was captured stays readable after the connection has closed, when it may explain a crash. */
@@ -114,7 +110,7 @@ export class FlutterApp {
     }
     if (query.stream === 'network') {
       if (!this.isClosed) await this.#isolate.use((id) => this.#requests.fetch(id, deadline), deadline);
-      return this.#requests.read(query);
+      return this.#requests.log.read(query);
     }
     // Events that were sent before this call's answer arrive before it.
     await this.vm
@@ -145,16 +141,6 @@ export class FlutterApp {
       ),
     );
     this.#keepFetching();
-  }
-
-  async #prepareReload(restart: boolean, deadline: Deadline) {
-    // A tool that has just attached is known by the time this is answered.
-    await this.vm.call('getVersion', {}, z.unknown(), deadline);
-    const method = this.#reloader.methodFor(restart);
-    if (restart) await this.#fetchQuietly(deadline.within(BRIEF_MS));
-    const isolateId = await this.#isolate.use(async (id) => id, deadline);
-    deadline.throwIfCancelled();
-    return { method, isolateId };
   }
 
   /** DDS replays its history to each new client, and that is no effect of the current action. */

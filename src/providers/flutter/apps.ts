@@ -2,7 +2,8 @@ import type { ActionClock } from '../../apps/model/capture-log.ts';
 import type { ScreenAddress } from '../../apps/model/provider.ts';
 import { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
-import { type Endpoint, FlutterApp } from './app.ts';
+import { FlutterApp } from './app.ts';
+import type { Endpoint } from './endpoint.ts';
 
 const CONNECT_MS = 10_000;
 
@@ -34,12 +35,6 @@ export class FlutterApps {
     if (Date.now() - this.#warmedAtMs < WARM_AGAIN_MS) return;
     this.#warmedAtMs = Date.now();
     this.get(view, new Deadline(CONNECT_MS)).catch(() => {});
-  }
-
-  async reload(request: ScreenAddress & { restart: boolean; actionId?: string }, deadline: Deadline) {
-    const app = await this.get(request, deadline);
-    this.clock.begin(request.actionId ?? '');
-    return app.reload(request.restart, deadline);
   }
 
   async #connect(app: string, url: string | undefined): Promise<FlutterApp> {

@@ -1,18 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
-import { type ActionClock, CaptureLog, passes, type Stamp } from '../../apps/model/capture-log.ts';
-import type { CapturePage, CaptureQuery } from '../../apps/model/provider.ts';
+import type { ActionClock, Stamp } from '../../apps/model/capture-log.ts';
 import { shorten } from '../../apps/model/text.ts';
 import { Deadline, MAX_WAIT_MS } from '../../core/deadline.ts';
 import { maskSecretFields } from '../../core/redaction/index.ts';
-import {
-  type Exchange,
-  MAX_BODY_BYTES,
-  MAX_FETCHED_BYTES,
-  shownHeaders,
-  shownUrl,
-  withBodies,
-} from '../web/traffic.ts';
+import { type HttpExchange, MAX_FETCHED_BYTES, NetworkLog, shownHeaders, shownUrl } from '../network-log.ts';
 import { isGone, rpcCodeOf, type VmService } from './vm-service.ts';
 
 const SWITCH = 'ext.dart.io.httpEnableTimelineLogging';
@@ -45,8 +37,7 @@ type Request = z.infer<typeof requestSchema>;
 
 /** The requests that an app makes through dart:io. The VM announces none, so they are fetched. */
 export class HttpProfile {
-  readonly #log: CaptureLog<Exchange>;
-  readonly #flights = new Map<string, { exchange: Exchange; stamp: Stamp }>();
+  readonly log: NetworkLog;
   readonly #logged = new Set<string>();
   /** The isolates that record on our account. Each keeps all bodies in memory while it does. */
   readonly #switchedOn = new Set<string>();
@@ -58,10 +49,9 @@ export class HttpProfile {
 
   constructor(
     private readonly vm: VmService,
-    name: string,
     private readonly clock: ActionClock,
   ) {
-    this.#log = new CaptureLog(name, clock);
+    this.log = new NetworkLog(clock);
   }
 
   /** Takes in what is new, and gives the device's time in milliseconds. A fetch that its caller gives up on goes on. */
@@ -72,32 +62,19 @@ export class HttpProfile {
     return deadline.race(fetching);
   }
 
-  /** Places a time on the device's clock, which may be set differently. It needs one fetch first. */
+  /** The stamp for a time on the device's clock, which may be set differently. It needs one fetch first. */
   stampOf(deviceMs: number): Stamp {
     return this.clock.at(Math.ceil(deviceMs + this.#offsetMs));
   }
 
   /** An isolate that ends takes its requests with it. */
   abandon(isolateId: string): void {
-    for (const [key, { exchange, stamp }] of this.#flights)
+    for (const [key, { exchange, stamp }] of this.log.pending)
       if (key.startsWith(`${isolateId} `)) this.#record(key, { ...exchange, error: 'the app restarted' }, stamp);
   }
 
   stop(): void {
     for (const isolateId of this.#switchedOn) this.vm.tell(SWITCH, { isolateId, enabled: false });
-  }
-
-  read(query: CaptureQuery): CapturePage {
-    const { bodyMaxBytes = MAX_BODY_BYTES, where = {} } = query;
-    const pending = [...this.#flights.values()]
-      .filter(({ exchange }) => passes(exchange, where))
-      // dart:io records no end for a request that is cut off before its headers, so the oldest may be stale.
-      .slice(-20)
-      .map(({ exchange: { method, url, statusCode }, stamp }) => ({ method, url, statusCode, atMs: stamp.atMs }));
-    return {
-      ...this.#log.read(query, (item) => withBodies(item, bodyMaxBytes)),
-      ...(pending.length > 0 && { pending }),
-    };
   }
 
   async #fetch(isolateId: string, deadline: Deadline): Promise<number> {
@@ -115,16 +92,16 @@ export class HttpProfile {
     for (const request of requests) {
       const key = `${isolateId} ${request.id}`;
       if (this.#logged.has(key)) continue;
-      const stamp = this.#flights.get(key)?.stamp ?? this.stampOf(request.startTime / 1000);
+      const stamp = this.log.pending.get(key)?.stamp ?? this.stampOf(request.startTime / 1000);
       const exchange = exchangeOf(request);
-      if (exchange.durationMs === undefined) this.#flights.set(key, { exchange, stamp });
+      if (exchange.durationMs === undefined) this.log.pending.set(key, { exchange, stamp });
       else this.#record(key, { ...exchange, ...(await this.#bodies(isolateId, request, exchange, deadline)) }, stamp);
     }
     this.#fetchedAt.set(isolateId, timestamp);
     return timestamp / 1000;
   }
 
-  async #bodies(isolateId: string, request: Request, { mimeType = '' }: Exchange, deadline: Deadline) {
+  async #bodies(isolateId: string, request: Request, { mimeType = '' }: HttpExchange, deadline: Deadline) {
     const lengths = [request.request, request.response].map((side) => side?.contentLength ?? 0);
     if (Math.max(...lengths) > MAX_FETCHED_BYTES) return { bodyOmitted: 'too large' };
     if (MEDIA.test(mimeType)) return { bodyOmitted: 'not text' };
@@ -140,14 +117,14 @@ export class HttpProfile {
     }
   }
 
-  #record(key: string, exchange: Exchange, stamp: Stamp): void {
-    this.#flights.delete(key);
-    if (!this.#logged.has(key)) this.#log.add(withBodies(exchange, MAX_BODY_BYTES), stamp);
+  #record(key: string, exchange: HttpExchange, stamp: Stamp): void {
+    this.log.pending.delete(key);
+    if (!this.#logged.has(key)) this.log.add(exchange, stamp);
     this.#logged.add(key);
   }
 }
 
-function exchangeOf({ method, uri, startTime, endTime, request, response }: Request): Exchange {
+function exchangeOf({ method, uri, startTime, endTime, request, response }: Request): HttpExchange {
   const error = request?.error ?? response?.error ?? undefined;
   const endedAt = response?.endTime ?? (error === undefined ? undefined : (endTime ?? startTime));
   const responseHeaders = headersOf(response);

@@ -1,9 +1,10 @@
 import { StringDecoder } from 'node:string_decoder';
 import { z } from 'zod';
 import type { CaptureLog, Stamp } from '../../apps/model/capture-log.ts';
+import { MAX_LOG_TEXT_LENGTH } from '../../apps/model/capture-log.ts';
 import { shorten } from '../../apps/model/text.ts';
 import { Deadline } from '../../core/deadline.ts';
-import { type LogItem, MAX_TEXT_LENGTH } from '../web/console.ts';
+import type { LogItem } from '../web/console.ts';
 import type { VmEvent, VmService } from './vm-service.ts';
 
 const EXPANSION_MS = 1000;
@@ -50,7 +51,7 @@ export class Logs {
     if (typeof bytes !== 'string') return;
     const output = this.#outputs[source];
     const lines = (output.rest + output.decoder.write(Buffer.from(bytes, 'base64'))).split(/\r?\n/);
-    output.rest = lines.pop()?.slice(0, MAX_TEXT_LENGTH + 1) ?? '';
+    output.rest = lines.pop()?.slice(0, MAX_LOG_TEXT_LENGTH + 1) ?? '';
     output.stamp = stamp;
     for (const line of lines) this.#line(source, line);
   }
@@ -85,7 +86,7 @@ export class Logs {
 
   #add(item: Omit<DartLogItem, 'text'>, text: string | Promise<string>, stamp: Stamp): void {
     this.#written = this.#written.then(async () => {
-      this.log.add({ ...item, text: shorten(await text, MAX_TEXT_LENGTH) }, stamp);
+      this.log.add({ ...item, text: shorten(await text, MAX_LOG_TEXT_LENGTH) }, stamp);
     });
   }
 
@@ -96,17 +97,11 @@ export class Logs {
     let known = instance;
     try {
       if (known.valueAsString === undefined) {
-        const call = {
-          isolateId,
-          targetId: instance.id,
-          selector: 'toString',
-          argumentIds: [],
-          disableBreakpoints: true,
-        };
-        known = await this.vm.call('invoke', call, instanceSchema, deadline);
+        const call = { isolateId, targetId: instance.id, selector: 'toString', argumentIds: [] };
+        known = await this.vm.call('invoke', { ...call, disableBreakpoints: true }, instanceSchema, deadline);
       }
       if (known.valueAsStringIsTruncated && known.id) {
-        const call = { isolateId, objectId: known.id, count: MAX_TEXT_LENGTH };
+        const call = { isolateId, objectId: known.id, count: MAX_LOG_TEXT_LENGTH };
         known = await this.vm.call('getObject', call, instanceSchema, deadline);
       }
     } catch {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { Answered, NotSent } from '../../apps/model/attempt.ts';
 import type { Deadline } from '../../core/deadline.ts';
-import type { ErrorCode } from '../../core/error-codes.ts';
 import { TillerError } from '../../core/errors.ts';
 import { METHOD_NOT_FOUND, rpcCodeOf, SERVICE_DISAPPEARED, type VmEvent, type VmService } from './vm-service.ts';
 
@@ -32,29 +32,23 @@ export class Reloader {
   async run(method: string, isolateId: string, deadline: Deadline): Promise<void> {
     const params = { isolateId, force: false, pause: false };
     const report = await this.vm.call(method, params, reportSchema, deadline).catch((error: unknown) => {
-      if (!(error instanceof TillerError)) throw error;
       const code = rpcCodeOf(error);
       if (code === METHOD_NOT_FOUND) throw noTool();
-      if (code !== undefined && code !== SERVICE_DISAPPEARED) throw failed(`${error.details.reason}`);
-      throw unknownOutcome(error.code, error.message);
+      const isRefusal = error instanceof TillerError && code !== undefined && code !== SERVICE_DISAPPEARED;
+      throw isRefusal ? failed(`${error.details.reason}`) : error;
     });
     if (report.success === true || (report.type === 'Success' && report.success === undefined)) return;
     throw failed(report.notices.map(({ message }) => message).join(' ') || 'no reason was given');
   }
 }
 
-export function unknownOutcome(code: ErrorCode, cause: string): TillerError {
-  const message = `${cause} The reload may have taken place: look at the output of \`flutter run\`.`;
-  return new TillerError(code, message, { dispatched: true, ambiguous: true });
-}
-
 function noTool(): TillerError {
   const message =
     "No Flutter tool is attached to compile the changes, so nothing was reloaded. Start a debug build with `flutter run`, or run `flutter attach` in the app's folder.";
-  return new TillerError('no_flutter_tool', message, { dispatched: false, ambiguous: false });
+  return new NotSent('no_flutter_tool', message);
 }
 
 function failed(reason: string): TillerError {
   const message = `The reload failed (${reason}). The output of \`flutter run\` has the compiler's errors, and some changes need a restart.`;
-  return new TillerError('reload_failed', message, { dispatched: true, ambiguous: false });
+  return new Answered('reload_failed', message);
 }

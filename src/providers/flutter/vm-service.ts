@@ -2,13 +2,13 @@ import { WebSocket } from 'ws';
 import { z } from 'zod';
 import { shorten } from '../../apps/model/text.ts';
 import type { Deadline } from '../../core/deadline.ts';
-import { TillerError } from '../../core/errors.ts';
+import { hasCode, TillerError } from '../../core/errors.ts';
 import { isRecord, parseJson } from '../../core/json.ts';
 
 export const METHOD_NOT_FOUND = -32601;
 export const SERVICE_DISAPPEARED = 112;
 
-/** How long a VM gets to take our last words, before the connection is cut. */
+/** How long a VM gets to take the last calls, before the connection is cut. */
 const GOODBYE_MS = 500;
 
 const eventSchema = z.looseObject({
@@ -109,7 +109,7 @@ export class VmService {
   }
 }
 
-export const isGone = (error: unknown) => error instanceof TillerError && error.code === 'isolate_gone';
+export const isGone = (error: unknown) => hasCode(error, 'isolate_gone');
 
 export const rpcCodeOf = (error: unknown) => (error instanceof TillerError ? error.details.rpcCode : undefined);
 

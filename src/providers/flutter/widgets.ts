@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { comparable, shorten } from '../../apps/model/text.ts';
+import type { CommonTasks } from '../../apps/model/device.ts';
+import { searchable, shorten } from '../../apps/model/text.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { METHOD_NOT_FOUND, rpcCodeOf, type VmService } from './vm-service.ts';
@@ -10,6 +11,9 @@ const DEFAULT_MAX_NODES = 200;
 
 /** Newest first. The oldest gives no texts. */
 const TREE_CALLS = ['getRootWidgetTree', 'getRootWidgetSummaryTreeWithPreviews', 'getRootWidgetSummaryTree'];
+
+/** Only the full details have a widget's location in the source. */
+const TREE_OPTIONS = { isSummaryTree: 'true', withPreviews: 'true', fullDetails: 'true' };
 
 // Children are parsed as they are reached, since a tree can be deeper than the stack.
 const nodeSchema = z.object({
@@ -21,12 +25,7 @@ const nodeSchema = z.object({
   children: z.array(z.unknown()).nullish(),
 });
 
-export interface WidgetQuery {
-  /** Part of a widget's type, key or text. */
-  textFilter?: string;
-  maxNodes?: number;
-  maxDepth?: number;
-}
+export type WidgetQuery = CommonTasks['widgets'];
 
 /** The widgets that the app's own code creates, in tree order. */
 export async function readWidgets(vm: VmService, isolateId: string, query: WidgetQuery, deadline: Deadline) {
@@ -40,15 +39,8 @@ export async function readWidgets(vm: VmService, isolateId: string, query: Widge
 }
 
 async function rootOf(vm: VmService, isolateId: string, group: string, deadline: Deadline): Promise<unknown> {
-  // The calls differ in what they name the group. Only the full details have a widget's place in the source.
-  const params = {
-    isolateId,
-    groupName: group,
-    objectGroup: group,
-    isSummaryTree: 'true',
-    withPreviews: 'true',
-    fullDetails: 'true',
-  };
+  // The calls differ in what they name the group.
+  const params = { isolateId, groupName: group, objectGroup: group, ...TREE_OPTIONS };
   const schema = z.object({ result: z.unknown().optional() });
   for (const name of TREE_CALLS) {
     try {
@@ -64,7 +56,7 @@ async function rootOf(vm: VmService, isolateId: string, group: string, deadline:
 }
 
 function listWidgets(root: unknown, { textFilter = '', maxNodes = DEFAULT_MAX_NODES, maxDepth }: WidgetQuery) {
-  const wanted = comparable(textFilter).toLowerCase();
+  const wanted = searchable(textFilter);
   const nodes: object[] = [];
   const waiting = [{ data: root, depth: 0 }];
   let [matchedNodes, scannedNodes, truncated] = [0, 0, false];
@@ -81,7 +73,7 @@ function listWidgets(root: unknown, { textFilter = '', maxNodes = DEFAULT_MAX_NO
     // A description is the type, then a dash and the key, as in TextField-[<'email'>].
     const [, described = 'Widget', key] = /^([^-]+)(?:-(\[.*\]))?/s.exec(description ?? '') ?? [];
     const type = node.widgetRuntimeType ?? described;
-    if (![type, key, text].some((part) => part && comparable(part).toLowerCase().includes(wanted))) continue;
+    if (![type, key, text].some((part) => part && searchable(part).includes(wanted))) continue;
     if (++matchedNodes > maxNodes) continue;
     nodes.push({
       type,

@@ -13,6 +13,8 @@ export interface AppleDevice {
   identifier?: string;
 }
 
+const BOOTED = 'Booted';
+
 const text = z.string().optional().catch(undefined);
 const part = <Shape extends z.ZodRawShape>(shape: Shape) => z.object(shape).optional().catch(undefined);
 
@@ -55,7 +57,7 @@ export function simulatorsOf({ devices }: z.infer<typeof simctlListSchema>): App
         name,
         kind: 'simulator',
         state,
-        ready: state === 'Booted',
+        ready: state === BOOTED,
         os,
       }));
   });

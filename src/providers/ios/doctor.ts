@@ -4,6 +4,8 @@ import { toFailure } from '../../core/errors.ts';
 import { START_WDA, Wda } from './wda.ts';
 import type { Xcode } from './xcode.ts';
 
+const CHECK_WDA = 'tiller doctor --wda-url http://127.0.0.1:8100';
+
 const finding = findingFor.bind(null, 'ios');
 
 /** What stands between this machine and an iOS device. Only a WebDriverAgent that was named is called. */
@@ -13,12 +15,7 @@ export async function examine(xcode: Xcode, wdaUrl: string | undefined, deadline
         () => finding('WebDriverAgent', 'ok', new URL(wdaUrl).origin),
         () => finding('WebDriverAgent', 'missing', `does not answer at ${new URL(wdaUrl).origin}`, START_WDA),
       )
-    : finding(
-        'WebDriverAgent',
-        'missing',
-        'not checked, since no URL was given',
-        'tiller doctor --wda-url http://127.0.0.1:8100',
-      );
+    : finding('WebDriverAgent', 'missing', 'not checked, since no URL was given', CHECK_WDA);
   return [...(await examineXcode(xcode, deadline)), await agent];
 }
 

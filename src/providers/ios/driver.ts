@@ -1,22 +1,13 @@
 import { z } from 'zod';
 import type { Orientation } from '../../apps/model/actions.ts';
-import type { Bounds } from '../../apps/model/node.ts';
-import { untouched } from '../../apps/model/refusals.ts';
+import type { Attempt } from '../../apps/model/attempt.ts';
+import { area, type Bounds, intersect, type Point, pointIn } from '../../apps/model/geometry.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
-import type { Attempt } from '../native/attempt.ts';
 import type { PhoneDriver } from '../native/driver.ts';
 import type { NativeScreen } from '../native/screen.ts';
-import { elementId, fingerActions, isDriverError } from '../native/webdriver.ts';
-import {
-  area,
-  type ForegroundApp,
-  overlap,
-  type Point,
-  pointIn,
-  type ScreenDump,
-  type Widget,
-} from '../native/widget.ts';
+import { elementId, fingerActions, isDriverError, notFocused } from '../native/webdriver.ts';
+import type { ForegroundApp, ScreenDump, Widget } from '../native/widget.ts';
 import { parseSource } from './source.ts';
 import type { Wda } from './wda.ts';
 
@@ -48,56 +39,50 @@ export class IosDriver implements PhoneDriver {
     return { ...tree, front: await this.front(deadline, heading) };
   }
 
-  tap(attempt: Attempt, at: Point): Promise<void> {
-    return this.#post(attempt, 'tapping', '/wda/tap', at);
+  tap(attempt: Attempt, at: Point) {
+    return this.wda.post(attempt, 'tapping', '/wda/tap', at);
   }
 
-  stroke(attempt: Attempt, from: Point, to: Point, durationMs: number): Promise<void> {
-    return this.#post(attempt, 'swiping', '/actions', fingerActions(from, to, durationMs));
+  stroke(attempt: Attempt, from: Point, to: Point, durationMs: number) {
+    return this.wda.post(attempt, 'swiping', '/actions', fingerActions(from, to, durationMs));
   }
 
   assertTypable(text: string, { kind }: Widget): void {
     if (!(kind === 'TextView' ? /[^\P{Cc}\n]/u : /\p{Cc}/u).test(text)) return;
     const message =
       'iOS would press Return, Tab or Delete for a control character in this field, so nothing was typed.';
-    throw untouched('input_unsupported', message);
+    throw new TillerError('input_unsupported', message);
   }
 
   async focus(deadline: Deadline): Promise<Bounds | undefined> {
     return (await this.#active(deadline))?.bounds;
   }
 
-  async setText(attempt: Attempt, field: Widget, text: string): Promise<void> {
+  async setText(attempt: Attempt, field: Widget, text: string) {
     const active = await this.#active(attempt.deadline);
-    if (!active || area(overlap(field.bounds, active.bounds)) < area(field.bounds) / 2)
-      throw new TillerError(
-        'target_not_focusable',
-        "The field was tapped and doesn't have the focus, so nothing was typed.",
-      );
-    if (field.value !== '') await this.#post(attempt, 'clearing the field', `/element/${active.id}/clear`, {});
-    if (text !== '') await this.#post(attempt, 'typing', `/element/${active.id}/value`, { text });
+    if (!active || area(intersect(field.bounds, active.bounds)) < area(field.bounds) / 2) throw notFocused();
+    if (field.value !== '') await this.wda.post(attempt, 'clearing the field', `/element/${active.id}/clear`, {});
+    if (text !== '') await this.wda.post(attempt, 'typing', `/element/${active.id}/value`, { text });
   }
 
   /** The bar's first button may as well be Cancel or Edit, so only one that iOS itself calls Back is tapped. */
-  async back(attempt: Attempt, read: () => Promise<NativeScreen>): Promise<void> {
+  async back(attempt: Attempt, read: () => Promise<NativeScreen>) {
     const { nodes, reading } = await read();
     const button = nodes.find(({ id, showing }) => id === 'BackButton' && showing === 'shown');
     if (button) return this.tap(attempt, pointIn(button.bounds));
     return this.stroke(attempt, pointIn(reading.bounds, 0.005, 0.4), pointIn(reading.bounds, 0.8, 0.4), EDGE_SWIPE_MS);
   }
 
-  hideKeyboard(attempt: Attempt): Promise<void> {
-    return this.#post(attempt, 'hiding the keyboard', '/wda/keyboard/dismiss', {}).catch((error) => {
+  hideKeyboard(attempt: Attempt) {
+    return this.wda.post(attempt, 'hiding the keyboard', '/wda/keyboard/dismiss', {}).catch((error) => {
       if (!isDriverError(error, 'invalid element state')) throw error;
-      throw new TillerError(
-        'keyboard_still_visible',
-        'This keyboard has no key that hides it. Tap outside the field, or its Return or Done button.',
-      );
+      const message = 'This keyboard has no key that hides it. Tap outside the field, or its Return or Done button.';
+      throw new TillerError('keyboard_still_visible', message);
     });
   }
 
-  rotate(attempt: Attempt, orientation: Orientation): Promise<void> {
-    return this.#post(attempt, 'rotating', '/orientation', { orientation: ORIENTATIONS[orientation] });
+  rotate(attempt: Attempt, orientation: Orientation) {
+    return this.wda.post(attempt, 'rotating', '/orientation', { orientation: ORIENTATIONS[orientation] });
   }
 
   async #active(deadline: Deadline): Promise<{ id: string; bounds: Bounds } | undefined> {
@@ -109,9 +94,5 @@ export class IosDriver implements PhoneDriver {
     const id = elementId(active);
     const { x, y, width, height } = rect.parse(await ask(`/element/${id}/rect`));
     return { id, bounds: { left: x, top: y, right: x + width, bottom: y + height } };
-  }
-
-  async #post(attempt: Attempt, what: string, path: string, body: object): Promise<void> {
-    await attempt.send(what, () => this.wda.command('POST', path, body, attempt.deadline));
   }
 }

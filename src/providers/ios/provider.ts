@@ -1,7 +1,6 @@
-import { randomBytes } from 'node:crypto';
 import type { AppAction, TouchAction } from '../../apps/model/actions.ts';
-import { ActionClock, CaptureLog } from '../../apps/model/capture-log.ts';
-import type { DeviceProvider, IosTask } from '../../apps/model/device.ts';
+import { CaptureLog } from '../../apps/model/capture-log.ts';
+import type { IosTasks } from '../../apps/model/device.ts';
 import type {
   ActRequest,
   AppAccess,
@@ -9,39 +8,39 @@ import type {
   PictureRequest,
   Query,
   ScreenAddress,
+  ScreenVerbs,
 } from '../../apps/model/provider.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
-import { announcedUrl } from '../flutter/app.ts';
 import { FlutterApps } from '../flutter/apps.ts';
-import { Answered, Attempt } from '../native/attempt.ts';
-import { foregroundOf } from '../native/foreground.ts';
+import { announcedUrl } from '../flutter/endpoint.ts';
+import { describeForeground } from '../native/foreground.ts';
 import { savePicture } from '../native/picture.ts';
+import { PhoneProvider, type TaskHandlers } from '../native/provider.ts';
 import { TouchScreen } from '../native/touch-screen.ts';
 import { examine } from './doctor.ts';
 import { IosDriver } from './driver.ts';
+import type { FollowedLog } from './simulator-log.ts';
 import { Wda } from './wda.ts';
 import { Xcode } from './xcode.ts';
 
-type Request = ScreenAddress & IosTask & { actionId?: string };
-
 /** One iPhone or simulator: its screen through WebDriverAgent, and the rest through Xcode's tools. */
-export class IosProvider implements DeviceProvider<IosTask> {
-  readonly #clock = new ActionClock();
+export class IosProvider extends PhoneProvider<IosTasks> implements ScreenVerbs {
   readonly #xcode: Xcode;
   readonly #flutter: FlutterApps;
   readonly #agents = new Map<string, { wda: Wda; driver: IosDriver; screen: TouchScreen }>();
-  readonly #logs = new Map<string, { log: CaptureLog<object>; following?: Awaited<ReturnType<Xcode['followLog']>> }>();
+  readonly #logs = new Map<string, { log: CaptureLog<object>; following?: FollowedLog }>();
 
   constructor(
     private readonly deviceId: string,
     env: Record<string, string>,
   ) {
+    super();
     this.#xcode = new Xcode(env);
-    this.#flutter = new FlutterApps(this.#clock, async (app, deadline) => {
-      const log = await this.#xcode.recentLog(deviceId, app, 'listening on', deadline).catch(() => '');
-      const url = announcedUrl(log);
+    this.#flutter = new FlutterApps(this.clock, async (app, deadline) => {
+      const search = this.#xcode.logOf(deviceId, app, deadline).then((log) => log.recent('listening on', deadline));
+      const url = announcedUrl(await search.catch(() => ''));
       return url === undefined ? undefined : { url };
     });
   }
@@ -52,8 +51,7 @@ export class IosProvider implements DeviceProvider<IosTask> {
   }
 
   async act(request: ScreenAddress & ActRequest<AppAction | TouchAction>, deadline: Deadline) {
-    // The runtime has checked the action against this provider's list.
-    return this.#agent(request.access).screen.act({ ...request, action: request.action as TouchAction }, deadline);
+    return this.#agent(request.access).screen.act(request, deadline);
   }
 
   async capture(request: ScreenAddress & CaptureQuery, deadline: Deadline) {
@@ -65,19 +63,13 @@ export class IosProvider implements DeviceProvider<IosTask> {
     }
     if (!this.#xcode.isInstalled)
       throw new TillerError('unsupported', "The system log comes from Xcode's tools, which this machine doesn't have.");
-    const stream = this.#logs.get(app) ?? {
-      log: new CaptureLog(`logs-${randomBytes(4).toString('hex')}`, this.#clock),
-    };
+    const stream = this.#logs.get(app) ?? { log: new CaptureLog('logs', this.clock) };
     this.#logs.set(app, stream);
     if (stream.following?.ended !== false) {
-      stream.following = await this.#xcode.followLog(
-        this.deviceId,
-        app,
-        ({ atMs: _, ...item }) => stream.log.add(item),
-        deadline,
-      );
+      const source = await this.#xcode.logOf(this.deviceId, app, deadline);
+      stream.following = await source.follow((item) => stream.log.add(item), deadline);
       // The log is heard only from now on.
-      stream.log.miss(this.#clock.now());
+      stream.log.miss(this.clock.now());
     }
     return stream.log.read(query);
   }
@@ -89,87 +81,42 @@ export class IosProvider implements DeviceProvider<IosTask> {
     return savePicture(Buffer.from(String(base64), 'base64'), request);
   }
 
-  async lifecycle(request: Request, deadline: Deadline): Promise<Record<string, unknown>> {
-    const { view: app, access } = request;
-    switch (request.operation) {
-      case 'devices':
-        return { devices: await this.#xcode.devices(deadline) };
-      case 'doctor':
-        return { findings: await examine(this.#xcode, access?.wdaUrl, deadline) };
-      case 'status':
-        if (!access?.wdaUrl) return { device: await this.#xcode.find(this.deviceId, deadline) };
-        return {
-          wda: await this.#wdaStatus(access, deadline),
-          foreground: foregroundOf(await this.#agent(access).driver.front(deadline), app),
-        };
-      case 'wdaStatus':
-        return this.#wdaStatus(access, deadline);
-      case 'sessionCreate':
-        return { wdaSessionId: await this.#agent(access).wda.session(deadline) };
-      case 'sessionClose':
-        return { closed: (await this.#agent(access).wda.closeSession(deadline)) !== undefined };
-      case 'widgets':
-        return (await this.#flutter.get(request, deadline)).widgets(request, deadline);
-      case 'reload':
-        return this.#flutter.reload(request, deadline);
-      // Tiller leaves nothing running on an iOS device.
-      case 'reset':
-      case 'close':
-        return {};
-      default: {
-        const begin = () => {
-          for (const { screen } of this.#agents.values()) screen.forget();
-          this.#clock.begin(request.actionId ?? '');
-        };
-        const work = async (attempt: Attempt) => ({
-          ...(await this.#change(request, attempt)),
-          dispatched: true,
-          ambiguous: false,
-        });
-        return Attempt.run(deadline, work, begin);
-      }
-    }
-  }
+  protected readonly tasks: TaskHandlers<IosTasks> = {
+    devices: async (_, deadline) => ({ devices: await this.#xcode.devices(deadline) }),
+    doctor: async ({ access }, deadline) => ({ findings: await examine(this.#xcode, access?.wdaUrl, deadline) }),
+    status: async ({ view, access }, deadline) => {
+      if (!access?.wdaUrl) return { device: await this.#xcode.find(this.deviceId, deadline) };
+      const wda = await this.#wdaStatus(access, deadline);
+      return { wda, foreground: describeForeground(await this.#agent(access).driver.front(deadline), view).foreground };
+    },
+    wdaStatus: ({ access }, deadline) => this.#wdaStatus(access, deadline),
+    sessionCreate: async ({ access }, deadline) => ({ wdaSessionId: await this.#agent(access).wda.session(deadline) }),
+    sessionClose: async ({ access }, deadline) => ({ closed: await this.#agent(access).wda.closeSession(deadline) }),
+    widgets: async (request, deadline) => (await this.#flutter.get(request, deadline)).widgets(request, deadline),
+    // Tiller leaves nothing running on an iOS device.
+    reset: async () => {},
+    close: async () => {},
+    reload: this.changing(async (request, attempt) =>
+      (await this.#flutter.get(request, attempt.deadline)).reload(request.restart, attempt),
+    ),
+    launch: this.changing(async ({ view: bundleId, access, terminateExisting }, attempt) => {
+      if (!access?.wdaUrl) return this.#xcode.launch(this.deviceId, bundleId, terminateExisting, attempt);
+      for (const verb of terminateExisting ? ['terminate', 'launch'] : ['activate'])
+        await this.#agent(access).wda.controlApp(attempt, verb, bundleId);
+      return { bundleId };
+    }),
+    stop: this.changing(async ({ view: bundleId, access }, attempt) => ({
+      bundleId,
+      wasRunning: await this.#agent(access).wda.controlApp(attempt, 'terminate', bundleId),
+    })),
+    install: this.changing(({ appPath }, attempt) => this.#xcode.install(this.deviceId, appPath, attempt)),
+    privacy: this.changing(({ view, change, service }, attempt) =>
+      this.#xcode.privacy(this.deviceId, change, service, view, attempt),
+    ),
+  };
 
-  async #change(request: Request, attempt: Attempt): Promise<object> {
-    const [{ view: bundleId, access }, { deadline }, { deviceId }] = [request, attempt, this];
-    const byWda = (route: string) =>
-      attempt.send(`asking WebDriverAgent to ${route} the app`, () =>
-        this.#agent(access).wda.command('POST', `/wda/apps/${route}`, { bundleId }, deadline),
-      );
-    const byXcode = async <T>(what: string, work: () => Promise<T>) => {
-      await this.#xcode.find(deviceId, deadline);
-      // A tool that has ended with an error has said how it went. One that ran out of time has not.
-      return attempt.send(what, () =>
-        work().catch((error) => {
-          throw error instanceof TillerError && error.code !== 'timeout'
-            ? new Answered(error.code, error.message, error.details)
-            : error;
-        }),
-      );
-    };
-    switch (request.operation) {
-      case 'launch':
-        if (!access?.wdaUrl)
-          return byXcode('launching', () =>
-            this.#xcode.launch(deviceId, bundleId, request.terminateExisting, deadline),
-          );
-        if (request.terminateExisting) await byWda('terminate');
-        await byWda(request.terminateExisting ? 'launch' : 'activate');
-        return { bundleId };
-      case 'stop':
-        this.#agent(access);
-        return { bundleId, wasRunning: await byWda('terminate') };
-      case 'install':
-        return byXcode('installing', () => this.#xcode.install(deviceId, request.appPath, deadline));
-      case 'privacy':
-        await byXcode('changing a permission', () =>
-          this.#xcode.privacy(deviceId, request.change, request.service, bundleId, deadline),
-        );
-        return { bundleId, service: request.service };
-      default:
-        throw new Error(`iOS has no task ${request.operation}.`);
-    }
+  protected forgetScreen(): void {
+    for (const { screen } of this.#agents.values()) screen.forget();
   }
 
   async #wdaStatus(access: AppAccess | undefined, deadline: Deadline) {
@@ -187,7 +134,7 @@ export class IosProvider implements DeviceProvider<IosTask> {
     if (!agent) {
       const wda = new Wda(wdaUrl);
       const driver = new IosDriver(wda);
-      agent = { wda, driver, screen: new TouchScreen(driver, this.#clock) };
+      agent = { wda, driver, screen: new TouchScreen(driver, this.clock) };
       this.#agents.set(wdaUrl, agent);
     }
     agent.wda.pinned = wdaSessionId;

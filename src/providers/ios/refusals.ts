@@ -13,6 +13,8 @@ const STATES = Object.entries({
   unavailable: /unable to locate a device|device was not found|Invalid device/i,
 });
 
+export const RESTART = 'Restart the simulator and try again.';
+
 export function noXcode(cause = 'xcrun is not on PATH'): TillerError {
   const message = `Xcode was not found (${cause}). On a Mac, install it and run \`sudo xcode-select -s /Applications/Xcode.app\`. A wdaUrl, the address of a running WebDriverAgent, needs no Xcode.`;
   return new TillerError('xcode_not_found', message);
@@ -23,20 +25,20 @@ export function notReady({ deviceId, name, kind, state: listed }: AppleDevice, s
   const error = (code: ErrorCode, problem: string) => new TillerError(code, `${name} ${problem}`, { deviceId, state });
   if (kind === 'simulator' && state !== 'unavailable')
     return error('simulator_not_booted', `is not booted. Run \`xcrun simctl bootstatus ${id} -b\`, which boots it.`);
-  if (state === 'unpaired')
-    return error(
+  const problems: Record<string, [ErrorCode, string]> = {
+    unpaired: [
       'device_not_paired',
       `is not paired with this Mac. Unlock it, run \`xcrun devicectl manage pair --device ${id}\`, and tap Trust.`,
-    );
-  if (state === 'developerModeOff')
-    return error(
+    ],
+    developerModeOff: [
       'developer_mode_off',
       'has Developer Mode off. Turn it on in Settings > Privacy & Security > Developer Mode, and let it restart.',
-    );
-  if (state === 'locked') return error('device_locked', 'is locked. Unlock it and try again.');
+    ],
+    locked: ['device_locked', 'is locked. Unlock it and try again.'],
+  };
   const remedy =
     kind === 'simulator' ? '`xcrun simctl list devices` shows whether it exists' : 'Connect it by cable and unlock it';
-  return error('device_unavailable', `can't be reached. ${remedy}.`);
+  return error(...(problems[state] ?? ['device_unavailable', `can't be reached. ${remedy}.`]));
 }
 
 export function notInstalled({ deviceId, name, kind }: AppleDevice, bundleId: string): TillerError {

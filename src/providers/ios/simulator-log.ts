@@ -1,16 +1,16 @@
 import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { z } from 'zod';
+import { MAX_LOG_TEXT_LENGTH } from '../../apps/model/capture-log.ts';
 import { shorten } from '../../apps/model/text.ts';
 import { Deadline } from '../../core/deadline.ts';
 import { Emitter } from '../../core/emitter.ts';
 import { messageOf } from '../../core/errors.ts';
 import { parseJson } from '../../core/json.ts';
 import type { AppleDevice } from './devices.ts';
-import { refusal } from './refusals.ts';
+import { RESTART, refusal } from './refusals.ts';
 import type { Xcrun } from './xcrun.ts';
 
-const MAX_TEXT_LENGTH = 8000;
 const RECENT = '30m';
 const LOOKUP_MS = 5000;
 
@@ -18,26 +18,22 @@ const LOOKUP_MS = 5000;
 const LISTENING_MS = 2000;
 
 const LEVELS = new Map(Object.entries({ Debug: 'debug', Info: 'info', Error: 'error', Fault: 'error' }));
-const NEXT = 'Restart the simulator and try again.';
 
 const entrySchema = z.object({
   eventMessage: z.string(),
   messageType: z.string().optional(),
   processID: z.number().optional(),
-  timestamp: z.string().optional(),
 });
 
-export interface SimulatorLogItem {
+interface SimulatorLogItem {
   level: string;
   text: string;
   process?: string;
   pid?: number;
-  atMs?: number;
 }
 
 export interface FollowedLog {
-  stop(): void;
-  readonly ended: boolean;
+  ended: boolean;
 }
 
 /** One app's part of a simulator's unified log. That knows apps by executable, and every Flutter app's is Runner. */
@@ -50,15 +46,13 @@ export class SimulatorLog {
 
   async recent(containing: string, deadline: Deadline): Promise<string> {
     const filter = containing ? ` AND eventMessage CONTAINS ${literal(containing)}` : '';
-    const args = this.#command(
-      ['show', '--last', RECENT, '--info'],
-      `process == ${literal(this.app.executable)}${filter}`,
-    );
+    const predicate = `process == ${literal(this.app.executable)}${filter}`;
+    const args = this.#command(['show', '--last', RECENT, '--info'], predicate);
     const [{ ok, output, said }, owners] = await Promise.all([
       this.xcrun.simctl(args, deadline),
       this.#owners(deadline),
     ]);
-    if (!ok) throw refusal(said, this.device, 'xcode_failed', NEXT);
+    if (!ok) throw refusal(said, this.device, 'xcode_failed', RESTART);
     // While the app runs, what its earlier runs said is left out too.
     const owner = [...owners.values()].includes(this.app.bundleId) ? this.app.bundleId : undefined;
     const items = output.split('\n').flatMap((line) => this.#itemOf(line) ?? []);
@@ -73,8 +67,9 @@ export class SimulatorLog {
     // Not detached, so that it ends with our process group however we end.
     const child = spawn(this.xcrun.path, args, { cwd: '/', env: this.xcrun.env, stdio: ['ignore', 'pipe', 'pipe'] });
     const changed = new Emitter();
-    let [isListening, isStopped, ended, said] = [false, false, false, ''];
-    const deliver = this.#ownOnly((item) => isStopped || onItem(item));
+    const followed = { ended: false };
+    let [isListening, said] = [false, ''];
+    const deliver = this.#ownOnly(onItem);
     createInterface({ input: child.stdout }).on('line', (line) => {
       isListening = true;
       changed.fire();
@@ -88,28 +83,12 @@ export class SimulatorLog {
       said = messageOf(error);
     });
     child.on('close', () => {
-      ended = true;
+      followed.ended = true;
       changed.fire();
     });
-    const stop = () => {
-      isStopped = true;
-      // simctl passes this signal on to `log`, which is the simulator's child and not its own.
-      child.kill('SIGTERM');
-      for (const stream of [child.stdout, child.stderr]) stream.destroy();
-    };
-    try {
-      await deadline.within(LISTENING_MS).until(changed.subscribe, () => isListening || ended);
-      if (ended) throw refusal(said, this.device, 'xcode_failed', NEXT);
-    } catch (error) {
-      stop();
-      throw error;
-    }
-    return {
-      stop,
-      get ended() {
-        return ended || isStopped;
-      },
-    };
+    await deadline.within(LISTENING_MS).until(changed.subscribe, () => isListening || followed.ended);
+    if (followed.ended) throw refusal(said, this.device, 'xcode_failed', RESTART);
+    return followed;
   }
 
   /** Drops what another app's process says, and keeps the order. One that has already ended counts as ours. */
@@ -142,13 +121,11 @@ export class SimulatorLog {
   #itemOf(line: string): SimulatorLogItem | undefined {
     const entry = entrySchema.safeParse(parseJson(line)).data;
     if (!entry) return undefined;
-    const atMs = Date.parse(entry.timestamp ?? '');
     return {
       level: LEVELS.get(entry.messageType ?? '') ?? 'log',
-      text: shorten(entry.eventMessage, MAX_TEXT_LENGTH),
+      text: shorten(entry.eventMessage, MAX_LOG_TEXT_LENGTH),
       process: this.app.executable,
       pid: entry.processID,
-      ...(Number.isFinite(atMs) && { atMs }),
     };
   }
 }

@@ -1,17 +1,7 @@
 import { z } from 'zod';
-import type { Bounds } from '../../apps/model/node.ts';
+import { area, type Bounds, containsPoint, intersect, pointIn } from '../../apps/model/geometry.ts';
 import { comparable } from '../../apps/model/text.ts';
-import {
-  area,
-  holds,
-  KEYBOARD,
-  nameOfWidget,
-  type Overlay,
-  overlap,
-  pointIn,
-  type Widget,
-  walk,
-} from '../native/widget.ts';
+import { KEYBOARD, nameOfWidget, type Overlay, type Widget, walk } from '../native/widget.ts';
 import { parseXml, unreadable, type XmlElement } from '../native/xml.ts';
 
 const ROLES: Record<string, string> = {
@@ -40,18 +30,8 @@ const ROLES: Record<string, string> = {
 };
 
 const SPEAKING = ['StaticText', 'Button', 'Link', 'MenuItem'];
-const TAPPABLE = [
-  'Button',
-  'Icon',
-  'Link',
-  'Cell',
-  'MenuItem',
-  'Switch',
-  'Toggle',
-  'TextField',
-  'SecureTextField',
-  'SearchField',
-];
+const FIELDS = ['TextField', 'SecureTextField', 'SearchField'];
+const TAPPABLE = ['Button', 'Icon', 'Link', 'Cell', 'MenuItem', 'Switch', 'Toggle', ...FIELDS];
 const SCROLLING = ['Table', 'CollectionView', 'ScrollView'];
 const BARS = ['NavigationBar', 'TabBar', 'Toolbar'];
 
@@ -89,15 +69,14 @@ export function parseSource(value: unknown) {
   const all = [...walk(root)];
   const shown = (...kinds: string[]) => all.filter((it) => kinds.includes(it.kind) && it.showing === 'shown');
 
-  const [keys] = shown('Keyboard').filter(({ bounds }) => area(overlap(bounds, root.bounds)) > 0);
+  const [keys] = shown('Keyboard').filter(({ bounds }) => area(intersect(bounds, root.bounds)) > 0);
   const keyboard = keys && { ...keys.bounds, bottom: root.bounds.bottom };
   const dialogs = shown('Alert', 'Sheet');
+  const bars = dialogs.length > 0 ? [] : shown(...BARS);
   const covers: Overlay[] = [
-    ...(keyboard ? [{ name: KEYBOARD, bounds: keyboard }] : []),
+    ...(keyboard ? [{ name: KEYBOARD, bounds: keyboard, widget: keys }] : []),
     ...dialogs.map((widget) => ({ name: widget.kind, bounds: root.bounds, widget })),
-    ...(dialogs.length > 0
-      ? []
-      : shown(...BARS).map((widget) => ({ name: widget.kind, bounds: widget.bounds, widget }))),
+    ...bars.map((widget) => ({ name: widget.kind, bounds: widget.bounds, widget })),
   ];
   // Which screen this is: iOS has no name for one, but for its title.
   const heading = [...shown('NavigationBar'), ...dialogs].map(({ id }) => id).join('/');
@@ -108,7 +87,6 @@ export function parseSource(value: unknown) {
     keys.children = [...walk(keys)]
       .filter(({ kind }) => kind === 'Button')
       .map((it) => Object.assign(it, { parent: keys }));
-  if (keys && covers[0]) covers[0].widget = keys;
   const source = typeof value === 'string' ? value : JSON.stringify(value);
   return { windows: [root], covers, keyboardUp: keyboard !== undefined, bounds: root.bounds, source, heading };
 }
@@ -154,9 +132,9 @@ function settleShowing(widget: Widget, screen: Bounds, keyboard: Bounds | undefi
   for (const child of widget.children) {
     const middle = pointIn(child.bounds);
     if (child.showing === 'hidden' && area(child.bounds) > 0) {
-      const isScrolledAway = inList && (!holds(screen, middle) || child.kind === 'Cell');
+      const isScrolledAway = inList && (!containsPoint(screen, middle) || child.kind === 'Cell');
       if (widget.showing === 'offscreen' || (widget.showing === 'shown' && isScrolledAway)) child.showing = 'offscreen';
-      else if (widget.showing === 'shown' && keyboard && holds(keyboard, middle)) child.showing = 'shown';
+      else if (widget.showing === 'shown' && keyboard && containsPoint(keyboard, middle)) child.showing = 'shown';
     }
     settleShowing(child, screen, keyboard, inList || (child.scrollable && child.showing === 'shown'));
   }

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { connect as connectSecurely } from 'node:tls';
+import { type Attempt, unsent } from '../../apps/model/attempt.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { errnoOf, messageOf, TillerError } from '../../core/errors.ts';
-import { unsent } from '../native/attempt.ts';
 import { isDriverError, JsonClient } from '../native/webdriver.ts';
 
 export const START_WDA =
@@ -53,9 +53,9 @@ export class Wda {
   async command(method: string, path: string, body: object | undefined, deadline: Deadline): Promise<unknown> {
     for (let tries = 1; ; tries++) {
       const session = await this.session(deadline).catch(unsent);
+      const route = `/session/${encodeURIComponent(session)}${path}`;
       try {
-        return (await this.#client.command(method, `/session/${encodeURIComponent(session)}${path}`, body, deadline))
-          .value;
+        return (await this.#client.command(method, route, body, deadline)).value;
       } catch (error) {
         if (!isDriverError(error, 'invalid session id')) throw error;
         this.#session = undefined;
@@ -63,6 +63,14 @@ export class Wda {
         if (this.pinned || tries > 1) unsent(new TillerError('wda_session_lost', message, { field: 'wdaSessionId' }));
       }
     }
+  }
+
+  post(attempt: Attempt, what: string, path: string, body: object): Promise<unknown> {
+    return attempt.request(what, () => this.command('POST', path, body, attempt.deadline));
+  }
+
+  controlApp(attempt: Attempt, verb: string, bundleId: string): Promise<unknown> {
+    return this.post(attempt, `asking WebDriverAgent to ${verb} the app`, `/wda/apps/${verb}`, { bundleId });
   }
 
   /** The running session if there is one, since a new one would end it. */
@@ -79,20 +87,17 @@ export class Wda {
   }
 
   /** Ending someone else's session may kill their app, so that takes its id. */
-  async closeSession(deadline: Deadline): Promise<string | undefined> {
+  async closeSession(deadline: Deadline): Promise<boolean> {
     const session = this.pinned ?? (this.#isOurs ? this.#session : undefined);
     if (session) await this.command('DELETE', '', undefined, deadline);
     this.#session = undefined;
-    return session;
+    return session !== undefined;
   }
 
   async #connect({ protocol, hostname, port }: URL, deadline: Deadline) {
     const isSecure = protocol === 'https:';
-    const address = {
-      host: hostname.replace(/^\[|\]$/g, ''),
-      port: Number(port) || (isSecure ? 443 : 80),
-      noDelay: true,
-    };
+    const host = hostname.replace(/^\[|\]$/g, '');
+    const address = { host, port: Number(port) || (isSecure ? 443 : 80), noDelay: true };
     const socket = isSecure ? connectSecurely(address) : connect({ ...address, autoSelectFamily: true });
     try {
       await deadline.race(once(socket, isSecure ? 'secureConnect' : 'connect'));

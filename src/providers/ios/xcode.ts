@@ -1,16 +1,15 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { z } from 'zod';
+import type { Attempt } from '../../apps/model/attempt.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import type { ErrorCode } from '../../core/error-codes.ts';
-import { invalidArgument, TillerError } from '../../core/errors.ts';
+import { hasCode, invalidArgument, TillerError } from '../../core/errors.ts';
 import { parseJson } from '../../core/json.ts';
 import { type AppleDevice, devicectlListSchema, phonesOf, simctlListSchema, simulatorsOf } from './devices.ts';
-import { notInstalled, notReady, refusal } from './refusals.ts';
-import { type FollowedLog, SimulatorLog, type SimulatorLogItem } from './simulator-log.ts';
+import { notInstalled, notReady, RESTART, refusal } from './refusals.ts';
+import { SimulatorLog } from './simulator-log.ts';
 import { withFile, Xcrun, type XcrunResult } from './xcrun.ts';
-
-export type { AppleDevice } from './devices.ts';
 
 const MAX_CANDIDATES = 20;
 
@@ -22,7 +21,6 @@ const BUNDLE_ID = /^\w[\w.-]*$/;
 const SERVICE = /^[a-z][a-z-]*$/;
 
 const PNG_SIGNATURE = '\x89PNG';
-const RESTART = 'Restart the simulator and try again.';
 const NO_PHONE_LOG = "Xcode's command-line tools can't read a phone's log. Use Console.app, or a simulator.";
 
 const installedSchema = z.object({ installedApplications: z.array(z.object({ bundleID: z.string() })) });
@@ -58,55 +56,43 @@ export class Xcode {
     const candidates = this.#known.slice(0, MAX_CANDIDATES);
     const names = candidates.slice(0, 5).map((device) => `${device.deviceId} (${device.name}, ${device.state})`);
     const next = names.length > 0 ? `Give a UDID, such as ${names.join(', ')}` : 'Create one in Xcode, or connect one';
-    throw new TillerError('device_not_found', `Xcode knows no simulator or phone ${deviceId}. ${next}.`, {
-      candidates,
-    });
+    const message = `Xcode knows no simulator or phone ${deviceId}. ${next}.`;
+    throw new TillerError('device_not_found', message, { candidates });
   }
 
-  async install(deviceId: string, appPath: string, deadline: Deadline): Promise<Record<string, unknown>> {
-    const device = await this.#ready(deviceId, deadline);
+  async install(deviceId: string, appPath: string, attempt: Attempt) {
+    const device = await this.#ready(deviceId, attempt.deadline);
     // An absolute path can't be taken for an option.
     const path = resolve(appPath);
     if (!existsSync(path))
       throw new TillerError('invalid_app', `${path} doesn't exist. Give the path of a built .app.`);
-    const installed = { deviceId: device.deviceId, appPath: path };
-    if (device.kind === 'simulator') {
-      const answer = await changing(this.#xcrun.simctl(['install', device.deviceId, path], deadline));
-      this.#check(answer, device, 'install_failed', 'Give an .app that was built for the simulator.');
-      return installed;
-    }
-    const args = ['--device', device.identifier ?? device.deviceId, path];
-    const answer = await changing(this.#xcrun.devicectl(['device', 'install', 'app'], args, deadline));
-    this.#check(answer, device, 'install_failed', 'Give an app that was built and signed for this phone.');
+    const isSimulator = device.kind === 'simulator';
+    const answer = await this.#change(attempt, device, isSimulator ? ['install'] : ['install', 'app'], [path]);
+    const wanted = isSimulator
+      ? '.app that was built for the simulator'
+      : 'app that was built and signed for this phone';
+    this.#check(answer, device, 'install_failed', `Give an ${wanted}.`);
     const bundleId = installedSchema.safeParse(answer.output).data?.installedApplications[0]?.bundleID;
-    return { ...installed, ...(bundleId && { bundleId }) };
+    return { deviceId: device.deviceId, appPath: path, bundleId };
   }
 
-  async launch(
-    deviceId: string,
-    bundleId: string,
-    terminateExisting: boolean,
-    deadline: Deadline,
-  ): Promise<{ pid?: number }> {
-    const device = await this.#ready(deviceId, deadline);
+  async launch(deviceId: string, bundleId: string, terminateExisting: boolean, attempt: Attempt) {
+    const device = await this.#ready(deviceId, attempt.deadline);
     checkBundleId(bundleId);
     if (device.kind === 'simulator') {
       const flags = terminateExisting ? ['--terminate-running-process'] : [];
-      const answer = await changing(this.#xcrun.simctl(['launch', ...flags, device.deviceId, bundleId], deadline));
+      const answer = await this.#change(attempt, device, ['launch', ...flags], [bundleId]);
       // simctl's words for a missing app change with the version, and are much the same as for a crash.
-      if (!answer.ok) await this.#executableOf(device, bundleId, deadline);
+      if (!answer.ok) await this.#executableOf(device, bundleId, attempt.deadline);
       this.#check(answer, device, 'launch_failed', 'If it crashes as it starts, see ~/Library/Logs/DiagnosticReports.');
-      const pid = /: (\d+)\s*$/m.exec(answer.output)?.[1];
-      return pid ? { pid: Number(pid) } : {};
+      return { pid: Number(/: (\d+)\s*$/m.exec(String(answer.output))?.[1]) || undefined };
     }
     const flags = terminateExisting ? ['--terminate-existing'] : [];
-    const args = ['--device', device.identifier ?? device.deviceId, ...flags, bundleId];
-    const answer = await changing(this.#xcrun.devicectl(['device', 'process', 'launch'], args, deadline));
+    const answer = await this.#change(attempt, device, ['process', 'launch'], [...flags, bundleId]);
     if (!answer.ok && /is not installed/i.test(answer.said)) throw notInstalled(device, bundleId);
     const trust = 'Check that its developer is trusted, in Settings > General > VPN & Device Management.';
     this.#check(answer, device, 'launch_failed', trust);
-    const pid = launchedSchema.safeParse(answer.output).data?.process.processIdentifier;
-    return pid ? { pid } : {};
+    return { pid: launchedSchema.safeParse(answer.output).data?.process.processIdentifier };
   }
 
   async screenshot(deviceId: string, deadline: Deadline): Promise<Buffer> {
@@ -120,37 +106,32 @@ export class Xcode {
     return answer.output;
   }
 
-  async privacy(
-    deviceId: string,
-    change: 'grant' | 'revoke' | 'reset',
-    service: string,
-    bundleId: string,
-    deadline: Deadline,
-  ): Promise<void> {
+  async privacy(deviceId: string, change: string, service: string, bundleId: string, attempt: Attempt) {
+    const { deadline } = attempt;
     const why = "Only a simulator's permissions can be set. On a phone, answer the app's prompt or use Settings.";
     const device = await this.#simulator(deviceId, why, deadline);
     const services = '`xcrun simctl help privacy` lists the services, such as photos, location and microphone.';
     if (!SERVICE.test(service)) throw invalidArgument('service', `is no name of a service. ${services}`);
     // A mistyped bundle id would otherwise pass for a success.
     await this.#executableOf(device, bundleId, deadline);
-    const answer = await changing(
-      this.#xcrun.simctl(['privacy', device.deviceId, change, service, bundleId], deadline),
-    );
+    const answer = await this.#change(attempt, device, ['privacy'], [change, service, bundleId]);
     this.#check(answer, device, 'privacy_failed', services);
+    return { bundleId, service };
   }
 
-  async followLog(
-    deviceId: string,
-    bundleId: string,
-    onItem: (item: SimulatorLogItem) => void,
-    deadline: Deadline,
-  ): Promise<FollowedLog> {
-    return (await this.#logOf(deviceId, bundleId, deadline)).follow(onItem, deadline);
+  async logOf(deviceId: string, bundleId: string, deadline: Deadline): Promise<SimulatorLog> {
+    const device = await this.#simulator(deviceId, NO_PHONE_LOG, deadline);
+    const executable = await this.#executableOf(device, bundleId, deadline);
+    return new SimulatorLog(this.#xcrun, device, { bundleId, executable });
   }
 
-  /** The app's recent messages that hold the text, oldest first. */
-  async recentLog(deviceId: string, bundleId: string, containing: string, deadline: Deadline): Promise<string> {
-    return (await this.#logOf(deviceId, bundleId, deadline)).recent(containing, deadline);
+  /** A tool that has ended has said how it went. The device goes on with a change whose tool was given up on. */
+  #change(attempt: Attempt, { kind, deviceId, identifier = deviceId }: AppleDevice, command: string[], args: string[]) {
+    return attempt.request<XcrunResult<unknown>>('changing the device', () =>
+      kind === 'simulator'
+        ? this.#xcrun.simctl([...command, deviceId, ...args], attempt.deadline)
+        : this.#xcrun.devicectl(['device', ...command], ['--device', identifier, ...args], attempt.deadline),
+    );
   }
 
   async #simulators(deadline: Deadline): Promise<AppleDevice[]> {
@@ -165,7 +146,7 @@ export class Xcode {
   async #phones(deadline: Deadline): Promise<AppleDevice[]> {
     const limit = deadline.within(Math.min(PHONES_MS, deadline.remaining / 2));
     const answer = await this.#xcrun.devicectl(['list', 'devices'], [], limit).catch((error: unknown) => {
-      if (!(error instanceof TillerError && error.code === 'timeout')) throw error;
+      if (!hasCode(error, 'timeout')) throw error;
     });
     return phonesOf(devicectlListSchema.safeParse(answer?.output).data ?? { devices: [] });
   }
@@ -181,12 +162,6 @@ export class Xcode {
     if (device.kind !== 'simulator') throw new TillerError('unsupported', whyNoPhone);
     if (!device.ready) throw notReady(device);
     return device;
-  }
-
-  async #logOf(deviceId: string, bundleId: string, deadline: Deadline): Promise<SimulatorLog> {
-    const device = await this.#simulator(deviceId, NO_PHONE_LOG, deadline);
-    const executable = await this.#executableOf(device, bundleId, deadline);
-    return new SimulatorLog(this.#xcrun, device, { bundleId, executable });
   }
 
   async #executableOf(device: AppleDevice, bundleId: string, deadline: Deadline): Promise<string> {
@@ -214,15 +189,4 @@ function checkBundleId(bundleId: string): void {
 
 function unescaped(_: string, code: string | undefined, char: string): string {
   return code ? String.fromCharCode(Number.parseInt(code, 16)) : char;
-}
-
-/** The device goes on with a change when the tool that asked for it is given up on. */
-async function changing<T>(work: Promise<T>): Promise<T> {
-  try {
-    return await work;
-  } catch (error) {
-    if (!(error instanceof TillerError) || !['timeout', 'cancelled'].includes(error.code)) throw error;
-    const message = `${error.message} It may still take effect: look at the device before trying again.`;
-    throw new TillerError(error.code, message, { ...error.details, dispatched: true, ambiguous: true });
-  }
 }

@@ -2,7 +2,7 @@ import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Deadline } from '../../core/deadline.ts';
-import { TillerError } from '../../core/errors.ts';
+import { hasCode } from '../../core/errors.ts';
 import { isRecord, parseJson } from '../../core/json.ts';
 import { execute } from '../../process/execute.ts';
 import { findProgram } from '../../process/programs.ts';
@@ -58,7 +58,7 @@ export class Xcrun {
       const { code, stdout, stderr } = await deadline.race(running);
       return { ok: code === 0, output: stdout.toString(), said: stderr };
     } catch (error) {
-      throw error instanceof TillerError && error.code === 'timeout' ? deadline.timeout() : error;
+      throw hasCode(error, 'timeout') ? deadline.timeout() : error;
     }
   }
 }

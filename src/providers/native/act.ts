@@ -1,71 +1,69 @@
 import type { TouchAction } from '../../apps/model/actions.ts';
-import { untouched } from '../../apps/model/refusals.ts';
 import { TillerError } from '../../core/errors.ts';
 import { aim } from './aim.ts';
-import type { GestureRun } from './gesture-run.ts';
+import type { ScreenAction } from './screen-action.ts';
 import { scroll, scrollBy } from './scrolling.ts';
 import { inputText } from './typing.ts';
 
 /** Does one action on a phone's screen. */
-export async function perform(gesture: GestureRun, action: TouchAction): Promise<void> {
+export async function perform(attempt: ScreenAction, action: TouchAction): Promise<unknown> {
+  const { driver } = attempt;
   switch (action.action) {
     case 'tap': {
-      const { screen, widget } = await gesture.find(action.selector);
-      const point = aim(screen, widget);
-      return gesture.touch((driver, attempt) => driver.tap(attempt, point));
+      const { screen, widget } = await attempt.find(action.selector);
+      return driver.tap(attempt, aim(screen, widget));
     }
     case 'longPress':
     case 'swipe': {
-      const { screen, widget } = await gesture.find(action.selector);
+      const { screen, widget } = await attempt.find(action.selector);
       const from = aim(screen, widget);
       const { deltaX = 0, deltaY = 0 } = action.action === 'swipe' ? action : {};
       const { right, bottom } = screen.reading.bounds;
       const onScreen = (value: number, size: number) => Math.round(Math.max(0, Math.min(size - 1, value)));
       const to = { x: onScreen(from.x + deltaX, right), y: onScreen(from.y + deltaY, bottom) };
-      return gesture.touch((driver, attempt) => driver.stroke(attempt, from, to, action.durationMs));
+      return driver.stroke(attempt, from, to, action.durationMs);
     }
     case 'tapAt':
-      gesture.aimedAt = action.at;
-      return gesture.touch((driver, attempt) => driver.tap(attempt, action.at));
+      attempt.aimedAt = action.at;
+      return driver.tap(attempt, action.at);
     case 'swipeAt':
-      gesture.aimedAt = action.from;
-      return gesture.touch((driver, attempt) => driver.stroke(attempt, action.from, action.to, action.durationMs));
+      attempt.aimedAt = action.from;
+      return driver.stroke(attempt, action.from, action.to, action.durationMs);
     case 'inputText':
     case 'typeAt':
-      await inputText(gesture, action);
-      return action.hideKeyboard ? hideKeyboard(gesture) : undefined;
+      await inputText(attempt, action);
+      return action.hideKeyboard ? hideKeyboard(attempt) : undefined;
     case 'scroll':
-      return scroll(gesture, action);
+      return scroll(attempt, action);
     case 'scrollBy':
-      return scrollBy(gesture, action);
+      return scrollBy(attempt, action);
     case 'hideKeyboard':
-      return hideKeyboard(gesture);
+      return hideKeyboard(attempt);
     case 'back':
-      await gesture.assertSameScreen();
-      return gesture.touch((driver, attempt) => driver.back(attempt, () => gesture.look()));
+      await attempt.assertSameScreen();
+      return driver.back(attempt, () => attempt.read());
     case 'keyevent':
-      await gesture.assertSameScreen();
-      return gesture.touch((driver, attempt) => driver.pressKey?.(attempt, action.keyCode) ?? unsupported(action));
+      await attempt.assertSameScreen();
+      return driver.pressKey?.(attempt, action.keyCode) ?? unsupported(action);
     case 'setOrientation':
-      return gesture.touch((driver, attempt) => driver.rotate?.(attempt, action.orientation) ?? unsupported(action));
+      return driver.rotate?.(attempt, action.orientation) ?? unsupported(action);
     default:
       return unsupported(action);
   }
 }
 
 function unsupported({ action }: { action: string }): never {
-  throw untouched('unsupported_action', `This screen takes no ${action}.`);
+  throw new TillerError('unsupported_action', `This screen takes no ${action}.`);
 }
 
 /** On Android that is the Back key, which with no keyboard up would leave the screen. */
-async function hideKeyboard(gesture: GestureRun): Promise<void> {
-  const wasVisible = (await gesture.lookClosely()).reading.keyboardUp;
-  gesture.outcome.result = { wasVisible, visible: false };
+async function hideKeyboard(attempt: ScreenAction): Promise<void> {
+  const wasVisible = (await attempt.readFully()).reading.keyboardUp;
+  attempt.outcome.result = { wasVisible, visible: false };
   if (!wasVisible) return;
-  await gesture.touch((driver, attempt) => driver.hideKeyboard(attempt));
-  if ((await gesture.lookClosely()).reading.keyboardUp && (await gesture.settle()).screen.reading.keyboardUp)
-    throw new TillerError(
-      'keyboard_still_visible',
-      'The keyboard was told to go, and is still up. Tap outside the field.',
-    );
+  await attempt.driver.hideKeyboard(attempt);
+  if ((await attempt.readFully()).reading.keyboardUp && (await attempt.settle()).screen.reading.keyboardUp) {
+    const message = 'The keyboard was told to go, and is still up. Tap outside the field.';
+    throw new TillerError('keyboard_still_visible', message);
+  }
 }

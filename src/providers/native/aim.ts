@@ -1,4 +1,5 @@
-import { type Bounds, nameOf } from '../../apps/model/node.ts';
+import { area, type Bounds, containsPoint, intersect, type Point, pointIn } from '../../apps/model/geometry.ts';
+import { nameOf } from '../../apps/model/node.ts';
 import {
   ambiguousTarget,
   disabled,
@@ -8,12 +9,12 @@ import {
   obscured,
   reobserve,
   showSelector,
-  untouched,
 } from '../../apps/model/refusals.ts';
 import type { Selector } from '../../apps/model/selector.ts';
+import { TillerError } from '../../core/errors.ts';
 import { candidateOf, isEnabled, matchesOf, mentionOf } from './describe.ts';
 import { isControl, type NativeScreen } from './screen.ts';
-import { area, holds, KEYBOARD, lineage, type Overlay, overlap, type Point, pointIn, type Widget } from './widget.ts';
+import { KEYBOARD, lineage, type Overlay, type Widget } from './widget.ts';
 
 /** Where a finger is tried, as shares of the width and of the height. */
 const SHARES = [0.5, 0.3, 0.7, 0.12, 0.88];
@@ -39,7 +40,7 @@ export function locate(screen: NativeScreen, selector: Selector, isPreferred: (w
 /** The part of a widget that the screen, and the lists around it, leave in view. */
 export function inView(screen: NativeScreen, widget: Widget): Bounds {
   const frames = lineage(widget).filter(({ scrollable }) => scrollable);
-  return frames.reduce((rest, { bounds }) => overlap(rest, bounds), overlap(widget.bounds, screen.reading.bounds));
+  return frames.reduce((rest, { bounds }) => intersect(rest, bounds), intersect(widget.bounds, screen.reading.bounds));
 }
 
 /** A point where a touch reaches this widget and no other control. */
@@ -49,12 +50,15 @@ export function aim(screen: NativeScreen, widget: Widget, { enabled = true } = {
   const visible = inView(screen, widget);
   if (widget.showing !== 'shown' || area(visible) === 0) {
     const message = `The ${nameOf(target)} is off screen, and nothing was touched. The action scroll with this selector brings it into view.`;
-    throw untouched('target_obscured', message, { cover: null, offscreen: true });
+    throw new TillerError('target_obscured', message, { cover: null, offscreen: true });
   }
   const chain = lineage(widget);
   const others = screen.elements.filter(
     (other) =>
-      other.tappable && other.showing === 'shown' && !chain.includes(other) && area(overlap(other.bounds, visible)) > 0,
+      other.tappable &&
+      other.showing === 'shown' &&
+      !chain.includes(other) &&
+      area(intersect(other.bounds, visible)) > 0,
   );
   const { windows, covers } = screen.reading;
   const above: Overlay[] = [
@@ -69,15 +73,15 @@ export function aim(screen: NativeScreen, widget: Widget, { enabled = true } = {
       .map((other) => ({ name: other.kind, bounds: inView(screen, other), widget: other })),
   ];
   const points = SHARES.flatMap((down) => SHARES.map((across) => pointIn(visible, across, down)));
-  const open = points.filter((point) => !above.some(({ bounds }) => holds(bounds, point)));
+  const open = points.filter((point) => !above.some(({ bounds }) => containsPoint(bounds, point)));
   // A row's middle may be its own Delete button.
-  const point = open.find((it) => !others.some(({ bounds }) => holds(bounds, it))) ?? open[0];
+  const point = open.find((it) => !others.some(({ bounds }) => containsPoint(bounds, it))) ?? open[0];
   if (point) return point;
 
-  const cover = above.find(({ bounds }) => holds(bounds, pointIn(visible)));
+  const cover = above.find(({ bounds }) => containsPoint(bounds, pointIn(visible)));
   if (cover?.name === KEYBOARD) {
     const message = `The ${nameOf(target)} is covered by the keyboard, and nothing was touched. The action hideKeyboard puts it away.`;
-    throw untouched('target_obscured', message, { cover: { role: 'keyboard', bounds: cover.bounds } });
+    throw new TillerError('target_obscured', message, { cover: { role: 'keyboard', bounds: cover.bounds } });
   }
   const mention = cover?.widget ? mentionOf(screen, cover.widget) : { role: 'window' };
   throw obscured(target, { ...mention, element: cover?.name ?? 'something' });

@@ -2,22 +2,23 @@ import { difference, listChanges, type ScreenChanges } from '../../apps/model/ch
 import type { NodeSummary, ObservedNode, UiNode } from '../../apps/model/node.ts';
 import { isScreenQuery, type Query } from '../../apps/model/provider.ts';
 import { type Selector, select } from '../../apps/model/selector.ts';
-import { collapse, comparable, shorten } from '../../apps/model/text.ts';
+import { collapse, searchable, shorten } from '../../apps/model/text.ts';
 import { invalidArgument } from '../../core/errors.ts';
-import { placeOf } from './refs.ts';
+import { positionOf } from './refs.ts';
 import { isControl, type NativeScreen } from './screen.ts';
 import { lineage, TOAST, type Widget } from './widget.ts';
 
 const TEXT_LENGTH = { screen: 300, list: 2000, mention: 100 };
+const VISIBLE_STATE = ['text', 'label', 'value', 'bounds', 'enabled', 'checked', 'selected', 'focused'] as const;
 
 /** What takes a tap on this widget: itself, or the row around it. */
-const takerOf = (widget: Widget) => lineage(widget).find(({ tappable }) => tappable);
+const tapTargetOf = (widget: Widget) => lineage(widget).find(({ tappable }) => tappable);
 
-export const isEnabled = (widget: Widget) => widget.enabled && takerOf(widget)?.enabled !== false;
+export const isEnabled = (widget: Widget) => widget.enabled && tapTargetOf(widget)?.enabled !== false;
 
 function nodeOf(screen: NativeScreen, widget: Widget, length = TEXT_LENGTH.screen): UiNode {
   const role = screen.fact(widget, 'role') || 'group';
-  const taker = takerOf(widget);
+  const tapTarget = tapTargetOf(widget);
   const cut = (text: string) => shorten(text, length) || undefined;
   const [text, label, testId] = [screen.text(widget), collapse(widget.label), screen.fact(widget, 'testId')];
   const isOffscreen = widget.showing === 'offscreen';
@@ -31,10 +32,10 @@ function nodeOf(screen: NativeScreen, widget: Widget, length = TEXT_LENGTH.scree
     testId: testId === text || testId === label ? undefined : cut(testId),
     checked: widget.checked,
     enabled: isEnabled(widget) ? undefined : false,
-    selected: widget.selected || taker?.selected || undefined,
+    selected: widget.selected || tapTarget?.selected || undefined,
     focused: (widget.focused && role === 'input') || undefined,
     editable: role === 'input' || undefined,
-    clickable: (taker && !isControl(widget) && role !== 'clickable') || undefined,
+    clickable: (tapTarget && !isControl(widget) && role !== 'clickable') || undefined,
     offscreen: isOffscreen || undefined,
     bounds: isOffscreen || role === TOAST ? undefined : widget.bounds,
   };
@@ -68,7 +69,7 @@ export function listNodes(screen: NativeScreen, query: Query, isPreferred: (widg
   const { selector, find, controls, offset = 0, limit = Number.POSITIVE_INFINITY } = query;
   let covered = selector ? matchesOf(screen, selector, isPreferred).matches : screen.nodes;
   if (controls) covered = covered.filter((widget) => isControl(widget) || widget.tappable);
-  if (find !== undefined) covered = holding(screen, covered, comparable(find).toLowerCase());
+  if (find !== undefined) covered = holding(screen, covered, searchable(find));
   const onScreen = isScreenQuery(query);
   const [top, next] = screen.reading.windows;
   const nodes = covered
@@ -85,7 +86,7 @@ export function listNodes(screen: NativeScreen, query: Query, isPreferred: (widg
 
 function holding(screen: NativeScreen, widgets: Widget[], piece: string): Widget[] {
   const says = ({ text, label, value, placeholder, password }: Widget) =>
-    [text, label, placeholder, password ? '' : value].some((words) => comparable(words).toLowerCase().includes(piece));
+    [text, label, placeholder, password ? '' : value].some((words) => searchable(words).includes(piece));
   const rows = new Set(widgets.filter(says).flatMap((widget) => screen.rowOf(widget) ?? []));
   const isInRow = (widget: Widget) => lineage(widget).some((at) => rows.has(at));
   return widgets.filter((widget) => says(widget) || (isControl(widget) && isInRow(widget)));
@@ -98,7 +99,7 @@ function statesOf(screen: NativeScreen) {
     const { nodeRef: _, bounds: _bounds, ...state } = nodeOf(screen, widget);
     // A row that has scrolled into another's place is not that one changed.
     const row = screen.rowOf(widget);
-    let key = `${placeOf(widget)} ${row?.role === 'listitem' ? screen.wordsIn(row) : ''}`;
+    let key = `${positionOf(widget)} ${row?.role === 'listitem' ? screen.wordsIn(row) : ''}`;
     while (states.has(key)) key += '+';
     widgets.set(key, widget);
     states.set(key, JSON.stringify(state));
@@ -123,15 +124,6 @@ export function changesBetween(before: NativeScreen, after: NativeScreen): Scree
 /** Changes with anything that a person could see change. */
 export function fingerprint(screen: NativeScreen): string {
   const { keyboardUp, bounds } = screen.reading;
-  const state = (it: Widget) => [
-    it.text,
-    it.label,
-    it.value,
-    it.bounds,
-    it.enabled,
-    it.checked,
-    it.selected,
-    it.focused,
-  ];
+  const state = (it: Widget) => VISIBLE_STATE.map((name) => it[name]);
   return JSON.stringify([keyboardUp, bounds, screen.nodes.map(state)]);
 }

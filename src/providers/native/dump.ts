@@ -1,5 +1,6 @@
 import type { DumpFilters } from '../../apps/model/provider.ts';
-import { comparable, shorten } from '../../apps/model/text.ts';
+import { searchable, shorten } from '../../apps/model/text.ts';
+import type { JsonObject } from '../../core/json.ts';
 import { hostPasswords } from '../../core/redaction/index.ts';
 import type { NativeScreen } from './screen.ts';
 import { lineage, type Widget } from './widget.ts';
@@ -7,12 +8,11 @@ import { lineage, type Widget } from './widget.ts';
 const MAX_TEXT_LENGTH = 2000;
 
 /** The platform's own tree, containers and all, under the platform's own names. */
-export function dump(screen: NativeScreen, filters: DumpFilters): Record<string, unknown> {
+export function dump(screen: NativeScreen, filters: DumpFilters): JsonObject {
   if (filters.raw) return { text: hostPasswords.maskText(withoutPasswords(screen.reading.source), 'data') };
   const { textFilter, resourceIdFilter, classFilter, visibleOnly, compact, maxNodes, maxDepth } = filters;
   const has = (piece: string | undefined, ...texts: string[]) =>
-    piece === undefined ||
-    texts.some((text) => comparable(text).toLowerCase().includes(comparable(piece).toLowerCase()));
+    piece === undefined || texts.some((text) => searchable(text).includes(searchable(piece)));
   const widgets = screen.elements.filter((widget) => screen.whole(widget) === widget);
   const isNarrowed = [textFilter, resourceIdFilter, classFilter].some((filter) => filter !== undefined);
   const matched = widgets.filter(

@@ -19,7 +19,7 @@ export class Refs {
       const row = screen.rowOf(node);
       const name = node.role === 'input' ? '' : nameOfWidget(node);
       const context = row ? screen.wordsIn(row) : [title, above];
-      let meaning = JSON.stringify([screen.reading.front.window, placeOf(node), name, context]);
+      let meaning = JSON.stringify([screen.reading.front.window, positionOf(node), name, context]);
       while (alive.has(meaning)) meaning += '+';
       const ref = this.#alive.get(meaning) ?? `${this.#prefix}${++this.#count}`;
       alive.set(meaning, ref);
@@ -38,4 +38,4 @@ export class Refs {
   }
 }
 
-export const placeOf = ({ kind, id, bounds }: Widget) => `${kind}#${id}@${bounds.left},${bounds.top}`;
+export const positionOf = ({ kind, id, bounds }: Widget) => `${kind}#${id}@${bounds.left},${bounds.top}`;

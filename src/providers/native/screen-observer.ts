@@ -7,9 +7,9 @@ import { NativeScreen } from './screen.ts';
 import { type Widget, walk } from './widget.ts';
 
 /** When to ask the system again which app is in front. It costs a round trip to the device. */
-type Asking = 'always' | 'ifChanged' | 'ifRebuilt';
+type Recheck = 'always' | 'ifChanged' | 'ifRebuilt';
 
-const OUTLINES: Record<Exclude<Asking, 'always'>, (widget: Widget) => unknown> = {
+const OUTLINES: Record<Exclude<Recheck, 'always'>, (widget: Widget) => unknown> = {
   ifRebuilt: ({ app, kind, id, children }) => [app, kind, id, children.length],
   ifChanged: ({ parent: _, children, ...facts }) => [facts, children.length],
 };
@@ -23,13 +23,13 @@ export class ScreenObserver {
 
   constructor(private readonly driver: PhoneDriver) {}
 
-  read(deadline: Deadline, asking: Asking = 'always'): Promise<NativeScreen> {
+  read(deadline: Deadline, recheck: Recheck = 'always'): Promise<NativeScreen> {
     return this.#queue.run(deadline, async () => {
       deadline.step('reading the screen');
       const known = this.latest?.reading;
       const like = (windows: Widget[]) => {
-        if (!known || asking === 'always') return undefined;
-        const outline = (all: Widget[]) => JSON.stringify(all.map((it) => [...walk(it)].map(OUTLINES[asking])));
+        if (!known || recheck === 'always') return undefined;
+        const outline = (all: Widget[]) => JSON.stringify(all.map((it) => [...walk(it)].map(OUTLINES[recheck])));
         return outline(windows) === outline(known.windows) ? known : undefined;
       };
       try {

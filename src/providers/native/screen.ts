@@ -1,6 +1,7 @@
+import { area } from '../../apps/model/geometry.ts';
 import type { Fact, Tree } from '../../apps/model/selector.ts';
 import { collapse, comparable } from '../../apps/model/text.ts';
-import { area, lineage, nameOfWidget, type ScreenDump, TOAST, type Widget, walk } from './widget.ts';
+import { lineage, nameOfWidget, type ScreenDump, TOAST, type Widget, walk } from './widget.ts';
 
 const CONTROLS = ['button', 'input', 'checkbox', 'switch', 'radio', 'slider', 'link', 'tab', 'combobox'];
 

@@ -1,25 +1,18 @@
-import type { TouchAction } from '../../apps/model/actions.ts';
-import { ActionClock } from '../../apps/model/capture-log.ts';
-import type {
-  ActionOutcome,
-  ActRequest,
-  Observation,
-  Query,
-  ScreenAddress,
-  Warning,
-} from '../../apps/model/provider.ts';
+import type { AppAction, TouchAction } from '../../apps/model/actions.ts';
+import type { ActionClock } from '../../apps/model/capture-log.ts';
+import { containsPoint, height, type Point, width } from '../../apps/model/geometry.ts';
+import type { ActRequest, Observation, Query, ScreenAddress, Warning } from '../../apps/model/provider.ts';
 import { shorten } from '../../apps/model/text.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { perform } from './act.ts';
-import { Attempt } from './attempt.ts';
 import { changesBetween, listNodes, matchesOf } from './describe.ts';
 import type { PhoneDriver } from './driver.ts';
 import { dump } from './dump.ts';
-import { foregroundOf, warningsOf } from './foreground.ts';
-import { GestureRun } from './gesture-run.ts';
+import { describeForeground } from './foreground.ts';
 import type { NativeScreen } from './screen.ts';
+import { ScreenAction } from './screen-action.ts';
 import { ScreenObserver } from './screen-observer.ts';
-import { height, holds, KEYBOARD, lineage, type Point, type Widget, width } from './widget.ts';
+import { KEYBOARD, lineage, type Widget } from './widget.ts';
 
 const MAX_BODY_LENGTH = 20_000;
 
@@ -29,11 +22,11 @@ export class TouchScreen {
   /** What the changes of the next observation are counted from. */
   #observed: NativeScreen | undefined;
   /** The reading with which the latest action ended, or why it had none. */
-  #left: { actionId: string; screen: Promise<NativeScreen> } | undefined;
+  #afterAction: { actionId: string; screen: Promise<NativeScreen> } | undefined;
 
   constructor(
     private readonly driver: PhoneDriver,
-    readonly clock = new ActionClock(),
+    private readonly clock: ActionClock,
   ) {
     this.#observer = new ScreenObserver(driver);
   }
@@ -44,8 +37,9 @@ export class TouchScreen {
   }
 
   async observe({ view, access, ...query }: ScreenAddress & Query, deadline: Deadline): Promise<Observation> {
-    const left = query.afterActionId !== undefined && this.#left?.actionId === query.afterActionId && this.#left;
-    if (left) this.#left = undefined;
+    const left =
+      query.afterActionId !== undefined && this.#afterAction?.actionId === query.afterActionId && this.#afterAction;
+    if (left) this.#afterAction = undefined;
     const screen = await (left ? left.screen : this.#observer.read(deadline));
     const { front, bounds, keyboardUp, covers, windows } = screen.reading;
     const listed = query.dump
@@ -53,8 +47,6 @@ export class TouchScreen {
       : listNodes(screen, query, preference({ view, access }));
     const changes = query.changes && this.#observed ? changesBetween(this.#observed, screen) : undefined;
     if (listed.onScreen) this.#observed = screen;
-    const foreground = foregroundOf(front, view);
-    const warnings = warningsOf(foreground);
     const bodyText = query.controls && windows.map((window) => screen.wordsIn(window)).join('\n');
     return {
       page: {
@@ -62,8 +54,7 @@ export class TouchScreen {
         viewport: { width: width(bounds), height: height(bounds) },
         bodyText: bodyText && shorten(bodyText, MAX_BODY_LENGTH),
       },
-      activity: front.activity,
-      foreground,
+      ...describeForeground(front, view),
       keyboard: keyboardUp
         ? { visible: true, bounds: covers.find(({ name }) => name === KEYBOARD)?.bounds }
         : undefined,
@@ -71,49 +62,35 @@ export class TouchScreen {
       texts: query.texts?.filter((text) =>
         matchesOf(screen, { text }, () => true).matches.some(({ showing }) => showing === 'shown'),
       ),
-      warnings: warnings.length > 0 ? warnings : undefined,
       ...listed,
     };
   }
 
-  act(
-    { view, access, action, ...request }: ScreenAddress & ActRequest<TouchAction>,
-    deadline: Deadline,
-  ): Promise<ActionOutcome> {
-    const { actionId } = request;
-    const work = async (attempt: Attempt): Promise<ActionOutcome> => {
-      const gesture = new GestureRun(attempt, this.driver, this.#observer, request, preference({ view, access }));
+  act({ view, access, action, ...request }: ScreenAddress & ActRequest<AppAction | TouchAction>, deadline: Deadline) {
+    const isPreferred = preference({ view, access });
+    const attempt = new ScreenAction(this.driver, this.#observer, request, isPreferred, deadline, this.clock);
+    return attempt.run(async () => {
       this.#observed ??= this.#observer.latest;
-      await perform(gesture, action).catch((error) => {
+      // The runtime has checked the action against this provider's list.
+      await perform(attempt, action as TouchAction).catch((error) => {
         if (attempt.stage === 'sent') this.#observer.forget();
         throw error;
       });
-      const screen = gesture.current
-        ? Promise.resolve(gesture.current)
-        : gesture.settle().then((after) => after.screen);
-      this.#left = { actionId, screen };
+      const { current, touched, aimedAt, warnings } = attempt;
+      const screen = current ? Promise.resolve(current) : attempt.settle().then((after) => after.screen);
+      this.#afterAction = { actionId: request.actionId, screen };
       const after = await screen.catch(() => undefined);
-      const warnings = [
-        ...gesture.warnings,
-        ...(gesture.touched ? warningsOf(foregroundOf(gesture.touched, view)) : []),
-        ...(gesture.aimedAt && after ? ifOutside(gesture.aimedAt, after) : []),
-      ];
-      return {
-        ...gesture.outcome,
-        dispatched: attempt.stage !== 'untouched',
-        secret: attempt.secret,
-        settled: after !== undefined,
-        warnings: warnings.length > 0 ? warnings : undefined,
-      };
-    };
-    return Attempt.run(deadline, work, () => this.clock.begin(actionId));
+      if (touched) warnings.push(...(describeForeground(touched, view).warnings ?? []));
+      if (aimedAt && after) warnings.push(...ifOutside(aimedAt, after));
+      return { settled: after !== undefined };
+    });
   }
 }
 
 /** It is no refusal, since the stock tools read only the active window, and a tap beside a dialog closes it. */
 function ifOutside(point: Point, { reading: { bounds } }: NativeScreen): Warning[] {
   const message = `${point.x},${point.y} is outside what the screen shows, which ends at ${bounds.right},${bounds.bottom}.`;
-  return holds(bounds, point) ? [] : [{ code: 'point_outside_screen', message }];
+  return containsPoint(bounds, point) ? [] : [{ code: 'point_outside_screen', message }];
 }
 
 /** On Android the app that was asked for, and on iOS with the provider h5 its web content. */

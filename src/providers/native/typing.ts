@@ -1,75 +1,70 @@
 import type { TouchOf } from '../../apps/model/actions.ts';
+import { containsPoint, pointIn } from '../../apps/model/geometry.ts';
 import { nameOf } from '../../apps/model/node.ts';
-import type { Warning } from '../../apps/model/provider.ts';
-import { untouched } from '../../apps/model/refusals.ts';
-import { shorten } from '../../apps/model/text.ts';
-import { isReformatted, sameText } from '../../apps/model/typed.ts';
 import { TillerError } from '../../core/errors.ts';
 import { hostPasswords } from '../../core/redaction/index.ts';
+import { judgeDifference, quoteField, sameText } from '../read-back.ts';
 import { aim } from './aim.ts';
 import { mentionOf } from './describe.ts';
-import type { GestureRun } from './gesture-run.ts';
 import type { NativeScreen } from './screen.ts';
+import type { ScreenAction } from './screen-action.ts';
 import { DriverError } from './webdriver.ts';
-import { holds, pointIn, type Widget, walk } from './widget.ts';
+import { type Widget, walk } from './widget.ts';
 
 const BULLETS = /^[•●∙*]+$/;
 
 const isField = ({ role }: Widget) => role === 'input';
 
 /** Replaces a field's text, and reads it back. */
-export async function inputText(gesture: GestureRun, action: TouchOf<'inputText' | 'typeAt'>): Promise<void> {
+export async function inputText(attempt: ScreenAction, action: TouchOf<'inputText' | 'typeAt'>): Promise<void> {
   const { value } = action;
-  const { screen: first, widget: chosen } = await fieldFor(gesture, action);
-  gesture.outcome.element = mentionOf(first, chosen);
-  if (chosen.password) gesture.attempt.secret = true;
+  const { screen: first, widget: chosen } = await fieldFor(attempt, action);
+  attempt.outcome.element = mentionOf(first, chosen);
+  if (chosen.password) attempt.outcome.secret = true;
   if (chosen.password) hostPasswords.add(value);
-  gesture.driver.assertTypable(value, chosen);
-  const name = nameOf(gesture.outcome.element);
+  attempt.driver.assertTypable(value, chosen);
+  const name = nameOf(attempt.outcome.element);
 
   let [screen, field]: [NativeScreen, Widget | undefined] = [first, chosen];
   if (!chosen.focused || !chosen.enabled) {
-    const point = aim(first, chosen);
-    await gesture.touch((driver, attempt) => driver.tap(attempt, point));
-    ({ screen } = await gesture.settle());
+    await attempt.driver.tap(attempt, aim(first, chosen));
+    ({ screen } = await attempt.settle());
     field = sameField(first, chosen, screen);
   }
   if (!field || field.focused === false) {
     const message = `The ${name} was tapped and did not take the focus, so nothing was typed. Look at what the tap opened.`;
     throw new TillerError('target_not_focusable', message);
   }
-  const focused = field;
-  await gesture
-    .touch((driver, attempt) => driver.setText(attempt, focused, value))
-    .catch((error) => {
-      // The server's own message quotes the text.
-      if (!(error instanceof DriverError && focused.password)) throw error;
-      throw new TillerError(error.code, `The ${name} refused the text (${error.reason}).`, error.details);
-    });
-  const { screen: after } = await gesture.settle();
-  if (hostPasswords.has(value)) gesture.attempt.secret = true;
+  const { password } = field;
+  await attempt.driver.setText(attempt, field, value).catch((error) => {
+    // The server's own message quotes the text.
+    const mayTell = error instanceof DriverError && password;
+    throw mayTell ? error.with({}, `The ${name} refused the text (${error.reason}).`) : error;
+  });
+  const { screen: after } = await attempt.settle();
+  if (hostPasswords.has(value)) attempt.outcome.secret = true;
   const filled = sameField(screen, field, after);
-  if (filled) gesture.outcome.element = mentionOf(after, filled);
-  const warning = checkArrival(name, value, field, filled);
-  if (warning) gesture.warnings.push(warning);
+  if (filled) attempt.outcome.element = mentionOf(after, filled);
+  const doubt = checkArrival(attempt, name, value, field, filled);
+  if (doubt) attempt.warn('input_unverified', `The text was typed, and could not be read back: ${doubt}`);
 }
 
-async function fieldFor(gesture: GestureRun, action: TouchOf<'inputText' | 'typeAt'>) {
+async function fieldFor(attempt: ScreenAction, action: TouchOf<'inputText' | 'typeAt'>) {
   if (action.action === 'typeAt') {
-    const screen = await gesture.look();
-    const focus = action.at ? undefined : await gesture.driver.focus?.(gesture.attempt.deadline);
+    const screen = await attempt.read();
+    const focus = action.at ? undefined : await attempt.driver.focus?.(attempt.deadline);
     const at = focus ? pointIn(focus) : action.at;
-    const widget = screen.nodes.findLast((it) => isField(it) && (at ? holds(it.bounds, at) : it.focused));
+    const widget = screen.nodes.findLast((it) => isField(it) && (at ? containsPoint(it.bounds, at) : it.focused));
     if (widget) return { screen, widget };
     const why = action.at ? 'No field lies at that point' : 'No field has the focus';
     const candidates = screen.nodes.filter(isField).map((it) => mentionOf(screen, it));
-    throw untouched('target_not_found', `${why}, and nothing was typed. Give a selector.`, { candidates });
+    throw new TillerError('target_not_found', `${why}, and nothing was typed. Give a selector.`, { candidates });
   }
-  const { screen, widget } = await gesture.find(action.selector);
+  const { screen, widget } = await attempt.find(action.selector);
   // Frameworks often put the id or the label on a wrapper.
   const [only, another] = [...walk(widget)].filter((it) => isField(it) && screen.isShown(it));
   if (only && (only === widget || !another)) return { screen, widget: only };
-  throw untouched('target_not_editable', `The ${nameOf(mentionOf(screen, widget))} is no text field.`);
+  throw new TillerError('target_not_editable', `The ${nameOf(mentionOf(screen, widget))} is no text field.`);
 }
 
 /** The keyboard moves a field, and typing changes its words. Its kind, id and rank among its like stay. */
@@ -84,30 +79,18 @@ function sameField(before: NativeScreen, field: Widget, after: NativeScreen): Wi
   return named.length === 1 ? named[0] : named.find(({ focused }) => focused);
 }
 
-/** Throws if the field holds something else, and gives a warning if it can't be told to hold just that. */
-function checkArrival(name: string, typed: string, before: Widget, field: Widget | undefined): Warning | undefined {
-  const unverified = (why: string) => ({
-    code: 'input_unverified',
-    message: `The text was typed, and could not be read back: ${why}`,
-  });
-  if (!field) return unverified('the field has left the screen.');
+/** Throws if the field holds something else. Where it can't be told to hold just that, says why. */
+function checkArrival(attempt: ScreenAction, name: string, typed: string, before: Widget, field: Widget | undefined) {
+  if (!field) return 'the field has left the screen.';
   const { value: actual, password } = field;
   if (sameText(actual, typed)) return undefined;
-  if (password) {
-    // A phone shows the last character for a moment.
-    if (actual === '') return unverified('the password field shows nothing.');
-    const lengths = [typed.length, [...typed].length];
-    if (BULLETS.test(actual.slice(0, -1) || '•') && lengths.includes([...actual].length)) return undefined;
-  } else if (isReformatted(actual, typed)) {
-    const message = `The app reformatted the text as ${JSON.stringify(shorten(actual, 200))}.`;
-    return { code: 'input_reformatted', message };
-  }
+  if (password && actual === '') return 'the password field shows nothing.';
+  // A phone shows the last character for a moment.
+  const isDotted = password && BULLETS.test(actual.slice(0, -1) || '•');
+  if (isDotted && [typed.length, [...typed].length].includes([...actual].length)) return undefined;
   // Older Androids give an empty field's hint as its text.
   if (typed === '' && field.placeholder === '' && !before.value.startsWith(actual))
-    return unverified(
-      `it shows ${password ? 'something' : JSON.stringify(shorten(actual, 200))}, which may be its hint.`,
-    );
-  const holding = password ? 'something else' : JSON.stringify(shorten(actual, 200));
-  const message = `The text was typed, and the ${name} now holds ${holding}. The app or its keyboard changed it.`;
-  throw new TillerError('input_mismatch', message, password ? {} : { actual: shorten(actual, 200) });
+    return `it shows ${password ? 'something' : quoteField(actual)}, which may be its hint.`;
+  judgeDifference(attempt, { name, typed, actual, secret: password }, 'The app or its keyboard changed it.');
+  return undefined;
 }

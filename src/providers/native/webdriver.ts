@@ -1,10 +1,11 @@
 import { Agent, request } from 'node:http';
 import type { Duplex } from 'node:stream';
+import { Answered, NotSent, unsent } from '../../apps/model/attempt.ts';
+import type { Point } from '../../apps/model/geometry.ts';
 import { shorten } from '../../apps/model/text.ts';
 import { Deadline } from '../../core/deadline.ts';
 import { messageOf, TillerError } from '../../core/errors.ts';
 import { isRecord, parseJson } from '../../core/json.ts';
-import { Answered, NotSent, unsent } from './attempt.ts';
 
 const MAX_BODY_BYTES = 64 * 1024 * 1024;
 const CONNECT_MS = 5000;
@@ -102,11 +103,14 @@ export class JsonClient {
 export function elementId(value: unknown): string {
   const id = isRecord(value) && (value['element-6066-11e4-a52e-4f735466cecf'] ?? value.ELEMENT);
   if (typeof id === 'string') return encodeURIComponent(id);
-  throw new TillerError('target_not_focusable', "The field doesn't have the focus, so nothing was typed.");
+  throw notFocused();
 }
 
+export const notFocused = () =>
+  new TillerError('target_not_focusable', "The field doesn't have the focus, so nothing was typed.");
+
 /** One finger, as W3C actions. */
-export function fingerActions(from: { x: number; y: number }, to: { x: number; y: number }, durationMs: number) {
+export function fingerActions(from: Point, to: Point, durationMs: number) {
   const rests = from.x === to.x && from.y === to.y;
   const actions = [
     { type: 'pointerMove', duration: 0, ...from },

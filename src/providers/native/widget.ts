@@ -1,4 +1,4 @@
-import type { Bounds } from '../../apps/model/node.ts';
+import type { Bounds } from '../../apps/model/geometry.ts';
 
 /** One element of a phone's accessibility tree, in the same terms on Android and iOS. */
 export interface Widget {
@@ -25,15 +25,10 @@ export interface Widget {
   password: boolean;
   tappable: boolean;
   scrollable: boolean;
-  /** Its place in its parent's drawing order, where the platform says. */
+  /** Its position in its parent's drawing order, where the platform says. */
   layer: number | undefined;
   children: Widget[];
   parent: Widget | undefined;
-}
-
-export interface Point {
-  x: number;
-  y: number;
 }
 
 /** Something that lies over the app's own content. */
@@ -67,7 +62,7 @@ export interface ScreenDump {
 
 export const KEYBOARD = 'the keyboard';
 
-/** The role of a message that the system shows for a moment, and gives no place for. */
+/** The role of a message that the system shows for a moment, and gives no bounds for. */
 export const TOAST = 'status';
 
 export function* walk(widget: Widget): Generator<Widget> {
@@ -86,34 +81,3 @@ export function lineage(widget: Widget): Widget[] {
 }
 
 export const nameOfWidget = ({ text, label }: Widget) => text || label;
-
-export const width = ({ left, right }: Bounds) => right - left;
-export const height = ({ top, bottom }: Bounds) => bottom - top;
-export const area = (bounds: Bounds) => Math.max(0, width(bounds)) * Math.max(0, height(bounds));
-
-export const holds = ({ left, top, right, bottom }: Bounds, { x, y }: Point) =>
-  x >= left && x < right && y >= top && y < bottom;
-
-export const overlap = (a: Bounds, b: Bounds): Bounds => ({
-  left: Math.max(a.left, b.left),
-  top: Math.max(a.top, b.top),
-  right: Math.min(a.right, b.right),
-  bottom: Math.min(a.bottom, b.bottom),
-});
-
-export const around = (all: readonly Bounds[]): Bounds =>
-  all.reduce(
-    (a, b) => ({
-      left: Math.min(a.left, b.left),
-      top: Math.min(a.top, b.top),
-      right: Math.max(a.right, b.right),
-      bottom: Math.max(a.bottom, b.bottom),
-    }),
-    all[0] ?? { left: 0, top: 0, right: 0, bottom: 0 },
-  );
-
-/** The point at these shares of the width and the height. */
-export const pointIn = (bounds: Bounds, across = 0.5, down = 0.5): Point => ({
-  x: Math.floor(bounds.left + width(bounds) * across),
-  y: Math.floor(bounds.top + height(bounds) * down),
-});

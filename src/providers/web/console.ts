@@ -1,9 +1,8 @@
 import type { Protocol } from 'devtools-protocol';
 import type { CaptureLog } from '../../apps/model/capture-log.ts';
+import { MAX_LOG_TEXT_LENGTH } from '../../apps/model/capture-log.ts';
 import { shorten } from '../../apps/model/text.ts';
 import type { CdpSession } from '../../browser/cdp.ts';
-
-export const MAX_TEXT_LENGTH = 8000;
 
 const LEVELS = new Map(Object.entries({ warning: 'warn', assert: 'error', verbose: 'debug' }));
 
@@ -22,7 +21,7 @@ export function followConsole(session: CdpSession, log: CaptureLog<LogItem>): vo
     log.add({
       level: LEVELS.get(level) ?? (['error', 'info', 'debug'].includes(level) ? level : 'log'),
       source,
-      text: shorten(text, MAX_TEXT_LENGTH),
+      text: shorten(text, MAX_LOG_TEXT_LENGTH),
       url: at?.url ? shorten(at.url, 500) : undefined,
       line: at?.lineNumber === undefined ? undefined : at.lineNumber + 1,
     });

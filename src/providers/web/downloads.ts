@@ -20,7 +20,7 @@ export class Downloads {
   /** Set while a person was the last to act. Their downloads go here, where none is dropped for room. */
   keepIn: string | undefined;
   /** The paths of those that the person has yet to be told of. */
-  readonly untold: string[] = [];
+  readonly unreported: string[] = [];
 
   constructor(
     private readonly browser: CdpSession,
@@ -46,8 +46,8 @@ export class Downloads {
       const { download, tab, keepIn } = running.get(guid) ?? {};
       if (!download || state === 'inProgress') return;
       running.delete(guid);
-      Object.assign(download, { state }, state === 'completed' && this.#shelve(basename(guid), download.name, keepIn));
-      if (keepIn && download.path) this.untold.push(download.path);
+      Object.assign(download, { state }, state === 'completed' && this.#store(basename(guid), download.name, keepIn));
+      if (keepIn && download.path) this.unreported.push(download.path);
       tab?.events.add({ type: 'download', ...download });
       for (const each of tabs.all) each.changed.fire();
     });
@@ -67,7 +67,7 @@ export class Downloads {
     this.browser.tell('Browser.setDownloadBehavior', { behavior: 'default' });
   }
 
-  #shelve(guid: string, name: string, folder = this.folder): Partial<Download> {
+  #store(guid: string, name: string, folder = this.folder): Partial<Download> {
     const parent = join(folder, `download-${guid.slice(0, 8)}`);
     try {
       mkdirSync(parent, { recursive: true, mode: PRIVATE_FOLDER });

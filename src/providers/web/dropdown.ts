@@ -31,33 +31,23 @@ export class Dropdown {
   async openAt(x: number, y: number): Promise<Choice[] | undefined> {
     const { session } = this;
     const { pageX, pageY } = (await session.send('Page.getLayoutMetrics')).cssVisualViewport;
-    const { backendNodeId } = await session.send('DOM.getNodeForLocation', {
-      x: Math.round(x + pageX),
-      y: Math.round(y + pageY),
-    });
+    const point = { x: Math.round(x + pageX), y: Math.round(y + pageY) };
+    const { backendNodeId } = await session.send('DOM.getNodeForLocation', point);
     session.tell('Runtime.releaseObjectGroup', { objectGroup: 'dropdown' });
     const { object } = await session.send('DOM.resolveNode', { backendNodeId, objectGroup: 'dropdown' });
-    this.#objectId = (
-      await session.send('Runtime.callFunctionOn', { objectId: object.objectId, functionDeclaration: OPEN })
-    ).result.objectId;
+    this.#objectId = (await this.#call(object.objectId, OPEN)).result.objectId;
     if (!this.#objectId) return undefined;
-    const { result } = await session.send('Runtime.callFunctionOn', {
-      objectId: this.#objectId,
-      functionDeclaration: LIST,
-      returnByValue: true,
-    });
+    const { result } = await this.#call(this.#objectId, LIST, { returnByValue: true });
     const listed: unknown[] = Array.isArray(result.value) ? result.value : [];
     return listed.map((choice) => ({ index: Number(Object(choice).index), label: String(Object(choice).label) }));
   }
 
   choose(index: number): void {
-    const objectId = this.#objectId;
-    if (objectId)
-      this.session.tell('Runtime.callFunctionOn', {
-        objectId,
-        functionDeclaration: CHOOSE,
-        arguments: [{ value: index }],
-        userGesture: true,
-      });
+    const options = { arguments: [{ value: index }], userGesture: true };
+    if (this.#objectId) this.#call(this.#objectId, CHOOSE, options).catch(() => {});
+  }
+
+  #call(objectId: string | undefined, functionDeclaration: string, options = {}) {
+    return this.session.send('Runtime.callFunctionOn', { objectId, functionDeclaration, ...options });
   }
 }

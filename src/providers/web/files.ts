@@ -1,23 +1,23 @@
 import type { ActionOf } from '../../apps/model/actions.ts';
-import { TillerError } from '../../core/errors.ts';
-import type { Attempt } from './attempt.ts';
+import { Answered } from '../../apps/model/attempt.ts';
+import { hasCode } from '../../core/errors.ts';
 import type { ConfinedFiles } from './confined-files.ts';
 import { type Downloads, moveDownload } from './downloads.ts';
 import { tap } from './pointer.ts';
+import type { TabAction } from './tab-action.ts';
 
 /** How long after its click a page may take to ask for a file. */
 const CHOOSER_MS = 3000;
 
 export async function upload(
-  attempt: Attempt,
+  attempt: TabAction,
   { selector, files: given }: ActionOf<'upload'>,
-  confined: ConfinedFiles | undefined,
+  { confined }: { confined: ConfinedFiles | undefined },
 ): Promise<void> {
   const files = confined ? await attempt.deadline.race(Promise.all(given.map((it) => confined.copyIn(it)))) : given;
   // Pages hide their file input behind a button of their own.
   const { document } = await attempt.locate(selector).catch((error) => {
-    if (error instanceof TillerError && error.code === 'target_not_found')
-      return attempt.locate(selector, 'selector', true);
+    if (hasCode(error, 'target_not_found')) return attempt.locate(selector, 'selector', true);
     throw error;
   });
   const { session } = document;
@@ -37,13 +37,10 @@ export async function upload(
     await tap(attempt, { selector });
     await attempt.tab.until(() => chooser !== undefined, attempt.deadline.within(CHOOSER_MS));
     const { backendNodeId, mode } = chooser ?? {};
-    if (!backendNodeId)
-      throw attempt.failed(
-        'file_chooser_not_opened',
-        'It was clicked, and the page asked for no file. Select the file input itself.',
-      );
+    const unasked = 'It was clicked, and the page asked for no file. Select the file input itself.';
+    if (!backendNodeId) throw new Answered('file_chooser_not_opened', unasked);
     if (mode === 'selectSingle' && files.length > 1)
-      throw attempt.failed('input_refused', 'It was clicked, and the page asks for one file.');
+      throw new Answered('input_refused', 'It was clicked, and the page asks for one file.');
     await attempt.send('handing over the files', () => session.send('DOM.setFileInputFiles', { files, backendNodeId }));
   } finally {
     stopListening();
@@ -52,20 +49,20 @@ export async function upload(
 }
 
 export async function download(
-  attempt: Attempt,
+  attempt: TabAction,
   { selector, outFile }: ActionOf<'download'>,
-  downloads: Downloads,
+  { downloads }: { downloads: Downloads },
 ): Promise<void> {
   const before = downloads.all.length;
   await tap(attempt, { selector });
-  attempt.stage = 'taken';
+  attempt.confirm();
   const hasEnded = () => (downloads.all[before]?.state ?? 'inProgress') !== 'inProgress';
   await attempt.tab.until(hasEnded, attempt.deadline);
   const file = downloads.all[before];
-  if (!file) throw attempt.failed('download_not_started', 'It was clicked, and no download began in time.');
+  if (!file) throw new Answered('download_not_started', 'It was clicked, and no download began in time.');
   if (file.state !== 'completed') {
     const problem = file.state === 'canceled' ? 'was broken off' : 'is still running; web-events will say when it ends';
-    throw attempt.failed('download_incomplete', `The download of ${file.name} ${problem}.`);
+    throw new Answered('download_incomplete', `The download of ${file.name} ${problem}.`);
   }
   if (outFile) moveDownload(file, outFile);
   attempt.outcome.result = { path: file.path, name: file.name, bytes: file.bytes };

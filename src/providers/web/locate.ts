@@ -1,11 +1,12 @@
+import type { Point } from '../../apps/model/geometry.ts';
 import type { NodeSummary } from '../../apps/model/node.ts';
 import type { Warning } from '../../apps/model/provider.ts';
 import { ambiguousTarget, MAX_CANDIDATES, notFound, reobserve, showSelector } from '../../apps/model/refusals.ts';
 import type { Selector } from '../../apps/model/selector.ts';
 import type { Deadline } from '../../core/deadline.ts';
-import type { Document, PageMethod } from './document.ts';
+import type { Document } from './document.ts';
 import { inFrame, selectorFor } from './observe.ts';
-import type { ElementSlot, Found, Point } from './page-api.ts';
+import type { ElementSlot, Found, PageRequest } from './page-api.ts';
 import type { BrowserTab } from './tab.ts';
 
 /** The one element that a selector matched, held in its document. */
@@ -16,16 +17,11 @@ export interface Located {
   stable: Selector | undefined;
 }
 
-type Search = PageMethod<'find'>;
+type Search = PageRequest<'find'>;
 type Result = Found & { document: Document; selector: Selector };
 
 /** Searches every frame, and refuses unless exactly one element matches. */
-export async function locate(
-  tab: BrowserTab,
-  search: Search,
-  warnings: Warning[],
-  deadline: Deadline,
-): Promise<Located> {
+export async function locate(tab: BrowserTab, search: Search, warnings: Warning[], deadline: Deadline) {
   const { selector, slot } = search;
   deadline.step(`looking for ${showSelector(selector)}`);
   const top = await tab.top(deadline);
@@ -46,22 +42,12 @@ export async function locate(
   const results = await searchFrom(start, selector, deadline);
 
   const sum = (field: 'count' | 'scopeCount') => results.reduce((total, result) => total + result[field], 0);
-  if (sum('scopeCount') > 1) {
-    const what = `within ${showSelector(selector.within ?? {})}`;
-    throw ambiguousTarget(
-      what,
-      sum('scopeCount'),
-      results.flatMap(({ scopes }) => scopes),
-    );
-  }
-  if (sum('count') > 1)
-    throw ambiguousTarget(
-      showSelector(selector),
-      sum('count'),
-      results.flatMap(({ matches }) => matches),
-    );
+  const all = (field: 'matches' | 'scopes') => results.flatMap((result) => result[field]);
+  if (sum('scopeCount') > 1)
+    throw ambiguousTarget(`within ${showSelector(selector.within ?? {})}`, sum('scopeCount'), all('scopes'));
+  if (sum('count') > 1) throw ambiguousTarget(showSelector(selector), sum('count'), all('matches'));
   for (const { document, matches, stable } of results) {
-    if (matches[0]) return { document, slot, element: matches[0], stable };
+    if (matches[0]) return { document, slot, element: matches[0], stable } satisfies Located;
   }
   throw await explainMiss(tab, selector, results, deadline);
 }
@@ -84,7 +70,7 @@ async function explainMiss(tab: BrowserTab, selector: Selector, results: Result[
 export async function aimAt(
   tab: BrowserTab,
   { document, slot, element }: Located,
-  options: Omit<PageMethod<'aim'>, 'slot'>,
+  options: Omit<PageRequest<'aim'>, 'slot'>,
   deadline: Deadline,
 ): Promise<Point> {
   const point = await tab.ask(document, 'aim', { slot, ...options }, deadline);
@@ -94,7 +80,7 @@ export async function aimAt(
 export async function toTop(
   tab: BrowserTab,
   document: Document,
-  request: Omit<PageMethod<'through'>, 'frameId'>,
+  request: Omit<PageRequest<'through'>, 'frameId'>,
   deadline: Deadline,
 ): Promise<Point> {
   let { point } = request;

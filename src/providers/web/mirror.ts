@@ -1,4 +1,5 @@
-import type { MirrorFrame, MirrorRequest, PersonInput, Relayed } from '../../apps/model/mirror.ts';
+import type { Size } from '../../apps/model/geometry.ts';
+import type { MirrorFrame, PersonInput, RelayResult } from '../../apps/model/mirror.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { SerialQueue } from '../../core/serial-queue.ts';
 import { Dropdown } from './dropdown.ts';
@@ -13,12 +14,12 @@ const TITLE_MS = 1000;
 const CHOOSER_MS = 1000;
 
 /** A busy page gets its click without being asked what is there. */
-const LOOK_MS = 500;
+const HIT_TEST_MS = 500;
 
 export const isPress = (input: PersonInput) =>
   'event' in input && ['mousePressed', 'mouseReleased', 'keyDown'].includes(input.event.type);
 
-/** Shows one tab elsewhere, and takes a person's input for it. It waits for no turn, so it never holds up an agent. */
+/** Shows one tab elsewhere, and takes a person's input for it. It neither waits for an action nor holds one up. */
 export class TabMirror {
   readonly #queue = new SerialQueue();
   readonly #dropdown: Dropdown;
@@ -77,10 +78,7 @@ export class TabMirror {
   }
 
   async present(deadline: Deadline): Promise<MirrorFrame> {
-    await deadline
-      .within(TITLE_MS)
-      .race(this.#readHistory())
-      .catch(() => {});
+    await deadline.tryWithin(TITLE_MS, this.#readHistory());
     return { ...this.#facts, ...this.#page, frame: undefined, popups: [] };
   }
 
@@ -90,7 +88,7 @@ export class TabMirror {
   }
 
   /** Without a size it stops drawing. */
-  async show({ size }: MirrorRequest, deadline: Deadline): Promise<void> {
+  async show(size: Size | undefined, deadline: Deadline): Promise<void> {
     const { session } = this.tab;
     if (JSON.stringify(size) === this.#size) return;
     this.#size = JSON.stringify(size);
@@ -102,11 +100,11 @@ export class TabMirror {
   }
 
   /** Input goes in the order it came, though a press first looks at what it would hit. */
-  take(input: PersonInput, deadline: Deadline): Promise<Relayed> {
+  take(input: PersonInput, deadline: Deadline): Promise<RelayResult> {
     return this.#queue.run(deadline, () => this.#dispatch(input, deadline));
   }
 
-  async #dispatch(input: PersonInput, deadline: Deadline): Promise<Relayed> {
+  async #dispatch(input: PersonInput, deadline: Deadline): Promise<RelayResult> {
     const { session } = this.tab;
     if (isPress(input)) {
       this.#touchedAt = performance.now();
@@ -115,13 +113,8 @@ export class TabMirror {
     switch (input.kind) {
       case 'mouse': {
         const { type, button, x, y } = input.event;
-        const looking = type === 'mousePressed' && button === 'left' ? this.#dropdown.openAt(x, y) : undefined;
-        const choices =
-          looking &&
-          (await deadline
-            .within(LOOK_MS)
-            .race(looking)
-            .catch(() => undefined));
+        const isLeftPress = type === 'mousePressed' && button === 'left';
+        const choices = isLeftPress && (await deadline.tryWithin(HIT_TEST_MS, this.#dropdown.openAt(x, y)));
         if (choices) return { choices };
         session.tell('Input.dispatchMouseEvent', input.event);
         break;
@@ -167,7 +160,7 @@ export class TabMirror {
       this.#version++;
       this.tab.changed.fire();
     });
-    // It fails while a page is being replaced, and is asked again with the next glimpse.
+    // It fails while a page is being replaced, and is asked again with the next frame.
     return read.catch(() => {});
   }
 }

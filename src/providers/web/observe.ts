@@ -1,9 +1,9 @@
 import { mergeChanges, type ScreenChanges } from '../../apps/model/changes.ts';
-import { isScreenQuery, type Observation, type Query, type Warning } from '../../apps/model/provider.ts';
+import { isScreenQuery, type Observation, type Query, unlessEmpty, type Warning } from '../../apps/model/provider.ts';
 import type { Selector } from '../../apps/model/selector.ts';
 import { shorten } from '../../apps/model/text.ts';
 import type { Deadline } from '../../core/deadline.ts';
-import { TillerError } from '../../core/errors.ts';
+import { hasCode } from '../../core/errors.ts';
 import { type Document, DocumentGone } from './document.ts';
 import type { ChildFrame, DocumentSnapshot, FramePlacement } from './page-api.ts';
 import { type BrowserTab, DialogOpen } from './tab.ts';
@@ -38,20 +38,15 @@ export async function observe(tab: BrowserTab, query: Query, deadline: Deadline)
           ...screen,
         },
         changes: query.changes ? mergeChanges(changes) : undefined,
-        warnings: warnings.length > 0 ? warnings.slice(0, 1) : undefined,
-        nodes: query.limit === undefined ? nodes : nodes.slice(0, query.limit),
+        warnings: unlessEmpty(warnings.slice(0, 1)),
+        nodes: nodes.slice(0, query.limit),
         total,
         onScreen,
       };
     } catch (error) {
       if (error instanceof DialogOpen) {
-        return {
-          page: { navigationId: tab.navigationId, url: shorten(tab.url, 500) },
-          dialog: tab.dialog,
-          nodes: [],
-          total: 0,
-          onScreen,
-        };
+        const page = { navigationId: tab.navigationId, url: shorten(tab.url, 500) };
+        return { page, dialog: tab.dialog, nodes: [], total: 0, onScreen };
       }
       if (!(error instanceof DocumentGone) || deadline.expired) throw error;
       await deadline.next([tab.changed.subscribe], 20);
@@ -103,12 +98,10 @@ export async function inFrame<T>(
     return await work(await tab.wait(tab.frames.document(frameId, parent), limit), limit);
   } catch (error) {
     tab.assertUsable();
-    if (error instanceof DocumentGone || (error instanceof TillerError && error.code === 'target_closed')) return [];
+    if (error instanceof DocumentGone || hasCode(error, 'target_closed')) return [];
     if (!limit.expired || deadline.expired) throw error;
-    warnings.push({
-      code: 'frame_unreadable',
-      message: 'A frame is still loading or does not answer, and its contents are left out.',
-    });
+    const message = 'A frame is still loading or does not answer, and its contents are left out.';
+    warnings.push({ code: 'frame_unreadable', message });
     return [];
   }
 }

@@ -1,7 +1,9 @@
 import type { ScreenChanges } from '../../apps/model/changes.ts';
-import type { Bounds, NodeSummary, ObservedNode } from '../../apps/model/node.ts';
+import type { Bounds, Point } from '../../apps/model/geometry.ts';
+import type { NodeSummary, ObservedNode } from '../../apps/model/node.ts';
 import type { Query, ScreenState } from '../../apps/model/provider.ts';
 import type { Selector } from '../../apps/model/selector.ts';
+import type { JsonObject } from '../../core/json.ts';
 
 /** The name under which the page code stands in its isolated world, out of the page's own sight. */
 export const PAGE_GLOBAL = 'tiller';
@@ -13,11 +15,6 @@ export interface PasswordReport {
   value: string;
   /** What the field held a key earlier. */
   draft: string | undefined;
-}
-
-export interface Point {
-  x: number;
-  y: number;
 }
 
 /** Where a frame's viewport lies in the top one, and the part of it that can be seen. */
@@ -102,8 +99,11 @@ export interface PageApi {
   store(request: { areas: ('local' | 'session')[]; key?: string; value?: string }): void;
 }
 
+export type PageRequest<Method extends keyof PageApi> = Parameters<PageApi[Method]>[0];
+export type PageResult<Method extends keyof PageApi> = Awaited<ReturnType<PageApi[Method]>>;
+
 export type PageReply =
   | { value: unknown }
-  | { refusal: { error: string; message: string } & Record<string, unknown> }
+  | { refusal: { error: string; message: string } & JsonObject }
   /** There are elements whose frame or closed shadow root only the browser can name. */
   | { survey: true };

@@ -1,12 +1,13 @@
 import type { Protocol } from 'devtools-protocol';
 import type { ActionOf } from '../../apps/model/actions.ts';
+import { Answered } from '../../apps/model/attempt.ts';
+import type { Point } from '../../apps/model/geometry.ts';
 import { nameOf } from '../../apps/model/node.ts';
-import { untouched } from '../../apps/model/refusals.ts';
+import { SCROLL_BOUNDARY } from '../../apps/model/refusals.ts';
 import { MODIFIER_BITS } from '../../browser/keys.ts';
-import { TillerError } from '../../core/errors.ts';
-import type { Attempt } from './attempt.ts';
+import { hasCode, TillerError } from '../../core/errors.ts';
 import { aimAt, type Located } from './locate.ts';
-import type { Point } from './page-api.ts';
+import type { TabAction } from './tab-action.ts';
 
 /** Input that a guard stopped reached nothing, so trying again is no replay. */
 const MAX_TRIES = 4;
@@ -20,27 +21,24 @@ const BUTTON_BITS = { left: 1, right: 2, middle: 4 };
 type Click = Omit<ActionOf<'tap'>, 'action'>;
 
 /** Moves the pointer onto the element, and waits until the page agrees that it is there. */
-async function pointAt(attempt: Attempt, located: Located, enabled: boolean): Promise<Point> {
+async function pointAt(attempt: TabAction, located: Located, enabled: boolean): Promise<Point> {
   for (let tries = 1; ; tries++) {
     const point = await attempt.aim(located, { enabled });
     attempt.deadline.step('moving the pointer');
     await attempt.wait(attempt.mouse({ type: 'mouseMoved' }, point));
     if (await attempt.ask(located.document, 'isHovered', {})) return point;
-    if (tries === MAX_TRIES * 2) throw restless(located);
+    if (tries === MAX_TRIES * 2) throw keepsMoving(located);
     await attempt.ask(located.document, 'stillness', { maxMs: 500 });
   }
 }
 
-function restless({ element }: Located): TillerError {
+function keepsMoving({ element }: Located): TillerError {
   const message = `The ${nameOf(element)} keeps moving or being covered when the pointer comes, and nothing was clicked. Wait for the page to rest.`;
-  return untouched('target_obscured', message, { cover: null });
+  return new TillerError('target_obscured', message, { cover: null });
 }
 
 /** Presses a button on the one element that matches. Any press that would reach another element is stopped. */
-async function press(
-  attempt: Attempt,
-  click: Click,
-): Promise<{ located: Located; point: Point; clicked: Promise<string> }> {
+async function press(attempt: TabAction, click: Click) {
   for (let tries = 1; ; tries++) {
     const located = await attempt.locate(click.selector);
     const { document } = located;
@@ -49,7 +47,7 @@ async function press(
       point = await pointAt(attempt, located, true);
     } catch (error) {
       // A selector names whatever matches now, so an element that was just rebuilt is looked for again.
-      if (tries < MAX_TRIES && error instanceof TillerError && error.code === 'reobserve_required') continue;
+      if (tries < MAX_TRIES && hasCode(error, 'reobserve_required')) continue;
       throw error;
     }
     await attempt.arm(located, 'pointer', click.clickCount);
@@ -57,18 +55,15 @@ async function press(
     const landed = document.ask('landed', {}).catch(() => false);
     const clicked = document.ask('clicked', {}).catch(() => 'missed');
     await attempt.send('pressing the mouse button', () => attempt.mouse(buttonEvent('mousePressed', click, 1), point));
-    const flushed = document.ask('isHovered', {}).then(
-      () => false,
-      () => false,
-    );
+    const flushed = Promise.allSettled([document.ask('isHovered', {})]).then(() => false);
     if (await attempt.wait(Promise.race([landed, flushed]))) return { located, point, clicked };
 
     await attempt.wait(attempt.mouse(buttonEvent('mouseReleased', click, 1), point));
     if (!(await attempt.wait(attempt.disarm()))) {
       throw new TillerError('input_unconfirmed', 'The press was sent, and the page did not show where it landed.');
     }
-    attempt.stage = 'untouched';
-    if (tries === MAX_TRIES) throw restless(located);
+    attempt.retract();
+    if (tries === MAX_TRIES) throw keepsMoving(located);
   }
 }
 
@@ -81,7 +76,7 @@ function buttonEvent(
   return { type, button, buttons: type === 'mousePressed' ? BUTTON_BITS[button] : 0, clickCount, modifiers: held };
 }
 
-export async function tap(attempt: Attempt, click: Click): Promise<void> {
+export async function tap(attempt: TabAction, click: Click): Promise<void> {
   const { located, point: pressedAt, clicked } = await press(attempt, click);
   // A press takes the focus from a field, whose message may then push the element elsewhere.
   const limit = attempt.deadline.within(AFTER_PRESS_MS);
@@ -95,29 +90,24 @@ export async function tap(attempt: Attempt, click: Click): Promise<void> {
   void attempt.disarm();
   const isLeaving = () => attempt.tab.navigating || !attempt.tab.frames.all.includes(located.document);
   const outcome = await attempt.wait(clicked);
-  if (outcome === 'pressed') {
-    attempt.warnings.push({
-      code: 'press_only',
-      message: 'It took the press and was covered or gone by the release, as a menu that opens is.',
-    });
-  }
+  if (outcome === 'pressed')
+    attempt.warn('press_only', 'It took the press and was covered or gone by the release, as a menu that opens is.');
   if (outcome !== 'missed' || isLeaving()) return;
-  throw attempt.failed(
+  throw new Answered(
     'click_incomplete',
     `The press reached the ${nameOf(located.element)}, which was then replaced or covered, so the click was not finished. The page may have acted on the press: look before you try again.`,
   );
 }
 
-export async function hover(attempt: Attempt, { selector }: ActionOf<'hover'>): Promise<void> {
+export async function hover(attempt: TabAction, { selector }: ActionOf<'hover'>): Promise<void> {
   const located = await attempt.locate(selector);
   await attempt.aim(located, {});
-  await attempt.send('moving the pointer', async () => {});
-  attempt.stage = 'taken';
+  await attempt.request('moving the pointer', async () => {});
   await pointAt(attempt, located, false);
 }
 
 export async function drag(
-  attempt: Attempt,
+  attempt: TabAction,
   { selector, to, deltaX = 0, deltaY = 0 }: ActionOf<'drag'>,
 ): Promise<void> {
   const { session } = attempt.tab;
@@ -161,13 +151,13 @@ export async function drag(
   }
 }
 
-export async function scrollTo(attempt: Attempt, { selector }: ActionOf<'scroll'>): Promise<void> {
+export async function scrollTo(attempt: TabAction, { selector }: ActionOf<'scroll'>): Promise<void> {
   const { document } = await attempt.locate(selector);
   await attempt.send('scrolling', () => document.ask('reveal', {}));
 }
 
 export async function scrollBy(
-  attempt: Attempt,
+  attempt: TabAction,
   { selector, deltaX = 0, deltaY = 0 }: ActionOf<'scrollBy'>,
 ): Promise<void> {
   const document = selector ? (await attempt.locate(selector)).document : await attempt.tab.top(attempt.deadline);
@@ -175,10 +165,5 @@ export async function scrollBy(
   const by = { x: deltaX, y: deltaY };
   const moved = await attempt.send('scrolling', () => document.ask('scrollBy', { held: selector !== undefined, by }));
   attempt.outcome.result = { scrolledX: moved.x, scrolledY: moved.y };
-  if (moved.x === 0 && moved.y === 0) {
-    attempt.warnings.push({
-      code: 'scroll_boundary',
-      message: 'Nothing moved: it is at its end, or does not scroll that way.',
-    });
-  }
+  if (moved.x === 0 && moved.y === 0) attempt.warnings.push(SCROLL_BOUNDARY);
 }

@@ -1,20 +1,22 @@
-import type { Mirrored, MirrorRequest, RelayRequest } from '../../apps/model/mirror.ts';
+import type { Size } from '../../apps/model/geometry.ts';
+import type { MirrorProvider, RelayRequest } from '../../apps/model/mirror.ts';
 import type {
   ActRequest,
   CaptureQuery,
   Lifecycle,
-  Picture,
   PictureRequest,
   Provider,
   Query,
   ScreenAddress,
 } from '../../apps/model/provider.ts';
+import { unlessEmpty } from '../../apps/model/provider.ts';
 import type { CdpConnection } from '../../browser/cdp.ts';
 import { confinementOf } from '../../browser/confinement.ts';
 import { connectBrowser } from '../../browser/connect.ts';
 import { launchBrowser } from '../../browser/launch.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
+import type { JsonObject } from '../../core/json.ts';
 import { type ActionContext, act } from './act.ts';
 import { ConfinedFiles } from './confined-files.ts';
 import { Downloads } from './downloads.ts';
@@ -24,6 +26,7 @@ import { observe } from './observe.ts';
 import { screenshot } from './screenshot.ts';
 import { readStorage, store } from './storage.ts';
 import type { BrowserTab } from './tab.ts';
+import { TabAction } from './tab-action.ts';
 import { BrowserTabs } from './tabs.ts';
 
 const MAX_LISTED_TABS = 6;
@@ -34,15 +37,15 @@ interface Browser extends ActionContext {
   isOurs: boolean;
 }
 
-interface Joining {
+interface JoinOptions {
   downloads?: string;
   isOurs?: boolean;
   confined?: ConfinedFiles | undefined;
-  viewport?: Picture | undefined;
+  viewport?: Size | undefined;
 }
 
 /** Web apps, in one Chromium. */
-export class WebProvider implements Provider, Mirrored {
+export class WebProvider implements Provider, MirrorProvider {
   readonly #mirrors = new WeakMap<BrowserTab, TabMirror>();
   #browser: Browser | undefined;
 
@@ -61,7 +64,7 @@ export class WebProvider implements Provider, Mirrored {
     const observation = await observe(tabs.get(view), query, deadline);
     const all = tabs.all.length > 1 ? await tabs.list(deadline) : [];
     const others = all.filter(({ targetId }) => targetId !== view);
-    return { ...observation, tabs: others.length > 0 ? others.slice(-MAX_LISTED_TABS) : undefined };
+    return { ...observation, tabs: unlessEmpty(others.slice(-MAX_LISTED_TABS)) };
   }
 
   async act({ view, ...request }: ScreenAddress & ActRequest, deadline: Deadline) {
@@ -70,7 +73,9 @@ export class WebProvider implements Provider, Mirrored {
     browser.downloads.keepIn = request.keepDownloadsIn;
     const borrowsDownloads = !browser.isOurs && request.action.action === 'download';
     if (borrowsDownloads) await deadline.race(browser.downloads.take());
-    return act(tab, request, browser, deadline).finally(() => borrowsDownloads && browser.downloads.release());
+    return new TabAction(tab, request, deadline)
+      .run((attempt) => act(attempt, request.action, browser))
+      .finally(() => borrowsDownloads && browser.downloads.release());
   }
 
   async capture({ view, ...query }: ScreenAddress & CaptureQuery, deadline: Deadline) {
@@ -79,20 +84,20 @@ export class WebProvider implements Provider, Mirrored {
     // A page may have filled a password in by itself.
     await tab.askEach('reportPasswords', deadline);
     if (query.stream === 'state') return readStorage(tab, query, deadline);
-    return query.stream === 'network' ? tab.traffic.read(query) : tab[query.stream].read(query);
+    return query.stream === 'network' ? tab.traffic.read(query, deadline) : tab[query.stream].read(query);
   }
 
   screenshot({ view, ...request }: ScreenAddress & PictureRequest, deadline: Deadline) {
     return screenshot(this.#open.tabs.get(view), request, deadline);
   }
 
-  mirror({ view, ...request }: ScreenAddress & MirrorRequest, deadline: Deadline) {
-    return this.#mirrorOf(view).show(request, deadline);
+  mirror({ view, size }: ScreenAddress & { size: Size | undefined }, deadline: Deadline) {
+    return this.#mirrorOf(view).show(size, deadline);
   }
 
-  async glimpse({ view, now }: ScreenAddress & { now?: true }, deadline: Deadline) {
-    const glimpse = await (now ? this.#mirrorOf(view).present(deadline) : this.#mirrorOf(view).next(deadline));
-    return { ...glimpse, downloaded: this.#open.downloads.untold.splice(0) };
+  async nextFrame({ view, now }: ScreenAddress & { now?: true }, deadline: Deadline) {
+    const frame = await this.#mirrorOf(view)[now ? 'present' : 'next'](deadline);
+    return { ...frame, downloaded: this.#open.downloads.unreported.splice(0) };
   }
 
   async relay({ view, input, keepDownloadsIn }: ScreenAddress & RelayRequest, deadline: Deadline) {
@@ -109,7 +114,7 @@ export class WebProvider implements Provider, Mirrored {
     return mirror;
   }
 
-  async lifecycle(request: Lifecycle, deadline: Deadline): Promise<Record<string, unknown>> {
+  async lifecycle(request: Lifecycle, deadline: Deadline): Promise<JsonObject> {
     if (request.operation === 'launch' || request.operation === 'connect') return this.#start(request, deadline);
     const { tabs, connection, isOurs } = this.#open;
     const { browser } = connection;
@@ -128,6 +133,9 @@ export class WebProvider implements Provider, Mirrored {
         tabs.forget(tab);
         break;
       }
+      case 'interrupt':
+        tabs.get(request.view).interrupt();
+        return {};
       case 'store':
         await store(tabs.get(request.view), request, deadline);
         return {};
@@ -143,7 +151,7 @@ export class WebProvider implements Provider, Mirrored {
   async join(
     connection: CdpConnection,
     deadline: Deadline,
-    { downloads: folder = '', isOurs = false, viewport, confined }: Joining = {},
+    { downloads: folder = '', isOurs = false, viewport, confined }: JoinOptions = {},
   ) {
     void connection.closed.then(this.onBrowserGone);
     const tabs = new BrowserTabs(connection, new PageCode(this.pageSource), viewport);
@@ -169,12 +177,8 @@ export class WebProvider implements Provider, Mirrored {
     // A window that the person can see is theirs to resize.
     const viewport = launch?.headless ? launch.viewport : undefined;
     const confined = launch && confinementOf(launch.program) && new ConfinedFiles(connection, launch.profile);
-    await this.join(connection, deadline, {
-      downloads: request.downloads,
-      isOurs: launch !== undefined,
-      viewport,
-      confined,
-    });
+    const isOurs = launch !== undefined;
+    await this.join(connection, deadline, { downloads: request.downloads, isOurs, viewport, confined });
     const { tabs } = this.#open;
     const first = launch || tabs.all.length > 0 ? await tabs.first(deadline) : await tabs.open(deadline);
     if (launch) await deadline.race(first.start());

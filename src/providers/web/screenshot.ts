@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import type { Protocol } from 'devtools-protocol';
-import type { Picture, PictureRequest } from '../../apps/model/provider.ts';
+import type { Size } from '../../apps/model/geometry.ts';
+import type { PictureRequest } from '../../apps/model/provider.ts';
 import type { Selector } from '../../apps/model/selector.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { PRIVATE_FILE } from '../../core/files.ts';
@@ -17,7 +18,7 @@ export async function screenshot(
   tab: BrowserTab,
   { path, format, fullPage, selector }: PictureRequest,
   deadline: Deadline,
-): Promise<Picture> {
+): Promise<Size> {
   await tab.top(deadline);
   const part = selector && (await areaOf(tab, selector, deadline));
   deadline.step('taking a screenshot');

@@ -1,8 +1,8 @@
-import type { Warning } from '../../apps/model/provider.ts';
 import { shorten } from '../../apps/model/text.ts';
 import type { Deadline } from '../../core/deadline.ts';
+import { hasCode } from '../../core/errors.ts';
 import { type Document, DocumentGone } from './document.ts';
-import { type BrowserTab, DialogOpen } from './tab.ts';
+import type { BrowserTab } from './tab.ts';
 
 /** How long an action's requests are waited for. A new page's arrival is waited for as long as the call allows. */
 const REQUESTS_MS = 3000;
@@ -11,28 +11,22 @@ const ANIMATION_MS = 1000;
 /** A page that changes in every frame, as a clock or a chart does, is not going to stop. */
 const RESTLESS_FRAMES = 5;
 
-/** Waits for what the latest action set going. Gives a warning when it had to stop waiting. */
-export async function settle(
-  tab: BrowserTab,
-  acted: Document | undefined,
-  deadline: Deadline,
-): Promise<Warning | undefined> {
+/** Waits for what the latest action set going. Says what was still going on when it had to stop waiting. */
+export async function settle(tab: BrowserTab, acted: Document | undefined, deadline: Deadline) {
   const isBusy = () => tab.parsing || tab.traffic.awaited().length > 0;
-  const unsettled = (what: string) => ({ code: 'not_settled', message: `${what} Use a wait for what you expect.` });
   let limit = deadline.within(REQUESTS_MS);
   try {
     for (let frames = 0; frames < RESTLESS_FRAMES; ) {
       if (tab.announcedMs > 0)
         await tab.until(() => tab.announcedMs === 0 || tab.navigating, limit.within(tab.announcedMs));
       if (tab.navigating) {
-        if (!(await tab.until(() => !tab.navigating, deadline))) return unsettled('The next page has not arrived yet.');
+        if (!(await tab.until(() => !tab.navigating, deadline))) return 'The next page has not arrived yet.';
         limit = deadline.within(REQUESTS_MS);
       }
-      if (!(await tab.until(() => !isBusy() || tab.navigating, limit)) || limit.expired) {
+      await tab.until(() => !isBusy() || tab.navigating || tab.isInterrupted, limit);
+      if (limit.expired || tab.isInterrupted) {
         const [request] = tab.traffic.awaited();
-        return unsettled(
-          request ? `The request for ${shorten(request, 120)} has not ended.` : 'The page is still busy.',
-        );
+        return request ? `The request for ${shorten(request, 120)} has not ended.` : 'The page is still busy.';
       }
       if (tab.navigating) continue;
       const isQuiet = await nextFrame(tab, frames === 0 ? acted : undefined, limit);
@@ -43,8 +37,7 @@ export async function settle(
     return undefined;
   } catch (error) {
     // Behind a dialog nothing more happens, and a tab that has closed itself is done.
-    if (error instanceof DialogOpen || Reflect.get(Object(error), 'code') === 'target_closed') return undefined;
-    return unsettled('The page stopped answering.');
+    return hasCode(error, 'dialog_open', 'target_closed') ? undefined : 'The page stopped answering.';
   }
 }
 

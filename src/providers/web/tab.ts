@@ -1,18 +1,20 @@
 import type { Protocol } from 'devtools-protocol';
 import { ActionClock, CaptureLog } from '../../apps/model/capture-log.ts';
-import type { Dialog, Picture } from '../../apps/model/provider.ts';
+import type { Size } from '../../apps/model/geometry.ts';
+import type { Dialog } from '../../apps/model/provider.ts';
 import { shorten } from '../../apps/model/text.ts';
 import type { CdpConnection, CdpSession } from '../../browser/cdp.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { Emitter } from '../../core/emitter.ts';
 import { TillerError } from '../../core/errors.ts';
+import type { JsonObject } from '../../core/json.ts';
 import { followConsole, type LogItem } from './console.ts';
-import type { Document, PageMethod, PageResult } from './document.ts';
+import type { Document } from './document.ts';
 import { FrameTree, type PageCode } from './frames.ts';
-import type { PageApi } from './page-api.ts';
+import type { PageApi, PageRequest, PageResult } from './page-api.ts';
 import { Traffic } from './traffic.ts';
 
-const AUTO_ATTACH = { autoAttach: true, waitForDebuggerOnStart: true, flatten: true };
+export const AUTO_ATTACH = { autoAttach: true, waitForDebuggerOnStart: true, flatten: true };
 
 /** A page that says it will navigate or open a tab is given this long to begin. */
 const ANNOUNCED_MS = 500;
@@ -30,9 +32,9 @@ export class BrowserTab {
   readonly changed = new Emitter();
   readonly clock = new ActionClock();
   readonly frames: FrameTree;
-  readonly traffic: Traffic;
-  readonly logs: CaptureLog<LogItem>;
-  readonly events: CaptureLog<{ type: string } & Record<string, unknown>>;
+  readonly traffic = new Traffic(this.clock, () => this.changed.fire());
+  readonly logs = new CaptureLog<LogItem>('logs', this.clock);
+  readonly events = new CaptureLog<{ type: string } & JsonObject>('events', this.clock);
   readonly session: CdpSession;
   readonly frameId: string;
   /** The tabs that it has opened, until a mirror takes them. */
@@ -45,6 +47,8 @@ export class BrowserTab {
   arrivals = 0;
   /** It shows the browser's own error page. */
   unreachable = false;
+  /** The running action is to stop waiting for the page, since the person wants another. */
+  isInterrupted = false;
   #loaderId = '';
   #routes = 0;
   #dialogs = 0;
@@ -57,16 +61,12 @@ export class BrowserTab {
     private readonly connection: CdpConnection,
     { sessionId, targetInfo }: Protocol.Target.AttachedToTargetEvent,
     code: PageCode,
-    private readonly viewport: Picture | undefined,
+    private readonly viewport: Size | undefined,
   ) {
     this.session = connection.session(sessionId);
     this.frames = new FrameTree(code);
     this.frameId = targetInfo.targetId;
     this.url = targetInfo.url;
-    const cursor = (stream: string) => `${stream}-${this.frameId.slice(0, 8).toLowerCase()}`;
-    this.traffic = new Traffic(cursor('network'), this.clock, () => this.changed.fire());
-    this.logs = new CaptureLog(cursor('logs'), this.clock);
-    this.events = new CaptureLog(cursor('events'), this.clock);
   }
 
   /** Changes with the document, with the route of an app that keeps its document, and with each dialog. */
@@ -100,6 +100,12 @@ export class BrowserTab {
     this.changed.fire();
   }
 
+  interrupt(): void {
+    if (this.navigating) this.session.tell('Page.stopLoading');
+    this.isInterrupted = true;
+    this.changed.fire();
+  }
+
   break(reason: TillerError | undefined): void {
     this.#broken = reason;
     this.dialog = undefined;
@@ -120,7 +126,7 @@ export class BrowserTab {
     };
     work.then(finish, finish);
     await this.until(() => done, deadline);
-    if (!done) throw this.#silence(deadline);
+    if (!done) throw this.#timeout(deadline);
     return work;
   }
 
@@ -136,7 +142,7 @@ export class BrowserTab {
   ask<Method extends keyof PageApi>(
     document: Document,
     method: Method,
-    question: PageMethod<Method>,
+    question: PageRequest<Method>,
     deadline: Deadline,
   ): Promise<PageResult<Method>> {
     this.assertUsable();
@@ -145,28 +151,22 @@ export class BrowserTab {
 
   /** The answers of all its documents. One that is stuck or going is not waited for. */
   askEach(method: Extract<keyof PageApi, `${string}Password${string}`>, deadline: Deadline): Promise<unknown[]> {
-    const limit = deadline.within(EACH_DOCUMENT_MS);
     const documents = this.dialog || this.navigating ? [] : this.frames.all;
-    return Promise.all(documents.map((document) => limit.race(document.ask(method, {})).catch(() => undefined)));
+    return Promise.all(documents.map((document) => deadline.tryWithin(EACH_DOCUMENT_MS, document.ask(method, {}))));
   }
 
   top(deadline: Deadline): Promise<Document> {
     this.assertUsable();
-    return this.wait(
-      this.start().then(() => this.frames.document(this.frameId)),
-      deadline,
-    );
+    const document = this.start().then(() => this.frames.document(this.frameId));
+    return this.wait(document, deadline);
   }
 
-  #silence(deadline: Deadline): TillerError {
+  #timeout(deadline: Deadline): TillerError {
     const { message, details } = deadline.timeout();
     if (this.navigating)
       return new TillerError('page_loading', `${message} The server has not yet sent the next page.`, details);
-    return new TillerError(
-      'page_unresponsive',
-      `${message} The page does not answer: a script of its own may be stuck, or the browser is. web-navigate with history "reload" stops the script, and web-close ends the browser.`,
-      details,
-    );
+    const why = `The page does not answer: a script of its own may be stuck, or the browser is. web-navigate with history "reload" stops the script, and web-close ends the browser.`;
+    return new TillerError('page_unresponsive', `${message} ${why}`, details);
   }
 
   async #start(): Promise<void> {

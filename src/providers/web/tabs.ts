@@ -1,11 +1,11 @@
-import type { Picture } from '../../apps/model/provider.ts';
+import type { Size } from '../../apps/model/geometry.ts';
 import { shorten } from '../../apps/model/text.ts';
 import type { CdpConnection } from '../../browser/cdp.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { Emitter } from '../../core/emitter.ts';
 import { TillerError } from '../../core/errors.ts';
 import type { PageCode } from './frames.ts';
-import { BrowserTab } from './tab.ts';
+import { AUTO_ATTACH, BrowserTab } from './tab.ts';
 
 /** The pages of one browser. The first is `main`, and the others are numbered as they open. */
 export class BrowserTabs {
@@ -16,7 +16,7 @@ export class BrowserTabs {
   constructor(
     private readonly connection: CdpConnection,
     code: PageCode,
-    viewport: Picture | undefined,
+    viewport: Size | undefined,
   ) {
     const { browser } = connection;
     browser.on('Target.attachedToTarget', (event) => {
@@ -26,13 +26,8 @@ export class BrowserTabs {
         connection.session(sessionId).send('Runtime.runIfWaitingForDebugger').then(leave, leave);
         return;
       }
-      const tab = new BrowserTab(
-        ++this.#count === 1 ? 'main' : `tab-${this.#count}`,
-        connection,
-        event,
-        code,
-        viewport,
-      );
+      const id = ++this.#count === 1 ? 'main' : `tab-${this.#count}`;
+      const tab = new BrowserTab(id, connection, event, code, viewport);
       if (waitingForDebugger || tab.id === 'main') void tab.start();
       const opener = this.withFrame(targetInfo.openerId);
       this.#tabs.set(tab.id, tab);
@@ -54,7 +49,7 @@ export class BrowserTabs {
   async attach(): Promise<void> {
     const { browser } = this.connection;
     await browser.send('Target.setDiscoverTargets', { discover: true });
-    await browser.send('Target.setAutoAttach', { autoAttach: true, waitForDebuggerOnStart: true, flatten: true });
+    await browser.send('Target.setAutoAttach', AUTO_ATTACH);
   }
 
   async first(deadline: Deadline): Promise<BrowserTab> {

@@ -1,44 +1,27 @@
 import type { Protocol } from 'devtools-protocol';
-import { type ActionClock, CaptureLog, passes, type Stamp } from '../../apps/model/capture-log.ts';
+import type { ActionClock } from '../../apps/model/capture-log.ts';
 import type { CapturePage, CaptureQuery } from '../../apps/model/provider.ts';
-import { cutBeforeToken, shorten } from '../../apps/model/text.ts';
 import type { CdpSession } from '../../browser/cdp.ts';
-import { hostPasswords, isSecretName, maskSecretFields, REDACTED } from '../../core/redaction/index.ts';
-
-export const MAX_BODY_BYTES = 65_536;
-
-/** A body beyond this isn't fetched from the browser at all. */
-export const MAX_FETCHED_BYTES = 4 * 1024 * 1024;
+import type { Deadline } from '../../core/deadline.ts';
+import {
+  type HttpExchange,
+  MAX_BODY_BYTES,
+  MAX_FETCHED_BYTES,
+  NetworkLog,
+  type PendingRequest,
+  shownHeaders,
+  shownUrl,
+} from '../network-log.ts';
 
 /** The browser reports no end for a response that the page never reads, so silence stands for it. */
 const SILENCE_MS = { readable: 30, streamed: 400 };
 
+const BODIES_MS = 1000;
+
 const AWAITED_TYPES = ['XHR', 'Fetch', 'Document', 'Script', 'Stylesheet'];
 const BODY_TYPES = ['XHR', 'Fetch', 'Document'];
 
-/** A body is masked this far past its cut, so that a password which the cut would halve is still known. */
-const MASK_MARGIN = 4096;
-
-export interface Exchange {
-  method: string;
-  url: string;
-  type: string;
-  statusCode?: number;
-  mimeType?: string;
-  error?: string;
-  durationMs?: number;
-  requestHeaders?: Record<string, string>;
-  responseHeaders?: Record<string, string>;
-  requestBody?: string;
-  responseBody?: string;
-  bodyTruncated?: true;
-  /** Why there is no `responseBody`. */
-  bodyOmitted?: string;
-}
-
-interface Flight {
-  exchange: Exchange;
-  stamp: Stamp;
+interface Flight extends PendingRequest {
   session: CdpSession;
   frameId: string | undefined;
   loaderId: string;
@@ -52,18 +35,18 @@ interface Flight {
 
 /** A tab's requests: those in flight, for settling, and those that have ended, for the network stream. */
 export class Traffic {
-  readonly #flights = new Map<string, Flight>();
-  readonly #log: CaptureLog<Exchange>;
+  readonly #log: NetworkLog<Flight>;
+  readonly #flights: Map<string, Flight>;
   readonly #writing = new Set<Promise<void>>();
   /** The status code of the last page that each frame was sent. */
   readonly statusOf = new Map<string, number>();
 
   constructor(
-    name: string,
     private readonly clock: ActionClock,
     private readonly onChange: () => void,
   ) {
-    this.#log = new CaptureLog(name, clock);
+    this.#log = new NetworkLog(clock);
+    this.#flights = this.#log.pending;
   }
 
   follow(session: CdpSession): void {
@@ -99,19 +82,11 @@ export class Traffic {
     for (const [id, flight] of this.#flights) if (isGone(flight)) this.#end(id, 'the page was left');
   }
 
-  async read(query: CaptureQuery): Promise<CapturePage> {
+  async read(query: CaptureQuery, deadline: Deadline): Promise<CapturePage> {
     for (const [id, { idle, session }] of this.#flights) if (idle) this.#end(id, undefined, session);
     // A page that is stuck, or behind a dialog, hands over no bodies.
-    await Promise.race([Promise.all(this.#writing), new Promise((resolve) => setTimeout(resolve, 1000))]);
-    const { bodyMaxBytes = MAX_BODY_BYTES, where = {} } = query;
-    const pending = [...this.#flights.values()]
-      .filter(({ exchange }) => passes(exchange, where))
-      .slice(0, 20)
-      .map(({ exchange: { method, url, statusCode }, stamp }) => ({ method, url, statusCode, atMs: stamp.atMs }));
-    return {
-      ...this.#log.read(query, (item) => withBodies(item, bodyMaxBytes)),
-      ...(pending.length > 0 && { pending }),
-    };
+    await deadline.tryWithin(BODIES_MS, Promise.all(this.#writing));
+    return this.#log.read(query);
   }
 
   #begin(session: CdpSession, event: Protocol.Network.RequestWillBeSentEvent): void {
@@ -130,14 +105,8 @@ export class Traffic {
       requestHeaders: shownHeaders(request.headers),
       requestBody: request.postData,
     };
-    this.#flights.set(requestId, {
-      exchange,
-      stamp: earlier?.stamp ?? this.clock.now(),
-      session,
-      frameId,
-      loaderId,
-      receivedBytes: 0,
-    });
+    const stamp = earlier?.stamp ?? this.clock.now();
+    this.#flights.set(requestId, { exchange, stamp, session, frameId, loaderId, receivedBytes: 0 });
     this.onChange();
   }
 
@@ -161,13 +130,11 @@ export class Traffic {
     clearTimeout(flight.silence);
     if (flight.exchange.type !== 'Fetch') return;
     const isWhole = flight.receivedBytes >= (flight.expectedBytes ?? Number.POSITIVE_INFINITY);
-    flight.silence = setTimeout(
-      () => {
-        flight.idle = true;
-        this.onChange();
-      },
-      isWhole ? SILENCE_MS.readable : SILENCE_MS.streamed,
-    );
+    const giveUp = () => {
+      flight.idle = true;
+      this.onChange();
+    };
+    flight.silence = setTimeout(giveUp, isWhole ? SILENCE_MS.readable : SILENCE_MS.streamed);
   }
 
   #end(id: string, error: string | undefined, session?: CdpSession): void {
@@ -187,12 +154,12 @@ export class Traffic {
     this.onChange();
   }
 
-  #record({ exchange, stamp }: Flight, more: Partial<Exchange>): void {
-    this.#log.add(withBodies({ ...exchange, ...more }, MAX_BODY_BYTES), stamp);
+  #record({ exchange, stamp }: Flight, more: Partial<HttpExchange>): void {
+    this.#log.add({ ...exchange, ...more }, stamp);
   }
 }
 
-async function bodyOf(requestId: string, flight: Flight, session: CdpSession | undefined): Promise<Partial<Exchange>> {
+async function bodyOf(requestId: string, flight: Flight, session: CdpSession | undefined) {
   if (!session || !BODY_TYPES.includes(flight.exchange.type) || flight.expectedBytes === 0) return {};
   if (flight.receivedBytes > MAX_FETCHED_BYTES) return { bodyOmitted: 'too large' };
   try {
@@ -202,39 +169,3 @@ async function bodyOf(requestId: string, flight: Flight, session: CdpSession | u
     return { bodyOmitted: 'the page did not read it, or has gone' };
   }
 }
-
-export function withBodies(exchange: Exchange, maxBytes: number): Exchange {
-  const { requestHeaders: _request, responseHeaders: _response, requestBody, responseBody, ...brief } = exchange;
-  if (maxBytes === 0) return brief;
-  const isLong = (body: string | undefined) => Buffer.byteLength(body ?? '') > maxBytes;
-  const cut = (body: string | undefined) => {
-    if (body === undefined) return undefined;
-    const masked = maskData(body.slice(0, maxBytes + MASK_MARGIN));
-    if (!isLong(masked)) return masked;
-    const kept = Buffer.from(masked)
-      .toString('utf8', 0, maxBytes)
-      .replace(/\ufffd$/, '');
-    return masked.slice(0, cutBeforeToken(masked, kept.length));
-  };
-  const truncated = isLong(requestBody) || isLong(responseBody);
-  return {
-    ...exchange,
-    requestBody: cut(requestBody),
-    responseBody: cut(responseBody),
-    ...(truncated && { bodyTruncated: true }),
-  };
-}
-
-export function shownHeaders(headers: Protocol.Network.Headers): Record<string, string> {
-  const shown = Object.entries(headers)
-    .filter(([name]) => !/^(sec-ch-|user-agent$)/i.test(name))
-    .map(([name, value]) => {
-      const isSecret = isSecretName(name) && !/^(true|false)$/.test(value);
-      return [name.toLowerCase(), isSecret ? REDACTED : shorten(maskData(`${value}`), 500)];
-    });
-  return Object.fromEntries(shown);
-}
-
-export const shownUrl = (url: string) => shorten(maskData(url.slice(0, 2000 + MASK_MARGIN)), 2000);
-
-const maskData = (text: string) => maskSecretFields(hostPasswords.maskText(text, 'data'));

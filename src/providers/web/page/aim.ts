@@ -1,12 +1,14 @@
-import type { Bounds, NodeSummary } from '../../../apps/model/node.ts';
+import { type Bounds, intersect, isEmpty, type Point } from '../../../apps/model/geometry.ts';
+import type { NodeSummary } from '../../../apps/model/node.ts';
 import { nameOf } from '../../../apps/model/node.ts';
-import { disabled, obscured, reobserve, untouched } from '../../../apps/model/refusals.ts';
+import { disabled, obscured, reobserve } from '../../../apps/model/refusals.ts';
 import { shorten } from '../../../apps/model/text.ts';
-import type { PageApi, Point } from '../page-api.ts';
+import { TillerError } from '../../../core/errors.ts';
+import type { PageRequest } from '../page-api.ts';
 import { MENTION_LENGTH } from './describe.ts';
 import { closest, cssName, elementAt, isInside } from './dom.ts';
 import { isControl, isDisabled, isTextField, labelOf, roleOf, takesInput, textInside } from './facts.ts';
-import { boxOf, framePlacement, intersect, isEmpty, place, topPlacement, viewport, visiblePart } from './geometry.ts';
+import { boxOf, framePlacement, topPlacement, toTopPoint, viewport, visiblePart } from './geometry.ts';
 import { type HeldElement, held } from './hold.ts';
 
 /** Where to try in a box, as shares of its width and height. The middle comes first. */
@@ -54,12 +56,12 @@ export function reveal(element: Element): void {
 
 let aimedAt: Point = { x: 0, y: 0 };
 
-export function aim(request: Parameters<PageApi['aim']>[0]): Point {
+export function aim(request: PageRequest<'aim'>): Point {
   aimedAt = clearPoint(request);
   return aimedAt;
 }
 
-function clearPoint({ slot, enabled, lenient, stay, pressed }: Parameters<PageApi['aim']>[0]): Point {
+function clearPoint({ slot, enabled, lenient, stay, pressed }: PageRequest<'aim'>): Point {
   const target = held(slot);
   const { element, standIns, mention } = target;
   if (!pressed && !lenient && !target.unchanged) throw reobserve(`The ${nameOf(mention)} changed just now.`);
@@ -82,9 +84,9 @@ export function isHovered(): boolean {
   return reaches(held(), hit) && closest(hit, (at) => at.localName !== 'slot')?.matches(':hover:not(head)') === true;
 }
 
-export function through(frame: Element | undefined, request: Parameters<PageApi['through']>[0]): Point {
+export function through(frame: Element | undefined, request: PageRequest<'through'>): Point {
   if (!frame?.isConnected) throw reobserve('Its frame has gone.');
-  const locate = () => place(framePlacement(frame, topPlacement()), request.point);
+  const locate = () => toTopPoint(framePlacement(frame, topPlacement()), request.point);
   const isClear = ({ x, y }: Point) => elementAt(x, y) === frame;
   if (!isClear(locate()) && !request.lenient) {
     reveal(frame);
@@ -101,21 +103,18 @@ function covered(target: NodeSummary, element: Element, hit: Element | undefined
   if (!hit) return outOfReach(target);
   if (isInside(element, hit)) {
     const message = `The ${nameOf(target)} is clipped away or takes no pointer, and nothing was touched. Use what the page shows in its place.`;
-    return untouched('target_obscured', message, { cover: { role: 'generic', element: shorten(cssName(hit), 100) } });
+    return new TillerError('target_obscured', message, {
+      cover: { role: 'generic', element: shorten(cssName(hit), 100) },
+    });
   }
   const isLayer = (at: Element) => ['fixed', 'absolute', 'sticky'].includes(getComputedStyle(at).position);
   const cover = closest(hit, (at) => isLayer(at) && !isInside(element, at)) ?? hit;
   const [text, label] = [textInside(cover), labelOf(cover, [], true)].map((words) => shorten(words, MENTION_LENGTH));
-  const role = roleOf(cover) || 'generic';
-  return obscured(target, {
-    role,
-    element: shorten(cssName(cover), 100),
-    ...(text && { text }),
-    ...(label && { label }),
-  });
+  const facts = { role: roleOf(cover) || 'generic', element: shorten(cssName(cover), 100) };
+  return obscured(target, { ...facts, text: text || undefined, label: label || undefined });
 }
 
 function outOfReach(target: NodeSummary): Error {
   const message = `The ${nameOf(target)} lies outside the window, where no scrolling brings it. Nothing was touched. Open whatever holds it first.`;
-  return untouched('target_obscured', message, { cover: null });
+  return new TillerError('target_obscured', message, { cover: null });
 }

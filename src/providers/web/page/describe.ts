@@ -37,13 +37,7 @@ export function describe(screen: DomScreen, element: Element, length: number): U
 }
 
 export function mention(screen: DomScreen, element: Element): NodeSummary {
-  const {
-    options: _options,
-    href: _href,
-    editable: _editable,
-    focused: _focused,
-    ...node
-  } = describe(screen, element, MENTION_LENGTH);
+  const { options, href, editable, focused, ...node } = describe(screen, element, MENTION_LENGTH);
   const row = rowOf(element);
   const words = row ? wordsIn(row, element).join(' ') : '';
   return words ? { ...node, row: shorten(words, MENTION_LENGTH) } : node;

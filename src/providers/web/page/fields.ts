@@ -1,8 +1,9 @@
 import { nameOf } from '../../../apps/model/node.ts';
-import { ambiguousTarget, disabled, untouched } from '../../../apps/model/refusals.ts';
+import { ambiguousTarget, disabled } from '../../../apps/model/refusals.ts';
 import { comparable } from '../../../apps/model/text.ts';
 import type { ErrorCode } from '../../../core/error-codes.ts';
-import type { PageApi } from '../page-api.ts';
+import { TillerError } from '../../../core/errors.ts';
+import type { PageRequest, PageResult } from '../page-api.ts';
 import { closest, cssName, focusedElement, isInside } from './dom.ts';
 import { contentOf, isDisabled, isEditingHost, isTextField, optionsOf } from './facts.ts';
 import { typedInto } from './fingerprint.ts';
@@ -21,10 +22,10 @@ export function field(): Element {
 }
 
 function refuse(code: ErrorCode, problem: string): Error {
-  return untouched(code, `The ${nameOf(held().mention)} ${problem}`);
+  return new TillerError(code, `The ${nameOf(held().mention)} ${problem}`);
 }
 
-export function focus(value: string | undefined): ReturnType<PageApi['focus']> {
+export function focus({ value }: PageRequest<'focus'>): PageResult<'focus'> {
   const element = field();
   if (isDisabled(element)) throw disabled(held().mention);
   if (value !== undefined) checkTakes(element, value);
@@ -43,7 +44,7 @@ export function focus(value: string | undefined): ReturnType<PageApi['focus']> {
   return { secret: isSecret(element), picked, isEmpty: contentOf(element) === '' };
 }
 
-export function assign(value: string): void {
+export function assign({ value }: PageRequest<'assign'>): void {
   const element = field();
   if (isTextField(element)) element.value = value;
   announce(element);
@@ -52,10 +53,8 @@ export function assign(value: string): void {
 function checkTakes(element: Element, value: string): void {
   if (isEditingHost(element)) return;
   if (!isTextField(element)) {
-    throw refuse(
-      'target_not_editable',
-      `takes no text. ${element.localName === 'select' ? 'Use select.' : 'Select the field itself.'}`,
-    );
+    const advice = element.localName === 'select' ? 'Use select.' : 'Select the field itself.';
+    throw refuse('target_not_editable', `takes no text. ${advice}`);
   }
   if (element.readOnly) throw refuse('target_not_editable', 'is read-only.');
   if (element.maxLength >= 0 && value.length > element.maxLength) {
@@ -69,10 +68,9 @@ function checkTakes(element: Element, value: string): void {
     for (const name of ['type', 'min', 'max', 'step']) trial.setAttribute(name, element.getAttribute(name) ?? '');
     trial.value = value;
     if (trial.value === value.toLowerCase() || trial.value === value) return;
-    throw refuse(
-      'input_refused',
-      `is of type ${element.type}, and can't hold that value. ${element.type === 'range' ? `The nearest is ${trial.value}.` : 'Write it like 12.5, 2030-12-31, 23:59 or #ff8800.'}`,
-    );
+    const advice =
+      element.type === 'range' ? `The nearest is ${trial.value}.` : 'Write it like 12.5, 2030-12-31, 23:59 or #ff8800.';
+    throw refuse('input_refused', `is of type ${element.type}, and can't hold that value. ${advice}`);
   }
 }
 
@@ -83,7 +81,7 @@ function announce(element: Element): void {
 
 export const value = () => contentOf(field());
 
-export function choose(wanted: string[], trial: boolean): string[] {
+export function choose({ options: wanted, trial }: PageRequest<'choose'>): string[] {
   const list = field();
   if (!(list instanceof HTMLSelectElement)) {
     throw refuse('target_not_selectable', 'is no <select>. Tap it open, and then tap the option.');
@@ -95,7 +93,7 @@ export function choose(wanted: string[], trial: boolean): string[] {
     const [option] = found;
     if (!option) {
       const candidates = optionsOf(list).map((text) => ({ role: 'option', text }));
-      throw untouched('target_not_found', `The list has no option ${JSON.stringify(name)}.`, { candidates });
+      throw new TillerError('target_not_found', `The list has no option ${JSON.stringify(name)}.`, { candidates });
     }
     const mentions = found.map(({ label, value }) => ({ role: 'option', text: label, value }));
     if (found.length > 1) throw ambiguousTarget(`the option ${JSON.stringify(name)}`, found.length, mentions);
@@ -116,7 +114,7 @@ export function chosen(): string[] {
 }
 
 /** Whether files can be handed straight to the held element. */
-export function fileInput(count: number): boolean {
+export function fileInput({ count }: PageRequest<'fileInput'>): boolean {
   const input = field();
   if (!(input instanceof HTMLInputElement) || input.type !== 'file') return false;
   if (isDisabled(input)) throw disabled(held().mention);

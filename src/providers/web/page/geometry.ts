@@ -1,17 +1,10 @@
-import type { Bounds } from '../../../apps/model/node.ts';
-import type { FramePlacement, Point } from '../page-api.ts';
+import { type Bounds, intersect, isEmpty, type Point } from '../../../apps/model/geometry.ts';
+import type { FramePlacement } from '../page-api.ts';
 import { closest, parentOf } from './dom.ts';
 
 export const viewport = (): Bounds => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeight });
 
 export const topPlacement = (): FramePlacement => ({ origin: { x: 0, y: 0 }, scale: { x: 1, y: 1 }, clip: viewport() });
-
-export function intersect(a: Bounds, b: Bounds): Bounds {
-  const [left, top] = [Math.max(a.left, b.left), Math.max(a.top, b.top)];
-  return { left, top, right: Math.min(a.right, b.right), bottom: Math.min(a.bottom, b.bottom) };
-}
-
-export const isEmpty = ({ left, top, right, bottom }: Bounds) => right <= left || bottom <= top;
 
 /** An element that draws no box of its own lies where its contents do. */
 export function boxOf(element: Element): DOMRect {
@@ -62,13 +55,16 @@ export function isInFront(element: Element): boolean {
   return closest(element, isLayer) !== undefined;
 }
 
-export const place = ({ origin, scale }: FramePlacement, { x, y }: Point): Point => ({
+export const toTopPoint = ({ origin, scale }: FramePlacement, { x, y }: Point): Point => ({
   x: origin.x + x * scale.x,
   y: origin.y + y * scale.y,
 });
 
-export function placeBox(placement: FramePlacement, box: Bounds): Bounds {
-  const [from, to] = [place(placement, { x: box.left, y: box.top }), place(placement, { x: box.right, y: box.bottom })];
+export function toTopBounds(placement: FramePlacement, box: Bounds): Bounds {
+  const [from, to] = [
+    toTopPoint(placement, { x: box.left, y: box.top }),
+    toTopPoint(placement, { x: box.right, y: box.bottom }),
+  ];
   return { left: Math.round(from.x), top: Math.round(from.y), right: Math.round(to.x), bottom: Math.round(to.y) };
 }
 
@@ -81,8 +77,8 @@ export function framePlacement(frame: Element, outer: FramePlacement): FramePlac
   const x = box.left + (frame.clientLeft + Number.parseFloat(style.paddingLeft)) * scale.x;
   const y = box.top + (frame.clientTop + Number.parseFloat(style.paddingTop)) * scale.y;
   return {
-    origin: place(outer, { x, y }),
+    origin: toTopPoint(outer, { x, y }),
     scale: { x: scale.x * outer.scale.x, y: scale.y * outer.scale.y },
-    clip: intersect(outer.clip, placeBox(outer, visiblePart(frame, box))),
+    clip: intersect(outer.clip, toTopBounds(outer, visiblePart(frame, box))),
   };
 }

@@ -1,6 +1,7 @@
 import { difference, isReordered, listChanges, type ScreenChanges } from '../../../apps/model/changes.ts';
 import type { NodeSummary } from '../../../apps/model/node.ts';
 import { shorten } from '../../../apps/model/text.ts';
+import type { JsonObject } from '../../../core/json.ts';
 import { MENTION_LENGTH, mention } from './describe.ts';
 import { CONTROL_ROLES, stateOf } from './facts.ts';
 import type { DomScreen, RowReading } from './screen.ts';
@@ -61,7 +62,7 @@ export function changesSinceLast(screen: DomScreen, wanted: boolean): ScreenChan
 const DEFAULTS = { text: '', value: '', enabled: true, selected: false, invalid: false };
 
 function differing(before: NodeSummary, after: NodeSummary): NodeSummary['was'] {
-  const [old, current]: Record<string, unknown>[] = [
+  const [old, current]: JsonObject[] = [
     { ...DEFAULTS, ...before },
     { ...DEFAULTS, ...after },
   ];

@@ -2,7 +2,7 @@ import type { NodeSummary } from '../../../apps/model/node.ts';
 import { MAX_CANDIDATES, nearMisses, reobserve } from '../../../apps/model/refusals.ts';
 import { type Criteria, type Selector, select } from '../../../apps/model/selector.ts';
 import { stableSelector } from '../../../apps/model/stable-selector.ts';
-import type { ElementSlot, Found, PageApi } from '../page-api.ts';
+import type { ElementSlot, Found, PageRequest, PageResult } from '../page-api.ts';
 import { mention } from './describe.ts';
 import { closest } from './dom.ts';
 import { CONTROL_ROLES } from './facts.ts';
@@ -19,7 +19,7 @@ const GENERATED = /\d{3,}|^:|^[_«]r/;
 export class HeldElement {
   readonly mention: NodeSummary;
   readonly standIns: Element[];
-  readonly #meaning: ElementFingerprint;
+  readonly #fingerprint: ElementFingerprint;
   readonly #text: string | null;
 
   constructor(
@@ -28,12 +28,12 @@ export class HeldElement {
   ) {
     this.mention = mention(screen, element);
     this.standIns = screen.standInsOf(element);
-    this.#meaning = new ElementFingerprint(element);
+    this.#fingerprint = new ElementFingerprint(element);
     this.#text = this.#ownText();
   }
 
   get unchanged(): boolean {
-    return this.#meaning.holdsFor(this.element) && this.#ownText() === this.#text;
+    return this.#fingerprint.holdsFor(this.element) && this.#ownText() === this.#text;
   }
 
   #ownText(): string | null {
@@ -41,10 +41,10 @@ export class HeldElement {
   }
 }
 
-const hands: Partial<Record<ElementSlot, HeldElement>> = {};
+const slots: Partial<Record<ElementSlot, HeldElement>> = {};
 
 export function held(slot: ElementSlot = 'selector'): HeldElement {
-  const found = hands[slot];
+  const found = slots[slot];
   if (!found) throw reobserve('The page was replaced.');
   return found;
 }
@@ -54,11 +54,7 @@ function refsOf({ nodeRef, within }: Selector): string[] {
 }
 
 /** `whole` is the latest screen of the whole page, among whose elements a stable selector must be the only match. */
-export function find(
-  screen: DomScreen,
-  whole: DomScreen,
-  { selector, slot, forReplay }: Parameters<PageApi['find']>[0],
-): Found {
+export function find(screen: DomScreen, whole: DomScreen, { selector, slot, forReplay }: PageRequest<'find'>): Found {
   const dead = refsOf(selector).find((ref) => !screen.resolve(ref));
   if (dead) throw reobserve(`The element ${dead} has gone from the page, or no longer stands for the same thing.`);
   const selection = select(screen, selector);
@@ -67,7 +63,7 @@ export function find(
   const reachable = selection.matches.length > 1 ? selection.matches.filter((match) => !isInert(match)) : [];
   const matches = reachable.length > 0 ? reachable : selection.matches;
   const only = matches.length === 1 ? matches[0] : undefined;
-  hands[slot] = only && new HeldElement(screen, only);
+  slots[slot] = only && new HeldElement(screen, only);
   const list = (elements: Element[]) => elements.slice(0, MAX_CANDIDATES).map((element) => mention(screen, element));
   const needsStable = only && forReplay && refsOf(selector).length > 0;
   return {
@@ -80,7 +76,7 @@ export function find(
   };
 }
 
-export function explainMiss(screen: DomScreen, selector: Selector): ReturnType<PageApi['explainMiss']> {
+export function explainMiss(screen: DomScreen, selector: Selector): PageResult<'explainMiss'> {
   const { within, ...criteria } = selector;
   const missed = within && select(screen, selector).scopes?.length === 0 ? within : criteria;
   const candidates = nearMisses(screen, missed, (node) => CONTROL_ROLES.has(screen.fact(node, 'role')));

@@ -6,7 +6,7 @@ import { PAGE_GLOBAL, type PageApi, type PageReply } from '../page-api.ts';
 import { aim, isHovered, reveal, through } from './aim.ts';
 import { focusedElement } from './dom.ts';
 import { assign, choose, chosen, field, fileInput, focus, value } from './fields.ts';
-import { boxOf, placeBox, topPlacement } from './geometry.ts';
+import { boxOf, topPlacement, toTopBounds } from './geometry.ts';
 import { arm, clicked, disarm, installGuard, landed } from './guard.ts';
 import { explainMiss, find, held } from './hold.ts';
 import { begin, end, quiet, scroll, stillness } from './motion.ts';
@@ -20,7 +20,7 @@ let unsurveyed: Element[] = [];
 let latest: DomScreen | undefined;
 let maySurvey = true;
 
-function look(options: ScreenOptions = {}): DomScreen {
+function readScreen(options: ScreenOptions = {}): DomScreen {
   const screen = new DomScreen(options);
   if (maySurvey && screen.unsurveyed.length > 0) throw new SurveyNeeded(screen.unsurveyed);
   if (!options.hiddenToo) latest = screen;
@@ -32,28 +32,27 @@ const areaOf = (name: string) => (name === 'local' ? localStorage : sessionStora
 const api: PageApi = {
   read({ query, placement = topPlacement() }) {
     if (query.changes) end();
-    return read(look({ mayReuse: isScreenQuery(query) }), query, placement);
+    return read(readScreen({ mayReuse: isScreenQuery(query) }), query, placement);
   },
   find(request) {
     const { nodeRef, ...others } = request.selector;
     const { hiddenToo } = request;
     const referred = nodeRef !== undefined && Object.keys(others).length === 0 ? refs.peek(nodeRef) : undefined;
-    const screen = referred ? new DomScreen({ hiddenToo, only: referred }) : look({ hiddenToo });
+    const screen = referred ? new DomScreen({ hiddenToo, only: referred }) : readScreen({ hiddenToo });
     return find(screen, latest ?? screen, request);
   },
-  explainMiss: ({ selector }) => explainMiss(look(), selector),
+  explainMiss: ({ selector }) => explainMiss(readScreen(), selector),
   aim,
   isHovered,
-  through: (request) =>
-    through(
-      latest?.frames.find((frame) => frameIdOf(frame) === request.frameId),
-      request,
-    ),
+  through(request) {
+    const frame = latest?.frames.find((it) => frameIdOf(it) === request.frameId);
+    return through(frame, request);
+  },
   reveal: () => reveal(held().element),
   box({ slot }) {
     const { element } = held(slot);
     element.scrollIntoView({ block: 'nearest', inline: 'nearest', behavior: 'instant' });
-    return placeBox(topPlacement(), boxOf(element));
+    return toTopBounds(topPlacement(), boxOf(element));
   },
   arm({ watch, forMs, clicks }) {
     if (watch !== 'nothing') begin();
@@ -64,16 +63,16 @@ const api: PageApi = {
   landed,
   clicked,
   disarm,
-  focus: (request) => focus(request.value),
+  focus,
   value,
   reportPasswords: () => reportPasswords(),
   coverPasswords,
   uncoverPasswords,
   isInPassword: () => isSecret(focusedElement() ?? document.documentElement),
-  assign: (request) => assign(request.value),
-  choose: ({ options, trial = false }) => choose(options, trial),
+  assign,
+  choose,
   chosen,
-  fileInput: ({ count }) => fileInput(count),
+  fileInput,
   scrollBy: (request) => scroll(request.held ? held().element : undefined, request.by),
   begin,
   quiet: ({ maxMs }) => quiet(maxMs),

@@ -1,4 +1,4 @@
-import type { Point } from '../page-api.ts';
+import type { Point } from '../../../apps/model/geometry.ts';
 import { closest, seenRoots } from './dom.ts';
 import { textInside } from './facts.ts';
 

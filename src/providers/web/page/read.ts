@@ -1,22 +1,13 @@
+import { intersect, isEmpty } from '../../../apps/model/geometry.ts';
 import type { ObservedNode } from '../../../apps/model/node.ts';
 import { isScreenQuery, type Query } from '../../../apps/model/provider.ts';
 import { type SelectorMatch, select } from '../../../apps/model/selector.ts';
-import { comparable, shorten } from '../../../apps/model/text.ts';
+import { searchable, shorten } from '../../../apps/model/text.ts';
 import type { ChildFrame, DocumentSnapshot, FramePlacement } from '../page-api.ts';
 import { attributesOf, describe } from './describe.ts';
 import { closest, isInside } from './dom.ts';
 import { CONTROL_ROLES, stateOf } from './facts.ts';
-import {
-  boxOf,
-  framePlacement,
-  hasArea,
-  intersect,
-  isEmpty,
-  isInFront,
-  placeBox,
-  viewport,
-  visiblePart,
-} from './geometry.ts';
+import { boxOf, framePlacement, hasArea, isInFront, toTopBounds, viewport, visiblePart } from './geometry.ts';
 import { changesSinceLast } from './history.ts';
 import type { DomScreen } from './screen.ts';
 import { frameIdOf } from './survey.ts';
@@ -42,7 +33,7 @@ export function read(screen: DomScreen, query: Query, placement: FramePlacement)
     return {
       ...describe(screen, element, isScreen || controls ? TEXT_LENGTH.screen : TEXT_LENGTH.list),
       ...(controls && attributesOf(element)),
-      ...(seen ? { bounds: placeBox(placement, box) } : { offscreen: true }),
+      ...(seen ? { bounds: toTopBounds(placement, box) } : { offscreen: true }),
       ...(isScreen && isInFront(element) && { inFront: true }),
       index,
     };
@@ -81,7 +72,7 @@ export function childFrames(
 }
 
 function narrowed(screen: DomScreen, { find, controls }: Query): Element[] {
-  const wanted = comparable(find ?? '').toLowerCase();
+  const wanted = searchable(find ?? '');
   const roleOf = (node: Element) => screen.fact(node, 'role');
   const wordsOf = (node: Element) => [
     screen.text(node),
@@ -96,7 +87,7 @@ function narrowed(screen: DomScreen, { find, controls }: Query): Element[] {
       (root === undefined || closest(node, (at) => screen.is(at, 'css', root))),
   );
   if (!wanted) return nodes;
-  const holds = (text: string) => comparable(text).toLowerCase().includes(wanted);
+  const holds = (text: string) => searchable(text).includes(wanted);
   const found = screen.nodes.filter((node) => wordsOf(node).some(holds));
   // What one looks for is usually the name of a row, and what one wants is the row's controls.
   const rows = new Set(found.length > MAX_NODES ? [] : found.flatMap((node) => screen.rowOf(node) ?? []));
@@ -108,7 +99,7 @@ function narrowed(screen: DomScreen, { find, controls }: Query): Element[] {
 
 function isSeen(element: Element, box: DOMRect, placement: FramePlacement): boolean {
   if (isEmpty(intersect(box, viewport()))) return false;
-  return !isEmpty(intersect(placeBox(placement, visiblePart(element, box)), placement.clip));
+  return !isEmpty(intersect(toTopBounds(placement, visiblePart(element, box)), placement.clip));
 }
 
 function onScreen(screen: DomScreen, placement: FramePlacement): { element: Element; index: number }[] {

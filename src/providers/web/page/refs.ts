@@ -5,7 +5,7 @@ const SWEEP_FROM = 2000;
 interface Entry {
   element: WeakRef<Element>;
   name: string;
-  meaning: ElementFingerprint;
+  fingerprint: ElementFingerprint;
 }
 
 /** The references of one document. A number is given once, so a reference never comes to mean another element. */
@@ -31,7 +31,7 @@ class Refs {
     this.#entries.delete(earlier);
     if (this.#entries.size >= this.#sweepAt) this.#sweep();
     const ref = `${this.#prefix}${++this.#given}`;
-    this.#entries.set(ref, { element: new WeakRef(element), name, meaning: new ElementFingerprint(element) });
+    this.#entries.set(ref, { element: new WeakRef(element), name, fingerprint: new ElementFingerprint(element) });
     this.#byElement.set(element, ref);
     return ref;
   }
@@ -45,7 +45,9 @@ class Refs {
   resolve(ref: string, nameOf: (element: Element) => string): Element | undefined {
     const entry = this.#entries.get(ref);
     const element = entry?.element.deref();
-    return entry && element && entry.meaning.holdsFor(element) && nameOf(element) === entry.name ? element : undefined;
+    return entry && element && entry.fingerprint.holdsFor(element) && nameOf(element) === entry.name
+      ? element
+      : undefined;
   }
 
   #sweep(): void {

@@ -1,6 +1,6 @@
 import type { Fact, Tree } from '../../../apps/model/selector.ts';
 import { collapse } from '../../../apps/model/text.ts';
-import { TillerError } from '../../../core/errors.ts';
+import { invalidArgument } from '../../../core/errors.ts';
 import {
   childrenOf,
   closest,
@@ -117,8 +117,7 @@ export class DomScreen implements Tree<Element> {
     try {
       return element.matches(value);
     } catch {
-      const field = 'selector.css';
-      throw new TillerError('invalid_argument', `${field}: ${value} is not a CSS selector.`, { field });
+      throw invalidArgument('selector.css', `${value} is not a CSS selector.`);
     }
   }
 
@@ -126,7 +125,7 @@ export class DomScreen implements Tree<Element> {
     return this.#labels.get(element) ?? [];
   }
 
-  /** What a hand uses in the element's place: its labels, and for an input that is drawn by its wrapper, that. */
+  /** What a person clicks instead of the element: its labels, and for an input that is drawn by its wrapper, that. */
   standInsOf(element: Element): Element[] {
     const skin = element instanceof HTMLInputElement && isSkinned(element) ? parentOf(element) : undefined;
     return [...this.labelsOf(element), ...(skin ? [skin] : [])];
@@ -137,11 +136,8 @@ export class DomScreen implements Tree<Element> {
   }
 
   resolve(ref: string): Element | undefined {
-    if (!this.#resolved.has(ref))
-      this.#resolved.set(
-        ref,
-        refs.resolve(ref, (element) => this.#nameOf(element)),
-      );
+    const nameOf = (element: Element) => this.#nameOf(element);
+    if (!this.#resolved.has(ref)) this.#resolved.set(ref, refs.resolve(ref, nameOf));
     return this.#resolved.get(ref);
   }
 
@@ -186,12 +182,8 @@ export class DomScreen implements Tree<Element> {
     const elements = this.elements.slice(from.elements);
     // A popup of the row may be on screen, and a frame or a shadow root changes without our hearing of it.
     const isApart = (it: Element) => rootOf(it) || (it.hasAttributes() && getComputedStyle(it).position === 'fixed');
-    if (
-      elements.length > MAX_KEPT_ELEMENTS ||
-      surprises !== this.unsurveyed.length + this.frames.length ||
-      elements.some(isApart)
-    )
-      return;
+    const hasSurprise = surprises !== this.unsurveyed.length + this.frames.length;
+    if (elements.length > MAX_KEPT_ELEMENTS || hasSurprise || elements.some(isApart)) return;
     const nodes = this.nodes.slice(from.nodes);
     const fields = nodes.filter((node) => /^(input|select|textarea)$/.test(node.localName));
     const still: RowReading['still'] = [];
@@ -200,14 +192,8 @@ export class DomScreen implements Tree<Element> {
       if (entry) keptEntries.set(node, entry);
       if (entry && !fields.includes(node)) still.push([node, entry]);
     }
-    farRows.keep(row, {
-      elements,
-      parts: this.parts.slice(from.parts),
-      nodes,
-      fields,
-      still,
-      labels: elements.filter(({ localName }) => localName === 'label'),
-    });
+    const labels = elements.filter(({ localName }) => localName === 'label');
+    farRows.keep(row, { elements, parts: this.parts.slice(from.parts), nodes, fields, still, labels });
   }
 
   #read(element: Element, tag: string, owner: ScreenEntry | undefined): void {

@@ -1,8 +1,7 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { basename } from 'node:path';
-import type { WebTarget } from '../../../apps/model/target.ts';
-import type { BrowserHost } from '../../../apps/targets/browser-host.ts';
 import type { BrowserSession, Browsers } from '../../../apps/targets/browsers.ts';
+import type { TabHandle } from '../../../apps/targets/tab-handle.ts';
 import { Deadline } from '../../../core/deadline.ts';
 import { projectAt } from '../../../core/project-folders.ts';
 import { SerialQueue } from '../../../core/serial-queue.ts';
@@ -11,56 +10,48 @@ const CLOSE_MS = 10_000;
 
 /** A block's own tab of a browser. */
 export interface Lease {
-  host: BrowserHost;
-  target: WebTarget;
+  tab: TabHandle;
   /** For a tab that this one has opened. */
   sibling(targetId: string): Lease;
   release(): Promise<void>;
 }
 
-interface Shared {
+interface SharedBrowser {
   session: BrowserSession;
   tabs: Set<string>;
 }
 
 /** One browser for each project, with a lasting profile, for as long as a block shows one of its tabs. */
 export class PageBrowsers {
-  readonly #byProfile = new Map<string, Shared>();
+  readonly #byProfile = new Map<string, SharedBrowser>();
   readonly #queue = new SerialQueue();
 
   constructor(private readonly browsers: Browsers) {}
 
   lease(folder: string, env: Record<string, string>, scale: number, deadline: Deadline): Promise<Lease> {
     const project = projectAt(folder, {});
-    const profile = `page-${basename(project)
-      .replace(/[^\w-]/g, '')
-      .slice(0, 30)}-${createHash('sha256').update(project).digest('hex').slice(0, 8)}`;
+    const name = basename(project).replace(/[^\w-]/g, '');
+    const profile = `page-${name.slice(0, 30)}-${hash('sha256', project).slice(0, 8)}`;
     return this.#queue.run(deadline, async () => {
       const open = this.#byProfile.get(profile);
       if (open && !open.session.host.lost) {
-        const { targetId } = await open.session.host.call(
-          'lifecycle',
-          { operation: 'openView', ownWindow: true },
-          deadline,
-        );
+        const { host } = open.session;
+        const { targetId } = await host.call('lifecycle', { operation: 'openView', ownWindow: true }, deadline);
         return this.#leaseOf(open, String(targetId));
       }
       await open?.session.cleared;
-      const viewport = { width: 1280, height: 720 };
-      const { session, targetId } = await this.browsers.launch(
-        { headless: true, viewport, profile, shownAtScale: scale },
-        env,
-        deadline,
-      );
+      const choices = { headless: true, viewport: { width: 1280, height: 720 }, profile, shownAtScale: scale };
+      const { session, targetId } = await this.browsers.launch(choices, env, deadline);
       const shared = { session, tabs: new Set<string>() };
       this.#byProfile.set(profile, shared);
       return this.#leaseOf(shared, targetId);
     });
   }
 
-  #leaseOf(shared: Shared, targetId: string): Lease {
+  #leaseOf(shared: SharedBrowser, targetId: string): Lease {
     const { session, tabs } = shared;
-    const { host, sessionId, runtimeEpoch } = session;
+    const { host, sessionId } = session;
+    const tab = this.browsers.handle({ sessionId, targetId });
     tabs.add(targetId);
     const release = async () => {
       if (!tabs.delete(targetId)) return;
@@ -68,8 +59,7 @@ export class PageBrowsers {
       await host.call('lifecycle', { operation: 'closeView', view: targetId }, new Deadline(CLOSE_MS)).catch(() => {});
     };
     return {
-      host,
-      target: { platform: 'web', sessionId, runtimeEpoch, targetId },
+      tab,
       sibling: (other) => this.#leaseOf(shared, other),
       release: () => this.#queue.run(new Deadline(6 * CLOSE_MS), release),
     };

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import type { AppAction } from '../../../apps/model/actions.ts';
-import type { MirrorFrame, PersonInput, Relayed } from '../../../apps/model/mirror.ts';
+import type { Size } from '../../../apps/model/geometry.ts';
+import type { MirrorFrame, PersonInput, RelayResult } from '../../../apps/model/mirror.ts';
 import { Deadline } from '../../../core/deadline.ts';
-import { invalidArgument, messageOf, TillerError } from '../../../core/errors.ts';
+import { hasCode, invalidArgument, messageOf, TillerError } from '../../../core/errors.ts';
 import type { PageContent } from '../../protocol/scene.ts';
 import { promptFor } from '../prompt.ts';
 import type { WindowServices } from '../services.ts';
@@ -11,7 +12,6 @@ import { Block, type BlockHost, type BlockInit } from './block.ts';
 import type { Lease } from './page-browsers.ts';
 
 const LOAD_MS = 30_000;
-const CALL_MS = 10_000;
 
 /** A page may open this many blocks in a tab by itself. Further tabs of its browser are not shown. */
 const MAX_POPUPS = 4;
@@ -36,7 +36,7 @@ export class PageBlock extends Block<Services> {
   #opening: Promise<Lease> | undefined;
   #page: Omit<Partial<MirrorFrame>, keyof typeof BLANK> & typeof BLANK;
   #problem: string | null = null;
-  #size: { width: number; height: number } | undefined;
+  #size: Size | undefined;
   #scale = 1;
   #frame: MirrorFrame['frame'];
   #isClosed = false;
@@ -67,7 +67,7 @@ export class PageBlock extends Block<Services> {
 
   override facts() {
     const { url, loading } = this.content();
-    return { url, loading, target: this.#lease?.target ?? null };
+    return { url, loading, target: this.#lease?.tab.target ?? null };
   }
 
   override saved() {
@@ -110,10 +110,8 @@ export class PageBlock extends Block<Services> {
   async act(action: AppAction, deadline: Deadline): Promise<void> {
     const lease = this.#lease;
     if (!lease) throw new TillerError('action_unavailable', `Block ${this.id} shows no page.`);
-    const view = lease.target.targetId;
-    const request = { view, action, actionId: crypto.randomUUID(), keepDownloadsIn: this.#downloads };
-    await lease.host.call('act', request, deadline.within(LOAD_MS));
-    await this.#take(lease, await lease.host.call('glimpse', { view, now: true }, new Deadline(CALL_MS)));
+    await lease.tab.actFromBlock(action, this.#downloads, deadline.within(LOAD_MS));
+    await this.#show(lease, await lease.tab.nextFrame({ now: true }));
   }
 
   async relay(input: PersonInput, deadline: Deadline): Promise<void> {
@@ -164,16 +162,11 @@ export class PageBlock extends Block<Services> {
     this.#lease = lease;
     this.#mirror();
     const watch = async () => {
-      while (this.#lease === lease)
-        await this.#take(
-          lease,
-          await lease.host.call('glimpse', { view: lease.target.targetId }, new Deadline(CALL_MS)),
-        );
+      while (this.#lease === lease) await this.#show(lease, await lease.tab.nextFrame());
     };
     watch().catch((error) => {
       if (this.#lease !== lease) return;
-      const wasClosed = error instanceof TillerError && ['target_closed', 'tab_not_found'].includes(error.code);
-      if (wasClosed) return this.workspace.close(this, 'unknown');
+      if (hasCode(error, 'target_closed', 'tab_not_found')) return this.workspace.close(this, 'unknown');
       this.#problem = 'The browser of this page has ended.';
       this.changed();
       return this.#release();
@@ -181,7 +174,7 @@ export class PageBlock extends Block<Services> {
   }
 
   /** Resolves when the window has drawn it, so a slow window gets fewer pictures. */
-  async #take(lease: Lease, { frame, popups, wantsFile, downloaded, ...page }: MirrorFrame): Promise<void> {
+  async #show(lease: Lease, { frame, popups, wantsFile, downloaded, ...page }: MirrorFrame): Promise<void> {
     if (downloaded?.length) this.workspace.say(`Downloaded to ${downloaded.join(', ')}`);
     if (this.#lease !== lease) return;
     // A new tab is blank until its address has loaded.
@@ -208,10 +201,8 @@ export class PageBlock extends Block<Services> {
     if (frame) await this.surface?.tell('frame', { block: this.id, ...frame });
   }
 
-  async #relay(input: PersonInput, deadline: Deadline): Promise<Relayed | undefined> {
-    const lease = this.#lease;
-    const request = { input, keepDownloadsIn: this.#downloads };
-    return lease?.host.call('relay', { view: lease.target.targetId, ...request }, deadline.within(CALL_MS));
+  async #relay(input: PersonInput, deadline: Deadline): Promise<RelayResult | undefined> {
+    return this.#lease?.tab.relay({ input, keepDownloadsIn: this.#downloads }, deadline);
   }
 
   get #downloads(): string {
@@ -219,9 +210,7 @@ export class PageBlock extends Block<Services> {
   }
 
   #mirror(): void {
-    const { host, target } = this.#lease ?? {};
-    const size = this.surface && this.#size;
-    if (target) host?.call('mirror', { view: target.targetId, size }, new Deadline(CALL_MS)).catch(() => {});
+    this.#lease?.tab.mirror(this.surface && this.#size).catch(() => {});
   }
 
   async #release(): Promise<void> {
