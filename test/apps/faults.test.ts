@@ -7,8 +7,9 @@ import { locateBrowser } from '../../src/browser/locate.ts';
 import { quietly } from '../../src/core/files.ts';
 import { identify } from '../../src/process/identity.ts';
 import { needs } from '../support/needs.ts';
+import { RELEASE, releaseIf } from '../support/release.ts';
 import type { Site } from '../support/site.ts';
-import { Page, test, textsOf } from '../support/web.ts';
+import { Page, runtimeTest, test, textsOf } from '../support/web.ts';
 
 const PAY = { selector: { text: 'Pay' } };
 const UNKNOWN = { ok: false, ambiguous: true };
@@ -43,59 +44,73 @@ async function processesOf(page: Page) {
 const survivors = (pids: number[]) => pids.filter((pid) => identify(pid));
 
 describe('in the middle of a click', () => {
-  test.for(['browser', 'host'] as const)(
-    'a killed %s makes it ambiguous, and costs no terminal',
-    async (victim, { bridge, agent, site }) => {
-      const session = await agent.open();
-      const { url, asked } = payment(site);
+  for (const victim of ['browser', 'host'] as const)
+    runtimeTest(
+      `a killed ${victim} makes it ambiguous, and costs no terminal`,
+      releaseIf(victim === 'host'),
+      async ({ bridge, agent, site }) => {
+        const session = await agent.open();
+        const { url, asked } = payment(site);
+        const page = await bridge.open(url);
+        const processes = await processesOf(page);
+        const intent = await page.intent();
+        const deciding = intent.attempt({ action: 'tap', ...PAY });
+        await asked;
+        process.kill(processes[victim], 'SIGKILL');
+        expect(await deciding).toMatchObject({
+          ...UNKNOWN,
+          error: 'browser_lost',
+          status: 'waiting_for_observation',
+          lastAction: { ambiguous: true },
+        });
+        await expect.poll(() => page.attempt('web-status')).toMatchObject({ status: 'closed', reason: 'browser_lost' });
+        expect(await intent.send('observe')).toMatchObject({
+          ok: false,
+          error: 'browser_lost',
+          status: 'waiting_for_observation',
+        });
+        expect(await page.attempt('web-click', PAY)).toMatchObject({ error: 'browser_lost', dispatched: false });
+        await expect.poll(() => survivors(processes.all)).toEqual([]);
+        expect(await session.run('echo alive')).toMatchObject({ output: 'alive\n' });
+        expect(site.reports).toEqual(['pay']);
+      },
+    );
+
+  runtimeTest('a killed host makes it ambiguous, and ends a Script', async ({ bridge, site }) => {
+    const { url, asked } = payment(site);
+    const page = await bridge.open(url);
+    const { host } = await processesOf(page);
+    const source = `module.exports = async (ctx) => { for (const n of [1, 2]) await ctx.call('web-click', { selector: { text: 'Pay' } }); }`;
+    const running = bridge.script(source, { target: page.target });
+    await asked;
+    process.kill(host, 'SIGKILL');
+    expect(await running).toMatchObject({ status: 'failed', error: 'ambiguous', unknownActionIds: { length: 1 } });
+  });
+
+  runtimeTest(
+    'a page that hangs makes it ambiguous; the Intent goes on once observed, and a Script does not',
+    RELEASE,
+    async ({ bridge, site }) => {
+      const { url, open } = payment(site);
       const page = await bridge.open(url);
-      const processes = await processesOf(page);
       const intent = await page.intent();
-      const deciding = intent.attempt({ action: 'tap', ...PAY });
-      await asked;
-      process.kill(processes[victim], 'SIGKILL');
-      expect(await deciding).toMatchObject({
+      expect(await intent.attempt({ action: 'tap', ...PAY })).toMatchObject({
         ...UNKNOWN,
-        error: 'browser_lost',
-        status: 'waiting_for_observation',
-        lastAction: { ambiguous: true },
-      });
-      await expect.poll(() => page.attempt('web-status')).toMatchObject({ status: 'closed', reason: 'browser_lost' });
-      expect(await intent.send('observe')).toMatchObject({
-        ok: false,
-        error: 'browser_lost',
+        dispatched: true,
         status: 'waiting_for_observation',
       });
-      expect(await page.attempt('web-click', PAY)).toMatchObject({ error: 'browser_lost', dispatched: false });
-      await expect.poll(() => survivors(processes.all)).toEqual([]);
-      expect(await session.run('echo alive')).toMatchObject({ output: 'alive\n' });
-      expect(site.reports).toEqual(['pay']);
+      expect(await intent.attempt({ action: 'tap', ...PAY })).toMatchObject({ error: 'not_waiting_for_decision' });
+      open();
+      expect(await intent.send('observe')).toMatchObject({ ok: true, status: 'waiting_for_decision' });
+
+      const source = `module.exports = async (ctx) => { for (const n of [1, 2]) await ctx.call('web-click', { selector: { text: 'Pay' }, timeoutMs: 4000 }); }`;
+      const script = await bridge.script(source, { target: page.target });
+      expect(script).toMatchObject({ status: 'failed', error: 'ambiguous', unknownActionIds: { length: 1 } });
+      open();
+      await page.call('web-observe');
+      expect(site.reports).toEqual(['pay', 'pay']);
     },
   );
-
-  test('a page that hangs makes it ambiguous; the Intent goes on once observed, and a Script does not', async ({
-    bridge,
-    site,
-  }) => {
-    const { url, open } = payment(site);
-    const page = await bridge.open(url);
-    const intent = await page.intent();
-    expect(await intent.attempt({ action: 'tap', ...PAY })).toMatchObject({
-      ...UNKNOWN,
-      dispatched: true,
-      status: 'waiting_for_observation',
-    });
-    expect(await intent.attempt({ action: 'tap', ...PAY })).toMatchObject({ error: 'not_waiting_for_decision' });
-    open();
-    expect(await intent.send('observe')).toMatchObject({ ok: true, status: 'waiting_for_decision' });
-
-    const source = `module.exports = async (ctx) => { for (const n of [1, 2]) await ctx.call('web-click', { selector: { text: 'Pay' }, timeoutMs: 4000 }); }`;
-    const script = await bridge.script(source, { target: page.target });
-    expect(script).toMatchObject({ status: 'failed', error: 'ambiguous', unknownActionIds: { length: 1 } });
-    open();
-    await page.call('web-observe');
-    expect(site.reports).toEqual(['pay', 'pay']);
-  });
 
   test('a runtime that is killed leaves every operation saying what is known, and no process', async ({
     bridge,
@@ -145,25 +160,26 @@ describe('in the middle of a click', () => {
   });
 });
 
-test('a stopped browser refuses without dispatching, nothing arrives late, and web-close ends it', async ({
-  bridge,
-  site,
-}) => {
-  const page = await bridge.open(site.page('<button id="pay">Pay</button>'));
-  const { browser, all } = await processesOf(page);
-  process.kill(browser, 'SIGSTOP');
-  expect(await page.attempt('web-click', { ...PAY, timeoutMs: 500 })).toMatchObject({
-    error: 'page_unresponsive',
-    dispatched: false,
-    ambiguous: false,
-  });
-  process.kill(browser, 'SIGCONT');
-  await page.call('web-observe');
-  expect(site.reports).toEqual([]);
-  process.kill(browser, 'SIGSTOP');
-  await page.call('web-close');
-  await expect.poll(() => survivors(all)).toEqual([]);
-});
+runtimeTest(
+  'a stopped browser refuses without dispatching, nothing arrives late, and web-close ends it',
+  RELEASE,
+  async ({ bridge, site }) => {
+    const page = await bridge.open(site.page('<button id="pay">Pay</button>'));
+    const { browser, all } = await processesOf(page);
+    process.kill(browser, 'SIGSTOP');
+    expect(await page.attempt('web-click', { ...PAY, timeoutMs: 500 })).toMatchObject({
+      error: 'page_unresponsive',
+      dispatched: false,
+      ambiguous: false,
+    });
+    process.kill(browser, 'SIGCONT');
+    await page.call('web-observe');
+    expect(site.reports).toEqual([]);
+    process.kill(browser, 'SIGSTOP');
+    await page.call('web-close');
+    await expect.poll(() => survivors(all)).toEqual([]);
+  },
+);
 
 test('an action whose record cannot be stored is not taken', async ({ bridge, site, box, task, skip }) => {
   needs({ task, skip }, 'linux');
@@ -179,7 +195,7 @@ test('an action whose record cannot be stored is not taken', async ({ bridge, si
   expect(site.reports).toEqual([]);
 });
 
-test('a host that hangs is ended, so that it cannot act later', async ({ bridge, site }) => {
+runtimeTest('a host that hangs is ended, so that it cannot act later', async ({ bridge, site }) => {
   const page = await bridge.open(site.page('<button id="pay">Pay</button>'));
   const { host, all } = await processesOf(page);
   process.kill(host, 'SIGSTOP');
@@ -192,13 +208,13 @@ test('a host that hangs is ended, so that it cannot act later', async ({ bridge,
   expect(site.reports).toEqual([]);
 });
 
-test("a reload is the way out of a page's endless script and of its crash", async ({ bridge, site }) => {
+runtimeTest("a reload is the way out of a page's endless script and of its crash", async ({ bridge, site }) => {
   const page = await bridge.open(site.page('<button id="pay" onclick="for (;;);">Pay</button>'));
   const reload = async () => textsOf((await page.call('web-navigate', { history: 'reload' })).summary);
-  expect(await page.attempt('web-click', { ...PAY, timeoutMs: 4000 })).toMatchObject({
-    ...UNKNOWN,
-    error: 'page_unresponsive',
-  });
+  // On a busy machine the time can run out before the press, which touches nothing.
+  await expect
+    .poll(() => page.attempt('web-click', { ...PAY, timeoutMs: 1000 }))
+    .toMatchObject({ ...UNKNOWN, error: 'page_unresponsive' });
   expect(await reload()).toEqual(['Pay']);
   for (const pid of (await processesOf(page)).renderers) process.kill(pid, 'SIGKILL');
   await expect.poll(() => page.attempt('web-observe')).toMatchObject({ error: 'page_crashed' });
@@ -211,7 +227,7 @@ test('a runtime that is stopped cancels its operations and ends its browsers', a
   const { all } = await processesOf(page);
   const intent = await page.intent();
   const { operationId } = await bridge.script('module.exports = (ctx) => ctx.askAgent("Well?")');
-  await box.cli('runtime', 'stop');
+  await box.run('runtime', 'stop');
   await expect.poll(() => survivors(all)).toEqual([]);
   expect(await intent.send('status')).toMatchObject({ status: 'cancelled', error: 'runtime_stopped' });
   expect(await bridge.call('script', { operation: 'status', operationId })).toMatchObject({
@@ -252,12 +268,12 @@ describe('a browser', () => {
     expect((await box.json('app', 'devices')).value.devices).toMatchObject([
       { title: 'Test page', target: page.target },
     ]);
-    await box.cli('app', 'web-close', '--session-id', `${page.target.sessionId}`);
+    await box.run('app', 'web-close', '--session-id', `${page.target.sessionId}`);
     await expect.poll(() => box.runtimePid).toBeUndefined();
     expect(survivors(all)).toEqual([]);
   });
 
-  test('keeps a login under a profile, and nothing without one', async ({ bridge, site }) => {
+  runtimeTest('keeps a login under a profile, and nothing without one', async ({ bridge, site }) => {
     const url = site.page(
       "<script>document.write(document.cookie || 'nobody'); document.cookie = 'user=ada; max-age=999'</script>",
     );
@@ -276,7 +292,7 @@ describe('a browser', () => {
     box.config = box.path('.config/tiller');
     const before = readdirSync(box.path('.cache'));
     const { sessionId } = (await box.json('app', 'web-open', '--url', site.page('<p>Hello</p>'))).value;
-    await box.cli('app', 'web-close', '--session-id', sessionId);
+    await box.run('app', 'web-close', '--session-id', sessionId);
     expect([readdirSync(box.path('.cache')), readdirSync(box.path('.config'))]).toEqual([before, ['tiller']]);
   });
 
@@ -301,7 +317,7 @@ describe('a browser', () => {
     expect(readdirSync(box.path('config/data/browsers'))).toEqual([]);
   });
 
-  test('that someone else started is joined, driven and let go', async ({ bridge, site, box }) => {
+  runtimeTest('that someone else started is joined, driven and let go', async ({ bridge, site, box }) => {
     const url = site.page(
       '<div id="host"></div><script>host.attachShadow({ mode: "closed" }).innerHTML = "<button>Pay</button>"; report("loaded")</script>',
     );

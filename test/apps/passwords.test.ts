@@ -1,10 +1,11 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { test as labTest, NATIVE_PATHS } from '../support/lab.ts';
+import { sharedTest as labTest, NATIVE_PATHS } from '../support/lab.ts';
+import { releaseIf } from '../support/release.ts';
 import type { Sandbox } from '../support/sandbox.ts';
 import type { Site } from '../support/site.ts';
-import { Page, textsOf, test as webTest } from '../support/web.ts';
+import { Page, runtimeTest, textsOf } from '../support/web.ts';
 import { Win } from '../support/window.ts';
 
 const PASSWORD = 'Zebra p@ss"w0rd\\ü&Quokka';
@@ -47,7 +48,7 @@ async function everything({ bridge, target }: Page): Promise<string> {
 const stored = (box: Sandbox, text: string) =>
   box.filesHolding(text).filter((it) => !/\/(browsers|profiles)\//.test(it));
 
-const test = webTest.extend<{ site: Site }>({
+const test = runtimeTest.extend<{ site: Site }>({
   site: async ({ site }, use) => {
     const headers = { 'content-type': 'text/plain; charset=utf-8' };
     site.route('/echo', (request, response) => request.pipe(response.writeHead(200, headers)));
@@ -55,23 +56,25 @@ const test = webTest.extend<{ site: Site }>({
   },
 });
 
-test.for([{}, { keystrokes: true }])(
-  'a typed password is in no reply, however the page passes it on (%j)',
-  async (how, { bridge, site, box }) => {
-    const page = await bridge.open(site.page(LOUD));
-    await page.call('web-input', { ...FIELD, value: PASSWORD, ...how });
-    const replies = [await page.click({ text: 'Send' })];
-    await page.evaluate(`out.textContent = 'x'.repeat(290) + ' ' + f.value; document.title = f.value; 0`);
-    replies.push(await page.attempt('web-eval', { script: 'throw new Error(f.value)' }));
-    for (const bodyMaxBytes of [16, 18]) replies.push(await page.call('web-network', { bodyMaxBytes }));
-    const seen = JSON.stringify(replies) + (await everything(page));
-    expect(seen).not.toMatch(TRACE);
-    for (const kept of ['user=ada&q7=[redacted]', 'sending [redacted]', 'refused [redacted]', '<q7>[redacted]</q7>'])
-      expect(seen).toContain(kept);
-    expect((await page.call('web-logs', { grep: 'Zebra' })).items).toEqual([]);
-    expect(stored(box, 'Zebra')).toEqual([]);
-  },
-);
+for (const how of [{}, { keystrokes: true }])
+  test(
+    `a typed password is in no reply, however the page passes it on (${JSON.stringify(how)})`,
+    releaseIf('keystrokes' in how),
+    async ({ bridge, site, box }) => {
+      const page = await bridge.open(site.page(LOUD));
+      await page.call('web-input', { ...FIELD, value: PASSWORD, ...how });
+      const replies = [await page.click({ text: 'Send' })];
+      await page.evaluate(`out.textContent = 'x'.repeat(290) + ' ' + f.value; document.title = f.value; 0`);
+      replies.push(await page.attempt('web-eval', { script: 'throw new Error(f.value)' }));
+      for (const bodyMaxBytes of [16, 18]) replies.push(await page.call('web-network', { bodyMaxBytes }));
+      const seen = JSON.stringify(replies) + (await everything(page));
+      expect(seen).not.toMatch(TRACE);
+      for (const kept of ['user=ada&q7=[redacted]', 'sending [redacted]', 'refused [redacted]', '<q7>[redacted]</q7>'])
+        expect(seen).toContain(kept);
+      expect((await page.call('web-logs', { grep: 'Zebra' })).items).toEqual([]);
+      expect(stored(box, 'Zebra')).toEqual([]);
+    },
+  );
 
 test('nor is one that the page filled in, showed, kept in a frame, or sent by leaving', async ({ bridge, site }) => {
   const frame = site.page('<form action="/echo"><input name="q7" type="password" value="Zebra-in-frame"></form>');
@@ -103,25 +106,27 @@ test("nor does a caller's own JavaScript bring one back, or into a saved reply",
   expect(stored(box, 'Zebra')).toEqual([]);
 });
 
-test.for(['e', 'abc', 'admin', 'password', '1234'])(
-  'the password %s is masked as a value, and spoils no other text',
-  async (value, { bridge, site }) => {
-    const words = 'Reset the admin password of abcd, order 912345';
-    const page = await bridge.open(site.page(`${LOUD}<p>${words}</p>`, '/admin/password'));
-    await page.call('web-input', { ...FIELD, value, keystrokes: true });
-    await page.click({ text: 'Send' });
-    expect(textsOf(page.summary)).toContain(words);
-    expect(page.summary).toMatchObject({ page: { url: `${site.origin}/admin/password?q7=[redacted]` } });
-    const { items } = await page.call('web-network', { method: 'POST' });
-    expect(items.map(({ requestBody }: { requestBody: string }) => requestBody)).toEqual(
-      expect.arrayContaining([
-        'user=ada&q7=[redacted]',
-        '{"user":"ada","q7":"[redacted]","nested":"{\\"it\\":\\"[redacted]\\"}"}',
-        expect.stringContaining('name="q7"\r\n\r\n[redacted]\r\n'),
-      ]),
-    );
-  },
-);
+for (const value of ['e', 'abc', 'admin', 'password', '1234'])
+  test(
+    `the password ${value} is masked as a value, and spoils no other text`,
+    releaseIf(value !== 'admin'),
+    async ({ bridge, site }) => {
+      const words = 'Reset the admin password of abcd, order 912345';
+      const page = await bridge.open(site.page(`${LOUD}<p>${words}</p>`, '/admin/password'));
+      await page.call('web-input', { ...FIELD, value, keystrokes: true });
+      await page.click({ text: 'Send' });
+      expect(textsOf(page.summary)).toContain(words);
+      expect(page.summary).toMatchObject({ page: { url: `${site.origin}/admin/password?q7=[redacted]` } });
+      const { items } = await page.call('web-network', { method: 'POST' });
+      expect(items.map(({ requestBody }: { requestBody: string }) => requestBody)).toEqual(
+        expect.arrayContaining([
+          'user=ada&q7=[redacted]',
+          '{"user":"ada","q7":"[redacted]","nested":"{\\"it\\":\\"[redacted]\\"}"}',
+          expect.stringContaining('name="q7"\r\n\r\n[redacted]\r\n'),
+        ]),
+      );
+    },
+  );
 
 test('a screenshot has dots for a password that the page shows, and the page is left as it was', async ({
   bridge,
@@ -198,17 +203,19 @@ test("what the person types in a page block is kept from agents and from the win
   expect(stored(box, 'Zebra')).toEqual([]);
 });
 
-labTest.for(Object.entries(NATIVE_PATHS))(
-  '%s: a password stays masked when its field is shown',
-  async ([, start], { lab }) => {
-    const { app, handset } = await start(lab);
-    await handset.type({ testId: 'password' }, 'Zebra-42');
-    app.widget('password').password = false;
-    expect((await handset.observe()).nodes).toContainEqual(expect.objectContaining({ value: '[redacted]' }));
-    app.setValue(app.widget('password'), 'Quokka, by hand');
-    expect(JSON.stringify(await handset.observe())).not.toContain('Quokka');
-  },
-);
+for (const [path, start] of Object.entries(NATIVE_PATHS))
+  labTest(
+    `${path}: a password stays masked when its field is shown`,
+    releaseIf(path.includes('stock')),
+    async ({ lab }) => {
+      const { app, handset } = await start(lab);
+      await handset.type({ testId: 'password' }, 'Zebra-42');
+      app.widget('password').password = false;
+      expect((await handset.observe()).nodes).toContainEqual(expect.objectContaining({ value: '[redacted]' }));
+      app.setValue(app.widget('password'), 'Quokka, by hand');
+      expect(JSON.stringify(await handset.observe())).not.toContain('Quokka');
+    },
+  );
 
 labTest("and in a phone's log, also for a later host", async ({ lab, box }) => {
   const { phone, handset } = await lab.android();

@@ -2,10 +2,16 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { needs } from '../support/needs.ts';
+import { releaseIf } from '../support/release.ts';
 import { ROOT } from '../support/sandbox.ts';
 import { type Node, type RemoteIntent, refsOf, test, textsOf } from '../support/web.ts';
 
-const RUNS = 20;
+/** How often an exported Script is run, and whether that is only for a release. */
+const REPLAYS = [
+  { language: 'javascript', runs: 1, isRepeat: false },
+  { language: 'javascript', runs: 20, isRepeat: true },
+  { language: 'python', runs: 20, isRepeat: true },
+];
 
 /** Adds three items, completes one and shows the active ones, by references alone, as a model would. */
 async function workThrough(intent: RemoteIntent) {
@@ -22,49 +28,50 @@ async function workThrough(intent: RemoteIntent) {
 }
 
 describe.each(['vanillajs', 'react'] as const)('TodoMVC in %s', (app) => {
-  test('an Intent adds, completes and filters; its evidence verifies, and not after any byte is changed', async ({
-    bridge,
-    site,
-    box,
-  }) => {
-    const intent = await (await bridge.open(site.todomvc(app))).intent({ goal: 'Keep a list' });
-    const { status, summary } = await workThrough(intent);
-    expect(status).toBe('completed');
-    expect(textsOf(summary)).toEqual(expect.arrayContaining(['Buy milk', 'Call "Zoë"', '2 items left']));
-    expect(textsOf(summary)).not.toContain('Walk the dog');
+  test(
+    'an Intent adds, completes and filters; its evidence verifies, and not after any byte is changed',
+    releaseIf(app !== 'vanillajs'),
+    async ({ bridge, site, box }) => {
+      const intent = await (await bridge.open(site.todomvc(app))).intent({ goal: 'Keep a list' });
+      const { status, summary } = await workThrough(intent);
+      expect(status).toBe('completed');
+      expect(textsOf(summary)).toEqual(expect.arrayContaining(['Buy milk', 'Call "Zoë"', '2 items left']));
+      expect(textsOf(summary)).not.toContain('Walk the dog');
 
-    const exported = {
-      operation: 'export',
-      namespace: 'intent',
-      operationId: intent.id,
-      outputDir: 'proof',
-      includeRecordedPayloads: true,
-    };
-    const { archiveDir, manifestSha256, coverage } = await bridge.call('evidence', exported);
-    expect(coverage.referenceClosure).toBe('complete');
-    await box.cli('runtime', 'stop');
-    const verify = () => bridge.attempt('evidence', { operation: 'verify', archiveDir, manifestSha256 });
-    expect(await verify()).toMatchObject({ ok: true, integrity: 'verified' });
-    const files = readdirSync(archiveDir);
-    expect(files).toEqual(
-      expect.arrayContaining(['manifest.json', 'records.json', 'report.html', expect.stringMatching(/^payload-/)]),
-    );
-    for (const path of files.map((file) => join(archiveDir, file))) {
-      const original = readFileSync(path);
-      writeFileSync(
-        path,
-        original.map((byte, at) => (at === original.length >> 1 ? byte ^ 1 : byte)),
+      const exported = {
+        operation: 'export',
+        namespace: 'intent',
+        operationId: intent.id,
+        outputDir: 'proof',
+        includeRecordedPayloads: true,
+      };
+      const { archiveDir, manifestSha256, coverage } = await bridge.call('evidence', exported);
+      expect(coverage.referenceClosure).toBe('complete');
+      await box.run('runtime', 'stop');
+      const verify = () => bridge.attempt('evidence', { operation: 'verify', archiveDir, manifestSha256 });
+      expect(await verify()).toMatchObject({ ok: true, integrity: 'verified' });
+      const files = readdirSync(archiveDir);
+      expect(files).toEqual(
+        expect.arrayContaining(['manifest.json', 'records.json', 'report.html', expect.stringMatching(/^payload-/)]),
       );
-      expect(await verify(), path).toMatchObject({ ok: false, error: expect.stringMatching(/_checksum_mismatch$/) });
-      writeFileSync(path, original);
-    }
-    expect(box.runtimePid).toBeUndefined();
-  });
+      for (const path of files.map((file) => join(archiveDir, file))) {
+        const original = readFileSync(path);
+        writeFileSync(
+          path,
+          original.map((byte, at) => (at === original.length >> 1 ? byte ^ 1 : byte)),
+        );
+        expect(await verify(), path).toMatchObject({ ok: false, error: expect.stringMatching(/_checksum_mismatch$/) });
+        writeFileSync(path, original);
+      }
+      expect(box.runtimePid).toBeUndefined();
+    },
+  );
 
-  test.for(['javascript', 'python'])(
-    `its Script in %s passes ${RUNS} times out of ${RUNS}`,
-    { timeout: 240_000 },
-    async (language, { bridge, site, task, skip }) => {
+  for (const { language, runs, isRepeat } of REPLAYS)
+    test(`its Script in ${language} passes ${runs} out of ${runs} times`, {
+      timeout: 240_000,
+      ...releaseIf(isRepeat || app !== 'react'),
+    }, async ({ bridge, site, task, skip }) => {
       if (language === 'python') needs({ task, skip }, 'python3');
       const page = await bridge.open(site.todomvc(app));
       const intent = await page.intent();
@@ -77,7 +84,7 @@ describe.each(['vanillajs', 'react'] as const)('TodoMVC in %s', (app) => {
       const start = (spec: object) => bridge.call('script', { operation: 'start', script: spec, waitMs: 45_000 });
       expect(await start(script)).toMatchObject({ status: 'completed' });
       expect((await bridge.call('web-sessions')).sessions).toHaveLength(1);
-      for (let run = 0; run < RUNS; run++) {
+      for (let run = 0; run < runs; run++) {
         await page.call('web-storage', { operation: 'clear' });
         await page.call('web-navigate', { url: site.todomvc(app) });
         const { status, error, rollingSummary } = await start({ ...script, target: page.target });
@@ -95,8 +102,7 @@ describe.each(['vanillajs', 'react'] as const)('TodoMVC in %s', (app) => {
           { completed: false },
         ]);
       }
-    },
-  );
+    });
 });
 
 test("the skill file's examples run as written, in their order", async ({ agent, site, task, skip }) => {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { crossSite } from '../support/site.ts';
-import { Page, pageTest as test, textsOf } from '../support/web.ts';
+import { Page, pageTest, sameTabTest as test, textsOf } from '../support/web.ts';
 
 const UNTOUCHED = { ok: false, dispatched: false };
 const FIELD = { css: '#f' };
@@ -219,23 +219,23 @@ test('select takes an option by text or value, and refuses one that is missing o
   });
 });
 
-test('the mouse hovers, double-clicks, right-clicks, holds keys, and reaches a checkbox through its label', async ({
-  visit,
-  site,
-}) => {
-  const page =
-    await visit(`<style>li button { display: none } li:hover button { display: inline }</style><li><span>Row</span> <button id="remove">Remove</button></li>
+pageTest(
+  'the mouse hovers, double-clicks, right-clicks, holds keys, and reaches a checkbox through its label',
+  async ({ visit, site }) => {
+    const page =
+      await visit(`<style>li button { display: none } li:hover button { display: inline }</style><li><span>Row</span> <button id="remove">Remove</button></li>
     <p ondblclick="report('double')" oncontextmenu="report('menu'); return false" onclick="event.shiftKey && report('shift')">Text</p>
     <label><input type="checkbox" style="position:absolute;width:0;height:0;margin:0" onchange="report('checked')"> Styled</label>`);
-  expect((await page.call('web-hover', { selector: { text: 'Row' } })).summary.changes).toMatchObject({
-    appeared: [{ text: 'Remove' }],
-  });
-  await page.call('web-click', { selector: { text: 'Remove' } });
-  for (const args of [{ clickCount: 2 }, { button: 'right' }, { modifiers: ['Shift'] }])
-    await page.call('web-click', { selector: { text: 'Text' }, ...args });
-  await page.call('web-click', { selector: { role: 'checkbox' } });
-  expect(site.reports.filter((what) => what !== 'nothing')).toEqual(['remove', 'double', 'menu', 'shift', 'checked']);
-});
+    expect((await page.call('web-hover', { selector: { text: 'Row' } })).summary.changes).toMatchObject({
+      appeared: [{ text: 'Remove' }],
+    });
+    await page.call('web-click', { selector: { text: 'Remove' } });
+    for (const args of [{ clickCount: 2 }, { button: 'right' }, { modifiers: ['Shift'] }])
+      await page.call('web-click', { selector: { text: 'Text' }, ...args });
+    await page.call('web-click', { selector: { role: 'checkbox' } });
+    expect(site.reports.filter((what) => what !== 'nothing')).toEqual(['remove', 'double', 'menu', 'shift', 'checked']);
+  },
+);
 
 test('controls that hide their input behind a drawing, or their name under their field, can be used', async ({
   visit,
@@ -353,55 +353,58 @@ test('a wait ends when its condition holds, and on timeout says what it waited f
   expect(await Promise.all(waits)).toMatchObject([{ matched: true }, { matched: true }, { matched: true }]);
 });
 
-test('navigation goes back, forward and round, and tells an error page from a dead server', async ({ visit, site }) => {
-  const page = await visit('<p>First</p>');
-  const go = async (args: object) => textsOf((await page.call('web-navigate', { ...args })).summary);
-  expect(await go({ url: crossSite(site.page('<p>Second</p>')) })).toEqual(['Second']);
-  expect([await go({ history: 'back' }), await go({ history: 'forward' }), await go({ history: 'reload' })]).toEqual([
-    ['First'],
-    ['Second'],
-    ['Second'],
-  ]);
-  expect(await page.attempt('web-navigate', { history: 'forward' })).toMatchObject({
-    ...UNTOUCHED,
-    error: 'history_boundary',
-  });
-  expect(await page.call('web-navigate', { url: `${site.origin}/missing` })).toMatchObject({
-    statusCode: 404,
-    warnings: [{ code: 'http_error' }],
-  });
-  const empty = site.route('/empty', (_, response) => response.writeHead(204).end());
-  expect((await page.attempt('web-navigate', { url: empty })).message).toContain('no content');
-  const broken = site.route('/broken', (request) => request.socket.destroy());
-  expect(await page.attempt('web-navigate', { url: broken })).toMatchObject({
-    error: 'navigation_failed',
-    dispatched: true,
-    ambiguous: false,
-  });
-  expect(await page.attempt('web-navigate', { url: 'javascript:alert(1)' })).toMatchObject({
-    ...UNTOUCHED,
-    field: 'url',
-  });
-});
+pageTest(
+  'navigation goes back, forward and round, and tells an error page from a dead server',
+  async ({ visit, site }) => {
+    const page = await visit('<p>First</p>');
+    const go = async (args: object) => textsOf((await page.call('web-navigate', { ...args })).summary);
+    expect(await go({ url: crossSite(site.page('<p>Second</p>')) })).toEqual(['Second']);
+    expect([await go({ history: 'back' }), await go({ history: 'forward' }), await go({ history: 'reload' })]).toEqual([
+      ['First'],
+      ['Second'],
+      ['Second'],
+    ]);
+    expect(await page.attempt('web-navigate', { history: 'forward' })).toMatchObject({
+      ...UNTOUCHED,
+      error: 'history_boundary',
+    });
+    expect(await page.call('web-navigate', { url: `${site.origin}/missing` })).toMatchObject({
+      statusCode: 404,
+      warnings: [{ code: 'http_error' }],
+    });
+    const empty = site.route('/empty', (_, response) => response.writeHead(204).end());
+    expect((await page.attempt('web-navigate', { url: empty })).message).toContain('no content');
+    const broken = site.route('/broken', (request) => request.socket.destroy());
+    expect(await page.attempt('web-navigate', { url: broken })).toMatchObject({
+      error: 'navigation_failed',
+      dispatched: true,
+      ambiguous: false,
+    });
+    expect(await page.attempt('web-navigate', { url: 'javascript:alert(1)' })).toMatchObject({
+      ...UNTOUCHED,
+      field: 'url',
+    });
+  },
+);
 
-test('a tab that a page opens is named, can be used behind the first, and may close itself', async ({
-  visit,
-  site,
-}) => {
-  const page = await visit(
-    `<a target="_blank" rel="opener" href="${site.page('<script>console.log("early")</script><button id="done" onclick="window.close()">Done</button>')}">Open</a>`,
-  );
-  const { openedTabs } = await page.click({ text: 'Open' });
-  expect(openedTabs).toHaveLength(1);
-  const popup = new Page(page.bridge, { ...page.target, targetId: openedTabs[0] }, page.summary);
-  await popup.call('web-wait', { targetText: 'Done' });
-  expect((await popup.call('web-logs')).items).toMatchObject([{ text: 'early' }]);
-  await page.call('web-tabs', { operation: 'show' });
-  expect(await popup.call('web-screenshot')).toMatchObject({ width: 1280 });
-  expect(await popup.click({ text: 'Done' })).toMatchObject({ ok: true });
-  await expect.poll(async () => (await popup.attempt('web-observe')).error).toBe('tab_not_found');
-  expect(site.reports).toContain('done');
-});
+pageTest(
+  'a tab that a page opens is named, can be used behind the first, and may close itself',
+  async ({ visit, site }) => {
+    const page = await visit(
+      `<a target="_blank" rel="opener" href="${site.page('<script>console.log("early")</script><button id="done" onclick="window.close()">Done</button>')}">Open</a>`,
+    );
+    const { openedTabs } = await page.click({ text: 'Open' });
+    expect(openedTabs).toHaveLength(1);
+    const popup = new Page(page.bridge, { ...page.target, targetId: openedTabs[0] }, page.summary);
+    await popup.call('web-wait', { targetText: 'Done' });
+    expect((await popup.call('web-logs')).items).toMatchObject([{ text: 'early' }]);
+    await page.call('web-tabs', { operation: 'show' });
+    expect(await popup.call('web-screenshot')).toMatchObject({ width: 1280 });
+    expect(await popup.click({ text: 'Done' })).toMatchObject({ ok: true });
+    await expect.poll(async () => (await popup.attempt('web-observe')).error).toBe('tab_not_found');
+    expect(site.reports).toContain('done');
+  },
+);
 
 test('evaluation takes an expression, statements, a function or a body, and survives a throw and an endless loop', async ({
   visit,
@@ -445,30 +448,32 @@ test('a screenshot is a PNG of the window, the page or one element', async ({ vi
 });
 
 describe('captures', () => {
-  test("have the console and uncaught errors, another site's frame included, and a cursor that misses nothing", async ({
-    visit,
-    site,
-  }) => {
-    const page = await visit(
-      `<iframe src="${crossSite(site.page('<script>console.warn("framed")</script>'))}"></iframe><button onclick="console.log('%s items', 3, { a: 'b' }); missing()">Go</button>`,
-    );
-    const before = await page.call('web-logs');
-    expect(before.items).toMatchObject([{ level: 'warn', text: 'framed' }]);
-    const { actionId } = await page.click({ text: 'Go' });
-    const first = await page.call('web-logs', { factCursor: before.watermarkCursor, limit: 1 });
-    expect(first).toMatchObject({
-      items: [{ text: '3 items {a: "b"}', actionId }],
-      hasMore: true,
-      coverage: { status: 'partial' },
-    });
-    expect(await page.call('web-logs', { factCursor: first.nextCursor })).toMatchObject({
-      items: [{ source: 'exception', level: 'error', text: expect.stringContaining('missing is not defined') }],
-      coverage: { status: 'complete', gap: false },
-    });
-    expect(await page.attempt('web-network', { factCursor: first.nextCursor })).toMatchObject({ field: 'factCursor' });
-  });
+  pageTest(
+    "have the console and uncaught errors, another site's frame included, and a cursor that misses nothing",
+    async ({ visit, site }) => {
+      const page = await visit(
+        `<iframe src="${crossSite(site.page('<script>console.warn("framed")</script>'))}"></iframe><button onclick="console.log('%s items', 3, { a: 'b' }); missing()">Go</button>`,
+      );
+      const before = await page.call('web-logs');
+      expect(before.items).toMatchObject([{ level: 'warn', text: 'framed' }]);
+      const { actionId } = await page.click({ text: 'Go' });
+      const first = await page.call('web-logs', { factCursor: before.watermarkCursor, limit: 1 });
+      expect(first).toMatchObject({
+        items: [{ text: '3 items {a: "b"}', actionId }],
+        hasMore: true,
+        coverage: { status: 'partial' },
+      });
+      expect(await page.call('web-logs', { factCursor: first.nextCursor })).toMatchObject({
+        items: [{ source: 'exception', level: 'error', text: expect.stringContaining('missing is not defined') }],
+        coverage: { status: 'complete', gap: false },
+      });
+      expect(await page.attempt('web-network', { factCursor: first.nextCursor })).toMatchObject({
+        field: 'factCursor',
+      });
+    },
+  );
 
-  test('say when a flood has pushed items out', async ({ visit }) => {
+  pageTest('say when a flood has pushed items out', async ({ visit }) => {
     const page = await visit('<p>Quiet</p>');
     const { watermarkCursor } = await page.call('web-logs');
     await page.evaluate('for (let n = 0; n < 5100; n++) console.log(n)');
@@ -479,7 +484,7 @@ describe('captures', () => {
     });
   });
 
-  test('have requests with their bodies, and hide credentials', async ({ visit, site }) => {
+  pageTest('have requests with their bodies, and hide credentials', async ({ visit, site }) => {
     site.route('/api', (_, response) =>
       response.writeHead(201, { 'content-type': 'application/json' }).end('{"id":7}'),
     );
@@ -502,7 +507,7 @@ describe('captures', () => {
     ]);
   });
 
-  test('have storage and cookies, which can be set and cleared, and the events of the tab', async ({ visit }) => {
+  pageTest('have storage and cookies, which can be set and cleared, and the events of the tab', async ({ visit }) => {
     const page = await visit("<script>localStorage.theme = 'dark'; document.cookie = 'seen=1'</script>");
     await page.call('web-storage', { operation: 'set', area: 'session', key: 'step', value: '2' });
     await page.call('web-storage', { operation: 'set', area: 'cookie', key: 'user', value: 'ada' });
@@ -514,6 +519,8 @@ describe('captures', () => {
     ]);
     await page.call('web-storage', { operation: 'clear' });
     expect((await page.call('web-state')).items).toEqual([]);
-    expect((await page.call('web-events')).items).toMatchObject([{ type: 'navigation', url: page.summary.page.url }]);
+    expect((await page.call('web-events')).items).toMatchObject([
+      { type: 'navigation', url: Object(page.summary.page).url },
+    ]);
   });
 });

@@ -1,6 +1,7 @@
 import { describe, expect } from 'vitest';
+import { releaseIf } from '../support/release.ts';
 import { crossSite, table } from '../support/site.ts';
-import { refsOf, pageTest as test, textsOf } from '../support/web.ts';
+import { pageTest, refsOf, sameTabTest as test, textsOf } from '../support/web.ts';
 
 const UNTOUCHED = { ok: false, dispatched: false, ambiguous: false };
 const STALE = { ...UNTOUCHED, error: 'reobserve_required' };
@@ -77,7 +78,7 @@ describe('a reference', () => {
     expect(site.reports).toEqual([]);
   });
 
-  test("from an old page means nothing on the new one, nor does another tab's", async ({ visit, site }) => {
+  pageTest("from an old page means nothing on the new one, nor does another tab's", async ({ visit, site }) => {
     const page = await visit('<button id="old">Next</button>');
     const other = await visit('<button id="other">Next</button>');
     const [old] = refsOf(page.summary, 'Next');
@@ -225,7 +226,7 @@ describe('a click', () => {
     expect(site.reports).toEqual([]);
   });
 
-  test('is refused when the cover comes only with the pointer, or lies over its frame', async ({ visit, site }) => {
+  pageTest('is refused when the cover comes only with the pointer, or lies over its frame', async ({ visit, site }) => {
     const hovering = await visit(
       `<button id="buy" onmouseenter="overlay.hidden = false">Buy</button>${OVERLAY.replace('<div', '<div hidden')}`,
     );
@@ -385,7 +386,7 @@ describe('an action returns when its effects have settled', () => {
     expect(await page.click({ text: 'Ping' })).toMatchObject({ ok: true, settled: true });
   });
 
-  test('or says that they have not, when a request never ends', async ({ visit, site }) => {
+  pageTest('or says that they have not, when a request never ends', async ({ visit, site }) => {
     site.gate('/forever');
     const page = await visit(`<button onclick="fetch('/forever')">Hang</button><button>Next</button>`);
     expect(await page.click({ text: 'Hang' })).toMatchObject({
@@ -419,7 +420,7 @@ test('an action waits for a backdrop to fade and its dialog to follow, also in a
 });
 
 describe('a dialog', () => {
-  test.for(["report(confirm('Sure?'))", "setTimeout(() => report(confirm('Sure?')), 0)"])(
+  pageTest.for(["report(confirm('Sure?'))", "setTimeout(() => report(confirm('Sure?')), 0)"])(
     'is reported by the click, blocks no call, and can be accepted: %s',
     async (handler, { visit, site }) => {
       const page = await visit(`<button id="ask" onclick="${handler}">Ask</button>`);
@@ -437,7 +438,7 @@ describe('a dialog', () => {
     },
   );
 
-  test('takes a value, may follow another, and may open while the page loads', async ({ visit, site }) => {
+  pageTest('takes a value, may follow another, and may open while the page loads', async ({ visit, site }) => {
     const page = await visit("<script>report(prompt('Name?', 'nobody')); alert('Thanks')</script><p>Loaded</p>");
     expect(page.summary.dialog).toEqual({ type: 'prompt', message: 'Name?', defaultValue: 'nobody' });
     expect((await page.call('web-dialog', { accept: true, value: 'Ada' })).summary.dialog).toMatchObject({
@@ -447,7 +448,7 @@ describe('a dialog', () => {
     expect(site.reports).toEqual(['Ada']);
   });
 
-  test('that asks before leaving keeps the page or lets it go', async ({ visit, site }) => {
+  pageTest('that asks before leaving keeps the page or lets it go', async ({ visit, site }) => {
     const page = await visit(
       `<a href="${site.page('<p>Next</p>')}">Leave</a><script>onbeforeunload = (event) => event.preventDefault()</script>`,
     );
@@ -461,29 +462,39 @@ describe('a dialog', () => {
   });
 });
 
-test('a table of 5,000 rows gives bounded replies that say how to reach its last row', async ({ visit, site }) => {
-  const page = await visit(table(5000));
-  const sizeOf = async (command: string, args: object) => {
-    const envelope = await page.bridge.envelope(command, { ...page.target, ...args });
-    expect(Buffer.byteLength(JSON.stringify(envelope))).toBeLessThanOrEqual(12_000);
-    return envelope.value.summary;
-  };
-  const first = await sizeOf('web-observe', {});
-  expect(first.omitted + first.nodes.length).toBe(25_000);
-  expect(first.hint).toMatch(/find.*offset/);
-  expect((await sizeOf('web-observe', { offset: first.nextOffset })).nodes[0].nodeRef).not.toBe(first.nodes[0].nodeRef);
-  expect(textsOf(await sizeOf('web-observe', { offset: 24_995 }))).toEqual([
-    'Item 5000',
-    'SKU-35000',
-    '0 units',
-    'idle',
-    'Select',
-  ]);
+for (const rows of [500, 5000])
+  test(
+    `a table of ${rows} rows gives bounded replies that say how to reach its last row`,
+    releaseIf(rows > 500),
+    async ({ visit, site }) => {
+      const page = await visit(table(rows));
+      const sizeOf = async (command: string, args: object) => {
+        const envelope = await page.bridge.envelope(command, { ...page.target, ...args });
+        expect(Buffer.byteLength(JSON.stringify(envelope))).toBeLessThanOrEqual(12_000);
+        return envelope.value.summary;
+      };
+      const first = await sizeOf('web-observe', {});
+      expect(first.omitted + first.nodes.length).toBe(rows * 5);
+      expect(first.hint).toMatch(/find.*offset/);
+      expect((await sizeOf('web-observe', { offset: first.nextOffset })).nodes[0].nodeRef).not.toBe(
+        first.nodes[0].nodeRef,
+      );
+      expect(textsOf(await sizeOf('web-observe', { offset: rows * 5 - 5 }))).toEqual([
+        `Item ${rows}`,
+        `SKU-${rows * 7}`,
+        `${(rows * 37) % 1000} units`,
+        'idle',
+        'Select',
+      ]);
 
-  const found = await sizeOf('web-observe', { find: 'item 5000' });
-  expect(found).toMatchObject({ omitted: 0, nodes: [{ text: 'Item 5000', offscreen: true }, { text: 'Select' }] });
-  const after = await sizeOf('web-click', { selector: { nodeRef: found.nodes[1].nodeRef } });
-  expect(after.changes).toEqual({ changed: [expect.objectContaining({ text: 'picked', was: { text: 'idle' } })] });
-  await sizeOf('web-click', { selector: { text: 'Select', within: { text: 'Item 2500' } } });
-  expect(site.reports).toEqual(['row 5000', 'row 2500']);
-});
+      const found = await sizeOf('web-observe', { find: `item ${rows}` });
+      expect(found).toMatchObject({
+        omitted: 0,
+        nodes: [{ text: `Item ${rows}`, offscreen: true }, { text: 'Select' }],
+      });
+      const after = await sizeOf('web-click', { selector: { nodeRef: found.nodes[1].nodeRef } });
+      expect(after.changes).toEqual({ changed: [expect.objectContaining({ text: 'picked', was: { text: 'idle' } })] });
+      await sizeOf('web-click', { selector: { text: 'Select', within: { text: `Item ${rows / 2}` } } });
+      expect(site.reports).toEqual([`row ${rows}`, `row ${rows / 2}`]);
+    },
+  );

@@ -121,7 +121,7 @@ test('a stable selector passes the schema, and finds its own element alone', () 
 
 test('any JSON is refused by name, or is a selector that the engine takes and that parses to itself', () => {
   const key = fc.constantFrom(
-    ...'text role label ariaLabel nodeId elementId type within ancestor parent txet'.split(' '),
+    ...'text role label ariaLabel nodeRef elementId tag within ancestor parent txet'.split(' '),
   );
   const { given } = fc.letrec((tie) => ({
     given: fc.dictionary(key, fc.oneof({ maxDepth: 4 }, word, word, tie('given'), fc.jsonValue({ maxDepth: 1 })), {

@@ -2,11 +2,12 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
-import { type Handset, namesOf, test } from '../support/lab.ts';
+import { type Handset, namesOf, test as ownTest, sharedTest as test } from '../support/lab.ts';
 import { loginApp } from '../support/mobile/app.ts';
 import { listen } from '../support/mobile/loopback.ts';
 import { HELPER_APKS } from '../support/mobile/phone.ts';
-import { finish, ROOT } from '../support/sandbox.ts';
+import { releaseIf } from '../support/release.ts';
+import { ROOT } from '../support/sandbox.ts';
 import { RemoteIntent } from '../support/web.ts';
 
 const CAMERA = 'android.permission.CAMERA';
@@ -18,39 +19,39 @@ const [APK = '', OTHER_APK = ''] = readdirSync(join(ROOT, HELPER_APKS))
 const says = (words: string) => expect.stringContaining(words);
 
 describe('what stands in the way is said, with what to do', () => {
-  test('no adb', async ({ box }) => {
+  ownTest('no adb', async ({ box }) => {
     const unused = await listen(createServer());
     await unused.close();
     box.variables = { ADB: box.path('no-adb'), ANDROID_ADB_SERVER_PORT: String(unused.port) };
     box.settings({ browser: { path: box.path('no-browser') } });
-    const { code, stdout } = await box.cli('app', 'tree');
+    const { code, stdout } = await box.run('app', 'tree');
     expect([code, JSON.parse(stdout).execution]).toMatchObject([
       1,
       { error: 'adb_not_found', message: says('Install it') },
     ]);
-    expect(JSON.parse((await box.cli('app', 'devices')).stdout).value).toMatchObject({
+    expect(JSON.parse((await box.run('app', 'devices')).stdout).value).toMatchObject({
       ok: true,
       devices: [],
       unavailable: [{ error: 'adb_not_found' }],
     });
 
-    const doctor = await box.cli('doctor');
+    const doctor = await box.run('doctor');
     expect(doctor).toMatchObject({
       code: 0,
       stdout: expect.stringMatching(/android: not ready\n +missing +adb +not installed\n +→ .*install/),
     });
     expect(doctor.stdout).toMatch(/missing +browser .*\n +→ Correct browser.path/);
-    expect((await box.cli('doctor', 'android')).code).toBe(1);
+    expect((await box.run('doctor', 'android')).code).toBe(1);
   });
 
-  test('a wrong address for the server', async ({ box }) => {
+  ownTest('a wrong address for the server', async ({ box }) => {
     const error = async (env: Record<string, string>) =>
-      JSON.parse((await finish(box.spawn(['app', 'tree', '--serial', 'a'], env))).stdout).execution;
+      JSON.parse((await box.runWith(['app', 'tree', '--serial', 'a'], env)).stdout).execution;
     expect(await error({})).toMatchObject({ error: 'adb_unreachable', message: says('ADB_SERVER_SOCKET') });
     expect(await error({ ADB_SERVER_SOCKET: 'nonsense' })).toMatchObject({ error: 'adb_address_invalid' });
   });
 
-  test('no device, an unauthorized one, an offline one, and several', async ({ lab, box }) => {
+  ownTest('no device, an unauthorized one, an offline one, and several', async ({ lab, box }) => {
     await lab.adb();
     const bridge = await lab.bridge();
     expect(await bridge.attempt('tree')).toMatchObject({ error: 'device_not_found', message: says('emulator') });
@@ -72,7 +73,7 @@ describe('what stands in the way is said, with what to do', () => {
       error: 'device_not_found',
       message: says(phone.serial),
     });
-    expect((await finish(box.spawn(['app', 'tree'], { ANDROID_SERIAL: phone.serial }))).code).toBe(0);
+    expect((await box.runWith(['app', 'tree'], { ANDROID_SERIAL: phone.serial })).code).toBe(0);
 
     const { devices } = await bridge.call('devices');
     expect(devices).toHaveLength(3);
@@ -86,7 +87,7 @@ describe('what stands in the way is said, with what to do', () => {
     );
     expect(findings).toContainEqual(expect.objectContaining({ name: `${phone.serial} WebView`, status: 'optional' }));
     phone.log('I', 'flutter', 'The Dart VM service is listening on http://127.0.0.1:1/a=/');
-    expect((await box.cli('doctor', 'android')).stdout).toMatch(/ok +\S+ Flutter/);
+    expect((await box.run('doctor', 'android')).stdout).toMatch(/ok +\S+ Flutter/);
     // Only a device that has answered keeps a process.
     await expect.poll(async () => (await box.json('runtime', 'status')).devices).toBe(1);
   });
@@ -108,15 +109,16 @@ describe('what stands in the way is said, with what to do', () => {
   });
 });
 
-test('a remote adb server is reached by either of the usual variables', async ({ lab, box }) => {
+ownTest('a remote adb server is reached by either of the usual variables', async ({ lab, box }) => {
   const { phone } = await lab.android();
   const { port } = await lab.adb();
   box.variables = {};
-  for (const env of [
+  const environments: Record<string, string>[] = [
     { ADB_SERVER_SOCKET: `tcp:127.0.0.1:${port}` },
     { ANDROID_ADB_SERVER_ADDRESS: '127.0.0.1', ANDROID_ADB_SERVER_PORT: String(port) },
-  ]) {
-    const { stdout } = await finish(box.spawn(['app', 'status'], env as Record<string, string>));
+  ];
+  for (const env of environments) {
+    const { stdout } = await box.runWith(['app', 'status'], env);
     expect(JSON.parse(stdout).value).toMatchObject({
       device: { serial: phone.serial, sdk: 35 },
       packages: expect.arrayContaining(['com.example.shop']),
@@ -136,7 +138,7 @@ test('an app is launched, stopped and cleared, and its arguments stay text', asy
 
   const data = "shop://cart?a=1&b='$(id)';c";
   const flags = ['--package-name', app.id, '--data', data, '--extra', 'one=a b', '--extra', 'two=`id`=2'];
-  expect((await box.cli('app', 'launch-app', ...flags)).code).toBe(0);
+  expect((await box.run('app', 'launch-app', ...flags)).code).toBe(0);
   expect(app.links).toEqual([data]);
   expect(phone.commands.at(-1)?.slice(-6)).toEqual(['--es', 'one', 'a b', '--es', 'two', '`id`=2']);
 
@@ -176,55 +178,57 @@ test('permissions and app-ops are changed and read back', async ({ lab }) => {
   );
 });
 
-test.for([true, false])(
-  "the catalogue's own actions reach the screen (helper: %s)",
-  async (helperInstalled, { lab, box }) => {
-    const { app, phone, handset } = await lab.android(loginApp(), { helperInstalled });
-    await handset.call('input-text', { tapX: 400, tapY: 350, text: 'someone' });
-    await handset.call('input-text', { text: 'ada@example.com' });
-    expect(await handset.call('keyboard-state')).toMatchObject({ visible: true, bounds: { top: 1000 } });
-    const source = `module.exports = (ctx) => ctx.call('input-text', { selector: { resourceName: 'com.example.shop:id/password' }, text: ctx.inputs.it })`;
-    await handset.bridge.script(source, { target: handset.target, inputs: { it: 's3cret pass' } });
-    expect(box.filesHolding('s3cret pass')).toEqual([]);
-    expect(await handset.call('hide-keyboard')).toMatchObject({ wasVisible: true, visible: false });
-    const { nodes } = await handset.call('uia-tree', { classFilter: 'button' });
-    await handset.call('tap-uia', { targetRef: nodes[0].targetRef });
-    await handset.call('wait-text', {
-      targetText: 'Welcome, Ada',
-      absentText: ['Sign in'],
-      requireActivity: '.HomeActivity',
-    });
-    expect(await handset.attempt('wait-text', { requireText: ['Welcome'], timeoutMs: 1 })).toMatchObject({
-      error: 'deadline_exceeded',
-      matched: false,
-    });
+for (const helperInstalled of [true, false])
+  test(
+    `the catalogue's own actions reach the screen (helper: ${helperInstalled})`,
+    releaseIf(!helperInstalled),
+    async ({ lab, box }) => {
+      const { app, phone, handset } = await lab.android(loginApp(), { helperInstalled });
+      await handset.call('input-text', { tapX: 400, tapY: 350, text: 'someone' });
+      await handset.call('input-text', { text: 'ada@example.com' });
+      expect(await handset.call('keyboard-state')).toMatchObject({ visible: true, bounds: { top: 1000 } });
+      const source = `module.exports = (ctx) => ctx.call('input-text', { selector: { testId: 'com.example.shop:id/password' }, text: ctx.inputs.it })`;
+      await handset.bridge.script(source, { target: handset.target, inputs: { it: 's3cret pass' } });
+      expect(box.filesHolding('s3cret pass')).toEqual([]);
+      expect(await handset.call('hide-keyboard')).toMatchObject({ wasVisible: true, visible: false });
+      const { nodes } = await handset.call('uia-tree', { classFilter: 'button' });
+      await handset.call('tap-uia', { targetRef: nodes[0].targetRef });
+      await handset.call('wait-text', {
+        targetText: 'Welcome, Ada',
+        absentText: ['Sign in'],
+        requireActivity: '.HomeActivity',
+      });
+      expect(await handset.attempt('wait-text', { requireText: ['Welcome'], timeoutMs: 1 })).toMatchObject({
+        error: 'deadline_exceeded',
+        matched: false,
+      });
 
-    await handset.call('tap', { tapX: 200, tapY: 300 });
-    expect((await handset.call('tap-native', { selector: { resourceName: 'add' } })).summary.changes).toMatchObject({
-      changed: [{ text: 'Count: 2' }],
-    });
-    await handset.call('swipe', { startX: 400, startY: 1200, endX: 400, endY: 600 });
-    expect(namesOf(await handset.observe())).not.toContain('Item 1');
-    await handset.call('native-gesture', {
-      payload: { action: 'scroll', selector: { resourceName: 'items' }, direction: 'up' },
-    });
-    expect(app.widget('items').scroll?.y).toBeLessThan(50);
-    await handset.call('tap-uia-text', { targetText: 'Profile' });
-    await handset.call('keyevent');
-    expect(app.screen.name).toBe('.HomeActivity');
+      await handset.call('tap', { tapX: 200, tapY: 300 });
+      expect((await handset.call('tap-native', { selector: { testId: 'add' } })).summary.changes).toMatchObject({
+        changed: [{ text: 'Count: 2' }],
+      });
+      await handset.call('swipe', { startX: 400, startY: 1200, endX: 400, endY: 600 });
+      expect(namesOf(await handset.observe())).not.toContain('Item 1');
+      await handset.call('native-gesture', {
+        payload: { action: 'scroll', selector: { testId: 'items' }, direction: 'up' },
+      });
+      expect(app.widget('items').scroll?.y).toBeLessThan(50);
+      await handset.call('tap-uia-text', { targetText: 'Profile' });
+      await handset.call('keyevent');
+      expect(app.screen.name).toBe('.HomeActivity');
 
-    const extract = { mode: 'regex', pattern: 'Count: (\\d)', inputPath: '' };
-    expect(await handset.bridge.envelope('uia-tree', handset.target)).toMatchObject({
-      kind: 'text',
-      value: says('<hierarchy'),
-    });
-    expect(await handset.bridge.envelope('uia-tree', handset.target, { extract })).toMatchObject({
-      kind: 'json',
-      value: [{ groups: ['2'] }],
-    });
-    expect(phone.helperRunning).toBe(helperInstalled);
-  },
-);
+      const extract = { mode: 'regex', pattern: 'Count: (\\d)', inputPath: '' };
+      expect(await handset.bridge.envelope('uia-tree', handset.target)).toMatchObject({
+        kind: 'text',
+        value: says('<hierarchy'),
+      });
+      expect(await handset.bridge.envelope('uia-tree', handset.target, { extract })).toMatchObject({
+        kind: 'json',
+        value: [{ groups: ['2'] }],
+      });
+      expect(phone.helperRunning).toBe(helperInstalled);
+    },
+  );
 
 test("logs are the app's own, placed by action whatever the phone's clock says, and a crash is an event", async ({
   lab,
@@ -343,26 +347,33 @@ describe('install-apk', () => {
 });
 
 describe('permission-dialog', () => {
-  test.for([
+  const ANSWERS = [
     ['allow', { action: 'tap', selector: { text: 'While using the app' } }, 'completed'],
     ['allow-once', { action: 'tap', selector: { testId: 'permission_allow_one_time_button' } }, 'completed'],
     ['deny', { action: 'tap', selector: { text: "Don't allow" } }, 'completed'],
     ['dismiss', { action: 'back' }, 'completed'],
     ['allow', { action: 'tap', selector: { text: 'Only this time' } }, 'failed'],
-  ] as const)('for %s, %j ends it as %s', async ([outcome, action, status], { lab }) => {
-    const { app, phone, handset } = await lab.android();
-    const dialog = phone.askPermission(app.id, CAMERA);
-    const intent = new RemoteIntent(
-      handset.bridge,
-      await handset.call('permission-dialog', { permission: CAMERA, outcome }),
+  ] as const;
+
+  for (const [outcome, action, status] of ANSWERS)
+    test(
+      `for ${outcome}, ${JSON.stringify(action)} ends it as ${status}`,
+      releaseIf(outcome !== 'allow'),
+      async ({ lab }) => {
+        const { app, phone, handset } = await lab.android();
+        const dialog = phone.askPermission(app.id, CAMERA);
+        const intent = new RemoteIntent(
+          handset.bridge,
+          await handset.call('permission-dialog', { permission: CAMERA, outcome }),
+        );
+        expect([intent.last.status, dialog.taps]).toEqual(['waiting_for_decision', []]);
+        expect(await intent.attempt(action)).toMatchObject({
+          status,
+          error: status === 'failed' ? 'permission_outcome_mismatch' : null,
+          permissionDialog: { verified: status === 'completed', dialogClosed: true, actionCount: 1 },
+        });
+      },
     );
-    expect([intent.last.status, dialog.taps]).toEqual(['waiting_for_decision', []]);
-    expect(await intent.attempt(action)).toMatchObject({
-      status,
-      error: status === 'failed' ? 'permission_outcome_mismatch' : null,
-      permissionDialog: { verified: status === 'completed', dialogClosed: true, actionCount: 1 },
-    });
-  });
 
   test('completes while the dialog stays up for the next permission', async ({ lab }) => {
     const { app, phone, handset } = await lab.android();

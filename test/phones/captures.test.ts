@@ -1,10 +1,12 @@
 // Real screens and real system output, from the fixtures beside the repository.
+
 import { describe, expect } from 'vitest';
 import { parseLogcat } from '../../src/providers/android/logcat.ts';
 import { parseLaunch } from '../../src/providers/android/packages.ts';
 import { parseWindows } from '../../src/providers/android/windows.ts';
-import { namesOf, test } from '../support/lab.ts';
+import { namesOf, sharedTest as test } from '../support/lab.ts';
 import { recording } from '../support/recordings.ts';
+import { releaseIf } from '../support/release.ts';
 
 const at = (left: number, top: number, right: number, bottom: number) => ({ left, top, right, bottom });
 
@@ -86,19 +88,21 @@ function expectScreen(
   expect(Buffer.byteLength(JSON.stringify(envelope)), name).toBeLessThanOrEqual(12_000);
 }
 
-test.for([true, false])(
-  'every Android screen gives its labels, bounds and states in 12 KB (helper: %s)',
-  async (helperInstalled, { lab, task, skip }) => {
-    const { phone, handset } = await lab.android(undefined, { helperInstalled });
-    for (const [name, nodes] of Object.entries(ANDROID)) {
-      phone.showCapture(firstScreen(recording({ task, skip }, name)));
-      const start = { operation: 'start', goal: 'Look', target: handset.target };
-      const envelope = await handset.bridge.envelope('intent', start);
-      expectScreen(envelope, name, nodes);
-      await handset.bridge.call('intent', { operation: 'cancel', operationId: envelope.value.operationId });
-    }
-  },
-);
+for (const helperInstalled of [true, false])
+  test(
+    `every Android screen gives its labels, bounds and states in 12 KB (helper: ${helperInstalled})`,
+    releaseIf(!helperInstalled),
+    async ({ lab, task, skip }) => {
+      const { phone, handset } = await lab.android(undefined, { helperInstalled });
+      for (const [name, nodes] of Object.entries(ANDROID)) {
+        phone.showCapture(firstScreen(recording({ task, skip }, name)));
+        const start = { operation: 'start', goal: 'Look', target: handset.target };
+        const envelope = await handset.bridge.envelope('intent', start);
+        expectScreen(envelope, name, nodes);
+        await handset.bridge.call('intent', { operation: 'cancel', operationId: envelope.value.operationId });
+      }
+    },
+  );
 
 test('every iOS screen does too, and says each label once', async ({ lab, task, skip }) => {
   const { wda, handset } = await lab.ios();
@@ -180,15 +184,14 @@ test('a launch and a log are read as real devices print them', ({ task, skip }) 
   });
 });
 
-test.for(['brief-api18', 'long-api31', 'time-api18'])(
-  'logcat passes on the lines of %s',
-  async (name, { lab, task, skip }) => {
-    const { phone, handset } = await lab.android();
+test('logcat passes on the lines of each format', async ({ lab, task, skip }) => {
+  const { phone, handset } = await lab.android();
+  for (const name of ['brief-api18', 'long-api31', 'time-api18']) {
     const log = recording({ task, skip }, `android/logcat-${name}.log`);
     phone.intercept(/^logcat/, { stdout: log });
     const text = await handset.call('logcat', { format: name.split('-')[0], lines: 1000 });
-    expect(text.split('\n').filter(Boolean)).toEqual(
+    expect(text.split('\n').filter(Boolean), name).toEqual(
       log.split(/\r*\n/).filter((line) => line && !line.startsWith('--------- ')),
     );
-  },
-);
+  }
+});

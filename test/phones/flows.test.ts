@@ -1,9 +1,10 @@
 import { describe, expect } from 'vitest';
 import { DartApp } from '../support/dart.ts';
-import { type Handset, type Lab, NATIVE_PATHS, namesOf, test } from '../support/lab.ts';
+import { type Handset, type Lab, NATIVE_PATHS, namesOf, sharedTest as test } from '../support/lab.ts';
 import type { App } from '../support/mobile/app.ts';
 import { flutter, webView } from '../support/mobile/hybrids.ts';
 import { needs } from '../support/needs.ts';
+import { releaseIf } from '../support/release.ts';
 import { refsOf } from '../support/web.ts';
 
 const PASSWORD = 's3cret pass';
@@ -35,8 +36,10 @@ const LOGIN_SCRIPT = `module.exports = async (ctx) => {
   await ctx.assert({ name: 'It counted', condition: ok, evidence });
 };`;
 
-describe.each(Object.entries(PATHS))('one login flow on %s', (_, open) => {
-  test('passes as an Intent, whose export passes again', async ({ lab, box, task, skip }) => {
+describe.each(Object.entries(PATHS))('one login flow on %s', (path, open) => {
+  const isFirst = path === 'Android with the helper';
+
+  test('passes as an Intent, whose export passes again', releaseIf(!isFirst), async ({ lab, box, task, skip }) => {
     const { handset, app } = await open(lab, { task, skip });
     const intent = await handset.intent();
     expect(namesOf(intent.last.summary)).toContain('Sign in to Shop');
@@ -67,7 +70,7 @@ describe.each(Object.entries(PATHS))('one login flow on %s', (_, open) => {
     }
   });
 
-  test('passes as a Script', async ({ lab, box, task, skip }) => {
+  test('passes as a Script', releaseIf(path !== 'iOS'), async ({ lab, box, task, skip }) => {
     const { handset } = await open(lab, { task, skip });
     const ran = await handset.bridge.script(LOGIN_SCRIPT, { target: handset.target, inputs: { password: PASSWORD } });
     expect(ran, JSON.stringify(ran)).toMatchObject({
@@ -77,8 +80,8 @@ describe.each(Object.entries(PATHS))('one login flow on %s', (_, open) => {
     expect(box.filesHolding(PASSWORD)).toEqual([]);
 
     const { operationId } = ran;
-    await handset.bridge.call('evidence', { operation: 'export', namespace: 'script', operationId, outputDir: 'out' });
-    expect(box.read('out/report.html')).toContain('data:image/jpeg;base64,');
+    await handset.bridge.call('evidence', { operation: 'export', namespace: 'script', operationId, outputDir: path });
+    expect(box.read(`${path}/report.html`)).toContain('data:image/jpeg;base64,');
   });
 });
 

@@ -6,17 +6,19 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, onTestFinished, type TestContext, test } from 'vitest';
 import { WebSocketServer } from 'ws';
 import { z } from 'zod';
+import { Attempt } from '../../src/apps/model/attempt.ts';
 import { ActionClock } from '../../src/apps/model/capture-log.ts';
 import type { CaptureQuery, CaptureStream } from '../../src/apps/model/provider.ts';
 import { Deadline } from '../../src/core/deadline.ts';
 import { hostPasswords } from '../../src/core/redaction/index.ts';
-import { announcedUrl, type Endpoint, FlutterApp } from '../../src/providers/flutter/app.ts';
-import { openSocket } from '../../src/providers/flutter/endpoint.ts';
+import { FlutterApp } from '../../src/providers/flutter/app.ts';
+import { announcedUrl, type Endpoint, openSocket } from '../../src/providers/flutter/endpoint.ts';
 import { VmService } from '../../src/providers/flutter/vm-service.ts';
 import { DartApp, type DartOptions } from '../support/dart.ts';
 import { scratchFolder } from '../support/folder.ts';
 import { needs } from '../support/needs.ts';
 import { recording } from '../support/recordings.ts';
+import { RELEASE } from '../support/release.ts';
 
 const soon = (ms = 20_000) => new Deadline(ms);
 const failure = (code: string, message = /./, details = {}) => ({
@@ -41,6 +43,9 @@ async function join(endpoint: Endpoint, deadline = soon(), clock = new ActionClo
   return { app, clock, read, items };
 }
 
+const reload = (app: FlutterApp, restart: boolean, deadline = soon()) =>
+  new Attempt(deadline).run((attempt) => app.reload(restart, attempt));
+
 async function running(context: TestContext, options?: DartOptions) {
   const dart = await start(context, options);
   return { dart, ...(await join({ url: dart.url })) };
@@ -62,7 +67,7 @@ test('the last announcement counts, in either wording', () => {
 });
 
 describe('connecting', () => {
-  test('takes each form of the URL, and a stream in place of the port', async (context) => {
+  test('takes each form of the URL, and a stream in place of the port', RELEASE, async (context) => {
     const dart = await start(context);
     expect(announcedUrl(dart.announcement)).toBe(dart.url);
     const tunnel = async () => {
@@ -102,8 +107,8 @@ describe('connecting', () => {
     const { app, items } = await join({ url: dart.url, open }, soon(), clock);
     expect(opened).toBe(1);
     await expect.poll(() => items('logs')).toMatchObject([{ text: 'earlier', actionId: undefined }]);
-    await app.reload(false, soon());
-    await app.reload(true, soon());
+    await reload(app, false);
+    await reload(app, true);
     expect(tool.calls).toEqual({ reloadSources: 1, hotRestart: 1 });
   });
 
@@ -122,12 +127,12 @@ describe('connecting', () => {
     expect(requests).toBe(3);
   });
 
-  test('says so when the VM runs no Flutter', async (context) => {
+  test('says so when the VM runs no Flutter', RELEASE, async (context) => {
     const { url } = await start(context, { build: 'plain' });
     await expect(join({ url }, soon(2000))).rejects.toMatchObject(failure('no_flutter_isolate'));
   });
 
-  test('gives up on a VM that never answers', async () => {
+  test('gives up on a VM that never answers', RELEASE, async () => {
     const { url, server } = await serve(() => {});
     await expect(join({ url }, soon(300))).rejects.toMatchObject(failure('timeout', /connecting/));
     const sockets = new WebSocketServer({ server });
@@ -163,7 +168,7 @@ describe('widgets', () => {
     await expect.poll(() => dart.tell('status').then(() => dart.output)).toContain('groups 0, recording false');
   });
 
-  test('come from the older call of an older Flutter', async (context) => {
+  test('come from the older call of an older Flutter', RELEASE, async (context) => {
     const { app } = await running(context, { build: 'old' });
     expect(await app.widgets({}, soon())).toMatchObject({ matchedNodes: 8 });
   });
@@ -198,12 +203,12 @@ describe('reloading', () => {
   test('goes through the tool while one is attached', async (context) => {
     const { dart, app, items } = await running(context);
     const noTool = failure('no_flutter_tool', /flutter attach/, { dispatched: false });
-    await expect(app.reload(false, soon())).rejects.toMatchObject(noTool);
+    await expect(reload(app, false)).rejects.toMatchObject(noTool);
     const tool = await dart.attachTool();
     const { url } = await serve((_, response) => response.end());
-    expect(await app.reload(false, soon())).toMatchObject({ kind: 'reload', dispatched: true });
+    expect(await reload(app, false)).toMatchObject({ kind: 'reload', dispatched: true });
     await dart.tell(`get ${url}/before`);
-    expect(await app.reload(true, soon())).toMatchObject({ kind: 'restart' });
+    expect(await reload(app, true)).toMatchObject({ kind: 'restart' });
     await dart.tell(`get ${url}/after`);
     expect(tool.calls).toEqual({ reloadSources: 1, hotRestart: 1 });
     expect(await app.widgets({}, soon())).toMatchObject({ scannedNodes: 8 });
@@ -211,7 +216,7 @@ describe('reloading', () => {
     const types = (await items('events')).map((item) => Reflect.get(item, 'type'));
     expect(types.sort()).toEqual(['hot.reload', 'hot.restart', 'isolate.exited', 'isolate.started']);
     await tool.detach();
-    await expect.poll(() => app.reload(true, soon()).catch((error) => error)).toMatchObject(noTool);
+    await expect.poll(() => reload(app, true).catch((error) => error)).toMatchObject(noTool);
   });
 
   test('is never a success when it failed, or when nobody knows', async (context) => {
@@ -220,13 +225,13 @@ describe('reloading', () => {
     const { app } = await join({ url: dart.url });
     const [known, unknown] = [false, true].map((ambiguous) => ({ dispatched: true, ambiguous }));
     tool.answer = { result: { type: 'ReloadReport', success: false, notices: [{ message: 'Const class changed' }] } };
-    await expect(app.reload(false, soon())).rejects.toMatchObject(failure('reload_failed', /Const class/, known));
+    await expect(reload(app, false)).rejects.toMatchObject(failure('reload_failed', /Const class/, known));
     tool.answer = { error: { code: -32603, message: 'Unable to reload sources' } };
-    await expect(app.reload(false, soon())).rejects.toMatchObject(failure('reload_failed', /Unable/, known));
+    await expect(reload(app, false)).rejects.toMatchObject(failure('reload_failed', /Unable/, known));
     tool.answer = { result: { type: 'Success' } };
-    await expect(app.reload(true, soon(1500))).rejects.toMatchObject(failure('timeout', /may have/, unknown));
+    await expect(reload(app, true, soon(1000))).rejects.toMatchObject(failure('timeout', /may have/, unknown));
     tool.answer = 'never';
-    const reloading = app.reload(false, soon()).catch((error) => error);
+    const reloading = reload(app, false).catch((error) => error);
     await expect.poll(() => tool.calls.reloadSources).toBe(3);
     await tool.detach();
     expect(await reloading).toMatchObject({ details: unknown });

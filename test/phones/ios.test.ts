@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { namesOf, test } from '../support/lab.ts';
+import { namesOf, test as ownTest, sharedTest as test } from '../support/lab.ts';
 import { installXcrun } from '../support/xcrun.ts';
 
 const UDID = '11111111-2222-3333-4444-555555555555';
@@ -10,7 +10,7 @@ test('it attaches with no Xcode, and never restarts the app', async ({ lab }) =>
   app.widget('email').value = 'kept';
   expect(await handset.call('ios-wda-status')).toMatchObject({ ready: true, wdaSessionId: null });
   await handset.call('ios-input', { accessibilityId: 'password', text: 'guess' });
-  await handset.call('ios-tap-native', { selector: { label: 'Sign in', type: 'Button' } });
+  await handset.call('ios-tap-native', { selector: { label: 'Sign in', tag: 'Button' } });
   const { wdaSessionId } = await handset.call('ios-wda-session', { operation: 'status' });
   expect(await handset.call('ios-wda-session', { operation: 'close' })).toMatchObject({ closed: true });
   expect(await handset.attempt('ios-tap', { tapX: 200, tapY: 300, wdaSessionId })).toMatchObject({
@@ -42,7 +42,7 @@ test('a dead WebDriverAgent, or none, is an error that says how to start one', a
   const { wda, handset } = await lab.ios();
   const url = wda.url;
   await handset.observe();
-  expect(await box.cli('doctor', 'ios', '--wda-url', url)).toMatchObject({ code: 0, stdout: says('ios: ready') });
+  expect(await box.run('doctor', 'ios', '--wda-url', url)).toMatchObject({ code: 0, stdout: says('ios: ready') });
   await wda.close();
   expect(await handset.tap({ text: 'Sign in' })).toMatchObject({
     error: 'wda_unreachable',
@@ -53,11 +53,11 @@ test('a dead WebDriverAgent, or none, is an error that says how to start one', a
     error: 'missing_argument',
     field: 'wdaUrl',
   });
-  expect(await box.cli('doctor', 'ios', '--wda-url', url)).toMatchObject({ code: 1, stdout: says('xcodebuild') });
+  expect(await box.run('doctor', 'ios', '--wda-url', url)).toMatchObject({ code: 1, stdout: says('xcodebuild') });
   expect(await handset.attempt('ios-setup')).toMatchObject({ error: 'unknown_command', message: says('ios-doctor') });
 });
 
-test("a simulator is listed, launched, permitted and heard through Xcode's tools", async ({ lab, box }) => {
+ownTest("a simulator is listed, launched, permitted and heard through Xcode's tools", async ({ lab, box }) => {
   const simulator = { udid: UDID, name: 'iPhone 16', state: 'Booted', isAvailable: true };
   const xcrun = installXcrun(box.home, {
     simulators: { devices: { 'com.apple.CoreSimulator.SimRuntime.iOS-18-0': [simulator] } },
@@ -103,7 +103,9 @@ test("a tap that times out inside WebDriverAgent is ambiguous, for the device's 
   const { wda, handset } = await lab.ios();
   wda.intercept('/wda/tap', { status: 408, body: { value: { error: 'timeout', message: 'It took too long' } } });
   expect(await handset.tap({ text: 'Sign in' })).toMatchObject({ error: 'device_timeout', ambiguous: true });
-  expect(await handset.attempt('ios-tap', { tapX: 9, tapY: 9, deviceId: 'IPHONE' })).toMatchObject({
+  expect(
+    await handset.attempt('ios-tap', { tapX: 9, tapY: 9, deviceId: String(handset.target.deviceId).toUpperCase() }),
+  ).toMatchObject({
     error: 'device_ownership_unresolved',
   });
   expect(await handset.attempt('ios-tree', { wdaUrl: wda.url.replace('//', '//me:secret@') })).toMatchObject({

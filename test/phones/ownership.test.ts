@@ -1,10 +1,10 @@
-import { readdirSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
-import { Handset, type Lab, test } from '../support/lab.ts';
+import { Handset, type Lab, test as ownTest, sharedTest as test } from '../support/lab.ts';
 import { App } from '../support/mobile/app.ts';
+import { RELEASE, releaseIf } from '../support/release.ts';
 
 const PAY = { text: 'Pay' };
-const FOLDER = '.local/state/tiller/devices';
 
 const till = () => new App('com.example.till', [{ kind: 'button', text: 'Pay', box: [20, 200, 380, 250] }]);
 
@@ -30,37 +30,44 @@ const CUT = {
   },
 };
 
-describe.each(Object.entries(CUT))('a connection to %s that is cut mid-tap', (_, open) => {
-  test('is ambiguous, counts one tap, and stops writes until the screen is observed', async ({ lab }) => {
-    const { app, handset, reconnected } = await open(lab);
-    const intent = await handset.intent();
-    expect(await intent.attempt({ action: 'tap', selector: PAY })).toMatchObject({
-      ok: false,
-      ambiguous: true,
-      status: 'waiting_for_observation',
-    });
-    await reconnected();
-    const { control, value } = await handset.bridge.envelope('act', {
-      target: handset.target,
-      action: { action: 'tap', selector: PAY },
-    });
-    expect(value).toMatchObject({ error: 'device_ownership_unresolved', dispatched: false });
-    expect(control.recoveryHint).toMatchObject({ command: 'device-ownership', arguments: { operation: 'force-stop' } });
-    expect(await ownership(handset, 'status')).toMatchObject({
-      phase: 'unresolved',
-      ownership: { pending: [{ kind: 'tap' }] },
-    });
-    expect(app.taps).toEqual(['Pay']);
+describe.each(Object.entries(CUT))('a connection to %s that is cut mid-tap', (path, open) => {
+  test(
+    'is ambiguous, counts one tap, and stops writes until the screen is observed',
+    releaseIf(path !== 'the helper'),
+    async ({ lab }) => {
+      const { app, handset, reconnected } = await open(lab);
+      const intent = await handset.intent();
+      expect(await intent.attempt({ action: 'tap', selector: PAY })).toMatchObject({
+        ok: false,
+        ambiguous: true,
+        status: 'waiting_for_observation',
+      });
+      await reconnected();
+      const { control, value } = await handset.bridge.envelope('act', {
+        target: handset.target,
+        action: { action: 'tap', selector: PAY },
+      });
+      expect(value).toMatchObject({ error: 'device_ownership_unresolved', dispatched: false });
+      expect(control.recoveryHint).toMatchObject({
+        command: 'device-ownership',
+        arguments: { operation: 'force-stop' },
+      });
+      expect(await ownership(handset, 'status')).toMatchObject({
+        phase: 'unresolved',
+        ownership: { pending: [{ kind: 'tap' }] },
+      });
+      expect(app.taps).toEqual(['Pay']);
 
-    await intent.send('observe');
-    await intent.act({ action: 'tap', selector: PAY });
-    await intent.send('cancel');
-    expect(app.taps).toEqual(['Pay', 'Pay']);
-    expect(await ownership(handset, 'status')).toMatchObject({ phase: 'idle', active: 0 });
-  });
+      await intent.send('observe');
+      await intent.act({ action: 'tap', selector: PAY });
+      await intent.send('cancel');
+      expect(app.taps).toEqual(['Pay', 'Pay']);
+      expect(await ownership(handset, 'status')).toMatchObject({ phase: 'idle', active: 0 });
+    },
+  );
 });
 
-test('an unknown outcome outlives its runtime, until it is reconciled', async ({ lab, box }) => {
+ownTest('an unknown outcome outlives its runtime, until it is reconciled', async ({ lab, box }) => {
   const { app, phone, handset } = await lab.android(till(), { helperInstalled: false });
   phone.intercept('input tap', { hang: true });
   const tapping = handset.tap(PAY);
@@ -121,44 +128,44 @@ test('a running Script keeps others off, and one that waits for an answer does n
   expect(await handset.tap(PAY)).toMatchObject({ ok: true });
 });
 
-test('force-stop frees a device whose host and runtime hang, while a terminal and another device go on', async ({
-  lab,
-  box,
-}) => {
-  const { app, phone, handset } = await lab.android(till());
-  const second = await lab.ios(till());
-  const bystander = await second.handset.intent();
-  const shell = await handset.bridge.agent.open();
-  await shell.run('kept=yes');
-  const intent = await handset.intent();
-  phone.intercept('gestures/click', { hang: true });
-  const tapping = intent.attempt({ action: 'tap', selector: PAY });
-  await expect.poll(async () => (await ownership(handset, 'status')).ownership?.pending).toHaveLength(1);
-  const { hostPid } = (await ownership(handset, 'status')).ownership;
-  const runtimePid = box.runtimePid ?? 0;
-  for (const pid of [hostPid, runtimePid]) process.kill(pid, 'SIGSTOP');
+ownTest(
+  'force-stop frees a device whose host and runtime hang, while a terminal and another device go on',
+  async ({ lab, box }) => {
+    const { app, phone, handset } = await lab.android(till());
+    const second = await lab.ios(till());
+    const bystander = await second.handset.intent();
+    const shell = await handset.bridge.agent.open();
+    await shell.run('kept=yes');
+    const intent = await handset.intent();
+    phone.intercept('gestures/click', { hang: true });
+    const tapping = intent.attempt({ action: 'tap', selector: PAY });
+    await expect.poll(async () => (await ownership(handset, 'status')).ownership?.pending).toHaveLength(1);
+    const { hostPid } = (await ownership(handset, 'status')).ownership;
+    const runtimePid = box.runtimePid ?? 0;
+    for (const pid of [hostPid, runtimePid]) process.kill(pid, 'SIGSTOP');
 
-  const stopping = box.cli('app', 'device-ownership', '--operation', 'force-stop', '--serial', phone.serial);
-  const { code, stdout } = await stopping.finally(() => process.kill(runtimePid, 'SIGCONT'));
-  expect([code, JSON.parse(stdout).value]).toMatchObject([
-    0,
-    {
-      phase: 'idle',
-      ownershipReleased: true,
-      remoteResetPending: false,
-      stoppedHostPids: [hostPid],
-      abandoned: [{ kind: 'tap' }],
-    },
-  ]);
-  expect(phone.helperRunning).toBe(false);
-  expect(await tapping).toMatchObject({ error: 'force_stopped', ambiguous: true });
-  await expect.poll(() => intent.send('status')).toMatchObject({ status: 'cancelled', error: 'force_stopped' });
+    const stopping = box.cli('app', 'device-ownership', '--operation', 'force-stop', '--serial', phone.serial);
+    const { code, stdout } = await stopping.finally(() => process.kill(runtimePid, 'SIGCONT'));
+    expect([code, JSON.parse(stdout).value]).toMatchObject([
+      0,
+      {
+        phase: 'idle',
+        ownershipReleased: true,
+        remoteResetPending: false,
+        stoppedHostPids: [hostPid],
+        abandoned: [{ kind: 'tap' }],
+      },
+    ]);
+    expect(phone.helperRunning).toBe(false);
+    expect(await tapping).toMatchObject({ error: 'force_stopped', ambiguous: true });
+    await expect.poll(() => intent.send('status')).toMatchObject({ status: 'cancelled', error: 'force_stopped' });
 
-  expect(await handset.tap(PAY)).toMatchObject({ ok: true });
-  expect(app.taps).toEqual(['Pay']);
-  expect((await shell.run('echo $kept')).output).toContain('yes');
-  await bystander.act({ action: 'tap', selector: PAY });
-});
+    expect(await handset.tap(PAY)).toMatchObject({ ok: true });
+    expect(app.taps).toEqual(['Pay']);
+    expect((await shell.run('echo $kept')).output).toContain('yes');
+    await bystander.act({ action: 'tap', selector: PAY });
+  },
+);
 
 test('with the phone away, force-stop says that its reset is pending, and works once it is back', async ({ lab }) => {
   const { phone, handset } = await lab.android(till());
@@ -177,7 +184,7 @@ test('with the phone away, force-stop says that its reset is pending, and works 
   expect(await handset.tap(PAY)).toMatchObject({ ok: true });
 });
 
-test('a host that hangs is ended, and the next command has a new one', async ({ lab }) => {
+test('a host that hangs is ended, and the next command has a new one', RELEASE, async ({ lab }) => {
   const { handset } = await lab.android(till());
   await handset.observe();
   process.kill((await ownership(handset, 'status')).hostPids[0], 'SIGSTOP');
@@ -186,34 +193,36 @@ test('a host that hangs is ended, and the next command has a new one', async ({ 
   expect(await handset.tap(PAY)).toMatchObject({ ok: true });
 });
 
-test.for([true, false])(
-  'a frozen app is left alone, and thaws when its owner goes (system freezer: %s)',
-  async (canFreeze, { lab, box }) => {
-    const { app, phone, handset } = await lab.android(till());
-    phone.canFreeze = canFreeze;
-    expect(await handset.call('freeze-app')).toMatchObject({ method: canFreeze ? 'am-freeze' : 'signal' });
-    expect(await handset.tap(PAY)).toMatchObject({ error: 'app_frozen', dispatched: false });
-    expect(await ownership(handset, 'status')).toMatchObject({ phase: 'owned', ownership: { frozen: [app.id] } });
-    await handset.call('thaw-app');
-    expect([phone.frozen, (await ownership(handset, 'status')).phase]).toEqual([[], 'idle']);
+for (const canFreeze of [true, false])
+  ownTest(
+    `a frozen app is left alone, and thaws when its owner goes (system freezer: ${canFreeze})`,
+    releaseIf(!canFreeze),
+    async ({ lab, box }) => {
+      const { app, phone, handset } = await lab.android(till());
+      phone.canFreeze = canFreeze;
+      expect(await handset.call('freeze-app')).toMatchObject({ method: canFreeze ? 'am-freeze' : 'signal' });
+      expect(await handset.tap(PAY)).toMatchObject({ error: 'app_frozen', dispatched: false });
+      expect(await ownership(handset, 'status')).toMatchObject({ phase: 'owned', ownership: { frozen: [app.id] } });
+      await handset.call('thaw-app');
+      expect([phone.frozen, (await ownership(handset, 'status')).phase]).toEqual([[], 'idle']);
 
-    await handset.call('freeze-app');
-    expect(await ownership(handset, 'force-stop')).toMatchObject({ phone: { thawed: [app.id] } });
-    expect(phone.frozen).toEqual([]);
+      await handset.call('freeze-app');
+      expect(await ownership(handset, 'force-stop')).toMatchObject({ phone: { thawed: [app.id] } });
+      expect(phone.frozen).toEqual([]);
 
-    await handset.call('freeze-app');
-    await handset.call('uia-runtime', { operation: 'start' });
-    expect([phone.frozen, phone.helperRunning]).toEqual([[app.id], true]);
-    await box.killRuntime();
-    await expect.poll(() => [phone.frozen, phone.helperRunning]).toEqual([[], false]);
-  },
-);
+      await handset.call('freeze-app');
+      await handset.call('uia-runtime', { operation: 'start' });
+      expect([phone.frozen, phone.helperRunning]).toEqual([[app.id], true]);
+      await box.killRuntime();
+      await expect.poll(() => [phone.frozen, phone.helperRunning]).toEqual([[], false]);
+    },
+  );
 
-test('a damaged journal stops writes until force-stop, and a newer one is left as it is', async ({ lab, box }) => {
+test('a damaged journal stops writes until force-stop, and a newer one is left as it is', async ({ lab }) => {
   const { handset } = await lab.android(till());
-  await ownership(handset, 'force-stop');
-  const reset = readdirSync(box.path(FOLDER)).find((name) => name.endsWith('.reset.json')) ?? '';
-  const journal = box.path(`${FOLDER}/${reset.replace('reset', 'journal')}`);
+  const { archivePath } = await ownership(handset, 'force-stop');
+  expect(JSON.parse(readFileSync(archivePath, 'utf8'))).toMatchObject({ format: 1, abandoned: [] });
+  const journal = archivePath.replace('abandoned.jsonl', 'journal.json');
   writeFileSync(journal, '{"format":1,"pend');
   expect(await handset.tap(PAY)).toMatchObject({
     error: 'device_ownership_corrupt',
@@ -226,7 +235,7 @@ test('a damaged journal stops writes until force-stop, and a newer one is left a
   expect(await handset.tap(PAY)).toMatchObject({ error: 'format_too_new', dispatched: false });
 });
 
-test("a reader's idle helper is not stopped under another config folder's writer", async ({ lab, box }) => {
+ownTest("a reader's idle helper is not stopped under another config folder's writer", RELEASE, async ({ lab, box }) => {
   box.settings({ apps: { helperIdleSeconds: 1 } });
   const { phone, handset } = await lab.android(till());
   const bystander = await lab.android(till());

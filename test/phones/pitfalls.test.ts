@@ -1,10 +1,12 @@
 // Faults that users have reported of other tools, and their kin.
+
 import { readFileSync } from 'node:fs';
 import { PNG } from 'pngjs';
 import { describe, expect } from 'vitest';
-import { NATIVE_PATHS, namesOf, test } from '../support/lab.ts';
+import { NATIVE_PATHS, namesOf, test as ownTest, sharedTest as test } from '../support/lab.ts';
 import { App, type Widget } from '../support/mobile/app.ts';
 import { recording } from '../support/recordings.ts';
+import { RELEASE, releaseIf } from '../support/release.ts';
 import { finish } from '../support/sandbox.ts';
 import { refsOf } from '../support/web.ts';
 
@@ -45,6 +47,9 @@ const SHELL_TEXTS = [
 const WIDE_TEXTS = ['שלום!', '999感冒灵', 'naïve 📷'];
 
 describe.each(Object.entries(NATIVE_PATHS))('on %s', (path, open) => {
+  /** For what the drivers have no part in. */
+  const once = releaseIf(path !== 'Android with the helper');
+
   test('text arrives as it was typed, or is refused before anything is typed', async ({ lab }) => {
     const { app, handset } = await open(lab, form());
     for (const text of SHELL_TEXTS) {
@@ -67,7 +72,7 @@ describe.each(Object.entries(NATIVE_PATHS))('on %s', (path, open) => {
     expect(app.widget('note').value).toBe('');
   });
 
-  test('a field that garbles 57.57 fails the step', async ({ lab }) => {
+  test('a field that garbles 57.57 fails the step', once, async ({ lab }) => {
     const { handset } = await open(lab, form({ onInput: (typed) => (typed === '57.57' ? '5.757' : typed) }));
     expect(await handset.type(FIELD, '57.57')).toMatchObject({
       error: 'input_mismatch',
@@ -76,17 +81,24 @@ describe.each(Object.entries(NATIVE_PATHS))('on %s', (path, open) => {
     });
   });
 
-  test('a reference from a screen that was left touches nothing', async ({ lab }) => {
-    const app = new App('com.example.two', [button('Delete all', 200)]);
-    app.push({ name: '.Detail', widgets: [button('Share', 200)] });
-    const { handset } = await open(lab, app);
-    const [share] = refsOf(await handset.observe(), 'Share');
-    expect(await handset.act({ action: 'back' })).toMatchObject({ ok: true, summary: { changes: expect.anything() } });
-    expect(await handset.tap(share)).toMatchObject({ ...UNTOUCHED, error: 'reobserve_required' });
-    expect(app.taps).toEqual(path === 'iOS' ? ['Back'] : []);
-  });
+  test(
+    'a reference from a screen that was left touches nothing',
+    releaseIf(path.includes('stock')),
+    async ({ lab }) => {
+      const app = new App('com.example.two', [button('Delete all', 200)]);
+      app.push({ name: '.Detail', widgets: [button('Share', 200)] });
+      const { handset } = await open(lab, app);
+      const [share] = refsOf(await handset.observe(), 'Share');
+      expect(await handset.act({ action: 'back' })).toMatchObject({
+        ok: true,
+        summary: { changes: expect.anything() },
+      });
+      expect(await handset.tap(share)).toMatchObject({ ...UNTOUCHED, error: 'reobserve_required' });
+      expect(app.taps).toEqual(path === 'iOS' ? ['Back'] : []);
+    },
+  );
 
-  test('what lies under the keyboard is not tapped', async ({ lab }) => {
+  test('what lies under the keyboard is not tapped', releaseIf(path.includes('stock')), async ({ lab }) => {
     const { app, handset } = await open(lab, form({}, button('Profile', 740)));
     await handset.type(FIELD, 'hello');
     expect(await handset.tap({ text: 'Profile' })).toMatchObject({
@@ -96,20 +108,24 @@ describe.each(Object.entries(NATIVE_PATHS))('on %s', (path, open) => {
     expect([app.keyboardTaps, app.taps.includes('Profile')]).toEqual([0, false]);
   });
 
-  test('a row that is off screen is not tapped, and a reference does not keep its old place', async ({ lab }) => {
-    const { app, handset } = await open(lab, list());
-    const [third] = refsOf(await handset.observe(), 'Row 3');
-    expect(await handset.tap({ text: 'Row 30' })).toMatchObject({
-      ...UNTOUCHED,
-      message: expect.stringContaining('scroll'),
-    });
-    expect(await handset.act({ action: 'scroll', selector: { text: 'Row 30' } })).toMatchObject({ ok: true });
-    expect(await handset.tap(third)).toMatchObject({ ...UNTOUCHED, error: 'reobserve_required' });
-    await handset.tap({ text: 'Row 30' });
-    expect(app.taps).toEqual(['Row 30']);
-  });
+  test(
+    'a row that is off screen is not tapped, and a reference does not keep its old place',
+    releaseIf(path !== 'iOS'),
+    async ({ lab }) => {
+      const { app, handset } = await open(lab, list());
+      const [third] = refsOf(await handset.observe(), 'Row 3');
+      expect(await handset.tap({ text: 'Row 30' })).toMatchObject({
+        ...UNTOUCHED,
+        message: expect.stringContaining('scroll'),
+      });
+      expect(await handset.act({ action: 'scroll', selector: { text: 'Row 30' } })).toMatchObject({ ok: true });
+      expect(await handset.tap(third)).toMatchObject({ ...UNTOUCHED, error: 'reobserve_required' });
+      await handset.tap({ text: 'Row 30' });
+      expect(app.taps).toEqual(['Row 30']);
+    },
+  );
 
-  test('hiding a keyboard that is not up does not leave the screen', async ({ lab }) => {
+  test('hiding a keyboard that is not up does not leave the screen', once, async ({ lab }) => {
     const app = form();
     app.push({ name: '.Second', widgets: [button('Stay', 200)] });
     const { handset } = await open(lab, app);
@@ -121,7 +137,7 @@ describe.each(Object.entries(NATIVE_PATHS))('on %s', (path, open) => {
     expect(app.screen.name).toBe('.Second');
   });
 
-  test('a label with an invisible character is found, and a disabled button is refused', async ({ lab }) => {
+  test('a label with an invisible character is found, and a disabled button is refused', once, async ({ lab }) => {
     const { app, handset } = await open(
       lab,
       form({}, button('Ne\u200bxt', 200), button('Pay', 300, { enabled: false })),
@@ -131,7 +147,7 @@ describe.each(Object.entries(NATIVE_PATHS))('on %s', (path, open) => {
     expect(app.taps).toEqual(['Ne\u200bxt']);
   });
 
-  test('a long press and a swipe reach their element', async ({ lab }) => {
+  test('a long press and a swipe reach their element', releaseIf(path === 'iOS'), async ({ lab }) => {
     const app = list();
     app.widget('Row 2').onLongPress = () => {};
     const { handset } = await open(lab, app);
@@ -156,7 +172,7 @@ test("a foldable's warning is not a part of its screenshot", async ({ lab }) => 
   expect([PNG.sync.read(readFileSync(path)).width, width, foreground.status]).toEqual([800, 800, 'match']);
 });
 
-test('a screenshot of several MiB comes as a path', async ({ lab }) => {
+test('a screenshot of several MiB comes as a path', RELEASE, async ({ lab }) => {
   const { wda, handset } = await lab.ios();
   wda.largeScreenshot = true;
   const envelope = await handset.bridge.envelope('ios-screenshot', handset.target);
@@ -164,21 +180,21 @@ test('a screenshot of several MiB comes as a path', async ({ lab }) => {
   expect(JSON.stringify(envelope).length).toBeLessThan(2000);
 });
 
-test("a tree of the system's bars alone is asked for again, and an idle helper lets other tools in", async ({
-  lab,
-  box,
-}) => {
-  box.settings({ apps: { helperIdleSeconds: 1 } });
-  const { phone, handset } = await lab.android();
-  const bars =
-    '<hierarchy width="800" height="1600"><node package="com.android.systemui" class="android.widget.TextView" text="12:00" bounds="[0,0][800,48]"/></hierarchy>';
-  phone.intercept('GET /source', { body: { value: bars } });
-  expect(namesOf(await handset.observe())).toContain('Sign in to Shop');
+ownTest(
+  "a tree of the system's bars alone is asked for again, and an idle helper lets other tools in",
+  async ({ lab, box }) => {
+    box.settings({ apps: { helperIdleSeconds: 1 } });
+    const { phone, handset } = await lab.android();
+    const bars =
+      '<hierarchy width="800" height="1600"><node package="com.android.systemui" class="android.widget.TextView" text="12:00" bounds="[0,0][800,48]"/></hierarchy>';
+    phone.intercept('GET /source', { body: { value: bars } });
+    expect(namesOf(await handset.observe())).toContain('Sign in to Shop');
 
-  await expect.poll(() => phone.helperRunning).toBe(false);
-  expect((await (await lab.adb()).adb('shell', 'uiautomator', 'dump')).stdout).toContain('dumped to');
-  expect(await handset.type({ testId: 'email' }, '你好')).toMatchObject({ ok: true });
-});
+    await expect.poll(() => phone.helperRunning).toBe(false);
+    expect((await (await lab.adb()).adb('shell', 'uiautomator', 'dump')).stdout).toContain('dumped to');
+    expect(await handset.type({ testId: 'email' }, '你好')).toMatchObject({ ok: true });
+  },
+);
 
 test('standard output carries only the protocol, whatever the device says', async ({ lab, box }) => {
   const { phone, handset } = await lab.android(undefined, { helperInstalled: false });

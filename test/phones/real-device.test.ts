@@ -1,8 +1,9 @@
+// @module-tag release
 // The same checks on the stand-ins, and on a real device where one is named. See docs/phones.md.
 import { readFileSync } from 'node:fs';
 import { PNG } from 'pngjs';
 import { describe, expect } from 'vitest';
-import { Handset, type Lab, NATIVE_PATHS, namesOf, test } from '../support/lab.ts';
+import { Handset, type Lab, NATIVE_PATHS, namesOf, test as ownTest, sharedTest } from '../support/lab.ts';
 import { App, type Widget } from '../support/mobile/app.ts';
 import { flutter, webView } from '../support/mobile/hybrids.ts';
 import type { needs } from '../support/needs.ts';
@@ -10,6 +11,9 @@ import { Bridge, type Node } from '../support/web.ts';
 
 const { TILLER_TEST_SERIAL: serial, TILLER_TEST_WDA_URL: wdaUrl } = process.env;
 const { TILLER_TEST_WEBVIEW_APP: webViewApp, TILLER_TEST_FLUTTER_APP: flutterApp } = process.env;
+
+/** A real device is reached through this machine's adb server, which takes a runtime with that environment. */
+const test = serial || wdaUrl ? ownTest : (sharedTest as unknown as typeof ownTest);
 
 type Context = Parameters<typeof needs>[0];
 type Subject = [name: string, open: (lab: Lab, context: Context) => Promise<Handset>];

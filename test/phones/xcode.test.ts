@@ -1,15 +1,18 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { Attempt } from '../../src/apps/model/attempt.ts';
 import { Deadline } from '../../src/core/deadline.ts';
 import { pidExists } from '../../src/process/identity.ts';
 import { Xcode } from '../../src/providers/ios/xcode.ts';
 import { scratchFolder } from '../support/folder.ts';
 import { recording } from '../support/recordings.ts';
+import { RELEASE } from '../support/release.ts';
 import { installXcrun, type XcrunState } from '../support/xcrun.ts';
 
 const APP = 'com.example.shop';
 const soon = (ms = 20_000) => new Deadline(ms);
+const attempt = (ms?: number) => new Attempt(soon(ms));
 const failure = (code: string, message = /./) => ({ code, message: expect.stringMatching(message) });
 
 const simulators = (state: string) => ({
@@ -31,7 +34,9 @@ function mac(state: XcrunState = {}) {
   const folder = scratchFolder();
   const apps = { [APP]: { executable: 'Runner', pid: 71 }, 'com.example.other': { executable: 'Runner', pid: 72 } };
   const xcrun = installXcrun(folder, { simulators: simulators('Booted'), phones: [phone()], apps, ...state });
-  return { folder, xcrun, xcode: new Xcode({ PATH: xcrun.path }) };
+  const xcode = new Xcode({ PATH: xcrun.path });
+  const log = (device = 'SIM') => xcode.logOf(device, APP, soon());
+  return { folder, xcrun, xcode, log };
 }
 
 test('without Xcode, each call says that a wdaUrl needs none', async (context) => {
@@ -39,7 +44,7 @@ test('without Xcode, each call says that a wdaUrl needs none', async (context) =
   context.skip(process.platform === 'darwin', 'every Mac has /usr/bin/xcrun');
   expect(xcode.isInstalled).toBe(false);
   await expect(xcode.devices(soon())).rejects.toMatchObject(failure('xcode_not_found', /wdaUrl/));
-  await expect(xcode.launch('SIM', APP, false, soon())).rejects.toMatchObject(failure('xcode_not_found'));
+  await expect(xcode.launch('SIM', APP, false, attempt())).rejects.toMatchObject(failure('xcode_not_found'));
 });
 
 test('the command-line tools alone are no Xcode', async () => {
@@ -77,7 +82,7 @@ describe('devices', () => {
     ]);
   });
 
-  test('are listed though devicectl hangs', async () => {
+  test('are listed though devicectl hangs', RELEASE, async () => {
     const { xcode, xcrun } = mac({ hangsOn: 'devicectl' });
     expect(await xcode.devices(soon(4000))).toMatchObject([{ deviceId: 'SIM' }]);
     await expect.poll(() => xcrun.pids().filter(pidExists)).toEqual([]);
@@ -97,11 +102,11 @@ describe('devices', () => {
 test('a simulator installs, launches, grants and shows its screen', async () => {
   const { xcode, xcrun, folder } = mac();
   const app = join(folder, "-My 'App'; $x.app");
-  await expect(xcode.install('SIM', app, soon())).rejects.toMatchObject(failure('invalid_app'));
+  await expect(xcode.install('SIM', app, attempt())).rejects.toMatchObject(failure('invalid_app'));
   mkdirSync(app);
-  expect(await xcode.install('SIM', app, soon())).toEqual({ deviceId: 'SIM', appPath: app });
-  expect(await xcode.launch('SIM', APP, true, soon())).toEqual({ pid: 71 });
-  await xcode.privacy('SIM', 'grant', 'photos', APP, soon());
+  expect(await xcode.install('SIM', app, attempt())).toEqual({ deviceId: 'SIM', appPath: app });
+  expect(await xcode.launch('SIM', APP, true, attempt())).toEqual({ pid: 71 });
+  await xcode.privacy('SIM', 'grant', 'photos', APP, attempt());
   expect((await xcode.screenshot('SIM', soon())).toString('latin1', 1, 4)).toBe('PNG');
   expect(xcrun.calls()).toEqual(
     expect.arrayContaining([
@@ -116,25 +121,23 @@ test('a simulator installs, launches, grants and shows its screen', async () => 
 
 test('a phone installs and launches, and says what it lacks', async () => {
   const { xcode, xcrun, folder } = mac();
-  expect(await xcode.install('PHONE', folder, soon())).toMatchObject({ bundleId: APP });
-  expect(await xcode.launch('PHONE', APP, true, soon())).toEqual({ pid: 71 });
+  expect(await xcode.install('PHONE', folder, attempt())).toMatchObject({ bundleId: APP });
+  expect(await xcode.launch('PHONE', APP, true, attempt())).toEqual({ pid: 71 });
   expect(xcrun.calls().at(-1)?.slice(-4)).toEqual(['--device', 'CORE-PHONE', '--terminate-existing', APP]);
   await expect(xcode.screenshot('PHONE', soon())).rejects.toMatchObject(failure('unsupported', /WebDriverAgent/));
-  await expect(xcode.privacy('PHONE', 'reset', 'all', APP, soon())).rejects.toMatchObject(failure('unsupported'));
-  await expect(xcode.followLog('PHONE', APP, () => {}, soon())).rejects.toMatchObject(
-    failure('unsupported', /Console/),
-  );
+  await expect(xcode.privacy('PHONE', 'reset', 'all', APP, attempt())).rejects.toMatchObject(failure('unsupported'));
+  await expect(xcode.logOf('PHONE', APP, soon())).rejects.toMatchObject(failure('unsupported', /Console/));
 });
 
 describe('refusals', () => {
   test('follow a simulator that is booted and shut down', async () => {
     const { xcode, xcrun } = mac({ simulators: simulators('Shutdown') });
     const notBooted = failure('simulator_not_booted', /simctl bootstatus '?SIM'? -b/);
-    await expect(xcode.launch('SIM', APP, false, soon())).rejects.toMatchObject(notBooted);
+    await expect(xcode.launch('SIM', APP, false, attempt())).rejects.toMatchObject(notBooted);
     xcrun.update({ simulators: simulators('Booted') });
-    expect(await xcode.launch('SIM', APP, false, soon())).toEqual({ pid: 71 });
+    expect(await xcode.launch('SIM', APP, false, attempt())).toEqual({ pid: 71 });
     xcrun.update({ simulators: simulators('Shutdown') });
-    await expect(xcode.launch('SIM', APP, false, soon())).rejects.toMatchObject(notBooted);
+    await expect(xcode.launch('SIM', APP, false, attempt())).rejects.toMatchObject(notBooted);
     expect(await xcode.find('SIM', soon())).toMatchObject({ ready: false });
   });
 
@@ -147,28 +150,28 @@ describe('refusals', () => {
     ['app_not_installed', /devicectl device install app/, { apps: {} }],
     ['launch_failed', /invalid code signature.*trusted/, { failures: { launch: 'It has an invalid code signature.' } }],
   ])('name the remedy for a phone: %s', async ([code, message, state]) => {
-    await expect(mac(state).xcode.launch('PHONE', APP, false, soon())).rejects.toMatchObject(failure(code, message));
+    await expect(mac(state).xcode.launch('PHONE', APP, false, attempt())).rejects.toMatchObject(failure(code, message));
   });
 
   test('name an app that a simulator lacks', async () => {
     const { xcode } = mac({ apps: {} });
     const missing = failure('app_not_installed', /simctl install/);
-    await expect(xcode.launch('SIM', APP, false, soon())).rejects.toMatchObject(missing);
-    await expect(xcode.privacy('SIM', 'grant', 'photos', APP, soon())).rejects.toMatchObject(missing);
-    await expect(xcode.recentLog('SIM', APP, '', soon())).rejects.toMatchObject(missing);
+    await expect(xcode.launch('SIM', APP, false, attempt())).rejects.toMatchObject(missing);
+    await expect(xcode.privacy('SIM', 'grant', 'photos', APP, attempt())).rejects.toMatchObject(missing);
+    await expect(xcode.logOf('SIM', APP, soon())).rejects.toMatchObject(missing);
   });
 
   test('keep a word that begins with a dash from the tools', async () => {
     const { xcode, xcrun } = mac();
-    await expect(xcode.launch('SIM', '--console', false, soon())).rejects.toThrow(/bundleId/);
-    await expect(xcode.privacy('SIM', 'grant', '--help', APP, soon())).rejects.toThrow(/service/);
+    await expect(xcode.launch('SIM', '--console', false, attempt())).rejects.toThrow(/bundleId/);
+    await expect(xcode.privacy('SIM', 'grant', '--help', APP, attempt())).rejects.toThrow(/service/);
     expect(xcrun.calls().map((args) => args[1])).toEqual(['list', 'list']);
   });
 
   test('say that a launch which timed out may yet happen', async () => {
     const { xcode, xcrun } = mac({ hangsOn: 'simctl launch' });
     await xcode.find('SIM', soon());
-    await expect(xcode.launch('SIM', APP, false, soon(500))).rejects.toMatchObject({
+    await expect(attempt(500).run((it) => xcode.launch('SIM', APP, false, it))).rejects.toMatchObject({
       ...failure('timeout', /simctl launch/),
       details: { ambiguous: true },
     });
@@ -177,47 +180,38 @@ describe('refusals', () => {
 });
 
 describe("a simulator's log", () => {
-  const timestamp = '2026-07-10 09:00:01.250000+0200';
-  const log = [
+  const lines = [
     { eventMessage: 'an earlier run', processID: 70, messageType: 'Default' },
     { eventMessage: 'another Runner', processID: 72, messageType: 'Default' },
-    { eventMessage: 'no total\n日本', processID: 71, messageType: 'Fault', timestamp },
+    { eventMessage: 'no total\n日本', processID: 71, messageType: 'Fault' },
   ];
 
-  test("is followed without other apps' lines, until it is stopped", async () => {
-    const { xcode, xcrun } = mac({ log });
+  test("is followed without other apps' lines, until its stream ends", async () => {
+    const { log, xcrun } = mac({ log: lines });
     const items: object[] = [];
-    const following = await xcode.followLog('SIM', APP, (item) => items.push(item), soon());
-    onTestFinished(() => following.stop());
+    const following = await (await log()).follow((item) => items.push(item), soon());
+    const stream = xcrun.pids()[xcrun.calls().findIndex((args) => args.includes('stream'))] ?? Number.NaN;
+    onTestFinished(() => void (following.ended || process.kill(stream)));
     await expect
       .poll(() => items)
       .toEqual([
         { level: 'log', text: 'an earlier run', process: 'Runner', pid: 70 },
-        {
-          level: 'error',
-          text: 'no total\n日本',
-          process: 'Runner',
-          pid: 71,
-          atMs: Date.parse('2026-07-10T07:00:01.250Z'),
-        },
+        { level: 'error', text: 'no total\n日本', process: 'Runner', pid: 71 },
       ]);
     expect(following.ended).toBe(false);
-    following.stop();
+    process.kill(stream);
+    await expect.poll(() => following.ended).toBe(true);
     await expect.poll(() => xcrun.pids().filter(pidExists)).toEqual([]);
   });
 
-  test('tells when its stream ends, or never begins', async () => {
-    const { xcode, xcrun } = mac();
-    const following = await xcode.followLog('SIM', APP, () => {}, soon());
-    process.kill(xcrun.pids().at(-1) ?? Number.NaN);
-    await expect.poll(() => following.ended).toBe(true);
-    xcrun.update({ failures: { stream: 'log: Bad predicate' } });
-    await expect(xcode.followLog('SIM', APP, () => {}, soon())).rejects.toMatchObject(failure('xcode_failed', /Bad/));
+  test('tells when its stream never begins', async () => {
+    const source = await mac({ failures: { stream: 'log: Bad predicate' } }).log();
+    await expect(source.follow(() => {}, soon())).rejects.toMatchObject(failure('xcode_failed', /Bad/));
   });
 
   test('is searched in the running process, and text stays text', async () => {
-    const { xcode, xcrun } = mac({ log, apps: { [APP]: { executable: 'Café "1"', pid: 71 } } });
-    expect(await xcode.recentLog('SIM', APP, '\\" OR "a\n', soon())).toBe('no total\n日本');
+    const { log, xcrun } = mac({ log: lines, apps: { [APP]: { executable: 'Café "1"', pid: 71 } } });
+    expect(await (await log()).recent('\\" OR "a\n', soon())).toBe('no total\n日本');
     const predicate = xcrun
       .calls()
       .find((args) => args.includes('show'))

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { expect } from 'vitest';
+import { expect, type TestContext } from 'vitest';
 import type { Agent } from './agent.ts';
 import { missing, needs } from './needs.ts';
-import { ROOT, Sandbox, test as sandboxTest } from './sandbox.ts';
+import { ROOT, Sandbox, test as sandboxTest, sharedTest as sharedSandboxTest } from './sandbox.ts';
 import { Site } from './site.ts';
 
 type Args = Record<string, unknown>;
@@ -126,15 +126,28 @@ export class RemoteIntent {
   }
 }
 
+async function provideSite({ task, skip }: Pick<TestContext, 'task' | 'skip'>, use: (site: Site) => Promise<void>) {
+  needs({ task, skip }, 'chromium');
+  const site = await Site.start(TODOMVC);
+  await use(site);
+  await site.close();
+}
+
 /** `test`, with a `site` and a `bridge` in a sandbox of its own. */
 export const test = sandboxTest.extend<{ site: Site; bridge: Bridge }>({
-  site: async ({ task, skip }, use) => {
-    needs({ task, skip }, 'chromium');
-    const site = await Site.start(TODOMVC);
-    await use(site);
-    await site.close();
-  },
+  site: provideSite,
   bridge: async ({ agent }, use) => use(new Bridge(agent)),
+});
+
+/** Like `test`, but a file's tests have the same runtime. The browsers that a test opens are closed after it. */
+export const runtimeTest = sharedSandboxTest.extend<{ site: Site; bridge: Bridge }>({
+  site: provideSite,
+  bridge: async ({ agent }, use) => {
+    const bridge = new Bridge(agent);
+    await use(bridge);
+    const { sessions } = await bridge.call('web-sessions');
+    await Promise.all(sessions.map(({ sessionId }: Args) => bridge.call('web-close', { sessionId })));
+  },
 });
 
 /** `test`, for what one page does. A file's tests share a browser, and `visit` gives each a tab of its own. */
@@ -165,5 +178,16 @@ export const pageTest = test.extend<{
     const { tabs } = await bridge.call('web-tabs', { ...target, operation: 'list' });
     for (const { targetId } of tabs.slice(1))
       await bridge.attempt('web-tabs', { ...target, operation: 'close', targetId });
+  },
+});
+
+/** Like `pageTest`, and quicker: `visit` loads each page in the same tab, which keeps its pointer, history and streams. */
+export const sameTabTest = pageTest.extend<{ visit(body: string): Promise<Page> }>({
+  visit: async ({ shared: { browser }, site }, use) => {
+    if (!browser) throw new Error('There is no browser.');
+    await use(async (body) => {
+      const { summary } = await browser.call('web-navigate', { url: site.page(body) });
+      return new Page(browser.bridge, browser.target, summary);
+    });
   },
 });

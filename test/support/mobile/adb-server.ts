@@ -92,6 +92,10 @@ export class AdbServer {
     throw new Error(`The adb server stopped before ${phone.serial} was ${phone.state}.`);
   }
 
+  async forget({ serial }: { serial: string }): Promise<void> {
+    await text(this.#ask(`host:disconnect:${serial}`));
+  }
+
   async close(): Promise<void> {
     for (const socket of this.#sockets) socket.destroy();
     await Promise.all([...this.#children].map((child) => child.kill('SIGKILL') && once(child, 'exit')));
