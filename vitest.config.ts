@@ -12,9 +12,10 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     tags: [{ name: 'release', description: 'Packaging, repeats and load. `npm run test:release` runs these.' }],
+    reporters: ['./test/support/reporter.ts'],
     globalSetup: 'test/support/global-setup.ts',
-    // Much of a test's time is spent waiting on another process, so even two cores take two files at once.
-    maxWorkers: Math.max(2, availableParallelism() - 1),
+    // Much of a test's time is spent waiting on another process, so even two cores take three files at once.
+    maxWorkers: Math.max(3, availableParallelism() - 1),
     // Tests wait on events, so these only bound a failure.
     testTimeout: 90_000,
     hookTimeout: 240_000,

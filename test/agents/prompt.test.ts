@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { installHookedAgent } from '../support/project.ts';
-import { releaseIf } from '../support/release.ts';
+import { RELEASE, releaseIf } from '../support/release.ts';
 import { FIXTURES } from '../support/sandbox.ts';
 import { installStandInAgent, sharedTest as test, type Win } from '../support/window.ts';
 
@@ -98,11 +98,13 @@ test("a draft, the shell mode, another command and a dialog's field get no Enter
   expect(records()).toEqual([{ message: '/resume' }]);
 });
 
-test.for(['', '--parked'])('a dialog that comes after the text gets no Enter %s', async (flags, { win }) => {
-  const { prompt, records } = await start(win, 'gemini', flags);
-  expect(await prompt('late-dialog')).toMatchObject(refusal(/typed without Enter.*Allow execution/s, true));
-  expect(records()).toEqual([]);
-});
+for (const flags of ['', '--parked']) {
+  test(`a dialog that comes after the text gets no Enter ${flags}`, releaseIf(flags !== ''), async ({ win }) => {
+    const { prompt, records } = await start(win, 'gemini', flags);
+    expect(await prompt('late-dialog')).toMatchObject(refusal(/typed without Enter.*Allow execution/s, true));
+    expect(records()).toEqual([]);
+  });
+}
 
 test('an Enter that was taken for a line break is sent again', async ({ win }) => {
   const { prompt, records } = await start(win, 'gemini');
@@ -110,7 +112,7 @@ test('an Enter that was taken for a line break is sent again', async ({ win }) =
   expect(records()).toEqual([{ message: 'slow-paste' }]);
 });
 
-test("without hooks, a turn isn't over while a silent agent shows that it works", async ({ win }) => {
+test("without hooks, a turn isn't over while a silent agent shows that it works", RELEASE, async ({ win }) => {
   const { prompt, records } = await start(win, 'gemini');
   expect(await prompt('stall')).toMatchObject({ status: 'done' });
   expect(records()).toEqual([{ message: 'stall' }]);
@@ -134,7 +136,7 @@ test('an agent that reads lines takes a prompt, except at a yes-or-no question',
   expect(existsSync(box.path('answered'))).toBe(false);
 });
 
-test('a program that acts on single keys and shows none gets no text', async ({ win, box }) => {
+test('a program that acts on single keys and shows none gets no text', RELEASE, async ({ win, box }) => {
   const script = `#!/usr/bin/env node
 process.stdin.setRawMode(true).on('data', (keys) => require('node:fs').appendFileSync('keys', keys));
 console.log('Some question in words of its own');`;

@@ -237,10 +237,9 @@ test('a private repository and a pull request go through gh, which may be missin
   win,
   project,
   box,
-  task,
   skip,
 }) => {
-  skip(['/usr/bin/gh', '/usr/local/bin/gh'].some(existsSync), `${task.name}: needs a machine without gh`);
+  skip(['/usr/bin/gh', '/usr/local/bin/gh'].some(existsSync), 'needs a machine without gh');
   expect(await box.json('do', 'project.github')).toMatchObject({ error: 'gh_not_found' });
   installStandInGh(box);
   box.write('gh-logged-out', '');

@@ -1,5 +1,4 @@
-import { Client } from '@modelcontextprotocol/client';
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import type { Client } from '@modelcontextprotocol/client';
 import type { Sandbox } from './sandbox.ts';
 
 export const ERAS = ['2025-11-25', '2026-07-28'] as const;
@@ -21,6 +20,9 @@ export class Agent {
   ) {}
 
   static async connect(box: Sandbox, { era = ERAS[0], cwd = box.home }: AgentOptions = {}): Promise<Agent> {
+    // Loading the library takes longer than many a whole file that has no use for it.
+    const { Client } = await import('@modelcontextprotocol/client');
+    const { StdioClientTransport } = await import('@modelcontextprotocol/client/stdio');
     const [command = '', ...first] = box.tiller;
     const transport = new StdioClientTransport({ command, args: [...first, 'mcp'], cwd, env: box.env });
     const negotiation = era === ERAS[0] ? {} : { versionNegotiation: { mode: { pin: era } } };

@@ -60,6 +60,5 @@ export function missing(...wanted: Need[]): string | undefined {
 
 export function needs(context: Pick<TestContext, 'task' | 'skip'>, ...wanted: Need[]): void {
   const reason = missing(...wanted);
-  if (reason) console.warn(`Skipped "${context.task.name}": ${reason}`);
   context.skip(Boolean(reason), reason);
 }

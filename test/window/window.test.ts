@@ -5,7 +5,7 @@ import { shellQuote } from '../../src/core/shell-quote.ts';
 import { identify } from '../../src/process/identity.ts';
 import { processFacts } from '../../src/process/system.ts';
 import { needs } from '../support/needs.ts';
-import { RELEASE } from '../support/release.ts';
+import { RELEASE, releaseIf } from '../support/release.ts';
 import { FIXTURES, finish } from '../support/sandbox.ts';
 import { installStandInAgent, test as isolatedTest, pngSize, sharedTest as test, Win } from '../support/window.ts';
 
@@ -342,6 +342,7 @@ describe('losing the window', () => {
   for (const ending of ['quit', 'kill -9'] as const) {
     isolatedTest(
       `after ${ending}, blocks come back with folders, scrollback, unsaved text and an offer to resume`,
+      releaseIf(ending === 'quit'),
       async ({ win, box }) => {
         installStandInAgent(box);
         await win.command('mkdir sub; cd sub; echo from before');
