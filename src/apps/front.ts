@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Caller, currentEnvironment } from '../core/caller.ts';
 import { type Failure, TillerError, toFailure } from '../core/errors.ts';
-import { isRecord } from '../core/json.ts';
+import { isRecord, type JsonObject } from '../core/json.ts';
 import type { MailboxClient } from '../mailbox/client.ts';
 import { RuntimeController } from '../mailbox/control.ts';
 import { type Envelope, failureEnvelope } from './envelope/envelope.ts';
@@ -37,11 +37,11 @@ export class AppFront {
   }
 
   /** Starts no runtime. */
-  capabilities(args: unknown): Record<string, unknown> {
+  capabilities(args: unknown): JsonObject {
     return this.#inClient().capabilities(args);
   }
 
-  async run(request: Record<string, unknown>, caller: Caller, signal?: AbortSignal): Promise<Envelope> {
+  async run(request: JsonObject, caller: Caller, signal?: AbortSignal): Promise<Envelope> {
     const { command, arguments: args, extract } = request;
     const routes =
       typeof command === 'string' && Object.hasOwn(this.index, command) ? this.index[command]?.routes : undefined;
@@ -53,11 +53,8 @@ export class AppFront {
     try {
       // A request that names no operation can only be refused, and that needs no runtime.
       if (!route || route.inClient) {
-        return await this.#inClient().run(request, {
-          caller: sender,
-          config: this.mailbox.config,
-          runtime: new RuntimeController(this.mailbox),
-        });
+        const services = { config: this.mailbox.config, runtime: new RuntimeController(this.mailbox) };
+        return await this.#inClient().run(request, sender, services);
       }
       const { ok, ...reply } = JSON.parse(
         await this.mailbox.call({ command: 'app', args: request, ...sender }, signal),

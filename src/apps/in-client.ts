@@ -1,22 +1,24 @@
 // What a front does by itself: discovery, refusals, and the commands that must work with no runtime.
-
+import type { Guard } from '../command/call.ts';
+import { dispatch } from '../command/dispatch.ts';
+import type { Caller } from '../core/caller.ts';
+import { Deadline, MAX_WAIT_MS } from '../core/deadline.ts';
 import { TillerError } from '../core/errors.ts';
-import { maskKeysIn } from '../core/redaction/index.ts';
-import type { ClientContext } from './commands/define.ts';
+import { Logger } from '../core/logger.ts';
+import type { ClientServices } from './commands/define.ts';
 import type { Envelope } from './envelope/envelope.ts';
-import { Extractor } from './envelope/extractor.ts';
 import { respond } from './envelope/respond.ts';
 
 export { capabilities } from './commands/discovery.ts';
 
-export async function run(request: unknown, context: ClientContext): Promise<Envelope> {
-  const envelope = await respond(request, {
-    caller: context.caller,
-    extractor: new Extractor(),
-    async execute({ work }) {
-      if (!work.inClient) throw new TillerError('runtime_unavailable', 'This command needs the runtime.');
-      return work.run(context);
-    },
-  });
-  return context.caller.origin === 'agent' ? maskKeysIn(envelope) : envelope;
+const needsRuntime = () => Promise.reject(new TillerError('runtime_unavailable', 'This command needs the runtime.'));
+
+/** The guard's rules are in the runtime, so whatever would need them is refused. */
+const guard: Guard = { judgeShell: needsRuntime, judgeChange: needsRuntime, isAutonomous: () => false };
+
+export function run(request: unknown, caller: Caller, services: ClientServices): Promise<Envelope> {
+  const call = { caller, guard, logger: new Logger(services.config.log), deadline: new Deadline(MAX_WAIT_MS) };
+  return respond(request, caller, undefined, ({ command, args }) =>
+    command.inClient ? dispatch({ command, args }, { ...services, ...call }) : needsRuntime(),
+  );
 }

@@ -2,7 +2,7 @@ import { createRequire, register } from 'node:module';
 import { dirname } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { compileFunction, constants } from 'node:vm';
-import type { Code } from '../apps/operations/code/source.ts';
+import type { Code } from '../core/code.ts';
 import { messageOf, TillerError } from '../core/errors.ts';
 
 const PARAMETERS = ['exports', 'require', 'module', '__filename', '__dirname'];

@@ -1,6 +1,7 @@
 // Runs a user's JavaScript: an extractor, a Script or an Intent's agent. runner.py does the same for Python.
-import type { Code } from '../apps/operations/code/source.ts';
+
 import { Channel } from '../core/channel.ts';
+import type { Code } from '../core/code.ts';
 import { TillerError } from '../core/errors.ts';
 import { parentPipe } from '../process/parent.ts';
 import { checkSyntax, type EntryPoint, load } from './load.ts';
@@ -64,7 +65,10 @@ const METHODS: Record<string, (params: Params) => unknown> = {
     const matches = [];
     for (const found of text.matchAll(new RegExp(pattern, `${flags}g`))) {
       if (matches.length === MAX_MATCHES)
-        throw new TillerError('match_limit', `The pattern matches more than ${MAX_MATCHES} times. Narrow it.`);
+        throw new TillerError(
+          'extraction_match_limit',
+          `The pattern matches more than ${MAX_MATCHES} times. Narrow it.`,
+        );
       const named = Object.entries(found.groups ?? {}).map(([name, group]) => [name, group ?? null]);
       matches.push({
         match: found[0],

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Apps, type Fence } from '../apps/apps.ts';
+import { Apps } from '../apps/apps.ts';
 import { GoalWork } from '../apps/operations/goal-work.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { TillerError } from '../core/errors.ts';
@@ -11,17 +11,17 @@ import { Settings } from '../core/settings.ts';
 import { VERSION } from '../core/version.ts';
 import { Events } from '../events/events.ts';
 import { Goals } from '../goals/goals.ts';
-import { MailboxServer, type RequestHandler } from '../mailbox/server.ts';
+import { MailboxServer } from '../mailbox/server.ts';
 import { Terminals } from '../terminal/terminals.ts';
 import { assembleWindows } from '../window/assemble.ts';
 import { RequestGuard } from './request-guard.ts';
-import { scriptTools } from './script-tools.ts';
+import { scriptCommands } from './script-commands.ts';
 import { requestHandler } from './serve.ts';
 import { runtimeSettings, settingsSections } from './settings.ts';
 import { RuntimeSupervisor } from './supervisor.ts';
 import type { Services } from './table.ts';
 
-const TIDY_EVERY_MS = 1000;
+const SWEEP_EVERY_MS = 1000;
 
 /** The one process of a config folder that holds shells, browsers and operations. It goes when it has had nothing to hold for a while. */
 export class Runtime {
@@ -39,16 +39,11 @@ export class Runtime {
     const settings = new Settings(config.settings, settingsSections, logger);
     const events = new Events(config, logger);
     const terminals = new Terminals(config, settings, logger);
-    const tools = scriptTools((request, signal) => dispatch(request, signal));
     const guard: RequestGuard = new RequestGuard(config, settings, events, terminals.sessions, (id) =>
       goals.isAutonomous(id),
     );
-    const fence: Fence = (path, caller, tool) =>
-      guard.judgeChange(
-        { type: 'write', path },
-        { caller, tool, guard, logger, confirmed: false, deadline: apps.deadline() },
-      );
-    const apps = new Apps(config, settings, tools, fence, logger);
+    const findCommand = scriptCommands(() => this.#services);
+    const apps = new Apps(config, settings, findCommand, logger);
     const goals = new Goals(config, terminals.sessions, new GoalWork(apps), events, logger);
     const supervisor = new RuntimeSupervisor(guard, terminals.sessions, goals);
     const { sessions, defaultSessions } = terminals;
@@ -67,12 +62,12 @@ export class Runtime {
       logger,
       ...windows,
     };
-    this.#timer = setInterval(() => this.#tidy(), TIDY_EVERY_MS);
-    const dispatch: RequestHandler = requestHandler(this.#services);
+    this.#timer = setInterval(() => this.#sweep(), SWEEP_EVERY_MS);
+    const handle = requestHandler(this.#services);
     mailbox.serve((request, signal) => {
       // Asking whether the runtime is still there must not be what keeps it.
       if (request.command !== 'runtime.describe') this.#neededAt = performance.now();
-      return dispatch(request, signal);
+      return handle(request, signal);
     });
   }
 
@@ -102,7 +97,7 @@ export class Runtime {
     process.exit(0);
   }
 
-  #tidy(): void {
+  #sweep(): void {
     if (!this.mailbox.reachable) {
       void this.stop('its config folder was deleted or taken over');
       return;
@@ -112,7 +107,7 @@ export class Runtime {
     events.collect();
     terminals.sweep();
     goals.sweep();
-    apps.tidy();
+    apps.sweep();
     void workspaces.tidy();
     const holdsSomething =
       [this.mailbox, goals, apps, workspaces].some(({ busy }) => busy) || terminals.sessions.live().length > 0;

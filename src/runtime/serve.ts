@@ -3,7 +3,7 @@ import { failureFor } from '../command/reply.ts';
 import type { Caller } from '../core/caller.ts';
 import { Deadline, MAX_WAIT_MS } from '../core/deadline.ts';
 import { TillerError } from '../core/errors.ts';
-import { maskKeys, maskKeysIn } from '../core/redaction/index.ts';
+import { maskKeys } from '../core/redaction/index.ts';
 import { suggest } from '../core/suggest.ts';
 import { VERSION } from '../core/version.ts';
 import type { Request } from '../mailbox/protocol.ts';
@@ -20,8 +20,8 @@ export function requestHandler(services: Services): RequestHandler {
       // Without a block there is no waiting here, which keeps a sender's requests in their order.
       if (request.block) caller = await services.workspaces.withTrueOrigin(caller);
       if (request.command === 'app') {
-        const envelope = await services.apps.run(request.args ?? {}, caller);
-        return { ok: true, ...(caller.origin === 'agent' ? maskKeysIn(envelope) : envelope) };
+        const { apps, guard, logger } = services;
+        return { ok: true, ...(await apps.run(request.args ?? {}, { caller, guard, logger })) };
       }
       const invocation = parse(findCommand(request.command), request.args ?? {});
       const deadline = new Deadline(MAX_WAIT_MS, signal);

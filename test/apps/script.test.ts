@@ -143,10 +143,9 @@ pageTest('permissions gate ctx.call, and a refusal is a result', async ({ visit,
     (await bridge.script(source, { inputs: { calls }, ...spec })).result;
   const evaluate = ['web-eval', { script: '1' }];
   expect(
-    await errorsOf(
-      [evaluate, ['os_run', { command: 'true' }], ['intent', {}], ['nonsense'], ['web-command'], ['web-click', {}]],
-      { target },
-    ),
+    await errorsOf([evaluate, ['os_run', { command: 'true' }], ['intent', {}], ['nonsense'], ['web-click', {}]], {
+      target,
+    }),
   ).toEqual([
     ...[
       'command_not_in_default_allowlist',
@@ -154,7 +153,7 @@ pageTest('permissions gate ctx.call, and a refusal is a result', async ({ visit,
       'command_not_in_catalog',
       'command_not_in_catalog',
     ],
-    ...['command_permanently_denied', 'missing_argument'],
+    ...['missing_argument'],
   ]);
   expect(
     await errorsOf([evaluate, ['web-click', { selector: { text: 'Add' } }]], { target, permissions: ['app.test'] }),

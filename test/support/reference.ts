@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import type { AppCommand } from '../../src/apps/commands/define.ts';
-import { appCommands, REPLACED } from '../../src/apps/commands/table.ts';
+import { commandsByName, type OperationList, operationOf } from '../../src/apps/commands/table.ts';
 import { isPage, PLATFORMS, providersOf, type StepName, stepSchema, stepsOf } from '../../src/apps/model/actions.ts';
 import { UNUSED } from '../../src/apps/model/target.ts';
 import { optionSyntax, usage } from '../../src/cli/help.ts';
@@ -64,7 +63,7 @@ function argumentsOf(input: z.ZodObject, leftOut = ADDRESS): string {
     ([name, schema]) =>
       !leftOut.includes(name) &&
       Object(schema).description !== UNUSED &&
-      (required.includes(name) || !['packageName', 'bundleId'].includes(name)),
+      (required.includes(name) || !['packageName', 'bundleId', 'requestId'].includes(name)),
   );
   const mark = (name: string, fallback: unknown) =>
     required.includes(name) ? '*' : fallback === undefined || typeof fallback === 'object' ? '' : `=${fallback}`;
@@ -73,11 +72,11 @@ function argumentsOf(input: z.ZodObject, leftOut = ADDRESS): string {
 
 const anchor = (name: string) => `[${code(name)}](#${name})`;
 
-function commandRow({ name, domain, summary, details = '', operations }: AppCommand): string[] {
-  const only = operations[''];
-  return only
-    ? [code(name), domain, argumentsOf(only.input), `${summary} ${details}`.trim(), code(only.permission)]
-    : [anchor(name), domain, '`operation*`', summary, ''];
+function commandRow([first]: OperationList): string[] {
+  const { name, domain, summary, details = '', input, permission, group } = first;
+  return group
+    ? [anchor(group.name), domain, '`operation*`', group.summary, '']
+    : [code(name), domain, argumentsOf(input), `${summary} ${details}`.trim(), code(permission)];
 }
 
 function actionTable(onPage: boolean): string {
@@ -96,33 +95,22 @@ function actionTable(onPage: boolean): string {
 
 /** Renders docs/app-reference.md from the table of app commands. */
 export function appReference(): string {
-  const several = appCommands.filter(({ operations }) => !operations['']);
+  const all = [...commandsByName.values()];
+  const several = all.flatMap((operations) => (operations[0].group ? { ...operations[0].group, operations } : []));
   return `${[
     '# App reference',
     '<!-- Generated from the table of app commands by `npm run docs`. -->',
     "This page lists the commands of `tiller app` and of the MCP tool `run`. `*` marks a required argument, and `=` gives a default. For each argument's type and meaning, run `tiller app --help COMMAND` or call `capabilities`.",
     'Besides the arguments shown, a command takes the ids of its [page](apps.md#browsers) or [device](phones.md#targets). A single command, outside an Intent or a Script, also takes a [`requestId`](apps.md#when-an-action-fails).',
     '## Commands',
-    "This has every command of AI App Bridge, whose tools and envelope Tiller shares, and Tiller's own. Each works, except the last rows, which need a library inside the app and say what to use instead.",
-    table(
-      ['Command', 'Domain', 'Arguments', 'Does', 'Script permission'],
-      [
-        ...appCommands.map(commandRow),
-        ...Object.entries(REPLACED).map(([name, replacement]) => [
-          code(name),
-          '',
-          '',
-          `Replaced by ${replacement}.`,
-          '',
-        ]),
-      ],
-    ),
+    "Tiller shares its tools and its envelope with AI App Bridge, and has each of that program's commands that needs no library inside the app.",
+    table(['Command', 'Domain', 'Arguments', 'Does', 'Script permission'], all.map(commandRow)),
     ...several.flatMap(({ name, summary, details, operations }) => [
       `## ${name}`,
       [summary, details].filter(Boolean).join(' '),
       table(
         ['`operation`', 'Arguments', 'Does'],
-        Object.entries(operations).map(([operation, it]) => [code(operation), argumentsOf(it.input), it.summary ?? '']),
+        operations.map((it) => [code(operationOf(it)), argumentsOf(it.input), it.summary]),
       ),
     ]),
     '## Intent actions',

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { missingArgument } from '../../core/errors.ts';
 import { partsOf } from '../model/target.ts';
-import type { AppCommand } from './define.ts';
-import { nativeScreen } from './device-address.ts';
-import { READS, taskRow } from './device-rows.ts';
-import { commandsIn, newActionId, row } from './rows.ts';
+import { operationsOf, READS } from './define.ts';
+import { newActionId } from './screen/actions.ts';
+import { nativeScreen, screenCommand } from './screen/address.ts';
+import { plainTask } from './screen/device.ts';
 
 const LOGCAT = {
   lines: z.int().min(1).max(100_000).default(200).describe('The last so many.'),
@@ -37,39 +37,47 @@ const LOGCAT = {
     .default('threadtime'),
 };
 
-const logcat = row(
-  nativeScreen,
-  { permission: 'capture.read', stream: 'logs', givesText: ({ clear }) => !clear },
-  { ...LOGCAT, clear: z.boolean().optional().describe("Empty the device's log first.") },
-  async (place, { clear, ...options }, { deadline }) => {
-    if (options.appPid && !partsOf(place.target).app) throw missingArgument('packageName');
-    if (clear) await place.change({ operation: 'clearLog' }, newActionId(), deadline);
-    return place.ask({ ...options, operation: 'logcat' }, deadline);
+export const logcat = screenCommand(nativeScreen, {
+  name: 'logcat',
+  summary: "Give an Android device's log as text.",
+  permission: 'capture.read',
+  effect: 'reads',
+  stream: 'logs',
+  givesText: ({ clear }) => !clear,
+  input: { ...LOGCAT, clear: z.boolean().optional().describe("Empty the device's log first.") },
+  policy: {},
+  async handle(device, { clear, ...options }, { deadline }) {
+    if (options.appPid && !partsOf(device.target).app) throw missingArgument('packageName');
+    if (clear) await device.change({ operation: 'clearLog' }, newActionId(), deadline);
+    return device.ask({ ...options, operation: 'logcat' }, deadline);
   },
-);
+});
 
-const helperRow = (operation: 'helperStart' | 'helperStop', summary: string) =>
-  taskRow(nativeScreen, { mutation: true, summary }, {}, () => ({ operation }));
-
-const uiaRuntime: AppCommand = {
-  name: 'uia-runtime',
-  domain: 'advanced',
-  platform: 'android',
-  role: 'expert',
-  summary: "Install, stop or look at Appium's UiAutomator2 helper, which reads the screen quickly and types any text.",
-  operations: {
-    status: taskRow(nativeScreen, { ...READS, summary: 'Say whether it is installed, and running.' }, {}, () => ({
+export const uiaRuntimeCommands = operationsOf(
+  {
+    name: 'uia-runtime',
+    summary:
+      "Install, stop or look at Appium's UiAutomator2 helper, which reads the screen quickly and types any text.",
+    platform: 'android',
+    role: 'expert',
+  },
+  [
+    plainTask(nativeScreen, 'status', 'Say whether it is installed, and running.', READS, {
       operation: 'helperStatus',
-    })),
-    start: helperRow('helperStart', 'Install it if need be, and start it. From then on it starts when it is needed.'),
-    stop: helperRow(
-      'helperStop',
-      'Stop it, and use the stock tools until the next start, or until the device has been idle for 10 minutes.',
+    }),
+    plainTask(
+      nativeScreen,
+      'start',
+      'Install it if need be, and start it. From then on it starts when it is needed.',
+      {},
+      { operation: 'helperStart' },
     ),
-  },
-};
-
-export const androidTools = [
-  ...commandsIn('diagnostics', [['logcat', "Give an Android device's log as text.", logcat]]),
-  uiaRuntime,
-];
+    plainTask(
+      nativeScreen,
+      'stop',
+      'Stop it, and use the stock tools until the next start, or until the device has been idle for 10 minutes.',
+      {},
+      { operation: 'helperStop' },
+    ),
+  ],
+);

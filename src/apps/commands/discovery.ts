@@ -4,19 +4,18 @@ import { invalidArgument, missingArgument, TillerError, toFailure } from '../../
 import { bytesOf, isRecord, type JsonObject } from '../../core/json.ts';
 import { maskKeysIn } from '../../core/redaction/index.ts';
 import type { AppIndex } from '../front.ts';
-import { INTENT_ACTIONS, isPage, PLATFORMS, PROVIDERS, providersOf, stepsOf } from '../model/actions.ts';
+import { isPage, PLATFORMS, PROVIDERS, providersOf, stepsOf } from '../model/actions.ts';
 import { decisionFor } from '../operations/intent/decision.ts';
 import {
   type AppCommand,
+  chooseOperation,
+  commandsByName,
   DOMAINS,
-  type Operation,
-  operationNamed,
-  PERMISSIONS,
-  requestId,
-  takesRequestId,
-} from './define.ts';
-import { openShapes, pathUses } from './paths.ts';
-import { appCommands, findCommand } from './table.ts';
+  findCommands,
+  type OperationList,
+  operationOf,
+  scriptCatalog,
+} from './table.ts';
 
 const MAX_BYTES = 98_304;
 
@@ -42,7 +41,7 @@ const USAGE =
 export function capabilities(args: unknown): JsonObject {
   try {
     const { client_id: _, ...filters } = parseArguments(discoveryInput, args);
-    const reply = filters.command === undefined ? directory(filters) : detail(findCommand(filters.command), filters);
+    const reply = filters.command === undefined ? directory(filters) : detail(findCommands(filters.command), filters);
     const attemptedBytes = bytesOf(reply);
     if (attemptedBytes <= MAX_BYTES) return reply;
     const example = { command: 'intent', operation: 'decide', platform: 'web', action: 'tap' };
@@ -68,31 +67,33 @@ function directory({ domain, includeOptions, ...narrower }: Filters): JsonObject
       field: 'domain',
     });
   }
-  const entry = (command: AppCommand) =>
-    includeOptions ? detail(command, {}) : { command: command.name, summary: command.summary };
+  const entry = (commands: OperationList) => {
+    const { name, summary } = commands[0].group ?? commands[0];
+    return includeOptions ? detail(commands, {}) : { command: name, summary };
+  };
   const listed = (domain === undefined ? Object.keys(DOMAINS) : [domain]).map((name) => [
     name,
-    appCommands.filter((it) => it.domain === name).map(entry),
+    [...commandsByName.values()].filter(([first]) => first.domain === name).map(entry),
   ]);
   return {
     ok: true,
     surface: 'compact',
     supportedTargets: PLATFORMS,
-    commandDomains: DOMAINS,
+    commandDomains: Object.fromEntries(Object.entries(DOMAINS).map(([name, [summary]]) => [name, summary])),
     usage: USAGE,
     domains: Object.fromEntries(listed),
   };
 }
 
-function detail(command: AppCommand, { command: _, includeOptions: _all, domain, ...selection }: Filters): JsonObject {
+function detail(all: OperationList, { command: _, includeOptions: _all, domain, ...selection }: Filters): JsonObject {
   if (domain !== undefined) throw invalidArgument('domain', 'give command or domain, not both.');
-  const { name, summary, details, platform, role = 'capability' } = command;
-  const chosen = operationsOf(command, selection);
-  const inputSchema = schemaOf(command, chosen);
-  const operations = chosen.map(([, operation]) => operation);
-  const permission = operations.find((operation) => operation.permission)?.permission ?? null;
-  const mutation = operations.every((operation) => operation.mutation);
-  const mayMutate = operations.some((operation) => operation.mutation);
+  const { name, summary, details, platform = 'host' as const } = all[0].group ?? all[0];
+  const role = all[0].group?.role ?? 'capability';
+  const chosen = narrow(all, name, selection);
+  const inputSchema = schemaOf(chosen);
+  const permission = chosen.find((command) => command.permission)?.permission ?? null;
+  const mutation = chosen.every(({ effect }) => effect !== 'reads');
+  const mayMutate = chosen.some(({ effect }) => effect !== 'reads');
   return {
     ok: true,
     command: name,
@@ -126,28 +127,18 @@ function detail(command: AppCommand, { command: _, includeOptions: _all, domain,
   };
 }
 
-/** The commands that each permission opens to `ctx.call`. */
-export function scriptCatalog(): Record<string, string[]> {
-  const allowedBy = (permission: string) =>
-    appCommands.filter(({ operations }) => Object.values(operations).some((it) => it.permission === permission));
-  const tools: Record<string, string[]> = { 'terminal.run': ['os_*'], 'window.control': ['window_*'] };
-  return Object.fromEntries(
-    PERMISSIONS.map((permission) => [permission, tools[permission] ?? allowedBy(permission).map(({ name }) => name)]),
-  );
-}
-
-function operationsOf(command: AppCommand, { operation, platform, provider, action }: Filters): [string, Operation][] {
-  if (operation !== undefined && command.operations[''])
-    throw invalidArgument('operation', `${command.name} has no operations.`);
+function narrow(
+  commands: OperationList,
+  name: string,
+  { operation, platform, provider, action }: Filters,
+): AppCommand[] {
+  if (operation !== undefined && !commands[0].group) throw invalidArgument('operation', `${name} has no operations.`);
   const narrower = platform ? 'platform' : provider ? 'provider' : action === undefined ? undefined : 'action';
-  if (narrower && command.name === 'intent' && operation === undefined) throw missingArgument('operation');
-  if (narrower && (command.name !== 'intent' || operation !== 'decide'))
+  if (narrower && name === 'intent' && operation === undefined) throw missingArgument('operation');
+  if (narrower && (name !== 'intent' || operation !== 'decide'))
     throw invalidArgument(narrower, 'narrows only the operation decide of intent.');
-  const all =
-    operation === undefined
-      ? Object.entries(command.operations)
-      : [[operation, operationNamed(command.operations, operation)] as [string, Operation]];
-  if (command.name !== 'intent') return all;
+  const all = operation === undefined ? commands : [chooseOperation(commands, operation)];
+  if (name !== 'intent') return all;
 
   const pairs = (platform ? [platform] : PLATFORMS).flatMap((each) =>
     providersOf(each)
@@ -155,10 +146,7 @@ function operationsOf(command: AppCommand, { operation, platform, provider, acti
       .map((it) => stepsOf(each, it).map((name) => ({ name, onPage: isPage(each, it) }))),
   );
   if (pairs.length === 0)
-    throw invalidArgument(
-      'provider',
-      `${platform} has only ${Object.keys(INTENT_ACTIONS[platform ?? 'web']).join(', ')}.`,
-    );
+    throw invalidArgument('provider', `${platform} has only ${providersOf(platform ?? 'web').join(', ')}.`);
   const offered = [...new Set(pairs.flat().map(({ name }) => name))];
   const steps = pairs.flat().filter(({ name }) => (action ?? name) === name);
   if (steps.length === 0)
@@ -167,20 +155,16 @@ function operationsOf(command: AppCommand, { operation, platform, provider, acti
       `there is no action ${action?.slice(0, 60)} here. Choose from: ${offered.join(', ')}.`,
     );
   // The runtime checks an action once it knows the Intent's provider, so the table's own schema leaves it open.
-  return all.map(([name, it]) => [
-    name,
-    name === 'decide' ? { ...it, input: it.input.extend({ decision: decisionFor(steps) }) } : it,
-  ]);
+  const decision = decisionFor(steps);
+  return all.map((it) => (it.name === 'intent.decide' ? { ...it, input: it.input.extend({ decision }) } : it));
 }
 
-function schemaOf(command: AppCommand, operations: [string, Operation][]): JsonObject {
-  const forms = operations.map(([name, operation]) => {
-    const shape = {
-      ...(name && { operation: z.literal(name) }),
-      ...operation.input.shape,
-      ...(takesRequestId(command, operation) && { requestId }),
-    };
-    return z.strictObject(shape).meta({ description: operation.summary });
+function schemaOf(commands: AppCommand[]): JsonObject {
+  const forms = commands.map((command) => {
+    const { group, input, summary: description } = command;
+    return group
+      ? z.strictObject({ operation: z.literal(operationOf(command)), ...input.shape }).meta({ description })
+      : input;
   });
   const [only] = forms;
   const schema = z.toJSONSchema(only && forms.length === 1 ? only : z.union(forms), { io: 'input' });
@@ -200,36 +184,20 @@ function propertiesOf(schema: JsonObject): Record<string, JsonObject> {
   return Object.assign({}, ...forms.map((form) => (isRecord(form) ? form.properties : {})));
 }
 
-/** Whether any of its arguments, or of an action that it takes, is a path that is written. */
-function writesFiles({ input }: Operation): boolean {
-  let found = false;
-  z.toJSONSchema(input, {
-    io: 'input',
-    override: ({ zodSchema }) => {
-      found ||= pathUses.get(zodSchema)?.use === 'write' || openShapes.has(zodSchema);
-    },
-  });
-  return found;
-}
-
 export function appIndex(): AppIndex {
   const typeOf = ({ type, anyOf }: JsonObject) =>
     typeof type === 'string' ? type : Array.isArray(anyOf) && anyOf[0]?.type === 'string' ? 'text-or-json' : 'json';
-  const entries = appCommands.map((command) => {
-    const properties = Object.entries(propertiesOf(schemaOf(command, Object.entries(command.operations))));
-    const routes = Object.entries(command.operations).map(([name, it]) => [
-      name,
-      {
-        inClient: it.inClient || undefined,
-        startsProcess: it.startsProcess,
-        writesFiles: writesFiles(it) || undefined,
-      },
-    ]);
-    const flags = Object.fromEntries(properties.map(([name, property]) => [name, typeOf(property)]));
-    return [
-      command.name,
-      { domain: command.domain, summary: command.summary, flags, routes: Object.fromEntries(routes) },
-    ];
+  const routeOf = ({ inClient, startsProcess, policy }: AppCommand) => ({
+    inClient,
+    startsProcess,
+    writesFiles: policy.writes && true,
+  });
+  const entries = [...commandsByName].map(([name, commands]) => {
+    const [first] = commands;
+    const properties = Object.entries(propertiesOf(schemaOf(commands)));
+    const flags = Object.fromEntries(properties.map(([flag, property]) => [flag, typeOf(property)]));
+    const routes = Object.fromEntries(commands.map((command) => [operationOf(command), routeOf(command)]));
+    return [name, { domain: first.domain, summary: (first.group ?? first).summary, flags, routes }];
   });
   return Object.fromEntries(entries);
 }

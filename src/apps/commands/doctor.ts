@@ -2,27 +2,32 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { hasDisplay, locateBrowser } from '../../browser/locate.ts';
 import { browserSettings } from '../../browser/settings.ts';
+import type { Call } from '../../command/call.ts';
+import { commandsOf } from '../../command/command.ts';
 import { currentEnvironment } from '../../core/caller.ts';
 import type { ConfigFolder } from '../../core/config-folder.ts';
 import { Deadline } from '../../core/deadline.ts';
 import { messageOf } from '../../core/errors.ts';
-import { Logger } from '../../core/logger.ts';
 import { Settings } from '../../core/settings.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
 import { findProgram, installLine } from '../../process/programs.ts';
 import { type Finding, finding } from '../model/device.ts';
-import { iosIds, unused } from '../model/target.ts';
+import { iosIds } from '../model/target.ts';
 import { findPython } from '../operations/code/runner.ts';
 import { askOnce } from '../targets/device-host.ts';
-import { type AppCommand, type ClientContext, clientOperation } from './define.ts';
+import type { ClientFacts, ClientServices } from './define.ts';
 
 const EXAMINE_MS = 25_000;
 
 const AREAS = ['settings', 'terminal', 'web', 'android', 'ios'] as const;
 
+type Area = (typeof AREAS)[number];
 type Env = Record<string, string>;
+type Context = Call & ClientServices;
 
-function found(
+const define = commandsOf<ClientServices, ClientFacts>();
+
+function findingFor(
   platform: string,
   name: string,
   locate: () => string | undefined,
@@ -36,7 +41,7 @@ function found(
   }
 }
 
-function examineSettings({ config }: ClientContext): Finding[] {
+function examineSettings({ config }: Context): Finding[] {
   // Only the runtime's tables know every setting and action, and this must work with no runtime.
   const bundle: { settingsProblems(config: ConfigFolder): string[] } = require(join(__dirname, 'settings.cjs'));
   const findings = bundle.settingsProblems(config).map((problem) => {
@@ -49,17 +54,17 @@ function examineSettings({ config }: ClientContext): Finding[] {
 function examineTerminal(env: Env): Finding[] {
   const shell = env.SHELL || '/bin/sh';
   return [
-    found('terminal', 'shell', () => findProgram(shell, env, '/'), {
+    findingFor('terminal', 'shell', () => findProgram(shell, env, '/'), {
       status: 'missing',
       detail: `${shell} is no program`,
       fix: 'export SHELL=/bin/bash',
     }),
-    found('terminal', 'git', () => findProgram('git', env, '/'), {
+    findingFor('terminal', 'git', () => findProgram('git', env, '/'), {
       status: 'optional',
       detail: 'not installed, so no snapshots or review',
       fix: installLine('git'),
     }),
-    found('terminal', 'python', () => findPython({ cwd: '/', env }), {
+    findingFor('terminal', 'python', () => findPython({ cwd: '/', env }), {
       status: 'optional',
       detail: '',
       fix: installLine('python3'),
@@ -67,24 +72,18 @@ function examineTerminal(env: Env): Finding[] {
   ];
 }
 
-function examineWeb(env: Env, { config }: ClientContext): Finding[] {
-  const { path } = new Settings(config.settings, [browserSettings], new Logger(config.log), { partial: true }).get(
-    browserSettings,
-  );
+function examineWeb(env: Env, { config, logger }: Context): Finding[] {
+  const { path } = new Settings(config.settings, [browserSettings], logger, { partial: true }).get(browserSettings);
   const fix = path ? `Correct browser.path in ${config.settings}` : installLine('chromium', '--cask google-chrome');
   return [
-    found('web', 'browser', () => locateBrowser(path, env), { status: 'missing', detail: '', fix }),
+    findingFor('web', 'browser', () => locateBrowser(path, env), { status: 'missing', detail: '', fix }),
     hasDisplay(env)
       ? finding('web', 'display', 'ok', 'present')
       : finding('web', 'display', 'optional', 'none, so browsers and the window are headless'),
   ];
 }
 
-async function examine(
-  area: (typeof AREAS)[number],
-  wdaUrl: string | undefined,
-  context: ClientContext,
-): Promise<Finding[]> {
+async function examine(area: Area, wdaUrl: string | undefined, context: Context): Promise<Finding[]> {
   const env = context.caller.env ?? currentEnvironment();
   if (area === 'settings') return examineSettings(context);
   if (area === 'terminal') return examineTerminal(env);
@@ -97,7 +96,7 @@ async function examine(
   );
 }
 
-async function report(areas: readonly (typeof AREAS)[number][], wdaUrl: string | undefined, context: ClientContext) {
+async function report(areas: readonly Area[], wdaUrl: string | undefined, context: Context) {
   const findings = (await Promise.all(areas.map((area) => examine(area, wdaUrl, context)))).flat();
   const isReady = (area: string) => findings.every(({ platform, status }) => platform !== area || status !== 'missing');
   return { ready: Object.fromEntries(areas.map((area) => [area, isReady(area)])), findings };
@@ -108,35 +107,24 @@ export const DOCTOR_INPUT = {
   wdaUrl: iosIds.wdaUrl.describe("Also ask the WebDriverAgent at this URL whether it's there."),
 };
 
-export const doctor: AppCommand = {
+export const doctor = define({
   name: 'doctor',
-  domain: 'core',
-  platform: 'host',
   summary: "Say what is installed and reachable for each platform, and how to mend what isn't.",
-  operations: {
-    '': clientOperation({
-      startsProcess: true,
-      input: DOCTOR_INPUT,
-      handle: ({ platform, wdaUrl }, context) => report(platform ? [platform] : AREAS, wdaUrl, context),
-    }),
-  },
-};
+  inClient: true,
+  effect: 'reads',
+  startsProcess: true,
+  input: DOCTOR_INPUT,
+  policy: {},
+  handle: ({ platform, wdaUrl }, context) => report(platform ? [platform] : AREAS, wdaUrl, context),
+});
 
-export const iosDoctor: AppCommand = {
+export const iosDoctor = define({
   name: 'ios-doctor',
-  domain: 'ios',
-  platform: 'host',
   summary: 'The same as doctor, for iOS alone.',
-  operations: {
-    '': clientOperation({
-      startsProcess: true,
-      input: {
-        wdaUrl: DOCTOR_INPUT.wdaUrl,
-        deviceId: unused(z.string()),
-        bundleId: unused(z.string()),
-        wdaRunnerBundleId: unused(z.string()),
-      },
-      handle: ({ wdaUrl }, context) => report(['ios'], wdaUrl, context),
-    }),
-  },
-};
+  inClient: true,
+  effect: 'reads',
+  startsProcess: true,
+  input: { wdaUrl: DOCTOR_INPUT.wdaUrl },
+  policy: {},
+  handle: ({ wdaUrl }, context) => report(['ios'], wdaUrl, context),
+});

@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { commandsOf } from '../../command/command.ts';
+import { filePath } from '../../command/fields.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { invalidArgument, TillerError, toFailure } from '../../core/errors.ts';
 import { type JsonObject, sortedJson } from '../../core/json.ts';
@@ -7,9 +9,19 @@ import { operationId } from '../operations/evidence/operations.ts';
 import { sha256 } from '../operations/evidence/record.ts';
 import type { Paging, ScriptRecord } from '../operations/script/record.ts';
 import { ScriptRun } from '../operations/script/run.ts';
+import type { Scripts } from '../operations/script/scripts.ts';
 import { freeze, scriptSpec } from '../operations/script/spec.ts';
-import { type AppCommand, type AppContext, operation } from './define.ts';
-import { inputPath, outputPath } from './paths.ts';
+import { type AppFacts, operationsOf } from './define.ts';
+
+interface Services {
+  scripts: Scripts;
+  /** The commands that each permission opens to `ctx.call`. */
+  scriptCatalog(): Record<string, string[]>;
+}
+
+type Context = Services & { deadline: Deadline };
+
+const define = commandsOf<Services, AppFacts>();
 
 const paging = {
   afterSequence: z.int().min(0).optional().describe('Give the events after this eventSequence.'),
@@ -29,18 +41,15 @@ const latest = ({ log }: ScriptRecord) => Math.max(0, log.sequence - 10);
 const needsAttention = (script: ScriptRecord) =>
   script.hasEnded || script.status === 'waiting_for_agent' || script.status.startsWith('paused');
 
-async function waitOn(
-  script: ScriptRecord,
-  condition: () => boolean,
-  ms: number,
-  deadline: Deadline,
-): Promise<JsonObject> {
-  const timedOut =
-    script instanceof ScriptRun && !(await deadline.within(ms).until(script.changed.subscribe, condition));
-  return { timedOut, waitMs: ms };
+async function waitOn(script: ScriptRecord, waitMs: number | undefined, deadline: Deadline, isOver = needsAttention) {
+  if (waitMs === undefined) return {};
+  const hasCome =
+    !(script instanceof ScriptRun) ||
+    (await deadline.within(waitMs).until(script.changed.subscribe, () => isOver(script)));
+  return { timedOut: !hasCome, waitMs };
 }
 
-function reply(script: ScriptRecord, view: View, { apps }: AppContext, more: JsonObject = {}): JsonObject {
+function reply(script: ScriptRecord, view: View, { scriptCatalog }: Context, more: JsonObject = {}): JsonObject {
   const isInline = script.status === 'completed' && view.waitMs !== undefined;
   const { afterSequence = script.log.sequence, limit } = view;
   return {
@@ -51,7 +60,7 @@ function reply(script: ScriptRecord, view: View, { apps }: AppContext, more: Jso
         ? undefined
         : script.log.history(script.start.target, afterSequence, limit),
     ...(isInline && { result: script.result(), persisted: true }),
-    catalog: view.includeCatalog ? apps.scriptCatalog() : undefined,
+    catalog: view.includeCatalog ? scriptCatalog() : undefined,
     ...more,
   };
 }
@@ -59,10 +68,10 @@ function reply(script: ScriptRecord, view: View, { apps }: AppContext, more: Jso
 /** Runs an operation on a Script. Its reply is the snapshot whether it worked or not, so the caller can always go on. */
 async function onScript(
   args: View & { operationId: string },
-  context: AppContext,
+  context: Context,
   work: (script: ScriptRecord) => unknown,
 ): Promise<JsonObject> {
-  const { scripts } = context.apps;
+  const { scripts } = context;
   const before = scripts.get(args.operationId);
   const view = { afterSequence: before.log.sequence, ...args };
   try {
@@ -72,56 +81,56 @@ async function onScript(
     return reply(before, view, context, { ...toFailure(error) });
   }
   const script = scripts.live.get(args.operationId) ?? before;
-  const waited =
-    args.waitMs === undefined ? {} : await waitOn(script, () => needsAttention(script), args.waitMs, context.deadline);
-  return reply(script, view, context, waited);
+  return reply(script, view, context, await waitOn(script, args.waitMs, context.deadline));
 }
 
-function assertLive(script: ScriptRecord): asserts script is ScriptRun {
-  if (!(script instanceof ScriptRun))
-    throw new TillerError('operation_stopped', `The Script is ${script.status}, and nothing was done.`);
+function live(script: ScriptRecord): ScriptRun {
+  if (script instanceof ScriptRun) return script;
+  throw new TillerError('operation_stopped', `The Script is ${script.status}, and nothing was done.`);
 }
 
-const start = operation({
+const start = define({
+  name: 'start',
   summary: 'Run it. With waitMs the result comes inline when it ends in time.',
-  mutation: true,
   startsProcess: true,
   input: {
     script: scriptSpec,
     operationId: operationId.optional(),
     waitMs: thenWait,
-    recordingDir: outputPath
-      .optional()
-      .describe('A new folder that gets every record, and a screenshot of every step.'),
-    pythonPath: inputPath.optional(),
+    recordingDir: filePath.optional().describe('A new folder that gets every record, and a screenshot of every step.'),
+    pythonPath: filePath.optional(),
   },
+  policy: { reads: ['script.sourcePath', 'script.cwd', 'script.target.adb', 'pythonPath'], writes: ['recordingDir'] },
   async handle({ script: spec, pythonPath, waitMs, ...options }, context) {
     if (pythonPath !== undefined && spec.language !== 'python')
       throw invalidArgument('pythonPath', 'is for a Python Script.');
-    const { apps, caller, deadline } = context;
-    const script = apps.scripts.start({ ...freeze(spec, caller.cwd, 'script'), pythonPath }, caller, options);
-    const waited = waitMs === undefined ? {} : await waitOn(script, () => needsAttention(script), waitMs, deadline);
+    const { scripts, caller, deadline } = context;
+    const script = scripts.start({ ...freeze(spec, caller.cwd, 'script'), pythonPath }, caller, options);
+    const waited = await waitOn(script, waitMs, deadline);
     return reply(script, { afterSequence: latest(script), waitMs }, context, waited);
   },
 });
 
-const wait = operation({
+const wait = define({
+  name: 'wait',
   summary: 'Wait for the next event after afterSequence. Without one, wait for its end, a question or a pause.',
+  effect: 'reads',
   input: { operationId, waitMs: waitMs.default(30_000), until: z.enum(['event', 'attention']).optional(), ...paging },
+  policy: {},
   async handle(args, context) {
-    const script = context.apps.scripts.get(args.operationId);
+    const script = context.scripts.get(args.operationId);
     const { afterSequence = 0, until = args.afterSequence === undefined ? 'attention' : 'event' } = args;
     const isOver = () =>
       until === 'event' ? script.hasEnded || script.log.sequence > afterSequence : needsAttention(script);
-    const waited = await waitOn(script, isOver, args.waitMs, context.deadline);
+    const waited = await waitOn(script, args.waitMs, context.deadline, isOver);
     const from = args.afterSequence ?? (until === 'event' ? 0 : latest(script));
     return reply(script, { ...args, afterSequence: from }, context, waited);
   },
 });
 
-const decide = operation({
+const decide = define({
+  name: 'decide',
   summary: 'Answer its pendingQuestion. The same answer may be sent twice.',
-  mutation: true,
   input: {
     operationId,
     requestId: z.string().max(100),
@@ -130,6 +139,7 @@ const decide = operation({
     waitMs: thenWait,
     ...paging,
   },
+  policy: {},
   handle: ({ requestId, revision, decision, ...args }, context) =>
     onScript(args, context, (script) => {
       const { question, log } = script;
@@ -144,104 +154,104 @@ const decide = operation({
       }
       if (answered?.facts.decisionSha256 === sha256(sortedJson(decision))) return;
       if (answered) throw invalidArgument('decision', `${requestId} has been answered, and differently.`);
-      assertLive(script);
-      script.answer(requestId, decision);
+      live(script).answer(requestId, decision);
     }),
 });
 
-export const script: AppCommand = {
-  name: 'script',
-  domain: 'execution',
-  role: 'execution',
-  platform: 'multi',
-  summary: 'Run your own JavaScript or Python, whose main(ctx) drives apps and terminals with ctx.call.',
-  details:
-    'ctx has inputs, target, call(command, args), assert({name, condition, evidence}) (assert_ in Python), progress, checkpoint, resume, controlPoint and askAgent. ' +
-    "A call gives {ok, result, evidence} and doesn't throw. The status completed says nothing about assertions: see rollingSummary.",
-  operations: {
-    start,
-    status: operation({
-      summary: 'Give its state and its events.',
-      input: { operationId, ...paging },
-      handle: (args, context) =>
-        reply(
-          context.apps.scripts.get(args.operationId),
-          { ...args, afterSequence: args.afterSequence ?? 0, withHistory: true },
-          context,
-        ),
-    }),
-    wait,
-    decide,
-    result: operation({
-      summary: 'Give what it returned, also after a restart of the runtime.',
-      input: { operationId },
-      handle({ operationId }, { apps }) {
-        const found = apps.scripts.get(operationId);
-        return {
-          command: 'script',
-          operationId,
-          status: found.status,
-          result: found.result(),
-          resultRef: found.resultRef,
-          persisted: true,
-        };
-      },
-    }),
-    pause: operation({
-      summary: 'Hold it at its next use of ctx. Its time goes on running.',
-      input: { operationId, ...paging },
-      handle: (args, context) =>
-        onScript(args, context, (found) => {
-          assertLive(found);
-          found.pause();
-        }),
-    }),
-    resume: operation({
-      summary: 'Let it go on, or restart one that crashed from its checkpoint.',
-      mutation: true,
-      startsProcess: true,
-      input: { operationId, waitMs: thenWait, ...paging },
-      handle: (args, context) =>
-        onScript(args, context, (found) =>
-          found instanceof ScriptRun ? found.resume() : context.apps.scripts.restart(found, context.caller),
-        ),
-    }),
-    cancel: operation({
-      summary: 'End its process. An action under way is waited for, and nothing is undone.',
-      input: { operationId, ...paging },
-      handle: (args, context) => onScript(args, context, (found) => context.apps.scripts.cancel(found)),
-    }),
-    list: operation({
-      summary: 'List the running Scripts.',
-      input: {},
-      handle: (_, { apps }) => ({
-        operations: [...apps.scripts.live].map(([operationId, { status, start }]) => ({
-          operationId,
-          status,
-          name: start.name,
-        })),
-      }),
-    }),
-    'runtime-status': operation({
-      summary: 'Say which languages this machine can run.',
-      startsProcess: true,
-      input: {},
-      handle(_, { caller }) {
-        const python = () => {
-          try {
-            return { available: true, executable: findPython(caller) };
-          } catch (error) {
-            return { available: false, message: toFailure(error).message };
-          }
-        };
-        return {
-          command: 'script',
-          runtimes: {
-            javascript: { available: true, executable: process.execPath, version: process.version },
-            python: python(),
-          },
-        };
-      },
-    }),
+const status = define({
+  name: 'status',
+  summary: 'Give its state and its events.',
+  effect: 'reads',
+  input: { operationId, ...paging },
+  policy: {},
+  handle: (args, context) =>
+    reply(context.scripts.get(args.operationId), { afterSequence: 0, ...args, withHistory: true }, context),
+});
+
+const result = define({
+  name: 'result',
+  summary: 'Give what it returned, also after a restart of the runtime.',
+  effect: 'reads',
+  input: { operationId },
+  policy: {},
+  handle({ operationId }, { scripts }) {
+    const script = scripts.get(operationId);
+    const { status, resultRef } = script;
+    return { command: 'script', operationId, status, result: script.result(), resultRef, persisted: true };
   },
-};
+});
+
+const pause = define({
+  name: 'pause',
+  summary: 'Hold it at its next use of ctx. Its time goes on running.',
+  effect: 'reads',
+  input: { operationId, ...paging },
+  policy: {},
+  handle: (args, context) => onScript(args, context, (script) => live(script).pause()),
+});
+
+const resume = define({
+  name: 'resume',
+  summary: 'Let it go on, or restart one that crashed from its checkpoint.',
+  startsProcess: true,
+  input: { operationId, waitMs: thenWait, ...paging },
+  policy: {},
+  handle: (args, context) =>
+    onScript(args, context, (script) =>
+      script instanceof ScriptRun ? script.resume() : context.scripts.restart(script, context.caller),
+    ),
+});
+
+const cancel = define({
+  name: 'cancel',
+  summary: 'End its process. An action under way is waited for, and nothing is undone.',
+  effect: 'reads',
+  input: { operationId, ...paging },
+  policy: {},
+  handle: (args, context) => onScript(args, context, (script) => context.scripts.cancel(script)),
+});
+
+const list = define({
+  name: 'list',
+  summary: 'List the running Scripts.',
+  effect: 'reads',
+  policy: {},
+  handle: (_, { scripts }) => ({
+    operations: [...scripts.live].map(([operationId, { status, start }]) => ({
+      operationId,
+      status,
+      name: start.name,
+    })),
+  }),
+});
+
+const runtimeStatus = define({
+  name: 'runtime-status',
+  summary: 'Say which languages this machine can run.',
+  effect: 'reads',
+  startsProcess: true,
+  policy: {},
+  handle(_, { caller }) {
+    const javascript = { available: true, executable: process.execPath, version: process.version };
+    let python: JsonObject;
+    try {
+      python = { available: true, executable: findPython(caller) };
+    } catch (error) {
+      python = { available: false, message: toFailure(error).message };
+    }
+    return { command: 'script', runtimes: { javascript, python } };
+  },
+});
+
+export const scriptCommands = operationsOf(
+  {
+    name: 'script',
+    summary: 'Run your own JavaScript or Python, whose main(ctx) drives apps and terminals with ctx.call.',
+    details:
+      'ctx has inputs, target, call(command, args), assert({name, condition, evidence}) (assert_ in Python), progress, checkpoint, resume, controlPoint and askAgent. ' +
+      "A call gives {ok, result, evidence} and doesn't throw. The status completed says nothing about assertions: see rollingSummary.",
+    platform: 'multi',
+    role: 'execution',
+  },
+  [start, status, wait, decide, result, pause, resume, cancel, list, runtimeStatus],
+);

@@ -1,77 +1,138 @@
-import { TillerError } from '../../core/errors.ts';
+import type { Command } from '../../command/command.ts';
+import { dispatch, type Incoming, parse } from '../../command/dispatch.ts';
+import { invalidArgument, missingArgument, TillerError } from '../../core/errors.ts';
+import { type JsonObject, nestsDeeperThan } from '../../core/json.ts';
 import { suggest } from '../../core/suggest.ts';
-import { androidActions } from './android-actions.ts';
-import { androidApps } from './android-apps.ts';
-import { androidTools } from './android-tools.ts';
-import { core } from './core.ts';
-import type { AppCommand } from './define.ts';
-import { flutter } from './flutter.ts';
-import { evidence, response, runtime } from './host-commands.ts';
-import { intent } from './intent.ts';
-import { ios } from './ios.ts';
-import { deviceOwnership } from './ownership.ts';
-import { script } from './script.ts';
-import { webPages } from './web.ts';
-import { webSessions } from './web-sessions.ts';
-import { webStorage } from './web-storage.ts';
-import { webViews } from './webview.ts';
+import type { Responses } from '../envelope/responses.ts';
+import type { Intents } from '../operations/intent/intents.ts';
+import type { Scripts } from '../operations/script/scripts.ts';
+import { PERMISSIONS } from '../operations/script/spec.ts';
+import { androidActionCommands } from './android-actions.ts';
+import { androidAppCommands } from './android-apps.ts';
+import { logcat, uiaRuntimeCommands } from './android-tools.ts';
+import { coreCommands } from './core.ts';
+import type { AppFacts, ClientFacts, ClientServices } from './define.ts';
+import { evidenceCommands } from './evidence.ts';
+import { flutterCommands } from './flutter.ts';
+import { type IdempotencyCache, withRequestId } from './idempotency-cache.ts';
+import { intentCommands } from './intent.ts';
+import { iosCommands } from './ios.ts';
+import { ownershipCommands } from './ownership.ts';
+import { runtimeCommands } from './runtime.ts';
+import type { ScreenServices } from './screen/address.ts';
+import { scriptCommands } from './script.ts';
+import { webPageCommands } from './web.ts';
+import { webSessionCommands, webStorageCommands } from './web-sessions.ts';
+import { webViewCommands } from './webview.ts';
 
-/** Every app command. `capabilities`, `run`, `tiller app`, `ctx.call` and the reference all come from this. */
-export const appCommands: readonly AppCommand[] = [
-  intent,
-  script,
-  runtime,
-  deviceOwnership,
-  evidence,
-  response,
-  ...core,
-  ...androidApps,
-  ...androidActions,
-  ...flutter,
-  ...webViews,
-  ...ios,
-  ...webSessions,
-  ...webPages,
-  webStorage,
-  ...androidTools,
-];
+const MAX_DEPTH = 64;
 
-/** Commands that manage a library inside the app, which Tiller doesn't need, with what does their job. */
-export const REPLACED: Record<string, string> = {
-  'web-session-start': 'web-open, or web-connect for a running browser',
-  'web-session-stop': 'web-close',
-  'web-provider-status': 'web-sessions',
-  'web-connect-info': 'web-open; a page needs no endpoint or token',
-  'web-command': 'web-click, web-input and the other web commands, or web-eval',
-  'web-execution': 'web-status; an action gives its own receipt',
-  'web-ui-observation': "summary.changes in an action's reply, or web-wait",
-  'web-executor': 'web-open and the other web commands, which use real input',
-  'executor-prepare': 'web-open or launch-app; there is nothing to build',
-  'android-executor': 'observe and act, on the app as it is installed',
-  'flutter-executor': 'observe and act, with the provider flutter',
-  'flutter-action': 'act, with the provider flutter',
-  'ui-observation': "summary.changes in an action's reply, or wait-for",
-  forward: 'the other commands as they are; they forward no port',
-  'remove-forward': 'the other commands as they are; they leave no port behind',
-  'ios-setup': 'ios-doctor, which says how to start stock WebDriverAgent, and ios-install-app',
-  'ios-execution': 'device-ownership with deviceId; an action gives its own receipt',
-  'ios-ui-observation': "summary.changes in an action's reply, or wait-for",
-  'ios-state': "ios-tree for what is shown; iOS lets no other program read an app's state",
-  'ios-h5-eval': "ios-h5-dom and ios-h5-click; WebDriverAgent can't run JavaScript in a page",
-  'ios-flutter-action': 'act, with the provider flutter',
+/** All that the app commands together ask of the runtime. */
+interface AppServices extends ScreenServices {
+  intents: Intents;
+  scripts: Scripts;
+  responses: Responses;
+  requests: IdempotencyCache;
+}
+
+type Declared =
+  | (Command<AppServices & { scriptCatalog: typeof scriptCatalog }> & AppFacts & { inClient?: never })
+  | (Command<ClientServices> & ClientFacts);
+
+export type AppCommand = Declared & { domain: string };
+
+export const DOMAINS: Record<string, [summary: string, ...commands: Declared[]]> = {
+  execution: [
+    'Intents, Scripts and the runtime.',
+    ...intentCommands,
+    ...scriptCommands,
+    ...runtimeCommands,
+    ...ownershipCommands,
+  ],
+  evidence: ['Archives of what was done, and saved replies.', ...evidenceCommands],
+  core: ['What can be reached, and what it shows.', ...coreCommands],
+  app: ['Installing, launching and permissions on Android.', ...androidAppCommands],
+  action: ['Single actions on Android.', ...androidActionCommands],
+  flutter: ['Flutter apps.', ...flutterCommands],
+  webview: ['Web content inside Android apps.', ...webViewCommands],
+  ios: ['iOS apps.', ...iosCommands],
+  web: ['Web apps in Chromium.', ...webSessionCommands, ...webPageCommands, ...webStorageCommands],
+  diagnostics: ['Device logs.', logcat],
+  advanced: ['Helpers on the device.', ...uiaRuntimeCommands],
 };
 
-const byName = new Map(appCommands.map((command) => [command.name, command]));
+/** Every app command, with each operation as one of its own, such as `intent.start`. */
+export const appCommands: readonly AppCommand[] = Object.entries(DOMAINS).flatMap(([domain, [, ...commands]]) =>
+  commands.map((command) =>
+    // Intents and Scripts have ids of their own, and a client has no memory.
+    command.inClient || command.group?.role === 'execution'
+      ? { ...command, domain }
+      : { ...command, ...withRequestId(command), domain },
+  ),
+);
 
-export function findCommand(name: string): AppCommand {
-  const command = byName.get(name);
-  if (command) return command;
-  const replacement = Object.hasOwn(REPLACED, name) ? REPLACED[name] : undefined;
+export type OperationList = [AppCommand, ...AppCommand[]];
+
+/** By the name that `run` takes: one command, or the operations of one. */
+export const commandsByName = new Map<string, OperationList>();
+for (const command of appCommands) {
+  const { name } = command.group ?? command;
+  commandsByName.set(name, [...(commandsByName.get(name) ?? []), command] as OperationList);
+}
+
+/** Empty for a command that has no operations. */
+export const operationOf = ({ name }: AppCommand) => name.split('.')[1] ?? '';
+
+export function findCommands(name: string): OperationList {
+  const found = commandsByName.get(name);
+  if (found) return found;
   const message =
     name === 'capabilities'
       ? 'capabilities is a tool of its own, and no command of run. At the command line it is `tiller app --help`.'
-      : replacement
-        ? `Tiller puts no SDK in the app, and has no ${name}. Use ${replacement}.`
-        : `There is no command ${name.slice(0, 100)}.${suggest(name, [...byName.keys()])}`;
+      : `There is no command ${name.slice(0, 100)}.${suggest(name, [...commandsByName.keys()])}`;
   throw new TillerError('unknown_command', message, { field: 'command' });
+}
+
+export function chooseOperation(commands: OperationList, operation: unknown): AppCommand {
+  if (!commands[0].group) return commands[0];
+  if (operation === undefined) throw missingArgument('operation');
+  const found = commands.find((command) => operationOf(command) === operation);
+  if (found) return found;
+  const hint = suggest(String(operation), commands.map(operationOf));
+  throw invalidArgument('operation', `there is no operation ${JSON.stringify(operation).slice(0, 60)}.${hint}`);
+}
+
+/** The commands that each permission opens to `ctx.call`. */
+export function scriptCatalog(): Record<string, string[]> {
+  const tools: Record<string, string[]> = { 'terminal.run': ['os_*'], 'window.control': ['window_*'] };
+  const openedBy = (permission: string) =>
+    [...commandsByName].flatMap(([name, commands]) =>
+      commands.some((it) => it.permission === permission) ? name : [],
+    );
+  return Object.fromEntries(PERMISSIONS.map((permission) => [permission, tools[permission] ?? openedBy(permission)]));
+}
+
+export interface AppInvocation {
+  command: AppCommand;
+  args: JsonObject;
+}
+
+export function parseAppCommand(name: string, given: JsonObject): AppInvocation {
+  const commands = findCommands(name);
+  const deep = Object.keys(given).find((field) => nestsDeeperThan(given[field], MAX_DEPTH));
+  if (deep) throw invalidArgument(deep, `nests more than ${MAX_DEPTH} deep.`);
+  const { operation, ...rest } = given;
+  const command = chooseOperation(commands, operation);
+  return { command, args: parse<never>(command, command.group ? rest : given).args };
+}
+
+export async function dispatchInRuntime(
+  { command, args }: AppInvocation,
+  incoming: Incoming & AppServices,
+  options?: { unmasked: boolean },
+) {
+  const tool = (command.group ?? command).name;
+  if (!command.inClient) return dispatch({ command, args }, { ...incoming, scriptCatalog, tool }, options);
+  const message = `This operation of ${tool} runs in the CLI or the MCP server, and not in the runtime.`;
+  throw new TillerError('unknown_command', message);
 }

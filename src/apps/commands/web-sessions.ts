@@ -1,14 +1,21 @@
 import { z } from 'zod';
-import { currentEnvironment } from '../../core/caller.ts';
+import type { Call } from '../../command/call.ts';
+import { type ArgsOf, commandsOf } from '../../command/command.ts';
 import type { Deadline } from '../../core/deadline.ts';
+import { invalidArgument } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { withSummary } from '../envelope/fit.ts';
 import { pageUrl } from '../model/actions.ts';
-import type { BrowserSession } from '../targets/browsers.ts';
+import type { Lifecycle } from '../model/provider.ts';
+import type { BrowserSession, Browsers } from '../targets/browsers.ts';
 import { OBSERVE_MS } from '../targets/target-handle.ts';
-import { type AppCommand, type AppContext, operation } from './define.ts';
-import { perform, timeoutMs } from './rows.ts';
-import { session, WEB } from './web-address.ts';
+import { type AppFacts, INTERACTS, operationsOf, READS, timeoutMs } from './define.ts';
+import { ACTS, perform } from './screen/actions.ts';
+import { clientOf, sessionIds } from './screen/address.ts';
+
+type Context = Call & { browsers: Browsers };
+
+const define = commandsOf<{ browsers: Browsers }, AppFacts>();
 
 const START_MS = 30_000;
 const LIST_MS = 3000;
@@ -34,175 +41,190 @@ async function describe(browser: BrowserSession, deadline: Deadline) {
   };
 }
 
-export const listSessions = ({ apps, deadline }: AppContext) =>
-  Promise.all(apps.browsers.live.map((browser) => describe(browser, deadline)));
+export const listSessions = ({ browsers, deadline }: Context) =>
+  Promise.all(browsers.live.map((browser) => describe(browser, deadline)));
 
-/** A new tab's first look. It is where the changes of its first action are counted from. */
-async function arrive(
-  browser: BrowserSession,
-  targetId: string,
-  url: string | undefined,
-  limitMs: number,
-  context: AppContext,
+/** A new tab's first observation, from which the changes of its first action are counted. */
+async function observeNewTab(
+  { session, targetId }: { session: BrowserSession; targetId: string },
+  { url, timeoutMs }: { url?: string | undefined; timeoutMs: number },
+  context: Context,
 ): Promise<JsonObject> {
-  const ids = idsOf(browser, targetId);
-  const place = context.apps.browsers.handle(ids);
-  const head = { ...ids, target: place.target };
-  if (url !== undefined) return perform(place, { action: 'navigate', url }, { timeoutMs: limitMs }, context, head);
-  const observation = await place.observe({}, context.deadline.within(OBSERVE_MS)).catch(() => undefined);
+  const ids = idsOf(session, targetId);
+  const tab = context.browsers.handle(ids);
+  const head = { ...ids, target: tab.target };
+  if (url !== undefined) return perform(tab, { action: 'navigate', url }, { timeoutMs }, context, head);
+  const observation = await tab.observe({}, context.deadline.within(OBSERVE_MS)).catch(() => undefined);
   return observation ? withSummary('', head, observation) : head;
 }
 
-const open: AppCommand = {
-  ...WEB,
+const askHost = (
+  ids: ArgsOf<typeof sessionIds>,
+  request: Lifecycle,
+  { browsers, deadline }: Context,
+  ms = OBSERVE_MS,
+) => browsers.find(ids).host.call('lifecycle', request, deadline.within(ms));
+
+const open = define({
   name: 'web-open',
   summary: 'Open a URL in a new browser, and give its ids and first observation.',
   details: 'The browser stays until web-close. If the page fails to load, no browser is left.',
-  stream: 'tree',
-  operations: {
-    '': operation({
-      mutation: true,
-      permission: 'app.interact',
-      startsProcess: true,
-      input: {
-        url: pageUrl,
-        headless: z.boolean().optional().describe('Default: only when there is no display.'),
-        viewport: z
-          .strictObject({ width: z.int().min(100).max(7680), height: z.int().min(100).max(7680) })
-          .default({ width: 1280, height: 720 }),
-        profile: z
-          .string()
-          .regex(/^[A-Za-z0-9][\w.-]{0,63}$/, 'is a name of up to 64 letters, digits and . _ -, not a path')
-          .optional()
-          .describe('A name under which cookies and storage are kept for later. Without one, nothing is kept.'),
-        timeoutMs: timeoutMs(START_MS),
-      },
-      async handle(args, context) {
-        const { apps, caller, deadline } = context;
-        const started = await apps.browsers.launch(args, caller.env ?? currentEnvironment(), deadline.within(START_MS));
-        const reply = await arrive(started.session, started.targetId, args.url, args.timeoutMs, context);
-        if (reply.ok) return reply;
-        await apps.browsers.close(started.session);
-        return { ok: false, error: reply.error, message: reply.message, dispatched: reply.dispatched };
-      },
-    }),
+  platform: 'web',
+  ...ACTS,
+  startsProcess: true,
+  input: {
+    url: pageUrl,
+    headless: z.boolean().optional().describe('Default: only when there is no display.'),
+    viewport: z
+      .strictObject({ width: z.int().min(100).max(7680), height: z.int().min(100).max(7680) })
+      .default({ width: 1280, height: 720 }),
+    profile: z
+      .string()
+      .regex(/^[A-Za-z0-9][\w.-]{0,63}$/, 'is a name of up to 64 letters, digits and . _ -, not a path')
+      .optional()
+      .describe('A name under which cookies and storage are kept for later. Without one, nothing is kept.'),
+    timeoutMs: timeoutMs(START_MS),
   },
-};
+  policy: {},
+  async handle(args, context) {
+    const { browsers, deadline } = context;
+    const started = await browsers.launch(args, clientOf(context).env, deadline.within(START_MS));
+    const reply = await observeNewTab(started, args, context);
+    if (reply.ok) return reply;
+    await browsers.close(started.session);
+    return { ok: false, error: reply.error, message: reply.message, dispatched: reply.dispatched };
+  },
+});
 
-const connect: AppCommand = {
-  ...WEB,
+const connect = define({
   name: 'web-connect',
   summary: 'Join a running browser by its DevTools address.',
   details: 'web-close then only lets go of it.',
-  stream: 'tree',
-  operations: {
-    '': operation({
-      mutation: true,
-      permission: 'app.interact',
-      startsProcess: true,
-      input: {
-        cdpUrl: z.url({ protocol: /^(http|ws)s?$/, error: 'must be like http://127.0.0.1:9222, or a ws:// URL' }),
-        timeoutMs: timeoutMs(10_000),
-      },
-      async handle({ cdpUrl, timeoutMs }, context) {
-        const { apps, caller, deadline } = context;
-        const started = await apps.browsers.connect(
-          cdpUrl,
-          caller.env ?? currentEnvironment(),
-          deadline.within(timeoutMs),
-        );
-        return arrive(started.session, started.targetId, undefined, timeoutMs, context);
-      },
-    }),
+  platform: 'web',
+  ...ACTS,
+  startsProcess: true,
+  input: {
+    cdpUrl: z.url({ protocol: /^(http|ws)s?$/, error: 'must be like http://127.0.0.1:9222, or a ws:// URL' }),
+    timeoutMs: timeoutMs(10_000),
   },
-};
+  policy: {},
+  async handle({ cdpUrl, timeoutMs }, context) {
+    const started = await context.browsers.connect(cdpUrl, clientOf(context).env, context.deadline.within(timeoutMs));
+    return observeNewTab(started, { timeoutMs }, context);
+  },
+});
 
-const sessions: AppCommand = {
-  ...WEB,
+const sessions = define({
   name: 'web-sessions',
   summary: 'List the open browsers and their tabs.',
-  operations: {
-    '': operation({
-      permission: 'app.read',
-      input: {},
-      handle: async (_, context) => ({ sessions: await listSessions(context) }),
-    }),
-  },
-};
+  platform: 'web',
+  ...READS,
+  policy: {},
+  handle: async (_, context) => ({ sessions: await listSessions(context) }),
+});
 
-const status: AppCommand = {
-  ...WEB,
+const status = define({
   name: 'web-status',
   summary: 'Say whether a browser is open, and if not, why.',
-  operations: {
-    '': operation({
-      permission: 'app.read',
-      input: session.ids,
-      handle: (args, { apps, deadline }) => describe(apps.browsers.find(args), deadline),
-    }),
-  },
-};
+  platform: 'web',
+  ...READS,
+  input: sessionIds,
+  policy: {},
+  handle: (ids, { browsers, deadline }) => describe(browsers.find(ids), deadline),
+});
 
-const onTab = (verb: 'showView' | 'closeView', summary: string) =>
-  operation({
+const onTab = (name: string, summary: string, operation: 'showView' | 'closeView') =>
+  define({
+    name,
     summary,
-    mutation: true,
-    permission: 'app.interact',
-    input: session.ids,
-    handle: (args, { apps, deadline }) =>
-      apps.browsers
-        .find(args)
-        .host.call('lifecycle', { operation: verb, view: args.targetId }, deadline.within(OBSERVE_MS)),
+    ...INTERACTS,
+    input: sessionIds,
+    policy: {},
+    handle: (ids, context) => askHost(ids, { operation, view: ids.targetId }, context),
   });
 
-const tabs: AppCommand = {
-  ...WEB,
-  name: 'web-tabs',
-  summary: "List, open, show or close a browser's tabs.",
-  details: 'Every command takes its tab as targetId, and works on one that is not in front.',
-  operations: {
-    list: operation({
+const tabs = operationsOf(
+  {
+    name: 'web-tabs',
+    summary: "List, open, show or close a browser's tabs.",
+    details: 'Every command takes its tab as targetId, and works on one that is not in front.',
+    platform: 'web',
+  },
+  [
+    define({
+      name: 'list',
       summary: 'List them.',
-      permission: 'app.read',
-      input: session.ids,
-      handle: (args, { apps, deadline }) =>
-        apps.browsers.find(args).host.call('lifecycle', { operation: 'list' }, deadline.within(LIST_MS)),
+      ...READS,
+      input: sessionIds,
+      policy: {},
+      handle: (ids, context) => askHost(ids, { operation: 'list' }, context, LIST_MS),
     }),
-    open: operation({
+    define({
+      name: 'open',
       summary: "Open one, which shares the browser's cookies.",
-      mutation: true,
-      permission: 'app.interact',
-      input: { ...session.ids, url: pageUrl.optional(), timeoutMs: timeoutMs(START_MS) },
+      ...INTERACTS,
+      input: { ...sessionIds, url: pageUrl.optional(), timeoutMs: timeoutMs(START_MS) },
+      policy: {},
       async handle(args, context) {
-        const browser = context.apps.browsers.find(args);
-        const { targetId } = await browser.host.call(
-          'lifecycle',
-          { operation: 'openView' },
-          context.deadline.within(OBSERVE_MS),
-        );
-        return arrive(browser, String(targetId), args.url, args.timeoutMs, context);
+        const { targetId } = await askHost(args, { operation: 'openView' }, context);
+        return observeNewTab({ session: context.browsers.find(args), targetId: String(targetId) }, args, context);
       },
     }),
-    show: onTab('showView', 'Bring targetId to the front, for the person.'),
-    close: onTab('closeView', 'Close targetId.'),
-  },
-};
+    onTab('show', 'Bring targetId to the front, for the person.', 'showView'),
+    onTab('close', 'Close targetId.', 'closeView'),
+  ],
+);
 
-const close: AppCommand = {
-  ...WEB,
+const close = define({
   name: 'web-close',
   summary: 'End a browser, whatever state it is in.',
-  operations: {
-    '': operation({
-      permission: 'app.interact',
-      mutation: true,
-      input: session.ids,
-      async handle(args, { apps }) {
-        await apps.browsers.close(apps.browsers.find(args));
-        return { sessionId: args.sessionId, status: 'closed' };
-      },
-    }),
+  platform: 'web',
+  ...INTERACTS,
+  input: sessionIds,
+  policy: {},
+  async handle(ids, { browsers }) {
+    await browsers.close(browsers.find(ids));
+    return { sessionId: ids.sessionId, status: 'closed' };
   },
-};
+});
 
-export const webSessions = [open, connect, sessions, status, tabs, close];
+export const webSessionCommands = [open, connect, sessions, status, ...tabs, close];
+
+const area = z.enum(['local', 'session', 'cookie']);
+const key = z.string().min(1).max(2000);
+
+type StorageChange = Pick<Extract<Lifecycle, { operation: 'store' }>, 'area' | 'key' | 'value'>;
+
+const STORES = {
+  permission: 'app.lifecycle',
+  policy: {},
+  async handle({ area, key, value, ...ids }: ArgsOf<typeof sessionIds> & StorageChange, context: Context) {
+    if (area === 'cookie' && /[;\p{Cc}]/u.test(`${key}${value}`))
+      throw invalidArgument('value', "a cookie can't hold ; or control characters.");
+    await askHost(ids, { operation: 'store', view: ids.targetId, area, key, value }, context);
+    return { dispatched: true, ambiguous: false };
+  },
+} as const;
+
+export const webStorageCommands = operationsOf(
+  {
+    name: 'web-storage',
+    summary: "Change the page's local storage, session storage or cookies. web-state reads them.",
+    platform: 'web',
+  },
+  [
+    define({
+      name: 'set',
+      summary: 'Set one key.',
+      input: { ...sessionIds, area, key, value: z.string().max(1_000_000) },
+      ...STORES,
+    }),
+    define({ name: 'remove', summary: 'Remove one key.', input: { ...sessionIds, area, key }, ...STORES }),
+    define({
+      name: 'clear',
+      summary: 'Empty one area, or all that the site has stored.',
+      input: { ...sessionIds, area: z.enum([...area.options, 'all']).default('all') },
+      ...STORES,
+    }),
+  ],
+);

@@ -1,34 +1,28 @@
+import type { ErrorCode } from '../../core/error-codes.ts';
 import type { Failure } from '../../core/errors.ts';
-import { bytesOf, isRecord, pick } from '../../core/json.ts';
+import { bytesOf, isRecord, type JsonObject, pick } from '../../core/json.ts';
 import { maskKeys, maskKeysIn } from '../../core/redaction/index.ts';
 
 export const DEFAULT_BUDGET = 98_304;
 
 export type FailureStage = 'validation' | 'execution' | 'extraction' | 'delivery';
 
-type Fields = Record<string, unknown>;
-
 /** Where the original result can be read again, or why it can't. */
-export interface Source {
+export interface ResponseSource {
   responseId: string;
   capturedAtMs: number;
   persisted: boolean;
   ref?: { namespace: 'response'; evidenceId: string; checksum: string; operationId: string };
   reason?: string;
-  error?: string;
-}
-
-export interface Extraction {
-  status: 'skipped' | 'succeeded' | 'failed';
-  [detail: string]: unknown;
+  error?: ErrorCode;
 }
 
 /** The reply to every `run`. */
 export interface Envelope {
   command: string | null;
-  execution: Fields;
-  control: Fields & { source: Source };
-  extraction: Extraction;
+  execution: JsonObject;
+  control: JsonObject & { source: ResponseSource };
+  extraction: JsonObject & { status: 'skipped' | 'succeeded' | 'failed' };
   delivery: { status: string; valueBytes?: number; limitBytes: number; reason?: string; attemptedBytes?: number };
   kind: 'json' | 'text';
   value?: unknown;
@@ -53,18 +47,21 @@ const CONTROL = {
   ),
 };
 
+/** A reply's data, or a failure, in the one shape that an envelope and a Script get. Without `ok:false` it has succeeded. */
+export function resultOf(command: string, data: JsonObject): JsonObject {
+  return data.ok === false
+    ? { ok: false, command, dispatched: false, ambiguous: false, ...data }
+    : { ok: true, ...data };
+}
+
 /** The facts of what was done, which no extraction can hide. */
-export function executionOf(value: Fields): Fields {
-  return {
-    ok: null,
-    ...Object.fromEntries(
-      Object.entries(pick(value, EXECUTION)).filter(([name, fact]) => fact !== null || name === 'dispatched'),
-    ),
-  };
+export function executionOf(value: JsonObject): JsonObject {
+  const facts = Object.entries(pick(value, EXECUTION)).filter(([name, fact]) => fact !== null || name === 'dispatched');
+  return { ok: null, ...Object.fromEntries(facts) };
 }
 
 /** What a caller needs in order to go on, whatever was extracted. */
-export function controlOf(command: string | null, value: Fields): Fields {
+export function controlOf(command: string | null, value: JsonObject): JsonObject {
   // An install or a permission dialog replies as the Intent that it is.
   const kind = value.command === 'intent' ? 'intent' : command;
   const names = kind === 'script' || kind === 'intent' ? CONTROL[kind] : CONTROL.other;
@@ -78,19 +75,15 @@ export function controlOf(command: string | null, value: Fields): Fields {
   return control;
 }
 
-export function unsaved(reason: string): Source {
+export function unsaved(reason: string): ResponseSource {
   return { responseId: crypto.randomUUID(), capturedAtMs: Date.now(), persisted: false, reason };
 }
 
-export type EnvelopeDraft = Pick<
-  Envelope,
-  'command' | 'execution' | 'control' | 'extraction' | 'value' | 'failureStage'
-> &
-  Partial<Pick<Envelope, 'kind'>>;
+type Draft = Pick<Envelope, 'command' | 'execution' | 'control'> & Partial<Envelope>;
 
 /** Fits a reply into its budget. JSON is never cut: the value goes whole, and after it the control's details. */
 export function deliver(
-  { command, execution, control, extraction, value, failureStage, kind = 'json' }: EnvelopeDraft,
+  { command, execution, control, extraction = { status: 'skipped' }, value, failureStage, kind = 'json' }: Draft,
   limitBytes: number,
 ): Envelope {
   const head = { command, execution, control, extraction };
@@ -134,8 +127,7 @@ export function failureEnvelope(command: unknown, failure: Failure, stage: Failu
     command: name ?? undefined,
   };
   const control = { source: unsaved('not_requested') };
-  const draft = { command: name, execution: executionOf(value), control, extraction: { status: 'skipped' } as const };
-  return deliver({ ...draft, value, failureStage: stage }, DEFAULT_BUDGET);
+  return deliver({ command: name, execution: executionOf(value), control, value, failureStage: stage }, DEFAULT_BUDGET);
 }
 
 export function exitCodeOf({ failureStage }: Envelope): number {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { inputPath } from '../commands/paths.ts';
+import { filePath } from '../../command/fields.ts';
+import { language } from '../operations/code/source.ts';
 
 const pointer = z
   .string()
@@ -7,8 +8,6 @@ const pointer = z
   .regex(/^(\/([^~]|~[01])*)?$/, 'must be a JSON Pointer, such as /summary/nodes, or "" for the whole value');
 
 const timeoutMs = z.int().min(1).max(10_000).default(2000);
-
-export const language = z.enum(['javascript', 'python']);
 
 const MODES = [
   z.strictObject({
@@ -31,7 +30,7 @@ const MODES = [
     mode: z.literal('script'),
     language,
     source: z.string().optional(),
-    sourcePath: inputPath.optional(),
+    sourcePath: filePath.optional(),
     timeoutMs,
   }),
 ] as const;
@@ -40,7 +39,7 @@ export const extract = z
   .discriminatedUnion('mode', MODES, { error: 'must be null, or have the mode select, regex or script' })
   .nullable();
 
-export type Extract = NonNullable<z.output<typeof extract>>;
+export type ExtractRequest = NonNullable<z.output<typeof extract>>;
 
 /** The three modes as one flat object, which is all that some clients' schemas can say. */
 export const flatExtract = z.union([

@@ -16,10 +16,8 @@ export function valueAt(root: unknown, pointer: string): unknown {
         : isRecord(value)
           ? Object.keys(value).slice(0, 40).join(', ')
           : 'no parts';
-      throw new TillerError(
-        'path_not_found',
-        `There is nothing at ${pointer}. ${reached || 'The value'} has ${there}.`,
-      );
+      const message = `There is nothing at ${pointer}. ${reached || 'The value'} has ${there}.`;
+      throw new TillerError('extraction_path_not_found', message);
     }
     value = Reflect.get(Object(value), key);
     reached += `/${step}`;

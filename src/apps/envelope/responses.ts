@@ -6,7 +6,7 @@ import { isRecord, parseJson } from '../../core/json.ts';
 import { assertKnownFormat } from '../../core/json-store.ts';
 import type { QuotaFolder } from '../../core/quota-folder.ts';
 import { checksumOf, type EvidenceRecord, FORMAT, recordSchema, seal } from '../operations/evidence/record.ts';
-import type { Source } from './envelope.ts';
+import type { ResponseSource } from './envelope.ts';
 
 export const MAX_SNAPSHOT_BYTES = 8 * 1024 * 1024;
 
@@ -29,22 +29,17 @@ export const responseRef = z.strictObject({
   operationId: z.string(),
 });
 
-/** What `response read` gives in place of a result: the envelope is then made from the saved one. */
-export class SavedResponse {
-  [field: string]: unknown;
-
-  constructor(
-    readonly snapshot: ResponseSnapshot,
-    readonly source: Source,
-  ) {}
+export interface SavedResponse {
+  snapshot: ResponseSnapshot;
+  source: ResponseSource;
 }
 
 /** Replies as they were before extraction, so that another extraction needn't repeat the action. */
 export class Responses {
-  constructor(private readonly storage: QuotaFolder) {}
+  constructor(readonly storage: QuotaFolder) {}
 
   /** Never throws: the action has been done, and its reply matters more than its copy. */
-  save(snapshot: ResponseSnapshot): Source {
+  save(snapshot: ResponseSnapshot): ResponseSource {
     const { responseId, capturedAtMs, command } = snapshot.identity;
     const record = seal({
       namespace: 'response',
@@ -64,12 +59,8 @@ export class Responses {
       this.storage.grew(bytes);
       return sourceOf(record, snapshot);
     } catch (error) {
-      return {
-        responseId,
-        capturedAtMs,
-        persisted: false,
-        error: toFailure(error).error === 'disk_full' ? 'disk_full' : 'snapshot_save_failed',
-      };
+      const code = toFailure(error).error === 'disk_full' ? 'disk_full' : 'snapshot_save_failed';
+      return { responseId, capturedAtMs, persisted: false, error: code };
     }
   }
 
@@ -84,7 +75,7 @@ export class Responses {
       throw new TillerError('response_checksum_mismatch', `That ref's checksum is not the saved response's. ${advice}`);
     const snapshot = snapshotSchema.safeParse(record.payload).data;
     if (!snapshot) throw damaged();
-    return new SavedResponse(snapshot, sourceOf(record, snapshot));
+    return { snapshot, source: sourceOf(record, snapshot) };
   }
 
   record(responseId: string): EvidenceRecord {
@@ -108,7 +99,10 @@ export class Responses {
 
 const damaged = () => new TillerError('response_invalid_snapshot', 'The saved response is damaged.');
 
-function sourceOf({ evidenceId, checksum, operationId }: EvidenceRecord, { identity }: ResponseSnapshot): Source {
+function sourceOf(
+  { evidenceId, checksum, operationId }: EvidenceRecord,
+  { identity }: ResponseSnapshot,
+): ResponseSource {
   const ref = { namespace: 'response', evidenceId, checksum, operationId } as const;
   return { responseId: identity.responseId, capturedAtMs: identity.capturedAtMs, persisted: true, ref };
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { inputPath, outputPath } from '../commands/paths.ts';
+import { filePath } from '../../command/fields.ts';
 import type { Point } from './geometry.ts';
 import { selector } from './selector-schema.ts';
 
@@ -48,9 +48,9 @@ export const ACTIONS = {
   },
   upload: {
     selector,
-    files: z.array(inputPath).min(1).max(100).describe('For a file input, or a control that asks for files.'),
+    files: z.array(filePath).min(1).max(100).describe('For a file input, or a control that asks for files.'),
   },
-  download: { selector, outFile: outputPath.optional().describe('Where to put the file. It must not exist.') },
+  download: { selector, outFile: filePath.optional().describe('Where to put the file. It must not exist.') },
   scroll: { selector },
   scrollBy: { selector: selector.optional(), deltaX: distance.optional(), deltaY: distance.optional() },
   dialog: { accept: z.boolean(), value: z.string().max(MAX_TYPED_LENGTH).optional().describe('For a prompt.') },

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { inputPath } from '../commands/paths.ts';
+import { filePath } from '../../command/fields.ts';
 import { PROVIDERS } from './actions.ts';
 
 const id = z.string().min(1).max(200);
@@ -31,7 +31,7 @@ export const androidIds = {
   provider,
   webViewId: id.optional().describe('From webview-pages, when the app shows several.'),
   vmServiceUrl,
-  adb: inputPath.optional().describe("The adb program that starts the server, if it isn't running."),
+  adb: filePath.optional().describe("The adb program that starts the server, if it isn't running."),
 };
 
 export const iosIds = {
@@ -49,15 +49,13 @@ export const iosIds = {
 };
 
 const web = z.strictObject({ platform: z.literal('web'), ...webIds });
-const android = z.strictObject({
-  platform: z.literal('android'),
-  ...androidIds,
-  port: unused(z.int()),
-  foregroundPackages: unused(z.array(id).max(32)),
-});
+const android = z.strictObject({ platform: z.literal('android'), ...androidIds });
 const ios = z.strictObject({ platform: z.literal('ios'), ...iosIds });
 
 export const target = z.discriminatedUnion('platform', [web, android, ios]).meta({ id: 'target' });
+
+/** As a record or a frozen Script has it, perhaps with fields that an earlier release took and that are dropped. */
+export const storedTarget = z.discriminatedUnion('platform', [web, z.object(android.shape), ios]);
 
 export type Target = z.output<typeof target>;
 export type WebTarget = z.output<typeof web>;

@@ -4,10 +4,12 @@ import type { Caller } from '../../core/caller.ts';
 import { Deadline } from '../../core/deadline.ts';
 import { invalidArgument, messageOf } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
-import type { Apps } from '../apps.ts';
 import { askRunner, findPython, SYNTAX_CHECK_MS } from './code/runner.ts';
 import type { Operations } from './evidence/operations.ts';
+import type { Intents } from './intent/intents.ts';
 import type { ScriptRecord } from './script/record.ts';
+import type { ScriptRun } from './script/run.ts';
+import type { Scripts } from './script/scripts.ts';
 import { freeze, frozenSpec, scriptSpec } from './script/spec.ts';
 
 const SHOWN_LINES = 20;
@@ -15,33 +17,37 @@ const SHOWN_LINES = 20;
 /** Time for the Script's own timeout to end it first. */
 const WIND_DOWN_MS = 60_000;
 
-type Place = Pick<Caller, 'cwd' | 'env'>;
+type WorkingContext = Pick<Caller, 'cwd' | 'env'>;
 
 /** Scripts as goals' checks, and operations as their evidence. */
 export class GoalWork {
-  constructor(private readonly apps: Apps) {}
+  constructor(private readonly services: { operations: Operations; intents: Intents; scripts: Scripts }) {}
 
-  async fixScript(given: unknown, place: Place, field: string) {
+  async fixScript(given: unknown, context: WorkingContext, field: string) {
     const { [field]: spec } = parseArguments(z.object({ [field]: scriptSpec }), { [field]: given });
-    const fixed = freeze(spec ?? scriptSpec.parse(given), place.cwd, field);
+    const fixed = freeze(spec ?? scriptSpec.parse(given), context.cwd, field);
     // A check can't be changed afterwards, so one that could never pass is refused now.
     const { code } = fixed;
     // A missing Python is the machine's lack, and no fault of the argument.
-    if (code.language === 'python') findPython(place);
-    const runner = { language: code.language, caller: place, maxFrameBytes: 65_536 };
+    if (code.language === 'python') findPython(context);
+    const runner = { language: code.language, caller: context, maxFrameBytes: 65_536 };
     await askRunner(runner, 'check', { code }, new Deadline(SYNTAX_CHECK_MS)).catch((error) => {
       throw invalidArgument(field, messageOf(error));
     });
     return { name: fixed.name, fixed };
   }
 
-  async runScript(fixed: Record<string, unknown>, starter: Place & Pick<Caller, 'origin'>, signal: AbortSignal) {
-    let run: ReturnType<Apps['scripts']['start']>;
+  async runScript(
+    fixed: Record<string, unknown>,
+    starter: WorkingContext & Pick<Caller, 'origin'>,
+    signal: AbortSignal,
+  ) {
+    let run: ScriptRun;
     let limitMs: number;
     try {
       const spec = frozenSpec.parse(fixed);
       limitMs = spec.policy.timeoutMs + WIND_DOWN_MS;
-      run = this.apps.scripts.start(spec, starter, { unattended: true });
+      run = this.services.scripts.start(spec, starter, { unattended: true });
     } catch (error) {
       return { problem: `could not start: ${messageOf(error)}`, output: '' };
     }
@@ -50,11 +56,11 @@ export class GoalWork {
   }
 
   keep(cited: Operations['cited']): void {
-    this.apps.operations.cited = cited;
+    this.services.operations.cited = cited;
   }
 
   describe(id: string) {
-    const { operations, intents, scripts } = this.apps;
+    const { operations, intents, scripts } = this.services;
     if (operations.has('script', id)) {
       const script = scripts.get(id);
       const startedAtMs = script.log.records[0]?.committedAtMs ?? 0;

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { type Caller, currentEnvironment, ORIGIN_VARIABLE } from '../../../core/caller.ts';
 import type { Serve } from '../../../core/channel.ts';
+import type { Code } from '../../../core/code.ts';
 import type { Deadline } from '../../../core/deadline.ts';
 import { TillerError, toFailure } from '../../../core/errors.ts';
 import { Child } from '../../../process/child.ts';
 import { findProgram, isFolder } from '../../../process/programs.ts';
 import { shorten } from '../../model/text.ts';
-import type { CodeLanguage } from './source.ts';
 
 export const SYNTAX_CHECK_MS = 10_000;
 
@@ -16,7 +16,7 @@ export const MAX_MESSAGE_LENGTH = 2000;
 const CUT_OUTPUT_BYTES = 8190;
 
 export interface RunnerOptions {
-  language: CodeLanguage;
+  language: Code['language'];
   /** Whose folder and environment it gets. */
   caller: Pick<Caller, 'cwd' | 'env'>;
   pythonPath?: string;
@@ -25,7 +25,7 @@ export interface RunnerOptions {
 }
 
 export function findPython({ cwd, env = currentEnvironment() }: RunnerOptions['caller'], given?: string): string {
-  const wanted = given ?? (env.TILLER_PYTHON || env.AI_APP_BRIDGE_PYTHON || undefined);
+  const wanted = given ?? (env.TILLER_PYTHON || undefined);
   const found = findProgram(wanted ?? 'python3', env, cwd);
   if (found) return found;
   const problem = wanted ? `${wanted} is not an executable file` : 'No python3 is on PATH';

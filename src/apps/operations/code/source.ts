@@ -1,27 +1,16 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { z } from 'zod';
+import type { Code } from '../../../core/code.ts';
 import type { ErrorCode } from '../../../core/error-codes.ts';
 import { errnoOf, invalidArgument, messageOf, missingArgument, TillerError } from '../../../core/errors.ts';
 import { decodeText } from '../../../core/files.ts';
 import { realPath } from '../../../core/paths.ts';
+import { splitMark } from '../../../core/saved-text.ts';
 
-export type CodeLanguage = 'javascript' | 'python';
+export const language = z.enum(['javascript', 'python']);
 
-/** A user's code, read once, so that an edit to its file changes nothing that has begun. */
-export interface Code {
-  language: CodeLanguage;
-  source: string;
-  /** Its imports are looked for beside this, and its errors name it. */
-  filename: string;
-  entrypoint: string;
-}
-
-interface Given {
-  language: CodeLanguage;
-  source?: string;
-  sourcePath?: string;
-  entrypoint?: string;
-}
+type Given = Pick<Code, 'language'> & { source?: string; sourcePath?: string; entrypoint?: string };
 
 interface Rules {
   /** The argument that holds it. */
@@ -44,12 +33,8 @@ export function readCode({ language, source, sourcePath, entrypoint = 'main' }: 
   if (source === undefined) throw missingArgument(`${field}.source`);
   if (Buffer.byteLength(source) > maxBytes)
     throw invalidArgument(`${field}.source`, `must be at most ${maxBytes} bytes.`);
-  return {
-    language,
-    source: source.replace(/^\uFEFF/, ''),
-    filename: join(realPath(cwd), `inline.${language === 'python' ? 'py' : 'js'}`),
-    entrypoint,
-  };
+  const filename = join(realPath(cwd), `inline.${language === 'python' ? 'py' : 'js'}`);
+  return { language, source: decodeText(Buffer.from(source)), filename, entrypoint };
 }
 
 function readSource(path: string, { field, maxBytes, unavailable }: Rules): string {
@@ -57,7 +42,8 @@ function readSource(path: string, { field, maxBytes, unavailable }: Rules): stri
     const stat = statSync(path);
     if (!stat.isFile()) throw new Error('it is not a file');
     if (stat.size > maxBytes) throw new Error(`it is larger than ${maxBytes} bytes`);
-    return decodeText(readFileSync(path), { fatal: true });
+    const { encoding, rest } = splitMark(readFileSync(path));
+    return new TextDecoder(encoding, { fatal: true }).decode(rest);
   } catch (error) {
     const cause =
       errnoOf(error) === 'ENOENT'

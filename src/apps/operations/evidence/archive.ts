@@ -7,21 +7,19 @@ import { makeNewFolder } from './operations.ts';
 import { checksumOf, type EvidenceRecord, type Namespace, sha256 } from './record.ts';
 import { report } from './report.ts';
 
-export interface Export {
+interface ArchiveRequest {
   namespace: Namespace;
   operationId: string;
   records: EvidenceRecord[];
   /** Where the records' pictures are. */
   folder: string | undefined;
-  withPayloads: boolean;
+  outputDir: string;
+  includeRecordedPayloads: boolean;
 }
 
 /** Writes an archive that can be checked anywhere. The manifest comes last, so one that has it is whole. */
-export function exportArchive(
-  { namespace, operationId, records, folder, withPayloads }: Export,
-  cwd: string,
-  outputDir: string,
-) {
+export function exportArchive(request: ArchiveRequest, cwd: string) {
+  const { namespace, operationId, records, folder, outputDir, includeRecordedPayloads: withPayloads } = request;
   const broken = records.findIndex(
     (record, index) => record.sequence !== index + 1 || checksumOf(record) !== record.checksum,
   );

@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
-import { errnoOf, TillerError } from '../../../core/errors.ts';
+import { errnoOf, invalidArgument, TillerError } from '../../../core/errors.ts';
 import { PRIVATE_FILE, PRIVATE_FOLDER, readText, trimLines } from '../../../core/files.ts';
 import { QuotaFolder } from '../../../core/quota-folder.ts';
 import { OperationLog } from './log.ts';
@@ -38,7 +38,7 @@ export function makeNewFolder(cwd: string, given: string, field: string): string
         field,
       });
     if (errno !== 'ENOENT' && errno !== 'ENOTDIR') throw error;
-    throw new TillerError('invalid_argument', `${field}: the folder that is to hold ${path} doesn't exist.`, { field });
+    throw invalidArgument(field, `the folder that is to hold ${path} doesn't exist.`);
   }
 }
 
@@ -68,8 +68,8 @@ export class Operations {
     });
   }
 
-  create(kind: Kind, given: string | undefined, recording?: { cwd: string; folder: string | undefined }): OperationLog {
-    const id = given ?? `${kind}-${Date.now()}-${++this.#made}`;
+  create(kind: Kind, given: { operationId?: string; recordingDir?: string }, cwd: string): OperationLog {
+    const id = given.operationId ?? `${kind}-${Date.now()}-${++this.#made}`;
     const log = this.#log(kind, id);
     if (existsSync(log.folder)) {
       throw new TillerError(
@@ -78,8 +78,7 @@ export class Operations {
         { field: 'operationId' },
       );
     }
-    if (recording?.folder !== undefined)
-      log.recordingDir = makeNewFolder(recording.cwd, recording.folder, 'recordingDir');
+    if (given.recordingDir !== undefined) log.recordingDir = makeNewFolder(cwd, given.recordingDir, 'recordingDir');
     mkdirSync(log.folder, { recursive: true, mode: PRIVATE_FOLDER });
     return log;
   }

@@ -15,11 +15,11 @@ export class ScreenshotRecorder {
 
   constructor(private readonly log: OperationLog) {}
 
-  async now(place: TargetHandle, revision = 0): Promise<void> {
+  async now(screen: TargetHandle, revision = 0): Promise<void> {
     const turn = this.standBack();
     const path = join(this.log.folder, `picture-${turn}.tmp`);
     try {
-      const size = await place.screenshot({ path, format: 'jpeg' }, new Deadline(PICTURE_MS));
+      const size = await screen.screenshot({ path, format: 'jpeg' }, new Deadline(PICTURE_MS));
       if (turn === this.#turn) this.log.attach(path, { revision, facts: { ...size } });
     } catch {
       // The report then goes without.
@@ -29,10 +29,10 @@ export class ScreenshotRecorder {
   }
 
   /** With a recording every step gets its picture. Otherwise one is taken only if the app is left alone for a moment. */
-  async afterStep(place: TargetHandle, revision = 0): Promise<void> {
-    if (this.log.recordingDir) return this.now(place, revision);
+  async afterStep(screen: TargetHandle, revision = 0): Promise<void> {
+    if (this.log.recordingDir) return this.now(screen, revision);
     this.standBack();
-    this.#timer = setTimeout(() => void this.now(place, revision), IDLE_MS);
+    this.#timer = setTimeout(() => void this.now(screen, revision), IDLE_MS);
   }
 
   /** The app is about to change, and a picture under way would show the wrong moment. */

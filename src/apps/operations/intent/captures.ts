@@ -25,7 +25,7 @@ export type Requirement = z.output<typeof requirement>;
 
 /** The streams that an Intent was asked to add to each observation. One that can't be read is said to be unavailable. */
 export async function captureFor(
-  place: TargetHandle,
+  screen: TargetHandle,
   wanted: Requirement,
   state: IntentState,
   deadline: Deadline,
@@ -41,7 +41,7 @@ export async function captureFor(
   };
   const limited = deadline.within(wanted.timeoutMs ?? Number.POSITIVE_INFINITY);
   const streams = [...new Set(wanted.streams)];
-  const reads = await Promise.allSettled(streams.map((stream) => place.capture({ stream, ...query }, limited)));
+  const reads = await Promise.allSettled(streams.map((stream) => screen.capture({ stream, ...query }, limited)));
   const pages = reads.flatMap((read) => (read.status === 'fulfilled' ? read.value : []));
   const gap = pages.some((page) => page.gap);
   const isWhole = pages.length === streams.length && pages.every(({ coverage }) => coverage.status === 'complete');

@@ -2,22 +2,17 @@ import { z } from 'zod';
 import { parseArguments } from '../../../command/arguments.ts';
 import { invalidArgument, missingArgument, TillerError } from '../../../core/errors.ts';
 import { suggest } from '../../../core/suggest.ts';
-import { openShapes } from '../../commands/paths.ts';
-import {
-  ACTIONS,
-  type ActionStep,
-  isPage,
-  type Platform,
-  type StepName,
-  stepSchema,
-  stepsOf,
-  TOUCHES,
-} from '../../model/actions.ts';
+import { type ActionStep, isPage, type Platform, type StepName, stepSchema, stepsOf } from '../../model/actions.ts';
 import { prepareStep } from '../../targets/steps.ts';
 
-export const looseAction = z.looseObject({ action: z.string(), provider: z.string().optional() }).register(openShapes, {
-  shapeOf: ({ action }) => Object.assign({}, ...[ACTIONS, TOUCHES].map((table) => Reflect.get(table, String(action)))),
-});
+export const looseAction = z.looseObject({ action: z.string(), provider: z.string().optional() });
+
+/** The policy for an action of any name that stands at this place in a command's arguments. */
+export const actionPolicy = <At extends string>(at: At) =>
+  ({ reads: [`${at}.files`], writes: [`${at}.outFile`], secret: [`${at}.value`, `${at}.key`] }) as const;
+
+/** For `intent decide`, and for each decision of an agent module. */
+export const DECISION_POLICY = actionPolicy('decision.action');
 
 /** Its action is checked later, against the provider that made the observation. */
 export const decision = z.strictObject({
@@ -41,24 +36,24 @@ export function decisionFor(steps: readonly { name: StepName; onPage: boolean }[
   });
 }
 
-interface Setting {
+interface StepContext {
   platform: Platform;
   provider: string;
   cwd: string;
 }
 
 /** The step that a decision asks for, or undefined for one that ends the Intent. */
-export function stepOf({ action, agentDecision }: Decision, setting: Setting): ActionStep | undefined {
+export function stepOf({ action, agentDecision }: Decision, context: StepContext): ActionStep | undefined {
   if (agentDecision !== 'act' && action) throw invalidArgument('decision.action', `${agentDecision} takes no action.`);
   if (agentDecision !== 'act') return undefined;
   if (!action) throw missingArgument('decision.action');
-  return parseStep(action, setting, 'decision.action');
+  return parseStep(action, context, 'decision.action');
 }
 
 /** Checks an action against what its provider offers. `field` is where it stands in the arguments. */
 export function parseStep(
   action: z.output<typeof looseAction>,
-  { platform, provider, cwd }: Setting,
+  { platform, provider, cwd }: StepContext,
   field: string,
 ): ActionStep {
   if (action.provider !== undefined && action.provider !== provider) {

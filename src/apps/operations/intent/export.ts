@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import type { Code } from '../../../core/code.ts';
 import { MASK, REDACTED } from '../../../core/redaction/index.ts';
 import { shorten } from '../../model/text.ts';
-import type { CodeLanguage } from '../code/source.ts';
 import type { EvidenceRecord } from '../evidence/record.ts';
 import { DEVICE_WRITERS, Expression, PAGE_WRITERS, type ScriptLine } from './languages.ts';
 import { replaySchema, viewBeside } from './replay.ts';
@@ -26,7 +26,7 @@ const summarySchema = z.object({
 type Summary = z.output<typeof summarySchema>;
 
 /** An Intent's actions as a Script that needs no model. */
-export function exportScript(records: readonly EvidenceRecord[], start: IntentStart, language: CodeLanguage) {
+export function exportScript(records: readonly EvidenceRecord[], start: IntentStart, language: Code['language']) {
   const summaries = records.flatMap(
     ({ kind, payload }) => (kind === 'summary' && summarySchema.safeParse(payload).data) || [],
   );

@@ -1,9 +1,9 @@
-import type { Deadline } from '../../../core/deadline.ts';
+import { Deadline } from '../../../core/deadline.ts';
 import { Emitter } from '../../../core/emitter.ts';
 import type { ErrorCode } from '../../../core/error-codes.ts';
 import { type Failure, isFault, TillerError, toFailure } from '../../../core/errors.ts';
 import { type JsonObject, pick } from '../../../core/json.ts';
-import type { Apps } from '../../apps.ts';
+import type { Logger } from '../../../core/logger.ts';
 import { withSummary } from '../../envelope/fit.ts';
 import type { ActionStep } from '../../model/actions.ts';
 import type { Observation, Query } from '../../model/provider.ts';
@@ -13,6 +13,7 @@ import { isCharacter } from '../../model/typed.ts';
 import type { DeviceOwner } from '../../targets/ownership.ts';
 import { timeoutOf } from '../../targets/steps.ts';
 import type { Receipt, TargetHandle } from '../../targets/target-handle.ts';
+import { handleOf, type Targets } from '../../targets/targets.ts';
 import type { NewRecord, OperationLog } from '../evidence/log.ts';
 import type { EvidenceRecord } from '../evidence/record.ts';
 import { ScreenshotRecorder } from '../evidence/screenshot-recorder.ts';
@@ -22,7 +23,7 @@ import type { ManagedIntent } from './managed/managed-intent.ts';
 import { assertViewpoint, type ObservationTarget, viewOf } from './observation-target.ts';
 import { IntentRecord } from './record.ts';
 import { replayOf } from './replay.ts';
-import type { Ending, IntentStatus } from './state.ts';
+import type { IntentEnding, IntentStatus } from './state.ts';
 
 const LOOK_MS = 10_000;
 const STORED_SUMMARY_BYTES = 9000;
@@ -37,7 +38,7 @@ const ENDINGS = {
 export class Intent extends IntentRecord implements DeviceOwner {
   readonly changed = new Emitter();
   /** What the latest observation was of, and what it showed. */
-  seen: { place: TargetHandle; observation: Observation; capture?: JsonObject } | undefined;
+  seen: { screen: TargetHandle; observation: Observation; capture?: JsonObject } | undefined;
   /** Set for an Intent that Tiller itself ends, once it has seen the job done. */
   managed: ManagedIntent | undefined;
   readonly #stopping = new AbortController();
@@ -49,7 +50,7 @@ export class Intent extends IntentRecord implements DeviceOwner {
   #pausedFrom: IntentStatus = 'waiting_for_decision';
 
   constructor(
-    private readonly apps: Apps,
+    private readonly services: Targets & { logger: Logger },
     log: OperationLog,
     first: EvidenceRecord,
     private readonly options: {
@@ -84,9 +85,10 @@ export class Intent extends IntentRecord implements DeviceOwner {
     return this.managed !== undefined;
   }
 
-  place(view: ObservationTarget = this.#view): TargetHandle {
+  #screenOf(view: ObservationTarget): TargetHandle {
     const { target } = this.state.start;
-    return this.apps.place(viewOf(target, view), { env: this.options.env, operator: this.isEnding ? undefined : this });
+    const client = { env: this.options.env, operator: this.isEnding ? undefined : this };
+    return handleOf(this.services, viewOf(target, view), client);
   }
 
   get isEnding(): boolean {
@@ -95,7 +97,7 @@ export class Intent extends IntentRecord implements DeviceOwner {
 
   /** The rest of its life, cut short by its end. */
   get lifetime(): Deadline {
-    return this.apps.deadline(this.state.start.deadlineMs - Date.now(), this.#stopping.signal);
+    return new Deadline(this.state.start.deadlineMs - Date.now(), this.#stopping.signal);
   }
 
   override write(entry: NewRecord & { status?: IntentStatus }): EvidenceRecord {
@@ -131,14 +133,14 @@ export class Intent extends IntentRecord implements DeviceOwner {
       );
     const isFirst = this.state.lastRevision === 0;
     return this.#busy(async () => {
-      const failure = await this.#look({ provider, observationTarget }, (place) =>
-        place.observe(
+      const failure = await this.#look({ provider, observationTarget }, (screen) =>
+        screen.observe(
           { find, offset, changes: !isFirst && find === undefined && offset === undefined },
-          this.lifetime.within(place.readMs(LOOK_MS)),
+          this.lifetime.within(screen.readMs(LOOK_MS)),
         ),
       );
       if (this.seen && !failure)
-        await this.#screenshots[isFirst ? 'now' : 'afterStep'](this.seen.place, this.state.revision);
+        await this.#screenshots[isFirst ? 'now' : 'afterStep'](this.seen.screen, this.state.revision);
       return failure;
     });
   }
@@ -173,7 +175,7 @@ export class Intent extends IntentRecord implements DeviceOwner {
       this.write({ kind: 'decision', type: 'terminal_decision', status: 'finishing', facts });
       // Once it is on record, no cancel or timeout overtakes it.
       if (agentDecision !== 'act') void this.end(ENDINGS[agentDecision][0], ENDINGS[agentDecision][1]);
-      if (this.seen) await this.#screenshots.now(this.seen.place, this.state.revision);
+      if (this.seen) await this.#screenshots.now(this.seen.screen, this.state.revision);
       return {};
     });
     return step ? deciding : deciding.finally(() => this.#ending);
@@ -191,12 +193,12 @@ export class Intent extends IntentRecord implements DeviceOwner {
     if (this.state.status === 'paused') this.write({ kind: 'checkpoint', type: 'resumed', status: this.#pausedFrom });
   }
 
-  cancel(error: string | null = null): Promise<void> {
+  cancel(error: ErrorCode | null = null): Promise<void> {
     return this.end('cancelled', error);
   }
 
-  /** Waits for an action that is under way, so that its receipt is on record, and undoes nothing. */
-  end(status: Ending, error: string | null): Promise<void> {
+  /** Waits for an action that is under way, so that its receipt is on record, and undoes nothing. A caller's `reason` is shown as the error. */
+  end(status: IntentEnding, error: ErrorCode | null, reason?: string): Promise<void> {
     this.#ending ??= Promise.resolve().then(async () => {
       clearTimeout(this.#timer);
       this.#stopping.abort(new TillerError('operation_stopped', `The Intent ended as ${status}.`));
@@ -205,7 +207,7 @@ export class Intent extends IntentRecord implements DeviceOwner {
           this.write({ kind: 'checkpoint', type: 'stop_requested', status: 'cancelling' });
         await this.#work?.catch(() => {});
         this.#screenshots.standBack();
-        this.write({ kind: 'checkpoint', type: 'terminal', status, facts: { error } });
+        this.write({ kind: 'checkpoint', type: 'terminal', status, facts: { error: reason ?? error } });
       } catch (failure) {
         Object.assign(this.state, { status: 'blocked_evidence_store', error: toFailure(failure).error });
         this.changed.fire();
@@ -222,7 +224,7 @@ export class Intent extends IntentRecord implements DeviceOwner {
     try {
       return await running;
     } catch (error) {
-      if (isFault(error)) this.apps.logger.error(`intent ${this.log.id}`, error);
+      if (isFault(error)) this.services.logger.error(`intent ${this.log.id}`, error);
       this.#work = undefined;
       await this.end('blocked_evidence_store', toFailure(error).error);
       throw error;
@@ -233,17 +235,17 @@ export class Intent extends IntentRecord implements DeviceOwner {
   }
 
   async #act(step: ActionStep, actionId: string): Promise<JsonObject> {
-    const { place, observation: before } = this.seen ?? {};
-    if (!place || !before) throw new Error('A decision was taken with no observation.');
+    const { screen, observation: before } = this.seen ?? {};
+    if (!screen || !before) throw new Error('A decision was taken with no observation.');
     this.write({
       kind: 'dispatch-marker',
       type: 'action_dispatching',
       actionId,
-      facts: { action: step.action, target: place.target },
+      facts: { action: step.action, target: screen.target },
     });
     const request = { actionId, navigationId: before.page.navigationId, forReplay: true };
-    const limitMs = (step.action === 'wait' && step.timeoutMs) || timeoutOf(step.action, place.target.platform);
-    const { receipt, observation, observationFailure } = await place.perform(step, request, limitMs, this.lifetime);
+    const limitMs = (step.action === 'wait' && step.timeoutMs) || timeoutOf(step.action, screen.target.platform);
+    const { receipt, observation, observationFailure } = await screen.perform(step, request, limitMs, this.lifetime);
 
     if (receipt.secret && step.action === 'inputText') this.log.conceal(step.value);
     const isUntouched = !receipt.ok && receipt.dispatched === false;
@@ -255,7 +257,7 @@ export class Intent extends IntentRecord implements DeviceOwner {
       facts: pick(receipt, ['ok', 'error', 'message', 'dispatched', 'ambiguous', 'settled', 'element', 'warnings']),
       payload: isUntouched
         ? pick(receipt, ['candidates', 'cover'])
-        : replayOf(step, receipt, place.target, this.state.start.target),
+        : replayOf(step, receipt, screen.target, this.state.start.target),
     });
     if (!isUntouched && !receipt.ambiguous) {
       // A tab that closes itself has done its job, and the Intent goes back to the one that it began in.
@@ -265,7 +267,7 @@ export class Intent extends IntentRecord implements DeviceOwner {
         if (observationFailure) throw new TillerError(observationFailure.error, observationFailure.message);
         return observation ?? next.observe({ changes: true }, this.lifetime.within(LOOK_MS));
       });
-      if (this.seen && !failure) await this.#screenshots.afterStep(this.seen.place, this.state.revision);
+      if (this.seen && !failure) await this.#screenshots.afterStep(this.seen.screen, this.state.revision);
     }
     return outcomeOf(receipt);
   }
@@ -273,19 +275,20 @@ export class Intent extends IntentRecord implements DeviceOwner {
   /** A switch of provider or tab takes effect only if its observation succeeds. */
   async #look(
     view: Required<ObservationTarget>,
-    look: (place: TargetHandle) => Promise<Observation>,
+    look: (screen: TargetHandle) => Promise<Observation>,
   ): Promise<Failure | undefined> {
     const revision = this.state.lastRevision + 1;
     this.state.status = this.isEnding ? this.state.status : 'observing';
     let seen: NonNullable<Intent['seen']>;
     try {
-      const place = this.place(view);
-      const observation = await look(place);
+      const screen = this.#screenOf(view);
+      const observation = await look(screen);
       const { require } = this.options;
       seen = {
-        place,
+        screen,
         observation,
-        capture: require && (await captureFor(place, require, this.state, this.lifetime.within(place.readMs(LOOK_MS)))),
+        capture:
+          require && (await captureFor(screen, require, this.state, this.lifetime.within(screen.readMs(LOOK_MS)))),
       };
     } catch (error) {
       const { steps: _, ...response } = toFailure(error);
@@ -306,15 +309,16 @@ export class Intent extends IntentRecord implements DeviceOwner {
       facts: { ...view, url: page.url, title: page.title ?? activity, nodeCount: total },
       payload: seen.capture,
     });
-    const payload = { ...this.#heading(revision, seen.place), ...summarise(seen.observation, STORED_SUMMARY_BYTES) };
+    const payload = { ...this.#heading(revision, seen.screen), ...summarise(seen.observation, STORED_SUMMARY_BYTES) };
     this.write({ kind: 'summary', type: 'waiting_for_decision', status: 'waiting_for_decision', revision, payload });
     [this.seen, this.#view] = [seen, view];
     return undefined;
   }
 
-  #heading(revision = this.state.revision, place = this.seen?.place): JsonObject {
+  #heading(revision = this.state.revision, screen = this.seen?.screen): JsonObject {
     const { provider } = this.state;
-    const app = place && place.target.platform !== 'web' ? pick(place.target, ['packageName', 'bundleId']) : undefined;
+    const app =
+      screen && screen.target.platform !== 'web' ? pick(screen.target, ['packageName', 'bundleId']) : undefined;
     return {
       ok: true,
       provider,

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { pick } from '../../../core/json.ts';
 import { REDACTED } from '../../../core/redaction/index.ts';
-import { WEB_COMMAND_OF } from '../../commands/web.ts';
 import type { ActionStep } from '../../model/actions.ts';
 import { providerOf, type Target } from '../../model/target.ts';
 import type { Receipt } from '../../targets/target-handle.ts';
@@ -16,6 +15,14 @@ export const replaySchema = z.object({
 });
 
 export type Replay = z.output<typeof replaySchema>;
+
+/** Any other action's command is `web-` and its name. */
+const WEB_COMMANDS: Partial<Record<ActionStep['action'], string>> = {
+  tap: 'web-click',
+  inputText: 'web-input',
+  pressKey: 'web-key',
+  scrollBy: 'web-scroll',
+};
 
 export function viewBeside(home: Target, seen: object): Replay['view'] {
   const own: Record<string, unknown> = { ...home, provider: providerOf(home) };
@@ -40,20 +47,8 @@ export function replayOf(step: ActionStep, receipt: Receipt, target: Target, hom
     targetId: target.targetId,
     openedTabs: replaySchema.shape.openedTabs.parse(receipt.ok ? receipt.result?.openedTabs : undefined),
   };
-  switch (action) {
-    case 'wait':
-      return { command: 'web-wait', args: own, ...where };
-    case 'scroll':
-    case 'scrollBy':
-      return { command: 'web-scroll', args: own, ...where };
-    case 'navigate':
-      return { command: 'web-navigate', args: own, ...where };
-    case 'back':
-    case 'forward':
-    case 'reload':
-      return { command: 'web-navigate', args: { history: action }, ...where };
-    default:
-      // A second run would find the first one's download in its way.
-      return { command: WEB_COMMAND_OF.get(action) ?? action, args: { ...own, outFile: undefined }, ...where };
-  }
+  if (['back', 'forward', 'reload'].includes(action))
+    return { command: 'web-navigate', args: { history: action }, ...where };
+  // A second run would find the first one's download in its way.
+  return { command: WEB_COMMANDS[action] ?? `web-${action}`, args: { ...own, outFile: undefined }, ...where };
 }

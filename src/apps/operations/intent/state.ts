@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { pick } from '../../../core/json.ts';
-import { target } from '../../model/target.ts';
+import { storedTarget } from '../../model/target.ts';
 import type { EvidenceRecord } from '../evidence/record.ts';
 
 const ENDED = [
@@ -14,10 +14,10 @@ const ENDED = [
   'interrupted',
 ] as const;
 
-export type Ending = (typeof ENDED)[number];
+export type IntentEnding = (typeof ENDED)[number];
 
 export type IntentStatus =
-  | Ending
+  | IntentEnding
   | 'created'
   | 'observing'
   | 'waiting_for_decision'
@@ -30,7 +30,7 @@ export type IntentStatus =
 
 const startFacts = z.object({
   goal: z.string(),
-  target,
+  target: storedTarget,
   provider: z.string(),
   mode: z.string(),
   deadlineMs: z.number(),
@@ -77,17 +77,8 @@ export class IntentState {
     return ENDED.some((status) => status === this.status);
   }
 
-  apply({
-    kind,
-    type,
-    status,
-    revision,
-    facts,
-    payload,
-    actionId = '',
-    evidenceId,
-    committedAtMs,
-  }: EvidenceRecord): void {
+  apply(record: EvidenceRecord): void {
+    const { kind, type, status, revision, facts, payload, actionId = '', evidenceId, committedAtMs } = record;
     this.status = status ?? this.status;
     this.lastRevision = Math.max(this.lastRevision, revision);
     if (type === 'observation_failed') {

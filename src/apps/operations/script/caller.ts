@@ -3,14 +3,14 @@ import type { Deadline } from '../../../core/deadline.ts';
 import { TillerError, toFailure } from '../../../core/errors.ts';
 import { bytesOf, isRecord, type JsonObject, pick } from '../../../core/json.ts';
 import { REDACTED } from '../../../core/redaction/index.ts';
-import type { Apps } from '../../apps.ts';
-import { resultOf } from '../../envelope/result.ts';
+import { resultOf } from '../../envelope/envelope.ts';
 import { type Target, target as targetSchema } from '../../model/target.ts';
 import { isCharacter } from '../../model/typed.ts';
 import type { DeviceOwner } from '../../targets/ownership.ts';
+import { handleOf, type Targets } from '../../targets/targets.ts';
 import { ScreenshotRecorder } from '../evidence/screenshot-recorder.ts';
 import { AssertionChecker } from './assertions.ts';
-import { type PlannedCall, planCall } from './calls.ts';
+import { type FindCommand, type PlannedCall, planCall } from './calls.ts';
 import type { ScriptRecord } from './record.ts';
 import type { FrozenSpec } from './spec.ts';
 
@@ -29,7 +29,7 @@ export class ScriptCaller {
   #lastTarget: Target | undefined;
 
   constructor(
-    private readonly apps: Apps,
+    private readonly services: Targets & { findCommand: FindCommand },
     private readonly record: ScriptRecord & DeviceOwner,
     private readonly spec: FrozenSpec,
     private readonly caller: Caller,
@@ -52,18 +52,12 @@ export class ScriptCaller {
           'ambiguous',
           "An earlier action's outcome is unknown, so this Script may call nothing more.",
         );
-      plan = planCall(this.apps, this.spec, request);
+      plan = planCall(this.services.findCommand, this.spec, request);
     } catch (error) {
-      plan = {
-        args: {},
-        mutation: false,
-        stream: undefined,
-        target: undefined,
-        run: async () => ({ ...toFailure(error) }),
-      };
+      plan = { args: {}, run: async () => toFailure(error) };
     }
     const work = this.#make(command, plan, deadline).finally(() => this.running.delete(work));
-    this.running.set(work, plan.mutation);
+    this.running.set(work, plan.isAction ?? false);
     return work;
   }
 
@@ -71,9 +65,9 @@ export class ScriptCaller {
   async photograph(when: 'now' | 'afterStep'): Promise<void> {
     const target = this.#lastTarget;
     const isOpen =
-      target?.platform !== 'web' || this.apps.browsers.live.some(({ sessionId }) => sessionId === target.sessionId);
+      target?.platform !== 'web' || this.services.browsers.live.some(({ sessionId }) => sessionId === target.sessionId);
     if (target && isOpen)
-      await this.#screenshots[when](this.apps.place(target, { env: this.caller.env ?? currentEnvironment() }));
+      await this.#screenshots[when](handleOf(this.services, target, { env: this.caller.env ?? currentEnvironment() }));
     else this.#screenshots.standBack();
   }
 
@@ -83,19 +77,19 @@ export class ScriptCaller {
 
   async #make(
     command: string,
-    { args, mutation, stream, target, typedIn = [], run }: PlannedCall,
+    { args, isAction = false, stream, target, secret, run }: PlannedCall,
     deadline: Deadline,
   ): Promise<JsonObject> {
     const { record, assertions } = this;
     const startedAtMs = Date.now();
     const callId = `call-${record.calls + 1}`;
-    const actionId = mutation ? `${record.log.id}:action-${record.actions + 1}` : undefined;
+    const actionId = isAction ? `${record.log.id}:action-${record.actions + 1}` : undefined;
     const before = assertions.latestActionId;
     // Until the result says what kind of field it went into, typed text may be a password.
-    const { text, rest: shownArgs } = takeText(args, typedIn);
+    const [text, shownArgs] = [secret?.value, secret ? without(args, secret.field.split('.')) : args];
     const facts = { callId, command };
     record.write({
-      kind: mutation ? 'dispatch-marker' : 'checkpoint',
+      kind: isAction ? 'dispatch-marker' : 'checkpoint',
       type: 'call_started',
       actionId,
       facts: { ...facts, target },
@@ -103,11 +97,11 @@ export class ScriptCaller {
     });
     if (actionId) assertions.latestActionId = actionId;
     if (command === 'web-close') await this.photograph('now');
-    if (mutation) this.standBack();
+    if (isAction) this.standBack();
 
     const { caller, starter } = this;
-    const result = await resultOf(command, run({ caller, starter, deadline, actionId, operator: record }));
-    const dispatched = result.dispatched === undefined ? mutation && result.ok === true : result.dispatched;
+    const result = resultOf(command, await run({ caller, starter, deadline, actionId, operator: record }));
+    const dispatched = result.dispatched === undefined ? isAction && result.ok === true : result.dispatched;
     const ambiguous = result.ambiguous === true;
     this.wasAmbiguous ||= ambiguous;
     if (dispatched === false && assertions.latestActionId === actionId) assertions.latestActionId = before;
@@ -139,7 +133,7 @@ export class ScriptCaller {
       record.log.attach(result.path, { facts }, { keepOriginal: true });
     const afterActionId = actionId && dispatched !== false ? actionId : before;
     const evidence = assertions.issue({ observationId: evidenceId, command, stream, args, result, afterActionId });
-    if (mutation && dispatched && !ambiguous && stream === 'tree') await this.photograph('afterStep');
+    if (isAction && dispatched && !ambiguous && stream === 'tree') await this.photograph('afterStep');
     return {
       ...outcome,
       command,
@@ -152,16 +146,7 @@ export class ScriptCaller {
   }
 }
 
-/** The text at a path, or the character of a key in its place, and the arguments without it. */
-function takeText(
-  args: JsonObject,
-  [name, ...deeper]: readonly string[],
-): { text?: string | undefined; rest: JsonObject } {
-  if (name === 'value' && typeof args.key === 'string' && isCharacter(args.key))
-    return { text: args.key, rest: { ...args, key: undefined } };
-  const part = name === undefined ? undefined : args[name];
-  if (name === undefined || (typeof part !== 'string' && !isRecord(part))) return { rest: args };
-  if (typeof part === 'string') return { text: part, rest: { ...args, [name]: undefined } };
-  const { text, rest } = takeText(part, deeper);
-  return { text, rest: { ...args, [name]: rest } };
+function without(args: JsonObject, [name = '', ...deeper]: string[]): JsonObject {
+  const part = args[name];
+  return { ...args, [name]: isRecord(part) ? without(part, deeper) : undefined };
 }

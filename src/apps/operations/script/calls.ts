@@ -1,19 +1,41 @@
 import { z } from 'zod';
 import { parseArguments } from '../../../command/arguments.ts';
-import type { Caller } from '../../../core/caller.ts';
+import type { Call } from '../../../command/call.ts';
+import type { Declaration } from '../../../command/command.ts';
+import { type PolicyFacts, valuesAt } from '../../../command/policy.ts';
 import { TillerError } from '../../../core/errors.ts';
-import { isRecord, type JsonObject } from '../../../core/json.ts';
-import type { Apps } from '../../apps.ts';
-import { type AppContext, chooseOperation } from '../../commands/define.ts';
-import { type Target, target as targetSchema } from '../../model/target.ts';
-import { addressed, targetIn } from './addressing.ts';
+import { type JsonObject, pick } from '../../../core/json.ts';
+import type { Platform } from '../../model/actions.ts';
+import { androidIds, iosIds, type Target, target as targetSchema, webIds } from '../../model/target.ts';
+import { isCharacter } from '../../model/typed.ts';
+import type { DeviceOwner } from '../../targets/ownership.ts';
 import { DEFAULT_PERMISSIONS, type FrozenSpec } from './spec.ts';
 
-/** The runtime's other tools, by their MCP names. */
-export interface Tools {
-  find(name: string): { permission: string | undefined; mutation: boolean } | undefined;
-  /** Resolves with the tool's reply, failed or not. */
-  call(name: string, args: JsonObject, caller: Caller, signal: AbortSignal): Promise<JsonObject>;
+/** Dispatches a call, and gives its data or its failure. */
+type RunCall = (
+  call: Pick<Call, 'caller' | 'starter' | 'deadline'> & { actionId: string | undefined; operator: DeviceOwner },
+) => Promise<JsonObject>;
+
+interface CallableCommand extends Pick<Declaration, 'effect' | 'permission' | 'input'> {
+  policy: PolicyFacts;
+  platform?: Platform | 'multi';
+  stream?: string;
+  /** Checks the arguments, and does nothing yet. */
+  prepare(args: JsonObject): RunCall;
+}
+
+/** Throws `unknown_command` when there is none of that name. */
+export type FindCommand = (name: string, args: JsonObject) => CallableCommand;
+
+/** A `ctx.call` that is allowed and well formed. */
+export interface PlannedCall {
+  args: JsonObject;
+  isAction?: boolean;
+  stream?: string;
+  target?: Target;
+  /** Text among its arguments that may be a password. */
+  secret?: { field: string; value: string };
+  run: RunCall;
 }
 
 const callSchema = z.object({
@@ -22,55 +44,25 @@ const callSchema = z.object({
   options: z.strictObject({ target: targetSchema.optional() }),
 });
 
-/** A `ctx.call` that is allowed and well formed. */
-export interface PlannedCall {
-  args: JsonObject;
-  mutation: boolean;
-  stream: string | undefined;
-  target: Target | undefined;
-  typedIn?: readonly string[] | undefined;
-  run(context: Omit<AppContext, 'apps'>): Promise<JsonObject>;
-}
-
 /** Throws the refusal that the Script is to get as its call's result. */
-export function planCall(apps: Apps, spec: FrozenSpec, request: unknown): PlannedCall {
+export function planCall(findCommand: FindCommand, spec: FrozenSpec, request: unknown): PlannedCall {
   const { command: name, args: given, options } = parseArguments(callSchema, request);
-  if (name === 'page-summary')
-    return { args: {}, mutation: false, stream: undefined, target: undefined, run: async () => pageSummary(given) };
-  const tool = apps.tools.find(name);
-  if (tool) {
-    assertPermitted(name, tool.permission, spec);
-    const run: PlannedCall['run'] = ({ caller, deadline }) => apps.tools.call(name, given, caller, deadline.signal);
-    return { args: given, mutation: tool.mutation, stream: 'terminal', target: undefined, run };
-  }
-  const command = commandNamed(apps, name);
-  const isCallable = Object.values(command.operations).some(({ permission }) => permission);
-  const { operation } = isCallable ? chooseOperation(command, given) : { operation: undefined };
-  assertPermitted(name, operation?.permission, spec);
-  const args = addressed(command, operation?.input.shape ?? {}, given, options.target ?? spec.target);
-  const invocation = apps.prepare(name, args);
-  return {
-    args,
-    mutation: operation?.mutation === true,
-    stream: command.stream,
-    target: targetIn(command, args),
-    typedIn: operation?.typedIn,
-    run: (context) => apps.execute(invocation, context),
-  };
-}
-
-function commandNamed(apps: Apps, name: string) {
+  let command: CallableCommand;
   try {
-    return apps.command(name);
+    command = findCommand(name, given);
   } catch (error) {
-    if (!(error instanceof TillerError)) throw error;
-    throw new TillerError(
-      ['web-command', 'forward', 'remove-forward', 'ios-h5-eval'].includes(name)
-        ? 'command_permanently_denied'
-        : 'command_not_in_catalog',
-      error.message,
-    );
+    const isUnknown = error instanceof TillerError && error.code === 'unknown_command';
+    throw isUnknown ? new TillerError('command_not_in_catalog', error.message) : error;
   }
+  assertPermitted(name, command.permission, spec);
+  const args = withTargetIds(command, given, options.target ?? spec.target);
+  const run = command.prepare(args);
+  const { effect, stream, policy } = command;
+  // Of the keys, only one that types itself can be a part of a password.
+  const [secret] = valuesAt(args, policy.secret).flatMap(({ field, value }) =>
+    typeof value === 'string' && (!/\bkey$/.test(field) || isCharacter(value)) ? { field, value } : [],
+  );
+  return { args, isAction: effect !== 'reads', stream, target: targetIn(command, args), secret, run };
 }
 
 function assertPermitted(command: string, permission: string | undefined, { permissions }: FrozenSpec): void {
@@ -83,19 +75,31 @@ function assertPermitted(command: string, permission: string | undefined, { perm
   });
 }
 
-/** The nodes of an earlier read, as a summary. */
-function pageSummary(args: JsonObject): JsonObject {
-  const input = z.strictObject({
-    provider: z.string().default('h5'),
-    rawTree: z.record(z.string(), z.unknown()),
-    rawTreeId: z.string().optional(),
-  });
-  const { provider, rawTree, rawTreeId } = parseArguments(input, args);
-  if (isRecord(rawTree.summary)) return { ...rawTree.summary, provider, rawTreeId };
-  const { controls, ...page } = isRecord(rawTree.dom) ? rawTree.dom : ({} as JsonObject);
-  if (!Array.isArray(controls))
-    throw new TillerError('invalid_argument', 'rawTree: must be the result of a command that reads a page.', {
-      field: 'rawTree',
-    });
-  return { provider, rawTreeId, page, nodes: controls, truncated: rawTree.truncated };
+/** The argument that names a command's browser or device. */
+const MAIN_ID = { web: 'sessionId', android: 'serial', ios: 'deviceId', multi: 'target' };
+
+/** The Script's target gives the ids that a call leaves out, unless the call names another browser or device. */
+function withTargetIds({ platform, input }: CallableCommand, args: JsonObject, target: Target | null): JsonObject {
+  const main = platform && MAIN_ID[platform];
+  const own: JsonObject = { ...target };
+  if (!main || !(main in input.shape) || (args[main] !== undefined && args[main] !== own[main])) return args;
+  // The only phone needs no name.
+  if (!target && platform === 'android') return args;
+  if (!target) {
+    const message = `This call names no ${platform === 'web' ? 'browser' : 'target'}. Give the Script a target, pass {target} as ctx.call's third argument, or put the ids in its arguments.`;
+    throw new TillerError('target_required', message);
+  }
+  if (platform === 'multi') return { ...args, target };
+  if (target.platform === platform) return { ...pick(target, Object.keys(input.shape)), ...args };
+  const message = `This command is for ${platform}, and the target is ${target.platform}.`;
+  throw new TillerError('target_platform_mismatch', message);
+}
+
+const IDS = { web: webIds, android: androidIds, ios: iosIds };
+
+/** The target that a call's arguments add up to, if they make a whole one. */
+function targetIn({ platform }: CallableCommand, args: JsonObject): Target | undefined {
+  if (!platform) return undefined;
+  const given = platform === 'multi' ? args.target : { platform, ...pick(args, Object.keys(IDS[platform])) };
+  return targetSchema.safeParse(given).data;
 }

@@ -159,17 +159,8 @@ export class ScriptRecord {
     };
   }
 
-  #apply({
-    kind,
-    type,
-    status,
-    facts,
-    payload,
-    actionId = '',
-    evidenceId,
-    sequence,
-    committedAtMs: atMs,
-  }: EvidenceRecord): void {
+  #apply(record: EvidenceRecord): void {
+    const { kind, type, status, facts, payload, actionId = '', evidenceId, sequence, committedAtMs: atMs } = record;
     this.status = status ?? this.status;
     const isWaiting = this.status === 'waiting_for_agent' || this.status.startsWith('paused');
     if (!isWaiting && this.#waitingSince !== undefined) this.#waitedMs += atMs - this.#waitingSince;

@@ -1,18 +1,20 @@
 import type { Caller } from '../../../core/caller.ts';
-import type { Deadline } from '../../../core/deadline.ts';
-import { MAX_WAIT_MS } from '../../../core/deadline.ts';
+import { Deadline, MAX_WAIT_MS } from '../../../core/deadline.ts';
 import { Emitter } from '../../../core/emitter.ts';
+import type { ErrorCode } from '../../../core/error-codes.ts';
 import { isFault, TillerError, toFailure } from '../../../core/errors.ts';
 import { bytesOf, isRecord, type JsonObject, pick, sortedJson } from '../../../core/json.ts';
+import type { Logger } from '../../../core/logger.ts';
 import { SerialQueue } from '../../../core/serial-queue.ts';
 import type { Child } from '../../../process/child.ts';
-import type { Apps } from '../../apps.ts';
 import { shorten } from '../../model/text.ts';
 import type { DeviceOwner } from '../../targets/ownership.ts';
+import type { Targets } from '../../targets/targets.ts';
 import { MAX_MESSAGE_LENGTH, printedBy, startRunner } from '../code/runner.ts';
 import type { NewRecord, OperationLog } from '../evidence/log.ts';
 import { type EvidenceRecord, sha256 } from '../evidence/record.ts';
 import { ScriptCaller } from './caller.ts';
+import type { FindCommand } from './calls.ts';
 import { ScriptRecord, type ScriptStatus } from './record.ts';
 import type { FrozenSpec } from './spec.ts';
 
@@ -21,7 +23,9 @@ const MAX_CHECKPOINT_BYTES = 1024 * 1024;
 const FRAME_SLACK_BYTES = 8 * 1024 * 1024;
 const EVENT_BYTES = 2048;
 
-export interface RunOptions {
+export type ScriptServices = Targets & { findCommand: FindCommand; logger: Logger };
+
+export interface ScriptRunOptions {
   spec: FrozenSpec;
   caller: Caller;
   /** Who started it. */
@@ -36,7 +40,7 @@ export interface RunOptions {
 
 type Ending =
   | { status: 'completed'; result: unknown }
-  | { status: 'failed' | 'cancelled'; error: string | null; message?: string; diagnostic?: unknown };
+  | { status: 'failed' | 'cancelled'; error: ErrorCode | null; message?: string; diagnostic?: unknown };
 
 /** A Script whose process is running. */
 export class ScriptRun extends ScriptRecord implements DeviceOwner {
@@ -53,16 +57,16 @@ export class ScriptRun extends ScriptRecord implements DeviceOwner {
   #ending: Promise<void> | undefined;
 
   constructor(
-    private readonly apps: Apps,
+    private readonly services: ScriptServices,
     log: OperationLog,
     records: EvidenceRecord[],
-    private readonly options: RunOptions,
+    private readonly options: ScriptRunOptions,
   ) {
     super(log, records);
     const { spec, caller, starter, checkpoint } = options;
     const { code, inputs, target, policy, pythonPath } = spec;
-    this.#lifetime = apps.deadline(policy.timeoutMs, this.#stopping.signal);
-    this.#calls = new ScriptCaller(apps, this, spec, caller, starter);
+    this.#lifetime = new Deadline(policy.timeoutMs, this.#stopping.signal);
+    this.#calls = new ScriptCaller(services, this, spec, caller, starter);
     this.#child = startRunner({
       language: code.language,
       caller,
@@ -118,7 +122,7 @@ export class ScriptRun extends ScriptRecord implements DeviceOwner {
     this.write({ kind: 'checkpoint', type: 'resumed', status: this.question ? 'waiting_for_agent' : 'running' });
   }
 
-  cancel(error: string | null = null): Promise<void> {
+  cancel(error: ErrorCode | null = null): Promise<void> {
     return this.#end({ status: 'cancelled', error });
   }
 
@@ -147,7 +151,7 @@ export class ScriptRun extends ScriptRecord implements DeviceOwner {
       if (method === 'askAgent') return await this.#asking.run(this.#lifetime, () => this.#ask(params.request ?? null));
       return { status: this.status, pauseReason, checkpoint: this.checkpoint };
     } catch (error) {
-      if (isFault(error)) this.apps.logger.error(`script ${this.log.id}`, error);
+      if (isFault(error)) this.services.logger.error(`script ${this.log.id}`, error);
       // A Script that caught this would go on with no record of what it does.
       if (!(error instanceof TillerError) || error.code === 'evidence_limit') void this.#end(failureOf(error));
       throw error;
@@ -267,7 +271,7 @@ export class ScriptRun extends ScriptRecord implements DeviceOwner {
     // The ids of a browser that it opened reach anyone only through its result, or through a checkpoint.
     const mayBeUsed = status === 'completed' || (this.checkpoint && this.start.restartPolicy === 'checkpoint');
     if (mayBeUsed && !this.options.unattended) return;
-    const { browsers } = this.apps;
+    const { browsers } = this.services;
     await Promise.all(
       browsers.live
         .filter(({ sessionId }) => calls.opened.includes(sessionId))
@@ -309,14 +313,13 @@ export class ScriptRun extends ScriptRecord implements DeviceOwner {
     }
     const { status, error, message, diagnostic } = ending;
     const payload = output || diagnostic ? { ...Object(diagnostic), output } : undefined;
-    this.write({ kind: 'checkpoint', type: `script_${status}`, status, facts: { error, message }, payload });
+    // A throw's own message is shown as its error.
+    const facts = error === 'threw' ? { error: shorten(message ?? '', MAX_MESSAGE_LENGTH) } : { error, message };
+    this.write({ kind: 'checkpoint', type: `script_${status}`, status, facts, payload });
   }
 }
 
-/** A throw's own message is its error. Our failures have a code. */
 function failureOf(thrown: unknown): Ending {
   const { error, message, diagnostic } = toFailure(thrown);
-  return error === 'threw'
-    ? { status: 'failed', error: shorten(message, MAX_MESSAGE_LENGTH), diagnostic }
-    : { status: 'failed', error, message };
+  return { status: 'failed', error, message, diagnostic };
 }

@@ -1,30 +1,27 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { type Caller, currentEnvironment } from '../../../core/caller.ts';
+import type { ConfigFolder } from '../../../core/config-folder.ts';
 import { TillerError } from '../../../core/errors.ts';
-import { readText, removeFile, replaceFile } from '../../../core/files.ts';
-import { isRecord, parseJson, sortedJson } from '../../../core/json.ts';
-import { assertKnownFormat } from '../../../core/json-store.ts';
-import type { Apps } from '../../apps.ts';
+import { type JsonObject, sortedJson } from '../../../core/json.ts';
+import { JsonStore } from '../../../core/json-store.ts';
 import { THIS_RUNTIME } from '../../model/runtime-id.ts';
 import { findPython } from '../code/runner.ts';
 import type { OperationLog } from '../evidence/log.ts';
-import { assertRoomFor } from '../evidence/operations.ts';
+import { assertRoomFor, type Operations } from '../evidence/operations.ts';
 import { type EvidenceRecord, sha256 } from '../evidence/record.ts';
 import { ScriptRecord } from './record.ts';
-import { type RunOptions, ScriptRun } from './run.ts';
+import { ScriptRun, type ScriptRunOptions, type ScriptServices } from './run.ts';
 import { type FrozenSpec, frozenSpec } from './spec.ts';
 
-const RESTART_FORMAT = 1;
-
-const restartSchema = z.object({ spec: frozenSpec, state: z.unknown() });
+const restartSchema = z.object({ spec: z.record(z.string(), z.unknown()), state: z.unknown() });
 
 /** It has the inputs and the state unredacted, and so exists only while a restart is possible. */
-const restartFile = ({ folder }: OperationLog) => join(folder, 'restart.json');
+const restartFile = ({ folder }: OperationLog) => new JsonStore(join(folder, 'restart.json'), restartSchema);
 
-const hashOf = (spec: FrozenSpec) => sha256(sortedJson(spec));
+const hashOf = (spec: JsonObject) => sha256(sortedJson(spec));
 
-export interface StartOptions {
+interface StartOptions {
   operationId?: string;
   recordingDir?: string;
   unattended?: boolean;
@@ -34,7 +31,7 @@ export interface StartOptions {
 export class Scripts {
   readonly live = new Map<string, ScriptRun>();
 
-  constructor(private readonly apps: Apps) {}
+  constructor(private readonly services: ScriptServices & { operations: Operations; config: ConfigFolder }) {}
 
   start(spec: FrozenSpec, caller: Caller, { operationId, recordingDir, unattended }: StartOptions): ScriptRun {
     const { name, code, target, permissions, policy } = spec;
@@ -44,7 +41,7 @@ export class Scripts {
         field: 'recordingDir',
       });
     }
-    const log = this.apps.operations.create('script', operationId, { cwd: caller.cwd, folder: recordingDir });
+    const log = this.services.operations.create('script', { operationId, recordingDir }, caller.cwd);
     const facts = {
       name,
       language: code.language,
@@ -69,18 +66,17 @@ export class Scripts {
     const refusal = ended.whyNotResumable;
     if (refusal) throw refusal;
     const { log } = ended;
-    const stored = parseJson(readText(restartFile(log)) ?? '');
-    assertKnownFormat(restartFile(log), isRecord(stored) && stored.format, RESTART_FORMAT);
-    const saved = restartSchema.safeParse(stored).data;
-    if (!saved || hashOf(saved.spec) !== ended.start.hash) {
+    const saved = restartFile(log).read();
+    const spec = frozenSpec.safeParse(saved?.spec).data;
+    if (!saved || !spec || hashOf(saved.spec) !== ended.start.hash) {
       throw new TillerError(
         'script_hash_mismatch',
         'What was kept for the restart is missing, or is not the Script that was started.',
       );
     }
-    this.#checkMayRun(saved.spec, caller);
+    this.#checkMayRun(spec, caller);
     log.append({ kind: 'checkpoint', type: 'script_restarted', status: 'running' });
-    return this.#run(log, log.read(), { spec: saved.spec, caller, checkpoint: saved.state });
+    return this.#run(log, log.read(), { spec, caller, checkpoint: saved.state }, saved.spec);
   }
 
   /** One that has crashed is cancelled too, which gives up its restart. */
@@ -88,13 +84,13 @@ export class Scripts {
     if (script instanceof ScriptRun) return script.cancel();
     if (script.whyNotResumable) return;
     script.write({ kind: 'checkpoint', type: 'script_cancelled', status: 'cancelled', facts: { error: null } });
-    removeFile(restartFile(script.log));
+    restartFile(script.log).remove();
   }
 
   get(id: string): ScriptRun | ScriptRecord {
     const live = this.live.get(id);
     if (live) return live;
-    const { log, records } = this.apps.operations.open('script', id);
+    const { log, records } = this.services.operations.open('script', id);
     const stored = new ScriptRecord(log, records);
     if (stored.hasEnded) return stored;
     const facts = {
@@ -102,7 +98,7 @@ export class Scripts {
       message: 'Its end is not on record: the runtime died while it ran, or the disk was full. Nothing was run again.',
     };
     stored.write({ kind: 'checkpoint', type: 'script_failed', status: 'failed', facts });
-    if (stored.whyNotResumable) removeFile(restartFile(log));
+    if (stored.whyNotResumable) restartFile(log).remove();
     return stored;
   }
 
@@ -114,24 +110,30 @@ export class Scripts {
   #run(
     log: OperationLog,
     records: EvidenceRecord[],
-    options: Omit<RunOptions, 'saveCheckpoint' | 'starter'>,
+    options: Omit<ScriptRunOptions, 'saveCheckpoint' | 'starter'>,
+    /** The spec as its hash was taken, with any field that reading it has dropped. */
+    hashed: JsonObject = options.spec,
   ): ScriptRun {
     const { spec } = options;
     // What a Script does in terminals and the window counts as an agent's doing, whoever started it.
-    const env = { ...(options.caller.env ?? currentEnvironment()), TILLER_CONFIG: this.apps.config.path };
+    const env = { ...(options.caller.env ?? currentEnvironment()), TILLER_CONFIG: this.services.config.path };
     const caller: Caller = { origin: 'agent', cwd: spec.cwd, env, process: options.caller.process };
     const saveCheckpoint = (state: unknown) => {
-      if (spec.policy.restartPolicy === 'checkpoint')
-        replaceFile(restartFile(log), JSON.stringify({ format: RESTART_FORMAT, spec, state }));
+      if (spec.policy.restartPolicy === 'checkpoint') restartFile(log).write({ spec: hashed, state });
     };
-    const run = new ScriptRun(this.apps, log, records, { ...options, caller, starter: options.caller, saveCheckpoint });
+    const run = new ScriptRun(this.services, log, records, {
+      ...options,
+      caller,
+      starter: options.caller,
+      saveCheckpoint,
+    });
     this.live.set(log.id, run);
     const unsubscribe = run.changed.subscribe(() => {
       if (!run.hasEnded) return;
       unsubscribe();
       this.live.delete(log.id);
-      this.apps.devices.release(run);
-      if (run.whyNotResumable) removeFile(restartFile(log));
+      this.services.devices.release(run);
+      if (run.whyNotResumable) restartFile(log).remove();
     });
     return run;
   }

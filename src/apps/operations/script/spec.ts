@@ -1,16 +1,21 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
+import { filePath } from '../../../command/fields.ts';
+import type { Code } from '../../../core/code.ts';
 import { invalidArgument } from '../../../core/errors.ts';
 import { isFolder } from '../../../process/programs.ts';
-import { PERMISSIONS } from '../../commands/define.ts';
-import { inputPath } from '../../commands/paths.ts';
-import { language } from '../../envelope/extract-schema.ts';
-import { target } from '../../model/target.ts';
-import { type Code, readCode } from '../code/source.ts';
+import { storedTarget, target } from '../../model/target.ts';
+import { language, readCode } from '../code/source.ts';
 
 const MIB = 1024 * 1024;
 
 export const DEFAULT_PERMISSIONS = ['app.read', 'app.interact', 'capture.read'] as const;
+
+const OPT_IN_PERMISSIONS = ['app.lifecycle', 'app.permissions', 'app.test', 'terminal.run', 'window.control'] as const;
+
+export const PERMISSIONS = [...DEFAULT_PERMISSIONS, ...OPT_IN_PERMISSIONS] as const;
+
+export type Permission = (typeof PERMISSIONS)[number];
 
 const byteLimit = z
   .int()
@@ -18,7 +23,7 @@ const byteLimit = z
   .max(64 * MIB)
   .default(MIB);
 
-const settled = {
+const common = {
   name: z.string().min(1).max(200).default('script'),
   target: target.nullable().default(null).describe('Fills in the ids of each call.'),
   inputs: z
@@ -51,13 +56,13 @@ export const scriptSpec = z.strictObject({
     .string()
     .optional()
     .describe('JavaScript that exports main(ctx), as CommonJS or an ES module, or Python that defines it.'),
-  sourcePath: inputPath.optional().describe('In place of source.'),
+  sourcePath: filePath.optional().describe('In place of source.'),
   entrypoint: z
     .string()
     .regex(/^[A-Za-z_]\w{0,99}$/, "must be a function's name")
     .default('main'),
-  cwd: inputPath.optional(),
-  ...settled,
+  cwd: filePath.optional(),
+  ...common,
 });
 
 /** A spec with its source read and its paths whole. It is what is hashed, and what a goal or a restart keeps. */
@@ -70,7 +75,8 @@ export const frozenSpec = z.object({
   }) satisfies z.ZodType<Code>,
   cwd: z.string(),
   pythonPath: z.string().optional(),
-  ...settled,
+  ...common,
+  target: storedTarget.nullable().default(null),
 });
 
 export type FrozenSpec = z.output<typeof frozenSpec>;

@@ -1,13 +1,15 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
+import type { Call } from '../../../../command/call.ts';
 import { currentEnvironment } from '../../../../core/caller.ts';
 import type { Deadline } from '../../../../core/deadline.ts';
 import { type Failure, TillerError, toFailure } from '../../../../core/errors.ts';
 import type { JsonObject } from '../../../../core/json.ts';
-import type { AppContext } from '../../../commands/define.ts';
 import { type DeviceTarget, partsOf } from '../../../model/target.ts';
 import type { DeviceHandle } from '../../../targets/device-handle.ts';
+import type { Devices } from '../../../targets/devices.ts';
 import type { Intent } from '../intent.ts';
+import type { Intents } from '../intents.ts';
 import { ASK_MS, appInFront, ManagedIntent } from './managed-intent.ts';
 
 /** How often the screen is checked for a prompt while the package manager is silent. */
@@ -26,7 +28,7 @@ class Install extends ManagedIntent {
 
   constructor(
     intent: Intent,
-    private readonly place: DeviceHandle,
+    private readonly device: DeviceHandle,
     private readonly apk: Apk,
     before: JsonObject,
   ) {
@@ -39,16 +41,16 @@ class Install extends ManagedIntent {
   }
 
   async run(allowDowngrade: boolean): Promise<void> {
-    const { intent, place, apk } = this;
+    const { intent, device, apk } = this;
     try {
       this.note({ phase: 'installing' }, 'waiting_for_observation');
-      await place.changeUnqueued(
+      await device.changeUnqueued(
         { operation: 'install', apk, allowDowngrade },
         `${intent.id}:install`,
         intent.lifetime,
       );
       this.note({ phase: 'verifying', requestSucceeded: true });
-      const installed = await place.ask({ operation: 'installed' }, intent.lifetime.within(3 * ASK_MS));
+      const installed = await device.ask({ operation: 'installed' }, intent.lifetime.within(3 * ASK_MS));
       const after = { ...installed, identityMatches: installed.sha256 === apk.sha256 };
       if (after.identityMatches) return await this.conclude('completed', { after });
       this.note({ after });
@@ -73,7 +75,7 @@ class Install extends ManagedIntent {
     const hasEnded = () => intent.state.hasEnded;
     while (patience && !(await patience.within(LOOK_EVERY_MS).until(intent.changed.subscribe, hasEnded))) {
       if (patience.expired) return false;
-      const packageName = await appInFront(this.place, patience).catch(() => undefined);
+      const packageName = await appInFront(this.device, patience).catch(() => undefined);
       if (!packageName || !INSTALLERS.test(packageName)) continue;
       // The install may end, or a decision come, at any moment.
       await intent.observe({ observationTarget: { packageName } }).catch(() => {});
@@ -93,11 +95,12 @@ interface Request {
 export async function startInstall(
   given: DeviceHandle,
   request: Request,
-  { apps, caller, deadline }: AppContext,
+  context: Call & { devices: Devices; intents: Intents },
 ): Promise<JsonObject> {
+  const { devices, intents, caller, deadline } = context;
   const env = caller.env ?? currentEnvironment();
   const path = resolve(caller.cwd, request.apkPath);
-  const apk = apkSchema.parse(await apps.devices.ask('android', { operation: 'inspect', path }, env, deadline));
+  const apk = apkSchema.parse(await devices.ask('android', { operation: 'inspect', path }, env, deadline));
   const { packageName } = apk;
   const named = partsOf(given.target).app;
   if (named && named !== packageName)
@@ -107,12 +110,10 @@ export async function startInstall(
       { field: 'packageName' },
     );
   const target: DeviceTarget = Object.assign({ ...given.target }, { packageName, provider: 'uia' } as const);
-  const before = await apps.devices
-    .handle(target, { env })
-    .ask({ operation: 'installed' }, deadline.within(3 * ASK_MS));
+  const before = await devices.handle(target, { env }).ask({ operation: 'installed' }, deadline.within(3 * ASK_MS));
   const { timeoutMs, recordingDir } = request;
-  const intent = await apps.intents.create({ goal: `Install ${packageName}`, target, timeoutMs, recordingDir }, caller);
-  const install = new Install(intent, apps.devices.handle(target, { env, operator: intent }), apk, before);
+  const intent = await intents.create({ goal: `Install ${packageName}`, target, timeoutMs, recordingDir }, context);
+  const install = new Install(intent, devices.handle(target, { env, operator: intent }), apk, before);
   void install.run(request.allowDowngrade);
   await install.review(deadline);
   return intent.reply(0, install.failure);

@@ -1,19 +1,19 @@
 import { z } from 'zod';
 import type { Deadline } from '../../../../core/deadline.ts';
-import { invalidArgument, TillerError } from '../../../../core/errors.ts';
+import { type Failure, invalidArgument, TillerError } from '../../../../core/errors.ts';
 import type { JsonObject } from '../../../../core/json.ts';
 import type { ActionStep } from '../../../model/actions.ts';
 import type { DeviceHandle } from '../../../targets/device-handle.ts';
 import type { Decision } from '../decision.ts';
 import type { Intent } from '../intent.ts';
-import type { Ending } from '../state.ts';
+import type { IntentEnding } from '../state.ts';
 
 export const ASK_MS = 10_000;
 
 const front = z.object({ foreground: z.object({ actual: z.object({ packageName: z.string() }).nullable() }) });
 
-export async function appInFront(place: DeviceHandle, deadline: Deadline): Promise<string | undefined> {
-  return front.parse(await place.ask({ operation: 'foreground' }, deadline.within(ASK_MS))).foreground.actual
+export async function appInFront(device: DeviceHandle, deadline: Deadline): Promise<string | undefined> {
+  return front.parse(await device.ask({ operation: 'foreground' }, deadline.within(ASK_MS))).foreground.actual
     ?.packageName;
 }
 
@@ -52,9 +52,9 @@ export abstract class ManagedIntent {
   }
 
   protected async conclude(
-    status: Ending,
+    status: IntentEnding,
     facts: JsonObject,
-    failure?: { error: string; message: string },
+    failure?: Pick<Failure, 'error' | 'message'>,
   ): Promise<void> {
     this.note({ ...facts, phase: status, verified: status === 'completed', message: failure?.message });
     await this.intent.end(status, failure?.error ?? null);

@@ -1,12 +1,14 @@
 import { z } from 'zod';
+import type { Call } from '../../../../command/call.ts';
 import { currentEnvironment } from '../../../../core/caller.ts';
 import { Deadline } from '../../../../core/deadline.ts';
 import { TillerError } from '../../../../core/errors.ts';
 import type { JsonObject } from '../../../../core/json.ts';
-import type { AppContext } from '../../../commands/define.ts';
 import { partsOf } from '../../../model/target.ts';
 import type { DeviceHandle } from '../../../targets/device-handle.ts';
+import type { Devices } from '../../../targets/devices.ts';
 import type { Intent } from '../intent.ts';
+import type { Intents } from '../intents.ts';
 import { ASK_MS, appInFront, ManagedIntent } from './managed-intent.ts';
 
 export const OUTCOMES = ['allow', 'allow-once', 'deny', 'dismiss'] as const;
@@ -37,14 +39,14 @@ const CAME_OUT: Record<Request['outcome'], (after: State, before: State) => bool
   dismiss: (after, before) => JSON.stringify(after) === JSON.stringify(before),
 };
 
-async function stateOf(place: DeviceHandle, { permission, userId }: Request, deadline: Deadline): Promise<State> {
-  return stateSchema.parse(await place.ask({ operation: 'permission', permission, userId }, deadline.within(ASK_MS)));
+async function stateOf(device: DeviceHandle, { permission, userId }: Request, deadline: Deadline): Promise<State> {
+  return stateSchema.parse(await device.ask({ operation: 'permission', permission, userId }, deadline.within(ASK_MS)));
 }
 
 class PermissionDialog extends ManagedIntent {
   constructor(
     intent: Intent,
-    private readonly place: DeviceHandle,
+    private readonly device: DeviceHandle,
     private readonly request: Request,
     private readonly before: State,
   ) {
@@ -55,11 +57,11 @@ class PermissionDialog extends ManagedIntent {
   }
 
   async review(patience?: Deadline): Promise<boolean> {
-    const { intent, place, request, before } = this;
+    const { intent, device, request, before } = this;
     const closing = patience?.within(CLOSING_MS) ?? new Deadline(0);
     while (!intent.isEnding) {
-      const front = await appInFront(place, intent.lifetime).catch(() => undefined);
-      const after = await stateOf(place, request, intent.lifetime).catch(() => undefined);
+      const front = await appInFront(device, intent.lifetime).catch(() => undefined);
+      const after = await stateOf(device, request, intent.lifetime).catch(() => undefined);
       const dialogClosed = front !== undefined && !DIALOGS.test(front);
       const actionCount = intent.log.records.filter(
         ({ kind, facts }) => kind === 'action-receipt' && facts.dispatched !== false,
@@ -92,8 +94,9 @@ class PermissionDialog extends ManagedIntent {
 export async function startPermissionDialog(
   given: DeviceHandle,
   request: Request,
-  { apps, caller, deadline }: AppContext,
+  context: Call & { devices: Devices; intents: Intents },
 ): Promise<JsonObject> {
+  const { devices, intents, caller, deadline } = context;
   const { target } = given;
   const before = await stateOf(given, request, deadline);
   const packageName = await appInFront(given, deadline);
@@ -104,8 +107,8 @@ export async function startPermissionDialog(
   const { permission, outcome, timeoutMs, recordingDir } = request;
   const goal = `Answer ${outcome} when ${partsOf(target).app} asks for ${permission}`;
   const view = { provider: 'uia', observationTarget: { packageName } };
-  const intent = await apps.intents.create({ goal, target, ...view, timeoutMs, recordingDir }, caller);
-  const place = apps.devices.handle(target, { env: caller.env ?? currentEnvironment(), operator: intent });
-  new PermissionDialog(intent, place, request, before);
+  const intent = await intents.create({ goal, target, ...view, timeoutMs, recordingDir }, context);
+  const device = devices.handle(target, { env: caller.env ?? currentEnvironment(), operator: intent });
+  new PermissionDialog(intent, device, request, before);
   return intent.reply(0, await intent.observe({}));
 }

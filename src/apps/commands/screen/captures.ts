@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { CaptureStream } from '../model/provider.ts';
-import { type Addressing, row } from './rows.ts';
+import type { CaptureStream } from '../../model/provider.ts';
+import { type Address, screenCommand } from './address.ts';
 
 const READ_MS = 10_000;
 
@@ -29,19 +29,25 @@ const FILTERS = {
 
 type Filters = typeof FILTERS;
 
-export function captureRow<Ids extends z.ZodRawShape>(addressing: Addressing<Ids>, stream: CaptureStream) {
-  // The other streams' filters are then simply absent.
-  const fields = { ...WINDOW, ...FILTERS[stream] } as typeof WINDOW &
-    Filters['logs'] &
-    Filters['network'] &
-    Filters['state'] &
-    Filters['events'];
-  return row(addressing, { permission: 'capture.read', stream }, fields, (place, args, { deadline }) => {
-    const { factCursor: after = args.cursor, afterActionId, sinceMs, limit } = args;
-    const { level, grep: text, urlFilter: url, method, statusCode, area, key, type } = args;
-    const where = { level, text, url, method, statusCode, area, key, type };
-    const bodyMaxBytes = args.noBodies ? 0 : args.bodyMaxBytes;
-    const query = { stream, after, afterActionId, sinceMs, limit, where, bodyMaxBytes };
-    return place.capture(query, deadline.within(place.readMs(READ_MS)));
+export const readStream = (address: Address, name: string, summary: string, stream: CaptureStream) =>
+  screenCommand(address, {
+    name,
+    summary,
+    permission: 'capture.read',
+    effect: 'reads',
+    stream,
+    // The other streams' filters are simply absent.
+    input: {
+      ...WINDOW,
+      ...(FILTERS[stream] as Filters['logs'] & Filters['network'] & Filters['state'] & Filters['events']),
+    },
+    policy: {},
+    handle(screen, args, { deadline }) {
+      const { factCursor: after = args.cursor, afterActionId, sinceMs, limit } = args;
+      const { level, grep: text, urlFilter: url, method, statusCode, area, key, type } = args;
+      const where = { level, text, url, method, statusCode, area, key, type };
+      const bodyMaxBytes = args.noBodies ? 0 : args.bodyMaxBytes;
+      const query = { stream, after, afterActionId, sinceMs, limit, where, bodyMaxBytes };
+      return screen.capture(query, deadline.within(screen.readMs(READ_MS)));
+    },
   });
-}

@@ -1,13 +1,16 @@
 import { z } from 'zod';
 import { parseArguments } from '../../../command/arguments.ts';
+import type { Call } from '../../../command/call.ts';
+import { applyPolicy } from '../../../command/policy.ts';
 import type { Caller } from '../../../core/caller.ts';
+import type { Code } from '../../../core/code.ts';
 import { Deadline } from '../../../core/deadline.ts';
 import { messageOf, TillerError } from '../../../core/errors.ts';
 import { maskKeysIn } from '../../../core/redaction/index.ts';
 import type { Child } from '../../../process/child.ts';
 import { startRunner } from '../code/runner.ts';
-import { type Code, readCode } from '../code/source.ts';
-import { decision as decisionSchema } from './decision.ts';
+import { readCode } from '../code/source.ts';
+import { DECISION_POLICY, decision as decisionSchema } from './decision.ts';
 import type { Intent } from './intent.ts';
 
 const MAX_SOURCE_BYTES = 1024 * 1024;
@@ -31,13 +34,9 @@ export class AgentModule {
     path: string,
     private readonly caller: Caller,
   ) {
-    const rules = {
-      field: 'agentModule',
-      cwd: caller.cwd,
-      maxBytes: MAX_SOURCE_BYTES,
-      unavailable: 'agent_adapter_unavailable' as const,
-    };
-    this.#code = readCode({ language: 'javascript', sourcePath: path, entrypoint: 'decide' }, rules);
+    const rules = { field: 'agentModule', cwd: caller.cwd, maxBytes: MAX_SOURCE_BYTES };
+    const given = { language: 'javascript', sourcePath: path, entrypoint: 'decide' } as const;
+    this.#code = readCode(given, { ...rules, unavailable: 'agent_adapter_unavailable' });
   }
 
   async load(): Promise<Child> {
@@ -65,36 +64,32 @@ export class AgentModule {
 }
 
 /** Takes an autonomous Intent's decisions from its agent, within its budget. */
-export class Autopilot {
-  #flying: Promise<void> | undefined;
+export class AgentLoop {
+  #running: Promise<void> | undefined;
 
   constructor(
     private readonly intent: Intent,
     private readonly agent: AgentModule,
     private readonly budget: IntentBudget,
-    /** Applies the fence of whoever started the Intent. */
-    private readonly vetWrites: (answer: unknown) => Promise<unknown> | undefined,
+    /** The call that started the Intent, whose rights its decisions have. */
+    private readonly call: Call,
   ) {}
 
-  get isFlying(): boolean {
-    return this.#flying !== undefined;
+  get isRunning(): boolean {
+    return this.#running !== undefined;
   }
 
   /** Goes on until the Intent ends, is paused, or needs someone. */
-  fly(): void {
-    this.#flying ??= this.#loop()
+  start(): void {
+    this.#running ??= this.#loop()
       // A record that couldn't be stored has ended the Intent, which is where callers learn of it.
       .catch((error) =>
         this.intent.end('blocked_evidence_store', error instanceof TillerError ? error.code : 'internal_error'),
       )
       .finally(() => {
-        this.#flying = undefined;
+        this.#running = undefined;
         this.intent.changed.fire();
       });
-  }
-
-  async land(): Promise<void> {
-    await this.agent.stop();
   }
 
   async #loop(): Promise<void> {
@@ -108,7 +103,7 @@ export class Autopilot {
       const { summary, capture, evidenceId, revision, lastAction } = intent.reply();
       const answer = this.agent.decide({ goal: state.start.goal, revision, summary, evidenceId, capture, lastAction });
       const vetted = answer.then(async (given) => {
-        await this.vetWrites(given);
+        await applyPolicy(DECISION_POLICY, { decision: given }, { ...this.call, deadline: intent.lifetime });
         return given;
       });
       const [outcome] = await Promise.allSettled([intent.lifetime.race(vetted)]);

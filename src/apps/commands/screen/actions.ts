@@ -1,0 +1,115 @@
+import { z } from 'zod';
+import type { Call } from '../../../command/call.ts';
+import type { ArgsOf } from '../../../command/command.ts';
+import type { PolicyFacts } from '../../../command/policy.ts';
+import { missingArgument } from '../../../core/errors.ts';
+import { type JsonObject, pick } from '../../../core/json.ts';
+import { withSummary } from '../../envelope/fit.ts';
+import { ACTIONS, type ActionName, type ActionStep } from '../../model/actions.ts';
+import { prepareStep, timeoutOf } from '../../targets/steps.ts';
+import type { TargetHandle } from '../../targets/target-handle.ts';
+import { timeoutMs } from '../define.ts';
+import { type Address, type ScreenDefinition, type ScreenServices, screenCommand } from './address.ts';
+
+export const ACTS = { permission: 'app.interact', stream: 'tree' } as const;
+
+export const newActionId = () => `action-${crypto.randomUUID().slice(0, 8)}`;
+
+const pageRef = z.looseObject({ navigationId: z.string() });
+const expectedPage = pageRef.optional();
+
+/** What a DOM read said of a control, to act only if it is still that one on that page. */
+export const expectedTarget = z
+  .strictObject({ pageRef, element: z.looseObject({ elementId: z.string() }).optional() })
+  .optional()
+  .describe('The pageRef and control of an earlier read. The action is refused if either has been replaced.');
+
+interface ActionLimits {
+  timeoutMs: number;
+  expectedTarget?: z.output<typeof expectedTarget>;
+  expectedPage?: z.output<typeof expectedPage>;
+}
+
+/** Does one action, and looks at what it did. Every platform's single actions come through here. */
+export async function perform(
+  screen: TargetHandle,
+  step: ActionStep,
+  { timeoutMs, expectedTarget, expectedPage = expectedTarget?.pageRef }: ActionLimits,
+  { caller, deadline, actionId = newActionId() }: Call & Pick<ScreenServices, 'actionId'>,
+  head: JsonObject = {},
+): Promise<JsonObject> {
+  const nodeRef = expectedTarget?.element?.elementId;
+  if (nodeRef !== undefined && 'selector' in step) step.selector = { ...step.selector, nodeRef };
+  const request = { actionId, navigationId: expectedPage?.navigationId };
+  const performed = await screen.perform(prepareStep(step, caller.cwd), request, timeoutMs, deadline);
+  const { receipt, observation, observationFailure } = performed;
+  const { result, ...facts } = receipt.ok ? receipt : { ...receipt, result: undefined };
+  const reply = { ...facts, ...head, ...(receipt.dispatched !== false && { actionId }), ...result, observationFailure };
+  if (step.action === 'evaluate') return { ...reply, dialog: observation?.dialog, changes: observation?.changes };
+  return observation ? withSummary('', reply, observation) : reply;
+}
+
+const ACTION_POLICIES: Partial<Record<ActionName, PolicyFacts>> = {
+  inputText: { secret: ['value'] },
+  pressKey: { secret: ['key'] },
+  upload: { reads: ['files'] },
+  download: { writes: ['outFile'] },
+};
+
+/** One of a page's actions, with the arguments that it has in an Intent's decision. */
+export function pageAction(address: Address, name: string, summary: string, action: ActionName) {
+  const fields: z.ZodRawShape = ACTIONS[action];
+  return screenCommand(address, {
+    name,
+    summary,
+    ...(action === 'evaluate' ? { permission: 'app.test', stream: 'evaluation' } : ACTS),
+    input: {
+      ...fields,
+      ...('selector' in fields && { expectedTarget }),
+      ...(action === 'evaluate' && { expectedPage }),
+      timeoutMs: timeoutMs(timeoutOf(action, address.platform)),
+    } as { timeoutMs: ReturnType<typeof timeoutMs> },
+    policy: (ACTION_POLICIES[action] ?? {}) as object,
+    handle: (screen, args, context) =>
+      perform(screen, { action, ...pick(args, Object.keys(fields)) } as ActionStep, args, context),
+  });
+}
+
+/** An action under a platform's own names for it and its arguments, which `step` translates. */
+export function stepCommand<Shape extends z.ZodRawShape = Record<never, never>>(
+  address: Address,
+  definition: ScreenDefinition<Shape> & {
+    step(args: NoInfer<ArgsOf<Shape>>, screen: TargetHandle): ActionStep;
+    defaultTimeoutMs?: number;
+  },
+) {
+  const { input, step, defaultTimeoutMs = timeoutOf('tap', address.platform), ...facts } = definition;
+  return screenCommand<TargetHandle, Shape>(address, {
+    ...ACTS,
+    ...facts,
+    input: Object.assign({}, input, { timeoutMs: timeoutMs(defaultTimeoutMs) }),
+    handle(screen, args, context) {
+      const limits = args as ActionLimits;
+      const { timeoutMs: _, ...own } = limits;
+      return perform(screen, step(own as ArgsOf<Shape>, screen), limits, context);
+    },
+  });
+}
+
+export const scrollPage = (address: Address, name: string, summary: string) =>
+  stepCommand(address, {
+    name,
+    summary,
+    input: {
+      mode: z.enum(['into-view', 'by']).optional().describe('Default: by when a distance is given.'),
+      ...ACTIONS.scrollBy,
+      expectedPage,
+    },
+    policy: {},
+    step({ selector, deltaX, deltaY, mode }) {
+      if (mode ? mode === 'by' : (deltaX ?? deltaY) !== undefined)
+        return { action: 'scrollBy', selector, deltaX, deltaY };
+      if (!selector) throw missingArgument('selector');
+      return { action: 'scroll', selector };
+    },
+  });

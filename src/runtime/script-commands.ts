@@ -1,0 +1,43 @@
+import { chooseOperation, dispatchInRuntime, findCommands, parseAppCommand } from '../apps/commands/table.ts';
+import type { FindCommand } from '../apps/operations/script/calls.ts';
+import { dispatch, parse } from '../command/dispatch.ts';
+import { failureFor } from '../command/reply.ts';
+import { toFailure } from '../core/errors.ts';
+import { type Services, table } from './table.ts';
+
+const tools = new Map(table.flatMap((it) => (it.tool && 'handle' in it ? [[it.tool.name, it] as const] : [])));
+
+/** What a Script's `ctx.call` reaches: the MCP tools by their names, and the app commands. */
+export function scriptCommands(services: () => Services): FindCommand {
+  return (name, { operation }) => {
+    const tool = tools.get(name);
+    if (tool) {
+      return {
+        ...tool,
+        stream: 'terminal',
+        prepare(args) {
+          const invocation = parse(tool, args);
+          // In a terminal or the window a Script is an agent, whoever started it.
+          return ({ caller, deadline }) =>
+            dispatch(invocation, { ...services(), caller, deadline }).then(
+              ({ data }) => data,
+              (error) => failureFor('agent', error),
+            );
+        },
+      };
+    }
+    const commands = findCommands(name);
+    return {
+      ...(commands.some(({ permission }) => permission) ? chooseOperation(commands, operation) : commands[0]),
+      prepare(args) {
+        const invocation = parseAppCommand(name, args);
+        const { apps, guard, logger } = services();
+        return (call) =>
+          dispatchInRuntime(invocation, { ...apps, guard, logger, ...call }, { unmasked: true }).then(
+            ({ data }) => data,
+            toFailure,
+          );
+      },
+    };
+  };
+}
