@@ -1,10 +1,8 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { Apps } from '../apps/apps.ts';
 import { GoalWork } from '../apps/operations/goal-work.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { TillerError } from '../core/errors.ts';
-import { PRIVATE_FOLDER } from '../core/files.ts';
+import { makeIgnoredFolder } from '../core/files.ts';
 import { keepLauncher } from '../core/launcher.ts';
 import type { Logger } from '../core/logger.ts';
 import { Settings } from '../core/settings.ts';
@@ -73,8 +71,7 @@ export class Runtime {
 
   /** Undefined when another runtime has this config folder. */
   static start(config: ConfigFolder, logger: Logger): Runtime | undefined {
-    mkdirSync(config.data, { recursive: true, mode: PRIVATE_FOLDER });
-    writeFileSync(join(config.data, '.gitignore'), '*\n');
+    makeIgnoredFolder(config.data);
     const mailbox = MailboxServer.claim(config, logger);
     if (mailbox) keepLauncher(config, __dirname);
     return mailbox && new Runtime(config, mailbox, logger);

@@ -1,15 +1,18 @@
 import { existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { expect } from 'vitest';
 import { test as labTest } from '../support/lab.ts';
-import { finish, type Sandbox } from '../support/sandbox.ts';
-import { Bridge, type Page, test as webTest } from '../support/web.ts';
+import { missing, needs } from '../support/needs.ts';
+import { RELEASE } from '../support/release.ts';
+import { type Sandbox, sharedTest } from '../support/sandbox.ts';
+import { Site } from '../support/site.ts';
+import { Bridge, type Page, TODOMVC } from '../support/web.ts';
 
 const REFUSED = { ok: false, error: 'guard_refused', kind: 'outside', dispatched: false };
 const PAGE = '<a id="get" download="../../notes.txt" href="data:text/plain,fetched">Get</a>';
 const GET = { selector: { text: 'Get' } };
 
 /** A project, with a link that leads out of it, and a file of the person's beside it. */
-function furnish(box: Sandbox): string {
+function makeProject(box: Sandbox): string {
   mkdirSync(box.path('shop/.git'), { recursive: true });
   box.write('private/notes.png', 'mine');
   symlinkSync(box.path('private'), box.path('shop/out'));
@@ -21,9 +24,28 @@ function expectUntouched(box: Sandbox): void {
   expect([readdirSync(box.path('private')), box.read('private/notes.png')]).toEqual([['notes.png'], 'mine']);
 }
 
-const test = webTest.extend<{ page: Page }>({
-  page: async ({ box, site }, use) => {
-    await use(await new Bridge(await box.agent({ cwd: furnish(box) })).open(site.page(PAGE)));
+const test = sharedTest.extend<{ $file: { site: Site; opened: Page | undefined }; $test: { page: Page } }>({
+  site: [
+    // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern
+    async ({}, use) => {
+      const site = await Site.start(TODOMVC);
+      await use(site);
+      await site.close();
+    },
+    { scope: 'file' },
+  ],
+  opened: [
+    async ({ box, site }, use) => {
+      const bridge = new Bridge(await box.agent({ cwd: makeProject(box) }));
+      await use(missing('chromium') ? undefined : await bridge.open(site.page(PAGE)));
+    },
+    { scope: 'file' },
+  ],
+  async page({ opened, box, site, task, skip }, use) {
+    needs({ task, skip }, 'chromium');
+    box.write('private/notes.png', 'mine');
+    site.reports.length = 0;
+    if (opened) await use(opened);
   },
 });
 
@@ -74,12 +96,10 @@ test("so do an Intent's files, its agent module's, and its archive", async ({ pa
   expect(await bridge.attempt('evidence', { ...archive, outputDir: '~/private/proof' })).toMatchObject(REFUSED);
 
   // The person's Intent starts its paths in the person's folder.
-  const theirs = await finish(
-    box.spawn(
-      ['app', 'intent', '--operation', 'start', '--goal', 'Get', '--target', JSON.stringify(target)],
-      {},
-      box.path('private'),
-    ),
+  const theirs = await box.runWith(
+    ['app', 'intent', '--operation', 'start', '--goal', 'Get', '--target', JSON.stringify(target)],
+    {},
+    box.path('private'),
   );
   const decision = { decisionId: 'd', basedOnRevision: 1, agentDecision: 'act', action };
   expect(
@@ -117,7 +137,7 @@ test("so do a Script's, in whatever folder it runs, and as a goal's check", asyn
 
 test('`tiller app` is bound when an agent runs it, also after a cd, and never for a person', async ({ page, box }) => {
   const words = ['app', 'web-screenshot', ...flagsOf(page), '--out-file', 'notes.png'];
-  const inPrivate = (env: Record<string, string>, args = words) => finish(box.spawn(args, env, box.path('private')));
+  const inPrivate = (env: Record<string, string>, args = words) => box.runWith(args, env, box.path('private'));
   expect((await inPrivate({ CLAUDECODE: '1', CLAUDE_PROJECT_DIR: box.path('shop') })).stdout).toContain(
     'guard_refused',
   );
@@ -133,9 +153,9 @@ test('`tiller app` is bound when an agent runs it, also after a cd, and never fo
   expect(existsSync(box.path('elsewhere.png'))).toBe(true);
 });
 
-labTest("a phone's screenshots and recordings stay in the project too", async ({ lab, box }) => {
+labTest("a phone's screenshots and recordings stay in the project too", RELEASE, async ({ lab, box }) => {
   const { phone, handset } = await lab.android();
-  const bridge = new Bridge(await box.agent({ cwd: furnish(box) }));
+  const bridge = new Bridge(await box.agent({ cwd: makeProject(box) }));
   const before = phone.commands.length;
   for (const [command, args] of [
     ['screenshot', { artifactDir: 'out' }],

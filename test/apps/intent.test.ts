@@ -1,10 +1,18 @@
 import { readdirSync } from 'node:fs';
 import { describe, expect } from 'vitest';
-import { Bridge, type Page, refsOf, pageTest as test, textsOf } from '../support/web.ts';
+import { Bridge, Page, refsOf, pageTest as test, textsOf } from '../support/web.ts';
 
 const COUNTER = '<p id="count">0</p><button id="add" onclick="count.textContent++">Add</button>';
 const ADD = { action: 'tap', selector: { text: 'Add' } };
 const UNTOUCHED = { ok: false, dispatched: false, ambiguous: false };
+
+/** Starts an Intent whose time may run out at any step, and gives its status once it has ended. */
+async function endOf({ bridge, target }: Page, args: object) {
+  const { operationId } = await bridge.attempt('intent', { operation: 'start', goal: 'Hurry', target, ...args });
+  const status = () => bridge.attempt('intent', { operation: 'status', operationId });
+  await expect.poll(async () => (await status()).terminalEvidenceId).toEqual(expect.any(String));
+  return status();
+}
 
 test('each decision is bound to its revision, and an id is spent once', async ({ visit, site }) => {
   const intent = await (await visit(COUNTER)).intent({ operationId: 'counting' });
@@ -153,10 +161,11 @@ test('every way to end is a call that succeeded, with the outcome in status', as
     expect(await intent.attempt(ADD)).toMatchObject({ ...UNTOUCHED, error: 'not_waiting_for_decision', status });
     expect(await intent.send('cancel')).toMatchObject({ ok: true, status });
   }
-  const hasty = await page.intent({ timeoutMs: 4000 });
-  await expect
-    .poll(() => hasty.send('status'))
-    .toMatchObject({ ok: true, status: 'timeout', error: 'deadline_exceeded' });
+  expect(await endOf(page, { timeoutMs: 200 })).toMatchObject({
+    ok: true,
+    status: 'timeout',
+    error: 'deadline_exceeded',
+  });
 });
 
 test('a paused Intent takes no decision, and cancel ends a wait that is under way', async ({ visit }) => {
@@ -223,14 +232,16 @@ test('an Intent adds the streams that it requires, and records each step in a fo
 });
 
 test('an Intent that was started over MCP is continued from the CLI after that client has gone', async ({
+  visit,
   site,
-  box,
+  shared: { box },
 }) => {
+  const { target, summary } = await visit(COUNTER);
   const agent = await box.agent();
-  const intent = await (await new Bridge(agent).open(site.page(COUNTER))).intent();
+  const intent = await new Page(new Bridge(agent), target, summary).intent();
   await agent.close();
   const decide = (decision: object) =>
-    box.cli(
+    box.run(
       'app',
       'intent',
       '--operation',
@@ -289,10 +300,9 @@ describe('an autonomous Intent', () => {
     shared: { box },
   }) => {
     const page = await visit(COUNTER);
-    const endless = await fly(page, box.write('endless.js', 'module.exports = () => { for (;;); }'), {
-      maxDurationMs: 4000,
-    });
-    expect(endless.last).toMatchObject({ status: 'intervention_required', error: 'max_duration' });
+    const agentModule = box.write('endless.js', 'module.exports = () => { for (;;); }');
+    const endless = await endOf(page, { mode: 'autonomous', agentModule, budget: { maxDurationMs: 600 } });
+    expect(endless).toMatchObject({ status: 'intervention_required', error: 'max_duration' });
     for (const body of ['throw new Error("No model")', 'return { agentDecision: "act" }', 'process.exit(3)']) {
       const intent = await fly(page, box.write('failing.js', `module.exports = () => { ${body} }`));
       expect(intent.last).toMatchObject({ status: 'waiting_for_decision', error: 'agent_adapter_failed' });

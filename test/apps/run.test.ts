@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { needs } from '../support/needs.ts';
 import { recording } from '../support/recordings.ts';
-import { finish, ROOT } from '../support/sandbox.ts';
+import { finish, ROOT, sharedTest } from '../support/sandbox.ts';
 import { pageTest, test } from '../support/web.ts';
 
 const BUTTON = '<p>Order 17 of 250</p><button id="buy">Buy</button>';
@@ -11,7 +11,7 @@ const BUY = { selector: { text: 'Buy' } };
 const code = (source: string, language = 'javascript') => ({ mode: 'script', language, source });
 
 describe('capabilities', () => {
-  test('narrows by domain, command, operation and action, and starts no runtime', async ({ agent, box }) => {
+  sharedTest('narrows by domain, command, operation and action, and starts no runtime', async ({ agent, box }) => {
     const ask = (args: Record<string, unknown>) => agent.call('capabilities', args);
     expect(Object.keys((await ask({})).domains)).toEqual(
       'execution evidence core app action flutter webview ios web diagnostics advanced'.split(' '),
@@ -40,36 +40,35 @@ describe('capabilities', () => {
     expect(box.runtimePid).toBeUndefined();
   });
 
-  test("has each command of AI App Bridge's catalogue in its domain, but those that need a library inside the app", async ({
-    agent,
-    task,
-    skip,
-  }) => {
-    const catalogue = recording({ task, skip }, '../reference/app-bridge.md').split(/^## [67]\./m)[1] ?? '';
-    const { domains } = await agent.call('capabilities', {});
-    const manual = readFileSync(join(ROOT, 'docs/app-reference.md'), 'utf8');
-    const names = catalogue
-      .split(/^\| \*\*/m)
-      .slice(1)
-      .flatMap(
-        (rows) =>
-          rows
-            .match(/^\| `[^|]+/gm)
-            ?.join()
-            .match(/[\w-]+/g)
-            ?.map((name) => [rows.split('*')[0] ?? '', name] as const) ?? [],
-      );
-    expect(names).toHaveLength(123);
-    const all = Object.values<{ command: string }[]>(domains).flat();
-    const present = names.filter(([, name]) => all.some(({ command }) => command === name));
-    expect(present).toHaveLength(102);
-    for (const [domain, command] of present) {
-      expect(domains[domain]).toContainEqual(expect.objectContaining({ command }));
-      expect(manual).toMatch(new RegExp(`^\\| \\[?\`${command}\``, 'm'));
-    }
-  });
+  sharedTest(
+    "has each command of AI App Bridge's catalogue in its domain, but those that need a library inside the app",
+    async ({ agent, task, skip }) => {
+      const catalogue = recording({ task, skip }, '../reference/app-bridge.md').split(/^## [67]\./m)[1] ?? '';
+      const { domains } = await agent.call('capabilities', {});
+      const manual = readFileSync(join(ROOT, 'docs/app-reference.md'), 'utf8');
+      const names = catalogue
+        .split(/^\| \*\*/m)
+        .slice(1)
+        .flatMap(
+          (rows) =>
+            rows
+              .match(/^\| `[^|]+/gm)
+              ?.join()
+              .match(/[\w-]+/g)
+              ?.map((name) => [rows.split('*')[0] ?? '', name] as const) ?? [],
+        );
+      expect(names).toHaveLength(123);
+      const all = Object.values<{ command: string }[]>(domains).flat();
+      const present = names.filter(([, name]) => all.some(({ command }) => command === name));
+      expect(present).toHaveLength(102);
+      for (const [domain, command] of present) {
+        expect(domains[domain]).toContainEqual(expect.objectContaining({ command }));
+        expect(manual).toMatch(new RegExp(`^\\| \\[?\`${command}\``, 'm'));
+      }
+    },
+  );
 
-  test('refuses a filter that does not fit, and a query that is too wide', async ({ agent }) => {
+  sharedTest('refuses a filter that does not fit, and a query that is too wide', async ({ agent }) => {
     const cases = [
       [{ domain: 'android' }, 'unknown_domain'],
       [{ command: 'intent', domain: 'web' }, 'invalid_argument'],
@@ -198,7 +197,7 @@ describe('extraction', () => {
       });
       expect(failed).not.toHaveProperty('value');
       const { source } = failed.control;
-      await box.cli('runtime', 'status');
+      await box.run('runtime', 'status');
       const read = (ref: object, extract: object | null) =>
         bridge.envelope('response', { operation: 'read', ref }, { extract });
       expect(
@@ -344,7 +343,7 @@ describe('tiller app', () => {
         `${target.targetId}`,
       ];
       const app = async (...words: string[]) => {
-        const { code, stdout, stderr } = await box.cli('app', ...words);
+        const { code, stdout, stderr } = await box.run('app', ...words);
         expect({ stderr, lines: stdout.split('\n').length }).toEqual({ stderr: '', lines: 2 });
         return { code, ...JSON.parse(stdout) };
       };
@@ -443,3 +442,87 @@ pageTest(
     ).toMatchObject({ error: 'invalid_archive_file' });
   },
 );
+
+describe('keys', () => {
+  const BODY = 'Zq7Lm2Xv9Kd4Rt8Wn3Bc6Hj1Fy5Gs0Pa2Ue7';
+  const KEY = `ghp_${BODY}`;
+
+  /** Any six of its characters in a row. */
+  const PIECE = new RegExp(Array.from({ length: BODY.length - 5 }, (_, at) => BODY.slice(at, at + 6)).join('|'));
+
+  pageTest(
+    'no cut and no extraction gives an agent a piece of a key, and the person sees it',
+    async ({ visit, site, shared: { box } }) => {
+      site.route('/config', (_, response) =>
+        response.writeHead(200, { 'content-type': 'text/plain' }).end(`use ${KEY}`),
+      );
+      const page = await visit(
+        `<p>${'word '.repeat(54)}${KEY}</p><button onclick="fetch('/config').then((it) => it.text())">Go</button>`,
+      );
+      const { bridge } = page;
+      await page.click({ text: 'Go' });
+      const { sessionId, runtimeEpoch, targetId } = page.target;
+      const ids = ['--session-id', `${sessionId}`, '--runtime-epoch', `${runtimeEpoch}`, '--target-id', `${targetId}`];
+      const theirs = JSON.parse(
+        (await box.run('app', 'web-dom', ...ids, '--extract', '{"mode":"select","path":"/dom/bodyText"}')).stdout,
+      );
+      expect(theirs.value).toContain(KEY);
+
+      const replies = [page.summary, await page.call('web-network', { bodyMaxBytes: 30 })];
+      for (const extract of [
+        { mode: 'select', path: '/dom/bodyText', offset: 275 },
+        { mode: 'regex', inputPath: '/dom/bodyText', pattern: '\\w{30}' },
+        {
+          mode: 'script',
+          language: 'javascript',
+          source: 'module.exports = (ctx) => ctx.inputs.response.dom.bodyText.slice(-30)',
+          timeoutMs: 10_000,
+        },
+      ]) {
+        replies.push(await bridge.envelope('web-dom', page.target, { extract }));
+        replies.push(
+          await bridge.envelope('response', { operation: 'read', ref: theirs.control.source.ref }, { extract }),
+        );
+      }
+      expect(replies.filter((reply) => reply.failureStage)).toEqual([]);
+      expect(JSON.stringify(replies)).not.toMatch(PIECE);
+    },
+  );
+
+  pageTest(
+    "nor does a Script's cut error or output, an extractor's own reading, or a refusal that needs no runtime",
+    async ({ visit, shared: { box } }) => {
+      const { bridge } = await visit(BUTTON);
+      const reading = `const it = require('node:fs').readFileSync(${JSON.stringify(box.write('key.txt', KEY))}, 'utf8');`;
+      const extracting = (body: string) => ({
+        extract: { ...code(`${reading} module.exports = () => { ${body} }`), timeoutMs: 10_000 },
+      });
+      const source = `module.exports = (ctx) => {
+    require('node:fs').writeSync(1, ctx.inputs.it + ' ' + '.'.repeat(8160));
+    throw new Error(' '.repeat(1975) + ctx.inputs.it);
+  }`;
+      const replies = [
+        await bridge.script(source, { inputs: { it: KEY } }),
+        await bridge.envelope('web-sessions', {}, extracting('console.log(it); return it')),
+        await bridge.envelope('web-sessions', {}, extracting('throw new Error(it)')),
+        await bridge.envelope(KEY),
+        await bridge.envelope('evidence', { operation: 'verify', archiveDir: KEY, manifestSha256: '0'.repeat(64) }),
+        await bridge.agent.attempt('capabilities', { command: KEY }),
+        await box.runWith(['app', 'web-open', KEY], { CLAUDECODE: '1' }),
+      ];
+      expect(replies.slice(0, 3)).toMatchObject([
+        { status: 'failed' },
+        { extraction: { status: 'succeeded' } },
+        { extraction: { status: 'failed' } },
+      ]);
+      expect(JSON.stringify(replies)).not.toMatch(PIECE);
+    },
+  );
+
+  pageTest("nor does the repeat of a person's request", async ({ visit, shared: { box } }) => {
+    const { bridge, target } = await visit(`<p>${KEY}</p>`);
+    const theirs = await box.run('app', 'observe', '--target', JSON.stringify(target), '--request-id', 'look');
+    expect(theirs.stdout).toContain(KEY);
+    expect(JSON.stringify(await bridge.call('observe', { target, requestId: 'look' }))).not.toMatch(PIECE);
+  });
+});

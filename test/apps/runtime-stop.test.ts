@@ -1,3 +1,4 @@
+// @module-tag release
 import { expect } from 'vitest';
 import { test } from '../support/sandbox.ts';
 

@@ -1,7 +1,14 @@
+import { symlinkSync } from 'node:fs';
 import { describe, expect } from 'vitest';
+import { sha256 } from '../../src/apps/operations/evidence/record.ts';
+import { sortedJson } from '../../src/core/json.ts';
 import { identify } from '../../src/process/identity.ts';
 import { needs } from '../support/needs.ts';
-import { type Bridge, pageTest, test } from '../support/web.ts';
+import { RELEASE, releaseIf } from '../support/release.ts';
+import { type Sandbox, sharedTest } from '../support/sandbox.ts';
+import { Bridge, pageTest } from '../support/web.ts';
+
+const test = sharedTest.extend<{ bridge: Bridge }>({ bridge: async ({ agent }, use) => use(new Bridge(agent)) });
 
 const COUNTER =
   '<p id="count">0</p><button id="add" onclick="count.textContent++; console.log(\'added\')">Add</button>';
@@ -254,7 +261,6 @@ test.for([
     js('require("fs").writeSync(3, "noise\\n"); await new Promise(() => {})'),
     { error: 'malformed_frame' },
   ],
-  ['javascript', js('for (;;) await ctx.call("nonsense")'), { error: 'evidence_limit' }],
   [
     'python',
     'def main(ctx):\n    return ctx.inputs["absent"]',
@@ -269,25 +275,33 @@ test.for([
   },
 );
 
-test('an endless Script ends by its timeout or by cancel, with all that it started, while a terminal works', async ({
-  bridge,
-  agent,
-  box,
-}) => {
-  const source = js(`const { pid } = require('child_process').spawn('sleep', ['300']);
-    require('fs').writeFileSync(ctx.inputs.file, pid + ' ' + process.pid); await ctx.progress({}); for (;;);`);
-  const start = (file: string, timeoutMs: number) =>
-    bridge.script(source, { inputs: { file }, policy: { timeoutMs } }, { waitMs: undefined });
-  const [timed, cancelled] = [await start('timed', 5000), await start('cancelled', 600_000)].map(({ operationId }) =>
-    on(bridge, operationId),
-  );
-  await cancelled?.('wait', { afterSequence: 1 });
-  expect(await agent.run('echo alive')).toMatchObject({ output: 'alive\n' });
-  expect(await cancelled?.('cancel')).toMatchObject({ ok: true, status: 'cancelled' });
-  expect(await timed?.('wait')).toMatchObject({ status: 'failed', error: 'timeout' });
-  const pids = ['timed', 'cancelled'].flatMap((file) => box.read(file).split(' ').map(Number));
-  await expect.poll(() => pids.flatMap((pid) => identify(pid) ?? [])).toEqual([]);
+test('a Script that calls without end runs out of evidence', RELEASE, async ({ bridge }) => {
+  const ended = await bridge.script(js('for (;;) await ctx.call("nonsense")'));
+  expect(ended).toMatchObject({ ok: true, status: 'failed', error: 'evidence_limit' });
 });
+
+test('a Script ends by its timeout', async ({ bridge }) => {
+  const ended = await bridge.script(js('for (;;);'), { policy: { timeoutMs: 200 } });
+  expect(ended).toMatchObject({ status: 'failed', error: 'timeout' });
+});
+
+for (const [operation, timeoutMs, ending] of [
+  ['cancel', 600_000, { ok: true, status: 'cancelled' }],
+  ['wait', 5000, { status: 'failed', error: 'timeout' }],
+] as const) {
+  const name = `an endless Script that ends as ${ending.status} takes all that it started with it, while a terminal works`;
+  test(name, releaseIf(operation === 'wait'), async ({ bridge, agent, box }) => {
+    const source = js(`const { pid } = require('child_process').spawn('sleep', ['300']);
+      require('fs').writeFileSync('pids', pid + ' ' + process.pid); await ctx.progress({}); for (;;);`);
+    const { operationId } = await bridge.script(source, { policy: { timeoutMs } }, { waitMs: undefined });
+    const send = on(bridge, operationId);
+    await send('wait', { afterSequence: 1 });
+    expect(await agent.run('echo alive')).toMatchObject({ output: 'alive\n' });
+    expect(await send(operation)).toMatchObject(ending);
+    const pids = box.read('pids').split(' ').map(Number);
+    await expect.poll(() => pids.flatMap((pid) => identify(pid) ?? [])).toEqual([]);
+  });
+}
 
 test("a Script's terminal calls are an agent's, and pass the guard", async ({ box }) => {
   box.write('keep/file', '');
@@ -296,7 +310,7 @@ test("a Script's terminal calls are an agent's, and pass the guard", async ({ bo
     await ctx.assert({ name: 'greets', condition: hello.result.output === 'hello\\n', evidence: hello.evidence });
     return [hello.result.exit_code, (await ctx.call('os_run', { command: 'rm -rf keep' })).error];`);
   const script = { schemaVersion: 'aab.code-script/v1', language: 'javascript', source, permissions: ['terminal.run'] };
-  const { stdout } = await box.cli(
+  const { stdout } = await box.run(
     'app',
     'script',
     '--operation',
@@ -344,6 +358,25 @@ describe('a Script that crashed', () => {
     expect(box.filesHolding('kept-for-restart')).toEqual([]);
   });
 
+  test('of an earlier release is resumed, though its target has fields that have gone', async ({ bridge, box }) => {
+    const target = { platform: 'android', serial: 'phone', packageName: 'com.example.shop' };
+    const source = js(
+      `const n = ctx.resume() + 1; if (n === 3) return ctx.target; await ctx.checkpoint('a', n); process.exit(1)`,
+    );
+    const { operationId, hash } = await bridge.script(source, { target, policy });
+    const folder = `config/data/operations/script@${operationId}`;
+    const kept = JSON.parse(box.read(`${folder}/restart.json`));
+    Object.assign(kept.spec.target, { port: 7000, foregroundPackages: ['com.example.pay'] });
+    box.write(`${folder}/restart.json`, JSON.stringify(kept));
+    box.write(
+      `${folder}/records.jsonl`,
+      box.read(`${folder}/records.jsonl`).replace(hash, sha256(sortedJson(kept.spec))),
+    );
+    const resume = () => on(bridge, operationId)('resume', { waitMs: 30_000 });
+    expect(await resume()).toMatchObject({ error: 'child_crashed', resumable: true });
+    expect((await resume()).result).toEqual(target);
+  });
+
   pageTest('goes on from its checkpoint, and repeats nothing', async ({ visit, site }) => {
     const { bridge, target } = await visit(COUNTER);
     const source = js(
@@ -384,32 +417,32 @@ describe('in a goal', () => {
       acceptance_criteria: [{ text: 'It shows 3', check: { script } }],
     });
 
-  test('a Script check refutes the broken page and verifies the mended one, whatever became of its file', async ({
-    bridge,
-    agent,
-    site,
-    box,
-  }) => {
-    const url = site.page('<p>Total: 2</p>', '/cart');
-    const sourcePath = box.write(
-      'check.js',
-      js(`const { result, evidence } = await ctx.call('web-open', { url: '${url}' });
+  pageTest(
+    'a Script check refutes the broken page and verifies the mended one, whatever became of its file',
+    async ({ visit, site, shared: { box } }) => {
+      const { bridge, target } = await visit(COUNTER);
+      const { agent } = bridge;
+      const url = site.page('<p>Total: 2</p>', '/cart');
+      const sourcePath = box.write(
+        'check.js',
+        js(`const { result, evidence } = await ctx.call('web-open', { url: '${url}' });
       await ctx.assert({ name: 'The total is 3', condition: result.summary.nodes[0].text === 'Total: 3', evidence });`),
-    );
-    const { goal_id } = await start(bridge, { ...spec(''), source: undefined, sourcePath });
-    box.write('check.js', js("await ctx.assert({ name: 'x', condition: true, scope: 'code' })"));
-    const complete = () => agent.attempt('os_goal_update', { goal_id, status: 'completed' });
-    expect(await complete()).toMatchObject({
-      error: 'criteria_unproven',
-      criteria: [{ proof: 'refuted', detail: expect.stringContaining('failed: The total is 3') }],
-    });
-    site.page('<p>Total: 3</p>', '/cart');
-    expect(await complete()).toMatchObject({ status: 'completed', proof: 'verified' });
-    expect((await box.cli('goal', 'report', goal_id)).stdout).toMatch(
-      /Tiller ran the Script `total` as `script-.*It passed.*passed: The total is 3/s,
-    );
-    expect((await bridge.call('web-sessions')).sessions).toEqual([]);
-  });
+      );
+      const { goal_id } = await start(bridge, { ...spec(''), source: undefined, sourcePath });
+      box.write('check.js', js("await ctx.assert({ name: 'x', condition: true, scope: 'code' })"));
+      const complete = () => agent.attempt('os_goal_update', { goal_id, status: 'completed' });
+      expect(await complete()).toMatchObject({
+        error: 'criteria_unproven',
+        criteria: [{ proof: 'refuted', detail: expect.stringContaining('failed: The total is 3') }],
+      });
+      site.page('<p>Total: 3</p>', '/cart');
+      expect(await complete()).toMatchObject({ status: 'completed', proof: 'verified' });
+      expect((await box.run('goal', 'report', goal_id)).stdout).toMatch(
+        /Tiller ran the Script `total` as `script-.*It passed.*passed: The total is 3/s,
+      );
+      expect((await bridge.call('web-sessions')).sessions).toMatchObject([{ sessionId: target.sessionId }]);
+    },
+  );
 
   test.for([
     ['return true', 'made no assertion'],
@@ -450,5 +483,42 @@ describe('in a goal', () => {
     expect(await cite(during)).toMatchObject({
       criteria: [{ proof: 'observed', detail: expect.stringContaining('was failed') }],
     });
+  });
+});
+
+describe('linked code', () => {
+  function linked(box: Sandbox, name: string, source: string): string {
+    box.write('tools/beside.cjs', 'exports.word = "found"');
+    box.write('tools/node_modules/dependency/index.js', 'exports.more = " too"');
+    box.write('tools/beside.py', 'word = "found too"');
+    symlinkSync(box.write(`tools/${name}`, source), box.path(name));
+    return name;
+  }
+
+  test.for([
+    ['main.js', 'javascript', "module.exports = () => require('./beside.cjs').word + require('dependency').more"],
+    [
+      'main.mjs',
+      'javascript',
+      "import { word } from './beside.cjs'; export const main = async () => word + (await import('dependency')).more",
+    ],
+    ['main.py', 'python', 'import beside\ndef main(ctx):\n    return beside.word'],
+  ])(
+    'a linked %s imports what is beside its target, as a Script and as an extractor',
+    async (row, { bridge, box, task, skip }) => {
+      const [name = '', language, source = ''] = row;
+      if (language === 'python') needs({ task, skip }, 'python3');
+      const sourcePath = linked(box, name, source);
+      expect((await bridge.script('', { source: undefined, language, sourcePath })).result).toBe('found too');
+      const extract = { mode: 'script', language, sourcePath, timeoutMs: 10_000 };
+      expect((await bridge.envelope('web-sessions', {}, { extract })).value).toBe('found too');
+    },
+  );
+
+  pageTest('so does a linked agent module', async ({ visit, shared: { box } }) => {
+    const decide = `exports.decide = () => ({ decisionId: require('./beside.cjs').word, basedOnRevision: 1, agentDecision: 'complete' })`;
+    const page = await visit('<p>Done</p>');
+    const intent = await page.intent({ mode: 'autonomous', agentModule: linked(box, 'agent.js', decide) });
+    expect(intent.last).toMatchObject({ status: 'completed', lastDecisionId: 'found' });
   });
 });

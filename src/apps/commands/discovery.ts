@@ -168,11 +168,11 @@ function schemaOf(commands: AppCommand[]): JsonObject {
   });
   const [only] = forms;
   const schema = z.toJSONSchema(only && forms.length === 1 ? only : z.union(forms), { io: 'input' });
-  return { type: 'object', ...JSON.parse(JSON.stringify(schema, brief)) };
+  return { type: 'object', ...JSON.parse(JSON.stringify(schema, withoutNoise)) };
 }
 
 /** A model reads this, so it goes without what says nothing, and without a selector's keys three times over. */
-function brief(key: string, value: unknown): unknown {
+function withoutNoise(key: string, value: unknown): unknown {
   if (key === 'within' && isRecord(value)) return { type: 'object', description: value.description };
   const isUnbounded = typeof value === 'number' && Math.abs(value) === Number.MAX_SAFE_INTEGER;
   return isUnbounded || ['$schema', 'propertyNames', 'minLength'].includes(key) ? undefined : value;

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { commandsOf } from '../../command/command.ts';
 import { filePath } from '../../command/fields.ts';
-import { TillerError } from '../../core/errors.ts';
+import { hasCode, TillerError } from '../../core/errors.ts';
 import { type Responses, responseRef } from '../envelope/responses.ts';
 import { exportArchive } from '../operations/evidence/archive.ts';
 import { operationId } from '../operations/evidence/operations.ts';
@@ -22,8 +22,8 @@ function evidenceOf(namespace: Namespace, id: string, { intents, scripts, respon
     const { log } = (namespace === 'intent' ? intents : scripts).get(id);
     return { records: log.read(), folder: log.folder };
   } catch (error) {
-    const isMissing = error instanceof TillerError && ['unknown_operation', 'response_not_found'].includes(error.code);
-    throw isMissing ? new TillerError('operation_not_found', error.message, error.details) : error;
+    if (!hasCode(error, 'unknown_operation', 'response_not_found')) throw error;
+    throw new TillerError('operation_not_found', error.message, error.details);
   }
 }
 

@@ -15,7 +15,7 @@ import { DECISION_POLICY, decision } from '../operations/intent/decision.ts';
 import { exportScript } from '../operations/intent/export.ts';
 import { Intent } from '../operations/intent/intent.ts';
 import type { Intents } from '../operations/intent/intents.ts';
-import { VIEWPOINT } from '../operations/intent/observation-target.ts';
+import { OBSERVATION_TARGET } from '../operations/intent/observation-target.ts';
 import { type AppFacts, operationsOf } from './define.ts';
 
 const define = commandsOf<{ intents: Intents }, AppFacts>();
@@ -65,7 +65,7 @@ const start = define({
   input: {
     goal: z.string().trim().min(1).max(4000),
     target,
-    ...VIEWPOINT,
+    ...OBSERVATION_TARGET,
     operationId: operationId.optional(),
     timeoutMs: z.int().min(1).max(86_400_000).default(300_000).describe('Its whole life, pauses included.'),
     require: requirement.optional().describe('Streams to add to each observation.'),
@@ -98,7 +98,7 @@ const decide = define({
   policy: { ...DECISION_POLICY, folder: ({ operationId }, { intents }) => intents.live.get(operationId)?.folder },
   handle: ({ operationId, decision }, { intents, deadline }) =>
     onIntent(operationId, intents, 'not_waiting_for_decision', async (intent) => {
-      const outcome = await intent.carryOut(decision, intent.vet(decision, 'waiting_for_decision'));
+      const outcome = await intent.execute(decision, intent.validate(decision, 'waiting_for_decision'));
       await intent.managed?.review(outcome.dispatched ? deadline : undefined);
       return outcome;
     }),
@@ -108,7 +108,7 @@ const observe = define({
   name: 'observe',
   summary: 'Look again, search the whole page, or switch tab, app or provider. It makes a new revision.',
   effect: 'reads',
-  input: { operationId, ...VIEWPOINT, ...NARROWING, basedOnRevision: z.int().min(1).optional() },
+  input: { operationId, ...OBSERVATION_TARGET, ...NARROWING, basedOnRevision: z.int().min(1).optional() },
   policy: {},
   handle: ({ operationId, ...request }, { intents }) =>
     onIntent(operationId, intents, 'operation_stopped', async (intent) => {

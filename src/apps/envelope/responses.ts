@@ -1,9 +1,9 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { TillerError, toFailure } from '../../core/errors.ts';
-import { readText, replaceFile } from '../../core/files.ts';
-import { isRecord, parseJson } from '../../core/json.ts';
-import { assertKnownFormat } from '../../core/json-store.ts';
+import { Journal } from '../../core/journal.ts';
+import { bytesOf } from '../../core/json.ts';
 import type { QuotaFolder } from '../../core/quota-folder.ts';
 import { checksumOf, type EvidenceRecord, FORMAT, recordSchema, seal } from '../operations/evidence/record.ts';
 import type { ResponseSource } from './envelope.ts';
@@ -51,11 +51,11 @@ export class Responses {
       facts: { command },
       payload: snapshot,
     });
-    const text = JSON.stringify({ v: FORMAT, ...record });
-    const bytes = Buffer.byteLength(text);
+    const bytes = bytesOf(record);
     if (bytes > MAX_SNAPSHOT_BYTES) return { responseId, capturedAtMs, persisted: false, error: 'snapshot_too_large' };
     try {
-      replaceFile(join(this.storage.open(), `${responseId}.json`), text);
+      this.storage.open();
+      this.#file(responseId).replace([record]);
       this.storage.grew(bytes);
       return sourceOf(record, snapshot);
     } catch (error) {
@@ -79,21 +79,22 @@ export class Responses {
   }
 
   record(responseId: string): EvidenceRecord {
-    const path = join(this.storage.path, `${responseId}.json`);
-    const text = z.uuid().safeParse(responseId).success ? readText(path) : undefined;
-    if (text === undefined) {
+    const file = this.#file(responseId);
+    if (!z.uuid().safeParse(responseId).success || !existsSync(file.path)) {
       throw new TillerError(
         'response_not_found',
         `There is no such saved response: it was never saved, or has been dropped to keep the newest ${this.storage.mebibytes} MiB. Observe again, and don't repeat an action to get its reply back.`,
       );
     }
-    const stored = parseJson(text);
-    assertKnownFormat(path, isRecord(stored) && stored.v, FORMAT);
-    const record = recordSchema.safeParse(stored).data;
+    const [record] = file.read();
     if (!record) throw damaged();
     if (checksumOf(record) !== record.checksum)
       throw new TillerError('response_checksum_mismatch', 'The saved response has been changed on disk.');
     return record;
+  }
+
+  #file(responseId: string) {
+    return new Journal(join(this.storage.path, `${responseId}.json`), FORMAT, recordSchema);
   }
 }
 

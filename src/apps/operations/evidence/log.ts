@@ -1,7 +1,7 @@
 import { copyFileSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { TillerError } from '../../../core/errors.ts';
-import { PRIVATE_FILE, replaceFile } from '../../../core/files.ts';
+import { PRIVATE_FILE } from '../../../core/files.ts';
 import { Journal } from '../../../core/journal.ts';
 import { maskEvidence, TypedPasswords } from '../../../core/redaction/index.ts';
 import { checksumOf, type EvidenceRecord, FORMAT, type Namespace, recordSchema, seal, sha256 } from './record.ts';
@@ -57,18 +57,18 @@ export class OperationLog {
     if (this.#passwords.has(password)) return;
     this.#passwords.add(password);
     const stored = this.read();
-    const mended = stored.map((record) => {
+    const masked = stored.map((record) => {
       const { facts, payload } = record;
       const content = { ...record, ...this.#passwords.mask({ facts, payload }) };
       // One that was changed on disk must stay known for that.
       return checksumOf(record) === record.checksum ? { ...content, checksum: checksumOf(content) } : record;
     });
-    const changed = mended.filter(({ checksum }, index) => checksum !== stored[index]?.checksum);
+    const changed = masked.filter(({ checksum }, index) => checksum !== stored[index]?.checksum);
     if (changed.length === 0) return;
-    replaceFile(this.#journal.path, mended.map((record) => `${JSON.stringify({ v: FORMAT, ...record })}\n`).join(''));
+    this.#journal.replace(masked);
     for (const record of changed) {
-      const { payload: _, ...light } = record;
-      Object.assign(this.records.find(({ sequence }) => sequence === record.sequence) ?? {}, light);
+      const { payload: _, ...header } = record;
+      Object.assign(this.records.find(({ sequence }) => sequence === record.sequence) ?? {}, header);
       this.#copyToRecording(record);
     }
   }
@@ -94,8 +94,8 @@ export class OperationLog {
       ...content,
     });
     this.#journal.append(record);
-    const { payload: _, ...light } = record;
-    this.records.push(light);
+    const { payload: _, ...header } = record;
+    this.records.push(header);
     this.#grew(JSON.stringify(record).length);
     this.#copyToRecording(record);
     return record;

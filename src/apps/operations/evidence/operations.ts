@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { errnoOf, invalidArgument, TillerError } from '../../../core/errors.ts';
-import { PRIVATE_FILE, PRIVATE_FOLDER, readText, trimLines } from '../../../core/files.ts';
+import { makePrivateFolder, PRIVATE_FILE, PRIVATE_FOLDER, readText, trimLines } from '../../../core/files.ts';
 import { QuotaFolder } from '../../../core/quota-folder.ts';
 import { OperationLog } from './log.ts';
 import type { EvidenceRecord } from './record.ts';
@@ -79,7 +79,7 @@ export class Operations {
       );
     }
     if (given.recordingDir !== undefined) log.recordingDir = makeNewFolder(cwd, given.recordingDir, 'recordingDir');
-    mkdirSync(log.folder, { recursive: true, mode: PRIVATE_FOLDER });
+    makePrivateFolder(log.folder);
     return log;
   }
 

@@ -11,16 +11,16 @@ const PICTURE_MS = 3000;
 /** Takes the pictures of an operation's report. A picture that can't be had never fails the work. */
 export class ScreenshotRecorder {
   #timer: NodeJS.Timeout | undefined;
-  #turn = 0;
+  #generation = 0;
 
   constructor(private readonly log: OperationLog) {}
 
   async now(screen: TargetHandle, revision = 0): Promise<void> {
-    const turn = this.standBack();
-    const path = join(this.log.folder, `picture-${turn}.tmp`);
+    const generation = this.discardPending();
+    const path = join(this.log.folder, `picture-${generation}.tmp`);
     try {
       const size = await screen.screenshot({ path, format: 'jpeg' }, new Deadline(PICTURE_MS));
-      if (turn === this.#turn) this.log.attach(path, { revision, facts: { ...size } });
+      if (generation === this.#generation) this.log.attach(path, { revision, facts: { ...size } });
     } catch {
       // The report then goes without.
     } finally {
@@ -31,13 +31,13 @@ export class ScreenshotRecorder {
   /** With a recording every step gets its picture. Otherwise one is taken only if the app is left alone for a moment. */
   async afterStep(screen: TargetHandle, revision = 0): Promise<void> {
     if (this.log.recordingDir) return this.now(screen, revision);
-    this.standBack();
+    this.discardPending();
     this.#timer = setTimeout(() => void this.now(screen, revision), IDLE_MS);
   }
 
   /** The app is about to change, and a picture under way would show the wrong moment. */
-  standBack(): number {
+  discardPending(): number {
     clearTimeout(this.#timer);
-    return ++this.#turn;
+    return ++this.#generation;
   }
 }

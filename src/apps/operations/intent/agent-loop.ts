@@ -5,7 +5,7 @@ import { applyPolicy } from '../../../command/policy.ts';
 import type { Caller } from '../../../core/caller.ts';
 import type { Code } from '../../../core/code.ts';
 import { Deadline } from '../../../core/deadline.ts';
-import { messageOf, TillerError } from '../../../core/errors.ts';
+import { messageOf, TillerError, toFailure } from '../../../core/errors.ts';
 import { maskKeysIn } from '../../../core/redaction/index.ts';
 import type { Child } from '../../../process/child.ts';
 import { startRunner } from '../code/runner.ts';
@@ -83,9 +83,7 @@ export class AgentLoop {
   start(): void {
     this.#running ??= this.#loop()
       // A record that couldn't be stored has ended the Intent, which is where callers learn of it.
-      .catch((error) =>
-        this.intent.end('blocked_evidence_store', error instanceof TillerError ? error.code : 'internal_error'),
-      )
+      .catch((error) => this.intent.end('blocked_evidence_store', toFailure(error).error))
       .finally(() => {
         this.#running = undefined;
         this.intent.changed.fire();
@@ -102,19 +100,19 @@ export class AgentLoop {
       const asked = intent.write({ kind: 'checkpoint', type: 'agent_called', status: 'autonomous_deciding' });
       const { summary, capture, evidenceId, revision, lastAction } = intent.reply();
       const answer = this.agent.decide({ goal: state.start.goal, revision, summary, evidenceId, capture, lastAction });
-      const vetted = answer.then(async (given) => {
+      const checked = answer.then(async (given) => {
         await applyPolicy(DECISION_POLICY, { decision: given }, { ...this.call, deadline: intent.lifetime });
         return given;
       });
-      const [outcome] = await Promise.allSettled([intent.lifetime.race(vetted)]);
+      const [outcome] = await Promise.allSettled([intent.lifetime.race(checked)]);
       if (intent.isEnding || intent.lifetime.expired) return;
       // The person may have changed the page during a pause, so an answer from before it is void.
       if (intent.log.records.slice(asked.sequence).some(({ type }) => type === 'paused')) continue;
 
-      let chosen: ReturnType<typeof vet>;
+      let chosen: ReturnType<typeof validate>;
       try {
         if (outcome.status === 'rejected') throw outcome.reason;
-        chosen = vet(intent, outcome.value);
+        chosen = validate(intent, outcome.value);
       } catch (error) {
         intent.write({
           kind: 'checkpoint',
@@ -128,12 +126,12 @@ export class AgentLoop {
       if (step && !budget.allowlist.includes(step.action))
         return intent.end('intervention_required', 'action_not_allowed');
       if (step && state.actionSteps >= budget.maxSteps) return intent.end('intervention_required', 'max_steps');
-      await intent.carryOut(decision, step);
+      await intent.execute(decision, step);
     }
   }
 }
 
-function vet(intent: Intent, answer: unknown) {
+function validate(intent: Intent, answer: unknown) {
   const { decision } = parseArguments(z.object({ decision: decisionSchema }), { decision: answer });
-  return { decision, step: intent.vet(decision, 'autonomous_deciding') };
+  return { decision, step: intent.validate(decision, 'autonomous_deciding') };
 }

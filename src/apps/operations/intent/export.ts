@@ -4,13 +4,13 @@ import { MASK, REDACTED } from '../../../core/redaction/index.ts';
 import { shorten } from '../../model/text.ts';
 import type { EvidenceRecord } from '../evidence/record.ts';
 import { DEVICE_WRITERS, Expression, PAGE_WRITERS, type ScriptLine } from './languages.ts';
-import { replaySchema, viewBeside } from './replay.ts';
+import { replaySchema, viewDifference } from './replay.ts';
 import type { IntentStart } from './state.ts';
 
 const MAX_EXPECTATIONS = 5;
 
 /** Times, dates and serial numbers are different in the next run. */
-const PASSING = /\d{3,}|\d[:/.-]\d|\b(ago|now)\b|[0-9a-f]{8}|…$/i;
+const VOLATILE = /\d{3,}|\d[:/.-]\d|\b(ago|now)\b|[0-9a-f]{8}|…$/i;
 
 const texts = z.array(z.object({ text: z.string().optional(), label: z.string().optional() })).default([]);
 
@@ -85,7 +85,7 @@ export function exportScript(records: readonly EvidenceRecord[], start: IntentSt
   const where =
     target.platform === 'web'
       ? lastTab && { targetId: lastTab }
-      : viewBeside(target, { provider, ...Object(observationTarget) });
+      : viewDifference(target, { provider, ...Object(observationTarget) });
   const expected = expectedTexts(summaries, target.platform !== 'web');
   for (const text of expected) lines.push({ call: 'expect', values: where ? [text, where] : [text] });
   if (expected.length === 0)
@@ -123,7 +123,7 @@ function expectedTexts(summaries: Summary[], withLabels: boolean): string[] {
     );
   const lasting = brought.filter(
     (text) =>
-      atEnd.has(text) && !atStart.has(text) && text.length <= 100 && !PASSING.test(text) && !text.includes(REDACTED),
+      atEnd.has(text) && !atStart.has(text) && text.length <= 100 && !VOLATILE.test(text) && !text.includes(REDACTED),
   );
   return [...new Set(lasting)].slice(0, MAX_EXPECTATIONS);
 }

@@ -20,12 +20,12 @@ import { ScreenshotRecorder } from '../evidence/screenshot-recorder.ts';
 import { captureFor, type Requirement } from './captures.ts';
 import { type Decision, stepOf } from './decision.ts';
 import type { ManagedIntent } from './managed/managed-intent.ts';
-import { assertViewpoint, type ObservationTarget, viewOf } from './observation-target.ts';
+import { assertObservationTarget, type ObservationTarget, observedTarget } from './observation-target.ts';
 import { IntentRecord } from './record.ts';
 import { replayOf } from './replay.ts';
 import type { IntentEnding, IntentStatus } from './state.ts';
 
-const LOOK_MS = 10_000;
+const OBSERVE_TIMEOUT_MS = 10_000;
 const STORED_SUMMARY_BYTES = 9000;
 
 const ENDINGS = {
@@ -88,7 +88,7 @@ export class Intent extends IntentRecord implements DeviceOwner {
   #screenOf(view: ObservationTarget): TargetHandle {
     const { target } = this.state.start;
     const client = { env: this.options.env, operator: this.isEnding ? undefined : this };
-    return handleOf(this.services, viewOf(target, view), client);
+    return handleOf(this.services, observedTarget(target, view), client);
   }
 
   get isEnding(): boolean {
@@ -114,7 +114,7 @@ export class Intent extends IntentRecord implements DeviceOwner {
     return { ...withSummary('intent', { ...this.snapshot(since), ...more }, observation, this.#heading()), capture };
   }
 
-  /** Gives the failure, if the look fails. */
+  /** Gives the failure, if the observation fails. */
   async observe({
     find,
     offset,
@@ -125,18 +125,18 @@ export class Intent extends IntentRecord implements DeviceOwner {
     if (basedOnRevision !== undefined) this.#assertRevision(basedOnRevision);
     const { provider = this.#view.provider } = wanted;
     const { observationTarget = provider === this.#view.provider ? this.#view.observationTarget : null } = wanted;
-    assertViewpoint(this.state.start.target.platform, { provider, observationTarget });
+    assertObservationTarget(this.state.start.target.platform, { provider, observationTarget });
     if (this.managed && provider !== this.#view.provider)
       throw new TillerError(
         'managed_intent_provider_fixed',
         `This Intent reads the screen with ${this.#view.provider} alone.`,
       );
     const isFirst = this.state.lastRevision === 0;
-    return this.#busy(async () => {
-      const failure = await this.#look({ provider, observationTarget }, (screen) =>
+    return this.#exclusively(async () => {
+      const failure = await this.#observeWith({ provider, observationTarget }, (screen) =>
         screen.observe(
           { find, offset, changes: !isFirst && find === undefined && offset === undefined },
-          this.lifetime.within(screen.readMs(LOOK_MS)),
+          this.lifetime.within(screen.readMs(OBSERVE_TIMEOUT_MS)),
         ),
       );
       if (this.seen && !failure)
@@ -146,14 +146,14 @@ export class Intent extends IntentRecord implements DeviceOwner {
   }
 
   /** Checks a decision against the Intent as it stands, and gives its step. Nothing is spent by a refusal. */
-  vet(decision: Decision, expected: IntentStatus): ActionStep | undefined {
+  validate(decision: Decision, expected: IntentStatus): ActionStep | undefined {
     if (Date.now() >= this.state.start.deadlineMs)
       throw new TillerError('deadline_exceeded', 'The Intent has run out of time.');
     this.#assertStatus([expected], 'not_waiting_for_decision');
     this.#assertRevision(decision.basedOnRevision);
     const { platform } = this.state.start.target;
     const step = stepOf(decision, { platform, provider: this.state.provider, cwd: this.options.cwd });
-    this.managed?.vet(decision, step);
+    this.managed?.validate(decision, step);
     if (this.state.decisionIds.has(decision.decisionId)) {
       const message = `The decisionId ${decision.decisionId} has been used, and nothing was done again. lastAction says what came of the latest action.`;
       throw new TillerError('duplicate_decision', message, { field: 'decision.decisionId' });
@@ -162,12 +162,12 @@ export class Intent extends IntentRecord implements DeviceOwner {
   }
 
   /** Carries out a vetted decision, and gives what the reply has to say of it. */
-  async carryOut({ decisionId, agentDecision, reason }: Decision, step: ActionStep | undefined): Promise<JsonObject> {
+  async execute({ decisionId, agentDecision, reason }: Decision, step: ActionStep | undefined): Promise<JsonObject> {
     // Until the receipt says what kind of field it went into, typed text may be a password.
     const isTyping = step?.action === 'inputText' || (step?.action === 'pressKey' && isCharacter(step.key));
     const action = isTyping ? { ...step, value: undefined, key: undefined } : step;
     const facts = { decisionId, agentDecision, reason, action };
-    const deciding = this.#busy(async () => {
+    const deciding = this.#exclusively(async () => {
       if (step) {
         this.write({ kind: 'decision', type: 'decision_committed', status: 'decision_committed', facts });
         return this.#act(step, `${this.log.id}:${decisionId}`);
@@ -206,7 +206,7 @@ export class Intent extends IntentRecord implements DeviceOwner {
         if (this.#work && this.state.status !== 'finishing')
           this.write({ kind: 'checkpoint', type: 'stop_requested', status: 'cancelling' });
         await this.#work?.catch(() => {});
-        this.#screenshots.standBack();
+        this.#screenshots.discardPending();
         this.write({ kind: 'checkpoint', type: 'terminal', status, facts: { error: reason ?? error } });
       } catch (failure) {
         Object.assign(this.state, { status: 'blocked_evidence_store', error: toFailure(failure).error });
@@ -217,8 +217,8 @@ export class Intent extends IntentRecord implements DeviceOwner {
   }
 
   /** If a record can't be stored, the next step doesn't happen. */
-  async #busy<T>(work: () => Promise<T>): Promise<T> {
-    this.#screenshots.standBack();
+  async #exclusively<T>(work: () => Promise<T>): Promise<T> {
+    this.#screenshots.discardPending();
     const running = work();
     this.#work = running;
     try {
@@ -263,9 +263,9 @@ export class Intent extends IntentRecord implements DeviceOwner {
       // A tab that closes itself has done its job, and the Intent goes back to the one that it began in.
       const hasClosed = !observation && !observationFailure;
       const view = hasClosed ? { ...this.#view, observationTarget: null } : this.#view;
-      const failure = await this.#look(view, async (next) => {
+      const failure = await this.#observeWith(view, async (next) => {
         if (observationFailure) throw new TillerError(observationFailure.error, observationFailure.message);
-        return observation ?? next.observe({ changes: true }, this.lifetime.within(LOOK_MS));
+        return observation ?? next.observe({ changes: true }, this.lifetime.within(OBSERVE_TIMEOUT_MS));
       });
       if (this.seen && !failure) await this.#screenshots.afterStep(this.seen.screen, this.state.revision);
     }
@@ -273,7 +273,7 @@ export class Intent extends IntentRecord implements DeviceOwner {
   }
 
   /** A switch of provider or tab takes effect only if its observation succeeds. */
-  async #look(
+  async #observeWith(
     view: Required<ObservationTarget>,
     look: (screen: TargetHandle) => Promise<Observation>,
   ): Promise<Failure | undefined> {
@@ -288,7 +288,8 @@ export class Intent extends IntentRecord implements DeviceOwner {
         screen,
         observation,
         capture:
-          require && (await captureFor(screen, require, this.state, this.lifetime.within(screen.readMs(LOOK_MS)))),
+          require &&
+          (await captureFor(screen, require, this.state, this.lifetime.within(screen.readMs(OBSERVE_TIMEOUT_MS)))),
       };
     } catch (error) {
       const { steps: _, ...response } = toFailure(error);

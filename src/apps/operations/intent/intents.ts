@@ -8,7 +8,7 @@ import { assertRoomFor, type Operations } from '../evidence/operations.ts';
 import { AgentLoop, AgentModule, type IntentBudget } from './agent-loop.ts';
 import type { Requirement } from './captures.ts';
 import { Intent } from './intent.ts';
-import { assertViewpoint, type ObservationTarget } from './observation-target.ts';
+import { assertObservationTarget, type ObservationTarget } from './observation-target.ts';
 import { IntentRecord } from './record.ts';
 import type { IntentStart } from './state.ts';
 
@@ -32,7 +32,7 @@ export class Intents {
   async create(request: IntentRequest, call: Call): Promise<Intent> {
     const { caller } = call;
     const { goal, target, autonomy, provider = providerOf(target) } = request;
-    assertViewpoint(target.platform, { ...request, provider });
+    assertObservationTarget(target.platform, { ...request, provider });
     const env = caller.env ?? currentEnvironment();
     handleOf(this.services, target, { env });
     const agent = autonomy && new AgentModule(autonomy.agentModule, caller);

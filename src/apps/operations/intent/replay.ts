@@ -24,7 +24,7 @@ const WEB_COMMANDS: Partial<Record<ActionStep['action'], string>> = {
   scrollBy: 'web-scroll',
 };
 
-export function viewBeside(home: Target, seen: object): Replay['view'] {
+export function viewDifference(home: Target, seen: object): Replay['view'] {
   const own: Record<string, unknown> = { ...home, provider: providerOf(home) };
   const differing = Object.entries(pick(seen, ['provider', 'packageName', 'bundleId'])).filter(
     ([name, value]) => value !== own[name],
@@ -38,7 +38,7 @@ export function replayOf(step: ActionStep, receipt: Receipt, target: Target, hom
   const typed = action === 'pressKey' ? 'key' : 'value';
   const own = { ...given, ...(receipt.ok && receipt.stable), ...(receipt.secret === true && { [typed]: REDACTED }) };
   if (target.platform !== 'web') {
-    const view = viewBeside(home, target);
+    const view = viewDifference(home, target);
     return action === 'wait'
       ? { command: 'wait-for', args: own, view }
       : { command: 'act', args: { action, ...own }, view };

@@ -83,7 +83,7 @@ export class AssertionChecker {
       evidence,
       requiredEvidence,
     } = isRecord(assertion) ? assertion : ({} as JsonObject);
-    const reason = this.#doubt(condition, scope, evidence ?? undefined, requiredEvidence);
+    const reason = this.#whyInconclusive(condition, scope, evidence ?? undefined, requiredEvidence);
     return {
       verdict: reason ? 'inconclusive' : condition ? 'passed' : 'failed',
       name: shorten(String(name), 300),
@@ -92,7 +92,7 @@ export class AssertionChecker {
     };
   }
 
-  #doubt(condition: unknown, scope: unknown, evidence: unknown, required: unknown): string | undefined {
+  #whyInconclusive(condition: unknown, scope: unknown, evidence: unknown, required: unknown): string | undefined {
     if (typeof condition !== 'boolean') return 'assertion_condition_not_boolean';
     const streams: unknown[] = [required ?? []].flat();
     if (scope === 'code')

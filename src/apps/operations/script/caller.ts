@@ -25,7 +25,7 @@ export class ScriptCaller {
   /** The browsers that it opened or joined. */
   readonly opened: string[] = [];
   wasAmbiguous = false;
-  readonly #screenshots: ScreenshotRecorder;
+  readonly screenshots: ScreenshotRecorder;
   #lastTarget: Target | undefined;
 
   constructor(
@@ -35,7 +35,7 @@ export class ScriptCaller {
     private readonly caller: Caller,
     private readonly starter: Caller,
   ) {
-    this.#screenshots = new ScreenshotRecorder(record.log);
+    this.screenshots = new ScreenshotRecorder(record.log);
   }
 
   get isActing(): boolean {
@@ -62,17 +62,13 @@ export class ScriptCaller {
   }
 
   /** A picture of where the Script last looked or acted. */
-  async photograph(when: 'now' | 'afterStep'): Promise<void> {
+  async takeScreenshot(when: 'now' | 'afterStep'): Promise<void> {
     const target = this.#lastTarget;
     const isOpen =
       target?.platform !== 'web' || this.services.browsers.live.some(({ sessionId }) => sessionId === target.sessionId);
     if (target && isOpen)
-      await this.#screenshots[when](handleOf(this.services, target, { env: this.caller.env ?? currentEnvironment() }));
-    else this.#screenshots.standBack();
-  }
-
-  standBack(): void {
-    this.#screenshots.standBack();
+      await this.screenshots[when](handleOf(this.services, target, { env: this.caller.env ?? currentEnvironment() }));
+    else this.screenshots.discardPending();
   }
 
   async #make(
@@ -96,8 +92,8 @@ export class ScriptCaller {
       payload: shownArgs,
     });
     if (actionId) assertions.latestActionId = actionId;
-    if (command === 'web-close') await this.photograph('now');
-    if (isAction) this.standBack();
+    if (command === 'web-close') await this.takeScreenshot('now');
+    if (isAction) this.screenshots.discardPending();
 
     const { caller, starter } = this;
     const result = resultOf(command, await run({ caller, starter, deadline, actionId, operator: record }));
@@ -133,7 +129,7 @@ export class ScriptCaller {
       record.log.attach(result.path, { facts }, { keepOriginal: true });
     const afterActionId = actionId && dispatched !== false ? actionId : before;
     const evidence = assertions.issue({ observationId: evidenceId, command, stream, args, result, afterActionId });
-    if (isAction && dispatched && !ambiguous && stream === 'tree') await this.photograph('afterStep');
+    if (isAction && dispatched && !ambiguous && stream === 'tree') await this.takeScreenshot('afterStep');
     return {
       ...outcome,
       command,

@@ -3,7 +3,7 @@ import { parseArguments } from '../../../command/arguments.ts';
 import type { Call } from '../../../command/call.ts';
 import type { Declaration } from '../../../command/command.ts';
 import { type PolicyFacts, valuesAt } from '../../../command/policy.ts';
-import { TillerError } from '../../../core/errors.ts';
+import { hasCode, TillerError } from '../../../core/errors.ts';
 import { type JsonObject, pick } from '../../../core/json.ts';
 import type { Platform } from '../../model/actions.ts';
 import { androidIds, iosIds, type Target, target as targetSchema, webIds } from '../../model/target.ts';
@@ -51,8 +51,7 @@ export function planCall(findCommand: FindCommand, spec: FrozenSpec, request: un
   try {
     command = findCommand(name, given);
   } catch (error) {
-    const isUnknown = error instanceof TillerError && error.code === 'unknown_command';
-    throw isUnknown ? new TillerError('command_not_in_catalog', error.message) : error;
+    throw hasCode(error, 'unknown_command') ? new TillerError('command_not_in_catalog', error.message) : error;
   }
   assertPermitted(name, command.permission, spec);
   const args = withTargetIds(command, given, options.target ?? spec.target);

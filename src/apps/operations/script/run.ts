@@ -182,7 +182,7 @@ export class ScriptRun extends ScriptRecord implements DeviceOwner {
       type: `assertion_${verdict.verdict}`,
       facts: { ...verdict, scope: shorten(String(verdict.scope), 20), ...about },
     });
-    if (verdict.verdict === 'failed' && verdict.scope === 'device') await this.#calls.photograph('now');
+    if (verdict.verdict === 'failed' && verdict.scope === 'device') await this.#calls.takeScreenshot('now');
     return verdict;
   }
 
@@ -247,7 +247,7 @@ export class ScriptRun extends ScriptRecord implements DeviceOwner {
     this.#ending ??= Promise.resolve().then(async () => {
       clearTimeout(this.#timer);
       try {
-        await this.#windDown(given);
+        await this.#shutDown(given);
         this.#conclude(given);
       } catch (error) {
         const { error: code, message } = toFailure(error);
@@ -258,7 +258,7 @@ export class ScriptRun extends ScriptRecord implements DeviceOwner {
     return this.#ending;
   }
 
-  async #windDown({ status }: Ending): Promise<void> {
+  async #shutDown({ status }: Ending): Promise<void> {
     const calls = this.#calls;
     if (status !== 'completed') this.#stopping.abort(new TillerError('operation_stopped', `The Script is ${status}.`));
     const killed = this.#child.kill();
@@ -266,8 +266,8 @@ export class ScriptRun extends ScriptRecord implements DeviceOwner {
     else this.status = 'finishing';
     await Promise.allSettled([killed, ...calls.running.keys()]);
     this.#stopping.abort();
-    if (status !== 'cancelled' && !calls.wasAmbiguous) await calls.photograph('now');
-    calls.standBack();
+    if (status !== 'cancelled' && !calls.wasAmbiguous) await calls.takeScreenshot('now');
+    calls.screenshots.discardPending();
     // The ids of a browser that it opened reach anyone only through its result, or through a checkpoint.
     const mayBeUsed = status === 'completed' || (this.checkpoint && this.start.restartPolicy === 'checkpoint');
     if (mayBeUsed && !this.options.unattended) return;

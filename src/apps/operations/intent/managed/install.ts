@@ -10,10 +10,10 @@ import type { DeviceHandle } from '../../../targets/device-handle.ts';
 import type { Devices } from '../../../targets/devices.ts';
 import type { Intent } from '../intent.ts';
 import type { Intents } from '../intents.ts';
-import { ASK_MS, appInFront, ManagedIntent } from './managed-intent.ts';
+import { appInFront, ManagedIntent, QUERY_MS } from './managed-intent.ts';
 
 /** How often the screen is checked for a prompt while the package manager is silent. */
-const LOOK_EVERY_MS = 500;
+const POLL_MS = 500;
 
 /** Android's own installer, the makers' and Play Protect. */
 const INSTALLERS = /installer|securitycenter|safecenter|com\.android\.vending/;
@@ -50,7 +50,7 @@ class Install extends ManagedIntent {
         intent.lifetime,
       );
       this.note({ phase: 'verifying', requestSucceeded: true });
-      const installed = await device.ask({ operation: 'installed' }, intent.lifetime.within(3 * ASK_MS));
+      const installed = await device.ask({ operation: 'installed' }, intent.lifetime.within(3 * QUERY_MS));
       const after = { ...installed, identityMatches: installed.sha256 === apk.sha256 };
       if (after.identityMatches) return await this.conclude('completed', { after });
       this.note({ after });
@@ -70,12 +70,12 @@ class Install extends ManagedIntent {
     }
   }
 
-  async review(patience?: Deadline): Promise<boolean> {
+  async review(deadline?: Deadline): Promise<boolean> {
     const { intent } = this;
     const hasEnded = () => intent.state.hasEnded;
-    while (patience && !(await patience.within(LOOK_EVERY_MS).until(intent.changed.subscribe, hasEnded))) {
-      if (patience.expired) return false;
-      const packageName = await appInFront(this.device, patience).catch(() => undefined);
+    while (deadline && !(await deadline.within(POLL_MS).until(intent.changed.subscribe, hasEnded))) {
+      if (deadline.expired) return false;
+      const packageName = await appInFront(this.device, deadline).catch(() => undefined);
       if (!packageName || !INSTALLERS.test(packageName)) continue;
       // The install may end, or a decision come, at any moment.
       await intent.observe({ observationTarget: { packageName } }).catch(() => {});
@@ -110,7 +110,7 @@ export async function startInstall(
       { field: 'packageName' },
     );
   const target: DeviceTarget = Object.assign({ ...given.target }, { packageName, provider: 'uia' } as const);
-  const before = await devices.handle(target, { env }).ask({ operation: 'installed' }, deadline.within(3 * ASK_MS));
+  const before = await devices.handle(target, { env }).ask({ operation: 'installed' }, deadline.within(3 * QUERY_MS));
   const { timeoutMs, recordingDir } = request;
   const intent = await intents.create({ goal: `Install ${packageName}`, target, timeoutMs, recordingDir }, context);
   const install = new Install(intent, devices.handle(target, { env, operator: intent }), apk, before);

@@ -8,12 +8,12 @@ import type { Decision } from '../decision.ts';
 import type { Intent } from '../intent.ts';
 import type { IntentEnding } from '../state.ts';
 
-export const ASK_MS = 10_000;
+export const QUERY_MS = 10_000;
 
 const front = z.object({ foreground: z.object({ actual: z.object({ packageName: z.string() }).nullable() }) });
 
 export async function appInFront(device: DeviceHandle, deadline: Deadline): Promise<string | undefined> {
-  return front.parse(await device.ask({ operation: 'foreground' }, deadline.within(ASK_MS))).foreground.actual
+  return front.parse(await device.ask({ operation: 'foreground' }, deadline.within(QUERY_MS))).foreground.actual
     ?.packageName;
 }
 
@@ -30,12 +30,12 @@ export abstract class ManagedIntent {
   }
 
   /**
-   * Ends the Intent if the device shows how the job went, and waits for that while `patience` lasts.
+   * Ends the Intent if the device shows how the job went, and waits for that while `deadline` lasts.
    * False means that there is nothing for the agent to do yet.
    */
-  abstract review(patience?: Deadline): Promise<boolean>;
+  abstract review(deadline?: Deadline): Promise<boolean>;
 
-  vet({ agentDecision }: Decision, step: ActionStep | undefined): void {
+  validate({ agentDecision }: Decision, step: ActionStep | undefined): void {
     if (agentDecision === 'complete')
       throw new TillerError(
         'completion_not_verified',

@@ -9,7 +9,7 @@ import type { DeviceHandle } from '../../../targets/device-handle.ts';
 import type { Devices } from '../../../targets/devices.ts';
 import type { Intent } from '../intent.ts';
 import type { Intents } from '../intents.ts';
-import { ASK_MS, appInFront, ManagedIntent } from './managed-intent.ts';
+import { appInFront, ManagedIntent, QUERY_MS } from './managed-intent.ts';
 
 export const OUTCOMES = ['allow', 'allow-once', 'deny', 'dismiss'] as const;
 
@@ -18,7 +18,7 @@ const DIALOGS = /permissioncontroller|packageinstaller|lbe\.security/;
 
 /** A dialog fades out, and Android stores the answer a moment later. */
 const CLOSING_MS = 2000;
-const LOOK_EVERY_MS = 100;
+const POLL_MS = 100;
 
 const stateSchema = z.object({ granted: z.boolean(), flags: z.array(z.string()) });
 
@@ -32,7 +32,7 @@ interface Request {
   recordingDir?: string | undefined;
 }
 
-const CAME_OUT: Record<Request['outcome'], (after: State, before: State) => boolean> = {
+const HAS_OUTCOME: Record<Request['outcome'], (after: State, before: State) => boolean> = {
   allow: ({ granted, flags }) => granted && !flags.includes('ONE_TIME'),
   'allow-once': ({ granted, flags }) => granted && flags.includes('ONE_TIME'),
   deny: ({ granted, flags }) => !granted && (flags.includes('USER_SET') || flags.includes('USER_FIXED')),
@@ -40,7 +40,9 @@ const CAME_OUT: Record<Request['outcome'], (after: State, before: State) => bool
 };
 
 async function stateOf(device: DeviceHandle, { permission, userId }: Request, deadline: Deadline): Promise<State> {
-  return stateSchema.parse(await device.ask({ operation: 'permission', permission, userId }, deadline.within(ASK_MS)));
+  return stateSchema.parse(
+    await device.ask({ operation: 'permission', permission, userId }, deadline.within(QUERY_MS)),
+  );
 }
 
 class PermissionDialog extends ManagedIntent {
@@ -56,9 +58,9 @@ class PermissionDialog extends ManagedIntent {
     this.note({ phase: 'waiting', dialogClosed: false, actionCount: 0 });
   }
 
-  async review(patience?: Deadline): Promise<boolean> {
+  async review(deadline?: Deadline): Promise<boolean> {
     const { intent, device, request, before } = this;
-    const closing = patience?.within(CLOSING_MS) ?? new Deadline(0);
+    const closing = deadline?.within(CLOSING_MS) ?? new Deadline(0);
     while (!intent.isEnding) {
       const front = await appInFront(device, intent.lifetime).catch(() => undefined);
       const after = await stateOf(device, request, intent.lifetime).catch(() => undefined);
@@ -67,17 +69,17 @@ class PermissionDialog extends ManagedIntent {
         ({ kind, facts }) => kind === 'action-receipt' && facts.dispatched !== false,
       ).length;
       const facts = { after, dialogClosed, actionCount, pending: undefined };
-      const cameOut = after !== undefined && CAME_OUT[request.outcome](after, before);
+      const hasOutcome = after !== undefined && HAS_OUTCOME[request.outcome](after, before);
       // An app that asks for several permissions keeps the dialog up for the next.
-      const isAnswered = actionCount > 0 && after !== undefined && !CAME_OUT.dismiss(after, before);
+      const isAnswered = actionCount > 0 && after !== undefined && !HAS_OUTCOME.dismiss(after, before);
       if (dialogClosed && actionCount === 0) {
         const message = 'The dialog was closed by someone else, so this Intent proves nothing.';
         await this.conclude('failed', facts, { error: 'permission_changed_without_owned_action', message });
-      } else if (dialogClosed && cameOut) {
+      } else if (dialogClosed && hasOutcome) {
         await this.conclude('completed', facts);
       } else if (!closing.expired && actionCount > 0) {
-        await closing.sleep(LOOK_EVERY_MS);
-      } else if (isAnswered && cameOut) {
+        await closing.sleep(POLL_MS);
+      } else if (isAnswered && hasOutcome) {
         await this.conclude('completed', facts);
       } else if (isAnswered || (dialogClosed && after)) {
         const message = `The dialog was answered, and the outcome is not ${request.outcome}.`;
