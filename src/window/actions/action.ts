@@ -1,5 +1,7 @@
+import { z } from 'zod';
 import type { Call } from '../../command/call.ts';
 import { type Command, commandsOf } from '../../command/command.ts';
+import { systemText } from '../../command/fields.ts';
 import { TillerError } from '../../core/errors.ts';
 import { resolveTyped } from '../../core/paths.ts';
 import type { SupervisedCall } from '../../terminal/supervisor.ts';
@@ -58,6 +60,16 @@ export const actionsUsing = <Names extends keyof ActionServices = never>() =>
   commandsOf<ActionScope<WindowServices<Names>>, ActionUiFacts<ActionCall & WindowServices<Names>>>();
 
 export const define = actionsUsing();
+
+/** The `input` and `policy` of an action whose argument is text, in which an agent's key is refused. */
+export function takesText<Name extends string, Schema extends z.ZodType = z.ZodString>(name: Name, schema?: Schema) {
+  return { input: { [name]: schema ?? z.string() } as Record<Name, Schema>, policy: { stored: [name] } };
+}
+
+/** The same for a file or folder that it reads. `~` is left to `pathOf`, since each window has its own HOME. */
+export const TAKES_PATH = { input: { path: systemText }, policy: { reads: ['path'], stored: ['path'] } } as const;
+
+export const optionalText = z.string().default('');
 
 /** The ids that an action made, and anything that its caller should know. */
 export interface ActionResult {

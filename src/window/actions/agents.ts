@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { CLIENTS, setUp } from '../../agents/setup/index.ts';
 import { agentsIn } from '../model/agents.ts';
-import { actionsUsing, requireBlock, unavailable } from './action.ts';
+import { actionsUsing, requireBlock, takesText, unavailable } from './action.ts';
 
 const define = actionsUsing<'config' | 'setupOffers'>();
 
@@ -26,8 +26,7 @@ export const agentActions = [
     name: 'agents.go',
     summary: 'Go to a block in any window.',
     unlisted: true,
-    input: { id: z.string() },
-    policy: { stored: ['id'] },
+    ...takesText('id'),
     handle: ({ id }, { workspaces, deadline }) =>
       workspaces.goTo(requireBlock(workspaces.findBlock(Number(id))), deadline),
   }),

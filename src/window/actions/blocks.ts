@@ -6,8 +6,10 @@ import {
   addBlock,
   define,
   newTerminal,
+  optionalText,
   requireBlock,
   requireTab,
+  takesText,
   unavailable,
   withId,
 } from './action.ts';
@@ -27,7 +29,7 @@ const OWN_ITEMS: Partial<Record<ViewName, string[]>> = {
   editor: ['editor.save', 'find.open'],
 };
 
-const blockFor = ({ workspace, block }: ActionCall, id: string | undefined) =>
+const blockFor = ({ workspace, block }: ActionCall, id: string) =>
   id ? withId(workspace.blocks, id, 'block') : requireBlock(block);
 
 const split = (name: string, summary: string, where: 'row' | 'column') =>
@@ -45,8 +47,7 @@ export const blockActions = [
   define({
     name: 'block.close',
     summary: 'Close a block and end its shell. It asks first if something is running or not saved.',
-    input: { id: z.string().optional() },
-    policy: { stored: ['id'] },
+    ...takesText('id', optionalText),
     handle: ({ id }, call) => closeBlock(call, blockFor(call, id)),
   }),
   define({ name: 'block.next', summary: 'Go to the next block.', policy: {}, handle: (_, call) => step(call, 1) }),
@@ -56,8 +57,7 @@ export const blockActions = [
     summary: 'Go to a block, in any tab.',
     unlisted: true,
     keepsPanel: true,
-    input: { id: z.string().optional() },
-    policy: { stored: ['id'] },
+    ...takesText('id', optionalText),
     handle: ({ id }, call) => call.workspace.focus(blockFor(call, id)),
   }),
   define({

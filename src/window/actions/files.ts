@@ -17,6 +17,7 @@ import {
   neighboursOf,
   pathOf,
   requireView,
+  TAKES_PATH,
   unavailable,
 } from './action.ts';
 import { writeOf } from './confirmation.ts';
@@ -70,24 +71,21 @@ export const fileActions = [
   define({
     name: 'file.open',
     summary: 'Open a file in the editor, at path:line:column if given, or a folder in the files.',
-    input: { path: systemText },
-    policy: { reads: ['path'], stored: ['path'] },
+    ...TAKES_PATH,
     handle: ({ path }, call) => openFile(call, path),
   }),
   define({
     name: 'files.go',
     summary: 'Show another folder in the files.',
     unlisted: true,
-    input: { path: systemText },
-    policy: { reads: ['path'], stored: ['path'] },
+    ...TAKES_PATH,
     handle: ({ path }, call) => requireView(call.block, 'files').goTo(checkFolder(pathOf(call, path))),
   }),
   define({
     name: 'files.toggle',
     summary: 'Fold or unfold a folder, by its path in the files.',
     unlisted: true,
-    input: { path: systemText },
-    policy: { reads: ['path'], stored: ['path'] },
+    ...TAKES_PATH,
     handle({ path }, { block }) {
       const files = requireView(block, 'files');
       checkFolder(join(files.folder, path));

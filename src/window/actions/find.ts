@@ -1,7 +1,6 @@
-import { z } from 'zod';
 import type { Block } from '../model/blocks/block.ts';
 import { PageBlock } from '../model/blocks/page.ts';
-import { define, requireBlock, unavailable } from './action.ts';
+import { define, optionalText, requireBlock, takesText, unavailable } from './action.ts';
 
 function searchable(given: Block | undefined): Block {
   const block = requireBlock(given);
@@ -28,8 +27,7 @@ export const findActions = [
   define({
     name: 'find.open',
     summary: 'Search a terminal, an editor or a page.',
-    input: { text: z.string().default('') },
-    policy: { stored: ['text'] },
+    ...takesText('text', optionalText),
     async handle({ text }, { block, deadline }) {
       searchable(block).find = text;
       if (block instanceof PageBlock) await block.relay({ kind: 'find', text }, deadline);

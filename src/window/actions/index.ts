@@ -1,9 +1,17 @@
-import { z } from 'zod';
+import type { z } from 'zod';
 import type { ActionFacts } from '../../command/catalogue.ts';
 import { promptFor } from '../model/prompt.ts';
 import type { MenuItem } from '../protocol/scene.ts';
 import { type AgentProfile, readAgents } from '../settings/agents.ts';
-import { type Action, type ActionCall, type ActionServices, actionsUsing, unavailable } from './action.ts';
+import {
+  type Action,
+  type ActionCall,
+  type ActionServices,
+  actionsUsing,
+  optionalText,
+  takesText,
+  unavailable,
+} from './action.ts';
 import { agentActions } from './agents.ts';
 import { blockActions } from './blocks.ts';
 import { answerActions } from './confirmation.ts';
@@ -25,8 +33,7 @@ const panelActions: Action[] = [
     name: 'palette.open',
     summary: 'Open the list of actions.',
     unlisted: true,
-    input: { text: z.string().default('') },
-    policy: { stored: ['text'] },
+    ...takesText('text', optionalText),
     handle: ({ text }, call) => call.workspace.show({ id: 'palette', query: text, offers: paletteItems(call) }),
   }),
   define({
@@ -34,8 +41,7 @@ const panelActions: Action[] = [
     summary: 'Put text in the field that is asking for an argument.',
     unlisted: true,
     keepsPanel: true,
-    input: { text: z.string().default('') },
-    policy: { stored: ['text'] },
+    ...takesText('text', optionalText),
     handle({ text }, { workspace, workspaces, panel }) {
       if (panel?.id !== 'prompt') throw unavailable('The window is asking for nothing.');
       const action = { name: panel.action, argument: panel.folder && 'path' };

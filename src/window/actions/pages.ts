@@ -1,6 +1,5 @@
 import { statSync } from 'node:fs';
 import { z } from 'zod';
-import { systemText } from '../../command/fields.ts';
 import { TillerError } from '../../core/errors.ts';
 import { quietly } from '../../core/files.ts';
 import { spawnWithoutTerminals } from '../../process/descriptors.ts';
@@ -12,8 +11,11 @@ import {
   addBlock,
   define,
   folderOf,
+  optionalText,
   pathOf,
   requireView,
+  TAKES_PATH,
+  takesText,
   unavailable,
 } from './action.ts';
 
@@ -51,8 +53,7 @@ const onAddress = (
     name,
     summary,
     ...(name !== 'page.open' && { unlisted: true }),
-    input: { url: z.string() },
-    policy: { stored: ['url'] },
+    ...takesText('url'),
     handle: ({ url }, call) => use(call, addressOf(url)),
   });
 
@@ -92,8 +93,7 @@ export const pageActions = [
     name: 'page.accept',
     summary: "Accept the page's dialog, with this text if it asks for one.",
     unlisted: true,
-    input: { text: z.string().optional() },
-    policy: { stored: ['text'] },
+    ...takesText('text', optionalText),
     handle: ({ text }, call) =>
       pageOf(call).act({ action: 'dialog', accept: true, value: text || undefined }, call.deadline),
   }),
@@ -116,8 +116,7 @@ export const pageActions = [
     name: 'page.upload',
     summary: 'Give a file to the page, which has just asked for one.',
     unlisted: true,
-    input: { path: systemText },
-    policy: { reads: ['path'], stored: ['path'] },
+    ...TAKES_PATH,
     handle({ path: typed }, call) {
       const path = pathOf(call, typed);
       if (!quietly(() => statSync(path).isFile()))

@@ -5,7 +5,7 @@ import { DOCK_SIDES, LANGUAGES } from '../protocol/scene.ts';
 import { describeSettings } from '../settings/describe.ts';
 import type { Appearance } from '../settings/preferences.ts';
 import { choose, setPreference, typedValue } from '../settings/set.ts';
-import { type ActionCall, actionsUsing } from './action.ts';
+import { type ActionCall, actionsUsing, takesText } from './action.ts';
 
 const define = actionsUsing<'preferences' | 'settings'>();
 
@@ -26,8 +26,7 @@ const setAppearance = (kind: Appearance, summary: string) =>
     summary,
     choices: ({ preferences }) => preferences.choices(kind),
     ...(kind === 'dock' && { placeholder: 'side', choices: DOCK_SIDES }),
-    input: { name: z.string() },
-    policy: { stored: ['name'] },
+    ...takesText('name'),
     handle({ name }, { preferences, workspace, workspaces, caller }) {
       choose(preferences, kind, name, workspace.name, caller.origin);
       workspaces.redraw();
@@ -53,8 +52,7 @@ export const preferenceActions = [
     name: 'language.set',
     summary: `Choose the labels' language: auto, ${LANGUAGES.join(', ')}.`,
     choices: LANGUAGES,
-    input: { language: z.string() },
-    policy: { stored: ['language'] },
+    ...takesText('language'),
     handle: ({ language }, call) => set(call, 'window.language', language),
   }),
   setFontSize('font.larger', 'Make the text larger.', (size) => size + 1),
@@ -65,8 +63,7 @@ export const preferenceActions = [
     summary: 'Change a key of settings.json. An empty value puts its default back.',
     unlisted: true,
     placeholder: 'key=value',
-    input: { setting: z.string().regex(/^[^=]+=/, 'must be key=value') },
-    policy: { stored: ['setting'] },
+    ...takesText('setting', z.string().regex(/^[^=]+=/, 'must be key=value')),
     handle({ setting }, call) {
       const [key = '', text = ''] = setting.split(/=(.*)/s);
       const schema = new Map(describeSettings(call.settings.sections)).get(key);

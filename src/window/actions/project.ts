@@ -17,6 +17,8 @@ import {
   addBlock,
   folderOf,
   newTerminal,
+  optionalText,
+  takesText,
   unavailable,
 } from './action.ts';
 import { publishOrAsk } from './confirmation.ts';
@@ -48,8 +50,7 @@ export const projectActions = [
   define({
     name: 'copy.new',
     summary: 'Make a copy of the project, a git worktree on a branch of its own, and open a tab in it.',
-    input: { name: z.string().optional() },
-    policy: { stored: ['name'] },
+    ...takesText('name', optionalText),
     async handle({ name }, call) {
       const copy = await makeCopy(folderOf(call), name || undefined, call.workspace.env);
       return enter(call, copy, call.settings.get(copySettings).setup);
@@ -59,8 +60,7 @@ export const projectActions = [
     name: 'copy.open',
     summary: 'Open a tab in a copy that was kept.',
     choices: (call) => copiesOf(folderOf(call)).map(nameOf),
-    input: { name: z.string() },
-    policy: { stored: ['name'] },
+    ...takesText('name'),
     handle({ name }, call) {
       const copies = copiesOf(folderOf(call));
       const copy = copies.find((known) => nameOf(known) === name) ?? (name.startsWith('/') ? copyAt(name) : undefined);
@@ -85,8 +85,7 @@ export const projectActions = [
   define({
     name: 'snapshots.take',
     summary: 'Save the project as it is now.',
-    input: { label: z.string().optional() },
-    policy: { stored: ['label'] },
+    ...takesText('label', optionalText),
     async handle({ label }, call) {
       const { id, warning } = await call.snapshots.take(folderOf(call), call.workspace.env, label || undefined);
       return { note: `Saved as snapshot ${id}. ${warning ?? ''}`.trim() };

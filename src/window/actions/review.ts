@@ -11,7 +11,15 @@ import { accept, putBack, unaccept } from '../../project/review/decide.ts';
 import { CHANGE_REFERENCE, ReviewBlock } from '../model/blocks/review.ts';
 import { promptFor } from '../model/prompt.ts';
 import type { CommitSummary } from '../protocol/scene.ts';
-import { type ActionCall, actionsUsing, folderOf, neighboursOf, requireView, unavailable } from './action.ts';
+import {
+  type ActionCall,
+  actionsUsing,
+  folderOf,
+  neighboursOf,
+  requireView,
+  takesText,
+  unavailable,
+} from './action.ts';
 import { agentFor, tellAgent } from './send-prompt.ts';
 import { openView } from './views.ts';
 
@@ -67,34 +75,25 @@ function describeCommit({ hash, byHooks }: Committed, { onlyAccepted, left }: Co
   return `Committed ${hash.slice(0, 7)}.${left > 0 ? ` ${rest}, which stay uncommitted.` : ''}${hooks}`;
 }
 
-export const reviewActions = [
+const staging = (verb: 'accept' | 'unaccept', summary: string) =>
   define({
-    name: 'review.accept',
-    summary: 'Accept a file of the review, or with #N its Nth hunk. That stages it.',
+    name: `review.${verb}`,
+    summary,
     unlisted: true,
-    input: { change: z.string() },
-    policy: { stored: ['change'] },
+    ...takesText('change'),
     handle: ({ change }, call) =>
       decide(call, async (review) => {
         const { changes, file, hunk, number } = await review.pick(change);
-        await accept(changes, file, hunk);
-        call.workspace.emit('review.accept', { path: file.path, hunk: number, root: review.folder });
+        await { accept, unaccept }[verb](changes, file, hunk);
+        if (verb === 'accept')
+          call.workspace.emit('review.accept', { path: file.path, hunk: number, root: review.folder });
         await review.decided(file.path, file.fingerprint);
       }),
-  }),
-  define({
-    name: 'review.unaccept',
-    summary: 'Take back the acceptance of a file, or with #N of its Nth hunk. That unstages it.',
-    unlisted: true,
-    input: { change: z.string() },
-    policy: { stored: ['change'] },
-    handle: ({ change }, call) =>
-      decide(call, async (review) => {
-        const { changes, file, hunk } = await review.pick(change);
-        await unaccept(changes, file, hunk);
-        await review.decided(file.path, file.fingerprint);
-      }),
-  }),
+  });
+
+export const reviewActions = [
+  staging('accept', 'Accept a file of the review, or with #N its Nth hunk. That stages it.'),
+  staging('unaccept', 'Take back the acceptance of a file, or with #N of its Nth hunk. That unstages it.'),
   define({
     name: 'review.put-back',
     summary: 'Undo a file of the review, or with #N its Nth hunk. A snapshot keeps what goes.',
@@ -138,8 +137,7 @@ export const reviewActions = [
     name: 'review.comment',
     summary: 'Begin a message to the agent about one hunk.',
     unlisted: true,
-    input: { change: z.string() },
-    policy: { stored: ['change'] },
+    ...takesText('change'),
     async handle({ change }, call) {
       const { file, hunk, number } = await (await reviewOf(call)).pick(change);
       const line = hunk ? `, line ${(hunk.edits[0]?.newAt ?? 0) + 1} (change ${number})` : '';
@@ -174,8 +172,7 @@ export const reviewActions = [
       const prompt = promptFor({ ...call, block: review }, { name: 'review.commit' }, review.unsentMessage);
       return { ...prompt, commit: summary };
     },
-    input: { message: sentence },
-    policy: { stored: ['message'] },
+    ...takesText('message', sentence),
     handle: ({ message }, call) =>
       decide(call, async (review) => {
         const { workspace, panel } = call;

@@ -1,7 +1,17 @@
 import { z } from 'zod';
 import { systemText } from '../../command/fields.ts';
 import { checkFolder } from '../../terminal/shell/locate.ts';
-import { type ActionCall, addBlock, define, newTerminal, pathOf, requireTab, withId } from './action.ts';
+import {
+  type ActionCall,
+  addBlock,
+  define,
+  newTerminal,
+  optionalText,
+  pathOf,
+  requireTab,
+  takesText,
+  withId,
+} from './action.ts';
 import { closeOrAsk } from './confirmation.ts';
 
 const MENU = [
@@ -13,7 +23,7 @@ const MENU = [
 
 const place = z.int().min(1).max(9999);
 
-const tabFor = (call: ActionCall, id?: string) => (id ? withId(call.workspace.tabs, id, 'tab') : requireTab(call));
+const tabFor = (call: ActionCall, id: string) => (id ? withId(call.workspace.tabs, id, 'tab') : requireTab(call));
 
 const indexOf = (call: ActionCall) => call.workspace.tabs.indexOf(requireTab(call));
 
@@ -49,8 +59,7 @@ export const tabActions = [
   define({
     name: 'tab.close',
     summary: 'Close a tab and end its shells. It asks first if something is running.',
-    input: { id: z.string().optional() },
-    policy: { stored: ['id'] },
+    ...takesText('id', optionalText),
     handle({ id }, call) {
       const tab = tabFor(call, id);
       const blocks = () => (call.workspace.tabs.includes(tab) ? tab.blocks : []);
@@ -63,16 +72,14 @@ export const tabActions = [
     name: 'tab.select',
     summary: 'Go to a tab.',
     unlisted: true,
-    input: { id: z.string() },
-    policy: { stored: ['id'] },
+    ...takesText('id'),
     handle: ({ id }, call) => call.workspace.focus(tabFor(call, id).active),
   }),
   define({
     name: 'tab.rename',
     summary: "Name the tab. An empty name gives it its folder's again.",
     suggestion: (call) => requireTab(call).title,
-    input: { name: z.string().max(200) },
-    policy: { stored: ['name'] },
+    ...takesText('name', z.string().max(200)),
     handle({ name }, call) {
       requireTab(call).name = name.trim() || undefined;
     },
@@ -102,8 +109,7 @@ export const tabActions = [
     name: 'tab.menu',
     summary: "Open a tab's menu.",
     unlisted: true,
-    input: { id: z.string().optional() },
-    policy: { stored: ['id'] },
+    ...takesText('id', optionalText),
     handle({ id }, call) {
       const tab = tabFor(call, id);
       call.workspace.show({ id: 'menu', anchor: `tab.select:${tab.id}`, block: tab.active.id, offers: MENU });

@@ -2,7 +2,17 @@ import { z } from 'zod';
 import { gitRootOf } from '../../core/project-folders.ts';
 import { ReviewBlock } from '../model/blocks/review.ts';
 import { VIEWS, type ViewName } from '../protocol/scene.ts';
-import { type ActionCall, actionsUsing, addBlock, folderOf, neighboursOf, newTerminal, requireView } from './action.ts';
+import {
+  type ActionCall,
+  actionsUsing,
+  addBlock,
+  folderOf,
+  neighboursOf,
+  newTerminal,
+  optionalText,
+  requireView,
+  takesText,
+} from './action.ts';
 import { closeBlock } from './confirmation.ts';
 
 /** A tab needs only one of each of these. */
@@ -49,8 +59,7 @@ export const viewActions = [
     name: 'goal.stop',
     summary: 'Cancel a goal, and interrupt its command.',
     unlisted: true,
-    input: { id: z.string() },
-    policy: { stored: ['id'] },
+    ...takesText('id'),
     handle({ id }, { goals, caller }) {
       const goal = goals.get(id, undefined);
       goals.assertActive(goal);
@@ -62,16 +71,14 @@ export const viewActions = [
     name: 'goal.toggle',
     summary: "Fold or unfold a goal's criteria and steps.",
     unlisted: true,
-    input: { id: z.string() },
-    policy: { stored: ['id'] },
+    ...takesText('id'),
     handle: ({ id }, { block, goals }) => requireView(block, 'goals').toggle(goals.get(id, undefined).id),
   }),
   define({
     name: 'settings.search',
     summary: 'Show only the settings that hold this text.',
     unlisted: true,
-    input: { text: z.string().default('') },
-    policy: { stored: ['text'] },
+    ...takesText('text', optionalText),
     handle({ text }, { block }) {
       requireView(block, 'settings').query = text;
     },

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Workspace } from '../model/workspace.ts';
 import type { MenuItem } from '../protocol/scene.ts';
 import { NAME } from '../settings/preferences.ts';
-import { type ActionResult, define, unavailable, type WindowCall } from './action.ts';
+import { type ActionResult, define, takesText, unavailable, type WindowCall } from './action.ts';
 import { closeOrAsk } from './confirmation.ts';
 
 const MAIN_MENU: MenuItem[] = [
@@ -94,8 +94,7 @@ export const windowActions = [
     summary: "Open a workspace's window, making the workspace if need be.",
     choices: ({ workspace, workspaces }) => workspaces.names.filter((name) => name !== workspace.name),
     suggestion: () => '',
-    input: { name: workspaceName },
-    policy: { stored: ['name'] },
+    ...takesText('name', workspaceName),
     handle: ({ name }, call) => openWorkspace(call, name, call.base),
   }),
   define({

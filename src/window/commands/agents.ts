@@ -11,14 +11,15 @@ import { agentsIn, blockOfReport } from '../model/agents.ts';
 import { addressOf } from '../model/blocks/page.ts';
 import { ShellWatch } from '../model/blocks/shell-watch.ts';
 import { TerminalBlock } from '../model/blocks/terminal.ts';
-import { anchorOf, asTool, blockFor, blockId, commandsUsing, inWindow, refuseOwnBlock } from './shared.ts';
+import { anchorOf, asTool, blockFor, blockId, commandsUsing, refuseOwnBlock, windowCommandsUsing } from './shared.ts';
 
-const define = commandsUsing<'events'>();
+const define = windowCommandsUsing();
+const defineAnywhere = commandsUsing<'events'>();
 
 const text = z.string().max(5000).optional();
 const number = z.number().optional();
 
-export const report = define({
+export const report = defineAnywhere({
   name: 'agent.report',
   summary: "Take in what a hook says of its block's agent.",
   input: {
@@ -44,13 +45,12 @@ export const report = define({
 export const ask = define({
   name: 'ask.show',
   summary: 'Ask the person where a page should open.',
-  needsWindow: true,
   input: { url: z.string().min(1).max(8192) },
   policy: { stored: ['url'] },
-  handle({ url }, context) {
-    const call = inWindow(context);
+  async handle({ url }, call) {
     askWhere({ workspace: call.workspace, block: anchorOf(call) }, addressOf(url));
-    return call.workspace.settle(call.deadline);
+    await call.workspace.settle(call.deadline);
+    return {};
   },
 });
 
@@ -58,11 +58,10 @@ export const agents = define({
   name: 'agents',
   summary: 'List the agents of every window, those that wait first.',
   effect: 'reads',
-  needsWindow: true,
   cli: { examples: ['tiller agents'] },
   policy: {},
-  async handle(_, context) {
-    const { loaded, blocks } = inWindow(context).workspaces;
+  async handle(_, call) {
+    const { loaded, blocks } = call.workspaces;
     await ShellWatch.observe(blocks);
     return { agents: agentsIn(loaded) };
   },
@@ -96,7 +95,6 @@ export const prompt = define({
   details:
     "It prints the agent's last message, and exits with 1 when the turn failed or was interrupted. A busy agent is refused.",
   effect: 'destroys',
-  needsWindow: true,
   input: {
     text: commandText.describe('The prompt.'),
     block: blockId.describe("The agent's block. Default: the active one, or the only agent of its project."),
@@ -104,8 +102,7 @@ export const prompt = define({
   },
   cli: { positionals: ['text'], examples: ["tiller prompt 'Run the tests, and mend what fails' --block 2"] },
   policy: { typed: ['text'] },
-  async handle({ text: message, block: id, timeout = 30 }, context) {
-    const call = inWindow(context);
+  async handle({ text: message, block: id, timeout = 30 }, call) {
     const named = blockFor(call, id);
     refuseOwnBlock(id, call);
     const block =
@@ -124,7 +121,7 @@ export const prompt = define({
   },
 });
 
-export const followPrompt = define({
+export const followPrompt = defineAnywhere({
   name: 'prompt.follow',
   summary: 'Go on waiting for a turn.',
   effect: 'reads',

@@ -12,11 +12,11 @@ import type { Session } from '../../terminal/session.ts';
 import { MIB } from '../../terminal/settings.ts';
 import { requireBlock, requireView } from '../actions/action.ts';
 import { TerminalBlock } from '../model/blocks/terminal.ts';
-import { asTool, blockFor, blockId, commandsUsing, inputText, inWindow, refuseOwnBlock } from './shared.ts';
+import { asTool, blockFor, blockId, inputText, refuseOwnBlock, windowCommandsUsing } from './shared.ts';
 
 const MAX_READ_BYTES = 4 * MIB;
 
-const define = commandsUsing();
+const define = windowCommandsUsing();
 
 export const send = define({
   name: 'send',
@@ -24,12 +24,10 @@ export const send = define({
   summary: 'Type in a terminal block. \\n is Enter and \\t is Tab; nothing else is expanded.',
   details: "It waits for a new shell's first prompt, and never types into its caller's own block.",
   effect: 'destroys',
-  needsWindow: true,
   input: { text: inputText.describe('What to type.'), block: blockId, confirm },
   cli: { positionals: ['text'], examples: ["tiller send 'npm test\\n'", "tiller send --block 2 'q'"] },
   policy: { typed: ['text'] },
-  async handle({ text, block: id }, context) {
-    const call = inWindow(context);
+  async handle({ text, block: id }, call) {
     const block = requireView(blockFor(call, id), 'terminal');
     refuseOwnBlock(block.id, call);
     await block.type(text.replace(/\\n|\r?\n/g, '\r').replaceAll('\\t', '\t'), call);
@@ -59,7 +57,6 @@ export const read = define({
   ...asTool('read', "The end of a block's text, its screen, or its last command's output."),
   summary: "Print a block's text, whether or not it is on screen.",
   effect: 'reads',
-  needsWindow: true,
   input: {
     block: blockId,
     screen: z.boolean().optional().describe('Only what the terminal shows now.'),
@@ -73,9 +70,8 @@ export const read = define({
   },
   cli: { examples: ['tiller read', 'tiller read --block 2 --last', 'tiller read --screen'] },
   policy: {},
-  async handle({ block: id, screen, last, max_bytes = 16 * 1024 }, context) {
+  async handle({ block: id, screen, last, max_bytes = 16 * 1024 }, call) {
     if (screen && last) throw invalidArgument('last', 'and screen exclude each other.');
-    const call = inWindow(context);
     const block = requireBlock(blockFor(call, id));
     const session = block instanceof TerminalBlock ? block.requireSession() : undefined;
     const { origin } = call.caller;
@@ -103,12 +99,10 @@ export const signal = define({
   ...asTool('signal', 'Get the attention of the person.'),
   summary: 'Mark a tab as done or waiting, with a badge, a sound and a notification, or clear the mark.',
   details: 'From inside a block it marks that block. In quiet hours only the badge shows.',
-  needsWindow: true,
   input: { signal: z.enum(['done', 'waiting', 'clear']).describe('The mark.'), block: blockId },
   cli: { positionals: ['signal'], examples: ['tiller signal waiting'] },
   policy: {},
-  async handle({ signal, block: id }, context) {
-    const call = inWindow(context);
+  async handle({ signal, block: id }, call) {
     const own = id === undefined ? call.workspaces.findBlock(call.caller.block) : undefined;
     const block = requireBlock(own ?? blockFor(call, id));
     const { workspace } = block;

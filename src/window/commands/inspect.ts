@@ -10,12 +10,12 @@ import { ShellWatch } from '../model/blocks/shell-watch.ts';
 import type { WindowServices } from '../model/services.ts';
 import { stateOf } from '../model/state.ts';
 import { findControl, matching, readControls } from './operate-control.ts';
-import { asTool, blockFor, blockId, commandsUsing, inWindow, typedText } from './shared.ts';
+import { asTool, blockFor, blockId, typedText, windowCommandsUsing } from './shared.ts';
 
 /** Changes to the model wake a wait at once. Processes, ports and the page are looked at this often. */
 const POLL_MS = 100;
 
-const define = commandsUsing<'preferences' | 'pictures'>();
+const define = windowCommandsUsing<'preferences' | 'pictures'>();
 
 async function freshState({ workspace, preferences, caller }: WindowCall & WindowServices<'preferences'>) {
   await ShellWatch.observe(workspace.blocks);
@@ -27,10 +27,9 @@ export const state = define({
   ...asTool('state', "Tabs and blocks, with programs, folders, ports, and a page's web target."),
   summary: 'Print the window as JSON: its tabs and blocks, and what runs in each.',
   effect: 'reads',
-  needsWindow: true,
   cli: { examples: ['tiller state'] },
   policy: {},
-  handle: (_, context) => freshState(inWindow(context)),
+  handle: (_, call) => freshState(call),
   present: presentJson,
 });
 
@@ -39,11 +38,9 @@ export const ui = define({
   ...asTool('ui', 'Every control on screen.'),
   summary: 'Print every control that a hand could reach now, as JSON read from the real page.',
   effect: 'reads',
-  needsWindow: true,
   cli: { examples: ['tiller ui'] },
   policy: {},
-  async handle(_, context) {
-    const call = inWindow(context);
+  async handle(_, call) {
     const controls = await readControls(call);
     for (const block of call.workspace.shown) block.seen();
     return { controls };
@@ -56,15 +53,13 @@ export const shot = define({
   ...asTool('shot', 'A picture of the window, the active block or a control.'),
   summary: 'Save a PNG of the window, named by the time, and print its path.',
   effect: 'reads',
-  needsWindow: true,
   input: {
     block: z.boolean().optional().describe('Only the active block.'),
     element: z.string().min(1).optional().describe('Only this control, by its id or name.'),
   },
   cli: { examples: ['tiller shot', 'tiller shot --block', 'tiller shot --element dock.files'] },
   policy: {},
-  async handle({ block, element }, context) {
-    const call = inWindow(context);
+  async handle({ block, element }, call) {
     const { workspace, deadline } = call;
     const controls = await readControls(call);
     const only = block ? requireBlock(workspace.activeTab?.active).id : undefined;
@@ -116,7 +111,6 @@ export const wait = define({
   summary: 'Wait until a path of the state has a value, or until a control is on screen.',
   details: 'When time runs out it says what the value still was.',
   effect: 'reads',
-  needsWindow: true,
   input: {
     path: z.string().min(1).max(500).optional().describe('Such as agentBusy, tabs.0.signal or tabs[0].blocks.length.'),
     value: typedText.optional().describe('Text, or JSON such as false, null or [3000].'),
@@ -133,8 +127,7 @@ export const wait = define({
     ],
   },
   policy: {},
-  async handle({ path, value, control, block, timeout }, context) {
-    const call = inWindow(context);
+  async handle({ path, value, control, block, timeout }, call) {
     const { workspace } = call;
     if (control !== undefined && path !== undefined)
       throw invalidArgument('control', 'stands in place of a path. Give one of them.');

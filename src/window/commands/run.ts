@@ -15,7 +15,7 @@ import type { Block } from '../model/blocks/block.ts';
 import { ShellWatch } from '../model/blocks/shell-watch.ts';
 import { TerminalBlock } from '../model/blocks/terminal.ts';
 import { arrange } from '../protocol/layout.ts';
-import { anchorOf, asTool, commandsUsing, inWindow } from './shared.ts';
+import { anchorOf, asTool, commandsUsing, windowCommandsUsing } from './shared.ts';
 
 /** A success stays on screen this long, to be seen. */
 const LINGER_MS = 300;
@@ -24,7 +24,7 @@ const ANCHOR_WEIGHT = 6;
 const REPLY_BYTES = 16 * 1024;
 const MAX_TITLE_LENGTH = 200;
 
-const define = commandsUsing<'sessions'>();
+const define = windowCommandsUsing();
 
 /** Resolves when a run's block has taken its last state, and has closed if it is to. */
 const finishing = new WeakMap<Session, Promise<void>>();
@@ -61,7 +61,6 @@ export const run = define({
   details:
     "It runs in the caller's folder and environment, and reads its input in the block. Success closes the block, and failure stays.",
   effect: 'destroys',
-  needsWindow: true,
   startsProcess: true,
   input: {
     command: commandText.describe('One word is a shell line. Several are arguments, kept as they are.'),
@@ -79,8 +78,7 @@ export const run = define({
     examples: ['tiller run npm test', "tiller run --keep 'make && make check'"],
   },
   policy: { shell: ['command'], maskedFields: OUTPUT_FIELDS },
-  async handle({ command: text, keep = false, timeout_ms = DEFAULT_WAIT_MS }, context) {
-    const call = inWindow(context);
+  async handle({ command: text, keep = false, timeout_ms = DEFAULT_WAIT_MS }, call) {
     const { workspace, caller, deadline, logger } = call;
     const block = workspace.create('terminal', { folder: caller.cwd });
     const session = block.start(caller);
@@ -108,7 +106,7 @@ export const run = define({
 });
 
 /** A command that waits for input is waited for too, since the person can answer it in the block. */
-export const followRun = define({
+export const followRun = commandsUsing<'sessions'>()({
   name: 'run.follow',
   summary: "Wait for more of a run's output, or for its end.",
   effect: 'reads',

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import type { FileChange } from '../../command/call.ts';
 import { declare } from '../../command/command.ts';
+import { dispatch, parse } from '../../command/dispatch.ts';
 import { systemText } from '../../command/fields.ts';
 import { presentNothing } from '../../command/present.ts';
-import { missingArgument, TillerError } from '../../core/errors.ts';
+import { TillerError } from '../../core/errors.ts';
 import { resolveTyped, timeForName } from '../../core/paths.ts';
 import { MAIN } from '../model/workspaces.ts';
 import { DOCK_SIDES } from '../protocol/scene.ts';
@@ -13,64 +13,20 @@ import { choose, personOnly, setPreference, typedValue } from '../settings/set.t
 import { ensureSettingsFile } from '../settings/templates.ts';
 import { asTool, type CommandCall, commandsUsing, typedText } from './shared.ts';
 
-type Used = 'config' | 'preferences' | 'goals';
-type Context = CommandCall<Used>;
-
-const define = commandsUsing<Used>();
+const define = commandsUsing<'config' | 'preferences' | 'goals'>();
 
 const file = systemText
   .min(1)
   .describe('settings.json, keys.json, buttons.json, agents.json, or a file in themes/, skins/ or workspaces/.');
 
-async function onceDrawn<Reply>(reply: Reply, { workspaces, deadline }: Context): Promise<Reply> {
+async function onceDrawn<Reply>(reply: Reply, { workspaces, deadline }: CommandCall): Promise<Reply> {
   await Promise.all(workspaces.open.map((workspace) => workspace.settle(deadline)));
   workspaces.redraw();
   return reply;
 }
 
-function setKey(file: string, key: string, value: string, context: Context) {
-  return onceDrawn(setPreference(context.preferences, file, key, typedValue(value), context.caller.origin), context);
-}
-
-/** Without a name, says which is chosen and what there is. */
-async function setAppearance(kind: Appearance, name: string | undefined, context: Context) {
-  const { workspaces, preferences, caller } = context;
-  const workspace = (workspaces.findBlock(caller.block)?.workspace ?? workspaces.open[0])?.name ?? MAIN;
-  if (name === undefined) return { value: preferences.appearance(workspace)[kind], choices: preferences.choices(kind) };
-  return onceDrawn({ value: choose(preferences, kind, name, workspace, caller.origin).value }, context);
-}
-
-const backupPath = (typed: string | undefined, { caller }: Context) =>
-  resolveTyped(caller.cwd, typed ?? `tiller-backup-${timeForName()}.zip`, process.env.HOME);
-
-const writeOfBackup = (typed: string | undefined, context: Context): FileChange[] => [
-  { type: 'write', path: backupPath(typed, context) },
-];
-
-function makeBackup(typed: string | undefined, context: Context) {
-  for (const workspace of context.workspaces.loaded) workspace.file?.save();
-  return backUp(context.config, backupPath(typed, context));
-}
-
-async function restoreFrom(typed: string, context: Context) {
-  const { workspaces, config, goals, caller } = context;
-  const whole = await readBackup(backupPath(typed, context));
-  // The archive holds the guard's own settings.
-  if (caller.origin === 'agent') throw personOnly('restore a backup');
-  const entries = withoutOlderGoals(config, whole);
-  const active = goals.active.find(({ id }) => entries.some(({ name }) => name === `goals/${id}.jsonl`));
-  if (active)
-    throw new TillerError(
-      'goal_active',
-      `Goal ${active.id} is active, and the backup would replace its record. End it first. Nothing was changed.`,
-    );
-  const kept = await workspaces.replacingLayouts(() => {
-    const folder = restoreBackup(config, entries);
-    goals.reload();
-    return folder;
-  });
-  return onceDrawn({ files: whole.length, kept }, context);
-}
+const backupPath = (cwd: string, typed = `tiller-backup-${timeForName()}.zip`) =>
+  resolveTyped(cwd, typed, process.env.HOME);
 
 const set = define({
   name: 'set',
@@ -90,7 +46,8 @@ const set = define({
   },
   // The file is always in the config folder, where `setPreference` decides what an agent may change.
   policy: { reads: ['file'], stored: ['key', 'value'] },
-  handle: ({ file, key, value }, context) => setKey(file, key, value, context),
+  handle: ({ file, key, value }, call) =>
+    onceDrawn(setPreference(call.preferences, file, key, typedValue(value), call.caller.origin), call),
   present: presentNothing,
 });
 
@@ -101,12 +58,23 @@ const appearanceCommand = (kind: Appearance, summary: string, example: string) =
     input: { name: z.string().min(1).optional().describe('Without it, the choices are listed.') },
     cli: { positionals: ['name'], examples: [`tiller ${kind} ${example}`] },
     policy: { stored: ['name'] },
-    handle: ({ name }, context) => setAppearance(kind, name, context),
-    present: (reply) => ({
-      text:
-        'choices' in reply ? reply.choices.map((name) => `${name === reply.value ? '*' : ' '} ${name}\n`).join('') : '',
+    async handle({ name }, call) {
+      const { workspaces, preferences, caller } = call;
+      const workspace = (workspaces.findBlock(caller.block)?.workspace ?? workspaces.open[0])?.name ?? MAIN;
+      if (!name) return { value: preferences.appearance(workspace)[kind], choices: preferences.choices(kind) };
+      return onceDrawn(
+        { value: choose(preferences, kind, name, workspace, caller.origin).value, choices: undefined },
+        call,
+      );
+    },
+    present: ({ value, choices = [] }) => ({
+      text: choices.map((name) => `${name === value ? '*' : ' '} ${name}\n`).join(''),
     }),
   });
+
+const theme = appearanceCommand('theme', 'Choose the theme.', 'light');
+const skin = appearanceCommand('skin', "Choose the monitor's skin.", 'essentials');
+const dock = appearanceCommand('dock', `Put the dock on a side: ${DOCK_SIDES.join(', ')}.`, 'bottom');
 
 const edit = declare({
   name: 'edit',
@@ -120,13 +88,10 @@ const examine = define({
   summary: "Make a settings file if it isn't there, and give its path and what is wrong in it.",
   input: { file },
   policy: { reads: ['file'] },
-  handle({ file }, context) {
-    const { preferences } = context;
-    if (context.caller.origin === 'agent') throw personOnly('edit a settings file whole');
-    return onceDrawn(
-      { path: ensureSettingsFile(preferences, file), problems: preferences.file(file).problems },
-      context,
-    );
+  handle({ file }, call) {
+    if (call.caller.origin === 'agent') throw personOnly('edit a settings file whole');
+    const path = ensureSettingsFile(call.preferences, file);
+    return onceDrawn({ path, problems: call.preferences.file(file).problems }, call);
   },
 });
 
@@ -135,8 +100,14 @@ const backup = define({
   summary: 'Save the config folder, less its bulk data, as one zip file, and print its path.',
   input: { file: systemText.min(1).optional().describe('Default: a name with the time, in this folder.') },
   cli: { positionals: ['file'], examples: ['tiller backup', 'tiller backup ~/tiller.zip'] },
-  policy: { writes: ['file'], changes: ({ file }, context) => (file ? [] : writeOfBackup(file, context)) },
-  handle: ({ file }, context) => makeBackup(file, context),
+  policy: {
+    writes: ['file'],
+    changes: ({ file }, { caller }) => (file ? [] : [{ type: 'write', path: backupPath(caller.cwd) }]),
+  },
+  handle({ file }, { workspaces, config, caller }) {
+    for (const workspace of workspaces.loaded) workspace.file?.save();
+    return backUp(config, backupPath(caller.cwd, file));
+  },
   present: ({ path }) => ({ text: `${path}\n` }),
 });
 
@@ -147,7 +118,24 @@ const restore = define({
   input: { file: systemText.min(1).describe('The zip file.') },
   cli: { positionals: ['file'], examples: ['tiller restore ~/tiller.zip'] },
   policy: { reads: ['file'] },
-  handle: ({ file }, context) => restoreFrom(file, context),
+  async handle({ file }, call) {
+    const { workspaces, config, goals, caller } = call;
+    const whole = await readBackup(backupPath(caller.cwd, file));
+    // The archive holds the guard's own settings.
+    if (caller.origin === 'agent') throw personOnly('restore a backup');
+    const entries = withoutOlderGoals(config, whole);
+    const active = goals.active.find(({ id }) => entries.some(({ name }) => name === `goals/${id}.jsonl`));
+    if (active) {
+      const message = `Goal ${active.id} is active, and the backup would replace its record. End it first. Nothing was changed.`;
+      throw new TillerError('goal_active', message);
+    }
+    const kept = await workspaces.replacingLayouts(() => {
+      const folder = restoreBackup(config, entries);
+      goals.reload();
+      return folder;
+    });
+    return onceDrawn({ files: whole.length, kept }, call);
+  },
   present: ({ files, kept }) => ({ text: `Restored ${files} files. What they replaced is in ${kept}\n` }),
 });
 
@@ -162,39 +150,15 @@ const settings = define({
     key: z.string().min(1).max(200).optional().describe('For set.'),
     value: typedText.optional().describe('For set, JSON or else text. For theme, skin and dock, the name.'),
   },
-  policy: {
-    reads: ['file'],
-    stored: ['key', 'value'],
-    changes: ({ operation, file }, context) => (operation === 'backup' ? writeOfBackup(file, context) : []),
-  },
-  handle({ operation, file, key, value }, context): object | Promise<object> {
-    const required = (name: string, given: string | undefined) => {
-      if (given === undefined) throw missingArgument(name);
-      return given;
-    };
-    switch (operation) {
-      case 'where':
-        return { path: context.config.path };
-      case 'set':
-        return setKey(file ?? 'settings.json', required('key', key), required('value', value), context);
-      case 'backup':
-        return makeBackup(file, context);
-      case 'restore':
-        return restoreFrom(required('file', file), context);
-      default:
-        return setAppearance(operation, value, context);
-    }
+  // The command that it stands for has a policy of its own.
+  policy: { reads: ['file'], stored: ['key', 'value'] },
+  async handle({ operation, file, key, value }, call) {
+    if (operation === 'where') return { path: call.config.path };
+    const isArchive = operation === 'backup' || operation === 'restore';
+    const args =
+      operation === 'set' ? { file: file ?? 'settings.json', key, value } : isArchive ? { file } : { name: value };
+    return (await dispatch(parse({ set, theme, skin, dock, backup, restore }[operation], args), call)).data;
   },
 });
 
-export const settingsCommands = [
-  set,
-  appearanceCommand('theme', 'Choose the theme.', 'light'),
-  appearanceCommand('skin', "Choose the monitor's skin.", 'essentials'),
-  appearanceCommand('dock', `Put the dock on a side: ${DOCK_SIDES.join(', ')}.`, 'bottom'),
-  edit,
-  examine,
-  backup,
-  restore,
-  settings,
-];
+export const settingsCommands = [set, theme, skin, dock, edit, examine, backup, restore, settings];

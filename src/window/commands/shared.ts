@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Call } from '../../command/call.ts';
 import type { CommandFacts } from '../../command/catalogue.ts';
-import { commandsOf } from '../../command/command.ts';
+import { type ArgsOf, commandsOf, type Definition } from '../../command/command.ts';
 import { TillerError } from '../../core/errors.ts';
 import { withinInputLimit } from '../../terminal/commands/shared.ts';
 import type { Supervisor } from '../../terminal/supervisor.ts';
@@ -15,11 +15,25 @@ interface WindowScope {
   supervisor: Supervisor;
 }
 
-export type CommandCall<Names extends keyof WindowServices> = Call & WindowScope & WindowServices<Names>;
+export type CommandCall<Names extends keyof WindowServices = never> = Call & WindowScope & WindowServices<Names>;
 
 /** Gives a `define` for commands that use these services. */
 export const commandsUsing = <Names extends keyof WindowServices = never>() =>
   commandsOf<WindowScope & WindowServices<Names>>();
+
+/** The same for commands that need an open window. The handler's call is addressed to the caller's, or the front one. */
+export function windowCommandsUsing<Names extends keyof WindowServices = never>() {
+  return <Shape extends z.ZodRawShape = Record<never, never>, Data extends object = object>(
+    definition: Omit<Definition<WindowScope & WindowServices<Names>, Shape, Data>, 'handle'> & {
+      handle(args: NoInfer<ArgsOf<Shape>>, call: CommandCall<Names> & WindowCall): Data | Promise<Data>;
+    },
+  ) =>
+    commandsUsing<Names>()<Shape, Data>({
+      ...definition,
+      needsWindow: true,
+      handle: (args, call) => definition.handle(args, { ...call, workspace: call.workspaces.of(call.caller) }),
+    });
+}
 
 /** The facts of a command that is also a `window_` tool. */
 export function asTool(name: string, brief: string): Pick<CommandFacts, 'tool' | 'permission'> {

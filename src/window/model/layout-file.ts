@@ -3,12 +3,13 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import type { ConfigFolder } from '../../core/config-folder.ts';
 import { messageOf } from '../../core/errors.ts';
-import { listFolder, quietly } from '../../core/files.ts';
+import { quietly } from '../../core/files.ts';
 import { JsonStore } from '../../core/json-store.ts';
 import type { Logger } from '../../core/logger.ts';
 import { timeForName } from '../../core/paths.ts';
 import type { Layout } from '../protocol/layout.ts';
 import { VIEWS } from '../protocol/scene.ts';
+import { jsonNamesIn } from '../settings/preferences.ts';
 
 const layoutSchema: z.ZodType<Layout> = z.union([
   z.object({ block: z.int() }),
@@ -51,9 +52,7 @@ export type SavedLayout = z.output<typeof fileSchema>;
 export const layoutStore = (config: ConfigFolder, name: string) =>
   new JsonStore(join(config.path, 'layouts', `${name}.json`), fileSchema);
 
-export function savedNames(config: ConfigFolder): string[] {
-  return listFolder(join(config.path, 'layouts')).flatMap((file) => (file.endsWith('.json') ? file.slice(0, -5) : []));
-}
+export const savedNames = (config: ConfigFolder) => jsonNamesIn(join(config.path, 'layouts'));
 
 /** The tabs of every layout that can be read. */
 export function savedTabs(config: ConfigFolder): SavedLayout['tabs'] {

@@ -107,30 +107,19 @@ export class Workspace implements BlockHost {
   }
 
   add<Added extends Block>(block: Added, { beside, where, focus, by = 'action' }: BlockPlacement): Added {
-    const anchorTab = beside && this.tabOf(beside);
-    const tab = anchorTab?.isAgents ? undefined : anchorTab;
-    if (tab && beside) {
-      tab.insert(block, beside, where);
-      this.#announce('block.open', block, tab, by);
-    } else {
-      this.addTab(new Tab(++this.ids.tab, { block: block.id }, [block]), by);
-    }
+    const tab = beside && this.tabOf(beside);
+    if (tab && !tab.isAgents) this.#insert(block, tab, beside, where, by);
+    else this.addTab(new Tab(++this.ids.tab, { block: block.id }, [block]), by);
     if (focus) this.focus(block);
-    this.changed();
     return block;
   }
 
   /** It takes neither the keyboard nor any of the person's room. */
   addAgents(block: Block): void {
     const tab = this.tabs.find(({ isAgents }) => isAgents);
-    if (!tab) {
-      this.addTab(new Tab(++this.ids.tab, { block: block.id }, [block], true), 'unknown');
-      return;
-    }
-    tab.insert(block, tab.blocks.at(-1) ?? tab.active, 'column');
-    if (tab !== this.activeTab) tab.activate(block);
-    this.#announce('block.open', block, tab, 'unknown');
-    this.changed();
+    if (tab) this.#insert(block, tab, tab.blocks.at(-1) ?? tab.active, 'column', 'unknown');
+    else this.addTab(new Tab(++this.ids.tab, { block: block.id }, [block], true), 'unknown');
+    if (tab !== this.activeTab) tab?.activate(block);
   }
 
   addTab(tab: Tab, by: BlockCause): void {
@@ -140,7 +129,6 @@ export class Workspace implements BlockHost {
     this.activeTab ??= tab;
     this.emit('tab.open', { tab: tab.id, title: tab.title });
     for (const block of tab.blocks) this.#announce('block.open', block, tab, by);
-    this.changed();
   }
 
   /** Moves a block, from this window or another, to a tab of its own here. */
@@ -261,6 +249,11 @@ export class Workspace implements BlockHost {
     await this.#presenter?.settle(deadline);
   }
 
+  #insert(block: Block, tab: Tab, anchor: Block, where: BlockPlacement['where'], by: BlockCause): void {
+    tab.insert(block, anchor, where);
+    this.#announce('block.open', block, tab, by);
+  }
+
   #removeTab(tab: Tab): void {
     const index = this.tabs.indexOf(tab);
     this.tabs.splice(index, 1);
@@ -271,5 +264,6 @@ export class Workspace implements BlockHost {
   #announce(kind: string, block: Block, tab: Tab, by: BlockCause): void {
     this.emit(kind, { block: block.id, tab: tab.id, view: block.view, by });
     if (kind === 'block.open') this.copies.enter(block.copies);
+    this.changed();
   }
 }

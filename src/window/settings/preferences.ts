@@ -28,6 +28,9 @@ const readWorkspace = fieldsOf(
   z.object({ folder: z.string().optional(), theme: z.string().optional(), dock: z.enum(DOCK_SIDES).optional() }),
 );
 
+export const jsonNamesIn = (folder: string) =>
+  listFolder(folder).flatMap((file) => (file.endsWith('.json') ? file.slice(0, -5) : []));
+
 /** A folder of like files. */
 class FollowedFolder<Value> {
   readonly #files = new Map<string, FollowedFile<Value>>();
@@ -39,8 +42,7 @@ class FollowedFolder<Value> {
   ) {}
 
   get names(): string[] {
-    const stems = listFolder(this.path).flatMap((file) => (file.endsWith('.json') ? file.slice(0, -5) : []));
-    return stems.filter((name) => NAME.test(name));
+    return jsonNamesIn(this.path).filter((name) => NAME.test(name));
   }
 
   get followed(): FollowedFile<Value>[] {

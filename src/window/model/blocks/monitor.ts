@@ -10,6 +10,10 @@ const KEPT_READINGS = 60;
 /** Ticks come a little early or late. */
 const SLACK_MS = 200;
 
+const sum = (numbers: number[]) => numbers.reduce((total, number) => total + number, 0);
+
+const append = <Reading>(list: Reading[], reading: Reading) => list.push(reading) > KEPT_READINGS && list.shift();
+
 const loadOf = (now: Share, before: Share | undefined) =>
   before && now.total > before.total ? (now.used - before.used) / (now.total - before.total) : 0;
 
@@ -45,35 +49,27 @@ export class MonitorBlock extends Block<WindowServices<'preferences' | 'settings
   async #read(): Promise<void> {
     const sample = await sampleMachine(this.folder);
     const [readings, last, at] = [this.#readings, this.#last, performance.now()];
-    const seconds = (at - (last?.at ?? 0)) / 1000;
-    const add = <Reading>(list: Reading[], reading: Reading) => list.push(reading) > KEPT_READINGS && list.shift();
+    const rate = (now: number, before = 0) => (last ? (Math.max(0, now - before) * 1000) / (at - last.at) : 0);
     const terminals = this.workspace.blocks.filter((block) => block instanceof TerminalBlock);
-    add(readings.memory, sample.memory);
+    append(readings.memory, sample.memory);
     readings.disk = sample.disk ?? null;
     readings.processes = terminals
       .map(({ id, title, jobs: { family } }) => ({
         block: id,
         title,
         count: family.length,
-        cpu: last
-          ? family.reduce(
-              (sum, { pid, cpuSeconds }) => sum + Math.max(0, cpuSeconds - (last.cpuSeconds.get(pid) ?? 0)),
-              0,
-            ) / seconds
-          : 0,
-        memory: family.reduce((sum, { memoryBytes }) => sum + memoryBytes, 0),
+        cpu: sum(family.map(({ pid, cpuSeconds }) => rate(cpuSeconds, last?.cpuSeconds.get(pid)))),
+        memory: sum(family.map(({ memoryBytes }) => memoryBytes)),
       }))
       .sort((a, b) => b.cpu - a.cpu || b.memory - a.memory);
     if (last) {
       readings.cores = sample.cores.map((core, index) => loadOf(core, last.sample.cores[index]));
-      add(readings.cpu, readings.cores.reduce((sum, load) => sum + load, 0) / Math.max(1, readings.cores.length));
+      append(readings.cpu, sum(readings.cores) / Math.max(1, readings.cores.length));
     }
     const [now, before] = [sample.traffic, last?.sample.traffic];
-    const rate = (key: 'received' | 'sent') => Math.max(0, (now?.[key] ?? 0) - (before?.[key] ?? 0)) / seconds;
-    if (now && before) add(readings.network, { received: rate('received'), sent: rate('sent') });
-    const cpuSeconds = new Map(
-      terminals.flatMap(({ jobs }) => jobs.family.map(({ pid, cpuSeconds }) => [pid, cpuSeconds] as const)),
-    );
-    this.#last = { at, sample, cpuSeconds };
+    if (now && before)
+      append(readings.network, { received: rate(now.received, before.received), sent: rate(now.sent, before.sent) });
+    const processes = terminals.flatMap(({ jobs }) => jobs.family);
+    this.#last = { at, sample, cpuSeconds: new Map(processes.map(({ pid, cpuSeconds }) => [pid, cpuSeconds])) };
   }
 }
