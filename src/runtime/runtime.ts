@@ -105,7 +105,7 @@ export class Runtime {
     terminals.sweep();
     goals.sweep();
     apps.sweep();
-    void workspaces.tidy();
+    void workspaces.sweep();
     const holdsSomething =
       [this.mailbox, goals, apps, workspaces].some(({ busy }) => busy) || terminals.sessions.live().length > 0;
     if (holdsSomething) this.#neededAt = performance.now();

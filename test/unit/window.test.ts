@@ -27,6 +27,7 @@ import { THEMES } from '../../src/window/settings/themes.ts';
 import { LABELS } from '../../src/window/ui/labels.ts';
 import { fuzzingOf } from '../fuzz/settings.ts';
 import { check } from '../support/property.ts';
+import { RELEASE } from '../support/release.ts';
 
 test('after any splits, closes and drags, the blocks tile the tab, with one divider between neighbours', () => {
   const step = fc.tuple(
@@ -107,7 +108,7 @@ test('setting a key in any file changes that key alone, and only adds bytes when
   );
 });
 
-test('a mirror that falls behind at any points ends with the screen and history of one that saw every byte', async () => {
+async function checkMirror(runs: number): Promise<void> {
   const HISTORY = 20;
   const make = () => new Terminal({ cols: 40, rows: 5, scrollback: HISTORY, allowProposedApi: true });
   const write = (terminal: Terminal, bytes: Buffer) => new Promise<void>((resolve) => terminal.write(bytes, resolve));
@@ -118,7 +119,7 @@ test('a mirror that falls behind at any points ends with the screen and history 
     cols: fc.constantFrom(40, 40, 30),
     looks: fc.boolean(),
   });
-  for (const bursts of fc.sample(fc.array(burst, { minLength: 1, maxLength: 5 }), fuzzingOf(20))) {
+  for (const bursts of fc.sample(fc.array(burst, { minLength: 1, maxLength: 5 }), fuzzingOf(runs))) {
     const [whole, mirrored] = [make(), make()];
     const sizes = [{ position: 0, cols: 40, rows: 5 }];
     let bytes = Buffer.alloc(0);
@@ -145,6 +146,11 @@ test('a mirror that falls behind at any points ends with the screen and history 
     }
     expect([linesOf(mirrored), mirrored.cols, answers]).toEqual([linesOf(whole), whole.cols, '']);
   }
+}
+
+describe('a mirror that falls behind at any points ends with the screen and history of one that saw every byte', () => {
+  test('after a few floods', () => checkMirror(4));
+  test('after many', RELEASE, () => checkMirror(20));
 });
 
 describe.each(Object.entries(THEMES))('the %s theme', (base, { colors, ansi }) => {

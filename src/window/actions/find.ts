@@ -19,7 +19,7 @@ const step = (name: string, summary: string, backwards: boolean) =>
       if (!text) throw unavailable('Nothing is being searched for. find.open:text begins a search.');
       if (block instanceof PageBlock) return block.relay({ kind: 'find', text, backwards }, deadline);
       await workspace.settle(deadline);
-      await deadline.race(workspace.surface.ask('find', { block: id, text, backwards }));
+      await deadline.race(workspace.ui.ask('find', { block: id, text, backwards }));
     },
   });
 

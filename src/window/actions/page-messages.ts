@@ -65,14 +65,14 @@ export function takeFromPerson(
       const caller = { origin: 'person', cwd: workspace.folder } as const;
       const deadline = new Deadline(MAX_WAIT_MS);
       const outcome = await carryOut(message, { ...scope, caller, deadline, tool: 'window', confirmed: false });
-      if (outcome?.note && !outcome.asked) workspace.say(outcome.note);
+      if (outcome?.note && !outcome.asked) workspace.showNotice(outcome.note);
     }
   };
   take().catch((error) => {
     if (isFault(error)) logger.error('a message from the window', error);
     const { message } = toFailure(error);
     if (workspace.panel?.id === 'prompt') workspace.panel.problem = message;
-    else workspace.say(message, true);
+    else workspace.showNotice(message, true);
     workspace.changed();
   });
 }
@@ -85,12 +85,10 @@ export async function carryOut(message: PageMessage, call: PageCall): Promise<Ac
   if (id !== undefined && !target) return undefined;
   const terminal = target instanceof TerminalBlock ? target : undefined;
   switch (message.type) {
-    case 'action':
-      return perform(message.action, call, {
-        block: target,
-        fromPage: true,
-        cause: message.cross ? 'cross' : 'action',
-      });
+    case 'action': {
+      const cause = message.cross ? 'cross' : 'action';
+      return perform(message.action, call, { block: target, fromPage: true, cause });
+    }
     case 'touched':
       workspace.clearSignals(workspace.shown);
       break;

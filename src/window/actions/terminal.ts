@@ -23,7 +23,7 @@ const inPage = (command: TerminalCommand, summary: string) =>
     async handle(_, { block, workspace, deadline }) {
       const { id } = requireView(block, 'terminal');
       await workspace.settle(deadline);
-      await deadline.race(workspace.surface.ask('terminal', { block: id, command }));
+      await deadline.race(workspace.ui.ask('terminal', { block: id, command }));
     },
   });
 
@@ -78,7 +78,7 @@ export const terminalActions = [
     policy: {},
     async handle(_, call) {
       const block = requireView(call.block, 'terminal');
-      const { text, image } = await call.deadline.race(call.workspace.surface.ask('readClipboard'));
+      const { text, image } = await call.deadline.race(call.workspace.ui.ask('readClipboard'));
       await paste(block, image && !text ? { extension: 'png', data: image } : { text }, call);
     },
   }),

@@ -101,7 +101,7 @@ export const windowActions = [
     name: 'window.focus-tabs',
     summary: 'Move the keyboard to the tabs, from where Tab reaches every control.',
     policy: {},
-    handle: (_, { workspace, deadline }) => deadline.race(workspace.surface.ask('focusTabs')),
+    handle: (_, { workspace, deadline }) => deadline.race(workspace.ui.ask('focusTabs')),
   }),
   define({
     name: 'window.quit',

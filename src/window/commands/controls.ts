@@ -3,14 +3,13 @@ import { confirm } from '../../command/fields.ts';
 import { presentTable } from '../../command/present.ts';
 import type { Presentation } from '../../command/reply.ts';
 import { invalidArgument } from '../../core/errors.ts';
-import type { ActionServices, WindowCall } from '../actions/action.ts';
+import type { ActionServices } from '../actions/action.ts';
 import { actionsWith, usageOf } from '../actions/index.ts';
 import { perform } from '../actions/perform.ts';
-import type { Control } from '../protocol/messages.ts';
 import { operateControl } from './operate-control.ts';
-import { asTool, blockFor, blockId, commandsUsing, inputText, inWindow, refuseOwnBlock } from './shared.ts';
+import { asTool, blockFor, blockId, inputText, refuseOwnBlock, windowCommandsUsing } from './shared.ts';
 
-const define = commandsUsing<keyof ActionServices>();
+const define = windowCommandsUsing<keyof ActionServices>();
 
 const control = {
   name: z.string().min(1).max(5000).describe("The control's id or name, as `tiller ui` gives it."),
@@ -35,10 +34,9 @@ export const actions = define({
   name: 'actions',
   summary: 'List the actions that `do`, keys and buttons can run.',
   effect: 'reads',
-  needsWindow: true,
   cli: { examples: ['tiller actions'] },
   policy: {},
-  handle: (_, context) => ({ actions: listActions(inWindow(context)) }),
+  handle: (_, call) => ({ actions: listActions(call) }),
   present: presentActions,
 });
 
@@ -50,7 +48,6 @@ export const doAction = define({
   ),
   summary: 'Run an action by its name, and print the ids that it made.',
   effect: 'destroys',
-  needsWindow: true,
   input: {
     action: inputText.min(1).optional().describe('Its argument follows a colon. Without an action, they are listed.'),
     block: blockId,
@@ -62,8 +59,7 @@ export const doAction = define({
   },
   // The action has a policy of its own, which is applied when it is dispatched.
   policy: { stored: ['action'] },
-  async handle({ action, block: id }, context) {
-    const own = inWindow(context);
+  async handle({ action, block: id }, own) {
     if (action === undefined) return { actions: listActions(own) };
     const block = blockFor(own, id);
     const call = { ...own, workspace: own.workspaces.holding(block) ?? own.workspace };
@@ -89,18 +85,9 @@ function presentChanges(reply: Awaited<ReturnType<typeof operateControl>>): Pres
     ]),
   );
   const more = reply.omitted ? `and ${reply.omitted} more\n` : '';
-  return {
-    text: rows.length > 0 ? presentTable(rows) + more : 'No control appeared, went or toggled.\n',
-    note: reply.note,
-  };
+  const text = rows.length > 0 ? presentTable(rows) + more : 'No control appeared, went or toggled.\n';
+  return { text, note: reply.note };
 }
-
-function assertNotCallers({ id, block }: Control, call: WindowCall): void {
-  if (id === 'terminal.input') refuseOwnBlock(block, call);
-}
-
-const pressIt = (call: WindowCall & ActionServices, name: string, block: number | undefined) =>
-  operateControl(call, { name, block }, () => ({ kind: 'press' }));
 
 export const press = define({
   name: 'press',
@@ -108,11 +95,10 @@ export const press = define({
   summary: 'Click a control, and say what appeared, went and toggled.',
   details: 'When two controls answer to the name, neither is pressed, and both are listed.',
   effect: 'destroys',
-  needsWindow: true,
   input: control,
   cli: { positionals: ['name'], examples: ['tiller press block.close --block 2', "tiller press 'New tab'"] },
   policy: {},
-  handle: ({ name, block }, context) => pressIt(inWindow(context), name, block),
+  handle: ({ name, block }, call) => operateControl(call, { name, block }, () => ({ kind: 'press' })),
   present: presentChanges,
 });
 
@@ -120,11 +106,10 @@ export const button = define({
   name: 'button',
   summary: 'Press a button of the dock.',
   effect: 'destroys',
-  needsWindow: true,
   input: { id: z.string().min(1).describe('Its id in `buttons.json`.'), confirm },
   cli: { positionals: ['id'], examples: ['tiller button files'] },
   policy: {},
-  handle: ({ id }, context) => pressIt(inWindow(context), `dock.${id}`, undefined),
+  handle: ({ id }, call) => operateControl(call, { name: `dock.${id}` }, () => ({ kind: 'press' })),
   present: presentChanges,
 });
 
@@ -133,25 +118,19 @@ export const type = define({
   ...asTool('type', 'Type in a field.'),
   summary: "Type text in a field. It replaces a one-line field's text.",
   effect: 'destroys',
-  needsWindow: true,
-  input: {
-    ...control,
-    text: inputText.describe('The text, as it is.'),
-  },
+  input: { ...control, text: inputText.describe('The text, as it is.') },
   cli: { positionals: ['name', 'text'], examples: ['tiller type search quiet'] },
   policy: { typed: ['text'] },
-  handle({ name, text, block }, context) {
-    const call = inWindow(context);
-    return operateControl(call, { name, block, prefersActive: true }, (found) => {
+  handle: ({ name, text, block }, call) =>
+    operateControl(call, { name, block, prefersActive: true }, (found) => {
       if (found.kind !== 'field')
         throw invalidArgument(
           'name',
           `${found.id} is a ${found.kind}, and takes no text. \`tiller press\` presses it.`,
         );
-      assertNotCallers(found, call);
+      if (found.id === 'terminal.input') refuseOwnBlock(found.block, call);
       return { kind: 'type', text };
-    });
-  },
+    }),
   present: presentChanges,
 });
 
@@ -160,7 +139,6 @@ export const key = define({
   ...asTool('key', 'Press a key, as shift+Enter, on a control.'),
   summary: 'Press one key on a control.',
   effect: 'destroys',
-  needsWindow: true,
   input: {
     ...control,
     key: z
@@ -171,13 +149,11 @@ export const key = define({
   },
   cli: { positionals: ['name', 'key'], examples: ['tiller key search Enter', "tiller key 'Terminal input' ctrl+c"] },
   policy: { typed: ['key'] },
-  handle({ name, key, block }, context) {
-    const call = inWindow(context);
-    return operateControl(call, { name, block, prefersActive: true }, (found) => {
-      assertNotCallers(found, call);
+  handle: ({ name, key, block }, call) =>
+    operateControl(call, { name, block, prefersActive: true }, (found) => {
+      if (found.id === 'terminal.input') refuseOwnBlock(found.block, call);
       return { kind: 'key', chord: key };
-    });
-  },
+    }),
   present: presentChanges,
 });
 
@@ -186,7 +162,6 @@ export const click = define({
   ...asTool('click', 'Click the cell "col,row" of a terminal.'),
   summary: 'Click one cell of a terminal, or one point of a page.',
   effect: 'destroys',
-  needsWindow: true,
   input: {
     ...control,
     cell: z
@@ -196,11 +171,10 @@ export const click = define({
   },
   cli: { positionals: ['name', 'cell'], examples: ["tiller click 'Terminal input' 8,3"] },
   policy: {},
-  handle({ name, cell, block }, context) {
-    const call = inWindow(context);
+  handle({ name, cell, block }, call) {
     const [col = 0, row = 0] = cell.match(/\d+/g)?.map(Number) ?? [];
     return operateControl(call, { name, block, prefersActive: true }, async (found) => {
-      const area = await call.workspace.surface.ask('areaOf', { ...found, cell: [col, row] });
+      const area = await call.workspace.ui.ask('areaOf', { ...found, cell: [col, row] });
       if (!area)
         throw invalidArgument(
           'cell',

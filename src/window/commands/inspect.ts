@@ -65,12 +65,12 @@ export const shot = define({
     const only = block ? requireBlock(workspace.activeTab?.active).id : undefined;
     const part =
       element === undefined ? only && { block: only } : findControl(controls, { name: element, block: only }, call);
-    const { surface, window } = workspace;
-    const area = part ? await deadline.race(surface.ask('areaOf', part)) : undefined;
+    const { ui, window } = workspace;
+    const area = part ? await deadline.race(ui.ask('areaOf', part)) : undefined;
     if (!window) throw noWindow();
     if (area === null) throw new TillerError('control_not_found', 'It has just left the screen.');
     deadline.step('waiting for the window to be drawn, which a minimised one is not');
-    await deadline.race(surface.ask('painted'));
+    await deadline.race(ui.ask('painted'));
     // The queue gives each picture a time of its own.
     return workspace.controlQueue.run(deadline, async () => {
       const path = join(call.pictures.open(), `shot-${timeForName()}.png`);

@@ -20,7 +20,7 @@ const label = ({ id, block }: Control) => (block === undefined ? id : `${id} (--
 export async function readControls({ workspace, deadline, caller }: WindowCall): Promise<Control[]> {
   await workspace.settle(deadline);
   deadline.step("waiting for the window's page");
-  const controls = await deadline.race(workspace.surface.ask('controls'));
+  const controls = await deadline.race(workspace.ui.ask('controls'));
   if (caller.origin === 'person') return controls;
   return controls.map((control) => {
     const block = workspace.blocks.find(({ id }) => id === control.block);

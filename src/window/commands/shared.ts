@@ -50,11 +50,6 @@ export const typedText = z.preprocess(
 
 export const inputText = z.string().refine(...withinInputLimit);
 
-/** Addresses a call to the caller's own window, or else to the front one. */
-export function inWindow<Context extends Call & WindowScope>(context: Context) {
-  return { ...context, workspace: context.workspaces.of(context.caller) };
-}
-
 /** Block ids are unique, so one in another open window is found too. */
 export function blockFor({ workspace, workspaces }: WindowCall, id: number | undefined): Block | undefined {
   const blocks = workspaces.open.flatMap((each) => each.blocks);

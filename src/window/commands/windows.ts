@@ -14,9 +14,9 @@ import { nearestFolder } from '../model/blocks/block.ts';
 import { layoutStore } from '../model/layout-file.ts';
 import { MAIN, type Workspaces } from '../model/workspaces.ts';
 import { setPreference } from '../settings/set.ts';
-import { asTool, type CommandCall, commandsUsing, inWindow } from './shared.ts';
+import { asTool, type CommandCall, commandsUsing, windowCommandsUsing } from './shared.ts';
 
-const define = commandsUsing<'config' | 'preferences'>();
+const define = commandsUsing();
 
 export const open = define({
   name: 'open',
@@ -64,9 +64,9 @@ export const quit = define({
     const confirmed = context.confirmed || (force && caller.origin === 'person');
     // Blocks whose window was lost can be ended too, though nobody is there to be asked.
     if (confirmed && workspaces.open.length === 0 && workspaces.loaded.length > 0) return workspaces.stop();
-    const call = inWindow({ ...context, confirmed });
-    const { asked } = await quitOrAsk(call);
-    const { panel } = call.workspace;
+    const workspace = workspaces.of(caller);
+    const { asked } = await quitOrAsk({ ...context, workspace, confirmed });
+    const { panel } = workspace;
     if (!asked || panel?.id !== 'confirm') return;
     const message = `${describeLosses(panel.losses)}, so the window is asking. Answer there, or use --force.`;
     throw new TillerError('confirmation_required', message, { kind: riskOf(panel.losses)?.kind, what: 'quit' });
@@ -95,13 +95,12 @@ async function deleteWorkspace(name: string, call: CommandCall<'config' | 'prefe
   removeFile(preferences.workspaces.file(name).path);
 }
 
-export const workspace = define({
+export const workspace = windowCommandsUsing<'config' | 'preferences'>()({
   name: 'workspace',
   ...asTool('workspace', 'Separate project windows.'),
   summary: 'List, open, make or delete workspaces: project windows with tabs of their own.',
   details: "A new one starts in the caller's folder. open makes one that isn't there.",
   effect: 'destroys',
-  needsWindow: true,
   input: {
     operation: z.enum(['list', 'open', 'new', 'delete']).describe('What to do.'),
     name: workspaceName.optional().describe('The workspace. new makes a name up without it.'),
@@ -116,8 +115,7 @@ export const workspace = define({
       return { kind: 'destructive', what: `workspace delete ${name}`, cost: `This deletes the workspace ${name}` };
     },
   },
-  async handle({ operation, name: given }, context) {
-    const call = inWindow(context);
+  async handle({ operation, name: given }, call) {
     const { preferences, caller } = call;
     const { names } = call.workspaces;
     const open = call.workspaces.open.map(({ name }) => name);

@@ -9,7 +9,7 @@ import { Git } from '../../project/git.ts';
 interface CopyUser {
   readonly env: Record<string, string>;
   emit(kind: string, fields: object): void;
-  say(text: string): void;
+  showNotice(text: string): void;
 }
 
 const distinct = (copies: readonly Copy[]) => new Map(copies.map((each) => [each.path, each])).values();
@@ -39,7 +39,7 @@ export class CopyKeeper {
         const outcome = await releaseCopy(copy, workspace.env);
         workspace.emit(outcome.reason ? 'copy.kept' : 'copy.removed', { ...copy, ...outcome });
         if (outcome.reason)
-          workspace.say(
+          workspace.showNotice(
             `The copy ${copy.path} was kept, because ${outcome.reason}. "Open copy" in the list of actions goes back to it.`,
           );
       } catch (error) {

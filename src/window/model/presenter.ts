@@ -17,7 +17,7 @@ export class Presenter {
   #ended = false;
 
   constructor(
-    readonly surface: UiConnection,
+    readonly ui: UiConnection,
     private readonly workspace: { readonly shown: Block[] },
     private readonly sceneNow: () => Scene,
   ) {}
@@ -28,7 +28,7 @@ export class Presenter {
     if (this.#drawing) return;
     const { shown } = this.workspace;
     const added = shown.filter((block) => !this.#shown.includes(block));
-    for (const block of this.#shown) if (!shown.includes(block)) block.hide(this.surface);
+    for (const block of this.#shown) if (!shown.includes(block)) block.hide(this.ui);
     this.#shown = shown;
     for (const block of added) block.refresh();
     const scene = this.sceneNow();
@@ -36,13 +36,13 @@ export class Presenter {
     if (json !== this.#sent) {
       this.#sent = json;
       this.#drawing = true;
-      void this.surface.tell('draw', scene).then(() => {
+      void this.ui.tell('draw', scene).then(() => {
         this.#drawing = false;
         if (this.#stale) this.draw();
         this.#drew.fire();
       });
     }
-    for (const block of added) block.show(this.surface);
+    for (const block of added) block.show(this.ui);
   }
 
   /** Waits until the page shows the workspace as it is, and its blocks have taken their sizes. */
@@ -55,6 +55,6 @@ export class Presenter {
 
   end(): void {
     this.#ended = true;
-    for (const block of this.#shown.splice(0)) block.hide(this.surface);
+    for (const block of this.#shown.splice(0)) block.hide(this.ui);
   }
 }

@@ -92,9 +92,9 @@ export class Workspace implements BlockHost {
     return this.#presenter !== undefined;
   }
 
-  get surface(): UiConnection {
+  get ui(): UiConnection {
     if (!this.#presenter) throw noWindow();
-    return this.#presenter.surface;
+    return this.#presenter.ui;
   }
 
   tabOf(block: Block): Tab | undefined {
@@ -196,7 +196,7 @@ export class Workspace implements BlockHost {
     block.signal = signal;
     this.emit('signal', { tab: tab.id, title: tab.title, signal, block: block.id, text: text || undefined });
     if (!isBadgeOnly && !isRepeat)
-      void this.#presenter?.surface.tell('alert', { signal, tab: tab.id, title: tab.title, text, sound, notify });
+      void this.#presenter?.ui.tell('alert', { signal, tab: tab.id, title: tab.title, text, sound, notify });
     this.changed();
     return isBadgeOnly;
   }
@@ -210,7 +210,7 @@ export class Workspace implements BlockHost {
     }
   }
 
-  say(text: string, isRefusal = false): void {
+  showNotice(text: string, isRefusal = false): void {
     this.notice = { text, isRefusal, at: performance.now() };
     this.changed();
   }

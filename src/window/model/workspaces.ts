@@ -211,7 +211,7 @@ export class Workspaces implements WorkspaceGroup {
   }
 
   /** Called about once a second. */
-  async tidy(): Promise<void> {
+  async sweep(): Promise<void> {
     const { settings, pictures } = this.services;
     pictures.trim();
     this.#gatherAgents();

@@ -43,7 +43,7 @@ export interface BlockHost {
   close(block: Block, by: BlockCause): Promise<void>;
   signal(block: Block, signal: Signal | 'clear', text?: string): boolean | undefined;
   show(panel: Panel): void;
-  say(text: string, isRefusal?: boolean): void;
+  showNotice(text: string, isRefusal?: boolean): void;
   emit(kind: string, fields: object): void;
   changed(): void;
   settle(deadline: Deadline): Promise<void>;
@@ -61,7 +61,7 @@ export abstract class Block<Services = unknown> {
   /** When it last had work going on. */
   busyAt = 0;
   /** The page that is drawing it. */
-  protected surface: UiConnection | undefined;
+  protected ui: UiConnection | undefined;
   protected startFolder: string;
 
   constructor(
@@ -102,7 +102,7 @@ export abstract class Block<Services = unknown> {
   /** The reader gets only the last `maxBytes` of it. */
   async text(deadline: Deadline, _maxBytes: number): Promise<string> {
     await this.workspace.settle(deadline);
-    if (this.surface) return deadline.race(this.surface.ask('textOf', this.id));
+    if (this.ui) return deadline.race(this.ui.ask('textOf', this.id));
     throw new TillerError(
       'block_hidden',
       `Block ${this.id} is not on screen. \`tiller do block.focus:${this.id}\` shows it.`,
@@ -128,15 +128,15 @@ export abstract class Block<Services = unknown> {
 
   /** Called about once a second. */
   tick(): void {
-    if (this.surface) this.refresh();
+    if (this.ui) this.refresh();
   }
 
-  show(surface: UiConnection): void {
-    this.surface = surface;
+  show(ui: UiConnection): void {
+    this.ui = ui;
   }
 
-  hide(surface: UiConnection): void {
-    if (this.surface === surface) this.surface = undefined;
+  hide(ui: UiConnection): void {
+    if (this.ui === ui) this.ui = undefined;
   }
 
   /** Resolves when what it has sent to the page has arrived. */

@@ -33,7 +33,7 @@ export class EditorBlock extends Block<Services> {
   #problem: string | null = null;
   /** Goes up when the text is replaced here, so that edits to the old one are not applied. */
   #revision = 0;
-  #sent: { surface: UiConnection; revision: number; done: Promise<unknown> } | undefined;
+  #sent: { ui: UiConnection; revision: number; done: Promise<unknown> } | undefined;
   /** The text before the last load, until the page has said whether more was typed in it. */
   #replaced: (PageText & { path: string | undefined }) | undefined;
   #drafted: string | undefined;
@@ -144,7 +144,7 @@ export class EditorBlock extends Block<Services> {
   }
 
   async goToLine(line: number, column: number): Promise<void> {
-    await this.surface?.tell('goToLine', { block: this.id, line, column });
+    await this.ui?.tell('goToLine', { block: this.id, line, column });
   }
 
   override tick(): void {
@@ -160,8 +160,8 @@ export class EditorBlock extends Block<Services> {
     if (hasChanged && !this.dirty) this.#reload();
   }
 
-  override show(surface: UiConnection): void {
-    super.show(surface);
+  override show(ui: UiConnection): void {
+    super.show(ui);
     this.#send();
   }
 
@@ -174,10 +174,10 @@ export class EditorBlock extends Block<Services> {
     try {
       const known = this.#kept?.note;
       const note = this.keepUnsaved();
-      if (note && note !== known) this.workspace.say(note);
+      if (note && note !== known) this.workspace.showNotice(note);
       this.#draft.remove();
     } catch (error) {
-      this.workspace.say(`The unsaved text stays in ${this.#draft.path}: ${messageOf(error)}`, true);
+      this.workspace.showNotice(`The unsaved text stays in ${this.#draft.path}: ${messageOf(error)}`, true);
     }
   }
 
@@ -189,7 +189,7 @@ export class EditorBlock extends Block<Services> {
   }
 
   async #pageText(): Promise<PageText | null | undefined> {
-    return this.#sent?.surface.askBeforeClosing('editorText', this.id);
+    return this.#sent?.ui.askBeforeClosing('editorText', this.id);
   }
 
   /** The page's edits don't reach a block that is closing, so its text is taken whole. */
@@ -206,7 +206,7 @@ export class EditorBlock extends Block<Services> {
 
   #keepAndSay(path: string, text: string): boolean {
     const note = quietly(() => this.#keep(path, text));
-    if (note) this.workspace.say(note);
+    if (note) this.workspace.showNotice(note);
     return note !== undefined;
   }
 
@@ -234,9 +234,9 @@ export class EditorBlock extends Block<Services> {
   }
 
   #send(): void {
-    const { surface, path } = this;
+    const { ui, path } = this;
     const revision = this.#revision;
-    if (!surface || !path || (this.#sent?.surface === surface && this.#sent.revision === revision)) return;
+    if (!ui || !path || (this.#sent?.ui === ui && this.#sent.revision === revision)) return;
     const replaced = this.#replaced;
     this.#replaced = undefined;
     const keepLateTyping = (last: PageText | null) => {
@@ -244,6 +244,6 @@ export class EditorBlock extends Block<Services> {
         this.#keepAndSay(replaced.path, last.text);
     };
     const content = { block: this.id, revision, path, text: this.buffer };
-    this.#sent = { surface, revision, done: surface.ask('document', content).then(keepLateTyping, () => {}) };
+    this.#sent = { ui, revision, done: ui.ask('document', content).then(keepLateTyping, () => {}) };
   }
 }

@@ -15,7 +15,7 @@ export class TerminalFeed {
   constructor(
     private readonly block: number,
     readonly session: Session,
-    readonly surface: UiConnection,
+    readonly ui: UiConnection,
     private readonly historyLines: () => number,
   ) {
     const { shell, transcript, record } = session;
@@ -67,7 +67,7 @@ export class TerminalFeed {
         }
         if (this.#mirror.isCurrent) return;
         const { bytes, ...piece } = await this.#mirror.next(this.historyLines);
-        const sent: Promise<unknown> = this.surface
+        const sent: Promise<unknown> = this.ui
           .tell('write', { block: this.block, session: this.session.id, ...piece, data: bytes.toString('base64') })
           .then(() => this.#inFlight.delete(sent));
         this.#inFlight.add(sent);

@@ -117,7 +117,7 @@ export class PageBlock extends Block<Services> {
   async relay(input: PersonInput, deadline: Deadline): Promise<void> {
     // The page may go at any moment, and the block then says so.
     const { text, choices } = (await this.#relay(input, deadline).catch(() => undefined)) ?? {};
-    if (text) await this.surface?.tell('writeClipboard', text);
+    if (text) await this.ui?.tell('writeClipboard', text);
     const offers = choices?.map(({ index, label }) => ({ action: `page.choose:${index}`, title: label }));
     if (offers?.length) this.workspace.show({ id: 'menu', anchor: 'page.screen', block: this.id, offers });
   }
@@ -127,14 +127,14 @@ export class PageBlock extends Block<Services> {
     this.#mirror();
   }
 
-  override show(surface: UiConnection): void {
-    super.show(surface);
-    if (this.#frame) void surface.tell('frame', { block: this.id, ...this.#frame });
+  override show(ui: UiConnection): void {
+    super.show(ui);
+    if (this.#frame) void ui.tell('frame', { block: this.id, ...this.#frame });
     this.#mirror();
   }
 
-  override hide(surface: UiConnection): void {
-    super.hide(surface);
+  override hide(ui: UiConnection): void {
+    super.hide(ui);
     this.#mirror();
   }
 
@@ -175,7 +175,7 @@ export class PageBlock extends Block<Services> {
 
   /** Resolves when the window has drawn it, so a slow window gets fewer pictures. */
   async #show(lease: Lease, { frame, popups, wantsFile, downloaded, ...page }: MirrorFrame): Promise<void> {
-    if (downloaded?.length) this.workspace.say(`Downloaded to ${downloaded.join(', ')}`);
+    if (downloaded?.length) this.workspace.showNotice(`Downloaded to ${downloaded.join(', ')}`);
     if (this.#lease !== lease) return;
     // A new tab is blank until its address has loaded.
     const next = page.url === 'about:blank' || page.url === '' ? { ...page, url: this.#page.url, title: '' } : page;
@@ -198,7 +198,7 @@ export class PageBlock extends Block<Services> {
         .#follow(lease.sibling(targetId));
     }
     this.#frame = frame ?? this.#frame;
-    if (frame) await this.surface?.tell('frame', { block: this.id, ...frame });
+    if (frame) await this.ui?.tell('frame', { block: this.id, ...frame });
   }
 
   async #relay(input: PersonInput, deadline: Deadline): Promise<RelayResult | undefined> {
@@ -210,7 +210,7 @@ export class PageBlock extends Block<Services> {
   }
 
   #mirror(): void {
-    this.#lease?.tab.mirror(this.surface && this.#size).catch(() => {});
+    this.#lease?.tab.mirror(this.ui && this.#size).catch(() => {});
   }
 
   async #release(): Promise<void> {

@@ -197,19 +197,19 @@ export class TerminalBlock extends Block<Services> {
     this.#resizing = this.session?.resize({ cols, rows }) ?? this.#resizing;
   }
 
-  override show(surface: UiConnection): void {
-    super.show(surface);
+  override show(ui: UiConnection): void {
+    super.show(ui);
     const { session } = this;
     if (!session) return;
     const lines = () => this.services.settings.get(terminalSettings).scrollback;
     this.#feed?.stop();
-    if (this.#feed?.surface !== surface || this.#feed.session !== session)
-      this.#feed = new TerminalFeed(this.id, session, surface, lines);
+    if (this.#feed?.ui !== ui || this.#feed.session !== session)
+      this.#feed = new TerminalFeed(this.id, session, ui, lines);
     this.#feed.start();
   }
 
-  override hide(surface: UiConnection): void {
-    super.hide(surface);
+  override hide(ui: UiConnection): void {
+    super.hide(ui);
     this.#feed?.stop();
   }
 
@@ -245,7 +245,7 @@ export class TerminalBlock extends Block<Services> {
       },
       exited: (hasRunCommands) => this.#onExit(hasRunCommands),
     });
-    if (this.surface) this.show(this.surface);
+    if (this.ui) this.show(this.ui);
     this.changed();
   }
 
