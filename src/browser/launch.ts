@@ -52,7 +52,7 @@ export interface BrowserLaunchOptions {
   profile: string;
   headless: boolean;
   /** A person sees it, though it may be headless. */
-  attended?: boolean | undefined;
+  attended?: boolean;
   args: readonly string[];
 }
 

@@ -28,7 +28,7 @@ interface Branch {
 const { branch } = fc.letrec<{ branch: Branch }>((tie) => ({
   branch: fc.record({
     text: words,
-    children: fc.oneof({ maxDepth: 3 }, fc.constant([]), fc.array(tie('branch'), { maxLength: 3 })),
+    children: fc.oneof({ maxDepth: 3 }, fc.constant<Branch[]>([]), fc.array(tie('branch'), { maxLength: 3 })),
   }),
 }));
 

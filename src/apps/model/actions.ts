@@ -120,7 +120,7 @@ export type TouchAction =
   | Named<typeof TOUCHES>
   | { action: 'tapAt'; at: Point }
   | { action: 'swipeAt'; from: Point; to: Point; durationMs: number }
-  | { action: 'typeAt'; at: Point | undefined; value: string; hideKeyboard?: boolean | undefined };
+  | { action: 'typeAt'; at: Point | undefined; value: string; hideKeyboard?: boolean };
 
 export type TouchOf<Name extends TouchAction['action']> = Extract<TouchAction, { action: Name }>;
 

@@ -54,12 +54,12 @@ const KINDS = ['appeared', 'changed', 'gone'] as const;
 /** Lists the first few of each kind, and counts the rest. */
 export function listChanges<Key>(
   found: Difference<Key>,
-  mention: (key: Key, kind: keyof Difference<Key>) => NodeSummary,
+  summarize: (key: Key, kind: keyof Difference<Key>) => NodeSummary,
   most = MAX_LISTED,
 ): ScreenChanges {
   const changes: ScreenChanges = {};
   for (const kind of KINDS) {
-    if (found[kind].length > 0) changes[kind] = found[kind].slice(0, most).map((key) => mention(key, kind));
+    if (found[kind].length > 0) changes[kind] = found[kind].slice(0, most).map((key) => summarize(key, kind));
     if (found[kind].length > most) changes.unlisted = (changes.unlisted ?? 0) + found[kind].length - most;
   }
   return changes;
@@ -83,7 +83,7 @@ export function isReordered<Key>(
 export function mergeChanges(parts: readonly ScreenChanges[], most = MAX_LISTED): ScreenChanges {
   const all = (kind: (typeof KINDS)[number]) => parts.flatMap((part) => part[kind] ?? []);
   const found = { appeared: all('appeared'), changed: all('changed'), gone: all('gone') };
-  const merged = listChanges(found, (mention) => mention, most);
+  const merged = listChanges(found, (summary) => summary, most);
   const unlisted = [merged, ...parts].reduce((sum, part) => sum + (part.unlisted ?? 0), 0);
   return {
     ...(parts.some((part) => part.navigated) && { navigated: true }),

@@ -82,7 +82,7 @@ export interface Finding {
   /** `optional` is missing too, and things work without it. */
   status: 'ok' | 'missing' | 'optional';
   detail: string;
-  fix?: string | undefined;
+  fix?: string;
 }
 
 export function finding(platform: string, name: string, status: Finding['status'], detail: string, fix?: string) {

@@ -3,7 +3,7 @@ export interface Point {
   y: number;
 }
 
-export interface Size {
+export interface PixelSize {
   width: number;
   height: number;
 }

@@ -1,12 +1,12 @@
 import type { Protocol } from 'devtools-protocol';
 import type { Deadline } from '../../core/deadline.ts';
-import type { Size } from './geometry.ts';
+import type { PixelSize } from './geometry.ts';
 import type { ActRequest, Dialog, ScreenAddress } from './provider.ts';
 
 /** A provider whose screens can be shown in the window, and used there by a person. */
 export interface MirrorProvider {
   /** Starts or resizes the stream of pictures. Without a size, stops it. */
-  mirror(request: ScreenAddress & { size: Size | undefined }, deadline: Deadline): Promise<void>;
+  mirror(request: ScreenAddress & { size: PixelSize | undefined }, deadline: Deadline): Promise<void>;
   /** Waits for the next picture or change, for a second at most. With `now`, says how the page stands. */
   nextFrame(request: ScreenAddress & { now?: true }, deadline: Deadline): Promise<MirrorFrame>;
   relay(request: ScreenAddress & RelayRequest, deadline: Deadline): Promise<RelayResult>;
@@ -18,7 +18,7 @@ export interface RelayRequest extends Pick<ActRequest, 'keepDownloadsIn'> {
 
 export interface MirrorFrame {
   /** A JPEG in base64, and the size that it shows. */
-  frame: (Size & { data: string }) | undefined;
+  frame: (PixelSize & { data: string }) | undefined;
   /** The person has just made the page ask for a file. `upload` answers. */
   wantsFile?: boolean;
   /** The paths of a person's downloads that have ended since the last frame. */
@@ -46,7 +46,7 @@ export type PersonInput =
 
 export interface RelayResult {
   /** For `copy` the selected text, and for `read` all of it. */
-  text?: string | undefined;
+  text?: string;
   /** The press opened a list that the pictures won't show. `choose` picks from it. */
   choices?: Choice[];
 }

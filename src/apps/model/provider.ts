@@ -2,7 +2,7 @@ import type { Deadline } from '../../core/deadline.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { AppAction, TouchAction } from './actions.ts';
 import type { ScreenChanges } from './changes.ts';
-import type { Bounds, Size } from './geometry.ts';
+import type { Bounds, PixelSize } from './geometry.ts';
 import type { NodeSummary, ObservedNode } from './node.ts';
 import type { Selector } from './selector.ts';
 
@@ -14,7 +14,7 @@ export interface Provider<Act = AppAction, Life = Lifecycle> {
   observe(request: ScreenAddress & Query, deadline: Deadline): Promise<Observation>;
   act(request: ScreenAddress & ActRequest<Act>, deadline: Deadline): Promise<ActionOutcome>;
   capture(request: ScreenAddress & CaptureQuery, deadline: Deadline): Promise<CapturePage>;
-  screenshot(request: ScreenAddress & PictureRequest, deadline: Deadline): Promise<Size>;
+  screenshot(request: ScreenAddress & PictureRequest, deadline: Deadline): Promise<PixelSize>;
   /** Whatever a platform has besides its screens: opening, listing and closing them, and their stored data. */
   lifecycle(request: Life, deadline: Deadline): Promise<JsonObject>;
 }
@@ -31,13 +31,13 @@ export interface ScreenAddress {
 
 /** How an app on a device is reached. */
 export interface AppAccess {
-  provider?: string | undefined;
-  webViewId?: string | undefined;
-  socketName?: string | undefined;
-  pageUrlFilter?: string | undefined;
-  vmServiceUrl?: string | undefined;
-  wdaUrl?: string | undefined;
-  wdaSessionId?: string | undefined;
+  provider?: string;
+  webViewId?: string;
+  socketName?: string;
+  pageUrlFilter?: string;
+  vmServiceUrl?: string;
+  wdaUrl?: string;
+  wdaSessionId?: string;
 }
 
 /** With none of these, what is on screen. With any, a list from the whole page. */
@@ -61,13 +61,13 @@ export interface Query {
 export interface DumpFilters {
   /** As the device gave it. */
   raw?: boolean;
-  compact?: boolean | undefined;
-  textFilter?: string | undefined;
-  resourceIdFilter?: string | undefined;
-  classFilter?: string | undefined;
-  visibleOnly?: boolean | undefined;
+  compact?: boolean;
+  textFilter?: string;
+  resourceIdFilter?: string;
+  classFilter?: string;
+  visibleOnly?: boolean;
   maxNodes: number;
-  maxDepth?: number | undefined;
+  maxDepth?: number;
 }
 
 export const isScreenQuery = ({ find, offset, selector, controls }: Query) =>
@@ -95,7 +95,7 @@ export interface Foreground {
   /** `observed` is for when no app was named. */
   status: 'match' | 'mismatch' | 'unknown' | 'observed';
   expected: { packageName: string } | undefined;
-  actual: { packageName: string; activity?: string | undefined } | null;
+  actual: { packageName: string; activity?: string } | null;
   source: string;
   observedAtMs: number;
 }
@@ -107,7 +107,7 @@ export interface Observation {
   /** Only while it is up. */
   keyboard?: { visible: true; bounds: Bounds | undefined };
   dump?: JsonObject;
-  texts?: string[] | undefined;
+  texts?: string[];
   /** While one is open the page can't be read, and there are no nodes. */
   dialog?: Dialog;
   /** The host's other screens, when it has any. */
@@ -203,8 +203,8 @@ export type Lifecycle =
       downloads: string;
       headless: boolean;
       /** A person uses it, through the window. */
-      attended?: boolean | undefined;
-      viewport: Size;
+      attended?: boolean;
+      viewport: PixelSize;
       args: string[];
     }
   | { operation: 'connect'; address: string; downloads: string }

@@ -16,7 +16,7 @@ export function stableSelector<E>(tree: Tree<E>, element: E, structural: readonl
     .filter((node) => node !== element)
     .map((node) => tree.text(node))
     .filter((text) => isName(text) && text !== tree.fact(element, 'label'))
-    // A row's number changes with its place, and its words don't.
+    // A row's number changes with its position, and its words don't.
     .sort((a, b) => Number(/\p{L}/u.test(b)) - Number(/\p{L}/u.test(a)))
     .slice(0, ANCHORS_TRIED);
   const inRow = [names[0] ?? [], role ? { role } : [], structural[0] ?? []]

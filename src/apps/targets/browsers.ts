@@ -10,7 +10,7 @@ import { listFolder, PRIVATE_FOLDER } from '../../core/files.ts';
 import type { Logger } from '../../core/logger.ts';
 import { SerialQueue } from '../../core/serial-queue.ts';
 import type { Settings } from '../../core/settings.ts';
-import type { Size } from '../model/geometry.ts';
+import type { PixelSize } from '../model/geometry.ts';
 import type { MirrorProvider } from '../model/mirror.ts';
 import type { Lifecycle, Provider } from '../model/provider.ts';
 import { Host, type HostKind } from './host.ts';
@@ -40,7 +40,7 @@ export interface BrowserSession {
 
 interface LaunchChoices {
   headless?: boolean;
-  viewport: Size;
+  viewport: PixelSize;
   profile?: string;
   /** For a browser that is shown in the window: its display's pixels to a point. */
   shownAtScale?: number;

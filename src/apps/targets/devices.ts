@@ -17,7 +17,7 @@ type Env = Record<string, string>;
 /** Who is asking: the environment says which adb server is meant. */
 export interface DeviceClient {
   env: Env;
-  operator?: DeviceOwner | undefined;
+  operator?: DeviceOwner;
 }
 
 export const withAdb = (env: Env, adb: string | undefined): Env => (adb === undefined ? env : { ...env, ADB: adb });

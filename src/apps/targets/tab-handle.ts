@@ -1,7 +1,7 @@
 import { Deadline } from '../../core/deadline.ts';
 import type { SerialQueue } from '../../core/serial-queue.ts';
 import type { AppAction } from '../model/actions.ts';
-import type { Size } from '../model/geometry.ts';
+import type { PixelSize } from '../model/geometry.ts';
 import type { MirrorFrame, MirrorProvider, RelayRequest, RelayResult } from '../model/mirror.ts';
 import type { ActionOutcome, Provider } from '../model/provider.ts';
 import type { WebTarget } from '../model/target.ts';
@@ -52,7 +52,7 @@ export class TabHandle extends TargetHandle {
     return this.host.call('relay', { ...this.address, ...request }, deadline.within(CALL_MS));
   }
 
-  mirror(size: Size | undefined): Promise<void> {
+  mirror(size: PixelSize | undefined): Promise<void> {
     return this.host.call('mirror', { ...this.address, size }, new Deadline(CALL_MS));
   }
 

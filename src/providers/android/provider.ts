@@ -11,10 +11,11 @@ import {
   type ScreenVerbs,
   unlessEmpty,
 } from '../../apps/model/provider.ts';
-import type { Deadline } from '../../core/deadline.ts';
+import { Deadline } from '../../core/deadline.ts';
 import { hasCode, TillerError } from '../../core/errors.ts';
 import type { FlutterApp } from '../flutter/app.ts';
 import { FlutterApps } from '../flutter/apps.ts';
+import { announcedUrl, type Endpoint } from '../flutter/endpoint.ts';
 import { describeForeground } from '../native/foreground.ts';
 import { savePicture } from '../native/picture.ts';
 import { PhoneProvider, type TaskHandlers } from '../native/provider.ts';
@@ -27,14 +28,23 @@ import { Freezer } from './freezer.ts';
 import { Helper, STOP_HELPER } from './helper.ts';
 import { install, installedHash } from './install.ts';
 import { logcat } from './logcat.ts';
-import { assertInstalled, describeApp, describeDevice, launch, listPackages, setAppOp } from './packages.ts';
+import {
+  assertInstalled,
+  describeApp,
+  describeDevice,
+  launch,
+  listPackages,
+  mainProcess,
+  setAppOp,
+} from './packages.ts';
 import { changePermission, permissionState } from './permissions.ts';
 import { Phone } from './phone.ts';
 import { AdbServer } from './server.ts';
 import { sh } from './shell.ts';
-import { findVmService } from './vm-service.ts';
 import { WebViews } from './webviews.ts';
 import { WINDOW_MANAGER } from './windows.ts';
+
+const DIAL_MS = 5000;
 
 /** Even with the provider h5, these go to the phone and not to the page. */
 const PHONE_ACTIONS = ['keyevent', 'hideKeyboard'];
@@ -60,7 +70,7 @@ export class AndroidProvider extends PhoneProvider<AndroidTasks> implements Scre
     this.#screen = new TouchScreen(this.#driver, this.clock);
     this.#freezer = new Freezer(this.#phone);
     this.#webViews = new WebViews(this.#phone, pageSource);
-    this.#flutter = new FlutterApps(this.clock, (app, deadline) => findVmService(this.#phone, app, deadline));
+    this.#flutter = new FlutterApps(this.clock, (app, deadline) => this.#findVmService(app, deadline));
   }
 
   async observe(request: ScreenAddress & Query, deadline: Deadline): Promise<Observation> {
@@ -188,6 +198,13 @@ export class AndroidProvider extends PhoneProvider<AndroidTasks> implements Scre
   #flutterApp(address: ScreenAddress, deadline: Deadline): Promise<FlutterApp> {
     this.#freezer.assertThawed(address.view);
     return this.#flutter.get(address, deadline);
+  }
+
+  /** The Dart VM service that the app's present process has announced in logcat, if that is still there. */
+  async #findVmService(app: string, deadline: Deadline): Promise<Endpoint | undefined> {
+    const pid = await mainProcess(this.#phone, app, deadline);
+    const url = announcedUrl((await this.#phone.run(sh`logcat -d --pid=${pid} -s flutter`, deadline)).stdout);
+    return url ? { url, open: () => this.#phone.dial(`tcp:${new URL(url).port}`, new Deadline(DIAL_MS)) } : undefined;
   }
 
   async #end(app: string, attempt: Attempt, how: 'stop' | 'clear') {

@@ -9,7 +9,7 @@ import { isRecord, type JsonObject } from '../../core/json.ts';
 import { type Endpoint, openSocket } from './endpoint.ts';
 import { HttpProfile } from './http-profile.ts';
 import { FlutterIsolate } from './isolate.ts';
-import { type DartLogItem, Logs } from './logs.ts';
+import { type DartLogItem, DartLogs } from './logs.ts';
 import { Reloader } from './reloader.ts';
 import { disconnected, METHOD_NOT_FOUND, rpcCodeOf, type VmEvent, VmService } from './vm-service.ts';
 import { readWidgets, type WidgetQuery } from './widgets.ts';
@@ -33,7 +33,7 @@ export class FlutterApp {
   readonly #isolate: FlutterIsolate;
   readonly #reloader: Reloader;
   readonly #requests: HttpProfile;
-  readonly #logs: Logs;
+  readonly #logs: DartLogs;
   readonly #logItems: CaptureLog<DartLogItem>;
   readonly #events: CaptureLog<{ type: string; route?: string; data?: unknown }>;
   /** The device's time when the connection was made. */
@@ -58,7 +58,7 @@ export class FlutterApp {
     this.#logItems = new CaptureLog('logs', clock);
     this.#events = new CaptureLog('events', clock);
     this.#requests = new HttpProfile(vm, clock);
-    this.#logs = new Logs(vm, this.#logItems);
+    this.#logs = new DartLogs(vm, this.#logItems);
     this.#reloader = new Reloader(vm);
     this.#isolate = new FlutterIsolate(vm, (change, isolateId) => {
       this.#events.add({ type: `isolate.${change}` });

@@ -37,7 +37,7 @@ export interface DartLogItem extends LogItem {
 const newOutput = () => ({ decoder: new StringDecoder(), rest: '', stamp: { atMs: 0, action: 0 } });
 
 /** What an app prints, logs and throws, in the order that it did so. */
-export class Logs {
+export class DartLogs {
   readonly #outputs = { stdout: newOutput(), stderr: newOutput() };
   #written = Promise.resolve();
 

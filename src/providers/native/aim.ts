@@ -12,7 +12,7 @@ import {
 } from '../../apps/model/refusals.ts';
 import type { Selector } from '../../apps/model/selector.ts';
 import { TillerError } from '../../core/errors.ts';
-import { candidateOf, isEnabled, matchesOf, mentionOf } from './describe.ts';
+import { candidateOf, isEnabled, matchesOf, summaryOf } from './describe.ts';
 import { isControl, type NativeScreen } from './screen.ts';
 import { KEYBOARD, lineage, type Overlay, type Widget } from './widget.ts';
 
@@ -45,7 +45,7 @@ export function inView(screen: NativeScreen, widget: Widget): Bounds {
 
 /** A point where a touch reaches this widget and no other control. */
 export function aim(screen: NativeScreen, widget: Widget, { enabled = true } = {}): Point {
-  const target = mentionOf(screen, widget);
+  const target = summaryOf(screen, widget);
   if (enabled && !isEnabled(widget)) throw disabled(target);
   const visible = inView(screen, widget);
   if (widget.showing !== 'shown' || area(visible) === 0) {
@@ -83,8 +83,8 @@ export function aim(screen: NativeScreen, widget: Widget, { enabled = true } = {
     const message = `The ${nameOf(target)} is covered by the keyboard, and nothing was touched. The action hideKeyboard puts it away.`;
     throw new TillerError('target_obscured', message, { cover: { role: 'keyboard', bounds: cover.bounds } });
   }
-  const mention = cover?.widget ? mentionOf(screen, cover.widget) : { role: 'window' };
-  throw obscured(target, { ...mention, element: cover?.name ?? 'something' });
+  const summary = cover?.widget ? summaryOf(screen, cover.widget) : { role: 'window' };
+  throw obscured(target, { ...summary, element: cover?.name ?? 'something' });
 }
 
 /** Judged where the two branches part. Without a drawing order, what comes later is drawn later. */

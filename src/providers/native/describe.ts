@@ -8,7 +8,7 @@ import { positionOf } from './refs.ts';
 import { isControl, type NativeScreen } from './screen.ts';
 import { lineage, TOAST, type Widget } from './widget.ts';
 
-const TEXT_LENGTH = { screen: 300, list: 2000, mention: 100 };
+const TEXT_LENGTH = { screen: 300, list: 2000, summary: 100 };
 const VISIBLE_STATE = ['text', 'label', 'value', 'bounds', 'enabled', 'checked', 'selected', 'focused'] as const;
 
 /** What takes a tap on this widget: itself, or the row around it. */
@@ -41,16 +41,16 @@ function nodeOf(screen: NativeScreen, widget: Widget, length = TEXT_LENGTH.scree
   };
 }
 
-export function mentionOf(screen: NativeScreen, widget: Widget): NodeSummary {
-  const { nodeRef, bounds: _, ...node } = nodeOf(screen, widget, TEXT_LENGTH.mention);
+export function summaryOf(screen: NativeScreen, widget: Widget): NodeSummary {
+  const { nodeRef, bounds: _, ...node } = nodeOf(screen, widget, TEXT_LENGTH.summary);
   return { nodeRef: nodeRef || undefined, ...node };
 }
 
 /** With the text of its row, which tells it from others like it. */
 export function candidateOf(screen: NativeScreen, widget: Widget): NodeSummary {
   const row = screen.rowOf(widget);
-  const words = row && row !== widget ? shorten(screen.wordsIn(row), TEXT_LENGTH.mention) : undefined;
-  return { ...mentionOf(screen, widget), row: words };
+  const words = row && row !== widget ? shorten(screen.wordsIn(row), TEXT_LENGTH.summary) : undefined;
+  return { ...summaryOf(screen, widget), row: words };
 }
 
 /** Everything that a selector matches. The matches in the app that was asked for leave no room for any in another. */
@@ -97,7 +97,7 @@ function statesOf(screen: NativeScreen) {
   const states = new Map<string, string>();
   for (const widget of screen.nodes) {
     const { nodeRef: _, bounds: _bounds, ...state } = nodeOf(screen, widget);
-    // A row that has scrolled into another's place is not that one changed.
+    // A row that has scrolled to another's position is not that one changed.
     const row = screen.rowOf(widget);
     let key = `${positionOf(widget)} ${row?.role === 'listitem' ? screen.wordsIn(row) : ''}`;
     while (states.has(key)) key += '+';
@@ -112,12 +112,12 @@ export function changesBetween(before: NativeScreen, after: NativeScreen): Scree
   const [old, now] = [statesOf(before), statesOf(after)];
   return listChanges(difference(old.states, now.states), (key, kind) => {
     const [earlier, widget] = [old.widgets.get(key), now.widgets.get(key)];
-    const was: NodeSummary = earlier ? { ...mentionOf(before, earlier), nodeRef: undefined } : { role: '' };
+    const was: NodeSummary = earlier ? { ...summaryOf(before, earlier), nodeRef: undefined } : { role: '' };
     if (!widget) return was;
-    const mention = mentionOf(after, widget);
-    if (kind !== 'changed') return mention;
-    const differing = Object.entries(was).filter(([name, value]) => value !== Reflect.get(mention, name));
-    return { ...mention, was: Object.fromEntries(differing) };
+    const summary = summaryOf(after, widget);
+    if (kind !== 'changed') return summary;
+    const differing = Object.entries(was).filter(([name, value]) => value !== Reflect.get(summary, name));
+    return { ...summary, was: Object.fromEntries(differing) };
   });
 }
 

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { encode } from 'jpeg-js';
 import { PNG } from 'pngjs';
-import type { Size } from '../../apps/model/geometry.ts';
+import type { PixelSize } from '../../apps/model/geometry.ts';
 import type { PictureRequest } from '../../apps/model/provider.ts';
 import { shorten } from '../../apps/model/text.ts';
 import { TillerError } from '../../core/errors.ts';
@@ -22,7 +22,7 @@ function pngIn(output: Buffer): Buffer {
   throw new TillerError('screenshot_failed', `The device gave no screenshot: ${why}.`);
 }
 
-export function savePicture(output: Buffer, { path, format }: PictureRequest): Size {
+export function savePicture(output: Buffer, { path, format }: PictureRequest): PixelSize {
   const png = pngIn(output);
   const { data, ...size } =
     format === 'png' ? { data: png, width: png.readUInt32BE(16), height: png.readUInt32BE(20) } : smallJpeg(png);

@@ -4,7 +4,7 @@ import { nameOfWidget, type Widget } from './widget.ts';
 
 /**
  * A phone's tree gives its elements no identity. So a reference lasts only while every reading has the same thing in the
- * same place, under the same words, and is never given out again.
+ * same position, under the same words, and is never given out again.
  */
 export class Refs {
   /** Another host's references, from before a restart, are nobody's here. */

@@ -7,7 +7,7 @@ import type { Selector } from '../../apps/model/selector.ts';
 import { stableSelector } from '../../apps/model/stable-selector.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { locate } from './aim.ts';
-import { fingerprint, mentionOf } from './describe.ts';
+import { fingerprint, summaryOf } from './describe.ts';
 import type { PhoneDriver } from './driver.ts';
 import type { NativeScreen } from './screen.ts';
 import type { ScreenObserver } from './screen-observer.ts';
@@ -61,7 +61,7 @@ export class ScreenAction extends Attempt {
   async find(selector: Selector): Promise<{ screen: NativeScreen; widget: Widget }> {
     const screen = await this.read();
     const widget = locate(screen, selector, this.isPreferred);
-    this.outcome.element = mentionOf(screen, widget);
+    this.outcome.element = summaryOf(screen, widget);
     const stable = this.given.forReplay && this.nameFor(screen, widget, selector);
     if (stable) this.outcome.stable = { selector: stable };
     return { screen, widget };

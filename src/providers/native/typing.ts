@@ -5,7 +5,7 @@ import { TillerError } from '../../core/errors.ts';
 import { hostPasswords } from '../../core/redaction/index.ts';
 import { judgeDifference, quoteField, sameText } from '../read-back.ts';
 import { aim } from './aim.ts';
-import { mentionOf } from './describe.ts';
+import { summaryOf } from './describe.ts';
 import type { NativeScreen } from './screen.ts';
 import type { ScreenAction } from './screen-action.ts';
 import { DriverError } from './webdriver.ts';
@@ -19,7 +19,7 @@ const isField = ({ role }: Widget) => role === 'input';
 export async function inputText(attempt: ScreenAction, action: TouchOf<'inputText' | 'typeAt'>): Promise<void> {
   const { value } = action;
   const { screen: first, widget: chosen } = await fieldFor(attempt, action);
-  attempt.outcome.element = mentionOf(first, chosen);
+  attempt.outcome.element = summaryOf(first, chosen);
   if (chosen.password) attempt.outcome.secret = true;
   if (chosen.password) hostPasswords.add(value);
   attempt.driver.assertTypable(value, chosen);
@@ -44,7 +44,7 @@ export async function inputText(attempt: ScreenAction, action: TouchOf<'inputTex
   const { screen: after } = await attempt.settle();
   if (hostPasswords.has(value)) attempt.outcome.secret = true;
   const filled = sameField(screen, field, after);
-  if (filled) attempt.outcome.element = mentionOf(after, filled);
+  if (filled) attempt.outcome.element = summaryOf(after, filled);
   const doubt = checkArrival(attempt, name, value, field, filled);
   if (doubt) attempt.warn('input_unverified', `The text was typed, and could not be read back: ${doubt}`);
 }
@@ -57,14 +57,14 @@ async function fieldFor(attempt: ScreenAction, action: TouchOf<'inputText' | 'ty
     const widget = screen.nodes.findLast((it) => isField(it) && (at ? containsPoint(it.bounds, at) : it.focused));
     if (widget) return { screen, widget };
     const why = action.at ? 'No field lies at that point' : 'No field has the focus';
-    const candidates = screen.nodes.filter(isField).map((it) => mentionOf(screen, it));
+    const candidates = screen.nodes.filter(isField).map((it) => summaryOf(screen, it));
     throw new TillerError('target_not_found', `${why}, and nothing was typed. Give a selector.`, { candidates });
   }
   const { screen, widget } = await attempt.find(action.selector);
   // Frameworks often put the id or the label on a wrapper.
   const [only, another] = [...walk(widget)].filter((it) => isField(it) && screen.isShown(it));
   if (only && (only === widget || !another)) return { screen, widget: only };
-  throw new TillerError('target_not_editable', `The ${nameOf(mentionOf(screen, widget))} is no text field.`);
+  throw new TillerError('target_not_editable', `The ${nameOf(summaryOf(screen, widget))} is no text field.`);
 }
 
 /** The keyboard moves a field, and typing changes its words. Its kind, id and rank among its like stay. */

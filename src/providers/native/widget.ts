@@ -42,7 +42,7 @@ export interface Overlay {
 /** Which app is in front, as the system tells it. */
 export interface ForegroundApp {
   app: string | undefined;
-  activity?: string | undefined;
+  activity?: string;
   /** Differs from one window to the next. */
   window: string;
   source: string;

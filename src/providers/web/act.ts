@@ -1,14 +1,11 @@
 import type { ActionName, ActionOf, AppAction } from '../../apps/model/actions.ts';
 import { hasCode, TillerError } from '../../core/errors.ts';
-import type { ConfinedFiles } from './confined-files.ts';
-import type { Downloads } from './downloads.ts';
 import { download, upload } from './files.ts';
 import { inputText, pressKey, select } from './keyboard.ts';
 import { answerDialog, evaluate, navigate, traverse } from './navigation.ts';
 import { drag, hover, scrollBy, scrollTo, tap } from './pointer.ts';
 import { settle } from './settle.ts';
 import type { TabAction } from './tab-action.ts';
-import type { BrowserTabs } from './tabs.ts';
 
 /** These work whatever state the page is in. */
 const RECOVERIES = ['navigate', 'back', 'forward', 'reload', 'dialog'];
@@ -16,17 +13,7 @@ const RECOVERIES = ['navigate', 'back', 'forward', 'reload', 'dialog'];
 /** These are done once their input has gone in, and a dialog or a closed tab is then their effect. */
 const DONE_ON_INPUT = [...RECOVERIES, 'tap', 'pressKey', 'inputText', 'select', 'drag', 'evaluate'];
 
-export interface ActionContext {
-  tabs: BrowserTabs;
-  downloads: Downloads;
-  confined: ConfinedFiles | undefined;
-}
-
-type Performer<Name extends ActionName> = (
-  attempt: TabAction,
-  action: ActionOf<Name>,
-  context: ActionContext,
-) => Promise<void>;
+type Performer<Name extends ActionName> = (attempt: TabAction, action: ActionOf<Name>) => Promise<void>;
 
 const PERFORMERS: { [Name in ActionName]: Performer<Name> } = {
   ...{ tap, hover, drag, scroll: scrollTo, scrollBy, inputText, pressKey, select, upload, download },
@@ -38,9 +25,9 @@ function performerOf<Name extends ActionName>(name: Name): Performer<Name> {
   throw new TillerError('unsupported_action', 'A web page takes no such action.');
 }
 
-export async function act(attempt: TabAction, action: AppAction, context: ActionContext) {
+export async function act(attempt: TabAction, action: AppAction) {
   const { tab, deadline } = attempt;
-  const { tabs, downloads } = context;
+  const { tabs, downloads } = attempt.browser;
   const name = action.action;
   const before = { tabs: new Set(tabs.all), downloads: downloads.all.length };
   const isEffect = (error: unknown) => attempt.stage !== 'untouched' && hasCode(error, 'dialog_open', 'target_closed');
@@ -52,7 +39,7 @@ export async function act(attempt: TabAction, action: AppAction, context: Action
   }
   if (name !== 'navigate') attempt.assertSamePage();
   try {
-    await performerOf(name)(attempt, action, context);
+    await performerOf(name)(attempt, action);
   } catch (error) {
     if (isEffect(error)) attempt.confirm();
     if (!isEffect(error) || !DONE_ON_INPUT.includes(name)) throw error;

@@ -1,19 +1,15 @@
 import type { ActionOf } from '../../apps/model/actions.ts';
 import { Answered } from '../../apps/model/attempt.ts';
 import { hasCode } from '../../core/errors.ts';
-import type { ConfinedFiles } from './confined-files.ts';
-import { type Downloads, moveDownload } from './downloads.ts';
+import { moveDownload } from './downloads.ts';
 import { tap } from './pointer.ts';
 import type { TabAction } from './tab-action.ts';
 
 /** How long after its click a page may take to ask for a file. */
 const CHOOSER_MS = 3000;
 
-export async function upload(
-  attempt: TabAction,
-  { selector, files: given }: ActionOf<'upload'>,
-  { confined }: { confined: ConfinedFiles | undefined },
-): Promise<void> {
+export async function upload(attempt: TabAction, { selector, files: given }: ActionOf<'upload'>): Promise<void> {
+  const { confined } = attempt.browser;
   const files = confined ? await attempt.deadline.race(Promise.all(given.map((it) => confined.copyIn(it)))) : given;
   // Pages hide their file input behind a button of their own.
   const { document } = await attempt.locate(selector).catch((error) => {
@@ -48,11 +44,8 @@ export async function upload(
   }
 }
 
-export async function download(
-  attempt: TabAction,
-  { selector, outFile }: ActionOf<'download'>,
-  { downloads }: { downloads: Downloads },
-): Promise<void> {
+export async function download(attempt: TabAction, { selector, outFile }: ActionOf<'download'>): Promise<void> {
+  const { downloads } = attempt.browser;
   const before = downloads.all.length;
   await tap(attempt, { selector });
   attempt.confirm();

@@ -56,10 +56,7 @@ export async function pressKey(attempt: TabAction, { selector, key }: ActionOf<'
   await guarded(attempt, located, () => pressKeys(attempt, [key]));
 }
 
-export async function inputText(
-  attempt: TabAction,
-  { selector, value, keystrokes }: ActionOf<'inputText'>,
-): Promise<void> {
+export async function inputText(attempt: TabAction, { selector, value, keystrokes }: ActionOf<'inputText'>) {
   const located = await reach(attempt, selector);
   const { document, element } = located;
   const { secret, picked, isEmpty } = await attempt.ask(document, 'focus', { value });

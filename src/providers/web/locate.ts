@@ -1,12 +1,11 @@
 import type { Point } from '../../apps/model/geometry.ts';
 import type { NodeSummary } from '../../apps/model/node.ts';
-import type { Warning } from '../../apps/model/provider.ts';
 import { ambiguousTarget, MAX_CANDIDATES, notFound, reobserve, showSelector } from '../../apps/model/refusals.ts';
 import type { Selector } from '../../apps/model/selector.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import type { Document } from './document.ts';
-import { inFrame, selectorFor } from './observe.ts';
-import type { ElementSlot, Found, PageRequest } from './page-api.ts';
+import { type FrameWalk, inFrame, selectorFor } from './observe.ts';
+import type { ElementSlot, FindResult, PageInput } from './page-api.ts';
 import type { BrowserTab } from './tab.ts';
 
 /** The one element that a selector matched, held in its document. */
@@ -17,11 +16,11 @@ export interface Located {
   stable: Selector | undefined;
 }
 
-type Search = PageRequest<'find'>;
-type Result = Found & { document: Document; selector: Selector };
+type Result = FindResult & { document: Document; selector: Selector };
 
 /** Searches every frame, and refuses unless exactly one element matches. */
-export async function locate(tab: BrowserTab, search: Search, warnings: Warning[], deadline: Deadline) {
+export async function locate(walk: FrameWalk, search: PageInput<'find'>): Promise<Located> {
+  const { tab, deadline } = walk;
   const { selector, slot } = search;
   deadline.step(`looking for ${showSelector(selector)}`);
   const top = await tab.top(deadline);
@@ -29,17 +28,15 @@ export async function locate(tab: BrowserTab, search: Search, warnings: Warning[
   const start = ref === undefined ? top : tab.frames.ownerOf(ref);
   if (!start) throw reobserve(`${ref} is no reference of the page that this tab shows now.`);
 
-  const searchFrom = async (document: Document, wanted: Selector, limit: Deadline): Promise<Result[]> => {
-    const found = await tab.ask(document, 'find', { ...search, selector: wanted }, limit);
+  const searchFrom = async (at: FrameWalk, document: Document, wanted: Selector): Promise<Result[]> => {
+    const found = await tab.ask(document, 'find', { ...search, selector: wanted }, at.deadline);
     const frames = found.frames.filter(({ inScope }) => !wanted.nodeRef && (inScope || !wanted.within?.nodeRef));
     const inner = frames.map((frame) =>
-      inFrame(tab, document, frame, warnings, limit, (child, rest) =>
-        searchFrom(child, selectorFor(frame, wanted), rest),
-      ),
+      inFrame(at, document, frame, (deeper, child) => searchFrom(deeper, child, selectorFor(frame, wanted))),
     );
     return [{ ...found, document, selector: wanted }, ...(await Promise.all(inner)).flat()];
   };
-  const results = await searchFrom(start, selector, deadline);
+  const results = await searchFrom(walk, start, selector);
 
   const sum = (field: 'count' | 'scopeCount') => results.reduce((total, result) => total + result[field], 0);
   const all = (field: 'matches' | 'scopes') => results.flatMap((result) => result[field]);
@@ -47,7 +44,7 @@ export async function locate(tab: BrowserTab, search: Search, warnings: Warning[
     throw ambiguousTarget(`within ${showSelector(selector.within ?? {})}`, sum('scopeCount'), all('scopes'));
   if (sum('count') > 1) throw ambiguousTarget(showSelector(selector), sum('count'), all('matches'));
   for (const { document, matches, stable } of results) {
-    if (matches[0]) return { document, slot, element: matches[0], stable } satisfies Located;
+    if (matches[0]) return { document, slot, element: matches[0], stable };
   }
   throw await explainMiss(tab, selector, results, deadline);
 }
@@ -70,7 +67,7 @@ async function explainMiss(tab: BrowserTab, selector: Selector, results: Result[
 export async function aimAt(
   tab: BrowserTab,
   { document, slot, element }: Located,
-  options: Omit<PageRequest<'aim'>, 'slot'>,
+  options: Omit<PageInput<'aim'>, 'slot'>,
   deadline: Deadline,
 ): Promise<Point> {
   const point = await tab.ask(document, 'aim', { slot, ...options }, deadline);
@@ -80,7 +77,7 @@ export async function aimAt(
 export async function toTop(
   tab: BrowserTab,
   document: Document,
-  request: Omit<PageRequest<'through'>, 'frameId'>,
+  request: Omit<PageInput<'through'>, 'frameId'>,
   deadline: Deadline,
 ): Promise<Point> {
   let { point } = request;

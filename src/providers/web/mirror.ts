@@ -1,4 +1,4 @@
-import type { Size } from '../../apps/model/geometry.ts';
+import type { PixelSize } from '../../apps/model/geometry.ts';
 import type { MirrorFrame, PersonInput, RelayResult } from '../../apps/model/mirror.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { SerialQueue } from '../../core/serial-queue.ts';
@@ -88,7 +88,7 @@ export class TabMirror {
   }
 
   /** Without a size it stops drawing. */
-  async show(size: Size | undefined, deadline: Deadline): Promise<void> {
+  async show(size: PixelSize | undefined, deadline: Deadline): Promise<void> {
     const { session } = this.tab;
     if (JSON.stringify(size) === this.#size) return;
     this.#size = JSON.stringify(size);

@@ -6,7 +6,6 @@ import { ProtocolError } from '../../browser/cdp.ts';
 import { invalidArgument, messageOf, TillerError } from '../../core/errors.ts';
 import { mapTexts } from '../../core/json.ts';
 import { hostPasswords } from '../../core/redaction/index.ts';
-import type { ConfinedFiles } from './confined-files.ts';
 import { describeException } from './console.ts';
 import type { TabAction } from './tab-action.ts';
 
@@ -33,13 +32,9 @@ async function unblock(attempt: TabAction): Promise<void> {
   if (!(await deadline.tryWithin(PING_MS, ping))) tab.session.tell('Runtime.terminateExecution');
 }
 
-export async function navigate(
-  attempt: TabAction,
-  { url }: ActionOf<'navigate'>,
-  { confined }: { confined: ConfinedFiles | undefined },
-): Promise<void> {
-  const { tab } = attempt;
-  if (confined) await attempt.deadline.race(confined.pages.offer(url));
+export async function navigate(attempt: TabAction, { url }: ActionOf<'navigate'>): Promise<void> {
+  const { tab, browser } = attempt;
+  if (browser.confined) await attempt.deadline.race(browser.confined.pages.offer(url));
   await unblock(attempt);
   tab.traffic.statusOf.delete(tab.frameId);
   const { arrivals } = tab;

@@ -11,6 +11,13 @@ import { type BrowserTab, DialogOpen } from './tab.ts';
 /** A stuck frame, such as an advert, must not take the page with it. */
 const FRAME_MS = 2000;
 
+/** A walk through a tab's frames. */
+export interface FrameWalk {
+  tab: BrowserTab;
+  warnings: Warning[];
+  deadline: Deadline;
+}
+
 export async function observe(tab: BrowserTab, query: Query, deadline: Deadline): Promise<Observation> {
   deadline.step('reading the page');
   const onScreen = isScreenQuery(query);
@@ -20,7 +27,7 @@ export async function observe(tab: BrowserTab, query: Query, deadline: Deadline)
     const { navigationId } = tab;
     try {
       const warnings: Warning[] = [];
-      const readings = await readAll(tab, await tab.top(deadline), query, undefined, warnings, deadline);
+      const readings = await readAll({ tab, warnings, deadline }, await tab.top(deadline), query);
       changes.push(...readings.flatMap((reading) => reading.changes ?? []));
       if (tab.navigationId !== navigationId && !deadline.expired) continue;
       let total = 0;
@@ -55,19 +62,12 @@ export async function observe(tab: BrowserTab, query: Query, deadline: Deadline)
 }
 
 /** A document's reading, and then its frames'. `offset` counts through them in that order. */
-async function readAll(
-  tab: BrowserTab,
-  document: Document,
-  query: Query,
-  placement: FramePlacement | undefined,
-  warnings: Warning[],
-  deadline: Deadline,
-): Promise<DocumentSnapshot[]> {
-  const readings = [await tab.ask(document, 'read', { query, placement }, deadline)];
-  const readFrame = (frame: ChildFrame, offset: number | undefined) =>
-    inFrame(tab, document, frame, warnings, deadline, (child, limit) => {
+async function readAll(walk: FrameWalk, document: Document, query: Query, placement?: FramePlacement) {
+  const readings = [await walk.tab.ask(document, 'read', { query, placement }, walk.deadline)];
+  const readFrame = (frame: ChildFrame, offset: number | undefined): Promise<DocumentSnapshot[]> =>
+    inFrame(walk, document, frame, (inner, child) => {
       const selector = query.selector && selectorFor(frame, query.selector);
-      return readAll(tab, child, { ...query, selector, offset }, frame.placement, warnings, limit);
+      return readAll(inner, child, { ...query, selector, offset }, frame.placement);
     });
   const frames = readings[0]?.frames ?? [];
   if (!query.offset)
@@ -86,16 +86,14 @@ export function selectorFor({ inScope }: ChildFrame, selector: Selector): Select
 
 /** Does something in a child frame. One that is going away gives nothing, and one that is stuck a warning too. */
 export async function inFrame<T>(
-  tab: BrowserTab,
+  { tab, warnings, deadline }: FrameWalk,
   parent: Document,
   { frameId }: ChildFrame,
-  warnings: Warning[],
-  deadline: Deadline,
-  work: (document: Document, deadline: Deadline) => Promise<T[]>,
+  work: (walk: FrameWalk, document: Document) => Promise<T[]>,
 ): Promise<T[]> {
   const limit = deadline.within(FRAME_MS);
   try {
-    return await work(await tab.wait(tab.frames.document(frameId, parent), limit), limit);
+    return await work({ tab, warnings, deadline: limit }, await tab.wait(tab.frames.document(frameId, parent), limit));
   } catch (error) {
     tab.assertUsable();
     if (error instanceof DocumentGone || hasCode(error, 'target_closed')) return [];

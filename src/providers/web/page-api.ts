@@ -39,7 +39,7 @@ export interface DocumentSnapshot {
   frames: ChildFrame[];
 }
 
-export interface Found {
+export interface FindResult {
   count: number;
   matches: NodeSummary[];
   scopeCount: number;
@@ -51,7 +51,7 @@ export interface Found {
 /** An action holds the element that it acts on, and a drag also the one that it drops on. */
 export type ElementSlot = 'selector' | 'to';
 
-export type Watch = 'pointer' | 'keys' | 'nothing';
+export type GuardedInput = 'pointer' | 'keys' | 'nothing';
 
 type Nothing = Record<never, never>;
 
@@ -59,7 +59,7 @@ type Nothing = Record<never, never>;
 export interface PageApi {
   read(request: { query: Query; placement?: FramePlacement }): DocumentSnapshot;
   /** Holds the match when there is just one. */
-  find(request: { selector: Selector; slot: ElementSlot; hiddenToo?: boolean; forReplay?: boolean }): Found;
+  find(request: { selector: Selector; slot: ElementSlot; hiddenToo?: boolean; forReplay?: boolean }): FindResult;
   explainMiss(request: { selector: Selector }): { candidates: NodeSummary[]; hidden: number };
   /** Scrolls the held element into view, and gives a point where input reaches it and nothing else. */
   aim(request: { slot: ElementSlot; enabled?: boolean; lenient?: boolean; stay?: boolean; pressed?: boolean }): Point;
@@ -69,7 +69,7 @@ export interface PageApi {
   reveal(request: Nothing): void;
   box(request: { slot: ElementSlot }): Bounds;
   /** Until `disarm`, stops trusted input that is about to reach anything but the held element. */
-  arm(request: { watch: Watch; forMs: number; clicks?: number }): void;
+  arm(request: { watch: GuardedInput; forMs: number; clicks?: number }): void;
   /** Resolves true when input has reached the held element, and otherwise false at `disarm`. */
   landed(request: Nothing): Promise<boolean>;
   /** Resolves when it has had all its clicks, and otherwise at `disarm`. `pressed` is enough for some kinds of element. */
@@ -99,7 +99,7 @@ export interface PageApi {
   store(request: { areas: ('local' | 'session')[]; key?: string; value?: string }): void;
 }
 
-export type PageRequest<Method extends keyof PageApi> = Parameters<PageApi[Method]>[0];
+export type PageInput<Method extends keyof PageApi> = Parameters<PageApi[Method]>[0];
 export type PageResult<Method extends keyof PageApi> = Awaited<ReturnType<PageApi[Method]>>;
 
 export type PageReply =

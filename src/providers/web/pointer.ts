@@ -106,10 +106,7 @@ export async function hover(attempt: TabAction, { selector }: ActionOf<'hover'>)
   await pointAt(attempt, located, false);
 }
 
-export async function drag(
-  attempt: TabAction,
-  { selector, to, deltaX = 0, deltaY = 0 }: ActionOf<'drag'>,
-): Promise<void> {
+export async function drag(attempt: TabAction, { selector, to, deltaX = 0, deltaY = 0 }: ActionOf<'drag'>) {
   const { session } = attempt.tab;
   const goal = to && (await attempt.locate(to, 'to'));
   if (goal) await attempt.aim(goal, {});
@@ -156,10 +153,7 @@ export async function scrollTo(attempt: TabAction, { selector }: ActionOf<'scrol
   await attempt.send('scrolling', () => document.ask('reveal', {}));
 }
 
-export async function scrollBy(
-  attempt: TabAction,
-  { selector, deltaX = 0, deltaY = 0 }: ActionOf<'scrollBy'>,
-): Promise<void> {
+export async function scrollBy(attempt: TabAction, { selector, deltaX = 0, deltaY = 0 }: ActionOf<'scrollBy'>) {
   const document = selector ? (await attempt.locate(selector)).document : await attempt.tab.top(attempt.deadline);
   attempt.document = document;
   const by = { x: deltaX, y: deltaY };

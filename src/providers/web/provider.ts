@@ -1,4 +1,4 @@
-import type { Size } from '../../apps/model/geometry.ts';
+import type { PixelSize } from '../../apps/model/geometry.ts';
 import type { MirrorProvider, RelayRequest } from '../../apps/model/mirror.ts';
 import type {
   ActRequest,
@@ -17,7 +17,7 @@ import { launchBrowser } from '../../browser/launch.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
-import { type ActionContext, act } from './act.ts';
+import { act } from './act.ts';
 import { ConfinedFiles } from './confined-files.ts';
 import { Downloads } from './downloads.ts';
 import { PageCode } from './frames.ts';
@@ -26,7 +26,7 @@ import { observe } from './observe.ts';
 import { screenshot } from './screenshot.ts';
 import { readStorage, store } from './storage.ts';
 import type { BrowserTab } from './tab.ts';
-import { TabAction } from './tab-action.ts';
+import { type ActionContext, TabAction } from './tab-action.ts';
 import { BrowserTabs } from './tabs.ts';
 
 const MAX_LISTED_TABS = 6;
@@ -40,8 +40,8 @@ interface Browser extends ActionContext {
 interface JoinOptions {
   downloads?: string;
   isOurs?: boolean;
-  confined?: ConfinedFiles | undefined;
-  viewport?: Size | undefined;
+  confined?: ConfinedFiles;
+  viewport?: PixelSize;
 }
 
 /** Web apps, in one Chromium. */
@@ -73,8 +73,8 @@ export class WebProvider implements Provider, MirrorProvider {
     browser.downloads.keepIn = request.keepDownloadsIn;
     const borrowsDownloads = !browser.isOurs && request.action.action === 'download';
     if (borrowsDownloads) await deadline.race(browser.downloads.take());
-    return new TabAction(tab, request, deadline)
-      .run((attempt) => act(attempt, request.action, browser))
+    return new TabAction(browser, tab, request, deadline)
+      .run((attempt) => act(attempt, request.action))
       .finally(() => borrowsDownloads && browser.downloads.release());
   }
 
@@ -91,7 +91,7 @@ export class WebProvider implements Provider, MirrorProvider {
     return screenshot(this.#open.tabs.get(view), request, deadline);
   }
 
-  mirror({ view, size }: ScreenAddress & { size: Size | undefined }, deadline: Deadline) {
+  mirror({ view, size }: ScreenAddress & { size: PixelSize | undefined }, deadline: Deadline) {
     return this.#mirrorOf(view).show(size, deadline);
   }
 

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import type { Protocol } from 'devtools-protocol';
-import type { Size } from '../../apps/model/geometry.ts';
+import type { PixelSize } from '../../apps/model/geometry.ts';
 import type { PictureRequest } from '../../apps/model/provider.ts';
 import type { Selector } from '../../apps/model/selector.ts';
 import type { Deadline } from '../../core/deadline.ts';
@@ -14,18 +14,13 @@ const MAX_HEIGHT = 16_384;
 const JPEG_QUALITY = 70;
 const ASK_AGAIN_MS = 2000;
 
-export async function screenshot(
-  tab: BrowserTab,
-  { path, format, fullPage, selector }: PictureRequest,
-  deadline: Deadline,
-): Promise<Size> {
+export async function screenshot(tab: BrowserTab, given: PictureRequest, deadline: Deadline): Promise<PixelSize> {
+  const { path, format, fullPage, selector } = given;
   await tab.top(deadline);
   const part = selector && (await areaOf(tab, selector, deadline));
   deadline.step('taking a screenshot');
-  const { cssContentSize, cssVisualViewport: view } = await tab.wait(
-    tab.session.send('Page.getLayoutMetrics'),
-    deadline,
-  );
+  const metrics = tab.session.send('Page.getLayoutMetrics');
+  const { cssContentSize, cssVisualViewport: view } = await tab.wait(metrics, deadline);
   const whole = { x: 0, y: 0, width: cssContentSize.width, height: Math.min(cssContentSize.height, MAX_HEIGHT) };
   const area = part ? { ...part, x: part.x + view.pageX, y: part.y + view.pageY } : fullPage ? whole : undefined;
   const request = {
@@ -69,7 +64,7 @@ async function withPasswordsCovered<T>(tab: BrowserTab, deadline: Deadline, take
 }
 
 async function areaOf(tab: BrowserTab, selector: Selector, deadline: Deadline) {
-  const { document, element } = await locate(tab, { selector, slot: 'to' }, [], deadline);
+  const { document, element } = await locate({ tab, warnings: [], deadline }, { selector, slot: 'to' });
   const { left, top, right, bottom } = await tab.ask(document, 'box', { slot: 'to' }, deadline);
   const corner = (x: number, y: number) =>
     toTop(tab, document, { point: { x, y }, target: element, lenient: true }, deadline);

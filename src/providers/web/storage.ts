@@ -12,11 +12,8 @@ const cookiesOf = async (tab: BrowserTab, deadline: Deadline) =>
   (await deadline.race(tab.session.send('Network.getCookies', { urls: [tab.url] }))).cookies;
 
 /** What the page has stored, as it stands now. A cookie that the page's own scripts can't read isn't shown either. */
-export async function readStorage(
-  tab: BrowserTab,
-  { after, limit, where = {} }: CaptureQuery,
-  deadline: Deadline,
-): Promise<CapturePage> {
+export async function readStorage(tab: BrowserTab, query: CaptureQuery, deadline: Deadline): Promise<CapturePage> {
+  const { after, limit, where = {} } = query;
   const stored = await tab.ask(await tab.top(deadline), 'storage', {}, deadline);
   const cookies = (await cookiesOf(tab, deadline)).map(({ name, value, domain, path, httpOnly, secure }) => {
     return { area: 'cookie', key: name, value: httpOnly ? REDACTED : value, domain, path, httpOnly, secure };
@@ -35,11 +32,7 @@ export async function readStorage(
 }
 
 /** Sets a key, or without a value removes it, or without a key empties the area. */
-export async function store(
-  tab: BrowserTab,
-  request: Extract<Lifecycle, { operation: 'store' }>,
-  deadline: Deadline,
-): Promise<void> {
+export async function store(tab: BrowserTab, request: Extract<Lifecycle, { operation: 'store' }>, deadline: Deadline) {
   const { area, key, value } = request;
   const areas = (['local', 'session'] as const).filter((name) => area === name || area === 'all');
   if (areas.length > 0) await tab.ask(await tab.top(deadline), 'store', { areas, key, value }, deadline);

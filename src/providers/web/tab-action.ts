@@ -6,16 +6,25 @@ import { reobserve } from '../../apps/model/refusals.ts';
 import type { Selector } from '../../apps/model/selector.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { hasCode } from '../../core/errors.ts';
+import type { ConfinedFiles } from './confined-files.ts';
 import type { Document } from './document.ts';
+import type { Downloads } from './downloads.ts';
 import { aimAt, type Located, locate } from './locate.ts';
-import type { ElementSlot, PageApi, PageRequest, PageResult, Watch } from './page-api.ts';
+import type { ElementSlot, GuardedInput, PageApi, PageInput } from './page-api.ts';
 import type { BrowserTab } from './tab.ts';
+import type { BrowserTabs } from './tabs.ts';
 
 /** How long a cover that is sliding or fading away is given to go. */
 const MOVING_COVER_MS = 1000;
 
 /** Other frames are asked to stop stray input, and a stuck one is not waited for. */
 const OTHER_FRAMES_MS = 300;
+
+export interface ActionContext {
+  tabs: BrowserTabs;
+  downloads: Downloads;
+  confined: ConfinedFiles | undefined;
+}
 
 /** One action in a browser's tab. */
 export class TabAction extends Attempt {
@@ -26,6 +35,7 @@ export class TabAction extends Attempt {
   #armed: Document[] = [];
 
   constructor(
+    readonly browser: ActionContext,
     readonly tab: BrowserTab,
     private readonly given: ActRequest,
     deadline: Deadline,
@@ -36,11 +46,7 @@ export class TabAction extends Attempt {
     });
   }
 
-  ask<Method extends keyof PageApi>(
-    document: Document,
-    method: Method,
-    question: PageRequest<Method>,
-  ): Promise<PageResult<Method>> {
+  ask<Method extends keyof PageApi>(document: Document, method: Method, question: PageInput<Method>) {
     return this.tab.ask(document, method, question, this.deadline);
   }
 
@@ -57,15 +63,14 @@ export class TabAction extends Attempt {
   }
 
   async locate(selector: Selector, slot: ElementSlot = 'selector', hiddenToo = false): Promise<Located> {
-    const search = { selector, slot, hiddenToo, forReplay: this.given.forReplay };
-    const located = await locate(this.tab, search, this.warnings, this.deadline);
+    const located = await locate(this, { selector, slot, hiddenToo, forReplay: this.given.forReplay });
     this.assertSamePage();
     if (located.stable) this.outcome.stable = { ...this.outcome.stable, [slot]: located.stable };
     if (slot === 'selector') [this.document, this.outcome.element] = [located.document, located.element];
     return located;
   }
 
-  async aim(located: Located, options: Omit<PageRequest<'aim'>, 'slot'>): Promise<Point> {
+  async aim(located: Located, options: Omit<PageInput<'aim'>, 'slot'>): Promise<Point> {
     this.deadline.step('bringing the element into view');
     try {
       return await aimAt(this.tab, located, options, this.deadline);
@@ -77,7 +82,7 @@ export class TabAction extends Attempt {
   }
 
   /** Has the element's document pass only input that reaches it, and every other document none. */
-  async arm({ document }: Located, watch: Watch, clicks?: number): Promise<void> {
+  async arm({ document }: Located, watch: GuardedInput, clicks?: number): Promise<void> {
     const forMs = this.deadline.remaining + 1000;
     this.#armed = [...new Set([document, ...this.tab.frames.all])];
     const others = this.#armed.slice(1).map((other) => other.ask('arm', { watch: 'nothing', forMs }));

@@ -1,6 +1,6 @@
 import type { Protocol } from 'devtools-protocol';
 import { ActionClock, CaptureLog } from '../../apps/model/capture-log.ts';
-import type { Size } from '../../apps/model/geometry.ts';
+import type { PixelSize } from '../../apps/model/geometry.ts';
 import type { Dialog } from '../../apps/model/provider.ts';
 import { shorten } from '../../apps/model/text.ts';
 import type { CdpConnection, CdpSession } from '../../browser/cdp.ts';
@@ -11,7 +11,7 @@ import type { JsonObject } from '../../core/json.ts';
 import { followConsole, type LogItem } from './console.ts';
 import type { Document } from './document.ts';
 import { FrameTree, type PageCode } from './frames.ts';
-import type { PageApi, PageRequest, PageResult } from './page-api.ts';
+import type { PageApi, PageInput } from './page-api.ts';
 import { Traffic } from './traffic.ts';
 
 export const AUTO_ATTACH = { autoAttach: true, waitForDebuggerOnStart: true, flatten: true };
@@ -61,7 +61,7 @@ export class BrowserTab {
     private readonly connection: CdpConnection,
     { sessionId, targetInfo }: Protocol.Target.AttachedToTargetEvent,
     code: PageCode,
-    private readonly viewport: Size | undefined,
+    private readonly viewport: PixelSize | undefined,
   ) {
     this.session = connection.session(sessionId);
     this.frames = new FrameTree(code);
@@ -139,12 +139,7 @@ export class BrowserTab {
     });
   }
 
-  ask<Method extends keyof PageApi>(
-    document: Document,
-    method: Method,
-    question: PageRequest<Method>,
-    deadline: Deadline,
-  ): Promise<PageResult<Method>> {
+  ask<Name extends keyof PageApi>(document: Document, method: Name, question: PageInput<Name>, deadline: Deadline) {
     this.assertUsable();
     return this.wait(document.ask(method, question), deadline);
   }

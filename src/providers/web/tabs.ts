@@ -1,4 +1,4 @@
-import type { Size } from '../../apps/model/geometry.ts';
+import type { PixelSize } from '../../apps/model/geometry.ts';
 import { shorten } from '../../apps/model/text.ts';
 import type { CdpConnection } from '../../browser/cdp.ts';
 import type { Deadline } from '../../core/deadline.ts';
@@ -16,7 +16,7 @@ export class BrowserTabs {
   constructor(
     private readonly connection: CdpConnection,
     code: PageCode,
-    viewport: Size | undefined,
+    viewport: PixelSize | undefined,
   ) {
     const { browser } = connection;
     browser.on('Target.attachedToTarget', (event) => {

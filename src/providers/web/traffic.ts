@@ -21,7 +21,7 @@ const BODIES_MS = 1000;
 const AWAITED_TYPES = ['XHR', 'Fetch', 'Document', 'Script', 'Stylesheet'];
 const BODY_TYPES = ['XHR', 'Fetch', 'Document'];
 
-interface Flight extends PendingRequest {
+interface OpenRequest extends PendingRequest {
   session: CdpSession;
   frameId: string | undefined;
   loaderId: string;
@@ -35,8 +35,8 @@ interface Flight extends PendingRequest {
 
 /** A tab's requests: those in flight, for settling, and those that have ended, for the network stream. */
 export class Traffic {
-  readonly #log: NetworkLog<Flight>;
-  readonly #flights: Map<string, Flight>;
+  readonly #log: NetworkLog<OpenRequest>;
+  readonly #flights: Map<string, OpenRequest>;
   readonly #writing = new Set<Promise<void>>();
   /** The status code of the last page that each frame was sent. */
   readonly statusOf = new Map<string, number>();
@@ -154,12 +154,12 @@ export class Traffic {
     this.onChange();
   }
 
-  #record({ exchange, stamp }: Flight, more: Partial<HttpExchange>): void {
+  #record({ exchange, stamp }: OpenRequest, more: Partial<HttpExchange>): void {
     this.#log.add({ ...exchange, ...more }, stamp);
   }
 }
 
-async function bodyOf(requestId: string, flight: Flight, session: CdpSession | undefined) {
+async function bodyOf(requestId: string, flight: OpenRequest, session: CdpSession | undefined) {
   if (!session || !BODY_TYPES.includes(flight.exchange.type) || flight.expectedBytes === 0) return {};
   if (flight.receivedBytes > MAX_FETCHED_BYTES) return { bodyOmitted: 'too large' };
   try {

@@ -4,8 +4,8 @@ import { nameOf } from '../../../apps/model/node.ts';
 import { disabled, obscured, reobserve } from '../../../apps/model/refusals.ts';
 import { shorten } from '../../../apps/model/text.ts';
 import { TillerError } from '../../../core/errors.ts';
-import type { PageRequest } from '../page-api.ts';
-import { MENTION_LENGTH } from './describe.ts';
+import type { PageInput } from '../page-api.ts';
+import { SUMMARY_LENGTH } from './describe.ts';
 import { closest, cssName, elementAt, isInside } from './dom.ts';
 import { isControl, isDisabled, isTextField, labelOf, roleOf, takesInput, textInside } from './facts.ts';
 import { boxOf, framePlacement, topPlacement, toTopPoint, viewport, visiblePart } from './geometry.ts';
@@ -56,17 +56,17 @@ export function reveal(element: Element): void {
 
 let aimedAt: Point = { x: 0, y: 0 };
 
-export function aim(request: PageRequest<'aim'>): Point {
+export function aim(request: PageInput<'aim'>): Point {
   aimedAt = clearPoint(request);
   return aimedAt;
 }
 
-function clearPoint({ slot, enabled, lenient, stay, pressed }: PageRequest<'aim'>): Point {
+function clearPoint({ slot, enabled, lenient, stay, pressed }: PageInput<'aim'>): Point {
   const target = held(slot);
-  const { element, standIns, mention } = target;
-  if (!pressed && !lenient && !target.unchanged) throw reobserve(`The ${nameOf(mention)} changed just now.`);
+  const { element, standIns, summary } = target;
+  if (!pressed && !lenient && !target.unchanged) throw reobserve(`The ${nameOf(summary)} changed just now.`);
   const control = element instanceof HTMLLabelElement ? (element.control ?? element) : element;
-  if (enabled && isDisabled(control)) throw disabled(mention);
+  if (enabled && isDisabled(control)) throw disabled(summary);
   const points = () => [element, ...standIns].flatMap(pointsOn);
   const clear = () => points().find(({ x, y }) => lenient || reaches(target, elementAt(x, y)));
   const found = clear();
@@ -75,7 +75,7 @@ function clearPoint({ slot, enabled, lenient, stay, pressed }: PageRequest<'aim'
   const [middle] = points();
   const point = clear();
   if (point) return point;
-  throw middle ? covered(mention, element, elementAt(middle.x, middle.y)) : outOfReach(mention);
+  throw middle ? covered(summary, element, elementAt(middle.x, middle.y)) : outOfReach(summary);
 }
 
 export function isHovered(): boolean {
@@ -84,7 +84,7 @@ export function isHovered(): boolean {
   return reaches(held(), hit) && closest(hit, (at) => at.localName !== 'slot')?.matches(':hover:not(head)') === true;
 }
 
-export function through(frame: Element | undefined, request: PageRequest<'through'>): Point {
+export function through(frame: Element | undefined, request: PageInput<'through'>): Point {
   if (!frame?.isConnected) throw reobserve('Its frame has gone.');
   const locate = () => toTopPoint(framePlacement(frame, topPlacement()), request.point);
   const isClear = ({ x, y }: Point) => elementAt(x, y) === frame;
@@ -109,7 +109,7 @@ function covered(target: NodeSummary, element: Element, hit: Element | undefined
   }
   const isLayer = (at: Element) => ['fixed', 'absolute', 'sticky'].includes(getComputedStyle(at).position);
   const cover = closest(hit, (at) => isLayer(at) && !isInside(element, at)) ?? hit;
-  const [text, label] = [textInside(cover), labelOf(cover, [], true)].map((words) => shorten(words, MENTION_LENGTH));
+  const [text, label] = [textInside(cover), labelOf(cover, [], true)].map((words) => shorten(words, SUMMARY_LENGTH));
   const facts = { role: roleOf(cover) || 'generic', element: shorten(cssName(cover), 100) };
   return obscured(target, { ...facts, text: text || undefined, label: label || undefined });
 }

@@ -6,7 +6,7 @@ import { isInert } from './modal.ts';
 import { rowOf, wordsIn } from './rows.ts';
 import type { DomScreen } from './screen.ts';
 
-export const MENTION_LENGTH = 60;
+export const SUMMARY_LENGTH = 60;
 
 /** An element as an observation shows it, with its text cut to `length`. */
 export function describe(screen: DomScreen, element: Element, length: number): UiNode {
@@ -36,11 +36,11 @@ export function describe(screen: DomScreen, element: Element, length: number): U
   return node;
 }
 
-export function mention(screen: DomScreen, element: Element): NodeSummary {
-  const { options, href, editable, focused, ...node } = describe(screen, element, MENTION_LENGTH);
+export function summaryOf(screen: DomScreen, element: Element): NodeSummary {
+  const { options, href, editable, focused, ...node } = describe(screen, element, SUMMARY_LENGTH);
   const row = rowOf(element);
   const words = row ? wordsIn(row, element).join(' ') : '';
-  return words ? { ...node, row: shorten(words, MENTION_LENGTH) } : node;
+  return words ? { ...node, row: shorten(words, SUMMARY_LENGTH) } : node;
 }
 
 /** The attributes that a control has in `web-dom`. */

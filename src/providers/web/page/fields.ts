@@ -3,7 +3,7 @@ import { ambiguousTarget, disabled } from '../../../apps/model/refusals.ts';
 import { comparable } from '../../../apps/model/text.ts';
 import type { ErrorCode } from '../../../core/error-codes.ts';
 import { TillerError } from '../../../core/errors.ts';
-import type { PageRequest, PageResult } from '../page-api.ts';
+import type { PageInput, PageResult } from '../page-api.ts';
 import { closest, cssName, focusedElement, isInside } from './dom.ts';
 import { contentOf, isDisabled, isEditingHost, isTextField, optionsOf } from './facts.ts';
 import { typedInto } from './fingerprint.ts';
@@ -22,12 +22,12 @@ export function field(): Element {
 }
 
 function refuse(code: ErrorCode, problem: string): Error {
-  return new TillerError(code, `The ${nameOf(held().mention)} ${problem}`);
+  return new TillerError(code, `The ${nameOf(held().summary)} ${problem}`);
 }
 
-export function focus({ value }: PageRequest<'focus'>): PageResult<'focus'> {
+export function focus({ value }: PageInput<'focus'>): PageResult<'focus'> {
   const element = field();
-  if (isDisabled(element)) throw disabled(held().mention);
+  if (isDisabled(element)) throw disabled(held().summary);
   if (value !== undefined) checkTakes(element, value);
   if (element instanceof HTMLElement || element instanceof SVGElement) element.focus();
   const focused = focusedElement();
@@ -44,7 +44,7 @@ export function focus({ value }: PageRequest<'focus'>): PageResult<'focus'> {
   return { secret: isSecret(element), picked, isEmpty: contentOf(element) === '' };
 }
 
-export function assign({ value }: PageRequest<'assign'>): void {
+export function assign({ value }: PageInput<'assign'>): void {
   const element = field();
   if (isTextField(element)) element.value = value;
   announce(element);
@@ -81,7 +81,7 @@ function announce(element: Element): void {
 
 export const value = () => contentOf(field());
 
-export function choose({ options: wanted, trial }: PageRequest<'choose'>): string[] {
+export function choose({ options: wanted, trial }: PageInput<'choose'>): string[] {
   const list = field();
   if (!(list instanceof HTMLSelectElement)) {
     throw refuse('target_not_selectable', 'is no <select>. Tap it open, and then tap the option.');
@@ -95,8 +95,8 @@ export function choose({ options: wanted, trial }: PageRequest<'choose'>): strin
       const candidates = optionsOf(list).map((text) => ({ role: 'option', text }));
       throw new TillerError('target_not_found', `The list has no option ${JSON.stringify(name)}.`, { candidates });
     }
-    const mentions = found.map(({ label, value }) => ({ role: 'option', text: label, value }));
-    if (found.length > 1) throw ambiguousTarget(`the option ${JSON.stringify(name)}`, found.length, mentions);
+    const summaries = found.map(({ label, value }) => ({ role: 'option', text: label, value }));
+    if (found.length > 1) throw ambiguousTarget(`the option ${JSON.stringify(name)}`, found.length, summaries);
     if (option.matches(':disabled')) throw disabled({ role: 'option', text: option.label });
     return option;
   });
@@ -114,10 +114,10 @@ export function chosen(): string[] {
 }
 
 /** Whether files can be handed straight to the held element. */
-export function fileInput({ count }: PageRequest<'fileInput'>): boolean {
+export function fileInput({ count }: PageInput<'fileInput'>): boolean {
   const input = field();
   if (!(input instanceof HTMLInputElement) || input.type !== 'file') return false;
-  if (isDisabled(input)) throw disabled(held().mention);
+  if (isDisabled(input)) throw disabled(held().summary);
   if (count > 1 && !input.multiple) throw refuse('input_refused', 'takes one file.');
   return true;
 }

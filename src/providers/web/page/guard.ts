@@ -1,4 +1,4 @@
-import type { PageApi, Watch } from '../page-api.ts';
+import type { GuardedInput, PageApi } from '../page-api.ts';
 import { reaches } from './aim.ts';
 import { closedRoots, closest, elementAt, focusedElement, isInside } from './dom.ts';
 import { roleOf } from './facts.ts';
@@ -13,8 +13,8 @@ const KEY_EVENTS = ['keydown', 'keypress', 'beforeinput', 'keyup'];
 /** These open or choose on the press, and may be covered or gone by the release. */
 const ACTS_ON_PRESS = ['combobox', 'option', 'tab', 'menuitem', 'slider'];
 
-interface Watching {
-  watch: Watch;
+interface GuardState {
+  watch: GuardedInput;
   target: HeldElement | undefined;
   /** Should the host die before it disarms, the person gets their page back. */
   until: number;
@@ -26,7 +26,7 @@ interface Watching {
   listeners: Set<() => void>;
 }
 
-let watching: Watching | undefined;
+let watching: GuardState | undefined;
 
 /**
  * The page can change between our look at it and the input's arrival. These listeners come before the page's own, so
@@ -36,7 +36,7 @@ export function installGuard(): void {
   for (const type of [...POINTER_EVENTS, ...KEY_EVENTS]) addEventListener(type, onInput, { capture: true });
 }
 
-export function arm(watch: Watch, forMs: number, wanted = 1): void {
+export function arm(watch: GuardedInput, forMs: number, wanted = 1): void {
   // `document.open` removes a window's listeners, and adding the same one twice does nothing.
   installGuard();
   const target = watch === 'nothing' ? undefined : held();
@@ -45,7 +45,7 @@ export function arm(watch: Watch, forMs: number, wanted = 1): void {
 }
 
 /** Resolves as soon as the watch has come this far, which is before the page's own handlers run, or else at its end. */
-function when(hasCome: (state: Watching) => boolean): Promise<Watching | undefined> {
+function when(hasCome: (state: GuardState) => boolean): Promise<GuardState | undefined> {
   const state = watching;
   return new Promise((resolve) => {
     const check = () => (!state || watching !== state || hasCome(state)) && resolve(state);
@@ -59,7 +59,7 @@ export async function landed(): Promise<boolean> {
 }
 
 export async function clicked(): ReturnType<PageApi['clicked']> {
-  const hasAll = ({ clicks }: Watching) => clicks.made >= clicks.wanted;
+  const hasAll = ({ clicks }: GuardState) => clicks.made >= clicks.wanted;
   const state = await when(hasAll);
   if (!state?.target || !state.landed) return 'missed';
   if (hasAll(state)) return 'clicked';
@@ -88,7 +88,7 @@ function onInput(event: Event): void {
   event.stopImmediatePropagation();
 }
 
-function allows(state: Watching, event: Event): boolean {
+function allows(state: GuardState, event: Event): boolean {
   const { target, watch } = state;
   if (!target) return false;
   if (KEY_EVENTS.includes(event.type) !== (watch === 'keys')) return true;

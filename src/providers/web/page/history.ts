@@ -2,7 +2,7 @@ import { difference, isReordered, listChanges, type ScreenChanges } from '../../
 import type { NodeSummary } from '../../../apps/model/node.ts';
 import { shorten } from '../../../apps/model/text.ts';
 import type { JsonObject } from '../../../core/json.ts';
-import { MENTION_LENGTH, mention } from './describe.ts';
+import { SUMMARY_LENGTH, summaryOf } from './describe.ts';
 import { CONTROL_ROLES, stateOf } from './facts.ts';
 import type { DomScreen, RowReading } from './screen.ts';
 
@@ -47,12 +47,12 @@ export function changesSinceLast(screen: DomScreen, wanted: boolean): ScreenChan
     const [role = '', label, state, text] = (before.get(element) ?? '').split('\0');
     const { value, ...flags } = state ? JSON.parse(state) : { value: undefined };
     const words = Object.entries({ text, label, value }).filter(([, word]) => word);
-    return { role, ...Object.fromEntries(words.map(([key, word]) => [key, shorten(word, MENTION_LENGTH)])), ...flags };
+    return { role, ...Object.fromEntries(words.map(([key, word]) => [key, shorten(word, SUMMARY_LENGTH)])), ...flags };
   };
   const found = difference(before, now, (element) => element.isConnected);
   const changes = listChanges(found, (element, kind) => {
     if (kind === 'gone') return asItWas(element);
-    const current = mention(screen, element);
+    const current = summaryOf(screen, element);
     return kind === 'changed' ? { ...current, was: differing(asItWas(element), current) } : current;
   });
   return isReordered(readBefore, readAgain, found) ? { ...changes, reordered: true } : changes;

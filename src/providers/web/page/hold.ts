@@ -2,8 +2,8 @@ import type { NodeSummary } from '../../../apps/model/node.ts';
 import { MAX_CANDIDATES, nearMisses, reobserve } from '../../../apps/model/refusals.ts';
 import { type Criteria, type Selector, select } from '../../../apps/model/selector.ts';
 import { stableSelector } from '../../../apps/model/stable-selector.ts';
-import type { ElementSlot, Found, PageRequest, PageResult } from '../page-api.ts';
-import { mention } from './describe.ts';
+import type { ElementSlot, FindResult, PageInput, PageResult } from '../page-api.ts';
+import { summaryOf } from './describe.ts';
 import { closest } from './dom.ts';
 import { CONTROL_ROLES } from './facts.ts';
 import { ElementFingerprint } from './fingerprint.ts';
@@ -17,7 +17,7 @@ const GENERATED = /\d{3,}|^:|^[_«]r/;
 
 /** The element that an action has chosen, as it was when it was chosen. */
 export class HeldElement {
-  readonly mention: NodeSummary;
+  readonly summary: NodeSummary;
   readonly standIns: Element[];
   readonly #fingerprint: ElementFingerprint;
   readonly #text: string | null;
@@ -26,7 +26,7 @@ export class HeldElement {
     screen: DomScreen,
     readonly element: Element,
   ) {
-    this.mention = mention(screen, element);
+    this.summary = summaryOf(screen, element);
     this.standIns = screen.standInsOf(element);
     this.#fingerprint = new ElementFingerprint(element);
     this.#text = this.#ownText();
@@ -37,7 +37,7 @@ export class HeldElement {
   }
 
   #ownText(): string | null {
-    return ['button', 'link'].includes(this.mention.role) ? this.element.textContent : null;
+    return ['button', 'link'].includes(this.summary.role) ? this.element.textContent : null;
   }
 }
 
@@ -54,7 +54,11 @@ function refsOf({ nodeRef, within }: Selector): string[] {
 }
 
 /** `whole` is the latest screen of the whole page, among whose elements a stable selector must be the only match. */
-export function find(screen: DomScreen, whole: DomScreen, { selector, slot, forReplay }: PageRequest<'find'>): Found {
+export function find(
+  screen: DomScreen,
+  whole: DomScreen,
+  { selector, slot, forReplay }: PageInput<'find'>,
+): FindResult {
   const dead = refsOf(selector).find((ref) => !screen.resolve(ref));
   if (dead) throw reobserve(`The element ${dead} has gone from the page, or no longer stands for the same thing.`);
   const selection = select(screen, selector);
@@ -64,7 +68,7 @@ export function find(screen: DomScreen, whole: DomScreen, { selector, slot, forR
   const matches = reachable.length > 0 ? reachable : selection.matches;
   const only = matches.length === 1 ? matches[0] : undefined;
   slots[slot] = only && new HeldElement(screen, only);
-  const list = (elements: Element[]) => elements.slice(0, MAX_CANDIDATES).map((element) => mention(screen, element));
+  const list = (elements: Element[]) => elements.slice(0, MAX_CANDIDATES).map((element) => summaryOf(screen, element));
   const needsStable = only && forReplay && refsOf(selector).length > 0;
   return {
     count: matches.length,
@@ -81,7 +85,7 @@ export function explainMiss(screen: DomScreen, selector: Selector): PageResult<'
   const missed = within && select(screen, selector).scopes?.length === 0 ? within : criteria;
   const candidates = nearMisses(screen, missed, (node) => CONTROL_ROLES.has(screen.fact(node, 'role')));
   return {
-    candidates: candidates.map((element) => mention(screen, element)),
+    candidates: candidates.map((element) => summaryOf(screen, element)),
     hidden: select(new DomScreen({ hiddenToo: true }), selector).matches.length,
   };
 }

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { AppAction } from '../../../apps/model/actions.ts';
-import type { Size } from '../../../apps/model/geometry.ts';
+import type { PixelSize } from '../../../apps/model/geometry.ts';
 import type { MirrorFrame, PersonInput, RelayResult } from '../../../apps/model/mirror.ts';
 import { Deadline } from '../../../core/deadline.ts';
 import { hasCode, invalidArgument, messageOf, TillerError } from '../../../core/errors.ts';
@@ -36,7 +36,7 @@ export class PageBlock extends Block<Services> {
   #opening: Promise<Lease> | undefined;
   #page: Omit<Partial<MirrorFrame>, keyof typeof BLANK> & typeof BLANK;
   #problem: string | null = null;
-  #size: Size | undefined;
+  #size: PixelSize | undefined;
   #scale = 1;
   #frame: MirrorFrame['frame'];
   #isClosed = false;
