@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { capture } from './capture.ts';
 import { ascending, leaderFirst, type ProcessFacts, type ProcessInfo, sumTraffic, withDescendants } from './facts.ts';
-import { sharedLook } from './shared-look.ts';
+import { sharedScan } from './shared-scan.ts';
 import { readTtyModes } from './tty-modes.ts';
 
 interface PsRow extends ProcessInfo {
@@ -19,7 +19,7 @@ const GETSID = process.platform === 'darwin' ? 310 : process.arch === 'x64' ? 12
 
 const secondsOf = (clock: string) => clock.split(':').reduce((sum, part) => sum * 60 + Number(part), 0);
 
-const listProcesses = sharedLook(async (): Promise<PsRow[]> => {
+const listProcesses = sharedScan(async (): Promise<PsRow[]> => {
   const { stdout } = await capture('ps', ['-A', '-ww', ...columns('pid ppid pgid tpgid tty stat etime comm')]);
   return [...stdout.matchAll(ROW)]
     .filter((row) => !row[6]?.startsWith('Z'))
@@ -36,7 +36,7 @@ const listProcesses = sharedLook(async (): Promise<PsRow[]> => {
 });
 
 /** Apple's `ps` prints 0 for every session, so the system's Perl asks the kernel. Without it, the terminal has to tell. */
-const listMembers = sharedLook(async () => {
+const listMembers = sharedScan(async () => {
   const rows = await listProcesses();
   const script = `print $_, " ", syscall(${GETSID}, 0 + $_), "\\n" for @ARGV`;
   const { stdout } = await capture('perl', ['-e', script, ...rows.map(({ pid }) => String(pid))]);
@@ -49,7 +49,7 @@ const listMembers = sharedLook(async () => {
   }));
 });
 
-const listEnvironments = sharedLook(() => capture('ps', ['axeww', ...columns('pid command')]));
+const listEnvironments = sharedScan(() => capture('ps', ['axeww', ...columns('pid command')]));
 
 /** One field of each open file that `lsof` selects: `n` is its name, and `t` its type. */
 async function openFiles(pids: readonly number[], selection: readonly string[], field = 'n'): Promise<string[]> {

@@ -36,7 +36,7 @@ export class Session {
   #shell: LiveShell | undefined;
   #startedIn: string | undefined;
   /** What the dotfiles left running, such as a prompt's helper, where that was noted. */
-  #helpers: number[] = [];
+  #helpers: number[] | undefined;
   #endingFor: ExitReason | undefined;
   #saveAgain: NodeJS.Timeout | undefined;
 
@@ -164,7 +164,7 @@ export class Session {
     );
     if (since === Infinity) return false;
     const isJob = ({ pid, startedAt }: SessionMember) =>
-      pid !== leader && startedAt >= since - CLOCK_TICK_MS && !this.#helpers.includes(pid);
+      pid !== leader && (this.#helpers ? !this.#helpers.includes(pid) : startedAt >= since - CLOCK_TICK_MS);
     const all = await processFacts.all();
     const members = all.filter(({ session }) => session === leader);
     // Behind a wrapper such as `script`, the jobs are in a POSIX session of their own.

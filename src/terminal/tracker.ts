@@ -2,6 +2,7 @@ import type { CommandRecord } from './history.ts';
 import { InterruptDetector } from './interrupt-detector.ts';
 import { LOG_MARKS } from './output/sequence.ts';
 import type { Mark } from './shell/marks.ts';
+import type { Transcript } from './transcript.ts';
 
 /**
  * - `starting`: the dotfiles are running.
@@ -12,17 +13,7 @@ import type { Mark } from './shell/marks.ts';
  */
 export type Phase = 'starting' | 'prompting' | 'ready' | 'submitted' | 'running' | 'exited';
 
-/** The log and the history, as far as the tracker needs them. */
-export interface TrackerStore {
-  readonly position: number;
-  append(bytes: Buffer): void;
-  /** The text drawn between a position and now. */
-  textSince(position: number): string;
-  /** The position after the first line feed since a position. */
-  lineAfter(position: number): number;
-  addCommand(text: string, cwd: string): CommandRecord;
-  saveCommand(command: CommandRecord): void;
-}
+type TrackerStore = Pick<Transcript, 'position' | 'append' | 'textSince' | 'lineAfter' | 'addCommand' | 'saveCommand'>;
 
 /**
  * Turns a shell's marks into commands with a start, an end and an exit code. Marks don't come in pairs: a pasted

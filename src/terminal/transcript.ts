@@ -7,7 +7,6 @@ import { OutputLog } from './output/log.ts';
 import type { Size } from './output/screen.ts';
 import { readText } from './output/text-page.ts';
 import type { SessionRecord } from './record.ts';
-import type { TrackerStore } from './tracker.ts';
 
 const FLUSH_AFTER_MS = 10;
 const RETRY_AFTER_MS = 250;
@@ -19,7 +18,7 @@ const MAX_UNWRITTEN_BYTES = 1024 * 1024;
 const TYPED_LINE_BYTES = 16 * 1024;
 
 /** What a session leaves on disk: its output and its commands. */
-export class Transcript implements TrackerStore {
+export class Transcript {
   readonly log: OutputLog;
   readonly history: CommandHistory;
   readonly #grew = new Emitter();
@@ -71,6 +70,7 @@ export class Transcript implements TrackerStore {
     this.#updateStall();
   }
 
+  /** The text drawn between a position and now. */
   textSince(position: number): string {
     const { log } = this;
     const { cols } = this.record;
@@ -78,6 +78,7 @@ export class Transcript implements TrackerStore {
     return readText({ source: log, cursor, end: log.end, final: true, maxBytes: TYPED_LINE_BYTES, cols }).output;
   }
 
+  /** The position after the first line feed since a position. */
   lineAfter(position: number): number {
     const from = Math.max(position, this.log.start);
     const feed = this.log.read(from, Math.min(this.log.end, from + TYPED_LINE_BYTES)).indexOf(LF);

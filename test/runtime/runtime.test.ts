@@ -252,9 +252,9 @@ describe('a request written by hand', () => {
   const touch = (box: Sandbox, more = {}) =>
     JSON.stringify({ command: 'session.exec', args: { command: 'touch ran' }, cwd: box.home, ...more });
 
-  test('is answered', async ({ box }) => {
+  test('is answered, also behind a byte-order mark', async ({ box }) => {
     await box.run('runtime', 'start');
-    const reply = await post(box, 'mine.json', '{"command":"session.exec","args":{"command":"echo hi"}}');
+    const reply = await post(box, 'mine.json', '\uFEFF{"command":"session.exec","args":{"command":"echo hi"}}');
     expect(reply).toMatchObject({ ok: true, output: 'hi\n', exit_code: 0 });
   });
 

@@ -94,6 +94,15 @@ test('Ctrl+C stops a flood, and attach ends with the shell', async ({ box, agent
   expect(await person.exited).toBe(0);
 });
 
+test("an agent's keystrokes are no steps of the goal that names the session", async ({ box, agent }) => {
+  const { goal_id } = await agent.call('os_goal_start', { objective: 'Go', acceptance_criteria: ['It went'] });
+  const terminal = new Person(box, [...box.tiller, 'session', 'attach', '--goal-id', goal_id], { CLAUDECODE: '1' });
+  await terminal.sees(/[#$]$/);
+  terminal.type('echo ty""ped\r');
+  await terminal.sees(/^typed$/m);
+  expect(await agent.call('os_goal_status', { goal_id })).toMatchObject({ steps_used: 0 });
+});
+
 test('attach says when the runtime dies', async ({ box, agent }) => {
   const person = await Person.attach(box, (await agent.open()).id);
   await box.killRuntime();

@@ -275,6 +275,10 @@ describe('tiller guard', () => {
     expect(await hook(box, bash('rm notes.txt'))).toBe('delete');
   });
 
+  isolatedTest('judges a call behind a byte-order mark', async ({ box, shop }) => {
+    expect(await hook(box, `\uFEFF${JSON.stringify(bash('touch ~/x', { cwd: shop }))}`)).toBe('outside');
+  });
+
   isolatedTest('lets malformed input through, and logs it without its content', async ({ box, shop: _ }) => {
     const inputs = [
       '',

@@ -7,7 +7,7 @@ import { ConfigFolder } from '../../src/core/config-folder.ts';
 import { Logger } from '../../src/core/logger.ts';
 import { Settings } from '../../src/core/settings.ts';
 import { linuxFacts } from '../../src/process/linux/facts.ts';
-import { sharedLook } from '../../src/process/shared-look.ts';
+import { sharedScan } from '../../src/process/shared-scan.ts';
 import { processFacts } from '../../src/process/system.ts';
 import { endProcesses } from '../../src/terminal/ending.ts';
 import { SETTLE_MS } from '../../src/terminal/live-shell.ts';
@@ -70,7 +70,7 @@ test('a hundred sessions that end together read /proc about as much as one', asy
 
 test('a shared look is never older than the asking', async () => {
   let now = 1;
-  const look = sharedLook(() => now);
+  const look = sharedScan(() => now);
   const first = look();
   now = 2;
   expect(await Promise.all([first, look()])).toEqual([2, 2]);

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename } from 'node:path';
 import { ascending, leaderFirst, type ProcessFacts, sumTraffic, withDescendants } from '../facts.ts';
-import { sharedLook } from '../shared-look.ts';
+import { sharedScan } from '../shared-scan.ts';
 import { listeningOf } from './listening.ts';
 import { listProc, type ProcessStat, procLink, readProc, readStat, TICKS_PER_SECOND } from './stat.ts';
 
@@ -11,13 +11,15 @@ function listProcesses(): ProcessStat[] {
   return readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) ? (readStat(Number(name)) ?? []) : []));
 }
 
-const allMembers = sharedLook(() => {
-  const bootedAt = Date.now() - Number.parseFloat(readProc('uptime') ?? '') * 1000;
+const allMembers = sharedScan(() => {
+  // The clock is read last, so that a delay between the two can't make a job look older than its command.
+  const uptimeMs = Number.parseFloat(readProc('uptime') ?? '') * 1000;
+  const bootedAt = Date.now() - uptimeMs;
   const startedAt = ({ started }: ProcessStat) => bootedAt + (Number(started) * 1000) / TICKS_PER_SECOND;
   return listProcesses().map((stat) => ({ ...named(stat), startedAt: startedAt(stat) }));
 });
 
-const allEnvironments = sharedLook(() =>
+const allEnvironments = sharedScan(() =>
   listProcesses().map((stat) => ({ stat, entries: `\0${readProc(`${stat.pid}/environ`)}` })),
 );
 
