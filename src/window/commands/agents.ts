@@ -46,7 +46,8 @@ export const ask = define({
   name: 'ask.show',
   summary: 'Ask the person where a page should open.',
   input: { url: z.string().min(1).max(8192) },
-  policy: { stored: ['url'] },
+  // A local server's address may hold its token, and this one is only shown to the person.
+  policy: {},
   async handle({ url }, call) {
     askWhere({ workspace: call.workspace, block: anchorOf(call) }, addressOf(url));
     await call.workspace.settle(call.deadline);
