@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Caller, currentEnvironment } from '../core/caller.ts';
+import type { ConfigFolder } from '../core/config-folder.ts';
 import { type Failure, TillerError, toFailure } from '../core/errors.ts';
 import { isRecord, type JsonObject } from '../core/json.ts';
 import type { MailboxClient } from '../mailbox/client.ts';
 import { RuntimeController } from '../mailbox/control.ts';
 import { type Envelope, failureEnvelope } from './envelope/envelope.ts';
-import type * as InClient from './in-client.ts';
 
 /** What a front must know of the app commands to parse and route one. The build writes it out. */
 export type AppIndex = Record<
@@ -20,6 +20,18 @@ export type AppIndex = Record<
     routes: Record<string, { inClient?: true; startsProcess?: true; writesFiles?: true }>;
   }
 >;
+
+/** All that a command which runs in the client gets. */
+export interface ClientServices {
+  config: ConfigFolder;
+  runtime: RuntimeController;
+}
+
+/** The exports of in-client.ts, which has the schemas and so is a bundle of its own, loaded on demand. */
+export interface InClient {
+  capabilities(args: unknown): JsonObject;
+  run(request: unknown, caller: Caller, services: ClientServices): Promise<Envelope>;
+}
 
 /** The `capabilities` and `run` of the CLI and the MCP server. Neither loads a schema to send a command on. */
 export class AppFront {
@@ -65,7 +77,7 @@ export class AppFront {
     }
   }
 
-  #inClient(): typeof InClient {
+  #inClient(): InClient {
     return require(join(this.dist, 'apps.cjs'));
   }
 }

@@ -1,13 +1,12 @@
 // What a front does by itself: discovery, refusals, and the commands that must work with no runtime.
+
 import type { Guard } from '../command/call.ts';
 import { dispatch } from '../command/dispatch.ts';
-import type { Caller } from '../core/caller.ts';
 import { Deadline, MAX_WAIT_MS } from '../core/deadline.ts';
 import { TillerError } from '../core/errors.ts';
 import { Logger } from '../core/logger.ts';
-import type { ClientServices } from './commands/define.ts';
-import type { Envelope } from './envelope/envelope.ts';
 import { respond } from './envelope/respond.ts';
+import type { InClient } from './front.ts';
 
 export { capabilities } from './commands/discovery.ts';
 
@@ -16,9 +15,9 @@ const needsRuntime = () => Promise.reject(new TillerError('runtime_unavailable',
 /** The guard's rules are in the runtime, so whatever would need them is refused. */
 const guard: Guard = { judgeShell: needsRuntime, judgeChange: needsRuntime, isAutonomous: () => false };
 
-export function run(request: unknown, caller: Caller, services: ClientServices): Promise<Envelope> {
+export const run: InClient['run'] = (request, caller, services) => {
   const call = { caller, guard, logger: new Logger(services.config.log), deadline: new Deadline(MAX_WAIT_MS) };
   return respond(request, caller, undefined, ({ command, args }) =>
     command.inClient ? dispatch({ command, args }, { ...services, ...call }) : needsRuntime(),
   );
-}
+};

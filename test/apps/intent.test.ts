@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
-import { describe, expect } from 'vitest';
-import { Bridge, Page, refsOf, pageTest as test, textsOf } from '../support/web.ts';
+import { describe, expect, onTestFinished } from 'vitest';
+import { releaseIf } from '../support/release.ts';
+import { Bridge, Page, refsOf, sameTabTest as test, textsOf } from '../support/web.ts';
 
 const COUNTER = '<p id="count">0</p><button id="add" onclick="count.textContent++">Add</button>';
 const ADD = { action: 'tap', selector: { text: 'Add' } };
@@ -219,10 +220,11 @@ test('an Intent adds the streams that it requires, and records each step in a fo
   visit,
   shared: { box },
 }) => {
+  const sinceMs = Date.now();
   const page = await visit(
     '<script>console.log("loaded")</script><button onclick="console.log(\'clicked\')">Add</button>',
   );
-  const intent = await page.intent({ require: { streams: ['logs'] }, recordingDir: 'recording' });
+  const intent = await page.intent({ require: { streams: ['logs'], sinceMs }, recordingDir: 'recording' });
   expect(intent.last.capture).toMatchObject({ coverage: { status: 'complete' }, items: [{ text: 'loaded' }] });
   expect((await intent.act(ADD)).capture.items).toMatchObject([{ stream: 'logs', text: 'clicked' }]);
   expect(readdirSync(box.path('recording')).filter((name) => name.endsWith('screenshot.json'))).toHaveLength(2);
@@ -331,40 +333,43 @@ describe('an autonomous Intent', () => {
 });
 
 describe('export', () => {
-  test.for(['javascript', 'python'])(
-    'to %s keeps a password out, follows a new tab, and takes text as text',
-    async (language, { visit, site, shared: { box } }) => {
-      const NOTE = "a \"quote\" ''' `${x}` \\ */ 日本";
-      const popup = site.page(
-        `<button id="allow" onclick="out.textContent = 'Allowed'">Allow</button><p id="out"></p>`,
-      );
-      const page =
-        await visit(`<input aria-label="Note" id="note"><input type="password" aria-label="Password" id="word">
+  for (const language of ['javascript', 'python'])
+    test(
+      `to ${language} keeps a password out, follows a new tab, and takes text as text`,
+      releaseIf(language === 'python'),
+      async ({ visit, site, shared: { box } }) => {
+        const NOTE = "a \"quote\" ''' `${x}` \\ */ 日本";
+        const popup = site.page(
+          `<button id="allow" onclick="out.textContent = 'Allowed'">Allow</button><p id="out"></p>`,
+        );
+        const page =
+          await visit(`<input aria-label="Note" id="note"><input type="password" aria-label="Password" id="word">
       <a id="in" target="_blank" href="${popup}" onclick="report(note.value + '|' + word.value)">Sign in</a>`);
-      const intent = await page.intent({ goal: 'Sign in\nprocess.exit(1)' });
-      await intent.act({ action: 'inputText', selector: { label: 'Note' }, value: NOTE });
-      await intent.act({ action: 'inputText', selector: { label: 'Password' }, value: 'hunter2' });
-      await intent.attempt({ action: 'tap', selector: { text: 'Missing' } });
-      const { openedTabs } = await intent.act({ action: 'tap', selector: { text: 'Sign in' } });
-      await intent.send('observe', { observationTarget: { targetId: openedTabs[0] } });
-      await intent.act({ action: 'wait', targetText: 'Allow' });
-      await intent.act({ action: 'tap', selector: refsOf(intent.last.summary, 'Allow')[0] });
+        const intent = await page.intent({ goal: 'Sign in\nprocess.exit(1)' });
+        await intent.act({ action: 'inputText', selector: { label: 'Note' }, value: NOTE });
+        await intent.act({ action: 'inputText', selector: { label: 'Password' }, value: 'hunter2' });
+        await intent.attempt({ action: 'tap', selector: { text: 'Missing' } });
+        const { openedTabs } = await intent.act({ action: 'tap', selector: { text: 'Sign in' } });
+        onTestFinished(() => page.call('web-tabs', { operation: 'close', targetId: openedTabs[0] }));
+        await intent.send('observe', { observationTarget: { targetId: openedTabs[0] } });
+        await intent.act({ action: 'wait', targetText: 'Allow' });
+        await intent.act({ action: 'tap', selector: refsOf(intent.last.summary, 'Allow')[0] });
 
-      const { script, requiredInputs, stepCount } = await intent.send('export', { language });
-      expect({ requiredInputs, stepCount }).toEqual({ requiredInputs: ['secret1'], stepCount: 5 });
-      const run = await page.bridge.call('script', {
-        operation: 'start',
-        script: { ...script, inputs: { secret1: 'hunter2' } },
-        waitMs: 45_000,
-      });
-      expect(run.status).toBe('completed');
-      const { events } = await page.bridge.call('script', { operation: 'status', operationId: run.operationId });
-      expect(events).toContainEqual(
-        expect.objectContaining({ type: 'assertion_passed', name: 'The page shows Allowed' }),
-      );
-      const once = ['in', `${NOTE}|hunter2`, 'allow'];
-      expect(site.reports).toEqual([...once, ...once]);
-      expect(box.filesHolding('hunter2').filter((path) => !path.includes('/browsers/'))).toEqual([]);
-    },
-  );
+        const { script, requiredInputs, stepCount } = await intent.send('export', { language });
+        expect({ requiredInputs, stepCount }).toEqual({ requiredInputs: ['secret1'], stepCount: 5 });
+        const run = await page.bridge.call('script', {
+          operation: 'start',
+          script: { ...script, inputs: { secret1: 'hunter2' } },
+          waitMs: 45_000,
+        });
+        expect(run.status).toBe('completed');
+        const { events } = await page.bridge.call('script', { operation: 'status', operationId: run.operationId });
+        expect(events).toContainEqual(
+          expect.objectContaining({ type: 'assertion_passed', name: 'The page shows Allowed' }),
+        );
+        const once = ['in', `${NOTE}|hunter2`, 'allow'];
+        expect(site.reports).toEqual([...once, ...once]);
+        expect(box.filesHolding('hunter2').filter((path) => !path.includes('/browsers/'))).toEqual([]);
+      },
+    );
 });

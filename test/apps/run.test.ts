@@ -4,7 +4,7 @@ import { describe, expect } from 'vitest';
 import { needs } from '../support/needs.ts';
 import { recording } from '../support/recordings.ts';
 import { finish, ROOT, sharedTest } from '../support/sandbox.ts';
-import { pageTest, test } from '../support/web.ts';
+import { sameTabTest, test } from '../support/web.ts';
 
 const BUTTON = '<p>Order 17 of 250</p><button id="buy">Buy</button>';
 const BUY = { selector: { text: 'Buy' } };
@@ -85,7 +85,7 @@ describe('capabilities', () => {
   });
 });
 
-pageTest('a bad request names its field, in the envelope, and dispatches nothing', async ({ visit, site }) => {
+sameTabTest('a bad request names its field, in the envelope, and dispatches nothing', async ({ visit, site }) => {
   const { bridge, target } = await visit(BUTTON);
   const good = { command: 'web-click', arguments: { ...target, ...BUY }, extract: null };
   const withArgs = (args: object) => ({ ...good, arguments: { ...good.arguments, ...args } });
@@ -139,7 +139,7 @@ pageTest('a bad request names its field, in the envelope, and dispatches nothing
 });
 
 describe('extraction', () => {
-  pageTest(
+  sameTabTest(
     'selects, matches, and runs JavaScript or Python that sees only its inputs',
     async ({ visit, task, skip }) => {
       needs({ task, skip }, 'python3');
@@ -180,7 +180,7 @@ describe('extraction', () => {
     },
   );
 
-  pageTest(
+  sameTabTest(
     'that failed is repaired through response read, and the page counts one click',
     async ({ visit, site, shared: { box } }) => {
       const { bridge, target } = await visit(BUTTON);
@@ -230,7 +230,7 @@ describe('extraction', () => {
     },
   );
 
-  pageTest.for([
+  sameTabTest.for([
     [{ mode: 'select', path: '/result/0' }, 'extraction_path_not_found'],
     [{ mode: 'regex', pattern: 'a', inputPath: '' }, 'extraction_input_type'],
     [{ mode: 'regex', pattern: 'a', inputPath: '/result' }, 'extraction_match_limit'],
@@ -261,7 +261,7 @@ describe('extraction', () => {
     },
   );
 
-  pageTest('runs on a failed command, and cannot clear its failure', async ({ visit }) => {
+  sameTabTest('runs on a failed command, and cannot clear its failure', async ({ visit }) => {
     const { bridge, target } = await visit(BUTTON);
     const envelope = await bridge.envelope(
       'web-click',
@@ -272,7 +272,7 @@ describe('extraction', () => {
   });
 });
 
-pageTest('a reply over its budget is saved whole, and never cut', async ({ visit }) => {
+sameTabTest('a reply over its budget is saved whole, and never cut', async ({ visit }) => {
   const { bridge, target } = await visit(BUTTON);
   const over = await bridge.envelope('web-eval', { ...target, script: '"é".repeat(60000)' });
   expect(over).toMatchObject({
@@ -290,7 +290,7 @@ pageTest('a reply over its budget is saved whole, and never cut', async ({ visit
   });
 });
 
-pageTest('a requestId acts once, even when its repeat overtakes it', async ({ visit, site }) => {
+sameTabTest('a requestId acts once, even when its repeat overtakes it', async ({ visit, site }) => {
   const page = await visit(BUTTON);
   const [first, second] = await Promise.all(
     [1, 2].map(() => page.attempt('web-click', { ...BUY, requestId: 'order-1' })),
@@ -330,7 +330,7 @@ test('saved replies and evidence keep to their budgets, and say what was dropped
 });
 
 describe('tiller app', () => {
-  pageTest(
+  sameTabTest(
     'prints one line, converts flags by their schema, and exits 0, 1 or 2',
     async ({ visit, site, shared: { box } }) => {
       const { target } = await visit(`${BUTTON}<input>`);
@@ -404,7 +404,7 @@ describe('tiller app', () => {
   });
 });
 
-pageTest(
+sameTabTest(
   'page text stays text in the report, and an archive refuses strays and links',
   async ({ visit, site, shared: { box } }) => {
     const HOSTILE = `</title></pre><img src=x onerror="report('ran')"><script>document.title = 'ran'</script>`;
@@ -450,7 +450,7 @@ describe('keys', () => {
   /** Any six of its characters in a row. */
   const PIECE = new RegExp(Array.from({ length: BODY.length - 5 }, (_, at) => BODY.slice(at, at + 6)).join('|'));
 
-  pageTest(
+  sameTabTest(
     'no cut and no extraction gives an agent a piece of a key, and the person sees it',
     async ({ visit, site, shared: { box } }) => {
       site.route('/config', (_, response) =>
@@ -489,7 +489,7 @@ describe('keys', () => {
     },
   );
 
-  pageTest(
+  sameTabTest(
     "nor does a Script's cut error or output, an extractor's own reading, or a refusal that needs no runtime",
     async ({ visit, shared: { box } }) => {
       const { bridge } = await visit(BUTTON);
@@ -519,7 +519,7 @@ describe('keys', () => {
     },
   );
 
-  pageTest("nor does the repeat of a person's request", async ({ visit, shared: { box } }) => {
+  sameTabTest("nor does the repeat of a person's request", async ({ visit, shared: { box } }) => {
     const { bridge, target } = await visit(`<p>${KEY}</p>`);
     const theirs = await box.run('app', 'observe', '--target', JSON.stringify(target), '--request-id', 'look');
     expect(theirs.stdout).toContain(KEY);

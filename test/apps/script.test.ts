@@ -6,7 +6,7 @@ import { identify } from '../../src/process/identity.ts';
 import { needs } from '../support/needs.ts';
 import { RELEASE, releaseIf } from '../support/release.ts';
 import { type Sandbox, sharedTest } from '../support/sandbox.ts';
-import { Bridge, pageTest } from '../support/web.ts';
+import { Bridge, sameTabTest } from '../support/web.ts';
 
 const test = sharedTest.extend<{ bridge: Bridge }>({ bridge: async ({ agent }, use) => use(new Bridge(agent)) });
 
@@ -41,7 +41,7 @@ describe('the whole ctx', () => {
     return [click['execution']['actionId'], saved['persisted'], ctx.resume(), verdict, answer, missing['error'], missing['dispatched'], ctx.controlPoint()['status']]`,
   };
 
-  pageTest.for(['javascript', 'python'] as const)('works in %s', async (language, { visit, task, skip }) => {
+  sameTabTest.for(['javascript', 'python'] as const)('works in %s', async (language, { visit, task, skip }) => {
     if (language === 'python') needs({ task, skip }, 'python3');
     const { bridge, target } = await visit(COUNTER);
     const { operationId, ...asking } = await bridge.script(SOURCES[language], {
@@ -101,7 +101,7 @@ describe('the whole ctx', () => {
   });
 });
 
-pageTest('an assertion about the app passes only on fresh, whole, untouched evidence', async ({ visit }) => {
+sameTabTest('an assertion about the app passes only on fresh, whole, untouched evidence', async ({ visit }) => {
   const { bridge, target } = await visit(COUNTER);
   const { result, status, rollingSummary } = await bridge.script(
     js(`const judge = async (fields) => { const { verdict, reason } = await ctx.assert({ name: 'x', condition: true, ...fields }); return reason ?? verdict; };
@@ -141,7 +141,7 @@ pageTest('an assertion about the app passes only on fresh, whole, untouched evid
   });
 });
 
-pageTest('permissions gate ctx.call, and a refusal is a result', async ({ visit, site }) => {
+sameTabTest('permissions gate ctx.call, and a refusal is a result', async ({ visit, site }) => {
   const { bridge, target } = await visit(COUNTER);
   const source = js(`const errors = [];
     for (const [command, args] of ctx.inputs.calls) errors.push((await ctx.call(command, args)).error);
@@ -169,7 +169,7 @@ pageTest('permissions gate ctx.call, and a refusal is a result', async ({ visit,
   expect(site.reports).toEqual([]);
 });
 
-pageTest(
+sameTabTest(
   'pause waits for the action under way, holds the next, and events can be followed without loss',
   async ({ visit, site }) => {
     const gate = site.gate('/slow');
@@ -336,7 +336,7 @@ test('passwords and tokens are taken out of a result before it is stored', async
   expect([...box.filesHolding('hunter2'), ...box.filesHolding('t0ps3cret')]).toEqual([]);
 });
 
-pageTest('a requestId in a call acts once, and a question arrives as it was asked', async ({ visit, site }) => {
+sameTabTest('a requestId in a call acts once, and a question arrives as it was asked', async ({ visit, site }) => {
   const { bridge, target } = await visit(COUNTER);
   const source = js(
     `for (const n of [1, 2]) await ctx.call('web-click', { selector: { text: 'Add' }, requestId: 'once' }); await ctx.askAgent('/reset?token=abc123')`,
@@ -377,7 +377,7 @@ describe('a Script that crashed', () => {
     expect((await resume()).result).toEqual(target);
   });
 
-  pageTest('goes on from its checkpoint, and repeats nothing', async ({ visit, site }) => {
+  sameTabTest('goes on from its checkpoint, and repeats nothing', async ({ visit, site }) => {
     const { bridge, target } = await visit(COUNTER);
     const source = js(
       `if (ctx.resume()) return ctx.resume(); await ${CLICK}; await ctx.checkpoint('added', { count: 1 }); process.exit(1);`,
@@ -392,7 +392,7 @@ describe('a Script that crashed', () => {
     expect(site.reports).toEqual(['add']);
   });
 
-  pageTest.for([
+  sameTabTest.for([
     [`await ctx.checkpoint('start'); await ${CLICK};`, policy, 'ambiguous'],
     [`await ${CLICK};`, policy, 'not_resumable'],
     [`await ${CLICK}; await ctx.checkpoint('end');`, {}, 'not_resumable'],
@@ -417,7 +417,7 @@ describe('in a goal', () => {
       acceptance_criteria: [{ text: 'It shows 3', check: { script } }],
     });
 
-  pageTest(
+  sameTabTest(
     'a Script check refutes the broken page and verifies the mended one, whatever became of its file',
     async ({ visit, site, shared: { box } }) => {
       const { bridge, target } = await visit(COUNTER);
@@ -515,7 +515,7 @@ describe('linked code', () => {
     },
   );
 
-  pageTest('so does a linked agent module', async ({ visit, shared: { box } }) => {
+  sameTabTest('so does a linked agent module', async ({ visit, shared: { box } }) => {
     const decide = `exports.decide = () => ({ decisionId: require('./beside.cjs').word, basedOnRevision: 1, agentDecision: 'complete' })`;
     const page = await visit('<p>Done</p>');
     const intent = await page.intent({ mode: 'autonomous', agentModule: linked(box, 'agent.js', decide) });

@@ -1,8 +1,6 @@
 import { z } from 'zod';
 import type { CommandFacts } from '../../command/catalogue.ts';
-import type { ConfigFolder } from '../../core/config-folder.ts';
 import type { JsonObject } from '../../core/json.ts';
-import type { RuntimeController } from '../../mailbox/control.ts';
 import type { Platform } from '../model/actions.ts';
 import type { Permission } from '../operations/script/spec.ts';
 
@@ -26,11 +24,6 @@ export interface CommandGroup extends Pick<CommandFacts, 'name' | 'summary' | 'd
 
 /** For a command that must work with no runtime, or a hung one. */
 export type ClientFacts = AppFacts & { inClient: true };
-
-export interface ClientServices {
-  config: ConfigFolder;
-  runtime: RuntimeController;
-}
 
 /** Makes `start` into `intent.start`. */
 export function operationsOf<Operation extends CommandFacts>(

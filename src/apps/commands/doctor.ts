@@ -11,11 +11,12 @@ import { messageOf } from '../../core/errors.ts';
 import { Settings } from '../../core/settings.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
 import { findProgram, installLine } from '../../process/programs.ts';
+import type { ClientServices } from '../front.ts';
 import { type Finding, finding } from '../model/device.ts';
 import { iosIds } from '../model/target.ts';
 import { findPython } from '../operations/code/runner.ts';
 import { askOnce } from '../targets/device-host.ts';
-import type { ClientFacts, ClientServices } from './define.ts';
+import type { ClientFacts } from './define.ts';
 
 const EXAMINE_MS = 25_000;
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { commandsOf } from '../../command/command.ts';
-import { type ClientFacts, type ClientServices, operationsOf } from './define.ts';
+import type { ClientServices } from '../front.ts';
+import { type ClientFacts, operationsOf } from './define.ts';
 
 const define = commandsOf<ClientServices, ClientFacts>();
 

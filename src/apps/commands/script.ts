@@ -181,14 +181,23 @@ const result = define({
   },
 });
 
-const pause = define({
-  name: 'pause',
-  summary: 'Hold it at its next use of ctx. Its time goes on running.',
-  effect: 'reads',
-  input: { operationId, ...paging },
-  policy: {},
-  handle: (args, context) => onScript(args, context, (script) => live(script).pause()),
-});
+const control = (name: string, summary: string, work: (script: ScriptRecord, scripts: Scripts) => unknown) =>
+  define({
+    name,
+    summary,
+    effect: 'reads',
+    input: { operationId, ...paging },
+    policy: {},
+    handle: (args, context) => onScript(args, context, (script) => work(script, context.scripts)),
+  });
+
+const pause = control('pause', 'Hold it at its next use of ctx. Its time goes on running.', (it) => live(it).pause());
+
+const cancel = control(
+  'cancel',
+  'End its process. An action under way is waited for, and nothing is undone.',
+  (script, scripts) => scripts.cancel(script),
+);
 
 const resume = define({
   name: 'resume',
@@ -200,15 +209,6 @@ const resume = define({
     onScript(args, context, (script) =>
       script instanceof ScriptRun ? script.resume() : context.scripts.restart(script, context.caller),
     ),
-});
-
-const cancel = define({
-  name: 'cancel',
-  summary: 'End its process. An action under way is waited for, and nothing is undone.',
-  effect: 'reads',
-  input: { operationId, ...paging },
-  policy: {},
-  handle: (args, context) => onScript(args, context, (script) => context.scripts.cancel(script)),
 });
 
 const list = define({

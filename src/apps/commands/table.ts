@@ -4,6 +4,7 @@ import { invalidArgument, missingArgument, TillerError } from '../../core/errors
 import { type JsonObject, nestsDeeperThan } from '../../core/json.ts';
 import { suggest } from '../../core/suggest.ts';
 import type { Responses } from '../envelope/responses.ts';
+import type { ClientServices } from '../front.ts';
 import type { Intents } from '../operations/intent/intents.ts';
 import type { Scripts } from '../operations/script/scripts.ts';
 import { PERMISSIONS } from '../operations/script/spec.ts';
@@ -11,7 +12,7 @@ import { androidActionCommands } from './android-actions.ts';
 import { androidAppCommands } from './android-apps.ts';
 import { logcat, uiaRuntimeCommands } from './android-tools.ts';
 import { coreCommands } from './core.ts';
-import type { AppFacts, ClientFacts, ClientServices } from './define.ts';
+import type { AppFacts, ClientFacts } from './define.ts';
 import { evidenceCommands } from './evidence.ts';
 import { flutterCommands } from './flutter.ts';
 import { type IdempotencyCache, withRequestId } from './idempotency-cache.ts';

@@ -7,7 +7,7 @@ import { prepareStep } from '../../targets/steps.ts';
 
 export const looseAction = z.looseObject({ action: z.string(), provider: z.string().optional() });
 
-/** The policy for an action of any name that stands at this place in a command's arguments. */
+/** The policy for an action of any name in the argument `at`. */
 export const actionPolicy = <At extends string>(at: At) =>
   ({ reads: [`${at}.files`], writes: [`${at}.outFile`], secret: [`${at}.value`, `${at}.key`] }) as const;
 

@@ -19,7 +19,6 @@ import type { EvidenceRecord } from '../evidence/record.ts';
 import { ScreenshotRecorder } from '../evidence/screenshot-recorder.ts';
 import { captureFor, type Requirement } from './captures.ts';
 import { type Decision, stepOf } from './decision.ts';
-import type { ManagedIntent } from './managed/managed-intent.ts';
 import { assertObservationTarget, type ObservationTarget, observedTarget } from './observation-target.ts';
 import { IntentRecord } from './record.ts';
 import { replayOf } from './replay.ts';
@@ -34,13 +33,22 @@ const ENDINGS = {
   inconclusive: ['inconclusive', 'agent_declared_inconclusive'],
 } as const;
 
+/** Watches over an Intent that Tiller itself ends, as for an installation. */
+export interface IntentManager {
+  /**
+   * Ends the Intent if the device shows how the job went, and waits for that until the deadline, if there is one.
+   * False means that there is nothing for the agent to do yet.
+   */
+  review(deadline?: Deadline): Promise<boolean>;
+  validate(decision: Decision, step: ActionStep | undefined): void;
+}
+
 /** A live Intent: observe, decide, act, with each decision bound to the observation that it was made on. */
 export class Intent extends IntentRecord implements DeviceOwner {
   readonly changed = new Emitter();
   /** What the latest observation was of, and what it showed. */
   seen: { screen: TargetHandle; observation: Observation; capture?: JsonObject } | undefined;
-  /** Set for an Intent that Tiller itself ends, once it has seen the job done. */
-  managed: ManagedIntent | undefined;
+  managed: IntentManager | undefined;
   readonly #stopping = new AbortController();
   readonly #screenshots: ScreenshotRecorder;
   readonly #timer: NodeJS.Timeout;
@@ -275,14 +283,14 @@ export class Intent extends IntentRecord implements DeviceOwner {
   /** A switch of provider or tab takes effect only if its observation succeeds. */
   async #observeWith(
     view: Required<ObservationTarget>,
-    look: (screen: TargetHandle) => Promise<Observation>,
+    read: (screen: TargetHandle) => Promise<Observation>,
   ): Promise<Failure | undefined> {
     const revision = this.state.lastRevision + 1;
     this.state.status = this.isEnding ? this.state.status : 'observing';
     let seen: NonNullable<Intent['seen']>;
     try {
       const screen = this.#screenOf(view);
-      const observation = await look(screen);
+      const observation = await read(screen);
       const { require } = this.options;
       seen = {
         screen,

@@ -5,7 +5,7 @@ import type { JsonObject } from '../../../../core/json.ts';
 import type { ActionStep } from '../../../model/actions.ts';
 import type { DeviceHandle } from '../../../targets/device-handle.ts';
 import type { Decision } from '../decision.ts';
-import type { Intent } from '../intent.ts';
+import type { Intent, IntentManager } from '../intent.ts';
 import type { IntentEnding } from '../state.ts';
 
 export const QUERY_MS = 10_000;
@@ -18,7 +18,7 @@ export async function appInFront(device: DeviceHandle, deadline: Deadline): Prom
 }
 
 /** A job in which the agent presses the buttons, and Tiller says whether it was done. */
-export abstract class ManagedIntent {
+export abstract class ManagedIntent implements IntentManager {
   constructor(
     protected readonly intent: Intent,
     /** The snapshot's field for its facts. */
@@ -29,10 +29,6 @@ export abstract class ManagedIntent {
     intent.managed = this;
   }
 
-  /**
-   * Ends the Intent if the device shows how the job went, and waits for that while `deadline` lasts.
-   * False means that there is nothing for the agent to do yet.
-   */
   abstract review(deadline?: Deadline): Promise<boolean>;
 
   validate({ agentDecision }: Decision, step: ActionStep | undefined): void {
