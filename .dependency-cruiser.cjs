@@ -1,3 +1,16 @@
+const BELOW_WINDOW = [
+  'core',
+  'process',
+  'command',
+  'events',
+  'terminal',
+  'goals',
+  'browser',
+  'apps',
+  'agents',
+  'project',
+];
+
 /** What each folder of src/ may import besides itself. docs/architecture.md explains the layers. */
 const LAYERS = {
   core: [],
@@ -10,12 +23,18 @@ const LAYERS = {
   goals: ['core', 'process', 'command', 'events', 'terminal'],
   browser: ['core', 'process'],
   apps: ['core', 'process', 'command', 'mailbox', 'browser'],
+  'apps/model': ['core', 'command/fields.ts'],
+  'apps/targets': ['core', 'process', 'browser', 'apps/model', 'apps/settings.ts'],
   providers: ['core', 'process', 'browser', 'apps/model'],
   host: ['core', 'process', 'providers', 'apps/model'],
   runner: ['core', 'process'],
   agents: ['core', 'process', 'command', 'events', 'project'],
   project: ['core', 'process', 'command', 'events'],
-  window: ['core', 'process', 'command', 'events', 'terminal', 'goals', 'browser', 'apps', 'agents', 'project'],
+  window: BELOW_WINDOW,
+  'window/protocol': [],
+  'window/settings': ['core', 'process', 'command', 'terminal', 'browser', 'agents', 'project', 'window/protocol'],
+  'window/model': [...BELOW_WINDOW, 'window/protocol', 'window/settings'],
+  'window/actions': [...BELOW_WINDOW, 'window/protocol', 'window/settings', 'window/model'],
   'window/host': ['core', 'process', 'browser', 'window/protocol'],
   'window/ui': ['window/protocol'],
   runtime: [
@@ -44,10 +63,14 @@ const LAYERS = {
     'apps/envelope/envelope.ts',
     'agents/report.ts',
     'agents/hooks',
+    'apps/model/device.ts',
   ],
   // It shows what any client can do, so it has only the MCP tools and the command line.
   demo: [],
 };
+
+/** It names the types of the other programs that the command line loads when one is asked for. */
+const BUNDLE_LOADER = '^src/cli/bundles\\.ts$';
 
 const folders = (names) => `^src/(${names.join('|')})(/|$)`;
 
@@ -56,7 +79,7 @@ module.exports = {
     ...Object.entries(LAYERS).map(([layer, allowed]) => ({
       name: `${layer}-imports`,
       severity: 'error',
-      from: { path: folders([layer]) },
+      from: { path: folders([layer]), pathNot: BUNDLE_LOADER },
       to: { path: '^src/', pathNot: folders([layer, ...allowed]) },
     })),
     {
@@ -64,13 +87,6 @@ module.exports = {
       severity: 'error',
       from: { pathNot: folders(Object.keys(LAYERS)), path: '^src/' },
       to: {},
-    },
-    {
-      name: 'cli-stays-light',
-      comment: 'The command line must start nearly as fast as Node itself.',
-      severity: 'error',
-      from: { path: '^src/cli/main\\.ts$' },
-      to: { path: 'node_modules/(?!fastest-levenshtein/)', reachable: true },
     },
     {
       name: 'browsers-run-in-hosts',

@@ -1,5 +1,5 @@
 // Bundles the programs, and writes out the command table as the catalogue that the fronts read.
-import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import * as esbuild from 'esbuild';
@@ -50,7 +50,7 @@ export async function build(root) {
         device: 'src/host/device.ts',
         window: 'src/window/host/main.ts',
         runner: 'src/runner/main.ts',
-        table: 'src/runtime/table.ts',
+        catalogue: 'src/runtime/catalogue.ts',
       },
     }),
     // Much of these bundles' start-up is parsing. The others stay readable, for the stack traces in the log.
@@ -83,12 +83,12 @@ export async function build(root) {
   copyFileSync(join(root, 'src/window/ui/index.html'), join(dist, 'ui/index.html'));
   copyFileSync(join(root, 'src/window/ui/icon.svg'), join(dist, 'ui/icon.svg'));
 
-  const table = join(dist, 'table.cjs');
-  const { catalogue, appIndex, actionIndex } = createRequire(table)(table);
-  writeFileSync(join(dist, 'catalogue.json'), JSON.stringify(catalogue()));
-  writeFileSync(join(dist, 'apps.json'), JSON.stringify(appIndex()));
-  writeFileSync(join(dist, 'actions.json'), JSON.stringify(actionIndex()));
-  rmSync(table);
+  const script = join(dist, 'catalogue.cjs');
+  const { declarations, catalogueOf } = createRequire(script)(script);
+  mkdirSync(join(dist, 'catalogue'));
+  for (const family of Object.keys(declarations))
+    writeFileSync(join(dist, 'catalogue', `${family}.json`), JSON.stringify(catalogueOf(family)));
+  rmSync(script);
   writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), licenses(root, inputs.flat()));
 }
 

@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { type Catalogue, needsEnvironment, readCatalogue } from '../command/catalogue.ts';
 import { type Caller, currentEnvironment } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { type Failure, TillerError, toFailure } from '../core/errors.ts';
@@ -7,19 +7,6 @@ import { isRecord, type JsonObject } from '../core/json.ts';
 import type { MailboxClient } from '../mailbox/client.ts';
 import { RuntimeController } from '../mailbox/control.ts';
 import { type Envelope, failureEnvelope } from './envelope/envelope.ts';
-
-/** What a front must know of the app commands to parse and route one. The build writes it out. */
-export type AppIndex = Record<
-  string,
-  {
-    domain: string;
-    summary: string;
-    /** The JSON type of each argument. */
-    flags: Record<string, string>;
-    /** By operation, or under the empty name. */
-    routes: Record<string, { inClient?: true; startsProcess?: true; writesFiles?: true }>;
-  }
->;
 
 /** All that a command which runs in the client gets. */
 export interface ClientServices {
@@ -35,18 +22,13 @@ export interface InClient {
 
 /** The `capabilities` and `run` of the CLI and the MCP server. Neither loads a schema to send a command on. */
 export class AppFront {
-  #index: AppIndex | undefined;
+  #catalogue: Catalogue | undefined;
 
   constructor(
     /** The folder of the built program. */
     private readonly dist: string,
     private readonly mailbox: MailboxClient,
   ) {}
-
-  get index(): AppIndex {
-    this.#index ??= JSON.parse(readFileSync(join(this.dist, 'apps.json'), 'utf8')) as AppIndex;
-    return this.#index;
-  }
 
   /** Starts no runtime. */
   capabilities(args: unknown): JsonObject {
@@ -55,16 +37,15 @@ export class AppFront {
 
   async run(request: JsonObject, caller: Caller, signal?: AbortSignal): Promise<Envelope> {
     const { command, arguments: args, extract } = request;
-    const routes =
-      typeof command === 'string' && Object.hasOwn(this.index, command) ? this.index[command]?.routes : undefined;
-    const route = routes?.[''] ?? routes?.[isRecord(args) ? String(args.operation) : ''];
-    const startsProcess = route?.startsProcess || (isRecord(extract) && extract.mode === 'script');
-    // The environment says which project an agent belongs to, which the fence needs for a file that is written.
-    const needsEnvironment = startsProcess || (caller.origin === 'agent' && route?.writesFiles);
-    const sender = { ...caller, env: needsEnvironment ? currentEnvironment() : undefined };
+    this.#catalogue ??= readCatalogue(this.dist, 'apps');
+    const names = [command, `${command}.${isRecord(args) && args.operation}`];
+    const entry = this.#catalogue.find(({ name, group }) => name === names[group ? 1 : 0]);
+    const extractsByCode = isRecord(extract) && extract.mode === 'script';
+    const sendsEnvironment = extractsByCode || (entry && needsEnvironment(entry, {}, caller.origin));
+    const sender = { ...caller, env: sendsEnvironment ? currentEnvironment() : undefined };
     try {
       // A request that names no operation can only be refused, and that needs no runtime.
-      if (!route || route.inClient) {
+      if (!entry || entry.inClient) {
         const services = { config: this.mailbox.config, runtime: new RuntimeController(this.mailbox) };
         return await this.#inClient().run(request, sender, services);
       }

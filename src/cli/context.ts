@@ -34,8 +34,9 @@ export class CliContext {
   ): Promise<JsonObject> {
     const entry = this.catalogue.find(({ name }) => name === command);
     if (entry?.needsWindow && !findRuntime(this.config)) throw noWindow();
-    const env = entry && needsEnvironment(entry, args) ? currentEnvironment() : undefined;
-    const request = { command, args, text: options.text, ...currentCaller(this.config.path), env };
+    const caller = currentCaller(this.config.path);
+    const env = entry && needsEnvironment(entry, args, caller.origin) ? currentEnvironment() : undefined;
+    const request = { command, args, text: options.text, ...caller, env };
     const reply = parseJson(await this.mailbox.call(request, options.signal));
     if (!isRecord(reply)) throw new TillerError('bad_reply', "The runtime's reply is not a JSON object.");
     // A terminal shows no picture, and the reply names its file.

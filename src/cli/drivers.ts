@@ -1,17 +1,15 @@
 import { join } from 'node:path';
-import { invalidArgument } from '../core/errors.ts';
+import { invalidArgument, TillerError } from '../core/errors.ts';
 import { suggest } from '../core/suggest.ts';
-import type { ServeOptions } from '../mcp/server.ts';
 import { attach } from './attach.ts';
-import { completion } from './completion.ts';
+import { loadBundle } from './bundles.ts';
 import { type CliDriver, relay } from './context.ts';
-import { demo } from './demo.ts';
 import { doctor } from './doctor.ts';
 import { events } from './events.ts';
 import { hookDrivers } from './hooks.ts';
+import { print } from './print.ts';
 import { log, start, status, stop, where } from './runtime.ts';
 import { exec, read } from './session.ts';
-import { setup } from './setup.ts';
 import { edit, open, prompt, readBlock, run, wait } from './window.ts';
 
 const mcp: CliDriver = ({ tools }, { dist, catalogue, config }) => {
@@ -20,9 +18,31 @@ const mcp: CliDriver = ({ tools }, { dist, catalogue, config }) => {
   const unknown = families.find((family) => !known.includes(family));
   if (unknown !== undefined)
     throw invalidArgument('--tools', `there is no family ${unknown}.${suggest(unknown, known)}`);
-  // A bundle of its own, so that no other command pays for loading the MCP library.
-  const { serve }: { serve(options: ServeOptions): void } = require(join(dist, 'mcp.cjs'));
-  serve({ catalogue: catalogue.filter(({ tool }) => tool && families.includes(tool.family)), config, dist });
+  const served = catalogue.filter(({ tool }) => tool && families.includes(tool.family));
+  loadBundle(dist, 'mcp').serve({ catalogue: served, config, dist });
+  return 0;
+};
+
+const setup: CliDriver = (args, { dist, config, json }) => {
+  const { runSetup, presentSetup } = loadBundle(dist, 'setup');
+  const reply = runSetup(args, { config, dist, env: process.env });
+  if (!reply.ok) throw TillerError.from(reply);
+  print(json ? `${JSON.stringify(reply)}\n` : presentSetup(reply));
+  return 0;
+};
+
+const demo: CliDriver = ({ headless }, { dist, config, json }) =>
+  loadBundle(dist, 'demo').runDemo({
+    tiller: [process.execPath, join(dist, 'tiller.cjs')],
+    example: join(dist, '../examples/shop'),
+    settingsFile: config.settings,
+    headless: headless === true,
+    json,
+  });
+
+const completion: CliDriver = ({ shell }, { dist, json }) => {
+  const script = loadBundle(dist, 'completion').completionScript(String(shell), dist);
+  print(json ? `${JSON.stringify({ ok: true, script })}\n` : script);
   return 0;
 };
 

@@ -1,6 +1,8 @@
-import type { AppIndex } from '../apps/front.ts';
 import type { Catalogue, CatalogueEntry, PropertySchema } from '../command/catalogue.ts';
-import { flagOf } from '../command/command-line.ts';
+import { flagOf } from '../command/flag-values.ts';
+import { TillerError } from '../core/errors.ts';
+import { suggest } from '../core/suggest.ts';
+import { OVERVIEW, TOPICS } from './topics.ts';
 
 const WIDTH = 100;
 
@@ -12,12 +14,25 @@ export const GLOBAL_OPTIONS = [
 
 const wordsOf = ({ name }: CatalogueEntry) => name.replaceAll('.', ' ');
 
-/** Help for a group of commands, or with an empty path, for all of them. */
-export function groupHelp(path: string, catalogue: Catalogue): string {
-  const commands = catalogue.filter(({ cli, name }) => cli && (!path || name.startsWith(`${path}.`)));
+/** Help for a group of commands such as `session`, or with an empty path, the overview. */
+export function groupHelp(path: string, commands: Catalogue): string {
+  return path ? listHelp('', `tiller ${path} <command> [options]`, commands) : OVERVIEW;
+}
+
+export function topicHelp(name: string, commands: Catalogue): string {
+  const topic = Object.hasOwn(TOPICS, name) ? TOPICS[name] : undefined;
+  if (!topic) {
+    const message = `There is no topic or command ${name.slice(0, 100)}.${suggest(name, Object.keys(TOPICS))}`;
+    throw new TillerError('unknown_command', message);
+  }
+  const startingWith = (word: string) => commands.filter((entry) => entry.name.split('.')[0] === word);
+  return listHelp(topic.about, 'tiller <command> [options]', topic.words.split(' ').flatMap(startingWith));
+}
+
+function listHelp(about: string, usage: string, commands: Catalogue): string {
   return sections({
-    '': path ? '' : 'Tiller: terminals, apps and verified goals for coding agents, and a window to share with them.',
-    Usage: `  tiller ${path ? `${path} ` : ''}<command> [options]`,
+    '': about,
+    Usage: `  ${usage}`,
     Commands: columns(commands.map((entry) => [wordsOf(entry), entry.summary])),
     Options: columns(GLOBAL_OPTIONS),
     Examples: indent(commands.flatMap(({ cli }) => cli?.examples[0] ?? []).slice(0, 8)),
@@ -42,14 +57,20 @@ export function commandHelp(entry: CatalogueEntry, catalogue: Catalogue): string
   });
 }
 
-export function appHelp(index: AppIndex): string {
+export function appHelp(commands: Catalogue): string {
+  const listOf = (domain: string | undefined) =>
+    columns(
+      commands.flatMap((it) => (it.domain === domain ? [[it.name.replace('app.', ''), it.summary] as const] : [])),
+    );
   return sections({
     '': 'Observe and drive apps. Every command prints one line of JSON, with its own result in `value`.',
     Usage: indent([
       'tiller app <command> [--kebab-flag VALUE ...] [--extract JSON] [--output JSON]',
       'tiller app --help <command> [--operation NAME] [--platform NAME] [--provider NAME] [--action NAME]',
     ]),
-    Commands: columns(Object.entries(index).map(([name, { summary }]) => [name, summary])),
+    ...Object.fromEntries(
+      [...new Set(commands.map(({ domain }) => domain))].map((domain) => [`Domain ${domain}`, listOf(domain)]),
+    ),
     'Exit codes': columns([
       ['0', 'It worked.'],
       ['1', 'It was refused, or failed.'],
@@ -74,7 +95,7 @@ export function optionSyntax({ cli }: CatalogueEntry, name: string, schema: Prop
     integer: 'N',
     number: 'N',
     array: schema.items?.type === 'string' ? 'A,B' : 'JSON',
-    object: 'NAME=VALUE',
+    object: schema.additionalProperties?.type === 'string' ? 'NAME=VALUE' : 'JSON',
   };
   if (schema.type === 'boolean') return /^False/.test(schema.description ?? '') ? flagOf(`no_${name}`) : flagOf(name);
   return `${flagOf(name)} ${schema.enum?.join('|') ?? placeholders[schema.type ?? ''] ?? 'TEXT'}`;

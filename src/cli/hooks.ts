@@ -1,15 +1,13 @@
-import { join } from 'node:path';
 import { briefFor } from '../agents/hooks/brief.ts';
 import { HookPayload } from '../agents/hooks/payload.ts';
-import type { snapshotHook } from '../agents/hooks/snapshot.ts';
 import { NOTE_KINDS, type Report } from '../agents/report.ts';
 import { blockOf } from '../core/caller.ts';
 import { invalidArgument, missingArgument, toFailure } from '../core/errors.ts';
 import { Logger } from '../core/logger.ts';
 import { holdsKey } from '../core/redaction/index.ts';
 import { suggest } from '../core/suggest.ts';
-import type { guardHook } from '../guard/hook.ts';
 import { findRuntime } from '../mailbox/launch.ts';
+import { loadBundle } from './bundles.ts';
 import type { CliContext, CliDriver } from './context.ts';
 import { print, tell } from './print.ts';
 
@@ -69,8 +67,8 @@ const snapshot: CliDriver = async (_, context) => {
     return 0;
   }
   const told = tellBlock(context, payload.report('prompt'));
-  const bundle: { snapshotHook: typeof snapshotHook } = require(join(context.dist, 'snapshot.cjs'));
-  const message = await bundle.snapshotHook(context.config, payload.text('cwd'), prompt);
+  const { snapshotHook } = loadBundle(context.dist, 'snapshot');
+  const message = await snapshotHook(context.config, payload.text('cwd'), prompt);
   if (message !== undefined) {
     tell(message);
     new Logger(context.config.log).info(`snapshot: ${message}`);
@@ -82,8 +80,7 @@ const snapshot: CliDriver = async (_, context) => {
 
 const guard: CliDriver = async (_, context) => {
   const payload = await HookPayload.read(LATE_INPUT_MS);
-  const bundle: { guardHook: typeof guardHook } = require(join(context.dist, 'guard.cjs'));
-  const denial = await bundle.guardHook(payload.raw, context.config);
+  const denial = await loadBundle(context.dist, 'guard').guardHook(payload.raw, context.config);
   print(denial);
   const refusal = new HookPayload(denial).text('hookSpecificOutput.permissionDecisionReason');
   await tellBlock(context, { ...payload.report('before-tool'), refusal });

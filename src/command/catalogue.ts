@@ -1,12 +1,31 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Origin } from '../core/caller.ts';
+import type { JsonObject } from '../core/json.ts';
 import type { PolicyFacts } from './policy.ts';
 
-/** The command table as plain data. The build writes it out, so the fronts start without loading any feature. */
+/** The core commands, the app commands and the window's actions. */
+export type CommandFamily = 'commands' | 'apps' | 'actions';
+
+/** A family's declarations as plain data. The build writes them out, so the fronts start without loading any feature. */
 export type Catalogue = readonly CatalogueEntry[];
+
+export function readCatalogue(dist: string, family: CommandFamily): Catalogue {
+  return JSON.parse(readFileSync(join(dist, 'catalogue', `${family}.json`), 'utf8'));
+}
 
 export interface CatalogueEntry extends CommandFacts {
   input: InputSchema;
   /** Absent when a front carries the command out by itself. */
   policy?: PolicyFacts;
+  /** For an app command: the heading that it is listed under. */
+  domain?: string;
+  /** For an operation such as `intent.start`: the app command that it is one of. */
+  group?: { name: string; summary: string };
+  /** For an app command that is dispatched in the front, because it must work with no runtime. */
+  inClient?: true;
+  /** For an action: the usual values of its argument, unless those depend on a window. */
+  choices?: readonly string[];
 }
 
 /** Everything that a command declares besides its input and its code. */
@@ -49,8 +68,8 @@ export interface CliFacts {
   shorthands?: readonly Shorthand[];
   /** Replaces `details` where the command line behaves differently from the tool. */
   details?: string;
-  /** It reads its own flags, which are not the tool's arguments. */
-  ownFlags?: true;
+  /** For `app`, whose next word is an app command: the options that all of those take. */
+  options?: Record<string, PropertySchema>;
   examples: readonly string[];
 }
 
@@ -60,15 +79,6 @@ export interface Shorthand {
   argument: string;
   item: unknown;
   description: string;
-}
-
-/** An action of the window, as the build writes it out for completion. */
-export interface ActionFacts {
-  name: string;
-  summary: string;
-  /** Its name, in brackets when it may be left out. */
-  argument?: string;
-  choices?: readonly string[];
 }
 
 export type InputSchema = {
@@ -82,12 +92,15 @@ export type PropertySchema = {
   type?: string;
   description?: string;
   enum?: string[];
+  additionalProperties?: { type?: string };
   items?: { type?: string };
   default?: string | number | boolean;
   minimum?: number;
   maximum?: number;
 };
 
-export function needsEnvironment({ startsProcess }: CommandFacts, args: Record<string, unknown>): boolean {
+/** The environment also says which project an agent belongs to, which the fence needs for a file that is written. */
+export function needsEnvironment({ startsProcess, policy }: CatalogueEntry, args: JsonObject, origin: Origin): boolean {
+  if (origin === 'agent' && policy?.writes) return true;
   return startsProcess === true || (startsProcess !== undefined && args[startsProcess.unless] === undefined);
 }

@@ -1,166 +1,194 @@
 import { invalidArgument, missingArgument, TillerError } from '../core/errors.ts';
-import { parseJson } from '../core/json.ts';
+import type { JsonObject } from '../core/json.ts';
 import { shellQuote } from '../core/shell-quote.ts';
 import { suggest } from '../core/suggest.ts';
 import type { Catalogue, CatalogueEntry, PropertySchema } from './catalogue.ts';
+import { appendItems, assignValue, flagOf } from './flag-values.ts';
 
-export interface Options {
+export interface GlobalOptions {
   config?: string;
   json?: boolean;
   help?: boolean;
   version?: boolean;
 }
 
-export interface CommandLine {
-  /** The command's words as far as they were given, with dots between. */
-  path: string;
-  /** Undefined when the words name only a group of commands, or nothing. */
+const SWITCHES: Record<string, 'json' | 'help' | 'version'> = {
+  '--json': 'json',
+  '--help': 'help',
+  '-h': 'help',
+  '--version': 'version',
+  '-V': 'version',
+};
+
+export const isFlag = (word: string) => /^-(-[a-z]|[a-zA-Z]$)/.test(word);
+
+/**
+ * Reads any `tiller` command line by the catalogue, a word at a time. After a mistake it still says how far it came,
+ * so a failure is printed as was asked, and completion asks it what can come next.
+ */
+export class CommandLine {
+  /** The command's words so far, with dots between. */
+  path = '';
+  /** Undefined while the words name only a group of commands, or nothing. */
   entry: CatalogueEntry | undefined;
-  args: Record<string, unknown>;
-}
+  /** For an app command, the entry of `app` itself, whose options it has too. */
+  parent: CatalogueEntry | undefined;
+  readonly args: JsonObject = {};
+  readonly options: GlobalOptions = {};
+  readonly bareWords: string[] = [];
+  flagsEnded = false;
+  /** The flag whose value comes next. A boolean's may be left out. */
+  pending: { flag: string; isOptional: boolean } | undefined;
+  #commands: Catalogue;
 
-export const flagOf = (argument: string) => `--${argument.replaceAll('_', '-')}`;
+  constructor(
+    commands: Catalogue,
+    private readonly loadApps: () => Catalogue,
+  ) {
+    this.#commands = commands.filter(({ cli }) => cli);
+  }
 
-/** Reads a command line by the catalogue. `options` is filled as it goes, so that a failure is printed as was asked. */
-export function parseCommandLine(words: readonly string[], catalogue: Catalogue, options: Options): CommandLine {
-  const commands = catalogue.filter(({ cli }) => cli);
-  const invocation: CommandLine = { path: '', entry: undefined, args: {} };
-  const queue = [...words];
-  const bare: string[] = [];
-  let flagsEnded = false;
+  /** The commands whose names go on from the words so far. */
+  get commandsBelow(): Catalogue {
+    return this.#commands.filter(({ name }) => !this.path || name.startsWith(`${this.path}.`));
+  }
 
-  for (let word = queue.shift(); word !== undefined; word = queue.shift()) {
-    if (word === '--' && !flagsEnded) {
-      flagsEnded = true;
-    } else if (!flagsEnded && /^-(-[a-z]|[a-zA-Z]$)/.test(word)) {
-      takeFlag(word, queue, invocation, options);
-    } else if (invocation.entry) {
-      bare.push(word);
+  /** The words that can come next in a command's name. */
+  get nextWords(): string[] {
+    const depth = this.path ? this.path.split('.').length : 0;
+    return [...new Set(this.commandsBelow.flatMap(({ name }) => name.split('.')[depth] ?? []))];
+  }
+
+  get properties(): Record<string, PropertySchema> {
+    return { ...this.parent?.cli?.options, ...this.entry?.input.properties };
+  }
+
+  /** The arguments that bare words still fill, in order. */
+  get openPositionals(): string[] {
+    const { positionals = [], standIns = {} } = this.entry?.cli ?? {};
+    const isList = (name: string) => this.properties[name]?.type === 'array';
+    return positionals.filter((name) => isList(name) || !(name in this.args || (standIns[name] ?? '') in this.args));
+  }
+
+  argumentOf(flag: string): string | undefined {
+    return Object.keys(this.properties).find((name) => flagOf(name) === flag);
+  }
+
+  parse(words: readonly string[]): this {
+    for (const word of words) this.take(word);
+    if (this.pending && !this.pending.isOptional) throw invalidArgument(this.pending.flag, 'needs a value.');
+    if (this.pending) this.#setFlag(this.pending.flag, 'true');
+    if (this.entry && !this.options.help) this.#assignBareWords(this.entry);
+    return this;
+  }
+
+  take(word: string): void {
+    const { pending, entry } = this;
+    this.pending = undefined;
+    const isValue = pending && (!pending.isOptional || word === 'true' || word === 'false');
+    if (pending) this.#setFlag(pending.flag, isValue ? word : 'true');
+    if (isValue) return;
+    if (word === '--' && !this.flagsEnded) this.flagsEnded = true;
+    else if (isFlag(word) && !this.flagsEnded) this.#takeFlag(word);
+    else if (!entry) this.#descend(word);
+    else {
+      this.bareWords.push(word);
       // After a program's name, flags are that program's. After a whole shell line they can only be ours.
-      const { rest, flagsFirst } = invocation.entry.cli ?? {};
-      if (rest && (flagsFirst || !/\s/.test(bare[0] ?? ''))) flagsEnded = true;
-    } else if (word === 'help' && !invocation.path) {
-      options.help = true;
-    } else {
-      descend(invocation, word, commands);
+      const { rest, flagsFirst } = entry.cli ?? {};
+      if (rest && (flagsFirst || !/\s/.test(this.bareWords[0] ?? ''))) this.flagsEnded = true;
     }
   }
-  if (invocation.entry && !options.help) takeBareWords(bare, invocation.entry, invocation.args);
-  return invocation;
-}
 
-function descend(invocation: CommandLine, word: string, commands: Catalogue): void {
-  const prefix = invocation.path && `${invocation.path}.`;
-  const below = commands.filter(({ name }) => name.startsWith(prefix));
-  const choices = [...new Set(below.map(({ name }) => name.slice(prefix.length).split('.')[0] ?? ''))];
-  if (!choices.includes(word)) {
-    const typed = `tiller ${prefix.replaceAll('.', ' ')}${word}`;
-    throw new TillerError('unknown_command', `There is no command \`${typed}\`.${suggest(word, choices)}`);
-  }
-  invocation.path = prefix + word;
-  invocation.entry = below.find(({ name }) => name === invocation.path);
-}
-
-function takeFlag(word: string, queue: string[], { entry, args }: CommandLine, options: Options): void {
-  const [, flag = word, inline] = /^([^=]+)=(.*)$/s.exec(word) ?? [];
-  const value = () => {
-    const text = inline ?? queue.shift();
-    if (text === undefined) throw invalidArgument(flag, 'needs a value.');
-    return text;
-  };
-  const shorthands = entry?.cli?.shorthands ?? [];
-  const shorthand = shorthands.find(({ name }) => flagOf(name) === flag);
-  if (flag === '--config') options.config = value();
-  else if (flag === '--json') options.json = true;
-  else if (flag === '--help' || flag === '-h') options.help = true;
-  else if (flag === '--version' || flag === '-V') options.version = true;
-  else if (shorthand) {
-    const text = value();
-    append(args, shorthand.argument, [
-      JSON.parse(JSON.stringify(shorthand.item), (_, part) => (part === '$' ? text : part)),
-    ]);
-  } else {
-    const properties = Object.entries(entry?.input.properties ?? {});
-    const negates = (name: string, { type }: PropertySchema) => type === 'boolean' && flag === flagOf(`no_${name}`);
-    const [name, schema] = properties.find(([name, schema]) => flagOf(name) === flag || negates(name, schema)) ?? [];
-    if (!name || !schema) {
-      const names = [...properties.map(([name]) => name), ...shorthands.map(({ name }) => name)];
-      const known = [...names.map(flagOf), '--json', '--config', '--help'];
-      throw new TillerError('unsupported_argument', `There is no option ${flag}.${suggest(flag, known)}`, {
-        field: flag,
-      });
+  #descend(word: string): void {
+    if (word === 'help') {
+      this.options.help = true;
+      return;
     }
-    if (schema.type !== 'boolean') assign(args, name, schema, value());
-    else if (negates(name, schema)) assign(args, name, schema, 'false');
-    else
-      assign(
-        args,
-        name,
-        schema,
-        inline ?? (/^(true|false)$/.test(queue[0] ?? '') && !entry?.cli?.rest ? value() : 'true'),
-      );
+    const { nextWords } = this;
+    const path = this.path ? `${this.path}.${word}` : word;
+    if (!nextWords.includes(word)) {
+      const message = `There is no command \`tiller ${this.path.replace(/.+/, '$& ')}${word.slice(0, 100)}\`.${suggest(word, nextWords)}`;
+      throw new TillerError('unknown_command', message, { field: 'command' });
+    }
+    this.path = path;
+    const entry = this.#commands.find(({ name }) => name === path);
+    if (entry?.cli?.options) [this.parent, this.#commands] = [entry, mergeOperations(this.loadApps())];
+    else this.entry = entry;
+  }
+
+  #takeFlag(word: string): void {
+    const [, flag = word, inline] = /^([^=]+)=(.*)$/s.exec(word) ?? [];
+    const isBoolean = (named: string) => this.properties[this.argumentOf(named) ?? '']?.type === 'boolean';
+    const negated = flag.replace(/^--no-/, '--');
+    const shorthands = (this.entry?.cli?.shorthands ?? []).map(({ name }) => flagOf(name));
+    const known = [...Object.keys(this.properties).map(flagOf), ...shorthands, '--config'];
+    const global = SWITCHES[flag];
+    if (global) this.options[global] = true;
+    else if (!known.includes(flag) && isBoolean(negated)) this.#setFlag(negated, 'false');
+    else if (!known.includes(flag)) {
+      const message = `There is no option ${flag}.${suggest(flag, [...known, '--json', '--help'])}`;
+      throw new TillerError('unsupported_argument', message, { field: flag });
+    } else if (inline !== undefined) this.#setFlag(flag, inline);
+    // Before a shell command, `true` is a program.
+    else if (isBoolean(flag) && this.entry?.cli?.rest) this.#setFlag(flag, 'true');
+    else this.pending = { flag, isOptional: isBoolean(flag) };
+  }
+
+  #setFlag(flag: string, text: string): void {
+    const shorthand = this.entry?.cli?.shorthands?.find(({ name }) => flagOf(name) === flag);
+    if (flag === '--config') this.options.config = text;
+    else if (shorthand) {
+      const item = JSON.parse(JSON.stringify(shorthand.item), (_, part) => (part === '$' ? text : part));
+      appendItems(this.args, shorthand.argument, [item]);
+    } else this.#assign(this.argumentOf(flag) ?? flag, text);
+  }
+
+  #assign(name: string, text: string): void {
+    assignValue(this.args, name, this.properties[name] ?? {}, text);
+  }
+
+  #assignBareWords({ cli, input, name }: CatalogueEntry): void {
+    const words = [...this.bareWords];
+    for (const positional of this.openPositionals) {
+      if (words.length === 0) break;
+      // A list takes all the remaining words as they are, since a file's name may have a comma.
+      if (input.properties[positional]?.type === 'array') appendItems(this.args, positional, words.splice(0));
+      else this.#assign(positional, words.shift() ?? '');
+    }
+    const [first] = words;
+    if (first !== undefined && cli?.rest)
+      this.#assign(cli.rest, words.length > 1 ? words.map(shellQuote).join(' ') : first);
+    else if (first !== undefined) {
+      const help = `tiller ${name.replaceAll('.', ' ')} --help`;
+      const message = `The word ${shellQuote(first)} is one too many. Quote text that has spaces, or see \`${help}\`.`;
+      throw new TillerError('unsupported_argument', message);
+    }
+    const missing = input.required?.find((required) => !(required in this.args));
+    if (missing) throw missingArgument(missing, input.properties[missing]?.enum);
   }
 }
 
-function takeBareWords(bare: string[], { cli, input, name }: CatalogueEntry, args: Record<string, unknown>): void {
-  for (const positional of cli?.positionals ?? []) {
-    // A list takes all the remaining words as they are, since a file's name may have a comma.
-    if (input.properties[positional]?.type === 'array' && bare.length > 0) append(args, positional, bare.splice(0));
-    const word = positional in args || (cli?.standIns?.[positional] ?? '') in args ? undefined : bare.shift();
-    if (word !== undefined) assign(args, positional, input.properties[positional] ?? {}, word);
+/** On the command line, an app command's operations are one command with the flags of them all. */
+function mergeOperations(apps: Catalogue): Catalogue {
+  const merged = new Map<string, CatalogueEntry>();
+  for (const entry of apps) {
+    const [name = '', operation] = entry.name.split('.');
+    const { input, policy } = merged.get(name) ?? {};
+    const operations = operation && { type: 'string', enum: [...(input?.properties.operation?.enum ?? []), operation] };
+    const properties = {
+      ...input?.properties,
+      ...entry.input.properties,
+      ...(operations && { operation: operations }),
+    };
+    const paths = (use: 'reads' | 'writes') => [...(policy?.[use] ?? []), ...(entry.policy?.[use] ?? [])];
+    merged.set(name, {
+      ...entry,
+      ...entry.group,
+      name: `app.${name}`,
+      // What is required depends on the operation, so the runtime says what is missing.
+      input: { ...entry.input, properties, required: [] },
+      policy: { reads: paths('reads'), writes: paths('writes') },
+    });
   }
-  if (cli?.rest && bare.length > 0) {
-    const words = bare.splice(0);
-    assign(args, cli.rest, {}, words.length === 1 ? words.join('') : words.map(shellQuote).join(' '));
-  }
-  if (bare.length > 0) {
-    const help = `tiller ${name.replaceAll('.', ' ')} --help`;
-    const message = `The word ${shellQuote(bare[0] ?? '')} is one too many. Quote text that has spaces, or see \`${help}\`.`;
-    throw new TillerError('unsupported_argument', message);
-  }
-  const missing = input.required?.find((required) => !(required in args));
-  if (missing) throw missingArgument(missing, input.properties[missing]?.enum);
-}
-
-function assign(args: Record<string, unknown>, name: string, schema: PropertySchema, text: string): void {
-  const flag = flagOf(name);
-  const earlier = args[name];
-  if (schema.type === 'array') {
-    append(args, name, itemsOf(flag, schema, text));
-  } else if (schema.type === 'object') {
-    const [, key, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
-    if (key === undefined) throw invalidArgument(flag, `takes NAME=VALUE, not ${shellQuote(text)}.`);
-    args[name] = Object.assign({}, earlier, { [key]: value });
-  } else if (earlier !== undefined) {
-    throw invalidArgument(flag, 'is given twice.');
-  } else {
-    args[name] = convert(flag, schema, text);
-  }
-}
-
-function append(args: Record<string, unknown>, name: string, items: unknown[]): void {
-  const earlier = args[name];
-  args[name] = [...(Array.isArray(earlier) ? earlier : []), ...items];
-}
-
-/** A list of words has commas between. Any other list is given an item at a time, or whole as JSON. */
-function itemsOf(flag: string, { items }: PropertySchema, text: string): unknown[] {
-  const value = /^[[{]./s.test(text) ? parseJson(text) : undefined;
-  if (value !== undefined) return [value].flat();
-  if (items?.type === 'string') return text.length > 1 ? text.split(/(?<!\+),/) : [text];
-  if (items?.type === 'object' || /^(\[\s*["{]|\{)/.test(text)) throw invalidArgument(flag, 'is not valid JSON.');
-  return [text];
-}
-
-function convert(flag: string, { type, minimum = Number.MIN_SAFE_INTEGER }: PropertySchema, text: string): unknown {
-  if (type === 'boolean') {
-    if (text !== 'true' && text !== 'false')
-      throw invalidArgument(flag, `takes true or false, not ${shellQuote(text)}.`);
-    return text === 'true';
-  }
-  if (type !== 'integer' && type !== 'number') return text;
-  const [form, name] = type === 'integer' ? [/^-?\d+$/, 'whole number'] : [/^-?\d*\.?\d+$/, 'number'];
-  if (!form.test(text)) throw invalidArgument(flag, `takes a ${name}, not ${shellQuote(text)}.`);
-  if (Number(text) < minimum) throw invalidArgument(flag, `must be at least ${minimum}.`);
-  return Number(text);
+  return [...merged.values()];
 }

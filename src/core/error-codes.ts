@@ -3,7 +3,6 @@ export const ERROR_CODES = {
   'Arguments and requests': {
     bad_request: 'The request is not well-formed, and did not run.',
     cancelled: 'The caller cancelled the request, or the process that served it was stopped.',
-    duplicate_argument: 'A `tiller app` flag was given twice.',
     invalid_argument: "The argument that `field` names has a value that the command can't take.",
     missing_argument: 'The argument that `field` names is required.',
     reply_too_large: 'The reply is larger than an MCP client accepts, so ask for less.',
@@ -11,7 +10,6 @@ export const ERROR_CODES = {
     request_stale: 'The request was left for an earlier runtime and did not run, so send it again.',
     request_too_large: 'The request is over 8 MiB, so put bulk data in a file.',
     timeout: 'Time ran out during the step that the message names.',
-    unexpected_argument: 'A `tiller app` line has a word that belongs to no flag, so quote values with spaces.',
     unknown_command: "There is no such command, or it can't be called from here.",
     unknown_tool: 'The MCP server has no tool of that name.',
     unsupported_argument: 'The command has no argument or flag of that name.',

@@ -1,9 +1,10 @@
 // Files that a person saved, in whichever Unicode encoding their editor chose. The command line loads no library, so
 // this is apart from files.ts.
-import { getBOMEncoding, legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 
-/** The WHATWG "decode": UTF-8, or what a byte-order mark names. */
-export const decodeSavedText = (bytes: Uint8Array): string => legacyHookDecode(bytes);
+/** UTF-8, or what a byte-order mark names. */
+export const decodeSavedText = (bytes: Uint8Array): string =>
+  new TextDecoder(getBOMEncoding(bytes) ?? undefined).decode(bytes);
 
 const MARK_BYTES = { 'utf-8': 3, 'utf-16le': 2, 'utf-16be': 2 };
 

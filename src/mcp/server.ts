@@ -48,7 +48,7 @@ export function serve({ catalogue, config, dist }: ServeOptions): void {
         return { text: JSON.stringify(envelope), isError: envelope.failureStage !== undefined };
       }
       if (entry.needsWindow && !findRuntime(config)) throw noWindow();
-      const env = needsEnvironment(entry, args) ? environment : undefined;
+      const env = needsEnvironment(entry, args, 'agent') ? environment : undefined;
       return reply(
         await mailbox.call({ command: entry.name, args: argumentsFor(entry, args), ...caller, env }, signal),
       );

@@ -1,10 +1,8 @@
-import { z } from 'zod';
 import { hookCommands } from '../agents/hooks/commands.ts';
 import { setupCommands } from '../agents/setup/command.ts';
 import type { Apps } from '../apps/apps.ts';
 import { appTools } from '../apps/commands/tools.ts';
 import type { Guard } from '../command/call.ts';
-import type { Catalogue, InputSchema } from '../command/catalogue.ts';
 import type { Command, Declaration } from '../command/command.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import type { Logger } from '../core/logger.ts';
@@ -21,9 +19,6 @@ import type { Terminals } from '../terminal/terminals.ts';
 import type { assembleWindows } from '../window/assemble.ts';
 import { windowCommands } from '../window/commands/index.ts';
 import { runtimeCommands } from './commands.ts';
-
-export { appIndex } from '../apps/commands/discovery.ts';
-export { actionIndex } from '../window/actions/index.ts';
 
 export interface Services extends ReturnType<typeof assembleWindows> {
   config: ConfigFolder;
@@ -52,15 +47,3 @@ export const table: readonly (Command<Services> | Declaration)[] = [
   ...eventCommands,
   ...runtimeCommands,
 ];
-
-export function catalogue(): Catalogue {
-  return table.map(({ input, ...facts }) => ({ ...facts, input: inputSchema(input) }));
-}
-
-/** JSON Schema without the keywords that some model APIs refuse, and without bounds that say nothing. */
-export function inputSchema(input: z.ZodObject): InputSchema {
-  const schema = z.toJSONSchema(input, { io: 'input' });
-  const isNoise = (key: string, value: unknown) =>
-    ['$schema', 'propertyNames', 'minLength', 'maxLength'].includes(key) || value === Number.MAX_SAFE_INTEGER;
-  return JSON.parse(JSON.stringify(schema, (key, value) => (isNoise(key, value) ? undefined : value)));
-}

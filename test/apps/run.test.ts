@@ -359,13 +359,13 @@ describe('tiller app', () => {
         code: 2,
         failureStage: 'extraction',
       });
-      const refusals = {
-        unexpected_argument: ['again'],
-        duplicate_argument: ['--target-id', 'x'],
-        invalid_argument: ['--timeout-ms=5'],
-        unsupported_argument: ['--force'],
-      };
-      for (const [error, words] of Object.entries(refusals))
+      const refusals = [
+        ['unsupported_argument', 'again'],
+        ['invalid_argument', '--target-id', 'x'],
+        ['invalid_argument', '--timeout-ms=soon'],
+        ['unsupported_argument', '--force'],
+      ];
+      for (const [error, ...words] of refusals)
         expect(await app(...click, ...words)).toMatchObject({ code: 1, failureStage: 'validation', value: { error } });
       expect(await app('web-click', ...ids, '--selector', '{text:Buy}')).toMatchObject({
         code: 1,

@@ -1,24 +1,27 @@
 // @module-tag release
 
-import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { HookPayload } from '../../src/agents/hooks/payload.ts';
 import { keyEvents } from '../../src/browser/keys.ts';
-import type { Catalogue } from '../../src/command/catalogue.ts';
-import { flagOf, parseCommandLine } from '../../src/command/command-line.ts';
+import { readCatalogue } from '../../src/command/catalogue.ts';
+import { CommandLine } from '../../src/command/command-line.ts';
+import { flagOf } from '../../src/command/flag-values.ts';
 import { parseJsonc } from '../../src/core/jsonc.ts';
 import { findKeys, maskKeys } from '../../src/core/redaction/index.ts';
 import { patchEffects } from '../../src/guard/patch.ts';
 import { encodeKey } from '../../src/terminal/input/keys.ts';
 import { normalChord } from '../../src/window/protocol/chord.ts';
 import { check } from '../support/property.ts';
+import { DIST } from '../support/sandbox.ts';
 import { answerOrRefusal, damaged, textOf } from './inputs.ts';
 
 test('any command line is refused with a reason, or gives only arguments that its command has', () => {
-  const catalogue: Catalogue = JSON.parse(readFileSync(new URL('../../dist/catalogue.json', import.meta.url), 'utf8'));
+  const catalogue = readCatalogue(DIST, 'commands');
+  const read = (words: string[]) => new CommandLine(catalogue, () => readCatalogue(DIST, 'apps')).parse(words);
+  const commands = [...catalogue.filter(({ cli }) => cli && !cli.options), ...read(['app']).commandsBelow];
   const value = textOf(...'-=,1. a[]{}"', '--', 'true', '__proto__', 'constructor').map((text) => text.slice(0, 12));
-  const line = fc.constantFrom(...catalogue.filter(({ cli }) => cli)).chain(({ name, input, cli }) => {
+  const line = fc.constantFrom(...commands).chain(({ name, input, cli }) => {
     const names = ['json', ...Object.keys(input.properties), ...(cli?.shorthands ?? []).map(({ name }) => name)];
     const flag = fc.constantFrom(...names.flatMap((name) => [flagOf(name), flagOf(name), flagOf(`no_${name}`)]));
     const word = fc.oneof(
@@ -31,8 +34,8 @@ test('any command line is refused with a reason, or gives only arguments that it
   const refusals = ['unknown_command', 'unsupported_argument', 'invalid_argument', 'missing_argument'];
   check(
     fc.property(line, (words) => {
-      const parsed = answerOrRefusal(() => parseCommandLine(words, catalogue, {}), ...refusals);
-      for (const name in parsed?.args) expect(parsed?.entry?.input.properties).toHaveProperty([name]);
+      const parsed = answerOrRefusal(() => read(words), ...refusals);
+      for (const name in parsed?.args) expect(parsed?.properties).toHaveProperty([name]);
     }),
     2000,
   );

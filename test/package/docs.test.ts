@@ -4,18 +4,19 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { capabilities } from '../../src/apps/commands/discovery.ts';
 import { readRunRequest } from '../../src/apps/envelope/request.ts';
-import { readAppLine, requestOf } from '../../src/cli/app.ts';
-import type { Catalogue } from '../../src/command/catalogue.ts';
-import { parseCommandLine } from '../../src/command/command-line.ts';
+import { requestOf } from '../../src/cli/app.ts';
+import { TOPICS } from '../../src/cli/topics.ts';
+import { readCatalogue } from '../../src/command/catalogue.ts';
+import { CommandLine } from '../../src/command/command-line.ts';
 import { ERROR_CODES } from '../../src/core/error-codes.ts';
 import { settingsSections } from '../../src/runtime/settings.ts';
 import { describeSettings } from '../../src/window/settings/describe.ts';
 import { MANUAL } from '../support/examples/pages.ts';
 import { appReference, errorReference, reference } from '../support/reference.ts';
-import { ROOT } from '../support/sandbox.ts';
+import { DIST, ROOT } from '../support/sandbox.ts';
 
 const read = (path: string) => readFileSync(join(ROOT, path), 'utf8');
-const catalogue: Catalogue = JSON.parse(read('dist/catalogue.json'));
+const catalogue = readCatalogue(DIST, 'commands');
 const pages = [...MANUAL, 'examples/shop/README.md', 'skills/tiller/SKILL.md', 'skills/tiller-apps/SKILL.md'];
 
 test('the reference is what the command table gives (`npm run docs` rewrites it)', async () => {
@@ -25,12 +26,13 @@ test('the reference is what the command table gives (`npm run docs` rewrites it)
   await expect(errorReference()).toMatchFileSnapshot(join(ROOT, 'docs/errors.md'));
 });
 
-function checkAppLine(words: string[]): unknown {
-  const line = readAppLine(words);
-  const { help, ...filters } = Object.fromEntries(line.flags);
-  return help
-    ? capabilities({ command: line.command, ...filters }).ok
-    : readRunRequest(requestOf(line, JSON.parse(read('dist/apps.json'))));
+function checkLine(words: string[]): unknown {
+  const line = new CommandLine(catalogue, () => readCatalogue(DIST, 'apps'));
+  if (words[0] === 'help') return Object.hasOwn(TOPICS, words[1] ?? '') || line.parse(words);
+  const { parent, entry, options, args } = line.parse(words);
+  if (!parent) return entry ?? options.help;
+  const command = entry?.name.replace('app.', '');
+  return options.help ? capabilities({ command, ...args }).ok : readRunRequest(requestOf(line));
 }
 
 test('every example in the docs and the help is a valid command line', () => {
@@ -39,10 +41,7 @@ test('every example in the docs and the help is a valid command line', () => {
   for (const example of examples) {
     const script = `tiller() { printf '%s\\0' "$@"; }; ${example}`;
     const words = execFileSync('/bin/sh', ['-c', script], { encoding: 'utf8' }).split('\0').slice(0, -1);
-    expect(
-      words[0] === 'app' ? checkAppLine(words.slice(1)) : parseCommandLine(words, catalogue, {}).entry,
-      example,
-    ).toBeTruthy();
+    expect(checkLine(words), example).toBeTruthy();
   }
 });
 

@@ -118,7 +118,8 @@ test("a call counts as an agent's from an agent's session, or with an agent clie
 
 test('help, the version and where need no runtime and leave nothing behind', async ({ box }) => {
   expect(await box.cli('--version')).toEqual({ code: 0, stdout: `${VERSION}\n`, stderr: '' });
-  expect((await box.cli()).stdout).toMatch(/session exec[\s\S]*Examples:/);
+  expect((await box.cli()).stdout).toMatch(/session exec[\s\S]*tiller help TOPIC/);
+  expect((await box.cli('help', 'hooks')).stdout).toMatch(/statusline[\s\S]*Examples:/);
   expect(await box.cli('session', 'read', '--help')).toMatchObject({
     code: 0,
     stdout: expect.stringMatching(/--until TEXT[\s\S]*Examples:\n {2}tiller session read/),
@@ -145,6 +146,7 @@ test('log prints the last lines', async ({ box }) => {
 
 test.for([
   [['sesion'], /no command `tiller sesion`\. Did you mean session\?/],
+  [['help', 'hook'], /no topic or command hook\. Did you mean hooks\?/],
   [['session', 'ls'], /Choose from: exec, new/],
   [['session', 'list', '--al'], /no option --al\. Did you mean --all\?/],
   [['session', 'read'], /session_id is required/],

@@ -1,18 +1,16 @@
-import { mkdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync } from 'node:fs';
 import { describe, expect } from 'vitest';
-import type { AppIndex } from '../../src/apps/front.ts';
-import { offerForCommand } from '../../src/cli/completion/commands.ts';
+import { commandsByName, operationOf } from '../../src/apps/commands/table.ts';
+import { completeLine } from '../../src/cli/completion/commands.ts';
 import { CompletionData } from '../../src/cli/completion/data.ts';
-import type { Catalogue } from '../../src/command/catalogue.ts';
+import { type Catalogue, readCatalogue } from '../../src/command/catalogue.ts';
 import { ConfigFolder } from '../../src/core/config-folder.ts';
 import { shellQuote } from '../../src/core/shell-quote.ts';
 import { needs } from '../support/needs.ts';
 import { Person } from '../support/person.ts';
-import { ROOT, type Sandbox, test } from '../support/sandbox.ts';
+import { DIST, type Sandbox, test } from '../support/sandbox.ts';
 
-const DIST = join(ROOT, 'dist');
-const catalogue: Catalogue = JSON.parse(readFileSync(join(DIST, 'catalogue.json'), 'utf8'));
+const catalogue = readCatalogue(DIST, 'commands');
 
 /** How each shell starts with no dotfile, and the line that the docs give for it. */
 const SHELLS = {
@@ -130,7 +128,7 @@ describe.for(['bash', 'zsh', 'fish'] as const)('Tab in %s', (shell) => {
 
 const offered = (box: Sandbox, table: Catalogue, ...words: string[]) => {
   const known = new CompletionData(DIST, table, new ConfigFolder(box.config));
-  const { candidates = [], paths } = offerForCommand(words.slice(0, -1), words.at(-1) ?? '', known);
+  const { candidates = [], paths } = completeLine(words.slice(0, -1), words.at(-1) ?? '', known);
   return paths ?? candidates.map(({ text }) => text);
 };
 
@@ -141,7 +139,7 @@ test('a new row of the table completes with no other work', ({ box }) => {
     {
       name: 'kiln.fire',
       summary: 'Fire it.',
-      effect: 'changes',
+      policy: { writes: ['out_dir'] },
       input: { type: 'object', properties, additionalProperties: false },
       cli: { positionals: ['size'], examples: [] },
     },
@@ -154,14 +152,15 @@ test('a new row of the table completes with no other work', ({ box }) => {
 });
 
 test('every app command is offered, with all its flags and operations', ({ box }) => {
-  const index: AppIndex = JSON.parse(readFileSync(join(DIST, 'apps.json'), 'utf8'));
-  expect(offered(box, catalogue, 'app', '')).toEqual(Object.keys(index));
-  for (const [command, { flags, routes }] of Object.entries(index)) {
-    const kebab = Object.keys(flags).map((name) => `--${name.replace(/[A-Z]/g, '-$&').toLowerCase()}`);
+  expect(offered(box, catalogue, 'app', '')).toEqual([...commandsByName.keys()]);
+  for (const [command, operations] of commandsByName) {
+    const names = operations.flatMap(({ input }) => Object.keys(input.shape));
+    const kebab = names.map((name) => `--${name.replace(/[A-Z]/g, '-$&').toLowerCase()}`);
     expect(offered(box, catalogue, 'app', command, '--'), command).toEqual(expect.arrayContaining(kebab));
-    if (!routes[''])
-      expect(offered(box, catalogue, 'app', command, '--operation', ''), command).toEqual(Object.keys(routes));
+    if (operations[0].group)
+      expect(offered(box, catalogue, 'app', command, '--operation', ''), command).toEqual(operations.map(operationOf));
   }
+  expect(offered(box, catalogue, 'app', 'evidence', '--operation', 'verify', '--')).not.toContain('--output-dir');
 });
 
 test('another shell is refused by name', async ({ box }) => {

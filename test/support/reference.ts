@@ -142,7 +142,7 @@ function section(entry: CatalogueEntry): string[] {
   const { summary, details, tool, cli, input } = entry;
   const rows = Object.entries(input.properties).map(([name, schema]) => [
     code(name) + (input.required?.includes(name) ? ' (required)' : ''),
-    code(cli && !cli.ownFlags ? optionSyntax(entry, name, schema) : undefined),
+    code(cli && !cli.options ? optionSyntax(entry, name, schema) : undefined),
     type(schema),
     meaning(schema),
   ]);
@@ -156,7 +156,7 @@ function section(entry: CatalogueEntry): string[] {
     [tool && `MCP tool \`${tool.name}\`.`, summary, details].filter(Boolean).join(' '),
     cli?.details ? `On the command line: ${cli.details}` : '',
     rows.length > 0 ? table(['Argument', 'Command line', 'Type', 'Meaning'], rows) : '',
-    cli ? shell([...(cli.ownFlags ? [] : [`# ${usage(entry)}`]), ...cli.examples.filter(isOurs)]) : '',
+    cli ? shell([...(cli.options ? [] : [`# ${usage(entry)}`]), ...cli.examples.filter(isOurs)]) : '',
     foreign.length > 0 ? `<!-- not run: needs that program -->\n${shell(foreign)}` : '',
   ].filter(Boolean);
 }

@@ -20,6 +20,7 @@ import { Agent, type AgentOptions } from './agent.ts';
 import { type Finished, runInProcess } from './in-process.ts';
 
 export const ROOT = join(import.meta.dirname, '../..');
+export const DIST = join(ROOT, 'dist');
 export const FIXTURES = join(ROOT, 'test/fixtures');
 const SCRIPT = join(ROOT, 'dist/tiller.cjs');
 

@@ -3,7 +3,6 @@ import { parseArguments } from '../../command/arguments.ts';
 import { invalidArgument, missingArgument, TillerError, toFailure } from '../../core/errors.ts';
 import { bytesOf, isRecord, type JsonObject } from '../../core/json.ts';
 import { maskKeysIn } from '../../core/redaction/index.ts';
-import type { AppIndex } from '../front.ts';
 import { isPage, PLATFORMS, PROVIDERS, providersOf, stepsOf } from '../model/actions.ts';
 import { decisionFor } from '../operations/intent/decision.ts';
 import {
@@ -182,22 +181,4 @@ function withoutNoise(key: string, value: unknown): unknown {
 function propertiesOf(schema: JsonObject): Record<string, JsonObject> {
   const forms: unknown[] = Array.isArray(schema.anyOf) ? schema.anyOf : [schema];
   return Object.assign({}, ...forms.map((form) => (isRecord(form) ? form.properties : {})));
-}
-
-export function appIndex(): AppIndex {
-  const typeOf = ({ type, anyOf }: JsonObject) =>
-    typeof type === 'string' ? type : Array.isArray(anyOf) && anyOf[0]?.type === 'string' ? 'text-or-json' : 'json';
-  const routeOf = ({ inClient, startsProcess, policy }: AppCommand) => ({
-    inClient,
-    startsProcess,
-    writesFiles: policy.writes && true,
-  });
-  const entries = [...commandsByName].map(([name, commands]) => {
-    const [first] = commands;
-    const properties = Object.entries(propertiesOf(schemaOf(commands)));
-    const flags = Object.fromEntries(properties.map(([flag, property]) => [flag, typeOf(property)]));
-    const routes = Object.fromEntries(commands.map((command) => [operationOf(command), routeOf(command)]));
-    return [name, { domain: first.domain, summary: (first.group ?? first).summary, flags, routes }];
-  });
-  return Object.fromEntries(entries);
 }

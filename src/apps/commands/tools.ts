@@ -37,7 +37,12 @@ const run = declare({
     client_id: discoveryInput.shape.client_id,
   },
   cli: {
-    ownFlags: true,
+    options: {
+      extract: { type: 'object', description: 'JSON that says which part of the result to give.' },
+      output: { type: 'object', description: "JSON with the reply's budget." },
+      // These narrow --help.
+      ...{ operation: {}, platform: {}, provider: {}, action: {}, domain: {} },
+    },
     details:
       'It is `tiller app <command> --kebab-flag VALUE`, and prints one line of JSON. `tiller app --help` lists the commands.',
     examples: ['tiller app web-open --url http://localhost:3000', 'tiller app --help intent --operation start'],

@@ -1,28 +1,25 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { AppFront } from '../../apps/front.ts';
-import type { ActionFacts, Catalogue } from '../../command/catalogue.ts';
+import { type Catalogue, readCatalogue } from '../../command/catalogue.ts';
 import type { ConfigFolder } from '../../core/config-folder.ts';
 import { listFolder, quietly, readText } from '../../core/files.ts';
 import { isRecord, parseJson } from '../../core/json.ts';
-import { MailboxClient } from '../../mailbox/client.ts';
-import { findRuntime, runtimeScriptIn } from '../../mailbox/launch.ts';
+import { findRuntime } from '../../mailbox/launch.ts';
 import type { Candidate } from './completions.ts';
 
 /** What completion draws on. It only reads files, so Tab never starts a runtime, or waits for one that hangs. */
 export class CompletionData {
-  readonly apps: Pick<AppFront, 'index' | 'capabilities'>;
-
   constructor(
     private readonly dist: string,
-    readonly catalogue: Catalogue,
+    readonly commands: Catalogue,
     private readonly config: ConfigFolder,
-  ) {
-    this.apps = new AppFront(dist, new MailboxClient(config, runtimeScriptIn(dist)));
+  ) {}
+
+  get apps(): Catalogue {
+    return readCatalogue(this.dist, 'apps');
   }
 
-  actions(): ActionFacts[] {
-    return JSON.parse(readFileSync(join(this.dist, 'actions.json'), 'utf8'));
+  get actions(): Catalogue {
+    return readCatalogue(this.dist, 'actions');
   }
 
   /** The names and ids of the live sessions. */

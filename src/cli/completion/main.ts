@@ -5,7 +5,7 @@ import { invalidArgument } from '../../core/errors.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
 import { suggest } from '../../core/suggest.ts';
 import { ANSWERS } from './answers.ts';
-import { offerForCommand } from './commands.ts';
+import { completeLine } from './commands.ts';
 import { CompletionData } from './data.ts';
 import { expandPath, splitLine } from './line.ts';
 import bash from './tiller.bash';
@@ -34,8 +34,8 @@ export function complete(
   const words = splitLine(line);
   const current = words.pop() ?? { text: '', quote: '' };
   const before = words.slice(1).map(({ text }) => text);
-  const known = new CompletionData(dist, catalogue, ConfigFolder.locate(configIn(before), process.env));
-  const rows = ANSWERS[shellNamed(shell)](offerForCommand(before, current.text, known), current, extras);
+  const data = new CompletionData(dist, catalogue, ConfigFolder.locate(configIn(before), process.env));
+  const rows = ANSWERS[shellNamed(shell)](completeLine(before, current.text, data), current, extras);
   return rows.map((row) => `${row}\n`).join('');
 }
 

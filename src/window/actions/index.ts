@@ -1,5 +1,4 @@
 import type { z } from 'zod';
-import type { ActionFacts } from '../../command/catalogue.ts';
 import { promptFor } from '../model/prompt.ts';
 import type { MenuItem } from '../protocol/scene.ts';
 import { type AgentProfile, readAgents } from '../settings/agents.ts';
@@ -87,16 +86,6 @@ export function argumentOf({ input, placeholder }: Action) {
 }
 
 export const usageOf = (action: Action) => action.name + (argumentOf(action)?.usage.replace(/^\[?/, '$&:') ?? '');
-
-/** The built-in actions as plain data. Choices that depend on a window are left out. */
-export function actionIndex(): ActionFacts[] {
-  return actionsWith().map((action) => ({
-    name: action.name,
-    summary: action.summary,
-    argument: argumentOf(action)?.usage,
-    choices: typeof action.choices === 'function' ? undefined : action.choices,
-  }));
-}
 
 function paletteItems(call: ActionCall & ActionServices): MenuItem[] {
   const { workspace, block, preferences } = call;

@@ -1,0 +1,50 @@
+/** `tiller --help`: the commands that a newcomer needs first, by job. It must fit 24 rows of 80 columns. */
+export const OVERVIEW = `Tiller gives coding agents terminals, apps and verified goals, in a window that
+you share with them.
+
+Get started
+  tiller demo                 Watch an agent fix a bug, and Tiller verify it
+  tiller setup CLIENT         Connect Claude Code, Codex or another client
+  tiller doctor               Check what is installed, and the settings
+Terminals and goals
+  tiller session exec CMD     Run a command in a persistent shell
+  tiller session list|attach  See the shells, and watch or type in one
+  tiller goal start TEXT      Begin a goal, with --check CMD for each proof
+  tiller goal status|report   See what has been proven
+Apps
+  tiller app COMMAND          Observe and drive a web or phone app
+The window and your project
+  tiller open [FOLDER]        Open the window
+  tiller run CMD              Run a command where the person can watch
+  tiller do ACTION            Do anything that a key or a button does
+  tiller snapshots OPERATION  List or restore the files of an earlier turn
+
+tiller COMMAND --help gives a command's options, and tiller help TOPIC lists all
+the commands of a topic: terminals, goals, apps, window, projects, settings,
+hooks or runtime.
+`;
+
+/** `tiller help TOPIC`. Every command is under one topic, by its first word. */
+export const TOPICS: Record<string, { about: string; words: string }> = {
+  terminals: { about: 'Shells that keep their state between commands, and lose no output.', words: 'session' },
+  goals: { about: 'Work that is done only when Tiller has run its checks.', words: 'goal' },
+  apps: { about: 'Web, Android, iOS and Flutter apps. `tiller app --help` lists their commands.', words: 'app doctor' },
+  window: {
+    about: 'Tabs and blocks that a person and agents share. Every control can be scripted.',
+    words:
+      'open quit state do actions send read run ui press button type key click shot wait signal workspace agents prompt events',
+  },
+  projects: { about: "Saved states of a project's files.", words: 'snapshots pack' },
+  settings: {
+    about: 'The files of the config folder, and the set-up of agent clients and shells.',
+    words: 'setup set edit theme skin dock backup restore where completion',
+  },
+  hooks: {
+    about: 'Agent clients call these. `tiller setup` installs them, so you seldom type one.',
+    words: 'brief snapshot note ask statusline guard',
+  },
+  runtime: {
+    about: 'The background process that holds shells, browsers and windows, and the ways to reach it.',
+    words: 'runtime log mcp demo',
+  },
+};
