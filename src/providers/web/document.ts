@@ -4,7 +4,7 @@ import { type CdpSession, ProtocolError } from '../../browser/cdp.ts';
 import { TillerError } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
 import { describeException } from './console.ts';
-import { PAGE_GLOBAL, type PageApi, type PageInput, type PageReply, type PageResult } from './page-api.ts';
+import { PAGE_GLOBAL, type PageApi, type PageArguments, type PageReply, type PageResult } from './page-api.ts';
 
 /** Closed shadow roots can nest, and each level takes one survey. */
 const MAX_SURVEYS = 6;
@@ -30,7 +30,10 @@ export class Document {
     readonly prefix: string,
   ) {}
 
-  async ask<Method extends keyof PageApi>(method: Method, question: PageInput<Method>): Promise<PageResult<Method>> {
+  async ask<Method extends keyof PageApi>(
+    method: Method,
+    question: PageArguments<Method>,
+  ): Promise<PageResult<Method>> {
     for (let surveys = 0; ; surveys++) {
       const args = [this.prefix, method, question, surveys < MAX_SURVEYS].map((value) => ({ value }));
       const reply: PageReply = JSON.parse((await this.#call('call', args, { awaitPromise: true })).value);

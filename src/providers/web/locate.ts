@@ -5,7 +5,7 @@ import type { Selector } from '../../apps/model/selector.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import type { Document } from './document.ts';
 import { type FrameWalk, inFrame, selectorFor } from './observe.ts';
-import type { ElementSlot, FindResult, PageInput } from './page-api.ts';
+import type { ElementSlot, FindResult, PageArguments } from './page-api.ts';
 import type { BrowserTab } from './tab.ts';
 
 /** The one element that a selector matched, held in its document. */
@@ -19,7 +19,7 @@ export interface Located {
 type Result = FindResult & { document: Document; selector: Selector };
 
 /** Searches every frame, and refuses unless exactly one element matches. */
-export async function locate(walk: FrameWalk, search: PageInput<'find'>): Promise<Located> {
+export async function locate(walk: FrameWalk, search: PageArguments<'find'>): Promise<Located> {
   const { tab, deadline } = walk;
   const { selector, slot } = search;
   deadline.step(`looking for ${showSelector(selector)}`);
@@ -67,7 +67,7 @@ async function explainMiss(tab: BrowserTab, selector: Selector, results: Result[
 export async function aimAt(
   tab: BrowserTab,
   { document, slot, element }: Located,
-  options: Omit<PageInput<'aim'>, 'slot'>,
+  options: Omit<PageArguments<'aim'>, 'slot'>,
   deadline: Deadline,
 ): Promise<Point> {
   const point = await tab.ask(document, 'aim', { slot, ...options }, deadline);
@@ -77,7 +77,7 @@ export async function aimAt(
 export async function toTop(
   tab: BrowserTab,
   document: Document,
-  request: Omit<PageInput<'through'>, 'frameId'>,
+  request: Omit<PageArguments<'through'>, 'frameId'>,
   deadline: Deadline,
 ): Promise<Point> {
   let { point } = request;

@@ -99,7 +99,7 @@ export interface PageApi {
   store(request: { areas: ('local' | 'session')[]; key?: string; value?: string }): void;
 }
 
-export type PageInput<Method extends keyof PageApi> = Parameters<PageApi[Method]>[0];
+export type PageArguments<Method extends keyof PageApi> = Parameters<PageApi[Method]>[0];
 export type PageResult<Method extends keyof PageApi> = Awaited<ReturnType<PageApi[Method]>>;
 
 export type PageReply =

@@ -10,7 +10,7 @@ import type { ConfinedFiles } from './confined-files.ts';
 import type { Document } from './document.ts';
 import type { Downloads } from './downloads.ts';
 import { aimAt, type Located, locate } from './locate.ts';
-import type { ElementSlot, GuardedInput, PageApi, PageInput } from './page-api.ts';
+import type { ElementSlot, GuardedInput, PageApi, PageArguments } from './page-api.ts';
 import type { BrowserTab } from './tab.ts';
 import type { BrowserTabs } from './tabs.ts';
 
@@ -46,7 +46,7 @@ export class TabAction extends Attempt {
     });
   }
 
-  ask<Method extends keyof PageApi>(document: Document, method: Method, question: PageInput<Method>) {
+  ask<Method extends keyof PageApi>(document: Document, method: Method, question: PageArguments<Method>) {
     return this.tab.ask(document, method, question, this.deadline);
   }
 
@@ -70,7 +70,7 @@ export class TabAction extends Attempt {
     return located;
   }
 
-  async aim(located: Located, options: Omit<PageInput<'aim'>, 'slot'>): Promise<Point> {
+  async aim(located: Located, options: Omit<PageArguments<'aim'>, 'slot'>): Promise<Point> {
     this.deadline.step('bringing the element into view');
     try {
       return await aimAt(this.tab, located, options, this.deadline);

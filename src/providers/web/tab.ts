@@ -11,7 +11,7 @@ import type { JsonObject } from '../../core/json.ts';
 import { followConsole, type LogItem } from './console.ts';
 import type { Document } from './document.ts';
 import { FrameTree, type PageCode } from './frames.ts';
-import type { PageApi, PageInput } from './page-api.ts';
+import type { PageApi, PageArguments } from './page-api.ts';
 import { Traffic } from './traffic.ts';
 
 export const AUTO_ATTACH = { autoAttach: true, waitForDebuggerOnStart: true, flatten: true };
@@ -139,7 +139,7 @@ export class BrowserTab {
     });
   }
 
-  ask<Name extends keyof PageApi>(document: Document, method: Name, question: PageInput<Name>, deadline: Deadline) {
+  ask<Name extends keyof PageApi>(document: Document, method: Name, question: PageArguments<Name>, deadline: Deadline) {
     this.assertUsable();
     return this.wait(document.ask(method, question), deadline);
   }

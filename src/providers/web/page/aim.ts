@@ -4,7 +4,7 @@ import { nameOf } from '../../../apps/model/node.ts';
 import { disabled, obscured, reobserve } from '../../../apps/model/refusals.ts';
 import { shorten } from '../../../apps/model/text.ts';
 import { TillerError } from '../../../core/errors.ts';
-import type { PageInput } from '../page-api.ts';
+import type { PageArguments } from '../page-api.ts';
 import { SUMMARY_LENGTH } from './describe.ts';
 import { closest, cssName, elementAt, isInside } from './dom.ts';
 import { isControl, isDisabled, isTextField, labelOf, roleOf, takesInput, textInside } from './facts.ts';
@@ -56,12 +56,12 @@ export function reveal(element: Element): void {
 
 let aimedAt: Point = { x: 0, y: 0 };
 
-export function aim(request: PageInput<'aim'>): Point {
+export function aim(request: PageArguments<'aim'>): Point {
   aimedAt = clearPoint(request);
   return aimedAt;
 }
 
-function clearPoint({ slot, enabled, lenient, stay, pressed }: PageInput<'aim'>): Point {
+function clearPoint({ slot, enabled, lenient, stay, pressed }: PageArguments<'aim'>): Point {
   const target = held(slot);
   const { element, standIns, summary } = target;
   if (!pressed && !lenient && !target.unchanged) throw reobserve(`The ${nameOf(summary)} changed just now.`);
@@ -84,7 +84,7 @@ export function isHovered(): boolean {
   return reaches(held(), hit) && closest(hit, (at) => at.localName !== 'slot')?.matches(':hover:not(head)') === true;
 }
 
-export function through(frame: Element | undefined, request: PageInput<'through'>): Point {
+export function through(frame: Element | undefined, request: PageArguments<'through'>): Point {
   if (!frame?.isConnected) throw reobserve('Its frame has gone.');
   const locate = () => toTopPoint(framePlacement(frame, topPlacement()), request.point);
   const isClear = ({ x, y }: Point) => elementAt(x, y) === frame;

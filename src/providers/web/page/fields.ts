@@ -3,7 +3,7 @@ import { ambiguousTarget, disabled } from '../../../apps/model/refusals.ts';
 import { comparable } from '../../../apps/model/text.ts';
 import type { ErrorCode } from '../../../core/error-codes.ts';
 import { TillerError } from '../../../core/errors.ts';
-import type { PageInput, PageResult } from '../page-api.ts';
+import type { PageArguments, PageResult } from '../page-api.ts';
 import { closest, cssName, focusedElement, isInside } from './dom.ts';
 import { contentOf, isDisabled, isEditingHost, isTextField, optionsOf } from './facts.ts';
 import { typedInto } from './fingerprint.ts';
@@ -25,7 +25,7 @@ function refuse(code: ErrorCode, problem: string): Error {
   return new TillerError(code, `The ${nameOf(held().summary)} ${problem}`);
 }
 
-export function focus({ value }: PageInput<'focus'>): PageResult<'focus'> {
+export function focus({ value }: PageArguments<'focus'>): PageResult<'focus'> {
   const element = field();
   if (isDisabled(element)) throw disabled(held().summary);
   if (value !== undefined) checkTakes(element, value);
@@ -44,7 +44,7 @@ export function focus({ value }: PageInput<'focus'>): PageResult<'focus'> {
   return { secret: isSecret(element), picked, isEmpty: contentOf(element) === '' };
 }
 
-export function assign({ value }: PageInput<'assign'>): void {
+export function assign({ value }: PageArguments<'assign'>): void {
   const element = field();
   if (isTextField(element)) element.value = value;
   announce(element);
@@ -81,7 +81,7 @@ function announce(element: Element): void {
 
 export const value = () => contentOf(field());
 
-export function choose({ options: wanted, trial }: PageInput<'choose'>): string[] {
+export function choose({ options: wanted, trial }: PageArguments<'choose'>): string[] {
   const list = field();
   if (!(list instanceof HTMLSelectElement)) {
     throw refuse('target_not_selectable', 'is no <select>. Tap it open, and then tap the option.');
@@ -114,7 +114,7 @@ export function chosen(): string[] {
 }
 
 /** Whether files can be handed straight to the held element. */
-export function fileInput({ count }: PageInput<'fileInput'>): boolean {
+export function fileInput({ count }: PageArguments<'fileInput'>): boolean {
   const input = field();
   if (!(input instanceof HTMLInputElement) || input.type !== 'file') return false;
   if (isDisabled(input)) throw disabled(held().summary);

@@ -2,7 +2,7 @@ import type { NodeSummary } from '../../../apps/model/node.ts';
 import { MAX_CANDIDATES, nearMisses, reobserve } from '../../../apps/model/refusals.ts';
 import { type Criteria, type Selector, select } from '../../../apps/model/selector.ts';
 import { stableSelector } from '../../../apps/model/stable-selector.ts';
-import type { ElementSlot, FindResult, PageInput, PageResult } from '../page-api.ts';
+import type { ElementSlot, FindResult, PageArguments, PageResult } from '../page-api.ts';
 import { summaryOf } from './describe.ts';
 import { closest } from './dom.ts';
 import { CONTROL_ROLES } from './facts.ts';
@@ -57,7 +57,7 @@ function refsOf({ nodeRef, within }: Selector): string[] {
 export function find(
   screen: DomScreen,
   whole: DomScreen,
-  { selector, slot, forReplay }: PageInput<'find'>,
+  { selector, slot, forReplay }: PageArguments<'find'>,
 ): FindResult {
   const dead = refsOf(selector).find((ref) => !screen.resolve(ref));
   if (dead) throw reobserve(`The element ${dead} has gone from the page, or no longer stands for the same thing.`);
