@@ -1,48 +1,12 @@
-import { z } from 'zod';
 import { Deadline, MAX_WAIT_MS } from '../../core/deadline.ts';
 import { isFault, toFailure } from '../../core/errors.ts';
 import { EditorBlock } from '../model/blocks/editor.ts';
 import { PageBlock } from '../model/blocks/page.ts';
 import { TerminalBlock } from '../model/blocks/terminal.ts';
-import type { PageMessage } from '../protocol/messages.ts';
+import { type PageMessage, pageMessageSchema } from '../protocol/page-message.ts';
 import type { ActionResult, ActionServices, WindowCall } from './action.ts';
 import { paste } from './paste.ts';
 import { perform } from './perform.ts';
-
-const block = z.int();
-const count = z.int().min(0);
-const mouseEvent = z.object({
-  type: z.enum(['mousePressed', 'mouseReleased', 'mouseMoved', 'mouseWheel']),
-  ...{ x: z.number(), y: z.number(), modifiers: count, buttons: count, clickCount: count },
-  button: z.enum(['none', 'left', 'middle', 'right']),
-  ...{ deltaX: z.number().optional(), deltaY: z.number().optional() },
-});
-const keyEvent = z.object({
-  type: z.enum(['keyDown', 'rawKeyDown', 'keyUp']),
-  ...{ key: z.string(), code: z.string(), windowsVirtualKeyCode: count, modifiers: count },
-  ...{ text: z.string().optional(), commands: z.array(z.string()).optional() },
-});
-
-const messageSchema: z.ZodType<PageMessage> = z.discriminatedUnion('type', [
-  z.object({ type: z.enum(['ready', 'focused', 'touched']) }),
-  z.object({ type: z.literal('action'), action: z.string(), block: block.optional(), cross: z.boolean().optional() }),
-  z.object({ type: z.literal('keys'), block, data: z.string(), binary: z.boolean().optional() }),
-  z.object({ type: z.literal('size'), block, cols: z.int().min(2).max(1000), rows: z.int().min(1).max(500) }),
-  z.object({ type: z.literal('viewport'), block, width: z.int().min(1), height: z.int().min(1), scale: z.number() }),
-  z.object({
-    type: z.literal('relay'),
-    block,
-    input: z.discriminatedUnion('kind', [
-      z.object({ kind: z.literal('mouse'), event: mouseEvent }),
-      z.object({ kind: z.literal('key'), event: keyEvent }),
-      z.object({ kind: z.literal('text'), text: z.string() }),
-      z.object({ kind: z.literal('copy') }),
-    ]),
-  }),
-  z.object({ type: z.literal('edit'), block, revision: count, changes: z.array(z.tuple([count, count, z.string()])) }),
-  z.object({ type: z.literal('drop'), block, count }),
-  z.object({ type: z.literal('image'), block, extension: z.enum(['png', 'jpeg', 'gif', 'webp']), data: z.string() }),
-]);
 
 type PageCall = WindowCall & ActionServices;
 
@@ -53,7 +17,7 @@ export function takeFromPerson(
 ): void {
   const { workspace, workspaces, logger } = scope;
   const take = async () => {
-    const message = messageSchema.parse(given);
+    const message = pageMessageSchema.parse(given);
     const target = 'block' in message ? workspaces.findBlock(message.block) : undefined;
     if (message.type === 'ready') workspaces.present(workspace);
     else if (message.type === 'focused') workspaces.toFront(workspace);

@@ -4,13 +4,14 @@ import { maskScreen } from '../../terminal/output/masked-screen.ts';
 import type { ActionResult, ActionServices, WindowCall } from '../actions/action.ts';
 import { carryOut } from '../actions/page-messages.ts';
 import { TerminalBlock } from '../model/blocks/terminal.ts';
-import type { Control, ControlInput, PageMessage } from '../protocol/messages.ts';
+import type { Control, ControlInput } from '../protocol/messages.ts';
+import type { PageMessage } from '../protocol/page-message.ts';
 
 const MAX_LISTED = 30;
 
 export interface ControlQuery {
   name: string;
-  block?: number | undefined;
+  block?: number;
   /** Of several that match, the active block's is meant. */
   prefersActive?: boolean;
 }
@@ -54,10 +55,8 @@ export function findControl(
   const [control, second] = wanted.prefersActive && active.length === 1 ? active : found;
   const name = wanted.name.slice(0, 200);
   if (!control) {
-    const near = suggest(
-      name,
-      controls.flatMap(({ id, name }) => [id, name]),
-    );
+    const known = controls.flatMap(({ id, name }) => [id, name]);
+    const near = suggest(name, known);
     const where = wanted.block === undefined ? 'on screen' : `on screen in block ${wanted.block}`;
     const cover = workspace.panel
       ? ` The ${workspace.panel.id} is open, and covers the rest; \`tiller do panel.close\` closes it.`

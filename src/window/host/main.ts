@@ -9,23 +9,23 @@ import { WindowHost } from './window-host.ts';
 
 const DRAIN_MS = 2000;
 
-let lastTold: Promise<unknown> = Promise.resolve();
+let lastSent: Promise<unknown> = Promise.resolve();
 
-function tell(method: 'message' | 'fault', params: unknown): void {
-  lastTold = channel.call(method, params).catch(() => {});
+function send(method: 'message' | 'fault', params: unknown): void {
+  lastSent = channel.call(method, params).catch(() => {});
 }
 
 /** The page's last messages, such as what was typed, may still be on their way to the runtime. */
-function exitWhenHeard(): void {
+function drainAndExit(): void {
   const exit = () => process.exit(0);
-  void lastTold.then(exit);
+  void lastSent.then(exit);
   setTimeout(exit, DRAIN_MS);
 }
 
 const host: HostApi = new WindowHost(pathToFileURL(join(__dirname, 'ui', 'index.html')).href, {
-  message: (message) => tell('message', message),
-  fault: (description) => tell('fault', description),
-  gone: exitWhenHeard,
+  message: (message) => send('message', message),
+  fault: (description) => send('fault', description),
+  gone: drainAndExit,
 });
 
 async function serve(method: string, params: unknown): Promise<unknown> {

@@ -1,17 +1,8 @@
 const MODIFIERS = ['ctrl', 'alt', 'shift', 'cmd'] as const;
 
-const OTHER_NAMES = new Map(
-  Object.entries({
-    control: 'ctrl',
-    option: 'alt',
-    meta: 'cmd',
-    super: 'cmd',
-    esc: 'escape',
-    return: 'enter',
-    ' ': 'space',
-    plus: '=',
-  }),
-);
+const MODIFIER_ALIASES = { control: 'ctrl', option: 'alt', meta: 'cmd', super: 'cmd' };
+const KEY_ALIASES = { esc: 'escape', return: 'enter', ' ': 'space', plus: '=' };
+const ALIASES = new Map(Object.entries({ ...MODIFIER_ALIASES, ...KEY_ALIASES }));
 
 const KEY =
   /^(?:[a-z0-9`=[\]\\;',./-]|f(?:[1-9]|1\d)|enter|tab|escape|space|backspace|delete|insert|home|end|pageup|pagedown|up|down|left|right)$/;
@@ -21,7 +12,7 @@ export function normalChord(given: string): string | undefined {
   const names = given
     .toLowerCase()
     .split('+')
-    .map((name) => OTHER_NAMES.get(name) ?? name.trim().replace(/^arrow/, ''));
+    .map((name) => ALIASES.get(name) ?? name.trim().replace(/^arrow/, ''));
   const key = names.pop() ?? '';
   const held = MODIFIERS.filter((modifier) => names.includes(modifier));
   return KEY.test(key) && held.length === new Set(names).size ? [...held, key].join('+') : undefined;

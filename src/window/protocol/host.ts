@@ -1,4 +1,5 @@
-import type { Area, Operation, OperationResult, UiApi } from './messages.ts';
+import type { Rect } from './layout.ts';
+import type { Operation, OperationResult, UiApi } from './messages.ts';
 
 /** What the runtime can ask of a window's host process. */
 export interface HostApi {
@@ -12,7 +13,7 @@ export interface HostApi {
   }): Promise<void>;
   page(call: { method: keyof UiApi; params: unknown }): Promise<unknown>;
   operate(operation: Operation): Promise<OperationResult>;
-  shot(request: { path: string; area: Area | undefined }): Promise<{ width: number; height: number }>;
+  shot(request: { path: string; area: Rect | undefined }): Promise<{ width: number; height: number }>;
   droppedPaths(count: number): Promise<string[]>;
   raise(): Promise<void>;
   close(): Promise<void>;

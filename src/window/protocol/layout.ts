@@ -9,7 +9,7 @@ export interface Split {
 
 export type Direction = 'row' | 'column';
 
-/** In fractions of the tab. */
+/** In a layout, fractions of the tab. In the page, pixels. */
 export interface Rect {
   x: number;
   y: number;
@@ -25,6 +25,9 @@ export interface Divider {
   around: Rect;
   at: number;
 }
+
+/** The fields of a rectangle that run along a split. */
+export const AXES = { row: ['x', 'width'], column: ['y', 'height'] } as const;
 
 export const WHOLE: Rect = { x: 0, y: 0, width: 1, height: 1 };
 
@@ -107,19 +110,19 @@ export function evenOut(layout: Layout): Layout {
 export function arrange(root: Layout): { cells: Map<number, Rect>; dividers: Divider[] } {
   const cells = new Map<number, Rect>();
   const dividers: Divider[] = [];
-  const place = (layout: Layout, rect: Rect) => {
+  const visit = (layout: Layout, rect: Rect) => {
     if ('block' in layout) return void cells.set(layout.block, rect);
-    const [start, length] = layout.split === 'row' ? (['x', 'width'] as const) : (['y', 'height'] as const);
+    const [start, length] = AXES[layout.split];
     let previous: Rect | undefined;
     for (const [child, size] of partsOf(layout)) {
       const at = previous ? previous[start] + previous[length] : rect[start];
       const part = { ...rect, [start]: at, [length]: rect[length] * size };
       const around = previous && { ...previous, [length]: previous[length] + part[length] };
       if (around) dividers.push({ before: blocksOf(child)[0] ?? 0, split: layout.split, around, at });
-      place(child, part);
+      visit(child, part);
       previous = part;
     }
   };
-  place(root, WHOLE);
+  visit(root, WHOLE);
   return { cells, dividers };
 }

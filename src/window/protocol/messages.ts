@@ -1,18 +1,6 @@
+import type { Rect } from './layout.ts';
+import type { PageMessage } from './page-message.ts';
 import type { Scene, Signal } from './scene.ts';
-
-/** What the page tells the runtime. */
-export type PageMessage =
-  | { type: 'ready' | 'focused' | 'touched' }
-  /** `cross` marks a block's own close button. */
-  | { type: 'action'; action: string; block?: number | undefined; cross?: boolean | undefined }
-  | { type: 'keys'; block: number; data: string; binary?: boolean | undefined }
-  | { type: 'size'; block: number; cols: number; rows: number }
-  | { type: 'viewport'; block: number; width: number; height: number; scale: number }
-  | { type: 'relay'; block: number; input: PageInput }
-  | { type: 'edit'; block: number; revision: number; changes: TextChange[] }
-  /** The files are left in `tiller.dropped`, because only the browser knows their paths. */
-  | { type: 'drop'; block: number; count: number }
-  | { type: 'image'; block: number; extension: 'png' | 'jpeg' | 'gif' | 'webp'; data: string };
 
 export type TextChange = [from: number, to: number, text: string];
 
@@ -22,47 +10,17 @@ export interface PageText {
   text: string;
 }
 
-export type PageInput =
-  | {
-      kind: 'mouse';
-      event: {
-        type: 'mousePressed' | 'mouseReleased' | 'mouseMoved' | 'mouseWheel';
-        x: number;
-        y: number;
-        modifiers: number;
-        button: 'none' | 'left' | 'middle' | 'right';
-        buttons: number;
-        clickCount: number;
-        deltaX?: number | undefined;
-        deltaY?: number | undefined;
-      };
-    }
-  | {
-      kind: 'key';
-      event: {
-        type: 'keyDown' | 'rawKeyDown' | 'keyUp';
-        key: string;
-        code: string;
-        windowsVirtualKeyCode: number;
-        modifiers: number;
-        text?: string | undefined;
-        commands?: string[] | undefined;
-      };
-    }
-  | { kind: 'text'; text: string }
-  | { kind: 'copy' };
-
-/** Something that a hand could reach. */
+/** An interactive element of the page. */
 export interface Control {
   id: string;
   name: string;
   kind: string;
   state: string;
   action: string;
-  why?: string | undefined;
-  block?: number | undefined;
-  value?: string | undefined;
-  focused?: true | undefined;
+  why?: string;
+  block?: number;
+  value?: string;
+  focused?: true;
 }
 
 export type ControlKey = Pick<Control, 'id' | 'block'>;
@@ -82,13 +40,6 @@ export interface Operation {
 /** The messages that the input caused, none of them sent. Null when the input did not reach the control. */
 export type OperationResult = PageMessage[] | null;
 
-export interface Area {
-  x: number;
-  y: number;
-  width: number;
-  height: number;
-}
-
 export type TerminalCommand = 'copy' | 'copy-all' | 'prompt-prev' | 'prompt-next' | 'clear';
 
 /** What the runtime can ask of the page. */
@@ -107,10 +58,10 @@ export interface UiApi {
   /** Gives the text that it replaced. */
   document(content: { block: number; revision: number; path: string; text: string }): Promise<PageText | null>;
   editorText(block: number): PageText | null;
-  goToLine(place: { block: number; line: number; column: number }): Promise<void>;
+  goToLine(position: { block: number; line: number; column: number }): Promise<void>;
   terminal(request: { block: number; command: TerminalCommand }): Promise<void>;
   find(request: { block: number; text: string; backwards: boolean }): void;
-  readClipboard(): Promise<{ text: string; image?: string | undefined }>;
+  readClipboard(): Promise<{ text: string; image?: string }>;
   writeClipboard(text: string): Promise<void>;
   alert(alert: { signal: Signal; tab: number; title: string; text: string; sound: boolean; notify: boolean }): void;
   focusTabs(): void;
@@ -124,7 +75,7 @@ export interface UiApi {
   /** Whether an injected event has arrived with the time stamp that tells it from the person's. */
   seesStamps(): boolean;
   /** Scrolls it into view. Null when it has gone, or has no such cell. */
-  areaOf(request: Partial<ControlKey> & { cell?: [col: number, row: number] }): Area | null;
+  areaOf(request: Partial<ControlKey> & { cell?: [col: number, row: number] }): Rect | null;
   textOf(block: number): string;
   painted(): Promise<void>;
 }

@@ -79,15 +79,15 @@ export interface TextStyle {
 }
 
 export interface Skin {
-  panels: { kind: (typeof TILES)[number]; title?: string | undefined; rows?: number | undefined }[];
-  colors?: { a?: string | undefined; b?: string | undefined } | undefined;
+  panels: { kind: (typeof TILES)[number]; title?: string; rows?: number }[];
+  colors?: { a?: string; b?: string } | undefined;
 }
 
 export interface DockButton {
   id: string;
   action: string;
   icon: (typeof DOCK_ICONS)[number];
-  title?: string | undefined;
+  title?: string;
 }
 
 export interface TabScene {
@@ -121,6 +121,8 @@ export type BlockScene = {
   signal: Signal | null;
   find: string | null;
 } & Content;
+
+export type BlockOf<View extends ViewName> = Extract<BlockScene, { view: View }>;
 
 export type Content =
   | TerminalContent
@@ -303,14 +305,14 @@ export interface SettingsContent {
 export interface MenuItem {
   action: string;
   /** Shown in place of the action's own label, or after it. */
-  title?: string | undefined;
+  title?: string;
   /** It asks for its argument first. */
-  asks?: boolean | undefined;
+  asks?: boolean;
   /** In a list: the row's time, or its agent's state. */
   at?: number;
   status?: AgentStatus | Signal;
   /** A line comes before it. */
-  apart?: boolean | undefined;
+  apart?: boolean;
 }
 
 export type Panel =
@@ -329,7 +331,7 @@ export type Panel =
       folder: string | undefined;
       offers: MenuItem[];
       problem: string | undefined;
-      commit?: CommitSummary | undefined;
+      commit?: CommitSummary;
     }
   /** Asks before something that is running or unsaved is lost. */
   | { id: 'confirm'; action: string; losses: PlacedLoss[] };

@@ -1,7 +1,7 @@
 import type { UiApi } from '../protocol/messages.ts';
 import { postAsPerson } from './post.ts';
 import { hasScene, scene } from './scene.ts';
-import { t } from './words.ts';
+import { t } from './text.ts';
 
 /** Done rises, and waiting knocks twice. */
 const NOTES_HZ = { done: [660, 880], waiting: [740, 740] };
@@ -14,7 +14,7 @@ export const alert: UiApi['alert'] = ({ signal, tab, title, text, sound, notify 
   if (sound && !isChiming) chime(NOTES_HZ[signal]);
   const isSeen = document.hasFocus() && scene().stage?.tab === tab;
   if (!notify || isSeen || Notification.permission !== 'granted') return;
-  const notification = new Notification(`${title}: ${t(`signal.${signal}`)}`, {
+  const notification = new Notification(`${title}: ${t(`status.${signal}`)}`, {
     body: text,
     tag: `tab ${tab}`,
     silent: true,

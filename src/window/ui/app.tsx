@@ -1,26 +1,26 @@
 import { splitAction } from '../protocol/chord.ts';
 import type { DockButton, Scene } from '../protocol/scene.ts';
-import { Banner, Button, Chord } from './controls.tsx';
+import { Banner, Button, Chord, Toggle } from './controls.tsx';
 import { Panel } from './panels.tsx';
+import { scene } from './scene.ts';
 import { Stage } from './stage.tsx';
 import { Tabs } from './tabs.tsx';
-import { labelOf, offerLabel, shortPath, t } from './words.ts';
+import { labelOf, menuLabel, shortPath, t } from './text.ts';
 
 const MAX_PROBLEMS = 3;
 
-export function App({ scene }: { scene: Scene }) {
-  const { name, tabs, stage, dock, panel, problems, notice } = scene;
+export function App({ name, tabs, stage, dock, panel, problems, notice, agents, isPoppedOut }: Scene) {
   return (
     <>
       <div class={`window dock-${dock.side}`} inert={panel !== null}>
-        <header class="top">
+        <header class="hbox top">
           <Button action="menu.open" icon="tiller" class="icon-button logo" />
           <Tabs tabs={tabs} active={stage?.tab} />
           <span class="spacer" />
-          {name !== 'main' && !scene.isPoppedOut && <span class="chip workspace">{name}</span>}
-          {scene.agents.count > 0 && (
-            <Button action="agents.list" icon="agent" class={`chip port ${scene.agents.waiting > 0 ? 'warn' : ''}`}>
-              {scene.agents.waiting > 0 ? `${scene.agents.waiting} ${t('signal.waiting')}` : scene.agents.count}
+          {name !== 'main' && !isPoppedOut && <span class="chip">{name}</span>}
+          {agents.count > 0 && (
+            <Button action="agents.list" icon="agent" class={`chip ${agents.waiting > 0 ? 'warn' : ''}`}>
+              {agents.waiting > 0 ? `${agents.waiting} ${t('status.waiting')}` : agents.count}
             </Button>
           )}
           <Button action="palette.open" icon="search" class="launcher">
@@ -31,7 +31,7 @@ export function App({ scene }: { scene: Scene }) {
         {dock.side !== 'hidden' && (
           <nav class="dock" aria-label={t('dock.set')}>
             {dock.buttons.map((button) => (
-              <DockItem key={button.id} button={button} scene={scene} />
+              <DockItem key={button.id} {...button} />
             ))}
           </nav>
         )}
@@ -43,9 +43,7 @@ export function App({ scene }: { scene: Scene }) {
         </div>
         {notice && (
           <div class="toast">
-            <Banner text={notice.text} tone={notice.isRefusal ? 'warn' : 'info'}>
-              <Button action="notice.close" name={t('terminal.dismiss')} icon="close" />
-            </Banner>
+            <Banner text={notice.text} tone={notice.isRefusal ? 'warn' : 'info'} dismiss="notice.close" />
           </div>
         )}
       </div>
@@ -54,20 +52,10 @@ export function App({ scene }: { scene: Scene }) {
   );
 }
 
-function DockItem({ button: { id, action, icon, title }, scene }: { button: DockButton; scene: Scene }) {
-  const [name, argument] = splitAction(action);
-  const isToggle = name === 'view.toggle';
-  const isOn = scene.stage?.blocks.some(({ view }) => view === argument);
-  const label = title || labelOf(`view.${id}`) || offerLabel({ action });
-  return (
-    <Button
-      id={`dock.${id}`}
-      action={action}
-      name={label}
-      icon={icon}
-      kind={isToggle ? 'toggle' : 'button'}
-      state={isToggle ? (isOn ? 'on' : 'off') : undefined}
-      class={`icon-button dock-${id}-button`}
-    />
-  );
+function DockItem({ id, action, icon, title }: DockButton) {
+  const [verb, argument] = splitAction(action);
+  const name = title || labelOf(`view.${id}`) || menuLabel({ action });
+  const button = { id: `dock.${id}`, action, name, icon, class: `icon-button dock-${id}-button` };
+  if (verb !== 'view.toggle') return <Button {...button} />;
+  return <Toggle {...button} isOn={scene().stage?.blocks.some(({ view }) => view === argument)} />;
 }

@@ -1,48 +1,44 @@
+import type { FunctionComponent } from 'preact';
 import type { Rect } from '../protocol/layout.ts';
-import type { ActiveTabScene, BlockScene, Signal } from '../protocol/scene.ts';
-import { Button } from './controls.tsx';
+import type { ActiveTabScene, BlockOf, BlockScene, Signal, ViewName } from '../protocol/scene.ts';
+import { Button, Toggle } from './controls.tsx';
 import { FindBar } from './find-bar.tsx';
 import { Icon } from './icons.tsx';
 import { act } from './post.ts';
 import { scene } from './scene.ts';
-import { Editor, EditorFacts } from './views/editor.tsx';
-import { Files, FilesFacts } from './views/files.tsx';
+import { shortPath, t } from './text.ts';
+import { Editor, EditorHeader } from './views/editor.tsx';
+import { Files, FilesHeader } from './views/files.tsx';
 import { Goals } from './views/goals.tsx';
 import { Monitor } from './views/monitor.tsx';
 import { Page } from './views/page.tsx';
-import { Review, ReviewFacts } from './views/review.tsx';
+import { Review, ReviewHeader } from './views/review.tsx';
 import { Settings } from './views/settings.tsx';
-import { Terminal, TerminalFacts } from './views/terminal.tsx';
-import { shortPath, t } from './words.ts';
+import { Terminal, TerminalHeader } from './views/terminal.tsx';
 
 export function positionOf({ x, y, width, height }: Rect) {
   return { left: `${x * 100}%`, top: `${y * 100}%`, width: `${width * 100}%`, height: `${height * 100}%` };
 }
 
 export function SignalMark({ signal }: { signal: Signal | null }) {
-  return signal && <span class={`chip ${signal === 'done' ? 'good' : 'warn'}`}>{t(`signal.${signal}`)}</span>;
+  return signal && <span class={`chip ${signal === 'done' ? 'good' : 'warn'}`}>{t(`status.${signal}`)}</span>;
 }
 
-function partsOf(block: BlockScene) {
-  switch (block.view) {
-    case 'terminal':
-      return [<Terminal key="body" block={block} />, <TerminalFacts key="facts" block={block} />];
-    case 'editor':
-      return [<Editor key="body" block={block} />, <EditorFacts key="facts" block={block} />];
-    case 'files':
-      return [<Files key="body" block={block} />, <FilesFacts key="facts" block={block} />];
-    case 'page':
-      return [<Page key="body" block={block} />];
-    case 'review':
-      return [<Review key="body" block={block} />, <ReviewFacts key="facts" block={block} />];
-    case 'goals':
-      return [<Goals key="body" block={block} />];
-    case 'monitor':
-      return [<Monitor key="body" block={block} />];
-    case 'settings':
-      return [<Settings key="body" block={block} />];
-  }
+interface ViewParts<View extends ViewName> {
+  Body: FunctionComponent<BlockOf<View>>;
+  Header?: FunctionComponent<BlockOf<View>>;
 }
+
+const VIEW_PARTS: { [View in ViewName]: ViewParts<View> } = {
+  terminal: { Body: Terminal, Header: TerminalHeader },
+  editor: { Body: Editor, Header: EditorHeader },
+  files: { Body: Files, Header: FilesHeader },
+  review: { Body: Review, Header: ReviewHeader },
+  page: { Body: Page },
+  goals: { Body: Goals },
+  monitor: { Body: Monitor },
+  settings: { Body: Settings },
+};
 
 export function Block({ block, rect, stage }: { block: BlockScene; rect: Rect; stage: ActiveTabScene }) {
   const { id, view, find } = block;
@@ -50,7 +46,8 @@ export function Block({ block, rect, stage }: { block: BlockScene; rect: Rect; s
     block.view === 'editor'
       ? block.path?.replace(/\/[^/]*$/, '')
       : ['terminal', 'review'].includes(view) && block.folder;
-  const [body, facts] = partsOf(block);
+  const { Body, Header } = VIEW_PARTS[view] as ViewParts<ViewName>;
+  const header = Header && <Header {...block} />;
   const title = (block.view === 'terminal' && block.run?.command) || block.title || t(`view.${view}`);
   const isTerminal = view === 'terminal';
   const activate = () => scene().stage?.activeBlock !== id && act('block.focus', id);
@@ -64,7 +61,7 @@ export function Block({ block, rect, stage }: { block: BlockScene; rect: Rect; s
         onFocusIn={activate}
         onPointerDown={activate}
       >
-        <header>
+        <header class="hbox hint">
           <Icon name={block.view === 'terminal' && block.agent ? 'agent' : view} />
           <h2 class="clip">{title}</h2>
           {folder && (
@@ -73,30 +70,25 @@ export function Block({ block, rect, stage }: { block: BlockScene; rect: Rect; s
             </span>
           )}
           <SignalMark signal={block.signal} />
-          {isTerminal && facts}
+          {isTerminal && header}
           <span class="spacer" />
-          {!isTerminal && facts}
+          {!isTerminal && header}
           {isTerminal && !stage.roster && (
             <span class="roomy">
-              <Button action="block.split" block={id} icon="splitRight" />
-              <Button action="block.split-down" block={id} icon="splitDown" />
+              <Button action="block.split" icon="splitRight" />
+              <Button action="block.split-down" icon="splitDown" />
             </span>
           )}
           {stage.hiddenByZoom > 0 && (
-            <Button
-              action="block.zoom"
-              block={id}
-              kind="toggle"
-              state="on"
-              icon="unzoom"
-              class="chip accent port"
-            >{`${t('block.hidden')}: ${stage.hiddenByZoom}`}</Button>
+            <Toggle action="block.zoom" isOn icon="unzoom" class="chip accent">
+              {`${t('block.hidden')}: ${stage.hiddenByZoom}`}
+            </Toggle>
           )}
-          <Button action="block.menu" block={id} icon="more" />
-          <Button action="block.close" block={id} icon="close" />
+          <Button action="block.menu" icon="more" />
+          <Button action="block.close" icon="close" />
         </header>
-        {body}
-        {find !== null && <FindBar block={block} text={find} />}
+        <Body {...block} />
+        {find !== null && <FindBar {...block} text={find} />}
       </section>
     </div>
   );

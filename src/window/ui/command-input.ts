@@ -3,9 +3,11 @@
 // A press or a text is applied within one task, so nothing can come between. A key or a click needs the browser's own
 // handling, so the host injects it with a time stamp from before the page was loaded, which no real event has. Each
 // event then sets the origin for all that follows from it, up to the next event.
-import type { PageMessage, UiApi } from '../protocol/messages.ts';
+import type { UiApi } from '../protocol/messages.ts';
+import type { PageMessage } from '../protocol/page-message.ts';
+import { viewOf } from './block-views.ts';
+import { elementOf, focusOn } from './inspect.ts';
 import { attributeTo } from './post.ts';
-import { elementOf, focusOn, viewOf } from './reach.ts';
 
 /** The events that begin an input. Others, such as `input`, `paste` and `focusin`, only follow from these. */
 const INPUT_EVENTS = [
@@ -19,7 +21,7 @@ const ENTER = { key: 'Enter', code: 'Enter', keyCode: 13, bubbles: true, cancela
 interface Injection {
   outbox: PageMessage[];
   target: Element | null;
-  /** Its press came to another element, because the person moved the keyboard or covered the control. */
+  /** Its press came to another element, because the person moved the focus or covered the control. */
   missed: boolean;
   /** The key or button that it has pressed and not yet released. */
   held?: string | undefined;

@@ -1,8 +1,10 @@
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
+import { splitAction } from '../protocol/chord.ts';
+import { type BlockView, blockOf } from './block-views.ts';
 import { Icon, type IconName } from './icons.tsx';
 import { post } from './post.ts';
-import { chordFor, offerLabel } from './words.ts';
+import { chordFor, labelOf, menuLabel, t } from './text.ts';
 
 interface ButtonProps {
   action: string;
@@ -14,42 +16,37 @@ interface ButtonProps {
   before?(): void;
   /** Default: the action's label. */
   name?: string;
-  /** The block that the action is about. */
-  block?: number | undefined;
+  /** The block that the action is about. Default: the block that the button is in. */
+  block?: number;
   kind?: 'button' | 'toggle' | 'tab' | 'row' | 'item' | 'link';
-  state?: 'on' | 'off' | 'selected' | 'open' | 'closed' | undefined;
-  /** Disables it. */
-  why?: string | false | undefined;
+  state?: 'on' | 'off' | 'selected' | 'open' | 'closed';
+  /** The reason that it is disabled. */
+  why?: string | false;
   icon?: IconName;
   class?: string;
   style?: Record<string, string | number>;
-  /** It gets the keyboard when its block or panel does. */
+  /** It gets the focus when its block or panel does. */
   primary?: boolean;
-  /** The actions of a right click and a double click. */
-  menu?: string;
-  twice?: string;
+  contextAction?: string;
+  doubleClickAction?: string;
   children?: ComponentChildren;
 }
 
-/** Everything that can be pressed. It can do nothing but run its action, so whatever a hand can do, a script can. */
-export function Button({
-  action,
-  id = action,
-  name = offerLabel({ action }),
-  block,
-  kind = 'button',
-  ...props
-}: ButtonProps) {
-  const { state, why, icon, children, menu, twice } = props;
-  const run = (wanted: string) =>
-    post({ type: 'action', action: wanted, block, cross: id === 'block.close' && kind === 'button' });
+const ARIA_STATES = {
+  on: { 'aria-pressed': true },
+  off: { 'aria-pressed': false },
+  open: { 'aria-expanded': true },
+  closed: { 'aria-expanded': false },
+  selected: {},
+};
+
+/** Everything that can be pressed. It can only run its action, so whatever the person can do, a script can. */
+export function Button(props: ButtonProps) {
+  const { action, id = action, name = menuLabel({ action }), kind = 'button', state, why, icon, children } = props;
+  const cross = id === 'block.close' && kind === 'button';
+  const run = (action: string | undefined, button: HTMLElement) =>
+    action && post({ type: 'action', action, block: props.block ?? blockOf(button), cross });
   const chord = chordFor(action);
-  const aria =
-    kind === 'tab'
-      ? ({ role: 'tab', 'aria-selected': state === 'selected' } as const)
-      : state === 'on' || state === 'off'
-        ? { 'aria-pressed': state === 'on' }
-        : { 'aria-expanded': state === 'open' || state === 'closed' ? state === 'open' : undefined };
   return (
     <button
       type="button"
@@ -63,17 +60,17 @@ export function Button({
       data-primary={props.primary || undefined}
       disabled={Boolean(why)}
       aria-label={name}
-      {...aria}
+      {...(kind === 'tab' ? { role: 'tab', 'aria-selected': state === 'selected' } : state && ARIA_STATES[state])}
       title={why || (children ? undefined : chord ? `${name}  (${chord})` : name)}
-      // The keyboard stays in the terminal when a button is clicked. A tab must stay draggable.
+      // The focus stays in the terminal when a button is clicked. A tab must stay draggable.
       onMouseDown={(event) => kind !== 'row' && kind !== 'tab' && event.preventDefault()}
       onClick={({ currentTarget, detail }) => {
         if (kind === 'tab' && detail > 0) currentTarget.blur();
         props.before?.();
-        run(props.argument ? `${action}:${props.argument()}` : action);
+        run(props.argument ? `${action}:${props.argument()}` : action, currentTarget);
       }}
-      onDblClick={twice ? () => run(twice) : undefined}
-      onContextMenu={menu ? () => run(menu) : undefined}
+      onDblClick={({ currentTarget }) => run(props.doubleClickAction, currentTarget)}
+      onContextMenu={({ currentTarget }) => run(props.contextAction, currentTarget)}
     >
       {icon && <Icon name={icon} />}
       {children}
@@ -81,9 +78,38 @@ export function Button({
   );
 }
 
+/** A button that shows its name. */
+export function TextButton({ name, ...props }: ButtonProps) {
+  const text = name ?? menuLabel(props);
+  return <Button {...props} name={text} children={text} />;
+}
+
+/** A row of a menu or a list: its name, and then its children. */
+export function Item({ name, children, ...props }: ButtonProps) {
+  const text = name ?? menuLabel(props);
+  return (
+    <Button kind="item" class="item" {...props} name={text}>
+      <span class="clip">{text}</span>
+      {children}
+    </Button>
+  );
+}
+
+export function Toggle({ isOn, ...props }: ButtonProps & { isOn: unknown }) {
+  return <Button kind="toggle" state={isOn ? 'on' : 'off'} {...props} />;
+}
+
+/** A row that folds and unfolds what is under it. */
+export function Disclosure({ isOpen, ...props }: ButtonProps & { isOpen: unknown }) {
+  return (
+    <Button kind="row" class="row" state={isOpen ? 'open' : 'closed'} icon={isOpen ? 'down' : 'right'} {...props} />
+  );
+}
+
 interface FieldProps {
   id: string;
-  name: string;
+  /** Default: the label of the id. */
+  name?: string;
   /** What Enter runs, or with `onText`, what typing does. */
   action: string;
   value: string;
@@ -95,19 +121,8 @@ interface FieldProps {
   onEscape?(): void;
 }
 
-/** One line of text. While it has the keyboard, the scene doesn't write to it. Leaving it commits nothing. */
-export function Field({
-  id,
-  name,
-  action,
-  value,
-  placeholder,
-  primary,
-  onText,
-  onEnter,
-  onEscape,
-  ...props
-}: FieldProps) {
+/** One line of text. While it is being edited, the scene doesn't write to it. Leaving it commits nothing. */
+export function Field({ id, value, onText, onEnter, onEscape, ...props }: FieldProps) {
   const input = useRef<HTMLInputElement>(null);
   const isEdited = useRef(false);
   const reset = () => {
@@ -122,11 +137,11 @@ export function Field({
       ref={input}
       class={props.class ?? 'field'}
       data-id={id}
-      data-action={action}
+      data-action={props.action}
       data-kind="field"
-      data-primary={primary || undefined}
-      aria-label={name}
-      placeholder={placeholder}
+      data-primary={props.primary || undefined}
+      aria-label={props.name ?? labelOf(id)}
+      placeholder={props.placeholder}
       spellcheck={false}
       autocomplete="off"
       onInput={({ currentTarget }) => {
@@ -146,64 +161,80 @@ export function Field({
   );
 }
 
+export function SearchBar(props: Omit<FieldProps, 'id'>) {
+  return (
+    <div class="hbox toolbar search">
+      <Icon name="search" />
+      <Field id="search" placeholder={t('search')} class="bare" primary {...props} />
+    </div>
+  );
+}
+
 export function Chord({ action }: { action: string }) {
   const chord = chordFor(action);
   return chord ? <kbd>{chord}</kbd> : null;
 }
 
-export function Empty({
-  icon,
-  title,
-  about,
-  children,
-}: {
-  icon: IconName;
-  title: string;
-  about?: string;
-  children?: ComponentChildren;
-}) {
+export function Branch({ icon, name }: { icon: IconName; name: string }) {
+  return (
+    <span class="hbox fact branch">
+      <Icon name={icon} />
+      <span>{name}</span>
+    </span>
+  );
+}
+
+export function Empty(props: { icon: IconName; title: string; about?: string | null; children?: ComponentChildren }) {
   return (
     <div class="empty">
-      <Icon name={icon} />
-      <h2>{title}</h2>
-      {about && <p>{about}</p>}
-      {children}
+      <Icon name={props.icon} />
+      <h2>{props.title}</h2>
+      {props.about && <p>{props.about}</p>}
+      {props.children}
     </div>
   );
 }
 
-export function Banner({
-  tone = 'warn',
-  text,
-  children,
-}: {
+interface BannerProps {
   tone?: 'warn' | 'bad' | 'info';
   text: ComponentChildren;
+  /** The action of its close button. */
+  dismiss?: string;
   children?: ComponentChildren;
-}) {
+}
+
+export function Banner({ tone = 'warn', text, dismiss, children }: BannerProps) {
   return (
-    <div class={`banner ${tone}`} role="status">
+    <div class={`hbox banner ${tone}`} role="status">
       <Icon name={tone === 'info' ? 'agent' : 'warning'} />
       <span class="banner-text">{text}</span>
       {children}
+      {dismiss && <Button id={splitAction(dismiss)[0]} action={dismiss} name={t('terminal.dismiss')} icon="close" />}
     </div>
   );
 }
 
-/** Holds an element that lives longer than its place on the screen. */
-export function Mount({ view }: { view: { element: HTMLElement; shown(): void; hidden?(): void } }) {
+/** Holds a view's element, which outlives this component. */
+export function Mount({ view }: { view: BlockView }) {
   const holder = useRef<HTMLDivElement>(null);
+  const { element } = view;
   useLayoutEffect(() => {
-    holder.current?.replaceChildren(view.element);
-    view.shown();
-    return () => view.hidden?.();
+    holder.current?.replaceChildren(element);
+    view.attach?.();
+    return () => view.detach?.();
   }, [view]);
+  useLayoutEffect(() => {
+    const name = labelOf(element.dataset.id ?? '') ?? '';
+    for (const field of [element, element.querySelector('textarea')]) field?.setAttribute('aria-label', name);
+  });
   return <div class="mount" ref={holder} />;
 }
 
+export const listStepOf = ({ key }: KeyboardEvent) => ({ ArrowDown: 1, ArrowUp: -1 })[key];
+
 /** Up and Down move among the buttons of a list. */
 export function moveInList(event: KeyboardEvent): void {
-  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  const step = listStepOf(event);
   if (!step || !(event.currentTarget instanceof HTMLElement)) return;
   const buttons = [...event.currentTarget.querySelectorAll<HTMLElement>('input, button:enabled')];
   const at = buttons.findIndex((button) => button.matches(':focus'));

@@ -1,9 +1,9 @@
 import { render } from 'preact';
 import type { Scene } from '../protocol/scene.ts';
 import { App } from './app.tsx';
+import { disposeViewsExcept } from './block-views.ts';
 import { editors } from './editor/editor-view.ts';
-import { Kept } from './kept.ts';
-import { placeKeyboard } from './keyboard.ts';
+import { restoreFocus } from './focus.ts';
 import { setScene } from './scene.ts';
 import { noteWhatIsUnderPointer } from './stray-input.ts';
 import { titleOf } from './tabs.tsx';
@@ -16,19 +16,19 @@ const root = document.body.appendChild(Object.assign(document.createElement('div
 /** Draws a scene whole before it returns, so that sizes are known and controls are there when the runtime goes on. */
 export function draw(next: Scene): void {
   setScene(next);
-  dress(next);
-  render(<App scene={next} />, root);
-  Kept.keepOnly(next.blockIds);
+  styleDocument(next);
+  render(<App {...next} />, root);
+  disposeViewsExcept(next.blockIds);
   for (const block of next.stage?.blocks ?? []) {
     if (block.view === 'terminal') terminals.of(block.id).update(block);
     if (block.view === 'editor') editors.of(block.id).update(block);
     if (block.view === 'page') pageScreens.of(block.id).update();
   }
-  placeKeyboard();
+  restoreFocus();
   noteWhatIsUnderPointer();
 }
 
-function dress({ name, language, theme, text, tabs, stage }: Scene): void {
+function styleDocument({ name, language, theme, text, tabs, stage }: Scene): void {
   const { style } = document.documentElement;
   const variables = {
     ...theme.colors,

@@ -1,7 +1,7 @@
 import type { BlockScene } from '../protocol/scene.ts';
 import { Button, Field } from './controls.tsx';
 import { act } from './post.ts';
-import { t } from './words.ts';
+import { t } from './text.ts';
 
 /** The count comes from the library that searches, and not with a scene. `index` is below 0 when it isn't known. */
 export function showMatches(block: number, index: number, count: number | undefined): void {
@@ -11,12 +11,12 @@ export function showMatches(block: number, index: number, count: number | undefi
   );
 }
 
-export function FindBar({ block: { id, view }, text }: { block: BlockScene; text: string }) {
+export function FindBar({ id, view, text }: BlockScene & { text: string }) {
   const why = !text && t('find.open');
   // A terminal is searched from its newest line upward.
   const goesUp = view === 'terminal';
   return (
-    <search class="find">
+    <search class="hbox find">
       <Field
         id="find.text"
         name={t('find.open')}
@@ -28,10 +28,10 @@ export function FindBar({ block: { id, view }, text }: { block: BlockScene; text
         onEnter={(typed, { shiftKey }) => typed && act(shiftKey === goesUp ? 'find.next' : 'find.prev', id)}
         onEscape={() => act('find.close', id)}
       />
-      <output />
-      <Button action="find.prev" block={id} icon="up" why={why} />
-      <Button action="find.next" block={id} icon="down" why={why} />
-      <Button action="find.close" block={id} icon="close" />
+      <output class="hint" />
+      <Button action="find.prev" icon="up" why={why} />
+      <Button action="find.next" icon="down" why={why} />
+      <Button action="find.close" icon="close" />
     </search>
   );
 }

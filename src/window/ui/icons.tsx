@@ -30,7 +30,6 @@ const ICONS = {
   search: lucide.Search,
   splitRight: lucide.Columns2,
   splitDown: lucide.Rows2,
-  zoom: lucide.Maximize2,
   unzoom: lucide.Minimize2,
   up: lucide.ChevronUp,
   down: lucide.ChevronDown,
@@ -56,7 +55,7 @@ export const isIcon = (name: string): name is IconName => Object.hasOwn(ICONS, n
 
 export function Icon({ name }: { name: IconName }) {
   return (
-    <svg class={`icon icon-${name}`} viewBox="0 0 24 24" aria-hidden="true">
+    <svg class="icon" viewBox="0 0 24 24" aria-hidden="true">
       {ICONS[name].map(([tag, attributes]) => h(tag, { ...attributes }))}
     </svg>
   );

@@ -1,17 +1,16 @@
-// The window's page. It draws the scenes that the runtime sends, and sends back what the hand does.
+// The window's page. It draws the scenes that the runtime sends, and sends back what the person does.
 import '@xterm/xterm/css/xterm.css';
 import './styles/base.css';
 import './styles/frame.css';
 import './styles/views.css';
-import './styles/agents.css';
+import './styles/review.css';
 import { alert } from './alert.ts';
 import { readClipboard, writeClipboard } from './clipboard.ts';
 import { applyInput, attributeInput, beginInjection, endInjection, seesStamps } from './command-input.ts';
 import { draw } from './draw.tsx';
 import { editors } from './editor/editor-view.ts';
-import { placeKeyboard } from './keyboard.ts';
+import { areaOf, controls, elementOf, focusOn } from './inspect.ts';
 import { post } from './post.ts';
-import { areaOf, controls, elementOf, focusOn } from './reach.ts';
 import { listenToWindow } from './shortcuts.ts';
 import { terminals } from './terminal/terminal-view.ts';
 import { pageScreens } from './views/page-screen.ts';
@@ -23,11 +22,7 @@ window.tiller = {
   draw,
   write: (piece) => terminals.of(piece.block).write(piece),
   frame: (picture) => pageScreens.of(picture.block).draw(picture),
-  document: (content) =>
-    editors
-      .of(content.block)
-      .load(content)
-      .finally(() => placeKeyboard()),
+  document: (content) => editors.of(content.block).load(content),
   editorText: (block) => editors.find(block)?.text ?? null,
   goToLine: async ({ block, line, column }) => editors.find(block)?.editor?.goToLine(line, column),
   terminal: async ({ block, command }) => terminals.find(block)?.run(command),
@@ -44,10 +39,10 @@ window.tiller = {
   seesStamps,
   areaOf,
   textOf: (block) => elementOf({ block })?.innerText ?? '',
-  painted: () =>
-    nextFrame()
-      .then(nextFrame)
-      .then(() => {}),
+  async painted() {
+    await nextFrame();
+    await nextFrame();
+  },
 };
 
 /** A terminal measures its font once, so the font has to be there first. */

@@ -1,124 +1,91 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { splitAction } from '../protocol/chord.ts';
 import type { CommitSummary, MenuItem, Panel as PanelScene } from '../protocol/scene.ts';
-import { Banner, Button, Chord, Field, moveInList } from './controls.tsx';
-import { Icon } from './icons.tsx';
+import { Banner, Button, Chord, Field, Item, listStepOf, moveInList, SearchBar, TextButton } from './controls.tsx';
 import { act } from './post.ts';
 import { scene } from './scene.ts';
 import { takeMenuPoint } from './shortcuts.ts';
-import { labelOf, offerLabel, shortPath, t } from './words.ts';
+import { labelOf, menuLabel, shortPath, t } from './text.ts';
 
-type Of<Id extends PanelScene['id']> = { panel: Extract<PanelScene, { id: Id }> };
+type PanelOf<Id extends PanelScene['id']> = Extract<PanelScene, { id: Id }>;
 
 const EDGE = 8;
+const STATUS_TONES = { waiting: 'warn', done: 'good', working: 'accent', idle: '' };
 
 /** What lies over the window, one at a time. Nothing under it can be reached. */
 export function Panel({ panel }: { panel: PanelScene }) {
   return (
     <div class={`overlay over-${panel.id}`}>
       <Button action="panel.close" class="backdrop" />
-      {panel.id === 'palette' && <Palette panel={panel} />}
-      {panel.id === 'menu' && <Menu key={`${panel.anchor} ${panel.block}`} panel={panel} />}
-      {panel.id === 'prompt' && <Prompt key={panel.action} panel={panel} />}
-      {(panel.id === 'list' || panel.id === 'ask') && <List panel={panel} />}
-      {panel.id === 'confirm' && <Confirm panel={panel} />}
+      {panel.id === 'palette' && <Palette {...panel} />}
+      {panel.id === 'menu' && <Menu key={`${panel.anchor} ${panel.block}`} {...panel} />}
+      {panel.id === 'prompt' && <Prompt key={panel.action} {...panel} />}
+      {(panel.id === 'list' || panel.id === 'ask') && <List {...panel} />}
+      {panel.id === 'confirm' && <Confirm {...panel} />}
     </div>
   );
 }
 
-function Item({
-  offer,
-  block,
-  ...props
-}: {
-  offer: MenuItem;
-  block?: number | undefined;
-  selected?: boolean;
-  primary?: boolean;
-}) {
-  const name = offerLabel(offer);
+function Entry({ item, ...props }: { item: MenuItem; block?: number; state?: 'selected'; primary?: boolean }) {
   return (
-    <Button
-      action={offer.action}
-      name={name}
-      block={block}
-      kind="item"
-      state={props.selected ? 'selected' : undefined}
-      class={`item ${offer.apart ? 'apart' : ''}`}
-      primary={props.primary}
-    >
-      <span class="clip">{name}</span>
-      <Chord action={offer.action} />
-    </Button>
+    <Item action={item.action} name={menuLabel(item)} class={`item ${item.apart ? 'apart' : ''}`} {...props}>
+      <Chord action={item.action} />
+    </Item>
   );
 }
 
-/** Lower is better: the label's start, a word's start, any part, and last its letters in order. */
-function rank(offer: MenuItem, query: string): number | undefined {
-  const texts = [offerLabel(offer).toLowerCase(), offer.action];
+/** The items that match, best first: at the label's start, at a word's start, anywhere, and last letter by letter. */
+function search(items: MenuItem[], query: string): MenuItem[] {
   const holdsInOrder = (text: string) =>
     [...query.replaceAll(' ', '')].reduce((at, letter) => (at < 0 ? at : text.indexOf(letter, at) + 1 || -1), 0) >= 0;
-  const tests = [
-    (text: string) => text.startsWith(query),
-    (text: string) => text.includes(` ${query}`),
-    (text: string) => text.includes(query),
+  const tests: ((texts: [label: string, action: string]) => boolean)[] = [
+    (texts) => texts.some((text) => text.startsWith(query)),
+    (texts) => texts.some((text) => text.includes(` ${query}`)),
+    (texts) => texts.some((text) => text.includes(query)),
+    ([label]) => holdsInOrder(label),
   ];
-  const best = tests.findIndex((test) => texts.some(test));
-  return best >= 0 ? best : holdsInOrder(texts[0] ?? '') ? tests.length : undefined;
+  return [
+    ...new Set(tests.flatMap((test) => items.filter((item) => test([menuLabel(item).toLowerCase(), item.action])))),
+  ];
 }
 
-function Palette({ panel }: Of<'palette'>) {
+function Palette(panel: PanelOf<'palette'>) {
   const [{ query, index }, setChoice] = useState({ query: panel.query, index: 0 });
   const list = useRef<HTMLDivElement>(null);
-  const offers = panel.offers
-    .flatMap((offer) => {
-      const place = rank(offer, query.trim().toLowerCase());
-      return place === undefined ? [] : [{ offer, place }];
-    })
-    .sort((a, b) => a.place - b.place);
-  const chosen = offers[index]?.offer;
+  const items = search(panel.offers, query.trim().toLowerCase());
+  const chosen = items[index];
   useLayoutEffect(() => void list.current?.children[index]?.scrollIntoView({ block: 'nearest' }), [index, query]);
   const onKeyDown = (event: KeyboardEvent) => {
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (!step || offers.length === 0) return;
+    const step = listStepOf(event);
+    if (!step || items.length === 0) return;
     event.preventDefault();
-    setChoice({ query, index: (index + step + offers.length) % offers.length });
+    setChoice({ query, index: (index + step + items.length) % items.length });
   };
   return (
     <div class="panel palette" role="dialog" aria-label={t('palette.open')} onKeyDown={onKeyDown}>
-      <div class="toolbar search">
-        <Icon name="search" />
-        <Field
-          id="search"
-          name={t('search')}
-          action={chosen?.action ?? 'palette.open'}
-          value={query}
-          placeholder={t('palette.open')}
-          class="bare"
-          primary
-          onText={(text) => setChoice({ query: text, index: 0 })}
-          onEnter={() => chosen && act(chosen.action)}
-        />
-      </div>
+      <SearchBar
+        action={chosen?.action ?? 'palette.open'}
+        value={query}
+        placeholder={t('palette.open')}
+        onText={(text) => setChoice({ query: text, index: 0 })}
+        onEnter={() => chosen && act(chosen.action)}
+      />
       <div class="scroll items" ref={list}>
-        {offers.map(({ offer }) => (
-          <Item key={offer.action} offer={offer} selected={offer === chosen} />
+        {items.map((item) => (
+          <Entry key={item.action} item={item} state={item === chosen ? 'selected' : undefined} />
         ))}
-        {offers.length === 0 && <p class="item muted">{t('palette.none')}</p>}
+        {items.length === 0 && <p class="hbox item muted">{t('palette.none')}</p>}
       </div>
     </div>
   );
 }
 
-function Menu({ panel: { anchor, block, offers } }: Of<'menu'>) {
+function Menu({ anchor, block, offers }: PanelOf<'menu'>) {
   const menu = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     const scope = ['block.menu', 'page.screen'].includes(anchor) ? `[data-block="${block}"] ` : '';
-    const {
-      left = EDGE,
-      right = 0,
-      bottom = EDGE,
-    } = document.querySelector(`${scope}[data-id="${anchor}"]`)?.getBoundingClientRect() ?? {};
+    const button = document.querySelector(`${scope}[data-id="${anchor}"]`);
+    const { left = EDGE, right = 0, bottom = EDGE } = button?.getBoundingClientRect() ?? {};
     const { offsetWidth: width = 0, offsetHeight: height = 0, style } = menu.current ?? {};
     const { x, y } = takeMenuPoint() ?? { x: scope ? right - width : left, y: bottom + 4 };
     const within = (wanted: number, room: number) => `${Math.max(EDGE, Math.min(wanted, room - EDGE))}px`;
@@ -126,46 +93,30 @@ function Menu({ panel: { anchor, block, offers } }: Of<'menu'>) {
   }, []);
   return (
     <div class="panel menu items" role="dialog" aria-label={t('menu.open')} ref={menu} onKeyDown={moveInList}>
-      {offers.map((offer, index) => (
-        <Item key={offer.action} offer={offer} block={block} primary={index === 0} />
+      {offers.map((item, index) => (
+        <Entry key={item.action} item={item} block={block} primary={index === 0} />
       ))}
     </div>
   );
 }
 
-const STATUS_TONES = { waiting: 'warn', done: 'good', working: 'accent', idle: '' };
-
-function List({ panel }: Of<'list' | 'ask'>) {
-  const title = panel.id === 'ask' ? t('page.ask') : labelOf(panel.title);
+function List(panel: PanelOf<'list' | 'ask'>) {
+  const heading = panel.id === 'ask' ? t('page.ask') : labelOf(panel.title);
+  const timeOf = (at: number) =>
+    new Date(at).toLocaleString(scene().language, { dateStyle: 'short', timeStyle: 'short' });
   return (
-    <div class="panel dialog" role="dialog" aria-label={title} onKeyDown={moveInList}>
-      <h2>{title}</h2>
-      {panel.id === 'ask' && <code class="address">{panel.url}</code>}
+    <div class="panel dialog" role="dialog" aria-label={heading} onKeyDown={moveInList}>
+      <h2>{heading}</h2>
+      {panel.id === 'ask' && <code class="address muted">{panel.url}</code>}
       <div class="scroll completions">
-        {panel.offers.map(({ action, title: own, at, status }, index) => {
-          const [name] = splitAction(action);
-          const label = own ?? labelOf(`ask.${name}`) ?? name;
+        {panel.offers.map(({ action, title, at, status }, index) => {
+          const id = title ? action : splitAction(action)[0];
+          const name = title ?? labelOf(`ask.${id}`) ?? id;
           return (
-            <Button
-              key={action}
-              id={own ? action : name}
-              action={action}
-              name={label}
-              block={panel.block}
-              kind="item"
-              class="item"
-              primary={index === 0}
-            >
-              <span class="clip">{label}</span>
-              {at && (
-                <kbd>{new Date(at).toLocaleString(scene().language, { dateStyle: 'short', timeStyle: 'short' })}</kbd>
-              )}
-              {status && (
-                <span class={`chip ${STATUS_TONES[status]}`}>
-                  {t(status === 'done' ? 'signal.done' : `status.${status}`)}
-                </span>
-              )}
-            </Button>
+            <Item key={action} id={id} action={action} name={name} block={panel.block} primary={index === 0}>
+              {at && <kbd>{timeOf(at)}</kbd>}
+              {status && <span class={`chip ${STATUS_TONES[status]}`}>{t(`status.${status}`)}</span>}
+            </Item>
           );
         })}
       </div>
@@ -173,13 +124,13 @@ function List({ panel }: Of<'list' | 'ask'>) {
   );
 }
 
-function Prompt({ panel: { action, block, value, folder, offers, problem, commit } }: Of<'prompt'>) {
+function Prompt({ action, block, value, folder, offers, problem, commit }: PanelOf<'prompt'>) {
   const dialog = useRef<HTMLDivElement>(null);
   const field = () => dialog.current?.querySelector('input');
   const name = labelOf(action) ?? action;
-  /** A folder is gone into here, as the scene doesn't write to a field that is being typed in. */
-  const complete = (offer: MenuItem | undefined) => {
-    const [input, text] = [field(), splitAction(offer?.action ?? '')[1]];
+  /** The page enters a folder by itself, because the scene doesn't write to a field that is being edited. */
+  const complete = (item: MenuItem | undefined) => {
+    const [input, text] = [field(), splitAction(item?.action ?? '')[1]];
     if (!input || text === undefined) return;
     input.value = text;
     input.focus();
@@ -194,7 +145,7 @@ function Prompt({ panel: { action, block, value, folder, offers, problem, commit
   return (
     <div class="panel dialog" role="dialog" aria-label={name} ref={dialog} onKeyDown={onKeyDown}>
       <h2 class="clip">
-        {name} {folder && <span class="muted">{shortPath(folder)}</span>}
+        {name} {folder && <span class="hint">{shortPath(folder)}</span>}
       </h2>
       <Field
         id="prompt.text"
@@ -209,34 +160,23 @@ function Prompt({ panel: { action, block, value, folder, offers, problem, commit
       {commit && <CommitFiles {...commit} />}
       {offers.length > 0 && (
         <div class="scroll completions">
-          {offers.map((offer) => (
-            <Button
-              key={offer.title}
-              id={`complete:${offer.title}`}
-              action={offer.action}
-              name={offer.title}
-              block={block}
-              kind="item"
-              class="item"
-              before={() => complete(offer)}
-            >
-              <span class="clip">{offer.title}</span>
-            </Button>
-          ))}
+          {offers.map((item) => {
+            const { action, title } = item;
+            const id = `complete:${title}`;
+            return <Item key={id} id={id} action={action} name={title} block={block} before={() => complete(item)} />;
+          })}
         </div>
       )}
       <footer>
         <Cancel />
-        <Button
+        <TextButton
           id="prompt.submit"
           action={action}
           argument={() => field()?.value ?? ''}
-          name={t('prompt.submit')}
+          name={t('page.accept')}
           block={block}
           class="button strong"
-        >
-          {t('prompt.submit')}
-        </Button>
+        />
       </footer>
     </div>
   );
@@ -251,7 +191,7 @@ function CommitFiles({ onlyAccepted, files, left }: CommitSummary) {
       </p>
       <ul class="losses scroll commit-files">
         {files.map(({ path, isPartial }) => (
-          <li key={path}>
+          <li key={path} class="hbox">
             <code class="clip">{path}</code>
             {isPartial && <span class="chip warn">{t('commit.partial')}</span>}
           </li>
@@ -261,14 +201,14 @@ function CommitFiles({ onlyAccepted, files, left }: CommitSummary) {
   );
 }
 
-function Confirm({ panel: { action, losses } }: Of<'confirm'>) {
+function Confirm({ action, losses }: PanelOf<'confirm'>) {
   const name = labelOf(action) ?? action;
   return (
     <div class="panel dialog" role="alertdialog" aria-label={name}>
       <h2>{name}?</h2>
       <ul class="losses scroll">
         {losses.map(({ kind, what, block, tab }) => (
-          <li key={block}>
+          <li key={block} class="hbox">
             <code class="clip">{what}</code>
             <span class="clip muted spacer">{tab}</span>
             <span class="chip warn">{t(`confirm.${kind}`)}</span>
@@ -277,23 +217,13 @@ function Confirm({ panel: { action, losses } }: Of<'confirm'>) {
       </ul>
       <footer>
         <Cancel primary />
-        {losses.some(({ kind }) => kind === 'unsaved') && (
-          <Button action="confirm.save" name={t('editor.save')}>
-            {t('editor.save')}
-          </Button>
-        )}
-        <Button action="confirm.yes" name={name} class="button strong danger">
-          {name}
-        </Button>
+        {losses.some(({ kind }) => kind === 'unsaved') && <TextButton action="confirm.save" name={t('editor.save')} />}
+        <TextButton action="confirm.yes" name={name} class="button strong danger" />
       </footer>
     </div>
   );
 }
 
 function Cancel({ primary }: { primary?: boolean }) {
-  return (
-    <Button id="confirm.no" action="panel.close" name={t('confirm.no')} primary={primary}>
-      {t('confirm.no')}
-    </Button>
-  );
+  return <TextButton id="confirm.no" action="panel.close" name={t('confirm.no')} primary={primary} />;
 }

@@ -1,6 +1,6 @@
 // Every message has an origin. The person's go out at once through the host's binding. A command's are collected and
 // returned in that command's reply, and the runtime carries them out with the caller's rights.
-import type { PageMessage } from '../protocol/messages.ts';
+import type { PageMessage } from '../protocol/page-message.ts';
 
 /** These need someone's rights. An edit needs none before it is saved, and edits must reach the runtime in order. */
 const PRIVILEGED = ['action', 'keys', 'relay', 'drop', 'image'];

@@ -1,5 +1,5 @@
 import { normalChord } from '../protocol/chord.ts';
-import { placeKeyboard } from './keyboard.ts';
+import { restoreFocus } from './focus.ts';
 import { act, isCommandInput, post } from './post.ts';
 import { hasScene, scene } from './scene.ts';
 import { dropStrayInput, repeatsWhenHeld } from './stray-input.ts';
@@ -7,24 +7,21 @@ import { dropStrayInput, repeatsWhenHeld } from './stray-input.ts';
 /** Any other key with Ctrl or Cmd would be the browser's: print, reload, a new window. */
 const TEXT_KEYS = /^(?:[acvxyz]|Arrow\w+|Backspace|Delete|Home|End|Insert)$/i;
 
-const PUNCTUATION = new Map(
-  Object.entries({
-    Minus: '-',
-    Equal: '=',
-    BracketLeft: '[',
-    BracketRight: ']',
-    Backslash: '\\',
-    Semicolon: ';',
-    Quote: "'",
-    Backquote: '`',
-    Comma: ',',
-    Period: '.',
-    Slash: '/',
-  }),
-);
+const PUNCTUATION: Record<string, string> = {
+  ...{ Minus: '-', Equal: '=', BracketLeft: '[', BracketRight: ']', Backslash: '\\', Backquote: '`' },
+  ...{ Semicolon: ';', Quote: "'", Comma: ',', Period: '.', Slash: '/' },
+};
+
+const isIn = (target: EventTarget | null, selector: string) =>
+  target instanceof Element && target.closest(selector) !== null;
 
 const MENU_POINT_MS = 1000;
 let menuPoint: { x: number; y: number; at: number } | undefined;
+
+function noteMenuPoint({ button, target, clientX: x, clientY: y }: PointerEvent): void {
+  const hasNoAnchor = button === 2 || isIn(target, '.page-screen');
+  menuPoint = hasNoAnchor ? { x, y, at: performance.now() } : undefined;
+}
 
 /** Where the click was that asked for a menu, if one did. */
 export function takeMenuPoint(): { x: number; y: number } | undefined {
@@ -33,9 +30,9 @@ export function takeMenuPoint(): { x: number; y: number } | undefined {
   return point && performance.now() - point.at < MENU_POINT_MS ? point : undefined;
 }
 
-/** A Latin letter counts as what it is, and any other key by its place, so chords work in every layout. */
+/** A Latin letter counts as what it is, and any other key by its position, so chords work in every layout. */
 function chordOf({ key, code, ctrlKey, altKey, shiftKey, metaKey }: KeyboardEvent): string | undefined {
-  const name = /^[a-z]$/i.test(key) ? key : (PUNCTUATION.get(code) ?? /^(?:Key|Digit)(.)$/.exec(code)?.[1] ?? key);
+  const name = /^[a-z]$/i.test(key) ? key : (PUNCTUATION[code] ?? /^(?:Key|Digit)(.)$/.exec(code)?.[1] ?? key);
   return normalChord(
     [ctrlKey && 'ctrl', altKey && 'alt', shiftKey && 'shift', metaKey && 'cmd', name].filter(Boolean).join('+'),
   );
@@ -45,8 +42,7 @@ function actionFor(event: KeyboardEvent): string | undefined {
   const { keys, panel } = scene();
   if (panel && event.key === 'Escape') return 'panel.close';
   const action = keys[chordOf(event) ?? ''];
-  const isTerminal = event.target instanceof Element && event.target.closest('.terminal-view');
-  return action?.startsWith('terminal.') && !isTerminal ? undefined : action;
+  return action?.startsWith('terminal.') && !isIn(event.target, '.terminal-view') ? undefined : action;
 }
 
 function noteTouch(): void {
@@ -74,26 +70,13 @@ export function listenToWindow(): void {
     addEventListener(type, noteTouch, { capture: true, passive: true });
   addEventListener('wheel', (event) => event.ctrlKey && event.preventDefault(), { passive: false });
   for (const type of ['dragover', 'drop']) addEventListener(type, (event) => event.preventDefault());
-  addEventListener(
-    'pointerdown',
-    ({ button, target, clientX: x, clientY: y }) => {
-      const hasNoAnchor = button === 2 || (target instanceof Element && target.closest('.page-screen'));
-      menuPoint = hasNoAnchor ? { x, y, at: performance.now() } : undefined;
-    },
-    true,
-  );
-  addEventListener('contextmenu', (event) => {
-    if (!(event.target instanceof Element && event.target.closest('input, .editor'))) event.preventDefault();
-  });
-  // A click on the frame must not leave the keyboard nowhere.
-  addEventListener(
-    'click',
-    ({ target }) => target instanceof Element && !target.closest('.block:not(.active)') && placeKeyboard(),
-  );
+  addEventListener('pointerdown', noteMenuPoint, true);
+  addEventListener('contextmenu', (event) => isIn(event.target, 'input, .editor') || event.preventDefault());
+  // A click on the frame must not leave the focus nowhere.
+  addEventListener('click', ({ target }) => isIn(target, '.block:not(.active)') || restoreFocus());
   addEventListener(
     'keydown',
-    ({ key, target }) =>
-      key === 'Escape' && target instanceof Element && !target.closest('.block, .panel') && placeKeyboard(true),
+    ({ key, target }) => key === 'Escape' && !isIn(target, '.block, .panel') && restoreFocus(true),
   );
   addEventListener('focus', () => post({ type: 'focused' }));
 }

@@ -1,13 +1,13 @@
-import { arrange, type Divider, WHOLE } from '../protocol/layout.ts';
-import type { ActiveTabScene as StageScene } from '../protocol/scene.ts';
+import { AXES, arrange, type Divider, WHOLE } from '../protocol/layout.ts';
+import type { ActiveTabScene } from '../protocol/scene.ts';
 import { Block, positionOf, SignalMark } from './block.tsx';
-import { Button, Chord, Empty, moveInList } from './controls.tsx';
+import { Button, Chord, Empty, Item, moveInList } from './controls.tsx';
 import { act } from './post.ts';
-import { offerLabel, shortPath, t } from './words.ts';
+import { shortPath, t } from './text.ts';
 
 const KEY_STEP = 0.05;
 
-export function Stage({ stage }: { stage: StageScene | null }) {
+export function Stage({ stage }: { stage: ActiveTabScene | null }) {
   if (!stage) return <NothingOpen />;
   const { cells, dividers } = arrange(stage.layout);
   return (
@@ -18,7 +18,7 @@ export function Stage({ stage }: { stage: StageScene | null }) {
           <Block key={block.id} block={block} rect={cells.get(block.id) ?? WHOLE} stage={stage} />
         ))}
         {dividers.map((divider) => (
-          <DividerLine key={`divider ${divider.before}`} divider={divider} />
+          <DividerLine key={`divider ${divider.before}`} {...divider} />
         ))}
       </div>
     </main>
@@ -31,10 +31,9 @@ function NothingOpen() {
       <Empty icon="tiller" title={t('window.empty')}>
         <div class="starts">
           {['tab.new', 'file.open', 'page.open', 'palette.open'].map((action, index) => (
-            <Button key={action} id={`start.${action}`} action={action} kind="item" class="item" primary={index === 0}>
-              <span class="clip">{offerLabel({ action })}</span>
+            <Item key={action} id={`start.${action}`} action={action} primary={index === 0}>
               <Chord action={action} />
-            </Button>
+            </Item>
           ))}
         </div>
       </Empty>
@@ -42,7 +41,7 @@ function NothingOpen() {
   );
 }
 
-function Roster({ roster, active }: { roster: NonNullable<StageScene['roster']>; active: number }) {
+function Roster({ roster, active }: { roster: NonNullable<ActiveTabScene['roster']>; active: number }) {
   return (
     <nav class="roster scroll" aria-label={t('agents')} onKeyDown={moveInList}>
       {roster.map(({ id, title, folder, busy, signal }) => (
@@ -58,7 +57,7 @@ function Roster({ roster, active }: { roster: NonNullable<StageScene['roster']>;
           <span class={`dot ${busy ? 'accent' : ''}`} />
           <span class="clip">{title}</span>
           <SignalMark signal={signal} />
-          <small class="folder clip">
+          <small class="folder clip muted">
             <bdi>{shortPath(folder)}</bdi>
           </small>
         </Button>
@@ -68,10 +67,10 @@ function Roster({ roster, active }: { roster: NonNullable<StageScene['roster']>;
 }
 
 /** Drag it, or move it with the arrows. A double click, or a press without a pointer, evens the tab out. */
-function DividerLine({ divider: { before, split, around, at } }: { divider: Divider }) {
-  const [start, length] = split === 'row' ? (['x', 'width'] as const) : (['y', 'height'] as const);
-  const moveTo = (place: number) => {
-    const share = 1 - (place - around[start]) / around[length];
+function DividerLine({ before, split, around, at }: Divider) {
+  const [start, length] = AXES[split];
+  const moveTo = (position: number) => {
+    const share = 1 - (position - around[start]) / around[length];
     act(`block.resize:${Math.min(0.99, Math.max(0.01, share)).toFixed(4)}`, before);
   };
   return (

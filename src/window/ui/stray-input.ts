@@ -1,5 +1,6 @@
 // A click or a key can remove its control and bring another to the same place. The rest of that gesture, such as the
 // second half of a double click or the repeats of a held key, was aimed at nothing that is there now, and is dropped.
+import { blockOf } from './block-views.ts';
 import { isCommandInput } from './post.ts';
 
 /** The longest pause within a double click or a double key press, unless the system allows a longer one. */
@@ -15,19 +16,18 @@ const REPEATABLE = /^(?:tab\.new|block\.(?:split|even)|page\.(?:back|forward|rel
 
 export const repeatsWhenHeld = (action: string) => NAVIGATION.test(action);
 
-interface Control {
+interface PressTarget {
   identity: string;
   /** A second press straight after the first is never meant. */
   actsOnce: boolean;
 }
 
-function controlOf(target: EventTarget | null): Control {
+function controlOf(target: EventTarget | null): PressTarget {
   const element = target instanceof Element ? target.closest<HTMLElement>('[data-id]') : null;
   const { id, action = '', kind = '' } = element?.dataset ?? {};
   const actsOnce = ['button', 'item', 'link'].includes(kind) && !NAVIGATION.test(action) && !REPEATABLE.test(action);
-  const block = element?.closest<HTMLElement>('[data-block]')?.dataset.block;
   // The next hunk takes over the id of one that was put back, and only its action differs.
-  return { identity: JSON.stringify([block, id, actsOnce && action]), actsOnce };
+  return { identity: JSON.stringify([blockOf(element), id, actsOnce && action]), actsOnce };
 }
 
 type Point = Pick<MouseEvent, 'clientX' | 'clientY'>;
@@ -39,7 +39,9 @@ const isNear = (one: Point, other: Point) =>
 let rest: { point: Point; identity: string; arrivedAt: number } | undefined;
 /** The last press of the main button. `identity` is of the control that its gesture began on. */
 let press: { point: Point; at: number; identity: string; isStray: boolean } | undefined;
-let lastKey: { key: string; at: number; target: EventTarget | null; control: Control; submits: boolean } | undefined;
+let lastKey:
+  | { key: string; at: number; target: EventTarget | null; control: PressTarget; submits: boolean }
+  | undefined;
 
 /** Called after each scene is drawn. */
 export function noteWhatIsUnderPointer(): void {

@@ -3,7 +3,7 @@ import type { TabScene } from '../protocol/scene.ts';
 import { Button } from './controls.tsx';
 import { Icon } from './icons.tsx';
 import { act } from './post.ts';
-import { labelOf, t } from './words.ts';
+import { labelOf, t } from './text.ts';
 
 const DRAGGED = 'application/x-tiller-tab';
 
@@ -19,37 +19,32 @@ export function Tabs({ tabs, active }: { tabs: TabScene[]; active: number | unde
     if (strip.current) observer.observe(strip.current);
     return () => observer.disconnect();
   }, [active]);
-  const those = (areAgents: boolean) =>
-    tabs.flatMap((tab, index) =>
-      (tab.agents !== null) === areAgents ? (
-        <Tab key={tab.id} tab={tab} place={index + 1} isActive={tab.id === active} />
-      ) : (
-        []
-      ),
-    );
+  const drawn = (tab: TabScene) => (
+    <Tab key={tab.id} tab={tab} position={tabs.indexOf(tab) + 1} isActive={tab.id === active} />
+  );
   return (
-    <div class="tabs" role="tablist">
-      <div class="strip" ref={strip} onWheel={({ currentTarget, deltaY }) => currentTarget.scrollBy(deltaY, 0)}>
-        {those(false)}
+    <div class="hbox tabs" role="tablist">
+      <div class="hbox strip" ref={strip} onWheel={({ currentTarget, deltaY }) => currentTarget.scrollBy(deltaY, 0)}>
+        {tabs.filter(({ agents }) => agents === null).map(drawn)}
       </div>
       <Button action="tab.new" icon="plus" />
-      {those(true)}
+      {tabs.filter(({ agents }) => agents !== null).map(drawn)}
     </div>
   );
 }
 
-function Tab({ tab, place, isActive }: { tab: TabScene; place: number; isActive: boolean }) {
+function Tab({ tab, position, isActive }: { tab: TabScene; position: number; isActive: boolean }) {
   const { id, signal, agents, doing, dirty, block } = tab;
   const detail = doing && (doing.title || labelOf(`view.${doing.view}`));
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: the tab's menu moves it by the keyboard
     <div
-      class={`tab ${isActive ? 'active' : ''}`}
+      class={`hbox tab ${isActive ? 'active' : ''}`}
       role="presentation"
       draggable={agents === null}
       onDragStart={({ dataTransfer }) => dataTransfer?.setData(DRAGGED, String(block))}
       onDrop={({ dataTransfer }) =>
-        dataTransfer?.types.includes(DRAGGED) && act(`tab.move:${place}`, Number(dataTransfer.getData(DRAGGED)))
+        dataTransfer?.types.includes(DRAGGED) && act(`tab.move:${position}`, Number(dataTransfer.getData(DRAGGED)))
       }
     >
       <Button
@@ -58,10 +53,10 @@ function Tab({ tab, place, isActive }: { tab: TabScene; place: number; isActive:
         kind="tab"
         state={isActive ? 'selected' : undefined}
         class="tab-name"
-        menu={`tab.menu:${id}`}
-        twice="tab.rename"
+        contextAction={`tab.menu:${id}`}
+        doubleClickAction="tab.rename"
       >
-        {signal && <span class={`dot ${signal}`} role="img" aria-label={t(`signal.${signal}`)} />}
+        {signal && <span class={`dot ${signal}`} role="img" aria-label={t(`status.${signal}`)} />}
         {agents !== null && <Icon name="agent" />}
         <span class="clip">{titleOf(tab)}</span>
         {detail && detail !== tab.title && <span class="clip detail">{detail}</span>}

@@ -36,6 +36,12 @@ const COLORS = EditorView.theme({
 
 const withLineFeeds = (text: string) => text.replace(/\r\n?/g, '\n');
 
+const FEATURES = [
+  [lineNumbers(), highlightActiveLine(), highlightActiveLineGutter(), highlightSpecialChars()],
+  [highlightSelectionMatches(), history(), drawSelection({ cursorBlinkRate: 0 }), bracketMatching()],
+  [syntaxHighlighting(highlighting), COLORS],
+];
+
 /** Marks a change that came from the runtime, and so isn't reported to it. */
 const loaded = Annotation.define<true>();
 
@@ -79,21 +85,8 @@ export class CodeEditor {
       EditorView.clipboardInputFilter.of(withLineFeeds),
       EditorState.allowMultipleSelections.of(true),
       indentUnit.of(/^(\t| {2}| {4})(?=[^\s*])/m.exec(text)?.[1] ?? '  '),
-      [
-        lineNumbers(),
-        highlightActiveLine(),
-        highlightActiveLineGutter(),
-        highlightSpecialChars(),
-        highlightSelectionMatches(),
-      ],
-      [
-        history(),
-        drawSelection({ cursorBlinkRate: 0 }),
-        bracketMatching(),
-        languageFor(path),
-        syntaxHighlighting(highlighting),
-        COLORS,
-      ],
+      FEATURES,
+      languageFor(path),
       keymap.of([
         bind('Mod-s', 'editor.save'),
         bind('Mod-f', 'find.open'),

@@ -1,8 +1,8 @@
 import type { PageText, UiApi } from '../../protocol/messages.ts';
+import { type BlockView, fieldElement, viewsOf } from '../block-views.ts';
 import { showMatches } from '../find-bar.tsx';
-import { fieldElement, Kept } from '../kept.ts';
+import { restoreFocus } from '../focus.ts';
 import { act, post } from '../post.ts';
-import { t } from '../words.ts';
 import type { CodeEditor } from './code-editor.ts';
 
 let loading: Promise<typeof CodeEditor> | undefined;
@@ -19,7 +19,7 @@ function loadEditor(): Promise<typeof CodeEditor> {
   return loading;
 }
 
-export class EditorView {
+export class EditorView implements BlockView {
   readonly element = fieldElement('editor', 'editor.text', 'editor.save');
   editor: CodeEditor | undefined;
   #revision = 0;
@@ -35,14 +35,11 @@ export class EditorView {
     return this.editor ? { revision: this.#revision, text: this.editor.value } : null;
   }
 
-  shown(): void {}
-
   insertText(text: string): void {
     this.editor?.insertText(text);
   }
 
   update({ find }: { find: string | null }): void {
-    this.element.setAttribute('aria-label', t('editor.text'));
     if (find && find !== this.#searched) this.editor?.find(find, false, true);
     this.#searched = find;
   }
@@ -58,6 +55,7 @@ export class EditorView {
     });
     this.#revision = revision;
     this.editor.load(path, text);
+    restoreFocus();
     return replaced;
   }
 
@@ -66,4 +64,4 @@ export class EditorView {
   }
 }
 
-export const editors = new Kept((block) => new EditorView(block));
+export const editors = viewsOf(EditorView);

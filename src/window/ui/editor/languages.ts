@@ -4,7 +4,7 @@ import { javascript } from '@codemirror/lang-javascript';
 import { markdown } from '@codemirror/lang-markdown';
 import { python } from '@codemirror/lang-python';
 import { yaml } from '@codemirror/lang-yaml';
-import { HighlightStyle, StreamLanguage } from '@codemirror/language';
+import { HighlightStyle, StreamLanguage, type StreamParser } from '@codemirror/language';
 import { c, cpp, csharp, dart, java, kotlin } from '@codemirror/legacy-modes/mode/clike';
 import { go } from '@codemirror/legacy-modes/mode/go';
 import { json } from '@codemirror/legacy-modes/mode/javascript';
@@ -17,42 +17,37 @@ import { toml } from '@codemirror/legacy-modes/mode/toml';
 import type { Extension } from '@codemirror/state';
 import { tags } from '@lezer/highlight';
 
-const STREAMED = {
-  'c h': c,
-  'cc cpp hpp': cpp,
-  cs: csharp,
-  dart,
-  java,
-  'kt kts': kotlin,
-  go,
-  'json jsonc jsonl': json,
-  rb: ruby,
-  rs: rust,
-  'sh bash zsh bashrc zshrc': shell,
-  sql: standardSQL,
-  swift,
-  toml,
+const streamed = (mode: StreamParser<unknown>) => () => StreamLanguage.define(mode);
+
+/** By the extensions of a file's name. */
+const LANGUAGES: Record<string, () => Extension> = {
+  'js mjs cjs jsx': () => javascript({ jsx: true }),
+  'ts mts cts': () => javascript({ typescript: true }),
+  tsx: () => javascript({ typescript: true, jsx: true }),
+  'css scss': css,
+  'html htm vue svelte xml svg': html,
+  'md markdown': markdown,
+  py: python,
+  'yml yaml': yaml,
+  'c h': streamed(c),
+  'cc cpp hpp': streamed(cpp),
+  cs: streamed(csharp),
+  dart: streamed(dart),
+  java: streamed(java),
+  'kt kts': streamed(kotlin),
+  go: streamed(go),
+  'json jsonc jsonl': streamed(json),
+  rb: streamed(ruby),
+  rs: streamed(rust),
+  'sh bash zsh bashrc zshrc': streamed(shell),
+  sql: streamed(standardSQL),
+  swift: streamed(swift),
+  toml: streamed(toml),
 };
 
-/** By the endings of a file's name. */
-const LANGUAGES: [endings: string, make: () => Extension][] = [
-  ['js mjs cjs jsx', () => javascript({ jsx: true })],
-  ['ts mts cts', () => javascript({ typescript: true })],
-  ['tsx', () => javascript({ typescript: true, jsx: true })],
-  ['css scss', css],
-  ['html htm vue svelte xml svg', html],
-  ['md markdown', markdown],
-  ['py', python],
-  ['yml yaml', yaml],
-  ...Object.entries(STREAMED).map(([endings, mode]): [string, () => Extension] => [
-    endings,
-    () => StreamLanguage.define(mode),
-  ]),
-];
-
 export function languageFor(path: string): Extension {
-  const ending = path.split('.').at(-1)?.toLowerCase() ?? '';
-  return LANGUAGES.find(([endings]) => endings.split(' ').includes(ending))?.[1]() ?? [];
+  const extension = path.split('.').at(-1)?.toLowerCase() ?? '';
+  return Object.entries(LANGUAGES).find(([known]) => known.split(' ').includes(extension))?.[1]() ?? [];
 }
 
 /** Code takes the terminal's colours, so every theme has it covered. */

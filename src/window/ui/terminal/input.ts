@@ -1,6 +1,6 @@
 import type { Terminal } from '@xterm/xterm';
 import { toBase64 } from '../bytes.ts';
-import { isCommandInput, post, postAsPerson } from '../post.ts';
+import { act, isCommandInput, post, postAsPerson } from '../post.ts';
 
 const IMAGE_KINDS = ['png', 'jpeg', 'gif', 'webp'] as const;
 
@@ -8,8 +8,8 @@ const IMAGE_KINDS = ['png', 'jpeg', 'gif', 'webp'] as const;
 const SHIFTED: Record<string, string> = { Enter: '\x1b\r' };
 const WITH_CMD: Record<string, string> = { ArrowLeft: '\x01', ArrowRight: '\x05', Backspace: '\x15' };
 
-/** Everything that a hand can put into a terminal besides its plain keys. */
-export function addInput(xterm: Terminal, element: HTMLElement, block: number): void {
+/** Everything that the person can put into a terminal besides its plain keys. */
+export function addInputHandlers(xterm: Terminal, element: HTMLElement, block: number): void {
   xterm.onBinary((data) => post({ type: 'keys', block, data, binary: true }));
   xterm.attachCustomKeyEventHandler((event) => {
     const { key, shiftKey, metaKey, ctrlKey, altKey, isComposing } = event;
@@ -40,6 +40,6 @@ export function addInput(xterm: Terminal, element: HTMLElement, block: number): 
     xterm.focus();
   });
   element.addEventListener('contextmenu', ({ shiftKey }) => {
-    if (shiftKey || xterm.modes.mouseTrackingMode === 'none') post({ type: 'action', action: 'block.menu', block });
+    if (shiftKey || xterm.modes.mouseTrackingMode === 'none') act('block.menu', block);
   });
 }

@@ -4,7 +4,7 @@ import { act } from '../post.ts';
 import { IS_MAC } from '../scene.ts';
 
 /** `src/a.ts:12:5`, `a.ts(12,5)` as tsc writes it, and `"a.py", line 12` as Python does. */
-const PLACE =
+const FILE_LOCATION =
   /(?<![\p{L}\p{N}_./:@~-])([\p{L}\p{N}_./@~+-]{1,300}\.\p{L}[\p{L}\p{N}]{0,9})(?::|\(|", line )(\d+)(?:[:,](\d+))?/gu;
 
 /** A plain click only focuses or selects. */
@@ -16,14 +16,13 @@ export function addLinks(xterm: Terminal, block: number): void {
   xterm.options.linkHandler = { activate: openPage };
   xterm.registerLinkProvider({
     provideLinks(row, done) {
-      const { text, places } = wholeLine(xterm, row);
-      const links = [...text.matchAll(PLACE)].flatMap(
-        ({ 0: whole, 1: path, 2: line, 3: column = 1, index }): ILink[] => {
-          const [start, end] = [places[index], places[index + whole.length - 1]];
-          const activate = (event: MouseEvent) => follows(event) && act(`file.open:${path}:${line}:${column}`, block);
-          return start && end ? [{ range: { start, end }, text: whole, activate }] : [];
-        },
-      );
+      const { text, cells } = wholeLine(xterm, row);
+      const links = [...text.matchAll(FILE_LOCATION)].flatMap((match): ILink[] => {
+        const [whole, path, line, column = 1] = match;
+        const [start, end] = [cells[match.index], cells[match.index + whole.length - 1]];
+        const activate = (event: MouseEvent) => follows(event) && act(`file.open:${path}:${line}:${column}`, block);
+        return start && end ? [{ range: { start, end }, text: whole, activate }] : [];
+      });
       done(links);
     },
   });
@@ -35,15 +34,15 @@ function wholeLine({ buffer: { active }, cols }: Terminal, row: number) {
   let [first, last] = [row, row];
   while (row - first < reach && active.getLine(first - 1)?.isWrapped) first--;
   while (last - row < reach && active.getLine(last)?.isWrapped) last++;
-  const places: { x: number; y: number }[] = [];
+  const cells: { x: number; y: number }[] = [];
   let text = '';
   for (let y = first; y <= last; y++) {
     const line = active.getLine(y - 1);
     for (let x = 1; x <= cols; x++) {
       const cell = line?.getCell(x - 1);
       if (cell?.getWidth()) text += cell.getChars() || ' ';
-      while (places.length < text.length) places.push({ x, y });
+      while (cells.length < text.length) cells.push({ x, y });
     }
   }
-  return { text, places };
+  return { text, cells };
 }

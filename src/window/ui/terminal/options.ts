@@ -31,18 +31,18 @@ export function optionsFor({ base, colors, ansi }: Theme, text: TextStyle): ITer
   };
 }
 
-let hasCard: boolean | undefined;
+let hasGpu: boolean | undefined;
 
 /** Without a graphics card WebGL is drawn in software, and plain text is faster. */
 export function wantsWebgl({ renderer }: TextStyle): boolean {
   if (renderer !== 'auto') return renderer === 'webgl';
-  if (hasCard === undefined) {
+  if (hasGpu === undefined) {
     const context = document.createElement('canvas').getContext('webgl2', { failIfMajorPerformanceCaveat: true });
     const driver = context?.getExtension('WEBGL_debug_renderer_info');
-    hasCard =
+    hasGpu =
       Boolean(driver) &&
       !/swiftshader|llvmpipe|software/i.test(String(context?.getParameter(driver?.UNMASKED_RENDERER_WEBGL ?? 0)));
     context?.getExtension('WEBGL_lose_context')?.loseContext();
   }
-  return hasCard;
+  return hasGpu;
 }

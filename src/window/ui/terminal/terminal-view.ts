@@ -3,15 +3,16 @@ import { SearchAddon } from '@xterm/addon-search';
 import { Unicode11Addon } from '@xterm/addon-unicode11';
 import { WebglAddon } from '@xterm/addon-webgl';
 import { type IMarker, Terminal } from '@xterm/xterm';
-import type { Area, TerminalCommand, UiApi } from '../../protocol/messages.ts';
+import type { Rect } from '../../protocol/layout.ts';
+import type { TerminalCommand, UiApi } from '../../protocol/messages.ts';
+import type { BlockOf } from '../../protocol/scene.ts';
+import { type BlockView, fieldElement, viewsOf } from '../block-views.ts';
 import { fromBase64 } from '../bytes.ts';
 import { writeClipboard } from '../clipboard.ts';
 import { showMatches } from '../find-bar.tsx';
-import { fieldElement, Kept } from '../kept.ts';
 import { post } from '../post.ts';
 import { scene } from '../scene.ts';
-import { t } from '../words.ts';
-import { addInput } from './input.ts';
+import { addInputHandlers } from './input.ts';
 import { addLinks } from './links.ts';
 import { optionsFor, wantsWebgl } from './options.ts';
 
@@ -24,7 +25,7 @@ const MAX_WEBGL_VIEWS = 12;
 let webglViews = 0;
 
 /** A block's terminal. It asks for a size and takes the one that comes with the output, so it never differs from the session. */
-export class TerminalView {
+export class TerminalView implements BlockView {
   readonly element = fieldElement('terminal-view', 'terminal.input', 'terminal.type');
   readonly #xterm = new Terminal({
     allowProposedApi: true,
@@ -40,7 +41,7 @@ export class TerminalView {
   #isOld = false;
   #keepsSize = false;
   #style = '';
-  #asked = '';
+  #measuredRoom = '';
   #searched: string | null = null;
 
   constructor(private readonly block: number) {
@@ -61,32 +62,30 @@ export class TerminalView {
     });
     this.#search.onDidChangeResults(({ resultIndex, resultCount }) => showMatches(block, resultIndex, resultCount));
     addLinks(xterm, block);
-    addInput(xterm, this.element, block);
+    addInputHandlers(xterm, this.element, block);
   }
 
-  shown(): void {
+  attach(): void {
     if (!this.#xterm.element) this.#xterm.open(this.element);
     this.#observer.observe(this.element);
-    this.#asked = '';
+    this.#measuredRoom = '';
   }
 
-  hidden(): void {
+  detach(): void {
     this.#observer.disconnect();
     this.#useWebgl(false);
   }
 
   /** Called with every scene in which it is drawn. */
-  update({ session, keepsSize, find }: { session: string | null; keepsSize: boolean; find: string | null }): void {
+  update({ session, keepsSize, find }: BlockOf<'terminal'>): void {
     const { theme, text } = scene();
     const style = JSON.stringify([theme, text, keepsSize, session]);
     if (style !== this.#style) {
       this.#xterm.options = optionsFor(theme, text);
-      this.#asked = '';
+      this.#measuredRoom = '';
     }
     [this.#style, this.#keepsSize] = [style, keepsSize];
     this.#useWebgl(wantsWebgl(text));
-    for (const labelled of [this.element, this.#xterm.textarea])
-      labelled?.setAttribute('aria-label', t('terminal.input'));
     this.#measure();
     if (find !== this.#searched) {
       this.#xterm.clearSelection();
@@ -148,7 +147,7 @@ export class TerminalView {
     return this.#text(buffer.active.viewportY, buffer.active.viewportY + rows);
   }
 
-  cell(col: number, row: number): Area | null {
+  cell(col: number, row: number): Rect | null {
     const { cols, rows } = this.#xterm;
     const screen = this.element.querySelector('.xterm-screen')?.getBoundingClientRect();
     if (!screen || col >= cols || row >= rows) return null;
@@ -157,7 +156,7 @@ export class TerminalView {
   }
 
   dispose(): void {
-    this.hidden();
+    this.detach();
     // What is still queued must be parsed, or its sender would wait for ever.
     this.#xterm.write('', () => setTimeout(() => this.#xterm.dispose()));
   }
@@ -176,20 +175,15 @@ export class TerminalView {
     const xterm = this.#xterm;
     const { clientWidth, clientHeight, isConnected } = this.element;
     const room = [clientWidth, clientHeight, ...(this.#keepsSize ? [xterm.cols, xterm.rows] : [])].join();
-    if (!isConnected || room === this.#asked) return;
+    if (!isConnected || room === this.#measuredRoom) return;
     const { fontSize } = scene().text;
     xterm.options.fontSize = fontSize;
     const { cols = 0, rows = 0 } = this.#fit.proposeDimensions() ?? {};
     if (!(cols > 0 && rows > 0)) return;
-    this.#asked = room;
+    this.#measuredRoom = room;
     const scale = Math.min(cols / xterm.cols, rows / xterm.rows);
-    if (!this.#keepsSize)
-      post({
-        type: 'size',
-        block: this.block,
-        cols: Math.min(cols, MAX_SIZE.cols),
-        rows: Math.min(rows, MAX_SIZE.rows),
-      });
+    const size = { cols: Math.min(cols, MAX_SIZE.cols), rows: Math.min(rows, MAX_SIZE.rows) };
+    if (!this.#keepsSize) post({ type: 'size', block: this.block, ...size });
     else if (scale < 1) xterm.options.fontSize = Math.max(MIN_FONT_SIZE, Math.floor(fontSize * scale * 1.92) / 2);
   }
 
@@ -198,7 +192,7 @@ export class TerminalView {
     this.#webgl?.dispose();
     this.#webgl = wanted ? new WebglAddon() : undefined;
     webglViews += wanted ? 1 : -1;
-    this.#asked = '';
+    this.#measuredRoom = '';
     // After a failure the addon stays, disposed, so that it isn't tried again while the block is shown.
     const addon = this.#webgl;
     addon?.onContextLoss(() => addon.dispose());
@@ -210,4 +204,4 @@ export class TerminalView {
   }
 }
 
-export const terminals = new Kept((block) => new TerminalView(block));
+export const terminals = viewsOf(TerminalView);

@@ -1,23 +1,23 @@
-import { Banner, Button, Chord, Empty, Mount } from '../controls.tsx';
+import type { BlockOf } from '../../protocol/scene.ts';
+import { Banner, Button, Chord, Empty, Mount, TextButton } from '../controls.tsx';
 import { editors } from '../editor/editor-view.ts';
-import { t } from '../words.ts';
-import type { ViewProps } from './props.ts';
+import { t } from '../text.ts';
 
-export function EditorFacts({ block: { id, path, dirty } }: ViewProps<'editor'>) {
+export function EditorHeader({ path, dirty }: BlockOf<'editor'>) {
   if (!path) return null;
   return (
     <>
       {dirty && <span class="chip warn">{t('confirm.unsaved')}</span>}
-      <Button action="editor.save" block={id} icon="save" why={!dirty && t('editor.clean')} />
+      <Button action="editor.save" icon="save" why={!dirty && t('editor.clean')} />
     </>
   );
 }
 
-export function Editor({ block: { id, path, changedOnDisk, problem } }: ViewProps<'editor'>) {
+export function Editor({ id, path, changedOnDisk, problem }: BlockOf<'editor'>) {
   if (!path || problem) {
     return (
-      <Empty icon="editor" title={t('editor.empty')} about={problem ?? undefined}>
-        <Button action="file.open" block={id} primary>
+      <Empty icon="editor" title={t('editor.empty')} about={problem}>
+        <Button action="file.open" primary>
           {t('file.open')}… <Chord action="file.open" />
         </Button>
       </Empty>
@@ -27,12 +27,8 @@ export function Editor({ block: { id, path, changedOnDisk, problem } }: ViewProp
     <>
       {changedOnDisk && (
         <Banner text={t('editor.conflict')}>
-          <Button action="editor.overwrite" block={id}>
-            {t('editor.overwrite')}
-          </Button>
-          <Button action="editor.reload" block={id}>
-            {t('editor.reload')}
-          </Button>
+          <TextButton action="editor.overwrite" />
+          <TextButton action="editor.reload" />
         </Banner>
       )}
       <Mount view={editors.of(id)} />

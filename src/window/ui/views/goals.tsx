@@ -1,8 +1,7 @@
-import type { GoalScene } from '../../protocol/scene.ts';
-import { Button, Empty } from '../controls.tsx';
+import type { BlockOf, GoalScene } from '../../protocol/scene.ts';
+import { Disclosure, Empty, TextButton } from '../controls.tsx';
 import { Icon, isIcon } from '../icons.tsx';
-import { labelOf, t } from '../words.ts';
-import type { ViewProps } from './props.ts';
+import { labelOf, t } from '../text.ts';
 
 const TONES: Record<string, string> = {
   verified: 'good',
@@ -15,66 +14,50 @@ const TONES: Record<string, string> = {
   failed: 'bad',
 };
 
-export function Goals({ block: { id, goals } }: ViewProps<'goals'>) {
+export function Goals({ goals }: BlockOf<'goals'>) {
   if (goals.length === 0) return <Empty icon="goals" title={t('goals.empty')} about={t('goals.empty.about')} />;
   return (
     <div class="scroll cards">
       {goals.map((goal, index) => (
-        <GoalCard key={goal.id} goal={goal} block={id} primary={index === 0} />
+        <GoalCard key={goal.id} {...goal} primary={index === 0} />
       ))}
     </div>
   );
 }
 
-function GoalCard({ goal, block, primary }: { goal: GoalScene; block: number; primary: boolean }) {
-  const { id, objective, status, reason, proof, details } = goal;
+function GoalCard({ id, objective, status, proof, details, primary, ...goal }: GoalScene & { primary: boolean }) {
   const isActive = status === 'active';
+  const steps = `${t('goals.steps')} ${goal.stepsUsed}/${goal.maxSteps}`;
+  const facts = [id, steps, isActive ? `${goal.minutesLeft} ${t('goals.left')}` : goal.reason];
   return (
     <article class="card goal">
       <header>
-        <Button
-          action={`goal.toggle:${id}`}
-          name={objective}
-          block={block}
-          kind="row"
-          state={details ? 'open' : 'closed'}
-          class="goal-title"
-          icon={details ? 'down' : 'right'}
-          primary={primary}
-        >
+        <Disclosure action={`goal.toggle:${id}`} name={objective} isOpen={details} class="goal-title" primary={primary}>
           <span>{objective}</span>
-        </Button>
-        {isActive && (
-          <Button action={`goal.stop:${id}`} name={t('goal.stop')} block={block} class="button danger" icon="stop">
-            {t('goal.stop')}
-          </Button>
-        )}
+        </Disclosure>
+        {isActive && <TextButton action={`goal.stop:${id}`} name={t('goal.stop')} class="button danger" icon="stop" />}
       </header>
-      <p class="goal-facts">
+      <p class="hbox hint goal-facts">
         <span class={`chip ${TONES[status] ?? ''}`}>
           {goal.checking ? t('goals.checking') : labelOf(`goals.${status}`)}
         </span>
         <span class={`chip ${TONES[proof] ?? ''}`}>{labelOf(`proof.${proof}`)}</span>
-        <span>
-          {[
-            id,
-            `${t('goals.steps')} ${goal.stepsUsed}/${goal.maxSteps}`,
-            isActive ? `${goal.minutesLeft} ${t('goals.left')}` : reason,
-          ]
-            .filter(Boolean)
-            .join('  ·  ')}
-        </span>
+        <span>{facts.filter(Boolean).join('  ·  ')}</span>
       </p>
-      {details && <GoalDetails {...details} nextAction={isActive ? goal.nextAction : null} />}
+      {details && <GoalDetails {...details} />}
+      {details && isActive && goal.nextAction && (
+        <p class="next">
+          <span class="muted">{t('goals.next')}:</span> {goal.nextAction}
+        </p>
+      )}
     </article>
   );
 }
 
-function GoalDetails({
-  criteria,
-  steps,
-  nextAction,
-}: NonNullable<GoalScene['details']> & Pick<GoalScene, 'nextAction'>) {
+const withCodeSpans = (text: string) =>
+  text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? <code key={String(index)}>{part}</code> : part));
+
+function GoalDetails({ criteria, steps }: NonNullable<GoalScene['details']>) {
   return (
     <>
       <h3>{t('goals.criteria')}</h3>
@@ -82,13 +65,9 @@ function GoalDetails({
         {criteria.map(({ text, proof, detail }) => (
           <li key={text} class={TONES[proof]}>
             {isIcon(proof) && <Icon name={proof} />}
-            <span class="criterion">{text}</span>
+            <span>{text}</span>
             <span class="proof">{labelOf(`proof.${proof}`)}</span>
-            <p>
-              {detail
-                .split(/`([^`\n]+)`/)
-                .map((part, index) => (index % 2 ? <code key={String(index)}>{part}</code> : part))}
-            </p>
+            <p class="hint">{withCodeSpans(detail)}</p>
           </li>
         ))}
       </ul>
@@ -96,21 +75,16 @@ function GoalDetails({
       <ol class="steps">
         {steps.map(({ step, input, exitCode }) => (
           <li key={step}>
-            <span class="muted">{step}</span>
+            <span class="hint">{step}</span>
             <code class="clip" title={input}>
               {input}
             </code>
             {exitCode !== null && (
-              <span class={`code ${exitCode === 0 ? 'good' : 'bad'}`}>{`${t('run.exit')} ${exitCode}`}</span>
+              <span class={`proof ${exitCode === 0 ? 'good' : 'bad'}`}>{`${t('run.exit')} ${exitCode}`}</span>
             )}
           </li>
         ))}
       </ol>
-      {nextAction && (
-        <p class="next">
-          <span class="muted">{t('goals.next')}:</span> {nextAction}
-        </p>
-      )}
     </>
   );
 }

@@ -1,8 +1,7 @@
 import type { ComponentChildren } from 'preact';
-import type { MonitorContent, Skin } from '../../protocol/scene.ts';
+import type { BlockOf, MonitorContent, Skin } from '../../protocol/scene.ts';
 import { Button } from '../controls.tsx';
-import { formatBytes, t } from '../words.ts';
-import type { ViewProps } from './props.ts';
+import { formatBytes, t } from '../text.ts';
 
 const POINTS = 60;
 const ROWS = 10;
@@ -12,7 +11,7 @@ const MIN_NETWORK_SCALE = 16 * 1024;
 
 const percent = (share: number) => `${Math.round(share * 100)}%`;
 
-export function Monitor({ block }: ViewProps<'monitor'>) {
+export function Monitor(block: BlockOf<'monitor'>) {
   const { panels, colors } = block.skin;
   return (
     <div class="scroll tiles" style={{ '--a': colors?.a ?? 'var(--accent)', '--b': colors?.b ?? 'var(--ansi-5)' }}>
@@ -23,7 +22,7 @@ export function Monitor({ block }: ViewProps<'monitor'>) {
             <h3>{panel.title ?? t(`tile.${panel.kind}`)}</h3>
             {figure !== null && (
               <p class="figure">
-                {figure ?? '—'} <small>{note}</small>
+                {figure ?? '—'} <small class="hint">{note}</small>
               </p>
             )}
             {body}
@@ -38,7 +37,7 @@ export function Monitor({ block }: ViewProps<'monitor'>) {
 function tileOf(
   { kind, rows = ROWS }: Skin['panels'][number],
   { cpu, cores, memory, disk, network, processes }: MonitorContent,
-): { figure: string | null | undefined; note?: string | undefined; body: ComponentChildren } {
+): { figure: string | null | undefined; note?: string; body: ComponentChildren } {
   const [load, used, traffic] = [cpu.at(-1), memory.at(-1), network.at(-1)];
   switch (kind) {
     case 'cpu':
@@ -79,14 +78,9 @@ function tileOf(
 }
 
 function ProcessRow({ block, title, count, cpu, memory }: MonitorContent['processes'][number]) {
+  const name = `${block} ${title}`;
   return (
-    <Button
-      id={`process:${block}`}
-      action={`block.focus:${block}`}
-      name={`${block} ${title}`}
-      kind="row"
-      class="row process"
-    >
+    <Button id={`process:${block}`} action={`block.focus:${block}`} name={name} kind="row" class="row process">
       <span class="muted">{block}</span>
       <span class="clip">
         {title} {count > 1 && <span class="muted">× {count}</span>}

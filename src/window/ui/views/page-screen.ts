@@ -1,9 +1,9 @@
-import type { PageInput, UiApi } from '../../protocol/messages.ts';
+import type { UiApi } from '../../protocol/messages.ts';
+import type { PageInput } from '../../protocol/page-message.ts';
+import { type BlockView, fieldElement, viewsOf } from '../block-views.ts';
 import { fromBase64 } from '../bytes.ts';
-import { fieldElement, Kept } from '../kept.ts';
 import { act, post } from '../post.ts';
 import { IS_MAC } from '../scene.ts';
-import { t } from '../words.ts';
 
 const BUTTONS = ['left', 'middle', 'right'] as const;
 
@@ -17,7 +17,7 @@ const modifiersOf = ({ altKey, ctrlKey, metaKey, shiftKey }: MouseEvent | Keyboa
   Number(altKey) + Number(ctrlKey) * 2 + Number(metaKey) * 4 + Number(shiftKey) * 8;
 
 /** The pictures of a page that lives in another browser. A clear text area lies over them, and passes on all input. */
-export class PageScreen {
+export class PageScreen implements BlockView {
   readonly element = fieldElement('page-screen', 'page.screen', 'block.focus');
   readonly #canvas = document.createElement('canvas');
   readonly #input = document.createElement('textarea');
@@ -44,17 +44,16 @@ export class PageScreen {
     input.addEventListener('compositionend', flush);
   }
 
-  shown(): void {
+  attach(): void {
     this.#observer.observe(this.element);
   }
 
-  hidden(): void {
+  detach(): void {
     this.#observer.disconnect();
   }
 
   update(): void {
     const { clientWidth: width, clientHeight: height } = this.element;
-    for (const labelled of [this.element, this.#input]) labelled.setAttribute('aria-label', t('page.screen'));
     if (width === 0 || height === 0 || this.#size === `${width} ${height}`) return;
     this.#size = `${width} ${height}`;
     post({ type: 'viewport', block: this.block, width, height, scale: devicePixelRatio });
@@ -73,7 +72,7 @@ export class PageScreen {
   }
 
   dispose(): void {
-    this.hidden();
+    this.detach();
   }
 
   #relay(input: PageInput): void {
@@ -85,19 +84,9 @@ export class PageScreen {
     const { buttons, clientX, clientY } = event;
     const isClick = type === 'mousePressed' || type === 'mouseReleased';
     const button = isClick ? (BUTTONS[event.button] ?? 'none') : buttons & 1 ? 'left' : 'none';
-    const place = { x: clientX - left, y: clientY - top };
-    this.#relay({
-      kind: 'mouse',
-      event: {
-        type,
-        ...place,
-        modifiers: modifiersOf(event),
-        button,
-        buttons,
-        clickCount: isClick ? event.detail : 0,
-        ...more,
-      },
-    });
+    const clickCount = isClick ? event.detail : 0;
+    const pointer = { x: clientX - left, y: clientY - top, button, buttons, clickCount } as const;
+    this.#relay({ kind: 'mouse', event: { type, ...pointer, modifiers: modifiersOf(event), ...more } });
   }
 
   #key(event: KeyboardEvent): void {
@@ -116,19 +105,9 @@ export class PageScreen {
     const text = isDown && !isCommand ? (key === 'Enter' ? '\r' : [...key].length === 1 ? key : undefined) : undefined;
     const command = IS_MAC && isDown ? MAC_COMMANDS[letter] : undefined;
     const type = text ? 'keyDown' : isDown ? 'rawKeyDown' : 'keyUp';
-    this.#relay({
-      kind: 'key',
-      event: {
-        type,
-        key,
-        code,
-        windowsVirtualKeyCode: keyCode,
-        modifiers: modifiersOf(event),
-        text,
-        commands: command ? [command] : undefined,
-      },
-    });
+    const keyboard = { key, code, windowsVirtualKeyCode: keyCode, text, commands: command ? [command] : undefined };
+    this.#relay({ kind: 'key', event: { type, ...keyboard, modifiers: modifiersOf(event) } });
   }
 }
 
-export const pageScreens = new Kept((block) => new PageScreen(block));
+export const pageScreens = viewsOf(PageScreen);

@@ -1,35 +1,30 @@
 import { useRef } from 'preact/hooks';
-import { Banner, Button, Empty, Field, Mount } from '../controls.tsx';
+import type { BlockOf } from '../../protocol/scene.ts';
+import { Banner, Button, Empty, Field, Mount, TextButton } from '../controls.tsx';
 import { act } from '../post.ts';
 import { scene } from '../scene.ts';
-import { t } from '../words.ts';
+import { t } from '../text.ts';
 import { pageScreens } from './page-screen.ts';
-import type { ViewProps } from './props.ts';
 
-export function Page({ block }: ViewProps<'page'>) {
-  const { id, url, loading, canGoBack, canGoForward, problem } = block;
+export function Page({ id, url, loading, canGoBack, canGoForward, dialog, problem }: BlockOf<'page'>) {
+  const { isPoppedOut } = scene();
   return (
     <>
-      <div class={`toolbar ${loading ? 'loading' : ''}`}>
-        <Button action="page.back" block={id} icon="back" why={!canGoBack && t('page.nowhere')} />
-        <Button action="page.forward" block={id} icon="forward" why={!canGoForward && t('page.nowhere')} />
-        <Button action="page.reload" block={id} icon="reload" why={!url && t('page.empty')} />
+      <div class={`hbox toolbar ${loading ? 'loading' : ''}`}>
+        <Button action="page.back" icon="back" why={!canGoBack && t('page.nowhere')} />
+        <Button action="page.forward" icon="forward" why={!canGoForward && t('page.nowhere')} />
+        <Button action="page.reload" icon="reload" why={!url && t('page.empty')} />
         <Field
           id="page.address"
-          name={t('page.address')}
           action="page.go"
           value={url}
           placeholder="localhost:3000"
           onEnter={(text) => act(`page.go:${text}`, id)}
         />
-        {scene().isPoppedOut ? (
-          <Button action="page.pop-in" block={id} icon="unzoom" />
-        ) : (
-          <Button action="page.pop-out" block={id} icon="popOut" />
-        )}
+        <Button action={isPoppedOut ? 'page.pop-in' : 'page.pop-out'} icon={isPoppedOut ? 'unzoom' : 'popOut'} />
       </div>
       {problem && <Banner text={problem} />}
-      {block.dialog && <PageDialog block={block} />}
+      {dialog && <PageDialog id={id} {...dialog} />}
       {url ? (
         <Mount view={pageScreens.of(id)} />
       ) : (
@@ -40,25 +35,20 @@ export function Page({ block }: ViewProps<'page'>) {
 }
 
 /** The page's own alert, confirm or prompt, which its pictures don't show. */
-function PageDialog({ block: { id, dialog } }: ViewProps<'page'>) {
-  const answer = useRef(dialog?.defaultValue ?? '');
+function PageDialog({ id, type, message, defaultValue }: { id: number } & NonNullable<BlockOf<'page'>['dialog']>) {
+  const answer = useRef(defaultValue ?? '');
   const accept = () => act(`page.accept:${answer.current}`, id);
+  const onKeyDown = ({ key }: KeyboardEvent) => key === 'Escape' && act('page.dismiss', id);
   const onText = (text: string) => {
     answer.current = text;
   };
   return (
-    <div
-      class="page-dialog"
-      role="alertdialog"
-      aria-label={dialog?.message}
-      onKeyDown={({ key }) => key === 'Escape' && act('page.dismiss', id)}
-    >
+    <div class="page-dialog" role="alertdialog" aria-label={message} onKeyDown={onKeyDown}>
       <div class="panel dialog">
-        <p class="scroll">{dialog?.message}</p>
-        {dialog?.type === 'prompt' && (
+        <p class="scroll">{message}</p>
+        {type === 'prompt' && (
           <Field
             id="page.answer"
-            name={t('page.answer')}
             action="page.accept"
             value={answer.current}
             onText={onText}
@@ -67,14 +57,8 @@ function PageDialog({ block: { id, dialog } }: ViewProps<'page'>) {
           />
         )}
         <footer>
-          {dialog?.type !== 'alert' && (
-            <Button action="page.dismiss" name={t('confirm.no')} block={id}>
-              {t('confirm.no')}
-            </Button>
-          )}
-          <Button action="page.accept" argument={() => answer.current} block={id} class="button strong" primary>
-            {t('page.accept')}
-          </Button>
+          {type !== 'alert' && <TextButton action="page.dismiss" name={t('confirm.no')} />}
+          <TextButton action="page.accept" argument={() => answer.current} class="button strong" primary />
         </footer>
       </div>
     </div>

@@ -1,76 +1,51 @@
-import type { ReviewCommit, ReviewFile } from '../../protocol/scene.ts';
-import { Button, Empty } from '../controls.tsx';
-import { Icon } from '../icons.tsx';
-import { labelOf, t } from '../words.ts';
-import type { ViewProps } from './props.ts';
+import type { BlockOf, ReviewCommit, ReviewFile } from '../../protocol/scene.ts';
+import { Branch, Button, Disclosure, Empty, TextButton } from '../controls.tsx';
+import { labelOf, t } from '../text.ts';
 
 const TONES = { added: 'good', deleted: 'bad', modified: '' };
 const LINE_KINDS: Record<string, string> = { '+': 'good', '-': 'bad', '\\': 'muted' };
 
-export function ReviewFacts({ block: { branch, ahead } }: ViewProps<'review'>) {
-  return (
-    branch && (
-      <span class="fact branch">
-        <Icon name="branch" />
-        <span>{ahead > 0 ? `${branch} +${ahead}` : branch}</span>
-      </span>
-    )
-  );
+export function ReviewHeader({ branch, ahead }: BlockOf<'review'>) {
+  return branch && <Branch icon="branch" name={ahead > 0 ? `${branch} +${ahead}` : branch} />;
 }
 
-export function Review({ block }: ViewProps<'review'>) {
-  const { id, files, reverted, commits, more, dirty, ahead, isCopy, isLoading, problem } = block;
+export function Review(block: BlockOf<'review'>) {
+  const { files, reverted, commits, more, dirty, ahead, isCopy, isLoading, problem } = block;
   if (problem) return <Empty icon="warning" title={t('view.review')} about={problem} />;
   const uncommitted = dirty && t('review.uncommitted');
+  const whyNoMerge = uncommitted || (ahead === 0 && t('editor.clean'));
+  const strongIf = (isNextStep: boolean) => (isNextStep ? 'button strong' : 'button');
   return (
     <>
       {files.length + reverted.length + commits.length === 0 && !isLoading ? (
-        <Empty icon="review" title={t('review.empty')} about={t('review.empty.about')} />
+        <Empty icon="review" title={t('editor.clean')} about={t('review.empty.about')} />
       ) : (
         <div class="scroll cards">
           {files.map((file, index) => (
-            <File key={file.path} file={file} block={id} primary={index === 0} />
+            <File key={file.path} file={file} primary={index === 0} />
           ))}
           {reverted.map((path) => (
-            <p key={path} class="card changed entry">
+            <p key={path} class="card changed hbox entry">
               <bdi class="clip">{path}</bdi>
               <span class="chip">{t('review.reverted')}</span>
             </p>
           ))}
           {more > 0 && (
-            <p class="changed entry">
+            <p class="changed hbox entry">
               <span class="muted">{`${more} ${t('files.more')}`}</span>
-              <Button action="review.more" block={id}>
-                {t('review.more')}
-              </Button>
+              <TextButton action="review.more" />
             </p>
           )}
           {commits.length > 0 && <Commits commits={commits} />}
         </div>
       )}
-      <footer class="review-bar">
-        <Button action="review.tell" block={id} icon="claimed" />
-        <Button action="snapshots.list" block={id} icon="history" />
+      <footer class="hbox review-bar">
+        <Button action="review.tell" icon="claimed" />
+        <Button action="snapshots.list" icon="history" />
         <span class="spacer" />
-        <Button action="review.pr" block={id} why={uncommitted}>
-          {t('review.pr')}
-        </Button>
-        {isCopy && (
-          <Button
-            action="review.merge"
-            block={id}
-            why={uncommitted || (ahead === 0 && t('editor.clean'))}
-            class={dirty ? 'button' : 'button strong'}
-          >
-            {t('review.merge')}
-          </Button>
-        )}
-        <Button
-          action="review.commit"
-          block={id}
-          why={!dirty && t('editor.clean')}
-          class={dirty ? 'button strong' : 'button'}
-        >
+        <TextButton action="review.pr" why={uncommitted} />
+        {isCopy && <TextButton action="review.merge" why={whyNoMerge} class={strongIf(!dirty)} />}
+        <Button action="review.commit" why={!dirty && t('editor.clean')} class={strongIf(dirty)}>
           {t('review.commit')}…
         </Button>
       </footer>
@@ -81,16 +56,16 @@ export function Review({ block }: ViewProps<'review'>) {
 function Commits({ commits }: { commits: ReviewCommit[] }) {
   return (
     <article class="card changed commits">
-      <h3 class="entry muted">{t('review.commits')}</h3>
+      <h3 class="hbox entry muted">{t('review.commits')}</h3>
       {commits.map(({ hash, subject, isInProject, paths, more }) => (
         <section key={hash}>
-          <p class="entry">
+          <p class="hbox entry">
             <code class="muted">{hash}</code>
             <bdi class="clip">{subject}</bdi>
             {isInProject && <span class="chip">{t('review.in-project')}</span>}
           </p>
           {paths.length > 0 && (
-            <p class="also muted">
+            <p class="also hint">
               {t('review.also')}: <bdi>{[...paths, ...(more > 0 ? [`+${more}`] : [])].join(', ')}</bdi>
             </p>
           )}
@@ -100,24 +75,15 @@ function Commits({ commits }: { commits: ReviewCommit[] }) {
   );
 }
 
+type Hunk = NonNullable<ReviewFile['hunks']>[number];
+
 /** Each button carries the fingerprint of what it was drawn with, so it can't act on a change that nobody saw. */
-function Decisions({
-  change,
-  file,
-  part: { accepted, committed },
-  block,
-}: {
-  change: string;
-  file: ReviewFile;
-  /** The file itself, or one of its hunks. */
-  part: Pick<ReviewFile, 'accepted' | 'committed'>;
-  block: number;
-}) {
+function Decisions({ change, file, hunk }: { change: string; file: ReviewFile; hunk?: Hunk }) {
+  const { accepted, committed } = hunk ?? file;
   const button = (verb: 'review.accept' | 'review.unaccept' | 'review.put-back' | 'review.comment') => ({
     id: `${verb}:${change}`,
     action: `${verb}:${change}@${file.fingerprint}`,
     name: `${t(verb)}: ${change}`,
-    block,
   });
   return (
     <>
@@ -126,7 +92,7 @@ function Decisions({
       {committed ? (
         <span class="chip">{t('review.committed')}</span>
       ) : accepted ? (
-        <Button {...button('review.unaccept')} class="chip good port">
+        <Button {...button('review.unaccept')} class="chip good">
           {t('review.accepted')}
         </Button>
       ) : (
@@ -136,21 +102,12 @@ function Decisions({
   );
 }
 
-function File({ file, block, primary }: { file: ReviewFile; block: number; primary: boolean }) {
+function File({ file, primary }: { file: ReviewFile; primary: boolean }) {
   const { path, status, modes, isOutdated, added, removed, hunks } = file;
   return (
     <article class="card changed">
-      <header>
-        <Button
-          action={`review.toggle:${path}`}
-          name={path}
-          block={block}
-          kind="row"
-          state={hunks ? 'open' : 'closed'}
-          class="row"
-          icon={hunks ? 'down' : 'right'}
-          primary={primary}
-        >
+      <header class="hbox">
+        <Disclosure action={`review.toggle:${path}`} name={path} isOpen={hunks} primary={primary}>
           <span class="clip folder">
             <bdi>{path}</bdi>
           </span>
@@ -161,16 +118,16 @@ function File({ file, block, primary }: { file: ReviewFile; block: number; prima
           {isOutdated && <span class="chip warn">{t('review.outdated')}</span>}
           {added > 0 && <span class="proof good">+{added}</span>}
           {removed > 0 && <span class="proof bad">−{removed}</span>}
-        </Button>
-        <Decisions change={path} file={file} part={file} block={block} />
+        </Disclosure>
+        <Decisions change={path} file={file} />
       </header>
-      {hunks?.length === 0 && <p class="hunk-head muted">{t('review.no-lines')}</p>}
+      {hunks?.length === 0 && <p class="hbox hunk-head muted">{t('review.no-lines')}</p>}
       {hunks?.map((hunk, at) => (
         <section key={String(at)} class={hunk.accepted ? 'accepted' : ''}>
           {hunks.length > 1 && (
-            <div class="hunk-head">
+            <div class="hbox hunk-head">
               <span class="muted spacer">#{at + 1}</span>
-              <Decisions change={`${path}#${at + 1}`} file={file} part={hunk} block={block} />
+              <Decisions change={`${path}#${at + 1}`} file={file} hunk={hunk} />
             </div>
           )}
           <Lines {...hunk} />
@@ -180,7 +137,7 @@ function File({ file, block, primary }: { file: ReviewFile; block: number; prima
   );
 }
 
-function Lines({ lines, oldLine, newLine }: NonNullable<ReviewFile['hunks']>[number]) {
+function Lines({ lines, oldLine, newLine }: Hunk) {
   let [before, after] = [oldLine, newLine];
   return (
     <div class="lines">

@@ -1,13 +1,12 @@
-import { Banner, Button, Mount } from '../controls.tsx';
-import { Icon } from '../icons.tsx';
+import type { BlockOf } from '../../protocol/scene.ts';
+import { Banner, Branch, Button, Mount, TextButton } from '../controls.tsx';
 import { terminals } from '../terminal/terminal-view.ts';
-import { t } from '../words.ts';
+import { t } from '../text.ts';
 import { AgentLine } from './agent-line.tsx';
-import type { ViewProps } from './props.ts';
 
 const MAX_PORTS = 6;
 
-export function TerminalFacts({ block: { id, run, branch, isCopy, ports } }: ViewProps<'terminal'>) {
+export function TerminalHeader({ run, branch, isCopy, ports }: BlockOf<'terminal'>) {
   return (
     <>
       {run && (
@@ -15,76 +14,45 @@ export function TerminalFacts({ block: { id, run, branch, isCopy, ports } }: Vie
           {run.done ? `${t('run.exit')} ${run.code ?? '?'}` : t('run.running')}
         </span>
       )}
-      {branch && (
-        <span class="fact branch">
-          <Icon name={isCopy ? 'copy' : 'branch'} />
-          <span>{branch}</span>
-        </span>
-      )}
-      {ports.slice(0, MAX_PORTS).map((port) => (
-        <Button
-          key={port}
-          id={`port:${port}`}
-          action={`page.open:${port}`}
-          name={`${t('terminal.port')} ${port}`}
-          block={id}
-          kind="link"
-          class="chip accent port"
-          icon="page"
-        >
-          {port}
-        </Button>
-      ))}
+      {branch && <Branch icon={isCopy ? 'copy' : 'branch'} name={branch} />}
+      {ports.slice(0, MAX_PORTS).map((port) => {
+        const link = { id: `port:${port}`, action: `page.open:${port}`, name: `${t('terminal.port')} ${port}` };
+        return (
+          <Button key={port} {...link} kind="link" class="chip accent" icon="page">
+            {port}
+          </Button>
+        );
+      })}
     </>
   );
 }
 
-export function Terminal({ block }: ViewProps<'terminal'>) {
-  const { id, ended, resume, agent, numbers, refusal, offersSetup } = block;
+export function Terminal({ id, ended, resume, agent, status, numbers, refusal, offersSetup }: BlockOf<'terminal'>) {
   return (
     <>
-      {(agent || numbers) && <AgentLine {...block} />}
+      {(agent || numbers) && <AgentLine status={status} {...numbers} />}
       {refusal && (
         <div class="refusal">
-          <Banner tone="bad" text={refusal}>
-            <Button action="refusal.dismiss" name={t('terminal.dismiss')} block={id} icon="close" />
-          </Banner>
+          <Banner tone="bad" text={refusal} dismiss="refusal.dismiss" />
         </div>
       )}
       {offersSetup && (
-        <Banner tone="info" text={t('setup.offer')}>
-          <Button id="setup.run" action={`setup.run:${agent}`} name={t('setup.run')} block={id}>
-            {t('setup.run')}
-          </Button>
-          <Button
-            id="setup.dismiss"
-            action={`setup.dismiss:${agent}`}
-            name={t('terminal.dismiss')}
-            block={id}
-            icon="close"
-          />
+        <Banner tone="info" text={t('setup.offer')} dismiss={`setup.dismiss:${agent}`}>
+          <TextButton id="setup.run" action={`setup.run:${agent}`} name={t('setup.run')} />
         </Banner>
       )}
       {ended && (
         <Banner text={`${t('terminal.ended')}: ${ended}`}>
-          <Button action="terminal.restart" block={id}>
-            {t('terminal.restart')}
-          </Button>
+          <TextButton action="terminal.restart" />
         </Banner>
       )}
       {resume && (
         <Banner
           tone="info"
-          text={
-            <>
-              {t('terminal.interrupted')}: <code>{resume}</code>
-            </>
-          }
+          text={[t('terminal.interrupted'), ': ', <code key="command">{resume}</code>]}
+          dismiss="terminal.dismiss"
         >
-          <Button action="terminal.resume" block={id}>
-            {t('terminal.resume')}
-          </Button>
-          <Button action="terminal.dismiss" block={id} icon="close" />
+          <TextButton action="terminal.resume" />
         </Banner>
       )}
       <Mount view={terminals.of(id)} />

@@ -1,19 +1,19 @@
 import type { BlockScene } from '../protocol/scene.ts';
-import { focusOn } from './reach.ts';
+import { focusOn } from './inspect.ts';
 import { hasScene, scene } from './scene.ts';
 
-/** What had the keyboard by the last scene. While that stays the same, the keyboard stays where the person put it. */
+/** What had the focus by the last scene. While that stays the same, the focus stays where the person put it. */
 let last = { block: 0, part: '' };
 
-/** The part of a block that should have the keyboard now. */
+/** The part of a block that should have the focus now. */
 function partOf(block: BlockScene | undefined): string {
   if (block?.view === 'page' && block.dialog) return '.page-dialog [data-primary]';
   if (typeof block?.find === 'string') return '.find input';
   return block?.view === 'page' && block.url === '' ? 'input' : '[data-primary]';
 }
 
-/** Gives the keyboard to the open panel or the active block, when that has changed or the keyboard is nowhere. */
-export function placeKeyboard(force = false): void {
+/** Gives the focus to the open panel or the active block, when that has changed or the focus is nowhere. */
+export function restoreFocus(force = false): void {
   if (!hasScene()) return;
   const { panel, stage } = scene();
   const active = stage?.blocks.find(({ id }) => id === stage.activeBlock);
@@ -23,11 +23,11 @@ export function placeKeyboard(force = false): void {
   const focused = document.activeElement;
   // Text that is being selected, as of a goal, would lose its selection.
   const isLost = (focused === document.body || focused === scope) && getSelection()?.type !== 'Range';
-  // A click into another block has already put the keyboard where it was meant to go.
+  // A click into another block has already put the focus where it was meant to go.
   const wasClicked = !panel && next.block !== last.block && focused !== scope && scope?.contains(focused);
   if (force || isLost || ((next.block !== last.block || next.part !== last.part) && !wasClicked)) {
     focusOn(scope?.querySelector<HTMLElement>(selector), true);
-    // A block with nothing to type in, or nothing yet, must still take the keyboard from the last one.
+    // A block with nothing to type in, or nothing yet, must still take the focus from the last one.
     if (!scope?.contains(document.activeElement)) scope?.focus();
   }
   last = next;

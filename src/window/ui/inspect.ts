@@ -1,7 +1,6 @@
 import type { Control, ControlKey, UiApi } from '../protocol/messages.ts';
-import { editors } from './editor/editor-view.ts';
+import { blockOf, viewOf } from './block-views.ts';
 import { terminals } from './terminal/terminal-view.ts';
-import { pageScreens } from './views/page-screen.ts';
 
 const INTERACTIVE =
   'button, input, select, textarea, a[href], summary, [contenteditable="true"], [tabindex]:not([tabindex="-1"])';
@@ -17,37 +16,14 @@ function reachable(): HTMLElement[] {
   );
 }
 
-function blockOf(element: HTMLElement): number | undefined {
-  return Number(element.closest<HTMLElement>('[data-block]')?.dataset.block) || undefined;
-}
-
-/** The terminal, editor or page that a field stands for. */
-export function viewOf(element: HTMLElement) {
-  const views = { 'terminal.input': terminals, 'editor.text': editors, 'page.screen': pageScreens };
-  return views[element.dataset.id as keyof typeof views]?.find(blockOf(element));
-}
-
-function contentOf(element: HTMLElement): string | undefined {
-  if (element instanceof HTMLInputElement) return element.value;
-  const view = viewOf(element);
-  return view && 'value' in view ? view.value.slice(0, MAX_VALUE_LENGTH) : undefined;
-}
-
 export function controls(): Control[] {
   return reachable().map((element) => {
     const { id = '', kind = '', action = '', state = 'ready', why } = element.dataset;
     const focused = element.contains(document.activeElement) || undefined;
-    return {
-      id,
-      name: element.getAttribute('aria-label') ?? '',
-      kind,
-      state: why ? 'disabled' : state,
-      why,
-      action,
-      block: blockOf(element),
-      value: contentOf(element),
-      focused,
-    };
+    const name = element.getAttribute('aria-label') ?? '';
+    const value =
+      element instanceof HTMLInputElement ? element.value : viewOf(element)?.value?.slice(0, MAX_VALUE_LENGTH);
+    return { id, name, kind, state: why ? 'disabled' : state, why, action, block: blockOf(element), value, focused };
   });
 }
 
@@ -56,7 +32,7 @@ export function elementOf({ id, block }: Partial<ControlKey>): HTMLElement | und
   return reachable().find((element) => element.dataset.id === id && blockOf(element) === block);
 }
 
-/** A terminal, an editor or a page takes the keyboard by an element inside it. */
+/** A terminal, an editor or a page takes the focus through an element inside it. */
 export function focusOn(element: HTMLElement | null | undefined, selectAll: boolean): void {
   const target = element?.matches('div[data-id]') ? element.querySelector<HTMLElement>(INTERACTIVE) : element;
   target?.focus({ preventScroll: target !== element });

@@ -16,7 +16,7 @@ export const t = (key: keyof typeof LABELS) => labelOf(key) ?? key;
 
 export const choiceName = (choice: string) => LANGUAGE_NAMES.get(choice) ?? labelOf(`choice.${choice}`) ?? choice;
 
-export function offerLabel({ action, title, asks }: MenuItem): string {
+export function menuLabel({ action, title, asks }: MenuItem): string {
   const [name, argument] = splitAction(action);
   if (name.startsWith('agent.')) return `${t('agent.start')} ${title ?? name.slice('agent.'.length)}`;
   if (name === 'page.choose') return title || '—';
@@ -25,15 +25,8 @@ export function offerLabel({ action, title, asks }: MenuItem): string {
   return `${labelOf(name) ?? name}${detail ? `: ${detail}` : ''}${asks ? '…' : ''}`;
 }
 
-const KEY_NAMES = new Map(
-  Object.entries({
-    up: '↑',
-    down: '↓',
-    left: '←',
-    right: '→',
-    ...(IS_MAC && { cmd: '⌘', ctrl: '⌃', alt: '⌥', shift: '⇧', enter: '↩' }),
-  }),
-);
+const MAC_KEY_NAMES = { cmd: '⌘', ctrl: '⌃', alt: '⌥', shift: '⇧', enter: '↩' };
+const KEY_NAMES = new Map(Object.entries({ up: '↑', down: '↓', left: '←', right: '→', ...(IS_MAC && MAC_KEY_NAMES) }));
 
 /** The chord that runs an action, as this system writes it. */
 export function chordFor(action: string): string | undefined {
