@@ -3,6 +3,7 @@ import { commandsByName, type OperationList, operationOf } from '../../src/apps/
 import { isPage, PLATFORMS, providersOf, type StepName, stepSchema, stepsOf } from '../../src/apps/model/actions.ts';
 import { UNUSED } from '../../src/apps/model/target.ts';
 import { optionSyntax, usage } from '../../src/cli/help.ts';
+import { TOPICS } from '../../src/cli/topics.ts';
 import type { Catalogue, CatalogueEntry, PropertySchema } from '../../src/command/catalogue.ts';
 import { ERROR_CODES } from '../../src/core/error-codes.ts';
 import { actionsWith, usageOf } from '../../src/window/actions/index.ts';
@@ -13,18 +14,26 @@ import { defaultKeys } from '../../src/window/settings/keys.ts';
 /** Renders docs/reference.md from the command table. */
 export function reference(catalogue: Catalogue, settings: Record<string, PropertySchema>): string {
   const shown = catalogue.filter(({ cli, tool }) => cli || tool);
-  const title = ({ name, cli }: CatalogueEntry) => (cli ? `tiller ${name.replaceAll('.', ' ')}` : name);
+  const title = ({ name, cli, tool }: CatalogueEntry) =>
+    cli ? `tiller ${name.replaceAll('.', ' ')}` : (tool?.name ?? name);
   const link = (entry: CatalogueEntry) =>
     `[\`${title(entry)}\`](#${title(entry).replaceAll(' ', '-').replaceAll('.', '')})`;
+  const index = (entries: Catalogue) =>
+    table(
+      ['Command', 'MCP tool', 'Does'],
+      entries.map((entry) => [link(entry), code(entry.tool?.name), entry.summary]),
+    );
   return `${[
     '# Reference',
     '<!-- Generated from the command table by `npm run docs`. -->',
     "This page lists every command with its MCP tool and its arguments, then the window's [actions](#actions) and the [settings](#settings). [Concepts](concepts.md) defines the terms. The commands of `tiller app` are in the [app reference](app-reference.md), and the errors in [Error codes](errors.md).",
     'Every command also takes `--help`, `--config FOLDER` to use another config folder, and `--json` to print the reply that an MCP client would get.',
-    table(
-      ['Command', 'MCP tool', 'Does'],
-      shown.map((entry) => [link(entry), code(entry.tool?.name), entry.summary]),
-    ),
+    ...Object.entries(TOPICS).flatMap(([topic, { about, words }]) => [
+      `**${topic.charAt(0).toUpperCase()}${topic.slice(1)}.** ${about}`,
+      index(shown.filter(({ name, cli }) => cli && words.split(' ').includes(name.split('.')[0] ?? ''))),
+    ]),
+    '**Only over MCP.** These tools have no command of the same shape.',
+    index(shown.filter(({ cli }) => !cli)),
     ...shown.flatMap((entry) => [`## ${title(entry)}`, ...section(entry)]),
     '## Actions',
     'Run an action with `tiller do`, or bind it to a key or a button in the [settings files](window.md#settings-files). Its argument follows a colon, as in `page.open:3000`, and an argument in brackets is optional. Each agent that you add to `agents.json` gets an `agent.` action too.',
