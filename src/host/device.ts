@@ -3,9 +3,9 @@ import type { DeviceProvider } from '../apps/model/device.ts';
 import { currentEnvironment } from '../core/caller.ts';
 import { AndroidProvider } from '../providers/android/provider.ts';
 import { IosProvider } from '../providers/ios/provider.ts';
-import { pageSource, serve } from './serve.ts';
+import { serve } from './serve.ts';
 
 const [platform, id = ''] = process.argv.slice(2);
 const env = currentEnvironment();
 
-serve<keyof DeviceProvider>(platform === 'ios' ? new IosProvider(id, env) : new AndroidProvider(id, env, pageSource));
+serve<keyof DeviceProvider>(platform === 'ios' ? new IosProvider(id, env) : new AndroidProvider(id, env));

@@ -1,5 +1,3 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { inspect } from 'node:util';
 import type { ProviderVerb } from '../apps/model/provider.ts';
 import { Channel } from '../core/channel.ts';
@@ -7,9 +5,6 @@ import { Deadline } from '../core/deadline.ts';
 import { TillerError, toTillerError } from '../core/errors.ts';
 import { hostPasswords } from '../core/redaction/index.ts';
 import { parentPipe } from '../process/parent.ts';
-
-/** The code that runs inside a web page. */
-export const pageSource = () => readFileSync(join(__dirname, 'page.js'), 'utf8');
 
 /** A selection that the person copies must arrive as it is. */
 const isVerbatim = ({ input }: { input?: { kind: string } }) => input?.kind === 'copy';

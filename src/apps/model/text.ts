@@ -22,6 +22,9 @@ export function comparable(text: string): string {
 /** Text as a search compares it, in which case doesn't count. */
 export const searchable = (text: string) => comparable(text).toLowerCase();
 
+/** A key that types itself, and so may be a part of a password. */
+export const isCharacter = (key: string) => /^(?:Shift\+)?.$/u.test(key);
+
 /** Less of a key than this may not be known for one, and would then go unmasked. */
 const KNOWN_KEY_LENGTH = 56;
 

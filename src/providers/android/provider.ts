@@ -61,7 +61,7 @@ export class AndroidProvider extends PhoneProvider<AndroidTasks> implements Scre
   readonly #flutter: FlutterApps;
   readonly #logs = new Map<string, AppLog>();
 
-  constructor(serial: string, env: Record<string, string>, pageSource: () => string) {
+  constructor(serial: string, env: Record<string, string>) {
     super();
     this.#server = new AdbServer(env);
     this.#phone = new Phone(this.#server, serial);
@@ -69,7 +69,7 @@ export class AndroidProvider extends PhoneProvider<AndroidTasks> implements Scre
     this.#driver = new AndroidDriver(this.#phone, this.#helper);
     this.#screen = new TouchScreen(this.#driver, this.clock);
     this.#freezer = new Freezer(this.#phone);
-    this.#webViews = new WebViews(this.#phone, pageSource);
+    this.#webViews = new WebViews(this.#phone);
     this.#flutter = new FlutterApps(this.clock, (app, deadline) => this.#findVmService(app, deadline));
   }
 

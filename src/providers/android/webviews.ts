@@ -14,10 +14,7 @@ export class WebViews {
   readonly #joined = new Map<string, { app: string; web: WebProvider }>();
   readonly #queue = new SerialQueue();
 
-  constructor(
-    private readonly phone: Phone,
-    private readonly pageSource: () => string,
-  ) {}
+  constructor(private readonly phone: Phone) {}
 
   async list(app: string, { socketName, pageUrlFilter = '' }: AppAccess, deadline: Deadline): Promise<WebViewPage[]> {
     const known = [...this.#joined].flatMap(([name, joined]) => (joined.app === app ? name : []));
@@ -55,7 +52,7 @@ export class WebViews {
     const path = await browserPathAt(this.phone, socketName, deadline);
     const stream = await this.phone.dial(`localabstract:${socketName}`, deadline);
     const forget = () => this.#joined.get(socketName)?.web === web && this.#joined.delete(socketName);
-    const web: WebProvider = new WebProvider(this.pageSource(), forget);
+    const web: WebProvider = new WebProvider(forget);
     try {
       await web.join(await deadline.race(connectThrough(stream, path)), deadline);
     } catch (error) {

@@ -1,32 +1,28 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { type CdpSession, ProtocolError } from '../../browser/cdp.ts';
 import { hostPasswords } from '../../core/redaction/index.ts';
 import { Document, DocumentGone } from './document.ts';
 import { PASSWORD_BINDING, type PasswordReport } from './page-api.ts';
 
 const WORLD = 'tiller';
+const PAGE_CODE = readFileSync(join(__dirname, 'page.js'), 'utf8');
 
-/** What the documents of all tabs share. */
-export class PageCode {
-  #documents = 0;
+let documentCount = 0;
 
-  constructor(readonly source: string) {}
-
-  /** a, b, ... z, aa, ab: no two documents of a browser get the same, so a reference can't be taken for another's. */
-  nextPrefix(): string {
-    let prefix = '';
-    for (let rest = ++this.#documents; rest > 0; rest = Math.floor((rest - 1) / 26)) {
-      prefix = String.fromCharCode(97 + ((rest - 1) % 26)) + prefix;
-    }
-    return prefix;
+/** a, b, ... z, aa, ab: no two documents get the same, so a reference can't be taken for another's. */
+function nextPrefix(): string {
+  let prefix = '';
+  for (let rest = ++documentCount; rest > 0; rest = Math.floor((rest - 1) / 26)) {
+    prefix = String.fromCharCode(97 + ((rest - 1) % 26)) + prefix;
   }
+  return prefix;
 }
 
 /** The documents of one tab. A frame from another site lives in another process, and has a session of its own. */
 export class FrameTree {
   readonly #documents = new Map<string, Document>();
   readonly #sessions = new Map<string, CdpSession>();
-
-  constructor(private readonly code: PageCode) {}
 
   get all(): Document[] {
     return [...this.#documents.values()];
@@ -37,7 +33,7 @@ export class FrameTree {
     session.on('Runtime.executionContextCreated', ({ context }) => {
       const owner: unknown = context.auxData?.frameId;
       if (context.name !== WORLD || typeof owner !== 'string') return;
-      this.#documents.set(owner, new Document(session, owner, context, this.code.nextPrefix()));
+      this.#documents.set(owner, new Document(session, owner, context, nextPrefix()));
     });
     session.on('Runtime.executionContextDestroyed', ({ executionContextUniqueId }) => {
       this.#forget(({ context }) => context.uniqueId === executionContextUniqueId);
@@ -45,7 +41,7 @@ export class FrameTree {
     session.on('Runtime.executionContextsCleared', () => this.#forget((document) => document.session === session));
     session.tell('Page.enable');
     session.tell('Page.addScriptToEvaluateOnNewDocument', {
-      source: this.code.source,
+      source: PAGE_CODE,
       worldName: WORLD,
       runImmediately: true,
     });
@@ -82,7 +78,7 @@ export class FrameTree {
   async #install(session: CdpSession, frameId: string): Promise<void> {
     try {
       const { executionContextId } = await session.send('Page.createIsolatedWorld', { frameId, worldName: WORLD });
-      await session.send('Runtime.evaluate', { expression: this.code.source, contextId: executionContextId });
+      await session.send('Runtime.evaluate', { expression: PAGE_CODE, contextId: executionContextId });
     } catch (error) {
       throw error instanceof ProtocolError ? new DocumentGone() : error;
     }

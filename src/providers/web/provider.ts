@@ -20,7 +20,6 @@ import type { JsonObject } from '../../core/json.ts';
 import { act } from './act.ts';
 import { ConfinedFiles } from './confined-files.ts';
 import { Downloads } from './downloads.ts';
-import { PageCode } from './frames.ts';
 import { isPress, TabMirror } from './mirror.ts';
 import { observe } from './observe.ts';
 import { screenshot } from './screenshot.ts';
@@ -49,10 +48,7 @@ export class WebProvider implements Provider, MirrorProvider {
   readonly #mirrors = new WeakMap<BrowserTab, TabMirror>();
   #browser: Browser | undefined;
 
-  constructor(
-    private readonly pageSource: string,
-    private readonly onBrowserGone: () => void,
-  ) {}
+  constructor(private readonly onBrowserGone: () => void) {}
 
   get #open(): Browser {
     if (!this.#browser) throw new TillerError('browser_lost', 'This host has no browser.');
@@ -154,7 +150,7 @@ export class WebProvider implements Provider, MirrorProvider {
     { downloads: folder = '', isOurs = false, viewport, confined }: JoinOptions = {},
   ) {
     void connection.closed.then(this.onBrowserGone);
-    const tabs = new BrowserTabs(connection, new PageCode(this.pageSource), viewport);
+    const tabs = new BrowserTabs(connection, viewport);
     const downloads = new Downloads(connection.browser, folder, tabs, confined?.folder);
     this.#browser = { connection, tabs, downloads, isOurs, confined };
     await deadline.race(Promise.all([tabs.attach(), isOurs && downloads.take()]));

@@ -10,7 +10,7 @@ import { TillerError } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { followConsole, type LogItem } from './console.ts';
 import type { Document } from './document.ts';
-import { FrameTree, type PageCode } from './frames.ts';
+import { FrameTree } from './frames.ts';
 import type { PageApi, PageArguments } from './page-api.ts';
 import { Traffic } from './traffic.ts';
 
@@ -31,7 +31,7 @@ export class DialogOpen extends TillerError {
 export class BrowserTab {
   readonly changed = new Emitter();
   readonly clock = new ActionClock();
-  readonly frames: FrameTree;
+  readonly frames = new FrameTree();
   readonly traffic = new Traffic(this.clock, () => this.changed.fire());
   readonly logs = new CaptureLog<LogItem>('logs', this.clock);
   readonly events = new CaptureLog<{ type: string } & JsonObject>('events', this.clock);
@@ -60,11 +60,9 @@ export class BrowserTab {
     readonly id: string,
     private readonly connection: CdpConnection,
     { sessionId, targetInfo }: Protocol.Target.AttachedToTargetEvent,
-    code: PageCode,
     private readonly viewport: PixelSize | undefined,
   ) {
     this.session = connection.session(sessionId);
-    this.frames = new FrameTree(code);
     this.frameId = targetInfo.targetId;
     this.url = targetInfo.url;
   }

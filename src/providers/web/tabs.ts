@@ -4,7 +4,6 @@ import type { CdpConnection } from '../../browser/cdp.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { Emitter } from '../../core/emitter.ts';
 import { TillerError } from '../../core/errors.ts';
-import type { PageCode } from './frames.ts';
 import { AUTO_ATTACH, BrowserTab } from './tab.ts';
 
 /** The pages of one browser. The first is `main`, and the others are numbered as they open. */
@@ -15,7 +14,6 @@ export class BrowserTabs {
 
   constructor(
     private readonly connection: CdpConnection,
-    code: PageCode,
     viewport: PixelSize | undefined,
   ) {
     const { browser } = connection;
@@ -27,7 +25,7 @@ export class BrowserTabs {
         return;
       }
       const id = ++this.#count === 1 ? 'main' : `tab-${this.#count}`;
-      const tab = new BrowserTab(id, connection, event, code, viewport);
+      const tab = new BrowserTab(id, connection, event, viewport);
       if (waitingForDebugger || tab.id === 'main') void tab.start();
       const opener = this.withFrame(targetInfo.openerId);
       this.#tabs.set(tab.id, tab);

@@ -9,7 +9,7 @@ import type { ActionStep } from '../../model/actions.ts';
 import type { Observation, Query } from '../../model/provider.ts';
 import { reobserve } from '../../model/refusals.ts';
 import { summarise } from '../../model/summary.ts';
-import { isCharacter } from '../../model/typed.ts';
+import { isCharacter } from '../../model/text.ts';
 import type { DeviceOwner } from '../../targets/ownership.ts';
 import { timeoutOf } from '../../targets/steps.ts';
 import type { Receipt, TargetHandle } from '../../targets/target-handle.ts';

@@ -5,7 +5,7 @@ import { bytesOf, isRecord, type JsonObject, pick } from '../../../core/json.ts'
 import { REDACTED } from '../../../core/redaction/index.ts';
 import { resultOf } from '../../envelope/envelope.ts';
 import { type Target, target as targetSchema } from '../../model/target.ts';
-import { isCharacter } from '../../model/typed.ts';
+import { isCharacter } from '../../model/text.ts';
 import type { DeviceOwner } from '../../targets/ownership.ts';
 import { handleOf, type Targets } from '../../targets/targets.ts';
 import { ScreenshotRecorder } from '../evidence/screenshot-recorder.ts';

@@ -7,7 +7,7 @@ import { hasCode, TillerError } from '../../../core/errors.ts';
 import { type JsonObject, pick } from '../../../core/json.ts';
 import type { Platform } from '../../model/actions.ts';
 import { androidIds, iosIds, type Target, target as targetSchema, webIds } from '../../model/target.ts';
-import { isCharacter } from '../../model/typed.ts';
+import { isCharacter } from '../../model/text.ts';
 import type { DeviceOwner } from '../../targets/ownership.ts';
 import { DEFAULT_PERMISSIONS, type FrozenSpec } from './spec.ts';
 
