@@ -1,7 +1,7 @@
 import { dirname, extname } from 'node:path';
 import { exists } from '../core/paths.ts';
 import { gitRootOf } from '../core/project-folders.ts';
-import { capture } from '../process/capture.ts';
+import { capture } from '../process/execute.ts';
 
 /** Those of these paths that git ignores. A tracked file never counts, and outside a repository nothing does. */
 export async function ignoredAmong(paths: readonly string[], { areFiles = false } = {}): Promise<Set<string>> {

@@ -15,17 +15,17 @@ import { findRuntime, isRunning, type RuntimeIdentity, startRuntime, unconfirmed
 import {
   CANCEL,
   MAX_REQUEST_BYTES,
-  MailboxPaths,
+  mailboxPaths,
   NOT_RUN,
   PROTOCOL,
   protocolMismatch,
   REQUEST_LIFETIME_MS,
-  type Request,
   requestFile,
   requestTooLarge,
   STOP,
   unreachable,
 } from './protocol.ts';
+import type { Request } from './request.ts';
 import { DiskReserve } from './reserve.ts';
 
 const CHECK_EVERY_MS = 100;
@@ -49,7 +49,7 @@ interface Waiting {
 
 /** The calling end of the mailbox. It starts the runtime when there is none. */
 export class MailboxClient {
-  readonly #paths: MailboxPaths;
+  readonly #paths;
   readonly #reserve: DiskReserve;
   readonly #waiting = new Map<number, Waiting>();
   #sent = 0;
@@ -62,7 +62,7 @@ export class MailboxClient {
     readonly config: ConfigFolder,
     private readonly runtimeScript: string,
   ) {
-    this.#paths = new MailboxPaths(config);
+    this.#paths = mailboxPaths(config);
     this.#reserve = new DiskReserve(this.#paths);
   }
 
@@ -75,7 +75,7 @@ export class MailboxClient {
         await this.#retireSandboxed(runtime);
         continue;
       }
-      const reply = await this.send(runtime, request, signal);
+      const reply = await this.#send(runtime, request, signal);
       if (reply !== undefined) return reply;
     }
     throw new TillerError('runtime_lost', 'The runtime keeps stopping before it takes the request. See `tiller log`.');
@@ -110,7 +110,7 @@ export class MailboxClient {
   }
 
   async #askToStop(runtime: RuntimeIdentity): Promise<void> {
-    const reply = await unlessSilent(STOP_MS.asking, (signal) => this.send(runtime, { command: STOP }, signal));
+    const reply = await unlessSilent(STOP_MS.asking, (signal) => this.#send(runtime, { command: STOP }, signal));
     if (reply === undefined || reply?.startsWith('{"ok":true')) return;
     const ifGone = runtime.unconfirmed ? ' If it is gone, as after a container restarted, add --force here.' : '';
     const why = 'It is outside this sandbox, and did not take the request.';
@@ -118,7 +118,7 @@ export class MailboxClient {
   }
 
   /** Sends a request once, to this runtime and no other. Undefined says that it never ran. */
-  async send(runtime: RuntimeIdentity, request: Request, signal?: AbortSignal): Promise<string | undefined> {
+  async #send(runtime: RuntimeIdentity, request: Request, signal?: AbortSignal): Promise<string | undefined> {
     if (signal?.aborted) throw cancelled();
     const { number, path } = this.#post(runtime, request);
     const onAbort = () => this.#cancel(number);
@@ -139,11 +139,9 @@ export class MailboxClient {
     } catch (error) {
       throw this.#unwritable(error);
     }
-    if (runtime.protocol !== PROTOCOL) {
-      const { pid, protocol, version } = runtime;
-      const theirs = { pid, protocol, version };
-      throw protocolMismatch({ protocol: PROTOCOL, version: VERSION }, theirs);
-    }
+    const { pid, protocol, version } = runtime;
+    const theirs = { pid, protocol, version };
+    if (protocol !== PROTOCOL) throw protocolMismatch({ protocol: PROTOCOL, version: VERSION }, theirs);
     this.#runtime = runtime;
     return runtime;
   }
@@ -157,7 +155,7 @@ export class MailboxClient {
 
   /** Undefined when it doesn't answer. */
   async #describe(runtime: RuntimeIdentity): Promise<JsonObject | undefined> {
-    const reply = await unlessSilent(CONFIRM_MS, (signal) => this.send(runtime, DESCRIBE, signal));
+    const reply = await unlessSilent(CONFIRM_MS, (signal) => this.#send(runtime, DESCRIBE, signal));
     return reply ? JSON.parse(reply) : undefined;
   }
 
@@ -193,8 +191,8 @@ export class MailboxClient {
     const number = ++this.#sent;
     try {
       const { sender } = (runtime === this.#runtime && this.#inbox) || this.#inboxFor(runtime);
-      const path = join(this.#paths.requests, requestFile({ sender, number }));
-      this.#reserve.write(path, body, this.#paths.draft(sender));
+      const path = join(this.#paths.requests, requestFile(sender, number));
+      this.#reserve.write(path, body, sender);
       ringDoorbell(this.#paths.requests);
       return { number, path };
     } catch (error) {

@@ -5,7 +5,7 @@ import { errnoOf, isDiskFull } from '../core/errors.ts';
 import { makePrivateFolder, quietly } from '../core/files.ts';
 import { watchFolder } from '../core/watch.ts';
 import { pidExists } from '../process/identity.ts';
-import { LivenessFifo } from '../process/liveness-fifo.ts';
+import { holdFifo, isFifoHeld } from '../process/liveness-fifo.ts';
 import type { MailboxPaths } from './protocol.ts';
 import { DiskReserve } from './reserve.ts';
 
@@ -22,7 +22,7 @@ export class Inbox {
   readonly sender: string;
   readonly path: string;
   readonly #reserve: DiskReserve;
-  readonly #fifo: LivenessFifo | undefined;
+  readonly #releaseFifo: (() => void) | undefined;
   readonly #stopWatching: () => void;
   #isBorrowed = false;
 
@@ -40,7 +40,7 @@ export class Inbox {
       this.#isBorrowed = isDiskFull(errnoOf(error)) && this.#reserve.lendFolder(this.path);
       if (!this.#isBorrowed) throw error;
     }
-    this.#fifo = sharesPids ? undefined : LivenessFifo.hold(fifoIn(this.path));
+    this.#releaseFifo = sharesPids ? undefined : holdFifo(fifoIn(this.path));
     this.#stopWatching = watchFolder(this.path, onFiles);
   }
 
@@ -50,7 +50,7 @@ export class Inbox {
 
   close(): void {
     this.#stopWatching();
-    this.#fifo?.release();
+    this.#releaseFifo?.();
     // The runtime clears away whatever is left.
     quietly(() => this.#reserve.removeFolder(this.path, this.#isBorrowed));
   }
@@ -61,7 +61,7 @@ export function hasGone(paths: MailboxPaths, sender: string): boolean {
   const pid = Number.parseInt(sender, 10);
   if (pid !== NO_PID) return !pidExists(pid);
   const inbox = join(paths.replies, sender);
-  const isHeld = LivenessFifo.isHeld(fifoIn(inbox));
+  const isHeld = isFifoHeld(fifoIn(inbox));
   if (isHeld !== undefined) return !isHeld;
   return Date.now() - (lstatSync(inbox, { throwIfNoEntry: false })?.ctimeMs ?? 0) > UNREAD_REPLY_MS;
 }

@@ -1,3 +1,4 @@
+import type { ChildProcess } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { currentEnvironment, ownProcessEnvironment, type ProcessIdentity } from '../core/caller.ts';
@@ -8,7 +9,7 @@ import { readText } from '../core/files.ts';
 import { isAlive } from '../process/identity.ts';
 import { type Holder, Lock, lockHolder, parseLock } from '../process/lock.ts';
 import { isOutOfSight, nestedPid, seesEveryProcess } from '../process/namespace.ts';
-import { type Build, MailboxPaths } from './protocol.ts';
+import { type Build, mailboxPaths } from './protocol.ts';
 
 const START_TIMEOUT_MS = 20_000;
 const START_POLL_MS = 5;
@@ -32,15 +33,15 @@ export function runtimeId({ pid, started }: ProcessIdentity): string {
 }
 
 export function findRuntime(config: ConfigFolder): RuntimeIdentity | undefined {
-  const holder = lockHolder(new MailboxPaths(config).runtimeLock);
+  const holder = lockHolder(mailboxPaths(config).runtimeLock);
   if (holder) return identityOf(holder);
   const runtime = unconfirmedRuntime(config);
   return runtime && (isOutOfSight(runtime) || nestedPid(runtime) !== undefined) ? runtime : undefined;
 }
 
-/** What a lock names that has only a pid, as the first release's has, when that pid may be another namespace's. */
+/** What a lock names that has only a pid, as that of 0.1.0 has, when that pid may be another namespace's. */
 export function unconfirmedRuntime(config: ConfigFolder): RuntimeIdentity | undefined {
-  const path = new MailboxPaths(config).runtimeLock;
+  const path = mailboxPaths(config).runtimeLock;
   const holder = parseLock(readText(path));
   if (!holder || holder.tag !== undefined) return undefined;
   const bootedAt = Date.now() - process.getBuiltinModule('node:os').uptime() * 1000;
@@ -66,29 +67,27 @@ export async function startRuntime(config: ConfigFolder, script: string): Promis
   const deadline = new Deadline(START_TIMEOUT_MS);
   deadline.step('waiting for the runtime to start');
   let lock: Lock | undefined;
-  let launch: Spawned | undefined;
+  let child: ChildProcess | undefined;
+  let failure: string | undefined;
+  const onFailure = (why: string) => (failure = why);
   try {
     for (;;) {
-      lock ??= Lock.acquire(new MailboxPaths(config).startLock);
+      lock ??= Lock.acquire(mailboxPaths(config).startLock);
       const runtime = findRuntime(config);
       if (runtime) return runtime;
-      if (launch?.failure) throw new TillerError('runtime_start_failed', `The runtime didn't start: ${launch.failure}`);
+      if (failure) throw new TillerError('runtime_start_failed', `The runtime didn't start: ${failure}`);
       if (deadline.expired) throw deadline.timeout();
-      if (lock) launch ??= spawnRuntime(config, script);
+      if (lock) child ??= spawnRuntime(config, script, onFailure);
       await deadline.sleep(lock ? START_POLL_MS : START_POLL_MS * 4);
     }
   } finally {
-    launch?.detach();
+    child?.stderr?.destroy();
+    child?.unref();
     lock?.release();
   }
 }
 
-interface Spawned {
-  failure?: string;
-  detach(): void;
-}
-
-function spawnRuntime(config: ConfigFolder, script: string): Spawned {
+function spawnRuntime(config: ConfigFolder, script: string, onFailure: (why: string) => void): ChildProcess {
   const { spawn } = process.getBuiltinModule('node:child_process');
   const child = spawn(process.execPath, [...RUNTIME_FLAGS, script, config.path], {
     cwd: '/',
@@ -97,21 +96,10 @@ function spawnRuntime(config: ConfigFolder, script: string): Spawned {
     stdio: ['ignore', 'ignore', 'pipe'],
   });
   let complaint = '';
-  const launch: Spawned = {
-    detach() {
-      child.stderr.destroy();
-      child.unref();
-    },
-  };
-  child.stderr.on('data', (bytes: Buffer) => {
-    complaint += bytes;
-  });
-  child.on('error', (error) => {
-    launch.failure = messageOf(error);
-  });
-  child.on('close', (code, signal) => {
+  child.stderr.on('data', (bytes: Buffer) => (complaint += bytes));
+  child.on('error', (error) => onFailure(messageOf(error)));
+  return child.on('close', (code, signal) => {
     const cause = /^\w*Error: (.+)/m.exec(complaint)?.[1] ?? complaint.trim();
-    launch.failure = cause || `it exited with ${signal ?? code}. \`tiller log\` may say why.`;
+    onFailure(cause || `it exited with ${signal ?? code}. \`tiller log\` may say why.`);
   });
-  return launch;
 }

@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import type { Caller } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { TillerError } from '../core/errors.ts';
 
@@ -19,18 +18,6 @@ export const STOP = 'runtime.stop';
 
 /** The error for a request that was left for an earlier runtime. It never ran, so it is safe to send again. */
 export const NOT_RUN = 'request_stale';
-
-export interface Request extends Partial<Caller> {
-  command: string;
-  args?: Record<string, unknown>;
-  /** Ask for the reply as a person reads it. */
-  text?: boolean;
-  protocol?: number;
-  /** The id of the runtime that it is meant for. */
-  runtime?: string;
-  /** Milliseconds since the epoch. */
-  expires_at?: number;
-}
 
 export interface Build {
   protocol: number;
@@ -57,39 +44,23 @@ export function requestTooLarge(bytes: number): TillerError {
 }
 
 /** A client names its requests `<pid>-<tag>.<number>.json`. Any other name is a request written by hand. */
-export interface RequestName {
-  sender: string;
-  number: number;
-}
-
-export function requestFile({ sender, number }: RequestName): string {
+export function requestFile(sender: string, number: number): string {
   return `${sender}.${number}.json`;
 }
 
-export function parseRequestFile(file: string): RequestName | undefined {
+export function parseRequestFile(file: string) {
   const [, sender, number] = /^(\d+-[a-z0-9]+)\.([1-9]\d{0,14})\.json$/.exec(file) ?? [];
   return sender ? { sender, number: Number(number) } : undefined;
 }
 
-export class MailboxPaths {
-  readonly requests: string;
-  readonly replies: string;
+export type MailboxPaths = ReturnType<typeof mailboxPaths>;
+
+export const mailboxPaths = ({ mailbox }: ConfigFolder) => ({
+  requests: join(mailbox, 'requests'),
+  replies: join(mailbox, 'replies'),
   /** Files are written here and renamed into place, which keeps half-written ones from waking a watcher. */
-  readonly drafts: string;
-  readonly reserve: string;
-  readonly runtimeLock: string;
-  readonly startLock: string;
-
-  constructor(config: ConfigFolder) {
-    this.requests = join(config.mailbox, 'requests');
-    this.replies = join(config.mailbox, 'replies');
-    this.drafts = join(config.mailbox, 'drafts');
-    this.reserve = join(config.mailbox, 'reserve');
-    this.runtimeLock = join(config.mailbox, 'runtime.lock');
-    this.startLock = join(config.mailbox, 'start.lock');
-  }
-
-  draft(writer: string): string {
-    return join(this.drafts, writer);
-  }
-}
+  drafts: join(mailbox, 'drafts'),
+  reserve: join(mailbox, 'reserve'),
+  runtimeLock: join(mailbox, 'runtime.lock'),
+  startLock: join(mailbox, 'start.lock'),
+});

@@ -4,24 +4,20 @@ import { messageOf, TillerError } from '../core/errors.ts';
 import { decodeText } from '../core/files.ts';
 import { isRecord, parseJson } from '../core/json.ts';
 import { VERSION } from '../core/version.ts';
-import {
-  MAX_REQUEST_BYTES,
-  PROTOCOL,
-  protocolMismatch,
-  REQUEST_LIFETIME_MS,
-  type Request,
-  requestTooLarge,
-} from './protocol.ts';
+import { MAX_REQUEST_BYTES, PROTOCOL, protocolMismatch, REQUEST_LIFETIME_MS, requestTooLarge } from './protocol.ts';
 
 /** Someone writing a request in place, not by rename, gets this long to finish it. */
 const WRITING_GRACE_MS = 1000;
 
-const requestSchema: z.ZodType<Request> = z.strictObject({
+const requestSchema = z.strictObject({
   command: z.string(),
   args: z.record(z.string(), z.unknown()).optional(),
+  /** Ask for the reply as a person reads it. */
   text: z.boolean().optional(),
   protocol: z.number().optional(),
+  /** The id of the runtime that it is meant for. */
   runtime: z.string().optional(),
+  /** Milliseconds since the epoch. */
   expires_at: z.number().optional(),
   origin: z.enum(['agent', 'person']).optional(),
   cwd: z.string().startsWith('/').optional(),
@@ -29,6 +25,8 @@ const requestSchema: z.ZodType<Request> = z.strictObject({
   block: z.int().positive().optional(),
   process: z.strictObject({ pid: z.int().positive(), started: z.string() }).optional(),
 });
+
+export type Request = z.output<typeof requestSchema>;
 
 /** The request in a file, the reason to refuse it, or `unfinished` while it may still be being written. */
 export function readRequest(path: string): Request | TillerError | 'unfinished' {

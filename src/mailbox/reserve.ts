@@ -32,7 +32,8 @@ export class DiskReserve {
   }
 
   /** Writes JSON text as a whole file, out of the reserve if there is no other room. */
-  write(path: string, json: string, draft: string): void {
+  write(path: string, json: string, writer: string): void {
+    const draft = join(this.paths.drafts, writer);
     try {
       replaceFile(path, json, draft);
     } catch (error) {
@@ -59,7 +60,7 @@ export class DiskReserve {
 
   /** Makes what is missing, as far as there is room, and blanks what has come back: a request may hold secrets. */
   refill(): void {
-    const draft = this.paths.draft(`${PROCESS_TAG}-reserve`);
+    const draft = join(this.paths.drafts, `${PROCESS_TAG}-reserve`);
     quietly(() => {
       for (let count = listFolder(this.#folders).length; count < COUNT; count++)
         makePrivateFolder(join(this.#folders, `${Math.random()}`.slice(2)));

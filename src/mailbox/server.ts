@@ -20,15 +20,15 @@ import { hasGone, processOf, UNREAD_REPLY_MS } from './inbox.ts';
 import { runtimeId } from './launch.ts';
 import {
   CANCEL,
-  MailboxPaths,
+  type MailboxPaths,
+  mailboxPaths,
   NOT_RUN,
   PROTOCOL,
   parseRequestFile,
-  type Request,
   requestFile,
   STOP,
 } from './protocol.ts';
-import { readRequest } from './request.ts';
+import { type Request, readRequest } from './request.ts';
 import { DiskReserve } from './reserve.ts';
 
 /** Resolves with the reply, and never rejects. */
@@ -55,7 +55,7 @@ export class MailboxServer {
 
   /** Undefined when another runtime has this config folder. */
   static claim(config: ConfigFolder, logger: Logger): MailboxServer | undefined {
-    const paths = new MailboxPaths(config);
+    const paths = mailboxPaths(config);
     makeIgnoredFolder(config.mailbox);
     for (const folder of [paths.requests, paths.replies, paths.drafts]) makePrivateFolder(folder);
     const leftovers = new Set(listFolder(paths.requests));
@@ -121,7 +121,7 @@ export class MailboxServer {
     const name = parseRequestFile(file);
     const files = [file];
     for (let number = (name?.number ?? 0) - 1; name && number > 0; number--) {
-      const earlier = requestFile({ sender: name.sender, number });
+      const earlier = requestFile(name.sender, number);
       if (!existsSync(join(this.paths.requests, earlier))) break;
       files.push(earlier);
     }
@@ -153,7 +153,7 @@ export class MailboxServer {
       this.#reply(file, toFailure(new TillerError(NOT_RUN, message)));
     } else if (request.command === CANCEL) {
       const number = request.args?.number;
-      if (sender && typeof number === 'number') this.#running.get(requestFile({ sender, number }))?.cancel.abort();
+      if (sender && typeof number === 'number') this.#running.get(requestFile(sender, number))?.cancel.abort();
     } else if (request.command === STOP && sender) {
       this.#reply(file, { ok: true });
       process.kill(process.pid, 'SIGTERM');
@@ -173,7 +173,7 @@ export class MailboxServer {
     const path = name ? join(this.paths.replies, name.sender, `${name.number}.json`) : join(this.paths.replies, file);
     try {
       try {
-        this.#reserve.write(path, JSON.stringify(reply), this.paths.draft(PROCESS_TAG));
+        this.#reserve.write(path, JSON.stringify(reply), PROCESS_TAG);
       } catch (error) {
         if (!isDiskFull(errnoOf(error))) throw error;
         // An empty file needs no space, and tells the client why there is no reply.

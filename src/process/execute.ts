@@ -7,6 +7,7 @@ import { sendSignal } from './identity.ts';
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 const DEFAULT_MS = 40_000;
 const KEPT_ERROR_LENGTH = 4000;
+const SYSTEM_PATH = '/usr/bin:/bin:/usr/sbin:/sbin';
 
 /** How long a program that is told to stop has before it is killed. */
 const STOP_MS = 2000;
@@ -18,9 +19,9 @@ export interface Execution {
   cwd: string;
   env: Record<string, string>;
   /** What it reads: this text, or this open descriptor. */
-  input?: string | Buffer | number | undefined;
-  timeoutMs?: number | undefined;
-  signal?: AbortSignal | undefined;
+  input?: string | Buffer | number;
+  timeoutMs?: number;
+  signal?: AbortSignal;
   /** How much of the end of its standard error is kept. */
   errorLength?: number;
 }
@@ -92,4 +93,15 @@ export function execute(
       else resolve({ code: code ?? 1, stdout: Buffer.concat(chunks), stderr: stderr.trim() });
     });
   });
+}
+
+/** What a short helper program prints, in the C locale. Empty when it can't be run to its end. */
+export function capture(program: string, args: readonly string[], input?: number) {
+  const { PATH, HOME } = process.env;
+  const env = { LC_ALL: 'C', PATH: `${SYSTEM_PATH}:${PATH}`, ...(HOME && { HOME }) };
+  // After its complaint, a shell may quote a whole line of the longest command.
+  return execute(program, args, { cwd: '/', env, input, timeoutMs: 5000, errorLength: 4 * 1024 * 1024 }).then(
+    ({ stdout, stderr }) => ({ stdout: stdout.toString(), stderr }),
+    () => ({ stdout: '', stderr: '' }),
+  );
 }

@@ -1,3 +1,5 @@
+import { setImmediate } from 'node:timers/promises';
+
 export interface ProcessInfo {
   pid: number;
   parent: number;
@@ -42,8 +44,8 @@ export interface ProcessFacts {
   /** Each leader and its descendants, parents first. Cheap enough to ask every second. */
   families(leaders: readonly number[]): Promise<TerminalProcess[][]>;
   all(): Promise<SessionMember[]>;
-  /** What can be seen to have inherited a `NAME=value` entry. Apple's programs, and some others, hide theirs. */
-  carrying(entry: string): Promise<ProcessInfo[]>;
+  /** The pids that can be seen to have inherited a `NAME=value` entry. Apple's programs and some others hide theirs. */
+  carrying(entry: string): Promise<number[]>;
   /** What a file descriptor leads to. A socket counts as a pipe. Undefined for a device, and when that can't be seen. */
   streamOf(pid: number, fd: number): Promise<'pipe' | 'file' | undefined>;
   /** The TCP ports that these processes listen on, ascending. */
@@ -67,11 +69,26 @@ export function leaderFirst<Info extends ProcessInfo>(job: Info[]): Info[] {
 }
 
 /** Adds up matches whose two groups are an interface's bytes in and out. */
-export function sumTraffic(rows: readonly RegExpExecArray[]): { received: number; sent: number } | undefined {
+export function sumTraffic(rows: readonly RegExpExecArray[]) {
   const sum = (group: number) => rows.reduce((total, row) => total + Number(row[group]), 0);
   return rows.length > 0 ? { received: sum(1), sent: sum(2) } : undefined;
 }
 
 export function ascending(ports: Iterable<number>): number[] {
   return [...new Set(ports)].sort((a, b) => a - b);
+}
+
+/**
+ * Lets all who ask in one turn of the event loop share one scan of the machine's processes. It is taken after the last
+ * of them has asked, so none gets an old answer, and a hundred sessions that end together cost what one does.
+ */
+export function sharedScan<Result>(scan: () => Result | Promise<Result>): () => Promise<Result> {
+  let next: Promise<Result> | undefined;
+  return () => {
+    next ??= setImmediate().then(() => {
+      next = undefined;
+      return scan();
+    });
+    return next;
+  };
 }

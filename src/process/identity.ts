@@ -1,7 +1,7 @@
 import type { ProcessIdentity } from '../core/caller.ts';
 import { errnoOf } from '../core/errors.ts';
 import { readStat } from './linux/stat.ts';
-import { LivenessFifo } from './liveness-fifo.ts';
+import { isFifoHeld } from './liveness-fifo.ts';
 
 /** In a sandbox, /proc may list this process under another pid, so there it is asked for as `self`. */
 function startOf(pid: number | 'self'): string | undefined {
@@ -25,7 +25,7 @@ const VERIFIED_FOR_MS = 2000;
 let verified: { identity: ProcessIdentity; at: number } | undefined;
 
 export function isAlive(identity: ProcessIdentity): boolean {
-  if (identity.fifo !== undefined) return LivenessFifo.isHeld(identity.fifo) === true;
+  if (identity.fifo !== undefined) return isFifoHeld(identity.fifo) === true;
   if (!pidExists(identity.pid)) return false;
   // Without /proc the start time costs a `ps`, and a pid is not reused within moments.
   const recent = verified?.identity === identity && Date.now() - verified.at < VERIFIED_FOR_MS;

@@ -3,70 +3,52 @@ import { dirname, join } from 'node:path';
 import { errnoOf } from '../core/errors.ts';
 import { draftOf, quietly, removeFile } from '../core/files.ts';
 
-/** Node can't make a FIFO without starting a program, so one that has served is kept for the next holder. */
-const spareBeside = (path: string) => join(dirname(path), '.spare.fifo');
-
 /**
- * A FIFO that a process keeps open to show that it lives. The kernel closes it at any death and at nothing else, so
- * it can be trusted where the pid can't be seen, and while the process is stopped.
+ * Keeps a FIFO open to show that this process lives. The kernel closes it at any death and at nothing else, so it can
+ * be trusted where the pid can't be seen, and while the process is stopped. Returns the function that releases it.
+ * Where no FIFO can be made, nothing is held.
  */
-export class LivenessFifo {
-  #fd: number | undefined;
-
-  private constructor(
-    readonly path: string,
-    fd: number,
-  ) {
-    this.#fd = fd;
+export function holdFifo(path: string): () => void {
+  // Node can't make a FIFO without starting a program, so one that has served is kept for the next holder.
+  const spare = join(dirname(path), '.spare.fifo');
+  const draft = draftOf(path);
+  let fd: number | undefined;
+  const close = () => {
+    if (fd !== undefined) closeSync(fd);
+    fd = undefined;
+  };
+  try {
+    takeOrMake(spare, draft);
+    // It gets its name once it is open, so that it never looks abandoned.
+    fd = openSync(draft, constants.O_RDWR | constants.O_NONBLOCK);
+    renameSync(draft, path);
+  } catch {
+    close();
+    quietly(() => removeFile(draft));
   }
+  return () => {
+    close();
+    quietly(() => renameSync(path, spare));
+  };
+}
 
-  /** Undefined where no FIFO can be made. */
-  static hold(path: string): LivenessFifo | undefined {
-    const draft = draftOf(path);
-    let fd: number | undefined;
-    try {
-      takeSpare(draft);
-      // It gets its name once it is open, so that it never looks abandoned.
-      fd = openSync(draft, constants.O_RDWR | constants.O_NONBLOCK);
-      renameSync(draft, path);
-      return new LivenessFifo(path, fd);
-    } catch {
-      if (fd !== undefined) closeSync(fd);
-      quietly(() => removeFile(draft));
-      return undefined;
-    }
-  }
-
-  /** Puts away the FIFO of a holder that has gone. */
-  static recycle(path: string): void {
-    quietly(() => renameSync(path, spareBeside(path)));
-  }
-
-  /** Undefined when there is no FIFO to ask. Asking takes only the right to read. */
-  static isHeld(path: string): boolean | undefined {
-    const fd = quietly(() => openSync(path, constants.O_RDONLY | constants.O_NONBLOCK));
-    if (fd === undefined) return undefined;
-    try {
-      // With no writer a FIFO is at its end, and with one it has nothing to read yet.
-      return readSync(fd, Buffer.alloc(1)) > 0 ? undefined : false;
-    } catch (error) {
-      return errnoOf(error) === 'EAGAIN' || undefined;
-    } finally {
-      closeSync(fd);
-    }
-  }
-
-  release(): void {
-    if (this.#fd === undefined) return;
-    closeSync(this.#fd);
-    this.#fd = undefined;
-    LivenessFifo.recycle(this.path);
+/** Undefined when there is no FIFO to ask. Asking takes only the right to read. */
+export function isFifoHeld(path: string): boolean | undefined {
+  const fd = quietly(() => openSync(path, constants.O_RDONLY | constants.O_NONBLOCK));
+  if (fd === undefined) return undefined;
+  try {
+    // With no writer a FIFO is at its end, and with one it has nothing to read yet.
+    return readSync(fd, Buffer.alloc(1)) > 0 ? undefined : false;
+  } catch (error) {
+    return errnoOf(error) === 'EAGAIN' || undefined;
+  } finally {
+    closeSync(fd);
   }
 }
 
-function takeSpare(path: string): void {
+function takeOrMake(spare: string, path: string): void {
   try {
-    renameSync(spareBeside(path), path);
+    renameSync(spare, path);
   } catch {
     const { spawnSync } = process.getBuiltinModule('node:child_process');
     const env = { PATH: `/usr/bin:/bin:${process.env.PATH}` };

@@ -5,7 +5,7 @@ import { errnoOf } from '../core/errors.ts';
 import { draftOf, PRIVATE_FILE, PROCESS_TAG, quietly, readText, removeFile } from '../core/files.ts';
 import { isRecord, parseJson } from '../core/json.ts';
 import { isAlive, ownIdentity } from './identity.ts';
-import { LivenessFifo } from './liveness-fifo.ts';
+import { holdFifo, isFifoHeld } from './liveness-fifo.ts';
 import { isSeenAlive, nestedPid, ownScope } from './namespace.ts';
 
 /** Where neither the pid nor the FIFO can tell, a holder counts as live for this long after it renewed its lock. */
@@ -13,7 +13,7 @@ const LEASE_MS = 30_000;
 const RENEW_EVERY_MS = 5000;
 
 /** `remoteHost` names the machine of a holder that isn't on this one. */
-export type Holder = ProcessIdentity & { remoteHost?: string | undefined } & Record<string, unknown>;
+export type Holder = ProcessIdentity & { remoteHost?: string } & Record<string, unknown>;
 
 const hostname = () => process.getBuiltinModule('node:os').hostname();
 
@@ -36,7 +36,7 @@ export function parseLock(content: string | undefined): Holder | undefined {
   return { ...value, pid, started, fifo: undefined, remoteHost: undefined };
 }
 
-const fifoOf = (path: string, tag: unknown) => join(dirname(path), basename(`.${basename(path)}.${tag}.fifo`));
+const fifoOf = (path: string, tag: string) => join(dirname(path), basename(`.${basename(path)}.${tag}.fifo`));
 
 function liveHolder(path: string, content: string | undefined): Holder | undefined {
   const holder = parseLock(content);
@@ -48,7 +48,7 @@ function liveHolder(path: string, content: string | undefined): Holder | undefin
   // A FIFO in a folder that two machines share tells each only of its own processes.
   const isRemote = (holder.boot === undefined || holder.boot !== ownScope().boot) && holder.host !== hostname();
   const fifo = fifoOf(path, holder.tag);
-  const isHeld = seen ?? LivenessFifo.isHeld(fifo);
+  const isHeld = seen ?? isFifoHeld(fifo);
   if (isHeld) return { ...holder, fifo };
   if (isHeld === false && !isRemote) return undefined;
   const renewedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
@@ -65,7 +65,7 @@ export class Lock {
   private constructor(
     private readonly path: string,
     private readonly content: string,
-    private readonly fifo: LivenessFifo | undefined,
+    private readonly releaseFifo: () => void,
   ) {}
 
   /** Undefined when a live process holds it. */
@@ -96,14 +96,14 @@ export class Lock {
   static #create(path: string, facts: object): Lock | undefined {
     const tag = `${PROCESS_TAG}-${++taken}`;
     const content = JSON.stringify({ ...ownIdentity(), ...ownScope(), host: hostname(), tag, ...facts });
-    const fifo = LivenessFifo.hold(fifoOf(path, tag));
+    const releaseFifo = holdFifo(fifoOf(path, tag));
     const draft = draftOf(path);
     try {
       writeFileSync(draft, content, { mode: PRIVATE_FILE });
       linkSync(draft, path);
-      return new Lock(path, content, fifo);
+      return new Lock(path, content, releaseFifo);
     } catch (error) {
-      fifo?.release();
+      releaseFifo();
       if (errnoOf(error) === 'EEXIST') return undefined;
       throw error;
     } finally {
@@ -125,6 +125,6 @@ export class Lock {
 
   release(): void {
     if (this.held) removeFile(this.path);
-    this.fifo?.release();
+    this.releaseFifo();
   }
 }

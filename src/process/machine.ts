@@ -8,20 +8,14 @@ export interface Share {
   total: number;
 }
 
-/** The machine's counters at one moment. What it can't report is undefined, never zero. */
-export interface MachineSample {
-  /** Time since boot, for each core. */
-  cores: Share[];
-  memory: Share;
-  disk: Share | undefined;
-  /** Bytes since boot, without loopback. */
-  traffic: { received: number; sent: number } | undefined;
-}
+export type MachineSample = Awaited<ReturnType<typeof sampleMachine>>;
 
-export async function sampleMachine(folder: string): Promise<MachineSample> {
+/** The machine's counters at one moment. What it can't report is undefined, never zero. */
+export async function sampleMachine(folder: string) {
   const disk = quietly(() => statfsSync(folder));
   const used = disk ? (disk.blocks - disk.bfree) * disk.bsize : 0;
   return {
+    /** Time since boot, for each core. */
     cores: cpus().map(({ times }) => {
       const total = Object.values(times).reduce((sum, time) => sum + time, 0);
       return { used: total - times.idle, total };

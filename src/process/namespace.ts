@@ -7,15 +7,10 @@ const ROOT_NAMESPACE = 'pid:[4026531836]';
 
 const isLinux = process.platform === 'linux';
 
+let own: { namespace: string; boot?: string };
+
 /** Where a pid and a start time mean something. A sandbox or a container has a namespace of its own. */
-interface PidScope {
-  namespace: string;
-  boot?: string | undefined;
-}
-
-let own: PidScope | undefined;
-
-export function ownScope(): PidScope {
+export function ownScope() {
   // Start times are counted in the reader's time namespace.
   own ??= isLinux
     ? {

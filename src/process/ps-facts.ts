@@ -1,15 +1,7 @@
 import { basename } from 'node:path';
-import { capture } from './capture.ts';
-import { ascending, leaderFirst, type ProcessFacts, type ProcessInfo, sumTraffic, withDescendants } from './facts.ts';
-import { sharedScan } from './shared-scan.ts';
+import { capture } from './execute.ts';
+import { ascending, leaderFirst, type ProcessFacts, sharedScan, sumTraffic, withDescendants } from './facts.ts';
 import { readTtyModes } from './tty-modes.ts';
-
-interface PsRow extends ProcessInfo {
-  foregroundGroup: number;
-  tty: string | undefined;
-  leadsSession: boolean;
-  startedAt: number;
-}
 
 const columns = (names: string) => names.split(' ').flatMap((name) => ['-o', `${name}=`]);
 const ROW = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(-?\d+)\s+(\S+)\s+(\S+)\s+(?:(\d+)-)?(\S+)\s+(.+)$/gm;
@@ -19,7 +11,7 @@ const GETSID = process.platform === 'darwin' ? 310 : process.arch === 'x64' ? 12
 
 const secondsOf = (clock: string) => clock.split(':').reduce((sum, part) => sum * 60 + Number(part), 0);
 
-const listProcesses = sharedScan(async (): Promise<PsRow[]> => {
+const listProcesses = sharedScan(async () => {
   const { stdout } = await capture('ps', ['-A', '-ww', ...columns('pid ppid pgid tpgid tty stat etime comm')]);
   return [...stdout.matchAll(ROW)]
     .filter((row) => !row[6]?.startsWith('Z'))
@@ -109,8 +101,7 @@ export const psFacts: ProcessFacts = {
   async carrying(entry) {
     const { stdout } = await listEnvironments();
     const lines = stdout.split('\n').filter((line) => `${line} `.includes(` ${entry} `));
-    const pids = new Set(lines.map((line) => Number.parseInt(line, 10)));
-    return (await listProcesses()).filter(({ pid }) => pids.has(pid));
+    return lines.map((line) => Number.parseInt(line, 10));
   },
 
   async streamOf(pid, fd) {

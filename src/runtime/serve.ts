@@ -6,7 +6,7 @@ import { TillerError } from '../core/errors.ts';
 import { maskKeys } from '../core/redaction/index.ts';
 import { suggest } from '../core/suggest.ts';
 import { VERSION } from '../core/version.ts';
-import type { Request } from '../mailbox/protocol.ts';
+import type { Request } from '../mailbox/request.ts';
 import type { RequestHandler } from '../mailbox/server.ts';
 import { type Services, table } from './table.ts';
 

@@ -92,14 +92,14 @@ export class DefaultSessions {
 
   /** A command that was meant for a remote shell or a REPL must not run in a local shell instead. */
   async #refuseAtInnerPrompt(session: Session, deadline: Deadline): Promise<void> {
-    const { shell, transcript } = session;
+    const { shell } = session;
     if (!shell) return;
     // A program that was left running a moment ago may not have come to its prompt yet.
     const age = Date.now() - (shell.tracker.current?.startedAt ?? 0);
     const settling = deadline.within(this.#awaited.has(session) ? 0 : QUIET_MS - age);
     await waitFor(session, settling, () => session.state !== 'running');
     const isBusy = () => session.shell && !shell.beingEnded && session.state !== 'idle';
-    const inner = isBusy() ? await findInnerPrompt(shell, transcript) : undefined;
+    const inner = isBusy() ? await findInnerPrompt(shell) : undefined;
     if (inner && isBusy()) throw await sessionBusy(session, inner);
   }
 

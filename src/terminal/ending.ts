@@ -34,7 +34,7 @@ export interface Ended {
   /** Those that run as another user, or are stuck in the kernel. */
   survivors: Named[];
   /** The daemons that were left running, if any, without what runs under them. */
-  daemons?: Named[] | undefined;
+  daemons?: Named[];
 }
 
 export const listProcesses = (processes: Named[]) => processes.map(({ name, pid }) => `${name} (${pid})`).join(', ');
@@ -84,8 +84,9 @@ async function findProcesses(session: SessionProcesses, known: Found, facts: Pro
   const all = everyone.filter(({ pid }) => pid !== process.pid);
   const among = (some: ProcessInfo[]) =>
     all.filter((it) => some.some(({ pid, group }) => pid === it.pid && group === it.group));
+  const marked = all.filter(({ pid }) => carriers.includes(pid));
   // Once its parent has been ended, a process may no longer be recognisable as a job or a daemon.
-  const [marked, earlier] = [among(carriers), among(known.jobs)];
+  const earlier = among(known.jobs);
 
   // A session's id isn't reused while it has a member, so one member that is surely ours vouches for the rest.
   const members = all.filter((it) => it.session === session.leader && session.leader > 0);

@@ -7,8 +7,6 @@ const FORMAT = 1;
 const KEPT_IN_MEMORY = 32;
 const MAX_TEXT_LENGTH = 2000;
 
-const UNSTARTED = { start: null, end: null, exitCode: null, durationMs: null };
-
 export const commandRecordSchema = z.object({
   number: z.int(),
   text: z.string(),
@@ -56,7 +54,10 @@ export class CommandHistory {
       text: text.length > MAX_TEXT_LENGTH ? `${text.slice(0, MAX_TEXT_LENGTH)}…` : text,
       startedAt: Date.now(),
       cwd,
-      ...UNSTARTED,
+      start: null,
+      end: null,
+      exitCode: null,
+      durationMs: null,
     };
     if (this.#recent.push(command) > KEPT_IN_MEMORY) this.#recent.shift();
     return command;

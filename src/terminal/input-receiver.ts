@@ -3,14 +3,13 @@ import { processFacts } from '../process/system.ts';
 import { isPasswordMode, probeActivity } from './activity.ts';
 import type { LiveShell } from './live-shell.ts';
 import { opensPrompt } from './programs.ts';
-import type { Transcript } from './transcript.ts';
 
 /** Who would get what is typed now. */
-export interface InputReceiver {
+interface InputReceiver {
   /** Undefined for the session's own shell, which also gets what a job leaves unread. */
   program?: string;
   /** That program's folder. */
-  cwd?: string | undefined;
+  cwd?: string;
   fullScreen?: boolean;
   asksForPassword?: boolean;
 }
@@ -32,13 +31,12 @@ const LAST_LINE_BYTES = 4096;
  * The program in a busy session that the caller may mean its next command for: a shell, a REPL, a remote login, or
  * anything else that has been given a line. Undefined only for a job that works by itself, as a server or a build does.
  */
-export async function findInnerPrompt(shell: LiveShell, transcript: Transcript): Promise<string | undefined> {
-  const { pty, tracker, modes } = shell;
+export async function findInnerPrompt(shell: LiveShell): Promise<string | undefined> {
+  const { pty, tracker, modes, transcript } = shell;
   const [[family = []], activity] = await Promise.all([processFacts.families([pty.leader]), probeActivity(pty)]);
   const own = family.find(({ pid }) => pid === shell.promptGroup);
-  const front = family.filter(({ inFront }) => inFront);
   const isReplaced = own && (shell.isReplacedBy(own) || EXEC.test(tracker.current?.text ?? ''));
-  const job = front.filter((member) => member !== own);
+  const job = family.filter((member) => member.inFront && member !== own);
 
   // Only a shell gives the keyboard to a job while it stays behind itself.
   const behind = family.find(

@@ -38,14 +38,24 @@ const FULL_SCREEN_BACKLOG_BYTES = 64 * 1024;
 
 const KEPT_SIZES = 500;
 
+/** The time since the last read or write. What the system says of a shell holds only until the next. */
+interface Silence {
+  since: number;
+  /** All who ask while it is under way share it. */
+  probe?: Promise<Activity>;
+  activity?: Activity;
+  /** A caller has been told that the shell waits for input. */
+  waitReported?: boolean;
+}
+
 /** A shell that is running: its terminal, and what is known about what it is doing. */
 export class LiveShell {
   readonly pty: Pty;
   readonly screen: Screen;
-  /** Others read the tracker's and the draft's fields, and don't set them. */
+  /** Others read the fields of these three, and don't set them. */
   readonly tracker: Readonly<CommandTracker>;
   readonly draft: Readonly<LineDraft> = new LineDraft();
-  readonly variables: ExportedVariables;
+  readonly variables: Readonly<ExportedVariables>;
   /** Input from callers is queued. A person's keystrokes never wait. */
   readonly queue = new SerialQueue();
   beingEnded = false;
@@ -65,18 +75,11 @@ export class LiveShell {
   /** Fires when the state may have changed. Output alone doesn't fire it. */
   readonly onChange = this.#changed.subscribe;
   readonly #scanner: Scanner;
-  readonly #tracker: CommandTracker;
   #echo: EchoLabel | undefined;
   /** Where the echo of the unsent line begins in the log. */
   #draftStart = 0;
-  /** Counts reads and writes, so that a fact can be tied to the moment when it was true. */
-  #traffic = 0;
-  #trafficAt = performance.now();
-  #inputAt = Number.NEGATIVE_INFINITY;
-  #activity: Activity | undefined;
-  /** The probe that is under way. All who ask before the next traffic share it. */
-  #probe: Promise<Activity> | undefined;
-  #waitReportedAt = -1;
+  #silence: Silence = { since: performance.now() };
+  #inputAt = -Infinity;
   /** The process group that shows the prompt. Behind a wrapper script it isn't the leader's. */
   #promptGroup: number | undefined;
   #isReadingDotfiles = false;
@@ -85,12 +88,11 @@ export class LiveShell {
 
   constructor(
     readonly launch: Launch,
-    private readonly transcript: Transcript,
+    readonly transcript: Transcript,
     onExit: (code: number) => void,
   ) {
     const { size } = transcript;
-    this.#tracker = new CommandTracker(transcript, launch.cwd);
-    this.tracker = this.#tracker;
+    this.tracker = new CommandTracker(transcript, launch.cwd);
     this.variables = new ExportedVariables(launch.folder, launch.plainEnv);
     this.sizes = [{ position: 0, ...size }];
     this.screen = new Screen(transcript.log, size, {
@@ -135,14 +137,14 @@ export class LiveShell {
     const { phase } = this.tracker;
     if (phase === 'exited') return 'exited';
     if (phase === 'ready' || phase === 'prompting') return 'idle';
-    if (this.#activity?.waiting || this.lineIsIncomplete || this.#dotfileAsks) return 'waiting_input';
+    if (this.activity?.waiting || this.lineIsIncomplete || this.#dotfileAsks) return 'waiting_input';
     return phase === 'starting' ? 'starting' : 'running';
   }
 
   /** It is held up in its dotfiles, and nobody has typed anything to help it on. */
   get isStuckStarting(): boolean {
     const isHeldUp = this.state === 'waiting_input' || performance.now() - this.#startedAt >= STARTUP_MS;
-    return this.tracker.phase === 'starting' && isHeldUp && this.msSinceInput === Number.POSITIVE_INFINITY;
+    return this.tracker.phase === 'starting' && isHeldUp && this.msSinceInput === Infinity;
   }
 
   /** Its dotfiles started tmux or the like, so closing it only detaches from that. */
@@ -168,22 +170,22 @@ export class LiveShell {
     if (this.tracker.phase !== 'starting') return false;
     if (this.modes.fullScreen && performance.now() - this.#startedAt >= QUIET_MS && this.silentMs >= SETTLE_MS)
       return true;
-    return this.#activity?.acceptsInput === true && this.silentMs >= QUIET_MS;
+    return this.activity?.acceptsInput === true && this.silentMs >= QUIET_MS;
   }
 
   /** A line was entered, and instead of running it the shell went back to reading. */
   get lineIsIncomplete(): boolean {
-    return this.tracker.mayContinueLine && this.#activity?.acceptsInput === true && this.#shellHasKeyboard;
+    return this.tracker.mayContinueLine && this.activity?.acceptsInput === true && this.#shellHasKeyboard;
   }
 
   /** What the last `observe` found, unless there has been traffic since. */
   get activity(): Activity | undefined {
-    return this.#activity;
+    return this.#silence.activity;
   }
 
   /** An editor in a window of its own is only told from a script that git calls by how long it takes. */
   get waitingEditor(): string | undefined {
-    const { editor, acceptsInput } = this.#activity ?? {};
+    const { editor, acceptsInput } = this.activity ?? {};
     return acceptsInput || this.silentMs >= QUIET_MS ? editor : undefined;
   }
 
@@ -192,8 +194,21 @@ export class LiveShell {
     return this.transcript.textSince(this.#draftStart).trimEnd().split('\n').at(-1) ?? '';
   }
 
+  /** Who has typed a line here that hasn't been entered. */
+  unsentLineAuthor(): Origin | undefined {
+    const { draft } = this;
+    const echoMayBeLate = this.state !== 'idle' && this.msSinceInput < QUIET_MS;
+    if (!draft.author || draft.certain || echoMayBeLate) return draft.author;
+    // Keys that a program acted on, such as the q that ends a pager, leave no echo on the last line.
+    const lastLine = this.transcript.textSince(0).split('\n').at(-1);
+    // A shell without a line editor prints its prompt after such an echo, and others redraw the line after their prompt.
+    const echo = this.tracker.marked ? `${draft.text.trimEnd()}  ` : draft.text;
+    if (!draft.text.trim() || !`${lastLine}  `.includes(echo)) draft.clear();
+    return draft.author;
+  }
+
   get silentMs(): number {
-    return performance.now() - this.#trafficAt;
+    return performance.now() - this.#silence.since;
   }
 
   get msSinceInput(): number {
@@ -202,11 +217,11 @@ export class LiveShell {
 
   /** It waits for input, and no caller has been told. One who has been can block until the wait is over. */
   get hasNewWait(): boolean {
-    return this.state === 'waiting_input' && this.#waitReportedAt !== this.#traffic;
+    return this.state === 'waiting_input' && !this.#silence.waitReported;
   }
 
   acknowledgeWait(): void {
-    if (this.state === 'waiting_input') this.#waitReportedAt = this.#traffic;
+    if (this.state === 'waiting_input') this.#silence.waitReported = true;
   }
 
   /** Any other program might do anything with a shell's options, or with Ctrl+C. */
@@ -216,15 +231,11 @@ export class LiveShell {
 
   type(input: string | Buffer, origin: Origin): void {
     const text = input.toString();
-    this.#tracker.typedSinceRun = true;
+    this.tracker.keysPressed(text);
     if (this.tracker.phase !== 'starting') this.firstUsedAt ??= Date.now();
     if (text === '\x03') this.pty.discardUnsent();
-    if (text.includes('\x03')) {
-      this.tracker.interrupt();
-      // That makes bash give up its start-up file, hooks and all.
-      this.#isReadingDotfiles = false;
-    }
-    this.tracker.interrupts.input(text);
+    // Ctrl+C makes bash give up its start-up file, hooks and all.
+    if (text.includes('\x03')) this.#isReadingDotfiles = false;
     if (!this.draft.author) this.#draftStart = this.transcript.position;
     const isAgents = origin === 'agent' || this.draft.author === 'agent';
     // Keys in a full-screen program make up no line.
@@ -264,22 +275,19 @@ export class LiveShell {
     const { phase, marked, typedAhead } = this.tracker;
     const known = phase === 'exited' || (phase === 'ready' && marked && !typedAhead);
     if (known || this.silentMs < SETTLE_MS || this.transcript.stalled) return;
-    const traffic = this.#traffic;
+    const silence = this.#silence;
     // To a busy runtime every shell seems silent, and probing them all would make it busier still.
     this.pty.drain();
-    if (traffic !== this.#traffic) return;
-    this.#probe ??= probeActivity(this.pty);
-    const probe = this.#probe;
-    const activity = await probe.finally(() => {
-      if (this.#probe === probe) this.#probe = undefined;
-    });
+    if (silence !== this.#silence) return;
+    silence.probe ??= probeActivity(this.pty).finally(() => delete silence.probe);
+    const activity = await silence.probe;
     const stillStarting =
       phase === 'starting' && this.launch.dialect.marks && (await this.#marksMayStillCome(activity));
     // The prompt that a program printed just before it blocked may not have been read yet.
     this.pty.drain();
-    if (traffic !== this.#traffic || this.screen.busy || this.pty.unsentBytes > 0) return;
+    if (silence !== this.#silence || this.screen.busy || this.pty.unsentBytes > 0) return;
     const before = this.tracker.phase;
-    this.#activity = activity;
+    silence.activity = activity;
     if (!stillStarting) this.#inferPhase(activity);
     if (this.tracker.phase !== before) this.#changed.fire();
   }
@@ -290,11 +298,11 @@ export class LiveShell {
     const isKnown = () => tracker.marked && tracker.phase !== 'running';
     const actual = isKnown() ? undefined : await processFacts.cwd(this.pty.leader);
     const moved = actual && actual !== (await realpath(tracker.cwd).catch(() => undefined));
-    if (moved && !isKnown()) this.#tracker.cwd = actual;
+    if (moved && !isKnown()) tracker.moveTo(actual);
   }
 
   get #shellHasKeyboard(): boolean {
-    return this.#activity?.foreground?.group === this.promptGroup;
+    return this.activity?.foreground?.group === this.promptGroup;
   }
 
   /** A dotfile that asks a question is still starting. One that has handed over to another shell never will finish. */
@@ -314,27 +322,16 @@ export class LiveShell {
     return waiting && /^(ba|z)sh/.test(front.name) && !this.modes.bracketedPaste;
   }
 
-  /** Stands in for marks that the shell doesn't send, or that a dotfile has removed. */
-  #inferPhase(activity: Activity): void {
+  #inferPhase({ foreground, acceptsInput }: Activity): void {
     const { tracker } = this;
-    const { foreground, acceptsInput } = activity;
-    const quiet = this.silentMs >= QUIET_MS;
     if (!tracker.marked && acceptsInput !== false) this.#promptGroup ??= foreground?.group;
-
     const atPrompt = this.#shellHasKeyboard && (tracker.marked ? acceptsInput === true : acceptsInput !== false);
-    if (tracker.awaitsRunMark) {
-      if (atPrompt && quiet) tracker.assumeReady();
-    } else if (atPrompt) {
-      if (tracker.phase !== 'running') this.#tracker.typedAhead = false;
-      if (!tracker.marked || tracker.phase === 'prompting') tracker.assumeReady();
-    } else if (!tracker.marked && (quiet || tracker.phase !== 'starting')) {
-      tracker.assumeBusy();
-    }
+    tracker.infer({ atPrompt, quiet: this.silentMs >= QUIET_MS });
     if (!tracker.awaitsRunMark) this.#echo = undefined;
   }
 
   #onData(bytes: Buffer): void {
-    this.#noteTraffic();
+    this.#silence = { since: performance.now() };
     this.tracker.interrupts.output(bytes);
     this.#scanner.scan(bytes);
     if (this.modes.fullScreen && this.screen.backlog > FULL_SCREEN_BACKLOG_BYTES) void this.screen.catchUp();
@@ -362,14 +359,7 @@ export class LiveShell {
   }
 
   #write(input: string | Buffer): void {
-    this.#noteTraffic();
+    this.#silence = { since: performance.now() };
     this.pty.write(Buffer.from(input));
-  }
-
-  #noteTraffic(): void {
-    this.#traffic++;
-    this.#trafficAt = performance.now();
-    this.#activity = undefined;
-    this.#probe = undefined;
   }
 }

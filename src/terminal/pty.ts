@@ -66,7 +66,7 @@ export class Pty implements Terminal {
   readonly tty: string;
   readonly #native: NativePty;
   readonly #stream: ReadStream;
-  #fd: number | undefined;
+  readonly #fd: number;
   #floodBytes = 0;
   #readAt = 0;
   #unsent: Buffer[] = [];
@@ -203,7 +203,6 @@ export class Pty implements Terminal {
 
   #close(): void {
     this.drain();
-    this.#fd = undefined;
     this.discardUnsent();
     clearTimeout(this.#retry);
     this.#stream.destroy();

@@ -1,7 +1,7 @@
 import type { Origin } from '../core/caller.ts';
 import type { CommandRecord } from './history.ts';
 import { isContinuation } from './output/bytes.ts';
-import { MaskedOutput } from './output/masked.ts';
+import { maskedOutput } from './output/masked.ts';
 import { badCursor, type Cursor, type Page, type PageRequest } from './output/page.ts';
 import { readRaw } from './output/raw-page.ts';
 import { LOG_MARKS } from './output/sequence.ts';
@@ -57,7 +57,7 @@ export class Reader {
     const cursor = wanted.seq < log.start ? { seq: this.#firstWholeCharacter(), offset: 0 } : wanted;
     const final = typeof command?.end === 'number' || !session.shell;
     const masked = this.origin === 'agent';
-    const source = masked ? new MaskedOutput(log, { start: first, end: final ? end : undefined }) : log;
+    const source = masked ? maskedOutput(log, { start: first, end: final ? end : undefined }) : log;
     const { cols } = session.record;
     return { request: { source, masked, cursor, end: Math.max(end, cursor.seq), final, maxBytes, cols }, dropped };
   }

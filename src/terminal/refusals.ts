@@ -1,7 +1,6 @@
 import type { Origin } from '../core/caller.ts';
 import { TillerError } from '../core/errors.ts';
 import { processFacts } from '../process/system.ts';
-import { screenOf } from './read.ts';
 import type { Session } from './session.ts';
 
 // Why a session's shell takes no command, and what the caller can do about it.
@@ -11,7 +10,7 @@ export async function describeStartup(session: Session, origin: Origin) {
   const { shell, id } = session;
   if (shell?.tracker.phase !== 'starting') return undefined;
   const asks = shell.state === 'waiting_input';
-  const [{ text }, job] = await Promise.all([screenOf(session, origin), processFacts.foreground(shell.pty)]);
+  const [{ text }, job] = await Promise.all([session.readScreen(origin), processFacts.foreground(shell.pty)]);
   const program = job.at(-1)?.name.replace(/:.*/, '') ?? 'a program';
   const advice = !asks
     ? `its dotfiles are still running ${program}. Call again to wait on, or skip them with the key ctrl+c by os_send_input.`
@@ -55,6 +54,12 @@ export async function runUnsupported(session: Session, origin: Origin): Promise<
   return new TillerError(
     'run_unsupported',
     `${shell?.activity?.foreground?.name ?? 'The program'} in session ${id} did not start the command: ${why}`,
-    { session_id: id, screen: (await screenOf(session, origin)).text },
+    { session_id: id, screen: (await session.readScreen(origin)).text },
   );
+}
+
+export function assertPersonIsNotTyping({ id, shell }: Session, origin: Origin): void {
+  if (origin === 'person' || shell?.unsentLineAuthor() !== 'person') return;
+  const message = `The person has typed a line in session ${id} and hasn't sent it. Try again later, or use another session.`;
+  throw new TillerError('person_typing', message, { session_id: id });
 }

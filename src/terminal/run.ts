@@ -1,15 +1,22 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Call } from '../command/call.ts';
 import type { Deadline } from '../core/deadline.ts';
 import { TillerError } from '../core/errors.ts';
+import { PRIVATE_FILE, quietly, removeFile } from '../core/files.ts';
 import { shellQuote } from '../core/shell-quote.ts';
 import type { CommandRecord } from './history.ts';
-import { SHELL_RESPONSE_MS, submitByFile } from './input/by-file.ts';
-import { assertPersonIsNotTyping, unsentLineAuthor } from './input/unsent-line.ts';
 import { QUIET_MS, SETTLE_MS } from './live-shell.ts';
-import { sessionBusy, startupError } from './refusals.ts';
+import { assertPersonIsNotTyping, runUnsupported, sessionBusy, startupError } from './refusals.ts';
 import type { Session } from './session.ts';
+import { COMMAND_FILE, IMPORT_FILE } from './shell/dialects.ts';
+import { afterSetupStatements } from './shell/setup-statements.ts';
+import { findOpenEnd } from './shell/syntax.ts';
 import type { SupervisedCall } from './supervisor.ts';
 import { waitFor, waitForPrompt } from './wait.ts';
+
+/** How long a shell at its prompt may take to act on what was typed. */
+const SHELL_RESPONSE_MS = 5000;
 
 /** A command that was typed or interrupted a moment ago is given this long to end before the session counts as busy. */
 const BUSY_GRACE_MS = 300;
@@ -18,12 +25,7 @@ const BUSY_GRACE_MS = 300;
 export type LeftRunning = 'waiting_input' | 'quiet' | 'timeout';
 
 /** Starts a command in the session's shell, once that is at an empty prompt, and in `folder` if one is given. */
-export function startCommand(
-  session: Session,
-  text: string,
-  call: SupervisedCall,
-  folder?: string,
-): Promise<CommandRecord> {
+export function startCommand(session: Session, text: string, call: SupervisedCall, folder?: string) {
   const { supervisor, deadline } = call;
   return session.requireShell().queue.run(deadline, async () => {
     await reachEmptyPrompt(session, call);
@@ -66,7 +68,7 @@ async function reachEmptyPrompt(session: Session, call: Call): Promise<void> {
   assertPersonIsNotTyping(session, origin);
   // Without marks there is no telling whether what was typed has left the shell in the middle of a line.
   const mayBeMidLine = !shell.tracker.marked && shell.tracker.typedSinceRun && shell.isKnownShell;
-  if (isFree() && (shell.lineIsIncomplete || unsentLineAuthor(session) || mayBeMidLine)) await clearLine(session, call);
+  if (isFree() && (shell.lineIsIncomplete || shell.unsentLineAuthor() || mayBeMidLine)) await clearLine(session, call);
   session.requireShell();
   if (shell.tracker.phase !== 'ready') throw (await startupError(session, origin)) ?? (await sessionBusy(session));
 }
@@ -90,4 +92,56 @@ async function clearLine(session: Session, { deadline, caller: { origin } }: Cal
   // Without a new prompt, the shell has ignored or missed the signal, and the line is still there. Ctrl+U erases it.
   if (!(await waitFor(session, deadline.within(QUIET_MS), isCleared))) shell.type('\x15', origin);
   await waitFor(session, deadline.within(SHELL_RESPONSE_MS), () => shell.tracker.phase === 'ready');
+}
+
+/**
+ * Starts a command at an empty prompt. The text goes by file, so its length, its lines and the shell's line editor
+ * make no difference to what runs. Text that stops halfway is refused as `incomplete_input`.
+ */
+export async function submitByFile(session: Session, text: string, call: Call): Promise<CommandRecord> {
+  const { deadline } = call;
+  const { origin } = call.caller;
+  const shell = session.requireShell();
+  const { launch } = shell;
+  const file = join(launch.folder, COMMAND_FILE);
+  let imported: (() => void) | undefined;
+  try {
+    writeFileSync(file, `${text}\n`, { mode: PRIVATE_FILE });
+    // A shell that has handed over to another program can't speak for that one's syntax.
+    const canCheck = shell.isKnownShell && shell.dialect === launch.dialect;
+    const openEnd = await findOpenEnd(text, canCheck ? [launch.program, ...launch.dialect.checkArguments, file] : []);
+    if (openEnd) {
+      const message = `The command is incomplete input, and nothing was run: ${openEnd}. Close what is open and run it again.`;
+      throw new TillerError('incomplete_input', message, { field: 'command' });
+    }
+    // The person may have taken the keyboard during that check.
+    assertPersonIsNotTyping(session, origin);
+    if (session.requireShell().tracker.phase !== 'ready') throw await sessionBusy(session);
+    deadline.throwIfCancelled();
+    const withCalls = afterSetupStatements(text, {
+      variables: launch.listsVariables ? shell.dialect.call('__tiller_list') : undefined,
+      dotfile: launch.attended ? undefined : shell.dialect.call('__tiller_unattend'),
+    });
+    if (withCalls !== text) writeFileSync(file, `${withCalls}\n`);
+    imported = shell.variables.stage(shell.dialect);
+    const command = shell.runFile(text, origin);
+    await waitFor(session, deadline.within(SHELL_RESPONSE_MS), () => !shell.tracker.awaitsRunMark);
+    if (shell.tracker.runWasIgnored) throw await runUnsupported(session, origin);
+    imported?.();
+    return command;
+  } finally {
+    // A shell that is slow to come to the line still needs the file.
+    const remove = () => {
+      removeFile(file);
+      if (imported) removeFile(join(launch.folder, IMPORT_FILE));
+    };
+    if (!shell.tracker.awaitsRunMark) remove();
+    else {
+      const unsubscribe = shell.onChange(() => {
+        if (shell.tracker.awaitsRunMark) return;
+        unsubscribe();
+        quietly(remove);
+      });
+    }
+  }
 }

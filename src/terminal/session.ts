@@ -1,7 +1,7 @@
 import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ShellContext } from '../command/call.ts';
-import type { ProcessIdentity } from '../core/caller.ts';
+import type { Origin, ProcessIdentity } from '../core/caller.ts';
 import { Deadline } from '../core/deadline.ts';
 import { errnoOf, isDiskFull, TillerError } from '../core/errors.ts';
 import { listFolder, quietly } from '../core/files.ts';
@@ -11,6 +11,7 @@ import { processFacts } from '../process/system.ts';
 import { type Ended, endProcesses } from './ending.ts';
 import type { CommandRecord } from './history.ts';
 import { LiveShell, type SessionState } from './live-shell.ts';
+import { maskScreen } from './output/masked-screen.ts';
 import { Screen, type Size } from './output/screen.ts';
 import { type ExitReason, recordStore, type SessionRecord } from './record.ts';
 import { type LaunchRequest, prepareLaunch, processMarker } from './shell/launch.ts';
@@ -28,7 +29,7 @@ const CLOCK_TICK_MS = 10;
 export class Session {
   readonly transcript: Transcript;
   /** When a caller last used it, and which one if that is a lasting process. */
-  lastUse: { at: number; by?: ProcessIdentity | undefined } = { at: Date.now() };
+  lastUse: { at: number; by?: ProcessIdentity } = { at: Date.now() };
   /** A block of the window decides when it has been idle for too long. */
   heldByBlock = false;
   /** Those that its end left running. */
@@ -151,17 +152,13 @@ export class Session {
   /** For the first prompt. Start times alone can't tell a dotfile's helper from a job that follows it at once. */
   async noteHelpers(): Promise<void> {
     const members = this.#shell ? await processFacts.members(this.#shell.pty) : [];
-    if (!this.transcript.history.latest) this.#helpers = members.map(({ pid }) => pid);
+    if (this.#firstUsedAt() === Infinity) this.#helpers = members.map(({ pid }) => pid);
   }
 
   /** Whether something that a command began still runs. What the dotfiles began, such as a prompt's helper, doesn't count. */
   async hasJobs(): Promise<boolean> {
     const { pid: leader } = this.record;
-    // A shell without marks keeps no record of a typed command.
-    const since = Math.min(
-      this.#shell?.firstUsedAt ?? Infinity,
-      this.transcript.history.find(1)?.startedAt ?? Infinity,
-    );
+    const since = this.#firstUsedAt();
     if (since === Infinity) return false;
     const isJob = ({ pid, startedAt }: SessionMember) =>
       pid !== leader && (this.#helpers ? !this.#helpers.includes(pid) : startedAt >= since - CLOCK_TICK_MS);
@@ -182,6 +179,17 @@ export class Session {
     if (this.#shell) return use(this.#shell.screen);
     const screen = new Screen(this.transcript.log, this.transcript.size);
     return use(screen).finally(() => screen.dispose());
+  }
+
+  /** What the screen shows. Only the person sees keys. */
+  async readScreen(origin: Origin) {
+    const screen = await this.withScreen((drawn) => drawn.read());
+    return origin === 'person' ? screen : { ...screen, text: maskScreen(screen, this.transcript.log) };
+  }
+
+  /** A shell without marks keeps no record of a typed command, so the first keys count too. */
+  #firstUsedAt(): number {
+    return Math.min(this.#shell?.firstUsedAt ?? Infinity, this.transcript.history.find(1)?.startedAt ?? Infinity);
   }
 
   /** A lost session's end was noted long after it came, so its last output has to tell. */

@@ -10,6 +10,7 @@ import type { Logger } from '../core/logger.ts';
 import { resolveTyped } from '../core/paths.ts';
 import type { Settings } from '../core/settings.ts';
 import { isAlive } from '../process/identity.ts';
+import type { LiveShell } from './live-shell.ts';
 import { recordStore } from './record.ts';
 import { Session } from './session.ts';
 import { MIB, terminalSettings } from './settings.ts';
@@ -23,15 +24,15 @@ const SESSION_ID = /^s(\d+)$/;
 const LIKE_AN_ID = /^\s*(?:s\d+(?:\.c\d+)?|g\d+)\s*$/i;
 
 interface SessionOptions {
-  shell?: string | undefined;
-  cwd?: string | undefined;
+  shell?: string;
+  cwd?: string;
   /** For a session that carries on from another: the folder where that one started. */
-  startedIn?: string | undefined;
-  env?: Record<string, string> | undefined;
-  name?: string | undefined;
-  cols?: number | undefined;
-  rows?: number | undefined;
-  client_id?: string | undefined;
+  startedIn?: string;
+  env?: Record<string, string>;
+  name?: string;
+  cols?: number;
+  rows?: number;
+  client_id?: string;
   /** `os_run` uses it when it is given no session. */
   isDefault?: boolean;
 }
@@ -48,8 +49,8 @@ export interface BlockOptions {
 export class Sessions {
   readonly #folder: string;
   readonly #sessions = new Map<string, Session>();
-  /** What was asked for, of each session that may still be in its dotfiles. */
-  readonly #requests = new Map<Session, { options: string; env: string }>();
+  /** The options that each shell was opened with, as JSON. A block's shell has none. */
+  readonly #requests = new WeakMap<LiveShell, string>();
   #lastNumber = 0;
   /** Hears of each session that is made for an agent. */
   onAgentSession: ((session: Session) => void) | undefined;
@@ -94,7 +95,7 @@ export class Sessions {
   }
 
   /** Finds a session by its id or its name, and counts that as a use of it. */
-  use({ session_id, client_id }: { session_id: string; client_id?: string | undefined }, caller: Caller): Session {
+  use({ session_id, client_id }: { session_id: string; client_id?: string }, caller: Caller): Session {
     const session = this.#sessions.get(session_id) ?? this.#byName(session_id, client_id);
     if (!session || (client_id !== undefined && session.record.clientId !== client_id)) {
       const whose = client_id === undefined ? '' : ` for client_id ${client_id}`;
@@ -119,25 +120,24 @@ export class Sessions {
 
   /** Like `create`, but a caller who asks again gets the shell that is still stuck in its dotfiles, not one more. */
   open(options: SessionOptions, caller: Caller, mayTake = (_: Session) => true): Session {
-    const request = requestOf(options, this.shellContextFor(options, caller), caller);
+    const { cwd, inheritedEnv } = this.shellContextFor(options, caller);
     const same = this.#stuck().find(
-      (session) =>
+      ({ session, request }) =>
+        request === requestOf(options, cwd, caller) &&
+        isDeepStrictEqual(session.shellContext.inheritedEnv, inheritedEnv) &&
         mayTake(session) &&
-        isDeepStrictEqual(this.#requests.get(session), request) &&
         isFreeFor(session, caller.process),
     );
-    return same ? this.use({ session_id: same.id }, caller) : this.create(options, caller);
+    return same ? this.use({ session_id: same.session.id }, caller) : this.create(options, caller);
   }
 
   /** Stuck shells whose callers have gone on to another of the same kind, as one goal after another does. */
   superseded(): Session[] {
     const stuck = this.#stuck();
-    const optionsOf = (session: Session) => this.#requests.get(session)?.options;
-    return stuck.filter((session, index) =>
-      stuck
-        .slice(index + 1)
-        .some((later) => optionsOf(later) === optionsOf(session) && isFreeFor(session, later.lastUse.by)),
-    );
+    return stuck.flatMap(({ session, request }, index) => {
+      const later = stuck.slice(index + 1).filter((other) => other.request === request);
+      return later.some((other) => isFreeFor(session, other.session.lastUse.by)) ? [session] : [];
+    });
   }
 
   create(options: SessionOptions, caller: Caller, block?: BlockOptions): Session {
@@ -148,8 +148,7 @@ export class Sessions {
       const message = `${settings.maxSessions} sessions are live, which is the limit. Close one, or raise terminal.maxSessions.`;
       throw new TillerError('too_many_sessions', message);
     }
-    const shellContext = this.shellContextFor(options, caller);
-    const { cwd, startedIn, inheritedEnv, env } = shellContext;
+    const { cwd, startedIn, inheritedEnv, env } = this.shellContextFor(options, caller);
     const shell = options.shell ?? settings.shell;
     const program =
       shell === undefined
@@ -184,7 +183,7 @@ export class Sessions {
     }
     session.lastUse.by = caller.process;
     this.#sessions.set(id, session);
-    if (!block) this.#requests.set(session, requestOf(options, shellContext, caller));
+    if (!block) this.#requests.set(session.requireShell(), requestOf(options, cwd, caller));
     this.logger.info(`session ${id} started: ${program}, pid ${record.pid}`);
     if (!block && caller.origin === 'agent') this.onAgentSession?.(session);
     return session;
@@ -196,10 +195,12 @@ export class Sessions {
     rmSync(session.folder, { recursive: true, force: true });
   }
 
-  #stuck(): Session[] {
-    for (const session of this.#requests.keys())
-      if (session.shell?.tracker.phase !== 'starting') this.#requests.delete(session);
-    return [...this.#requests.keys()].filter(({ shell }) => shell?.isStuckStarting && !shell.beingEnded);
+  #stuck() {
+    return this.live().flatMap((session) => {
+      const { shell } = session;
+      const request = shell?.isStuckStarting && !shell.beingEnded && this.#requests.get(shell);
+      return request ? [{ session, request }] : [];
+    });
   }
 
   #byName(name: string, clientId: string | undefined): Session | undefined {
@@ -212,9 +213,8 @@ export class Sessions {
   }
 }
 
-function requestOf(options: SessionOptions, { cwd, env }: ShellContext, { origin }: Caller) {
-  return { options: JSON.stringify({ ...options, cwd, origin }), env: JSON.stringify(env) };
-}
+const requestOf = (options: SessionOptions, cwd: string, { origin }: Caller) =>
+  JSON.stringify({ ...options, cwd, origin });
 
 /** Another client that is still there may be about to answer the session's question. */
 function isFreeFor({ lastUse: { by } }: Session, process: Caller['process']): boolean {

@@ -2,6 +2,8 @@ import { z } from 'zod';
 
 export const MIB = 1024 * 1024;
 
+const duration = (usual: number) => z.number().positive().default(usual);
+
 export const terminalSettings = {
   key: 'terminal',
   schema: z.object({
@@ -21,21 +23,11 @@ export const terminalSettings = {
     maxSessions: z.int().min(1).default(200).describe('How many sessions may be live at once.'),
     outputMiB: z.number().min(1).default(256).describe('The output kept for each session. The oldest goes first.'),
     totalOutputMiB: z.number().min(1).default(1024).describe('The output kept for all sessions together.'),
-    defaultIdleMinutes: z
-      .number()
-      .positive()
-      .default(10)
-      .describe('How long a default session may sit at its prompt after its client has gone.'),
-    idleHours: z
-      .number()
-      .positive()
-      .default(24)
-      .describe('How long any other session may sit at its prompt after its client has gone.'),
-    detachedMinutes: z
-      .number()
-      .positive()
-      .default(10)
-      .describe("How long a block's shell may sit at its prompt once its window is lost."),
+    defaultIdleMinutes: duration(10).describe(
+      'How long a default session may sit at its prompt after its client has gone.',
+    ),
+    idleHours: duration(24).describe('How long any other session may sit at its prompt after its client has gone.'),
+    detachedMinutes: duration(10).describe("How long a block's shell may sit at its prompt once its window is lost."),
   }),
 };
 

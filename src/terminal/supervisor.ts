@@ -10,8 +10,8 @@ export type Proposal =
 
 export interface GoalReference {
   goal_id: string;
-  session_id?: string | undefined;
-  client_id?: string | undefined;
+  session_id?: string;
+  client_id?: string;
 }
 
 /** The guard and the goals, as terminals see them. The runtime provides it, so terminals import neither. */

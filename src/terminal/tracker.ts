@@ -1,5 +1,5 @@
 import type { CommandRecord } from './history.ts';
-import { InterruptDetector } from './interrupt-detector.ts';
+import { InterruptDetector, type JobReport } from './interrupt-detector.ts';
 import { LOG_MARKS } from './output/sequence.ts';
 import type { Mark } from './shell/marks.ts';
 import type { Transcript } from './transcript.ts';
@@ -11,7 +11,7 @@ import type { Transcript } from './transcript.ts';
  * - `submitted`: a line was entered, and no command has begun.
  * - `running`: a command has begun.
  */
-export type Phase = 'starting' | 'prompting' | 'ready' | 'submitted' | 'running' | 'exited';
+type Phase = 'starting' | 'prompting' | 'ready' | 'submitted' | 'running' | 'exited';
 
 type TrackerStore = Pick<Transcript, 'position' | 'append' | 'textSince' | 'lineAfter' | 'addCommand' | 'saveCommand'>;
 
@@ -54,9 +54,11 @@ export class CommandTracker {
     return this.#byFile && this.phase === 'submitted';
   }
 
-  /** Ctrl+C at the prompt empties the terminal's input and draws a new prompt, so the next line has to wait for that. */
-  interrupt(): void {
-    if (this.phase === 'ready') this.phase = 'prompting';
+  keysPressed(keys: string): void {
+    this.typedSinceRun = true;
+    this.interrupts.input(keys);
+    // Ctrl+C at the prompt empties the terminal's input and draws a new prompt, so the next line has to wait for that.
+    if (keys.includes('\x03') && this.phase === 'ready') this.phase = 'prompting';
   }
 
   /** Enter was pressed. From now on the session must not pass for idle, though the shell has said nothing yet. */
@@ -79,18 +81,20 @@ export class CommandTracker {
     return this.current;
   }
 
-  /** The shell is known to be reading a line, though no mark said so. */
-  assumeReady(): void {
-    if (this.phase === 'running' || this.phase === 'exited') return;
-    if (this.awaitsRunMark) this.runWasIgnored = true;
-    this.#finish(null);
-    this.phase = 'ready';
-    this.#inputStart = this.store.position;
+  /** Takes the operating system's word where the shell sends no marks, or a dotfile has removed them. */
+  infer({ atPrompt, quiet }: { atPrompt: boolean; quiet: boolean }): void {
+    if (this.awaitsRunMark) {
+      if (atPrompt && quiet) this.#becomeReady();
+    } else if (atPrompt) {
+      if (this.phase !== 'running') this.typedAhead = false;
+      if (!this.marked || this.phase === 'prompting') this.#becomeReady();
+    } else if (!this.marked && (this.phase === 'ready' || (this.phase === 'starting' && quiet))) {
+      this.phase = 'submitted';
+    }
   }
 
-  /** A program without marks is known to be busy. */
-  assumeBusy(): void {
-    if (this.phase === 'starting' || this.phase === 'ready') this.phase = 'submitted';
+  moveTo(cwd: string): void {
+    this.cwd = cwd;
   }
 
   /** `code` is for a command that was still running. */
@@ -101,31 +105,18 @@ export class CommandTracker {
 
   mark(mark: Mark): void {
     if (this.phase === 'exited') return;
-    switch (mark.kind) {
-      case 'prompt':
-        this.#onPrompt(mark.cwd);
-        break;
-      case 'input':
-        this.#onInput(mark.code);
-        break;
-      case 'start':
-        if (!this.current) this.#begin(this.store.addCommand((mark.text ?? this.#typedText()).trim(), this.cwd));
-        break;
-      case 'run':
-        if (this.current && this.awaitsRunMark) this.#begin(this.current);
-        break;
-      case 'end':
-        this.#onEnd(mark.code, mark.cwd);
-        break;
-      case 'jobs':
-        this.interrupts.report(mark);
-        this.#reviseEnded();
-        break;
-    }
+    if (mark.kind === 'prompt') this.#onPrompt(mark.cwd);
+    else if (mark.kind === 'input') this.#onInput(mark.code);
+    else if (mark.kind === 'start' && !this.current)
+      this.#begin(this.store.addCommand((mark.text ?? this.#typedText()).trim(), this.cwd));
+    else if (mark.kind === 'run' && this.current && this.awaitsRunMark) this.#begin(this.current);
+    else if (mark.kind === 'end') this.#onEnd(mark.code, mark.cwd);
+    else if (mark.kind === 'jobs') this.#onJobs(mark);
   }
 
-  /** zsh ends a typed command before any hook can tell of its jobs. */
-  #reviseEnded(): void {
+  #onJobs(jobs: JobReport): void {
+    this.interrupts.report(jobs);
+    // zsh ends a typed command before any hook can tell of its jobs.
     const command = this.#ended;
     if (command?.exitCode !== 0) return;
     command.exitCode = this.interrupts.exitCode(command.text, 0, this.marked);
@@ -148,7 +139,7 @@ export class CommandTracker {
     // The prompt is also drawn again after a resize or a completion list, which changes nothing.
     if (this.phase !== 'prompting' && this.phase !== 'ready') return;
     this.store.append(LOG_MARKS.input);
-    this.assumeReady();
+    this.#becomeReady();
   }
 
   #onEnd(code: number, cwd: string): void {
@@ -170,6 +161,14 @@ export class CommandTracker {
 
   #typedText(): string {
     return this.store.textSince(this.#inputStart);
+  }
+
+  #becomeReady(): void {
+    if (this.phase === 'running' || this.phase === 'exited') return;
+    if (this.awaitsRunMark) this.runWasIgnored = true;
+    this.#finish(null);
+    this.phase = 'ready';
+    this.#inputStart = this.store.position;
   }
 
   #begin(command: CommandRecord): void {

@@ -19,7 +19,7 @@ const TYPED_LINE_BYTES = 16 * 1024;
 
 /** What a session leaves on disk: its output and its commands. */
 export class Transcript {
-  readonly log: OutputLog;
+  readonly log: Readonly<OutputLog>;
   readonly history: CommandHistory;
   readonly #grew = new Emitter();
   readonly #stallChanged = new Emitter();

@@ -11,7 +11,8 @@ import { ConfigFolder } from '../../src/core/config-folder.ts';
 import { TillerError } from '../../src/core/errors.ts';
 import { Logger } from '../../src/core/logger.ts';
 import { MailboxClient } from '../../src/mailbox/client.ts';
-import { CANCEL, MailboxPaths, type Request, requestFile } from '../../src/mailbox/protocol.ts';
+import { CANCEL, mailboxPaths, requestFile } from '../../src/mailbox/protocol.ts';
+import type { Request } from '../../src/mailbox/request.ts';
 import { MailboxServer } from '../../src/mailbox/server.ts';
 import { Lock } from '../../src/process/lock.ts';
 import { scratchFolder } from '../support/folder.ts';
@@ -23,7 +24,7 @@ const REFUSALS = ['bad_request', 'request_expired', 'request_stale', 'runtime_pr
 /** The runtime's end in this process, with a handler that answers each request with its arguments. */
 function openMailbox() {
   const config = new ConfigFolder(scratchFolder());
-  const [paths, logger] = [new MailboxPaths(config), new Logger(config.log)];
+  const [paths, logger] = [mailboxPaths(config), new Logger(config.log)];
   const server = MailboxServer.claim(config, logger);
   if (!server) throw new Error('The scratch mailbox is taken.');
   const ran: Request[] = [];
@@ -110,7 +111,8 @@ test("requests that are found in any order run once each, in their sender's orde
       const sent = batches.map(({ first, count }, at) =>
         Array.from({ length: count }, (_, index) => ({ sender: senders[at] ?? '', number: first + index })),
       );
-      for (const name of sent.flat().reverse()) leave(requestFile(name), bytesOf({ command: 'a', args: name }));
+      for (const name of sent.flat().reverse())
+        leave(requestFile(name.sender, name.number), bytesOf({ command: 'a', args: name }));
       expect(await takeAll()).toEqual([]);
       expect(senders.map((sender) => ran.map(({ args }) => args).filter((it) => it?.sender === sender))).toEqual(sent);
     }),

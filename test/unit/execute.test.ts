@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { capture } from '../../src/process/capture.ts';
-import { execute } from '../../src/process/execute.ts';
+import { capture, execute } from '../../src/process/execute.ts';
 import { scratchFolder } from '../support/folder.ts';
 import { RELEASE } from '../support/release.ts';
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { MASK } from '../../src/core/redaction/index.ts';
-import { MaskedOutput } from '../../src/terminal/output/masked.ts';
+import { maskedOutput } from '../../src/terminal/output/masked.ts';
 import type { PageRequest } from '../../src/terminal/output/page.ts';
 import { readRaw } from '../../src/terminal/output/raw-page.ts';
 import { readText } from '../../src/terminal/output/text-page.ts';
@@ -17,7 +17,7 @@ function masked(content: Buffer | string, more: Partial<PageRequest> = {}): Page
   return {
     ...plain,
     masked: true,
-    source: new MaskedOutput(log, { start: 0, end: plain.final ? plain.end : undefined }),
+    source: maskedOutput(log, { start: 0, end: plain.final ? plain.end : undefined }),
   };
 }
 

@@ -41,7 +41,7 @@ describe.each([
     expect(await readTtyModes(terminal.tty)).toEqual({ canonical: false, echo: false });
     const members = await facts.members(terminal);
     expect(pids(members)).toEqual([pty.pid, helper, job[0]?.pid].sort());
-    expect(pids(await facts.carrying(`MARKER=${cwd}`))).toEqual(pids(members));
+    expect((await facts.carrying(`MARKER=${cwd}`)).sort()).toEqual(pids(members));
     const inSession = (await facts.all()).filter(({ session }) => session === pty.pid);
     expect(pids(inSession)).toEqual(pids(members));
     expect(await facts.ports(pids(members))).toEqual([port]);

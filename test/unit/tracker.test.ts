@@ -34,8 +34,8 @@ function play(steps: readonly string[]) {
     if (mark) tracker.mark(mark);
     else if (step === 'enter') tracker.submit();
     else if (step === 'run' && tracker.phase === 'ready') tracker.submitByFile('by file');
-    else if (step === 'interrupt') tracker.interrupt();
-    else if (step === 'probe') tracker.assumeReady();
+    else if (step === 'interrupt') tracker.keysPressed('\x03');
+    else if (step === 'probe') tracker.infer({ atPrompt: true, quiet: true });
     else if (step === 'exit') tracker.exit(9);
     else if (step.startsWith('>')) log += step.slice(1);
   }

@@ -1,15 +1,13 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename } from 'node:path';
-import { ascending, leaderFirst, type ProcessFacts, sumTraffic, withDescendants } from '../facts.ts';
-import { sharedScan } from '../shared-scan.ts';
+import { ascending, leaderFirst, type ProcessFacts, sharedScan, sumTraffic, withDescendants } from '../facts.ts';
 import { listeningOf } from './listening.ts';
 import { listProc, type ProcessStat, procLink, readProc, readStat, TICKS_PER_SECOND } from './stat.ts';
 
 const TCP_LISTEN = '0A';
 
-function listProcesses(): ProcessStat[] {
-  return readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) ? (readStat(Number(name)) ?? []) : []));
-}
+const listPids = () => readdirSync('/proc').map(Number).filter(Number.isInteger);
+const listProcesses = () => listPids().flatMap((pid) => readStat(pid) ?? []);
 
 const allMembers = sharedScan(() => {
   // The clock is read last, so that a delay between the two can't make a job look older than its command.
@@ -19,9 +17,7 @@ const allMembers = sharedScan(() => {
   return listProcesses().map((stat) => ({ ...named(stat), startedAt: startedAt(stat) }));
 });
 
-const allEnvironments = sharedScan(() =>
-  listProcesses().map((stat) => ({ stat, entries: `\0${readProc(`${stat.pid}/environ`)}` })),
-);
+const allEnvironments = sharedScan(() => listPids().map((pid) => ({ pid, env: `\0${readProc(`${pid}/environ`)}` })));
 
 /** Walking down from one process is far cheaper than listing them all, where the kernel supports it. */
 function familyOf(root: ProcessStat): ProcessStat[] {
@@ -85,9 +81,7 @@ export const linuxFacts: ProcessFacts = {
   all: allMembers,
 
   async carrying(entry) {
-    return (await allEnvironments())
-      .filter(({ entries }) => entries.includes(`\0${entry}\0`))
-      .map(({ stat }) => named(stat));
+    return (await allEnvironments()).filter(({ env }) => env.includes(`\0${entry}\0`)).map(({ pid }) => pid);
   },
 
   async streamOf(pid, fd) {

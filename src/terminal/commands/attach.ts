@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { declare } from '../../command/command.ts';
 import { sendInput } from '../input/typing.ts';
-import { MaskedOutput, maskInPlace } from '../output/masked.ts';
+import { maskedOutput, maskInPlace } from '../output/masked.ts';
 import { withoutQueries } from '../output/sequence.ts';
 import { define, sessionFirst, sessionFor, size, target } from './shared.ts';
 
@@ -39,7 +39,7 @@ export const watch = define({
     const inStep = position !== undefined && position >= log.start && log.end - position <= MAX_LAG_BYTES;
     const drawn = inStep ? undefined : await session.withScreen((screen) => screen.snapshot());
     const isAgent = context.caller.origin === 'agent';
-    const source = isAgent ? new MaskedOutput(log, { start: 0, end: undefined }) : log;
+    const source = isAgent ? maskedOutput(log, { start: 0 }) : log;
     const bytes = drawn ? Buffer.from(drawn.drawing) : withoutQueries(source.read(position ?? 0, log.end));
     if (drawn && isAgent) maskInPlace(bytes);
     const next = drawn?.position ?? log.end;

@@ -1,34 +1,14 @@
 import { invalidArgument } from '../../core/errors.ts';
 
-const PLAIN_KEYS: Record<string, string> = {
-  enter: '\r',
-  return: '\r',
-  tab: '\t',
-  escape: '\x1b',
-  esc: '\x1b',
-  space: ' ',
-  backspace: '\x7f',
-};
+const PLAIN_KEYS = { enter: '\r', return: '\r', tab: '\t', escape: '\x1b', esc: '\x1b', space: ' ', backspace: '\x7f' };
 
 /** Keys that xterm sends as a letter. */
-const CURSOR_KEYS: Record<string, string> = { up: 'A', down: 'B', right: 'C', left: 'D', home: 'H', end: 'F' };
-const LOW_FUNCTION_KEYS: Record<string, string> = { f1: 'P', f2: 'Q', f3: 'R', f4: 'S' };
+const CURSOR_KEYS = { up: 'A', down: 'B', right: 'C', left: 'D', home: 'H', end: 'F' };
+const LOW_FUNCTION_KEYS = { f1: 'P', f2: 'Q', f3: 'R', f4: 'S' };
 
 /** Keys that xterm sends as a number and a tilde. */
-const NUMBERED_KEYS: Record<string, number> = {
-  insert: 2,
-  delete: 3,
-  pageup: 5,
-  pagedown: 6,
-  f5: 15,
-  f6: 17,
-  f7: 18,
-  f8: 19,
-  f9: 20,
-  f10: 21,
-  f11: 23,
-  f12: 24,
-};
+const EDITING_KEYS = { insert: 2, delete: 3, pageup: 5, pagedown: 6 };
+const HIGH_FUNCTION_KEYS = { f5: 15, f6: 17, f7: 18, f8: 19, f9: 20, f10: 21, f11: 23, f12: 24 };
 
 const KEY_HELP =
   'Use one character, or Enter, Tab, Escape, Space, Backspace, Delete, Insert, Up, Down, Left, Right, Home, End, ' +
@@ -49,7 +29,7 @@ export function encodeKey(key: string, applicationKeys: boolean): string {
   const letter = own(CURSOR_KEYS) ?? own(LOW_FUNCTION_KEYS);
   if (letter && modifiers > 1) return `\x1b[1;${modifiers}${letter}`;
   if (letter) return `\x1b${applicationKeys || own(LOW_FUNCTION_KEYS) ? 'O' : '['}${letter}`;
-  const number = own(NUMBERED_KEYS);
+  const number = own(EDITING_KEYS) ?? own(HIGH_FUNCTION_KEYS);
   if (number) return `\x1b[${number}${modifiers > 1 ? `;${modifiers}` : ''}~`;
   if (name === 'tab' && held.shift) return '\x1b[Z';
 

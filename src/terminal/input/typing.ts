@@ -1,13 +1,13 @@
 import { hasCode, TillerError } from '../../core/errors.ts';
 import { CANONICAL_LINE_BYTES, readTtyModes } from '../../process/tty-modes.ts';
 import type { LiveShell } from '../live-shell.ts';
+import { assertPersonIsNotTyping } from '../refusals.ts';
+import { submitByFile } from '../run.ts';
 import type { Session } from '../session.ts';
 import type { SupervisedCall } from '../supervisor.ts';
 import { waitForPrompt } from '../wait.ts';
-import { submitByFile } from './by-file.ts';
 import { BEGIN_PASTE, END_PASTE, holdsText } from './draft.ts';
 import { encodeKey } from './keys.ts';
-import { assertPersonIsNotTyping, unsentLineAuthor } from './unsent-line.ts';
 
 export const MAX_INPUT_BYTES = 1024 * 1024;
 
@@ -20,9 +20,9 @@ const ECHO_MS = { silence: 50, most: 1000 };
 const QUOTE_NEXT = '\x16';
 
 interface Input {
-  text?: string | undefined;
-  enter?: boolean | undefined;
-  keys?: readonly string[] | undefined;
+  text?: string;
+  enter?: boolean;
+  keys?: readonly string[];
 }
 
 /** Types into a session, and returns the position of the output just before. */
@@ -36,7 +36,7 @@ export function sendInput(session: Session, input: Input, call: SupervisedCall):
     const enters = (input.enter ?? input.text !== undefined) || /[\r\n]$/.test(input.text ?? '');
     const enter = enters ? ['\r'] : [];
     const strokes = input.text === undefined ? [...keys, ...enter] : [encodeText(shell, body), ...enter, ...keys];
-    const lineIsEmpty = !unsentLineAuthor(session);
+    const lineIsEmpty = !shell.unsentLineAuthor();
     const atPrompt = shell.tracker.phase === 'ready' && shell.tracker.marked;
 
     const lines = await checkInput(session, strokes.join(''), call);

@@ -17,15 +17,11 @@ export function columnsOf(character: string): number {
 
 /** One line of a terminal that never wraps, as a program draws and redraws it. */
 export class Cells {
+  column = 0;
   /** Undefined is a cell that was never written, or was erased. */
   #cells: (string | undefined)[] = [];
-  #column = 0;
   /** Cells before this one were drawn before the reader's cursor, and haven't changed since. */
   #firstNew = 0;
-
-  get column(): number {
-    return this.#column;
-  }
 
   get length(): number {
     return this.#cells.length;
@@ -47,7 +43,7 @@ export class Cells {
   }
 
   markAsSeen(): void {
-    this.#firstNew = this.#column;
+    this.#firstNew = this.column;
   }
 
   write(text: string): void {
@@ -60,14 +56,14 @@ export class Cells {
   }
 
   moveTo(column: number): void {
-    this.#column = Math.max(0, Math.min(column, Math.max(this.#cells.length, MAX_PADDING_COLUMN)));
+    this.column = Math.max(0, Math.min(column, Math.max(this.#cells.length, MAX_PADDING_COLUMN)));
   }
 
   /** Readline and zsh force a wrap at the screen's edge with a space and a return, which is no redraw. */
   carriageReturn(screenColumns: number): void {
-    const column = this.#column;
+    const column = this.column;
     const forcedWrap = column > 1 && column % screenColumns === 1 && this.#cells[column - 1] === ' ';
-    this.#column = forcedWrap ? column - 1 : 0;
+    this.column = forcedWrap ? column - 1 : 0;
   }
 
   erase(from: number, to: number): void {
@@ -79,15 +75,15 @@ export class Cells {
 
   delete(count: number): void {
     if (this.#cells.length >= MAX_SHIFTED_CELLS) return;
-    this.#splitAt(this.#column);
-    this.#splitAt(this.#column + count);
-    this.#cells.splice(this.#column, count);
+    this.#splitAt(this.column);
+    this.#splitAt(this.column + count);
+    this.#cells.splice(this.column, count);
   }
 
   insert(count: number): void {
-    if (this.#cells.length + count >= MAX_SHIFTED_CELLS || this.#column >= this.#cells.length) return;
-    this.#splitAt(this.#column);
-    this.#cells.splice(this.#column, 0, ...new Array<undefined>(count));
+    if (this.#cells.length + count >= MAX_SHIFTED_CELLS || this.column >= this.#cells.length) return;
+    this.#splitAt(this.column);
+    this.#cells.splice(this.column, 0, ...new Array<undefined>(count));
   }
 
   /** An edit whose edge falls inside a wide character erases both its halves. */
@@ -96,7 +92,7 @@ export class Cells {
   }
 
   #put(content: string): void {
-    const column = this.#column++;
+    const column = this.column++;
     // Writing over half of a wide character blanks its other half.
     if (content !== WIDE_TAIL && this.#cells[column] === WIDE_TAIL) this.#cells[column - 1] = ' ';
     if (this.#cells[column + 1] === WIDE_TAIL) this.#cells[column + 1] = ' ';
@@ -105,7 +101,7 @@ export class Cells {
   }
 
   #joinToPrevious(mark: string): boolean {
-    const previous = this.#column - (this.#cells[this.#column - 1] === WIDE_TAIL ? 2 : 1);
+    const previous = this.column - (this.#cells[this.column - 1] === WIDE_TAIL ? 2 : 1);
     const content = this.#cells[previous];
     if (content === undefined) return false;
     this.#cells[previous] = content + mark;

@@ -18,48 +18,40 @@ export interface ByteSource {
 
 /** A session's output on disk, in files that are each named by the position of their first byte. */
 export class OutputLog implements ByteSource {
+  end: number;
+  /** Why the last write failed. The bytes are kept in memory until a later `flush` succeeds. */
+  failure: unknown;
   /** The first position of each file, oldest first. */
   readonly #segments: number[];
   readonly #segmentBytes: number;
   #written: number;
-  #end: number;
   #unwritten: Buffer[] = [];
   #fd: number | undefined;
-  #failure: unknown;
 
   constructor(
     private readonly folder: string,
-    private readonly limitBytes = Number.POSITIVE_INFINITY,
+    private readonly limitBytes = Infinity,
   ) {
     const names = listFolder(folder).filter((name) => /^\d+\.log$/.test(name));
     this.#segments = names.sort().map((name) => Number.parseInt(name, 10));
     this.#segmentBytes = Math.min(MAX_SEGMENT_BYTES, Math.ceil(limitBytes / SEGMENTS_PER_LOG));
     const last = this.#segments.at(-1);
     this.#written = last === undefined ? 0 : last + statSync(this.#path(last)).size;
-    this.#end = this.#written;
+    this.end = this.#written;
   }
 
   get start(): number {
     return this.#segments[0] ?? 0;
   }
 
-  get end(): number {
-    return this.#end;
-  }
-
-  /** Why the last write failed. The bytes are kept in memory until a later `flush` succeeds. */
-  get failure(): unknown {
-    return this.#failure;
-  }
-
   get unwrittenBytes(): number {
-    return this.#end - this.#written;
+    return this.end - this.#written;
   }
 
   append(bytes: Buffer): void {
     this.#unwritten.push(Buffer.from(bytes));
-    this.#end += bytes.length;
-    if (this.unwrittenBytes >= FLUSH_BYTES && !this.#failure) this.flush();
+    this.end += bytes.length;
+    if (this.unwrittenBytes >= FLUSH_BYTES && !this.failure) this.flush();
   }
 
   flush(): void {
@@ -72,9 +64,9 @@ export class OutputLog implements ByteSource {
         this.#written += count;
         bytes = bytes.subarray(count);
       }
-      this.#failure = undefined;
+      this.failure = undefined;
     } catch (error) {
-      this.#failure = error;
+      this.failure = error;
     }
     this.#unwritten = bytes.length > 0 ? [bytes] : [];
   }

@@ -21,35 +21,22 @@ const PADDED = /\[key hidden\]\*+[\w*-]*/g;
 
 /**
  * A part of a session's output as an agent may see it. Each key is overwritten in place by the mask and stars, so every
- * byte keeps its position, and a page can start or end anywhere.
+ * byte keeps its position, and a page can start or end anywhere. No key crosses the bounds of `part`, and without its
+ * `end`, more output may follow.
  */
-export class MaskedOutput implements ByteSource {
-  constructor(
-    private readonly log: ByteSource,
-    /** No key crosses these bounds. Without an `end`, more output may follow. */
-    private readonly part: { start: number; end: number | undefined },
-  ) {}
-
-  get start(): number {
-    return this.log.start;
-  }
-
-  get end(): number {
-    return this.log.end;
-  }
-
-  read(from: number, to: number): Buffer {
-    const { log, part } = this;
+export function maskedOutput(log: ByteSource, part: { start: number; end?: number }): ByteSource {
+  const read = (from: number, to: number) => {
     const first = Math.min(from, Math.max(log.start, part.start, from - CONTEXT_BYTES));
     const last = Math.max(to, Math.min(part.end ?? log.end, to + CONTEXT_BYTES));
     const bytes = log.read(first, last);
     const skipped = Math.max(0, part.start - first);
     maskInPlace(bytes.subarray(skipped), part.end === undefined && last === log.end);
     return bytes.subarray(from - first, to - first);
-  }
+  };
+  return { start: log.start, end: log.end, read };
 }
 
-export function maskInPlace(bytes: Buffer, mayGoOn = false): Buffer {
+export function maskInPlace(bytes: Buffer, mayGoOn = false): void {
   for (const pieces of keysIn(bytes, mayGoOn)) {
     let mask = pieces.reduce((length, [start, end]) => length + end - start, 0) >= MASK.length ? MASK : '';
     for (const [start, end] of pieces) {
@@ -57,7 +44,6 @@ export function maskInPlace(bytes: Buffer, mayGoOn = false): Buffer {
       mask = mask.slice(end - start);
     }
   }
-  return bytes;
 }
 
 /** Rendering can put together a key that the bytes hold only in pieces. Text needs no padding. */

@@ -15,7 +15,7 @@ const QUERY_BYTES = 256;
 const ENTER_FULL_SCREEN = '\x1b[?1049h';
 const BLANK_SCREEN = '\x1b[?1047l\x1b[r\x1b[0m\x1b[H\x1b[2J';
 
-export interface MirrorSource {
+interface MirrorSource {
   readonly log: ByteSource;
   /** Oldest first, and never empty. */
   readonly sizes: readonly Resize[];
@@ -25,7 +25,7 @@ export interface MirrorSource {
 }
 
 /** What a second terminal is to do next: take this size, then these bytes. */
-export interface Piece extends Size {
+interface Piece extends Size {
   bytes: Buffer;
   /** It was printed before anyone looked, so it must not act on the clipboard now. */
   isOld: boolean;

@@ -18,7 +18,7 @@ export interface PageRequest {
   final: boolean;
   maxBytes: number;
   cols: number;
-  /** The source is a `MaskedOutput`. */
+  /** The source is from `maskedOutput`. */
   masked?: boolean;
 }
 

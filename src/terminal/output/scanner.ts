@@ -7,7 +7,7 @@ const MARK_OSC = 6973;
 /** The longest unfinished sequence that is held back. Marks are far shorter; images and clipboards pass through. */
 const MAX_HELD_BYTES = 32 * 1024;
 
-export interface ScanListener {
+interface ScanListener {
   /** Everything but the marks. The bytes are only valid during the call. */
   output(bytes: Buffer): void;
   mark(payload: string): void;
@@ -22,7 +22,7 @@ const FULL_RESET = '\x1bc';
 const ALTERNATE_SCREENS = [47, 1047, 1049];
 
 /** The DEC private modes that programs have set. */
-export class TerminalModes {
+class TerminalModes {
   readonly #modes = new Map<number, boolean>();
 
   get applicationKeys(): boolean {

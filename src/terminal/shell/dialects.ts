@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { shellQuote } from '../../core/shell-quote.ts';
+import common from './common.sh';
 import type { PathOrder } from './environment.ts';
 import bashInit from './init.bash';
 import fishInit from './init.fish';
 import zshInit from './init.zsh';
-import orderPath from './path-order.sh';
 import posixRun from './run.sh';
 
 /** The file that a shell sources to run a command, and the one that it reads the command from. */
@@ -25,7 +25,7 @@ interface Setup {
   /** Variables to set or unset once the user's dotfiles have run. Undefined for a shell that a person works in. */
   unattended: Record<string, string | undefined> | undefined;
   /** Whether the shell lists its exported variables at each prompt. */
-  listsVariables: boolean | undefined;
+  listsVariables?: boolean;
   path: PathOrder;
   env: Record<string, string>;
 }
@@ -84,7 +84,7 @@ function preamble(setup: Setup, own: [name: string, value: string]): string {
     const text = Array.isArray(value) ? value.map((folder) => `${folder}:`).join('') : value;
     return `__tiller_${name}=${shellQuote(text)}\n`;
   });
-  return `readonly __tiller=${shellQuote(join(setup.folder, RUN_FILE))}\n${lines.join('')}${orderPath}`;
+  return `readonly __tiller=${shellQuote(join(setup.folder, RUN_FILE))}\n${lines.join('')}${common}`;
 }
 
 const bash: Dialect = {

@@ -31,13 +31,6 @@ __tiller_list() {
   return "$__tiller_code"
 } 2>/dev/null
 
-# Turns pagers and editors off again, after a command has read a dotfile.
-__tiller_unattend() {
-  local code=$?
-  builtin eval "$__tiller_unattended"
-  return "$code"
-}
-
 # Tells of what an exit code of 0 can hide. The arguments are the codes of the last pipeline.
 __tiller_jobs() {
   local stopped= IFS=' ' rest= job
@@ -125,11 +118,6 @@ __tiller_load() {
   builtin export -n __tiller_command
   [[ ! -e ${__tiller%/*}/import ]] || builtin . "${__tiller%/*}/import" || :
 } 2>/dev/null
-
-__tiller_begin() {
-  __tiller_mark R
-  return "$__tiller_status"
-}
 
 __tiller_finish() {
   local code=$? pipeline=("${PIPESTATUS[@]}")

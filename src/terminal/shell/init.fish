@@ -83,7 +83,7 @@ function __tiller_finish
     return $codes[1]
 end
 
-# path-order.ts says what the lists hold.
+# PathOrder in environment.ts says what the lists hold.
 function __tiller_order_path
     set -q __tiller_path_all[1]; or return
     set -l system /usr/{local/,}{s,}bin /bin

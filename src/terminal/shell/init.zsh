@@ -46,13 +46,6 @@ __tiller_list() {
   return $__tiller_code
 } 2>/dev/null
 
-# Turns pagers and editors off again, after a command has read a dotfile.
-__tiller_unattend() {
-  local code=$?
-  builtin eval "$__tiller_unattended"
-  return $code
-}
-
 # Tells of what an exit code of 0 can hide. The arguments are the codes of the last pipeline.
 __tiller_jobs() {
   builtin emulate -L zsh
@@ -121,11 +114,6 @@ __tiller_load() {
   builtin emulate -L zsh
   typeset -g +x __tiller_command="$(<${__tiller:h}/command)"
   [[ ! -e ${__tiller:h}/import ]] || builtin . ${__tiller:h}/import
-} 2>/dev/null
-
-__tiller_begin() {
-  __tiller_mark R
-  return $__tiller_status
 } 2>/dev/null
 
 __tiller_finish() {

@@ -16,9 +16,9 @@ export interface LaunchRequest {
   sharedFolder: string;
   origin: Origin;
   /** A spare session may have to take over its exported variables. */
-  listsVariables?: boolean | undefined;
+  listsVariables?: boolean;
   /** A person works in it, so it keeps its pagers and its history. */
-  attended?: boolean | undefined;
+  attended?: boolean;
   inheritedEnv: Record<string, string>;
   /** Variables that the caller named. They win over everything but Tiller's own. */
   chosenEnv: Record<string, string>;

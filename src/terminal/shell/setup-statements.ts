@@ -24,10 +24,7 @@ const MAX_SETUP_LENGTH = 4096;
  * `source .env && npm start`, and `dotfile` after one that reads a dotfile again.
  * Only leading simple statements are looked at, so nothing is ever put inside a quote or a here-document.
  */
-export function afterSetupStatements(
-  command: string,
-  calls: { variables?: string | undefined; dotfile?: string | undefined },
-): string {
+export function afterSetupStatements(command: string, calls: { variables?: string; dotfile?: string }): string {
   // These would tell of the added call.
   if (/\$\{?(?:_\b|pipestatus)/i.test(command)) return command;
   const head = command.slice(0, MAX_SETUP_LENGTH);

@@ -1,5 +1,5 @@
 import { forEachChild, parse, type SyntaxNode } from 'unbash';
-import { capture } from '../../process/capture.ts';
+import { capture } from '../../process/execute.ts';
 
 /** What bash, zsh, fish and dash say when a script stops in the middle of something. */
 const ENDS_EARLY =
@@ -15,7 +15,7 @@ export function isPlainlyComplete(command: string): boolean {
 }
 
 /** The open ends that some shells quietly close for themselves at the end of a file. */
-export function findLooseEnd(command: string): string | undefined {
+function findLooseEnd(command: string): string | undefined {
   const lastLine = command.trimEnd().split('\n').at(-1) ?? '';
   const [, operator] = /(&&|(?<!\\)\|\|?|(?<!\\)\\)$/.exec(lastLine.includes('#') ? '' : lastLine) ?? [];
   if (operator) return `it ends in ${operator}`;
@@ -30,10 +30,13 @@ export function findLooseEnd(command: string): string | undefined {
 }
 
 /**
- * The shell's own words for why a script is unfinished, if it is. Other syntax errors are left to the session's
- * shell, where an alias or an option may make them valid.
+ * Why a command is unfinished, if it is. The second argument, unless empty, runs the shell's own syntax check.
+ * Other syntax errors are left to the session's shell, where an alias or an option may make them valid.
  */
-export async function findOpenEnd(shell: string, checkArguments: readonly string[]): Promise<string | undefined> {
-  const { stderr } = await capture(shell, checkArguments);
+export async function findOpenEnd(command: string, [shell, ...args]: readonly string[]): Promise<string | undefined> {
+  if (isPlainlyComplete(command)) return undefined;
+  const looseEnd = findLooseEnd(command);
+  if (looseEnd || !shell) return looseEnd;
+  const { stderr } = await capture(shell, args);
   return ENDS_EARLY.exec(stderr)?.[1]?.replace(/[.\s]+$/, '');
 }

@@ -38,9 +38,10 @@ export function parseExports(listing: string): Variables {
  * is after the caller has had its reply. They are kept in memory only: a file that carries them is deleted once read.
  */
 export class ExportedVariables {
+  /** What was last taken over from another shell, for the guard. */
+  adopted: Record<string, string> | undefined;
   #listing: string | undefined;
   #collected = 0;
-  #adopted: Record<string, string> | undefined;
   #incoming: Variables | undefined;
 
   constructor(
@@ -50,11 +51,6 @@ export class ExportedVariables {
 
   get current(): Variables {
     return this.#incoming ?? this.#own;
-  }
-
-  /** What was last taken over from another shell, for those who reason about this one's commands. */
-  get adopted(): Record<string, string> | undefined {
-    return this.#adopted;
   }
 
   /** Takes in a listing that the shell has written. One that is cut short would pass for variables being unset. */
@@ -68,7 +64,7 @@ export class ExportedVariables {
   /** The shell gets exactly these before its next command by file. */
   adopt(variables: Variables): void {
     this.#incoming = variables;
-    this.#adopted = Object.fromEntries(
+    this.adopted = Object.fromEntries(
       [...variables].map(([name, value]) => [name, Buffer.from(value, 'latin1').toString()]),
     );
   }

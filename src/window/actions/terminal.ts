@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { unsentLineAuthor } from '../../terminal/input/unsent-line.ts';
 import { waitForPrompt } from '../../terminal/wait.ts';
 import { ShellWatch } from '../model/blocks/shell-watch.ts';
 import { TerminalBlock } from '../model/blocks/terminal.ts';
@@ -30,7 +29,7 @@ const inPage = (command: TerminalCommand, summary: string) =>
 async function isFree({ id, session, belongsToAgent, run }: TerminalBlock, call: ActionCall): Promise<boolean> {
   if (!session?.shell || id === call.caller.block || belongsToAgent || run) return false;
   await waitForPrompt(session, call.deadline);
-  return session.state === 'idle' && !unsentLineAuthor(session);
+  return session.state === 'idle' && !session.shell?.unsentLineAuthor();
 }
 
 /** Starts in the action's terminal when that is at an empty prompt, and else in a new one beside it. */

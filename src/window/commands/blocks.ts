@@ -6,7 +6,6 @@ import { invalidArgument, TillerError } from '../../core/errors.ts';
 import { maskKeys } from '../../core/redaction/index.ts';
 import { lastBytes } from '../../terminal/output/bytes.ts';
 import { startOfLastLines } from '../../terminal/output/mirror.ts';
-import { screenOf } from '../../terminal/read.ts';
 import { Reader } from '../../terminal/reader.ts';
 import type { Session } from '../../terminal/session.ts';
 import { MIB } from '../../terminal/settings.ts';
@@ -76,7 +75,7 @@ export const read = define({
     const session = block instanceof TerminalBlock ? block.requireSession() : undefined;
     const { origin } = call.caller;
     const shown = async () => {
-      if (session) return (await screenOf(session, origin)).text;
+      if (session) return (await session.readScreen(origin)).text;
       // Keys are masked before the text is cut, since half of one can't be recognised.
       const whole = await block.text(call.deadline, max_bytes);
       return origin === 'agent' ? maskKeys(whole) : whole;

@@ -1,4 +1,18 @@
-# For bash and zsh. Each list ends in a colon, and path-order.ts says what they hold.
+# The functions that bash and zsh share.
+
+__tiller_begin() {
+  __tiller_mark R
+  return "$__tiller_status"
+}
+
+# Turns pagers and editors off again, after a command has read a dotfile.
+__tiller_unattend() {
+  local code=$?
+  builtin eval "$__tiller_unattended"
+  return "$code"
+}
+
+# Each list of folders ends in a colon. PathOrder in environment.ts says what they hold.
 __tiller_add_folders() {
   local rest=$1 folder
   while [[ -n $rest ]]; do
