@@ -6,7 +6,7 @@ import { optionSyntax, usage } from '../../src/cli/help.ts';
 import { TOPICS } from '../../src/cli/topics.ts';
 import type { Catalogue, CatalogueEntry, PropertySchema } from '../../src/command/catalogue.ts';
 import { ERROR_CODES } from '../../src/core/error-codes.ts';
-import { actionsWith, usageOf } from '../../src/window/actions/index.ts';
+import { actionsWith } from '../../src/window/actions/index.ts';
 import { splitAction } from '../../src/window/protocol/chord.ts';
 import { readAgents } from '../../src/window/settings/agents.ts';
 import { defaultKeys } from '../../src/window/settings/keys.ts';
@@ -40,7 +40,7 @@ export function reference(catalogue: Catalogue, settings: Record<string, Propert
     table(
       ['Action', 'Linux', 'macOS', 'Does'],
       actionsWith(readAgents({}, [])).map((action) => [
-        code(usageOf(action)),
+        code(action.usage),
         ...['linux', 'darwin'].map((platform) => code(chordsOf(action.name, platform))),
         action.summary,
       ]),

@@ -175,8 +175,8 @@ describe.each(Object.entries(THEMES))('the %s theme', (base, { colors, ansi }) =
 });
 
 test('every action that is offered, and every setting, has a label', () => {
-  const offered = actionsWith(new Map()).flatMap(({ name, unlisted }) =>
-    unlisted || name === 'view.open' ? [] : name,
+  const offered = actionsWith(new Map()).flatMap(({ name, isListed }) =>
+    !isListed || name === 'view.open' ? [] : name,
   );
   const settings = describeSettings(settingsSections).flatMap(([key]) => [
     `setting.${key}`,

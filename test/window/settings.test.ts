@@ -13,7 +13,7 @@ describe('set', () => {
     box.write('config/keep', '');
     symlinkSync(box.write('dotfiles/settings.json', OWN), box.path('config/settings.json'));
     await box.run('set', 'settings.json', 'monitor.every', '5');
-    await box.run('set', 'settings', 'signals.quiet.enabled', 'true');
+    await box.run('set', 'settings.json', 'signals.quiet.enabled', 'true');
     expect(box.read('dotfiles/settings.json')).toBe(
       OWN.replace('2 /*', '5 /*').replace('false // hush', 'false, // hush\r\n\t\t"quiet": { "enabled": true }'),
     );

@@ -1,8 +1,10 @@
 import { z } from 'zod';
-import type { Call } from '../../command/call.ts';
+import type { Call, FileChange } from '../../command/call.ts';
 import { type Command, commandsOf } from '../../command/command.ts';
+import type { Risk } from '../../command/consent.ts';
 import { systemText } from '../../command/fields.ts';
 import { TillerError } from '../../core/errors.ts';
+import type { JsonObject } from '../../core/json.ts';
 import { resolveTyped } from '../../core/paths.ts';
 import type { SupervisedCall } from '../../terminal/supervisor.ts';
 import type { Block, BlockCause, BlockPlacement } from '../model/blocks/block.ts';
@@ -11,7 +13,7 @@ import type { WindowServices } from '../model/services.ts';
 import type { Tab } from '../model/tab.ts';
 import type { Workspace } from '../model/workspace.ts';
 import type { Workspaces } from '../model/workspaces.ts';
-import type { Panel, PromptPanel, ViewName } from '../protocol/scene.ts';
+import type { MenuItem, Panel, PromptPanel, ViewName } from '../protocol/scene.ts';
 
 /** A call that is addressed to one window. */
 export interface WindowCall extends SupervisedCall {
@@ -19,25 +21,41 @@ export interface WindowCall extends SupervisedCall {
   workspaces: Workspaces;
 }
 
+/** All of it is fixed when the action begins, so the policy judges what the handler then does. */
 export interface ActionCall extends WindowCall {
   /** The block whose control was used, or the active one. */
   block: Block | undefined;
+  /** That block's folder, or else the window's. */
+  folder: string;
   /** Where a relative path starts. */
   base: string;
+  env: Record<string, string>;
   cause: BlockCause;
-  /** What was open when the action began. */
   panel: Panel | null;
 }
 
 /** All that any action uses. Whatever runs actions by name needs these. */
 export type ActionServices = Omit<WindowServices, 'sessions' | 'pageBrowsers'>;
 
+/** The ids that an action made, and anything that its caller should know. */
+export interface ActionResult {
+  tab?: number | undefined;
+  block?: number | undefined;
+  /** It is waiting for a yes in the window. */
+  asked?: true;
+  note?: string | undefined;
+}
+
+/** What an argument can be, and the parts of a policy that list it. Each of them refuses an agent's key. */
+const ARGUMENT_KINDS = {
+  text: { schema: z.string(), listedIn: ['stored'] },
+  /** A file or folder that is read. `~` is left to `pathOf`, since each window has its own HOME. */
+  path: { schema: systemText, listedIn: ['reads', 'stored'] },
+  typed: { schema: z.string(), listedIn: ['typed'] },
+};
+
 /** How the palette and the prompt treat an action. */
-interface ActionUiFacts<Context> {
-  /** Stands for the argument's name in its usage. */
-  placeholder?: string;
-  /** It is only of use behind a control, so the palette leaves it out. */
-  unlisted?: true;
+interface PanelFacts<Context> {
   /** Any other action that comes from the page closes the open palette, menu or prompt. */
   keepsPanel?: true;
   /** The palette offers it only when the active block shows this. */
@@ -50,35 +68,62 @@ interface ActionUiFacts<Context> {
   ask?: (call: Context) => Promise<PromptPanel>;
 }
 
+// biome-ignore lint/suspicious/noConfusingVoidType: most actions have nothing to say
+type Run<Context, Value> = (call: Context, argument: Value) => ActionResult | void | Promise<ActionResult | void>;
+
+interface ActionSpec<Context, Value> extends PanelFacts<Context> {
+  /** By default, text. */
+  takes?: keyof typeof ARGUMENT_KINDS;
+  /** Replaces the schema of the argument's kind. */
+  schema?: z.ZodType<Value>;
+  changes?: (call: Context, argument: Value) => FileChange[];
+  consent?: (call: Context, argument: Value) => Risk | undefined;
+  run: Run<Context, Value>;
+}
+
 type ActionScope<Services> = Omit<ActionCall, keyof Call> & Services;
 
 /** A command with at most one argument. */
-export type Action = Command<ActionScope<ActionServices>> & ActionUiFacts<ActionCall & ActionServices>;
-
-/** Gives a `define` for actions that use these services. */
-export const actionsUsing = <Names extends keyof ActionServices = never>() =>
-  commandsOf<ActionScope<WindowServices<Names>>, ActionUiFacts<ActionCall & WindowServices<Names>>>();
-
-export const define = actionsUsing();
-
-/** The `input` and `policy` of an action whose argument is text, in which an agent's key is refused. */
-export function takesText<Name extends string, Schema extends z.ZodType = z.ZodString>(name: Name, schema?: Schema) {
-  return { input: { [name]: schema ?? z.string() } as Record<Name, Schema>, policy: { stored: [name] } };
+export interface Action extends Command<ActionScope<ActionServices>>, PanelFacts<ActionCall & ActionServices> {
+  /** `name`, `name:argument` or `name[:argument]`. An argument that is left out is the empty string. */
+  usage: string;
+  argument: { name: string; isRequired: boolean; isNumber: boolean } | undefined;
+  isListed: boolean;
 }
 
-/** The same for a file or folder that it reads. `~` is left to `pathOf`, since each window has its own HOME. */
-export const TAKES_PATH = { input: { path: systemText }, policy: { reads: ['path'], stored: ['path'] } } as const;
-
-export const optionalText = z.string().default('');
-
-/** The ids that an action made, and anything that its caller should know. */
-export interface ActionResult {
-  tab?: number | undefined;
-  block?: number | undefined;
-  /** It is waiting for a yes in the window. */
-  asked?: true;
-  note?: string | undefined;
+/** Gives a function that makes a command of a usage, a summary, and a handler or a fuller definition. */
+function declarer<Services>(isListed: boolean) {
+  type Context = Call & ActionScope<Services>;
+  const define = commandsOf<ActionScope<Services>>();
+  return <Value = string>(usage: string, summary: string, given: ActionSpec<Context, Value> | Run<Context, Value>) => {
+    const definition = typeof given === 'function' ? { run: given } : given;
+    const { takes = 'text', schema = ARGUMENT_KINDS[takes].schema, changes, consent, run, ...facts } = definition;
+    const [name = '', field] = usage.split(/\[?:|\]/);
+    const isRequired = !usage.endsWith(']');
+    // Dispatch has parsed it with the schema.
+    const valueIn = (args: JsonObject) => args[field ?? ''] as Value;
+    const command = define({
+      name,
+      summary,
+      input: field ? { [field]: isRequired ? schema : z.prefault<z.ZodType>(schema, '') } : {},
+      policy: {
+        ...(field && Object.fromEntries(ARGUMENT_KINDS[takes].listedIn.map((part) => [part, [field]]))),
+        ...(changes && { changes: (args, call) => changes(call, valueIn(args)) }),
+        ...(consent && { consent: (args, call) => consent(call, valueIn(args)) }),
+      },
+      handle: (args, call) => run(call, valueIn(args)),
+    });
+    const argument = field ? { name: field, isRequired, isNumber: schema.type === 'number' } : undefined;
+    return { ...command, ...facts, usage, argument, isListed };
+  };
 }
+
+/** For actions that use these services. The palette leaves out an `unlisted` one, which is of use only to a control. */
+export function actionsUsing<Names extends keyof ActionServices = never>() {
+  return { action: declarer<WindowServices<Names>>(true), unlisted: declarer<WindowServices<Names>>(false) };
+}
+
+export const { action, unlisted } = actionsUsing();
 
 export function unavailable(why: string): TillerError {
   return new TillerError('action_unavailable', why);
@@ -109,10 +154,7 @@ export function withId<Item extends { id: number }>(items: Item[], id: string | 
   throw new TillerError(kind === 'tab' ? 'tab_not_found' : 'block_not_found', message, { field: kind });
 }
 
-export const pathOf = ({ base, workspace }: ActionCall, typed: string) => resolveTyped(base, typed, workspace.env.HOME);
-
-/** Where a new block starts. */
-export const folderOf = ({ block, workspace }: ActionCall) => (block ?? workspace).folder;
+export const pathOf = ({ base, env }: ActionCall, typed: string) => resolveTyped(base, typed, env.HOME);
 
 /** The blocks of the action's tab, the last active one first. */
 export const neighboursOf = ({ block, workspace }: ActionCall) => (block && workspace.tabOf(block)?.recent) ?? [];
@@ -125,8 +167,13 @@ export function addBlock(call: ActionCall, block: Block, placement: Partial<Bloc
   return { tab: workspace.ids.tab > tabsBefore ? workspace.ids.tab : undefined, block: block.id };
 }
 
+export function showList(call: ActionCall, title: string, offers: MenuItem[], whenEmpty: string): void {
+  if (offers.length === 0) throw unavailable(whenEmpty);
+  call.workspace.show({ id: 'list', title, block: call.block?.id, offers });
+}
+
 /** A terminal whose shell has started. One that can't start leaves no block behind. */
-export function newTerminal(call: ActionCall, folder = folderOf(call)): BlockOf['terminal'] {
+export function newTerminal(call: ActionCall, folder = call.folder): BlockOf['terminal'] {
   const block = call.workspace.create('terminal', { folder });
   block.start();
   return block;

@@ -1,69 +1,65 @@
 import { z } from 'zod';
 import { CLIENTS, setUp } from '../../agents/setup/index.ts';
+import { TillerError } from '../../core/errors.ts';
+import { projectAt } from '../../core/project-folders.ts';
 import { agentsIn } from '../model/agents.ts';
-import { actionsUsing, requireBlock, takesText, unavailable } from './action.ts';
+import type { Block } from '../model/blocks/block.ts';
+import { ShellWatch } from '../model/blocks/shell-watch.ts';
+import { TerminalBlock } from '../model/blocks/terminal.ts';
+import { actionsUsing, requireBlock, showList, type WindowCall } from './action.ts';
 
-const define = actionsUsing<'config' | 'setupOffers'>();
+const { action, unlisted } = actionsUsing<'config' | 'setupOffers'>();
 
-const client = z.enum(CLIENTS);
+/** The agent that is meant from a block: that block's own, or the one in its tab or window that works on its project. */
+export async function agentFor({ workspace, caller }: WindowCall, from: Block | undefined): Promise<TerminalBlock> {
+  await ShellWatch.observe(workspace.blocks);
+  const agents = workspace.blocks
+    .filter((block) => block instanceof TerminalBlock)
+    .filter(({ jobs, id }) => jobs.agent && id !== caller.block);
+  const project = from && projectAt(from.folder, {});
+  const inProject = agents.filter(({ folder }) => projectAt(folder, {}) === project);
+  const groups = [
+    agents.filter((block) => block === from),
+    inProject.filter((block) => from && workspace.tabOf(from)?.has(block)),
+    inProject,
+  ];
+  const [agent, second] = groups.find(({ length }) => length > 0) ?? [];
+  const none = `No agent is running${project ? ` in ${project}` : ''}. The action agent.claude or agent.codex starts one.`;
+  if (!agent) throw new TillerError('agent_not_found', none);
+  if (!second) return agent;
+  const both = `Blocks ${agent.id} and ${second.id} both have an agent in ${project}. Use \`tiller prompt --block\`.`;
+  throw new TillerError('agent_ambiguous', both);
+}
+
+const SET_UP = `Register Tiller with an agent's client, as \`tiller setup\` does: ${CLIENTS.join(', ')}.`;
 
 export const agentActions = [
-  define({
-    name: 'agents.list',
-    summary: 'List the agents of every window, those that wait first.',
-    policy: {},
-    handle(_, { workspace, workspaces }) {
-      const offers = agentsIn(workspaces.open).map(({ block, name, title, window, status, signal }) => ({
-        action: `agents.go:${block}`,
-        title: [name, title, window !== workspace.name && window].filter(Boolean).join(' · '),
-        status: signal ?? status,
-      }));
-      if (offers.length === 0) throw unavailable('No agent is running in a block.');
-      workspace.show({ id: 'list', title: 'agents.list', block: undefined, offers });
-    },
+  action('agents.list', 'List the agents of every window, those that wait first.', (call) => {
+    const offers = agentsIn(call.workspaces.open).map(({ block, name, title, window, status, signal }) => ({
+      action: `agents.go:${block}`,
+      title: [name, title, window !== call.workspace.name && window].filter(Boolean).join(' · '),
+      status: signal ?? status,
+    }));
+    showList({ ...call, block: undefined }, 'agents.list', offers, 'No agent is running in a block.');
   }),
-  define({
-    name: 'agents.go',
-    summary: 'Go to a block in any window.',
-    unlisted: true,
-    ...takesText('id'),
-    handle: ({ id }, { workspaces, deadline }) =>
-      workspaces.goTo(requireBlock(workspaces.findBlock(Number(id))), deadline),
-  }),
-  define({
-    name: 'setup.run',
-    summary: `Register Tiller with an agent's client, as \`tiller setup\` does: ${CLIENTS.join(', ')}.`,
-    unlisted: true,
-    input: { client },
-    policy: {
-      consent: ({ client }) => ({
-        kind: 'install',
-        what: `setup ${client}`,
-        cost: `This changes the settings of ${client}`,
-      }),
-    },
-    handle({ client }, { workspace: { env }, config, setupOffers }) {
+  unlisted('agents.go:id', 'Go to a block in any window.', ({ workspaces, deadline }, id) =>
+    workspaces.goTo(requireBlock(workspaces.findBlock(Number(id))), deadline),
+  ),
+  unlisted('setup.run:client', SET_UP, {
+    schema: z.enum(CLIENTS),
+    consent: (_, name) => ({ kind: 'install', what: `setup ${name}`, cost: `This changes the settings of ${name}` }),
+    run({ env, config, setupOffers }, client) {
       const { notes } = setUp({ client, config, dist: __dirname, env, dryRun: false, remove: false });
       setupOffers.answered(client);
       return { note: notes.join(' ') };
     },
   }),
-  define({
-    name: 'setup.dismiss',
-    summary: 'Stop offering the set-up of a client.',
-    unlisted: true,
-    input: { client },
-    policy: {},
-    handle: ({ client }, { setupOffers }) => setupOffers.answered(client),
+  unlisted('setup.dismiss:client', 'Stop offering the set-up of a client.', {
+    schema: z.enum(CLIENTS),
+    run: ({ setupOffers }, client) => setupOffers.answered(client),
   }),
-  define({
-    name: 'refusal.dismiss',
-    summary: "Take away the block's line about what the guard refused.",
-    unlisted: true,
-    policy: {},
-    handle(_, { block }) {
-      const { watch } = requireBlock(block);
-      if (watch) watch.agent.refusal = null;
-    },
+  unlisted('refusal.dismiss', "Take away the block's line about what the guard refused.", ({ block }) => {
+    const { watch } = requireBlock(block);
+    if (watch) watch.agent.refusal = null;
   }),
 ];

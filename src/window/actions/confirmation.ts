@@ -8,7 +8,7 @@ import { ShellWatch } from '../model/blocks/shell-watch.ts';
 import { TerminalBlock } from '../model/blocks/terminal.ts';
 import type { Question } from '../model/workspace.ts';
 import type { PlacedLoss } from '../protocol/scene.ts';
-import { type ActionCall, type ActionResult, define, unavailable, type WindowCall } from './action.ts';
+import { type ActionCall, type ActionResult, unavailable, unlisted, type WindowCall } from './action.ts';
 
 const LOSSES = {
   outward: { risk: 'publish', cost: 'would leave this machine' },
@@ -19,7 +19,7 @@ const LOSSES = {
 const editorsAmong = (blocks: readonly Block[]) => blocks.filter((block) => block instanceof EditorBlock);
 
 export async function lossesOf(blocks: readonly Block[], callerBlock: number | undefined): Promise<PlacedLoss[]> {
-  await Promise.all([ShellWatch.observe(blocks), ...editorsAmong(blocks).map((editor) => editor.catchUp())]);
+  await Promise.all([ShellWatch.observe(blocks), ...editorsAmong(blocks).map((editor) => editor.pageText())]);
   return blocks.flatMap((block) => {
     const loss = block.loss(callerBlock);
     return loss ? { ...loss, block: block.id, tab: block.workspace.tabOf(block)?.title ?? '' } : [];
@@ -101,15 +101,10 @@ function openQuestion({ workspace, panel }: ActionCall, saves: boolean) {
 }
 
 const answer = (name: string, summary: string, saves: boolean) =>
-  define({
-    name,
-    summary,
-    unlisted: true,
-    policy: {
-      changes: (_, call) => openQuestion(call, saves).unsaved.flatMap(writeOf),
-      consent: (_, call) => riskOf(openQuestion(call, saves).agreed),
-    },
-    handle(_, call) {
+  unlisted(name, summary, {
+    changes: (call) => openQuestion(call, saves).unsaved.flatMap(writeOf),
+    consent: (call) => riskOf(openQuestion(call, saves).agreed),
+    run(call) {
       const { question, unsaved, agreed } = openQuestion(call, saves);
       call.workspace.show(null);
       if ('publish' in question) return question.publish(call);

@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { systemText } from '../../command/fields.ts';
 import { TillerError } from '../../core/errors.ts';
 import { isFolder } from '../../process/programs.ts';
 import { checkFolder } from '../../terminal/shell/locate.ts';
@@ -8,27 +7,16 @@ import { EditorBlock } from '../model/blocks/editor.ts';
 import { KeptText } from '../model/blocks/kept-text.ts';
 import { SETTINGS_FILES } from '../settings/preferences.ts';
 import { ensureSettingsFile } from '../settings/templates.ts';
-import {
-  type ActionCall,
-  type ActionResult,
-  actionsUsing,
-  addBlock,
-  folderOf,
-  neighboursOf,
-  pathOf,
-  requireView,
-  TAKES_PATH,
-  unavailable,
-} from './action.ts';
+import { type ActionCall, actionsUsing, addBlock, neighboursOf, pathOf, requireView, showList } from './action.ts';
 import { writeOf } from './confirmation.ts';
 import { openView } from './views.ts';
 
 const MAX_LISTED = 200;
 
-const define = actionsUsing<'config' | 'preferences'>();
+const { action, unlisted } = actionsUsing<'config' | 'preferences'>();
 
-async function openFile(call: ActionCall, typed: string): Promise<ActionResult> {
-  const { workspace, deadline } = call;
+async function openFile(call: ActionCall, typed: string) {
+  const { workspace, folder, deadline } = call;
   // A file's own name may end like a line number.
   const [, name = typed, line, column] =
     (existsSync(pathOf(call, typed)) ? null : /^(.+?):(\d+)(?::(\d+))?$/s.exec(typed)) ?? [];
@@ -43,7 +31,7 @@ async function openFile(call: ActionCall, typed: string): Promise<ActionResult> 
 
   const editors = neighboursOf(call).filter((other) => other instanceof EditorBlock);
   const reused = editors.find((other) => other.path === path) ?? editors.find(({ dirty }) => !dirty);
-  const editor = reused ?? workspace.create('editor', { folder: folderOf(call) });
+  const editor = reused ?? workspace.create('editor', { folder });
   const note = editor.path === path ? undefined : editor.load(path);
   // The files are a column too narrow to split.
   const beside = neighboursOf(call).find(({ view }) => view !== 'files') ?? call.block;
@@ -54,80 +42,56 @@ async function openFile(call: ActionCall, typed: string): Promise<ActionResult> 
   return { ...made, note };
 }
 
-const save = (name: string, summary: string, overwrites: boolean) =>
-  define({
-    name,
-    summary,
-    ...(overwrites ? { unlisted: true } : { view: 'editor' }),
-    policy: { changes: (_, { block }) => writeOf(requireView(block, 'editor')) },
-    handle(_, { block, workspaces }) {
-      const note = requireView(block, 'editor').save(overwrites);
-      workspaces.redraw();
-      return { note };
-    },
-  });
+const saving = (overwrites: boolean) => ({
+  changes: ({ block }: ActionCall) => writeOf(requireView(block, 'editor')),
+  run({ block, workspaces }: ActionCall) {
+    const note = requireView(block, 'editor').save(overwrites);
+    workspaces.redraw();
+    return { note };
+  },
+});
 
 export const fileActions = [
-  define({
-    name: 'file.open',
-    summary: 'Open a file in the editor, at path:line:column if given, or a folder in the files.',
-    ...TAKES_PATH,
-    handle: ({ path }, call) => openFile(call, path),
+  action('file.open:path', 'Open a file in the editor, at path:line:column if given, or a folder in the files.', {
+    takes: 'path',
+    run: openFile,
   }),
-  define({
-    name: 'files.go',
-    summary: 'Show another folder in the files.',
-    unlisted: true,
-    ...TAKES_PATH,
-    handle: ({ path }, call) => requireView(call.block, 'files').goTo(checkFolder(pathOf(call, path))),
+  unlisted('files.go:path', 'Show another folder in the files.', {
+    takes: 'path',
+    run: (call, path) => requireView(call.block, 'files').goTo(checkFolder(pathOf(call, path))),
   }),
-  define({
-    name: 'files.toggle',
-    summary: 'Fold or unfold a folder, by its path in the files.',
-    unlisted: true,
-    ...TAKES_PATH,
-    handle({ path }, { block }) {
+  unlisted('files.toggle:path', 'Fold or unfold a folder, by its path in the files.', {
+    takes: 'path',
+    run({ block }, path) {
       const files = requireView(block, 'files');
       checkFolder(join(files.folder, path));
       files.toggle(path);
     },
   }),
-  save('editor.save', 'Save the file, unless it has changed on disk.', false),
-  save('editor.overwrite', 'Save the file over what has changed on disk, and keep a copy of that.', true),
-  define({
-    name: 'editor.reload',
-    summary: 'Take the text from the disk, and keep a copy of what was not saved.',
-    unlisted: true,
-    policy: {
-      consent(_, { block }) {
-        const { dirty, title } = requireView(block, 'editor');
-        const cost = `This drops what was not saved in ${title}`;
-        return dirty ? { kind: 'destructive', what: 'editor.reload', cost } : undefined;
-      },
+  action('editor.save', 'Save the file, unless it has changed on disk.', { view: 'editor', ...saving(false) }),
+  unlisted('editor.overwrite', 'Save the file over what has changed on disk, and keep a copy of that.', saving(true)),
+  unlisted('editor.reload', 'Take the text from the disk, and keep a copy of what was not saved.', {
+    consent({ block }) {
+      const { dirty, title } = requireView(block, 'editor');
+      const cost = `This drops what was not saved in ${title}`;
+      return dirty ? { kind: 'destructive', what: 'editor.reload', cost } : undefined;
     },
-    handle(_, { block }) {
+    run({ block }) {
       const editor = requireView(block, 'editor');
       const note = editor.path && editor.load(editor.path);
       return { note: note && `${note} Undo in the editor brings it back too.` };
     },
   }),
-  define({
-    name: 'editor.recover',
-    summary: 'List the kept copies of text that the editor dropped or wrote over, to open one.',
-    policy: {},
-    handle(_, { workspace, block, config }) {
-      const copies = new KeptText(config).list().slice(0, MAX_LISTED);
-      if (copies.length === 0) throw unavailable('The editor has dropped no text.');
+  action('editor.recover', 'List the kept copies of text that the editor dropped or wrote over, to open one.', {
+    run(call) {
+      const copies = new KeptText(call.config).list().slice(0, MAX_LISTED);
       const offers = copies.map(({ path, name, at }) => ({ action: `file.open:${path}`, title: name, at }));
-      workspace.show({ id: 'list', title: 'editor.recover', block: block?.id, offers });
+      showList(call, 'editor.recover', offers, 'The editor has dropped no text.');
     },
   }),
-  define({
-    name: 'settings.edit',
-    summary: 'Open a settings file in the editor.',
+  action('settings.edit:file', 'Open a settings file in the editor.', {
+    takes: 'path',
     choices: SETTINGS_FILES,
-    input: { file: systemText },
-    policy: { reads: ['file'], stored: ['file'] },
-    handle: ({ file }, call) => openFile(call, ensureSettingsFile(call.preferences, file)),
+    run: (call, file) => openFile(call, ensureSettingsFile(call.preferences, file)),
   }),
 ];

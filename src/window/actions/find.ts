@@ -1,6 +1,6 @@
 import type { Block } from '../model/blocks/block.ts';
 import { PageBlock } from '../model/blocks/page.ts';
-import { define, optionalText, requireBlock, takesText, unavailable } from './action.ts';
+import { type ActionCall, action, requireBlock, unavailable, unlisted } from './action.ts';
 
 function searchable(given: Block | undefined): Block {
   const block = requireBlock(given);
@@ -8,40 +8,22 @@ function searchable(given: Block | undefined): Block {
   throw unavailable('Only terminals, editors and pages can be searched.');
 }
 
-const step = (name: string, summary: string, backwards: boolean) =>
-  define({
-    name,
-    summary,
-    unlisted: true,
-    policy: {},
-    async handle(_, { block, workspace, deadline }) {
-      const { id, find: text } = searchable(block);
-      if (!text) throw unavailable('Nothing is being searched for. find.open:text begins a search.');
-      if (block instanceof PageBlock) return block.relay({ kind: 'find', text, backwards }, deadline);
-      await workspace.settle(deadline);
-      await deadline.race(workspace.ui.ask('find', { block: id, text, backwards }));
-    },
-  });
+async function step({ block, workspace, deadline }: ActionCall, backwards: boolean): Promise<void> {
+  const { id, find: text } = searchable(block);
+  if (!text) throw unavailable('Nothing is being searched for. find.open:text begins a search.');
+  if (block instanceof PageBlock) return block.relay({ kind: 'find', text, backwards }, deadline);
+  await workspace.settle(deadline);
+  await deadline.race(workspace.ui.ask('find', { block: id, text, backwards }));
+}
 
 export const findActions = [
-  define({
-    name: 'find.open',
-    summary: 'Search a terminal, an editor or a page.',
-    ...takesText('text', optionalText),
-    async handle({ text }, { block, deadline }) {
-      searchable(block).find = text;
-      if (block instanceof PageBlock) await block.relay({ kind: 'find', text }, deadline);
-    },
+  action('find.open[:text]', 'Search a terminal, an editor or a page.', async ({ block, deadline }, text) => {
+    searchable(block).find = text;
+    if (block instanceof PageBlock) await block.relay({ kind: 'find', text }, deadline);
   }),
-  step('find.next', 'Go to the next match.', false),
-  step('find.prev', 'Go to the previous match.', true),
-  define({
-    name: 'find.close',
-    summary: 'Close the search bar.',
-    unlisted: true,
-    policy: {},
-    handle(_, { block }) {
-      searchable(block).find = null;
-    },
+  unlisted('find.next', 'Go to the next match.', (call) => step(call, false)),
+  unlisted('find.prev', 'Go to the previous match.', (call) => step(call, true)),
+  unlisted('find.close', 'Close the search bar.', ({ block }) => {
+    searchable(block).find = null;
   }),
 ];

@@ -24,6 +24,9 @@ const READY_MS = 15_000;
 const ECHO_MS = 5000;
 const POLL_MS = 40;
 
+/** An agent with hooks says at once that it has a prompt. */
+const TAKEN = { ms: 10_000, pollMs: 100, maxEnters: 3 };
+
 /** An Enter that comes with a paste is taken for part of it, and a pop-up comes a moment after the text. */
 const DRAWN = { silenceMs: 120, mostMs: 1500 };
 
@@ -33,13 +36,28 @@ const STEADY = { silenceMs: 300, mostMs: 1500 };
 type ScreenReading = ScreenText & { position: number };
 
 const BACKSPACE = '\x7f';
+const ASKING = 'is waiting for an answer';
+
+/** Two prompts that were typed at once would be sent as one. */
+const beingTold = new WeakSet<TerminalBlock>();
+
+/** Puts a prompt to an agent as one message, whatever lines it has. Gives its turn's number once that has begun. */
+export async function tellAgent(call: SupervisedCall, block: TerminalBlock, text: string): Promise<number> {
+  const busy = `Another prompt is being typed in block ${block.id}, so this one was not sent.`;
+  if (beingTold.has(block)) throw new TillerError('agent_busy', busy);
+  beingTold.add(block);
+  try {
+    const typer = new MessageTyper(call, block);
+    return await typer.submit(await typer.type(text));
+  } finally {
+    beingTold.delete(block);
+  }
+}
 
 /** Types one message to a block's agent. Any key can answer a dialog, so each step first looks at the screen. */
-export class MessageTyper {
+class MessageTyper {
   readonly #shell: LiveShell;
   #isTyped = false;
-  /** What the input showed of the text. */
-  #shown: string | undefined;
 
   constructor(
     private readonly call: SupervisedCall,
@@ -48,8 +66,8 @@ export class MessageTyper {
     this.#shell = block.requireSession().requireShell();
   }
 
-  /** When this resolves, the text is all that the agent's input holds, and Enter would send it. */
-  async type(given: string): Promise<void> {
+  /** Makes the text all that the agent's input holds, so that Enter would send it. Gives what the input shows of it. */
+  async type(given: string): Promise<string | undefined> {
     const before = await this.#emptyInput(given);
     const text = asMessage(this.#shell.modes.bracketedPaste ? given : given.replace(/\s*[\r\n]\s*/g, ' '));
     await this.#press(encodePaste(this.#shell, text));
@@ -59,29 +77,37 @@ export class MessageTyper {
     await this.#untilDrawn();
     const after = await this.#readUntil((screen) => isSeen(screen) || this.#isQuiet, DRAWN.mostMs);
     if (!isSeen(after))
-      throw this.#refusal(
-        showsQuestion(after) ? 'is waiting for an answer' : "doesn't show the text in its input",
-        after,
-      );
+      throw this.#refusal(showsQuestion(after) ? ASKING : "doesn't show the text in its input", after);
     if (/^\/\S+ $/.test(text) && offersOtherCommand(before, after, text.trim())) {
       await this.#press(BACKSPACE.repeat([...text].length));
       this.#isTyped = false;
       throw this.#refusal(`has no command ${text.trim()}, and offers others`, after);
     }
-    this.#shown = heldBy(after);
+    return heldBy(after);
   }
 
-  /** After Enter: whether the text is still in the input, as when the agent doesn't know a slash command. */
-  async isStillThere(): Promise<boolean> {
-    return Boolean(this.#shown) && heldBy(await this.#shell.screen.read()) === this.#shown;
-  }
-
-  /** On a busy machine, Gemini CLI takes even a late Enter for a line break of the paste. */
-  async endsInNewLine(): Promise<boolean> {
-    const screen = await this.#shell.screen.read();
-    const isOnEmptyRow = screen.text.split('\n')[screen.cursor.row] === '';
-    const isSteady = this.#shell.silentMs >= STEADY.silenceMs;
-    return isSteady && isOnEmptyRow && Boolean(this.#shown) && heldBy(screen) === this.#shown && !showsQuestion(screen);
+  /** Presses Enter, and waits for the turn to begin. Without hooks, it has begun when the text has left the input. */
+  async submit(shown: string | undefined): Promise<number> {
+    const { block } = this;
+    const state = block.watch?.agent;
+    const turn = state?.ends.count ?? 0;
+    await this.#press('\r');
+    const limit = this.call.deadline.within(TAKEN.ms);
+    for (let enters = 1; block.jobs.agent; await limit.next([block.workspace.onChange], TAKEN.pollMs)) {
+      if (state?.hasHooks && (state.busy || state.ends.count !== turn)) break;
+      const screen = await this.#shell.screen.read();
+      const isInInput = Boolean(shown) && heldBy(screen) === shown;
+      if (!state?.hasHooks && !isInInput) break;
+      if (limit.expired) {
+        const message = `The prompt was typed in block ${block.id}, and the agent began no turn. \`tiller read --screen --block ${block.id}\` shows why.`;
+        throw new TillerError('prompt_not_taken', message);
+      }
+      // On a busy machine, Gemini CLI takes even a late Enter for a line break of the paste.
+      const endsInNewLine = isInInput && screen.text.split('\n')[screen.cursor.row] === '' && !showsQuestion(screen);
+      if (endsInNewLine && this.#shell.silentMs >= STEADY.silenceMs && enters++ < TAKEN.maxEnters)
+        await this.#press('\r');
+    }
+    return turn;
   }
 
   get #isQuiet(): boolean {
@@ -120,7 +146,7 @@ export class MessageTyper {
       isSteady = takesText && (this.#shell.silentMs >= STEADY.silenceMs || performance.now() - since >= STEADY.mostMs);
       return isSteady;
     }, READY_MS);
-    if (showsQuestion(screen)) throw this.#refusal('is waiting for an answer', screen);
+    if (showsQuestion(screen)) throw this.#refusal(ASKING, screen);
     if (!isSteady) throw this.#refusal('shows no input', screen);
     return screen;
   }
@@ -134,7 +160,7 @@ export class MessageTyper {
     await this.#readUntil(isAnswered, ECHO_MS);
     await this.#untilDrawn();
     const screen = await this.#readUntil(isAnswered, DRAWN.mostMs);
-    if (showsQuestion(screen)) throw this.#refusal('is waiting for an answer', screen);
+    if (showsQuestion(screen)) throw this.#refusal(ASKING, screen);
     if (!isShown(screen)) throw this.#refusal("doesn't show what is typed", screen);
     return screen;
   }
@@ -166,14 +192,13 @@ export class MessageTyper {
     for (const limit = this.call.deadline.within(ms); ; await limit.sleep(POLL_MS)) {
       await ShellWatch.observe([block]);
       // In a shell the text would run.
-      if (!block.jobs.agent)
-        throw new TillerError(
-          'agent_not_found',
-          `No agent is running in block ${block.id}, so the prompt was not sent.`,
-        );
+      if (!block.jobs.agent) {
+        const message = `No agent is running in block ${block.id}, so the prompt was not sent.`;
+        throw new TillerError('agent_not_found', message);
+      }
       const screen = await this.#shell.screen.read();
       const state = block.watch?.agent;
-      if (state?.status === 'waiting' && state.hasHooks) throw this.#refusal('is waiting for an answer', screen);
+      if (state?.status === 'waiting' && state.hasHooks) throw this.#refusal(ASKING, screen);
       if ((await passes(screen)) || limit.expired) return screen;
     }
   }

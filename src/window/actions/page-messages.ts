@@ -5,8 +5,8 @@ import { PageBlock } from '../model/blocks/page.ts';
 import { TerminalBlock } from '../model/blocks/terminal.ts';
 import { type PageMessage, pageMessageSchema } from '../protocol/page-message.ts';
 import type { ActionResult, ActionServices, WindowCall } from './action.ts';
-import { paste } from './paste.ts';
 import { perform } from './perform.ts';
+import { paste } from './terminal.ts';
 
 type PageCall = WindowCall & ActionServices;
 
@@ -47,38 +47,21 @@ export async function carryOut(message: PageMessage, call: PageCall): Promise<Ac
   const id = 'block' in message ? message.block : undefined;
   const target = workspace.blocks.find((block) => block.id === id);
   if (id !== undefined && !target) return undefined;
-  const terminal = target instanceof TerminalBlock ? target : undefined;
-  switch (message.type) {
-    case 'action': {
-      const cause = message.cross ? 'cross' : 'action';
-      return perform(message.action, call, { block: target, fromPage: true, cause });
-    }
-    case 'touched':
-      workspace.clearSignals(workspace.shown);
-      break;
-    case 'keys':
-      await terminal?.type(message.data, call);
-      break;
-    case 'size':
-      terminal?.resize(message);
-      break;
-    case 'viewport':
-      if (target instanceof PageBlock) target.resize(message);
-      break;
-    case 'relay':
-      if (target instanceof PageBlock) await target.relay(message.input, deadline);
-      break;
-    case 'edit':
-      if (target instanceof EditorBlock) target.edit(message.revision, message.changes);
-      break;
-    case 'drop': {
-      const paths = terminal && (await workspace.window?.ask('droppedPaths', message.count));
-      if (terminal && paths) await paste(terminal, { paths }, call);
-      break;
-    }
-    case 'image':
-      if (terminal) await paste(terminal, message, call);
-      break;
+  const { type } = message;
+  if (type === 'action')
+    return perform(message.action, call, { block: target, fromPage: true, cause: message.cross ? 'cross' : 'action' });
+  if (type === 'touched') workspace.clearSignals(workspace.shown);
+  if (target instanceof EditorBlock && type === 'edit') target.edit(message.revision, message.changes);
+  if (target instanceof PageBlock) {
+    if (type === 'viewport') target.resize(message);
+    if (type === 'relay') await target.relay(message.input, deadline);
+  }
+  if (target instanceof TerminalBlock) {
+    if (type === 'keys') await target.type(message.data, call);
+    if (type === 'size') target.resize(message);
+    if (type === 'image') await paste(target, message, call);
+    const paths = type === 'drop' && (await workspace.window?.ask('droppedPaths', message.count));
+    if (paths) await paste(target, { paths }, call);
   }
   return undefined;
 }

@@ -7,7 +7,7 @@ import { promptFor } from '../model/prompt.ts';
 import { splitAction } from '../protocol/chord.ts';
 import type { AgentProfile } from '../settings/agents.ts';
 import type { Action, ActionResult, ActionServices, WindowCall } from './action.ts';
-import { actionsWith, argumentOf, usageOf } from './index.ts';
+import { actionsWith } from './index.ts';
 
 type Agents = ReadonlyMap<string, AgentProfile>;
 
@@ -17,7 +17,7 @@ function lookUp(request: string, agents: Agents): Action | TillerError {
   const [name, text] = splitAction(request);
   const actions = actionsWith(agents);
   const action = actions.find((known) => known.name === name);
-  if (action && text !== undefined && !argumentOf(action))
+  if (action && text !== undefined && !action.argument)
     return new TillerError('invalid_argument', `The action ${name} takes no argument.`, FIELD);
   if (action) return action;
   const names = actions.map((known) => known.name);
@@ -54,9 +54,10 @@ export async function perform(
     logger.info(`refused the action ${JSON.stringify(maskKeys(name.slice(0, 100)))}: ${action.code}`);
     throw action;
   }
-  const { panel } = workspace;
-  const call = { ...incoming, block, base: fromPage ? (block ?? workspace).folder : caller.cwd, cause, panel };
-  const argument = argumentOf(action);
+  const { panel, env } = workspace;
+  const { folder } = block ?? workspace;
+  const call = { ...incoming, block, folder, base: fromPage ? folder : caller.cwd, env, cause, panel };
+  const { argument, usage } = action;
   const prompt = (value: string) => promptFor(call, { name, argument: argument?.name }, value);
   if (fromPage && !action.keepsPanel) {
     workspace.notice = undefined;
@@ -64,8 +65,7 @@ export async function perform(
   }
   try {
     if (text === undefined && argument?.isRequired) {
-      if (!fromPage)
-        throw new TillerError('missing_argument', `The action needs an argument: ${usageOf(action)}`, FIELD);
+      if (!fromPage) throw new TillerError('missing_argument', `The action needs an argument: ${usage}`, FIELD);
       workspace.show(action.ask ? await action.ask(call) : prompt(action.suggestion?.(call) ?? ''));
       return {};
     }

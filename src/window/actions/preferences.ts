@@ -1,71 +1,53 @@
-import { z } from 'zod';
+import { invalidArgument } from '../../core/errors.ts';
 import { terminalSettings } from '../../terminal/settings.ts';
 import type { WindowServices } from '../model/services.ts';
 import { DOCK_SIDES, LANGUAGES } from '../protocol/scene.ts';
 import { describeSettings } from '../settings/describe.ts';
 import type { Appearance } from '../settings/preferences.ts';
 import { choose, setPreference, typedValue } from '../settings/set.ts';
-import { type ActionCall, actionsUsing, takesText } from './action.ts';
+import { type ActionCall, actionsUsing } from './action.ts';
 
-const define = actionsUsing<'preferences' | 'settings'>();
+const { action, unlisted } = actionsUsing<'preferences' | 'settings'>();
+
+type PreferenceCall = ActionCall & WindowServices<'preferences' | 'settings'>;
 
 const { fontSize } = terminalSettings.schema.shape;
 
-function set(
-  { preferences, caller, workspaces }: ActionCall & WindowServices<'preferences'>,
-  key: string,
-  value: unknown,
-) {
+function set({ preferences, caller, workspaces }: PreferenceCall, key: string, value: unknown): void {
   setPreference(preferences, 'settings.json', key, value, caller.origin);
   workspaces.redraw();
 }
 
-const setAppearance = (kind: Appearance, summary: string) =>
-  define({
-    name: `${kind}.set`,
-    summary,
-    choices: ({ preferences }) => preferences.choices(kind),
-    ...(kind === 'dock' && { placeholder: 'side', choices: DOCK_SIDES }),
-    ...takesText('name'),
-    handle({ name }, { preferences, workspace, workspaces, caller }) {
-      choose(preferences, kind, name, workspace.name, caller.origin);
-      workspaces.redraw();
-    },
-  });
+const choosing = (kind: Appearance) => ({
+  choices: kind === 'dock' ? DOCK_SIDES : ({ preferences }: PreferenceCall) => preferences.choices(kind),
+  run({ preferences, workspace, workspaces, caller }: PreferenceCall, name: string) {
+    choose(preferences, kind, name, workspace.name, caller.origin);
+    workspaces.redraw();
+  },
+});
 
-const setFontSize = (name: string, summary: string, sizeAfter: (present: number) => number) =>
-  define({
-    name,
-    summary,
-    policy: {},
-    handle(_, call) {
-      const size = sizeAfter(call.settings.get(terminalSettings).fontSize);
-      if (fontSize.safeParse(size).success) set(call, 'terminal.fontSize', size);
-    },
-  });
+function stepFontSize(call: PreferenceCall, by: number): void {
+  const size = call.settings.get(terminalSettings).fontSize + by;
+  if (fontSize.safeParse(size).success) set(call, 'terminal.fontSize', size);
+}
 
 export const preferenceActions = [
-  setAppearance('theme', 'Choose the theme.'),
-  setAppearance('skin', "Choose the monitor's skin."),
-  setAppearance('dock', `Put the dock on a side: ${DOCK_SIDES.join(', ')}.`),
-  define({
-    name: 'language.set',
-    summary: `Choose the labels' language: auto, ${LANGUAGES.join(', ')}.`,
+  action('theme.set:name', 'Choose the theme.', choosing('theme')),
+  action('skin.set:name', "Choose the monitor's skin.", choosing('skin')),
+  action('dock.set:side', `Put the dock on a side: ${DOCK_SIDES.join(', ')}.`, choosing('dock')),
+  action('language.set:language', `Choose the labels' language: auto, ${LANGUAGES.join(', ')}.`, {
     choices: LANGUAGES,
-    ...takesText('language'),
-    handle: ({ language }, call) => set(call, 'window.language', language),
+    run: (call, language) => set(call, 'window.language', language),
   }),
-  setFontSize('font.larger', 'Make the text larger.', (size) => size + 1),
-  setFontSize('font.smaller', 'Make the text smaller.', (size) => size - 1),
-  setFontSize('font.reset', 'Give the text its usual size.', () => fontSize.parse(undefined)),
-  define({
-    name: 'settings.set',
-    summary: 'Change a key of settings.json. An empty value puts its default back.',
-    unlisted: true,
-    placeholder: 'key=value',
-    ...takesText('setting', z.string().regex(/^[^=]+=/, 'must be key=value')),
-    handle({ setting }, call) {
-      const [key = '', text = ''] = setting.split(/=(.*)/s);
+  action('font.larger', 'Make the text larger.', (call) => stepFontSize(call, 1)),
+  action('font.smaller', 'Make the text smaller.', (call) => stepFontSize(call, -1)),
+  action('font.reset', 'Give the text its usual size.', (call) =>
+    set(call, 'terminal.fontSize', fontSize.parse(undefined)),
+  ),
+  unlisted('settings.set:key=value', 'Change a key of settings.json. An empty value puts its default back.', {
+    run(call, setting) {
+      const [key, text] = setting.split(/=(.*)/s);
+      if (!key || text === undefined) throw invalidArgument('setting', 'must be key=value.');
       const schema = new Map(describeSettings(call.settings.sections)).get(key);
       set(call, key, text === '' ? (schema?.default ?? null) : schema?.type === 'string' ? text : typedValue(text));
     },

@@ -1,5 +1,4 @@
 import { basename } from 'node:path';
-import { z } from 'zod';
 import { TillerError } from '../../core/errors.ts';
 import { projectAt } from '../../core/project-folders.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
@@ -10,35 +9,26 @@ import { Git } from '../../project/git.ts';
 import { prepareRepository } from '../../project/github.ts';
 import { packProject } from '../../project/pack/pack.ts';
 import { copySettings } from '../../project/settings.ts';
-import {
-  type ActionCall,
-  type ActionResult,
-  actionsUsing,
-  addBlock,
-  folderOf,
-  newTerminal,
-  optionalText,
-  takesText,
-  unavailable,
-} from './action.ts';
+import { type ActionCall, type ActionResult, actionsUsing, addBlock, newTerminal, showList } from './action.ts';
+import { agentFor } from './agents.ts';
 import { publishOrAsk } from './confirmation.ts';
-import { agentFor, tellAgent } from './send-prompt.ts';
+import { tellAgent } from './message-typer.ts';
 
 const PUBLISH =
   'Publish this project so that others can use it. Work out how it is built and where it should be hosted, use my own ' +
   'accounts, and ask me before anything that costs money or is hard to undo. Keep keys and .env files out of what is ' +
   'published. When it is up, check that it works and tell me its address.';
 
-const define = actionsUsing<'config' | 'settings' | 'events' | 'snapshots'>();
+const { action, unlisted } = actionsUsing<'config' | 'settings' | 'events' | 'snapshots'>();
 
 const nameOf = ({ branch }: Copy) => branch.replace(/^tiller\//, '');
 
 async function enter(call: ActionCall, copy: Copy, setup = ''): Promise<ActionResult> {
-  const { workspace, caller, deadline } = call;
-  await carryHooks(new Git(copy.path, workspace.env));
+  const { workspace, env, caller, deadline } = call;
+  await carryHooks(new Git(copy.path, env));
   const block = newTerminal(call, copy.path);
   const made = addBlock(call, block, { beside: undefined });
-  workspace.emit('copy.open', { ...copy, ...(await workIn(copy, workspace.env)) });
+  workspace.emit('copy.open', { ...copy, ...(await workIn(copy, env)) });
   await workspace.settle(deadline);
   // The line is the person's own setting, whoever asked for the copy.
   const line = `env TILLER_ROOT=${shellQuote(copy.root)} sh -c ${shellQuote(setup)}\r`;
@@ -47,82 +37,50 @@ async function enter(call: ActionCall, copy: Copy, setup = ''): Promise<ActionRe
 }
 
 export const projectActions = [
-  define({
-    name: 'copy.new',
-    summary: 'Make a copy of the project, a git worktree on a branch of its own, and open a tab in it.',
-    ...takesText('name', optionalText),
-    async handle({ name }, call) {
-      const copy = await makeCopy(folderOf(call), name || undefined, call.workspace.env);
-      return enter(call, copy, call.settings.get(copySettings).setup);
+  action(
+    'copy.new[:name]',
+    'Make a copy of the project, a git worktree on a branch of its own, and open a tab in it.',
+    {
+      async run(call, name) {
+        const copy = await makeCopy(call.folder, name || undefined, call.env);
+        return enter(call, copy, call.settings.get(copySettings).setup);
+      },
     },
-  }),
-  define({
-    name: 'copy.open',
-    summary: 'Open a tab in a copy that was kept.',
-    choices: (call) => copiesOf(folderOf(call)).map(nameOf),
-    ...takesText('name'),
-    handle({ name }, call) {
-      const copies = copiesOf(folderOf(call));
+  ),
+  action('copy.open:name', 'Open a tab in a copy that was kept.', {
+    choices: ({ folder }) => copiesOf(folder).map(nameOf),
+    run(call, name) {
+      const copies = copiesOf(call.folder);
       const copy = copies.find((known) => nameOf(known) === name) ?? (name.startsWith('/') ? copyAt(name) : undefined);
       if (copy) return enter(call, copy);
       const hint = suggest(name, copies.map(nameOf));
       throw new TillerError('copy_not_found', `This project has no copy ${name.slice(0, 100)}.${hint}`);
     },
   }),
-  define({
-    name: 'snapshots.list',
-    summary: "List the project's snapshots, to go back to one.",
-    policy: {},
-    handle(_, call) {
-      const offers = call.snapshots
-        .list(folderOf(call))
-        .map(({ id, at, prompt }) => ({ action: `snapshots.restore:${id}`, title: prompt || id, at }));
-      if (offers.length === 0)
-        throw unavailable("This project has no snapshot yet. One is taken before each of an agent's turns.");
-      call.workspace.show({ id: 'list', title: 'snapshots.list', block: call.block?.id, offers });
-    },
+  action('snapshots.list', "List the project's snapshots, to go back to one.", (call) => {
+    const all = call.snapshots.list(call.folder);
+    const offers = all.map(({ id, at, prompt }) => ({ action: `snapshots.restore:${id}`, title: prompt || id, at }));
+    const whenEmpty = "This project has no snapshot yet. One is taken before each of an agent's turns.";
+    showList(call, 'snapshots.list', offers, whenEmpty);
   }),
-  define({
-    name: 'snapshots.take',
-    summary: 'Save the project as it is now.',
-    ...takesText('label', optionalText),
-    async handle({ label }, call) {
-      const { id, warning } = await call.snapshots.take(folderOf(call), call.workspace.env, label || undefined);
-      return { note: `Saved as snapshot ${id}. ${warning ?? ''}`.trim() };
-    },
+  action('snapshots.take[:label]', 'Save the project as it is now.', async ({ snapshots, folder, env }, label) => {
+    const { id, warning } = await snapshots.take(folder, env, label || undefined);
+    return { note: `Saved as snapshot ${id}. ${warning ?? ''}`.trim() };
   }),
-  define({
-    name: 'snapshots.restore',
-    summary: "Put the project's files back as a snapshot has them. The present is saved first.",
-    unlisted: true,
-    input: { id: z.string() },
-    policy: { stored: ['id'], changes: ({ id }, call) => call.snapshots.changesOf({ folder: folderOf(call), id }) },
-    async handle({ id }, call) {
-      const { snapshots, workspace, caller } = call;
-      const { note } = await snapshots.restore({ folder: folderOf(call), id }, workspace.env, caller.origin);
+  unlisted('snapshots.restore:id', "Put the project's files back as a snapshot has them. The present is saved first.", {
+    changes: ({ snapshots, folder }, id) => snapshots.changesOf({ folder, id }),
+    async run({ snapshots, folder, env, caller }, id) {
+      const { note } = await snapshots.restore({ folder, id }, env, caller.origin);
       return { note };
     },
   }),
-  define({
-    name: 'project.pack',
-    summary: 'Pack the project into a zip file beside it.',
-    policy: {},
-    async handle(_, call) {
-      const { config, events, workspace, deadline } = call;
-      const { path } = await packProject(
-        projectAt(folderOf(call), {}),
-        { config, events, env: workspace.env },
-        deadline,
-      );
-      return { note: path };
-    },
+  action('project.pack', 'Pack the project into a zip file beside it.', async (call) => {
+    const { path } = await packProject(projectAt(call.folder, {}), call, call.deadline);
+    return { note: path };
   }),
-  define({
-    name: 'project.github',
-    summary: 'Make a private GitHub repository with gh, and push the project to it. It asks first.',
-    policy: {},
-    async handle(_, call) {
-      const git = repositoryAt(copyAt(folderOf(call))?.root ?? folderOf(call), call.workspace.env);
+  action('project.github', 'Make a private GitHub repository with gh, and push the project to it. It asks first.', {
+    async run(call) {
+      const git = repositoryAt(copyAt(call.folder)?.root ?? call.folder, call.env);
       const { name, create } = await prepareRepository(git);
       return publishOrAsk(call, 'project.github', name, async () => {
         const url = await create();
@@ -131,18 +89,13 @@ export const projectActions = [
       });
     },
   }),
-  define({
-    name: 'project.publish',
-    summary: 'Hand the publishing of the project to its agent. It asks first.',
-    policy: {},
-    async handle(_, call) {
-      const agent = await agentFor(call, call.block);
-      const folder = projectAt(agent.folder, {});
-      return publishOrAsk(call, 'project.publish', basename(folder), async (answerer) => {
-        await tellAgent(answerer, agent, PUBLISH);
-        call.workspace.emit('project.publish', { folder, path: folder, block: agent.id });
-        return {};
-      });
-    },
+  action('project.publish', 'Hand the publishing of the project to its agent. It asks first.', async (call) => {
+    const agent = await agentFor(call, call.block);
+    const folder = projectAt(agent.folder, {});
+    return publishOrAsk(call, 'project.publish', basename(folder), async (answerer) => {
+      await tellAgent(answerer, agent, PUBLISH);
+      call.workspace.emit('project.publish', { folder, path: folder, block: agent.id });
+      return {};
+    });
   }),
 ];

@@ -1,17 +1,6 @@
 import { z } from 'zod';
-import { systemText } from '../../command/fields.ts';
 import { checkFolder } from '../../terminal/shell/locate.ts';
-import {
-  type ActionCall,
-  addBlock,
-  define,
-  newTerminal,
-  optionalText,
-  pathOf,
-  requireTab,
-  takesText,
-  withId,
-} from './action.ts';
+import { type ActionCall, action, addBlock, newTerminal, pathOf, requireTab, unlisted, withId } from './action.ts';
 import { closeOrAsk } from './confirmation.ts';
 
 const MENU = [
@@ -21,7 +10,7 @@ const MENU = [
   { action: 'tab.close', apart: true },
 ];
 
-const place = z.int().min(1).max(9999);
+const position = z.int().min(1).max(9999);
 
 const tabFor = (call: ActionCall, id: string) => (id ? withId(call.workspace.tabs, id, 'tab') : requireTab(call));
 
@@ -39,80 +28,42 @@ function move(call: ActionCall, to: number): void {
   tabs.sort((a, b) => Number(a.isAgents) - Number(b.isAgents));
 }
 
-const shift = (side: 'left' | 'right', by: number) =>
-  define({
-    name: `tab.move-${side}`,
-    summary: `Move the tab one place to the ${side}.`,
-    policy: {},
-    handle: (_, call) => move(call, indexOf(call) + by),
-  });
-
 export const tabActions = [
-  define({
-    name: 'tab.new',
-    summary: "Open a tab with a terminal, in this folder or the active block's.",
-    input: { path: systemText.optional() },
-    policy: { reads: ['path'], stored: ['path'] },
-    handle: ({ path }, call) =>
+  action('tab.new[:path]', "Open a tab with a terminal, in this folder or the active block's.", {
+    takes: 'path',
+    run: (call, path) =>
       addBlock(call, newTerminal(call, path ? checkFolder(pathOf(call, path)) : undefined), { beside: undefined }),
   }),
-  define({
-    name: 'tab.close',
-    summary: 'Close a tab and end its shells. It asks first if something is running.',
-    ...takesText('id', optionalText),
-    handle({ id }, call) {
-      const tab = tabFor(call, id);
-      const blocks = () => (call.workspace.tabs.includes(tab) ? tab.blocks : []);
-      return closeOrAsk(call, { action: 'tab.close', blocks, close: () => call.workspace.closeTab(tab, 'tab') });
-    },
+  action('tab.close[:id]', 'Close a tab and end its shells. It asks first if something is running.', (call, id) => {
+    const tab = tabFor(call, id);
+    const blocks = () => (call.workspace.tabs.includes(tab) ? tab.blocks : []);
+    return closeOrAsk(call, { action: 'tab.close', blocks, close: () => call.workspace.closeTab(tab, 'tab') });
   }),
-  define({ name: 'tab.next', summary: 'Go to the next tab.', policy: {}, handle: (_, call) => step(call, 1) }),
-  define({ name: 'tab.prev', summary: 'Go to the previous tab.', policy: {}, handle: (_, call) => step(call, -1) }),
-  define({
-    name: 'tab.select',
-    summary: 'Go to a tab.',
-    unlisted: true,
-    ...takesText('id'),
-    handle: ({ id }, call) => call.workspace.focus(tabFor(call, id).active),
-  }),
-  define({
-    name: 'tab.rename',
-    summary: "Name the tab. An empty name gives it its folder's again.",
+  action('tab.next', 'Go to the next tab.', (call) => step(call, 1)),
+  action('tab.prev', 'Go to the previous tab.', (call) => step(call, -1)),
+  unlisted('tab.select:id', 'Go to a tab.', (call, id) => call.workspace.focus(tabFor(call, id).active)),
+  action('tab.rename:name', "Name the tab. An empty name gives it its folder's again.", {
+    schema: z.string().max(200),
     suggestion: (call) => requireTab(call).title,
-    ...takesText('name', z.string().max(200)),
-    handle({ name }, call) {
+    run(call, name) {
       requireTab(call).name = name.trim() || undefined;
     },
   }),
-  shift('left', -1),
-  shift('right', 1),
-  define({
-    name: 'tab.move',
-    summary: 'Move the tab to a place, counted from 1.',
-    unlisted: true,
-    input: { place },
-    policy: {},
-    handle: ({ place }, call) => move(call, place - 1),
+  action('tab.move-left', 'Move the tab one place to the left.', (call) => move(call, indexOf(call) - 1)),
+  action('tab.move-right', 'Move the tab one place to the right.', (call) => move(call, indexOf(call) + 1)),
+  unlisted('tab.move:place', 'Move the tab to a place, counted from 1.', {
+    schema: position,
+    run: (call, place) => move(call, place - 1),
   }),
-  define({
-    name: 'tab.go',
-    summary: 'Go to the tab in a place, counted from 1, or else to the last.',
-    unlisted: true,
-    input: { place },
-    policy: {},
-    handle({ place }, { workspace }) {
+  unlisted('tab.go:place', 'Go to the tab in a place, counted from 1, or else to the last.', {
+    schema: position,
+    run({ workspace }, place) {
       const tab = workspace.tabs[place - 1] ?? workspace.tabs.at(-1);
       if (tab) workspace.focus(tab.active);
     },
   }),
-  define({
-    name: 'tab.menu',
-    summary: "Open a tab's menu.",
-    unlisted: true,
-    ...takesText('id', optionalText),
-    handle({ id }, call) {
-      const tab = tabFor(call, id);
-      call.workspace.show({ id: 'menu', anchor: `tab.select:${tab.id}`, block: tab.active.id, offers: MENU });
-    },
+  unlisted('tab.menu[:id]', "Open a tab's menu.", (call, id) => {
+    const tab = tabFor(call, id);
+    call.workspace.show({ id: 'menu', anchor: `tab.select:${tab.id}`, block: tab.active.id, offers: MENU });
   }),
 ];

@@ -1,25 +1,44 @@
-import { z } from 'zod';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { PRIVATE_FILE } from '../../core/files.ts';
+import { timeForName } from '../../core/paths.ts';
+import { shellQuote } from '../../core/shell-quote.ts';
+import { encodePaste } from '../../terminal/input/typing.ts';
+import type { SupervisedCall } from '../../terminal/supervisor.ts';
 import { waitForPrompt } from '../../terminal/wait.ts';
 import { ShellWatch } from '../model/blocks/shell-watch.ts';
 import { TerminalBlock } from '../model/blocks/terminal.ts';
+import type { WindowServices } from '../model/services.ts';
 import type { TerminalCommand } from '../protocol/messages.ts';
 import type { AgentProfile } from '../settings/agents.ts';
 import { type ActionCall, actionsUsing, addBlock, newTerminal, requireView, unavailable } from './action.ts';
-import { paste } from './paste.ts';
 
 /** How long starting an agent waits to see it in the block. */
 const RECOGNITION = { ms: 2000, everyMs: 25 };
 
-const define = actionsUsing<'pictures'>();
+const { action, unlisted } = actionsUsing<'pictures'>();
+
+type Pasted = { text: string } | { paths: string[] } | { extension: string; data: string };
+type PasteCall = SupervisedCall & WindowServices<'pictures'>;
+
+/** Files arrive as quoted paths. A picture, which comes in base64, is saved to get one. */
+export async function paste(block: TerminalBlock, pasted: Pasted, call: PasteCall): Promise<void> {
+  if ('data' in pasted) {
+    const { pictures } = call;
+    const path = join(pictures.open(), `pasted-${timeForName()}.${pasted.extension}`);
+    writeFileSync(path, pasted.data, { encoding: 'base64', mode: PRIVATE_FILE });
+    pictures.grew(pasted.data.length);
+    return paste(block, { paths: [path] }, call);
+  }
+  const text = 'text' in pasted ? pasted.text : pasted.paths.map((path) => `${shellQuote(path)} `).join('');
+  if (text) await block.type(encodePaste(block.requireSession().requireShell(), text), call);
+}
 
 /** For what only the page's own terminal knows: its selection and how far it is scrolled. */
 const inPage = (command: TerminalCommand, summary: string) =>
-  define({
-    name: `terminal.${command}`,
-    summary,
+  action(`terminal.${command}`, summary, {
     view: 'terminal',
-    policy: {},
-    async handle(_, { block, workspace, deadline }) {
+    async run({ block, workspace, deadline }) {
       const { id } = requireView(block, 'terminal');
       await workspace.settle(deadline);
       await deadline.race(workspace.ui.ask('terminal', { block: id, command }));
@@ -48,21 +67,12 @@ async function launch(call: ActionCall, command: string) {
 }
 
 export const agentAction = ({ id, name, command }: AgentProfile) =>
-  define({
-    name: `agent.${id}`,
-    summary: `Start ${name}, here or beside a busy block.`,
-    policy: {},
-    handle: (_, call) => launch(call, command),
-  });
+  action(`agent.${id}`, `Start ${name}, here or beside a busy block.`, (call) => launch(call, command));
 
 export const terminalActions = [
-  define({
-    name: 'terminal.type',
-    summary: 'Type text in the terminal.',
-    unlisted: true,
-    input: { text: z.string() },
-    policy: { typed: ['text'] },
-    handle({ text }, call) {
+  unlisted('terminal.type:text', 'Type text in the terminal.', {
+    takes: 'typed',
+    run(call, text) {
       const block = requireView(call.block, 'terminal');
       if (block.id === call.caller.block) throw unavailable(`Block ${block.id} is the caller's own.`);
       return block.type(text.replaceAll('\n', '\r'), call);
@@ -70,12 +80,9 @@ export const terminalActions = [
   }),
   inPage('copy', 'Copy the selection.'),
   inPage('copy-all', "Copy all of the terminal's text."),
-  define({
-    name: 'terminal.paste',
-    summary: "Paste the clipboard's text, or the path of its picture.",
+  action('terminal.paste', "Paste the clipboard's text, or the path of its picture.", {
     view: 'terminal',
-    policy: {},
-    async handle(_, call) {
+    async run(call) {
       const block = requireView(call.block, 'terminal');
       const { text, image } = await call.deadline.race(call.workspace.ui.ask('readClipboard'));
       await paste(block, image && !text ? { extension: 'png', data: image } : { text }, call);
@@ -84,33 +91,17 @@ export const terminalActions = [
   inPage('prompt-prev', 'Scroll to the previous prompt.'),
   inPage('prompt-next', 'Scroll to the next prompt.'),
   inPage('clear', 'Clear what the block shows. `read` still has it.'),
-  define({
-    name: 'terminal.restart',
-    summary: 'Start a new shell in a block whose shell has ended.',
-    unlisted: true,
-    policy: {},
-    handle(_, call) {
-      const block = requireView(call.block, 'terminal');
-      if (block.session?.shell) throw unavailable(`The shell of block ${block.id} is alive.`);
-      block.start();
-    },
+  unlisted('terminal.restart', 'Start a new shell in a block whose shell has ended.', (call) => {
+    const block = requireView(call.block, 'terminal');
+    if (block.session?.shell) throw unavailable(`The shell of block ${block.id} is alive.`);
+    block.start();
   }),
-  define({
-    name: 'terminal.resume',
-    summary: 'Take up the conversation of the agent that ran here before a restart.',
-    unlisted: true,
-    policy: {},
-    handle(_, call) {
-      const { resumeCommand } = requireView(call.block, 'terminal');
-      if (!resumeCommand) throw unavailable('No agent was interrupted in this block.');
-      return launch(call, resumeCommand);
-    },
+  unlisted('terminal.resume', 'Take up the conversation of the agent that ran here before a restart.', (call) => {
+    const { resumeCommand } = requireView(call.block, 'terminal');
+    if (!resumeCommand) throw unavailable('No agent was interrupted in this block.');
+    return launch(call, resumeCommand);
   }),
-  define({
-    name: 'terminal.dismiss',
-    summary: 'Take away the offer to resume.',
-    unlisted: true,
-    policy: {},
-    handle: (_, { block }) => requireView(block, 'terminal').dismissResume(),
-  }),
+  unlisted('terminal.dismiss', 'Take away the offer to resume.', ({ block }) =>
+    requireView(block, 'terminal').dismissResume(),
+  ),
 ];

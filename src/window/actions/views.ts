@@ -2,28 +2,18 @@ import { z } from 'zod';
 import { gitRootOf } from '../../core/project-folders.ts';
 import { ReviewBlock } from '../model/blocks/review.ts';
 import { VIEWS, type ViewName } from '../protocol/scene.ts';
-import {
-  type ActionCall,
-  actionsUsing,
-  addBlock,
-  folderOf,
-  neighboursOf,
-  newTerminal,
-  optionalText,
-  requireView,
-  takesText,
-} from './action.ts';
+import { type ActionCall, actionsUsing, addBlock, neighboursOf, newTerminal, requireView } from './action.ts';
 import { closeBlock } from './confirmation.ts';
 
 /** A tab needs only one of each of these. */
 const SINGLE: ViewName[] = ['files', 'review', 'goals', 'monitor', 'settings'];
 
-const define = actionsUsing<'goals'>();
+const { action, unlisted } = actionsUsing<'goals'>();
 
 const inTab = (call: ActionCall, view: ViewName) => neighboursOf(call).find((other) => other.view === view);
 
 export async function openView(call: ActionCall, view: ViewName) {
-  const folder = folderOf(call);
+  const { folder } = call;
   const found = SINGLE.includes(view) ? inTab(call, view) : undefined;
   // A tab may hold several projects, and each has a review of its own.
   const open = view !== 'review' || found?.folder === (gitRootOf(folder) ?? folder) ? found : undefined;
@@ -36,51 +26,28 @@ export async function openView(call: ActionCall, view: ViewName) {
 }
 
 export const viewActions = [
-  define({
-    name: 'view.open',
-    summary: `Open a block beside the active one: ${VIEWS.join(', ')}.`,
+  action('view.open:view', `Open a block beside the active one: ${VIEWS.join(', ')}.`, {
+    schema: z.enum(VIEWS),
     choices: SINGLE,
-    input: { view: z.enum(VIEWS) },
-    policy: {},
-    handle: ({ view }, call) => openView(call, view),
+    run: openView,
   }),
-  define({
-    name: 'view.toggle',
-    summary: `Open one of ${SINGLE.join(', ')}, or close it if the tab has it.`,
-    unlisted: true,
-    input: { view: z.enum(SINGLE) },
-    policy: {},
-    handle({ view }, call) {
+  unlisted('view.toggle:view', `Open one of ${SINGLE.join(', ')}, or close it if the tab has it.`, {
+    schema: z.enum(SINGLE),
+    run(call, view) {
       const open = inTab(call, view);
       return open ? closeBlock(call, open) : openView(call, view);
     },
   }),
-  define({
-    name: 'goal.stop',
-    summary: 'Cancel a goal, and interrupt its command.',
-    unlisted: true,
-    ...takesText('id'),
-    handle({ id }, { goals, caller }) {
-      const goal = goals.get(id, undefined);
-      goals.assertActive(goal);
-      const who = caller.origin === 'person' ? 'the person' : 'an agent';
-      goals.finish(goal, 'cancelled', `stopped by ${who} in the window`);
-    },
+  unlisted('goal.stop:id', 'Cancel a goal, and interrupt its command.', ({ goals, caller }, id) => {
+    const goal = goals.get(id, undefined);
+    goals.assertActive(goal);
+    const who = caller.origin === 'person' ? 'the person' : 'an agent';
+    goals.finish(goal, 'cancelled', `stopped by ${who} in the window`);
   }),
-  define({
-    name: 'goal.toggle',
-    summary: "Fold or unfold a goal's criteria and steps.",
-    unlisted: true,
-    ...takesText('id'),
-    handle: ({ id }, { block, goals }) => requireView(block, 'goals').toggle(goals.get(id, undefined).id),
-  }),
-  define({
-    name: 'settings.search',
-    summary: 'Show only the settings that hold this text.',
-    unlisted: true,
-    ...takesText('text', optionalText),
-    handle({ text }, { block }) {
-      requireView(block, 'settings').query = text;
-    },
+  unlisted('goal.toggle:id', "Fold or unfold a goal's criteria and steps.", ({ block, goals }, id) =>
+    requireView(block, 'goals').toggle(goals.get(id, undefined).id),
+  ),
+  unlisted('settings.search[:text]', 'Show only the settings that hold this text.', ({ block }, text) => {
+    requireView(block, 'settings').query = text;
   }),
 ];

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Workspace } from '../model/workspace.ts';
 import type { MenuItem } from '../protocol/scene.ts';
 import { NAME } from '../settings/preferences.ts';
-import { type ActionResult, define, takesText, unavailable, type WindowCall } from './action.ts';
+import { type ActionResult, action, unavailable, unlisted, type WindowCall } from './action.ts';
 import { closeOrAsk } from './confirmation.ts';
 
 const MAIN_MENU: MenuItem[] = [
@@ -51,62 +51,32 @@ export function quitOrAsk(call: WindowCall): Promise<ActionResult> {
 }
 
 export const windowActions = [
-  define({
-    name: 'menu.open',
-    summary: 'Open the main menu.',
-    policy: {},
-    handle: (_, call) => call.workspace.show({ id: 'menu', anchor: 'menu.open', block: undefined, offers: MAIN_MENU }),
+  action('menu.open', 'Open the main menu.', ({ workspace }) =>
+    workspace.show({ id: 'menu', anchor: 'menu.open', block: undefined, offers: MAIN_MENU }),
+  ),
+  unlisted('panel.close', 'Close the palette, menu or question that is open.', ({ workspace }) => workspace.show(null)),
+  unlisted('notice.close', 'Take away the notice of a refusal.', ({ workspace }) => {
+    workspace.notice = undefined;
   }),
-  define({
-    name: 'panel.close',
-    summary: 'Close the palette, menu or question that is open.',
-    unlisted: true,
-    policy: {},
-    handle: (_, { workspace }) => workspace.show(null),
-  }),
-  define({
-    name: 'notice.close',
-    summary: 'Take away the notice of a refusal.',
-    unlisted: true,
-    policy: {},
-    handle(_, { workspace }) {
-      workspace.notice = undefined;
-    },
-  }),
-  define({
-    name: 'signal.jump',
-    summary: 'Go to a block that is waiting, or else to one that is done.',
-    policy: {},
-    handle(_, { workspace, workspaces, deadline }) {
-      const blocks = [workspace, ...workspaces.open].flatMap((each) => each.blocks);
+  action('signal.jump', 'Go to a block that is waiting, or else to one that is done.', (call) => {
+    const { workspace, workspaces, deadline } = call;
+    const blocks = [workspace, ...workspaces.open].flatMap((each) => each.blocks);
+    const block =
+      blocks.find(({ signal }) => signal === 'waiting') ??
       // An agent whose badge was cleared by a glance is still waiting.
-      const stillWaiting = blocks.filter(
-        (block) => block.watch?.agent.status === 'waiting' && block !== workspace.activeTab?.active,
-      );
-      const marked = (wanted: string) => blocks.filter(({ signal }) => signal === wanted);
-      const [block] = [...marked('waiting'), ...stillWaiting, ...marked('done')];
-      if (!block) throw unavailable('No block is waiting or done.');
-      return workspaces.goTo(block, deadline);
-    },
+      blocks.find((other) => other.watch?.agent.status === 'waiting' && other !== workspace.activeTab?.active) ??
+      blocks.find(({ signal }) => signal === 'done');
+    if (!block) throw unavailable('No block is waiting or done.');
+    return workspaces.goTo(block, deadline);
   }),
-  define({
-    name: 'workspace.open',
-    summary: "Open a workspace's window, making the workspace if need be.",
+  action('workspace.open:name', "Open a workspace's window, making the workspace if need be.", {
+    schema: workspaceName,
     choices: ({ workspace, workspaces }) => workspaces.names.filter((name) => name !== workspace.name),
     suggestion: () => '',
-    ...takesText('name', workspaceName),
-    handle: ({ name }, call) => openWorkspace(call, name, call.base),
+    run: (call, name) => openWorkspace(call, name, call.base),
   }),
-  define({
-    name: 'window.focus-tabs',
-    summary: 'Move the keyboard to the tabs, from where Tab reaches every control.',
-    policy: {},
-    handle: (_, { workspace, deadline }) => deadline.race(workspace.ui.ask('focusTabs')),
-  }),
-  define({
-    name: 'window.quit',
-    summary: 'Close every window and end its shells. It asks first if something is running.',
-    policy: {},
-    handle: (_, call) => quitOrAsk(call),
-  }),
+  action('window.focus-tabs', 'Move the keyboard to the tabs, from where Tab reaches every control.', (call) =>
+    call.deadline.race(call.workspace.ui.ask('focusTabs')),
+  ),
+  action('window.quit', 'Close every window and end its shells. It asks first if something is running.', quitOrAsk),
 ];

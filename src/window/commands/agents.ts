@@ -5,13 +5,15 @@ import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { commandText } from '../../terminal/commands/exec.ts';
 import { requireView } from '../actions/action.ts';
+import { agentFor } from '../actions/agents.ts';
+import { tellAgent } from '../actions/message-typer.ts';
 import { askWhere } from '../actions/pages.ts';
-import { agentFor, POLL_MS, tellAgent } from '../actions/send-prompt.ts';
 import { agentsIn, blockOfReport } from '../model/agents.ts';
-import { addressOf } from '../model/blocks/page.ts';
 import { ShellWatch } from '../model/blocks/shell-watch.ts';
 import { TerminalBlock } from '../model/blocks/terminal.ts';
 import { anchorOf, asTool, blockFor, blockId, commandsUsing, refuseOwnBlock, windowCommandsUsing } from './shared.ts';
+
+const POLL_MS = 100;
 
 const define = windowCommandsUsing();
 const defineAnywhere = commandsUsing<'events'>();
@@ -49,7 +51,7 @@ export const ask = define({
   // A local server's address may hold its token, and this one is only shown to the person.
   policy: {},
   async handle({ url }, call) {
-    askWhere({ workspace: call.workspace, block: anchorOf(call) }, addressOf(url));
+    askWhere({ workspace: call.workspace, block: anchorOf(call) }, url);
     await call.workspace.settle(call.deadline);
     return {};
   },
@@ -112,11 +114,8 @@ export const prompt = define({
         : requireView(named, 'terminal');
     await ShellWatch.observe([block]);
     const state = block.watch?.agent;
-    if (state?.status === 'working' && state.hasHooks)
-      throw new TillerError(
-        'agent_busy',
-        `The agent in block ${block.id} is in a turn, so the prompt was not sent. \`tiller wait agentBusy false\` waits for its end.`,
-      );
+    const busy = `The agent in block ${block.id} is in a turn, so the prompt was not sent. \`tiller wait agentBusy false\` waits for its end.`;
+    if (state?.status === 'working' && state.hasHooks) throw new TillerError('agent_busy', busy);
     const turn = await tellAgent(call, block, message);
     return awaitTurn(block, turn, call.deadline.within(timeout * 1000), true);
   },

@@ -4,7 +4,7 @@ import { presentTable } from '../../command/present.ts';
 import type { Presentation } from '../../command/reply.ts';
 import { invalidArgument } from '../../core/errors.ts';
 import type { ActionServices } from '../actions/action.ts';
-import { actionsWith, usageOf } from '../actions/index.ts';
+import { actionsWith } from '../actions/index.ts';
 import { perform } from '../actions/perform.ts';
 import { operateControl } from './operate-control.ts';
 import { asTool, blockFor, blockId, inputText, refuseOwnBlock, windowCommandsUsing } from './shared.ts';
@@ -20,7 +20,7 @@ const control = {
 function listActions({ preferences: { agents, keys } }: ActionServices) {
   const chords = Object.entries(keys.value);
   return actionsWith(agents.value).map((action) => ({
-    action: usageOf(action),
+    action: action.usage,
     summary: action.summary,
     keys: chords.flatMap(([chord, bound]) => (bound === action.name ? chord : [])),
   }));
@@ -76,69 +76,63 @@ export const doAction = define({
 
 function presentChanges(reply: Awaited<ReturnType<typeof operateControl>>): Presentation {
   const rows = (['appeared', 'went', 'toggled'] as const).flatMap((change) =>
-    reply[change].map(({ id, name, block, state }) => [
-      change,
-      id,
-      name,
-      block === undefined ? '' : `block ${block}`,
-      change === 'toggled' ? state : '',
-    ]),
+    reply[change].map(({ id, name, block, state }) => {
+      const where = block === undefined ? '' : `block ${block}`;
+      return [change, id, name, where, change === 'toggled' ? state : ''];
+    }),
   );
   const more = reply.omitted ? `and ${reply.omitted} more\n` : '';
   const text = rows.length > 0 ? presentTable(rows) + more : 'No control appeared, went or toggled.\n';
   return { text, note: reply.note };
 }
 
+/** What the commands that operate a control have in common. */
+const operating = { effect: 'destroys', present: presentChanges } as const;
+
 export const press = define({
   name: 'press',
   ...asTool('press', 'Click a control of window_ui by id or name.'),
   summary: 'Click a control, and say what appeared, went and toggled.',
   details: 'When two controls answer to the name, neither is pressed, and both are listed.',
-  effect: 'destroys',
+  ...operating,
   input: control,
   cli: { positionals: ['name'], examples: ['tiller press block.close --block 2', "tiller press 'New tab'"] },
   policy: {},
   handle: ({ name, block }, call) => operateControl(call, { name, block }, () => ({ kind: 'press' })),
-  present: presentChanges,
 });
 
 export const button = define({
   name: 'button',
   summary: 'Press a button of the dock.',
-  effect: 'destroys',
+  ...operating,
   input: { id: z.string().min(1).describe('Its id in `buttons.json`.'), confirm },
   cli: { positionals: ['id'], examples: ['tiller button files'] },
   policy: {},
   handle: ({ id }, call) => operateControl(call, { name: `dock.${id}` }, () => ({ kind: 'press' })),
-  present: presentChanges,
 });
 
 export const type = define({
   name: 'type',
   ...asTool('type', 'Type in a field.'),
   summary: "Type text in a field. It replaces a one-line field's text.",
-  effect: 'destroys',
+  ...operating,
   input: { ...control, text: inputText.describe('The text, as it is.') },
   cli: { positionals: ['name', 'text'], examples: ['tiller type search quiet'] },
   policy: { typed: ['text'] },
   handle: ({ name, text, block }, call) =>
     operateControl(call, { name, block, prefersActive: true }, (found) => {
-      if (found.kind !== 'field')
-        throw invalidArgument(
-          'name',
-          `${found.id} is a ${found.kind}, and takes no text. \`tiller press\` presses it.`,
-        );
+      const problem = `${found.id} is a ${found.kind}, and takes no text. \`tiller press\` presses it.`;
+      if (found.kind !== 'field') throw invalidArgument('name', problem);
       if (found.id === 'terminal.input') refuseOwnBlock(found.block, call);
       return { kind: 'type', text };
     }),
-  present: presentChanges,
 });
 
 export const key = define({
   name: 'key',
   ...asTool('key', 'Press a key, as shift+Enter, on a control.'),
   summary: 'Press one key on a control.',
-  effect: 'destroys',
+  ...operating,
   input: {
     ...control,
     key: z
@@ -154,14 +148,13 @@ export const key = define({
       if (found.id === 'terminal.input') refuseOwnBlock(found.block, call);
       return { kind: 'key', chord: key };
     }),
-  present: presentChanges,
 });
 
 export const click = define({
   name: 'click',
   ...asTool('click', 'Click the cell "col,row" of a terminal.'),
   summary: 'Click one cell of a terminal, or one point of a page.',
-  effect: 'destroys',
+  ...operating,
   input: {
     ...control,
     cell: z
@@ -175,13 +168,9 @@ export const click = define({
     const [col = 0, row = 0] = cell.match(/\d+/g)?.map(Number) ?? [];
     return operateControl(call, { name, block, prefersActive: true }, async (found) => {
       const area = await call.workspace.ui.ask('areaOf', { ...found, cell: [col, row] });
-      if (!area)
-        throw invalidArgument(
-          'cell',
-          `${found.id} has no cell ${col},${row} on screen. \`tiller state\` gives a terminal's cols and rows.`,
-        );
+      const problem = `${found.id} has no cell ${col},${row} on screen. \`tiller state\` gives a terminal's cols and rows.`;
+      if (!area) throw invalidArgument('cell', problem);
       return { kind: 'click', x: area.x + area.width / 2, y: area.y + area.height / 2, ctrl: cell.startsWith('ctrl') };
     });
   },
-  present: presentChanges,
 });

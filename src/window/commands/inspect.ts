@@ -5,10 +5,11 @@ import { invalidArgument, missingArgument, noWindow, TillerError } from '../../c
 import { isRecord, parseJson, sortedJson } from '../../core/json.ts';
 import { timeForName } from '../../core/paths.ts';
 import { suggest } from '../../core/suggest.ts';
+import { copyAt } from '../../project/copies.ts';
 import { requireBlock, type WindowCall } from '../actions/action.ts';
+import { agentsIn } from '../model/agents.ts';
 import { ShellWatch } from '../model/blocks/shell-watch.ts';
 import type { WindowServices } from '../model/services.ts';
-import { stateOf } from '../model/state.ts';
 import { findControl, matching, readControls } from './operate-control.ts';
 import { asTool, blockFor, blockId, typedText, windowCommandsUsing } from './shared.ts';
 
@@ -17,9 +18,46 @@ const POLL_MS = 100;
 
 const define = windowCommandsUsing<'preferences' | 'pictures'>();
 
-async function freshState({ workspace, preferences, caller }: WindowCall & WindowServices<'preferences'>) {
+const NO_SHELL = { running: null, agent: null, agentBusy: false, tree: [], ports: [], prompts: 0, numbers: null };
+
+/** The window as `tiller state` prints it. These names are public interface. */
+async function stateOf({ workspace, preferences, caller }: WindowCall & WindowServices<'preferences'>) {
   await ShellWatch.observe(workspace.blocks);
-  return stateOf(workspace, preferences, caller.block);
+  const { name, tabs, activeTab, window } = workspace;
+  const others = activeTab?.blocks.filter(({ id }) => id !== caller.block) ?? [];
+  const folders = new Set(workspace.blocks.map(({ folder }) => folder));
+  const copies = new Map([...folders].map((folder) => [folder, copyAt(folder)]));
+  return {
+    window: name,
+    headless: window?.headless,
+    hostPid: window?.pid,
+    activeTab: activeTab?.id ?? null,
+    activeBlock: activeTab?.active.id ?? null,
+    panel: workspace.panel?.id ?? null,
+    ...preferences.appearance(name),
+    language: preferences.language(workspace.env),
+    agentBusy: others.some((block) => block.watch?.agent.busy),
+    agents: agentsIn([workspace]),
+    problems: workspace.problems,
+    tabs: tabs.map(({ id, title, signal, layout, zoomed, active, blocks }) => ({
+      id,
+      title,
+      signal,
+      layout,
+      zoomed,
+      activeBlock: active.id,
+      blocks: blocks.map((block) => ({
+        id: block.id,
+        view: block.view,
+        title: block.title,
+        signal: block.signal,
+        cwd: block.folder,
+        ...NO_SHELL,
+        copy: copies.get(block.folder) ?? null,
+        ...block.facts(),
+      })),
+    })),
+  };
 }
 
 export const state = define({
@@ -29,7 +67,7 @@ export const state = define({
   effect: 'reads',
   cli: { examples: ['tiller state'] },
   policy: {},
-  handle: (_, call) => freshState(call),
+  handle: (_, call) => stateOf(call),
   present: presentJson,
 });
 
@@ -137,7 +175,7 @@ export const wait = define({
     const check = async () => {
       if (control !== undefined)
         return { found: matching(await readControls(call), { name: control, block }).length > 0 };
-      const actual = valueAt(await freshState(call), path ?? '');
+      const actual = valueAt(await stateOf(call), path ?? '');
       return { found: isEqual(actual, value ?? ''), actual };
     };
     for (const limit = call.deadline.within(timeout * 1000); ; await limit.next([workspace.onChange], POLL_MS)) {

@@ -62,10 +62,8 @@ const appearanceCommand = (kind: Appearance, summary: string, example: string) =
       const { workspaces, preferences, caller } = call;
       const workspace = (workspaces.findBlock(caller.block)?.workspace ?? workspaces.open[0])?.name ?? MAIN;
       if (!name) return { value: preferences.appearance(workspace)[kind], choices: preferences.choices(kind) };
-      return onceDrawn(
-        { value: choose(preferences, kind, name, workspace, caller.origin).value, choices: undefined },
-        call,
-      );
+      choose(preferences, kind, name, workspace, caller.origin);
+      return onceDrawn({ value: name, choices: undefined }, call);
     },
     present: ({ value, choices = [] }) => ({
       text: choices.map((name) => `${name === value ? '*' : ' '} ${name}\n`).join(''),

@@ -81,13 +81,9 @@ export function showsQuestion(screen: ScreenText): boolean {
   const end = all.slice(all.findLastIndex((row) => /^[>›❯](?:$| (?!\d+[.)] ))/.test(row)) + 1);
   const last = all.at(-1) ?? '';
   const isMenu = end.slice(-FOOTER_ROWS).some(isOption) && end.some((row) => CHOSEN_OPTION.test(row));
-  const asksLeave = PERMISSION.test(all.findLast((row) => !isOption(row)) ?? '');
-  return (
-    (isMenu && end.filter(isOption).length > 1) ||
-    asksLeave ||
-    end.slice(-2).some((row) => KEY_HINT.test(row)) ||
-    YES_OR_NO.test(last)
-  );
+  const asksPermission = PERMISSION.test(all.findLast((row) => !isOption(row)) ?? '');
+  const hintsKey = end.slice(-2).some((row) => KEY_HINT.test(row));
+  return (isMenu && end.filter(isOption).length > 1) || asksPermission || hintsKey || YES_OR_NO.test(last);
 }
 
 const isOption = (row: string) => OPTION.test(row);

@@ -8,26 +8,17 @@ const ORDER: AgentStatus[] = ['waiting', 'working', 'idle'];
 
 /** Every agent that is running in a block. Those that wait come first, and then those that have just finished. */
 export function agentsIn(workspaces: readonly Workspace[]) {
-  const agents = workspaces.flatMap((workspace) =>
-    workspace.blocks.flatMap((block) => {
-      const { jobs, agent: state } = block.watch ?? {};
-      if (!jobs?.agent || !state) return [];
-      const { id, title } = workspace.tabOf(block) ?? {};
-      const status = block.signal === 'waiting' ? block.signal : state.status;
-      return {
-        block: block.id,
-        tab: id,
-        title,
-        window: workspace.name,
-        agent: jobs.agent.id,
-        name: jobs.agent.name,
-        status,
-        signal: block.signal,
-        cwd: block.folder,
-        numbers: state.numbers,
-      };
-    }),
-  );
+  const agents = workspaces
+    .flatMap(({ blocks }) => blocks)
+    .flatMap((block) => {
+      const { workspace, watch, signal, folder: cwd } = block;
+      if (!watch?.jobs.agent) return [];
+      const { id: agent, name } = watch.jobs.agent;
+      const { id: tab, title } = workspace.tabOf(block) ?? {};
+      const status = signal === 'waiting' ? signal : watch.agent.status;
+      const { numbers } = watch.agent;
+      return { block: block.id, tab, title, window: workspace.name, agent, name, status, signal, cwd, numbers };
+    });
   const rank = ({ status, signal }: (typeof agents)[number]) => (signal === 'done' ? 0.5 : ORDER.indexOf(status));
   return agents.sort((a, b) => rank(a) - rank(b));
 }
@@ -40,13 +31,9 @@ export function blockOfReport({ session, cwd }: Report, own: Block, blocks: read
   const sessionOf = (block: Block) => block.watch?.agent.session;
   const isHere = ({ folder }: Block) => cwd !== undefined && realPath(folder) === realPath(cwd);
   if (session === undefined || sessionOf(own) === session) return own;
+  const ownAgent = own.watch?.jobs.agent;
+  const isNewHere = (block: Block) => sessionOf(block) === undefined && isHere(block);
+  if (ownAgent && (ownAgent.id !== 'codex' || isNewHere(own))) return own;
   const others = blocks.filter((block) => block !== own && block.watch?.jobs.agent?.id === 'codex');
-  if (own.watch?.jobs.agent && own.watch.jobs.agent.id !== 'codex') return own;
-  const isOwnFree = sessionOf(own) === undefined && own.watch?.jobs.agent !== undefined && isHere(own);
-  if (isOwnFree) return own;
-  return (
-    others.find((block) => sessionOf(block) === session) ??
-    others.find((block) => sessionOf(block) === undefined && isHere(block)) ??
-    own
-  );
+  return others.find((block) => sessionOf(block) === session) ?? others.find(isNewHere) ?? own;
 }

@@ -1,15 +1,7 @@
 import { basename } from 'node:path';
-import {
-  arrange,
-  blocksOf,
-  type Direction,
-  insertAfter,
-  insertAtLeft,
-  keepOnly,
-  type Layout,
-} from '../protocol/layout.ts';
+import { arrange, blocksOf, insertAfter, insertAtLeft, keepOnly, type Layout } from '../protocol/layout.ts';
 import type { Signal } from '../protocol/scene.ts';
-import type { Block } from './blocks/block.ts';
+import type { Block, BlockPlacement } from './blocks/block.ts';
 
 const SIDEBAR_SHARE = 0.22;
 
@@ -21,8 +13,8 @@ export class Tab {
   name: string | undefined;
   zoomed = false;
   active: Block;
-  /** The one that was active last comes first. */
-  #byRecency: Block[];
+  /** Its blocks, the one that was active last first. */
+  recent: Block[];
 
   constructor(
     readonly id: number,
@@ -31,17 +23,13 @@ export class Tab {
     /** Agents' sessions gather here, and it shows one at a time. */
     readonly isAgents = false,
   ) {
-    this.#byRecency = blocks;
+    this.recent = blocks;
     [this.active] = blocks;
   }
 
   /** In reading order. */
   get blocks(): Block[] {
-    return blocksOf(this.layout).flatMap((id) => this.#byRecency.find((block) => block.id === id) ?? []);
-  }
-
-  get recent(): readonly Block[] {
-    return this.#byRecency;
+    return blocksOf(this.layout).flatMap((id) => this.recent.find((block) => block.id === id) ?? []);
   }
 
   get shown(): Block[] {
@@ -56,39 +44,34 @@ export class Tab {
   }
 
   get signal(): Signal | null {
-    const signals = this.#byRecency.map(({ signal }) => signal);
+    const signals = this.recent.map(({ signal }) => signal);
     return signals.includes('waiting') ? 'waiting' : signals.includes('done') ? 'done' : null;
   }
 
   saved() {
     const { id, name, layout, active } = this;
-    const blocks = this.blocks.map((block) => ({
-      id: block.id,
-      view: block.view,
-      folder: block.folder,
-      ...block.saved(),
-    }));
-    return { id, name, layout, activeBlock: active.id, blocks };
+    const savedOf = (block: Block) => ({ id: block.id, view: block.view, folder: block.folder, ...block.saved() });
+    return { id, name, layout, activeBlock: active.id, blocks: this.blocks.map(savedOf) };
   }
 
   has(block: Block): boolean {
-    return this.#byRecency.includes(block);
+    return this.recent.includes(block);
   }
 
   activate(block: Block): void {
     this.zoomed &&= block === this.active;
     this.active = block;
-    this.#byRecency = [block, ...this.#byRecency.filter((other) => other !== block)];
+    this.recent = [block, ...this.recent.filter((other) => other !== block)];
   }
 
   /** Without a direction, along the anchor's longer side. */
-  insert(block: Block, anchor: Block, where: Direction | 'sidebar' | undefined): void {
+  insert(block: Block, anchor: Block, where: BlockPlacement['where']): void {
     const { width = 1, height = 1 } = arrange(this.layout).cells.get(anchor.id) ?? {};
     this.layout =
       where === 'sidebar'
         ? insertAtLeft(this.layout, block.id, SIDEBAR_SHARE)
         : insertAfter(this.layout, anchor.id, block.id, where ?? (width / height > WIDE ? 'row' : 'column'));
-    this.#byRecency.push(block);
+    this.recent.push(block);
   }
 
   /** False when it is the last block, which goes only with its tab. */
@@ -96,8 +79,8 @@ export class Tab {
     const layout = keepOnly(this.layout, (id) => (id === block.id ? undefined : id));
     if (!layout) return false;
     this.layout = layout;
-    this.#byRecency = this.#byRecency.filter((other) => other !== block);
-    if (this.active === block) this.activate(this.#byRecency[0] ?? block);
+    this.recent = this.recent.filter((other) => other !== block);
+    if (this.active === block) this.activate(this.recent[0] ?? block);
     this.zoomed &&= 'split' in layout;
     return true;
   }

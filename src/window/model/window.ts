@@ -35,7 +35,7 @@ export class UiConnection {
   /** The window doesn't close before it has answered. Undefined when the page has gone or hangs. */
   askBeforeClosing<Method extends keyof UiApi>(method: Method, ...params: Parameters<UiApi[Method]>) {
     const answer = new Deadline(LAST_ANSWER_MS).race(this.ask(method, ...params)).catch(() => undefined);
-    this.window.closesAfter(answer);
+    this.window.lastAnswer = answer;
     return answer;
   }
 
@@ -49,7 +49,8 @@ export class UiConnection {
 export class Window {
   readonly ended: Promise<void>;
   readonly #child: Child;
-  #lastAnswer: Promise<unknown> | undefined;
+  /** Closing waits for this. The page answers in order, so only the latest question counts. */
+  lastAnswer: Promise<unknown> | undefined;
 
   constructor(
     readonly profile: string,
@@ -95,13 +96,8 @@ export class Window {
     return this.#child.channel.call(method, params) as Answer<HostApi, Method>;
   }
 
-  /** The page answers in order, so only the latest question counts. */
-  closesAfter(answer: Promise<unknown>): void {
-    this.#lastAnswer = answer;
-  }
-
   async close(): Promise<void> {
-    await this.#lastAnswer;
+    await this.lastAnswer;
     await new Deadline(CLOSE_MS).race(this.ask('close')).catch(() => {});
     await this.#child.kill(new TillerError('no_window', 'The window was closed during this request.'));
     await this.ended;

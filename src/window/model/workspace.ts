@@ -106,12 +106,11 @@ export class Workspace implements BlockHost {
     return new BLOCK_CLASSES[view](this, this.services, init);
   }
 
-  add<Added extends Block>(block: Added, { beside, where, focus, by = 'action' }: BlockPlacement): Added {
+  add(block: Block, { beside, where, focus, by = 'action' }: BlockPlacement): void {
     const tab = beside && this.tabOf(beside);
     if (tab && !tab.isAgents) this.#insert(block, tab, beside, where, by);
     else this.addTab(new Tab(++this.ids.tab, { block: block.id }, [block]), by);
     if (focus) this.focus(block);
-    return block;
   }
 
   /** It takes neither the keyboard nor any of the person's room. */
@@ -147,20 +146,11 @@ export class Workspace implements BlockHost {
   }
 
   async close(block: Block, by: BlockCause): Promise<void> {
-    if (!this.tabOf(block)) return;
-    // Its last events come before the one that says it has gone.
-    const closing = block.close();
-    this.detach(block, by);
-    await closing;
-    await this.copies.release(block.copies);
+    if (this.tabOf(block)) await this.#close([block], () => this.detach(block, by));
   }
 
   async closeTab(tab: Tab, by: BlockCause): Promise<void> {
-    const blocks = this.tabs.includes(tab) ? tab.blocks : [];
-    const closing = blocks.map((block) => block.close());
-    this.detachTab(tab, by);
-    await Promise.all(closing);
-    await this.copies.release(blocks.flatMap(({ copies }) => copies));
+    if (this.tabs.includes(tab)) await this.#close(tab.blocks, () => this.detachTab(tab, by));
   }
 
   detachTab(tab: Tab, by: BlockCause): void {
@@ -247,6 +237,14 @@ export class Workspace implements BlockHost {
   async settle(deadline: Deadline): Promise<void> {
     this.file?.save();
     await this.#presenter?.settle(deadline);
+  }
+
+  async #close(blocks: Block[], detach: () => void): Promise<void> {
+    // A block's last events come before the one that says it has gone.
+    const closing = blocks.map((block) => block.close());
+    detach();
+    await Promise.all(closing);
+    await this.copies.release(blocks.flatMap(({ copies }) => copies));
   }
 
   #insert(block: Block, tab: Tab, anchor: Block, where: BlockPlacement['where'], by: BlockCause): void {

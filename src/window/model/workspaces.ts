@@ -28,7 +28,7 @@ const START_MS = 40_000;
 /** A page's own window is smaller, so that it doesn't pass for the main one. */
 const OWN_WINDOW_SCALE = 0.75;
 
-export interface OpenOptions {
+interface OpenOptions {
   /** For a tab, and for a workspace that has none yet. */
   folder?: string | undefined;
   /** The folder of a first tab when nothing else names one. */
@@ -241,12 +241,7 @@ export class Workspaces implements WorkspaceGroup {
     for (const block of blocks) lasting?.takeOver(block);
   }
 
-  async #attach(
-    workspace: Workspace,
-    env: Record<string, string>,
-    headless: boolean,
-    deadline: Deadline,
-  ): Promise<void> {
+  async #attach(workspace: Workspace, env: Record<string, string>, headless: boolean, deadline: Deadline) {
     if (this.open.length >= MAX_WINDOWS)
       throw new TillerError('too_many_windows', `${MAX_WINDOWS} windows are open, which is the limit.`);
     const window = new Window(this.#profileOf(workspace, headless), headless, env, this.services, (message) => {

@@ -23,16 +23,13 @@ export function isBuiltIn(agent: AgentProfile | undefined): boolean {
 }
 
 const line = z.string().regex(/^[^\p{Cc}]+$/u, 'must be one line of text');
-const entrySchema = z
-  .strictObject({ name: line, command: line, process: z.array(line), resume: line })
-  .partial()
-  .nullable();
+const entrySchema = z.strictObject({ name: line, command: line, process: z.array(line), resume: line }).partial();
 
 /** `agents.json`: an entry for each id, laid over the known one. Null takes an agent away. */
 export const readAgents: Interpret<Map<string, AgentProfile>> = (root, problems, previous) => {
   const agents = new Map(KNOWN.map((agent) => [agent.id, agent]));
   for (const [id, given] of Object.entries(root).filter(([name]) => name !== '$schema')) {
-    const { data: entry, error } = entrySchema.safeParse(given);
+    const { data: entry, error } = entrySchema.nullable().safeParse(given);
     const known = agents.get(id);
     const kept = previous?.get(id);
     if (!/^[a-z][\w-]{0,39}$/i.test(id)) {
@@ -43,15 +40,9 @@ export const readAgents: Interpret<Map<string, AgentProfile>> = (root, problems,
     } else if (entry === null) {
       agents.delete(id);
     } else {
-      const command = entry.command ?? known?.command ?? id;
+      const { name = known?.name ?? id, command = known?.command ?? id, resume = known?.resume } = entry;
       const process = entry.process ?? [...new Set([...(known?.process ?? [id]), ...programOf(command)])];
-      agents.set(id, {
-        id,
-        name: entry.name ?? known?.name ?? id,
-        command,
-        process,
-        resume: entry.resume ?? known?.resume,
-      });
+      agents.set(id, { id, name, command, process, resume });
     }
   }
   return agents;

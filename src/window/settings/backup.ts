@@ -30,11 +30,8 @@ interface Entry {
 const isBackup = (path: string) => quietly(() => readEnd(path, ZIP_COMMENT.length).toString()) === ZIP_COMMENT;
 
 export async function backUp(config: ConfigFolder, path: string): Promise<{ path: string; files: number }> {
-  if (existsSync(path) && !isBackup(path))
-    throw new TillerError(
-      'file_exists',
-      `${path} exists and is no backup of Tiller's, so it was left alone. Choose another name.`,
-    );
+  const taken = `${path} exists and is no backup of Tiller's, so it was left alone. Choose another name.`;
+  if (existsSync(path) && !isBackup(path)) throw new TillerError('file_exists', taken);
   if (!existsSync(dirname(path)))
     throw new TillerError('folder_not_found', `The folder ${dirname(path)} doesn't exist.`);
   const names = listFolder(config.path).filter((name) => !LEFT_OUT.includes(name));
@@ -71,11 +68,8 @@ export async function readBackup(path: string): Promise<Entry[]> {
   if (stat.size > MAX_BYTES) throw refuse(`is larger than ${MAX_BYTES} bytes`);
   const entries = await unzip(readFileSync(path)).catch((error) => {
     const cause = messageOf(error);
-    throw refuse(
-      /^(invalid relative|absolute) path/.test(cause)
-        ? `holds a path outside the config folder (${cause})`
-        : `is damaged or no backup (${cause})`,
-    );
+    const escapes = /^(invalid relative|absolute) path/.test(cause);
+    throw refuse(`${escapes ? 'holds a path outside the config folder' : 'is damaged or no backup'} (${cause})`);
   });
   const stray = entries.find(
     ({ name }) => LEFT_OUT.includes(topOf(name).toLowerCase()) || /(^|\/)\.?(\/|$)|\0/.test(name),
@@ -131,11 +125,8 @@ export function restoreBackup(config: ConfigFolder, entries: readonly Entry[]): 
     }
     makePrivateFolder(kept);
     // A file that the backup would leave as it is stays, and so a link to it stays a link.
-    const unchanged = entries
-      .filter(
-        ({ name, bytes }) => !name.includes('/') && quietly(() => readFileSync(join(config.path, name)).equals(bytes)),
-      )
-      .map(({ name }) => name);
+    const isSame = ({ name, bytes }: Entry) => quietly(() => readFileSync(join(config.path, name)).equals(bytes));
+    const unchanged = entries.filter((entry) => !entry.name.includes('/') && isSame(entry)).map(({ name }) => name);
     const incoming = listFolder(staged).filter((name) => !unchanged.includes(name));
     // A goal that was begun since the backup stays.
     const newerGoals = incoming.includes('goals')
@@ -151,10 +142,8 @@ export function restoreBackup(config: ConfigFolder, entries: readonly Entry[]): 
     for (const [from, to] of moves) renameSync(to, from);
     rmSync(staged, { recursive: true, force: true });
     if (!['EEXIST', 'ENOTDIR', 'ENAMETOOLONG'].includes(errnoOf(error) ?? '')) throw error;
-    throw new TillerError(
-      'bad_backup',
-      `The archive's names can't all be files (${messageOf(error)}). Nothing was changed.`,
-    );
+    const message = `The archive's names can't all be files (${messageOf(error)}). Nothing was changed.`;
+    throw new TillerError('bad_backup', message);
   }
   rmSync(staged, { recursive: true, force: true });
   return kept;

@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { DOCK_ICONS, DOCK_SIDES, type DockButton } from '../protocol/scene.ts';
-import { fieldsOf } from './fields.ts';
 import type { CheckAction } from './keys.ts';
 
 export const DEFAULT_BUTTONS: DockButton[] = [
@@ -16,7 +15,7 @@ export const DEFAULT_BUTTONS: DockButton[] = [
 ];
 
 /** `buttons.json`. */
-export function readDock(checkAction: CheckAction) {
+export function dockSchema(checkAction: CheckAction) {
   const button = z.strictObject({
     id: z.string().regex(/^[\w.-]{1,40}$/, 'must be a word'),
     action: z.string().superRefine((action, context) => {
@@ -27,10 +26,8 @@ export function readDock(checkAction: CheckAction) {
     title: z.string().max(100).optional(),
   });
   const hasOwnIds = (buttons: DockButton[]) => new Set(buttons.map(({ id }) => id)).size === buttons.length;
-  return fieldsOf(
-    z.object({
-      side: z.enum(DOCK_SIDES).default('left'),
-      buttons: z.array(button).max(40).refine(hasOwnIds, 'two buttons have the same id').optional(),
-    }),
-  );
+  return z.object({
+    side: z.enum(DOCK_SIDES).default('left'),
+    buttons: z.array(button).max(40).refine(hasOwnIds, 'two buttons have the same id').optional(),
+  });
 }

@@ -32,6 +32,8 @@ const APPLICATION_KEYS = {
   q: 'window.quit',
 };
 
+const TAB_KEYS = Object.fromEntries([...'123456789'].map((digit) => [digit, `tab.go:${digit}`]));
+
 const each = (prefix: string, keys: Record<string, string>) =>
   Object.fromEntries(Object.entries(keys).map(([key, action]) => [`${prefix}+${key}`, action]));
 
@@ -42,10 +44,7 @@ export function defaultKeys(platform: string): Record<string, string> {
     ...each(isMac ? 'cmd' : 'ctrl', { '=': 'font.larger', '-': 'font.smaller', 0: 'font.reset' }),
     // On a Mac the system itself copies and pastes.
     ...(!isMac && { 'ctrl+shift+c': 'terminal.copy', 'ctrl+shift+v': 'terminal.paste', 'cmd+k': 'palette.open' }),
-    ...each(
-      isMac ? 'cmd' : 'ctrl+alt',
-      Object.fromEntries([...'123456789'].map((digit) => [digit, `tab.go:${digit}`])),
-    ),
+    ...each(isMac ? 'cmd' : 'ctrl+alt', TAB_KEYS),
     'ctrl+tab': 'tab.next',
     'ctrl+shift+tab': 'tab.prev',
     'ctrl+f6': 'window.focus-tabs',

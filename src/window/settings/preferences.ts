@@ -1,20 +1,19 @@
 import { existsSync } from 'node:fs';
-import { join, relative, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { z } from 'zod';
 import type { ConfigFolder } from '../../core/config-folder.ts';
 import { invalidArgument } from '../../core/errors.ts';
 import { listFolder } from '../../core/files.ts';
 import { FollowedFile, type Interpret } from '../../core/followed-file.ts';
 import type { Logger } from '../../core/logger.ts';
-import type { Settings } from '../../core/settings.ts';
+import { type Settings, takeFields } from '../../core/settings.ts';
 import { suggest } from '../../core/suggest.ts';
 import { DOCK_SIDES, LANGUAGES, type Skin, type Theme, type UiLanguage } from '../protocol/scene.ts';
 import { type AgentProfile, readAgents } from './agents.ts';
-import { readDock } from './dock.ts';
-import { fieldsOf } from './fields.ts';
+import { dockSchema } from './dock.ts';
 import { type CheckAction, readKeys } from './keys.ts';
 import { monitorSettings, windowSettings } from './sections.ts';
-import { readSkin, readTheme, SKINS, THEMES } from './themes.ts';
+import { SKINS, skinSchema, THEMES, themeSchema } from './themes.ts';
 
 /** A theme's, a skin's or a workspace's name, which is also its file's. */
 export const NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_ .-]{0,59}$/u;
@@ -23,6 +22,11 @@ export const SETTINGS_FILES = ['settings.json', 'keys.json', 'buttons.json', 'ag
 export const SETTINGS_FOLDERS = ['themes', 'skins', 'workspaces'];
 
 export type Appearance = 'theme' | 'skin' | 'dock';
+
+/** Reads a file that is one object of optional fields. */
+function fieldsOf<Schema extends z.ZodObject>(schema: Schema): Interpret<z.output<Schema>> {
+  return (root, problems, previous) => schema.parse(takeFields(schema, root, previous ?? {}, problems));
+}
 
 const readWorkspace = fieldsOf(
   z.object({ folder: z.string().optional(), theme: z.string().optional(), dock: z.enum(DOCK_SIDES).optional() }),
@@ -36,7 +40,7 @@ class FollowedFolder<Value> {
   readonly #files = new Map<string, FollowedFile<Value>>();
 
   constructor(
-    private readonly path: string,
+    readonly path: string,
     private readonly interpret: Interpret<Value>,
     private readonly logger: Logger,
   ) {}
@@ -86,10 +90,10 @@ export class Preferences {
     this.agents = new FollowedFile(at('agents.json'), readAgents, logger);
     const checkAction: CheckAction = (action) => checkWith(action, this.agents.value);
     this.keys = new FollowedFile(at('keys.json'), readKeys(checkAction), logger);
-    this.dock = new FollowedFile(at('buttons.json'), readDock(checkAction), logger);
+    this.dock = new FollowedFile(at('buttons.json'), fieldsOf(dockSchema(checkAction)), logger);
     this.workspaces = new FollowedFolder(at('workspaces'), readWorkspace, logger);
-    this.#themes = new FollowedFolder(at('themes'), readTheme, logger);
-    this.#skins = new FollowedFolder(at('skins'), readSkin, logger);
+    this.#themes = new FollowedFolder(at('themes'), fieldsOf(themeSchema), logger);
+    this.#skins = new FollowedFolder(at('skins'), fieldsOf(skinSchema), logger);
   }
 
   get problems(): string[] {
@@ -145,17 +149,15 @@ export class Preferences {
     return LANGUAGES.find((known) => known === wanted) ?? 'en';
   }
 
-  /** A file by its path in the config folder. `.json` may be left out. */
+  /** A file by its path in the config folder. */
   file(given: string): EditableFile {
-    const name = relative(this.config.path, resolve(this.config.path, given)).replace(/\.json$/, '');
-    const [first = '', stem, ...deeper] = name.split('/');
-    const single = new Map<string, EditableFile>(
-      Object.entries({ settings: this.settings.file, keys: this.keys, buttons: this.dock, agents: this.agents }),
+    const path = resolve(this.config.path, given);
+    const name = basename(path, '.json');
+    const folder = [this.#themes, this.#skins, this.workspaces].find(
+      (each) => join(each.path, `${name}.json`) === path,
     );
-    const folders = new Map(Object.entries({ themes: this.#themes, skins: this.#skins, workspaces: this.workspaces }));
-    const inFolder =
-      stem !== undefined && deeper.length === 0 && NAME.test(stem) ? folders.get(first)?.file(stem) : undefined;
-    const file = single.get(name) ?? inFolder;
+    const single = [this.settings.file, this.keys, this.dock, this.agents].find((each) => each.path === path);
+    const file = single ?? (NAME.test(name) ? folder?.file(name) : undefined);
     if (file) return file;
     const choices = [...SETTINGS_FILES, ...SETTINGS_FOLDERS.map((folder) => `${folder}/NAME.json`)];
     throw invalidArgument('file', `${given} is no settings file.${suggest(given, choices)}`);

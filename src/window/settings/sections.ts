@@ -3,6 +3,8 @@ import { LANGUAGES } from '../protocol/scene.ts';
 
 const clockTime = z.string().regex(/^([01]\d|2[0-3]):[0-5]\d$/, 'must be a time such as 22:30');
 
+const aboutSize = (side: string) => `The ${side} of a headless window, and of any other when it first opens.`;
+
 export const windowSettings = {
   key: 'window',
   schema: z.object({
@@ -11,18 +13,8 @@ export const windowSettings = {
       .enum(['auto', ...LANGUAGES])
       .default('auto')
       .describe("The labels' language. auto follows the system's."),
-    width: z
-      .int()
-      .min(400)
-      .max(7680)
-      .default(1280)
-      .describe('The width of a headless window, and of any other when it first opens.'),
-    height: z
-      .int()
-      .min(300)
-      .max(4320)
-      .default(800)
-      .describe('The height of a headless window, and of any other when it first opens.'),
+    width: z.int().min(400).max(7680).default(1280).describe(aboutSize('width')),
+    height: z.int().min(300).max(4320).default(800).describe(aboutSize('height')),
   }),
 };
 

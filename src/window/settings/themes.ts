@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { type Skin, THEME_COLORS, type Theme, TILES } from '../protocol/scene.ts';
-import { fieldsOf } from './fields.ts';
 
 const color = z.string().regex(/^#(?:[0-9a-f]{3}|[0-9a-f]{6})$/i, 'must be a colour such as #1a2b3c');
 
@@ -55,25 +54,21 @@ export const SKINS: Record<string, Skin> & { full: Skin } = {
   cores: tiles('cpu', 'cores', 'procs'),
 };
 
-export const readTheme = fieldsOf(
-  z.object({
-    name: z.string().optional(),
-    base: z.enum(['dark', 'light']).optional(),
-    colors: z.partialRecord(z.enum(THEME_COLORS), color).optional(),
-    ansi: z.array(color).length(16).optional(),
-  }),
-);
+export const themeSchema = z.object({
+  name: z.string().optional(),
+  base: z.enum(['dark', 'light']).optional(),
+  colors: z.partialRecord(z.enum(THEME_COLORS), color).optional(),
+  ansi: z.array(color).length(16).optional(),
+});
 
-export const readSkin = fieldsOf(
-  z.object({
-    name: z.string().optional(),
-    panels: z
-      .array(
-        z.strictObject({ kind: z.enum(TILES), title: z.string().optional(), rows: z.int().min(1).max(100).optional() }),
-      )
-      .min(1)
-      .max(24)
-      .optional(),
-    colors: z.strictObject({ a: color.optional(), b: color.optional() }).optional(),
-  }),
-);
+const panel = z.strictObject({
+  kind: z.enum(TILES),
+  title: z.string().optional(),
+  rows: z.int().min(1).max(100).optional(),
+});
+
+export const skinSchema = z.object({
+  name: z.string().optional(),
+  panels: z.array(panel).min(1).max(24).optional(),
+  colors: z.strictObject({ a: color.optional(), b: color.optional() }).optional(),
+});

@@ -13,7 +13,7 @@ const INTERRUPTED_SILENCE_MS = 700;
 /** A compaction whose end was never reported. */
 const COMPACTING_MS = 90_000;
 
-export type TurnEnd = 'done' | 'failed' | 'interrupted' | 'exited' | 'stopped';
+type TurnEnd = 'done' | 'failed' | 'interrupted' | 'exited' | 'stopped';
 
 const NO_NUMBERS: AgentNumbers = {
   model: null,
@@ -34,6 +34,7 @@ export class AgentState {
   refusal: string | null = null;
   /** How many turns have ended, and how the last one did. */
   ends: { count: number; how?: TurnEnd; message?: string | undefined } = { count: 0 };
+  hasHooks = false;
   /** The person has been told of this turn already. */
   hasNotified = false;
   /** What its screen ends in. Without hooks, nothing else tells a question from the end of a turn. */
@@ -41,19 +42,14 @@ export class AgentState {
   #status: AgentStatus = 'idle';
   #numbers: AgentNumbers | null = null;
   #notedAt = 0;
-  #hasHooks = false;
   #mayBeInterrupted = false;
   #waiter: string | undefined;
   #helpers: (string | undefined)[] = [];
 
   constructor(private readonly silentMs: () => number) {}
 
-  get hasHooks(): boolean {
-    return this.#hasHooks;
-  }
-
   get status(): AgentStatus {
-    if (this.shows === 'question' && !this.#hasHooks) return 'waiting';
+    if (this.shows === 'question' && !this.hasHooks) return 'waiting';
     if (this.#status === 'working' && this.silentMs() >= this.#endingSilenceMs)
       this.end(this.#mayBeInterrupted ? 'interrupted' : 'done');
     return this.#status;
@@ -72,16 +68,15 @@ export class AgentState {
   typed(keys: string, isAgentInFront: boolean): void {
     const interrupts = keys === '\x1b' || /\x03|\x1b\[(?:27|99;5)(?:;1)?u/.test(keys);
     const enters = /(?<!\x1b)\r/.test(keys);
-    if (enters) this.hasNotified &&= this.#hasHooks;
+    if (enters) this.hasNotified &&= this.hasHooks;
     if (interrupts && this.#status !== 'idle') [this.#status, this.#mayBeInterrupted] = ['working', true];
-    else if (enters && isAgentInFront && (!this.#hasHooks || this.#status === 'waiting')) this.#status = 'working';
+    else if (enters && isAgentInFront && (!this.hasHooks || this.#status === 'waiting')) this.#status = 'working';
   }
 
   /** A signal from the command line or from an escape sequence. */
   signalled(signal: 'done' | 'waiting'): void {
-    if (signal === 'done') this.end('done');
-    else if (this.#hasHooks && this.#status === 'working') this.#status = 'waiting';
-    else if (!this.#hasHooks) this.end('done');
+    if (signal === 'done' || !this.hasHooks) this.end('done');
+    else if (this.#status === 'working') this.#status = 'waiting';
   }
 
   end(how: TurnEnd, message?: string): void {
@@ -93,22 +88,21 @@ export class AgentState {
   forget(): void {
     this.end('exited');
     this.shows = undefined;
-    [this.#numbers, this.session, this.#hasHooks, this.#helpers, this.refusal] = [null, undefined, false, [], null];
+    [this.#numbers, this.session, this.hasHooks, this.#helpers, this.refusal] = [null, undefined, false, [], null];
   }
 
   /** Takes in a hook's report, and says which signal it calls for, if any. */
   take(report: Report): 'done' | 'waiting' | 'clear' | undefined {
     const { kind, helper, text, model, contextPercent, costUsd, limits, refusal } = report;
-    const known = Object.entries({ model: helper ? undefined : model, contextPercent, costUsd, limits }).filter(
-      ([, value]) => value !== undefined,
-    );
-    const numbers = Object.assign(this.#numbers ?? { ...NO_NUMBERS }, Object.fromEntries(known));
+    const given = Object.entries({ model: helper ? undefined : model, contextPercent, costUsd, limits });
+    const known = Object.fromEntries(given.filter(([, value]) => value !== undefined));
+    const numbers = Object.assign(this.#numbers ?? { ...NO_NUMBERS }, known);
     this.#numbers = numbers;
     this.session = kind === 'ended' ? undefined : (report.session ?? this.session);
     this.refusal = refusal ?? (kind === 'prompt' ? null : this.refusal);
     // Codex starts its session after the first prompt, so the turn that its Enter seemed to begin is yet to come.
-    if (kind === 'start' && !this.#hasHooks) this.#status = 'idle';
-    this.#hasHooks ||= ['start', 'prompt', 'before-tool', 'done', 'waiting'].includes(kind);
+    if (kind === 'start' && !this.hasHooks) this.#status = 'idle';
+    this.hasHooks ||= ['start', 'prompt', 'before-tool', 'done', 'waiting'].includes(kind);
     switch (kind) {
       case 'prompt':
         this.#note(null);
@@ -148,17 +142,15 @@ export class AgentState {
         this.#note(kind, kind === 'helper-on' ? text : undefined);
         return undefined;
       }
-      case 'numbers':
-        return undefined;
       default:
-        this.#note(kind, text);
+        if (kind !== 'numbers') this.#note(kind, text);
         return undefined;
     }
   }
 
   get #endingSilenceMs(): number {
     if (this.#mayBeInterrupted) return INTERRUPTED_SILENCE_MS;
-    if (this.#hasHooks) return Number.POSITIVE_INFINITY;
+    if (this.hasHooks) return Number.POSITIVE_INFINITY;
     return this.shows === 'work' ? STALLED_SILENCE_MS : SILENCE_MS;
   }
 

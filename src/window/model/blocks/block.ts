@@ -37,7 +37,7 @@ export interface BlockHost {
   readonly copies: CopyKeeper;
   readonly onChange: Subscribe;
   tabOf(block: Block): { id: number; title: string; blocks: Block[] } | undefined;
-  add<Added extends Block>(block: Added, placement: BlockPlacement): Added;
+  add(block: Block, placement: BlockPlacement): void;
   /** Takes a block out of its tab, and leaves it alive. */
   detach(block: Block, by: BlockCause): void;
   close(block: Block, by: BlockCause): Promise<void>;
@@ -67,10 +67,10 @@ export abstract class Block<Services = unknown> {
   constructor(
     public workspace: BlockHost,
     protected readonly services: Services,
-    { id = ++workspace.ids.block, folder }: BlockInit,
+    protected readonly init: BlockInit,
   ) {
-    this.id = id;
-    this.startFolder = folder;
+    this.id = init.id ?? ++workspace.ids.block;
+    this.startFolder = init.folder;
   }
 
   get folder(): string {
@@ -103,10 +103,8 @@ export abstract class Block<Services = unknown> {
   async text(deadline: Deadline, _maxBytes: number): Promise<string> {
     await this.workspace.settle(deadline);
     if (this.ui) return deadline.race(this.ui.ask('textOf', this.id));
-    throw new TillerError(
-      'block_hidden',
-      `Block ${this.id} is not on screen. \`tiller do block.focus:${this.id}\` shows it.`,
-    );
+    const message = `Block ${this.id} is not on screen. \`tiller do block.focus:${this.id}\` shows it.`;
+    throw new TillerError('block_hidden', message);
   }
 
   /** Starts what it needs to be of use, in a window that has just opened. */
@@ -140,9 +138,7 @@ export abstract class Block<Services = unknown> {
   }
 
   /** Resolves when what it has sent to the page has arrived. */
-  async settled(): Promise<unknown> {
-    return undefined;
-  }
+  async settled(): Promise<void> {}
 
   async close(): Promise<void> {}
 

@@ -24,7 +24,7 @@ type Services = WindowServices<'config'>;
 /** One file's text. The runtime holds it, so what isn't saved outlives the window, and by its draft a restart too. */
 export class EditorBlock extends Block<Services> {
   readonly view = 'editor';
-  path: string | undefined;
+  path = this.init.path;
   buffer = '';
   readonly #draft = new JsonStore(join(this.services.config.data, 'drafts', `${this.id}.json`), draftSchema);
   readonly #keptText = new KeptText(this.services.config);
@@ -44,7 +44,6 @@ export class EditorBlock extends Block<Services> {
 
   constructor(workspace: BlockHost, services: Services, init: BlockInit) {
     super(workspace, services, init);
-    this.path = init.path;
     this.#reload();
     const draft = quietly(() => this.#draft.read());
     if (!draft) return;
@@ -138,9 +137,9 @@ export class EditorBlock extends Block<Services> {
     return copy && `The disk's version of ${this.title} is kept in ${copy}.`;
   }
 
-  /** Resolves once all that was typed in the page so far has arrived. */
-  async catchUp(): Promise<void> {
-    await this.#pageText();
+  /** The page's text. Once it has come, so has all that was typed there so far. */
+  async pageText(): Promise<PageText | null | undefined> {
+    return this.#sent?.ui.askBeforeClosing('editorText', this.id);
   }
 
   async goToLine(line: number, column: number): Promise<void> {
@@ -165,8 +164,8 @@ export class EditorBlock extends Block<Services> {
     this.#send();
   }
 
-  override async settled(): Promise<unknown> {
-    return this.#sent?.done;
+  override async settled(): Promise<void> {
+    await this.#sent?.done;
   }
 
   override async close(): Promise<void> {
@@ -188,13 +187,9 @@ export class EditorBlock extends Block<Services> {
     if (!this.dirty) quietly(() => this.keepUnsaved());
   }
 
-  async #pageText(): Promise<PageText | null | undefined> {
-    return this.#sent?.ui.askBeforeClosing('editorText', this.id);
-  }
-
   /** The page's edits don't reach a block that is closing, so its text is taken whole. */
   async #takeLastText(): Promise<void> {
-    const last = await this.#pageText();
+    const last = await this.pageText();
     if (last?.revision === this.#revision) this.buffer = last.text;
     clearTimeout(this.#draftTimer);
   }

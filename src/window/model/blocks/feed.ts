@@ -34,9 +34,8 @@ export class TerminalFeed {
     const { transcript, shell } = this.session;
     this.stop();
     this.#mirror.resume();
-    this.#subscriptions = [transcript.onGrowth, ...(shell ? [shell.onChange] : [])].map((subscribe) =>
-      subscribe(() => this.#wake()),
-    );
+    const sources = [transcript.onGrowth, ...(shell ? [shell.onChange] : [])];
+    this.#subscriptions = sources.map((subscribe) => subscribe(() => this.#wake()));
     this.#wake();
   }
 

@@ -3,25 +3,20 @@ import { basename, join } from 'node:path';
 import { errnoOf } from '../../../core/errors.ts';
 import { isFolder } from '../../../process/programs.ts';
 import type { FileRow, FilesContent } from '../../protocol/scene.ts';
-import { Block, type BlockHost, type BlockInit, nearestFolder } from './block.ts';
+import { Block, nearestFolder } from './block.ts';
 
 const MAX_ROWS_A_FOLDER = 500;
 const MAX_DEPTH = 20;
 
-/** Numbers in names count as numbers. */
+/** Numbers in names count as numbers. It is slow to make, so it is made when first needed. */
 let collator: Intl.Collator | undefined;
 
 /** A folder's tree. */
 export class FilesBlock extends Block {
   readonly view = 'files';
-  #expanded: Set<string>;
+  #expanded = new Set(this.init.expanded);
   #rows: FileRow[] = [];
   #problem: string | null = null;
-
-  constructor(workspace: BlockHost, services: unknown, init: BlockInit) {
-    super(workspace, services, init);
-    this.#expanded = new Set(init.expanded);
-  }
 
   override get title(): string {
     return basename(this.folder) || this.folder;

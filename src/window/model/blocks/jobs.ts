@@ -2,7 +2,7 @@ import type { TerminalProcess } from '../../../process/facts.ts';
 import type { LiveShell } from '../../../terminal/live-shell.ts';
 import { type AgentProfile, recognise } from '../../settings/agents.ts';
 
-export interface ProcessNode {
+interface ProcessNode {
   pid: number;
   name: string;
   children: ProcessNode[];
@@ -44,17 +44,12 @@ export class Jobs {
 
   /** The innermost shell that a person could be typing in, when that isn't the block's own. */
   innerShellOf(family: readonly TerminalProcess[]): TerminalProcess | undefined {
-    const isInteractive = ({ pid, group, args }: TerminalProcess) =>
-      pid === group && args.slice(1).every((arg) => /^-(?!\w*c)/.test(arg));
-    return family
-      .slice(1)
-      .findLast(
-        (process) =>
-          SHELL.test(process.name) && isInteractive(process) && process.args.join() !== family[0]?.args.join(),
-      );
+    const isInteractiveShell = ({ name, pid, group, args }: TerminalProcess) =>
+      SHELL.test(name) && pid === group && args.slice(1).every((arg) => /^-(?!\w*c)/.test(arg));
+    return family.findLast((process) => isInteractiveShell(process) && process.args.join() !== family[0]?.args.join());
   }
 
-  take(family: TerminalProcess[], ports: number[], shell: LiveShell, agents: AgentProfile[]): void {
+  update(family: TerminalProcess[], ports: number[], shell: LiveShell, agents: AgentProfile[]): void {
     const { tracker } = shell;
     const [root] = family;
     this.family = family;

@@ -8,7 +8,7 @@ import type { PageContent } from '../../protocol/scene.ts';
 import { promptFor } from '../prompt.ts';
 import type { WindowServices } from '../services.ts';
 import type { UiConnection } from '../window.ts';
-import { Block, type BlockHost, type BlockInit } from './block.ts';
+import { Block } from './block.ts';
 import type { Lease } from './page-browsers.ts';
 
 const LOAD_MS = 30_000;
@@ -27,24 +27,17 @@ export function addressOf(typed: string): string {
   throw invalidArgument('url', `${typed.slice(0, 200)} is no web address. Give an http or https URL, or a port.`);
 }
 
-type Services = WindowServices<'config' | 'pageBrowsers'>;
-
 /** A top-level page in an app host, drawn here from its pictures. An agent drives the same page by its target. */
-export class PageBlock extends Block<Services> {
+export class PageBlock extends Block<WindowServices<'config' | 'pageBrowsers'>> {
   readonly view = 'page';
   #lease: Lease | undefined;
   #opening: Promise<Lease> | undefined;
-  #page: Omit<Partial<MirrorFrame>, keyof typeof BLANK> & typeof BLANK;
+  #page: Omit<Partial<MirrorFrame>, keyof typeof BLANK> & typeof BLANK = { ...BLANK, url: this.init.url ?? '' };
   #problem: string | null = null;
   #size: PixelSize | undefined;
   #scale = 1;
   #frame: MirrorFrame['frame'];
   #isClosed = false;
-
-  constructor(workspace: BlockHost, services: Services, init: BlockInit) {
-    super(workspace, services, init);
-    this.#page = { ...BLANK, url: init.url ?? '' };
-  }
 
   override get title(): string {
     const { title, url } = this.#page;
@@ -52,17 +45,10 @@ export class PageBlock extends Block<Services> {
   }
 
   content(): PageContent {
-    const { url, loading, canGoBack, canGoForward, dialog = null, crashed } = this.#page;
+    const { url, canGoBack, canGoForward, dialog = null, crashed } = this.#page;
+    const loading = this.#page.loading || this.#opening !== undefined;
     const problem = this.#problem ?? (crashed ? 'The page crashed.' : null);
-    return {
-      view: this.view,
-      url,
-      loading: loading || this.#opening !== undefined,
-      canGoBack,
-      canGoForward,
-      dialog,
-      problem,
-    };
+    return { view: this.view, url, loading, canGoBack, canGoForward, dialog, problem };
   }
 
   override facts() {
@@ -111,7 +97,7 @@ export class PageBlock extends Block<Services> {
     const lease = this.#lease;
     if (!lease) throw new TillerError('action_unavailable', `Block ${this.id} shows no page.`);
     await lease.tab.actFromBlock(action, this.#downloads, deadline.within(LOAD_MS));
-    await this.#show(lease, await lease.tab.nextFrame({ now: true }));
+    await this.#takeFrame(lease, await lease.tab.nextFrame({ now: true }));
   }
 
   async relay(input: PersonInput, deadline: Deadline): Promise<void> {
@@ -162,7 +148,7 @@ export class PageBlock extends Block<Services> {
     this.#lease = lease;
     this.#mirror();
     const watch = async () => {
-      while (this.#lease === lease) await this.#show(lease, await lease.tab.nextFrame());
+      while (this.#lease === lease) await this.#takeFrame(lease, await lease.tab.nextFrame());
     };
     watch().catch((error) => {
       if (this.#lease !== lease) return;
@@ -174,28 +160,21 @@ export class PageBlock extends Block<Services> {
   }
 
   /** Resolves when the window has drawn it, so a slow window gets fewer pictures. */
-  async #show(lease: Lease, { frame, popups, wantsFile, downloaded, ...page }: MirrorFrame): Promise<void> {
+  async #takeFrame(lease: Lease, { frame, popups, wantsFile, downloaded, ...page }: MirrorFrame): Promise<void> {
     if (downloaded?.length) this.workspace.showNotice(`Downloaded to ${downloaded.join(', ')}`);
     if (this.#lease !== lease) return;
     // A new tab is blank until its address has loaded.
     const next = page.url === 'about:blank' || page.url === '' ? { ...page, url: this.#page.url, title: '' } : page;
     if (JSON.stringify(next) !== JSON.stringify(this.#page)) this.changed();
     this.#page = next;
-    if (wantsFile)
-      this.workspace.show(
-        promptFor({ workspace: this.workspace, block: this }, { name: 'page.upload', argument: 'path' }, ''),
-      );
-    const pages = () => this.workspace.tabOf(this)?.blocks.filter(({ view }) => view === 'page').length ?? 0;
+    const { workspace, services, folder } = this;
+    if (wantsFile) workspace.show(promptFor({ workspace, block: this }, { name: 'page.upload', argument: 'path' }, ''));
+    const pages = () => workspace.tabOf(this)?.blocks.filter(({ view }) => view === 'page').length ?? 0;
     for (const targetId of popups) {
       if (pages() > MAX_POPUPS) break;
-      const focus = this.workspace.activeTab?.active === this;
-      this.workspace
-        .add(new PageBlock(this.workspace, this.services, { folder: this.folder }), {
-          beside: this,
-          focus,
-          by: 'unknown',
-        })
-        .#follow(lease.sibling(targetId));
+      const popup = new PageBlock(workspace, services, { folder });
+      workspace.add(popup, { beside: this, focus: workspace.activeTab?.active === this, by: 'unknown' });
+      popup.#follow(lease.sibling(targetId));
     }
     this.#frame = frame ?? this.#frame;
     if (frame) await this.ui?.tell('frame', { block: this.id, ...frame });

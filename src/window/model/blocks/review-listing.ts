@@ -69,9 +69,8 @@ function printFile(file: ChangedFile): string {
     selection?.isOutdated ? ', changed since it was accepted' : '',
   ].join('');
   const whole = facts || hunks.length === 0 ? [`${path} ${status}${facts}${mark(file)}\n`] : [];
-  return [...whole, ...hunks.map((hunk, at) => `${path}#${at + 1}${mark(hunk)}\n${readableName(hunk.text)}`)].join(
-    '\n',
-  );
+  const parts = hunks.map((hunk, at) => `${path}#${at + 1}${mark(hunk)}\n${readableName(hunk.text)}`);
+  return [...whole, ...parts].join('\n');
 }
 
 function printCommit({ hash, subject, paths, more, isInProject }: ReviewCommit): string {

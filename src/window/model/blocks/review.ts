@@ -104,10 +104,9 @@ export class ReviewBlock extends Block<WindowServices<'config'>> {
     if (this.#changes) this.#shown.record(this.#changes, new Set([...files.map(({ path }) => path), ...reverted]));
   }
 
-  async readToShow(): Promise<WorktreeChanges> {
-    const changes = await this.read();
+  async readToShow(): Promise<void> {
+    await this.read();
     this.#recordList();
-    return changes;
   }
 
   /** The change that a reference names, unless its file is no longer as it was shown. */
@@ -153,11 +152,8 @@ export class ReviewBlock extends Block<WindowServices<'config'>> {
     if (this.#work.ahead > 0 && changes.files.some(({ committed }) => !committed))
       throw new TillerError(refusal, 'There are changes that are not committed, so nothing was done.');
     const unlisted = changes.files.filter((file) => !this.#shown.isListed(file.path)).length;
-    if (unlisted > 0)
-      throw new TillerError(
-        refusal,
-        `${unlisted} changed files are past the end of the review's list, so nothing was done. Show more (review.more), or \`tiller read --block ${this.id}\`.`,
-      );
+    const message = `${unlisted} changed files are past the end of the review's list, so nothing was done. Show more (review.more), or \`tiller read --block ${this.id}\`.`;
+    if (unlisted > 0) throw new TillerError(refusal, message);
     return changes.head;
   }
 

@@ -51,7 +51,7 @@ export class ShellWatch {
     this.#seen = { phase: '', command: ended, cwd: session.cwd };
     this.#unsubscribe = shell.onChange(() => this.#noteMarks());
     shell.listener = {
-      command: (payload) => this.#onCommand(payload),
+      command: (payload) => this.#onOsc(payload),
       input: (text, origin) => {
         this.agent.typed(text, this.jobs.agent !== undefined);
         if (origin === 'person' && !text.startsWith('\x1b')) owner.typed();
@@ -64,7 +64,7 @@ export class ShellWatch {
     const watches = blocks.flatMap(({ watch }) => watch ?? []).filter((watch) => watch.#mayHaveChanged);
     const families =
       watches.length > 0 ? await processFacts.families(watches.map(({ shell }) => shell.pty.leader)) : [];
-    await Promise.all(watches.map((watch, index) => watch.#take(families[index] ?? [])));
+    await Promise.all(watches.map((watch, index) => watch.#update(families[index] ?? [])));
   }
 
   /** A shell that was started inside the block's own has the say. */
@@ -94,13 +94,11 @@ export class ShellWatch {
   /** A shell that sits alone and silent at its prompt can't have changed. */
   get #mayHaveChanged(): boolean {
     const { tracker, silentMs } = this.shell;
-    return (
-      this.#isLive &&
-      !(tracker.marked && tracker.phase === 'ready' && this.jobs.family.length === 1 && silentMs > REST_MS)
-    );
+    const isResting = tracker.marked && tracker.phase === 'ready' && this.jobs.family.length === 1;
+    return this.#isLive && !(isResting && silentMs > REST_MS);
   }
 
-  async #take(family: TerminalProcess[]): Promise<void> {
+  async #update(family: TerminalProcess[]): Promise<void> {
     const { shell, jobs } = this;
     if (!shell.tracker.marked) await shell.observe();
     const hasPrograms = family.length > 1 || shell.tracker.phase === 'running';
@@ -114,7 +112,7 @@ export class ShellWatch {
     if (!this.#isLive) return;
     const summary = () => [jobs.running?.name, jobs.agent?.id, jobs.ports, this.agent.shows].join();
     const [before, hadAgent] = [summary(), jobs.agent !== undefined];
-    jobs.take(family, ports, shell, this.owner.agents());
+    jobs.update(family, ports, shell, this.owner.agents());
     this.agent.shows = undefined;
     if (jobs.agent && screen)
       this.agent.shows = showsQuestion(screen) ? 'question' : showsWork(screen) ? 'work' : undefined;
@@ -162,7 +160,7 @@ export class ShellWatch {
     this.jobs.agent = undefined;
   }
 
-  #onCommand(payload: string): void {
+  #onOsc(payload: string): void {
     const [, number, rest = ''] = /^(\d+);(.*)$/s.exec(payload) ?? [];
     const text = rest.replace(/\p{Cc}/gu, ' ').slice(0, MAX_TEXT_LENGTH);
     // A 9 with a number after it is a progress report.

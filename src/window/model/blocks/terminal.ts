@@ -12,7 +12,7 @@ import type { SupervisedCall } from '../../../terminal/supervisor.ts';
 import type { Loss, TerminalContent } from '../../protocol/scene.ts';
 import type { WindowServices } from '../services.ts';
 import type { UiConnection } from '../window.ts';
-import { Block, type BlockHost, type BlockInit, nearestFolder } from './block.ts';
+import { Block, nearestFolder } from './block.ts';
 import { TerminalFeed } from './feed.ts';
 import { Jobs } from './jobs.ts';
 import { startShell } from './shell-start.ts';
@@ -33,21 +33,14 @@ export class TerminalBlock extends Block<Services> {
   run: { command: string; done: boolean; code: number | null } | undefined;
   belongsToAgent = false;
   /** The agent that ran here before a restart. */
-  #interrupted: string | undefined;
+  #interrupted = this.init.agent;
   /** The session from before a restart, whose output the next one begins with. */
-  #earlier: Session | undefined;
+  #earlier = this.#savedSession();
   #keepsSize = false;
   #failure: string | undefined;
   #branch: { folder?: string; name: string | null; isCopy: boolean } = { name: null, isCopy: false };
   #feed: TerminalFeed | undefined;
   #resizing: Promise<unknown> = Promise.resolve();
-
-  constructor(workspace: BlockHost, services: Services, init: BlockInit) {
-    super(workspace, services, init);
-    const earlier = init.session && services.sessions.find(init.session.id);
-    if (earlier?.record.createdAt === init.session?.createdAt) this.#earlier = earlier;
-    this.#interrupted = init.agent;
-  }
 
   /** Shows a session that an agent made. */
   adopt(session: Session): this {
@@ -227,6 +220,12 @@ export class TerminalBlock extends Block<Services> {
   override async quit(): Promise<void> {
     if (this.belongsToAgent) this.#unfollow();
     else await this.close();
+  }
+
+  #savedSession(): Session | undefined {
+    const saved = this.init.session;
+    const session = saved && this.services.sessions.find(saved.id);
+    return session?.record.createdAt === saved?.createdAt ? session : undefined;
   }
 
   #follow(session: Session): void {

@@ -22,10 +22,6 @@ const CLASSES = {
 
 export type BlockOf = { [View in keyof typeof CLASSES]: InstanceType<(typeof CLASSES)[View]> };
 
-export const BLOCK_CLASSES: {
-  [View in keyof BlockOf]: new (
-    host: BlockHost,
-    services: WindowServices,
-    init: BlockInit,
-  ) => BlockOf[View];
-} = CLASSES;
+type BlockClass<Made> = new (host: BlockHost, services: WindowServices, init: BlockInit) => Made;
+
+export const BLOCK_CLASSES: { [View in keyof BlockOf]: BlockClass<BlockOf[View]> } = CLASSES;
