@@ -37,6 +37,7 @@ describe('set', () => {
       ['agents.json mine.command 5', /expected string/],
       ['themes/mine.json colors.accent red', /#1a2b3c/],
       ['../outside.json a 1', /no settings file/],
+      ['settings monitor.every 5', /no settings file. Did you mean settings.json/],
     ] as const;
     for (const [words, cause] of cases)
       expect(await box.run('set', ...words.split(' ')), words).toMatchObject({
