@@ -6,7 +6,7 @@ import { toFailure } from '../core/errors.ts';
 import { type JsonObject, pick } from '../core/json.ts';
 import type { CliContext } from './context.ts';
 import { appHelp } from './help.ts';
-import { print } from './print.ts';
+import { print, printJson } from './print.ts';
 
 const FILTERS = ['operation', 'platform', 'provider', 'action', 'domain'];
 
@@ -29,15 +29,16 @@ export async function app(line: CommandLine, { dist, mailbox, config }: CliConte
     return 0;
   }
   const reply = front.capabilities({ command: commandOf(line), ...filters });
-  print(`${JSON.stringify(reply.inputSchema ?? reply)}\n`);
+  printJson(reply.inputSchema ?? reply);
   return reply.ok ? 0 : 1;
 }
 
 export function refuseApp(line: CommandLine, error: unknown): number {
-  return printEnvelope(failureEnvelope(commandOf(line), toFailure(error), 'validation'));
+  const failure = toFailure(error);
+  return printEnvelope(failureEnvelope(commandOf(line) ?? failure.command, failure, 'validation'));
 }
 
 function printEnvelope(envelope: Envelope): number {
-  print(`${JSON.stringify(envelope)}\n`);
+  printJson(envelope);
   return exitCodeOf(envelope);
 }

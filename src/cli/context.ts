@@ -5,7 +5,7 @@ import { noWindow, TillerError } from '../core/errors.ts';
 import { isRecord, type JsonObject, parseJson } from '../core/json.ts';
 import { MailboxClient } from '../mailbox/client.ts';
 import { findRuntime, runtimeScriptIn } from '../mailbox/launch.ts';
-import { print, show } from './print.ts';
+import { printJson, show } from './print.ts';
 
 /** Carries out one command at the command line, and resolves with the exit code. */
 export type CliDriver = (args: JsonObject, context: CliContext) => number | Promise<number>;
@@ -50,7 +50,7 @@ export class CliContext {
 export function relay(command: string): CliDriver {
   return async (args, context) => {
     const reply = await context.call(command, args, { text: !context.json });
-    if (context.json) print(`${JSON.stringify(reply)}\n`);
+    if (context.json) printJson(reply);
     else show({ text: String(reply.text), note: typeof reply.note === 'string' ? reply.note : undefined });
     return 0;
   };

@@ -6,7 +6,7 @@ import { watchFolder } from '../core/watch.ts';
 import { eventsAfter, gapBefore } from '../events/read.ts';
 import { spooledFiles } from '../events/spool.ts';
 import type { CliDriver } from './context.ts';
-import { print } from './print.ts';
+import { printJson } from './print.ts';
 
 const RESCAN_MS = 250;
 
@@ -19,8 +19,8 @@ export const events: CliDriver = async ({ since, follow = true }, context) => {
   const printNew = () => {
     for (const event of eventsAfter(config.events, last)) {
       const gap = reportsGap && gapBefore(event, last);
-      if (gap) print(`${JSON.stringify(gap)}\n`);
-      print(`${JSON.stringify(event)}\n`);
+      if (gap) printJson(gap);
+      printJson(event);
       last = event.seq;
       reportsGap = true;
     }

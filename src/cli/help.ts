@@ -1,7 +1,8 @@
 import type { Catalogue, CatalogueEntry, PropertySchema } from '../command/catalogue.ts';
+import type { CommandLine } from '../command/command-line.ts';
 import { flagOf } from '../command/flag-values.ts';
 import { TillerError } from '../core/errors.ts';
-import { suggest } from '../core/suggest.ts';
+import { nearest, suggest } from '../core/suggest.ts';
 import { OVERVIEW, TOPICS } from './topics.ts';
 
 const WIDTH = 100;
@@ -19,10 +20,12 @@ export function groupHelp(path: string, commands: Catalogue): string {
   return path ? listHelp('', `tiller ${path} <command> [options]`, commands) : OVERVIEW;
 }
 
-export function topicHelp(name: string, commands: Catalogue): string {
+export function topicHelp(name: string, { commandsBelow: commands, nextWords }: CommandLine): string {
   const topic = Object.hasOwn(TOPICS, name) ? TOPICS[name] : undefined;
   if (!topic) {
-    const message = `There is no topic or command ${name.slice(0, 100)}.${suggest(name, Object.keys(TOPICS))}`;
+    const topics = Object.keys(TOPICS);
+    const near = nearest(name, [...topics, ...nextWords]);
+    const message = `There is no topic or command ${name.slice(0, 100)}.${suggest(name, near ? [near] : topics)}`;
     throw new TillerError('unknown_command', message);
   }
   const startingWith = (word: string) => commands.filter((entry) => entry.name.split('.')[0] === word);

@@ -1,15 +1,14 @@
 import { briefFor } from '../agents/hooks/brief.ts';
 import { HookPayload } from '../agents/hooks/payload.ts';
-import { NOTE_KINDS, type Report } from '../agents/report.ts';
+import type { NOTE_KINDS, Report } from '../agents/report.ts';
 import { blockOf } from '../core/caller.ts';
-import { invalidArgument, missingArgument, toFailure } from '../core/errors.ts';
+import { hasCode, missingArgument } from '../core/errors.ts';
 import { Logger } from '../core/logger.ts';
 import { holdsKey } from '../core/redaction/index.ts';
-import { suggest } from '../core/suggest.ts';
 import { findRuntime } from '../mailbox/launch.ts';
 import { loadBundle } from './bundles.ts';
 import type { CliContext, CliDriver } from './context.ts';
-import { print, tell } from './print.ts';
+import { print, printJson, tell } from './print.ts';
 
 /** An agent waits for its hooks, and must not wait long for a runtime that hangs. */
 const REPORT_MS = 2000;
@@ -38,8 +37,8 @@ const brief: CliDriver = async (_, context) => {
 };
 
 const note: CliDriver = async ({ kind: given }, context) => {
-  const kind = NOTE_KINDS.find((known) => known === given);
-  if (!kind) throw invalidArgument('kind', `there is no kind ${given}.${suggest(String(given), NOTE_KINDS)}`);
+  // The parser has checked it.
+  const kind = given as (typeof NOTE_KINDS)[number];
   const texts = [
     'new_cwd',
     'tool_input.file_path',
@@ -62,7 +61,7 @@ const snapshot: CliDriver = async (_, context) => {
       'Tiller stopped this prompt, because it holds what looks like a key or token. Put the key in an ignored file such as .env, and refer to it by name.';
     // Codex fails a hook for a field that it doesn't know, and is told by the id of its turn.
     const hiding = payload.text('turn_id') === undefined && { suppressOriginalPrompt: true };
-    print(`${JSON.stringify({ decision: 'block', reason, ...hiding })}\n`);
+    printJson({ decision: 'block', reason, ...hiding });
     await tellBlock(context, { ...payload.report('prompt-stopped'), refusal: 'a prompt that holds a key' });
     return 0;
   }
@@ -93,7 +92,7 @@ const ask: CliDriver = async (args, context) => {
   try {
     await context.call('ask.show', { url });
   } catch (error) {
-    if (toFailure(error).error !== 'no_window') throw error;
+    if (!hasCode(error, 'no_window')) throw error;
     tell(`No window is open, so nobody was asked. The page is ${url}`);
   }
   return 0;

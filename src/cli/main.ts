@@ -28,10 +28,9 @@ async function main(program: string, words: readonly string[]): Promise<number> 
     const [first, ...rest] = words;
     // A completion script calls this at each Tab.
     if (first === '__complete') return answer(loadBundle(__dirname, 'completion').complete(rest, __dirname, catalogue));
-    if (first === 'help' && rest[0] && !line.nextWords.includes(rest[0]) && !rest[0].startsWith('-'))
-      return answer(topicHelp(rest[0], line.commandsBelow));
     const { path, entry, parent, args, options } = line.parse(words);
     if (options.version) return answer(`${VERSION}\n`);
+    if (options.topic) return answer(topicHelp(options.topic, line));
     if (!parent && !entry) return answer(groupHelp(path, line.commandsBelow), options.help || !path ? 0 : 1);
     if (!parent && entry && options.help) return answer(commandHelp(entry, catalogue));
     const folder = options.config ?? (program === WINDOW_LINK ? process.env.VOBUDA_CONFIG : undefined);

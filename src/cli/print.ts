@@ -23,6 +23,10 @@ export function print(content: string | Buffer): void {
   write(1, content);
 }
 
+export function printJson(value: unknown): void {
+  print(`${JSON.stringify(value)}\n`);
+}
+
 /** Says something on standard error, apart from the output. */
 export function tell(message: string): void {
   write(2, `tiller: ${message}\n`);

@@ -2,7 +2,7 @@ import { MAX_WAIT_MS } from '../core/deadline.ts';
 import { TillerError } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
 import type { CliDriver } from './context.ts';
-import { print, tell } from './print.ts';
+import { print, printJson, tell } from './print.ts';
 
 const PAGE_BYTES = 1024 * 1024;
 
@@ -26,7 +26,7 @@ export function printPartial({ partial }: JsonObject): void {
 export const exec: CliDriver = async (args, context) => {
   if (context.json) {
     const reply = await context.call('session.exec', args);
-    print(`${JSON.stringify(reply)}\n`);
+    printJson(reply);
     return exitCodeOf(reply);
   }
 
@@ -75,7 +75,7 @@ export const read: CliDriver = async (args, context) => {
   let reply = await context.call('session.read', paged ? args : { ...args, max_bytes: PAGE_BYTES });
   const exitCode = reply.matched === false && !context.json ? 1 : 0;
   if (context.json) {
-    print(`${JSON.stringify(reply)}\n`);
+    printJson(reply);
     return exitCode;
   }
 

@@ -1,14 +1,14 @@
 import { MAX_WAIT_MS } from '../core/deadline.ts';
-import { TillerError } from '../core/errors.ts';
+import { hasCode, TillerError } from '../core/errors.ts';
 import { type CliDriver, relay } from './context.ts';
-import { print, tell } from './print.ts';
+import { print, printJson, tell } from './print.ts';
 import { cursorOf, exitCodeOf, printPage, printPartial } from './session.ts';
 
 const MAX_READ_BYTES = 4 * 1024 * 1024;
 
 export const open: CliDriver = async (args, context) => {
   const reply = await context.call('open', args);
-  if (context.json) print(`${JSON.stringify(reply)}\n`);
+  if (context.json) printJson(reply);
   else if (reply.note) tell(String(reply.note));
   if (context.json || !reply.headless || args.headless) return 0;
   const commands = ['state', 'run ls', 'shot'].map((words) => `  ${context.program} ${words}\n`);
@@ -39,7 +39,7 @@ export const run: CliDriver = async (args, context) => {
     reply = await context.call('run.follow', { session_id, command_id, ...cursorOf(reply), timeout_ms });
   }
   if (context.json) {
-    print(`${JSON.stringify({ ...reply, block, output })}\n`);
+    printJson({ ...reply, block, output });
   } else if (reply.exit_code === null) {
     printPartial(reply);
     tell(
@@ -63,7 +63,7 @@ export const wait: CliDriver = async (args, context) => {
     try {
       return await relay('wait')({ ...args, timeout: piece / 1000 }, context);
     } catch (error) {
-      if (!(error instanceof TillerError && error.code === 'timeout' && piece < ms)) throw error;
+      if (!(hasCode(error, 'timeout') && piece < ms)) throw error;
     }
   }
 };
@@ -82,7 +82,7 @@ export const edit: CliDriver = async (args, context) => {
   const reply = await context.call('edit.examine', args);
   const problems = Array.isArray(reply.problems) ? reply.problems : [];
   if (problems.length > 0) throw new TillerError('settings_broken', problems.join(' '), { path });
-  if (context.json) print(`${JSON.stringify(reply)}\n`);
+  if (context.json) printJson(reply);
   return 0;
 };
 
@@ -97,7 +97,7 @@ export const prompt: CliDriver = async (args, context) => {
     hasSaid ||= reply.status === 'waiting';
     reply = await context.call('prompt.follow', { block, turn, timeout: piece(), orQuestion: !hasSaid });
   }
-  if (context.json) print(`${JSON.stringify(reply)}\n`);
+  if (context.json) printJson(reply);
   else if (reply.status === 'done') print(reply.message ? `${reply.message}\n` : '');
   else
     tell(

@@ -1,7 +1,7 @@
 import { invalidArgument, missingArgument, TillerError } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
 import { shellQuote } from '../core/shell-quote.ts';
-import { suggest } from '../core/suggest.ts';
+import { nearest, suggest } from '../core/suggest.ts';
 import type { Catalogue, CatalogueEntry, PropertySchema } from './catalogue.ts';
 import { appendItems, assignValue, flagOf } from './flag-values.ts';
 
@@ -10,6 +10,8 @@ export interface GlobalOptions {
   json?: boolean;
   help?: boolean;
   version?: boolean;
+  /** The word after `help`, when it names no command. */
+  topic?: string;
 }
 
 const SWITCHES: Record<string, 'json' | 'help' | 'version'> = {
@@ -63,6 +65,12 @@ export class CommandLine {
     return { ...this.parent?.cli?.options, ...this.entry?.input.properties };
   }
 
+  /** Those of `properties` that are worth naming. The options that only narrow help have no description. */
+  get offeredArguments(): string[] {
+    const isOffered = (name: string) => this.entry?.input.properties[name] ?? this.properties[name]?.description;
+    return Object.keys(this.properties).filter(isOffered);
+  }
+
   /** The arguments that bare words still fill, in order. */
   get openPositionals(): string[] {
     const { positionals = [], standIns = {} } = this.entry?.cli ?? {};
@@ -76,7 +84,7 @@ export class CommandLine {
 
   parse(words: readonly string[]): this {
     for (const word of words) this.take(word);
-    if (this.pending && !this.pending.isOptional) throw invalidArgument(this.pending.flag, 'needs a value.');
+    if (this.pending && !this.pending.isOptional) throw this.#needsValue(this.pending.flag);
     if (this.pending) this.#setFlag(this.pending.flag, 'true');
     if (this.entry && !this.options.help) this.#assignBareWords(this.entry);
     return this;
@@ -86,6 +94,8 @@ export class CommandLine {
     const { pending, entry } = this;
     this.pending = undefined;
     const isValue = pending && (!pending.isOptional || word === 'true' || word === 'false');
+    // An app command's value may be typed into a page, so one that was left out must not take the next flag's name.
+    if (isValue && this.parent && (SWITCHES[word] || this.argumentOf(word))) throw this.#needsValue(pending.flag);
     if (pending) this.#setFlag(pending.flag, isValue ? word : 'true');
     if (isValue) return;
     if (word === '--' && !this.flagsEnded) this.flagsEnded = true;
@@ -106,9 +116,15 @@ export class CommandLine {
     }
     const { nextWords } = this;
     const path = this.path ? `${this.path}.${word}` : word;
+    if (!nextWords.includes(word) && this.options.help && !this.path) {
+      this.options.topic = word;
+      return;
+    }
     if (!nextWords.includes(word)) {
-      const message = `There is no command \`tiller ${this.path.replace(/.+/, '$& ')}${word.slice(0, 100)}\`.${suggest(word, nextWords)}`;
-      throw new TillerError('unknown_command', message, { field: 'command' });
+      const isUnclear = this.parent && !nearest(word, nextWords);
+      const hint = isUnclear ? ' `tiller app --help` lists them.' : suggest(word, nextWords);
+      const message = `There is no command \`tiller ${this.path.replace(/.+/, '$& ')}${word.slice(0, 100)}\`.${hint}`;
+      throw new TillerError('unknown_command', message, { field: 'command', command: word.slice(0, 100) });
     }
     this.path = path;
     const entry = this.#commands.find(({ name }) => name === path);
@@ -123,10 +139,11 @@ export class CommandLine {
     const shorthands = (this.entry?.cli?.shorthands ?? []).map(({ name }) => flagOf(name));
     const known = [...Object.keys(this.properties).map(flagOf), ...shorthands, '--config'];
     const global = SWITCHES[flag];
-    if (global) this.options[global] = true;
+    if (global) this.options[global] = inline !== 'false';
     else if (!known.includes(flag) && isBoolean(negated)) this.#setFlag(negated, 'false');
     else if (!known.includes(flag)) {
-      const message = `There is no option ${flag}.${suggest(flag, [...known, '--json', '--help'])}`;
+      const offered = [...this.offeredArguments.map(flagOf), ...shorthands, '--json', '--config', '--help'];
+      const message = `There is no option ${flag}.${suggest(flag, offered)}`;
       throw new TillerError('unsupported_argument', message, { field: flag });
     } else if (inline !== undefined) this.#setFlag(flag, inline);
     // Before a shell command, `true` is a program.
@@ -144,7 +161,15 @@ export class CommandLine {
   }
 
   #assign(name: string, text: string): void {
-    assignValue(this.args, name, this.properties[name] ?? {}, text);
+    const schema = this.properties[name] ?? {};
+    // An app command's choices depend on its operation, so the runtime checks those.
+    if (!this.parent && schema.enum && !schema.enum.includes(text))
+      throw invalidArgument(name, `there is no ${name} ${text.slice(0, 100)}.${suggest(text, schema.enum)}`);
+    assignValue(this.args, name, schema, text);
+  }
+
+  #needsValue(flag: string): TillerError {
+    return invalidArgument(flag, 'needs a value.').with({ field: this.argumentOf(flag) ?? flag });
   }
 
   #assignBareWords({ cli, input, name }: CatalogueEntry): void {

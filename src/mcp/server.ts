@@ -42,6 +42,7 @@ export function serve({ catalogue, config, dist }: ServeOptions): void {
         process: ownIdentity(),
         block: blockOf(process.env, config.path),
       } as const;
+      // These two tools stand for the app commands, and their replies have forms of their own.
       if (entry.name === 'capabilities') return reply(JSON.stringify(apps.capabilities(args)));
       if (entry.name === 'app') {
         const envelope = await apps.run(args, caller, signal);

@@ -364,6 +364,7 @@ describe('tiller app', () => {
         ['invalid_argument', '--target-id', 'x'],
         ['invalid_argument', '--timeout-ms=soon'],
         ['unsupported_argument', '--force'],
+        ['invalid_argument', '--request-id', '--json'],
       ];
       for (const [error, ...words] of refusals)
         expect(await app(...click, ...words)).toMatchObject({ code: 1, failureStage: 'validation', value: { error } });

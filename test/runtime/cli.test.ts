@@ -147,6 +147,8 @@ test('log prints the last lines', async ({ box }) => {
 test.for([
   [['sesion'], /no command `tiller sesion`\. Did you mean session\?/],
   [['help', 'hook'], /no topic or command hook\. Did you mean hooks\?/],
+  [['help', 'sesion'], /Did you mean session\?/],
+  [['completion', 'tcsh'], /no shell tcsh.*invalid_argument/],
   [['session', 'ls'], /Choose from: exec, new/],
   [['session', 'list', '--al'], /no option --al\. Did you mean --all\?/],
   [['session', 'read'], /session_id is required/],

@@ -11,6 +11,9 @@ const GLOBAL_FLAGS: Candidate[] = GLOBAL_OPTIONS.flatMap(([syntax, description])
   (syntax.match(/--[a-z]+/g) ?? []).map((text) => ({ text, description })),
 );
 
+const HELP_WORD: Candidate[] = [{ text: 'help', description: 'List the commands of a topic.' }];
+const TOPIC_WORDS = Object.entries(TOPICS).map(([text, { about }]): Candidate => ({ text, description: about }));
+
 /** `words` are those between the program's name and the `current` one. */
 export function completeLine(words: readonly string[], current: string, data: CompletionData): Completions {
   const line = new CommandLine(data.commands, () => data.apps);
@@ -27,7 +30,7 @@ export function completeLine(words: readonly string[], current: string, data: Co
     return { ...values, lead: lead + (values.lead ?? '') };
   }
   if (!entry)
-    return { candidates: [...nextWords(line), ...plainly(words.join() === 'help' ? Object.keys(TOPICS) : [])] };
+    return { candidates: [...nextWords(line), ...(line.path ? [] : line.options.help ? TOPIC_WORDS : HELP_WORD)] };
   const positional = line.openPositionals[line.bareWords.length];
   if (positional) return completeValue(line, flagOf(positional), current, data);
   if (entry.cli?.rest) return { paths: 'files' };
@@ -47,9 +50,11 @@ function flagsLeft(line: CommandLine, words: readonly string[], { apps }: Comple
   const { entry, parent, properties, args } = line;
   const given = words.map((word) => word.replace(/=.*/s, ''));
   const operation = parent && apps.find(({ name }) => `app.${name}` === `${entry?.name}.${args.operation}`);
-  const fitting = { ...(operation ?? entry)?.input.properties, extract: true, output: true };
+  const fits = (name: string) =>
+    line.offeredArguments.includes(name) &&
+    !(operation && entry?.input.properties[name] && !operation.input.properties[name]);
   const own = Object.entries(properties).flatMap(([name, schema]) => {
-    const text = entry && name in fitting && /^--\S+/.exec(optionSyntax(entry, name, schema))?.[0];
+    const text = entry && fits(name) && /^--\S+/.exec(optionSyntax(entry, name, schema))?.[0];
     const isRepeatable = schema.type === 'array' || schema.additionalProperties?.type === 'string';
     return text && (isRepeatable || !given.includes(text)) ? { text, description: schema.description } : [];
   });
@@ -64,7 +69,8 @@ function completeValue(line: CommandLine, flag: string, typed: string, data: Com
   if (flag === '--config') return { paths: 'folders' };
   const name = line.argumentOf(flag) ?? '';
   const { type, enum: choices, description = '' } = line.properties[name] ?? {};
-  if (choices) return { candidates: plainly(choices) };
+  const summaryOf = (text: string) => data.apps.find((it) => `app.${it.name}` === `${line.path}.${text}`)?.summary;
+  if (choices) return { candidates: choices.map((text) => ({ text, description: line.parent && summaryOf(text) })) };
   if (type === 'boolean') return { candidates: plainly([true, false]) };
   if (name === 'session_id') return { candidates: data.sessions() };
   if (name === 'goal_id') return { candidates: data.goals() };

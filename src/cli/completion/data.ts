@@ -8,6 +8,8 @@ import type { Candidate } from './completions.ts';
 
 /** What completion draws on. It only reads files, so Tab never starts a runtime, or waits for one that hangs. */
 export class CompletionData {
+  #apps: Catalogue | undefined;
+
   constructor(
     private readonly dist: string,
     readonly commands: Catalogue,
@@ -15,7 +17,8 @@ export class CompletionData {
   ) {}
 
   get apps(): Catalogue {
-    return readCatalogue(this.dist, 'apps');
+    this.#apps ??= readCatalogue(this.dist, 'apps');
+    return this.#apps;
   }
 
   get actions(): Catalogue {

@@ -1,9 +1,7 @@
 import { join } from 'node:path';
 import type { Catalogue } from '../../command/catalogue.ts';
 import { ConfigFolder } from '../../core/config-folder.ts';
-import { invalidArgument } from '../../core/errors.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
-import { suggest } from '../../core/suggest.ts';
 import { ANSWERS } from './answers.ts';
 import { completeLine } from './commands.ts';
 import { CompletionData } from './data.ts';
@@ -14,10 +12,8 @@ import zsh from './tiller.zsh';
 
 const SCRIPTS = { bash, zsh, fish };
 
-function shellNamed(name: string): keyof typeof SCRIPTS {
-  if (name === 'bash' || name === 'zsh' || name === 'fish') return name;
-  throw invalidArgument('shell', `there is no completion for ${name}.${suggest(name, Object.keys(SCRIPTS))}`);
-}
+/** The parser has checked the name, or one of these scripts has passed its own. */
+const shellNamed = (name: string) => (name === 'zsh' || name === 'fish' ? name : 'bash');
 
 /** The script knows no command. It asks the program at each Tab, so a saved copy stays right after an upgrade. */
 export function completionScript(shell: string, dist: string): string {
