@@ -215,7 +215,7 @@ export class MailboxClient {
     }
   }
 
-  /** The safety net under the watch, and the lookout for a runtime that died or hangs. */
+  /** Finds the replies that the watch missed, and gives up on a runtime that has died or hangs. */
   #check(): void {
     const runtimes = new Set([...this.#waiting.values()].map(({ runtime }) => runtime));
     const dead = [...runtimes].filter((runtime) => !isRunning(this.config, runtime));
@@ -238,12 +238,11 @@ export class MailboxClient {
     const waiting = this.#take(number);
     if (!waiting) return;
     waiting.reject(cancelled());
-    try {
+    // If this fails, the runtime's wait ends at its own deadline.
+    quietly(() => {
       if (!removeFile(waiting.path) && isRunning(this.config, waiting.runtime))
         this.#post(waiting.runtime, { command: CANCEL, args: { number } });
-    } catch {
-      // The wait then ends at its own deadline.
-    }
+    });
   }
 
   #take(number: number): Waiting | undefined {

@@ -78,12 +78,10 @@ export function execute(
         ? new TillerError(isShort ? 'spawn_failed' : 'program_not_found', `${program} ${cause}.`, { program })
         : new TillerError('folder_not_found', `The folder ${cwd} doesn't exist.`);
     });
+    const closePipes = () => [child.stdout, child.stderr].map((stream) => stream?.destroy());
     child.on('exit', () => {
       clearTimeout(timer);
-      timer = setTimeout(
-        () => setImmediate(() => [child.stdout, child.stderr].map((stream) => stream?.destroy())),
-        DRAIN_MS,
-      );
+      timer = setTimeout(() => setImmediate(closePipes), DRAIN_MS);
     });
     child.on('close', (code) => {
       clearTimeout(timer);

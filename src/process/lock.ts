@@ -42,7 +42,7 @@ function liveHolder(path: string, content: string | undefined): Holder | undefin
   const holder = parseLock(content);
   if (!holder) return undefined;
   if (typeof holder.tag !== 'string') return isAlive(holder) ? holder : undefined;
-  const seen = isSeenAlive(holder, holder);
+  const seen = isSeenAlive(holder);
   if (seen) return holder;
 
   // A FIFO in a folder that two machines share tells each only of its own processes.

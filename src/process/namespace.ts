@@ -1,4 +1,5 @@
 import type { ProcessIdentity } from '../core/caller.ts';
+import type { JsonObject } from '../core/json.ts';
 import { identify, ownIdentity, pidExists } from './identity.ts';
 import { listProc, procLink, readProc, readStat } from './linux/stat.ts';
 
@@ -27,9 +28,9 @@ const canInspect = () => (isLinux ? procLink('self') === String(process.pid) : o
 export const seesEveryProcess = () => canInspect() && (!isLinux || ownScope().namespace.startsWith(ROOT_NAMESPACE));
 
 /** Whether the process runs, by its pid. Undefined when that can't be seen from here. */
-export function isSeenAlive({ pid, started }: ProcessIdentity, scope: Record<string, unknown>): boolean | undefined {
-  const { namespace, boot } = ownScope();
-  if (scope.namespace !== namespace || scope.boot !== boot) return undefined;
+export function isSeenAlive(recorded: ProcessIdentity & JsonObject): boolean | undefined {
+  const { pid, started, namespace, boot } = recorded;
+  if (namespace !== ownScope().namespace || boot !== ownScope().boot) return undefined;
   if (isLinux && !canInspect()) return undefined;
   if (!pidExists(pid)) return false;
   const found = identify(pid);

@@ -17,7 +17,7 @@ interface Owner {
   current: Session;
   /** Every session that was opened for this owner and may still be live. */
   sessions: Session[];
-  /** Those that were given a command without becoming the default, until that is seen to be over. */
+  /** Spare sessions that were given a command without becoming the default, until that command is seen to be over. */
   borrowed: Set<Session>;
 }
 
@@ -72,7 +72,7 @@ export class DefaultSessions {
     else owner.borrowed.add(session);
     if (first.shell) session.shell?.variables.adopt(first.shell.variables.current);
     const [why, has] = first.shell ? ['was busy', 'with the exported'] : ['had ended', 'without the'];
-    // Its dotfiles may go elsewhere.
+    // A new shell's dotfiles may change its folder, so the command is sent back to this one.
     const folder = session.cwd;
     const note = `The default session ${first.id} ${why}, so this ran in ${session.id}, in ${folder}, ${has} variables of ${first.id}.`;
     return startIn(session, folder, note);
@@ -83,7 +83,7 @@ export class DefaultSessions {
     return waiting.finally(() => this.#awaited.delete(session));
   }
 
-  /** Lets go of a session that was closed for being idle, so its owner starts afresh. */
+  /** Forgets a session that was closed for being idle, so its owner starts afresh. */
   release(session: Session): void {
     for (const [key, { sessions }] of this.#owners) {
       if (sessions.includes(session) && sessions.every(({ shell }) => !shell)) this.#owners.delete(key);

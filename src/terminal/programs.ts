@@ -4,7 +4,7 @@ import { NO_EDITOR_FILE } from './shell/environment.ts';
 
 /** What a program's name and arguments say about it, for the moments when the system can't tell yet. */
 
-type ForegroundProgram = Pick<ProcessInfo, 'name'> & { args: string[] };
+type Program = { name: string; args: string[] };
 
 const SHELL = /^(?:(?:ba|z|da|a|k|mk|t?c|ya|el?vi|xon)?sh|fish|nu|pwsh)(?:-?[\d.]+|-static)?$/;
 const INTERPRETER = /^(?:(?:python|pypy|lua|php)[\d.]*|node|deno|bun|R|julia|ghci|erl|scala|clj)$/i;
@@ -24,14 +24,14 @@ const nameOf = (path = '') => basename(path).replace(/^-/, '');
 const operandsOf = (args: readonly string[]) => args.filter((arg) => !/^[-+]/.test(arg));
 
 /** The command line as typed: a script's interpreter is left out. */
-function wordsOf({ name, args }: ForegroundProgram): string[] {
+function wordsOf({ name, args }: Program): string[] {
   const [first = name, ...rest] = args;
   const script = SCRIPT_RUNNER.test(nameOf(first)) && rest[0] && !/^[-+]/.test(rest[0]);
   return script ? rest : [first, ...rest];
 }
 
 /** A shell that was given nothing to run. */
-export function isInteractiveShell({ name, args }: ForegroundProgram): boolean {
+export function isInteractiveShell({ name, args }: Program): boolean {
   if (!SHELL.test(name) && !SHELL.test(nameOf(args[0]))) return false;
   const hasValue = (option = '') => /^(?:--rcfile|--init-file|--init-command|-C|[-+][oO])$/.test(option);
   const rest = args.slice(1).filter((_, index) => !hasValue(args[index]));
@@ -39,7 +39,7 @@ export function isInteractiveShell({ name, args }: ForegroundProgram): boolean {
 }
 
 /** Whether it is on its way to a prompt of its own, or at one. */
-export function opensPrompt(program: ForegroundProgram): boolean {
+export function opensPrompt(program: Program): boolean {
   if (isInteractiveShell(program)) return true;
   const [first, ...args] = wordsOf(program);
   const name = nameOf(first);
@@ -74,21 +74,17 @@ function sshOpensPrompt(args: readonly string[]): boolean {
   return remote.length === 0 || flags.join('').includes('t') || opensPrompt({ name: '', args: remote });
 }
 
-export function isMultiplexer({ name }: Pick<ForegroundProgram, 'name'>): boolean {
-  return /^(?:tmux|screen|zellij)\b/.test(name);
-}
+export const isMultiplexer = ({ name }: ProcessInfo) => /^(?:tmux|screen|zellij)\b/.test(name);
 
-export function isEditor({ name }: Pick<ForegroundProgram, 'name'>): boolean {
-  return EDITOR.test(name);
-}
+export const isEditor = ({ name }: ProcessInfo) => EDITOR.test(name);
 
 /** Whether a child of git was given one of git's files to edit. Hooks are given those files too. */
-export function editsForGit({ args }: ForegroundProgram): boolean {
+export function editsForGit({ args }: Program): boolean {
   return GIT_EDITS.test(args.at(-1) ?? '') && !args.some((arg) => /(?:hooks|\.husky)\/|commit-msg$/.test(arg));
 }
 
 /** Undefined for what only leads to the editor: `sh -c`, or the script that stands in for one. */
-export function editorName(program: ForegroundProgram): string | undefined {
+export function editorName(program: Program): string | undefined {
   const name = nameOf(wordsOf(program)[0]);
   return SHELL.test(name) || name === NO_EDITOR_FILE || name === 'git' ? undefined : name;
 }

@@ -32,7 +32,7 @@ export class Session {
   lastUse: { at: number; by?: ProcessIdentity } = { at: Date.now() };
   /** A block of the window decides when it has been idle for too long. */
   heldByBlock = false;
-  /** Those that its end left running. */
+  /** The daemons that were left running when it ended. */
   daemons: Ended['daemons'];
   #shell: LiveShell | undefined;
   #startedIn: string | undefined;

@@ -57,7 +57,7 @@ export class Terminals {
   async #closeIdle(session: Session): Promise<void> {
     this.#closing.add(session);
     const { lastUse } = session;
-    // A job in the background is work, as one in the foreground is. The look takes time, in which a caller may come.
+    // A job in the background is work, as one in the foreground is. A caller may come during the check.
     if (await session.hasJobs()) session.lastUse.at = Date.now();
     else if (session.lastUse === lastUse) await session.end('idle');
     this.#closing.delete(session);

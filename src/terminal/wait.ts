@@ -7,8 +7,8 @@ import type { Session } from './session.ts';
 const MAX_OBSERVE_GAP_MS = 250;
 
 /**
- * Waits until `outcome` gives a value other than false, and gives undefined at the deadline. Marks, exits and, if asked for, output
- * wake it at once. Only whether a silent job waits for input has to be looked up, and less often as the silence lasts.
+ * Waits until `outcome` gives a value other than false, and gives undefined at the deadline. Marks, exits and, if asked
+ * for, output wake it at once. Only whether a silent job waits for input is polled, less often as the silence lasts.
  */
 export async function waitFor<T>(
   session: Session,

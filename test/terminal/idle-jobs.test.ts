@@ -1,5 +1,12 @@
-import { expect } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
+import { ConfigFolder } from '../../src/core/config-folder.ts';
+import { Logger } from '../../src/core/logger.ts';
+import { Settings } from '../../src/core/settings.ts';
 import { identify } from '../../src/process/identity.ts';
+import { processFacts } from '../../src/process/system.ts';
+import { Sessions } from '../../src/terminal/sessions.ts';
+import { terminalSettings } from '../../src/terminal/settings.ts';
+import { scratchFolder } from '../support/folder.ts';
 import { RELEASE } from '../support/release.ts';
 import { test } from '../support/sandbox.ts';
 
@@ -28,4 +35,20 @@ test('nor is a shell without marks, whose job was typed', RELEASE, async ({ box 
   await expect
     .poll(async () => (await box.json('session', 'list')).sessions)
     .toMatchObject([{ session_id: working.id }]);
+});
+
+test("a job that is typed before a shell's helpers are noted is not taken for one", async () => {
+  const home = scratchFolder();
+  const config = new ConfigFolder(home);
+  const logger = new Logger(config.log);
+  const sessions = new Sessions(config, new Settings(config.settings, [terminalSettings], logger), logger);
+  const env = { HOME: home, PATH: process.env.PATH ?? '' };
+  const session = sessions.create({ shell: 'sh' }, { origin: 'agent', cwd: home, env });
+  onTestFinished(async () => void (await session.end('closed')));
+  const shell = session.requireShell();
+  await expect.poll(() => shell.observe().then(() => shell.state)).toBe('idle');
+  shell.type('sleep 300 &\r', 'agent');
+  await expect.poll(() => processFacts.members(shell.pty)).toHaveLength(2);
+  await session.noteHelpers();
+  expect(await session.hasJobs()).toBe(true);
 });

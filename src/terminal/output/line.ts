@@ -1,6 +1,6 @@
 import { BS, CR, characterStart, DEL, ESC, LF, SPACE, TAB } from './bytes.ts';
 import { LineRedraws } from './redraws.ts';
-import { CSI, INCOMPLETE, isCommandEdge, isPromptEdge, isStyle, OSC, sequenceEnd } from './sequence.ts';
+import { CSI, INCOMPLETE, isMark, isStyle, LOG_MARKS, OSC, sequenceEnd } from './sequence.ts';
 
 /** A line longer than this is handed over in pieces, so reading on from a cursor never renders much twice. */
 export const PIECE_BYTES = 64 * 1024;
@@ -105,8 +105,8 @@ function isPrintable(byte: number): boolean {
 /** Applies what a sequence does within the line, or says how it ends the line. */
 function applySequence(line: LineRedraws, bytes: Buffer, start: number, end: number): 'command' | 'row' | undefined {
   const kind = bytes[start + 1];
-  if (kind === OSC && isPromptEdge(bytes, start, end)) line.markAsPrompt();
-  if (kind === OSC) return isCommandEdge(bytes, start, end) ? 'command' : undefined;
+  if (kind === OSC && isMark(bytes, start, end, LOG_MARKS.prompt, LOG_MARKS.input)) line.markAsPrompt();
+  if (kind === OSC) return isMark(bytes, start, end, LOG_MARKS.output, LOG_MARKS.end) ? 'command' : undefined;
   if (kind !== CSI) return /^[DEMc]$/.test(bytes.toString('latin1', start + 1, end)) ? 'row' : undefined;
 
   const [, digits, action] = /^(\d*)[\d;]*([@-~])$/.exec(bytes.toString('latin1', start + 2, end)) ?? [];

@@ -93,15 +93,7 @@ export const LOG_MARKS = {
   end: Buffer.from('\x1b]133;D\x07'),
 };
 
-/** Whether a sequence is the mark at either edge of a command's output. */
-export function isCommandEdge(bytes: Buffer, start: number, end: number): boolean {
-  return isMark(LOG_MARKS.output, bytes, start, end) || isMark(LOG_MARKS.end, bytes, start, end);
-}
-
-export function isPromptEdge(bytes: Buffer, start: number, end: number): boolean {
-  return isMark(LOG_MARKS.prompt, bytes, start, end) || isMark(LOG_MARKS.input, bytes, start, end);
-}
-
-function isMark(mark: Buffer, bytes: Buffer, start: number, end: number): boolean {
-  return end - start === mark.length && mark.compare(bytes, start, end) === 0;
+/** Whether the sequence at `start` is one of these marks. */
+export function isMark(bytes: Buffer, start: number, end: number, ...marks: Buffer[]): boolean {
+  return marks.some((mark) => end - start === mark.length && mark.compare(bytes, start, end) === 0);
 }

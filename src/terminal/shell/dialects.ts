@@ -60,27 +60,26 @@ const BASH_RUN = `for __tiller_once in 1; do ${RUN}; done`;
 const assignWith = (prefix: string) => (name: string, value: string | undefined) =>
   value === undefined ? `${prefix}unset ${name}` : `${prefix}export ${name}=${shellQuote(value)}`;
 
-function afterDotfiles({ unattended }: Setup, { assignment }: Dialect): string {
-  return Object.entries(unattended ?? {})
-    .map(([name, value]) => assignment(name, value))
-    .join('; ');
+function afterDotfiles({ unattended = {} }: Setup, { assignment }: Dialect): string {
+  const assignments = Object.entries(unattended).map(([name, value]) => assignment(name, value));
+  return assignments.join('; ');
 }
 
 /** What the start-up scripts are told. `nothing` is the dialect's command that does nothing. */
-function variablesOf(setup: Setup, dialect: Dialect, nothing: string): [name: string, value: string | string[]][] {
+function variablesOf(setup: Setup, dialect: Dialect, nothing: string): Record<string, string | string[]> {
   const { secret, unattended, listsVariables, path } = setup;
-  return Object.entries({
+  return {
     secret,
     unattended: unattended ? afterDotfiles(setup, dialect) || nothing : '',
     listings: listsVariables ? '0' : [],
     path_first: path.first,
     path_head: path.head,
     path_all: path.all,
-  });
+  };
 }
 
-function preamble(setup: Setup, own: [name: string, value: string]): string {
-  const lines = [...variablesOf(setup, bash, ':'), own].map(([name, value]) => {
+function preamble(setup: Setup, own: Record<string, string>): string {
+  const lines = Object.entries({ ...variablesOf(setup, bash, ':'), ...own }).map(([name, value]) => {
     const text = Array.isArray(value) ? value.map((folder) => `${folder}:`).join('') : value;
     return `__tiller_${name}=${shellQuote(text)}\n`;
   });
@@ -96,7 +95,7 @@ const bash: Dialect = {
   plan: (setup) => ({
     args: ['--init-file', join(setup.folder, 'init'), '-i'],
     files: {
-      init: preamble(setup, ['login', setup.login ? '1' : '']) + bashInit,
+      init: preamble(setup, { login: setup.login ? '1' : '' }) + bashInit,
       [RUN_FILE]: `${BASH_RUN}\n${FINISH}`,
     },
   }),
@@ -109,7 +108,7 @@ const zsh: Dialect = {
     args: setup.login ? ['-l', '-i'] : ['-i'],
     env: { ZDOTDIR: setup.folder },
     files: {
-      '.zshenv': preamble(setup, ['zdotdir', setup.env.ZDOTDIR ?? '']) + zshInit,
+      '.zshenv': preamble(setup, { zdotdir: setup.env.ZDOTDIR ?? '' }) + zshInit,
       [RUN_FILE]: `${RUN}\n${FINISH}`,
     },
   }),
@@ -125,7 +124,7 @@ const fish: Dialect = {
   beforeRun: '\x15',
   plan(setup) {
     const { folder, login } = setup;
-    const lines = [['folder', folder] as const, ...variablesOf(setup, fish, 'true')].map(
+    const lines = Object.entries({ folder, ...variablesOf(setup, fish, 'true') }).map(
       ([name, value]) => `set -g __tiller_${name} ${[value].flat().map(shellQuote).join(' ')}\n`,
     );
     return {
