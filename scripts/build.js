@@ -60,7 +60,7 @@ export async function build(root) {
         guard: 'src/guard/hook.ts',
         snapshot: 'src/agents/hooks/snapshot.ts',
         apps: 'src/apps/in-client.ts',
-        setup: 'src/agents/setup/in-cli.ts',
+        setup: 'src/agents/setup/command.ts',
         settings: 'src/runtime/check-settings.ts',
         demo: 'src/demo/main.ts',
         completion: 'src/cli/completion/main.ts',

@@ -5,7 +5,7 @@ interface Bundles {
   mcp: typeof import('../mcp/server.ts');
   guard: typeof import('../guard/hook.ts');
   snapshot: typeof import('../agents/hooks/snapshot.ts');
-  setup: typeof import('../agents/setup/in-cli.ts');
+  setup: typeof import('../agents/setup/command.ts');
   demo: typeof import('../demo/main.ts');
   completion: typeof import('./completion/main.ts');
 }

@@ -9,7 +9,7 @@ import { Progress } from './progress.ts';
 import { type DemoResult, Scenario, STEPS } from './scenario.ts';
 import { type ProgramWords, ScratchProject } from './scratch.ts';
 
-export interface DemoOptions {
+interface DemoOptions {
   tiller: ProgramWords;
   /** The folder of the example shop. */
   example: string;

@@ -4,7 +4,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ScriptedAgent } from './agent.ts';
 import { DemoFailure, unexpected } from './failure.ts';
 import type { Progress } from './progress.ts';
-import * as replies from './replies.ts';
 import type { ScratchProject } from './scratch.ts';
 
 export const STEPS = 8;
@@ -74,8 +73,7 @@ export class Scenario {
   }
 
   async #openWindow(headless: boolean) {
-    const open = (headless: boolean) =>
-      this.agent.call('window_open', { folder: this.scratch.shop, headless }, replies.openedWindow);
+    const open = (headless: boolean) => this.agent.call('window_open', { folder: this.scratch.shop, headless });
     // $DISPLAY can outlive its display, as in tmux after a logout.
     const window = await open(headless).catch((error) => {
       if (headless || !(error instanceof DemoFailure) || error.code !== 'browser_start_failed') throw error;
@@ -107,7 +105,7 @@ export class Scenario {
       { text: 'In the page, two mugs and a kettle cost $72.00', check: { script } },
     ];
     const goal = { objective: OBJECTIVE, acceptance_criteria, session_id: session };
-    const { goal_id, criteria } = await this.agent.call('os_goal_start', goal, replies.goal);
+    const { goal_id, criteria } = await this.agent.call('os_goal_start', goal);
     this.progress.detail(`${goal_id}: ${OBJECTIVE}`);
     for (const { text } of criteria) this.progress.detail(`· ${text}`);
     return goal_id;
@@ -115,10 +113,8 @@ export class Scenario {
 
   /** Resolves with its address. The port is the one that the system shows it listening on. */
   async #startServer(goal_id: string): Promise<string> {
-    const sent = await this.agent.call('os_send_input', { goal_id, text: 'node server.js' }, replies.cursor);
-    const reading = { goal_id, since_seq: sent.next_seq, since_offset: sent.next_offset, until: 'ready on' };
-    const { output } = await this.agent.call('os_read_output', reading, replies.output);
-    const { ports } = await this.agent.call('os_session_status', { goal_id }, replies.sessionStatus);
+    const output = await this.#type(goal_id, { text: 'node server.js' }, 'ready on');
+    const { ports } = await this.agent.call('os_session_status', { goal_id });
     if (ports.length !== 1) throw unexpected('the dev server to listen on one port', output);
     this.progress.detail(`$ node server.js\nListening on port ${ports[0]}`);
     return `http://127.0.0.1:${ports[0]}/`;
@@ -128,15 +124,15 @@ export class Scenario {
     const tabs = (await this.#tabs()).map((blocks) => blocks.map(({ id }) => id));
     if (!tabs.some((ids) => ids.includes(block) && ids.includes(terminal)))
       throw unexpected("the page in the server's tab", tabs);
-    const { text } = await this.agent.call('window_read', { block }, replies.blockText);
+    const { text } = await this.agent.call('window_read', { block });
     if (!text.includes('Your cart')) throw unexpected("the shop's page", text);
     this.progress.detail(text.split('\n')[0] ?? '');
   }
 
-  async #claimCompletion(goal_id: string): Promise<replies.GoalReply> {
+  async #claimCompletion(goal_id: string) {
     const claim = { goal_id, status: 'completed' };
-    let goal = await this.agent.call('os_goal_update', claim, replies.goal, 'criteria_unproven');
-    while (goal.checking) goal = await this.agent.call('os_goal_status', { goal_id }, replies.goal);
+    let goal = await this.agent.call('os_goal_update', claim, 'criteria_unproven');
+    while (goal.checking) goal = await this.agent.call('os_goal_status', { goal_id });
     for (const { text, proof, detail } of goal.criteria) {
       const style = proof === 'verified' ? 'green' : 'red';
       this.progress.detail(`${proof === 'verified' ? '✓' : '✗'} ${text}: ${proof}`, style);
@@ -146,15 +142,20 @@ export class Scenario {
   }
 
   async #applyFix(goal_id: string): Promise<void> {
-    const sent = await this.agent.call('os_send_input', { goal_id, keys: ['ctrl+c'] }, replies.cursor);
     // Nothing matches this, so it waits for the server to end.
-    const reading = { goal_id, since_seq: sent.next_seq, since_offset: sent.next_offset, until: '(?!)' };
-    await this.agent.call('os_read_output', reading, replies.output);
-    const fix = await this.agent.call('os_run', { goal_id, command: 'node fix.js' }, replies.commandResult);
+    await this.#type(goal_id, { keys: ['ctrl+c'] }, '(?!)');
+    const fix = await this.agent.call('os_run', { goal_id, command: 'node fix.js' });
     if (fix.exit_code !== 0) throw unexpected('the fix to apply', fix.output);
     this.progress.detail('$ node fix.js');
     for (const line of fix.output.trim().split('\n'))
       this.progress.detail(line, line.startsWith('+') ? 'green' : line.startsWith('-') ? 'red' : undefined);
+  }
+
+  /** Types in the goal's terminal, and resolves with what follows, up to a match of `until`. */
+  async #type(goal_id: string, input: object, until: string): Promise<string> {
+    const sent = await this.agent.call('os_send_input', { goal_id, ...input });
+    const reading = { goal_id, since_seq: sent.next_seq, since_offset: sent.next_offset, until };
+    return (await this.agent.call('os_read_output', reading)).output;
   }
 
   /** A Script check's detail names its run. */
@@ -163,12 +164,12 @@ export class Scenario {
     if (!operationId) throw unexpected("the id of the check's run", detail);
     const outputDir = join(this.scratch.results, 'evidence');
     const request = { operation: 'export', namespace: 'script', operationId, outputDir };
-    await this.agent.call('run', { command: 'evidence', arguments: request, extract: null }, replies.anything);
+    await this.agent.call('run', { command: 'evidence', arguments: request, extract: null });
     return join(outputDir, 'report.html');
   }
 
   async #screenshot(name: string): Promise<string> {
-    const { path } = await this.agent.call('window_shot', {}, replies.picture);
+    const { path } = await this.agent.call('window_shot', {});
     const kept = join(this.scratch.results, name);
     copyFileSync(path, kept);
     return kept;
@@ -176,14 +177,14 @@ export class Scenario {
 
   /** Resolves with the block that the action made, or else the one that it was about. A note says what went wrong. */
   async #do(action: string, block: number): Promise<number> {
-    const outcome = await this.agent.call('window_do', { action, block }, replies.actionOutcome);
+    const outcome = await this.agent.call('window_do', { action, block });
     if (outcome.note) throw new DemoFailure('demo_failed', `${action} failed. ${outcome.note}`);
     return outcome.block ?? block;
   }
 
   /** The blocks of each tab. */
   async #tabs() {
-    const { tabs } = await this.agent.call('window_state', {}, replies.windowState);
+    const { tabs } = await this.agent.call('window_state', {});
     return tabs.map(({ blocks }) => blocks);
   }
 }

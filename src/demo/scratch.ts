@@ -1,19 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import {
-  accessSync,
-  constants,
-  cpSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readlinkSync,
-  realpathSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
+import { access, constants, cp, mkdir, rm, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, delimiter, dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -46,15 +34,19 @@ export class ScratchProject {
   constructor(readonly tiller: ProgramWords) {}
 
   async start(example: string, browser: object): Promise<void> {
-    cpSync(example, this.shop, { recursive: true });
+    await cp(example, this.shop, { recursive: true });
     for (const [name, content] of Object.entries(HOME_FILES))
-      writeFileSync(join(this.home, name), `${content}\n`, { mode: 0o700 });
-    mkdirSync(this.#bin);
-    symlinkSync(process.execPath, join(this.#bin, 'node'));
-    mkdirSync(this.config, { mode: 0o700 });
+      await writeFile(join(this.home, name), `${content}\n`, { mode: 0o700 });
+    await mkdir(this.#bin);
+    await symlink(process.execPath, join(this.#bin, 'node'));
+    await mkdir(this.config, { mode: 0o700 });
     const ownBash = join(this.home, 'bash');
-    const terminal = { shell: canRun(ownBash) ? ownBash : 'bash' };
-    writeFileSync(join(this.config, 'settings.json'), JSON.stringify({ browser, terminal }));
+    // Some systems let no program in the temporary folder run.
+    const shell = await access(ownBash, constants.X_OK).then(
+      () => ownBash,
+      () => 'bash',
+    );
+    await writeFile(join(this.config, 'settings.json'), JSON.stringify({ browser, terminal: { shell } }));
 
     const stopper = spawn('/bin/sh', ['-c', STOP_AT_END_OF_INPUT, 'sh', ...this.tiller], {
       env: this.env,
@@ -81,7 +73,7 @@ export class ScratchProject {
   async end(): Promise<void> {
     await this.#stopRuntime?.();
     for (const folder of [...movedProfilesIn(this.config), this.home])
-      rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+      await rm(folder, { recursive: true, force: true, maxRetries: 5 });
   }
 }
 
@@ -93,16 +85,6 @@ function movedProfilesIn(folder: string): string[] {
     const target = entry.isSymbolicLink() ? readlinkSync(path) : '';
     return basename(dirname(target)) === 'tiller-profiles' ? [target] : [];
   });
-}
-
-/** Some systems let no program in the temporary folder run. */
-function canRun(program: string): boolean {
-  try {
-    accessSync(program, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 /** Nothing in it leads to the person's own runtime, and `node` is the one that runs the demo. */

@@ -7,11 +7,11 @@ import { JsonStore } from '../core/json-store.ts';
 import { exists, isWithin, realPath } from '../core/paths.ts';
 import { gitFoldersOf } from '../core/project-folders.ts';
 import { type Copy, copyAt } from './copies.ts';
-import { Git, IGNORED } from './git.ts';
+import { Git, gitFileOf, IGNORED } from './git.ts';
 import { rawName, readableName } from './names.ts';
 
 const recordSchema = z.object({ files: z.record(z.string(), z.string()) });
-const recordOf = ({ path }: Copy) => new JsonStore(join(gitFoldersOf(path).own, 'tiller-hooks.json'), recordSchema);
+const recordOf = ({ path }: Copy) => new JsonStore(gitFileOf(path, 'tiller-hooks.json'), recordSchema);
 
 function fingerprint(path: string): string | undefined {
   return quietly(() =>
@@ -71,11 +71,8 @@ export async function carryHooks(git: Git): Promise<void> {
   const present = wanted.filter((name) => carried.has(name));
   const ignored = await git.checkIgnore(present.map(rawName));
   const isFolder = quietly(() => lstatSync(join(copy.path, top)).isDirectory());
-  if (
-    ignored.length < present.length &&
-    isFolder &&
-    (carried.has(ignoreFile) || !exists(join(copy.path, ignoreFile)))
-  ) {
+  const mayWriteRules = isFolder && (carried.has(ignoreFile) || !exists(join(copy.path, ignoreFile)));
+  if (ignored.length < present.length && mayWriteRules) {
     const rules = [ignoreFile, ...present].map((name) => `${name.slice(top.length).replace(/[\\*?[ ]/g, '\\$&')}\n`);
     writeFileSync(join(copy.path, ignoreFile), rules.join(''));
     carried.add(ignoreFile);

@@ -30,6 +30,9 @@ interface Options {
   signal?: AbortSignal;
 }
 
+/** One of git's own records of a working tree. */
+export const gitFileOf = (tree: string, name: string) => join(gitFoldersOf(tree).own, name);
+
 /** The user's own git, in one folder. */
 export class Git {
   readonly env: Record<string, string>;
@@ -66,6 +69,12 @@ export class Git {
   /** The records that a command prints with `-z`. */
   async list(args: readonly string[], options?: Options): Promise<RawName[]> {
     return rawNames(await this.bytes(args, options));
+  }
+
+  /** Runs a command on exactly these names, however many they are. */
+  async onPaths(args: readonly string[], names: readonly RawName[]): Promise<void> {
+    const fromInput = ['--pathspec-from-file=-', '--pathspec-file-nul'];
+    await this.bytes(['--literal-pathspecs', ...args, ...fromInput], { input: listingOf(names) });
   }
 
   /** Changes the index's entries of these names, as `flags` say. */
@@ -112,6 +121,6 @@ export function failureOf(
 
 /** The branch that a working tree is on, or the start of its commit's hash. */
 export function branchOf(root: string): string | null {
-  const head = quietly(() => readFileSync(join(gitFoldersOf(root).own, 'HEAD'), 'utf8')) ?? '';
+  const head = quietly(() => readFileSync(gitFileOf(root, 'HEAD'), 'utf8')) ?? '';
   return /^ref: refs\/heads\/(?!\.invalid$)(.{1,200})/m.exec(head)?.[1] ?? /^[0-9a-f]{7}/.exec(head)?.[0] ?? null;
 }

@@ -4,13 +4,15 @@ import { maskKeys } from '../core/redaction/index.ts';
 import { type Executed, execute } from '../process/execute.ts';
 import { findProgram } from '../process/programs.ts';
 import { requireCommit } from './copies.ts';
-import { failureOf, type Git } from './git.ts';
+import { failureOf, type Git, type GitEnv } from './git.ts';
 
 /** Runs gh, and gives the last address that it printed. */
 type Gh = (...args: string[]) => Promise<string>;
 
-/** The host of a remote's URL. Over ssh it may be an alias, and so isn't certain. */
-function hostOf(url: string | undefined, env: Record<string, string>): { name: string; isCertain: boolean } {
+/** Over ssh a host may be an alias, and so isn't certain. */
+type Host = { name: string; isCertain: boolean };
+
+function hostOf(url: string | undefined, env: GitEnv): Host {
   const [, scheme, name] = /^(?:(\w[\w+]*):\/\/)?(?:[^/@]+@)?(\w[\w.-]*)[:/]/.exec(url?.includes(':') ? url : '') ?? [];
   if (!name) return { name: env.GH_HOST || 'github.com', isCertain: Boolean(env.GH_HOST) };
   return {
@@ -23,10 +25,7 @@ function hostOf(url: string | undefined, env: Record<string, string>): { name: s
  * `gh auth status` exits with 1 when any account of any host is stale, and in some releases with 0 whatever it finds.
  * So it is asked about one host's active account, and its words count for more than its exit code.
  */
-async function requireLogin(
-  run: (args: string[]) => Promise<Executed>,
-  host: ReturnType<typeof hostOf>,
-): Promise<void> {
+async function requireLogin(run: (args: string[]) => Promise<Executed>, host: Host): Promise<void> {
   const status = async (...flags: string[]) => {
     let result = await run(['auth', 'status', '--active', ...flags]);
     if (result.stderr.includes('unknown flag')) result = await run(['auth', 'status', ...flags]);
@@ -66,10 +65,7 @@ async function githubFor({ folder, env }: Git, remoteUrl?: string): Promise<Gh> 
 }
 
 /** Pushes the branch, and opens a pull request from its commits. `approve` may refuse at the last moment. */
-export async function openPullRequest(
-  git: Git,
-  approve: () => Promise<unknown>,
-): Promise<{ url: string; branch: string }> {
+export async function openPullRequest(git: Git, approve: () => Promise<unknown>) {
   const branch = await git.ask('symbolic-ref', '--short', 'HEAD');
   const remotes = (await git.text(['remote'])).split('\n').filter(Boolean);
   const remote = remotes.includes('origin') ? 'origin' : remotes[0];

@@ -1,15 +1,13 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { TillerError } from '../core/errors.ts';
-import { gitFoldersOf } from '../core/project-folders.ts';
 import { type Copy, requireCommit, workIn } from './copies.ts';
-import { failureOf, Git, type GitEnv, IGNORED } from './git.ts';
+import { failureOf, Git, type GitEnv, gitFileOf, IGNORED } from './git.ts';
 import { covering, foldersHolding, readableName } from './names.ts';
 import { obstacleAt } from './obstacle.ts';
 
 const UNFINISHED = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'rebase-merge', 'rebase-apply'];
 
-const isUnfinished = (tree: string) => UNFINISHED.some((name) => existsSync(join(gitFoldersOf(tree).own, name)));
+const isUnfinished = (tree: string) => UNFINISHED.some((name) => existsSync(gitFileOf(tree, name)));
 
 /** An ignored file that the changes of a merge would replace. Git refuses that only when it fast-forwards. */
 async function ignoredInTheWay(project: Git, range: string[]): Promise<string | undefined> {
@@ -23,11 +21,7 @@ async function ignoredInTheWay(project: Git, range: string[]): Promise<string | 
 }
 
 /** Merges a copy's commits into the project's present branch, whole or not at all. `approve` gives the commit to merge. */
-export async function mergeCopy(
-  copy: Copy,
-  env: GitEnv,
-  approve: () => Promise<string>,
-): Promise<{ hash: string; into: string; movesSubmodule: boolean }> {
+export async function mergeCopy(copy: Copy, env: GitEnv, approve: () => Promise<string>) {
   const project = new Git(copy.root, env);
   const refuse = (why: string) => new TillerError('merge_refused', `${why} Nothing was merged.`);
   const { ahead, dirty } = await workIn(copy, env);

@@ -299,8 +299,9 @@ describe('adding and then removing', () => {
   const mark = fc.constantFrom('', '', '\uFEFF');
 
   function roundTrip(text: string, entries: readonly ConfigEntry[]): string {
-    const added = planAdding(inspectFile(text, entries));
-    expect(added.changed).toEqual(entries);
+    const file = inspectFile(text, entries);
+    expect(file.absent).toEqual(entries);
+    const added = planAdding(file);
     expect(planAdding(inspectFile(added.text, entries, added.record)).text).toBe(added.text);
     expect(planRemoving(inspectFile(added.text, entries, added.record)).text).toBe(text);
     return added.text ?? '';

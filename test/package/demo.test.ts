@@ -1,5 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect } from 'vitest';
 import { locateBrowser } from '../../src/browser/locate.ts';
@@ -106,7 +106,9 @@ test('a demo that is killed leaves no process', RELEASE, async ({ box }) => {
 });
 
 test("without its browser it says so, and names the person's own settings file", async ({ box }) => {
-  box.settings({ browser: { path: box.path('no-browser') } });
+  // The demo must read the file as the runtime does: in UTF-16, with a trailing comma, and with a group repeated.
+  const settings = `\uFEFF{"browser": {"path": ${JSON.stringify(box.path('no-browser'))}}, "browser": {"args": []},}`;
+  writeFileSync(box.write('config/settings.json', ''), settings, 'utf16le');
   const { code, stderr } = await finish(startDemo(box));
   expect(code).toBe(1);
   expect(stderr).toMatch(/no-browser, which is not an executable file.*browser_not_found/s);

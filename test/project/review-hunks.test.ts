@@ -2,7 +2,7 @@ import { chmodSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect } from 'vitest';
 import { Git } from '../../src/project/git.ts';
-import { WorktreeChanges } from '../../src/project/review/changes.ts';
+import { readChanges } from '../../src/project/review/changes.ts';
 import { commit } from '../../src/project/review/commit.ts';
 import { planCommit } from '../../src/project/review/commit-plan.ts';
 import { accept, putBack, unaccept } from '../../src/project/review/decide.ts';
@@ -12,7 +12,7 @@ import { releaseIf } from '../support/release.ts';
 import { type Sandbox, test } from '../support/sandbox.ts';
 
 async function decide(box: Sandbox, project: Project, verb: typeof accept, number: number): Promise<boolean[]> {
-  const read = () => WorktreeChanges.read(new Git(project.path, box.env), box.path('scratch'));
+  const read = () => readChanges(new Git(project.path, box.env), box.path('scratch'));
   const changes = await read();
   const [file] = changes.files;
   if (!file?.hunks[number]) throw new Error(`there is no hunk ${number}`);
@@ -21,7 +21,7 @@ async function decide(box: Sandbox, project: Project, verb: typeof accept, numbe
 }
 
 async function commitShown(box: Sandbox, project: Project, meanwhile = () => {}): Promise<void> {
-  const changes = await WorktreeChanges.read(new Git(project.path, box.env), box.path('scratch'));
+  const changes = await readChanges(new Git(project.path, box.env), box.path('scratch'));
   meanwhile();
   await commit(
     changes,
@@ -107,7 +107,7 @@ test('each file has its own hunks, whatever its name, and one that only the inde
   project.git('add', 'a');
   project.write('a', 'old\n');
   for (const [at, name] of names.entries()) project.write(name, `${at}\n`);
-  const { files } = await WorktreeChanges.read(new Git(project.path, box.env), box.path('scratch'));
+  const { files } = await readChanges(new Git(project.path, box.env), box.path('scratch'));
   expect(files.map(({ path, hunks }) => [path, hunks[0]?.edits[0]?.added])).toEqual(
     names.map((name, at) => [name, [`${at}\n`]]),
   );

@@ -48,16 +48,13 @@ export class HookPayload {
   report(kind: Report['kind'], ...textPaths: string[]): Report {
     const short = (text: string | undefined) =>
       text && maskKeys(text.slice(0, 20 * MAX_TEXT_LENGTH)).slice(0, MAX_TEXT_LENGTH);
-    const limits = Object.entries({ fiveHour: 'five_hour', sevenDay: 'seven_day' }).flatMap(
-      ([name, field]): [string, Limit][] => {
-        const [usedPercent, resets] = ['used_percentage', 'resets_at'].map((part) =>
-          this.number(`rate_limits.${field}.${part}`),
-        );
-        return usedPercent === undefined
-          ? []
-          : [[name, { usedPercent, resetsAt: resets === undefined ? null : resets * 1000 }]];
-      },
-    );
+    const limits: Record<string, Limit> = {};
+    for (const [name, field] of Object.entries({ fiveHour: 'five_hour', sevenDay: 'seven_day' })) {
+      const usedPercent = this.number(`rate_limits.${field}.used_percentage`);
+      const resets = this.number(`rate_limits.${field}.resets_at`);
+      if (usedPercent !== undefined)
+        limits[name] = { usedPercent, resetsAt: resets === undefined ? null : resets * 1000 };
+    }
     return {
       kind,
       session: short(this.text('session_id')),
@@ -68,7 +65,7 @@ export class HookPayload {
       model: short(this.text('model.display_name', 'model.id', 'model')),
       contextPercent: this.number('context_window.used_percentage'),
       costUsd: this.number('cost.total_cost_usd'),
-      limits: limits.length > 0 ? Object.fromEntries(limits) : undefined,
+      limits: Object.keys(limits).length > 0 ? limits : undefined,
     };
   }
 

@@ -4,8 +4,8 @@ import type { ConfigFolder } from '../../core/config-folder.ts';
 import { toFailure } from '../../core/errors.ts';
 import { projectAt } from '../../core/project-folders.ts';
 import { spoolEvent } from '../../events/spool.ts';
-import { describeLeftOut, publicFields } from '../../project/snapshots/describe.ts';
 import { readLimits } from '../../project/snapshots/limits.ts';
+import { describeLeftOut, publicFields } from '../../project/snapshots/records.ts';
 import { Store } from '../../project/snapshots/store.ts';
 import { takeSnapshot } from '../../project/snapshots/take.ts';
 

@@ -10,7 +10,7 @@ export const CLIENTS = ['claude', 'codex', 'cursor', 'vscode', 'gemini'] as cons
 
 export type Client = (typeof CLIENTS)[number];
 
-export const CLIENT_NAMES: Record<Client, string> = {
+const NAMES: Record<Client, string> = {
   claude: 'Claude Code',
   codex: 'Codex',
   cursor: 'Cursor',
@@ -18,18 +18,19 @@ export const CLIENT_NAMES: Record<Client, string> = {
   gemini: 'Gemini CLI',
 };
 
-interface ClientFile {
-  path: string;
-  entries: ConfigEntry[];
+export function notesAfterAdding(client: Client): string[] {
+  const trust =
+    'Codex skips new and changed hooks until you trust them: type /hooks in Codex, and trust those that run Tiller.';
+  return [
+    `${NAMES[client]} finds Tiller when it next starts.`,
+    ...(client === 'codex' ? [trust] : []),
+    `Tiller's shells run outside the sandbox of ${NAMES[client]}, with your own rights. No tool is pre-approved.`,
+    `\`tiller setup ${client} --remove\` undoes this.`,
+  ];
 }
 
 /** The user-scope files of a client and what belongs in each: first the server's, then the hooks' if it has them. */
-export function filesOf(
-  client: Client,
-  launcher: string,
-  env: NodeJS.ProcessEnv,
-  platform = process.platform,
-): ClientFile[] {
+export function filesOf(client: Client, launcher: string, env: NodeJS.ProcessEnv, platform = process.platform) {
   const home = env.HOME || homedir();
   const file = (folder: string, name: string, ...entries: ConfigEntry[]) => ({ path: resolve(folder, name), entries });
   const server = (table: string) => jsonServer(launcher, table, { type: 'stdio' });

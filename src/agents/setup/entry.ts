@@ -1,3 +1,7 @@
+import { lstatSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { listFolder, quietly, readEnd } from '../../core/files.ts';
+import { isRecord } from '../../core/json.ts';
 import { lineAt } from '../../core/jsonc.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
 
@@ -39,4 +43,38 @@ export class UneditableFile extends Error {
   static at(text: string, offset: number, cause: string): UneditableFile {
     return new UneditableFile(`line ${lineAt(text, offset)}: ${cause}`);
   }
+}
+
+const MAX_LAUNCHER_BYTES = 16 * 1024;
+
+/**
+ * Whether a path is, or was, the launcher of a config folder. An installed `bin/tiller` that the user pointed an entry
+ * at is another program, or if it has gone, has left other programs beside it.
+ */
+function isLauncher(path: unknown): path is string {
+  if (typeof path !== 'string' || !path.startsWith('/') || !path.endsWith('/bin/tiller')) return false;
+  const stat = (file: string) => quietly(() => lstatSync(file));
+  const own = stat(path);
+  if (own)
+    return own.isFile() && quietly(() => readEnd(path, MAX_LAUNCHER_BYTES).includes('export TILLER_CONFIG=')) === true;
+  const bin = dirname(path);
+  const isLeftover = (name: string) =>
+    name === '.gitignore' || (name === 'vobuda' && stat(join(bin, name))?.isSymbolicLink());
+  return quietly(() => listFolder(bin).every(isLeftover)) === true;
+}
+
+/** What the value of a client's server named `tiller` is. */
+export function serverState(server: unknown, launcher: string): EntryState {
+  const { command, args } = isRecord(server) ? server : {};
+  const isOurs = Array.isArray(args) && args[0] === 'mcp' && (command === launcher || isLauncher(command));
+  return { launchers: isOurs ? [command] : [], isTaken: !isOurs && server !== undefined };
+}
+
+/** The launcher that a shell line starts with, if it is quoted as setup quotes it, and the rest of the line. */
+export function splitLauncher(line: string, current: string): { launcher: string; rest: string } | undefined {
+  const [, word = '', rest = ''] = /^((?:'[^']*'|\\.|[^\s'\\])+) (.*)$/s.exec(line) ?? [];
+  const launcher = word.replace(/'([^']*)'|\\(.)/gs, '$1$2');
+  return shellQuote(launcher) === word && (launcher === current || isLauncher(launcher))
+    ? { launcher, rest }
+    : undefined;
 }

@@ -1,6 +1,5 @@
 import { replaceValue } from '../../core/jsonc-edit.ts';
-import { type ConfigEntry, commandOf } from './entry.ts';
-import { splitLauncher } from './former-launcher.ts';
+import { type ConfigEntry, commandOf, splitLauncher } from './entry.ts';
 import { addMember, containerAt, fieldOf, removeMember } from './json-text.ts';
 
 interface Hook {

@@ -5,11 +5,10 @@ import { ConfigFolder } from '../../core/config-folder.ts';
 import { errnoOf, messageOf, TillerError } from '../../core/errors.ts';
 import { quietly, readText } from '../../core/files.ts';
 import { keepLauncher, launcherOf } from '../../core/launcher.ts';
-import { type Client, filesOf } from './clients.ts';
-import { type ConfigEntry, UneditableFile } from './entry.ts';
-import { type FilePlan, inspectFile, planAdding, planRemoving } from './plan.ts';
-import { type Records, readRecords, writeRecords } from './record.ts';
-import { formerNote, keptNote, notesAfterAdding, reportFile } from './report.ts';
+import { type Client, filesOf, notesAfterAdding } from './clients.ts';
+import { type ConfigEntry, commandOf, UneditableFile } from './entry.ts';
+import { type FilePlan, type FileState, inspectFile, planAdding, planRemoving } from './plan.ts';
+import { readRecords, writeRecords } from './record.ts';
 import { missingFolders, readUserFile, removeEmptyFolders, writeUserFile } from './user-file.ts';
 
 export { CLIENTS, type Client } from './clients.ts';
@@ -25,52 +24,67 @@ export interface SetupOptions {
   remove?: boolean;
 }
 
-interface Edit {
-  path: string;
-  before: string | undefined;
-  plan: FilePlan;
-}
-
-export type SetupReport = ReturnType<typeof setUp>;
+type Edit = FileState & { path: string; plan: FilePlan };
 
 /** Puts Tiller into a client's files, or takes it out. Either all of them are changed, or none. */
 export function setUp({ client, config, dist, env, dryRun = false, remove = false }: SetupOptions) {
-  if (remove && originOf(env) === 'agent') {
-    const message = `An agent may not take Tiller out of a client, since the guard would go with it. Ask the person to run \`tiller setup ${client} --remove\`.`;
-    throw new TillerError('guard_refused', message);
-  }
+  const refuseAgent = (why: string) => {
+    const advice = `Ask the person to run \`tiller setup ${client}${remove ? ' --remove' : ''}\`.`;
+    if (originOf(env) === 'agent') throw new TillerError('guard_refused', `${why} ${advice}`);
+  };
+  if (remove) refuseAgent('An agent may not take Tiller out of a client, since the guard would go with it.');
   const records = readRecords(config, client);
   const edits = filesOf(client, launcherOf(config), env).map(({ path, entries }) =>
     withClientErrors(path, (): Edit => {
-      const before = readUserFile(path);
       const recordOf = (launcher: string) =>
         quietly(() => readRecords(new ConfigFolder(dirname(dirname(launcher))), client)[path]);
-      const file = inspectFile(before, entries, records[path], recordOf);
-      return { path, before, plan: remove ? planRemoving(file) : planAdding(file) };
+      const file = inspectFile(readUserFile(path), entries, records[path], recordOf);
+      return { ...file, path, plan: remove ? planRemoving(file) : planAdding(file) };
     }),
   );
-  const former = [...new Set(edits.flatMap(({ plan }) => plan.former))];
-  if (originOf(env) === 'agent' && former.some((launcher) => existsSync(launcher))) {
-    const message = `${client} is set up with another config folder, and an agent may not choose whose guard settings bind it. Ask the person to run \`tiller setup ${client}\`.`;
-    throw new TillerError('guard_refused', message);
-  }
+  const former = [...new Set(edits.flatMap((edit) => edit.former))];
+  if (former.some(existsSync))
+    refuseAgent(
+      `${client} is set up with another config folder, and an agent may not choose whose guard settings bind it.`,
+    );
   if (!dryRun) {
     if (!remove) keepLauncher(config, dist);
-    applyEdits(edits, records, (next) => writeRecords(config, client, next));
-    if (remove) removeEmptyFolders(edits.flatMap(({ plan }) => plan.emptied ?? []));
+    applyEdits(edits, config, client);
+    if (remove) removeEmptyFolders(edits.flatMap(({ record }) => record?.folders ?? []));
   }
   return {
     client,
     dry_run: dryRun,
     remove,
-    files: edits.map(({ path, before, plan }) => reportFile(path, before, plan)),
+    files: edits.map((edit) => reportFile(edit, remove)),
     /** Sentences for the person: what is left to do, and what to know. */
     notes: [
       ...former.map((launcher) => formerNote(launcher, remove)),
-      ...edits.flatMap(({ path, plan }) => plan.kept.map((entry) => keptNote(path, entry, remove))),
+      ...edits.flatMap(({ path, kept }) => kept.map((entry) => keptNote(path, entry, remove))),
       ...(remove ? [] : notesAfterAdding(client)),
     ],
   };
+}
+
+function reportFile({ path, whole, plan, absent, ours, outdated, kept }: Edit, remove: boolean) {
+  const change = whole === undefined ? 'created' : plan.text === undefined ? 'deleted' : 'changed';
+  const describe = (entry: ConfigEntry) => ({ at: entry.at, command: commandOf(entry) });
+  return {
+    path,
+    change: plan.text === whole ? 'unchanged' : change,
+    entries: (remove ? ours : absent).map(describe),
+    updated: remove ? [] : outdated.map(describe),
+    kept: kept.map(({ at }) => at),
+  } as const;
+}
+
+function formerNote(launcher: string, remove: boolean): string {
+  return `Tiller's entries from another config folder, which ran ${launcher}, are ${remove ? 'taken out too' : 'updated'}.`;
+}
+
+function keptNote(path: string, entry: ConfigEntry, remove: boolean): string {
+  const kept = `Your own ${entry.at} in ${path} stays as it is.`;
+  return remove ? kept : `${kept} To have it run ${commandOf(entry)} instead, rename or delete it and run setup again.`;
 }
 
 /** Whether a client has any of Tiller's hooks or, if it takes none, a server named `tiller`. It reads one file. */
@@ -84,23 +98,24 @@ export function isSetUp(client: Client, config: ConfigFolder, env: NodeJS.Proces
   return quietly(() => file?.entries.some((entry) => entry.at !== 'statusLine' && works(entry, text))) === true;
 }
 
-function applyEdits(edits: readonly Edit[], records: Records, save: (records: Records) => void): void {
-  const folders = new Map(edits.map(({ path }) => [path, missingFolders(path)]));
-  const next = Object.fromEntries(Object.entries(records).filter(([path]) => !folders.has(path)));
+function applyEdits(edits: readonly Edit[], config: ConfigFolder, client: Client): void {
+  const records = readRecords(config, client);
+  const newFolders = edits.flatMap(({ path }) => missingFolders(path));
   for (const { path, plan } of edits) {
-    if (!plan.record) continue;
-    next[path] = { ...plan.record, folders: [...new Set([...plan.record.folders, ...(folders.get(path) ?? [])])] };
+    const { record } = plan;
+    if (record) records[path] = { ...record, folders: [...new Set([...record.folders, ...missingFolders(path)])] };
+    else delete records[path];
   }
   const written: Edit[] = [];
   try {
-    for (const edit of edits.filter(({ before, plan }) => plan.text !== before)) {
+    for (const edit of edits.filter(({ whole, plan }) => plan.text !== whole)) {
       withClientErrors(edit.path, () => writeUserFile(edit.path, edit.plan.text));
       written.push(edit);
     }
-    save(next);
+    writeRecords(config, client, records);
   } catch (error) {
-    for (const { path, before } of written) writeUserFile(path, before);
-    removeEmptyFolders([...folders.values()].flat());
+    for (const { path, whole } of written) writeUserFile(path, whole);
+    removeEmptyFolders(newFolders);
     throw error;
   }
 }

@@ -5,17 +5,7 @@ import type { FileRecord } from './record.ts';
 /** What is to become of one file. An undefined text is a file that isn't there. */
 export interface FilePlan {
   text: string | undefined;
-  /** The entries that are added, or taken out. */
-  changed: ConfigEntry[];
-  /** Those that ran the launcher of another config folder, and are pointed at this one. */
-  updated: ConfigEntry[];
-  /** Those other launchers. */
-  former: string[];
-  /** Those whose place holds something of the user's own. */
-  kept: ConfigEntry[];
   record?: FileRecord;
-  /** The folders that were made for the file, which go with it. */
-  emptied?: string[] | undefined;
 }
 
 const idOf = (entry: ConfigEntry) => `${entry.at} ${commandOf(entry)}`;
@@ -35,18 +25,29 @@ export function inspectFile(
   const states = entries.map((entry) => ({ entry, ...entry.findIn(text) }));
   const where = (test: (state: (typeof states)[number]) => boolean) => states.filter(test).map(({ entry }) => entry);
   const formerOf = ({ entry, launchers }: (typeof states)[number]) => launchers.filter((it) => it !== entry.launcher);
-  const present = where(({ launchers }) => launchers.length > 0);
-  const absent = where(({ launchers, isTaken }) => launchers.length === 0 && !isTaken);
-  const kept = where(({ isTaken }) => isTaken);
-  const outdated = where((state) => formerOf(state).length > 0);
   const former = [...new Set(states.flatMap(formerOf))];
   const records = [own, ...former.map((launcher) => recordOf?.(launcher))].filter((each) => each !== undefined);
   const record = records.length > 0 ? records.reduce(joinRecords) : undefined;
-  const ours = present.filter((entry) => !record?.found.some((id) => isIdOf(id, entry)));
-  return { whole, entries, mark, text, present, absent, kept, outdated, former, ours, record };
+  const present = where(({ launchers }) => launchers.length > 0);
+  return {
+    whole,
+    entries,
+    mark,
+    text,
+    record,
+    present,
+    absent: where(({ launchers, isTaken }) => launchers.length === 0 && !isTaken),
+    /** The present ones that the person didn't write. */
+    ours: present.filter((entry) => !record?.found.some((id) => isIdOf(id, entry))),
+    /** Those whose place holds something of the user's own. */
+    kept: where(({ isTaken }) => isTaken),
+    /** Those that run the launcher of another config folder, and those launchers. */
+    outdated: where((state) => formerOf(state).length > 0),
+    former,
+  };
 }
 
-type FileState = ReturnType<typeof inspectFile>;
+export type FileState = ReturnType<typeof inspectFile>;
 
 function joinRecords(first: FileRecord, second: FileRecord): FileRecord {
   const all = (list: 'folders' | 'found' | 'made') => [...new Set([...first[list], ...second[list]])];
@@ -62,9 +63,8 @@ function withHolders(record: FileRecord, entries: readonly ConfigEntry[]): FileR
 }
 
 export function planAdding(file: FileState): FilePlan {
-  const { whole, entries, mark, text, present, absent, kept, outdated, former, ours, record: earlier } = file;
-  const plan = { changed: absent, updated: outdated, former, kept };
-  if (absent.length === 0 && outdated.length === 0) return { ...plan, text: whole, record: earlier };
+  const { whole, entries, mark, text, present, absent, outdated, ours, record: earlier } = file;
+  if (absent.length === 0 && outdated.length === 0) return { text: whole, record: earlier };
   const fresh = { isNew: whole === undefined, folders: earlier?.folders ?? [], found: [], made: [], blanks: {} };
   // With nothing of ours left in it, this is no longer the file that the record tells of.
   const isRecorded = earlier !== undefined && ours.length > 0;
@@ -80,15 +80,14 @@ export function planAdding(file: FileState): FilePlan {
   const check = inspectFile(added, [...absent, ...outdated]);
   if (check.present.length < check.entries.length || check.outdated.length > 0)
     throw new Error('an entry was not found again');
-  return { ...plan, text: mark + added, record };
+  return { text: mark + added, record };
 }
 
-export function planRemoving({ whole, mark, text, kept, outdated, former, ours, record }: FileState): FilePlan {
-  const plan = { changed: ours, updated: [], former, kept, emptied: record?.folders };
-  if (ours.length === 0) return { ...plan, text: whole };
+export function planRemoving({ whole, mark, text, outdated, ours, record }: FileState): FilePlan {
+  if (ours.length === 0) return { text: whole };
   const edits = record ? withHolders(record, outdated) : { blanks: {} };
   let rest = text;
   for (const entry of ours.toReversed())
     while (entry.findIn(rest).launchers.length > 0) rest = entry.remove(rest, edits);
-  return { ...plan, text: record?.isNew && rest.trim() === '' ? undefined : mark + rest };
+  return { text: record?.isNew && rest.trim() === '' ? undefined : mark + rest };
 }

@@ -21,7 +21,7 @@ const stored = z.object({ files: z.record(z.string(), fileRecord) });
 export type FileRecord = z.infer<typeof fileRecord>;
 
 /** By path, since a variable can move a client's files between one setup and the next. */
-export type Records = Record<string, FileRecord>;
+type Records = Record<string, FileRecord>;
 
 const storeOf = ({ data }: ConfigFolder, client: Client) =>
   new JsonStore(join(data, 'setup', `${client}.json`), stored);

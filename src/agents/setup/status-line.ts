@@ -1,7 +1,6 @@
 import { splice } from '../../core/jsonc-edit.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
-import type { ConfigEntry, EditRecord } from './entry.ts';
-import { splitLauncher } from './former-launcher.ts';
+import { type ConfigEntry, type EditRecord, splitLauncher } from './entry.ts';
 import { addMember, containerAt, fieldOf, removeMember } from './json-text.ts';
 
 const ONE_SHELL_WORD = /^(?:'[^']*'|\\.|[\w@+=:,./-])+$/;

@@ -1,8 +1,7 @@
 import { type AST, getStaticTOMLValue, ParseError, parseTOML } from 'toml-eslint-parser';
 import { isRecord } from '../../core/json.ts';
 import { newlineOf, splice } from '../../core/jsonc-edit.ts';
-import { type ConfigEntry, UneditableFile } from './entry.ts';
-import { isLauncher } from './former-launcher.ts';
+import { type ConfigEntry, serverState, UneditableFile } from './entry.ts';
 
 const TABLE = 'mcp_servers';
 
@@ -30,12 +29,7 @@ export function tomlServer(launcher: string): ConfigEntry {
     at: `${TABLE}.tiller`,
     launcher,
     words: 'mcp',
-    findIn(text) {
-      const server = serversIn(text).tiller;
-      const { command, args } = isRecord(server) ? server : {};
-      const isOurs = Array.isArray(args) && args[0] === 'mcp' && (command === launcher || isLauncher(command));
-      return { launchers: isOurs ? [command] : [], isTaken: !isOurs && server !== undefined };
-    },
+    findIn: (text) => serverState(serversIn(text).tiller, launcher),
     update(text) {
       const [value] = valuesAt(parse(text).body[0].body, [TABLE, 'tiller', 'command']);
       return value ? splice(text, ...value.range, JSON.stringify(launcher)) : text;

@@ -1,11 +1,10 @@
 import { createHash } from 'node:crypto';
-import { constants } from 'node:fs';
-import { open } from 'node:fs/promises';
+import { constants, type Stats } from 'node:fs';
+import { lstat, open, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Deadline } from '../../core/deadline.ts';
-import { TillerError } from '../../core/errors.ts';
+import { errnoOf, TillerError } from '../../core/errors.ts';
 import { bytesHoldKey } from '../../core/redaction/index.ts';
-import { ifReadable, type PackEntry } from './entries.ts';
 
 /** Searching one piece holds the event loop for a few milliseconds. */
 const PIECE_BYTES = 256 * 1024;
@@ -13,47 +12,69 @@ const PIECE_BYTES = 256 * 1024;
 /** Each piece is searched with this much of the one before, so that no key hides across the cut. */
 const OVERLAP_BYTES = 32 * 1024;
 
-/** A file in which no key was found, and the digest of the bytes that were searched. */
-export interface CleanFile extends PackEntry {
-  digest: string;
+const UNREADABLE = ['EACCES', 'EPERM', 'ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG', 'EIO', 'ENXIO', 'ESTALE'];
+
+/** The packing of one project. Both paths are real. */
+export interface PackJob {
+  root: string;
+  configFolder: string;
+  /** For the archive, and for the folder in it. */
+  name: string;
+  deadline: Deadline;
 }
 
-export async function scan(
-  root: string,
-  file: PackEntry,
-  deadline: Deadline,
-): Promise<CleanFile | 'holds_key' | 'unreadable'> {
-  const search = async () => {
-    const hash = createHash('sha256');
-    let before = '';
-    for await (const piece of piecesOf(root, file, deadline)) {
+export interface PackEntry {
+  /** From the project's top. */
+  path: string;
+  stat: Stats;
+}
+
+/** A file in which no key was found, and the digest of the bytes that were searched. */
+export type CleanFile = PackEntry & { digest: string };
+
+/** Catches an error for which one path is at fault. The machine's own troubles, such as no descriptors, are thrown. */
+export function ignoreUnreadable(error: unknown): undefined {
+  if (!UNREADABLE.includes(errnoOf(error) ?? '')) throw error;
+}
+
+export const statOf = (path: string) => lstat(path).catch(ignoreUnreadable);
+
+/** As bytes, since a name needn't be UTF-8. */
+export const namesIn = (folder: string) => readdir(folder, { encoding: 'buffer' }).catch(ignoreUnreadable);
+
+export async function scan(job: PackJob, file: PackEntry): Promise<CleanFile | 'holds_key' | 'unreadable'> {
+  const hash = createHash('sha256');
+  let before = '';
+  try {
+    for await (const piece of piecesOf(job, file)) {
       const bytes = before + piece.toString('latin1');
       if (bytesHoldKey(bytes)) return 'holds_key';
       hash.update(piece);
       before = bytes.slice(-OVERLAP_BYTES);
     }
-    return { ...file, digest: hash.digest('hex') };
-  };
-  return (await ifReadable(search())) ?? 'unreadable';
+  } catch (error) {
+    ignoreUnreadable(error);
+    return 'unreadable';
+  }
+  return { ...file, digest: hash.digest('hex') };
 }
 
 /** The file once more. Fails at its end unless these were the bytes that were searched. */
-export async function* readAgain(root: string, file: CleanFile, deadline: Deadline): AsyncGenerator<Buffer> {
+export async function* readAgain(job: PackJob, file: CleanFile): AsyncGenerator<Buffer> {
   const hash = createHash('sha256');
-  const pieces = piecesOf(root, file, deadline);
   try {
-    for (let next = await ifReadable(pieces.next()); next?.done === false; next = await ifReadable(pieces.next())) {
-      hash.update(next.value);
-      yield next.value;
+    for await (const piece of piecesOf(job, file)) {
+      hash.update(piece);
+      yield piece;
     }
-  } finally {
-    await pieces.return(undefined);
+  } catch (error) {
+    ignoreUnreadable(error);
   }
-  if (hash.digest('hex') !== file.digest) throw changed(root, file);
+  if (hash.digest('hex') !== file.digest) throw changed(job.root, file);
 }
 
 /** Stops at the size that was listed, so a log that grows meanwhile is stored as it was then. */
-async function* piecesOf(root: string, file: PackEntry, deadline: Deadline): AsyncGenerator<Buffer> {
+async function* piecesOf({ root, deadline }: PackJob, file: PackEntry): AsyncGenerator<Buffer> {
   deadline.throwIfOver();
   // The path may have become a link or a pipe since the listing.
   const handle = await open(join(root, file.path), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);

@@ -1,6 +1,6 @@
 import { maskKeys } from '../../core/redaction/index.ts';
 import type { Profile } from './profile.ts';
-import { groupOf, type Omission, REASONS } from './rules.ts';
+import { type Omission, type OmissionGroups, REASONS } from './rules.ts';
 
 const MAX_TEXT_LENGTH = 600;
 const MAX_ROUTINE_NAMES = 200;
@@ -8,7 +8,7 @@ const MAX_ROUTINE_NAMES = 200;
 interface Findings extends Profile {
   name: string;
   changes: readonly string[];
-  omissions: readonly Omission[];
+  omissions: OmissionGroups;
   warnings: readonly string[];
 }
 
@@ -71,16 +71,15 @@ function howToRun({ manifests, readme }: Profile): string[] {
 }
 
 function leftOut({ omissions, warnings }: Findings): string[] {
-  const section = (group: ReturnType<typeof groupOf>, lead: string, most = Number.POSITIVE_INFINITY) => {
-    const all = omissions.filter((omission) => groupOf(omission) === group);
+  const section = (all: readonly Omission[], lead: string, most = all.length) => {
     const rows = all.slice(0, most).map(({ path, reason }) => `${literal(printable(path))}: ${REASONS[reason]}`);
     if (all.length > most) rows.push(`and ${all.length - most} more`);
     return rows.length > 0 ? [lead, list(rows)] : [];
   };
   const blocks = [
-    ...section('keys', 'These hold keys, or may. Ask the sender for the ones you need:'),
-    ...section('unexpected', "These couldn't go along:"),
-    ...section('routine', 'These are not source:', MAX_ROUTINE_NAMES),
+    ...section(omissions.keys, 'These hold keys, or may. Ask the sender for the ones you need:'),
+    ...section(omissions.unexpected, "These couldn't go along:"),
+    ...section(omissions.routine, 'These are not source:', MAX_ROUTINE_NAMES),
     ...warnings,
   ];
   return blocks.length > 0 ? blocks : ['Nothing.'];

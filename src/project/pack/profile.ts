@@ -1,9 +1,8 @@
 import { buffer } from 'node:stream/consumers';
 import { z } from 'zod';
-import type { Deadline } from '../../core/deadline.ts';
 import { parseJson } from '../../core/json.ts';
 import { decodeSavedText } from '../../core/saved-text.ts';
-import { type CleanFile, readAgain } from './content.ts';
+import { type CleanFile, type PackJob, readAgain } from './content.ts';
 
 const MAX_MANIFEST_BYTES = 512 * 1024;
 const USUAL_TASKS = ['dev', 'start', 'run', 'serve', 'build', 'test'];
@@ -72,12 +71,12 @@ const READERS: Record<string, Reader> = {
 };
 
 /** Only files that go into the archive are read, so the description tells nothing that the archive withholds. */
-export async function profileOf(root: string, files: readonly CleanFile[], deadline: Deadline): Promise<Profile> {
+export async function profileOf(job: PackJob, files: readonly CleanFile[]): Promise<Profile> {
   const byPath = new Map(files.map((file) => [file.path, file]));
   const textOf = async (path: string) => {
     const file = byPath.get(path);
     if (!file || file.stat.size > MAX_MANIFEST_BYTES) return undefined;
-    return decodeSavedText(await buffer(readAgain(root, file, deadline))).replaceAll('\r\n', '\n');
+    return decodeSavedText(await buffer(readAgain(job, file))).replaceAll('\r\n', '\n');
   };
   const manifests: Manifest[] = [];
   for (const [file, read] of Object.entries(READERS)) {

@@ -20,19 +20,24 @@ export const REASONS = {
 
 export type Reason = keyof typeof REASONS;
 
-export interface Omission {
-  /** From the project's top. */
-  path: string;
-  reason: Reason;
-}
+/** By path from the project's top. */
+export type Omissions = Map<string, Reason>;
 
-const FOR_KEYS: readonly Reason[] = ['env_file', 'agent_settings', 'key_file', 'holds_key'];
+export const FOR_KEYS: readonly Reason[] = ['env_file', 'agent_settings', 'key_file', 'holds_key'];
 const ROUTINE: readonly Reason[] = ['history', 'generated', 'ignored'];
 
 /** Left out for keys, for a cause that nobody would expect, or as a matter of routine. */
-export function groupOf({ reason }: Omission): 'keys' | 'unexpected' | 'routine' {
-  return FOR_KEYS.includes(reason) ? 'keys' : ROUTINE.includes(reason) ? 'routine' : 'unexpected';
+export function groupOmissions(omissions: Omissions) {
+  const all = [...omissions].map(([path, reason]) => ({ path, reason })).sort((a, b) => (a.path < b.path ? -1 : 1));
+  return {
+    keys: all.filter(({ reason }) => FOR_KEYS.includes(reason)),
+    unexpected: all.filter(({ reason }) => !FOR_KEYS.includes(reason) && !ROUTINE.includes(reason)),
+    routine: all.filter(({ reason }) => ROUTINE.includes(reason)),
+  };
 }
+
+export type OmissionGroups = ReturnType<typeof groupOmissions>;
+export type Omission = OmissionGroups['keys'][number];
 
 const KEY_FILE = /^id_(rsa|dsa|ecdsa|ed25519)(_sk)?$|\.(pem|key|p8|p12|pfx|ppk|jks|keystore)$/;
 

@@ -33,7 +33,7 @@ export class AcceptanceLog {
 
   /** Keys that match nothing in `staged` are dropped. */
   add(keys: readonly string[], staged: readonly FilePatch[]): void {
-    const live = staged.flatMap((patch) => keysOf(patch)).filter((key) => this.has(key));
+    const live = staged.flatMap(keysOf).filter((key) => this.has(key));
     this.#store.write({ keys: [...new Set([...live, ...keys])] });
   }
 

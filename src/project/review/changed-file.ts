@@ -1,4 +1,3 @@
-import { readableName } from '../names.ts';
 import { type AcceptanceLog, editKey, patchKey } from './acceptance-log.ts';
 import { type Edit, isSameEdit } from './edits.ts';
 import { editsOf, type FilePatch, type Hunk, isWithin } from './patch.ts';
@@ -13,10 +12,9 @@ interface Acceptance {
 export type ChangedHunk = Hunk & Acceptance;
 
 /** What is accepted of a file and not yet committed: a whole staged version, or the old file with these edits. */
-export type AcceptedPart = { key: string; isOutdated: boolean } & ({ whole: FilePatch } | { edits: Edit[] });
+type AcceptedPart = { key: string; isOutdated: boolean } & ({ whole: FilePatch } | { edits: Edit[] });
 
 export interface ChangedFile extends FilePatch, Acceptance {
-  path: string;
   hunks: ChangedHunk[];
   /** How the index, and the last commit, differ from the same old file. */
   staged: FilePatch | undefined;
@@ -45,7 +43,7 @@ export function changedFileOf(
     accepted: accepted || holds(inIndex, hunk),
     committed: committed || holds(inCommit, hunk),
   }));
-  const file = { ...patch, path: readableName(patch.name), accepted, committed, hunks, staged, inHead };
+  const file = { ...patch, accepted, committed, hunks, staged, inHead };
   return { ...file, selection: selectionOf(file, log) };
 }
 

@@ -3,7 +3,7 @@ import { patchKey } from './acceptance-log.ts';
 import type { ChangedFile } from './changed-file.ts';
 import type { WorktreeChanges } from './changes.ts';
 import type { Edit } from './edits.ts';
-import { entryOf, isSubmodule } from './patch.ts';
+import { entryOf, isSubmodule, oldEntryOf } from './patch.ts';
 
 /** One file of a commit. */
 export interface CommitItem extends IndexEntry {
@@ -47,7 +47,7 @@ export function candidatesIn({ files, reverted }: WorktreeChanges, onlyAccepted:
         key: patchKey(file),
         isOnDisk: file.status !== 'deleted' && !isSubmodule(file),
       })),
-    ...reverted.map(({ name, path, modes, oldBlob }) => ({ name, path, mode: modes[0], blob: oldBlob, key: oldBlob })),
+    ...reverted.map((patch) => ({ ...oldEntryOf(patch), path: patch.path, key: patch.oldBlob })),
   ];
 }
 

@@ -1,15 +1,12 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { Deadline } from '../../core/deadline.ts';
 import { hasCode, messageOf, TillerError } from '../../core/errors.ts';
-import { gitFoldersOf } from '../../core/project-folders.ts';
 import { carryHooks } from '../copy-hooks.ts';
-import type { Git, IndexEntry } from '../git.ts';
+import { type Git, gitFileOf, type IndexEntry } from '../git.ts';
 import { readableName } from '../names.ts';
-import type { WorktreeChanges } from './changes.ts';
+import { type WorktreeChanges, withIndexCopy } from './changes.ts';
 import { type CommitItem, type CommitPlan, candidatesIn } from './commit-plan.ts';
 import { storeEdited } from './decide.ts';
-import { indexPathOf, withIndexCopy } from './index-file.ts';
 
 /** Git would find nothing to commit in a submodule's move, if it is set to ignore those. */
 const SETTINGS = ['-c', 'diff.ignoreSubmodules=dirty'];
@@ -38,7 +35,7 @@ export async function commit(changes: WorktreeChanges, plan: CommitPlan, message
   const { git, head } = changes;
   checkPlan(changes, plan);
   if (!(await awaitIndex(git)))
-    throw new TillerError('git_failed', `Another git holds ${indexPathOf(git)}.lock, so nothing was committed.`);
+    throw new TillerError('git_failed', `Another git holds ${lockOf(git)}, so nothing was committed.`);
   await carryHooks(git);
   const entries: IndexEntry[] = [];
   for (const item of plan.items)
@@ -93,7 +90,7 @@ async function storeFiles(scratch: Git, items: readonly CommitItem[]): Promise<v
 
 /** A commit ends a merge, and git would count whatever it left out as merged. */
 async function checkMergeIsWhole(scratch: Git, { head, stagedTree }: WorktreeChanges, { items }: CommitPlan) {
-  if (!head || !existsSync(join(gitFoldersOf(scratch.folder).own, 'MERGE_HEAD'))) return;
+  if (!head || !existsSync(gitFileOf(scratch.folder, 'MERGE_HEAD'))) return;
   const planned = new Set(items.filter(({ edits }) => !edits).map(({ name }) => name));
   const missing = (await entriesBetween(scratch, head, stagedTree)).find(({ name }) => !planned.has(name));
   if (missing)
@@ -121,8 +118,10 @@ async function syncIndex(git: Git, hash: string, entries: readonly IndexEntry[])
   await git.attempt(['update-index', '-q', '--refresh']);
 }
 
+const lockOf = ({ folder }: Git) => gitFileOf(folder, 'index.lock');
+
 async function awaitIndex(git: Git): Promise<boolean> {
-  const isLocked = () => existsSync(`${indexPathOf(git)}.lock`);
+  const isLocked = () => existsSync(lockOf(git));
   for (const limit = new Deadline(LOCK_MS); isLocked() && !limit.expired; ) await limit.sleep(LOCK_POLL_MS);
   return !isLocked();
 }

@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import { TillerError } from '../../core/errors.ts';
 import { quietly } from '../../core/files.ts';
 import { Git } from '../git.ts';
-import { listingOf, pathOfRaw, readableName } from '../names.ts';
+import { pathOfRaw, readableName } from '../names.ts';
 import { clearWay, obstacleAt } from '../obstacle.ts';
 import { editKey, keysOf } from './acceptance-log.ts';
 import type { ChangedFile, ChangedHunk } from './changed-file.ts';
-import { FROM_INPUT, type WorktreeChanges } from './changes.ts';
+import type { WorktreeChanges } from './changes.ts';
 import { applyEdits, type Edit, reversed, withReturns } from './edits.ts';
-import { editsOf, entryOf, isByLine, isSubmodule, isWithin, SUBMODULE_MODE } from './patch.ts';
+import { editsOf, entryOf, isByLine, isSubmodule, isWithin, oldEntryOf, SUBMODULE_MODE } from './patch.ts';
 
 /** Stages a hunk, or without one the file. */
 export async function accept(changes: WorktreeChanges, file: ChangedFile, hunk?: ChangedHunk): Promise<void> {
@@ -29,10 +29,10 @@ export async function accept(changes: WorktreeChanges, file: ChangedFile, hunk?:
 
 /** Makes the index hold a hunk, or without one the file, as the last commit does. */
 export async function unaccept({ git }: WorktreeChanges, file: ChangedFile, hunk?: ChangedHunk): Promise<void> {
-  const { name, modes, oldBlob, inHead } = file;
+  const { inHead } = file;
   const [staged, committed] = [editsOf(file.staged), editsOf(inHead)];
   if (!hunk || !isByLine(file) || !staged || !committed)
-    return git.writeEntries([inHead ? entryOf(inHead) : { name, mode: modes[0], blob: oldBlob }]);
+    return git.writeEntries([inHead ? entryOf(inHead) : oldEntryOf(file)]);
   await stage(git, file, [
     ...staged.filter((edit) => !isWithin(edit, hunk)),
     ...committed.filter((edit) => isWithin(edit, hunk)),
@@ -83,8 +83,8 @@ async function putBackWhole({ git, base }: WorktreeChanges, file: ChangedFile): 
       'file_exists',
       `${readableName(obstacleAt(git.folder, name) ?? name)} is in the way of ${file.path}, so nothing was done. Move it, or put back its files, first.`,
     );
-  const flags = [...(stagedWasShown ? ['--staged'] : []), '--worktree', `--source=${base}`, ...FROM_INPUT];
-  await git.bytes(['--literal-pathspecs', 'restore', ...flags], { input: listingOf([name]) });
+  const flags = [...(stagedWasShown ? ['--staged'] : []), '--worktree', `--source=${base}`];
+  await git.onPaths(['restore', ...flags], [name]);
   // A private file stays private.
   const after = lstatSync(path);
   if (before?.isFile() && after.isFile())

@@ -14,13 +14,13 @@ export interface OutgoingCommit {
 
 const LOG = ['log', '-z', '--root', '--raw', '--no-renames', '--no-show-signature', '--ignore-submodules=none'];
 
-async function commitsIn(git: Git, ...range: string[]) {
+async function commitsIn(git: Git, range: string[], isInProject: boolean) {
   const output = await git.bytes([...LOG, '--no-color', `-${MAX_COMMITS}`, '--format=%H %s', ...range, '--']);
-  const commits: Omit<OutgoingCommit, 'isInProject'>[] = [];
+  const commits: OutgoingCommit[] = [];
   for (const [, name, hash = '', subject = ''] of output
     .toString('latin1')
     .matchAll(/\n?(?::[^\0]*\0([^\0]*)|(\w+) ([^\0]*))\0/gy)) {
-    if (name === undefined) commits.push({ hash, subject: readableName(subject), paths: [] });
+    if (name === undefined) commits.push({ hash, subject: readableName(subject), paths: [], isInProject });
     else commits.at(-1)?.paths.push(readableName(name));
   }
   return commits;
@@ -30,12 +30,8 @@ async function commitsIn(git: Git, ...range: string[]) {
 export async function outgoingCommits(git: Git, head: string, projectHead?: string): Promise<OutgoingCommit[]> {
   const mayBePushed = !['main', 'master'].includes(branchOf(git.folder) ?? 'main') && (await git.text(['remote']));
   const [own, unpushed] = await Promise.all([
-    projectHead ? commitsIn(git, head, `^${projectHead}`) : [],
-    mayBePushed ? commitsIn(git, head, '--not', '--remotes') : [],
+    projectHead ? commitsIn(git, [head, `^${projectHead}`], false) : [],
+    mayBePushed ? commitsIn(git, [head, '--not', '--remotes'], projectHead !== undefined) : [],
   ]);
-  const others = unpushed.filter(({ hash }) => !own.some((commit) => commit.hash === hash));
-  return [
-    ...own.map((commit) => ({ ...commit, isInProject: false })),
-    ...others.map((commit) => ({ ...commit, isInProject: projectHead !== undefined })),
-  ];
+  return [...own, ...unpushed.filter(({ hash }) => !own.some((commit) => commit.hash === hash))];
 }

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { IndexEntry } from '../git.ts';
-import type { RawName } from '../names.ts';
+import { type RawName, readableName } from '../names.ts';
 import { type Edit, linesOf } from './edits.ts';
 
 /** All text here is raw, a byte to a character, so that it goes back into a file exactly as it came. */
@@ -16,6 +16,8 @@ export interface Hunk {
 
 export interface FilePatch {
   name: RawName;
+  /** The name as a person reads it. */
+  path: string;
   status: 'added' | 'deleted' | 'modified';
   modes: [before: string, after: string];
   oldBlob: string;
@@ -61,7 +63,7 @@ export function parsePatches(output: Buffer): FilePatch[] {
     // The raw record has no hash for a file of the working tree.
     const newBlob = [...patch.matchAll(/\nindex \w+\.\.(\w+)/g)].at(-1)?.[1] ?? oldBlob;
     const status = STATUSES[letter] ?? 'modified';
-    return { name, status, modes: [before, after], oldBlob, newBlob, hunks, fingerprint };
+    return { name, path: readableName(name), status, modes: [before, after], oldBlob, newBlob, hunks, fingerprint };
   });
 }
 
@@ -97,6 +99,13 @@ export const SUBMODULE_MODE = '160000';
 export const isSubmodule = ({ modes }: FilePatch) => modes[1] === SUBMODULE_MODE;
 
 export const entryOf = ({ name, modes, newBlob }: FilePatch): IndexEntry => ({ name, mode: modes[1], blob: newBlob });
+
+/** The file as it was before the change. */
+export const oldEntryOf = ({ name, modes, oldBlob }: FilePatch): IndexEntry => ({
+  name,
+  mode: modes[0],
+  blob: oldBlob,
+});
 
 /** None for no patch. Undefined when the patch can't be told in lines, as a deletion can't. */
 export function editsOf(patch: FilePatch | undefined): Edit[] | undefined {

@@ -1,5 +1,4 @@
 import { patchKey } from './acceptance-log.ts';
-import type { ChangedFile } from './changed-file.ts';
 import type { WorktreeChanges } from './changes.ts';
 
 interface FileState {
@@ -9,16 +8,12 @@ interface FileState {
   selection?: string | undefined;
 }
 
-function filesOf({ files, reverted }: WorktreeChanges): (readonly [string, FileState])[] {
-  const stateOf = (file: ChangedFile) => ({
-    fingerprint: file.fingerprint,
-    version: patchKey(file),
-    selection: file.selection?.key,
-  });
-  return [
-    ...files.map((file) => [file.path, stateOf(file)] as const),
-    ...reverted.map(({ path, oldBlob }) => [path, { fingerprint: oldBlob, version: oldBlob }] as const),
-  ];
+function filesOf({ files, reverted }: WorktreeChanges): Map<string, FileState> {
+  const states = new Map<string, FileState>();
+  for (const file of files)
+    states.set(file.path, { fingerprint: file.fingerprint, version: patchKey(file), selection: file.selection?.key });
+  for (const { path, oldBlob } of reverted) states.set(path, { fingerprint: oldBlob, version: oldBlob });
+  return states;
 }
 
 /** What a review last showed. Nothing else may be decided, committed, merged or pushed. */
@@ -30,7 +25,7 @@ export class ReviewedState {
   /** `listed` has the paths that were on the screen or in the text. */
   record(changes: WorktreeChanges, listed: ReadonlySet<string>): void {
     this.#files = new Map(
-      filesOf(changes).map(([path, file]) => {
+      [...filesOf(changes)].map(([path, file]) => {
         const wasListed = this.isListed(path) && this.#files.get(path)?.version === file.version;
         return [path, { ...file, isListed: wasListed || listed.has(path) }];
       }),
@@ -40,7 +35,7 @@ export class ReviewedState {
 
   /** What the caller's own decision has made of a file counts as shown. Other files don't. */
   recordDecision(changes: WorktreeChanges, path: string): void {
-    const [, file] = filesOf(changes).find(([other]) => other === path) ?? [];
+    const file = filesOf(changes).get(path);
     if (file) this.#files.set(path, { ...file, isListed: true });
     else this.#files.delete(path);
   }
@@ -66,7 +61,7 @@ export class ReviewedState {
 
   /** A file that differs from what was shown. */
   changedFile(changes: WorktreeChanges): string | undefined {
-    return filesOf(changes).find(([path, { fingerprint }]) => this.fingerprintOf(path) !== fingerprint)?.[0];
+    return [...filesOf(changes)].find(([path, { fingerprint }]) => this.fingerprintOf(path) !== fingerprint)?.[0];
   }
 
   /** A file that was staged or unstaged from elsewhere, which would alter what a commit holds. */

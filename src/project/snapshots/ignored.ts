@@ -1,8 +1,7 @@
 import type { Stats } from 'node:fs';
 import { join, relative } from 'node:path';
 import { realPath } from '../../core/paths.ts';
-import type { RawName } from '../names.ts';
-import { rawName } from '../names.ts';
+import { type RawName, rawName } from '../names.ts';
 import { isRegenerable } from '../regenerable.ts';
 import { MIB } from './limits.ts';
 import { namesIn, statIn } from './listing.ts';

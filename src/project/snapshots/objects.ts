@@ -85,13 +85,13 @@ function idsInPack(index: Buffer): string[] {
 export async function weigh(git: Git, groups: readonly string[][]): Promise<number[]> {
   const lines = await reachableFrom(git, groups.flat());
   const ids = lines.map((line) => line.slice(0, 40));
-  const sizes = await ask(git, ['cat-file', '--buffer', '--batch-check=%(objectsize:disk)'], ids);
+  const sizes = await sizesOf(git, ids, 'objectsize:disk');
   const weights = groups.map(() => 0);
   let group = 0;
   for (const [at, line] of lines.entries()) {
     const rootsGroup = line.length <= 41 ? groups.findIndex((trees) => trees.includes(line.trim())) : -1;
     group = Math.max(group, rootsGroup);
-    weights[group] = (weights[group] ?? 0) + (Number(sizes[at]) || 0);
+    weights[group] = (weights[group] ?? 0) + (sizes[at] || 0);
   }
   return weights;
 }
@@ -103,6 +103,6 @@ export async function filesIn(git: Git, tree: string | undefined): Promise<Map<R
 }
 
 /** Each object's size, or NaN for one that is missing. */
-export async function sizesOf(git: Git, ids: readonly string[]): Promise<number[]> {
-  return (await ask(git, ['cat-file', '--buffer', '--batch-check=%(objectsize)'], ids)).map(Number);
+export async function sizesOf(git: Git, ids: readonly string[], measure = 'objectsize'): Promise<number[]> {
+  return (await ask(git, ['cat-file', '--buffer', `--batch-check=%(${measure})`], ids)).map(Number);
 }

@@ -3,10 +3,9 @@ import { hasCode, TillerError } from '../../core/errors.ts';
 import { canAccess } from '../../core/files.ts';
 import type { IndexEntry } from '../git.ts';
 import { covering, foldersAbove, pathOfRaw, type RawName, someNames } from '../names.ts';
-import { leftOutOf } from './describe.ts';
 import { statIn, trackedButIgnored } from './listing.ts';
 import { filesIn, sizesOf } from './objects.ts';
-import type { Snapshot } from './records.ts';
+import { leftOutOf, type Snapshot } from './records.ts';
 import type { Store } from './store.ts';
 
 /** SQLite applies these to whichever database lies beside them, so they come and go only with their own. */
@@ -19,19 +18,7 @@ export interface RestoreScope {
   spared?: readonly RawName[] | undefined;
 }
 
-export interface RestorePlan {
-  target: Map<RawName, IndexEntry>;
-  present: Map<RawName, IndexEntry>;
-  /** The files to write or delete. */
-  changes: Set<RawName>;
-  /** Those that differ, and stay because they are ignored. */
-  left: Set<RawName>;
-  /** The ignored files among the changes that are there now. */
-  replaced: RawName[];
-  /** Whether a file is to be restored even if it is ignored. */
-  isAsked(name: RawName): boolean;
-  mayChangeMode(name: RawName): boolean;
-}
+export type RestorePlan = Awaited<ReturnType<typeof planRestore>>;
 
 const damaged = ({ id }: Snapshot, what: string) =>
   new TillerError('snapshot_damaged', `Snapshot ${id} is damaged, and nothing was changed. ${what}`);
@@ -42,12 +29,7 @@ async function filesOf({ git }: Store, { tree, ignoredTree }: Snapshot) {
 }
 
 /** Works out what a restore has to do, and throws unless all of it can be done. It changes nothing. */
-export async function planRestore(
-  store: Store,
-  snapshot: Snapshot,
-  undo: Snapshot,
-  scope: RestoreScope,
-): Promise<RestorePlan> {
+export async function planRestore(store: Store, snapshot: Snapshot, undo: Snapshot, scope: RestoreScope) {
   const old = await filesOf(store, snapshot).catch((error) => {
     throw hasCode(error, 'git_failed') ? damaged(snapshot, 'Its list of files is lost. Restore another.') : error;
   });
@@ -89,21 +71,26 @@ export async function planRestore(
     (name) =>
       !changes.has(name) && isInScope(name) && !databaseOf(name) && (target.has(name) || !now.ignored.has(name)),
   );
-  const plan: RestorePlan = {
+  await checkFeasible(store, snapshot, changes, target, present);
+  return {
     target,
     present,
+    /** The files to write or delete. */
     changes,
+    /** Those that differ, and stay because they are ignored. */
     left: new Set(left),
+    /** The ignored files among the changes that are there now. */
     replaced: [...changes].filter((name) => present.has(name) && isIgnored(name)),
-    isAsked: (name) => isAsked(name) || databaseOf(name) !== undefined,
-    mayChangeMode: (name) => target.has(name) && present.has(name) && !isSpared(name) && isFree(name),
+    /** Whether a file is to be restored even if it is ignored. */
+    isAsked: (name: RawName) => isAsked(name) || databaseOf(name) !== undefined,
+    mayChangeMode: (name: RawName) => target.has(name) && present.has(name) && !isSpared(name) && isFree(name),
   };
-  await checkFeasible(store, snapshot, plan);
-  return plan;
 }
 
-async function checkFeasible(store: Store, snapshot: Snapshot, { target, present, changes }: RestorePlan) {
-  const sizesIn = async (files: Map<RawName, IndexEntry>) => {
+type Files = Map<RawName, IndexEntry>;
+
+async function checkFeasible(store: Store, snapshot: Snapshot, changes: Set<RawName>, target: Files, present: Files) {
+  const sizesIn = async (files: Files) => {
     const names = [...changes].filter((name) => files.has(name));
     const blobs = names.map((name) => files.get(name)?.blob ?? '');
     const sizes = await sizesOf(store.git, blobs);

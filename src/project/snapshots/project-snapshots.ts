@@ -7,14 +7,13 @@ import { isWithin, realPath } from '../../core/paths.ts';
 import { projectAt } from '../../core/project-folders.ts';
 import type { Settings } from '../../core/settings.ts';
 import type { Events } from '../../events/events.ts';
+import type { GitEnv } from '../git.ts';
 import { type RawName, rawName, someNames } from '../names.ts';
 import { snapshotSettings } from '../settings.ts';
-import { bounded, describeLeftOut, leftOutOf, publicFields } from './describe.ts';
+import { bounded, describeLeftOut, leftOutOf, publicFields } from './records.ts';
 import { restoreSnapshot } from './restore.ts';
 import { Store } from './store.ts';
 import { requireHeld, takeSnapshot } from './take.ts';
-
-type Env = Record<string, string>;
 
 interface RestoreRequest {
   folder: string;
@@ -40,7 +39,7 @@ export class ProjectSnapshots {
   }
 
   /** Fails with `snapshot_skipped` when the file `mustHold` was left out. */
-  async take(folder: string, env: Env, prompt = 'Saved by hand', mustHold?: RawName) {
+  async take(folder: string, env: GitEnv, prompt = 'Saved by hand', mustHold?: RawName) {
     const store = new Store(this.config, projectAt(folder, {}), env);
     const snapshot = await takeSnapshot(store, prompt, this.settings.get(snapshotSettings));
     const leftOut = leftOutOf(snapshot);
@@ -60,7 +59,7 @@ export class ProjectSnapshots {
     ];
   }
 
-  async restore(request: RestoreRequest, env: Env, origin: Origin) {
+  async restore(request: RestoreRequest, env: GitEnv, origin: Origin) {
     const { id } = request;
     const { store, paths } = this.#locate(request, env);
     // An agent can't go back to older settings of the guard, in a project that has the config folder in it.
@@ -90,7 +89,7 @@ export class ProjectSnapshots {
   }
 
   /** The store that has the snapshot, and the paths as that store names them. */
-  #locate({ folder, id, paths }: RestoreRequest, env: Env) {
+  #locate({ folder, id, paths }: RestoreRequest, env: GitEnv) {
     const store =
       this.#storesAt(folder, env).find(({ ids }) => ids.includes(id)) ??
       new Store(this.config, projectAt(folder, {}), env);
@@ -103,7 +102,7 @@ export class ProjectSnapshots {
   }
 
   /** The project's store comes last. An agent that was started further down in a repository has one for that folder. */
-  #storesAt(folder: string, env: Env): Store[] {
+  #storesAt(folder: string, env: GitEnv): Store[] {
     const root = projectAt(folder, {});
     const upFrom = (path: string): string[] => (path === root ? [root] : [path, ...upFrom(dirname(path))]);
     return upFrom(realPath(folder)).map((path) => new Store(this.config, path, env));

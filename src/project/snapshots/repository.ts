@@ -74,9 +74,11 @@ export class Repository {
     this.#file('notes.json').write(serialize(cache));
   }
 
-  save({ id, ...fields }: Snapshot): void {
+  /** The snapshot is on the disk when this resolves. */
+  save({ id, ...fields }: Snapshot): Promise<void> {
     this.#saveRefs({ id, ...fields });
     this.#file(`list/${id}.json`).write(serialize(fields));
+    return this.#seal();
   }
 
   #saveRefs({ id, tree, ignoredTree }: Snapshot): void {
@@ -93,7 +95,7 @@ export class Repository {
     return bytes;
   }
 
-  /** The work finds the repository whole, and must `seal` what it changes. */
+  /** The work finds the repository whole, and must end each change with `save` or `drop`. */
   whileLocked<Result>(work: () => Promise<Result>): Promise<Result> {
     makePrivateFolder(this.path);
     return withLock(join(this.path, 'lock'), this.path, async () => {
@@ -115,7 +117,7 @@ export class Repository {
   /** Takes out what is damaged, and starts a new index. So the next snapshot stores again what the project still has. */
   async repair(suspects: readonly string[], damaged: readonly string[] = []): Promise<void> {
     const { snapshots, ids } = this;
-    // A cache of a later format stop the repair here.
+    // A cache of a later format stops the repair here.
     this.#file('notes.json').read();
     resetRepository(this.path);
     const lost = ids.filter((id) => !snapshots.some((snapshot) => snapshot.id === id)).map((id) => `list/${id}.json`);
@@ -131,7 +133,7 @@ export class Repository {
   }
 
   /** Makes what has changed outlast a power cut, and then vouches for it. */
-  async seal(): Promise<void> {
+  async #seal(): Promise<void> {
     let inventory = takeInventory(this.path);
     if (await packLooseObjects(this.git, inventory, this.#sealed)) inventory = takeInventory(this.path);
     const { stamps, bytes } = inventory;
@@ -150,7 +152,7 @@ export class Repository {
         removeFile(join(this.path, name));
     await collectGarbage(this.git, this.snapshots.flatMap(treesOf), isTight);
     this.wasRepaired = false;
-    await this.seal();
+    await this.#seal();
   }
 
   #file(name: string): JsonStore<JsonObject> {

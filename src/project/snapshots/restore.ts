@@ -34,10 +34,7 @@ export async function restoreSnapshot(store: Store, id: string, limits: Limits, 
       await store.verify();
       const undo = await takeWhileLocked(store, `Before restoring ${id}`, limits);
       const plan = await planRestore(store, snapshot, undo, scope);
-      if (plan.replaced.length > 0) {
-        store.save({ ...undo, replaced: plan.replaced });
-        await store.seal();
-      }
+      if (plan.replaced.length > 0) await store.save({ ...undo, replaced: plan.replaced });
       const done = await applyPlan(store, plan, snapshot, undo).catch((error) => {
         const { error: code, message } = toFailure(error);
         const next = `The restore stopped halfway. Restoring ${undo.id} goes back to how things were.`;

@@ -1,5 +1,4 @@
-import type { RawName } from '../names.ts';
-import { foldersAbove, withoutSlash } from '../names.ts';
+import { foldersAbove, type RawName, withoutSlash } from '../names.ts';
 import { DEFAULT_LIMITS, type Limits, MIB } from './limits.ts';
 
 const MAX_FILES = 100_000;

@@ -6,12 +6,11 @@ import { maskKeys } from '../../core/redaction/index.ts';
 import { execute } from '../../process/execute.ts';
 import { failureOf, type Git } from '../git.ts';
 import { foldersHolding, listingOf, type RawName } from '../names.ts';
-import { describeLeftOut } from './describe.ts';
 import type { Limits } from './limits.ts';
 import { statIn } from './listing.ts';
 import { filesIn, sizesOf } from './objects.ts';
 import { enforceQuota } from './quota.ts';
-import { type FileModes, type ScanCache, type Snapshot, treesOf, usualMode } from './records.ts';
+import { describeLeftOut, type FileModes, type ScanCache, type Snapshot, treesOf, usualMode } from './records.ts';
 import { scanProject } from './scan.ts';
 import type { Store } from './store.ts';
 
@@ -45,7 +44,6 @@ async function beyondRepair({ git, snapshots, wasRepaired }: Store): Promise<str
   return snapshots.filter((_, at) => Number.isNaN(sizes[at])).map(({ id }) => id);
 }
 
-/** The snapshot is on the disk when this resolves. */
 export async function takeWhileLocked(store: Store, prompt: string, limits: Limits): Promise<Snapshot> {
   const at = Date.now();
   const contents = await saveFiles(store, limits).catch(async (error) => {
@@ -61,8 +59,7 @@ export async function takeWhileLocked(store: Store, prompt: string, limits: Limi
   // Ids sort by time, even when the clock is set back.
   const id = Math.max(at, Number.parseInt(store.ids[0] ?? '0', 36) + 1).toString(36);
   const snapshot = { id, at, prompt: label, cwd: store.project, replaced: [], ...contents };
-  store.save(snapshot);
-  await store.seal();
+  await store.save(snapshot);
   return snapshot;
 }
 

@@ -6,7 +6,7 @@ import { SerialQueue } from '../../../core/serial-queue.ts';
 import { suggest } from '../../../core/suggest.ts';
 import { copyAt, projectHeadOf, repositoryAt, workIn } from '../../../project/copies.ts';
 import { branchOf } from '../../../project/git.ts';
-import { WorktreeChanges } from '../../../project/review/changes.ts';
+import { readChanges, type WorktreeChanges } from '../../../project/review/changes.ts';
 import { changedSinceShown } from '../../../project/review/commit.ts';
 import { type CommitPlan, planCommit } from '../../../project/review/commit-plan.ts';
 import { ReviewedState } from '../../../project/review/reviewed-state.ts';
@@ -188,7 +188,7 @@ export class ReviewBlock extends Block<WindowServices<'config'>> {
       const copy = copyAt(git.folder);
       const projectHead = copy && (await projectHeadOf(copy, env));
       const [changes, work] = await Promise.all([
-        WorktreeChanges.read(git, join(this.services.config.data, 'review'), projectHead),
+        readChanges(git, join(this.services.config.data, 'review'), projectHead),
         copy && workIn(copy, env, projectHead),
       ]);
       [this.#changes, this.#problem] = [changes, null];
