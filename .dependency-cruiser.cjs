@@ -66,7 +66,7 @@ const LAYERS = {
     'apps/model/device.ts',
   ],
   // It shows what any client can do, so it has only the MCP tools and the command line.
-  demo: [],
+  demo: ['core/json.ts', 'core/jsonc.ts'],
 };
 
 /** It names the types of the other programs that the command line loads when one is asked for. */

@@ -1,9 +1,10 @@
 import { once } from 'node:events';
-import { copyFileSync, existsSync, rmSync } from 'node:fs';
+import { copyFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { constants } from 'node:os';
 import { join } from 'node:path';
+import { isRecord, pick } from '../core/json.ts';
+import { parseJsonc } from '../core/jsonc.ts';
 import { ScriptedAgent } from './agent.ts';
-import { browserSettingsIn } from './browser-settings.ts';
 import { DemoFailure } from './failure.ts';
 import { Progress } from './progress.ts';
 import { type DemoResult, Scenario, STEPS } from './scenario.ts';
@@ -50,6 +51,12 @@ export async function runDemo(options: DemoOptions): Promise<number> {
     if (signal.aborted && !existsSync(join(scratch.results, 'window.png')))
       rmSync(scratch.results, { recursive: true, force: true });
   }
+}
+
+/** The person's choice of browser. Their other settings stay out, so that the demo is the same for everyone. */
+function browserSettingsIn(file: string): object {
+  const browser = existsSync(file) && parseJsonc(readFileSync(file)).root.browser;
+  return isRecord(browser) ? pick(browser, ['path', 'args']) : {};
 }
 
 /** Its reason is the exit code. The listeners stay, so that a second Ctrl+C can't cut the cleaning up short. */
