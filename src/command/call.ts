@@ -16,6 +16,8 @@ export interface Call {
   goalId?: string | undefined;
   /** Who started the Script that makes this call. Their fence holds for files, wherever the Script runs. */
   starter?: Caller | undefined;
+  /** The policy's `changes`, as the guard saw them. Other requests may have run since. Absent for a person. */
+  judgedChanges?: readonly FileChange[] | undefined;
 }
 
 /** Where a shell is, or would be. */

@@ -34,7 +34,7 @@ export interface Policy<Args, Context> extends PolicyFacts<Args> {
   /** Where relative paths start, if not in the caller's folder. */
   folder?: (args: Args, context: Context) => string | undefined;
   /** Files that it changes besides those in `writes`. */
-  changes?: (args: Args, context: Context) => FileChange[] | Promise<FileChange[]>;
+  changes?: (args: Args, context: Context) => FileChange[];
   /** What an agent needs the person's consent for. */
   consent?: (args: Args, context: Context) => Risk | undefined | Promise<Risk | undefined>;
   /** An argument besides `confirm` says that the person has agreed. */
@@ -71,7 +71,8 @@ async function judge<Context extends Call>(policy: Policy<JsonObject, Context>, 
       throw error instanceof TillerError ? error.with({ field }) : error;
     });
   }
-  for (const change of (await policy.changes?.(args, context)) ?? []) await judgeChange(change);
+  context.judgedChanges = policy.changes?.(args, context);
+  for (const change of context.judgedChanges ?? []) await judgeChange(change);
   const risk = await policy.consent?.(args, context);
   if (risk) requireConsent(context, risk);
 }

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
+import { dispatch, parse } from '../../src/command/dispatch.ts';
 import { actionsWith } from '../../src/window/actions/index.ts';
+import { EditorBlock } from '../../src/window/model/blocks/editor.ts';
 
 const actions = actionsWith();
 
@@ -25,4 +27,19 @@ test('an argument that takes free text is declared as typed or stored, so a key 
     return ![...typed, ...stored].includes(name);
   });
   expect(undeclared.map(({ usage }) => usage)).toEqual([]);
+});
+
+test("an agent's save writes nothing when the editor took another file while the guard was judging", async () => {
+  const saved: string[] = [];
+  const state = { path: '/shop/cart.js', buffer: '', title: 'cart.js', save: () => void saved.push(editor.path) };
+  const editor = Object.setPrototypeOf(state, EditorBlock.prototype);
+  const [save] = actions.filter(({ name }) => name === 'editor.save');
+  const saveWhile = (judgeChange: () => void) =>
+    dispatch(parse(save, {}), {
+      ...{ caller: { origin: 'agent', cwd: '/shop' }, guard: { judgeChange } },
+      ...{ block: editor, workspaces: { redraw() {} } },
+    });
+  await saveWhile(() => {});
+  await expect(saveWhile(() => Object.assign(editor, { path: '/etc/hosts' }))).rejects.toThrow(/was not saved/);
+  expect(saved).toEqual(['/shop/cart.js']);
 });

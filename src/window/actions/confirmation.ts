@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { FileChange } from '../../command/call.ts';
 import { type Risk, requireConsent } from '../../command/consent.ts';
 import { describeDaemons } from '../../terminal/ending.ts';
@@ -40,6 +41,13 @@ export function riskOf(losses: readonly PlacedLoss[]): Risk | undefined {
 /** What saving an editor writes, for a policy. */
 export const writeOf = ({ path, buffer }: EditorBlock): FileChange[] =>
   path ? [{ type: 'write', path, content: buffer }] : [];
+
+/** Writes only what the policy has judged, though another request may have changed the editor in between. */
+export function saveEditor({ judgedChanges }: ActionCall, editor: EditorBlock, overwrites: boolean) {
+  const isJudged = (write: FileChange) => judgedChanges?.some((judged) => isDeepStrictEqual(judged, write)) ?? true;
+  if (writeOf(editor).every(isJudged)) return editor.save(overwrites);
+  throw unavailable(`${editor.title} changed while the guard was judging it, and was not saved. Save it again.`);
+}
 
 function ask({ workspace }: WindowCall, question: Question, losses: PlacedLoss[]): ActionResult {
   workspace.show({ id: 'confirm', action: question.action, losses }, question);
@@ -108,7 +116,7 @@ const answer = (name: string, summary: string, saves: boolean) =>
       const { question, unsaved, agreed } = openQuestion(call, saves);
       call.workspace.show(null);
       if ('publish' in question) return question.publish(call);
-      for (const editor of unsaved) editor.save(false);
+      for (const editor of unsaved) saveEditor(call, editor, false);
       call.workspaces.redraw();
       return closeOrAsk(call, question, agreed);
     },

@@ -8,7 +8,7 @@ import { KeptText } from '../model/blocks/kept-text.ts';
 import { SETTINGS_FILES } from '../settings/preferences.ts';
 import { ensureSettingsFile } from '../settings/templates.ts';
 import { type ActionCall, actionsUsing, addBlock, neighboursOf, pathOf, requireView, showList } from './action.ts';
-import { writeOf } from './confirmation.ts';
+import { saveEditor, writeOf } from './confirmation.ts';
 import { openView } from './views.ts';
 
 const MAX_LISTED = 200;
@@ -44,9 +44,9 @@ async function openFile(call: ActionCall, typed: string) {
 
 const saving = (overwrites: boolean) => ({
   changes: ({ block }: ActionCall) => writeOf(requireView(block, 'editor')),
-  run({ block, workspaces }: ActionCall) {
-    const note = requireView(block, 'editor').save(overwrites);
-    workspaces.redraw();
+  run(call: ActionCall) {
+    const note = saveEditor(call, requireView(call.block, 'editor'), overwrites);
+    call.workspaces.redraw();
     return { note };
   },
 });
