@@ -1,3 +1,4 @@
+import { homedir } from 'node:os';
 import { type Caller, currentEnvironment } from '../core/caller.ts';
 import { TillerError } from '../core/errors.ts';
 import { isRecord, type JsonObject } from '../core/json.ts';
@@ -66,7 +67,7 @@ async function judge<Context extends Call>(policy: Policy<JsonObject, Context>, 
     if (starter.origin === 'agent') await guard.judgeChange(change, { ...context, caller: starter });
   };
   for (const { field, value } of valuesAt(args, policy.writes)) {
-    const path = realPath(resolveTyped(policy.folder?.(args, context) ?? caller.cwd, String(value), process.env.HOME));
+    const path = realPath(resolveTyped(policy.folder?.(args, context) ?? caller.cwd, String(value), homedir()));
     await judgeChange({ type: 'write', path }).catch((error) => {
       throw error instanceof TillerError ? error.with({ field }) : error;
     });
