@@ -2,9 +2,9 @@
 // this is apart from files.ts.
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 
-/** UTF-8, or what a byte-order mark names. */
-export const decodeSavedText = (bytes: Uint8Array): string =>
-  new TextDecoder(getBOMEncoding(bytes) ?? undefined).decode(bytes);
+/** UTF-8, or what a byte-order mark names. `fatal` throws a TypeError on other bytes. */
+export const decodeSavedText = (bytes: Uint8Array, options?: { fatal: boolean }): string =>
+  new TextDecoder(getBOMEncoding(bytes) ?? undefined, options).decode(bytes);
 
 const MARK_BYTES = { 'utf-8': 3, 'utf-16le': 2, 'utf-16be': 2 };
 

@@ -8,48 +8,40 @@ const KEPT_BYTES = 2 * 1024 * 1024;
 
 /** What a check prints. The middle of a long output is searched as it passes, and then let go. */
 export class CheckOutput {
-  readonly #head: Buffer[] = [];
-  #tail: Buffer[] = [];
-  #headBytes = 0;
-  #tailBytes = 0;
-  #isCut = false;
+  /** The start, once the middle has been cut. */
+  #head: Buffer | undefined;
+  #rest: Buffer[] = [];
+  #restBytes = 0;
   #hasMatched = false;
   #failure: string | undefined;
-  #text: string | undefined;
 
   constructor(private readonly pattern: string | undefined) {}
 
   add(bytes: Buffer): void {
-    if (this.#headBytes < KEPT_BYTES) {
-      this.#head.push(bytes);
-      this.#headBytes += bytes.length;
-      return;
-    }
-    this.#tail.push(bytes);
-    this.#tailBytes += bytes.length;
-    if (this.#tailBytes > KEPT_BYTES * 2) this.#dropMiddle();
+    this.#rest.push(bytes);
+    this.#restBytes += bytes.length;
+    if (this.#restBytes > KEPT_BYTES * 3) this.#dropMiddle();
   }
 
-  /** Call it once the check has ended. */
   text(): string {
-    this.#text ??= plainText(Buffer.concat([...this.#head, Buffer.from(this.#isCut ? '\n…\n' : ''), ...this.#tail]));
-    return this.#text;
+    return plainText(Buffer.concat(this.#head ? [this.#head, Buffer.from('\n…\n'), ...this.#rest] : this.#rest));
   }
 
-  /** Why the output doesn't pass, or null. */
-  mismatch(): string | null {
-    this.#search(() => this.text());
+  /** Why the output doesn't pass, or null. `text` is what was kept of it at its end. */
+  mismatch(text: string): string | null {
+    this.#search(() => text);
     if (this.pattern === undefined || this.#hasMatched) return null;
     return this.#failure ? `could not be judged: ${this.#failure}` : `printed nothing that matches /${this.pattern}/`;
   }
 
   /** Cuts are made at line ends where there are any, so that `^` and `$` don't match at a cut. */
   #dropMiddle(): void {
-    const passing = Buffer.concat(this.#isCut ? this.#tail : [...this.#head, ...this.#tail]);
+    const passing = Buffer.concat(this.#rest);
     this.#search(() => plainText(passing.subarray(0, passing.lastIndexOf(LF) + 1 || undefined)));
+    this.#head ??= passing.subarray(0, KEPT_BYTES);
     const end = passing.subarray(-KEPT_BYTES);
     const kept = end.subarray(end.subarray(0, KEPT_BYTES / 2).indexOf(LF) + 1);
-    [this.#tail, this.#tailBytes, this.#isCut] = [[kept], kept.length, true];
+    [this.#rest, this.#restBytes] = [[kept], kept.length];
   }
 
   #search(text: () => string): void {

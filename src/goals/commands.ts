@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Call } from '../command/call.ts';
 import { commandsOf } from '../command/command.ts';
 import { clientId, confirm } from '../command/fields.ts';
-import { MAX_WAIT_MS } from '../core/deadline.ts';
+import { type Deadline, MAX_WAIT_MS } from '../core/deadline.ts';
 import { TillerError } from '../core/errors.ts';
 import { maskSecrets } from '../core/redaction/index.ts';
 import { toolNamed } from '../terminal/commands/shared.ts';
@@ -122,7 +122,7 @@ const start = define({
       session.shellContext.env,
     );
     if (!given) await goals.ownSessions.add(session);
-    return goalFields(goal, false);
+    return goalFields(goal);
   },
   present: ({ goal_id, session_id }) => ({
     text: `${goal_id}\n`,
@@ -165,7 +165,7 @@ const update = define({
   policy: {},
   async handle(args, { goals, sessions, caller, deadline }) {
     const goal = goals.get(args.goal_id, args.client_id);
-    goals.assertActive(goal);
+    goal.assertActive();
     const { status = 'active', reason, next_action } = args;
     if ((status === 'blocked' || status === 'failed') && !reason) {
       throw new TillerError('missing_argument', `A goal that is ${status} needs a reason.`, { field: 'reason' });
@@ -179,25 +179,29 @@ const update = define({
     }
     if (status === 'completed') {
       goals.beginChecks(goal, caller);
-      await goals.waitForVerdict(goal, deadline.within(args.wait_ms));
-      if (goal.status !== 'completed' && !goals.isChecking(goal)) {
-        goals.assertActive(goal);
+      await waitForVerdict(goal, args.wait_ms, deadline);
+      if (goal.status !== 'completed' && !goal.isChecking) {
+        goal.assertActive();
         throw criteriaUnproven(goal);
       }
     } else if (status !== 'active') {
       goals.finish(goal, status, reason ? maskSecrets(reason) : null);
     }
     if (goal.end) await goals.ownSessions.closeIdle();
-    return goalFields(goal, goals.isChecking(goal));
+    return goalFields(goal);
   },
   present: presentGoal,
 });
+
+async function waitForVerdict({ isChecking, checkRun }: Goal, ms: number, deadline: Deadline): Promise<void> {
+  if (isChecking && checkRun) await deadline.tryWithin(ms, checkRun.done);
+}
 
 function criteriaUnproven(goal: Goal): TillerError {
   const unproven = unprovenCriteria(goal);
   const [noun, verb] = unproven.length === 1 ? ['criterion', 'is'] : ['criteria', 'are'];
   const message = `Goal ${goal.id} stays active: ${noun} ${unproven.join(', ')} (counting from 0) ${verb} not proven. Mend what failed or add the evidence, then try again.`;
-  const details = { ...goalFields(goal, false), unproven };
+  const details = { ...goalFields(goal), unproven };
   return new TillerError('criteria_unproven', message, details, presentCriteria(details.criteria));
 }
 
@@ -220,8 +224,8 @@ const status = define({
   async handle({ goal_id, after_step, wait_ms, client_id }, { goals, deadline }) {
     if (goal_id === undefined) return listOf(goals, client_id);
     const goal = goals.get(goal_id, client_id);
-    await goals.waitForVerdict(goal, deadline.within(wait_ms));
-    return { ...goalFields(goal, goals.isChecking(goal)), ...stepFields(goal, after_step) };
+    await waitForVerdict(goal, wait_ms, deadline);
+    return { ...goalFields(goal), ...stepFields(goal, after_step) };
   },
   present: (reply) => ('goals' in reply ? presentGoalList(reply) : presentGoal(reply)),
 });

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { TillerError } from '../core/errors.ts';
 import { Journal } from '../core/journal.ts';
@@ -127,38 +126,31 @@ export class Goal {
   checkedAtStep = 0;
   nextAction: string | null = null;
   end: z.output<typeof endSchema> | undefined;
+  /** The marker of checks whose verdict the journal lacks. */
   unfinishedChecks: string | undefined;
+  /** The run of its checks, until their processes have gone. */
+  checkRun: { cancel: AbortController; done: Promise<void> } | undefined;
   /** The lines of its file that were passed over. */
-  damagedLines: number[] = [];
+  readonly damagedLines: number[] = [];
+  readonly start: GoalStart;
+  readonly #journal: Journal<Entry>;
 
-  private constructor(
+  /** With `start` it begins the file. Otherwise it reads the file, and throws if that doesn't say how the goal started. */
+  constructor(
     readonly id: string,
-    readonly start: GoalStart,
-    private readonly journal: Journal<Entry>,
+    path: string,
+    start?: GoalStart,
   ) {
-    this.sessionIds = [start.sessionId];
-  }
-
-  static create(id: string, path: string, start: GoalStart): Goal {
-    const journal = new Journal(path, FORMAT, entrySchema);
-    journal.append(start);
-    return new Goal(id, start, journal);
-  }
-
-  /** Undefined when there is no such file. Throws when the file doesn't say how the goal started. */
-  static open(id: string, path: string): Goal | undefined {
-    if (!existsSync(path)) return undefined;
-    const journal = new Journal(path, FORMAT, entrySchema);
-    const damagedLines: number[] = [];
-    const [start, ...rest] = journal.read((line) => damagedLines.push(line));
-    if (start?.type !== 'start') {
+    this.#journal = new Journal(path, FORMAT, entrySchema);
+    if (start) this.#journal.append(start);
+    const [first, ...rest] = start ? [start] : this.#journal.read((line) => this.damagedLines.push(line));
+    if (first?.type !== 'start') {
       const message = `Goal ${id} can't be read, because the first line of ${path} is damaged. The file is left as it is.`;
       throw new TillerError('goal_damaged', message, { goal_id: id });
     }
-    const goal = new Goal(id, start, journal);
-    goal.damagedLines = damagedLines;
-    for (const entry of rest) goal.#apply(entry);
-    return goal;
+    this.start = first;
+    this.sessionIds = [first.sessionId];
+    for (const entry of rest) this.#apply(entry);
   }
 
   get status(): 'active' | FinalStatus {
@@ -167,6 +159,10 @@ export class Goal {
 
   get sessionId(): string {
     return this.sessionIds.at(-1) ?? this.start.sessionId;
+  }
+
+  get isChecking(): boolean {
+    return this.checkRun !== undefined && !this.end;
   }
 
   /** The Intents and Scripts that its proof rests on. */
@@ -182,8 +178,15 @@ export class Goal {
     return runs.length === 3 && runs.every(({ result }) => result?.exitCode && result.fingerprint === fingerprint);
   }
 
+  assertActive(): void {
+    if (!this.end) return;
+    const { status, reason } = this.end;
+    const message = `Goal ${this.id} is ${status}${reason ? ` (${reason})` : ''}, which is final. Nothing was done. Tell the person how far it got, and start another goal only if they want that.`;
+    throw new TillerError('goal_not_active', message, { goal_id: this.id, status, reason });
+  }
+
   record(entry: Exclude<Entry, GoalStart>): void {
-    this.journal.append(entry);
+    this.#journal.append(entry);
     this.#apply(entry);
   }
 

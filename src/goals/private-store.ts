@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import { z } from 'zod';
+import { type Caller, currentEnvironment } from '../core/caller.ts';
 import { listFolder } from '../core/files.ts';
 import { JsonStore } from '../core/json-store.ts';
 import { mayBeSecret } from '../core/redaction/index.ts';
-import { type Check, checkSchema } from './goal.ts';
-import { secretInputsOf } from './secrets.ts';
+import { type Check, checkSchema, type GoalStart } from './goal.ts';
+import { maskCheck, secretInputsOf } from './secrets.ts';
 
 type Env = Record<string, string>;
 
@@ -38,12 +39,18 @@ export class PrivateStore {
     return listFolder(this.folder).flatMap((name) => /^(g\d+)\.json$/.exec(name)?.[1] ?? []);
   }
 
-  save(goalId: string, env: Env, checks: PrivateState['checks']): void {
+  /** Returns the criteria as the journal may hold them. */
+  save(goalId: string, env: Env, criteria: GoalStart['criteria']): GoalStart['criteria'] {
+    const shown = criteria.map(({ text, check }) => ({ text, check: check && maskCheck(check) }));
+    const checks: PrivateState['checks'] = {};
+    for (const [index, { check }] of criteria.entries())
+      if (check && shown[index]?.check?.masked) checks[index] = check;
     const withheld = Object.keys(env).filter((name) => mayBeSecret(name, env[name] ?? ''));
     const variables = Object.fromEntries(Object.entries(env).filter(([name]) => !withheld.includes(name)));
     const storable = Object.entries(checks).filter(([, check]) => secretInputsOf(check).length === 0);
     this.#file(goalId).write({ variables, withheld, checks: Object.fromEntries(storable) });
     this.#whole.set(goalId, { env, checks, missing: [] });
+    return shown;
   }
 
   /** Notes an active goal that was not started here, so that the next runtime knows of it too. */
@@ -51,7 +58,7 @@ export class PrivateStore {
     if (!this.goalIds().includes(goalId)) this.#file(goalId).write({ withheld: [], checks: {} });
   }
 
-  load(goalId: string, callers: Env): PrivateState {
+  load(goalId: string, { env: callers = currentEnvironment() }: Caller): PrivateState {
     const whole = this.#whole.get(goalId);
     if (whole) return whole;
     const stored = this.#file(goalId).read();

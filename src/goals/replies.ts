@@ -31,8 +31,8 @@ function goalSummary(goal: Goal) {
   };
 }
 
-export function goalFields(goal: Goal, checking: boolean) {
-  return { ...goalSummary(goal), checking: checking || undefined, criteria: criteriaOf(goal) };
+export function goalFields(goal: Goal) {
+  return { ...goalSummary(goal), checking: goal.isChecking || undefined, criteria: criteriaOf(goal) };
 }
 
 export function stepFields(goal: Goal, afterStep: number) {

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { z } from 'zod';
 import { invalidArgument, TillerError } from '../core/errors.ts';
-import { asksForSecret, MASK, maskSecrets, secretValuesOf } from '../core/redaction/index.ts';
+import { maskSecrets, secretValuesOf } from '../core/redaction/index.ts';
 import type { CommandRecord } from '../terminal/history.ts';
 import { Reader } from '../terminal/reader.ts';
 import type { Session } from '../terminal/session.ts';
@@ -17,18 +17,6 @@ const INCIDENTAL = /\d+(\.\d+)? ?(ms|s|sec|seconds)\b|\d+([.:_-]\d+)+|0x[0-9a-f]
 function endOfOutput(session: Session, command: CommandRecord): string {
   const tail = new Reader(session, 'text', command).tail(MASKED_BYTES);
   return shownOutput(tail, secretValuesOf(session.shellContext.env));
-}
-
-const MAX_STEP_INPUT_LENGTH = 500;
-
-const PROMPT_BYTES = 512;
-
-/** An input as its step records it. */
-export function stepInput(session: Session, input: string, startsCommand: boolean): string {
-  const { transcript } = session;
-  if (!startsCommand && asksForSecret(transcript.textSince(transcript.position - PROMPT_BYTES))) return MASK;
-  const masked = maskSecrets(input, { known: secretValuesOf(session.shellContext.env) });
-  return masked.length > MAX_STEP_INPUT_LENGTH ? `${masked.slice(0, MAX_STEP_INPUT_LENGTH)}…` : masked;
 }
 
 /** Records how the commands of a goal's steps have ended, for those that have. */

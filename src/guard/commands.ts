@@ -1,6 +1,6 @@
 import { declare } from '../command/command.ts';
 
-const guard = declare({
+export const guardCommand = declare({
   name: 'guard',
   summary: "Judge a tool call, as Claude Code's or Codex's pre-tool hook.",
   details:
@@ -8,5 +8,3 @@ const guard = declare({
   effect: 'reads',
   cli: { examples: ['tiller guard'] },
 });
-
-export const guardCommands = [guard];

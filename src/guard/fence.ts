@@ -33,7 +33,7 @@ export async function findRefusal(effects: readonly Effect[], fence: FenceContex
   );
   const classifier = new PathClassifier(fence, newWorktrees);
   for (const effect of effects) {
-    const [kind, reason = ''] = (await objectTo(effect, fence, classifier)) ?? [];
+    const [kind, reason = ''] = (await objectTo(effect, classifier)) ?? [];
     if (!kind) continue;
     const what = maskKeys(readable(effect.what));
     return { kind, what, message: maskKeys(`Tiller's guard refused \`${what}\`: ${readable(reason)}.`) };
@@ -41,23 +41,8 @@ export async function findRefusal(effects: readonly Effect[], fence: FenceContex
   return undefined;
 }
 
-/** Like `findRefusal`, and a refusal is recorded as an event. The hook and the runtime differ only in how they emit one. */
-export async function enforceFence(
-  effects: readonly Effect[],
-  fence: FenceContext,
-  { tool, cwd, emit }: { tool: string; cwd: string; emit(kind: string, fields: object): void },
-): Promise<Refusal | undefined> {
-  const refusal = await findRefusal(effects, fence);
-  if (refusal) emit('guard.refused', { tool, rule: refusal.kind, what: refusal.what, cwd });
-  return refusal;
-}
-
-async function objectTo(
-  effect: Effect,
-  fence: FenceContext,
-  classifier: PathClassifier,
-): Promise<Objection | undefined> {
-  const { rules, project } = fence;
+async function objectTo(effect: Effect, classifier: PathClassifier): Promise<Objection | undefined> {
+  const { rules, project } = classifier.fence;
   if (effect.type === 'guard-change') return ['outside', OWN_SETTINGS];
   if (effect.type === 'discard' && rules.neverDelete && !classifier.isScratch(effect.path))
     return ['delete', `it discards work, and guard.neverDelete is on. ${ASK}`];

@@ -9,10 +9,9 @@ import { projectAt } from '../core/project-folders.ts';
 import { maskKeys } from '../core/redaction/index.ts';
 import { Settings } from '../core/settings.ts';
 import { spoolEvent } from '../events/spool.ts';
-import { enforceFence } from './fence.ts';
+import { findRefusal } from './fence.ts';
 import { effectsOf, parsePayload } from './hook-payload.ts';
-import { fenceOf } from './rules.ts';
-import { guardSettings } from './settings.ts';
+import { guardSettings, rulesInForce } from './settings.ts';
 import { ShellScope } from './shell/scope.ts';
 
 const SESSION_KEPT_MS = 30 * 24 * 3600_000;
@@ -31,18 +30,18 @@ export async function guardHook(input: string, config: ConfigFolder): Promise<st
     const notes = payload.session_id && notesOf(config, payload.session_id);
     const project = fixedProject(projectAt(cwd, env), env.CLAUDE_PROJECT_DIR ? undefined : notes);
     const settings = new Settings(config.settings, [guardSettings], logger, { partial: true });
-    const fence = fenceOf(settings, config, project, env);
-    const effects = effectsOf(payload, new ShellScope(cwd, env));
-    const emit = (kind: string, fields: object) => quietly(() => spoolEvent(config, kind, fields));
-    const refusal = await enforceFence(effects, fence, { tool: payload.tool_name, cwd, emit });
+    const fence = { project, configFolder: config.path, env, rules: rulesInForce(settings, config) };
+    const refusal = await findRefusal(effectsOf(payload, new ShellScope(cwd, env)), fence);
     const problems = maskKeys(settings.problems.slice(0, MAX_PROBLEMS).join(' '));
     if (!refusal) {
       const isNews = problems !== '' && (!notes || isNewToSession(problems, `${notes}.told`));
       return isNews ? `${JSON.stringify({ systemMessage: `Tiller: ${problems}` })}\n` : '';
     }
 
+    const { kind, what, message } = refusal;
+    quietly(() => spoolEvent(config, 'guard.refused', { tool: payload.tool_name, rule: kind, what, cwd }));
     const hookEventName = payload.hook_event_name === 'PreSkillShellCommand' ? payload.hook_event_name : 'PreToolUse';
-    const permissionDecisionReason = [refusal.message, problems, `(${refusal.kind})`].filter(Boolean).join(' ');
+    const permissionDecisionReason = [message, problems, `(${kind})`].filter(Boolean).join(' ');
     const decision = { hookEventName, permissionDecision: 'deny', permissionDecisionReason };
     return `${JSON.stringify({ hookSpecificOutput: decision })}\n`;
   } catch (error) {

@@ -40,7 +40,11 @@ export class PathClassifier {
   readonly #temporary: string[];
   readonly #allowed: string[];
 
-  constructor({ project, configFolder, env, rules }: FenceContext, alsoAllowed: readonly string[] = []) {
+  constructor(
+    readonly fence: FenceContext,
+    alsoAllowed: readonly string[] = [],
+  ) {
+    const { project, configFolder, env, rules } = fence;
     const home = env.HOME ?? '/nonexistent';
     this.#home = realPath(home);
     this.#own = ['.', ...GUARDED_FILES].map((name) => realPath(join(configFolder, name)));

@@ -9,6 +9,7 @@ import { Settings } from '../core/settings.ts';
 import { VERSION } from '../core/version.ts';
 import { Events } from '../events/events.ts';
 import { Goals } from '../goals/goals.ts';
+import { goalSteps } from '../goals/steps.ts';
 import { MailboxServer } from '../mailbox/server.ts';
 import { Terminals } from '../terminal/terminals.ts';
 import { assembleWindows } from '../window/assemble.ts';
@@ -16,7 +17,6 @@ import { RequestGuard } from './request-guard.ts';
 import { scriptCommands } from './script-commands.ts';
 import { requestHandler } from './serve.ts';
 import { runtimeSettings, settingsSections } from './settings.ts';
-import { RuntimeSupervisor } from './supervisor.ts';
 import type { Services } from './table.ts';
 
 const SWEEP_EVERY_MS = 1000;
@@ -43,7 +43,7 @@ export class Runtime {
     const findCommand = scriptCommands(() => this.#services);
     const apps = new Apps(config, settings, findCommand, logger);
     const goals = new Goals(config, terminals.sessions, new GoalWork(apps), events, logger);
-    const supervisor = new RuntimeSupervisor(guard, terminals.sessions, goals);
+    const supervisor = { ...goalSteps(goals, terminals.sessions), judge: guard.judgeInput.bind(guard) };
     const { sessions, defaultSessions } = terminals;
     const windows = assembleWindows({ config, settings, events, sessions, goals, apps, guard, supervisor, logger });
     this.#services = {

@@ -11,7 +11,7 @@ import { eventCommands } from '../events/commands.ts';
 import type { Events } from '../events/events.ts';
 import { goalCommands } from '../goals/commands.ts';
 import type { Goals } from '../goals/goals.ts';
-import { guardCommands } from '../guard/commands.ts';
+import { guardCommand } from '../guard/commands.ts';
 import { packCommand } from '../project/pack/command.ts';
 import { terminalCommands } from '../terminal/commands/index.ts';
 import type { Supervisor } from '../terminal/supervisor.ts';
@@ -43,7 +43,7 @@ export const table: readonly (Command<Services> | Declaration)[] = [
   ...setupCommands,
   packCommand,
   ...hookCommands,
-  ...guardCommands,
+  guardCommand,
   ...eventCommands,
   ...runtimeCommands,
 ];

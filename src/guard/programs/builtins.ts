@@ -39,7 +39,7 @@ const kill: ProgramHandler = ({ args, report }) => {
 };
 
 const changeFolder: ProgramHandler = ({ program, args, scope }) => {
-  const [folder = scope.get('HOME')?.[0] ?? UNKNOWN, ...others] = new Argv(args).operands;
+  const [folder = scope.home, ...others] = new Argv(args).operands;
   if (program === 'popd' || folder === '-') scope.cwd = scope.previousFolders.pop() ?? UNKNOWN;
   // A loop's variable stands for several folders at once, and the one furthest up speaks for them.
   else scope.enter([folder, ...others].find((name) => /^(\/|\.\.)/.test(name)) ?? folder);

@@ -5,12 +5,12 @@ const TAR_MAKES = '-c --create -r --append -u --update';
 
 /** Programs that write, move and delete files. */
 export const FILE_PROGRAMS: ProgramRules[] = [
-  { names: /g?rm|unlink|rimraf|del-cli|srm|trash|trash-put|Remove-Item/, rules: [{ deletes: ALL }] },
-  { names: /shred/, valued: '-n -s --iterations --size', rules: [{ deletes: ALL }] },
-  { names: /rmdir/, rules: [{ deletes: ALL, recoverable: true }] },
-  { names: /truncate/, valued: '-s --size -r --reference', rules: [{ wipes: ALL }] },
-  { names: /touch|mkdir|mkfifo/, valued: '-m --mode -d --date -r --reference -t', rules: [{ writes: ALL }] },
-  { names: /tee|sponge/, rules: [{ writes: ALL, writesItsInput: true }] },
+  { names: /g?rm|unlink|rimraf|del-cli|srm|trash|trash-put|Remove-Item/, deletes: ALL },
+  { names: /shred/, valued: '-n -s --iterations --size', deletes: ALL },
+  { names: /rmdir/, deletes: ALL, recoverable: true },
+  { names: /truncate/, valued: '-s --size -r --reference', wipes: ALL },
+  { names: /touch|mkdir|mkfifo/, valued: '-m --mode -d --date -r --reference -t', writes: ALL },
+  { names: /tee|sponge/, writes: ALL, writesItsInput: true },
   {
     names: /g?cp|install|ditto/,
     valued: `${TARGET} -m --mode -o --owner -g --group -S --suffix`,
@@ -32,7 +32,7 @@ export const FILE_PROGRAMS: ProgramRules[] = [
   },
   // A mode such as -x reads as a flag, and then every operand is a path.
   { names: /chmod/, rules: [{ writes: AFTER_FIRST }, { with: '-x -w -r', without: '--reference', writes: ALL }] },
-  { names: /chown|chgrp|chattr|chflags/, rules: [{ writes: AFTER_FIRST }] },
+  { names: /chown|chgrp|chattr|chflags/, writes: AFTER_FIRST },
   {
     names: /rsync/,
     valued:
@@ -45,7 +45,7 @@ export const FILE_PROGRAMS: ProgramRules[] = [
       { with: '--remove-source-files', deletes: BUT_LAST },
     ],
   },
-  { names: /scp/, valued: '-i -P -o -F -J -l', rules: [{ writes: LAST }] },
+  { names: /scp/, valued: '-i -P -o -F -J -l', writes: LAST },
   {
     names: /curl/,
     valued: '-o --output --output-dir -D --dump-header -c --cookie-jar -H -d -X -u -A -b -e -F -m -w -T -x',
@@ -82,36 +82,29 @@ export const FILE_PROGRAMS: ProgramRules[] = [
     rules: [{ writes: { flags: '-d' } }, { without: '-d', writes: FOLDER }],
   },
   { names: /zip/, rules: [{ writes: [0, 1] }, { with: '-m --move', deletes: AFTER_FIRST }] },
-  { names: /g(un)?zip|b(un)?zip2|(un)?xz/, harmless: '-c --stdout -l --list -t --test', rules: [{ writes: ALL }] },
+  { names: /g(un)?zip|b(un)?zip2|(un)?xz/, harmless: '-c --stdout -l --list -t --test', writes: ALL },
   { names: /patch/, valued: '-p -i -o', folder: '-d --directory', rules: [{ writes: [0, 1] }, { writes: FOLDER }] },
-  {
-    names: /sort|gcc|g\+\+|cc|clang\+*|rustc|pandoc/,
-    valued: '-o --output -k -t',
-    rules: [{ writes: { flags: '-o --output' } }],
-  },
-  { names: /go/, valued: '-o', rules: [{ words: /^build/, writes: { flags: '-o' } }] },
-  { names: /openssl/, valued: '-out -keyout', rules: [{ writes: { flags: '-out -keyout' } }] },
+  { names: /sort|gcc|g\+\+|cc|clang\+*|rustc|pandoc/, valued: '-o --output -k -t', writes: { flags: '-o --output' } },
+  { names: /go/, valued: '-o', words: /^build/, writes: { flags: '-o' } },
+  { names: /openssl/, valued: '-out -keyout', writes: { flags: '-out -keyout' } },
   {
     names: /ssh-keygen/,
     valued: '-f -t -C -N -b -P',
     harmless: '-l -y -F',
     rules: [{ writes: { flags: '-f' } }, { without: '-f', writes: { path: '~/.ssh' } }],
   },
-  { names: /g?awk/, valued: '-i -v -F -f', rules: [{ with: '-i', writes: AFTER_FIRST, writesItsInput: true }] },
-  { names: /yq/, rules: [{ with: '-i --inplace', writes: LAST, writesItsInput: true }] },
-  { names: /perl|ruby/, valued: '-e -E -I -M -r', rules: [{ with: '-i', writes: ALL, writesItsInput: true }] },
+  { names: /g?awk/, valued: '-i -v -F -f', with: '-i', writes: AFTER_FIRST, writesItsInput: true },
+  { names: /yq/, with: '-i --inplace', writes: LAST, writesItsInput: true },
+  { names: /perl|ruby/, valued: '-e -E -I -M -r', with: '-i', writes: ALL, writesItsInput: true },
   {
     names: /prettier|eslint|biome|gofmt|ruff|clang-format/,
     valued: '-c --config --config-path --ignore-path --cache-location --plugin',
-    rules: [{ with: '--write -w --fix -i', writes: ALL }],
+    with: '--write -w --fix -i',
+    writes: ALL,
   },
-  { names: /docker|podman|kubectl/, rules: [{ words: /^cp /, writes: LAST }] },
-  {
-    names: /tsc|pg_dump|pip[\d.]*/,
-    valued: '--outDir --file --target',
-    rules: [{ writes: { flags: '--outDir --file --target' } }],
-  },
-  { names: /black|isort|rustfmt/, valued: '--config -l', harmless: '--check --diff', rules: [{ writes: ALL }] },
-  { names: /cargo|uv|poetry|rails/, valued: '--name --python', rules: [{ words: /^(new|init) ./, writes: [1, 2] }] },
-  { names: /virtualenv|venv/, valued: '-p --python --prompt', rules: [{ writes: LAST }] },
+  { names: /docker|podman|kubectl/, words: /^cp /, writes: LAST },
+  { names: /tsc|pg_dump|pip[\d.]*/, valued: '--outDir --file --target', writes: { flags: '--outDir --file --target' } },
+  { names: /black|isort|rustfmt/, valued: '--config -l', harmless: '--check --diff', writes: ALL },
+  { names: /cargo|uv|poetry|rails/, valued: '--name --python', words: /^(new|init) ./, writes: [1, 2] },
+  { names: /virtualenv|venv/, valued: '-p --python --prompt', writes: LAST },
 ];

@@ -1,16 +1,10 @@
-import { FOLDER, type ProgramRules } from './rule.ts';
-
-const installs = (names: RegExp, words: RegExp, more: Partial<ProgramRules> = {}): ProgramRules => ({
-  names,
-  ...more,
-  rules: [{ words, risk: 'install' }],
-});
+import { FOLDER, type ProgramRules, withRisk } from './rule.ts';
 
 /** An operand that isn't the project itself, such as `.` or `.[dev]`. */
 const PIP_INSTALLS = /^(pip )?install (.* )?(?!\.\/?(\[\S*\])?( |$))\S/;
 const PIP_VALUED =
   '-r --requirement -c --constraint -i --index-url --extra-index-url -f --find-links -e --editable -t --target -p --python ' +
-  '--timeout --retries --cache-dir --trusted-host --progress-bar --extra --group --no-binary --only-binary --prefix --root-user-effect --upgrade-strategy --config-settings';
+  '--timeout --retries --cache-dir --trusted-host --progress-bar --extra --group --no-binary --only-binary --prefix --root-user-action --upgrade-strategy --config-settings';
 
 /** Programs that add or remove software. Installing what the project's own files list is ordinary work. */
 export const PACKAGE_PROGRAMS: ProgramRules[] = [
@@ -37,48 +31,57 @@ export const PACKAGE_PROGRAMS: ProgramRules[] = [
       { words: /^(config )?set /, without: '--location', writes: { path: '~/.npmrc' } },
     ],
   },
-  installs(/pip[\d.]*|uv/, PIP_INSTALLS, { valued: PIP_VALUED }),
-  installs(/pip[\d.]*|uv/, /^(pip )?install (.* )?(git\+|https?:)/, {
-    valued: '-i --index-url --extra-index-url -f --find-links -r -c',
-  }),
-  installs(/expo/, /^install ./),
-  installs(/uv|poetry|pdm|rye|pixi|bundle|cargo|deno|swift/, /^(add|self update|(tool|python|global) install)( |$)/),
-  installs(/pipenv|cabal|stack|opam|luarocks|cpanm?/, /^install ./),
-  installs(/pipx/, /^(install|inject|upgrade|upgrade-all|uninstall)\b/),
-  installs(/cargo/, /^(\+\S+ )?(install|binstall|uninstall)\b/, { harmless: '--list' }),
-  installs(/go/, /^(install|get) (?!\.)/),
-  installs(/gem/, /^(install|update|uninstall)\b/),
-  installs(/composer/, /^(global )?require\b/),
-  installs(/dotnet/, /^(add( \S+)? package|(tool|workload) install)\b/),
-  installs(/flutter|dart/, /^pub (add|global activate)\b/),
-  installs(/conda|mamba|micromamba/, /^(install|create|update|remove) ./, {
-    valued: '-n --name -p --prefix -c --channel -f --file',
-  }),
-  installs(
-    /nvm|fnm|pyenv|rbenv|asdf|mise|volta|sdk|rustup|playwright/,
-    /^((toolchain|component|target|plugin) )?(install|install-deps|add|update)\b/,
-    { harmless: '-l --list' },
-  ),
-  installs(
-    /apt|apt-get|aptitude|nala/,
-    /^(install|reinstall|upgrade|dist-upgrade|full-upgrade|build-dep|remove|purge|autoremove)\b/,
+  ...withRisk('install', [
+    { names: /pip[\d.]*|uv/, words: PIP_INSTALLS, valued: PIP_VALUED },
     {
+      names: /pip[\d.]*|uv/,
+      words: /^(pip )?install (.* )?(git\+|https?:)/,
+      valued: '-i --index-url --extra-index-url -f --find-links -r -c',
+    },
+    { names: /expo/, words: /^install ./ },
+    {
+      names: /uv|poetry|pdm|rye|pixi|bundle|cargo|deno|swift/,
+      words: /^(add|self update|(tool|python|global) install)( |$)/,
+    },
+    { names: /pipenv|cabal|stack|opam|luarocks|cpanm?/, words: /^install ./ },
+    { names: /pipx/, words: /^(install|inject|upgrade|upgrade-all|uninstall)\b/ },
+    { names: /cargo/, words: /^(\+\S+ )?(install|binstall|uninstall)\b/, harmless: '--list' },
+    { names: /go/, words: /^(install|get) (?!\.)/ },
+    { names: /gem/, words: /^(install|update|uninstall)\b/ },
+    { names: /composer/, words: /^(global )?require\b/ },
+    { names: /dotnet/, words: /^(add( \S+)? package|(tool|workload) install)\b/ },
+    { names: /flutter|dart/, words: /^pub (add|global activate)\b/ },
+    {
+      names: /conda|mamba|micromamba/,
+      words: /^(install|create|update|remove) ./,
+      valued: '-n --name -p --prefix -c --channel -f --file',
+    },
+    {
+      names: /nvm|fnm|pyenv|rbenv|asdf|mise|volta|sdk|rustup|playwright/,
+      words: /^((toolchain|component|target|plugin) )?(install|install-deps|add|update)\b/,
+      harmless: '-l --list',
+    },
+    {
+      names: /apt|apt-get|aptitude|nala/,
+      words: /^(install|reinstall|upgrade|dist-upgrade|full-upgrade|build-dep|remove|purge|autoremove)\b/,
       valued: '-o -t -c',
       harmless: '-s --simulate',
     },
-  ),
-  installs(/dnf|yum|zypper|microdnf/, /^(install|in|reinstall|groupinstall|update|upgrade|remove|erase)\b/),
-  installs(/apk/, /^(add|del|upgrade)\b/),
-  installs(
-    /brew|port|snap|flatpak|pkg|choco|winget|scoop|mas/,
-    /^(install|reinstall|upgrade|uninstall|remove|refresh|bundle$)/,
-  ),
-  installs(/nix/, /^profile (install|add)\b/),
-  installs(/make|gmake|ninja/, /^([\w-]+ )*install( |$)|^(\w+=\S+ )+install$/, { valued: '-C -f', harmless: '-n' }),
-  { names: /pacman|yay|paru/, rules: [{ with: '-S -U -R --sync', without: '-i -l -Ss -Si', risk: 'install' }] },
-  {
-    names: /dpkg|rpm|nix-env/,
-    rules: [{ with: '-i --install -U -r --remove -P --purge -e', without: '-q --query', risk: 'install' }],
-  },
-  { names: /code|cursor/, rules: [{ with: '--install-extension', risk: 'install' }] },
+    { names: /dnf|yum|zypper|microdnf/, words: /^(install|in|reinstall|groupinstall|update|upgrade|remove|erase)\b/ },
+    { names: /apk/, words: /^(add|del|upgrade)\b/ },
+    {
+      names: /brew|port|snap|flatpak|pkg|choco|winget|scoop|mas/,
+      words: /^(install|reinstall|upgrade|uninstall|remove|refresh|bundle$)/,
+    },
+    { names: /nix/, words: /^profile (install|add)\b/ },
+    {
+      names: /make|gmake|ninja/,
+      words: /^([\w-]+ )*install( |$)|^(\w+=\S+ )+install$/,
+      valued: '-C -f',
+      harmless: '-n',
+    },
+    { names: /pacman|yay|paru/, with: '-S -U -R --sync', without: '-i -l -Ss -Si' },
+    { names: /dpkg|rpm|nix-env/, with: '-i --install -U -r --remove -P --purge -e', without: '-q --query' },
+    { names: /code|cursor/, with: '--install-extension' },
+  ]),
 ];

@@ -42,18 +42,22 @@ export interface Rule {
   writesItsInput?: true;
 }
 
-/** What some programs do. To teach the guard another, add one of these to a table in this folder. */
-export interface ProgramRules {
+/** Some programs, and how they read their arguments. */
+export interface Program {
   /** A pattern for the whole name. */
   names: RegExp;
   /** The flags that take a value. */
   valued?: string;
   /** The flags that name the folder to work in. */
   folder?: string;
-  /** Flags that make it do nothing, besides --help, --version and --dry-run. */
+  /** Flags that make it do nothing. A rule also passes over --help, --version and --dry-run. */
   harmless?: string;
-  rules: Rule[];
 }
+
+/** What some programs do, as one rule or several. To teach the guard another, add a row to a table in this folder. */
+export type ProgramRules = Program & (Rule | { rules: Rule[] });
+
+export const withRisk = (risk: RiskKind, rows: (Program & Rule)[]) => rows.map((row) => ({ ...row, risk }));
 
 export function applyRules(program: ProgramRules, { args, stdin, scope: outer, report }: ProgramCall): void {
   const argv = new Argv(args, `${program.valued ?? ''} ${program.folder ?? ''}`);
@@ -72,7 +76,7 @@ export function applyRules(program: ProgramRules, { args, stdin, scope: outer, r
     (argv.separatorAt ?? Number.POSITIVE_INFINITY) < argv.operands.length ||
     argv.operands.slice(1).some((name) => /\*|\.[a-z]+$/.test(name) || existsSync(scope.locate(name)));
 
-  for (const rule of program.rules) {
+  for (const rule of 'rules' in program ? program.rules : [program]) {
     if (rule.words && !rule.words.test(argv.operands.join(' '))) continue;
     if ([rule.with, rule.andWith].some((flags) => flags && !argv.has(flags)) || argv.has(rule.without)) continue;
     if (rule.namesFile && !namesFile()) continue;

@@ -1,18 +1,12 @@
 import type { EffectDetail } from '../effects.ts';
 import { Argv, listOf } from '../shell/argv.ts';
 import type { PipeData, ProgramCall } from '../shell/program-call.ts';
+import type { Program } from './rule.ts';
 
 /** A program that runs the command in its arguments. */
-interface Wrapper {
-  names: RegExp;
-  /** The flags that take a value. */
-  valued?: string;
-  /** The flags that name the folder to run in. */
-  folder?: string;
+interface Wrapper extends Program {
   /** The flags whose value is a shell line to run. */
   line?: string;
-  /** Flags with which it runs nothing. */
-  harmless?: string;
   /** It wraps only after these words. */
   after?: RegExp;
   /** How many operands of its own come before the command. */

@@ -44,6 +44,14 @@ export function analyseTyped(
   return analysis.effects.map((effect) => ({ ...effect, what: shortened(lines) }));
 }
 
+/** A person's shell turns `!!`, `!rm` and `^a^b` into an earlier line, which the guard would never see. */
+export function recallsHistory(code: string): boolean {
+  const bare = code.replace(/\\.|"(?:\\.|[^"\\])*"|'[^']*'/gs, (part) =>
+    part.startsWith('"') ? part.replace(/\\./gs, '') : '',
+  );
+  return /(?<![$[{])![!\w?#$^*:-]|^\^/m.test(bare);
+}
+
 /** Cut at a space, so that no key is left too short to be recognised and masked. */
 function shortened(text: string): string {
   return text.length > MAX_WHAT_LENGTH ? `${text.slice(0, MAX_WHAT_LENGTH).replace(/\S*$/, '')}…` : text;
@@ -67,9 +75,7 @@ function parseLeniently(code: string): ParsedScript[] {
   }
 }
 
-function targetOf(redirect: Redirection): string | undefined {
-  return redirect.type === 'Redirect' ? redirect.target?.text : undefined;
-}
+const targetOf = (redirect: Redirection) => (redirect.type === 'Redirect' ? redirect.target?.text : undefined);
 
 class Analysis {
   effects: Effect[] = [];
@@ -77,13 +83,10 @@ class Analysis {
   #commands = 0;
   /** The simple command being followed. */
   #what = '';
+  readonly #report = (effect: EffectDetail) => void this.effects.push({ ...effect, what: this.#what });
 
   script(code: string, scope: ShellScope, stdin: PipeData): PipeData {
     return this.#sequence(parseLeniently(code), scope, stdin);
-  }
-
-  #report(effect: EffectDetail): void {
-    this.effects.push({ ...effect, what: this.#what });
   }
 
   #sequence(nodes: readonly SyntaxNode[], scope: ShellScope, stdin: PipeData): PipeData {
@@ -217,11 +220,9 @@ class Analysis {
       return {};
     }
     this.#depth++;
-    try {
-      return follow();
-    } finally {
-      this.#depth--;
-    }
+    const output = follow();
+    this.#depth--;
+    return output;
   }
 
   #call(name: string, args: string[], scope: ShellScope, stdin: PipeData): ProgramCall {
@@ -230,7 +231,7 @@ class Analysis {
       args,
       stdin,
       scope,
-      report: (effect) => this.#report(effect),
+      report: this.#report,
       run: (words, inner = scope, input = stdin) => this.#run(words, inner, input),
       script: (code, inner = scope) => this.script(code, inner, stdin),
       filtered: (filter, body) => {

@@ -34,6 +34,10 @@ export class ShellScope {
     return Object.assign(new ShellScope(this.cwd, env), { functions: this.functions, downloads: this.downloads });
   }
 
+  get home(): string {
+    return this.get('HOME')?.[0] ?? UNKNOWN;
+  }
+
   /** Undefined for a variable that wasn't seen to be set. A dotfile may have set it all the same. */
   get(name: string): string[] | undefined {
     const value = name === 'PWD' ? this.cwd : Object.hasOwn(this.env, name) ? this.env[name] : undefined;
@@ -59,7 +63,7 @@ export class ShellScope {
 
   /** For a name that the shell hasn't expanded, such as a tool's argument or a string in inline code. */
   locateWithTilde(name: string): string {
-    return this.locate(name.replace(/^~(?=\/)/, () => this.get('HOME')?.[0] ?? UNKNOWN));
+    return this.locate(name.replace(/^~(?=\/)/, () => this.home));
   }
 
   enter(folder: string): void {

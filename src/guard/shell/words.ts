@@ -44,13 +44,8 @@ export class Expander {
     const values = word.parts ? this.#join(word.parts, splits) : [word.value];
     // A shell may have TMPDIR where the guard hasn't. Before a name of its own, it is safe to take for /tmp.
     const settled = values.map((value) => value.replace(NAME_IN_UNSEEN_TMPDIR, '/tmp'));
-    return word.text.startsWith('~') ? settled.map((value) => this.#withHome(value)) : settled;
-  }
-
-  #withHome(value: string): string {
-    return value.replace(/^~([^/]*)/, (_, user: string) =>
-      user ? `/home/${user}` : (this.scope.get('HOME')?.[0] ?? UNKNOWN),
-    );
+    const homeOf = (_: string, user: string) => (user ? `/home/${user}` : this.scope.home);
+    return word.text.startsWith('~') ? settled.map((value) => value.replace(/^~([^/]*)/, homeOf)) : settled;
   }
 
   #join(parts: readonly WordPart[], splits: boolean): string[] {

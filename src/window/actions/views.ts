@@ -40,7 +40,7 @@ export const viewActions = [
   }),
   unlisted('goal.stop:id', 'Cancel a goal, and interrupt its command.', ({ goals, caller }, id) => {
     const goal = goals.get(id, undefined);
-    goals.assertActive(goal);
+    goal.assertActive();
     const who = caller.origin === 'person' ? 'the person' : 'an agent';
     goals.finish(goal, 'cancelled', `stopped by ${who} in the window`);
   }),

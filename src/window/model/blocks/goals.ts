@@ -41,7 +41,7 @@ export class GoalsBlock extends Block<WindowServices<'goals'>> {
       status,
       reason: end?.reason ?? null,
       proof: weakestProof(criteria),
-      checking: this.services.goals.isChecking(goal),
+      checking: goal.isChecking,
       stepsUsed: steps.length,
       maxSteps: start.maxSteps,
       minutesLeft: end ? 0 : Math.ceil((start.deadlineAt - Date.now()) / 60_000),
