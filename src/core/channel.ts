@@ -1,7 +1,7 @@
 import type { Duplex } from 'node:stream';
 import type { ErrorCode } from './error-codes.ts';
 import { TillerError, toFailure } from './errors.ts';
-import { isRecord, parseJson } from './json.ts';
+import { isRecord, type JsonObject, parseJson } from './json.ts';
 
 const LF = 0x0a;
 
@@ -70,27 +70,18 @@ export class Channel {
   }
 
   #receive(frame: unknown): void {
-    if (!isRecord(frame) || typeof frame.id !== 'number') {
-      this.#malformed();
-    } else if (typeof frame.method === 'string') {
-      void this.#answer(frame.id, frame.method, frame.params);
-    } else if (isRecord(frame.failure)) {
-      const { error, message } = frame.failure;
-      if (typeof error !== 'string' || typeof message !== 'string') this.#malformed();
-      else this.#claim(frame.id)?.reject(TillerError.from(frame.failure));
+    const { id, method, params, result, failure }: JsonObject = isRecord(frame) ? frame : {};
+    const isBadFailure =
+      isRecord(failure) && (typeof failure.error !== 'string' || typeof failure.message !== 'string');
+    if (typeof id !== 'number' || isBadFailure) {
+      this.#fault('malformed_frame', 'Something other than a message was written to the channel on descriptor 3.');
+    } else if (typeof method === 'string') {
+      void this.#answer(id, method, params);
     } else {
-      this.#claim(frame.id)?.resolve(frame.result);
+      if (isRecord(failure)) this.#waiting.get(id)?.reject(TillerError.from(failure));
+      else this.#waiting.get(id)?.resolve(result);
+      this.#waiting.delete(id);
     }
-  }
-
-  #claim(id: number) {
-    const waiting = this.#waiting.get(id);
-    this.#waiting.delete(id);
-    return waiting;
-  }
-
-  #malformed(): void {
-    this.#fault('malformed_frame', 'Something other than a message was written to the channel on descriptor 3.');
   }
 
   async #answer(id: number, method: string, params: unknown): Promise<void> {

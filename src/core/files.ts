@@ -146,12 +146,19 @@ export function trimLines(path: string, maxBytes: number, notice = ''): void {
 
 /** The last `maxBytes` of a file; empty when there is no file. */
 export function readEnd(path: string, maxBytes: number): Buffer {
-  const fd = ifPresent(() => openSync(path, 'r'));
-  if (fd === undefined) return Buffer.alloc(0);
-  try {
+  const read = (fd: number) => {
     const { size } = fstatSync(fd);
     const bytes = Buffer.allocUnsafe(Math.min(size, maxBytes));
     return bytes.subarray(0, readSync(fd, bytes, 0, bytes.length, size - bytes.length));
+  };
+  return ifPresent(() => withFile(path, 'r', read)) ?? Buffer.alloc(0);
+}
+
+/** Opens a file for as long as `use` runs. One that it makes is private. */
+export function withFile<T>(path: PathLike, flags: string | number, use: (fd: number) => T): T {
+  const fd = openSync(path, flags, PRIVATE_FILE);
+  try {
+    return use(fd);
   } finally {
     closeSync(fd);
   }

@@ -1,5 +1,5 @@
 import { appendFileSync } from 'node:fs';
-import { PRIVATE_FILE, readEnd, trimLines } from './files.ts';
+import { PRIVATE_FILE, quietly, readEnd, trimLines } from './files.ts';
 
 const MAX_LOG_BYTES = 2 * 1024 * 1024;
 
@@ -20,11 +20,10 @@ export class Logger {
   }
 
   #write(level: string, message: string): void {
-    try {
+    // A log that can't be written must not turn into a second failure.
+    quietly(() => {
       appendFileSync(this.path, `${new Date().toISOString()} ${level} ${message}\n`, { mode: PRIVATE_FILE });
       trimLines(this.path, MAX_LOG_BYTES, '(older lines were dropped)\n');
-    } catch {
-      // A log that can't be written must not turn into a second failure.
-    }
+    });
   }
 }

@@ -10,14 +10,12 @@ export interface SettingsSection<Schema extends z.ZodObject = z.ZodObject> {
   key: string;
   schema: Schema;
   /** Has the last word on the fields that were read, knowing all that the file says. */
-  revise?(fields: SettingsFields, source: Jsonc, problems: string[]): SettingsFields;
+  revise?(fields: JsonObject, source: Jsonc, problems: string[]): JsonObject;
 }
-
-export type SettingsFields = JsonObject;
 
 /** Follows `settings.json`. A broken file or value keeps the last good one, and is reported. */
 export class Settings {
-  readonly file: FollowedFile<Map<string, SettingsFields>>;
+  readonly file: FollowedFile<Map<string, JsonObject>>;
 
   constructor(
     path: string,
@@ -37,7 +35,7 @@ export class Settings {
     return this.file.problems;
   }
 
-  readonly #interpret: Interpret<Map<string, SettingsFields>> = (root, problems, previous, source) => {
+  readonly #interpret: Interpret<Map<string, JsonObject>> = (root, problems, previous, source) => {
     const known = this.sections.map(({ key }) => key);
     const read = ({ key, schema, revise }: SettingsSection) => {
       const [given, before] = [root[key] ?? {}, previous?.get(key) ?? {}];
@@ -62,12 +60,12 @@ export class Settings {
 /** The fields that fit the schema. One that doesn't is reported, and keeps its last good value. */
 export function takeFields(
   schema: z.ZodObject,
-  given: SettingsFields,
-  previous: SettingsFields,
+  given: JsonObject,
+  previous: JsonObject,
   problems: string[],
   prefix = '',
-): SettingsFields {
-  const values: SettingsFields = {};
+): JsonObject {
+  const values: JsonObject = {};
   for (const [name, value] of Object.entries(given)) {
     if (!Object.hasOwn(schema.shape, name)) {
       if (name !== '$schema')

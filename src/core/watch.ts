@@ -1,6 +1,6 @@
-import { closeSync, constants, type FSWatcher, openSync, watch, writeSync } from 'node:fs';
+import { constants, type FSWatcher, watch, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder, PRIVATE_FILE } from './files.ts';
+import { listFolder, quietly, withFile } from './files.ts';
 
 /** macOS reports changes to a folder late and changes to a file at once, so there each folder has a doorbell. */
 const USES_DOORBELL = process.platform !== 'linux';
@@ -9,18 +9,10 @@ const DOORBELL = '.doorbell';
 /** When the system has no watch left to give, a quick rescan stands in. */
 const UNWATCHED_RESCAN_MS = 10;
 
+/** A failure is no loss, since the other side's rescan finds the file anyway. */
 export function ringDoorbell(folder: string): void {
   if (!USES_DOORBELL) return;
-  try {
-    const fd = openSync(join(folder, DOORBELL), constants.O_WRONLY | constants.O_CREAT, PRIVATE_FILE);
-    try {
-      writeSync(fd, '.');
-    } finally {
-      closeSync(fd);
-    }
-  } catch {
-    // The other side's rescan finds the file anyway.
-  }
+  quietly(() => withFile(join(folder, DOORBELL), constants.O_WRONLY | constants.O_CREAT, (fd) => writeSync(fd, '.')));
 }
 
 /** Calls `onChange` with the files that may have arrived. Returns the function that stops watching. */

@@ -21,45 +21,6 @@ const scriptCheck = z.object({ name: z.string(), script: z.record(z.string(), z.
 
 export const checkSchema = z.union([commandCheck, scriptCheck]);
 
-const startSchema = z.object({
-  type: z.literal('start'),
-  at: z.number(),
-  objective: z.string(),
-  criteria: z.array(z.object({ text: z.string(), check: checkSchema.optional() })),
-  /** Who set the checks. The fence binds the files that an agent's Script check writes. */
-  origin: z.enum(['agent', 'person']).default('agent'),
-  autonomy: z.enum(['supervised', 'autonomous']),
-  maxSteps: z.int(),
-  deadlineAt: z.number(),
-  clientId: z.string().nullable(),
-  sessionId: z.string(),
-  shell: z.string(),
-  /** Where checks run. */
-  cwd: z.string(),
-  /** The folder that fixed the session's project. */
-  startedIn: z.string(),
-  /** The session's commands up to this number were run before the goal. */
-  lastEarlierCommand: z.int(),
-});
-
-const stepSchema = z.object({
-  type: z.literal('step'),
-  at: z.number(),
-  sessionId: z.string(),
-  input: z.string(),
-  /** The number that the command will get, when the input is entered at the shell's prompt. */
-  commandNumber: z.int().nullable(),
-});
-
-const resultSchema = z.object({
-  type: z.literal('result'),
-  step: z.int(),
-  commandId: z.string(),
-  exitCode: z.int().nullable(),
-  /** The same for two runs that failed in the same way. */
-  fingerprint: z.string(),
-});
-
 const evidenceSchema = z.object({
   criterion: z.int(),
   note: z.string(),
@@ -79,18 +40,49 @@ const checkResultSchema = z.object({
   operationId: z.string().optional(),
 });
 
-const endSchema = z.object({
-  type: z.literal('end'),
-  at: z.number(),
-  status: z.enum(FINAL_STATUSES),
-  reason: z.string().nullable(),
-});
-
 const entrySchema = z.discriminatedUnion('type', [
-  startSchema,
-  stepSchema,
-  resultSchema,
-  endSchema,
+  z.object({
+    type: z.literal('start'),
+    at: z.number(),
+    objective: z.string(),
+    criteria: z.array(z.object({ text: z.string(), check: checkSchema.optional() })),
+    /** Who set the checks. The fence binds the files that an agent's Script check writes. */
+    origin: z.enum(['agent', 'person']).default('agent'),
+    autonomy: z.enum(['supervised', 'autonomous']),
+    maxSteps: z.int(),
+    deadlineAt: z.number(),
+    clientId: z.string().nullable(),
+    sessionId: z.string(),
+    shell: z.string(),
+    /** Where checks run. */
+    cwd: z.string(),
+    /** The folder that fixed the session's project. */
+    startedIn: z.string(),
+    /** The session's commands up to this number were run before the goal. */
+    lastEarlierCommand: z.int(),
+  }),
+  z.object({
+    type: z.literal('step'),
+    at: z.number(),
+    sessionId: z.string(),
+    input: z.string(),
+    /** The number that the command will get, when the input is entered at the shell's prompt. */
+    commandNumber: z.int().nullable(),
+  }),
+  z.object({
+    type: z.literal('result'),
+    step: z.int(),
+    commandId: z.string(),
+    exitCode: z.int().nullable(),
+    /** The same for two runs that failed in the same way. */
+    fingerprint: z.string(),
+  }),
+  z.object({
+    type: z.literal('end'),
+    at: z.number(),
+    status: z.enum(FINAL_STATUSES),
+    reason: z.string().nullable(),
+  }),
   z.object({ type: z.literal('bind'), sessionId: z.string() }),
   z.object({
     type: z.literal('update'),
@@ -103,18 +95,17 @@ const entrySchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('checked'), at: z.number(), results: z.array(checkResultSchema) }),
 ]);
 
-type Entry = z.output<typeof entrySchema>;
-export type GoalStart = z.output<typeof startSchema>;
+type Entry<Type = string> = Extract<z.output<typeof entrySchema>, { type: Type }>;
+export type GoalStart = Entry<'start'>;
 export type Check = z.output<typeof checkSchema>;
 export type CommandCheck = z.output<typeof commandCheck>;
 export type Evidence = z.output<typeof evidenceSchema>;
 export type CheckResult = z.output<typeof checkResultSchema>;
-export type GoalStep = z.output<typeof stepSchema> & { result?: z.output<typeof resultSchema> };
 export type FinalStatus = (typeof FINAL_STATUSES)[number];
 
 /** A goal is its journal. An entry takes effect only once it is written, so a goal that was acknowledged is on disk. */
 export class Goal {
-  readonly steps: GoalStep[] = [];
+  readonly steps: (Entry<'step'> & { result?: Entry<'result'> })[] = [];
   readonly evidence: Evidence[] = [];
   /** The session that it works in is the last. The earlier ones have ended. */
   readonly sessionIds: string[];
@@ -125,7 +116,7 @@ export class Goal {
   /** How many steps had been taken when the checks last ran. */
   checkedAtStep = 0;
   nextAction: string | null = null;
-  end: z.output<typeof endSchema> | undefined;
+  end: Entry<'end'> | undefined;
   /** The marker of checks whose verdict the journal lacks. */
   unfinishedChecks: string | undefined;
   /** The run of its checks, until their processes have gone. */

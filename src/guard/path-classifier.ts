@@ -1,9 +1,10 @@
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { isWithin, realPath } from '../core/paths.ts';
+import { quietly } from '../core/files.ts';
+import { exists, isWithin, realPath } from '../core/paths.ts';
 import { withWorktrees } from '../core/project-folders.ts';
-import { UNKNOWN } from './effects.ts';
+import { ANY_DEPTH, OWN_PID, UNKNOWN } from './effects.ts';
 import type { GuardSettings } from './settings.ts';
-import { expand } from './wildcards.ts';
 
 /**
  * - `tiller`: the config folder, which holds the guard's own settings.
@@ -17,6 +18,7 @@ const TEMPORARY_FOLDERS = ['/tmp', '/var/tmp', '/dev/shm', '/var/folders'];
 const GUARDED_FILES = ['settings.json', 'agents.json', 'keys.json', 'buttons.json'];
 const AGENT_NOTES = ['.codex/memories', '.codex/plans', '.cursor/plans', '.gemini/tmp'];
 const CLAUDE_NOTES = /^\/(plans|todos|tasks|projects\/[^/]+\/memory)(\/|$)/;
+const MAX_MATCHES = 500;
 
 export interface FenceContext {
   project: string;
@@ -85,4 +87,29 @@ export class PathClassifier {
     const isScratch = (folder: string) => isIn(folder) && (!isIn(this.#home) || isWithin(folder, this.#home));
     return this.#temporary.some(isScratch) ? 'scratch' : 'outside';
   }
+}
+
+/**
+ * The paths that a pattern stands for: the files that match it, or where none does or a part is unknown, one made-up
+ * name in the same place.
+ */
+function expand(pattern: string): string[] {
+  if (exists(pattern)) return [pattern];
+  const example = pattern.replace(new RegExp(`[*?${UNKNOWN}${ANY_DEPTH}${OWN_PID}]+`, 'g'), 'any');
+  if (pattern.includes(ANY_DEPTH) || !/[*?]/.test(pattern)) return [example];
+  let paths = [''];
+  for (const part of pattern.split('/').slice(1)) {
+    const source = part
+      .replace(/[.+^${}()|\\[\]]/g, '\\$&')
+      .replace(/\*+/g, '.*')
+      .replaceAll('?', '.');
+    const wildcard = new RegExp(`^${source}$`, 's');
+    const matches = (name: string) => (part.startsWith('.') || !name.startsWith('.')) && wildcard.test(name);
+    const names = (folder: string) =>
+      /[*?]/.test(part) ? (quietly(() => readdirSync(`${folder}/`)) ?? []).filter(matches) : [part];
+    paths = paths.flatMap((folder) => names(folder).map((name) => `${folder}/${name}`));
+    if (paths.length > MAX_MATCHES) return [example];
+  }
+  const found = paths.filter(exists);
+  return found.length > 0 ? found : [example];
 }

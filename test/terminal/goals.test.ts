@@ -241,6 +241,18 @@ describe('a looping caller', () => {
   });
 });
 
+isolatedTest('checks that run while a backup is restored still give their verdict', async ({ box, agent }) => {
+  const { path } = await box.json('backup');
+  const goal = await start(agent, checked('cat gate'));
+  await goal.run('mkfifo gate');
+  await goal.update({ status: 'completed', wait_ms: 0 });
+  expect(await box.json('restore', path)).toMatchObject({ ok: true });
+  const during = await goal.show({ wait_ms: 0 });
+  box.write('gate', 'open');
+  expect(during).toMatchObject({ checking: true });
+  expect(await goal.show()).toMatchObject({ status: 'completed', proof: 'verified' });
+});
+
 test('cancelling interrupts the bound session, and ends running checks', async ({ box, agent }) => {
   const goal = await start(agent, checked('echo $$ > pid; exec sleep 300'));
   const running = await goal.run('sleep 60', { timeout_ms: 100 });
