@@ -13,7 +13,7 @@ const payloadSchema = z.object({
   session_id: z.string().optional(),
   cwd: z.string().optional(),
   tool_name: z.string(),
-  tool_input: z.record(z.string(), z.unknown()),
+  tool_input: z.looseObject({}),
 });
 
 type ToolCallPayload = z.output<typeof payloadSchema>;
