@@ -65,7 +65,7 @@ const LAYERS = {
     'agents/hooks',
     'apps/model/device.ts',
   ],
-  // It shows what any client can do, so it has only the MCP tools and the command line.
+  // It shows what any client can do, so it drives Tiller only by the MCP tools and the command line.
   demo: ['core/json.ts', 'core/jsonc.ts'],
 };
 
