@@ -1,15 +1,12 @@
+import { EventEmitter } from 'node:events';
 import type { ProtocolMapping } from 'devtools-protocol/types/protocol-mapping.js';
 import { TillerError } from '../core/errors.ts';
 
 type Commands = ProtocolMapping.Commands;
 type Events = ProtocolMapping.Events;
 
-/** Carries whole messages to a browser and back. */
-export interface Transport {
-  send(message: string): void;
-  onMessage?(message: string): void;
-  onClose?(): void;
-}
+export type CdpMethod = keyof Commands;
+export type CdpParams<Method extends CdpMethod> = Commands[Method]['paramsType'];
 
 /** The browser refused a command. */
 export class ProtocolError extends TillerError {
@@ -22,49 +19,42 @@ interface Message {
   id?: number;
   sessionId?: string;
   method?: string;
-  params?: never;
-  result?: never;
+  params?: unknown;
+  result?: unknown;
   error?: { message: string };
 }
 
 /** The DevTools protocol, for the browser itself or for one of its targets. */
 export class CdpSession {
-  readonly #listeners = new Map<string, Set<(params: never) => void>>();
+  readonly #events = new EventEmitter();
   readonly #waiting = new Map<number, { method: string; resolve(result: never): void; reject(error: Error): void }>();
   #ended: TillerError | undefined;
 
   constructor(private readonly post: (method: string, params: unknown) => number) {}
 
-  send<Method extends keyof Commands>(
-    method: Method,
-    ...[params]: Commands[Method]['paramsType']
-  ): Promise<Commands[Method]['returnType']> {
-    return new Promise((resolve, reject) => {
+  send<Method extends CdpMethod>(method: Method, ...[params]: CdpParams<Method>) {
+    return new Promise<Commands[Method]['returnType']>((resolve, reject) => {
       if (this.#ended) throw this.#ended;
       this.#waiting.set(this.post(method, params), { method, resolve, reject });
     });
   }
 
   /** For a command whose failure changes nothing: its target may have gone, or be too old to know it. */
-  tell<Method extends keyof Commands>(method: Method, ...params: Commands[Method]['paramsType']): void {
+  tell<Method extends CdpMethod>(method: Method, ...params: CdpParams<Method>): void {
     this.send(method, ...params).catch(() => {});
   }
 
   on<Name extends keyof Events>(name: Name, listener: (...params: Events[Name]) => void): () => void {
-    const listeners = this.#listeners.get(name) ?? new Set();
-    const untyped = listener as unknown as (params: never) => void;
-    this.#listeners.set(name, listeners.add(untyped));
-    return () => listeners.delete(untyped);
+    const untyped = listener as (...params: unknown[]) => void;
+    this.#events.on(name, untyped);
+    return () => this.#events.off(name, untyped);
   }
 
-  receive({ id, method = '', params, result, error }: Message): void {
-    if (id === undefined) {
-      for (const listener of this.#listeners.get(method) ?? []) listener(params as never);
-      return;
-    }
+  receive({ id = 0, method, params, result, error }: Message): void {
     const waiting = this.#waiting.get(id);
     this.#waiting.delete(id);
-    if (error) waiting?.reject(new ProtocolError(waiting.method, error.message));
+    if (method) this.#events.emit(method, params);
+    else if (error) waiting?.reject(new ProtocolError(waiting.method, error.message));
     else waiting?.resolve(result as never);
   }
 
@@ -76,30 +66,42 @@ export class CdpSession {
 }
 
 export class CdpConnection {
-  readonly browser: CdpSession;
-  readonly closed: Promise<void>;
   readonly #sessions = new Map<string | undefined, CdpSession>();
+  readonly browser = this.session(undefined);
+  readonly closed: Promise<void>;
   #sent = 0;
 
-  constructor(private readonly transport: Transport) {
-    this.browser = this.session(undefined);
-    transport.onMessage = (text) => {
-      const message: Message = JSON.parse(text);
-      this.#sessions.get(message.sessionId)?.receive(message);
-    };
-    this.closed = new Promise((resolve) => {
-      transport.onClose = () => {
-        const lost = new TillerError('browser_lost', 'The browser crashed or was closed. Open another with web-open.');
-        for (const session of this.#sessions.values()) session.end(lost);
-        resolve();
-      };
+  /** Whoever makes it carries whole messages: from `post` to the browser, and from there to `receive`. */
+  constructor(
+    private readonly post: (message: string) => void,
+    ended: Promise<unknown>,
+  ) {
+    this.closed = ended.then(() => {
+      const lost = new TillerError('browser_lost', 'The browser crashed or was closed. Open another with web-open.');
+      for (const session of this.#sessions.values()) session.end(lost);
     });
+  }
+
+  receive(text: string): void {
+    const message: Message = JSON.parse(text);
+    this.#sessions.get(message.sessionId)?.receive(message);
+  }
+
+  /** Attaches to the page that the browser was started on, and leaves the discovery of targets on. */
+  async attachToFirstPage(): Promise<{ targetId: string; sessionId: string }> {
+    const { browser } = this;
+    const found = new Promise<string>((resolve) =>
+      browser.on('Target.targetCreated', ({ targetInfo: { type, targetId } }) => type === 'page' && resolve(targetId)),
+    );
+    await browser.send('Target.setDiscoverTargets', { discover: true });
+    const targetId = await Promise.race([found, this.closed.then(() => '')]);
+    return { targetId, ...(await browser.send('Target.attachToTarget', { targetId, flatten: true })) };
   }
 
   /** The session of a target that has just been attached. */
   session(sessionId: string | undefined): CdpSession {
     const session = new CdpSession((method, params) => {
-      this.transport.send(JSON.stringify({ id: ++this.#sent, sessionId, method, params }));
+      this.post(JSON.stringify({ id: ++this.#sent, sessionId, method, params }));
       return this.#sent;
     });
     session.on('Target.detachedFromTarget', ({ sessionId: child }) => {

@@ -36,12 +36,9 @@ function launchersOf(path: string, links = 0): string[] {
 /** The lines of a shell script that run another program in its place, or else all but its comments. */
 function scriptOf(program: string): string {
   const text = quietly(() => (statSync(program).size <= MAX_SCRIPT_BYTES ? readFileSync(program, 'utf8') : ''));
-  const lines = text?.startsWith('#!')
-    ? text
-        .replaceAll('\\\n', '')
-        .replace(/[ \t]+/g, ' ')
-        .split('\n')
-    : [];
-  const handovers = lines.filter((line) => /^ ?exec /.test(line));
-  return (handovers.length > 0 ? handovers : lines.filter((line) => !/^ ?#/.test(line))).join('\n');
+  if (!text?.startsWith('#!')) return '';
+  const joined = text.replaceAll('\\\n', '');
+  const lines = joined.replace(/[ \t]+/g, ' ').split('\n');
+  const execs = lines.filter((line) => /^ ?exec /.test(line));
+  return (execs.length > 0 ? execs : lines.filter((line) => !/^ ?#/.test(line))).join('\n');
 }

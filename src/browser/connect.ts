@@ -3,7 +3,7 @@ import type { Duplex } from 'node:stream';
 import { WebSocket } from 'ws';
 import { messageOf, TillerError } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
-import { CdpConnection, type Transport } from './cdp.ts';
+import { CdpConnection } from './cdp.ts';
 
 const OPTIONS = { perMessageDeflate: false, maxPayload: 256 * 1024 * 1024 };
 
@@ -29,10 +29,10 @@ export function connectThrough(stream: Duplex, path: string): Promise<CdpConnect
 
 async function connectionOver(socket: WebSocket): Promise<CdpConnection> {
   await once(socket, 'open');
-  const transport: Transport = { send: (message) => socket.send(message) };
-  socket.on('message', (message) => transport.onMessage?.(message.toString()));
-  socket.on('close', () => transport.onClose?.()).on('error', () => {});
-  return new CdpConnection(transport);
+  const ended = new Promise((resolve) => socket.on('close', resolve).on('error', () => {}));
+  const connection = new CdpConnection((message) => socket.send(message), ended);
+  socket.on('message', (message) => connection.receive(message.toString()));
+  return connection;
 }
 
 async function socketUrlOf(address: string): Promise<string> {

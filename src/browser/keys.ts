@@ -21,7 +21,7 @@ const SHORT_NAMES = new Map(
 );
 
 /** A US keyboard: each key's two characters, its code and its number. */
-const PUNCTUATION: [string, string, number][] = [
+const PUNCTUATION: (readonly [string, string, number])[] = [
   [';:', 'Semicolon', 186],
   ['=+', 'Equal', 187],
   [',<', 'Comma', 188],
@@ -33,11 +33,7 @@ const PUNCTUATION: [string, string, number][] = [
   ['\\|', 'Backslash', 220],
   [']}', 'BracketRight', 221],
   ['\'"', 'Quote', 222],
-  ...[...')!@#$%^&*('].map((shifted, digit): [string, string, number] => [
-    `${digit}${shifted}`,
-    `Digit${digit}`,
-    48 + digit,
-  ]),
+  ...[...')!@#$%^&*('].map((shifted, digit) => [`${digit}${shifted}`, `Digit${digit}`, 48 + digit] as const),
 ];
 
 /** On a Mac these come from the menu bar, which synthetic keys pass by. */

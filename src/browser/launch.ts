@@ -2,9 +2,9 @@ import { spawn } from 'node:child_process';
 import { join } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import { TillerError } from '../core/errors.ts';
-import { CdpConnection, type Transport } from './cdp.ts';
+import { CdpConnection } from './cdp.ts';
+import { ConfinedFiles } from './confined-files.ts';
 import { type Confinement, confinementOf } from './confinement.ts';
-import { LocalFiles } from './local-files.ts';
 import { prepareProfile } from './profile.ts';
 
 /** It calls out to nothing on its own, and asks the person nothing. */
@@ -47,7 +47,7 @@ const HEADLESS = [
 
 const UNATTENDED = ['--hide-scrollbars', '--mute-audio'];
 
-export interface BrowserLaunchOptions {
+interface BrowserLaunchOptions {
   program: string;
   profile: string;
   headless: boolean;
@@ -85,27 +85,24 @@ export async function launchBrowser(given: BrowserLaunchOptions): Promise<CdpCon
     },
     stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe'],
   });
-  let complaint = '';
-  child.stderr?.on('data', (bytes: Buffer) => {
-    complaint = (complaint + bytes).slice(-4000);
-  });
+  let stderr = '';
+  const keep = (text: string) => {
+    stderr = (stderr + text).slice(-4000);
+  };
+  child.stderr?.setEncoding('utf8').on('data', keep);
+  child.on('error', ({ message }) => keep(message));
   const [, , , input, output] = child.stdio;
-  const transport: Transport = { send: (message) => input instanceof Writable && input.write(`${message}\0`) };
+  const ended = new Promise((resolve) => child.on('exit', resolve).on('error', resolve));
+  const connection = new CdpConnection((message) => input instanceof Writable && input.write(`${message}\0`), ended);
   input?.on('error', () => {});
-  if (output instanceof Readable) splitMessages(output, (message) => transport.onMessage?.(message));
-  child.on('error', (error) => {
-    complaint += error.message;
-    transport.onClose?.();
-  });
-  child.on('exit', () => transport.onClose?.());
+  if (output instanceof Readable) splitMessages(output, (message) => connection.receive(message));
 
-  const connection = new CdpConnection(transport);
   await connection.browser.send('Browser.getVersion').catch(() => {
-    const message = `${options.program} didn't start. ${explain(complaint, confinement)}`;
+    const message = `${options.program} didn't start. ${explain(stderr, confinement)}`;
     throw new TillerError('browser_start_failed', message);
   });
   const appPage = options.args.find((flag) => flag.startsWith('--app=file:'))?.slice('--app='.length);
-  if (confinement && appPage) await new LocalFiles(connection).loadFirstPage(appPage);
+  if (confinement && appPage) await new ConfinedFiles(connection, given.profile).loadFirstPage(appPage);
   return connection;
 }
 
@@ -120,13 +117,13 @@ function splitMessages(stream: Readable, onMessage: (message: string) => void): 
   });
 }
 
-function explain(complaint: string, confinement: Confinement | undefined): string {
-  if (!confinement && /sandbox|namespace/i.test(complaint)) {
+function explain(stderr: string, confinement: Confinement | undefined): string {
+  if (!confinement && /sandbox|namespace/i.test(stderr)) {
     return 'Its sandbox needs user namespaces, which this system or container withholds. Allow them, or for pages that you trust set browser.args to ["--no-sandbox"] in settings.json.';
   }
-  if (/X server|\$DISPLAY|wayland/i.test(complaint))
+  if (/X server|\$DISPLAY|wayland/i.test(stderr))
     return 'There is no display to show it on. Pass headless:true, or --headless.';
-  const said = complaint.trim().split('\n').slice(-3).join(' ').slice(-500);
+  const said = stderr.trim().split('\n').slice(-3).join(' ').slice(-500);
   if (confinement)
     return `It is a ${confinement.kind}, whose sandbox may be the cause: Chrome or Edge from their makers' own packages have none, and are used first. It said: ${said || 'nothing'}`;
   return said ? `It said: ${said}` : 'It exited without a word. Check that browser.path names a Chromium browser.';

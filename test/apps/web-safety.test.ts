@@ -448,6 +448,14 @@ describe('a dialog', () => {
     expect(site.reports).toEqual(['Ada']);
   });
 
+  pageTest('stays open when there is no page to go to, since that refusal touches nothing', async ({ visit, site }) => {
+    const page = await visit("<script>report(confirm('Sure?'))</script>");
+    const refused = await page.attempt('web-navigate', { history: 'forward' });
+    expect(refused).toMatchObject({ error: 'history_boundary', dispatched: false });
+    await page.call('web-dialog', { accept: true });
+    await expect.poll(() => site.reports).toEqual(['true']);
+  });
+
   pageTest('that asks before leaving keeps the page or lets it go', async ({ visit, site }) => {
     const page = await visit(
       `<a href="${site.page('<p>Next</p>')}">Leave</a><script>onbeforeunload = (event) => event.preventDefault()</script>`,

@@ -135,7 +135,7 @@ const ANDROID = [...TOUCH, 'keyevent'] as const;
 const IOS = [...TOUCH, 'setOrientation'] as const;
 
 /** What an Intent may decide, by platform and provider. A platform's own provider comes first. */
-export const INTENT_ACTIONS = {
+const INTENT_ACTIONS = {
   web: { h5: [...PAGE, ...DESKTOP] },
   android: { native: ANDROID, uia: ANDROID, flutter: ANDROID, h5: [...PAGE, 'reload', 'keyevent', 'hideKeyboard'] },
   ios: { native: IOS, h5: IOS, flutter: IOS },

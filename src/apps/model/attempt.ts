@@ -1,7 +1,6 @@
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError, toTillerError } from '../../core/errors.ts';
-import type { ActionOutcome, Warning } from './provider.ts';
-import { type Delivery, unlessEmpty } from './provider.ts';
+import { type ActionOutcome, type Delivery, unlessEmpty, type Warning } from './provider.ts';
 
 /** What a caller is told of each stage of a change. */
 export const DELIVERY = {
@@ -15,7 +14,7 @@ export const DELIVERY = {
   lost: { dispatched: null, ambiguous: true },
 } as const;
 
-export type AttemptStage = keyof typeof DELIVERY;
+type AttemptStage = keyof typeof DELIVERY;
 
 /** A failure from before the input left. */
 export class NotSent extends TillerError {}
@@ -62,7 +61,10 @@ export class Attempt {
     }
   }
 
-  /** Sends one piece of a longer input, such as the press of a click. The outcome is unknown until `confirm`. */
+  /**
+   * Sends one piece of a longer input, such as the press of a click. The outcome is unknown until `confirm`.
+   * `dispatch` may fail with `NotSent` only while none of it has left.
+   */
   async send<T>(what: string, dispatch: () => Promise<T>): Promise<T> {
     const wasInDoubt = this.#isInDoubt;
     this.deadline.step(what);

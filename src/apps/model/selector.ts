@@ -73,9 +73,8 @@ function isInSubItem<E>(tree: Tree<E>, item: E, element: E): boolean {
   const role = tree.fact(item, 'role');
   const chain = lineage(tree, element);
   const hasOwnWords = (at: E) => inside(tree, at).nodes.some((node) => node !== element && tree.text(node) !== '');
-  return (
-    role !== '' && chain.slice(1, chain.indexOf(item)).some((at) => tree.fact(at, 'role') === role && hasOwnWords(at))
-  );
+  const between = chain.slice(1, chain.indexOf(item));
+  return role !== '' && between.some((at) => tree.fact(at, 'role') === role && hasOwnWords(at));
 }
 
 type Region<E> = Pick<Tree<E>, 'nodes' | 'parts' | 'elements'>;

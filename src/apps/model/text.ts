@@ -38,7 +38,6 @@ export function cutBeforeToken(text: string, at: number): number {
 }
 
 export function shorten(text: string, length: number): string {
-  return text.length <= length
-    ? text
-    : `${text.slice(0, cutBeforeToken(text, length - 1)).replace(/[\ud800-\udbff]$/, '')}…`;
+  if (text.length <= length) return text;
+  return `${text.slice(0, cutBeforeToken(text, length - 1)).replace(/[\ud800-\udbff]$/, '')}…`;
 }

@@ -71,29 +71,22 @@ export class Browsers {
     const { path, args } = this.settings.get(browserSettings);
     const program = locateBrowser(path, env);
     const { headless = !hasDisplay(env), viewport, profile: name, shownAtScale } = options;
-    const user = name === undefined ? undefined : this.live.find(({ facts }) => facts.profile === name);
-    if (user) {
-      const { sessionId, runtimeEpoch } = user;
+    const holder = name === undefined ? undefined : this.live.find(({ facts }) => facts.profile === name);
+    if (holder) {
+      const { sessionId, runtimeEpoch } = holder;
       const message = `The profile ${name} is open in ${sessionId}. Use that session, or close it.`;
       throw new TillerError('profile_in_use', message, { sessionId, runtimeEpoch });
     }
     const profile =
       name === undefined ? join(this.#scratch, randomBytes(6).toString('hex')) : join(this.data, 'profiles', name);
-    const request = {
-      operation: 'launch',
-      program,
-      profile,
-      downloads: this.downloads,
-      headless,
-      attended: shownAtScale !== undefined,
-      viewport,
-      args: [...(shownAtScale ? [`--force-device-scale-factor=${shownAtScale}`] : []), ...args],
-    } satisfies Lifecycle;
-    return this.#start(request, { headless, profile: name }, env, deadline);
+    const attended = shownAtScale !== undefined;
+    const flags = [...(shownAtScale ? [`--force-device-scale-factor=${shownAtScale}`] : []), ...args];
+    const request = { program, profile, downloads: this.downloads, headless, attended, viewport, args: flags };
+    return this.#start({ operation: 'launch', ...request }, { headless, profile: name }, env, deadline);
   }
 
   connect(address: string, env: Env, deadline: Deadline) {
-    const request = { operation: 'connect', address, downloads: this.downloads } satisfies Lifecycle;
+    const request = { operation: 'connect', address, downloads: this.downloads } as const;
     return this.#start(request, { connected: true }, env, deadline);
   }
 

@@ -25,8 +25,7 @@ export interface HostKind<Verbs extends Served<Verbs>> {
 }
 
 /** A provider in a process of its own. */
-export class Host<Verbs extends Served<Verbs>> {
-  readonly #child: Child;
+export class Host<Verbs extends Served<Verbs>> extends Child {
   /** Why it has gone, once it has. */
   lost: TillerError | undefined;
 
@@ -38,7 +37,7 @@ export class Host<Verbs extends Served<Verbs>> {
     private passwords?: string[],
   ) {
     const [bundle, ...args] = kind.command;
-    this.#child = new Child({
+    super({
       command: [process.execPath, join(__dirname, bundle), ...args],
       cwd: '/',
       env: ownProcessEnvironment(env),
@@ -46,23 +45,15 @@ export class Host<Verbs extends Served<Verbs>> {
       serve: () => undefined,
       lost: kind.lost,
     });
-    void this.#child.ended.then((reason) => {
+    void this.ended.then((reason) => {
       this.lost = reason;
-      if (this.#child.output) logger?.error(`host ${this.pid}`, this.#child.output);
+      if (this.output) logger?.error(`host ${this.pid}`, this.output);
     });
-  }
-
-  get pid(): number | undefined {
-    return this.#child.pid;
   }
 
   /** True from the moment that it is killed. */
   get isEnding(): boolean {
-    return this.#child.channel.hasEnded;
-  }
-
-  get ended(): Promise<unknown> {
-    return this.#child.ended;
+    return this.channel.hasEnded;
   }
 
   async call<Name extends (keyof Verbs & string) | 'lifecycle'>(
@@ -75,9 +66,9 @@ export class Host<Verbs extends Served<Verbs>> {
     deadline.throwIfCancelled();
     const { passwords } = this;
     this.passwords = undefined;
-    const reply = this.#child.channel.call(verb, { request, endsAt: Date.now() + deadline.remaining, passwords });
+    const reply = this.channel.call(verb, { request, endsAt: Date.now() + deadline.remaining, passwords });
     // Left alive, it could wake up and act long after its caller was told that it had failed.
-    const kill = () => void this.#child.kill(new TillerError('host_unresponsive', this.kind.hung));
+    const kill = () => void this.kill(new TillerError('host_unresponsive', this.kind.hung));
     const timer = setTimeout(kill, deadline.remaining + GRACE_MS);
     try {
       return (await reply) as Awaited<ReturnType<Verbs[Name]>>;
@@ -94,6 +85,6 @@ export class Host<Verbs extends Served<Verbs>> {
   async close(): Promise<void> {
     const { closeRequest, closed } = this.kind;
     await this.call('lifecycle', closeRequest, new Deadline(GRACE_MS)).catch(() => {});
-    await this.#child.kill(new TillerError('session_closed', closed));
+    await this.kill(new TillerError('session_closed', closed));
   }
 }

@@ -1,4 +1,5 @@
 import type { ActionName, ActionOf, AppAction } from '../../apps/model/actions.ts';
+import { unlessEmpty } from '../../apps/model/provider.ts';
 import { hasCode, TillerError } from '../../core/errors.ts';
 import { download, upload } from './files.ts';
 import { inputText, pressKey, select } from './keyboard.ts';
@@ -13,7 +14,7 @@ const RECOVERIES = ['navigate', 'back', 'forward', 'reload', 'dialog'];
 /** These are done once their input has gone in, and a dialog or a closed tab is then their effect. */
 const DONE_ON_INPUT = [...RECOVERIES, 'tap', 'pressKey', 'inputText', 'select', 'drag', 'evaluate'];
 
-type Performer<Name extends ActionName> = (attempt: TabAction, action: ActionOf<Name>) => Promise<void>;
+type Performer<Name extends ActionName> = (call: TabAction, action: ActionOf<Name>) => Promise<void>;
 
 const PERFORMERS: { [Name in ActionName]: Performer<Name> } = {
   ...{ tap, hover, drag, scroll: scrollTo, scrollBy, inputText, pressKey, select, upload, download },
@@ -25,38 +26,33 @@ function performerOf<Name extends ActionName>(name: Name): Performer<Name> {
   throw new TillerError('unsupported_action', 'A web page takes no such action.');
 }
 
-export async function act(attempt: TabAction, action: AppAction) {
-  const { tab, deadline } = attempt;
-  const { tabs, downloads } = attempt.browser;
+export async function act(call: TabAction, action: AppAction) {
+  const { tab, browser, attempt } = call;
   const name = action.action;
-  const before = { tabs: new Set(tabs.all), downloads: downloads.all.length };
+  const before = { tabs: browser.tabs, downloads: browser.downloads.all.length };
   const isEffect = (error: unknown) => attempt.stage !== 'untouched' && hasCode(error, 'dialog_open', 'target_closed');
-  tab.isInterrupted = false;
   if (!RECOVERIES.includes(name)) {
-    deadline.step('waiting for the page to arrive');
-    await tab.until(() => !tab.navigating, deadline);
+    call.deadline.step('waiting for the page to arrive');
+    await call.until(() => !tab.navigating);
     tab.assertUsable();
   }
-  if (name !== 'navigate') attempt.assertSamePage();
+  if (name !== 'navigate') call.assertSamePage();
   try {
-    await performerOf(name)(attempt, action);
+    await performerOf(name)(call, action);
   } catch (error) {
     if (isEffect(error)) attempt.confirm();
     if (!isEffect(error) || !DONE_ON_INPUT.includes(name)) throw error;
   } finally {
-    void attempt.disarm();
+    void call.disarm();
   }
   attempt.confirm();
-  const unsettled = await settle(tab, attempt.document, deadline);
-  if (!tab.navigating) await attempt.readBack?.().catch((error) => isEffect(error) || Promise.reject(error));
-  if (unsettled) attempt.warn('not_settled', `${unsettled} Use a wait for what you expect.`);
+  const unsettled = await settle(call, call.document);
+  if (!tab.navigating) await call.readBack?.().catch((error) => isEffect(error) || Promise.reject(error));
+  if (unsettled) call.warn('not_settled', `${unsettled} Use a wait for what you expect.`);
 
-  const openedTabs = tabs.all.filter((other) => !before.tabs.has(other)).map(({ id }) => id);
-  const begun = name === 'download' ? [] : downloads.all.slice(before.downloads);
-  const effects = {
-    ...(openedTabs.length > 0 && { openedTabs }),
-    ...(begun.length > 0 && { downloads: begun.slice(0, 5) }),
-    ...(!tabs.all.includes(tab) && { tabClosed: true }),
-  };
-  return { settled: !unsettled, result: { ...attempt.outcome.result, ...effects } };
+  const openedTabs = browser.tabs.filter((other) => !before.tabs.includes(other)).map(({ id }) => id);
+  const begun = name === 'download' ? [] : browser.downloads.all.slice(before.downloads);
+  const tabClosed = browser.tabs.includes(tab) ? undefined : true;
+  const effects = { openedTabs: unlessEmpty(openedTabs), downloads: unlessEmpty(begun.slice(0, 5)), tabClosed };
+  return { settled: !unsettled, result: { ...call.outcome.result, ...effects } };
 }

@@ -1,6 +1,5 @@
 import type { Protocol } from 'devtools-protocol';
-import type { CaptureLog } from '../../apps/model/capture-log.ts';
-import { MAX_LOG_TEXT_LENGTH } from '../../apps/model/capture-log.ts';
+import { type CaptureLog, MAX_LOG_TEXT_LENGTH } from '../../apps/model/capture-log.ts';
 import { shorten } from '../../apps/model/text.ts';
 import type { CdpSession } from '../../browser/cdp.ts';
 

@@ -2,12 +2,15 @@ import type { Protocol } from 'devtools-protocol';
 import { reobserve } from '../../apps/model/refusals.ts';
 import { type CdpSession, ProtocolError } from '../../browser/cdp.ts';
 import { TillerError } from '../../core/errors.ts';
-import { isRecord } from '../../core/json.ts';
 import { describeException } from './console.ts';
-import { PAGE_GLOBAL, type PageApi, type PageArguments, type PageReply, type PageResult } from './page-api.ts';
+import { PAGE_GLOBAL, type PageApi, type PageReply, type PageResult } from './page-api.ts';
 
 /** Closed shadow roots can nest, and each level takes one survey. */
 const MAX_SURVEYS = 6;
+
+interface SerializedNode {
+  value?: { localName: string; backendNodeId: number; mode?: string; shadowRoot?: SerializedNode | null };
+}
 
 /** The document went away while it was being asked. */
 export class DocumentGone extends TillerError {
@@ -30,17 +33,19 @@ export class Document {
     readonly prefix: string,
   ) {}
 
-  async ask<Method extends keyof PageApi>(
-    method: Method,
-    question: PageArguments<Method>,
-  ): Promise<PageResult<Method>> {
+  async ask<Method extends keyof PageApi>(method: Method, ...given: Parameters<PageApi[Method]>) {
     for (let surveys = 0; ; surveys++) {
-      const args = [this.prefix, method, question, surveys < MAX_SURVEYS].map((value) => ({ value }));
+      const args = [this.prefix, surveys < MAX_SURVEYS, method, ...given].map((value) => ({ value }));
       const reply: PageReply = JSON.parse((await this.#call('call', args, { awaitPromise: true })).value);
       if ('value' in reply) return reply.value as PageResult<Method>;
       if ('refusal' in reply) throw TillerError.from(reply.refusal);
       await this.#survey();
     }
+  }
+
+  /** For a request whose failure changes nothing. */
+  tell(method: 'begin' | 'uncoverPasswords'): void {
+    this.ask(method).catch(() => {});
   }
 
   /** The browser's handle on the held field. */
@@ -54,47 +59,33 @@ export class Document {
     const additionalParameters = { includeShadowTree: 'all', maxNodeDepth: 0 };
     const serializationOptions = { serialization: 'deep', maxDepth: 1, additionalParameters } as const;
     const { deepSerializedValue } = await this.#call('unsurveyed', [], { serializationOptions, objectGroup });
-    const nodes: unknown[] = Array.isArray(deepSerializedValue?.value) ? deepSerializedValue.value : [];
-    const factsOf = (node: unknown) => (isRecord(node) && isRecord(node.value) ? node.value : {});
-
-    const frameIds = nodes.map(factsOf).map(async ({ localName, backendNodeId }) => {
-      if (!/^i?frame$/.test(String(localName))) return null;
-      const { node } = await this.session.send('DOM.describeNode', { backendNodeId: Number(backendNodeId) });
-      return node.frameId ?? null;
+    const nodes: SerializedNode[] = deepSerializedValue?.value ?? [];
+    const frameIds = nodes.map(async ({ value: node }) => {
+      if (!node || !/^i?frame$/.test(node.localName)) return undefined;
+      return (await this.session.send('DOM.describeNode', { backendNodeId: node.backendNodeId })).node.frameId;
     });
-    const roots = nodes
-      .map((node) => factsOf(factsOf(node).shadowRoot))
-      .filter(({ mode }) => mode === 'closed')
-      .map(async ({ backendNodeId }) => {
-        const request = { backendNodeId: Number(backendNodeId), executionContextId: this.context.id, objectGroup };
-        return { objectId: (await this.session.send('DOM.resolveNode', request)).object.objectId };
-      });
+    const roots = nodes.map(async ({ value: node }) => {
+      const { mode, backendNodeId } = node?.shadowRoot?.value ?? {};
+      if (mode !== 'closed') return [];
+      const request = { backendNodeId, executionContextId: this.context.id, objectGroup };
+      return { objectId: (await this.session.send('DOM.resolveNode', request)).object.objectId };
+    });
     // An element may have gone meanwhile, and the next look then no longer finds it.
-    const [frames, found] = await Promise.all([Promise.allSettled(frameIds), Promise.allSettled(roots)]);
-    await this.#call('learn', [
-      { value: frames.map((result) => (result.status === 'fulfilled' ? result.value : null)) },
-      ...found.flatMap((result) => (result.status === 'fulfilled' ? result.value : [])),
+    const [frames, found] = await Promise.all([
+      Promise.all(frameIds.map((frameId) => frameId.catch(() => undefined))),
+      Promise.all(roots.map((root) => root.catch(() => []))),
     ]);
+    await this.#call('learn', [{ value: frames }, ...found.flat()]);
     this.session.tell('Runtime.releaseObjectGroup', { objectGroup });
   }
 
-  async #call(
-    name: string,
-    args: Protocol.Runtime.CallArgument[],
-    options: Partial<Protocol.Runtime.CallFunctionOnRequest> = {},
-  ): Promise<Protocol.Runtime.RemoteObject> {
+  async #call(name: string, args: Protocol.Runtime.CallArgument[], options = {}) {
     const functionDeclaration = `(...args) => ${PAGE_GLOBAL}.${name}(...args)`;
-    const { result, exceptionDetails } = await this.session
-      .send('Runtime.callFunctionOn', {
-        functionDeclaration,
-        uniqueContextId: this.context.uniqueId,
-        arguments: args,
-        ...options,
-      })
-      .catch((error) => {
-        const isGone = error instanceof ProtocolError || (this.parent && error.code === 'target_closed');
-        throw isGone ? new DocumentGone() : error;
-      });
+    const request = { functionDeclaration, uniqueContextId: this.context.uniqueId, arguments: args, ...options };
+    const { result, exceptionDetails } = await this.session.send('Runtime.callFunctionOn', request).catch((error) => {
+      const isGone = error instanceof ProtocolError || (this.parent && error.code === 'target_closed');
+      throw isGone ? new DocumentGone() : error;
+    });
     if (exceptionDetails) throw new Error(describeException(exceptionDetails));
     return result;
   }

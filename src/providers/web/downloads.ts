@@ -4,9 +4,8 @@ import type { CdpSession } from '../../browser/cdp.ts';
 import { errnoOf } from '../../core/errors.ts';
 import { PRIVATE_FOLDER } from '../../core/files.ts';
 import type { BrowserTab } from './tab.ts';
-import type { BrowserTabs } from './tabs.ts';
 
-export interface Download {
+interface Download {
   url: string;
   name: string;
   state: 'inProgress' | 'completed' | 'canceled';
@@ -24,8 +23,8 @@ export class Downloads {
 
   constructor(
     private readonly browser: CdpSession,
+    tabs: () => readonly BrowserTab[],
     private readonly folder: string,
-    tabs: BrowserTabs,
     /** Where the browser writes them, if it can't reach `folder`. */
     private readonly incoming = folder,
   ) {
@@ -36,11 +35,10 @@ export class Downloads {
         name: basename(suggestedFilename).replace(/^\.{0,2}$/, 'download'),
         state: 'inProgress',
       };
-      const tab =
-        tabs.withFrame(frameId) ?? tabs.all.find(({ frames }) => frames.all.some((it) => it.frameId === frameId));
+      const tab = tabs().find((it) => [it, ...it.frames.all].some((frame) => frame.frameId === frameId));
       this.all.push(download);
       running.set(guid, { download, tab, keepIn: this.keepIn });
-      for (const each of tabs.all) each.fulfil('page');
+      for (const each of tabs()) each.fulfil('page');
     });
     browser.on('Browser.downloadProgress', ({ guid, state }) => {
       const { download, tab, keepIn } = running.get(guid) ?? {};
@@ -49,17 +47,14 @@ export class Downloads {
       Object.assign(download, { state }, state === 'completed' && this.#store(basename(guid), download.name, keepIn));
       if (keepIn && download.path) this.unreported.push(download.path);
       tab?.events.add({ type: 'download', ...download });
-      for (const each of tabs.all) each.changed.fire();
+      for (const each of tabs()) each.changed.fire();
     });
   }
 
   async take(): Promise<void> {
     mkdirSync(this.incoming, { recursive: true, mode: PRIVATE_FOLDER });
-    await this.browser.send('Browser.setDownloadBehavior', {
-      behavior: 'allowAndName',
-      downloadPath: this.incoming,
-      eventsEnabled: true,
-    });
+    const request = { behavior: 'allowAndName', downloadPath: this.incoming, eventsEnabled: true } as const;
+    await this.browser.send('Browser.setDownloadBehavior', request);
   }
 
   /** Gives a joined browser's downloads back to its owner. */
@@ -68,11 +63,11 @@ export class Downloads {
   }
 
   #store(guid: string, name: string, folder = this.folder): Partial<Download> {
-    const parent = join(folder, `download-${guid.slice(0, 8)}`);
+    const path = join(folder, `download-${guid.slice(0, 8)}`, name);
     try {
-      mkdirSync(parent, { recursive: true, mode: PRIVATE_FOLDER });
-      moveFile(join(this.incoming, guid), join(parent, name));
-      return { path: join(parent, name), bytes: statSync(join(parent, name)).size };
+      mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER });
+      moveFile(join(this.incoming, guid), path);
+      return { path, bytes: statSync(path).size };
     } catch {
       // A browser on another machine has put it on that machine's disk.
       return {};

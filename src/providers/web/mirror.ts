@@ -4,6 +4,7 @@ import type { Deadline } from '../../core/deadline.ts';
 import { SerialQueue } from '../../core/serial-queue.ts';
 import { Dropdown } from './dropdown.ts';
 import type { BrowserTab } from './tab.ts';
+import { TabCall } from './tab-call.ts';
 
 const JPEG_QUALITY = 88;
 
@@ -21,19 +22,27 @@ export const isPress = (input: PersonInput) =>
 
 /** Shows one tab elsewhere, and takes a person's input for it. It neither waits for an action nor holds one up. */
 export class TabMirror {
+  static readonly #all = new WeakMap<BrowserTab, TabMirror>();
   readonly #queue = new SerialQueue();
   readonly #dropdown: Dropdown;
   #frame: { picture: MirrorFrame['frame']; acknowledge(): void } | undefined;
-  #chooser: { backendNodeId: number | undefined; isNew: boolean } | undefined;
+  /** The file input that the person last opened. */
+  #fileInput: number | undefined;
+  #wantsFile = false;
   #touchedAt = Number.NEGATIVE_INFINITY;
   #size: string | undefined;
   #loading = false;
-  #version = 0;
-  #seen = '';
-  #page = { title: '', canGoBack: false, canGoForward: false };
+  #history = { title: '', canGoBack: false, canGoForward: false };
+  /** The state as it was last handed out. */
+  #shown = '';
 
-  constructor(private readonly tab: BrowserTab) {
+  static of(tab: BrowserTab): TabMirror {
+    return TabMirror.#all.get(tab) ?? new TabMirror(tab);
+  }
+
+  private constructor(private readonly tab: BrowserTab) {
     const { session } = tab;
+    TabMirror.#all.set(tab, this);
     this.#dropdown = new Dropdown(session);
     session.on('Page.screencastFrame', ({ data, metadata, sessionId }) => {
       this.#frame?.acknowledge();
@@ -47,8 +56,7 @@ export class TabMirror {
     session.on('Page.fileChooserOpened', ({ backendNodeId }) => {
       // One that an agent's click opened is that agent's to answer.
       if (performance.now() - this.#touchedAt > CHOOSER_MS) return;
-      this.#chooser = { backendNodeId, isNew: true };
-      this.#version++;
+      [this.#fileInput, this.#wantsFile] = [backendNodeId, true];
       tab.changed.fire();
     });
     const setLoading = (loading: boolean) => (event: { frameId: string }) => {
@@ -62,29 +70,27 @@ export class TabMirror {
   /** Waits until there is something new to show. */
   async next(deadline: Deadline): Promise<MirrorFrame> {
     const { tab } = this;
-    const stamp = () => JSON.stringify([this.#facts, this.#version, tab.popups.length]);
-    await deadline
-      .within(TITLE_MS)
-      .until(tab.changed.subscribe, () => this.#frame !== undefined || stamp() !== this.#seen);
-    const frame = this.#frame;
-    this.#frame = undefined;
-    frame?.acknowledge();
-    const popups = tab.popups.splice(0);
-    this.#seen = stamp();
+    const hasNews = () =>
+      this.#frame !== undefined ||
+      this.#wantsFile ||
+      tab.popups.length > 0 ||
+      JSON.stringify(this.#state) !== this.#shown;
+    await deadline.within(TITLE_MS).until(tab.changed.subscribe, hasNews);
+    const news = { frame: this.#frame?.picture, popups: tab.popups.splice(0), wantsFile: this.#wantsFile };
+    this.#frame?.acknowledge();
+    [this.#frame, this.#wantsFile, this.#shown] = [undefined, false, JSON.stringify(this.#state)];
     void this.#readHistory();
-    const wantsFile = this.#chooser?.isNew;
-    if (this.#chooser) this.#chooser.isNew = false;
-    return { ...this.#facts, ...this.#page, frame: frame?.picture, popups, wantsFile };
+    return { ...this.#state, ...news };
   }
 
   async present(deadline: Deadline): Promise<MirrorFrame> {
     await deadline.tryWithin(TITLE_MS, this.#readHistory());
-    return { ...this.#facts, ...this.#page, frame: undefined, popups: [] };
+    return { ...this.#state, frame: undefined, popups: [] };
   }
 
-  get #facts() {
+  get #state() {
     const { url, dialog, crashed } = this.tab;
-    return { url, loading: this.#loading, dialog, crashed };
+    return { url, loading: this.#loading, dialog, crashed, ...this.#history };
   }
 
   /** Without a size it stops drawing. */
@@ -129,7 +135,7 @@ export class TabMirror {
         this.#dropdown.choose(input.index);
         break;
       case 'upload':
-        session.tell('DOM.setFileInputFiles', { files: [input.path], backendNodeId: this.#chooser?.backendNodeId });
+        session.tell('DOM.setFileInputFiles', { files: [input.path], backendNodeId: this.#fileInput });
         break;
       case 'find': {
         const restart = input.backwards === undefined ? 'getSelection().removeAllRanges();' : '';
@@ -141,26 +147,23 @@ export class TabMirror {
       case 'copy':
       case 'read': {
         const expression = input.kind === 'copy' ? 'String(getSelection())' : 'document.documentElement.innerText';
-        const { result } = await this.tab.wait(session.send('Runtime.evaluate', { expression }), deadline);
+        const { result } = await new TabCall(this.tab, deadline).command('Runtime.evaluate', { expression });
         return { text: typeof result.value === 'string' ? result.value : undefined };
       }
     }
     return {};
   }
 
-  #readHistory(): Promise<void> {
-    const read = this.tab.session.send('Page.getNavigationHistory').then(({ entries, currentIndex }) => {
-      const page = {
-        title: entries[currentIndex]?.title ?? '',
-        canGoBack: entries.slice(0, currentIndex).some(({ url }) => url !== 'about:blank'),
-        canGoForward: currentIndex < entries.length - 1,
-      };
-      if (JSON.stringify(page) === JSON.stringify(this.#page)) return;
-      this.#page = page;
-      this.#version++;
-      this.tab.changed.fire();
-    });
+  async #readHistory(): Promise<void> {
     // It fails while a page is being replaced, and is asked again with the next frame.
-    return read.catch(() => {});
+    const history = await this.tab.session.send('Page.getNavigationHistory').catch(() => undefined);
+    if (!history) return;
+    const { entries, currentIndex } = history;
+    this.#history = {
+      title: entries[currentIndex]?.title ?? '',
+      canGoBack: entries.slice(0, currentIndex).some(({ url }) => url !== 'about:blank'),
+      canGoForward: currentIndex < entries.length - 1,
+    };
+    this.tab.changed.fire();
   }
 }

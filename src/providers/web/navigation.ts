@@ -19,11 +19,11 @@ const ADVICE: [cause: string, advice: string][] = [
 ];
 
 /** Leaving a page is the way out of its dialog, its endless script and its crash. */
-async function unblock(attempt: TabAction): Promise<void> {
-  const { tab, deadline } = attempt;
-  if (tab.crashed) return tab.break(undefined);
+async function unblock(call: TabAction): Promise<void> {
+  const { tab, deadline } = call;
+  if (tab.crashed) return tab.setFailure(undefined);
   if (tab.dialog) {
-    attempt.warn('dialog_dismissed', `The open ${tab.dialog.type} dialog was dismissed.`);
+    call.warn('dialog_dismissed', `The open ${tab.dialog.type} dialog was dismissed.`);
     await deadline.race(tab.session.send('Page.handleJavaScriptDialog', { accept: false }));
     tab.dialog = undefined;
   }
@@ -32,59 +32,51 @@ async function unblock(attempt: TabAction): Promise<void> {
   if (!(await deadline.tryWithin(PING_MS, ping))) tab.session.tell('Runtime.terminateExecution');
 }
 
-export async function navigate(attempt: TabAction, { url }: ActionOf<'navigate'>): Promise<void> {
-  const { tab, browser } = attempt;
-  if (browser.confined) await attempt.deadline.race(browser.confined.pages.offer(url));
-  await unblock(attempt);
-  tab.traffic.statusOf.delete(tab.frameId);
+export async function navigate(call: TabAction, { url }: ActionOf<'navigate'>): Promise<void> {
+  const { tab, browser } = call;
+  const { confined } = browser.options;
+  if (confined) await call.deadline.race(confined.offer(url));
+  await unblock(call);
+  tab.network.statusOf.delete(tab.frameId);
   const { arrivals } = tab;
-  const { errorText, loaderId } = await attempt.send(`loading ${shorten(url, 200)}`, () =>
-    tab.session.send('Page.navigate', { url }),
-  );
-  const statusCode = tab.traffic.statusOf.get(tab.frameId);
+  const { errorText, loaderId } = await call.input(`loading ${shorten(url, 200)}`, 'Page.navigate', { url });
+  const statusCode = tab.network.statusOf.get(tab.frameId);
   if (errorText && (statusCode ?? 0) < 400) {
     const advice = ADVICE.find(([cause]) => errorText.includes(cause))?.[1] ?? '';
     throw new Answered('navigation_failed', `${shorten(url, 200)} did not load (${errorText}).${advice}`);
   }
-  if (loaderId) await tab.until(() => tab.arrivals !== arrivals || tab.isInterrupted, attempt.deadline);
-  attempt.outcome.result = { statusCode };
-  if (statusCode && statusCode >= 400) attempt.warn('http_error', `The server answered ${statusCode}.`);
+  if (loaderId) await call.until(() => tab.arrivals !== arrivals || tab.isInterrupted);
+  call.outcome.result = { statusCode };
+  if (statusCode && statusCode >= 400) call.warn('http_error', `The server answered ${statusCode}.`);
 }
 
-export async function traverse(
-  attempt: TabAction,
-  { action }: { action: 'back' | 'forward' | 'reload' },
-): Promise<void> {
-  const { tab } = attempt;
-  await unblock(attempt);
-  const { currentIndex, entries } = await attempt.wait(tab.session.send('Page.getNavigationHistory'));
+export async function traverse(call: TabAction, { action }: ActionOf<'back' | 'forward' | 'reload'>): Promise<void> {
+  const { tab } = call;
+  // The browser answers this for a page that is stuck too, so a refusal leaves the page and its dialog as they are.
+  const { currentIndex, entries } = await call.deadline.race(tab.session.send('Page.getNavigationHistory'));
   const entry = entries[currentIndex + { back: -1, forward: 1, reload: 0 }[action]];
   if (!entry) throw new TillerError('history_boundary', `This tab has no page to go ${action} to.`);
+  await unblock(call);
   const { arrivals } = tab;
-  await attempt.send(`loading ${shorten(entry.url, 200)}`, () =>
-    action === 'reload'
-      ? tab.session.send('Page.reload')
-      : tab.session.send('Page.navigateToHistoryEntry', { entryId: entry.id }),
-  );
+  const shown = shorten(entry.url, 200);
+  if (action === 'reload') await call.input(`loading ${shown}`, 'Page.reload');
+  else await call.input(`loading ${shown}`, 'Page.navigateToHistoryEntry', { entryId: entry.id });
   const hasArrived = () => tab.arrivals !== arrivals;
-  if (!(await tab.until(() => hasArrived() || tab.isInterrupted, attempt.deadline))) throw attempt.deadline.timeout();
-  if (tab.unreachable || !hasArrived())
-    throw new Answered('navigation_failed', `${shorten(entry.url, 200)} did not load.`);
+  if (!(await call.until(() => hasArrived() || tab.isInterrupted))) throw call.deadline.timeout();
+  if (tab.unreachable || !hasArrived()) throw new Answered('navigation_failed', `${shown} did not load.`);
 }
 
-export async function answerDialog(attempt: TabAction, { accept, value }: ActionOf<'dialog'>): Promise<void> {
-  const { tab } = attempt;
+export async function answerDialog(call: TabAction, { accept, value }: ActionOf<'dialog'>): Promise<void> {
+  const { tab } = call;
   const { dialog } = tab;
   if (!dialog) {
     const message = 'No dialog is open. One that the page draws itself is part of the page: tap its buttons.';
     throw new TillerError('dialog_not_found', message);
   }
   tab.dialog = undefined;
-  attempt.outcome.result = { dialog };
+  call.outcome.result = { dialog };
   const promptText = value ?? dialog.defaultValue;
-  await attempt.send('answering the dialog', () =>
-    tab.session.send('Page.handleJavaScriptDialog', { accept, promptText }),
-  );
+  await call.input('answering the dialog', 'Page.handleJavaScriptDialog', { accept, promptText });
 }
 
 /** The script as one expression: it may be an expression, statements, or a function's body. */
@@ -106,24 +98,22 @@ function asExpression(script: string): string {
   throw invalidArgument('script', `is not JavaScript (${problem}).`);
 }
 
-export async function evaluate(attempt: TabAction, { script }: ActionOf<'evaluate'>): Promise<void> {
-  const { tab, deadline } = attempt;
+export async function evaluate(call: TabAction, { script }: ActionOf<'evaluate'>): Promise<void> {
   const expression = asExpression(script);
-  attempt.document = await tab.top(deadline);
+  call.document = await call.top();
   // The browser stops an endless loop just before the call's own time is up.
-  const timeout = Math.max(1, deadline.remaining - 200);
+  const timeout = Math.max(1, call.deadline.remaining - 200);
   const request = { expression, awaitPromise: true, returnByValue: true, userGesture: true, timeout };
   const failed = (how: string) => new Answered('evaluation_failed', `The script ${how}`);
-  const { result, exceptionDetails } = await attempt
-    .send('running the script', () => tab.session.send('Runtime.evaluate', request))
-    .catch((error) => {
-      throw error instanceof ProtocolError ? failed(`ran, and gave no value. ${error.message}`) : error;
-    });
+  const running = call.input('running the script', 'Runtime.evaluate', request);
+  const { result, exceptionDetails } = await running.catch((error) => {
+    throw error instanceof ProtocolError ? failed(`ran, and gave no value. ${error.message}`) : error;
+  });
   if (exceptionDetails) throw failed(`threw ${shorten(describeException(exceptionDetails), 2000)}`);
   const value: unknown = result.value ?? result.unserializableValue ?? null;
   if (JSON.stringify(value).length > MAX_VALUE_BYTES)
     throw failed(`ran, and its value is larger than ${MAX_VALUE_BYTES} bytes. Return less.`);
   // The page, or this script, may have filled a password in with no event.
-  await tab.askEach('reportPasswords', deadline);
-  attempt.outcome.result = { result: mapTexts(value, (text) => hostPasswords.maskText(text, 'data')) };
+  await call.askEach('reportPasswords');
+  call.outcome.result = { result: mapTexts(value, (text) => hostPasswords.maskText(text, 'data')) };
 }

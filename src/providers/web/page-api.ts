@@ -31,6 +31,9 @@ export interface ChildFrame {
   inScope: boolean;
 }
 
+export const selectorFor = ({ inScope }: ChildFrame, selector: Selector): Selector =>
+  inScope ? { ...selector, within: undefined } : selector;
+
 export interface DocumentSnapshot {
   screen: Omit<ScreenState, 'navigationId'>;
   nodes: ObservedNode[];
@@ -53,57 +56,67 @@ export type ElementSlot = 'selector' | 'to';
 
 export type GuardedInput = 'pointer' | 'keys' | 'nothing';
 
-type Nothing = Record<never, never>;
+export interface FindOptions {
+  slot: ElementSlot;
+  hiddenToo?: boolean;
+  forReplay?: boolean;
+}
+
+export type AimOptions = Partial<Record<'enabled' | 'lenient' | 'pressed', boolean>>;
 
 /** What the host can ask of one document. A refusal is thrown. */
 export interface PageApi {
-  read(request: { query: Query; placement?: FramePlacement }): DocumentSnapshot;
+  read(query: Query, placement?: FramePlacement): DocumentSnapshot;
   /** Holds the match when there is just one. */
-  find(request: { selector: Selector; slot: ElementSlot; hiddenToo?: boolean; forReplay?: boolean }): FindResult;
-  explainMiss(request: { selector: Selector }): { candidates: NodeSummary[]; hidden: number };
-  /** Scrolls the held element into view, and gives a point where input reaches it and nothing else. */
-  aim(request: { slot: ElementSlot; enabled?: boolean; lenient?: boolean; stay?: boolean; pressed?: boolean }): Point;
-  isHovered(request: Nothing): boolean;
+  find(selector: Selector, options: FindOptions): FindResult;
+  explainMiss(selector: Selector): { candidates: NodeSummary[]; hidden: number };
+  /**
+   * Scrolls the held element into view, and gives a point where input reaches it and nothing else.
+   * `lenient` takes any point on it. While it is `pressed`, it may have changed and nothing is scrolled.
+   */
+  aim(slot: ElementSlot, options: AimOptions): Point;
+  isHovered(): boolean;
   /** The same point in this document, for one in a child frame. */
-  through(request: { frameId: string; point: Point; target: NodeSummary; lenient?: boolean }): Point;
-  reveal(request: Nothing): void;
-  box(request: { slot: ElementSlot }): Bounds;
+  through(frameId: string, point: Point, target: NodeSummary, lenient?: boolean): Point;
+  reveal(): void;
+  box(slot: ElementSlot): Bounds;
   /** Until `disarm`, stops trusted input that is about to reach anything but the held element. */
-  arm(request: { watch: GuardedInput; forMs: number; clicks?: number }): void;
+  arm(watch: GuardedInput, forMs: number, clicks?: number): void;
   /** Resolves true when input has reached the held element, and otherwise false at `disarm`. */
-  landed(request: Nothing): Promise<boolean>;
+  landed(): Promise<boolean>;
   /** Resolves when it has had all its clicks, and otherwise at `disarm`. `pressed` is enough for some kinds of element. */
-  clicked(request: Nothing): Promise<'clicked' | 'pressed' | 'missed'>;
-  disarm(request: Nothing): { stopped: boolean };
+  clicked(): Promise<'clicked' | 'pressed' | 'missed'>;
+  /** Says whether any input was stopped. */
+  disarm(): boolean;
   /** Focuses the held element. With `value`, checks that it takes that text and selects what it has. */
-  focus(request: { value?: string }): { secret: boolean; picked: boolean; isEmpty: boolean };
+  focus(value?: string): { secret: boolean; picked: boolean; isEmpty: boolean };
   /** Sets a field that has a picker in place of typing. */
-  assign(request: { value: string }): void;
-  value(request: Nothing): string;
+  assign(value: string): void;
+  value(): string;
   /** Tells the host, by the binding, what the password fields hold. */
-  reportPasswords(request: Nothing): void;
-  coverPasswords(request: Nothing): void;
-  uncoverPasswords(request: Nothing): void;
-  isInPassword(request: Nothing): boolean;
-  choose(request: { options: string[]; trial?: boolean }): string[];
-  chosen(request: Nothing): string[];
-  fileInput(request: { count: number }): boolean;
-  scrollBy(request: { held: boolean; by: Point }): Point;
+  reportPasswords(): void;
+  coverPasswords(): void;
+  uncoverPasswords(): void;
+  isInPassword(): boolean;
+  choose(options: string[], mode: 'check' | 'apply'): string[];
+  chosen(): string[];
+  /** Whether so many files can be handed straight to the held element. */
+  takesFiles(count: number): boolean;
+  scrollBy(by: Point, fromHeld: boolean): Point;
   /** Marks the start of an action, for `quiet`. */
-  begin(request: Nothing): void;
+  begin(): void;
   /** Resolves after the next frame, and after what the action set moving. False while the page keeps changing. */
-  quiet(request: { maxMs: number }): Promise<boolean>;
+  quiet(maxMs: number): Promise<boolean>;
   /** Resolves true if something was moving, once it has stopped. */
-  stillness(request: { maxMs: number }): Promise<boolean>;
-  storage(request: Nothing): { area: string; key: string; value: string }[];
-  store(request: { areas: ('local' | 'session')[]; key?: string; value?: string }): void;
+  stillness(maxMs: number): Promise<boolean>;
+  storage(): { area: string; key: string; value: string }[];
+  store(areas: string[], key?: string, value?: string): void;
 }
 
-export type PageArguments<Method extends keyof PageApi> = Parameters<PageApi[Method]>[0];
 export type PageResult<Method extends keyof PageApi> = Awaited<ReturnType<PageApi[Method]>>;
 
 export type PageReply =
   | { value: unknown }
-  | { refusal: { error: string; message: string } & JsonObject }
+  | { refusal: JsonObject }
   /** There are elements whose frame or closed shadow root only the browser can name. */
   | { survey: true };

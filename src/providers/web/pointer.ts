@@ -16,19 +16,20 @@ const DRAG_STEPS = 8;
 /** A page that has begun to leave answers nothing more. */
 const AFTER_PRESS_MS = 500;
 
+const MOUSE = 'Input.dispatchMouseEvent';
 const BUTTON_BITS = { left: 1, right: 2, middle: 4 };
 
 type Click = Omit<ActionOf<'tap'>, 'action'>;
 
 /** Moves the pointer onto the element, and waits until the page agrees that it is there. */
-async function pointAt(attempt: TabAction, located: Located, enabled: boolean): Promise<Point> {
+async function pointAt(call: TabAction, located: Located, enabled: boolean): Promise<Point> {
   for (let tries = 1; ; tries++) {
-    const point = await attempt.aim(located, { enabled });
-    attempt.deadline.step('moving the pointer');
-    await attempt.wait(attempt.mouse({ type: 'mouseMoved' }, point));
-    if (await attempt.ask(located.document, 'isHovered', {})) return point;
+    const point = await call.aim(located, { enabled });
+    call.deadline.step('moving the pointer');
+    await call.command(MOUSE, { type: 'mouseMoved', ...point });
+    if (await call.ask(located.document, 'isHovered')) return point;
     if (tries === MAX_TRIES * 2) throw keepsMoving(located);
-    await attempt.ask(located.document, 'stillness', { maxMs: 500 });
+    await call.ask(located.document, 'stillness', 500);
   }
 }
 
@@ -38,80 +39,69 @@ function keepsMoving({ element }: Located): TillerError {
 }
 
 /** Presses a button on the one element that matches. Any press that would reach another element is stopped. */
-async function press(attempt: TabAction, click: Click) {
+async function press(call: TabAction, click: Click) {
   for (let tries = 1; ; tries++) {
-    const located = await attempt.locate(click.selector);
+    const located = await call.locate(click.selector);
     const { document } = located;
-    let point: Point;
-    try {
-      point = await pointAt(attempt, located, true);
-    } catch (error) {
-      // A selector names whatever matches now, so an element that was just rebuilt is looked for again.
-      if (tries < MAX_TRIES && hasCode(error, 'reobserve_required')) continue;
-      throw error;
-    }
-    await attempt.arm(located, 'pointer', click.clickCount);
+    const point = await pointAt(call, located, true).catch((error) => {
+      if (tries === MAX_TRIES || !hasCode(error, 'reobserve_required')) throw error;
+    });
+    // A selector names whatever matches now, so an element that was just rebuilt is looked for again.
+    if (!point) continue;
+    await call.arm(located, 'pointer', click.clickCount);
     // These are answered before the page's own handlers run, so even a page that then leaves has told us.
-    const landed = document.ask('landed', {}).catch(() => false);
-    const clicked = document.ask('clicked', {}).catch(() => 'missed');
-    await attempt.send('pressing the mouse button', () => attempt.mouse(buttonEvent('mousePressed', click, 1), point));
-    const flushed = Promise.allSettled([document.ask('isHovered', {})]).then(() => false);
-    if (await attempt.wait(Promise.race([landed, flushed]))) return { located, point, clicked };
+    const landed = document.ask('landed').catch(() => false);
+    const clicked = document.ask('clicked').catch(() => 'missed');
+    await call.input('pressing the mouse button', MOUSE, buttonEvent('mousePressed', click, point));
+    const flushed = Promise.allSettled([document.ask('isHovered')]).then(() => false);
+    if (await call.wait(Promise.race([landed, flushed]))) return { located, point, clicked };
 
-    await attempt.wait(attempt.mouse(buttonEvent('mouseReleased', click, 1), point));
-    if (!(await attempt.wait(attempt.disarm()))) {
+    await call.command(MOUSE, buttonEvent('mouseReleased', click, point));
+    if (!(await call.wait(call.disarm())))
       throw new TillerError('input_unconfirmed', 'The press was sent, and the page did not show where it landed.');
-    }
-    attempt.retract();
+    call.attempt.retract();
     if (tries === MAX_TRIES) throw keepsMoving(located);
   }
 }
 
-function buttonEvent(
-  type: 'mousePressed' | 'mouseReleased',
-  { button = 'left', modifiers = [] }: Click,
-  clickCount: number,
-) {
-  const held = modifiers.reduce((bits, name) => bits | MODIFIER_BITS[name], 0);
-  return { type, button, buttons: type === 'mousePressed' ? BUTTON_BITS[button] : 0, clickCount, modifiers: held };
+function buttonEvent(type: 'mousePressed' | 'mouseReleased', click: Click, at: Point, clickCount = 1) {
+  const { button = 'left' } = click;
+  const modifiers = (click.modifiers ?? []).reduce((bits, name) => bits | MODIFIER_BITS[name], 0);
+  return { type, ...at, button, buttons: type === 'mousePressed' ? BUTTON_BITS[button] : 0, clickCount, modifiers };
 }
 
-export async function tap(attempt: TabAction, click: Click): Promise<void> {
-  const { located, point: pressedAt, clicked } = await press(attempt, click);
+export async function tap(call: TabAction, click: Click): Promise<void> {
+  const { located, point: pressedAt, clicked } = await press(call, click);
   // A press takes the focus from a field, whose message may then push the element elsewhere.
-  const limit = attempt.deadline.within(AFTER_PRESS_MS);
-  const point = await aimAt(attempt.tab, located, { stay: true, pressed: true }, limit).catch(() => pressedAt);
-  await attempt.send('releasing the mouse button', () => attempt.mouse(buttonEvent('mouseReleased', click, 1), point));
+  const point = await aimAt(call.within(AFTER_PRESS_MS), located, { pressed: true }).catch(() => pressedAt);
+  await call.input('releasing the mouse button', MOUSE, buttonEvent('mouseReleased', click, point));
   for (let count = 2; count <= (click.clickCount ?? 1); count++) {
-    for (const type of ['mousePressed', 'mouseReleased'] as const) {
-      await attempt.send('clicking again', () => attempt.mouse(buttonEvent(type, click, count), point));
-    }
+    for (const type of ['mousePressed', 'mouseReleased'] as const)
+      await call.input('clicking again', MOUSE, buttonEvent(type, click, point, count));
   }
-  void attempt.disarm();
-  const isLeaving = () => attempt.tab.navigating || !attempt.tab.frames.all.includes(located.document);
-  const outcome = await attempt.wait(clicked);
+  void call.disarm();
+  const isLeaving = () => call.tab.navigating || !call.tab.frames.all.includes(located.document);
+  const outcome = await call.wait(clicked);
   if (outcome === 'pressed')
-    attempt.warn('press_only', 'It took the press and was covered or gone by the release, as a menu that opens is.');
+    call.warn('press_only', 'It took the press and was covered or gone by the release, as a menu that opens is.');
   if (outcome !== 'missed' || isLeaving()) return;
-  throw new Answered(
-    'click_incomplete',
-    `The press reached the ${nameOf(located.element)}, which was then replaced or covered, so the click was not finished. The page may have acted on the press: look before you try again.`,
-  );
+  const message = `The press reached the ${nameOf(located.element)}, which was then replaced or covered, so the click was not finished. The page may have acted on the press: look before you try again.`;
+  throw new Answered('click_incomplete', message);
 }
 
-export async function hover(attempt: TabAction, { selector }: ActionOf<'hover'>): Promise<void> {
-  const located = await attempt.locate(selector);
-  await attempt.aim(located, {});
-  await attempt.request('moving the pointer', async () => {});
-  await pointAt(attempt, located, false);
+export async function hover(call: TabAction, { selector }: ActionOf<'hover'>): Promise<void> {
+  const located = await call.locate(selector);
+  await call.aim(located);
+  await call.attempt.request('moving the pointer', async () => {});
+  await pointAt(call, located, false);
 }
 
-export async function drag(attempt: TabAction, { selector, to, deltaX = 0, deltaY = 0 }: ActionOf<'drag'>) {
-  const { session } = attempt.tab;
-  const goal = to && (await attempt.locate(to, 'to'));
-  if (goal) await attempt.aim(goal, {});
-  const { point: from } = await press(attempt, { selector });
-  void attempt.disarm();
+export async function drag(call: TabAction, { selector, to, deltaX = 0, deltaY = 0 }: ActionOf<'drag'>) {
+  const { session } = call.tab;
+  const goal = to && (await call.locate(to, 'to'));
+  if (goal) await call.aim(goal);
+  const { point: from } = await press(call, { selector });
+  void call.disarm();
 
   // The browser would hand a draggable element to the desktop, so it is asked to hand it to us.
   let carried: Protocol.Input.DragData | undefined;
@@ -119,45 +109,42 @@ export async function drag(attempt: TabAction, { selector, to, deltaX = 0, delta
     carried = data;
   });
   const move = (point: Point) =>
-    attempt.send('dragging', async () => {
-      if (!carried) return attempt.mouse({ type: 'mouseMoved', button: 'left', buttons: 1 }, point);
+    call.send('dragging', async () => {
+      if (!carried) return session.send(MOUSE, { type: 'mouseMoved', ...point, button: 'left', buttons: 1 });
       for (const type of ['dragEnter', 'dragOver'] as const)
         await session.send('Input.dispatchDragEvent', { type, ...point, data: carried });
     });
-  let end = from;
   let isDropped = false;
   try {
-    await attempt.wait(session.send('Input.setInterceptDrags', { enabled: true }));
+    await call.command('Input.setInterceptDrags', { enabled: true });
     // The drag must have begun before anything scrolls.
     if (goal) for (const step of [4, 8]) await move({ x: from.x + step, y: from.y + step });
-    end = goal ? await attempt.aim(goal, { lenient: true }) : { x: from.x + deltaX, y: from.y + deltaY };
+    const end = goal ? await call.aim(goal, { lenient: true }) : { x: from.x + deltaX, y: from.y + deltaY };
     for (let step = 1; step <= DRAG_STEPS; step++) {
       const share = step / DRAG_STEPS;
       await move({ x: from.x + (end.x - from.x) * share, y: from.y + (end.y - from.y) * share });
     }
-    const data = carried;
-    if (data)
-      await attempt.send('dropping', () => session.send('Input.dispatchDragEvent', { type: 'drop', ...end, data }));
+    if (carried) await call.input('dropping', 'Input.dispatchDragEvent', { type: 'drop', ...end, data: carried });
     isDropped = true;
-    await attempt.send('dropping', () => attempt.mouse(buttonEvent('mouseReleased', { selector }, 1), end));
+    await call.input('dropping', MOUSE, buttonEvent('mouseReleased', { selector }, end));
   } finally {
     stopListening();
     if (!isDropped) session.tell('Input.cancelDragging');
-    if (!isDropped) attempt.mouse(buttonEvent('mouseReleased', { selector }, 1), from).catch(() => {});
+    if (!isDropped) session.tell(MOUSE, buttonEvent('mouseReleased', { selector }, from));
     session.tell('Input.setInterceptDrags', { enabled: false });
   }
 }
 
-export async function scrollTo(attempt: TabAction, { selector }: ActionOf<'scroll'>): Promise<void> {
-  const { document } = await attempt.locate(selector);
-  await attempt.send('scrolling', () => document.ask('reveal', {}));
+export async function scrollTo(call: TabAction, { selector }: ActionOf<'scroll'>): Promise<void> {
+  const { document } = await call.locate(selector);
+  await call.send('scrolling', () => document.ask('reveal'));
 }
 
-export async function scrollBy(attempt: TabAction, { selector, deltaX = 0, deltaY = 0 }: ActionOf<'scrollBy'>) {
-  const document = selector ? (await attempt.locate(selector)).document : await attempt.tab.top(attempt.deadline);
-  attempt.document = document;
+export async function scrollBy(call: TabAction, { selector, deltaX = 0, deltaY = 0 }: ActionOf<'scrollBy'>) {
+  const document = selector ? (await call.locate(selector)).document : await call.top();
+  call.document = document;
   const by = { x: deltaX, y: deltaY };
-  const moved = await attempt.send('scrolling', () => document.ask('scrollBy', { held: selector !== undefined, by }));
-  attempt.outcome.result = { scrolledX: moved.x, scrolledY: moved.y };
-  if (moved.x === 0 && moved.y === 0) attempt.warnings.push(SCROLL_BOUNDARY);
+  const moved = await call.send('scrolling', () => document.ask('scrollBy', by, selector !== undefined));
+  call.outcome.result = { scrolledX: moved.x, scrolledY: moved.y };
+  if (moved.x === 0 && moved.y === 0) call.warnings.push(SCROLL_BOUNDARY);
 }

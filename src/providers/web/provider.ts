@@ -1,16 +1,9 @@
 import type { PixelSize } from '../../apps/model/geometry.ts';
 import type { MirrorProvider, RelayRequest } from '../../apps/model/mirror.ts';
-import type {
-  ActRequest,
-  CaptureQuery,
-  Lifecycle,
-  PictureRequest,
-  Provider,
-  Query,
-  ScreenAddress,
-} from '../../apps/model/provider.ts';
-import { unlessEmpty } from '../../apps/model/provider.ts';
+import type { ActRequest, CaptureQuery, Lifecycle, PictureRequest } from '../../apps/model/provider.ts';
+import { type Provider, type Query, type ScreenAddress, unlessEmpty } from '../../apps/model/provider.ts';
 import type { CdpConnection } from '../../browser/cdp.ts';
+import { ConfinedFiles } from '../../browser/confined-files.ts';
 import { confinementOf } from '../../browser/confinement.ts';
 import { connectBrowser } from '../../browser/connect.ts';
 import { launchBrowser } from '../../browser/launch.ts';
@@ -18,167 +11,132 @@ import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { act } from './act.ts';
-import { ConfinedFiles } from './confined-files.ts';
-import { Downloads } from './downloads.ts';
+import { Browser, type BrowserOptions } from './browser.ts';
 import { isPress, TabMirror } from './mirror.ts';
 import { observe } from './observe.ts';
 import { screenshot } from './screenshot.ts';
 import { readStorage, store } from './storage.ts';
-import type { BrowserTab } from './tab.ts';
-import { type ActionContext, TabAction } from './tab-action.ts';
-import { BrowserTabs } from './tabs.ts';
+import { TabAction } from './tab-action.ts';
+import { TabCall } from './tab-call.ts';
 
 const MAX_LISTED_TABS = 6;
 
-interface Browser extends ActionContext {
-  connection: CdpConnection;
-  /** False for one that we joined, which is someone else's to close. */
-  isOurs: boolean;
-}
-
-interface JoinOptions {
-  downloads?: string;
-  isOurs?: boolean;
-  confined?: ConfinedFiles;
-  viewport?: PixelSize;
-}
-
 /** Web apps, in one Chromium. */
 export class WebProvider implements Provider, MirrorProvider {
-  readonly #mirrors = new WeakMap<BrowserTab, TabMirror>();
-  #browser: Browser | undefined;
+  #joined: Browser | undefined;
 
   constructor(private readonly onBrowserGone: () => void) {}
 
-  get #open(): Browser {
-    if (!this.#browser) throw new TillerError('browser_lost', 'This host has no browser.');
-    return this.#browser;
+  get #browser(): Browser {
+    if (!this.#joined) throw new TillerError('browser_lost', 'This host has no browser.');
+    return this.#joined;
   }
 
   async observe({ view, ...query }: ScreenAddress & Query, deadline: Deadline) {
-    const { tabs } = this.#open;
-    const observation = await observe(tabs.get(view), query, deadline);
-    const all = tabs.all.length > 1 ? await tabs.list(deadline) : [];
+    const observation = await observe(this.#browser.tab(view), query, deadline);
+    const all = this.#browser.tabs.length > 1 ? await this.#browser.listTabs(deadline) : [];
     const others = all.filter(({ targetId }) => targetId !== view);
     return { ...observation, tabs: unlessEmpty(others.slice(-MAX_LISTED_TABS)) };
   }
 
-  async act({ view, ...request }: ScreenAddress & ActRequest, deadline: Deadline) {
-    const browser = this.#open;
-    const tab = browser.tabs.get(view);
-    browser.downloads.keepIn = request.keepDownloadsIn;
-    const borrowsDownloads = !browser.isOurs && request.action.action === 'download';
-    if (borrowsDownloads) await deadline.race(browser.downloads.take());
-    return new TabAction(browser, tab, request, deadline)
-      .run((attempt) => act(attempt, request.action))
-      .finally(() => borrowsDownloads && browser.downloads.release());
+  async act(request: ScreenAddress & ActRequest, deadline: Deadline) {
+    const { downloads, options } = this.#browser;
+    const call = new TabAction(this.#browser, request, deadline);
+    downloads.keepIn = request.keepDownloadsIn;
+    const borrowsDownloads = !options.isOurs && request.action.action === 'download';
+    if (borrowsDownloads) await deadline.race(downloads.take());
+    return call.attempt.run(() => act(call, request.action)).finally(() => borrowsDownloads && downloads.release());
   }
 
   async capture({ view, ...query }: ScreenAddress & CaptureQuery, deadline: Deadline) {
-    const tab = this.#open.tabs.get(view);
+    const tab = this.#browser.tab(view);
+    const call = new TabCall(tab, deadline);
     void tab.start();
     // A page may have filled a password in by itself.
-    await tab.askEach('reportPasswords', deadline);
-    if (query.stream === 'state') return readStorage(tab, query, deadline);
-    return query.stream === 'network' ? tab.traffic.read(query, deadline) : tab[query.stream].read(query);
+    await call.askEach('reportPasswords');
+    if (query.stream === 'state') return readStorage(call, query);
+    if (query.stream === 'network') await tab.network.flush(deadline);
+    return tab[query.stream].read(query);
   }
 
-  screenshot({ view, ...request }: ScreenAddress & PictureRequest, deadline: Deadline) {
-    return screenshot(this.#open.tabs.get(view), request, deadline);
+  screenshot(request: ScreenAddress & PictureRequest, deadline: Deadline) {
+    return screenshot(new TabCall(this.#browser.tab(request.view), deadline), request);
   }
 
   mirror({ view, size }: ScreenAddress & { size: PixelSize | undefined }, deadline: Deadline) {
-    return this.#mirrorOf(view).show(size, deadline);
+    return TabMirror.of(this.#browser.tab(view)).show(size, deadline);
   }
 
   async nextFrame({ view, now }: ScreenAddress & { now?: true }, deadline: Deadline) {
-    const frame = await this.#mirrorOf(view)[now ? 'present' : 'next'](deadline);
-    return { ...frame, downloaded: this.#open.downloads.unreported.splice(0) };
+    const mirror = TabMirror.of(this.#browser.tab(view));
+    const frame = await (now ? mirror.present(deadline) : mirror.next(deadline));
+    return { ...frame, downloaded: this.#browser.downloads.unreported.splice(0) };
   }
 
   async relay({ view, input, keepDownloadsIn }: ScreenAddress & RelayRequest, deadline: Deadline) {
-    const { confined, downloads } = this.#open;
-    if (isPress(input)) downloads.keepIn = keepDownloadsIn;
+    const { confined } = this.#browser.options;
+    if (isPress(input)) this.#browser.downloads.keepIn = keepDownloadsIn;
     const given = confined && input.kind === 'upload' ? { ...input, path: await confined.copyIn(input.path) } : input;
-    return this.#mirrorOf(view).take(given, deadline);
-  }
-
-  #mirrorOf(view: string): TabMirror {
-    const tab = this.#open.tabs.get(view);
-    const mirror = this.#mirrors.get(tab) ?? new TabMirror(tab);
-    this.#mirrors.set(tab, mirror);
-    return mirror;
+    return TabMirror.of(this.#browser.tab(view)).take(given, deadline);
   }
 
   async lifecycle(request: Lifecycle, deadline: Deadline): Promise<JsonObject> {
     if (request.operation === 'launch' || request.operation === 'connect') return this.#start(request, deadline);
-    const { tabs, connection, isOurs } = this.#open;
-    const { browser } = connection;
+    const browser = this.#browser;
+    const { browser: session, closed } = browser.connection;
     switch (request.operation) {
       case 'openView':
-        return { targetId: (await tabs.open(deadline, request.ownWindow)).id };
+        return { targetId: (await browser.openTab(deadline, request.ownWindow)).id };
       case 'showView':
-        await deadline.race(browser.send('Target.activateTarget', { targetId: tabs.get(request.view).frameId }));
+        await deadline.race(session.send('Target.activateTarget', { targetId: browser.tab(request.view).frameId }));
         break;
-      case 'closeView': {
-        const tab = tabs.get(request.view);
-        if (isOurs && tabs.all.length === 1) {
-          throw new TillerError('last_tab', `${tab.id} is the browser's only tab. web-close ends the browser.`);
-        }
-        await deadline.race(browser.send('Target.closeTarget', { targetId: tab.frameId }));
-        tabs.forget(tab);
+      case 'closeView':
+        await browser.closeTab(request.view, deadline);
         break;
-      }
       case 'interrupt':
-        tabs.get(request.view).interrupt();
+        browser.tab(request.view).interrupt();
         return {};
       case 'store':
-        await store(tabs.get(request.view), request, deadline);
+        await store(new TabCall(browser.tab(request.view), deadline), request);
         return {};
       case 'close':
-        if (isOurs) browser.tell('Browser.close');
-        if (isOurs) await deadline.race(connection.closed);
+        if (!browser.options.isOurs) return {};
+        session.tell('Browser.close');
+        await deadline.race(closed);
         return {};
     }
-    return { tabs: await tabs.list(deadline) };
+    return { tabs: await browser.listTabs(deadline) };
   }
 
   /** Takes up a browser that is running. */
-  async join(
-    connection: CdpConnection,
-    deadline: Deadline,
-    { downloads: folder = '', isOurs = false, viewport, confined }: JoinOptions = {},
-  ) {
+  async join(connection: CdpConnection, deadline: Deadline, options: BrowserOptions = {}): Promise<void> {
     void connection.closed.then(this.onBrowserGone);
-    const tabs = new BrowserTabs(connection, viewport);
-    const downloads = new Downloads(connection.browser, folder, tabs, confined?.folder);
-    this.#browser = { connection, tabs, downloads, isOurs, confined };
-    await deadline.race(Promise.all([tabs.attach(), isOurs && downloads.take()]));
+    this.#joined = new Browser(connection, options);
+    await deadline.race(Promise.all([this.#joined.attach(), options.isOurs && this.#joined.downloads.take()]));
   }
 
   /** The view of the page that the browser itself calls by this id. */
   async viewOf(targetId: string, deadline: Deadline): Promise<string> {
-    return (await this.#open.tabs.attached(targetId, deadline)).id;
+    return (await this.#browser.awaitTab(deadline, targetId)).id;
   }
 
   async #start(request: Extract<Lifecycle, { operation: 'launch' | 'connect' }>, deadline: Deadline) {
     deadline.step('waiting for the browser to start');
-    const launch = request.operation === 'launch' ? request : undefined;
-    const size = launch ? [`--window-size=${launch.viewport.width},${launch.viewport.height}`] : [];
-    const connection = await deadline.race(
-      request.operation === 'launch'
-        ? launchBrowser({ ...request, args: [...size, ...request.args, 'about:blank'] })
-        : connectBrowser(request.address),
-    );
-    // A window that the person can see is theirs to resize.
-    const viewport = launch?.headless ? launch.viewport : undefined;
-    const confined = launch && confinementOf(launch.program) && new ConfinedFiles(connection, launch.profile);
-    const isOurs = launch !== undefined;
-    await this.join(connection, deadline, { downloads: request.downloads, isOurs, viewport, confined });
-    const { tabs } = this.#open;
-    const first = launch || tabs.all.length > 0 ? await tabs.first(deadline) : await tabs.open(deadline);
-    if (launch) await deadline.race(first.start());
-    const { product } = await deadline.race(connection.browser.send('Browser.getVersion'));
+    const { downloads } = request;
+    if (request.operation === 'connect') {
+      await this.join(await deadline.race(connectBrowser(request.address)), deadline, { downloads });
+    } else {
+      const { width, height } = request.viewport;
+      const args = [`--window-size=${width},${height}`, ...request.args, 'about:blank'];
+      const connection = await deadline.race(launchBrowser({ ...request, args }));
+      const confined = confinementOf(request.program) && new ConfinedFiles(connection, request.profile);
+      // A window that the person can see is theirs to resize.
+      const viewport = request.headless ? request.viewport : undefined;
+      await this.join(connection, deadline, { downloads, isOurs: true, viewport, confined });
+      await deadline.race((await this.#browser.awaitTab(deadline)).start());
+    }
+    const first = this.#browser.tabs[0] ?? (await this.#browser.openTab(deadline));
+    const { product } = await deadline.race(this.#browser.connection.browser.send('Browser.getVersion'));
     return { targetId: first.id, browser: product };
   }
 }

@@ -1,8 +1,7 @@
 import { shorten } from '../../apps/model/text.ts';
-import type { Deadline } from '../../core/deadline.ts';
 import { hasCode } from '../../core/errors.ts';
 import { type Document, DocumentGone } from './document.ts';
-import type { BrowserTab } from './tab.ts';
+import type { TabCall } from './tab-call.ts';
 
 /** How long an action's requests are waited for. A new page's arrival is waited for as long as the call allows. */
 const REQUESTS_MS = 3000;
@@ -12,24 +11,24 @@ const ANIMATION_MS = 1000;
 const RESTLESS_FRAMES = 5;
 
 /** Waits for what the latest action set going. Says what was still going on when it had to stop waiting. */
-export async function settle(tab: BrowserTab, acted: Document | undefined, deadline: Deadline) {
-  const isBusy = () => tab.parsing || tab.traffic.awaited().length > 0;
-  let limit = deadline.within(REQUESTS_MS);
+export async function settle(call: TabCall, acted: Document | undefined) {
+  const { tab } = call;
+  const isBusy = () => tab.parsing || tab.network.awaited().length > 0;
+  let limit = call.within(REQUESTS_MS);
   try {
     for (let frames = 0; frames < RESTLESS_FRAMES; ) {
-      if (tab.announcedMs > 0)
-        await tab.until(() => tab.announcedMs === 0 || tab.navigating, limit.within(tab.announcedMs));
+      if (tab.announcedMs > 0) await limit.within(tab.announcedMs).until(() => tab.announcedMs === 0 || tab.navigating);
       if (tab.navigating) {
-        if (!(await tab.until(() => !tab.navigating, deadline))) return 'The next page has not arrived yet.';
-        limit = deadline.within(REQUESTS_MS);
+        if (!(await call.until(() => !tab.navigating))) return 'The next page has not arrived yet.';
+        limit = call.within(REQUESTS_MS);
       }
-      await tab.until(() => !isBusy() || tab.navigating || tab.isInterrupted, limit);
-      if (limit.expired || tab.isInterrupted) {
-        const [request] = tab.traffic.awaited();
+      await limit.until(() => !isBusy() || tab.navigating || tab.isInterrupted);
+      if (limit.deadline.expired || tab.isInterrupted) {
+        const [request] = tab.network.awaited();
         return request ? `The request for ${shorten(request, 120)} has not ended.` : 'The page is still busy.';
       }
       if (tab.navigating) continue;
-      const isQuiet = await nextFrame(tab, frames === 0 ? acted : undefined, limit);
+      const isQuiet = await nextFrame(limit, frames === 0 ? acted : undefined);
       if (isBusy() || tab.navigating || tab.announcedMs > 0) continue;
       if (isQuiet) break;
       frames++;
@@ -41,23 +40,13 @@ export async function settle(tab: BrowserTab, acted: Document | undefined, deadl
   }
 }
 
-async function nextFrame(tab: BrowserTab, acted: Document | undefined, deadline: Deadline): Promise<boolean> {
+/** Waits for the next frame, and says whether the page stood still in it. */
+async function nextFrame(call: TabCall, acted: Document | undefined): Promise<boolean> {
   const isQuiet = async (document: Document) => {
-    const answer = document.ask('quiet', { maxMs: Math.min(ANIMATION_MS, deadline.remaining) });
-    let quiet: boolean | undefined;
-    const take = (value: boolean) => {
-      quiet = value;
-      tab.changed.fire();
-    };
-    answer.then(take, () => take(false));
-    await tab.until(() => quiet !== undefined || tab.navigating, deadline);
-    return quiet === true;
+    const answer = document.ask('quiet', Math.min(ANIMATION_MS, call.deadline.remaining)).catch(() => false);
+    return (await call.finishes(answer, () => call.tab.navigating)) && answer;
   };
-  try {
-    const top = await tab.top(deadline);
-    return (await Promise.all([top, ...(acted?.parent ? [acted] : [])].map(isQuiet))).every(Boolean);
-  } catch (error) {
-    if (error instanceof DocumentGone) return false;
-    throw error;
-  }
+  const top = await call.top().catch((error) => (error instanceof DocumentGone ? undefined : Promise.reject(error)));
+  if (!top) return false;
+  return (await Promise.all([top, ...(acted?.parent ? [acted] : [])].map(isQuiet))).every(Boolean);
 }

@@ -1,21 +1,19 @@
 import { passes } from '../../apps/model/capture-log.ts';
 import type { CapturePage, CaptureQuery, Lifecycle } from '../../apps/model/provider.ts';
 import { shorten } from '../../apps/model/text.ts';
-import type { Deadline } from '../../core/deadline.ts';
 import { invalidArgument } from '../../core/errors.ts';
 import { REDACTED } from '../../core/redaction/index.ts';
-import type { BrowserTab } from './tab.ts';
+import type { TabCall } from './tab-call.ts';
 
 const MAX_VALUE_LENGTH = 16_384;
 
-const cookiesOf = async (tab: BrowserTab, deadline: Deadline) =>
+const cookiesOf = async ({ tab, deadline }: TabCall) =>
   (await deadline.race(tab.session.send('Network.getCookies', { urls: [tab.url] }))).cookies;
 
 /** What the page has stored, as it stands now. A cookie that the page's own scripts can't read isn't shown either. */
-export async function readStorage(tab: BrowserTab, query: CaptureQuery, deadline: Deadline): Promise<CapturePage> {
-  const { after, limit, where = {} } = query;
-  const stored = await tab.ask(await tab.top(deadline), 'storage', {}, deadline);
-  const cookies = (await cookiesOf(tab, deadline)).map(({ name, value, domain, path, httpOnly, secure }) => {
+export async function readStorage(call: TabCall, { after, limit, where = {} }: CaptureQuery): Promise<CapturePage> {
+  const stored = await call.ask(await call.top(), 'storage');
+  const cookies = (await cookiesOf(call)).map(({ name, value, domain, path, httpOnly, secure }) => {
     return { area: 'cookie', key: name, value: httpOnly ? REDACTED : value, domain, path, httpOnly, secure };
   });
   const all = [...stored, ...cookies]
@@ -32,10 +30,10 @@ export async function readStorage(tab: BrowserTab, query: CaptureQuery, deadline
 }
 
 /** Sets a key, or without a value removes it, or without a key empties the area. */
-export async function store(tab: BrowserTab, request: Extract<Lifecycle, { operation: 'store' }>, deadline: Deadline) {
-  const { area, key, value } = request;
-  const areas = (['local', 'session'] as const).filter((name) => area === name || area === 'all');
-  if (areas.length > 0) await tab.ask(await tab.top(deadline), 'store', { areas, key, value }, deadline);
+export async function store(call: TabCall, { area, key, value }: Extract<Lifecycle, { operation: 'store' }>) {
+  const { tab, deadline } = call;
+  const areas = ['local', 'session'].filter((name) => area === name || area === 'all');
+  if (areas.length > 0) await call.ask(await call.top(), 'store', areas, key, value);
   if (area === 'all' && key === undefined) {
     const everything = { origin: new URL(tab.url).origin, storageTypes: 'indexeddb,cache_storage,service_workers' };
     await deadline.race(tab.session.send('Storage.clearDataForOrigin', everything));
@@ -45,7 +43,7 @@ export async function store(tab: BrowserTab, request: Extract<Lifecycle, { opera
     await deadline.race(tab.session.send('Network.setCookie', { url: tab.url, path: '/', name: key, value }));
     return;
   }
-  for (const { name, domain, path } of await cookiesOf(tab, deadline)) {
+  for (const { name, domain, path } of await cookiesOf(call)) {
     if (key === undefined || key === name)
       await deadline.race(tab.session.send('Network.deleteCookies', { name, domain, path }));
   }

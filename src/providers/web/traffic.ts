@@ -1,10 +1,8 @@
 import type { Protocol } from 'devtools-protocol';
 import type { ActionClock } from '../../apps/model/capture-log.ts';
-import type { CapturePage, CaptureQuery } from '../../apps/model/provider.ts';
 import type { CdpSession } from '../../browser/cdp.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import {
-  type HttpExchange,
   MAX_BODY_BYTES,
   MAX_FETCHED_BYTES,
   NetworkLog,
@@ -30,14 +28,12 @@ interface OpenRequest extends PendingRequest {
   silence?: NodeJS.Timeout;
   /** Nothing more is expected of it, though it isn't in the log yet. */
   idle?: boolean;
-  ending?: boolean;
+  /** Resolves when it is in the log. */
+  ending?: Promise<void>;
 }
 
 /** A tab's requests: those in flight, for settling, and those that have ended, for the network stream. */
-export class Traffic {
-  readonly #log: NetworkLog<OpenRequest>;
-  readonly #flights: Map<string, OpenRequest>;
-  readonly #writing = new Set<Promise<void>>();
+export class Traffic extends NetworkLog<OpenRequest> {
   /** The status code of the last page that each frame was sent. */
   readonly statusOf = new Map<string, number>();
 
@@ -45,8 +41,7 @@ export class Traffic {
     private readonly clock: ActionClock,
     private readonly onChange: () => void,
   ) {
-    this.#log = new NetworkLog(clock);
-    this.#flights = this.#log.pending;
+    super(clock);
   }
 
   follow(session: CdpSession): void {
@@ -61,42 +56,36 @@ export class Traffic {
   /** The addresses of the requests that began with the latest action or since, and that the page may yet act on. */
   awaited(): string[] {
     const { action } = this.clock.now();
-    return [...this.#flights.values()]
+    return [...this.pending.values()]
       .filter(({ stamp, exchange, idle }) => stamp.action >= action && !idle && AWAITED_TYPES.includes(exchange.type))
       .map(({ exchange }) => exchange.url);
   }
 
   /** Whether a new page has been asked for in place of the one that the frame has. */
   isReplacing(frameId: string, loaderId: string): boolean {
-    return [...this.#flights.values()].some(
-      (flight) =>
-        flight.exchange.type === 'Document' &&
-        flight.frameId === frameId &&
-        flight.loaderId !== loaderId &&
-        !flight.ending,
-    );
+    const pages = [...this.pending.values()].filter(({ exchange, ending }) => exchange.type === 'Document' && !ending);
+    return pages.some((page) => page.frameId === frameId && page.loaderId !== loaderId);
   }
 
   /** A page that goes takes its requests with it, and the browser says no more of them. */
-  abandon(isGone: (flight: { frameId: string | undefined; loaderId: string }) => boolean): void {
-    for (const [id, flight] of this.#flights) if (isGone(flight)) this.#end(id, 'the page was left');
+  abandon(isGone: (open: OpenRequest) => boolean): void {
+    for (const [id, open] of this.pending) if (isGone(open)) this.#end(id, 'the page was left');
   }
 
-  async read(query: CaptureQuery, deadline: Deadline): Promise<CapturePage> {
-    for (const [id, { idle, session }] of this.#flights) if (idle) this.#end(id, undefined, session);
+  /** Brings every request of which nothing more is expected into the log. */
+  async flush(deadline: Deadline): Promise<void> {
+    for (const [id, { idle, session }] of this.pending) if (idle) this.#end(id, undefined, session);
     // A page that is stuck, or behind a dialog, hands over no bodies.
-    await deadline.tryWithin(BODIES_MS, Promise.all(this.#writing));
-    return this.#log.read(query);
+    await deadline.tryWithin(BODIES_MS, Promise.all([...this.pending.values()].map(({ ending }) => ending)));
   }
 
   #begin(session: CdpSession, event: Protocol.Network.RequestWillBeSentEvent): void {
     const { requestId, request, redirectResponse, type = 'Other', frameId, loaderId } = event;
-    const earlier = this.#flights.get(requestId);
-    if (earlier && redirectResponse)
-      this.#record(earlier, {
-        statusCode: redirectResponse.status,
-        responseHeaders: shownHeaders(redirectResponse.headers),
-      });
+    const earlier = this.pending.get(requestId);
+    if (earlier && redirectResponse) {
+      const { status: statusCode, headers } = redirectResponse;
+      this.add({ ...earlier.exchange, statusCode, responseHeaders: shownHeaders(headers) }, earlier.stamp);
+    }
     if (/^(data|blob):/.test(request.url)) return;
     const exchange = {
       method: request.method,
@@ -106,62 +95,56 @@ export class Traffic {
       requestBody: request.postData,
     };
     const stamp = earlier?.stamp ?? this.clock.now();
-    this.#flights.set(requestId, { exchange, stamp, session, frameId, loaderId, receivedBytes: 0 });
+    this.pending.set(requestId, { exchange, stamp, session, frameId, loaderId, receivedBytes: 0 });
     this.onChange();
   }
 
   #respond(session: CdpSession, id: string, { status, mimeType, headers }: Protocol.Network.Response): void {
-    const flight = this.#flights.get(id);
-    if (!flight) return;
+    const open = this.pending.get(id);
+    if (!open) return;
     const responseHeaders = shownHeaders(headers);
-    Object.assign(flight.exchange, { statusCode: status, mimeType, responseHeaders });
-    flight.session = session;
-    if (flight.exchange.type === 'Document' && flight.frameId) this.statusOf.set(flight.frameId, status);
+    Object.assign(open.exchange, { statusCode: status, mimeType, responseHeaders });
+    open.session = session;
+    if (open.exchange.type === 'Document' && open.frameId) this.statusOf.set(open.frameId, status);
     const length = responseHeaders['content-encoding'] ? undefined : responseHeaders['content-length'];
-    flight.expectedBytes = status === 204 ? 0 : length === undefined ? undefined : Number(length);
+    open.expectedBytes = status === 204 ? 0 : length === undefined ? undefined : Number(length);
     this.#receive(id, 0);
   }
 
   #receive(id: string, bytes: number): void {
-    const flight = this.#flights.get(id);
-    if (!flight) return;
-    flight.receivedBytes += bytes;
-    flight.idle = false;
-    clearTimeout(flight.silence);
-    if (flight.exchange.type !== 'Fetch') return;
-    const isWhole = flight.receivedBytes >= (flight.expectedBytes ?? Number.POSITIVE_INFINITY);
+    const open = this.pending.get(id);
+    if (!open) return;
+    open.receivedBytes += bytes;
+    open.idle = false;
+    clearTimeout(open.silence);
+    if (open.exchange.type !== 'Fetch') return;
+    const isWhole = open.receivedBytes >= (open.expectedBytes ?? Number.POSITIVE_INFINITY);
     const giveUp = () => {
-      flight.idle = true;
+      open.idle = true;
       this.onChange();
     };
-    flight.silence = setTimeout(giveUp, isWhole ? SILENCE_MS.readable : SILENCE_MS.streamed);
+    open.silence = setTimeout(giveUp, isWhole ? SILENCE_MS.readable : SILENCE_MS.streamed);
   }
 
   #end(id: string, error: string | undefined, session?: CdpSession): void {
-    const flight = this.#flights.get(id);
-    if (!flight || flight.ending) return;
-    clearTimeout(flight.silence);
-    Object.assign(flight, { ending: true, idle: true });
-    flight.exchange.durationMs = Date.now() - flight.stamp.atMs;
+    const open = this.pending.get(id);
+    if (!open || open.ending) return;
+    clearTimeout(open.silence);
+    open.idle = true;
+    open.exchange.durationMs = Date.now() - open.stamp.atMs;
     // A response with no body is reported as cut short, though nothing is missing.
-    const failure = flight.exchange.statusCode !== undefined && error === 'net::ERR_ABORTED' ? undefined : error;
-    const writing = bodyOf(id, flight, session).then((body) => {
-      this.#record(flight, { error: failure, ...body });
-      if (this.#flights.get(id) === flight) this.#flights.delete(id);
-      this.#writing.delete(writing);
+    const failure = open.exchange.statusCode !== undefined && error === 'net::ERR_ABORTED' ? undefined : error;
+    open.ending = bodyOf(id, open, session).then((body) => {
+      this.add({ ...open.exchange, error: failure, ...body }, open.stamp);
+      if (this.pending.get(id) === open) this.pending.delete(id);
     });
-    this.#writing.add(writing);
     this.onChange();
-  }
-
-  #record({ exchange, stamp }: OpenRequest, more: Partial<HttpExchange>): void {
-    this.#log.add({ ...exchange, ...more }, stamp);
   }
 }
 
-async function bodyOf(requestId: string, flight: OpenRequest, session: CdpSession | undefined) {
-  if (!session || !BODY_TYPES.includes(flight.exchange.type) || flight.expectedBytes === 0) return {};
-  if (flight.receivedBytes > MAX_FETCHED_BYTES) return { bodyOmitted: 'too large' };
+async function bodyOf(requestId: string, open: OpenRequest, session: CdpSession | undefined) {
+  if (!session || !BODY_TYPES.includes(open.exchange.type) || open.expectedBytes === 0) return {};
+  if (open.receivedBytes > MAX_FETCHED_BYTES) return { bodyOmitted: 'too large' };
   try {
     const { body, base64Encoded } = await session.send('Network.getResponseBody', { requestId });
     return base64Encoded ? { bodyOmitted: 'not text' } : { responseBody: body };

@@ -1,10 +1,9 @@
 import { type Bounds, intersect, isEmpty, type Point } from '../../../apps/model/geometry.ts';
-import type { NodeSummary } from '../../../apps/model/node.ts';
-import { nameOf } from '../../../apps/model/node.ts';
+import { type NodeSummary, nameOf } from '../../../apps/model/node.ts';
 import { disabled, obscured, reobserve } from '../../../apps/model/refusals.ts';
 import { shorten } from '../../../apps/model/text.ts';
 import { TillerError } from '../../../core/errors.ts';
-import type { PageArguments } from '../page-api.ts';
+import type { AimOptions, ElementSlot } from '../page-api.ts';
 import { SUMMARY_LENGTH } from './describe.ts';
 import { closest, cssName, elementAt, isInside } from './dom.ts';
 import { isControl, isDisabled, isTextField, labelOf, roleOf, takesInput, textInside } from './facts.ts';
@@ -56,12 +55,7 @@ export function reveal(element: Element): void {
 
 let aimedAt: Point = { x: 0, y: 0 };
 
-export function aim(request: PageArguments<'aim'>): Point {
-  aimedAt = clearPoint(request);
-  return aimedAt;
-}
-
-function clearPoint({ slot, enabled, lenient, stay, pressed }: PageArguments<'aim'>): Point {
+export function aim(slot: ElementSlot, { enabled, lenient, pressed }: AimOptions): Point {
   const target = held(slot);
   const { element, standIns, summary } = target;
   if (!pressed && !lenient && !target.unchanged) throw reobserve(`The ${nameOf(summary)} changed just now.`);
@@ -69,13 +63,12 @@ function clearPoint({ slot, enabled, lenient, stay, pressed }: PageArguments<'ai
   if (enabled && isDisabled(control)) throw disabled(summary);
   const points = () => [element, ...standIns].flatMap(pointsOn);
   const clear = () => points().find(({ x, y }) => lenient || reaches(target, elementAt(x, y)));
-  const found = clear();
-  if (found) return found;
-  if (!stay) reveal(isEmpty(boxOf(element)) ? (standIns[0] ?? element) : element);
-  const [middle] = points();
-  const point = clear();
-  if (point) return point;
-  throw middle ? covered(summary, element, elementAt(middle.x, middle.y)) : outOfReach(summary);
+  let point = clear();
+  if (!point && !pressed) reveal(isEmpty(boxOf(element)) ? (standIns[0] ?? element) : element);
+  point ??= clear();
+  if (!point) throw covered(summary, element, points()[0]);
+  aimedAt = point;
+  return point;
 }
 
 export function isHovered(): boolean {
@@ -84,37 +77,35 @@ export function isHovered(): boolean {
   return reaches(held(), hit) && closest(hit, (at) => at.localName !== 'slot')?.matches(':hover:not(head)') === true;
 }
 
-export function through(frame: Element | undefined, request: PageArguments<'through'>): Point {
+export function through(frame: Element | undefined, inner: Point, target: NodeSummary, lenient?: boolean): Point {
   if (!frame?.isConnected) throw reobserve('Its frame has gone.');
-  const locate = () => toTopPoint(framePlacement(frame, topPlacement()), request.point);
-  const isClear = ({ x, y }: Point) => elementAt(x, y) === frame;
-  if (!isClear(locate()) && !request.lenient) {
+  const locate = () => toTopPoint(framePlacement(frame, topPlacement()), inner);
+  const isClear = ({ x, y }: Point) => lenient || elementAt(x, y) === frame;
+  if (!isClear(locate())) {
     reveal(frame);
     // A frame that is taller than the window may have its middle in view and not the point.
     if (!isClear(locate())) scrollBy({ top: locate().y - innerHeight / 2, behavior: 'instant' });
   }
   const point = locate();
-  if (request.lenient || isClear(point)) return point;
-  const hit = elementAt(point.x, point.y);
-  throw hit ? covered(request.target, frame, hit) : outOfReach(request.target);
+  if (!isClear(point)) throw covered(target, frame, point);
+  return point;
 }
 
-function covered(target: NodeSummary, element: Element, hit: Element | undefined): Error {
-  if (!hit) return outOfReach(target);
+/** Says what keeps input at this point from the element. */
+function covered(target: NodeSummary, element: Element, point: Point | undefined): Error {
+  const hit = point && elementAt(point.x, point.y);
+  if (!hit) {
+    const message = `The ${nameOf(target)} lies outside the window, where no scrolling brings it. Nothing was touched. Open whatever holds it first.`;
+    return new TillerError('target_obscured', message, { cover: null });
+  }
   if (isInside(element, hit)) {
     const message = `The ${nameOf(target)} is clipped away or takes no pointer, and nothing was touched. Use what the page shows in its place.`;
-    return new TillerError('target_obscured', message, {
-      cover: { role: 'generic', element: shorten(cssName(hit), 100) },
-    });
+    const cover = { role: 'generic', element: shorten(cssName(hit), 100) };
+    return new TillerError('target_obscured', message, { cover });
   }
   const isLayer = (at: Element) => ['fixed', 'absolute', 'sticky'].includes(getComputedStyle(at).position);
   const cover = closest(hit, (at) => isLayer(at) && !isInside(element, at)) ?? hit;
   const [text, label] = [textInside(cover), labelOf(cover, [], true)].map((words) => shorten(words, SUMMARY_LENGTH));
   const facts = { role: roleOf(cover) || 'generic', element: shorten(cssName(cover), 100) };
   return obscured(target, { ...facts, text: text || undefined, label: label || undefined });
-}
-
-function outOfReach(target: NodeSummary): Error {
-  const message = `The ${nameOf(target)} lies outside the window, where no scrolling brings it. Nothing was touched. Open whatever holds it first.`;
-  return new TillerError('target_obscured', message, { cover: null });
 }

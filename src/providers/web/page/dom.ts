@@ -56,9 +56,7 @@ export function closest(element: Element | undefined, test: (at: Element) => unk
   return at;
 }
 
-export function isInside(element: Element, outer: Element): boolean {
-  return closest(element, (at) => at === outer) !== undefined;
-}
+export const isInside = (element: Element, outer: Element) => closest(element, (at) => at === outer) !== undefined;
 
 export function isRendered(element: Element): boolean {
   return element.checkVisibility() || getComputedStyle(element).display === 'contents';

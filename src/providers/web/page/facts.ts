@@ -113,20 +113,16 @@ export function textInside(element: Element): string {
 
 /** The accessible name, short of the element's own text. `labels` are the label elements that point to it. */
 export function labelOf(element: Element, labels: readonly Element[], hasText: boolean): string {
-  const root = element.getRootNode();
   const ids = element.getAttribute('aria-labelledby')?.split(/\s+/) ?? [];
-  const named = ids.flatMap(
-    (id) => (root instanceof Document || root instanceof ShadowRoot ? root.getElementById(id) : null) ?? [],
-  );
+  const root = element.getRootNode();
+  const named = root instanceof Document || root instanceof ShadowRoot ? ids.map((id) => root.getElementById(id)) : [];
   const picture = () => {
-    const inner =
-      hasText || !(isControl(element) || element.localName === 'svg')
-        ? null
-        : element.querySelector('[alt], [aria-label], title');
+    if (hasText || !(isControl(element) || element.localName === 'svg')) return null;
+    const inner = element.querySelector('[alt], [aria-label], title');
     return inner && (inner.getAttribute('alt') ?? inner.getAttribute('aria-label') ?? inner.textContent);
   };
   return collapse(
-    named.map(textInside).join(' ') ||
+    named.flatMap((it) => (it ? textInside(it) : [])).join(' ') ||
       element.getAttribute('aria-label') ||
       labels.map(textInside).join(' ') ||
       element.getAttribute('alt') ||

@@ -3,7 +3,7 @@ import { ambiguousTarget, disabled } from '../../../apps/model/refusals.ts';
 import { comparable } from '../../../apps/model/text.ts';
 import type { ErrorCode } from '../../../core/error-codes.ts';
 import { TillerError } from '../../../core/errors.ts';
-import type { PageArguments, PageResult } from '../page-api.ts';
+import type { PageResult } from '../page-api.ts';
 import { closest, cssName, focusedElement, isInside } from './dom.ts';
 import { contentOf, isDisabled, isEditingHost, isTextField, optionsOf } from './facts.ts';
 import { typedInto } from './fingerprint.ts';
@@ -16,16 +16,14 @@ const PICKED_TYPES = /^(date|time|datetime-local|month|week|color|range)$/;
 /** The held element, or the control of a held label. */
 export function field(): Element {
   const { element } = held();
-  return element instanceof HTMLLabelElement
-    ? (element.control ?? element)
-    : (closest(element, isEditingHost) ?? element);
+  return (element instanceof HTMLLabelElement ? element.control : closest(element, isEditingHost)) ?? element;
 }
 
 function refuse(code: ErrorCode, problem: string): Error {
   return new TillerError(code, `The ${nameOf(held().summary)} ${problem}`);
 }
 
-export function focus({ value }: PageArguments<'focus'>): PageResult<'focus'> {
+export function focus(value?: string): PageResult<'focus'> {
   const element = field();
   if (isDisabled(element)) throw disabled(held().summary);
   if (value !== undefined) checkTakes(element, value);
@@ -44,7 +42,7 @@ export function focus({ value }: PageArguments<'focus'>): PageResult<'focus'> {
   return { secret: isSecret(element), picked, isEmpty: contentOf(element) === '' };
 }
 
-export function assign({ value }: PageArguments<'assign'>): void {
+export function assign(value: string): void {
   const element = field();
   if (isTextField(element)) element.value = value;
   announce(element);
@@ -81,7 +79,7 @@ function announce(element: Element): void {
 
 export const value = () => contentOf(field());
 
-export function choose({ options: wanted, trial }: PageArguments<'choose'>): string[] {
+export function choose(wanted: string[], mode: 'check' | 'apply'): string[] {
   const list = field();
   if (!(list instanceof HTMLSelectElement)) {
     throw refuse('target_not_selectable', 'is no <select>. Tap it open, and then tap the option.');
@@ -100,7 +98,7 @@ export function choose({ options: wanted, trial }: PageArguments<'choose'>): str
     if (option.matches(':disabled')) throw disabled({ role: 'option', text: option.label });
     return option;
   });
-  if (trial) return [];
+  if (mode === 'check') return [];
   list.focus();
   for (const option of list.options) option.selected = options.includes(option);
   const values = chosen();
@@ -113,8 +111,7 @@ export function chosen(): string[] {
   return list instanceof HTMLSelectElement ? [...list.selectedOptions].map((option) => option.value) : [];
 }
 
-/** Whether files can be handed straight to the held element. */
-export function fileInput({ count }: PageArguments<'fileInput'>): boolean {
+export function takesFiles(count: number): boolean {
   const input = field();
   if (!(input instanceof HTMLInputElement) || input.type !== 'file') return false;
   if (isDisabled(input)) throw disabled(held().summary);

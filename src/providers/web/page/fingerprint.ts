@@ -5,6 +5,7 @@ import { cellsAround, rowOf, wordsIn } from './rows.ts';
 const KEY_ATTRIBUTES = ['id', 'href', 'data-id', 'data-key', 'data-row-key', 'data-testid'];
 const NEAR_LEVELS = 4;
 const FIELDS = 'input, textarea';
+const HEADING = ':is(h1, h2, h3, h4, h5, h6)';
 
 /** Fields whose text we changed. Their change says nothing about what their row stands for. */
 export const typedInto = new WeakSet<Element>();
@@ -62,9 +63,7 @@ function contextOf(control: Element): (Element | Text)[] {
   const dialog = closest(control, (at) => roleOf(at).endsWith('dialog'));
   if (dialog && !dialog.querySelector(FIELDS)) return [dialog];
   for (const pane of nearest(control).filter((at) => at !== document.body && at !== document.documentElement)) {
-    const titles = [
-      ...pane.querySelectorAll(':scope > :is(h1, h2, h3, h4, h5, h6), :scope > * > :is(h1, h2, h3, h4, h5, h6)'),
-    ];
+    const titles = [...pane.querySelectorAll(`:scope > ${HEADING}, :scope > * > ${HEADING}`)];
     const title = titles.findLast((it) => it.compareDocumentPosition(control) === Node.DOCUMENT_POSITION_FOLLOWING);
     if (title) return [title];
   }

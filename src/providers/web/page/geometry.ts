@@ -61,10 +61,8 @@ export const toTopPoint = ({ origin, scale }: FramePlacement, { x, y }: Point): 
 });
 
 export function toTopBounds(placement: FramePlacement, box: Bounds): Bounds {
-  const [from, to] = [
-    toTopPoint(placement, { x: box.left, y: box.top }),
-    toTopPoint(placement, { x: box.right, y: box.bottom }),
-  ];
+  const from = toTopPoint(placement, { x: box.left, y: box.top });
+  const to = toTopPoint(placement, { x: box.right, y: box.bottom });
   return { left: Math.round(from.x), top: Math.round(from.y), right: Math.round(to.x), bottom: Math.round(to.y) };
 }
 

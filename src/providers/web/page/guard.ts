@@ -4,6 +4,8 @@ import { closedRoots, closest, elementAt, focusedElement, isInside } from './dom
 import { roleOf } from './facts.ts';
 import { field } from './fields.ts';
 import { type HeldElement, held } from './hold.ts';
+import { begin } from './motion.ts';
+import { watchPasswords } from './passwords.ts';
 
 const PRESSES = ['pointerdown', 'mousedown'];
 const CLICKS = ['click', 'auxclick', 'contextmenu'];
@@ -34,11 +36,13 @@ let watching: GuardState | undefined;
  */
 export function installGuard(): void {
   for (const type of [...POINTER_EVENTS, ...KEY_EVENTS]) addEventListener(type, onInput, { capture: true });
+  watchPasswords();
 }
 
 export function arm(watch: GuardedInput, forMs: number, wanted = 1): void {
   // `document.open` removes a window's listeners, and adding the same one twice does nothing.
   installGuard();
+  if (watch !== 'nothing') begin();
   const target = watch === 'nothing' ? undefined : held();
   const until = performance.now() + forMs;
   watching = { watch, target, until, clicks: { wanted, made: 0 }, stopped: false, presses: [], listeners: new Set() };
@@ -66,11 +70,11 @@ export async function clicked(): ReturnType<PageApi['clicked']> {
   return state.clicks.wanted === 1 && actsOnPress(state.target, state.presses) ? 'pressed' : 'missed';
 }
 
-export function disarm(): { stopped: boolean } {
+export function disarm(): boolean {
   const state = watching;
   watching = undefined;
   for (const listener of state?.listeners ?? []) listener();
-  return { stopped: state?.stopped ?? false };
+  return state?.stopped ?? false;
 }
 
 function actsOnPress({ element }: HeldElement, presses: Event[]): boolean {

@@ -62,9 +62,7 @@ export function changesSinceLast(screen: DomScreen, wanted: boolean): ScreenChan
 const DEFAULTS = { text: '', value: '', enabled: true, selected: false, invalid: false };
 
 function differing(before: NodeSummary, after: NodeSummary): NodeSummary['was'] {
-  const [old, current]: JsonObject[] = [
-    { ...DEFAULTS, ...before },
-    { ...DEFAULTS, ...after },
-  ];
-  return Object.fromEntries(Object.entries(old ?? {}).filter(([key, value]) => current?.[key] !== value));
+  const current: JsonObject = { ...DEFAULTS, ...after };
+  const old = Object.entries({ ...DEFAULTS, ...before });
+  return Object.fromEntries(old.filter(([key, value]) => current[key] !== value));
 }

@@ -2,7 +2,7 @@ import type { NodeSummary } from '../../../apps/model/node.ts';
 import { MAX_CANDIDATES, nearMisses, reobserve } from '../../../apps/model/refusals.ts';
 import { type Criteria, type Selector, select } from '../../../apps/model/selector.ts';
 import { stableSelector } from '../../../apps/model/stable-selector.ts';
-import type { ElementSlot, FindResult, PageArguments, PageResult } from '../page-api.ts';
+import type { ElementSlot, FindOptions, FindResult, PageResult } from '../page-api.ts';
 import { summaryOf } from './describe.ts';
 import { closest } from './dom.ts';
 import { CONTROL_ROLES } from './facts.ts';
@@ -54,11 +54,7 @@ function refsOf({ nodeRef, within }: Selector): string[] {
 }
 
 /** `whole` is the latest screen of the whole page, among whose elements a stable selector must be the only match. */
-export function find(
-  screen: DomScreen,
-  whole: DomScreen,
-  { selector, slot, forReplay }: PageArguments<'find'>,
-): FindResult {
+export function find(screen: DomScreen, whole: DomScreen, selector: Selector, options: FindOptions): FindResult {
   const dead = refsOf(selector).find((ref) => !screen.resolve(ref));
   if (dead) throw reobserve(`The element ${dead} has gone from the page, or no longer stands for the same thing.`);
   const selection = select(screen, selector);
@@ -67,15 +63,15 @@ export function find(
   const reachable = selection.matches.length > 1 ? selection.matches.filter((match) => !isInert(match)) : [];
   const matches = reachable.length > 0 ? reachable : selection.matches;
   const only = matches.length === 1 ? matches[0] : undefined;
-  slots[slot] = only && new HeldElement(screen, only);
+  slots[options.slot] = only && new HeldElement(screen, only);
   const list = (elements: Element[]) => elements.slice(0, MAX_CANDIDATES).map((element) => summaryOf(screen, element));
-  const needsStable = only && forReplay && refsOf(selector).length > 0;
+  const needsStable = only && options.forReplay && refsOf(selector).length > 0;
   return {
     count: matches.length,
     matches: list(matches),
     scopeCount: scopes.length,
     scopes: scopes.length > 1 ? list(scopes) : [],
-    frames: childFrames(screen, topPlacement(), selection),
+    frames: childFrames(screen, topPlacement(), scopes),
     stable: needsStable ? stableSelector(whole, only, structuralNames(only)) : undefined,
   };
 }

@@ -4,17 +4,19 @@ import { isScreenQuery } from '../../../apps/model/provider.ts';
 import { toFailure } from '../../../core/errors.ts';
 import { PAGE_GLOBAL, type PageApi, type PageReply } from '../page-api.ts';
 import { aim, isHovered, reveal, through } from './aim.ts';
-import { focusedElement } from './dom.ts';
-import { assign, choose, chosen, field, fileInput, focus, value } from './fields.ts';
+import { assign, choose, chosen, field, focus, takesFiles, value } from './fields.ts';
 import { boxOf, topPlacement, toTopBounds } from './geometry.ts';
 import { arm, clicked, disarm, installGuard, landed } from './guard.ts';
 import { explainMiss, find, held } from './hold.ts';
 import { begin, end, quiet, scroll, stillness } from './motion.ts';
-import { coverPasswords, isSecret, reportPasswords, uncoverPasswords, watchPasswords } from './passwords.ts';
+import { coverPasswords, isInPassword, reportPasswords, uncoverPasswords } from './passwords.ts';
 import { read } from './read.ts';
-import { refs } from './refs.ts';
+import { peekRef, usePrefix } from './refs.ts';
 import { DomScreen, type ScreenOptions } from './screen.ts';
-import { frameIdOf, learn, SurveyNeeded } from './survey.ts';
+import { frameIdOf, learn } from './survey.ts';
+
+/** Thrown to have the host look at the elements that a script can't see into, and then ask again. */
+const SURVEY: PageReply = { survey: true };
 
 let unsurveyed: Element[] = [];
 let latest: DomScreen | undefined;
@@ -22,7 +24,10 @@ let maySurvey = true;
 
 function readScreen(options: ScreenOptions = {}): DomScreen {
   const screen = new DomScreen(options);
-  if (maySurvey && screen.unsurveyed.length > 0) throw new SurveyNeeded(screen.unsurveyed);
+  if (maySurvey && screen.unsurveyed.length > 0) {
+    unsurveyed = screen.unsurveyed;
+    throw SURVEY;
+  }
   if (!options.hiddenToo) latest = screen;
   return screen;
 }
@@ -30,56 +35,35 @@ function readScreen(options: ScreenOptions = {}): DomScreen {
 const areaOf = (name: string) => (name === 'local' ? localStorage : sessionStorage);
 
 const api: PageApi = {
-  read({ query, placement = topPlacement() }) {
+  ...{ aim, isHovered, arm, landed, clicked, disarm, begin, quiet, stillness },
+  ...{ focus, value, assign, choose, chosen, takesFiles },
+  ...{ reportPasswords, coverPasswords, uncoverPasswords, isInPassword },
+  read(query, placement = topPlacement()) {
     if (query.changes) end();
     return read(readScreen({ mayReuse: isScreenQuery(query) }), query, placement);
   },
-  find(request) {
-    const { nodeRef, ...others } = request.selector;
-    const { hiddenToo } = request;
-    const referred = nodeRef !== undefined && Object.keys(others).length === 0 ? refs.peek(nodeRef) : undefined;
+  find(selector, options) {
+    const { nodeRef, ...others } = selector;
+    const { hiddenToo } = options;
+    const referred = nodeRef !== undefined && Object.keys(others).length === 0 ? peekRef(nodeRef) : undefined;
     const screen = referred ? new DomScreen({ hiddenToo, only: referred }) : readScreen({ hiddenToo });
-    return find(screen, latest ?? screen, request);
+    return find(screen, latest ?? screen, selector, options);
   },
-  explainMiss: ({ selector }) => explainMiss(readScreen(), selector),
-  aim,
-  isHovered,
-  through(request) {
-    const frame = latest?.frames.find((it) => frameIdOf(it) === request.frameId);
-    return through(frame, request);
+  explainMiss: (selector) => explainMiss(readScreen(), selector),
+  through(frameId, ...rest) {
+    const frame = latest?.frames.find((it) => frameIdOf(it) === frameId);
+    return through(frame, ...rest);
   },
   reveal: () => reveal(held().element),
-  box({ slot }) {
+  box(slot) {
     const { element } = held(slot);
     element.scrollIntoView({ block: 'nearest', inline: 'nearest', behavior: 'instant' });
     return toTopBounds(topPlacement(), boxOf(element));
   },
-  arm({ watch, forMs, clicks }) {
-    if (watch !== 'nothing') begin();
-    // `document.open` removes the listeners.
-    watchPasswords();
-    arm(watch, forMs, clicks);
-  },
-  landed,
-  clicked,
-  disarm,
-  focus,
-  value,
-  reportPasswords: () => reportPasswords(),
-  coverPasswords,
-  uncoverPasswords,
-  isInPassword: () => isSecret(focusedElement() ?? document.documentElement),
-  assign,
-  choose,
-  chosen,
-  fileInput,
-  scrollBy: (request) => scroll(request.held ? held().element : undefined, request.by),
-  begin,
-  quiet: ({ maxMs }) => quiet(maxMs),
-  stillness: ({ maxMs }) => stillness(maxMs),
+  scrollBy: (by, fromHeld) => scroll(fromHeld ? held().element : undefined, by),
   storage: () =>
     ['local', 'session'].flatMap((area) => Object.entries(areaOf(area)).map(([key, value]) => ({ area, key, value }))),
-  store({ areas, key, value }) {
+  store(areas, key, value) {
     for (const area of areas.map(areaOf)) {
       if (key === undefined) area.clear();
       else if (value === undefined) area.removeItem(key);
@@ -89,24 +73,21 @@ const api: PageApi = {
 };
 
 /** JSON text crosses to the host several times faster than an object does. */
-function call(prefix: string, method: keyof PageApi, request: never, surveys: boolean): string | Promise<string> {
+function call(prefix: string, surveys: boolean, method: keyof PageApi, ...args: unknown[]): string | Promise<string> {
   const reply = (content: PageReply) => JSON.stringify(content);
-  refs.usePrefix(prefix);
+  usePrefix(prefix);
   maySurvey = surveys;
   try {
-    const result = api[method](request);
+    const result: unknown = Reflect.apply(api[method], api, args);
     return result instanceof Promise ? result.then((value) => reply({ value })) : reply({ value: result ?? null });
   } catch (error) {
     if (error instanceof DOMException) return reply({ refusal: { error: 'unsupported', message: error.message } });
-    if (!(error instanceof SurveyNeeded)) return reply({ refusal: toFailure(error) });
-    unsurveyed = error.elements;
-    return reply({ survey: true });
+    return reply(error === SURVEY ? SURVEY : { refusal: toFailure(error) });
   }
 }
 
 if (!Object.hasOwn(globalThis, PAGE_GLOBAL)) {
   installGuard();
-  watchPasswords();
   Object.defineProperty(globalThis, PAGE_GLOBAL, {
     value: {
       call,

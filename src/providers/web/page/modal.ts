@@ -4,16 +4,12 @@ let modals: { native: Element[]; isDeclared: boolean } | undefined;
 
 /** Looked up once for each question that the host asks. */
 function openModals(): NonNullable<typeof modals> {
-  if (!modals) {
-    const declared = [...document.querySelectorAll('[aria-modal="true"]')];
-    modals = {
-      native: [...document.querySelectorAll('dialog:modal')],
-      isDeclared: declared.some((it) => it.checkVisibility()),
-    };
-    queueMicrotask(() => {
-      modals = undefined;
-    });
-  }
+  if (modals) return modals;
+  const isDeclared = [...document.querySelectorAll('[aria-modal="true"]')].some((it) => it.checkVisibility());
+  modals = { native: [...document.querySelectorAll('dialog:modal')], isDeclared };
+  queueMicrotask(() => {
+    modals = undefined;
+  });
   return modals;
 }
 

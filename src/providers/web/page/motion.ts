@@ -17,13 +17,10 @@ const observer = new MutationObserver(() => {
 
 const animations = () => [document, ...seenRoots].flatMap((root) => root.getAnimations());
 
-/** A ripple is not. A backdrop is, because its dialog comes or goes when it has faded. */
+/** A ripple has no content and is not waited for. A backdrop is, because its dialog comes or goes when it has faded. */
 function isWorthWaitingFor(target: Element): boolean {
-  return (
-    getComputedStyle(target).position === 'fixed' ||
-    target.querySelector('input, button, img') !== null ||
-    textInside(target) !== ''
-  );
+  if (getComputedStyle(target).position === 'fixed') return true;
+  return target.querySelector('input, button, img') !== null || textInside(target) !== '';
 }
 
 export function begin(): void {
@@ -44,14 +41,9 @@ async function nextFrame(): Promise<void> {
 function moving(): Animation[] {
   return animations().filter(({ effect, playState }) => {
     if (playState !== 'running' || !(effect instanceof KeyframeEffect) || effect.pseudoElement) return false;
-    const { target } = effect;
     const matters = effect.getKeyframes().some((frame) => Object.keys(frame).some((name) => !PAINT_ONLY.test(name)));
-    return (
-      matters &&
-      target !== null &&
-      isWorthWaitingFor(target) &&
-      Number.isFinite(Number(effect.getComputedTiming().endTime))
-    );
+    const ends = Number.isFinite(Number(effect.getComputedTiming().endTime));
+    return matters && ends && effect.target !== null && isWorthWaitingFor(effect.target);
   });
 }
 
@@ -89,10 +81,8 @@ export async function stillness(maxMs: number): Promise<boolean> {
 export function scroll(from: Element | undefined, by: Point): Point {
   const scrolls = (at: Element) => {
     const { overflowX, overflowY } = getComputedStyle(at);
-    const [overflow, spare] = by.y
-      ? [overflowY, at.scrollHeight - at.clientHeight]
-      : [overflowX, at.scrollWidth - at.clientWidth];
-    return spare > 0 && (overflow === 'auto' || overflow === 'scroll');
+    const overflows = by.y ? at.scrollHeight > at.clientHeight : at.scrollWidth > at.clientWidth;
+    return overflows && ['auto', 'scroll'].includes(by.y ? overflowY : overflowX);
   };
   const page = document.scrollingElement ?? document.documentElement;
   const pageScrolls = by.y ? page.scrollHeight > innerHeight : page.scrollWidth > innerWidth;

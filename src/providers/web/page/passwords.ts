@@ -5,7 +5,7 @@ const SECRET_USES = ['password', 'one-time-code', 'cc-number', 'cc-csc'];
 const SECRET_INPUTS = ['input[type=password i]', ...SECRET_USES.map((use) => `input[autocomplete*=${use}]`)].join();
 
 /** After these a page may send a field off, show it, or leave, though it filled the field itself and with no event. */
-const OCCASIONS = ['click', 'change', 'submit', 'formdata', 'beforeunload'];
+const REPORT_ON = ['click', 'change', 'submit', 'formdata', 'beforeunload'];
 
 const REMEMBERED_FIELDS = 20;
 
@@ -18,14 +18,14 @@ const covered = new Map<HTMLInputElement, string>();
 const fields = new Map<HTMLInputElement, { value: string; isDraft: boolean }>();
 
 /** Also tells the host of a password field's text, so that it is masked wherever else it turns up. */
-export function isSecret(element: Element): boolean {
-  return notice(element, true);
-}
+export const isSecret = (element: Element) => track(element, true);
+
+export const isInPassword = () => isSecret(focusedElement() ?? document.documentElement);
 
 /** Tells the host what every password field holds. */
 export function reportPasswords(roots: readonly ParentNode[] = []): void {
   const found = [document, ...roots].flatMap((root) => [...root.querySelectorAll(SECRET_INPUTS)]);
-  for (const field of new Set([...fields.keys(), ...found])) notice(field, false);
+  for (const field of new Set([...fields.keys(), ...found])) track(field, false);
   for (const field of [...fields.keys()].slice(0, -REMEMBERED_FIELDS)) if (!field.isConnected) fields.delete(field);
 }
 
@@ -50,7 +50,7 @@ export function uncoverPasswords(): void {
 export function watchPasswords(): void {
   addEventListener('input', onInput, { capture: true });
   addEventListener('keydown', onKey, { capture: true });
-  for (const type of OCCASIONS) addEventListener(type, onOccasion, { capture: true });
+  for (const type of REPORT_ON) addEventListener(type, reportAround, { capture: true });
 }
 
 function onInput(event: Event): void {
@@ -58,19 +58,19 @@ function onInput(event: Event): void {
     if (!(field instanceof HTMLInputElement)) continue;
     const isDotted = /disc|circle|square/.test(getComputedStyle(field).getPropertyValue(DOTS));
     if (isDotted && !fields.has(field)) fields.set(field, { value: '', isDraft: false });
-    notice(field, true);
+    track(field, true);
   }
 }
 
 function onKey(event: KeyboardEvent): void {
-  if (event.key === 'Enter') onOccasion(event);
+  if (event.key === 'Enter') reportAround(event);
 }
 
-function onOccasion(event: Event): void {
+function reportAround(event: Event): void {
   reportPasswords(event.composedPath().filter((at) => at instanceof ShadowRoot));
 }
 
-function notice(field: Element, isDraft: boolean): boolean {
+function track(field: Element, isDraft: boolean): boolean {
   if (!(field instanceof HTMLInputElement)) return false;
   const isNamed = field.type === 'password' || SECRET_USES.some((use) => field.autocomplete.includes(use));
   const last = fields.get(field) ?? replacedBy(field) ?? (isNamed ? { value: '', isDraft } : undefined);

@@ -1,7 +1,7 @@
 import { intersect, isEmpty } from '../../../apps/model/geometry.ts';
 import type { ObservedNode } from '../../../apps/model/node.ts';
 import { isScreenQuery, type Query } from '../../../apps/model/provider.ts';
-import { type SelectorMatch, select } from '../../../apps/model/selector.ts';
+import { select } from '../../../apps/model/selector.ts';
 import { searchable, shorten } from '../../../apps/model/text.ts';
 import type { ChildFrame, DocumentSnapshot, FramePlacement } from '../page-api.ts';
 import { attributesOf, describe } from './describe.ts';
@@ -19,13 +19,13 @@ const MAX_NODES = 260;
 const TEXT_LENGTH = { screen: 300, list: 2000, body: 20_000 };
 
 export function read(screen: DomScreen, query: Query, placement: FramePlacement): DocumentSnapshot {
-  const { offset, selector, controls, limit = MAX_NODES } = query;
+  const { offset = 0, selector, controls, limit = MAX_NODES } = query;
   const selection = selector && select(screen, selector);
   const isScreen = isScreenQuery(query);
   const covered = selection?.matches ?? narrowed(screen, query);
   const chosen = isScreen
     ? onScreen(screen, placement)
-    : covered.slice(offset ?? 0, (offset ?? 0) + limit).map((element, at) => ({ element, index: (offset ?? 0) + at }));
+    : covered.slice(offset, offset + limit).map((element, at) => ({ element, index: offset + at }));
 
   const nodes = chosen.map(({ element, index }): ObservedNode => {
     const box = boxOf(element);
@@ -38,35 +38,26 @@ export function read(screen: DomScreen, query: Query, placement: FramePlacement)
       index,
     };
   });
-  const scroller = document.scrollingElement;
+  const scrollHeight = document.scrollingElement?.scrollHeight ?? innerHeight;
   return {
     screen: {
       url: location.href,
       title: document.title,
       readyState: document.readyState,
-      viewport: {
-        width: innerWidth,
-        height: innerHeight,
-        scrollY: Math.round(scrollY),
-        scrollHeight: scroller?.scrollHeight ?? innerHeight,
-      },
+      viewport: { width: innerWidth, height: innerHeight, scrollY: Math.round(scrollY), scrollHeight },
       bodyText: controls && shorten(document.body?.innerText ?? '', TEXT_LENGTH.body),
     },
     nodes,
     total: covered.length,
     changes: isScreen ? changesSinceLast(screen, query.changes === true) : undefined,
-    frames: childFrames(screen, placement, selection),
+    frames: childFrames(screen, placement, selection?.scopes),
   };
 }
 
-export function childFrames(
-  screen: DomScreen,
-  placement: FramePlacement,
-  selection?: SelectorMatch<Element>,
-): ChildFrame[] {
+export function childFrames(screen: DomScreen, placement: FramePlacement, scopes: Element[] = []): ChildFrame[] {
   return screen.frames.filter(hasArea).flatMap((frame) => {
     const frameId = frameIdOf(frame);
-    const inScope = selection?.scopes?.some((scope) => isInside(frame, scope)) ?? false;
+    const inScope = scopes.some((scope) => isInside(frame, scope));
     return frameId ? { frameId, placement: framePlacement(frame, placement), inScope } : [];
   });
 }

@@ -1,59 +1,43 @@
+// The references of this document. A number is given once, so a reference never comes to mean another element.
+
 import { ElementFingerprint } from './fingerprint.ts';
 
 const SWEEP_FROM = 2000;
 
-interface Entry {
-  element: WeakRef<Element>;
-  name: string;
-  fingerprint: ElementFingerprint;
+const entries = new Map<string, { element: WeakRef<Element>; name: string; fingerprint: ElementFingerprint }>();
+let byElement = new WeakMap<Element, string>();
+let prefix = '';
+let given = 0;
+let sweepAt = SWEEP_FROM;
+
+/** The letters that tell this document's references from every other's. */
+export function usePrefix(letters: string): void {
+  if (letters === prefix) return;
+  prefix = letters;
+  entries.clear();
+  byElement = new WeakMap();
 }
 
-/** The references of one document. A number is given once, so a reference never comes to mean another element. */
-class Refs {
-  readonly #entries = new Map<string, Entry>();
-  #byElement = new WeakMap<Element, string>();
-  #prefix = '';
-  #given = 0;
-  #sweepAt = SWEEP_FROM;
-
-  /** The letters that tell this document's references from every other's. */
-  usePrefix(prefix: string): void {
-    if (prefix === this.#prefix) return;
-    this.#prefix = prefix;
-    this.#entries.clear();
-    this.#byElement = new WeakMap();
+/** The element's reference, which is a new one if it has come to mean something else. */
+export function refOf(element: Element, name: string): string {
+  const earlier = byElement.get(element) ?? '';
+  if (resolveRef(earlier, () => name)) return earlier;
+  entries.delete(earlier);
+  if (entries.size >= sweepAt) {
+    for (const ref of entries.keys()) if (!peekRef(ref)?.isConnected) entries.delete(ref);
+    sweepAt = Math.max(SWEEP_FROM, entries.size * 2);
   }
-
-  /** The element's reference, which is a new one if it has come to mean something else. */
-  of(element: Element, name: string): string {
-    const earlier = this.#byElement.get(element) ?? '';
-    if (this.resolve(earlier, () => name)) return earlier;
-    this.#entries.delete(earlier);
-    if (this.#entries.size >= this.#sweepAt) this.#sweep();
-    const ref = `${this.#prefix}${++this.#given}`;
-    this.#entries.set(ref, { element: new WeakRef(element), name, fingerprint: new ElementFingerprint(element) });
-    this.#byElement.set(element, ref);
-    return ref;
-  }
-
-  /** Its element, whatever that has come to mean. */
-  peek(ref: string): Element | undefined {
-    return this.#entries.get(ref)?.element.deref();
-  }
-
-  /** Undefined when the reference has died. */
-  resolve(ref: string, nameOf: (element: Element) => string): Element | undefined {
-    const entry = this.#entries.get(ref);
-    const element = entry?.element.deref();
-    return entry && element && entry.fingerprint.holdsFor(element) && nameOf(element) === entry.name
-      ? element
-      : undefined;
-  }
-
-  #sweep(): void {
-    for (const [ref, { element }] of this.#entries) if (!element.deref()?.isConnected) this.#entries.delete(ref);
-    this.#sweepAt = Math.max(SWEEP_FROM, this.#entries.size * 2);
-  }
+  const ref = `${prefix}${++given}`;
+  entries.set(ref, { element: new WeakRef(element), name, fingerprint: new ElementFingerprint(element) });
+  byElement.set(element, ref);
+  return ref;
 }
 
-export const refs = new Refs();
+/** Its element, whatever that has come to mean. */
+export const peekRef = (ref: string) => entries.get(ref)?.element.deref();
+
+/** Undefined when the reference has died. */
+export function resolveRef(ref: string, nameOf: (element: Element) => string): Element | undefined {
+  const [entry, element] = [entries.get(ref), peekRef(ref)];
+  return element && entry?.fingerprint.holdsFor(element) && nameOf(element) === entry.name ? element : undefined;
+}

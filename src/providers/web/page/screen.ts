@@ -15,7 +15,7 @@ import {
 import { CONTROL_ROLES, labelOf, NAMED_BY_CONTENT, roleOf, takesInput, testIdOf, textInside } from './facts.ts';
 import { FarRows } from './far-rows.ts';
 import { hasArea } from './geometry.ts';
-import { refs } from './refs.ts';
+import { refOf, resolveRef } from './refs.ts';
 import { rowOf } from './rows.ts';
 import { needsSurvey } from './survey.ts';
 
@@ -33,7 +33,7 @@ const LISTED_ROLES = new Set(['dialog', 'alertdialog', 'progressbar']);
 const VISIBLE = { visibilityProperty: true, checkVisibilityCSS: true };
 const OPAQUE = { ...VISIBLE, opacityProperty: true, checkOpacity: true };
 
-export interface ScreenEntry {
+interface ScreenEntry {
   role: string;
   text: string;
   /** How it stood in the history when it was last read. */
@@ -104,7 +104,7 @@ export class DomScreen implements Tree<Element> {
     if (name === 'role') return this.#entryOf(element)?.role ?? roleOf(element);
     if (name === 'testId') return testIdOf(element);
     if (name === 'placeholder') return element.getAttribute('placeholder') ?? '';
-    const labels = this.labelsOf(element);
+    const labels = this.#labelsOf(element);
     const hasText = Boolean(this.#entryOf(element)?.text);
     const isPlain = !element.hasAttributes() && labels.length === 0 && (hasText || !this.#entryOf(element));
     return isPlain ? '' : labelOf(element, labels, hasText);
@@ -121,23 +121,23 @@ export class DomScreen implements Tree<Element> {
     }
   }
 
-  labelsOf(element: Element): Element[] {
+  #labelsOf(element: Element): Element[] {
     return this.#labels.get(element) ?? [];
   }
 
   /** What a person clicks instead of the element: its labels, and for an input that is drawn by its wrapper, that. */
   standInsOf(element: Element): Element[] {
     const skin = element instanceof HTMLInputElement && isSkinned(element) ? parentOf(element) : undefined;
-    return [...this.labelsOf(element), ...(skin ? [skin] : [])];
+    return [...this.#labelsOf(element), ...(skin ? [skin] : [])];
   }
 
   refOf(element: Element): string {
-    return refs.of(element, this.#nameOf(element));
+    return refOf(element, this.#nameOf(element));
   }
 
   resolve(ref: string): Element | undefined {
     const nameOf = (element: Element) => this.#nameOf(element);
-    if (!this.#resolved.has(ref)) this.#resolved.set(ref, refs.resolve(ref, nameOf));
+    if (!this.#resolved.has(ref)) this.#resolved.set(ref, resolveRef(ref, nameOf));
     return this.#resolved.get(ref);
   }
 
@@ -177,13 +177,13 @@ export class DomScreen implements Tree<Element> {
       if (known.nodes.length > 0) this.farRuns.set(from.nodes, this.nodes.length);
       return;
     }
-    const surprises = this.unsurveyed.length + this.frames.length;
+    const hiddenParts = this.unsurveyed.length + this.frames.length;
     this.#read(row, tag, undefined);
     const elements = this.elements.slice(from.elements);
     // A popup of the row may be on screen, and a frame or a shadow root changes without our hearing of it.
     const isApart = (it: Element) => rootOf(it) || (it.hasAttributes() && getComputedStyle(it).position === 'fixed');
-    const hasSurprise = surprises !== this.unsurveyed.length + this.frames.length;
-    if (elements.length > MAX_KEPT_ELEMENTS || hasSurprise || elements.some(isApart)) return;
+    const hasHiddenPart = hiddenParts !== this.unsurveyed.length + this.frames.length;
+    if (elements.length > MAX_KEPT_ELEMENTS || hasHiddenPart || elements.some(isApart)) return;
     const nodes = this.nodes.slice(from.nodes);
     const fields = nodes.filter((node) => /^(input|select|textarea)$/.test(node.localName));
     const still: RowReading['still'] = [];
@@ -218,8 +218,7 @@ export class DomScreen implements Tree<Element> {
     } else if (role === 'frame') {
       if (this.#add(element, role, '', isShown)) this.frames.push(element);
     } else if (owner && !(takesInput(element) || startsPointer(element))) {
-      const text = ownText ?? '';
-      if (text && text !== owner.text) this.parts.push(element);
+      if (ownText && ownText !== owner.text) this.parts.push(element);
     } else {
       const line = children && lineOf(element, children);
       const text = line?.text ?? ownText ?? '';
@@ -251,8 +250,8 @@ export class DomScreen implements Tree<Element> {
 
   #noteLabel(label: Element): void {
     const control = label instanceof HTMLLabelElement ? label.control : null;
-    if (control && !this.labelsOf(control).includes(label))
-      this.#labels.set(control, [...this.labelsOf(control), label]);
+    if (control && !this.#labelsOf(control).includes(label))
+      this.#labels.set(control, [...this.#labelsOf(control), label]);
   }
 }
 
@@ -276,12 +275,9 @@ function isSkinned(input: HTMLInputElement): boolean {
 }
 
 function startsPointer(element: Element): boolean {
-  const parent = element.hasAttributes() ? parentOf(element) : undefined;
-  return (
-    parent !== undefined &&
-    getComputedStyle(element).cursor === 'pointer' &&
-    getComputedStyle(parent).cursor !== 'pointer'
-  );
+  const parent = element.hasAttributes() && parentOf(element);
+  if (!parent) return false;
+  return getComputedStyle(element).cursor === 'pointer' && getComputedStyle(parent).cursor !== 'pointer';
 }
 
 /** An element's own words with those of its inline children, which are then no nodes of their own. */

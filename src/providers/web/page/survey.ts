@@ -6,11 +6,6 @@ const HOST_TAGS = new Set('div span section article aside header footer main nav
 const surveyed = new WeakSet<Element>();
 const frameIds = new WeakMap<Window, string>();
 
-/** Thrown to have the host look at the elements that a script can't see into, and then ask again. */
-export class SurveyNeeded {
-  constructor(readonly elements: Element[]) {}
-}
-
 const windowOf = (element: Element) =>
   element instanceof HTMLIFrameElement || element instanceof HTMLFrameElement ? element.contentWindow : null;
 

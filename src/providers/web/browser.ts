@@ -1,0 +1,98 @@
+import type { PixelSize } from '../../apps/model/geometry.ts';
+import { shorten } from '../../apps/model/text.ts';
+import type { CdpConnection } from '../../browser/cdp.ts';
+import type { ConfinedFiles } from '../../browser/confined-files.ts';
+import type { Deadline } from '../../core/deadline.ts';
+import { Emitter } from '../../core/emitter.ts';
+import { TillerError } from '../../core/errors.ts';
+import { Downloads } from './downloads.ts';
+import { AUTO_ATTACH, BrowserTab } from './tab.ts';
+
+export interface BrowserOptions {
+  downloads?: string;
+  /** We started it. One that we joined is someone else's to close. */
+  isOurs?: boolean;
+  confined?: ConfinedFiles;
+  viewport?: PixelSize;
+}
+
+/** One browser and its tabs. The first tab is `main`, and the others are numbered as they open. */
+export class Browser {
+  readonly downloads: Downloads;
+  tabs: readonly BrowserTab[] = [];
+  readonly #opened = new Emitter();
+  #count = 0;
+
+  constructor(
+    readonly connection: CdpConnection,
+    readonly options: BrowserOptions,
+  ) {
+    const { browser } = connection;
+    this.downloads = new Downloads(browser, () => this.tabs, options.downloads ?? '', options.confined?.folder);
+    browser.on('Target.attachedToTarget', (event) => {
+      const { sessionId, targetInfo, waitingForDebugger } = event;
+      if (targetInfo.type !== 'page' || targetInfo.subtype || targetInfo.url.startsWith('devtools:')) {
+        const leave = () => browser.tell('Target.detachFromTarget', { sessionId });
+        connection.session(sessionId).send('Runtime.runIfWaitingForDebugger').then(leave, leave);
+        return;
+      }
+      const id = ++this.#count === 1 ? 'main' : `tab-${this.#count}`;
+      const tab = new BrowserTab(id, connection, event, options.viewport);
+      if (waitingForDebugger || id === 'main') void tab.start();
+      const opener = this.tabs.find(({ frameId }) => frameId === targetInfo.openerId);
+      opener?.events.add({ type: 'tab_opened', targetId: id });
+      opener?.popups.push(id);
+      this.tabs = [...this.tabs, tab];
+      for (const each of this.tabs) each.fulfil('tab');
+      this.#opened.fire();
+    });
+    browser.on('Target.targetDestroyed', ({ targetId }) => this.#forget(targetId));
+  }
+
+  async attach(): Promise<void> {
+    await this.connection.browser.send('Target.setDiscoverTargets', { discover: true });
+    await this.connection.browser.send('Target.setAutoAttach', AUTO_ATTACH);
+  }
+
+  tab(id: string): BrowserTab {
+    const tab = this.tabs.find((it) => it.id === id);
+    if (tab) return tab;
+    const ids = this.tabs.map((it) => it.id).join(', ');
+    const open = ids ? `Its tabs are ${ids}.` : 'web-tabs opens one.';
+    throw new TillerError('tab_not_found', `This browser has no tab ${id}. ${open}`, { field: 'targetId' });
+  }
+
+  /** Waits for the tab that the browser itself calls by this id, or else for any. */
+  async awaitTab(deadline: Deadline, targetId?: string): Promise<BrowserTab> {
+    const find = () => this.tabs.find(({ frameId }) => targetId === undefined || frameId === targetId);
+    await deadline.until(this.#opened.subscribe, () => find() !== undefined);
+    return find() ?? Promise.reject(deadline.timeout());
+  }
+
+  async openTab(deadline: Deadline, newWindow?: boolean): Promise<BrowserTab> {
+    const created = this.connection.browser.send('Target.createTarget', { url: 'about:blank', newWindow });
+    return this.awaitTab(deadline, (await deadline.race(created)).targetId);
+  }
+
+  async closeTab(id: string, deadline: Deadline): Promise<void> {
+    const targetId = this.tab(id).frameId;
+    if (this.options.isOurs && this.tabs.length === 1)
+      throw new TillerError('last_tab', `${id} is the browser's only tab. web-close ends the browser.`);
+    await deadline.race(this.connection.browser.send('Target.closeTarget', { targetId }));
+    this.#forget(targetId);
+  }
+
+  async listTabs(deadline: Deadline) {
+    const { targetInfos } = await deadline.race(this.connection.browser.send('Target.getTargets'));
+    return this.tabs.map((tab) => {
+      const { url = tab.url, title = '' } = targetInfos.find(({ targetId }) => targetId === tab.frameId) ?? {};
+      return { targetId: tab.id, url: shorten(url, 200), title: shorten(title, 80) };
+    });
+  }
+
+  #forget(targetId: string): void {
+    const tab = this.tabs.find(({ frameId }) => frameId === targetId);
+    this.tabs = this.tabs.filter((it) => it !== tab);
+    tab?.setFailure(new TillerError('target_closed', `The tab ${tab.id} was closed. web-tabs lists the others.`));
+  }
+}
