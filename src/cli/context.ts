@@ -1,11 +1,12 @@
 import { type Catalogue, needsEnvironment } from '../command/catalogue.ts';
 import { currentCaller, currentEnvironment } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
+import { MAX_WAIT_MS } from '../core/deadline.ts';
 import { noWindow, TillerError } from '../core/errors.ts';
 import { isRecord, type JsonObject, parseJson } from '../core/json.ts';
 import { MailboxClient } from '../mailbox/client.ts';
 import { findRuntime, runtimeScriptIn } from '../mailbox/launch.ts';
-import { printJson, show } from './print.ts';
+import { print, printJson, show } from './print.ts';
 
 /** Carries out one command at the command line, and resolves with the exit code. */
 export type CliDriver = (args: JsonObject, context: CliContext) => number | Promise<number>;
@@ -26,6 +27,13 @@ export class CliContext {
     this.mailbox = new MailboxClient(config, runtimeScriptIn(dist));
   }
 
+  /** Prints a success, as JSON if that was asked for, and gives its exit code. */
+  succeed(fields: object, text: string): number {
+    if (this.json) printJson({ ok: true, ...fields });
+    else print(text);
+    return 0;
+  }
+
   /** Resolves with a successful reply, and throws a failed one. */
   async call(
     command: string,
@@ -44,6 +52,12 @@ export class CliContext {
     const { text, ...failure } = reply;
     throw TillerError.from(failure, typeof text === 'string' ? text : undefined);
   }
+}
+
+/** No request waits longer than an MCP client would, so a long wait is several. This gives each its milliseconds. */
+export function waitsWithin(limitMs: unknown, longestMs = MAX_WAIT_MS): () => number {
+  const endsAt = Date.now() + Number(limitMs ?? Number.POSITIVE_INFINITY);
+  return () => Math.max(0, Math.min(longestMs, endsAt - Date.now()));
 }
 
 /** The driver of most commands: one request, and its reply printed. */

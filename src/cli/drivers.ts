@@ -7,8 +7,7 @@ import { type CliDriver, relay } from './context.ts';
 import { doctor } from './doctor.ts';
 import { events } from './events.ts';
 import { hookDrivers } from './hooks.ts';
-import { print } from './print.ts';
-import { log, start, status, stop, where } from './runtime.ts';
+import { runtimeDrivers } from './runtime.ts';
 import { exec, read } from './session.ts';
 import { edit, open, prompt, readBlock, run, wait } from './window.ts';
 
@@ -23,12 +22,12 @@ const mcp: CliDriver = ({ tools }, { dist, catalogue, config }) => {
   return 0;
 };
 
-const setup: CliDriver = (args, { dist, config, json }) => {
+const setup: CliDriver = (args, context) => {
+  const { dist, config } = context;
   const { runSetup, presentSetup } = loadBundle(dist, 'setup');
   const reply = runSetup(args, { config, dist, env: process.env });
   if (!reply.ok) throw TillerError.from(reply);
-  print(json ? `${JSON.stringify(reply)}\n` : presentSetup(reply));
-  return 0;
+  return context.succeed(reply, presentSetup(reply));
 };
 
 const demo: CliDriver = ({ headless }, { dist, config, json }) =>
@@ -40,10 +39,9 @@ const demo: CliDriver = ({ headless }, { dist, config, json }) =>
     json,
   });
 
-const completion: CliDriver = ({ shell }, { dist, json }) => {
-  const script = loadBundle(dist, 'completion').completionScript(String(shell), dist);
-  print(json ? `${JSON.stringify({ ok: true, script })}\n` : script);
-  return 0;
+const completion: CliDriver = ({ shell }, context) => {
+  const script = loadBundle(context.dist, 'completion').completionScript(String(shell), context.dist);
+  return context.succeed({ script }, script);
 };
 
 /** Commands that need more than one request and one printed reply. */
@@ -54,18 +52,14 @@ const DRIVERS: Record<string, CliDriver> = {
   demo,
   completion,
   ...hookDrivers,
+  ...runtimeDrivers,
   prompt,
   events,
-  log,
-  where,
   open,
   run,
   read: readBlock,
   wait,
   edit,
-  'runtime.status': status,
-  'runtime.start': start,
-  'runtime.stop': stop,
   'session.exec': exec,
   'session.read': read,
   'session.attach': attach,

@@ -1,28 +1,23 @@
 import { presentFields } from '../command/present.ts';
-import type { JsonObject } from '../core/json.ts';
 import { Logger } from '../core/logger.ts';
 import { RuntimeController } from '../mailbox/control.ts';
-import type { CliContext, CliDriver } from './context.ts';
-import { print } from './print.ts';
+import type { CliDriver } from './context.ts';
 
-function report(context: CliContext, fields: JsonObject, text = presentFields(fields).text): number {
-  print(context.json ? `${JSON.stringify({ ok: true, ...fields })}\n` : text);
-  return 0;
-}
+const control =
+  (operation: 'status' | 'start' | 'stop'): CliDriver =>
+  async ({ force }, context) => {
+    const fields = await new RuntimeController(context.mailbox)[operation](force === true);
+    return context.succeed(fields, presentFields(fields).text);
+  };
 
-const runtimeOf = ({ mailbox }: CliContext) => new RuntimeController(mailbox);
-
-export const status: CliDriver = async (_, context) => report(context, await runtimeOf(context).status());
-
-export const start: CliDriver = async (_, context) => report(context, await runtimeOf(context).start());
-
-export const stop: CliDriver = async ({ force }, context) =>
-  report(context, await runtimeOf(context).stop(force === true));
-
-export const log: CliDriver = ({ lines: count = 40 }, context) => {
-  const lines = new Logger(context.config.log).lastLines(Number(count));
-  return report(context, { lines }, lines.map((line) => `${line}\n`).join(''));
+/** These work with no runtime, or a hung one. */
+export const runtimeDrivers: Record<string, CliDriver> = {
+  'runtime.status': control('status'),
+  'runtime.start': control('start'),
+  'runtime.stop': control('stop'),
+  log({ lines: count = 40 }, context) {
+    const lines = new Logger(context.config.log).lastLines(Number(count));
+    return context.succeed({ lines }, lines.map((line) => `${line}\n`).join(''));
+  },
+  where: (_, context) => context.succeed({ path: context.config.path }, `${context.config.path}\n`),
 };
-
-export const where: CliDriver = (_, context) =>
-  report(context, { path: context.config.path }, `${context.config.path}\n`);

@@ -1,7 +1,6 @@
-import { MAX_WAIT_MS } from '../core/deadline.ts';
 import { TillerError } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
-import type { CliDriver } from './context.ts';
+import { type CliDriver, waitsWithin } from './context.ts';
 import { print, printJson, tell } from './print.ts';
 
 const PAGE_BYTES = 1024 * 1024;
@@ -30,12 +29,13 @@ export const exec: CliDriver = async (args, context) => {
     return exitCodeOf(reply);
   }
 
-  const endsAt = Date.now() + (typeof args.timeout_ms === 'number' ? args.timeout_ms : Number.POSITIVE_INFINITY);
-  const limits = (ms: number) => ({
-    timeout_ms: Math.max(0, Math.min(ms, endsAt - Date.now())),
-    max_bytes: args.max_bytes ?? PAGE_BYTES,
+  const nextWait = waitsWithin(args.timeout_ms);
+  const max_bytes = args.max_bytes ?? PAGE_BYTES;
+  const starting = context.call('session.exec', {
+    ...args,
+    timeout_ms: Math.min(FIRST_WAIT_MS, nextWait()),
+    max_bytes,
   });
-  const starting = context.call('session.exec', { ...args, ...limits(FIRST_WAIT_MS) });
   const sessionOf = ({ session_id }: JsonObject) => ({ session_id, client_id: args.client_id });
   // The first Ctrl+C is for the command. A second one finds no listener, and ends this process alone.
   process.once('SIGINT', () => {
@@ -48,7 +48,7 @@ export const exec: CliDriver = async (args, context) => {
   });
   let past_quiet = false;
   if (reply.note) tell(String(reply.note));
-  for (let late = false; ; late = Date.now() >= endsAt) {
+  for (let late = false; ; late = nextWait() === 0) {
     printPage(reply);
     if (reply.done || reply.reason === 'waiting_input' ? !reply.has_more : late) break;
     if (reply.reason === 'quiet') {
@@ -57,7 +57,7 @@ export const exec: CliDriver = async (args, context) => {
       tell(`The command ${doing}. Still waiting; \`tiller session attach ${reply.session_id}\` reaches it.`);
     }
     const position = { ...sessionOf(reply), goal_id: args.goal_id, command_id: reply.command_id, ...cursorOf(reply) };
-    reply = await context.call('session.follow', { ...position, past_quiet, ...limits(MAX_WAIT_MS) });
+    reply = await context.call('session.follow', { ...position, past_quiet, timeout_ms: nextWait(), max_bytes });
   }
   if (reply.stalled) tell('This command has now failed in the same way three times running.');
   if (!reply.done) {

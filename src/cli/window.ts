@@ -1,6 +1,6 @@
 import { MAX_WAIT_MS } from '../core/deadline.ts';
 import { hasCode, TillerError } from '../core/errors.ts';
-import { type CliDriver, relay } from './context.ts';
+import { type CliDriver, relay, waitsWithin } from './context.ts';
 import { print, printJson, tell } from './print.ts';
 import { cursorOf, exitCodeOf, printPage, printPartial } from './session.ts';
 
@@ -18,7 +18,7 @@ export const open: CliDriver = async (args, context) => {
 
 /** Prints the output as it comes, and exits with the command's code. */
 export const run: CliDriver = async (args, context) => {
-  const endsAt = Date.now() + (typeof args.timeout_ms === 'number' ? args.timeout_ms : Number.POSITIVE_INFINITY);
+  const nextWait = waitsWithin(args.timeout_ms);
   const starting = context.call('run', { ...args, timeout_ms: 0 });
   const interrupt = () =>
     starting.then(({ session_id }) => context.call('session.send', { session_id, keys: ['ctrl+c'] })).catch(() => {});
@@ -32,11 +32,10 @@ export const run: CliDriver = async (args, context) => {
   for (;;) {
     if (context.json) output += reply.output;
     else printPage(reply);
-    if (reply.done ? !reply.has_more : Date.now() >= endsAt) break;
+    if (reply.done ? !reply.has_more : nextWait() === 0) break;
     if (reply.state === 'waiting_input' && !hasSaidWaiting) tell(`The command is waiting for input in block ${block}.`);
     hasSaidWaiting ||= reply.state === 'waiting_input';
-    const timeout_ms = Math.max(0, Math.min(MAX_WAIT_MS, endsAt - Date.now()));
-    reply = await context.call('run.follow', { session_id, command_id, ...cursorOf(reply), timeout_ms });
+    reply = await context.call('run.follow', { session_id, command_id, ...cursorOf(reply), timeout_ms: nextWait() });
   }
   if (context.json) {
     printJson({ ...reply, block, output });
@@ -54,16 +53,14 @@ export const run: CliDriver = async (args, context) => {
 export const readBlock: CliDriver = (args, context) =>
   relay('read')({ ...(!context.json && { max_bytes: MAX_READ_BYTES }), ...args }, context);
 
-/** No request waits longer than an MCP client would, so a long wait is several. */
 export const wait: CliDriver = async (args, context) => {
-  const endsAt = Date.now() + Number(args.timeout ?? 30) * 1000;
+  const nextWait = waitsWithin(Number(args.timeout ?? 30) * 1000, MAX_WAIT_MS / 2);
   for (;;) {
-    const ms = Math.max(0, endsAt - Date.now());
-    const piece = Math.min(ms, MAX_WAIT_MS / 2);
+    const ms = nextWait();
     try {
-      return await relay('wait')({ ...args, timeout: piece / 1000 }, context);
+      return await relay('wait')({ ...args, timeout: ms / 1000 }, context);
     } catch (error) {
-      if (!(hasCode(error, 'timeout') && piece < ms)) throw error;
+      if (!hasCode(error, 'timeout') || ms < MAX_WAIT_MS / 2) throw error;
     }
   }
 };
@@ -82,20 +79,18 @@ export const edit: CliDriver = async (args, context) => {
   const reply = await context.call('edit.examine', args);
   const problems = Array.isArray(reply.problems) ? reply.problems : [];
   if (problems.length > 0) throw new TillerError('settings_broken', problems.join(' '), { path });
-  if (context.json) printJson(reply);
-  return 0;
+  return context.succeed(reply, '');
 };
 
 /** A question doesn't end the wait, since the person can answer it in the block. */
 export const prompt: CliDriver = async (args, context) => {
-  const endsAt = Date.now() + Number(args.timeout ?? Number.POSITIVE_INFINITY) * 1000;
-  const piece = () => Math.max(0, Math.min(endsAt - Date.now(), MAX_WAIT_MS / 2)) / 1000;
+  const nextWait = waitsWithin(Number(args.timeout ?? Number.POSITIVE_INFINITY) * 1000, MAX_WAIT_MS / 2);
   let reply = await context.call('prompt', { ...args, timeout: 0 });
   const { block, turn } = reply;
-  for (let hasSaid = false; !reply.done && piece() > 0; ) {
+  for (let hasSaid = false; !reply.done && nextWait() > 0; ) {
     if (reply.status === 'waiting' && !hasSaid) tell(`The agent in block ${block} is waiting for an answer.`);
     hasSaid ||= reply.status === 'waiting';
-    reply = await context.call('prompt.follow', { block, turn, timeout: piece(), orQuestion: !hasSaid });
+    reply = await context.call('prompt.follow', { block, turn, timeout: nextWait() / 1000, orQuestion: !hasSaid });
   }
   if (context.json) printJson(reply);
   else if (reply.status === 'done') print(reply.message ? `${reply.message}\n` : '');

@@ -8,7 +8,7 @@ import type { JsonObject } from '../../core/json.ts';
 import { resolveTyped } from '../../core/paths.ts';
 import type { SupervisedCall } from '../../terminal/supervisor.ts';
 import type { Block, BlockCause, BlockPlacement } from '../model/blocks/block.ts';
-import { BLOCK_CLASSES, type BlockOf } from '../model/blocks/views.ts';
+import { BLOCK_CLASSES, type BlockByView } from '../model/blocks/views.ts';
 import type { WindowServices } from '../model/services.ts';
 import type { Tab } from '../model/tab.ts';
 import type { Workspace } from '../model/workspace.ts';
@@ -134,7 +134,7 @@ export function requireBlock(block: Block | undefined): Block {
   return block;
 }
 
-export function requireView<View extends ViewName>(given: Block | undefined, view: View): BlockOf[View] {
+export function requireView<View extends ViewName>(given: Block | undefined, view: View): BlockByView[View] {
   const block = requireBlock(given);
   if (block instanceof BLOCK_CLASSES[view]) return block;
   throw unavailable(`Block ${block.id} shows ${block.view}, and this needs the ${view} view. Pick one with --block.`);
@@ -173,7 +173,7 @@ export function showList(call: ActionCall, title: string, offers: MenuItem[], wh
 }
 
 /** A terminal whose shell has started. One that can't start leaves no block behind. */
-export function newTerminal(call: ActionCall, folder = call.folder): BlockOf['terminal'] {
+export function newTerminal(call: ActionCall, folder = call.folder): BlockByView['terminal'] {
   const block = call.workspace.create('terminal', { folder });
   block.start();
   return block;

@@ -6,7 +6,7 @@ import type { SupervisedCall } from '../../terminal/supervisor.ts';
 import type { Panel, Scene, Signal, ViewName } from '../protocol/scene.ts';
 import { isQuiet, signalSettings } from '../settings/sections.ts';
 import type { Block, BlockCause, BlockHost, BlockInit, BlockPlacement } from './blocks/block.ts';
-import { BLOCK_CLASSES, type BlockOf } from './blocks/views.ts';
+import { BLOCK_CLASSES, type BlockByView } from './blocks/views.ts';
 import { CopyKeeper } from './copy-keeper.ts';
 import { LayoutFile, layoutStore } from './layout-file.ts';
 import { Presenter } from './presenter.ts';
@@ -102,7 +102,7 @@ export class Workspace implements BlockHost {
   }
 
   /** A block that is in no tab yet. */
-  create<View extends ViewName>(view: View, init: BlockInit): BlockOf[View] {
+  create<View extends ViewName>(view: View, init: BlockInit): BlockByView[View] {
     return new BLOCK_CLASSES[view](this, this.services, init);
   }
 

@@ -20,8 +20,8 @@ const CLASSES = {
   settings: SettingsBlock,
 };
 
-export type BlockOf = { [View in keyof typeof CLASSES]: InstanceType<(typeof CLASSES)[View]> };
+export type BlockByView = { [View in keyof typeof CLASSES]: InstanceType<(typeof CLASSES)[View]> };
 
 type BlockClass<Made> = new (host: BlockHost, services: WindowServices, init: BlockInit) => Made;
 
-export const BLOCK_CLASSES: { [View in keyof BlockOf]: BlockClass<BlockOf[View]> } = CLASSES;
+export const BLOCK_CLASSES: { [View in keyof BlockByView]: BlockClass<BlockByView[View]> } = CLASSES;
