@@ -6,7 +6,7 @@ import { TillerError } from '../core/errors.ts';
 import type { Logger } from '../core/logger.ts';
 import { QuotaFolder } from '../core/quota-folder.ts';
 import type { Settings } from '../core/settings.ts';
-import { IdempotencyCache } from './commands/idempotency-cache.ts';
+import type { IdempotencyCache } from './commands/idempotency-cache.ts';
 import { dispatchInRuntime } from './commands/table.ts';
 import type { Envelope } from './envelope/envelope.ts';
 import { respond } from './envelope/respond.ts';
@@ -34,7 +34,7 @@ export class Apps {
   readonly scripts: Scripts;
   readonly responses: Responses;
   readonly artifacts: QuotaFolder;
-  readonly requests = new IdempotencyCache();
+  readonly requests: IdempotencyCache = new Map();
   readonly #limits;
   readonly #stopping = new AbortController();
   #ticks = 0;
@@ -48,9 +48,9 @@ export class Apps {
     this.responses = new Responses(new QuotaFolder(join(data, 'responses'), () => this.#limits().responsesMiB));
     this.browsers = new Browsers(data, this.artifacts.path, settings, logger);
     this.devices = new Devices(config.path, logger);
-    const { browsers, devices, operations } = this;
-    this.intents = new Intents({ browsers, devices, operations, logger });
-    this.scripts = new Scripts({ browsers, devices, operations, logger, config, findCommand });
+    const services = { browsers: this.browsers, devices: this.devices, operations: this.operations, logger };
+    this.intents = new Intents(services);
+    this.scripts = new Scripts({ ...services, config, findCommand });
   }
 
   get holdings() {

@@ -1,8 +1,14 @@
-import { chooseOperation, dispatchInRuntime, findCommands, parseAppCommand } from '../apps/commands/table.ts';
+import {
+  chooseOperation,
+  commandsByName,
+  dispatchInRuntime,
+  noSuchCommand,
+  parseAppCommand,
+} from '../apps/commands/table.ts';
 import type { FindCommand } from '../apps/operations/script/calls.ts';
 import { dispatch, parse } from '../command/dispatch.ts';
 import { failureFor } from '../command/reply.ts';
-import { toFailure } from '../core/errors.ts';
+import { TillerError, toFailure } from '../core/errors.ts';
 import { type Services, table } from './table.ts';
 
 const tools = new Map(table.flatMap((it) => (it.tool && 'handle' in it ? [[it.tool.name, it] as const] : [])));
@@ -26,7 +32,8 @@ export function scriptCommands(services: () => Services): FindCommand {
         },
       };
     }
-    const commands = findCommands(name);
+    const commands = commandsByName.get(name);
+    if (!commands) throw new TillerError('command_not_in_catalog', noSuchCommand(name));
     return {
       ...(commands.some(({ permission }) => permission) ? chooseOperation(commands, operation) : commands[0]),
       prepare(args) {

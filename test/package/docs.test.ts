@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { capabilities } from '../../src/apps/commands/discovery.ts';
-import { readRunRequest } from '../../src/apps/envelope/request.ts';
+import { readRunRequest } from '../../src/apps/envelope/respond.ts';
 import { requestOf } from '../../src/cli/app.ts';
 import { TOPICS } from '../../src/cli/topics.ts';
 import { readCatalogue } from '../../src/command/catalogue.ts';

@@ -2,7 +2,7 @@ import { Duplex } from 'node:stream';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { deliver, unsaved } from '../../src/apps/envelope/envelope.ts';
-import { valueAt } from '../../src/apps/envelope/pointer.ts';
+import { valueAt } from '../../src/apps/envelope/extractor.ts';
 import { ActionClock, CaptureLog } from '../../src/apps/model/capture-log.ts';
 import { difference } from '../../src/apps/model/changes.ts';
 import { summarise } from '../../src/apps/model/summary.ts';

@@ -14,7 +14,7 @@ import { findProgram, installLine } from '../../process/programs.ts';
 import type { ClientServices } from '../front.ts';
 import { type Finding, finding } from '../model/device.ts';
 import { iosIds } from '../model/target.ts';
-import { findPython } from '../operations/code/runner.ts';
+import { findPython } from '../operations/code.ts';
 import { askOnce } from '../targets/device-host.ts';
 import type { ClientFacts } from './define.ts';
 

@@ -1,61 +1,43 @@
 import { z } from 'zod';
 import { commandsOf } from '../../command/command.ts';
 import { filePath } from '../../command/fields.ts';
-import type { Deadline } from '../../core/deadline.ts';
 import type { ErrorCode } from '../../core/error-codes.ts';
 import { invalidArgument, missingArgument, TillerError, toFailure } from '../../core/errors.ts';
-import { isRecord, type JsonObject } from '../../core/json.ts';
+import { isRecord } from '../../core/json.ts';
 import { NARROWING } from '../model/selector-schema.ts';
 import { target } from '../model/target.ts';
-import { language } from '../operations/code/source.ts';
+import { language } from '../operations/code.ts';
 import { operationId } from '../operations/evidence/operations.ts';
 import { budget } from '../operations/intent/agent-loop.ts';
-import { requirement } from '../operations/intent/captures.ts';
 import { DECISION_POLICY, decision } from '../operations/intent/decision.ts';
 import { exportScript } from '../operations/intent/export.ts';
 import { Intent } from '../operations/intent/intent.ts';
 import type { Intents } from '../operations/intent/intents.ts';
-import { OBSERVATION_TARGET } from '../operations/intent/observation-target.ts';
+import { OBSERVATION_TARGET, requirement } from '../operations/intent/observation.ts';
+import type { IntentRecord } from '../operations/intent/record.ts';
 import { type AppFacts, operationsOf } from './define.ts';
 
 const define = commandsOf<{ intents: Intents }, AppFacts>();
 
 /** Runs an operation on a live Intent. Its reply is the snapshot whether it worked or not, so the caller can always go on. */
-async function onIntent(
-  id: string,
-  intents: Intents,
-  stopped: ErrorCode,
+async function onLive(
+  intent: IntentRecord,
   work: (intent: Intent) => unknown,
-): Promise<JsonObject> {
-  const intent = intents.get(id);
+  stopped: ErrorCode = 'operation_stopped',
+) {
   const since = intent.log.sequence;
   try {
     if (!(intent instanceof Intent))
-      throw new TillerError(stopped, `The Intent is ${intent.state.status}, which is final. Nothing was done.`);
+      throw new TillerError(stopped, `The Intent is ${intent.status}, which is final. Nothing was done.`);
     const outcome = await work(intent);
     return intent.reply(since, isRecord(outcome) ? outcome : {});
   } catch (error) {
     // An action may have been taken before its receipt failed to be stored.
     const wasSent =
       intent.log.records.slice(since).some(({ kind }) => kind === 'dispatch-marker') &&
-      intent.state.status === 'blocked_evidence_store';
+      intent.status === 'blocked_evidence_store';
     return intent.reply(since, { dispatched: wasSent ? null : false, ambiguous: wasSent, ...toFailure(error) });
   }
-}
-
-/** Waits until an autonomous Intent has ended or needs someone, and any Intent until its action is over. */
-async function untilIdle(intent: Intent, intents: Intents, deadline: Deadline): Promise<JsonObject> {
-  if (intent.managed) return { timedOut: !(await intent.managed.review(deadline)) };
-  const agentLoop = intents.agentLoops.get(intent);
-  const isStill = () =>
-    intent.state.hasEnded ||
-    intent.state.status === 'paused' ||
-    (!agentLoop?.isRunning && !intent.isEnding && intent.state.status.startsWith('waiting'));
-  const timedOut = !(await deadline.until(intent.changed.subscribe, isStill));
-  const failed =
-    intent.state.error === 'agent_adapter_failed' &&
-    intent.log.records.findLast(({ type }) => type === 'agent_adapter_failed');
-  return { timedOut, ...(failed && { message: `The agent module failed: ${failed.facts.message}` }) };
 }
 
 const start = define({
@@ -78,16 +60,15 @@ const start = define({
   },
   policy: { reads: ['agentModule', 'target.adb'], writes: ['recordingDir'] },
   async handle({ mode, agentModule, budget: limits, ...request }, context) {
-    const { intents, deadline } = context;
     if (mode === 'autonomous' && agentModule === undefined) throw missingArgument('agentModule');
     if (mode === 'supervised' && (agentModule || limits))
       throw invalidArgument(agentModule ? 'agentModule' : 'budget', 'needs mode "autonomous".');
     const autonomy = agentModule === undefined ? undefined : { agentModule, budget: limits ?? budget.parse({}) };
-    const intent = await intents.create({ ...request, autonomy }, context);
+    const intent = await context.intents.create({ ...request, autonomy }, context);
     const failure = await intent.observe({});
     if (failure || !autonomy) return intent.reply(0, failure);
-    intents.agentLoops.get(intent)?.start();
-    return intent.reply(0, await untilIdle(intent, intents, deadline));
+    intent.options.agent?.run(intent);
+    return intent.reply(0, await intent.untilIdle(context.deadline));
   },
 });
 
@@ -95,13 +76,15 @@ const decide = define({
   name: 'decide',
   summary: 'Act on the current observation and get the next, or end the Intent.',
   input: { operationId, decision },
-  policy: { ...DECISION_POLICY, folder: ({ operationId }, { intents }) => intents.live.get(operationId)?.folder },
-  handle: ({ operationId, decision }, { intents, deadline }) =>
-    onIntent(operationId, intents, 'not_waiting_for_decision', async (intent) => {
+  policy: { ...DECISION_POLICY, folder: ({ operationId }, { intents }) => intents.live.get(operationId)?.options.cwd },
+  handle({ operationId, decision }, { intents, deadline }) {
+    const work = async (intent: Intent) => {
       const outcome = await intent.execute(decision, intent.validate(decision, 'waiting_for_decision'));
-      await intent.managed?.review(outcome.dispatched ? deadline : undefined);
+      await intent.manager?.review(outcome.dispatched ? deadline : undefined);
       return outcome;
-    }),
+    };
+    return onLive(intents.get(operationId), work, 'not_waiting_for_decision');
+  },
 });
 
 const observe = define({
@@ -111,9 +94,9 @@ const observe = define({
   input: { operationId, ...OBSERVATION_TARGET, ...NARROWING, basedOnRevision: z.int().min(1).optional() },
   policy: {},
   handle: ({ operationId, ...request }, { intents }) =>
-    onIntent(operationId, intents, 'operation_stopped', async (intent) => {
+    onLive(intents.get(operationId), async (intent) => {
       const failure = await intent.observe(request);
-      await intent.managed?.review();
+      await intent.manager?.review();
       return failure;
     }),
 });
@@ -130,8 +113,7 @@ const status = define({
   policy: {},
   handle({ operationId, afterSequence, limit }, { intents }) {
     const intent = intents.get(operationId);
-    const { goal, target } = intent.state.start;
-    return { ...intent.reply(), goal, history: intent.log.history(target, afterSequence, limit) };
+    return { ...intent.reply(), goal: intent.start.goal, history: intent.log.history(afterSequence, limit) };
   },
 });
 
@@ -143,29 +125,23 @@ const wait = define({
   policy: {},
   async handle({ operationId, waitMs }, { intents, deadline }) {
     const intent = intents.get(operationId);
-    const outcome =
-      intent instanceof Intent ? await untilIdle(intent, intents, deadline.within(waitMs)) : { timedOut: false };
+    const outcome = intent instanceof Intent ? await intent.untilIdle(deadline.within(waitMs)) : { timedOut: false };
     return intent.reply(undefined, outcome);
   },
 });
 
-const control = (name: string, summary: string, work: (intent: Intent, intents: Intents) => void) =>
+const control = (name: 'pause' | 'resume', summary: string) =>
   define({
     name,
     summary,
     effect: 'reads',
     input: { operationId },
     policy: {},
-    handle: ({ operationId }, { intents }) =>
-      onIntent(operationId, intents, 'operation_stopped', (intent) => work(intent, intents)),
+    handle: ({ operationId }, { intents }) => onLive(intents.get(operationId), (intent) => intent[name]()),
   });
 
-const pause = control('pause', 'Refuse decisions until resume. Its time goes on running.', (intent) => intent.pause());
-
-const resume = control('resume', 'Take decisions again. An autonomous Intent goes on by itself.', (intent, intents) => {
-  intent.resume();
-  intents.agentLoops.get(intent)?.start();
-});
+const pause = control('pause', 'Refuse decisions until resume. Its time goes on running.');
+const resume = control('resume', 'Take decisions again. An autonomous Intent goes on by itself.');
 
 const cancel = define({
   name: 'cancel',
@@ -188,7 +164,7 @@ const intervene = define({
   input: { operationId, reason: z.string().trim().min(1).max(500) },
   policy: {},
   handle: ({ operationId, reason }, { intents }) =>
-    onIntent(operationId, intents, 'operation_stopped', (intent) => intent.end('intervention_required', null, reason)),
+    onLive(intents.get(operationId), (intent) => intent.end('intervention_required', null, reason)),
 });
 
 const exportIntent = define({
@@ -198,8 +174,8 @@ const exportIntent = define({
   input: { operationId, language: language.default('javascript') },
   policy: {},
   handle({ operationId, language }, { intents }) {
-    const { log, state } = intents.get(operationId);
-    return { command: 'intent', operationId, status: state.status, ...exportScript(log.read(), state.start, language) };
+    const intent = intents.get(operationId);
+    return { command: 'intent', operationId, status: intent.status, ...exportScript(intent, language) };
   },
 });
 
@@ -209,9 +185,8 @@ const list = define({
   effect: 'reads',
   policy: {},
   handle: (_, { intents }) => ({
-    operations: [...intents.live].map(([operationId, { state }]) => {
-      const { status, revision, start } = state;
-      return { operationId, status, revision, goal: start.goal.slice(0, 200), target: start.target };
+    operations: [...intents.live].map(([operationId, { status, state, start }]) => {
+      return { operationId, status, revision: state.revision, goal: start.goal.slice(0, 200), target: start.target };
     }),
   }),
 });

@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { commandsOf } from '../../command/command.ts';
+import { type ArgsOf, commandsOf } from '../../command/command.ts';
 import { filePath } from '../../command/fields.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { invalidArgument, TillerError, toFailure } from '../../core/errors.ts';
-import { type JsonObject, sortedJson } from '../../core/json.ts';
-import { findPython } from '../operations/code/runner.ts';
+import type { JsonObject } from '../../core/json.ts';
+import { findPython } from '../operations/code.ts';
 import { operationId } from '../operations/evidence/operations.ts';
-import { sha256 } from '../operations/evidence/record.ts';
-import type { Paging, ScriptRecord } from '../operations/script/record.ts';
+import { digestOf } from '../operations/evidence/record.ts';
+import type { ScriptRecord } from '../operations/script/record.ts';
 import { ScriptRun } from '../operations/script/run.ts';
 import type { Scripts } from '../operations/script/scripts.ts';
 import { freeze, scriptSpec } from '../operations/script/spec.ts';
@@ -33,32 +33,30 @@ const paging = {
 const waitMs = z.int().min(0).max(60_000);
 const thenWait = waitMs.optional().describe('Wait this long for its end or its next question, and give its result.');
 
-type View = Paging & { includeCatalog?: boolean; waitMs?: number; withHistory?: boolean };
+type View = ArgsOf<typeof paging> & { afterSequence: number; waitMs?: number; withHistory?: boolean };
 
 /** With no cursor to go by, a reply has the last few events. */
 const latest = ({ log }: ScriptRecord) => Math.max(0, log.sequence - 10);
 
-const needsAttention = (script: ScriptRecord) =>
-  script.hasEnded || script.status === 'waiting_for_agent' || script.status.startsWith('paused');
-
-async function waitOn(script: ScriptRecord, waitMs: number | undefined, deadline: Deadline, isOver = needsAttention) {
+/** Waits for its end, or else by default for a question or a pause. */
+async function waitOn(
+  script: ScriptRecord,
+  waitMs: number | undefined,
+  deadline: Deadline,
+  isOver = () => script.isWaiting,
+) {
   if (waitMs === undefined) return {};
-  const hasCome =
-    !(script instanceof ScriptRun) ||
-    (await deadline.within(waitMs).until(script.changed.subscribe, () => isOver(script)));
+  const hasCome = await deadline.within(waitMs).until(script.changed.subscribe, () => script.hasEnded || isOver());
   return { timedOut: !hasCome, waitMs };
 }
 
 function reply(script: ScriptRecord, view: View, { scriptCatalog }: Context, more: JsonObject = {}): JsonObject {
   const isInline = script.status === 'completed' && view.waitMs !== undefined;
-  const { afterSequence = script.log.sequence, limit } = view;
+  const { afterSequence, limit, eventLimit = limit } = view;
   return {
-    ...script.snapshot(view),
+    ...script.snapshot(afterSequence, eventLimit),
     // The events say the same, so its items come only from status, or when they are asked for by number.
-    history:
-      limit === undefined && !view.withHistory
-        ? undefined
-        : script.log.history(script.start.target, afterSequence, limit),
+    history: view.withHistory || limit ? script.log.history(afterSequence, limit) : undefined,
     ...(isInline && { result: script.result(), persisted: true }),
     catalog: view.includeCatalog ? scriptCatalog() : undefined,
     ...more,
@@ -67,7 +65,7 @@ function reply(script: ScriptRecord, view: View, { scriptCatalog }: Context, mor
 
 /** Runs an operation on a Script. Its reply is the snapshot whether it worked or not, so the caller can always go on. */
 async function onScript(
-  args: View & { operationId: string },
+  args: Partial<View> & { operationId: string },
   context: Context,
   work: (script: ScriptRecord) => unknown,
 ): Promise<JsonObject> {
@@ -120,8 +118,7 @@ const wait = define({
   async handle(args, context) {
     const script = context.scripts.get(args.operationId);
     const { afterSequence = 0, until = args.afterSequence === undefined ? 'attention' : 'event' } = args;
-    const isOver = () =>
-      until === 'event' ? script.hasEnded || script.log.sequence > afterSequence : needsAttention(script);
+    const isOver = () => (until === 'event' ? script.log.sequence > afterSequence : script.isWaiting);
     const waited = await waitOn(script, args.waitMs, context.deadline, isOver);
     const from = args.afterSequence ?? (until === 'event' ? 0 : latest(script));
     return reply(script, { ...args, afterSequence: from }, context, waited);
@@ -152,7 +149,7 @@ const decide = define({
           : 'It has no open question.';
         throw new TillerError('stale_decide', `That answers nothing that the Script is asking. ${open}`);
       }
-      if (answered?.facts.decisionSha256 === sha256(sortedJson(decision))) return;
+      if (answered?.facts.decisionSha256 === digestOf(decision)) return;
       if (answered) throw invalidArgument('decision', `${requestId} has been answered, and differently.`);
       live(script).answer(requestId, decision);
     }),
@@ -181,22 +178,20 @@ const result = define({
   },
 });
 
-const control = (name: string, summary: string, work: (script: ScriptRecord, scripts: Scripts) => unknown) =>
+const control = (name: string, summary: string, work: (script: ScriptRecord) => unknown) =>
   define({
     name,
     summary,
     effect: 'reads',
     input: { operationId, ...paging },
     policy: {},
-    handle: (args, context) => onScript(args, context, (script) => work(script, context.scripts)),
+    handle: (args, context) => onScript(args, context, work),
   });
 
 const pause = control('pause', 'Hold it at its next use of ctx. Its time goes on running.', (it) => live(it).pause());
 
-const cancel = control(
-  'cancel',
-  'End its process. An action under way is waited for, and nothing is undone.',
-  (script, scripts) => scripts.cancel(script),
+const cancel = control('cancel', 'End its process. An action under way is waited for, and nothing is undone.', (it) =>
+  it.cancel(),
 );
 
 const resume = define({

@@ -84,14 +84,15 @@ for (const command of appCommands) {
 /** Empty for a command that has no operations. */
 export const operationOf = ({ name }: AppCommand) => name.split('.')[1] ?? '';
 
+export const noSuchCommand = (name: string) =>
+  name === 'capabilities'
+    ? 'capabilities is a tool of its own, and no command of run. At the command line it is `tiller app --help`.'
+    : `There is no command ${name.slice(0, 100)}.${suggest(name, [...commandsByName.keys()])}`;
+
 export function findCommands(name: string): OperationList {
   const found = commandsByName.get(name);
-  if (found) return found;
-  const message =
-    name === 'capabilities'
-      ? 'capabilities is a tool of its own, and no command of run. At the command line it is `tiller app --help`.'
-      : `There is no command ${name.slice(0, 100)}.${suggest(name, [...commandsByName.keys()])}`;
-  throw new TillerError('unknown_command', message, { field: 'command' });
+  if (!found) throw new TillerError('unknown_command', noSuchCommand(name), { field: 'command' });
+  return found;
 }
 
 export function chooseOperation(commands: OperationList, operation: unknown): AppCommand {

@@ -55,7 +55,7 @@ async function observeNewTab(
   const head = { ...ids, target: tab.target };
   if (url !== undefined) return perform(tab, { action: 'navigate', url }, { timeoutMs }, context, head);
   const observation = await tab.observe({}, context.deadline.within(OBSERVE_MS)).catch(() => undefined);
-  return observation ? withSummary('', head, observation) : head;
+  return observation ? withSummary(head, observation) : head;
 }
 
 const askHost = (

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { filePath } from '../../command/fields.ts';
-import { language } from '../operations/code/source.ts';
+import { language } from '../operations/code.ts';
 
 const pointer = z
   .string()

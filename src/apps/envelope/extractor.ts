@@ -1,17 +1,14 @@
 // Cuts a reply down to what was asked for. Patterns and code run in a process of their own, which can be killed.
 import type { Caller } from '../../core/caller.ts';
-import type { Code } from '../../core/code.ts';
 import { Deadline } from '../../core/deadline.ts';
 import type { ErrorCode } from '../../core/error-codes.ts';
 import { invalidArgument, messageOf, TillerError, toFailure } from '../../core/errors.ts';
-import { bytesOf, parseJson, sortedJson } from '../../core/json.ts';
+import { bytesOf, isRecord, parseJson, sortedJson } from '../../core/json.ts';
 import { maskKeysIn } from '../../core/redaction/index.ts';
 import { SerialQueue } from '../../core/serial-queue.ts';
-import { askRunner, SYNTAX_CHECK_MS } from '../operations/code/runner.ts';
-import { readCode } from '../operations/code/source.ts';
+import { askRunner, type RunnerOptions, readCode, SYNTAX_CHECK_MS } from '../operations/code.ts';
 import type { Envelope } from './envelope.ts';
 import type { ExtractRequest } from './extract-schema.ts';
-import { valueAt } from './pointer.ts';
 import { MAX_SNAPSHOT_BYTES, type ResponseSnapshot } from './responses.ts';
 
 const MAX_SOURCE_BYTES = 64 * 1024;
@@ -37,6 +34,7 @@ const queue = new SerialQueue(AT_ONCE);
 export type PreparedExtraction = (snapshot: ResponseSnapshot) => Promise<Pick<Envelope, 'extraction' | 'value'>>;
 
 type Extracted = { value: unknown; total?: number; diagnostics?: string };
+type Extractor = (snapshot: ResponseSnapshot) => Promise<Extracted>;
 
 /** Throws whatever can be known to be wrong before the command runs. */
 export async function prepareExtraction(extract: ExtractRequest, caller: Caller): Promise<PreparedExtraction> {
@@ -61,10 +59,7 @@ export async function prepareExtraction(extract: ExtractRequest, caller: Caller)
   return caller.origin === 'agent' ? (snapshot) => run(snapshot).then(maskKeysIn) : run;
 }
 
-async function plan(
-  extract: ExtractRequest,
-  caller: Caller,
-): Promise<(snapshot: ResponseSnapshot) => Promise<Extracted>> {
+async function plan(extract: ExtractRequest, caller: Caller): Promise<Extractor> {
   if (extract.mode === 'select') return async ({ value }) => selectPart(value, extract);
   if (extract.mode === 'regex') {
     const { pattern, flags = '', inputPath, timeoutMs } = extract;
@@ -76,34 +71,29 @@ async function plan(
     return async ({ value }) => {
       const text = valueAt(value, inputPath);
       if (typeof text === 'string')
-        return inRunner('javascript', { cwd: '/' }, 'regex', { pattern, flags, text }, timeoutMs);
+        return inRunner({ language: 'javascript', caller: { cwd: '/' } }, 'regex', { pattern, flags, text }, timeoutMs);
       throw wrongType(`inputPath must lead to a string, and ${JSON.stringify(inputPath)} doesn't.`);
     };
   }
   const rules = { field: 'extract', cwd: caller.cwd, maxBytes: MAX_SOURCE_BYTES };
   const code = readCode(extract, { ...rules, unavailable: 'extraction_source_unavailable' });
-  await inRunner(code.language, caller, 'check', { code }, SYNTAX_CHECK_MS);
+  const runner = { language: code.language, caller };
+  await inRunner(runner, 'check', { code }, SYNTAX_CHECK_MS);
   return ({ kind, value, execution, control }) => {
     const text = sortedJson({ kind, response: value, execution, control });
     if (Buffer.byteLength(text) > MAX_SNAPSHOT_BYTES)
       throw new TillerError('extraction_input_too_large', `The reply is larger than ${MAX_SNAPSHOT_BYTES} bytes.`);
-    return inRunner(code.language, caller, 'extract', { code, inputs: parseJson(text) }, extract.timeoutMs);
+    return inRunner(runner, 'extract', { code, inputs: parseJson(text) }, extract.timeoutMs);
   };
 }
 
-function inRunner(
-  language: Code['language'],
-  caller: Pick<Caller, 'cwd' | 'env'>,
-  method: string,
-  params: object,
-  timeoutMs: number,
-): Promise<Extracted> {
+function inRunner(runner: Pick<RunnerOptions, 'language' | 'caller'>, method: string, params: object, ms: number) {
   let hasBegun = false;
   const work = () => {
     hasBegun = true;
-    const deadline = new Deadline(timeoutMs);
-    deadline.step(`running the extractor, whose timeoutMs is ${timeoutMs}`);
-    return askRunner({ language, caller, maxFrameBytes: MAX_VALUE_BYTES * 8 }, method, params, deadline);
+    const deadline = new Deadline(ms);
+    deadline.step(`running the extractor, whose timeoutMs is ${ms}`);
+    return askRunner({ ...runner, maxFrameBytes: MAX_VALUE_BYTES * 8 }, method, params, deadline);
   };
   return queue.run(new Deadline(QUEUE_MS), work).catch((error) => {
     if (!hasBegun)
@@ -123,4 +113,25 @@ function selectPart(root: unknown, { path, offset, limit }: ExtractRequest & { m
     throw wrongType(`offset and limit need a list or a string, and ${JSON.stringify(path)} is neither.`);
   const part = items.slice(offset, limit === undefined ? undefined : (offset ?? 0) + limit);
   return { value: typeof value === 'string' ? part.join('') : part, total: items.length };
+}
+
+/** The value at a JSON Pointer. A miss says what is there instead. */
+export function valueAt(root: unknown, pointer: string): unknown {
+  let value = root;
+  let reached = '';
+  for (const step of pointer.split('/').slice(1)) {
+    const key = step.replaceAll('~1', '/').replaceAll('~0', '~');
+    const holds = Array.isArray(value)
+      ? /^(0|[1-9]\d*)$/.test(key) && Number(key) < value.length
+      : isRecord(value) && Object.hasOwn(value, key);
+    if (!holds) {
+      const keys = isRecord(value) ? Object.keys(value).slice(0, 40).join(', ') : 'no parts';
+      const there = Array.isArray(value) ? `${value.length} items` : keys;
+      const message = `There is nothing at ${pointer}. ${reached || 'The value'} has ${there}.`;
+      throw new TillerError('extraction_path_not_found', message);
+    }
+    value = Reflect.get(Object(value), key);
+    reached += `/${step}`;
+  }
+  return value;
 }

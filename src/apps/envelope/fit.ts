@@ -8,16 +8,8 @@ const ENVELOPE_BYTES = 400;
 const MIN_SUMMARY_BYTES = 3000;
 
 /** Adds as much of an observation as leaves the whole reply, envelope and all, within its bound. */
-export function withSummary(
-  command: string,
-  result: JsonObject,
-  observation: Observation,
-  heading: JsonObject = {},
-): JsonObject {
-  const control = controlOf(command, { ...result, summary: observation });
-  const used = ENVELOPE_BYTES + bytesOf([result, heading, control, executionOf(result)]);
-  return {
-    ...result,
-    summary: { ...heading, ...summarise(observation, Math.max(MIN_SUMMARY_BYTES, MAX_REPLY_BYTES - used)) },
-  };
+export function withSummary(result: JsonObject, observation: Observation, heading: JsonObject = {}): JsonObject {
+  const control = controlOf('', { ...result, summary: observation });
+  const room = MAX_REPLY_BYTES - ENVELOPE_BYTES - bytesOf([result, heading, control, executionOf(result)]);
+  return { ...result, summary: { ...heading, ...summarise(observation, Math.max(MIN_SUMMARY_BYTES, room)) } };
 }

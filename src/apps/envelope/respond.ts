@@ -1,22 +1,48 @@
+import { z } from 'zod';
+import { parseArguments } from '../../command/arguments.ts';
 import { failureFor, type Reply } from '../../command/reply.ts';
 import type { Caller } from '../../core/caller.ts';
-import { toFailure } from '../../core/errors.ts';
+import { missingArgument, TillerError, toFailure } from '../../core/errors.ts';
 import { isRecord, type JsonObject } from '../../core/json.ts';
-import type { AppInvocation } from '../commands/table.ts';
+import { type AppInvocation, parseAppCommand } from '../commands/table.ts';
 import {
   controlOf,
+  DEFAULT_BUDGET,
   deliver,
   type Envelope,
   executionOf,
   failureEnvelope,
-  type ResponseSource,
   resultOf,
 } from './envelope.ts';
+import { extract, output } from './extract-schema.ts';
 import { type PreparedExtraction, prepareExtraction } from './extractor.ts';
-import { readRunRequest } from './request.ts';
 import type { ResponseSnapshot, Responses, SavedResponse } from './responses.ts';
 
 const ARGUMENT_ERRORS = /^(missing|invalid|unsupported)_argument$/;
+
+const runRequest = z.object({
+  extract,
+  output: output.optional(),
+  command: z.string(),
+  arguments: z.record(z.string(), z.unknown()).default({}),
+  client_id: z.string().min(1).max(200).optional(),
+});
+
+export function readRunRequest(request: unknown) {
+  if (isRecord(request)) {
+    const field = Object.keys(request).find((name) => !Object.hasOwn(runRequest.shape, name));
+    if (field !== undefined) {
+      const message = `There is no argument named ${field}. run takes command, arguments, extract and output; the command's own go inside arguments.`;
+      throw new TillerError('unsupported_argument', message, { field });
+    }
+    if (request.extract === undefined) {
+      const missing = missingArgument('extract');
+      throw missing.with({}, `${missing.message} Pass null for the whole result.`);
+    }
+  }
+  const { extract, output, command: name, arguments: args } = parseArguments(runRequest, request);
+  return { name, invocation: parseAppCommand(name, args), extract, maxBytes: output?.maxBytes ?? DEFAULT_BUDGET };
+}
 
 /** One `run`: checks all of it, dispatches the command once, and renders the reply. A client has no `responses`. */
 export async function respond(
@@ -33,20 +59,13 @@ export async function respond(
   } catch (error) {
     return failureEnvelope(isRecord(request) ? request.command : null, toFailure(error), 'validation');
   }
+  const { name, invocation, maxBytes } = checked;
   // An agent's reply is masked here already, so no extraction can cut a key into pieces that no mask would know.
-  const data = await dispatch(checked.invocation).then(
+  const data = await dispatch(invocation).then(
     (reply) => reply.data,
     (error): JsonObject => failureFor(caller.origin, error),
   );
-  return render(data, checked, extraction, responses);
-}
 
-async function render(
-  data: JsonObject,
-  { name, invocation, maxBytes }: ReturnType<typeof readRunRequest>,
-  extraction: PreparedExtraction | undefined,
-  responses: Responses | undefined,
-): Promise<Envelope> {
   // The envelope of `response read` is made from the reply that it has read.
   const saved = name === 'response' ? (data.saved as SavedResponse | undefined) : undefined;
   const snapshot = saved?.snapshot ?? snapshotOf(name, resultOf(name, data), invocation);
@@ -55,7 +74,7 @@ async function render(
   const origin = saved && { origin: { ...identity, execution: snapshot.execution } };
   const wasRefused = ARGUMENT_ERRORS.test(String(execution.error)) && execution.dispatched === false;
   const failureStage = execution.ok === true ? undefined : wasRefused ? 'validation' : 'execution';
-  const envelope = (source: ResponseSource, extracted?: Pick<Envelope, 'extraction' | 'value'>) => {
+  const envelope = (source: SavedResponse['source'], extracted?: Pick<Envelope, 'extraction' | 'value'>) => {
     const control = { source, ...snapshot.control, ...origin };
     return deliver({ command: name, execution, control, kind, value, failureStage, ...extracted }, maxBytes);
   };

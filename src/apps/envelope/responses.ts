@@ -41,16 +41,8 @@ export class Responses {
   /** Never throws: the action has been done, and its reply matters more than its copy. */
   save(snapshot: ResponseSnapshot): ResponseSource {
     const { responseId, capturedAtMs, command } = snapshot.identity;
-    const record = seal({
-      namespace: 'response',
-      operationId: responseId,
-      sequence: 1,
-      revision: 0,
-      kind: 'response',
-      type: 'response',
-      facts: { command },
-      payload: snapshot,
-    });
+    const position = { namespace: 'response', operationId: responseId, sequence: 1, revision: 0 } as const;
+    const record = seal({ ...position, kind: 'response', type: 'response', facts: { command }, payload: snapshot });
     const bytes = bytesOf(record);
     if (bytes > MAX_SNAPSHOT_BYTES) return { responseId, capturedAtMs, persisted: false, error: 'snapshot_too_large' };
     try {
@@ -81,10 +73,8 @@ export class Responses {
   record(responseId: string): EvidenceRecord {
     const file = this.#file(responseId);
     if (!z.uuid().safeParse(responseId).success || !existsSync(file.path)) {
-      throw new TillerError(
-        'response_not_found',
-        `There is no such saved response: it was never saved, or has been dropped to keep the newest ${this.storage.mebibytes} MiB. Observe again, and don't repeat an action to get its reply back.`,
-      );
+      const message = `There is no such saved response: it was never saved, or has been dropped to keep the newest ${this.storage.mebibytes} MiB. Observe again, and don't repeat an action to get its reply back.`;
+      throw new TillerError('response_not_found', message);
     }
     const [record] = file.read();
     if (!record) throw damaged();
@@ -100,10 +90,7 @@ export class Responses {
 
 const damaged = () => new TillerError('response_invalid_snapshot', 'The saved response is damaged.');
 
-function sourceOf(
-  { evidenceId, checksum, operationId }: EvidenceRecord,
-  { identity }: ResponseSnapshot,
-): ResponseSource {
+function sourceOf({ evidenceId, checksum, operationId }: EvidenceRecord, { identity }: ResponseSnapshot) {
   const ref = { namespace: 'response', evidenceId, checksum, operationId } as const;
   return { responseId: identity.responseId, capturedAtMs: identity.capturedAtMs, persisted: true, ref };
 }

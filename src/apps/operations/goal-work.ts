@@ -4,11 +4,11 @@ import type { Caller } from '../../core/caller.ts';
 import { Deadline } from '../../core/deadline.ts';
 import { invalidArgument, messageOf } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
-import { askRunner, findPython, SYNTAX_CHECK_MS } from './code/runner.ts';
+import { askRunner, findPython, SYNTAX_CHECK_MS } from './code.ts';
 import type { Operations } from './evidence/operations.ts';
 import type { Intents } from './intent/intents.ts';
+import type { Operation } from './operation.ts';
 import type { ScriptRecord } from './script/record.ts';
-import type { ScriptRun } from './script/run.ts';
 import type { Scripts } from './script/scripts.ts';
 import { freeze, frozenSpec, scriptSpec } from './script/spec.ts';
 
@@ -17,19 +17,18 @@ const SHOWN_LINES = 20;
 /** Time for the Script's own timeout to end it first. */
 const WIND_DOWN_MS = 60_000;
 
-type WorkingContext = Pick<Caller, 'cwd' | 'env'>;
-
 /** Scripts as goals' checks, and operations as their evidence. */
 export class GoalWork {
   constructor(private readonly services: { operations: Operations; intents: Intents; scripts: Scripts }) {}
 
-  async fixScript(given: unknown, context: WorkingContext, field: string) {
-    const { [field]: spec } = parseArguments(z.object({ [field]: scriptSpec }), { [field]: given });
-    const fixed = freeze(spec ?? scriptSpec.parse(given), context.cwd, field);
-    // A check can't be changed afterwards, so one that could never pass is refused now.
+  async fixScript(given: unknown, context: Pick<Caller, 'cwd' | 'env'>, field: string) {
+    // Parsed under its name first, so that a refusal names the whole field.
+    parseArguments(z.object({ [field]: scriptSpec }), { [field]: given });
+    const fixed = freeze(scriptSpec.parse(given), context.cwd, field);
     const { code } = fixed;
     // A missing Python is the machine's lack, and no fault of the argument.
     if (code.language === 'python') findPython(context);
+    // A check can't be changed afterwards, so one that could never pass is refused now.
     const runner = { language: code.language, caller: context, maxFrameBytes: 65_536 };
     await askRunner(runner, 'check', { code }, new Deadline(SYNTAX_CHECK_MS)).catch((error) => {
       throw invalidArgument(field, messageOf(error));
@@ -37,12 +36,8 @@ export class GoalWork {
     return { name: fixed.name, fixed };
   }
 
-  async runScript(
-    fixed: Record<string, unknown>,
-    starter: WorkingContext & Pick<Caller, 'origin'>,
-    signal: AbortSignal,
-  ) {
-    let run: ScriptRun;
+  async runScript(fixed: unknown, starter: Caller, signal: AbortSignal) {
+    let run: ScriptRecord;
     let limitMs: number;
     try {
       const spec = frozenSpec.parse(fixed);
@@ -52,7 +47,7 @@ export class GoalWork {
       return { problem: `could not start: ${messageOf(error)}`, output: '' };
     }
     await new Deadline(limitMs, signal).until(run.changed.subscribe, () => run.hasEnded).finally(() => run.cancel());
-    return { problem: problemOf(run), output: assertionLines(run), operationId: run.log.id };
+    return { problem: problemOf(run), output: assertionLines(run), operationId: run.id };
   }
 
   keep(cited: Operations['cited']): void {
@@ -63,21 +58,19 @@ export class GoalWork {
     const { operations, intents, scripts } = this.services;
     if (operations.has('script', id)) {
       const script = scripts.get(id);
-      const startedAtMs = script.log.records[0]?.committedAtMs ?? 0;
-      return {
-        text: `Script ${script.start.name}`,
-        status: script.status,
-        output: assertionLines(script),
-        startedAtMs,
-      };
+      return described(script, `Script ${script.start.name}`, assertionLines(script));
     }
     if (!operations.has('intent', id)) return undefined;
-    const { state } = intents.get(id);
-    const { page, activity } = isRecord(state.summary) ? state.summary : { page: undefined, activity: 'nothing' };
+    const intent = intents.get(id);
+    const { page, activity } = isRecord(intent.summary) ? intent.summary : { page: undefined, activity: 'nothing' };
     const seen = [isRecord(page) && page.title, isRecord(page) && page.url, activity].filter(Boolean).join(' ');
-    const output = `${state.actionSteps} actions. Last seen: ${seen || 'a screen with no name'}`;
-    return { text: `Intent: ${state.start.goal}`, status: state.status, output, startedAtMs: state.startedAtMs };
+    const output = `${intent.state.actionSteps} actions. Last seen: ${seen || 'a screen with no name'}`;
+    return described(intent, `Intent: ${intent.start.goal}`, output);
   }
+}
+
+function described({ status, log }: Operation, text: string, output: string) {
+  return { text, status, output, startedAtMs: log.first.committedAtMs };
 }
 
 function problemOf({ status, ending, assertions: { passed, failed, inconclusive } }: ScriptRecord): string | null {

@@ -46,7 +46,7 @@ export async function perform(
   const { result, ...facts } = receipt.ok ? receipt : { ...receipt, result: undefined };
   const reply = { ...facts, ...head, ...(receipt.dispatched !== false && { actionId }), ...result, observationFailure };
   if (step.action === 'evaluate') return { ...reply, dialog: observation?.dialog, changes: observation?.changes };
-  return observation ? withSummary('', reply, observation) : reply;
+  return observation ? withSummary(reply, observation) : reply;
 }
 
 const ACTION_POLICIES: Partial<Record<ActionName, PolicyFacts>> = {

@@ -30,7 +30,7 @@ export const observe = (address: Address, name: string, summary: string) =>
     input: { ...NARROWING, selector: selector.optional(), timeoutMs: readTimeout(address) },
     policy: {},
     handle: async (screen, { timeoutMs, ...query }, { deadline }) =>
-      withSummary('', { ok: true }, await screen.observe(query, deadline.within(timeoutMs))),
+      withSummary({ ok: true }, await screen.observe(query, deadline.within(timeoutMs))),
   });
 
 function asControl({ index: _, ...node }: ObservedNode) {

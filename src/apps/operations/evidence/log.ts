@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { TillerError } from '../../../core/errors.ts';
 import { PRIVATE_FILE } from '../../../core/files.ts';
 import { Journal } from '../../../core/journal.ts';
+import { bytesOf, pick } from '../../../core/json.ts';
 import { maskEvidence, TypedPasswords } from '../../../core/redaction/index.ts';
 import { checksumOf, type EvidenceRecord, FORMAT, type Namespace, recordSchema, seal, sha256 } from './record.ts';
 
@@ -14,13 +15,20 @@ const RESERVED_RECORDS = 20;
 
 const PAGE = { items: 256, bytes: 32 * 1024 };
 
-export type NewRecord = Pick<EvidenceRecord, 'kind' | 'type' | 'status' | 'actionId' | 'payload'> &
-  Partial<Pick<EvidenceRecord, 'facts' | 'revision'>>;
+/** A record is a checkpoint unless it has another `kind`. */
+export interface NewRecord<Status extends string = string>
+  extends Partial<Pick<EvidenceRecord, 'kind' | 'revision' | 'actionId' | 'facts' | 'payload'>> {
+  status?: Status;
+  /** Its writer has redacted it, and it must come back as it was given. */
+  isRedacted?: true;
+}
+
+const withoutPayload = ({ payload: _, ...header }: EvidenceRecord) => header;
 
 /** All that one Intent or Script did, in order. Its state, events, history and archive are all read from this. */
 export class OperationLog {
   /** Without their payloads, which stay on disk. */
-  readonly records: EvidenceRecord[] = [];
+  records: EvidenceRecord[] = [];
   /** A folder that gets a copy of everything, as it happens. */
   recordingDir: string | undefined;
   readonly #journal: Journal<EvidenceRecord>;
@@ -36,6 +44,11 @@ export class OperationLog {
     this.#journal = new Journal(join(folder, 'records.jsonl'), FORMAT, recordSchema);
   }
 
+  get first(): EvidenceRecord {
+    if (!this.records[0]) throw new Error(`The ${this.namespace} ${this.id} has no start.`);
+    return this.records[0];
+  }
+
   get sequence(): number {
     return this.records.at(-1)?.sequence ?? 0;
   }
@@ -48,7 +61,7 @@ export class OperationLog {
   /** Takes up a log that is on disk, and gives its records whole. */
   load(): EvidenceRecord[] {
     const records = this.read();
-    for (const { payload: _, ...record } of records) this.records.push(record);
+    this.records = records.map(withoutPayload);
     return records;
   }
 
@@ -67,8 +80,7 @@ export class OperationLog {
     if (changed.length === 0) return;
     this.#journal.replace(masked);
     for (const record of changed) {
-      const { payload: _, ...header } = record;
-      Object.assign(this.records.find(({ sequence }) => sequence === record.sequence) ?? {}, header);
+      Object.assign(this.records.find(({ sequence }) => sequence === record.sequence) ?? {}, withoutPayload(record));
       this.#copyToRecording(record);
     }
   }
@@ -77,25 +89,19 @@ export class OperationLog {
     return maskEvidence(value, this.#passwords);
   }
 
-  /** It is on disk when this returns. `verbatim` is for what must come back as it was given. */
-  append({ facts = {}, payload, revision = 0, ...entry }: NewRecord, { verbatim = false } = {}): EvidenceRecord {
-    const isClosing = entry.kind === 'action-receipt' || /terminal|^script_(failed|cancelled)/.test(entry.type);
+  /** It is on disk when this returns. */
+  append(type: string, entry: NewRecord): EvidenceRecord {
+    const { kind = 'checkpoint', revision = 0, status, actionId, facts = {}, payload, isRedacted } = entry;
+    const isClosing = kind === 'action-receipt' || /terminal|^script_(failed|cancelled)/.test(type);
     if (!isClosing && (this.sequence >= MAX_RECORDS - RESERVED_RECORDS || this.#bytes > MAX_OPERATION_BYTES)) {
       const message = `One operation keeps at most ${MAX_RECORDS} records and ${MAX_OPERATION_BYTES / 2 ** 20} MiB of evidence. Split the work into several.`;
       throw new TillerError('evidence_limit', message);
     }
-    const content = verbatim ? { facts, payload } : this.redacted({ facts, payload });
-    const record = seal({
-      namespace: this.namespace,
-      operationId: this.id,
-      sequence: this.sequence + 1,
-      revision,
-      ...entry,
-      ...content,
-    });
+    const position = { namespace: this.namespace, operationId: this.id, sequence: this.sequence + 1, revision };
+    const content = isRedacted ? { facts, payload } : this.redacted({ facts, payload });
+    const record = seal({ ...position, kind, type, status, actionId, ...content });
     this.#journal.append(record);
-    const { payload: _, ...header } = record;
-    this.records.push(header);
+    this.records.push(withoutPayload(record));
     this.#grew(JSON.stringify(record).length);
     this.#copyToRecording(record);
     return record;
@@ -111,7 +117,7 @@ export class OperationLog {
     if (this.recordingDir) copyFileSync(join(this.folder, file), join(this.recordingDir, file));
     this.#grew(bytes.length);
     const facts = { ...entry.facts, file, sha256: hash, bytes: bytes.length, mimeType };
-    this.append({ kind: 'attachment', type: 'screenshot', revision: entry.revision, facts });
+    this.append('screenshot', { kind: 'attachment', revision: entry.revision, facts });
   }
 
   events(after: number, limit?: number) {
@@ -120,23 +126,15 @@ export class OperationLog {
     });
   }
 
-  history(target: unknown, after: number, limit?: number) {
-    const page = this.#page(
-      after,
-      limit,
-      ({ sequence, revision, kind, type, committedAtMs, actionId, facts, evidenceId }) => ({
-        schemaVersion: 'aab.execution-fact/v1',
-        executionId: this.id,
-        sequence,
-        revision,
-        kind,
-        target,
-        timestampMs: committedAtMs,
-        actionId,
-        payloadSummary: { type, ...facts },
-        evidenceRefs: [evidenceId],
-      }),
-    );
+  history(after: number, limit?: number) {
+    const common = { schemaVersion: 'aab.execution-fact/v1', executionId: this.id, target: this.first.facts.target };
+    const page = this.#page(after, limit, (record) => ({
+      ...common,
+      ...pick(record, ['sequence', 'revision', 'kind', 'actionId']),
+      timestampMs: record.committedAtMs,
+      payloadSummary: { type: record.type, ...record.facts },
+      evidenceRefs: [record.evidenceId],
+    }));
     return { ...page, gap: false };
   }
 
@@ -146,7 +144,7 @@ export class OperationLog {
     for (const record of this.records) {
       if (record.sequence <= after) continue;
       const item = shape(record);
-      bytes += Buffer.byteLength(JSON.stringify(item));
+      bytes += bytesOf(item);
       if (items.length >= (limit ?? PAGE.items) || (bytes > PAGE.bytes && items.length > 0)) break;
       items.push(item);
       lastSequence = record.sequence;

@@ -4,22 +4,13 @@ import { z } from 'zod';
 import { errnoOf, invalidArgument, TillerError } from '../../../core/errors.ts';
 import { makePrivateFolder, PRIVATE_FILE, PRIVATE_FOLDER, readText, trimLines } from '../../../core/files.ts';
 import { QuotaFolder } from '../../../core/quota-folder.ts';
-import { OperationLog } from './log.ts';
+import { THIS_RUNTIME } from '../../model/runtime-id.ts';
+import { type NewRecord, OperationLog } from './log.ts';
 import type { EvidenceRecord } from './record.ts';
 
 type Kind = 'intent' | 'script';
 
 const MAX_DROPPED_LIST_BYTES = 256 * 1024;
-
-const MAX_LIVE = 256;
-
-export function assertRoomFor(kind: 'Intent' | 'Script', live: number): void {
-  if (live < MAX_LIVE) return;
-  throw new TillerError(
-    'registry_full',
-    `${MAX_LIVE} ${kind}s are live, which is the limit. The operation list shows them; cancel some.`,
-  );
-}
 
 export const operationId = z
   .string()
@@ -33,10 +24,8 @@ export function makeNewFolder(cwd: string, given: string, field: string): string
     return path;
   } catch (error) {
     const errno = errnoOf(error);
-    if (errno === 'EEXIST')
-      throw new TillerError('output_exists', `${path} exists already, and is left as it is. Name a new folder.`, {
-        field,
-      });
+    const exists = `${path} exists already, and is left as it is. Name a new folder.`;
+    if (errno === 'EEXIST') throw new TillerError('output_exists', exists, { field });
     if (errno !== 'ENOENT' && errno !== 'ENOTDIR') throw error;
     throw invalidArgument(field, `the folder that is to hold ${path} doesn't exist.`);
   }
@@ -68,18 +57,17 @@ export class Operations {
     });
   }
 
-  create(kind: Kind, given: { operationId?: string; recordingDir?: string }, cwd: string): OperationLog {
+  /** A new log, with its first record. */
+  create(kind: Kind, given: { operationId?: string; recordingDir?: string }, cwd: string, first: NewRecord) {
     const id = given.operationId ?? `${kind}-${Date.now()}-${++this.#made}`;
     const log = this.#log(kind, id);
     if (existsSync(log.folder)) {
-      throw new TillerError(
-        'operation_exists',
-        `The ${kind} ${id} exists already. Read it with status, or start with another id.`,
-        { field: 'operationId' },
-      );
+      const message = `The ${kind} ${id} exists already. Read it with status, or start with another id.`;
+      throw new TillerError('operation_exists', message, { field: 'operationId' });
     }
     if (given.recordingDir !== undefined) log.recordingDir = makeNewFolder(cwd, given.recordingDir, 'recordingDir');
     makePrivateFolder(log.folder);
+    log.append(`${kind}_started`, { ...first, facts: { ...first.facts, runtime: THIS_RUNTIME } });
     return log;
   }
 
@@ -87,10 +75,10 @@ export class Operations {
     return operationId.safeParse(id).success && existsSync(this.#log(kind, id).folder);
   }
 
-  open(kind: Kind, id: string): { log: OperationLog; records: EvidenceRecord[] } {
+  open(kind: Kind, id: string): [OperationLog, EvidenceRecord[]] {
     const log = this.#log(kind, id);
     const records = log.load();
-    if (records[0]?.operationId === id) return { log, records };
+    if (records[0]?.operationId === id) return [log, records];
     const wasDropped = readText(this.#droppedList)?.split('\n').includes(`${kind}@${id}`);
     const message = wasDropped
       ? `The ${kind} ${id} was dropped to keep the newest ${this.storage.mebibytes} MiB of evidence. Export what must last.`

@@ -48,13 +48,10 @@ export type EvidenceRecord = z.output<typeof recordSchema>;
 
 export const sha256 = (content: string | Buffer) => createHash('sha256').update(content).digest('hex');
 
-export function checksumOf({
-  checksum: _checksum,
-  persisted: _persisted,
-  ...content
-}: Record<string, unknown>): string {
-  return sha256(sortedJson(content));
-}
+/** The same for equal values, whatever order their keys came in. */
+export const digestOf = (value: unknown) => sha256(sortedJson(value));
+
+export const checksumOf = (record: object) => digestOf({ ...record, checksum: undefined, persisted: undefined });
 
 export function seal(
   content: Omit<EvidenceRecord, 'schemaVersion' | 'evidenceId' | 'committedAtMs' | 'checksum'>,

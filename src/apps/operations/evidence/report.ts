@@ -9,14 +9,7 @@ const MAX_DETAIL_LENGTH = 6000;
 /** Even markup that escaped by mistake could run nothing and fetch nothing. */
 const POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
 
-const TONES: Record<string, string> = {
-  completed: 'good',
-  passed: 'good',
-  done: 'good',
-  failed: 'bad',
-  refused: 'bad',
-  timeout: 'bad',
-};
+const TONES = { good: ['completed', 'passed', 'done'], bad: ['failed', 'refused', 'timeout'] };
 
 const NOTES: Record<string, string> = {
   intent: 'The status is what the agent declared. The steps below are what Tiller did and saw.',
@@ -29,11 +22,14 @@ interface Item {
   parts: unknown[];
 }
 
-type Fields = Record<string, unknown>;
+const fieldsOf = (value: unknown) => (isRecord(value) ? value : {});
 
-const fieldsOf = (value: unknown): Fields => (isRecord(value) ? value : {});
+function badge(word: unknown, text = word): Html {
+  const [tone = 'unsure'] = Object.entries(TONES).find(([, words]) => words.includes(String(word))) ?? [];
+  return html`<span class="badge ${tone}">${text}</span>`;
+}
 
-const badge = (word: unknown) => html`<span class="badge ${TONES[String(word)] ?? 'unsure'}">${word}</span>`;
+const faint = (text: unknown) => html`<p class="faint">${text}</p>`;
 
 const details = (title: string, content: unknown) => {
   const text = typeof content === 'string' ? content : JSON.stringify(content, null, 2);
@@ -53,10 +49,10 @@ function nodeLine(node: unknown): string {
 function screenParts(summary: unknown): unknown[] {
   const { nodes, changes, dialog } = fieldsOf(summary);
   const listed = Object.entries(fieldsOf(changes)).flatMap(([kind, list]) =>
-    Array.isArray(list) ? html`<p class="faint">${kind}: ${list.map(nodeLine).join(', ')}</p>` : [],
+    Array.isArray(list) ? faint(`${kind}: ${list.map(nodeLine).join(', ')}`) : [],
   );
   return [
-    dialog && html`<p class="faint">A dialog opened: ${fieldsOf(dialog).message}</p>`,
+    dialog && faint(['A dialog opened: ', fieldsOf(dialog).message]),
     listed,
     Array.isArray(nodes) && details('What was on screen', nodes.map(nodeLine).join('\n')),
   ];
@@ -79,14 +75,11 @@ function callTitle(name: unknown, args: unknown): Html {
 }
 
 /** What a record adds to the page: a new entry, more for the entry that it belongs to, or nothing. */
-function partsOf(
-  record: EvidenceRecord,
-  pictures: ReadonlyMap<string, Buffer>,
-): { isNew: boolean; parts: unknown[] } | undefined {
+function partsOf(record: EvidenceRecord, pictures: ReadonlyMap<string, Buffer>) {
   const { kind, type, facts, payload } = record;
   const entry = (...parts: unknown[]) => ({ isNew: true, parts });
   const more = (...parts: unknown[]) => ({ isNew: false, parts });
-  const reason = facts.reason && html`<p class="faint">${facts.reason}</p>`;
+  const reason = facts.reason && faint(facts.reason);
   if (kind === 'attachment') {
     const bytes = pictures.get(String(facts.file));
     const format = String(facts.file).endsWith('.png') ? 'png' : 'jpeg';
@@ -105,7 +98,6 @@ function partsOf(
     );
   switch (type) {
     case 'intent_started':
-      return entry(html`<p><b>Started</b></p>`);
     case 'script_started':
       return entry(html`<p><b>Started</b></p>`, details('Source', fieldsOf(payload).source));
     case 'observing':
@@ -154,7 +146,7 @@ export function report(records: readonly EvidenceRecord[], pictures: ReadonlyMap
   const count = (test: (record: EvidenceRecord) => boolean) => records.filter(test).length;
   const verdicts = ['passed', 'failed', 'inconclusive'].flatMap((verdict) => {
     const total = count(({ kind, facts }) => kind === 'assertion' && facts.verdict === verdict);
-    return total > 0 ? html`<span class="badge ${TONES[verdict] ?? 'unsure'}">${total} ${verdict}</span>` : [];
+    return total > 0 ? badge(verdict, `${total} ${verdict}`) : [];
   });
   const title = first?.facts.goal ?? first?.facts.name ?? first?.facts.command;
   const status = records.findLast((record) => record.status)?.status;

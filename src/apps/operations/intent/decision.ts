@@ -28,19 +28,11 @@ export type Decision = z.output<typeof decision>;
 export function decisionFor(steps: readonly { name: StepName; onPage: boolean }[]) {
   const schemas = steps.map(({ name, onPage }) => [name, stepSchema(name, onPage)] as const);
   const distinct = new Map(schemas.map(([name, schema]) => [`${name} ${Object.keys(schema.shape)}`, schema]));
-  return decision.extend({
-    action: z
-      .union([...distinct.values()])
-      .optional()
-      .describe('With act, and only then.'),
-  });
+  const action = z.union([...distinct.values()]).optional();
+  return decision.extend({ action: action.describe('With act, and only then.') });
 }
 
-interface StepContext {
-  platform: Platform;
-  provider: string;
-  cwd: string;
-}
+type StepContext = { platform: Platform; provider: string; cwd: string };
 
 /** The step that a decision asks for, or undefined for one that ends the Intent. */
 export function stepOf({ action, agentDecision }: Decision, context: StepContext): ActionStep | undefined {
@@ -51,11 +43,8 @@ export function stepOf({ action, agentDecision }: Decision, context: StepContext
 }
 
 /** Checks an action against what its provider offers. `field` is where it stands in the arguments. */
-export function parseStep(
-  action: z.output<typeof looseAction>,
-  { platform, provider, cwd }: StepContext,
-  field: string,
-): ActionStep {
+export function parseStep(action: z.output<typeof looseAction>, context: StepContext, field: string): ActionStep {
+  const { platform, provider, cwd } = context;
   if (action.provider !== undefined && action.provider !== provider) {
     const message = `The observation was made by ${provider}. Switch provider with observe, and decide on what it gives.`;
     throw new TillerError('observation_provider_mismatch', message, { field: `${field}.provider` });
@@ -66,10 +55,8 @@ export function parseStep(
     const message = `${platform} with ${provider} has no action ${action.action.slice(0, 60)}.${suggest(action.action, offered)}`;
     throw new TillerError('unsupported_action', message, { field: `${field}.action` });
   }
-  const checked = parseArguments(z.object({ [field]: stepSchema(name, isPage(platform, provider)) }), {
-    [field]: action,
-  });
-  const { provider: _, ...step } = checked[field] ?? action;
+  const schema = z.object({ [field]: stepSchema(name, isPage(platform, provider)) });
+  const { provider: _, ...step } = parseArguments(schema, { [field]: action })[field] ?? action;
   // The schema was chosen by the action's own name, which the compiler can't follow.
   return prepareStep(step as ActionStep, cwd, `${field}.`);
 }

@@ -1,11 +1,14 @@
+// Turns an Intent's actions into a Script that needs no model.
 import { z } from 'zod';
 import type { Code } from '../../../core/code.ts';
+import { type JsonObject, pick } from '../../../core/json.ts';
 import { MASK, REDACTED } from '../../../core/redaction/index.ts';
+import type { ActionStep } from '../../model/actions.ts';
+import { providerOf, type Target } from '../../model/target.ts';
 import { shorten } from '../../model/text.ts';
-import type { EvidenceRecord } from '../evidence/record.ts';
+import type { Receipt } from '../../targets/target-handle.ts';
 import { DEVICE_WRITERS, Expression, PAGE_WRITERS, type ScriptLine } from './languages.ts';
-import { replaySchema, viewDifference } from './replay.ts';
-import type { IntentStart } from './state.ts';
+import type { IntentRecord } from './record.ts';
 
 const MAX_EXPECTATIONS = 5;
 
@@ -25,8 +28,54 @@ const summarySchema = z.object({
 
 type Summary = z.output<typeof summarySchema>;
 
-/** An Intent's actions as a Script that needs no model. */
-export function exportScript(records: readonly EvidenceRecord[], start: IntentStart, language: Code['language']) {
+const replaySchema = z.object({
+  command: z.string(),
+  args: z.record(z.string(), z.unknown()),
+  targetId: z.string().optional(),
+  openedTabs: z.array(z.string()).optional(),
+  /** On a device: how the step's app or provider differs from the Intent's target. */
+  view: z.record(z.string(), z.unknown()).optional(),
+});
+
+type Replay = z.output<typeof replaySchema>;
+
+/** Any other action's command is `web-` and its name. */
+const WEB_COMMANDS: Partial<Record<ActionStep['action'], string>> = {
+  tap: 'web-click',
+  inputText: 'web-input',
+  pressKey: 'web-key',
+  scrollBy: 'web-scroll',
+};
+
+function viewDifference(home: Target, seen: object): Replay['view'] {
+  const own: Record<string, unknown> = { ...home, provider: providerOf(home) };
+  const differing = Object.entries(pick(seen, ['provider', 'packageName', 'bundleId'])).filter(
+    ([name, value]) => value !== own[name],
+  );
+  return differing.length > 0 ? Object.fromEntries(differing) : undefined;
+}
+
+/** The single command that does a step again, in a later run whose references are other ones. */
+export function replayOf(step: ActionStep, receipt: Receipt, target: Target, home: Target): Replay {
+  const { action, ...given } = step;
+  const typed = action === 'pressKey' ? 'key' : 'value';
+  const own = { ...given, ...(receipt.ok && receipt.stable), ...(receipt.secret === true && { [typed]: REDACTED }) };
+  if (target.platform !== 'web') {
+    const view = viewDifference(home, target);
+    return action === 'wait'
+      ? { command: 'wait-for', args: own, view }
+      : { command: 'act', args: { action, ...own }, view };
+  }
+  const openedTabs = replaySchema.shape.openedTabs.parse(receipt.ok ? receipt.result?.openedTabs : undefined);
+  const where = { targetId: target.targetId, openedTabs };
+  if (['back', 'forward', 'reload'].includes(action))
+    return { command: 'web-navigate', args: { history: action }, ...where };
+  // A second run would find the first one's download in its way.
+  return { command: WEB_COMMANDS[action] ?? `web-${action}`, args: { ...own, outFile: undefined }, ...where };
+}
+
+export function exportScript({ log, start }: IntentRecord, language: Code['language']) {
+  const records = log.read();
   const summaries = records.flatMap(
     ({ kind, payload }) => (kind === 'summary' && summarySchema.safeParse(payload).data) || [],
   );
@@ -36,12 +85,10 @@ export function exportScript(records: readonly EvidenceRecord[], start: IntentSt
   const inputs: string[] = [];
   const warnings: string[] = [];
   const lines: ScriptLine[] = [];
-  const tabOf = (id: unknown) =>
-    id === firstTab
-      ? undefined
-      : openedTabs.includes(String(id))
-        ? new Expression('tab', openedTabs.indexOf(String(id)))
-        : id;
+  const tabOf = (id: unknown) => {
+    if (id === firstTab) return undefined;
+    return openedTabs.includes(String(id)) ? new Expression('tab', openedTabs.indexOf(String(id))) : id;
+  };
   const orInput = (value: unknown) => {
     if (typeof value !== 'string' || !(value.includes(REDACTED) || value.includes(MASK))) return value;
     inputs.push(`secret${inputs.length + 1}`);
@@ -62,18 +109,16 @@ export function exportScript(records: readonly EvidenceRecord[], start: IntentSt
       warnings.push(`${command} (${actionId}) still has a nodeRef, which no later run knows. Give it a selector.`);
     if (JSON.stringify([args.selector, args.to]).includes(REDACTED))
       warnings.push(`The selector of ${command} (${actionId}) held a secret, which was taken out. Give it another.`);
-    const fields = Object.entries({ ...args, targetId: tabOf(targetId) }).map(([name, value]) => [
-      name,
-      orInput(value),
-    ]);
+    const fields: JsonObject = { ...args, targetId: tabOf(targetId) };
+    for (const [name, value] of Object.entries(fields)) fields[name] = orInput(value);
     if (target.platform !== 'web') {
-      const values = [Object.fromEntries(fields), ...(view ? [view] : [])];
+      const values = [fields, ...(view ? [view] : [])];
       lines.push(command === 'act' ? { call: 'act', values } : { call: 'call', values: [command, ...values] });
       continue;
     }
     // A wait is its own wait, and a file input is usually hidden.
     const waitsFirst = 'selector' in args && command !== 'web-wait' && command !== 'web-upload';
-    lines.push({ call: waitsFirst ? 'act' : 'call', values: [command, Object.fromEntries(fields)] });
+    lines.push({ call: waitsFirst ? 'act' : 'call', values: [command, fields] });
     openedTabs.push(...(replay.openedTabs ?? []));
   }
   const last = records.findLast(({ actionId }) => actionId);

@@ -1,37 +1,40 @@
 import { Deadline } from '../../../core/deadline.ts';
-import { Emitter } from '../../../core/emitter.ts';
 import type { ErrorCode } from '../../../core/error-codes.ts';
 import { type Failure, isFault, TillerError, toFailure } from '../../../core/errors.ts';
 import { type JsonObject, pick } from '../../../core/json.ts';
-import type { Logger } from '../../../core/logger.ts';
 import { withSummary } from '../../envelope/fit.ts';
 import type { ActionStep } from '../../model/actions.ts';
 import type { Observation, Query } from '../../model/provider.ts';
 import { reobserve } from '../../model/refusals.ts';
 import { summarise } from '../../model/summary.ts';
 import { isCharacter } from '../../model/text.ts';
-import type { DeviceOwner } from '../../targets/ownership.ts';
 import { timeoutOf } from '../../targets/steps.ts';
-import type { Receipt, TargetHandle } from '../../targets/target-handle.ts';
-import { handleOf, type Targets } from '../../targets/targets.ts';
+import type { TargetHandle } from '../../targets/target-handle.ts';
+import { handleOf } from '../../targets/targets.ts';
 import type { NewRecord, OperationLog } from '../evidence/log.ts';
-import type { EvidenceRecord } from '../evidence/record.ts';
 import { ScreenshotRecorder } from '../evidence/screenshot-recorder.ts';
-import { captureFor, type Requirement } from './captures.ts';
+import type { OperationServices } from '../operation.ts';
 import { type Decision, stepOf } from './decision.ts';
-import { assertObservationTarget, type ObservationTarget, observedTarget } from './observation-target.ts';
-import { IntentRecord } from './record.ts';
-import { replayOf } from './replay.ts';
-import type { IntentEnding, IntentStatus } from './state.ts';
+import { replayOf } from './export.ts';
+import {
+  assertObservationTarget,
+  captureFor,
+  type ObservationTarget,
+  observedTarget,
+  type Requirement,
+} from './observation.ts';
+import { type IntentEnding, IntentRecord, type IntentStatus } from './record.ts';
 
-const OBSERVE_TIMEOUT_MS = 10_000;
+const OBSERVE_MS = 10_000;
 const STORED_SUMMARY_BYTES = 9000;
 
-const ENDINGS = {
+const ENDINGS: Record<Exclude<Decision['agentDecision'], 'act'>, [IntentEnding, ErrorCode | null]> = {
   complete: ['completed', null],
   fail: ['failed', 'agent_declared_failure'],
   inconclusive: ['inconclusive', 'agent_declared_inconclusive'],
-} as const;
+};
+
+const RECEIPT_FACTS = ['dispatched', 'ambiguous', 'settled', 'element', 'warnings'];
 
 /** Watches over an Intent that Tiller itself ends, as for an installation. */
 export interface IntentManager {
@@ -43,181 +46,164 @@ export interface IntentManager {
   validate(decision: Decision, step: ActionStep | undefined): void;
 }
 
+/** Makes the decisions of an autonomous Intent. It runs until the Intent ends, is paused, or needs someone. */
+export interface IntentAgent {
+  isRunning: boolean;
+  run(intent: Intent): unknown;
+}
+
+interface IntentOptions extends ObservationTarget {
+  /** Where the relative paths of its decisions start. */
+  cwd: string;
+  env: Record<string, string>;
+  require?: Requirement;
+  agent?: IntentAgent;
+  /** Its deadline comes from its budget, and not from its timeout. */
+  isOnBudget: boolean;
+}
+
+type Seen = { screen: TargetHandle; observation: Observation; capture?: JsonObject };
+
 /** A live Intent: observe, decide, act, with each decision bound to the observation that it was made on. */
-export class Intent extends IntentRecord implements DeviceOwner {
-  readonly changed = new Emitter();
-  /** What the latest observation was of, and what it showed. */
-  seen: { screen: TargetHandle; observation: Observation; capture?: JsonObject } | undefined;
-  managed: IntentManager | undefined;
+export class Intent extends IntentRecord {
+  manager: IntentManager | undefined;
   readonly #stopping = new AbortController();
-  readonly #screenshots: ScreenshotRecorder;
+  readonly #screenshots = new ScreenshotRecorder(this.log);
   readonly #timer: NodeJS.Timeout;
   #view: Required<ObservationTarget>;
+  #seen: Seen | undefined;
   #work: Promise<unknown> | undefined;
   #ending: Promise<void> | undefined;
   #pausedFrom: IntentStatus = 'waiting_for_decision';
 
   constructor(
-    private readonly services: Targets & { logger: Logger },
+    private readonly services: OperationServices,
     log: OperationLog,
-    first: EvidenceRecord,
-    private readonly options: {
-      cwd: string;
-      env: Record<string, string>;
-      require?: Requirement;
-      isOnBudget: boolean;
-    } & ObservationTarget,
+    readonly options: IntentOptions,
   ) {
-    super(log, [first]);
-    this.#view = { provider: this.state.provider, observationTarget: options.observationTarget ?? null };
-    this.#screenshots = new ScreenshotRecorder(log);
-    this.#timer = setTimeout(
-      () =>
-        void (options.isOnBudget
-          ? this.end('intervention_required', 'max_duration')
-          : this.end('timeout', 'deadline_exceeded')),
-      this.state.start.deadlineMs - Date.now(),
-    );
+    super(log);
+    this.#view = { provider: this.start.provider, observationTarget: options.observationTarget ?? null };
+    const expire = () =>
+      options.isOnBudget ? this.end('intervention_required', 'max_duration') : this.end('timeout', 'deadline_exceeded');
+    this.#timer = setTimeout(expire, this.lifetime.remaining);
   }
 
-  get id(): string {
-    return this.log.id;
-  }
-
-  /** Where the relative paths of its decisions start. */
-  get folder(): string {
-    return this.options.cwd;
-  }
-
-  excludesOthers(): boolean {
-    return this.managed !== undefined;
-  }
-
-  #screenOf(view: ObservationTarget): TargetHandle {
-    const { target } = this.state.start;
-    const client = { env: this.options.env, operator: this.isEnding ? undefined : this };
-    return handleOf(this.services, observedTarget(target, view), client);
+  /** The rest of its life, cut short by its end. */
+  get lifetime(): Deadline {
+    return new Deadline(this.start.deadlineMs - Date.now(), this.#stopping.signal);
   }
 
   get isEnding(): boolean {
     return this.#ending !== undefined;
   }
 
-  /** The rest of its life, cut short by its end. */
-  get lifetime(): Deadline {
-    return new Deadline(this.state.start.deadlineMs - Date.now(), this.#stopping.signal);
+  excludesOthers(): boolean {
+    return this.manager !== undefined;
   }
 
-  override write(entry: NewRecord & { status?: IntentStatus }): EvidenceRecord {
-    // Work that is being waited out may still report, and no longer decides the status.
-    const status = this.isEnding && entry.kind !== 'checkpoint' ? undefined : entry.status;
-    const record = super.write({ ...entry, status });
-    this.changed.fire();
-    return record;
+  override write(type: string, entry: NewRecord<IntentStatus>) {
+    // A step that is being waited out may still report, and no longer decides the status.
+    return super.write(type, this.isEnding && entry.kind ? { ...entry, status: undefined } : entry);
   }
 
-  override reply(since?: number, more: JsonObject = {}): JsonObject {
-    if (!this.seen) return super.reply(since, more);
-    const { observation, capture } = this.seen;
-    return { ...withSummary('intent', { ...this.snapshot(since), ...more }, observation, this.#heading()), capture };
+  override reply(since?: number, more?: JsonObject): JsonObject {
+    const reply = super.reply(since, more);
+    if (!this.#seen) return reply;
+    const { screen, observation, capture } = this.#seen;
+    const heading = this.#heading(this.state.revision, screen);
+    return { ...withSummary({ ...reply, summary: undefined }, observation, heading), capture };
   }
 
   /** Gives the failure, if the observation fails. */
-  async observe({
-    find,
-    offset,
-    basedOnRevision,
-    ...wanted
-  }: ObservationTarget & Query & { basedOnRevision?: number }): Promise<Failure | undefined> {
+  async observe(request: ObservationTarget & Query & { basedOnRevision?: number }): Promise<Failure | undefined> {
+    const { find, offset, basedOnRevision = this.state.revision, provider = this.#view.provider } = request;
     this.#assertStatus(['created', 'waiting_for_decision', 'waiting_for_observation'], 'operation_busy');
-    if (basedOnRevision !== undefined) this.#assertRevision(basedOnRevision);
-    const { provider = this.#view.provider } = wanted;
-    const { observationTarget = provider === this.#view.provider ? this.#view.observationTarget : null } = wanted;
-    assertObservationTarget(this.state.start.target.platform, { provider, observationTarget });
-    if (this.managed && provider !== this.#view.provider)
-      throw new TillerError(
-        'managed_intent_provider_fixed',
-        `This Intent reads the screen with ${this.#view.provider} alone.`,
-      );
-    const isFirst = this.state.lastRevision === 0;
-    return this.#exclusively(async () => {
-      const failure = await this.#observeWith({ provider, observationTarget }, (screen) =>
-        screen.observe(
-          { find, offset, changes: !isFirst && find === undefined && offset === undefined },
-          this.lifetime.within(screen.readMs(OBSERVE_TIMEOUT_MS)),
-        ),
-      );
-      if (this.seen && !failure)
-        await this.#screenshots[isFirst ? 'now' : 'afterStep'](this.seen.screen, this.state.revision);
-      return failure;
-    });
+    this.#assertRevision(basedOnRevision);
+    const isSwitch = provider !== this.#view.provider;
+    const { observationTarget = isSwitch ? null : this.#view.observationTarget } = request;
+    assertObservationTarget(this.start.target.platform, { provider, observationTarget });
+    if (this.manager && isSwitch) {
+      const message = `This Intent reads the screen with ${this.#view.provider} alone.`;
+      throw new TillerError('managed_intent_provider_fixed', message);
+    }
+    const query = { find, offset, changes: this.lastRevision > 0 && find === undefined && offset === undefined };
+    const read = (screen: TargetHandle) => screen.observe(query, this.lifetime.within(screen.readMs(OBSERVE_MS)));
+    return this.#exclusively(() => this.#observeWith({ provider, observationTarget }, read));
   }
 
   /** Checks a decision against the Intent as it stands, and gives its step. Nothing is spent by a refusal. */
   validate(decision: Decision, expected: IntentStatus): ActionStep | undefined {
-    if (Date.now() >= this.state.start.deadlineMs)
-      throw new TillerError('deadline_exceeded', 'The Intent has run out of time.');
+    const { deadlineMs, target } = this.start;
+    if (Date.now() >= deadlineMs) throw new TillerError('deadline_exceeded', 'The Intent has run out of time.');
     this.#assertStatus([expected], 'not_waiting_for_decision');
     this.#assertRevision(decision.basedOnRevision);
-    const { platform } = this.state.start.target;
-    const step = stepOf(decision, { platform, provider: this.state.provider, cwd: this.options.cwd });
-    this.managed?.validate(decision, step);
-    if (this.state.decisionIds.has(decision.decisionId)) {
-      const message = `The decisionId ${decision.decisionId} has been used, and nothing was done again. lastAction says what came of the latest action.`;
-      throw new TillerError('duplicate_decision', message, { field: 'decision.decisionId' });
-    }
-    return step;
+    const step = stepOf(decision, { platform: target.platform, provider: this.state.provider, cwd: this.options.cwd });
+    this.manager?.validate(decision, step);
+    if (!this.decisionIds.has(decision.decisionId)) return step;
+    const message = `The decisionId ${decision.decisionId} has been used, and nothing was done again. lastAction says what came of the latest action.`;
+    throw new TillerError('duplicate_decision', message, { field: 'decision.decisionId' });
   }
 
-  /** Carries out a vetted decision, and gives what the reply has to say of it. */
-  async execute({ decisionId, agentDecision, reason }: Decision, step: ActionStep | undefined): Promise<JsonObject> {
+  /** Carries out a validated decision, and gives what the reply has to say of it. */
+  execute({ decisionId, agentDecision, reason }: Decision, step: ActionStep | undefined): Promise<JsonObject> {
     // Until the receipt says what kind of field it went into, typed text may be a password.
     const isTyping = step?.action === 'inputText' || (step?.action === 'pressKey' && isCharacter(step.key));
     const action = isTyping ? { ...step, value: undefined, key: undefined } : step;
-    const facts = { decisionId, agentDecision, reason, action };
+    const entry = { kind: 'decision', facts: { decisionId, agentDecision, reason, action } } as const;
     const deciding = this.#exclusively(async () => {
       if (step) {
-        this.write({ kind: 'decision', type: 'decision_committed', status: 'decision_committed', facts });
-        return this.#act(step, `${this.log.id}:${decisionId}`);
+        this.write('decision_committed', { ...entry, status: 'decision_committed' });
+        return this.#act(step, `${this.id}:${decisionId}`);
       }
-      this.write({ kind: 'decision', type: 'terminal_decision', status: 'finishing', facts });
+      this.write('terminal_decision', { ...entry, status: 'finishing' });
       // Once it is on record, no cancel or timeout overtakes it.
-      if (agentDecision !== 'act') void this.end(ENDINGS[agentDecision][0], ENDINGS[agentDecision][1]);
-      if (this.seen) await this.#screenshots.now(this.seen.screen, this.state.revision);
+      if (agentDecision !== 'act') void this.end(...ENDINGS[agentDecision]);
+      if (this.#seen) await this.#screenshots.now(this.#seen.screen, this.state.revision);
       return {};
     });
     return step ? deciding : deciding.finally(() => this.#ending);
   }
 
+  /** Waits until an autonomous Intent has ended or needs someone, and any Intent until its action is over. */
+  async untilIdle(deadline: Deadline): Promise<JsonObject> {
+    if (this.manager) return { timedOut: !(await this.manager.review(deadline)) };
+    const isWaiting = () => !this.options.agent?.isRunning && !this.isEnding && this.status.startsWith('waiting');
+    const isIdle = () => this.hasEnded || this.status === 'paused' || isWaiting();
+    const timedOut = !(await deadline.until(this.changed.subscribe, isIdle));
+    if (this.state.error !== 'agent_adapter_failed') return { timedOut };
+    const failure = this.log.records.findLast(({ type }) => type === 'agent_adapter_failed');
+    return { timedOut, message: `The agent module failed: ${failure?.facts.message}` };
+  }
+
   pause(): void {
-    if (this.state.status === 'paused') return;
+    if (this.status === 'paused') return;
     this.#assertStatus(['waiting_for_decision', 'waiting_for_observation', 'autonomous_deciding'], 'operation_busy');
-    this.#pausedFrom =
-      this.state.status === 'waiting_for_observation' ? 'waiting_for_observation' : 'waiting_for_decision';
-    this.write({ kind: 'checkpoint', type: 'paused', status: 'paused' });
+    this.#pausedFrom = this.status === 'waiting_for_observation' ? this.status : 'waiting_for_decision';
+    this.write('paused', { status: 'paused' });
   }
 
   resume(): void {
-    if (this.state.status === 'paused') this.write({ kind: 'checkpoint', type: 'resumed', status: this.#pausedFrom });
+    if (this.status === 'paused') this.write('resumed', { status: this.#pausedFrom });
+    this.options.agent?.run(this);
   }
 
   cancel(error: ErrorCode | null = null): Promise<void> {
     return this.end('cancelled', error);
   }
 
-  /** Waits for an action that is under way, so that its receipt is on record, and undoes nothing. A caller's `reason` is shown as the error. */
+  /** Waits for the receipt of an action under way, and undoes nothing. A caller's `reason` is shown as the error. */
   end(status: IntentEnding, error: ErrorCode | null, reason?: string): Promise<void> {
     this.#ending ??= Promise.resolve().then(async () => {
       clearTimeout(this.#timer);
       this.#stopping.abort(new TillerError('operation_stopped', `The Intent ended as ${status}.`));
       try {
-        if (this.#work && this.state.status !== 'finishing')
-          this.write({ kind: 'checkpoint', type: 'stop_requested', status: 'cancelling' });
+        if (this.#work && this.status !== 'finishing') this.write('stop_requested', { status: 'cancelling' });
         await this.#work?.catch(() => {});
         this.#screenshots.discardPending();
-        this.write({ kind: 'checkpoint', type: 'terminal', status, facts: { error: reason ?? error } });
+        this.write('terminal', { status, facts: { error: reason ?? error } });
       } catch (failure) {
-        Object.assign(this.state, { status: 'blocked_evidence_store', error: toFailure(failure).error });
+        this.status = 'blocked_evidence_store';
+        this.state.error = toFailure(failure).error;
         this.changed.fire();
       }
     });
@@ -232,7 +218,7 @@ export class Intent extends IntentRecord implements DeviceOwner {
     try {
       return await running;
     } catch (error) {
-      if (isFault(error)) this.services.logger.error(`intent ${this.log.id}`, error);
+      if (isFault(error)) this.services.logger.error(`intent ${this.id}`, error);
       this.#work = undefined;
       await this.end('blocked_evidence_store', toFailure(error).error);
       throw error;
@@ -243,117 +229,82 @@ export class Intent extends IntentRecord implements DeviceOwner {
   }
 
   async #act(step: ActionStep, actionId: string): Promise<JsonObject> {
-    const { screen, observation: before } = this.seen ?? {};
-    if (!screen || !before) throw new Error('A decision was taken with no observation.');
-    this.write({
-      kind: 'dispatch-marker',
-      type: 'action_dispatching',
-      actionId,
-      facts: { action: step.action, target: screen.target },
-    });
+    if (!this.#seen) throw new Error('A decision was taken with no observation.');
+    const { screen, observation: before } = this.#seen;
+    const { target } = screen;
+    this.write('action_dispatching', { kind: 'dispatch-marker', actionId, facts: { action: step.action, target } });
     const request = { actionId, navigationId: before.page.navigationId, forReplay: true };
-    const limitMs = (step.action === 'wait' && step.timeoutMs) || timeoutOf(step.action, screen.target.platform);
+    const limitMs = (step.action === 'wait' && step.timeoutMs) || timeoutOf(step.action, target.platform);
     const { receipt, observation, observationFailure } = await screen.perform(step, request, limitMs, this.lifetime);
 
     if (receipt.secret && step.action === 'inputText') this.log.conceal(step.value);
     const isUntouched = !receipt.ok && receipt.dispatched === false;
-    this.write({
+    this.write(receipt.ok ? 'action_completed' : 'action_failed', {
       kind: 'action-receipt',
-      type: receipt.ok ? 'action_completed' : 'action_failed',
       status: isUntouched ? 'waiting_for_decision' : receipt.ambiguous ? 'waiting_for_observation' : 'observing',
       actionId,
-      facts: pick(receipt, ['ok', 'error', 'message', 'dispatched', 'ambiguous', 'settled', 'element', 'warnings']),
+      facts: pick(receipt, ['ok', 'error', 'message', ...RECEIPT_FACTS]),
       payload: isUntouched
         ? pick(receipt, ['candidates', 'cover'])
-        : replayOf(step, receipt, screen.target, this.state.start.target),
+        : replayOf(step, receipt, target, this.start.target),
     });
     if (!isUntouched && !receipt.ambiguous) {
       // A tab that closes itself has done its job, and the Intent goes back to the one that it began in.
       const hasClosed = !observation && !observationFailure;
-      const view = hasClosed ? { ...this.#view, observationTarget: null } : this.#view;
-      const failure = await this.#observeWith(view, async (next) => {
+      await this.#observeWith(hasClosed ? { ...this.#view, observationTarget: null } : this.#view, async (next) => {
         if (observationFailure) throw new TillerError(observationFailure.error, observationFailure.message);
-        return observation ?? next.observe({ changes: true }, this.lifetime.within(OBSERVE_TIMEOUT_MS));
+        return observation ?? next.observe({ changes: true }, this.lifetime.within(OBSERVE_MS));
       });
-      if (this.seen && !failure) await this.#screenshots.afterStep(this.seen.screen, this.state.revision);
     }
-    return outcomeOf(receipt);
+    if (receipt.ok) return { ...pick(receipt, RECEIPT_FACTS), ...receipt.result };
+    return { ...receipt, secret: undefined, steps: undefined };
   }
 
   /** A switch of provider or tab takes effect only if its observation succeeds. */
-  async #observeWith(
-    view: Required<ObservationTarget>,
-    read: (screen: TargetHandle) => Promise<Observation>,
-  ): Promise<Failure | undefined> {
-    const revision = this.state.lastRevision + 1;
-    this.state.status = this.isEnding ? this.state.status : 'observing';
-    let seen: NonNullable<Intent['seen']>;
+  async #observeWith(view: Required<ObservationTarget>, read: (screen: TargetHandle) => Promise<Observation>) {
+    const revision = this.lastRevision + 1;
+    const entry = { kind: 'observation', revision } as const;
+    if (!this.isEnding) this.status = 'observing';
+    let seen: Seen;
     try {
-      const screen = this.#screenOf(view);
-      const observation = await read(screen);
-      const { require } = this.options;
-      seen = {
-        screen,
-        observation,
-        capture:
-          require &&
-          (await captureFor(screen, require, this.state, this.lifetime.within(screen.readMs(OBSERVE_TIMEOUT_MS)))),
-      };
+      const { env, require } = this.options;
+      const client = { env, operator: this.isEnding ? undefined : this };
+      const screen = handleOf(this.services, observedTarget(this.start.target, view), client);
+      seen = { screen, observation: await read(screen) };
+      const deadline = this.lifetime.within(screen.readMs(OBSERVE_MS));
+      if (require) seen.capture = await captureFor(screen, require, this.lastActionAtMs, deadline);
     } catch (error) {
       const { steps: _, ...response } = toFailure(error);
-      this.write({
-        kind: 'observation',
-        type: 'observation_failed',
-        status: 'waiting_for_observation',
-        revision,
-        facts: { ...view, response },
-      });
+      this.write('observation_failed', { ...entry, status: 'waiting_for_observation', facts: { ...view, response } });
       return response;
     }
-    const { page, activity, total } = seen.observation;
-    this.write({
-      kind: 'observation',
-      type: 'observing',
-      revision,
-      facts: { ...view, url: page.url, title: page.title ?? activity, nodeCount: total },
-      payload: seen.capture,
-    });
-    const payload = { ...this.#heading(revision, seen.screen), ...summarise(seen.observation, STORED_SUMMARY_BYTES) };
-    this.write({ kind: 'summary', type: 'waiting_for_decision', status: 'waiting_for_decision', revision, payload });
-    [this.seen, this.#view] = [seen, view];
+    const { screen, observation, capture } = seen;
+    const { page, activity, total } = observation;
+    const facts = { ...view, url: page.url, title: page.title ?? activity, nodeCount: total };
+    this.write('observing', { ...entry, facts, payload: capture });
+    const payload = { ...this.#heading(revision, screen), ...summarise(observation, STORED_SUMMARY_BYTES) };
+    this.write('waiting_for_decision', { kind: 'summary', status: 'waiting_for_decision', revision, payload });
+    [this.#seen, this.#view] = [seen, view];
+    await this.#screenshots[revision === 1 ? 'now' : 'afterStep'](screen, revision);
     return undefined;
   }
 
-  #heading(revision = this.state.revision, screen = this.seen?.screen): JsonObject {
+  #heading(revision: number, { target }: TargetHandle): JsonObject {
     const { provider } = this.state;
-    const app =
-      screen && screen.target.platform !== 'web' ? pick(screen.target, ['packageName', 'bundleId']) : undefined;
-    return {
-      ok: true,
-      provider,
-      rawTreeId: `${this.log.id}:${revision}`,
-      executionTarget: app && { ...app, provider },
-    };
+    const app = target.platform === 'web' ? undefined : { ...pick(target, ['packageName', 'bundleId']), provider };
+    return { ok: true, provider, rawTreeId: `${this.id}:${revision}`, executionTarget: app };
   }
 
   #assertStatus(allowed: IntentStatus[], code: ErrorCode): void {
-    const { status } = this.state;
+    const { status } = this;
     if (!this.isEnding && !this.#work && allowed.some((it) => it === status)) return;
-    const advice: Record<string, string> = { paused: 'Resume it first.', waiting_for_observation: 'Observe first.' };
-    throw new TillerError(
-      code,
-      `The Intent is ${status}, and nothing was done. ${advice[status] ?? 'Its status says when that has changed.'}`,
-    );
+    const advice = { paused: 'Resume it first.', waiting_for_observation: 'Observe first.' }[status];
+    const message = `The Intent is ${status}, and nothing was done. ${advice ?? 'Its status says when that has changed.'}`;
+    throw new TillerError(code, message);
   }
 
-  #assertRevision(revision: number): void {
-    const current = this.state.revision;
-    if (revision !== current)
-      throw reobserve(`That is based on revision ${revision}, and the Intent is at ${current}.`);
+  #assertRevision(given: number): void {
+    const { revision } = this.state;
+    if (given !== revision) throw reobserve(`That is based on revision ${given}, and the Intent is at ${revision}.`);
   }
-}
-
-function outcomeOf(receipt: Receipt): JsonObject {
-  if (!receipt.ok) return { ...receipt, secret: undefined, steps: undefined };
-  return { ...pick(receipt, ['dispatched', 'ambiguous', 'settled', 'element', 'warnings']), ...receipt.result };
 }

@@ -10,12 +10,8 @@ export class Expression {
 
 export type ScriptLine = { comment: string } | { call: 'act' | 'call' | 'expect'; values: unknown[] };
 
-export interface ScriptOutline {
-  goal: string;
-  url: unknown;
-  viewport: object | undefined;
-  lines: ScriptLine[];
-}
+type PageProgram = { goal: string; url: unknown; viewport: object | undefined; lines: ScriptLine[] };
+type DeviceProgram = { goal: string; target: object; lines: ScriptLine[] };
 
 /** Whatever a page or a person wrote goes in as a literal, and so stays text. */
 function literal(value: unknown, python: boolean): string {
@@ -47,7 +43,7 @@ function body(lines: ScriptLine[], python: boolean): string {
 
 const ABOUT = 'With a target it runs there. Without one it opens a fresh browser, at inputs.url if that is given.';
 
-const javascript = ({ goal, url, viewport, lines }: ScriptOutline) => `// ${goal}
+const javascript = ({ goal, url, viewport, lines }: PageProgram) => `// ${goal}
 // ${ABOUT}
 module.exports = async function main(ctx) {
   let page = ctx.target;
@@ -77,7 +73,7 @@ ${body(lines, false)}  if (!ctx.target) await call("web-close", {});
 };
 `;
 
-const python = ({ goal, url, viewport, lines }: ScriptOutline) => `# ${goal}
+const python = ({ goal, url, viewport, lines }: PageProgram) => `# ${goal}
 # ${ABOUT}
 def main(ctx):
     page = ctx.target or {}
@@ -108,12 +104,6 @@ ${body(lines, true)}    if not ctx.target:
 `;
 
 export const PAGE_WRITERS = { javascript, python };
-
-interface DeviceProgram {
-  goal: string;
-  target: object;
-  lines: ScriptLine[];
-}
 
 const ON_A_DEVICE = 'It begins on the screen that the Intent began on. Give it a target to run it on another device.';
 

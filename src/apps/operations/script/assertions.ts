@@ -1,18 +1,11 @@
-import { isRecord, type JsonObject, sortedJson } from '../../../core/json.ts';
+import { isRecord, type JsonObject, pick, sortedJson } from '../../../core/json.ts';
 import { shorten } from '../../model/text.ts';
 import { sha256 } from '../evidence/record.ts';
 
 const REMEMBERED = 128;
 
-export interface Verdict {
-  verdict: 'passed' | 'failed' | 'inconclusive';
-  name: string;
-  scope: unknown;
-  reason?: string;
-}
-
 /** A call that has ended, as evidence is made of it. */
-export interface FinishedCall {
+interface FinishedCall {
   observationId: string;
   command: string;
   /** What it is evidence of. Without one, of nothing. */
@@ -27,10 +20,7 @@ export interface FinishedCall {
 export class AssertionChecker {
   /** The latest action that reached, or may have reached, the app. */
   latestActionId: string | null = null;
-  readonly #issued = new Map<
-    string,
-    { text: string; problem: string | undefined; streams: string[]; afterActionId: string | null }
-  >();
+  readonly #issued = new Map<string, { text: string; problem?: string; stream?: string; afterActionId: unknown }>();
   /** The cursors that were handed out, with the latest action at that time. */
   readonly #watermarks = new Map<string, string | null>();
 
@@ -40,34 +30,25 @@ export class AssertionChecker {
       stream !== undefined && (result.ok === true || result.matched === false) && !result.observationFailure;
     const own = isRecord(result.coverage) ? result.coverage : undefined;
     const isCut = result.truncated === true || (isRecord(result.summary) && result.summary.truncated === true);
-    const coverage = own ?? {
-      status: !hasSeen ? 'unavailable' : isCut ? 'partial' : 'complete',
-      gap: false,
-      committed: hasSeen,
-    };
-    const { watermarkCursor, nextCursor, hasMore, runtimeEpoch, targetKey } = result;
+    const status = !hasSeen ? 'unavailable' : isCut ? 'partial' : 'complete';
+    const coverage = own ?? { status, gap: false, committed: hasSeen };
+    const { watermarkCursor } = result;
     const evidence = {
       observationId,
       source: { scope: 'device', command, payloadSha256: sha256(JSON.stringify(result)) },
       window: { afterActionId, closedAtMs: Date.now() },
       coverage,
       refs: hasSeen ? [{ stream, observationId }] : [],
-      capture: own && { watermarkCursor, nextCursor, hasMore, runtimeEpoch, targetKey },
+      capture: own && pick(result, ['watermarkCursor', 'nextCursor', 'hasMore', 'runtimeEpoch', 'targetKey']),
     };
-    const problem =
-      coverage.status !== 'complete'
-        ? 'evidence_coverage_incomplete'
-        : own && stream !== 'state' && !this.#startsBeforeAction(args, afterActionId)
-          ? 'capture_boundary_not_host_observed'
-          : undefined;
+    let problem: string | undefined;
+    if (coverage.status !== 'complete') problem = 'evidence_coverage_incomplete';
+    else if (own && stream !== 'state' && !this.#startsBeforeAction(args, afterActionId))
+      problem = 'capture_boundary_not_host_observed';
     if (typeof watermarkCursor === 'string' && !this.#watermarks.has(watermarkCursor))
       this.#watermarks.set(watermarkCursor, afterActionId);
-    this.#issued.set(observationId, {
-      text: sortedJson(evidence),
-      problem,
-      streams: hasSeen ? [stream] : [],
-      afterActionId,
-    });
+    const text = sortedJson(evidence);
+    this.#issued.set(observationId, { text, problem, stream: hasSeen ? stream : undefined, afterActionId });
     for (const map of [this.#issued, this.#watermarks]) {
       const [oldest] = map.keys();
       if (oldest !== undefined && map.size > REMEMBERED) map.delete(oldest);
@@ -75,21 +56,10 @@ export class AssertionChecker {
     return evidence;
   }
 
-  judge(assertion: unknown): Verdict {
-    const {
-      name = 'assertion',
-      condition,
-      scope = 'device',
-      evidence,
-      requiredEvidence,
-    } = isRecord(assertion) ? assertion : ({} as JsonObject);
+  judge({ name = 'assertion', condition, scope = 'device', evidence, requiredEvidence }: JsonObject) {
     const reason = this.#whyInconclusive(condition, scope, evidence ?? undefined, requiredEvidence);
-    return {
-      verdict: reason ? 'inconclusive' : condition ? 'passed' : 'failed',
-      name: shorten(String(name), 300),
-      scope,
-      reason,
-    };
+    const verdict = reason ? 'inconclusive' : condition ? 'passed' : 'failed';
+    return { verdict, name: shorten(String(name), 300), scope, reason };
   }
 
   #whyInconclusive(condition: unknown, scope: unknown, evidence: unknown, required: unknown): string | undefined {
@@ -102,8 +72,8 @@ export class AssertionChecker {
     if (!issued || issued.text !== sortedJson(evidence)) return 'evidence_not_host_issued';
     if (issued.afterActionId !== this.latestActionId) return 'evidence_action_window_stale';
     if (issued.problem) return issued.problem;
-    if (issued.streams.length === 0) return 'device_evidence_refs_empty';
-    return streams.every((stream) => issued.streams.includes(String(stream))) ? undefined : 'required_evidence_missing';
+    if (issued.stream === undefined) return 'device_evidence_refs_empty';
+    return streams.every((stream) => String(stream) === issued.stream) ? undefined : 'required_evidence_missing';
   }
 
   /** A capture speaks for an action only if it is known to begin where the action did, or at a mark from before it. */

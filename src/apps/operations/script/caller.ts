@@ -1,4 +1,5 @@
-import { type Caller, currentEnvironment } from '../../../core/caller.ts';
+import type { Caller } from '../../../core/caller.ts';
+import type { ConfigFolder } from '../../../core/config-folder.ts';
 import type { Deadline } from '../../../core/deadline.ts';
 import { TillerError, toFailure } from '../../../core/errors.ts';
 import { bytesOf, isRecord, type JsonObject, pick } from '../../../core/json.ts';
@@ -17,6 +18,9 @@ import type { FrozenSpec } from './spec.ts';
 /** A larger result is on record by its hash alone. */
 const MAX_STORED_BYTES = 256 * 1024;
 
+/** How a Script reaches Tiller: by `ctx.call`, and by the `tiller` commands that it runs. */
+export type ScriptAccess = { findCommand: FindCommand; config: ConfigFolder };
+
 /** Makes a Script's calls, and puts each on record before and after. */
 export class ScriptCaller {
   readonly assertions = new AssertionChecker();
@@ -29,11 +33,10 @@ export class ScriptCaller {
   #lastTarget: Target | undefined;
 
   constructor(
-    private readonly services: Targets & { findCommand: FindCommand },
+    private readonly services: Targets & ScriptAccess,
     private readonly record: ScriptRecord & DeviceOwner,
     private readonly spec: FrozenSpec,
-    private readonly caller: Caller,
-    private readonly starter: Caller,
+    private readonly callers: { caller: Required<Pick<Caller, 'env'>> & Caller; starter: Caller },
   ) {
     this.screenshots = new ScreenshotRecorder(record.log);
   }
@@ -43,20 +46,18 @@ export class ScriptCaller {
   }
 
   /** A command's failure is a result. Only a record that can't be stored throws. */
-  call(request: unknown, deadline: Deadline): Promise<JsonObject> {
-    const command = String(isRecord(request) && request.command).slice(0, 100);
+  call(request: JsonObject, deadline: Deadline): Promise<JsonObject> {
     let plan: PlannedCall;
     try {
-      if (this.wasAmbiguous)
-        throw new TillerError(
-          'ambiguous',
-          "An earlier action's outcome is unknown, so this Script may call nothing more.",
-        );
+      const refusal = "An earlier action's outcome is unknown, so this Script may call nothing more.";
+      if (this.wasAmbiguous) throw new TillerError('ambiguous', refusal);
       plan = planCall(this.services.findCommand, this.spec, request);
     } catch (error) {
       plan = { args: {}, run: async () => toFailure(error) };
     }
-    const work = this.#make(command, plan, deadline).finally(() => this.running.delete(work));
+    const work = this.#make(String(request.command).slice(0, 100), plan, deadline).finally(() =>
+      this.running.delete(work),
+    );
     this.running.set(work, plan.isAction ?? false);
     return work;
   }
@@ -67,36 +68,27 @@ export class ScriptCaller {
     const isOpen =
       target?.platform !== 'web' || this.services.browsers.live.some(({ sessionId }) => sessionId === target.sessionId);
     if (target && isOpen)
-      await this.screenshots[when](handleOf(this.services, target, { env: this.caller.env ?? currentEnvironment() }));
+      await this.screenshots[when](handleOf(this.services, target, { env: this.callers.caller.env }));
     else this.screenshots.discardPending();
   }
 
-  async #make(
-    command: string,
-    { args, isAction = false, stream, target, secret, run }: PlannedCall,
-    deadline: Deadline,
-  ): Promise<JsonObject> {
+  async #make(command: string, plan: PlannedCall, deadline: Deadline): Promise<JsonObject> {
+    const { args, isAction = false, stream, target, secret, run } = plan;
     const { record, assertions } = this;
     const startedAtMs = Date.now();
     const callId = `call-${record.calls + 1}`;
-    const actionId = isAction ? `${record.log.id}:action-${record.actions + 1}` : undefined;
+    const actionId = isAction ? `${record.id}:action-${record.actions + 1}` : undefined;
     const before = assertions.latestActionId;
-    // Until the result says what kind of field it went into, typed text may be a password.
-    const [text, shownArgs] = [secret?.value, secret ? without(args, secret.field.split('.')) : args];
     const facts = { callId, command };
-    record.write({
-      kind: isAction ? 'dispatch-marker' : 'checkpoint',
-      type: 'call_started',
-      actionId,
-      facts: { ...facts, target },
-      payload: shownArgs,
-    });
+    // Until the result says what kind of field it went into, typed text may be a password.
+    const payload = secret ? without(args, secret.field.split('.')) : args;
+    const kind = isAction ? 'dispatch-marker' : 'checkpoint';
+    record.write('call_started', { kind, actionId, facts: { ...facts, target }, payload });
     if (actionId) assertions.latestActionId = actionId;
     if (command === 'web-close') await this.takeScreenshot('now');
     if (isAction) this.screenshots.discardPending();
 
-    const { caller, starter } = this;
-    const result = resultOf(command, await run({ caller, starter, deadline, actionId, operator: record }));
+    const result = resultOf(command, await run({ ...this.callers, deadline, actionId, operator: record }));
     const dispatched = result.dispatched === undefined ? isAction && result.ok === true : result.dispatched;
     const ambiguous = result.ambiguous === true;
     this.wasAmbiguous ||= ambiguous;
@@ -105,22 +97,16 @@ export class ScriptCaller {
     if (reached?.platform === 'web' && (command === 'web-open' || command === 'web-connect'))
       this.opened.push(reached.sessionId);
     this.#lastTarget = reached ?? target ?? this.#lastTarget;
-    if (result.secret && text !== undefined && !isCharacter(text)) record.log.conceal(text);
+    if (result.secret && secret && !isCharacter(secret.value)) record.log.conceal(secret.value);
 
     const outcome = { ok: result.ok, error: result.error ?? null, dispatched, ambiguous };
-    const typed =
-      text === undefined ? {} : { typed: result.secret || dispatched !== true || ambiguous ? REDACTED : text };
-    if (actionId)
-      record.write({
-        kind: 'action-receipt',
-        type: 'action_receipt',
-        actionId,
-        facts: { ...facts, ...outcome, ...pick(result, ['element']) },
-        payload: typed,
-      });
-    const { evidenceId } = record.write({
+    if (actionId) {
+      const typed = secret && (result.secret || dispatched !== true || ambiguous ? REDACTED : secret.value);
+      const receipt = { ...facts, ...outcome, element: result.element };
+      record.write('action_receipt', { kind: 'action-receipt', actionId, facts: receipt, payload: { typed } });
+    }
+    const { evidenceId } = record.write(result.ok ? 'call_completed' : 'call_failed', {
       kind: 'observation',
-      type: result.ok ? 'call_completed' : 'call_failed',
       actionId,
       facts: { ...facts, ...(!result.ok && pick(result, ['error', 'message'])), durationMs: Date.now() - startedAtMs },
       payload: bytesOf(result) > MAX_STORED_BYTES ? { omitted: 'too large', bytes: bytesOf(result) } : result,
@@ -135,7 +121,7 @@ export class ScriptCaller {
       command,
       result,
       executionReceipt: actionId ? { actionId, dispatched, ambiguous, settled: result.settled } : null,
-      execution: { executionId: record.log.id, callId, actionId: actionId ?? null, target: target ?? null },
+      execution: { executionId: record.id, callId, actionId: actionId ?? null, target: target ?? null },
       evidence,
       timings: { startedAtMs, durationMs: Date.now() - startedAtMs },
     };

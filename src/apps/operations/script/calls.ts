@@ -3,7 +3,7 @@ import { parseArguments } from '../../../command/arguments.ts';
 import type { Call } from '../../../command/call.ts';
 import type { Declaration } from '../../../command/command.ts';
 import { type PolicyFacts, valuesAt } from '../../../command/policy.ts';
-import { hasCode, TillerError } from '../../../core/errors.ts';
+import { TillerError } from '../../../core/errors.ts';
 import { type JsonObject, pick } from '../../../core/json.ts';
 import type { Platform } from '../../model/actions.ts';
 import { androidIds, iosIds, type Target, target as targetSchema, webIds } from '../../model/target.ts';
@@ -24,7 +24,7 @@ interface CallableCommand extends Pick<Declaration, 'effect' | 'permission' | 'i
   prepare(args: JsonObject): RunCall;
 }
 
-/** Throws `unknown_command` when there is none of that name. */
+/** Throws `command_not_in_catalog` when there is none of that name. */
 export type FindCommand = (name: string, args: JsonObject) => CallableCommand;
 
 /** A `ctx.call` that is allowed and well formed. */
@@ -47,12 +47,7 @@ const callSchema = z.object({
 /** Throws the refusal that the Script is to get as its call's result. */
 export function planCall(findCommand: FindCommand, spec: FrozenSpec, request: unknown): PlannedCall {
   const { command: name, args: given, options } = parseArguments(callSchema, request);
-  let command: CallableCommand;
-  try {
-    command = findCommand(name, given);
-  } catch (error) {
-    throw hasCode(error, 'unknown_command') ? new TillerError('command_not_in_catalog', error.message) : error;
-  }
+  const command = findCommand(name, given);
   assertPermitted(name, command.permission, spec);
   const args = withTargetIds(command, given, options.target ?? spec.target);
   const run = command.prepare(args);
@@ -69,9 +64,8 @@ function assertPermitted(command: string, permission: string | undefined, { perm
   if (permissions.some((granted) => granted === permission)) return;
   const isOptIn = permission.startsWith('app.') && !DEFAULT_PERMISSIONS.some((usual) => usual === permission);
   const message = `${command} needs the permission ${permission}. List it in script.permissions, with the others that the Script uses.`;
-  throw new TillerError(isOptIn ? 'command_not_in_default_allowlist' : 'permission_not_granted', message, {
-    permission,
-  });
+  const code = isOptIn ? 'command_not_in_default_allowlist' : 'permission_not_granted';
+  throw new TillerError(code, message, { permission });
 }
 
 /** The argument that names a command's browser or device. */

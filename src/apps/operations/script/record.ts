@@ -1,78 +1,68 @@
+import { join } from 'node:path';
 import { z } from 'zod';
 import { TillerError } from '../../../core/errors.ts';
 import { type JsonObject, pick } from '../../../core/json.ts';
-import { THIS_RUNTIME } from '../../model/runtime-id.ts';
-import type { NewRecord, OperationLog } from '../evidence/log.ts';
+import { JsonStore } from '../../../core/json-store.ts';
 import type { EvidenceRecord } from '../evidence/record.ts';
+import { Operation } from '../operation.ts';
 
-const ENDED = ['completed', 'failed', 'cancelled'];
-const RESTARTABLE_ENDS = ['child_crashed', 'runtime_lost'];
 const LISTED_PROBLEMS = 10;
 
-export type ScriptStatus =
+type ScriptStatus =
   | 'running'
   | 'waiting_for_agent'
   | 'pause_requested'
-  | 'paused_manual'
-  | 'paused_live'
-  | 'paused_ambiguous'
+  | `paused_${'manual' | 'live' | 'ambiguous'}`
   | 'cancelling'
   | 'finishing'
   | 'completed'
   | 'failed'
   | 'cancelled';
 
-const startFacts = z.object({
-  name: z.string(),
-  hash: z.string(),
-  restartPolicy: z.string(),
-  runtime: z.string(),
-  target: z.unknown(),
-});
+const startFacts = z.object({ name: z.string(), hash: z.string(), restartPolicy: z.string() });
 
-export interface Paging {
-  afterSequence?: number;
-  limit?: number;
-  eventLimit?: number;
-}
+/** The spec is as its hash was taken, with any field that reading it would drop. */
+const restartSchema = z.object({ spec: z.record(z.string(), z.unknown()), state: z.unknown() });
+
+export type SavedRestart = z.output<typeof restartSchema>;
 
 const tally = () => ({ passed: 0, failed: 0, inconclusive: 0 });
 
-/** What a Script's records add up to. It is the same for a live one and for one read from disk. */
-export class ScriptRecord {
-  readonly start: z.output<typeof startFacts>;
+/** A Script as its log has it: all there is of one that has ended. */
+export class ScriptRecord extends Operation<ScriptStatus> {
+  readonly start = startFacts.parse(this.log.first.facts);
+  /** It has the inputs and the state unredacted, and so exists only while a restart is possible. */
+  readonly restartFile = new JsonStore(join(this.log.folder, 'restart.json'), restartSchema);
   readonly assertions = tally();
-  readonly scopes = { code: tally(), device: tally() };
-  /** The first assertions that didn't pass. */
-  readonly problems: JsonObject[] = [];
-  /** Actions that were sent and have no receipt, or an ambiguous one. */
-  readonly unknownActionIds = new Set<string>();
-  status = 'running';
   ending: JsonObject = {};
   question: { requestId: string; revision: number; request: unknown } | null = null;
   checkpoint: { name: unknown; evidenceId: string; sequence: number; atMs: number } | null = null;
   resultRef: JsonObject | null = null;
   calls = 0;
-  completedCalls = 0;
   actions = 0;
   questions = 0;
-  restarts = 0;
-  #progress: JsonObject = {};
-  #currentCall: unknown = null;
+  readonly #progress = { stage: null, message: null, currentCall: null as unknown, completedCalls: 0 };
+  readonly #scopes = { code: tally(), device: tally() };
+  /** The first assertions that didn't pass. */
+  readonly #problems: JsonObject[] = [];
+  /** Actions that were sent and have no receipt, or an ambiguous one. */
+  readonly #unknownActionIds = new Set<string>();
+  #wasRestarted = false;
   #lastActionAt = 0;
   #waitedMs = 0;
   #waitingSince: number | undefined;
 
-  constructor(
-    readonly log: OperationLog,
-    records: EvidenceRecord[],
-  ) {
-    this.start = startFacts.parse(records[0]?.facts);
-    for (const record of records) this.#apply(record);
+  get hasEnded(): boolean {
+    return ['completed', 'failed', 'cancelled'].includes(this.status);
   }
 
-  get hasEnded(): boolean {
-    return ENDED.includes(this.status);
+  /** It is paused, or has asked a question. */
+  get isWaiting(): boolean {
+    return this.status === 'waiting_for_agent' || this.status.startsWith('paused');
+  }
+
+  get #hasCrashed(): boolean {
+    return this.ending.error === 'child_crashed' || this.ending.error === 'runtime_lost';
   }
 
   /** Why it can't be started again from its checkpoint. Undefined when it can. */
@@ -80,46 +70,45 @@ export class ScriptRecord {
     const refuse = (why: string) =>
       new TillerError('not_resumable', `The Script can't be resumed: ${why}. Nothing was run.`);
     if (this.start.restartPolicy !== 'checkpoint') return refuse('its policy.restartPolicy is not "checkpoint"');
-    if (!RESTARTABLE_ENDS.includes(String(this.ending.error))) return refuse(`it is ${this.status}, and did not crash`);
+    if (!this.#hasCrashed) return refuse(`it is ${this.status}, and did not crash`);
     if (!this.checkpoint) return refuse('it saved no checkpoint');
-    if (this.unknownActionIds.size === 0 && this.#lastActionAt < this.checkpoint.sequence) return undefined;
-    return new TillerError(
-      'ambiguous',
-      'The Script acted after its last checkpoint, and resuming would do that again. Nothing was run. Observe, and start another from where the app is.',
-    );
+    if (this.#unknownActionIds.size === 0 && this.#lastActionAt < this.checkpoint.sequence) return undefined;
+    const message =
+      'The Script acted after its last checkpoint, and resuming would do that again. Nothing was run. Observe, and start another from where the app is.';
+    return new TillerError('ambiguous', message);
   }
 
-  write(entry: NewRecord & { status?: ScriptStatus }, options?: { verbatim: boolean }): EvidenceRecord {
-    const record = this.log.append(entry, options);
-    this.#apply(record);
-    return record;
+  removeUnusableRestart(): void {
+    if (this.whyNotResumable) this.restartFile.remove();
+  }
+
+  /** Cancelling one that has crashed gives up its restart. */
+  async cancel(): Promise<void> {
+    if (this.whyNotResumable) return;
+    this.write('script_cancelled', { status: 'cancelled', facts: { error: null } });
+    this.restartFile.remove();
   }
 
   /** The stored result. It outlives the runtime. */
   result(): unknown {
-    if (!this.hasEnded)
-      throw new TillerError('result_not_ready', `The Script is ${this.status}. Wait for it.`, { status: this.status });
+    const { status, ending } = this;
+    if (!this.hasEnded) throw new TillerError('result_not_ready', `The Script is ${status}. Wait for it.`, { status });
     const record = this.log.read().findLast(({ kind }) => kind === 'result');
-    if (record && this.status === 'completed') return record.payload;
-    throw new TillerError(
-      'result_unavailable',
-      `The Script is ${this.status}${this.ending.error ? ` (${this.ending.error})` : ''}, and returned nothing.`,
-      { status: this.status },
-    );
+    if (record && status === 'completed') return record.payload;
+    const message = `The Script is ${status}${ending.error ? ` (${ending.error})` : ''}, and returned nothing.`;
+    throw new TillerError('result_unavailable', message, { status });
   }
 
-  snapshot({ afterSequence, limit, eventLimit }: Paging): JsonObject {
-    const { log, status, question } = this;
-    const events = log.events(afterSequence ?? log.sequence, eventLimit ?? limit);
-    const elapsedMs =
-      (this.hasEnded ? (log.records.at(-1)?.committedAtMs ?? 0) : Date.now()) - (log.records[0]?.committedAtMs ?? 0);
+  snapshot(afterSequence: number, eventLimit: number | undefined): JsonObject {
+    const { id: operationId, log, status, question, elapsedMs } = this;
+    const events = log.events(afterSequence, eventLimit);
     const decisionWaitMs = this.#waitedMs + (this.#waitingSince === undefined ? 0 : Date.now() - this.#waitingSince);
-    const restored = this.restarts > 0 || this.start.runtime !== THIS_RUNTIME;
-    const isResumable = this.hasEnded && !this.whyNotResumable;
+    const restored = this.#wasRestarted || this.isFromEarlierRuntime;
+    const resumable = this.hasEnded && !this.whyNotResumable;
     return {
       ok: true,
       command: 'script',
-      operationId: log.id,
+      operationId,
       status,
       pauseReason: status.startsWith('pause') ? (status === 'paused_ambiguous' ? 'ambiguous' : 'manual') : null,
       pendingQuestion: question,
@@ -132,16 +121,12 @@ export class ScriptRecord {
       events: events.items,
       hasMoreEvents: events.hasMore || undefined,
       rollingSummary: {
-        operationId: log.id,
+        operationId,
         status,
-        stage: null,
-        message: null,
         ...this.#progress,
-        currentCall: this.#currentCall,
-        completedCalls: this.completedCalls,
         assertions: this.assertions,
-        assertionScopes: this.scopes,
-        unpassedAssertions: this.problems.length > 0 ? this.problems : undefined,
+        assertionScopes: this.#scopes,
+        unpassedAssertions: this.#problems.length > 0 ? this.#problems : undefined,
         lastCheckpoint: this.checkpoint,
         elapsedMs,
         activeMs: elapsedMs - decisionWaitMs,
@@ -150,30 +135,31 @@ export class ScriptRecord {
         agentRequest: question?.requestId ?? null,
       },
       recording: log.recordingDir && { directory: log.recordingDir },
-      unknownActionIds: this.hasEnded && this.unknownActionIds.size > 0 ? [...this.unknownActionIds] : undefined,
-      ...((restored || RESTARTABLE_ENDS.includes(String(this.ending.error))) && {
-        restored,
-        resumable: isResumable,
-        resumeMode: isResumable ? 'checkpoint' : 'none',
-      }),
+      unknownActionIds: this.hasEnded && this.#unknownActionIds.size > 0 ? [...this.#unknownActionIds] : undefined,
+      ...((restored || this.#hasCrashed) && { restored, resumable, resumeMode: resumable ? 'checkpoint' : 'none' }),
     };
   }
 
-  #apply(record: EvidenceRecord): void {
+  protected apply(record: EvidenceRecord): void {
     const { kind, type, status, facts, payload, actionId = '', evidenceId, sequence, committedAtMs: atMs } = record;
-    this.status = status ?? this.status;
-    const isWaiting = this.status === 'waiting_for_agent' || this.status.startsWith('paused');
-    if (!isWaiting && this.#waitingSince !== undefined) this.#waitedMs += atMs - this.#waitingSince;
-    this.#waitingSince = isWaiting ? (this.#waitingSince ?? atMs) : undefined;
-
+    if (!this.isWaiting && this.#waitingSince !== undefined) this.#waitedMs += atMs - this.#waitingSince;
+    this.#waitingSince = this.isWaiting ? (this.#waitingSince ?? atMs) : undefined;
+    const progress = this.#progress;
     if (type === 'call_started') {
       this.calls++;
-      this.#currentCall = pick(facts, ['callId', 'command']);
-    } else if (type === 'call_completed' || type === 'call_failed') {
-      this.completedCalls++;
-      this.#currentCall = null;
+      progress.currentCall = pick(facts, ['callId', 'command']);
+      if (actionId) {
+        this.actions++;
+        this.#unknownActionIds.add(actionId);
+      }
+    } else if (kind === 'action-receipt') {
+      if (!facts.ambiguous) this.#unknownActionIds.delete(actionId);
+      if (facts.dispatched !== false) this.#lastActionAt = sequence;
+    } else if (kind === 'observation') {
+      progress.completedCalls++;
+      progress.currentCall = null;
     } else if (type === 'progress') {
-      Object.assign(this.#progress, pick(facts, ['stage', 'message']));
+      Object.assign(progress, pick(facts, ['stage', 'message']));
     } else if (type === 'checkpoint') {
       this.checkpoint = { name: facts.name, evidenceId, sequence, atMs };
     } else if (type === 'agent_question_created') {
@@ -182,25 +168,18 @@ export class ScriptRecord {
       this.question = null;
     } else if (type === 'script_restarted') {
       this.ending = {};
-      this.restarts++;
-    }
-
-    if (kind === 'dispatch-marker') {
-      this.actions++;
-      this.unknownActionIds.add(actionId);
-    } else if (kind === 'action-receipt') {
-      if (!facts.ambiguous) this.unknownActionIds.delete(actionId);
-      if (facts.dispatched !== false) this.#lastActionAt = sequence;
+      this.#wasRestarted = true;
     } else if (kind === 'assertion') {
       const verdict = z.enum(['passed', 'failed', 'inconclusive']).parse(facts.verdict);
       this.assertions[verdict]++;
-      this.scopes[facts.scope === 'code' ? 'code' : 'device'][verdict]++;
-      if (verdict !== 'passed' && this.problems.length < LISTED_PROBLEMS)
-        this.problems.push(pick(facts, ['name', 'verdict', 'reason']));
+      this.#scopes[facts.scope === 'code' ? 'code' : 'device'][verdict]++;
+      if (verdict !== 'passed' && this.#problems.length < LISTED_PROBLEMS)
+        this.#problems.push(pick(facts, ['name', 'verdict', 'reason']));
     } else if (kind === 'result') {
       this.resultRef = { evidenceId, ...facts };
+    } else if (status && this.hasEnded) {
+      this.ending = { ...facts, diagnostics: payload };
+      this.question = progress.currentCall = null;
     }
-    if (status && this.hasEnded)
-      [this.ending, this.question, this.#currentCall] = [{ ...facts, diagnostics: payload }, null, null];
   }
 }

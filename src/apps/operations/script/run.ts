@@ -1,21 +1,17 @@
-import type { Caller } from '../../../core/caller.ts';
+import { type Caller, currentEnvironment } from '../../../core/caller.ts';
 import { Deadline, MAX_WAIT_MS } from '../../../core/deadline.ts';
-import { Emitter } from '../../../core/emitter.ts';
 import type { ErrorCode } from '../../../core/error-codes.ts';
 import { isFault, TillerError, toFailure } from '../../../core/errors.ts';
-import { bytesOf, isRecord, type JsonObject, pick, sortedJson } from '../../../core/json.ts';
-import type { Logger } from '../../../core/logger.ts';
+import { bytesOf, isRecord, type JsonObject, pick } from '../../../core/json.ts';
 import { SerialQueue } from '../../../core/serial-queue.ts';
 import type { Child } from '../../../process/child.ts';
 import { shorten } from '../../model/text.ts';
-import type { DeviceOwner } from '../../targets/ownership.ts';
-import type { Targets } from '../../targets/targets.ts';
-import { MAX_MESSAGE_LENGTH, printedBy, startRunner } from '../code/runner.ts';
-import type { NewRecord, OperationLog } from '../evidence/log.ts';
-import { type EvidenceRecord, sha256 } from '../evidence/record.ts';
-import { ScriptCaller } from './caller.ts';
-import type { FindCommand } from './calls.ts';
-import { ScriptRecord, type ScriptStatus } from './record.ts';
+import { MAX_MESSAGE_LENGTH, printedBy, startRunner } from '../code.ts';
+import type { OperationLog } from '../evidence/log.ts';
+import { digestOf, sha256 } from '../evidence/record.ts';
+import type { OperationServices } from '../operation.ts';
+import { type ScriptAccess, ScriptCaller } from './caller.ts';
+import { type SavedRestart, ScriptRecord } from './record.ts';
 import type { FrozenSpec } from './spec.ts';
 
 const MAX_QUESTION_BYTES = 8 * 1024;
@@ -23,17 +19,11 @@ const MAX_CHECKPOINT_BYTES = 1024 * 1024;
 const FRAME_SLACK_BYTES = 8 * 1024 * 1024;
 const EVENT_BYTES = 2048;
 
-export type ScriptServices = Targets & { findCommand: FindCommand; logger: Logger };
-
 export interface ScriptRunOptions {
   spec: FrozenSpec;
-  caller: Caller;
-  /** Who started it. */
   starter: Caller;
-  /** The state that a restarted Script goes on from. */
-  checkpoint?: unknown;
-  /** Keeps what a restart needs. */
-  saveCheckpoint(state: unknown): void;
+  /** What a restarted Script goes on from. */
+  saved?: SavedRestart;
   /** Nobody is there to use the browsers that it leaves open, or to answer a question. */
   unattended?: boolean;
 }
@@ -42,9 +32,10 @@ type Ending =
   | { status: 'completed'; result: unknown }
   | { status: 'failed' | 'cancelled'; error: ErrorCode | null; message?: string; diagnostic?: unknown };
 
+const failed = (error: ErrorCode, message?: string): Ending => ({ status: 'failed', error, message });
+
 /** A Script whose process is running. */
-export class ScriptRun extends ScriptRecord implements DeviceOwner {
-  readonly changed = new Emitter();
+export class ScriptRun extends ScriptRecord {
   readonly #stopping = new AbortController();
   readonly #lifetime: Deadline;
   readonly #calls: ScriptCaller;
@@ -57,16 +48,19 @@ export class ScriptRun extends ScriptRecord implements DeviceOwner {
   #ending: Promise<void> | undefined;
 
   constructor(
-    private readonly services: ScriptServices,
+    private readonly services: OperationServices & ScriptAccess,
     log: OperationLog,
-    records: EvidenceRecord[],
     private readonly options: ScriptRunOptions,
   ) {
-    super(log, records);
-    const { spec, caller, starter, checkpoint } = options;
-    const { code, inputs, target, policy, pythonPath } = spec;
+    super(log);
+    const { spec, starter, saved } = options;
+    const { code, inputs, target, policy, pythonPath, cwd } = spec;
+    if (saved) this.replay(log.read());
+    // What a Script does in terminals and the window counts as an agent's doing, whoever started it.
+    const env = { ...(starter.env ?? currentEnvironment()), TILLER_CONFIG: services.config.path };
+    const caller = { origin: 'agent', cwd, env, process: starter.process } as const;
     this.#lifetime = new Deadline(policy.timeoutMs, this.#stopping.signal);
-    this.#calls = new ScriptCaller(services, this, spec, caller, starter);
+    this.#calls = new ScriptCaller(services, this, spec, { caller, starter });
     this.#child = startRunner({
       language: code.language,
       caller,
@@ -74,22 +68,12 @@ export class ScriptRun extends ScriptRecord implements DeviceOwner {
       maxFrameBytes: policy.maxOutputBytes + FRAME_SLACK_BYTES,
       serve: (method, params) => this.#serve(method, isRecord(params) ? params : {}),
     });
-    const message = `It ran out of its ${policy.timeoutMs} ms (policy.timeoutMs).`;
-    this.#timer = setTimeout(() => void this.#end({ status: 'failed', error: 'timeout', message }), policy.timeoutMs);
-    this.#child.channel.call('script', { code, inputs, target, checkpoint }).then(
+    const timeout = failed('timeout', `It ran out of its ${policy.timeoutMs} ms (policy.timeoutMs).`);
+    this.#timer = setTimeout(() => this.#end(timeout), policy.timeoutMs);
+    this.#child.channel.call('script', { code, inputs, target, checkpoint: saved?.state }).then(
       (result) => this.#end({ status: 'completed', result }),
-      (error) => this.#end(failureOf(error)),
+      (error) => this.#end({ ...toFailure(error), status: 'failed' }),
     );
-  }
-
-  override write(entry: NewRecord & { status?: ScriptStatus }, options?: { verbatim: boolean }): EvidenceRecord {
-    const record = super.write(entry, options);
-    this.changed.fire();
-    return record;
-  }
-
-  get id(): string {
-    return this.log.id;
   }
 
   /** While it is paused or has asked a question, whoever steers it may use the device. */
@@ -101,42 +85,31 @@ export class ScriptRun extends ScriptRecord implements DeviceOwner {
   pause(): void {
     if (this.#isPaused || this.#ending) return;
     this.#isPaused = true;
-    const isActing = this.#calls.isActing;
-    this.write({
-      kind: 'checkpoint',
-      type: isActing ? 'pause_requested' : 'paused',
-      status: isActing ? 'pause_requested' : 'paused_manual',
-    });
+    if (this.#calls.isActing) this.write('pause_requested', { status: 'pause_requested' });
+    else this.write('paused', { status: 'paused_manual' });
   }
 
   async resume(): Promise<void> {
     if (this.#calls.wasAmbiguous) {
-      await this.#end({ status: 'failed', error: 'ambiguous' });
-      throw new TillerError(
-        'ambiguous',
-        "An action's outcome is unknown, so the Script can't go on. Observe, and start another.",
-      );
+      await this.#end(failed('ambiguous'));
+      const message = "An action's outcome is unknown, so the Script can't go on. Observe, and start another.";
+      throw new TillerError('ambiguous', message);
     }
     if (!this.#isPaused || this.#ending) return;
     this.#isPaused = false;
-    this.write({ kind: 'checkpoint', type: 'resumed', status: this.question ? 'waiting_for_agent' : 'running' });
+    this.write('resumed', { status: this.question ? 'waiting_for_agent' : 'running' });
   }
 
-  cancel(error: ErrorCode | null = null): Promise<void> {
+  override cancel(error: ErrorCode | null = null): Promise<void> {
     return this.#end({ status: 'cancelled', error });
   }
 
   /** Takes the answer to its open question. */
   answer(requestId: string, decision: unknown): void {
-    const facts = { requestId, decisionSha256: sha256(sortedJson(decision)) };
+    const facts = { requestId, decisionSha256: digestOf(decision) };
+    const status = this.#isPaused ? undefined : 'running';
     this.#answers.set(requestId, decision);
-    this.write({
-      kind: 'decision',
-      type: 'agent_decision',
-      status: this.#isPaused ? undefined : 'running',
-      facts,
-      payload: decision,
-    });
+    this.write('agent_decision', { kind: 'decision', status, facts, payload: decision });
   }
 
   async #serve(method: string, params: JsonObject): Promise<unknown> {
@@ -145,81 +118,59 @@ export class ScriptRun extends ScriptRecord implements DeviceOwner {
       await this.#lifetime.until(this.changed.subscribe, () => !this.#isPaused);
       if (this.#ending || this.#isPaused) throw new TillerError('operation_stopped', 'The Script is ending.');
       if (method === 'call') return await this.#call(params);
-      if (method === 'assert') return await this.#assert(params.assertion);
+      if (method === 'assert') return await this.#assert(isRecord(params.assertion) ? params.assertion : {});
       if (method === 'progress') return this.#progress(params.event);
       if (method === 'checkpoint') return this.#checkpoint(String(params.name), params.state);
       if (method === 'askAgent') return await this.#asking.run(this.#lifetime, () => this.#ask(params.request ?? null));
       return { status: this.status, pauseReason, checkpoint: this.checkpoint };
     } catch (error) {
-      if (isFault(error)) this.services.logger.error(`script ${this.log.id}`, error);
+      if (isFault(error)) this.services.logger.error(`script ${this.id}`, error);
       // A Script that caught this would go on with no record of what it does.
-      if (!(error instanceof TillerError) || error.code === 'evidence_limit') void this.#end(failureOf(error));
+      const isUnrecorded = !(error instanceof TillerError) || error.code === 'evidence_limit';
+      if (isUnrecorded) void this.#end({ ...toFailure(error), status: 'failed' });
       throw error;
     }
   }
 
   async #call(request: JsonObject): Promise<JsonObject> {
     const reply = await this.#calls.call(request, this.#lifetime.within(MAX_WAIT_MS));
-    if (this.status === 'pause_requested' && !this.#calls.isActing) {
-      this.write({
-        kind: 'checkpoint',
-        type: 'paused',
-        status: this.#calls.wasAmbiguous ? 'paused_ambiguous' : 'paused_live',
-      });
-    }
+    if (this.status === 'pause_requested' && !this.#calls.isActing)
+      this.write('paused', { status: this.#calls.wasAmbiguous ? 'paused_ambiguous' : 'paused_live' });
     return reply;
   }
 
-  async #assert(assertion: unknown): Promise<object> {
-    const verdict = this.#calls.assertions.judge(assertion);
-    const given = isRecord(assertion) ? assertion : {};
-    const about = {
-      observationId: isRecord(given.evidence) ? shorten(String(given.evidence.observationId), 200) : undefined,
-      predicateSummary: typeof given.predicateSummary === 'string' ? shorten(given.predicateSummary, 500) : undefined,
+  async #assert(assertion: JsonObject): Promise<object> {
+    const outcome = this.#calls.assertions.judge(assertion);
+    const { evidence, predicateSummary } = assertion;
+    const facts = {
+      ...outcome,
+      scope: shorten(String(outcome.scope), 20),
+      observationId: isRecord(evidence) ? shorten(String(evidence.observationId), 200) : undefined,
+      predicateSummary: typeof predicateSummary === 'string' ? shorten(predicateSummary, 500) : undefined,
     };
-    this.write({
-      kind: 'assertion',
-      type: `assertion_${verdict.verdict}`,
-      facts: { ...verdict, scope: shorten(String(verdict.scope), 20), ...about },
-    });
-    if (verdict.verdict === 'failed' && verdict.scope === 'device') await this.#calls.takeScreenshot('now');
-    return verdict;
+    this.write(`assertion_${outcome.verdict}`, { kind: 'assertion', facts });
+    if (outcome.verdict === 'failed' && outcome.scope === 'device') await this.#calls.takeScreenshot('now');
+    return outcome;
   }
 
   #progress(given: unknown): object {
     const event = isRecord(given) ? given : { message: given };
-    const { maxProgressBytes } = this.options.spec.policy;
+    const { maxProgressBytes: max } = this.options.spec.policy;
     this.#progressBytes += bytesOf(event);
-    if (this.#progressBytes > maxProgressBytes) {
-      throw new TillerError(
-        'progress_too_large',
-        `Its progress events pass ${maxProgressBytes} bytes (policy.maxProgressBytes).`,
-      );
-    }
-    const words = Object.entries(pick(event, ['stage', 'message'])).map(([name, text]) => [
-      name,
-      shorten(String(text), 500),
-    ]);
-    const isSmall = bytesOf(event) <= EVENT_BYTES;
-    this.write({
-      kind: 'checkpoint',
-      type: 'progress',
-      facts: { ...Object.fromEntries(words), ...(isSmall && { event }) },
-      payload: isSmall ? undefined : event,
-    });
+    if (this.#progressBytes > max)
+      throw new TillerError('progress_too_large', `Its progress events pass ${max} bytes (policy.maxProgressBytes).`);
+    const facts = pick(event, ['stage', 'message']);
+    for (const [name, text] of Object.entries(facts)) facts[name] = shorten(String(text), 500);
+    this.write('progress', bytesOf(event) <= EVENT_BYTES ? { facts: { ...facts, event } } : { facts, payload: event });
     return { ok: true };
   }
 
   #checkpoint(name: string, state: unknown): object {
     if (bytesOf(state) > MAX_CHECKPOINT_BYTES)
       throw new TillerError('checkpoint_too_large', `A checkpoint holds at most ${MAX_CHECKPOINT_BYTES} bytes.`);
-    this.options.saveCheckpoint(state);
-    const { evidenceId } = this.write({
-      kind: 'checkpoint',
-      type: 'checkpoint',
-      facts: { name: shorten(name, 200) },
-      payload: state,
-    });
+    const { spec, saved } = this.options;
+    if (spec.policy.restartPolicy === 'checkpoint') this.restartFile.write({ spec: saved?.spec ?? spec, state });
+    const { evidenceId } = this.write('checkpoint', { facts: { name: shorten(name, 200) }, payload: state });
     return { ok: true, committed: true, persisted: true, evidenceId };
   }
 
@@ -227,16 +178,12 @@ export class ScriptRun extends ScriptRecord implements DeviceOwner {
     if (this.options.unattended) throw new TillerError('nobody_to_ask', "A goal's check can't ask a question.");
     if (bytesOf(request) > MAX_QUESTION_BYTES)
       throw new TillerError('question_too_large', `A question is at most ${MAX_QUESTION_BYTES} bytes.`);
-    const requestId = `ask-${this.questions + 1}`;
-    this.write({
-      kind: 'checkpoint',
-      type: 'agent_question_created',
-      status: this.#isPaused ? undefined : 'waiting_for_agent',
-      facts: { requestId, revision: this.questions + 1 },
-      payload: request,
-    });
+    const revision = this.questions + 1;
+    const requestId = `ask-${revision}`;
+    const status = this.#isPaused ? undefined : 'waiting_for_agent';
+    this.write('agent_question_created', { status, facts: { requestId, revision }, payload: request });
     // The record is redacted, and whoever answers needs the question as it was asked.
-    this.question &&= { ...this.question, request };
+    this.question = { requestId, revision, request };
     const isAnswered = () => this.#answers.has(requestId) && !this.#isPaused;
     if (!(await this.#lifetime.until(this.changed.subscribe, isAnswered))) throw this.#lifetime.timeout();
     return this.#answers.get(requestId);
@@ -248,10 +195,10 @@ export class ScriptRun extends ScriptRecord implements DeviceOwner {
       clearTimeout(this.#timer);
       try {
         await this.#shutDown(given);
-        this.#conclude(given);
+        this.#conclude(this.#overruled(given) ?? given);
       } catch (error) {
-        const { error: code, message } = toFailure(error);
-        Object.assign(this, { status: 'failed', ending: { error: code, message } });
+        this.status = 'failed';
+        this.ending = pick(toFailure(error), ['error', 'message']);
         this.changed.fire();
       }
     });
@@ -262,7 +209,7 @@ export class ScriptRun extends ScriptRecord implements DeviceOwner {
     const calls = this.#calls;
     if (status !== 'completed') this.#stopping.abort(new TillerError('operation_stopped', `The Script is ${status}.`));
     const killed = this.#child.kill();
-    if (status === 'cancelled') this.write({ kind: 'checkpoint', type: 'cancel_requested', status: 'cancelling' });
+    if (status === 'cancelled') this.write('cancel_requested', { status: 'cancelling' });
     else this.status = 'finishing';
     await Promise.allSettled([killed, ...calls.running.keys()]);
     this.#stopping.abort();
@@ -272,54 +219,34 @@ export class ScriptRun extends ScriptRecord implements DeviceOwner {
     const mayBeUsed = status === 'completed' || (this.checkpoint && this.start.restartPolicy === 'checkpoint');
     if (mayBeUsed && !this.options.unattended) return;
     const { browsers } = this.services;
-    await Promise.all(
-      browsers.live
-        .filter(({ sessionId }) => calls.opened.includes(sessionId))
-        .map((session) => browsers.close(session)),
-    );
+    const opened = browsers.live.filter(({ sessionId }) => calls.opened.includes(sessionId));
+    await Promise.all(opened.map((session) => browsers.close(session)));
   }
 
-  #conclude(given: Ending): void {
+  /** The failure that counts in place of how the code itself ended. */
+  #overruled(ending: Ending): Ending | undefined {
     const { maxOutputBytes } = this.options.spec.policy;
-    let ending = given;
-    if (ending.status === 'completed' && bytesOf(ending.result) > maxOutputBytes) {
-      ending = {
-        status: 'failed',
-        error: 'output_too_large',
-        message: `Its result is larger than ${maxOutputBytes} bytes (policy.maxOutputBytes).`,
-      };
-    }
-    if (this.#calls.wasAmbiguous && ending.status !== 'cancelled') {
-      ending = {
-        status: 'failed',
-        error: 'ambiguous',
-        message: "An action's outcome is unknown. It was not repeated; observe the app.",
-      };
-    }
+    if (this.#calls.wasAmbiguous && ending.status !== 'cancelled')
+      return failed('ambiguous', "An action's outcome is unknown. It was not repeated; observe the app.");
+    if (ending.status !== 'completed' || bytesOf(ending.result) <= maxOutputBytes) return undefined;
+    return failed('output_too_large', `Its result is larger than ${maxOutputBytes} bytes (policy.maxOutputBytes).`);
+  }
+
+  #conclude(ending: Ending): void {
     const output = printedBy(this.#child);
     if (ending.status === 'completed') {
-      const [original, stored] = [JSON.stringify(ending.result ?? null), this.log.redacted(ending.result ?? null)];
-      const text = JSON.stringify(stored);
+      const payload = this.log.redacted(ending.result ?? null);
+      const [original, text] = [JSON.stringify(ending.result ?? null), JSON.stringify(payload)];
       const representation = text === original ? 'original-json' : 'redacted-json';
-      const facts = {
-        bytes: Buffer.byteLength(text),
-        sha256: sha256(text),
-        originalSha256: sha256(original),
-        representation,
-      };
-      this.write({ kind: 'result', type: 'result', facts, payload: stored }, { verbatim: true });
-      this.write({ kind: 'checkpoint', type: 'script_completed', status: 'completed', payload: output && { output } });
+      const facts = { bytes: bytesOf(payload), sha256: sha256(text), originalSha256: sha256(original), representation };
+      this.write('result', { kind: 'result', facts, payload, isRedacted: true });
+      this.write('script_completed', { status: 'completed', payload: output && { output } });
       return;
     }
     const { status, error, message, diagnostic } = ending;
     const payload = output || diagnostic ? { ...Object(diagnostic), output } : undefined;
     // A throw's own message is shown as its error.
     const facts = error === 'threw' ? { error: shorten(message ?? '', MAX_MESSAGE_LENGTH) } : { error, message };
-    this.write({ kind: 'checkpoint', type: `script_${status}`, status, facts, payload });
+    this.write(`script_${status}`, { status, facts, payload });
   }
-}
-
-function failureOf(thrown: unknown): Ending {
-  const { error, message, diagnostic } = toFailure(thrown);
-  return { status: 'failed', error, message, diagnostic };
 }

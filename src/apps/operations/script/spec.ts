@@ -1,13 +1,13 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { filePath } from '../../../command/fields.ts';
-import type { Code } from '../../../core/code.ts';
 import { invalidArgument } from '../../../core/errors.ts';
 import { isFolder } from '../../../process/programs.ts';
 import { storedTarget, target } from '../../model/target.ts';
-import { language, readCode } from '../code/source.ts';
+import { language, readCode } from '../code.ts';
 
 const MIB = 1024 * 1024;
+const MAX_LIMIT_BYTES = 64 * MIB;
 
 export const DEFAULT_PERMISSIONS = ['app.read', 'app.interact', 'capture.read'] as const;
 
@@ -17,11 +17,8 @@ export const PERMISSIONS = [...DEFAULT_PERMISSIONS, ...OPT_IN_PERMISSIONS] as co
 
 export type Permission = (typeof PERMISSIONS)[number];
 
-const byteLimit = z
-  .int()
-  .min(1)
-  .max(64 * MIB)
-  .default(MIB);
+const byteLimit = z.int().min(1).max(MAX_LIMIT_BYTES).default(MIB);
+const lifeMs = z.int().min(1).max(86_400_000).default(600_000);
 
 const common = {
   name: z.string().min(1).max(200).default('script'),
@@ -36,12 +33,7 @@ const common = {
     .describe('A list that is given replaces the default.'),
   policy: z
     .strictObject({
-      timeoutMs: z
-        .int()
-        .min(1)
-        .max(86_400_000)
-        .default(600_000)
-        .describe('Its whole life, pauses and questions included.'),
+      timeoutMs: lifeMs.describe('Its whole life, pauses and questions included.'),
       restartPolicy: z.enum(['none', 'checkpoint']).default('none'),
       maxOutputBytes: byteLimit.describe('For its result.'),
       maxProgressBytes: byteLimit.describe('For all its progress events together.'),
@@ -67,12 +59,7 @@ export const scriptSpec = z.strictObject({
 
 /** A spec with its source read and its paths whole. It is what is hashed, and what a goal or a restart keeps. */
 export const frozenSpec = z.object({
-  code: z.object({
-    language,
-    source: z.string(),
-    filename: z.string(),
-    entrypoint: z.string(),
-  }) satisfies z.ZodType<Code>,
+  code: z.object({ language, source: z.string(), filename: z.string(), entrypoint: z.string() }),
   cwd: z.string(),
   pythonPath: z.string().optional(),
   ...common,

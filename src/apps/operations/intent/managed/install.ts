@@ -1,16 +1,11 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import type { Call } from '../../../../command/call.ts';
 import { currentEnvironment } from '../../../../core/caller.ts';
 import type { Deadline } from '../../../../core/deadline.ts';
 import { type Failure, TillerError, toFailure } from '../../../../core/errors.ts';
-import type { JsonObject } from '../../../../core/json.ts';
 import { type DeviceTarget, partsOf } from '../../../model/target.ts';
 import type { DeviceHandle } from '../../../targets/device-handle.ts';
-import type { Devices } from '../../../targets/devices.ts';
-import type { Intent } from '../intent.ts';
-import type { Intents } from '../intents.ts';
-import { appInFront, ManagedIntent, QUERY_MS } from './managed-intent.ts';
+import { appInFront, type ManagedContext, ManagedIntent, type ManagedRequest, QUERY_MS } from './managed-intent.ts';
 
 /** How often the screen is checked for a prompt while the package manager is silent. */
 const POLL_MS = 500;
@@ -20,28 +15,12 @@ const INSTALLERS = /installer|securitycenter|safecenter|com\.android\.vending/;
 
 const apkSchema = z.looseObject({ path: z.string(), bytes: z.number(), sha256: z.string(), packageName: z.string() });
 
-type Apk = z.output<typeof apkSchema>;
-
 class Install extends ManagedIntent {
   /** Why the install failed, for the reply to the command that began it. */
   failure: Failure | undefined;
 
-  constructor(
-    intent: Intent,
-    private readonly device: DeviceHandle,
-    private readonly apk: Apk,
-    before: JsonObject,
-  ) {
-    super(
-      intent,
-      'installation',
-      { kind: 'install-apk', artifact: apk, before, requestSucceeded: null, verified: false },
-      ['tap'],
-    );
-  }
-
-  async run(allowDowngrade: boolean): Promise<void> {
-    const { intent, device, apk } = this;
+  async run(apk: z.output<typeof apkSchema>, allowDowngrade: boolean): Promise<void> {
+    const { intent, device } = this;
     try {
       this.note({ phase: 'installing' }, 'waiting_for_observation');
       await device.changeUnqueued(
@@ -57,9 +36,8 @@ class Install extends ManagedIntent {
       const why = installed.known
         ? 'what is installed is another file'
         : "the installed file can't be read to compare it";
-      throw new TillerError('installed_apk_identity_mismatch', `The package manager reported success, and ${why}.`, {
-        dispatched: true,
-      });
+      const message = `The package manager reported success, and ${why}.`;
+      throw new TillerError('installed_apk_identity_mismatch', message, { dispatched: true });
     } catch (error) {
       this.failure = toFailure(error);
       const isUnknown = this.failure.ambiguous === true;
@@ -72,8 +50,7 @@ class Install extends ManagedIntent {
 
   async review(deadline?: Deadline): Promise<boolean> {
     const { intent } = this;
-    const hasEnded = () => intent.state.hasEnded;
-    while (deadline && !(await deadline.within(POLL_MS).until(intent.changed.subscribe, hasEnded))) {
+    while (deadline && !(await deadline.within(POLL_MS).until(intent.changed.subscribe, () => intent.hasEnded))) {
       if (deadline.expired) return false;
       const packageName = await appInFront(this.device, deadline).catch(() => undefined);
       if (!packageName || !INSTALLERS.test(packageName)) continue;
@@ -85,36 +62,26 @@ class Install extends ManagedIntent {
   }
 }
 
-interface Request {
-  apkPath: string;
-  allowDowngrade: boolean;
-  timeoutMs: number;
-  recordingDir?: string | undefined;
-}
+type Request = ManagedRequest & { apkPath: string; allowDowngrade: boolean };
 
-export async function startInstall(
-  given: DeviceHandle,
-  request: Request,
-  context: Call & { devices: Devices; intents: Intents },
-): Promise<JsonObject> {
+export async function startInstall(given: DeviceHandle, request: Request, context: ManagedContext) {
   const { devices, intents, caller, deadline } = context;
   const env = caller.env ?? currentEnvironment();
   const path = resolve(caller.cwd, request.apkPath);
   const apk = apkSchema.parse(await devices.ask('android', { operation: 'inspect', path }, env, deadline));
   const { packageName } = apk;
   const named = partsOf(given.target).app;
-  if (named && named !== packageName)
-    throw new TillerError(
-      'apk_package_mismatch',
-      `${path} is ${packageName}, and not ${named}. Nothing was installed.`,
-      { field: 'packageName' },
-    );
+  if (named && named !== packageName) {
+    const message = `${path} is ${packageName}, and not ${named}. Nothing was installed.`;
+    throw new TillerError('apk_package_mismatch', message, { field: 'packageName' });
+  }
   const target: DeviceTarget = Object.assign({ ...given.target }, { packageName, provider: 'uia' } as const);
   const before = await devices.handle(target, { env }).ask({ operation: 'installed' }, deadline.within(3 * QUERY_MS));
-  const { timeoutMs, recordingDir } = request;
-  const intent = await intents.create({ goal: `Install ${packageName}`, target, timeoutMs, recordingDir }, context);
-  const install = new Install(intent, devices.handle(target, { env, operator: intent }), apk, before);
-  void install.run(request.allowDowngrade);
+  const intent = await intents.create({ ...request, goal: `Install ${packageName}`, target }, context);
+  const device = devices.handle(target, { env, operator: intent });
+  const facts = { kind: 'install-apk', artifact: apk, before, requestSucceeded: null, verified: false };
+  const install = new Install(intent, device, 'installation', facts, ['tap']);
+  void install.run(apk, request.allowDowngrade);
   await install.review(deadline);
   return intent.reply(0, install.failure);
 }

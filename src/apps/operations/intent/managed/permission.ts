@@ -1,15 +1,10 @@
 import { z } from 'zod';
-import type { Call } from '../../../../command/call.ts';
-import { currentEnvironment } from '../../../../core/caller.ts';
 import { Deadline } from '../../../../core/deadline.ts';
 import { TillerError } from '../../../../core/errors.ts';
-import type { JsonObject } from '../../../../core/json.ts';
 import { partsOf } from '../../../model/target.ts';
 import type { DeviceHandle } from '../../../targets/device-handle.ts';
-import type { Devices } from '../../../targets/devices.ts';
 import type { Intent } from '../intent.ts';
-import type { Intents } from '../intents.ts';
-import { appInFront, ManagedIntent, QUERY_MS } from './managed-intent.ts';
+import { appInFront, type ManagedContext, ManagedIntent, type ManagedRequest, QUERY_MS } from './managed-intent.ts';
 
 export const OUTCOMES = ['allow', 'allow-once', 'deny', 'dismiss'] as const;
 
@@ -24,13 +19,7 @@ const stateSchema = z.object({ granted: z.boolean(), flags: z.array(z.string()) 
 
 type State = z.output<typeof stateSchema>;
 
-interface Request {
-  permission: string;
-  userId: number;
-  outcome: (typeof OUTCOMES)[number];
-  timeoutMs: number;
-  recordingDir?: string | undefined;
-}
+type Request = ManagedRequest & { permission: string; userId: number; outcome: (typeof OUTCOMES)[number] };
 
 const HAS_OUTCOME: Record<Request['outcome'], (after: State, before: State) => boolean> = {
   allow: ({ granted, flags }) => granted && !flags.includes('ONE_TIME'),
@@ -40,21 +29,20 @@ const HAS_OUTCOME: Record<Request['outcome'], (after: State, before: State) => b
 };
 
 async function stateOf(device: DeviceHandle, { permission, userId }: Request, deadline: Deadline): Promise<State> {
-  return stateSchema.parse(
-    await device.ask({ operation: 'permission', permission, userId }, deadline.within(QUERY_MS)),
-  );
+  const answer = await device.ask({ operation: 'permission', permission, userId }, deadline.within(QUERY_MS));
+  return stateSchema.parse(answer);
 }
 
 class PermissionDialog extends ManagedIntent {
   constructor(
     intent: Intent,
-    private readonly device: DeviceHandle,
+    device: DeviceHandle,
     private readonly request: Request,
     private readonly before: State,
   ) {
     const { permission, outcome } = request;
     const facts = { kind: 'permission-dialog', permission, outcome, before, verified: false };
-    super(intent, 'permissionDialog', facts, outcome === 'dismiss' ? ['tap', 'back'] : ['tap']);
+    super(intent, device, 'permissionDialog', facts, outcome === 'dismiss' ? ['tap', 'back'] : ['tap']);
     this.note({ phase: 'waiting', dialogClosed: false, actionCount: 0 });
   }
 
@@ -93,12 +81,8 @@ class PermissionDialog extends ManagedIntent {
   }
 }
 
-export async function startPermissionDialog(
-  given: DeviceHandle,
-  request: Request,
-  context: Call & { devices: Devices; intents: Intents },
-): Promise<JsonObject> {
-  const { devices, intents, caller, deadline } = context;
+export async function startPermissionDialog(given: DeviceHandle, request: Request, context: ManagedContext) {
+  const { devices, intents, deadline } = context;
   const { target } = given;
   const before = await stateOf(given, request, deadline);
   const packageName = await appInFront(given, deadline);
@@ -106,11 +90,10 @@ export async function startPermissionDialog(
     const message = `No permission dialog is showing: ${packageName ?? 'no app'} is in front. Make the app ask first, or use permission-grant.`;
     throw new TillerError('permission_dialog_not_found', message);
   }
-  const { permission, outcome, timeoutMs, recordingDir } = request;
-  const goal = `Answer ${outcome} when ${partsOf(target).app} asks for ${permission}`;
+  const goal = `Answer ${request.outcome} when ${partsOf(target).app} asks for ${request.permission}`;
   const view = { provider: 'uia', observationTarget: { packageName } };
-  const intent = await intents.create({ goal, target, ...view, timeoutMs, recordingDir }, context);
-  const device = devices.handle(target, { env: caller.env ?? currentEnvironment(), operator: intent });
+  const intent = await intents.create({ ...request, goal, target, ...view }, context);
+  const device = devices.handle(target, { env: intent.options.env, operator: intent });
   new PermissionDialog(intent, device, request, before);
   return intent.reply(0, await intent.observe({}));
 }
