@@ -27,9 +27,8 @@ function compile({ source, filename, entrypoint }: Code) {
 /** Node puts the place on the first line of what it says. */
 function syntaxError(report: string, message: string): TillerError {
   const line = /^.*:(\d+)$/m.exec(report)?.[1];
-  return new TillerError('syntax_error', `SyntaxError${line ? ` in line ${line}` : ''}: ${message}`, {
-    line: line && Number(line),
-  });
+  const details = { line: line && Number(line) };
+  return new TillerError('syntax_error', `SyntaxError${line ? ` in line ${line}` : ''}: ${message}`, details);
 }
 
 /** Runs none of it. */
@@ -50,28 +49,19 @@ export async function load(code: Code): Promise<EntryPoint> {
   const { filename, entrypoint } = code;
   const run = compile(code);
   const module: { exports: unknown } = { exports: {} };
-  const declared = run?.call(
-    module.exports,
-    module.exports,
-    createRequire(filename),
-    module,
-    filename,
-    dirname(filename),
-  );
+  const { exports } = module;
+  const declared = run?.call(exports, exports, createRequire(filename), module, filename, dirname(filename));
   const exported = run ? module.exports : await importModule(code);
   const fallback: unknown = Reflect.get(Object(exported), 'default');
   for (const holder of [exported, fallback]) {
     const named: unknown = Reflect.get(Object(holder), entrypoint);
     if (typeof named === 'function') return named.bind(holder);
   }
-  const bare = [...(['main', 'decide'].includes(entrypoint) ? [exported, fallback] : []), declared].find(
-    (it) => typeof it === 'function',
-  );
+  const unnamed = ['main', 'decide'].includes(entrypoint) ? [exported, fallback] : [];
+  const bare = [...unnamed, declared].find((it) => typeof it === 'function');
   if (bare) return bare as EntryPoint;
-  throw new TillerError(
-    'unsupported_entrypoint',
-    `The code exports no function ${entrypoint}. Write module.exports = async (ctx) => ..., or export function ${entrypoint}(ctx).`,
-  );
+  const message = `The code exports no function ${entrypoint}. Write module.exports = async (ctx) => ..., or export function ${entrypoint}(ctx).`;
+  throw new TillerError('unsupported_entrypoint', message);
 }
 
 /** Imports the text that was read at the start under its file's address, so that its own imports resolve from there. */

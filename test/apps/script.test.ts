@@ -1,4 +1,4 @@
-import { symlinkSync } from 'node:fs';
+import { symlinkSync, writeFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { sha256 } from '../../src/apps/operations/evidence/record.ts';
 import { sortedJson } from '../../src/core/json.ts';
@@ -520,5 +520,18 @@ describe('linked code', () => {
     const page = await visit('<p>Done</p>');
     const intent = await page.intent({ mode: 'autonomous', agentModule: linked(box, 'agent.js', decide) });
     expect(intent.last).toMatchObject({ status: 'completed', lastDecisionId: 'found' });
+  });
+});
+
+test('a source file may be UTF-16, and one that is no Unicode text is refused', async ({ bridge, box }) => {
+  const sourcePath = box.path('wide.js');
+  const extract = { mode: 'script', language: 'javascript', sourcePath, timeoutMs: 10_000 };
+  writeFileSync(sourcePath, `\uFEFF${js("return 'café'")}`, 'utf16le');
+  expect((await bridge.script('', { source: undefined, sourcePath })).result).toBe('café');
+  expect((await bridge.envelope('web-sessions', {}, { extract })).value).toBe('café');
+  writeFileSync(sourcePath, js("return 'café'"), 'latin1');
+  expect((await bridge.envelope('web-sessions', {}, { extract })).execution).toMatchObject({
+    error: 'extraction_source_unavailable',
+    message: expect.stringContaining('not UTF-8 text'),
   });
 });

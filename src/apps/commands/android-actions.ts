@@ -5,11 +5,13 @@ import type { Observation } from '../model/provider.ts';
 import { selector } from '../model/selector-schema.ts';
 import { comparable } from '../model/text.ts';
 import { isWhollyRead, waitTimedOut, watch } from '../targets/wait.ts';
-import { READS, timeoutMs } from './define.ts';
+import { timeoutMs } from './define.ts';
 import { stepCommand } from './screen/actions.ts';
-import { androidScreen, nativeScreen, screenCommand } from './screen/address.ts';
-import { inputText, plainStep, plainTask, swipe, tapElement, tapPoint, tapText, targetText } from './screen/device.ts';
-import { WAITS } from './screen/reads.ts';
+import { androidScreen, flutterApp, nativeScreen, screenCommand } from './screen/address.ts';
+import * as shared from './screen/device.ts';
+import { observe, WAITS } from './screen/reads.ts';
+
+const { inputText, readTask, tapText, targetText } = shared;
 
 const MAX_NODES = 5000;
 
@@ -66,10 +68,10 @@ const gesture = z.discriminatedUnion('action', [
 ]);
 
 export const androidActionCommands = [
-  tapPoint(nativeScreen, 'tap', 'Tap a point. Nothing checks what is there, so prefer tap-text or tap-native.'),
-  tapText(androidScreen, 'tap-text', 'Tap the one element with this text or label.'),
+  shared.tapPoint(nativeScreen, 'tap', 'Tap a point. Nothing checks what is there, so prefer tap-text or tap-native.'),
+  tapText(androidScreen, 'tap-text'),
   tapText(nativeScreen, 'tap-uia-text', 'The same, always in the accessibility tree.'),
-  tapElement(nativeScreen, 'tap-native', 'Tap the one element that a selector matches.'),
+  shared.tapElement(nativeScreen, 'tap-native'),
   stepCommand(nativeScreen, {
     name: 'tap-uia',
     summary: 'The same, or the node of a targetRef.',
@@ -91,16 +93,9 @@ export const androidActionCommands = [
       'With no selector or point, the field that has the focus. Text beyond ASCII needs the helper: see uia-runtime.',
   },
   waitText,
-  plainTask(nativeScreen, 'keyboard-state', 'Say whether the keyboard is up, and where.', READS, {
-    operation: 'keyboard',
-  }),
-  plainStep(
-    nativeScreen,
-    'hide-keyboard',
-    'Put the keyboard away. If it is not up, nothing is pressed.',
-    'hideKeyboard',
-  ),
-  swipe(nativeScreen, 'swipe'),
+  readTask(nativeScreen, 'keyboard-state', 'Say whether the keyboard is up, and where.', 'keyboard'),
+  shared.hideKeyboard(nativeScreen, 'hide-keyboard', 'Put the keyboard away. If it is not up, nothing is pressed.'),
+  shared.swipe(nativeScreen, 'swipe'),
   stepCommand(nativeScreen, {
     name: 'native-gesture',
     summary: 'Long-press, swipe or scroll on an element.',
@@ -115,4 +110,18 @@ export const androidActionCommands = [
     policy: {},
     step: ({ keyCode }) => ({ action: 'keyevent', keyCode }),
   }),
+];
+
+export const flutterCommands = [
+  shared.readWidgets(
+    flutterApp,
+    'flutter-tree',
+    "Give a debug build's widgets, with their source lines. They have no positions.",
+  ),
+  observe(flutterApp, 'flutter-nodes', 'Give what can be read and touched on screen.'),
+  shared.tapElementOrPoint(flutterApp, 'tap-flutter'),
+  tapText(flutterApp, 'tap-flutter-text', 'Tap the one element with this text.'),
+  inputText(flutterApp, 'input-flutter-text'),
+  shared.scrollList(flutterApp, 'scroll-flutter'),
+  shared.hotReload(flutterApp, 'flutter-reload'),
 ];

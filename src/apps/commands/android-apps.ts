@@ -1,35 +1,25 @@
 import { z } from 'zod';
 import { filePath } from '../../command/fields.ts';
 import { missingArgument } from '../../core/errors.ts';
-import { appId } from '../model/target.ts';
+import { appId, partsOf } from '../model/target.ts';
 import { startInstall } from '../operations/intent/managed/install.ts';
 import { OUTCOMES, startPermissionDialog } from '../operations/intent/managed/permission.ts';
-import { INTERACTS, READS } from './define.ts';
+import { INTERACTS, matching, operationsOf, READS } from './define.ts';
+import { newActionId } from './screen/actions.ts';
 import { nativeApp, nativeScreen, screenCommand } from './screen/address.ts';
-import { plainTask, taskCommand } from './screen/device.ts';
+import { lifecycleTask, readTask, taskCommand, unscriptedTask } from './screen/device.ts';
 
-const word = z
-  .string()
-  .min(1)
-  .max(4000)
-  .regex(/^[^\0]*$/, 'must not hold a NUL character');
-const javaName = z
-  .string()
-  .max(300)
-  .regex(/^[\w.$]+$/, 'must be a name such as android.intent.action.VIEW');
-const several = (item: z.ZodString) =>
-  z
-    .union([item, z.array(item).max(64)])
-    .transform((given) => [given].flat())
-    .optional();
+const word = matching(/^[^\0]*$/, 4000, 'free of NUL characters').min(1);
+const javaName = matching(/^[\w.$]+$/, 300, 'a name such as android.intent.action.VIEW');
+
+function several(item: z.ZodString) {
+  const oneOrMore = z.union([item, z.array(item).max(64)]);
+  return oneOrMore.transform((given) => [given].flat()).optional();
+}
 
 const LAUNCH = {
   activity: javaName.optional().describe('Such as .MainActivity.'),
-  component: z
-    .string()
-    .max(500)
-    .regex(/^[\w.]+\/[\w.$]+$/, 'must be like com.example.shop/.MainActivity')
-    .optional(),
+  component: matching(/^[\w.]+\/[\w.$]+$/, 500, 'like com.example.shop/.MainActivity').optional(),
   action: javaName.optional(),
   category: several(javaName),
   data: word.optional().describe('A URL, for a deep link.'),
@@ -41,14 +31,11 @@ const PERMISSION = {
   userId: z.int().min(0).max(99_999).default(0),
 };
 
-const LIFECYCLE = { permission: 'app.lifecycle' } as const;
-const PERMITS = { permission: 'app.permissions' } as const;
-
 const permissionCommand = (name: string, summary: string, change?: 'grant' | 'revoke') =>
   taskCommand(nativeApp, {
     name,
     summary,
-    ...(change ? PERMITS : READS),
+    ...(change ? { permission: 'app.permissions' } : READS),
     input: PERMISSION,
     policy: {},
     task: (args) => ({ operation: 'permission', ...args, change }),
@@ -106,11 +93,11 @@ export const androidAppCommands = [
       return { operation: 'launch', ...args };
     },
   }),
-  plainTask(nativeApp, 'stop-app', "End an app's processes.", LIFECYCLE, { operation: 'stop' }),
+  lifecycleTask(nativeApp, 'stop-app', "End an app's processes.", 'stop'),
   taskCommand(nativeApp, {
     name: 'clear-app-data',
     summary: "Erase an app's data, and stop it.",
-    ...LIFECYCLE,
+    permission: 'app.lifecycle',
     input: { method: z.literal('pm-clear').optional() },
     policy: {},
     task: () => ({ operation: 'clear' }),
@@ -131,15 +118,78 @@ export const androidAppCommands = [
   taskCommand(nativeApp, {
     name: 'appops-set',
     summary: 'Set an app-op, and read it back.',
-    ...PERMITS,
+    permission: 'app.permissions',
     input: {
-      op: z
-        .string()
-        .max(100)
-        .regex(/^\w[\w:]*$/, 'must be a name such as CAMERA'),
+      op: matching(/^\w[\w:]*$/, 100, 'a name such as CAMERA'),
       mode: z.enum(['allow', 'ignore', 'deny', 'default', 'foreground']),
     },
     policy: {},
     task: (args) => ({ operation: 'appop', ...args }),
   }),
 ];
+
+const LOGCAT = {
+  lines: z.int().min(1).max(100_000).default(200).describe('The last so many.'),
+  pid: z.int().min(1).optional(),
+  appPid: z.boolean().optional().describe("Only packageName's process."),
+  tag: matching(/^[^-\0:*][^\0:*]*$/, 500, 'tags with commas between')
+    .optional()
+    .describe('Tags, with commas between.'),
+  level: z
+    .string()
+    .toUpperCase()
+    .pipe(z.enum(['V', 'D', 'I', 'W', 'E', 'F']))
+    .optional()
+    .describe('The lowest: V, D, I, W, E or F.'),
+  grep: z.string().min(1).max(500).optional().describe('Only lines that hold this.'),
+  grepCaseSensitive: z.boolean().optional(),
+  since: matching(/^\d[\d :.-]*$/, 40, 'like 02-06 11:22:50.000')
+    .optional()
+    .describe("By the device's clock."),
+  follow: z.boolean().optional().describe('Give what comes in the next durationSec.'),
+  durationSec: z.number().min(0.1).max(40).default(5),
+  format: z
+    .enum(['threadtime', 'time', 'brief', 'tag', 'process', 'raw', 'long', 'thread', 'epoch'])
+    .default('threadtime'),
+};
+
+export const logcat = screenCommand(nativeScreen, {
+  name: 'logcat',
+  summary: "Give an Android device's log as text.",
+  permission: 'capture.read',
+  effect: 'reads',
+  stream: 'logs',
+  givesText: ({ clear }) => !clear,
+  input: { ...LOGCAT, clear: z.boolean().optional().describe("Empty the device's log first.") },
+  policy: {},
+  async handle(device, { clear, ...options }, { deadline }) {
+    if (options.appPid && !partsOf(device.target).app) throw missingArgument('packageName');
+    if (clear) await device.change({ operation: 'clearLog' }, newActionId(), deadline);
+    return device.ask({ ...options, operation: 'logcat' }, deadline);
+  },
+});
+
+export const uiaRuntimeCommands = operationsOf(
+  {
+    name: 'uia-runtime',
+    summary:
+      "Install, stop or look at Appium's UiAutomator2 helper, which reads the screen quickly and types any text.",
+    platform: 'android',
+    role: 'expert',
+  },
+  [
+    readTask(nativeScreen, 'status', 'Say whether it is installed, and running.', 'helperStatus'),
+    unscriptedTask(
+      nativeScreen,
+      'start',
+      'Install it if need be, and start it. From then on it starts when it is needed.',
+      'helperStart',
+    ),
+    unscriptedTask(
+      nativeScreen,
+      'stop',
+      'Stop it, and use the stock tools until the next start, or until the device has been idle for 10 minutes.',
+      'helperStop',
+    ),
+  ],
+);

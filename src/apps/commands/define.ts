@@ -26,11 +26,10 @@ export interface CommandGroup extends Pick<CommandFacts, 'name' | 'summary' | 'd
 export type ClientFacts = AppFacts & { inClient: true };
 
 /** Makes `start` into `intent.start`. */
-export function operationsOf<Operation extends CommandFacts>(
-  group: CommandGroup,
-  operations: Operation[],
-): Operation[] {
-  return operations.map((it) => ({ ...it, name: `${group.name}.${it.name}`, platform: group.platform, group }));
+export function operationsOf<Operation extends CommandFacts>(group: CommandGroup, operations: Operation[]) {
+  return operations.map(
+    (it) => ({ ...it, name: `${group.name}.${it.name}`, platform: group.platform, group }) as Operation,
+  );
 }
 
 export const READS = { permission: 'app.read', effect: 'reads' } as const;
@@ -38,3 +37,6 @@ export const INTERACTS = { permission: 'app.interact' } as const;
 
 export const timeoutMs = (fallback: number) =>
   z.int().min(1).max(30_000).default(fallback).describe('The most that it may take.');
+
+export const matching = (pattern: RegExp, maxLength: number, what: string) =>
+  z.string().max(maxLength).regex(pattern, `must be ${what}`);

@@ -27,12 +27,7 @@ async function listDevices(platform: 'android' | 'ios', context: Call & Targets)
 async function listTargets(platform: Platform, context: Call & Targets): Promise<object[]> {
   if (platform !== 'web') return listDevices(platform, context);
   return (await listSessions(context)).flatMap(({ sessionId, runtimeEpoch, tabs }) =>
-    tabs.map(({ targetId, url, title }) => ({
-      platform,
-      title,
-      url,
-      target: { platform, sessionId, runtimeEpoch, targetId },
-    })),
+    tabs.map(({ targetId, ...tab }) => ({ platform, ...tab, target: { platform, sessionId, runtimeEpoch, targetId } })),
   );
 }
 

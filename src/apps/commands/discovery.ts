@@ -45,12 +45,8 @@ export function capabilities(args: unknown): JsonObject {
     if (attemptedBytes <= MAX_BYTES) return reply;
     const example = { command: 'intent', operation: 'decide', platform: 'web', action: 'tap' };
     const message = `That would be ${attemptedBytes} bytes, and the limit is ${MAX_BYTES}. Ask for one domain, or one command and operation.`;
-    throw new TillerError('discovery_output_too_large', message, {
-      attemptedBytes,
-      limitBytes: MAX_BYTES,
-      filters,
-      example,
-    });
+    const details = { attemptedBytes, limitBytes: MAX_BYTES, filters, example };
+    throw new TillerError('discovery_output_too_large', message, details);
   } catch (error) {
     return maskKeysIn({ ...toFailure(error) });
   }
@@ -62,9 +58,8 @@ function directory({ domain, includeOptions, ...narrower }: Filters): JsonObject
   if (domain !== undefined && !Object.hasOwn(DOMAINS, domain)) {
     const why =
       domain === 'android' ? 'android is a platform, and no domain.' : `There is no domain ${domain.slice(0, 60)}.`;
-    throw new TillerError('unknown_domain', `${why} Choose from: ${Object.keys(DOMAINS).join(', ')}.`, {
-      field: 'domain',
-    });
+    const message = `${why} Choose from: ${Object.keys(DOMAINS).join(', ')}.`;
+    throw new TillerError('unknown_domain', message, { field: 'domain' });
   }
   const entry = (commands: OperationList) => {
     const { name, summary } = commands[0].group ?? commands[0];
@@ -89,7 +84,7 @@ function detail(all: OperationList, { command: _, includeOptions: _all, domain, 
   const { name, summary, details, platform = 'host' as const } = all[0].group ?? all[0];
   const role = all[0].group?.role ?? 'capability';
   const chosen = narrow(all, name, selection);
-  const inputSchema = schemaOf(chosen);
+  const forms = chosen.map(formOf);
   const permission = chosen.find((command) => command.permission)?.permission ?? null;
   const mutation = chosen.every(({ effect }) => effect !== 'reads');
   const mayMutate = chosen.some(({ effect }) => effect !== 'reads');
@@ -110,8 +105,8 @@ function detail(all: OperationList, { command: _, includeOptions: _all, domain, 
       conditionalMutation: mayMutate && !mutation,
       arbitration: mayMutate && platform !== 'host' ? 'target' : 'none',
     },
-    options: Object.keys(propertiesOf(inputSchema)),
-    inputSchema,
+    options: [...new Set(forms.flatMap(({ shape }) => Object.keys(shape)))],
+    inputSchema: schemaOf(forms),
     selection: Object.keys(selection).length > 0 ? selection : undefined,
     contractVersion: 'aab.command/v1',
     ...(name === 'intent' && {
@@ -126,11 +121,7 @@ function detail(all: OperationList, { command: _, includeOptions: _all, domain, 
   };
 }
 
-function narrow(
-  commands: OperationList,
-  name: string,
-  { operation, platform, provider, action }: Filters,
-): AppCommand[] {
+function narrow(commands: OperationList, name: string, { operation, platform, provider, action }: Filters) {
   if (operation !== undefined && !commands[0].group) throw invalidArgument('operation', `${name} has no operations.`);
   const narrower = platform ? 'platform' : provider ? 'provider' : action === undefined ? undefined : 'action';
   if (narrower && name === 'intent' && operation === undefined) throw missingArgument('operation');
@@ -139,32 +130,30 @@ function narrow(
   const all = operation === undefined ? commands : [chooseOperation(commands, operation)];
   if (name !== 'intent') return all;
 
-  const pairs = (platform ? [platform] : PLATFORMS).flatMap((each) =>
+  const offered = (platform ? [platform] : PLATFORMS).flatMap((each) =>
     providersOf(each)
       .filter((it) => (provider ?? it) === it)
-      .map((it) => stepsOf(each, it).map((name) => ({ name, onPage: isPage(each, it) }))),
+      .flatMap((it) => stepsOf(each, it).map((name) => ({ name, onPage: isPage(each, it) }))),
   );
-  if (pairs.length === 0)
-    throw invalidArgument('provider', `${platform} has only ${providersOf(platform ?? 'web').join(', ')}.`);
-  const offered = [...new Set(pairs.flat().map(({ name }) => name))];
-  const steps = pairs.flat().filter(({ name }) => (action ?? name) === name);
-  if (steps.length === 0)
-    throw invalidArgument(
-      'action',
-      `there is no action ${action?.slice(0, 60)} here. Choose from: ${offered.join(', ')}.`,
-    );
+  if (platform && offered.length === 0)
+    throw invalidArgument('provider', `${platform} has only ${providersOf(platform).join(', ')}.`);
+  const steps = offered.filter(({ name }) => (action ?? name) === name);
+  if (steps.length === 0) {
+    const choices = [...new Set(offered.map(({ name }) => name))].join(', ');
+    throw invalidArgument('action', `there is no action ${action?.slice(0, 60)} here. Choose from: ${choices}.`);
+  }
   // The runtime checks an action once it knows the Intent's provider, so the table's own schema leaves it open.
   const decision = decisionFor(steps);
   return all.map((it) => (it.name === 'intent.decide' ? { ...it, input: it.input.extend({ decision }) } : it));
 }
 
-function schemaOf(commands: AppCommand[]): JsonObject {
-  const forms = commands.map((command) => {
-    const { group, input, summary: description } = command;
-    return group
-      ? z.strictObject({ operation: z.literal(operationOf(command)), ...input.shape }).meta({ description })
-      : input;
-  });
+function formOf(command: AppCommand): z.ZodObject {
+  const { group, input, summary: description } = command;
+  if (!group) return input;
+  return z.strictObject({ operation: z.literal(operationOf(command)), ...input.shape }).meta({ description });
+}
+
+function schemaOf(forms: z.ZodObject[]): JsonObject {
   const [only] = forms;
   const schema = z.toJSONSchema(only && forms.length === 1 ? only : z.union(forms), { io: 'input' });
   return { type: 'object', ...JSON.parse(JSON.stringify(schema, withoutNoise)) };
@@ -175,10 +164,4 @@ function withoutNoise(key: string, value: unknown): unknown {
   if (key === 'within' && isRecord(value)) return { type: 'object', description: value.description };
   const isUnbounded = typeof value === 'number' && Math.abs(value) === Number.MAX_SAFE_INTEGER;
   return isUnbounded || ['$schema', 'propertyNames', 'minLength'].includes(key) ? undefined : value;
-}
-
-/** The arguments of a schema, whichever of its operations takes them. */
-function propertiesOf(schema: JsonObject): Record<string, JsonObject> {
-  const forms: unknown[] = Array.isArray(schema.anyOf) ? schema.anyOf : [schema];
-  return Object.assign({}, ...forms.map((form) => (isRecord(form) ? form.properties : {})));
 }

@@ -28,17 +28,13 @@ type Context = Call & ClientServices;
 
 const define = commandsOf<ClientServices, ClientFacts>();
 
-function findingFor(
-  platform: string,
-  name: string,
-  locate: () => string | undefined,
-  absent: Omit<Finding, 'platform' | 'name'>,
-): Finding {
+/** A program is ok where it is found. `locate` may throw to say why it isn't. */
+function located(absent: Finding, locate: () => string | undefined): Finding {
   try {
     const path = locate();
-    return { platform, name, ...(path ? { status: 'ok', detail: path } : absent) };
+    return path ? finding(absent.platform, absent.name, 'ok', path) : absent;
   } catch (error) {
-    return { platform, name, ...absent, detail: messageOf(error).split('. ')[0] ?? '' };
+    return { ...absent, detail: messageOf(error).split('. ')[0] ?? '' };
   }
 }
 
@@ -54,22 +50,13 @@ function examineSettings({ config }: Context): Finding[] {
 
 function examineTerminal(env: Env): Finding[] {
   const shell = env.SHELL || '/bin/sh';
+  const noShell = finding('terminal', 'shell', 'missing', `${shell} is no program`, 'export SHELL=/bin/bash');
+  const noGit = finding('terminal', 'git', 'optional', 'not installed, so no snapshots or review', installLine('git'));
+  const noPython = finding('terminal', 'python', 'optional', '', installLine('python3'));
   return [
-    findingFor('terminal', 'shell', () => findProgram(shell, env, '/'), {
-      status: 'missing',
-      detail: `${shell} is no program`,
-      fix: 'export SHELL=/bin/bash',
-    }),
-    findingFor('terminal', 'git', () => findProgram('git', env, '/'), {
-      status: 'optional',
-      detail: 'not installed, so no snapshots or review',
-      fix: installLine('git'),
-    }),
-    findingFor('terminal', 'python', () => findPython({ cwd: '/', env }), {
-      status: 'optional',
-      detail: '',
-      fix: installLine('python3'),
-    }),
+    located(noShell, () => findProgram(shell, env, '/')),
+    located(noGit, () => findProgram('git', env, '/')),
+    located(noPython, () => findPython({ cwd: '/', env })),
   ];
 }
 
@@ -77,7 +64,7 @@ function examineWeb(env: Env, { config, logger }: Context): Finding[] {
   const { path } = new Settings(config.settings, [browserSettings], logger, { partial: true }).get(browserSettings);
   const fix = path ? `Correct browser.path in ${config.settings}` : installLine('chromium', '--cask google-chrome');
   return [
-    findingFor('web', 'browser', () => locateBrowser(path, env), { status: 'missing', detail: '', fix }),
+    located(finding('web', 'browser', 'missing', '', fix), () => locateBrowser(path, env)),
     hasDisplay(env)
       ? finding('web', 'display', 'ok', 'present')
       : finding('web', 'display', 'optional', 'none, so browsers and the window are headless'),
@@ -108,12 +95,12 @@ export const DOCTOR_INPUT = {
   wdaUrl: iosIds.wdaUrl.describe("Also ask the WebDriverAgent at this URL whether it's there."),
 };
 
+const EXAMINES = { inClient: true, effect: 'reads', startsProcess: true } as const;
+
 export const doctor = define({
   name: 'doctor',
   summary: "Say what is installed and reachable for each platform, and how to mend what isn't.",
-  inClient: true,
-  effect: 'reads',
-  startsProcess: true,
+  ...EXAMINES,
   input: DOCTOR_INPUT,
   policy: {},
   handle: ({ platform, wdaUrl }, context) => report(platform ? [platform] : AREAS, wdaUrl, context),
@@ -122,9 +109,7 @@ export const doctor = define({
 export const iosDoctor = define({
   name: 'ios-doctor',
   summary: 'The same as doctor, for iOS alone.',
-  inClient: true,
-  effect: 'reads',
-  startsProcess: true,
+  ...EXAMINES,
   input: { wdaUrl: DOCTOR_INPUT.wdaUrl },
   policy: {},
   handle: ({ wdaUrl }, context) => report(['ios'], wdaUrl, context),

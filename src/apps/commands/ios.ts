@@ -5,16 +5,17 @@ import { filePath } from '../../command/fields.ts';
 import { invalidArgument } from '../../core/errors.ts';
 import { orientation } from '../model/actions.ts';
 import { selector } from '../model/selector-schema.ts';
-import { INTERACTS, operationsOf, READS } from './define.ts';
+import { INTERACTS, matching, operationsOf } from './define.ts';
 import { iosDevices } from './devices.ts';
 import { iosDoctor } from './doctor.ts';
 import { stepCommand } from './screen/actions.ts';
 import { iosApp, iosFlutterApp, iosScreen, iosWebContent } from './screen/address.ts';
-import { readStream } from './screen/captures.ts';
 import * as shared from './screen/device.ts';
-import { observe, readDom, screenshot } from './screen/reads.ts';
+import { observe, readDom, readStream, screenshot } from './screen/reads.ts';
 
-const { plainTask, taskCommand } = shared;
+const { interactTask, lifecycleTask, readTask, taskCommand } = shared;
+
+const service = matching(/^[a-z][a-z-]*$/, 60, 'a name such as photos or location');
 
 const wdaSession = operationsOf(
   {
@@ -23,11 +24,9 @@ const wdaSession = operationsOf(
     platform: 'ios',
   },
   [
-    plainTask(iosScreen, 'status', 'Give its id, if there is one.', READS, { operation: 'wdaStatus' }),
-    plainTask(iosScreen, 'create', 'Attach to what is in front, without restarting it.', INTERACTS, {
-      operation: 'sessionCreate',
-    }),
-    plainTask(iosScreen, 'close', 'End it.', INTERACTS, { operation: 'sessionClose' }),
+    readTask(iosScreen, 'status', 'Give its id, if there is one.', 'wdaStatus'),
+    interactTask(iosScreen, 'create', 'Attach to what is in front, without restarting it.', 'sessionCreate'),
+    interactTask(iosScreen, 'close', 'End it.', 'sessionClose'),
   ],
 );
 
@@ -35,10 +34,8 @@ export const iosCommands = [
   iosDevices,
   iosDoctor,
   ...wdaSession,
-  plainTask(iosScreen, 'ios-status', 'Say what a device is, or with wdaUrl which app is in front.', READS, {
-    operation: 'status',
-  }),
-  plainTask(iosScreen, 'ios-wda-status', 'Say whether WebDriverAgent is ready.', READS, { operation: 'wdaStatus' }),
+  readTask(iosScreen, 'ios-status', 'Say what a device is, or with wdaUrl which app is in front.', 'status'),
+  readTask(iosScreen, 'ios-wda-status', 'Say whether WebDriverAgent is ready.', 'wdaStatus'),
   taskCommand(iosScreen, {
     name: 'ios-install-app',
     summary: 'Install an app. It needs Xcode.',
@@ -58,18 +55,14 @@ export const iosCommands = [
     policy: {},
     task: (args) => ({ operation: 'launch', ...args }),
   }),
-  plainTask(iosApp, 'ios-stop-app', 'End an app.', { permission: 'app.lifecycle' }, { operation: 'stop' }),
+  lifecycleTask(iosApp, 'ios-stop-app', 'End an app.', 'stop'),
   taskCommand(iosApp, {
     name: 'ios-permission',
     summary: "Grant, revoke or reset an app's permission on a simulator.",
     permission: 'app.permissions',
     input: {
       change: z.enum(['grant', 'revoke', 'reset']),
-      service: z
-        .string()
-        .max(60)
-        .regex(/^[a-z][a-z-]*$/, 'must be a name such as photos or location')
-        .describe('Such as photos or location.'),
+      service: service.describe('Such as photos or location.'),
     },
     policy: {},
     task: (args) => ({ operation: 'privacy', ...args }),
@@ -77,12 +70,12 @@ export const iosCommands = [
   screenshot(iosScreen, 'ios-screenshot', 'Save a PNG of the screen.'),
   shared.readTree(iosScreen, 'ios-tree', "Give the screen's accessibility tree, containers and all."),
   shared.readTree(iosScreen, 'ios-uia-tree', 'The same as ios-tree.'),
-  readStream(iosApp, 'ios-logs', "Read a simulator app's system log, or its Dart logs (flutter).", 'logs'),
-  readStream(iosApp, 'ios-network', "Read the requests of an app's Dart code (flutter).", 'network'),
-  readStream(iosApp, 'ios-events', "Read an app's Flutter errors (flutter).", 'events'),
+  readStream(iosApp, 'logs', "Read a simulator app's system log, or its Dart logs (flutter)."),
+  readStream(iosApp, 'network', "Read the requests of an app's Dart code (flutter)."),
+  readStream(iosApp, 'events', "Read an app's Flutter errors (flutter)."),
   shared.tapPoint(iosScreen, 'ios-tap', 'Tap a point. Nothing checks what is there, so prefer ios-tap-native.'),
   shared.swipe(iosScreen, 'ios-swipe'),
-  shared.tapElement(iosScreen, 'ios-tap-native', 'Tap the one element that a selector matches.'),
+  shared.tapElement(iosScreen, 'ios-tap-native'),
   shared.inputText(iosScreen, 'ios-input-native-text'),
   stepCommand(iosScreen, {
     name: 'ios-input',
@@ -104,7 +97,7 @@ export const iosCommands = [
     summary: 'Turn the screen.',
     input: { orientation },
     policy: {},
-    step: (args) => ({ action: 'setOrientation', ...args }),
+    step: ({ orientation }) => ({ action: 'setOrientation', orientation }),
   }),
   readDom(iosWebContent, 'ios-h5-dom', "Give the screen's text and controls, web content included."),
   shared.tapElement(iosWebContent, 'ios-h5-click', 'Tap one element, in web content if it has a match.'),
@@ -114,14 +107,14 @@ export const iosCommands = [
     summary: 'Scroll until an element is in reach.',
     input: { selector },
     policy: {},
-    step: (args) => ({ action: 'scroll', ...args }),
+    step: ({ selector }) => ({ action: 'scroll', selector }),
   }),
   shared.readWidgets(iosFlutterApp, 'ios-flutter-tree', "Give a debug build's widgets, with their source lines."),
   observe(iosFlutterApp, 'ios-flutter-nodes', 'Give what can be read and touched in a Flutter app.'),
   shared.tapElementOrPoint(iosFlutterApp, 'ios-tap-flutter'),
   shared.inputText(iosFlutterApp, 'ios-input-flutter-text'),
   shared.scrollList(iosFlutterApp, 'ios-scroll-flutter'),
-  shared.plainStep(iosFlutterApp, 'ios-flutter-back', 'Go back.', 'back'),
-  shared.plainStep(iosFlutterApp, 'ios-flutter-hide-keyboard', 'Put the keyboard away.', 'hideKeyboard'),
+  shared.back(iosFlutterApp, 'ios-flutter-back'),
+  shared.hideKeyboard(iosFlutterApp, 'ios-flutter-hide-keyboard'),
   shared.hotReload(iosFlutterApp, 'ios-flutter-reload'),
 ];

@@ -5,27 +5,24 @@ import { type ClientFacts, operationsOf } from './define.ts';
 
 const define = commandsOf<ClientServices, ClientFacts>();
 
+const control = (name: 'status' | 'start' | 'stop') => ({
+  name,
+  inClient: true as const,
+  handle: async (_: object, { runtime }: ClientServices) => ({ command: 'runtime', ...(await runtime[name]()) }),
+});
+
 const status = define({
-  name: 'status',
+  ...control('status'),
   summary: 'Say whether it runs, and what it holds. This never starts it.',
-  inClient: true,
   effect: 'reads',
   policy: {},
-  handle: async (_, { runtime }) => ({ command: 'runtime', ...(await runtime.status()) }),
 });
 
-const start = define({
-  name: 'start',
-  summary: 'Start it. Any command that needs it does so too.',
-  inClient: true,
-  policy: {},
-  handle: async (_, { runtime }) => ({ command: 'runtime', ...(await runtime.start()) }),
-});
+const start = define({ ...control('start'), summary: 'Start it. Any command that needs it does so too.', policy: {} });
 
 const stop = define({
-  name: 'stop',
+  ...control('stop'),
   summary: 'Cancel every operation, and end every browser and terminal.',
-  inClient: true,
   effect: 'destroys',
   input: { confirm: z.boolean().optional().describe('True once the person has agreed that live terminals end.') },
   policy: {
@@ -37,7 +34,6 @@ const stop = define({
       return { kind: 'close_session', what: 'runtime stop', cost };
     },
   },
-  handle: async (_, { runtime }) => ({ command: 'runtime', ...(await runtime.stop()) }),
 });
 
 const summary = 'Look at, start or stop the runtime that holds all browsers, operations and terminals.';

@@ -5,7 +5,7 @@ import type { Deadline } from '../../core/deadline.ts';
 import { invalidArgument, TillerError, toFailure } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { findPython } from '../operations/code.ts';
-import { operationId } from '../operations/evidence/operations.ts';
+import { operationId, recordingDir } from '../operations/evidence/operations.ts';
 import { digestOf } from '../operations/evidence/record.ts';
 import type { ScriptRecord } from '../operations/script/record.ts';
 import { ScriptRun } from '../operations/script/run.ts';
@@ -95,7 +95,7 @@ const start = define({
     script: scriptSpec,
     operationId: operationId.optional(),
     waitMs: thenWait,
-    recordingDir: filePath.optional().describe('A new folder that gets every record, and a screenshot of every step.'),
+    recordingDir,
     pythonPath: filePath.optional(),
   },
   policy: { reads: ['script.sourcePath', 'script.cwd', 'script.target.adb', 'pythonPath'], writes: ['recordingDir'] },

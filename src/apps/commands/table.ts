@@ -8,13 +8,11 @@ import type { ClientServices } from '../front.ts';
 import type { Intents } from '../operations/intent/intents.ts';
 import type { Scripts } from '../operations/script/scripts.ts';
 import { PERMISSIONS } from '../operations/script/spec.ts';
-import { androidActionCommands } from './android-actions.ts';
-import { androidAppCommands } from './android-apps.ts';
-import { logcat, uiaRuntimeCommands } from './android-tools.ts';
+import { androidActionCommands, flutterCommands } from './android-actions.ts';
+import { androidAppCommands, logcat, uiaRuntimeCommands } from './android-apps.ts';
 import { coreCommands } from './core.ts';
 import type { AppFacts, ClientFacts } from './define.ts';
 import { evidenceCommands } from './evidence.ts';
-import { flutterCommands } from './flutter.ts';
 import { type IdempotencyCache, withRequestId } from './idempotency-cache.ts';
 import { intentCommands } from './intent.ts';
 import { iosCommands } from './ios.ts';
@@ -42,14 +40,10 @@ type Declared =
 
 export type AppCommand = Declared & { domain: string };
 
+const executionCommands = [...intentCommands, ...scriptCommands, ...runtimeCommands, ...ownershipCommands];
+
 export const DOMAINS: Record<string, [summary: string, ...commands: Declared[]]> = {
-  execution: [
-    'Intents, Scripts and the runtime.',
-    ...intentCommands,
-    ...scriptCommands,
-    ...runtimeCommands,
-    ...ownershipCommands,
-  ],
+  execution: ['Intents, Scripts and the runtime.', ...executionCommands],
   evidence: ['Archives of what was done, and saved replies.', ...evidenceCommands],
   core: ['What can be reached, and what it shows.', ...coreCommands],
   app: ['Installing, launching and permissions on Android.', ...androidAppCommands],
@@ -114,10 +108,7 @@ export function scriptCatalog(): Record<string, string[]> {
   return Object.fromEntries(PERMISSIONS.map((permission) => [permission, tools[permission] ?? openedBy(permission)]));
 }
 
-export interface AppInvocation {
-  command: AppCommand;
-  args: JsonObject;
-}
+export type AppInvocation = { command: AppCommand; args: JsonObject };
 
 export function parseAppCommand(name: string, given: JsonObject): AppInvocation {
   const commands = findCommands(name);

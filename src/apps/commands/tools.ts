@@ -2,13 +2,11 @@ import { z } from 'zod';
 import { declare } from '../../command/command.ts';
 import { flatExtract, output } from '../envelope/extract-schema.ts';
 import { discoveryInput } from './discovery.ts';
-import { DOCTOR_INPUT } from './doctor.ts';
-
-const FAMILY = 'app';
+import { doctor as appDoctor, DOCTOR_INPUT } from './doctor.ts';
 
 const capabilities = declare({
   name: 'capabilities',
-  tool: { name: 'capabilities', family: FAMILY },
+  tool: { name: 'capabilities', family: 'app' },
   summary: "List the app commands that run takes, or give one command's contract.",
   details: 'Narrow it: {"command":"intent","operation":"decide","platform":"web","action":"tap"}.',
   effect: 'reads',
@@ -18,7 +16,7 @@ const capabilities = declare({
 /** The form of a request for any app command. That command is what is dispatched, and the envelope renders its reply. */
 const run = declare({
   name: 'app',
-  tool: { name: 'run', family: FAMILY },
+  tool: { name: 'run', family: 'app' },
   summary: 'Drive a web or phone app: web-open or devices, then single commands, an intent or a script.',
   details:
     'Read execution and failureStage before value. An action replies with a fresh observation. Never repeat one that is ' +
@@ -51,7 +49,7 @@ const run = declare({
 
 const doctor = declare({
   name: 'doctor',
-  summary: "Say what is installed and reachable for each platform, and how to mend what isn't.",
+  summary: appDoctor.summary,
   effect: 'reads',
   input: { platform: DOCTOR_INPUT.platform, wda_url: DOCTOR_INPUT.wdaUrl },
   cli: {

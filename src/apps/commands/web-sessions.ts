@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import type { Call } from '../../command/call.ts';
 import { type ArgsOf, commandsOf } from '../../command/command.ts';
-import type { Deadline } from '../../core/deadline.ts';
 import { invalidArgument } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { withSummary } from '../envelope/fit.ts';
@@ -20,29 +19,16 @@ const define = commandsOf<{ browsers: Browsers }, AppFacts>();
 const START_MS = 30_000;
 const LIST_MS = 3000;
 
-function idsOf({ sessionId, runtimeEpoch }: BrowserSession, targetId: string) {
-  return { sessionId, runtimeEpoch, targetId };
-}
+const tabList = z.array(z.object({ targetId: z.string(), url: z.string(), title: z.string() })).default([]);
 
-async function describe(browser: BrowserSession, deadline: Deadline) {
-  const { host, facts } = browser;
+async function describe({ sessionId, runtimeEpoch, host, facts }: BrowserSession, { deadline }: Call) {
   const listed = await host.call('lifecycle', { operation: 'list' }, deadline.within(LIST_MS)).catch(() => undefined);
-  const tabs = z
-    .array(z.object({ targetId: z.string(), url: z.string(), title: z.string() }))
-    .parse(listed?.tabs ?? []);
+  const tabs = tabList.parse(listed?.tabs);
   const status = host.lost ? { status: 'closed', reason: host.lost.code } : { status: 'open', hostPid: host.pid };
-  return {
-    ...idsOf(browser, tabs[0]?.targetId ?? 'main'),
-    url: tabs[0]?.url,
-    title: tabs[0]?.title,
-    ...status,
-    ...facts,
-    tabs,
-  };
+  return { sessionId, runtimeEpoch, targetId: 'main', ...tabs[0], ...status, ...facts, tabs };
 }
 
-export const listSessions = ({ browsers, deadline }: Context) =>
-  Promise.all(browsers.live.map((browser) => describe(browser, deadline)));
+export const listSessions = (context: Context) => Promise.all(context.browsers.live.map((it) => describe(it, context)));
 
 /** A new tab's first observation, from which the changes of its first action are counted. */
 async function observeNewTab(
@@ -50,7 +36,7 @@ async function observeNewTab(
   { url, timeoutMs }: { url?: string | undefined; timeoutMs: number },
   context: Context,
 ): Promise<JsonObject> {
-  const ids = idsOf(session, targetId);
+  const ids = { sessionId: session.sessionId, runtimeEpoch: session.runtimeEpoch, targetId };
   const tab = context.browsers.handle(ids);
   const head = { ...ids, target: tab.target };
   if (url !== undefined) return perform(tab, { action: 'navigate', url }, { timeoutMs }, context, head);
@@ -58,12 +44,17 @@ async function observeNewTab(
   return observation ? withSummary(head, observation) : head;
 }
 
-const askHost = (
-  ids: ArgsOf<typeof sessionIds>,
-  request: Lifecycle,
-  { browsers, deadline }: Context,
-  ms = OBSERVE_MS,
-) => browsers.find(ids).host.call('lifecycle', request, deadline.within(ms));
+function askHost(ids: ArgsOf<typeof sessionIds>, request: Lifecycle, { browsers, deadline }: Context, ms = OBSERVE_MS) {
+  return browsers.find(ids).host.call('lifecycle', request, deadline.within(ms));
+}
+
+/** A command that takes only a browser's ids. */
+const onBrowser = (
+  name: string,
+  summary: string,
+  facts: typeof READS | typeof INTERACTS,
+  handle: (ids: ArgsOf<typeof sessionIds>, context: Context) => Promise<object>,
+) => define({ name, summary, platform: 'web', ...facts, input: sessionIds, policy: {}, handle });
 
 const open = define({
   name: 'web-open',
@@ -123,25 +114,12 @@ const sessions = define({
   handle: async (_, context) => ({ sessions: await listSessions(context) }),
 });
 
-const status = define({
-  name: 'web-status',
-  summary: 'Say whether a browser is open, and if not, why.',
-  platform: 'web',
-  ...READS,
-  input: sessionIds,
-  policy: {},
-  handle: (ids, { browsers, deadline }) => describe(browsers.find(ids), deadline),
-});
+const status = onBrowser('web-status', 'Say whether a browser is open, and if not, why.', READS, (ids, context) =>
+  describe(context.browsers.find(ids), context),
+);
 
 const onTab = (name: string, summary: string, operation: 'showView' | 'closeView') =>
-  define({
-    name,
-    summary,
-    ...INTERACTS,
-    input: sessionIds,
-    policy: {},
-    handle: (ids, context) => askHost(ids, { operation, view: ids.targetId }, context),
-  });
+  onBrowser(name, summary, INTERACTS, (ids, context) => askHost(ids, { operation, view: ids.targetId }, context));
 
 const tabs = operationsOf(
   {
@@ -151,14 +129,7 @@ const tabs = operationsOf(
     platform: 'web',
   },
   [
-    define({
-      name: 'list',
-      summary: 'List them.',
-      ...READS,
-      input: sessionIds,
-      policy: {},
-      handle: (ids, context) => askHost(ids, { operation: 'list' }, context, LIST_MS),
-    }),
+    onBrowser('list', 'List them.', READS, (ids, context) => askHost(ids, { operation: 'list' }, context, LIST_MS)),
     define({
       name: 'open',
       summary: "Open one, which shares the browser's cookies.",
@@ -175,18 +146,15 @@ const tabs = operationsOf(
   ],
 );
 
-const close = define({
-  name: 'web-close',
-  summary: 'End a browser, whatever state it is in.',
-  platform: 'web',
-  ...INTERACTS,
-  input: sessionIds,
-  policy: {},
-  async handle(ids, { browsers }) {
+const close = onBrowser(
+  'web-close',
+  'End a browser, whatever state it is in.',
+  INTERACTS,
+  async (ids, { browsers }) => {
     await browsers.close(browsers.find(ids));
     return { sessionId: ids.sessionId, status: 'closed' };
   },
-});
+);
 
 export const webSessionCommands = [open, connect, sessions, status, ...tabs, close];
 

@@ -4,8 +4,7 @@ import { pageUrl } from '../model/actions.ts';
 import { timeoutOf } from '../targets/steps.ts';
 import { pageAction, scrollPage, stepCommand } from './screen/actions.ts';
 import { page, session } from './screen/address.ts';
-import { readStream } from './screen/captures.ts';
-import { observe, readDom, screenshot, wait } from './screen/reads.ts';
+import { observe, readDom, readStream, screenshot, wait } from './screen/reads.ts';
 
 const navigate = stepCommand(session, {
   name: 'web-navigate',
@@ -42,13 +41,8 @@ export const webPageCommands = [
   pageAction(page, 'web-dialog', 'Answer an alert, confirm, prompt or beforeunload dialog.', 'dialog'),
   pageAction(page, 'web-eval', "Run JavaScript in the page's top frame, and give its value.", 'evaluate'),
   scrollPage(page, 'web-scroll', 'Bring an element into view, or scroll the page or a pane by a distance.'),
-  readStream(page, 'web-logs', "Read the page's console and its uncaught errors.", 'logs'),
-  readStream(page, 'web-network', "Read the page's requests, with their headers and bodies.", 'network'),
-  readStream(
-    page,
-    'web-state',
-    "Read the page's local storage, session storage and cookies, as they are now.",
-    'state',
-  ),
-  readStream(page, 'web-events', "Read the tab's navigations, dialogs, downloads and new tabs.", 'events'),
+  readStream(page, 'logs', "Read the page's console and its uncaught errors."),
+  readStream(page, 'network', "Read the page's requests, with their headers and bodies."),
+  readStream(page, 'state', "Read the page's local storage, session storage and cookies, as they are now."),
+  readStream(page, 'events', "Read the tab's navigations, dialogs, downloads and new tabs."),
 ];

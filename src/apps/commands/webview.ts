@@ -2,10 +2,9 @@ import { z } from 'zod';
 import { TillerError } from '../../core/errors.ts';
 import { ACTIONS } from '../model/actions.ts';
 import { selector } from '../model/selector-schema.ts';
-import { READS } from './define.ts';
 import { expectedTarget, pageAction, perform, scrollPage, stepCommand } from './screen/actions.ts';
 import { screenCommand, webView } from './screen/address.ts';
-import { plainTask } from './screen/device.ts';
+import { readTask } from './screen/device.ts';
 import { readDom, wait } from './screen/reads.ts';
 
 const SCRIPT_MS = 10_000;
@@ -21,7 +20,7 @@ const pageCommands = [
     step: ({ selector, text }) => ({ action: 'inputText', selector, value: text }),
   }),
   wait(webView, 'h5-wait', 'Wait until an element or a text in a WebView is there, enabled or gone.'),
-  scrollPage(webView, 'h5-scroll', 'Bring an element into view, or scroll by a distance.'),
+  scrollPage(webView, 'h5-scroll'),
   pageAction(webView, 'h5-eval', 'Run JavaScript in a WebView, and give its value.', 'evaluate'),
 ];
 
@@ -36,10 +35,10 @@ const LISTENING = {
   bodyMaxBytes: z.int().min(1).max(65_536).default(65_536),
 };
 
-const NAMES = { network: 'requests', logs: 'console', events: 'events' } as const;
+const NAMES = { network: 'requests', logs: 'console', events: 'events', state: 'state' };
 
 /** What a page says in the next moments. */
-const listen = (name: string, summary: string, streams: (keyof typeof NAMES)[]) =>
+const listen = (name: string, summary: string, ...streams: (keyof typeof NAMES)[]) =>
   screenCommand(webView, {
     name,
     summary,
@@ -52,33 +51,23 @@ const listen = (name: string, summary: string, streams: (keyof typeof NAMES)[]) 
       const { script, maxEvents: limit, urlFilter } = args;
       const { deadline, operator } = context;
       // Reading a stream gives a Script no right to run code in the page.
-      if (script !== undefined && operator)
-        throw new TillerError(
-          'command_not_in_default_allowlist',
-          'A Script runs JavaScript with h5-eval, which needs app.test.',
-        );
+      const refusal = 'A Script runs JavaScript with h5-eval, which needs app.test.';
+      if (script !== undefined && operator) throw new TillerError('command_not_in_default_allowlist', refusal);
       const marks = await Promise.all(streams.map((stream) => page.capture({ stream, limit: 1 }, deadline)));
-      const ran =
-        script === undefined
-          ? undefined
-          : await perform(page, { action: 'evaluate', script }, { timeoutMs: SCRIPT_MS }, context);
-      if (ran?.ok === false) return ran;
+      const ran = script ? await perform(page, { action: 'evaluate', script }, { timeoutMs: SCRIPT_MS }, context) : {};
+      if (ran.ok === false) return ran;
       await deadline.sleep(args.durationMs);
       const bodyMaxBytes = args.includeResponseBody ? args.bodyMaxBytes : 0;
-      const pages = await Promise.all(
-        marks.map(({ stream, watermarkCursor: after }) =>
-          page.capture(
-            { stream, after, limit, bodyMaxBytes, where: stream === 'network' ? { url: urlFilter } : {} },
-            deadline,
-          ),
-        ),
-      );
-      const lists = streams.map((stream, index) => [NAMES[stream], pages[index]?.items ?? []] as const);
+      const reads = marks.map(({ stream, watermarkCursor: after }) => {
+        const where = stream === 'network' ? { url: urlFilter } : {};
+        return page.capture({ stream, after, limit, bodyMaxBytes, where }, deadline);
+      });
+      const pages = await Promise.all(reads);
       return {
-        ...Object.fromEntries(lists),
-        counts: Object.fromEntries(lists.map(([name, items]) => [name, items.length])),
+        ...Object.fromEntries(pages.map(({ stream, items }) => [NAMES[stream], items])),
+        counts: Object.fromEntries(pages.map(({ stream, items }) => [NAMES[stream], items.length])),
         truncated: pages.some(({ gap, hasMore }) => gap || hasMore),
-        scriptResult: ran?.result,
+        scriptResult: ran.result,
       };
     },
   });
@@ -86,13 +75,13 @@ const listen = (name: string, summary: string, streams: (keyof typeof NAMES)[]) 
 export const webViewCommands = [
   ...pageCommands,
   ...pageCommands.map((it) => ({ ...it, name: `flutter-${it.name}`, summary: `The same as ${it.name}.` })),
-  plainTask(webView, 'webview-pages', "List an app's WebViews. The app must have WebView debugging on.", READS, {
-    operation: 'webViews',
-  }),
-  listen('webview-network', "Listen to a WebView's requests, console and navigations for a while.", [
+  readTask(webView, 'webview-pages', "List an app's WebViews. The app must have WebView debugging on.", 'webViews'),
+  listen(
+    'webview-network',
+    "Listen to a WebView's requests, console and navigations for a while.",
     'network',
     'logs',
     'events',
-  ]),
-  listen('webview-console', "Listen to a WebView's console for a while.", ['logs']),
+  ),
+  listen('webview-console', "Listen to a WebView's console for a while.", 'logs'),
 ];

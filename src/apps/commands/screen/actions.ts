@@ -75,41 +75,42 @@ export function pageAction(address: Address, name: string, summary: string, acti
   });
 }
 
+type StepDefinition<Shape extends z.ZodRawShape> = Omit<ScreenDefinition<Shape>, 'name' | 'summary'> & {
+  step(args: NoInfer<ArgsOf<Shape>>, screen: TargetHandle): ActionStep;
+  defaultTimeoutMs?: number;
+};
+
 /** An action under a platform's own names for it and its arguments, which `step` translates. */
 export function stepCommand<Shape extends z.ZodRawShape = Record<never, never>>(
   address: Address,
-  definition: ScreenDefinition<Shape> & {
-    step(args: NoInfer<ArgsOf<Shape>>, screen: TargetHandle): ActionStep;
-    defaultTimeoutMs?: number;
-  },
+  definition: StepDefinition<Shape> & { name: string; summary: string },
 ) {
   const { input, step, defaultTimeoutMs = timeoutOf('tap', address.platform), ...facts } = definition;
   return screenCommand<TargetHandle, Shape>(address, {
     ...ACTS,
     ...facts,
     input: Object.assign({}, input, { timeoutMs: timeoutMs(defaultTimeoutMs) }),
-    handle(screen, args, context) {
-      const limits = args as ActionLimits;
-      const { timeoutMs: _, ...own } = limits;
-      return perform(screen, step(own as ArgsOf<Shape>, screen), limits, context);
-    },
+    handle: (screen, args, context) => perform(screen, step(args, screen), args as ActionLimits, context),
   });
 }
 
-export const scrollPage = (address: Address, name: string, summary: string) =>
-  stepCommand(address, {
-    name,
-    summary,
-    input: {
-      mode: z.enum(['into-view', 'by']).optional().describe('Default: by when a distance is given.'),
-      ...ACTIONS.scrollBy,
-      expectedPage,
-    },
-    policy: {},
-    step({ selector, deltaX, deltaY, mode }) {
-      if (mode ? mode === 'by' : (deltaX ?? deltaY) !== undefined)
-        return { action: 'scrollBy', selector, deltaX, deltaY };
-      if (!selector) throw missingArgument('selector');
-      return { action: 'scroll', selector };
-    },
-  });
+/** A step that several platforms have, each under a name of its own. */
+export function sharedStep<Shape extends z.ZodRawShape>(usualSummary: string, definition: StepDefinition<Shape>) {
+  return (address: Address, name: string, summary = usualSummary) =>
+    stepCommand(address, { name, summary, ...definition });
+}
+
+export const scrollPage = sharedStep('Bring an element into view, or scroll by a distance.', {
+  input: {
+    mode: z.enum(['into-view', 'by']).optional().describe('Default: by when a distance is given.'),
+    ...ACTIONS.scrollBy,
+    expectedPage,
+  },
+  policy: {},
+  step({ selector, deltaX, deltaY, mode }) {
+    if (mode ? mode === 'by' : (deltaX ?? deltaY) !== undefined)
+      return { action: 'scrollBy', selector, deltaX, deltaY };
+    if (!selector) throw missingArgument('selector');
+    return { action: 'scroll', selector };
+  },
+});

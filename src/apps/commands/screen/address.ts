@@ -8,7 +8,7 @@ import type { QuotaFolder } from '../../../core/quota-folder.ts';
 import { type Platform, PROVIDERS } from '../../model/actions.ts';
 import { androidIds, iosIds, target, unused, webIds } from '../../model/target.ts';
 import type { DeviceHandle } from '../../targets/device-handle.ts';
-import { type DeviceClient, type Devices, withAdb } from '../../targets/devices.ts';
+import { type Devices, withAdb } from '../../targets/devices.ts';
 import type { DeviceOwner } from '../../targets/ownership.ts';
 import type { TargetHandle } from '../../targets/target-handle.ts';
 import { handleOf, type Targets } from '../../targets/targets.ts';
@@ -31,8 +31,6 @@ type DeviceContext = Call & { devices: Devices; operator?: DeviceOwner };
 export interface Address<Handle = TargetHandle> {
   platform: Platform | 'multi';
   ids: z.ZodRawShape;
-  /** Of the ids, those that name a file. */
-  reads: string[];
   find(args: JsonObject, context: ScreenContext): Handle | Promise<Handle>;
 }
 
@@ -41,19 +39,20 @@ export type ScreenDefinition<Shape extends z.ZodRawShape> = AppFacts &
 
 /** A command that takes the address's ids beside its own arguments, and whose handler gets the screen that they name. */
 export function screenCommand<Handle, Shape extends z.ZodRawShape = Record<never, never>, More = unknown>(
-  { platform, ids, reads, find }: Address<Handle>,
+  { platform, ids, find }: Address<Handle>,
   definition: ScreenDefinition<Shape> & {
     handle(screen: Handle, args: NoInfer<ArgsOf<Shape>>, context: ScreenContext & More): Promise<JsonObject>;
   },
 ) {
   const { input = {}, policy, handle, ...facts } = definition;
+  const adb = { android: ['adb'], multi: ['target.adb'], web: [], ios: [] }[platform];
   return commandsOf<ScreenServices & More, AppFacts>()<z.ZodRawShape, JsonObject>({
     ...facts,
     platform,
     // A device's host is started on first use, and finds the adb server by the caller's environment.
     ...(platform !== 'web' && { startsProcess: true }),
     input: { ...ids, ...input },
-    policy: { ...(policy as object), reads: [...reads, ...(policy.reads ?? [])] },
+    policy: { ...(policy as object), reads: [...adb, ...(policy.reads ?? [])] },
     handle: async (args, context) =>
       handle(await find(args, context), pick(args, Object.keys(input)) as ArgsOf<Shape>, context),
   });
@@ -64,14 +63,12 @@ function address<Ids extends z.ZodRawShape, Handle>(
   ids: Ids,
   find: (args: ArgsOf<Ids>, context: ScreenContext) => Handle | Promise<Handle>,
 ): Address<Handle> {
-  const reads = platform === 'android' ? ['adb'] : platform === 'multi' ? ['target.adb'] : [];
-  return { platform, ids, reads, find };
+  return { platform, ids, find };
 }
 
-export const clientOf = ({ caller, operator }: Omit<DeviceContext, 'devices'>): DeviceClient => ({
-  env: caller.env ?? currentEnvironment(),
-  operator,
-});
+export function clientOf({ caller, operator }: Omit<DeviceContext, 'devices'>) {
+  return { env: caller.env ?? currentEnvironment(), operator };
+}
 
 /** For the commands that are the same on every platform. */
 export const anyTarget = address('multi', { target }, (ids, context) =>
@@ -88,11 +85,17 @@ export const page = address('web', pageIds, (ids, { browsers }) => browsers.hand
 /** For commands that manage a browser. */
 export const session = address('web', sessionIds, (ids, { browsers }) => browsers.handle(ids));
 
-type ProviderName = (typeof PROVIDERS)[number];
-
 /** A command whose name says which provider it means takes that one, whatever the target that was spread into it has. */
-const withProvider = (ids: object, provider?: ProviderName) =>
-  provider ? { ...ids, provider: unused(z.string()) } : ids;
+function deviceAddresses<Ids>(
+  platform: Platform,
+  handle: (ids: Ids, context: DeviceContext) => DeviceHandle | Promise<DeviceHandle>,
+) {
+  return (ids: z.ZodRawShape, provider?: (typeof PROVIDERS)[number]): Address<DeviceHandle> => ({
+    platform,
+    ids: provider ? { ...ids, provider: unused(z.string()) } : ids,
+    find: (args, context) => handle((provider ? { ...args, provider } : args) as Ids, context),
+  });
+}
 
 const androidScreenIds = {
   platform: z.literal('android').optional(),
@@ -116,16 +119,11 @@ export async function androidHandle(ids: ArgsOf<typeof androidScreenIds>, contex
   const serial = await devices.serial(ids.serial, withAdb(client.env, ids.adb), deadline.within(CHOOSE_MS));
   const provider = ids.provider === 'auto' ? 'native' : ids.provider;
   const access = pick(ids, ['webViewId', 'vmServiceUrl', 'adb', ...Object.keys(webViewIds)]);
-  return devices.handle(
-    { platform: 'android', serial, packageName: ids.packageName ?? '', provider, ...access },
-    client,
-  );
+  const { packageName = '' } = ids;
+  return devices.handle({ platform: 'android', serial, packageName, provider, ...access }, client);
 }
 
-const android = (ids: object, provider?: ProviderName) =>
-  address('android', withProvider(ids, provider) as typeof androidScreenIds, (args, context) =>
-    androidHandle({ ...args, provider: provider ?? args.provider }, context),
-  );
+const android = deviceAddresses('android', androidHandle);
 
 export const androidScreen = android(androidScreenIds);
 export const nativeScreen = android(androidScreenIds, 'native');
@@ -137,16 +135,13 @@ export const webView = android({ ...androidAppIds, ...webViewIds }, 'h5');
 const iosScreenIds = { platform: z.literal('ios').optional(), ...iosIds, bundleId: iosIds.bundleId.optional() };
 const iosAppIds = { ...iosScreenIds, bundleId: iosIds.bundleId };
 
-export function iosHandle(ids: ArgsOf<typeof iosScreenIds>, context: DeviceContext): DeviceHandle {
+export function iosHandle(ids: ArgsOf<typeof iosScreenIds>, context: DeviceContext) {
   const { deviceId, bundleId = '', provider, wdaUrl, wdaSessionId, vmServiceUrl } = ids;
   const whole = { platform: 'ios', deviceId, bundleId, provider, wdaUrl, wdaSessionId, vmServiceUrl } as const;
   return context.devices.handle(whole, clientOf(context));
 }
 
-const ios = (ids: object, provider?: ProviderName) =>
-  address('ios', withProvider(ids, provider) as typeof iosScreenIds, (args, context) =>
-    iosHandle({ ...args, provider: provider ?? args.provider }, context),
-  );
+const ios = deviceAddresses('ios', iosHandle);
 
 export const iosScreen = ios(iosScreenIds, 'native');
 export const iosApp = ios(iosAppIds);

@@ -7,18 +7,16 @@ import type { DeviceTask } from '../../model/device.ts';
 import { selector } from '../../model/selector-schema.ts';
 import { providerOf } from '../../model/target.ts';
 import type { DeviceHandle } from '../../targets/device-handle.ts';
-import { INTERACTS, timeoutMs } from '../define.ts';
-import { expectedTarget, newActionId, stepCommand } from './actions.ts';
+import { INTERACTS, READS, timeoutMs } from '../define.ts';
+import { expectedTarget, newActionId, sharedStep } from './actions.ts';
 import { type Address, type ScreenDefinition, screenCommand } from './address.ts';
 import { READS_SCREEN, readTimeout } from './reads.ts';
-
-type DeviceAddressing = Address<DeviceHandle>;
 
 const TASK_MS = 30_000;
 
 /** Something that a device does besides showing its screen. */
 export function taskCommand<Shape extends z.ZodRawShape = Record<never, never>>(
-  address: DeviceAddressing,
+  address: Address<DeviceHandle>,
   { input, task, ...facts }: ScreenDefinition<Shape> & { task(args: NoInfer<ArgsOf<Shape>>, cwd: string): DeviceTask },
 ) {
   return screenCommand<DeviceHandle, Shape>(address, {
@@ -33,14 +31,23 @@ export function taskCommand<Shape extends z.ZodRawShape = Record<never, never>>(
   });
 }
 
-/** A task with no arguments of its own. */
-export const plainTask = (
-  address: DeviceAddressing,
-  name: string,
-  summary: string,
-  facts: Pick<ScreenDefinition<never>, 'permission' | 'effect'>,
-  task: DeviceTask,
-) => taskCommand(address, { name, summary, ...facts, policy: {}, task: () => task });
+/** The tasks that need no arguments. */
+type PlainOperation<Name = DeviceTask['operation']> = Name extends unknown
+  ? { operation: Name } extends DeviceTask
+    ? Name
+    : never
+  : never;
+
+const plainTask =
+  (facts: Pick<ScreenDefinition<never>, 'permission' | 'effect'>) =>
+  (address: Address<DeviceHandle>, name: string, summary: string, operation: PlainOperation) =>
+    taskCommand(address, { name, summary, ...facts, policy: {}, task: () => ({ operation }) as DeviceTask });
+
+// These differ in the permission that a Script needs for them.
+export const readTask = plainTask(READS);
+export const interactTask = plainTask(INTERACTS);
+export const lifecycleTask = plainTask({ permission: 'app.lifecycle' });
+export const unscriptedTask = plainTask({});
 
 const piece = z.string().min(1).max(500).optional();
 const maxNodes = z.int().min(1).max(1000).optional();
@@ -74,7 +81,7 @@ export const readTree = (address: Address, name: string, summary: string, { raw 
     },
   });
 
-export const readWidgets = (address: DeviceAddressing, name: string, summary: string) =>
+export const readWidgets = (address: Address<DeviceHandle>, name: string, summary: string) =>
   taskCommand(address, {
     name,
     summary,
@@ -84,7 +91,7 @@ export const readWidgets = (address: DeviceAddressing, name: string, summary: st
     task: (args) => ({ operation: 'widgets', ...args }),
   });
 
-export const hotReload = (address: DeviceAddressing, name: string) =>
+export const hotReload = (address: Address<DeviceHandle>, name: string) =>
   taskCommand(address, {
     name,
     summary: 'Hot reload or restart, through the `flutter run` that is attached.',
@@ -106,104 +113,87 @@ function pointOf({ tapX, tapY, selector }: ArgsOf<typeof POINT> & { selector?: u
   return point(tapX, tapY);
 }
 
-export const tapPoint = (address: Address, name: string, summary: string) =>
-  stepCommand(address, {
-    name,
-    summary,
-    input: {
-      tapX: coordinate,
-      tapY: coordinate,
-      scope: z.enum(['app', 'device']).optional().describe('Accepted. A point is always on the whole screen.'),
-    },
-    policy: {},
-    step: ({ tapX, tapY }) => ({ action: 'tapAt', at: point(tapX, tapY) }),
-  });
+export const tapPoint = sharedStep('Tap a point.', {
+  input: {
+    tapX: coordinate,
+    tapY: coordinate,
+    scope: z.enum(['app', 'device']).optional().describe('Accepted. A point is always on the whole screen.'),
+  },
+  policy: {},
+  step: ({ tapX, tapY }) => ({ action: 'tapAt', at: point(tapX, tapY) }),
+});
 
-export const tapElement = (address: Address, name: string, summary: string) =>
-  stepCommand(address, {
-    name,
-    summary,
-    input: { selector, expectedTarget },
-    policy: {},
-    step: ({ selector }) => ({ action: 'tap', selector }),
-  });
+export const tapElement = sharedStep('Tap the one element that a selector matches.', {
+  input: { selector, expectedTarget },
+  policy: {},
+  step: ({ selector }) => ({ action: 'tap', selector }),
+});
 
-export const tapElementOrPoint = (address: Address, name: string) =>
-  stepCommand(address, {
-    name,
-    summary: 'Tap one element, or a point.',
-    input: { selector: selector.optional(), ...POINT },
-    policy: {},
-    step(args) {
-      const at = pointOf(args);
-      if (at) return { action: 'tapAt', at };
-      if (!args.selector) throw missingArgument('selector');
-      return { action: 'tap', selector: args.selector };
-    },
-  });
+export const tapElementOrPoint = sharedStep('Tap one element, or a point.', {
+  input: { selector: selector.optional(), ...POINT },
+  policy: {},
+  step(args) {
+    const at = pointOf(args);
+    if (at) return { action: 'tapAt', at };
+    if (!args.selector) throw missingArgument('selector');
+    return { action: 'tap', selector: args.selector };
+  },
+});
 
 export const targetText = z.string().min(1).max(2000).describe('The whole text or label.');
 
-export const tapText = (address: Address, name: string, summary: string) =>
-  stepCommand(address, {
-    name,
-    summary,
-    input: { targetText, exact: z.literal(true).optional() },
-    policy: {},
-    step: ({ targetText: text }) => ({ action: 'tap', selector: { text } }),
-  });
+export const tapText = sharedStep('Tap the one element with this text or label.', {
+  input: { targetText, exact: z.literal(true).optional() },
+  policy: {},
+  step: ({ targetText: text }) => ({ action: 'tap', selector: { text } }),
+});
 
 export const TYPING = { text: ACTIONS.inputText.value, hideKeyboard: TOUCHES.inputText.hideKeyboard };
 
 /** Into the selector's field, the one at a point, or the one that has the focus. */
-export const inputText = (address: Address, name: string, summary = "Replace a field's text, and read it back.") =>
-  stepCommand(address, {
-    name,
-    summary,
-    input: { ...TYPING, selector: selector.optional(), ...POINT, expectedTarget },
-    policy: { secret: ['text'] },
-    step(args, { target }) {
-      const { text: value, hideKeyboard, selector } = args;
-      const at = pointOf(args);
-      if (selector) return { action: 'inputText', selector, value, hideKeyboard };
-      if (target.platform === 'android' && providerOf(target) === 'h5') throw missingArgument('selector');
-      return { action: 'typeAt', at, value, hideKeyboard };
-    },
-  });
+export const inputText = sharedStep("Replace a field's text, and read it back.", {
+  input: { ...TYPING, selector: selector.optional(), ...POINT, expectedTarget },
+  policy: { secret: ['text'] },
+  step(args, { target }) {
+    const { text: value, hideKeyboard, selector } = args;
+    const at = pointOf(args);
+    if (selector) return { action: 'inputText', selector, value, hideKeyboard };
+    if (target.platform === 'android' && providerOf(target) === 'h5') throw missingArgument('selector');
+    return { action: 'typeAt', at, value, hideKeyboard };
+  },
+});
 
-export const swipe = (address: Address, name: string) =>
-  stepCommand(address, {
-    name,
-    summary: 'Swipe from one point to another.',
-    input: {
-      ...{ startX: coordinate, startY: coordinate, endX: coordinate, endY: coordinate },
-      durationMs: TOUCHES.swipe.durationMs,
-    },
-    policy: {},
-    step: ({ startX, startY, endX, endY, durationMs }) => ({
-      action: 'swipeAt',
-      from: point(startX, startY),
-      to: point(endX, endY),
-      durationMs,
-    }),
-  });
+export const swipe = sharedStep('Swipe from one point to another.', {
+  input: {
+    startX: coordinate,
+    startY: coordinate,
+    endX: coordinate,
+    endY: coordinate,
+    durationMs: TOUCHES.swipe.durationMs,
+  },
+  policy: {},
+  step({ startX, startY, endX, endY, durationMs }) {
+    return { action: 'swipeAt', from: point(startX, startY), to: point(endX, endY), durationMs };
+  },
+});
 
-export const scrollList = (address: Address, name: string) =>
-  stepCommand(address, {
-    name,
-    summary: 'Scroll by a distance, or until a text is in reach.',
-    input: {
-      selector: selector.optional().describe('The list, or something in it. Default: the largest list.'),
-      delta: z.number().min(-1e6).max(1e6).default(420).describe('How far down, in the units of bounds.'),
-      targetText: targetText.optional().describe('Scroll until this text is in reach.'),
-      maxSwipes: TOUCHES.scroll.maxSwipes,
-    },
-    policy: {},
-    step: ({ selector, delta, targetText: text, maxSwipes }) =>
-      text === undefined
-        ? { action: 'scrollBy', selector, deltaY: delta }
-        : { action: 'scroll', selector: { text }, maxSwipes },
-  });
+export const scrollList = sharedStep('Scroll by a distance, or until a text is in reach.', {
+  input: {
+    selector: selector.optional().describe('The list, or something in it. Default: the largest list.'),
+    delta: z.number().min(-1e6).max(1e6).default(420).describe('How far down, in the units of bounds.'),
+    targetText: targetText.optional().describe('Scroll until this text is in reach.'),
+    maxSwipes: TOUCHES.scroll.maxSwipes,
+  },
+  policy: {},
+  step({ selector, delta, targetText: text, maxSwipes }) {
+    if (text === undefined) return { action: 'scrollBy', selector, deltaY: delta };
+    return { action: 'scroll', selector: { text }, maxSwipes };
+  },
+});
 
-export const plainStep = (address: Address, name: string, summary: string, action: 'back' | 'hideKeyboard') =>
-  stepCommand(address, { name, summary, policy: {}, step: () => ({ action }) });
+export const back = sharedStep('Go back.', { policy: {}, step: () => ({ action: 'back' }) });
+
+export const hideKeyboard = sharedStep('Put the keyboard away.', {
+  policy: {},
+  step: () => ({ action: 'hideKeyboard' }),
+});

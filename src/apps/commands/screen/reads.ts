@@ -4,10 +4,12 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { filePath } from '../../../command/fields.ts';
 import { invalidArgument, TillerError } from '../../../core/errors.ts';
+import { pick } from '../../../core/json.ts';
 import { realPath } from '../../../core/paths.ts';
 import { withSummary } from '../../envelope/fit.ts';
 import { CONDITION } from '../../model/actions.ts';
 import type { ObservedNode } from '../../model/node.ts';
+import type { CaptureStream } from '../../model/provider.ts';
 import { NARROWING, selector } from '../../model/selector-schema.ts';
 import { sha256 } from '../../operations/evidence/record.ts';
 import { DeviceHandle } from '../../targets/device-handle.ts';
@@ -17,10 +19,12 @@ import { checkCondition, waitFor } from '../../targets/wait.ts';
 import { READS, timeoutMs } from '../define.ts';
 import { type Address, screenCommand } from './address.ts';
 
+const WEB_READ_MS = 10_000;
+
 export const READS_SCREEN = { ...READS, stream: 'tree' } as const;
 export const WAITS = { ...READS_SCREEN, permission: 'app.interact' } as const;
 
-export const readTimeout = ({ platform }: Address) => timeoutMs(platform === 'web' ? 10_000 : DEVICE_READ_MS);
+export const readTimeout = ({ platform }: Address) => timeoutMs(platform === 'web' ? WEB_READ_MS : DEVICE_READ_MS);
 
 export const observe = (address: Address, name: string, summary: string) =>
   screenCommand(address, {
@@ -54,11 +58,8 @@ export const readDom = (address: Address, name: string, summary: string) =>
     },
     policy: {},
     async handle(screen, { selector: root, maxControls: limit, find, offset = 0, timeoutMs }, { deadline }) {
-      const query = { controls: { root }, limit, find, offset };
-      const { page, nodes, total, dialog, foreground, warnings } = await screen.observe(
-        query,
-        deadline.within(timeoutMs),
-      );
+      const seen = await screen.observe({ controls: { root }, limit, find, offset }, deadline.within(timeoutMs));
+      const { page, nodes, total } = seen;
       const { navigationId, bodyText = '', ...state } = page;
       const { platform, ...tab } = screen.target;
       const ids =
@@ -70,9 +71,7 @@ export const readDom = (address: Address, name: string, summary: string) =>
         dom: { ...state, bodyText, bodyTextTruncated: bodyText.endsWith('…'), controls, controlCount: total },
         truncated: next < total,
         nextOffset: next < total ? next : undefined,
-        dialog,
-        foreground,
-        warnings,
+        ...pick(seen, ['dialog', 'foreground', 'warnings']),
       };
     },
   });
@@ -132,5 +131,53 @@ export const screenshot = (address: Address, name: string, summary: string) =>
       const front = isAndroid && (await screen.ask({ operation: 'foreground' }, limit).catch(() => undefined));
       return { path, ...size, mimeType: 'image/png', artifact: { path, sha256: sha256(bytes) }, ...front };
     },
-    attachments: ({ path }) => [{ type: 'image', mimeType: 'image/png', path: String(path) }],
+  });
+
+const piece = (what: string) => z.string().min(1).max(500).optional().describe(`Only items whose ${what} holds this.`);
+
+const WINDOW = {
+  factCursor: z.string().max(200).optional().describe('Only items after this nextCursor or watermarkCursor.'),
+  cursor: z.string().max(200).optional().describe('The same as factCursor.'),
+  afterActionId: z.string().max(300).optional().describe('Only items from the start of this action on.'),
+  sinceMs: z.number().min(0).optional().describe('Only items from this time on, in milliseconds since 1970.'),
+  limit: z.int().min(1).max(1000).default(100),
+};
+
+const FILTERS = {
+  logs: { level: z.enum(['debug', 'log', 'info', 'warn', 'error']).optional(), grep: piece('text') },
+  network: {
+    urlFilter: piece('URL'),
+    method: piece('method'),
+    statusCode: z.int().optional(),
+    noBodies: z.boolean().optional().describe('Leave out headers and bodies.'),
+    bodyMaxBytes: z.int().min(1).max(65_536).default(4096),
+  },
+  state: { area: z.enum(['local', 'session', 'cookie']).optional(), key: piece('key') },
+  events: { type: piece('type') },
+} satisfies Record<CaptureStream, z.ZodRawShape>;
+
+type Filters = typeof FILTERS;
+
+/** It is named after its platform and stream, as `web-logs` is. Android's have no prefix. */
+export const readStream = (address: Address, stream: CaptureStream, summary: string) =>
+  screenCommand(address, {
+    name: address.platform === 'android' ? stream : `${address.platform}-${stream}`,
+    summary,
+    permission: 'capture.read',
+    effect: 'reads',
+    stream,
+    // The other streams' filters are simply absent.
+    input: {
+      ...WINDOW,
+      ...(FILTERS[stream] as Filters['logs'] & Filters['network'] & Filters['state'] & Filters['events']),
+    },
+    policy: {},
+    handle(screen, args, { deadline }) {
+      const { factCursor: after = args.cursor, afterActionId, sinceMs, limit } = args;
+      const { level, grep: text, urlFilter: url, method, statusCode, area, key, type } = args;
+      const where = { level, text, url, method, statusCode, area, key, type };
+      const bodyMaxBytes = args.noBodies ? 0 : args.bodyMaxBytes;
+      const query = { stream, after, afterActionId, sinceMs, limit, where, bodyMaxBytes };
+      return screen.capture(query, deadline.within(screen.readMs(WEB_READ_MS)));
+    },
   });

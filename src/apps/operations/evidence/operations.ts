@@ -1,6 +1,7 @@
 import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
+import { filePath } from '../../../command/fields.ts';
 import { errnoOf, invalidArgument, TillerError } from '../../../core/errors.ts';
 import { makePrivateFolder, PRIVATE_FILE, PRIVATE_FOLDER, readText, trimLines } from '../../../core/files.ts';
 import { QuotaFolder } from '../../../core/quota-folder.ts';
@@ -15,6 +16,10 @@ const MAX_DROPPED_LIST_BYTES = 256 * 1024;
 export const operationId = z
   .string()
   .regex(/^[A-Za-z0-9][\w.:-]{0,99}$/, 'takes up to 100 letters, digits and . : _ -');
+
+export const recordingDir = filePath
+  .optional()
+  .describe('A new folder that gets every record, and a screenshot of every step.');
 
 /** Makes a folder that must be new, for a recording or an archive. */
 export function makeNewFolder(cwd: string, given: string, field: string): string {
