@@ -69,12 +69,9 @@ const METHODS: Record<string, (params: Params) => unknown> = {
           'extraction_match_limit',
           `The pattern matches more than ${MAX_MATCHES} times. Narrow it.`,
         );
+      const groups = found.slice(1).map((group) => group ?? null);
       const named = Object.entries(found.groups ?? {}).map(([name, group]) => [name, group ?? null]);
-      matches.push({
-        match: found[0],
-        groups: found.slice(1).map((group) => group ?? null),
-        namedGroups: Object.fromEntries(named),
-      });
+      matches.push({ match: found[0], groups, namedGroups: Object.fromEntries(named) });
     }
     return matches;
   },
@@ -87,9 +84,8 @@ function thrown(error: unknown): TillerError {
     .split('\n')
     .filter((line) => /^\s+at /.test(line) && !line.includes(__filename) && !line.includes('node:internal'))
     .map((line) => line.trim().replace('?frozen', '').slice(0, 300));
-  return new TillerError('threw', String(message).slice(0, 2200), {
-    diagnostic: { name, frames: frames.slice(0, MAX_FRAMES) },
-  });
+  const diagnostic = { name, frames: frames.slice(0, MAX_FRAMES) };
+  return new TillerError('threw', String(message).slice(0, 2200), { diagnostic });
 }
 
 /** A throw in a timer or a promise that nobody awaits fails the call too, with its own message. */

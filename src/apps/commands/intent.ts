@@ -1,9 +1,10 @@
 import { z } from 'zod';
-import { commandsOf } from '../../command/command.ts';
+import type { Call } from '../../command/call.ts';
+import { type ArgsOf, commandsOf } from '../../command/command.ts';
 import { filePath } from '../../command/fields.ts';
 import type { ErrorCode } from '../../core/error-codes.ts';
 import { invalidArgument, missingArgument, TillerError, toFailure } from '../../core/errors.ts';
-import { isRecord } from '../../core/json.ts';
+import { isRecord, type JsonObject } from '../../core/json.ts';
 import { NARROWING } from '../model/selector-schema.ts';
 import { target } from '../model/target.ts';
 import { language } from '../operations/code.ts';
@@ -87,95 +88,87 @@ const decide = define({
   },
 });
 
-const observe = define({
+/** An operation on one Intent that leaves the app as it is, and takes no file and no secret. */
+const onIntent = <Shape extends z.ZodRawShape = Record<never, never>>(definition: {
+  name: string;
+  summary: string;
+  input?: Shape;
+  handle(intent: IntentRecord, args: ArgsOf<Shape>, call: Call): object | Promise<object>;
+}) =>
+  define({
+    ...definition,
+    effect: 'reads',
+    input: { operationId, ...(definition.input as z.ZodRawShape) },
+    policy: {},
+    handle: (args, call) =>
+      definition.handle(call.intents.get(args.operationId), args as JsonObject as ArgsOf<Shape>, call),
+  });
+
+const observe = onIntent({
   name: 'observe',
   summary: 'Look again, search the whole page, or switch tab, app or provider. It makes a new revision.',
-  effect: 'reads',
-  input: { operationId, ...OBSERVATION_TARGET, ...NARROWING, basedOnRevision: z.int().min(1).optional() },
-  policy: {},
-  handle: ({ operationId, ...request }, { intents }) =>
-    onLive(intents.get(operationId), async (intent) => {
+  input: { ...OBSERVATION_TARGET, ...NARROWING, basedOnRevision: z.int().min(1).optional() },
+  handle: (found, request) =>
+    onLive(found, async (intent) => {
       const failure = await intent.observe(request);
       await intent.manager?.review();
       return failure;
     }),
 });
 
-const status = define({
+const status = onIntent({
   name: 'status',
   summary: 'Give its state and a page of its history.',
-  effect: 'reads',
   input: {
-    operationId,
     afterSequence: z.int().min(0).default(0).describe('history.lastSequence of the page before.'),
     limit: z.int().min(1).max(1000).optional(),
   },
-  policy: {},
-  handle({ operationId, afterSequence, limit }, { intents }) {
-    const intent = intents.get(operationId);
+  handle(intent, { afterSequence, limit }) {
     return { ...intent.reply(), goal: intent.start.goal, history: intent.log.history(afterSequence, limit) };
   },
 });
 
-const wait = define({
+const wait = onIntent({
   name: 'wait',
   summary: 'Wait until it has ended or needs a decision.',
-  effect: 'reads',
-  input: { operationId, waitMs: z.int().min(0).max(60_000).default(30_000) },
-  policy: {},
-  async handle({ operationId, waitMs }, { intents, deadline }) {
-    const intent = intents.get(operationId);
+  input: { waitMs: z.int().min(0).max(60_000).default(30_000) },
+  async handle(intent, { waitMs }, { deadline }) {
     const outcome = intent instanceof Intent ? await intent.untilIdle(deadline.within(waitMs)) : { timedOut: false };
     return intent.reply(undefined, outcome);
   },
 });
 
-const control = (name: 'pause' | 'resume', summary: string) =>
-  define({
-    name,
-    summary,
-    effect: 'reads',
-    input: { operationId },
-    policy: {},
-    handle: ({ operationId }, { intents }) => onLive(intents.get(operationId), (intent) => intent[name]()),
-  });
+const pause = onIntent({
+  name: 'pause',
+  summary: 'Refuse decisions until resume. Its time goes on running.',
+  handle: (found) => onLive(found, (intent) => intent.pause()),
+});
 
-const pause = control('pause', 'Refuse decisions until resume. Its time goes on running.');
-const resume = control('resume', 'Take decisions again. An autonomous Intent goes on by itself.');
+const resume = onIntent({
+  name: 'resume',
+  summary: 'Take decisions again. An autonomous Intent goes on by itself.',
+  handle: (found) => onLive(found, (intent) => intent.resume()),
+});
 
-const cancel = define({
+const cancel = onIntent({
   name: 'cancel',
   summary: 'End it. An action under way is waited for, and nothing is undone.',
-  effect: 'reads',
-  input: { operationId },
-  policy: {},
-  async handle({ operationId }, { intents }) {
-    const found = intents.get(operationId);
-    const since = found.log.sequence;
-    if (found instanceof Intent) await found.cancel();
-    return found.reply(since);
-  },
+  handle: (found) => (found instanceof Intent ? onLive(found, (intent) => intent.cancel()) : found.reply()),
 });
 
-const intervene = define({
+const intervene = onIntent({
   name: 'intervene',
   summary: 'End it as intervention_required, because a person must take over.',
-  effect: 'reads',
-  input: { operationId, reason: z.string().trim().min(1).max(500) },
-  policy: {},
-  handle: ({ operationId, reason }, { intents }) =>
-    onLive(intents.get(operationId), (intent) => intent.end('intervention_required', null, reason)),
+  input: { reason: z.string().trim().min(1).max(500) },
+  handle: (found, { reason }) => onLive(found, (intent) => intent.end('intervention_required', null, reason)),
 });
 
-const exportIntent = define({
+const exportIntent = onIntent({
   name: 'export',
   summary: 'Give its actions as a Script, with stable selectors and waits, that runs again with no model.',
-  effect: 'reads',
-  input: { operationId, language: language.default('javascript') },
-  policy: {},
-  handle({ operationId, language }, { intents }) {
-    const intent = intents.get(operationId);
-    return { command: 'intent', operationId, status: intent.status, ...exportScript(intent, language) };
+  input: { language: language.default('javascript') },
+  handle(intent, { language }) {
+    return { command: 'intent', operationId: intent.id, status: intent.status, ...exportScript(intent, language) };
   },
 });
 

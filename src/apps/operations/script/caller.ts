@@ -36,7 +36,7 @@ export class ScriptCaller {
     private readonly services: Targets & ScriptAccess,
     private readonly record: ScriptRecord & DeviceOwner,
     private readonly spec: FrozenSpec,
-    private readonly callers: { caller: Required<Pick<Caller, 'env'>> & Caller; starter: Caller },
+    private readonly callers: { caller: Caller & { env: Record<string, string> }; starter: Caller },
   ) {
     this.screenshots = new ScreenshotRecorder(record.log);
   }
