@@ -18,7 +18,7 @@ export interface AppFacts {
 }
 
 /** A command of `run` whose argument `operation` says what is to be done. */
-export interface CommandGroup extends Pick<CommandFacts, 'name' | 'summary' | 'details'>, Pick<AppFacts, 'platform'> {
+interface CommandGroup extends Pick<CommandFacts, 'name' | 'summary' | 'details'>, Pick<AppFacts, 'platform'> {
   role?: 'execution' | 'evidence' | 'expert';
 }
 

@@ -5,7 +5,7 @@ import { maskKeys, maskKeysIn } from '../../core/redaction/index.ts';
 
 export const DEFAULT_BUDGET = 98_304;
 
-export type FailureStage = 'validation' | 'execution' | 'extraction' | 'delivery';
+type FailureStage = 'validation' | 'execution' | 'extraction' | 'delivery';
 
 /** Where the original result can be read again, or why it can't. */
 export interface ResponseSource {

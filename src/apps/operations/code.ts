@@ -10,7 +10,7 @@ import type { ErrorCode } from '../../core/error-codes.ts';
 import { errnoOf, invalidArgument, messageOf, missingArgument, TillerError, toFailure } from '../../core/errors.ts';
 import { decodeText } from '../../core/files.ts';
 import { realPath } from '../../core/paths.ts';
-import { splitMark } from '../../core/saved-text.ts';
+import { decodeSavedText } from '../../core/saved-text.ts';
 import { Child } from '../../process/child.ts';
 import { findProgram, isFolder } from '../../process/programs.ts';
 import { shorten } from '../model/text.ts';
@@ -56,8 +56,7 @@ function readSource(path: string, { field, maxBytes, unavailable }: Rules): stri
     const stat = statSync(path);
     if (!stat.isFile()) throw new Error('it is not a file');
     if (stat.size > maxBytes) throw new Error(`it is larger than ${maxBytes} bytes`);
-    const { encoding, rest } = splitMark(readFileSync(path));
-    return new TextDecoder(encoding, { fatal: true }).decode(rest);
+    return decodeSavedText(readFileSync(path), { fatal: true });
   } catch (error) {
     const problem = error instanceof TypeError ? 'it is not UTF-8 text' : messageOf(error);
     const cause = errnoOf(error) === 'ENOENT' ? "it doesn't exist" : problem;
