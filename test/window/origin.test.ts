@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { expect } from 'vitest';
+import type { Operation } from '../../src/window/protocol/messages.ts';
 import type { Agent } from '../support/agent.ts';
 import { attachToWindow, Person } from '../support/mouse.ts';
 import { sharedTest } from '../support/window.ts';
@@ -90,4 +91,54 @@ test("an agent's and the person's edits of one file arrive in their order", asyn
   await stage.during('window_type', { name: 'editor.text', block, text: 'theirs' }, () => stage.person.type('mine'));
   await win.do('editor.save', '--block', String(block));
   expect(box.read('project/a.txt')).toBe('theirsmine');
+});
+
+test("an agent's text that ends the person's composing stays the agent's, and the composed text arrives", async ({
+  win,
+  box,
+  stage: { person, agent, left, right },
+}) => {
+  await person.page.send('Input.imeSetComposition', { text: '你好', selectionStart: 2, selectionEnd: 2 });
+  const reply = await agent.attempt('window_type', { name: 'terminal.input', block: left, text: `${WRITE_OUTSIDE}\n` });
+  expect(reply).toMatchObject({ error: 'guard_refused' });
+  expect(existsSync(box.path('outside.txt'))).toBe(false);
+  await win.shows(/^\$ 你好$/, right);
+});
+
+/** Takes the host's part in a command, so that the person can act between two of its events. Gives its messages. */
+async function inject({ page }: Person, operation: Operation, events: () => Promise<unknown>) {
+  await page.send('Runtime.evaluate', { expression: `tiller.beginInjection(${JSON.stringify(operation)})` });
+  await events();
+  const end = { expression: 'tiller.endInjection()', awaitPromise: true, returnByValue: true };
+  return (await page.send('Runtime.evaluate', end)).result.value;
+}
+
+test("the click of a command's space bar is the command's, though the person releases the key", async ({
+  stage: { person },
+}) => {
+  const space = { key: ' ', code: 'Space', windowsVirtualKeyCode: 32 };
+  const messages = await inject(
+    person,
+    { control: { id: 'tab.new' }, input: { kind: 'key', chord: ' ' } },
+    async () => {
+      await person.page.send('Input.dispatchKeyEvent', { type: 'keyDown', text: ' ', ...space, timestamp: 1 });
+      await person.page.send('Input.dispatchKeyEvent', { type: 'keyUp', ...space });
+    },
+  );
+  expect(messages).toMatchObject([{ action: 'tab.new' }]);
+});
+
+test("the person's click is not lost with a command's click that missed", async ({ win, stage }) => {
+  const { person, left, right } = stage;
+  const at = { x: 1, y: 1 };
+  const operation = { control: { id: 'terminal.input', block: left }, input: { kind: 'click', ...at, ctrl: false } };
+  const messages = await inject(person, operation as Operation, async () => {
+    const press = { type: 'mousePressed', button: 'left', clickCount: 1, ...at, timestamp: 1 } as const;
+    await person.page.send('Input.dispatchMouseEvent', press);
+    await person.moveTo('block.menu', right);
+    await person.click();
+  });
+  expect(messages).toBeNull();
+  await expect.poll(() => person.evaluate("Boolean(document.querySelector('.menu'))")).toBe(true);
+  await win.do('panel.close');
 });

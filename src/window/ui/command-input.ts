@@ -9,9 +9,9 @@ import { viewOf } from './block-views.ts';
 import { elementOf, focusOn } from './inspect.ts';
 import { attributeTo } from './post.ts';
 
-/** The events that begin an input. Others, such as `input`, `paste` and `focusin`, only follow from these. */
+/** The events that begin an input. Others, such as `input`, `paste` and `compositionend`, only follow from these. */
 const INPUT_EVENTS = [
-  ...['keydown', 'keypress', 'keyup', 'compositionstart', 'compositionupdate', 'compositionend'],
+  ...['keydown', 'keypress', 'keyup', 'compositionstart', 'compositionupdate'],
   ...['pointerdown', 'pointermove', 'pointerup', 'mousedown', 'mousemove', 'mouseup', 'click', 'wheel', 'drop'],
 ];
 
@@ -47,11 +47,11 @@ export const applyInput: UiApi['applyInput'] = async ({ control, input }) => {
   return outbox;
 };
 
-/** Outside the editor, a line break is the Enter key. */
+/** In a field or a page, a line break is the Enter key. An editor or a terminal takes the text whole. */
 async function typeIn(element: HTMLElement, text: string): Promise<void> {
   const view = viewOf(element);
   const field = element.querySelector('textarea') ?? element;
-  const lines = element.dataset.id === 'editor.text' ? [text] : text.split('\n');
+  const lines = element.matches('.editor, .terminal-view') ? [text] : text.split('\n');
   for (const [index, line] of lines.entries()) {
     if (index > 0) for (const type of ['keydown', 'keyup']) field.dispatchEvent(new KeyboardEvent(type, ENTER));
     if (field instanceof HTMLInputElement) replaceSelection(field, line);
@@ -92,8 +92,9 @@ function attribute(event: Event): void {
   const key = event instanceof KeyboardEvent ? event.key : 'button';
   if (event.timeStamp > 0) {
     // A release completes the click that a press began, so the release of what a command holds is the command's.
-    const isCommands = injection?.held === key && /up$|^click$/.test(type);
-    attributeTo(isCommands ? injection?.outbox : undefined);
+    // The click keeps the origin of the button or key that made it.
+    const isCommands = injection?.held === key && type.endsWith('up');
+    if (type !== 'click') attributeTo(isCommands ? injection?.outbox : undefined);
     return;
   }
   hasSeenStamp = true;
@@ -101,13 +102,14 @@ function attribute(event: Event): void {
     const isOnTarget = target instanceof Node && injection.target?.contains(target);
     // xterm.js would send the key together with the text that the person is composing.
     injection.missed ||= !isOnTarget || (event instanceof KeyboardEvent && event.isComposing);
-    injection.held = key;
+    injection.held = injection.missed ? undefined : key;
   }
   if (injection && type.endsWith('up')) injection.held = undefined;
   if (injection && !injection.missed) {
     attributeTo(injection.outbox);
     return;
   }
+  attributeTo(undefined);
   event.stopImmediatePropagation();
   // A cancelled pointer event brings no mouse event, and only that one can keep the focus from moving.
   if (!type.startsWith('pointer')) event.preventDefault();

@@ -32,6 +32,17 @@ export function addInputHandlers(xterm: Terminal, element: HTMLElement, block: n
     },
     true,
   );
+  // xterm.js reads composed text from its text area in a later task, but empties that area when the focus leaves.
+  let composed = '';
+  element.addEventListener('compositionend', () => {
+    composed = xterm.textarea?.value ?? '';
+    setTimeout(() => {
+      composed = '';
+    });
+  });
+  element.addEventListener('focusout', () => {
+    if (composed && xterm.textarea) xterm.textarea.value = composed;
+  });
   element.addEventListener('drop', ({ dataTransfer }) => {
     window.tiller.dropped = [...(dataTransfer?.files ?? [])];
     const count = window.tiller.dropped.length;

@@ -113,7 +113,7 @@ export class TerminalView implements BlockView {
   }
 
   insertText(text: string): void {
-    this.#xterm.input(text);
+    this.#xterm.input(text.replaceAll('\n', '\r'));
   }
 
   find(text: string, backwards: boolean): void {
