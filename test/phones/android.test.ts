@@ -109,12 +109,11 @@ describe('what stands in the way is said, with what to do', () => {
   });
 });
 
-ownTest('a remote adb server is reached by either of the usual variables', async ({ lab, box }) => {
+test('a remote adb server is reached by either of the usual variables', async ({ lab, box }) => {
   const { phone } = await lab.android();
   const { port } = await lab.adb();
-  box.variables = {};
   const environments: Record<string, string>[] = [
-    { ADB_SERVER_SOCKET: `tcp:127.0.0.1:${port}` },
+    { ADB_SERVER_SOCKET: `tcp:127.0.0.1:${port}`, ANDROID_ADB_SERVER_PORT: 'overruled' },
     { ANDROID_ADB_SERVER_ADDRESS: '127.0.0.1', ANDROID_ADB_SERVER_PORT: String(port) },
   ];
   for (const env of environments) {

@@ -1,4 +1,4 @@
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, watch, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -8,6 +8,15 @@ import { Emitter } from '../../src/core/emitter.ts';
 
 const PROGRAM = join(import.meta.dirname, '../fixtures/flutter-app.dart');
 const ANNOUNCEMENT = /^.*VM service is listening on (\S+)\n/m;
+
+/** Compiling takes most of a start, so a test file does it once. */
+let kernel: Buffer | undefined;
+
+function writeKernel(path: string, env: NodeJS.ProcessEnv): void {
+  if (kernel) writeFileSync(path, kernel);
+  else execFileSync('dart', ['--disable-dart-dev', '--snapshot-kind=kernel', `--snapshot=${path}`, PROGRAM], { env });
+  kernel ??= readFileSync(path);
+}
 
 export interface DartOptions {
   /** `plain` is no Flutter app, `profile` has no inspector, and `old` only its oldest call. */
@@ -45,14 +54,17 @@ export class DartApp {
   }
 
   private constructor(home: string, { build }: DartOptions) {
-    this.#answers = join(mkdtempSync(join(home, 'dart-')), 'answers');
+    const folder = mkdtempSync(join(home, 'dart-'));
+    const program = join(folder, 'app.dill');
+    this.#answers = join(folder, 'answers');
     writeFileSync(this.#answers, '');
     const watcher = watch(this.#answers, () => this.#changed.fire());
     this.#endings.push(() => watcher.close());
     // Dart sends no analytics under CI.
     this.#env = { PATH: process.env.PATH, HOME: home, CI: 'true', DASH__SUPPRESS_ANALYTICS: 'true' };
+    writeKernel(program, this.#env);
     const flags = ['--enable-vm-service=0/127.0.0.1', '--no-dds', '--disable-dart-dev'];
-    this.#vm = this.#run([...flags, PROGRAM, ...(build ? [build] : [])]);
+    this.#vm = this.#run([...flags, program, ...(build ? [build] : [])]);
   }
 
   get announcement(): string {

@@ -32,6 +32,18 @@ export interface PhoneOptions {
 /** From the working folder, since a bundle does not know where this file was. */
 export const HELPER_APKS = 'node_modules/appium-uiautomator2-server/apks';
 
+let helperFiles: Promise<{ apk: Buffer; manifest: Manifest | undefined }[]> | undefined;
+
+/** Read once for all of a file's phones, since they are large. */
+function helperApks() {
+  const read = async (name: string) => {
+    const apk = readFileSync(join(HELPER_APKS, name));
+    return { apk, manifest: await readManifest(apk) };
+  };
+  helperFiles ??= Promise.all(readdirSync(HELPER_APKS).map(read));
+  return helperFiles;
+}
+
 function pipeTo(port: number | undefined): Service {
   if (port === undefined) return undefined;
   return (stream) => {
@@ -91,11 +103,8 @@ export class Phone {
 
   static async start(options: PhoneOptions): Promise<Phone> {
     const phone = new Phone(options);
-    for (const name of options.helperInstalled ? readdirSync(HELPER_APKS) : []) {
-      const apk = readFileSync(join(HELPER_APKS, name));
-      const manifest = await readManifest(apk);
+    for (const { manifest, apk } of options.helperInstalled ? await helperApks() : [])
       if (manifest) phone.install(manifest, apk);
-    }
     phone.#shims = await startShims(phone.#folder, Object.keys(COMMANDS), (call) => phone.#run(call));
     const [state, open] = [() => phone.state, (name: string) => phone.#open(name)];
     phone.#adbd = await listen(
