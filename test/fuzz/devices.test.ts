@@ -1,13 +1,13 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { parseLaunch } from '../../src/providers/android/app.ts';
 import { parseHierarchy } from '../../src/providers/android/hierarchy.ts';
 import { parseLogcat } from '../../src/providers/android/logcat.ts';
-import { parseLaunch } from '../../src/providers/android/packages.ts';
 import { parsePermission } from '../../src/providers/android/permissions.ts';
+import { parseSockets } from '../../src/providers/android/phone.ts';
 import { parseDevices } from '../../src/providers/android/server.ts';
 import { complaintOf, ShellOutput } from '../../src/providers/android/shell.ts';
 import { piecesOf } from '../../src/providers/android/stock.ts';
-import { parseSockets } from '../../src/providers/android/webview-sockets.ts';
 import { parseWindows } from '../../src/providers/android/windows.ts';
 import { parseSource } from '../../src/providers/ios/source.ts';
 import { NativeScreen } from '../../src/providers/native/screen.ts';

@@ -1,8 +1,8 @@
 // Real screens and real system output, from the fixtures beside the repository.
 
 import { describe, expect } from 'vitest';
+import { parseLaunch } from '../../src/providers/android/app.ts';
 import { parseLogcat } from '../../src/providers/android/logcat.ts';
-import { parseLaunch } from '../../src/providers/android/packages.ts';
 import { parseWindows } from '../../src/providers/android/windows.ts';
 import { namesOf, sharedTest as test } from '../support/lab.ts';
 import { recording } from '../support/recordings.ts';

@@ -12,6 +12,7 @@ import type { CaptureQuery, CaptureStream } from '../../src/apps/model/provider.
 import { Deadline } from '../../src/core/deadline.ts';
 import { hostPasswords } from '../../src/core/redaction/index.ts';
 import { FlutterApp } from '../../src/providers/flutter/app.ts';
+import { FlutterApps } from '../../src/providers/flutter/apps.ts';
 import { announcedUrl, type Endpoint, openSocket } from '../../src/providers/flutter/endpoint.ts';
 import { VmService } from '../../src/providers/flutter/vm-service.ts';
 import { DartApp, type DartOptions } from '../support/dart.ts';
@@ -90,6 +91,16 @@ describe('connecting', () => {
     await expect(wrong).rejects.toMatchObject(failure('vm_service_refused', /^(?!.*wrong=).*token/));
     await dart.close();
     await expect(join({ url: dart.url })).rejects.toMatchObject(failure('vm_service_unreachable', /ECONNREFUSED/));
+  });
+
+  test("leaves the app's requests unrecorded once the device's connections are closed", async (context) => {
+    const dart = await start(context);
+    const apps = new FlutterApps(new ActionClock(), async () => ({ url: dart.url }));
+    const status = () => dart.tell('status').then(() => dart.output.match(/recording \w+/g)?.at(-1));
+    await apps.get({ view: 'app' }, soon());
+    await expect.poll(status).toBe('recording true');
+    apps.close();
+    await expect.poll(status).toBe('recording false');
   });
 
   test('follows the redirect to DDS directly, and dates its history', async (context) => {

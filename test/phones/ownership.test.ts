@@ -1,5 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { describe, expect } from 'vitest';
+import { describe, expect, vi } from 'vitest';
 import { Handset, type Lab, test as ownTest, sharedTest as test } from '../support/lab.ts';
 import { App } from '../support/mobile/app.ts';
 import { RELEASE, releaseIf } from '../support/release.ts';
@@ -65,6 +65,29 @@ describe.each(Object.entries(CUT))('a connection to %s that is cut mid-tap', (pa
       expect(await ownership(handset, 'status')).toMatchObject({ phase: 'idle', active: 0 });
     },
   );
+});
+
+test('a tap is not sent again when a read finds the helper broken meanwhile', async ({ lab }) => {
+  const { app, phone, handset } = await lab.android(till());
+  const isClick = vi.fn((line: string) => line.includes('gestures/click'));
+  phone.intercept(isClick, { hang: true });
+  const tapping = handset.tap(PAY);
+  await expect.poll(() => isClick).toHaveReturnedWith(true);
+  const value = { error: 'unknown error', message: 'UiAutomation not connected!' };
+  phone.intercept('GET /source', { status: 500, body: { value } });
+  await handset.call('wait-text', { targetText: 'Pay' });
+  expect(await tapping).toMatchObject({ ok: false, dispatched: true, ambiguous: true });
+  expect(app.taps).toEqual([]);
+});
+
+test('a thaw that fails after it has thawed the app says that the device was reached', async ({ lab }) => {
+  const { phone, handset } = await lab.android(till());
+  await handset.call('freeze-app');
+  expect(await handset.attempt('thaw-app', { pid: 1 })).toMatchObject({
+    error: 'app_process_not_found',
+    dispatched: true,
+  });
+  expect(phone.frozen).toEqual([]);
 });
 
 ownTest('an unknown outcome outlives its runtime, until it is reconciled', async ({ lab, box }) => {

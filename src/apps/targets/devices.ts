@@ -54,10 +54,8 @@ export class Devices {
 
   /** As adb chooses: the one given, the one in ANDROID_SERIAL, or the only one. */
   async serial(given: string | undefined, env: Env, deadline: Deadline): Promise<string> {
-    return (
-      given ??
-      (env.ANDROID_SERIAL || String((await this.ask('android', { operation: 'choose' }, env, deadline)).serial))
-    );
+    if (given !== undefined) return given;
+    return env.ANDROID_SERIAL || String((await this.ask('android', { operation: 'choose' }, env, deadline)).serial);
   }
 
   release(operator: DeviceOwner): void {
@@ -75,11 +73,8 @@ export class Devices {
 
   #get(address: DeviceAddress, env: Env): Device {
     if (this.#hasStopped) throw new TillerError('runtime_stopped', 'The runtime was stopped during this request.');
-    const key = JSON.stringify([
-      address.platform,
-      canonicalId(address),
-      address.platform === 'android' && adbAddress(env),
-    ]);
+    const server = address.platform === 'android' && adbAddress(env);
+    const key = JSON.stringify([address.platform, canonicalId(address), server]);
     const known = this.#devices.get(key);
     if (!known && this.count >= MAX_DEVICES)
       throw new TillerError('too_many_sessions', `${MAX_DEVICES} devices are in use, which is the limit.`);

@@ -1,7 +1,6 @@
 import { Deadline } from '../../core/deadline.ts';
 import { hasCode, toFailure } from '../../core/errors.ts';
-import type { JsonObject } from '../../core/json.ts';
-import { pick } from '../../core/json.ts';
+import { type JsonObject, pick } from '../../core/json.ts';
 import { isAlive, sendSignal } from '../../process/identity.ts';
 import { lockHolder, reachablePid } from '../../process/lock.ts';
 import type { DeviceFiles } from './device-files.ts';
@@ -24,11 +23,7 @@ export function ownershipStatus(files: DeviceFiles): JsonObject {
 }
 
 /** Frees a device through files and signals alone, so that no hung runtime or host can stand in its way. */
-export async function forceStop(
-  files: DeviceFiles,
-  env: Record<string, string>,
-  deadline: Deadline,
-): Promise<JsonObject> {
+export async function forceStop(files: DeviceFiles, env: Record<string, string>, deadline: Deadline) {
   const reset = { resetId: crypto.randomUUID(), resetAtMs: Date.now() };
   const leftFrozen = unlessDamaged(() => files.reset?.frozen) ?? [];
   // From here until the device has been reset, every runtime refuses to write to it.

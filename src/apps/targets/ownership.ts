@@ -68,7 +68,7 @@ export class Ownership {
       this.#underWay.delete(actionId);
       // Its caller must hear how it went. An entry that stays only makes the next writer reconcile.
       quietly(() => this.#record(actionId));
-      this.#releaseIfFree();
+      quietly(() => this.#releaseIfFree());
     }
   }
 
@@ -106,7 +106,7 @@ export class Ownership {
   /** The device itself thaws what a host had frozen. */
   hostEnded(): void {
     this.#frozen.clear();
-    this.#lock?.release();
+    quietly(() => this.#lock?.release());
     this.#lock = undefined;
   }
 

@@ -4,9 +4,8 @@ import { stat } from 'node:fs/promises';
 import { extname, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { openPromise } from 'yauzl';
-import type { ApkFile } from '../../apps/model/device.ts';
 import { errnoOf, messageOf, TillerError } from '../../core/errors.ts';
-import { elementsOf, type ManifestAttribute } from './binary-xml.ts';
+import { elementsOf, type ManifestElement } from './binary-xml.ts';
 
 const MAX_MANIFEST_BYTES = 8 * 1024 * 1024;
 const PACKAGE_NAME = /^[a-z]\w*(\.[a-z]\w*)*$/i;
@@ -27,16 +26,8 @@ const SPLITS = `${UNIVERSAL} Or install all the parts with \`adb install-multipl
 const BUNDLE = `is an app bundle, which a device can't install. ${UNIVERSAL}`;
 const ARCHIVE = `is an archive of several APKs. ${SPLITS}`;
 
-interface Apk extends ApkFile {
-  versionCode: number;
-  /** Absent when the manifest has none, or points into the app's resources for it. */
-  versionName?: string;
-  /** Android installs such an app only with `-t`. */
-  testOnly?: boolean;
-}
-
 /** What an APK says of itself, read with no Android SDK. */
-export async function readApk(given: string): Promise<Apk> {
+export async function readApk(given: string) {
   const path = resolve(given);
   try {
     const file = await stat(path);
@@ -76,7 +67,7 @@ async function manifestOf(path: string): Promise<Buffer> {
   throw invalid(path, problem);
 }
 
-function identityOf(path: string, manifest: Buffer): Omit<Apk, 'path' | 'bytes' | 'sha256'> {
+function identityOf(path: string, manifest: Buffer) {
   if (/^\s*</.test(manifest.toString('utf8', 0, 64)))
     throw invalid(path, `has a manifest in plain text, as a library or zipped sources do. ${BUILD}`);
   try {
@@ -90,6 +81,7 @@ function identityOf(path: string, manifest: Buffer): Omit<Apk, 'path' | 'bytes' 
       packageName,
       // Android, too, counts a missing one as 0.
       versionCode: Number(find(root, 'versionCode')) || 0,
+      // It may point into the app's resources instead.
       ...(typeof versionName === 'string' && { versionName }),
       ...(find(application, 'testOnly') === true && { testOnly: true }),
     };
@@ -98,20 +90,17 @@ function identityOf(path: string, manifest: Buffer): Omit<Apk, 'path' | 'bytes' 
   }
 }
 
-function topOf(manifest: Buffer): { root: ManifestAttribute[]; application: ManifestAttribute[] } {
-  let root: ManifestAttribute[] | undefined;
+function topOf(manifest: Buffer): { root?: ManifestElement; application?: ManifestElement } {
+  let root: ManifestElement | undefined;
   for (const element of elementsOf(manifest)) {
-    if (!root && element.name !== 'manifest') break;
-    root ??= element.attributes();
-    if (element.depth === 1 && element.name === 'application') return { root, application: element.attributes() };
+    if (!root && !element.is('manifest')) break;
+    root ??= element;
+    if (element.depth === 1 && element.is('application')) return { root, application: element };
   }
-  return { root: root ?? [], application: [] };
+  return { root };
 }
 
-function find(attributes: ManifestAttribute[], name: string): ManifestAttribute['value'] {
-  const id = RESOURCE_IDS[name];
-  return attributes.find((it) => (it.resourceId ? it.resourceId === id : it.name === name))?.value;
-}
+const find = (element: ManifestElement | undefined, name: string) => element?.attribute(name, RESOURCE_IDS[name]);
 
 function damaged(path: string, how: string): TillerError {
   return invalid(path, `has a damaged AndroidManifest.xml: ${how}. Build or download it again.`);

@@ -4,9 +4,8 @@ import { shorten } from '../../apps/model/text.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { SerialQueue } from '../../core/serial-queue.ts';
+import type { AndroidApp } from './app.ts';
 import { type LogEntry, parseLogcat } from './logcat.ts';
-import { assertInstalled, processesOf } from './packages.ts';
-import type { Phone } from './phone.ts';
 import { complaintOf, sh } from './shell.ts';
 
 /** What the system says of an app, and the event that it is. The app's name follows each of these. */
@@ -29,12 +28,11 @@ export class AppLog {
   #last: { time: string; seen: string[] } | undefined;
 
   constructor(
-    private readonly phone: Phone,
-    private readonly app: string,
+    private readonly app: AndroidApp,
     private readonly clock: ActionClock,
   ) {
     this.#streams = { logs: new CaptureLog('logs', clock), events: new CaptureLog('events', clock) };
-    const named = `${app.replaceAll('.', '\\.')}(?![\\w.])`;
+    const named = `${app.name.replaceAll('.', '\\.')}(?![\\w.])`;
     this.#events = EVENTS.map(([type, before]) => [type, new RegExp(`(?:^| )${before}${named}`, 'm')]);
   }
 
@@ -46,15 +44,15 @@ export class AppLog {
   async #fetch(deadline: Deadline): Promise<void> {
     deadline.step('reading logcat');
     // Taken once the answer is here, so that no entry seems older than the action that caused it.
-    const deviceNow = Number.parseFloat((await this.phone.run('date +%s.%N', deadline)).stdout) * 1000;
+    const deviceNow = Number.parseFloat(await this.app.phone.read('date +%s.%N', deadline)) * 1000;
     const offset = Number.isNaN(deviceNow) ? 0 : Date.now() - deviceNow;
     const stampOf = ({ time }: LogEntry) =>
       this.clock.at(Math.min(Date.now(), Math.ceil(Number(time) * 1000 + offset) + 1));
-    for (const { pid } of await processesOf(this.phone, this.app, deadline)) this.#pids.add(pid);
-    if (this.#pids.size === 0) await assertInstalled(this.phone, this.app, deadline);
+    for (const { pid } of await this.app.processes(deadline)) this.#pids.add(pid);
+    if (this.#pids.size === 0) await this.app.assertInstalled(deadline);
     const last = this.#last;
     const since = last ? ['-T', last.time] : [];
-    const output = await this.phone.run(sh`logcat -d -v threadtime -v epoch ${since}`, deadline);
+    const output = await this.app.phone.run(sh`logcat -d -v threadtime -v epoch ${since}`, deadline);
     if (output.code !== 0) throw new TillerError('logcat_failed', `logcat failed: ${complaintOf(output)}.`);
 
     const entries = parseLogcat(output.stdout);
@@ -65,9 +63,11 @@ export class AppLog {
       for (const log of Object.values(this.#streams)) log.miss(stampOf(first));
     const keyOf = (entry: LogEntry) => JSON.stringify(entry);
     this.#last = { time: newest.time, seen: entries.filter(({ time }) => time === newest.time).map(keyOf) };
+    // The device repeats the entries of the last moment. Each one that was seen cancels one.
     const isNew = (entry: LogEntry) => {
-      const at = last && entry.time === last.time ? last.seen.indexOf(keyOf(entry)) : -1;
-      return at < 0 || !last?.seen.splice(at, 1);
+      const at = entry.time === last?.time ? last.seen.indexOf(keyOf(entry)) : -1;
+      if (at >= 0) last?.seen.splice(at, 1);
+      return at < 0;
     };
     const fresh = entries.filter(isNew).map((entry) => ({ entry, type: this.#eventOf(entry) }));
     // A process that has crashed is known only by what was said of it.

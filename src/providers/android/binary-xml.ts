@@ -9,25 +9,14 @@ const NO_STRING = 0xffffffff;
 /** Longer than any name or version. It bounds the work that a damaged pool can cause. */
 const MAX_STRING_BYTES = 2048;
 
-export interface ManifestAttribute {
-  name: string;
-  /** What Android itself goes by. Shrinkers blank the name and leave this. */
-  resourceId: number | undefined;
-  /** Undefined for a reference into the app's resources. */
-  value: string | number | boolean | undefined;
-}
-
-export interface ManifestElement {
-  name: string;
-  depth: number;
-  attributes(): ManifestAttribute[];
-}
+export type ManifestElement = ReturnType<typeof elementOf>;
 
 /** The elements in document order. Damaged input throws a RangeError, as Buffer does for a read out of bounds. */
 export function* elementsOf(bytes: Buffer): Generator<ManifestElement> {
   const document = chunkAt(bytes, 0);
   if (document.type !== CHUNK.document) throw new RangeError('it is not compiled XML');
-  let [strings, resourceIds]: (Buffer | undefined)[] = [];
+  let strings: Buffer | undefined;
+  let resourceIds: Buffer = Buffer.alloc(0);
   let depth = 0;
   for (let at = document.headerSize; at < document.bytes.length; ) {
     const chunk = chunkAt(document.bytes, at);
@@ -49,38 +38,28 @@ function chunkAt(bytes: Buffer, at: number) {
   return { type: bytes.readUInt16LE(at), headerSize, bytes: slice(bytes, at, size) };
 }
 
-function elementOf(
-  body: Buffer,
-  depth: number,
-  strings: Buffer,
-  resourceIds: Buffer = Buffer.alloc(0),
-): ManifestElement {
+/** Strings are decoded on demand, so that thousands of elements or attributes that share a huge one cost nothing. */
+function elementOf(body: Buffer, depth: number, strings: Buffer, resourceIds: Buffer) {
   const [start, size, count] = [body.readUInt16LE(8), body.readUInt16LE(10), body.readUInt16LE(12)];
-  const attributeAt = (index: number): ManifestAttribute => {
-    if (size < ATTRIBUTE_BYTES) throw new RangeError('an attribute is too small');
-    const attribute = slice(body, start + index * size, size);
-    const name = attribute.readUInt32LE(4);
-    // Strings are decoded on demand, so that thousands of attributes that share a huge one cost nothing.
-    return {
-      get name() {
-        return stringAt(strings, name);
-      },
-      resourceId: name * 4 < resourceIds.length ? resourceIds.readUInt32LE(name * 4) : undefined,
-      get value() {
-        return typedValue(attribute, strings);
-      },
-    };
-  };
   return {
-    get name() {
-      return stringAt(strings, body.readUInt32LE(4));
-    },
     depth,
-    attributes: () => Array.from({ length: count }, (_, index) => attributeAt(index)),
+    is: (name: string) => stringAt(strings, body.readUInt32LE(4)) === name,
+    /** Android goes by the resource id where there is one. Shrinkers blank the name and leave that. */
+    attribute(name: string, resourceId?: number) {
+      for (let index = 0; index < count; index++) {
+        if (size < ATTRIBUTE_BYTES) throw new RangeError('an attribute is too small');
+        const attribute = slice(body, start + index * size, size);
+        const key = attribute.readUInt32LE(4);
+        const id = key * 4 < resourceIds.length && resourceIds.readUInt32LE(key * 4);
+        if (id ? id === resourceId : stringAt(strings, key) === name) return typedValue(attribute, strings);
+      }
+      return undefined;
+    },
   };
 }
 
-function typedValue(attribute: Buffer, strings: Buffer): ManifestAttribute['value'] {
+/** Undefined for a reference into the app's resources. */
+function typedValue(attribute: Buffer, strings: Buffer): string | number | boolean | undefined {
   const [raw, type, data] = [attribute.readUInt32LE(8), attribute.readUInt8(15), attribute.readUInt32LE(16)];
   if (type === VALUE.string) return stringAt(strings, raw === NO_STRING ? data : raw);
   if (type === VALUE.boolean) return data !== 0;

@@ -4,10 +4,8 @@ import { toFailure } from '../../core/errors.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
 import { announcedUrl } from '../flutter/endpoint.ts';
 import { Helper, helperApks } from './helper.ts';
-import { describeDevice } from './packages.ts';
 import { Phone } from './phone.ts';
 import { type AdbServer, INSTALL_ADB, type ListedDevice, remedyFor } from './server.ts';
-import { parseSockets } from './webview-sockets.ts';
 import { ASK_WINDOWS, parseWindows } from './windows.ts';
 
 const OLDEST_SDK = 24;
@@ -31,25 +29,17 @@ export async function examine(server: AdbServer, deadline: Deadline): Promise<Fi
       ? [adb('missing')]
       : [adb('optional'), finding('adb server', 'missing', message, 'adb start-server')];
   }
-  const each = await Promise.all(devices.map((device) => examineDevice(server, device, deadline)));
+  const findings = (await Promise.all(devices.map((device) => examineDevice(server, device, deadline)))).flat();
   const attach = 'emulator -avd NAME, or plug in a phone with USB debugging on';
-  const none = finding('devices', 'missing', 'none is attached', attach);
-  return [
-    adb('optional'),
-    finding('adb server', 'ok', server.location),
-    ...(devices.length > 0 ? each.flat() : [none]),
-  ];
+  if (devices.length === 0) findings.push(finding('devices', 'missing', 'none is attached', attach));
+  return [adb('optional'), finding('adb server', 'ok', server.location), ...findings];
 }
 
-async function examineDevice(
-  server: AdbServer,
-  { serial, state }: ListedDevice,
-  deadline: Deadline,
-): Promise<Finding[]> {
+async function examineDevice(server: AdbServer, { serial, state }: ListedDevice, deadline: Deadline) {
   if (state !== 'device') return [finding(serial, 'missing', state, remedyFor(state).fix)];
   const phone = new Phone(server, serial);
   try {
-    const { model, androidVersion, sdk } = await describeDevice(phone, deadline);
+    const { model, androidVersion, sdk } = await phone.describe(deadline);
     const about = `${model}, Android ${androidVersion}`;
     if (sdk < OLDEST_SDK) return [finding(serial, 'missing', about, 'Use a device with Android 7 or later.')];
     const { installed } = await new Helper(phone).status(deadline);
@@ -67,8 +57,8 @@ async function examineDevice(
 }
 
 async function examineApps(phone: Phone, deadline: Deadline): Promise<Finding[]> {
-  const sockets = parseSockets((await phone.run('cat /proc/net/unix', deadline)).stdout);
-  const hasAnnounced = announcedUrl((await phone.run('logcat -d -s flutter', deadline)).stdout) !== undefined;
+  const sockets = await phone.debugSockets(deadline);
+  const hasAnnounced = announcedUrl(await phone.read('logcat -d -s flutter', deadline)) !== undefined;
   const [webViews, flutter] = [`${phone.serial} WebView`, `${phone.serial} Flutter`];
   return [
     sockets.length > 0
@@ -85,8 +75,8 @@ export async function listDevices(server: AdbServer, deadline: Deadline) {
   const rows = (await server.devices(deadline)).map(async (device) => {
     if (device.state !== 'device') return { ...device, ready: false, fix: remedyFor(device.state).fix };
     const phone = new Phone(server, device.serial);
-    const windows = await phone.run(ASK_WINDOWS, deadline.within(FRONT_MS)).catch(() => undefined);
-    return { ...device, ready: true, foregroundPackage: windows && parseWindows(windows.stdout).front?.app };
+    const windows = await phone.read(ASK_WINDOWS, deadline.within(FRONT_MS)).catch(() => '');
+    return { ...device, ready: true, foregroundPackage: parseWindows(windows).front?.app };
   });
   return Promise.all(rows);
 }

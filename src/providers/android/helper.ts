@@ -3,12 +3,12 @@ import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { type Attempt, unsent } from '../../apps/model/attempt.ts';
 import { Deadline } from '../../core/deadline.ts';
-import type { ErrorCode } from '../../core/error-codes.ts';
 import { hasCode, TillerError } from '../../core/errors.ts';
 import { quietly } from '../../core/files.ts';
 import { DriverError, isDriverError, JsonClient } from '../native/webdriver.ts';
 import { readApk } from './apk.ts';
-import { install, installedHash } from './install.ts';
+import { AndroidApp } from './app.ts';
+import { install } from './install.ts';
 import type { Phone } from './phone.ts';
 import { complaintOf, type RemoteCommand, sh } from './shell.ts';
 
@@ -23,13 +23,6 @@ const ENDED = 'tiller-helper-ended';
 
 /** It goes on answering after it has lost the right to read the screen, as when the shell that started it has gone. */
 const BROKEN = /UiAutomation not connected/;
-
-const ABSENT: ErrorCode[] = [
-  'device_connection_refused',
-  'device_connection_lost',
-  'device_protocol_error',
-  'device_refused',
-];
 
 export const STOP_HELPER = APPS.map((app) => `am force-stop ${app}`).join('; ');
 
@@ -111,9 +104,11 @@ export class Helper {
       try {
         return (await this.#client.command(method, `/session/${this.#session}${path}`, body, deadline)).value;
       } catch (error) {
-        this.#isBroken ||= error instanceof DriverError && BROKEN.test(error.message);
+        // Only its own answer shows that this command did nothing. Another's may have come after it took effect.
+        const isBroken = error instanceof DriverError && BROKEN.test(error.message);
+        this.#isBroken ||= isBroken;
         const didNothing =
-          this.#isBroken || hasCode(error, 'device_connection_refused') || isDriverError(error, 'invalid session id');
+          isBroken || hasCode(error, 'device_connection_refused') || isDriverError(error, 'invalid session id');
         if (didNothing || hasCode(error, 'device_connection_lost')) this.#session = undefined;
         if (!didNothing || tries > 1) throw error;
       }
@@ -134,7 +129,7 @@ export class Helper {
     }
     for (const path of paths) {
       const apk = await readApk(path);
-      const found = await installedHash(this.phone, apk.packageName, attempt.deadline);
+      const found = await new AndroidApp(this.phone, apk.packageName).installedHash(attempt.deadline);
       if (found.sha256 === apk.sha256) continue;
       // Appium signs its copy with another key, which no update can replace.
       if (found.installed)
@@ -159,9 +154,9 @@ export class Helper {
 
   /** Stops it, whoever started it, and leaves the work to the stock tools. */
   async stop(attempt: Attempt) {
+    await this.phone.change(attempt, 'stopping the helper', STOP_HELPER);
     await this.rest(attempt.deadline);
     this.#isWanted = false;
-    await this.phone.change(attempt, 'stopping the helper', STOP_HELPER);
     return this.status(attempt.deadline);
   }
 
@@ -183,8 +178,8 @@ export class Helper {
     // The stream of one that Appium started may be recording a test.
     const settings = { ...SETTINGS, ...(this.#held?.hasEnded === false && BLIND_STREAM) };
     await this.#client.command('POST', `/session/${session}/appium/settings`, { settings }, deadline);
-    const { stdout } = await this.phone.run('settings get secure default_input_method', deadline);
-    [this.keyboardApp, this.#session] = [/^([\w.]+)\//m.exec(stdout)?.[1], session];
+    const keyboard = await this.phone.read('settings get secure default_input_method', deadline);
+    [this.keyboardApp, this.#session] = [/^([\w.]+)\//m.exec(keyboard)?.[1], session];
     return true;
   }
 
@@ -209,12 +204,15 @@ export class Helper {
   }
 
   #answers(deadline: Deadline): Promise<boolean> {
-    const status = this.#client.command('GET', '/status', undefined, deadline);
-    return status.then(Boolean, (error) => (hasCode(error, ...ABSENT) ? false : Promise.reject(error)));
+    return this.#client.command('GET', '/status', undefined, deadline).then(Boolean, (error) => {
+      if (hasCode(error, 'device_connection_refused', 'device_connection_lost')) return false;
+      if (hasCode(error, 'device_protocol_error', 'device_refused')) return false;
+      throw error;
+    });
   }
 
   async #isInstalled(deadline: Deadline): Promise<boolean> {
-    const { stdout } = await this.phone.run(APPS.map((app) => `pm path ${app}`).join('; '), deadline);
-    return (stdout.match(/^package:/gm)?.length ?? 0) >= APPS.length;
+    const paths = await this.phone.read(APPS.map((app) => `pm path ${app}`).join('; '), deadline);
+    return (paths.match(/^package:/gm)?.length ?? 0) >= APPS.length;
   }
 }

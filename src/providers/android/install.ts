@@ -1,7 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { Answered, type Attempt } from '../../apps/model/attempt.ts';
 import type { ApkFile } from '../../apps/model/device.ts';
-import type { Deadline } from '../../core/deadline.ts';
 import type { Phone } from './phone.ts';
 import { connectionLost } from './server.ts';
 import { complaintOf, sh } from './shell.ts';
@@ -22,10 +21,7 @@ const ADVICE: Record<string, string> = {
 export function install(phone: Phone, attempt: Attempt, apk: ApkFile, flags: string[]): Promise<void> {
   const { deadline } = attempt;
   return attempt.request(`installing ${apk.packageName}`, async () => {
-    const socket = await phone.open(
-      `exec:${sh`cmd package install ${['-r', '-t', ...flags]} -S ${apk.bytes}`}`,
-      deadline,
-    );
+    const socket = await phone.open(sh`exec:cmd package install ${['-r', '-t', ...flags]} -S ${apk.bytes}`, deadline);
     const file = createReadStream(apk.path, { end: apk.bytes - 1 }).on('error', () => socket.destroy());
     let text = '';
     socket.on('data', (chunk) => {
@@ -43,13 +39,4 @@ export function install(phone: Phone, attempt: Attempt, apk: ApkFile, flags: str
     const message = `${apk.packageName} was not installed: ${complaintOf({ code: 1, text })}. ${ADVICE[reason?.[1] ?? ''] ?? ''}`;
     throw new Answered('package_install_failed', message.trim(), { reason: reason?.[0] });
   });
-}
-
-/** The hash of a package's base APK, as it lies on the device. */
-export async function installedHash(phone: Phone, app: string, deadline: Deadline) {
-  const paths = [...(await phone.run(sh`pm path ${app}`, deadline)).stdout.matchAll(/^package:(.+?)\r?$/gm)];
-  const base = (paths.find(([, path]) => path?.endsWith('/base.apk')) ?? paths[0])?.[1];
-  if (!base) return { known: true, installed: false };
-  const sha256 = /^[0-9a-f]{64}/.exec((await phone.run(sh`sha256sum ${base}`, deadline)).stdout)?.[0];
-  return { known: sha256 !== undefined, installed: true, sha256 };
 }

@@ -1,8 +1,7 @@
 import type { AndroidTasks } from '../../apps/model/device.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
-import { mainProcess } from './packages.ts';
-import type { Phone } from './phone.ts';
+import type { AndroidApp } from './app.ts';
 import { connectionLost } from './server.ts';
 import { complaintOf, sh } from './shell.ts';
 
@@ -37,10 +36,10 @@ export function parseLogcat(text: string): LogEntry[] {
 }
 
 /** The device's log as text, narrowed on the device where logcat can. */
-export async function logcat(phone: Phone, app: string, options: AndroidTasks['logcat'], deadline: Deadline) {
+export async function logcat(app: AndroidApp, options: AndroidTasks['logcat'], deadline: Deadline) {
   const { lines: most, tag, level = 'V', grep, grepCaseSensitive, since, follow, durationSec, format } = options;
   const advice = 'Leave out appPid, or read its crash with logs.';
-  const pid = options.pid ?? (options.appPid ? await mainProcess(phone, app, deadline, advice) : undefined);
+  const pid = options.pid ?? (options.appPid ? await app.mainPid(deadline, advice) : undefined);
   const tags = tag?.split(',').map((name) => `${name.trim()}:${level}`);
   const words = [
     ...(follow ? [] : ['-d']),
@@ -49,12 +48,12 @@ export async function logcat(phone: Phone, app: string, options: AndroidTasks['l
     ...(pid === undefined ? [] : [`--pid=${pid}`]),
     ...(tags ? [...tags, '*:S'] : [`*:${level}`]),
   ];
-  const running = await phone.start(sh`logcat ${words}`, deadline);
+  const running = await app.phone.start(sh`logcat ${words}`, deadline);
   const limit = follow ? deadline.within(durationSec * 1000) : deadline;
   const hasEnded = await running.finish(limit);
   const { code, stdout, stderr } = running.output;
   if (code) throw new TillerError('logcat_failed', `logcat failed: ${complaintOf({ code, text: stderr || stdout })}.`);
-  if (code === undefined && hasEnded) throw connectionLost(phone.serial, 'while its log was read');
+  if (code === undefined && hasEnded) throw connectionLost(app.phone.serial, 'while its log was read');
   if (code === undefined && !follow) throw deadline.timeout();
 
   const fold = (text: string) => (grepCaseSensitive ? text : text.toLowerCase());

@@ -44,6 +44,11 @@ export class Phone {
     throw hasEnded ? connectionLost(this.serial, 'before its command had ended') : deadline.timeout();
   }
 
+  /** What a line prints, however it ends. */
+  async read(line: string, deadline: Deadline): Promise<string> {
+    return (await this.run(line, deadline)).stdout;
+  }
+
   /** Runs a line that changes something, and takes any complaint in its output for a failure. */
   change(attempt: Attempt, what: string, line: string, code: ErrorCode = 'device_refused'): Promise<ShellOutput> {
     return attempt.request(what, async () => {
@@ -62,4 +67,28 @@ export class Phone {
   hold(line: string, undo: string, deadline: Deadline): Promise<RemoteCommand> {
     return this.start(`${sh`trap ${undo} EXIT; trap exit HUP PIPE TERM`}; ${line}\nread _`, deadline);
   }
+
+  async describe(deadline: Deadline) {
+    const line = 'getprop ro.product.model; getprop ro.build.version.release; getprop ro.build.version.sdk; wm size';
+    const text = await this.read(line, deadline);
+    const [model, androidVersion, sdk] = text.split(/\r?\n/);
+    const [, width, height] = [...text.matchAll(/size: (\d+)x(\d+)/g)].at(-1) ?? [];
+    const screen = width ? { width: Number(width), height: Number(height) } : undefined;
+    return { serial: this.serial, model, androidVersion, sdk: Number(sdk), screen };
+  }
+
+  async debugSockets(deadline: Deadline): Promise<string[]> {
+    return parseSockets(await this.read('cat /proc/net/unix', deadline));
+  }
+
+  /** The apps that didn't come with the device. */
+  async packages(deadline: Deadline): Promise<string[]> {
+    return (await this.read('pm list packages -3', deadline)).match(/(?<=^package:)\S+/gm)?.sort() ?? [];
+  }
+}
+
+/** The DevTools sockets that listen, in the text of /proc/net/unix. */
+export function parseSockets(text: string): string[] {
+  const rows = text.matchAll(/^\S+ +\S+ +\S+ +00010000 +\S+ +01 +\S+ +@(\S*devtools_remote\S*)\r?$/gm);
+  return [...new Set([...rows].flatMap(([, name = '']) => (name.startsWith('stetho_') ? [] : name)))];
 }

@@ -1,64 +1,42 @@
-import type { AppAction, TouchAction } from '../../apps/model/actions.ts';
-import type { Attempt } from '../../apps/model/attempt.ts';
+import type { AppAction } from '../../apps/model/actions.ts';
+import { Attempt } from '../../apps/model/attempt.ts';
 import type { AndroidTasks } from '../../apps/model/device.ts';
-import {
-  type ActRequest,
-  type CaptureQuery,
-  type Observation,
-  type PictureRequest,
-  type Query,
-  type ScreenAddress,
-  type ScreenVerbs,
-  unlessEmpty,
-} from '../../apps/model/provider.ts';
-import { Deadline } from '../../core/deadline.ts';
+import { type ScreenAddress, unlessEmpty } from '../../apps/model/provider.ts';
+import type { Deadline } from '../../core/deadline.ts';
 import { hasCode, TillerError } from '../../core/errors.ts';
-import type { FlutterApp } from '../flutter/app.ts';
-import { FlutterApps } from '../flutter/apps.ts';
 import { announcedUrl, type Endpoint } from '../flutter/endpoint.ts';
-import { describeForeground } from '../native/foreground.ts';
+import { describeForeground } from '../native/describe.ts';
 import { savePicture } from '../native/picture.ts';
-import { PhoneProvider, type TaskHandlers } from '../native/provider.ts';
+import { PhoneProvider, type Request, type TaskHandlers } from '../native/provider.ts';
 import { TouchScreen } from '../native/touch-screen.ts';
 import { readApk } from './apk.ts';
+import { AndroidApp } from './app.ts';
 import { AppLog } from './app-log.ts';
 import { examine, listDevices } from './doctor.ts';
 import { AndroidDriver } from './driver.ts';
 import { Freezer } from './freezer.ts';
 import { Helper, STOP_HELPER } from './helper.ts';
-import { install, installedHash } from './install.ts';
+import { install } from './install.ts';
 import { logcat } from './logcat.ts';
-import {
-  assertInstalled,
-  describeApp,
-  describeDevice,
-  launch,
-  listPackages,
-  mainProcess,
-  setAppOp,
-} from './packages.ts';
-import { changePermission, permissionState } from './permissions.ts';
+import { changePermission, permissionState, setAppOp } from './permissions.ts';
 import { Phone } from './phone.ts';
 import { AdbServer } from './server.ts';
 import { sh } from './shell.ts';
 import { WebViews } from './webviews.ts';
 import { WINDOW_MANAGER } from './windows.ts';
 
-const DIAL_MS = 5000;
-
 /** Even with the provider h5, these go to the phone and not to the page. */
 const PHONE_ACTIONS = ['keyevent', 'hideKeyboard'];
 
 /** One Android device: its screen, its WebViews and its Flutter apps. */
-export class AndroidProvider extends PhoneProvider<AndroidTasks> implements ScreenVerbs {
+export class AndroidProvider extends PhoneProvider<AndroidTasks> {
   readonly #server: AdbServer;
   readonly #phone: Phone;
   readonly #helper: Helper;
   readonly #driver: AndroidDriver;
   readonly #screen: TouchScreen;
-  readonly #freezer: Freezer;
-  readonly #webViews: WebViews;
-  readonly #flutter: FlutterApps;
+  readonly #freezer = new Freezer();
+  readonly #webViews = new WebViews();
   readonly #logs = new Map<string, AppLog>();
 
   constructor(serial: string, env: Record<string, string>) {
@@ -68,15 +46,12 @@ export class AndroidProvider extends PhoneProvider<AndroidTasks> implements Scre
     this.#helper = new Helper(this.#phone);
     this.#driver = new AndroidDriver(this.#phone, this.#helper);
     this.#screen = new TouchScreen(this.#driver, this.clock);
-    this.#freezer = new Freezer(this.#phone);
-    this.#webViews = new WebViews(this.#phone);
-    this.#flutter = new FlutterApps(this.clock, (app, deadline) => this.#findVmService(app, deadline));
   }
 
-  async observe(request: ScreenAddress & Query, deadline: Deadline): Promise<Observation> {
+  async observe(request: Request<'observe'>, deadline: Deadline) {
     const { view: app, access = {}, texts: _native, ...query } = request;
     this.#freezer.assertThawed(app);
-    if (access.provider === 'flutter') this.#flutter.warm(request);
+    if (access.provider === 'flutter') this.flutter.warm(request);
     if (access.provider !== 'h5') {
       const seen = await this.#screen.observe(request, deadline);
       const { failure } = this.#helper;
@@ -84,7 +59,7 @@ export class AndroidProvider extends PhoneProvider<AndroidTasks> implements Scre
       return failure ? { ...seen, warnings: [...(seen.warnings ?? []), slow] } : seen;
     }
     const [{ tabs: _, ...seen }, { foreground, activity, warnings }] = await Promise.all([
-      this.#webViews.inPage(app, access, deadline, async (web, view, webViewId) => {
+      this.#webViews.inPage(this.#app(app), access, deadline, async (web, view, webViewId) => {
         const { page, ...rest } = await web.observe({ view, ...query }, deadline);
         return { ...rest, page: { ...page, webViewId } };
       }),
@@ -93,88 +68,89 @@ export class AndroidProvider extends PhoneProvider<AndroidTasks> implements Scre
     return { ...seen, activity, foreground, warnings: unlessEmpty([...(seen.warnings ?? []), ...(warnings ?? [])]) };
   }
 
-  async act(request: ScreenAddress & ActRequest<AppAction | TouchAction>, deadline: Deadline) {
+  async act(request: Request<'act'>, deadline: Deadline) {
     const { view: app, access = {}, action, ...rest } = request;
     this.#freezer.assertThawed(app);
     if (access.provider !== 'h5') return this.#screen.act(request, deadline);
     if (PHONE_ACTIONS.includes(action.action))
       return this.#screen.act({ view: app, action, actionId: rest.actionId }, deadline);
     this.#screen.forget();
-    return this.#webViews.inPage(app, access, deadline, (web, view) => {
+    return this.#webViews.inPage(this.#app(app), access, deadline, (web, view) => {
       this.clock.begin(rest.actionId);
       return web.act({ view, action: action as AppAction, ...rest }, deadline);
     });
   }
 
-  async capture(request: ScreenAddress & CaptureQuery, deadline: Deadline) {
+  async capture(request: Request<'capture'>, deadline: Deadline) {
     const { view: app, access = {}, ...query } = request;
-    if (access.provider === 'flutter') return (await this.#flutterApp(request, deadline)).capture(query, deadline);
+    if (access.provider === 'flutter') return (await this.flutterApp(request, deadline)).capture(query, deadline);
     if (access.provider === 'h5') {
       this.#freezer.assertThawed(app);
-      return this.#webViews.inPage(app, access, deadline, (web, view) => web.capture({ view, ...query }, deadline));
+      return this.#webViews.inPage(this.#app(app), access, deadline, (web, view) =>
+        web.capture({ view, ...query }, deadline),
+      );
     }
     if (query.stream === 'network' || query.stream === 'state') {
       const flutter = query.stream === 'network' ? ', and flutter that of a Flutter app' : '';
       const message = `Android shows no other program a native app's ${query.stream}. The provider h5 has that of a WebView${flutter}.`;
       throw new TillerError('unsupported', message);
     }
-    const log = this.#logs.get(app) ?? new AppLog(this.#phone, app, this.clock);
+    const log = this.#logs.get(app) ?? new AppLog(this.#app(app), this.clock);
     this.#logs.set(app, log);
     return log.read(query.stream, query, deadline);
   }
 
-  async screenshot(request: ScreenAddress & PictureRequest, deadline: Deadline) {
+  async screenshot(request: Request<'screenshot'>, deadline: Deadline) {
     deadline.step('taking a screenshot');
     const { bytes, stderr } = await this.#phone.run('screencap -p', deadline);
     return savePicture(bytes.length > 0 ? bytes : Buffer.from(stderr), request);
   }
 
   protected readonly tasks: TaskHandlers<AndroidTasks> = {
+    ...this.flutterTasks,
     devices: async (_, deadline) => ({ devices: await listDevices(this.#server, deadline) }),
     choose: async (_, deadline) => ({ serial: await this.#server.choose(deadline) }),
     doctor: async (_, deadline) => ({ findings: await examine(this.#server, deadline) }),
     inspect: ({ path }) => readApk(path),
-    installed: ({ view }, deadline) => installedHash(this.#phone, view, deadline),
+    installed: ({ view }, deadline) => this.#app(view).installedHash(deadline),
     foreground: ({ view }, deadline) => this.#front(view, deadline),
     keyboard: async (_, deadline) => {
       const { keyboardUp, keyboard } = await this.#driver.windows(deadline);
       return { visible: keyboardUp, bounds: keyboard };
     },
     status: async ({ view: app }, deadline) => ({
-      device: await describeDevice(this.#phone, deadline),
-      ...(app
-        ? { app: await describeApp(this.#phone, app, deadline) }
-        : { packages: await listPackages(this.#phone, deadline) }),
+      device: await this.#phone.describe(deadline),
+      ...(app ? { app: await this.#app(app).describe(deadline) } : { packages: await this.#phone.packages(deadline) }),
       ...(await this.#front(app, deadline)),
       helper: await this.#helper.status(deadline),
       frozen: this.#freezer.apps,
     }),
-    logcat: (request, deadline) => logcat(this.#phone, request.view, request, deadline),
-    webViews: async ({ view, access = {} }, deadline) => ({ pages: await this.#webViews.list(view, access, deadline) }),
-    widgets: async (request, deadline) => (await this.#flutterApp(request, deadline)).widgets(request, deadline),
+    logcat: (request, deadline) => logcat(this.#app(request.view), request, deadline),
+    webViews: async ({ view, access = {} }, deadline) => ({
+      pages: await this.#webViews.list(this.#app(view), access, deadline),
+    }),
     helperStatus: (_, deadline) => this.#helper.status(deadline),
     helperRest: (_, deadline) => this.#helper.rest(deadline),
     close: async (_, deadline) => {
-      const thawing = this.#freezer.apps.map((app) => this.#freezer.release(app, deadline));
+      this.flutter.close();
+      const thawing = this.#freezer.apps.map((app) => this.#freezer.release(new Attempt(deadline), app));
       await Promise.all([this.#helper.rest(deadline), ...thawing]);
     },
     permission: (request, deadline) => {
       const { change } = request;
-      if (!change) return permissionState(this.#phone, request, deadline);
-      return this.changing((_, attempt) => changePermission(this.#phone, attempt, request, change))(request, deadline);
+      const app = this.#app(request.view);
+      if (!change) return permissionState(app, request, deadline);
+      return this.changing((_, attempt) => changePermission(app, attempt, request, change))(request, deadline);
     },
-    reload: this.changing(async (request, attempt) =>
-      (await this.#flutterApp(request, attempt.deadline)).reload(request.restart, attempt),
-    ),
     launch: this.changing((request, attempt) => {
       this.#freezer.assertThawed(request.view);
-      return launch(this.#phone, attempt, request.view, request);
+      return this.#app(request.view).launch(attempt, request);
     }),
     stop: this.changing(({ view }, attempt) => this.#end(view, attempt, 'stop')),
     clear: this.changing(({ view }, attempt) => this.#end(view, attempt, 'clear')),
-    freeze: this.changing(({ view, pid }, attempt) => this.#freezer.freeze(attempt, view, pid)),
-    thaw: this.changing(({ view, pid }, attempt) => this.#freezer.thaw(attempt, view, pid)),
-    appop: this.changing(({ view, op, mode }, attempt) => setAppOp(this.#phone, attempt, view, op, mode)),
+    freeze: this.changing(({ view, pid }, attempt) => this.#freezer.freeze(attempt, this.#app(view), pid)),
+    thaw: this.changing(({ view, pid }, attempt) => this.#freezer.thaw(attempt, this.#app(view), pid)),
+    appop: this.changing((request, attempt) => setAppOp(this.#app(request.view), attempt, request)),
     install: this.changing(({ apk, allowDowngrade }, attempt) =>
       install(this.#phone, attempt, apk, allowDowngrade ? ['-d'] : []),
     ),
@@ -186,7 +162,7 @@ export class AndroidProvider extends PhoneProvider<AndroidTasks> implements Scre
     reset: this.changing(async ({ frozen }, attempt) => {
       await this.#phone.change(attempt, 'stopping the helper', STOP_HELPER);
       const unlessEnded = (error: unknown) => hasCode(error, 'app_process_not_found') || Promise.reject(error);
-      for (const app of frozen) await this.#freezer.thaw(attempt, app, undefined).catch(unlessEnded);
+      for (const app of frozen) await this.#freezer.thaw(attempt, this.#app(app)).catch(unlessEnded);
       return { helperStopped: true, thawed: frozen };
     }),
   };
@@ -195,21 +171,24 @@ export class AndroidProvider extends PhoneProvider<AndroidTasks> implements Scre
     this.#screen.forget();
   }
 
-  #flutterApp(address: ScreenAddress, deadline: Deadline): Promise<FlutterApp> {
+  protected override flutterApp(address: ScreenAddress, deadline: Deadline) {
     this.#freezer.assertThawed(address.view);
-    return this.#flutter.get(address, deadline);
+    return super.flutterApp(address, deadline);
   }
 
-  /** The Dart VM service that the app's present process has announced in logcat, if that is still there. */
-  async #findVmService(app: string, deadline: Deadline): Promise<Endpoint | undefined> {
-    const pid = await mainProcess(this.#phone, app, deadline);
-    const url = announcedUrl((await this.#phone.run(sh`logcat -d --pid=${pid} -s flutter`, deadline)).stdout);
-    return url ? { url, open: () => this.#phone.dial(`tcp:${new URL(url).port}`, new Deadline(DIAL_MS)) } : undefined;
+  protected async findVmService(app: string, deadline: Deadline): Promise<Endpoint | undefined> {
+    const pid = await this.#app(app).mainPid(deadline);
+    const url = announcedUrl(await this.#phone.read(sh`logcat -d --pid=${pid} -s flutter`, deadline));
+    return url ? { url, open: (limit) => this.#phone.dial(`tcp:${new URL(url).port}`, limit) } : undefined;
+  }
+
+  #app(name: string): AndroidApp {
+    return new AndroidApp(this.#phone, name);
   }
 
   async #end(app: string, attempt: Attempt, how: 'stop' | 'clear') {
-    await this.#freezer.release(app, attempt.deadline);
-    await assertInstalled(this.#phone, app, attempt.deadline);
+    await this.#freezer.release(attempt, app);
+    await this.#app(app).assertInstalled(attempt.deadline);
     if (how === 'stop') await this.#phone.change(attempt, `stopping ${app}`, sh`am force-stop ${app}`);
     else await this.#phone.change(attempt, `clearing the data of ${app}`, sh`pm clear ${app}`, 'clear_app_data_failed');
     return { packageName: app, method: how === 'clear' ? 'pm-clear' : undefined };

@@ -1,6 +1,6 @@
 import { connect, type Socket } from 'node:net';
-import { NotSent, unsent } from '../../apps/model/attempt.ts';
-import { type AdbAddress, adbAddress } from '../../apps/model/device.ts';
+import { unsent } from '../../apps/model/attempt.ts';
+import { adbAddress } from '../../apps/model/device.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import type { ErrorCode } from '../../core/error-codes.ts';
 import { errnoOf, messageOf, TillerError } from '../../core/errors.ts';
@@ -28,12 +28,8 @@ export class AdbServer {
 
   constructor(private readonly env: Record<string, string>) {}
 
-  get address(): AdbAddress {
-    return adbAddress(this.env);
-  }
-
   get location(): string {
-    const { address } = this;
+    const address = adbAddress(this.env);
     return 'path' in address ? address.path.replace('\0', '@') : `${address.host}:${address.port}`;
   }
 
@@ -48,11 +44,8 @@ export class AdbServer {
 
   async devices(deadline: Deadline): Promise<ListedDevice[]> {
     const socket = await this.#connect(deadline);
-    const read = async () => {
-      await request(socket, 'host:devices-l');
-      return readText(socket);
-    };
-    return parseDevices(await this.#fromServer(read(), deadline).finally(() => socket.destroy()));
+    const list = request(socket, 'host:devices-l').then(() => readText(socket));
+    return parseDevices(await this.#fromServer(list, deadline).finally(() => socket.destroy()));
   }
 
   /** A stream to a service of a device. A failure is `NotSent` only when the device can't have seen the request. */
@@ -85,24 +78,26 @@ export class AdbServer {
   async #whyUnreachable(serial: string, reason: string, deadline: Deadline): Promise<TillerError> {
     const all = await this.devices(deadline).catch(() => []);
     const state = all.find((device) => device.serial === serial)?.state;
-    if (state !== undefined) return notReady(serial, state === 'device' ? reason : state);
+    if (state !== undefined) {
+      const problem = state === 'device' ? reason : state;
+      const { code, fix } = remedyFor(problem);
+      return new TillerError(code, `The device ${serial} is ${problem.split('\n')[0]}. ${fix}`, { serial });
+    }
     const others = all.length > 0 ? `Attached: ${all.map((device) => device.serial).join(', ')}.` : ATTACH;
     return new TillerError('device_not_found', `There is no device ${serial}. ${others}`, { field: 'serial' });
   }
 
   #fromServer<T>(answer: Promise<T>, deadline: Deadline): Promise<T> {
-    return deadline
-      .within(SERVER_MS)
-      .race(answer)
-      .catch((error) => {
-        if (error instanceof ServerRefusal || deadline.expired) throw error;
-        const message = `The adb server at ${this.location} does not answer as one should. Restart it: adb kill-server && adb start-server`;
-        throw new TillerError('adb_unreachable', message);
-      });
+    const limit = deadline.within(SERVER_MS);
+    return limit.race(answer).catch((error) => {
+      if (error instanceof ServerRefusal || deadline.expired) throw error;
+      const message = `The adb server at ${this.location} does not answer as one should. Restart it: adb kill-server && adb start-server`;
+      throw new TillerError('adb_unreachable', message);
+    });
   }
 
   async #connect(deadline: Deadline, mayStart = true): Promise<Socket> {
-    const { address } = this;
+    const address = adbAddress(this.env);
     const socket = connect({ ...address, noDelay: true });
     const connected = new Promise((resolve, reject) => socket.once('connect', resolve).on('error', reject));
     try {
@@ -147,11 +142,6 @@ export function remedyFor(state: string): { code: ErrorCode; fix: string } {
       'This user may not open it: sudo apt install android-sdk-platform-tools-common, and join the group plugdev.',
     );
   return { code: 'device_offline', fix: 'Wait for it to boot, plug it in again, or run `adb reconnect offline`.' };
-}
-
-function notReady(serial: string, state: string): TillerError {
-  const { code, fix } = remedyFor(state);
-  return new NotSent(code, `The device ${serial} is ${state.split('\n')[0]}. ${fix}`, { serial });
 }
 
 export function connectionLost(serial: string, how: string): TillerError {

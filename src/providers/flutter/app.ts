@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { z } from 'zod';
 import type { Attempt } from '../../apps/model/attempt.ts';
 import { type ActionClock, CaptureLog, type Stamp } from '../../apps/model/capture-log.ts';
@@ -9,7 +10,7 @@ import { isRecord, type JsonObject } from '../../core/json.ts';
 import { type Endpoint, openSocket } from './endpoint.ts';
 import { HttpProfile } from './http-profile.ts';
 import { FlutterIsolate } from './isolate.ts';
-import { type DartLogItem, DartLogs } from './logs.ts';
+import { DartLogs } from './logs.ts';
 import { Reloader } from './reloader.ts';
 import { disconnected, METHOD_NOT_FOUND, rpcCodeOf, type VmEvent, VmService } from './vm-service.ts';
 import { readWidgets, type WidgetQuery } from './widgets.ts';
@@ -34,11 +35,9 @@ export class FlutterApp {
   readonly #reloader: Reloader;
   readonly #requests: HttpProfile;
   readonly #logs: DartLogs;
-  readonly #logItems: CaptureLog<DartLogItem>;
   readonly #events: CaptureLog<{ type: string; route?: string; data?: unknown }>;
   /** The device's time when the connection was made. */
   #joinedAtMs = 0;
-  #timer: NodeJS.Timeout | undefined;
 
   static async connect(endpoint: Endpoint, clock: ActionClock, deadline: Deadline): Promise<FlutterApp> {
     const app = new FlutterApp(new VmService(await openSocket(endpoint, deadline)), clock);
@@ -55,15 +54,14 @@ export class FlutterApp {
     private readonly vm: VmService,
     private readonly clock: ActionClock,
   ) {
-    this.#logItems = new CaptureLog('logs', clock);
     this.#events = new CaptureLog('events', clock);
     this.#requests = new HttpProfile(vm, clock);
-    this.#logs = new DartLogs(vm, this.#logItems);
+    this.#logs = new DartLogs(vm, new CaptureLog('logs', clock));
     this.#reloader = new Reloader(vm);
     this.#isolate = new FlutterIsolate(vm, (change, isolateId) => {
       this.#events.add({ type: `isolate.${change}` });
       if (change === 'exited') this.#requests.abandon(isolateId);
-      void this.#fetchQuietly(new Deadline(MAX_WAIT_MS));
+      void this.#fetchQuietly();
     });
   }
 
@@ -72,7 +70,6 @@ export class FlutterApp {
   }
 
   close(): void {
-    clearTimeout(this.#timer);
     this.#requests.stop();
     this.vm.close();
   }
@@ -84,8 +81,8 @@ export class FlutterApp {
 
   async reload(restart: boolean, attempt: Attempt) {
     const { deadline } = attempt;
-    // A tool that has just attached is known by the time this is answered.
-    await this.vm.call('getVersion', {}, z.unknown(), deadline);
+    // A tool may have only just attached.
+    await this.vm.catchUp(deadline);
     const method = this.#reloader.methodFor(restart);
     if (restart) await this.#fetchQuietly(deadline.within(BRIEF_MS));
     const isolateId = await this.#isolate.use(async (id) => id, deadline);
@@ -112,13 +109,10 @@ export class FlutterApp {
       if (!this.isClosed) await this.#isolate.use((id) => this.#requests.fetch(id, deadline), deadline);
       return this.#requests.log.read(query);
     }
-    // Events that were sent before this call's answer arrive before it.
-    await this.vm
-      .call('getVersion', {}, z.unknown(), deadline.within(BRIEF_MS))
-      .catch(() => deadline.throwIfCancelled());
+    await this.vm.catchUp(deadline.within(BRIEF_MS)).catch(() => deadline.throwIfCancelled());
     if (query.stream === 'events') return this.#events.read(query);
     await deadline.race(this.#logs.flush());
-    return this.#logItems.read(query);
+    return this.#logs.log.read(query);
   }
 
   async #follow(deadline: Deadline): Promise<void> {
@@ -140,7 +134,7 @@ export class FlutterApp {
         this.vm.listen(stream, (event) => listener(event, this.#stampOf(event)), deadline),
       ),
     );
-    this.#keepFetching();
+    void this.#keepFetching();
   }
 
   /** DDS replays its history to each new client, and that is no effect of the current action. */
@@ -161,14 +155,15 @@ export class FlutterApp {
     }
   }
 
-  #keepFetching(): void {
-    if (this.isClosed) return;
-    const fetch = () => this.#fetchQuietly(new Deadline(MAX_WAIT_MS)).then(() => this.#keepFetching());
-    this.#timer = setTimeout(fetch, FETCH_EVERY_MS).unref();
+  async #keepFetching(): Promise<void> {
+    while (!this.isClosed) {
+      await setTimeout(FETCH_EVERY_MS, undefined, { ref: false });
+      await this.#fetchQuietly();
+    }
   }
 
   /** A failure that lasts is reported by the next read of the network stream. */
-  async #fetchQuietly(deadline: Deadline): Promise<void> {
+  async #fetchQuietly(deadline = new Deadline(MAX_WAIT_MS)): Promise<void> {
     const { id } = this.#isolate;
     if (id !== undefined) await this.#requests.fetch(id, deadline).catch(() => {});
   }

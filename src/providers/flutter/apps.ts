@@ -37,6 +37,11 @@ export class FlutterApps {
     this.get(view, new Deadline(CONNECT_MS)).catch(() => {});
   }
 
+  /** Leaves no app recording its requests, since it would keep all their bodies in memory. */
+  close(): void {
+    for (const connecting of this.#apps.values()) connecting.then((app) => app.close()).catch(() => {});
+  }
+
   async #connect(app: string, url: string | undefined): Promise<FlutterApp> {
     const deadline = new Deadline(CONNECT_MS);
     const endpoint = url === undefined ? await this.discover(app, deadline) : { url };

@@ -12,7 +12,7 @@ export interface Endpoint {
   /** Such as http://127.0.0.1:41681/token=/, or its ws:// form. */
   url: string;
   /** Gives a ready stream to that port on the device. Without it the URL is connected to directly. */
-  open?: () => Promise<Duplex>;
+  open?: (deadline: Deadline) => Promise<Duplex>;
 }
 
 /** The address in the last announcement, since each start of the app makes the earlier ones void. */
@@ -45,7 +45,7 @@ function socketUrlOf(text: string): URL | undefined {
 
 async function handshake(url: URL, open: Endpoint['open'], deadline: Deadline) {
   deadline.step(`connecting to the Dart VM service at ${url.host}, which answers only while the app is in front`);
-  const stream = open && (await streamFrom(open, url, deadline));
+  const stream = await open?.(deadline);
   const socket = new WebSocket(url, {
     perMessageDeflate: false,
     maxPayload: MAX_MESSAGE_BYTES,
@@ -68,16 +68,6 @@ async function handshake(url: URL, open: Endpoint['open'], deadline: Deadline) {
       socket.terminate();
       stream?.destroy();
     }
-  }
-}
-
-async function streamFrom(open: () => Promise<Duplex>, url: URL, deadline: Deadline): Promise<Duplex> {
-  const opening = open();
-  try {
-    return await deadline.race(opening);
-  } catch (error) {
-    opening.then((late) => late.destroy()).catch(() => {});
-    throw error instanceof TillerError ? error : unreachable(url, messageOf(error));
   }
 }
 

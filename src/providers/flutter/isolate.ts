@@ -31,7 +31,7 @@ export class FlutterIsolate {
     return [...this.#alive][0];
   }
 
-  async follow(deadline: Deadline): Promise<string> {
+  async follow(deadline: Deadline): Promise<void> {
     await this.vm.listen('Isolate', (event) => this.#hear(event), deadline);
     let isPaused = false;
     for (const { id } of (await this.vm.call('getVM', {}, vmSchema, deadline)).isolates) {
@@ -43,18 +43,18 @@ export class FlutterIsolate {
         if (!isGone(error)) throw error;
       }
     }
-    return this.#awaited(deadline, isPaused);
+    await this.#waitForId(deadline, isPaused);
   }
 
   /** Runs `work` in the isolate, and once more in its successor when a restart overtakes it. */
   async use<T>(work: (isolateId: string) => Promise<T>, deadline: Deadline): Promise<T> {
-    const id = await this.#awaited(deadline);
+    const id = await this.#waitForId(deadline);
     try {
       return await work(id);
     } catch (error) {
       if (!isGone(error)) throw error;
       this.#remove(id);
-      return work(await this.#awaited(deadline));
+      return work(await this.#waitForId(deadline));
     }
   }
 
@@ -63,7 +63,7 @@ export class FlutterIsolate {
     return deadline.until(this.#changed.subscribe, () => this.id !== undefined && this.id !== isolateId);
   }
 
-  async #awaited(deadline: Deadline, isPaused = false): Promise<string> {
+  async #waitForId(deadline: Deadline, isPaused = false): Promise<string> {
     await deadline.within(STARTUP_MS).until(this.#changed.subscribe, () => this.id !== undefined);
     if (this.id !== undefined) return this.id;
     const message = isPaused

@@ -1,7 +1,6 @@
 import { StringDecoder } from 'node:string_decoder';
 import { z } from 'zod';
-import type { CaptureLog, Stamp } from '../../apps/model/capture-log.ts';
-import { MAX_LOG_TEXT_LENGTH } from '../../apps/model/capture-log.ts';
+import { type CaptureLog, MAX_LOG_TEXT_LENGTH, type Stamp } from '../../apps/model/capture-log.ts';
 import { shorten } from '../../apps/model/text.ts';
 import { Deadline } from '../../core/deadline.ts';
 import type { LogItem } from '../web/console.ts';
@@ -30,9 +29,7 @@ const recordSchema = z.object({
 
 const errorSchema = z.object({ renderedErrorText: z.string().optional(), description: z.string().optional() });
 
-export interface DartLogItem extends LogItem {
-  logger?: string;
-}
+type DartLogItem = LogItem & { logger?: string };
 
 const newOutput = () => ({ decoder: new StringDecoder(), rest: '', stamp: { atMs: 0, action: 0 } });
 
@@ -43,7 +40,7 @@ export class DartLogs {
 
   constructor(
     private readonly vm: VmService,
-    private readonly log: CaptureLog<DartLogItem>,
+    readonly log: CaptureLog<DartLogItem>,
   ) {}
 
   /** Writes don't end with lines, nor even with characters. */

@@ -71,6 +71,11 @@ export class VmService {
     throw new TillerError('vm_service_error', message);
   }
 
+  /** Waits for the events so far, which arrive before the answer to any later call. */
+  catchUp(deadline: Deadline): Promise<unknown> {
+    return this.call('getVersion', {}, z.unknown(), deadline);
+  }
+
   /** A call whose answer nobody waits for. */
   tell(method: string, params: Params): void {
     if (!this.isClosed) this.socket.send(JSON.stringify({ jsonrpc: '2.0', id: ++this.#lastId, method, params }));

@@ -13,8 +13,6 @@ export interface AppleDevice {
   identifier?: string;
 }
 
-const BOOTED = 'Booted';
-
 const text = z.string().optional().catch(undefined);
 const part = <Shape extends z.ZodRawShape>(shape: Shape) => z.object(shape).optional().catch(undefined);
 
@@ -26,7 +24,7 @@ const simulatorSchema = z.object({
   availability: text,
 });
 
-export const simctlListSchema = z.object({ devices: z.record(z.string(), z.array(simulatorSchema)) });
+const simctlList = z.object({ devices: z.record(z.string(), z.array(simulatorSchema)) });
 
 const hardware = part({ udid: text, platform: text, reality: text });
 
@@ -44,27 +42,30 @@ const phoneSchema = z.object({
   }),
 });
 
-export const devicectlListSchema = z.object({ devices: z.array(phoneSchema) });
+const devicectlList = z.object({ devices: z.array(phoneSchema) });
 
-export function simulatorsOf({ devices }: z.infer<typeof simctlListSchema>): AppleDevice[] {
+/** Undefined for what is no list of simctl's. */
+export function simulatorsOf(list: unknown): AppleDevice[] | undefined {
+  const devices = simctlList.safeParse(list).data?.devices;
+  if (!devices) return undefined;
   return Object.entries(devices).flatMap(([runtime, simulators]) => {
     // The key is "iOS 11.2" or "com.apple.CoreSimulator.SimRuntime.iOS-26-5".
     const os = runtime.replace(/^.*SimRuntime\.(\w+)-/, '$1 ').replaceAll('-', '.');
     return simulators
       .filter(({ isAvailable, availability }) => isAvailable === true || availability?.trim() === '(available)')
-      .map(({ udid, name, state }) => ({
-        deviceId: udid,
+      .map(({ udid: deviceId, name, state }) => ({
+        deviceId,
         name,
         kind: 'simulator',
         state,
-        ready: state === BOOTED,
+        ready: state === 'Booted',
         os,
       }));
   });
 }
 
-export function phonesOf({ devices }: z.infer<typeof devicectlListSchema>): AppleDevice[] {
-  return devices.flatMap((entry) => {
+export function phonesOf(list: unknown): AppleDevice[] {
+  return (devicectlList.safeParse(list).data?.devices ?? []).flatMap((entry) => {
     const { identifier, properties, deviceProperties: device, connectionProperties: connection } = entry;
     const { udid = identifier, platform = 'iOS', reality } = properties?.hardware ?? entry.hardwareProperties ?? {};
     if (reality === 'simulated') return [];

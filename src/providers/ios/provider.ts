@@ -1,36 +1,24 @@
-import type { AppAction, TouchAction } from '../../apps/model/actions.ts';
 import { CaptureLog } from '../../apps/model/capture-log.ts';
 import type { IosTasks } from '../../apps/model/device.ts';
-import type {
-  ActRequest,
-  AppAccess,
-  CaptureQuery,
-  PictureRequest,
-  Query,
-  ScreenAddress,
-  ScreenVerbs,
-} from '../../apps/model/provider.ts';
+import type { AppAccess } from '../../apps/model/provider.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
-import { FlutterApps } from '../flutter/apps.ts';
 import { announcedUrl } from '../flutter/endpoint.ts';
-import { describeForeground } from '../native/foreground.ts';
+import { describeForeground } from '../native/describe.ts';
 import { savePicture } from '../native/picture.ts';
-import { PhoneProvider, type TaskHandlers } from '../native/provider.ts';
+import { PhoneProvider, type Request, type TaskHandlers } from '../native/provider.ts';
 import { TouchScreen } from '../native/touch-screen.ts';
 import { examine } from './doctor.ts';
 import { IosDriver } from './driver.ts';
-import type { FollowedLog } from './simulator-log.ts';
 import { Wda } from './wda.ts';
 import { Xcode } from './xcode.ts';
 
 /** One iPhone or simulator: its screen through WebDriverAgent, and the rest through Xcode's tools. */
-export class IosProvider extends PhoneProvider<IosTasks> implements ScreenVerbs {
+export class IosProvider extends PhoneProvider<IosTasks> {
   readonly #xcode: Xcode;
-  readonly #flutter: FlutterApps;
   readonly #agents = new Map<string, { wda: Wda; driver: IosDriver; screen: TouchScreen }>();
-  readonly #logs = new Map<string, { log: CaptureLog<object>; following?: FollowedLog }>();
+  readonly #logs = new Map<string, { log: CaptureLog<object>; following?: { ended: boolean } }>();
 
   constructor(
     private readonly deviceId: string,
@@ -38,25 +26,20 @@ export class IosProvider extends PhoneProvider<IosTasks> implements ScreenVerbs 
   ) {
     super();
     this.#xcode = new Xcode(env);
-    this.#flutter = new FlutterApps(this.clock, async (app, deadline) => {
-      const search = this.#xcode.logOf(deviceId, app, deadline).then((log) => log.recent('listening on', deadline));
-      const url = announcedUrl(await search.catch(() => ''));
-      return url === undefined ? undefined : { url };
-    });
   }
 
-  async observe(request: ScreenAddress & Query, deadline: Deadline) {
-    if (request.access?.provider === 'flutter') this.#flutter.warm(request);
+  async observe(request: Request<'observe'>, deadline: Deadline) {
+    if (request.access?.provider === 'flutter') this.flutter.warm(request);
     return this.#agent(request.access).screen.observe(request, deadline);
   }
 
-  async act(request: ScreenAddress & ActRequest<AppAction | TouchAction>, deadline: Deadline) {
+  async act(request: Request<'act'>, deadline: Deadline) {
     return this.#agent(request.access).screen.act(request, deadline);
   }
 
-  async capture(request: ScreenAddress & CaptureQuery, deadline: Deadline) {
+  async capture(request: Request<'capture'>, deadline: Deadline) {
     const { view: app, access, ...query } = request;
-    if (access?.provider === 'flutter') return (await this.#flutter.get(request, deadline)).capture(query, deadline);
+    if (access?.provider === 'flutter') return (await this.flutter.get(request, deadline)).capture(query, deadline);
     if (query.stream !== 'logs') {
       const message = `iOS shows no other program an app's ${query.stream}. ios-logs has its system log, and the provider flutter a Flutter app's streams.`;
       throw new TillerError('unsupported', message);
@@ -74,7 +57,7 @@ export class IosProvider extends PhoneProvider<IosTasks> implements ScreenVerbs 
     return stream.log.read(query);
   }
 
-  async screenshot(request: ScreenAddress & PictureRequest, deadline: Deadline) {
+  async screenshot(request: Request<'screenshot'>, deadline: Deadline) {
     deadline.step('taking a screenshot');
     if (!request.access?.wdaUrl) return savePicture(await this.#xcode.screenshot(this.deviceId, deadline), request);
     const base64 = await this.#agent(request.access).wda.get('/screenshot', deadline);
@@ -82,6 +65,7 @@ export class IosProvider extends PhoneProvider<IosTasks> implements ScreenVerbs 
   }
 
   protected readonly tasks: TaskHandlers<IosTasks> = {
+    ...this.flutterTasks,
     devices: async (_, deadline) => ({ devices: await this.#xcode.devices(deadline) }),
     doctor: async ({ access }, deadline) => ({ findings: await examine(this.#xcode, access?.wdaUrl, deadline) }),
     status: async ({ view, access }, deadline) => {
@@ -92,13 +76,9 @@ export class IosProvider extends PhoneProvider<IosTasks> implements ScreenVerbs 
     wdaStatus: ({ access }, deadline) => this.#wdaStatus(access, deadline),
     sessionCreate: async ({ access }, deadline) => ({ wdaSessionId: await this.#agent(access).wda.session(deadline) }),
     sessionClose: async ({ access }, deadline) => ({ closed: await this.#agent(access).wda.closeSession(deadline) }),
-    widgets: async (request, deadline) => (await this.#flutter.get(request, deadline)).widgets(request, deadline),
     // Tiller leaves nothing running on an iOS device.
     reset: async () => {},
-    close: async () => {},
-    reload: this.changing(async (request, attempt) =>
-      (await this.#flutter.get(request, attempt.deadline)).reload(request.restart, attempt),
-    ),
+    close: async () => this.flutter.close(),
     launch: this.changing(async ({ view: bundleId, access, terminateExisting }, attempt) => {
       if (!access?.wdaUrl) return this.#xcode.launch(this.deviceId, bundleId, terminateExisting, attempt);
       for (const verb of terminateExisting ? ['terminate', 'launch'] : ['activate'])
@@ -117,6 +97,12 @@ export class IosProvider extends PhoneProvider<IosTasks> implements ScreenVerbs 
 
   protected forgetScreen(): void {
     for (const { screen } of this.#agents.values()) screen.forget();
+  }
+
+  protected async findVmService(app: string, deadline: Deadline) {
+    const search = this.#xcode.logOf(this.deviceId, app, deadline).then((log) => log.recent('listening on', deadline));
+    const url = announcedUrl(await search.catch(() => ''));
+    return url === undefined ? undefined : { url };
   }
 
   async #wdaStatus(access: AppAccess | undefined, deadline: Deadline) {

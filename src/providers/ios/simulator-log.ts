@@ -28,12 +28,8 @@ const entrySchema = z.object({
 interface SimulatorLogItem {
   level: string;
   text: string;
-  process?: string;
+  process: string;
   pid?: number;
-}
-
-export interface FollowedLog {
-  ended: boolean;
 }
 
 /** One app's part of a simulator's unified log. That knows apps by executable, and every Flutter app's is Runner. */
@@ -59,7 +55,7 @@ export class SimulatorLog {
     return items.flatMap(({ pid, text }) => (owners.get(pid) === owner ? text : [])).join('\n');
   }
 
-  async follow(onItem: (item: SimulatorLogItem) => void, deadline: Deadline): Promise<FollowedLog> {
+  async follow(onItem: (item: SimulatorLogItem) => void, deadline: Deadline) {
     // The system's frameworks log thousands of lines a second in an app's name. Only their faults are kept.
     const own = 'senderImagePath CONTAINS ".app/" OR senderImagePath CONTAINS "/libswift" OR subsystem == ""';
     const predicate = `eventType == logEvent AND process == ${literal(this.app.executable)} AND (${own} OR messageType == fault)`;

@@ -4,31 +4,24 @@ import { comparable } from '../../apps/model/text.ts';
 import { KEYBOARD, nameOfWidget, type Overlay, type Widget, walk } from '../native/widget.ts';
 import { parseXml, unreadable, type XmlElement } from '../native/xml.ts';
 
-const ROLES: Record<string, string> = {
-  Button: 'button',
-  Icon: 'button',
-  Link: 'link',
-  TextField: 'input',
-  SecureTextField: 'input',
-  SearchField: 'input',
-  TextView: 'input',
-  Switch: 'switch',
-  Toggle: 'switch',
-  CheckBox: 'checkbox',
-  RadioButton: 'radio',
-  Slider: 'slider',
-  PickerWheel: 'combobox',
-  Tab: 'tab',
-  MenuItem: 'button',
-  Image: 'image',
-  Cell: 'listitem',
-  Alert: 'dialog',
-  Sheet: 'dialog',
-  WebView: 'document',
-  ActivityIndicator: 'progressbar',
-  ProgressIndicator: 'progressbar',
+const KINDS_BY_ROLE = {
+  button: ['Button', 'Icon', 'MenuItem'],
+  link: ['Link'],
+  input: ['TextField', 'SecureTextField', 'SearchField', 'TextView'],
+  switch: ['Switch', 'Toggle'],
+  checkbox: ['CheckBox'],
+  radio: ['RadioButton'],
+  slider: ['Slider'],
+  combobox: ['PickerWheel'],
+  tab: ['Tab'],
+  image: ['Image'],
+  listitem: ['Cell'],
+  dialog: ['Alert', 'Sheet'],
+  document: ['WebView'],
+  progressbar: ['ActivityIndicator', 'ProgressIndicator'],
 };
 
+const ROLES = new Map(Object.entries(KINDS_BY_ROLE).flatMap(([role, kinds]) => kinds.map((kind) => [kind, role])));
 const SPEAKING = ['StaticText', 'Button', 'Link', 'MenuItem'];
 const FIELDS = ['TextField', 'SecureTextField', 'SearchField'];
 const TAPPABLE = ['Button', 'Icon', 'Link', 'Cell', 'MenuItem', 'Switch', 'Toggle', ...FIELDS];
@@ -98,7 +91,7 @@ function widgetOf({ tag, attributes, children }: XmlElement, parent: Widget | un
     (it) => Math.round(Number(attributes[it])) || 0,
   );
   // A text view inside a link only shows it.
-  const role = kind === 'TextView' && parent?.kind === 'Link' ? '' : (Object.hasOwn(ROLES, kind) && ROLES[kind]) || '';
+  const role = kind === 'TextView' && parent?.kind === 'Link' ? '' : (ROLES.get(kind) ?? '');
   const isToggle = ['switch', 'checkbox', 'radio'].includes(role);
   const speaks = SPEAKING.includes(kind);
   const widget: Widget = {

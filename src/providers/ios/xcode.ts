@@ -6,7 +6,7 @@ import type { Deadline } from '../../core/deadline.ts';
 import type { ErrorCode } from '../../core/error-codes.ts';
 import { hasCode, invalidArgument, TillerError } from '../../core/errors.ts';
 import { parseJson } from '../../core/json.ts';
-import { type AppleDevice, devicectlListSchema, phonesOf, simctlListSchema, simulatorsOf } from './devices.ts';
+import { type AppleDevice, phonesOf, simulatorsOf } from './devices.ts';
 import { notInstalled, notReady, RESTART, refusal } from './refusals.ts';
 import { SimulatorLog } from './simulator-log.ts';
 import { withFile, Xcrun, type XcrunResult } from './xcrun.ts';
@@ -97,7 +97,7 @@ export class Xcode {
 
   async screenshot(deviceId: string, deadline: Deadline): Promise<Buffer> {
     const why = "A phone's screen is read through WebDriverAgent. Start that on it, and give its wdaUrl.";
-    const device = await this.#simulator(deviceId, why, deadline);
+    const device = await this.#ready(deviceId, deadline, why);
     const answer = await withFile('screen.png', (path) =>
       this.#xcrun.simctl(['io', device.deviceId, 'screenshot', '--type=png', path], deadline),
     );
@@ -109,7 +109,7 @@ export class Xcode {
   async privacy(deviceId: string, change: string, service: string, bundleId: string, attempt: Attempt) {
     const { deadline } = attempt;
     const why = "Only a simulator's permissions can be set. On a phone, answer the app's prompt or use Settings.";
-    const device = await this.#simulator(deviceId, why, deadline);
+    const device = await this.#ready(deviceId, deadline, why);
     const services = '`xcrun simctl help privacy` lists the services, such as photos, location and microphone.';
     if (!SERVICE.test(service)) throw invalidArgument('service', `is no name of a service. ${services}`);
     // A mistyped bundle id would otherwise pass for a success.
@@ -120,7 +120,7 @@ export class Xcode {
   }
 
   async logOf(deviceId: string, bundleId: string, deadline: Deadline): Promise<SimulatorLog> {
-    const device = await this.#simulator(deviceId, NO_PHONE_LOG, deadline);
+    const device = await this.#ready(deviceId, deadline, NO_PHONE_LOG);
     const executable = await this.#executableOf(device, bundleId, deadline);
     return new SimulatorLog(this.#xcrun, device, { bundleId, executable });
   }
@@ -137,9 +137,9 @@ export class Xcode {
   async #simulators(deadline: Deadline): Promise<AppleDevice[]> {
     const { output, said } = await this.#xcrun.simctl(['list', 'devices', '-j'], deadline);
     // A first run prints notices before the JSON.
-    const list = simctlListSchema.safeParse(parseJson(output.slice(output.indexOf('{')))).data;
+    const list = simulatorsOf(parseJson(output.slice(output.indexOf('{'))));
     if (!list) throw refusal(said, undefined, 'xcode_failed', 'Run `xcodebuild -runFirstLaunch` to finish its set-up.');
-    return simulatorsOf(list);
+    return list;
   }
 
   /** Xcode before 15 has no devicectl. */
@@ -148,18 +148,13 @@ export class Xcode {
     const answer = await this.#xcrun.devicectl(['list', 'devices'], [], limit).catch((error: unknown) => {
       if (!hasCode(error, 'timeout')) throw error;
     });
-    return phonesOf(devicectlListSchema.safeParse(answer?.output).data ?? { devices: [] });
+    return phonesOf(answer?.output);
   }
 
-  async #ready(deviceId: string, deadline: Deadline): Promise<AppleDevice> {
+  /** With `whyNoPhone`, it must be a simulator. */
+  async #ready(deviceId: string, deadline: Deadline, whyNoPhone?: string): Promise<AppleDevice> {
     const device = await this.find(deviceId, deadline);
-    if (!device.ready) throw notReady(device);
-    return device;
-  }
-
-  async #simulator(deviceId: string, whyNoPhone: string, deadline: Deadline): Promise<AppleDevice> {
-    const device = await this.find(deviceId, deadline);
-    if (device.kind !== 'simulator') throw new TillerError('unsupported', whyNoPhone);
+    if (whyNoPhone && device.kind !== 'simulator') throw new TillerError('unsupported', whyNoPhone);
     if (!device.ready) throw notReady(device);
     return device;
   }

@@ -1,12 +1,11 @@
 import { difference, listChanges, type ScreenChanges } from '../../apps/model/changes.ts';
 import type { NodeSummary, ObservedNode, UiNode } from '../../apps/model/node.ts';
-import { isScreenQuery, type Query } from '../../apps/model/provider.ts';
+import { type Foreground, isScreenQuery, type Query } from '../../apps/model/provider.ts';
 import { type Selector, select } from '../../apps/model/selector.ts';
 import { collapse, searchable, shorten } from '../../apps/model/text.ts';
 import { invalidArgument } from '../../core/errors.ts';
-import { positionOf } from './refs.ts';
 import { isControl, type NativeScreen } from './screen.ts';
-import { lineage, TOAST, type Widget } from './widget.ts';
+import { type ForegroundApp, lineage, positionOf, TOAST, type Widget } from './widget.ts';
 
 const TEXT_LENGTH = { screen: 300, list: 2000, summary: 100 };
 const VISIBLE_STATE = ['text', 'label', 'value', 'bounds', 'enabled', 'checked', 'selected', 'focused'] as const;
@@ -126,4 +125,18 @@ export function fingerprint(screen: NativeScreen): string {
   const { keyboardUp, bounds } = screen.reading;
   const state = (it: Widget) => VISIBLE_STATE.map((name) => it[name]);
   return JSON.stringify([keyboardUp, bounds, screen.nodes.map(state)]);
+}
+
+/** Which app is in front, beside the one that was asked for. It is a fact to report, and never stops anything. */
+export function describeForeground({ app, activity, source }: ForegroundApp, expected: string) {
+  const foreground: Foreground = {
+    status: !app ? 'unknown' : !expected ? 'observed' : app === expected ? 'match' : 'mismatch',
+    expected: expected ? { packageName: expected } : undefined,
+    actual: app ? { packageName: app, activity } : null,
+    source,
+    observedAtMs: Date.now(),
+  };
+  const message = `${app} is in front, and not ${expected}. What is listed and touched is what is on screen.`;
+  const warnings = foreground.status === 'mismatch' ? [{ code: 'foreground_package_mismatch', message }] : undefined;
+  return { activity, foreground, warnings };
 }

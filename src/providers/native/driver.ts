@@ -5,10 +5,13 @@ import type { Deadline } from '../../core/deadline.ts';
 import type { NativeScreen } from './screen.ts';
 import type { ScreenDump, Widget } from './widget.ts';
 
+/** The last reading, if it had windows like these. */
+export type FindSame = (windows: Widget[]) => ScreenDump | undefined;
+
 /** The little that differs between phones. Whatever changes the screen is sent through the attempt. */
 export interface PhoneDriver {
-  /** Waits, within the platform's own bound, for the screen to rest. With `like`, what is in front may be taken from it. */
-  read(deadline: Deadline, like?: (windows: Widget[]) => ScreenDump | undefined): Promise<ScreenDump>;
+  /** Waits, within the platform's own bound, for the screen to rest. What is in front may be taken from `findSame`. */
+  read(deadline: Deadline, findSame?: FindSame): Promise<ScreenDump>;
   /** A reading takes so long that an action's effects have begun by then. */
   readonly readsSlowly: boolean;
   tap(attempt: Attempt, at: Point): Promise<unknown>;

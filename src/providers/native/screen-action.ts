@@ -8,7 +8,6 @@ import { stableSelector } from '../../apps/model/stable-selector.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { locate } from './aim.ts';
 import { fingerprint, summaryOf } from './describe.ts';
-import type { PhoneDriver } from './driver.ts';
 import type { NativeScreen } from './screen.ts';
 import type { ScreenObserver } from './screen-observer.ts';
 import type { ForegroundApp, Widget } from './widget.ts';
@@ -26,7 +25,6 @@ export class ScreenAction extends Attempt {
   aimedAt: Point | undefined;
 
   constructor(
-    readonly driver: PhoneDriver,
     private readonly observer: ScreenObserver,
     private readonly given: Omit<ActRequest, 'action'>,
     readonly isPreferred: (widget: Widget) => boolean,
@@ -34,6 +32,10 @@ export class ScreenAction extends Attempt {
     clock: ActionClock,
   ) {
     super(deadline, () => clock.begin(given.actionId));
+  }
+
+  get driver() {
+    return this.observer.driver;
   }
 
   /** The screen as it is now. The first reading refuses one that isn't the screen that the caller decided on. */

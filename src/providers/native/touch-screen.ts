@@ -1,14 +1,14 @@
-import type { AppAction, TouchAction } from '../../apps/model/actions.ts';
+import type { TouchAction } from '../../apps/model/actions.ts';
 import type { ActionClock } from '../../apps/model/capture-log.ts';
 import { containsPoint, height, type Point, width } from '../../apps/model/geometry.ts';
-import type { ActRequest, Observation, Query, ScreenAddress, Warning } from '../../apps/model/provider.ts';
+import type { Observation, ScreenAddress, Warning } from '../../apps/model/provider.ts';
 import { shorten } from '../../apps/model/text.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { perform } from './act.ts';
-import { changesBetween, listNodes, matchesOf } from './describe.ts';
+import { changesBetween, describeForeground, listNodes, matchesOf } from './describe.ts';
 import type { PhoneDriver } from './driver.ts';
 import { dump } from './dump.ts';
-import { describeForeground } from './foreground.ts';
+import type { Request } from './provider.ts';
 import type { NativeScreen } from './screen.ts';
 import { ScreenAction } from './screen-action.ts';
 import { ScreenObserver } from './screen-observer.ts';
@@ -25,7 +25,7 @@ export class TouchScreen {
   #afterAction: { actionId: string; screen: Promise<NativeScreen> } | undefined;
 
   constructor(
-    private readonly driver: PhoneDriver,
+    driver: PhoneDriver,
     private readonly clock: ActionClock,
   ) {
     this.#observer = new ScreenObserver(driver);
@@ -36,11 +36,10 @@ export class TouchScreen {
     this.#observer.forget();
   }
 
-  async observe({ view, access, ...query }: ScreenAddress & Query, deadline: Deadline): Promise<Observation> {
-    const left =
-      query.afterActionId !== undefined && this.#afterAction?.actionId === query.afterActionId && this.#afterAction;
+  async observe({ view, access, ...query }: Request<'observe'>, deadline: Deadline): Promise<Observation> {
+    const left = this.#afterAction?.actionId === query.afterActionId ? this.#afterAction : undefined;
     if (left) this.#afterAction = undefined;
-    const screen = await (left ? left.screen : this.#observer.read(deadline));
+    const screen = await (left?.screen ?? this.#observer.read(deadline));
     const { front, bounds, keyboardUp, covers, windows } = screen.reading;
     const listed = query.dump
       ? { nodes: [], total: 0, onScreen: false, dump: dump(screen, query.dump) }
@@ -66,9 +65,9 @@ export class TouchScreen {
     };
   }
 
-  act({ view, access, action, ...request }: ScreenAddress & ActRequest<AppAction | TouchAction>, deadline: Deadline) {
+  act({ view, access, action, ...request }: Request<'act'>, deadline: Deadline) {
     const isPreferred = preference({ view, access });
-    const attempt = new ScreenAction(this.driver, this.#observer, request, isPreferred, deadline, this.clock);
+    const attempt = new ScreenAction(this.#observer, request, isPreferred, deadline, this.clock);
     return attempt.run(async () => {
       this.#observed ??= this.#observer.latest;
       // The runtime has checked the action against this provider's list.

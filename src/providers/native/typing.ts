@@ -20,8 +20,10 @@ export async function inputText(attempt: ScreenAction, action: TouchOf<'inputTex
   const { value } = action;
   const { screen: first, widget: chosen } = await fieldFor(attempt, action);
   attempt.outcome.element = summaryOf(first, chosen);
-  if (chosen.password) attempt.outcome.secret = true;
-  if (chosen.password) hostPasswords.add(value);
+  if (chosen.password) {
+    attempt.outcome.secret = true;
+    hostPasswords.add(value);
+  }
   attempt.driver.assertTypable(value, chosen);
   const name = nameOf(attempt.outcome.element);
 

@@ -81,3 +81,5 @@ export function lineage(widget: Widget): Widget[] {
 }
 
 export const nameOfWidget = ({ text, label }: Widget) => text || label;
+
+export const positionOf = ({ kind, id, bounds }: Widget) => `${kind}#${id}@${bounds.left},${bounds.top}`;
