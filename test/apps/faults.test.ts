@@ -1,7 +1,7 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readdirSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
-import { describe, expect } from 'vitest';
+import { beforeEach, describe, expect } from 'vitest';
 import { browserFlags } from '../../src/browser/launch.ts';
 import { locateBrowser } from '../../src/browser/locate.ts';
 import { quietly } from '../../src/core/files.ts';
@@ -12,6 +12,9 @@ import type { Site } from '../support/site.ts';
 import { Page, runtimeTest, test, textsOf } from '../support/web.ts';
 
 const PAY = { selector: { text: 'Pay' } };
+
+// Nearly every test here finds a browser's processes.
+beforeEach(({ task, skip }) => needs({ task, skip }, 'ps'));
 const UNKNOWN = { ok: false, ambiguous: true };
 
 /** A page whose click is under way for as long as the test likes. */
