@@ -71,7 +71,7 @@ export async function build(root) {
     // The editor is a bundle of its own, which the page loads when a file is first opened.
     bundle({
       ...IN_BROWSER,
-      entryPoints: { 'ui/main': 'src/window/ui/main.ts', 'ui/editor': 'src/window/ui/editor/main.ts' },
+      entryPoints: { 'ui/main': 'src/window/ui/main.ts', 'ui/editor': 'src/window/ui/editor/code-editor.ts' },
       loader: { '.woff2': 'file' },
       assetNames: 'ui/[name]',
       minifySyntax: true,

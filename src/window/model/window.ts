@@ -8,8 +8,7 @@ import { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { makePrivateFolder } from '../../core/files.ts';
 import { Child } from '../../process/child.ts';
-import type { HostApi } from '../protocol/host.ts';
-import type { UiApi } from '../protocol/messages.ts';
+import type { HostApi, UiApi } from '../protocol/messages.ts';
 import { windowSettings } from '../settings/sections.ts';
 import type { WindowServices } from './services.ts';
 

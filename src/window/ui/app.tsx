@@ -1,15 +1,55 @@
+import { render } from 'preact';
 import { splitAction } from '../protocol/chord.ts';
 import type { DockButton, Scene } from '../protocol/scene.ts';
+import { disposeViewsExcept } from './block-views.ts';
 import { Banner, Button, Chord, Toggle } from './controls.tsx';
+import { editors } from './editor/editor-view.ts';
+import { restoreFocus } from './focus.ts';
 import { Panel } from './panels.tsx';
-import { scene } from './scene.ts';
+import { scene, setScene } from './scene.ts';
 import { Stage } from './stage.tsx';
-import { Tabs } from './tabs.tsx';
+import { noteWhatIsUnderPointer } from './stray-input.ts';
+import { Tabs, titleOf } from './tabs.tsx';
+import { fontOf } from './terminal/options.ts';
+import { terminals } from './terminal/terminal-view.ts';
 import { labelOf, menuLabel, shortPath, t } from './text.ts';
+import { pageScreens } from './views/page-screen.ts';
 
 const MAX_PROBLEMS = 3;
 
-export function App({ name, tabs, stage, dock, panel, problems, notice, agents, isPoppedOut }: Scene) {
+const root = document.body.appendChild(Object.assign(document.createElement('div'), { id: 'root' }));
+
+/** Draws a scene whole before it returns, so that sizes are known and controls are there when the runtime goes on. */
+export function draw(next: Scene): void {
+  setScene(next);
+  styleDocument(next);
+  render(<App {...next} />, root);
+  disposeViewsExcept(next.blockIds);
+  for (const block of next.stage?.blocks ?? []) {
+    if (block.view === 'terminal') terminals.of(block.id).update(block);
+    if (block.view === 'editor') editors.of(block.id).update(block);
+    if (block.view === 'page') pageScreens.of(block.id).measure();
+  }
+  restoreFocus();
+  noteWhatIsUnderPointer();
+}
+
+function styleDocument({ name, language, theme, text, tabs, stage }: Scene): void {
+  const { style } = document.documentElement;
+  const variables = {
+    ...theme.colors,
+    ...Object.fromEntries(theme.ansi.map((color, index) => [`ansi-${index}`, color])),
+    'code-font': fontOf(text),
+    'code-size': `${text.fontSize}px`,
+  };
+  for (const [variable, value] of Object.entries(variables)) style.setProperty(`--${variable}`, value);
+  style.colorScheme = theme.base;
+  document.documentElement.lang = language;
+  const tab = tabs.find(({ id }) => id === stage?.tab);
+  document.title = [tab && titleOf(tab), name !== 'main' && name, 'Tiller'].filter(Boolean).join(' — ');
+}
+
+function App({ name, tabs, stage, dock, panel, problems, notice, agents, isPoppedOut }: Scene) {
   return (
     <>
       <div class={`window dock-${dock.side}`} inert={panel !== null}>

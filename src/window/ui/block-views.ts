@@ -1,3 +1,5 @@
+import { t } from './text.ts';
+
 /** What a block has in the page besides its scene, such as a terminal's history. It stays while the block is hidden. */
 export interface BlockView {
   readonly element: HTMLElement;
@@ -6,7 +8,9 @@ export interface BlockView {
   insertText(text: string): void;
   attach?(): void;
   detach?(): void;
-  dispose(): void;
+  /** Called while it is shown, when its element's size has changed. */
+  measure?(): void;
+  dispose?(): void;
 }
 
 const views = new Map<number | undefined, BlockView>();
@@ -28,7 +32,7 @@ export function viewsOf<View extends BlockView>(Class: new (block: number) => Vi
 export function disposeViewsExcept(blocks: readonly (number | undefined)[]): void {
   for (const [block, view] of views) {
     if (blocks.includes(block)) continue;
-    view.dispose();
+    view.dispose?.();
     views.delete(block);
   }
 }
@@ -48,4 +52,12 @@ export function fieldElement(className: string, id: string, action: string): HTM
   const element = Object.assign(document.createElement('div'), { className });
   Object.assign(element.dataset, { id, action, kind: 'field', primary: 'true' });
   return element;
+}
+
+/** The find bar's count comes from the library that searches, and not with a scene. `index` is below 0 when it isn't known. */
+export function showMatches(block: number, index: number, count: number | undefined): void {
+  const output = document.querySelector(`[data-block="${block}"] .find output`);
+  output?.replaceChildren(
+    count === undefined ? '' : count === 0 ? t('find.none') : index < 0 ? String(count) : `${index + 1}/${count}`,
+  );
 }

@@ -1,8 +1,7 @@
 import type { FunctionComponent } from 'preact';
 import type { Rect } from '../protocol/layout.ts';
-import type { ActiveTabScene, BlockOf, BlockScene, Signal, ViewName } from '../protocol/scene.ts';
-import { Button, Toggle } from './controls.tsx';
-import { FindBar } from './find-bar.tsx';
+import type { ActiveTabScene, BlockOf, BlockScene, ViewName } from '../protocol/scene.ts';
+import { Button, Field, StatusChip, Toggle } from './controls.tsx';
 import { Icon } from './icons.tsx';
 import { act } from './post.ts';
 import { scene } from './scene.ts';
@@ -18,10 +17,6 @@ import { Terminal, TerminalHeader } from './views/terminal.tsx';
 
 export function positionOf({ x, y, width, height }: Rect) {
   return { left: `${x * 100}%`, top: `${y * 100}%`, width: `${width * 100}%`, height: `${height * 100}%` };
-}
-
-export function SignalMark({ signal }: { signal: Signal | null }) {
-  return signal && <span class={`chip ${signal === 'done' ? 'good' : 'warn'}`}>{t(`status.${signal}`)}</span>;
 }
 
 interface ViewParts<View extends ViewName> {
@@ -69,7 +64,7 @@ export function Block({ block, rect, stage }: { block: BlockScene; rect: Rect; s
               <bdi>{shortPath(folder)}</bdi>
             </span>
           )}
-          <SignalMark signal={block.signal} />
+          <StatusChip status={block.signal} />
           {isTerminal && header}
           <span class="spacer" />
           {!isTerminal && header}
@@ -91,5 +86,30 @@ export function Block({ block, rect, stage }: { block: BlockScene; rect: Rect; s
         {find !== null && <FindBar {...block} text={find} />}
       </section>
     </div>
+  );
+}
+
+function FindBar({ id, view, text }: BlockScene & { text: string }) {
+  const why = !text && t('find.open');
+  // A terminal is searched from its newest line upward.
+  const goesUp = view === 'terminal';
+  return (
+    <search class="hbox find">
+      <Field
+        id="find.text"
+        name={t('find.open')}
+        action="find.open"
+        value={text}
+        placeholder={t('find.open')}
+        class="bare"
+        onText={(typed) => act(`find.open:${typed}`, id)}
+        onEnter={(typed, { shiftKey }) => typed && act(shiftKey === goesUp ? 'find.next' : 'find.prev', id)}
+        onEscape={() => act('find.close', id)}
+      />
+      <output class="hint" />
+      <Button action="find.prev" icon="up" why={why} />
+      <Button action="find.next" icon="down" why={why} />
+      <Button action="find.close" icon="close" />
+    </search>
   );
 }

@@ -79,17 +79,15 @@ export function Button(props: ButtonProps) {
 }
 
 /** A button that shows its name. */
-export function TextButton({ name, ...props }: ButtonProps) {
-  const text = name ?? menuLabel(props);
-  return <Button {...props} name={text} children={text} />;
+export function TextButton(props: ButtonProps) {
+  return <Button {...props}>{props.name ?? menuLabel(props)}</Button>;
 }
 
 /** A row of a menu or a list: its name, and then its children. */
-export function Item({ name, children, ...props }: ButtonProps) {
-  const text = name ?? menuLabel(props);
+export function Item({ children, ...props }: ButtonProps) {
   return (
-    <Button kind="item" class="item" {...props} name={text}>
-      <span class="clip">{text}</span>
+    <Button kind="item" class="item" {...props}>
+      <span class="clip">{props.name ?? menuLabel(props)}</span>
       {children}
     </Button>
   );
@@ -175,6 +173,12 @@ export function Chord({ action }: { action: string }) {
   return chord ? <kbd>{chord}</kbd> : null;
 }
 
+const STATUS_TONES = { waiting: 'warn', done: 'good', working: 'accent', idle: '' };
+
+export function StatusChip({ status }: { status?: keyof typeof STATUS_TONES | null }) {
+  return status && <span class={`chip ${STATUS_TONES[status]}`}>{t(`status.${status}`)}</span>;
+}
+
 export function Branch({ icon, name }: { icon: IconName; name: string }) {
   return (
     <span class="hbox fact branch">
@@ -221,7 +225,12 @@ export function Mount({ view }: { view: BlockView }) {
   useLayoutEffect(() => {
     holder.current?.replaceChildren(element);
     view.attach?.();
-    return () => view.detach?.();
+    const observer = new ResizeObserver(() => view.measure?.());
+    observer.observe(element);
+    return () => {
+      observer.disconnect();
+      view.detach?.();
+    };
   }, [view]);
   useLayoutEffect(() => {
     const name = labelOf(element.dataset.id ?? '') ?? '';

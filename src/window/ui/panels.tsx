@@ -1,7 +1,18 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { splitAction } from '../protocol/chord.ts';
 import type { CommitSummary, MenuItem, Panel as PanelScene } from '../protocol/scene.ts';
-import { Banner, Button, Chord, Field, Item, listStepOf, moveInList, SearchBar, TextButton } from './controls.tsx';
+import {
+  Banner,
+  Button,
+  Chord,
+  Field,
+  Item,
+  listStepOf,
+  moveInList,
+  SearchBar,
+  StatusChip,
+  TextButton,
+} from './controls.tsx';
 import { act } from './post.ts';
 import { scene } from './scene.ts';
 import { takeMenuPoint } from './shortcuts.ts';
@@ -10,7 +21,6 @@ import { labelOf, menuLabel, shortPath, t } from './text.ts';
 type PanelOf<Id extends PanelScene['id']> = Extract<PanelScene, { id: Id }>;
 
 const EDGE = 8;
-const STATUS_TONES = { waiting: 'warn', done: 'good', working: 'accent', idle: '' };
 
 /** What lies over the window, one at a time. Nothing under it can be reached. */
 export function Panel({ panel }: { panel: PanelScene }) {
@@ -115,7 +125,7 @@ function List(panel: PanelOf<'list' | 'ask'>) {
           return (
             <Item key={action} id={id} action={action} name={name} block={panel.block} primary={index === 0}>
               {at && <kbd>{timeOf(at)}</kbd>}
-              {status && <span class={`chip ${STATUS_TONES[status]}`}>{t(`status.${status}`)}</span>}
+              <StatusChip status={status} />
             </Item>
           );
         })}

@@ -1,7 +1,7 @@
 import { AXES, arrange, type Divider, WHOLE } from '../protocol/layout.ts';
 import type { ActiveTabScene } from '../protocol/scene.ts';
-import { Block, positionOf, SignalMark } from './block.tsx';
-import { Button, Chord, Empty, Item, moveInList } from './controls.tsx';
+import { Block, positionOf } from './block.tsx';
+import { Button, Chord, Empty, Item, moveInList, StatusChip } from './controls.tsx';
 import { act } from './post.ts';
 import { shortPath, t } from './text.ts';
 
@@ -56,7 +56,7 @@ function Roster({ roster, active }: { roster: NonNullable<ActiveTabScene['roster
         >
           <span class={`dot ${busy ? 'accent' : ''}`} />
           <span class="clip">{title}</span>
-          <SignalMark signal={signal} />
+          <StatusChip status={signal} />
           <small class="folder clip muted">
             <bdi>{shortPath(folder)}</bdi>
           </small>

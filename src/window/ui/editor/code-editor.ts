@@ -14,7 +14,7 @@ import {
 import type { TextChange } from '../../protocol/messages.ts';
 import { highlighting, languageFor } from './languages.ts';
 
-export interface EditorListener {
+interface EditorListener {
   change(changes: TextChange[]): void;
   action(action: string): void;
   found(index: number, count: number): void;
@@ -139,3 +139,5 @@ export class CodeEditor {
     this.#view.dispatch({ selection: { anchor, head }, effects: EditorView.scrollIntoView(anchor, { y: 'center' }) });
   }
 }
+
+window.tillerEditor = CodeEditor;

@@ -1,6 +1,5 @@
 import type { PageText, UiApi } from '../../protocol/messages.ts';
-import { type BlockView, fieldElement, viewsOf } from '../block-views.ts';
-import { showMatches } from '../find-bar.tsx';
+import { type BlockView, fieldElement, showMatches, viewsOf } from '../block-views.ts';
 import { restoreFocus } from '../focus.ts';
 import { act, post } from '../post.ts';
 import type { CodeEditor } from './code-editor.ts';
@@ -19,7 +18,7 @@ function loadEditor(): Promise<typeof CodeEditor> {
   return loading;
 }
 
-export class EditorView implements BlockView {
+class EditorView implements BlockView {
   readonly element = fieldElement('editor', 'editor.text', 'editor.save');
   editor: CodeEditor | undefined;
   #revision = 0;

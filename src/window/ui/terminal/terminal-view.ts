@@ -6,10 +6,9 @@ import { type IMarker, Terminal } from '@xterm/xterm';
 import type { Rect } from '../../protocol/layout.ts';
 import type { TerminalCommand, UiApi } from '../../protocol/messages.ts';
 import type { BlockOf } from '../../protocol/scene.ts';
-import { type BlockView, fieldElement, viewsOf } from '../block-views.ts';
+import { type BlockView, fieldElement, showMatches, viewsOf } from '../block-views.ts';
 import { fromBase64 } from '../bytes.ts';
 import { writeClipboard } from '../clipboard.ts';
-import { showMatches } from '../find-bar.tsx';
 import { post } from '../post.ts';
 import { scene } from '../scene.ts';
 import { addInputHandlers } from './input.ts';
@@ -25,7 +24,7 @@ const MAX_WEBGL_VIEWS = 12;
 let webglViews = 0;
 
 /** A block's terminal. It asks for a size and takes the one that comes with the output, so it never differs from the session. */
-export class TerminalView implements BlockView {
+class TerminalView implements BlockView {
   readonly element = fieldElement('terminal-view', 'terminal.input', 'terminal.type');
   readonly #xterm = new Terminal({
     allowProposedApi: true,
@@ -34,7 +33,6 @@ export class TerminalView implements BlockView {
   });
   readonly #fit = new FitAddon();
   readonly #search = new SearchAddon();
-  readonly #observer = new ResizeObserver(() => this.#measure());
   #prompts: IMarker[] = [];
   #webgl: WebglAddon | undefined;
   #session: string | undefined;
@@ -67,12 +65,10 @@ export class TerminalView implements BlockView {
 
   attach(): void {
     if (!this.#xterm.element) this.#xterm.open(this.element);
-    this.#observer.observe(this.element);
     this.#measuredRoom = '';
   }
 
   detach(): void {
-    this.#observer.disconnect();
     this.#useWebgl(false);
   }
 
@@ -86,7 +82,7 @@ export class TerminalView implements BlockView {
     }
     [this.#style, this.#keepsSize] = [style, keepsSize];
     this.#useWebgl(wantsWebgl(text));
-    this.#measure();
+    this.measure();
     if (find !== this.#searched) {
       this.#xterm.clearSelection();
       this.find(find ?? '', true);
@@ -102,7 +98,7 @@ export class TerminalView implements BlockView {
       [this.#session, this.#isOld] = [session, isOld];
       if (cols === xterm.cols && rows === xterm.rows) return;
       xterm.resize(cols, rows);
-      if (this.#keepsSize) this.#measure();
+      if (this.#keepsSize) this.measure();
     });
     return new Promise((resolve) =>
       xterm.write(fromBase64(data), () => {
@@ -171,7 +167,7 @@ export class TerminalView implements BlockView {
     return rows.join('').trimEnd();
   }
 
-  #measure(): void {
+  measure(): void {
     const xterm = this.#xterm;
     const { clientWidth, clientHeight, isConnected } = this.element;
     const room = [clientWidth, clientHeight, ...(this.#keepsSize ? [xterm.cols, xterm.rows] : [])].join();

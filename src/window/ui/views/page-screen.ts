@@ -17,11 +17,10 @@ const modifiersOf = ({ altKey, ctrlKey, metaKey, shiftKey }: MouseEvent | Keyboa
   Number(altKey) + Number(ctrlKey) * 2 + Number(metaKey) * 4 + Number(shiftKey) * 8;
 
 /** The pictures of a page that lives in another browser. A clear text area lies over them, and passes on all input. */
-export class PageScreen implements BlockView {
+class PageScreen implements BlockView {
   readonly element = fieldElement('page-screen', 'page.screen', 'block.focus');
   readonly #canvas = document.createElement('canvas');
   readonly #input = document.createElement('textarea');
-  readonly #observer = new ResizeObserver(() => this.update());
   #size = '';
 
   constructor(private readonly block: number) {
@@ -44,15 +43,7 @@ export class PageScreen implements BlockView {
     input.addEventListener('compositionend', flush);
   }
 
-  attach(): void {
-    this.#observer.observe(this.element);
-  }
-
-  detach(): void {
-    this.#observer.disconnect();
-  }
-
-  update(): void {
+  measure(): void {
     const { clientWidth: width, clientHeight: height } = this.element;
     if (width === 0 || height === 0 || this.#size === `${width} ${height}`) return;
     this.#size = `${width} ${height}`;
@@ -69,10 +60,6 @@ export class PageScreen implements BlockView {
 
   insertText(text: string): void {
     this.#relay({ kind: 'text', text });
-  }
-
-  dispose(): void {
-    this.detach();
   }
 
   #relay(input: PageInput): void {

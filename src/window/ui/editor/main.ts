@@ -1,3 +1,0 @@
-import { CodeEditor } from './code-editor.ts';
-
-window.tillerEditor = CodeEditor;
