@@ -160,9 +160,16 @@ ownTest(
     const shell = await handset.bridge.agent.open();
     await shell.run('kept=yes');
     const intent = await handset.intent();
-    phone.intercept('gestures/click', { hang: true });
+    // A write is pending before it is sent, so only the phone can tell that the tap hangs.
+    let hasArrived = false;
+    const isTap = (line: string) => {
+      hasArrived ||= line.includes('gestures/click');
+      return hasArrived;
+    };
+    phone.intercept(isTap, { hang: true });
     const tapping = intent.attempt({ action: 'tap', selector: PAY });
-    await expect.poll(async () => (await ownership(handset, 'status')).ownership?.pending).toHaveLength(1);
+    await expect.poll(() => hasArrived).toBe(true);
+    expect((await ownership(handset, 'status')).ownership.pending).toHaveLength(1);
     const { hostPid } = (await ownership(handset, 'status')).ownership;
     const runtimePid = box.runtimePid ?? 0;
     for (const pid of [hostPid, runtimePid]) process.kill(pid, 'SIGSTOP');
