@@ -16,6 +16,8 @@ export default defineConfig({
     globalSetup: 'test/support/global-setup.ts',
     // Much of a test's time is spent waiting on another process, so even two cores take three files at once.
     maxWorkers: Math.max(3, availableParallelism() - 1),
+    // No test mocks a module, so files can share a worker, which saves loading the same code for each.
+    isolate: false,
     // Tests wait on events, so these only bound a failure.
     testTimeout: 90_000,
     hookTimeout: 240_000,

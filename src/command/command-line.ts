@@ -95,7 +95,8 @@ export class CommandLine {
     this.pending = undefined;
     const isValue = pending && (!pending.isOptional || word === 'true' || word === 'false');
     // An app command's value may be typed into a page, so one that was left out must not take the next flag's name.
-    if (isValue && this.parent && (SWITCHES[word] || this.argumentOf(word))) throw this.#needsValue(pending.flag);
+    if (isValue && this.parent && (Object.hasOwn(SWITCHES, word) || this.argumentOf(word)))
+      throw this.#needsValue(pending.flag);
     if (pending) this.#setFlag(pending.flag, isValue ? word : 'true');
     if (isValue) return;
     if (word === '--' && !this.flagsEnded) this.flagsEnded = true;
@@ -110,6 +111,7 @@ export class CommandLine {
   }
 
   #descend(word: string): void {
+    if (this.options.topic) return;
     if (word === 'help') {
       this.options.help = true;
       return;

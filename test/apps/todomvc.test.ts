@@ -2,15 +2,14 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { needs } from '../support/needs.ts';
-import { releaseIf } from '../support/release.ts';
+import { RELEASE, releaseIf } from '../support/release.ts';
 import { ROOT } from '../support/sandbox.ts';
 import { type Node, type RemoteIntent, refsOf, test, textsOf } from '../support/web.ts';
 
 /** How often an exported Script is run, and whether that is only for a release. */
 const REPLAYS = [
-  { language: 'javascript', runs: 1, isRepeat: false },
-  { language: 'javascript', runs: 20, isRepeat: true },
-  { language: 'python', runs: 20, isRepeat: true },
+  { language: 'javascript', runs: 20 },
+  { language: 'python', runs: 20 },
 ];
 
 /** Adds three items, completes one and shows the active ones, by references alone, as a model would. */
@@ -67,10 +66,10 @@ describe.each(['vanillajs', 'react'] as const)('TodoMVC in %s', (app) => {
     },
   );
 
-  for (const { language, runs, isRepeat } of REPLAYS)
+  for (const { language, runs } of REPLAYS)
     test(`its Script in ${language} passes ${runs} out of ${runs} times`, {
       timeout: 240_000,
-      ...releaseIf(isRepeat || app !== 'react'),
+      ...RELEASE,
     }, async ({ bridge, site, task, skip }) => {
       if (language === 'python') needs({ task, skip }, 'python3');
       const page = await bridge.open(site.todomvc(app));

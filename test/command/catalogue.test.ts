@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { OVERVIEW, TOPICS } from '../../src/cli/topics.ts';
 import { type CommandFamily, readCatalogue } from '../../src/command/catalogue.ts';
+import { CommandLine } from '../../src/command/command-line.ts';
 import { DIST, FIXTURES } from '../support/sandbox.ts';
 
 test('every public command, tool, argument and action is still there', () => {
@@ -18,6 +19,13 @@ test('every public command, tool, argument and action is still there', () => {
   });
   expect(rows.length).toBeGreaterThan(300);
   expect(lost).toEqual([]);
+});
+
+test('any word is a value, and a help topic ignores the words after it', () => {
+  const read = (...words: string[]) =>
+    new CommandLine(readCatalogue(DIST, 'commands'), () => readCatalogue(DIST, 'apps')).parse(words);
+  expect(read('app', 'input-text', '--text', 'constructor').args).toEqual({ text: 'constructor' });
+  expect(read('help', 'window', 'open')).toMatchObject({ path: '', options: { topic: 'window' } });
 });
 
 test('the overview fits one screen, and every command is under one topic', () => {

@@ -14,10 +14,8 @@ const fenced = (language: string, text: string) => `\`\`\`${language}\n${text}\n
 
 test.beforeEach(({ task, skip }) => needs({ task, skip }, 'chromium', 'git', 'python3', 'zsh'));
 
-const FIRST_PAGES = ['README.md', 'docs/getting-started.md'];
-
 for (const page of MANUAL.filter((it) => examplesIn(read(it)).length > 0)) {
-  const options = { timeout: 600_000, ...releaseIf(!FIRST_PAGES.includes(page)) };
+  const options = { timeout: 600_000, ...releaseIf(page !== 'docs/getting-started.md') };
   test(`the examples of ${page} run, in their order`, options, async ({ lab }) =>
     new Reader(await Stage.set(lab)).follow(read(page)),
   );

@@ -8,6 +8,7 @@ import { ConfigFolder } from '../../src/core/config-folder.ts';
 import { shellQuote } from '../../src/core/shell-quote.ts';
 import { needs } from '../support/needs.ts';
 import { Person } from '../support/person.ts';
+import { releaseIf } from '../support/release.ts';
 import { DIST, type Sandbox, test } from '../support/sandbox.ts';
 
 const catalogue = readCatalogue(DIST, 'commands');
@@ -48,7 +49,7 @@ async function openShell(box: Sandbox, shell: Shell, load: string = SHELLS[shell
   };
 }
 
-describe.for(['bash', 'zsh', 'fish'] as const)('Tab in %s', (shell) => {
+function testTabIn(shell: Shell) {
   test.beforeEach(({ task, skip }) => needs({ task, skip }, shell));
 
   test('completes commands, flags, values, app commands and actions, and starts no runtime', async ({ box }) => {
@@ -124,7 +125,10 @@ describe.for(['bash', 'zsh', 'fish'] as const)('Tab in %s', (shell) => {
     const { words } = await openShell(box, shell, load[shell]);
     expect(await words('my\\ bin/tiller sess\tatt\t')).toEqual(['session', 'attach']);
   });
-});
+}
+
+for (const shell of ['bash', 'zsh', 'fish'] as const)
+  describe(`Tab in ${shell}`, releaseIf(shell !== 'bash'), () => testTabIn(shell));
 
 const offered = (box: Sandbox, table: Catalogue, ...words: string[]) => {
   const known = new CompletionData(DIST, table, new ConfigFolder(box.config));

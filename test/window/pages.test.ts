@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { attachToWindow, Person } from '../support/mouse.ts';
+import { RELEASE } from '../support/release.ts';
 import { Site } from '../support/site.ts';
 import { Bridge, Page, TODOMVC } from '../support/web.ts';
 import { sharedTest } from '../support/window.ts';
@@ -67,28 +68,30 @@ test('a cookie login behind X-Frame-Options works by hand, and lasts for its pro
   await win.run('wait', 'tabs.1.blocks.1.title', 'Login');
 });
 
-test('the same login works by Intent, on the target that state gives, also in a window of its own', async ({
-  win,
-  site,
-  agent,
-}) => {
-  const { block } = await win.do(`page.open:${withLogin(site)}`);
-  const { target } = await win.block(block);
-  const intent = await new Page(new Bridge(agent), Object(target), Object({})).intent();
-  await intent.act({ action: 'inputText', selector: { label: 'Name' }, value: 'Agent' });
-  await win.do('page.pop-out');
-  expect(await win.state()).toMatchObject({ window: `page ${block}`, tabs: [{ blocks: [{ id: block, target }] }] });
-  expect(await win.events(/block\.close/)).toMatchObject([{ window: 'main', block, by: 'moved' }]);
-  const { summary } = await intent.act({ action: 'tap', selector: { text: 'Sign in' } });
-  expect(JSON.stringify(summary)).toContain('Hello, Agent');
-  await win.run('wait', 'tabs.0.blocks.0.title', 'Account');
-  await win.do('tab.new');
-  await win.run('send', 'sleep 300\\n');
-  process.kill(await win.browserPid(), 'SIGKILL');
-  await expect.poll(() => win.blocks()).toMatchObject([{ id: win.id(1) }, { id: block, target }, { running: 'sleep' }]);
-  await win.do(`block.close:${block}`);
-  expect(await new Bridge(agent).call('web-sessions')).toMatchObject({ sessions: [] });
-});
+test(
+  'the same login works by Intent, on the target that state gives, also in a window of its own',
+  RELEASE,
+  async ({ win, site, agent }) => {
+    const { block } = await win.do(`page.open:${withLogin(site)}`);
+    const { target } = await win.block(block);
+    const intent = await new Page(new Bridge(agent), Object(target), Object({})).intent();
+    await intent.act({ action: 'inputText', selector: { label: 'Name' }, value: 'Agent' });
+    await win.do('page.pop-out');
+    expect(await win.state()).toMatchObject({ window: `page ${block}`, tabs: [{ blocks: [{ id: block, target }] }] });
+    expect(await win.events(/block\.close/)).toMatchObject([{ window: 'main', block, by: 'moved' }]);
+    const { summary } = await intent.act({ action: 'tap', selector: { text: 'Sign in' } });
+    expect(JSON.stringify(summary)).toContain('Hello, Agent');
+    await win.run('wait', 'tabs.0.blocks.0.title', 'Account');
+    await win.do('tab.new');
+    await win.run('send', 'sleep 300\\n');
+    process.kill(await win.browserPid(), 'SIGKILL');
+    await expect
+      .poll(() => win.blocks())
+      .toMatchObject([{ id: win.id(1) }, { id: block, target }, { running: 'sleep' }]);
+    await win.do(`block.close:${block}`);
+    expect(await new Bridge(agent).call('web-sessions')).toMatchObject({ sessions: [] });
+  },
+);
 
 test("a page has its block's size, and its history, dialogs, lists and pop-ups can be used", async ({ win, site }) => {
   const second = site.page(`${BANDS}<button onclick="window.close()">Done</button>`);

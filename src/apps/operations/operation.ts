@@ -68,7 +68,7 @@ export abstract class Registry<Stored extends Operation, Live extends Stored & D
 
   protected assertRoom(): void {
     if (this.live.size < MAX_LIVE) return;
-    const message = `${MAX_LIVE} are live, which is the limit. The operation list of ${this.kind} shows them; cancel some.`;
+    const message = `${MAX_LIVE} ${this.kind}s are live, which is the limit. List them, and cancel some.`;
     throw new TillerError('registry_full', message);
   }
 

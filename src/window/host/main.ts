@@ -55,17 +55,9 @@ const host: HostApi = {
     });
     void connection.closed.then(drainAndExit);
     const { browser } = connection;
-    const found = new Promise<string>((resolve) =>
-      browser.on(
-        'Target.targetCreated',
-        ({ targetInfo }) => targetInfo.type === 'page' && resolve(targetInfo.targetId),
-      ),
-    );
-    await browser.send('Target.setDiscoverTargets', { discover: true });
-    const targetId = await found;
+    const { targetId, sessionId } = await connection.attachToFirstPage();
     // On a Mac the browser would stay without its window.
     browser.on('Target.targetDestroyed', (event) => event.targetId === targetId && browser.tell('Browser.close'));
-    const { sessionId } = await browser.send('Target.attachToTarget', { targetId, flatten: true });
     session = connection.session(sessionId);
     follow(session, targetId);
     browser.tell('Browser.grantPermissions', {
