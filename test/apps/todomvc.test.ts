@@ -6,7 +6,7 @@ import { RELEASE, releaseIf } from '../support/release.ts';
 import { ROOT } from '../support/sandbox.ts';
 import { type Node, type RemoteIntent, refsOf, test, textsOf } from '../support/web.ts';
 
-/** How often an exported Script is run, and whether that is only for a release. */
+/** How often an exported Script is run. */
 const REPLAYS = [
   { language: 'javascript', runs: 20 },
   { language: 'python', runs: 20 },
