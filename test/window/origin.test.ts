@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { expect } from 'vitest';
-import type { Operation } from '../../src/window/protocol/messages.ts';
+import type { OperateRequest } from '../../src/window/protocol/messages.ts';
 import type { Agent } from '../support/agent.ts';
 import { attachToWindow, Person } from '../support/mouse.ts';
 import { sharedTest } from '../support/window.ts';
@@ -106,7 +106,7 @@ test("an agent's text that ends the person's composing stays the agent's, and th
 });
 
 /** Takes the host's part in a command, so that the person can act between two of its events. Gives its messages. */
-async function inject({ page }: Person, operation: Operation, events: () => Promise<unknown>) {
+async function inject({ page }: Person, operation: OperateRequest, events: () => Promise<unknown>) {
   await page.send('Runtime.evaluate', { expression: `tiller.beginInjection(${JSON.stringify(operation)})` });
   await events();
   const end = { expression: 'tiller.endInjection()', awaitPromise: true, returnByValue: true };
@@ -132,7 +132,7 @@ test("the person's click is not lost with a command's click that missed", async 
   const { person, left, right } = stage;
   const at = { x: 1, y: 1 };
   const operation = { control: { id: 'terminal.input', block: left }, input: { kind: 'click', ...at, ctrl: false } };
-  const messages = await inject(person, operation as Operation, async () => {
+  const messages = await inject(person, operation as OperateRequest, async () => {
     const press = { type: 'mousePressed', button: 'left', clickCount: 1, ...at, timestamp: 1 } as const;
     await person.page.send('Input.dispatchMouseEvent', press);
     await person.moveTo('block.menu', right);

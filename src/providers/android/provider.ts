@@ -7,7 +7,7 @@ import { hasCode, TillerError } from '../../core/errors.ts';
 import { announcedUrl, type Endpoint } from '../flutter/endpoint.ts';
 import { describeForeground } from '../native/describe.ts';
 import { savePicture } from '../native/picture.ts';
-import { PhoneProvider, type Request, type TaskHandlers } from '../native/provider.ts';
+import { PhoneProvider, type TaskHandlers, type VerbRequest } from '../native/provider.ts';
 import { TouchScreen } from '../native/touch-screen.ts';
 import { readApk } from './apk.ts';
 import { AndroidApp } from './app.ts';
@@ -48,7 +48,7 @@ export class AndroidProvider extends PhoneProvider<AndroidTasks> {
     this.#screen = new TouchScreen(this.#driver, this.clock);
   }
 
-  async observe(request: Request<'observe'>, deadline: Deadline) {
+  async observe(request: VerbRequest<'observe'>, deadline: Deadline) {
     const { view: app, access = {}, texts: _native, ...query } = request;
     this.#freezer.assertThawed(app);
     if (access.provider === 'flutter') this.flutter.warm(request);
@@ -68,7 +68,7 @@ export class AndroidProvider extends PhoneProvider<AndroidTasks> {
     return { ...seen, activity, foreground, warnings: unlessEmpty([...(seen.warnings ?? []), ...(warnings ?? [])]) };
   }
 
-  async act(request: Request<'act'>, deadline: Deadline) {
+  async act(request: VerbRequest<'act'>, deadline: Deadline) {
     const { view: app, access = {}, action, ...rest } = request;
     this.#freezer.assertThawed(app);
     if (access.provider !== 'h5') return this.#screen.act(request, deadline);
@@ -81,7 +81,7 @@ export class AndroidProvider extends PhoneProvider<AndroidTasks> {
     });
   }
 
-  async capture(request: Request<'capture'>, deadline: Deadline) {
+  async capture(request: VerbRequest<'capture'>, deadline: Deadline) {
     const { view: app, access = {}, ...query } = request;
     if (access.provider === 'flutter') return (await this.flutterApp(request, deadline)).capture(query, deadline);
     if (access.provider === 'h5') {
@@ -100,7 +100,7 @@ export class AndroidProvider extends PhoneProvider<AndroidTasks> {
     return log.read(query.stream, query, deadline);
   }
 
-  async screenshot(request: Request<'screenshot'>, deadline: Deadline) {
+  async screenshot(request: VerbRequest<'screenshot'>, deadline: Deadline) {
     deadline.step('taking a screenshot');
     const { bytes, stderr } = await this.#phone.run('screencap -p', deadline);
     return savePicture(bytes.length > 0 ? bytes : Buffer.from(stderr), request);

@@ -7,7 +7,7 @@ import { isRecord } from '../../core/json.ts';
 import { announcedUrl } from '../flutter/endpoint.ts';
 import { describeForeground } from '../native/describe.ts';
 import { savePicture } from '../native/picture.ts';
-import { PhoneProvider, type Request, type TaskHandlers } from '../native/provider.ts';
+import { PhoneProvider, type TaskHandlers, type VerbRequest } from '../native/provider.ts';
 import { TouchScreen } from '../native/touch-screen.ts';
 import { examine } from './doctor.ts';
 import { IosDriver } from './driver.ts';
@@ -28,16 +28,16 @@ export class IosProvider extends PhoneProvider<IosTasks> {
     this.#xcode = new Xcode(env);
   }
 
-  async observe(request: Request<'observe'>, deadline: Deadline) {
+  async observe(request: VerbRequest<'observe'>, deadline: Deadline) {
     if (request.access?.provider === 'flutter') this.flutter.warm(request);
     return this.#agent(request.access).screen.observe(request, deadline);
   }
 
-  async act(request: Request<'act'>, deadline: Deadline) {
+  async act(request: VerbRequest<'act'>, deadline: Deadline) {
     return this.#agent(request.access).screen.act(request, deadline);
   }
 
-  async capture(request: Request<'capture'>, deadline: Deadline) {
+  async capture(request: VerbRequest<'capture'>, deadline: Deadline) {
     const { view: app, access, ...query } = request;
     if (access?.provider === 'flutter') return (await this.flutter.get(request, deadline)).capture(query, deadline);
     if (query.stream !== 'logs') {
@@ -57,7 +57,7 @@ export class IosProvider extends PhoneProvider<IosTasks> {
     return stream.log.read(query);
   }
 
-  async screenshot(request: Request<'screenshot'>, deadline: Deadline) {
+  async screenshot(request: VerbRequest<'screenshot'>, deadline: Deadline) {
     deadline.step('taking a screenshot');
     if (!request.access?.wdaUrl) return savePicture(await this.#xcode.screenshot(this.deviceId, deadline), request);
     const base64 = await this.#agent(request.access).wda.get('/screenshot', deadline);

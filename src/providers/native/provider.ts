@@ -8,7 +8,7 @@ import type { Endpoint } from '../flutter/endpoint.ts';
 
 type Handler<Args, Context> = (request: TaskRequest<Args>, context: Context) => Promise<unknown>;
 
-export type Request<Verb extends keyof ScreenVerbs> = Parameters<ScreenVerbs[Verb]>[0];
+export type VerbRequest<Verb extends keyof ScreenVerbs> = Parameters<ScreenVerbs[Verb]>[0];
 
 export type TaskHandlers<Tasks> = { [Name in keyof Tasks]: Handler<Tasks[Name], Deadline> };
 

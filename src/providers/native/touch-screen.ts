@@ -8,7 +8,7 @@ import { perform } from './act.ts';
 import { changesBetween, describeForeground, listNodes, matchesOf } from './describe.ts';
 import type { PhoneDriver } from './driver.ts';
 import { dump } from './dump.ts';
-import type { Request } from './provider.ts';
+import type { VerbRequest } from './provider.ts';
 import type { NativeScreen } from './screen.ts';
 import { ScreenAction } from './screen-action.ts';
 import { ScreenObserver } from './screen-observer.ts';
@@ -36,7 +36,7 @@ export class TouchScreen {
     this.#observer.forget();
   }
 
-  async observe({ view, access, ...query }: Request<'observe'>, deadline: Deadline): Promise<Observation> {
+  async observe({ view, access, ...query }: VerbRequest<'observe'>, deadline: Deadline): Promise<Observation> {
     const left = this.#afterAction?.actionId === query.afterActionId ? this.#afterAction : undefined;
     if (left) this.#afterAction = undefined;
     const screen = await (left?.screen ?? this.#observer.read(deadline));
@@ -65,7 +65,7 @@ export class TouchScreen {
     };
   }
 
-  act({ view, access, action, ...request }: Request<'act'>, deadline: Deadline) {
+  act({ view, access, action, ...request }: VerbRequest<'act'>, deadline: Deadline) {
     const isPreferred = preference({ view, access });
     const attempt = new ScreenAction(this.#observer, request, isPreferred, deadline, this.clock);
     return attempt.run(async () => {

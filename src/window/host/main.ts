@@ -12,7 +12,7 @@ import { isFault, noWindow, TillerError } from '../../core/errors.ts';
 import { PRIVATE_FILE } from '../../core/files.ts';
 import { parseJson } from '../../core/json.ts';
 import { parentPipe } from '../../process/parent.ts';
-import type { ControlInput, HostApi, Operation, OperationResult, UiApi } from '../protocol/messages.ts';
+import type { ControlInput, HostApi, OperateRequest, OperateResult, UiApi } from '../protocol/messages.ts';
 
 const PAGE_URL = pathToFileURL(join(__dirname, 'ui', 'index.html')).href;
 const DRAIN_MS = 2000;
@@ -136,14 +136,14 @@ function clickEvents({ x, y, ctrl }: ControlInput & { kind: 'click' }): Protocol
   ];
 }
 
-async function applyOrInject(operation: Operation): Promise<OperationResult> {
+async function applyOrInject(operation: OperateRequest): Promise<OperateResult> {
   const { input } = operation;
-  const ask = (method: keyof UiApi) => host.page({ method, params: operation }) as Promise<OperationResult>;
+  const ask = (method: keyof UiApi) => host.page({ method, params: operation }) as Promise<OperateResult>;
   if (input.kind === 'press' || input.kind === 'type') return ask('applyInput');
   const [keys, clicks] = input.kind === 'key' ? [keyEvents(input.chord), []] : [[], clickEvents(input)];
   await checkStamps();
   await ask('beginInjection');
-  let result: OperationResult;
+  let result: OperateResult;
   try {
     for (const event of keys) await pageSession().send('Input.dispatchKeyEvent', { ...event, ...STAMP });
     for (const event of clicks) await pageSession().send('Input.dispatchMouseEvent', { ...event, ...STAMP });

@@ -32,13 +32,13 @@ export type ControlInput =
   | { kind: 'key'; chord: string }
   | { kind: 'click'; x: number; y: number; ctrl: boolean };
 
-export interface Operation {
+export interface OperateRequest {
   control: ControlKey;
   input: ControlInput;
 }
 
 /** The messages that the input caused, none of them sent. Null when the input did not reach the control. */
-export type OperationResult = PageMessage[] | null;
+export type OperateResult = PageMessage[] | null;
 
 export type TerminalCommand = 'copy' | 'copy-all' | 'prompt-prev' | 'prompt-next' | 'clear';
 
@@ -68,10 +68,10 @@ export interface UiApi {
 
   controls(): Control[];
   /** Presses or types. */
-  applyInput(operation: Operation): Promise<OperationResult>;
+  applyInput(operation: OperateRequest): Promise<OperateResult>;
   /** The host injects a key or a click between these two. */
-  beginInjection(operation: Operation): void;
-  endInjection(): Promise<OperationResult>;
+  beginInjection(operation: OperateRequest): void;
+  endInjection(): Promise<OperateResult>;
   /** Whether an injected event has arrived with the time stamp that tells it from the person's. */
   seesStamps(): boolean;
   /** Scrolls it into view. Null when it has gone, or has no such cell. */
@@ -91,7 +91,7 @@ export interface HostApi {
     size: { width: number; height: number } | undefined;
   }): Promise<void>;
   page(call: { method: keyof UiApi; params: unknown }): Promise<unknown>;
-  operate(operation: Operation): Promise<OperationResult>;
+  operate(operation: OperateRequest): Promise<OperateResult>;
   shot(request: { path: string; area: Rect | undefined }): Promise<{ width: number; height: number }>;
   droppedPaths(count: number): Promise<string[]>;
   raise(): Promise<void>;
