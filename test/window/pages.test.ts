@@ -1,5 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect } from 'vitest';
+import { locateBrowser } from '../../src/browser/locate.ts';
+import { shellQuote } from '../../src/core/shell-quote.ts';
 import { attachToWindow, Person } from '../support/mouse.ts';
 import { RELEASE } from '../support/release.ts';
 import { Site } from '../support/site.ts';
@@ -147,7 +149,10 @@ test('a page finds no way to the runtime, and its title stays text', async ({ wi
   expect((await win.ui()).filter(({ id }) => !id)).toEqual([]);
 });
 
-test('a page whose browser ends says so, and Reload brings it back', async ({ win, site, agent }) => {
+test('a page whose browser ends says so, and Reload brings it back', async ({ win, site, agent, box }) => {
+  // A browser closes its tabs before it exits. This one takes so long over it that the block must see both.
+  const chromium = shellQuote(locateBrowser(undefined, box.env));
+  box.settings({ browser: { path: box.write('slow-browser', `#!/bin/sh\n${chromium} "$@"\nsleep 1\n`, 0o755) } });
   const { block } = await win.do(`page.open:${site.page('<p>Still here')}`);
   const { platform: _, targetId: __, ...ids } = Object((await win.block(block)).target);
   await new Bridge(agent).call('web-close', ids);

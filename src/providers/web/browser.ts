@@ -22,6 +22,7 @@ export class Browser {
   tabs: readonly BrowserTab[] = [];
   readonly #opened = new Emitter();
   #count = 0;
+  #closing: TillerError | undefined;
 
   constructor(
     readonly connection: CdpConnection,
@@ -54,7 +55,16 @@ export class Browser {
     await this.connection.browser.send('Target.setAutoAttach', AUTO_ATTACH);
   }
 
+  /** A browser closes its tabs before it exits, and nobody must take one of those for a tab that was closed alone. */
+  close(): Promise<void> {
+    this.#closing = new TillerError('session_closed', 'The browser was closed.');
+    for (const tab of this.tabs) tab.setFailure(this.#closing);
+    this.connection.browser.tell('Browser.close');
+    return this.connection.closed;
+  }
+
   tab(id: string): BrowserTab {
+    if (this.#closing) throw this.#closing;
     const tab = this.tabs.find((it) => it.id === id);
     if (tab) return tab;
     const ids = this.tabs.map((it) => it.id).join(', ');
@@ -91,6 +101,7 @@ export class Browser {
   }
 
   #forget(targetId: string): void {
+    if (this.#closing) return;
     const tab = this.tabs.find(({ frameId }) => frameId === targetId);
     this.tabs = this.tabs.filter((it) => it !== tab);
     tab?.setFailure(new TillerError('target_closed', `The tab ${tab.id} was closed. web-tabs lists the others.`));

@@ -83,7 +83,7 @@ export class WebProvider implements Provider, MirrorProvider {
   async lifecycle(request: Lifecycle, deadline: Deadline): Promise<JsonObject> {
     if (request.operation === 'launch' || request.operation === 'connect') return this.#start(request, deadline);
     const browser = this.#browser;
-    const { browser: session, closed } = browser.connection;
+    const session = browser.connection.browser;
     switch (request.operation) {
       case 'openView':
         return { targetId: (await browser.openTab(deadline, request.ownWindow)).id };
@@ -100,9 +100,7 @@ export class WebProvider implements Provider, MirrorProvider {
         await store(new TabCall(browser.tab(request.view), deadline), request);
         return {};
       case 'close':
-        if (!browser.options.isOurs) return {};
-        session.tell('Browser.close');
-        await deadline.race(closed);
+        if (browser.options.isOurs) await deadline.race(browser.close());
         return {};
     }
     return { tabs: await browser.listTabs(deadline) };
