@@ -17,7 +17,7 @@ export class ModelRequest {
 
   /** The client has stopped waiting, as after an interrupt. */
   get isAbandoned(): boolean {
-    return this.response.destroyed;
+    return this.response.destroyed || this.response.writableEnded;
   }
 
   holds(text: string): boolean {
@@ -33,6 +33,12 @@ export class ModelRequest {
     for (const event of this.dialect.events(answer, this.body))
       this.response.write(`${'type' in event ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`);
     this.response.end();
+  }
+
+  /** Answers with an error that no client tries again. */
+  refuse(): void {
+    const error = { type: 'invalid_request_error', message: 'The scripted model refuses.' };
+    this.response.writeHead(400, { 'content-type': 'application/json' }).end(JSON.stringify({ type: 'error', error }));
   }
 }
 
