@@ -18,6 +18,8 @@ interface EntryState {
   launchers: string[];
   /** Something of the user's own is in its place. */
   isTaken: boolean;
+  /** It is Tiller's, but not as this release writes it. `update` mends that. */
+  isStale?: boolean;
 }
 
 /** One thing of Tiller's in a client's file. `remove` undoes `add` to the byte. */
@@ -27,6 +29,8 @@ export interface ConfigEntry {
   launcher: string;
   /** What it runs after the launcher. */
   words: string;
+  /** Nothing else is in its file, which goes with it. */
+  isWholeFile?: boolean;
   /** Throws an `UneditableFile` for a file that can't hold it. */
   findIn(text: string): EntryState;
   /** Points it at this launcher where it stands, and leaves one of it. */

@@ -41,8 +41,9 @@ export function inspectFile(
     ours: present.filter((entry) => !record?.found.some((id) => isIdOf(id, entry))),
     /** Those whose place holds something of the user's own. */
     kept: where(({ isTaken }) => isTaken),
-    /** Those that run the launcher of another config folder, and those launchers. */
-    outdated: where((state) => formerOf(state).length > 0),
+    /** Those that another release wrote, or that run the launcher of another config folder. */
+    outdated: where((state) => state.isStale === true || formerOf(state).length > 0),
+    /** The launchers of those other config folders. */
     former,
   };
 }
@@ -85,6 +86,7 @@ export function planAdding(file: FileState): FilePlan {
 
 export function planRemoving({ whole, mark, text, outdated, ours, record }: FileState): FilePlan {
   if (ours.length === 0) return { text: whole };
+  if (ours.some((entry) => entry.isWholeFile)) return { text: undefined };
   const edits = record ? withHolders(record, outdated) : { blanks: {} };
   let rest = text;
   for (const entry of ours.toReversed())
