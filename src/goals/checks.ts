@@ -10,7 +10,8 @@ import { endProcesses } from '../terminal/ending.ts';
 import { scriptShell } from '../terminal/shell/locate.ts';
 import type { AppWork } from './app-work.ts';
 import { CheckOutput } from './check-output.ts';
-import type { Check, CheckResult, CommandCheck, Goal } from './goal.ts';
+import type { Check, CheckResult, CommandCheck } from './entries.ts';
+import type { Goal } from './goal.ts';
 import type { PrivateState } from './private-store.ts';
 import { secretInputsOf, shownOutput } from './secrets.ts';
 
@@ -43,7 +44,15 @@ export async function runChecks(goal: Goal, run: CheckRun, apps: AppWork): Promi
     const check = shown.masked ? run.checks[criterion] : shown;
     const outcome = check ? await runMasked(check, goal, run, apps) : { problem: NOT_KEPT, output: '' };
     const output = outcome.problem && run.missing.length > 0 ? lacking + outcome.output : outcome.output;
-    results.push({ criterion, exitCode: null, ...outcome, output, durationMs: Date.now() - startedAt });
+    results.push({
+      criterion,
+      version: 0,
+      changed: [],
+      exitCode: null,
+      ...outcome,
+      output,
+      durationMs: Date.now() - startedAt,
+    });
   }
   return results;
 }

@@ -8,7 +8,8 @@ import { maskSecrets } from '../core/redaction/index.ts';
 import { toolNamed } from '../terminal/commands/shared.ts';
 import type { Sessions } from '../terminal/sessions.ts';
 import { criterion, evidenceInput, fixCriterion, prose } from './criteria.ts';
-import { FINAL_STATUSES, type Goal } from './goal.ts';
+import { FINAL_STATUSES } from './entries.ts';
+import type { Goal } from './goal.ts';
 import type { Goals } from './goals.ts';
 import { unprovenCriteria } from './proof.ts';
 import { goalFields, listFields, presentCriteria, presentGoal, presentGoalList, stepFields } from './replies.ts';
@@ -117,6 +118,7 @@ const start = define({
         shell: session.record.shell,
         cwd: shellContext.cwd,
         startedIn: shellContext.startedIn,
+        protect: [],
         lastEarlierCommand: session.transcript.history.latest?.number ?? 0,
       },
       session.shellContext.env,

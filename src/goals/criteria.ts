@@ -7,7 +7,7 @@ import { invalidArgument, missingArgument } from '../core/errors.ts';
 import { maskSecrets } from '../core/redaction/index.ts';
 import { Pattern } from '../terminal/pattern.ts';
 import type { AppWork } from './app-work.ts';
-import type { GoalStart } from './goal.ts';
+import type { GoalStart } from './entries.ts';
 
 export const prose = z.string().trim().min(1, 'must not be empty').max(4000);
 

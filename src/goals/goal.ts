@@ -1,118 +1,58 @@
-import { z } from 'zod';
+import type { Origin } from '../core/caller.ts';
 import { TillerError } from '../core/errors.ts';
 import { Journal } from '../core/journal.ts';
+import {
+  type Baseline,
+  type Check,
+  type CheckResult,
+  type CheckRun,
+  type Entry,
+  type Evidence,
+  entrySchema,
+  type FinalStatus,
+  FORMAT,
+  type GoalStart,
+} from './entries.ts';
 
-const FORMAT = 1;
+/** A check, and what its runs have shown. */
+export interface TrackedCheck {
+  criterion: number;
+  /** The version of the criterion that brought it. */
+  version: number;
+  spec: Check;
+  setBy: Origin;
+  survey: unknown;
+  baseline?: Baseline;
+  /** Its latest run, other than the baseline. */
+  result?: CheckResult;
+  /** Each such run that failed, with the number of steps taken by then. */
+  failures: { result: CheckResult; atStep: number }[];
+}
 
-export const FINAL_STATUSES = ['completed', 'blocked', 'failed', 'cancelled'] as const;
+export interface CriterionVersion {
+  text: string;
+  check: TrackedCheck | undefined;
+  setBy: Origin;
+  /** Absent for one that the goal started with. */
+  amended?: { at: number; reason: string };
+  evidence: Evidence[];
+}
 
-/** Set on a check whose text has secrets masked, and so can't be run as it stands here. */
-const masked = z.boolean().optional();
-
-const commandCheck = z.object({
-  command: z.string(),
-  exitCode: z.int(),
-  outputMatches: z.string().optional(),
-  timeoutSeconds: z.number(),
-  masked,
-});
-
-const scriptCheck = z.object({ name: z.string(), script: z.record(z.string(), z.unknown()), masked });
-
-export const checkSchema = z.union([commandCheck, scriptCheck]);
-
-const evidenceSchema = z.object({
-  criterion: z.int(),
-  note: z.string(),
-  command: z.object({ id: z.string(), text: z.string(), exitCode: z.int().nullable(), output: z.string() }).optional(),
-  /** An Intent or a Script. */
-  operation: z.object({ id: z.string(), text: z.string(), status: z.string(), output: z.string() }).optional(),
-});
-
-const checkResultSchema = z.object({
-  criterion: z.int(),
-  /** Why it failed. Null when it passed. */
-  problem: z.string().nullable(),
-  exitCode: z.int().nullable(),
-  output: z.string(),
-  durationMs: z.number(),
-  /** The run of a Script check, whose evidence can be exported. */
-  operationId: z.string().optional(),
-});
-
-const entrySchema = z.discriminatedUnion('type', [
-  z.object({
-    type: z.literal('start'),
-    at: z.number(),
-    objective: z.string(),
-    criteria: z.array(z.object({ text: z.string(), check: checkSchema.optional() })),
-    /** Who set the checks. The fence binds the files that an agent's Script check writes. */
-    origin: z.enum(['agent', 'person']).default('agent'),
-    autonomy: z.enum(['supervised', 'autonomous']),
-    maxSteps: z.int(),
-    deadlineAt: z.number(),
-    clientId: z.string().nullable(),
-    sessionId: z.string(),
-    shell: z.string(),
-    /** Where checks run. */
-    cwd: z.string(),
-    /** The folder that fixed the session's project. */
-    startedIn: z.string(),
-    /** The session's commands up to this number were run before the goal. */
-    lastEarlierCommand: z.int(),
-  }),
-  z.object({
-    type: z.literal('step'),
-    at: z.number(),
-    sessionId: z.string(),
-    input: z.string(),
-    /** The number that the command will get, when the input is entered at the shell's prompt. */
-    commandNumber: z.int().nullable(),
-  }),
-  z.object({
-    type: z.literal('result'),
-    step: z.int(),
-    commandId: z.string(),
-    exitCode: z.int().nullable(),
-    /** The same for two runs that failed in the same way. */
-    fingerprint: z.string(),
-  }),
-  z.object({
-    type: z.literal('end'),
-    at: z.number(),
-    status: z.enum(FINAL_STATUSES),
-    reason: z.string().nullable(),
-  }),
-  z.object({ type: z.literal('bind'), sessionId: z.string() }),
-  z.object({
-    type: z.literal('update'),
-    at: z.number(),
-    evidence: z.array(evidenceSchema),
-    nextAction: z.string().optional(),
-  }),
-  /** `marker` identifies the checks' processes, should the runtime be killed before their verdict. */
-  z.object({ type: z.literal('checking'), marker: z.string() }),
-  z.object({ type: z.literal('checked'), at: z.number(), results: z.array(checkResultSchema) }),
-]);
-
-type Entry<Type = string> = Extract<z.output<typeof entrySchema>, { type: Type }>;
-export type GoalStart = Entry<'start'>;
-export type Check = z.output<typeof checkSchema>;
-export type CommandCheck = z.output<typeof commandCheck>;
-export type Evidence = z.output<typeof evidenceSchema>;
-export type CheckResult = z.output<typeof checkResultSchema>;
-export type FinalStatus = (typeof FINAL_STATUSES)[number];
+/** A criterion as it stands, with the versions that it replaced, oldest first. */
+export type Criterion = CriterionVersion & { earlier: CriterionVersion[] };
 
 /** A goal is its journal. An entry takes effect only once it is written, so a goal that was acknowledged is on disk. */
 export class Goal {
   readonly steps: (Entry<'step'> & { result?: Entry<'result'> })[] = [];
-  readonly evidence: Evidence[] = [];
-  /** The session that it works in is the last. The earlier ones have ended. */
-  readonly sessionIds: string[];
-  /** The latest run of each check, by criterion. */
-  readonly checks = new Map<number, CheckResult>();
-  /** Each run of a check that failed, with the number of steps taken by then. */
-  readonly failures: { result: CheckResult; atStep: number }[] = [];
+  readonly criteria: Criterion[] = [];
+  /** Every session that it has worked in, with the number of that session's last command before the goal's. */
+  readonly sessions = new Map<string, number>();
+  /** Where a step goes that names no session. */
+  sessionId: string;
+  /** The latest run of its checks, other than a baseline. */
+  checked: Entry<'checked'> | undefined;
+  /** Files that its checks themselves write. */
+  readonly writtenByChecks = new Set<string>();
   /** How many steps had been taken when the checks last ran. */
   checkedAtStep = 0;
   nextAction: string | null = null;
@@ -140,7 +80,10 @@ export class Goal {
       throw new TillerError('goal_damaged', message, { goal_id: id });
     }
     this.start = first;
-    this.sessionIds = [first.sessionId];
+    this.sessionId = first.sessionId;
+    this.sessions.set(first.sessionId, first.lastEarlierCommand);
+    for (const [criterion, given] of first.criteria.entries())
+      this.#setCriterion({ ...given, criterion }, first.origin);
     for (const entry of rest) this.#apply(entry);
   }
 
@@ -148,8 +91,9 @@ export class Goal {
     return this.end?.status ?? 'active';
   }
 
-  get sessionId(): string {
-    return this.sessionIds.at(-1) ?? this.start.sessionId;
+  /** The checks that its criteria have now. */
+  get checks(): TrackedCheck[] {
+    return this.criteria.flatMap(({ check }) => check ?? []);
   }
 
   get isChecking(): boolean {
@@ -158,8 +102,10 @@ export class Goal {
 
   /** The Intents and Scripts that its proof rests on. */
   get citedOperations(): string[] {
-    const runs = [...this.checks.values()].flatMap(({ operationId }) => operationId ?? []);
-    return [...runs, ...this.evidence.flatMap(({ operation }) => operation?.id ?? [])];
+    const versions = this.criteria.flatMap((criterion) => [...criterion.earlier, criterion]);
+    const runs = versions.flatMap(({ check }) => [check?.baseline?.operationId, check?.result?.operationId]);
+    const cited = versions.flatMap(({ evidence }) => evidence.map(({ operation }) => operation?.id));
+    return [...runs, ...cited].filter((id) => id !== undefined);
   }
 
   /** The same command has failed in the same way three times running. */
@@ -184,7 +130,19 @@ export class Goal {
   #apply(entry: Entry): void {
     switch (entry.type) {
       case 'bind':
-        this.sessionIds.push(entry.sessionId);
+        this.sessionId = entry.sessionId;
+        if (!this.sessions.has(entry.sessionId)) this.sessions.set(entry.sessionId, 0);
+        break;
+      case 'join':
+        this.sessions.set(entry.sessionId, entry.lastEarlierCommand);
+        break;
+      case 'amend':
+        for (const given of entry.criteria) this.#setCriterion(given, entry.by, { at: entry.at, reason: entry.reason });
+        break;
+      case 'baseline':
+        this.unfinishedChecks = undefined;
+        for (const path of entry.written) this.writtenByChecks.add(path);
+        for (const baseline of entry.results) Object.assign(this.#checkOf(baseline) ?? {}, { baseline });
         break;
       case 'step':
         this.steps.push({ ...entry });
@@ -193,7 +151,7 @@ export class Goal {
         Object.assign(this.steps[entry.step - 1] ?? {}, { result: entry });
         break;
       case 'update':
-        this.evidence.push(...entry.evidence);
+        for (const item of entry.evidence) this.criteria[item.criterion]?.evidence.push(item);
         this.nextAction = entry.nextAction ?? this.nextAction;
         break;
       case 'checking':
@@ -201,15 +159,34 @@ export class Goal {
         break;
       case 'checked':
         this.unfinishedChecks = undefined;
+        this.checked = entry;
         this.checkedAtStep = this.steps.length;
         for (const result of entry.results) {
-          this.checks.set(result.criterion, result);
-          if (result.problem) this.failures.push({ result, atStep: this.steps.length });
+          const check = this.#checkOf(result);
+          if (check) check.result = result;
+          if (result.problem) check?.failures.push({ result, atStep: this.steps.length });
         }
         break;
       case 'end':
         this.end = entry;
         break;
     }
+  }
+
+  #setCriterion(given: Entry<'amend'>['criteria'][number], setBy: Origin, amended?: CriterionVersion['amended']): void {
+    const { criterion, text, check: spec, survey, keepsCheck } = given;
+    const old = this.criteria[criterion];
+    const earlier = old ? [...old.earlier, old] : [];
+    const version = earlier.length;
+    const check = keepsCheck ? old?.check : spec && { criterion, version, spec, setBy, survey, failures: [] };
+    // Evidence was given for the old wording, and says nothing of a new one.
+    const evidence = old?.text === text ? [...old.evidence] : [];
+    if (criterion <= this.criteria.length)
+      this.criteria[criterion] = { text, check, setBy, amended, evidence, earlier };
+  }
+
+  #checkOf({ criterion, version }: CheckRun): TrackedCheck | undefined {
+    const found = this.criteria[criterion];
+    return found && [...found.earlier, found][version]?.check;
   }
 }

@@ -4,7 +4,7 @@ import { type Caller, currentEnvironment } from '../core/caller.ts';
 import { listFolder } from '../core/files.ts';
 import { JsonStore } from '../core/json-store.ts';
 import { mayBeSecret } from '../core/redaction/index.ts';
-import { type Check, checkSchema, type GoalStart } from './goal.ts';
+import { type Check, checkSchema, type GoalStart } from './entries.ts';
 import { maskCheck, secretInputsOf } from './secrets.ts';
 
 type Env = Record<string, string>;

@@ -1,9 +1,11 @@
 import { maskSecrets } from '../core/redaction/index.ts';
-import type { Check, CheckResult, Goal } from './goal.ts';
+import type { Check, CheckResult } from './entries.ts';
+import type { Goal } from './goal.ts';
 import { criteriaOf, damageOf, outcomeOf, type Proof, staleness, weakestProof } from './proof.ts';
 
 const MEANINGS: Record<Proof, string> = {
   verified: 'Tiller ran the check, and it passed',
+  altered: 'the check passed, but what it rests on was changed',
   observed: 'the agent pointed to work that really ran; Tiller did not judge it',
   claimed: "the agent's word alone",
   none: 'no evidence',
@@ -44,17 +46,17 @@ export function goalReport(goal: Goal): string {
 }
 
 function evidenceFor(goal: Goal, index: number): string[] {
-  const check = goal.start.criteria[index]?.check;
-  const result = goal.checks.get(index);
+  const { check: tracked, evidence = [] } = goal.criteria[index] ?? {};
+  const { spec: check, result, failures = [] } = tracked ?? {};
   const parts = check ? describeCheck(goal, check, result) : [];
-  const earlier = goal.failures.filter((it) => it.result.criterion === index && it.result !== result);
+  const earlier = failures.filter((it) => it.result !== result);
   const last = earlier.at(-1);
   if (last) {
     const times = earlier.length === 1 ? 'once,' : `${earlier.length} times, last`;
     const when = last.atStep === 0 ? 'before the first step' : `after step ${last.atStep}`;
     parts.push(`It had failed ${times} ${when}: it ${text(last.result.problem ?? '')}.`);
   }
-  for (const { note, command, operation } of goal.evidence.filter(({ criterion }) => criterion === index)) {
+  for (const { note, command, operation } of evidence) {
     parts.push(`The agent noted: ${text(note)}`);
     if (command)
       parts.push(

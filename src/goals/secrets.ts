@@ -1,7 +1,7 @@
 import { isRecord, mapTexts, sortedJson } from '../core/json.ts';
 import { holdsSecret, isSecretName, MASK, maskSecrets } from '../core/redaction/index.ts';
 import { lastBytes } from '../terminal/output/bytes.ts';
-import type { Check } from './goal.ts';
+import type { Check } from './entries.ts';
 
 /** How much of a command's output goes into a goal's record. */
 const SHOWN_BYTES = 2048;

@@ -41,7 +41,7 @@ export function goalSteps(goals: Goals, sessions: Sessions): Omit<Supervisor, 'j
     sessionOf({ goal_id, session_id, client_id }, caller, forStep) {
       const goal = goals.get(goal_id, client_id);
       const named = session_id === undefined ? undefined : sessions.use({ session_id, client_id }, caller);
-      if (named && !goal.sessionIds.includes(named.id)) {
+      if (named && !goal.sessions.has(named.id)) {
         const message = `Goal ${goal.id} works in session ${goal.sessionId} only. Leave out session_id, or leave out goal_id.`;
         throw new TillerError('goal_session_mismatch', message, { goal_id: goal.id, session_id: goal.sessionId });
       }

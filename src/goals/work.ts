@@ -8,7 +8,8 @@ import type { Session } from '../terminal/session.ts';
 import type { Sessions } from '../terminal/sessions.ts';
 import type { AppWork } from './app-work.ts';
 import type { evidenceInput } from './criteria.ts';
-import type { Evidence, Goal } from './goal.ts';
+import type { Evidence } from './entries.ts';
+import type { Goal } from './goal.ts';
 import { MASKED_BYTES, shownOutput } from './secrets.ts';
 
 /** Times, process ids and addresses differ between two runs that failed alike. A count of failures is progress. */
@@ -48,7 +49,7 @@ export function observeEvidence(
   field: string,
   { sessions, apps }: { sessions: Sessions; apps: AppWork },
 ): Evidence {
-  const last = goal.start.criteria.length - 1;
+  const last = goal.criteria.length - 1;
   if (criterion > last) throw invalidArgument(`${field}.criterion`, `this goal's criteria count from 0 to ${last}.`);
   const found: Evidence = { criterion, note: maskSecrets(note) };
   if (operation_id !== undefined) found.operation = observeOperation(goal, operation_id, apps, `${field}.operation_id`);
@@ -59,8 +60,8 @@ export function observeEvidence(
 /** The real exit code and output of a command that was run during the goal, in its session. */
 function observeCommand(goal: Goal, id: string, sessions: Sessions, field: string): Evidence['command'] {
   const [, sessionId = '', number] = /^(s\d+)\.c(\d+)$/.exec(id) ?? [];
-  const session = goal.sessionIds.includes(sessionId) ? sessions.find(sessionId) : undefined;
-  const isEarlier = sessionId === goal.start.sessionId && Number(number) <= goal.start.lastEarlierCommand;
+  const session = sessions.find(sessionId);
+  const isEarlier = Number(number) <= (goal.sessions.get(sessionId) ?? Infinity);
   const command = isEarlier ? undefined : session?.transcript.history.find(Number(number));
   if (session && command)
     return { id, text: maskSecrets(command.text), exitCode: command.exitCode, output: endOfOutput(session, command) };
