@@ -16,6 +16,7 @@ export const INSTALLED = join(ROOT, 'test/clients/node_modules');
 export class Client {
   readonly project: Project;
   readonly #running = new Map<ChildProcess, Promise<Finished>>();
+  #win: Win | undefined;
 
   constructor(
     readonly profile: ClientProfile,
@@ -67,6 +68,7 @@ export class Client {
     this.box.write('.bashrc', `PS1='$ '\n`);
     const win = new Win(this.box);
     await win.open();
+    this.#win = win;
     return win;
   }
 
@@ -79,6 +81,14 @@ export class Client {
     return block;
   }
 
+  /** What each terminal of the window shows, which is the first thing to look at after a failure. */
+  async screens(): Promise<string> {
+    const blocks = (await this.#win?.blocks()) ?? [];
+    const read = async ({ id }: { id: number }) =>
+      `Block ${id}:\n${(await this.box.run('read', '--screen', '--block', String(id))).stdout.trimEnd()}\n`;
+    return (await Promise.all(blocks.map(read))).join('\n');
+  }
+
   async close(): Promise<void> {
     for (const { pid } of this.#running.keys()) if (pid) process.kill(-pid, 'SIGKILL');
     await Promise.all(this.#running.values());
@@ -89,9 +99,10 @@ export class Client {
 /** `test`, with the named client as `client`. Tiller is not yet set up in it. */
 export function testIn(id: ClientProfile['id']) {
   return sandboxTest.extend<{ client: Client }>({
-    client: async ({ box }, use) => {
+    client: async ({ box, task }, use) => {
       const client = new Client(PROFILES[id], box, await Model.start());
       await use(client);
+      if (task.result?.state === 'fail') console.log(await client.screens().catch(String));
       await client.close();
     },
   });

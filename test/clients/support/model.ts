@@ -2,8 +2,12 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text as readAll } from 'node:stream/consumers';
+import { Deadline } from '../../../src/core/deadline.ts';
 import { Emitter } from '../../../src/core/emitter.ts';
 import { type Answer, DIALECTS, type Dialect, type ToolResult } from './dialects.ts';
+
+/** This only bounds a failure. */
+const REQUEST_MS = 90_000;
 
 /** A request that waits for the test to answer it. */
 export class ModelRequest {
@@ -60,15 +64,12 @@ export class Model {
 
   /** The next request that holds this text, which tells one chat from another. */
   async take(text: string): Promise<ModelRequest> {
-    for (;;) {
-      const at = this.#waiting.findIndex((request) => !request.isAbandoned && request.holds(text));
-      const [found] = at < 0 ? [] : this.#waiting.splice(at, 1);
-      if (found) return found;
-      const stop = await new Promise<() => void>((resolve) => {
-        const unsubscribe = this.#arrived.subscribe(() => resolve(unsubscribe));
-      });
-      stop();
-    }
+    const find = () => this.#waiting.find((request) => !request.isAbandoned && request.holds(text));
+    await new Deadline(REQUEST_MS).until(this.#arrived.subscribe, () => find() !== undefined);
+    const found = find();
+    if (!found) throw new Error(`The model got no request that holds ${JSON.stringify(text)}.`);
+    this.#waiting.splice(this.#waiting.indexOf(found), 1);
+    return found;
   }
 
   async close(): Promise<void> {
