@@ -30,6 +30,9 @@ const SEARCHES_AT_ONCE = 4;
 /** Git tries each path against every name, so past this many it is faster to list the whole project. */
 const MAX_PATHS = 200;
 
+/** The clock that stamps files lags by up to this. */
+const CLOCK_TICK_MS = 10;
+
 const OTHERS = ['ls-files', '-z', '--others', '--exclude-standard'];
 
 export const statIn = ({ project }: Store, name: RawName) =>
@@ -58,13 +61,17 @@ function excluding(folder: RawName): string {
 }
 
 /** What differs from the index, with these folders passed over. The project is walked once, and what is new once more. */
-export async function listProject(store: Store, { trackedAnyway }: ScanCache, skipped: RawName[]) {
+export async function listProject(store: Store, cache: ScanCache, skipped: RawName[]) {
+  const { trackedAnyway, recent, scannedAt } = cache;
   const list = (...args: string[]) => store.projectGit.list(args, { timeoutMs: PROJECT_MS });
   try {
-    const [changed, unheld] = await Promise.all([
+    const [seen, unheld] = await Promise.all([
       list('diff-files', '-z', '--name-only'),
       list('ls-files', '-z', '--others', '--directory', ...skipped.map(excluding)),
     ]);
+    // An edit in the same second as the last one, which keeps the size and the time of modification, escapes git.
+    const missed = recent.filter((name) => (statIn(store, name)?.ctimeMs ?? 0) > scannedAt - CLOCK_TICK_MS);
+    const changed = [...new Set([...seen, ...missed])];
     // Git doesn't name a folder that has taken the place of a file.
     const replaced = changed.filter((name) => statIn(store, name)?.isDirectory()).map((name) => `${name}/`);
     const tops = [...new Set([...unheld, ...replaced])];

@@ -4,7 +4,7 @@ import { messageOf } from '../../core/errors.ts';
 import { listFolder } from '../../core/files.ts';
 import { type Limits, MIB, totalBytesOf } from './limits.ts';
 import { weigh } from './objects.ts';
-import { treesOf } from './records.ts';
+import { isKept, type Snapshot, treesOf } from './records.ts';
 import { Repository, withLock } from './repository.ts';
 
 /** Going this far below the limit keeps the next dropping some way off. */
@@ -18,6 +18,9 @@ const ABANDONED_MS = 30 * 24 * 3600 * 1000;
 const sum = (numbers: readonly number[]) => numbers.reduce((total, number) => total + number, 0);
 const bytesOf = (all: readonly Repository[]) => sum(all.map(({ bytes }) => bytes));
 
+/** For a list that has the newest first. */
+const stays = (snapshot: Snapshot, at: number) => at === 0 || isKept(snapshot);
+
 function allBeside({ path, env, logger }: Repository): Repository[] {
   return listFolder(dirname(path))
     .filter((name) => /-[0-9a-f]+$/.test(name))
@@ -27,7 +30,7 @@ function allBeside({ path, env, logger }: Repository): Repository[] {
 /** How many bytes a project's next snapshot may hold beside the newest of all others. Exact only if `wanted` don't fit. */
 export async function roomFor(own: Repository, wanted: number, limits: Limits): Promise<number> {
   const others = allBeside(own).flatMap((other) => (other.path === own.path ? [] : { other, bytes: other.bytes }));
-  const newestOf = async (other: Repository) => sum(await weigh(other.git, other.snapshots.slice(0, 1).map(treesOf)));
+  const newestOf = async (other: Repository) => sum(await weigh(other.git, other.snapshots.filter(stays).map(treesOf)));
   let room = totalBytesOf(limits) - SLACK_BYTES - sum(others.map(({ bytes }) => bytes));
   // The older snapshots of the largest store are most often enough.
   for (const { other, bytes } of others.sort((a, b) => b.bytes - a.bytes))
@@ -59,8 +62,11 @@ async function dropOldest(all: readonly Repository[], limit: number): Promise<bo
     const found = await inside(repository, async () => {
       if (repository.wasRepaired) await repository.drop([], true);
       const { snapshots } = repository;
-      const weights = snapshots.length > 1 ? await weigh(repository.git, snapshots.map(treesOf)) : [];
-      return snapshots.map(({ id }, at) => ({ repository, id, bytes: weights[at] ?? 0 })).slice(1);
+      const staying = snapshots.filter(stays);
+      const others = snapshots.filter((snapshot) => !staying.includes(snapshot));
+      const groups = [staying.flatMap(treesOf), ...others.map(treesOf)];
+      const weights = others.length > 0 ? await weigh(repository.git, groups) : [];
+      return others.map(({ id }, at) => ({ repository, id, bytes: weights[at + 1] ?? 0 }));
     });
     older.push(...(found ?? []));
   }

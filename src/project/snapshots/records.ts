@@ -16,6 +16,8 @@ export type ScanCache = ReturnType<typeof parseCache>;
 
 export const treesOf = ({ tree, ignoredTree }: Snapshot) => (ignoredTree ? [tree, ignoredTree] : [tree]);
 
+export const isKept = ({ keptUntil }: Snapshot) => keptUntil > Date.now();
+
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 const namesOf = (value: unknown): RawName[] => listOf(value).map(String);
 const treeOf = (value: unknown) => (typeof value === 'string' && /^[0-9a-f]{40}$/.test(value) ? value : undefined);
@@ -49,6 +51,8 @@ export function parseSnapshot(id: string, stored: JsonObject = {}) {
     ignoredLeftOut: namesOf(stored.ignoredLeftOut),
     /** The ignored files that a restore replaced right after this was taken, and that undoing it has to put back. */
     replaced: namesOf(stored.replaced),
+    /** Until this time it isn't dropped for the sake of any limit. */
+    keptUntil: Number(stored.keptUntil ?? 0),
   };
 }
 
@@ -56,8 +60,9 @@ export function parseSnapshot(id: string, stored: JsonObject = {}) {
 export function parseCache(stored: JsonObject = { umask: process.umask() }) {
   return {
     modes: modesOf(stored),
-    /** Files that changed so shortly before that git could miss a second change of their mode. */
+    /** Files that changed so shortly before that git could miss a second change. */
     recent: namesOf(stored.recent),
+    scannedAt: Number(stored.scannedAt ?? 0),
     /** The state of the user's index and ignore files when they were last read, and what they said. */
     userStamp: String(stored.userStamp),
     excludesFile: String(stored.excludesFile ?? ''),

@@ -108,6 +108,11 @@ export class Repository {
     });
   }
 
+  /** For work that changes nothing, and needs the index to hold still. */
+  whileReading<Result>(work: () => Promise<Result>): Promise<Result> {
+    return withLock(join(this.path, 'lock'), this.path, work);
+  }
+
   /** Reads every object, for damage that leaves a file's size and times as they were. */
   async verify(): Promise<void> {
     const damaged = await removeDamagedObjects(this.git, [...takeInventory(this.path).stamps.keys()]);

@@ -28,9 +28,7 @@ export async function scanProject(store: Store, cache: ScanCache, limits: Limits
 
   const leftOut = [...huge];
   const isListed = new Set(listing.changed);
-  const isReadable = (name: RawName, stat: Stats) =>
-    stat.isSymbolicLink() ||
-    (stat.isFile() && ((stat.mode & 0o004) > 0 || canAccess(pathOfRaw(store.project, name), constants.R_OK)));
+  const isReadable = readableIn(store);
   const statOf = statsIn(store);
   const weightOf = (size: number) => Math.max(size, budget.least);
   const weigh = (names: readonly RawName[]) => names.reduce((sum, name) => sum + weightOf(statOf(name)?.size ?? 0), 0);
@@ -100,10 +98,14 @@ async function knownFiles(store: Store) {
   return { indexed, isKnown: (name: RawName) => known.size === 0 || known.has(name) };
 }
 
+export const readableIn = (store: Store) => (name: RawName, stat: Stats) =>
+  stat.isSymbolicLink() ||
+  (stat.isFile() && ((stat.mode & 0o004) > 0 || canAccess(pathOfRaw(store.project, name), constants.R_OK)));
+
 const not = (test: (name: RawName) => boolean) => (name: RawName) => !test(name);
 
 /** Gives the facts of a file or a link, and asks the disk once for each. */
-function statsIn(store: Store): (name: RawName) => Stats | undefined {
+export function statsIn(store: Store): (name: RawName) => Stats | undefined {
   const stats = new Map<RawName, Stats | undefined>();
   const statOf = (name: RawName): Stats | undefined => {
     if (!stats.has(name)) {

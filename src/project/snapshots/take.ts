@@ -10,27 +10,40 @@ import type { Limits } from './limits.ts';
 import { statIn } from './listing.ts';
 import { filesIn, sizesOf } from './objects.ts';
 import { enforceQuota } from './quota.ts';
-import { describeLeftOut, type FileModes, type ScanCache, type Snapshot, treesOf, usualMode } from './records.ts';
+import {
+  describeLeftOut,
+  type FileModes,
+  isKept,
+  type ScanCache,
+  type Snapshot,
+  treesOf,
+  usualMode,
+} from './records.ts';
 import { scanProject } from './scan.ts';
 import type { Store } from './store.ts';
 
 const MAX_PROMPT_LENGTH = 200;
 const MAX_IGNORED_NAMED = 100;
 
-/** Git compares the time of a mode's change in whole seconds. */
+/** Git compares the time of a file's last change in whole seconds. */
 const RECENT_MS = 1500;
 
 /** Dropping one snapshot costs as much as dropping ten. */
 const PRUNE_SLACK = 10;
 
-export async function takeSnapshot(store: Store, prompt: string, limits: Limits): Promise<Snapshot> {
+export async function takeSnapshot(store: Store, prompt: string, limits: Limits, keptUntil = 0): Promise<Snapshot> {
   const home = realPath(store.userGit.env.HOME ?? '/');
   if (isWithin(home, store.project)) throw store.skipped('it holds the whole home folder');
   const snapshot = await store.whileLocked(async () => {
-    const taken = await takeWhileLocked(store, prompt, limits);
+    const taken = await takeWhileLocked(store, prompt, limits, keptUntil);
     const { ids } = store;
-    const old = ids.length > limits.keep + PRUNE_SLACK ? ids.slice(limits.keep) : [];
-    if (old.length > 0 || store.wasRepaired) await store.drop([...old, ...(await beyondRepair(store))], false);
+    const kept = ids
+      .slice(limits.keep)
+      .flatMap((id) => store.find(id) ?? [])
+      .filter(isKept);
+    const old = ids.slice(limits.keep).filter((id) => !kept.some((each) => each.id === id));
+    if (old.length > PRUNE_SLACK || store.wasRepaired)
+      await store.drop([...(old.length > PRUNE_SLACK ? old : []), ...(await beyondRepair(store))], false);
     return taken;
   });
   await enforceQuota(store, limits);
@@ -44,7 +57,7 @@ async function beyondRepair({ git, snapshots, wasRepaired }: Store): Promise<str
   return snapshots.filter((_, at) => Number.isNaN(sizes[at])).map(({ id }) => id);
 }
 
-export async function takeWhileLocked(store: Store, prompt: string, limits: Limits): Promise<Snapshot> {
+export async function takeWhileLocked(store: Store, prompt: string, limits: Limits, keptUntil = 0): Promise<Snapshot> {
   const at = Date.now();
   const contents = await saveFiles(store, limits).catch(async (error) => {
     if (!hasCode(error, 'git_failed')) throw error;
@@ -58,7 +71,7 @@ export async function takeWhileLocked(store: Store, prompt: string, limits: Limi
     .slice(0, MAX_PROMPT_LENGTH);
   // Ids sort by time, even when the clock is set back.
   const id = Math.max(at, Number.parseInt(store.ids[0] ?? '0', 36) + 1).toString(36);
-  const snapshot = { id, at, prompt: label, cwd: store.project, replaced: [], ...contents };
+  const snapshot = { id, at, prompt: label, cwd: store.project, replaced: [], keptUntil, ...contents };
   await store.save(snapshot);
   return snapshot;
 }
@@ -66,13 +79,17 @@ export async function takeWhileLocked(store: Store, prompt: string, limits: Limi
 /** Only what has changed since the last snapshot is read. */
 async function saveFiles(store: Store, limits: Limits) {
   const { projectGit: git, cache } = store;
+  const scannedAt = Date.now();
   const { kept, gone, leftOut, ignored } = await scanProject(store, cache, limits);
+  cache.scannedAt = scannedAt;
+  // Git wouldn't read again a file whose facts seem the same to it.
+  const forgotten = [...gone, ...cache.recent.filter((name) => kept.has(name))];
   const earlier = cache.recent.map((name) => [name, statIn(store, name)] as const);
   const stats = new Map([...earlier, ...gone.map((name) => [name, undefined] as const), ...kept]);
   recordModes(store, cache.modes, stats);
   cache.recent = [...stats].flatMap(([name, stat]) => (stat?.isFile() && isRecent(stat) ? [name] : []));
 
-  if (gone.length > 0) await git.updateIndex(['--force-remove'], gone);
+  if (forgotten.length > 0) await git.updateIndex(['--force-remove'], forgotten);
   const [tree] = await Promise.all([writeTree(git, [...kept.keys()], true), saveIgnored(store, cache, ignored.files)]);
   store.saveCache(cache);
   const modes = { ...cache.modes, unusual: new Map(cache.modes.unusual) };
