@@ -20,7 +20,7 @@ const LAYERS = {
   terminal: ['core', 'process', 'command'],
   events: ['core', 'command'],
   guard: ['core', 'process', 'command', 'events'],
-  checks: ['core', 'process', 'guard'],
+  checks: ['core', 'process', 'guard', 'terminal/pattern.ts'],
   goals: ['core', 'process', 'command', 'events', 'terminal', 'checks', 'project'],
   browser: ['core', 'process'],
   apps: ['core', 'process', 'command', 'mailbox', 'browser'],

@@ -6,11 +6,11 @@ import { FILE_PROGRAMS } from './files.ts';
 import { GIT_PROGRAMS } from './git.ts';
 import { INTERPRETERS } from './inline-code.ts';
 import { PACKAGE_PROGRAMS } from './packages.ts';
-import { applyRules } from './rule.ts';
+import { applyRules, isNamed } from './rule.ts';
 import { STREAMS } from './streams.ts';
 import { SYSTEM_PROGRAMS } from './system.ts';
 import { tiller } from './tiller.ts';
-import { unwrap, WRAPPERS } from './wrappers.ts';
+import { followWrapped, unwrap } from './wrappers.ts';
 
 const PROGRAMS = [...FILE_PROGRAMS, ...GIT_PROGRAMS, ...PACKAGE_PROGRAMS, ...SYSTEM_PROGRAMS];
 const HANDLERS: [RegExp, ProgramHandler][] = [...BUILTINS, ...STREAMS, ...INTERPRETERS, [/tiller|vobuda/, tiller]];
@@ -19,21 +19,11 @@ const HANDLERS: [RegExp, ProgramHandler][] = [...BUILTINS, ...STREAMS, ...INTERP
 const KEEPS_NO_VALUE =
   /^(?:[ef]?grep|rg|echo|printf|cat|tee|head|tail|wc|g?sed|test|\[|export|local|eval|(?:ba|da|z)?sh|apply_?patch|tiller|git (?:grep|log|commit)|gh (?:pr|issue)) /;
 
-const anchored = new Map<RegExp, RegExp>();
-
-function isNamed(program: string, names: RegExp): boolean {
-  const whole = anchored.get(names) ?? new RegExp(`^(?:${names.source})$`);
-  anchored.set(names, whole);
-  return whole.test(program);
-}
-
 /** Reports what one program would do, by all that the tables know of it. An unknown program does nothing. */
 export function followProgram(call: ProgramCall): PipeData {
   const { program, args, stdin } = call;
-  for (const wrapper of WRAPPERS) {
-    const output = isNamed(program, wrapper.names) ? unwrap(wrapper, call) : undefined;
-    if (output) return output;
-  }
+  const wrapped = unwrap(program, args);
+  if (wrapped) return followWrapped(wrapped, call);
   // Any other program that is given the mask takes it for the value, and may store it.
   if ([...args, stdin.text].some((text) => text?.includes(MASK)) && !KEEPS_NO_VALUE.test(`${program} ${args[0]} `))
     call.report({ type: 'write', path: UNKNOWN, content: MASK });

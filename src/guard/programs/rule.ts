@@ -57,6 +57,14 @@ export interface Program {
 /** What some programs do, as one rule or several. To teach the guard another, add a row to a table in this folder. */
 export type ProgramRules = Program & (Rule | { rules: Rule[] });
 
+const anchored = new Map<RegExp, RegExp>();
+
+export function isNamed(program: string, names: RegExp): boolean {
+  const whole = anchored.get(names) ?? new RegExp(`^(?:${names.source})$`);
+  anchored.set(names, whole);
+  return whole.test(program);
+}
+
 export const withRisk = (risk: RiskKind, rows: (Program & Rule)[]) => rows.map((row) => ({ ...row, risk }));
 
 export function applyRules(program: ProgramRules, { args, stdin, scope: outer, report }: ProgramCall): void {

@@ -1,7 +1,7 @@
 import type { EffectDetail } from '../effects.ts';
 import { Argv, listOf } from '../shell/argv.ts';
 import type { PipeData, ProgramCall } from '../shell/program-call.ts';
-import type { Program } from './rule.ts';
+import { isNamed, type Program } from './rule.ts';
 
 /** A program that runs the command in its arguments. */
 interface Wrapper extends Program {
@@ -19,7 +19,7 @@ interface Wrapper extends Program {
   remote?: true;
 }
 
-export const WRAPPERS: Wrapper[] = [
+const WRAPPERS: Wrapper[] = [
   { names: /sudo|doas/, valued: '-u --user -g --group -p -C -h -U', folder: '-D --chdir', harmless: '-l -v' },
   { names: /su/, valued: '-s', line: '-c --command', skips: 1 },
   { names: /env/, valued: '-u --unset', folder: '-C --chdir', line: '-S --split-string' },
@@ -49,35 +49,55 @@ export const WRAPPERS: Wrapper[] = [
   { names: /adb/, after: /^shell /, valued: '-s', joins: true, remote: true },
 ];
 
-/** Undefined when the program isn't being used as this wrapper. */
-export function unwrap(wrapper: Wrapper, call: ProgramCall): PipeData | undefined {
-  const valued = [wrapper.valued, wrapper.folder, wrapper.line].join(' ');
-  const argv = new Argv(call.args, valued, true);
-  if (wrapper.after) {
-    const matched = wrapper.after.exec(`${argv.operands.slice(0, 2).join(' ')} `)?.[0];
-    if (matched === undefined) return undefined;
-    argv.shift(listOf(matched).length);
-  }
-  argv.shift(wrapper.skips ?? 0);
-  if (argv.has(wrapper.harmless)) return {};
-
-  const scope = wrapper.inPlace ? call.scope : call.scope.fork();
-  for (const folder of argv.values(wrapper.folder)) scope.enter(folder);
-  const [first, ...others] = dropAssignments(argv.operands);
-  const [line] = argv.values(wrapper.line);
-  const follow = () => {
-    if (line !== undefined) return call.script(line, scope);
-    if (first === undefined) return wrapper.joins && call.stdin.text ? call.script(call.stdin.text, scope) : {};
-    // A package may be given with its version, as in rimraf@5.
-    const words = [first.replace(/(?<=\w)@[\w.^~-]+$/, ''), ...others];
-    return wrapper.joins ? call.script(words.join(' '), scope) : call.run(words, scope);
-  };
-  return wrapper.remote ? call.filtered(asRemote, follow) : follow();
+/** What a wrapper was asked to run. */
+export interface Wrapped {
+  wrapper: Wrapper;
+  folders: string[];
+  /** The NAME=value words before the command. */
+  assignments: string[];
+  words: string[];
+  /** Shell code, which is run in place of `words`. */
+  line: string | undefined;
+  runsNothing: boolean;
 }
 
-function dropAssignments(words: string[]): string[] {
-  const first = words.findIndex((word) => !/^\w+=/.test(word));
-  return first === -1 ? [] : words.slice(first);
+/** Undefined when the program isn't being used as a wrapper. */
+export function unwrap(program: string, args: readonly string[]): Wrapped | undefined {
+  for (const wrapper of WRAPPERS) {
+    if (!isNamed(program, wrapper.names)) continue;
+    const argv = new Argv(args, [wrapper.valued, wrapper.folder, wrapper.line].join(' '), true);
+    if (wrapper.after) {
+      const matched = wrapper.after.exec(`${argv.operands.slice(0, 2).join(' ')} `)?.[0];
+      if (matched === undefined) continue;
+      argv.shift(listOf(matched).length);
+    }
+    argv.shift(wrapper.skips ?? 0);
+    const start = [...argv.operands, ''].findIndex((word) => !/^\w+=/.test(word));
+    const [first, ...others] = argv.operands.slice(start);
+    // A package may be given with its version, as in rimraf@5.
+    const words = first === undefined ? [] : [first.replace(/(?<=\w)@[\w.^~-]+$/, ''), ...others];
+    return {
+      wrapper,
+      folders: argv.values(wrapper.folder),
+      assignments: argv.operands.slice(0, start),
+      words,
+      line: argv.values(wrapper.line)[0] ?? (wrapper.joins && words.length > 0 ? words.join(' ') : undefined),
+      runsNothing: argv.has(wrapper.harmless),
+    };
+  }
+  return undefined;
+}
+
+export function followWrapped({ wrapper, folders, words, line, runsNothing }: Wrapped, call: ProgramCall): PipeData {
+  if (runsNothing) return {};
+  const scope = wrapper.inPlace ? call.scope : call.scope.fork();
+  for (const folder of folders) scope.enter(folder);
+  const follow = () => {
+    if (line !== undefined) return call.script(line, scope);
+    if (words.length > 0) return call.run(words, scope);
+    return wrapper.joins && call.stdin.text ? call.script(call.stdin.text, scope) : {};
+  };
+  return wrapper.remote ? call.filtered(asRemote, follow) : follow();
 }
 
 /** Elsewhere the fence has nothing to say, and a deletion is simply a risk. */
