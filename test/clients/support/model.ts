@@ -89,8 +89,9 @@ export class Model {
     const body = JSON.parse(raw);
     if (!body.stream && !url.includes('alt=sse')) return sendJson(200, dialect.whole('{}', body));
     const turn = new ModelRequest(raw, body, dialect, response);
-    // A request for a title or a summary offers no tools.
-    if (!/"(input_schema|parameters|parametersJsonSchema)":/.test(raw)) return turn.answer({ text: 'A title' });
+    // A request for a title or a summary offers no tools, except Codex's, which says what it is.
+    const offersTools = /"(input_schema|parameters|parametersJsonSchema)":/.test(raw);
+    if (!offersTools || /thread_source\\":\\"thread_title/.test(raw)) return turn.answer({ text: 'A title' });
     this.#waiting.push(turn);
     this.#arrived.fire();
   }

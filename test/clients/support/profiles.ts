@@ -47,6 +47,7 @@ const claude: ClientProfile = {
 /** Codex's default model calls every tool from JavaScript. */
 export const codexScript = (input: string): ToolCall => ({ name: 'exec', args: {}, input });
 
+/** With these, Codex runs without its shared daemon, which copies 400 MB as it starts. */
 const CODEX_FLAGS = [
   ...['-s', 'workspace-write', '--dangerously-bypass-hook-trust'],
   ...['-c', 'mcp_servers.tiller.default_tools_approval_mode="approve"'],
