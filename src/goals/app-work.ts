@@ -19,5 +19,7 @@ export interface AppWork {
   /** `cited` is asked, when room runs short, for the operations that goals cite. Those of `active` goals never go. */
   keep(cited: () => { active: string[]; ended: string[] }): void;
   /** An Intent or a Script as it stands. */
-  describe(operationId: string): { text: string; status: string; output: string; startedAtMs: number } | undefined;
+  describe(
+    operationId: string,
+  ): { text: string; status: string; output: string; startedAtMs: number; hasSucceeded: boolean } | undefined;
 }

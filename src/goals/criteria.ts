@@ -25,6 +25,7 @@ export const evidenceInput = z.strictObject({
   criterion: z.int().min(0),
   note: prose,
   command_id: z.string().max(200).optional(),
+  exit_code: z.int().min(0).max(255).optional(),
   operation_id: z.string().max(200).optional(),
 });
 

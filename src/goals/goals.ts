@@ -15,7 +15,7 @@ import { Goal } from './goal.ts';
 import { OwnSessions } from './own-sessions.ts';
 import { PrivateStore } from './private-store.ts';
 import { criteriaOf, damageOf, unprovenCriteria, weakestProof } from './proof.ts';
-import { settleSteps } from './work.ts';
+import { interruptWork, settleSteps } from './work.ts';
 
 /** As many as a list shows. Older ones are read again when they are asked for. */
 const ENDED_IN_MEMORY = 100;
@@ -40,7 +40,7 @@ export class Goals {
     private readonly logger: Logger,
   ) {
     this.privateStore = new PrivateStore(join(config.data, 'goals'));
-    const isNeeded = ({ id }: Session) => [...this.#opened.values()].some((goal) => !goal.end && goal.sessionId === id);
+    const isNeeded = ({ id }: Session) => [...this.#opened.values()].some((goal) => !goal.end && goal.sessions.has(id));
     this.ownSessions = new OwnSessions(isNeeded, logger);
     apps.keep(() => this.#citedOperations());
     for (const id of this.privateStore.goalIds()) {
@@ -100,9 +100,7 @@ export class Goals {
     goal.checkRun?.cancel.abort();
     this.privateStore.forget(goal.id);
     this.announce('goal.end', goal);
-    const { shell } = this.sessions.find(goal.sessionId) ?? {};
-    // At an idle prompt there is nothing to interrupt but a line that the person may be typing.
-    if (status === 'cancelled' && shell && shell.state !== 'idle') shell.type('\x03', 'agent');
+    if (status === 'cancelled') interruptWork(goal, this.sessions);
   }
 
   /** Runs every check afresh, and completes the goal if all is proven. The run doesn't depend on its caller staying. */

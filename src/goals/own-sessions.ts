@@ -4,6 +4,7 @@ import type { Logger } from '../core/logger.ts';
 import { STARTUP_MS } from '../terminal/live-shell.ts';
 import type { Session } from '../terminal/session.ts';
 import { waitForPrompt } from '../terminal/wait.ts';
+import type { Goal } from './goal.ts';
 
 /** The sessions that goals opened for themselves. Each is closed once no goal needs it and nothing would be lost. */
 export class OwnSessions {
@@ -23,6 +24,10 @@ export class OwnSessions {
     } catch (error) {
       if (isFault(error)) this.logger.error(`looking at session ${session.id}`, error);
     }
+  }
+
+  of(goal: Goal): Session[] {
+    return [...this.#sessions].filter(({ id }) => goal.sessions.has(id));
   }
 
   /** One that is held up in its dotfiles is kept for the next goal, since each new shell may start another tmux session. */

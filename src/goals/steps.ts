@@ -14,6 +14,10 @@ const PROMPT_BYTES = 512;
 
 /** Input that names a goal: which session it goes to, and how it counts against the goal's budget. */
 export function goalSteps(goals: Goals, sessions: Sessions): Omit<Supervisor, 'judge'> {
+  const borrowed = new WeakMap<Goal, Set<Session>>();
+  /** What the replies of one step are to say. */
+  const notes = new WeakMap<Goal, { note: string; step: number }>();
+
   /** The step past its budget is what blocks a goal. */
   function assertMayStep(goal: Goal): void {
     if (goal.isChecking) {
@@ -24,38 +28,71 @@ export function goalSteps(goals: Goals, sessions: Sessions): Omit<Supervisor, 'j
     goal.assertActive();
   }
 
-  /** A goal outlives its shell, so when that has gone it gets another, in the folder where the last one was. */
-  function rebind(goal: Goal, caller: Caller): Session {
-    const { shell, cwd, startedIn, clientId } = goal.start;
-    const lastFolder = sessions.find(goal.sessionId)?.cwd;
-    const folder = lastFolder && isFolder(lastFolder) ? lastFolder : cwd;
+  /** Its variables are given as chosen ones, so that nothing which the agent had exported moves the fence. */
+  function openFor(goal: Goal, place: { cwd: string | undefined; startedIn: string }, caller: Caller): Session {
+    const { shell, clientId } = goal.start;
     const { env } = goals.privateStore.load(goal.id, caller);
-    const options = { shell, cwd: folder, startedIn, client_id: clientId ?? undefined };
-    const session = sessions.create(options, { ...caller, env });
-    goal.record({ type: 'bind', sessionId: session.id });
+    const options = { ...place, cwd: place.cwd ?? goal.start.cwd, shell, env, client_id: clientId ?? undefined };
+    const session = sessions.create(options, caller);
+    goal.record({ type: 'join', sessionId: session.id, lastEarlierCommand: 0 });
     void goals.ownSessions.add(session);
     return session;
   }
 
+  /** A goal outlives its shell, so when that has gone it gets another, in the folder where the last one was. */
+  function sessionForStep(goal: Goal, caller: Caller): Session {
+    assertMayStep(goal);
+    const last = sessions.find(goal.sessionId);
+    if (last?.shell) return sessions.use({ session_id: last.id }, caller);
+    const cwd = last && isFolder(last.cwd) ? last.cwd : undefined;
+    const session = openFor(goal, { cwd, startedIn: goal.start.startedIn }, caller);
+    const note = `The goal's session ${goal.sessionId} had ended, so it now works in ${session.id}, without that one's variables.`;
+    notes.set(goal, { note, step: goal.steps.length + 1 });
+    goal.record({ type: 'bind', sessionId: session.id });
+    return session;
+  }
+
   return {
-    sessionOf({ goal_id, session_id, client_id }, caller, forStep) {
+    sessionOf({ goal_id, session_id, client_id, command_id }, caller, forStep) {
       const goal = goals.get(goal_id, client_id);
       const named = session_id === undefined ? undefined : sessions.use({ session_id, client_id }, caller);
-      if (named && !goal.sessions.has(named.id)) {
-        const message = `Goal ${goal.id} works in session ${goal.sessionId} only. Leave out session_id, or leave out goal_id.`;
-        throw new TillerError('goal_session_mismatch', message, { goal_id: goal.id, session_id: goal.sessionId });
+      if (!forStep) {
+        const [ofCommand = ''] = command_id?.split('.') ?? [];
+        return named ?? sessions.use({ session_id: goal.sessions.has(ofCommand) ? ofCommand : goal.sessionId }, caller);
       }
-      const current = () => sessions.use({ session_id: goal.sessionId }, caller);
-      if (!forStep) return named ?? current();
+      if (!named || (!named.shell && goal.sessions.has(named.id))) return sessionForStep(goal, caller);
       assertMayStep(goal);
-      return sessions.find(goal.sessionId)?.shell ? current() : rebind(goal, caller);
+      return named;
+    },
+
+    groupOf({ goal_id, client_id }, caller) {
+      const goal = goals.get(goal_id, client_id);
+      const first = sessionForStep(goal, caller);
+      const lent = borrowed.get(goal) ?? new Set();
+      borrowed.set(goal, lent);
+      return {
+        title: "The goal's session",
+        get current() {
+          return sessions.find(goal.sessionId) ?? first;
+        },
+        set current({ id }) {
+          goal.record({ type: 'bind', sessionId: id });
+        },
+        get sessions() {
+          return goals.ownSessions.of(goal);
+        },
+        borrowed: lent,
+        openSpare: (place, opener) => openFor(goal, place, opener),
+      };
     },
 
     recordStep(session, input, startsCommand, { goalId }) {
       if (goalId === undefined) return;
       const goal = goals.get(goalId);
       assertMayStep(goal);
-      const commandNumber = startsCommand ? (session.transcript.history.latest?.number ?? 0) + 1 : null;
+      const lastEarlierCommand = session.transcript.history.latest?.number ?? 0;
+      if (!goal.sessions.has(session.id)) goal.record({ type: 'join', sessionId: session.id, lastEarlierCommand });
+      const commandNumber = startsCommand ? lastEarlierCommand + 1 : null;
       const shown = shownInput(session, input, startsCommand);
       goal.record({ type: 'step', at: Date.now(), sessionId: session.id, input: shown, commandNumber });
       goals.announce('goal.step', goal);
@@ -64,9 +101,8 @@ export function goalSteps(goals: Goals, sessions: Sessions): Omit<Supervisor, 'j
     progressOf(goalId) {
       if (goalId === undefined) return undefined;
       const goal = goals.get(goalId);
-      const before = goal.steps.at(-2)?.sessionId ?? goal.start.sessionId;
-      const note = `The goal's session ${before} had ended, so it now works in ${goal.sessionId}, without that one's variables.`;
-      return { goal_id: goalId, ...budgetFields(goal), ...(before !== goal.sessionId && { note }) };
+      const { note, step } = notes.get(goal) ?? {};
+      return { goal_id: goalId, ...budgetFields(goal), ...(step === goal.steps.length && { note }) };
     },
   };
 }

@@ -23,8 +23,12 @@ function endOfOutput(session: Session, command: CommandRecord): string {
 /** Records how the commands of a goal's steps have ended, for those that have. */
 export function settleSteps(goal: Goal, sessions: Sessions): void {
   const claimed = new Set<string>();
+  const settled = new Set<string>();
   for (const [index, { result, sessionId, commandNumber }] of [...goal.steps.entries()].reverse()) {
-    if (result) return;
+    // A session ends its commands in order, so nothing before a settled step of its own is still open.
+    if (result) settled.add(sessionId);
+    if (settled.size === goal.sessions.size) return;
+    if (settled.has(sessionId)) continue;
     // An input that became no command leaves its number to the next one.
     if (commandNumber === null || claimed.has(`${sessionId} ${commandNumber}`)) continue;
     claimed.add(`${sessionId} ${commandNumber}`);
@@ -42,10 +46,21 @@ export function settleSteps(goal: Goal, sessions: Sessions): void {
   }
 }
 
+/** Sends Ctrl+C to whatever runs in the goal's session, and to its steps that still run in others. */
+export function interruptWork(goal: Goal, sessions: Sessions): void {
+  for (const id of goal.sessions.keys()) {
+    const { shell, transcript } = sessions.find(id) ?? {};
+    const running = transcript?.history.latest?.number;
+    const isStep = goal.steps.some(({ sessionId, commandNumber }) => sessionId === id && commandNumber === running);
+    // At an idle prompt there is nothing to interrupt but a line that the person may be typing.
+    if (shell && shell.state !== 'idle' && (isStep || id === goal.sessionId)) shell.type('\x03', 'agent');
+  }
+}
+
 /** Evidence as the goal keeps it, with the real result of the work that it points to. `field` names it. */
 export function observeEvidence(
   goal: Goal,
-  { criterion, note, command_id, operation_id }: z.output<typeof evidenceInput>,
+  { criterion, note, command_id, exit_code = 0, operation_id }: z.output<typeof evidenceInput>,
   field: string,
   { sessions, apps }: { sessions: Sessions; apps: AppWork },
 ): Evidence {
@@ -54,10 +69,20 @@ export function observeEvidence(
   const found: Evidence = { criterion, note: maskSecrets(note) };
   if (operation_id !== undefined) found.operation = observeOperation(goal, operation_id, apps, `${field}.operation_id`);
   if (command_id !== undefined) found.command = observeCommand(goal, command_id, sessions, `${field}.command_id`);
-  return found;
+  const hasSucceeded = operation_id === undefined || apps.describe(operation_id)?.hasSucceeded;
+  const ofOperation = hasSucceeded ? undefined : 'Only work that completed, with no failed assertion, supports a note.';
+  return { ...found, problem: problemWith(found.command, exit_code) ?? ofOperation };
 }
 
-/** The real exit code and output of a command that was run during the goal, in its session. */
+/** Why a command can't support the evidence that cites it. */
+function problemWith(command: Evidence['command'], expectedCode: number): string | undefined {
+  if (!command || command.exitCode === expectedCode) return undefined;
+  if (command.exitCode === null) return 'Only a command that has ended supports a note.';
+  const expected = expectedCode === 0 ? 'does not give that as its exit_code' : `expected ${expectedCode}`;
+  return `The evidence ${expected}, so the command does not support it.`;
+}
+
+/** The real exit code and output of a command that was run during the goal, in one of its sessions. */
 function observeCommand(goal: Goal, id: string, sessions: Sessions, field: string): Evidence['command'] {
   const [, sessionId = '', number] = /^(s\d+)\.c(\d+)$/.exec(id) ?? [];
   const session = sessions.find(sessionId);
@@ -65,7 +90,7 @@ function observeCommand(goal: Goal, id: string, sessions: Sessions, field: strin
   const command = isEarlier ? undefined : session?.transcript.history.find(Number(number));
   if (session && command)
     return { id, text: maskSecrets(command.text), exitCode: command.exitCode, output: endOfOutput(session, command) };
-  const message = `${field}: ${id} is not work that was done during this goal, in its session. Nothing was recorded. Pass the command_id of an os_run that had this goal_id.`;
+  const message = `${field}: ${id} is not work that was done during this goal, in one of its sessions. Nothing was recorded. Pass the command_id of an os_run that had this goal_id.`;
   throw new TillerError('evidence_not_found', message, { field });
 }
 

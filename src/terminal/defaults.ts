@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 import type { Caller } from '../core/caller.ts';
 import type { Deadline } from '../core/deadline.ts';
 import { hasCode } from '../core/errors.ts';
@@ -10,22 +11,15 @@ import { startCommand } from './run.ts';
 import type { Session } from './session.ts';
 import type { Sessions } from './sessions.ts';
 import { checkFolder } from './shell/locate.ts';
-import type { SupervisedCall } from './supervisor.ts';
+import { variablesIn } from './shell/variables.ts';
+import type { SessionGroup, SupervisedCall } from './supervisor.ts';
 import { waitFor } from './wait.ts';
-
-interface Owner {
-  current: Session;
-  /** Every session that was opened for this owner and may still be live. */
-  sessions: Session[];
-  /** Spare sessions that were given a command without becoming the default, until that command is seen to be over. */
-  borrowed: Set<Session>;
-}
 
 const isFree = ({ state, shell }: Session) => state === 'idle' && !shell?.queue.busy;
 
 /** The sessions that `os_run` uses when it is given none. */
 export class DefaultSessions {
-  readonly #owners = new Map<string, Owner>();
+  readonly #owners = new Map<string, SessionGroup>();
   /** Sessions whose command a caller is still waiting for. */
   readonly #awaited = new Set<Session>();
 
@@ -35,17 +29,27 @@ export class DefaultSessions {
     return [...this.#owners.values()].some(({ sessions }) => sessions.includes(session));
   }
 
+  /** The caller's default session, unless it has none, or has changed its own variables since that one began. */
+  find(clientId: string | undefined, caller: Caller): Session | undefined {
+    const session = this.#owners.get(ownerKey(clientId, caller))?.current;
+    const isSame = (env: Record<string, string>) => isDeepStrictEqual(variablesIn(env), variablesIn(caller.env ?? env));
+    return session?.shell && isSame(session.shellContext.inheritedEnv) ? session : undefined;
+  }
+
+  groupOf(clientId: string | undefined, caller: Caller): SessionGroup {
+    const key = ownerKey(clientId, caller);
+    return this.#owners.get(key) ?? this.#newOwner(key, clientId, caller);
+  }
+
   /**
-   * Starts a command in the caller's default session. While a server or a build keeps that busy, it goes to a spare
+   * Starts a command in a group's current session. While a server or a build keeps that busy, it goes to a spare
    * one with the same folder and exported variables, and `note` says so.
    */
-  async startCommand(text: string, clientId: string | undefined, call: SupervisedCall) {
+  async startCommand(text: string, owner: SessionGroup, call: SupervisedCall) {
     const { caller, deadline } = call;
     const startIn = async (session: Session, folder?: string, note?: string) => {
       return { session, command: await startCommand(session, text, call, folder), note };
     };
-    const key = ownerKey(clientId, caller);
-    const owner = this.#owners.get(key) ?? this.#newOwner(key, clientId, caller);
     const first = owner.current;
     first.lastUse = { at: Date.now(), by: caller.process };
     for (const borrowed of owner.borrowed) {
@@ -64,7 +68,9 @@ export class DefaultSessions {
 
     await first.shell?.refreshCwd();
     const isSpare = (other: Session) => other !== first && isFree(other) && other.cwd === first.cwd;
-    const session = owner.sessions.find(isSpare) ?? this.#openSpare(owner, first, caller);
+    const { cwd, startedIn } = first.shellContext;
+    const session =
+      owner.sessions.find(isSpare) ?? owner.openSpare({ cwd: isFolder(cwd) ? cwd : undefined, startedIn }, caller);
     session.lastUse = { ...first.lastUse };
     // Beside a call that is still waiting, the other session is only borrowed. Beside a command that was left
     // running, such as a server, it takes over, so that the next `cd` or `export` lasts.
@@ -74,7 +80,7 @@ export class DefaultSessions {
     const [why, has] = first.shell ? ['was busy', 'with the exported'] : ['had ended', 'without the'];
     // A new shell's dotfiles may change its folder, so the command is sent back to this one.
     const folder = session.cwd;
-    const note = `The default session ${first.id} ${why}, so this ran in ${session.id}, in ${folder}, ${has} variables of ${first.id}.`;
+    const note = `${owner.title} ${first.id} ${why}, so this ran in ${session.id}, in ${folder}, ${has} variables of ${first.id}.`;
     return startIn(session, folder, note);
   }
 
@@ -103,19 +109,22 @@ export class DefaultSessions {
     if (inner && isBusy()) throw await sessionBusy(session, inner);
   }
 
-  #newOwner(key: string, clientId: string | undefined, caller: Caller): Owner {
+  #newOwner(key: string, clientId: string | undefined, caller: Caller): SessionGroup {
     const current = this.sessions.open({ client_id: clientId, isDefault: true }, caller);
     for (const [earlier, owner] of this.#owners) if (owner.current === current) this.#owners.delete(earlier);
-    const owner = { current, sessions: [current], borrowed: new Set<Session>() };
+    const owner: SessionGroup = {
+      title: 'The default session',
+      current,
+      sessions: [current],
+      borrowed: new Set(),
+      openSpare: (place, opener) => {
+        const session = this.sessions.create({ ...place, client_id: clientId, isDefault: true }, opener);
+        owner.sessions = [...owner.sessions.filter(({ shell }) => shell), session];
+        return session;
+      },
+    };
     this.#owners.set(key, owner);
     return owner;
-  }
-
-  #openSpare(owner: Owner, { shellContext: { cwd, startedIn }, record }: Session, caller: Caller): Session {
-    const options = { client_id: record.clientId ?? undefined, cwd: isFolder(cwd) ? cwd : undefined, startedIn };
-    const session = this.sessions.create({ ...options, isDefault: true }, caller);
-    owner.sessions = [...owner.sessions.filter(({ shell }) => shell), session];
-    return session;
   }
 }
 

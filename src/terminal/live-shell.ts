@@ -350,7 +350,7 @@ export class LiveShell {
       this.#echo = undefined;
     }
     if (mark.kind === 'prompt') {
-      this.prompts++;
+      if (this.prompts++ === 0) this.variables.noteDotfiles();
       this.#promptGroup = undefined;
       this.draft.doubt();
     }

@@ -119,7 +119,7 @@ export async function submitByFile(session: Session, text: string, call: Call): 
     if (session.requireShell().tracker.phase !== 'ready') throw await sessionBusy(session);
     deadline.throwIfCancelled();
     const withCalls = afterSetupStatements(text, {
-      variables: launch.listsVariables ? shell.dialect.call('__tiller_list') : undefined,
+      variables: shell.dialect.call('__tiller_list'),
       dotfile: launch.attended ? undefined : shell.dialect.call('__tiller_unattend'),
     });
     if (withCalls !== text) writeFileSync(file, `${withCalls}\n`);

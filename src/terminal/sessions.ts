@@ -33,7 +33,7 @@ interface SessionOptions {
   cols?: number;
   rows?: number;
   client_id?: string;
-  /** `os_run` uses it when it is given no session. */
+  /** `os_run` uses it when it is given no session, so no other request is handed the same shell. */
   isDefault?: boolean;
 }
 
@@ -175,7 +175,7 @@ export class Sessions {
       const ownEnv = { TILLER_CONFIG: this.config.path, TILLER_SESSION: id, ...block?.env };
       if (block?.history) session.transcript.append(block.history);
       const environment = { inheritedEnv, chosenEnv: options.env ?? {}, ownEnv, sharedFolder: this.config.data };
-      const use = { origin: caller.origin, listsVariables: options.isDefault, attended: block?.attended };
+      const use = { origin: caller.origin, attended: block?.attended };
       session.start({ program, cwd, ...environment, ...use }, startedIn);
     } catch (error) {
       rmSync(folder, { recursive: true, force: true });

@@ -481,7 +481,7 @@ describe('in a goal', () => {
       });
     expect(await cite(earlier)).toMatchObject({ error: 'evidence_not_found', field: 'evidence.0.operation_id' });
     expect(await cite(during)).toMatchObject({
-      criteria: [{ proof: 'observed', detail: expect.stringContaining('was failed') }],
+      criteria: [{ proof: 'claimed', detail: expect.stringContaining('was failed') }],
     });
   });
 });

@@ -157,7 +157,7 @@ describe('evidence', () => {
     const goal = await start(agent, { acceptance_criteria: ['A', { text: 'B' }] });
     const { command_id } = await goal.run('echo the truth; false');
     const evidence = [
-      { criterion: 0, note: 'All good', command_id },
+      { criterion: 0, note: 'All good', command_id, exit_code: 1 },
       { criterion: 1, note: 'So I say' },
     ];
     expect(await goal.update({ evidence, next_action: 'Rest' })).toMatchObject({
@@ -313,15 +313,12 @@ isolatedTest('a goal outlives its client and kill -9 of the runtime, and keeps n
   ]);
 });
 
-isolatedTest('client_id separates goals, and a goal works in its own session only', async ({ agent }) => {
+isolatedTest('client_id separates goals', async ({ agent }) => {
   const { goal_id } = await start(agent, { client_id: 'a' });
   expect((await agent.call('os_goal_status', { client_id: 'b' })).goals).toEqual([]);
   expect(await agent.attempt('os_goal_status', { goal_id, client_id: 'b' })).toMatchObject({ error: 'goal_not_found' });
   expect(await agent.attempt('os_run', { goal_id, command: 'true', client_id: 'b' })).toMatchObject({
     error: 'goal_not_found',
-  });
-  expect(await (await agent.open()).attempt('os_run', { goal_id, command: 'true' })).toMatchObject({
-    error: 'goal_session_mismatch',
   });
   expect(await agent.call('os_read_output', { goal_id, client_id: 'a' })).toMatchObject({ steps_used: 0 });
 });

@@ -58,7 +58,7 @@ export class GoalWork {
     const { operations, intents, scripts } = this.services;
     if (operations.has('script', id)) {
       const script = scripts.get(id);
-      return described(script, `Script ${script.start.name}`, assertionLines(script));
+      return described(script, `Script ${script.start.name}`, assertionLines(script), script.assertions.failed);
     }
     if (!operations.has('intent', id)) return undefined;
     const intent = intents.get(id);
@@ -69,8 +69,9 @@ export class GoalWork {
   }
 }
 
-function described({ status, log }: Operation, text: string, output: string) {
-  return { text, status, output, startedAtMs: log.first.committedAtMs };
+function described({ status, log }: Operation, text: string, output: string, failedAssertions = 0) {
+  const hasSucceeded = status === 'completed' && failedAssertions === 0;
+  return { text, status, output, startedAtMs: log.first.committedAtMs, hasSucceeded };
 }
 
 function problemOf({ status, ending, assertions: { passed, failed, inconclusive } }: ScriptRecord): string | null {

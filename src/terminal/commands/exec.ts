@@ -62,10 +62,15 @@ export const exec = define({
   async handle(args, context) {
     const { defaultSessions, supervisor, caller, deadline } = context;
     const starting = { ...context, deadline: deadline.within(Math.max(args.timeout_ms, STARTUP_MS)) };
-    const named = (args.session_id ?? args.goal_id) ? sessionFor(args, context, { forStep: true }) : undefined;
+    const { session_id, goal_id, client_id } = args;
+    const named = session_id === undefined ? undefined : sessionFor(args, context, { forStep: true });
+    const group = () =>
+      goal_id === undefined
+        ? defaultSessions.groupOf(client_id, caller)
+        : supervisor.groupOf({ goal_id, client_id }, caller);
     const { session, command, note } = named
       ? { session: named, command: await startCommand(named, args.command, starting), note: undefined }
-      : await defaultSessions.startCommand(args.command, args.client_id, starting);
+      : await defaultSessions.startCommand(args.command, group(), starting);
 
     const waiting = waitForCommand(session, command, deadline.within(args.timeout_ms));
     const leftRunning = await defaultSessions.whileAwaited(session, waiting);

@@ -42,10 +42,14 @@ export const inputTarget = { ...target, goal_id: target.goal_id.describe("Use th
 /** On the command line the session's id is the first word, and `--goal-id` takes its place. */
 export const sessionFirst = { positionals: ['session_id'], standIns: { session_id: 'goal_id' } };
 
-export function sessionFor(args: ArgsOf<typeof target>, context: Call & Services, { forStep = false } = {}): Session {
+export function sessionFor(
+  args: ArgsOf<typeof target> & { command_id?: string },
+  context: Call & Services,
+  { forStep = false } = {},
+): Session {
   const { session_id, goal_id, client_id } = args;
   const { sessions, supervisor, caller } = context;
-  if (goal_id !== undefined) return supervisor.sessionOf({ goal_id, session_id, client_id }, caller, forStep);
+  if (goal_id !== undefined) return supervisor.sessionOf({ ...args, goal_id }, caller, forStep);
   if (session_id === undefined) throw missingArgument('session_id');
   return sessions.use({ session_id, client_id }, caller);
 }

@@ -24,8 +24,6 @@ interface Setup {
   login: boolean;
   /** Variables to set or unset once the user's dotfiles have run. Undefined for a shell that a person works in. */
   unattended: Record<string, string | undefined> | undefined;
-  /** Whether the shell lists its exported variables at each prompt. */
-  listsVariables?: boolean;
   path: PathOrder;
   env: Record<string, string>;
 }
@@ -67,11 +65,11 @@ function afterDotfiles({ unattended = {} }: Setup, { assignment }: Dialect): str
 
 /** What the start-up scripts are told. `nothing` is the dialect's command that does nothing. */
 function variablesOf(setup: Setup, dialect: Dialect, nothing: string): Record<string, string | string[]> {
-  const { secret, unattended, listsVariables, path } = setup;
+  const { secret, unattended, path } = setup;
   return {
     secret,
     unattended: unattended ? afterDotfiles(setup, dialect) || nothing : '',
-    listings: listsVariables ? '0' : [],
+    listings: '0',
     path_first: path.first,
     path_head: path.head,
     path_all: path.all,
@@ -147,7 +145,7 @@ export const plainDialect: Dialect = {
 /** Every session gets this file, because a dotfile may replace the shell with another. */
 export function plainRunScript(setup: Setup): string {
   const unattended = shellQuote(afterDotfiles(setup, plainDialect));
-  const variables = `__tiller_secret=${setup.secret} __tiller_lists=${setup.listsVariables ? 1 : ''} __tiller_unattended=${unattended}`;
+  const variables = `__tiller_secret=${setup.secret} __tiller_unattended=${unattended}`;
   return `{ ${variables}; } 2>/dev/null\n${posixRun}`;
 }
 

@@ -16,10 +16,10 @@ __tiller_pass_on() {
   return "$1"
 }
 
-# Lists the exported variables, for a spare session. A local with a plain name, here or in a caller, could hide one.
+# Lists the exported variables, for a spare session or a goal's checks. A local with a plain name, here or in a caller, could hide one.
 __tiller_list() {
   local __tiller_code=$?
-  if [[ -n $__tiller_listings ]] && ((BASH_SUBSHELL == 0)); then
+  if ((BASH_SUBSHELL == 0)); then
     local __tiller_failed=0
     __tiller_listings=$((__tiller_listings + 1))
     # Under `ulimit -f` a long list would end the shell.

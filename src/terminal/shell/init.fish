@@ -6,18 +6,16 @@ function __tiller_mark
     builtin printf '\033]6973;%s;%s\007' $__tiller_secret (builtin string replace -ra '[\x01-\x1f\x7f]' ' ' -- $argv[1]) >/dev/tty
 end
 
-# Lists the exported variables, for a spare session.
+# Lists the exported variables, for a spare session or a goal's checks.
 function __tiller_list
     set -l __tiller_code $status
-    if set -q __tiller_listings[1]
-        set __tiller_listings (builtin math $__tiller_listings + 1)
-        set -l __tiller_entries
-        for __tiller_name in (set -xn)
-            set -a __tiller_entries "$__tiller_name=$$__tiller_name"
-        end
-        builtin string join0 -- $__tiller_entries >$__tiller_folder/exported.$__tiller_listings
-        __tiller_mark "V;$__tiller_listings;$status"
+    set __tiller_listings (builtin math $__tiller_listings + 1)
+    set -l __tiller_entries
+    for __tiller_name in (set -xn)
+        set -a __tiller_entries "$__tiller_name=$$__tiller_name"
     end
+    builtin string join0 -- $__tiller_entries >$__tiller_folder/exported.$__tiller_listings
+    __tiller_mark "V;$__tiller_listings;$status"
     return $__tiller_code
 end
 

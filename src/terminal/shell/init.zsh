@@ -29,11 +29,11 @@ __tiller_install() {
   typeset -g +x PS1 PROMPT_EOL_MARK
 } 2>/dev/null
 
-# Lists the exported variables, for a spare session.
+# Lists the exported variables, for a spare session or a goal's checks.
 __tiller_list() {
   local __tiller_code=$? __tiller_name
   builtin emulate -L zsh
-  if [[ -n $__tiller_listings ]] && (( ZSH_SUBSHELL == 0 )); then
+  if (( ZSH_SUBSHELL == 0 )); then
     local -a __tiller_entries
     for __tiller_name in ${(k)parameters[(R)(scalar|integer|float)*-export*]}; do
       __tiller_entries+=("$__tiller_name=${(P)__tiller_name}")

@@ -15,8 +15,6 @@ export interface LaunchRequest {
   /** A folder for what all sessions share. */
   sharedFolder: string;
   origin: Origin;
-  /** A spare session may have to take over its exported variables. */
-  listsVariables?: boolean;
   /** A person works in it, so it keeps its pagers and its history. */
   attended?: boolean;
   inheritedEnv: Record<string, string>;
@@ -41,7 +39,7 @@ export function processMarker(folder: string): string {
 
 /** Writes a shell's start-up files, and says how to start it. */
 export function prepareLaunch(request: LaunchRequest): Launch {
-  const { folder, origin, listsVariables, attended, chosenEnv } = request;
+  const { folder, origin, attended, chosenEnv } = request;
   const dialect = dialectFor(request.program);
   const secret = Buffer.from(crypto.getRandomValues(new Uint8Array(12))).toString('hex');
   const editors = origin === 'agent' && !attended ? editorsOff(request.sharedFolder, chosenEnv) : {};
@@ -57,7 +55,7 @@ export function prepareLaunch(request: LaunchRequest): Launch {
   };
   const path = pathOrder(env, 'PATH' in chosenEnv);
   // Terminals on macOS start login shells, so that is where people there keep their PATH.
-  const setup = { folder, secret, unattended, listsVariables, path, env, login: process.platform === 'darwin' };
+  const setup = { folder, secret, unattended, path, env, login: process.platform === 'darwin' };
   const plan = dialect.plan(setup);
 
   makePrivateFolder(folder);

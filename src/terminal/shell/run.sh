@@ -5,14 +5,12 @@
   __tiller_finish() {
     \command printf '%sD;%s;%s\007' "$__tiller_open" "$?" "$PWD" >/dev/tty
   }
-  # Lists the exported variables, for a spare session.
+  # Lists the exported variables, for a spare session or a goal's checks.
   __tiller_list() {
     __tiller_code=$?
-    if [ -n "$__tiller_lists" ]; then
-      __tiller_listings=$((${__tiller_listings:-0} + 1)) __tiller_failed=0
-      /usr/bin/env -0 >|"${TILLER_RUN%/*}/exported.$__tiller_listings" || __tiller_failed=1
-      \command printf '\033]6973;%s;V;%s;%s\007' "$__tiller_secret" "$__tiller_listings" "$__tiller_failed" >/dev/tty
-    fi
+    __tiller_listings=$((${__tiller_listings:-0} + 1)) __tiller_failed=0
+    /usr/bin/env -0 >|"${TILLER_RUN%/*}/exported.$__tiller_listings" || __tiller_failed=1
+    \command printf '\033]6973;%s;V;%s;%s\007' "$__tiller_secret" "$__tiller_listings" "$__tiller_failed" >/dev/tty
     return "$__tiller_code"
   }
   # Turns pagers and editors off, after the dotfiles and after a command has read one again.

@@ -34,13 +34,15 @@ export function parseExports(listing: string): Variables {
 }
 
 /**
- * A default session's exported variables. A busy shell can't be asked for them, so it lists them at each prompt, which
+ * A session's exported variables. A busy shell can't be asked for them, so it lists them at each prompt, which
  * is after the caller has had its reply. They are kept in memory only: a file that carries them is deleted once read.
  */
 export class ExportedVariables {
   /** What was last taken over from another shell, for the guard. */
   adopted: Record<string, string> | undefined;
   #listing: string | undefined;
+  /** The listing from before the first command. */
+  #afterDotfiles: string | undefined;
   #collected = 0;
   #incoming: Variables | undefined;
 
@@ -51,6 +53,25 @@ export class ExportedVariables {
 
   get current(): Variables {
     return this.#incoming ?? this.#own;
+  }
+
+  /** The environment that a program would get from the shell now. */
+  get environment(): Record<string, string> {
+    const unlisted = Object.entries(this.startedWith).filter(([name]) => !isPortable(name));
+    return { ...Object.fromEntries(unlisted), ...asText(this.current) };
+  }
+
+  /** Called at the shell's first prompt. */
+  noteDotfiles(): void {
+    this.#afterDotfiles = this.#listing;
+  }
+
+  /** `others` with what this shell's commands have exported or unset since its dotfiles. */
+  changesOver(others: Variables): Variables {
+    const [first, now, result] = [this.#parse(this.#afterDotfiles), this.current, new Map(others)];
+    for (const name of first.keys()) if (!now.has(name)) result.delete(name);
+    for (const [name, value] of now) if (first.get(name) !== value) result.set(name, value);
+    return result;
   }
 
   /** Takes in a listing that the shell has written. One that is cut short would pass for variables being unset. */
@@ -64,9 +85,7 @@ export class ExportedVariables {
   /** The shell gets exactly these before its next command by file. */
   adopt(variables: Variables): void {
     this.#incoming = variables;
-    this.adopted = Object.fromEntries(
-      [...variables].map(([name, value]) => [name, Buffer.from(value, 'latin1').toString()]),
-    );
+    this.adopted = asText(variables);
   }
 
   /** Writes the script that brings in what was adopted. Returns what to call once the shell has read it. */
@@ -87,8 +106,21 @@ export class ExportedVariables {
   }
 
   get #own(): Variables {
-    return parseExports(this.#listing ?? Buffer.from(listingOf(Object.entries(this.startedWith))).toString('latin1'));
+    return this.#parse(this.#listing);
   }
+
+  #parse(listing: string | undefined): Variables {
+    return listing === undefined ? variablesIn(this.startedWith) : parseExports(listing);
+  }
+}
+
+/** Those of an environment that mean the same in another shell. */
+export function variablesIn(env: Record<string, string>): Variables {
+  return parseExports(Buffer.from(listingOf(Object.entries(env))).toString('latin1'));
+}
+
+export function asText(variables: Variables): Record<string, string> {
+  return Object.fromEntries([...variables].map(([name, value]) => [name, Buffer.from(value, 'latin1').toString()]));
 }
 
 function listingOf(variables: Iterable<readonly [string, string]>): string {
