@@ -61,13 +61,16 @@ export const ERROR_CODES = {
     too_many_sessions: 'The limit on live sessions, open browsers or devices in use is reached, so close one.',
   },
   Goals: {
+    check_cannot_fail: 'The check would pass whatever the code does, and the message says which part makes it so.',
+    checks_altered:
+      'The checks pass, but what they rest on has changed, so undo what is in `changed` or give a `reason`.',
+    criterion_protected: "The person set this criterion, and an agent can't amend it.",
     criteria_unproven: 'The goal stays active and keeps its evidence, because the criteria in `unproven` lack proof.',
     evidence_not_found: 'The evidence cites a command or an operation that was not part of this goal.',
     goal_checking: "The goal's checks are running and it takes no input, so wait with `os_goal_status`.",
     goal_damaged: "The first line of the goal's file is damaged, so the goal can't be read.",
     goal_not_active: 'The goal has ended, which is final.',
     goal_not_found: 'There is no such goal, or it belongs to another `client_id`.',
-    goal_session_mismatch: '`session_id` is not the session of the goal, so leave out one of the two ids.',
   },
   'Browsers and pages': {
     browser_lost: 'The browser crashed or was closed, so open another with `web-open`.',
