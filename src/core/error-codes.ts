@@ -316,6 +316,7 @@ export const ERROR_CODES = {
     agent_waiting: "The agent's screen shows a dialog or unsent text, so the prompt was not sent.",
     client_file_invalid: "A settings file of the agent client doesn't parse or isn't UTF-8, and none was changed.",
     client_file_unusable: "A settings file of the agent client can't be read or written, and none was changed.",
+    client_not_found: 'Setup found no agent client on this machine, so name one.',
     prompt_not_taken: 'The prompt was typed, but the agent began no turn within 10 s.',
   },
   'Snapshots, copies and review': {
