@@ -62,6 +62,10 @@ const codex: ClientProfile = {
     '.codex/config.toml': `model_provider = "scripted"
 check_for_update_on_startup = false
 
+# Its sandbox leaves an empty .git in each writable folder, which would make a project of the real /tmp.
+[sandbox_workspace_write]
+exclude_slash_tmp = true
+
 [model_providers.scripted]
 name = "Scripted"
 base_url = "${url}/v1"
