@@ -146,7 +146,8 @@ export class Sandbox {
     const run = (...args: string[]) => runInProcess(SCRIPT, args, this.env, this.home);
     await run('runtime', 'stop');
     const log = (await run('log', '10000')).stdout;
-    rmSync(this.home, { recursive: true, force: true });
+    // A program that was told to end may still be writing its last files.
+    rmSync(this.home, { recursive: true, force: true, maxRetries: 10 });
     const fault = /^\S+ error (?!.*ENOSPC).*(?:\n .*)*/m.exec(log);
     if (fault) throw new Error(`The runtime logged: ${fault[0]}`);
   }

@@ -1,4 +1,5 @@
 import { type ChildProcess, spawn } from 'node:child_process';
+import { mkdirSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { expect } from 'vitest';
@@ -27,7 +28,10 @@ export class Client {
       throw new Error('A client must have no way to the network. Run these tests with `npm run test:clients`.');
     this.project = new Project(box).commit({ 'src/cart.js': 'export const total = 0;\n' });
     const PATH = `${join(INSTALLED, '.bin')}:${box.env.PATH}`;
-    Object.assign(box.variables, { PATH, LANG: 'C.UTF-8' }, profile.env(model.url));
+    // Each client leaves files in the temporary folder.
+    const TMPDIR = box.path('tmp');
+    mkdirSync(TMPDIR);
+    Object.assign(box.variables, { PATH, TMPDIR, LANG: 'C.UTF-8' }, profile.env(model.url));
     for (const [path, text] of Object.entries(profile.files(model.url, this.project.path))) box.write(path, text);
   }
 
