@@ -22,16 +22,15 @@ const MAX_UNCOMMITTED = 200;
 
 /** What goals know of their projects' files, all of it from snapshots. Git runs in the runtime's environment, not an agent's. */
 export class Trees {
-  readonly #env = currentEnvironment();
-
   constructor(
     private readonly config: ConfigFolder,
     private readonly logger: Logger,
+    private readonly env = currentEnvironment(),
   ) {}
 
   /** The project of a goal whose checks run in `cwd`, in a session that began in `startedIn`. */
   rootOf(cwd: string, startedIn: string): string {
-    const [folder, home] = [realPath(cwd), realPath(this.#env.HOME ?? '/')];
+    const [folder, home] = [realPath(cwd), realPath(this.env.HOME ?? '/')];
     const isProject = (root: string | undefined) =>
       root !== undefined && isWithin(folder, root) && !isWithin(home, root);
     return [gitRootOf(folder), realPath(startedIn)].find(isProject) ?? folder;
@@ -115,6 +114,6 @@ export class Trees {
   }
 
   #storeOf(root: string): Store {
-    return new Store(this.config, root, this.#env);
+    return new Store(this.config, root, this.env);
   }
 }
