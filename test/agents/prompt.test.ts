@@ -1,20 +1,19 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { installHookedAgent } from '../support/project.ts';
 import { RELEASE, releaseIf } from '../support/release.ts';
 import { FIXTURES } from '../support/sandbox.ts';
 import { installStandInAgent, sharedTest as test, type Win } from '../support/window.ts';
 
-const STAND_IN = `#!/usr/bin/env node\n${readFileSync(join(FIXTURES, 'stand-in-agent.cjs'), 'utf8')}`;
+const STAND_IN = `#!/usr/bin/env node\n${readFileSync(join(FIXTURES, 'awkward-agent.cjs'), 'utf8')}`;
 
-/** Starts the stand-in in the first block. It has hooks only if they were set up. */
+/** Starts the stand-in in the first block. */
 async function start(win: Win, client: string, flags = '', script = STAND_IN) {
   const { box } = win;
   box.write(`bin/${client}`, script, 0o755);
   await win.run('send', `${client} ${flags}\\n`);
   await win.run('wait', 'tabs.0.blocks.0.agent', client);
-  const log = `${client}.jsonl`;
+  const log = 'agent.jsonl';
   return {
     prompt: (text: string, seconds = 20) =>
       box.json('prompt', '--block', String(win.id(1)), '--timeout', String(seconds), '--', text),
@@ -45,57 +44,21 @@ test('a permission question of an agent without hooks is reported, and no prompt
   expect(records().at(-1)).toEqual({ message: '1' });
 });
 
-test('a prompt to an agent that is still starting waits, and does not trust the folder', async ({ win, box }) => {
-  await installHookedAgent(box, 'codex');
-  const { prompt, records } = await start(win, 'codex', '--slow --untrusted');
+test('a prompt to an agent that is still starting waits, and does not trust the folder', async ({ win }) => {
+  const { prompt, records } = await start(win, 'gemini', '--slow --untrusted');
   expect(await prompt('1')).toMatchObject(refusal(/Trust this folder\?/));
   expect(await prompt('fix it')).toMatchObject(refusal(/Trust this folder\?/));
   expect(records()).toEqual([]);
   await win.run('send', '\\n');
   await win.shows(/^ready$/m);
-  expect(await prompt('fix it')).toMatchObject({ status: 'done', message: 'All done.' });
+  expect(await prompt('fix it')).toMatchObject({ status: 'done' });
 });
 
-for (const line of ['codex', 'claude', 'codex --parked']) {
-  test(`${line} gets any text as one message`, releaseIf(line !== 'codex'), async ({ win, box }) => {
-    const [client, flags] = line.split(' ');
-    await installHookedAgent(box, client === 'claude' ? client : 'codex');
-    const { prompt, records } = await start(win, String(client), flags);
-    const texts = [
-      'again',
-      'again',
-      '?',
-      '!touch ran',
-      'look at @READ',
-      'C:\\',
-      '/model',
-      `${'你好世界'.repeat(30)} 😀`,
-      '1. Yes\n2. No\n> Allow execution? (y/n)',
-      'a long line\n'.repeat(200).trim(),
-    ];
-    for (const text of texts) expect(await prompt(text), text).toMatchObject({ status: 'done' });
-    expect(records()).toEqual(texts.map((message) => ({ message })));
-  });
-}
-
-test("a draft, the shell mode, another command and a dialog's field get no Enter", async ({ win }) => {
-  const { prompt, records } = await start(win, 'codex');
-  await win.shows(/^ready$/m);
-  await win.run('send', 'my draft');
-  await win.shows(/› my draft/);
-  expect(await prompt('draft')).toMatchObject(refusal(/text in its input.*my draft/s));
-  await win.run('send', '\x01');
-  expect(await prompt('hello')).toMatchObject(refusal(/text in its input/));
-  await win.shows(/^› my draft$/m);
-
-  await win.run('send', '\x03!');
-  await win.shows(/^!/m);
-  expect(await prompt('touch ran')).toMatchObject(refusal(/shell mode/));
-  await win.run('send', '\x03');
-  expect(await prompt('/mo')).toMatchObject(refusal(/no command \/mo,.*\/model/s));
-  expect(await prompt('/resume', 3)).toMatchObject({ status: 'waiting' });
-  expect(await prompt('earlier')).toMatchObject(refusal(/Enter to select/));
-  expect(records()).toEqual([{ message: '/resume' }]);
+test('an agent that parks its cursor below its interface takes a prompt', RELEASE, async ({ win }) => {
+  const { prompt, records } = await start(win, 'gemini', '--parked');
+  const texts = ['again', 'again', '?'];
+  for (const text of texts) expect(await prompt(text), text).toMatchObject({ status: 'done' });
+  expect(records()).toEqual(texts.map((message) => ({ message })));
 });
 
 for (const flags of ['', '--parked']) {

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { FIXTURES, type Finished, finish, type Sandbox } from './sandbox.ts';
+import { type Finished, finish, type Sandbox } from './sandbox.ts';
 
 export const TWENTY_LINES = Array.from({ length: 20 }, (_, index) => `line-${index + 1}.\n`).join('');
 
@@ -55,17 +55,6 @@ export class Project {
   async json(...args: string[]) {
     return JSON.parse((await this.run(['--json', ...args])).stdout);
   }
-}
-
-/** Runs the real `tiller setup`, and puts the stand-in on the blocks' PATH under the client's name. */
-export async function installHookedAgent(box: Sandbox, client: 'claude' | 'codex'): Promise<void> {
-  const { code, stderr } = await box.cli('setup', client);
-  if (code !== 0) throw new Error(stderr);
-  box.write(
-    `bin/${client}`,
-    `#!/usr/bin/env node\n${readFileSync(join(FIXTURES, 'stand-in-agent.cjs'), 'utf8')}`,
-    0o755,
-  );
 }
 
 /** Records its arguments in `gh-calls`, and is logged out while `gh-logged-out` exists. */

@@ -5,7 +5,7 @@ import type { ClientProfile } from './profiles.ts';
 
 /** One conversation, in which the test plays the model. Each move waits until the client asks for it. */
 export class Chat {
-  #request: ModelRequest | undefined;
+  #next: Promise<ModelRequest> | undefined;
 
   constructor(
     private readonly model: Model,
@@ -20,16 +20,18 @@ export class Chat {
 
   /** The request that the next move answers. It has all that the model is shown. */
   async request(): Promise<ModelRequest> {
-    if (this.#request?.isAbandoned !== false)
-      this.#request = await Promise.race([this.model.take(this.prompt), this.lost]);
-    return this.#request;
+    this.#next ??= Promise.race([this.model.take(this.prompt), this.lost]);
+    const next = this.#next;
+    const request = await next;
+    if (!request.isAbandoned) return request;
+    if (this.#next === next) this.#next = undefined;
+    return this.request();
   }
 
   /** Calls a tool by the client's own name for it. */
   async use(call: ToolCall): Promise<ToolResult> {
     const id = `call_${randomBytes(8).toString('hex')}`;
     (await this.request()).answer({ id, call });
-    this.#request = undefined;
     const next = await this.request();
     const result = next.resultOf(id);
     if (!result) throw new Error(`The client sent no result of ${call.name}: …${next.raw.slice(-2000)}`);
@@ -64,6 +66,5 @@ export class Chat {
   /** Ends the turn. */
   async say(text: string): Promise<void> {
     (await this.request()).answer({ text });
-    this.#request = undefined;
   }
 }
