@@ -1,17 +1,9 @@
 export const NOTE_KINDS = [
-  ...['compacting', 'compacted', 'helper-on', 'helper-off', 'folder', 'edit', 'failure'],
+  ...['compacting', 'compacted', 'helper-on', 'helper-off', 'folder', 'edit', 'failure', 'numbers'],
   ...['tool', 'waiting', 'done', 'interrupted', 'ended'],
 ] as const;
 
-export const REPORT_KINDS = [
-  ...NOTE_KINDS,
-  'start',
-  'prompt',
-  'prompt-stopped',
-  'before-tool',
-  'numbers',
-  'skipped',
-] as const;
+export const REPORT_KINDS = [...NOTE_KINDS, 'start', 'prompt', 'prompt-stopped', 'before-tool', 'skipped'] as const;
 
 export interface Limit {
   usedPercent: number;

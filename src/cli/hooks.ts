@@ -30,7 +30,9 @@ async function tellBlock(context: CliContext, report: Report): Promise<void> {
 
 const brief: CliDriver = async (_, context) => {
   const payload = await HookPayload.read();
-  print(briefFor(ownBlock(context)));
+  const answer = payload.dialect.context(briefFor(ownBlock(context)));
+  if (typeof answer === 'string') print(answer);
+  else printJson(answer);
   // A compaction starts the session afresh in the middle of a turn.
   await tellBlock(context, payload.report(payload.text('source') === 'compact' ? 'numbers' : 'start'));
   return 0;
@@ -55,13 +57,11 @@ const note: CliDriver = async ({ kind: given }, context) => {
 
 const snapshot: CliDriver = async (_, context) => {
   const payload = await HookPayload.read(LATE_INPUT_MS);
-  const prompt = payload.text('prompt') ?? '';
+  const { prompt } = payload;
   if (holdsKey(prompt)) {
     const reason =
       'Tiller stopped this prompt, because it holds what looks like a key or token. Put the key in an ignored file such as .env, and refer to it by name.';
-    // Codex fails a hook for a field that it doesn't know, and is told by the id of its turn.
-    const hiding = payload.text('turn_id') === undefined && { suppressOriginalPrompt: true };
-    printJson({ decision: 'block', reason, ...hiding });
+    printJson(payload.dialect.stopPrompt(reason));
     await tellBlock(context, { ...payload.report('prompt-stopped'), refusal: 'a prompt that holds a key' });
     return 0;
   }
@@ -79,9 +79,10 @@ const snapshot: CliDriver = async (_, context) => {
 
 const guard: CliDriver = async (_, context) => {
   const payload = await HookPayload.read(LATE_INPUT_MS);
-  const denial = await loadBundle(context.dist, 'guard').guardHook(payload.raw, context.config);
-  print(denial);
-  const refusal = new HookPayload(denial).text('hookSpecificOutput.permissionDecisionReason');
+  const { refusal, warning } = await loadBundle(context.dist, 'guard').guardHook(payload.raw, context.config);
+  // An "allow" would skip the client's own permission question, so with no objection there is no decision.
+  if (refusal) printJson(payload.dialect.denyTool(refusal, payload.text('hook_event_name')));
+  else if (warning) printJson({ systemMessage: `Tiller: ${warning}` });
   await tellBlock(context, { ...payload.report('before-tool'), refusal });
   return 0;
 };

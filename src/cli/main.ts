@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { basename } from 'node:path';
+import { basename, join } from 'node:path';
 import { readCatalogue } from '../command/catalogue.ts';
 import { CommandLine } from '../command/command-line.ts';
 import { PROGRAM_VARIABLE } from '../core/caller.ts';
@@ -28,6 +28,8 @@ async function main(program: string, words: readonly string[]): Promise<number> 
     const [first, ...rest] = words;
     // A completion script calls this at each Tab.
     if (first === '__complete') return answer(loadBundle(__dirname, 'completion').complete(rest, __dirname, catalogue));
+    // The file that setup gives opencode asks where the rest of the plugin is.
+    if (first === '__opencode-plugin') return answer(`${join(__dirname, 'opencode.cjs')}\n`);
     const { path, entry, parent, args, options } = line.parse(words);
     if (options.version) return answer(`${VERSION}\n`);
     if (options.topic) return answer(topicHelp(options.topic, line));

@@ -43,6 +43,7 @@ const AGENT_VARIABLES = [
   'CODEX_SANDBOX_NETWORK_DISABLED',
   'CURSOR_AGENT',
   'GEMINI_CLI',
+  'OPENCODE',
 ];
 
 export function originOf(env: NodeJS.ProcessEnv): Origin {
@@ -52,7 +53,9 @@ export function originOf(env: NodeJS.ProcessEnv): Origin {
 /** For the person's own shells, whoever opened the window. */
 export function withoutAgentVariables(env: Record<string, string>): Record<string, string> {
   const isAgents = (name: string) =>
-    AGENT_VARIABLES.includes(name) || /^CLAUDE_(PROJECT_DIR|CODE_(ENTRYPOINT|SSE_PORT|SESSION_ID))$/.test(name);
+    AGENT_VARIABLES.includes(name) ||
+    /^CLAUDE_(PROJECT_DIR|CODE_(ENTRYPOINT|SSE_PORT|SESSION_ID))$/.test(name) ||
+    ('OPENCODE' in env && /^(AGENT|OPENCODE_PID)$/.test(name));
   return Object.fromEntries(Object.entries(env).filter(([name]) => !isAgents(name)));
 }
 

@@ -13,7 +13,9 @@ export function gitRootOf(path: string): string | undefined {
 /** The project of an agent that starts in a folder. It is fixed then, so a later `cd` doesn't widen it. */
 export function projectAt(folder: string, env: Readonly<Record<string, string>>): string {
   const real = realPath(folder);
-  return env.CLAUDE_PROJECT_DIR?.startsWith('/') ? realPath(env.CLAUDE_PROJECT_DIR) : (gitRootOf(real) ?? real);
+  // Gemini CLI sets Claude Code's variable for its hooks alone, which must have the same project as its other calls.
+  const named = env.CLAUDE_PROJECT_DIR === env.GEMINI_PROJECT_DIR ? undefined : env.CLAUDE_PROJECT_DIR;
+  return named?.startsWith('/') ? realPath(named) : (gitRootOf(real) ?? real);
 }
 
 /** Where git keeps a working tree's own records, and those that its worktrees share. Found without starting git. */

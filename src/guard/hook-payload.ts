@@ -7,7 +7,7 @@ import { patchEffects } from './patch.ts';
 import { analyse } from './shell/analyse.ts';
 import type { ShellScope } from './shell/scope.ts';
 
-/** What Claude Code and Codex send before a tool runs. They add fields freely, so others are passed over. */
+/** What a client sends before a tool runs. Clients add fields freely, so others are passed over. */
 const payloadSchema = z.object({
   hook_event_name: z.string().optional(),
   session_id: z.string().optional(),
@@ -26,8 +26,29 @@ export function parsePayload(input: string): ToolCallPayload {
   return payloadSchema.parse({ ...fields, tool_input: fields.tool_input && present(fields.tool_input) });
 }
 
-const SHELL_TOOLS = ['Bash', 'Monitor', 'PowerShell', 'shell', 'local_shell', 'shell_command', 'exec_command'];
-const FILE_TOOLS = ['Write', 'Edit', 'MultiEdit', 'NotebookEdit'];
+interface Tool {
+  does: 'run' | 'write' | 'patch';
+  /** Its own names for the fields that the schemas below read. */
+  names?: Record<string, string>;
+}
+
+const tools = (ids: string, does: Tool['does'], names?: Tool['names']) =>
+  ids.split(' ').map((id): [string, Tool] => [id, { does, names }]);
+
+const TOOLS = new Map([
+  // Claude Code
+  ...tools('Bash Monitor PowerShell', 'run'),
+  ...tools('Write Edit MultiEdit NotebookEdit', 'write'),
+  // Codex
+  ...tools('shell local_shell shell_command exec_command', 'run'),
+  // Gemini CLI
+  ...tools('run_shell_command', 'run', { workdir: 'dir_path' }),
+  ...tools('write_file replace', 'write'),
+  // opencode, which shares the last with Codex
+  ...tools('bash', 'run'),
+  ...tools('write edit', 'write', { file_path: 'filePath', old_string: 'oldString', new_string: 'newString' }),
+  ...tools('apply_patch', 'patch', { command: 'patchText' }),
+]);
 
 const commandSchema = z.object({ command: z.union([z.string(), z.array(z.string())]), workdir: z.string().optional() });
 
@@ -42,8 +63,12 @@ const fileSchema = editSchema.extend({
 
 /** What a tool call would do. Throws when the input isn't what that tool takes. */
 export function effectsOf({ hook_event_name, tool_name, tool_input }: ToolCallPayload, scope: ShellScope): Effect[] {
-  if (FILE_TOOLS.includes(tool_name)) {
-    const input = fileSchema.parse(tool_input);
+  const tool = TOOLS.get(hook_event_name === 'PreSkillShellCommand' ? 'Bash' : tool_name);
+  if (!tool) return [];
+  const fields = { ...tool_input };
+  for (const [name, own] of Object.entries(tool.names ?? {})) if (own in tool_input) fields[name] = tool_input[own];
+  if (tool.does === 'write') {
+    const input = fileSchema.parse(fields);
     const name = z.string().parse(input.file_path ?? input.notebook_path);
     const edits = [input, ...(input.edits ?? [])];
     const before = edits.map(({ old_string }) => old_string).join('\n');
@@ -54,11 +79,10 @@ export function effectsOf({ hook_event_name, tool_name, tool_input }: ToolCallPa
     return [{ type: 'write', path, content, what: `${tool_name} ${name}` }];
   }
 
-  const isPatch = tool_name === 'apply_patch';
-  if (!isPatch && !SHELL_TOOLS.includes(tool_name) && hook_event_name !== 'PreSkillShellCommand') return [];
-  const { command, workdir } = commandSchema.parse({ command: tool_input.cmd ?? tool_input.input, ...tool_input });
+  const { command, workdir } = commandSchema.parse({ command: fields.cmd ?? fields.input, ...fields });
   if (workdir) scope.enter(workdir);
-  if (!isPatch) return analyse(typeof command === 'string' ? command : command.map(shellQuote).join(' '), scope);
+  if (tool.does === 'run')
+    return analyse(typeof command === 'string' ? command : command.map(shellQuote).join(' '), scope);
   const effects = patchEffects([command].flat().join('\n'), (name) => scope.locate(name));
   return effects.map((effect) => ({ ...effect, what: 'apply_patch' }));
 }

@@ -17,11 +17,15 @@ import { ShellScope } from './shell/scope.ts';
 const SESSION_KEPT_MS = 30 * 24 * 3600_000;
 const MAX_PROBLEMS = 5;
 
-/**
- * `tiller guard`: takes a hook's input and gives what to print. With no objection that is no decision, because an "allow"
- * would skip the client's own permission prompt. No fault of the guard's ever blocks the agent.
- */
-export async function guardHook(input: string, config: ConfigFolder): Promise<string> {
+interface Verdict {
+  /** Why the call must not run, for the agent. */
+  refusal?: string;
+  /** A mistake in the guard's settings, for the person. */
+  warning?: string;
+}
+
+/** `tiller guard`: judges the tool call in a hook's input. No fault of the guard's ever blocks the agent. */
+export async function guardHook(input: string, config: ConfigFolder): Promise<Verdict> {
   const logger = new Logger(config.log);
   try {
     const payload = parsePayload(input);
@@ -35,20 +39,17 @@ export async function guardHook(input: string, config: ConfigFolder): Promise<st
     const problems = maskKeys(settings.problems.slice(0, MAX_PROBLEMS).join(' '));
     if (!refusal) {
       const isNews = problems !== '' && (!notes || isNewToSession(problems, `${notes}.told`));
-      return isNews ? `${JSON.stringify({ systemMessage: `Tiller: ${problems}` })}\n` : '';
+      return isNews ? { warning: problems } : {};
     }
 
     const { kind, what, message } = refusal;
     quietly(() => spoolEvent(config, 'guard.refused', { tool: payload.tool_name, rule: kind, what, cwd }));
-    const hookEventName = payload.hook_event_name === 'PreSkillShellCommand' ? payload.hook_event_name : 'PreToolUse';
-    const permissionDecisionReason = [message, problems, `(${kind})`].filter(Boolean).join(' ');
-    const decision = { hookEventName, permissionDecision: 'deny', permissionDecisionReason };
-    return `${JSON.stringify({ hookSpecificOutput: decision })}\n`;
+    return { refusal: [message, problems, `(${kind})`].filter(Boolean).join(' ') };
   } catch (error) {
     quietly(() => makePrivateFolder(config.path));
     const why = maskKeys(messageOf(error).replace(/\s+/g, ' ').slice(0, 300));
     logger.info(`guard: malformed hook input of ${input.length} characters was let through: ${why}`);
-    return '';
+    return {};
   }
 }
 

@@ -16,7 +16,7 @@ type Zone = 'tiller' | 'project' | 'scratch' | 'allowed' | 'outside' | 'unknown'
 const DEVICES = /^\/(dev\/(null|zero|tty|std(in|out|err)|(fd|tcp|udp)\/.*)|proc\/self\/fd\/\d+)$/;
 const TEMPORARY_FOLDERS = ['/tmp', '/var/tmp', '/dev/shm', '/var/folders'];
 const GUARDED_FILES = ['settings.json', 'agents.json', 'keys.json', 'buttons.json'];
-const AGENT_NOTES = ['.codex/memories', '.codex/plans', '.cursor/plans', '.gemini/tmp'];
+const AGENT_NOTES = ['.codex/memories', '.codex/plans', '.cursor/plans', '.gemini/tmp', '.local/share/opencode/plans'];
 const CLAUDE_NOTES = /^\/(plans|todos|tasks|projects\/[^/]+\/memory)(\/|$)/;
 const MAX_MATCHES = 500;
 

@@ -45,7 +45,7 @@ for (const [fate, change] of Object.entries(CHANGES)) {
       await setup(box, [client, '--remove']);
       // Only a record tells that setup made a file.
       const emptied = (text: string | undefined) =>
-        fate === 'deleted' && /^[{}\s]*$/.test(text ?? '') ? undefined : text;
+        fate === 'deleted' && /^[{}\s]*("\$schema": "\S+"\s*\}\s*)?$/.test(text ?? '') ? undefined : text;
       expect(textsOf(box, client).map(emptied)).toEqual(before);
     },
   );

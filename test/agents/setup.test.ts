@@ -129,6 +129,9 @@ describe('setting up', () => {
       'b/config.toml',
       'b/hooks.json',
       'c/Code/User/mcp.json',
+      'c/opencode/.npmrc',
+      'c/opencode/opencode.json',
+      'c/opencode/plugins/tiller.js',
       'd/.gemini/settings.json',
     ]);
     expect(jsonIn(box, 'c/Code/User/mcp.json').servers.tiller.args).toEqual(['mcp']);

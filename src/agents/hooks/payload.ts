@@ -1,8 +1,9 @@
 import { fstatSync } from 'node:fs';
 import { decodeText, quietly } from '../../core/files.ts';
-import { isRecord, parseJson } from '../../core/json.ts';
+import { isRecord, type JsonObject, parseJson } from '../../core/json.ts';
 import { maskKeys } from '../../core/redaction/index.ts';
 import type { Limit, Report } from '../report.ts';
+import { type Dialect, dialectOf } from './dialects.ts';
 
 /** A person's script may call a hook command with an input that stays open and says nothing. */
 const SILENCE_MS = 500;
@@ -10,10 +11,13 @@ const MAX_TEXT_LENGTH = 300;
 
 /** What an agent's client sent. Clients add and drop fields freely, so each is taken only if it is what it should be. */
 export class HookPayload {
-  readonly #value: unknown;
+  readonly dialect: Dialect;
+  readonly #value: JsonObject;
 
   constructor(readonly raw: string) {
-    this.#value = parseJson(raw);
+    const value = parseJson(raw);
+    this.#value = isRecord(value) ? value : {};
+    this.dialect = dialectOf(this.#value, process.env);
   }
 
   static read(silenceMs = SILENCE_MS): Promise<HookPayload> {
@@ -32,6 +36,11 @@ export class HookPayload {
         .on('end', finish)
         .on('error', finish);
     });
+  }
+
+  /** The person's own words. */
+  get prompt(): string {
+    return this.text('prompt')?.replace(this.dialect.promptLead ?? '', '') ?? '';
   }
 
   /** The first of these paths, which have dots between, that holds a text. */
@@ -70,6 +79,7 @@ export class HookPayload {
   }
 
   #at(path: string): unknown {
-    return path.split('.').reduce((value, key) => (isRecord(value) ? value[key] : undefined), this.#value);
+    const keys = (this.dialect.paths[path] ?? path).split('.');
+    return keys.reduce<unknown>((value, key) => (isRecord(value) ? value[key] : undefined), this.#value);
   }
 }

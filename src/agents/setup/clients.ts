@@ -1,21 +1,23 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import type { ConfigEntry } from './entry.ts';
-import { claudeHooks, codexHooks } from './hooks.ts';
+import { claudeHooks, codexHooks, geminiHooks } from './hooks.ts';
 import { jsonServer } from './json-server.ts';
+import { opencodeFiles } from './opencode.ts';
 import { statusLine } from './status-line.ts';
 import { tomlServer } from './toml-server.ts';
 
-export const CLIENTS = ['claude', 'codex', 'cursor', 'vscode', 'gemini'] as const;
+export const CLIENTS = ['claude', 'codex', 'cursor', 'vscode', 'gemini', 'opencode'] as const;
 
 export type Client = (typeof CLIENTS)[number];
 
-const NAMES: Record<Client, string> = {
+export const NAMES: Record<Client, string> = {
   claude: 'Claude Code',
   codex: 'Codex',
   cursor: 'Cursor',
   vscode: 'VS Code',
   gemini: 'Gemini CLI',
+  opencode: 'opencode',
 };
 
 export function notesAfterAdding(client: Client): string[] {
@@ -33,7 +35,8 @@ export function notesAfterAdding(client: Client): string[] {
 export function filesOf(client: Client, launcher: string, env: NodeJS.ProcessEnv, platform = process.platform) {
   const home = env.HOME || homedir();
   const file = (folder: string, name: string, ...entries: ConfigEntry[]) => ({ path: resolve(folder, name), entries });
-  const server = (table: string) => jsonServer(launcher, table, { type: 'stdio' });
+  const program = { command: launcher, args: ['mcp'] };
+  const server = (table: string) => jsonServer(launcher, table, { type: 'stdio', ...program });
   switch (client) {
     case 'claude': {
       const folder = env.CLAUDE_CONFIG_DIR || resolve(home, '.claude');
@@ -53,7 +56,11 @@ export function filesOf(client: Client, launcher: string, env: NodeJS.ProcessEnv
       const folder = platform === 'darwin' ? resolve(home, 'Library/Application Support') : linux;
       return [file(folder, 'Code/User/mcp.json', server('servers'))];
     }
-    case 'gemini':
-      return [file(env.GEMINI_CLI_HOME || home, '.gemini/settings.json', jsonServer(launcher, 'mcpServers'))];
+    case 'gemini': {
+      const entries = [jsonServer(launcher, 'mcpServers', program), ...geminiHooks(launcher)];
+      return [file(env.GEMINI_CLI_HOME || home, '.gemini/settings.json', ...entries)];
+    }
+    case 'opencode':
+      return opencodeFiles(launcher, home, env);
   }
 }

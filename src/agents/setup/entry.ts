@@ -67,10 +67,11 @@ function isLauncher(path: unknown): path is string {
   return quietly(() => listFolder(bin).every(isLeftover)) === true;
 }
 
-/** What the value of a client's server named `tiller` is. */
+/** What the value of a client's server named `tiller` is. opencode has the program and its arguments in one list. */
 export function serverState(server: unknown, launcher: string): EntryState {
-  const { command, args } = isRecord(server) ? server : {};
-  const isOurs = Array.isArray(args) && args[0] === 'mcp' && (command === launcher || isLauncher(command));
+  const fields = isRecord(server) ? server : {};
+  const [command, first]: unknown[] = [fields.command, fields.args].flat();
+  const isOurs = first === 'mcp' && (command === launcher || isLauncher(command));
   return { launchers: isOurs ? [command] : [], isTaken: !isOurs && server !== undefined };
 }
 

@@ -1,3 +1,4 @@
+import type { JsonObject } from '../../core/json.ts';
 import { replaceValue } from '../../core/jsonc-edit.ts';
 import { type ConfigEntry, commandOf, splitLauncher } from './entry.ts';
 import { addMember, containerAt, fieldOf, removeMember } from './json-text.ts';
@@ -36,6 +37,20 @@ const CLAUDE_ONLY: readonly Hook[] = [
   { event: 'Notification', words: 'note waiting', matcher: 'elicitation_dialog' },
 ];
 
+const GEMINI: readonly Hook[] = [
+  { event: 'SessionStart', words: 'brief' },
+  { event: 'BeforeAgent', words: 'snapshot', seconds: 30 },
+  { event: 'BeforeModel', words: 'note numbers' },
+  { event: 'BeforeTool', words: 'guard' },
+  { event: 'Notification', words: 'note waiting' },
+  { event: 'AfterTool', words: 'note tool' },
+  { event: 'AfterTool', words: 'note edit', matcher: '^(write_file|replace)$' },
+  { event: 'AfterAgent', words: 'note done' },
+  // The `auto` event comes before every request, whether or not anything is then compacted.
+  { event: 'PreCompress', words: 'note compacting', matcher: 'manual' },
+  { event: 'SessionEnd', words: 'note ended' },
+];
+
 /** Codex warns at each start about a hook that asks for more. */
 const CODEX_MAX_SECONDS: Record<string, number> = { SessionEnd: 3, Interrupt: 3 };
 
@@ -47,7 +62,21 @@ export function codexHooks(launcher: string): ConfigEntry[] {
   return SHARED.map((hook) => hookEntry(launcher, { ...hook, seconds: CODEX_MAX_SECONDS[hook.event] ?? hook.seconds }));
 }
 
-function hookEntry(launcher: string, { event, words, matcher, seconds = USUAL_SECONDS }: Hook): ConfigEntry {
+/**
+ * Gemini CLI counts in milliseconds, and shows a hook's name while it runs. It takes a missing program's exit code for
+ * a refusal, so without `|| true` it would stop every prompt once Tiller is deleted.
+ */
+export function geminiHooks(launcher: string): ConfigEntry[] {
+  return GEMINI.map(({ words, seconds = USUAL_SECONDS, ...hook }) =>
+    hookEntry(launcher, { ...hook, words: `${words} || true` }, { timeout: seconds * 1000, name: `tiller ${words}` }),
+  );
+}
+
+function hookEntry(
+  launcher: string,
+  { event, words, matcher, seconds = USUAL_SECONDS }: Hook,
+  fields: JsonObject = { timeout: seconds },
+): ConfigEntry {
   const path = ['hooks', event];
   const command = commandOf({ launcher, words });
   /** Each of our handlers. What stands for it is its group, unless the user has put others beside it. */
@@ -78,7 +107,7 @@ function hookEntry(launcher: string, { event, words, matcher, seconds = USUAL_SE
     findIn: (text) => ({ launchers: find(text).map((ours) => ours.launcher), isTaken: false }),
     update,
     add: (text, edits) =>
-      addMember(text, path, { value: { matcher, hooks: [{ type: 'command', command, timeout: seconds }] } }, edits),
+      addMember(text, path, { value: { matcher, hooks: [{ type: 'command', command, ...fields }] } }, edits),
     remove(text, edits) {
       const ours = find(text).at(-1);
       return ours ? removeMember(text, path, ours.member, edits) : text;

@@ -16,6 +16,13 @@ const KNOWN: AgentProfile[] = [
   { id: 'claude', name: 'Claude Code', command: 'claude', process: ['claude'], resume: 'claude --continue' },
   { id: 'codex', name: 'Codex', command: 'codex', process: ['codex'], resume: 'codex resume --last' },
   { id: 'gemini', name: 'Gemini CLI', command: 'gemini', process: ['gemini'] },
+  {
+    id: 'opencode',
+    name: 'opencode',
+    command: 'opencode',
+    process: ['opencode', 'opencode.exe'],
+    resume: 'opencode --continue',
+  },
 ];
 
 export function isBuiltIn(agent: AgentProfile | undefined): boolean {

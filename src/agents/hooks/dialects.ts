@@ -1,0 +1,45 @@
+import type { JsonObject } from '../../core/json.ts';
+
+/** How a client's hooks differ from Claude Code's, whose names the hook commands use. */
+export interface Dialect {
+  /** Where the client puts a field that Claude Code has elsewhere, as dotted paths. */
+  paths: Readonly<Record<string, string>>;
+  /** What the client puts before the person's own words in a prompt. */
+  promptLead?: RegExp;
+  /** What to print, to give the model some facts at the start of a session. */
+  context(text: string): string | JsonObject;
+  stopPrompt(reason: string): JsonObject;
+  denyTool(reason: string, event: string | undefined): JsonObject;
+}
+
+/** Tiller's plugin for opencode speaks this too. */
+const CLAUDE: Dialect = {
+  paths: {},
+  context: (text) => text,
+  stopPrompt: (reason) => ({ decision: 'block', reason, suppressOriginalPrompt: true }),
+  denyTool: (permissionDecisionReason, event) => ({
+    hookSpecificOutput: {
+      hookEventName: event === 'PreSkillShellCommand' ? event : 'PreToolUse',
+      permissionDecision: 'deny',
+      permissionDecisionReason,
+    },
+  }),
+};
+
+/** Codex fails a hook for a field that it doesn't know. */
+const CODEX: Dialect = { ...CLAUDE, stopPrompt: (reason) => ({ decision: 'block', reason }) };
+
+const GEMINI: Dialect = {
+  paths: { last_assistant_message: 'prompt_response', model: 'llm_request.model' },
+  promptLead: /^<hook_context>.*?<\/hook_context>\s*/s,
+  // Plain text would be shown to the person, and not to the model.
+  context: (additionalContext) => ({ hookSpecificOutput: { hookEventName: 'SessionStart', additionalContext } }),
+  stopPrompt: (reason) => ({ decision: 'deny', reason }),
+  denyTool: (reason) => ({ decision: 'deny', reason }),
+};
+
+/** Gemini CLI names its session in a hook's environment too, and only Codex numbers its turns. */
+export function dialectOf(payload: JsonObject, env: NodeJS.ProcessEnv): Dialect {
+  if (env.GEMINI_SESSION_ID && env.GEMINI_SESSION_ID === payload.session_id) return GEMINI;
+  return typeof payload.turn_id === 'string' ? CODEX : CLAUDE;
+}
