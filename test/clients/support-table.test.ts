@@ -92,7 +92,7 @@ for (const profile of Object.values(PROFILES)) {
       const prompt = (text: string) => box.json('prompt', '--block', String(block), text);
       const chat = client.chat('Mend the cart');
       const first = prompt('Mend the cart');
-      await cell(client, 'Pictures', async () => expect((await chat.tool('window_screenshot')).images).toBe(1));
+      await cell(client, 'Pictures', async () => expect((await chat.tool('window_shot')).images).toBe(1));
       await cell(client, 'Status', async () => {
         await chat.shell('true');
         const numbers = { lastTool: expect.stringMatching(/bash|shell/i) };
@@ -117,7 +117,9 @@ for (const profile of Object.values(PROFILES)) {
         await client.setUp('--remove');
         const files = profile.files(model.url, project.path);
         expect(Object.keys(files).map((path) => box.read(path))).toEqual(Object.values(files));
-        const { chat, exited } = client.headless();
+        // Codex refuses a flag about a server that it doesn't have.
+        const args = profile.id === 'codex' ? ['exec', 'Look around'] : undefined;
+        const { chat, exited } = client.headless('Look around', {}, args);
         expect((await chat.request()).raw).not.toMatch(/Tiller|os_run/);
         await chat.say('Nothing to do.');
         expect([(await exited).code, (await project.json('snapshots', 'list')).snapshots]).toEqual([0, []]);

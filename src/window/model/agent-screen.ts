@@ -23,7 +23,7 @@ const FOLDED = /\[(?:pasted|image)\b[^\]]*\]$/i;
 const CHOSEN_OPTION = /^[●❯›>▶→◉] ?\d+[.)] /;
 const OPTION = /^(?:[●❯›>▶→◉○] ?)?\d+[.)] /;
 const KEY_HINT =
-  /\b(?:enter|esc)(?: to)? (?:confirm|select|continue|cancel|save|submit|close|back|exit)\b(?!,)|press any key/i;
+  /\b(?:enter|esc)(?: to)? (?:confirm|select|continue|cancel|save|submit|close|(?:go )?back|exit)\b(?!,)|press any key/i;
 const YES_OR_NO = /[[(]y(?:es)?\/no?\b[^\])]*[\])][\s:?>]*$|\(y\)es\/\(n\)o/i;
 const PERMISSION = /^(?:do you (?:want to )?)?(?:allow|trust|approve)\b.*\?/i;
 
