@@ -16,7 +16,7 @@ export interface ClientServices {
 
 /** The exports of in-client.ts, which has the schemas and so is a bundle of its own, loaded on demand. */
 export interface InClient {
-  capabilities(args: unknown): JsonObject;
+  capabilities(args: unknown, replyBytes?: number): JsonObject;
   run(request: unknown, caller: Caller, services: ClientServices): Promise<Envelope>;
 }
 
@@ -31,8 +31,8 @@ export class AppFront {
   ) {}
 
   /** Starts no runtime. */
-  capabilities(args: unknown): JsonObject {
-    return this.#inClient().capabilities(args);
+  capabilities(args: unknown, replyBytes?: number): JsonObject {
+    return this.#inClient().capabilities(args, replyBytes);
   }
 
   async run(request: JsonObject, caller: Caller, signal?: AbortSignal): Promise<Envelope> {

@@ -18,7 +18,7 @@ const mcp: CliDriver = ({ tools }, { dist, catalogue, config }) => {
   if (unknown !== undefined)
     throw invalidArgument('--tools', `there is no family ${unknown}.${suggest(unknown, known)}`);
   const served = catalogue.filter(({ tool }) => tool && families.includes(tool.family));
-  loadBundle(dist, 'mcp').serve({ catalogue: served, config, dist });
+  loadBundle(dist, 'mcp').serve({ catalogue: served, listsAll: tools !== undefined, config, dist });
   return 0;
 };
 

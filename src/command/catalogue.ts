@@ -54,6 +54,8 @@ export interface ToolFacts {
   family: string;
   /** Stands for the summary, the details and the arguments' descriptions, to keep the list of tools small. */
   brief?: string;
+  /** It can always be called, and is listed only when `--tools` names its family. */
+  unlisted?: boolean;
 }
 
 export interface CliFacts {
@@ -92,8 +94,11 @@ export type PropertySchema = {
   type?: string;
   description?: string;
   enum?: string[];
+  properties?: Record<string, PropertySchema>;
+  required?: string[];
   additionalProperties?: { type?: string };
-  items?: { type?: string };
+  items?: PropertySchema;
+  anyOf?: PropertySchema[];
   default?: string | number | boolean;
   minimum?: number;
   maximum?: number;

@@ -19,6 +19,8 @@ export interface Caller {
   process?: ProcessIdentity;
   /** The block of the window that the call comes from. */
   block?: number;
+  /** The largest reply that the caller's client passes on whole, as `escapedSize` counts it. Pagers cut to it. */
+  replyBytes?: number;
 }
 
 /** The name that the program was called by, where a launcher stands between. */

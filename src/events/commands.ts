@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { commandsOf, declare } from '../command/command.ts';
+import { fitsIn, listRoom } from '../core/reply-size.ts';
 import type { Events } from './events.ts';
 import { gapBefore } from './read.ts';
 
@@ -21,7 +22,12 @@ const MAX_EVENTS_A_REPLY = 100;
 
 const read = define({
   name: 'events.read',
-  tool: { name: 'window_events', family: 'window', brief: 'Events after seq since. Pass next back as since.' },
+  tool: {
+    name: 'window_events',
+    family: 'window',
+    brief: 'Events after seq since. Pass next back as since.',
+    unlisted: true,
+  },
   permission: 'window.control',
   summary: 'Give the events after a seq, waiting for one if asked to.',
   effect: 'reads',
@@ -30,11 +36,12 @@ const read = define({
     wait_ms: z.int().min(0).default(0).describe('How long to wait when there is none.'),
   },
   policy: {},
-  async handle({ since, wait_ms }, { events, deadline }) {
+  async handle({ since, wait_ms }, { events, caller, deadline }) {
     events.collect();
     await deadline.within(wait_ms).until(events.onEvent, () => events.after(since ?? 0).length > 0);
     const all = events.after(since ?? 0);
-    const page = since === undefined ? all.slice(-MAX_EVENTS_A_REPLY) : all.slice(0, MAX_EVENTS_A_REPLY);
+    const wanted = since === undefined ? all.slice(-MAX_EVENTS_A_REPLY) : all.slice(0, MAX_EVENTS_A_REPLY);
+    const page = wanted.filter(fitsIn(listRoom(caller.replyBytes)));
     const gap = page[0] && since !== undefined ? gapBefore(page[0], since) : undefined;
     return {
       events: gap ? [gap, ...page] : page,

@@ -17,6 +17,7 @@ import {
   MAX_REQUEST_BYTES,
   mailboxPaths,
   NOT_RUN,
+  outdatedRuntime,
   PROTOCOL,
   protocolMismatch,
   REQUEST_LIFETIME_MS,
@@ -33,6 +34,7 @@ const REPLY_TIMEOUT_MS = MAX_WAIT_MS + 8000;
 const CONFIRM_MS = 3000;
 const STOP_MS = { asking: 5000, waiting: 10_000, poll: 10 };
 const MAX_SENDS = 3;
+const UNKNOWN_FIELD = '{"ok":false,"error":"bad_request","message":"The request is malformed: Unrecognized key';
 const MAY_HAVE_RUN = { may_have_run: true };
 
 export const DESCRIBE = { command: 'runtime.describe' };
@@ -76,6 +78,8 @@ export class MailboxClient {
         continue;
       }
       const reply = await this.#send(runtime, request, signal);
+      // This client's requests are well formed, so only a runtime that lacks one of their fields says otherwise.
+      if (reply?.startsWith(UNKNOWN_FIELD)) throw outdatedRuntime();
       if (reply !== undefined) return reply;
     }
     throw new TillerError('runtime_lost', 'The runtime keeps stopping before it takes the request. See `tiller log`.');

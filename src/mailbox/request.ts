@@ -23,6 +23,7 @@ const requestSchema = z.strictObject({
   cwd: z.string().startsWith('/').optional(),
   env: z.record(z.string(), z.string()).optional(),
   block: z.int().positive().optional(),
+  replyBytes: z.int().min(16_384).optional(),
   process: z.strictObject({ pid: z.int().positive(), started: z.string() }).optional(),
 });
 

@@ -1,58 +1,75 @@
-import { Server } from '@modelcontextprotocol/server';
+import { CLIENT_INFO_META_KEY, Server } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { AppFront } from '../apps/front.ts';
 import { type Catalogue, needsEnvironment } from '../command/catalogue.ts';
 import { blockOf, currentEnvironment, currentFolder } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { noWindow, TillerError, toFailure } from '../core/errors.ts';
+import type { JsonObject } from '../core/json.ts';
 import { suggest } from '../core/suggest.ts';
 import { VERSION } from '../core/version.ts';
 import { MailboxClient } from '../mailbox/client.ts';
 import { findRuntime, runtimeScriptIn } from '../mailbox/launch.ts';
 import { ownIdentity } from '../process/identity.ts';
+import { limitsOf } from './client-limits.ts';
 import { instructionsFor } from './instructions.ts';
-import { argumentsFor, contentOf, describeTool } from './tools.ts';
+import { resultOf, type ToolReply } from './results.ts';
+import { argumentsFor, describeTool } from './tools.ts';
 import { LineTransport } from './transport.ts';
 
 export interface ServeOptions {
   catalogue: Catalogue;
+  /** Also list the tools that are left out by default. */
+  listsAll: boolean;
   config: ConfigFolder;
   /** The folder of the built program. */
   dist: string;
 }
 
 /** Serves the catalogue's tools until the client goes. The runtime checks the arguments and does the work. */
-export function serve({ catalogue, config, dist }: ServeOptions): void {
+export function serve({ catalogue, listsAll, config, dist }: ServeOptions): void {
   const tools = new Map(catalogue.flatMap((entry) => (entry.tool ? [[entry.tool.name, entry]] : [])));
+  const listed = [...tools].filter(([, { tool }]) => listsAll || !tool?.unlisted);
   const mailbox = new MailboxClient(config, runtimeScriptIn(dist));
   const apps = new AppFront(dist, mailbox);
   const environment = currentEnvironment();
 
-  async function call(name: string, args: Record<string, unknown>, signal: AbortSignal) {
+  async function call(
+    name: string,
+    given: JsonObject,
+    replyBytes: number | undefined,
+    signal: AbortSignal,
+  ): Promise<ToolReply> {
     const reply = (text: string) => ({ text, isError: !text.startsWith('{"ok":true') });
     try {
       const entry = tools.get(name);
       if (!entry) {
         const shown = name.slice(0, 100);
-        throw new TillerError('unknown_tool', `There is no tool ${shown}.${suggest(shown, [...tools.keys()])}`);
+        throw new TillerError(
+          'unknown_tool',
+          `There is no tool ${shown}.${suggest(
+            shown,
+            listed.map(([known]) => known),
+          )}`,
+        );
       }
+      const args = argumentsFor(entry, given);
       const caller = {
         origin: 'agent',
         cwd: currentFolder(),
         process: ownIdentity(),
         block: blockOf(process.env, config.path),
+        replyBytes,
       } as const;
       // These two tools stand for the app commands, and their replies have forms of their own.
-      if (entry.name === 'capabilities') return reply(JSON.stringify(apps.capabilities(args)));
+      if (entry.name === 'capabilities') return reply(JSON.stringify(apps.capabilities(args, replyBytes)));
       if (entry.name === 'app') {
         const envelope = await apps.run(args, caller, signal);
         return { text: JSON.stringify(envelope), isError: envelope.failureStage !== undefined };
       }
       if (entry.needsWindow && !findRuntime(config)) throw noWindow();
       const env = needsEnvironment(entry, args, 'agent') ? environment : undefined;
-      return reply(
-        await mailbox.call({ command: entry.name, args: argumentsFor(entry, args), ...caller, env }, signal),
-      );
+      return reply(await mailbox.call({ command: entry.name, args, ...caller, env }, signal));
     } catch (error) {
       return reply(JSON.stringify(toFailure(error)));
     }
@@ -67,11 +84,13 @@ export function serve({ catalogue, config, dist }: ServeOptions): void {
       },
     );
     server.setRequestHandler('tools/list', () => ({
-      tools: [...tools].map(([name, entry]) => describeTool(name, entry)),
+      tools: listed.map(([name, entry]) => describeTool(name, entry)),
     }));
     server.setRequestHandler('tools/call', async ({ params }, context) => {
-      const { text, isError } = await call(params.name, params.arguments ?? {}, context.mcpReq.signal);
-      return { content: contentOf(text), isError };
+      const { envelope, signal }: { envelope?: JsonObject; signal: AbortSignal } = context.mcpReq;
+      // The newer protocol names the client in each request, and the older one in its handshake.
+      const limits = limitsOf(envelope?.[CLIENT_INFO_META_KEY] ?? server.getClientVersion());
+      return resultOf(await call(params.name, params.arguments ?? {}, limits?.replyBytes, signal), limits, config);
     });
     return server;
   }

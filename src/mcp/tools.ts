@@ -1,10 +1,11 @@
-import { readFileSync } from 'node:fs';
-import type { CallToolResult, Tool } from '@modelcontextprotocol/server';
+import type { Tool } from '@modelcontextprotocol/server';
 import type { CatalogueEntry, PropertySchema } from '../command/catalogue.ts';
-import type { Attachment } from '../command/reply.ts';
 
 /** The instructions explain these once, which leaves room in a list that every conversation pays for. */
 const EXPLAINED = ['client_id', 'confirm'];
+
+/** Gemini CLI adds this to every schema, for its own scheduler, and then sends it on. */
+const CLIENTS_OWN = 'wait_for_previous';
 
 const bare = ({ type, enum: choices, items }: PropertySchema): PropertySchema => ({
   type,
@@ -12,10 +13,30 @@ const bare = ({ type, enum: choices, items }: PropertySchema): PropertySchema =>
   items: items && { type: items.type },
 });
 
+/**
+ * Codex shows a model no defaults or bounds, so a default goes into the description. A bound that a model needs is
+ * written there by hand, and the refusal names any other.
+ */
+function forModel(schema: PropertySchema): PropertySchema {
+  const { type, enum: choices, required, items, anyOf, properties, additionalProperties: others } = schema;
+  const sentences = [schema.description, schema.default === undefined ? undefined : `Default ${schema.default}.`];
+  return {
+    type,
+    description: sentences.filter(Boolean).join(' ') || undefined,
+    enum: choices,
+    items: items && forModel(items),
+    anyOf: anyOf?.map(forModel),
+    properties: properties && Object.fromEntries(Object.entries(properties).map(([key, it]) => [key, forModel(it)])),
+    required,
+    // Only a map's type of value is kept. An unknown field is refused by name in any case.
+    additionalProperties: others?.type ? others : undefined,
+  };
+}
+
 export function describeTool(name: string, { summary, details, input, effect, tool }: CatalogueEntry): Tool {
   const properties = Object.entries({ ...input.properties, client_id: { type: 'string' } }).map(([key, schema]) => [
     key,
-    tool?.brief || EXPLAINED.includes(key) ? bare(schema) : schema,
+    tool?.brief || EXPLAINED.includes(key) ? bare(schema) : forModel(schema),
   ]);
   return {
     name,
@@ -27,14 +48,6 @@ export function describeTool(name: string, { summary, details, input, effect, to
 
 /** Every tool accepts `client_id`, and one that has no use for it never sees it. */
 export function argumentsFor({ input }: CatalogueEntry, given: Record<string, unknown>): Record<string, unknown> {
-  const { client_id: _, ...rest } = given;
-  return 'client_id' in input.properties ? given : rest;
-}
-
-/** A reply's JSON as a tool's content. Only one that may have attachments is parsed. */
-export function contentOf(json: string): CallToolResult['content'] {
-  if (!json.includes(',"attachments":[')) return [{ type: 'text', text: json }];
-  const { attachments = [], ...data }: { attachments?: Attachment[] } = JSON.parse(json);
-  const files = attachments.map(({ type, mimeType, path }) => ({ type, mimeType, data: readFileSync(path, 'base64') }));
-  return [{ type: 'text', text: JSON.stringify(data) }, ...files];
+  const isDropped = (name: string) => name === CLIENTS_OWN || (name === 'client_id' && !(name in input.properties));
+  return Object.fromEntries(Object.entries(given).filter(([name]) => !isDropped(name)));
 }

@@ -23,7 +23,7 @@ export function catalogueOf(family: CommandFamily): Catalogue {
   });
 }
 
-function outlineOf({ type, anyOf = [], enum: choices, description }: PropertySchema & { anyOf?: PropertySchema[] }) {
+function outlineOf({ type, anyOf = [], enum: choices, description }: PropertySchema) {
   const takesList = anyOf.some((form) => form.type === 'array');
   return { type: type ?? (takesList ? 'array' : 'object'), enum: choices, description: description?.split('. ')[0] };
 }

@@ -18,9 +18,20 @@ const mcp = declare({
   name: 'mcp',
   summary: 'Serve the tools to an MCP client over standard input and output.',
   input: {
-    tools: z.string().optional().describe('The families of tools to serve, with commas. Default: all.'),
+    tools: z
+      .string()
+      .optional()
+      .describe(
+        'Serve only these families, with commas, and list all their tools: terminal, app, window. Default: serve all, and list only the main window tools.',
+      ),
   },
-  cli: { examples: ['claude mcp add --scope user tiller -- tiller mcp', 'tiller mcp --tools terminal'] },
+  cli: {
+    examples: [
+      'claude mcp add --scope user tiller -- tiller mcp',
+      'tiller mcp --tools terminal',
+      'tiller mcp --tools terminal,app,window',
+    ],
+  },
 });
 
 const status = declare({
@@ -46,7 +57,7 @@ const stop = declare({
 
 const log = define({
   name: 'log',
-  tool: { name: 'window_log', family: 'window', brief: "The end of Tiller's log." },
+  tool: { name: 'window_log', family: 'window', brief: "The end of Tiller's log.", unlisted: true },
   permission: 'window.control',
   summary: "Print the last lines of the runtime's log, which has the window's errors too.",
   effect: 'reads',

@@ -42,6 +42,7 @@ function findCommand(name: string) {
 }
 
 /** A request that doesn't say who sent it gets an agent's rights, which are the fewer. */
-function callerOf({ origin = 'agent', cwd = process.env.HOME ?? '/', env, process: sender, block }: Request): Caller {
-  return { origin, cwd, env, process: sender, block };
+function callerOf(request: Request): Caller {
+  const { origin = 'agent', cwd = process.env.HOME ?? '/', env, process: sender, block, replyBytes } = request;
+  return { origin, cwd, env, process: sender, block, replyBytes };
 }

@@ -1,4 +1,5 @@
-import type { Origin } from '../core/caller.ts';
+import type { Caller, Origin } from '../core/caller.ts';
+import { shrinkToFit } from '../core/reply-size.ts';
 import type { CommandRecord } from './history.ts';
 import { isContinuation } from './output/bytes.ts';
 import { maskedOutput } from './output/masked.ts';
@@ -16,6 +17,11 @@ export interface ReadPage extends Page {
 
 /** The fields of a reply that come from a `Reader`. */
 export const OUTPUT_FIELDS = ['output', 'partial', 'tail'];
+
+/** What a reply needs for its fields besides the page. `tail` has a part of that. */
+const BESIDE_PAGE_BYTES = 5000;
+const TAIL_ROOM = 3000;
+const TAIL_BYTES = 2048;
 
 /** Reads one session's output, or one command's part of it. Reading consumes nothing. */
 export class Reader {
@@ -40,8 +46,18 @@ export class Reader {
     return { ...page, dropped };
   }
 
+  /** A page that leaves the whole reply within the caller's limit, so that its cursor skips nothing. */
+  pageFor({ replyBytes }: Caller, cursor: Cursor | undefined, maxBytes: number): ReadPage {
+    return shrinkToFit(replyBytes && replyBytes - BESIDE_PAGE_BYTES, maxBytes, (length) => this.page(cursor, length));
+  }
+
   tail(maxBytes: number): string {
     return readTail(this.#request(undefined, maxBytes).request);
+  }
+
+  /** The last lines, to go beside a page that was cut. */
+  tailFor({ replyBytes }: Caller): string {
+    return shrinkToFit(replyBytes && TAIL_ROOM, TAIL_BYTES, (length) => this.tail(length));
   }
 
   #request(given: Cursor | undefined, maxBytes: number): { request: PageRequest; dropped: number } {

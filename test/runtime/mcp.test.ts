@@ -1,9 +1,13 @@
 import { once } from 'node:events';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect } from 'vitest';
+import { briefFor } from '../../src/agents/hooks/brief.ts';
+import { bytesOf } from '../../src/core/json.ts';
 import { identify } from '../../src/process/identity.ts';
 import { cursorOf, ERAS } from '../support/agent.ts';
 import { releaseIf } from '../support/release.ts';
-import { finish, test } from '../support/sandbox.ts';
+import { finish, ROOT, test } from '../support/sandbox.ts';
 
 describe.each(ERAS)('a client of the %s protocol', (era) => {
   test(
@@ -41,20 +45,52 @@ describe.each(ERAS)('a client of the %s protocol', (era) => {
       'os_send_input',
       'os_session_status',
       'run',
-      ...'click do events key log open pack press prompt read run send settings shot signal snapshots state type ui wait workspace'
-        .split(' ')
-        .map((name) => `window_${name}`),
+      ...['do', 'read', 'run', 'shot', 'state'].map((name) => `window_${name}`),
     ]);
     const instructions = client.getInstructions() ?? '';
-    expect(instructions.slice(0, 512)).toMatch(/os_run.*status:"completed"/s);
-    expect(instructions.length).toBeLessThanOrEqual(2048);
+    expect(instructions.split('\n')[0]).toMatch(/os_run.*os_goal_start.*\(run\).*window_run.*\.$/);
+    expect(instructions.length).toBeLessThanOrEqual(512);
     expect(box.runtimePid).toBeUndefined();
   });
 });
 
-test('every schema is one that all clients take', async ({ agent }) => {
+test('the default list is small, and nothing that an agent reads names a tool outside it', async ({ agent }) => {
   const { tools } = await agent.client.listTools();
-  expect(Buffer.byteLength(JSON.stringify(tools))).toBeLessThan(20_000);
+  expect(bytesOf(tools)).toBeLessThanOrEqual(12_000);
+  const skills = readdirSync(join(ROOT, 'skills')).map((name) => readFileSync(join(ROOT, 'skills', name, 'SKILL.md')));
+  const read = [JSON.stringify(tools), agent.client.getInstructions(), briefFor(1), ...skills].join('\n');
+  expect(tools.map(({ name }) => name)).toEqual(expect.arrayContaining(read.match(/\b(os|window)_[a-z_]+/g) ?? []));
+  // Codex would drop a default that is only a keyword.
+  expect(JSON.stringify(tools)).not.toContain('"default":');
+  expect(JSON.stringify(tools.find(({ name }) => name === 'os_run'))).toContain('At most 50000. Default 30000.');
+});
+
+test('--tools window lists every window tool, and each can be called without it', async ({ box, agent }) => {
+  const { tools } = await (await box.agent({ tools: 'window' })).client.listTools();
+  expect(
+    tools
+      .map(({ name }) => name.replace('window_', ''))
+      .sort()
+      .join(' '),
+  ).toBe(
+    'click do events key log open pack press prompt read run send settings shot signal snapshots state type ui wait workspace',
+  );
+  for (const { name } of tools)
+    expect((await agent.attempt(name, { nonsense: 1 })).error, name).toMatch(/^(no_window|unsupported_argument)$/);
+});
+
+test("every tool passes over Gemini CLI's wait_for_previous, and refuses any other unknown argument", async ({
+  agent,
+}) => {
+  await agent.run('true', { wait_for_previous: true });
+  for (const { name } of (await agent.client.listTools()).tools) {
+    const reply = await agent.attempt(name, { wait_for_previous: true, nonsense: 1 });
+    expect(reply.execution ?? reply, name).toMatchObject({ error: 'unsupported_argument', field: 'nonsense' });
+  }
+});
+
+test('every schema is one that all clients take', async ({ box }) => {
+  const { tools } = await (await box.agent({ tools: 'terminal,app,window' })).client.listTools();
   for (const { name, description, inputSchema, annotations } of tools) {
     expect(name).toMatch(/^[a-z_]{1,30}$/);
     expect(description?.length).toBeLessThan(1024);

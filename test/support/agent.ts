@@ -6,6 +6,10 @@ export const ERAS = ['2025-11-25', '2026-07-28'] as const;
 export interface AgentOptions {
   era?: (typeof ERAS)[number];
   cwd?: string;
+  /** The client's name in its `clientInfo`. */
+  name?: string;
+  /** The value of `--tools`. */
+  tools?: string;
 }
 
 type Args = Record<string, unknown>;
@@ -19,14 +23,16 @@ export class Agent {
     readonly pid: number,
   ) {}
 
-  static async connect(box: Sandbox, { era = ERAS[0], cwd = box.home }: AgentOptions = {}): Promise<Agent> {
+  static async connect(box: Sandbox, options: AgentOptions = {}): Promise<Agent> {
+    const { era = ERAS[0], cwd = box.home, name = 'test', tools } = options;
     // Loading the library takes longer than many a whole file that has no use for it.
     const { Client } = await import('@modelcontextprotocol/client');
     const { StdioClientTransport } = await import('@modelcontextprotocol/client/stdio');
     const [command = '', ...first] = box.tiller;
-    const transport = new StdioClientTransport({ command, args: [...first, 'mcp'], cwd, env: box.env });
+    const args = [...first, 'mcp', ...(tools ? ['--tools', tools] : [])];
+    const transport = new StdioClientTransport({ command, args, cwd, env: box.env });
     const negotiation = era === ERAS[0] ? {} : { versionNegotiation: { mode: { pin: era } } };
-    const client = new Client({ name: 'test', version: '1' }, negotiation);
+    const client = new Client({ name, version: '1' }, negotiation);
     await client.connect(transport);
     return new Agent(client, transport.pid ?? 0);
   }

@@ -3,6 +3,7 @@ import { parseArguments } from '../../command/arguments.ts';
 import { invalidArgument, missingArgument, TillerError, toFailure } from '../../core/errors.ts';
 import { bytesOf, isRecord, type JsonObject } from '../../core/json.ts';
 import { maskKeysIn } from '../../core/redaction/index.ts';
+import { escapedSize } from '../../core/reply-size.ts';
 import { isPage, PLATFORMS, PROVIDERS, providersOf, stepsOf } from '../model/actions.ts';
 import { decisionFor } from '../operations/intent/decision.ts';
 import {
@@ -37,15 +38,15 @@ const USAGE =
   'Get a contract with {command}, narrowed by operation. Then call run {command, arguments, extract}, with extract null for the whole result. Begin with web-open, or with devices for a phone.';
 
 /** The reply of the `capabilities` tool. It is never pruned: a query that is too wide is refused. */
-export function capabilities(args: unknown): JsonObject {
+export function capabilities(args: unknown, replyBytes?: number): JsonObject {
   try {
     const { client_id: _, ...filters } = parseArguments(discoveryInput, args);
     const reply = filters.command === undefined ? directory(filters) : detail(findCommands(filters.command), filters);
-    const attemptedBytes = bytesOf(reply);
-    if (attemptedBytes <= MAX_BYTES) return reply;
+    const [attemptedBytes, limitBytes] = replyBytes ? [escapedSize(reply), replyBytes] : [bytesOf(reply), MAX_BYTES];
+    if (attemptedBytes <= limitBytes) return reply;
     const example = { command: 'intent', operation: 'decide', platform: 'web', action: 'tap' };
-    const message = `That would be ${attemptedBytes} bytes, and the limit is ${MAX_BYTES}. Ask for one domain, or one command and operation.`;
-    const details = { attemptedBytes, limitBytes: MAX_BYTES, filters, example };
+    const message = `That would be ${attemptedBytes} bytes, and the limit is ${limitBytes}. Ask for one domain, or one command and operation.`;
+    const details = { attemptedBytes, limitBytes, filters, example };
     throw new TillerError('discovery_output_too_large', message, details);
   } catch (error) {
     return maskKeysIn({ ...toFailure(error) });

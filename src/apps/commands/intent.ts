@@ -5,6 +5,7 @@ import { filePath } from '../../command/fields.ts';
 import type { ErrorCode } from '../../core/error-codes.ts';
 import { invalidArgument, missingArgument, TillerError, toFailure } from '../../core/errors.ts';
 import { isRecord, type JsonObject } from '../../core/json.ts';
+import { listRoom } from '../../core/reply-size.ts';
 import { NARROWING } from '../model/selector-schema.ts';
 import { target } from '../model/target.ts';
 import { language } from '../operations/code.ts';
@@ -123,8 +124,9 @@ const status = onIntent({
     afterSequence: z.int().min(0).default(0).describe('history.lastSequence of the page before.'),
     limit: z.int().min(1).max(1000).optional(),
   },
-  handle(intent, { afterSequence, limit }) {
-    return { ...intent.reply(), goal: intent.start.goal, history: intent.log.history(afterSequence, limit) };
+  handle(intent, { afterSequence, limit }, { caller }) {
+    const history = intent.log.history(afterSequence, limit, listRoom(caller.replyBytes));
+    return { ...intent.reply(), goal: intent.start.goal, history };
   },
 });
 

@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import { type ArgsOf, commandsOf } from '../../command/command.ts';
 import { filePath } from '../../command/fields.ts';
+import type { Caller } from '../../core/caller.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { invalidArgument, TillerError, toFailure } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
+import { listRoom } from '../../core/reply-size.ts';
 import { findPython } from '../operations/code.ts';
 import { operationId, recordingDir } from '../operations/evidence/operations.ts';
 import { digestOf } from '../operations/evidence/record.ts';
@@ -19,7 +21,7 @@ interface Services {
   scriptCatalog(): Record<string, string[]>;
 }
 
-type Context = Services & { deadline: Deadline };
+type Context = Services & { caller: Caller; deadline: Deadline };
 
 const define = commandsOf<Services, AppFacts>();
 
@@ -50,13 +52,19 @@ async function waitOn(
   return { timedOut: !hasCome, waitMs };
 }
 
-function reply(script: ScriptRecord, view: View, { scriptCatalog }: Context, more: JsonObject = {}): JsonObject {
+function reply(
+  script: ScriptRecord,
+  view: View,
+  { scriptCatalog, caller }: Context,
+  more: JsonObject = {},
+): JsonObject {
   const isInline = script.status === 'completed' && view.waitMs !== undefined;
   const { afterSequence, limit, eventLimit = limit } = view;
+  const room = listRoom(caller.replyBytes);
   return {
-    ...script.snapshot(afterSequence, eventLimit),
+    ...script.snapshot(afterSequence, eventLimit, room),
     // The events say the same, so its items come only from status, or when they are asked for by number.
-    history: view.withHistory || limit ? script.log.history(afterSequence, limit) : undefined,
+    history: view.withHistory || limit ? script.log.history(afterSequence, limit, room) : undefined,
     ...(isInline && { result: script.result(), persisted: true }),
     catalog: view.includeCatalog ? scriptCatalog() : undefined,
     ...more,

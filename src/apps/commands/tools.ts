@@ -6,7 +6,13 @@ import { doctor as appDoctor, DOCTOR_INPUT } from './doctor.ts';
 
 const capabilities = declare({
   name: 'capabilities',
-  tool: { name: 'capabilities', family: 'app' },
+  tool: {
+    name: 'capabilities',
+    family: 'app',
+    brief:
+      "List the app commands that run takes, or give one command's contract. " +
+      'Narrow it: {"command":"intent","operation":"decide","platform":"web","action":"tap"}.',
+  },
   summary: "List the app commands that run takes, or give one command's contract.",
   details: 'Narrow it: {"command":"intent","operation":"decide","platform":"web","action":"tap"}.',
   effect: 'reads',
@@ -20,18 +26,15 @@ const run = declare({
   summary: 'Drive a web or phone app: web-open or devices, then single commands, an intent or a script.',
   details:
     'Read execution and failureStage before value. An action replies with a fresh observation. Never repeat one that is ' +
-    'ambiguous, or whose extraction failed: observe, or use the command response with control.source.ref.',
+    'ambiguous: observe. If value is missing, extract with the command response and control.source.ref.',
   effect: 'destroys',
   input: {
     command: z.string().describe('A name from capabilities.'),
-    arguments: z
-      .record(z.string(), z.unknown())
-      .optional()
-      .describe("All the command's arguments, with its target and operation."),
+    arguments: z.record(z.string(), z.unknown()).optional().describe('With its target and operation.'),
     extract: flatExtract.describe(
       'null for the whole result. Or mode select with path (a JSON Pointer), regex with pattern and inputPath, or script with language and source, whose main(ctx) reads ctx.inputs.response.',
     ),
-    output: output.optional().describe("The reply's budget. Default: 98304 bytes."),
+    output: output.optional().describe("The reply's budget, from 16384."),
     client_id: discoveryInput.shape.client_id,
   },
   cli: {

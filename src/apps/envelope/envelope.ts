@@ -2,6 +2,7 @@ import type { ErrorCode } from '../../core/error-codes.ts';
 import type { Failure } from '../../core/errors.ts';
 import { bytesOf, isRecord, type JsonObject, pick } from '../../core/json.ts';
 import { maskKeys, maskKeysIn } from '../../core/redaction/index.ts';
+import { escapedSize } from '../../core/reply-size.ts';
 
 export const DEFAULT_BUDGET = 98_304;
 
@@ -84,8 +85,11 @@ type Draft = Pick<Envelope, 'command' | 'execution' | 'control'> & Partial<Envel
 /** Fits a reply into its budget. JSON is never cut: the value goes whole, and after it the control's details. */
 export function deliver(
   { command, execution, control, extraction = { status: 'skipped' }, value, failureStage, kind = 'json' }: Draft,
-  limitBytes: number,
+  maxBytes: number,
+  replyBytes?: number,
 ): Envelope {
+  const limitBytes = Math.min(maxBytes, replyBytes ?? maxBytes);
+  const fits = (reply: Envelope) => bytesOf(reply) <= maxBytes && (!replyBytes || escapedSize(reply) <= replyBytes);
   const head = { command, execution, control, extraction };
   const withheld = (reason: string, attemptedBytes?: number): Envelope => ({
     ...head,
@@ -103,10 +107,10 @@ export function deliver(
           value,
           failureStage,
         };
-  const attemptedBytes = bytesOf(whole);
-  if (attemptedBytes <= limitBytes) return whole;
+  if (fits(whole)) return whole;
+  const attemptedBytes = limitBytes === replyBytes ? escapedSize(whole) : bytesOf(whole);
   const lean = withheld('output_budget_exceeded', attemptedBytes);
-  if (extraction.status !== 'failed' && bytesOf(lean) <= limitBytes) return lean;
+  if (extraction.status !== 'failed' && fits(lean)) return lean;
   return {
     ...withheld('control_over_budget', attemptedBytes),
     execution: pick(execution, words('ok dispatched ambiguous settled exitCode error')),

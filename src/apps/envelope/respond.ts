@@ -76,7 +76,8 @@ export async function respond(
   const failureStage = execution.ok === true ? undefined : wasRefused ? 'validation' : 'execution';
   const envelope = (source: SavedResponse['source'], extracted?: Pick<Envelope, 'extraction' | 'value'>) => {
     const control = { source, ...snapshot.control, ...origin };
-    return deliver({ command: name, execution, control, kind, value, failureStage, ...extracted }, maxBytes);
+    const draft = { command: name, execution, control, kind, value, failureStage, ...extracted } as const;
+    return deliver(draft, maxBytes, caller.replyBytes);
   };
   const { responseId, capturedAtMs } = identity;
   const reason = responses ? 'not_requested' : 'offline';

@@ -1,5 +1,6 @@
 import { invalidArgument } from '../../core/errors.ts';
 import { hostPasswords, maskSecretFields } from '../../core/redaction/index.ts';
+import { fitsIn } from '../../core/reply-size.ts';
 import type { CapturePage, CaptureQuery, CaptureStream } from './provider.ts';
 
 export const MAX_LOG_TEXT_LENGTH = 8000;
@@ -97,12 +98,13 @@ export class CaptureLog<Item extends object> {
     const action = afterActionId === undefined ? 0 : this.clock.numberOf(afterActionId);
     const inRange = (id: number, stamp: Stamp) => id > after && stamp.atMs >= sinceMs && stamp.action >= action;
     const items: object[] = [];
+    const fits = fitsIn(query.room);
     let [next, bytes, hasMore] = [after, 0, false];
     for (const { id, stamp, item } of this.#entries) {
       if (!inRange(id, stamp) || !passes(item, where)) continue;
       const shown = { id, atMs: stamp.atMs, actionId: this.clock.idOf(stamp), ...shape(item) };
       bytes += Buffer.byteLength(JSON.stringify(shown));
-      hasMore = items.length >= limit || (bytes > MAX_PAGE_BYTES && items.length > 0);
+      hasMore = items.length >= limit || (bytes > MAX_PAGE_BYTES && items.length > 0) || !fits(shown);
       if (hasMore) break;
       items.push(shown);
       next = id;

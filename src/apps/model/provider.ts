@@ -174,6 +174,8 @@ export interface CaptureQuery {
   /** Each named field of an item must hold this text, or be this number. */
   where?: Record<string, string | number | undefined>;
   bodyMaxBytes?: number;
+  /** The most that the items may take, as `escapedSize` counts it. */
+  room?: number;
 }
 
 export interface CapturePage {

@@ -14,7 +14,12 @@ const listed = (lead: string, omissions: readonly Omission[]) =>
 
 export const packCommand = define({
   name: 'pack',
-  tool: { name: 'window_pack', family: 'window', brief: 'Zip a project beside itself, without keys or builds.' },
+  tool: {
+    name: 'window_pack',
+    family: 'window',
+    brief: 'Zip a project beside itself, without keys or builds.',
+    unlisted: true,
+  },
   permission: 'window.control',
   summary: 'Save a project as a zip file beside it, with a description and without keys, and print its path.',
   details:

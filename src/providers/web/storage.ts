@@ -3,6 +3,7 @@ import type { CapturePage, CaptureQuery, Lifecycle } from '../../apps/model/prov
 import { shorten } from '../../apps/model/text.ts';
 import { invalidArgument } from '../../core/errors.ts';
 import { REDACTED } from '../../core/redaction/index.ts';
+import { fitsIn } from '../../core/reply-size.ts';
 import type { TabCall } from './tab-call.ts';
 
 const MAX_VALUE_LENGTH = 16_384;
@@ -11,7 +12,10 @@ const cookiesOf = async ({ tab, deadline }: TabCall) =>
   (await deadline.race(tab.session.send('Network.getCookies', { urls: [tab.url] }))).cookies;
 
 /** What the page has stored, as it stands now. A cookie that the page's own scripts can't read isn't shown either. */
-export async function readStorage(call: TabCall, { after, limit, where = {} }: CaptureQuery): Promise<CapturePage> {
+export async function readStorage(
+  call: TabCall,
+  { after, limit, room, where = {} }: CaptureQuery,
+): Promise<CapturePage> {
   const stored = await call.ask(await call.top(), 'storage');
   const cookies = (await cookiesOf(call)).map(({ name, value, domain, path, httpOnly, secure }) => {
     return { area: 'cookie', key: name, value: httpOnly ? REDACTED : value, domain, path, httpOnly, secure };
@@ -21,12 +25,16 @@ export async function readStorage(call: TabCall, { after, limit, where = {} }: C
     .sort((a, b) => `${a.area} ${a.key}`.localeCompare(`${b.area} ${b.key}`));
   const start = after === undefined ? 0 : Number(/^state:(\d+)$/.exec(after)?.[1]);
   if (Number.isNaN(start)) throw invalidArgument('factCursor', 'is not a cursor of this stream.');
-  const items = all.slice(start, start + limit).map((item) => ({
-    ...item,
-    ...(item.value.length > MAX_VALUE_LENGTH && { value: shorten(item.value, MAX_VALUE_LENGTH), truncated: true }),
-  }));
-  const hasMore = start + limit < all.length;
-  return { items, gap: false, hasMore, nextCursor: `state:${hasMore ? start + limit : 0}`, watermarkCursor: 'state:0' };
+  const items = all
+    .slice(start, start + limit)
+    .map((item) => ({
+      ...item,
+      ...(item.value.length > MAX_VALUE_LENGTH && { value: shorten(item.value, MAX_VALUE_LENGTH), truncated: true }),
+    }))
+    .filter(fitsIn(room));
+  const next = start + items.length;
+  const hasMore = next < all.length;
+  return { items, gap: false, hasMore, nextCursor: `state:${hasMore ? next : 0}`, watermarkCursor: 'state:0' };
 }
 
 /** Sets a key, or without a value removes it, or without a key empties the area. */

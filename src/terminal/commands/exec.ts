@@ -20,8 +20,6 @@ import {
   withinInputLimit,
 } from './shared.ts';
 
-export const TAIL_BYTES = 2048;
-
 export const commandText = systemText
   .refine((text) => text.trim() !== '', 'must not be empty')
   .refine(...withinInputLimit);
@@ -33,16 +31,15 @@ export const exec = define({
   ...toolNamed('os_run'),
   summary: 'Run a shell command, and get its output and true exit code.',
   details:
-    'The folder and variables persist between calls. With done:false the command is still running, and reason says ' +
-    'why this returned (waiting_input, quiet or timeout): go on with os_read_output or os_send_input. A cut reply ' +
-    'has the last lines in tail; read the rest with command_id and the cursor.',
+    'The folder and variables persist. With done:false it is still running: go on with os_read_output or ' +
+    'os_send_input. With has_more, tail has the last lines, and os_read_output the rest.',
   effect: 'destroys',
   startsProcess: { unless: 'session_id' },
   input: {
-    command: commandText.describe('Shell code, of any number of lines.'),
-    session_id: target.session_id.describe('Where to run it. Default: your default session.'),
+    command: commandText.describe('Shell code.'),
+    session_id: target.session_id.describe('Default: your own.'),
     goal_id: inputTarget.goal_id,
-    timeout_ms: timeoutMs.describe(`Return after this long, ${MAX_WAIT_MS} at most. The command is not stopped.`),
+    timeout_ms: timeoutMs.describe(`Stops the wait, not the command. At most ${MAX_WAIT_MS}.`),
     max_bytes: maxBytes,
     confirm,
     client_id: clientId,
@@ -75,8 +72,8 @@ export const exec = define({
     const waiting = waitForCommand(session, command, deadline.within(args.timeout_ms));
     const leftRunning = await defaultSessions.whileAwaited(session, waiting);
     const reader = new Reader(session, 'text', command, caller.origin);
-    const page = reader.page(undefined, args.max_bytes);
-    const tail = page.hasMore ? reader.tail(TAIL_BYTES) : undefined;
+    const page = reader.pageFor(caller, undefined, args.max_bytes);
+    const tail = page.hasMore ? reader.tailFor(caller) : undefined;
     const progress = supervisor.progressOf(args.goal_id);
     return { ...commandFields(session, command, page, leftRunning), tail, note, ...progress };
   },

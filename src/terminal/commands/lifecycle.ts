@@ -27,7 +27,11 @@ const variables = z.record(z.string(), systemText).superRefine((env, context) =>
 
 export const createSession = define({
   name: 'session.new',
-  ...toolNamed('os_create_session'),
+  ...toolNamed(
+    'os_create_session',
+    'Open another persistent shell, as for a server. It outlives this client. name works as its session_id. ' +
+      `Defaults: the user's shell, your folder, ${DEFAULT_SIZE.cols} by ${DEFAULT_SIZE.rows}.`,
+  ),
   summary: 'Open a persistent shell on a real terminal.',
   details: 'It keeps its folder, variables and programs between calls, and outlives this client.',
   startsProcess: true,
@@ -59,7 +63,7 @@ export const createSession = define({
 
 export const listSessions = define({
   name: 'session.list',
-  ...toolNamed('os_list_sessions'),
+  ...toolNamed('os_list_sessions', "List sessions, which may be other chats' or the person's. all adds closed ones."),
   summary: 'List sessions with their shell, folder and state.',
   details: 'Without client_id, those of other chats and the person too.',
   effect: 'reads',
@@ -83,7 +87,7 @@ export const listSessions = define({
 
 export const sessionStatus = define({
   name: 'session.status',
-  ...toolNamed('os_session_status'),
+  ...toolNamed('os_session_status', "A session's state, last command, exit code, foreground program and ports."),
   summary: "Give a session's state, last command, exit code, foreground program and ports.",
   details:
     'state is starting, idle, running, waiting_input (certain) or exited. A REPL or a server that only polls the ' +
@@ -121,7 +125,7 @@ export const sessionStatus = define({
 
 export const closeSession = define({
   name: 'session.close',
-  ...toolNamed('os_close_session'),
+  ...toolNamed('os_close_session', 'End a session and its jobs. Its output stays readable.'),
   summary: 'End a session and its jobs. Daemons such as tmux stay.',
   details: 'Its output stays readable.',
   effect: 'destroys',

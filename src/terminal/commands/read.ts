@@ -15,6 +15,7 @@ import {
   DEFAULT_WAIT_MS,
   define,
   maxBytes,
+  PAGE_BYTES,
   sessionFirst,
   sessionFor,
   since,
@@ -38,7 +39,13 @@ const REDRAW_MS = 100;
 
 export const read = define({
   name: 'session.read',
-  ...toolNamed('os_read_output'),
+  ...toolNamed(
+    'os_read_output',
+    "Read a session's output, or only command_id's. Pass next_seq and next_offset back as since_seq and since_offset " +
+      'while has_more. partial is an unfinished line, such as a prompt. exit_code is null until the command ends. ' +
+      `wait_ms (default 0, at most ${MAX_WAIT_MS}) waits for new output; until, a regex, waits ${DEFAULT_WAIT_MS} ms for a match. ` +
+      `max_bytes defaults to ${PAGE_BYTES}. format is text by default; screen shows vim or top.`,
+  ),
   summary: "Read a session's output from a cursor, and optionally wait for more.",
   details:
     'output holds finished lines, and partial the unfinished one, such as a prompt. While has_more is true, read on ' +
@@ -109,7 +116,7 @@ export const read = define({
     const fields =
       format === 'screen'
         ? await screenFields(session, max_bytes, origin, wait)
-        : pageFields(reader.page(cursor, max_bytes));
+        : pageFields(reader.pageFor(context.caller, cursor, max_bytes));
     session.shell?.acknowledgeWait();
     return { ...fields, ...progressFields(session, command), matched, ...context.supervisor.progressOf(args.goal_id) };
   },

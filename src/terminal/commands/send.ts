@@ -8,7 +8,11 @@ import { define, inputTarget, sessionFirst, sessionFor, toolNamed, withinInputLi
 
 export const send = define({
   name: 'session.send',
-  ...toolNamed('os_send_input'),
+  ...toolNamed(
+    'os_send_input',
+    'Type in a session, for prompts, REPLs and full-screen programs: text, Enter unless enter:false, then keys, as ' +
+      '["ctrl+c"] or ["Down","Enter"]. The reply never means done: pass its cursor to os_read_output.',
+  ),
   summary: 'Type text or press keys in a session, for prompts, REPLs and full-screen programs.',
   details:
     'Returns the cursor from before the input, and never means that anything finished: pass the cursor to ' +

@@ -22,7 +22,10 @@ interface Services {
 export const define = commandsOf<Services>();
 
 /** The facts of a command that is an MCP tool, which Scripts may call too. */
-export const toolNamed = (name: string) => ({ tool: { name, family: 'terminal' }, permission: 'terminal.run' });
+export const toolNamed = (name: string, brief?: string) => ({
+  tool: { name, family: 'terminal', brief },
+  permission: 'terminal.run',
+});
 
 export const DEFAULT_WAIT_MS = 30_000;
 
@@ -59,11 +62,13 @@ export const size = {
   rows: z.int().min(1).max(500),
 };
 
+export const PAGE_BYTES = 16 * 1024;
+
 export const maxBytes = z
   .int()
   .min(1)
   .max(4 * MIB)
-  .default(16 * 1024)
+  .default(PAGE_BYTES)
   .describe('The most output to return.');
 
 export const since = {

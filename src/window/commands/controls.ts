@@ -44,7 +44,7 @@ export const doAction = define({
   name: 'do',
   ...asTool(
     'do',
-    'Run an action, as tab.new:/path, block.split, page.open:URL or file.open:PATH. Without one, list them.',
+    'Run an action, as page.open:URL or file.open:PATH, or without one list them. For more, os_run `tiller help window`.',
   ),
   summary: 'Run an action by its name, and print the ids that it made.',
   effect: 'destroys',

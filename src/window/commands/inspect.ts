@@ -62,7 +62,7 @@ async function stateOf({ workspace, preferences, caller }: WindowCall & WindowSe
 
 export const state = define({
   name: 'state',
-  ...asTool('state', "Tabs and blocks, with programs, folders, ports, and a page's web target."),
+  ...asTool('state', "Tabs and blocks, with programs, folders, ports, and a page's target for run."),
   summary: 'Print the window as JSON: its tabs and blocks, and what runs in each.',
   effect: 'reads',
   cli: { examples: ['tiller state'] },

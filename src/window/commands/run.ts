@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { confirm } from '../../command/fields.ts';
 import { Deadline, MAX_WAIT_MS } from '../../core/deadline.ts';
 import { maskKeys } from '../../core/redaction/index.ts';
-import { commandFields, commandText, TAIL_BYTES } from '../../terminal/commands/exec.ts';
+import { commandFields, commandText } from '../../terminal/commands/exec.ts';
 import { cursorOf, DEFAULT_WAIT_MS, since } from '../../terminal/commands/shared.ts';
 import type { CommandRecord } from '../../terminal/history.ts';
 import { OUTPUT_FIELDS, Reader } from '../../terminal/reader.ts';
@@ -94,11 +94,11 @@ export const run = define({
 
     const leftRunning = await waitForCommand(session, command, deadline.within(timeout_ms));
     const reader = new Reader(session, 'text', command, caller.origin);
-    const page = reader.page(undefined, REPLY_BYTES);
+    const page = reader.pageFor(caller, undefined, REPLY_BYTES);
     const reply = {
       block: block.id,
       ...commandFields(session, command, page, leftRunning),
-      tail: page.hasMore ? reader.tail(TAIL_BYTES) : undefined,
+      tail: page.hasMore ? reader.tailFor(caller) : undefined,
     };
     if (reply.done) await finishing.get(session);
     return reply;

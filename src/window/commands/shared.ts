@@ -35,9 +35,13 @@ export function windowCommandsUsing<Names extends keyof WindowServices = never>(
     });
 }
 
+/** The tools that an agent needs most. It reaches the other commands by the command line. */
+const LISTED = ['state', 'do', 'read', 'run', 'shot'];
+
 /** The facts of a command that is also a `window_` tool. */
 export function asTool(name: string, brief: string): Pick<CommandFacts, 'tool' | 'permission'> {
-  return { tool: { name: `window_${name}`, family: 'window', brief }, permission: 'window.control' };
+  const tool = { name: `window_${name}`, family: 'window', brief, unlisted: !LISTED.includes(name) };
+  return { tool, permission: 'window.control' };
 }
 
 export const blockId = z.int().min(1).optional().describe('The block. Default: the active one.');

@@ -6,6 +6,7 @@ import { filePath } from '../../../command/fields.ts';
 import { invalidArgument, TillerError } from '../../../core/errors.ts';
 import { pick } from '../../../core/json.ts';
 import { realPath } from '../../../core/paths.ts';
+import { listRoom } from '../../../core/reply-size.ts';
 import { withSummary } from '../../envelope/fit.ts';
 import { CONDITION } from '../../model/actions.ts';
 import type { ObservedNode } from '../../model/node.ts';
@@ -172,12 +173,21 @@ export const readStream = (address: Address, stream: CaptureStream, summary: str
       ...(FILTERS[stream] as Filters['logs'] & Filters['network'] & Filters['state'] & Filters['events']),
     },
     policy: {},
-    handle(screen, args, { deadline }) {
+    handle(screen, args, { caller, deadline }) {
       const { factCursor: after = args.cursor, afterActionId, sinceMs, limit } = args;
       const { level, grep: text, urlFilter: url, method, statusCode, area, key, type } = args;
       const where = { level, text, url, method, statusCode, area, key, type };
       const bodyMaxBytes = args.noBodies ? 0 : args.bodyMaxBytes;
-      const query = { stream, after, afterActionId, sinceMs, limit, where, bodyMaxBytes };
+      const query = {
+        stream,
+        after,
+        afterActionId,
+        sinceMs,
+        limit,
+        where,
+        bodyMaxBytes,
+        room: listRoom(caller.replyBytes),
+      };
       return screen.capture(query, deadline.within(screen.readMs(WEB_READ_MS)));
     },
   });

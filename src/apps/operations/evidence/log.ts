@@ -5,6 +5,7 @@ import { PRIVATE_FILE } from '../../../core/files.ts';
 import { Journal } from '../../../core/journal.ts';
 import { bytesOf, pick } from '../../../core/json.ts';
 import { maskEvidence, TypedPasswords } from '../../../core/redaction/index.ts';
+import { fitsIn } from '../../../core/reply-size.ts';
 import { checksumOf, type EvidenceRecord, FORMAT, type Namespace, recordSchema, seal, sha256 } from './record.ts';
 
 const MAX_RECORDS = 10_000;
@@ -120,15 +121,15 @@ export class OperationLog {
     this.append('screenshot', { kind: 'attachment', revision: entry.revision, facts });
   }
 
-  events(after: number, limit?: number) {
-    return this.#page(after, limit, ({ sequence, type, committedAtMs, status, actionId, facts }) => {
+  events(after: number, limit?: number, room?: number) {
+    return this.#page(after, limit, room, ({ sequence, type, committedAtMs, status, actionId, facts }) => {
       return { sequence, type, atMs: committedAtMs, status, actionId, ...facts };
     });
   }
 
-  history(after: number, limit?: number) {
+  history(after: number, limit?: number, room?: number) {
     const common = { schemaVersion: 'aab.execution-fact/v1', executionId: this.id, target: this.first.facts.target };
-    const page = this.#page(after, limit, (record) => ({
+    const page = this.#page(after, limit, room, (record) => ({
       ...common,
       ...pick(record, ['sequence', 'revision', 'kind', 'actionId']),
       timestampMs: record.committedAtMs,
@@ -138,14 +139,20 @@ export class OperationLog {
     return { ...page, gap: false };
   }
 
-  #page<Item>(after: number, limit: number | undefined, shape: (record: EvidenceRecord) => Item) {
+  #page<Item>(
+    after: number,
+    limit: number | undefined,
+    room: number | undefined,
+    shape: (record: EvidenceRecord) => Item,
+  ) {
     const items: Item[] = [];
+    const fits = fitsIn(room);
     let [lastSequence, bytes] = [after, 0];
     for (const record of this.records) {
       if (record.sequence <= after) continue;
       const item = shape(record);
       bytes += bytesOf(item);
-      if (items.length >= (limit ?? PAGE.items) || (bytes > PAGE.bytes && items.length > 0)) break;
+      if (items.length >= (limit ?? PAGE.items) || (bytes > PAGE.bytes && items.length > 0) || !fits(item)) break;
       items.push(item);
       lastSequence = record.sequence;
     }

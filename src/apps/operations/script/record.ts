@@ -99,9 +99,9 @@ export class ScriptRecord extends Operation<ScriptStatus> {
     throw new TillerError('result_unavailable', message, { status });
   }
 
-  snapshot(afterSequence: number, eventLimit: number | undefined): JsonObject {
+  snapshot(afterSequence: number, eventLimit: number | undefined, room?: number): JsonObject {
     const { id: operationId, log, status, question, elapsedMs } = this;
-    const events = log.events(afterSequence, eventLimit);
+    const events = log.events(afterSequence, eventLimit, room);
     const decisionWaitMs = this.#waitedMs + (this.#waitingSince === undefined ? 0 : Date.now() - this.#waitingSince);
     const restored = this.#wasRestarted || this.isFromEarlierRuntime;
     const resumable = this.hasEnded && !this.whyNotResumable;
