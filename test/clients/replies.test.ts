@@ -21,8 +21,9 @@ for (const { id, name } of Object.values(PROFILES)) {
     expect(JSON.parse(await readWhole(call, `cat '${screen.cut.file}'`)).output).toContain('"'.repeat(1000));
 
     // Claude Code would cut this as an error, and Gemini CLI would show it twice.
-    const field = 'x'.repeat(12_000);
-    expect(await call('os_list_sessions', { [field]: 1 })).toMatchObject({ error: 'unsupported_argument', field });
+    const badName = '='.repeat(12_000);
+    const refusal = await call('os_create_session', { env: { [badName]: '' } });
+    expect(refusal).toMatchObject({ error: 'invalid_argument', field: `env.${badName}` });
 
     await chat.say('Done');
     expect(await exited).toMatchObject({ code: 0 });
@@ -39,7 +40,7 @@ testIn('codex')(
     const { text: tools } = await chat.use(
       codexScript("text(ALL_TOOLS.filter(({ name }) => name.includes('tiller')));"),
     );
-    console.log('COST', Buffer.byteLength(tools));
+    expect(Buffer.byteLength(tools)).toBeLessThan(20_000);
     expect(tools).not.toContain('truncated');
     expect(tools).toContain('At most 50000. Default 30000.');
 
