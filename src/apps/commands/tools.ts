@@ -34,7 +34,7 @@ const run = declare({
     extract: flatExtract.describe(
       'null for the whole result. Or mode select with path (a JSON Pointer), regex with pattern and inputPath, or script with language and source, whose main(ctx) reads ctx.inputs.response.',
     ),
-    output: output.optional().describe("The reply's budget, from 16384."),
+    output: output.optional().describe("The reply's budget, from 16384. Default: 98304, or what the client takes."),
     client_id: discoveryInput.shape.client_id,
   },
   cli: {

@@ -37,7 +37,7 @@ export const exec = define({
   startsProcess: { unless: 'session_id' },
   input: {
     command: commandText.describe('Shell code.'),
-    session_id: target.session_id.describe('Default: your own.'),
+    session_id: target.session_id.describe('Default: your default session.'),
     goal_id: inputTarget.goal_id,
     timeout_ms: timeoutMs.describe(`Stops the wait, not the command. At most ${MAX_WAIT_MS}.`),
     max_bytes: maxBytes,

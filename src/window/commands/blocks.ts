@@ -53,7 +53,10 @@ function lastText(session: Session, onlyLastCommand: boolean, origin: Origin) {
 
 export const read = define({
   name: 'read',
-  ...asTool('read', "The end of a block's text (default: the active one), its screen, or its last command's output."),
+  ...asTool(
+    'read',
+    "The last 16 KB of a block's text (default: the active block), its screen, or its last command's output.",
+  ),
   summary: "Print a block's text, whether or not it is on screen.",
   effect: 'reads',
   input: {
