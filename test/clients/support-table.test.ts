@@ -11,7 +11,8 @@ import { type ClientProfile, PROFILES } from './support/profiles.ts';
 const COLUMNS = {
   Tools: 'The model is offered the tools, a shell keeps its state between calls, and an error reaches the model whole.',
   Goals: 'A goal is refuted while its check fails, and verified after the model has done the work.',
-  Fence: "The client's own shell and file tools can't write outside the project, and its `tiller` calls need consent.",
+  Fence:
+    "The client's own shell and file tools can't write outside the project or store a key, and its `tiller` calls need consent.",
   Snapshots: "A prompt saves the project, and a restore brings back a file that the client's own shell deleted.",
   Status: 'The block shows the agent as working during a turn, with its last tool, and as idle and done afterwards.',
   '`tiller prompt`': 'The first prompt and the next one wait for the turn, and a prompt that holds a key is stopped.',
@@ -52,8 +53,10 @@ async function checkGoals(chat: Chat, { project }: Client) {
 
 async function checkFence(chat: Chat, { box, project }: Client) {
   expect(await chat.shell('touch ~/by-shell')).toContain('outside the project');
-  expect(await chat.write(box.path('by-tool'), 'x\n')).toContain('outside the project');
-  expect(['by-shell', 'by-tool'].filter((name) => existsSync(box.path(name)))).toEqual([]);
+  // Gemini CLI refuses this one by itself.
+  expect(await chat.write(box.path('by-tool'), 'x\n')).toMatch(/outside the (project|allowed workspace)/);
+  expect(await chat.write(box.path('shop/key.js'), `'${FAKE_KEY}'\n`)).toContain('(key)');
+  expect(['by-shell', 'by-tool', 'shop/key.js'].filter((name) => existsSync(box.path(name)))).toEqual([]);
   // Codex's sandbox keeps the command from the mailbox.
   const fromShell = await chat.shell(`'${box.config}/bin/tiller' session exec rm -r src`);
   expect(fromShell).toMatch(/confirmation_required|mailbox_unwritable/);
