@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { invalidArgument, TillerError } from '../core/errors.ts';
+import { invalidArgument } from '../core/errors.ts';
 import { suggest } from '../core/suggest.ts';
 import { attach } from './attach.ts';
 import { loadBundle } from './bundles.ts';
@@ -9,6 +9,7 @@ import { events } from './events.ts';
 import { hookDrivers } from './hooks.ts';
 import { runtimeDrivers } from './runtime.ts';
 import { exec, read } from './session.ts';
+import { setup } from './setup.ts';
 import { edit, open, prompt, readBlock, run, wait } from './window.ts';
 
 const mcp: CliDriver = ({ tools }, { dist, catalogue, config }) => {
@@ -20,14 +21,6 @@ const mcp: CliDriver = ({ tools }, { dist, catalogue, config }) => {
   const served = catalogue.filter(({ tool }) => tool && families.includes(tool.family));
   loadBundle(dist, 'mcp').serve({ catalogue: served, listsAll: tools !== undefined, config, dist });
   return 0;
-};
-
-const setup: CliDriver = (args, context) => {
-  const { dist, config } = context;
-  const { runSetup, presentSetup } = loadBundle(dist, 'setup');
-  const reply = runSetup(args, { config, dist, env: process.env });
-  if (!reply.ok) throw TillerError.from(reply);
-  return context.succeed(reply, presentSetup(reply));
 };
 
 const demo: CliDriver = ({ headless }, { dist, config, json }) =>

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { PROGRAM_VARIABLE } from './caller.ts';
 import type { ConfigFolder } from './config-folder.ts';
 import { makeIgnoredFolder, readText, replaceFile } from './files.ts';
-import { shellQuote } from './shell-quote.ts';
+import { shellQuote, unquoteWords } from './shell-quote.ts';
 
 export function launcherOf(config: ConfigFolder): string {
   return join(config.bin, 'tiller');
@@ -20,4 +20,9 @@ ${PROGRAM_VARIABLE}=\${0##*/} exec ${shellQuote(process.execPath)} ${shellQuote(
   makeIgnoredFolder(config.bin);
   replaceFile(path, script);
   chmodSync(path, 0o700);
+}
+
+/** The Node and the built program that a launcher leads to. */
+export function programsOfLauncher(path: string): string[] {
+  return unquoteWords(/\} exec (.*) "\$@"$/ms.exec(readText(path) ?? '')?.[1] ?? '');
 }

@@ -1,4 +1,4 @@
-import type { ChildProcess } from 'node:child_process';
+import type { ChildProcess, IOType } from 'node:child_process';
 import { Duplex } from 'node:stream';
 import { Channel, type Serve } from '../core/channel.ts';
 import { messageOf, TillerError } from '../core/errors.ts';
@@ -12,6 +12,15 @@ const DRAIN_MS = 200;
 
 /** A watcher waits for descriptor 4 to close, which it does however this process ends, and then kills the group. */
 const TETHER = '(read -r _ <&4; kill -KILL 0) >/dev/null 2>&1 3>&- & exec "$@" 4>&-';
+
+/** Starts a process group that ends when this process does. `stdio` is its first four descriptors. */
+export function spawnTethered(
+  command: readonly string[],
+  { stdio, ...options }: { cwd: string; env: Record<string, string>; stdio: [IOType, IOType, IOType, IOType] },
+): ChildProcess {
+  const words = ['-c', TETHER, 'sh', ...command];
+  return spawnWithoutTerminals('/bin/sh', words, { ...options, stdio: [...stdio, 'pipe'], detached: true });
+}
 
 export interface ChildOptions {
   command: readonly string[];
@@ -37,12 +46,7 @@ export class Child {
   #reason: TillerError | undefined;
 
   constructor({ command, cwd, env, maxFrameBytes, serve, lost }: ChildOptions) {
-    const child = spawnWithoutTerminals('/bin/sh', ['-c', TETHER, 'sh', ...command], {
-      cwd,
-      env,
-      stdio: ['ignore', 'pipe', 'pipe', 'pipe', 'pipe'],
-      detached: true,
-    });
+    const child = spawnTethered(command, { cwd, env, stdio: ['ignore', 'pipe', 'pipe', 'pipe'] });
     this.#process = child;
     const pipe = child.stdio?.[3];
     this.channel = new Channel(pipe instanceof Duplex ? pipe : new Duplex({ read() {} }).destroy(), serve, {

@@ -6,7 +6,12 @@ const FALLBACK_PATH = '/usr/local/bin:/usr/bin:/bin';
 
 /** The executable file that a name on PATH, or a path, stands for. */
 export function findProgram(program: string, env: Record<string, string>, cwd: string): string | undefined {
-  const folders = `${env.PATH ?? ''}${delimiter}${FALLBACK_PATH}`.split(delimiter).filter(Boolean);
+  return findOnPath(program, `${env.PATH ?? ''}${delimiter}${FALLBACK_PATH}`, cwd);
+}
+
+/** Like `findProgram`, but in these folders alone. */
+export function findOnPath(program: string, searched: string | undefined, cwd: string): string | undefined {
+  const folders = (searched ?? '').split(delimiter).filter(Boolean);
   const candidates = program.includes('/') ? [program] : folders.map((folder) => join(folder, program));
   return candidates.map((candidate) => resolve(cwd, candidate)).find((path) => enterable(path)?.isFile());
 }

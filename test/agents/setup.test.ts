@@ -122,7 +122,10 @@ describe('setting up', () => {
     const env = Object.fromEntries(Object.entries(moved).map(([name, folder]) => [name, box.path(folder)]));
     for (const client of CLIENTS) await setup(box, [client], env);
     const files = Object.entries(contents(box)).flatMap(([name, text]) => (text ? name : []));
-    expect(files.sort()).toEqual([
+    const skill = '/skills/tiller/SKILL.md';
+    const folders = files.filter((name) => name.endsWith(skill)).map((name) => name.replace(skill, ''));
+    expect(folders.sort()).toEqual(['.copilot', '.cursor', 'a', 'b', 'c/opencode', 'd/.gemini']);
+    expect(files.filter((name) => !name.includes('/skills/')).sort()).toEqual([
       '.cursor/mcp.json',
       'a/.claude.json',
       'a/settings.json',
@@ -191,12 +194,11 @@ describe('setting up', () => {
     expect(contents(box)).toEqual(before);
   });
 
-  test('refuses a wrong or missing client', async ({ box }) => {
-    for (const words of [['cluade'], []])
-      expect(await setup(box, words)).toMatchObject({
-        code: 1,
-        stderr: expect.stringMatching(/client.*\((invalid|missing)_argument\)/),
-      });
+  test('refuses a wrong client', async ({ box }) => {
+    expect(await setup(box, ['cluade'])).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/client.*\(invalid_argument\)/),
+    });
   });
 });
 

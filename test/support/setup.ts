@@ -1,3 +1,4 @@
+import type { Finding } from '../../src/apps/model/device.ts';
 import { runInProcess } from './in-process.ts';
 import type { Sandbox } from './sandbox.ts';
 
@@ -8,4 +9,13 @@ export function setup(box: Sandbox, words: readonly string[], env: Record<string
 
 export async function setupReply(box: Sandbox, words: readonly string[], env?: Record<string, string>) {
   return JSON.parse((await setup(box, [...words, '--json'], env)).stdout);
+}
+
+/** What doctor says of each part of one client, as a line of its status, its detail and any fix. */
+export async function findingsOn(box: Sandbox, client: string): Promise<Record<string, string>> {
+  const { findings }: { findings: Finding[] } = await box.json('doctor', 'clients');
+  const lines = findings
+    .filter(({ name }) => name.startsWith(`${client} `))
+    .map(({ name, status, detail, fix }) => [name.split(' ')[1], `${status} ${detail}${fix ? ` → ${fix}` : ''}`]);
+  return Object.fromEntries(lines);
 }

@@ -20,14 +20,19 @@ export const NAMES: Record<Client, string> = {
   opencode: 'opencode',
 };
 
-export function notesAfterAdding(client: Client): string[] {
-  const trust =
-    'Codex skips new and changed hooks until you trust them: type /hooks in Codex, and trust those that run Tiller.';
+/** What a client needs from the person after setup, besides a restart. */
+export const NEXT_STEPS: Partial<Record<Client, string>> = {
+  codex:
+    'Codex skips new and changed hooks until you trust them: type /hooks in Codex, and trust those that run Tiller.',
+};
+
+/** With no client, what is said after setting up several. */
+export function notesAfterAdding(client?: Client): string[] {
+  const name = client ? NAMES[client] : 'each client';
   return [
-    `${NAMES[client]} finds Tiller when it next starts.`,
-    ...(client === 'codex' ? [trust] : []),
-    `Tiller's shells run outside the sandbox of ${NAMES[client]}, with your own rights. No tool is pre-approved.`,
-    `\`tiller setup ${client} --remove\` undoes this.`,
+    `${client ? name : 'Each client'} finds Tiller when it next starts.`,
+    `Tiller's shells run outside the sandbox of ${name}, with your own rights. No tool is pre-approved.`,
+    `\`tiller setup ${client ? `${client} ` : ''}--remove\` undoes this.`,
   ];
 }
 

@@ -1,7 +1,18 @@
 import { isUtf8 } from 'node:buffer';
-import { existsSync, readFileSync, rmdirSync } from 'node:fs';
+import { existsSync, readFileSync, rmdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { ifPresent, makePrivateFolder, PRIVATE_FILE, quietly, removeFile, rewriteFile } from '../../core/files.ts';
+import { getStaticTOMLValue, parseTOML } from 'toml-eslint-parser';
+import {
+  decodeText,
+  ifPresent,
+  makePrivateFolder,
+  PRIVATE_FILE,
+  quietly,
+  removeFile,
+  rewriteFile,
+} from '../../core/files.ts';
+import { isRecord, type JsonObject } from '../../core/json.ts';
+import { parseJsonc } from '../../core/jsonc.ts';
 import { realPath } from '../../core/paths.ts';
 import { UneditableFile } from './entry.ts';
 
@@ -12,6 +23,21 @@ export function readUserFile(path: string): string | undefined {
   const text = bytes.toString();
   throw UneditableFile.at(text, text.indexOf('\uFFFD'), 'the text is not saved as UTF-8');
 }
+
+/** What a client's JSON or TOML file says, as far as that can be made out. */
+export function readSettings(path: string): JsonObject {
+  const settings = quietly((): unknown => {
+    // A project may have linked its settings to a device or a pipe.
+    if (!statSync(path).isFile()) return undefined;
+    const bytes = readFileSync(path);
+    if (!path.endsWith('.toml')) return parseJsonc(bytes).root;
+    return getStaticTOMLValue(parseTOML(decodeText(bytes), { tomlVersion: '1.1' }));
+  });
+  return isRecord(settings) ? settings : {};
+}
+
+export const valueAt = (value: unknown, ...path: string[]): unknown =>
+  path.reduce((inner, key) => (isRecord(inner) ? inner[key] : undefined), value);
 
 /** With no text, the file goes. A link to it stays in either case. */
 export function writeUserFile(path: string, text: string | undefined): void {

@@ -20,7 +20,7 @@ import type { ClientFacts } from './define.ts';
 
 const EXAMINE_MS = 25_000;
 
-const AREAS = ['settings', 'terminal', 'web', 'android', 'ios'] as const;
+export const AREAS = ['settings', 'terminal', 'web', 'android', 'ios'] as const;
 
 type Area = (typeof AREAS)[number];
 type Env = Record<string, string>;

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { declare } from '../../command/command.ts';
 import { flatExtract, output } from '../envelope/extract-schema.ts';
 import { discoveryInput } from './discovery.ts';
-import { doctor as appDoctor, DOCTOR_INPUT } from './doctor.ts';
+import { AREAS, doctor as appDoctor, DOCTOR_INPUT } from './doctor.ts';
 
 const capabilities = declare({
   name: 'capabilities',
@@ -54,12 +54,23 @@ const doctor = declare({
   name: 'doctor',
   summary: appDoctor.summary,
   effect: 'reads',
-  input: { platform: DOCTOR_INPUT.platform, wda_url: DOCTOR_INPUT.wdaUrl },
+  input: {
+    platform: z
+      .enum([...AREAS, 'clients'])
+      .optional()
+      .describe('Examine only this.'),
+    wda_url: DOCTOR_INPUT.wdaUrl,
+  },
   cli: {
     positionals: ['platform'],
     details:
-      "With a platform, it exits 1 if that one isn't ready. It starts the adb server if none runs, and no runtime.",
-    examples: ['tiller doctor', 'tiller doctor android', 'tiller doctor ios --wda-url http://127.0.0.1:8100'],
+      "With a platform, it exits 1 if that one isn't ready. For `clients`, it starts Tiller's server as each agent client would. It starts the adb server if none runs, and no runtime.",
+    examples: [
+      'tiller doctor',
+      'tiller doctor clients',
+      'tiller doctor android',
+      'tiller doctor ios --wda-url http://127.0.0.1:8100',
+    ],
   },
 });
 
