@@ -16,7 +16,6 @@ export interface Report {
   kind: (typeof REPORT_KINDS)[number];
   /** The client's own id of the conversation. */
   session?: string | undefined;
-  cwd?: string | undefined;
   /** Present when it comes from a helper of the agent. */
   helper?: string | undefined;
   tool?: string | undefined;

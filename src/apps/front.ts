@@ -42,7 +42,7 @@ export class AppFront {
     const entry = this.#catalogue.find(({ name, group }) => name === names[group ? 1 : 0]);
     const extractsByCode = isRecord(extract) && extract.mode === 'script';
     const sendsEnvironment = extractsByCode || (entry && needsEnvironment(entry, {}, caller.origin));
-    const sender = { ...caller, env: sendsEnvironment ? currentEnvironment() : undefined };
+    const sender = { ...caller, env: sendsEnvironment ? (caller.env ?? currentEnvironment()) : undefined };
     try {
       // A request that names no operation can only be refused, and that needs no runtime.
       if (!entry || entry.inClient) {

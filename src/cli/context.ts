@@ -6,6 +6,7 @@ import { noWindow, TillerError } from '../core/errors.ts';
 import { isRecord, type JsonObject, parseJson } from '../core/json.ts';
 import { MailboxClient } from '../mailbox/client.ts';
 import { findRuntime, runtimeScriptIn } from '../mailbox/launch.ts';
+import { callerUnder, findCodex } from '../process/codex.ts';
 import { print, printJson, show } from './print.ts';
 
 /** Carries out one command at the command line, and resolves with the exit code. */
@@ -42,7 +43,8 @@ export class CliContext {
   ): Promise<JsonObject> {
     const entry = this.catalogue.find(({ name }) => name === command);
     if (entry?.needsWindow && !findRuntime(this.config)) throw noWindow();
-    const caller = currentCaller(this.config.path);
+    const own = currentCaller(this.config.path);
+    const caller = process.env.CODEX_THREAD_ID ? callerUnder(findCodex(), own) : own;
     const env = entry && needsEnvironment(entry, args, caller.origin) ? currentEnvironment() : undefined;
     const request = { command, args, text: options.text, ...caller, env };
     const reply = parseJson(await this.mailbox.call(request, options.signal));

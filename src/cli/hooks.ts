@@ -8,6 +8,7 @@ import { holdsKey } from '../core/redaction/index.ts';
 import { findRuntime } from '../mailbox/launch.ts';
 import { loadBundle } from './bundles.ts';
 import type { CliContext, CliDriver } from './context.ts';
+import { correctBlock } from './hook-block.ts';
 import { print, printJson, tell } from './print.ts';
 
 /** An agent waits for its hooks, and must not wait long for a runtime that hangs. */
@@ -17,6 +18,12 @@ const REPORT_MS = 2000;
 const LATE_INPUT_MS = 7000;
 
 const ownBlock = ({ config }: CliContext) => blockOf(process.env, config.path);
+
+async function readPayload(context: CliContext, silenceMs?: number): Promise<HookPayload> {
+  const payload = await HookPayload.read(silenceMs);
+  await correctBlock(payload, context, REPORT_MS);
+  return payload;
+}
 
 /** Outside a block there is nobody to tell, and no failure here is the agent's concern. */
 async function tellBlock(context: CliContext, report: Report): Promise<void> {
@@ -30,9 +37,12 @@ async function tellBlock(context: CliContext, report: Report): Promise<void> {
 
 const brief: CliDriver = async (_, context) => {
   const payload = await HookPayload.read();
+  const isDaemons = await correctBlock(payload, context, REPORT_MS);
   const answer = payload.dialect.context(briefFor(ownBlock(context)));
   if (typeof answer === 'string') print(answer);
   else printJson(answer);
+  // The prompt's hook comes next, and has more to tell the block by.
+  if (isDaemons) return 0;
   // A compaction starts the session afresh in the middle of a turn.
   await tellBlock(context, payload.report(payload.text('source') === 'compact' ? 'numbers' : 'start'));
   return 0;
@@ -51,12 +61,12 @@ const note: CliDriver = async ({ kind: given }, context) => {
     'last_assistant_message',
     'agent_type',
   ];
-  await tellBlock(context, (await HookPayload.read()).report(kind, ...texts));
+  await tellBlock(context, (await readPayload(context)).report(kind, ...texts));
   return 0;
 };
 
 const snapshot: CliDriver = async (_, context) => {
-  const payload = await HookPayload.read(LATE_INPUT_MS);
+  const payload = await readPayload(context, LATE_INPUT_MS);
   const { prompt } = payload;
   if (holdsKey(prompt)) {
     const reason =
@@ -78,7 +88,7 @@ const snapshot: CliDriver = async (_, context) => {
 };
 
 const guard: CliDriver = async (_, context) => {
-  const payload = await HookPayload.read(LATE_INPUT_MS);
+  const payload = await readPayload(context, LATE_INPUT_MS);
   const { refusal, warning } = await loadBundle(context.dist, 'guard').guardHook(payload.raw, context.config);
   // An "allow" would skip the client's own permission question, so with no objection there is no decision.
   if (refusal) printJson(payload.dialect.denyTool(refusal, payload.text('hook_event_name')));

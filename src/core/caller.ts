@@ -21,6 +21,10 @@ export interface Caller {
   block?: number;
   /** The largest reply that the caller's client passes on whole, as `escapedSize` counts it. Pagers cut to it. */
   replyBytes?: number;
+  /** The client's id of the chat, which its hooks give as `session_id`. Not every client tells it. */
+  conversation?: string;
+  /** It comes from Codex's shared daemon, so only the conversation tells its block. */
+  viaDaemon?: boolean;
 }
 
 /** The name that the program was called by, where a launcher stands between. */
@@ -37,9 +41,13 @@ export function blockOf(env: NodeJS.ProcessEnv, configFolder: string): number | 
 /** Set in shells made for agents, so that a `tiller` call from one of them counts as the agent's. */
 export const ORIGIN_VARIABLE = 'TILLER_ORIGIN';
 
+/** Names the secrets that a client withholds, so that a session can remove them again after its dotfiles. */
+export const WITHHELD_VARIABLE = 'TILLER_WITHHELD';
+
 /** Variables that agent clients set for the commands they run. */
 const AGENT_VARIABLES = [
   'CLAUDECODE',
+  'CODEX_SESSION_ID',
   'CODEX_THREAD_ID',
   'CODEX_SANDBOX',
   'CODEX_SANDBOX_NETWORK_DISABLED',
@@ -61,9 +69,17 @@ export function withoutAgentVariables(env: Record<string, string>): Record<strin
   return Object.fromEntries(Object.entries(env).filter(([name]) => !isAgents(name)));
 }
 
+/** A client that another one started has the variables of both, and nothing tells which is its own. */
+export function conversationOf(env: NodeJS.ProcessEnv): string | undefined {
+  const ids = [env.CODEX_SESSION_ID ?? env.CODEX_THREAD_ID, env.CLAUDE_CODE_SESSION_ID].filter(Boolean);
+  return ids.length === 1 ? ids[0] : undefined;
+}
+
 /** This process, as the sender of a command line's request. */
 export function currentCaller(configFolder: string): Caller {
-  return { origin: originOf(process.env), cwd: currentFolder(), block: blockOf(process.env, configFolder) };
+  const { env } = process;
+  const block = blockOf(env, configFolder);
+  return { origin: originOf(env), cwd: currentFolder(), block, conversation: conversationOf(env) };
 }
 
 export function currentEnvironment(): Record<string, string> {

@@ -23,6 +23,8 @@ export type EffectDetail =
   | { type: 'worktree'; path: string }
   | { type: 'signal'; pid: string }
   | { type: 'risk'; kind: RiskKind }
+  /** A shell that goes on to read its commands from the keyboard. */
+  | { type: 'open-shell' }
   | { type: 'guard-change' };
 
 /** Something that a command would do, and the part of the command that does it. */

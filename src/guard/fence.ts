@@ -21,19 +21,29 @@ const ASK = 'If it is needed, ask the person to do it';
 const KEEP_KEYS = 'Keep keys in an ignored file such as .env';
 const OWN_SETTINGS = "it would change Tiller's own files or the guard's settings, which only the person may do";
 const UNKNOWN_PATH = "the path that it would delete can't be worked out. Write the path out in the command";
+const UNSEEN_SHELL =
+  "it couldn't see what you would type into that shell. Run each command by itself, or for a shell that lasts, use " +
+  "Tiller's os_run and os_send_input";
 const WRITES_MASK =
   `${MASK} is only what you are shown in a key's place, and writing it would lose the key. Change the other ` +
   'lines and leave that one alone, or have a command copy the value';
 
-/** The first effect that the rules forbid an agent, whatever it was told or has confirmed. */
-export async function findRefusal(effects: readonly Effect[], fence: FenceContext): Promise<Refusal | undefined> {
+/**
+ * The first effect that the rules forbid an agent, whatever it was told or has confirmed. `missesTyping` is for a
+ * client that can type into a running command without the guard's knowing.
+ */
+export async function findRefusal(
+  effects: readonly Effect[],
+  fence: FenceContext,
+  missesTyping = false,
+): Promise<Refusal | undefined> {
   if (effects.length === 0) return undefined;
   const newWorktrees = effects.flatMap((effect) =>
     effect.type === 'worktree' && effect.path.startsWith('/') && !exists(effect.path) ? effect.path : [],
   );
   const classifier = new PathClassifier(fence, newWorktrees);
   for (const effect of effects) {
-    const [kind, reason = ''] = (await objectTo(effect, classifier)) ?? [];
+    const [kind, reason = ''] = (await objectTo(effect, classifier, missesTyping)) ?? [];
     if (!kind) continue;
     const what = maskKeys(readable(effect.what));
     return { kind, what, message: maskKeys(`Tiller's guard refused \`${what}\`: ${readable(reason)}.`) };
@@ -41,9 +51,15 @@ export async function findRefusal(effects: readonly Effect[], fence: FenceContex
   return undefined;
 }
 
-async function objectTo(effect: Effect, classifier: PathClassifier): Promise<Objection | undefined> {
+async function objectTo(
+  effect: Effect,
+  classifier: PathClassifier,
+  missesTyping: boolean,
+): Promise<Objection | undefined> {
   const { rules, project } = classifier.fence;
   if (effect.type === 'guard-change') return ['outside', OWN_SETTINGS];
+  if (effect.type === 'open-shell' && missesTyping && (rules.fence || rules.neverDelete))
+    return ['outside', UNSEEN_SHELL];
   if (effect.type === 'discard' && rules.neverDelete && !classifier.isScratch(effect.path))
     return ['delete', `it discards work, and guard.neverDelete is on. ${ASK}`];
   if (effect.type !== 'write' && effect.type !== 'delete') return undefined;

@@ -11,6 +11,8 @@ import type { ShellScope } from './shell/scope.ts';
 const payloadSchema = z.object({
   hook_event_name: z.string().optional(),
   session_id: z.string().optional(),
+  /** Only Codex has it. */
+  turn_id: z.string().optional(),
   cwd: z.string().optional(),
   tool_name: z.string(),
   tool_input: z.looseObject({}),

@@ -35,7 +35,9 @@ export async function guardHook(input: string, config: ConfigFolder): Promise<Ve
     const project = fixedProject(projectAt(cwd, env), env.CLAUDE_PROJECT_DIR ? undefined : notes);
     const settings = new Settings(config.settings, [guardSettings], logger, { partial: true });
     const fence = { project, configFolder: config.path, env, rules: rulesInForce(settings, config) };
-    const refusal = await findRefusal(effectsOf(payload, new ShellScope(cwd, env)), fence);
+    // Codex runs no hook for `write_stdin`.
+    const missesTyping = payload.turn_id !== undefined;
+    const refusal = await findRefusal(effectsOf(payload, new ShellScope(cwd, env)), fence, missesTyping);
     const problems = maskKeys(settings.problems.slice(0, MAX_PROBLEMS).join(' '));
     if (!refusal) {
       const isNews = problems !== '' && (!notes || isNewToSession(problems, `${notes}.told`));

@@ -24,6 +24,8 @@ const requestSchema = z.strictObject({
   env: z.record(z.string(), z.string()).optional(),
   block: z.int().positive().optional(),
   replyBytes: z.int().min(16_384).optional(),
+  conversation: z.string().optional(),
+  viaDaemon: z.boolean().optional(),
   process: z.strictObject({ pid: z.int().positive(), started: z.string() }).optional(),
 });
 

@@ -2,7 +2,7 @@ import { CLIENT_INFO_META_KEY, Server } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { AppFront } from '../apps/front.ts';
 import { type Catalogue, needsEnvironment } from '../command/catalogue.ts';
-import { blockOf, currentEnvironment, currentFolder } from '../core/caller.ts';
+import { currentEnvironment } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { noWindow, TillerError, toFailure } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
@@ -10,8 +10,8 @@ import { suggest } from '../core/suggest.ts';
 import { VERSION } from '../core/version.ts';
 import { MailboxClient } from '../mailbox/client.ts';
 import { findRuntime, runtimeScriptIn } from '../mailbox/launch.ts';
-import { ownIdentity } from '../process/identity.ts';
 import { limitsOf } from './client-limits.ts';
+import { CODEX_STATE, type Conversation, Conversations } from './conversations.ts';
 import { instructionsFor } from './instructions.ts';
 import { resultOf, type ToolReply } from './results.ts';
 import { argumentsFor, describeTool } from './tools.ts';
@@ -32,11 +32,12 @@ export function serve({ catalogue, listsAll, config, dist }: ServeOptions): void
   const listed = [...tools].filter(([, { tool }]) => listsAll || !tool?.unlisted);
   const mailbox = new MailboxClient(config, runtimeScriptIn(dist));
   const apps = new AppFront(dist, mailbox);
-  const environment = currentEnvironment();
+  const conversations = new Conversations(config);
 
   async function call(
     name: string,
     given: JsonObject,
+    conversation: Conversation,
     replyBytes: number | undefined,
     signal: AbortSignal,
   ): Promise<ToolReply> {
@@ -54,17 +55,15 @@ export function serve({ catalogue, listsAll, config, dist }: ServeOptions): void
         );
       }
       const args = argumentsFor(entry, given);
-      const caller = {
-        origin: 'agent',
-        cwd: currentFolder(),
-        process: ownIdentity(),
-        block: blockOf(process.env, config.path),
-        replyBytes,
-      } as const;
+      const caller = { ...conversation.caller, replyBytes };
       // These two tools stand for the app commands, and their replies have forms of their own.
       if (entry.name === 'capabilities') return reply(JSON.stringify(apps.capabilities(args, replyBytes)));
+      // Every call waits for this, which keeps calls in their order.
+      const ofShell = await conversation.environment();
+      // A browser or a window needs the display, which the client has given this server for that.
+      const environment = entry.tool?.family === 'terminal' ? ofShell : { ...currentEnvironment(), ...ofShell };
       if (entry.name === 'app') {
-        const envelope = await apps.run(args, caller, signal);
+        const envelope = await apps.run(args, { ...caller, env: environment }, signal);
         return { text: JSON.stringify(envelope), isError: envelope.failureStage !== undefined };
       }
       if (entry.needsWindow && !findRuntime(config)) throw noWindow();
@@ -79,7 +78,7 @@ export function serve({ catalogue, listsAll, config, dist }: ServeOptions): void
     const server = new Server(
       { name: 'tiller', version: VERSION },
       {
-        capabilities: { tools: {} },
+        capabilities: { tools: {}, experimental: { [CODEX_STATE]: {} } },
         instructions: instructionsFor(catalogue.flatMap(({ tool }) => tool?.family ?? [])),
       },
     );
@@ -89,8 +88,11 @@ export function serve({ catalogue, listsAll, config, dist }: ServeOptions): void
     server.setRequestHandler('tools/call', async ({ params }, context) => {
       const { envelope, signal }: { envelope?: JsonObject; signal: AbortSignal } = context.mcpReq;
       // The newer protocol names the client in each request, and the older one in its handshake.
-      const limits = limitsOf(envelope?.[CLIENT_INFO_META_KEY] ?? server.getClientVersion());
-      return resultOf(await call(params.name, params.arguments ?? {}, limits?.replyBytes, signal), limits, config);
+      const client = envelope?.[CLIENT_INFO_META_KEY] ?? server.getClientVersion();
+      const limits = limitsOf(client);
+      const conversation = conversations.of(client, params._meta);
+      const reply = await call(params.name, params.arguments ?? {}, conversation, limits?.replyBytes, signal);
+      return resultOf(reply, limits, config);
     });
     return server;
   }

@@ -18,7 +18,8 @@ export function requestHandler(services: Services): RequestHandler {
     let caller = callerOf(request);
     try {
       // Without a block there is no waiting here, which keeps a sender's requests in their order.
-      if (request.block) caller = await services.workspaces.withTrueOrigin(caller);
+      if (caller.viaDaemon) caller = await services.workspaces.withTrueBlock(caller);
+      if (caller.block) caller = await services.workspaces.withTrueOrigin(caller);
       if (request.command === 'app') {
         const { apps, guard, logger } = services;
         return { ok: true, ...(await apps.run(request.args ?? {}, { caller, guard, logger })) };
@@ -44,5 +45,6 @@ function findCommand(name: string) {
 /** A request that doesn't say who sent it gets an agent's rights, which are the fewer. */
 function callerOf(request: Request): Caller {
   const { origin = 'agent', cwd = process.env.HOME ?? '/', env, process: sender, block, replyBytes } = request;
-  return { origin, cwd, env, process: sender, block, replyBytes };
+  const { conversation, viaDaemon } = request;
+  return { origin, cwd, env, process: sender, block, replyBytes, conversation, viaDaemon };
 }

@@ -128,10 +128,11 @@ export class DefaultSessions {
   }
 }
 
-/** One default session for each client id, else each MCP process, else each folder that the CLI is called from. */
-function ownerKey(clientId: string | undefined, { process, origin, cwd }: Caller): string {
+/** One default session for each client id, else each chat of an MCP process, else each folder that the CLI is called from. */
+function ownerKey(clientId: string | undefined, { process, conversation, origin, cwd }: Caller): string {
   if (clientId !== undefined) return `client ${clientId}`;
-  if (process) return `process ${process.pid} ${process.started}`;
+  // A helper of Codex's is of the same conversation, and may have a folder of its own.
+  if (process) return `process ${process.pid} ${process.started} ${conversation ? `${conversation} ${cwd}` : ''}`;
   // A folder that was deleted and made again is another one, and the old shell is still in the deleted one.
   return `folder ${origin} ${statSync(checkFolder(cwd)).ino} ${cwd}`;
 }

@@ -18,7 +18,7 @@ const NAMES_SHELL_TEXT = /(^|_)(command|cmd|line|then)s?$/i;
 
 /** Arguments that are named like a file or shell text and need no policy, with the reason. */
 const EXEMPT = {
-  'agent.report cwd': 'It is only compared with the folders of blocks.',
+  'agent.locate cwd': 'It is only compared with the folders of blocks.',
   'app command': "It is an app command's name.",
   'capabilities command': "It is an app command's name.",
   'app extract.inputPath': 'It is a JSON Pointer.',

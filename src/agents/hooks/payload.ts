@@ -67,7 +67,6 @@ export class HookPayload {
     return {
       kind,
       session: short(this.text('session_id')),
-      cwd: this.text('cwd'),
       helper: short(this.text('agent_id')),
       tool: short(this.text('tool_name')),
       text: short(this.text(...textPaths)),

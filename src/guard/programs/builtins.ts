@@ -26,6 +26,7 @@ const shell: ProgramHandler = (call) => {
   const isDownload = first === DOWNLOAD || scope.downloads.has(posix.normalize(scope.locate(first ?? '')));
   const readsInput = first === undefined || first === '-' || argv.has('-s');
   if (readsInput ? stdin.downloaded : isDownload) report(INSTALL);
+  if (readsInput && stdin.typed && !argv.has('--version --help')) report({ type: 'open-shell' });
   return readsInput && stdin.text ? runCode(call, stdin.text, scope) : undefined;
 };
 

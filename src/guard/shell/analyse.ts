@@ -23,7 +23,7 @@ const MAX_WHAT_LENGTH = 200;
 /** What a shell command would do. `scope` is left as the command would leave it. */
 export function analyse(code: string, scope: ShellScope): Effect[] {
   const analysis = new Analysis();
-  analysis.script(code, scope, {});
+  analysis.script(code, scope, { typed: true });
   return analysis.effects;
 }
 

@@ -9,6 +9,8 @@ export interface PipeData {
   items?: string[] | undefined;
   /** It comes from the network. */
   downloaded?: boolean | undefined;
+  /** It is the whole command's own input, which the caller can type into later. */
+  typed?: boolean | undefined;
 }
 
 export const SILENT: PipeData = { text: '' };

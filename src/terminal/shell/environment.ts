@@ -1,4 +1,5 @@
 import { delimiter, join } from 'node:path';
+import { WITHHELD_VARIABLE } from '../../core/caller.ts';
 import { readText, replaceFile } from '../../core/files.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
 import script from './no-editor.sh';
@@ -22,6 +23,13 @@ const PAGERS_OFF = {
 /** The pager variables to force, less any that the caller chose to set. */
 export function pagersOff(chosen: Record<string, string>): Record<string, string> {
   return Object.fromEntries(Object.entries(PAGERS_OFF).filter(([name]) => !(name in chosen)));
+}
+
+/** The secrets to unset, because the agent's client withholds them and a dotfile may export them again. */
+export function withheldOff(inherited: Record<string, string>, chosen: Record<string, string>) {
+  const names = inherited[WITHHELD_VARIABLE]?.split(' ') ?? [];
+  const unset = names.filter((name) => /^[A-Za-z_]\w*$/.test(name) && !(name in chosen));
+  return Object.fromEntries(unset.map((name) => [name, undefined]));
 }
 
 export const NO_EDITOR_FILE = 'no-editor.sh';

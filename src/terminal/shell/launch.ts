@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import { ORIGIN_VARIABLE, type Origin } from '../../core/caller.ts';
 import { makePrivateFolder, PRIVATE_FILE } from '../../core/files.ts';
 import { type Dialect, dialectOf, plainRunScript, RUN_VARIABLE } from './dialects.ts';
-import { editorsOff, pagersOff, pathOrder, terminalEnvironment } from './environment.ts';
+import { editorsOff, pagersOff, pathOrder, terminalEnvironment, withheldOff } from './environment.ts';
 
 const PLAIN_RUN_FILE = 'run.sh';
 
@@ -43,7 +43,9 @@ export function prepareLaunch(request: LaunchRequest): Launch {
   const dialect = dialectFor(request.program);
   const secret = Buffer.from(crypto.getRandomValues(new Uint8Array(12))).toString('hex');
   const editors = origin === 'agent' && !attended ? editorsOff(request.sharedFolder, chosenEnv) : {};
-  const unattended = attended ? undefined : { ...pagersOff(chosenEnv), ...editors };
+  const unattended = attended
+    ? undefined
+    : { ...withheldOff(request.inheritedEnv, chosenEnv), ...pagersOff(chosenEnv), ...editors };
   const inherited = Object.entries({ ...terminalEnvironment(request.inheritedEnv), ...unattended });
   const env = {
     ...Object.fromEntries(inherited.filter((entry): entry is [string, string] => entry[1] !== undefined)),

@@ -8,9 +8,10 @@ import { requireView } from '../actions/action.ts';
 import { agentFor } from '../actions/agents.ts';
 import { tellAgent } from '../actions/message-typer.ts';
 import { askWhere } from '../actions/pages.ts';
-import { agentsIn, blockOfReport } from '../model/agents.ts';
+import { agentsIn } from '../model/agents.ts';
 import { ShellWatch } from '../model/blocks/shell-watch.ts';
 import { TerminalBlock } from '../model/blocks/terminal.ts';
+import { blockHolding, blockOfTurn } from '../model/conversations.ts';
 import { anchorOf, asTool, blockFor, blockId, commandsUsing, refuseOwnBlock, windowCommandsUsing } from './shared.ts';
 
 const POLL_MS = 100;
@@ -26,7 +27,7 @@ export const report = defineAnywhere({
   summary: "Take in what a hook says of its block's agent.",
   input: {
     kind: z.enum(REPORT_KINDS),
-    ...{ session: text, cwd: text, helper: text, tool: text, text, refusal: text, model: text },
+    ...{ session: text, helper: text, tool: text, text, refusal: text, model: text },
     contextPercent: number,
     costUsd: number,
     limits: z
@@ -35,12 +36,24 @@ export const report = defineAnywhere({
   },
   policy: {},
   handle(given, { workspaces, events, caller }) {
-    const own = workspaces.findBlock(caller.block);
-    const block = own && blockOfReport(given, own, workspaces.blocks);
+    const block = workspaces.findBlock(caller.block);
     const signal = block?.watch?.agent.take(given);
     events.collect();
     if (signal) block?.workspace.signal(block, signal, [given.tool, given.text].filter(Boolean).join(': '));
     block?.workspace.changed();
+  },
+});
+
+export const locate = defineAnywhere({
+  name: 'agent.locate',
+  summary: "Find the block of a conversation whose hooks run in Codex's daemon.",
+  input: { session: z.string().max(5000), beginsTurn: z.boolean(), cwd: text, prompt: text },
+  policy: {},
+  async handle({ session, beginsTurn, cwd, prompt }, { workspaces: { blocks }, caller, deadline }) {
+    const block = beginsTurn
+      ? await blockOfTurn(session, { cwd: cwd ?? caller.cwd, prompt }, blocks, deadline)
+      : blockHolding(session, blocks);
+    return { block: block?.id };
   },
 });
 

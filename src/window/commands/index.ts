@@ -1,4 +1,4 @@
-import { agents, ask, followPrompt, prompt, report } from './agents.ts';
+import { agents, ask, followPrompt, locate, prompt, report } from './agents.ts';
 import { read, send, signal } from './blocks.ts';
 import { actions, button, click, doAction, key, press, type } from './controls.ts';
 import { shot, state, ui, wait } from './inspect.ts';
@@ -10,6 +10,6 @@ import { open, quit, workspace } from './windows.ts';
 export const windowCommands = [
   ...[open, quit, state, doAction, actions, send, read, run, followRun],
   ...[ui, press, button, type, key, click, shot, wait, signal, workspace],
-  ...[agents, prompt, followPrompt, snapshots, report, ask],
+  ...[agents, prompt, followPrompt, snapshots, report, locate, ask],
   ...settingsCommands,
 ];

@@ -13,6 +13,7 @@ import { terminalSettings } from '../../terminal/settings.ts';
 import { SETTINGS_FILES } from '../settings/preferences.ts';
 import type { Block } from './blocks/block.ts';
 import { ShellWatch } from './blocks/shell-watch.ts';
+import { blockOfCall } from './conversations.ts';
 import { type SavedLayout, savedNames, savedTabs } from './layout-file.ts';
 import { restoreTabs } from './restore-tabs.ts';
 import { sceneOf } from './scene.ts';
@@ -107,6 +108,12 @@ export class Workspaces implements WorkspaceGroup {
   /** Draws a workspace on the page that its window has just loaded. */
   present(workspace: Workspace): void {
     workspace.present(() => sceneOf(workspace, this.#loaded, this.services));
+  }
+
+  /** A call from Codex's daemon is from the block that shows its conversation. */
+  async withTrueBlock(caller: Caller): Promise<Caller> {
+    const { conversation, cwd } = caller;
+    return { ...caller, block: conversation ? (await blockOfCall(conversation, cwd, this.blocks))?.id : undefined };
   }
 
   /** A call from a block where an agent runs, or from a line that an agent typed there, is the agent's. */

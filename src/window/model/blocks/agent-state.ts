@@ -42,6 +42,7 @@ export class AgentState {
   #status: AgentStatus = 'idle';
   #numbers: AgentNumbers | null = null;
   #notedAt = 0;
+  #enteredAt = Number.NEGATIVE_INFINITY;
   #mayBeInterrupted = false;
   #waiter: string | undefined;
   #helpers: (string | undefined)[] = [];
@@ -60,6 +61,11 @@ export class AgentState {
     return this.status !== 'idle';
   }
 
+  /** Since an Enter that may have sent a prompt whose turn no hook has reported yet. */
+  get msSinceEnter(): number {
+    return performance.now() - this.#enteredAt;
+  }
+
   get numbers(): AgentNumbers | null {
     if (this.#numbers?.note === 'compacting' && performance.now() - this.#notedAt > COMPACTING_MS) this.#note(null);
     return this.#numbers;
@@ -69,6 +75,7 @@ export class AgentState {
     const interrupts = keys === '\x1b' || /\x03|\x1b\[(?:27|99;5)(?:;1)?u/.test(keys);
     const enters = /(?<!\x1b)\r/.test(keys);
     if (enters) this.hasNotified &&= this.hasHooks;
+    if (enters && isAgentInFront) this.#enteredAt = performance.now();
     if (interrupts && this.#status !== 'idle') [this.#status, this.#mayBeInterrupted] = ['working', true];
     else if (enters && isAgentInFront && (!this.hasHooks || this.#status === 'waiting')) this.#status = 'working';
   }
@@ -106,7 +113,7 @@ export class AgentState {
     switch (kind) {
       case 'prompt':
         this.#note(null);
-        this.hasNotified = false;
+        [this.hasNotified, this.#enteredAt] = [false, Number.NEGATIVE_INFINITY];
         return this.#work();
       case 'before-tool':
         numbers.lastTool = report.tool ?? numbers.lastTool;
