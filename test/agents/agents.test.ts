@@ -20,6 +20,21 @@ test("a Codex hook that comes with another block's variables lands by its folder
   expect((await win.state()).tabs).toMatchObject([{ signal: null }, { signal: 'waiting' }]);
 });
 
+test("a block shows its agent's limits, helpers and compaction", async ({ win, box }) => {
+  installStandInAgent(box);
+  await win.do('agent.claude');
+  const hook = (args: string[], payload: object) =>
+    new Project(box).cli(args, JSON.stringify(payload), { TILLER_BLOCK: String(win.id(1)) });
+  await hook(['statusline'], { rate_limits: { five_hour: { used_percentage: 12, resets_at: 2e9 } } });
+  await hook(['note', 'helper-on'], { agent_id: 'h1', agent_type: 'Explore' });
+  await hook(['note', 'compacting'], { trigger: 'auto' });
+  expect((await win.block(win.id(1))).numbers).toMatchObject({
+    limits: { fiveHour: { usedPercent: 12, resetsAt: 2e12 } },
+    helpers: 1,
+    note: 'compacting',
+  });
+});
+
 isolatedTest('the window offers setup when an agent first starts, and writes nothing unasked', async ({ win, box }) => {
   installStandInAgent(box);
   await win.do('agent.claude');
