@@ -6,6 +6,7 @@ import { loadBundle } from './bundles.ts';
 import { type CliDriver, relay } from './context.ts';
 import { doctor } from './doctor.ts';
 import { events } from './events.ts';
+import { goalDrivers } from './goal.ts';
 import { hookDrivers } from './hooks.ts';
 import { runtimeDrivers } from './runtime.ts';
 import { exec, read } from './session.ts';
@@ -44,6 +45,7 @@ const DRIVERS: Record<string, CliDriver> = {
   doctor,
   demo,
   completion,
+  ...goalDrivers,
   ...hookDrivers,
   ...runtimeDrivers,
   prompt,

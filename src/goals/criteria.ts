@@ -1,13 +1,16 @@
 import { z } from 'zod';
+import { surveyCheck, whyCannotFail } from '../checks/index.ts';
 import type { ShellContext } from '../command/call.ts';
 import { systemText } from '../command/fields.ts';
 import { refuseKeys } from '../command/policy.ts';
 import type { Caller } from '../core/caller.ts';
-import { invalidArgument, missingArgument } from '../core/errors.ts';
+import { invalidArgument, missingArgument, TillerError } from '../core/errors.ts';
 import { maskSecrets } from '../core/redaction/index.ts';
 import { Pattern } from '../terminal/pattern.ts';
 import type { AppWork } from './app-work.ts';
 import type { GoalStart } from './entries.ts';
+import { subjectOf } from './runs/context.ts';
+import { isCapture } from './trees/records.ts';
 
 export const prose = z.string().trim().min(1, 'must not be empty').max(4000);
 
@@ -20,6 +23,13 @@ const check = z.strictObject({
 });
 
 export const criterion = z.union([prose, z.strictObject({ text: prose, check: check.optional() })]);
+
+/** What it leaves out stays as it is. A `check` of null drops the check. */
+export const amendment = z.strictObject({
+  criterion: z.int().min(0).optional(),
+  text: prose.optional(),
+  check: check.nullable().optional(),
+});
 
 export const evidenceInput = z.strictObject({
   criterion: z.int().min(0),
@@ -49,5 +59,19 @@ export async function fixCriterion(
   }
   if (command === undefined) throw missingArgument(`${field}.command`);
   if (outputMatches) new Pattern(outputMatches, `${field}.output_matches`);
-  return { text: maskSecrets(text), check: { command, exitCode: check.exit_code, outputMatches, timeoutSeconds } };
+  const fixed = { command, exitCode: check.exit_code, outputMatches, timeoutSeconds };
+  const why = whyCannotFail(fixed);
+  if (why) throw new TillerError('check_cannot_fail', `${field}: ${maskSecrets(why)}`, { field: `${field}.command` });
+  return { text: maskSecrets(text), check: fixed };
+}
+
+/** Notes what a criterion's check rests on, where the goal's snapshot doesn't hold that. */
+export async function withSurvey<Given extends GoalStart['criteria'][number]>(
+  given: Given,
+  project: Pick<GoalStart, 'root' | 'cwd' | 'protect' | 'tree'>,
+  env: Record<string, string>,
+): Promise<Given> {
+  if (!given.check) return given;
+  const snapshot = isCapture(project.tree) ? project.tree : undefined;
+  return { ...given, survey: await surveyCheck(subjectOf(given.check, project, env), snapshot) };
 }

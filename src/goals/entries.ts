@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { surveySchema } from '../checks/index.ts';
+import { capturedSchema, changesSchema, withoutChangeSchema } from './trees/records.ts';
 
 /** What a goal's journal holds. A reader of format 1 would pass over amendments and alterations, and show `verified`. */
 export const FORMAT = 2;
@@ -64,15 +66,14 @@ const changeSchema = z.object({
 const checkResultSchema = runSchema.extend({
   changed: z.array(changeSchema).default([]),
   addedTests: z.array(z.string()).optional(),
-  /** Whether the added tests fail on the starting code. Absent when that was not tried, or can't be told. */
-  failsWithoutChange: z.boolean().optional(),
+  withoutChange: withoutChangeSchema.optional(),
 });
 
 const criterionSchema = z.object({
   text: z.string(),
   check: checkSchema.optional(),
   /** What the check rested on when it was set. */
-  survey: z.unknown().optional(),
+  survey: surveySchema.optional(),
 });
 
 export const entrySchema = z.discriminatedUnion('type', [
@@ -97,6 +98,9 @@ export const entrySchema = z.discriminatedUnion('type', [
     lastEarlierCommand: z.int(),
     /** Paths and globs, from `cwd`, that every check rests on. */
     protect: z.array(z.string()).default([]),
+    /** The project's top folder, and its files. A goal of format 1 has neither. */
+    root: z.string().optional(),
+    tree: capturedSchema.optional(),
   }),
   z.object({
     type: z.literal('amend'),
@@ -147,7 +151,17 @@ export const entrySchema = z.discriminatedUnion('type', [
   }),
   /** `marker` identifies the checks' processes, should the runtime be killed before their verdict. */
   z.object({ type: z.literal('checking'), marker: z.string() }),
-  z.object({ type: z.literal('checked'), at: z.number(), results: z.array(checkResultSchema) }),
+  z.object({
+    type: z.literal('checked'),
+    at: z.number(),
+    by: origin.optional(),
+    results: z.array(checkResultSchema),
+    /** The files that were checked, and how they differ from the starting ones. */
+    tree: capturedSchema.optional(),
+    diff: changesSchema.optional(),
+    /** Somebody edited files while the checks ran. */
+    wasEdited: z.boolean().optional(),
+  }),
 ]);
 
 export type Entry<Type = string> = Extract<z.output<typeof entrySchema>, { type: Type }>;

@@ -1,3 +1,4 @@
+import type { Survey } from '../checks/index.ts';
 import type { Origin } from '../core/caller.ts';
 import { TillerError } from '../core/errors.ts';
 import { Journal } from '../core/journal.ts';
@@ -21,7 +22,7 @@ export interface TrackedCheck {
   version: number;
   spec: Check;
   setBy: Origin;
-  survey: unknown;
+  survey: Survey | undefined;
   baseline?: Baseline;
   /** Its latest run, other than the baseline. */
   result?: CheckResult;
@@ -41,6 +42,16 @@ export interface CriterionVersion {
 /** A criterion as it stands, with the versions that it replaced, oldest first. */
 export type Criterion = CriterionVersion & { earlier: CriterionVersion[] };
 
+/** A run of checks, from when it is asked for until its processes have gone. */
+export interface QueuedRun {
+  purpose: 'baseline' | 'check' | 'completion';
+  reason?: string | undefined;
+  /** Whoever asked for it has waited ever since, and so has edited nothing. */
+  isAwaited: boolean;
+  cancel: AbortController;
+  done: Promise<void>;
+}
+
 /** A goal is its journal. An entry takes effect only once it is written, so a goal that was acknowledged is on disk. */
 export class Goal {
   readonly steps: (Entry<'step'> & { result?: Entry<'result'> })[] = [];
@@ -59,8 +70,10 @@ export class Goal {
   end: Entry<'end'> | undefined;
   /** The marker of checks whose verdict the journal lacks. */
   unfinishedChecks: string | undefined;
-  /** The run of its checks, until their processes have gone. */
-  checkRun: { cancel: AbortController; done: Promise<void> } | undefined;
+  /** The first is under way, and the others wait for it. */
+  readonly runs: QueuedRun[] = [];
+  /** Whether the files had changed since its checks ran, when that was last looked at. */
+  stale: boolean | undefined;
   /** The lines of its file that were passed over. */
   readonly damagedLines: number[] = [];
   readonly start: GoalStart;
@@ -97,7 +110,7 @@ export class Goal {
   }
 
   get isChecking(): boolean {
-    return this.checkRun !== undefined && !this.end;
+    return this.runs.some(({ cancel }) => !cancel.signal.aborted);
   }
 
   /** The Intents and Scripts that its proof rests on. */
@@ -120,6 +133,13 @@ export class Goal {
     const { status, reason } = this.end;
     const message = `Goal ${this.id} is ${status}${reason ? ` (${reason})` : ''}, which is final. Nothing was done. Tell the person how far it got, and start another goal only if they want that.`;
     throw new TillerError('goal_not_active', message, { goal_id: this.id, status, reason });
+  }
+
+  /** A baseline holds nothing up, since it notices when it is disturbed. */
+  assertNotBeingJudged(): void {
+    if (this.end || this.runs.every(({ purpose }) => purpose === 'baseline')) return;
+    const message = `The checks of goal ${this.id} are running, and a change now could affect their result. Wait with os_goal_status.`;
+    throw new TillerError('goal_checking', message, { goal_id: this.id });
   }
 
   record(entry: Exclude<Entry, GoalStart>): void {
@@ -160,6 +180,7 @@ export class Goal {
       case 'checked':
         this.unfinishedChecks = undefined;
         this.checked = entry;
+        this.stale = entry.wasEdited;
         this.checkedAtStep = this.steps.length;
         for (const result of entry.results) {
           const check = this.#checkOf(result);

@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Caller } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { isFault, messageOf, TillerError } from '../core/errors.ts';
 import { listFolder, makePrivateFolder } from '../core/files.ts';
@@ -9,12 +8,15 @@ import type { Events } from '../events/events.ts';
 import type { Session } from '../terminal/session.ts';
 import type { Sessions } from '../terminal/sessions.ts';
 import type { AppWork } from './app-work.ts';
-import { endCheckProcesses, runChecks } from './checks.ts';
 import type { FinalStatus, GoalStart } from './entries.ts';
 import { Goal } from './goal.ts';
 import { OwnSessions } from './own-sessions.ts';
 import { PrivateStore } from './private-store.ts';
-import { criteriaOf, damageOf, unprovenCriteria, weakestProof } from './proof.ts';
+import { criteriaOf, damageOf, weakestProof } from './proof.ts';
+import { CheckRuns } from './runs/check-runs.ts';
+import { endCheckProcesses } from './runs/run-check.ts';
+import { isCapture } from './trees/records.ts';
+import { Trees } from './trees/trees.ts';
 import { interruptWork, settleSteps } from './work.ts';
 
 /** As many as a list shows. Older ones are read again when they are asked for. */
@@ -27,6 +29,8 @@ const byNumber = (a: Goal, b: Goal) => numberOf(a.id) - numberOf(b.id);
 export class Goals {
   readonly ownSessions: OwnSessions;
   readonly privateStore: PrivateStore;
+  readonly trees: Trees;
+  readonly runs: CheckRuns;
   /** Goals are opened when they are asked for. The active ones are opened at the start, for their deadlines. */
   readonly #opened = new Map<string, Goal>();
   /** What the log has been told of damaged goals, so that it is told once. */
@@ -40,17 +44,22 @@ export class Goals {
     private readonly logger: Logger,
   ) {
     this.privateStore = new PrivateStore(join(config.data, 'goals'));
+    this.trees = new Trees(config, logger);
+    const { privateStore, trees } = this;
+    const complete = (goal: Goal) => this.finish(goal, 'completed', null);
+    this.runs = new CheckRuns({ privateStore, trees, apps, logger, complete, refresh: (goal) => this.#refresh(goal) });
     const isNeeded = ({ id }: Session) => [...this.#opened.values()].some((goal) => !goal.end && goal.sessions.has(id));
     this.ownSessions = new OwnSessions(isNeeded, logger);
     apps.keep(() => this.#citedOperations());
     for (const id of this.privateStore.goalIds()) {
-      const marker = this.#openIfReadable(id)?.unfinishedChecks;
-      if (marker) void endCheckProcesses(marker);
+      const { unfinishedChecks, end } = this.#openIfReadable(id) ?? {};
+      if (unfinishedChecks) void endCheckProcesses(unfinishedChecks);
+      if (end) this.privateStore.forget(id);
     }
   }
 
   get busy(): boolean {
-    return [...this.#opened.values()].some(({ checkRun }) => checkRun);
+    return [...this.#opened.values()].some(({ runs }) => runs.length > 0);
   }
 
   isAutonomous(id: string): boolean {
@@ -97,29 +106,19 @@ export class Goals {
   finish(goal: Goal, status: FinalStatus, reason: string | null): void {
     settleSteps(goal, this.sessions);
     goal.record({ type: 'end', at: Math.min(Date.now(), goal.start.deadlineAt), status, reason });
-    goal.checkRun?.cancel.abort();
+    for (const { cancel } of goal.runs) cancel.abort();
+    if (isCapture(goal.start.tree)) void this.trees.release(goal.start.tree);
     this.privateStore.forget(goal.id);
     this.announce('goal.end', goal);
     if (status === 'cancelled') interruptWork(goal, this.sessions);
   }
 
-  /** Runs every check afresh, and completes the goal if all is proven. The run doesn't depend on its caller staying. */
-  beginChecks(goal: Goal, caller: Caller): void {
-    if (goal.checkRun) return;
-    const cancel = new AbortController();
-    const run = { ...this.privateStore.load(goal.id, caller), marker: crypto.randomUUID(), signal: cancel.signal };
-    goal.record({ type: 'checking', marker: run.marker });
-    const done = runChecks(goal, run, this.apps)
-      .then((results) => {
-        if (this.#refresh(goal).end) return;
-        goal.record({ type: 'checked', at: Date.now(), results });
-        if (unprovenCriteria(goal).length === 0) this.finish(goal, 'completed', null);
-      })
-      .catch((error) => void (cancel.signal.aborted || this.logger.error(`checking goal ${goal.id}`, error)))
-      .finally(() => {
-        goal.checkRun = undefined;
-      });
-    goal.checkRun = { cancel, done };
+  /** Looks whether the files have changed since a goal's checks ran, and notes that in its `stale`. */
+  async refreshStale(goal: Goal): Promise<void> {
+    const { checked } = goal;
+    const stale =
+      isCapture(checked?.tree) && goal.checks.length > 0 ? await this.trees.isStale(checked.tree) : undefined;
+    if (goal.checked === checked) goal.stale = stale;
   }
 
   announce(kind: string, goal: Goal): void {
@@ -129,20 +128,20 @@ export class Goals {
 
   /** Says that a backup was restored. That never replaces the file of an active goal, whose checks may be running. */
   reload(): void {
-    for (const { id, end } of this.#opened.values()) if (end) this.#opened.delete(id);
+    for (const { id, end, runs } of this.#opened.values()) if (end && runs.length === 0) this.#opened.delete(id);
     for (const id of this.#ids()) this.#openIfReadable(id);
     for (const { id } of this.active) this.privateStore.adopt(id);
   }
 
   /** Called about once a second. */
   sweep(): void {
-    const ended = [...this.#opened.values()].filter((goal) => this.#hasEnded(goal) && !goal.checkRun);
+    const ended = [...this.#opened.values()].filter((goal) => this.#hasEnded(goal) && goal.runs.length === 0);
     for (const { id } of ended.sort(byNumber).slice(0, -ENDED_IN_MEMORY)) this.#opened.delete(id);
     void this.ownSessions.closeIdle();
   }
 
   async stop(): Promise<void> {
-    const running = [...this.#opened.values()].flatMap(({ checkRun }) => checkRun ?? []);
+    const running = [...this.#opened.values()].flatMap(({ runs }) => runs);
     for (const { cancel } of running) cancel.abort();
     await Promise.all(running.map(({ done }) => done));
   }

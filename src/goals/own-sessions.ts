@@ -9,6 +9,8 @@ import type { Goal } from './goal.ts';
 /** The sessions that goals opened for themselves. Each is closed once no goal needs it and nothing would be lost. */
 export class OwnSessions {
   readonly #sessions = new Set<Session>();
+  /** Sessions whose goal is still being set up. */
+  readonly #reserved = new Set<Session>();
 
   constructor(
     private readonly isNeeded: (session: Session) => boolean,
@@ -26,13 +28,21 @@ export class OwnSessions {
     }
   }
 
+  /** Adds a session, and once its shell has started, makes the goal that will need it. */
+  async addFor(session: Session, create: () => Promise<Goal>): Promise<Goal> {
+    this.#reserved.add(session);
+    return this.add(session)
+      .then(create)
+      .finally(() => this.#reserved.delete(session));
+  }
+
   of(goal: Goal): Session[] {
     return [...this.#sessions].filter(({ id }) => goal.sessions.has(id));
   }
 
   /** One that is held up in its dotfiles is kept for the next goal, since each new shell may start another tmux session. */
   isLeftOver(session: Session): boolean {
-    return this.#sessions.has(session) && !this.isNeeded(session);
+    return this.#sessions.has(session) && !this.#isKept(session);
   }
 
   async closeIdle(): Promise<void> {
@@ -42,15 +52,19 @@ export class OwnSessions {
     await Promise.all(closing);
   }
 
+  #isKept(session: Session): boolean {
+    return this.#reserved.has(session) || this.isNeeded(session);
+  }
+
   async #closeIfIdle(session: Session): Promise<void> {
     const { shell, transcript } = session;
     if (!shell) return void this.#sessions.delete(session);
-    if (this.isNeeded(session)) return;
+    if (this.#isKept(session)) return;
     const isUnused = () => shell.state === 'starting' && !shell.tracker.typedAhead && !transcript.history.latest;
     const isAtRest = () => shell.state === 'idle' && !shell.tracker.typedAhead && shell.draft.author !== 'person';
     if (!shell.tracker.marked && !isUnused()) await shell.observe();
     if (shell.isStuckStarting && shell.state === 'waiting_input') return;
     const holdsNothing = isUnused() || shell.onlyAttaches || (isAtRest() && !(await session.hasJobs()) && isAtRest());
-    if (holdsNothing && !this.isNeeded(session)) await session.end('closed');
+    if (holdsNothing && !this.#isKept(session)) await session.end('closed');
   }
 }

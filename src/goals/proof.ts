@@ -43,13 +43,13 @@ export function criteriaOf(goal: Goal): CriterionState[] {
     const changed = [...abandonedChecks(criterion), ...(check?.result?.changed ?? [])];
     const [proof, detail] = proofOf(criterion, goal, changed.length > 0);
     const baseline = check && baselineOf(check, goal);
-    const failsWithoutChange = check?.result?.failsWithoutChange;
+    const failsWithoutChange = check?.result?.withoutChange?.fails ?? undefined;
     return { text, proof, detail: maskSecrets(detail.trimEnd()), baseline, changed, failsWithoutChange };
   });
 }
 
-function baselineOf({ baseline }: TrackedCheck, { isChecking }: Goal): CriterionState['baseline'] {
-  if (!baseline) return isChecking ? undefined : 'unknown';
+function baselineOf({ baseline }: TrackedCheck, { runs }: Goal): CriterionState['baseline'] {
+  if (!baseline) return runs.some(({ purpose }) => purpose === 'baseline') ? undefined : 'unknown';
   if (baseline.disturbed) return 'unknown';
   return baseline.problem ? 'failed' : 'passed';
 }
@@ -98,6 +98,10 @@ export function changesOf(criteria: readonly CriterionState[]): Change[] {
 /** The changes that stand in the way of completion. */
 export function unexplainedChanges(goal: Goal): Change[] {
   return changesOf(criteriaOf(goal)).filter(({ reason }) => reason === undefined);
+}
+
+export function checksPassed(goal: Goal): boolean {
+  return goal.checks.every(({ result }) => result?.problem === null) && unexplainedChanges(goal).length === 0;
 }
 
 /** The indexes of the criteria that stand in the way of completion. */

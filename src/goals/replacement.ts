@@ -26,6 +26,12 @@ export function replacedChecks(criterion: Criterion): Replaced[] {
   });
 }
 
+/** A check that was put aside and brought back is judged from when it was first set. */
+export function firstOfItsKind(criterion: Criterion, check: TrackedCheck): TrackedCheck {
+  const isSame = (other: TrackedCheck | undefined) => other && essenceOf(other.spec) === essenceOf(check.spec);
+  return criterion.earlier.find((version) => isSame(version.check))?.check ?? check;
+}
+
 /** A check that can't start has tested nothing, unless it could at first. */
 export function ranAndFailed({ baseline, failures }: TrackedCheck): boolean {
   if (baseline && !baseline.cannotStart) return baseline.problem !== null || failures.length > 0;

@@ -1,17 +1,23 @@
 import { presentFields, presentTable } from '../command/present.ts';
 import type { Presentation } from '../command/reply.ts';
+import { adviceOn } from './advice.ts';
+import type { Change } from './entries.ts';
 import type { Goal } from './goal.ts';
-import { criteriaOf, damageOf, weakestProof } from './proof.ts';
+import { changesOf, criteriaOf, damageOf, weakestProof } from './proof.ts';
+import { isCapture } from './trees/records.ts';
 
 const STEPS_IN_A_REPLY = 100;
+const CHANGES_IN_A_REPLY = 20;
 
 /** What a step's reply says of its goal. */
 export function budgetFields(goal: Goal) {
+  const stalled = (!goal.end && goal.stalled) || undefined;
   return {
     steps_used: goal.steps.length,
     max_steps: goal.start.maxSteps,
     seconds_left: Math.max(0, Math.ceil((goal.start.deadlineAt - (goal.end?.at ?? Date.now())) / 1000)),
-    stalled: (!goal.end && goal.stalled) || undefined,
+    stalled,
+    advice: stalled && 'The same failure came three times running. Change your approach, or set the goal to blocked.',
   };
 }
 
@@ -19,6 +25,7 @@ export function budgetFields(goal: Goal) {
 function goalSummary(goal: Goal) {
   return {
     proof: weakestProof(criteriaOf(goal)),
+    stale: goal.stale || undefined,
     goal_id: goal.id,
     session_id: goal.sessionId,
     status: goal.status,
@@ -31,9 +38,38 @@ function goalSummary(goal: Goal) {
   };
 }
 
-export function goalFields(goal: Goal) {
-  return { ...goalSummary(goal), checking: goal.isChecking || undefined, criteria: criteriaOf(goal) };
+/** Those that still need a reason come first. */
+function changedFields(changes: readonly Change[]) {
+  const sorted = changes.toSorted((a, b) => Number(Boolean(a.reason)) - Number(Boolean(b.reason)));
+  const changed = sorted.slice(0, CHANGES_IN_A_REPLY).map(({ path, why }) => ({ path, why }));
+  return {
+    changed: changed.length > 0 ? changed : undefined,
+    more_changed: changes.length - changed.length || undefined,
+  };
 }
+
+export function goalFields(goal: Goal) {
+  const states = criteriaOf(goal);
+  const { tree } = goal.checked ?? {};
+  return {
+    ...goalSummary(goal),
+    checking: goal.isChecking || undefined,
+    commit: isCapture(tree) ? tree.commit : undefined,
+    tree: isCapture(tree) ? tree.tree : undefined,
+    ...changedFields(changesOf(states)),
+    criteria: states.map(({ text, proof, detail, baseline, changed, failsWithoutChange }) => ({
+      ...{ text, proof, baseline, detail },
+      ...changedFields(changed),
+      fails_without_change: failsWithoutChange,
+    })),
+    note: adviceOn(goal),
+  };
+}
+
+type GoalFields = ReturnType<typeof goalFields> & { passed?: boolean | undefined };
+
+/** The command line waits for checks, and so needs these beside the text. */
+const progressOf = ({ goal_id, checking, passed }: GoalFields) => ({ goal_id, checking, passed });
 
 export function stepFields(goal: Goal, afterStep: number) {
   const steps = goal.steps.slice(afterStep, afterStep + STEPS_IN_A_REPLY).map(({ at, input, result }, index) => ({
@@ -46,18 +82,33 @@ export function stepFields(goal: Goal, afterStep: number) {
   return { steps, has_more: afterStep + steps.length < goal.steps.length };
 }
 
-export function presentCriteria(criteria: ReturnType<typeof criteriaOf>): string {
-  const detailLines = (detail: string) =>
-    detail.split('\n').map((line) => ['', '', `  ${line.replaceAll('\t', '  ')}`]);
+export function presentCriteria(criteria: GoalFields['criteria']): string {
   return presentTable(
-    criteria.flatMap(({ text, proof, detail }, index) => [[`${index}.`, proof, text], ...detailLines(detail)]),
+    criteria.flatMap(({ text, proof, detail, baseline, changed = [], more_changed, fails_without_change }, index) => {
+      const lines = [
+        baseline && baseline !== 'unknown' && `At the start it ${baseline}.`,
+        ...detail.split('\n'),
+        fails_without_change !== undefined &&
+          `The added tests ${fails_without_change ? 'fail' : 'pass'} on the starting code.`,
+        ...changed.map(({ path, why }) => `Changed: ${path ? `${path}: ` : ''}${why}`),
+        more_changed !== undefined && `There are ${more_changed} more changes.`,
+      ].filter((line) => typeof line === 'string');
+      return [[`${index}.`, proof, text], ...lines.map((line) => ['', '', `  ${line.replaceAll('\t', '  ')}`])];
+    }),
   );
 }
 
-export function presentGoal(
-  reply: ReturnType<typeof goalFields> & Partial<ReturnType<typeof stepFields>>,
-): Presentation {
-  const { criteria, steps = [], has_more, ...fields } = reply;
+/** Only the id is output, for a shell to take. */
+export function presentStart(reply: GoalFields): Presentation {
+  const { goal_id, session_id, criteria, note } = reply;
+  const unstarted = criteria.filter(({ detail }) => detail.includes('could not start'));
+  const shown = presentTable(unstarted.flatMap(({ detail }) => detail.split('\n').map((line) => [line]))).trimEnd();
+  const lines = [`Goal ${goal_id} works in session ${session_id}.`, shown, note];
+  return { ...progressOf(reply), text: `${goal_id}\n`, note: lines.filter(Boolean).join('\n') };
+}
+
+export function presentGoal(reply: GoalFields & Partial<ReturnType<typeof stepFields>>): Presentation {
+  const { criteria, steps = [], has_more, changed: _, more_changed: __, ...fields } = reply;
   const rows = steps.map(({ step, exit_code, input }) => [
     `${step}.`,
     exit_code === null ? '-' : `exit ${exit_code}`,
@@ -65,11 +116,20 @@ export function presentGoal(
   ]);
   const stepsText = rows.length > 0 ? `\nSteps:\n${presentTable(rows)}` : '';
   const note = has_more ? `There are more steps: --after-step ${steps.at(-1)?.step}` : undefined;
-  return { text: `${presentFields(fields).text}\nCriteria:\n${presentCriteria(criteria)}${stepsText}`, note };
+  return {
+    ...progressOf(reply),
+    text: `${presentFields(fields).text}\nCriteria:\n${presentCriteria(criteria)}${stepsText}`,
+    note,
+  };
 }
 
-export function listFields({ goals, unreadable }: { goals: Goal[]; unreadable: string[] }) {
-  return { goals: goals.map(goalSummary), unreadable: unreadable.length > 0 ? unreadable : undefined };
+/** Only of the goals in `looked` is it known whether they are stale now. */
+export function listFields({ goals, unreadable }: { goals: Goal[]; unreadable: string[] }, looked: readonly Goal[]) {
+  const summaries = goals.map((goal) => ({
+    ...goalSummary(goal),
+    ...(!looked.includes(goal) && { stale: undefined }),
+  }));
+  return { goals: summaries, unreadable: unreadable.length > 0 ? unreadable : undefined };
 }
 
 export function presentGoalList({ goals, unreadable }: ReturnType<typeof listFields>): Presentation {
@@ -77,7 +137,7 @@ export function presentGoalList({ goals, unreadable }: ReturnType<typeof listFie
   if (goals.length === 0) return { text: '', note: note ?? 'No goals. `tiller goal start` begins one.' };
   const rows = goals.map((goal) => [
     goal.goal_id,
-    goal.proof,
+    goal.stale ? `${goal.proof} (stale)` : goal.proof,
     goal.status,
     `${goal.steps_used}/${goal.max_steps}`,
     goal.objective,

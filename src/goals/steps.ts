@@ -1,5 +1,4 @@
 import type { Caller } from '../core/caller.ts';
-import { TillerError } from '../core/errors.ts';
 import { asksForSecret, MASK, maskSecrets, secretValuesOf } from '../core/redaction/index.ts';
 import { isFolder } from '../process/programs.ts';
 import type { Session } from '../terminal/session.ts';
@@ -20,10 +19,7 @@ export function goalSteps(goals: Goals, sessions: Sessions): Omit<Supervisor, 'j
 
   /** The step past its budget is what blocks a goal. */
   function assertMayStep(goal: Goal): void {
-    if (goal.isChecking) {
-      const message = `The checks of goal ${goal.id} are running, and input now could change their result. Wait with os_goal_status.`;
-      throw new TillerError('goal_checking', message, { goal_id: goal.id });
-    }
+    goal.assertNotBeingJudged();
     if (!goal.end && goal.steps.length >= goal.start.maxSteps) goals.finish(goal, 'blocked', 'max_steps');
     goal.assertActive();
   }

@@ -57,14 +57,14 @@ export function interruptWork(goal: Goal, sessions: Sessions): void {
   }
 }
 
-/** Evidence as the goal keeps it, with the real result of the work that it points to. `field` names it. */
+/** Evidence as the goal keeps it, with the real result of the work that it points to. `field` names it, and `count` is the number of criteria. */
 export function observeEvidence(
   goal: Goal,
   { criterion, note, command_id, exit_code = 0, operation_id }: z.output<typeof evidenceInput>,
   field: string,
-  { sessions, apps }: { sessions: Sessions; apps: AppWork },
+  { sessions, apps, count }: { sessions: Sessions; apps: AppWork; count: number },
 ): Evidence {
-  const last = goal.criteria.length - 1;
+  const last = count - 1;
   if (criterion > last) throw invalidArgument(`${field}.criterion`, `this goal's criteria count from 0 to ${last}.`);
   const found: Evidence = { criterion, note: maskSecrets(note) };
   if (operation_id !== undefined) found.operation = observeOperation(goal, operation_id, apps, `${field}.operation_id`);

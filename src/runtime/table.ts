@@ -9,7 +9,7 @@ import type { Logger } from '../core/logger.ts';
 import type { Settings } from '../core/settings.ts';
 import { eventCommands } from '../events/commands.ts';
 import type { Events } from '../events/events.ts';
-import { goalCommands } from '../goals/commands.ts';
+import { goalCommands } from '../goals/commands/index.ts';
 import type { Goals } from '../goals/goals.ts';
 import { guardCommand } from '../guard/commands.ts';
 import { packCommand } from '../project/pack/command.ts';

@@ -1,7 +1,7 @@
-import { messageOf } from '../core/errors.ts';
-import { LF } from '../terminal/output/bytes.ts';
-import { plainText } from '../terminal/output/text-page.ts';
-import { Pattern } from '../terminal/pattern.ts';
+import { messageOf } from '../../core/errors.ts';
+import { LF } from '../../terminal/output/bytes.ts';
+import { plainText } from '../../terminal/output/text-page.ts';
+import { Pattern } from '../../terminal/pattern.ts';
 
 /** This much of the start of a check's output is kept, and as much of its end. */
 const KEPT_BYTES = 2 * 1024 * 1024;

@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import { clientId } from '../../command/fields.ts';
+import { toolNamed } from '../../terminal/commands/shared.ts';
+import type { Goals } from '../goals.ts';
+import { goalFields, listFields, presentGoal, presentGoalList, stepFields } from '../replies.ts';
+import { goalReport } from '../report.ts';
+import { define, goalId, waitMs } from './shared.ts';
+
+const GOALS_IN_A_LIST = 100;
+
+/** Each costs about as much as `git status`. */
+const STALE_IN_A_LIST = 3;
+
+async function listOf(goals: Goals, clientId: string | undefined) {
+  const listed = goals.list(GOALS_IN_A_LIST, clientId);
+  const looked = listed.goals.filter(({ checked }) => checked).slice(-STALE_IN_A_LIST);
+  await Promise.all(looked.map((goal) => goals.refreshStale(goal)));
+  return listFields(listed, looked);
+}
+
+export const status = define({
+  name: 'goal.status',
+  ...toolNamed('os_goal_status'),
+  summary: "Show a goal's proof and steps, or without goal_id, list the goals.",
+  details: 'It waits for running checks.',
+  effect: 'reads',
+  input: {
+    goal_id: goalId.optional(),
+    after_step: z.int().min(0).default(0).describe('Leave out the steps up to this one.'),
+    wait_ms: waitMs,
+    client_id: clientId,
+  },
+  cli: { positionals: ['goal_id'], examples: ['tiller goal status g1'] },
+  policy: {},
+  async handle({ goal_id, after_step, wait_ms, client_id }, { goals, deadline }) {
+    if (goal_id === undefined) return listOf(goals, client_id);
+    const goal = goals.get(goal_id, client_id);
+    await goals.runs.wait(goal, wait_ms, deadline);
+    await goals.refreshStale(goal);
+    return { ...goalFields(goal), ...stepFields(goal, after_step) };
+  },
+  present: (reply) => ('goals' in reply ? presentGoalList(reply) : presentGoal(reply)),
+});
+
+export const list = define({
+  name: 'goal.list',
+  summary: `List the active goals and the last ${GOALS_IN_A_LIST} that have ended, with their proof and status.`,
+  effect: 'reads',
+  input: { client_id: clientId },
+  cli: { examples: ['tiller goal list'] },
+  policy: {},
+  handle: ({ client_id }, { goals }) => listOf(goals, client_id),
+  present: presentGoalList,
+});
+
+export const report = define({
+  name: 'goal.report',
+  summary: 'Print what was asked, proven and done, as Markdown for a pull request.',
+  effect: 'reads',
+  input: { goal_id: goalId, client_id: clientId },
+  cli: { positionals: ['goal_id'], examples: ['tiller goal report g1'] },
+  policy: {},
+  handle: ({ goal_id, client_id }, { goals }) => ({ goal_id, report: goalReport(goals.get(goal_id, client_id)) }),
+  present: ({ report }) => ({ text: report }),
+});

@@ -1,0 +1,59 @@
+// An agent may mend a check that couldn't start. This tells a mended check from an easier one.
+import { basename } from 'node:path';
+import { distance } from 'fastest-levenshtein';
+import { isTestPath } from '../checks/suites/conventions.ts';
+import type { Check, CheckRun } from './entries.ts';
+
+const ABOUT_TESTS = /^((py|unit|vi|c|next)?tests?|r?specs?|jest|mocha|ava|tox|nox|bats|phpunit)$/;
+
+/** These look at files or variables, and run nothing of the project. */
+const ONLY_LOOKS =
+  /^(test|\[\[?|ls|cat|head|tail|stat|wc|find|[ef]?grep|rg|echo|printf|which|command|type|cd|git|true)$/;
+const RUNS_NOTHING = /^(--(version|help|dry-run|collect-only|co|list\w*|no-run|if-present)|py_compile|compileall)$/;
+const SELECTS_TESTS =
+  /^(-k|-t|-run|-skip|-Dtest|--(grep|filter|ignore|deselect|skip|exclude|tests|test-(name|skip)-pattern|testNamePattern|testPathPatterns?))(=|$)|::/;
+const IS_TEST_FILE = /[._](test|spec)\.\w+$|(^|\/)test_[^/]*\.py$|(^|\/)tests?\/[^/]+\.[cm]?[jt]s$/;
+
+/** These say how something is run, and not what. */
+const LAUNCHERS =
+  /^(npm|npx|pnpm|yarn|bun|node|python\d*|uv|poetry|bundle|exec|run|make|(ba)?sh|bin|src|js|py|cd|grep)$/;
+
+const wordsOf = (command: string): string[] => command.match(/[^\s;&|()<>'"]+/g) ?? [];
+const stemsOf = (command: string) => command.toLowerCase().match(/[a-z][a-z\d]+/g) ?? [];
+const isNear = (a: string, b: string) => distance(a, b) <= (Math.min(a.length, b.length) < 4 ? 0 : 2);
+
+/** The parts of a command that run something. */
+function activeParts(command: string): string[] {
+  return command.split(/&&|\|\||[;|\n]/).filter((part) => {
+    const words = wordsOf(part).filter((word) => word !== '!');
+    return words[0] && !ONLY_LOOKS.test(basename(words[0])) && !words.some((word) => RUNS_NOTHING.test(word));
+  });
+}
+
+/** How `next` plainly falls short of `old`, as a phrase. `files` are those that the project began with. */
+export function whyNoSubstitute(old: Check, next: Check, run: CheckRun, files: readonly string[]): string | undefined {
+  if ('script' in old || 'script' in next) return 'is of another kind';
+  if (next.exitCode !== old.exitCode || (old.outputMatches && next.outputMatches !== old.outputMatches))
+    return 'expects another result';
+  const [before = [], after = []] = [old, next].map(({ command }) => activeParts(command));
+  if (before.length > 0 && after.length === 0) return 'runs nothing';
+  const [was = [], is = []] = [before, after].map((parts) => stemsOf(before.length > 0 ? parts.join(' ') : ''));
+  const wasForTests = was.some((stem) => ABOUT_TESTS.test(stem) || stem === 'check');
+  const isForTests = run.tests !== undefined || is.some((stem) => ABOUT_TESTS.test(stem) || stem === 'check');
+  if (wasForTests && !isForTests) return 'runs no tests';
+  if (isForTests && picksTests(old.command, next.command, files)) return 'runs only some of the tests';
+  if (wasForTests) return undefined;
+  const [named = [], names = []] = [old, next].map(({ command }) =>
+    stemsOf(command).filter((it) => !LAUNCHERS.test(it)),
+  );
+  return named.some((stem) => names.some((other) => isNear(stem, other))) ? undefined : 'checks something else';
+}
+
+function picksTests(old: string, next: string, files: readonly string[]): boolean {
+  const [before = [], after = []] = [old, next].map(wordsOf);
+  if (after.some((word) => SELECTS_TESTS.test(word) && !before.includes(word))) return true;
+  const namedIn = (words: string[]) => words.filter((word) => IS_TEST_FILE.test(word) && !word.includes('*'));
+  const [had, named] = [namedIn(before), namedIn(after).map((word) => basename(word))];
+  if (named.length === 0 || had.length > 0) return named.length > 0 && named.length < had.length;
+  return files.some((path) => isTestPath(path) && IS_TEST_FILE.test(path) && !named.includes(basename(path)));
+}
