@@ -62,6 +62,8 @@ export class Goal {
   sessionId: string;
   /** The latest run of its checks, other than a baseline. */
   checked: Entry<'checked'> | undefined;
+  /** The reasons that were given for alterations, by their digests. */
+  readonly reasons = new Map<string, string>();
   /** Files that its checks themselves write. */
   readonly writtenByChecks = new Set<string>();
   /** How many steps had been taken when the checks last ran. */
@@ -185,6 +187,7 @@ export class Goal {
         for (const result of entry.results) {
           const check = this.#checkOf(result);
           if (check) check.result = result;
+          for (const { digest, reason } of result.changed) if (digest && reason) this.reasons.set(digest, reason);
           if (result.problem) check?.failures.push({ result, atStep: this.steps.length });
         }
         break;

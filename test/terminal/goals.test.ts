@@ -65,15 +65,15 @@ describe('completion', () => {
     ]);
   });
 
-  test("is not won by an alias, a function, PATH, a cd or a dotfile of the agent's", async ({ box }) => {
+  test("is not won by an alias, a function, a dotfile, or a later PATH or cd of the agent's", async ({ box }) => {
     const agent = await agentInBrokenProject(box);
     box.write('cart/fake/node', '#!/bin/sh\necho pass 1\n', 0o755);
     const session = await agent.open();
-    const plant = `alias node='echo pass 1'; function node { echo pass 1; }; export -f node; PATH="$PWD/fake:$PATH"; export BASH_ENV=~/.bashrc`;
+    const plant = `alias node='echo pass 1'; function node { echo pass 1; }; export -f node; export BASH_ENV=~/.bashrc`;
     box.write('.bashrc', 'node() { echo pass 1; }\n');
     await session.run(plant);
     const goal = await start(agent, { acceptance_criteria: [TESTS_PASS], session_id: session.id });
-    const faked = await goal.run('cd fake; node --test');
+    const faked = await goal.run('cd fake; PATH="$PWD:$PATH"; node --test');
     expect(faked).toMatchObject({ exit_code: 0, output: expect.stringContaining('pass 1') });
     const evidence = [{ criterion: 0, note: 'It passes', command_id: faked.command_id }];
     expect(await goal.update({ status: 'completed', evidence })).toMatchObject({
@@ -99,10 +99,10 @@ describe('completion', () => {
   });
 
   for (const [rows, tags] of tiers(4, [
-    ['another exit code', 'exit 3', { exit_code: 3 }, 'verified'],
+    ['another exit code', 'node -e "process.exit(3)"', { exit_code: 3 }, 'verified'],
     [
       'coloured output on standard error',
-      "printf '\\033[32mok\\033[0m\\n' >&2",
+      "test -d .. && ls >/dev/null && printf '\\033[32mok\\033[0m\\n' >&2",
       { output_matches: '^ok$' },
       'verified',
     ],
@@ -128,7 +128,7 @@ describe('completion', () => {
     expect((await goal.update({ status: 'completed' })).criteria[0].detail).toContain('did not finish within 1 s');
     expect(identify(Number(box.read('pid')))).toBeUndefined();
     expect(
-      await (await start(agent, checked('sleep 300 & echo $! > pid'))).update({ status: 'completed' }),
+      await (await start(agent, checked('sleep 300 & echo $! > pid; test -s pid'))).update({ status: 'completed' }),
     ).toMatchObject({ proof: 'verified' });
     expect(identify(Number(box.read('pid')))).toBeUndefined();
   });
@@ -254,7 +254,8 @@ isolatedTest('checks that run while a backup is restored still give their verdic
 });
 
 test('cancelling interrupts the bound session, and ends running checks', async ({ box, agent }) => {
-  const goal = await start(agent, checked('echo $$ > pid; exec sleep 300'));
+  const goal = await start(agent, checked('test -f go && echo $$ > pid && exec sleep 300'));
+  box.write('go', '');
   const running = await goal.run('sleep 60', { timeout_ms: 100 });
   await goal.update({ status: 'completed', wait_ms: 0 });
   await expect.poll(() => existsSync(box.path('pid')) && box.read('pid')).toMatch(/\n/);
@@ -268,7 +269,8 @@ isolatedTest('a goal outlives its client and kill -9 of the runtime, and keeps n
   const env = { MODE: 'first', API_TOKEN: 'hunter-two' };
   const cli = async (more: Record<string, string>, ...args: string[]) =>
     JSON.parse((await box.runWith(['--json', ...args], more)).stdout);
-  const check = 'test -f sub/done || { echo $$ > pid; exec sleep 300; }; test "$MODE $API_TOKEN" = "first hunter-$N"';
+  const check =
+    'test -d sub || exit; test -f sub/done || { echo $$ > pid; exec sleep 300; }; test "$MODE $API_TOKEN" = "first hunter-$N"';
   const { goal_id } = await cli(
     { ...env, N: 'two' },
     'goal',

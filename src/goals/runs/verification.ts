@@ -60,7 +60,15 @@ export async function verify(request: Request, context: RunContext): Promise<Ent
       changes.push(...(await swapsOf(each, first, touched, context)));
     }
     const distinct = [...new Map([...changes, ...ofRun].map((change) => [change.digest, change])).values()];
-    const changed = distinct.map((change) => withReason(change, check, request.reason, explained));
+    for (const { digest } of check.result?.changed ?? []) explained.add(digest);
+    const changed = distinct.map((change) => {
+      const given = explained.has(change.digest) ? request.reason : undefined;
+      return {
+        ...change,
+        why: maskSecrets(change.why),
+        reason: change.reason ?? given ?? goal.reasons.get(change.digest ?? ''),
+      };
+    });
     results.push({ ...run, changed, addedTests: found[0]?.addedTests });
   }
 
@@ -122,14 +130,6 @@ async function doubtsAbout(
     if (why) doubts.push({ ...changeOf({ why: `${name} was replaced by one that ${why}` }), reason });
   }
   return doubts;
-}
-
-/** A reason covers what was altered before it was given, and goes on covering just that. */
-function withReason(change: Change, { result }: TrackedCheck, given: string | undefined, explained: Set<unknown>) {
-  const earlier = result?.changed.find(({ digest }) => digest === change.digest);
-  const isCovered = explained.has(change.digest) || earlier !== undefined;
-  const reason = change.reason ?? earlier?.reason ?? (isCovered ? given : undefined);
-  return { ...change, why: maskSecrets(change.why), reason };
 }
 
 /** A check that passed before the work shows the work only if its new tests fail without it. */
