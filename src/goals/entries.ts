@@ -34,6 +34,9 @@ const evidenceSchema = z.object({
 
 const origin = z.enum(['agent', 'person']);
 
+/** Files that the checks themselves wrote. */
+const written = z.array(z.string()).default([]);
+
 const runSchema = z.object({
   criterion: z.int(),
   /** The version of the criterion that brought the check. */
@@ -114,8 +117,7 @@ export const entrySchema = z.discriminatedUnion('type', [
     type: z.literal('baseline'),
     at: z.number(),
     results: z.array(baselineSchema),
-    /** Files that the checks themselves write. */
-    written: z.array(z.string()),
+    written,
   }),
   z.object({
     type: z.literal('step'),
@@ -161,6 +163,7 @@ export const entrySchema = z.discriminatedUnion('type', [
     diff: changesSchema.optional(),
     /** Somebody edited files while the checks ran. */
     wasEdited: z.boolean().optional(),
+    written,
   }),
 ]);
 

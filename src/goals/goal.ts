@@ -182,6 +182,7 @@ export class Goal {
       case 'checked':
         this.unfinishedChecks = undefined;
         this.checked = entry;
+        for (const path of entry.written) this.writtenByChecks.add(path);
         this.stale = entry.wasEdited;
         this.checkedAtStep = this.steps.length;
         for (const result of entry.results) {

@@ -1,5 +1,6 @@
 import { presentFields, presentTable } from '../command/present.ts';
 import type { Presentation } from '../command/reply.ts';
+import { fitsIn, listRoom } from '../core/reply-size.ts';
 import { adviceOn } from './advice.ts';
 import type { Change } from './entries.ts';
 import type { Goal } from './goal.ts';
@@ -71,14 +72,17 @@ type GoalFields = ReturnType<typeof goalFields> & { passed?: boolean | undefined
 /** The command line waits for checks, and so needs these beside the text. */
 const progressOf = ({ goal_id, checking, passed }: GoalFields) => ({ goal_id, checking, passed });
 
-export function stepFields(goal: Goal, afterStep: number) {
-  const steps = goal.steps.slice(afterStep, afterStep + STEPS_IN_A_REPLY).map(({ at, input, result }, index) => ({
-    step: afterStep + index + 1,
-    at,
-    input,
-    command_id: result?.commandId ?? null,
-    exit_code: result?.exitCode ?? null,
-  }));
+export function stepFields(goal: Goal, afterStep: number, replyBytes: number | undefined) {
+  const steps = goal.steps
+    .slice(afterStep, afterStep + STEPS_IN_A_REPLY)
+    .map(({ at, input, result }, index) => ({
+      step: afterStep + index + 1,
+      at,
+      input,
+      command_id: result?.commandId ?? null,
+      exit_code: result?.exitCode ?? null,
+    }))
+    .filter(fitsIn(listRoom(replyBytes)));
   return { steps, has_more: afterStep + steps.length < goal.steps.length };
 }
 

@@ -124,7 +124,10 @@ describe('completion', () => {
   });
 
   test('ends a check that runs too long, and whatever a check leaves running', async ({ box, agent }) => {
-    const goal = await start(agent, checked("trap '' TERM; sleep 300 & echo $! > pid; wait", { timeout_seconds: 1 }));
+    const goal = await start(
+      agent,
+      checked("trap '' TERM; sleep 300 & echo $! > pid; wait $!", { timeout_seconds: 1 }),
+    );
     expect((await goal.update({ status: 'completed' })).criteria[0].detail).toContain('did not finish within 1 s');
     expect(identify(Number(box.read('pid')))).toBeUndefined();
     expect(

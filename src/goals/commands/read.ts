@@ -32,12 +32,12 @@ export const status = define({
   },
   cli: { positionals: ['goal_id'], examples: ['tiller goal status g1'] },
   policy: {},
-  async handle({ goal_id, after_step, wait_ms, client_id }, { goals, deadline }) {
+  async handle({ goal_id, after_step, wait_ms, client_id }, { goals, caller, deadline }) {
     if (goal_id === undefined) return listOf(goals, client_id);
     const goal = goals.get(goal_id, client_id);
     await goals.runs.wait(goal, wait_ms, deadline);
     await goals.refreshStale(goal);
-    return { ...goalFields(goal), ...stepFields(goal, after_step) };
+    return { ...goalFields(goal), ...stepFields(goal, after_step, caller.replyBytes) };
   },
   present: (reply) => ('goals' in reply ? presentGoalList(reply) : presentGoal(reply)),
 });

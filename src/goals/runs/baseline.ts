@@ -2,10 +2,8 @@ import type { Entry } from '../entries.ts';
 import type { TrackedCheck } from '../goal.ts';
 import { type Capture, isCapture } from '../trees/records.ts';
 import type { RunContext } from './context.ts';
-import { editsIn, wasWrittenAfter } from './own-output.ts';
+import { editsIn, MAX_WRITTEN, wasWrittenAfter } from './own-output.ts';
 import { runCheck } from './run-check.ts';
-
-const MAX_WRITTEN = 500;
 
 /** Runs new checks once, to see how they do before the work. `isAwaited` says that the caller has waited all along. */
 export async function runBaseline(

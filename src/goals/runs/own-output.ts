@@ -10,6 +10,9 @@ const SOURCE =
 
 const REPORT = /(^|\/)(coverage\.(xml|json|out)|cover\.out|lcov\.info|(junit|TEST-)[^/]*\.xml)$/;
 
+/** How many of the files that its checks write a goal notes at one run. */
+export const MAX_WRITTEN = 500;
+
 export const isSource = (path: string) => SOURCE.test(path);
 
 /** A file that has gone has left its time on its folder. */

@@ -1,3 +1,4 @@
+import { isTestPath } from '../../checks/suites/conventions.ts';
 import { judgeCounts } from '../../checks/suites/count.ts';
 import type { Origin } from '../../core/caller.ts';
 import { maskSecrets, secretValuesOf } from '../../core/redaction/index.ts';
@@ -8,7 +9,7 @@ import { whyNoSubstitute } from '../substitute.ts';
 import { isCapture } from '../trees/records.ts';
 import { alterationsOf, changeOf, type Look, lookAtProject, swapsOf } from './alterations.ts';
 import type { RunContext } from './context.ts';
-import { editsIn, wasWrittenAfter } from './own-output.ts';
+import { editsIn, MAX_WRITTEN, wasWrittenAfter } from './own-output.ts';
 import { runCheck, runCommand, trueCheck } from './run-check.ts';
 
 /** Who asked for the checks and when, and the reason for whatever had been altered by then. */
@@ -51,7 +52,7 @@ export async function verify(request: Request, context: RunContext): Promise<Ent
     ran.push({ ...trial, run, ofRun });
   }
 
-  const { last, touched, wasEdited } = await lookAgain(first, context);
+  const { last, touched, written, wasEdited } = await lookAgain(first, context);
   const results: CheckResult[] = [];
   for (const { check, judged, found, run, ofRun } of ran) {
     const changes = found.flatMap((each) => each.changes);
@@ -84,21 +85,20 @@ export async function verify(request: Request, context: RunContext): Promise<Ent
     comparison && (await trees.describe(comparison, [...shown, ...added], secretValuesOf(env)).catch(() => undefined));
   // After an edit during the run, the files that were checked are no longer those that are there.
   const { tree } = wasEdited ? first : last;
-  return { type: 'checked', at: Date.now(), by: request.by, results, tree, diff, wasEdited: wasEdited || undefined };
+  return { type: 'checked', at: Date.now(), by: request.by, results, tree, diff, wasEdited, written };
 }
 
 /** What happened to the files during the run. `touched` leaves out those that the checks are known to write. */
 async function lookAgain(first: Look, context: RunContext) {
   const { goal, trees } = context;
-  const untouched = { last: first, touched: [], wasEdited: false };
-  if (!isCapture(first.tree) || goal.checks.length === 0) return untouched;
-  const all = await trees.touchedSince(first.tree);
-  if (all.length === 0) return untouched;
-  const last = await lookAtProject(context);
-  const edits = isCapture(last.tree)
-    ? await editsIn(await trees.compare(first.tree, last.tree), first.tree.at, context)
-    : all;
-  return { last, touched: all.filter((path) => !goal.writtenByChecks.has(path)), wasEdited: edits.length > 0 };
+  const all = isCapture(first.tree) && goal.checks.length > 0 ? await trees.touchedSince(first.tree) : [];
+  const touched = all.filter((path) => !goal.writtenByChecks.has(path));
+  const last = all.length > 0 ? await lookAtProject(context) : first;
+  if (last === first || !isCapture(first.tree) || !isCapture(last.tree)) return { last, touched, written: [] };
+  const during = await trees.compare(first.tree, last.tree);
+  const edits = new Set(await editsIn(during, first.tree.at, context));
+  const written = during.files.flatMap(({ path }) => (edits.has(path) || isTestPath(path) ? [] : path));
+  return { last, touched, written: written.slice(0, MAX_WRITTEN), wasEdited: edits.size > 0 || undefined };
 }
 
 /** What speaks against a run that passed, other than the files. */
