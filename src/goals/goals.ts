@@ -47,7 +47,15 @@ export class Goals {
     this.trees = new Trees(config, logger);
     const { privateStore, trees } = this;
     const complete = (goal: Goal) => this.finish(goal, 'completed', null);
-    this.runs = new CheckRuns({ privateStore, trees, apps, logger, complete, refresh: (goal) => this.#refresh(goal) });
+    this.runs = new CheckRuns({
+      config,
+      privateStore,
+      trees,
+      apps,
+      logger,
+      complete,
+      refresh: (goal) => this.#refresh(goal),
+    });
     const isNeeded = ({ id }: Session) => [...this.#opened.values()].some((goal) => !goal.end && goal.sessions.has(id));
     this.ownSessions = new OwnSessions(isNeeded, logger);
     apps.keep(() => this.#citedOperations());

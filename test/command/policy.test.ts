@@ -80,7 +80,10 @@ describe('the whole catalogue', () => {
       return [...shell, ...reads, ...writes].filter((field) => !texts.includes(field)).map((it) => `${name} ${it}`);
     });
     // Goals import no app code, so their schema leaves a Script's spec open.
-    expect(unknown).toEqual(['goal.start acceptance_criteria.check.script.sourcePath']);
+    expect(unknown).toEqual([
+      'goal.start acceptance_criteria.check.script.sourcePath',
+      'goal.update amend.check.script.sourcePath',
+    ]);
   });
 
   test('would fail for a new command that forgot its policy', () => {

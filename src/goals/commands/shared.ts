@@ -13,5 +13,5 @@ export interface Services {
 
 export const define = commandsOf<Services>();
 
-export const goalId = z.string().min(1).max(200).describe("The goal's id.");
+export const goalId = z.string().min(1).max(200);
 export const waitMs = z.int().min(0).default(MAX_WAIT_MS).describe('How long to wait for checks.');

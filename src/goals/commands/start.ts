@@ -34,7 +34,7 @@ const input = {
     .optional()
     .describe("Default: a new one, with your default session's folder and exports."),
   cwd: filePath.optional().describe('Where checks run.'),
-  protect: z.array(filePath).max(100).optional().describe('Further paths or globs that the checks rest on.'),
+  protect: z.array(filePath).max(100).optional().describe('Paths or globs that must not change.'),
   wait_ms: waitMs,
   confirm,
   client_id: clientId,
@@ -45,7 +45,7 @@ export const start = define({
   ...toolNamed('os_goal_start'),
   summary: 'Begin a goal that Tiller itself verifies, with limits on steps and time.',
   details:
-    'Use it when asked to work until something is done, before you edit. Give a criterion a check wherever a command ' +
+    'Call it before you edit, when asked to work until done. Give a criterion a check wherever a command ' +
     'can prove it. Checks run now for a baseline. Pass goal_id with each os_run, and end with os_goal_update.',
   startsProcess: { unless: 'session_id' },
   input,

@@ -1,7 +1,12 @@
 // Tells what a check writes as it runs from what somebody else edits meanwhile.
 import { lstatSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { currentEnvironment } from '../../core/caller.ts';
+import type { ConfigFolder } from '../../core/config-folder.ts';
 import { quietly } from '../../core/files.ts';
+import { rawName, readableName } from '../../project/names.ts';
+import { Store } from '../../project/snapshots/store.ts';
+import { withoutOutput } from '../trees/caches.ts';
 import type { TreeComparison } from '../trees/comparison.ts';
 import type { RunContext } from './context.ts';
 
@@ -30,7 +35,7 @@ export function wasWrittenAfter(root: string, path: string, at: number): boolean
 export async function editsIn(
   { files, before }: TreeComparison,
   aloneSince: number | undefined,
-  { goal, trees }: RunContext,
+  { goal, config }: RunContext,
 ): Promise<string[]> {
   const { root, uncommitted } = before.capture;
   const mayBeEdits = files.filter(({ path, change, isIgnored }) => {
@@ -39,8 +44,14 @@ export async function editsIn(
     // What an earlier run left behind is uncommitted.
     return isSource(path) || !(change === 'added' || isIgnored || uncommitted.includes(path));
   });
-  return trees.withoutOutput(
+  return notOutput(
     root,
     mayBeEdits.map(({ path }) => path),
+    config,
   );
+}
+
+/** Takes out caches, and the build output, logs and databases that git doesn't track. */
+export async function notOutput(root: string, paths: readonly string[], config: ConfigFolder): Promise<string[]> {
+  return (await withoutOutput(new Store(config, root, currentEnvironment()), paths.map(rawName))).map(readableName);
 }
