@@ -2,13 +2,21 @@ import { randomBytes } from 'node:crypto';
 import { chmodSync, mkdirSync, renameSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
+import { ConfigFolder } from '../../src/core/config-folder.ts';
 import { MASK } from '../../src/core/redaction/index.ts';
+import { Store } from '../../src/project/snapshots/store.ts';
 import { Project } from '../support/project.ts';
-import { test } from '../support/sandbox.ts';
+import { type Sandbox, test } from '../support/sandbox.ts';
 import { storeFiles } from '../support/snapshots.ts';
 import { treesOf } from '../support/trees.ts';
 
 const FILES = { 'cart.js': 'total\n', 'test/cart.js': 'is 3\n', 'test/tax.js': 'is 1\n' };
+
+/** Looking must not pass for damage, whose repair would read the whole project again. */
+function needsRepair(box: Sandbox, { path }: Project): Promise<boolean> {
+  const store = new Store(new ConfigFolder(box.config), path, box.env);
+  return store.whileLocked(async () => store.wasRepaired);
+}
 
 describe('a comparison', () => {
   const edit = (shop: Project) => shop.write('test/cart.js', 'is 2\n');
@@ -99,6 +107,7 @@ describe('a comparison', () => {
       comparison.files.map(({ path }) => path),
       ['hunter-known'],
     );
+    expect(await needsRepair(box, shop)).toBe(false);
     expect(JSON.stringify(changes)).not.toContain('hunter');
     expect(changes).toMatchObject({ files: 5, added: 5003, removed: 2 });
     expect(changes.diffs).toEqual([
@@ -195,6 +204,7 @@ describe('a capture', () => {
     const start = await capture();
     shop.write('__pycache__/a.pyc', '');
     expect(await trees.touchedSince(start)).toEqual([]);
+    expect(await needsRepair(box, shop)).toBe(false);
     shop.write('test/cart.js', 'is 2\n');
     utimesSync(shop.write('test/cart.js', 'is 3\n'), 1000, 1000);
     shop.write('.env', 'A=1\n');

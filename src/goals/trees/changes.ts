@@ -43,7 +43,7 @@ export async function describeChanges(
   };
 }
 
-async function countLines({ git }: Store, { before, after, files }: TreeComparison) {
+async function countLines({ gitWithoutIndex: git }: Store, { before, after, files }: TreeComparison) {
   const trees = [before.capture.tree, after.capture.tree];
   const rows = files.length > 0 ? await git.list(['diff-tree', '-r', '-z', '--numstat', ...trees]) : [];
   const lines = new Map<RawName, { added: number; removed: number }>();
@@ -80,8 +80,9 @@ async function diffsOf(store: Store, { before }: TreeComparison, files: FileChan
         for (const [at, text] of texts.entries())
           writeFileSync(join(folder, at === 0 ? 'a' : 'b', `${index}`), maskSecrets(text, { known }));
     }
-    return (await store.git.attempt(['-C', folder, 'diff', '--no-index', '--no-ext-diff', '--no-color', 'a', 'b']))
-      .stdout;
+    return (
+      await store.gitWithoutIndex.attempt(['-C', folder, 'diff', '--no-index', '--no-ext-diff', '--no-color', 'a', 'b'])
+    ).stdout;
   });
 
   const hunks = new Map<number, string>();

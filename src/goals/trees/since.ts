@@ -1,6 +1,6 @@
 // What has happened to a project since a capture. Nothing here writes to the store.
 import { createHash } from 'node:crypto';
-import { createReadStream, readlinkSync, type Stats } from 'node:fs';
+import { createReadStream, readFileSync, readlinkSync, type Stats } from 'node:fs';
 import { covering, pathOfRaw, type RawName, withoutSlash } from '../../project/names.ts';
 import { chooseIgnored } from '../../project/snapshots/ignored.ts';
 import { listProject } from '../../project/snapshots/listing.ts';
@@ -68,7 +68,7 @@ async function entryOf(path: Buffer, stat: Stats): Promise<TreeEntry | undefined
   const hash = createHash('sha1').update(`blob ${stat.size}\0`);
   try {
     if (stat.isSymbolicLink()) return { mode: '120000', id: hash.update(readlinkSync(path, 'buffer')).digest('hex') };
-    for await (const chunk of createReadStream(path)) hash.update(chunk);
+    for await (const chunk of stat.size > 2 ** 20 ? createReadStream(path) : [readFileSync(path)]) hash.update(chunk);
     return { mode: stat.mode & 0o100 ? '100755' : '100644', id: hash.digest('hex') };
   } catch {
     return undefined;

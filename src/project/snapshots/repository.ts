@@ -16,7 +16,7 @@ import { JsonStore } from '../../core/json-store.ts';
 import type { Logger } from '../../core/logger.ts';
 import { Lock, lockHolder } from '../../process/lock.ts';
 import { Git } from '../git.ts';
-import { differences, syncFiles, takeInventory } from './inventory.ts';
+import { differences, type Inventory, syncFiles, takeInventory } from './inventory.ts';
 import { collectGarbage, packLooseObjects } from './objects.ts';
 import { parseCache, parseSnapshot, type ScanCache, type Snapshot, serialize, treesOf } from './records.ts';
 import { removeDamagedObjects, resetRepository } from './repair.ts';
@@ -48,6 +48,11 @@ export class Repository {
     readonly logger: Logger,
   ) {
     this.git = new Git(path, env, { GIT_DIR: path, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' });
+  }
+
+  /** For a diff outside the lock. Git would read the index for it, and so change a file that the inventory lists. */
+  get gitWithoutIndex(): Git {
+    return this.git.with({ GIT_INDEX_FILE: join(this.path, 'no-index') });
   }
 
   /** Newest first. */
@@ -108,9 +113,11 @@ export class Repository {
     });
   }
 
-  /** For work that changes nothing, and needs the index to hold still. */
+  /** For work that only reads the index. Git renews the time of its shared part even then, which isn't damage. */
   whileReading<Result>(work: () => Promise<Result>): Promise<Result> {
-    return withLock(join(this.path, 'lock'), this.path, work);
+    return this.whileLocked(() =>
+      work().finally(() => (this.wasRepaired ? this.#seal() : this.#vouchFor(takeInventory(this.path)))),
+    );
   }
 
   /** Reads every object, for damage that leaves a file's size and times as they were. */
@@ -141,10 +148,14 @@ export class Repository {
   async #seal(): Promise<void> {
     let inventory = takeInventory(this.path);
     if (await packLooseObjects(this.git, inventory, this.#sealed)) inventory = takeInventory(this.path);
-    const { stamps, bytes } = inventory;
+    const { stamps } = inventory;
     // A repair makes the refs again from the records.
     const written = differences(stamps, this.#sealed).filter((name) => stamps.has(name) && !name.startsWith('refs/'));
     await syncFiles(this.path, this.#sealed.size === 0 ? [...written, '..', '../..'] : written);
+    this.#vouchFor(inventory);
+  }
+
+  #vouchFor({ stamps, bytes }: Inventory): void {
     this.#sealed = stamps;
     this.#file('inventory.json').write({ stamps: Object.fromEntries(stamps) });
     writeFileSync(join(this.path, 'bytes'), String(bytes), { mode: PRIVATE_FILE });
