@@ -52,7 +52,8 @@ const RUNNERS: Record<string, Runner> = {
   },
   deno: { summary: /^(?:ok|FAILED) \| \d+ passed.*$/gm, ran: passedOrFailed },
   pytest: {
-    summary: /^(?:=+ )?(?:no tests ran|\d+ [a-z ]+(?:, \d+ [a-z ]+)*) in [\d.]+(?:s| seconds)(?: \(.+\))?(?: =+)?$/gm,
+    summary:
+      /^(?:=+ )?(?:no tests ran|\d+ (?:x?passed|x?failed|skipped|deselected|errors?|warnings?)(?:, \d+ [a-z ]+)*) in [\d.]+(?:s| seconds)(?: \(.+\))?(?: =+)?$/gm,
     ran: passedOrFailed,
     notTest: /^(SUBFAIL.*)/gm,
   },

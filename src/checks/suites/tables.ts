@@ -1,0 +1,60 @@
+// Lists whose rows are cases, so that a new row is a new test. A row that is added to any other list changes a test's input.
+import type { Language } from './languages/language.ts';
+import { bodyOf, declaredBy, isLoop, isTest, type Outline } from './outline.ts';
+import { codeOf, isGroup, isParens, type Node, type Phrase, phrasesIn, shapeOf, wordsIn } from './syntax/nodes.ts';
+
+const FEEDS_TEST = /^(?:each|for|parametrize|expand|\w+Source)$/;
+const EXPORTS = /^(?:module\.exports=|export|__all__=)(?:\{\}|\[\])$/;
+const CHECKS = /^(?:[\w.]+\.)?\w*(?:assert|expect|check|verify)\w*[(!]/i;
+
+export const isAssertion = (statement: Phrase, language: Language) =>
+  language.assertion.test(codeOf(statement)) ||
+  (CHECKS.test(codeOf(statement)) && !/^expect\.\w+\(/.test(codeOf(statement)));
+
+/** The parts of a phrase that give a loop or a runner its cases. */
+function feedsOf(phrase: Phrase, language: Language): Phrase[] {
+  const fed = phrase.flatMap((node, index) =>
+    isParens(node) && FEEDS_TEST.test(phrase[index - 1]?.text ?? '') && /^[.@]$/.test(phrase[index - 2]?.text ?? '')
+      ? node.items
+      : [],
+  );
+  if (!isLoop(phrase)) return fed;
+  const body = bodyOf(phrase);
+  const inner = body ? body.items.flatMap((item) => phrasesIn(item)) : [];
+  if (!inner.some((item) => isAssertion(item, language) || isTest(item, language))) return fed;
+  if (phrase[0]?.text !== 'for') return [phrase.slice(0, -1)];
+  // C's loops name their table in the body too.
+  if (language.name === 'c') return [phrase];
+  return [
+    isParens(phrase[1]) && phrase[2] === body
+      ? (phrase[1]?.items.flat() ?? [])
+      : phrase.filter((node) => node !== body),
+  ];
+}
+
+/** The literal that a phrase ends with, or that `.each` is called on. */
+function literalOf(phrase: Phrase): Node | undefined {
+  return phrase.findLast((node, index) => {
+    const previous = phrase[index - 1];
+    const isCall = isParens(node) && (isGroup(previous) || (previous?.kind === 'word' && previous.text !== 'in'));
+    return node.kind === 'list' && !isCall;
+  });
+}
+
+export function tablesIn({ statements, language }: Outline): Set<Node | undefined> {
+  const phrases = statements.flatMap((statement) => phrasesIn(statement));
+  const feeds = phrases.flatMap((phrase) => feedsOf(phrase, language));
+  const fedWords = feeds.flatMap(wordsIn);
+  const allWords = statements.flatMap(wordsIn);
+  const count = (words: string[], name: string) => words.filter((word) => word === name).length;
+  const declarations = fedWords.length
+    ? phrases.map((phrase) => ({ phrase, name: declaredBy(phrase, language)[0] ?? '' }))
+    : [];
+  const declaredNames = declarations.map(({ name }) => name);
+  const onlyFed = declarations.filter(
+    ({ name }) =>
+      fedWords.includes(name) && count(allWords, name) === count(fedWords, name) + count(declaredNames, name),
+  );
+  const exported = statements.filter((statement) => EXPORTS.test(shapeOf(statement)));
+  return new Set([...feeds, ...onlyFed.map(({ phrase }) => phrase), ...exported].map(literalOf));
+}
