@@ -1,3 +1,4 @@
+import type { Attachment } from '../command/reply.ts';
 import type { Caller } from '../core/caller.ts';
 
 type ProcessContext = Pick<Caller, 'cwd' | 'env'>;
@@ -18,6 +19,8 @@ export interface AppWork {
   ): Promise<{ problem: string | null; output: string; operationId?: string }>;
   /** `cited` is asked, when room runs short, for the operations that goals cite. Those of `active` goals never go. */
   keep(cited: () => { active: string[]; ended: string[] }): void;
+  /** The screenshots of an Intent or a Script, oldest first. */
+  picturesOf(operationId: string): Attachment[];
   /** An Intent or a Script as it stands. */
   describe(
     operationId: string,

@@ -1,5 +1,7 @@
+import { join } from 'node:path';
 import { z } from 'zod';
 import { parseArguments } from '../../command/arguments.ts';
+import type { Attachment } from '../../command/reply.ts';
 import type { Caller } from '../../core/caller.ts';
 import { Deadline } from '../../core/deadline.ts';
 import { invalidArgument, messageOf } from '../../core/errors.ts';
@@ -52,6 +54,17 @@ export class GoalWork {
 
   keep(cited: Operations['cited']): void {
     this.services.operations.cited = cited;
+  }
+
+  picturesOf(id: string): Attachment[] {
+    const { operations, intents, scripts } = this.services;
+    const isScript = operations.has('script', id);
+    if (!isScript && !operations.has('intent', id)) return [];
+    const { log } = isScript ? scripts.get(id) : intents.get(id);
+    const pictures = log.records.filter(({ kind }) => kind === 'attachment');
+    // A picture is named by its hash, so one of an unchanged screen comes only once.
+    const types = new Map(pictures.map(({ facts }) => [join(log.folder, String(facts.file)), String(facts.mimeType)]));
+    return [...types].map(([path, mimeType]) => ({ type: 'image', mimeType, path }));
   }
 
   describe(id: string) {

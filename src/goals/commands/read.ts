@@ -3,7 +3,7 @@ import { clientId } from '../../command/fields.ts';
 import { toolNamed } from '../../terminal/commands/shared.ts';
 import type { Goals } from '../goals.ts';
 import { goalFields, listFields, presentGoal, presentGoalList, stepFields } from '../replies.ts';
-import { goalReport } from '../report.ts';
+import { FORMATS, goalReport } from '../report/report.ts';
 import { define, goalId, waitMs } from './shared.ts';
 
 const GOALS_IN_A_LIST = 100;
@@ -57,9 +57,15 @@ export const report = define({
   name: 'goal.report',
   summary: 'Print what was asked, proven and done, as Markdown for a pull request.',
   effect: 'reads',
-  input: { goal_id: goalId, client_id: clientId },
-  cli: { positionals: ['goal_id'], examples: ['tiller goal report g1'] },
+  input: {
+    goal_id: goalId,
+    format: z.enum(FORMATS).default('markdown').describe("html is one file, with a Script's screenshots."),
+    client_id: clientId,
+  },
+  cli: { positionals: ['goal_id'], examples: ['tiller goal report g1', 'tiller goal report g1 --format html'] },
   policy: {},
-  handle: ({ goal_id, client_id }, { goals }) => ({ goal_id, report: goalReport(goals.get(goal_id, client_id)) }),
+  async handle({ goal_id, format, client_id }, { goals }) {
+    return { goal_id, report: await goalReport(goals, goals.get(goal_id, client_id), format) };
+  },
   present: ({ report }) => ({ text: report }),
 });

@@ -5,6 +5,10 @@ import { isWithin, realPath } from '../../core/paths.ts';
 /** An absolute path in a shell line or a variable, perhaps with a name for the home folder at its start. */
 const PATH = /(?<![\w.~/})-])(~|\$HOME|\$\{HOME\})?(?:\/[^\s/:;'"`$&|<>()]+)+/g;
 
+/** Finds a folder's path in a text, but not in the name of another. A full stop after it may end a sentence. */
+export const mentionsOf = (folder: string) =>
+  new RegExp(String.raw`(?<![\w.])${folder.replace(/[^\w/]/g, '\\$&')}(?!\.?[\w-])`, 'g');
+
 /** Turns whatever leads into a project into the same place in a copy of it. */
 export class Relocation {
   readonly #root: RegExp;
@@ -14,7 +18,7 @@ export class Relocation {
     readonly copy: string,
     private readonly home: string | undefined,
   ) {
-    this.#root = new RegExp(String.raw`(?<![\w.-])${root.replace(/[^\w/]/g, '\\$&')}(?![\w.-])`, 'g');
+    this.#root = mentionsOf(root);
   }
 
   path(path: string): string {

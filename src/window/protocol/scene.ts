@@ -1,3 +1,4 @@
+import type { GoalDetails } from './goal-details.ts';
 import type { Layout } from './layout.ts';
 
 /** All that the page draws, as the runtime sends it. The page keeps no other state of the workspace. */
@@ -262,11 +263,9 @@ export interface GoalScene {
   maxSteps: number;
   minutesLeft: number;
   nextAction: string | null;
+  stale: boolean;
   /** Null while it is folded. */
-  details: {
-    criteria: { text: string; proof: string; detail: string }[];
-    steps: { step: number; input: string; exitCode: number | null }[];
-  } | null;
+  details: GoalDetails | null;
 }
 
 export interface GoalsContent {

@@ -43,6 +43,7 @@ const ICONS = {
   stop: lucide.CircleStop,
   warning: lucide.TriangleAlert,
   verified: lucide.CircleCheck,
+  altered: lucide.FilePen,
   observed: lucide.Eye,
   claimed: lucide.MessageSquare,
   refuted: lucide.CircleX,

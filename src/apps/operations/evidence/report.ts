@@ -1,13 +1,11 @@
+import { type Html, html } from '../../../core/html.ts';
 import { isRecord } from '../../../core/json.ts';
+import { page } from '../../../core/page.ts';
 import { shorten } from '../../model/text.ts';
-import { Html, html } from './html.ts';
 import type { EvidenceRecord } from './record.ts';
 import style from './report.css';
 
 const MAX_DETAIL_LENGTH = 6000;
-
-/** Even markup that escaped by mistake could run nothing and fetch nothing. */
-const POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
 
 const TONES = { good: ['completed', 'passed', 'done'], bad: ['failed', 'refused', 'timeout'] };
 
@@ -151,20 +149,12 @@ export function report(records: readonly EvidenceRecord[], pictures: ReadonlyMap
   const title = first?.facts.goal ?? first?.facts.name ?? first?.facts.command;
   const status = records.findLast((record) => record.status)?.status;
   const seconds = (ms: number) => `${(ms / 1000).toFixed(1)} s`;
-  return html`<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="${POLICY}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>${title} · Tiller</title>
-<style>${new Html(style)}</style>
-<p class="faint">${first?.namespace} ${first?.operationId} · ${new Date(startedAt).toISOString().replace('T', ' ').slice(0, 19)} UTC</p>
+  const body = html`<p class="faint">${first?.namespace} ${first?.operationId} · ${new Date(startedAt).toISOString().replace('T', ' ').slice(0, 19)} UTC</p>
 <h1>${title}</h1>
 <p>${status && badge(status)}${verdicts}<span class="faint">${count(({ kind }) => kind === 'dispatch-marker')} actions in ${seconds((records.at(-1)?.committedAtMs ?? 0) - startedAt)}</span></p>
 <p class="faint">${NOTES[first?.namespace ?? '']}</p>
 <ol>
 ${items.map(({ atMs, parts }) => html`<li><time>${seconds(atMs)}</time><div>${parts}</div></li>\n`)}</ol>
-<p class="faint">Made from records.json. <code>tiller app evidence --operation verify</code> checks this folder against the hash of its manifest.</p>
-</html>
-`.markup;
+<p class="faint">Made from records.json. <code>tiller app evidence --operation verify</code> checks this folder against the hash of its manifest.</p>`;
+  return page(title, style, body);
 }

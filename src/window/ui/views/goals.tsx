@@ -1,18 +1,7 @@
 import type { BlockOf, GoalScene } from '../../protocol/scene.ts';
 import { Disclosure, Empty, TextButton } from '../controls.tsx';
-import { Icon, isIcon } from '../icons.tsx';
 import { labelOf, t } from '../text.ts';
-
-const TONES: Record<string, string> = {
-  verified: 'good',
-  completed: 'good',
-  observed: 'accent',
-  active: 'accent',
-  claimed: 'warn',
-  blocked: 'warn',
-  refuted: 'bad',
-  failed: 'bad',
-};
+import { Details, TONES } from './goal-details.tsx';
 
 export function Goals({ goals }: BlockOf<'goals'>) {
   if (goals.length === 0) return <Empty icon="goals" title={t('goals.empty')} about={t('goals.empty.about')} />;
@@ -42,49 +31,15 @@ function GoalCard({ id, objective, status, proof, details, primary, ...goal }: G
           {goal.checking ? t('goals.checking') : labelOf(`goals.${status}`)}
         </span>
         <span class={`chip ${TONES[proof] ?? ''}`}>{labelOf(`proof.${proof}`)}</span>
+        {goal.stale && <span class="chip warn">{t('goals.stale')}</span>}
         <span>{facts.filter(Boolean).join('  ·  ')}</span>
       </p>
-      {details && <GoalDetails {...details} />}
+      {details && <Details {...details} />}
       {details && isActive && goal.nextAction && (
         <p class="next">
           <span class="muted">{t('goals.next')}:</span> {goal.nextAction}
         </p>
       )}
     </article>
-  );
-}
-
-const withCodeSpans = (text: string) =>
-  text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? <code key={String(index)}>{part}</code> : part));
-
-function GoalDetails({ criteria, steps }: NonNullable<GoalScene['details']>) {
-  return (
-    <>
-      <h3>{t('goals.criteria')}</h3>
-      <ul class="criteria">
-        {criteria.map(({ text, proof, detail }) => (
-          <li key={text} class={TONES[proof]}>
-            {isIcon(proof) && <Icon name={proof} />}
-            <span>{text}</span>
-            <span class="proof">{labelOf(`proof.${proof}`)}</span>
-            <p class="hint">{withCodeSpans(detail)}</p>
-          </li>
-        ))}
-      </ul>
-      {steps.length > 0 && <h3>{t('goals.steps')}</h3>}
-      <ol class="steps">
-        {steps.map(({ step, input, exitCode }) => (
-          <li key={step}>
-            <span class="hint">{step}</span>
-            <code class="clip" title={input}>
-              {input}
-            </code>
-            {exitCode !== null && (
-              <span class={`proof ${exitCode === 0 ? 'good' : 'bad'}`}>{`${t('run.exit')} ${exitCode}`}</span>
-            )}
-          </li>
-        ))}
-      </ol>
-    </>
   );
 }

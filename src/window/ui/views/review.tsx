@@ -3,7 +3,7 @@ import { Branch, Button, Disclosure, Empty, TextButton } from '../controls.tsx';
 import { labelOf, t } from '../text.ts';
 
 const TONES = { added: 'good', deleted: 'bad', modified: '' };
-const LINE_KINDS: Record<string, string> = { '+': 'good', '-': 'bad', '\\': 'muted' };
+export const LINE_KINDS: Record<string, string> = { '+': 'good', '-': 'bad', '\\': 'muted' };
 
 export function ReviewHeader({ branch, ahead }: BlockOf<'review'>) {
   return branch && <Branch icon="branch" name={ahead > 0 ? `${branch} +${ahead}` : branch} />;

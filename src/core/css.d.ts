@@ -1,4 +1,4 @@
-// The build turns the report's style sheet into a string.
+// The build turns a style sheet into a string.
 declare module '*.css' {
   const text: string;
   export default text;
