@@ -8,12 +8,16 @@ import { clientFindings, skillsOffered } from './support/first-use.ts';
 
 const SHIPPED = ['.claude-plugin', 'claude-plugin', 'gemini-extension.json', 'hooks', 'skills', 'README.md', 'LICENSE'];
 
+/** Git is told to read this as the clone's path. */
+const GIT_URL = 'https://git.invalid/tiller.git';
+
 /** A repository with the manifests, and `tiller` on PATH as a global install leaves it. */
 function cloneWithTiller({ box }: Client): string {
   const clone = box.path('tiller.git');
   for (const path of SHIPPED) cpSync(join(ROOT, path), join(clone, path), { recursive: true });
   const script = 'git init -q && git add -A && git -c user.name=Test -c user.email=test@example.com commit -qm Test';
   execFileSync('sh', ['-c', script], { cwd: clone, env: box.env });
+  execFileSync('git', ['config', '--global', `url.file://${clone}.insteadOf`, GIT_URL], { env: box.env });
   mkdirSync(box.path('global'));
   symlinkSync(join(DIST, 'tiller.cjs'), box.path('global/tiller'));
   box.variables.PATH = `${box.path('global')}:${box.env.PATH}`;
@@ -47,11 +51,8 @@ testIn('claude')(
     expect(await succeed(client, 'plugin', 'validate', join(clone, 'claude-plugin'))).toMatch(/Validation passed$/m);
     // At the root, it also reads Gemini CLI's hooks, which are no part of the plugin, and warns of those.
     expect(await succeed(client, 'plugin', 'validate', clone)).toMatch(/marketplace\.json\s+Validating hooks/);
-    // Git reads this address as the clone's.
-    const url = 'https://git.invalid/tiller.git';
-    execFileSync('git', ['config', '--global', `url.file://${clone}.insteadOf`, url], { env: box.env });
     await client.setUp();
-    await succeed(client, 'plugin', 'marketplace', 'add', url);
+    await succeed(client, 'plugin', 'marketplace', 'add', GIT_URL);
     await succeed(client, 'plugin', 'install', 'tiller@tiller');
     expect((await clientFindings(client)).hooks).toMatch(/^missing they run twice.*--remove && tiller setup claude$/);
     await client.setUp('--remove');
@@ -71,7 +72,7 @@ testIn('gemini')(
   async ({ client, box }) => {
     const clone = cloneWithTiller(client);
     expect(await succeed(client, 'extensions', 'validate', clone)).toMatch(/successfully validated/);
-    await succeed(client, 'extensions', 'install', clone, '--consent');
+    await succeed(client, 'extensions', 'install', GIT_URL, '--consent');
     const settings = box.read('.gemini/settings.json');
     await client.setUp();
     expect(box.read('.gemini/settings.json')).toBe(settings);
