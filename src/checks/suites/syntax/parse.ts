@@ -72,6 +72,6 @@ export function parse(source: string, syntax: Syntax): Phrase[] {
       if (isMark && text === '|' && phrase.length > 1 && phrase[0]?.text === '|') group.items.push([]);
     }
   }
-  if (syntax.ends !== 'indent') open[1]?.items.push([{ kind: 'mark', text: 'unclosed', items: [] }]);
+  if (syntax.ends !== 'indent' && open.length > 1) root.items.at(-1)?.push({ kind: 'mark', text: '…', items: [] });
   return tidy(root, syntax).items;
 }
