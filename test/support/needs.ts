@@ -25,6 +25,8 @@ const NEEDS = {
   Xvfb: program('Xvfb', 'xvfb'),
   xdotool: program('xdotool'),
   python3: program('python3'),
+  pytest: { ...program('pytest'), remedy: 'apt install python3-pytest, or brew install pytest' },
+  make: program('make'),
   adb: program('adb'),
   mksh: program('mksh'),
   ssh: program('ssh', 'openssh-client'),
