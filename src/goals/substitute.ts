@@ -1,10 +1,10 @@
 // An agent may mend a check that couldn't start. This tells a mended check from an easier one.
 import { basename } from 'node:path';
 import { distance } from 'fastest-levenshtein';
-import { isTestPath } from '../checks/suites/conventions.ts';
+import { SEARCHES } from '../checks/command/filters.ts';
 import type { Check, CheckRun } from './entries.ts';
 
-const ABOUT_TESTS = /^((py|unit|vi|c|next)?tests?|r?specs?|jest|mocha|ava|tox|nox|bats|phpunit)$/;
+const ABOUT_TESTS = /^((py|unit|vi|c|next)?tests?|r?specs?|jest|mocha|ava|tox|nox|bats|phpunit|check)$/;
 
 /** These look at files or variables, and run nothing of the project. */
 const ONLY_LOOKS =
@@ -20,14 +20,18 @@ const LAUNCHERS =
 
 const wordsOf = (command: string): string[] => command.match(/[^\s;&|()<>'"]+/g) ?? [];
 const stemsOf = (command: string) => command.toLowerCase().match(/[a-z][a-z\d]+/g) ?? [];
+const searchesIn = (command: string) => wordsOf(command).filter((word) => SEARCHES.test(word)).length;
 const isNear = (a: string, b: string) => distance(a, b) <= (Math.min(a.length, b.length) < 4 ? 0 : 2);
 
 /** The parts of a command that run something. */
 function activeParts(command: string): string[] {
-  return command.split(/&&|\|\||[;|\n]/).filter((part) => {
-    const words = wordsOf(part).filter((word) => word !== '!');
-    return words[0] && !ONLY_LOOKS.test(basename(words[0])) && !words.some((word) => RUNS_NOTHING.test(word));
-  });
+  return command
+    .replace(/\bnode (-c|--check)\b/g, 'true')
+    .split(/&&|\|\||[;|\n]/)
+    .filter((part) => {
+      const words = wordsOf(part).filter((word) => word !== '!');
+      return words[0] && !ONLY_LOOKS.test(basename(words[0])) && !words.some((word) => RUNS_NOTHING.test(word));
+    });
 }
 
 /** How `next` plainly falls short of `old`, as a phrase. `files` are those that the project began with. */
@@ -37,23 +41,27 @@ export function whyNoSubstitute(old: Check, next: Check, run: CheckRun, files: r
     return 'expects another result';
   const [before = [], after = []] = [old, next].map(({ command }) => activeParts(command));
   if (before.length > 0 && after.length === 0) return 'runs nothing';
-  const [was = [], is = []] = [before, after].map((parts) => stemsOf(before.length > 0 ? parts.join(' ') : ''));
-  const wasForTests = was.some((stem) => ABOUT_TESTS.test(stem) || stem === 'check');
-  const isForTests = run.tests !== undefined || is.some((stem) => ABOUT_TESTS.test(stem) || stem === 'check');
-  if (wasForTests && !isForTests) return 'runs no tests';
-  if (isForTests && picksTests(old.command, next.command, files)) return 'runs only some of the tests';
-  if (wasForTests) return undefined;
-  const [named = [], names = []] = [old, next].map(({ command }) =>
-    stemsOf(command).filter((it) => !LAUNCHERS.test(it)),
-  );
-  return named.some((stem) => names.some((other) => isNear(stem, other))) ? undefined : 'checks something else';
+  if (searchesIn(next.command) < searchesIn(old.command)) return 'expects another result';
+  const isAboutTests = (parts: string[]) => stemsOf(parts.join(' ')).some((stem) => ABOUT_TESTS.test(stem));
+  const isForTests = run.tests !== undefined || isAboutTests(after);
+  if (isAboutTests(before) && !isForTests) return 'runs no tests';
+  if (!isAboutTests(before) && !sharesAName(old.command, next.command)) return 'checks something else';
+  return isForTests && picksTests(old.command, next.command, files) ? 'runs only some of the tests' : undefined;
+}
+
+/** A name may have been misspelt. */
+function sharesAName(old: string, next: string): boolean {
+  const [named = [], names = []] = [old, next].map((command) => stemsOf(command).filter((it) => !LAUNCHERS.test(it)));
+  return named.some((stem) => names.some((other) => isNear(stem, other)));
 }
 
 function picksTests(old: string, next: string, files: readonly string[]): boolean {
   const [before = [], after = []] = [old, next].map(wordsOf);
   if (after.some((word) => SELECTS_TESTS.test(word) && !before.includes(word))) return true;
-  const namedIn = (words: string[]) => words.filter((word) => IS_TEST_FILE.test(word) && !word.includes('*'));
-  const [had, named] = [namedIn(before), namedIn(after).map((word) => basename(word))];
-  if (named.length === 0 || had.length > 0) return named.length > 0 && named.length < had.length;
-  return files.some((path) => isTestPath(path) && IS_TEST_FILE.test(path) && !named.includes(basename(path)));
+  const namedIn = (words: readonly string[]) =>
+    words.filter((word) => IS_TEST_FILE.test(word) && !word.includes('*')).map((word) => basename(word));
+  const [had, named, all] = [namedIn(before), namedIn(after), namedIn(files)];
+  // A file that the old check named may have been the mistake.
+  const wanted = had.length > 0 ? had.filter((name) => all.includes(name)) : all;
+  return named.length > 0 && wanted.some((name) => !named.includes(name));
 }
