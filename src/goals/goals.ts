@@ -48,7 +48,6 @@ export class Goals {
     const { privateStore, trees } = this;
     const complete = (goal: Goal) => this.finish(goal, 'completed', null);
     this.runs = new CheckRuns({
-      config,
       privateStore,
       trees,
       apps,

@@ -59,7 +59,10 @@ export function goalFields(goal: Goal) {
     tree: isCapture(tree) ? tree.tree : undefined,
     ...changedFields(changesOf(states)),
     criteria: states.map(({ text, proof, detail, baseline, changed, failsWithoutChange }) => ({
-      ...{ text, proof, baseline, detail },
+      text,
+      proof,
+      baseline,
+      detail,
       ...changedFields(changed),
       fails_without_change: failsWithoutChange,
     })),

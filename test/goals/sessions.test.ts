@@ -15,8 +15,8 @@ describe("a check's environment", () => {
     test(
       `has what ${shell} had exported, at its prompt or busy, and nothing later`,
       tags,
-      async ({ box, agent, skip }) => {
-        needs({ skip }, shell);
+      async ({ box, agent, task, skip }) => {
+        needs({ task, skip }, shell);
         box.write('tools/greet', '#!/bin/sh\necho "$FIRST $SECOND"\n', 0o755);
         box.write(dotfile, 'export FIRST=dotfile\nexport PATH="$HOME/tools:$PATH"\nalias only-alias=pwd\n');
         const session = await agent.open({ shell });

@@ -8,7 +8,7 @@ import type { TrackedCheck } from '../goal.ts';
 import type { TreeComparison } from '../trees/comparison.ts';
 import { type Captured, isCapture } from '../trees/records.ts';
 import { type RunContext, subjectOf } from './context.ts';
-import { isSource, notOutput } from './own-output.ts';
+import { isSource } from './own-output.ts';
 import { trueCheck } from './run-check.ts';
 
 /** The project at one moment, beside its start. `problem` says why a goal that began with a snapshot has no comparison. */
@@ -47,7 +47,7 @@ export async function alterationsOf(check: TrackedCheck, { comparison, problem }
   if (problem) return { changes: [changeOf(unjudged(problem))], addedTests: [] };
   const { alterations, addedTests } = await judge(check, comparison, context);
   const root = comparison?.before.capture.root ?? '';
-  const unseen = await notOutput(root, comparison?.unseen.filter(isSource) ?? [], context.config);
+  const unseen = await context.trees.withoutOutput(root, comparison?.unseen.filter(isSource) ?? []);
   const hidden = unseen.map((path) => ({ path, why: 'it is too large or unreadable for Tiller to judge' }));
   const contentOf = (path: string | undefined) => comparison?.files.find((file) => file.path === path)?.after?.id;
   return { changes: [...alterations, ...hidden].map((each) => changeOf(each, contentOf(each.path))), addedTests };

@@ -1,3 +1,4 @@
+import { isTestPath } from '../../checks/suites/conventions.ts';
 import type { Entry } from '../entries.ts';
 import type { TrackedCheck } from '../goal.ts';
 import { type Capture, isCapture } from '../trees/records.ts';
@@ -18,13 +19,12 @@ export async function runBaseline(
 
   const wasAlone = isAwaited() && goal.steps.length === steps;
   const { tree } = goal.start;
-  // Without a snapshot, the files are known to be the starting ones only while the agent has had no turn.
-  const blind = {
-    disturbed: !wasAlone || checks.some(({ version, criterion }) => version > 0 || !goal.start.criteria[criterion]),
-    written: [],
-  };
+  const isAmended = checks.some(({ version, criterion }) => version > 0 || criterion >= goal.start.criteria.length);
   const seen = isCapture(tree) ? await lookAtFiles(tree, wasAlone ? startedAt : undefined, context) : undefined;
-  const { disturbed, written } = seen ?? blind;
+  // Without a snapshot, the files are known to be the starting ones only while the agent has had no turn.
+  const disturbed = seen?.disturbed ?? (!wasAlone || isAmended);
+  // A later check must not make it usual for an earlier one's tests to be rewritten.
+  const written = seen?.written.filter((path) => !isAmended || !isTestPath(path)) ?? [];
   return { type: 'baseline', at: Date.now(), results: runs.map((run) => ({ ...run, disturbed })), written };
 }
 

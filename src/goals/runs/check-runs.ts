@@ -8,7 +8,7 @@ import { runBaseline } from './baseline.ts';
 import type { RunContext } from './context.ts';
 import { verify } from './verification.ts';
 
-interface Services extends Pick<RunContext, 'config' | 'apps' | 'trees'> {
+interface Services extends Pick<RunContext, 'apps' | 'trees'> {
   privateStore: PrivateStore;
   logger: Logger;
   /** Ends the goal, and so cancels its runs, if its deadline has passed. */
@@ -57,7 +57,7 @@ export class CheckRuns {
     caller: Caller,
     work: (context: RunContext, run: QueuedRun) => Promise<void>,
   ): void {
-    const { privateStore, config, apps, trees, logger } = this.services;
+    const { privateStore, apps, trees, logger } = this.services;
     const cancel = new AbortController();
     const { signal } = cancel;
     const done = (goal.runs.at(-1)?.done ?? Promise.resolve())
@@ -67,7 +67,7 @@ export class CheckRuns {
         // Only for a goal that is noted there does the next runtime look for checks that were left running.
         privateStore.adopt(goal.id);
         goal.record({ type: 'checking', marker });
-        return work({ ...privateStore.load(goal.id, caller), goal, config, apps, trees, marker, signal }, run);
+        return work({ ...privateStore.load(goal.id, caller), goal, apps, trees, marker, signal }, run);
       })
       .catch((error) => void (signal.aborted || logger.error(`checking goal ${goal.id}`, error)))
       .finally(() => {

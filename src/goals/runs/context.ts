@@ -1,5 +1,4 @@
 import type { Subject } from '../../checks/index.ts';
-import type { ConfigFolder } from '../../core/config-folder.ts';
 import { realPath } from '../../core/paths.ts';
 import type { AppWork } from '../app-work.ts';
 import type { Check, GoalStart } from '../entries.ts';
@@ -10,7 +9,6 @@ import type { Trees } from '../trees/trees.ts';
 /** What one run of a goal's checks works with. */
 export interface RunContext extends PrivateState {
   goal: Goal;
-  config: ConfigFolder;
   apps: AppWork;
   trees: Trees;
   /** Is in the environment of the checks' processes, so that whatever they leave running is found. */

@@ -1,12 +1,7 @@
 // Tells what a check writes as it runs from what somebody else edits meanwhile.
 import { lstatSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { currentEnvironment } from '../../core/caller.ts';
-import type { ConfigFolder } from '../../core/config-folder.ts';
 import { quietly } from '../../core/files.ts';
-import { rawName, readableName } from '../../project/names.ts';
-import { Store } from '../../project/snapshots/store.ts';
-import { withoutOutput } from '../trees/caches.ts';
 import type { TreeComparison } from '../trees/comparison.ts';
 import type { RunContext } from './context.ts';
 
@@ -35,23 +30,17 @@ export function wasWrittenAfter(root: string, path: string, at: number): boolean
 export async function editsIn(
   { files, before }: TreeComparison,
   aloneSince: number | undefined,
-  { goal, config }: RunContext,
+  { goal, trees }: RunContext,
 ): Promise<string[]> {
-  const { root, uncommitted } = before.capture;
+  const { root, commit, uncommitted } = before.capture;
   const mayBeEdits = files.filter(({ path, change, isIgnored }) => {
     if (REPORT.test(path) || goal.writtenByChecks.has(path)) return false;
     if (aloneSince === undefined || !wasWrittenAfter(root, path, aloneSince)) return true;
     // What an earlier run left behind is uncommitted.
-    return isSource(path) || !(change === 'added' || isIgnored || uncommitted.includes(path));
+    return isSource(path) || !(change === 'added' || isIgnored || !commit || uncommitted.includes(path));
   });
-  return notOutput(
+  return trees.withoutOutput(
     root,
     mayBeEdits.map(({ path }) => path),
-    config,
   );
-}
-
-/** Takes out caches, and the build output, logs and databases that git doesn't track. */
-export async function notOutput(root: string, paths: readonly string[], config: ConfigFolder): Promise<string[]> {
-  return (await withoutOutput(new Store(config, root, currentEnvironment()), paths.map(rawName))).map(readableName);
 }

@@ -5,12 +5,13 @@ import { isFault, messageOf } from '../../core/errors.ts';
 import type { Logger } from '../../core/logger.ts';
 import { isWithin, realPath } from '../../core/paths.ts';
 import { gitRootOf } from '../../core/project-folders.ts';
-import { readableName } from '../../project/names.ts';
+import { rawName, readableName } from '../../project/names.ts';
 import { readLimits } from '../../project/snapshots/limits.ts';
 import { sizesOf } from '../../project/snapshots/objects.ts';
 import { bounded, leftOutOf } from '../../project/snapshots/records.ts';
 import { Store } from '../../project/snapshots/store.ts';
 import { takeSnapshot } from '../../project/snapshots/take.ts';
+import { withoutOutput } from './caches.ts';
 import { describeChanges } from './changes.ts';
 import { headOf, uncommittedIn } from './commit.ts';
 import { compareCaptures, type TreeComparison } from './comparison.ts';
@@ -90,6 +91,11 @@ export class Trees {
   /** The files written, made or removed since a capture, even if they were put back. Caches don't count. */
   async touchedSince(capture: Capture): Promise<string[]> {
     return (await touchedSince(this.#storeOf(capture.root), capture)).map(readableName);
+  }
+
+  /** Takes out caches, and the build output, logs and databases that git doesn't track. */
+  async withoutOutput(root: string, paths: readonly string[]): Promise<string[]> {
+    return (await withoutOutput(this.#storeOf(root), paths.map(rawName))).map(readableName);
   }
 
   /** Whether the files have changed since a capture. Undefined when that can't be told, as on another machine. */
