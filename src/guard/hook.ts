@@ -32,12 +32,14 @@ export async function guardHook(input: string, config: ConfigFolder): Promise<Ve
     const env = currentEnvironment();
     const cwd = resolve(currentFolder(), payload.cwd ?? '.');
     const notes = payload.session_id && notesOf(config, payload.session_id);
-    const project = fixedProject(projectAt(cwd, env), env.CLAUDE_PROJECT_DIR ? undefined : notes);
+    const isCodex = payload.turn_id !== undefined;
+    // Codex's `cwd` is wherever the model asks a command to run, and its hooks run in the conversation's folder.
+    const start = isCodex ? currentFolder() : cwd;
+    const project = fixedProject(projectAt(start, env), env.CLAUDE_PROJECT_DIR ? undefined : notes);
     const settings = new Settings(config.settings, [guardSettings], logger, { partial: true });
     const fence = { project, configFolder: config.path, env, rules: rulesInForce(settings, config) };
-    // Codex runs no hook for `write_stdin`.
-    const missesTyping = payload.turn_id !== undefined;
-    const refusal = await findRefusal(effectsOf(payload, new ShellScope(cwd, env)), fence, missesTyping);
+    // Codex runs no hook for `write_stdin`, so what it types later is missed.
+    const refusal = await findRefusal(effectsOf(payload, new ShellScope(cwd, env)), fence, isCodex);
     const problems = maskKeys(settings.problems.slice(0, MAX_PROBLEMS).join(' '));
     if (!refusal) {
       const isNews = problems !== '' && (!notes || isNewToSession(problems, `${notes}.told`));

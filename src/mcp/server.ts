@@ -61,7 +61,7 @@ export function serve({ catalogue, listsAll, config, dist }: ServeOptions): void
       // Every call waits for this, which keeps calls in their order.
       const ofShell = await conversation.environment();
       // A browser or a window needs the display, which the client has given this server for that.
-      const environment = entry.tool?.family === 'terminal' ? ofShell : { ...currentEnvironment(), ...ofShell };
+      const environment = ['app', 'open'].includes(entry.name) ? { ...currentEnvironment(), ...ofShell } : ofShell;
       if (entry.name === 'app') {
         const envelope = await apps.run(args, { ...caller, env: environment }, signal);
         return { text: JSON.stringify(envelope), isError: envelope.failureStage !== undefined };

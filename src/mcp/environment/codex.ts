@@ -48,7 +48,7 @@ export async function codexEnvironment(codex: Invocation | undefined, own: Env, 
   const passed = await passedBy(codex, cwd);
   // An editor or a program that embeds Codex can give each conversation a policy, which nothing else can see.
   const isEmbedded = isDaemon(codex) && !codex.args.includes('--managed-daemon');
-  const allowed = kept(passed, (name, value) => !(isEmbedded && mayBeSecret(name, value)));
+  const allowed = kept(passed, (name, value) => name in own || !(isEmbedded && mayBeSecret(name, value)));
   const isSetForServer = (name: string, value: string) =>
     name === 'PATH' ? !value.endsWith(codex.env.PATH ?? '') : value !== codex.env[name];
   const env = { ...kept(own, (name) => NEEDED.test(name)), ...allowed, ...kept(own, isSetForServer) };

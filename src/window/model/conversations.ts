@@ -24,7 +24,7 @@ const COMPARED_LENGTH = 60;
 const WEIGHTS = { prompt: 8, work: 4, folder: 2, folderName: 1 };
 
 /** What is known of a turn that begins. */
-export interface Turn {
+interface Turn {
   cwd: string;
   prompt?: string | undefined;
 }
@@ -57,16 +57,19 @@ async function likelihood({ watch, folder }: Block, { cwd, prompt }: Turn): Prom
 }
 
 /** The blocks that are the most likely to have begun this turn. There are several when nothing tells them apart. */
-export async function blocksBeginning(turn: Turn, blocks: readonly Block[], deadline?: Deadline): Promise<Block[]> {
+async function blocksBeginning(turn: Turn, blocks: readonly Block[], deadline?: Deadline): Promise<Block[]> {
   const certain = WEIGHTS.work + WEIGHTS.folder + (turn.prompt ? WEIGHTS.prompt : 0);
   const mayBeDrawing = ({ watch }: Block) => (watch?.shell.silentMs ?? DRAWN_MS) < DRAWN_MS;
+  const wasJustEntered = ({ watch }: Block) => (watch?.agent.msSinceEnter ?? DRAWN_MS) < DRAWN_MS;
   await ShellWatch.observe(blocks);
   for (const limit = deadline?.within(DRAWN_MS); ; await limit.sleep(POLL_MS)) {
     const rated = await Promise.all(
       blocks.filter(isFree).map(async (block) => ({ block, score: await likelihood(block, turn) })),
     );
     const best = Math.max(1, ...rated.map(({ score }) => score));
-    const isOpen = best < certain && rated.some(({ block, score }) => score > 0 || mayBeDrawing(block));
+    const isOpen = rated.some(({ block, score }) =>
+      best < certain ? score > 0 || mayBeDrawing(block) : !turn.prompt && score < best && wasJustEntered(block),
+    );
     if (!limit || limit.expired || !isOpen) return rated.flatMap(({ block, score }) => (score === best ? block : []));
   }
 }

@@ -1,9 +1,11 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { quietly } from '../../../src/core/files.ts';
 import { shellQuote } from '../../../src/core/shell-quote.ts';
+import { sendSignal } from '../../../src/process/identity.ts';
 import { Project } from '../../support/project.ts';
 import { type Finished, finish, ROOT, type Sandbox, test as sandboxTest } from '../../support/sandbox.ts';
 import { Win } from '../../support/window.ts';
@@ -96,7 +98,19 @@ export class Client {
   async close(): Promise<void> {
     for (const { pid } of this.#running.keys()) if (pid) process.kill(-pid, 'SIGKILL');
     await Promise.all(this.#running.values());
+    await this.#endCodexDaemon();
     await this.model.close();
+  }
+
+  /** The daemon and its updater outlive every window. The windows go first, since one could start them again. */
+  async #endCodexDaemon(): Promise<void> {
+    const folder = '.codex/app-server-daemon';
+    if (!existsSync(this.box.path(folder))) return;
+    await this.box.run('runtime', 'stop');
+    for (const name of ['daemon-updater', 'daemon']) {
+      const pid = quietly(() => JSON.parse(this.box.read(`${folder}/${name}.pid`)).pid);
+      if (pid) sendSignal(-pid, 'SIGKILL');
+    }
   }
 }
 

@@ -101,6 +101,8 @@ export class AgentState {
   /** Takes in a hook's report, and says which signal it calls for, if any. */
   take(report: Report): 'done' | 'waiting' | 'clear' | undefined {
     const { kind, helper, text, model, contextPercent, costUsd, limits, refusal } = report;
+    // Codex ends a conversation some time after another has taken its place.
+    if (kind === 'ended' && report.session && this.session && report.session !== this.session) return undefined;
     const given = Object.entries({ model: helper ? undefined : model, contextPercent, costUsd, limits });
     const known = Object.fromEntries(given.filter(([, value]) => value !== undefined));
     const numbers = Object.assign(this.#numbers ?? { ...NO_NUMBERS }, known);
