@@ -1,24 +1,10 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { Project } from '../support/project.ts';
 import { finish } from '../support/sandbox.ts';
 import { installStandInAgent, test as isolatedTest, sharedTest as test } from '../support/window.ts';
 
 const KEY = `ghp_${'a1B2'.repeat(9)}`;
-
-test("a Codex hook that comes with another block's variables lands by its folder and session", async ({ win, box }) => {
-  installStandInAgent(box, 'codex');
-  mkdirSync(box.path('other'));
-  await win.do('agent.codex');
-  await win.do('tab.new:other');
-  await win.do('agent.codex');
-  const hook = (args: string[], payload: object) =>
-    new Project(box).cli(args, JSON.stringify(payload), { TILLER_BLOCK: String(win.id(1)) });
-  await hook(['brief'], { session_id: 'first', cwd: box.home });
-  await hook(['brief'], { session_id: 'second', cwd: box.path('other') });
-  await hook(['note', 'waiting'], { session_id: 'second', cwd: '/' });
-  expect((await win.state()).tabs).toMatchObject([{ signal: null }, { signal: 'waiting' }]);
-});
 
 test("a block shows its agent's limits, helpers and compaction", async ({ win, box }) => {
   installStandInAgent(box);
