@@ -115,7 +115,9 @@ export function presentStart(reply: GoalFields): Presentation {
 }
 
 export function presentGoal(reply: GoalFields & Partial<ReturnType<typeof stepFields>>): Presentation {
-  const { criteria, steps = [], has_more, changed: _, more_changed: __, ...fields } = reply;
+  const { criteria, steps = [], has_more, ...fields } = reply;
+  // The criteria show what has changed, and the report has the hashes.
+  const shown = { ...fields, changed: undefined, more_changed: undefined, commit: undefined, tree: undefined };
   const rows = steps.map(({ step, exit_code, input }) => [
     `${step}.`,
     exit_code === null ? '-' : `exit ${exit_code}`,
@@ -125,7 +127,7 @@ export function presentGoal(reply: GoalFields & Partial<ReturnType<typeof stepFi
   const note = has_more ? `There are more steps: --after-step ${steps.at(-1)?.step}` : undefined;
   return {
     ...progressOf(reply),
-    text: `${presentFields(fields).text}\nCriteria:\n${presentCriteria(criteria)}${stepsText}`,
+    text: `${presentFields(shown).text}\nCriteria:\n${presentCriteria(criteria)}${stepsText}`,
     note,
   };
 }

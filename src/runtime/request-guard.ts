@@ -114,9 +114,10 @@ export class RequestGuard implements Guard {
   }
 
   /** An agent's project is fixed where its session started, so a `cd` before `tiller` doesn't move the fence. */
-  #projectOfCaller({ cwd, env = {} }: Caller): string {
-    const session = env.TILLER_CONFIG === this.config.path ? this.sessions.find(env.TILLER_SESSION ?? '') : undefined;
-    return session?.shell && !session.shell.launch.attended ? projectOf(session.shellContext) : projectAt(cwd, env);
+  #projectOfCaller(caller: Caller): string {
+    const session = this.sessions.holding(caller);
+    const isAgents = session?.shell && !session.shell.launch.attended;
+    return isAgents ? projectOf(session.shellContext) : projectAt(caller.cwd, caller.env ?? {});
   }
 }
 

@@ -20,6 +20,8 @@ export function requestHandler(services: Services): RequestHandler {
       // Without a block there is no waiting here, which keeps a sender's requests in their order.
       if (caller.viaDaemon) caller = await services.workspaces.withTrueBlock(caller);
       if (caller.block) caller = await services.workspaces.withTrueOrigin(caller);
+      // An agent may work in a session that the person opened, such as that of the person's goal.
+      if (services.sessions.holding(caller)?.shell?.enteredByAgent) caller = { ...caller, origin: 'agent' };
       if (request.command === 'app') {
         const { apps, guard, logger } = services;
         return { ok: true, ...(await apps.run(request.args ?? {}, { caller, guard, logger })) };

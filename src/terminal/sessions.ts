@@ -110,6 +110,11 @@ export class Sessions {
     return this.#sessions.get(id);
   }
 
+  /** The session that a command line was run in, if the request brought its variables. */
+  holding({ env = {} }: Caller): Session | undefined {
+    return env.TILLER_CONFIG === this.config.path ? this.find(env.TILLER_SESSION ?? '') : undefined;
+  }
+
   /** Where a session with these options would be. */
   shellContextFor(options: SessionOptions, caller: Caller): ShellContext {
     const inheritedEnv = caller.env ?? currentEnvironment();

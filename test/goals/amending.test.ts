@@ -1,6 +1,8 @@
 import { rmSync } from 'node:fs';
 import { describe, expect } from 'vitest';
+import { shellQuote } from '../../src/core/shell-quote.ts';
 import { RELEASE } from '../support/release.ts';
+import { DIST } from '../support/sandbox.ts';
 import { isolatedTest, test } from '../terminal/fixtures.ts';
 import { checks, FIXED, makeCart, SKIPPED, startGoal, TESTS } from './cart.ts';
 
@@ -113,6 +115,8 @@ isolatedTest("only the person amends the person's criteria, and amendments outli
   const amend = (...items: object[]) => agent.attempt('os_goal_update', { goal_id: 'g1', amend: items, reason: 'So' });
   for (const item of [{ text: 'Easier' }, { check: null }])
     expect(await amend({ criterion: 0, ...item })).toMatchObject({ error: 'criterion_protected' });
+  const viaShell = `${shellQuote(process.execPath)} ${shellQuote(`${DIST}/tiller.cjs`)} goal update g1 --amend '{"criterion":0,"check":null}' --reason So`;
+  expect((await agent.run(viaShell, { goal_id: 'g1' })).output).toContain('criterion_protected');
   expect(await amend(...checks('DB_PASSWORD=hunter-two printenv DB_PASSWORD | grep -q two'))).toMatchObject({
     ok: true,
   });
