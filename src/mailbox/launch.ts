@@ -17,6 +17,12 @@ const START_POLL_MS = 5;
 /** A small young generation keeps a flood of output from growing the heap. */
 const RUNTIME_FLAGS = ['--max-semi-space-size=2'];
 
+/**
+ * The runtime's parent while it starts, which passes on the exit code of a failure. Ending it leaves the runtime no
+ * descendant of its first caller: opencode signals all that descends from an MCP server when it exits.
+ */
+const STARTER = ['-c', '"$@" & wait $! 2>/dev/null', 'sh'];
+
 /** What the runtime's lock says about it. */
 export interface RuntimeIdentity extends ProcessIdentity, Build {
   id: string;
@@ -81,6 +87,7 @@ export async function startRuntime(config: ConfigFolder, script: string): Promis
       await deadline.sleep(lock ? START_POLL_MS : START_POLL_MS * 4);
     }
   } finally {
+    child?.kill('SIGKILL');
     child?.stderr?.destroy();
     child?.unref();
     lock?.release();
@@ -89,7 +96,7 @@ export async function startRuntime(config: ConfigFolder, script: string): Promis
 
 function spawnRuntime(config: ConfigFolder, script: string, onFailure: (why: string) => void): ChildProcess {
   const { spawn } = process.getBuiltinModule('node:child_process');
-  const child = spawn(process.execPath, [...RUNTIME_FLAGS, script, config.path], {
+  const child = spawn('/bin/sh', [...STARTER, process.execPath, ...RUNTIME_FLAGS, script, config.path], {
     cwd: '/',
     detached: true,
     env: ownProcessEnvironment(currentEnvironment()),
@@ -100,6 +107,8 @@ function spawnRuntime(config: ConfigFolder, script: string, onFailure: (why: str
   child.on('error', (error) => onFailure(messageOf(error)));
   return child.on('close', (code, signal) => {
     const cause = /^\w*Error: (.+)/m.exec(complaint)?.[1] ?? complaint.trim();
-    onFailure(cause || `it exited with ${signal ?? code}. \`tiller log\` may say why.`);
+    const { signals } = process.getBuiltinModule('node:os').constants;
+    const [killedBy] = Object.entries(signals).find(([, number]) => code === 128 + number) ?? [signal];
+    onFailure(cause || `it exited with ${killedBy ?? code}. \`tiller log\` may say why.`);
   });
 }

@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import {
   chmodSync,
   existsSync,
@@ -14,6 +14,8 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
+import { ConfigFolder } from '../../src/core/config-folder.ts';
+import { startRuntime } from '../../src/mailbox/launch.ts';
 import { identify, ownIdentity } from '../../src/process/identity.ts';
 import { cursorOf } from '../support/agent.ts';
 import { withSmallDisk } from '../support/disk.ts';
@@ -45,6 +47,28 @@ describe('one runtime', () => {
         await race(box, clients);
       },
     );
+
+  test('is no descendant of the MCP server that started it', async ({ box, agent, task, skip }) => {
+    needs({ task, skip }, 'ps');
+    await agent.call('os_list_sessions', {});
+    const ancestors = (pid: number): number[] => {
+      const parent = Number(spawnSync('ps', ['-o', 'ppid=', '-p', String(pid)], { encoding: 'utf8' }).stdout);
+      return parent > 0 ? [parent, ...ancestors(parent)] : [];
+    };
+    expect(ancestors(agent.pid)).toContain(process.pid);
+    await expect.poll(() => ancestors(box.runtimePid ?? agent.pid)).not.toContain(process.pid);
+  });
+
+  test.for([
+    ["throw new Error('No room')", 'No room'],
+    ['process.exit(3)', 'it exited with 3.'],
+    ["process.kill(process.pid, 'SIGKILL')", 'it exited with SIGKILL.'],
+  ])('says why it did not start after %s', async ([script = '', cause], { box }) => {
+    box.write('broken.cjs', script);
+    mkdirSync(box.path('config/mailbox'), { recursive: true });
+    const started = startRuntime(new ConfigFolder(box.config), box.path('broken.cjs'));
+    await expect(started).rejects.toThrow(`The runtime didn't start: ${cause}`);
+  });
 
   test('keeps its folder private, and its bulk data out of git', async ({ box, task, skip }) => {
     needs({ task, skip }, 'git');
