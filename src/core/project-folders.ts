@@ -6,7 +6,9 @@ import { exists, realPath } from './paths.ts';
 /** The top of the git working tree that holds a path. Found without git, which would double a hook's time. */
 export function gitRootOf(path: string): string | undefined {
   if (!path.startsWith('/')) return undefined;
-  if (exists(join(path, '.git'))) return path;
+  const git = join(path, '.git');
+  // Codex's sandbox leaves an empty one in each folder that it may write, such as /tmp.
+  if (exists(git) && quietly(() => readdirSync(git).length) !== 0) return path;
   return path === '/' ? undefined : gitRootOf(dirname(path));
 }
 

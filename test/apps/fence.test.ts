@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { expect } from 'vitest';
 import { test as labTest } from '../support/lab.ts';
 import { missing, needs } from '../support/needs.ts';
@@ -13,7 +13,7 @@ const GET = { selector: { text: 'Get' } };
 
 /** A project, with a link that leads out of it, and a file of the person's beside it. */
 function makeProject(box: Sandbox): string {
-  mkdirSync(box.path('shop/.git'), { recursive: true });
+  box.write('shop/.git/HEAD', '');
   box.write('private/notes.png', 'mine');
   symlinkSync(box.path('private'), box.path('shop/out'));
   symlinkSync(box.path('private/new.png'), box.path('shop/dangling.png'));
