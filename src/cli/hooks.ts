@@ -61,13 +61,14 @@ const note: CliDriver = async ({ kind: given }, context) => {
     'last_assistant_message',
     'agent_type',
   ];
-  await tellBlock(context, (await readPayload(context)).report(kind, ...texts));
+  const payload = await readPayload(context);
+  await tellBlock(context, payload.report(kind === 'done' ? payload.ending : kind, ...texts));
   return 0;
 };
 
 const snapshot: CliDriver = async (_, context) => {
   const payload = await readPayload(context, LATE_INPUT_MS);
-  const { prompt } = payload;
+  const prompt = payload.text('prompt') ?? '';
   if (holdsKey(prompt)) {
     const reason =
       'Tiller stopped this prompt, because it holds what looks like a key or token. Put the key in an ignored file such as .env, and refer to it by name.';

@@ -1,4 +1,4 @@
-import { symlinkSync } from 'node:fs';
+import { mkdirSync, symlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { Project } from '../support/project.ts';
@@ -45,4 +45,40 @@ test('a call is judged when a busy client is slow to send it', RELEASE, async ({
   await sleep(2000);
   hook.stdin?.on('error', () => {}).end(JSON.stringify({ tool_name: 'Bash', tool_input: { command: 'touch ~/x' } }));
   expect(ruleIn((await finished).stdout)).toBe('outside');
+});
+
+test("Gemini CLI's and opencode's tools are judged by their own fields", async ({ box }) => {
+  const project = new Project(box);
+  const patch = (path: string) => ({ patchText: `*** Begin Patch\n*** Add File: ${path}\n+a\n*** End Patch` });
+  const rules = await Promise.all([
+    judge(project, 'run_shell_command', { command: 'touch a', dir_path: '..' }),
+    judge(project, 'run_shell_command', { command: 'touch ../a', dir_path: 'src' }),
+    judge(project, 'edit', { filePath: 'a.js', oldString: 'a', newString: FAKE_KEY }),
+    judge(project, 'edit', { filePath: 'a.js', oldString: `a ${FAKE_KEY}`, newString: `b ${FAKE_KEY}` }),
+    judge(project, 'apply_patch', patch('../a')),
+    judge(project, 'apply_patch', patch('a')),
+  ]);
+  expect(rules).toEqual(['outside', '', 'key', '', 'outside', '']);
+});
+
+test('the project is the repository, though Gemini CLI starts in a folder of it', async ({ box }) => {
+  const project = new Project(box).commit({ 'src/a.js': '' });
+  const cwd = box.path('shop/src');
+  const write = (file_path: string) => {
+    const hook = box.spawn(
+      ['guard'],
+      { GEMINI_SESSION_ID: 'one', GEMINI_PROJECT_DIR: cwd, CLAUDE_PROJECT_DIR: cwd },
+      cwd,
+    );
+    hook.stdin?.end(JSON.stringify({ session_id: 'one', cwd, tool_name: 'write_file', tool_input: { file_path } }));
+    return finish(hook);
+  };
+  expect((await write(`${project.path}/b.js`)).stdout).toBe('');
+  expect(JSON.parse((await write(box.path('b.js'))).stdout)).toEqual({ decision: 'deny', reason: expect.any(String) });
+});
+
+test('an empty .git above a folder makes no project of all that is there', async ({ box }) => {
+  for (const folder of ['work/.git', 'work/one']) mkdirSync(box.path(folder), { recursive: true });
+  const cwd = box.path('work/one');
+  expect(await judge(new Project(box), 'Bash', { command: 'touch ../two' }, { cwd })).toBe('outside');
 });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { showsQuestion, showsTyped } from '../../src/window/model/agent-screen.ts';
+import { findInput, showsQuestion, showsTyped } from '../../src/window/model/agent-screen.ts';
 import { check } from '../support/property.ts';
 
 const RULE = '─'.repeat(40);
@@ -44,4 +44,26 @@ test('text is seen in the input at any width, and not in the history or under a 
       expect(showsTyped(before, screenOf(...rows, ...question), text)).toBe(false);
     }),
   );
+});
+
+test("opencode's panel is an input, apart from its sidebar, its completions and its dialogs", () => {
+  const EDGE = `  ╹${'▀'.repeat(20)}`;
+  const panel = (mode: string, ...lines: string[]) => [
+    '  ┃',
+    ...lines.map((line) => `  ┃  ${line}`),
+    '  ┃',
+    `  ┃  ${mode}`,
+    EDGE,
+  ];
+  const empty = screenOf('  ┃  1. Yes', '', ...panel('Build', '‸'));
+  const typed = screenOf('  ┃ /models ┃', ...panel('Build', `${'你好'.repeat(4)}    Sidebar`, '1. Yes‸'));
+  expect(findInput(empty)).toMatchObject({ kind: 'marked', text: '', cursorAtStart: true });
+  expect(findInput(typed)).toMatchObject({ text: '你好你好你好你好\n1. Yes', cursorAtStart: false });
+  expect([showsTyped(empty, typed, '你好你好你好你好 1. Yes'), showsTyped(empty, empty, '1. Yes')]).toEqual([
+    true,
+    false,
+  ]);
+  expect(findInput(screenOf(...panel('Shell', '‸')))?.sign).toBe('!');
+  const dialog = screenOf(`     Commands${' '.repeat(20)}esc`, '', '     ‸Search', '', ...panel('Build', ''));
+  expect([empty, typed, dialog].map(showsQuestion)).toEqual([false, false, true]);
 });

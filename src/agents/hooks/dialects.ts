@@ -1,11 +1,10 @@
 import type { JsonObject } from '../../core/json.ts';
+import { endOfGeminiTurn } from './gemini-turn.ts';
 
 /** How a client's hooks differ from Claude Code's, whose names the hook commands use. */
 export interface Dialect {
-  /** Where the client puts a field that Claude Code has elsewhere, as dotted paths. */
-  paths: Readonly<Record<string, string>>;
-  /** What the client puts before the person's own words in a prompt. */
-  promptLead?: RegExp;
+  /** What a payload says in the client's own way, under the names that the commands read. */
+  translate(text: (path: string) => string | undefined): JsonObject;
   /** What to print, to give the model some facts at the start of a session. */
   context(text: string): string | JsonObject;
   stopPrompt(reason: string): JsonObject;
@@ -14,7 +13,7 @@ export interface Dialect {
 
 /** Tiller's plugin for opencode speaks this too. */
 const CLAUDE: Dialect = {
-  paths: {},
+  translate: () => ({}),
   context: (text) => text,
   stopPrompt: (reason) => ({ decision: 'block', reason, suppressOriginalPrompt: true }),
   denyTool: (permissionDecisionReason, event) => ({
@@ -30,8 +29,15 @@ const CLAUDE: Dialect = {
 const CODEX: Dialect = { ...CLAUDE, stopPrompt: (reason) => ({ decision: 'block', reason }) };
 
 const GEMINI: Dialect = {
-  paths: { last_assistant_message: 'prompt_response', model: 'llm_request.model' },
-  promptLead: /^<hook_context>.*?<\/hook_context>\s*/s,
+  translate(text) {
+    const said = text('prompt_response');
+    return {
+      // A headless run puts the brief before the person's words.
+      prompt: text('prompt')?.replace(/^<hook_context>.*?<\/hook_context>\s*/s, ''),
+      model: text('llm_request.model'),
+      ...(said !== undefined && endOfGeminiTurn(text('transcript_path') ?? '', said)),
+    };
+  },
   // Plain text would be shown to the person, and not to the model.
   context: (additionalContext) => ({ hookSpecificOutput: { hookEventName: 'SessionStart', additionalContext } }),
   stopPrompt: (reason) => ({ decision: 'deny', reason }),

@@ -18,6 +18,10 @@ export class HookPayload {
     const value = parseJson(raw);
     this.#value = isRecord(value) ? value : {};
     this.dialect = dialectOf(this.#value, process.env);
+    Object.assign(
+      this.#value,
+      this.dialect.translate((path) => this.text(path)),
+    );
   }
 
   static read(silenceMs = SILENCE_MS): Promise<HookPayload> {
@@ -38,9 +42,10 @@ export class HookPayload {
     });
   }
 
-  /** The person's own words. */
-  get prompt(): string {
-    return this.text('prompt')?.replace(this.dialect.promptLead ?? '', '') ?? '';
+  /** How the turn ended, for a stop hook. Gemini CLI runs that one after an error or an interrupt too. */
+  get ending(): 'done' | 'failure' | 'interrupted' {
+    const { ending } = this.#value;
+    return ending === 'failure' || ending === 'interrupted' ? ending : 'done';
   }
 
   /** The first of these paths, which have dots between, that holds a text. */
@@ -78,7 +83,6 @@ export class HookPayload {
   }
 
   #at(path: string): unknown {
-    const keys = (this.dialect.paths[path] ?? path).split('.');
-    return keys.reduce<unknown>((value, key) => (isRecord(value) ? value[key] : undefined), this.#value);
+    return path.split('.').reduce<unknown>((value, key) => (isRecord(value) ? value[key] : undefined), this.#value);
   }
 }

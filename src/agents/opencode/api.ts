@@ -33,12 +33,15 @@ interface InSession {
 
 export interface Message extends InSession {
   id: string;
+  role: 'user' | 'assistant';
+  /** Why the model stopped, once it has. */
+  finish?: string;
   cost?: number;
   tokens?: { input: number; output: number; reasoning: number; cache: { read: number; write: number } };
 }
 
 interface Events {
-  'session.created': { info: { id: string; parentID?: string; agent?: string } };
+  'session.created': { info: { id: string; parentID?: string } };
   'session.updated': Events['session.created'];
   'session.status': InSession & { status: { type: 'busy' | 'retry' | 'idle' } };
   'session.error': Partial<InSession> & { error?: { name: string; data?: { message?: string } } };

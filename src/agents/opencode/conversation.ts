@@ -8,10 +8,11 @@ export class Conversation {
   speaker: Speaker = {};
   model: { name: string; limit: { context: number } } | undefined;
   /** The turn under way. */
-  turn: { reply?: string; failure?: string | undefined; isInterrupted?: boolean } | undefined;
+  turn: { reply?: string; failure?: string | undefined; isAnswered?: boolean } | undefined;
   /** What the stop hook last sent the agent back with, until the person's next prompt. */
   sentBack: string | undefined;
-  readonly #costs = new Map<string, number>();
+  /** By message, with those of its subagents. */
+  readonly costs = new Map<string, number>();
   #contextTokens: number | undefined;
 
   constructor(readonly id: string) {}
@@ -19,8 +20,8 @@ export class Conversation {
   /** A message is announced again at each change. Says whether the numbers have changed. */
   count({ id, cost = 0, tokens }: Message): boolean {
     const used = tokens ? tokens.input + tokens.output + tokens.reasoning + tokens.cache.read + tokens.cache.write : 0;
-    if (used === 0 || (this.#costs.get(id) === cost && this.#contextTokens === used)) return false;
-    this.#costs.set(id, cost);
+    if (used === 0 || (this.costs.get(id) === cost && this.#contextTokens === used)) return false;
+    this.costs.set(id, cost);
     this.#contextTokens = used;
     return true;
   }
@@ -33,7 +34,7 @@ export class Conversation {
       session_id: this.id,
       model: this.model?.name,
       context_window: used && size ? { used_percentage: (100 * used) / size } : undefined,
-      cost: used && { total_cost_usd: [...this.#costs.values()].reduce((sum, cost) => sum + cost, 0) },
+      cost: used && { total_cost_usd: [...this.costs.values()].reduce((sum, cost) => sum + cost, 0) },
     };
   }
 }

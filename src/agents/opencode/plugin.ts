@@ -1,4 +1,6 @@
 // Runs inside opencode, which has plugins in place of hooks. It calls the hook commands as Claude Code would.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isMainThread } from 'node:worker_threads';
 import { BLOCK_VARIABLE } from '../../core/caller.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { NOTE_KINDS } from '../report.ts';
@@ -7,6 +9,9 @@ import { Conversation } from './conversation.ts';
 import { HookRunner } from './hook-runner.ts';
 
 const TOAST_MS = 10_000;
+
+/** opencode shows one toast at a time, and its own about a stopped prompt would replace an earlier one. */
+const TOAST_DELAY_MS = 1000;
 
 /** opencode may find the installed file in two of its folders. */
 const started = new WeakSet<Opencode>();
@@ -41,7 +46,9 @@ class Plugin {
       'chat.params': async ({ sessionID, agent, model }) => {
         const conversation = this.#of(sessionID);
         // Titles and summaries have agents and models of their own.
-        if (agent === conversation.speaker.agent) conversation.model = model;
+        if (agent !== conversation.speaker.agent || model.name === conversation.model?.name) return;
+        conversation.model = model;
+        this.#note('numbers', conversation);
       },
       'experimental.text.complete': async ({ sessionID }, { text }) => {
         const { turn } = this.#of(sessionID);
@@ -69,6 +76,7 @@ class Plugin {
       conversation.sentBack = undefined;
       const reason = (await this.runner.run('snapshot', { ...conversation.fields, prompt })).text('reason');
       if (reason !== undefined) {
+        // opencode reports the error without its message.
         this.#show(reason, 'error');
         throw new Error(reason);
       }
@@ -93,8 +101,12 @@ class Plugin {
         return;
       }
       case 'message.updated': {
-        const conversation = this.#of(properties.info.sessionID);
-        if (conversation.turn && conversation.count(properties.info)) this.#note('numbers', conversation);
+        const { info } = properties;
+        const conversation = this.#of(info.sessionID);
+        if (!conversation.turn || info.role !== 'assistant') return;
+        conversation.turn.isAnswered = info.finish !== undefined && info.finish !== 'tool-calls';
+        if (conversation.parent) this.#of(conversation.parent).costs.set(info.id, info.cost ?? 0);
+        else if (conversation.count(info)) this.#note('numbers', conversation);
         return;
       }
       case 'permission.asked': {
@@ -112,8 +124,7 @@ class Plugin {
       case 'session.error': {
         const { sessionID, error } = properties;
         const turn = sessionID && this.#of(sessionID).turn;
-        if (turn && error?.name === 'MessageAbortedError') turn.isInterrupted = true;
-        else if (turn) turn.failure = error?.data?.message ?? error?.name;
+        if (turn && error?.name !== 'MessageAbortedError') turn.failure = error?.data?.message ?? error?.name;
         return;
       }
       case 'session.status': {
@@ -130,8 +141,9 @@ class Plugin {
     conversation.turn = undefined;
     if (!turn) return;
     if (conversation.parent) return this.#note('helper-off', conversation);
-    if (turn.isInterrupted) return this.#note('interrupted', conversation);
     if (turn.failure !== undefined) return this.#note('failure', conversation, { error: turn.failure });
+    // The person has pressed Escape, or declined a tool.
+    if (!turn.isAnswered) return this.#note('interrupted', conversation);
     const answer = await this.runner.run('note done', {
       ...conversation.fields,
       hook_event_name: 'Stop',
@@ -150,8 +162,14 @@ class Plugin {
     if (process.env[BLOCK_VARIABLE]) void this.runner.run(`note ${kind}`, { ...conversation.fields, ...fields });
   }
 
+  /** Behind the full-screen interface, plugins run in a worker. */
   #show(message: string, variant: 'warning' | 'error'): void {
-    this.opencode.client.tui.showToast({ body: { message, variant, duration: TOAST_MS } }).catch(() => {});
+    const toast = () => this.opencode.client.tui.showToast({ body: { message, variant, duration: TOAST_MS } });
+    if (isMainThread) process.stderr.write(`${message}\n`);
+    else
+      sleep(TOAST_DELAY_MS)
+        .then(toast)
+        .catch(() => {});
   }
 
   #of(id: string): Conversation {

@@ -1,8 +1,9 @@
 import type { ScreenText } from '../../terminal/output/screen.ts';
+import { findPanel, showsPanelDialog } from './agent-panel.ts';
 
 /**
  * An agent's input, as its screen shows it.
- * - `marked`: the cursor is after a prompt sign, where Claude Code, Codex and Gemini CLI keep it.
+ * - `marked`: the cursor is after a prompt sign, where Claude Code, Codex and Gemini CLI keep it, or in opencode's panel.
  * - `drawn`: there is a prompt sign, and the cursor is parked below the interface.
  * - `bare`: the cursor is all there is, as for a program that reads lines.
  */
@@ -27,7 +28,9 @@ const KEY_HINT =
 const YES_OR_NO = /[[(]y(?:es)?\/no?\b[^\])]*[\])][\s:?>]*$|\(y\)es\/\(n\)o/i;
 const PERMISSION = /^(?:do you (?:want to )?)?(?:allow|trust|approve)\b.*\?/i;
 
-const WORK_HINT = /\((?:esc to cancel, \d|[^()]*esc to interrupt\))/i;
+const WORK_HINT = /\((?:esc to cancel, \d|[^()]*esc to interrupt\))|[■⬝] +esc (?:again to )?interrupt/i;
+
+const CANCELLED = /Request cancelled\.\s+(?:\? for shortcuts\s+)?─{10,}\n(?:.*\n){1,4}.{1,6}Type your message/;
 
 /** How far above the last row of text an input or a menu's options may end. */
 const FOOTER_ROWS = 6;
@@ -41,6 +44,9 @@ const continues = (row: string) => !BORDER.test(row) && /^(?:[ │┃]{2}|$)/.te
 
 /** Undefined when the cursor is in a line of text that has no prompt sign. */
 export function findInput(screen: ScreenText): AgentInput | undefined {
+  const panel = findPanel(screen);
+  if (panel)
+    return { kind: 'marked', sign: panel.isShell ? '!' : '┃', text: panel.text, cursorAtStart: panel.cursorAtStart };
   const rows = rowsOf(screen);
   const { row, col } = screen.cursor;
   const isParked = col < 2 && !rows[row];
@@ -68,6 +74,8 @@ export function findInput(screen: ScreenText): AgentInput | undefined {
 
 /** Whether the screen ends in a menu or a question, where keys are answers. What is above an input is history. */
 export function showsQuestion(screen: ScreenText): boolean {
+  if (findPanel(screen)) return false;
+  if (showsPanelDialog(screen)) return true;
   const rows = rowsOf(screen);
   const input = findInput(screen);
   const below = input?.kind === 'marked' ? screen.cursor.row + 1 : 0;
@@ -93,6 +101,11 @@ export function showsWork(screen: ScreenText): boolean {
   return WORK_HINT.test(endOfScreen(screen, FOOTER_ROWS + 2));
 }
 
+/** Whether the last thing above Gemini CLI's empty input says that the turn was cancelled. */
+export function showsCancelled(screen: ScreenText): boolean {
+  return CANCELLED.test(screen.text);
+}
+
 export function hasFrames({ text }: ScreenText): boolean {
   return text.search(FRAME) >= 0;
 }
@@ -106,6 +119,9 @@ function comparer(text: string): (shown: string) => string {
 /** Whether the input now holds this text, which it didn't before. The same words elsewhere on screen don't count. */
 export function showsTyped(before: ScreenText, after: ScreenText, text: string): boolean {
   const reduce = comparer(text);
+  const endsInText = (shown: string) => reduce(shown).endsWith(reduce(text).slice(-COMPARED_LENGTH));
+  const panel = findPanel(after);
+  if (panel) return panel.text !== findPanel(before)?.text && (FOLDED.test(panel.text) || endsInText(panel.text));
   const [was, now] = [findInput(before), findInput(after)];
   if (now?.kind === 'drawn' && was?.kind === 'drawn') {
     const holds = (shown: string) =>
@@ -125,7 +141,7 @@ export function showsTyped(before: ScreenText, after: ScreenText, text: string):
     .join(' ')
     .trim();
   const shown = text.startsWith('/') ? [upToCursor, upToCursor.replace(/ +[[<].*$/, '')] : [upToCursor];
-  return FOLDED.test(upToCursor) || shown.some((part) => reduce(part).endsWith(reduce(text).slice(-COMPARED_LENGTH)));
+  return FOLDED.test(upToCursor) || shown.some(endsInText);
 }
 
 /** Whether a pop-up offers other slash commands and not this one, so that Enter would run one of those. */
@@ -133,7 +149,7 @@ export function offersOtherCommand(before: ScreenText, after: ScreenText, comman
   const old = new Set(rowsOf(before));
   const offers = rowsOf(after)
     .filter((row, at) => at !== after.cursor.row && !old.has(row))
-    .flatMap((row) => /^[\s❯›>]*\/([\w:-]+(?: \([^)]*\))?) {2}/.exec(row)?.[1] ?? []);
+    .flatMap((row) => /^[\s❯›>┃]*\/([\w:-]+(?: \([^)]*\))?) {2}/.exec(row)?.[1] ?? []);
   return offers.length > 0 && !offers.some((names) => names.split(/[ (),]+/).includes(command.slice(1)));
 }
 

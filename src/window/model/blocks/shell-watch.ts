@@ -5,7 +5,7 @@ import type { LiveShell } from '../../../terminal/live-shell.ts';
 import type { Session } from '../../../terminal/session.ts';
 import type { Signal } from '../../protocol/scene.ts';
 import type { AgentProfile } from '../../settings/agents.ts';
-import { showsQuestion, showsWork } from '../agent-screen.ts';
+import { showsCancelled, showsQuestion, showsWork } from '../agent-screen.ts';
 import { AgentState } from './agent-state.ts';
 import { Jobs } from './jobs.ts';
 
@@ -103,19 +103,25 @@ export class ShellWatch {
     if (!shell.tracker.marked) await shell.observe();
     const hasPrograms = family.length > 1 || shell.tracker.phase === 'running';
     const inner = jobs.innerShellOf(family);
+    // Gemini CLI runs no hook when the person declines a tool, which ends its turn.
+    const mayEndUnsaid = jobs.agent?.id === 'gemini' && this.agent.busy;
+    const turn = this.agent.ends.count;
     const [ports, innerCwd, screen] = await Promise.all([
       hasPrograms ? processFacts.ports(family.map(({ pid }) => pid)) : [],
       inner && processFacts.cwd(inner.pid),
-      jobs.agent && !this.agent.hasHooks ? shell.screen.read() : undefined,
+      jobs.agent && (!this.agent.hasHooks || mayEndUnsaid) ? shell.screen.read() : undefined,
       shell.refreshCwd(),
     ]);
     if (!this.#isLive) return;
-    const summary = () => [jobs.running?.name, jobs.agent?.id, jobs.ports, this.agent.shows].join();
+    const summary = () =>
+      [jobs.running?.name, jobs.agent?.id, jobs.ports, this.agent.shows, this.agent.ends.count].join();
     const [before, hadAgent] = [summary(), jobs.agent !== undefined];
     jobs.update(family, ports, shell, this.owner.agents());
     this.agent.shows = undefined;
-    if (jobs.agent && screen)
+    if (jobs.agent && screen && !this.agent.hasHooks)
       this.agent.shows = showsQuestion(screen) ? 'question' : showsWork(screen) ? 'work' : undefined;
+    const isCancelled = mayEndUnsaid && screen && turn === this.agent.ends.count && showsCancelled(screen);
+    if (isCancelled && this.agent.take({ kind: 'interrupted' })) this.owner.signal('clear');
     if (hadAgent && !jobs.holdsAgent) this.#forgetAgent();
     this.#innerCwd = shell.tracker.phase === 'running' ? innerCwd : undefined;
     this.#noteMarks();
