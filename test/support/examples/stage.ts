@@ -7,7 +7,7 @@ import { createInterface } from 'node:readline';
 import { expect } from 'vitest';
 import type { Agent } from '../agent.ts';
 import type { Lab } from '../lab.ts';
-import { installHookedAgent, Project } from '../project.ts';
+import { Project } from '../project.ts';
 import { FIXTURES, ROOT, type Sandbox } from '../sandbox.ts';
 import { installStandInAgent, Win } from '../window.ts';
 
@@ -56,8 +56,7 @@ export class Stage {
     const shop = new Project(box).commit({});
     mkdirSync(box.path('t'));
     symlinkSync(box.home, box.path('code'));
-    await installHookedAgent(box, 'claude');
-    for (const name of ['codex', 'gemini']) installStandInAgent(box, name);
+    for (const name of ['claude', 'codex', 'gemini']) installStandInAgent(box, name);
     box.write('bin/make', '#!/bin/sh\necho "make $*"\n', 0o755);
     symlinkSync(join(ROOT, 'dist/tiller.cjs'), box.path('bin/tiller'));
     return new Stage(lab, await box.agent({ cwd: shop.path }), await freePort());
