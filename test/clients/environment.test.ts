@@ -98,15 +98,18 @@ codex("when Codex's policy can't be read, its variables are withheld", async ({ 
 
 const gemini = testIn('gemini');
 
-gemini("with no redaction, all of Gemini CLI's variables arrive", async ({ client, box }) => {
+gemini("with no redaction, Gemini CLI's variables arrive, with those of its .env", async ({ client, box }) => {
   await client.setUp();
-  box.write('.gemini/.env', 'SHOP_FILE_KEY=made-up\n');
+  box.write('.gemini/.env', 'SHOP_FAR_KEY=made-up\n');
+  box.write('shop/.env', '# The nearest\r\nSHOP_FILE_KEY="made-up"\r\nSHOP_TOKEN=other\r\nSHOP_ODD_KEY=made-up\r\n');
+  box.write('shop/.gemini/settings.json', JSON.stringify({ advanced: { excludedEnvVars: ['SHOP_ODD_KEY'] } }));
   expect(await variablesIn(client)).toEqual(everywhere({ ...GIVEN, SHOP_FILE_KEY: 'made-up' }));
 });
 
 gemini("Gemini CLI's redaction counts from the project's settings", async ({ client, box }) => {
   await client.setUp();
-  const environmentVariableRedaction = { enabled: true, allowed: ['SSH_AUTH_SOCK'], blocked: ['JAVA_HOME'] };
+  const { SHOP_COLOUR, VIRTUAL_ENV } = GIVEN;
+  const environmentVariableRedaction = { enabled: true, blocked: ['JAVA_HOME'] };
   box.write('shop/.gemini/settings.json', JSON.stringify({ security: { environmentVariableRedaction } }));
-  expect(await variablesIn(client)).toEqual(everywhere(without('SHOP_TOKEN', 'SHOP_DB_PASSWORD', 'JAVA_HOME')));
+  expect(await variablesIn(client)).toEqual(everywhere({ SHOP_COLOUR, VIRTUAL_ENV }));
 });
