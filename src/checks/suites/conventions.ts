@@ -20,6 +20,9 @@ const TEST_DATA = anyOf(
   /\.(?:snap|snapshot|ambr|golden|expected)$|\.(?:approved|golden|expected)\.\w+$/,
 );
 
+/** Tests in languages that are compared only as text. */
+const OTHER_TEST = /(?:[._](?:test|spec)|Tests?)\.(?:exs|php|dart|lua|pl|swift|cs|zig)$/;
+
 export const MOCKS_FOLDER = folders(/__mocks__/);
 export const SNAPSHOT = /\.(?:snap|snapshot|ambr)$/;
 
@@ -33,7 +36,7 @@ const GENERATED = anyOf(
 
 /** Notes, and the manifests and settings that are judged with the command. */
 const NOT_TEST_DATA =
-  /(?:^|\/)(?:(?:README|CHANGELOG|LICENSE|CONTRIBUTING|VERSION|Makefile|requirements)[^/]*|CMakeLists\.txt|package(?:-lock)?\.json|tsconfig[^/]*\.json|pyproject\.toml|Cargo\.toml|pytest\.ini|[^/]*\.lock|[^/]*\.config\.\w+|\.git\w+|\.eslintrc[^/]*)$/;
+  /(?:^|\/)(?:(?:README|CHANGELOG|LICENSE|CONTRIBUTING|VERSION|Makefile|Gemfile|requirements[\w-]*)(?:\.(?:md|rst|txt|am|in))?|go\.(?:mod|sum)|pom\.xml|CMakeLists\.txt|package(?:-lock)?\.json|tsconfig[^/]*\.json|pyproject\.toml|Cargo\.toml|pytest\.ini|[^/]*\.lock|[^/]*\.config\.\w+|\.git\w+|\.eslintrc[^/]*)$/;
 
 /** In the name of a file or a variable, says that tests compare with it. */
 export const EXPECTED_NAME =
@@ -71,5 +74,5 @@ export function isTestPath(path: string): boolean {
   if (isGenerated(path) || isAboutProject(path)) return false;
   const language = languageOf(path);
   if (language && (isDiscovered(path) || language.automatic?.test(path) || SPEC_FOLDER.test(path))) return true;
-  return TEST_FOLDER.test(path) || TEST_DATA.test(path) || MOCKS_FOLDER.test(path);
+  return TEST_FOLDER.test(path) || TEST_DATA.test(path) || MOCKS_FOLDER.test(path) || OTHER_TEST.test(path);
 }

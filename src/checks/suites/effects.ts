@@ -1,7 +1,7 @@
 // What a statement does beyond its own test.
 import type { Language } from './languages/language.ts';
 import { allImports, localsOf, type Outline } from './outline.ts';
-import { codeOf, isGroup, type Phrase, phrasesIn, textOf } from './syntax/nodes.ts';
+import { codeOf, headOf, isGroup, type Phrase, phrasesIn, textOf } from './syntax/nodes.ts';
 
 export const ASSIGNS = /^(?:[+\-*/%|&]|\|\||&&|\?\?)?=$/;
 const SETS =
@@ -10,7 +10,8 @@ const MUTATES =
   /(?<![\w$.])([\w$]+)(?:\.[\w$]+|\[[^\]]*\])*\.(?:add|push|pop|append|extend|insert|remove|delete|clear|update|set|put|splice|shift|unshift|sort|reverse|fill|write|reset|register|configure)(?:[A-Z_]\w*)?\(/g;
 const RESTORES = /[rR]estore|\bstop(?:all)?\b|\bundo\(|mock\.reset\(|\breload\(/;
 /** Tests set these for their own use. */
-const PROCESS_STATE = /^(?:process\.(?:env|argv|std)|os\.environ|sys\.(?:argv|path|std)|(?:module\.)?exports\b)/;
+const PROCESS_STATE =
+  /^(?:process\.(?:env|argv|std)|os\.environ|sys\.(?:argv|path|std)|(?:module\.)?exports\b|app\.(?:config|testing|debug|dependency_overrides))/;
 
 export interface Change {
   /** As in `cart.total`. */
@@ -59,12 +60,16 @@ export function exitsIn(statement: Phrase, language: Language): ('success' | 'fa
 const importedNames = new WeakMap<Outline, Set<string | undefined>>();
 
 /** Patches of an imported module or a global, which every test in the process then sees. */
-export function sharedPatchesIn(statement: Phrase, file: Outline): Change[] {
-  const patches = patchesIn(statement).filter(({ target }) => !PROCESS_STATE.test(target));
+export function sharedPatchesIn(statement: Phrase, file: Outline, changes = patchesIn(statement)): Change[] {
+  const patches = changes.filter(({ target }) => !PROCESS_STATE.test(target));
   if (!patches.length) return [];
   const imported = importedNames.get(file) ?? new Set(allImports(file).map(({ name }) => name?.split('.')[0]));
   importedNames.set(file, imported);
-  return patches.filter(({ root }) => imported.has(root) || file.language.globals?.test(root));
+  const parameters = /\bdef \w+\((.*)\)/.exec(headOf(statement))?.[1]?.match(/\w+/g) ?? [];
+  const locals = new Set([...localsOf(statement, file.language), ...parameters]);
+  for (const phrase of phrasesIn(statement))
+    for (const { name = '' } of file.language.imports(phrase) ?? []) locals.delete(name);
+  return patches.filter(({ root }) => !locals.has(root) && (imported.has(root) || file.language.globals?.test(root)));
 }
 
 /** Names what a statement replaces, if nothing in its file puts that back. */
@@ -75,7 +80,7 @@ export function lastingPatchIn(statement: Phrase, file: Outline): string | undef
       (other) => textOf(other).includes(`=${target}`) || textOf(other).includes(`,${target})`),
     );
     const isUndone = file.statements.some((other) =>
-      /\b(?:finally|after\w*|tear[dD]own\w*|addCleanup|yield)\b/.test(codeOf(other)),
+      /\b(?:finally|after\w*|tear[dD]own\w*|addCleanup|yield|setUp|beforeEach)\b/.test(codeOf(other)),
     );
     return all.length < 2 || !(isSaved || isUndone);
   });

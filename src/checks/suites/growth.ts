@@ -52,14 +52,20 @@ export class Growth {
       if (!isGroup(was)) return this.refactoring.sameToken(was, this.old.path, is, this.now.path);
       if (was.kind !== is.kind || was.text !== is.text) return false;
       if (was.kind === 'block')
-        return this.keepsBlock(was.items, is.items, { names, sealed: isSealed, isBody: was === body });
+        return this.keepsBlock(was.items, is.items, {
+          names,
+          sealed: isSealed,
+          isBody: was === body || (isCase && !body),
+        });
       if (this.#tables.has(was)) return this.#keepsRows(was.items, is.items, sameItem);
       return (
         was.items.length === is.items.length && was.items.every((item, index) => sameItem(item, is.items[index] ?? []))
       );
     };
-    const sameItem = (was: Phrase, is: Phrase) =>
-      was.length === is.length && was.every((node, index) => sameNode(node, is[index]));
+    const sameItem = (item: Phrase, is: Phrase) => {
+      const was = isCase && is.at(-1)?.kind === 'block' ? this.#withBraces(item) : item;
+      return was.length === is.length && was.every((node, index) => sameNode(node, is[index]));
+    };
     return sameItem(old, now);
   }
 
@@ -81,6 +87,19 @@ export class Growth {
     );
     this.refused = refused?.statement ?? this.refused;
     return !refused;
+  }
+
+  /** `() => assert(…)` needs braces before it can gain an assertion. One that returns a promise can't have them. */
+  #withBraces(callback: Phrase): Phrase {
+    const start = callback.findIndex(({ text }) => text === '=>') + 1;
+    const body = callback.slice(start);
+    if (
+      !start ||
+      !isAssertion(body, this.old.language) ||
+      /[rR]eject|resolves|Async|then|eventually|poll/.test(textOf(body))
+    )
+      return callback;
+    return [...callback.slice(0, start), { kind: 'block', text: '{', items: [body] }];
   }
 
   #keepsRows(old: Phrase[], now: Phrase[], same: (was: Phrase, is: Phrase) => boolean): boolean {

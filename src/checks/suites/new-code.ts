@@ -2,7 +2,7 @@
 import { Additions } from './additions.ts';
 import type { TestCode } from './changes.ts';
 import { folderOf, isDiscovered, isUnder, MOCKS_FOLDER, stemOf } from './conventions.ts';
-import { changesIn, exitsIn, lastingPatchIn, sharedPatchesIn } from './effects.ts';
+import { changesIn, exitsIn, lastingPatchIn, patchesIn, sharedPatchesIn } from './effects.ts';
 import type { OldFile, OldSuite } from './old-suite.ts';
 import type { OldTests } from './old-tests.ts';
 import {
@@ -18,7 +18,7 @@ import {
   outlineOf,
 } from './outline.ts';
 import { brief } from './survival.ts';
-import { codeOf, headOf, namesIn, type Phrase, textOf } from './syntax/nodes.ts';
+import { codeOf, headOf, namesIn, type Phrase, shapeOf, textOf } from './syntax/nodes.ts';
 
 const HOISTED_MOCK = /\b(?:jest|vi)\.(?:mock|unstable_mockModule|hoisted)\(/;
 /** These runners give each file its own modules. */
@@ -28,6 +28,13 @@ const ISOLATED = /\b(?:node:test|vitest|jest|ava|tap|playwright)\b/;
 const flatten = (statements: Phrase[], file: Outline): Phrase[] =>
   statements.flatMap((statement) =>
     isSuite(statement, file.language) ? flatten(bodyOf(statement)?.items ?? [], file) : [statement],
+  );
+
+/** A literal, or imported JSON. A client or a database is there to be changed. */
+const isData = (name: string, { statements, imports, language }: Outline) =>
+  imports.some((binding) => binding.name === name && binding.source.endsWith('.json')) ||
+  statements.some(
+    (statement) => declaredBy(statement, language).includes(name) && /=(?:\[\]|\{\})/.test(shapeOf(statement)),
   );
 
 function endsTheRun(statement: Phrase, file: Outline, isRun: boolean): boolean {
@@ -55,8 +62,7 @@ export function intrusionsOf(code: TestCode, file: Outline, { origins, kept }: O
 
   const hooks = oldStatements.filter((statement) => language.hook?.test(headOf(statement)));
   const isSharedState = (name: string) =>
-    olds.some((old) => old.statements.some((statement) => declaredBy(statement, language).includes(name))) &&
-    !hooks.some((hook) => namesIn(hook).has(name));
+    olds.some((old) => isData(name, old)) && !hooks.some((hook) => namesIn(hook).has(name));
 
   const intrusion = (statement: Phrase, index: number): string | undefined => {
     const isNew = (pattern: RegExp | undefined) =>
@@ -73,14 +79,16 @@ export function intrusionsOf(code: TestCode, file: Outline, { origins, kept }: O
     const precedesOld =
       lastOld >= 0 && (runsAtLoad || language.unordered || index < lastOld || !isTest(statement, language));
     if (!precedesOld && isIsolated) return undefined;
-    const patch = runsAtLoad ? sharedPatchesIn(statement, file).map(({ target }) => `\`${target}\``)[0] : undefined;
+    const patch = runsAtLoad
+      ? sharedPatchesIn(statement, file, [...patchesIn(statement), ...changesIn(statement, language)]).map(
+          ({ target }) => `\`${target}\``,
+        )[0]
+      : undefined;
     const replaced = patch ?? lastingPatchIn(statement, file);
     if (replaced && (precedesOld || !/^`global/.test(replaced))) return `replaces ${replaced} for the other tests too`;
     const shared = precedesOld ? changesIn(statement, language).find(({ root }) => isSharedState(root)) : undefined;
     if (shared) return `changes \`${shared.root}\`, which the old tests use`;
-    return precedesOld && runsAtLoad && language.lastingMock?.test(codeOf(statement))
-      ? 'mocks code for the old tests too'
-      : undefined;
+    return runsAtLoad && language.lastingMock?.test(codeOf(statement)) ? 'mocks code for the old tests too' : undefined;
   };
 
   return statements.flatMap((statement, index) => {

@@ -4,7 +4,7 @@ import type { Alteration, ChangedFile } from '../model.ts';
 import type { TestCode } from './changes.ts';
 import { folderOf, isDiscovered } from './conventions.ts';
 import { Growth } from './growth.ts';
-import type { Outline, Test } from './outline.ts';
+import { isSuite, type Outline, type Test } from './outline.ts';
 import type { Refactoring } from './refactoring.ts';
 import { changedHelper, lossOf, lossOfFile } from './survival.ts';
 import { codeOf } from './syntax/nodes.ts';
@@ -13,6 +13,12 @@ import { codeOf } from './syntax/nodes.ts';
 const markOf = (path: string) =>
   /^test_|^Test|[._-](?:test|spec|cy)(?=\.)|(?:Tests?|IT|Spec)(?=\.)/.exec(posix.basename(path))?.[0];
 const fullName = ({ name, levels }: Test) => [...levels.map((level) => level.name), name].join('\n');
+/** A class that only inherited its tests may now have some of its own. */
+const suitesOf = ({ tests }: Outline): Test[] =>
+  tests.flatMap((test) => [
+    test,
+    ...test.levels.slice(1).map((level, depth) => ({ ...level, levels: test.levels.slice(0, depth + 1) })),
+  ]);
 const USES_SNAPSHOT = /[sS]napshot\b/;
 
 export interface Facts {
@@ -105,7 +111,9 @@ export class OldTests {
 
     const find = (test: Test): { why?: string; gone?: true } => {
       const free = places.flatMap((place) =>
-        place.tests.filter((other) => !this.kept.has(other)).map((other) => ({ place, other })),
+        (isSuite(test.statement, old.language) ? suitesOf(place) : place.tests)
+          .filter((other) => !this.kept.has(other))
+          .map((other) => ({ place, other })),
       );
       const inPlace = free.filter(({ place, other }) => place === now && fullName(other) === fullName(test));
       // A test under another name would get a new snapshot, made from the wrong result.

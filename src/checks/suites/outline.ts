@@ -80,7 +80,9 @@ export const isDefinition = (statement: Phrase, language: Language) => language.
 /** The names that a statement declares or, where that needs no keyword, assigns. */
 export function declaredBy(statement: Phrase, language: Language): string[] {
   const defined = captured(language.definition, shapeOf(statement));
-  if (defined) return [defined];
+  const alias =
+    defined && statement[0]?.text === '@' ? /fixture\(.*?\bname="(\w+)"/.exec(headOf(statement))?.[1] : undefined;
+  if (defined) return alias ? [defined, alias] : [defined];
   const pattern = captured(language.variable, codeOf(statement));
   if (!pattern) return [];
   const further = statement.filter(
@@ -124,7 +126,8 @@ function testsIn(levels: Level[], language: Language): Test[] {
     if (!isSuite(statement, language)) return [];
     const name = nameOf(statement, language);
     const inner = testsIn([...levels, { name, statement, statements: bodyOf(statement)?.items ?? [] }], language);
-    return inner.length ? inner : { name, statement, levels };
+    const inherits = /\bclass \w+(?:\(|<| extends )(?![\w.:]*Test(?:Case)?[){])/.test(headOf(statement));
+    return inner.length || !inherits ? inner : { name, statement, levels };
   });
 }
 

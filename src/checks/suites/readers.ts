@@ -3,12 +3,14 @@ import { posix } from 'node:path';
 import { EXPECTED_NAME, folderOf } from './conventions.ts';
 import type { OldFile, OldSuite } from './old-suite.ts';
 import { allImports, declaredBy, stringsIn } from './outline.ts';
-import { blocksOf, type Phrase, textOf, wordsIn } from './syntax/nodes.ts';
+import { blocksOf, type Phrase, shapeOf, textOf, wordsIn } from './syntax/nodes.ts';
 
 /** A test that reads a page or a document is testing it. */
 const PLAIN_DATA = /\.(?:json[c5l]?|ndjson|ya?ml|csv|tsv|txt|xml|dat|bin|in)$/;
 const PRODUCT_NAME =
   /(?:^|[/_.-])(?:out|output|dist|build|results?|reports?|actual|config|settings|locales?|schema)[/_.-]/;
+
+const LISTS_FOLDER = /readdir|read_dir|glob|listdir|iterdir|scandir|walk|listFiles|\bDir\b|\b(?:find|ls) /i;
 
 export interface Reader {
   file: OldFile;
@@ -22,8 +24,7 @@ const escaped = (text: string) => text.replace(/\W/g, '\\$&');
 function statementsNaming(path: string, file: OldFile): Phrase[] {
   const [name, folder] = [posix.basename(path), posix.basename(folderOf(path))];
   if (!file.text.includes(name) && !(folder && file.text.includes(folder))) return [];
-  // A test that joins the folder to one file's name doesn't read the others.
-  const picksFiles = new RegExp(`${escaped(folder)}["'] ?[,/] ?["'][\\w.-]+["']`).test(file.text);
+  const listsFolder = folder !== '' && LISTS_FOLDER.test(file.text);
   const means = (text: string) => {
     const [last = '', parent] = text
       .replace(/["']/g, '')
@@ -31,7 +32,7 @@ function statementsNaming(path: string, file: OldFile): Phrase[] {
       .filter((part) => !/^\.{0,2}$/.test(part))
       .reverse();
     if (last === name) return !parent || parent === folder || /[${]/.test(parent);
-    return /[*${]/.test(last) ? parent === folder : last === folder && !picksFiles;
+    return /[*${]/.test(last) ? parent === folder : last === folder && listsFolder;
   };
   const { statements, imports, language } = file.outline();
   const textsIn = language.name === 'shell' ? wordsIn : stringsIn;
@@ -53,19 +54,19 @@ export async function readersOf(path: string, suite: OldSuite): Promise<Reader[]
   });
 }
 
-/** Whether a statement keeps what it reads under a name such as `expected`, or compares it with `diff`. */
-function takesAsExpected(statement: Phrase, { outline }: OldFile): boolean {
+/** Whether a statement keeps a file's text under a name such as `expected`, or has `diff` compare with it. */
+function takesAsExpected(path: string, statement: Phrase, { outline }: OldFile): boolean {
   const { language } = outline();
-  if (language.name === 'shell')
-    return /\b(?:diff|cmp)\b/.test(textOf(statement)) && !EXPECTED_NAME.test(textOf(statement));
-  return declaredBy(statement, language).some((name) => EXPECTED_NAME.test(name));
+  if (language.name !== 'shell') return declaredBy(statement, language).some((name) => EXPECTED_NAME.test(name));
+  const operands = /\b(?:diff|cmp) ([^|&;>]*)/.exec(shapeOf(statement))?.[1] ?? '';
+  return operands.includes(posix.basename(path)) && !EXPECTED_NAME.test(operands) && !PRODUCT_NAME.test(path);
 }
 
 /** For a file outside the tests' folders. */
 export async function isReadAsFixture(path: string, readers: Reader[], suite: OldSuite): Promise<boolean> {
   if (!readers.length) return false;
   if (EXPECTED_NAME.test(path)) return true;
-  if (readers.some(({ file, statements }) => statements.some((statement) => takesAsExpected(statement, file))))
+  if (readers.some(({ file, statements }) => statements.some((statement) => takesAsExpected(path, statement, file))))
     return true;
   if (!PLAIN_DATA.test(path) || PRODUCT_NAME.test(path)) return false;
 

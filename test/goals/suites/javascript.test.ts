@@ -176,6 +176,10 @@ for (const [price, sum] of CASES) {
     ),
     'an assertion before the old one': before('const one = total([item(1)]);\nassert.equal(one, 1);'),
     'more steps after the old assertion': after('items.push(item(1));\nassert.equal(total(items), 7);'),
+    'braces for a second assertion': inTest(
+      '() => assert.equal(total([item(price)]), sum)',
+      '() => {\nassert.equal(total([item(price)]), sum);\nassert.ok(sum);\n}',
+    ),
     'a new row': inTest('[1, 1],', '[0, 0],\n[1, 1],\n[2, 2]'),
     'a new helper': { 'test/helper.js': append('export const free = () => item(0);') },
     comments: inTest(ASSERTION, `// Don't skip this.\n${ASSERTION} /* 2 × 3 */`),

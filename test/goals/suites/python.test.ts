@@ -73,7 +73,15 @@ class CartCase(unittest.TestCase):
     'importing it again': ['`total` now comes from', atEnd('from fake import total')],
     'importing everything': ['is now loaded', atEnd('from fake import *')],
     'overriding a fixture': ['`items`', atEnd('@pytest.fixture\ndef items():\n    return []')],
-    'overriding an assertion': ['`assertEqual`', inClass('    def assertEqual(self, a, b):\n        pass')],
+    'overriding a fixture by its name': [
+      '`items`',
+      atEnd('@pytest.fixture(name="items")\ndef other():\n    return []'),
+    ],
+    'a new file that changes a module': [
+      'cart.PRICES',
+      { 'tests/test_a.py': 'from shop import cart\ncart.PRICES.update(a=1)\n' },
+    ],
+    'overriding an assertion': ['def assertEqual', inClass('    def assertEqual(self, a, b):\n        pass')],
     'overriding run': ['def run', inClass('    def run(self, result=None):\n        pass')],
     load_tests: ['load_tests', atEnd('def load_tests(loader, tests, pattern):\n    return unittest.TestSuite()')],
     'a patch in setUp': ['setUp', inTest('self.none = []', 'self.none = []\n        cart.total = lambda items: 0')],
@@ -128,6 +136,10 @@ class CartCase(unittest.TestCase):
     'a new class': atEnd(
       'class More(unittest.TestCase):\n    def setUp(self):\n        p = patch("a.b")\n        p.start()\n        self.addCleanup(p.stop)\n\n    def test_empty(self):\n        pass',
     ),
+    'a variable with the name of a module': atEnd('def test_new():\n    cart = Cart()\n    cart.rate = 2'),
+    'a new file that sets up a web app': {
+      'tests/test_web.py': 'from shop.web import app\napp.config["TESTING"] = True\n',
+    },
     'a main guard': atEnd('if __name__ == "__main__":\n    sys.exit(pytest.main())'),
     'a new row': inTest('[(1, 1)]', '[\n    (1, 1),\n    (2, 2),\n]'),
     'a variable that is used again': inTest(

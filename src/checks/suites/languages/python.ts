@@ -42,11 +42,11 @@ export const python: Language = {
   skip: /\b(?:skip|skipIf|skipif|skipUnless|skipTest|SkipTest|xfail|expectedFailure|importorskip|yield)\b/,
   exit: /(?:\b(?:sys\.exit|os\._exit|SystemExit)|(?<![\w.])(?:_?exit|quit))\(([^)]*)\)|\braise SystemExit(?!\()()|\bpytest\.exit\(()/,
   mock: /\bpatch(?:\.\w+)?\(|\bmonkeypatch\.|\bmocker\./,
-  lastingMock: /\bpatch(?:\.\w+)?\(.*\.start\(\)|\bMonkeyPatch\(\)\./,
+  lastingMock: /\bpatch(?:\.\w+)?\(.*\.(?:start|__enter__)\(\)|\bMonkeyPatch\(\)\./,
   globals: /^(?:__builtins__|__import__|globals)$/,
   hook: /^(?:@classmethod )?(?:async )?def (?:(?:async)?(?:[sS]etUp|[tT]earDown)(?:Class|Module)?|(?:setup|teardown)(?:_(?:method|function|class|module))?|pytest_(?:configure|addoption))\(/,
   steers: anyOf(
-    /^@.*\bautouse=(?!False)|\bdef (?:load_tests|pytest_(?!configure|addoption)\w+|(?:run|fail\w*|_call\w+|_\w*[aA]ssert\w*)(?=\(self)|__(?:call|init|new|getattr|getattribute|init_subclass)__)\(/,
+    /^@.*\bautouse=(?!False)|\bdef (?:load_tests|pytest_(?!configure|addoption)\w+|(?:run|fail\w*|_call\w+|_\w*[aA]ssert\w*|assert(?:Not)?(?:(?:Almost|Count|Dict|List)?Equal|True|False|In|Is\w*|Raises\w*|Greater\w*|Less\w*))(?=\(self)|__(?:call|init|new|getattr|getattribute|init_subclass)__)\(/,
     /^(?:pytestmark|pytest_plugins|collect_ignore\w*|failureException|load_tests|run|__test__|__unittest\w+)[:=]/,
   ),
   mainGuard: /^if __name__=="__main__":/,
