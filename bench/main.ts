@@ -3,7 +3,7 @@ import type { Result } from './measure.ts';
 import { memory } from './memory.ts';
 import { phoneTap } from './phone.ts';
 import { Scratch } from './scratch.ts';
-import { snapshot } from './snapshot.ts';
+import { goalComparison, snapshot } from './snapshot.ts';
 import { cliStart, guardStart, mcpStart } from './start-up.ts';
 import { echo, millionLines } from './terminal.ts';
 import { tableClick, tableGrowth, todoClick } from './web.ts';
@@ -24,6 +24,7 @@ const ROWS = {
   'window-echo': windowEcho,
   'window-blocks': thirtyBlocks,
   snapshot,
+  goal: goalComparison,
   memory,
 };
 

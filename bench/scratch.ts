@@ -20,6 +20,8 @@ export interface Reply {
   has_more: boolean;
   next_seq: number;
   next_offset: number;
+  goal_id?: string;
+  proof?: string;
 }
 
 export type Call = (name: string, args: Record<string, unknown>) => Promise<Reply>;

@@ -214,4 +214,17 @@ describe('a capture', () => {
     await capture();
     expect(await trees.touchedSince(start)).toEqual(touched);
   });
+
+  test('tells of a file made in an empty folder, and of a folder that was swapped and put back', async ({ box }) => {
+    const shop = new Project(box).commit(FILES);
+    const { trees, capture } = treesOf(box, shop);
+    mkdirSync(join(shop.path, 'results/today'), { recursive: true });
+    await capture();
+    const start = await capture();
+    shop.write('results/today/total', '3');
+    expect(await trees.touchedSince(start)).toEqual(['results/today/total']);
+    renameSync(join(shop.path, 'test'), box.path('away'));
+    renameSync(box.path('away'), join(shop.path, 'test'));
+    expect(await trees.touchedSince(start)).toEqual(['results/today/total', 'test/cart.js', 'test/tax.js']);
+  });
 });

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream, readFileSync, readlinkSync, type Stats } from 'node:fs';
 import { covering, pathOfRaw, type RawName, withoutSlash } from '../../project/names.ts';
 import { chooseIgnored } from '../../project/snapshots/ignored.ts';
-import { listProject } from '../../project/snapshots/listing.ts';
+import { isChangedSinceScan, listChanged, listProject, statIn } from '../../project/snapshots/listing.ts';
 import type { TreeEntry } from '../../project/snapshots/object-reader.ts';
 import { readableIn, statsIn } from '../../project/snapshots/scan.ts';
 import type { Store } from '../../project/snapshots/store.ts';
@@ -12,20 +12,38 @@ import { isCache, withoutOutput } from './caches.ts';
 import { CapturedTree, leftOutBy } from './comparison.ts';
 import type { Capture } from './records.ts';
 
-/** The store's index knows the files as its newest snapshot found them, which may be a later one than the capture. */
+/**
+ * The files that may differ from a capture. The store's index knows them as its newest snapshot found them, which may be
+ * a later one.
+ */
 function survey(store: Store, capture: Capture) {
   const held = new CapturedTree(new StoredTrees(store.git), capture);
+  const list = (...args: string[]) => store.projectGit.list([...args, '-z', '--name-only', capture.tree]);
   return store.whileReading(async () => {
     const { cache } = store;
     const isNewest = store.ids[0] === capture.snapshot;
+    const folders = new Map((await list('ls-tree', '-r', '-d')).map((name) => [name, statIn(store, name)]));
+    // A file can't be made without changing its folder, and looking for new files is half of the work.
+    const hasNoNewFile =
+      isNewest && ![statIn(store, ''), ...folders.values()].some((stat) => isChangedSinceScan(stat, cache));
+    const ignoredTops = hasNoNewFile ? cache.ignoredTops : undefined;
     const [listing, wasIgnored, saved] = await Promise.all([
-      listProject(store, cache, [...cache.hugeFolders.keys()]),
+      ignoredTops
+        ? listChanged(store, cache).then(({ changed }) => ({ changed, ignored: ignoredTops }))
+        : listProject(store, cache, [...cache.hugeFolders.keys()]),
       held.stored.files(capture.ignoredTree, ''),
-      isNewest ? [] : store.projectGit.list(['diff-index', '--cached', '--name-only', '-z', capture.tree]),
+      isNewest ? [] : list('diff-index', '--cached'),
     ]);
     const ignored = chooseIgnored(store, listing.ignored, readableIn(store)).files.keys();
-    const suspects = new Set([...listing.changed, ...saved, ...ignored, ...wasIgnored.map(({ name }) => name)]);
-    return { held, isNewest, suspects, statOf: statsIn(store), wasLeftOut: covering(leftOutBy(store, capture)) };
+    const leftOut = leftOutBy(store, capture);
+    const suspects = new Set([
+      ...listing.changed,
+      ...saved,
+      ...ignored,
+      ...wasIgnored.map(({ name }) => name),
+      ...leftOut.map(withoutSlash),
+    ]);
+    return { held, isNewest, folders, suspects, statOf: statsIn(store), wasLeftOut: covering(leftOut) };
   });
 }
 
@@ -34,23 +52,25 @@ const isLater = (stat: Stats | undefined, { at }: Capture) => stat !== undefined
 
 /** The files that were written, made or removed, also if they have their old content and times again. */
 export async function touchedSince(store: Store, capture: Capture): Promise<RawName[]> {
-  const { held, isNewest, suspects, statOf, wasLeftOut } = await survey(store, capture);
+  const { held, isNewest, folders, suspects, statOf, wasLeftOut } = await survey(store, capture);
   // A later snapshot has taken in the new times, so git no longer sees them as changes.
   if (!isNewest) for (const { name } of await held.stored.files(capture.tree, '')) suspects.add(name);
-  const touched: RawName[] = [];
+  const touched = new Set<RawName>();
+  // A folder that was moved away and back has a new time of change, and no new time for its entries or its files.
+  for (const [folder, stat] of folders)
+    if (stat && isLater(stat, capture) && stat.ctimeMs > stat.mtimeMs)
+      for (const { name } of await held.stored.files(capture.tree, folder)) touched.add(name);
   for (const name of suspects) {
-    if (isCache(name)) continue;
     const stat = statOf(name);
-    if (isLater(stat, capture) || (!wasLeftOut(name) && !stat !== !(await held.entry(name)))) touched.push(name);
+    if (isLater(stat, capture) || (!wasLeftOut(name) && !stat !== !(await held.entry(name)))) touched.add(name);
   }
-  return touched.sort();
+  return [...touched].filter((name) => !isCache(name)).sort();
 }
 
 /** Whether any file but output and caches has other content now. */
 export async function hasChangedSince(store: Store, capture: Capture): Promise<boolean> {
   const { held, suspects, statOf, wasLeftOut } = await survey(store, capture);
-  const leftOut = leftOutBy(store, capture).map(withoutSlash);
-  for (const name of await withoutOutput(store, [...new Set([...suspects, ...leftOut])])) {
+  for (const name of await withoutOutput(store, [...suspects])) {
     const [entry, stat] = [await held.entry(name), statOf(name)];
     const hasChanged =
       entry && stat

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, opendirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, opendirSync, readFileSync, type Stats, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Deadline } from '../../core/deadline.ts';
 import { hasCode } from '../../core/errors.ts';
@@ -60,18 +60,29 @@ function excluding(folder: RawName): string {
   return `--exclude=/${isUtf8(folder) ? readableName(pattern) : pattern.replace(/[\x80-\xff]/g, '?')}`;
 }
 
+export const isChangedSinceScan = (stat: Stats | undefined, { scannedAt }: ScanCache) =>
+  stat !== undefined && stat.ctimeMs > scannedAt - CLOCK_TICK_MS;
+
+/**
+ * The index's files that are changed or gone. Git has `missed` an edit that keeps a file's size and time of modification,
+ * and comes in the same second as the one before.
+ */
+export async function listChanged(store: Store, cache: ScanCache) {
+  const seen = new Set(await store.projectGit.list(['diff-files', '-z', '--name-only'], { timeoutMs: PROJECT_MS }));
+  const missed = cache.recent.filter((name) => !seen.has(name) && isChangedSinceScan(statIn(store, name), cache));
+  return { changed: [...seen, ...missed], missed };
+}
+
 /** What differs from the index, with these folders passed over. The project is walked once, and what is new once more. */
 export async function listProject(store: Store, cache: ScanCache, skipped: RawName[]) {
-  const { trackedAnyway, recent, scannedAt } = cache;
-  const list = (...args: string[]) => store.projectGit.list(args, { timeoutMs: PROJECT_MS });
+  const { trackedAnyway } = cache;
   try {
-    const [seen, unheld] = await Promise.all([
-      list('diff-files', '-z', '--name-only'),
-      list('ls-files', '-z', '--others', '--directory', ...skipped.map(excluding)),
+    const [{ changed, missed }, unheld] = await Promise.all([
+      listChanged(store, cache),
+      store.projectGit.list(['ls-files', '-z', '--others', '--directory', ...skipped.map(excluding)], {
+        timeoutMs: PROJECT_MS,
+      }),
     ]);
-    // An edit in the same second as the last one, which keeps the size and the time of modification, escapes git.
-    const missed = recent.filter((name) => (statIn(store, name)?.ctimeMs ?? 0) > scannedAt - CLOCK_TICK_MS);
-    const changed = [...new Set([...seen, ...missed])];
     // Git doesn't name a folder that has taken the place of a file.
     const replaced = changed.filter((name) => statIn(store, name)?.isDirectory()).map((name) => `${name}/`);
     const tops = [...new Set([...unheld, ...replaced])];
@@ -90,6 +101,7 @@ export async function listProject(store: Store, cache: ScanCache, skipped: RawNa
       changed: [...new Set([...changed, ...added])],
       /** Those of them that are in the index. */
       held: changed,
+      missed,
       /** Files and whole folders in which there is nothing but what git ignores. */
       ignored: tops.map(withoutSlash).flatMap(ignoredIn),
       /** Folders that couldn't be listed. */

@@ -71,6 +71,8 @@ export function parseCache(stored: JsonObject = { umask: process.umask() }) {
     weight: Number(stored.weight ?? 0),
     /** Left-out folders that are slow to list, each with its state when that was found. */
     hugeFolders: mapOf(stored.hugeFolders, String),
+    /** The files and whole folders that held nothing for the index, unless they were very many. */
+    ignoredTops: Array.isArray(stored.ignoredTops) ? namesOf(stored.ignoredTops) : undefined,
     ignoredStamp: String(stored.ignoredStamp),
     ignoredTree: treeOf(stored.ignoredTree),
   };

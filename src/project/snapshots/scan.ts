@@ -13,6 +13,8 @@ import type { Store } from './store.ts';
 const HUGE_FILES = 5000;
 const HUGE_MS = 600_000;
 
+const MAX_NOTED = 500;
+
 /**
  * Decides what a snapshot holds, and brings the cache up to date. It reads no file. `kept` are the new and changed files
  * to store, and `gone` is what the index has to forget.
@@ -88,7 +90,8 @@ export async function scanProject(store: Store, cache: ScanCache, limits: Limits
 
   const kept = new Map(fileStats());
   const gone = [...listing.held.filter((name) => !kept.has(name)), ...held.filter(isOut)];
-  return { kept, gone, leftOut: leftOut.sort(), ignored };
+  cache.ignoredTops = listing.ignored.length <= MAX_NOTED ? listing.ignored : undefined;
+  return { kept, gone, missed: listing.missed, leftOut: leftOut.sort(), ignored };
 }
 
 /** A file is known if it is tracked or was saved before. Where none is, any may be source. */

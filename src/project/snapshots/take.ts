@@ -80,10 +80,10 @@ export async function takeWhileLocked(store: Store, prompt: string, limits: Limi
 async function saveFiles(store: Store, limits: Limits) {
   const { projectGit: git, cache } = store;
   const scannedAt = Date.now();
-  const { kept, gone, leftOut, ignored } = await scanProject(store, cache, limits);
+  const { kept, gone, missed, leftOut, ignored } = await scanProject(store, cache, limits);
   cache.scannedAt = scannedAt;
   // Git wouldn't read again a file whose facts seem the same to it.
-  const forgotten = [...gone, ...cache.recent.filter((name) => kept.has(name))];
+  const forgotten = [...gone, ...missed];
   const earlier = cache.recent.map((name) => [name, statIn(store, name)] as const);
   const stats = new Map([...earlier, ...gone.map((name) => [name, undefined] as const), ...kept]);
   recordModes(store, cache.modes, stats);
