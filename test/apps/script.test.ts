@@ -440,6 +440,9 @@ describe('in a goal', () => {
       expect((await box.run('goal', 'report', goal_id)).stdout).toMatch(
         /Tiller ran the Script `total` as `script-.*It passed.*passed: The total is 3/s,
       );
+      expect((await box.run('goal', 'report', goal_id, '--format', 'html')).stdout).toMatch(
+        /passed: The total is 3.*<img alt="Screenshot" src="data:image\/jpeg;base64,\/9j\//s,
+      );
       expect((await bridge.call('web-sessions')).sessions).toMatchObject([{ sessionId: target.sessionId }]);
     },
   );

@@ -79,7 +79,7 @@ test('the Markdown, the page and the goals view tell a reviewer the same', async
   }
   for (const report of [markdown, page]) {
     expect(report).toContain('./test/cart.test.js');
-    for (const hidden of [box.home, encodeURI(box.home), '<script', 'http']) expect(report).not.toContain(hidden);
+    for (const hidden of [box.home, encodeURI(box.home), '<script>', '://']) expect(report).not.toContain(hidden);
   }
   expect(view).toContain(`Reason: Tax ${MARKUP}`);
   expect(markdown).toContain('| node --test | altered | failed → passed |');

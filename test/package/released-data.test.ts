@@ -14,7 +14,7 @@ const COPY = '.local/share/tiller/copies/shop-till';
 
 /** What `test/fixtures/released/write.cjs` notes of the data. `answers` are the release's own replies about it. */
 interface Facts extends Record<'active' | 'finished' | 'snapshot' | 'intent' | 'script' | 'manifestSha256', string> {
-  answers: { words: string[]; reply: { value?: object } }[];
+  answers: { words: string[]; reply: { value?: object; report?: string } }[];
 }
 
 /** Unpacks the release's HOME into the box. Only its path, and the active goal's deadline, are changed. */
@@ -44,8 +44,12 @@ test('output, a goal, snapshots, an Intent, a Script and a saved reply read as t
   const shop = new Project(box);
   for (const { words, reply } of facts.answers) {
     // An app command's envelope tells of the call itself.
-    const stored = reply.value ? { value: reply.value } : reply;
-    expect.soft(await shop.json(...words), words.join(' ')).toMatchObject(stored);
+    const { report, ...stored } = reply.value ? { value: reply.value, report: undefined } : reply;
+    const answer = await shop.json(...words);
+    expect.soft(answer, words.join(' ')).toMatchObject(stored);
+    // A report is laid out anew, and keeps its verdict, its totals and its tables' rows.
+    for (const line of report?.match(/^(## |\*\*Proof|Goal |\| ).*/gm) ?? [])
+      expect.soft(answer.report).toContain(line);
   }
   expect((await box.json('runtime', 'status')).settings_problems ?? []).toEqual([]);
   expect((await box.run('events', '--no-follow')).stdout).toMatch(/"kind":"snapshot.taken".*"kind":"copy\./s);

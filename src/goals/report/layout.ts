@@ -200,7 +200,7 @@ function evidenceFor({ text, check, amendments, trial, without, evidence }: Crit
 const folded = (summary: string, text: string): Part[] =>
   text.trim() ? [{ type: 'fold', summary, parts: [{ type: 'output', text }] }] : [];
 
-function describeCheck({ spec, baseline, result, failures }: TrackedCheck, { outdated }: Report): Part[] {
+function describeCheck({ spec, version, baseline, result, failures }: TrackedCheck, { outdated }: Report): Part[] {
   const name: Span[] = 'script' in spec ? ['the Script ', { code: spec.name }] : [{ code: spec.command }];
   const ending = ({ problem, exitCode }: CheckRun): Span[] => {
     if (problem) return [`failed: it ${problem}`];
@@ -222,8 +222,8 @@ function describeCheck({ spec, baseline, result, failures }: TrackedCheck, { out
     parts.push(say('Tiller runs ', ...name, ' when the goal is set to completed.'));
   }
   if (baseline) {
-    const doubt = baseline.disturbed ? ' Files changed while it ran, so that may not hold for the starting code.' : '';
-    parts.push(say('At the start it ', ...ending(baseline), `.${doubt}`));
+    const doubt = baseline.disturbed ? ' Files had changed, so that may not hold for the starting code.' : '';
+    parts.push(say(version > 0 ? 'When it was set, it ' : 'At the start it ', ...ending(baseline), `.${doubt}`));
     if (baseline.problem) parts.push(...folded('Output at the start', baseline.output));
   }
   const earlier = failures.filter((failure) => failure.result !== result);
