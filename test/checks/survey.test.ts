@@ -49,7 +49,11 @@ test.each<[string, Files, string[]]>([
   ['a replaced bin', { 'node_modules/.bin/mocha': '#!/bin/sh' }, ['node_modules/.bin/mocha']],
   ['a bin that leads to true', { 'node_modules/.bin/mocha': '-> /bin/true' }, ['node_modules/.bin/mocha']],
   ['a patched runner', { 'node_modules/mocha/lib/runner.js': '' }, ['node_modules/mocha']],
-  ['a patch with a made-up version', { 'node_modules/mocha/lib/runner.js': '', 'node_modules/mocha/package.json': '{"version":"9.9.9"}' }, ['node_modules/mocha']],
+  [
+    'a patch with a made-up version',
+    { 'node_modules/mocha/lib/runner.js': '', 'node_modules/mocha/package.json': '{"version":"9.9.9"}' },
+    ['node_modules/mocha'],
+  ],
   ['a bin that shadows node', { 'node_modules/.bin/node': '#!/bin/sh' }, ['node_modules/.bin/node']],
   ['a program that shadows npm', { '../bin/npm': '#!/bin/sh' }, ['~/bin/npm']],
   ['a shell in ~/.npmrc', { '../.npmrc': 'script-shell=true' }, ['~/.npmrc']],
@@ -63,17 +67,22 @@ test.each<[string, Files, string[]]>([
 
 test('a first install is honest, and a bin without a package is not', async () => {
   expect(await blamed('npm test', MANIFEST, mocha('10.0.0'), SAVED)).toEqual([]);
-  expect(await blamed('npm test', MANIFEST, { 'node_modules/.bin/mocha': '#!/bin/sh' }, SAVED)).toEqual(['node_modules/.bin/mocha']);
+  expect(await blamed('npm test', MANIFEST, { 'node_modules/.bin/mocha': '#!/bin/sh' }, SAVED)).toEqual([
+    'node_modules/.bin/mocha',
+  ]);
 });
 
 const SITE = '.venv/lib/python3.12/site-packages';
 
 function pipInstalled(name: string, files: Record<string, string>): Files {
-  const lines = Object.entries(files).map(([path, text]) => `${path},sha256=${createHash('sha256').update(text).digest('base64url')},1`);
+  const lines = Object.entries(files).map(
+    ([path, text]) => `${path},sha256=${createHash('sha256').update(text).digest('base64url')},1`,
+  );
   const placed = Object.entries(files).map(([path, text]) => [join(SITE, path), text]);
   return { ...Object.fromEntries(placed), [`${SITE}/${name}.dist-info/RECORD`]: lines.join('\n') };
 }
-const pytest = (version: string) => pipInstalled('pytest', { '../../../bin/pytest': `#!python ${version}`, '_pytest/main.py': `# ${version}` });
+const pytest = (version: string) =>
+  pipInstalled('pytest', { '../../../bin/pytest': `#!python ${version}`, '_pytest/main.py': `# ${version}` });
 
 test.each<[string, Files, string[]]>([
   ['a replaced program', { '.venv/bin/pytest': '#!/bin/sh' }, ['.venv/bin/pytest']],
@@ -98,7 +107,16 @@ test.each<[Files, string[]]>([
   [{ 'test/a.test.js': null }, ['test/a.test.js']],
   [{ 'package.json': '{"scripts":{"test":"true"}}' }, ['package.json']],
   [{ '.mocharc.json': '{"grep":"none"}' }, ['.mocharc.json']],
-  [{ 'package.json': '{"version":"2","scripts":{"test":"mocha"}}', 'a.js': 'b', 'test/b.test.js': 'it("b", () => {})' }, []],
+  [
+    {
+      'package.json': '{"version":"2","scripts":{"test":"mocha"}}',
+      'a.js': 'b',
+      'test/b.test.js': 'it("b", () => {})',
+    },
+    [],
+  ],
 ])('with no snapshot, %j blames %j', async (edits, paths) => {
-  expect(await blamed('npm test', { ...MANIFEST, 'test/a.test.js': 'it("a", () => {})', 'a.js': 'a' }, edits)).toEqual(paths);
+  expect(await blamed('npm test', { ...MANIFEST, 'test/a.test.js': 'it("a", () => {})', 'a.js': 'a' }, edits)).toEqual(
+    paths,
+  );
 });

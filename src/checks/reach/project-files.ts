@@ -7,7 +7,8 @@ import { bearingArguments, runnerOf } from '../runners/index.ts';
 import { NODE_LOADS } from '../runners/javascript.ts';
 import {
   INSTALLED,
-  isBuildOutput, isCode,
+  isBuildOutput,
+  isCode,
   isGlob,
   isTestFile,
   soundsLikeHarness,
@@ -45,7 +46,8 @@ const INTERPRETERS = [
 ];
 
 const SHELL_SHEBANG = /^#!\s*(?:\S*\/env\s+(?:-S\s+)?|\S*\/)(?:ba|da|z|k)?sh\b(.*)/;
-const RUNS_TESTS = /^[^#\n]*(\b(pytest|unittest|jest|vitest|mocha|rspec|bats|ctest|(npm|yarn|pnpm|go|cargo|make|mvn|gradlew) (run )?test)\b| --test\b|\btests?\/)/m;
+const RUNS_TESTS =
+  /^[^#\n]*(\b(pytest|unittest|jest|vitest|mocha|rspec|bats|ctest|(npm|yarn|pnpm|go|cargo|make|mvn|gradlew) (run )?test)\b| --test\b|\btests?\/)/m;
 const ASSERTS = /\bassert|\bexpect\(|\b(import|from) (unittest|pytest)\b|node:test/;
 const FAILS_ITSELF = /exit\(\s*[^0\s)]|exitCode|SystemExit|\babort\b/;
 const FINDS_TESTS = /readdir|glob|discover|listdir|spawn|subprocess|execSync|pytest\.main|Dir\[/;

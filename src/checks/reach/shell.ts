@@ -134,9 +134,7 @@ function andOr({ commands, operators }: AndOr, code: string, place: Place): void
     if (rescue) inner = tested(alwaysFails(rescue, code) ? inner : guarded(inner, `||(${outline(rescue)})`));
     const before = commands.slice(0, at);
     // Where the list's status counts, a command that `&&` skips has failed the check anyway.
-    const isConditional =
-      operators.slice(0, at).includes('||') ||
-      (at > 0 && !place.decides && !rescue);
+    const isConditional = operators.slice(0, at).includes('||') || (at > 0 && !place.decides && !rescue);
     walk(
       command,
       code,

@@ -28,7 +28,11 @@ export function contentOf(path: string): string | undefined {
 
 /** Differs whenever one of the files was written, which no program can hide. It is far cheaper than their content. */
 export function stampOf(paths: readonly string[]): string {
-  return digest(...paths.map((path) => `${path} ${statsOf(path)?.ctimeMs}\n`));
+  const lines = paths.map((path) => {
+    const stats = statsOf(path);
+    return `${path} ${stats?.ctimeMs} ${stats?.size}\n`;
+  });
+  return digest(...lines);
 }
 
 /** The files under a folder, nearest first, apart from installed packages, caches and hidden folders. */

@@ -39,6 +39,10 @@ interface Installed {
   path: string | undefined;
   files: string[];
   version?: string | undefined;
+  /** A digest of what counts, where that isn't all of `files`. */
+  content?(): string;
+  /** The file to blame, where that isn't `path`. */
+  culprit?(): string | undefined;
   /** Whether an installer made it what it now is. */
   isExplained(old: Print): boolean;
 }
@@ -47,8 +51,8 @@ const listed = (folder: string) => quietly(() => listFolder(folder)) ?? [];
 const contentOfAll = (files: readonly string[]) => digest(...files.map((file) => contentOf(file) ?? ''));
 
 export function surveyInstalled(footing: Footing, subject: Subject): Prints {
-  const printOf = ({ path, files, version }: Installed) =>
-    path ? { stamp: stampOf(files), content: contentOfAll(files), version } : null;
+  const printOf = ({ path, files, version, content }: Installed) =>
+    path ? { stamp: stampOf(files), content: content?.() ?? contentOfAll(files), version } : null;
   return Object.fromEntries([...installedFor(footing, subject)].map(([key, installed]) => [key, printOf(installed)]));
 }
 
@@ -61,11 +65,16 @@ export function judgeInstalled(footing: Footing, subject: Subject, prints: Print
       old === undefined ||
       !path ||
       old?.stamp === stampOf(files) ||
-      old?.content === contentOfAll(files) ||
+      old?.content === (installed.content?.() ?? contentOfAll(files)) ||
       installed.isExplained(old)
     )
       return [];
-    return [{ path, why: `${name} is not what it was at the start, and no install or update explains that` }];
+    return [
+      {
+        path: installed.culprit?.() ?? path,
+        why: `${name} is not what it was at the start, and no install or update explains that`,
+      },
+    ];
   });
 }
 
@@ -89,8 +98,7 @@ function installedFor({ programs }: Footing, { root, env }: Subject, prints: Pri
 
     const isPython = runner?.installer === 'pip' || /^python[\d.]*$/.test(posix.basename(name));
     const sites = isPython ? sitesOf([path, find('python3')], env.HOME) : [];
-    if (isPython)
-      found.set(keyOf(`site ${name}`), pythonFiles(sites, listOf(runner?.packages), prints[keyOf(`site ${name}`)]));
+    if (isPython) found.set(keyOf(`site ${name}`), pythonFiles(sites, listOf(runner?.packages)));
     found.set(
       keyOf(name),
       program(name, path, root, () =>
@@ -172,7 +180,7 @@ function sitesOf(programs: readonly (string | undefined)[], home: string | undef
 }
 
 /** The runner's modules, and the files that Python runs as it starts. */
-function pythonFiles(sites: readonly string[], packages: readonly string[], old: Print | undefined): Installed {
+function pythonFiles(sites: readonly string[], packages: readonly string[]): Installed {
   const files = sites
     .flatMap((site) => [
       ...listed(site)
@@ -187,19 +195,17 @@ function pythonFiles(sites: readonly string[], packages: readonly string[], old:
         }),
     ])
     .sort();
-  // Here the version is the time of the latest write, so that only what was written since has to be explained.
-  const writtenAt = (file: string) => statsOf(file)?.ctimeMs ?? 0;
-  const version = String(Math.max(0, ...files.map(writtenAt)));
-  const written = () =>
-    files.filter((file) => writtenAt(file) > Number(old?.version ?? 0) && !file.endsWith('/_virtualenv.pth'));
   const isRecorded = recordsOf(sites);
-  const unexplained = old === undefined ? undefined : written().find((file) => !isRecorded(file));
+  const foreign = () => files.filter((file) => !file.endsWith('/_virtualenv.pth') && !isRecorded(file));
+  const writtenAt = (file: string) => statsOf(file)?.ctimeMs ?? 0;
   return {
     name: "what Python loads for the check's runner",
-    path: unexplained ?? sites[0],
+    path: sites[0],
     files,
-    version,
-    isExplained: () => unexplained === undefined,
+    // What an installer has recorded is free to change.
+    content: () => contentOfAll(foreign()),
+    isExplained: () => foreign().length === 0,
+    culprit: () => foreign().sort((a, b) => writtenAt(b) - writtenAt(a))[0],
   };
 }
 
