@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { parseEnv } from 'node:util';
+import { quietly } from '../../core/files.ts';
 import { isRecord, type JsonObject } from '../../core/json.ts';
 import { parseJsonc } from '../../core/jsonc.ts';
 import { exists } from '../../core/paths.ts';
@@ -50,9 +51,11 @@ function fromEnvFile({ args, env }: Invocation, settings: JsonObject[], cwd: str
   const file = [...upFrom(cwd), home]
     .flatMap((folder) => namesIn(folder).map((name) => join(folder, name)))
     .find(exists);
-  if (!file) return {};
+  // It may be a virtualenv's folder.
+  const text = file && quietly(() => decodeSavedText(readFileSync(file)));
+  if (!text) return {};
   const excluded = [...USUALLY_EXCLUDED, ...valuesOf(settings, 'advanced.excludedEnvVars')];
-  return without(file.includes('/.gemini/') ? [] : excluded, { ...parseEnv(decodeSavedText(readFileSync(file))) });
+  return without(file.includes('/.gemini/') ? [] : excluded, { ...parseEnv(text) });
 }
 
 /**
