@@ -4,7 +4,7 @@ import { type Caller, currentEnvironment } from '../core/caller.ts';
 import { invalidArgument, missingArgument, TillerError } from '../core/errors.ts';
 import { type amendment, fixCriterion, withSurvey } from './criteria.ts';
 import type { Entry } from './entries.ts';
-import type { Goal } from './goal.ts';
+import type { Criterion, Goal } from './goal.ts';
 import type { Goals } from './goals.ts';
 
 const MAX_CRITERIA = 50;
@@ -34,7 +34,7 @@ export async function prepareAmendment(
   const shellContext = checksContext(goal, goals, caller);
   const versions: (Omit<Entry<'amend'>['criteria'][number], 'criterion'> & Pick<Amendment, 'criterion'>)[] = [];
   for (const [index, { criterion, text: wording, check }] of given.entries()) {
-    const text = wording ?? goal.criteria[criterion ?? -1]?.text;
+    const text = wording ?? keptText(goal.criteria[criterion ?? -1], check?.command);
     if (text === undefined) throw missingArgument(`amend.${index}.text`);
     const services = { shellContext, caller, apps: goals.apps };
     const fixed = await fixCriterion({ text, check: check ?? undefined }, `amend.${index}.check`, services);
@@ -58,6 +58,12 @@ export async function prepareAmendment(
     const added = goal.checks.filter((check) => !before.includes(check));
     goals.runs.baseline(goal, added, caller);
   };
+}
+
+/** A criterion that is named after its command, as one from `--check` is, takes the name of the new one. */
+function keptText(criterion: Criterion | undefined, command: string | undefined): string | undefined {
+  const { text, check } = criterion ?? {};
+  return check && 'command' in check.spec && check.spec.command === text ? (command ?? text) : text;
 }
 
 function assertMayAmend(goal: Goal, given: readonly Amendment[], { origin }: Caller): void {

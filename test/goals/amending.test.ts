@@ -125,5 +125,8 @@ isolatedTest("only the person amends the person's criteria, and amendments outli
   await box.run('goal', 'update', 'g1', '--amend', replacement, '--reason', 'The test is wrong');
   await box.run('runtime', 'stop');
   expect(box.read('config/goals/g1.jsonl')).not.toContain('hunter');
-  expect(await box.json('goal', 'update', 'g1', '--status', 'completed')).toMatchObject({ proof: 'verified' });
+  expect(await box.json('goal', 'update', 'g1', '--status', 'completed')).toMatchObject({
+    proof: 'verified',
+    criteria: [{ text: EASY }, {}],
+  });
 });

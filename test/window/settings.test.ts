@@ -120,7 +120,7 @@ describe('backup and restore', () => {
   });
 
   isolatedTest('a goal keeps what it has done since, and one that has ended stays ended', async ({ box }) => {
-    await box.json('goal', 'start', 'Mend it', '--check', 'test -d .');
+    await box.json('goal', 'start', 'Mend it', '--check', 'test -f mended');
     const { path } = await box.json('backup');
     expect(await box.json('restore', path)).toMatchObject({ ok: true });
     await box.json('goal', 'update', 'g1', '--status', 'cancelled');
@@ -129,7 +129,7 @@ describe('backup and restore', () => {
 
     await box.run('runtime', 'stop');
     rmSync(box.config, { recursive: true });
-    await box.json('goal', 'start', 'Another', '--check', 'test -d .');
+    await box.json('goal', 'start', 'Another', '--check', 'test -f mended');
     expect(await box.json('restore', path)).toMatchObject({ error: 'goal_active' });
     await box.json('goal', 'update', 'g1', '--status', 'cancelled');
     await box.json('restore', path);
