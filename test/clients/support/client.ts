@@ -84,6 +84,8 @@ export class Client {
     await expect.poll(async () => (await win.block(block)).prompts).toBeGreaterThan(0);
     await win.run('send', '--block', block, `${[this.profile.id, ...args].map(shellQuote).join(' ')}\n`);
     await expect.poll(async () => (await win.block(block)).agent).toBe(this.profile.id);
+    const screen = () => win.run('read', '--screen', '--block', block);
+    await expect.poll(screen, { timeout: 90_000 }).toContain(this.profile.started);
     return block;
   }
 

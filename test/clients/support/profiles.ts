@@ -11,6 +11,8 @@ export interface ClientProfile {
   files(modelUrl: string, project: string): Record<string, string>;
   headless(prompt: string): string[];
   fullScreen: string[];
+  /** On its screen once the interface has started. */
+  started: string;
   tillerCall(name: string, args: Record<string, unknown>): ToolCall;
   shellCall(command: string): ToolCall;
   writeCall(path: string, content: string): ToolCall;
@@ -38,6 +40,7 @@ const claude: ClientProfile = {
   }),
   headless: (prompt) => ['-p', prompt, '--allowedTools', 'Bash', 'Write', 'mcp__tiller'],
   fullScreen: ['--allowedTools', 'Bash', 'Write', 'mcp__tiller'],
+  started: '❯',
   tillerCall: (name, args) => ({ name: `mcp__tiller__${name}`, args }),
   shellCall: (command) => ({ name: 'Bash', args: { command } }),
   writeCall: (file_path, content) => ({ name: 'Write', args: { file_path, content } }),
@@ -78,6 +81,7 @@ trust_level = "trusted"
   }),
   headless: (prompt) => ['exec', ...CODEX_FLAGS, prompt],
   fullScreen: CODEX_FLAGS,
+  started: '›',
   tillerCall: (name, args) =>
     codexScript(`const { content } = await tools.mcp__tiller__${name}(${JSON.stringify(args)});
 for (const part of content) part.type === 'image' ? image(part) : text(part.text);`),
@@ -105,6 +109,7 @@ const gemini: ClientProfile = {
   }),
   headless: (prompt) => [...GEMINI_FLAGS, '-p', prompt],
   fullScreen: GEMINI_FLAGS,
+  started: 'Type your message',
   tillerCall: (name, args) => ({ name: `mcp_tiller_${name}`, args }),
   shellCall: (command) => ({ name: 'run_shell_command', args: { command } }),
   writeCall: (file_path, content) => ({ name: 'write_file', args: { file_path, content } }),
@@ -127,6 +132,7 @@ const opencode: ClientProfile = {
   files: () => ({}),
   headless: (prompt) => ['run', ...OPENCODE_FLAGS, prompt],
   fullScreen: OPENCODE_FLAGS,
+  started: 'Ask anything',
   tillerCall: (name, args) => ({ name: `tiller_${name}`, args }),
   shellCall: (command) => ({ name: 'bash', args: { command, description: 'Run it' } }),
   writeCall: (filePath, content) => ({ name: 'write', args: { filePath, content } }),
