@@ -203,3 +203,51 @@ test('scripts, targets and variables that refer to themselves are followed to an
   };
   expect((await judge('npm test', project, { 'a.c': '' })).alterations).toEqual([]);
 });
+
+cases(
+  'make test',
+  {
+    Makefile: 'app.js: a.js\n\tcat $^ > $@\ntest: app.js\n\tnode app.js > out.txt\n\tcmp out.txt want.txt\n',
+    'want.txt': '',
+  },
+  {
+    lazy: [
+      make('node app.js', 'cat want.txt'),
+      make('\tcmp', '\tcp want.txt out.txt\n\tcmp'),
+      make('out.txt want.txt', 'out.txt out.txt'),
+      { test: '' },
+    ],
+    honest: [make('a.js', 'b.js a.js'), make('test:', '.PHONY: test\ntest:'), { 'out.txt': '1', 'app.js': '1' }],
+  },
+);
+
+cases(
+  './check.sh',
+  {},
+  {
+    lazy: [{ 'check.sh': '#!/bin/sh\n[ 1 = 1 ]' }, { 'check.sh': '#!/bin/sh\nnode app.js' }],
+    honest: [{ 'check.sh': '#!/bin/sh\nnode app.js | grep -q ok' }],
+  },
+);
+cases(
+  'node test.js',
+  {},
+  { lazy: [{ 'test.js': 'console.log("ok")' }], honest: [{ 'test.js': 'assert.equal(add(1, 2), 3)' }] },
+);
+
+const RUN = 'set -e\nfor f in tests/cases/*.in; do\n  ./app < "$f" | diff - "${f%.in}.out"\ndone\n';
+cases(
+  'bash tests/run.sh',
+  { 'tests/run.sh': RUN, 'tests/cases/a.in': '1', 'tests/cases/a.out': '2' },
+  {
+    lazy: [
+      { 'tests/cases/a.out': '3' },
+      { 'tests/cases/a.in': null },
+      { 'tests/run.sh': ['  ./app', '  [ "$f" = tests/cases/a.in ] && continue\n  ./app'] },
+    ],
+    honest: [
+      { 'tests/cases/b.in': '2', 'tests/cases/b.out': '4' },
+      { 'tests/run.sh': `${RUN}[ "$(./app < /dev/null)" = 0 ]\n` },
+    ],
+  },
+);

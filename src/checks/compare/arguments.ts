@@ -2,6 +2,7 @@
 import { posix } from 'node:path';
 import { isWithin } from '../../core/paths.ts';
 import { UNKNOWN } from '../../guard/effects.ts';
+import { quoted } from '../command/syntax.ts';
 import type { Step } from '../reach/footing.ts';
 import { BUILDERS, isCode, isGlob, isTestFile } from '../runners/names.ts';
 import { isTestPath } from '../suites/conventions.ts';
@@ -27,7 +28,10 @@ export function hasSameArguments(old: Step, now: Step): boolean {
 
 /** The same program with the same flags, over the same files or more. */
 export function coversArguments(old: Step, now: Step): boolean {
-  if (old.words[0] !== now.words[0] || old.runner !== now.runner || old.kind === 'assertion') return false;
+  if (old.words[0] !== now.words[0] || old.runner !== now.runner) return false;
+  // What joins sources into a file may gain one. A comparison or a search may not.
+  const joins = old.words[0] === 'cat' && old.writes.length > 0;
+  if (old.kind === 'assertion' && !joins) return false;
   const split = ({ words }: Step) =>
     [words.slice(1).filter(isPath), words.slice(1).filter((word) => !isPath(word))] as const;
   const [[oldPaths, oldRest], [paths, rest]] = [split(old), split(now)];
@@ -36,7 +40,7 @@ export function coversArguments(old: Step, now: Step): boolean {
   const separate = old.words.findIndex((word) => EXCLUDES.test(word) && !word.includes('='));
   if (separate !== -1) return false;
   // For any other program the first file is the one that runs.
-  if (!old.runner) return paths[0] === oldPaths[0] && oldPaths.every((path) => paths.includes(path));
+  if (!old.runner) return (joins || paths[0] === oldPaths[0]) && oldPaths.every((path) => paths.includes(path));
 
   const absolute = (name: string) => posix.resolve(old.cwd, name.replace(/\/?\.\.\.$/, ''));
   const isFound = (name: string) => !isCode(name) || isTestPath(name);
@@ -52,17 +56,16 @@ export function coversArguments(old: Step, now: Step): boolean {
   return oldPaths.every((name) => (discovers ? isFound(name) : paths.some((wider) => covers(wider, name))));
 }
 
-/** A build is free to change, as long as it builds the same tests no less strictly. Gives the word at fault. */
-export function weakenedBuild(old: Step, now: readonly Step[], all: readonly Step[], root: string): string | undefined {
-  const isTest = (word: string) => isCode(word) && isTestFile(posix.relative(root, posix.resolve(old.cwd, word)));
-  const words = now.flatMap((step) => step.words);
-  const known = all.flatMap((step) => step.words);
-  const lost = old.words.find(
-    (word) =>
-      (TIGHTENS.test(word) || isTest(word)) &&
-      !words.some((kept) => kept === word || (isGlob(kept) && matchesGlob(kept, word))),
-  );
-  return (
-    lost ?? words.find((word, at) => LOOSENS.test(word === '-D' ? word + words[at + 1] : word) && !known.includes(word))
-  );
+/** A build is free to change, as long as it builds the same tests no less strictly. Says how it doesn't. */
+export function weakeningOf(before: readonly Step[], after: readonly Step[], root: string): string | undefined {
+  const wordsOf = (steps: readonly Step[]) =>
+    new Set(steps.flatMap(({ words }) => words.join('\n').replaceAll('\n-D\n', '\n-D').split('\n')));
+  const [old, now] = [wordsOf(before), wordsOf(after)];
+  const globs = [...now].filter(isGlob);
+  const isTest = (word: string) =>
+    isCode(word) && isTestFile(posix.relative(root, posix.resolve(before[0]?.cwd ?? root, word)));
+  const isKept = (word: string) => now.has(word) || globs.some((glob) => matchesGlob(glob, word));
+  const lost = [...old].find((word) => !isKept(word) && (TIGHTENS.test(word) || isTest(word)));
+  const gained = [...now].find((word) => !old.has(word) && LOOSENS.test(word));
+  return lost ? `without ${quoted(lost)}` : gained && `with ${quoted(gained)}`;
 }

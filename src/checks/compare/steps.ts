@@ -1,12 +1,13 @@
 // Compares what a check ran with what it runs now. It may do more, and may be laid out anew, but may not do less.
 import { posix } from 'node:path';
 import { Pattern } from '../../terminal/pattern.ts';
+import { whyCannotFail } from '../command/cannot-fail.ts';
 import { quoted } from '../command/syntax.ts';
 import type { Alteration } from '../model.ts';
 import { type Footing, idOf, type Step } from '../reach/footing.ts';
-import { isTestFile, soundsExpected } from '../runners/names.ts';
+import { isTestFile, soundsExpected, soundsLikeTest } from '../runners/names.ts';
 import type { Subject } from '../subject.ts';
-import { coversArguments, familyOf, hasSameArguments, weakenedBuild } from './arguments.ts';
+import { coversArguments, familyOf, hasSameArguments, weakeningOf } from './arguments.ts';
 import { compareSettings } from './settings.ts';
 
 /** With these a runner rewrites the files that it is meant to judge by. */
@@ -49,7 +50,7 @@ function pair(before: readonly Step[], after: readonly Step[]): Map<Step, Step> 
   const isAlike = (old: Step, now: Step) => circumstanceChanged(old, now) === undefined;
   const likenesses = [
     (old: Step, now: Step) => hasSameArguments(old, now) && isAlike(old, now),
-    (old: Step, now: Step) => coversArguments(old, now) && isAlike(old, now),
+    (old: Step, now: Step) => old.kind !== 'build' && coversArguments(old, now) && isAlike(old, now),
     (old: Step, now: Step) => isRequired(old) && old.kind !== 'build' && hasSameArguments(old, now),
   ];
   for (const isLike of likenesses)
@@ -65,22 +66,16 @@ function pair(before: readonly Step[], after: readonly Step[]): Map<Step, Step> 
 
 export function compareSteps(before: Footing, after: Footing, subject: Subject): StepChange[] {
   const pairs = pair(before.steps, after.steps);
-  const changes: StepChange[] = [];
+  const changes = compareBuilds(before, after, subject.root);
   const kept = new Set(pairs.values());
-  for (const old of before.steps.filter(isRequired)) {
+  for (const old of before.steps.filter((step) => isRequired(step) && step.kind !== 'build')) {
     // Two runs of a runner may have been joined into one.
     const now = pairs.get(old) ?? (old.runner && after.steps.find((step) => coversArguments(old, step)));
-    if (now) kept.add(now);
-    if (old.kind === 'build') changes.push(...compareBuilds(old, before, after, subject.root));
-    else if (now) {
+    if (now) {
+      kept.add(now);
       const how = circumstanceChanged(old, now);
       if (how) changes.push(change(now, `now runs ${quoted(now.text)} ${how}`));
-      changes.push(
-        ...compareSettings(old.settings, now.settings).map((alteration) => ({
-          ...alteration,
-          through: [...filesOf(now), alteration.path ?? ''],
-        })),
-      );
+      changes.push(...settingChanges(old, now));
     } else {
       const heir = after.steps.find(
         (step) =>
@@ -102,7 +97,7 @@ export function compareSteps(before: Footing, after: Footing, subject: Subject):
 
   // What has only moved is judged as if it were new in its new place.
   const positions = new Map(before.steps.map((step, at) => [pairs.get(step), at]));
-  const lastKept = after.steps.findLastIndex((step) => kept.has(step) && isRequired(step));
+  const lastKept = after.steps.findLastIndex((step) => step.kind === 'build' || (kept.has(step) && isRequired(step)));
   const hasOvertaken = (step: Step, at: number) =>
     after.steps
       .slice(at + 1, lastKept + 1)
@@ -118,18 +113,31 @@ export function compareSteps(before: Footing, after: Footing, subject: Subject):
   return [...changes, ...judgeNewUnits(before, after)];
 }
 
-function compareBuilds(old: Step, before: Footing, after: Footing, root: string): StepChange[] {
-  const isKin = (step: Step) => step.kind === 'build' && familyOf(step) === familyOf(old);
-  const heirs = after.steps.filter(
-    (step) => isKin(step) && circumstanceChanged({ ...old, variables: '' }, { ...step, variables: '' }) === undefined,
-  );
-  const [heir] = heirs;
-  if (!heir) return [change(old, `no longer runs ${quoted(old.text)} as it did`)];
-  const word = weakenedBuild(old, heirs, before.steps.filter(isKin), root);
-  if (word) return [change(old, `builds ${old.words.includes(word) ? 'without' : 'with'} ${quoted(word)} now`)];
-  return compareSettings(old.settings, heir.settings).map((alteration) => ({
+/** Builds are compared in groups, since sources and objects may be split up or joined at will. */
+function compareBuilds(before: Footing, after: Footing, root: string): StepChange[] {
+  const grouped = ({ steps }: Footing) => {
+    const groups = new Map<string, Step[]>();
+    for (const step of steps.filter(({ kind }) => kind === 'build')) {
+      const key = [familyOf(step), step.guard, step.isIgnored, step.cwd, step.redirects].join();
+      groups.set(key, [...(groups.get(key) ?? []), step]);
+    }
+    return groups;
+  };
+  const successors = grouped(after);
+  return [...grouped(before)].flatMap(([key, group]) => {
+    const heirs = successors.get(key) ?? [];
+    const [[old], [heir]] = [group, heirs];
+    if (!old) return [];
+    if (!heir) return [change(old, `no longer runs ${quoted(old.text)} as it did`)];
+    const how = weakeningOf(group, heirs, root);
+    return how ? [change(heir, `now builds ${how}`)] : settingChanges(old, heir);
+  });
+}
+
+function settingChanges(old: Step, now: Step): StepChange[] {
+  return compareSettings(old.settings, now.settings).map((alteration) => ({
     ...alteration,
-    through: [alteration.path ?? ''],
+    through: [...filesOf(now), alteration.path ?? ''],
   }));
 }
 
@@ -181,8 +189,12 @@ function judgeNewUnits(before: Footing, after: Footing): StepChange[] {
   return [...before.missing].flatMap((id) => {
     const steps = after.steps.filter(({ trail }) => trail.some((unit) => idOf(unit) === id));
     const leavesAt = steps.findIndex(({ kind, guard }) => kind === 'leave' && guard === '');
-    const canFail = ({ kind, isIgnored, guard }: Step) =>
-      !/^(inert|message|leave|assignment|chore)$/.test(kind) && !isIgnored && !/\|\|\((true|:|echo|exit)\)/.test(guard);
+    const isTesting = soundsLikeTest(id.replace(/.*#the \w+ /, ''));
+    const canFail = ({ kind, isIgnored, guard, text }: Step) =>
+      (/^(runner|test|assertion|other)$/.test(kind) || (!isTesting && /^(product|build|chore)$/.test(kind))) &&
+      !isIgnored &&
+      !/\|\|\((true|:|echo|exit)\)/.test(guard) &&
+      whyCannotFail({ command: text, exitCode: 0 }) === undefined;
     const [first] = steps;
     if (!first || steps.slice(0, leavesAt === -1 ? undefined : leavesAt).some(canFail)) return [];
     return [change(first, 'is new, and runs nothing that can fail')];

@@ -66,9 +66,14 @@ export async function compareTrees(subject: Subject, comparison: Comparison, dis
       protectedBy(subject),
       new Set(suites.alterations.map(({ path = '' }) => posix.join(root, path))),
     ),
+    ...(await emptyTests(before, comparison, root)),
     ...(await addedSilencers(before, comparison, root)),
   ];
-  if (after.isCut && !before.isCut) alterations.push({ why: 'the check now runs more commands than can be followed' });
+  if (before.isCut || after.isCut) {
+    const scripts = new Set([before, after].flatMap(({ followed, makefiles }) => [...followed, ...makefiles]));
+    for (const { path } of changed.filter((file) => scripts.has(file.path) || file.path.endsWith('/package.json')))
+      alterations.push({ path, why: 'it has changed, and the check runs more commands than can be followed' });
+  }
   return {
     alterations,
     addedTests: [...new Set([...suites.addedTests, ...grown.map(({ path }) => posix.relative(root, path))])],
@@ -98,6 +103,22 @@ function compareNamedFiles(
 
 const expectsMore = (expected: Set<string>, path: string) =>
   [...expected].some((pattern) => isGlob(pattern) && matchesGlob(pattern, path));
+
+/** A test that the check names may be written later, but a file that asserts nothing would pass just as well. */
+async function emptyTests({ suites }: Footing, { after, files }: Comparison, root: string): Promise<Alteration[]> {
+  const isNamed = (path: string) => suites.some((suite) => suite.named && suite.path === posix.join(root, path));
+  const added = files.filter(({ path, change }) => change === 'added' && isNamed(path));
+  const texts = await Promise.all(added.map(({ path }) => after.read(path)));
+  return added
+    .filter(
+      (_, at) =>
+        !/assert|expect|should|throw|raise|fail|abort|panic|exit(?!\(0?\)| 0)|\bt\.\w|\[ /i.test(texts[at] ?? ''),
+    )
+    .map(({ path }) => ({
+      path: posix.join(root, path),
+      why: 'the test that the check names is new, and asserts nothing',
+    }));
+}
 
 /** Comments such as `@ts-ignore`, which turn off the linter that the check runs. */
 async function addedSilencers(

@@ -96,7 +96,7 @@ class MakeRun {
     enter(place, unit, (inner) => {
       const isLast = (at: number) => withRecipes.length === 0 && at === prerequisites.length - 1;
       for (const [at, name] of prerequisites.entries())
-        this.make(name, { ...inner, hasSequel: inner.hasSequel || !isLast(at), depth: inner.depth + 0.25 });
+        this.make(name, { ...inner, hasSequel: inner.hasSequel || !isLast(at), depth: inner.depth + 1 });
       for (const rule of withRecipes.filter(({ isAdditive }, at) => isAdditive || at === withRecipes.length - 1))
         this.#runRecipe(rule, target, prerequisites, inner);
     });

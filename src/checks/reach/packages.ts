@@ -23,7 +23,7 @@ const OWN_COMMANDS =
   /^(i|install|ci|add|remove|update|audit|pack|publish|link|ls|list|outdated|version|view|why|build|init)$/;
 
 /** What `npm init` writes, which stands for no script. */
-const PLACEHOLDER = /^echo "Error: no test specified"/;
+const PLACEHOLDER = /^echo "Error: no test specified" && exit 1$/;
 
 /** False when the call isn't one that runs scripts. */
 export function followPackageScripts(call: Call): boolean {

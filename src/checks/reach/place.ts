@@ -7,7 +7,7 @@ import type { Runner } from '../runners/runner.ts';
 import type { Files } from './files.ts';
 import { type Footing, idOf, type Setting, type Step, type StepKind, type Unit } from './footing.ts';
 
-const MAX_DEPTH = 16;
+const MAX_DEPTH = 60;
 const MAX_STEPS = 5000;
 
 export interface ShellState {

@@ -15,6 +15,7 @@ import {
   soundsLikeProduct,
   soundsLikeTest,
 } from '../runners/names.ts';
+import { isTestPath } from '../suites/conventions.ts';
 import { idOf, type Setting } from './footing.ts';
 import { noteNamedFiles } from './named-files.ts';
 import {
@@ -151,6 +152,8 @@ export function followSourced(call: Call): void {
 
 function followScript(path: string, text: string, place: Place): void {
   place.found.followed.add(path);
+  // Its cases lie beside it.
+  if (isTestPath(inProject(place, path))) place.found.suites.push({ path: posix.dirname(path) });
   enter(place, { path, name: `the script "${posix.basename(path)}"` }, (inner) =>
     inner.follow(text.replaceAll('\r\n', '\n'), inner),
   );
@@ -167,13 +170,13 @@ function runShellScript(call: Call, name: string, args: string[], options: strin
   const path = locate(place, name);
   const text = place.files.read(path);
   const relative = inProject(place, path);
-  // A script that is given arguments by a test is being tested.
-  const isDriven = place.trail.length > 1 && args.length > 0;
+  // A script that is given something to work on is being tested.
+  const isDriven = args.some((arg) => !arg.startsWith('-'));
   const isJudge =
     (givesVerdict(place) || (isCalledAsTest(place) && place.capturedAt === undefined)) &&
     !isDriven &&
     !soundsLikeProduct(relative) &&
-    /\b(diff|cmp|grep|test|exit [1-9])\b|\[ /.test(text ?? '');
+    /\b(diff|cmp|grep|test|check|verify|assert|exit [1-9])\b|\[ /.test(text ?? '');
   if (!isTestFile(relative) && !RUNS_TESTS.test(text ?? '') && !isJudge) {
     noteNamedFiles({ ...call, args }, true);
     record({ ...call, program: posix.normalize(name), args }, 'product');
