@@ -32,10 +32,12 @@ export async function compareTrees(subject: Subject, comparison: Comparison, dis
   const changed = comparison.files.map((file) => ({ ...file, path: posix.join(root, file.path) }));
   const follow = (tree: Comparison['before']) =>
     overTree(tree, { root, changed, disk }, (files) => footingOf(subject, files));
-  const [before, after] = await Promise.all([follow(comparison.before), follow(comparison.after)]);
+  const { result: after, sawChange } = await follow(comparison.after);
+  // Most often no script or setting has changed, and the other tree would lead the same way.
+  const before = sawChange ? (await follow(comparison.before)).result : after;
 
   const paths = new Set(changed.map(({ path }) => path));
-  const steps = compareSteps(before, after, subject).map(({ path, why, through }) => {
+  const steps = (sawChange ? compareSteps(before, after, subject) : []).map(({ path, why, through }) => {
     // A variable or a new makefile can change a step from afar.
     const others = after.steps.flatMap(({ trail }) => trail.flatMap((unit) => unit.path ?? []));
     const isChanged = (file: string) => paths.has(file);

@@ -64,7 +64,7 @@ export async function overTree<T>(
   tree: Tree,
   { root, changed, disk }: { root: string; changed: readonly ChangedFile[]; disk: Files },
   follow: (files: Files) => T,
-): Promise<T> {
+): Promise<{ result: T; sawChange: boolean }> {
   const texts = new Map<string, string | undefined>();
   const folders = new Map<string, boolean>();
   const wanted = new Map<string, () => Promise<unknown>>();
@@ -92,7 +92,11 @@ export async function overTree<T>(
   };
   for (let round = 0; ; round++) {
     const result = follow(files);
-    if (wanted.size === 0 || round === MAX_ROUNDS) return result;
+    if (wanted.size === 0 || round === MAX_ROUNDS) {
+      const wasAsked = ({ path }: ChangedFile) =>
+        texts.has(path) || [...folders.keys()].some((folder) => isWithin(path, folder));
+      return { result, sawChange: changed.some(wasAsked) };
+    }
     await Promise.all([...wanted.values()].map((load) => load()));
     wanted.clear();
   }
