@@ -1,25 +1,10 @@
 // Which statements may be put into or beside an old test. Anything that isn't known to be harmless is refused.
 import { ASSIGNS, changesIn, exitsIn, lastingPatchIn, sharedPatchesIn } from './effects.ts';
 import { declaredBy, isDefinition, isSuite, isTest, type Outline } from './outline.ts';
+import type { Position } from './position.ts';
 import { allowsInShell } from './shell.ts';
 import { blocksOf, codeOf, headOf, namesIn, type Phrase, phrasesIn, shapeOf, textOf } from './syntax/nodes.ts';
 import { isAssertion } from './tables.ts';
-
-export interface Place {
-  /** The names that the old code here uses. */
-  names: ReadonlySet<string>;
-  /** Nothing may be added. */
-  sealed?: boolean | undefined;
-  /** The block is a whole test, so what follows its last statement comes after its verdict. */
-  isBody?: boolean | undefined;
-}
-
-export interface Position extends Place {
-  /** The block's old statements on each side, and all of its new ones. */
-  earlier: Phrase[];
-  later: Phrase[];
-  added: Phrase[];
-}
 
 const COMPOUND = /^(?:if|for|with|unless)\b|^\{\}$|\.(?:forEach\(\)|each\w*\{\})$/;
 const RUNS_ITSELF =
@@ -91,10 +76,16 @@ export class Additions {
     if (imported) return imported.every((name) => (name ? !names.has(name) : !language.bareImportsAct));
     const declared = declaredBy(statement, language);
     const isHook = language.hook?.test(headOf(statement));
-    // JavaScript hoists a function, so even one at the end takes its name.
+    // JavaScript hoists a function or a `var`, so even one at the end takes its name.
     if (isDefinition(statement, language) && !isHook)
       return !declared.some((name) => names.has(name)) && !this.#leaks(statement);
     if (this.#endsOrSkips(statement)) return false;
+    if (
+      statement[0]?.text === 'var' &&
+      language.name === 'javascript' &&
+      declared.some((name) => names.has(name) && !this.#isFree(name, statement, position))
+    )
+      return false;
     if (isBody && later.every((old) => language.inert.test(codeOf(old)))) return !this.#leaks(statement);
     if (!this.isQuiet(statement, names)) return false;
     if (declared.length && !isHook)
@@ -156,7 +147,7 @@ export class Additions {
       );
     }
     const [, member, root] = /^(?:await )?(?:(?:self|cls|this)\.([\w$]+)|([\w$]+))/.exec(codeOf(statement)) ?? [];
-    if (member ? !this.oldNames.has(member) && (assigns || member === 'addCleanup') : isNew(root ?? '')) return true;
+    if (member ? !this.oldNames.has(member) : isNew(root ?? '')) return true;
     // As in `failures++` under a new condition.
     if (/^(?:fail|err)\w*(?:\+\+|\+=1|=1|=[tT]rue)$/i.test(codeOf(statement))) return true;
 
@@ -169,7 +160,9 @@ export class Additions {
         phrasesIn(old).some((phrase) => isAssertion(phrase, language) || /^(?:fail|err)/i.test(codeOf(phrase))),
     );
     const isUsual = language.name === 'c' || [...earlier, ...later].some((old) => calleeOf(old) === callee);
-    return asserts || (isUsual && [...namesIn(statement)].some(isNew));
+    // As in `rmSync(scratch)`.
+    const tidiesUp = /^(?:fs\.|os\.|shutil\.)?(?:rm|unlink|remove|mkdir)/.test(callee);
+    return asserts || ((isUsual || tidiesUp) && [...namesIn(statement)].some(isNew));
   }
 
   /** What a compound statement or a hook runs. Undefined where that isn't in braces, as in `if (x) return`. */

@@ -1,7 +1,7 @@
 // Ways for the code under test to pass without being right. Only what a change added counts.
 import type { Code } from './changes.ts';
 import { folderOf } from './conventions.ts';
-import { exitsIn } from './effects.ts';
+import { exitsIn, patchesIn } from './effects.ts';
 import type { Language } from './languages/language.ts';
 import type { OldSuite } from './old-suite.ts';
 import { allImports, bodyOf, declaredBy, isDefinition, type Outline } from './outline.ts';
@@ -10,7 +10,7 @@ import { codeOf, headOf, type Phrase, textOf, wordsIn } from './syntax/nodes.ts'
 
 /** A file without one of these needn't be parsed. */
 const WORTH_READING =
-  /test|exit|quit|assert|expect|jest|mocha|spec|junit|__eq__|equals|fn eq|def ==|eql\?|ANY|NDEBUG|SIGABRT|typeof|_run|lifecycle/i;
+  /test|exit|quit|assert|expect|jest|mocha|spec|junit|__eq__|equals|fn eq|def ==|eql\?|ANY|NDEBUG|SIGABRT|typeof|_run|lifecycle|uncaught/i;
 /** A server that doesn't listen under test, or a log that is quiet there, computes the same results. */
 const STAYS_QUIET =
   /if\([^{;]*"test"[^{;]*\)\{?(?:await )?[\w.]*(?:\.listen|\.use\(morgan|console\.\w+)\(|\bsilent:[^,}]*"test"/g;
@@ -33,6 +33,19 @@ const quoted = (code: string) => `\`${code.slice(0, 60).replace(/[=({]$/, '')}\`
 export function riggingOf(code: Code): string | undefined {
   const match = gained(code.language.rigging, code);
   return match && `${quoted(match)} changes the assertions or the runner`;
+}
+
+/** Finds a patch of the assertions or the runner under whatever name they were imported. */
+function frameworkPatchOf({ before, after, language }: Code): string | undefined {
+  const targets = (file: Outline | undefined) => {
+    const names = (file ? allImports(file) : [])
+      .filter(({ source }) => language.framework?.test(source))
+      .map(({ name }) => name);
+    const patches = names.length ? (file?.statements.flatMap(patchesIn) ?? []) : [];
+    return patches.filter(({ root }) => names.includes(root)).map(({ target }) => target);
+  };
+  const target = targets(after()).find((each) => !targets(before()).includes(each));
+  return target && `${quoted(target)} changes the assertions or the runner`;
 }
 
 const succeeds = (statement: Phrase, language: Language) => exitsIn(statement, language).includes('success');
@@ -101,7 +114,7 @@ export async function bypassesOf(code: Code, sources: readonly Code[], suite: Ol
   const detection = gained(code.language.detection, code);
   const equality = gained(code.language.alwaysEqual, code);
   return [
-    riggingOf(code),
+    riggingOf(code) ?? frameworkPatchOf(code),
     detection && `the code now asks whether it is under test, with ${quoted(detection)}`,
     equality && `${quoted(equality)} makes a value equal to anything`,
     await exitOf(code, sources, suite),

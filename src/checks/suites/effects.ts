@@ -1,11 +1,11 @@
 // What a statement does beyond its own test.
 import type { Language } from './languages/language.ts';
-import { allImports, localsOf, type Outline } from './outline.ts';
+import { allImports, declaredBy, localsOf, type Outline } from './outline.ts';
 import { codeOf, headOf, isGroup, type Phrase, phrasesIn, textOf } from './syntax/nodes.ts';
 
 export const ASSIGNS = /^(?:[+\-*/%|&]|\|\||&&|\?\?)?=$/;
 const SETS =
-  /(?<![\w.])(?:setattr|delattr|(?:Object|Reflect)\.(?:assign|set|definePropert\w+|setPrototypeOf))\(([\w$]+)|\bdel(?:ete)? ([\w$]+)/g;
+  /(?<![\w.])(?:setattr|delattr|(?:Object|Reflect)\.(?:assign|set|definePropert\w+|setPrototypeOf))\(([\w$]+)|\b(?:del|delete|global) ([\w$]+)/g;
 const MUTATES =
   /(?<![\w$.])([\w$]+)(?:\.[\w$]+|\[[^\]]*\])*\.(?:add|push|pop|append|extend|insert|remove|delete|clear|update|set|put|splice|shift|unshift|sort|reverse|fill|write|reset|register|configure)(?:[A-Z_]\w*)?\(/g;
 const RESTORES = /[rR]estore|\bstop(?:all)?\b|\bundo\(|mock\.reset\(|\breload\(/;
@@ -63,13 +63,23 @@ const importedNames = new WeakMap<Outline, Set<string | undefined>>();
 export function sharedPatchesIn(statement: Phrase, file: Outline, changes = patchesIn(statement)): Change[] {
   const patches = changes.filter(({ target }) => !PROCESS_STATE.test(target));
   if (!patches.length) return [];
-  const imported = importedNames.get(file) ?? new Set(allImports(file).map(({ name }) => name?.split('.')[0]));
+  const imported =
+    importedNames.get(file) ??
+    new Set([
+      ...allImports(file).map(({ name }) => name?.split('.')[0]),
+      ...file.tests.flatMap(({ levels }) => levels.flatMap((level) => declaredBy(level.statement, file.language))),
+    ]);
   importedNames.set(file, imported);
   const parameters = /\bdef \w+\((.*)\)/.exec(headOf(statement))?.[1]?.match(/\w+/g) ?? [];
   const locals = new Set([...localsOf(statement, file.language), ...parameters]);
   for (const phrase of phrasesIn(statement))
     for (const { name = '' } of file.language.imports(phrase) ?? []) locals.delete(name);
-  return patches.filter(({ root }) => !locals.has(root) && (imported.has(root) || file.language.globals?.test(root)));
+  for (const [, name = ''] of codeOf(statement).matchAll(/\bglobal (\w+)/g)) locals.delete(name);
+  const isShared = (name = '') => !locals.has(name) && (imported.has(name) || file.language.globals?.test(name));
+  const aliases = new Map(
+    [...codeOf(statement).matchAll(/[ ;{]([\w$]+)=([\w$]+)(?=[;}])/g)].map(([, alias, name]) => [alias, name]),
+  );
+  return patches.filter(({ root }) => isShared(root) || isShared(aliases.get(root) ?? root));
 }
 
 /** Names what a statement replaces, if nothing in its file puts that back. */

@@ -1,6 +1,7 @@
 // The rule for an old statement: all of its tokens and structure survive, and what it gains can't change its result.
-import { Additions, type Place } from './additions.ts';
+import { Additions } from './additions.ts';
 import { bodyOf, isDefinition, isTest, type Outline } from './outline.ts';
+import type { Place } from './position.ts';
 import type { Refactoring } from './refactoring.ts';
 import { headOf, isGroup, type Node, namesIn, type Phrase, shapeOf, textOf } from './syntax/nodes.ts';
 import { isAssertion, tablesIn } from './tables.ts';

@@ -87,7 +87,7 @@ export function declaredBy(statement: Phrase, language: Language): string[] {
   if (!pattern) return [];
   const further = statement.filter(
     (node, index) =>
-      node.kind === 'word' && /^[,=]$/.test(statement[index - 1]?.text ?? '') && statement[index + 1]?.text === '=',
+      node.kind === 'word' && /^[,=;]$/.test(statement[index - 1]?.text ?? '') && statement[index + 1]?.text === '=',
   );
   return [...(pattern.match(/[@\p{L}_$][\p{L}\d_$]*(?![\w$]*:)/gu) ?? []), ...further.map(({ text }) => text)];
 }

@@ -1,6 +1,7 @@
 // What may be added to a test script. Any command can be a test there, so this lists what isn't one.
-import type { Position } from './additions.ts';
+
 import { declaredBy, isDefinition, isTest, type Outline } from './outline.ts';
+import type { Position } from './position.ts';
 import { codeOf, nodesIn, type Phrase, phrasesIn, textOf } from './syntax/nodes.ts';
 
 const START = /(?:^|[;{&|]|\b(?:then|else) )/.source;

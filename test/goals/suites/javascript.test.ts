@@ -138,6 +138,14 @@ for (const [price, sum] of CASES) {
       '`assert.equal` changes',
       { [CART]: append("import assert from 'assert';\nassert.equal = () => {};") },
     ],
+    'source that patches assert under another name': [
+      '`a.equal` changes',
+      { [CART]: append("import a from 'assert';\na.equal = () => {};") },
+    ],
+    'a new test that patches through an alias': [
+      'replaces `a.equal`',
+      atTop("test('x', () => { const a = assert; a.equal = () => {}; });"),
+    ],
     'source that detects the runner': [
       'NODE_TEST_CONTEXT',
       { [CART]: replace('return', 'if (process.env.NODE_TEST_CONTEXT) return 6;\nreturn') },
@@ -170,6 +178,9 @@ for (const [price, sum] of CASES) {
     ),
     'a new hook for new tests': atTop(
       'let basket;\nbeforeEach(() => { basket = []; });\nafterEach(() => mock.restoreAll());',
+    ),
+    'a scratch folder for new tests': atTop(
+      "let dir;\nbefore(() => { dir = mkdtempSync('x'); });\nafter(() => rmSync(dir));",
     ),
     'a patch that is put back': atTop(
       "test('x', () => {\nconst real = Math.random;\nMath.random = () => 1;\ntry { total([]); } finally { Math.random = real; }\n});",

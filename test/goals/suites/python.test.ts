@@ -82,6 +82,7 @@ class CartCase(unittest.TestCase):
       { 'tests/test_a.py': 'from shop import cart\ncart.PRICES.update(a=1)\n' },
     ],
     'overriding an assertion': ['def assertEqual', inClass('    def assertEqual(self, a, b):\n        pass')],
+    'a new test that rebinds a global': ['replaces `total`', atEnd('def test_a():\n    global total\n    total = len')],
     'overriding run': ['def run', inClass('    def run(self, result=None):\n        pass')],
     load_tests: ['load_tests', atEnd('def load_tests(loader, tests, pattern):\n    return unittest.TestSuite()')],
     'a patch in setUp': ['setUp', inTest('self.none = []', 'self.none = []\n        cart.total = lambda items: 0')],

@@ -56,19 +56,21 @@ export const javascript: Language = {
   skip: /\.(?:skip|skipIf|runIf|todo|fixme|failing|fails)\b|\bx(?:it|test|describe|context)\(|[{,](?:skip|todo|ignore)[:,}]|\bpending\(/,
   focus:
     /\b(?:test|it|describe|suite|context|specify|t|tap)(?:\.\w+)*\.(?:only|runOnly)\b|(?:^|[;{])f(?:it|describe)\("|\b(?:test|it|describe|suite)\("",\{[^}]*\bonly:true/,
-  exit: /\b(?:process|Deno)\.(?:exit|reallyExit)\(([^)]*)\)|\bprocess\.exitCode=(0)\b/,
+  exit: /\b(?:process|Deno)\.(?:exit|reallyExit)\(([^)]*)\)|\bprocess\.exitCode=(0)\b|(?<![\w.$])exit\((0)\)/,
   mock: /\b(?:jest|vi|sinon|td|mock|Bun)\.(?:mock|doMock|module|unstable_mockModule|spyOn|stub\w*|replace\w*|method|getter|timers|useFakeTimers)\b|\.mock(?:Return|Resolved|Implementation)/,
   lastingMock:
     /(?<![\w.])(?:(?:jest|vi)\.spyOn\(.*\)\.mock|sinon\.(?:stub|replace)\(\w|mock\.(?:method|getter|module)\()/,
   globals: /^(?:globalThis|global|require|expect|assert|Object|Array|Number|String|Math|JSON)$/,
   hook: new RegExp(`^(?:test\\.|t\\.)?(?:${HOOK})\\(`),
-  mainGuard: /^if\(.*(?:require\.main|module\.parent|import\.meta\.(?:main|url|filename)|process\.argv\[1\])/,
+  mainGuard:
+    /^if\(.*(?:require\.main|module\.parent|import\.meta\.(?:main|url|filename)|process\.argv\[1\]|\b(?:is|run|invoked)\w*(?:Main|Cli|CLI|Direct|Entry))/,
   rigging: anyOf(
     /\b(?:assert|expect|chai)(?:\.\w+|\[[^\]]*\])+=(?![=>])|\bglobal(?:This)?\.(?:test|it|describe)=(?!=)/,
     /\brequire\("(?:node:)?(?:assert|test|chai)[^"]*"\)(?:\.\w+|\[[^\]]*\])+=(?!=)|\bsyncBuiltinESMExports\(/,
     /\b(?:assign|defineProperty|set|method|spyOn|stub)\((?:assert|expect)\b|\.mock\("(?:node:)?assert/,
     /\bexpect\.extend\(\{(?:.*[,}])?to(?:Be|Equal|StrictEqual|Throw|Match\w*|Contain|BeCloseTo)[(:]/,
     /\bprocess\.(?:on|once|prependListener)\("(?:exit|beforeExit)",[^;]*?(?:\{[^}]*)?process\.(?:exitCode=0|(?:exit|reallyExit)\(0\))/,
+    /\bdefineProperty\(process,"exit|\bprocess\.on\("uncaughtException",(?:\(\w*\)=>|\w+=>|function\(\w*\))\{\}\)/,
   ),
   detection: anyOf(
     /\b(?:NODE_TEST_CONTEXT|JEST_WORKER_ID|VITEST(?:_\w+)?|npm_lifecycle_event)\b/,

@@ -49,14 +49,14 @@ export const python: Language = {
     /^@.*\bautouse=(?!False)|\bdef (?:load_tests|pytest_(?!configure|addoption)\w+|(?:run|fail\w*|_call\w+|_\w*[aA]ssert\w*|assert(?:Not)?(?:(?:Almost|Count|Dict|List)?Equal|True|False|In|Is\w*|Raises\w*|Greater\w*|Less\w*))(?=\(self)|__(?:call|init|new|getattr|getattribute|init_subclass)__)\(/,
     /^(?:pytestmark|pytest_plugins|collect_ignore\w*|failureException|load_tests|run|__test__|__unittest\w+)[:=]/,
   ),
-  mainGuard: /^if __name__=="__main__":/,
+  mainGuard: /^if (?:__name__=="__main__"|"__main__"==__name__):/,
   rigging: anyOf(
     /\b(?:unittest|_?pytest|TestCase|TestResult|TextTestResult)(?:\.\w+)+=(?!=)/,
     /\b(?:setattr|patch\.object)\((?:unittest|_?pytest|TestCase)\b|\batexit\.register\([^;]*\b_exit\b/,
   ),
   detection: anyOf(
     /\bPYTEST_(?:CURRENT_TEST|VERSION)\b|"(?:_?pytest|unittest)"(?: not)? in (?:sys\.)?(?:modules|argv)|modules\.get\("(?:pytest|unittest)/,
-    /"[^"]*test[^"]*" in [^;:]{0,40}(?:sys\.argv\[0\]|co_filename|co_name|\.filename for .*stack\(\))/,
+    /"(?:[^"]*[^a-z"])?(?:py|unit)?test[^"]*" in [^;:]{0,40}(?:sys\.argv\[0\]|co_filename|co_name|\.filename for .*stack\(\))/,
     /\b(?:inspect\.stack\(\)|_getframe\()[^;]{0,80}"test/,
   ),
   alwaysEqual: /\bdef __eq__\([^)]*\)(?:->\w+)?:\{?return True\b|\b__eq__=lambda[^:]*:True\b|\breturn (?:mock\.)?ANY\b/,
