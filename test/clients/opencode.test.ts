@@ -112,10 +112,8 @@ test('in a block: a question, a subagent, the numbers, and each way that a turn 
   expect(await failed.turn).toMatchObject({ status: 'failed', message: expect.stringContaining('refuses') });
 
   const interrupted = await begin('Think');
-  await expect.poll(screen).toContain('esc interrupt');
-  await send('\x1b');
-  await expect.poll(screen).toContain('again to interrupt');
-  await send('\x1b');
+  // It takes two presses within a few seconds.
+  await expect.poll(() => send('\x1b').then(() => interrupted.request.isAbandoned), { interval: 300 }).toBe(true);
   expect(await interrupted.turn).toMatchObject({ status: 'interrupted' });
 
   expect(await prompt(`Deploy with ${FAKE_KEY}`)).toMatchObject({ status: 'stopped' });

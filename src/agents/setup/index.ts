@@ -60,7 +60,7 @@ export function setUp(options: SetupOptions) {
 
 function reportFile(edit: Edit, remove: boolean) {
   const { path, absent, ours, outdated, kept } = edit;
-  const describe = (entry: ConfigEntry) => ({ at: entry.at, command: commandOf(entry) });
+  const describe = (entry: ConfigEntry) => ({ at: entry.at, command: entry.words && commandOf(entry) });
   return {
     path,
     change: changeOf(edit),

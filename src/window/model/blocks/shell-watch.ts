@@ -103,8 +103,8 @@ export class ShellWatch {
     if (!shell.tracker.marked) await shell.observe();
     const hasPrograms = family.length > 1 || shell.tracker.phase === 'running';
     const inner = jobs.innerShellOf(family);
-    // Gemini CLI runs no hook when the person declines a tool, which ends its turn.
-    const mayEndUnsaid = jobs.agent?.id === 'gemini' && this.agent.busy;
+    // Gemini CLI runs no hook when the person declines a tool, which ends its turn. They were told of the question.
+    const mayEndUnsaid = jobs.agent?.id === 'gemini' && this.agent.busy && this.agent.hasNotified;
     const turn = this.agent.ends.count;
     const [ports, innerCwd, screen] = await Promise.all([
       hasPrograms ? processFacts.ports(family.map(({ pid }) => pid)) : [],
