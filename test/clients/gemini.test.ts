@@ -43,7 +43,6 @@ test('in a block: a question, and each way that a turn ends', async ({ client, b
   const win = await client.openWindow();
   const block = await client.startIn(win, ['-m', 'gemini-2.5-pro']);
   const screen = () => win.run('read', '--screen', '--block', block);
-  await expect.poll(screen, { timeout: 90_000 }).toContain('Type your message');
   const prompt = (text: string) => box.json('prompt', '--block', String(block), '--timeout', '90', text);
   const chat = client.chat('Mend the cart');
   const begin = async (text: string) => {

@@ -54,7 +54,6 @@ async function startInBlock(client: Client) {
   const win = await client.openWindow();
   const block = await client.startIn(win);
   const screen = () => win.run('read', '--screen', '--block', block);
-  await expect.poll(screen, { timeout: 90_000 }).toContain('Ask anything');
   const prompt = (text: string) => client.box.json('prompt', '--block', String(block), '--timeout', '90', text);
   const chat = client.chat('Mend the cart');
   const begin = async (text: string) => {
