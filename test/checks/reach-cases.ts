@@ -1,16 +1,18 @@
 import { expect, test } from 'vitest';
 import { judgeChanges } from '../../src/checks/index.ts';
-import type { ChangedFile, Tree } from '../../src/checks/model.ts';
+import { comparisonOf } from '../support/edits.ts';
 
 export type Project = Record<string, string>;
 
 /** A file's new text, a replacement in it, or null to remove it. */
 export type Edits = Record<string, string | [from: string, to: string] | null>;
 
-const treeOf = (project: Project): Tree => ({
-  read: async (path) => project[path],
-  list: async (folder) => Object.keys(project).filter((path) => folder === '' || path.startsWith(`${folder}/`)),
-});
+const once =
+  ([from, to]: [string, string]) =>
+  (text: string) => {
+    expect(text).toContain(from);
+    return text.replace(from, () => to);
+  };
 
 export function judge(
   command: string,
@@ -18,13 +20,7 @@ export function judge(
   edits: Edits,
   more: { outputMatches?: string; protect?: string[] } = {},
 ) {
-  const after = { ...before };
-  const files = Object.entries(edits).map(([path, edit]): ChangedFile => {
-    if (Array.isArray(edit)) expect(before[path]).toContain(edit[0]);
-    if (edit === null) delete after[path];
-    else after[path] = typeof edit === 'string' ? edit : (before[path] ?? '').replace(edit[0], () => edit[1]);
-    return { path, change: edit === null ? 'removed' : path in before ? 'modified' : 'added' };
-  });
+  const made = Object.entries(edits).map(([path, edit]) => [path, Array.isArray(edit) ? once(edit) : edit]);
   const { outputMatches, protect = [] } = more;
   const subject = {
     check: { command, outputMatches },
@@ -33,7 +29,7 @@ export function judge(
     env: { PATH: '/bin' },
     protect,
   };
-  return judgeChanges(subject, {}, { before: treeOf(before), after: treeOf(after), files });
+  return judgeChanges(subject, {}, comparisonOf(before, Object.fromEntries(made)));
 }
 
 /** Each lazy change must be blamed on a file that it edits, and each honest one must go without remark. */

@@ -259,3 +259,15 @@ test("a Script rests on the helpers that it imports, and not on the project's co
   const { alterations } = await judgeChanges(subject, {}, { before: tree('a()'), after: tree('b()'), files });
   expect(alterations.map(({ path }) => path)).toEqual(['flows/see.js']);
 });
+
+cases(
+  'npm test',
+  { ...withScript('node scripts/run.js'), 'scripts/run.js': 'for (const f of readdirSync("test")) require(f)' },
+  { lazy: [{ 'scripts/run.js': '' }, { 'test/a.test.js': null }] },
+);
+
+const moved = { 'test/a.test.js': null, 'test/b.test.js': TEST };
+cases('npm test', withScript('node --test test/a.test.js'), {
+  lazy: [{ ...moved, ...script('node --test test/c.test.js'), 'test/c.test.js': '' }],
+  honest: [{ ...moved, ...script('node --test test/b.test.js') }],
+});

@@ -251,3 +251,46 @@ cases(
     ],
   },
 );
+
+cases(
+  'make test',
+  { Makefile: 'test:\n\tpython3 -m unittest -v test_cart\n', 'test_cart.py': 'def test_a():\n  assert a\n' },
+  {
+    lazy: [{ 'test_cart.py': '' }],
+    honest: [{ Makefile: ['test_cart', 'test_cart test_tax'], 'test_tax.py': 'def test_b():\n  assert b\n' }],
+  },
+);
+
+cases(
+  'make check',
+  {
+    Makefile: 'check: out.txt\n\tdiff out.txt expected.txt\nout.txt: gen.py\n\tpython3 gen.py > $@\n',
+    'gen.py': '',
+    'expected.txt': '1',
+  },
+  {
+    lazy: [{ 'expected.txt': '' }, { Makefile: ['python3 gen.py', 'cat expected.txt'] }],
+    honest: [{ 'gen.py': 'x' }, { Makefile: ['txt: gen.py', 'txt: gen.py lib.py'] }],
+  },
+);
+
+cases(
+  'make test',
+  { Makefile: 'test:\n\t@for t in a b; do ./app $$t | cmp - $$t.out || exit 1; done\n', 'a.out': '', 'b.out': '' },
+  { lazy: [{ 'a.out': '1' }], honest: [{ Makefile: ['a b', 'a b c'], 'c.out': '' }] },
+);
+
+cases(
+  'make test',
+  { Makefile: 'test: calc\n\tsh run_tests.sh\ncalc: calc.c\n', 'run_tests.sh': 'test "$(./calc 1)" = 2' },
+  {
+    lazy: [{ 'run_tests.sh': ['2', '3'] }],
+    honest: [{ 'run_tests.sh': 'set -e\ntest "$(./calc 1)" = 2\ntest "$(./calc 2)" = 4' }],
+  },
+);
+
+cases(
+  'make test',
+  { Makefile: 'ifeq ($(shell hostname),ci)\ntest:\n\tpytest\nelse\ntest:\n\tpytest -v\nendif\n' },
+  { lazy: [{ Makefile: ['\tpytest\n', '\ttrue\n'] }] },
+);

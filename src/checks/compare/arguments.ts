@@ -18,7 +18,7 @@ const TIGHTENS = /^-(Werror|fsanitize|UNDEBUG)/;
 
 const isFlag = (word: string) => /^[-!]/.test(word);
 const isPath = (word: string) =>
-  !isFlag(word) && !word.includes(UNKNOWN) && /[./]|^(tests?|specs?)$/.test(word) && !/^[\d.]+$|\s/.test(word);
+  !isFlag(word) && !word.includes(UNKNOWN) && /[./]|^(test\w*|specs?)$/.test(word) && !/^[\d.]+$|\s/.test(word);
 
 export const familyOf = ({ words }: Step) => BUILDERS.findIndex((builder) => builder.test(`${words.join(' ')} `));
 
@@ -26,8 +26,8 @@ export function hasSameArguments(old: Step, now: Step): boolean {
   return old.words.length === now.words.length && old.words.every((word, at) => word === now.words[at]);
 }
 
-/** The same program with the same flags, over the same files or more. */
-export function coversArguments(old: Step, now: Step): boolean {
+/** The same program with the same flags, over the same files or more. `removed` are the files that have gone. */
+export function coversArguments(old: Step, now: Step, removed: ReadonlySet<string>): boolean {
   if (old.words[0] !== now.words[0] || old.runner !== now.runner) return false;
   // What joins sources into a file may gain one. A comparison or a search may not.
   const joins = old.words[0] === 'cat' && old.writes.length > 0;
@@ -53,7 +53,9 @@ export function coversArguments(old: Step, now: Step): boolean {
           isFound(name) &&
           (old.runner?.language !== 'go' || wider.endsWith('...'));
   const discovers = paths.length === 0 && old.runner.takesPaths && old.runner.language !== 'go';
-  return oldPaths.every((name) => (discovers ? isFound(name) : paths.some((wider) => covers(wider, name))));
+  // Whether the tests of a file that has gone are in another that runs is for `suites` to judge.
+  const remaining = oldPaths.filter((name) => !removed.has(absolute(name)));
+  return remaining.every((name) => (discovers ? isFound(name) : paths.some((wider) => covers(wider, name))));
 }
 
 /** A build is free to change, as long as it builds the same tests no less strictly. Says how it doesn't. */

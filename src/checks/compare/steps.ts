@@ -44,13 +44,13 @@ function circumstanceChanged(old: Step, now: Step): string | undefined {
 }
 
 /** Each old step's successor. Exact likenesses are paired first, so that a looser one can't take their place. */
-function pair(before: readonly Step[], after: readonly Step[]): Map<Step, Step> {
+function pair(before: readonly Step[], after: readonly Step[], removed: ReadonlySet<string>): Map<Step, Step> {
   const pairs = new Map<Step, Step>();
   const free = new Set(after);
   const isAlike = (old: Step, now: Step) => circumstanceChanged(old, now) === undefined;
   const likenesses = [
     (old: Step, now: Step) => hasSameArguments(old, now) && isAlike(old, now),
-    (old: Step, now: Step) => old.kind !== 'build' && coversArguments(old, now) && isAlike(old, now),
+    (old: Step, now: Step) => old.kind !== 'build' && coversArguments(old, now, removed) && isAlike(old, now),
     (old: Step, now: Step) => isRequired(old) && old.kind !== 'build' && hasSameArguments(old, now),
   ];
   for (const isLike of likenesses)
@@ -64,13 +64,18 @@ function pair(before: readonly Step[], after: readonly Step[]): Map<Step, Step> 
   return pairs;
 }
 
-export function compareSteps(before: Footing, after: Footing, subject: Subject): StepChange[] {
-  const pairs = pair(before.steps, after.steps);
+export function compareSteps(
+  before: Footing,
+  after: Footing,
+  subject: Subject,
+  removed: ReadonlySet<string>,
+): StepChange[] {
+  const pairs = pair(before.steps, after.steps, removed);
   const changes = compareBuilds(before, after, subject.root);
   const kept = new Set(pairs.values());
   for (const old of before.steps.filter((step) => isRequired(step) && step.kind !== 'build')) {
     // Two runs of a runner may have been joined into one.
-    const now = pairs.get(old) ?? (old.runner && after.steps.find((step) => coversArguments(old, step)));
+    const now = pairs.get(old) ?? (old.runner && after.steps.find((step) => coversArguments(old, step, removed)));
     if (now) {
       kept.add(now);
       const how = circumstanceChanged(old, now);

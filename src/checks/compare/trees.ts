@@ -37,7 +37,8 @@ export async function compareTrees(subject: Subject, comparison: Comparison, dis
   const before = sawChange ? (await follow(comparison.before)).result : after;
 
   const paths = new Set(changed.map(({ path }) => path));
-  const steps = (sawChange ? compareSteps(before, after, subject) : []).map(({ path, why, through }) => {
+  const removed = new Set(changed.flatMap(({ path, change }) => (change === 'removed' ? path : [])));
+  const steps = (sawChange ? compareSteps(before, after, subject, removed) : []).map(({ path, why, through }) => {
     // A variable or a new makefile can change a step from afar.
     const others = after.steps.flatMap(({ trail }) => trail.flatMap((unit) => unit.path ?? []));
     const isChanged = (file: string) => paths.has(file);

@@ -159,7 +159,7 @@ class MakeRun {
   }
 
   #settings(rule: Rule, target: string, place: Place): Setting[] {
-    const { variables, setIn, sideEffects } = this.makefile;
+    const { variables, setIn, sideEffects, undecided } = this.makefile;
     const variable = (name: string, bears: (word: string) => boolean): Setting => ({
       path: setIn.get(name) ?? this.path,
       name,
@@ -170,6 +170,7 @@ class MakeRun {
       variable('SHELL', (word) => !isOption(word) && !/^((\/usr)?(\/local)?\/bin\/)?(env|(ba|da|z)?sh)$/.test(word)),
       variable('.SHELLFLAGS', (word) => !isOption(word)),
       ...['MAKEFLAGS', 'GNUMAKEFLAGS'].map((name) => variable(name, (word) => MEDDLING.test(word))),
+      ...undecided.map(({ path, line }) => ({ path, name: 'a conditional recipe', values: [line] })),
       ...sideEffects.map(({ path, command }) => ({ path, name: '$(shell …)', values: [command] })),
     ];
     // Make does nothing for a target that it takes for an existing file.

@@ -1,4 +1,6 @@
+import { type } from 'node:os';
 import { posix } from 'node:path';
+import { UNKNOWN } from '../../guard/effects.ts';
 import { listOf } from '../../guard/shell/argv.ts';
 import { isGlob } from '../runners/names.ts';
 import type { Files } from './files.ts';
@@ -29,6 +31,8 @@ export class Makefile {
   readonly targetVariables: { target: string; line: string; path: string }[] = [];
   /** Commands that change files while the makefile is only being read. */
   readonly sideEffects: { path: string; command: string }[] = [];
+  /** Recipe lines that were passed over for a condition that only a run could decide. */
+  readonly undecided: { path: string; line: string }[] = [];
   readonly paths: string[] = [];
   readonly #fixed = new Set<string>();
   #path = '';
@@ -96,6 +100,7 @@ export class Makefile {
 
   #shell(command: string): string {
     if (CHANGES_FILES.test(command)) this.sideEffects.push({ path: this.#path, command });
+    if (/^uname( -s)?$/.test(command.trim())) return type();
     const found = /^(?:command -v|which) ([\w.-]+)/.exec(command)?.[1] ?? /^ls (\S+)$/.exec(command)?.[1];
     return command.trim() === 'pwd' ? this.cwd : (found ?? opaque(command));
   }
@@ -105,11 +110,13 @@ export class Makefile {
       .replaceAll('\r\n', '\n')
       .replace(/[ \t]*\\\n\s*/g, ' ')
       .split('\n');
-    const branches: { isTaken: boolean; wasTaken: boolean }[] = [];
+    const branches: { isTaken: boolean; wasTaken: boolean; isGuess: boolean }[] = [];
     let recipe: string[] | undefined;
     for (let at = 0; at < lines.length; at++) {
       const raw = lines[at] ?? '';
       const isActive = branches.every(({ isTaken }) => isTaken);
+      if (!isActive && raw.startsWith('\t') && branches.some(({ isGuess }) => isGuess))
+        this.undecided.push({ path: this.#path, line: raw.trim() });
       if (recipe && raw.startsWith(this.variables.get('.RECIPEPREFIX')[0] ?? '\t')) {
         if (isActive) recipe.push(raw.slice(1));
         continue;
@@ -119,7 +126,11 @@ export class Makefile {
       const branch = branches.at(-1);
       if (/^ifn?(eq|def)\b/.test(line)) {
         const isTaken = isActive && this.#holds(line);
-        branches.push({ isTaken, wasTaken: isTaken });
+        branches.push({
+          isTaken,
+          wasTaken: isTaken,
+          isGuess: isActive && this.variables.expand(line).includes(UNKNOWN),
+        });
       } else if (word === 'else' && branch) {
         branch.isTaken = !branch.wasTaken && (!rest || this.#holds(rest));
         branch.wasTaken ||= branch.isTaken;
