@@ -61,10 +61,13 @@ export async function goalComparison(scratch: Scratch): Promise<Result[]> {
     'test.sh': test,
   });
   const call = await scratch.agent();
+  // A session of the goal's own would add the time of closing it.
+  const { session_id } = await call('os_run', { command: 'true' });
   const goal = {
     objective: 'Edit',
     acceptance_criteria: [{ text: 'Edited', check: { command: 'make test' } }],
     cwd,
+    session_id,
   };
   const complete = async () => {
     run('git', ['checkout', '-q', '.']);

@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream, readFileSync, readlinkSync, type Stats } from 'node:fs';
 import { covering, pathOfRaw, type RawName, withoutSlash } from '../../project/names.ts';
 import { chooseIgnored } from '../../project/snapshots/ignored.ts';
+import { foldersInIndex } from '../../project/snapshots/index-tree.ts';
 import { isChangedSinceScan, listChanged, listProject, statIn } from '../../project/snapshots/listing.ts';
 import type { TreeEntry } from '../../project/snapshots/object-reader.ts';
 import { readableIn, statsIn } from '../../project/snapshots/scan.ts';
@@ -18,11 +19,13 @@ import type { Capture } from './records.ts';
  */
 function survey(store: Store, capture: Capture) {
   const held = new CapturedTree(new StoredTrees(store.git), capture);
-  const list = (...args: string[]) => store.projectGit.list([...args, '-z', '--name-only', capture.tree]);
   return store.whileReading(async () => {
     const { cache } = store;
-    const isNewest = store.ids[0] === capture.snapshot;
-    const folders = new Map((await list('ls-tree', '-r', '-d')).map((name) => [name, statIn(store, name)]));
+    const indexed =
+      store.ids[0] === capture.snapshot && !store.wasRepaired ? foldersInIndex(store, capture.tree) : undefined;
+    const isNewest = indexed !== undefined;
+    const names = indexed ?? (await store.projectGit.list(['ls-tree', '-r', '-d', '-z', '--name-only', capture.tree]));
+    const folders = new Map(names.map((name) => [name, statIn(store, name)]));
     // A file can't be made without changing its folder, and looking for new files is half of the work.
     const hasNoNewFile =
       isNewest && ![statIn(store, ''), ...folders.values()].some((stat) => isChangedSinceScan(stat, cache));
@@ -32,7 +35,7 @@ function survey(store: Store, capture: Capture) {
         ? listChanged(store, cache).then(({ changed }) => ({ changed, ignored: ignoredTops }))
         : listProject(store, cache, [...cache.hugeFolders.keys()]),
       held.stored.files(capture.ignoredTree, ''),
-      isNewest ? [] : list('diff-index', '--cached'),
+      isNewest ? [] : store.projectGit.list(['diff-index', '--cached', '-z', '--name-only', capture.tree]),
     ]);
     const ignored = chooseIgnored(store, listing.ignored, readableIn(store)).files.keys();
     const leftOut = leftOutBy(store, capture);

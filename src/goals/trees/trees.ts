@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
 import { currentEnvironment } from '../../core/caller.ts';
 import type { ConfigFolder } from '../../core/config-folder.ts';
 import { isFault, messageOf } from '../../core/errors.ts';
@@ -68,6 +69,8 @@ export class Trees {
   async release({ root, snapshot: id }: Capture): Promise<void> {
     const store = this.#storeOf(root);
     try {
+      // The reply that ends the goal goes first.
+      await setImmediate();
       if (!store.find(id)?.keptUntil) return;
       await store.whileLocked(async () => {
         const snapshot = store.find(id);

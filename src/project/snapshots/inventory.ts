@@ -16,7 +16,8 @@ export interface Inventory {
   bytes: number;
 }
 
-export function takeInventory(root: string): Inventory {
+/** With `only`, of those files and folders at the top whose names match. */
+export function takeInventory(root: string, only = /./): Inventory {
   const inventory: Inventory = { stamps: new Map(), bytes: 0 };
   const visit = (name: string) => {
     const stat = lstatSync(`${root}/${name}`, { throwIfNoEntry: false });
@@ -25,7 +26,7 @@ export function takeInventory(root: string): Inventory {
     if (!stat.isDirectory()) inventory.stamps.set(name, `${stat.size} ${stat.ctimeMs}`);
     else for (const inner of listFolder(`${root}/${name}`)) visit(`${name}/${inner}`);
   };
-  for (const name of listFolder(root)) if (!UNLISTED.test(name)) visit(name);
+  for (const name of listFolder(root)) if (only.test(name) && !UNLISTED.test(name)) visit(name);
   return inventory;
 }
 

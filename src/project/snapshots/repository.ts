@@ -16,12 +16,14 @@ import { JsonStore } from '../../core/json-store.ts';
 import type { Logger } from '../../core/logger.ts';
 import { Lock, lockHolder } from '../../process/lock.ts';
 import { Git } from '../git.ts';
-import { differences, type Inventory, syncFiles, takeInventory } from './inventory.ts';
+import { differences, syncFiles, takeInventory } from './inventory.ts';
 import { collectGarbage, packLooseObjects } from './objects.ts';
 import { parseCache, parseSnapshot, type ScanCache, type Snapshot, serialize, treesOf } from './records.ts';
 import { removeDamagedObjects, resetRepository } from './repair.ts';
 
 const LOCK = { waitMs: 20_000, pollMs: 20 };
+
+const INDEX_FILES = /^(index|sharedindex\.\w+|notes\.json)$/;
 
 export async function withLock<Result>(path: string, what: string, work: () => Promise<Result>): Promise<Result> {
   const limit = new Deadline(LOCK.waitMs);
@@ -104,20 +106,37 @@ export class Repository {
   whileLocked<Result>(work: () => Promise<Result>): Promise<Result> {
     makePrivateFolder(this.path);
     return withLock(join(this.path, 'lock'), this.path, async () => {
-      removeFile(join(this.path, 'bytes'));
-      const stamps = this.#file('inventory.json').read()?.stamps;
-      this.#sealed = new Map(isRecord(stamps) ? Object.entries(stamps) : []);
-      const changed = differences(takeInventory(this.path).stamps, this.#sealed);
-      if (changed.length > 0 || this.#sealed.size === 0) await this.repair(changed);
+      await this.#open();
       return work();
     });
   }
 
   /** For work that only reads the index. Git renews the time of its shared part even then, which isn't damage. */
   whileReading<Result>(work: () => Promise<Result>): Promise<Result> {
-    return this.whileLocked(() =>
-      work().finally(() => (this.wasRepaired ? this.#seal() : this.#vouchFor(takeInventory(this.path)))),
-    );
+    const renew = () => {
+      if (this.wasRepaired) return this.#seal();
+      const stamps = [...this.#sealed, ...takeInventory(this.path, INDEX_FILES).stamps];
+      return this.#file('inventory.json').write({ stamps: Object.fromEntries(stamps) });
+    };
+    return withLock(join(this.path, 'lock'), this.path, async () => {
+      // The objects are left for the next snapshot to look over, unless the index shows that something is amiss.
+      const index = takeInventory(this.path, INDEX_FILES).stamps;
+      const sealed = this.#readSeal();
+      if (!index.has('index') || differences(index, sealed).some((name) => INDEX_FILES.test(name))) await this.#open();
+      return work().finally(renew);
+    });
+  }
+
+  #readSeal(): ReadonlyMap<string, unknown> {
+    const stamps = this.#file('inventory.json').read()?.stamps;
+    this.#sealed = new Map(isRecord(stamps) ? Object.entries(stamps) : []);
+    return this.#sealed;
+  }
+
+  async #open(): Promise<void> {
+    removeFile(join(this.path, 'bytes'));
+    const changed = differences(takeInventory(this.path).stamps, this.#readSeal());
+    if (changed.length > 0 || this.#sealed.size === 0) await this.repair(changed);
   }
 
   /** Reads every object, for damage that leaves a file's size and times as they were. */
@@ -148,14 +167,10 @@ export class Repository {
   async #seal(): Promise<void> {
     let inventory = takeInventory(this.path);
     if (await packLooseObjects(this.git, inventory, this.#sealed)) inventory = takeInventory(this.path);
-    const { stamps } = inventory;
+    const { stamps, bytes } = inventory;
     // A repair makes the refs again from the records.
     const written = differences(stamps, this.#sealed).filter((name) => stamps.has(name) && !name.startsWith('refs/'));
     await syncFiles(this.path, this.#sealed.size === 0 ? [...written, '..', '../..'] : written);
-    this.#vouchFor(inventory);
-  }
-
-  #vouchFor({ stamps, bytes }: Inventory): void {
     this.#sealed = stamps;
     this.#file('inventory.json').write({ stamps: Object.fromEntries(stamps) });
     writeFileSync(join(this.path, 'bytes'), String(bytes), { mode: PRIVATE_FILE });

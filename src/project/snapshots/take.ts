@@ -1,11 +1,11 @@
-import { readFileSync, type Stats } from 'node:fs';
-import { join } from 'node:path';
+import type { Stats } from 'node:fs';
 import { hasCode, TillerError } from '../../core/errors.ts';
 import { isWithin, realPath } from '../../core/paths.ts';
 import { maskKeys } from '../../core/redaction/index.ts';
 import { execute } from '../../process/execute.ts';
 import { failureOf, type Git } from '../git.ts';
 import { foldersHolding, listingOf, type RawName } from '../names.ts';
+import { countFiles } from './index-tree.ts';
 import type { Limits } from './limits.ts';
 import { statIn } from './listing.ts';
 import { filesIn, sizesOf } from './objects.ts';
@@ -136,13 +136,6 @@ async function saveIgnored(store: Store, cache: ScanCache, files: ReadonlyMap<Ra
   cache.ignoredStamp = [...files.values()].some(isRecent) ? 'recent' : stamp;
   cache.ignoredTree =
     files.size > 0 ? await store.withScratchIndex((git) => writeTree(git, [...files.keys()], false)) : undefined;
-}
-
-/** `write-tree` leaves a record of the root in the index: its count of files and of folders, and then its hash. */
-function countFiles({ path }: Store, tree: string): number {
-  const index = readFileSync(join(path, 'index'));
-  const at = Math.max(0, index.indexOf(tree, 0, 'hex'));
-  return Number(/(\d+) \d+\n$/.exec(index.toString('latin1', Math.max(0, at - 24), at))?.[1] ?? 0);
 }
 
 /** Throws when this file is there and the snapshot lacks it, so that discarding it couldn't be undone. */
