@@ -1,11 +1,13 @@
 import { randomBytes } from 'node:crypto';
-import { chmodSync, mkdirSync, renameSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
+import { chmodSync, mkdirSync, renameSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { ConfigFolder } from '../../src/core/config-folder.ts';
 import { MASK } from '../../src/core/redaction/index.ts';
+import { foldersInIndex } from '../../src/project/snapshots/index-tree.ts';
 import { Store } from '../../src/project/snapshots/store.ts';
 import { Project } from '../support/project.ts';
+import { RELEASE } from '../support/release.ts';
 import { type Sandbox, test } from '../support/sandbox.ts';
 import { storeFiles } from '../support/snapshots.ts';
 import { treesOf } from '../support/trees.ts';
@@ -169,6 +171,19 @@ describe('a capture', () => {
     expect(await trees.isStale(start)).toBe(true);
   });
 
+  test('outlasts the quota, which drops a later one in its place', RELEASE, async ({ box }) => {
+    const shop = new Project(box).commit(FILES);
+    const { capture, compareWith } = treesOf(box, shop);
+    const withData = (keptUntil?: number) => {
+      writeFileSync(join(shop.path, 'data'), randomBytes(110 * 2 ** 20));
+      return capture(keptUntil);
+    };
+    const [start, later] = [await withData(Date.now() + 3_600_000), await withData()];
+    await withData();
+    await expect(compareWith(later)).rejects.toMatchObject({ code: 'snapshot_not_found' });
+    expect((await compareWith(start)).files).toMatchObject([{ path: 'data' }]);
+  });
+
   test('is stale after an edit, and not after a commit, a cache, a build or an edit that was undone', async ({
     box,
   }) => {
@@ -216,11 +231,13 @@ describe('a capture', () => {
   });
 
   test('tells of a file made in an empty folder, and of a folder that was swapped and put back', async ({ box }) => {
-    const shop = new Project(box).commit(FILES);
+    const shop = new Project(box).commit({ ...FILES, 'a/b/c/file': '', 'a/d/file': '' });
     const { trees, capture } = treesOf(box, shop);
     mkdirSync(join(shop.path, 'results/today'), { recursive: true });
     await capture();
     const start = await capture();
+    const store = new Store(new ConfigFolder(box.config), shop.path, box.env);
+    expect(foldersInIndex(store, start.tree)?.sort()).toEqual(['a', 'a/b', 'a/b/c', 'a/d', 'test']);
     shop.write('results/today/total', '3');
     expect(await trees.touchedSince(start)).toEqual(['results/today/total']);
     renameSync(join(shop.path, 'test'), box.path('away'));
