@@ -50,6 +50,7 @@ export async function build(root) {
         device: 'src/host/device.ts',
         window: 'src/window/host/main.ts',
         runner: 'src/runner/main.ts',
+        turn: 'src/goal-run/turn-main.ts',
         opencode: 'src/agents/opencode/plugin.ts',
         catalogue: 'src/runtime/catalogue.ts',
       },

@@ -1,5 +1,6 @@
 import type { JsonObject } from '../core/json.ts';
 import { type CliContext, type CliDriver, waitsWithin } from './context.ts';
+import { goalRun } from './goal-run.ts';
 import { printJson, show, tell } from './print.ts';
 
 /** Sends a command that may run a goal's checks, waits however long those take, and prints the last reply. */
@@ -20,6 +21,7 @@ async function withVerdict(command: string, of: string | undefined, args: JsonOb
 }
 
 export const goalDrivers: Record<string, CliDriver> = {
+  'goal.run': goalRun,
   async 'goal.start'(args, context) {
     await withVerdict('goal.start', 'start', args, context);
     return 0;

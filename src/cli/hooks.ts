@@ -8,6 +8,7 @@ import { holdsKey } from '../core/redaction/index.ts';
 import { findRuntime } from '../mailbox/launch.ts';
 import { loadBundle } from './bundles.ts';
 import type { CliContext, CliDriver } from './context.ts';
+import { noteForGoal, notePrompt, restateGoal } from './goal-hooks.ts';
 import { correctBlock } from './hook-block.ts';
 import { print, printJson, tell } from './print.ts';
 
@@ -38,7 +39,7 @@ async function tellBlock(context: CliContext, report: Report): Promise<void> {
 const brief: CliDriver = async (_, context) => {
   const payload = await HookPayload.read();
   const isDaemons = await correctBlock(payload, context, REPORT_MS);
-  const answer = payload.dialect.context(briefFor(ownBlock(context)));
+  const answer = payload.dialect.context(briefFor(ownBlock(context)) + (await restateGoal(context, payload)));
   if (typeof answer === 'string') print(answer);
   else printJson(answer);
   // The prompt's hook comes next, and has more to tell the block by.
@@ -62,7 +63,9 @@ const note: CliDriver = async ({ kind: given }, context) => {
     'agent_type',
   ];
   const payload = await readPayload(context);
-  await tellBlock(context, payload.report(kind === 'done' ? payload.ending : kind, ...texts));
+  const happened = kind === 'done' ? payload.ending : kind;
+  const isSentBack = await noteForGoal(context, payload, happened);
+  await tellBlock(context, payload.report(isSentBack ? 'numbers' : happened, ...texts));
   return 0;
 };
 
@@ -76,7 +79,7 @@ const snapshot: CliDriver = async (_, context) => {
     await tellBlock(context, { ...payload.report('prompt-stopped'), refusal: 'a prompt that holds a key' });
     return 0;
   }
-  const told = tellBlock(context, payload.report('prompt'));
+  const told = Promise.all([tellBlock(context, payload.report('prompt')), notePrompt(context, payload)]);
   const { snapshotHook } = loadBundle(context.dist, 'snapshot');
   const message = await snapshotHook(context.config, payload.text('cwd'), prompt);
   if (message !== undefined) {

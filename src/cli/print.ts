@@ -27,9 +27,13 @@ export function printJson(value: unknown): void {
   print(`${JSON.stringify(value)}\n`);
 }
 
+export function printAside(text: string): void {
+  write(2, text);
+}
+
 /** Says something on standard error, apart from the output. */
 export function tell(message: string): void {
-  write(2, `tiller: ${message}\n`);
+  printAside(`tiller: ${message}\n`);
 }
 
 export function show({ text, note }: Presentation): void {

@@ -9,8 +9,8 @@ Get started
 Terminals and goals
   tiller session exec CMD     Run a command in a persistent shell
   tiller session list|attach  See the shells, and watch or type in one
-  tiller goal start TEXT      Begin a goal, with --check CMD for each proof
-  tiller goal status|report   See what has been proven
+  tiller goal run TEXT        Have an agent work until each --check CMD passes
+  tiller goal start|report    Begin a goal yourself, and see what was proven
 Apps
   tiller app COMMAND          Observe and drive a web or phone app
 The window and your project

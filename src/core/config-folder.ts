@@ -8,6 +8,8 @@ export class ConfigFolder {
   readonly goals: string;
   readonly mailbox: string;
   readonly data: string;
+  /** Has a file for each goal that is active or being checked. */
+  readonly activeGoals: string;
   readonly bin: string;
 
   constructor(readonly path: string) {
@@ -17,6 +19,7 @@ export class ConfigFolder {
     this.goals = join(path, 'goals');
     this.mailbox = join(path, 'mailbox');
     this.data = join(path, 'data');
+    this.activeGoals = join(this.data, 'goals');
     this.bin = join(path, 'bin');
   }
 

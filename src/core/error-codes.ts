@@ -62,6 +62,7 @@ export const ERROR_CODES = {
   },
   Goals: {
     check_cannot_fail: 'The check would pass whatever the code does, and the message says which part makes it so.',
+    check_cannot_start: 'A check of `tiller goal run` fails before it tests anything, so the agent was not started.',
     checks_altered:
       'The checks pass, but what they rest on has changed, so undo what is in `changed` or give a `reason`.',
     criterion_protected: "The person set this criterion, and an agent can't amend it.",
@@ -312,6 +313,7 @@ export const ERROR_CODES = {
   'Agents and their clients': {
     agent_ambiguous: 'Several blocks have an agent in this project, so pick one with `--block`.',
     agent_busy: 'The agent is in a turn or is being sent another prompt, so this prompt was not sent.',
+    agent_failed: 'The agent of `tiller goal run` crashed or is not logged in, and the message has its last words.',
     agent_not_found: 'No agent is running in the block or the project.',
     agent_waiting: "The agent's screen shows a dialog or unsent text, so the prompt was not sent.",
     client_file_invalid: "A settings file of the agent client doesn't parse or isn't UTF-8, and none was changed.",
@@ -322,6 +324,7 @@ export const ERROR_CODES = {
   'Snapshots, copies and review': {
     change_not_found: 'The review has no such file or hunk.',
     copy_exists: "The copy's branch or folder exists already, so choose another name or use `copy.open`.",
+    copy_setup_failed: "The line in `copies.setup` failed, or the project's dependencies couldn't be copied.",
     copy_not_found: 'The project has no copy of that name.',
     file_exists: 'A file or a folder is in the way of what would be written, so nothing was done.',
     gh_failed: "GitHub's program `gh` failed, and the message has its words.",

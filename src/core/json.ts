@@ -35,6 +35,11 @@ export function mapTexts<T>(value: T, change: (text: string) => string): T {
 }
 
 /** The named fields that have a value. */
+/** What a path with dots between its keys leads to. */
+export function valueAt(from: unknown, path: string): unknown {
+  return path.split('.').reduce((value, key) => (isRecord(value) ? value[key] : undefined), from);
+}
+
 export function pick(from: object, names: readonly string[]): JsonObject {
   const record: JsonObject = { ...from };
   return Object.fromEntries(names.filter((name) => record[name] !== undefined).map((name) => [name, record[name]]));

@@ -143,6 +143,8 @@ export const entrySchema = z.discriminatedUnion('type', [
   }),
   /** The goal's own session is now another. */
   z.object({ type: z.literal('bind'), sessionId: z.string() }),
+  /** The client's id of the conversation that works on the goal. */
+  z.object({ type: z.literal('owner'), conversation: z.string() }),
   /** A step went to a further session. */
   z.object({ type: z.literal('join'), sessionId: z.string(), lastEarlierCommand: z.int() }),
   z.object({

@@ -69,6 +69,8 @@ export class Goal {
   /** How many steps had been taken when the checks last ran. */
   checkedAtStep = 0;
   nextAction: string | null = null;
+  /** The conversation that works on it, where a client's hooks have told that. */
+  owner: string | undefined;
   end: Entry<'end'> | undefined;
   /** The marker of checks whose verdict the journal lacks. */
   unfinishedChecks: string | undefined;
@@ -154,6 +156,9 @@ export class Goal {
       case 'bind':
         this.sessionId = entry.sessionId;
         if (!this.sessions.has(entry.sessionId)) this.sessions.set(entry.sessionId, 0);
+        break;
+      case 'owner':
+        this.owner = entry.conversation;
         break;
       case 'join':
         this.sessions.set(entry.sessionId, entry.lastEarlierCommand);

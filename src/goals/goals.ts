@@ -43,7 +43,7 @@ export class Goals {
     private readonly events: Events,
     private readonly logger: Logger,
   ) {
-    this.privateStore = new PrivateStore(join(config.data, 'goals'));
+    this.privateStore = new PrivateStore(config.activeGoals);
     this.trees = new Trees(config, logger);
     const { privateStore, trees } = this;
     const complete = (goal: Goal) => this.finish(goal, 'completed', null);

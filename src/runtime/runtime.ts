@@ -8,7 +8,9 @@ import type { Logger } from '../core/logger.ts';
 import { Settings } from '../core/settings.ts';
 import { VERSION } from '../core/version.ts';
 import { Events } from '../events/events.ts';
+import { GoalRuns } from '../goal-run/runs.ts';
 import { Goals } from '../goals/goals.ts';
+import { Keeper } from '../goals/keeper.ts';
 import { goalSteps } from '../goals/steps.ts';
 import { MailboxServer } from '../mailbox/server.ts';
 import { Terminals } from '../terminal/terminals.ts';
@@ -54,6 +56,8 @@ export class Runtime {
       sessions,
       defaultSessions,
       goals,
+      keeper: new Keeper(goals),
+      goalRuns: new GoalRuns(config),
       apps,
       guard,
       supervisor,
@@ -84,7 +88,8 @@ export class Runtime {
     clearInterval(this.#timer);
     this.mailbox.stopTaking();
     try {
-      const { terminals, goals, apps, workspaces } = this.#services;
+      const { terminals, goals, goalRuns, apps, workspaces } = this.#services;
+      goalRuns.stop();
       // The windows go first, so that their layouts are saved as they were.
       await Promise.all([workspaces.stop(), terminals.stop(), goals.stop(), apps.stop()]);
       await this.mailbox.close(new TillerError('runtime_stopped', 'The runtime was stopped during this request.'));
@@ -99,7 +104,7 @@ export class Runtime {
       void this.stop('its config folder was deleted or taken over');
       return;
     }
-    const { settings, events, terminals, goals, apps, workspaces } = this.#services;
+    const { settings, events, terminals, goals, goalRuns, apps, workspaces } = this.#services;
     this.mailbox.sweep();
     events.collect();
     terminals.sweep();
@@ -107,7 +112,8 @@ export class Runtime {
     apps.sweep();
     void workspaces.sweep();
     const holdsSomething =
-      [this.mailbox, goals, apps, workspaces].some(({ busy }) => busy) || terminals.sessions.live().length > 0;
+      [this.mailbox, goals, goalRuns, apps, workspaces].some(({ busy }) => busy) ||
+      terminals.sessions.live().length > 0;
     if (holdsSomething) this.#neededAt = performance.now();
     const idleMs = performance.now() - this.#neededAt;
     if (idleMs > settings.get(runtimeSettings).idleSeconds * 1000) void this.stop('nothing is left to hold');

@@ -9,8 +9,11 @@ import type { Logger } from '../core/logger.ts';
 import type { Settings } from '../core/settings.ts';
 import { eventCommands } from '../events/commands.ts';
 import type { Events } from '../events/events.ts';
+import { goalRunCommands } from '../goal-run/commands.ts';
+import type { GoalRuns } from '../goal-run/runs.ts';
 import { goalCommands } from '../goals/commands/index.ts';
 import type { Goals } from '../goals/goals.ts';
+import type { Keeper } from '../goals/keeper.ts';
 import { guardCommand } from '../guard/commands.ts';
 import { packCommand } from '../project/pack/command.ts';
 import { terminalCommands } from '../terminal/commands/index.ts';
@@ -28,6 +31,8 @@ export interface Services extends ReturnType<typeof assembleWindows> {
   sessions: Terminals['sessions'];
   defaultSessions: Terminals['defaultSessions'];
   goals: Goals;
+  keeper: Keeper;
+  goalRuns: GoalRuns;
   apps: Apps;
   guard: Guard;
   supervisor: Supervisor;
@@ -37,6 +42,7 @@ export interface Services extends ReturnType<typeof assembleWindows> {
 /** Every command, in the order of the help, the tool list and the reference. */
 export const table: readonly (Command<Services> | Declaration)[] = [
   ...terminalCommands,
+  ...goalRunCommands,
   ...goalCommands,
   ...appTools,
   ...windowCommands,

@@ -129,8 +129,8 @@ export class Session {
     this.#save();
   }
 
-  /** Ends the shell and its jobs. Daemons stay, since others may have come to depend on them. */
-  async end(reason: ExitReason): Promise<Ended> {
+  /** Ends the shell and its jobs. Daemons stay unless they are asked for, since others may depend on them. */
+  async end(reason: ExitReason, { daemons = false } = {}): Promise<Ended> {
     const shell = this.#shell;
     this.#endingFor ??= reason;
     if (shell) shell.beingEnded = true;
@@ -138,6 +138,7 @@ export class Session {
       leader: this.record.pid,
       hasShell: () => this.#shell !== undefined,
       marker: processMarker(this.#shellFolder),
+      daemons,
       lifetime: { from: this.record.createdAt, to: this.#lastAliveAt() },
     });
     this.daemons = ended.daemons;

@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { declare } from '../../command/command.ts';
 import { NOTE_KINDS } from '../report.ts';
 
-const AS_HOOK = "It reads the client's JSON on standard input, starts no runtime, and never fails an agent's turn.";
+const AS_HOOK =
+  "It reads the client's JSON on standard input, starts no runtime unless a goal is active, and never fails an agent's turn.";
 
 const hook = (name: string, summary: string, input: z.ZodRawShape = {}, example = '') =>
   declare({
@@ -21,7 +22,7 @@ export const hookCommands = [
   hook('snapshot', "Save the project before an agent's turn, and stop a prompt that holds a key."),
   hook(
     'note',
-    'Say what an agent is doing, which shows beside its numbers.',
+    'Say what an agent is doing, which shows beside its numbers. `done` sends it back to an unfinished goal.',
     { kind: z.enum(NOTE_KINDS).describe('What has happened.') },
     'compacting',
   ),

@@ -7,6 +7,8 @@ export interface Dialect {
   translate(text: (path: string) => string | undefined): JsonObject;
   /** What to print, to give the model some facts at the start of a session. */
   context(text: string): string | JsonObject;
+  /** The same with a prompt, for a client that runs no hook after a compaction. */
+  promptContext?(text: string): JsonObject;
   stopPrompt(reason: string): JsonObject;
   denyTool(reason: string, event: string | undefined): JsonObject;
 }
@@ -40,6 +42,7 @@ const GEMINI: Dialect = {
   },
   // Plain text would be shown to the person, and not to the model.
   context: (additionalContext) => ({ hookSpecificOutput: { hookEventName: 'SessionStart', additionalContext } }),
+  promptContext: (additionalContext) => ({ hookSpecificOutput: { hookEventName: 'BeforeAgent', additionalContext } }),
   stopPrompt: (reason) => ({ decision: 'deny', reason }),
   denyTool: (reason) => ({ decision: 'deny', reason }),
 };

@@ -1,6 +1,6 @@
 import { fstatSync } from 'node:fs';
 import { decodeText, quietly } from '../../core/files.ts';
-import { isRecord, type JsonObject, parseJson } from '../../core/json.ts';
+import { isRecord, type JsonObject, parseJson, valueAt } from '../../core/json.ts';
 import { maskKeys } from '../../core/redaction/index.ts';
 import type { Limit, Report } from '../report.ts';
 import { type Dialect, dialectOf } from './dialects.ts';
@@ -53,6 +53,11 @@ export class HookPayload {
     return paths.map((path) => this.#at(path)).find((value) => typeof value === 'string');
   }
 
+  /** For a field whose shape differs from client to client. */
+  json(path: string): string {
+    return JSON.stringify(this.#at(path)) ?? '';
+  }
+
   number(path: string): number | undefined {
     const value = this.#at(path);
     return typeof value === 'number' && Number.isFinite(value) ? value : undefined;
@@ -83,6 +88,6 @@ export class HookPayload {
   }
 
   #at(path: string): unknown {
-    return path.split('.').reduce<unknown>((value, key) => (isRecord(value) ? value[key] : undefined), this.#value);
+    return valueAt(this.#value, path);
   }
 }

@@ -64,11 +64,11 @@ export interface Hooks {
   'chat.params'(
     input: InSession & { agent: string; model: { name: string; limit: { context: number } } },
   ): Promise<void>;
-  'experimental.chat.system.transform'(input: unknown, output: { system: string[] }): Promise<void>;
+  'experimental.chat.system.transform'(input: Partial<InSession>, output: { system: string[] }): Promise<void>;
   'experimental.text.complete'(input: InSession, output: { text: string }): Promise<void>;
   'experimental.session.compacting'(input: InSession): Promise<void>;
   'tool.execute.before'(input: ToolCall, output: { args: unknown }): Promise<void>;
-  'tool.execute.after'(input: ToolCall & { args?: { filePath?: string } }): Promise<void>;
+  'tool.execute.after'(input: ToolCall & { args?: { filePath?: string } }, output: unknown): Promise<void>;
   event(input: { event: OpencodeEvent }): Promise<void>;
   dispose(): Promise<void>;
 }

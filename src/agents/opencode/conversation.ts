@@ -11,6 +11,10 @@ export class Conversation {
   turn: { reply?: string; failure?: string | undefined; isAnswered?: boolean } | undefined;
   /** What the stop hook last sent the agent back with, until the person's next prompt. */
   sentBack: string | undefined;
+  /** It was begun or prompted in this process, and so is not being resumed. */
+  isKnown = false;
+  /** After a resume or a compaction it has a brief of its own, which restates its goal. */
+  brief: Promise<{ raw: string }> | undefined;
   /** By message, with those of its subagents. */
   readonly costs = new Map<string, number>();
   #contextTokens: number | undefined;

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isMainThread } from 'node:worker_threads';
 import { BLOCK_VARIABLE } from '../../core/caller.ts';
 import type { JsonObject } from '../../core/json.ts';
+import { mayBeGoalWork } from '../hooks/goal-work.ts';
 import type { NOTE_KINDS } from '../report.ts';
 import type { Hooks, Opencode, OpencodeEvent } from './api.ts';
 import { Conversation } from './conversation.ts';
@@ -35,8 +36,8 @@ class Plugin {
   hooks(): Hooks {
     const brief = this.runner.run('brief', {});
     return {
-      'experimental.chat.system.transform': async (_, { system }) => {
-        const { raw } = await brief;
+      'experimental.chat.system.transform': async ({ sessionID = '' }, { system }) => {
+        const { raw } = await (this.#conversations.get(sessionID)?.brief ?? brief);
         if (raw) system.push(raw);
       },
       'chat.message': ({ sessionID }, { message: { agent, model }, parts }) => {
@@ -56,7 +57,10 @@ class Plugin {
       },
       'experimental.session.compacting': async ({ sessionID }) => this.#note('compacting', this.#of(sessionID)),
       'tool.execute.before': ({ sessionID, tool }, { args }) => this.#judge(this.#of(sessionID), tool, args),
-      'tool.execute.after': async ({ sessionID, tool, args }) => {
+      'tool.execute.after': async ({ sessionID, tool, args }, tool_response) => {
+        const { fields } = this.#of(sessionID);
+        if (mayBeGoalWork(tool, args))
+          await this.runner.run('note tool', { ...fields, tool_name: tool, tool_input: args, tool_response });
         if (tool === 'write' || tool === 'edit')
           this.#note('edit', this.#of(sessionID), { tool_name: tool, tool_input: { file_path: args?.filePath } });
       },
@@ -74,6 +78,8 @@ class Plugin {
       this.#note('helper-on', conversation);
     } else if (prompt !== conversation.sentBack) {
       conversation.sentBack = undefined;
+      // A goal that the brief restates may have moved on or ended.
+      if (!conversation.isKnown || conversation.brief) this.#rebrief(conversation);
       const reason = (await this.runner.run('snapshot', { ...conversation.fields, prompt })).text('reason');
       if (reason !== undefined) {
         // opencode reports the error without its message.
@@ -82,6 +88,12 @@ class Plugin {
       }
     }
     conversation.turn = {};
+  }
+
+  #rebrief(conversation: Conversation): void {
+    const source = conversation.isKnown ? 'compact' : 'resume';
+    conversation.isKnown = true;
+    conversation.brief = this.runner.run('brief', { ...conversation.fields, source });
   }
 
   async #judge(conversation: Conversation, tool_name: string, tool_input: unknown): Promise<void> {
@@ -97,6 +109,7 @@ class Plugin {
       case 'session.created':
       case 'session.updated': {
         const { id, parentID } = properties.info;
+        if (type === 'session.created') this.#of(id).isKnown = true;
         if (parentID) this.#of(id).parent = this.#of(parentID).parent ?? parentID;
         return;
       }
@@ -120,6 +133,7 @@ class Plugin {
       case 'question.rejected':
         return this.#note('tool', this.#of(properties.sessionID));
       case 'session.compacted':
+        this.#rebrief(this.#of(properties.sessionID));
         return this.#note('compacted', this.#of(properties.sessionID));
       case 'session.error': {
         const { sessionID, error } = properties;
@@ -150,7 +164,8 @@ class Plugin {
       last_assistant_message: turn.reply,
       stop_hook_active: sentBack !== undefined,
     });
-    const text = answer.text('reason');
+    const [text, notice] = [answer.text('reason'), answer.text('systemMessage')];
+    if (notice !== undefined) this.#show(notice, 'warning');
     if (answer.text('decision') !== 'block' || !text || this.#isClosing || conversation.turn) return;
     conversation.sentBack = text;
     const body = { ...speaker, parts: [{ type: 'text' as const, text }] };

@@ -6,7 +6,7 @@ import { type ConfigEntry, serverState, UneditableFile } from './entry.ts';
 const TABLE = 'mcp_servers';
 
 /** Codex gives a server only a few basic variables, unless it names more. */
-const PASSED_VARIABLES = [
+export const PASSED_VARIABLES = [
   'TILLER_CONFIG',
   'TILLER_BLOCK',
   'TILLER_RUN',

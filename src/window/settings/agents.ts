@@ -10,7 +10,36 @@ export interface AgentProfile {
   /** The names of its program. */
   process: string[];
   resume?: string | undefined;
+  /** The line for a turn of `tiller goal run`, which has the prompt as its input. Without one, `command` is run. */
+  headless?: string | undefined;
+  /** The line for a later turn of the same conversation. Without one, each turn starts afresh. */
+  headlessResume?: string | undefined;
+  /** Tiller can't vouch for what its headless lines allow. */
+  isCustomised?: boolean;
 }
+
+const headless = (first: string, resume: string) => ({
+  headless: first,
+  headlessResume: `${first} ${resume} "$TILLER_CONVERSATION"`,
+});
+
+/** Each lets its client edit the project and call Tiller's tools, and no more. `goal-run/clients.ts` sets the variables. */
+const HEADLESS: Record<string, ReturnType<typeof headless>> = {
+  claude: headless(
+    'claude --print --output-format stream-json --verbose --mcp-config "$TILLER_MCP_CONFIG" --allowedTools mcp__tiller --permission-mode acceptEdits',
+    '--resume',
+  ),
+  codex: headless(
+    'codex exec --json --skip-git-repo-check -c "mcp_servers.tiller=$TILLER_MCP_TOML" -c sandbox_mode=workspace-write ' +
+      '-c approval_policy=never -c sandbox_workspace_write.exclude_slash_tmp=true -c sandbox_workspace_write.exclude_tmpdir_env_var=true',
+    'resume',
+  ),
+  gemini: headless(
+    'gemini --output-format stream-json --skip-trust --approval-mode default --policy "$TILLER_POLICIES"',
+    '--resume',
+  ),
+  opencode: headless('opencode run --format json', '--session'),
+};
 
 const KNOWN: AgentProfile[] = [
   { id: 'claude', name: 'Claude Code', command: 'claude', process: ['claude'], resume: 'claude --continue' },
@@ -30,11 +59,20 @@ export function isBuiltIn(agent: AgentProfile | undefined): boolean {
 }
 
 const line = z.string().regex(/^[^\p{Cc}]+$/u, 'must be one line of text');
-const entrySchema = z.strictObject({ name: line, command: line, process: z.array(line), resume: line }).partial();
+const entrySchema = z
+  .strictObject({
+    name: line,
+    command: line,
+    process: z.array(line),
+    resume: line,
+    headless: line,
+    headlessResume: line,
+  })
+  .partial();
 
 /** `agents.json`: an entry for each id, laid over the known one. Null takes an agent away. */
 export const readAgents: Interpret<Map<string, AgentProfile>> = (root, problems, previous) => {
-  const agents = new Map(KNOWN.map((agent) => [agent.id, agent]));
+  const agents = new Map<string, AgentProfile>(KNOWN.map((agent) => [agent.id, { ...agent, ...HEADLESS[agent.id] }]));
   for (const [id, given] of Object.entries(root).filter(([name]) => name !== '$schema')) {
     const { data: entry, error } = entrySchema.nullable().safeParse(given);
     const known = agents.get(id);
@@ -49,7 +87,11 @@ export const readAgents: Interpret<Map<string, AgentProfile>> = (root, problems,
     } else {
       const { name = known?.name ?? id, command = known?.command ?? id, resume = known?.resume } = entry;
       const process = entry.process ?? [...new Set([...(known?.process ?? [id]), ...programOf(command)])];
-      agents.set(id, { id, name, command, process, resume });
+      // A known agent's line for resuming doesn't go with another first line.
+      const { headless, headlessResume = entry.headless ? undefined : known?.headlessResume } = entry;
+      const isCustomised = Boolean(entry.headless ?? entry.headlessResume);
+      const lines = { headless: headless ?? known?.headless, headlessResume, isCustomised };
+      agents.set(id, { id, name, command, process, resume, ...lines });
     }
   }
   return agents;

@@ -1,4 +1,7 @@
+import { join } from 'node:path';
 import { expect } from 'vitest';
+import { shellQuote } from '../../../src/core/shell-quote.ts';
+import { FIXTURES } from '../sandbox.ts';
 import type { BlockState } from '../window.ts';
 import type { Stage } from './stage.ts';
 
@@ -17,6 +20,9 @@ async function terminalWith(stage: Stage, action: string): Promise<number> {
   await stage.win.command('true', block);
   return block;
 }
+
+const breakCart = ({ box }: Stage) =>
+  void box.write('shop/src/cart.cjs', box.read('shop/src/cart.cjs').replace(' * item.quantity', ''));
 
 const SCENES: [RegExp, Scene][] = [
   [/localhost:\d|page\.open:\d/, async (stage) => void (await stage.serveApp())],
@@ -39,10 +45,16 @@ const SCENES: [RegExp, Scene][] = [
       return `ADB_SERVER_SOCKET=tcp:127.0.0.1:${(await lab.adb()).port} ${command}`;
     },
   ],
+  [/^tiller goal start 'Make the cart count quantities'/, async (stage) => breakCart(stage)],
   [
-    /^tiller goal start 'Make the cart count quantities'/,
-    async ({ box }) =>
-      void box.write('shop/src/cart.cjs', box.read('shop/src/cart.cjs').replace(' * item.quantity', '')),
+    /^tiller goal run /,
+    async (stage, words) => {
+      const mended = join(FIXTURES, 'docs-shop/src/cart.cjs');
+      for (const name of ['claude', 'codex', 'aider'])
+        stage.box.write(`headless/${name}`, `#!/bin/sh\ncp ${shellQuote(mended)} src/\n`, 0o755);
+      breakCart(stage);
+      return `PATH=~/headless:"$PATH" ${words}`;
+    },
   ],
   [/(?<=--wda-url )\S+/, async ({ lab }) => (await lab.ios()).wda.url],
   [/'Terminal input'/, async (stage) => void (await terminalWith(stage, 'tab.new'))],

@@ -1,0 +1,64 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import { commandsOf } from '../command/command.ts';
+import { currentEnvironment } from '../core/caller.ts';
+import { realPath } from '../core/paths.ts';
+import { chooseAgent } from './agent.ts';
+import { type RunServices, runInput } from './request.ts';
+import type { GoalRuns } from './runs.ts';
+
+const define = commandsOf<RunServices & { goalRuns: GoalRuns }>();
+
+const run = define({
+  name: 'goal.run',
+  summary: 'Have an agent work, headless, until Tiller has verified your checks.',
+  startsProcess: true,
+  input: runInput,
+  cli: {
+    positionals: ['objective'],
+    details:
+      "The agent may edit the project and use Tiller's tools, and is sent back with whatever fails. Progress goes to standard " +
+      'error and the report to standard output. It exits with 0 only for verified. Ctrl+C stops the agent and keeps its work.',
+    examples: [
+      "tiller goal run 'Make the cart count quantities' --check 'npm test'",
+      "tiller goal run 'Mend the lint errors' --check 'npm test' --check 'npm run lint' --agent codex --copy",
+    ],
+  },
+  policy: {
+    shell: ['check'],
+    stored: ['objective'],
+    reads: ['protect'],
+    // The agent may write any file here, so this folder must be inside its starter's fence.
+    changes: (_, { caller }) => [{ type: 'write', path: join(realPath(caller.cwd), 'a file') }],
+  },
+  handle(args, context) {
+    const { goalRuns, preferences, caller } = context;
+    const place = { cwd: caller.cwd, env: caller.env ?? currentEnvironment() };
+    const agent = chooseAgent(preferences.agents, args.agent, place);
+    return { run_id: goalRuns.begin(args, agent, context) };
+  },
+});
+
+/** A run ends with the command line that waits here, however that ends. */
+const follow = define({
+  name: 'goal.follow',
+  summary: 'Wait for what a run has to show, or for its outcome.',
+  input: { run_id: z.string().max(100), stop: z.boolean().optional() },
+  policy: {},
+  async handle({ run_id, stop }, { goalRuns, deadline }) {
+    const run = goalRuns.get(run_id);
+    if (stop) return run.cancel();
+    const { feed } = run;
+    try {
+      await deadline.until(feed.changed.subscribe, () => feed.hasNews || run.outcome !== undefined);
+    } catch (error) {
+      run.cancel();
+      void run.done.then(() => goalRuns.forget(run_id));
+      throw error;
+    }
+    if (run.outcome) goalRuns.forget(run_id);
+    return { shown: feed.take(), outcome: run.outcome };
+  },
+});
+
+export const goalRunCommands = [run, follow];
