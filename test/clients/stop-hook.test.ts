@@ -34,7 +34,7 @@ for (const profile of Object.values(PROFILES)) {
     const win = await client.openWindow();
     const block = await client.startIn(win);
     const prompt = (text: string) => box.json('prompt', '--block', String(block), '--timeout', '200', text);
-    const chat = client.chat('Mend the cart');
+    let chat = client.chat('Mend the cart');
     const plan = (next_action: string) => chat.call('os_goal_update', { goal_id: 'g1', next_action });
 
     const first = prompt('Mend the cart');
@@ -53,6 +53,8 @@ for (const profile of Object.values(PROFILES)) {
     }
     expect(await first).toMatchObject({ status: 'interrupted' });
 
+    // Gemini CLI drops an interrupted turn from the conversation.
+    chat = client.chat('What time is it');
     const aside = prompt('What time is it');
     await chat.call('os_goal_status', { goal_id: 'g1' });
     await chat.say('Noon.');
