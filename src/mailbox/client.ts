@@ -10,6 +10,7 @@ import { ringDoorbell } from '../core/watch.ts';
 import { sendSignal } from '../process/identity.ts';
 import { Lock, reachablePid } from '../process/lock.ts';
 import { nestedPid } from '../process/namespace.ts';
+import { withoutLaterFields, withUpgradeAdvice } from './earlier-runtime.ts';
 import { Inbox } from './inbox.ts';
 import { findRuntime, isRunning, type RuntimeIdentity, startRuntime, unconfirmedRuntime } from './launch.ts';
 import {
@@ -17,7 +18,6 @@ import {
   MAX_REQUEST_BYTES,
   mailboxPaths,
   NOT_RUN,
-  outdatedRuntime,
   PROTOCOL,
   protocolMismatch,
   REQUEST_LIFETIME_MS,
@@ -34,7 +34,6 @@ const REPLY_TIMEOUT_MS = MAX_WAIT_MS + 8000;
 const CONFIRM_MS = 3000;
 const STOP_MS = { asking: 5000, waiting: 10_000, poll: 10 };
 const MAX_SENDS = 3;
-const UNKNOWN_FIELD = '{"ok":false,"error":"bad_request","message":"The request is malformed: Unrecognized key';
 const MAY_HAVE_RUN = { may_have_run: true };
 
 export const DESCRIBE = { command: 'runtime.describe' };
@@ -77,10 +76,10 @@ export class MailboxClient {
         await this.#retireSandboxed(runtime);
         continue;
       }
-      const reply = await this.#send(runtime, request, signal);
-      // This client's requests are well formed, so only a runtime that lacks one of their fields says otherwise.
-      if (reply?.startsWith(UNKNOWN_FIELD)) throw outdatedRuntime();
-      if (reply !== undefined) return reply;
+      let reply = await this.#send(runtime, request, signal);
+      const plainer = withoutLaterFields(request, reply);
+      if (plainer) reply = await this.#send(runtime, plainer, signal);
+      if (reply !== undefined) return runtime.isEarlier ? withUpgradeAdvice(reply) : reply;
     }
     throw new TillerError('runtime_lost', 'The runtime keeps stopping before it takes the request. See `tiller log`.');
   }

@@ -30,6 +30,8 @@ export interface RuntimeIdentity extends ProcessIdentity, Build {
   remoteHost: string | undefined;
   /** Its lock has no FIFO, and its pid can't be seen. Only an answer shows that it lives. */
   unconfirmed: boolean;
+  /** Its lock has no tag, so it is of 0.1.0. */
+  isEarlier: boolean;
 }
 
 export const runtimeScriptIn = (dist: string) => join(dist, 'runtime.cjs');
@@ -63,9 +65,9 @@ export function isRunning(config: ConfigFolder, runtime: RuntimeIdentity): boole
 }
 
 function identityOf(holder: Holder): RuntimeIdentity {
-  const { pid, started, fifo, remoteHost, protocol, version } = holder;
+  const { pid, started, fifo, remoteHost, protocol, version, tag } = holder;
   const build = { protocol: Number(protocol), version: String(version) };
-  return { id: runtimeId(holder), pid, started, fifo, remoteHost, unconfirmed: false, ...build };
+  return { id: runtimeId(holder), pid, started, fifo, remoteHost, unconfirmed: false, isEarlier: !tag, ...build };
 }
 
 /** Starts the runtime, or waits for the client that is doing so. */

@@ -24,18 +24,11 @@ export interface Build {
   version?: string;
 }
 
-const REPLACE_RUNTIME = 'Run `tiller runtime stop` when its sessions can end; the next command starts a new one.';
-
-export function outdatedRuntime(): TillerError {
-  const message = `The runtime is of an earlier release, and did not take this request. ${REPLACE_RUNTIME}`;
-  return new TillerError('runtime_protocol_mismatch', message, { outdatedSide: 'runtime' });
-}
-
 export function protocolMismatch(client: Build, runtime: Build): TillerError {
   const outdatedSide = client.protocol < runtime.protocol ? 'client' : 'runtime';
   const remedy =
     outdatedSide === 'runtime'
-      ? REPLACE_RUNTIME
+      ? 'Run `tiller runtime stop` when its sessions can end; the next command starts a new one.'
       : 'Upgrade this copy of Tiller, or restart the MCP server that uses it.';
   const message = `The runtime speaks protocol ${runtime.protocol} and this client ${client.protocol}. ${remedy}`;
   return new TillerError('runtime_protocol_mismatch', message, { client, runtime, outdatedSide });

@@ -15,7 +15,9 @@ import {
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { ConfigFolder } from '../../src/core/config-folder.ts';
+import { listFolder, replaceFile } from '../../src/core/files.ts';
 import { startRuntime } from '../../src/mailbox/launch.ts';
+import { parseRequestFile } from '../../src/mailbox/protocol.ts';
 import { identify, ownIdentity } from '../../src/process/identity.ts';
 import { cursorOf } from '../support/agent.ts';
 import { withSmallDisk } from '../support/disk.ts';
@@ -263,6 +265,35 @@ test.for([
     });
   },
 );
+
+test('a runtime of 0.1.0 is served without the fields that it refuses, and blamed for what it lacks', async ({
+  box,
+}) => {
+  const lock = box.write('config/mailbox/runtime.lock', JSON.stringify({ ...ownIdentity(), protocol: 1 }));
+  const answer = async (reply: object) => {
+    const folder = box.path('config/mailbox/requests');
+    const find = () => listFolder(folder).find((name) => parseRequestFile(name));
+    await expect.poll(find).toBeDefined();
+    const file = find() ?? '';
+    const request = JSON.parse(box.read(`config/mailbox/requests/${file}`));
+    rmSync(join(folder, file));
+    const { sender, number } = parseRequestFile(file) ?? {};
+    replaceFile(box.path(`config/mailbox/replies/${sender}/${number}.json`), JSON.stringify(reply));
+    return request;
+  };
+  try {
+    const listed = (await box.agent({ name: 'claude-code' })).attempt('os_list_sessions');
+    const message = 'The request is malformed: Unrecognized key: "replyBytes".';
+    expect(await answer({ ok: false, error: 'bad_request', message })).toHaveProperty('replyBytes');
+    expect(await answer({ ok: true, sessions: [] })).not.toHaveProperty('replyBytes');
+    expect(await listed).toEqual({ ok: true, sessions: [] });
+    const refused = box.cli('goal', 'list');
+    await answer({ ok: false, error: 'unknown_command', message: 'There is no such command.' });
+    expect((await refused).stderr).toMatch(/before your upgrade.*tiller runtime stop.*no such command/);
+  } finally {
+    rmSync(lock);
+  }
+});
 
 describe('a request written by hand', () => {
   const replyTo = async (box: Sandbox, name: string) => {
