@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { invalidArgument, missingArgument, TillerError } from '../core/errors.ts';
-import { isRecord } from '../core/json.ts';
+import { valueAt } from '../core/json.ts';
 import { suggest } from '../core/suggest.ts';
 
 /** Checks a command's arguments, and refuses the first bad one by name. */
@@ -31,11 +31,4 @@ function mostUseful(issues: readonly z.core.$ZodIssue[]): z.core.$ZodIssue | und
     branch.some(({ code, path }) => code !== 'invalid_type' || path.length > 0);
   const inner = mostUseful(issue.errors.find(isMeant) ?? issue.errors[0] ?? []);
   return inner ? { ...inner, path: [...issue.path, ...inner.path] } : issue;
-}
-
-function valueAt(root: unknown, path: readonly string[]): unknown {
-  return path.reduce(
-    (value, key) => (Array.isArray(value) ? value[Number(key)] : isRecord(value) ? value[key] : undefined),
-    root,
-  );
 }

@@ -34,12 +34,15 @@ export function mapTexts<T>(value: T, change: (text: string) => string): T {
   return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, mapTexts(field, change)])) as T;
 }
 
-/** The named fields that have a value. */
-/** What a path with dots between its keys leads to. */
-export function valueAt(from: unknown, path: string): unknown {
-  return path.split('.').reduce((value, key) => (isRecord(value) ? value[key] : undefined), from);
+/** What a path leads to. It is a list of keys, or a text with dots between them. */
+export function valueAt(from: unknown, path: string | readonly string[]): unknown {
+  return (typeof path === 'string' ? path.split('.') : path).reduce(
+    (value, key) => (Array.isArray(value) ? value[Number(key)] : isRecord(value) ? value[key] : undefined),
+    from,
+  );
 }
 
+/** The named fields that have a value. */
 export function pick(from: object, names: readonly string[]): JsonObject {
   const record: JsonObject = { ...from };
   return Object.fromEntries(names.filter((name) => record[name] !== undefined).map((name) => [name, record[name]]));

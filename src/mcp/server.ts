@@ -29,7 +29,7 @@ export interface ServeOptions {
 /** Serves the catalogue's tools until the client goes. The runtime checks the arguments and does the work. */
 export function serve({ catalogue, listsAll, config, dist }: ServeOptions): void {
   const tools = new Map(catalogue.flatMap((entry) => (entry.tool ? [[entry.tool.name, entry]] : [])));
-  const listed = [...tools].filter(([, { tool }]) => listsAll || !tool?.unlisted);
+  const listed = new Map([...tools].filter(([, { tool }]) => listsAll || !tool?.unlisted));
   const mailbox = new MailboxClient(config, runtimeScriptIn(dist));
   const apps = new AppFront(dist, mailbox);
   const conversations = new Conversations(config);
@@ -46,13 +46,7 @@ export function serve({ catalogue, listsAll, config, dist }: ServeOptions): void
       const entry = tools.get(name);
       if (!entry) {
         const shown = name.slice(0, 100);
-        throw new TillerError(
-          'unknown_tool',
-          `There is no tool ${shown}.${suggest(
-            shown,
-            listed.map(([known]) => known),
-          )}`,
-        );
+        throw new TillerError('unknown_tool', `There is no tool ${shown}.${suggest(shown, [...listed.keys()])}`);
       }
       const args = argumentsFor(entry, given);
       const caller = { ...conversation.caller, replyBytes };
@@ -83,7 +77,7 @@ export function serve({ catalogue, listsAll, config, dist }: ServeOptions): void
       },
     );
     server.setRequestHandler('tools/list', () => ({
-      tools: listed.map(([name, entry]) => describeTool(name, entry)),
+      tools: [...listed].map(([name, entry]) => describeTool(name, entry)),
     }));
     server.setRequestHandler('tools/call', async ({ params }, context) => {
       const { envelope, signal }: { envelope?: JsonObject; signal: AbortSignal } = context.mcpReq;

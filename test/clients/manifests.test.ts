@@ -6,7 +6,7 @@ import { DIST, ROOT } from '../support/sandbox.ts';
 import { type Client, testIn } from './support/client.ts';
 import { clientFindings, skillsOffered } from './support/first-use.ts';
 
-const SHIPPED = ['.claude-plugin', 'claude-plugin', 'gemini-extension.json', 'hooks', 'skills', 'README.md', 'LICENSE'];
+const SHIPPED = ['.claude-plugin', 'gemini-extension.json', 'hooks', 'skills', 'README.md', 'LICENSE'];
 
 /** Git is told to read this as the clone's path. */
 const GIT_URL = 'https://git.invalid/tiller.git';
@@ -48,7 +48,7 @@ testIn('claude')(
   'the plugin is valid, installs from git and works, and setup adds no second set',
   async ({ client, box }) => {
     const clone = cloneWithTiller(client);
-    expect(await succeed(client, 'plugin', 'validate', join(clone, 'claude-plugin'))).toMatch(/Validation passed$/m);
+    expect(await succeed(client, 'plugin', 'validate', join(clone, 'skills'))).toMatch(/Validation passed$/m);
     // At the root, it also reads Gemini CLI's hooks, which are no part of the plugin, and warns of those.
     expect(await succeed(client, 'plugin', 'validate', clone)).toMatch(/marketplace\.json\s+Validating hooks/);
     await client.setUp();

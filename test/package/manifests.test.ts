@@ -1,16 +1,15 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { claudeHooks, geminiHooks } from '../../src/agents/setup/hooks.ts';
 import { inspectFile, planAdding } from '../../src/agents/setup/plan.ts';
-import { listFolder } from '../../src/core/files.ts';
 import { ROOT } from '../support/sandbox.ts';
 
 const read = (path: string) => JSON.parse(readFileSync(join(ROOT, path), 'utf8'));
 const { name, version, mcpName, bin } = read('package.json');
 
 test.for([
-  ['claude-plugin/hooks/hooks.json', claudeHooks],
+  ['skills/.claude-plugin/hooks.json', claudeHooks],
   ['hooks/hooks.json', geminiHooks],
 ] as const)('%s has the hooks that setup installs (`npm run docs` rewrites it)', async ([path, hooksOf]) => {
   const { text = '' } = planAdding(inspectFile(undefined, hooksOf('tiller')));
@@ -19,16 +18,8 @@ test.for([
 
 test("the plugin and the extension have the package's version and server", () => {
   const mcpServers = { tiller: { command: 'tiller', args: ['mcp'] } };
-  for (const path of ['claude-plugin/.claude-plugin/plugin.json', 'gemini-extension.json'])
+  for (const path of ['skills/.claude-plugin/plugin.json', 'gemini-extension.json'])
     expect(read(path)).toMatchObject({ name: 'tiller', version, mcpServers });
-});
-
-// Claude Code follows no link out of a plugin's folder.
-test('the plugin has a copy of each skill (`npm run docs` rewrites them)', async () => {
-  const skills = readdirSync(join(ROOT, 'skills'));
-  for (const path of skills.map((skill) => `skills/${skill}/SKILL.md`))
-    await expect(readFileSync(join(ROOT, path), 'utf8')).toMatchFileSnapshot(join(ROOT, 'claude-plugin', path));
-  expect(skills).toEqual(expect.arrayContaining(listFolder(join(ROOT, 'claude-plugin/skills'))));
 });
 
 test("server.json names this package, and keeps the registry's rules", () => {

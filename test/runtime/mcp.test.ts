@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { briefFor } from '../../src/agents/hooks/brief.ts';
@@ -57,7 +57,7 @@ describe.each(ERAS)('a client of the %s protocol', (era) => {
 test('the default list is small, and nothing that an agent reads names a tool outside it', async ({ agent }) => {
   const { tools } = await agent.client.listTools();
   expect(bytesOf(tools)).toBeLessThanOrEqual(12_000);
-  const skills = readdirSync(join(ROOT, 'skills')).map((name) => readFileSync(join(ROOT, 'skills', name, 'SKILL.md')));
+  const skills = ['tiller', 'tiller-apps'].map((name) => readFileSync(join(ROOT, 'skills', name, 'SKILL.md')));
   const read = [JSON.stringify(tools), agent.client.getInstructions(), briefFor(1), ...skills].join('\n');
   expect(tools.map(({ name }) => name)).toEqual(expect.arrayContaining(read.match(/\b(os|window)_[a-z_]+/g) ?? []));
   // Codex would drop a default that is only a keyword.

@@ -1,8 +1,7 @@
 import { createHash } from 'node:crypto';
 import { basename, dirname, join } from 'node:path';
-import { type JsonObject, sortedJson } from '../../core/json.ts';
+import { type JsonObject, sortedJson, valueAt } from '../../core/json.ts';
 import { realPath } from '../../core/paths.ts';
-import { valueAt } from '../setup/user-file.ts';
 import type { Handler } from './handlers.ts';
 
 const DEFAULT_SECONDS = 600;
@@ -19,7 +18,7 @@ export function codexTrust(handler: Handler, file: string, config: JsonObject): 
   const event_name = event.replace(/\B[A-Z]/g, '_$&').toLowerCase();
   // Codex resolves the links in CODEX_HOME, but not those in the default folder's path.
   const state = [file, join(realPath(dirname(file)), basename(file))]
-    .map((path) => valueAt(config, 'hooks', 'state', [path, event_name, ...place].join(':')))
+    .map((path) => valueAt(config, ['hooks', 'state', [path, event_name, ...place].join(':')]))
     .find(Boolean);
   if (valueAt(state, 'enabled') === false) return 'disabled';
   const identity = {

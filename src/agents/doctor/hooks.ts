@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import { parseJson } from '../../core/json.ts';
+import { parseJson, valueAt } from '../../core/json.ts';
 import type { Client } from '../setup/clients.ts';
 import { folderOf } from '../setup/installed.ts';
 import type { FileState } from '../setup/plan.ts';
 import type { Plugin } from '../setup/plugin.ts';
-import { readSettings, valueAt } from '../setup/user-file.ts';
+import { readSettings } from '../setup/user-file.ts';
 import { codexTrust } from './codex-trust.ts';
 import { type Handler, handlersIn } from './handlers.ts';
 import { runsTiller } from './registration.ts';
@@ -20,7 +20,7 @@ const COST = "so the fence, snapshots and status won't all work";
 function allTurnedOff(client: Client, env: Env, cwd: string): Verdict | undefined {
   const folder = folderOf(client, env);
   const firstSet = (files: string[], key: string, off: boolean) => {
-    const values = files.map((file) => ({ file, value: valueAt(readSettings(file), ...key.split('.')) }));
+    const values = files.map((file) => ({ file, value: valueAt(readSettings(file), key) }));
     const found = values.find(({ value }) => value !== undefined);
     return found?.value === off ? broken(`${key} turns them off`, `Take ${key} out of ${found.file}`) : undefined;
   };
@@ -53,7 +53,7 @@ function someSkipped(client: Client, handlers: Handler[], { path, whole }: HookF
   const some = (count: number, state: string, fix: string) =>
     count > 0 ? broken(`${count} of ${handlers.length} are ${state}, ${COST}`, fix) : undefined;
   if (client === 'gemini') {
-    const off = [valueAt(readSettings(path), 'hooksConfig', 'disabled')].flat();
+    const off = [valueAt(readSettings(path), 'hooksConfig.disabled')].flat();
     const count = handlers.filter(({ name, command }) => off.includes(name || command)).length;
     return some(count, 'disabled', `Take them out of hooksConfig.disabled in ${path}`);
   }
@@ -90,7 +90,7 @@ export function examineHooks(client: Client, file: HookFile, plugin: Plugin | un
   if (plugin) {
     if (handlers.length > 0)
       return broken(`they run twice, from the ${plugin.kind} and from ${file.path}`, `${setup} --remove && ${setup}`);
-    const packed = handlersIn(readSettings(join(plugin.folder, 'hooks/hooks.json')));
+    const packed = handlersIn(readSettings(plugin.hookFile));
     return someSkipped(client, packed, file, env) ?? works(`${packed.length} from the ${plugin.kind}`);
   }
   if (file.kept.includes(first)) return amiss(`${file.path} is your own, and was not examined`);

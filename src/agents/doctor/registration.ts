@@ -1,11 +1,11 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
-import { isRecord, type JsonObject, mapTexts } from '../../core/json.ts';
+import { isRecord, type JsonObject, mapTexts, valueAt } from '../../core/json.ts';
 import { type Client, filesOf } from '../setup/clients.ts';
 import { folderOf } from '../setup/installed.ts';
 import type { Plugin } from '../setup/plugin.ts';
-import { readSettings, valueAt } from '../setup/user-file.ts';
+import { readSettings } from '../setup/user-file.ts';
 
 type Env = Record<string, string>;
 
@@ -69,11 +69,11 @@ export function switchOf(client: Client, { name, file, fields }: Registration, e
     if (listed(off, file === path ? name : `plugin:tiller:${name}`)) return 'Type /mcp in Claude Code, and enable it';
   }
   if (client !== 'gemini') return undefined;
-  if (listed(valueAt(settings, 'mcp', 'excluded'))) return `Take ${name} out of mcp.excluded in ${path}`;
-  const allowed = valueAt(settings, 'mcp', 'allowed');
+  if (listed(valueAt(settings, 'mcp.excluded'))) return `Take ${name} out of mcp.excluded in ${path}`;
+  const allowed = valueAt(settings, 'mcp.allowed');
   if (Array.isArray(allowed) && allowed.length > 0 && !listed(allowed)) return `Add ${name} to mcp.allowed in ${path}`;
   const switches = readSettings(join(folderOf(client, env), 'mcp-server-enablement.json'));
-  return valueAt(switches, name.toLowerCase(), 'enabled') === false ? `gemini mcp enable ${name}` : undefined;
+  return valueAt(switches, [name.toLowerCase(), 'enabled']) === false ? `gemini mcp enable ${name}` : undefined;
 }
 
 const variables = z.record(z.string(), z.coerce.string()).optional();

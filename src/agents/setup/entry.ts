@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { listFolder, quietly, readEnd } from '../../core/files.ts';
 import { isRecord } from '../../core/json.ts';
 import { lineAt } from '../../core/jsonc.ts';
-import { shellQuote } from '../../core/shell-quote.ts';
+import { shellQuote, unquoteWords } from '../../core/shell-quote.ts';
 
 /** What adding entries did to a file besides, which can't be told from the file later. Keys are dotted paths. */
 export interface EditRecord {
@@ -78,7 +78,7 @@ export function serverState(server: unknown, launcher: string): EntryState {
 /** The launcher that a shell line starts with, if it is quoted as setup quotes it, and the rest of the line. */
 export function splitLauncher(line: string, current: string): { launcher: string; rest: string } | undefined {
   const [, word = '', rest = ''] = /^((?:'[^']*'|\\.|[^\s'\\])+) (.*)$/s.exec(line) ?? [];
-  const launcher = word.replace(/'([^']*)'|\\(.)/gs, '$1$2');
+  const [launcher = ''] = unquoteWords(word);
   return shellQuote(launcher) === word && (launcher === current || isLauncher(launcher))
     ? { launcher, rest }
     : undefined;

@@ -36,9 +36,6 @@ export function readSettings(path: string): JsonObject {
   return isRecord(settings) ? settings : {};
 }
 
-export const valueAt = (value: unknown, ...path: string[]): unknown =>
-  path.reduce((inner, key) => (isRecord(inner) ? inner[key] : undefined), value);
-
 /** With no text, the file goes. A link to it stays in either case. */
 export function writeUserFile(path: string, text: string | undefined): void {
   const target = realPath(path);

@@ -98,7 +98,7 @@ export class Client {
   }
 
   async close(): Promise<void> {
-    for (const { pid } of this.#running.keys()) if (pid) process.kill(-pid, 'SIGKILL');
+    for (const { pid } of this.#running.keys()) if (pid) sendSignal(-pid, 'SIGKILL');
     await Promise.all(this.#running.values());
     await this.#endCodexDaemon();
     await this.model.close();

@@ -12,6 +12,6 @@ export function skillsOffered({ raw }: ModelRequest): Record<string, number> {
   const descriptionOf = (name: string) =>
     /^description: (.{40})/m.exec(readFileSync(join(ROOT, 'skills', name, 'SKILL.md'), 'utf8'))?.[1] ?? '';
   const count = (text: string) => raw.split(text).length - 1;
-  const names = readdirSync(join(ROOT, 'skills'));
+  const names = readdirSync(join(ROOT, 'skills')).filter((name) => !name.startsWith('.'));
   return Object.fromEntries(names.map((name) => [name, count(descriptionOf(name)) || count(`/${name}/SKILL.md`)]));
 }
