@@ -34,10 +34,13 @@ describe('opencode', () => {
   const FOLDER = '.config/opencode';
   const serverIn = (box: Sandbox, path: string) => parse(box.read(path).replace(/^\uFEFF/, '')).mcp?.tiller;
 
-  test.for(['opencode.json', 'opencode.jsonc'])("uses the user's %s, and gives it back", async (name, { box }) => {
+  test.for([
+    ['opencode.json', 'registry=https://npm.example\n'],
+    ['opencode.jsonc', ''],
+  ] as const)("uses the user's %s, and gives it back", async ([name, npmSettings], { box }) => {
     const own = {
       [name]: '\uFEFF// Mine\r\n{ "$schema": "https://opencode.ai/config.json", "mcp": {}, }',
-      '.npmrc': 'registry=https://npm.example\n',
+      '.npmrc': npmSettings,
       'plugins/mine.js': 'export const Mine = async () => ({});\n',
     };
     for (const [path, text] of Object.entries(own)) box.write(`${FOLDER}/${path}`, text);

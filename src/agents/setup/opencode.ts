@@ -4,6 +4,7 @@ import { parseJson } from '../../core/json.ts';
 import type { ConfigEntry } from './entry.ts';
 import { jsonServer } from './json-server.ts';
 import { addMember, containerAt, fieldOf, removeMember } from './json-text.ts';
+import { inspectFile } from './plan.ts';
 import { wholeFile } from './whole-file.ts';
 
 /** opencode reads them all, and the first one wins. */
@@ -54,7 +55,7 @@ function withSchema(entry: ConfigEntry): ConfigEntry {
 function npmSettings(launcher: string, path: string) {
   const text = '# Lets opencode start at once when it has a plugin and no network.\nfetch-retries=0\n';
   const entry = wholeFile({ at: 'fetch-retries', launcher, words: '', text, comment: (line) => `# ${line}` });
-  return quietly(() => entry.findIn(readText(path) ?? '').isTaken) === false ? [{ path, entries: [entry] }] : [];
+  return quietly(() => inspectFile(readText(path), [entry]).kept.length) === 0 ? [{ path, entries: [entry] }] : [];
 }
 
 /** It only loads `agents/opencode/plugin.ts` from whichever Tiller the launcher leads to, so no upgrade changes it. */

@@ -22,7 +22,13 @@ export function inspectFile(
 ) {
   const bytes = splitMark(Buffer.from(whole ?? ''));
   const [mark, text] = [bytes.mark.toString(), bytes.rest.toString()];
-  const states = entries.map((entry) => ({ entry, ...entry.findIn(text) }));
+  // An empty file is the user's too, and would go with an entry that owns it whole.
+  const isEmptyFile = whole !== undefined && text === '';
+  const states = entries.map((entry) => ({
+    entry,
+    ...entry.findIn(text),
+    ...(entry.isWholeFile && isEmptyFile && { isTaken: true }),
+  }));
   const where = (test: (state: (typeof states)[number]) => boolean) => states.filter(test).map(({ entry }) => entry);
   const formerOf = ({ entry, launchers }: (typeof states)[number]) => launchers.filter((it) => it !== entry.launcher);
   const former = [...new Set(states.flatMap(formerOf))];
