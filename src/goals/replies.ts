@@ -133,12 +133,23 @@ export function presentGoal(reply: GoalFields & Partial<ReturnType<typeof stepFi
 }
 
 /** Only of the goals in `looked` is it known whether they are stale now. */
-export function listFields({ goals, unreadable }: { goals: Goal[]; unreadable: string[] }, looked: readonly Goal[]) {
+export function listFields(
+  { goals, unreadable }: { goals: Goal[]; unreadable: string[] },
+  looked: readonly Goal[],
+  replyBytes?: number,
+) {
   const summaries = goals.map((goal) => ({
     ...goalSummary(goal),
     ...(!looked.includes(goal) && { stale: undefined }),
   }));
-  return { goals: summaries, unreadable: unreadable.length > 0 ? unreadable : undefined };
+  // A client with a limit gets the active ones, and then the newest.
+  const byNeed = summaries.toSorted((a, b) => Number(a.status === 'active') - Number(b.status === 'active')).reverse();
+  const shown = byNeed.filter(fitsIn(listRoom(replyBytes)));
+  return {
+    goals: summaries.filter((summary) => shown.includes(summary)),
+    more_goals: summaries.length - shown.length || undefined,
+    unreadable: unreadable.length > 0 ? unreadable : undefined,
+  };
 }
 
 export function presentGoalList({ goals, unreadable }: ReturnType<typeof listFields>): Presentation {

@@ -12,9 +12,9 @@ import { Bridge, runtimeTest as test } from '../support/web.ts';
 
 const LIMIT = 38_000;
 
-/** A client that gives Codex's name, and fails for a reply that Codex would cut. */
+/** Fails for a reply that Codex would cut. With Codex's full name, the server would run any Codex above the tests. */
 async function limited(box: Sandbox, options: AgentOptions = {}) {
-  const agent = await box.agent({ name: 'codex-mcp-client', ...options });
+  const agent = await box.agent({ name: 'codex', ...options });
   const attempt = agent.attempt.bind(agent);
   agent.attempt = async (...call) => {
     const reply = await attempt(...call);
@@ -47,6 +47,21 @@ test('a reply with no cursor keeps its facts, says what is cut, and is saved who
     cut: { fields: ['/output'] },
   });
   expect(JSON.parse(readFileSync(screen.cut.file, 'utf8')).output).toContain(`${'"'.repeat(1000)}\n`.repeat(29));
+});
+
+test('a list of goals that is too long keeps the active ones and the newest', async ({ box }) => {
+  const agent = await limited(box);
+  const client_id = 'lister';
+  const { id: session_id } = await agent.open({ client_id });
+  const ids: string[] = [];
+  for (let n = 0; n < 4; n++) {
+    const goal = { objective: '"'.repeat(1500), acceptance_criteria: ['It is done'], client_id };
+    const { goal_id } = await agent.call('os_goal_start', { ...goal, ...(n > 0 && { session_id }) });
+    if (n > 0) await agent.call('os_goal_update', { goal_id, status: 'cancelled', client_id });
+    ids.push(goal_id);
+  }
+  const goals = [{ goal_id: ids[0] }, { goal_id: ids[3] }];
+  expect(await agent.call('os_goal_status', { client_id })).toMatchObject({ goals, more_goals: 2 });
 });
 
 test('an error is flagged as one only while the client would show all of it', async ({ box }) => {

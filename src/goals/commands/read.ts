@@ -11,11 +11,11 @@ const GOALS_IN_A_LIST = 100;
 /** Each costs about as much as `git status`. */
 const STALE_IN_A_LIST = 3;
 
-async function listOf(goals: Goals, clientId: string | undefined) {
+async function listOf(goals: Goals, clientId: string | undefined, replyBytes?: number) {
   const listed = goals.list(GOALS_IN_A_LIST, clientId);
   const looked = listed.goals.filter(({ checked }) => checked).slice(-STALE_IN_A_LIST);
   await Promise.all(looked.map((goal) => goals.refreshStale(goal)));
-  return listFields(listed, looked);
+  return listFields(listed, looked, replyBytes);
 }
 
 export const status = define({
@@ -33,7 +33,7 @@ export const status = define({
   cli: { positionals: ['goal_id'], examples: ['tiller goal status g1'] },
   policy: {},
   async handle({ goal_id, after_step, wait_ms, client_id }, { goals, caller, deadline }) {
-    if (goal_id === undefined) return listOf(goals, client_id);
+    if (goal_id === undefined) return listOf(goals, client_id, caller.replyBytes);
     const goal = goals.get(goal_id, client_id);
     await goals.runs.wait(goal, wait_ms, deadline);
     await goals.refreshStale(goal);
