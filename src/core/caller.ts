@@ -32,10 +32,13 @@ export const PROGRAM_VARIABLE = 'TILLER_PROGRAM';
 
 export const BLOCK_VARIABLE = 'TILLER_BLOCK';
 
+/** In an agent's session, the block of the agent that opened it. Commands go by this, and hooks don't. */
+export const OPENER_BLOCK_VARIABLE = 'TILLER_OPENER_BLOCK';
+
 /** A block of another config folder's window means nothing here. The path of its shell's files tells whose it is. */
-export function blockOf(env: NodeJS.ProcessEnv, configFolder: string): number | undefined {
+export function blockOf(env: NodeJS.ProcessEnv, configFolder: string, name = BLOCK_VARIABLE): number | undefined {
   const isOurs = env.TILLER_RUN?.startsWith(`${configFolder}/`) ?? true;
-  return isOurs && /^[1-9]\d{0,8}$/.test(env[BLOCK_VARIABLE] ?? '') ? Number(env[BLOCK_VARIABLE]) : undefined;
+  return isOurs && /^[1-9]\d{0,8}$/.test(env[name] ?? '') ? Number(env[name]) : undefined;
 }
 
 /** Set in shells made for agents, so that a `tiller` call from one of them counts as the agent's. */
@@ -78,7 +81,7 @@ export function conversationOf(env: NodeJS.ProcessEnv): string | undefined {
 /** This process, as the sender of a command line's request. */
 export function currentCaller(configFolder: string): Caller {
   const { env } = process;
-  const block = blockOf(env, configFolder);
+  const block = blockOf(env, configFolder) ?? blockOf(env, configFolder, OPENER_BLOCK_VARIABLE);
   return { origin: originOf(env), cwd: currentFolder(), block, conversation: conversationOf(env) };
 }
 

@@ -1,8 +1,8 @@
 import { rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { ShellContext } from '../command/call.ts';
-import { type Caller, currentEnvironment } from '../core/caller.ts';
+import { type Caller, currentEnvironment, OPENER_BLOCK_VARIABLE } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { invalidArgument, TillerError } from '../core/errors.ts';
 import { listFolder, makePrivateFolder } from '../core/files.ts';
@@ -10,6 +10,7 @@ import type { Logger } from '../core/logger.ts';
 import { resolveTyped } from '../core/paths.ts';
 import type { Settings } from '../core/settings.ts';
 import { isAlive } from '../process/identity.ts';
+import { findOnPath } from '../process/programs.ts';
 import type { LiveShell } from './live-shell.ts';
 import { recordStore } from './record.ts';
 import { Session } from './session.ts';
@@ -177,7 +178,8 @@ export class Sessions {
     const session = new Session(folder, record, this.logger, settings.outputMiB * MIB);
     try {
       makePrivateFolder(folder);
-      const ownEnv = { TILLER_CONFIG: this.config.path, TILLER_SESSION: id, ...block?.env };
+      const placeEnv = block ? block.env : this.#commandLineEnv(options, inheritedEnv, caller);
+      const ownEnv = { TILLER_CONFIG: this.config.path, TILLER_SESSION: id, ...placeEnv };
       if (block?.history) session.transcript.append(block.history);
       const environment = { inheritedEnv, chosenEnv: options.env ?? {}, ownEnv, sharedFolder: this.config.data };
       const use = { origin: caller.origin, attended: block?.attended };
@@ -192,6 +194,16 @@ export class Sessions {
     this.logger.info(`session ${id} started: ${program}, pid ${record.pid}`);
     if (!block && caller.origin === 'agent') this.onAgentSession?.(session);
     return session;
+  }
+
+  /** An agent runs `tiller` here in place of the unlisted tools, so that must be found, and know the agent's block. */
+  #commandLineEnv({ env }: SessionOptions, { PATH }: Record<string, string>, caller: Caller): Record<string, string> {
+    if (caller.origin !== 'agent') return {};
+    const lacksTiller = PATH && env?.PATH === undefined && !findOnPath('tiller', PATH, '/');
+    return {
+      ...(lacksTiller && { PATH: `${PATH}${delimiter}${this.config.bin}` }),
+      ...(caller.block && { [OPENER_BLOCK_VARIABLE]: String(caller.block) }),
+    };
   }
 
   /** Deletes an ended session from the disk. */

@@ -10,6 +10,8 @@ export interface AgentOptions {
   name?: string;
   /** The value of `--tools`. */
   tools?: string;
+  /** Further variables for the server. */
+  env?: Record<string, string>;
 }
 
 type Args = Record<string, unknown>;
@@ -30,7 +32,7 @@ export class Agent {
     const { StdioClientTransport } = await import('@modelcontextprotocol/client/stdio');
     const [command = '', ...first] = box.tiller;
     const args = [...first, 'mcp', ...(tools ? ['--tools', tools] : [])];
-    const transport = new StdioClientTransport({ command, args, cwd, env: box.env });
+    const transport = new StdioClientTransport({ command, args, cwd, env: { ...box.env, ...options.env } });
     const negotiation = era === ERAS[0] ? {} : { versionNegotiation: { mode: { pin: era } } };
     const client = new Client({ name, version: '1' }, negotiation);
     await client.connect(transport);

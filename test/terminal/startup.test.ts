@@ -177,7 +177,9 @@ for (const [rows, tags] of tiers(1, ['bash', 'zsh', 'fish']))
       box.settings({ terminal: { shell: findProgram(shell, box.env, '/') } });
       box.write(DOTFILES[shell], `export PATH="${path}"\n`);
       Object.assign(box.variables, variables, { PATH: '/venv/bin:/nvm/bin:/usr/bin:/bin:/last' });
-      expect((await (await box.agent()).run('printenv PATH')).output).toBe(`${expected}\n`);
+      const { output } = await (await box.agent()).run('printenv PATH');
+      // The launcher's folder is added where no `tiller` is installed.
+      expect(output.replace(`/last:${box.config}/bin`, '/last')).toBe(`${expected}\n`);
     });
   });
 

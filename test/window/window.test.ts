@@ -245,6 +245,14 @@ describe('run', () => {
   });
 });
 
+test("an agent's session has the tiller command, which speaks for the agent's block", async ({ win, box }) => {
+  await win.do('tab.new');
+  const agent = await box.agent({ env: { TILLER_BLOCK: String(win.id(1)) } });
+  const { output } = await agent.run(`tiller signal waiting; tiller send --block ${win.id(1)} x`);
+  expect(output).toContain('own_block');
+  expect((await win.state()).tabs.slice(0, 2)).toMatchObject([{ signal: 'waiting' }, { signal: null }]);
+});
+
 test("from inside a block, run and signal belong to its tab, and send won't type into it", async ({ win }) => {
   await win.do('tab.new');
   expect(

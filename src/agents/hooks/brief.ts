@@ -11,7 +11,7 @@ export function briefFor(block: number | undefined): string {
     '- `tiller state` gives the tabs and blocks as JSON, with their programs and ports. `tiller read --block N` gives the text of one.',
     '- The project is saved before each turn, and `tiller snapshots list` shows those snapshots.',
     "- In a sandbox the `tiller` command can't write its mailbox, and fails with mailbox_unwritable. Tiller's MCP tools do the same " +
-      'work from there: window_run, window_do, window_state and window_read.',
+      'work from there: window_run, window_do, window_state and window_read, and os_run for any other `tiller` command.',
     '',
   ].join('\n');
 }
