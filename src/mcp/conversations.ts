@@ -9,8 +9,7 @@ import { callerUnder, findCodex } from '../process/codex.ts';
 import { ownIdentity } from '../process/identity.ts';
 import { codexEnvironment } from './environment/codex.ts';
 import { geminiEnvironment } from './environment/gemini.ts';
-
-type Env = Record<string, string>;
+import type { Env } from './environment/variables.ts';
 
 /** A server that names this among its capabilities is told the conversation's folder with each of Codex's calls. */
 export const CODEX_STATE = 'codex/sandbox-state-meta';

@@ -23,6 +23,9 @@ async function variablesIn(client: Client, flags: string[] = [], env: Record<str
   const dump = (name: string) => `/usr/bin/env -0 > ${name}.env`;
   await chat.shell(dump('own'));
   expect(await chat.call('os_run', { command: dump('session') })).toMatchObject({ exit_code: 0 });
+  // This also shows that a Node program can run with those variables.
+  const nested = `tiller session exec --client-id nested '${dump('nested')}'`;
+  expect(await chat.call('os_run', { command: nested })).toMatchObject({ exit_code: 0 });
   const check = { command: `${dump('check')} && test -e done` };
   const goal = await chat.call('os_goal_start', {
     objective: 'Be done',
@@ -37,6 +40,7 @@ async function variablesIn(client: Client, flags: string[] = [], env: Record<str
   const [own = {}, session = {}, checked = {}] = ['own', 'session', 'check'].map(read);
   const ours = (all: object) =>
     Object.fromEntries(Object.entries(all).filter(([name]) => name in GIVEN || name.startsWith('SHOP_')));
+  expect(ours(read('nested'))).toEqual(ours(session));
   return { own: ours(own), session: ours(session), check: ours(checked), path: session.PATH };
 }
 
@@ -80,6 +84,18 @@ codex("Codex's older lists count, and a dotfile doesn't bring a withheld secret 
   expect(await variablesIn(client)).toEqual(everywhere({ SHOP_COLOUR, SHOP_TOKEN }));
 });
 
+codex("an untrusted project's settings set nothing", async ({ client, box }) => {
+  await client.setUp();
+  box.write('.codex/config.toml', box.read('.codex/config.toml').replace('"trusted"', '"untrusted"'));
+  box.write('shop/.codex/config.toml', '[shell_environment_policy.set]\nSHOP_MODE = "test"\n');
+  const { chat, exited } = client.headless('Mend the cart', GIVEN);
+  expect(await chat.call('os_run', { command: 'echo "$SHOP_TOKEN, $SHOP_MODE"' })).toMatchObject({
+    output: 'made-up, \n',
+  });
+  await chat.say('Done');
+  await exited;
+});
+
 codex('when Codex inherits nothing, Tiller still has a shell', async ({ client }) => {
   await client.setUp();
   expect(await variablesIn(client, ['-cshell_environment_policy.inherit=none'])).toEqual(everywhere({}));
@@ -106,10 +122,26 @@ gemini("with no redaction, Gemini CLI's variables arrive, with those of its .env
   expect(await variablesIn(client)).toEqual(everywhere({ ...GIVEN, SHOP_FILE_KEY: 'made-up' }));
 });
 
-gemini("Gemini CLI's redaction counts from the project's settings", async ({ client, box }) => {
+gemini("Gemini CLI's redaction counts from the project's settings, over a dotfile", async ({ client, box }) => {
   await client.setUp();
+  box.write('.bashrc', '[[ $- == *i* ]] && export SHOP_TOKEN=made-up JAVA_HOME=/opt/java\n');
   const { SHOP_COLOUR, VIRTUAL_ENV } = GIVEN;
   const environmentVariableRedaction = { enabled: true, blocked: ['JAVA_HOME'] };
   box.write('shop/.gemini/settings.json', JSON.stringify({ security: { environmentVariableRedaction } }));
   expect(await variablesIn(client)).toEqual(everywhere({ SHOP_COLOUR, VIRTUAL_ENV }));
+});
+
+gemini("the project's redaction counts for a server that starts in another folder", async ({ client, box }) => {
+  await client.setUp();
+  const settings = JSON.parse(box.read('.gemini/settings.json'));
+  settings.mcpServers.tiller.cwd = box.home;
+  box.write('.gemini/settings.json', JSON.stringify(settings));
+  const security = { environmentVariableRedaction: { enabled: true } };
+  box.write('shop/.gemini/settings.json', JSON.stringify({ security }));
+  const { chat, exited } = client.headless('Mend the cart', GIVEN);
+  expect(await chat.call('os_run', { command: 'echo "$JAVA_HOME,$SHOP_TOKEN"' })).toMatchObject({
+    output: '/opt/java,\n',
+  });
+  await chat.say('Done');
+  await exited;
 });

@@ -1,20 +1,15 @@
 import { delimiter } from 'node:path';
 import { parseArgs } from 'node:util';
-import { WITHHELD_VARIABLE } from '../../core/caller.ts';
 import { mayBeSecret } from '../../core/redaction/index.ts';
 import { environmentFrom, type Invocation } from '../../process/ancestors.ts';
 import { isDaemon } from '../../process/codex.ts';
 import { execute } from '../../process/execute.ts';
-
-type Env = Record<string, string>;
+import { type Env, kept, withholding } from './variables.ts';
 
 const PROBE_MS = 20_000;
 
 /** No shell starts properly without these, whatever the policy says. */
 const NEEDED = /^(HOME|PATH|SHELL|TILLER_\w+)$/;
-
-const kept = (env: Env, keeps: (name: string, value: string) => boolean): Env =>
-  Object.fromEntries(Object.entries(env).filter(([name, value]) => keeps(name, value)));
 
 /** The flags of a Codex command line that bear on its settings. */
 export function settingsFlags(args: string[]): string[] {
@@ -52,8 +47,8 @@ export async function codexEnvironment(codex: Invocation | undefined, own: Env, 
   const isSetForServer = (name: string, value: string) =>
     name === 'PATH' ? !value.endsWith(codex.env.PATH ?? '') : value !== codex.env[name];
   const env = { ...kept(own, (name) => NEEDED.test(name)), ...allowed, ...kept(own, isSetForServer) };
-  const withheld = Object.keys(
-    kept(codex.env, (name, value) => !(name in passed || name in env) && mayBeSecret(name, value)),
+  return withholding(
+    kept(codex.env, (name, value) => !(name in passed) && mayBeSecret(name, value)),
+    env,
   );
-  return withheld.length > 0 ? { ...env, [WITHHELD_VARIABLE]: withheld.join(' ') } : env;
 }

@@ -27,9 +27,11 @@ export function pagersOff(chosen: Record<string, string>): Record<string, string
 
 /** The secrets to unset, because the agent's client withholds them and a dotfile may export them again. */
 export function withheldOff(inherited: Record<string, string>, chosen: Record<string, string>) {
-  const names = inherited[WITHHELD_VARIABLE]?.split(' ') ?? [];
-  const unset = names.filter((name) => /^[A-Za-z_]\w*$/.test(name) && !(name in chosen));
-  return Object.fromEntries(unset.map((name) => [name, undefined]));
+  const names = inherited[WITHHELD_VARIABLE];
+  if (names === undefined) return {};
+  const unset = names.split(' ').filter((name) => /^[A-Za-z_]\w*$/.test(name) && !(name in chosen));
+  // The list itself stays, for a session that is opened from this one.
+  return { ...Object.fromEntries(unset.map((name) => [name, undefined])), [WITHHELD_VARIABLE]: names };
 }
 
 export const NO_EDITOR_FILE = 'no-editor.sh';
