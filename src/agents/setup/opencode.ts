@@ -4,7 +4,6 @@ import { parseJson } from '../../core/json.ts';
 import type { ConfigEntry } from './entry.ts';
 import { jsonServer } from './json-server.ts';
 import { addMember, containerAt, fieldOf, removeMember } from './json-text.ts';
-import { inspectFile } from './plan.ts';
 import { wholeFile } from './whole-file.ts';
 
 /** opencode reads them all, and the first one wins. */
@@ -55,7 +54,8 @@ function withSchema(entry: ConfigEntry): ConfigEntry {
 function npmSettings(launcher: string, path: string) {
   const text = '# Lets opencode start at once when it has a plugin and no network.\nfetch-retries=0\n';
   const entry = wholeFile({ at: 'fetch-retries', launcher, words: '', text, comment: (line) => `# ${line}` });
-  return quietly(() => inspectFile(readText(path), [entry]).kept.length) === 0 ? [{ path, entries: [entry] }] : [];
+  const isFree = (saved: string | undefined) => saved === undefined || entry.findIn(saved).launchers.length > 0;
+  return quietly(() => isFree(readText(path))) ? [{ path, entries: [entry] }] : [];
 }
 
 /** It only loads `agents/opencode/plugin.ts` from whichever Tiller the launcher leads to, so no upgrade changes it. */

@@ -36,7 +36,7 @@ function readSettings(env: Env, cwd: string): JsonObject[] {
 
 /** What each of the files says of a setting. Any of them is enough to withhold a variable. */
 function valuesOf(settings: JsonObject[], path: string): unknown[] {
-  return settings.flatMap((root) => valueAt(root, ...path.split('.')) ?? []);
+  return settings.flatMap((root) => valueAt(root, path) ?? []);
 }
 
 const isAmong = (names: unknown[], name: string) => names.some((it) => String(it).toUpperCase() === name.toUpperCase());
