@@ -24,7 +24,7 @@ export function settingsFlags(args: string[]): string[] {
   );
 }
 
-/** Codex applies its own policy, so every layer of its settings counts, and so does any key that it may gain. */
+/** Codex applies its own `shell_environment_policy`, so every layer of its settings counts, and any key that it gains. */
 async function passedBy({ program, args, env }: Invocation, cwd: string): Promise<Env> {
   const flags = [...settingsFlags(args.slice(1)), '--config=sandbox_mode="danger-full-access"'];
   const probe = ['sandbox', ...flags, '--', '/usr/bin/env', '-0'];
