@@ -93,19 +93,23 @@ class MessageTyper {
     const turn = state?.ends.count ?? 0;
     await this.#press('\r');
     const limit = this.call.deadline.within(TAKEN.ms);
+    let last = { place: '', since: 0 };
     for (let enters = 1; block.jobs.agent; await limit.next([block.workspace.onChange], TAKEN.pollMs)) {
       if (state?.hasHooks && (state.busy || state.ends.count !== turn)) break;
-      const screen = await this.#shell.screen.read();
-      const isInInput = Boolean(shown) && heldBy(screen) === shown;
-      if (!state?.hasHooks && !isInInput) break;
+      const place = placeOf(shown, await this.#shell.screen.read());
+      if (place !== last.place) last = { place, since: performance.now() };
+      // A screen that is half drawn shows no input either, so what it shows must last.
+      const hasLasted = !shown || performance.now() - last.since >= STEADY.silenceMs;
+      if (!state?.hasHooks && place === 'gone' && hasLasted) break;
       if (limit.expired) {
         const message = `The prompt was typed in block ${block.id}, and the agent began no turn. \`tiller read --screen --block ${block.id}\` shows why.`;
         throw new TillerError('prompt_not_taken', message);
       }
       // On a busy machine, Gemini CLI takes even a late Enter for a line break of the paste.
-      const endsInNewLine = isInInput && screen.text.split('\n')[screen.cursor.row] === '' && !showsQuestion(screen);
-      if (endsInNewLine && this.#shell.silentMs >= STEADY.silenceMs && enters++ < TAKEN.maxEnters)
+      if (place === 'above a new line' && hasLasted && enters++ < TAKEN.maxEnters) {
         await this.#press('\r');
+        last.since = performance.now() + STEADY.mostMs;
+      }
     }
     return turn;
   }
@@ -213,6 +217,13 @@ class MessageTyper {
     const message = `The agent in block ${this.block.id} ${cause}. ${outcome}. Its screen ends:\n${shown}`;
     return new TillerError('agent_waiting', message, { block: this.block.id, typed: this.#isTyped });
   }
+}
+
+/** Where the text that was typed is, after an Enter. */
+function placeOf(shown: string | undefined, screen: ScreenText): 'gone' | 'in the input' | 'above a new line' {
+  if (!shown || heldBy(screen) !== shown) return 'gone';
+  const isOnNewLine = screen.text.split('\n')[screen.cursor.row] === '' && !showsQuestion(screen);
+  return isOnNewLine ? 'above a new line' : 'in the input';
 }
 
 function heldBy(screen: ScreenText): string | undefined {
