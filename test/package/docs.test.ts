@@ -13,7 +13,7 @@ import { settingsSections } from '../../src/runtime/settings.ts';
 import { describeSettings } from '../../src/window/settings/describe.ts';
 import { MANUAL } from '../support/examples/pages.ts';
 import { appReference, errorReference, reference } from '../support/reference.ts';
-import { DIST, ROOT } from '../support/sandbox.ts';
+import { DIST, ROOT, test as sandboxTest } from '../support/sandbox.ts';
 
 const read = (path: string) => readFileSync(join(ROOT, path), 'utf8');
 const catalogue = readCatalogue(DIST, 'commands');
@@ -35,12 +35,14 @@ function checkLine(words: string[]): unknown {
   return options.help ? capabilities({ command, ...args }).ok : readRunRequest(requestOf(line));
 }
 
-test('every example in the docs and the help is a valid command line', () => {
+sandboxTest('every example in the docs and the help is a valid command line', ({ box }) => {
   const examples = pages.flatMap((page) => read(page).match(/^tiller .*/gm) ?? []);
   expect(examples.length).toBeGreaterThan(20);
   for (const example of examples) {
     const script = `tiller() { printf '%s\\0' "$@"; }; ${example}`;
-    const words = execFileSync('/bin/sh', ['-c', script], { encoding: 'utf8' }).split('\0').slice(0, -1);
+    // An example may redirect its output to a file.
+    const options = { cwd: box.home, env: box.env, encoding: 'utf8' } as const;
+    const words = execFileSync('/bin/sh', ['-c', script], options).split('\0').slice(0, -1);
     expect(checkLine(words), example).toBeTruthy();
   }
 });
@@ -86,7 +88,15 @@ test('every error code that a page names is in the table', () => {
 
 test('every snake_case name in a page, such as an error code in passing, is one that the source has', () => {
   const tools = catalogue.map(({ tool }) => tool?.name);
-  const foreign = ['write_stdin', 'path_helper', 'client_secret', 'access_token', 'id_rsa', 'never_delete'];
+  const foreign = [
+    'write_stdin',
+    'path_helper',
+    'client_secret',
+    'access_token',
+    'id_rsa',
+    'never_delete',
+    'shell_environment_policy',
+  ];
   const unknown = pages.flatMap((page) =>
     (read(page).match(/(?<=`)[a-z]+(?:_[a-z]+)+(?=`)/g) ?? [])
       .filter((name) => !sourceWords.has(name) && ![...errorCodes, ...tools, ...foreign].includes(name))
@@ -102,5 +112,6 @@ test('each error code is in one group, and is explained in a sentence', () => {
 });
 
 test('lock files name no registry', () => {
-  expect(read('package-lock.json') + read('bench/package-lock.json')).not.toContain('"resolved"');
+  const locks = ['.', 'bench', 'test/clients'].map((folder) => read(`${folder}/package-lock.json`));
+  expect(locks.join('')).not.toContain('"resolved"');
 });
