@@ -96,8 +96,8 @@ test('every schema is one that all clients take', async ({ box }) => {
     expect(description?.length).toBeLessThan(1024);
     expect(annotations).toMatchObject({ readOnlyHint: expect.any(Boolean), destructiveHint: expect.any(Boolean) });
     expect(inputSchema).toMatchObject({ type: 'object', additionalProperties: false, properties: { client_id: {} } });
-    // The only unions: a criterion is a string or an object, and extract is null or an object.
-    const { acceptance_criteria: _, extract: _extract, ...flat } = inputSchema.properties ?? {};
+    // The only unions: a criterion is a string or an object, and extract and an amended check are null or an object.
+    const { acceptance_criteria: _, extract: _extract, amend: _amend, ...flat } = inputSchema.properties ?? {};
     expect(JSON.stringify({ ...inputSchema, properties: flat })).not.toMatch(
       /"(\$ref|\$schema|anyOf|oneOf|allOf|propertyNames)"/,
     );
