@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { commandsOf } from '../command/command.ts';
 import { currentEnvironment } from '../core/caller.ts';
+import { missingArgument } from '../core/errors.ts';
 import { realPath } from '../core/paths.ts';
 import { chooseAgent } from './agent.ts';
 import { type RunServices, runInput } from './request.ts';
@@ -19,13 +20,16 @@ const run = define({
     details:
       "The agent may edit the project and use Tiller's tools, and is sent back with whatever fails. Progress goes to standard " +
       'error and the report to standard output. It exits with 0 only for verified. Ctrl+C stops the agent and keeps its work.',
+    shorthands: [
+      { name: 'check', argument: 'checks', item: { command: '$' }, description: 'Adds a command that must succeed.' },
+    ],
     examples: [
       "tiller goal run 'Make the cart count quantities' --check 'npm test'",
       "tiller goal run 'Mend the lint errors' --check 'npm test' --check 'npm run lint' --agent codex --copy",
     ],
   },
   policy: {
-    shell: ['check'],
+    shell: ['checks.command'],
     stored: ['objective'],
     reads: ['protect'],
     // The agent may write any file here, so this folder must be inside its starter's fence.
@@ -33,6 +37,7 @@ const run = define({
   },
   handle(args, context) {
     const { goalRuns, preferences, caller } = context;
+    if (args.checks.length === 0) throw missingArgument('--check');
     const place = { cwd: caller.cwd, env: caller.env ?? currentEnvironment() };
     const agent = chooseAgent(preferences.agents, args.agent, place);
     return { run_id: goalRuns.begin(args, agent, context) };

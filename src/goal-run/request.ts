@@ -11,11 +11,12 @@ import type { AgentProfile } from '../window/settings/agents.ts';
 
 export const runInput = {
   objective: prose.describe('What the agent is to do.'),
-  check: z
-    .array(systemText.trim().min(1, 'must not be empty').max(4000))
-    .min(1, 'needs at least one command')
+  // The command line would split a list of plain texts at each comma.
+  checks: z
+    .array(z.strictObject({ command: systemText.trim().min(1, 'must not be empty').max(4000) }))
     .max(50)
-    .describe('A command that must succeed.'),
+    .default([])
+    .describe('The commands that must succeed. --check adds one.'),
   agent: z.string().min(1).optional().describe('An id from agents.json. Default: the first one that is installed.'),
   copy: z.boolean().optional().describe('Work in a copy of the project, and leave the result on a branch.'),
   protect: z.array(filePath).max(100).optional().describe('Further paths or globs that the checks rest on.'),

@@ -27,7 +27,7 @@ export function assertChecksStart({ checks }: Goal): void {
     baseline.output.trim(),
     'If the agent is to make what the check runs, put `test -e FILE &&` before it.',
   ];
-  throw new TillerError('check_cannot_start', lines.filter(Boolean).join('\n'), { field: 'check' });
+  throw new TillerError('check_cannot_start', lines.filter(Boolean).join('\n'), { field: 'checks' });
 }
 
 /** Checks that passed before would call this verified. */

@@ -92,7 +92,12 @@ test('only verified exits with 0', async ({ box }) => {
     'timeout',
   ]);
   // A check that passes from the start doesn't excuse the work.
-  expect(await endOf([':', 'touch feature'], '--check', 'test -f total.js')).toEqual([0, 'completed', 'verified', 2]);
+  expect(await endOf([':', 'touch feature'], '--check', 'grep -q "a, b" total.js')).toEqual([
+    0,
+    'completed',
+    'verified',
+    2,
+  ]);
   expect(box.read('prompt-2')).toContain('No file has changed');
 });
 
@@ -106,6 +111,7 @@ test('what can never work is refused before a turn, and a crash is not tried aga
   scriptAgent(box, 'echo "Please log in" >&2; exit 3');
   expect(await outcome(box, '--check', 'true')).toMatchObject({ code: 1, error: 'check_cannot_fail' });
   expect(await outcome(box, '--check', 'no-such-runner')).toMatchObject(refusal('check_cannot_start', /not found/));
+  expect(await box.json('goal', 'run', 'Fix it')).toMatchObject({ message: expect.stringContaining('--check') });
   expect(turnsTaken(box)).toEqual([]);
   expect(await outcome(box)).toMatchObject({
     ...refusal('agent_failed', /exit code 3.*Please log in\nIf it isn't logged in/s),
