@@ -37,7 +37,7 @@ const run = define({
   },
   handle(args, context) {
     const { goalRuns, preferences, caller } = context;
-    if (args.checks.length === 0) throw missingArgument('--check');
+    if (!args.checks?.length) throw missingArgument('--check');
     const place = { cwd: caller.cwd, env: caller.env ?? currentEnvironment() };
     const agent = chooseAgent(preferences.agents, args.agent, place);
     return { run_id: goalRuns.begin(args, agent, context) };

@@ -15,7 +15,7 @@ export const runInput = {
   checks: z
     .array(z.strictObject({ command: systemText.trim().min(1, 'must not be empty').max(4000) }))
     .max(50)
-    .default([])
+    .optional()
     .describe('The commands that must succeed. --check adds one.'),
   agent: z.string().min(1).optional().describe('An id from agents.json. Default: the first one that is installed.'),
   copy: z.boolean().optional().describe('Work in a copy of the project, and leave the result on a branch.'),

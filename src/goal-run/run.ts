@@ -137,7 +137,7 @@ export class Run {
   }
 
   async #startGoal(cwd: string, env: Record<string, string>): Promise<Goal> {
-    const { objective, checks, protect, max_steps, timeout_seconds, check_timeout_seconds } = this.args;
+    const { objective, checks = [], protect, max_steps, timeout_seconds, check_timeout_seconds } = this.args;
     const { goals, caller } = this.#call;
     const moved = (text: string) => this.#copy?.move.text(text) ?? text;
     const acceptance_criteria = checks.map(({ command: text }) => ({
@@ -219,7 +219,7 @@ export class Run {
     const { id: goal_id, status, stale, unfinishedChecks } = goal;
     const proof = weakestProof(criteriaOf(goal));
     // Whoever amended one, these are no longer the checks that the run was given.
-    const isAmended = goal.criteria.slice(0, this.args.checks.length).some(({ check }) => check?.version !== 0);
+    const isAmended = goal.criteria.slice(0, this.args.checks?.length).some(({ check }) => check?.version !== 0);
     const doubt = isAmended
       ? 'its checks were amended'
       : stale || unfinishedChecks
