@@ -39,10 +39,13 @@ export const goalRun: CliDriver = async (args, context) => {
   };
   // A second Ctrl+C finds no listener. The runtime then clears up alone.
   process.once('SIGINT', stop);
-  for (const { run_id } = await starting; ; ) {
+  const { run_id } = await starting;
+  const holding = context.call('goal.hold', { run_id }).catch(() => {});
+  for (;;) {
     const { shown, outcome } = await context.call('goal.follow', { run_id });
     printAside(String(shown));
     if (!isRecord(outcome)) continue;
+    await holding;
     const { failure, ...fields } = outcome;
     if (!context.json) present(outcome);
     if (isRecord(failure)) throw TillerError.from({ ...fields, ...failure });

@@ -10,6 +10,8 @@ import type { GoalRuns } from './runs.ts';
 
 const define = commandsOf<RunServices & { goalRuns: GoalRuns }>();
 
+const runId = z.string().max(100);
+
 const run = define({
   name: 'goal.run',
   summary: 'Have an agent work, headless, until Tiller has verified your checks.',
@@ -44,26 +46,37 @@ const run = define({
   },
 });
 
-/** A run ends with the command line that waits here, however that ends. */
-const follow = define({
-  name: 'goal.follow',
-  summary: 'Wait for what a run has to show, or for its outcome.',
-  input: { run_id: z.string().max(100), stop: z.boolean().optional() },
+/** The command line waits here from first to last, so that the run ends with it even while it prints. */
+const hold = define({
+  name: 'goal.hold',
+  summary: 'Wait until a run has ended, and end it if the caller goes.',
+  input: { run_id: runId },
   policy: {},
-  async handle({ run_id, stop }, { goalRuns, deadline }) {
+  async handle({ run_id }, { goalRuns, deadline }) {
     const run = goalRuns.get(run_id);
-    if (stop) return run.cancel();
-    const { feed } = run;
     try {
-      await deadline.until(feed.changed.subscribe, () => feed.hasNews || run.outcome !== undefined);
+      await deadline.race(run.done);
     } catch (error) {
       run.cancel();
       void run.done.then(() => goalRuns.forget(run_id));
       throw error;
     }
+  },
+});
+
+const follow = define({
+  name: 'goal.follow',
+  summary: 'Wait for what a run has to show, or for its outcome.',
+  input: { run_id: runId, stop: z.boolean().optional() },
+  policy: {},
+  async handle({ run_id, stop }, { goalRuns, deadline }) {
+    const run = goalRuns.get(run_id);
+    if (stop) return run.cancel();
+    const { feed } = run;
+    await deadline.until(feed.changed.subscribe, () => feed.hasNews || run.outcome !== undefined);
     if (run.outcome) goalRuns.forget(run_id);
     return { shown: feed.take(), outcome: run.outcome };
   },
 });
 
-export const goalRunCommands = [run, follow];
+export const goalRunCommands = [run, hold, follow];

@@ -113,8 +113,8 @@ export class RunCopy {
     // The agent may have gone on to another branch.
     await git.ask('update-ref', `refs/heads/${copy.branch}`, 'HEAD');
     const range = `${start.slice(0, 12)} ${copy.branch}`;
-    // A merge would stop at the changes that the project still has.
-    const apply = `git diff --binary ${range} | git -C ${shellQuote(project.folder)} apply`;
+    // A merge would stop at the changes that the project still has, and `git diff` may be set up for reading.
+    const apply = `git diff-tree -p --binary ${range} | git -C ${shellQuote(project.folder)} apply`;
     return { review: `git diff ${range}`, take: this.hasUncommitted ? apply : `git merge ${copy.branch}` };
   }
 }

@@ -154,6 +154,17 @@ for (const [signal, code] of [
   });
 }
 
+test('a run ends with a command line whose reader has gone', async ({ box }) => {
+  const cwd = makeCart(box);
+  const gate = gateIn(box);
+  scriptAgent(box, `${gate.wait}; echo Unread; sleep 600`);
+  const child = box.spawn(wordsFor([]), {}, cwd);
+  await expect.poll(gate.isReached).toBe(true);
+  child.stderr?.destroy();
+  gate.open();
+  await expect.poll(() => box.json('goal', 'status', 'g1')).toMatchObject({ status: 'cancelled' });
+});
+
 test('with --copy the result waits on a branch, and the project stays as it is', async ({ box }) => {
   const cwd = makeCart(box, { '.gitignore': 'node_modules\n' });
   const project = new Project(box, 'cart');
@@ -166,6 +177,7 @@ test('with --copy the result waits on a branch, and the project stays as it is',
   expect(project.git('status', '--porcelain')).toBe(' M total.test.js\n');
   expect(project.git('log', '--format=%s', `HEAD..${copy.branch}`)).toMatch(/^Fix the total\nChanges that were not/);
   expect(shell(copy.review).match(/^\+\+\+ .*/gm)).toEqual(['+++ b/total.js']);
+  project.git('config', 'color.ui', 'always');
   shell(copy.take);
   expect(project.read('total.js')).toBe(`${FIXED}\n`);
 
