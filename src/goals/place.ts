@@ -1,11 +1,11 @@
 // Where a new goal works, and with which variables.
-import type { ShellContext } from '../command/call.ts';
-import type { Caller } from '../core/caller.ts';
+import type { Call, ShellContext } from '../command/call.ts';
 import type { Deadline } from '../core/deadline.ts';
 import { isWithin, realPath, resolveTyped } from '../core/paths.ts';
 import { projectAt } from '../core/project-folders.ts';
 import { isFolder } from '../process/programs.ts';
 import type { DefaultSessions } from '../terminal/defaults.ts';
+import { askForVariables } from '../terminal/run.ts';
 import type { Session } from '../terminal/session.ts';
 import type { Sessions } from '../terminal/sessions.ts';
 import { checkFolder } from '../terminal/shell/locate.ts';
@@ -29,14 +29,18 @@ interface Asked {
 /** `cwd` chooses a folder, and never another project, so it doesn't move the fence. */
 export async function locateGoal(
   { session_id, client_id, cwd }: Asked,
-  context: { sessions: Sessions; defaultSessions: DefaultSessions; caller: Caller; deadline: Deadline },
+  context: Call & { sessions: Sessions; defaultSessions: DefaultSessions },
 ): Promise<Place> {
   const { sessions, defaultSessions, caller, deadline } = context;
   const chosen = ({ cwd: from, env }: ShellContext) => checkFolder(resolveTyped(from, cwd ?? '.', env.HOME));
   if (session_id !== undefined) {
     const given = sessions.use({ session_id, client_id }, caller);
     await settle(given, deadline);
-    const shellContext = { ...given.shellContext, env: given.requireShell().variables.environment };
+    await askForVariables(given, context);
+    const { launch, state, variables } = given.requireShell();
+    // A person's shell that runs the caller can't be asked, and has given the caller its variables.
+    const inherited = launch.attended && state !== 'idle' && sessions.holding(caller) === given && caller.env;
+    const shellContext = { ...given.shellContext, env: inherited || variables.environment };
     return { given, shellContext: cwd === undefined ? shellContext : { ...shellContext, cwd: chosen(shellContext) } };
   }
 
@@ -58,7 +62,8 @@ async function settle(session: Session, deadline: Deadline): Promise<void> {
 }
 
 /** Gives a session that has read its dotfiles what the default one has exported, and returns all its variables. */
-export function carryOn({ shell }: Session, { usual, shellContext }: Place): Record<string, string> {
+export function carryOn({ shell }: Session, { given, usual, shellContext }: Place): Record<string, string> {
+  if (given) return shellContext.env;
   if (usual?.shell) shell?.variables.adopt(usual.shell.variables.changesOver(shell.variables.current));
   return shell?.variables.environment ?? shellContext.env;
 }

@@ -21,6 +21,8 @@ const SHELL_RESPONSE_MS = 5000;
 /** A command that was typed or interrupted a moment ago is given this long to end before the session counts as busy. */
 const BUSY_GRACE_MS = 300;
 
+const LIST_VARIABLES = '__tiller_list';
+
 /** Why a wait for a command ended while the command goes on. */
 export type LeftRunning = 'waiting_input' | 'quiet' | 'timeout';
 
@@ -33,6 +35,18 @@ export function startCommand(session: Session, text: string, call: SupervisedCal
     await supervisor.judge(session, { kind: 'run', command: text }, call);
     supervisor.recordStep(session, text, true, call);
     return submitByFile(session, text, call);
+  });
+}
+
+/** A person's shell lists its variables only when it is asked, by a command that they can see. A busy one is left alone. */
+export async function askForVariables(session: Session, call: Call): Promise<void> {
+  const shell = session.requireShell();
+  if (!shell.launch.attended) return;
+  await shell.queue.run(call.deadline, async () => {
+    const { latest } = session.transcript.history;
+    if (!latest || latest.text === LIST_VARIABLES || shell.state !== 'idle' || shell.unsentLineAuthor()) return;
+    await reachEmptyPrompt(session, call);
+    await waitForCommand(session, await submitByFile(session, LIST_VARIABLES, call), call.deadline);
   });
 }
 
@@ -118,10 +132,8 @@ export async function submitByFile(session: Session, text: string, call: Call): 
     assertPersonIsNotTyping(session, origin);
     if (session.requireShell().tracker.phase !== 'ready') throw await sessionBusy(session);
     deadline.throwIfCancelled();
-    const withCalls = afterSetupStatements(text, {
-      variables: shell.dialect.call('__tiller_list'),
-      dotfile: launch.attended ? undefined : shell.dialect.call('__tiller_unattend'),
-    });
+    const calls = { variables: shell.dialect.call(LIST_VARIABLES), dotfile: shell.dialect.call('__tiller_unattend') };
+    const withCalls = launch.attended ? text : afterSetupStatements(text, calls);
     if (withCalls !== text) writeFileSync(file, `${withCalls}\n`);
     imported = shell.variables.stage(shell.dialect);
     const command = shell.runFile(text, origin);

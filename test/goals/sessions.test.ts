@@ -1,17 +1,20 @@
 import { describe, expect } from 'vitest';
 import { needs } from '../support/needs.ts';
 import { RELEASE } from '../support/release.ts';
+import { test as windowTest } from '../support/window.ts';
 import { test } from '../terminal/fixtures.ts';
 import { checks, makeCart, startGoal } from './cart.ts';
 
 const baselinesOf = ({ criteria }: { criteria: { baseline: string }[] }) => criteria.map(({ baseline }) => baseline);
 
+const SHELLS = [
+  ['bash', '.bashrc', {}],
+  ['zsh', '.zshrc', RELEASE],
+  ['fish', '.config/fish/config.fish', RELEASE],
+] as const;
+
 describe("a check's environment", () => {
-  for (const [shell, dotfile, tags] of [
-    ['bash', '.bashrc', {}],
-    ['zsh', '.zshrc', RELEASE],
-    ['fish', '.config/fish/config.fish', RELEASE],
-  ] as const)
+  for (const [shell, dotfile, tags] of SHELLS)
     test(
       `has what ${shell} had exported, at its prompt or busy, and nothing later`,
       tags,
@@ -57,6 +60,30 @@ describe("a check's environment", () => {
     expect(await start('../other', 'test -f file')).toMatchObject({ criteria: [{ baseline: 'passed' }] });
   });
 });
+
+for (const [shell, dotfile, tags] of SHELLS)
+  windowTest(
+    `a person's ${shell} gives its variables only to a goal that asks`,
+    tags,
+    async ({ box, win, task, skip }) => {
+      needs({ task, skip }, shell);
+      box.settings({ terminal: { shell } });
+      box.write(dotfile, 'export FIRST=dotfile\n');
+      await win.run('do', 'tab.new');
+      const agent = await box.agent();
+      const session = agent.session(String((await win.blocks()).at(-1)?.session));
+      const baselineOf = async (expected: string) => {
+        const acceptance_criteria = checks(`test "$FIRST $SECOND" = '${expected}'`);
+        return baselinesOf(await startGoal(agent, { session_id: session.id, acceptance_criteria }));
+      };
+      await session.run('export SECOND=typed');
+      expect(await baselineOf('dotfile typed')).toEqual(['passed']);
+      await session.run('export SECOND=later');
+      const server = await session.run('echo serving; sleep 300', { timeout_ms: 0 });
+      await session.read({ command_id: server.command_id, until: '^serving', wait_ms: 30_000 });
+      expect(await baselineOf('dotfile typed')).toEqual(['passed']);
+    },
+  );
 
 test("a server in a goal's session blocks no step, and a named session may take steps too", async ({ agent }) => {
   const goal = await startGoal(agent, { acceptance_criteria: ['A', 'B'] });

@@ -70,6 +70,8 @@ function variablesOf(setup: Setup, dialect: Dialect, nothing: string): Record<st
     secret,
     unattended: unattended ? afterDotfiles(setup, dialect) || nothing : '',
     listings: '0',
+    // A person's variables are not written out at each prompt. Only the first one lists them, for the dotfiles.
+    lists_once: unattended ? '' : '1',
     path_first: path.first,
     path_head: path.head,
     path_all: path.all,

@@ -61,8 +61,8 @@ __tiller_prompt() {
   fi
   __tiller_reported=
   __tiller_install
-  [[ -n ${__tiller_only_printed-} ]] || __tiller_list || :
-  __tiller_only_printed=
+  [[ -n ${__tiller_skips_list-} ]] || __tiller_list || :
+  __tiller_skips_list=${__tiller_lists_once-}
   __tiller_mark "A;$PWD"
   __tiller_armed=1
   __tiller_pass_on "$__tiller_code"
@@ -127,7 +127,7 @@ __tiller_finish() {
     # Listing the variables would take longer than such a command, which can't have changed them.
     case $__tiller_command in
       *[\;\&\|\<\>\$\`\(]* | *$'\n'?*) ;;
-      'echo '* | pwd$'\n' | true$'\n') __tiller_only_printed=1 ;;
+      'echo '* | pwd$'\n' | true$'\n') __tiller_skips_list=1 ;;
     esac
     __tiller_command=
     __tiller_install

@@ -43,7 +43,8 @@ end
 # Fish takes typed-ahead input well, so it is ready for input as soon as the prompt is due.
 function __tiller_prompt --on-event fish_prompt --on-event fish_cancel
     set -q __tiller_unfinished; and __tiller_end $__tiller_status
-    __tiller_list 2>/dev/null
+    test -n "$__tiller_skips_list"; or __tiller_list 2>/dev/null
+    set -g __tiller_skips_list $__tiller_lists_once
     __tiller_mark "A;$PWD"
     __tiller_mark B
 end

@@ -67,8 +67,8 @@ __tiller_precmd() {
   __tiller_started=1
   __tiller_mark "D;$__tiller_status;$PWD"
   __tiller_install
-  [[ -n ${__tiller_only_printed-} ]] || __tiller_list || :
-  __tiller_only_printed=
+  [[ -n ${__tiller_skips_list-} ]] || __tiller_list || :
+  __tiller_skips_list=${__tiller_lists_once-}
   __tiller_mark "A;$PWD"
 } 2>/dev/null
 
@@ -124,7 +124,7 @@ __tiller_finish() {
     # Listing the variables would take longer than such a command, which can't have changed them.
     case $__tiller_command in
       *[\;\&\|\<\>\$\`\(]* | *$'\n'*) ;;
-      'echo '* | pwd | true) __tiller_only_printed=1 ;;
+      'echo '* | pwd | true) __tiller_skips_list=1 ;;
     esac
   fi
   __tiller_command=

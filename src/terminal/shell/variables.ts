@@ -34,8 +34,8 @@ export function parseExports(listing: string): Variables {
 }
 
 /**
- * A session's exported variables. A busy shell can't be asked for them, so it lists them at each prompt, which
- * is after the caller has had its reply. They are kept in memory only: a file that carries them is deleted once read.
+ * A session's exported variables. A busy shell can't be asked for them, so unless it is a person's it lists them at each
+ * prompt, after the caller has had its reply. They are kept in memory only: a file that carries them is deleted once read.
  */
 export class ExportedVariables {
   /** What was last taken over from another shell, for the guard. */
