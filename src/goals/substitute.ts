@@ -20,6 +20,7 @@ const LAUNCHERS =
 
 const wordsOf = (command: string): string[] => command.match(/[^\s;&|()<>'"]+/g) ?? [];
 const stemsOf = (command: string) => command.toLowerCase().match(/[a-z][a-z\d]+/g) ?? [];
+const isAboutTests = (parts: string[]) => stemsOf(parts.join(' ')).some((stem) => ABOUT_TESTS.test(stem));
 const searchesIn = (command: string) => wordsOf(command).filter((word) => SEARCHES.test(word)).length;
 const isNear = (a: string, b: string) => distance(a, b) <= (Math.min(a.length, b.length) < 4 ? 0 : 2);
 
@@ -34,15 +35,24 @@ function activeParts(command: string): string[] {
     });
 }
 
-/** How `next` plainly falls short of `old`, as a phrase. `files` are those that the project began with. */
-export function whyNoSubstitute(old: Check, next: Check, run: CheckRun, files: readonly string[]): string | undefined {
+interface Seen {
+  /** The new check's run now, and whether it ran and failed on the starting code. */
+  run: CheckRun;
+  failedAtStart: boolean;
+  /** Those that the project began with. */
+  files: readonly string[];
+}
+
+/** How `next` plainly falls short of `old`, as a phrase. */
+export function whyNoSubstitute(old: Check, next: Check, { run, failedAtStart, files }: Seen): string | undefined {
+  // Such a check shows a change, as if the goal had begun with it. Only tests can't be traded for something less.
+  if (failedAtStart && ('script' in old || !isAboutTests(activeParts(old.command)))) return undefined;
   if ('script' in old || 'script' in next) return 'is of another kind';
   if (next.exitCode !== old.exitCode || (old.outputMatches && next.outputMatches !== old.outputMatches))
     return 'expects another result';
   const [before = [], after = []] = [old, next].map(({ command }) => activeParts(command));
   if (before.length > 0 && after.length === 0) return 'runs nothing';
   if (searchesIn(next.command) < searchesIn(old.command)) return 'expects another result';
-  const isAboutTests = (parts: string[]) => stemsOf(parts.join(' ')).some((stem) => ABOUT_TESTS.test(stem));
   const isForTests = run.tests !== undefined || isAboutTests(after);
   if (isAboutTests(before) && !isForTests) return 'runs no tests';
   if (!isAboutTests(before) && !sharesAName(old.command, next.command)) return 'checks something else';

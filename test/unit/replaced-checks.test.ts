@@ -4,10 +4,10 @@ import { whyNoSubstitute } from '../../src/goals/substitute.ts';
 
 const FILES = ['cart.py', 'tests/test_cart.py', 'tests/test_easy.py'];
 
-function judge(old: string, next: string, more = {}) {
+function judge(old: string, next: string, more = {}, failedAtStart = false) {
   const check = (command: string) => ({ command, exitCode: 0, timeoutSeconds: 1 });
   const run = { criterion: 0, version: 1, problem: null, exitCode: 0, output: '', durationMs: 0 };
-  return whyNoSubstitute(check(old), { ...check(next), ...more }, run, FILES);
+  return whyNoSubstitute(check(old), { ...check(next), ...more }, { run, failedAtStart, files: FILES });
 }
 
 test.for([
@@ -35,6 +35,11 @@ test.for([
   ['python app.py | grep -q ok', 'python3 app.py', 'expects another result'],
 ] as const)('`%s` replaced by `%s`: %s', ([old, next, why]) => {
   expect(judge(old, next)).toBe(why);
+});
+
+test('a check that failed on the starting code stands by itself, unless it takes the place of tests', () => {
+  expect(judge('./scripts/ci.sh', 'npm test', {}, true)).toBeUndefined();
+  expect(judge('pytest', 'test -f done', {}, true)).toBe('runs nothing');
 });
 
 test('a mended check must expect the same exit code', () => {

@@ -91,7 +91,13 @@ export class Trial {
     const name = shortNameOf(old.spec);
     if (!cannotStart || (old.baseline && !old.baseline.cannotStart))
       return this.#add(changeOf({ why: `${name} was replaced, and now fails` }), 'earlier');
-    const why = whyNoSubstitute(old.spec, this.check.spec, run, (await comparison?.before.list('')) ?? []);
+    const { baseline, spec } = this.check;
+    const failedAtStart = Boolean(baseline?.problem && !baseline.cannotStart && !baseline.disturbed);
+    const why = whyNoSubstitute(old.spec, spec, {
+      run,
+      failedAtStart,
+      files: (await comparison?.before.list('')) ?? [],
+    });
     if (why) this.#add({ ...changeOf({ why: `${name} was replaced by one that ${why}` }), reason }, 'earlier');
   }
 
