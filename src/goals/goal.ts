@@ -52,6 +52,8 @@ export interface QueuedRun {
   done: Promise<void>;
 }
 
+export const isPass = ({ problem, changed }: CheckResult) => !problem && changed.every(({ reason }) => reason);
+
 /** A goal is its journal. An entry takes effect only once it is written, so a goal that was acknowledged is on disk. */
 export class Goal {
   readonly steps: (Entry<'step'> & { result?: Entry<'result'> })[] = [];
@@ -62,6 +64,8 @@ export class Goal {
   sessionId: string;
   /** The latest run of its checks, other than a baseline. */
   checked: Entry<'checked'> | undefined;
+  /** The latest such run in which all passed, with a reason for every alteration. */
+  lastPassed: Entry<'checked'> | undefined;
   /** The reasons that were given for alterations, by their digests. */
   readonly reasons = new Map<string, string>();
   /** Files that its checks themselves write. */
@@ -164,6 +168,7 @@ export class Goal {
         this.sessions.set(entry.sessionId, entry.lastEarlierCommand);
         break;
       case 'amend':
+        this.lastPassed = undefined;
         for (const given of entry.criteria) this.#setCriterion(given, entry.by, { at: entry.at, reason: entry.reason });
         break;
       case 'baseline':
@@ -187,6 +192,7 @@ export class Goal {
       case 'checked':
         this.unfinishedChecks = undefined;
         this.checked = entry;
+        if (entry.results.every(isPass)) this.lastPassed = entry;
         for (const path of entry.written) this.writtenByChecks.add(path);
         this.stale = entry.wasEdited;
         this.checkedAtStep = this.steps.length;

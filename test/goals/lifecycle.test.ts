@@ -184,6 +184,37 @@ isolatedTest('proof belongs to a tree, and `goal check` renews it', async ({ box
   expect(await goal.show()).toMatchObject({ status: 'completed', proof: 'refuted', commit: git('rev-parse', 'HEAD') });
 });
 
+isolatedTest('an ended goal whose snapshots were dropped is compared with what last passed', async ({ box, agent }) => {
+  const cwd = makeCart(box, { 'limits.txt': '1' });
+  const acceptance_criteria = checks('node total.test.js');
+  const [plain, altered] = [
+    await startGoal(agent, { cwd, acceptance_criteria }),
+    await startGoal(agent, { cwd, acceptance_criteria, protect: ['limits.txt'] }),
+  ];
+  box.write('cart/total.js', FIXED);
+  box.write('cart/limits.txt', '2');
+  box.write('cart/total.test.js', `${ADDS_UP}test('adds zero', () => assert.equal(require('./total')(2, 0), 2));\n`);
+  await plain.complete();
+  await altered.complete({ reason: 'It was too low' });
+  const check = async (goal: { goal_id: string }) =>
+    JSON.parse((await box.run('goal', 'check', goal.goal_id, '--json')).stdout);
+  const dropSnapshots = async () => {
+    await box.run('runtime', 'stop');
+    rmSync(box.path('config/data/snapshots'), { recursive: true });
+  };
+
+  await dropSnapshots();
+  expect(await check(plain)).toMatchObject({ passed: true, proof: 'verified' });
+  expect(await check(altered)).toMatchObject({ passed: true, proof: 'altered', changed: [{ path: 'limits.txt' }] });
+  execFileSync('git', ['commit', '-qam', 'Add up'], { cwd, env: box.env });
+  await dropSnapshots();
+  box.write('cart/total.js', `${FIXED}\n// Both are cents.\n`);
+  expect(await check(plain)).toMatchObject({ passed: true, proof: 'verified' });
+  box.write('cart/total.test.js', SKIPPED);
+  const changed = expect.arrayContaining([expect.objectContaining({ path: 'total.test.js' })]);
+  expect(await check(plain)).toMatchObject({ passed: false, changed });
+});
+
 test("an agent can't raise the proof of an ended goal with its own variables", async ({ box, agent }) => {
   const goal = await startGoal(agent, { cwd: makeCart(box), acceptance_criteria: checks('test "$MODE" = easy') });
   await goal.update({ status: 'failed', reason: 'Too hard' });

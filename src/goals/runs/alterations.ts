@@ -1,9 +1,10 @@
 // What has become of the files that a check rests on.
 import { createHash } from 'node:crypto';
-import { judgeChanges } from '../../checks/index.ts';
+import { isAbsolute } from 'node:path';
+import { judgeChanges, type Survey } from '../../checks/index.ts';
 import type { Alteration, Comparison, Verdict } from '../../checks/model.ts';
 import { messageOf } from '../../core/errors.ts';
-import type { Change } from '../entries.ts';
+import type { Change, Entry } from '../entries.ts';
 import type { TrackedCheck } from '../goal.ts';
 import type { TreeComparison } from '../trees/comparison.ts';
 import { type Captured, isCapture } from '../trees/records.ts';
@@ -16,6 +17,8 @@ export interface Look {
   tree: Captured | undefined;
   comparison?: TreeComparison;
   problem?: string;
+  /** An ended goal's snapshot is dropped in time. The comparison is then with this run's files, and its findings stand. */
+  since?: Entry<'checked'>;
 }
 
 export async function lookAtProject({ goal, trees }: RunContext): Promise<Look> {
@@ -23,7 +26,9 @@ export async function lookAtProject({ goal, trees }: RunContext): Promise<Look> 
   if (!isCapture(start)) return { tree: start };
   const tree = await trees.capture(start.root, `Checks of goal ${goal.id}`);
   if (!isCapture(tree)) return { tree, problem: tree.problem };
+  const since = goal.end && !trees.holds(start) ? goal.lastPassed : undefined;
   try {
+    if (isCapture(since?.tree)) return { tree, since, comparison: await trees.recompare(since.tree, tree) };
     return { tree, comparison: await trees.compare(start, tree) };
   } catch (error) {
     return { tree, problem: messageOf(error) };
@@ -33,33 +38,48 @@ export async function lookAtProject({ goal, trees }: RunContext): Promise<Look> 
 /** What can't be judged counts as altered, so that `verified` is never given on trust. */
 const unjudged = (problem: string): Alteration => ({ why: `the files can't be compared with the start: ${problem}` });
 
-async function judge(check: TrackedCheck, comparison: Comparison | undefined, context: RunContext): Promise<Verdict> {
+/** A survey is of the start, so against a later run it can speak only of what is no file of the project. */
+function outsideProject({ installed, unsaved }: Survey): Survey {
+  const outside = <Value>(byPath: Record<string, Value>) =>
+    Object.fromEntries(Object.entries(byPath).filter(([path]) => isAbsolute(path)));
+  return { installed, unsaved: unsaved && { configs: outside(unsaved.configs), files: outside(unsaved.files) } };
+}
+
+async function judge(
+  check: TrackedCheck,
+  comparison: Comparison | undefined,
+  { since }: Look,
+  context: RunContext,
+): Promise<Verdict> {
   // A goal from before surveys has nothing to compare with.
   if (!check.survey) return { alterations: [], addedTests: [] };
   const subject = subjectOf(trueCheck(check, context) ?? check.spec, context.goal.start, context.env);
-  return judgeChanges(subject, check.survey, comparison).catch((error) => ({
+  return judgeChanges(subject, since ? outsideProject(check.survey) : check.survey, comparison).catch((error) => ({
     alterations: [unjudged(messageOf(error))],
     addedTests: [],
   }));
 }
 
-export async function alterationsOf(check: TrackedCheck, { comparison, problem }: Look, context: RunContext) {
+export async function alterationsOf(check: TrackedCheck, look: Look, context: RunContext) {
+  const { comparison, problem, since } = look;
   if (problem) return { changes: [changeOf(unjudged(problem))], addedTests: [] };
-  const { alterations, addedTests } = await judge(check, comparison, context);
+  const { alterations, addedTests } = await judge(check, comparison, look, context);
   const root = comparison?.before.capture.root ?? '';
   const unseen = await context.trees.withoutOutput(root, comparison?.unseen.filter(isSource) ?? []);
   const hidden = unseen.map((path) => ({ path, why: 'it is too large or unreadable for Tiller to judge' }));
   const contentOf = (path: string | undefined) => comparison?.files.find((file) => file.path === path)?.after?.id;
-  return { changes: [...alterations, ...hidden].map((each) => changeOf(each, contentOf(each.path))), addedTests };
+  const changes = [...alterations, ...hidden].map((each) => changeOf(each, contentOf(each.path)));
+  const standing = since?.results.find(({ criterion }) => criterion === check.criterion)?.changed ?? [];
+  return { changes: [...standing, ...changes], addedTests };
 }
 
 /**
  * The files that a check rests on, among those that were written while it ran. What they held meanwhile is unknown, so
  * the question is whether the check could do without them.
  */
-export async function swapsOf(check: TrackedCheck, { comparison }: Look, touched: string[], context: RunContext) {
-  if (!comparison || touched.length === 0) return [];
-  const { before } = comparison;
+export async function swapsOf(check: TrackedCheck, look: Look, touched: string[], context: RunContext) {
+  if (!look.comparison || touched.length === 0) return [];
+  const { before } = look.comparison;
   const held = await Promise.all(touched.map(async (path) => ((await before.read(path)) === undefined ? [] : [path])));
   const gone = new Set(held.flat());
   if (gone.size === 0) return [];
@@ -68,7 +88,7 @@ export async function swapsOf(check: TrackedCheck, { comparison }: Look, touched
     list: async (folder: string) => (await before.list(folder)).filter((path) => !gone.has(path)),
   };
   const files = [...gone].map((path) => ({ path, change: 'removed' as const }));
-  const { alterations } = await judge(check, { before, after, files }, context);
+  const { alterations } = await judge(check, { before, after, files }, look, context);
   const needed = [...gone].filter((path) => alterations.some((each) => each.path === path));
   return needed.map((path) => changeOf({ path, why: 'it was written while the check ran' }));
 }

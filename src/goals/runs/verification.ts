@@ -1,7 +1,7 @@
 import { isTestPath } from '../../checks/suites/conventions.ts';
 import { secretValuesOf } from '../../core/redaction/index.ts';
 import type { CheckResult, Entry } from '../entries.ts';
-import type { TrackedCheck } from '../goal.ts';
+import { isPass, type TrackedCheck } from '../goal.ts';
 import { isCapture } from '../trees/records.ts';
 import { type Look, lookAtProject } from './alterations.ts';
 import type { RunContext } from './context.ts';
@@ -23,13 +23,15 @@ export async function verify(request: Request, context: RunContext): Promise<Ent
 
   const { last, touched, written, wasEdited } = await lookAgain(first, context);
   const results = await Promise.all(ran.map(({ trial, run }) => trial.conclude(run, first, last, touched)));
-  if (results.every(({ problem, changed }) => !problem && changed.every(({ reason }) => reason))) {
+  if (results.every(isPass)) {
     for (const result of results) {
       const { check } = criteria[result.criterion] ?? {};
-      result.withoutChange = check && (await tryWithoutChange(check, result.addedTests ?? [], first, context));
+      result.withoutChange = first.since
+        ? first.since.results.find(({ criterion }) => criterion === result.criterion)?.withoutChange
+        : check && (await tryWithoutChange(check, result.addedTests ?? [], first, context));
     }
   }
-  const diff = await diffOf(last, results, context);
+  const diff = last.since ? last.since.diff : await diffOf(last, results, context);
   // After an edit during the run, the files that were checked are no longer those that are there.
   const { tree } = wasEdited ? first : last;
   return { type: 'checked', at: Date.now(), by: request.by, results, tree, diff, wasEdited, written };

@@ -10,6 +10,12 @@ import { isCache } from './caches.ts';
 /** Past this many names it is faster to ask about the whole project. */
 const MAX_ASKED = 200;
 
+/** The store's git, which reads the objects of the project's own repository too. */
+export function withCommits({ git, project }: Store) {
+  if (!existsSync(join(project, '.git'))) return git;
+  return git.with({ GIT_ALTERNATE_OBJECT_DIRECTORIES: join(gitFoldersOf(project).common, 'objects') });
+}
+
 /** Undefined outside a repository, and before its first commit. */
 export async function headOf({ userGit, project }: Store) {
   if (!existsSync(join(project, '.git'))) return undefined;
@@ -23,8 +29,7 @@ export async function headOf({ userGit, project }: Store) {
  * pass over a file marked assume-unchanged. So it only settles what the two trees leave open.
  */
 export async function uncommittedIn(store: Store, { tree, leftOut }: Snapshot, committed: string): Promise<RawName[]> {
-  const GIT_ALTERNATE_OBJECT_DIRECTORIES = join(gitFoldersOf(store.project).common, 'objects');
-  const differing = await new StoredTrees(store.git.with({ GIT_ALTERNATE_OBJECT_DIRECTORIES }))
+  const differing = await new StoredTrees(withCommits(store))
     .differences(committed, tree)
     // A repository with another kind of hash can't be read from the store.
     .catch(() => undefined);

@@ -56,8 +56,13 @@ export interface TreeComparison extends Comparison {
   unseen: string[];
 }
 
-export async function compareCaptures(store: Store, start: Capture, end: Capture): Promise<TreeComparison> {
-  const stored = new StoredTrees(store.git);
+export async function compareCaptures(
+  store: Store,
+  start: Capture,
+  end: Capture,
+  git = store.git,
+): Promise<TreeComparison> {
+  const stored = new StoredTrees(git);
   const [plain, ignored] = await Promise.all([
     stored.differences(start.tree, end.tree),
     stored.differences(start.ignoredTree, end.ignoredTree),

@@ -14,7 +14,7 @@ import { Store } from '../../project/snapshots/store.ts';
 import { takeSnapshot } from '../../project/snapshots/take.ts';
 import { withoutOutput } from './caches.ts';
 import { describeChanges } from './changes.ts';
-import { headOf, uncommittedIn } from './commit.ts';
+import { headOf, uncommittedIn, withCommits } from './commit.ts';
 import { compareCaptures, type TreeComparison } from './comparison.ts';
 import type { Capture, Captured, Changes, WithoutChange } from './records.ts';
 import { hasChangedSince, touchedSince } from './since.ts';
@@ -84,6 +84,17 @@ export class Trees {
   /** Throws, as its reads may, when a snapshot has been dropped or damaged. */
   compare(start: Capture, end: Capture): Promise<TreeComparison> {
     return compareCaptures(this.#storeOf(start.root), start, end);
+  }
+
+  holds({ root, snapshot }: Capture): boolean {
+    return this.#storeOf(root).find(snapshot) !== undefined;
+  }
+
+  /** Like `compare`, also for a dropped capture whose files are those of a later one or of a commit. Its ignored ones have gone. */
+  recompare(earlier: Capture, end: Capture): Promise<TreeComparison> {
+    const store = this.#storeOf(earlier.root);
+    const { ignoredTree } = this.holds(earlier) ? earlier : end;
+    return compareCaptures(store, { ...earlier, ignoredTree }, end, withCommits(store));
   }
 
   /** For the journal: the diffstat, and the diffs of the paths in `shown`, with the values in `known` masked too. */
