@@ -11,7 +11,9 @@ const goalReply = z.object({
   status: z.string(),
   proof: z.string(),
   checking: z.boolean().optional(),
-  criteria: z.array(z.object({ text: z.string(), proof: z.string(), detail: z.string().nullish() })),
+  criteria: z.array(
+    z.object({ text: z.string(), proof: z.string(), baseline: z.string().optional(), detail: z.string().nullish() }),
+  ),
 });
 
 /** The tools that the demo calls, with the documented fields of their replies that it relies on. */

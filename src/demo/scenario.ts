@@ -16,6 +16,9 @@ const CLICK_PAUSE_MS = 500;
 
 export type DemoResult = Awaited<ReturnType<Scenario['play']>>;
 
+/** Input that names the goal is one of its steps. */
+type Terminal = { session_id: string } | { goal_id: string };
+
 /** What an agent would do about the shop's bug, with every reply checked. */
 export class Scenario {
   #isWatched = false;
@@ -30,18 +33,19 @@ export class Scenario {
   async play(wantsHeadless: boolean) {
     await this.#step('Open the window');
     const { headless, activeBlock: terminal } = await this.#openWindow(wantsHeadless);
-
-    await this.#step('Start a goal');
-    const goalId = await this.#startGoal(await this.#sessionOf(terminal));
+    const session_id = await this.#sessionOf(terminal);
 
     await this.#step('Start the dev server in a block, and wait for its port');
-    const url = await this.#startServer(goalId);
+    const url = await this.#startServer({ session_id });
 
     await this.#step('Open the page beside it');
     const page = await this.#do(`page.open:${url}`, terminal);
     await this.#do('view.open:goals', terminal);
     await this.#do('block.focus', terminal);
     await this.#expectShop(page, terminal);
+
+    await this.#step('Start a goal. Tiller runs its checks on the starting code');
+    const goalId = await this.#startGoal(session_id);
 
     await this.#step('Claim that the work is done. Tiller runs the checks, and refuses');
     const refused = await this.#claimCompletion(goalId);
@@ -53,7 +57,7 @@ export class Scenario {
 
     await this.#step('Apply the fix, and restart the server');
     await this.#applyFix(goalId);
-    await this.#do(`page.go:${await this.#startServer(goalId)}`, page);
+    await this.#do(`page.go:${await this.#startServer({ goal_id: goalId })}`, page);
 
     await this.#step('Claim it again');
     const { status, proof, criteria } = await this.#claimCompletion(goalId);
@@ -107,14 +111,14 @@ export class Scenario {
     const goal = { objective: OBJECTIVE, acceptance_criteria, session_id: session };
     const { goal_id, criteria } = await this.agent.call('os_goal_start', goal);
     this.progress.detail(`${goal_id}: ${OBJECTIVE}`);
-    for (const { text } of criteria) this.progress.detail(`· ${text}`);
+    for (const { text, baseline = 'running' } of criteria) this.progress.detail(`· ${text}: ${baseline}`);
     return goal_id;
   }
 
   /** Resolves with its address. The port is the one that the system shows it listening on. */
-  async #startServer(goal_id: string): Promise<string> {
-    const output = await this.#type(goal_id, { text: 'node server.js' }, 'ready on');
-    const { ports } = await this.agent.call('os_session_status', { goal_id });
+  async #startServer(terminal: Terminal): Promise<string> {
+    const output = await this.#type(terminal, { text: 'node server.js' }, 'ready on');
+    const { ports } = await this.agent.call('os_session_status', terminal);
     if (ports.length !== 1) throw unexpected('the dev server to listen on one port', output);
     this.progress.detail(`$ node server.js\nListening on port ${ports[0]}`);
     return `http://127.0.0.1:${ports[0]}/`;
@@ -143,7 +147,7 @@ export class Scenario {
 
   async #applyFix(goal_id: string): Promise<void> {
     // Nothing matches this, so it waits for the server to end.
-    await this.#type(goal_id, { keys: ['ctrl+c'] }, '(?!)');
+    await this.#type({ goal_id }, { keys: ['ctrl+c'] }, '(?!)');
     const fix = await this.agent.call('os_run', { goal_id, command: 'node fix.js' });
     if (fix.exit_code !== 0) throw unexpected('the fix to apply', fix.output);
     this.progress.detail('$ node fix.js');
@@ -151,10 +155,10 @@ export class Scenario {
       this.progress.detail(line, line.startsWith('+') ? 'green' : line.startsWith('-') ? 'red' : undefined);
   }
 
-  /** Types in the goal's terminal, and resolves with what follows, up to a match of `until`. */
-  async #type(goal_id: string, input: object, until: string): Promise<string> {
-    const sent = await this.agent.call('os_send_input', { goal_id, ...input });
-    const reading = { goal_id, since_seq: sent.next_seq, since_offset: sent.next_offset, until };
+  /** Resolves with what follows, up to a match of `until`. */
+  async #type(terminal: Terminal, input: object, until: string): Promise<string> {
+    const sent = await this.agent.call('os_send_input', { ...terminal, ...input });
+    const reading = { ...terminal, since_seq: sent.next_seq, since_offset: sent.next_offset, until };
     return (await this.agent.call('os_read_output', reading)).output;
   }
 

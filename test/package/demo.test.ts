@@ -58,7 +58,7 @@ test("the check catches the bug, the fix is verified, and nothing of the person'
     headless: true,
   });
   expect(readFileSync(result.report, 'utf8')).toMatch(
-    /Proof: verified.*passed: The total is \$72\.00.*had failed once, after step 1.*node fix\.js/s,
+    /Proof: verified.*failed → passed.*passed: The total is \$72\.00.*Output at the start.*mugs is 11.*node fix\.js/s,
   );
   expect(readFileSync(result.evidence, 'utf8')).toContain('The number of mugs is 2');
   for (const picture of [result.screenshot, result.screenshot_before])
