@@ -1,6 +1,7 @@
 import { isRecord, mapTexts, sortedJson } from '../core/json.ts';
-import { holdsSecret, isSecretName, MASK, maskSecrets } from '../core/redaction/index.ts';
+import { holdsSecret, isSecretName, MASK, maskSecrets, secretValuesOf } from '../core/redaction/index.ts';
 import { lastBytes } from '../terminal/output/bytes.ts';
+import type { Session } from '../terminal/session.ts';
 import type { Check } from './entries.ts';
 
 /** How much of a command's output goes into a goal's record. */
@@ -12,6 +13,11 @@ export const MASKED_BYTES = SHOWN_BYTES * 4;
 /** The end of what a command printed, as a goal's record may hold it. */
 export function shownOutput(output: string, known: readonly string[]): string {
   return lastBytes(maskSecrets(lastBytes(output, MASKED_BYTES), { known, isOutput: true }), SHOWN_BYTES);
+}
+
+/** The secret values that a session began with, and those that it has exported since. */
+export function secretsOf({ shell, shellContext }: Session): string[] {
+  return [shellContext.env, shell?.variables.environment ?? {}].flatMap(secretValuesOf);
 }
 
 /** The secrets among a Script check's inputs, at any depth, as pairs of a name and a value. */

@@ -1,5 +1,5 @@
 import type { Caller } from '../core/caller.ts';
-import { asksForSecret, MASK, maskSecrets, secretValuesOf } from '../core/redaction/index.ts';
+import { asksForSecret, MASK, maskSecrets } from '../core/redaction/index.ts';
 import { isFolder } from '../process/programs.ts';
 import type { Session } from '../terminal/session.ts';
 import type { Sessions } from '../terminal/sessions.ts';
@@ -7,6 +7,7 @@ import type { Supervisor } from '../terminal/supervisor.ts';
 import type { Goal } from './goal.ts';
 import type { Goals } from './goals.ts';
 import { budgetFields } from './replies.ts';
+import { secretsOf } from './secrets.ts';
 
 const MAX_INPUT_LENGTH = 500;
 const PROMPT_BYTES = 512;
@@ -104,8 +105,9 @@ export function goalSteps(goals: Goals, sessions: Sessions): Omit<Supervisor, 'j
 }
 
 /** An input as its step records it. */
-function shownInput({ transcript, shellContext }: Session, input: string, startsCommand: boolean): string {
+function shownInput(session: Session, input: string, startsCommand: boolean): string {
+  const { transcript } = session;
   if (!startsCommand && asksForSecret(transcript.textSince(transcript.position - PROMPT_BYTES))) return MASK;
-  const masked = maskSecrets(input, { known: secretValuesOf(shellContext.env) });
+  const masked = maskSecrets(input, { known: secretsOf(session) });
   return masked.length > MAX_INPUT_LENGTH ? `${masked.slice(0, MAX_INPUT_LENGTH)}…` : masked;
 }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { z } from 'zod';
 import { invalidArgument, TillerError } from '../core/errors.ts';
-import { maskSecrets, secretValuesOf } from '../core/redaction/index.ts';
+import { maskSecrets } from '../core/redaction/index.ts';
 import type { CommandRecord } from '../terminal/history.ts';
 import { Reader } from '../terminal/reader.ts';
 import type { Session } from '../terminal/session.ts';
@@ -10,14 +10,14 @@ import type { AppWork } from './app-work.ts';
 import type { evidenceInput } from './criteria.ts';
 import type { Evidence } from './entries.ts';
 import type { Goal } from './goal.ts';
-import { MASKED_BYTES, shownOutput } from './secrets.ts';
+import { MASKED_BYTES, secretsOf, shownOutput } from './secrets.ts';
 
 /** Times, process ids and addresses differ between two runs that failed alike. A count of failures is progress. */
 const INCIDENTAL = /\d+(\.\d+)? ?(ms|s|sec|seconds)\b|\d+([.:_-]\d+)+|0x[0-9a-f]+|\d{4,}/gi;
 
 function endOfOutput(session: Session, command: CommandRecord): string {
   const tail = new Reader(session, 'text', command).tail(MASKED_BYTES);
-  return shownOutput(tail, secretValuesOf(session.shellContext.env));
+  return shownOutput(tail, secretsOf(session));
 }
 
 /** Records how the commands of a goal's steps have ended, for those that have. */
@@ -66,7 +66,7 @@ export function observeEvidence(
 ): Evidence {
   const last = count - 1;
   if (criterion > last) throw invalidArgument(`${field}.criterion`, `this goal's criteria count from 0 to ${last}.`);
-  const found: Evidence = { criterion, note: maskSecrets(note) };
+  const found: Evidence = { criterion, note };
   if (operation_id !== undefined) found.operation = observeOperation(goal, operation_id, apps, `${field}.operation_id`);
   if (command_id !== undefined) found.command = observeCommand(goal, command_id, sessions, `${field}.command_id`);
   const hasSucceeded = operation_id === undefined || apps.describe(operation_id)?.hasSucceeded;
@@ -88,8 +88,10 @@ function observeCommand(goal: Goal, id: string, sessions: Sessions, field: strin
   const session = sessions.find(sessionId);
   const isEarlier = Number(number) <= (goal.sessions.get(sessionId) ?? Infinity);
   const command = isEarlier ? undefined : session?.transcript.history.find(Number(number));
-  if (session && command)
-    return { id, text: maskSecrets(command.text), exitCode: command.exitCode, output: endOfOutput(session, command) };
+  if (session && command) {
+    const text = maskSecrets(command.text, { known: secretsOf(session) });
+    return { id, text, exitCode: command.exitCode, output: endOfOutput(session, command) };
+  }
   const message = `${field}: ${id} is not work that was done during this goal, in one of its sessions. Nothing was recorded. Pass the command_id of an os_run that had this goal_id.`;
   throw new TillerError('evidence_not_found', message, { field });
 }

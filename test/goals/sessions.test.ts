@@ -85,6 +85,20 @@ for (const [shell, dotfile, tags] of SHELLS)
     },
   );
 
+test("a secret that a session has exported stays out of the goal's file", async ({ box, agent }) => {
+  const secret = 'hunter-27x';
+  box.write('.env', `export API_TOKEN=${secret}\n`);
+  const session = await agent.open();
+  await session.run('source ~/.env');
+  const goal = await startGoal(agent, { session_id: session.id, acceptance_criteria: ['A'] });
+  const { command_id } = await goal.run(`echo ${secret} "$API_TOKEN"`);
+  const words = `It is ${secret}`;
+  const evidence = [{ criterion: 0, note: words, command_id }];
+  const update = { evidence, amend: [{ text: words }], reason: words, next_action: words };
+  expect(await goal.update(update)).toMatchObject({ ok: true, next_action: 'It is [key hidden]' });
+  expect(box.read(`config/goals/${goal.goal_id}.jsonl`)).not.toContain(secret);
+});
+
 test("a server in a goal's session blocks no step, and a named session may take steps too", async ({ agent }) => {
   const goal = await startGoal(agent, { acceptance_criteria: ['A', 'B'] });
   await goal.run('export PORT=4000');

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { clientId, confirm } from '../../command/fields.ts';
 import { TillerError } from '../../core/errors.ts';
-import { maskSecrets } from '../../core/redaction/index.ts';
+import { maskSecrets, secretValuesOf } from '../../core/redaction/index.ts';
 import { toolNamed } from '../../terminal/commands/shared.ts';
 import { checksContext, prepareAmendment } from '../amend.ts';
 import { amendment, evidenceInput, prose } from '../criteria.ts';
@@ -71,8 +71,11 @@ export const update = define({
   async handle(args, { goals, sessions, caller, deadline }) {
     const goal = goals.get(args.goal_id, args.client_id);
     goal.assertActive();
-    const { status = 'active', amend = [], next_action } = args;
-    const reason = args.reason && maskSecrets(args.reason);
+    const { status = 'active', next_action } = args;
+    const known = secretValuesOf(goals.privateStore.load(goal.id, caller).env);
+    const mask = (text: string) => maskSecrets(text, { known });
+    const reason = args.reason && mask(args.reason);
+    const amend = (args.amend ?? []).map((given) => ({ ...given, text: given.text && mask(given.text) }));
     if ((status === 'blocked' || status === 'failed') && !reason) {
       throw new TillerError('missing_argument', `A goal that is ${status} needs a reason.`, { field: 'reason' });
     }
@@ -80,12 +83,16 @@ export const update = define({
     const amending = amend.length > 0 ? await prepareAmendment(goal, amend, reason, goals, caller) : undefined;
     const count = goal.criteria.length + amend.filter(({ criterion }) => criterion === undefined).length;
     const evidence = (args.evidence ?? []).map((given, index) =>
-      observeEvidence(goal, given, `evidence.${index}`, { sessions, apps: goals.apps, count }),
+      observeEvidence(goal, { ...given, note: mask(given.note) }, `evidence.${index}`, {
+        sessions,
+        apps: goals.apps,
+        count,
+      }),
     );
 
     amending?.();
     if (evidence.length > 0 || next_action) {
-      goal.record({ type: 'update', at: Date.now(), evidence, nextAction: next_action && maskSecrets(next_action) });
+      goal.record({ type: 'update', at: Date.now(), evidence, nextAction: next_action && mask(next_action) });
     }
     if (status === 'completed') goals.runs.verify(goal, 'completion', caller, reason);
     else if (status !== 'active') goals.finish(goal, status, reason ?? null);
