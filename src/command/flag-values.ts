@@ -29,12 +29,15 @@ export function appendItems(args: JsonObject, name: string, items: unknown[]): v
 
 const NOT_JSON = 'is not valid JSON. Put it in single quotes, with double quotes inside.';
 
+/** A comma that is neither a key, as in `ctrl+,`, nor between a glob's braces. */
+const BETWEEN_WORDS = /(?<!\+|\{[^{},][^{}]*|[^,+]\{),/;
+
 /** Any list is given an item at a time, or whole as JSON. A list of words may also have commas between them. */
 function itemsOf({ items }: PropertySchema, text: string): unknown[] | undefined {
   const value = /^[[{]./s.test(text) ? parseJson(text) : undefined;
   if (!items) return Array.isArray(value) ? value : [text];
   if (value !== undefined) return [value].flat();
-  if (items.type === 'string') return text.length > 1 ? text.split(/(?<!\+),/) : [text];
+  if (items.type === 'string') return text.length > 1 ? text.split(BETWEEN_WORDS) : [text];
   return items.type === 'object' || /^(\[\s*["{]|\{)/.test(text) ? undefined : [text];
 }
 

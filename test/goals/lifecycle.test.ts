@@ -138,13 +138,17 @@ describe('an altered test', () => {
   test('is seen in a protected file, and without a snapshot', async ({ box, agent }) => {
     const cwd = makeCart(box);
     box.write('cart/prices.csv', 'tea,2\n');
-    const guarded = await startGoal(agent, { cwd, protect: ['*.csv'] });
+    const words = ['--check', TESTS, '--cwd', cwd, '--protect', 'README,*.{csv,tsv}'];
+    const guarded = await box.json('goal', 'start', 'Fix the total', ...words);
     box.settings({ snapshots: { enabled: false } });
     const blind = await startGoal(agent, { cwd });
     box.settings({});
     box.write('cart/prices.csv', 'tea,3\n');
     box.write('cart/total.js', FIXED);
-    expect(await guarded.complete()).toMatchObject({ error: 'checks_altered', changed: [{ path: 'prices.csv' }] });
+    expect(await box.json('goal', 'update', guarded.goal_id, '--status', 'completed')).toMatchObject({
+      error: 'checks_altered',
+      changed: [{ path: 'prices.csv' }],
+    });
     expect(await box.json('goal', 'check', blind.goal_id)).toMatchObject({ passed: true, proof: 'verified' });
     box.write('cart/total.test.js', ADDS_UP.replace('(2, 3), 5)', '(0, 0), 0)'));
     expect(await blind.complete()).toMatchObject({ error: 'checks_altered', changed: [{ path: 'total.test.js' }] });
