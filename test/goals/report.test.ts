@@ -23,7 +23,7 @@ test('the Markdown, the page and the goals view tell a reviewer the same', async
     '--check',
     'node --test',
     '--check',
-    'test -f cart.js',
+    'test -f cart.js 2>&1',
     '--criterion',
     'Documented',
   );
@@ -83,6 +83,7 @@ test('the Markdown, the page and the goals view tell a reviewer the same', async
   }
   expect(view).toContain(`Reason: Tax ${MARKUP}`);
   expect(markdown).toContain('| node --test | altered | failed → passed |');
+  expect(markdown).toContain('| `test -f cart.js 2>&1` | verified |');
   expect(markdown).toContain('<details><summary>Output at the start</summary>');
 });
 

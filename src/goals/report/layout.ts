@@ -3,7 +3,7 @@ import type { CheckRun, Evidence } from '../entries.ts';
 import type { TrackedCheck } from '../goal.ts';
 import { outcomeOf, type Proof } from '../proof.ts';
 import { count, type Line, type Part, type Span, type Tone } from './document.ts';
-import type { Altered, CriterionReport, Remark, Report } from './facts.ts';
+import { type Altered, type CriterionReport, nameOf, type Remark, type Report } from './facts.ts';
 
 const MAX_OPEN_LINES = 12;
 const MAX_OPEN_DIFF_LINES = 40;
@@ -119,9 +119,11 @@ function verdict({ objective, proof, status, reason, source, remarks, nextAction
 function alterations(altered: readonly Altered[]): Part[] {
   if (altered.length === 0) return [];
   const what = ({ whys }: Altered) => withCode(whys.join('; '));
-  const described = altered.slice(0, MAX_DESCRIBED).map((each): Part => {
+  const described = altered.slice(0, MAX_DESCRIBED).map((each, at): Part => {
     const { path, reasons, diff } = each;
-    const why: Line = reasons.length > 0 ? [{ strong: 'Reason:' }, ` ${reasons.join(' ')}`] : ['No reason was given.'];
+    const reason = reasons.join(' ');
+    const said = reason === altered[at - 1]?.reasons.join(' ') ? 'as above.' : reason;
+    const why: Line = reason ? [{ strong: 'Reason:' }, ` ${said}`] : ['No reason was given.'];
     const parts: Part[] = [
       path === undefined ? say('Changed: ', ...what(each)) : say({ code: path }, ': ', ...what(each)),
       { type: 'paragraph', look: 'quote', line: why },
@@ -137,12 +139,16 @@ function alterations(altered: readonly Altered[]): Part[] {
   return [heading(2, 'Changed tests and checks'), ...described, ...rest];
 }
 
+/** A criterion from `--check` is named by its command, which reads badly as prose once it has a shell's signs. */
+const titleOf = (text: string, check: TrackedCheck | undefined): Span =>
+  check && nameOf(check) === text && /[^\w ./:-]/.test(text) ? { code: text } : text;
+
 function criteria(all: readonly CriterionReport[]): Part[] {
   const header = ['Criterion', 'Proof'];
   if (all.some(({ outcomes }) => outcomes)) header.push('Before → after');
   if (all.some(({ without }) => without)) header.push('New tests fail without the change');
-  const rows = all.map(({ text, proof, outcomes = [], without, amendments }): Line[] => [
-    [text, amendments.length > 0 ? ' (amended)' : ''],
+  const rows = all.map(({ text, check, proof, outcomes = [], without, amendments }): Line[] => [
+    [titleOf(text, check), amendments.length > 0 ? ' (amended)' : ''],
     [toned(proof)],
     joined(
       outcomes.map((outcome) => [toned(outcome)]),
@@ -194,7 +200,7 @@ function evidenceFor({ text, check, amendments, trial, without, evidence }: Crit
     if (without !== 'passes') parts.push(...folded('Output in the scratch folder', trial.output));
   }
   parts.push(...evidence.flatMap(describeEvidence));
-  return [heading(3, text), ...(parts.length > 0 ? parts : [say('No evidence.')])];
+  return [heading(3, titleOf(text, check)), ...(parts.length > 0 ? parts : [say('No evidence.')])];
 }
 
 const folded = (summary: string, text: string): Part[] =>
