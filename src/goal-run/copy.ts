@@ -32,6 +32,12 @@ async function asAuthor(git: Git): Promise<Git> {
   });
 }
 
+/** The first words of a text, for the name of a branch and a folder. */
+function slugOf(text: string): string | undefined {
+  const words = text.toLowerCase().match(/[a-z\d]+/g) ?? [];
+  return /^.{1,40}(?=-|$)/.exec(words.join('-'))?.[0];
+}
+
 /** A commit of the files as they are. The person's index and branch stay untouched. */
 async function commitOfPresent(project: Git, head: string, scratch: string): Promise<string> {
   if (!(await project.isDirty())) return head;
@@ -59,11 +65,11 @@ export class RunCopy {
   }
 
   /** The failing test is often not yet committed, so the copy starts from the files as they are. */
-  static async make(cwd: string, env: Env, scratch: string): Promise<RunCopy> {
+  static async make(cwd: string, objective: string, env: Env, scratch: string): Promise<RunCopy> {
     const project = repositoryAt(realPath(cwd), env);
     const head = await requireCommit(project);
     const start = await commitOfPresent(project, head, scratch);
-    const made = new RunCopy(await makeCopy(cwd, undefined, env), project, start, start !== head);
+    const made = new RunCopy(await makeCopy(cwd, undefined, env, slugOf(objective)), project, start, start !== head);
     await made.#git.bytes(['reset', '--quiet', '--hard', start]);
     return made;
   }

@@ -106,7 +106,7 @@ export class Run {
     makePrivateFolder(folder);
     let place: { cwd: string; changes: Record<string, string> } = { cwd: caller.cwd, changes: {} };
     if (args.copy) {
-      this.#copy = await RunCopy.make(caller.cwd, env, folder);
+      this.#copy = await RunCopy.make(caller.cwd, maskSecrets(args.objective), env, folder);
       const { copy, hasUncommitted } = this.#copy;
       const carried = hasUncommitted ? ', whose first commit has your uncommitted changes' : '';
       feed.say(`Setting up a copy in ${copy.path}, on the branch ${copy.branch}${carried}.`);

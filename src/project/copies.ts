@@ -51,8 +51,8 @@ export async function requireCommit(git: Git): Promise<string> {
   throw new TillerError('no_commit', `${git.folder} has no commit yet. Make one first.`);
 }
 
-/** It starts from the project's last commit. What isn't committed there stays there. */
-export async function makeCopy(folder: string, wanted: string | undefined, env: GitEnv): Promise<Copy> {
+/** It starts from the project's last commit. What isn't committed there stays there. Without a name, it gets `stem` and a number. */
+export async function makeCopy(folder: string, wanted: string | undefined, env: GitEnv, stem = 'copy'): Promise<Copy> {
   const git = repositoryAt(copyAt(folder)?.root ?? folder, env);
   const root = realpathSync(git.folder);
   if (wanted !== undefined && !/^[\p{L}\p{N}][\p{L}\p{N}_-]{0,59}$/u.test(wanted))
@@ -67,13 +67,13 @@ export async function makeCopy(folder: string, wanted: string | undefined, env: 
     root,
   });
   const isFree = ({ path, branch }: Copy) => !existsSync(path) && !branches.includes(`refs/heads/${branch}`);
-  let copy = named(wanted ?? 'copy-1');
+  let copy = named(wanted ?? `${stem}-1`);
   if (wanted !== undefined && !isFree(copy))
     throw new TillerError(
       'copy_exists',
       `The branch ${copy.branch} or the folder ${copy.path} exists. Choose another name, or use copy.open.`,
     );
-  for (let number = 2; !isFree(copy); number++) copy = named(`copy-${number}`);
+  for (let number = 2; !isFree(copy); number++) copy = named(`${stem}-${number}`);
   await git.bytes(['worktree', 'add', '--quiet', '--no-track', '-b', copy.branch, copy.path, 'HEAD']);
   recordIn(gitFoldersOf(copy.path).own).write(copy);
   return copy;

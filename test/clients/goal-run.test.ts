@@ -101,7 +101,8 @@ for (const { id, name } of Object.values(PROFILES)) {
       1,
       expect.stringMatching(/not started again.*scripted model refuses.*agent_failed/s),
     ]);
-    expect(client.project.git('diff', '--name-only', 'main', 'tiller/copy-1')).toBe('src/tax.js\n');
+    const branch = client.project.git('branch', '--list', '--format=%(refname)', 'tiller/*').trim();
+    expect(client.project.git('diff', '--name-only', 'main', branch)).toBe('src/tax.js\n');
     expect(settings()).toEqual(before);
   });
 }

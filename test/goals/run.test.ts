@@ -186,13 +186,13 @@ test('with --copy the result waits on a branch, and the project stays as it is',
   scriptAgent(box, 'echo Notes > notes.md');
   const { stderr } = await run(box, '--copy');
   expect([stderr, existsSync(box.path('set-up'))]).toEqual([
-    expect.stringMatching(/git merge tiller\/copy-2\n$/),
+    expect.stringMatching(/git merge tiller\/fix-the-total-2\n$/),
     true,
   ]);
 
   box.settings({ copies: { setup: 'echo No network >&2; false' } });
   expect(await outcome(box, '--copy')).toMatchObject({ code: 1, error: 'copy_setup_failed' });
-  expect(project.git('branch', '--list', 'tiller/copy-3')).toBe('');
+  expect(project.git('branch', '--list', 'tiller/fix-the-total-3')).toBe('');
 });
 
 windowTest('the window shows the agent at work', async ({ box, win }) => {
