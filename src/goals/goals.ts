@@ -4,6 +4,7 @@ import type { ConfigFolder } from '../core/config-folder.ts';
 import { isFault, messageOf, TillerError } from '../core/errors.ts';
 import { listFolder, makePrivateFolder } from '../core/files.ts';
 import type { Logger } from '../core/logger.ts';
+import { maskSecrets, secretValuesOf } from '../core/redaction/index.ts';
 import type { Events } from '../events/events.ts';
 import type { Session } from '../terminal/session.ts';
 import type { Sessions } from '../terminal/sessions.ts';
@@ -103,8 +104,11 @@ export class Goals {
   create(start: GoalStart, env: Record<string, string>): Goal {
     const id = `g${numberOf(this.#ids().at(-1) ?? 'g0') + 1}`;
     makePrivateFolder(this.config.goals);
-    const criteria = this.privateStore.save(id, env, start.criteria);
-    const goal = new Goal(id, this.#path(id), { ...start, criteria });
+    const mask = (text: string) => maskSecrets(text, { known: secretValuesOf(env) });
+    const criteria = this.privateStore
+      .save(id, env, start.criteria)
+      .map((each) => ({ ...each, text: mask(each.text) }));
+    const goal = new Goal(id, this.#path(id), { ...start, objective: mask(start.objective), criteria });
     this.#opened.set(id, goal);
     this.announce('goal.start', goal);
     return goal;

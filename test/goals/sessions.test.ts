@@ -90,9 +90,9 @@ test("a secret that a session has exported stays out of the goal's file", async 
   box.write('.env', `export API_TOKEN=${secret}\n`);
   const session = await agent.open();
   await session.run('source ~/.env');
-  const goal = await startGoal(agent, { session_id: session.id, acceptance_criteria: ['A'] });
-  const { command_id } = await goal.run(`echo ${secret} "$API_TOKEN"`);
   const words = `It is ${secret}`;
+  const goal = await startGoal(agent, { session_id: session.id, objective: words, acceptance_criteria: [words] });
+  const { command_id } = await goal.run(`echo ${secret} "$API_TOKEN"`);
   const evidence = [{ criterion: 0, note: words, command_id }];
   const update = { evidence, amend: [{ text: words }], reason: words, next_action: words };
   expect(await goal.update(update)).toMatchObject({ ok: true, next_action: 'It is [key hidden]' });
