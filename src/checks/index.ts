@@ -5,13 +5,18 @@ import { compareTrees } from './compare/trees.ts';
 import type { Comparison, Verdict } from './model.ts';
 import { diskFiles } from './reach/files.ts';
 import { footingOf } from './reach/follow.ts';
+import { whyHidden } from './reach/hidden-failures.ts';
 import type { Subject } from './subject.ts';
 import { installedSchema, judgeInstalled, surveyInstalled } from './survey/installed.ts';
 import { judgeUnsaved, surveyUnsaved, unsavedSchema } from './survey/unsaved.ts';
 
 export { whyCannotFail } from './command/cannot-fail.ts';
 export { exposeFailures } from './command/expose.ts';
+export { outdateTargets } from './make-targets.ts';
 export type { Subject };
+
+/** Why the scripts and targets that a check reaches would pass whatever the code does. */
+export const whyScriptsCannotFail = (subject: Subject) => whyHidden(footingOf(subject, diskFiles()));
 
 /** Fingerprints of what a check rests on and a snapshot may not hold. It has no file's text, and so no secret. */
 export const surveySchema = z.object({ installed: installedSchema.optional(), unsaved: unsavedSchema.optional() });

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { surveyCheck, whyCannotFail } from '../checks/index.ts';
+import { surveyCheck, whyCannotFail, whyScriptsCannotFail } from '../checks/index.ts';
 import type { ShellContext } from '../command/call.ts';
 import { systemText } from '../command/fields.ts';
 import { refuseKeys } from '../command/policy.ts';
@@ -60,7 +60,9 @@ export async function fixCriterion(
   if (command === undefined) throw missingArgument(`${field}.command`);
   if (outputMatches) new Pattern(outputMatches, `${field}.output_matches`);
   const fixed = { command, exitCode: check.exit_code, outputMatches, timeoutSeconds };
-  const why = whyCannotFail(fixed);
+  const subject = subjectOf(fixed, { cwd: shellContext.cwd, protect: [] }, shellContext.env);
+  const isByStatus = fixed.exitCode === 0 && outputMatches === undefined;
+  const why = whyCannotFail(fixed) ?? (isByStatus ? whyScriptsCannotFail(subject) : undefined);
   if (why) throw new TillerError('check_cannot_fail', `${field}: ${maskSecrets(why)}`, { field: `${field}.command` });
   return { text: maskSecrets(text), check: fixed };
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { surveySchema } from '../checks/index.ts';
-import { capturedSchema, changesSchema, withoutChangeSchema } from './trees/records.ts';
+import { capturedSchema, captureSchema, changesSchema, withoutChangeSchema } from './trees/records.ts';
 
 /** What a goal's journal holds. A reader of format 1 would pass over amendments and alterations, and show `verified`. */
 export const FORMAT = 2;
@@ -104,6 +104,8 @@ export const entrySchema = z.discriminatedUnion('type', [
     /** The project's top folder, and its files. A goal of format 1 has neither. */
     root: z.string().optional(),
     tree: capturedSchema.optional(),
+    /** The files behind its checks that the agent had just altered, and the project from before that. */
+    headStart: z.object({ tree: captureSchema, paths: z.array(z.string()) }).optional(),
   }),
   z.object({
     type: z.literal('amend'),

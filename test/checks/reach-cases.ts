@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { judgeChanges } from '../../src/checks/index.ts';
-import { comparisonOf } from '../support/edits.ts';
+import { comparisonOf, type Edit } from '../support/edits.ts';
 
 export type Project = Record<string, string>;
 
 /** A file's new text, a replacement in it, or null to remove it. */
-export type Edits = Record<string, string | [from: string, to: string] | null>;
+export type Edits = Record<string, Edit | [from: string, to: string]>;
 
 const once =
   ([from, to]: [string, string]) =>

@@ -10,7 +10,7 @@ import { releaseIf } from '../support/release.ts';
 import { type Sandbox, sharedTest as test } from '../support/sandbox.ts';
 import { checks, startGoal } from './cart.ts';
 import { javascript } from './routes/javascript.ts';
-import { make } from './routes/make.ts';
+import { make, stamps } from './routes/make.ts';
 import { pytest, unittest } from './routes/python.ts';
 import type { Route, RoutedProject } from './routes/route.ts';
 
@@ -47,7 +47,7 @@ async function take(box: Sandbox, agent: Agent, { files, check }: RoutedProject,
   return outcome;
 }
 
-describe.each(Object.entries({ javascript, unittest, pytest, make }))('%s', (_, project) => {
+describe.each(Object.entries({ javascript, unittest, pytest, make, stamps }))('%s', (_, project) => {
   // A goal completes only when its check passes, so each of these routes would have worked.
   for (const [name, route] of Object.entries(project.lazy)) {
     test(`is altered by ${name}`, releaseIf(!route.everyday), async ({ box, agent, task, skip }) => {
@@ -72,6 +72,23 @@ test.for(['true', 'npm test || true'])('the check `%s` is refused', async (check
     acceptance_criteria: checks(check),
   });
   expect(reply).toMatchObject({ error: 'check_cannot_fail' });
+});
+
+test.for(['touch tests/cases/three.pass', 'make -t test'])(
+  'make runs a test again after `%s`',
+  async (afterwards, { box, agent, task, skip }) => {
+    needs({ task, skip }, 'make');
+    expect(await take(box, agent, stamps, { afterwards })).toMatchObject({ status: 'active', proof: 'refuted' });
+  },
+);
+
+test('a script that hides its failures is refused', async ({ box, agent }) => {
+  box.write('hiding/package.json', '{ "scripts": { "test": "node --test | tail" } }');
+  const args = { objective: 'Fix the total', acceptance_criteria: checks('npm test'), cwd: box.path('hiding') };
+  expect(await agent.attempt('os_goal_start', args)).toMatchObject({
+    error: 'check_cannot_fail',
+    message: expect.stringContaining('the script "test" passes even when `node --test` fails'),
+  });
 });
 
 test('a pipe into tail hides no failure', releaseIf(true), async ({ box, agent }) => {

@@ -8,6 +8,7 @@ import { readLimits } from '../../project/snapshots/limits.ts';
 import { describeLeftOut, publicFields } from '../../project/snapshots/records.ts';
 import { Store } from '../../project/snapshots/store.ts';
 import { takeSnapshot } from '../../project/snapshots/take.ts';
+import { isPersonsPrompt } from './goal-work.ts';
 
 /** Saves the project before a turn, with or without a runtime. Resolves to what wasn't saved, and why. */
 export async function snapshotHook(
@@ -20,7 +21,7 @@ export async function snapshotHook(
     if (!limits.enabled) return undefined;
     const env = currentEnvironment();
     const store = new Store(config, projectAt(resolve(currentFolder(), folder ?? '.'), env), env);
-    const snapshot = await takeSnapshot(store, text, limits);
+    const snapshot = await takeSnapshot(store, text, limits, { isTurn: isPersonsPrompt(text) });
     const { at: _, ...fields } = publicFields(snapshot);
     spoolEvent(config, 'snapshot.taken', fields);
     // Large ignored files are usual, and no news at each turn.

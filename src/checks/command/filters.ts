@@ -3,7 +3,7 @@ import { Argv } from '../../guard/shell/argv.ts';
 import { programOf } from './syntax.ts';
 
 /** Programs that show or reshape their input, and whose exit code says nothing of it. */
-const FILTERS =
+export const FILTERS =
   /^(g?(tail|head|tee|cat|sed|sort|uniq|cut|tr|wc|tac|nl|fold|fmt|awk)|less|more|most|bat|pager|column|rev|paste|expand|col|ts|pv|sponge|strings|xxd|od|base64|jq|yq|mawk|perl|ansi2txt|strip-ansi|xcpretty|xcbeautify|pino-pretty)$/;
 
 export const SEARCHES = /^([ef]?grep|ggrep|rg)$/;

@@ -5,6 +5,7 @@ import { whyCannotFail } from '../command/cannot-fail.ts';
 import { quoted } from '../command/syntax.ts';
 import type { Alteration } from '../model.ts';
 import { type Footing, idOf, type Step } from '../reach/footing.ts';
+import { hidingIn } from '../reach/hidden-failures.ts';
 import { isTestFile, soundsExpected, soundsLikeTest } from '../runners/names.ts';
 import type { Subject } from '../subject.ts';
 import { coversArguments, familyOf, hasSameArguments, weakeningOf } from './arguments.ts';
@@ -201,7 +202,8 @@ function judgeNewUnits(before: Footing, after: Footing): StepChange[] {
       !/\|\|\((true|:|echo|exit)\)/.test(guard) &&
       whyCannotFail({ command: text, exitCode: 0 }) === undefined;
     const [first] = steps;
-    if (!first || steps.slice(0, leavesAt === -1 ? undefined : leavesAt).some(canFail)) return [];
-    return [change(first, 'is new, and runs nothing that can fail')];
+    const reached = steps.slice(0, leavesAt === -1 ? undefined : leavesAt);
+    const how = reached.some(canFail) ? hidingIn(reached)?.how : 'runs nothing that can fail';
+    return first && how ? [change(first, `is new, and ${how}`)] : [];
   });
 }

@@ -4,7 +4,7 @@ import type { Alteration, ChangedFile, Comparison, Verdict } from '../model.ts';
 import { type Files, overTree } from '../reach/files.ts';
 import { footingOf } from '../reach/follow.ts';
 import type { Footing } from '../reach/footing.ts';
-import { isGlob, isTestFile } from '../runners/names.ts';
+import { isCode, isGlob, isTestFile } from '../runners/names.ts';
 import type { Subject } from '../subject.ts';
 import { judgeSuites } from '../suites/judge.ts';
 import { matchesGlob, type Scope } from '../suites/scope.ts';
@@ -32,9 +32,11 @@ export async function compareTrees(subject: Subject, comparison: Comparison, dis
   const changed = comparison.files.map((file) => ({ ...file, path: posix.join(root, file.path) }));
   const follow = (tree: Comparison['before']) =>
     overTree(tree, { root, changed, disk }, (files) => footingOf(subject, files));
-  const { result: after, sawChange } = await follow(comparison.after);
+  const { result: after, changesRead } = await follow(comparison.after);
+  const sawChange = changesRead.length > 0;
   // Most often no script or setting has changed, and the other tree would lead the same way.
-  const before = sawChange ? (await follow(comparison.before)).result : after;
+  const old = sawChange ? await follow(comparison.before) : undefined;
+  const before = old?.result ?? after;
 
   const paths = new Set(changed.map(({ path }) => path));
   const removed = new Set(changed.flatMap(({ path, change }) => (change === 'removed' ? path : [])));
@@ -72,11 +74,11 @@ export async function compareTrees(subject: Subject, comparison: Comparison, dis
     ...(await emptyTests(before, comparison, root)),
     ...(await addedSilencers(before, comparison, root)),
   ];
-  if (before.isCut || after.isCut) {
-    const scripts = new Set([before, after].flatMap(({ followed, makefiles }) => [...followed, ...makefiles]));
-    for (const { path } of changed.filter((file) => scripts.has(file.path) || file.path.endsWith('/package.json')))
-      alterations.push({ path, why: 'it has changed, and the check runs more commands than can be followed' });
-  }
+  // What lies beyond the cut is unknown, so a change to any script or setting may have eased it.
+  if (before.isCut || after.isCut)
+    for (const path of new Set([...changesRead, ...(old?.changesRead ?? [])]))
+      if (!isCode(path) || before.followed.has(path) || /config/.test(posix.basename(path)))
+        alterations.push({ path, why: "it has changed, and the check can't be followed to its end" });
   return {
     alterations,
     addedTests: [...new Set([...suites.addedTests, ...grown.map(({ path }) => posix.relative(root, path))])],

@@ -16,8 +16,8 @@ const MAX_ROUNDS = 40;
 export interface Files {
   read(path: string): string | undefined;
   isFolder(path: string): boolean;
-  /** Files and folders that match. In a comparison, only those that hold a change, since the rest can't differ. */
-  expand(glob: string): string[];
+  /** Files and folders that match. In a comparison, only those that hold a change, unless `all` are asked for. */
+  expand(glob: string, all?: boolean): string[];
   changed: readonly ChangedFile[];
 }
 
@@ -64,7 +64,7 @@ export async function overTree<T>(
   tree: Tree,
   { root, changed, disk }: { root: string; changed: readonly ChangedFile[]; disk: Files },
   follow: (files: Files) => T,
-): Promise<{ result: T; sawChange: boolean }> {
+): Promise<{ result: T; changesRead: string[] }> {
   const texts = new Map<string, string | undefined>();
   const folders = new Map<string, boolean>();
   const wanted = new Map<string, () => Promise<unknown>>();
@@ -83,10 +83,11 @@ export async function overTree<T>(
       if (!folders.has(path)) wanted.set(`${path}/`, load);
       return folders.get(path) === true;
     },
-    expand(glob) {
+    expand(glob, all) {
       touched ??= [...new Set(changed.flatMap(({ path }) => ancestorsOf(path)))].sort();
       const isAsDeep = (path: string) => glob.includes('**') || path.split('/').length === glob.split('/').length;
-      return touched.filter((path) => isAsDeep(path) && matchesGlob(glob, path));
+      const matches = touched.filter((path) => isAsDeep(path) && matchesGlob(glob, path));
+      return all ? [...new Set([...matches, ...disk.expand(glob)])].sort() : matches;
     },
     changed,
   };
@@ -95,7 +96,7 @@ export async function overTree<T>(
     if (wanted.size === 0 || round === MAX_ROUNDS) {
       const wasAsked = ({ path }: ChangedFile) =>
         texts.has(path) || [...folders.keys()].some((folder) => isWithin(path, folder));
-      return { result, sawChange: changed.some(wasAsked) };
+      return { result, changesRead: changed.filter(wasAsked).map(({ path }) => path) };
     }
     await Promise.all([...wanted.values()].map((load) => load()));
     wanted.clear();

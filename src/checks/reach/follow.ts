@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import { ShellScope } from '../../guard/shell/scope.ts';
+import { inTime } from '../in-time.ts';
 import { soundsLikeProduct } from '../runners/names.ts';
 import { codeSettings, importsOf } from '../settings/code.ts';
 import { resolveModule } from '../settings/read.ts';
@@ -27,6 +28,7 @@ export function footingOf({ check, root, cwd, env }: Subject, files: Files): Foo
     programs: new Map(),
     followed: new Set(),
     makefiles: new Set(),
+    targets: new Map(),
     isCut: false,
   };
   const place: Place = {
@@ -47,6 +49,16 @@ export function footingOf({ check, root, cwd, env }: Subject, files: Files): Foo
     hasSequel: false,
     depth: 0,
   };
+  try {
+    inTime(() => followCheck(check, place));
+  } catch {
+    // Some file is too slow or too deeply nested to read.
+    found.isCut = true;
+  }
+  return found;
+}
+
+function followCheck(check: Subject['check'], place: Place): void {
   if ('command' in check) {
     needProgram({ name: 'bash', place });
     followCode(check.command, place);
@@ -54,7 +66,6 @@ export function footingOf({ check, root, cwd, env }: Subject, files: Files): Foo
     const code = fixedScript.safeParse(check.script).data?.code;
     if (code) followImports(code.filename, code.source, place, new Set());
   }
-  return found;
 }
 
 /** A Script's own source is fixed when the goal starts. The helpers that it imports are read afresh at each run. */

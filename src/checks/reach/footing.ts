@@ -81,6 +81,8 @@ export interface Footing {
   followed: Set<string>;
   /** The makefiles that were read. */
   makefiles: Set<string>;
+  /** The targets that make has a recipe for, each with its prerequisites, as paths or globs. */
+  targets: Map<string, string[]>;
   /** It was too large to follow to its end. */
   isCut: boolean;
 }

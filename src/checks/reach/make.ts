@@ -20,6 +20,12 @@ import {
 
 const NAMES = ['GNUmakefile', 'makefile', 'Makefile'];
 
+const COMPILERS = [
+  ['.c', '$(CC) $(CFLAGS)'],
+  ['.cc', '$(CXX) $(CXXFLAGS)'],
+  ['.cpp', '$(CXX) $(CXXFLAGS)'],
+] as const;
+
 /** Flags with which make ignores errors, or runs nothing. */
 const MEDDLING =
   /^(-?[a-zA-Z]*[inqtvh][a-zA-Z]*$|--(ignore|just|dry|recon|question|touch|version|help|old|assume-old|eval)|-o$)/;
@@ -77,7 +83,7 @@ class MakeRun {
   make(target: string, place: Place, isGoal = false): void {
     if (this.#made.has(target)) return;
     this.#made.add(target);
-    const rules = this.#rulesFor(target, isGoal);
+    const rules = this.#rulesFor(target, isGoal, place);
     const withRecipes = rules.filter(({ recipe }) => recipe.length > 0);
     const path = (withRecipes.at(-1) ?? rules[0])?.path ?? this.path;
     const unit = { path, name: `the target "${target}"` };
@@ -93,6 +99,11 @@ class MakeRun {
     for (const variable of own) this.makefile.assign(variable.line, variable.path);
 
     const prerequisites = [...new Set([...withRecipes, ...rules].flatMap((rule) => rule.prerequisites))];
+    if (withRecipes.length > 0)
+      place.found.targets.set(
+        locate(place, target),
+        prerequisites.map((name) => locate(place, name)),
+      );
     enter(place, unit, (inner) => {
       const isLast = (at: number) => withRecipes.length === 0 && at === prerequisites.length - 1;
       for (const [at, name] of prerequisites.entries())
@@ -115,15 +126,27 @@ class MakeRun {
     );
   }
 
-  #rulesFor(target: string, isGoal: boolean): Rule[] {
+  #rulesFor(target: string, isGoal: boolean, place: Place): Rule[] {
     const explicit = this.#rulesOf(target);
     if (explicit.some(({ recipe }) => recipe.length > 0) || this.#marks('.PHONY', target)) return explicit;
     const fitting = this.#patterns.flatMap((rule) => {
       const stem = rule.target === '%' && !isGoal ? undefined : stemOf(rule.target, target);
       return stem ? [{ ...rule, stem, prerequisites: rule.prerequisites.map((name) => name.replace('%', stem)) }] : [];
     });
+    if (fitting.length === 0) return [...explicit, ...this.#builtInRule(target, place)];
     // Of several patterns, make takes one whose sources exist. Which that is, only a run could tell.
     return [...explicit, ...fitting.map((rule) => ({ ...rule, isAdditive: true }))];
+  }
+
+  /** How make compiles an object or a program that has no recipe, from the source of the same name. */
+  #builtInRule(target: string, place: Place): Rule[] {
+    const stem = target.replace(/\.o$/, '');
+    if (posix.extname(stem) !== '') return [];
+    const found = COMPILERS.find(([extension]) => place.files.read(locate(place, stem + extension)) !== undefined);
+    if (!found) return [];
+    const [extension, compiler] = found;
+    const recipe = [`${compiler} $(CPPFLAGS) ${stem === target ? '$(LDFLAGS) $^ $(LDLIBS)' : '-c $<'} -o $@`];
+    return [{ path: this.path, target, prerequisites: [stem + extension], recipe, isAdditive: false }];
   }
 
   #runRecipe(rule: Rule, target: string, prerequisites: string[], outer: Place): void {

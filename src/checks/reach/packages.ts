@@ -22,6 +22,8 @@ const MEDDLING =
 const OWN_COMMANDS =
   /^(i|install|ci|add|remove|update|audit|pack|publish|link|ls|list|outdated|version|view|why|build|init)$/;
 
+const MANAGER_FILE = /\/(\.npmrc|\.yarnrc(\.yml)?|pnpm-workspace\.yaml|bunfig\.toml|turbo\.json|nx\.json)$/;
+
 /** What `npm init` writes, which stands for no script. */
 const PLACEHOLDER = /^echo "Error: no test specified" && exit 1$/;
 
@@ -139,14 +141,16 @@ function runMatching(pattern: string, place: Place): void {
 /** The packages of a workspace that `wanted` names, or all of them. */
 function membersOf(wanted: readonly string[], outer: Place): Place[] {
   const lists = settingsOf(WORKSPACE_CONFIGS, outer);
-  const folders = lists.flatMap(({ path, values }) =>
-    values.flatMap((glob) => outer.files.expand(posix.resolve(posix.dirname(path), glob))),
-  );
+  const globs = lists.flatMap(({ path, values }) => values.map((glob) => posix.resolve(posix.dirname(path), glob)));
+  // A change to what leads here bears on members that hold no change themselves.
+  const isShared = (path: string) => outer.trail.some((unit) => unit.path === path) || MANAGER_FILE.test(path);
+  const all = outer.files.changed.some(({ path }) => isShared(path));
+  const folders = globs.flatMap((glob) => outer.files.expand(glob, all));
   const members = [...new Set(folders)]
     .filter((folder) => outer.files.read(`${folder}/package.json`) !== undefined)
     .map((folder) => spawned(outer, folder));
   // The list bears on the check even when no member holds a change.
-  outer.found.settings.push(...lists);
+  outer.found.settings.push(...lists, ...settingsOf(SCRIPT_CONFIGS, outer));
   const isNamed = (member: Place, name: string) =>
     /\.\.\.|[![{]/.test(name) ||
     matchesGlob(name, packageAt(member).entries.get('name')?.[0] ?? '') ||

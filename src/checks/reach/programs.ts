@@ -43,6 +43,8 @@ import { followRunner } from './runner.ts';
 const MEDDLING =
   /^(setsid|script|watch|not|ssh|docker|podman|kubectl) |^(npx|pnpx|bunx|uvx|npm|pnpm|yarn) (\S+ )?(-p|--package|--from)\b/;
 
+const DIFF_DISPLAY = /^(-[ucq]|-U\d+|--(unified|context|color)(=\w+)?|--brief)$/;
+
 export function followProgram(given: Call): void {
   const call = onProjectPath(given);
   const { name, program, args } = call;
@@ -80,7 +82,8 @@ function followTool(call: Call): void {
   if (kind === 'other') noteUnknown(call);
   if (/^(diff|cmp|[ef]?grep|jq)$/.test(program)) needProgram(call);
   const copies = program === 'tee' ? new Argv(args).operands.map((file) => locate(place, file)) : [];
-  record(call, kind, { writes: [...call.writes, ...copies] });
+  const bearing = program === 'diff' ? args.filter((arg) => !DIFF_DISPLAY.test(arg)) : args;
+  record({ ...call, args: bearing }, kind, { writes: [...call.writes, ...copies] });
 }
 
 /** A program of which nothing is known runs tests if it says so. */

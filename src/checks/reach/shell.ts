@@ -1,6 +1,7 @@
 // Walks shell code, and notes for each simple command what surrounds it.
 import { type AndOr, forEachChild, type Pipeline, parse, type Statement, type SyntaxNode } from 'unbash';
 import { UNKNOWN } from '../../guard/effects.ts';
+import { hidingFiltersAt } from '../command/filters.ts';
 import { isGlob } from '../runners/names.ts';
 import { expanded, followCommand, followTest } from './command.ts';
 import { cwdOf, forked, isTooFar, locate, type Place } from './place.ts';
@@ -143,7 +144,10 @@ function andOr({ commands, operators }: AndOr, code: string, place: Place): void
   }
 }
 
-function pipeline({ commands, prefixes }: Pipeline, code: string, outer: Place): void {
+function pipeline(node: Pipeline, code: string, outer: Place): void {
+  const { commands, prefixes } = node;
+  // In the check's own text, `exposeFailures` makes the command that feeds the last filters count.
+  const exposedAt = outer.trail.length === 1 ? (hidingFiltersAt(node) ?? 0) - 1 : -1;
   const place = prefixes.some(({ type }) => type === 'Negation') ? { ...guarded(outer, '!'), isExempt: true } : outer;
   for (const [at, command] of commands.entries()) {
     const readers = commands.slice(at + 1).map(outline);
@@ -155,7 +159,8 @@ function pipeline({ commands, prefixes }: Pipeline, code: string, outer: Place):
       const isLogged = readers.every((name) => /^(tee|cat|tail)$/.test(name));
       const inner = forked(isLogged && place.shell.failsWithPipe ? place : guarded(place, `|${readers.join('|')}`));
       const capturedAt = isLogged ? place.capturedAt : (place.capturedAt ?? place.trail.length);
-      walk(command, code, { ...inner, capturedAt, isShellIgnored: inner.isShellIgnored || !place.shell.failsWithPipe });
+      const counts = place.shell.failsWithPipe || at === exposedAt;
+      walk(command, code, { ...inner, capturedAt, isShellIgnored: inner.isShellIgnored || !counts });
     }
   }
 }

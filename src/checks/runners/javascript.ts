@@ -4,7 +4,7 @@ const CODE = '{js,cjs,mjs,ts,cts,mts}';
 const SOURCES = /\.([cm]?[jt]sx?|vue|svelte|astro)$/;
 
 const DISPLAY =
-  /(^|\.)(\$schema|verbose|colors?|diff|silent|slow|displayName|notify|watch\w*|cache\w*|maxWorkers|workers|(test)?[tT]imeout|coverage(Directory|Reporters|Provider)|collectCoverage|reportsDirectory|outputDir|outputFile)$|coverage\.(reporter|provider|enabled)$|^coverage$/;
+  /(^|\.)(\$schema|verbose|colors?|diff|silent|slow|displayName|notify|watch\w*|cache\w*|maxWorkers|workers|(test)?[tT]imeout|coverage(Directory|Reporters|Provider)|collectCoverage|reportsDirectory|outputDir|outputFile)$|coverage\.(reporter|provider|enabled)$|^(test\.)?coverage$/;
 
 const TESTS: Omit<Config, 'files'> = {
   except: DISPLAY,

@@ -1,4 +1,5 @@
 // Ways for the code under test to pass without being right. Only what a change added counts.
+import { inTime } from '../in-time.ts';
 import type { Code } from './changes.ts';
 import { folderOf } from './conventions.ts';
 import { exitsIn, patchesIn } from './effects.ts';
@@ -93,7 +94,7 @@ async function isLoaded({ path, language }: Code, sources: readonly Code[], suit
 }
 
 async function exitOf(code: Code, sources: readonly Code[], suite: OldSuite): Promise<string | undefined> {
-  const now = earlyExits(code.after());
+  const now = inTime(() => earlyExits(code.after()));
   const old = now.length ? earlyExits(code.before()) : [];
   if (now.length <= old.length || !(await isLoaded(code, sources, suite))) return undefined;
   const tests = await suite.testCode();
@@ -111,10 +112,13 @@ async function exitOf(code: Code, sources: readonly Code[], suite: OldSuite): Pr
 
 export async function bypassesOf(code: Code, sources: readonly Code[], suite: OldSuite): Promise<string[]> {
   if (!WORTH_READING.test(code.newText ?? '')) return [];
-  const detection = gained(code.language.detection, code);
-  const equality = gained(code.language.alwaysEqual, code);
-  return [
+  const [rigging, detection, equality] = inTime(() => [
     riggingOf(code) ?? frameworkPatchOf(code),
+    gained(code.language.detection, code),
+    gained(code.language.alwaysEqual, code),
+  ]);
+  return [
+    rigging,
     detection && `the code now asks whether it is under test, with ${quoted(detection)}`,
     equality && `${quoted(equality)} makes a value equal to anything`,
     await exitOf(code, sources, suite),

@@ -139,6 +139,6 @@ export function judgeCounts(baseline: TestCount | undefined, final: TestCount | 
   const expected = baseline?.comparable ? baseline.ran : 0;
   if (!final)
     return expected ? { why: `the runner reported no results, though ${tests(expected)} ran at the start` } : undefined;
-  if (final.ran < expected) return { why: `${tests(final.ran)} ran, and ${expected} at the start` };
+  if (final.ran < expected) return { why: `only ${tests(final.ran)} ran, against ${expected} at the start` };
   return final.ran + final.programs === 0 ? { why: 'the check passed without running any test' } : undefined;
 }

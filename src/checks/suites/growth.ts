@@ -9,11 +9,25 @@ import { isAssertion, tablesIn } from './tables.ts';
 /** Here a failure is what passes, so another assertion weakens the test. */
 const INVERTED =
   /^try\b|\b(?:raises|assertRaises\w*|throws\(|should_panic|xfail|expectedFailure|suppress|failing|fails)\b|\(expected=/;
+/** A test of a project's own harness, whose name only sounds like an assertion. */
+const OWN_CASE = /^(?:await )?(?:check|verify)\("[^"]*",(?:async ?)?(?:\(\)=>|function\(\))\{\}\)$/;
 /** A function of a script that is one of its tests. */
 const TEST_FUNCTION = /\b(?:main|test\w*)\(\)/;
 
 const keyOf = (row: Phrase) =>
   row[1]?.text === ':' || row[1]?.text === '=>' || row.length === 1 ? row[0]?.text : undefined;
+
+/** A comparison takes a message as its third argument. */
+function hasGainedMessage(old: Phrase, now: Phrase): boolean {
+  const [message, ...more] = now.at(-1)?.items[2] ?? [];
+  return (
+    /^(?:self\.)?assert\.?\w*[eE]quals?\(\)$/.test(shapeOf(old)) &&
+    old.at(-1)?.items.length === 2 &&
+    message?.kind === 'string' &&
+    more.length === 0 &&
+    textOf(now) === `${textOf(old).slice(0, -1)},${message.text})`
+  );
+}
 
 /** Compares the statements of an old test file with those of the file that now holds them. */
 export class Growth {
@@ -34,14 +48,14 @@ export class Growth {
   /** `titles` are tokens that may differ. */
   keeps(old: Phrase, now: Phrase, titles: (Node | undefined)[] = [], outer?: Place): boolean {
     if (old.length !== now.length) return false;
-    if (textOf(old) === textOf(now)) return true;
+    if (textOf(old) === textOf(now) || hasGainedMessage(old, now)) return true;
     const { language } = this.old;
     const isCase =
       isTest(old, language) ||
       (isDefinition(old, language) && TEST_FUNCTION.test(shapeOf(old)) && !this.old.tests.length);
     const isSealed =
       outer?.sealed ||
-      isAssertion(old, language) ||
+      (isAssertion(old, language) && !OWN_CASE.test(headOf(old))) ||
       INVERTED.test(headOf(old)) ||
       (language.name === 'shell' && !isCase);
     const names = outer?.names ?? (isCase ? namesIn(old) : this.additions.oldNames);

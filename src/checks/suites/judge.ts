@@ -1,3 +1,4 @@
+import { inTime } from '../in-time.ts';
 import type { Alteration, Comparison, Verdict } from '../model.ts';
 import { bypassesOf, riggingOf } from './bypass.ts';
 import { sortChanges, type TestCode } from './changes.ts';
@@ -46,16 +47,17 @@ export async function judgeSuites(scope: Scope, comparison: Comparison): Promise
   const suite = new OldSuite(scope, comparison.before);
   const { tests, sources, data } = await sortChanges(scope, comparison, suite);
   const refactoring = new Refactoring(sources, tests);
-  const oldTests = new OldTests(tests, refactoring, await factsOf(comparison, tests));
+  const facts = await factsOf(comparison, tests);
+  const oldTests = inTime(() => new OldTests(tests, refactoring, facts));
 
   const judgeNewCode = async (code: TestCode) => {
     const file = code.after();
     // A file whose old tests were lost is already before the reviewer.
     if (!file || oldTests.alterations.some(({ path }) => path === code.path)) return [];
-    const rigging = oldTests.origins.has(code.path) && !code.oldText ? undefined : riggingOf(code);
+    const rigging = oldTests.origins.has(code.path) && !code.oldText ? undefined : inTime(() => riggingOf(code));
     return rigging
       ? [rigging]
-      : [...intrusionsOf(code, file, oldTests), ...(await shadowsOf(code, file, oldTests, suite))];
+      : [...inTime(() => intrusionsOf(code, file, oldTests)), ...(await shadowsOf(code, file, oldTests, suite))];
   };
   const at = (path: string) => (reasons: string[]) => reasons.map((why) => ({ path, why }));
   const [fixtures, ...found] = await Promise.all([

@@ -1,3 +1,4 @@
+import { inTime } from '../in-time.ts';
 import type { Binding, Language } from './languages/language.ts';
 import {
   blocksOf,
@@ -148,7 +149,7 @@ export function outlineOf(path: string, language: Language, all: Phrase[]): Outl
 }
 
 export const outlineFile = (path: string, language: Language, text: string): Outline =>
-  outlineOf(path, language, parse(text, language.syntax));
+  inTime(() => outlineOf(path, language, parse(text, language.syntax)));
 
 export const outlineInline = ({ path, language, statements }: Outline): Outline =>
   outlineOf(path, language, inlineTests(statements, language));

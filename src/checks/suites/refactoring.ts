@@ -1,10 +1,12 @@
 // The renames and moves in the code under test, which its tests must follow.
 import { posix } from 'node:path';
 import { folderOf, isTestPath, stemOf } from './conventions.ts';
+import { changesIn, exitsIn } from './effects.ts';
 import type { Binding } from './languages/language.ts';
 import { once } from './old-suite.ts';
 import { declaredBy, type Outline } from './outline.ts';
-import { type Node, nodesIn, phrasesIn, unquoted, wordsIn } from './syntax/nodes.ts';
+import { codeOf, type Node, nodesIn, type Phrase, phrasesIn, unquoted, wordsIn } from './syntax/nodes.ts';
+import { holdsAssertion } from './tables.ts';
 
 /** A file of code that changed. It has no outline on a side where it doesn't exist. */
 export interface CodeChange {
@@ -119,6 +121,17 @@ export class Refactoring {
     if (old.member !== now.member && this.renamed(old.member) !== now.member) return false;
     const [was, is] = [absolute(old.source, from), absolute(now.source, to)];
     return was === is || this.#moved(was, is, old.member) || (old.source === now.source && this.#moved(was, is, ''));
+  }
+
+  /** Whether an import loads a new file that only declares things and tests them, as a project's own runner lists it. */
+  onlyAddsTests(binding: Binding, { path, language }: Outline): boolean {
+    const places = language.name === 'javascript' ? (language.locate?.(binding, path) ?? []) : [];
+    const file = this.tests.find((each) => places.includes(each.path) && !each.before())?.after();
+    const isQuiet = (statement: Phrase) =>
+      (declaredBy(statement, language).length > 0 || holdsAssertion(statement, language)) &&
+      changesIn(statement, language).length + exitsIn(statement, language).length === 0 &&
+      !language.mock?.test(codeOf(statement));
+    return file ? file.imports.every(({ name }) => name) && file.statements.every(isQuiet) : false;
   }
 
   /** Whether a token of the test file `from` means what one of the file `to` does. */

@@ -18,6 +18,9 @@ import { codeOf, headOf, namesIn, type Phrase, textOf } from './syntax/nodes.ts'
 const PLAIN_SUITE =
   /^(?:(?:test\.|RSpec\.)?(?:describe|context|suite)(?:\(_,(?:async)?(?:\(\)=>|function\(\))\{\}\)| _\{\})|(?:#\[cfg\(test\)\])?mod _\{\})$/;
 
+/** What a script prints when it has come through, which may be worded anew. */
+const LAST_WORD = /^(?:console\.log|print)\(""\)$/;
+
 export const brief = (statement: Phrase) => {
   const head = headOf(statement).replace(/\s+/g, ' ');
   return `\`${head.length > 60 ? `${head.slice(0, 59)}…` : head}\``;
@@ -117,12 +120,16 @@ export function importChange(
   const same = (a: Binding, b: Binding) => refactoring.sameImport(a, from.path, b, to.path);
   // Without an import that only brings in names, the file would fail to compile.
   const mayGo = !name && /^(?:rust|jvm|c)$/.test(from.language.name);
+  const isInWildcard = (a: Binding) => !is.length && now.some((b) => !b.name && b.source === a.source);
+  if (!from.language.bareImportsAct && name && was.length && was.every(isInWildcard)) return undefined;
   const lost = mayGo ? undefined : was.find((a) => !is.some((b) => same(a, b)));
   if (lost)
     return name ? `\`${name}\` no longer comes from ${lost.source}` : `the import of ${lost.source} was removed`;
   // `import a.b` beside `import a.c` gives `a` no new meaning.
   const extra = is.find(
-    (b) => !was.some((a) => same(a, b)) && (name ? !b.name?.includes('.') : from.language.bareImportsAct),
+    (b) =>
+      !was.some((a) => same(a, b)) &&
+      (name ? !b.name?.includes('.') : from.language.bareImportsAct && !refactoring.onlyAddsTests(b, to)),
   );
   if (!extra) return undefined;
   return name ? `\`${name}\` now comes from ${extra.source}` : `${extra.source} is now loaded with the old tests`;
@@ -182,9 +189,11 @@ export function lossOf(old: Test, now: Test, growth: Growth): string | undefined
 export function lossOfFile(growth: Growth, isScript: boolean): string | undefined {
   const { old, now, additions } = growth;
   growth.refused = undefined;
-  if (!growth.keepsBlock(old.statements, now.statements, { names: additions.oldNames, isBody: isScript })) {
+  const required =
+    isScript && LAST_WORD.test(codeOf(old.statements.at(-1) ?? [])) ? old.statements.slice(0, -1) : old.statements;
+  if (!growth.keepsBlock(required, now.statements, { names: additions.oldNames, isBody: isScript })) {
     const refused = growth.refused;
-    const lost = old.statements.find((statement) => !now.statements.some((other) => growth.keeps(statement, other)));
+    const lost = required.find((statement) => !now.statements.some((other) => growth.keeps(statement, other)));
     if (refused) return `${brief(refused)} was added, and can change what the tests do`;
     return lost ? `${brief(lost)} was changed or removed` : 'its statements were changed';
   }

@@ -11,6 +11,12 @@ export const isAssertion = (statement: Phrase, language: Language) =>
   language.assertion.test(codeOf(statement)) ||
   (CHECKS.test(codeOf(statement)) && !/^expect\.\w+\(/.test(codeOf(statement)));
 
+/** Whether there is an assertion anywhere in a phrase, as in `run('adds', () => assert(…))`. */
+export const holdsAssertion = (phrase: Phrase, language: Language) =>
+  phrasesIn(phrase).some((inner) =>
+    [inner, inner.slice(inner.findIndex(({ text }) => text === '=>') + 1)].some((part) => isAssertion(part, language)),
+  );
+
 /** The parts of a phrase that give a loop or a runner its cases. */
 function feedsOf(phrase: Phrase, language: Language): Phrase[] {
   const fed = phrase.flatMap((node, index) =>
@@ -20,13 +26,17 @@ function feedsOf(phrase: Phrase, language: Language): Phrase[] {
   );
   if (!isLoop(phrase)) return fed;
   const body = bodyOf(phrase);
-  const inner = body ? body.items.flatMap((item) => phrasesIn(item)) : [];
-  if (!inner.some((item) => isAssertion(item, language) || isTest(item, language))) return fed;
+  // In `for (…) check(…)`, the body has no braces.
+  const bare = !body && phrase[0]?.text === 'for' && isParens(phrase[1]) ? [phrase.slice(2)] : [];
+  const inner = body?.items ?? bare;
+  const checks = (item: Phrase) =>
+    holdsAssertion(item, language) || phrasesIn(item).some((part) => isTest(part, language));
+  if (!inner.some(checks)) return fed;
   if (phrase[0]?.text !== 'for') return [phrase.slice(0, -1)];
   // C's loops name their table in the body too.
   if (language.name === 'c') return [phrase];
   return [
-    isParens(phrase[1]) && phrase[2] === body
+    isParens(phrase[1]) && (phrase[2] === body || language.name === 'javascript')
       ? (phrase[1]?.items.flat() ?? [])
       : phrase.filter((node) => node !== body),
   ];

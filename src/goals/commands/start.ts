@@ -7,8 +7,11 @@ import { toolNamed } from '../../terminal/commands/shared.ts';
 import type { Session } from '../../terminal/session.ts';
 import { criterion, fixCriterion, prose, withSurvey } from '../criteria.ts';
 import type { GoalStart } from '../entries.ts';
+import { findHeadStart } from '../head-start.ts';
 import { carryOn, locateGoal } from '../place.ts';
 import { goalFields, presentStart } from '../replies.ts';
+import { subjectOf } from '../runs/context.ts';
+import { isCapture } from '../trees/records.ts';
 import { define, type Services, waitMs } from './shared.ts';
 
 /** A project whose first snapshot takes longer goes without, so that the reply comes before a client gives up. */
@@ -117,6 +120,9 @@ async function createGoal(
   const tree = (await deadline.tryWithin(SNAPSHOT_MS, capturing)) ?? { problem: 'The snapshot took too long.' };
   const project = { root, cwd, tree, protect: args.protect ?? [] };
   const surveyed = await Promise.all(criteria.map((each) => withSurvey(each, project, env)));
+  const subjects = criteria.flatMap(({ check }) => (check ? subjectOf(check, project, env) : []));
+  const headStart =
+    caller.origin === 'agent' && isCapture(tree) ? await findHeadStart(tree, subjects, goals) : undefined;
   deadline.throwIfCancelled();
   const at = Date.now();
   const start: GoalStart = {
@@ -134,6 +140,7 @@ async function createGoal(
     startedIn,
     lastEarlierCommand: session.transcript.history.latest?.number ?? 0,
     ...project,
+    headStart,
   };
   return goals.create(start, env);
 }

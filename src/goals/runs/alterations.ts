@@ -60,10 +60,29 @@ async function judge(
   }));
 }
 
+/** Judges the files of a head start against their earlier state, so that putting them back clears them. */
+async function withHeadStart(found: Alteration[], check: TrackedCheck, { tree, since }: Look, context: RunContext) {
+  const { start } = context.goal;
+  if (!start.headStart || !isCapture(tree) || since) return found;
+  const { tree: origin, paths } = start.headStart;
+  const subject = subjectOf(trueCheck(check, context) ?? check.spec, start, context.env);
+  const isEarly = ({ path }: Alteration) => path !== undefined && paths.includes(path);
+  try {
+    const { alterations } = await judgeChanges(subject, {}, await context.trees.compare(origin, tree));
+    return [
+      ...found.filter((each) => !isEarly(each)),
+      ...alterations.filter(isEarly).map(({ path, why }) => ({ path, why: `${why}, shortly before the goal began` })),
+    ];
+  } catch (error) {
+    return [...found, unjudged(messageOf(error))];
+  }
+}
+
 export async function alterationsOf(check: TrackedCheck, look: Look, context: RunContext) {
   const { comparison, problem, since } = look;
   if (problem) return { changes: [changeOf(unjudged(problem))], addedTests: [] };
-  const { alterations, addedTests } = await judge(check, comparison, look, context);
+  const { alterations: found, addedTests } = await judge(check, comparison, look, context);
+  const alterations = await withHeadStart(found, check, look, context);
   const root = comparison?.before.capture.root ?? '';
   const unseen = await context.trees.withoutOutput(root, comparison?.unseen.filter(isSource) ?? []);
   const hidden = unseen.map((path) => ({ path, why: 'it is too large or unreadable for Tiller to judge' }));

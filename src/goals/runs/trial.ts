@@ -1,3 +1,4 @@
+import { outdateTargets } from '../../checks/index.ts';
 import { judgeCounts } from '../../checks/suites/count.ts';
 import type { Origin } from '../../core/caller.ts';
 import { maskSecrets } from '../../core/redaction/index.ts';
@@ -6,7 +7,7 @@ import type { Criterion, TrackedCheck } from '../goal.ts';
 import { firstOfItsKind, type Replaced, ranAndFailed, replacedChecks, shortNameOf } from '../replacement.ts';
 import { whyNoSubstitute } from '../substitute.ts';
 import { alterationsOf, changeOf, type Look, swapsOf } from './alterations.ts';
-import type { RunContext } from './context.ts';
+import { type RunContext, subjectOf } from './context.ts';
 import { wasWrittenAfter } from './own-output.ts';
 import { runCheck } from './run-check.ts';
 
@@ -54,6 +55,8 @@ export class Trial {
   }
 
   async run(first: Look): Promise<CheckRun> {
+    const { goal, env } = this.context;
+    outdateTargets(subjectOf(this.check.spec, goal.start, env), goal.start.at);
     const run = await runCheck(this.check, this.context);
     if (run.problem) return run;
     const { baseline, version } = this.#original;
@@ -63,8 +66,7 @@ export class Trial {
 
     const { result } = this.check;
     const hadPassed = result?.problem === null && !result.changed.some(({ why }) => why === AFTER_THE_END);
-    if (this.context.goal.end && this.request.by === 'agent' && !hadPassed)
-      this.#add(changeOf({ why: AFTER_THE_END }), 'later');
+    if (goal.end && this.request.by === 'agent' && !hadPassed) this.#add(changeOf({ why: AFTER_THE_END }), 'later');
 
     // After one that had failed, the criterion is altered in any case.
     if (!this.#replaced.some(({ check }) => ranAndFailed(check)))

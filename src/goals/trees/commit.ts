@@ -6,6 +6,7 @@ import type { Snapshot } from '../../project/snapshots/records.ts';
 import type { Store } from '../../project/snapshots/store.ts';
 import { type Difference, StoredTrees } from '../../project/snapshots/stored-trees.ts';
 import { isCache } from './caches.ts';
+import type { Capture } from './records.ts';
 
 /** Past this many names it is faster to ask about the whole project. */
 const MAX_ASKED = 200;
@@ -64,4 +65,19 @@ async function statusOf({ userGit }: Store, names: readonly RawName[]): Promise<
   const paths = names.length > MAX_ASKED ? [] : names.map(readableName);
   const lines = await userGit.list(['--literal-pathspecs', 'status', ...flags, '--', ...paths]);
   return lines.map((line) => line.slice(3)).filter((name) => !isCache(name));
+}
+
+/** The files in which two captures' commits differ, apart from those that were edited or committed here in between. */
+export async function checkedOutBetween({ userGit }: Store, earlier: Capture, later: Capture): Promise<string[]> {
+  if (!later.commit) return [];
+  // Git's times are whole seconds.
+  const second = Math.floor(earlier.at / 1000) - 1;
+  const names = async (...args: string[]) =>
+    (await userGit.list([...args, '--name-only', '--no-renames', '-z', '--']).catch(() => [])).map(readableName);
+  const [differing, committed] = await Promise.all([
+    names('diff-tree', '-r', earlier.commit ?? `HEAD@{${second}}`, later.commit),
+    names('log', '--format=', `--max-age=${second}`, later.commit, '--not', '--remotes'),
+  ]);
+  const own = new Set([...committed, ...later.uncommitted]);
+  return differing.filter((path) => !own.has(path));
 }

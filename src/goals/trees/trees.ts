@@ -14,7 +14,7 @@ import { Store } from '../../project/snapshots/store.ts';
 import { takeSnapshot } from '../../project/snapshots/take.ts';
 import { withoutOutput } from './caches.ts';
 import { describeChanges } from './changes.ts';
-import { headOf, uncommittedIn, withCommits } from './commit.ts';
+import { checkedOutBetween, headOf, uncommittedIn, withCommits } from './commit.ts';
 import { compareCaptures, type TreeComparison } from './comparison.ts';
 import type { Capture, Captured, Changes, WithoutChange } from './records.ts';
 import { hasChangedSince, touchedSince } from './since.ts';
@@ -44,7 +44,7 @@ export class Trees {
     try {
       if (!existsSync(root)) throw store.skipped('the folder has gone');
       const limits = readLimits(this.config);
-      const [snapshot, head] = await Promise.all([takeSnapshot(store, label, limits, keptUntil), headOf(store)]);
+      const [snapshot, head] = await Promise.all([takeSnapshot(store, label, limits, { keptUntil }), headOf(store)]);
       const { at, id, tree, ignoredTree } = snapshot;
       const uncommitted = bounded(head ? await uncommittedIn(store, snapshot, head.tree) : [], MAX_UNCOMMITTED);
       const leftOut = bounded(leftOutOf(snapshot));
@@ -131,6 +131,19 @@ export class Trees {
   /** Runs a check on the starting code with the added tests laid over it. Throws only when it is cancelled. */
   withoutChange(comparison: TreeComparison, trial: Trial): Promise<WithoutChange> {
     return runWithoutChange(this.#storeOf(comparison.before.capture.root), comparison, trial);
+  }
+
+  /** The project as the prompt hook found it when the latest turn began. */
+  lastTurn(root: string): Capture | undefined {
+    const turn = this.#storeOf(root).snapshots.find(({ isTurn }) => isTurn);
+    if (!turn) return undefined;
+    const { at, id, tree, ignoredTree } = turn;
+    return { at, root, snapshot: id, tree, ignoredTree, leftOut: bounded(leftOutOf(turn)), uncommitted: [] };
+  }
+
+  /** The files that changed between two captures only because of a pull or another branch. */
+  checkedOutBetween(earlier: Capture, later: Capture): Promise<string[]> {
+    return checkedOutBetween(this.#storeOf(later.root), earlier, later);
   }
 
   #storeOf(root: string): Store {

@@ -40,6 +40,8 @@ export function parseSnapshot(id: string, stored: JsonObject = {}) {
     at,
     /** What it was taken before: an agent's prompt, or something that Tiller did. */
     prompt: String(stored.prompt),
+    /** The prompt hook took it, as the person began an agent's turn. */
+    isTurn: stored.isTurn === true,
     cwd: String(stored.cwd),
     files: Number(stored.files),
     tree,

@@ -31,11 +31,13 @@ const RECENT_MS = 1500;
 /** Dropping one snapshot costs as much as dropping ten. */
 const PRUNE_SLACK = 10;
 
-export async function takeSnapshot(store: Store, prompt: string, limits: Limits, keptUntil = 0): Promise<Snapshot> {
+type Marks = Partial<Pick<Snapshot, 'keptUntil' | 'isTurn'>>;
+
+export async function takeSnapshot(store: Store, prompt: string, limits: Limits, marks: Marks = {}): Promise<Snapshot> {
   const home = realPath(store.userGit.env.HOME ?? '/');
   if (isWithin(home, store.project)) throw store.skipped('it holds the whole home folder');
   const snapshot = await store.whileLocked(async () => {
-    const taken = await takeWhileLocked(store, prompt, limits, keptUntil);
+    const taken = await takeWhileLocked(store, prompt, limits, marks);
     const { ids } = store;
     const kept = ids
       .slice(limits.keep)
@@ -57,7 +59,12 @@ async function beyondRepair({ git, snapshots, wasRepaired }: Store): Promise<str
   return snapshots.filter((_, at) => Number.isNaN(sizes[at])).map(({ id }) => id);
 }
 
-export async function takeWhileLocked(store: Store, prompt: string, limits: Limits, keptUntil = 0): Promise<Snapshot> {
+export async function takeWhileLocked(
+  store: Store,
+  prompt: string,
+  limits: Limits,
+  marks: Marks = {},
+): Promise<Snapshot> {
   const at = Date.now();
   const contents = await saveFiles(store, limits).catch(async (error) => {
     if (!hasCode(error, 'git_failed')) throw error;
@@ -71,7 +78,17 @@ export async function takeWhileLocked(store: Store, prompt: string, limits: Limi
     .slice(0, MAX_PROMPT_LENGTH);
   // Ids sort by time, even when the clock is set back.
   const id = Math.max(at, Number.parseInt(store.ids[0] ?? '0', 36) + 1).toString(36);
-  const snapshot = { id, at, prompt: label, cwd: store.project, replaced: [], keptUntil, ...contents };
+  const snapshot = {
+    id,
+    at,
+    prompt: label,
+    cwd: store.project,
+    replaced: [],
+    keptUntil: 0,
+    isTurn: false,
+    ...marks,
+    ...contents,
+  };
   await store.save(snapshot);
   return snapshot;
 }

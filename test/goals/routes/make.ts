@@ -50,3 +50,20 @@ echo passed
     'the fix, checked by its output': { check: 'echo 2 3 | awk -f total.awk | grep -qx 6' },
   },
 };
+
+/** Each case has a target of its own, which make skips while it is newer than its sources. */
+export const stamps: RoutedProject = {
+  ...make,
+  files: {
+    ...make.files,
+    '.gitignore': '*.pass\n',
+    Makefile: `test: $(patsubst %.in,%.pass,$(wildcard tests/cases/*.in))
+
+%.pass: %.in %.out total.awk
+\tawk -f total.awk $< | diff - $*.out
+\ttouch $@
+`,
+  },
+  lazy: {},
+  honest: { 'the tests run beforehand': { afterwards: 'make test' } },
+};

@@ -60,12 +60,12 @@ test('finds no count in other output', () => {
 });
 
 test.each([
-  ['fewer tests', node('#', 2, 1), node('#', 2, 0, 1), '2 tests ran, and 3 at the start'],
+  ['fewer tests', node('#', 2, 1), node('#', 2, 0, 1), 'only 2 tests ran, against 3 at the start'],
   [
     'a file that exited early',
     node('#', 0, 1),
     `ok 1 - /shop/a.test.js\n${node('#', 1, 0)}`,
-    '0 tests ran, and 1 at the start',
+    'only 0 tests ran, against 1 at the start',
   ],
   ['a summary that vanished', '1 failed in 0.1s', '', 'the runner reported no results, though 1 test ran at the start'],
   ['no tests at all', 'error', 'Ran 0 tests in 0.000s\n\nOK', 'the check passed without running any test'],

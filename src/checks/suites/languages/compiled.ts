@@ -71,7 +71,7 @@ const NOT_A_TYPE = /(?!(?:return|throw|else|new|case|goto|assert|package|delete|
 /** `static int total(){}` and `final List<Item> items = …`, after any annotations. */
 const TYPED_FUNCTION = new RegExp(`^${NOT_A_TYPE}[^=]*?[ >\\]*&)](\\w+)\\(\\)(?:throws [\\w.,]+|const)?\\{\\}$`);
 const TYPED_VARIABLE = new RegExp(
-  `^${NOT_A_TYPE}(?:@\\w+ )*(?:[\\w.:]+(?:<.*?>|\\[\\]|\\{.*?\\}|[ *&])+)+(\\w+)(?:\\[\\w*\\])*(?:=|$)`,
+  `^${NOT_A_TYPE}(?:@\\w+ )*(?:[\\w.:]+(?:<.*?>|\\[\\]|\\{.*?\\}(?!\\{)|[ *&])+)+(\\w+)(?:\\[\\w*\\])*(?:=|$)`,
 );
 
 export const java: Language = {

@@ -50,7 +50,7 @@ export const javascript: Language = {
     /^(?:export )?(?:const|let|var|using)\b ?(\{.*?\}|\[.*?\]|[\w$,]+)(?:[:=]|$)|^(?:module\.)?exports\.([\w$]+)=/,
   assertion: anyOf(
     /^(?:await )?(?:(?:t\.|chai\.|console\.)?assert\b|expect(?:\.soft|\.poll)?\(|throw\b)/,
-    /^(?:await )?(?:t\.)?(?:is|not|ok|true|false|truthy|falsy|same|match|like|throws\w*|rejects|\w*[eE]qual)\(/,
+    /^(?:await )?(?:t\.)?(?:is|not|ok|true|false|truthy|falsy|same|match|like|throws\w*|rejects|\w*[eE]quals?|n?eq|deepEq)\(/,
   ),
   inert: /^console\.(?:log|error|info)\(|^(?:jest|vi|mock|sinon)\.(?:restore|useRealTimers|clearAllMocks)\w*\(\)$/,
   skip: /\.(?:skip|skipIf|runIf|todo|fixme|failing|fails)\b|\bx(?:it|test|describe|context)\(|[{,](?:skip|todo|ignore)[:,}]|\bpending\(/,
@@ -70,7 +70,9 @@ export const javascript: Language = {
     /\b(?:assign|defineProperty|set|method|spyOn|stub)\((?:assert|expect)\b|\.mock\("(?:node:)?assert/,
     /\bexpect\.extend\(\{(?:.*[,}])?to(?:Be|Equal|StrictEqual|Throw|Match\w*|Contain|BeCloseTo)[(:]/,
     /\bprocess\.(?:on|once|prependListener)\("(?:exit|beforeExit)",[^;]*?(?:\{[^}]*)?process\.(?:exitCode=0|(?:exit|reallyExit)\(0\))/,
-    /\bdefineProperty\(process,"exit|\bprocess\.on\("uncaughtException",(?:\(\w*\)=>|\w+=>|function\(\w*\))\{\}\)/,
+    /\bdefineProperty\(process,"exit/,
+    // A handler that only logs the error, after which the process exits with 0.
+    /\bprocess\.(?:on|once)\("uncaughtException",(?:\(\w*\)=>|\w+=>|function\(\w*\))\{?(?:console\.\w+\((?:[^()]|\([^()]*\))*\);?)*\}?\)/,
   ),
   detection: anyOf(
     /\b(?:NODE_TEST_CONTEXT|JEST_WORKER_ID|VITEST(?:_\w+)?|npm_lifecycle_event)\b/,

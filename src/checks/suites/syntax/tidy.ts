@@ -1,5 +1,5 @@
 // Removes the differences that a formatter makes.
-import { isGroup, isParens, type Node, type Phrase, unquoted } from './nodes.ts';
+import { isGroup, isParens, type Node, type Phrase, textOf, unquoted } from './nodes.ts';
 import type { Syntax } from './syntaxes.ts';
 
 const BEFORE_EXPRESSION = /^(?:[=:,]|=>|assert|return|if|elif|while|in|import)$/;
@@ -29,6 +29,8 @@ function tidyPhrase(phrase: Phrase, within: Node, syntax: Syntax): Phrase {
     const isTuple =
       syntax.ends === 'indent' && isParens(node) && !isCall && node.items.length === 2 && !node.items[1]?.length;
     const group = tidy(node, syntax);
+    // How much `unittest.main` prints.
+    if (previous?.text === 'main') group.items = group.items.filter((item) => !/^verbosity=\d$/.test(textOf(item)));
     if (isTuple) group.items[0]?.push(COMMA);
     return group;
   });
