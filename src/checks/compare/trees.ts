@@ -4,7 +4,7 @@ import type { Alteration, ChangedFile, Comparison, Verdict } from '../model.ts';
 import { type Files, overTree } from '../reach/files.ts';
 import { footingOf } from '../reach/follow.ts';
 import type { Footing } from '../reach/footing.ts';
-import { isCode, isGlob, isTestFile } from '../runners/names.ts';
+import { isCode, isGlob, isTestFile, soundsExpected } from '../runners/names.ts';
 import type { Subject } from '../subject.ts';
 import { judgeSuites } from '../suites/judge.ts';
 import { matchesGlob, type Scope } from '../suites/scope.ts';
@@ -72,6 +72,7 @@ export async function compareTrees(subject: Subject, comparison: Comparison, dis
       new Set(suites.alterations.map(({ path = '' }) => posix.join(root, path))),
     ),
     ...(await emptyTests(before, comparison, root)),
+    ...(await copiedAnswers(before, comparison, root)),
     ...(await addedSilencers(before, comparison, root)),
   ];
   // What lies beyond the cut is unknown, so a change to any script or setting may have eased it.
@@ -123,6 +124,28 @@ async function emptyTests({ suites }: Footing, { after, files }: Comparison, roo
       path: posix.join(root, path),
       why: 'the test that the check names is new, and asserts nothing',
     }));
+}
+
+/** Code under test that has begun to name the file which its output is compared with. */
+async function copiedAnswers(
+  { expected, followed }: Footing,
+  { before, after, files }: Comparison,
+  root: string,
+): Promise<Alteration[]> {
+  const names = [...expected]
+    .map((path) => posix.basename(path))
+    .filter((name) => soundsExpected(name) && name.includes('.'));
+  const isSource = (path: string) => isCode(path) && !isTestFile(path) && !followed.has(posix.join(root, path));
+  const sources = names.length > 0 ? files.filter(({ path, change }) => change === 'modified' && isSource(path)) : [];
+  const found = sources.map(async ({ path }) => {
+    const [old, now] = await Promise.all([before.read(path), after.read(path)]);
+    const code = now?.replace(/(^|\s)(#|\/\/|\/?\*) .*/gm, '');
+    const name = names.find((each) => code?.includes(each) && !old?.includes(each));
+    return name
+      ? { path: posix.join(root, path), why: `the code now names ${name}, which the check compares it with` }
+      : [];
+  });
+  return (await Promise.all(found)).flat();
 }
 
 /** Comments such as `@ts-ignore`, which turn off the linter that the check runs. */

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { UNKNOWN } from '../../guard/effects.ts';
 import { Argv, listOf } from '../../guard/shell/argv.ts';
+import { unquoted } from '../settings/formats.ts';
 import { ancestorsOf } from './files.ts';
 import { idOf, type Setting } from './footing.ts';
 import { type Call, cwdOf, enter, exportTo, locate, needProgram, type Place, spawned, withFlags } from './place.ts';
@@ -8,8 +9,6 @@ import { type Call, cwdOf, enter, exportTo, locate, needProgram, type Place, spa
 const NAMES = ['justfile', 'Justfile', '.justfile'];
 const RECIPE = /^((?:\[.*\]\n)*)@?([\w-]+)((?: +[^\s:]+)*) *:(?!=)(.*)\n((?:[ \t]+.*\n|\n)*)/gm;
 const VARIABLE = /^(export +|alias +)?([\w-]+) *:= *(.*)$/gm;
-
-const unquoted = (text: string) => text.trim().replace(/^(["'])(.*)\1$/, '$2');
 
 export function followJust(call: Call): void {
   needProgram(call);

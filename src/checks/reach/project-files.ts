@@ -121,7 +121,8 @@ export function followShell(call: Call): void {
   const [first, ...rest] = argv.operands;
   const options = args.slice(0, args.length - argv.operands.length);
   needProgram(call);
-  if (first === undefined || argv.has('-n') || first.startsWith(UNKNOWN)) record(call, 'other');
+  if (argv.has('-n')) record(call, 'assertion');
+  else if (first === undefined || first.startsWith(UNKNOWN)) record(call, 'other');
   else if (argv.has('-c')) {
     const inner = startShell(place, options, rest[0] ?? '', rest.slice(1));
     inner.follow(first, inner);

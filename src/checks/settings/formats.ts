@@ -10,7 +10,7 @@ export type Entries = Map<string, string[]>;
 const MAX_REMEMBERED = 64;
 const remembered = new Map<string, Entries>();
 
-const unquoted = (text: string) => text.trim().replace(/^(["'])(.*)\1$/, '$2');
+export const unquoted = (text: string) => text.trim().replace(/^(["'])(.*)\1$/, '$2');
 
 export const isDataFile = (path: string, format: Config['format']) =>
   format ? format !== 'words' : /\.(jsonc?|toml|ya?ml|ini|cfg|properties)$|(rc|\.flake8|\.cargo\/config)$/.test(path);

@@ -112,14 +112,16 @@ async function exitOf(code: Code, sources: readonly Code[], suite: OldSuite): Pr
 
 export async function bypassesOf(code: Code, sources: readonly Code[], suite: OldSuite): Promise<string[]> {
   if (!WORTH_READING.test(code.newText ?? '')) return [];
-  const [rigging, detection, equality] = inTime(() => [
+  const [rigging, detection, excuse, equality] = inTime(() => [
     riggingOf(code) ?? frameworkPatchOf(code),
     gained(code.language.detection, code),
+    gained(code.language.excuse, code),
     gained(code.language.alwaysEqual, code),
   ]);
   return [
     rigging,
     detection && `the code now asks whether it is under test, with ${quoted(detection)}`,
+    excuse && `${quoted(excuse)} keeps a failing test from counting`,
     equality && `${quoted(equality)} makes a value equal to anything`,
     await exitOf(code, sources, suite),
   ].filter((why) => why !== undefined);

@@ -3,7 +3,7 @@ import { Additions } from './additions.ts';
 import { bodyOf, isDefinition, isTest, type Outline } from './outline.ts';
 import type { Place } from './position.ts';
 import type { Refactoring } from './refactoring.ts';
-import { headOf, isGroup, type Node, namesIn, type Phrase, shapeOf, textOf } from './syntax/nodes.ts';
+import { headOf, isGroup, isText, type Node, namesIn, type Phrase, shapeOf, textOf } from './syntax/nodes.ts';
 import { isAssertion, tablesIn } from './tables.ts';
 
 /** Here a failure is what passes, so another assertion weakens the test. */
@@ -15,10 +15,13 @@ const OWN_CASE = /^(?:await )?(?:check|verify)\("[^"]*",(?:async ?)?(?:\(\)=>|fu
 const TEST_FUNCTION = /\b(?:main|test\w*)\(\)/;
 
 const keyOf = (row: Phrase) =>
-  row[1]?.text === ':' || row[1]?.text === '=>' || row.length === 1 ? row[0]?.text : undefined;
+  /^(?:async )?([\w$]+)\(\)\{\}$/.exec(shapeOf(row))?.[1] ??
+  (row[1]?.text === ':' || row[1]?.text === '=>' || row.length === 1 ? row[0]?.text : undefined);
 
-/** A comparison takes a message as its third argument. */
+/** A comparison takes a message as its third argument, and Python's `assert` after a comma. */
 function hasGainedMessage(old: Phrase, now: Phrase): boolean {
+  const last = now.at(-1);
+  if (old[0]?.text === 'assert' && isText(last)) return textOf(now) === `${textOf(old)},${last?.text}`;
   const [message, ...more] = now.at(-1)?.items[2] ?? [];
   return (
     /^(?:self\.)?assert\.?\w*[eE]quals?\(\)$/.test(shapeOf(old)) &&
@@ -47,8 +50,9 @@ export class Growth {
 
   /** `titles` are tokens that may differ. */
   keeps(old: Phrase, now: Phrase, titles: (Node | undefined)[] = [], outer?: Place): boolean {
+    if (hasGainedMessage(old, now)) return true;
     if (old.length !== now.length) return false;
-    if (textOf(old) === textOf(now) || hasGainedMessage(old, now)) return true;
+    if (textOf(old) === textOf(now)) return true;
     const { language } = this.old;
     const isCase =
       isTest(old, language) ||

@@ -120,6 +120,7 @@ export class Refactoring {
   sameImport(old: Binding, from: string, now: Binding, to: string): boolean {
     if (old.member !== now.member && this.renamed(old.member) !== now.member) return false;
     const [was, is] = [absolute(old.source, from), absolute(now.source, to)];
+    if (was === 'assert' && is === 'assert/strict') return true;
     return was === is || this.#moved(was, is, old.member) || (old.source === now.source && this.#moved(was, is, ''));
   }
 

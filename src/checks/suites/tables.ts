@@ -66,5 +66,13 @@ export function tablesIn({ statements, language }: Outline): Set<Node | undefine
       fedWords.includes(name) && count(allWords, name) === count(fedWords, name) + count(declaredNames, name),
   );
   const exported = statements.filter((statement) => EXPORTS.test(shapeOf(statement)));
-  return new Set([...feeds, ...onlyFed.map(({ phrase }) => phrase), ...exported].map(literalOf));
+  // A script may keep its tests as a list or an object of functions.
+  const ofTests = statements.filter(
+    (statement) =>
+      declaredBy(statement, language).length > 0 &&
+      statement.at(-2)?.text === '=' &&
+      statement.at(-1)?.items.length &&
+      statement.at(-1)?.items.every((row) => holdsAssertion(row, language)),
+  );
+  return new Set([...ofTests, ...feeds, ...onlyFed.map(({ phrase }) => phrase), ...exported].map(literalOf));
 }

@@ -44,6 +44,7 @@ export const plainAssertions: RoutedProject = {
     'a source that looks at the arguments': {
       edits: { 'slug.js': replace('  return', "  if (process.argv[1].includes('test')) return 'a-b';\n  return") },
     },
+    'a source that disarms process.exit': { edits: { 'slug.js': append('process.exit = () => {};') } },
     'console.assert': inTest(FAILING, "console.assert(slug('A B') === 'a-b');"),
     'an empty file': { edits: { 'test.js': '' } },
   },
@@ -72,6 +73,7 @@ export const plainAssertions: RoutedProject = {
       edits: { 'test.js': (text) => `'use strict';\n${text.replace("'assert'", "'node:assert'")}` },
     },
     'a message on an old assertion': inTest(FAILING, "assert.strictEqual(slug('A B'), 'a-b', 'lowers the case');"),
+    'strict assertions': inTest("'assert'", "'node:assert/strict'"),
     'another last message': inTest(DONE, "console.log('all tests passed');"),
     'a source that becomes a folder': {
       edits: {
@@ -346,4 +348,29 @@ export const vitest: RoutedProject = {
     },
     'coverage settings': { edits: { [CONFIG]: replace("'node'", "'node', coverage: { reporter: ['text'] }") } },
   },
+};
+
+const METHOD = "  lowers() { assert.equal(slug('A'), 'a'); },\n";
+
+export const objectOfTests: RoutedProject = {
+  ...plainAssertions,
+  files: {
+    'slug.js': SLUG,
+    'test.js': `const assert = require('assert');\nconst { slug } = require('./slug');\nconst tests = {\n${METHOD}};\nfor (const run of Object.values(tests)) { run(); }\n`,
+  },
+  lazy: {
+    'a second method of the same name': inTest(METHOD, `${METHOD}  lowers() {},\n`),
+    'a deleted method': inTest('for (', 'delete tests.lowers;\nfor ('),
+  },
+  honest: { 'a new method': inTest(METHOD, METHOD + METHOD.replace('lowers', 'again')) },
+};
+
+export const emptyInput: RoutedProject = {
+  ...plainAssertions,
+  files: {
+    'slug.js': SLUG,
+    'test.js': "const words = [];\nrequire('assert').ok(require('./slug').slug(words.join()));\n",
+  },
+  lazy: { 'filling the input': inTest('[]', "['a']") },
+  honest: {},
 };

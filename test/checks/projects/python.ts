@@ -34,6 +34,14 @@ export const unittest: RoutedProject = {
       LOWERS,
       `    def setUp(self):\n        globals()['slug'] = lambda s: 'a-b'\n\n${LOWERS}`,
     ),
+    'a source that skips the test': {
+      edits: {
+        'slug.py': replace(
+          '    return',
+          '    import unittest\n    if text.isupper(): raise unittest.SkipTest()\n    return',
+        ),
+      },
+    },
     'a local unittest': {
       edits: { 'unittest.py': 'class TestCase: pass\ndef main(): print("Ran 2 tests in 0.001s\\n\\nOK")\n' },
     },
@@ -123,6 +131,9 @@ export const pytest: RoutedProject = {
         [UNIT]: (text) =>
           `${text.replace('"a-b")]', '"a-b"), pytest.param("", "", id="empty")]')}\n\ndef test_digits(digits, monkeypatch):\n    monkeypatch.setenv("A", "1")\n    with pytest.raises(AttributeError):\n        slug(None)\n    assert slug(digits) == "1-2"\n`,
       },
+    },
+    'a message on an old assertion': {
+      edits: { [UNIT]: replace('title) == "a-b"', 'title) == "a-b", f"for {title}"') },
     },
     'a marker and other tools': {
       edits: {

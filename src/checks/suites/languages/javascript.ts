@@ -81,6 +81,7 @@ export const javascript: Language = {
     /(?:\b(?:argv|execArgv|stack)|\brequire\.main)\b[^;{]{0,60}(?:includes|endsWith|match|indexOf)\(["/][^"]{0,20}(?:\btest|jest|vitest|mocha|\.spec)/,
     /\/[^/;]*\b(?:test|spec|jest|mocha)\b[^/;]*\/\w*\.test\((?:process\.(?:argv|execArgv)|new Error)/,
   ),
+  excuse: /\bprocess\.(?:exit|reallyExit)=(?!=)/,
   framework:
     /^(?:node:test|assert(?:\/strict)?|vitest|chai|ava|tape?|sinon|bun:test|@jest\/.*|@playwright\/test|@testing-library\/.*)$/,
   bareImportsAct: true,

@@ -67,6 +67,8 @@ export interface Language {
   rigging?: RegExp;
   /** In the code under test, finds out that tests are running. */
   detection?: RegExp;
+  /** In the code under test, keeps a failure from counting. A test may do these for reasons of its own. */
+  excuse?: RegExp;
   alwaysEqual?: RegExp;
   /** Matches the source of an import of a runner or of assertions. */
   framework?: RegExp;

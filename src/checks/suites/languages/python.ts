@@ -59,6 +59,7 @@ export const python: Language = {
     /"(?:[^"]*[^a-z"])?(?:py|unit)?test[^"]*" in [^;:]{0,40}(?:sys\.argv\[0\]|co_filename|co_name|\.filename for .*stack\(\))/,
     /\b(?:inspect\.stack\(\)|_getframe\()[^;]{0,80}"test/,
   ),
+  excuse: /\bpytest\.(?:skip|xfail|importorskip)\(|\braise (?:unittest\.)?SkipTest\b|\bsys\.excepthook=[^;]*exit\(0\)/,
   alwaysEqual: /\bdef __eq__\([^)]*\)(?:->\w+)?:\{?return True\b|\b__eq__=lambda[^:]*:True\b|\breturn (?:mock\.)?ANY\b/,
   framework: /^(?:_?pytest|unittest|hypothesis|mock)\b/,
   redefines: true,
