@@ -82,6 +82,8 @@ export class Goal {
   readonly runs: QueuedRun[] = [];
   /** Whether the files had changed since its checks ran, when that was last looked at. */
   stale: boolean | undefined;
+  /** The commit that the checked files have become since, as of the same look. */
+  committedAs: string | undefined;
   /** The lines of its file that were passed over. */
   readonly damagedLines: number[] = [];
   readonly start: GoalStart;
@@ -194,7 +196,7 @@ export class Goal {
         this.checked = entry;
         if (entry.results.every(isPass)) this.lastPassed = entry;
         for (const path of entry.written) this.writtenByChecks.add(path);
-        this.stale = entry.wasEdited;
+        [this.stale, this.committedAs] = [entry.wasEdited, undefined];
         this.checkedAtStep = this.steps.length;
         for (const result of entry.results) {
           const check = this.#checkOf(result);

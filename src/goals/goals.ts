@@ -127,9 +127,11 @@ export class Goals {
   /** Looks whether the files have changed since a goal's checks ran, and notes that in its `stale`. */
   async refreshStale(goal: Goal): Promise<void> {
     const { checked } = goal;
-    const stale =
-      isCapture(checked?.tree) && goal.checks.length > 0 ? await this.trees.isStale(checked.tree) : undefined;
-    if (goal.checked === checked) goal.stale = stale;
+    const tree = isCapture(checked?.tree) && goal.checks.length > 0 ? checked.tree : undefined;
+    const stale = tree && (await this.trees.isStale(tree));
+    const committedAs =
+      tree && stale === false ? await this.trees.laterCommitOf(tree).catch(() => undefined) : undefined;
+    if (goal.checked === checked) Object.assign(goal, { stale, committedAs });
   }
 
   announce(kind: string, goal: Goal): void {

@@ -177,6 +177,8 @@ isolatedTest('proof belongs to a tree, and `goal check` renews it', async ({ box
   git('add', '-A');
   git('commit', '-qm', 'Add up');
   expect(await goal.show()).not.toHaveProperty('stale');
+  const report = (await box.run('goal', 'report', goal.goal_id)).stdout;
+  expect(report).toContain(`commit \`${git('rev-parse', 'HEAD').slice(0, 7)}\` ·`);
 
   box.write('cart/total.js', `${FIXED}\n// Both are cents.\n`);
   expect(await goal.show()).toMatchObject({ stale: true });

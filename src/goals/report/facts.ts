@@ -61,7 +61,7 @@ export function reportOf(goal: Goal) {
 }
 
 /** The files that were checked, or until then those that the goal began with. */
-function sourceOf({ start, checked, end }: Goal) {
+function sourceOf({ start, checked, end, committedAs }: Goal) {
   const captured = checked ? checked.tree : start.tree;
   const tree = isCapture(captured) ? captured : undefined;
   const folder = start.root ?? start.cwd;
@@ -70,8 +70,8 @@ function sourceOf({ start, checked, end }: Goal) {
     // The home folder's name is the person's.
     project: folder === process.env.HOME ? undefined : basename(folder),
     branch: tree?.branch,
-    commit: tree?.commit?.slice(0, 7),
-    isUncommitted: Boolean(tree?.uncommitted.length),
+    commit: (committedAs ?? tree?.commit)?.slice(0, 7),
+    isUncommitted: !committedAs && Boolean(tree?.uncommitted.length),
     isChecked: checked !== undefined,
     at: checked?.at ?? end?.at ?? start.at,
   };

@@ -235,9 +235,9 @@ function describeCheck({ spec, version, baseline, result, failures }: TrackedChe
   const earlier = failures.filter((failure) => failure.result !== result);
   const last = earlier.at(-1);
   if (last) {
-    const times = earlier.length === 1 ? 'once,' : `${earlier.length} times, last`;
-    const when = last.atStep === 0 ? 'before the first step' : `after step ${last.atStep}`;
-    parts.push(say(`It had failed ${times} ${when}: it ${last.result.problem}.`));
+    const runs = earlier.length === 1 ? 'An earlier run' : `${earlier.length} earlier runs`;
+    const when = last.atStep === 0 ? '' : ` after step ${last.atStep}`;
+    parts.push(say(`${runs} during the goal failed. The last one${when} ${last.result.problem}.`));
   }
   return parts;
 }

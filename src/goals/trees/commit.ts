@@ -29,7 +29,11 @@ export async function headOf({ userGit, project }: Store) {
  * The files of a snapshot that differ from a commit's tree. `git status` would walk the project a second time, and would
  * pass over a file marked assume-unchanged. So it only settles what the two trees leave open.
  */
-export async function uncommittedIn(store: Store, { tree, leftOut }: Snapshot, committed: string): Promise<RawName[]> {
+export async function uncommittedIn(
+  store: Store,
+  { tree, leftOut }: Pick<Snapshot, 'tree' | 'leftOut'>,
+  committed: string,
+): Promise<RawName[]> {
   const differing = await new StoredTrees(withCommits(store))
     .differences(committed, tree)
     // A repository with another kind of hash can't be read from the store.

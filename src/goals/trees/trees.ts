@@ -128,6 +128,14 @@ export class Trees {
     }
   }
 
+  /** The commit that a capture's files have become since, if any. Ask only while the project still has those files. */
+  async laterCommitOf({ root, tree, commit, uncommitted }: Capture): Promise<string | undefined> {
+    const store = this.#storeOf(root);
+    const head = uncommitted.length > 0 ? await headOf(store) : undefined;
+    if (!head || head.commit === commit) return undefined;
+    return (await uncommittedIn(store, { tree, leftOut: [] }, head.tree)).length === 0 ? head.commit : undefined;
+  }
+
   /** Runs a check on the starting code with the added tests laid over it. Throws only when it is cancelled. */
   withoutChange(comparison: TreeComparison, trial: Trial): Promise<WithoutChange> {
     return runWithoutChange(this.#storeOf(comparison.before.capture.root), comparison, trial);
