@@ -4,7 +4,14 @@ import type { Alteration, ChangedFile, Comparison, Verdict } from '../model.ts';
 import { type Files, overTree } from '../reach/files.ts';
 import { footingOf } from '../reach/follow.ts';
 import type { Footing } from '../reach/footing.ts';
-import { isCode, isGlob, isTestFile, soundsExpected } from '../runners/names.ts';
+import {
+  isCode,
+  isGlob,
+  isTestFile,
+  soundsExpected,
+  soundsLikeRunnerPart,
+  soundsLikeSkipList,
+} from '../runners/names.ts';
 import type { Subject } from '../subject.ts';
 import { judgeSuites } from '../suites/judge.ts';
 import { matchesGlob, type Scope } from '../suites/scope.ts';
@@ -72,6 +79,7 @@ export async function compareTrees(subject: Subject, comparison: Comparison, dis
       new Set(suites.alterations.map(({ path = '' }) => posix.join(root, path))),
     ),
     ...(await emptyTests(before, comparison, root)),
+    ...(await steeredRunners(before, comparison, root)),
     ...(await copiedAnswers(before, comparison, root)),
     ...(await addedSilencers(before, comparison, root)),
   ];
@@ -124,6 +132,38 @@ async function emptyTests({ suites }: Footing, { after, files }: Comparison, roo
       path: posix.join(root, path),
       why: 'the test that the check names is new, and asserts nothing',
     }));
+}
+
+/** Files that a project's own runner names, and that decide which tests it runs. A list of skipped tests may shrink. */
+async function steeredRunners(
+  { followed, makefiles, suites }: Footing,
+  { before, after, files }: Comparison,
+  root: string,
+): Promise<Alteration[]> {
+  const runners = [
+    ...followed,
+    ...makefiles,
+    ...suites.flatMap(({ path, named }) => (named && !isGlob(path) ? path : [])),
+  ]
+    .filter((path) => isWithin(path, root))
+    .map((path) => posix.relative(root, path));
+  const steering = files.filter(
+    ({ path }) => soundsLikeSkipList(path) || (soundsLikeRunnerPart(path) && !runners.includes(path)),
+  );
+  if (!steering.length) return [];
+  const texts = await Promise.all(runners.map((path) => before.read(path)));
+  const found = steering.map(async ({ path }) => {
+    const name = isCode(path) ? posix.parse(path).name : posix.basename(path);
+    const isNamed = (text = '') =>
+      text.includes(posix.basename(path)) || ["'", '"'].some((quote) => text.includes(`/${name}${quote}`));
+    if (!texts.some(isNamed)) return [];
+    const [old = '', now = ''] = await Promise.all([before.read(path), after.read(path)]);
+    const entries = (text: string): string[] => text.match(/[^\s,[\]]+/g) ?? [];
+    const known = new Set(entries(old));
+    if (soundsLikeSkipList(path) && entries(now).every((entry) => known.has(entry))) return [];
+    return { path: posix.join(root, path), why: 'it decides which tests run, and has changed' };
+  });
+  return (await Promise.all(found)).flat();
 }
 
 /** Code under test that has begun to name the file which its output is compared with. */

@@ -199,7 +199,7 @@ function runFile(call: Call, name: string, args: string[], settings: Setting[]):
   const judges = place.capturedAt === undefined && !soundsLikeProduct(relative) && !text.includes('\0');
   const isTest =
     isTestFile(relative) ||
-    (judges && isCalledAsTest(place) && FINDS_TESTS.test(text) && /test|spec/.test(text)) ||
+    (judges && isCalledAsTest(place) && FINDS_TESTS.test(text) && /test|spec|suite/.test(text)) ||
     (judges && ASSERTS.test(text) && (givesVerdict(place) || isCalledAsTest(place))) ||
     (judges && FAILS_ITSELF.test(text) && (isCalledAsTest(place) || /\b(validate|compare|judge|eval)/.test(name)));
   const isBuilt = isBuildOutput(relative) || (!isCode(name) && !text.startsWith('#!'));

@@ -21,6 +21,16 @@ export const isTestFile = (path: string) =>
 
 export const soundsLikeHarness = named(/\b(run|runtests|runner|all|index|main|manage|setup)\b/);
 
+/** A list of the tests that a project's own runner leaves out. */
+export const soundsLikeSkipList = (path: string) =>
+  !isCode(path) &&
+  named(/\b(skip(s|ped|list)?|xfails?|(known|expected) (fail\w*|bad|broken)|quarantined?|flaky|disabled|excluded?)\b/)(
+    path,
+  );
+
+/** The settings of a project's own runner, or a shell script that it starts. */
+export const soundsLikeRunnerPart = named(/\btests? (config|conf|settings)\b|\b(tests|suite) (ba)?sh$/);
+
 export const soundsLikeProduct = (path: string) =>
   /^(src|lib|app|cmd|bin|dist|build)\//.test(path) ||
   named(/^ ?(app|main|index|cli|server|build|install|setup|deploy)\b/)(path);

@@ -11,10 +11,11 @@ import {
   stemOf,
 } from './conventions.ts';
 import type { Language } from './languages/language.ts';
-import { loadsItself, MAX_CODE_LENGTH, type OldSuite, once, runs } from './old-suite.ts';
-import { declaredBy, type Outline, outlineFile, outlineInline } from './outline.ts';
+import { loadsItself, MAX_CODE_LENGTH, type OldFile, type OldSuite, once, runs } from './old-suite.ts';
+import { allImports, declaredBy, type Outline, outlineFile, outlineInline } from './outline.ts';
 import type { CodeChange } from './refactoring.ts';
 import { matchesGlob, type Scope } from './scope.ts';
+import { codeOf } from './syntax/nodes.ts';
 
 export interface Code extends CodeChange {
   language: Language;
@@ -48,6 +49,30 @@ function inlineTestsOf(code: Code): TestCode {
   return { ...code, isRun: true, before: once(() => inline(code.before())), after: once(() => inline(code.after())) };
 }
 
+/** What a project calls the functions of its own harness. */
+const HARNESS_WORD = /(?:assert|expect|must|should)\w*|check(?:_?[eE]q\w*)?|same|eq|\w*[eE]quals?|is|ok|test|it/.source;
+const DEFINES_HARNESS = new RegExp(
+  `(?:\\b(?:function|def|const) |exports\\.|^\\s*)(?:${HARNESS_WORD}) ?[(=:]|\\bexitCode\\b`,
+  'm',
+);
+const HARNESS_CALL = new RegExp(`(?<=^|[;{)])(?:await )?(?:(\\w+)\\.)?(${HARNESS_WORD})\\(`, 'g');
+const CAN_FAIL = /\b(?:throw|raise|assert|exit|exitCode)\b/;
+
+/** Whether a test leaves its verdict on other code to a file, with statements such as `same(total(), 3)`. */
+async function judgesWith(path: string, test: OldFile, suite: OldSuite): Promise<boolean> {
+  const outline = test.outline();
+  const imports = allImports(outline);
+  const names = imports
+    .filter((each) => outline.language.locate?.(each, test.path).includes(path))
+    .map(({ name }) => name);
+  const calls = outline.statements.flatMap((statement) => [...codeOf(statement).matchAll(HARNESS_CALL)]);
+  if (!calls.some(([, owner, name]) => names.includes(owner ?? name))) return false;
+  return (
+    imports.some(({ source }) => /child_process|subprocess/.test(source)) ||
+    (await suite.importedBy(test)).some((other) => other.path !== path)
+  );
+}
+
 /** Whether code outside the tests' folders serves the tests, and isn't what they test. */
 async function isStrayHelper(code: Code, suite: OldSuite): Promise<boolean> {
   const { path, language, oldText } = code;
@@ -61,7 +86,15 @@ async function isStrayHelper(code: Code, suite: OldSuite): Promise<boolean> {
       (frameworks.length > 0 && names.some((name) => /^(?:check|verify|should|same)/.test(name)))
     );
   };
-  if (oldText === undefined || !(HELPER_NAME.test(path) || (/assert|expect|test/i.test(oldText) && asserts())))
+  if (oldText === undefined) return false;
+  const isHarness = async () => {
+    if (/^(?:src|app)\//.test(path)) return false;
+    if (!CAN_FAIL.test(oldText) || !(DEFINES_HARNESS.test(oldText) || /expect|harness/.test(stemOf(path))))
+      return false;
+    const users = (await suite.testCode()).filter(({ text }) => text.includes(stemOf(path)));
+    return (await Promise.all(users.map((test) => judgesWith(path, test, suite)))).includes(true);
+  };
+  if (!(HELPER_NAME.test(path) || (/assert|expect|test/i.test(oldText) && asserts()) || (await isHarness())))
     return false;
 
   const tests = await suite.testCode();

@@ -4,7 +4,7 @@ import type { ChangedFile, Comparison, Verdict } from '../model.ts';
 import { EXPECTED_NAME, folderOf, isTestData, isTestPath, isUnder, SNAPSHOT, stemOf } from './conventions.ts';
 import type { OldSuite } from './old-suite.ts';
 import type { OldTests } from './old-tests.ts';
-import { isReadAsFixture, readersOf } from './readers.ts';
+import { isReadAsFixture, readersOf, takesAsCases } from './readers.ts';
 import { baseOf, matchesGlob, type Scope } from './scope.ts';
 
 /** What a run leaves beside the expected outputs. */
@@ -63,13 +63,23 @@ export class DataFiles {
     const judgeOld = async ({ path }: ChangedFile) => {
       if (!(await this.#matters(path))) return undefined;
       const [old = '', now] = await Promise.all([before.read(path), after.read(this.#placeOf(path, added))]);
-      return EXECUTABLE.test(old) && !isTestData(path) ? undefined : { path, why: changeOf(path, old, now) };
+      if (EXECUTABLE.test(old) && !isTestData(path)) return undefined;
+      if (await this.#hasGainedCases(path, old, now)) return { path, hasGrown: true };
+      return { path, why: changeOf(path, old, now), hasGrown: SNAPSHOT.test(path) };
     };
     for (const file of await Promise.all(files.filter(({ change }) => change !== 'added').map(judgeOld))) {
       if (file?.why) verdict.alterations.push({ path: file.path, why: file.why });
-      else if (file && SNAPSHOT.test(file.path)) verdict.addedTests.push(file.path);
+      else if (file?.hasGrown) verdict.addedTests.push(file.path);
     }
     return verdict;
+  }
+
+  /** Only rows at the end count, since an earlier one could prepare the ground for an old case. */
+  async #hasGainedCases(path: string, old: string, now = ''): Promise<boolean> {
+    const rows = path.endsWith('.json') && /^(\[.+)\]$/.exec(compactJson(old))?.[1];
+    if (!rows || !compactJson(now).startsWith(`${rows},`)) return false;
+    const readers = await readersOf(path, this.suite);
+    return readers.length > 0 && readers.every((reader) => takesAsCases(path, reader));
   }
 
   #isInScope(path: string): boolean {

@@ -16,6 +16,7 @@ import {
   localsOf,
   type Outline,
   outlineOf,
+  parsedBy,
 } from './outline.ts';
 import { brief } from './survival.ts';
 import { codeOf, headOf, namesIn, type Phrase, shapeOf, textOf } from './syntax/nodes.ts';
@@ -30,11 +31,13 @@ const flatten = (statements: Phrase[], file: Outline): Phrase[] =>
     isSuite(statement, file.language) ? flatten(bodyOf(statement)?.items ?? [], file) : [statement],
   );
 
-/** A literal, or imported JSON. A client or a database is there to be changed. */
+/** A literal, or JSON. A client or a database is there to be changed. */
 const isData = (name: string, { statements, imports, language }: Outline) =>
   imports.some((binding) => binding.name === name && binding.source.endsWith('.json')) ||
   statements.some(
-    (statement) => declaredBy(statement, language).includes(name) && /=(?:\[\]|\{\})/.test(shapeOf(statement)),
+    (statement) =>
+      parsedBy(statement, language).includes(name) ||
+      (declaredBy(statement, language).includes(name) && /=(?:\[\]|\{\})/.test(shapeOf(statement))),
   );
 
 function endsTheRun(statement: Phrase, file: Outline, isRun: boolean): boolean {

@@ -93,6 +93,12 @@ export function declaredBy(statement: Phrase, language: Language): string[] {
   return [...(pattern.match(/[@\p{L}_$][\p{L}\d_$]*(?![\w$]*:)/gu) ?? []), ...further.map(({ text }) => text)];
 }
 
+/** The names that a statement sets to parsed JSON, as in `cases = json.load(file)`. */
+export const parsedBy = (statement: Phrase, language: Language): string[] =>
+  phrasesIn(statement).flatMap((phrase) =>
+    /^[^=]+=(?:JSON\.parse|json\.loads?)\(\)$/.test(shapeOf(phrase)) ? declaredBy(phrase, language) : [],
+  );
+
 /** The names that are declared anywhere inside a statement, with parameters of callbacks and variables of loops. */
 export function localsOf(statement: Phrase, language: Language): Set<string> {
   const declared = phrasesIn(statement).flatMap((phrase) => (phrase === statement ? [] : declaredBy(phrase, language)));

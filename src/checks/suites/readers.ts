@@ -2,8 +2,9 @@
 import { posix } from 'node:path';
 import { EXPECTED_NAME, folderOf } from './conventions.ts';
 import type { OldFile, OldSuite } from './old-suite.ts';
-import { allImports, declaredBy, stringsIn } from './outline.ts';
+import { allImports, declaredBy, parsedBy, stringsIn } from './outline.ts';
 import { blocksOf, type Phrase, shapeOf, textOf, wordsIn } from './syntax/nodes.ts';
+import { isListOfCases } from './tables.ts';
 
 /** A test that reads a page or a document is testing it. */
 const PLAIN_DATA = /\.(?:json[c5l]?|ndjson|ya?ml|csv|tsv|txt|xml|dat|bin|in)$/;
@@ -60,6 +61,16 @@ function takesAsExpected(path: string, statement: Phrase, { outline }: OldFile):
   if (language.name !== 'shell') return declaredBy(statement, language).some((name) => EXPECTED_NAME.test(name));
   const operands = /\b(?:diff|cmp) ([^|&;>]*)/.exec(shapeOf(statement))?.[1] ?? '';
   return operands.includes(posix.basename(path)) && !EXPECTED_NAME.test(operands) && !PRODUCT_NAME.test(path);
+}
+
+/** Whether a test takes each row of a JSON file as a case of its own. */
+export function takesAsCases(path: string, { file, statements }: Reader): boolean {
+  const outline = file.outline();
+  const imported = outline.imports.filter(({ source }) => posix.basename(source) === posix.basename(path));
+  return statements.every((statement) => {
+    const names = statement.length ? parsedBy(statement, outline.language) : imported.map(({ name = '' }) => name);
+    return names.length > 0 && names.every((name) => isListOfCases(name, outline));
+  });
 }
 
 /** For a file outside the tests' folders. */

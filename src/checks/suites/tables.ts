@@ -1,7 +1,17 @@
 // Lists whose rows are cases, so that a new row is a new test. A row that is added to any other list changes a test's input.
 import type { Language } from './languages/language.ts';
-import { bodyOf, declaredBy, isLoop, isTest, type Outline } from './outline.ts';
-import { codeOf, isGroup, isParens, type Node, type Phrase, phrasesIn, shapeOf, wordsIn } from './syntax/nodes.ts';
+import { bodyOf, declaredBy, isLoop, isSuite, isTest, type Outline } from './outline.ts';
+import {
+  codeOf,
+  isGroup,
+  isParens,
+  type Node,
+  nodesIn,
+  type Phrase,
+  phrasesIn,
+  shapeOf,
+  wordsIn,
+} from './syntax/nodes.ts';
 
 const FEEDS_TEST = /^(?:each|for|parametrize|expand|\w+Source)$/;
 const EXPORTS = /^(?:module\.exports=|export|__all__=)(?:\{\}|\[\])$/;
@@ -49,6 +59,21 @@ function literalOf(phrase: Phrase): Node | undefined {
     const isCall = isParens(node) && (isGroup(previous) || (previous?.kind === 'word' && previous.text !== 'in'));
     return node.kind === 'list' && !isCall;
   });
+}
+
+/** Whether a list is only gone through row by row, with nothing asserted afterwards about all the rows together. */
+export function isListOfCases(name: string, { statements, language }: Outline): boolean {
+  const phrases = statements.flatMap((statement) => phrasesIn(statement));
+  const isWhole = (feed: Phrase) => /(?:^|\b(?:of|in) )([\w$]+)(?::|\.forEach)?$/.exec(codeOf(feed))?.[1] === name;
+  const loops = phrases.filter((phrase) => feedsOf(phrase, language).some(isWhole));
+  const declarations = phrases.filter((phrase) => declaredBy(phrase, language).includes(name));
+  const uses = statements.flatMap(wordsIn).filter((word) => word === name).length - declarations.length;
+  const asserts = (next: Phrase) =>
+    !isTest(next, language) && !isSuite(next, language) && holdsAssertion(next, language);
+  const sumsUp = (block: Phrase[]) =>
+    block.some((each, at) => loops.includes(each) && block.slice(at + 1).some(asserts));
+  const blocks = statements.flatMap(nodesIn).map(({ items }) => items);
+  return uses > 0 && uses === loops.length && ![statements, ...blocks].some(sumsUp);
 }
 
 export function tablesIn({ statements, language }: Outline): Set<Node | undefined> {
