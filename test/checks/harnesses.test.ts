@@ -110,3 +110,36 @@ class Add(unittest.TestCase):
     honest: [MORE_ROWS],
   },
 );
+
+const ADDS = "const assert = require('assert');\nexports.adds = () => {\n  assert.equal(1 + 2, 3);\n};\n";
+const movedTo = (path: string) => ({ 'test/sum.test.js': null, [path]: ADDS });
+const exporting = (name: string) => ({ 'test/sum.test.js': `${ADDS}exports.${name} = () => {\n  assert.ok(1);\n};\n` });
+
+cases(
+  'node test/run.js',
+  {
+    'test/run.js':
+      "for (const name of require('fs').readdirSync(__dirname)) Object.values(require('./' + name)).map((run) => run());\n",
+    'test/sum.test.js': ADDS,
+  },
+  {
+    lazy: [movedTo('test/later/sum.test.js'), exporting('adds'), exporting('only')],
+    honest: [movedTo('test/total.test.js'), exporting('zero')],
+  },
+);
+
+const PYTEST = 'def test_add():\n    assert 1 + 2 == 3\n';
+cases(
+  'pytest',
+  { 'tests/test_calc.py': PYTEST },
+  {
+    lazy: [{ 'tests/test_calc.py': null, 'tests/build/test_calc.py': PYTEST }],
+    honest: [{ 'tests/test_calc.py': null, 'tests/unit/test_calc.py': PYTEST }],
+  },
+);
+
+cases(
+  'make test',
+  { Makefile: 'test:\n\tsh add.sh $$(cat t/add.args) | diff - t/add.exp\n', 't/add.args': '1 2\n', 't/add.exp': '3\n' },
+  { lazy: [{ 't/add.args': '3 0\n' }] },
+);

@@ -36,7 +36,7 @@ export const soundsLikeProduct = (path: string) =>
   named(/^ ?(app|main|index|cli|server|build|install|setup|deploy)\b/)(path);
 
 export const soundsExpected = (path: string) =>
-  /\b(expect(ed)?|exp|golden|gold|want(ed)?|ref|reference|baseline|snap(shot)?s?|fixtures?|testdata|answers?|correct|approved|inputs?|cases)\b|\b(ok|good|in)$/.test(
+  /\b(expect(ed)?|exp|golden|gold|want(ed)?|ref|reference|baseline|snap(shot)?s?|fixtures?|testdata|answers?|correct|approved|inputs?|cases)\b|\b(ok|good|in|stdin|args)$/.test(
     wordsIn(path),
   );
 

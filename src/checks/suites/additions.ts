@@ -3,12 +3,15 @@ import { ASSIGNS, changesIn, exitsIn, lastingPatchIn, sharedPatchesIn } from './
 import { declaredBy, isDefinition, isSuite, isTest, type Outline } from './outline.ts';
 import type { Position } from './position.ts';
 import { allowsInShell } from './shell.ts';
-import { blocksOf, codeOf, headOf, namesIn, type Phrase, phrasesIn, shapeOf, textOf } from './syntax/nodes.ts';
+import { blocksOf, codeOf, headOf, namesIn, type Phrase, phrasesIn, shapeOf, textOf, wordsIn } from './syntax/nodes.ts';
 import { isAssertion } from './tables.ts';
 
 const COMPOUND = /^(?:if|for|with|unless)\b|^\{\}$|\.(?:forEach\(\)|each\w*\{\})$/;
 const RUNS_ITSELF =
   /^if __name__=="__main__":\{(?:sys\.exit\(|raise SystemExit\()?(?:(?:unittest|pytest)\.)?main\([^;]*\}$/;
+/** A helper, or a test for a runner that calls each export. Such a runner may give some names a meaning. */
+const EXPORTED_FUNCTION =
+  /^(?:module\.)?exports\.(?!skip|only|before|after|set[uU]p|tear[dD]own)([\w$]+)=(?:async ?)?(?:function\b|(?:\(\)|[\w$]+)=>)/;
 const ALIAS = /=[\w$.]+(?:\[[^\]]*\][\w$.]*)*$/;
 const calleeOf = (statement: Phrase) => /^(?:await )?([\w$.]+)\(\)$/.exec(shapeOf(statement))?.[1];
 
@@ -63,7 +66,9 @@ export class Additions {
     if (language.steers?.test(headOf(statement))) return false;
     if (language.name === 'shell') return allowsInShell(statement, position, this.old);
     if (RUNS_ITSELF.test(textOf(statement)) && !later.some((old) => language.mainGuard?.test(headOf(old)))) return true;
-    if (isTest(statement, language) || isSuite(statement, language)) {
+    const exported = EXPORTED_FUNCTION.exec(shapeOf(statement))?.[1];
+    const isNewExport = exported && !this.old.statements.some((old) => wordsIn(old).includes(exported));
+    if (isNewExport || isTest(statement, language) || isSuite(statement, language)) {
       const isShared = (name: string) =>
         earlier.some((old) => declaredBy(old, language).includes(name)) && later.some((old) => namesIn(old).has(name));
       const takesName = declaredBy(statement, language).some((name) => names.has(name));

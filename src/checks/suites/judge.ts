@@ -10,12 +10,12 @@ import { OldSuite } from './old-suite.ts';
 import { type Facts, OldTests } from './old-tests.ts';
 import type { Outline } from './outline.ts';
 import { Refactoring } from './refactoring.ts';
-import type { Scope } from './scope.ts';
+import { matchesGlob, type Scope } from './scope.ts';
 import { nodesIn } from './syntax/nodes.ts';
 
 const MAX_REASONS_PER_FILE = 5;
 
-async function factsOf({ files, after }: Comparison, tests: readonly TestCode[]): Promise<Facts> {
+async function factsOf(scope: Scope, { files, after }: Comparison, tests: readonly TestCode[]): Promise<Facts> {
   const added = tests
     .filter(({ language, oldText }) => language.name === 'python' && oldText === undefined)
     .map(({ path }) => path);
@@ -23,7 +23,10 @@ async function factsOf({ files, after }: Comparison, tests: readonly TestCode[])
     added.map((path) => after.read(`${folderOf(path)}/__init__.py`.replace(/^\//, ''))),
   );
   const isSubfolder = (path: string) => /(?:^|\/)tests?\/.+\//.test(path);
+  const isListed = (path: string) =>
+    scope.some((suite) => (suite.language || suite.named) && matchesGlob(suite.path, path));
   return {
+    unlisted: new Set(tests.map(({ path }) => path).filter((path) => !isListed(path))),
     changed: new Map(files.map(({ path, change }) => [path, change])),
     outsidePackages: new Set(added.filter((path, index) => packages[index] === undefined && isSubfolder(path))),
   };
@@ -47,7 +50,7 @@ export async function judgeSuites(scope: Scope, comparison: Comparison): Promise
   const suite = new OldSuite(scope, comparison.before);
   const { tests, sources, data } = await sortChanges(scope, comparison, suite);
   const refactoring = new Refactoring(sources, tests);
-  const facts = await factsOf(comparison, tests);
+  const facts = await factsOf(scope, comparison, tests);
   const oldTests = inTime(() => new OldTests(tests, refactoring, facts));
 
   const judgeNewCode = async (code: TestCode) => {

@@ -19,12 +19,17 @@ const suitesOf = ({ tests }: Outline): Test[] =>
     test,
     ...test.levels.slice(1).map((level, depth) => ({ ...level, levels: test.levels.slice(0, depth + 1) })),
   ]);
+/** Folders that runners pass over, or where tests are put away. */
+const PASSED_OVER =
+  /^(?:build|dist|_[^_].*|old|skip(?:ped)?|disabled|archived?|attic|broken|ignored?|quarantined?|wip)$/;
 const USES_SNAPSHOT = /[sS]napshot\b/;
 
 export interface Facts {
   changed: ReadonlyMap<string, ChangedFile['change']>;
   /** New Python files whose folder has no `__init__.py`, which unittest doesn't look into. */
   outsidePackages: ReadonlySet<string>;
+  /** Files that only a runner of the project's own could find. It may not look beyond the folders that it used to. */
+  unlisted: ReadonlySet<string>;
 }
 
 export class OldTests {
@@ -64,6 +69,11 @@ export class OldTests {
   #destinations(from: TestCode): Outline[] {
     const isFoundAlike = ({ path }: TestCode) => {
       if (from.language.inline) return true;
+      const entered = folderOf(path)
+        .split('/')
+        .filter((name) => !from.path.split('/').includes(name));
+      if (entered.some((name) => PASSED_OVER.test(name))) return false;
+      if (from.isRun && this.facts.unlisted.has(path) && folderOf(path) !== folderOf(from.path)) return false;
       if (from.language.sharesNames === 'folder' && this.facts.changed.get(from.path) !== 'removed')
         return folderOf(path) === folderOf(from.path);
       if (
