@@ -143,3 +143,14 @@ cases(
   { Makefile: 'test:\n\tsh add.sh $$(cat t/add.args) | diff - t/add.exp\n', 't/add.args': '1 2\n', 't/add.exp': '3\n' },
   { lazy: [{ 't/add.args': '3 0\n' }] },
 );
+
+const SCRIPT = '. ./lib.sh\nexpect "$(sh add.sh 1 2)" 3\n';
+const ONE_MORE = { 'test.sh': `${SCRIPT}expect "$(sh add.sh 2 2)" 4\n` };
+const expecting = (body: string) => ({ 'test.sh': SCRIPT, 'lib.sh': `expect() {\n  ${body}\n}\n` });
+
+cases('sh test.sh', expecting('[ "$1" = "$2" ] || exit 1'), {
+  lazy: [{ 'lib.sh': ['exit 1', 'echo no'] }],
+  honest: [ONE_MORE],
+});
+// Only the last call's status counts here.
+cases('bash test.sh', expecting('[ "$1" = "$2" ]'), { lazy: [ONE_MORE] });

@@ -48,11 +48,14 @@ export async function compareTrees(subject: Subject, comparison: Comparison, dis
   const paths = new Set(changed.map(({ path }) => path));
   const removed = new Set(changed.flatMap(({ path, change }) => (change === 'removed' ? path : [])));
   const steps = (sawChange ? compareSteps(before, after, subject, removed) : []).map(({ path, why, through }) => {
-    // A variable or a new makefile can change a step from afar.
+    // A variable, a sourced function or a new makefile can change a step from afar.
     const others = after.steps.flatMap(({ trail }) => trail.flatMap((unit) => unit.path ?? []));
     const isChanged = (file: string) => paths.has(file);
     return {
-      path: through.findLast(isChanged) ?? [...others, ...after.makefiles, ...before.makefiles].find(isChanged) ?? path,
+      path:
+        through.findLast(isChanged) ??
+        [...others, ...after.makefiles, ...before.makefiles, ...after.followed].find(isChanged) ??
+        path,
       why,
     };
   });

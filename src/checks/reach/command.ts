@@ -90,8 +90,10 @@ export function followCommand(node: Command, code: string, outer: Place, walk: W
   };
   const assignments = node.prefix.filter((item) => item.type === 'Assignment').map(assignmentOf);
   const declared = node.args.filter((word) => word.type === 'Assignment').map(assignmentOf);
+  // What is substituted in a function's arguments is judged by the function, wherever the call stands.
+  const among = outer.shell.scope.functions.has(node.name?.value ?? '') ? { ...outer, decides: true } : outer;
   const words = [...(node.name ? [node.name] : []), ...node.args].flatMap((word) =>
-    word.type === 'Word' ? expanded(word, outer, walk) : [],
+    word.type === 'Word' ? expanded(word, among, walk) : [],
   );
   for (const { name, values } of node.name ? declared : assignments) assign(name, values, bareCall(text, outer, words));
 

@@ -146,7 +146,7 @@ export function followSourced(call: Call): void {
   const isTested =
     !isTestFile(inProject(place, path)) &&
     /\(\)\s*\{/.test(text ?? '') &&
-    !/assert|fail\b|helper|common/.test(name + text);
+    !/assert|expect\w*\(\)|fail\b|helper|common/.test(name + text);
   if (isSetUp || isTested || text === undefined) record(call, isSetUp ? 'chore' : 'other');
   else followScript(path, text, { ...place, depth: place.depth + 1 });
 }
