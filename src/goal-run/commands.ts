@@ -27,7 +27,7 @@ const run = define({
     ],
     examples: [
       "tiller goal run 'Make the cart count quantities' --check 'npm test'",
-      "tiller goal run 'Mend the lint errors' --check 'npm test' --check 'npm run lint' --agent codex --copy",
+      "tiller goal run 'Make the tests pass' --check 'npm test' --protect 'data/*.csv' --agent codex --copy",
     ],
   },
   policy: {

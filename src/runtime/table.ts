@@ -42,8 +42,8 @@ export interface Services extends ReturnType<typeof assembleWindows> {
 /** Every command, in the order of the help, the tool list and the reference. */
 export const table: readonly (Command<Services> | Declaration)[] = [
   ...terminalCommands,
-  ...goalRunCommands,
   ...goalCommands,
+  ...goalRunCommands,
   ...appTools,
   ...windowCommands,
   ...setupCommands,

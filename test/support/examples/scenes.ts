@@ -45,15 +45,19 @@ const SCENES: [RegExp, Scene][] = [
       return `ADB_SERVER_SOCKET=tcp:127.0.0.1:${(await lab.adb()).port} ${command}`;
     },
   ],
+  // The examples have no terminal at which to answer its question.
+  [/^tiller setup$/, async () => 'tiller setup --yes'],
+  [/^tiller doctor clients/, async (stage) => void (await stage.shell('tiller setup claude'))],
   [/^tiller goal start 'Make the cart count quantities'/, async (stage) => breakCart(stage)],
   [
-    /^tiller goal run /,
+    /^tiller goal run .*/,
     async (stage, words) => {
-      const mended = join(FIXTURES, 'docs-shop/src/cart.cjs');
+      const mend = `cp ${shellQuote(join(FIXTURES, 'docs-shop/src/cart.cjs'))} src/`;
       for (const name of ['claude', 'codex', 'aider'])
-        stage.box.write(`headless/${name}`, `#!/bin/sh\ncp ${shellQuote(mended)} src/\n`, 0o755);
+        stage.box.write(`headless/${name}`, `#!/bin/sh\n${mend}\n`, 0o755);
       breakCart(stage);
-      return `PATH=~/headless:"$PATH" ${words}`;
+      // With --copy, the project itself would stay broken for the examples that follow.
+      return `PATH=~/headless:"$PATH" ${words} && ${mend}`;
     },
   ],
   [/(?<=--wda-url )\S+/, async ({ lab }) => (await lab.ios()).wda.url],
@@ -83,7 +87,7 @@ const SCENES: [RegExp, Scene][] = [
     async ({ win }, command) => {
       const block = command.split(' ').at(-1) ?? '';
       await win.do('agent.claude', '--block', block);
-      await expect.poll(() => win.run('read', '--block', block)).toMatch(/^ready/m);
+      await expect.poll(() => win.run('read', '--block', block)).toMatch(/is ready/);
     },
   ],
   [
