@@ -13,7 +13,12 @@ export { capabilities } from './commands/discovery.ts';
 const needsRuntime = () => Promise.reject(new TillerError('runtime_unavailable', 'This command needs the runtime.'));
 
 /** The guard's rules are in the runtime, so whatever would need them is refused. */
-const guard: Guard = { judgeShell: needsRuntime, judgeChange: needsRuntime, isAutonomous: () => false };
+const guard: Guard = {
+  judgeShell: needsRuntime,
+  judgeChange: needsRuntime,
+  requireApproval: needsRuntime,
+  isAutonomous: () => false,
+};
 
 export const run: InClient['run'] = (request, caller, services) => {
   const call = { caller, guard, logger: new Logger(services.config.log), deadline: new Deadline(MAX_WAIT_MS) };

@@ -28,6 +28,7 @@ hooks or runtime.
 export const TOPICS: Record<string, { about: string; words: string }> = {
   terminals: { about: 'Shells that keep their state between commands, and lose no output.', words: 'session' },
   goals: { about: 'Work that is done only when Tiller has run its checks.', words: 'goal' },
+  safety: { about: "Your consent to an agent's risky commands.", words: 'approvals approve refuse' },
   apps: { about: 'Web, Android, iOS and Flutter apps. `tiller app --help` lists their commands.', words: 'app doctor' },
   window: {
     about: 'Tabs and blocks that a person and agents share. Every control can be scripted.',

@@ -1,6 +1,7 @@
 import type { Caller } from '../core/caller.ts';
 import type { Deadline } from '../core/deadline.ts';
 import type { Logger } from '../core/logger.ts';
+import type { Question } from './consent.ts';
 
 /** One request on its way through the runtime. A handler that runs another command passes it on. */
 export interface Call {
@@ -10,8 +11,10 @@ export interface Call {
   logger: Logger;
   /** The tool or command that the caller used, for the record of a refusal. */
   tool: string;
-  /** The person has agreed to whatever this needs consent for. */
+  /** The caller says that the person has agreed. An agent's word counts only where the person can't be asked. */
   confirmed: boolean;
+  /** It is a step of an autonomous goal, or starts one. */
+  autonomous?: boolean | undefined;
   /** The goal that it is a step of. */
   goalId?: string | undefined;
   /** Who started the Script that makes this call. Their fence holds for files, wherever the Script runs. */
@@ -38,6 +41,6 @@ export type FileChange =
 export interface Guard {
   judgeShell(code: string, where: ShellContext, call: Call): Promise<void>;
   judgeChange(change: FileChange, call: Call): Promise<void>;
-  /** An active autonomous goal has the person's consent for all its steps. */
+  requireApproval(question: Question, call: Call): Promise<void>;
   isAutonomous(goalId: string): boolean;
 }

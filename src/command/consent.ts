@@ -1,29 +1,53 @@
-import { TillerError } from '../core/errors.ts';
 import type { Call } from './call.ts';
 
-const COSTS = {
+/** What each kind of risk costs, gravest first. */
+export const COSTS = {
+  irreversible: "does what can't be undone",
+  outside: 'reaches outside the project',
+  publish: 'sends work off this machine',
   destructive: 'destroys data or work',
+  close_session: 'ends a live session and its processes',
+  kill: "ends processes that aren't this session's",
   network: "changes the machine's network set-up",
   install: 'installs or removes software',
-  kill: "ends processes that aren't this session's",
-  close_session: 'ends a live session and its processes',
-  publish: 'sends work off this machine',
+  rule: 'is something that a rule says to ask about',
 };
 
 export type RiskKind = keyof typeof COSTS;
+
+export const RISK_KINDS = Object.keys(COSTS) as RiskKind[];
 
 /** Something that an agent may do only with the person's consent. */
 export interface Risk {
   kind: RiskKind;
   /** The command, or the part of it that does this. */
   what: string;
-  /** What it would cost, as a sentence's first half, where `what` and its kind don't say enough. */
-  cost?: string | undefined;
+  /** What it would cost, as a sentence without its full stop. A function is called only if somebody is asked. */
+  cost?: string | (() => Promise<string>) | undefined;
+  /** The absolute paths at stake. A refusal covers these, by whatever command they are reached next. */
+  paths?: readonly string[] | undefined;
+  /** No snapshot can hold what is at stake, so an autonomous goal asks too. */
+  isUnsaved?: boolean | undefined;
 }
 
-export function requireConsent({ caller, confirmed }: Pick<Call, 'caller' | 'confirmed'>, risk: Risk): void {
-  if (caller.origin === 'person' || confirmed) return;
-  const { kind, what, cost = `\`${what}\` ${COSTS[kind]}` } = risk;
-  const message = `${cost}, so nothing was done. Ask the person, and if they agree, repeat the call with confirm:true.`;
-  throw new TillerError('confirmation_required', message, { kind, what });
+/** What the person is asked about. One question covers all the risks of a command. */
+export interface Question {
+  risks: readonly Risk[];
+  /** The whole command, as the agent gave it. Default: the first risk's `what`. */
+  command?: string | undefined;
+  /** Where it would run, and that place's project. Default: the caller's. */
+  cwd?: string | undefined;
+  project?: string | undefined;
+}
+
+/** An autonomous goal may do whatever Tiller can undo, and ordinary work such as installing. */
+export const asksInAGoal = ({ kind, isUnsaved }: Risk) =>
+  isUnsaved === true || kind === 'irreversible' || kind === 'outside' || kind === 'rule';
+
+/**
+ * Rejects unless the caller may go ahead. Nothing may have been done before this, because the whole command is
+ * dispatched again once the person says yes.
+ */
+export async function requireConsent(call: Call, risk: Risk): Promise<void> {
+  if (call.caller.origin === 'agent') await call.guard.requireApproval({ risks: [risk] }, call);
 }

@@ -32,12 +32,9 @@ export async function dispatch<Services>(
   const { name, policy, handle, present = presentFields, attachments } = command;
   try {
     const goalId = typeof args.goal_id === 'string' ? args.goal_id : incoming.goalId;
-    const confirmed =
-      incoming.confirmed ||
-      args.confirm === true ||
-      policy.isConfirmed?.(args) ||
-      (goalId !== undefined && incoming.guard.isAutonomous(goalId));
-    const context = { ...incoming, tool: incoming.tool ?? command.tool?.name ?? name, confirmed, goalId };
+    const confirmed = incoming.confirmed || args.confirm === true;
+    const autonomous = policy.isAutonomous?.(args) || (goalId !== undefined && incoming.guard.isAutonomous(goalId));
+    const context = { ...incoming, tool: incoming.tool ?? command.tool?.name ?? name, confirmed, autonomous, goalId };
     const judging = applyPolicy(policy, args, context);
     // With nothing to judge there is no waiting, which keeps a sender's requests in their order.
     if (judging) await judging;

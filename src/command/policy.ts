@@ -38,8 +38,8 @@ export interface Policy<Args, Context> extends PolicyFacts<Args> {
   changes?: (args: Args, context: Context) => FileChange[];
   /** What an agent needs the person's consent for. */
   consent?: (args: Args, context: Context) => Risk | undefined | Promise<Risk | undefined>;
-  /** An argument besides `confirm` says that the person has agreed. */
-  isConfirmed?: (args: Args) => boolean;
+  /** It starts an autonomous goal, and has the rights of that goal's steps. */
+  isAutonomous?: (args: Args) => boolean;
 }
 
 /** Throws, or rejects, unless the caller may go ahead. Undefined when there is nothing to wait for. */
@@ -75,7 +75,7 @@ async function judge<Context extends Call>(policy: Policy<JsonObject, Context>, 
   context.judgedChanges = policy.changes?.(args, context);
   for (const change of context.judgedChanges ?? []) await judgeChange(change);
   const risk = await policy.consent?.(args, context);
-  if (risk) requireConsent(context, risk);
+  if (risk) await requireConsent(context, risk);
 }
 
 /** A map is read as NAME=VALUE lines, since a name can show that its value is a key. */

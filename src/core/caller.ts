@@ -25,6 +25,8 @@ export interface Caller {
   conversation?: string;
   /** It comes from Codex's shared daemon, so only the conversation tells its block. */
   viaDaemon?: boolean;
+  /** Its front can put a question to the person, so it is told of one at once and doesn't wait in the runtime. */
+  canAsk?: boolean;
 }
 
 /** The name that the program was called by, where a launcher stands between. */

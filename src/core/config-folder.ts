@@ -10,6 +10,7 @@ export class ConfigFolder {
   readonly data: string;
   /** Has a file for each goal that is active or being checked. */
   readonly activeGoals: string;
+  readonly approvals: string;
   readonly bin: string;
 
   constructor(readonly path: string) {
@@ -20,6 +21,7 @@ export class ConfigFolder {
     this.mailbox = join(path, 'mailbox');
     this.data = join(path, 'data');
     this.activeGoals = join(this.data, 'goals');
+    this.approvals = join(this.data, 'approvals.json');
     this.bin = join(path, 'bin');
   }
 

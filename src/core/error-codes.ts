@@ -15,7 +15,11 @@ export const ERROR_CODES = {
     unsupported_argument: 'The command has no argument or flag of that name.',
   },
   'The guard': {
-    confirmation_required: 'The person must agree first, and then the agent repeats the call with `confirm:true`.',
+    approval_answered: 'The request for approval has an answer already, and the first answer stands.',
+    approval_not_found: 'There is no such request for approval, or it has lapsed.',
+    approval_pending: "The person was asked and hasn't answered yet, so nothing has run.",
+    approval_refused: 'The person said no, with any words of theirs in `reason`, so nothing has run.',
+    confirmation_required: "Tiller can't ask the person, so the agent asks, and repeats the call with `confirm:true`.",
     guard_refused: "The fence or another rule forbids this to an agent, and `confirm` doesn't change that.",
     secret_refused: "An agent's input holds a key, or would answer a password prompt, so nothing was typed.",
   },

@@ -88,6 +88,8 @@ export const entrySchema = z.discriminatedUnion('type', [
     /** Who set the checks. The fence binds the files that an agent's Script check writes. */
     origin: origin.default('agent'),
     autonomy: z.enum(['supervised', 'autonomous']),
+    /** Kinds of risk and commands that the person allowed beforehand. */
+    allow: z.array(z.string()).default([]),
     maxSteps: z.int(),
     deadlineAt: z.number(),
     clientId: z.string().nullable(),
@@ -143,6 +145,8 @@ export const entrySchema = z.discriminatedUnion('type', [
     status: z.enum(FINAL_STATUSES),
     reason: z.string().nullable(),
   }),
+  /** Something that needed consent went ahead, on the person's own answer or on the agent's word. */
+  z.object({ type: z.literal('approval'), at: z.number(), kind: z.string(), command: z.string(), approvedBy: origin }),
   /** The goal's own session is now another. */
   z.object({ type: z.literal('bind'), sessionId: z.string() }),
   /** The client's id of the conversation that works on the goal. */

@@ -26,6 +26,7 @@ const requestSchema = z.strictObject({
   replyBytes: z.int().min(16_384).optional(),
   conversation: z.string().optional(),
   viaDaemon: z.boolean().optional(),
+  canAsk: z.boolean().optional(),
   process: z.strictObject({ pid: z.int().positive(), started: z.string() }).optional(),
 });
 

@@ -1,5 +1,6 @@
+import type { Approvals } from '../approvals/approvals.ts';
 import type { Call, FileChange, Guard, ShellContext } from '../command/call.ts';
-import { requireConsent } from '../command/consent.ts';
+import { type Question, requireConsent } from '../command/consent.ts';
 import { refuseKeys } from '../command/policy.ts';
 import { type Caller, currentEnvironment } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
@@ -8,6 +9,7 @@ import { projectAt } from '../core/project-folders.ts';
 import { MASK } from '../core/redaction/index.ts';
 import type { Settings } from '../core/settings.ts';
 import type { Events } from '../events/events.ts';
+import type { Goals } from '../goals/goals.ts';
 import { findRisk } from '../guard/confirmation.ts';
 import { type Effect, UNKNOWN } from '../guard/effects.ts';
 import { findRefusal } from '../guard/fence.ts';
@@ -31,29 +33,44 @@ interface ShellModel {
   lastTyped: string;
 }
 
+type Place = Pick<ShellContext, 'cwd' | 'inheritedEnv'>;
+
+interface Services {
+  config: ConfigFolder;
+  settings: Settings;
+  events: Events;
+  sessions: Sessions;
+  goals: Goals;
+  approvals: Approvals;
+}
+
 /** Applies the guard's rules to what an agent asks of the runtime, by whichever front and command it comes. */
 export class RequestGuard implements Guard {
   readonly #models = new WeakMap<object, ShellModel>();
 
-  constructor(
-    private readonly config: ConfigFolder,
-    private readonly settings: Settings,
-    private readonly events: Events,
-    private readonly sessions: Sessions,
-    readonly isAutonomous: (goalId: string) => boolean,
-  ) {}
+  constructor(private readonly services: Services) {}
+
+  isAutonomous(goalId: string): boolean {
+    return this.services.goals.isAutonomous(goalId);
+  }
+
+  requireApproval({ risks, command, cwd, project }: Question, call: Call): Promise<void> {
+    const { caller } = call;
+    const place = { cwd: cwd ?? caller.cwd, project: project ?? this.#projectOfCaller(caller) };
+    return this.services.approvals.require({ risks, command: command ?? risks[0]?.what ?? '', ...place }, call);
+  }
 
   judgeShell(code: string, where: ShellContext, call: Call): Promise<void> {
     const effects = analyse(code, new ShellScope(where.cwd, where.env));
-    return this.#judge(effects, where, projectOf(where), call);
+    return this.#judge(code, effects, where, projectOf(where), call);
   }
 
   async judgeChange(change: FileChange, call: Call): Promise<void> {
     const effect = { what: `write ${change.path}`, ...change };
     const where = { cwd: call.caller.cwd, inheritedEnv: currentEnvironment() };
-    await this.#judge([effect], where, this.#projectOfCaller(call.caller), { ...call, confirmed: true });
+    this.#refuseBy(await findRefusal([effect], this.#fenceOf(where, this.#projectOfCaller(call.caller))), where, call);
     // Unlike a shell's, this discard needs consent in a scratch folder too.
-    if (change.type === 'discard') requireConsent(call, { kind: 'destructive', what: change.what });
+    if (change.type === 'discard') await requireConsent(call, { kind: 'destructive', what: change.what });
   }
 
   async judgeInput(session: Session, proposal: Proposal, call: Call): Promise<void> {
@@ -68,7 +85,7 @@ export class RequestGuard implements Guard {
     if (receiver.program && `${code}${typed?.unsent}`.includes(MASK)) {
       // Nobody can tell what an editor or a REPL will do with it.
       const write: Effect = { type: 'write', path: UNKNOWN, content: MASK, what: `typing into ${receiver.program}` };
-      await this.#judge([write], session.shellContext, session.shellContext.startedIn, call);
+      await this.#judge(code, [write], session.shellContext, session.shellContext.startedIn, call);
     }
     if (!code.trim()) return;
 
@@ -88,34 +105,42 @@ export class RequestGuard implements Guard {
     const scope = model.scope.fork(receiver.cwd ?? shellContext.cwd);
     const effects = analyseTyped(code, receiver, scope);
     const ownPids = async () => (await processFacts.members(shell.pty)).map(({ pid }) => pid);
-    await this.#judge(effects, shellContext, model.project, call, ownPids);
+    await this.#judge(code, effects, shellContext, model.project, call, ownPids);
     Object.assign(model, { scope, lastTyped: code });
   }
 
   /** `ownPids` gives the processes that the caller may end without asking. */
   async #judge(
+    command: string,
     effects: Effect[],
-    { cwd, inheritedEnv: env }: Pick<ShellContext, 'cwd' | 'inheritedEnv'>,
+    where: Place,
     project: string,
     call: Call,
     ownPids?: () => Promise<number[]>,
   ): Promise<void> {
     if (effects.length === 0) return;
-    const fence = { project, configFolder: this.config.path, env, rules: rulesInForce(this.settings, this.config) };
-    const refusal = await findRefusal(effects, fence);
-    if (refusal) {
-      const { kind, what } = refusal;
-      this.events.emit('guard.refused', { tool: call.tool, rule: kind, what, cwd });
-      const message = `${refusal.message} Nothing was done, and confirm does not change this.`;
-      throw new TillerError('guard_refused', message, { kind, what });
-    }
-    const risk = call.confirmed ? undefined : await findRisk(effects, fence, ownPids);
-    if (risk) requireConsent(call, risk);
+    const fence = this.#fenceOf(where, project);
+    this.#refuseBy(await findRefusal(effects, fence), where, call);
+    const risk = await findRisk(effects, fence, ownPids);
+    if (risk) await this.requireApproval({ risks: [risk], command, cwd: where.cwd, project }, call);
+  }
+
+  #fenceOf({ inheritedEnv: env }: Place, project: string) {
+    const { config, settings } = this.services;
+    return { project, configFolder: config.path, env, rules: rulesInForce(settings, config) };
+  }
+
+  #refuseBy(refusal: Awaited<ReturnType<typeof findRefusal>>, { cwd }: Place, call: Call): void {
+    if (!refusal) return;
+    const { kind, what } = refusal;
+    this.services.events.emit('guard.refused', { tool: call.tool, rule: kind, what, cwd });
+    const message = `${refusal.message} Nothing was done, and confirm does not change this.`;
+    throw new TillerError('guard_refused', message, { kind, what });
   }
 
   /** An agent's project is fixed where its session started, so a `cd` before `tiller` doesn't move the fence. */
   #projectOfCaller(caller: Caller): string {
-    const session = this.sessions.holding(caller);
+    const session = this.services.sessions.holding(caller);
     const isAgents = session?.shell && !session.shell.launch.attended;
     return isAgents ? projectOf(session.shellContext) : projectAt(caller.cwd, caller.env ?? {});
   }

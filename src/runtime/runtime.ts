@@ -1,3 +1,5 @@
+import { Approvals } from '../approvals/approvals.ts';
+import { ApprovalQueue } from '../approvals/queue.ts';
 import { Apps } from '../apps/apps.ts';
 import { GoalWork } from '../apps/operations/goal-work.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
@@ -39,12 +41,11 @@ export class Runtime {
     const settings = new Settings(config.settings, settingsSections, logger);
     const events = new Events(config, logger);
     const terminals = new Terminals(config, settings, logger);
-    const guard: RequestGuard = new RequestGuard(config, settings, events, terminals.sessions, (id) =>
-      goals.isAutonomous(id),
-    );
     const findCommand = scriptCommands(() => this.#services);
     const apps = new Apps(config, settings, findCommand, logger);
     const goals = new Goals(config, terminals.sessions, new GoalWork(apps), events, logger);
+    const approvals = new Approvals(new ApprovalQueue(config, events), goals, events);
+    const guard = new RequestGuard({ config, settings, events, sessions: terminals.sessions, goals, approvals });
     const supervisor = { ...goalSteps(goals, terminals.sessions), judge: guard.judgeInput.bind(guard) };
     const { sessions, defaultSessions } = terminals;
     const windows = assembleWindows({ config, settings, events, sessions, goals, apps, guard, supervisor, logger });
@@ -58,6 +59,7 @@ export class Runtime {
       goals,
       keeper: new Keeper(goals),
       goalRuns: new GoalRuns(config),
+      approvals,
       apps,
       guard,
       supervisor,

@@ -1,3 +1,4 @@
+import { approvalWaitOf, whenApproved } from '../approvals/wait.ts';
 import {
   chooseOperation,
   commandsByName,
@@ -24,11 +25,18 @@ export function scriptCommands(services: () => Services): FindCommand {
         prepare(args) {
           const invocation = parse(tool, args);
           // In a terminal or the window a Script is an agent, whoever started it.
-          return ({ caller, deadline }) =>
-            dispatch(invocation, { ...services(), caller, deadline }).then(
+          return ({ caller, deadline }) => {
+            const call = { ...services(), caller: { ...caller, canAsk: false }, deadline };
+            return whenApproved(
+              call.approvals.queue,
+              call,
+              () => dispatch(invocation, call),
+              approvalWaitOf(args),
+            ).then(
               ({ data }) => data,
               (error) => failureFor('agent', error),
             );
+          };
         },
       };
     }

@@ -1,3 +1,4 @@
+import { approvalWaitOf, whenApproved } from '../approvals/wait.ts';
 import { dispatch, parse } from '../command/dispatch.ts';
 import { failureFor } from '../command/reply.ts';
 import type { Caller } from '../core/caller.ts';
@@ -28,7 +29,10 @@ export function requestHandler(services: Services): RequestHandler {
       }
       const invocation = parse(findCommand(request.command), request.args ?? {});
       const deadline = new Deadline(MAX_WAIT_MS, signal);
-      const { data, attachments, present } = await dispatch(invocation, { ...services, caller, deadline });
+      const call = { ...services, caller, deadline };
+      const attempt = () => dispatch(invocation, call);
+      const waitMs = approvalWaitOf(request.args ?? {});
+      const { data, attachments, present } = await whenApproved(services.approvals.queue, call, attempt, waitMs);
       return request.text ? { ok: true, ...present() } : { ok: true, ...data, ...(attachments[0] && { attachments }) };
     } catch (error) {
       const text = request.text && error instanceof TillerError ? error.text : undefined;
@@ -47,6 +51,6 @@ function findCommand(name: string) {
 /** A request that doesn't say who sent it gets an agent's rights, which are the fewer. */
 function callerOf(request: Request): Caller {
   const { origin = 'agent', cwd = process.env.HOME ?? '/', env, process: sender, block, replyBytes } = request;
-  const { conversation, viaDaemon } = request;
-  return { origin, cwd, env, process: sender, block, replyBytes, conversation, viaDaemon };
+  const { conversation, viaDaemon, canAsk } = request;
+  return { origin, cwd, env, process: sender, block, replyBytes, conversation, viaDaemon, canAsk };
 }

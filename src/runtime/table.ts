@@ -1,5 +1,7 @@
 import { hookCommands } from '../agents/hooks/commands.ts';
 import { setupCommands } from '../agents/setup/command.ts';
+import type { Approvals } from '../approvals/approvals.ts';
+import { approvalCommands } from '../approvals/commands.ts';
 import type { Apps } from '../apps/apps.ts';
 import { appTools } from '../apps/commands/tools.ts';
 import type { Guard } from '../command/call.ts';
@@ -33,6 +35,7 @@ export interface Services extends ReturnType<typeof assembleWindows> {
   goals: Goals;
   keeper: Keeper;
   goalRuns: GoalRuns;
+  approvals: Approvals;
   apps: Apps;
   guard: Guard;
   supervisor: Supervisor;
@@ -44,6 +47,7 @@ export const table: readonly (Command<Services> | Declaration)[] = [
   ...terminalCommands,
   ...goalCommands,
   ...goalRunCommands,
+  ...approvalCommands,
   ...appTools,
   ...windowCommands,
   ...setupCommands,

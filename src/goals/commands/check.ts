@@ -36,7 +36,7 @@ export const check = define({
     // With other variables than those that it was judged with, a command may write elsewhere.
     for (const spec of goal.end && caller.origin === 'agent' ? specs : []) {
       const where = checksContext(goal, goals, caller);
-      if ('command' in spec) await guard.judgeShell(spec.command, where, { ...context, confirmed: true });
+      if ('command' in spec) await guard.judgeShell(spec.command, where, { ...context, autonomous: true });
     }
     goals.runs.verify(goal, 'check', caller);
     await goals.runs.wait(goal, wait_ms, deadline);

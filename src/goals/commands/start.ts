@@ -81,7 +81,7 @@ export const start = define({
     stored: ['acceptance_criteria.check.output_matches'],
     reads: ['acceptance_criteria.check.script.sourcePath', 'cwd', 'protect'],
     shellContext: async (args, context) => (await locateGoal(args, context)).shellContext,
-    isConfirmed: ({ autonomy }) => autonomy === 'autonomous',
+    isAutonomous: ({ autonomy }) => autonomy === 'autonomous',
   },
   async handle(args, context) {
     const { goals, sessions, caller, deadline } = context;
@@ -132,6 +132,7 @@ async function createGoal(
     criteria: surveyed,
     origin: caller.origin,
     autonomy: args.autonomy,
+    allow: [],
     maxSteps: args.max_steps,
     deadlineAt: at + limitMs,
     clientId: args.client_id ?? session.record.clientId,

@@ -69,7 +69,7 @@ export async function closeOrAsk(
   const terminals = blocks.filter((block) => block instanceof TerminalBlock);
   // No policy can know this, since only here is it settled that the window won't ask.
   if (terminals.some(({ belongsToAgent }) => belongsToAgent))
-    requireConsent(call, { kind: 'close_session', what: question.action, cost: "This ends an agent's session" });
+    await requireConsent(call, { kind: 'close_session', what: question.action, cost: "This ends an agent's session" });
   // After quitting, unsaved text comes back with its block.
   const notes =
     question.action === 'window.quit' ? [] : editorsAmong(blocks).flatMap((editor) => editor.keepUnsaved() ?? []);
