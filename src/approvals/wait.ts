@@ -1,17 +1,10 @@
 import type { Call } from '../command/call.ts';
+import { approvalWaitOf } from '../command/consent.ts';
 import { hasCode } from '../core/errors.ts';
-import type { JsonObject } from '../core/json.ts';
 import type { ApprovalQueue } from './queue.ts';
-
-const DEFAULT_WAIT_MS = 30_000;
 
 /** What a call keeps of its time, so that it can still start its command after a late yes. */
 const RESERVE_MS = 5000;
-
-/** How long a call with these arguments waits for the person. */
-export function approvalWaitOf({ timeout_ms, wait_ms }: JsonObject): number {
-  return [timeout_ms, wait_ms].find((ms) => typeof ms === 'number') ?? DEFAULT_WAIT_MS;
-}
 
 /**
  * Makes an attempt, and if that needs the person's answer, waits for it and makes the attempt again. So no lock is held
@@ -21,7 +14,7 @@ export async function whenApproved<Result>(
   queue: ApprovalQueue,
   { caller, deadline }: Pick<Call, 'caller' | 'deadline'>,
   attempt: () => Promise<Result>,
-  waitMs = DEFAULT_WAIT_MS,
+  waitMs = approvalWaitOf({}),
 ): Promise<Result> {
   const wait = deadline.within(Math.min(waitMs, deadline.remaining - RESERVE_MS));
   for (;;) {

@@ -1,3 +1,4 @@
+import type { JsonObject } from '../core/json.ts';
 import type { Call } from './call.ts';
 
 /** What each kind of risk costs, gravest first. */
@@ -43,6 +44,13 @@ export interface Question {
 /** An autonomous goal may do whatever Tiller can undo, and ordinary work such as installing. */
 export const asksInAGoal = ({ kind, isUnsaved }: Risk) =>
   isUnsaved === true || kind === 'irreversible' || kind === 'outside' || kind === 'rule';
+
+const DEFAULT_WAIT_MS = 30_000;
+
+/** How long a call with these arguments waits for the person. */
+export function approvalWaitOf({ timeout_ms, wait_ms }: JsonObject): number {
+  return [timeout_ms, wait_ms].find((ms) => typeof ms === 'number') ?? DEFAULT_WAIT_MS;
+}
 
 /**
  * Rejects unless the caller may go ahead. Nothing may have been done before this, because the whole command is

@@ -1,3 +1,4 @@
+import { showHidden } from '../core/show-hidden.ts';
 import type { Presentation } from './reply.ts';
 
 /** One `name: value` line for each field. */
@@ -10,8 +11,7 @@ export function presentFields(reply: object): Presentation {
 
 /** Aligned columns. Control characters are shown as escapes, so a name or a path can't drive the terminal. */
 export function presentTable(rows: readonly (readonly string[])[]): string {
-  const visible = (character: string) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`;
-  const cells = rows.map((row) => row.map((cell) => cell.replaceAll('\n', '\\n').replace(/\p{Cc}/gu, visible)));
+  const cells = rows.map((row) => row.map(showHidden));
   const width = (column: number) => Math.max(...cells.map((row) => row[column]?.length ?? 0));
   const widths = (cells[0] ?? []).map((_, column) => width(column));
   const line = (row: string[]) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  ');

@@ -1,8 +1,13 @@
-import { CLIENT_INFO_META_KEY, Server } from '@modelcontextprotocol/server';
+import {
+  CLIENT_CAPABILITIES_META_KEY,
+  CLIENT_INFO_META_KEY,
+  isInputRequiredResult,
+  Server,
+} from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { AppFront } from '../apps/front.ts';
 import { type Catalogue, needsEnvironment } from '../command/catalogue.ts';
-import { currentEnvironment } from '../core/caller.ts';
+import { type Caller, currentEnvironment } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { noWindow, TillerError, toFailure } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
@@ -10,6 +15,8 @@ import { suggest } from '../core/suggest.ts';
 import { VERSION } from '../core/version.ts';
 import { MailboxClient } from '../mailbox/client.ts';
 import { findRuntime, runtimeScriptIn } from '../mailbox/launch.ts';
+import { ClientApprovals } from './approvals.ts';
+import { formHabitsOf } from './client-forms.ts';
 import { limitsOf } from './client-limits.ts';
 import { CODEX_STATE, type Conversation, Conversations } from './conversations.ts';
 import { instructionsFor } from './instructions.ts';
@@ -33,12 +40,13 @@ export function serve({ catalogue, listsAll, config, dist }: ServeOptions): void
   const mailbox = new MailboxClient(config, runtimeScriptIn(dist));
   const apps = new AppFront(dist, mailbox);
   const conversations = new Conversations(config);
+  const approvals = new ClientApprovals(mailbox);
 
   async function call(
     name: string,
     given: JsonObject,
     conversation: Conversation,
-    replyBytes: number | undefined,
+    { replyBytes, canAsk }: Pick<Caller, 'replyBytes' | 'canAsk'>,
     signal: AbortSignal,
   ): Promise<ToolReply> {
     const reply = (text: string) => ({ text, isError: !text.startsWith('{"ok":true') });
@@ -49,7 +57,7 @@ export function serve({ catalogue, listsAll, config, dist }: ServeOptions): void
         throw new TillerError('unknown_tool', `There is no tool ${shown}.${suggest(shown, [...listed.keys()])}`);
       }
       const args = argumentsFor(entry, given);
-      const caller = { ...conversation.caller, replyBytes };
+      const caller = { ...conversation.caller, replyBytes, canAsk };
       // These two tools stand for the app commands, and their replies have forms of their own.
       if (entry.name === 'capabilities') return reply(JSON.stringify(apps.capabilities(args, replyBytes)));
       // Every call waits for this, which keeps calls in their order.
@@ -85,8 +93,22 @@ export function serve({ catalogue, listsAll, config, dist }: ServeOptions): void
       const client = envelope?.[CLIENT_INFO_META_KEY] ?? server.getClientVersion();
       const limits = limitsOf(client);
       const conversation = conversations.of(client, params._meta);
-      const reply = await call(params.name, params.arguments ?? {}, conversation, limits?.replyBytes, signal);
-      return resultOf(reply, limits, config);
+      const capabilities = envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities();
+      const args = params.arguments ?? {};
+      const reply = await approvals.serve({
+        args,
+        forms: formHabitsOf(client, capabilities, params._meta),
+        request: context.mcpReq,
+        attempt: (canAsk) =>
+          call(
+            params.name,
+            args,
+            conversation,
+            { replyBytes: limits?.replyBytes, canAsk: canAsk || undefined },
+            signal,
+          ),
+      });
+      return isInputRequiredResult(reply) ? reply : resultOf(reply, limits, config);
     });
     return server;
   }

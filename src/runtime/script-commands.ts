@@ -1,4 +1,4 @@
-import { approvalWaitOf, whenApproved } from '../approvals/wait.ts';
+import { whenApproved } from '../approvals/wait.ts';
 import {
   chooseOperation,
   commandsByName,
@@ -7,6 +7,7 @@ import {
   parseAppCommand,
 } from '../apps/commands/table.ts';
 import type { FindCommand } from '../apps/operations/script/calls.ts';
+import { approvalWaitOf } from '../command/consent.ts';
 import { dispatch, parse } from '../command/dispatch.ts';
 import { failureFor } from '../command/reply.ts';
 import { TillerError, toFailure } from '../core/errors.ts';

@@ -1,4 +1,5 @@
-import { approvalWaitOf, whenApproved } from '../approvals/wait.ts';
+import { whenApproved } from '../approvals/wait.ts';
+import { approvalWaitOf } from '../command/consent.ts';
 import { dispatch, parse } from '../command/dispatch.ts';
 import { failureFor } from '../command/reply.ts';
 import type { Caller } from '../core/caller.ts';

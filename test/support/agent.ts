@@ -1,4 +1,4 @@
-import type { Client } from '@modelcontextprotocol/client';
+import type { Client, ElicitRequest, ElicitResult } from '@modelcontextprotocol/client';
 import type { Sandbox } from './sandbox.ts';
 
 export const ERAS = ['2025-11-25', '2026-07-28'] as const;
@@ -12,6 +12,8 @@ export interface AgentOptions {
   tools?: string;
   /** Further variables for the server. */
   env?: Record<string, string>;
+  /** Makes it a client that shows forms, and plays the person. */
+  onForm?: (form: ElicitRequest['params'], closed: AbortSignal) => ElicitResult | Promise<ElicitResult>;
 }
 
 type Args = Record<string, unknown>;
@@ -26,7 +28,7 @@ export class Agent {
   ) {}
 
   static async connect(box: Sandbox, options: AgentOptions = {}): Promise<Agent> {
-    const { era = ERAS[0], cwd = box.home, name = 'test', tools } = options;
+    const { era = ERAS[0], cwd = box.home, name = 'test', tools, onForm } = options;
     // Loading the library takes longer than many a whole file that has no use for it.
     const { Client } = await import('@modelcontextprotocol/client');
     const { StdioClientTransport } = await import('@modelcontextprotocol/client/stdio');
@@ -34,7 +36,12 @@ export class Agent {
     const args = [...first, 'mcp', ...(tools ? ['--tools', tools] : [])];
     const transport = new StdioClientTransport({ command, args, cwd, env: { ...box.env, ...options.env } });
     const negotiation = era === ERAS[0] ? {} : { versionNegotiation: { mode: { pin: era } } };
-    const client = new Client({ name, version: '1' }, negotiation);
+    const client = new Client(
+      { name, version: '1' },
+      { ...negotiation, capabilities: onForm ? { elicitation: {} } : {} },
+    );
+    if (onForm)
+      client.setRequestHandler('elicitation/create', ({ params }, { mcpReq }) => onForm(params, mcpReq.signal));
     await client.connect(transport);
     return new Agent(client, transport.pid ?? 0);
   }
