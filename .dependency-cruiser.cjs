@@ -40,7 +40,17 @@ const LAYERS = {
   'window/actions': [...BELOW_WINDOW, 'window/protocol', 'window/settings', 'window/model'],
   'window/host': ['core', 'process', 'browser', 'window/protocol'],
   'window/ui': ['window/protocol'],
-  'goal-run': ['core', 'process', 'command', 'terminal', 'goals', 'agents', 'project', 'window/settings/agents.ts'],
+  'goal-run': [
+    'core',
+    'process',
+    'command',
+    'terminal',
+    'goals',
+    'approvals',
+    'agents',
+    'project',
+    'window/settings/agents.ts',
+  ],
   runtime: [
     'goal-run',
     'core',

@@ -67,6 +67,7 @@ export function approvalFields(approval: Approval) {
     what,
     cost,
     goal_id: goalId,
+    approved_by: answer?.approved ? 'person' : undefined,
     for: answer?.approved ? answer.scope : undefined,
     reason: answer?.words,
   };

@@ -9,7 +9,7 @@ import type { Events } from '../events/events.ts';
 import type { Goal } from '../goals/goal.ts';
 import type { Goals } from '../goals/goals.ts';
 import type { Approval } from './approval.ts';
-import { approvalPending, approvalRefused, confirmationRequired } from './errors.ts';
+import { approvalPending, approvalRefused, askInChat } from './errors.ts';
 import type { ApprovalQueue } from './queue.ts';
 
 /** A question whose place is settled. */
@@ -49,7 +49,8 @@ export class Approvals {
     if (refusals.length === 0) {
       const open = question.risks.filter((risk) => !call.autonomous || asksInAGoal(risk));
       if (open.length === 0) return;
-      if (open.every((risk) => goal && isAllowedBy(goal, risk))) return grant('person');
+      if (open.every((risk) => goal && isGoalIn(goal, question.project) && isAllowedBy(goal, risk)))
+        return grant('person');
     }
 
     const yes = this.queue.all.find((each) => each.digest === digest && isYesFor(each, goal));
@@ -59,14 +60,15 @@ export class Approvals {
       return grant('person', yes.id);
     }
 
-    const isShown = caller.canAsk === true || this.canShow(caller);
+    const isRun = this.goals.active.some((each) => each.isRun && isGoalIn(each, question.project));
+    const isShown = caller.canAsk === true || isRun || this.canShow(caller);
     if (call.confirmed && !isShown && !this.#pendingFor(digest)?.wasShown) {
       const pending = this.#pendingFor(digest);
       if (pending) this.queue.remove(pending);
       return grant('agent', pending?.id);
     }
     const approval = await this.#ask(question, digest, goal, caller, isShown);
-    throw approval.wasShown ? approvalPending(approval) : confirmationRequired(approval);
+    throw approval.wasShown ? approvalPending(approval) : askInChat(approval);
   }
 
   /** After a prompt of the person's, what they refused in that project may be put to them again. */
@@ -135,6 +137,10 @@ async function costOf(risks: readonly Risk[]): Promise<string> {
 
 function isYesFor({ answer, goalId }: Approval, goal: Goal | undefined): boolean {
   return answer?.approved === true && !answer.isSpent && (answer.scope !== 'goal' || goalId === goal?.id);
+}
+
+export function isGoalIn({ start: { root, cwd } }: Goal, project: string): boolean {
+  return isWithin(project, root ?? cwd) || isWithin(root ?? cwd, project);
 }
 
 /** An entry of a goal's `allow` is a kind of risk, or the first words of a command. */

@@ -5,7 +5,7 @@ import { presentTable } from '../command/present.ts';
 import type { Caller } from '../core/caller.ts';
 import { missingArgument, TillerError } from '../core/errors.ts';
 import type { Goals } from '../goals/goals.ts';
-import { approvalFields, SCOPES, scopesOf } from './approval.ts';
+import { type Approval, approvalFields, SCOPES, scopesOf } from './approval.ts';
 import type { Approvals } from './approvals.ts';
 
 const define = commandsOf<{ approvals: Approvals; goals: Goals }>();
@@ -38,13 +38,15 @@ const list = define({
   input: { operation: z.enum(['list', 'forget']).default('list').describe('What to do.'), id: id.optional() },
   cli: { positionals: ['operation', 'id'], examples: ['tiller approvals', 'tiller approvals forget a1'] },
   policy: {},
-  handle({ operation, id }, { approvals: { queue }, caller }) {
+  handle({ operation, id }, { approvals: { queue }, goals, caller }) {
     if (operation === 'forget') {
       assertIsPerson(caller);
       if (id === undefined) throw missingArgument('id');
       queue.remove(queue.get(id));
     }
-    return { approvals: queue.all.filter(({ answer }) => !answer?.isSpent).map(approvalFields) };
+    const holds = ({ answer, goalId }: Approval) =>
+      !answer?.isSpent && (answer?.scope !== 'goal' || goals.active.some((goal) => goal.id === goalId));
+    return { approvals: queue.all.filter(holds).map(approvalFields) };
   },
   present: ({ approvals }) => ({ text: approvals.map(presentOne).join('\n') || 'Nothing waits for you.\n' }),
 });

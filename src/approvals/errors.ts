@@ -1,12 +1,9 @@
-import { TillerError } from '../core/errors.ts';
+import { confirmationRequired, TillerError } from '../core/errors.ts';
 import type { Approval } from './approval.ts';
 
 const detailsOf = ({ id, kind, what }: Approval) => ({ kind, what, approval_id: id });
 
-export function confirmationRequired(approval: Approval): TillerError {
-  const message = `${approval.cost}, so nothing was done. Ask the person, and if they agree, repeat the call with confirm:true.`;
-  return new TillerError('confirmation_required', message, detailsOf(approval));
-}
+export const askInChat = (approval: Approval) => confirmationRequired(approval.cost, detailsOf(approval));
 
 export function approvalPending(approval: Approval): TillerError {
   const message =

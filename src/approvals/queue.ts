@@ -81,6 +81,12 @@ export class ApprovalQueue {
     return updated;
   }
 
+  /** Whoever asked no longer needs an answer. */
+  withdraw(id: string): void {
+    const approval = this.pending.find((each) => each.id === id);
+    if (approval) this.remove(approval);
+  }
+
   remove({ id }: Approval): void {
     this.#save(this.all.filter((each) => each.id !== id));
   }

@@ -8,11 +8,11 @@ const RESERVE_MS = 5000;
 
 /**
  * Makes an attempt, and if that needs the person's answer, waits for it and makes the attempt again. So no lock is held
- * meanwhile, and the command is judged as things stand after the wait. A front that can ask does the waiting itself.
+ * meanwhile, and the command is judged as things stand after the wait.
  */
 export async function whenApproved<Result>(
   queue: ApprovalQueue,
-  { caller, deadline }: Pick<Call, 'caller' | 'deadline'>,
+  { deadline }: Pick<Call, 'deadline'>,
   attempt: () => Promise<Result>,
   waitMs = approvalWaitOf({}),
 ): Promise<Result> {
@@ -21,11 +21,15 @@ export async function whenApproved<Result>(
     try {
       return await attempt();
     } catch (error) {
-      if (!hasCode(error, 'approval_pending') || caller.canAsk || error.details.waited) throw error;
+      if (!hasCode(error, 'approval_pending') || error.details.waited) throw error;
       const id = String(error.details.approval_id);
       const isSettled = () => !queue.pending.some((approval) => approval.id === id);
+      const isAnswered = await wait.until(queue.onChange, isSettled).catch((reason) => {
+        if (hasCode(reason, 'cancelled')) queue.withdraw(id);
+        throw reason;
+      });
       // An attempt further out may have done something before this one, and must not be repeated.
-      if (!(await wait.until(queue.onChange, isSettled))) throw error.with({ waited: true });
+      if (!isAnswered) throw error.with({ waited: true });
     }
   }
 }

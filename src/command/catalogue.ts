@@ -43,6 +43,8 @@ export interface CommandFacts {
   startsProcess?: true | { unless: string };
   /** It is a note to a running window, so no runtime is started for it. */
   needsWindow?: true;
+  /** Arguments that an agent is refused, and that its tool therefore doesn't list. */
+  personsArguments?: readonly string[];
   /** Present when it is an MCP tool. */
   tool?: ToolFacts;
   /** Present when it is on the command line. */

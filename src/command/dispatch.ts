@@ -1,4 +1,4 @@
-import { isFault, toTillerError } from '../core/errors.ts';
+import { isFault, TillerError, toTillerError } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
 import { parseArguments } from './arguments.ts';
 import type { Call } from './call.ts';
@@ -31,6 +31,7 @@ export async function dispatch<Services>(
 ): Promise<Reply> {
   const { name, policy, handle, present = presentFields, attachments } = command;
   try {
+    if (incoming.caller.origin === 'agent') refuseAny(command.personsArguments, args);
     const goalId = typeof args.goal_id === 'string' ? args.goal_id : incoming.goalId;
     const confirmed = incoming.confirmed || args.confirm === true;
     const autonomous = policy.isAutonomous?.(args) || (goalId !== undefined && incoming.guard.isAutonomous(goalId));
@@ -46,4 +47,11 @@ export async function dispatch<Services>(
     incoming.logger.error(`${name} failed`, error);
     throw toTillerError(error);
   }
+}
+
+function refuseAny(names: readonly string[] = [], args: JsonObject): void {
+  const field = names.find((name) => args[name] !== undefined);
+  if (field === undefined) return;
+  const message = `Only the person can give ${field}, and this call is an agent's. Nothing was done. Leave it out, and they are asked when it comes to that.`;
+  throw new TillerError('guard_refused', message, { kind: 'outside', what: field, field });
 }

@@ -63,6 +63,11 @@ export function diskFull(what: string, details?: JsonObject): TillerError {
   return new TillerError('disk_full', `No space is left on the disk ${what}. Free some space and try again.`, details);
 }
 
+export function confirmationRequired(cost: string, details: JsonObject): TillerError {
+  const message = `${cost}, so nothing was done. Ask the person, and if they agree, repeat the call with confirm:true.`;
+  return new TillerError('confirmation_required', message, details);
+}
+
 export function noWindow(): TillerError {
   return new TillerError('no_window', 'No window is open, and nothing was done. `tiller open` opens one.');
 }

@@ -17,6 +17,7 @@ const run = define({
   summary: 'Have an agent work, headless, until Tiller has verified your checks.',
   startsProcess: true,
   input: runInput,
+  personsArguments: ['allow'],
   cli: {
     positionals: ['objective'],
     details:
@@ -34,6 +35,7 @@ const run = define({
     shell: ['checks.command'],
     stored: ['objective'],
     reads: ['protect'],
+    isAutonomous: () => true,
     // The agent may write any file here, so this folder must be inside its starter's fence.
     changes: (_, { caller }) => [{ type: 'write', path: join(realPath(caller.cwd), 'a file') }],
   },

@@ -10,7 +10,7 @@ function promptOf(goal: Goal, opening: string, middle: string[]): string {
     `${opening}\n\nObjective: ${goal.start.objective}`,
     middle.join('\n'),
     `Nobody is here to answer questions. Edit the project's files, and run commands with Tiller's os_run and goal_id ${goal.id}. ` +
-      "You may confirm the removal of one of the project's files, and nothing else that needs the person's consent. " +
+      "Whatever can't be undone waits for the person: after approval_pending, do other work or call again. " +
       'When the work is done, end your turn: Tiller then runs the checks. Do not start, amend or complete a goal for that.',
     'Add tests as you see fit, but leave the existing ones, and how they are run, as they are. If one has to change, call ' +
       'os_goal_update with status completed and your reason: the proof is then altered, not verified. ' +

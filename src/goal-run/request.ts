@@ -1,10 +1,11 @@
 import { z } from 'zod';
+import type { Approvals } from '../approvals/approvals.ts';
 import type { Call } from '../command/call.ts';
 import type { ArgsOf } from '../command/command.ts';
 import { confirm, filePath, systemText } from '../command/fields.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import type { Settings } from '../core/settings.ts';
-import type { Services as GoalServices } from '../goals/commands/shared.ts';
+import { allow, type Services as GoalServices } from '../goals/commands/shared.ts';
 import { prose } from '../goals/criteria.ts';
 import type { Supervisor } from '../terminal/supervisor.ts';
 import type { AgentProfile } from '../window/settings/agents.ts';
@@ -20,6 +21,7 @@ export const runInput = {
   agent: z.string().min(1).optional().describe('An id from agents.json. Default: the first one that is installed.'),
   copy: z.boolean().optional().describe('Work in a copy of the project, and leave the result on a branch.'),
   protect: z.array(filePath).max(100).optional().describe('Further paths or globs that the checks rest on.'),
+  allow,
   max_rounds: z.int().min(1).max(100).default(10).describe('How many turns the agent gets.'),
   max_steps: z.int().min(1).max(10_000).default(200).describe("How many commands it may run as the goal's steps."),
   timeout_seconds: z.int().min(1).max(604_800).default(3600).describe('How long the goal may take.'),
@@ -30,6 +32,7 @@ export const runInput = {
 export type RunArgs = ArgsOf<typeof runInput>;
 
 export interface RunServices extends GoalServices {
+  approvals: Approvals;
   config: ConfigFolder;
   settings: Settings;
   supervisor: Supervisor;

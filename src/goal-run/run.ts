@@ -20,6 +20,7 @@ import { RunCopy } from './copy.ts';
 import { Feed } from './feed.ts';
 import type { RunArgs, RunCall } from './request.ts';
 import { assertChecksStart, awaitChecks, playRounds } from './rounds.ts';
+import { showRequests } from './show-requests.ts';
 
 /** The goal has the time limit. This is only the longest that a timer takes. */
 const NO_LIMIT_MS = 2 ** 31 - 1;
@@ -101,7 +102,7 @@ export class Run {
 
   async #work(): Promise<void> {
     const { args, profile, folder, feed } = this;
-    const { config, caller, settings, deadline } = this.#call;
+    const { approvals, config, caller, settings, deadline } = this.#call;
     const env = caller.env ?? currentEnvironment();
     makePrivateFolder(folder);
     let place: { cwd: string; changes: Record<string, string> } = { cwd: caller.cwd, changes: {} };
@@ -133,11 +134,13 @@ export class Run {
     feed.say(
       `Watch it in the window, or with \`tiller session attach ${session.id}\`. Ctrl+C stops it and keeps its work.`,
     );
-    await playRounds(goal, new HeadlessAgent(profile, session, folder), args.max_rounds, feed, this.#call);
+    const agent = new HeadlessAgent(profile, session, folder);
+    const stopShowing = showRequests(approvals.queue, goal, feed);
+    await playRounds(goal, agent, args.max_rounds, feed, this.#call).finally(stopShowing);
   }
 
   async #startGoal(cwd: string, env: Record<string, string>): Promise<Goal> {
-    const { objective, checks = [], protect, max_steps, timeout_seconds, check_timeout_seconds } = this.args;
+    const { objective, checks = [], protect, allow, max_steps, timeout_seconds, check_timeout_seconds } = this.args;
     const { goals, caller } = this.#call;
     const moved = (text: string) => this.#copy?.move.text(text) ?? text;
     const acceptance_criteria = checks.map(({ command: text }) => ({
@@ -150,6 +153,8 @@ export class Run {
       objective,
       acceptance_criteria,
       protect: protect?.map(moved),
+      autonomy: 'autonomous',
+      allow,
       max_steps,
       timeout_seconds,
       session_id,
@@ -160,6 +165,7 @@ export class Run {
     });
     const goal = goals.get(String(data.goal_id));
     this.#goal = goal;
+    goal.isRun = true;
     this.#checksEnv = goals.privateStore.load(goal.id, caller).env;
     await awaitChecks(goal, this.#call);
     assertChecksStart(goal);

@@ -75,6 +75,9 @@ export class Goal {
   nextAction: string | null = null;
   /** The conversation that works on it, where a client's hooks have told that. */
   owner: string | undefined;
+  /** `tiller goal run` drives it, sends its agent back, and shows the person what that one asks for. */
+  isRun = false;
+  readonly approvals: Entry<'approval'>[] = [];
   end: Entry<'end'> | undefined;
   /** The marker of checks whose verdict the journal lacks. */
   unfinishedChecks: string | undefined;
@@ -162,6 +165,9 @@ export class Goal {
       case 'bind':
         this.sessionId = entry.sessionId;
         if (!this.sessions.has(entry.sessionId)) this.sessions.set(entry.sessionId, 0);
+        break;
+      case 'approval':
+        this.approvals.push(entry);
         break;
       case 'owner':
         this.owner = entry.conversation;

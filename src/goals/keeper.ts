@@ -71,7 +71,7 @@ export class Keeper {
   /** With `text`, the agent is sent back. */
   async stopped(conversation: string, deadline: Deadline): Promise<Said> {
     const goal = this.#ownedBy(conversation).findLast(
-      (each) => this.#holds.has(each) && this.goals.isAutonomous(each.id),
+      (each) => this.#holds.has(each) && !each.isRun && this.goals.isAutonomous(each.id),
     );
     if (!goal) return {};
     const { id, steps, start } = goal;

@@ -8,6 +8,7 @@ import { changesOf, criteriaOf, damageOf, weakestProof } from './proof.ts';
 import { isCapture } from './trees/records.ts';
 
 const STEPS_IN_A_REPLY = 100;
+const APPROVALS_IN_A_REPLY = 8;
 const CHANGES_IN_A_REPLY = 20;
 
 /** What a step's reply says of its goal. */
@@ -74,6 +75,13 @@ type GoalFields = ReturnType<typeof goalFields> & { passed?: boolean | undefined
 
 /** The command line waits for checks, and so needs these beside the text. */
 const progressOf = ({ goal_id, checking, passed }: GoalFields) => ({ goal_id, checking, passed });
+
+export function approvalFields({ start, approvals }: Goal) {
+  const latest = approvals
+    .slice(-APPROVALS_IN_A_REPLY)
+    .map(({ command, kind, approvedBy }) => ({ command, kind, approved_by: approvedBy }));
+  return { allow: start.allow.length > 0 ? start.allow : undefined, approvals: latest.length > 0 ? latest : undefined };
+}
 
 export function stepFields(goal: Goal, afterStep: number, replyBytes: number | undefined) {
   const steps = goal.steps

@@ -1,3 +1,5 @@
+import type { Caller } from '../core/caller.ts';
+import { confirmationRequired, TillerError } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
 import { VERSION } from '../core/version.ts';
 import { reachablePid } from '../process/lock.ts';
@@ -29,6 +31,21 @@ export class RuntimeController {
   async start(): Promise<JsonObject> {
     await this.mailbox.connect();
     return this.status();
+  }
+
+  /** Rejects unless an agent has the consent that a stop needs. A runtime that can't be asked may hold any number of sessions. */
+  async requireConsentToStop(caller: Caller, confirm: boolean): Promise<void> {
+    const { status, sessions } = await this.status();
+    if (status === 'stopped' || sessions === 0) return;
+    const request = { command: 'runtime.may-stop', args: { confirm }, ...caller };
+    const reply = sessions === undefined ? undefined : JSON.parse(await this.mailbox.call(request));
+    if (reply?.ok) return;
+    if (reply && reply.error !== 'unknown_command') throw TillerError.from(reply);
+    if (confirm) return;
+    throw confirmationRequired('Stopping the runtime would end its live terminal sessions', {
+      kind: 'close_session',
+      what: 'runtime stop',
+    });
   }
 
   async stop(force = false): Promise<JsonObject> {

@@ -31,8 +31,8 @@ import {
 import { type Request, readRequest } from './request.ts';
 import { DiskReserve } from './reserve.ts';
 
-/** Resolves with the reply, and never rejects. */
-export type RequestHandler = (request: Request, signal: AbortSignal) => Promise<object>;
+/** Resolves with the reply, and never rejects. A request that was written by hand has no `senderPid`. */
+export type RequestHandler = (request: Request, signal: AbortSignal, senderPid?: number) => Promise<object>;
 
 /** The runtime's end of the mailbox: it takes each request once, in its sender's order, and writes the reply. */
 export class MailboxServer {
@@ -160,10 +160,12 @@ export class MailboxServer {
     } else {
       if (sender && request.process) request.process = processOf(this.paths, sender, request.process);
       const cancel = new AbortController();
-      const replied = handler(request, cancel.signal).then((reply) => {
-        this.#running.delete(file);
-        this.#reply(file, reply);
-      });
+      const replied = handler(request, cancel.signal, sender ? Number.parseInt(sender, 10) : undefined).then(
+        (reply) => {
+          this.#running.delete(file);
+          this.#reply(file, reply);
+        },
+      );
       this.#running.set(file, { cancel, replied });
     }
   }

@@ -2,6 +2,7 @@ import { type InputRequiredResult, inputRequired, type ServerContext } from '@mo
 import { approvalWaitOf } from '../command/consent.ts';
 import { isRecord, type JsonObject, parseJson } from '../core/json.ts';
 import type { MailboxClient } from '../mailbox/client.ts';
+import { ownIdentity } from '../process/identity.ts';
 import { answerIn, formFor } from './approval-form.ts';
 import type { FormHabits } from './client-forms.ts';
 import type { ToolReply } from './results.ts';
@@ -105,7 +106,9 @@ export class ClientApprovals {
 
   /** These speak for the person, whose words the client gave. No tool call leads here with words of the model's. */
   async #call(command: string, args: JsonObject, signal?: AbortSignal): Promise<JsonObject> {
-    const reply = parseJson(await this.mailbox.call({ command, args, origin: 'person' }, signal).catch(() => ''));
+    const reply = parseJson(
+      await this.mailbox.call({ command, args, origin: 'person', process: ownIdentity() }, signal).catch(() => ''),
+    );
     return isRecord(reply) ? reply : {};
   }
 }

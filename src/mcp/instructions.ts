@@ -8,7 +8,7 @@ const USES: Record<string, string> = {
 const IN_A_GOAL = 'Keep at a goal until os_goal_update accepts status:"completed" or "blocked", and report its proof.';
 
 const RULES = [
-  "Never type passwords or keys: the person does. Pass confirm:true only after the person's yes. Don't work around guard_refused.",
+  "Never type passwords or keys: the person does. Pass confirm:true only after the person's yes. Don't work around a refusal.",
   "client_id is optional: a stable id for this chat, which hides other chats' work.",
 ];
 

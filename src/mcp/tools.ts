@@ -33,11 +33,11 @@ function forModel(schema: PropertySchema): PropertySchema {
   };
 }
 
-export function describeTool(name: string, { summary, details, input, effect, tool }: CatalogueEntry): Tool {
-  const properties = Object.entries({ ...input.properties, client_id: { type: 'string' } }).map(([key, schema]) => [
-    key,
-    tool?.brief || EXPLAINED.includes(key) ? bare(schema) : forModel(schema),
-  ]);
+export function describeTool(name: string, entry: CatalogueEntry): Tool {
+  const { summary, details, input, effect, tool, personsArguments } = entry;
+  const properties = Object.entries({ ...input.properties, client_id: { type: 'string' } })
+    .filter(([key]) => !personsArguments?.includes(key))
+    .map(([key, schema]) => [key, tool?.brief || EXPLAINED.includes(key) ? bare(schema) : forModel(schema)]);
   return {
     name,
     description: tool?.brief ?? (details ? `${summary} ${details}` : summary),

@@ -45,11 +45,18 @@ function parentOf(pid: number): number {
   return Number(outputOf('/bin/ps', '-o', 'ppid=', '-p', String(pid)).toString());
 }
 
+/** A process, and each one above it. */
+export function* ancestorsFrom(first: number): Generator<Invocation & { pid: number }> {
+  for (let pid = first; pid > 0; pid = parentOf(pid)) {
+    const invocation = invocationOf(pid);
+    if (invocation) yield { pid, ...invocation };
+  }
+}
+
 /** The nearest process above this one whose program, or the script that it runs, has such a name. */
 export function findAncestor(name: RegExp): Invocation | undefined {
-  for (let pid = process.ppid; pid > 0; pid = parentOf(pid)) {
-    const invocation = invocationOf(pid);
-    const [program = '', ...rest] = invocation?.args ?? [];
+  for (const invocation of ancestorsFrom(process.ppid)) {
+    const [program = '', ...rest] = invocation.args;
     const script = /^(node|bun)/.test(basename(program)) ? rest.find((arg) => !arg.startsWith('-')) : undefined;
     if (name.test(basename(script ?? program))) return invocation;
   }

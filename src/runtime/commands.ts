@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Apps } from '../apps/apps.ts';
 import { commandsOf, declare } from '../command/command.ts';
+import { confirm } from '../command/fields.ts';
 import type { Logger } from '../core/logger.ts';
 import type { Terminals } from '../terminal/terminals.ts';
 import type { Workspaces } from '../window/model/workspaces.ts';
@@ -108,4 +109,18 @@ const describe = define({
   }),
 });
 
-export const runtimeCommands = [mcp, status, start, stop, log, where, demo, completion, describe];
+const mayStop = define({
+  name: 'runtime.may-stop',
+  summary: 'Get consent to stop the runtime, which the caller then does from outside.',
+  input: { confirm },
+  policy: {
+    consent(_, { terminals: { sessions } }) {
+      const { length } = sessions.live();
+      const cost = `Stopping the runtime would end ${length} live terminal sessions`;
+      return length > 0 ? { kind: 'close_session', what: 'runtime stop', cost } : undefined;
+    },
+  },
+  handle() {},
+});
+
+export const runtimeCommands = [mcp, status, start, stop, log, where, demo, completion, describe, mayStop];

@@ -27,7 +27,8 @@ export function scriptCommands(services: () => Services): FindCommand {
           const invocation = parse(tool, args);
           // In a terminal or the window a Script is an agent, whoever started it.
           return ({ caller, deadline }) => {
-            const call = { ...services(), caller: { ...caller, canAsk: false }, deadline };
+            // A yes is kept by caller, and is for one call.
+            const call = { ...services(), caller: { ...caller }, deadline };
             return whenApproved(
               call.approvals.queue,
               call,

@@ -10,13 +10,14 @@ import { suggest } from '../core/suggest.ts';
 import { VERSION } from '../core/version.ts';
 import type { Request } from '../mailbox/request.ts';
 import type { RequestHandler } from '../mailbox/server.ts';
+import { runsUnderAgent } from '../process/agent-ancestor.ts';
 import { type Services, table } from './table.ts';
 
 const commands = new Map(table.flatMap((command) => ('handle' in command ? [[command.name, command] as const] : [])));
 
 /** Dispatches the requests that come by the mailbox, and renders each reply as JSON or as a person reads it. */
 export function requestHandler(services: Services): RequestHandler {
-  return async (request, signal) => {
+  return async (request, signal, senderPid) => {
     let caller = callerOf(request);
     try {
       // Without a block there is no waiting here, which keeps a sender's requests in their order.
@@ -24,6 +25,8 @@ export function requestHandler(services: Services): RequestHandler {
       if (caller.block) caller = await services.workspaces.withTrueOrigin(caller);
       // An agent may work in a session that the person opened, such as that of the person's goal.
       if (services.sessions.holding(caller)?.shell?.enteredByAgent) caller = { ...caller, origin: 'agent' };
+      if (senderPid && mayConsent(request, services) && runsUnderAgent(senderPid, services.config))
+        caller = { ...caller, origin: 'agent' };
       if (request.command === 'app') {
         const { apps, guard, logger } = services;
         return { ok: true, ...(await apps.run(request.args ?? {}, { caller, guard, logger })) };
@@ -32,14 +35,23 @@ export function requestHandler(services: Services): RequestHandler {
       const deadline = new Deadline(MAX_WAIT_MS, signal);
       const call = { ...services, caller, deadline };
       const attempt = () => dispatch(invocation, call);
+      // A front that can ask the person does the waiting itself.
       const waitMs = approvalWaitOf(request.args ?? {});
-      const { data, attachments, present } = await whenApproved(services.approvals.queue, call, attempt, waitMs);
+      const { data, attachments, present } = await (caller.canAsk
+        ? attempt()
+        : whenApproved(services.approvals.queue, call, attempt, waitMs));
       return request.text ? { ok: true, ...present() } : { ok: true, ...data, ...(attachments[0] && { attachments }) };
     } catch (error) {
       const text = request.text && error instanceof TillerError ? error.text : undefined;
       return { ...failureFor(caller.origin, error), text: text && caller.origin === 'agent' ? maskKeys(text) : text };
     }
   };
+}
+
+/** Only then is it worth a look at a sender's ancestors. The MCP server, which passes on the person's answers, names its process. */
+function mayConsent({ origin, process: server, args }: Request, { approvals }: Services): boolean {
+  if (origin !== 'person' || server) return false;
+  return args?.allow !== undefined || approvals.queue.all.some(({ answer }) => !answer?.approved);
 }
 
 function findCommand(name: string) {

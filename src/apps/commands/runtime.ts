@@ -26,12 +26,10 @@ const stop = define({
   effect: 'destroys',
   input: { confirm: z.boolean().optional().describe('True once the person has agreed that live terminals end.') },
   policy: {
-    async consent(_, { runtime, confirmed }) {
-      const found = confirmed ? undefined : await runtime.status();
-      // A runtime that doesn't say what it holds may hold any number.
-      if (!found || found.status === 'stopped' || found.sessions === 0) return undefined;
-      const cost = `Stopping the runtime would end ${found.sessions ?? 'its'} live terminal sessions`;
-      return { kind: 'close_session', what: 'runtime stop', cost };
+    // The runtime puts the question, since this runs outside it.
+    async consent(_, { runtime, caller, confirmed }) {
+      await runtime.requireConsentToStop(caller, confirmed);
+      return undefined;
     },
   },
 });

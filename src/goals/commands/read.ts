@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { clientId } from '../../command/fields.ts';
 import { toolNamed } from '../../terminal/commands/shared.ts';
 import type { Goals } from '../goals.ts';
-import { goalFields, listFields, presentGoal, presentGoalList, stepFields } from '../replies.ts';
+import { approvalFields, goalFields, listFields, presentGoal, presentGoalList, stepFields } from '../replies.ts';
 import { FORMATS, goalReport } from '../report/report.ts';
 import { define, goalId, waitMs } from './shared.ts';
 
@@ -37,7 +37,7 @@ export const status = define({
     const goal = goals.get(goal_id, client_id);
     await goals.runs.wait(goal, wait_ms, deadline);
     await goals.refreshStale(goal);
-    return { ...goalFields(goal), ...stepFields(goal, after_step, caller.replyBytes) };
+    return { ...goalFields(goal), ...approvalFields(goal), ...stepFields(goal, after_step, caller.replyBytes) };
   },
   present: (reply) => ('goals' in reply ? presentGoalList(reply) : presentGoal(reply)),
 });

@@ -12,7 +12,7 @@ import { carryOn, locateGoal } from '../place.ts';
 import { goalFields, presentStart } from '../replies.ts';
 import { subjectOf } from '../runs/context.ts';
 import { isCapture } from '../trees/records.ts';
-import { define, type Services, waitMs } from './shared.ts';
+import { allow, define, type Services, waitMs } from './shared.ts';
 
 /** A project whose first snapshot takes longer goes without, so that the reply comes before a client gives up. */
 const SNAPSHOT_MS = 35_000;
@@ -27,7 +27,7 @@ const input = {
   autonomy: z
     .enum(['supervised', 'autonomous'])
     .default('supervised')
-    .describe('autonomous skips confirmations: only if the person asked for unattended work.'),
+    .describe('autonomous asks only for the irreversible: use it if the person wants unattended work.'),
   max_steps: z.int().min(1).max(10_000).default(50),
   timeout_seconds: z.int().min(1).max(604_800).default(1800),
   session_id: z
@@ -38,6 +38,7 @@ const input = {
     .describe("Default: a new one, with your default session's folder and exports."),
   cwd: filePath.optional().describe('Where checks run.'),
   protect: z.array(filePath).max(100).optional().describe('Paths or globs that must not change.'),
+  allow,
   wait_ms: waitMs,
   confirm,
   client_id: clientId,
@@ -46,6 +47,7 @@ const input = {
 export const start = define({
   name: 'goal.start',
   ...toolNamed('os_goal_start'),
+  personsArguments: ['allow'],
   summary: 'Begin a goal that Tiller itself verifies, with limits on steps and time.',
   details:
     'Call it before you edit, when asked to work until done. Give a criterion a check wherever a command ' +
@@ -132,7 +134,7 @@ async function createGoal(
     criteria: surveyed,
     origin: caller.origin,
     autonomy: args.autonomy,
-    allow: [],
+    allow: args.allow ?? [],
     maxSteps: args.max_steps,
     deadlineAt: at + limitMs,
     clientId: args.client_id ?? session.record.clientId,

@@ -49,6 +49,8 @@ export function reportOf(goal: Goal) {
     remarks: remarksOn(goal, criteria),
     altered: alteredOf(changesOf(states), diffs),
     criteria,
+    allowed: start.allow,
+    approvals: goal.approvals,
     /** A sentence, for checks that ran before the last steps. */
     outdated: staleness(goal),
     diffstat: diffstat.files > 0 ? diffstat : undefined,

@@ -78,6 +78,7 @@ export function layOut(report: Report): Part[] {
     ...verdict(report),
     ...alterations(report.altered),
     ...criteria(report.criteria),
+    ...approvals(report),
     ...diffstat(report),
     heading(2, 'Evidence'),
     ...report.criteria.map((criterion): Part => ({ type: 'group', parts: evidenceFor(criterion, report) })),
@@ -256,6 +257,27 @@ function describeEvidence({ note, command, operation, problem = '' }: Evidence):
     });
   }
   return parts;
+}
+
+function approvals({ allowed, approvals }: Report): Part[] {
+  if (allowed.length + approvals.length === 0) return [];
+  const rows = approvals.map(({ command, kind, approvedBy }): Line[] => [
+    [{ code: command }],
+    [kind],
+    [{ toned: approvedBy, tone: approvedBy === 'person' ? 'good' : 'unsure' }],
+  ]);
+  const entries = joined(
+    allowed.map((code) => [{ code }]),
+    ', ',
+  );
+  return [
+    heading(2, 'Approvals'),
+    ...(allowed.length > 0 ? [say('The person allowed beforehand: ', ...entries, '.')] : []),
+    ...(rows.length > 0 ? [{ type: 'table', header: ['Command', 'Risk', 'Approved by'], rows } satisfies Part] : []),
+    ...(approvals.some(({ approvedBy }) => approvedBy === 'agent')
+      ? [aside("An approval by the agent is its own word that the person agreed. Tiller couldn't ask them.")]
+      : []),
+  ];
 }
 
 function steps({ id, autonomy, steps, maxSteps, tookMs }: Report): Part[] {
