@@ -8,7 +8,7 @@ import { type Effect, readable } from './effects.ts';
 import { ignoredAmong } from './ignored.ts';
 import { type FenceContext, type PathClass, PathClassifier } from './path-classifier.ts';
 
-interface Refusal {
+export interface Refusal {
   kind: 'outside' | 'delete' | 'key';
   /** The part of the command, or the file, that was refused. Keys in it are masked. */
   what: string;

@@ -9,10 +9,10 @@ import { projectAt } from '../core/project-folders.ts';
 import { maskKeys } from '../core/redaction/index.ts';
 import { Settings } from '../core/settings.ts';
 import { spoolEvent } from '../events/spool.ts';
-import { findRefusal } from './fence.ts';
 import { effectsOf, parsePayload } from './hook-payload.ts';
 import { guardSettings, rulesInForce } from './settings.ts';
 import { ShellScope } from './shell/scope.ts';
+import { verdictOn } from './verdict.ts';
 
 const SESSION_KEPT_MS = 30 * 24 * 3600_000;
 const MAX_PROBLEMS = 5;
@@ -39,7 +39,8 @@ export async function guardHook(input: string, config: ConfigFolder): Promise<Ve
     const settings = new Settings(config.settings, [guardSettings], logger, { partial: true });
     const fence = { project, configFolder: config.path, env, rules: rulesInForce(settings, config) };
     // Codex runs no hook for `write_stdin`, so what it types later is missed.
-    const refusal = await findRefusal(effectsOf(payload, new ShellScope(cwd, env)), fence, isCodex);
+    const effects = effectsOf(payload, new ShellScope(cwd, env));
+    const { refusal } = await verdictOn(effects, { ...fence, missesTyping: isCodex });
     const problems = maskKeys(settings.problems.slice(0, MAX_PROBLEMS).join(' '));
     if (!refusal) {
       const isNews = problems !== '' && (!notes || isNewToSession(problems, `${notes}.told`));

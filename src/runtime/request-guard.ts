@@ -10,12 +10,12 @@ import { MASK } from '../core/redaction/index.ts';
 import type { Settings } from '../core/settings.ts';
 import type { Events } from '../events/events.ts';
 import type { Goals } from '../goals/goals.ts';
-import { findRisk } from '../guard/confirmation.ts';
 import { type Effect, UNKNOWN } from '../guard/effects.ts';
-import { findRefusal } from '../guard/fence.ts';
+import type { Refusal } from '../guard/fence.ts';
 import { rulesInForce } from '../guard/settings.ts';
 import { analyse, analyseTyped, recallsHistory } from '../guard/shell/analyse.ts';
 import { ShellScope } from '../guard/shell/scope.ts';
+import { verdictOn } from '../guard/verdict.ts';
 import { processFacts } from '../process/system.ts';
 import { findInputReceiver } from '../terminal/input-receiver.ts';
 import type { Session } from '../terminal/session.ts';
@@ -68,7 +68,8 @@ export class RequestGuard implements Guard {
   async judgeChange(change: FileChange, call: Call): Promise<void> {
     const effect = { what: `write ${change.path}`, ...change };
     const where = { cwd: call.caller.cwd, inheritedEnv: currentEnvironment() };
-    this.#refuseBy(await findRefusal([effect], this.#fenceOf(where, this.#projectOfCaller(call.caller))), where, call);
+    const { refusal } = await verdictOn([effect], this.#fenceOf(where, this.#projectOfCaller(call.caller)));
+    this.#refuseBy(refusal, where, call);
     // Unlike a shell's, this discard needs consent in a scratch folder too.
     if (change.type === 'discard') await requireConsent(call, { kind: 'destructive', what: change.what });
   }
@@ -119,10 +120,9 @@ export class RequestGuard implements Guard {
     ownPids?: () => Promise<number[]>,
   ): Promise<void> {
     if (effects.length === 0) return;
-    const fence = this.#fenceOf(where, project);
-    this.#refuseBy(await findRefusal(effects, fence), where, call);
-    const risk = await findRisk(effects, fence, ownPids);
-    if (risk) await this.requireApproval({ risks: [risk], command, cwd: where.cwd, project }, call);
+    const { refusal, risks } = await verdictOn(effects, { ...this.#fenceOf(where, project), ownPids });
+    this.#refuseBy(refusal, where, call);
+    if (risks.length > 0) await this.requireApproval({ risks, command, cwd: where.cwd, project }, call);
   }
 
   #fenceOf({ inheritedEnv: env }: Place, project: string) {
@@ -130,7 +130,7 @@ export class RequestGuard implements Guard {
     return { project, configFolder: config.path, env, rules: rulesInForce(settings, config) };
   }
 
-  #refuseBy(refusal: Awaited<ReturnType<typeof findRefusal>>, { cwd }: Place, call: Call): void {
+  #refuseBy(refusal: Refusal | undefined, { cwd }: Place, call: Call): void {
     if (!refusal) return;
     const { kind, what } = refusal;
     this.services.events.emit('guard.refused', { tool: call.tool, rule: kind, what, cwd });
