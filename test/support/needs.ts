@@ -30,6 +30,7 @@ const NEEDS = {
   adb: program('adb'),
   mksh: program('mksh'),
   ssh: program('ssh', 'openssh-client'),
+  sshd: program('/usr/sbin/sshd', 'openssh-server'),
   tmux: program('tmux'),
   bwrap: { ...program('bwrap'), remedy: 'apt install bubblewrap' },
   unshare: { ...program('unshare'), remedy: 'apt install util-linux' },
