@@ -237,6 +237,7 @@ export class LiveShell {
     // Ctrl+C makes bash give up its start-up file, hooks and all.
     if (text.includes('\x03')) this.#isReadingDotfiles = false;
     if (!this.draft.author) this.#draftStart = this.transcript.position;
+    this.transcript.inputStart = this.#draftStart;
     const isAgents = origin === 'agent' || this.draft.author === 'agent';
     // Keys in a full-screen program make up no line.
     const entered = this.modes.fullScreen ? [] : this.draft.type(text, origin, this.tracker.phase === 'ready');
@@ -255,6 +256,7 @@ export class LiveShell {
   runFile(text: string, origin: Origin): CommandRecord {
     this.enteredByAgent = origin === 'agent';
     this.receivedLine = false;
+    this.transcript.inputStart = undefined;
     const command = this.tracker.submitByFile(text);
     this.#echo = new EchoLabel(this.transcript, this.dialect.runLine, command.text);
     this.#inputAt = performance.now();

@@ -1,5 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 import { invalidArgument, messageOf, TillerError } from '../core/errors.ts';
+import type { Span } from '../core/redaction/index.ts';
 import { withinTime } from '../core/time-limit.ts';
 
 /** The longest that one match may hold up the runtime. */
@@ -26,9 +27,15 @@ export class Pattern {
   }
 
   test(text: string): boolean {
+    return this.find(text) !== undefined;
+  }
+
+  /** Where the first match starts and ends. */
+  find(text: string): Span | undefined {
     const { field } = this;
     const message = `${field} took more than ${MATCH_LIMIT_MS} ms on this output. Remove nested or leading repeats such as (a+)+ or .* from it.`;
     const tooSlow = () => new TillerError('pattern_too_slow', message, { field });
-    return withinTime(MATCH_LIMIT_MS, () => this.#regex.test(text), tooSlow);
+    const match = withinTime(MATCH_LIMIT_MS, () => this.#regex.exec(text), tooSlow);
+    return match ? [match.index, match.index + match[0].length] : undefined;
   }
 }

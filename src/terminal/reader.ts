@@ -3,7 +3,7 @@ import { shrinkToFit } from '../core/reply-size.ts';
 import type { CommandRecord } from './history.ts';
 import { isContinuation } from './output/bytes.ts';
 import { maskedOutput } from './output/masked.ts';
-import { badCursor, type Cursor, type Page, type PageRequest } from './output/page.ts';
+import { advance, badCursor, type Cursor, type Page, type PageRequest } from './output/page.ts';
 import { readRaw } from './output/raw-page.ts';
 import { LOG_MARKS } from './output/sequence.ts';
 import { readTail, readText } from './output/text-page.ts';
@@ -16,7 +16,7 @@ export interface ReadPage extends Page {
 }
 
 /** The fields of a reply that come from a `Reader`. */
-export const OUTPUT_FIELDS = ['output', 'partial', 'tail'];
+export const OUTPUT_FIELDS = ['output', 'partial', 'tail', 'match', 'matches', 'highlights'];
 
 /** What a reply needs for its fields besides the page. `tail` has a part of that. */
 const BESIDE_PAGE_BYTES = 5000;
@@ -49,6 +49,11 @@ export class Reader {
   /** A page that leaves the whole reply within the caller's limit, so that its cursor skips nothing. */
   pageFor({ replyBytes }: Caller, cursor: Cursor | undefined, maxBytes: number): ReadPage {
     return shrinkToFit(replyBytes && replyBytes - BESIDE_PAGE_BYTES, maxBytes, (length) => this.page(cursor, length));
+  }
+
+  /** The cursor that lies this many bytes of text further on. */
+  cursorAfter(cursor: Cursor | undefined, bytes: number): Cursor {
+    return advance(this.#request(cursor, bytes).request, this.format === 'raw' ? readRaw : readText);
   }
 
   tail(maxBytes: number): string {

@@ -1,4 +1,5 @@
 import type { CommandRecord } from './history.ts';
+import type { Cursor } from './output/page.ts';
 import type { ReadPage } from './reader.ts';
 import type { Session } from './session.ts';
 import { storageFailure } from './wait.ts';
@@ -7,6 +8,11 @@ import { storageFailure } from './wait.ts';
 
 export function cursorFields(seq: number, offset = 0) {
   return { next_seq: seq, next_offset: offset };
+}
+
+/** A place in the output, named as os_read_output takes it. */
+export function placeFields({ seq, offset }: Cursor) {
+  return { since_seq: seq, since_offset: offset };
 }
 
 export function pageFields({ output, partial, next, hasMore, truncated, dropped }: ReadPage) {

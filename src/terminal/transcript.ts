@@ -21,6 +21,8 @@ const TYPED_LINE_BYTES = 16 * 1024;
 export class Transcript {
   readonly log: Readonly<OutputLog>;
   readonly history: CommandHistory;
+  /** Where the output stood when the latest input began. Unset if that was a command, which has its own start. */
+  inputStart: number | undefined;
   readonly #grew = new Emitter();
   readonly #stallChanged = new Emitter();
   readonly onGrowth = this.#grew.subscribe;

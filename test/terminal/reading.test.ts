@@ -125,7 +125,26 @@ describe('a wait', () => {
     const session = await agent.open();
     const sent = await session.send({ text: 'seq 1 200000; sleep .2; echo "rea""dy"; sleep 60' });
     const reply = await session.read({ ...cursorOf(sent), until: '(?i)^READY$' });
-    expect(reply).toMatchObject({ matched: true, has_more: true, state: 'running' });
+    expect(reply).toMatchObject({ matched: true, has_more: true, state: 'running', match: { text: 'ready\n' } });
+    const { text, ...place } = reply.match;
+    expect((await session.read(place)).output).toBe(text);
+    expect(reply.output + (await session.readAll({ ...cursorOf(reply), max_bytes: 4 * MIB }))).toContain(
+      numbers(200000),
+    );
+  });
+
+  test('with until and no cursor is not satisfied by output from before the latest input', async ({ agent }) => {
+    const session = await agent.open();
+    await session.run('echo ready');
+    expect(await session.read({ until: '^ready' })).toMatchObject({ matched: true });
+    const { command_id } = await session.run('echo ready; cat');
+    await session.send({ text: 'other' });
+    for (const scope of [{}, { command_id }])
+      expect(await session.read({ ...scope, until: 'ready', wait_ms: 0 })).toMatchObject({ matched: false });
+    const reply = await session.read({ until: 'other\nother\n' });
+    expect(reply).toMatchObject({ matched: true, output: 'other\nother\n' });
+    expect(reply).not.toHaveProperty('match');
+    expect(await session.read({ since_seq: 0, until: '^ready' })).toMatchObject({ matched: true });
   });
 
   test('with until reaches what follows a line of 200 MB', RELEASE, async ({ agent }) => {

@@ -3,7 +3,8 @@ import { clientId, confirm, systemText } from '../../command/fields.ts';
 import { MAX_WAIT_MS } from '../../core/deadline.ts';
 import type { CommandRecord } from '../history.ts';
 import { STARTUP_MS } from '../live-shell.ts';
-import { OUTPUT_FIELDS, Reader, type ReadPage } from '../reader.ts';
+import { outputFields, PAGE_BYTES } from '../output-fields.ts';
+import { OUTPUT_FIELDS, Reader } from '../reader.ts';
 import { pageFields, progressFields } from '../replies.ts';
 import { type LeftRunning, startCommand, waitForCommand } from '../run.ts';
 import type { Session } from '../session.ts';
@@ -72,10 +73,10 @@ export const exec = define({
     const waiting = waitForCommand(session, command, deadline.within(args.timeout_ms));
     const leftRunning = await defaultSessions.whileAwaited(session, waiting);
     const reader = new Reader(session, 'text', command, caller.origin);
-    const page = reader.pageFor(caller, undefined, args.max_bytes);
-    const tail = page.hasMore ? reader.tailFor(caller) : undefined;
+    const fields = commandFields(session, command, leftRunning);
+    const output = await outputFields(reader, caller, { maxBytes: args.max_bytes });
     const progress = supervisor.progressOf(args.goal_id);
-    return { ...commandFields(session, command, page, leftRunning), tail, note, ...progress };
+    return { ...fields, ...output, note, ...progress };
   },
 });
 
@@ -102,12 +103,16 @@ export const follow = define({
     const wait = deadline.within(args.timeout_ms);
     const waiting = waitForCommand(session, command, wait, { hasNews, pastQuiet: args.past_quiet });
     const leftRunning = await defaultSessions.whileAwaited(session, waiting);
-    const page = reader.page(cursorOf(args), args.max_bytes);
-    return { ...commandFields(session, command, page, leftRunning), ...supervisor.progressOf(args.goal_id) };
+    const page = reader.page(cursorOf(args), args.max_bytes ?? PAGE_BYTES);
+    return {
+      ...commandFields(session, command, leftRunning),
+      ...pageFields(page),
+      ...supervisor.progressOf(args.goal_id),
+    };
   },
 });
 
-export function commandFields(session: Session, command: CommandRecord, page: ReadPage, leftRunning?: LeftRunning) {
+export function commandFields(session: Session, command: CommandRecord, leftRunning?: LeftRunning) {
   const progress = progressFields(session, command);
   const done = command.end !== null;
   return {
@@ -116,6 +121,5 @@ export function commandFields(session: Session, command: CommandRecord, page: Re
     ...progress,
     reason: done ? progress.reason : leftRunning,
     duration_ms: command.durationMs ?? Date.now() - command.startedAt,
-    ...pageFields(page),
   };
 }

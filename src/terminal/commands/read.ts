@@ -4,32 +4,24 @@ import { type Deadline, MAX_WAIT_MS } from '../../core/deadline.ts';
 import { invalidArgument } from '../../core/errors.ts';
 import { SETTLE_MS } from '../live-shell.ts';
 import { characterStart } from '../output/bytes.ts';
-import type { Cursor } from '../output/page.ts';
+import { matchFields, outputFields, PAGE_BYTES } from '../output-fields.ts';
 import { Pattern } from '../pattern.ts';
 import { OUTPUT_FIELDS, Reader } from '../reader.ts';
 import { pageFields, progressFields } from '../replies.ts';
 import type { Session } from '../session.ts';
+import { type Match, sinceLatestInput, waitForMatch, watchScreen, watchText } from '../until.ts';
 import { waitFor } from '../wait.ts';
 import {
   cursorOf,
   DEFAULT_WAIT_MS,
   define,
   maxBytes,
-  PAGE_BYTES,
   sessionFirst,
   sessionFor,
   since,
   target,
   toolNamed,
 } from './shared.ts';
-
-const SEARCH_PAGE_BYTES = 256 * 1024;
-
-/** How far a match may reach back into text that was searched before. */
-const SEARCH_OVERLAP = 4096;
-
-/** A flood is searched in batches this far apart, not at every chunk. */
-const SEARCH_GAP_MS = 2;
 
 /** In a flood a waiting read gathers this much longer, since many small replies would slow the program down. */
 const GATHER_MS = 8;
@@ -88,20 +80,20 @@ export const read = define({
       throw invalidArgument('since_offset', 'needs since_seq too.');
     const until = args.until === undefined ? undefined : new Pattern(args.until, 'until');
     const command = args.command_id === undefined ? undefined : session.findCommand(args.command_id);
-    const { format, max_bytes } = args;
+    const { format, max_bytes = PAGE_BYTES } = args;
     const { origin } = context.caller;
     const wait = context.deadline.within(args.wait_ms ?? (until ? DEFAULT_WAIT_MS : 0));
-    const cursor = cursorOf(args);
+    const cursor = cursorOf(args) ?? (until && sinceLatestInput(session, command));
     const seq = cursor?.seq ?? 0;
     const reader = new Reader(session, format === 'raw' ? 'raw' : 'text', command, origin);
     // This also refuses a bad cursor before any waiting.
     const hasOutput = reader.page(cursor, 1).output !== '';
     const isOver = () => (command ? command.end !== null : hasEndedSince(session, seq)) || session.shell?.hasNewWait;
 
-    let matched: boolean | undefined;
+    let match: Match | undefined;
     if (until) {
-      const search = format === 'screen' ? screenSearch(session, until, origin) : textSearch(reader, cursor, until);
-      matched = await waitForMatch(session, wait, search, isOver);
+      const watch = format === 'screen' ? watchScreen(session, until, origin) : watchText(reader, cursor, until);
+      match = await waitForMatch(session, wait, watch, isOver);
     } else {
       const { log } = session.transcript;
       const seenUpTo = format === 'screen' ? seq : log.end;
@@ -115,9 +107,12 @@ export const read = define({
 
     const fields =
       format === 'screen'
-        ? await screenFields(session, max_bytes, origin, wait)
-        : pageFields(reader.pageFor(context.caller, cursor, max_bytes));
+        ? await screenFields(session, max_bytes, origin, wait, match)
+        : until
+          ? await outputFields(reader, context.caller, { cursor, maxBytes: args.max_bytes, match })
+          : pageFields(reader.pageFor(context.caller, cursor, max_bytes));
     session.shell?.acknowledgeWait();
+    const matched = until && match !== undefined;
     return { ...fields, ...progressFields(session, command), matched, ...context.supervisor.progressOf(args.goal_id) };
   },
 });
@@ -135,42 +130,7 @@ function hasEndedSince(session: Session, position: number): boolean {
   return isIdle && typeof end === 'number' && end >= position;
 }
 
-/** Looks at what is new, and says whether there is more to look at straight away. */
-type Search = () => Promise<'found' | 'more' | 'none'>;
-
-function textSearch(reader: Reader, start: Cursor | undefined, pattern: Pattern): Search {
-  let cursor = start;
-  let earlier = '';
-  return async () => {
-    const { output, partial, next, hasMore } = reader.page(cursor, SEARCH_PAGE_BYTES);
-    const text = earlier + output;
-    if (pattern.test(text + partial)) return 'found';
-    cursor = next;
-    const overlap = text.slice(-SEARCH_OVERLAP);
-    earlier = overlap.length < text.length ? overlap.slice(overlap.indexOf('\n') + 1) : overlap;
-    return hasMore ? 'more' : 'none';
-  };
-}
-
-function screenSearch(session: Session, pattern: Pattern, origin: Origin): Search {
-  return async () => (pattern.test((await session.readScreen(origin)).text) ? 'found' : 'none');
-}
-
-async function waitForMatch(session: Session, wait: Deadline, search: Search, isOver: () => boolean | undefined) {
-  const { log } = session.transcript;
-  for (let over = false; ; ) {
-    const searchedUpTo = log.end;
-    const result = await search();
-    if (result === 'found') return true;
-    if (wait.expired || (over && result === 'none')) return false;
-    await wait.sleep(result === 'more' ? 0 : SEARCH_GAP_MS);
-    if (result === 'more') continue;
-    const outcome = () => (isOver() ? 'over' : log.end > searchedUpTo ? 'grew' : undefined);
-    over = (await waitFor(session, wait, outcome, { onOutput: true })) !== 'grew';
-  }
-}
-
-async function screenFields(session: Session, limit: number, origin: Origin, wait: Deadline) {
+async function screenFields(session: Session, limit: number, origin: Origin, wait: Deadline, match?: Match) {
   const redraw = wait.within(REDRAW_MS);
   while (!redraw.expired && (session.shell?.silentMs ?? SETTLE_MS) < SETTLE_MS) await redraw.sleep(SETTLE_MS);
   const { text, cursor, position } = await session.readScreen(origin);
@@ -179,5 +139,10 @@ async function screenFields(session: Session, limit: number, origin: Origin, wai
   const truncated = bytes.length > limit;
   const output = truncated ? bytes.toString('utf8', 0, characterStart(bytes, limit)) : text;
   const page = { output, partial: '', next: { seq: position, offset: 0 }, hasMore: false, truncated, dropped: 0 };
-  return { ...pageFields(page), cursor, full_screen: session.shell?.modes.fullScreen ?? false };
+  return {
+    ...pageFields(page),
+    ...matchFields(page, match),
+    cursor,
+    full_screen: session.shell?.modes.fullScreen ?? false,
+  };
 }

@@ -7,6 +7,7 @@ import type { Settings } from '../../core/settings.ts';
 import type { DefaultSessions } from '../defaults.ts';
 import { MAX_INPUT_BYTES } from '../input/typing.ts';
 import type { Cursor } from '../output/page.ts';
+import { PAGE_BYTES } from '../output-fields.ts';
 import type { Session } from '../session.ts';
 import type { Sessions } from '../sessions.ts';
 import { MIB } from '../settings.ts';
@@ -62,14 +63,12 @@ export const size = {
   rows: z.int().min(1).max(500),
 };
 
-export const PAGE_BYTES = 16 * 1024;
-
 export const maxBytes = z
   .int()
   .min(1)
   .max(4 * MIB)
-  .default(PAGE_BYTES)
-  .describe('The most output to return.');
+  .optional()
+  .describe(`The most output to return. Default ${PAGE_BYTES}.`);
 
 export const since = {
   since_seq: z.int().min(0).optional().describe('next_seq from an earlier reply. Without it, reads from the start.'),

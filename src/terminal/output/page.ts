@@ -33,6 +33,17 @@ export interface Page {
   truncated: boolean;
 }
 
+/** The cursor that follows exactly `maxBytes` of text. One page may stop short of that, before a line that it would cut. */
+export function advance(request: PageRequest, read: (request: PageRequest) => Page): Cursor {
+  let { cursor, maxBytes } = request;
+  while (maxBytes > 0) {
+    const { output, next, hasMore } = read({ ...request, cursor, maxBytes });
+    cursor = next;
+    maxBytes = hasMore ? maxBytes - Buffer.byteLength(output) : 0;
+  }
+  return cursor;
+}
+
 export function badCursor(problem: string): TillerError {
   return new TillerError(
     'invalid_cursor',

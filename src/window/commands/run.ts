@@ -5,7 +5,9 @@ import { maskKeys } from '../../core/redaction/index.ts';
 import { commandFields, commandText } from '../../terminal/commands/exec.ts';
 import { cursorOf, DEFAULT_WAIT_MS, since } from '../../terminal/commands/shared.ts';
 import type { CommandRecord } from '../../terminal/history.ts';
+import { outputFields } from '../../terminal/output-fields.ts';
 import { OUTPUT_FIELDS, Reader } from '../../terminal/reader.ts';
+import { pageFields } from '../../terminal/replies.ts';
 import { startCommand, waitForCommand } from '../../terminal/run.ts';
 import type { Session } from '../../terminal/session.ts';
 import { MIB } from '../../terminal/settings.ts';
@@ -21,7 +23,6 @@ import { anchorOf, asTool, commandsUsing, windowCommandsUsing } from './shared.t
 const LINGER_MS = 300;
 /** The block that a run opens beside may be this many times the size of a run's. */
 const ANCHOR_WEIGHT = 6;
-const REPLY_BYTES = 16 * 1024;
 const MAX_TITLE_LENGTH = 200;
 
 const define = windowCommandsUsing();
@@ -94,11 +95,10 @@ export const run = define({
 
     const leftRunning = await waitForCommand(session, command, deadline.within(timeout_ms));
     const reader = new Reader(session, 'text', command, caller.origin);
-    const page = reader.pageFor(caller, undefined, REPLY_BYTES);
     const reply = {
       block: block.id,
-      ...commandFields(session, command, page, leftRunning),
-      tail: page.hasMore ? reader.tailFor(caller) : undefined,
+      ...commandFields(session, command, leftRunning),
+      ...(await outputFields(reader, caller)),
     };
     if (reply.done) await finishing.get(session);
     return reply;
@@ -120,7 +120,7 @@ export const followRun = commandsUsing<'sessions'>()({
       command.end !== null || session.shell?.hasNewWait || reader.page(cursorOf(args), 1).output !== '' || undefined;
     await waitFor(session, deadline.within(args.timeout_ms), hasNews, { onOutput: true });
     session.shell?.acknowledgeWait();
-    const reply = commandFields(session, command, reader.page(cursorOf(args), MIB), 'timeout');
+    const reply = { ...commandFields(session, command, 'timeout'), ...pageFields(reader.page(cursorOf(args), MIB)) };
     if (reply.done && !reply.has_more) await finishing.get(session);
     return reply;
   },
