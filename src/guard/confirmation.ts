@@ -1,68 +1,116 @@
-import type { Risk, RiskKind } from '../command/consent.ts';
-import { NEVER_SOURCE } from '../core/generated-names.ts';
-import { exists, isWithin } from '../core/paths.ts';
+import { statSync } from 'node:fs';
+import { RISK_KINDS, type Risk } from '../command/consent.ts';
+import { quietly } from '../core/files.ts';
+import { realPath } from '../core/paths.ts';
+import { gitRootOf } from '../core/project-folders.ts';
 import { maskKeys } from '../core/redaction/index.ts';
-import { type Effect, OWN_PID, readable } from './effects.ts';
+import { capture } from '../process/execute.ts';
+import { isDisposable, looksBuilt } from './disposable.ts';
+import { type Discard, type Effect, OWN_PID, readable } from './effects.ts';
 import { ignoredAmong } from './ignored.ts';
-import { type FenceContext, type PathClass, PathClassifier } from './path-classifier.ts';
+import { isSpareCopy, type Loss, Losses } from './losses.ts';
+import { type FenceContext, PathClassifier } from './path-classifier.ts';
 
-/** Like what is never source, these are no loss whether or not git knows of them. */
-const DISPOSABLE = /\/\.(pytest|mypy|ruff)_cache(\/|$)|\.(tmp|swp)$/;
+type Finding = Omit<Risk, 'what' | 'cost'> & { cost?: string | undefined };
 
-/** Git ignores these because they are private, and nothing can make them again. */
-const PRECIOUS = new RegExp(
-  `/(${[
-    String.raw`\.env[^/]*|\.dev\.vars|\.npmrc|local\.properties|id_(rsa|ecdsa|ed25519)|(secrets?|credentials)(\.[^/]+)?`,
-    String.raw`[^/]*\.((db|sqlite3?)(-wal)?|env|pem|key|p8|p12|pfx|jks|keystore|tfstate|tfvars|local(\.\w+)?)`,
-    'data|(secrets?|uploads|backups?)(/[^/]+)?',
-  ].join('|')})$`,
-);
+const IN_GIT_FOLDER = /\/\.git(\/|$)/;
+/** What git makes again, or is better off without. */
+const GIT_LEFTOVER = /\/\.git\/(.*\.(lock|sample|pid)|gc\.log|[A-Z_]+(MSG|_HEAD))$/;
+/** No part of the history. */
+const GIT_SETTING = /\/\.git\/(hooks|info|index$|rebase-|rr-cache)/;
 
-const holdsWork = ({ path, zone }: PathClass) =>
-  zone !== 'scratch' && !DISPOSABLE.test(path) && !path.split('/').some((name) => NEVER_SOURCE.test(name));
+/** More than this many aren't worth asking git about, and count as work. */
+const MAX_IGNORE_CHECKS = 2000;
 
-const BUILD_FOLDER = /\/(dist|build|out|target|coverage|\.next)\/[^/]+$/;
-
-/** The first effect that the person should agree to. `ownPids` gives the processes of the session that would run it. */
-export async function findRisk(
+/**
+ * All that the person should agree to, gravest first, with one risk of a kind for each part of the command. `ownPids`
+ * gives the processes of the session that would run it.
+ */
+export async function findRisks(
   effects: readonly Effect[],
   fence: FenceContext,
   ownPids = async (): Promise<number[]> => [],
-): Promise<Risk | undefined> {
+): Promise<Risk[]> {
   const classifier = new PathClassifier(fence);
-  const losses = lossesOf(effects, classifier);
-  const ignored = await ignoredAmong([...losses.values()].flat().map(({ path }) => path));
-  const isBuilt = ({ path }: PathClass) => ignored.has(path) && (!PRECIOUS.test(path) || BUILD_FOLDER.test(path));
-
+  const losses = await lossesOf(effects, classifier);
+  const risks = new Map<string, Risk>();
   for (const effect of effects) {
-    const risk = (kind: RiskKind) => ({ kind, what: maskKeys(readable(effect.what)) });
-    if (effect.type === 'risk') return risk(effect.kind);
-    if (effect.type === 'discard' && !classifier.isScratch(effect.path)) return risk('destructive');
-    if (losses.get(effect)?.every(isBuilt) === false) return risk('destructive');
+    const findings = risksOfLosing(losses.get(effect) ?? [], effect);
+    if (effect.type === 'risk') findings.push({ kind: effect.kind, cost: effect.cost, isUnsaved: effect.isUnsaved });
+    if (effect.type === 'discard') findings.push(...(await risksOfDiscarding(effect, classifier)));
     if (effect.type === 'signal') {
       const pid = effect.pid.replace(/^-/, '');
-      if (pid !== OWN_PID && !(await ownPids()).includes(Number(pid))) return risk('kill');
+      if (pid !== OWN_PID && !(await ownPids()).includes(Number(pid))) findings.push({ kind: 'kill' });
+    }
+    for (const finding of findings) {
+      const what = maskKeys(readable(effect.what));
+      const key = `${finding.kind} ${what}`;
+      const cost = finding.cost && maskKeys(readable(finding.cost));
+      risks.set(key, merged({ ...finding, what, cost }, risks.get(key)));
     }
   }
-  return undefined;
+  return [...risks.values()].sort((a, b) => RISK_KINDS.indexOf(a.kind) - RISK_KINDS.indexOf(b.kind));
 }
 
-/** What each effect would delete or wipe, less what is plainly nobody's work. */
-function lossesOf(effects: readonly Effect[], classifier: PathClassifier): Map<Effect, PathClass[]> {
-  const losses = new Map<Effect, PathClass[]>();
-  // What the same command has only just made is no loss, unless it moves something there.
-  const moves = effects.some((effect) => effect.type === 'write' && effect.entry);
-  const made: string[] = [];
-  for (const effect of effects) {
-    if (effect.type !== 'write' && effect.type !== 'delete') continue;
-    const { path } = effect;
-    const loses = effect.type === 'delete' ? !effect.recoverable : effect.wipes;
-    if (loses && !made.some((folder) => isWithin(path, folder))) {
-      const targets = classifier.classify(path, effect.type === 'delete');
-      losses.set(effect, targets.filter(holdsWork));
-    } else if (effect.type === 'write' && !moves && !exists(path)) {
-      made.push(path);
-    }
-  }
-  return losses;
+function merged(risk: Risk, earlier: Risk | undefined): Risk {
+  const paths = [...new Set([...(earlier?.paths ?? []), ...(risk.paths ?? [])])];
+  const cost = earlier?.cost ?? risk.cost;
+  return {
+    kind: risk.kind,
+    what: risk.what,
+    ...(cost && { cost }),
+    ...(paths.length > 0 && { paths }),
+    ...((earlier?.isUnsaved || risk.isUnsaved) && { isUnsaved: true }),
+  };
+}
+
+/** What each effect would destroy, less what is nobody's work. */
+async function lossesOf(effects: readonly Effect[], classifier: PathClassifier): Promise<Map<Effect, Loss[]>> {
+  const holdsWork = ({ path }: Loss) =>
+    !isDisposable(path) &&
+    !GIT_LEFTOVER.test(path) &&
+    !isSpareCopy(path) &&
+    classifier.classify(path, !path.startsWith('/dev/')).some(({ zone }) => zone !== 'scratch');
+  const losses = new Losses();
+  const found: [Effect, Loss[]][] = [];
+  for (const effect of effects) found.push([effect, (await losses.of(effect)).filter(holdsWork)]);
+
+  const paths = new Set(found.flatMap(([, lost]) => lost.map(({ path }) => path)));
+  const candidates = [...paths].filter((path) => path.startsWith('/') && looksBuilt(path));
+  const built = await ignoredAmong(candidates.slice(0, MAX_IGNORE_CHECKS));
+  return new Map(found.map(([effect, lost]) => [effect, lost.filter(({ path }) => !built.has(path))]));
+}
+
+function risksOfLosing(lost: readonly Loss[], effect: Effect): Finding[] {
+  const holdsRepository = (path: string) => quietly(() => statSync(`${path}/.git`).isDirectory());
+  const isAccess = effect.type === 'write' && effect.destroys === 'access';
+  return lost.map(({ path, cost }): Finding => {
+    if (!path.startsWith('/')) return { kind: 'destructive', isUnsaved: true };
+    const paths = [path];
+    if (path.startsWith('/dev/')) return { kind: 'irreversible', cost: 'overwrites a disk', paths };
+    if (GIT_SETTING.test(path)) return { kind: 'destructive', isUnsaved: true, paths };
+    if (IN_GIT_FOLDER.test(path) || (!isAccess && holdsRepository(path)))
+      return { kind: 'irreversible', cost: "destroys a git repository's history, which no snapshot holds", paths };
+    return { kind: 'destructive', cost, paths };
+  });
+}
+
+async function risksOfDiscarding(effect: Discard, classifier: PathClassifier): Promise<Finding[]> {
+  const { path, reach, cost, branches } = effect;
+  if (reach === 'remote') return [{ kind: 'irreversible', cost }];
+  if (classifier.isScratch(path)) return [];
+  if (!path.startsWith('/')) return [{ kind: reach ? 'irreversible' : 'destructive', cost, isUnsaved: true }];
+  const root = realPath(gitRootOf(path) ?? path);
+  if (!reach) return [{ kind: 'destructive', paths: [root] }];
+  if (branches && (await areMerged(branches, root)))
+    return [{ kind: 'destructive', cost: 'deletes a branch whose commits are all kept elsewhere' }];
+  return [{ kind: 'irreversible', cost }];
+}
+
+/** Whether every commit of these branches is on another branch, a tag or a remote too. */
+async function areMerged(branches: readonly string[], root: string): Promise<boolean> {
+  const others = [...branches.map((name) => `--exclude=${name}`), '--branches', '--tags', '--remotes'];
+  const own = branches.map((name) => `refs/heads/${name}`);
+  const { stdout } = await capture('git', ['-C', root, 'rev-list', '--count', ...own, '--not', ...others, '--']);
+  return stdout.trim() === '0';
 }

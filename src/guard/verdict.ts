@@ -1,5 +1,5 @@
 import type { Risk } from '../command/consent.ts';
-import { findRisk } from './confirmation.ts';
+import { findRisks } from './confirmation.ts';
 import type { Effect } from './effects.ts';
 import { findRefusal, type Refusal } from './fence.ts';
 import type { FenceContext } from './path-classifier.ts';
@@ -25,6 +25,5 @@ export async function verdictOn(effects: readonly Effect[], context: GuardContex
   if (effects.length === 0) return { risks: [] };
   const refusal = await findRefusal(effects, context, context.missesTyping);
   if (refusal) return { refusal, risks: [] };
-  const risk = await findRisk(effects, context, context.ownPids);
-  return { risks: risk ? [risk] : [] };
+  return { risks: await findRisks(effects, context, context.ownPids) };
 }

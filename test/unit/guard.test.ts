@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { findKeys, holdsKey, maskKeys } from '../../src/core/redaction/index.ts';
-import { findRisk } from '../../src/guard/confirmation.ts';
+import { findRisks } from '../../src/guard/confirmation.ts';
 import { findRefusal } from '../../src/guard/fence.ts';
 import { type GuardSettings, guardSettings } from '../../src/guard/settings.ts';
 import { analyse, analyseTyped } from '../../src/guard/shell/analyse.ts';
@@ -41,7 +41,7 @@ describe('the guard', () => {
     const fence = { project: shop, configFolder: box.config, env: box.env, rules };
     const effects = analyse(command.replaceAll('⏎', '\n').replaceAll('<KEY>', FAKE_KEY), new ShellScope(shop, box.env));
     const refusal = await findRefusal(effects, fence);
-    return { refusal, answer: (refusal ?? (await findRisk(effects, fence, async () => [777])))?.kind ?? 'ok' };
+    return { refusal, answer: (refusal ?? (await findRisks(effects, fence, async () => [777]))[0])?.kind ?? 'ok' };
   }
 
   test.each(ownCases())('says of %s: %s', async (command, expected) => {

@@ -1,6 +1,7 @@
 import { AFTER_FIRST, ALL, BUT_LAST, FOLDER, LAST, type ProgramRules } from './rule.ts';
 
 const TARGET = '-t --target-directory';
+const KEEPS = '-n --no-clobber -i --interactive -b --backup --update';
 const TAR_MAKES = '-c --create -r --append -u --update';
 
 /** Programs that write, move and delete files. */
@@ -12,22 +13,27 @@ export const FILE_PROGRAMS: ProgramRules[] = [
   { names: /touch|mkdir|mkfifo/, valued: '-m --mode -d --date -r --reference -t', writes: ALL },
   { names: /tee|sponge/, writes: ALL, writesItsInput: true },
   {
-    names: /g?cp|install|ditto/,
-    valued: `${TARGET} -m --mode -o --owner -g --group -S --suffix`,
-    rules: [{ without: TARGET, writes: LAST }, { words: /^\/dev\/null /, wipes: LAST }, { writes: { flags: TARGET } }],
-  },
-  {
-    names: /g?mv/,
-    valued: `${TARGET} -S --suffix`,
+    names: /g?cp|g?install|ditto/,
+    valued: '-m --mode -o --owner -g --group -S --suffix',
+    target: TARGET,
+    keeps: KEEPS,
     rules: [
-      { without: TARGET, renames: BUT_LAST, writes: LAST },
-      { with: TARGET, renames: ALL, writes: { flags: TARGET } },
-      { words: / \/dev\/null$/, deletes: BUT_LAST },
+      { unless: /(^| )-d \S+$|--directory/, transfers: 'copy' },
+      { line: /(^| )-d |--directory/, writes: LAST },
+      { words: /^\/dev\/null /, wipes: LAST },
     ],
   },
   {
-    names: /ln/,
+    names: /g?mv/,
+    valued: '-S --suffix',
+    target: TARGET,
+    keeps: KEEPS,
+    rules: [{ transfers: 'move' }, { words: / \/dev\/null$/, deletes: BUT_LAST }],
+  },
+  {
+    names: /g?ln/,
     valued: TARGET,
+    keeps: KEEPS,
     rules: [{ words: / /, without: TARGET, renames: LAST }, { writes: { flags: TARGET } }],
   },
   // A mode such as -x reads as a flag, and then every operand is a path.

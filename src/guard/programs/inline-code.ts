@@ -94,7 +94,7 @@ const database: ProgramHandler = ({ program, args, stdin, scope, report }) => {
   if (!statements.some((sql) => DESTRUCTIVE_SQL.test(sql.replace(/'[^']*'/g, "''")))) return undefined;
   const [file] = /sqlite|duckdb/.test(program) ? new Argv(args).operands : [];
   if (!file) report({ type: 'risk', kind: 'destructive' });
-  else if (file !== ':memory:') report({ type: 'write', path: scope.locate(file), wipes: true });
+  else if (file !== ':memory:') report({ type: 'write', path: scope.locate(file), destroys: 'data' });
   return undefined;
 };
 

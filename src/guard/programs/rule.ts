@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { RiskKind } from '../../command/consent.ts';
+import { overwriting, UNKNOWN } from '../effects.ts';
 import { Argv } from '../shell/argv.ts';
 import type { ProgramCall } from '../shell/program-call.ts';
 
@@ -16,6 +17,10 @@ export const FOLDER: Paths = { path: '.' };
 export interface Rule {
   /** Tested against the operands, joined by spaces. */
   words?: RegExp;
+  /** Tested against all the arguments, joined by spaces. For the value of a flag. */
+  line?: RegExp;
+  /** The same, and it must not match. */
+  unless?: RegExp;
   /** One of these flags is there. */
   with?: string;
   /** And one of these. */
@@ -26,9 +31,22 @@ export interface Rule {
   namesFile?: true;
 
   risk?: RiskKind;
-  /** It throws away work that git holds. */
-  discards?: true;
+  /** What the risk or the discard costs, in words that follow "it". */
+  cost?: string;
+  /** It throws away work that git holds: in the working files, in the repository's history, or on a remote. */
+  discards?: 'files' | 'history' | 'remote';
+  /** The operands that name the branches which it discards. */
+  branches?: readonly [from: number];
+  /** It makes or edits these. */
   writes?: Paths;
+  /** It writes these afresh, whatever they held. */
+  overwrites?: Paths;
+  /** It copies or moves its other operands to the last, or into the folder that the program's `target` names. */
+  transfers?: 'copy' | 'move' | 'sync';
+  /** It unpacks this archive into the folder that it `writes`. */
+  unpacks?: Paths;
+  /** It leaves these unusable. */
+  disables?: Paths;
   /** It makes, moves or replaces these names, and leaves alone what a link among them points to. */
   renames?: Paths;
   /** It empties or overwrites these wholesale. */
@@ -50,12 +68,18 @@ export interface Program {
   valued?: string;
   /** The flags that name the folder to work in. */
   folder?: string;
+  /** The flags that name the folder to copy into. */
+  target?: string;
+  /** With one of these flags, it overwrites no file. */
+  keeps?: string;
   /** Flags that make it do nothing. A rule also passes over --help, --version and --dry-run. */
   harmless?: string;
 }
 
 /** What some programs do, as one rule or several. To teach the guard another, add a row to a table in this folder. */
 export type ProgramRules = Program & (Rule | { rules: Rule[] });
+
+const ON_A_HOST = /^[\w.@-]+:/;
 
 const anchored = new Map<RegExp, RegExp>();
 
@@ -67,35 +91,71 @@ export function isNamed(program: string, names: RegExp): boolean {
 
 export const withRisk = (risk: RiskKind, rows: (Program & Rule)[]) => rows.map((row) => ({ ...row, risk }));
 
-export function applyRules(program: ProgramRules, { args, stdin, scope: outer, report }: ProgramCall): void {
-  const argv = new Argv(args, `${program.valued ?? ''} ${program.folder ?? ''}`);
-  if (argv.has(`--help --version --dry-run --dryrun ${program.harmless ?? ''}`)) return;
-  const scope = outer.fork();
-  for (const folder of argv.values(program.folder)) scope.enter(folder);
+/** Rows for what nobody can undo, which all have the same cost. */
+export const irreversible = (cost: string, rows: (Program & Rule)[]) =>
+  rows.map((row): Program & Rule => ({ cost, ...row, risk: 'irreversible' }));
 
-  const select = (paths: Paths | undefined): string[] => {
+const DRY_RUN = /^--(help|usage|(dry-?run|what-?if|pretend)(=(?!false$|none$|0$).*)?)$/i;
+
+/** Beside an operand, `--version` is as likely to name one. */
+const doesNothing = (args: readonly string[], { operands }: Argv) =>
+  args.slice(0, args.includes('--') ? args.indexOf('--') : undefined).some((word) => DRY_RUN.test(word)) ||
+  (args.includes('--version') && operands.length === 0);
+
+export function applyRules(program: ProgramRules, { args, stdin, scope: outer, report }: ProgramCall): void {
+  const argv = new Argv(args, [program.valued, program.folder, program.target].join(' '));
+  if (doesNothing(args, argv) || argv.has(program.harmless)) return;
+  const scope = program.folder ? outer.fork() : outer;
+  for (const folder of argv.values(program.folder)) scope.enter(folder);
+  const words = argv.operands.join(' ');
+  const line = args.join(' ');
+  const destroys = argv.has(program.keeps) ? undefined : 'file';
+
+  const namesOf = (paths: Paths | undefined): string[] => {
     if (!paths) return [];
-    if ('path' in paths) return [scope.locate(paths.path.replace(/^~/, () => scope.get('HOME')?.[0] ?? '/home'))];
-    const names = 'flags' in paths ? argv.values(paths.flags) : argv.operands.slice(...paths);
-    // Neither standard output nor another host's file is a path here.
-    return names.filter((name) => name && name !== '-' && !/^[\w.@-]+:/.test(name)).map((name) => scope.locate(name));
+    if ('path' in paths) return [paths.path.replace(/^~/, () => scope.get('HOME')?.[0] ?? '/home')];
+    return 'flags' in paths ? argv.values(paths.flags) : argv.operands.slice(...paths);
   };
+  // Neither standard output nor another host's file is a path here.
+  const select = (paths: Paths | undefined) =>
+    namesOf(paths).flatMap((name) => (name && name !== '-' && !ON_A_HOST.test(name) ? scope.locate(name) : []));
   const namesFile = () =>
     (argv.separatorAt ?? Number.POSITIVE_INFINITY) < argv.operands.length ||
     argv.operands.slice(1).some((name) => /\*|\.[a-z]+$/.test(name) || existsSync(scope.locate(name)));
 
+  const transfer = (how: NonNullable<Rule['transfers']>) => {
+    const hasTarget = argv.has(program.target);
+    const sources = namesOf(hasTarget ? ALL : BUT_LAST).map((name) =>
+      // To rsync, a closing slash means what the folder holds.
+      scope.locate(name.replace(ON_A_HOST, `${UNKNOWN}/`).replace(/\/$/, how === 'sync' ? '/.' : '')),
+    );
+    const moves = how === 'move';
+    if (moves) for (const path of sources) report({ type: 'write', path, entry: true });
+    for (const path of sources.length > 0 ? select(hasTarget ? { flags: program.target ?? '' } : LAST) : [])
+      report({ type: 'write', path, sources, moves, destroys });
+  };
+
   for (const rule of 'rules' in program ? program.rules : [program]) {
-    if (rule.words && !rule.words.test(argv.operands.join(' '))) continue;
+    if (rule.words?.test(words) === false || rule.line?.test(line) === false || rule.unless?.test(line)) continue;
     if ([rule.with, rule.andWith].some((flags) => flags && !argv.has(flags)) || argv.has(rule.without)) continue;
     if (rule.namesFile && !namesFile()) continue;
 
+    const { cost, discards } = rule;
     const content = rule.writesItsInput && [...args, stdin.text].join('\n');
-    for (const path of select(rule.writes)) report({ type: 'write', path, content });
-    for (const path of select(rule.renames)) report({ type: 'write', path, entry: true });
+    const [archive] = destroys ? select(rule.unpacks) : [];
+    for (const path of select(rule.writes)) report({ type: 'write', path, content, archive });
+    for (const path of select(rule.overwrites))
+      report({ type: 'write', path, content, ...(destroys && overwriting(path, stdin.inputs)) });
+    for (const path of select(rule.renames)) report({ type: 'write', path, entry: true, destroys });
     for (const path of select(rule.deletes)) report({ type: 'delete', path, recoverable: rule.recoverable });
-    for (const path of select(rule.wipes)) report({ type: 'write', path, wipes: true });
+    for (const path of select(rule.wipes)) report({ type: 'write', path, destroys: 'content' });
+    for (const path of select(rule.disables)) report({ type: 'write', path, destroys: 'access', cost });
     for (const path of select(rule.addsWorktree)) report({ type: 'worktree', path });
-    if (rule.discards) report({ type: 'discard', path: scope.cwd });
-    if (rule.risk) report({ type: 'risk', kind: rule.risk });
+    if (rule.transfers) transfer(rule.transfers);
+    if (discards) {
+      const reach = discards === 'files' ? undefined : discards;
+      report({ type: 'discard', path: scope.cwd, reach, cost, branches: rule.branches && namesOf(rule.branches) });
+    }
+    if (rule.risk) report({ type: 'risk', kind: rule.risk, cost });
   }
 }

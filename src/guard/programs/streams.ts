@@ -78,7 +78,7 @@ const dd: ProgramHandler = ({ args, stdin, scope, report }) => {
   const target = args.find((word) => word.startsWith('of='))?.slice(3);
   if (target === undefined) return stdin;
   const path = scope.locateWithTilde(target);
-  report({ type: 'write', path, content: stdin.text, wipes: true });
+  report({ type: 'write', path, content: stdin.text, destroys: 'content' });
   return undefined;
 };
 

@@ -1,26 +1,20 @@
-import type { EffectDetail } from '../effects.ts';
 import { Argv } from '../shell/argv.ts';
 import type { ProgramHandler } from '../shell/program-call.ts';
 
 const VALUED = '--config --session-id --goal-id --client-id --timeout-ms --max-bytes --keys --block --command --text';
 
 /** Tiller's own command line, which can run a command in another shell or change the guard. */
-export const tiller: ProgramHandler = ({ args, scope, report, run, script, filtered }) => {
+export const tiller: ProgramHandler = ({ args, scope, report, run, script }) => {
   const argv = new Argv(args, VALUED, true);
   const { operands } = argv;
   const first = argv.shift();
   const command = first === 'session' || first === 'runtime' ? `${first} ${argv.shift()}` : first;
   const all = new Argv(args, VALUED);
-  // With either flag the inner call is asked about, or excused, on its own.
-  const keep = (effect: EffectDetail) =>
-    effect.type === 'risk' && all.has('--confirm --goal-id') ? undefined : effect;
-  const line = (text = '') => filtered(keep, () => script(text, scope.fork()));
+  const line = (text = '') => script(text, scope.fork());
 
   if (command === 'run' || command === 'session exec') {
     const isWords = operands.length > 1 && !/\s/.test(operands[0] ?? '');
-    return isWords
-      ? filtered(keep, () => run(operands, scope.fork()))
-      : line(operands[0] ?? all.values('--command')[0]);
+    return isWords ? run(operands, scope.fork()) : line(operands[0] ?? all.values('--command')[0]);
   }
   if (command === 'send') return line(operands[0]?.replaceAll('\\n', '\n'));
   if (command === 'session send') return line(all.values('--text')[0] ?? all.operands.slice(2).at(-1));

@@ -1,6 +1,6 @@
-import type { EffectDetail } from '../effects.ts';
 import { Argv, listOf } from '../shell/argv.ts';
 import type { PipeData, ProgramCall } from '../shell/program-call.ts';
+import { ShellScope } from '../shell/scope.ts';
 import { isNamed, type Program } from './rule.ts';
 
 /** A program that runs the command in its arguments. */
@@ -52,6 +52,8 @@ const WRAPPERS: Wrapper[] = [
 /** What a wrapper was asked to run. */
 export interface Wrapped {
   wrapper: Wrapper;
+  /** The operands that it skipped, such as a host's name. */
+  target: string;
   folders: string[];
   /** The NAME=value words before the command. */
   assignments: string[];
@@ -71,13 +73,14 @@ export function unwrap(program: string, args: readonly string[]): Wrapped | unde
       if (matched === undefined) continue;
       argv.shift(listOf(matched).length);
     }
-    argv.shift(wrapper.skips ?? 0);
+    const target = argv.shift(wrapper.skips ?? 0);
     const start = [...argv.operands, ''].findIndex((word) => !/^\w+=/.test(word));
     const [first, ...others] = argv.operands.slice(start);
     // A package may be given with its version, as in rimraf@5.
     const words = first === undefined ? [] : [first.replace(/(?<=\w)@[\w.^~-]+$/, ''), ...others];
     return {
       wrapper,
+      target,
       folders: argv.values(wrapper.folder),
       assignments: argv.operands.slice(0, start),
       words,
@@ -88,23 +91,18 @@ export function unwrap(program: string, args: readonly string[]): Wrapped | unde
   return undefined;
 }
 
-export function followWrapped({ wrapper, folders, words, line, runsNothing }: Wrapped, call: ProgramCall): PipeData {
+export function followWrapped(
+  { wrapper, target, folders, words, line, runsNothing }: Wrapped,
+  call: ProgramCall,
+): PipeData {
   if (runsNothing) return {};
-  const scope = wrapper.inPlace ? call.scope : call.scope.fork();
+  const scope = wrapper.remote
+    ? ShellScope.on(target || 'another machine')
+    : wrapper.inPlace
+      ? call.scope
+      : call.scope.fork();
   for (const folder of folders) scope.enter(folder);
-  const follow = () => {
-    if (line !== undefined) return call.script(line, scope);
-    if (words.length > 0) return call.run(words, scope);
-    return wrapper.joins && call.stdin.text ? call.script(call.stdin.text, scope) : {};
-  };
-  return wrapper.remote ? call.filtered(asRemote, follow) : follow();
-}
-
-/** Elsewhere the fence has nothing to say, and a deletion is simply a risk. */
-function asRemote(effect: EffectDetail): EffectDetail | undefined {
-  if (effect.type === 'risk') return effect;
-  if (effect.type === 'signal') return { type: 'risk', kind: 'kill' };
-  const loses =
-    effect.type === 'discard' || (effect.type === 'delete' && !effect.recoverable && !effect.path.startsWith('/tmp/'));
-  return loses ? { type: 'risk', kind: 'destructive' } : undefined;
+  if (line !== undefined) return call.script(line, scope);
+  if (words.length > 0) return call.run(words, scope);
+  return wrapper.joins && call.stdin.text ? call.script(call.stdin.text, scope) : {};
 }

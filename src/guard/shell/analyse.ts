@@ -1,11 +1,11 @@
 import type { Assignment, Command, ParsedScript, Redirection, SyntaxNode } from 'unbash';
 import { forEachChild, parse } from 'unbash';
-import { exists } from '../../core/paths.ts';
 import { shellQuote } from '../../core/shell-quote.ts';
 import { type Effect, type EffectDetail, UNKNOWN } from '../effects.ts';
 import { followProgram } from '../programs/index.ts';
 import { DOWNLOAD, type PipeData, type ProgramCall, SILENT } from './program-call.ts';
-import type { ShellScope } from './scope.ts';
+import { asRemote } from './remote.ts';
+import { ShellScope } from './scope.ts';
 import { Expander } from './words.ts';
 
 /** Bounds on the work, so that no command can hold up the runtime. Going over them counts as a risk. */
@@ -15,14 +15,20 @@ const MAX_REPAIRS = 16;
 const UNREADABLE: Effect = {
   type: 'risk',
   kind: 'destructive',
+  isUnsaved: true,
   what: 'a command too large or too deeply nested to read',
 };
 
 const MAX_WHAT_LENGTH = 200;
 
+interface Options {
+  /** Also report each program that is run. */
+  runs?: boolean | undefined;
+}
+
 /** What a shell command would do. `scope` is left as the command would leave it. */
-export function analyse(code: string, scope: ShellScope): Effect[] {
-  const analysis = new Analysis();
+export function analyse(code: string, scope: ShellScope, options: Options = {}): Effect[] {
+  const analysis = new Analysis(options);
   analysis.script(code, scope, { typed: true });
   return analysis.effects;
 }
@@ -35,12 +41,14 @@ export function analyseTyped(
   lines: string,
   { program, fullScreen }: { program?: string; fullScreen?: boolean },
   scope: ShellScope,
+  options: Options = {},
 ): Effect[] {
-  if (program === undefined || SHELLS.test(program)) return analyse(lines, scope);
+  if (program === undefined || SHELLS.test(program)) return analyse(lines, scope, options);
   const isRemote = REMOTE_SHELLS.test(program);
   if (fullScreen && !isRemote) return [];
-  const analysis = new Analysis();
-  analysis.script(isRemote ? 'ssh host' : shellQuote(program), scope.fork(), { text: lines });
+  const analysis = new Analysis(options);
+  if (isRemote) analysis.script(lines, ShellScope.on('another machine'), {});
+  else analysis.script(shellQuote(program), scope.fork(), { text: lines });
   return analysis.effects.map((effect) => ({ ...effect, what: shortened(lines) }));
 }
 
@@ -83,7 +91,13 @@ class Analysis {
   #commands = 0;
   /** The simple command being followed. */
   #what = '';
-  readonly #report = (effect: EffectDetail) => void this.effects.push({ ...effect, what: this.#what });
+
+  constructor(private readonly options: Options) {}
+
+  #report(detail: EffectDetail, scope: ShellScope, by?: readonly string[]): void {
+    const effect = scope.host === undefined ? detail : asRemote(detail, scope.host);
+    if (effect) this.effects.push({ ...effect, what: this.#what, by });
+  }
 
   script(code: string, scope: ShellScope, stdin: PipeData): PipeData {
     return this.#sequence(parseLeniently(code), scope, stdin);
@@ -193,17 +207,20 @@ class Analysis {
     this.#what = what;
     for (const { path, takesOutput, truncates } of targets) {
       const content = takesOutput ? output.text : undefined;
-      this.#report({ type: 'write', path, content, wipes: truncates && content === '' && exists(path) });
+      this.#report(
+        { type: 'write', path, content, destroys: truncates && content === '' ? 'content' : undefined },
+        scope,
+      );
     }
     return targets.some(({ takesOutput }) => takesOutput) ? SILENT : output;
   }
 
-  #run(words: string[], scope: ShellScope, stdin: PipeData): PipeData {
+  #run(words: string[], scope: ShellScope, stdin: PipeData, around: readonly string[] = []): PipeData {
     const [name, ...args] = words;
     if (name === undefined) return SILENT;
     return this.#deeper(() => {
       const body = scope.functions.get(name);
-      if (!body) return followProgram(this.#call(name, args, scope, stdin));
+      if (!body) return followProgram(this.#call(name, args, scope, stdin, around));
       const inner = scope.fork();
       // Inside itself the name means the program, which is how a function wraps one.
       inner.functions.delete(name);
@@ -216,7 +233,7 @@ class Analysis {
 
   #deeper(follow: () => PipeData): PipeData {
     if (this.#depth >= MAX_DEPTH || ++this.#commands > MAX_COMMANDS) {
-      if (this.effects.at(-1)?.type !== 'risk') this.effects.push(UNREADABLE);
+      if (!this.effects.includes(UNREADABLE)) this.effects.push(UNREADABLE);
       return {};
     }
     this.#depth++;
@@ -225,24 +242,19 @@ class Analysis {
     return output;
   }
 
-  #call(name: string, args: string[], scope: ShellScope, stdin: PipeData): ProgramCall {
+  #call(name: string, args: string[], scope: ShellScope, stdin: PipeData, around: readonly string[]): ProgramCall {
+    const program = name.slice(name.lastIndexOf('/') + 1);
+    const line = [program, ...args].join(' ');
+    const by = [...around, line];
+    if (this.options.runs) this.#report({ type: 'run', line }, scope, by);
     return {
-      program: name.slice(name.lastIndexOf('/') + 1),
+      program,
       args,
       stdin,
       scope,
-      report: this.#report,
-      run: (words, inner = scope, input = stdin) => this.#run(words, inner, input),
+      report: (effect) => this.#report(effect, scope, by),
+      run: (words, inner = scope, input = stdin) => this.#run(words, inner, input, by),
       script: (code, inner = scope) => this.script(code, inner, stdin),
-      filtered: (filter, body) => {
-        const from = this.effects.length;
-        const output = body();
-        for (const effect of this.effects.splice(from)) {
-          const kept = filter(effect);
-          if (kept) this.effects.push({ ...kept, what: effect.what });
-        }
-        return output;
-      },
     };
   }
 }

@@ -7,6 +7,8 @@ export interface PipeData {
   text?: string | undefined;
   /** It is a list, of paths or of process ids, and each item is one of these. */
   items?: string[] | undefined;
+  /** The files that it may have been read from. */
+  inputs?: string[] | undefined;
   /** It comes from the network. */
   downloaded?: boolean | undefined;
   /** It is the whole command's own input, which the caller can type into later. */
@@ -26,8 +28,6 @@ export interface ProgramCall {
   run(words: string[], scope?: ShellScope, stdin?: PipeData): PipeData;
   /** Follows shell code that this one runs. */
   script(code: string, scope?: ShellScope): PipeData;
-  /** Follows what `body` runs, and keeps of its effects what `filter` returns. */
-  filtered(filter: (effect: EffectDetail) => EffectDetail | undefined, body: () => PipeData): PipeData;
 }
 
 /** Knowledge of a program that doesn't fit a table. It returns what the program prints, if that is known. */

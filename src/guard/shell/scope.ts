@@ -5,6 +5,9 @@ import { UNKNOWN } from '../effects.ts';
 /** Every subshell copies them, so only the latest are kept. */
 const MAX_VARIABLES = 200;
 
+/** Stands for the folder that a shell on another machine starts in. */
+const REMOTE_HOME = '/~';
+
 /** What is known of a shell's state at one point in a command. */
 export class ShellScope {
   /** A variable has several values when it is an array, or stands for each of several paths. */
@@ -17,11 +20,17 @@ export class ShellScope {
   constructor(
     public cwd: string,
     private readonly env: Readonly<Record<string, string>>,
+    /** The other machine or the container that the shell is on. Its paths then aren't ours. */
+    readonly host?: string,
   ) {}
+
+  static on(host: string, cwd = REMOTE_HOME): ShellScope {
+    return new ShellScope(cwd, { HOME: REMOTE_HOME }, host);
+  }
 
   /** A copy, for a subshell or for a command that may yet be refused. */
   fork(cwd = this.cwd): ShellScope {
-    const scope = new ShellScope(cwd, this.env);
+    const scope = new ShellScope(cwd, this.env, this.host);
     scope.#variables = new Map(this.#variables);
     scope.functions = new Map(this.functions);
     scope.downloads = this.downloads;
@@ -31,7 +40,10 @@ export class ShellScope {
 
   /** The same shell, once it has taken over another's variables. */
   withEnvironment(env: Readonly<Record<string, string>>): ShellScope {
-    return Object.assign(new ShellScope(this.cwd, env), { functions: this.functions, downloads: this.downloads });
+    return Object.assign(new ShellScope(this.cwd, env, this.host), {
+      functions: this.functions,
+      downloads: this.downloads,
+    });
   }
 
   get home(): string {

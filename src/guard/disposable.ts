@@ -1,0 +1,27 @@
+// Which files are no loss, as far as their names tell.
+import { NEVER_SOURCE } from '../core/generated-names.ts';
+
+const CACHE_FOLDER = /^(\.(pytest|mypy|ruff)_cache|\.cache|\.parcel-cache|\.sass-cache|\.turbo|\.nyc_output)$/;
+const LEFTOVER = /(\.(tmp|sw[op]|orig|rej)|[^/]~|\/nohup\.out)$/;
+
+/** Caches and what editors and merges leave behind are no loss, whether or not git knows of them. */
+export const isDisposable = (path: string) =>
+  LEFTOVER.test(path) || path.split('/').some((name) => NEVER_SOURCE.test(name) || CACHE_FOLDER.test(name));
+
+/** On another machine nothing can be asked of git, so a folder's name has to do. */
+export const isDisposableElsewhere = (path: string) =>
+  isDisposable(path) || /\/(te?mp|cache)(\/|$)|^\/dev\//.test(path);
+
+/** Git ignores these because they are private, and nothing can make them again. */
+const PRECIOUS = new RegExp(
+  `/(${[
+    String.raw`\.env[^/]*|\.dev\.vars|\.npmrc|local\.properties|id_(rsa|ecdsa|ed25519)|(secrets?|credentials)(\.[^/]+)?`,
+    String.raw`[^/]*\.((db|sqlite3?)(-wal)?|env|pem|key|p8|p12|pfx|jks|keystore|tfstate|tfvars|local(\.\w+)?)`,
+    'data|(secrets?|uploads|backups?)(/[^/]+)?',
+  ].join('|')})$`,
+);
+
+const BUILD_FOLDER = /\/(dist|build|out|target|coverage|\.next)\/[^/]+$/;
+
+/** Whether a path that git ignores is something that a tool made. */
+export const looksBuilt = (path: string) => !PRECIOUS.test(path) || BUILD_FOLDER.test(path);

@@ -1,0 +1,119 @@
+// Which of the files that exist now a command would destroy.
+import { lstatSync, readdirSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { quietly } from '../core/files.ts';
+import { exists, isWithin, realPath } from '../core/paths.ts';
+import { capture } from '../process/execute.ts';
+import { ANY_DEPTH, type Effect, type Write } from './effects.ts';
+import { existingMatches, hasWildcard, matcherOf } from './shell/wildcards.ts';
+
+export interface Loss {
+  /** With its links resolved. */
+  path: string;
+  /** Why it is lost, where the command seems to mean something else. */
+  cost?: string | undefined;
+}
+
+/** Past this many files, a copy into a folder counts as overwriting the whole folder. */
+const MAX_COMPARED = 5000;
+
+const isFolder = (path: string) => quietly(() => statSync(path).isDirectory()) === true;
+const isOnDisk = (path: string) => path.startsWith('/');
+
+/** Follows a command's effects in order, since an earlier one may move a file into the way of a later one, or out of it. */
+export class Losses {
+  /** Where files were moved to, and where each is now. */
+  readonly #moved = new Map<string, string>();
+  readonly #vacated = new Set<string>();
+  /** What the command makes, and the files that it makes each from. */
+  readonly #made = new Map<string, readonly string[]>();
+
+  async of(effect: Effect): Promise<Loss[]> {
+    if (effect.type === 'delete') return effect.recoverable ? [] : this.#at(effect.path, false);
+    if (effect.type !== 'write') return [];
+    const { path, destroys, cost } = effect;
+    if (!isOnDisk(path)) return destroys && destroys !== 'file' ? [{ path }] : [];
+    if (effect.sources) return this.#transfer(effect, effect.sources);
+    if (effect.archive) return (await membersOf(effect.archive)).flatMap((name) => this.#replaced(join(path, name)));
+    if (destroys === 'data' && !this.#made.has(realPath(path))) return [{ path: realPath(path) }];
+    if (!effect.entry && !exists(path)) this.#made.set(realPath(path), effect.inputs?.map(resolved) ?? []);
+    if (!destroys) return [];
+    const lost = destroys === 'file' && !cost ? this.#replaced(path, !effect.entry) : this.#at(path, true);
+    return lost.map((loss) => ({ ...loss, cost }));
+  }
+
+  /** All that lies at a pattern by now. */
+  #at(pattern: string, followsLink: boolean): Loss[] {
+    if (!isOnDisk(pattern)) return [{ path: pattern }];
+    const present = existingMatches(pattern).map((path) => realPath(path, followsLink));
+    const place = realPath(pattern, followsLink);
+    const isMatch = hasWildcard(place) ? matcherOf(`${place.replace(`${ANY_DEPTH}/`, '')}*`) : () => false;
+    const arrived = [...this.#moved].flatMap(([now, origin]) => {
+      if (isWithin(now, place) || isMatch(now)) return origin;
+      return isWithin(place, now) ? existingMatches(origin + place.slice(now.length)) : [];
+    });
+    return [...present.filter((path) => !this.#vacated.has(path)), ...arrived].map((path) => ({ path }));
+  }
+
+  /** What writing a file at this path replaces. A name that is partly unknown, such as one with the date, is new. */
+  #replaced(path: string, followsLink = true): Loss[] {
+    if (hasWildcard(path) && !path.includes(ANY_DEPTH) && !exists(path)) return [];
+    return this.#at(path, followsLink).filter((loss) => quietly(() => lstatSync(loss.path).isFile()));
+  }
+
+  #transfer({ path, moves, destroys, entry }: Write, patterns: readonly string[]): Loss[] {
+    const destination = realPath(path, !(moves || entry) || isFolder(path));
+    const isMadeFolder = this.#made.has(destination) || isFolder(this.#moved.get(destination) ?? '');
+    const sources = patterns.flatMap((pattern) => {
+      const matches = isOnDisk(pattern) ? existingMatches(pattern) : [];
+      return matches.length > 0 ? matches : [pattern];
+    });
+    return sources.flatMap((name) => {
+      const source = resolved(name);
+      const target = isFolder(destination) || isMadeFolder ? join(destination, basename(name)) : destination;
+      const origin = this.#moved.get(source) ?? source;
+      // Moving a file's edited copy over it is how many programs edit in place.
+      const isEdit = source === target || this.#made.get(source)?.includes(target);
+      const lost = destroys && !isEdit ? this.#overwritten(source, target) : [];
+      const cost = this.#moved.has(destination)
+        ? `moves each file over the one before, because there is no folder ${basename(destination)}`
+        : undefined;
+      if (moves && isOnDisk(origin) && exists(origin)) {
+        this.#moved.delete(source);
+        this.#moved.set(target, origin);
+        this.#vacated.add(source);
+        // Git loses its history as surely when it is moved away.
+        if (basename(source) === '.git') lost.push({ path: source });
+      }
+      return lost.map((loss) => ({ ...loss, cost }));
+    });
+  }
+
+  #overwritten(source: string, target: string): Loss[] {
+    const lost: Loss[] = [];
+    const names = [''];
+    for (const name of names) {
+      if (names.length > MAX_COMPARED) return [{ path: target }];
+      const [from, to] = [join(source, name), join(target, name)];
+      if (!isFolder(from) || !isFolder(to)) lost.push(...this.#replaced(to));
+      else for (const child of quietly(() => readdirSync(from)) ?? []) names.push(join(name, child));
+    }
+    return lost;
+  }
+}
+
+const resolved = (path: string) => (isOnDisk(path) ? realPath(path, false) : path);
+
+async function membersOf(archive: string): Promise<string[]> {
+  if (!quietly(() => statSync(archive).isFile())) return [];
+  const listing = archive.endsWith('.zip') ? capture('unzip', ['-Z1', archive]) : capture('tar', ['-tf', archive]);
+  return (await listing).stdout.split('\n').filter((name) => name && !name.endsWith('/'));
+}
+
+/** A backup is a leftover only while the file that it copies is still there. */
+export function isSpareCopy(path: string): boolean {
+  const stem = /^(.+)\.(bak|old|backup)$/.exec(basename(path))?.[1];
+  if (!stem || isFolder(path)) return false;
+  const isOriginal = (name: string) => name !== basename(path) && (name === stem || name.startsWith(`${stem}.`));
+  return quietly(() => readdirSync(dirname(path)).some(isOriginal)) === true;
+}
