@@ -19,6 +19,12 @@ function hasLapsed({ at, answer }: Approval): boolean {
   return state !== 'project' && Date.now() > (answer?.at ?? at) + KEPT_MS[state];
 }
 
+/** An event has a `kind` of its own. */
+function eventFields(approval: Approval) {
+  const { kind: risk, ...fields } = approvalFields(approval);
+  return { ...fields, risk, block: approval.block };
+}
+
 /** Every request for consent, and the answers that still hold. They outlast the runtime, and no id is used twice. */
 export class ApprovalQueue {
   readonly #store;
@@ -58,7 +64,7 @@ export class ApprovalQueue {
     const last = this.#load().last + 1;
     const approval = { id: `a${last}`, at: Date.now(), ...request };
     this.#save([...this.all, approval], last);
-    this.events.emit('approval.requested', { ...approvalFields(approval), block: approval.block });
+    this.events.emit('approval.requested', eventFields(approval));
     return approval;
   }
 
@@ -71,7 +77,7 @@ export class ApprovalQueue {
     }
     if (!scopesOf(approval).includes(scope)) throw invalidArgument('for', `${id} is not a step of a goal.`);
     const answered = this.update(approval, { answer: { at: Date.now(), approved, scope, words: words || undefined } });
-    this.events.emit('approval.answered', approvalFields(answered));
+    this.events.emit('approval.answered', eventFields(answered));
     return answered;
   }
 

@@ -60,6 +60,18 @@ const SCENES: [RegExp, Scene][] = [
       return `PATH=~/headless:"$PATH" ${words} && ${mend}`;
     },
   ],
+  [
+    /^tiller (approvals$|approve |refuse |approvals forget)/,
+    async (stage, words) => {
+      // Each answer needs a request of its own.
+      const command = words.endsWith('approvals') ? 'rm -r src' : `rm -r src # ${crypto.randomUUID()}`;
+      await stage.shell(`CLAUDECODE=1 tiller session exec --json --timeout-ms 0 '${command}'`);
+    },
+  ],
+  [
+    /(?<=^tiller (approve|refuse|approvals forget) )a\d+/,
+    async ({ box }) => (await box.json('approvals')).approvals.at(-1).approval_id,
+  ],
   [/(?<=--wda-url )\S+/, async ({ lab }) => (await lab.ios()).wda.url],
   [/'Terminal input'/, async (stage) => void (await terminalWith(stage, 'tab.new'))],
   [
