@@ -113,7 +113,8 @@ const gemini: ClientProfile = {
   tillerCall: (name, args) => ({ name: `mcp_tiller_${name}`, args }),
   shellCall: (command) => ({ name: 'run_shell_command', args: { command } }),
   writeCall: (file_path, content) => ({ name: 'write_file', args: { file_path, content } }),
-  replyIn: lineOfJson,
+  // A failure is quoted inside more JSON.
+  replyIn: (text) => lineOfJson(text) || JSON.parse(/"text":("(?:\\.|[^"\\])*")/.exec(text)?.[1] ?? '""'),
 };
 
 const OPENCODE_FLAGS = ['-m', 'anthropic/claude-sonnet-4-5'];
