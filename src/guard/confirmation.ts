@@ -5,7 +5,7 @@ import { realPath } from '../core/paths.ts';
 import { gitRootOf } from '../core/project-folders.ts';
 import { maskKeys } from '../core/redaction/index.ts';
 import { capture } from '../process/execute.ts';
-import { isDisposable, looksBuilt } from './disposable.ts';
+import { isDisk, isDisposable, looksBuilt } from './disposable.ts';
 import { type Discard, type Effect, OWN_PID, readable } from './effects.ts';
 import { ignoredAmong } from './ignored.ts';
 import { isSpareCopy, type Loss, Losses } from './losses.ts';
@@ -70,7 +70,7 @@ async function lossesOf(effects: readonly Effect[], classifier: PathClassifier):
     !isDisposable(path) &&
     !GIT_LEFTOVER.test(path) &&
     !isSpareCopy(path) &&
-    classifier.classify(path, !path.startsWith('/dev/')).some(({ zone }) => zone !== 'scratch');
+    classifier.classify(path, true).some(({ zone }) => zone !== 'scratch');
   const losses = new Losses();
   const found: [Effect, Loss[]][] = [];
   for (const effect of effects) found.push([effect, (await losses.of(effect)).filter(holdsWork)]);
@@ -87,7 +87,7 @@ function risksOfLosing(lost: readonly Loss[], effect: Effect): Finding[] {
   return lost.map(({ path, cost }): Finding => {
     if (!path.startsWith('/')) return { kind: 'destructive', isUnsaved: true };
     const paths = [path];
-    if (path.startsWith('/dev/')) return { kind: 'irreversible', cost: 'overwrites a disk', paths };
+    if (isDisk(path)) return { kind: 'irreversible', cost: 'overwrites a disk', paths };
     if (GIT_SETTING.test(path)) return { kind: 'destructive', isUnsaved: true, paths };
     if (IN_GIT_FOLDER.test(path) || (!isAccess && holdsRepository(path)))
       return { kind: 'irreversible', cost: "destroys a git repository's history, which no snapshot holds", paths };

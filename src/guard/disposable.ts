@@ -8,9 +8,13 @@ const LEFTOVER = /(\.(tmp|sw[op]|orig|rej)|[^/]~|\/nohup\.out)$/;
 export const isDisposable = (path: string) =>
   LEFTOVER.test(path) || path.split('/').some((name) => NEVER_SOURCE.test(name) || CACHE_FOLDER.test(name));
 
+/** A device that stores data, unlike /dev/null or a terminal. */
+export const isDisk = (path: string) =>
+  /^\/dev\/(r?disk|[shv]d[a-z]|xvd|nvme|mmcblk|md\d|dm-|loop\d|mapper\/)/.test(path);
+
 /** On another machine nothing can be asked of git, so a folder's name has to do. */
 export const isDisposableElsewhere = (path: string) =>
-  isDisposable(path) || /\/(te?mp|cache)(\/|$)|^\/dev\//.test(path);
+  isDisposable(path) || /\/(te?mp|cache)(\/|$)/.test(path) || (path.startsWith('/dev/') && !isDisk(path));
 
 /** Git ignores these because they are private, and nothing can make them again. */
 const PRECIOUS = new RegExp(

@@ -73,6 +73,12 @@ export type Effect = EffectDetail & {
   by?: readonly string[] | undefined;
 };
 
+/** Whether an effect is past undoing, whichever files it finds. */
+export const isBeyondUndo = (effect: EffectDetail) =>
+  effect.type === 'approval' ||
+  (effect.type === 'risk' && effect.kind === 'irreversible') ||
+  (effect.type === 'discard' && effect.reach !== undefined);
+
 /** The fields of a write that empties its file first, with text that comes from `inputs`. */
 export function overwriting(path: string, inputs: string[] = []): Pick<Write, 'destroys' | 'cost' | 'inputs'> {
   const isOwnInput = inputs.some((input) => posix.normalize(input) === posix.normalize(path));

@@ -4,6 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { quietly } from '../core/files.ts';
 import { exists, isWithin, realPath } from '../core/paths.ts';
 import { capture } from '../process/execute.ts';
+import { isDisk } from './disposable.ts';
 import { ANY_DEPTH, type Effect, type Write } from './effects.ts';
 import { existingMatches, hasWildcard, matcherOf } from './shell/wildcards.ts';
 
@@ -33,6 +34,8 @@ export class Losses {
     if (effect.type !== 'write') return [];
     const { path, destroys, cost } = effect;
     if (!isOnDisk(path)) return destroys && destroys !== 'file' ? [{ path }] : [];
+    // A name such as /dev/stderr would lead to one of this process's own files.
+    if (/^\/(dev|proc)\/(?!shm)/.test(path)) return destroys && isDisk(path) ? [{ path }] : [];
     if (effect.sources) return this.#transfer(effect, effect.sources);
     if (effect.archive) return (await membersOf(effect.archive)).flatMap((name) => this.#replaced(join(path, name)));
     if (destroys === 'data' && !this.#made.has(realPath(path))) return [{ path: realPath(path) }];
@@ -61,23 +64,29 @@ export class Losses {
     return this.#at(path, followsLink).filter((loss) => quietly(() => lstatSync(loss.path).isFile()));
   }
 
-  #transfer({ path, moves, destroys, entry }: Write, patterns: readonly string[]): Loss[] {
-    const destination = realPath(path, !(moves || entry) || isFolder(path));
-    const isMadeFolder = this.#made.has(destination) || isFolder(this.#moved.get(destination) ?? '');
+  #transfer({ path, moves, destroys }: Write, patterns: readonly string[]): Loss[] {
+    const destination = realPath(path, !moves || isFolder(path));
+    const isInto =
+      path.endsWith('/') ||
+      isFolder(this.#moved.get(destination) ?? destination) ||
+      (!exists(destination) && [...this.#made.keys()].some((made) => isWithin(made, destination)));
     const sources = patterns.flatMap((pattern) => {
       const matches = isOnDisk(pattern) ? existingMatches(pattern) : [];
       return matches.length > 0 ? matches : [pattern];
     });
+    // Given several files and no folder, the program only complains. `find` gives it one at a time.
+    if (!isInto && sources.length > 1 && !patterns[0]?.includes(ANY_DEPTH)) return [];
     return sources.flatMap((name) => {
       const source = resolved(name);
-      const target = isFolder(destination) || isMadeFolder ? join(destination, basename(name)) : destination;
+      const target = isInto ? join(destination, basename(name)) : destination;
       const origin = this.#moved.get(source) ?? source;
       // Moving a file's edited copy over it is how many programs edit in place.
       const isEdit = source === target || this.#made.get(source)?.includes(target);
       const lost = destroys && !isEdit ? this.#overwritten(source, target) : [];
-      const cost = this.#moved.has(destination)
-        ? `moves each file over the one before, because there is no folder ${basename(destination)}`
-        : undefined;
+      const cost =
+        !isInto && this.#moved.has(destination)
+          ? `moves each file over the one before, because there is no folder ${basename(destination)}`
+          : undefined;
       if (moves && isOnDisk(origin) && exists(origin)) {
         this.#moved.delete(source);
         this.#moved.set(target, origin);

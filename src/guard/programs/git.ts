@@ -1,35 +1,63 @@
-import { AFTER_FIRST, FOLDER, type ProgramRules } from './rule.ts';
+import { AFTER_FIRST, FOLDER, type ProgramRules, type Rule } from './rule.ts';
 
 const FORCE = '-f --force';
 const CONFIG_READS = '--get* -l --list';
 const SETS_CONFIG = /^config (?!get |list\b)\S+ ./s;
+
+const WORKING_FILES: Rule[] = [
+  { words: /^reset\b/, with: '--hard' },
+  { words: /^checkout\b/, without: '-b -B --ours --theirs', namesFile: true },
+  { words: /^(checkout|switch|checkout-index)\b/, with: `${FORCE} --discard-changes` },
+  { words: /^restore /, without: '-S --staged --ours --theirs' },
+  { words: /^restore /, with: '-W --worktree' },
+  { words: /^read-tree\b/, with: '--reset', andWith: '-u' },
+  { words: /^clean\b/, without: '-n' },
+  { words: /^(submodule (deinit|update)|rm)\b/, with: FORCE, without: '--cached -n' },
+];
+
+const UNMERGED = { cost: 'deletes a branch that may hold commits which are kept nowhere else', branches: [1] } as const;
+const FORGETS = "removes git's own means of getting lost commits back";
+
+/** A snapshot holds the working files, and none of this. */
+const HISTORY: Rule[] = [
+  { words: /^stash (drop|clear)\b/, cost: 'deletes stashed changes, which no snapshot holds' },
+  { words: /^branch /, with: '-D', without: '-r --remotes', ...UNMERGED },
+  { words: /^branch /, with: '-d --delete', andWith: FORCE, without: '-r --remotes', ...UNMERGED },
+  { words: /^update-ref /, with: '-d', cost: UNMERGED.cost },
+  { words: /^(reflog (expire|delete|drop)|prune)( |$)/, without: '-n', cost: FORGETS },
+  { words: /^gc\b/, line: /--prune=(?!never)/, cost: FORGETS },
+  { words: /^filter-(branch|repo)\b/, without: '--analyze', cost: "rewrites the repository's whole history" },
+  { words: /^lfs migrate (import|export)\b/, without: '--no-rewrite', cost: "rewrites the repository's history" },
+];
+
+const REWRITES = 'rewrites history on the remote';
+const DELETES = 'deletes branches or tags on the remote';
+
+const REMOTE: Rule[] = [
+  { words: /^push\b/, with: `${FORCE} --force-with-lease --mirror`, cost: REWRITES },
+  { words: /^push .* \+\S/, cost: REWRITES },
+  { words: /^push\b/, with: '-d --delete --prune', cost: DELETES },
+  { words: /^push .* :\S/, cost: DELETES },
+];
 
 export const GIT_PROGRAMS: ProgramRules[] = [
   {
     names: /git/,
     valued: '-c --git-dir --work-tree -m --message -F --file -b -B --depth --branch --source -e --exclude -o --output',
     folder: '-C',
+    harmless: '-h',
     rules: [
-      { words: /^reset\b/, with: '--hard', discards: 'files' },
-      { words: /^checkout\b/, without: '-b -B --ours --theirs', namesFile: true, discards: 'files' },
-      { words: /^(checkout|switch)\b/, with: `${FORCE} --discard-changes`, discards: 'files' },
-      { words: /^restore /, without: '-S --staged --ours --theirs', discards: 'files' },
-      { words: /^restore /, with: '-W --worktree', discards: 'files' },
-      { words: /^clean\b/, without: '-n', discards: 'files' },
-      { words: /^stash (drop|clear)\b/, discards: 'files' },
-      { words: /^branch /, with: '-D', discards: 'files' },
-      { words: /^branch /, with: '-d --delete', andWith: FORCE, discards: 'files' },
+      ...WORKING_FILES.map((rule): Rule => ({ ...rule, discards: 'files' })),
+      ...HISTORY.map((rule): Rule => ({ ...rule, discards: 'history' })),
+      ...REMOTE.map((rule): Rule => ({ ...rule, without: '-n', discards: 'remote' })),
       {
-        words: /^push\b/,
-        with: `${FORCE} --force-with-lease -d --delete --mirror --prune`,
+        words: /^push (heroku|dokku|prod|production)( |$)/,
         without: '-n',
-        discards: 'files',
+        risk: 'irreversible',
+        cost: 'deploys to production',
       },
-      { words: /^push .* [+:]\S/, without: '-n', discards: 'files' },
-      { words: /^(worktree remove|submodule deinit|rm) /, with: FORCE, without: '--cached -n', discards: 'files' },
-      { words: /^(reflog (expire|delete)|filter-branch|filter-repo|prune)( |$)/, without: '-n', discards: 'files' },
-      { words: /^update-ref /, with: '-d', discards: 'files' },
       { words: /^rm /, without: '--cached -n', deletes: AFTER_FIRST, recoverable: true },
+      { words: /^mv /, with: FORCE, without: '-n', replaces: [-1] },
 
       {
         words:
@@ -38,21 +66,32 @@ export const GIT_PROGRAMS: ProgramRules[] = [
         writes: FOLDER,
       },
       { words: /^worktree add ./, addsWorktree: [2, 3] },
-      { words: /^worktree remove ./, deletes: [2, 3], recoverable: true },
+      { words: /^worktree remove ./, without: FORCE, deletes: [2, 3], recoverable: true },
+      { words: /^worktree remove ./, with: FORCE, deletes: [2, 3] },
       { words: /^init ./, writes: [1, 2] },
       { words: /^clone \S+ ./, writes: [2, 3] },
-      { words: /^(archive|diff|format-patch)\b/, writes: { flags: '-o --output' } },
+      { words: /^(archive|diff|log|show)\b/, overwrites: { flags: '-o --output' } },
+      { words: /^format-patch\b/, writes: { flags: '-o --output' } },
       { words: SETS_CONFIG, with: '--global', without: CONFIG_READS, writes: { path: '~/.gitconfig' } },
       { words: /^config /, with: '--global', andWith: '--unset*', writes: { path: '~/.gitconfig' } },
       { words: SETS_CONFIG, with: '--system', without: CONFIG_READS, writes: { path: '/etc/gitconfig' } },
     ],
   },
   {
-    names: /gh|glab/,
-    valued: '-R --repo -f -F -H',
+    names: /git-filter-repo|bfg/,
+    harmless: '--analyze -h',
+    discards: 'history',
+    cost: "rewrites the repository's whole history",
+  },
+  {
+    names: /hg|sl/,
     rules: [
-      { words: /^(repo|release|issue|gist|secret|run|cache) delete\b|^api (\S+ )?DELETE\b/, risk: 'destructive' },
-      { words: /^repo clone \S+ ./, writes: [3, 4] },
+      { words: /^(revert|purge)\b/, without: '-n -p --print', discards: 'files' },
+      { words: /^(update|up|goto)\b/, with: '-C --clean', discards: 'files' },
+      { words: /^(strip|rollback)\b/, discards: 'history', cost: 'removes commits from the repository' },
+      { words: /^push\b/, with: FORCE, discards: 'remote', cost: REWRITES },
     ],
   },
+  { names: /svn/, words: /^revert ./, discards: 'files' },
+  { names: /gh|glab/, valued: '-R --repo', words: /^repo clone \S+ ./, writes: [3, 4] },
 ];

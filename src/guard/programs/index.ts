@@ -2,18 +2,41 @@ import { MASK } from '../../core/redaction/index.ts';
 import { UNKNOWN } from '../effects.ts';
 import type { PipeData, ProgramCall, ProgramHandler } from '../shell/program-call.ts';
 import { BUILTINS } from './builtins.ts';
+import { newContainer } from './containers.ts';
+import { DATABASE_PROGRAMS } from './databases.ts';
 import { FILE_PROGRAMS } from './files.ts';
+import { FORGE_PROGRAMS } from './forges.ts';
 import { GIT_PROGRAMS } from './git.ts';
+import { INFRASTRUCTURE_PROGRAMS } from './infrastructure.ts';
 import { INTERPRETERS } from './inline-code.ts';
 import { PACKAGE_PROGRAMS } from './packages.ts';
+import { followQuery, QUERY_CLIENTS } from './queries.ts';
+import { RELEASE_PROGRAMS } from './releases.ts';
 import { applyRules, isNamed } from './rule.ts';
+import { followScript } from './scripts.ts';
 import { STREAMS } from './streams.ts';
 import { SYSTEM_PROGRAMS } from './system.ts';
 import { tiller } from './tiller.ts';
 import { followWrapped, unwrap } from './wrappers.ts';
 
-const PROGRAMS = [...FILE_PROGRAMS, ...GIT_PROGRAMS, ...PACKAGE_PROGRAMS, ...SYSTEM_PROGRAMS];
-const HANDLERS: [RegExp, ProgramHandler][] = [...BUILTINS, ...STREAMS, ...INTERPRETERS, [/tiller|vobuda/, tiller]];
+const PROGRAMS = [
+  ...FILE_PROGRAMS,
+  ...GIT_PROGRAMS,
+  ...PACKAGE_PROGRAMS,
+  ...SYSTEM_PROGRAMS,
+  ...DATABASE_PROGRAMS,
+  ...INFRASTRUCTURE_PROGRAMS,
+  ...RELEASE_PROGRAMS,
+  ...FORGE_PROGRAMS,
+];
+const HANDLERS: [RegExp, ProgramHandler][] = [
+  ...BUILTINS,
+  ...STREAMS,
+  ...INTERPRETERS,
+  ...QUERY_CLIENTS,
+  [/docker|podman|nerdctl|docker-compose|kubectl|heroku/, newContainer],
+  [/tiller(\.cjs|-runtime)?|vobuda/, tiller],
+];
 
 /** Commands that only look for their arguments, say them, or pass them on where the guard follows. */
 const KEEPS_NO_VALUE =
@@ -28,5 +51,7 @@ export function followProgram(call: ProgramCall): PipeData {
   if ([...args, stdin.text].some((text) => text?.includes(MASK)) && !KEEPS_NO_VALUE.test(`${program} ${args[0]} `))
     call.report({ type: 'write', path: UNKNOWN, content: MASK });
   for (const known of PROGRAMS) if (isNamed(program, known.names)) applyRules(known, call);
+  followScript(call);
+  followQuery(call);
   return HANDLERS.find(([names]) => isNamed(program, names))?.[1](call) ?? {};
 }

@@ -26,13 +26,17 @@ const DELETES = [
   new RegExp(String.raw`(?:\(${PATH}|\b(?!os\.|fs\.)(\w+)|\))\.(?:unlink|rmdir)\((?:missing_ok=\w+)?\)`, 'g'),
 ];
 const WRITES = [
-  calls(
-    String.raw`\b(?:(?:write|append)File(?:Sync)?|createWriteStream|mkdirSync|makedirs|File\.write|file_put_contents)(?=\()`,
-  ),
-  calls(String.raw`\b(?:shutil\.(?:copy\w*|move)|(?:copyFile|cp|rename)Sync)\([^,()]+,`),
-  methods('write_text|write_bytes|touch'),
+  calls(String.raw`\b(?:appendFile(?:Sync)?|createWriteStream|mkdirSync|makedirs)(?=\()`),
+  methods('touch'),
+];
+const OVERWRITES = [
+  calls(String.raw`\b(?:writeFile(?:Sync)?|File\.write|file_put_contents)(?=\()`),
+  calls(String.raw`\b(?:shutil\.(?:copy\w*|move)|os\.(?:replace|rename)|(?:copyFile|cp|rename)Sync)\([^,()]+,`),
+  methods('write_text|write_bytes'),
 ];
 const OPENS = new RegExp(String.raw`\bopen${FIRST_ARGUMENT},\s*(?:mode=)?«(\d+)»`, 'g');
+/** A program that reads files and writes them is taken to edit them. */
+const READS = /\b(?:read\w*|load|file_get_contents)\(|\bin open\(/;
 const RUNS = /\b(?:system|popen|exec(?:Sync)?|subprocess\.\w+)\(\s*(\[[^\]]*\]|f?«\d+»)/g;
 
 /** Looks in a short Python, JavaScript, Ruby, Perl or PHP program for the calls that delete, write or run a command. */
@@ -60,14 +64,21 @@ function followCode(source: string, { scope, report, run, script }: ProgramCall)
   const matches = (patterns: RegExp[]) => patterns.flatMap((pattern) => [...code.matchAll(pattern)]);
 
   for (const match of matches(DELETES)) report({ type: 'delete', path: pathOf(match) });
-  const opens = matches([OPENS]).filter((match) => /[wax+]/.test(strings[Number(match[3])] ?? ''));
-  for (const match of [...matches(WRITES), ...opens]) report({ type: 'write', path: pathOf(match), content: source });
+  const opened = (mode: RegExp) => matches([OPENS]).filter((match) => mode.test(strings[Number(match[3])] ?? ''));
+  const write = (match: RegExpExecArray, destroys?: 'file') =>
+    report({ type: 'write', path: pathOf(match), content: source, destroys });
+  for (const match of [...matches(WRITES), ...opened(/^[^w]*[ax+]/)]) write(match);
+  for (const match of [...matches(OVERWRITES), ...opened(/w/)]) write(match, READS.test(code) ? undefined : 'file');
   for (const [, argument = ''] of matches([RUNS])) {
     const words = [...argument.matchAll(/«(\d+)»|\w+(?!«)/g)].map(([, index]) => strings[Number(index)] ?? UNKNOWN);
     if (argument.startsWith('[')) run(words, scope.fork());
     else script(words.join(''), scope.fork());
   }
 }
+
+/** A script that is a program which the tables may know, and that program's name. */
+const TOOL_SCRIPT =
+  /(?:\.bin|vendor\/bin)\/([^/]+)$|node_modules\/([\w-]+)\/|(?:^|\/)(manage\.py|setup\.py|artisan|console|ace|rails|rake|tiller(?:\.cjs)?)$/;
 
 const interpreter =
   (codeFlags: string): ProgramHandler =>
@@ -77,8 +88,9 @@ const interpreter =
     const argv = new Argv(args, `${codeFlags} ${isPython ? '-m -W -X' : '--require --import'}`, true);
     const [module] = isPython ? argv.values('-m') : [];
     if (module) return call.run([module, ...args.slice(args.indexOf(module) + 1)]);
-    if (/manage\.py (flush|reset_db)\b/.test(argv.operands.join(' ')))
-      call.report({ type: 'risk', kind: 'destructive' });
+    const [file = '', ...rest] = argv.operands;
+    const tool = TOOL_SCRIPT.exec(file)?.slice(1).find(Boolean);
+    if (tool && !argv.has(codeFlags)) return call.run([tool, ...rest]);
     const inline = argv.values(codeFlags);
     const readsInput = inline.length === 0 && (argv.operands[0] ?? '-') === '-';
     if (readsInput && stdin.downloaded) call.report({ type: 'risk', kind: 'install' });
@@ -86,23 +98,10 @@ const interpreter =
     return undefined;
   };
 
-const DESTRUCTIVE_SQL =
-  /(?:^|[;\n)]|\*\/)[ \t]{0,80}(?:drop\s|truncate\s|delete\s+from\s|alter\s+table\s[^;]*\bdrop\s+column|update\s+\S+\s+set\s(?![^;]*\bwhere\b))|\.(?:drop|dropDatabase|deleteMany)\(/i;
-
-const database: ProgramHandler = ({ program, args, stdin, scope, report }) => {
-  const statements = [...args.map((word) => word.replace(/^(--\w+=|-[ce](?=\w{4}))/, '')), stdin.text ?? ''];
-  if (!statements.some((sql) => DESTRUCTIVE_SQL.test(sql.replace(/'[^']*'/g, "''")))) return undefined;
-  const [file] = /sqlite|duckdb/.test(program) ? new Argv(args).operands : [];
-  if (!file) report({ type: 'risk', kind: 'destructive' });
-  else if (file !== ':memory:') report({ type: 'write', path: scope.locate(file), destroys: 'data' });
-  return undefined;
-};
-
 /** Programs that take code in an argument or on their input. */
 export const INTERPRETERS: [RegExp, ProgramHandler][] = [
   [/python[\d.]*|pypy3?/, interpreter('-c')],
   [/node|nodejs|bun|tsx|ts-node/, interpreter('-e --eval -p --print')],
   [/ruby|perl/, interpreter('-e -E')],
   [/php/, interpreter('-r')],
-  [/psql|pgcli|mysql|mariadb|sqlite3?|duckdb|mongo|mongosh|clickhouse-client|sqlcmd/, database],
 ];

@@ -6,14 +6,18 @@ const PIP_VALUED =
   '-r --requirement -c --constraint -i --index-url --extra-index-url -f --find-links -e --editable -t --target -p --python ' +
   '--timeout --retries --cache-dir --trusted-host --progress-bar --extra --group --no-binary --only-binary --prefix --root-user-action --upgrade-strategy --config-settings';
 
+export const NODE_MANAGER = {
+  names: /npm|pnpm|yarn|bun|cnpm/,
+  valued:
+    '-w --workspace --filter -F --registry --omit --include --loglevel --cache --tag --network-timeout --reporter ' +
+    '--store-dir --cache-folder --modules-folder --cpu --os --before --install-strategy --userconfig --mode',
+  folder: '--prefix -C --dir --cwd',
+};
+
 /** Programs that add or remove software. Installing what the project's own files list is ordinary work. */
 export const PACKAGE_PROGRAMS: ProgramRules[] = [
   {
-    names: /npm|pnpm|yarn|bun|cnpm/,
-    valued:
-      '-w --workspace --filter -F --registry --omit --include --loglevel --cache --tag --network-timeout --reporter ' +
-      '--store-dir --cache-folder --modules-folder --cpu --os --before --install-strategy --userconfig --mode',
-    folder: '--prefix -C --dir --cwd',
+    ...NODE_MANAGER,
     rules: [
       { words: /^(workspace \S+ )?(i|in|install|add|a) ./, risk: 'install' },
       {
@@ -27,7 +31,6 @@ export const PACKAGE_PROGRAMS: ProgramRules[] = [
         writes: FOLDER,
       },
       { words: /^global (add|remove|upgrade)/, risk: 'install' },
-      { words: /^unpublish\b/, risk: 'destructive' },
       { words: /^(config )?set /, without: '--location', writes: { path: '~/.npmrc' } },
     ],
   },

@@ -49,6 +49,8 @@ export interface Rule {
   disables?: Paths;
   /** It makes, moves or replaces these names, and leaves alone what a link among them points to. */
   renames?: Paths;
+  /** The same, even where a file has the name. */
+  replaces?: Paths;
   /** It empties or overwrites these wholesale. */
   wipes?: Paths;
   /** It makes these worktrees, which belong to the project from then on. */
@@ -84,6 +86,8 @@ const ON_A_HOST = /^[\w.@-]+:/;
 const anchored = new Map<RegExp, RegExp>();
 
 export function isNamed(program: string, names: RegExp): boolean {
+  // Most are plain lists, and compiling hundreds of patterns would slow the hook's start.
+  if (!/[^\w|-]/.test(names.source)) return `|${names.source}|`.includes(`|${program}|`);
   const whole = anchored.get(names) ?? new RegExp(`^(?:${names.source})$`);
   anchored.set(names, whole);
   return whole.test(program);
@@ -101,6 +105,9 @@ const DRY_RUN = /^--(help|usage|(dry-?run|what-?if|pretend)(=(?!false$|none$|0$)
 const doesNothing = (args: readonly string[], { operands }: Argv) =>
   args.slice(0, args.includes('--') ? args.indexOf('--') : undefined).some((word) => DRY_RUN.test(word)) ||
   (args.includes('--version') && operands.length === 0);
+
+/** Elsewhere in a line, and to programs that handle files, these may mean something else. */
+const asksForHelp = (args: readonly string[]) => args[0] === 'help' || /^-(h|help|\?)$/.test(args.at(-1) ?? '');
 
 export function applyRules(program: ProgramRules, { args, stdin, scope: outer, report }: ProgramCall): void {
   const argv = new Argv(args, [program.valued, program.folder, program.target].join(' '));
@@ -138,6 +145,7 @@ export function applyRules(program: ProgramRules, { args, stdin, scope: outer, r
   for (const rule of 'rules' in program ? program.rules : [program]) {
     if (rule.words?.test(words) === false || rule.line?.test(line) === false || rule.unless?.test(line)) continue;
     if ([rule.with, rule.andWith].some((flags) => flags && !argv.has(flags)) || argv.has(rule.without)) continue;
+    if (rule.risk === 'irreversible' && asksForHelp(args)) continue;
     if (rule.namesFile && !namesFile()) continue;
 
     const { cost, discards } = rule;
@@ -146,7 +154,8 @@ export function applyRules(program: ProgramRules, { args, stdin, scope: outer, r
     for (const path of select(rule.writes)) report({ type: 'write', path, content, archive });
     for (const path of select(rule.overwrites))
       report({ type: 'write', path, content, ...(destroys && overwriting(path, stdin.inputs)) });
-    for (const path of select(rule.renames)) report({ type: 'write', path, entry: true, destroys });
+    for (const path of select(rule.renames)) report({ type: 'write', path, entry: true });
+    for (const path of select(rule.replaces)) report({ type: 'write', path, entry: true, destroys });
     for (const path of select(rule.deletes)) report({ type: 'delete', path, recoverable: rule.recoverable });
     for (const path of select(rule.wipes)) report({ type: 'write', path, destroys: 'content' });
     for (const path of select(rule.disables)) report({ type: 'write', path, destroys: 'access', cost });

@@ -1,11 +1,13 @@
 import { readFileSync, statSync } from 'node:fs';
 import { posix } from 'node:path';
 import { quietly } from '../../core/files.ts';
+import { exists } from '../../core/paths.ts';
 import { gitRootOf } from '../../core/project-folders.ts';
 import { ANY_DEPTH, UNKNOWN } from '../effects.ts';
 import { patchEffects } from '../patch.ts';
 import { Argv } from '../shell/argv.ts';
 import type { ProgramCall, ProgramHandler } from '../shell/program-call.ts';
+import { hasWildcard } from '../shell/wildcards.ts';
 
 const below = (folder: string, name = '*') => `${folder}/${ANY_DEPTH}/${name}`;
 
@@ -27,6 +29,10 @@ const find: ProgramHandler = (call) => {
   const items = roots.flatMap((root) =>
     (names.length > 0 ? names : ['*']).map((name) => below(scope.locate(root), name)),
   );
+
+  // With nothing to narrow it, the search takes in git's own files too.
+  const isNarrowed = words.some((word) => /^-(?!(type|delete|mindepth|depth|print0?|exec(dir)?|[rf]+)$)/.test(word));
+  if (!isNarrowed) items.push(...roots.map((root) => `${scope.locate(root)}/.git`).filter(exists));
 
   for (let index = 0; index < words.length; index++) {
     if (words[index] === '-delete' && !isNameTest(index - 1)) {
@@ -143,6 +149,7 @@ const applyPatch: ProgramHandler = ({ args, stdin, scope, report }) => {
   patchEffects(args[0] ?? stdin.text ?? '', (name) => scope.locate(name)).forEach(report);
 };
 
+const nameOf = (...[path = '*', suffix]: string[]) => (hasWildcard(path) ? '*' : posix.basename(path, suffix));
 const folderOf = (name: string) => (name.startsWith(UNKNOWN) ? name : posix.dirname(name));
 
 /** Programs whose output matters to the command that takes it, and those that turn their input into arguments. */
@@ -154,7 +161,8 @@ export const STREAMS: [RegExp, ProgramHandler][] = [
   [/jq|yq|g?awk/, ({ args, stdin }) => ({ text: [UNKNOWN, stdin.text, ...args].join('\n') })],
   [/curl|wget|fetch/, download],
   [/fd|fdfind/, fd],
-  [/date|uuidgen|whoami|hostname|nproc|basename/, () => ({ text: '*' })],
+  [/date|uuidgen|whoami|hostname|nproc/, () => ({ text: '*' })],
+  [/basename/, ({ args }) => ({ text: nameOf(...operandsOf(args)) })],
   [/dirname/, ({ args }) => ({ items: operandsOf(args).map(folderOf) })],
   [/realpath/, ({ args, scope }) => ({ items: operandsOf(args).map((name) => scope.locate(name)) })],
   [/ls/, ({ args }) => ({ items: operandsOf(args).length > 0 ? operandsOf(args) : ['*'] })],

@@ -1,10 +1,6 @@
+import { REDIS } from './databases.ts';
+import { DOCKER } from './infrastructure.ts';
 import { type ProgramRules, withRisk } from './rule.ts';
-
-const DOCKER = {
-  names: /docker|podman|nerdctl|docker-compose/,
-  valued: '-H --host --context -f --file -p --project-name --profile --env-file',
-};
-const REDIS = { names: /redis-cli|valkey-cli/, valued: '-h -p -n -a -u' };
 
 const NETWORK = withRisk('network', [
   {
@@ -58,41 +54,10 @@ const PROCESSES = withRisk('kill', [
   { ...DOCKER, words: /^((container )?(kill|stop|restart)|compose kill)\b/ },
 ]);
 
-const DATA = withRisk('destructive', [
-  { ...DOCKER, words: /^((container|image|volume|system|builder|network|compose) )?(rm|rmi|remove|prune)\b/ },
-  { ...DOCKER, words: /^(compose (\S+ )*)?down\b/, with: '-v --volumes' },
-  {
-    names: /kubectl|oc|helm/,
-    valued: '-n --namespace --context --kubeconfig --kube-context',
-    words: /^(delete|drain|uninstall)\b/,
-  },
-  { names: /terraform|tofu|pulumi|cdk|vagrant/, words: /^destroy\b/ },
-  { names: /terraform|tofu/, words: /^apply\b/, with: '-destroy -auto-approve' },
-  { names: /aws/, valued: '--profile --region --endpoint-url', words: /^\S+ (rm|rb|delete-\S+|terminate-\S+)( |$)/ },
-  { names: /aws|rclone/, words: /^(s3 )?sync\b/, with: '--delete*' },
-  {
-    names: /gcloud|az|gsutil|doctl|flyctl|fly|heroku|rclone|minikube|kind/,
-    words: /^([\w-]+ ){0,3}(delete|destroy|rm|purge|\w+:(destroy|reset))( |$)/,
-  },
-  { names: /mkfs(\.\w+)?|mke2fs|mkswap|wipefs|blkdiscard|lvremove|vgremove|dropdb|dropuser|userdel|deluser/ },
-  { names: /fdisk|sfdisk|sgdisk|parted/, words: /^(?!.*\bprint\b)./, without: '-l --list -p -d' },
-  { names: /diskutil|zfs|zpool|cryptsetup/, words: /^(erase\w*|zeroDisk|partitionDisk|destroy|luksFormat)\b/ },
-  { names: /mysqladmin/, words: /(^| )drop / },
-  { ...REDIS, words: /^(flushall|flushdb|del)\b/i },
-  { names: /prisma|supabase/, words: /^(migrate|db) reset\b/ },
-  { names: /prisma/, with: '--force-reset --accept-data-loss' },
-  {
-    names: /rails|rake|php|mix/,
-    words: /(^| )(db:(drop|reset|purge|wipe)|migrate:(fresh|reset)|ecto\.(drop|reset))\b/,
-  },
-  { names: /crontab/, valued: '-u', harmless: '-l', with: '-r' },
-]);
-
-/** Programs that change the network, end processes, or destroy data that isn't a plain file. */
+/** Programs that change the network or the system's settings, or end processes. */
 export const SYSTEM_PROGRAMS: ProgramRules[] = [
   ...NETWORK,
   ...PROCESSES,
-  ...DATA,
   { names: /crontab/, valued: '-u', harmless: '-l', without: '-r', writes: { path: '/var/spool/cron' } },
   { names: /defaults/, words: /^(write|delete) /, writes: { path: '~/Library/Preferences' } },
 ];

@@ -2,13 +2,14 @@ import { Argv } from '../shell/argv.ts';
 import type { ProgramHandler } from '../shell/program-call.ts';
 
 const VALUED = '--config --session-id --goal-id --client-id --timeout-ms --max-bytes --keys --block --command --text';
+const GROUPS = /^(session|runtime|approvals|goal)$/;
 
-/** Tiller's own command line, which can run a command in another shell or change the guard. */
+/** Tiller's own command line, which can run a command in another shell, change the guard or answer for the person. */
 export const tiller: ProgramHandler = ({ args, scope, report, run, script }) => {
   const argv = new Argv(args, VALUED, true);
   const { operands } = argv;
   const first = argv.shift();
-  const command = first === 'session' || first === 'runtime' ? `${first} ${argv.shift()}` : first;
+  const command = GROUPS.test(first) ? `${first} ${argv.shift()}` : first;
   const all = new Argv(args, VALUED);
   const line = (text = '') => script(text, scope.fork());
 
@@ -18,6 +19,9 @@ export const tiller: ProgramHandler = ({ args, scope, report, run, script }) => 
   }
   if (command === 'send') return line(operands[0]?.replaceAll('\\n', '\n'));
   if (command === 'session send') return line(all.values('--text')[0] ?? all.operands.slice(2).at(-1));
+  if (args.at(-1) === '--help' && args.length <= 3) return undefined;
+  if (/^(approve|refuse|approvals forget)$/.test(command) || (first === 'goal' && all.has('--allow')))
+    report({ type: 'approval' });
   if (command === 'runtime stop') report({ type: 'risk', kind: 'close_session' });
   if (command === 'restore' || (command === 'set' && /^guard\b/.test(operands[1] ?? '')))
     report({ type: 'guard-change' });

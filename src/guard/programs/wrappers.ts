@@ -7,6 +7,8 @@ import { isNamed, type Program } from './rule.ts';
 interface Wrapper extends Program {
   /** The flags whose value is a shell line to run. */
   line?: string;
+  /** A word that may come first, with flags of its own. */
+  group?: RegExp;
   /** It wraps only after these words. */
   after?: RegExp;
   /** How many operands of its own come before the command. */
@@ -35,17 +37,34 @@ const WRAPPERS: Wrapper[] = [
   { names: /npx|bunx|pnpx|uvx/, valued: '-p --package --from --with', line: '-c --call' },
   { names: /npm|pnpm|yarn|bun/, after: /^(exec|dlx|x) /, valued: '-p --package --filter -w', line: '-c --call' },
   { names: /pnpm|yarn/, after: /^(?=rimraf|del-cli|shx|prisma|kill-port|playwright)/ },
-  { names: /uv|poetry|pipenv|pdm|pipx|conda|rye|hatch/, after: /^run /, valued: '-n -p --python --with' },
-  { names: /bundle|mise|asdf/, after: /^exec / },
+  { names: /uv|poetry|pipenv|pdm|pipx|conda|rye|hatch|pixi/, after: /^(tool )?run /, valued: '-n -p --python --with' },
+  { names: /bundle|mise|asdf|rbenv|pyenv|composer/, after: /^exec / },
+  // These add secrets or settings to the environment.
+  {
+    names: /doppler|op|infisical|dotenvx|railway/,
+    after: /^run /,
+    valued: '-p --project -c --config -f -e --env --env-file -s',
+  },
+  { names: /aws-vault|direnv/, after: /^exec /, skips: 1 },
+  { names: /env-cmd|dotenv-cli/, valued: '-f -e' },
   { names: /ssh/, valued: '-b -c -D -E -e -F -i -J -L -l -m -O -o -p -R -S -W', skips: 1, joins: true, remote: true },
   {
-    names: /docker|podman|docker-compose/,
-    after: /^(compose )?exec /,
-    valued: '-e --env -u --user -w --workdir',
+    names: /docker|podman|nerdctl|docker-compose/,
+    group: /^(compose|container)$/,
+    after: /^exec /,
+    valued: '-e --env -u --user -f --file -p --project-name --profile --env-file -H --host --context --index',
+    folder: '-w --workdir',
     skips: 1,
     remote: true,
   },
-  { names: /kubectl|oc/, after: /^exec /, valued: '-n --namespace -c --container', skips: 1, remote: true },
+  {
+    names: /kubectl|oc/,
+    after: /^exec /,
+    valued: '-n --namespace -c --container --context --kubeconfig',
+    skips: 1,
+    remote: true,
+  },
+  { names: /fly|flyctl/, after: /^ssh console /, valued: '-a --app', line: '-C --command', remote: true },
   { names: /adb/, after: /^shell /, valued: '-s', joins: true, remote: true },
 ];
 
@@ -68,6 +87,7 @@ export function unwrap(program: string, args: readonly string[]): Wrapped | unde
   for (const wrapper of WRAPPERS) {
     if (!isNamed(program, wrapper.names)) continue;
     const argv = new Argv(args, [wrapper.valued, wrapper.folder, wrapper.line].join(' '), true);
+    if (wrapper.group?.test(argv.operands[0] ?? '')) argv.shift();
     if (wrapper.after) {
       const matched = wrapper.after.exec(`${argv.operands.slice(0, 2).join(' ')} `)?.[0];
       if (matched === undefined) continue;

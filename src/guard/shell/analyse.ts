@@ -1,11 +1,14 @@
-import type { Assignment, Command, ParsedScript, Redirection, SyntaxNode } from 'unbash';
+import { posix } from 'node:path';
+import type { Assignment, Command, ParsedScript, Redirection, SyntaxNode, Word } from 'unbash';
 import { forEachChild, parse } from 'unbash';
 import { shellQuote } from '../../core/shell-quote.ts';
-import { type Effect, type EffectDetail, UNKNOWN } from '../effects.ts';
+import { type Effect, type EffectDetail, overwriting, UNKNOWN } from '../effects.ts';
 import { followProgram } from '../programs/index.ts';
+import { branchIfAbsent } from './conditions.ts';
 import { DOWNLOAD, type PipeData, type ProgramCall, SILENT } from './program-call.ts';
 import { asRemote } from './remote.ts';
 import { ShellScope } from './scope.ts';
+import { existingMatches, hasWildcard } from './wildcards.ts';
 import { Expander } from './words.ts';
 
 /** Bounds on the work, so that no command can hold up the runtime. Going over them counts as a risk. */
@@ -18,6 +21,9 @@ const UNREADABLE: Effect = {
   isUnsaved: true,
   what: 'a command too large or too deeply nested to read',
 };
+
+/** A loop is followed item by item up to here. After that, its variable stands for all of them at once. */
+const MAX_ROUNDS = 200;
 
 const MAX_WHAT_LENGTH = 200;
 
@@ -85,10 +91,35 @@ function parseLeniently(code: string): ParsedScript[] {
 
 const targetOf = (redirect: Redirection) => (redirect.type === 'Redirect' ? redirect.target?.text : undefined);
 
+/** What several commands print together. */
+function joined(outputs: readonly PipeData[]): PipeData {
+  if (outputs.length === 1) return outputs[0] ?? {};
+  const known = outputs.filter(({ text, items }) => text !== '' || items);
+  if (known.length === 1) return known[0] ?? {};
+  if (known.length > 0 && known.every(({ items }) => items))
+    return { items: known.flatMap(({ items }) => items ?? []) };
+  return {
+    text: outputs.map(({ text }) => text ?? UNKNOWN).join(''),
+    inputs: outputs.flatMap(({ inputs }) => inputs ?? []),
+  };
+}
+
+/** The names that the shell would put in a word's place. */
+function namesMatching(word: string, scope: ShellScope): string[] {
+  const isPattern = scope.host === undefined && hasWildcard(word) && !/[\uE000-\uE002]/.test(word);
+  const paths = isPattern && scope.locate(word).startsWith('/') ? existingMatches(scope.locate(word)) : [];
+  return paths.length > 0
+    ? paths.map((path) => (word.startsWith('/') ? path : path.slice(scope.cwd.length + 1)))
+    : [word];
+}
+
 class Analysis {
   effects: Effect[] = [];
   #depth = 0;
   #commands = 0;
+  #rounds = 0;
+  /** The branches that run only if a file isn't there. */
+  readonly #ifAbsent = new Map<SyntaxNode, Word>();
   /** The simple command being followed. */
   #what = '';
 
@@ -104,10 +135,33 @@ class Analysis {
   }
 
   #sequence(nodes: readonly SyntaxNode[], scope: ShellScope, stdin: PipeData): PipeData {
-    const outputs = nodes.map((node) => this.#walk(node, scope, stdin));
-    if (outputs.length === 1) return outputs[0] ?? {};
-    const known = outputs.filter(({ text, items }) => text !== '' || items);
-    return known.length === 1 ? (known[0] ?? {}) : { text: outputs.map(({ text }) => text ?? UNKNOWN).join('') };
+    return joined(nodes.map((node) => this.#branch(node, scope, stdin)));
+  }
+
+  #branch(node: SyntaxNode, scope: ShellScope, stdin: PipeData): PipeData {
+    const file = this.#ifAbsent.get(node);
+    if (!file) return this.#walk(node, scope, stdin);
+    const absent = posix.normalize(scope.locate(this.#expander(scope).values(file).join()));
+    const from = this.effects.length;
+    const output = this.#walk(node, scope, stdin);
+    for (const effect of this.effects.slice(from))
+      if (effect.type === 'write' && posix.normalize(effect.path) === absent) effect.destroys = undefined;
+    return output;
+  }
+
+  #loop(name: string, words: string[], body: SyntaxNode, scope: ShellScope, stdin: PipeData): PipeData {
+    const items = words.flatMap((word) => namesMatching(word, scope));
+    const fits = this.#rounds + items.length <= MAX_ROUNDS;
+    // Two rounds are enough to show that one overwrites another's file.
+    const singly = fits ? items : items.slice(0, this.#rounds < MAX_ROUNDS ? 2 : 0);
+    this.#rounds += singly.length;
+    const rounds = [...singly.map((item) => [item]), ...(fits ? [] : [words])];
+    return joined(
+      rounds.map((values) => {
+        scope.set(name, values);
+        return this.#walk(body, scope, stdin);
+      }),
+    );
   }
 
   #walk(node: SyntaxNode, scope: ShellScope, stdin: PipeData): PipeData {
@@ -130,13 +184,14 @@ class Analysis {
       case 'Select': {
         const expander = this.#expander(scope);
         const words = node.wordlist?.flatMap((word) => expander.fields(word));
-        scope.set(node.name.value, words ?? scope.get('@') ?? [UNKNOWN]);
-        return this.#walk(node.body, scope, stdin);
+        return this.#loop(node.name.value, words ?? scope.get('@') ?? [UNKNOWN], node.body, scope, stdin);
       }
       case 'Word':
         this.#expander(scope).values(node);
         return SILENT;
       default: {
+        const guarded = branchIfAbsent(node);
+        if (guarded) this.#ifAbsent.set(...guarded);
         const children: SyntaxNode[] = [];
         forEachChild(node, (child) => children.push(child));
         return this.#sequence(children, scope, stdin);
@@ -194,11 +249,12 @@ class Analysis {
       const values = redirect.target ? expander.values(redirect.target) : [];
       const copiesDescriptor = redirect.operator.endsWith('&') && /^(\d+|-)$/.test(values.join());
       if (redirect.type === 'HereString') input = { text: values.join(' ') };
-      else if (redirect.operator === '<') input = { downloaded: values.includes(DOWNLOAD) };
+      else if (redirect.operator === '<')
+        input = { downloaded: values.includes(DOWNLOAD), inputs: values.map((name) => scope.locate(name)) };
       else if (!copiesDescriptor && redirect.operator !== '<&') {
         const { descriptor } = redirect;
         const takesOutput = descriptor?.type !== 'FileDescriptor' || descriptor.value === 1;
-        const truncates = !redirect.operator.endsWith('>>');
+        const truncates = !/>>|<>/.test(redirect.operator);
         for (const value of values) targets.push({ path: scope.locate(value), takesOutput, truncates });
       }
     }
@@ -207,10 +263,8 @@ class Analysis {
     this.#what = what;
     for (const { path, takesOutput, truncates } of targets) {
       const content = takesOutput ? output.text : undefined;
-      this.#report(
-        { type: 'write', path, content, destroys: truncates && content === '' ? 'content' : undefined },
-        scope,
-      );
+      const loss = content === '' ? { destroys: 'content' as const } : overwriting(path, output.inputs);
+      this.#report({ type: 'write', path, content, ...(truncates && loss) }, scope);
     }
     return targets.some(({ takesOutput }) => takesOutput) ? SILENT : output;
   }
@@ -220,7 +274,11 @@ class Analysis {
     if (name === undefined) return SILENT;
     return this.#deeper(() => {
       const body = scope.functions.get(name);
-      if (!body) return followProgram(this.#call(name, args, scope, stdin, around));
+      if (!body) {
+        const output = followProgram(this.#call(name, args, scope, stdin, around));
+        if (/^(echo|printf)$/.test(name)) return output;
+        return { ...output, inputs: [...(stdin.inputs ?? []), ...args.map((word) => scope.locate(word))] };
+      }
       const inner = scope.fork();
       // Inside itself the name means the program, which is how a function wraps one.
       inner.functions.delete(name);
@@ -243,7 +301,8 @@ class Analysis {
   }
 
   #call(name: string, args: string[], scope: ShellScope, stdin: PipeData, around: readonly string[]): ProgramCall {
-    const program = name.slice(name.lastIndexOf('/') + 1);
+    // A package such as @railway/cli is named after its program.
+    const program = /^@([\w-]+)\/cli$/.exec(name)?.[1] ?? name.slice(name.lastIndexOf('/') + 1);
     const line = [program, ...args].join(' ');
     const by = [...around, line];
     if (this.options.runs) this.#report({ type: 'run', line }, scope, by);
@@ -255,6 +314,14 @@ class Analysis {
       report: (effect) => this.#report(effect, scope, by),
       run: (words, inner = scope, input = stdin) => this.#run(words, inner, input, by),
       script: (code, inner = scope) => this.script(code, inner, stdin),
+      keeping: (passes, body) => {
+        const [from, what] = [this.effects.length, this.#what];
+        body();
+        this.#what = what;
+        for (const effect of this.effects.splice(from))
+          if (effect.type === 'run' || effect === UNREADABLE || passes(effect))
+            this.effects.push({ ...effect, what, by: [...new Set([...by, ...(effect.by ?? [])])] });
+      },
     };
   }
 }

@@ -28,6 +28,8 @@ export interface ProgramCall {
   run(words: string[], scope?: ShellScope, stdin?: PipeData): PipeData;
   /** Follows shell code that this one runs. */
   script(code: string, scope?: ShellScope): PipeData;
+  /** Of what `body` follows, keeps the effects that pass, as this program's own. */
+  keeping(passes: (effect: EffectDetail) => boolean, body: () => void): void;
 }
 
 /** Knowledge of a program that doesn't fit a table. It returns what the program prints, if that is known. */

@@ -10,6 +10,7 @@ export function asRemote(effect: EffectDetail, host: string): EffectDetail | und
     case 'risk':
       return effect.kind === 'destructive' ? { ...effect, isUnsaved: true } : effect;
     case 'run':
+    case 'approval':
       return effect;
     case 'signal':
       return { type: 'risk', kind: 'kill' };

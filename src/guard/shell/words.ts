@@ -1,6 +1,7 @@
 import type { ParameterExpansionPart, ParsedScript, Word, WordPart } from 'unbash';
 import { OWN_PID, UNKNOWN } from '../effects.ts';
 import type { ShellScope } from './scope.ts';
+import { hasWildcard, matcherOf } from './wildcards.ts';
 
 /** A word that would expand to more than this many is cut short, and ends in an unknown one. */
 const MAX_VALUES = 256;
@@ -17,6 +18,19 @@ const SPECIAL_VARIABLES = new Map(
 
 /** Runs a substituted command through the analysis, and gives what it would print. */
 type Substitute = (script: ParsedScript | undefined, isFile: boolean) => string[];
+
+/** `${name%pattern}` and its like. A doubled operator removes the longest match. */
+function trimmed(value: string, operator: string, pattern: string): string {
+  const matches = matcherOf(pattern);
+  const fromEnd = operator.startsWith('%');
+  for (let step = 0; step <= value.length; step++) {
+    const length = operator.length === 1 ? step : value.length - step;
+    const at = fromEnd ? value.length - length : length;
+    const [start, end] = [value.slice(0, at), value.slice(at)];
+    if (matches(fromEnd ? end : start)) return fromEnd ? start : end;
+  }
+  return value;
+}
 
 /** Expands words as far as can be known without running anything. Wildcards are left as they are. */
 export class Expander {
@@ -102,6 +116,10 @@ export class Expander {
       const fallback = this.values(operation.operand);
       if (operation.operator.endsWith('?')) return values;
       return operation.operator.endsWith('+') || !values?.join('') || values[0] === UNSEEN_TMPDIR ? fallback : values;
+    }
+    if (operation.type === 'Remove' && values && !values.some(hasWildcard)) {
+      const pattern = this.values(operation.operand).join();
+      if (!pattern.includes(UNKNOWN)) return values.map((value) => trimmed(value, operation.operator, pattern));
     }
     // What is left of a path after its suffix is cut, or a part replaced, is still in the same folder.
     const keepsFolder =

@@ -1,0 +1,99 @@
+import { irreversible, type ProgramRules } from './rule.ts';
+
+export const REDIS = { names: /redis-cli|valkey-cli|keydb-cli/, valued: '-h -p -n -a -u --user --pass' };
+export const DELETES_DATA = 'deletes data in a database';
+
+const DJANGO = /manage\.py|django-admin|django/;
+
+/** Databases, queues and the tools that migrate them. What their clients are told in SQL is read in `queries.ts`. */
+export const DATABASE_PROGRAMS: ProgramRules[] = [
+  ...irreversible('drops or resets a database', [
+    { names: /dropdb|dropuser|pg_dropcluster|pg_resetwal/ },
+    { names: /pg_restore/, valued: '-d --dbname -f', with: '-c --clean', andWith: '-d --dbname' },
+    { names: /mysqladmin|mariadb-admin/, words: /(^| )drop / },
+    { names: /mongorestore|mongoimport/, with: '--drop' },
+    { names: /prisma/, words: /^migrate reset\b/ },
+    { names: /prisma/, with: '--force-reset --accept-data-loss' },
+    { names: /drizzle-kit/, words: /^push\b/, with: '--force' },
+    { names: /supabase/, words: /^db reset\b/ },
+    { names: /supabase/, words: /^stop\b/, with: '--no-backup' },
+    {
+      names: /typeorm|typeorm-ts-node-commonjs|typeorm-ts-node-esm|mikro-orm/,
+      words: /(^| )(schema:(drop|fresh)|migration:fresh)\b/,
+      without: '--dump',
+    },
+    { names: /sequelize|sequelize-cli/, words: /(^| )db:drop\b/ },
+    {
+      names: /rails|rake|hanami|sinatra/,
+      words: /(^| )db[: ](drop|reset|purge|setup|truncate_all|schema:load|structure:load|migrate:reset|seed:replant)\b/,
+      unless: /RAILS_ENV=test\b|(^| )(-T|-D|--tasks)\b/,
+    },
+    { names: /artisan|sail|ace/, words: /(^| )(db:(wipe|truncate)|migrat(e|ion):(fresh|refresh|reset))\b/ },
+    {
+      names: /console|symfony|doctrine/,
+      words: /(^| )(doctrine:(database|schema):drop|d:[ds]:d|orm:schema-tool:drop|doctrine:fixtures:load)\b/,
+      without: '--append --dump-sql',
+    },
+    { names: /mix/, words: /(^| )(ecto\.(drop|reset)|ash\.(reset|tear_down))\b/ },
+    { names: DJANGO, words: /^(flush|reset_db|reset_schema)\b/ },
+    { names: /flyway/, words: /(^| )clean( |$)/ },
+    { names: /mvn|mvnw|gradle|gradlew/, words: /(^| |:)(flyway:?clean|(liquibase:?)?dropAll)\b/i },
+    { names: /liquibase/, words: /(^| )drop-?all( |$)/i },
+    { names: /dotnet|dotnet-ef/, words: /^(ef )?database drop\b/ },
+    { names: /diesel|sqlx|cargo/, words: /^(sqlx )?(database|db) (drop|reset)\b/ },
+    { names: /sea-orm-cli/, words: /^migrate (fresh|refresh|reset)\b/ },
+    { names: /goose|dbmate|migrate|db-migrate|soda|buffalo/, words: /^(?!create|new)(.* )?(drop|reset|db:drop)( |$)/ },
+    { names: /atlas/, words: /^schema clean\b/ },
+    { names: /atlas/, words: /^schema apply\b/, with: '--auto-approve' },
+    { names: /wp/, words: /^(db (drop|reset|clean|import)|site empty)\b/ },
+    { names: /drush/, words: /^(sql[:-]drop|site[:-]install|si)\b/ },
+    { names: /edgedb|gel/, words: /^(database|branch|instance) (wipe|drop|destroy)\b/ },
+    { names: /graphile-migrate/, words: /^reset\b/ },
+    { names: /neo4j-admin/, with: '--overwrite-destination --force' },
+  ]),
+  ...irreversible('reverts migrations, which drops the tables and columns that they made', [
+    { names: /alembic|aerich/, valued: '-c --config -n --name -x', words: /^downgrade\b/, without: '--sql' },
+    { names: /flask/, words: /(^| )db downgrade\b/, without: '--sql' },
+    { names: DJANGO, words: /^migrate \S+ zero\b/, without: '--plan' },
+    { names: /rails|rake|hanami/, words: /(^| )db[: ](rollback|migrate:(down|redo)|migrate VERSION=0\b)/ },
+    { names: /knex/, words: /(^| )migrate:(rollback|down)\b/ },
+    { names: /sequelize|sequelize-cli/, words: /(^| )db:(migrate|seed):undo\b/ },
+    {
+      names: /typeorm|typeorm-ts-node-commonjs|typeorm-ts-node-esm|mikro-orm/,
+      words: /(^| )migration:(revert|down)\b/,
+    },
+    { names: /artisan|sail|ace/, words: /(^| )migrat(e|ion):rollback\b/ },
+    { names: /console|symfony/, words: /(^| )doctrine:migrations:migrate (first|prev|0)\b/ },
+    { names: /mix/, words: /(^| )ecto\.rollback\b/ },
+    { names: /flyway|liquibase/, words: /(^| )(undo|rollback(-?(count|to-?date))?)( |$)/i },
+    { names: /dotnet|dotnet-ef/, words: /^(ef )?database update 0( |$)/ },
+    {
+      names: /diesel|sqlx|cargo|sea-orm-cli|atlas|supabase|kysely/,
+      words: /^(sqlx )?migrat(e|ion)[ :](revert|redo|down|rollback)\b/,
+    },
+    { names: /hasura/, words: /^migrate apply\b/, with: '--down' },
+    {
+      names: /goose|dbmate|migrate|db-migrate|node-pg-migrate|migrate-mongo|sql-migrate|sqitch|yoyo|phinx|umzug|soda/,
+      words: /^(?!create|new|add)(.* )?(down|down-to|redo|rollback|revert)( |$)/,
+    },
+  ]),
+  ...irreversible(DELETES_DATA, [
+    { ...REDIS, words: /^(flushall|flushdb|del|unlink)\b/i },
+    { names: /etcdctl/, words: /^del\b/ },
+    { names: /consul|vault/, words: /^(kv (metadata )?)?(delete|destroy)\b|^secrets disable\b/ },
+    {
+      names: /influx|cbt|turso|pscale|neon|neonctl|atlas|xata/,
+      words: /^([\w-]+ ){0,2}(delete\w*|destroy|reset)( |$)/,
+    },
+    { names: /nodetool/, words: /^(clearsnapshot|truncatehints|decommission)\b/ },
+    { names: /convex/, words: /^import\b/, with: '--replace --replace-all' },
+    { names: /dbt/, words: /^(run|build|seed)\b/, with: '--full-refresh' },
+  ]),
+  ...irreversible('deletes the messages in a queue', [
+    { names: /kafka-(topics|consumer-groups)(\.sh)?/, with: '--delete' },
+    { names: /kafka-delete-records(\.sh)?/ },
+    { names: /rabbitmqctl|rabbitmqadmin/, words: /(^| )(reset|force_reset|purge|delete)(_\w+)?( |$)/ },
+    { names: /rpk|nats/, words: /^(topic|stream|kv) (delete|del|rm|purge)\b/ },
+    { names: /celery/, valued: '-A --app', words: /^purge\b/ },
+  ]),
+];
