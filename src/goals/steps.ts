@@ -13,7 +13,7 @@ const MAX_INPUT_LENGTH = 500;
 const PROMPT_BYTES = 512;
 
 /** Input that names a goal: which session it goes to, and how it counts against the goal's budget. */
-export function goalSteps(goals: Goals, sessions: Sessions): Omit<Supervisor, 'judge'> {
+export function goalSteps(goals: Goals, sessions: Sessions): Omit<Supervisor, 'judge' | 'whenApproved'> {
   const borrowed = new WeakMap<Goal, Set<Session>>();
   /** What the replies of one step are to say. */
   const notes = new WeakMap<Goal, { note: string; step: number }>();

@@ -35,8 +35,8 @@ export class RuntimeController {
 
   /** Rejects unless an agent has the consent that a stop needs. A runtime that can't be asked may hold any number of sessions. */
   async requireConsentToStop(caller: Caller, confirm: boolean): Promise<void> {
-    const { status, sessions } = await this.status();
-    if (status === 'stopped' || sessions === 0) return;
+    const { status, sessions, windows } = await this.status();
+    if (status === 'stopped' || (sessions === 0 && !windows)) return;
     const request = { command: 'runtime.may-stop', args: { confirm }, ...caller };
     const reply = sessions === undefined ? undefined : JSON.parse(await this.mailbox.call(request));
     if (reply?.ok) return;

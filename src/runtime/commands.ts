@@ -114,10 +114,10 @@ const mayStop = define({
   summary: 'Get consent to stop the runtime, which the caller then does from outside.',
   input: { confirm },
   policy: {
-    consent(_, { terminals: { sessions } }) {
+    consent(_, { terminals: { sessions }, workspaces }) {
       const { length } = sessions.live();
-      const cost = `Stopping the runtime would end ${length} live terminal sessions`;
-      return length > 0 ? { kind: 'close_session', what: 'runtime stop', cost } : undefined;
+      const cost = `Stopping the runtime would ${length > 0 ? `end ${length} live terminal sessions` : 'close the window'}`;
+      return length > 0 || workspaces.canAsk ? { kind: 'close_session', what: 'runtime stop', cost } : undefined;
     },
   },
   handle() {},

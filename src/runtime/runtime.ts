@@ -1,5 +1,6 @@
 import { Approvals } from '../approvals/approvals.ts';
 import { ApprovalQueue } from '../approvals/queue.ts';
+import { whenApproved } from '../approvals/wait.ts';
 import { Apps } from '../apps/apps.ts';
 import { GoalWork } from '../apps/operations/goal-work.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
@@ -15,6 +16,7 @@ import { Goals } from '../goals/goals.ts';
 import { Keeper } from '../goals/keeper.ts';
 import { goalSteps } from '../goals/steps.ts';
 import { MailboxServer } from '../mailbox/server.ts';
+import type { Supervisor } from '../terminal/supervisor.ts';
 import { Terminals } from '../terminal/terminals.ts';
 import { assembleWindows } from '../window/assemble.ts';
 import { RequestGuard } from './request-guard.ts';
@@ -46,9 +48,24 @@ export class Runtime {
     const goals = new Goals(config, terminals.sessions, new GoalWork(apps), events, logger);
     const approvals = new Approvals(new ApprovalQueue(config, events), goals, events);
     const guard = new RequestGuard({ config, settings, events, sessions: terminals.sessions, goals, approvals });
-    const supervisor = { ...goalSteps(goals, terminals.sessions), judge: guard.judgeInput.bind(guard) };
+    const supervisor: Supervisor = {
+      ...goalSteps(goals, terminals.sessions),
+      judge: guard.judgeInput.bind(guard),
+      whenApproved: (call, attempt) => whenApproved(approvals.queue, call, attempt),
+    };
     const { sessions, defaultSessions } = terminals;
-    const windows = assembleWindows({ config, settings, events, sessions, goals, apps, guard, supervisor, logger });
+    const windows = assembleWindows({
+      config,
+      settings,
+      events,
+      sessions,
+      goals,
+      approvals,
+      apps,
+      guard,
+      supervisor,
+      logger,
+    });
     this.#services = {
       config,
       settings,

@@ -25,7 +25,11 @@ export function requestHandler(services: Services): RequestHandler {
       if (caller.block) caller = await services.workspaces.withTrueOrigin(caller);
       // An agent may work in a session that the person opened, such as that of the person's goal.
       if (services.sessions.holding(caller)?.shell?.enteredByAgent) caller = { ...caller, origin: 'agent' };
-      if (senderPid && mayConsent(request, services) && runsUnderAgent(senderPid, services.config))
+      if (
+        senderPid &&
+        mayConsent(request, services) &&
+        runsUnderAgent(senderPid, services.config, agentsShells(services))
+      )
         caller = { ...caller, origin: 'agent' };
       if (request.command === 'app') {
         const { apps, guard, logger } = services;
@@ -53,6 +57,9 @@ function mayConsent({ origin, process: server, args }: Request, { approvals }: S
   if (origin !== 'person' || server) return false;
   return args?.allow !== undefined || approvals.queue.all.some(({ answer }) => !answer?.approved);
 }
+
+const agentsShells = ({ sessions }: Services) =>
+  sessions.live().flatMap(({ shell }) => (shell?.enteredByAgent ? shell.pty.leader : []));
 
 function findCommand(name: string) {
   const command = commands.get(name);

@@ -31,6 +31,8 @@ export interface SessionGroup {
 export interface Supervisor {
   /** Throws when the proposal may not go ahead. All input from callers passes here before any of it is typed. */
   judge(session: Session, proposal: Proposal, call: Call): Promise<void>;
+  /** For a step after which the whole call can't be repeated: it waits for the person here, and repeats only the step. */
+  whenApproved<Result>(call: Call, step: () => Promise<Result>): Promise<Result>;
   /** The goal's session, or the one that is named. With `forStep`, the goal must be able to take one, and the session is live. */
   sessionOf(goal: GoalReference, caller: Caller, forStep: boolean): Session;
   /** Where a step may run that names no session. */

@@ -14,7 +14,8 @@ import { Preferences } from './settings/preferences.ts';
 
 const PICTURES_MIB = 64;
 
-interface Given extends WindowServices<'config' | 'settings' | 'events' | 'sessions' | 'goals' | 'logger'> {
+interface Given
+  extends WindowServices<'config' | 'settings' | 'events' | 'sessions' | 'goals' | 'approvals' | 'logger'> {
   apps: { browsers: Browsers };
   guard: Guard;
   supervisor: Supervisor;
@@ -33,5 +34,6 @@ export function assembleWindows({ apps, ...given }: Given) {
   const workspaces: Workspaces = new Workspaces(services, (message, workspace) =>
     takeFromPerson(message, { ...services, workspace, workspaces }),
   );
+  given.approvals.canShow = () => workspaces.canAsk;
   return { ...made, workspaces };
 }

@@ -84,8 +84,8 @@ describe('the review', () => {
     expect(await box.json('do', action)).toMatchObject({ error: 'file_changed' });
     expect(await box.json('do', 'review.accept:a.txt#2')).toMatchObject({ error: 'change_not_found' });
     const agent = await box.agent({ cwd: project.path });
-    expect(await agent.attempt('window_do', { action: 'review.put-back:a.txt' })).toMatchObject({
-      error: 'confirmation_required',
+    expect(await win.answer('refuse', agent.attempt('window_do', { action: 'review.put-back:a.txt' }))).toMatchObject({
+      error: 'approval_refused',
     });
     expect(project.read('a.txt')).toContain('never seen');
   });
@@ -118,7 +118,7 @@ describe('the review', () => {
     await win.do('review.put-back:small');
     expect(await box.json('do', 'review.put-back:data.sqlite')).toMatchObject({ error: 'snapshot_skipped' });
     const agent = await box.agent({ cwd: project.path });
-    expect(await agent.attempt('window_do', { action: 'review.put-back:data.sqlite', confirm: true })).toMatchObject({
+    expect(await win.answer('approve', agent.attempt('window_do', { action: 'review.put-back:data.sqlite' }))).toMatchObject({
       error: 'snapshot_skipped',
     });
     expect(project.git('status', '--porcelain')).toBe('?? data.sqlite\n');

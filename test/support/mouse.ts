@@ -21,7 +21,7 @@ export async function attachToWindow(win: Win) {
 
 export type WindowPage = Awaited<ReturnType<typeof attachToWindow>>;
 
-const KEY_CODES: Record<string, number> = { Enter: 13, Escape: 27, ' ': 32, W: 87 };
+const KEY_CODES: Record<string, number> = { Tab: 9, Enter: 13, Escape: 27, ' ': 32, W: 87 };
 
 /** It runs ahead of the clock, and a shared window remembers the last test's events. */
 let lastEventAt = 0;
@@ -57,6 +57,11 @@ export class Person {
     const common = { ...this.#point, button: 'left', clickCount, timestamp: this.#time(afterMs) } as const;
     await this.page.send('Input.dispatchMouseEvent', { type: 'mousePressed', buttons: 1, ...common });
     await this.page.send('Input.dispatchMouseEvent', { type: 'mouseReleased', buttons: 0, ...common });
+  }
+
+  /** A click whose button went down at that time, however late the page gets it. */
+  async clickAt(time: number): Promise<void> {
+    await this.click(time - lastEventAt);
   }
 
   async key(

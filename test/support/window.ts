@@ -69,6 +69,8 @@ export class Win {
     const { box } = this;
     if (!(await box.json('state')).ok) await this.openDebuggable();
     await this.do('panel.close');
+    for (const { approval_id } of (await box.json('approvals')).approvals)
+      await this.run('approvals', 'forget', approval_id);
     for (const { id } of (await this.state()).tabs) await this.do(`tab.close:${id}`, '--confirm');
     await this.do('notice.close');
     for (const [folder, inUse] of Object.entries(IN_USE))
@@ -132,6 +134,19 @@ export class Win {
     await this.run('send', '--block', block, `${line}\n`);
     await expect.poll(async () => (await this.block(block)).prompts).not.toBe(prompts);
     return this.run('read', '--last', '--block', block);
+  }
+
+  /** Waits until this many requests wait for the person, and gives the last. */
+  async request(count = 1) {
+    await this.run('wait', 'approvals.length', count);
+    return (await this.state()).approvals.at(-1);
+  }
+
+  /** Answers the one request that an agent's call makes, as the person. Gives the call's reply, and that `request`. */
+  async answer(verb: 'approve' | 'refuse', call: Promise<object>) {
+    const request = await this.request();
+    await this.do(`approval.${verb}:${request.approval_id}`);
+    return { ...(await call), request };
   }
 
   /** Those of this test. */

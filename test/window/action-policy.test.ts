@@ -9,39 +9,46 @@ const asAgentIn =
   async (...words: string[]) =>
     JSON.parse((await box.runWith(['--json', ...words], { TILLER_ORIGIN: 'agent' }, cwd)).stdout);
 
-const needsConsent = (kind: string) => ({ error: 'confirmation_required', kind });
-
-test("an agent's consent is asked for under the kind of what it risks", async ({ win, box }) => {
+test("an agent's action asks the person once, under the kind of what it risks, whatever it confirms", async ({ win, box }) => {
   const project = new Project(box).commit({ 'a.txt': 'one\n' });
   const agent = asAgentIn(box, project.path);
+  const asks = async (kind: string, ...words: string[]) => {
+    const { request, ...reply } = await win.answer('refuse', agent(...words, '--confirm'));
+    expect([request.kind, reply], words.join(' ')).toMatchObject([kind, { error: 'approval_refused' }]);
+    expect(await win.state()).toMatchObject({ panel: null });
+    await win.run('approvals', 'forget', request.approval_id);
+  };
   installStandInGh(box);
   await win.do(`tab.new:${project.path}`);
 
-  expect(await agent('do', 'review.pr')).toMatchObject(needsConsent('publish'));
-  expect(await agent('do', 'project.github')).toMatchObject({ asked: true });
-  expect(await agent('do', 'confirm.yes')).toMatchObject(needsConsent('publish'));
-  expect(await agent('press', 'confirm.yes')).toMatchObject(needsConsent('publish'));
+  await asks('publish', 'do', 'review.pr');
+  await asks('publish', 'do', 'project.github');
+  expect(await box.json('do', 'project.github')).toMatchObject({ asked: true });
+  for (const verb of ['do', 'press'])
+    expect(await agent(verb, 'confirm.yes', '--confirm')).toMatchObject({ error: 'guard_refused' });
   expect(existsSync(box.path('gh-calls'))).toBe(false);
   await win.do('panel.close');
-  expect(await agent('do', 'setup.run:codex')).toMatchObject(needsConsent('install'));
+  await asks('install', 'do', 'setup.run:codex');
   expect(await agent('do', 'review.merge')).toMatchObject({ error: 'action_unavailable' });
 
   await win.run('send', 'sleep 300\\n');
-  expect(await agent('quit', '--force')).toMatchObject(needsConsent('close_session'));
+  await asks('close_session', 'quit', '--force');
+  await asks('close_session', 'do', 'tab.close');
 
   await win.do(`file.open:${project.path}/a.txt`);
   await win.run('type', 'editor.text', 'two');
-  expect(await agent('do', 'editor.reload')).toMatchObject(needsConsent('destructive'));
-  expect(await agent('quit', '--force')).toMatchObject(needsConsent('destructive'));
-  expect(await agent('do', 'block.close')).toMatchObject({ asked: true });
-  expect(await agent('do', 'confirm.yes')).toMatchObject(needsConsent('destructive'));
-  expect(await agent('do', 'confirm.save')).toMatchObject({ ok: true });
+  await asks('destructive', 'do', 'editor.reload');
+  await asks('destructive', 'quit', '--force');
+  await asks('destructive', 'do', 'block.close');
+  await win.do('block.close');
+  expect(await agent('do', 'confirm.save')).toMatchObject({ error: 'guard_refused' });
+  await win.do('confirm.save');
   expect(project.read('a.txt')).toContain('two');
 
   await win.run('set', 'workspaces/shop.json', 'theme', 'light');
   expect(await agent('workspace', 'delete', 'main')).toMatchObject({ error: 'workspace_in_use' });
-  expect(await agent('workspace', 'delete', 'shop')).toMatchObject(needsConsent('destructive'));
-  expect(await agent('workspace', 'delete', 'shop', '--confirm')).toMatchObject({ name: 'shop' });
+  await asks('destructive', 'workspace', 'delete', 'shop');
+  expect(await win.answer('approve', agent('workspace', 'delete', 'shop'))).toMatchObject({ name: 'shop' });
 });
 
 test("an action's argument is parsed and judged as a command's is", async ({ win, box }) => {

@@ -19,7 +19,7 @@ test("agents' sessions gather in one tab, take neither keyboard nor room, and ou
   expect(await first.status()).toMatchObject({ cols: 120, rows: 30 });
   await win.run('type', 'terminal.input', 'by hand\n');
   expect(await first.read({ until: 'got by hand' })).toMatchObject({ matched: true });
-  await second.close();
+  await win.answer('approve', second.close());
   expect((await win.state()).tabs[1].blocks).toHaveLength(1);
 
   await win.run('quit');
@@ -75,16 +75,13 @@ test('the guard binds whatever an agent types, by any command or control', async
   await attempt('do', { action: `file.open:${outside}` });
   await attempt('type', { name: 'editor.text', text: 'not ' });
   expect(await attempt('key', { name: 'editor.text', key: 'ctrl+s' })).toMatchObject({ error: 'guard_refused' });
-  expect(await attempt('do', { action: 'block.close' })).toMatchObject({ asked: true });
-  expect(await attempt('press', { name: 'confirm.yes' })).toMatchObject({ error: 'confirmation_required' });
-  await attempt('press', { name: 'confirm.yes', confirm: true });
+  expect(await win.answer('approve', attempt('do', { action: 'block.close' }))).toMatchObject({ ok: true });
   await attempt('press', { name: 'settings' });
   expect(await attempt('press', { name: 'setting:guard.fence' })).toMatchObject({ error: 'guard_refused' });
   expect(box.read('outside.txt')).toBe('kept');
   expect((await win.state()).tabs[1].blocks).toHaveLength(2);
 
-  expect(await attempt('send', { block, text: 'rm -rf work\\n' })).toMatchObject({ error: 'confirmation_required' });
-  expect(await attempt('send', { block, text: 'rm -rf work\\n', confirm: true })).toMatchObject({ ok: true });
+  expect(await win.answer('approve', attempt('send', { block, text: 'rm -rf work\\n' }))).toMatchObject({ ok: true });
   await expect.poll(() => existsSync(inside)).toBe(false);
 });
 

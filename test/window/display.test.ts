@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { expect } from 'vitest';
 import { startDisplay } from '../support/display.ts';
 import { attachToWindow } from '../support/mouse.ts';
@@ -61,6 +62,20 @@ isolatedTest('real keys and a real mouse work a real window', async ({ win, box,
   xdotool('mousemove', 70, 22, 'click', 1);
   await win.run('wait', 'activeTab', '1');
   await expect.poll(async () => (await win.ui()).find(({ focused }) => focused)).toMatchObject({ block: 3 });
+
+  const doomed = box.write('work/a.txt', 'kept');
+  const removal = (await box.agent({ cwd: box.path('work') })).attempt('os_run', { command: 'rm a.txt' });
+  const { approval_id } = await win.request();
+  await win.run('wait', '--control', `approval.refuse:${approval_id}`);
+  const { height } = pngSize(await win.run('shot'));
+  // A card takes no click in its first moments.
+  const clickRefuse = async () => {
+    xdotool('mousemove', 410, height - 32, 'click', 1);
+    return (await win.state()).approvals;
+  };
+  await expect.poll(clickRefuse, { interval: 1000 }).toEqual([]);
+  expect(await removal).toMatchObject({ error: 'approval_refused' });
+  expect(existsSync(doomed)).toBe(true);
   await win.run('quit');
 });
 

@@ -25,5 +25,10 @@ export const tiller: ProgramHandler = ({ args, scope, report, run, script }) => 
   if (command === 'runtime stop') report({ type: 'risk', kind: 'close_session' });
   if (command === 'restore' || (command === 'set' && /^guard\b/.test(operands[1] ?? '')))
     report({ type: 'guard-change' });
+  // It may run late, in the person's shell, when nothing tells any more who typed it.
+  const answers =
+    command === 'approve' || command === 'refuse' || (command === 'approvals' && operands[0] === 'forget');
+  if (answers || /^(do|press|key|click|type) approval\./.test(`${command} ${operands[0]}`))
+    report({ type: 'guard-change' });
   return undefined;
 };

@@ -89,7 +89,9 @@ async function press(session: Session, strokes: readonly string[], call: Supervi
       // Only the echo can tell what a recall or a completion has made of the line.
       const echo = deadline.within(ECHO_MS.most);
       while (shell.silentMs < ECHO_MS.silence && !echo.expired) await echo.sleep(ECHO_MS.silence);
-      await supervisor.judge(session, { kind: 'type', lines: [shell.shownLine], unsent: '', hasText: false }, call);
+      const judge = () =>
+        supervisor.judge(session, { kind: 'type', lines: [shell.shownLine], unsent: '', hasText: false }, call);
+      await (index === 0 ? judge() : supervisor.whenApproved(call, judge));
     }
     session.requireShell().type(stroke, caller.origin);
   }

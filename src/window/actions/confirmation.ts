@@ -1,5 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
-import type { FileChange } from '../../command/call.ts';
 import { type Risk, requireConsent } from '../../command/consent.ts';
 import { describeDaemons } from '../../terminal/ending.ts';
 import type { SupervisedCall } from '../../terminal/supervisor.ts';
@@ -9,6 +7,7 @@ import { ShellWatch } from '../model/blocks/shell-watch.ts';
 import { TerminalBlock } from '../model/blocks/terminal.ts';
 import type { Question } from '../model/workspace.ts';
 import type { PlacedLoss } from '../protocol/scene.ts';
+import { personOnly } from '../settings/set.ts';
 import { type ActionCall, type ActionResult, unavailable, unlisted, type WindowCall } from './action.ts';
 
 const LOSSES = {
@@ -34,19 +33,22 @@ export function describeLosses(losses: readonly PlacedLoss[]): string {
 /** Of several losses, the gravest gives the kind. */
 export function riskOf(losses: readonly PlacedLoss[]): Risk | undefined {
   const gravest = Object.values(LOSSES).find((entry) => losses.some(({ kind }) => LOSSES[kind] === entry));
-  const cost = describeLosses(losses);
-  return gravest && { kind: gravest.risk, what: cost, cost };
+  const what = `close ${losses.map(({ what, block }) => `${what} in block ${block}`).join(', ')}`;
+  const cost = `This closes block ${losses.map(({ block }) => block).join(', ')}, where ${describeLosses(losses)}`;
+  return gravest && { kind: gravest.risk, what, cost };
 }
 
-/** What saving an editor writes, for a policy. */
-export const writeOf = ({ path, buffer }: EditorBlock): FileChange[] =>
-  path ? [{ type: 'write', path, content: buffer }] : [];
-
-/** Writes only what the policy has judged, though another request may have changed the editor in between. */
-export function saveEditor({ judgedChanges }: ActionCall, editor: EditorBlock, overwrites: boolean) {
-  const isJudged = (write: FileChange) => judgedChanges?.some((judged) => isDeepStrictEqual(judged, write)) ?? true;
-  if (writeOf(editor).every(isJudged)) return editor.save(overwrites);
-  throw unavailable(`${editor.title} changed while the guard was judging it, and was not saved. Save it again.`);
+/** All that an agent needs consent for when it closes these blocks, so that the person is asked once. */
+function risksOfClosing({ workspaces }: WindowCall, action: string, blocks: readonly Block[], losses: PlacedLoss[]) {
+  const ending = (what: string, cost: string): Risk => ({ kind: 'close_session', what, cost });
+  const sessions = blocks.filter((block) => block instanceof TerminalBlock && block.belongsToAgent);
+  return [
+    riskOf(losses),
+    sessions.length > 0 &&
+      ending(`close block ${sessions.map(({ id }) => id).join(', ')}`, "This ends an agent's session"),
+    // Without the window, the agent's own confirm would count.
+    action === 'window.quit' && workspaces.canAsk && ending('quit', "This closes the person's window"),
+  ].filter((risk) => typeof risk === 'object');
 }
 
 function ask({ workspace }: WindowCall, question: Question, losses: PlacedLoss[]): ActionResult {
@@ -55,7 +57,7 @@ function ask({ workspace }: WindowCall, question: Question, losses: PlacedLoss[]
   return { asked: true, note };
 }
 
-/** Closes at once what holds no work. Otherwise the window asks first, unless the caller has the answer already. */
+/** Closes at once what holds no work. Otherwise the person is asked: by a dialog, or for an agent, by a request. */
 export async function closeOrAsk(
   call: WindowCall,
   question: Extract<Question, { close: unknown }>,
@@ -65,11 +67,11 @@ export async function closeOrAsk(
   const losses = await lossesOf(blocks, call.caller.block);
   // A yes doesn't cover what has begun since the question was put.
   const hasNewLoss = losses.some(({ block }) => !agreed.some((known) => known.block === block));
-  if (hasNewLoss && !call.confirmed) return ask(call, question, losses);
+  if (call.caller.origin === 'agent') {
+    const risks = risksOfClosing(call, question.action, blocks, losses);
+    await call.guard.requireApproval({ risks, command: `tiller do ${question.action}` }, call);
+  } else if (hasNewLoss && !call.confirmed) return ask(call, question, losses);
   const terminals = blocks.filter((block) => block instanceof TerminalBlock);
-  // No policy can know this, since only here is it settled that the window won't ask.
-  if (terminals.some(({ belongsToAgent }) => belongsToAgent))
-    await requireConsent(call, { kind: 'close_session', what: question.action, cost: "This ends an agent's session" });
   // After quitting, unsaved text comes back with its block.
   const notes =
     question.action === 'window.quit' ? [] : editorsAmong(blocks).flatMap((editor) => editor.keepUnsaved() ?? []);
@@ -87,39 +89,33 @@ export function closeBlock(call: ActionCall, block: Block): Promise<ActionResult
   });
 }
 
-/** For what leaves this machine. The window asks, unless the caller has the answer already. */
+/** For what leaves this machine. The person is asked: by a dialog, or for an agent, by a request. */
 export async function publishOrAsk(
   call: ActionCall,
-  action: string,
-  what: string,
+  { action, name, risk }: { action: string; name: string; risk: Risk },
   publish: (answerer: SupervisedCall) => Promise<{ note?: string }>,
 ): Promise<ActionResult> {
-  if (call.confirmed) return publish(call);
+  await requireConsent(call, risk);
+  if (call.confirmed || call.caller.origin === 'agent') return publish(call);
   const question = { action, blocks: () => call.workspace.blocks, publish };
-  return ask(call, question, [{ kind: 'outward', what, block: call.block?.id ?? 0, tab: '' }]);
-}
-
-/** The question that was open when the call began, so that the policy and the handler see the same one. */
-function openQuestion({ workspace, panel }: ActionCall, saves: boolean) {
-  const { question } = workspace;
-  if (panel?.id !== 'confirm' || panel !== workspace.panel || !question)
-    throw unavailable('The window is asking nothing.');
-  const unsaved = saves && 'close' in question ? editorsAmong(question.blocks()).filter(({ dirty }) => dirty) : [];
-  return { question, unsaved, agreed: panel.losses.filter(({ kind }) => !saves || kind !== 'unsaved') };
+  return ask(call, question, [{ kind: 'outward', what: name, block: call.block?.id ?? 0, tab: '' }]);
 }
 
 const answer = (name: string, summary: string, saves: boolean) =>
-  unlisted(name, summary, {
-    changes: (call) => openQuestion(call, saves).unsaved.flatMap(writeOf),
-    consent: (call) => riskOf(openQuestion(call, saves).agreed),
-    run(call) {
-      const { question, unsaved, agreed } = openQuestion(call, saves);
-      call.workspace.show(null);
-      if ('publish' in question) return question.publish(call);
-      for (const editor of unsaved) saveEditor(call, editor, false);
-      call.workspaces.redraw();
-      return closeOrAsk(call, question, agreed);
-    },
+  unlisted(name, summary, (call) => {
+    const { workspace, workspaces, panel, caller } = call;
+    const { question } = workspace;
+    if (panel?.id !== 'confirm' || !question) throw unavailable('The window is asking nothing.');
+    if (caller.origin === 'agent') throw personOnly("answer the window's question");
+    workspace.show(null);
+    if ('publish' in question) return question.publish(call);
+    for (const editor of editorsAmong(question.blocks())) if (saves && editor.dirty) editor.save(false);
+    workspaces.redraw();
+    return closeOrAsk(
+      call,
+      question,
+      panel.losses.filter(({ kind }) => !saves || kind !== 'unsaved'),
+    );
   });
 
 export const answerActions = [

@@ -1,5 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import type { FileChange } from '../../command/call.ts';
 import { TillerError } from '../../core/errors.ts';
 import { isFolder } from '../../process/programs.ts';
 import { checkFolder } from '../../terminal/shell/locate.ts';
@@ -7,8 +9,16 @@ import { EditorBlock } from '../model/blocks/editor.ts';
 import { KeptText } from '../model/blocks/kept-text.ts';
 import { SETTINGS_FILES } from '../settings/preferences.ts';
 import { ensureSettingsFile } from '../settings/templates.ts';
-import { type ActionCall, actionsUsing, addBlock, neighboursOf, pathOf, requireView, showList } from './action.ts';
-import { saveEditor, writeOf } from './confirmation.ts';
+import {
+  type ActionCall,
+  actionsUsing,
+  addBlock,
+  neighboursOf,
+  pathOf,
+  requireView,
+  showList,
+  unavailable,
+} from './action.ts';
 import { openView } from './views.ts';
 
 const MAX_LISTED = 200;
@@ -42,6 +52,16 @@ async function openFile(call: ActionCall, typed: string) {
   return { ...made, note };
 }
 
+const writeOf = ({ path, buffer }: EditorBlock): FileChange[] =>
+  path ? [{ type: 'write', path, content: buffer }] : [];
+
+/** Writes only what the policy has judged, though another request may have changed the editor in between. */
+function saveEditor({ judgedChanges }: ActionCall, editor: EditorBlock, overwrites: boolean) {
+  const isJudged = (write: FileChange) => judgedChanges?.some((judged) => isDeepStrictEqual(judged, write)) ?? true;
+  if (writeOf(editor).every(isJudged)) return editor.save(overwrites);
+  throw unavailable(`${editor.title} changed while the guard was judging it, and was not saved. Save it again.`);
+}
+
 const saving = (overwrites: boolean) => ({
   changes: ({ block }: ActionCall) => writeOf(requireView(block, 'editor')),
   run(call: ActionCall) {
@@ -72,9 +92,9 @@ export const fileActions = [
   unlisted('editor.overwrite', 'Save the file over what has changed on disk, and keep a copy of that.', saving(true)),
   unlisted('editor.reload', 'Take the text from the disk, and keep a copy of what was not saved.', {
     consent({ block }) {
-      const { dirty, title } = requireView(block, 'editor');
+      const { dirty, title, path } = requireView(block, 'editor');
       const cost = `This drops what was not saved in ${title}`;
-      return dirty ? { kind: 'destructive', what: 'editor.reload', cost } : undefined;
+      return dirty ? { kind: 'destructive', what: `editor.reload of ${path}`, cost } : undefined;
     },
     run({ block }) {
       const editor = requireView(block, 'editor');

@@ -3,6 +3,7 @@ import type { MenuItem } from '../protocol/scene.ts';
 import { type AgentProfile, readAgents } from '../settings/agents.ts';
 import { type Action, type ActionCall, type ActionServices, actionsUsing, unavailable } from './action.ts';
 import { agentActions } from './agents.ts';
+import { approvalActions } from './approvals.ts';
 import { blockActions } from './blocks.ts';
 import { answerActions } from './confirmation.ts';
 import { fileActions } from './files.ts';
@@ -39,6 +40,7 @@ export function actionsWith(agents: ReadonlyMap<string, AgentProfile> = readAgen
     ...blockActions,
     ...[...agents.values()].map(agentAction),
     ...agentActions,
+    ...approvalActions,
     ...linkActions,
     ...projectActions,
     ...viewActions,

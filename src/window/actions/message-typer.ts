@@ -1,4 +1,4 @@
-import { TillerError } from '../../core/errors.ts';
+import { hasCode, TillerError } from '../../core/errors.ts';
 import { maskKeys } from '../../core/redaction/index.ts';
 import { readTtyModes } from '../../process/tty-modes.ts';
 import { probeActivity } from '../../terminal/activity.ts';
@@ -208,7 +208,10 @@ class MessageTyper {
   }
 
   #press(keys: string): Promise<void> {
-    return this.block.type(keys, this.call);
+    // The agent's screen may change during a wait for the person, so a key that needs their consent is not kept for later.
+    return this.block.type(keys, this.call).catch((error) => {
+      throw this.#isTyped && hasCode(error, 'approval_pending') ? error.with({ waited: true, typed: true }) : error;
+    });
   }
 
   #refusal(cause: string, screen: ScreenText): TillerError {

@@ -31,7 +31,8 @@ function lookUp(request: string, agents: Agents): Action | TillerError {
 /** What is wrong with an action in a settings file, if anything. */
 export function checkAction(request: string, agents: Agents): string | undefined {
   const action = lookUp(request, agents);
-  return action instanceof TillerError ? action.message : undefined;
+  if (action instanceof TillerError) return action.message;
+  return action.name.startsWith('approval.approve') ? 'Only the buttons of its card approve a request.' : undefined;
 }
 
 interface ActionSource {

@@ -82,7 +82,9 @@ export const projectActions = [
     async run(call) {
       const git = repositoryAt(copyAt(call.folder)?.root ?? call.folder, call.env);
       const { name, create } = await prepareRepository(git);
-      return publishOrAsk(call, 'project.github', name, async () => {
+      const cost = `This makes the private GitHub repository ${name}, and pushes the project to it`;
+      const risk = { kind: 'publish', what: `project.github of ${git.folder}`, cost } as const;
+      return publishOrAsk(call, { action: 'project.github', name, risk }, async () => {
         const url = await create();
         call.workspace.emit('project.github', { folder: git.folder, path: url, url });
         return { note: url };
@@ -92,7 +94,9 @@ export const projectActions = [
   action('project.publish', 'Hand the publishing of the project to its agent. It asks first.', async (call) => {
     const agent = await agentFor(call, call.block);
     const folder = projectAt(agent.folder, {});
-    return publishOrAsk(call, 'project.publish', basename(folder), async (answerer) => {
+    const cost = `This tells the agent in block ${agent.id} to publish the project`;
+    const risk = { kind: 'irreversible', what: `project.publish of ${folder}`, cost } as const;
+    return publishOrAsk(call, { action: 'project.publish', name: basename(folder), risk }, async (answerer) => {
       await tellAgent(answerer, agent, PUBLISH);
       call.workspace.emit('project.publish', { folder, path: folder, block: agent.id });
       return {};

@@ -94,8 +94,10 @@ export const reviewActions = [
     'Undo a file of the review, or with #N its Nth hunk. A snapshot keeps what goes.',
     {
       changes({ folder, env }, change) {
-        const what = `review.put-back:${change.replace(CHANGE_REFERENCE, '$1')}`;
-        return [{ type: 'discard', path: repositoryAt(folder, env).folder, what }];
+        const path = repositoryAt(folder, env).folder;
+        return [
+          { type: 'discard', path, what: `review.put-back:${change.replace(CHANGE_REFERENCE, '$1')} in ${path}` },
+        ];
       },
       run: deciding(async (call, review, change) => {
         const { path, status, name } = (await review.pick(change)).file;
@@ -161,8 +163,8 @@ export const reviewActions = [
   action('review.merge', "Merge a copy's commits into its project. A conflict changes nothing.", {
     view: 'review',
     consent(call) {
-      const cost = `This merges ${requireCopy(call).branch} into the project`;
-      return { kind: 'destructive', what: 'review.merge', cost };
+      const { branch, path, root } = requireCopy(call);
+      return { kind: 'destructive', what: `review.merge of ${path}`, cost: `This merges ${branch} into ${root}` };
     },
     async run(call) {
       const { workspace, env } = call;
@@ -178,7 +180,11 @@ export const reviewActions = [
   }),
   action('review.pr', 'Push the branch, and open a pull request with gh.', {
     view: 'review',
-    consent: () => ({ kind: 'publish', what: 'review.pr', cost: 'This pushes the branch and opens a pull request' }),
+    consent(call) {
+      const { folder } = repositoryAt(call.folder, call.env);
+      const what = `review.pr of ${branchOf(folder) ?? 'HEAD'} in ${folder}`;
+      return { kind: 'publish', what, cost: 'This pushes the branch and opens a pull request' };
+    },
     async run(call) {
       const git = repositoryAt(call.folder, call.env);
       const { url, branch } = await openPullRequest(git, () => reviewedHead(call, git, 'pr_refused'));

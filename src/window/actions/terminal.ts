@@ -57,7 +57,7 @@ async function launch(call: ActionCall, command: string) {
   const block = own ?? newTerminal(call);
   const made = own ? {} : addBlock(call, block);
   await call.workspace.settle(call.deadline);
-  await block.type(`${command}\r`, call);
+  await call.supervisor.whenApproved(call, () => block.type(`${command}\r`, call));
   const limit = call.deadline.within(RECOGNITION.ms);
   while (!block.jobs.agent && block.loss() && !limit.expired) {
     await limit.sleep(RECOGNITION.everyMs);

@@ -33,10 +33,12 @@ export const workspaceName = z
   );
 
 /** A workspace that isn't there yet is made, in `folder`. */
-export async function openWorkspace({ workspace, workspaces, deadline }: WindowCall, name: string, folder: string) {
+export async function openWorkspace(call: WindowCall, name: string, folder: string) {
+  const { workspace, workspaces, caller, deadline } = call;
   const isNew = !workspaces.names.includes(name);
   const { window, env } = workspace;
-  await workspaces.show(name, { fallback: folder, headless: window?.headless ?? true, env }, deadline);
+  const isPersons = caller.origin === 'person';
+  await workspaces.show(name, { fallback: folder, headless: window?.headless ?? true, isPersons, env }, deadline);
   return { note: isNew ? `There was no workspace ${name}, so it was made, in ${folder}.` : undefined };
 }
 

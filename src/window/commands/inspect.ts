@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { z } from 'zod';
+import { approvalFields } from '../../approvals/approval.ts';
 import { presentJson, presentNothing } from '../../command/present.ts';
 import { invalidArgument, missingArgument, noWindow, TillerError } from '../../core/errors.ts';
 import { isRecord, parseJson, sortedJson } from '../../core/json.ts';
@@ -16,12 +17,13 @@ import { asTool, blockFor, blockId, typedText, windowCommandsUsing } from './sha
 /** Changes to the model wake a wait at once. Processes, ports and the page are looked at this often. */
 const POLL_MS = 100;
 
-const define = windowCommandsUsing<'preferences' | 'pictures'>();
+const define = windowCommandsUsing<'preferences' | 'pictures' | 'approvals'>();
 
 const NO_SHELL = { running: null, agent: null, agentBusy: false, tree: [], ports: [], prompts: 0, numbers: null };
 
 /** The window as `tiller state` prints it. These names are public interface. */
-async function stateOf({ workspace, preferences, caller }: WindowCall & WindowServices<'preferences'>) {
+async function stateOf(call: WindowCall & WindowServices<'preferences' | 'approvals'>) {
+  const { workspace, preferences, approvals, caller } = call;
   await ShellWatch.observe(workspace.blocks);
   const { name, tabs, activeTab, window } = workspace;
   const others = activeTab?.blocks.filter(({ id }) => id !== caller.block) ?? [];
@@ -38,6 +40,7 @@ async function stateOf({ workspace, preferences, caller }: WindowCall & WindowSe
     language: preferences.language(workspace.env),
     agentBusy: others.some((block) => block.watch?.agent.busy),
     agents: agentsIn([workspace]),
+    approvals: approvals.queue.pending.map(approvalFields),
     problems: workspace.problems,
     tabs: tabs.map(({ id, title, signal, layout, zoomed, active, blocks }) => ({
       id,

@@ -1,4 +1,5 @@
-import { noWindow, TillerError } from '../../core/errors.ts';
+import { assertIsPerson } from '../../approvals/commands.ts';
+import { hasCode, noWindow, TillerError } from '../../core/errors.ts';
 import { suggest } from '../../core/suggest.ts';
 import { maskScreen } from '../../terminal/output/masked-screen.ts';
 import type { ActionResult, ActionServices, WindowCall } from '../actions/action.ts';
@@ -15,6 +16,8 @@ export interface ControlQuery {
   /** Of several that match, the active block's is meant. */
   prefersActive?: boolean;
 }
+
+type InputFor = (control: Control) => ControlInput | Promise<ControlInput>;
 
 const label = ({ id, block }: Control) => (block === undefined ? id : `${id} (--block ${block})`);
 
@@ -48,7 +51,7 @@ export function matching(controls: readonly Control[], { name, block }: ControlQ
 export function findControl(
   controls: readonly Control[],
   wanted: ControlQuery,
-  { workspace }: Pick<WindowCall, 'workspace'>,
+  { workspace, caller }: Pick<WindowCall, 'workspace' | 'caller'>,
 ): Control {
   const found = matching(controls, wanted);
   const active = found.filter(({ block }) => block === workspace.activeTab?.active.id);
@@ -71,6 +74,8 @@ export function findControl(
     const message = `${found.length} controls answer to ${name}, and none was touched: ${candidates.map(label).join(', ')}.`;
     throw new TillerError('control_ambiguous', message, { candidates });
   }
+  // Even to focus a card's control, or to scroll to it, would aim the person's next key or click.
+  if (control.id.startsWith('approval.')) assertIsPerson(caller);
   return control;
 }
 
@@ -78,31 +83,47 @@ export function findControl(
  * Operates one control of the real page. The messages that this causes are carried out here with the caller's rights,
  * so an agent gains nothing by going through the person's buttons.
  */
-export function operateControl(
-  call: WindowCall & ActionServices,
-  wanted: ControlQuery,
-  inputFor: (control: Control) => ControlInput | Promise<ControlInput>,
-) {
-  const { workspace, deadline } = call;
-  return workspace.controlQueue.run(deadline, async () => {
-    const before = await readControls(call);
-    const control = findControl(before, wanted, call);
-    if (control.why)
-      throw new TillerError('control_disabled', `${label(control)} is disabled: ${control.why}`, { why: control.why });
-    const input = await deadline.race(Promise.resolve(inputFor(control)));
-    if (!workspace.window) throw noWindow();
-    const { id, block } = control;
-    const messages = await deadline.race(workspace.window.ask('operate', { control: { id, block }, input }));
-    if (!messages)
-      throw new TillerError(
-        'control_interrupted',
-        `${label(control)} went, or lost the keyboard, before the input came. Nothing was done, so it can be sent again.`,
-      );
-    let outcome: ActionResult = {};
-    for (const message of joinKeys(messages)) outcome = { ...outcome, ...(await carryOut(message, call)) };
-    const after = workspace.isOpen ? await readControls(call) : [];
-    return { id, block, ...difference(before, after), note: outcome.note };
+export async function operateControl(call: WindowCall & ActionServices, wanted: ControlQuery, inputFor: InputFor) {
+  const { workspace, deadline, supervisor } = call;
+  const { panel } = workspace;
+  let input: Awaited<ReturnType<typeof giveInput>> | undefined;
+  let carriedOut = 0;
+  let outcome: ActionResult = {};
+  // After a wait for the person it goes on from the message that needed consent. The controls are free meanwhile.
+  const proceed = () =>
+    workspace.controlQueue.run(deadline, async () => {
+      input ??= await giveInput(call, wanted, inputFor);
+      const { id, block, before, messages } = input;
+      for (const message of messages.slice(carriedOut)) {
+        outcome = { ...outcome, ...(await carryOut(message, call)) };
+        carriedOut++;
+      }
+      const after = workspace.isOpen ? await readControls(call) : [];
+      return { id, block, ...difference(before, after), note: outcome.note };
+    });
+  return proceed().catch((error) => {
+    // While nothing has changed the whole call can be repeated, and so the agent's client can put the question too.
+    const hasChanged = carriedOut > 0 || workspace.panel !== panel;
+    if (!hasChanged || !hasCode(error, 'approval_pending') || error.details.waited) throw error;
+    return supervisor.whenApproved(call, proceed);
   });
+}
+
+async function giveInput(call: WindowCall, wanted: ControlQuery, inputFor: InputFor) {
+  const { workspace, deadline } = call;
+  const before = await readControls(call);
+  const control = findControl(before, wanted, call);
+  if (control.why)
+    throw new TillerError('control_disabled', `${label(control)} is disabled: ${control.why}`, { why: control.why });
+  const input = await deadline.race(Promise.resolve(inputFor(control)));
+  if (!workspace.window) throw noWindow();
+  const { id, block } = control;
+  const messages = await deadline.race(workspace.window.ask('operate', { control: { id, block }, input }));
+  if (messages) return { id, block, before, messages: joinKeys(messages) };
+  throw new TillerError(
+    'control_interrupted',
+    `${label(control)} went, or lost the keyboard, before the input came. Nothing was done, so it can be sent again.`,
+  );
 }
 
 /** The guard judges a text whole, before any of it is typed. */

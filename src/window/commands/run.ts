@@ -85,7 +85,8 @@ export const run = define({
     const session = block.start(caller);
     block.run = { command: maskKeys(text).slice(0, MAX_TITLE_LENGTH), done: false, code: null };
     workspace.add(block, { beside: roomiest(call), focus: false, by: 'run' });
-    const start = workspace.settle(deadline).then(() => startCommand(session, text, call));
+    const begin = () => call.supervisor.whenApproved(call, () => startCommand(session, text, call));
+    const start = workspace.settle(deadline).then(begin);
     const command = await start.catch(async (error) => {
       await workspace.close(block, 'run');
       throw error;

@@ -34,7 +34,8 @@ export const open = define({
     const env = caller.env ?? currentEnvironment();
     const folder = args.folder === undefined ? undefined : checkFolder(resolveTyped(caller.cwd, args.folder, env.HOME));
     const own = workspaces.holding(workspaces.findBlock(caller.block));
-    const opening = { folder, fallback: nearestFolder(caller.cwd), headless: args.headless === true, env };
+    const isPersons = caller.origin === 'person';
+    const opening = { folder, fallback: nearestFolder(caller.cwd), headless: args.headless === true, isPersons, env };
     const wanted = own?.file ? own.name : undefined;
     const { name, window, activeTab, problems } = await workspaces.show(wanted, opening, deadline);
     return {
@@ -55,16 +56,13 @@ export const quit = define({
   needsWindow: true,
   input: { force: z.boolean().optional().describe("Don't ask."), confirm },
   cli: { examples: ['tiller quit', 'tiller quit --force'] },
-  policy: {
-    consent: async ({ force }, { workspaces, caller }) =>
-      force ? riskOf(await lossesOf(blocksToQuit(workspaces.loaded), caller.block)) : undefined,
-  },
+  policy: {},
   async handle({ force = false }, context) {
     const { workspaces, caller } = context;
     const confirmed = context.confirmed || (force && caller.origin === 'person');
-    // Blocks whose window was lost can be ended too, though nobody is there to be asked.
-    if (confirmed && workspaces.open.length === 0 && workspaces.loaded.length > 0) return workspaces.stop();
-    const workspace = workspaces.of(caller);
+    // Blocks whose window was lost can be ended too.
+    const lost = (confirmed || force) && workspaces.open.length === 0 ? workspaces.loaded[0] : undefined;
+    const workspace = lost ?? workspaces.of(caller);
     const { asked } = await quitOrAsk({ ...context, workspace, confirmed });
     const { panel } = workspace;
     if (!asked || panel?.id !== 'confirm') return;
@@ -85,10 +83,13 @@ async function deleteWorkspace(name: string, call: CommandCall<'config' | 'prefe
   assertDeletable(workspaces, name);
   const loaded = workspaces.loaded.find((workspace) => workspace.name === name);
   const losses = await lossesOf(blocksToQuit(loaded ? [loaded] : []), caller.block);
-  // The person is asked too, since no window shows this question.
-  if (losses.length > 0 && !confirmed) {
+  const risk = { kind: 'destructive', what: `workspace delete ${name}` } as const;
+  if (caller.origin === 'agent') {
+    const risks = [{ ...risk, cost: `This deletes the workspace ${name}` }, riskOf(losses) ?? []].flat();
+    await call.guard.requireApproval({ risks, command: `tiller ${risk.what}` }, call);
+  } else if (losses.length > 0 && !confirmed) {
     const message = `In ${name}, ${describeLosses(losses)}. To delete it all the same, repeat this with confirm:true.`;
-    throw new TillerError('confirmation_required', message, { kind: 'destructive', what: `workspace delete ${name}` });
+    throw new TillerError('confirmation_required', message, risk);
   }
   if (loaded) await workspaces.quit(loaded, true);
   layoutStore(config, name).remove();
@@ -107,14 +108,7 @@ export const workspace = windowCommandsUsing<'config' | 'preferences'>()({
     confirm,
   },
   cli: { positionals: ['operation', 'name'], examples: ['tiller workspace open shop', 'tiller workspace list'] },
-  policy: {
-    stored: ['name'],
-    consent({ operation, name }, { workspaces }) {
-      if (operation !== 'delete' || name === undefined) return undefined;
-      assertDeletable(workspaces, name);
-      return { kind: 'destructive', what: `workspace delete ${name}`, cost: `This deletes the workspace ${name}` };
-    },
-  },
+  policy: { stored: ['name'] },
   async handle({ operation, name: given }, call) {
     const { preferences, caller } = call;
     const { names } = call.workspaces;

@@ -1,7 +1,9 @@
 import { terminalSettings } from '../../terminal/settings.ts';
 import type { ActiveTabScene, Scene, TabScene } from '../protocol/scene.ts';
 import { DEFAULT_BUTTONS } from '../settings/dock.ts';
+import { THEMES } from '../settings/themes.ts';
 import { agentsIn } from './agents.ts';
+import { cardsOf } from './approvals.ts';
 import type { Block } from './blocks/block.ts';
 import type { WindowServices } from './services.ts';
 import type { Tab } from './tab.ts';
@@ -12,14 +14,21 @@ const NOTICE_MS = 10_000;
 export function sceneOf(
   workspace: Workspace,
   everyWorkspace: readonly Workspace[],
-  { preferences, settings }: WindowServices<'preferences' | 'settings'>,
+  services: WindowServices<'preferences' | 'settings' | 'approvals' | 'goals'>,
 ): Scene {
+  const { preferences, settings, approvals } = services;
   const { name, env, tabs, activeTab, notice, opener } = workspace;
   const { fontFamily, fontSize, scrollback, cursor, renderer } = settings.get(terminalSettings);
   const { theme, dock } = preferences.appearance(name);
   const agents = preferences.agents.value;
   const everyAgent = agentsIn(everyWorkspace);
   const usualButtons = DEFAULT_BUTTONS.filter(({ id, action }) => !action.startsWith('agent.') || agents.has(id));
+  const { pending } = approvals.queue;
+  const cards = cardsOf(
+    pending,
+    everyWorkspace.flatMap(({ blocks }) => blocks),
+    services,
+  );
   return {
     name,
     language: preferences.language(env),
@@ -36,6 +45,7 @@ export function sceneOf(
     problems: workspace.problems,
     notice: notice && performance.now() - notice.at < NOTICE_MS ? notice : null,
     agents: { count: everyAgent.length, waiting: everyAgent.filter(({ status }) => status === 'waiting').length },
+    approvals: { cards, more: pending.length - cards.length, colors: THEMES[preferences.theme(theme).base].colors },
   };
 }
 

@@ -1,3 +1,4 @@
+import type { Approvals } from '../../approvals/approvals.ts';
 import type { ConfigFolder } from '../../core/config-folder.ts';
 import type { Logger } from '../../core/logger.ts';
 import type { QuotaFolder } from '../../core/quota-folder.ts';
@@ -17,6 +18,7 @@ interface AllServices {
   events: Events;
   sessions: Sessions;
   goals: Goals;
+  approvals: Approvals;
   pageBrowsers: PageBrowsers;
   snapshots: ProjectSnapshots;
   setupOffers: SetupOffers;

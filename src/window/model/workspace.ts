@@ -35,6 +35,8 @@ export class Workspace implements BlockHost {
   question: Question | undefined;
   notice: { text: string; isRefusal: boolean; at: number } | undefined;
   window: Window | undefined;
+  /** The person has its window before them, or a script of theirs has, so they can be asked there. */
+  isWatched = false;
   detachedAt = performance.now();
   /** Commands that operate the page's controls run one at a time. */
   readonly controlQueue = new SerialQueue();

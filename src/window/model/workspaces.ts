@@ -11,6 +11,7 @@ import { isFolder } from '../../process/programs.ts';
 import type { Session } from '../../terminal/session.ts';
 import { terminalSettings } from '../../terminal/settings.ts';
 import { SETTINGS_FILES } from '../settings/preferences.ts';
+import { ApprovalSignals } from './approvals.ts';
 import type { Block } from './blocks/block.ts';
 import { ShellWatch } from './blocks/shell-watch.ts';
 import { blockOfCall } from './conversations.ts';
@@ -35,6 +36,8 @@ interface OpenOptions {
   /** The folder of a first tab when nothing else names one. */
   fallback: string;
   headless: boolean;
+  /** It counts as the person's window even without a display. */
+  isPersons: boolean;
   env: Record<string, string>;
 }
 
@@ -45,12 +48,14 @@ export class Workspaces implements WorkspaceGroup {
   #loaded: Workspace[] = [];
   readonly #agentSessions = new Set<Session>();
   readonly #queue = new SerialQueue();
+  readonly #signals = new ApprovalSignals();
 
   constructor(
     private readonly services: WindowServices,
     private readonly onPageMessage: (message: unknown, workspace: Workspace) => void,
   ) {
-    const { sessions, config, events } = services;
+    const { sessions, config, events, approvals } = services;
+    approvals.queue.onChange(() => this.#showApprovals());
     sessions.onAgentSession = (session) => {
       this.#agentSessions.add(session);
       this.#gatherAgents();
@@ -64,6 +69,11 @@ export class Workspaces implements WorkspaceGroup {
 
   get open(): Workspace[] {
     return this.#loaded.filter(({ isOpen }) => isOpen);
+  }
+
+  /** Whether a question to the person would be seen. */
+  get canAsk(): boolean {
+    return this.#loaded.some(({ isWatched }) => isWatched);
   }
 
   get busy(): boolean {
@@ -155,6 +165,7 @@ export class Workspaces implements WorkspaceGroup {
       if (workspace.window?.headless && !headless) await workspace.window.close();
       if (workspace.isOpen) await deadline.race(workspace.window?.ask('raise') ?? Promise.resolve());
       else await this.#attach(workspace, env, headless, deadline);
+      workspace.isWatched ||= opening.isPersons || !headless;
       if (saved) restoreTabs(workspace, saved, this.#loaded);
       if (!held) this.#loaded.push(workspace);
       workspace.file?.follow();
@@ -162,6 +173,7 @@ export class Workspaces implements WorkspaceGroup {
       this.#ensureTab(workspace, opening.folder);
       for (const block of workspace.blocks) block.wake();
       this.#gatherAgents();
+      this.#showApprovals();
       await workspace.settle(deadline);
       return workspace;
     });
@@ -174,6 +186,7 @@ export class Workspaces implements WorkspaceGroup {
       if (!opener?.file) throw new TillerError('action_unavailable', 'This page has its own window already.');
       const workspace = this.#create(`page ${block.id}`, opener.folder, opener.env, opener);
       await this.#attach(workspace, opener.env, opener.window?.headless ?? true, deadline);
+      workspace.isWatched = opener.isWatched;
       this.#loaded.unshift(workspace);
       workspace.takeOver(block);
       await workspace.settle(deadline);
@@ -255,7 +268,7 @@ export class Workspaces implements WorkspaceGroup {
       if (workspace.window === window) this.onPageMessage(message, workspace);
     });
     Object.assign(workspace, { window, env });
-    void window.ended.then(() => workspace.window === window && workspace.loseWindow());
+    void window.ended.then(() => workspace.window === window && this.#lose(workspace));
     const limit = deadline.within(START_MS);
     try {
       limit.step('waiting for the browser to start');
@@ -267,6 +280,18 @@ export class Workspaces implements WorkspaceGroup {
       await window.close();
       throw error;
     }
+  }
+
+  /** An autonomous goal may end processes unasked, so a window that goes during one may not have been closed by the person. */
+  #lose(workspace: Workspace): void {
+    const { goals } = this.services;
+    workspace.isWatched &&= goals.active.some(({ id }) => goals.isAutonomous(id));
+    workspace.loseWindow();
+  }
+
+  #showApprovals(): void {
+    this.#signals.update(this.services.approvals.queue.pending, this.open);
+    this.redraw();
   }
 
   /** Two browsers can't share a profile, and it keeps a window's position. Pages' own windows use the first spare one. */

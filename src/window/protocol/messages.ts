@@ -65,6 +65,7 @@ export interface UiApi {
   writeClipboard(text: string): Promise<void>;
   alert(alert: { signal: Signal; tab: number; title: string; text: string; sound: boolean; notify: boolean }): void;
   focusTabs(): void;
+  focusApproval(): void;
 
   controls(): Control[];
   /** Presses or types. */

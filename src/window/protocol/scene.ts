@@ -24,6 +24,21 @@ export interface Scene {
   notice: { text: string; isRefusal: boolean } | null;
   /** Of every window. */
   agents: { count: number; waiting: number };
+  /** `more` counts the requests that have no card yet. The colours are those of the built-in theme. */
+  approvals: { cards: ApprovalCard[]; more: number; colors: Theme['colors'] };
+}
+
+/** A request that waits for the person's answer. */
+export interface ApprovalCard {
+  id: string;
+  command: string;
+  cwd: string;
+  /** Tiller's words and quoted parts of the command, in turn. */
+  cost: string[];
+  isIrreversible: boolean;
+  agent: string | null;
+  block: number | null;
+  goal: { id: string; objective: string } | null;
 }
 
 export const LANGUAGES = ['en', 'ru', 'pt', 'zh'] as const;

@@ -26,6 +26,7 @@ const APPLICATION_KEYS = {
   o: 'file.open',
   l: 'page.open',
   j: 'signal.jump',
+  a: 'approval.focus',
   i: 'agents.list',
   p: 'view.toggle:review',
   y: 'menu.open',

@@ -14,6 +14,10 @@ import type { Appearance, Preferences } from './preferences.ts';
 /** An agent may change neither its guard, nor what Tiller later starts or types with the person's rights. */
 const PERSON_ONLY = /^(?:guard\b|snapshots\b|copies\b|browser$|browser\.(?:path|args)\b|terminal$|terminal\.shell\b)/;
 
+/** Nor may it give a key or a button an action that it would need consent for, since the person's press would do it. */
+const PERSONS_ACTIONS =
+  /terminal\.type|settings\.set|approval\.|confirm\.|review\.(?:merge|pr|put-back)|snapshots\.restore|setup\.run|editor\.reload/;
+
 /** The keys whose value names a theme or a skin. */
 export const NAMING_KEYS = new Map<string, 'theme' | 'skin'>([
   ['window.theme', 'theme'],
@@ -42,7 +46,7 @@ export function personOnly(what: string): TillerError {
 export function setPreference(preferences: Preferences, name: string, key: string, value: unknown, origin: Origin) {
   const file = preferences.file(name);
   const isMain = file.path === preferences.config.settings;
-  const wouldRunAsPerson = file === preferences.agents || /terminal\.type|settings\.set/.test(JSON.stringify(value));
+  const wouldRunAsPerson = file === preferences.agents || PERSONS_ACTIONS.test(JSON.stringify(value));
   if (origin === 'agent' && (wouldRunAsPerson || (isMain && PERSON_ONLY.test(key)))) throw personOnly(`set ${key}`);
   const path = file === preferences.keys ? [key] : key.split('.');
   if (path.some((part) => ['', '__proto__'].includes(part)))

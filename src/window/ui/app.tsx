@@ -1,6 +1,7 @@
 import { render } from 'preact';
 import { splitAction } from '../protocol/chord.ts';
 import type { DockButton, Scene } from '../protocol/scene.ts';
+import { Approvals } from './approvals.tsx';
 import { disposeViewsExcept } from './block-views.ts';
 import { Banner, Button, Chord, Toggle } from './controls.tsx';
 import { editors } from './editor/editor-view.ts';
@@ -8,7 +9,7 @@ import { restoreFocus } from './focus.ts';
 import { Panel } from './panels.tsx';
 import { scene, setScene } from './scene.ts';
 import { Stage } from './stage.tsx';
-import { noteWhatIsUnderPointer } from './stray-input.ts';
+import { noteWhatIsUnderPointer, noteWhereCardsAre } from './stray-input.ts';
 import { Tabs, titleOf } from './tabs.tsx';
 import { fontOf } from './terminal/options.ts';
 import { terminals } from './terminal/terminal-view.ts';
@@ -23,7 +24,13 @@ const root = document.body.appendChild(Object.assign(document.createElement('div
 export function draw(next: Scene): void {
   setScene(next);
   styleDocument(next);
-  render(<App {...next} />, root);
+  render(
+    <>
+      <App {...next} />
+      <Approvals {...next.approvals} />
+    </>,
+    root,
+  );
   disposeViewsExcept(next.blockIds);
   for (const block of next.stage?.blocks ?? []) {
     if (block.view === 'terminal') terminals.of(block.id).update(block);
@@ -32,6 +39,7 @@ export function draw(next: Scene): void {
   }
   restoreFocus();
   noteWhatIsUnderPointer();
+  noteWhereCardsAre();
 }
 
 function styleDocument({ name, language, theme, text, tabs, stage }: Scene): void {
@@ -51,7 +59,7 @@ function styleDocument({ name, language, theme, text, tabs, stage }: Scene): voi
 
 function App({ name, tabs, stage, dock, panel, problems, notice, agents, isPoppedOut }: Scene) {
   return (
-    <>
+    <div class="frame">
       <div class={`window dock-${dock.side}`} inert={panel !== null}>
         <header class="hbox top">
           <Button action="menu.open" icon="tiller" class="icon-button logo" />
@@ -88,7 +96,7 @@ function App({ name, tabs, stage, dock, panel, problems, notice, agents, isPoppe
         )}
       </div>
       {panel && <Panel panel={panel} />}
-    </>
+    </div>
   );
 }
 

@@ -115,7 +115,16 @@ function attribute(event: Event): void {
   if (!type.startsWith('pointer')) event.preventDefault();
 }
 
+/** A command's Tab must not leave the keyboard on a request's button, ready for the person's next Enter. */
+function keepOffCards({ target, relatedTarget }: FocusEvent): void {
+  if (injection?.held !== 'Tab' || !(target instanceof HTMLElement) || !target.closest('.approvals')) return;
+  if (injection.target?.closest('.approvals')) return;
+  target.blur();
+  if (relatedTarget instanceof HTMLElement) relatedTarget.focus();
+}
+
 /** It must listen before anything else does. */
 export function attributeInput(): void {
   for (const type of INPUT_EVENTS) addEventListener(type, attribute, true);
+  addEventListener('focusin', keepOffCards, true);
 }

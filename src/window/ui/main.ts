@@ -4,6 +4,7 @@ import './styles/base.css';
 import './styles/frame.css';
 import './styles/views.css';
 import './styles/review.css';
+import './styles/approvals.css';
 import { alert } from './alert.ts';
 import { draw } from './app.tsx';
 import { readClipboard, writeClipboard } from './clipboard.ts';
@@ -32,6 +33,7 @@ window.tiller = {
   alert,
   focusTabs: () =>
     focusOn(document.querySelector<HTMLElement>('.tab.active button') ?? document.querySelector('button'), false),
+  focusApproval: () => focusOn(document.querySelector<HTMLElement>('.approval input'), false),
   controls,
   applyInput,
   beginInjection,

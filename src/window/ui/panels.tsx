@@ -99,7 +99,8 @@ function Menu({ anchor, block, offers }: PanelOf<'menu'>) {
     const { offsetWidth: width = 0, offsetHeight: height = 0, style } = menu.current ?? {};
     const { x, y } = takeMenuPoint() ?? { x: scope ? right - width : left, y: bottom + 4 };
     const within = (wanted: number, room: number) => `${Math.max(EDGE, Math.min(wanted, room - EDGE))}px`;
-    if (style) Object.assign(style, { left: within(x, innerWidth - width), top: within(y, innerHeight - height) });
+    const room = menu.current?.parentElement?.clientHeight ?? innerHeight;
+    if (style) Object.assign(style, { left: within(x, innerWidth - width), top: within(y, room - height) });
   }, []);
   return (
     <div class="panel menu items" role="dialog" aria-label={t('menu.open')} ref={menu} onKeyDown={moveInList}>

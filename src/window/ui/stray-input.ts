@@ -7,6 +7,8 @@ import { isCommandInput } from './post.ts';
 const DOUBLE_MS = 500;
 /** Nobody sees a control arrive under a resting pointer, and means to click it, in less. */
 const REACTION_MS = 400;
+/** A click on a request's card that has only just come or moved was aimed at something else, wherever the pointer was. */
+const CARD_MS = 800;
 const JITTER_PIXELS = 6;
 
 /** These only move about, so a held key may repeat them. */
@@ -50,6 +52,24 @@ export function noteWhatIsUnderPointer(): void {
   if (identity !== rest.identity) rest = { ...rest, identity, arrivedAt: performance.now() };
 }
 
+/** Where each card is, scrolling apart, and since when. */
+let cards = new Map<Element, { place: string; since: number }>();
+
+/** Called after each scene is drawn. */
+export function noteWhereCardsAre(): void {
+  const noted = [...document.querySelectorAll<HTMLElement>('.approval')].map((card) => {
+    const place = `${card.offsetTop} ${card.offsetHeight}`;
+    const known = cards.get(card);
+    return [card, known?.place === place ? known : { place, since: performance.now() }] as const;
+  });
+  cards = new Map(noted);
+}
+
+function isOnMovedCard({ target, timeStamp }: MouseEvent): boolean {
+  const card = target instanceof Element && target.closest('button')?.closest('.approval');
+  return card ? timeStamp - (cards.get(card)?.since ?? timeStamp) < CARD_MS : false;
+}
+
 function onMove(event: PointerEvent): void {
   if (!rest || !isNear(rest.point, event))
     rest = { point: event, identity: controlOf(event.target).identity, arrivedAt: Number.NEGATIVE_INFINITY };
@@ -60,7 +80,8 @@ function isStrayPress(event: MouseEvent): boolean {
   const first = press && isNear(press.point, event) ? press : undefined;
   const isSecond = first && (event.detail > 1 || event.timeStamp - first.at < DOUBLE_MS);
   const hasJustArrived = rest && isNear(rest.point, event) && event.timeStamp - rest.arrivedAt < REACTION_MS;
-  const isStray = isSecond ? actsOnce || identity !== first.identity : actsOnce && hasJustArrived === true;
+  const isStray =
+    isOnMovedCard(event) || (isSecond ? actsOnce || identity !== first.identity : actsOnce && hasJustArrived === true);
   press = { point: event, at: event.timeStamp, identity: isSecond ? first.identity : identity, isStray };
   return isStray;
 }
