@@ -1,6 +1,6 @@
-import { approvalWaitOf } from '../command/consent.ts';
-import { hasCode, TillerError } from '../core/errors.ts';
+import { TillerError } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
+import { startWhenApproved } from './approval.ts';
 import { type CliDriver, waitsWithin } from './context.ts';
 import { print, printJson, tell } from './print.ts';
 
@@ -34,12 +34,7 @@ export const exec: CliDriver = async (args, context) => {
   const max_bytes = args.max_bytes ?? PAGE_BYTES;
   const start = () =>
     context.call('session.exec', { ...args, timeout_ms: Math.min(FIRST_WAIT_MS, nextWait()), max_bytes });
-  // The first wait is too short for a person to answer in.
-  const starting = start().catch(async (error) => {
-    if (!hasCode(error, 'approval_pending')) throw error;
-    await context.call('approval.wait', { id: error.details.approval_id, wait_ms: approvalWaitOf(args) });
-    return start();
-  });
+  const starting = startWhenApproved(start, args, context);
   const sessionOf = ({ session_id }: JsonObject) => ({ session_id, client_id: args.client_id });
   // The first Ctrl+C is for the command. A second one finds no listener, and ends this process alone.
   process.once('SIGINT', () => {

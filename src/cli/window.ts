@@ -1,5 +1,6 @@
 import { MAX_WAIT_MS } from '../core/deadline.ts';
 import { hasCode, TillerError } from '../core/errors.ts';
+import { startWhenApproved } from './approval.ts';
 import { type CliDriver, relay, waitsWithin } from './context.ts';
 import { print, printJson, tell } from './print.ts';
 import { cursorOf, exitCodeOf, printPage, printPartial } from './session.ts';
@@ -19,7 +20,7 @@ export const open: CliDriver = async (args, context) => {
 /** Prints the output as it comes, and exits with the command's code. */
 export const run: CliDriver = async (args, context) => {
   const nextWait = waitsWithin(args.timeout_ms);
-  const starting = context.call('run', { ...args, timeout_ms: 0 });
+  const starting = startWhenApproved(() => context.call('run', { ...args, timeout_ms: 0 }), args, context);
   const interrupt = () =>
     starting.then(({ session_id }) => context.call('session.send', { session_id, keys: ['ctrl+c'] })).catch(() => {});
   // The first Ctrl+C is for the command. A second one finds no listener, and ends this process alone.

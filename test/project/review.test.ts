@@ -118,7 +118,9 @@ describe('the review', () => {
     await win.do('review.put-back:small');
     expect(await box.json('do', 'review.put-back:data.sqlite')).toMatchObject({ error: 'snapshot_skipped' });
     const agent = await box.agent({ cwd: project.path });
-    expect(await win.answer('approve', agent.attempt('window_do', { action: 'review.put-back:data.sqlite' }))).toMatchObject({
+    expect(
+      await win.answer('approve', agent.attempt('window_do', { action: 'review.put-back:data.sqlite' })),
+    ).toMatchObject({
       error: 'snapshot_skipped',
     });
     expect(project.git('status', '--porcelain')).toBe('?? data.sqlite\n');

@@ -9,7 +9,10 @@ const asAgentIn =
   async (...words: string[]) =>
     JSON.parse((await box.runWith(['--json', ...words], { TILLER_ORIGIN: 'agent' }, cwd)).stdout);
 
-test("an agent's action asks the person once, under the kind of what it risks, whatever it confirms", async ({ win, box }) => {
+test("an agent's action asks the person once, under the kind of what it risks, whatever it confirms", async ({
+  win,
+  box,
+}) => {
   const project = new Project(box).commit({ 'a.txt': 'one\n' });
   const agent = asAgentIn(box, project.path);
   const asks = async (kind: string, ...words: string[]) => {

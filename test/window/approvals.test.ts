@@ -9,6 +9,8 @@ import { test as boxTest } from '../support/sandbox.ts';
 import { Bridge } from '../support/web.ts';
 import { installStandInAgent, sharedTest, Win } from '../support/window.ts';
 
+const GOAL = { objective: 'Tidy up', acceptance_criteria: ['It is tidy'], autonomy: 'supervised' };
+
 interface Stage {
   person: Person;
   agent: Agent;
@@ -46,7 +48,8 @@ const test = sharedTest.extend<{ stage: Stage }>({
   },
 });
 
-const cardText = (person: Person, part = '') => person.evaluate(`document.querySelector('.approval ${part}').innerText`);
+const cardText = (person: Person, part = '') =>
+  person.evaluate(`document.querySelector('.approval ${part}').innerText`);
 
 test("an agent's risky command appears, is refused with a click and never runs, or is approved and goes on", async ({
   win,
@@ -77,8 +80,7 @@ test('the keyboard reaches a card, and its buttons allow a command for the goal 
   box,
   stage: { person, agent, ask, click, focused },
 }) => {
-  const start = { objective: 'Tidy up', acceptance_criteria: ['It is tidy'], autonomy: 'supervised' };
-  const { goal_id } = await agent.call('os_goal_start', start);
+  const { goal_id } = await agent.call('os_goal_start', GOAL);
   const inGoal = await ask('rm a.txt', { goal_id });
   expect(await cardText(person, 'header')).toMatch(new RegExp(`Goal ${goal_id}\\s+Tidy up`));
   const names = new Set<string>();
@@ -238,7 +240,7 @@ test('after a yes, nothing that the call had done is done again', async ({ win, 
   await win.do('tab.menu');
   await approved('press', { name: 'tab.close' });
   expect((await win.state()).tabs).toHaveLength(1);
-  expect(await win.events(/approval\.requested/)).toHaveLength(4);
+  expect(await win.events(/approval\.used/)).toHaveLength(4);
 });
 
 test('a card names the agent and its block, which gets the signal', async ({ win, box, stage: { person, block } }) => {
@@ -259,7 +261,8 @@ boxTest("confirm counts only without the person's window, which an agent can't c
   needs({ task, skip }, 'chromium');
   const project = new Project(box).commit({ a: '', b: '', c: '' });
   const [win, agent] = [new Win(box), await box.agent({ cwd: project.path })];
-  const remove = (name: string, confirm: boolean) => agent.attempt('os_run', { command: `rm ${name}`, confirm, timeout_ms: 0 });
+  const remove = (name: string, confirm: boolean) =>
+    agent.attempt('os_run', { command: `rm ${name}`, confirm, timeout_ms: 0 });
   await agent.call('window_open', { headless: true });
   expect(await remove('a', true)).toMatchObject({ ok: true });
   const { error, approval_id } = await remove('b', false);
@@ -278,7 +281,7 @@ boxTest("confirm counts only without the person's window, which an agent can't c
     process.kill(await win.browserPid());
     await expect.poll(() => box.json('state')).toMatchObject({ error: 'no_window' });
   };
-  const { goal_id } = await agent.call('os_goal_start', { objective: 'Tidy up', acceptance_criteria: ['It is tidy'] });
+  const { goal_id } = await agent.call('os_goal_start', { ...GOAL, autonomy: 'autonomous' });
   await loseWindow();
   await agent.call('os_goal_update', { goal_id, status: 'cancelled', reason: 'It is not needed' });
   const pending = await remove('c', true);

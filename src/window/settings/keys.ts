@@ -26,7 +26,6 @@ const APPLICATION_KEYS = {
   o: 'file.open',
   l: 'page.open',
   j: 'signal.jump',
-  a: 'approval.focus',
   i: 'agents.list',
   p: 'view.toggle:review',
   y: 'menu.open',
@@ -46,6 +45,8 @@ export function defaultKeys(platform: string): Record<string, string> {
     // On a Mac the system itself copies and pastes.
     ...(!isMac && { 'ctrl+shift+c': 'terminal.copy', 'ctrl+shift+v': 'terminal.paste', 'cmd+k': 'palette.open' }),
     ...each(isMac ? 'cmd' : 'ctrl+alt', TAB_KEYS),
+    // Cmd+A selects all.
+    [isMac ? 'shift+cmd+a' : 'ctrl+shift+a']: 'approval.focus',
     'ctrl+tab': 'tab.next',
     'ctrl+shift+tab': 'tab.prev',
     'ctrl+f6': 'window.focus-tabs',
