@@ -78,6 +78,7 @@ export class LiveShell {
   #echo: EchoLabel | undefined;
   /** Where the echo of the unsent line begins in the log. */
   #draftStart = 0;
+  #draftPrompt = '';
   #silence: Silence = { since: performance.now() };
   #inputAt = -Infinity;
   /** The process group that shows the prompt. Behind a wrapper script it isn't the leader's. */
@@ -191,7 +192,10 @@ export class LiveShell {
 
   /** The unsent line as the terminal shows it, which after completion or a recall isn't what was typed. */
   get shownLine(): string {
-    return this.transcript.textSince(this.#draftStart).trimEnd().split('\n').at(-1) ?? '';
+    const line = this.transcript.textSince(this.#draftStart).trimEnd().split('\n').at(-1) ?? '';
+    // After a resize or a list of completions, the shell draws its prompt again. A variable starts as `$ ` does.
+    const prompt = this.#draftPrompt.trimEnd().replace(/^\$$/, '$ ');
+    return line.startsWith(prompt) ? line.slice(prompt.length).trimStart() : line;
   }
 
   /** Who has typed a line here that hasn't been entered. */
@@ -237,6 +241,8 @@ export class LiveShell {
     // Ctrl+C makes bash give up its start-up file, hooks and all.
     if (text.includes('\x03')) this.#isReadingDotfiles = false;
     if (!this.draft.author) this.#draftStart = this.transcript.position;
+    if (!this.draft.author && this.tracker.phase === 'ready')
+      this.#draftPrompt = this.transcript.textSince(0).split('\n').at(-1) ?? '';
     this.transcript.inputStart = this.#draftStart;
     const isAgents = origin === 'agent' || this.draft.author === 'agent';
     // Keys in a full-screen program make up no line.

@@ -243,6 +243,18 @@ test('after a yes, nothing that the call had done is done again', async ({ win, 
   expect(await win.events(/approval\.used/)).toHaveLength(4);
 });
 
+test('a line that the shell draws again when the card takes its room is still judged', async ({ win, stage }) => {
+  const { agent, block, exists } = stage;
+  await agent.call('window_send', { block, text: 'm a.txt\x01r' });
+  const enter = () => agent.attempt('window_key', { name: 'terminal.input', block, key: 'Enter' });
+  const entered = enter();
+  const { approval_id } = await win.request();
+  await win.shows(/^\$ rm a\.txt$/, block);
+  await win.run('refuse', approval_id);
+  expect([await entered, await enter()]).toMatchObject([{ error: 'approval_refused' }, { error: 'approval_refused' }]);
+  expect(exists('a.txt')).toBe(true);
+});
+
 test('a card names the agent and its block, which gets the signal', async ({ win, box, stage: { person, block } }) => {
   installStandInAgent(box);
   await win.do('agent.claude');

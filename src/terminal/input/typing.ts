@@ -89,9 +89,10 @@ async function press(session: Session, strokes: readonly string[], call: Supervi
       // Only the echo can tell what a recall or a completion has made of the line.
       const echo = deadline.within(ECHO_MS.most);
       while (shell.silentMs < ECHO_MS.silence && !echo.expired) await echo.sleep(ECHO_MS.silence);
-      const judge = () =>
-        supervisor.judge(session, { kind: 'type', lines: [shell.shownLine], unsent: '', hasText: false }, call);
+      const lines = [shell.shownLine];
+      const judge = () => supervisor.judge(session, { kind: 'type', lines, unsent: '', hasText: false }, call);
       await (index === 0 ? judge() : supervisor.whenApproved(call, judge));
+      assertPersonIsNotTyping(session, caller.origin);
     }
     session.requireShell().type(stroke, caller.origin);
   }
