@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Call } from '../command/call.ts';
-import { asksInAGoal, COSTS, type Question, RISK_KINDS, type Risk } from '../command/consent.ts';
+import { asksInAGoal, costOf, type PlacedQuestion, RISK_KINDS, type Risk } from '../command/consent.ts';
 import type { Caller, Origin } from '../core/caller.ts';
 import { matchesCommand } from '../core/command-pattern.ts';
 import { isWithin } from '../core/paths.ts';
@@ -12,11 +12,7 @@ import type { Approval } from './approval.ts';
 import { approvalPending, approvalRefused, askInChat } from './errors.ts';
 import type { ApprovalQueue } from './queue.ts';
 
-/** A question whose place is settled. */
-type Placed = { [Field in keyof Question]-?: NonNullable<Question[Field]> };
-
 const MAX_PATHS = 200;
-const MAX_COSTS = 5;
 const MAX_RECORDED_LENGTH = 500;
 
 const gravestFirst = (a: Risk, b: Risk) => RISK_KINDS.indexOf(a.kind) - RISK_KINDS.indexOf(b.kind);
@@ -35,20 +31,33 @@ export class Approvals {
   ) {}
 
   /** Rejects with `approval_refused`, `approval_pending` or `confirmation_required` unless the call may go on. */
-  async require(given: Placed, call: Call): Promise<void> {
+  async require(given: PlacedQuestion, call: Call): Promise<void> {
+    if (this.isSettled(given, call)) return;
     const { caller } = call;
-    const question = { ...given, risks: given.risks.toSorted(gravestFirst) };
-    const digest = digestOf(question);
-    if (question.risks.length === 0 || this.#granted.get(caller)?.has(digest)) return;
-    const goal = this.goals.active.find(({ id }) => id === call.goalId);
-    const grant = (by: Origin, id?: string) => this.#grant(question, digest, { by, id, goal }, call);
+    const { question, digest, goal, grant } = this.#caseOf(given, call);
+    const isRun = this.goals.active.some((each) => each.isRun && isGoalIn(each, question.project));
+    const isShown = caller.canAsk === true || isRun || this.canShow(caller);
+    if (call.confirmed && !isShown && !this.#pendingFor(digest)?.wasShown) {
+      const pending = this.#pendingFor(digest);
+      if (pending) this.queue.remove(pending);
+      grant('agent', pending?.id);
+      return;
+    }
+    const approval = await this.#ask(question, digest, goal, caller, isShown);
+    throw approval.wasShown ? approvalPending(approval) : askInChat(approval);
+  }
+
+  /** Whether the call may go on by its goal or an earlier yes. It asks nobody, and throws `approval_refused` for a no. */
+  isSettled(given: PlacedQuestion, call: Call): boolean {
+    const { question, digest, goal, grant } = this.#caseOf(given, call);
+    if (question.risks.length === 0 || this.#granted.get(call.caller)?.has(digest)) return true;
 
     const refusals = this.queue.all.filter((each) => each.answer?.approved === false && bearsOn(each, question));
     const standing = refusals.find(({ answer }) => !answer?.mayAskAgain);
     if (standing) throw approvalRefused(standing);
     if (refusals.length === 0) {
       const open = question.risks.filter((risk) => !call.autonomous || asksInAGoal(risk));
-      if (open.length === 0) return;
+      if (open.length === 0) return true;
       if (open.every((risk) => goal && isGoalIn(goal, question.project) && isAllowedBy(goal, risk)))
         return grant('person');
     }
@@ -59,16 +68,16 @@ export class Approvals {
       if (yes.answer.scope === 'once') this.queue.update(yes, { answer: { ...yes.answer, isSpent: true } });
       return grant('person', yes.id);
     }
+    return false;
+  }
 
-    const isRun = this.goals.active.some((each) => each.isRun && isGoalIn(each, question.project));
-    const isShown = caller.canAsk === true || isRun || this.canShow(caller);
-    if (call.confirmed && !isShown && !this.#pendingFor(digest)?.wasShown) {
-      const pending = this.#pendingFor(digest);
-      if (pending) this.queue.remove(pending);
-      return grant('agent', pending?.id);
-    }
-    const approval = await this.#ask(question, digest, goal, caller, isShown);
-    throw approval.wasShown ? approvalPending(approval) : askInChat(approval);
+  /** The person said yes to their client's own question, which outdates a request or a no about the same deed. */
+  approvedInClient(given: PlacedQuestion, call: Call): void {
+    const { question, digest, grant } = this.#caseOf(given, call);
+    for (const each of this.queue.all)
+      if (each.answer ? each.answer.mayAskAgain && bearsOn(each, question) : each.digest === digest)
+        this.queue.remove(each);
+    grant('person');
   }
 
   /** After a prompt of the person's, what they refused in that project may be put to them again. */
@@ -80,11 +89,22 @@ export class Approvals {
     }
   }
 
+  #caseOf(given: PlacedQuestion, call: Call) {
+    const question = { ...given, risks: given.risks.toSorted(gravestFirst) };
+    const digest = digestOf(question);
+    const goal = this.goals.active.find(({ id }) => id === call.goalId);
+    const grant = (by: Origin, id?: string) => {
+      this.#grant(question, digest, { by, id, goal }, call);
+      return true;
+    };
+    return { question, digest, goal, grant };
+  }
+
   #pendingFor(digest: string): Approval | undefined {
     return this.queue.pending.find((each) => each.digest === digest);
   }
 
-  async #ask(question: Placed, digest: string, goal: Goal | undefined, caller: Caller, isShown: boolean) {
+  async #ask(question: PlacedQuestion, digest: string, goal: Goal | undefined, caller: Caller, isShown: boolean) {
     const { risks, command, cwd, project } = question;
     const cost = this.#pendingFor(digest)?.cost ?? (await costOf(risks));
     // The same request may have come while the cost was worked out.
@@ -108,7 +128,7 @@ export class Approvals {
   }
 
   #grant(
-    { risks, command: whole, cwd }: Placed,
+    { risks, command: whole, cwd }: PlacedQuestion,
     digest: string,
     { by, id, goal }: { by: Origin; id: string | undefined; goal: Goal | undefined },
     { caller, tool }: Call,
@@ -122,17 +142,9 @@ export class Approvals {
   }
 }
 
-function digestOf({ command, cwd, project, risks }: Placed): string {
+function digestOf({ command, cwd, project, risks }: PlacedQuestion): string {
   const parts = [command, cwd, project, risks.map(({ kind, what, paths }) => [kind, what, paths])];
   return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 32);
-}
-
-async function costOf(risks: readonly Risk[]): Promise<string> {
-  const wordsFor = ({ kind, what, cost = `\`${what}\` ${COSTS[kind]}` }: Risk) =>
-    typeof cost === 'string' ? cost : cost();
-  const costs = new Set(await Promise.all(risks.slice(0, MAX_COSTS).map(wordsFor)));
-  const more = risks.length > MAX_COSTS ? [`The command has ${risks.length - MAX_COSTS} more risky parts`] : [];
-  return maskKeys([...costs, ...more].join('. '));
 }
 
 function isYesFor({ answer, goalId }: Approval, goal: Goal | undefined): boolean {
@@ -149,7 +161,7 @@ function isAllowedBy({ start }: Goal, { kind, what }: Risk): boolean {
 }
 
 /** A no is about the deed, so it holds for another command that has the same part, or that reaches the same files. */
-function bearsOn(refused: Approval, { project, risks }: Placed): boolean {
+function bearsOn(refused: Approval, { project, risks }: PlacedQuestion): boolean {
   const overlap = (a: readonly string[], b: readonly string[]) =>
     a.some((one) => b.some((other) => isWithin(one, other) || isWithin(other, one)));
   const isSame = (was: Approval['risks'][number], { kind, what, paths = [] }: Risk) =>

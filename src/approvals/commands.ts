@@ -126,14 +126,28 @@ const request = define({
     ),
     conversation: z.string().optional(),
     tool: z.string(),
+    client: z.enum(['asks', 'approved']).optional().describe('The client will ask by itself, or has got a yes.'),
     wait_ms: z.int().min(0).default(0),
   },
   policy: {},
-  handle({ conversation, tool, wait_ms: _, ...question }, context) {
+  async handle({ conversation, tool, client, wait_ms: _, ...question }, context) {
     const goal = context.goals.active.findLast(({ owner }) => conversation !== undefined && owner === conversation);
     // The client's own permissions cover ordinary risks, as an autonomous goal's do.
-    return context.approvals.require(question, { ...context, tool, goalId: goal?.id, autonomous: true });
+    const call = { ...context, tool, goalId: goal?.id, autonomous: true };
+    const { approvals } = context;
+    if (client === 'asks') return { is_open: !approvals.isSettled(question, call) };
+    if (client === 'approved') approvals.approvedInClient(question, call);
+    else await approvals.require(question, call);
+    return { is_open: false };
   },
 });
 
-export const approvalCommands = [list, approve, refuse, wait, unseen, request];
+const prompted = define({
+  name: 'approval.prompted',
+  summary: 'Say that the person has sent an agent a prompt, after which what they refused may be asked again.',
+  input: { project: z.string() },
+  policy: {},
+  handle: ({ project }, { approvals }) => approvals.prompted(project),
+});
+
+export const approvalCommands = [list, approve, refuse, wait, unseen, request, prompted];

@@ -9,6 +9,7 @@ import { findRuntime } from '../mailbox/launch.ts';
 import { loadBundle } from './bundles.ts';
 import type { CliContext, CliDriver } from './context.ts';
 import { noteForGoal, notePrompt, restateGoal } from './goal-hooks.ts';
+import { decide, noteToolRan, reopenRefusals } from './hook-approval.ts';
 import { correctBlock } from './hook-block.ts';
 import { print, printJson, tell } from './print.ts';
 
@@ -17,6 +18,9 @@ const REPORT_MS = 2000;
 
 /** A hook that gave up on a busy client's input would let a call or a key through. Clients give a hook 10 s. */
 const LATE_INPUT_MS = 7000;
+
+/** A client goes by a hook's decision only if the hook has ended in time. */
+const EXIT_BY_MS = 8500;
 
 const ownBlock = ({ config }: CliContext) => blockOf(process.env, config.path);
 
@@ -64,6 +68,7 @@ const note: CliDriver = async ({ kind: given }, context) => {
   ];
   const payload = await readPayload(context);
   const happened = kind === 'done' ? payload.ending : kind;
+  if (kind === 'tool') await noteToolRan(context, payload);
   const isSentBack = await noteForGoal(context, payload, happened);
   await tellBlock(context, payload.report(isSentBack ? 'numbers' : happened, ...texts));
   return 0;
@@ -79,7 +84,11 @@ const snapshot: CliDriver = async (_, context) => {
     await tellBlock(context, { ...payload.report('prompt-stopped'), refusal: 'a prompt that holds a key' });
     return 0;
   }
-  const told = Promise.all([tellBlock(context, payload.report('prompt')), notePrompt(context, payload)]);
+  const told = Promise.all([
+    tellBlock(context, payload.report('prompt')),
+    notePrompt(context, payload),
+    reopenRefusals(context, payload),
+  ]);
   const { snapshotHook } = loadBundle(context.dist, 'snapshot');
   const message = await snapshotHook(context.config, payload.text('cwd'), prompt);
   if (message !== undefined) {
@@ -91,12 +100,25 @@ const snapshot: CliDriver = async (_, context) => {
   return 0;
 };
 
-const guard: CliDriver = async (_, context) => {
+const checkCommand: CliDriver = async ({ command }, context) => {
+  if (typeof command !== 'string') throw missingArgument('command');
+  const { fields, text } = await loadBundle(context.dist, 'guard').checkCommand(command, context.config);
+  if (!context.json) for (const problem of fields.problems) tell(problem);
+  return context.succeed(fields, text);
+};
+
+const guard: CliDriver = async (args, context) => {
+  if (Object.keys(args).length > 0) return checkCommand(args, context);
   const payload = await readPayload(context, LATE_INPUT_MS);
-  const { refusal, warning } = await loadBundle(context.dist, 'guard').guardHook(payload.raw, context.config);
+  const { guardHook } = loadBundle(context.dist, 'guard');
+  const { refusal, ask, warning } = await guardHook(payload.raw, context.config, (question) =>
+    decide(context, payload, question),
+  );
   // An "allow" would skip the client's own permission question, so with no objection there is no decision.
   if (refusal) printJson(payload.dialect.denyTool(refusal, payload.text('hook_event_name')));
+  else if (ask) printJson(payload.dialect.askTool([ask, warning].filter(Boolean).join('\n')));
   else if (warning) printJson({ systemMessage: `Tiller: ${warning}` });
+  if (refusal || ask) setTimeout(() => process.exit(0), Math.max(1, EXIT_BY_MS - performance.now())).unref();
   await tellBlock(context, { ...payload.report('before-tool'), refusal });
   return 0;
 };

@@ -1,4 +1,5 @@
 import type { JsonObject } from '../core/json.ts';
+import { maskKeys } from '../core/redaction/index.ts';
 import type { Call } from './call.ts';
 
 /** What each kind of risk costs, gravest first. */
@@ -39,6 +40,20 @@ export interface Question {
   /** Where it would run, and that place's project. Default: the caller's. */
   cwd?: string | undefined;
   project?: string | undefined;
+}
+
+/** A question whose place is settled. */
+export type PlacedQuestion = { [Field in keyof Question]-?: NonNullable<Question[Field]> };
+
+const MAX_COSTS = 5;
+
+/** What some risks would cost, in sentences, without the last full stop. */
+export async function costOf(risks: readonly Risk[]): Promise<string> {
+  const wordsFor = ({ kind, what, cost = `\`${what}\` ${COSTS[kind]}` }: Risk) =>
+    typeof cost === 'string' ? cost : cost();
+  const costs = new Set(await Promise.all(risks.slice(0, MAX_COSTS).map(wordsFor)));
+  const more = risks.length > MAX_COSTS ? [`The command has ${risks.length - MAX_COSTS} more risky parts`] : [];
+  return maskKeys([...costs, ...more].join('. '));
 }
 
 /** An autonomous goal may do whatever Tiller can undo, and ordinary work such as installing. */

@@ -27,6 +27,8 @@ export interface Caller {
   viaDaemon?: boolean;
   /** Its front can put a question to the person, so it is told of one at once and doesn't wait in the runtime. */
   canAsk?: boolean;
+  /** The folders that the agent's client works in, its project first. They are its fence. */
+  roots?: string[];
 }
 
 /** The name that the program was called by, where a launcher stands between. */

@@ -32,12 +32,18 @@ function followPointer(folder: string, file: string): string | undefined {
   return text && resolve(folder, text.trim().replace(/^gitdir: /, ''));
 }
 
-/** The project, and if it is a git working tree, the repository's other ones. */
-export function withWorktrees(project: string): string[] {
-  const { common } = gitFoldersOf(project);
+/** For a copy (a linked worktree), the checkout that it was made from. */
+export function mainCheckoutOf(project: string): string | undefined {
+  const { own, common } = gitFoldersOf(project);
+  return own !== common && common.endsWith('/.git') ? realPath(dirname(common)) : undefined;
+}
+
+/** A main checkout and its copies. A copy stands alone, but for git's records of it. */
+export function withCopies(project: string): string[] {
+  const { own, common } = gitFoldersOf(project);
+  if (own !== common) return [project, realPath(own)];
   const linked = (quietly(() => readdirSync(join(common, 'worktrees'))) ?? []).flatMap(
     (name) => followPointer(join(common, 'worktrees', name), 'gitdir') ?? [],
   );
-  const gitEntries = [...(common.endsWith('/.git') ? [common] : []), ...linked];
-  return [project, ...gitEntries.map((entry) => realPath(dirname(entry)))];
+  return [project, ...linked.map((entry) => realPath(dirname(entry)))];
 }

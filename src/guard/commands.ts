@@ -1,10 +1,16 @@
+import { z } from 'zod';
 import { declare } from '../command/command.ts';
 
 export const guardCommand = declare({
   name: 'guard',
-  summary: "Judge a tool call, as an agent client's pre-tool hook.",
+  summary: "Say what the guard makes of a command, or judge a tool call as an agent client's pre-tool hook.",
   details:
-    "It reads the hook's JSON on standard input, prints any denial or mistake in the settings, and always exits with 0.",
+    "`check` prints the verdict and the rule behind it, and runs nothing. Alone, `guard` reads a hook's JSON on standard " +
+    'input, and prints any decision or mistake in the settings. Both exit with 0 whatever the verdict.',
   effect: 'reads',
-  cli: { examples: ['tiller guard'] },
+  input: {
+    operation: z.enum(['check']).optional().describe('Without it, this is the hook.'),
+    command: z.string().optional().describe('The shell line to check, in quotes.'),
+  },
+  cli: { positionals: ['operation', 'command'], examples: ["tiller guard check 'git push --force'", 'tiller guard'] },
 });

@@ -9,17 +9,27 @@ import { ignoredAmong } from './ignored.ts';
 import { type FenceContext, type PathClass, PathClassifier } from './path-classifier.ts';
 
 export interface Refusal {
-  kind: 'outside' | 'delete' | 'key';
+  kind: 'outside' | 'delete' | 'key' | 'rule';
+  /** The setting behind it, or what stands in the place of one. */
+  rule: string;
   /** The part of the command, or the file, that was refused. Keys in it are masked. */
   what: string;
   message: string;
 }
 
-type Objection = [kind: Refusal['kind'], reason: string];
+type Objection = [kind: Refusal['kind'], reason: string, rule?: string];
+
+const SETTINGS = {
+  outside: 'guard.fence',
+  delete: 'guard.neverDelete',
+  key: 'guard.keys',
+  rule: 'guard.refuseCommands',
+};
 
 const ASK = 'If it is needed, ask the person to do it';
 const KEEP_KEYS = 'Keep keys in an ignored file such as .env';
 const OWN_SETTINGS = "it would change Tiller's own files or the guard's settings, which only the person may do";
+const PERSONS_ANSWER = 'only the person may give or take back an approval, in the window or in a terminal of their own';
 const UNKNOWN_PATH = "the path that it would delete can't be worked out. Write the path out in the command";
 const UNSEEN_SHELL =
   "it couldn't see what you would type into that shell. Run each command by itself, or for a shell that lasts, use " +
@@ -43,12 +53,15 @@ export async function findRefusal(
   );
   const classifier = new PathClassifier(fence, newWorktrees);
   for (const effect of effects) {
-    const [kind, reason = ''] = (await objectTo(effect, classifier, missesTyping)) ?? [];
-    if (!kind) continue;
-    const what = maskKeys(readable(effect.what));
-    return { kind, what, message: maskKeys(`Tiller's guard refused \`${what}\`: ${readable(reason)}.`) };
+    const objection = await objectTo(effect, classifier, missesTyping);
+    if (objection) return refusalOf(effect, objection);
   }
   return undefined;
+}
+
+export function refusalOf(effect: Effect, [kind, reason, rule = SETTINGS[kind]]: Objection): Refusal {
+  const what = maskKeys(readable(effect.what));
+  return { kind, rule, what, message: maskKeys(`Tiller's guard refused \`${what}\`: ${readable(reason)}.`) };
 }
 
 async function objectTo(
@@ -57,7 +70,8 @@ async function objectTo(
   missesTyping: boolean,
 ): Promise<Objection | undefined> {
   const { rules, project } = classifier.fence;
-  if (effect.type === 'guard-change') return ['outside', OWN_SETTINGS];
+  if (effect.type === 'guard-change') return ['outside', OWN_SETTINGS, 'built in'];
+  if (effect.type === 'approval') return ['outside', PERSONS_ANSWER, 'built in'];
   if (effect.type === 'open-shell' && missesTyping && (rules.fence || rules.neverDelete))
     return ['outside', UNSEEN_SHELL];
   if (effect.type === 'discard' && rules.neverDelete && !classifier.isScratch(effect.path))
@@ -67,7 +81,7 @@ async function objectTo(
   const deletes = effect.type === 'delete';
   for (const target of classifier.classify(effect.path, deletes || effect.entry === true)) {
     const { path, zone } = target;
-    if (zone === 'tiller') return ['outside', OWN_SETTINGS];
+    if (zone === 'tiller') return ['outside', OWN_SETTINGS, 'built in'];
     if (zone === 'outside' && rules.fence) {
       const act = `it would ${deletes ? 'delete' : 'write'} ${path}`;
       return ['outside', `${act}, outside the project ${project}. ${ASK} or to add the path to guard.allow`];

@@ -63,10 +63,17 @@ const fileSchema = editSchema.extend({
   edits: z.array(editSchema).optional(),
 });
 
+interface ToolDeed {
+  /** The call as the person is shown it, and its folder. */
+  command: string;
+  cwd: string;
+  effects: Effect[];
+}
+
 /** What a tool call would do. Throws when the input isn't what that tool takes. */
-export function effectsOf({ hook_event_name, tool_name, tool_input }: ToolCallPayload, scope: ShellScope): Effect[] {
+export function deedOf({ hook_event_name, tool_name, tool_input }: ToolCallPayload, scope: ShellScope): ToolDeed {
   const tool = TOOLS.get(hook_event_name === 'PreSkillShellCommand' ? 'Bash' : tool_name);
-  if (!tool) return [];
+  if (!tool) return { command: tool_name, cwd: scope.cwd, effects: [] };
   const fields = { ...tool_input };
   for (const [name, own] of Object.entries(tool.names ?? {})) if (own in tool_input) fields[name] = tool_input[own];
   if (tool.does === 'write') {
@@ -78,13 +85,18 @@ export function effectsOf({ hook_event_name, tool_name, tool_input }: ToolCallPa
     // A key that an edit only carries along was there already.
     const content = findKeys(before).reduce((text, key) => text.replaceAll(key, ''), after);
     const path = scope.locateWithTilde(name);
-    return [{ type: 'write', path, content, what: `${tool_name} ${name}` }];
+    const what = `${tool_name} ${name}`;
+    return { command: what, cwd: scope.cwd, effects: [{ type: 'write', path, content, what }] };
   }
 
   const { command, workdir } = commandSchema.parse({ command: fields.cmd ?? fields.input, ...fields });
   if (workdir) scope.enter(workdir);
-  if (tool.does === 'run')
-    return analyse(typeof command === 'string' ? command : command.map(shellQuote).join(' '), scope);
-  const effects = patchEffects([command].flat().join('\n'), (name) => scope.locate(name));
-  return effects.map((effect) => ({ ...effect, what: 'apply_patch' }));
+  const { cwd } = scope;
+  if (tool.does === 'run') {
+    const code = typeof command === 'string' ? command : command.map(shellQuote).join(' ');
+    return { command: code, cwd, effects: analyse(code, scope, { runs: true }) };
+  }
+  const patch = [command].flat().join('\n');
+  const effects = patchEffects(patch, (name) => scope.locate(name));
+  return { command: patch, cwd, effects: effects.map((effect) => ({ ...effect, what: 'apply_patch' })) };
 }

@@ -1,55 +1,63 @@
-import { statSync, writeFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { resolve } from 'node:path';
+import type { PlacedQuestion } from '../command/consent.ts';
 import { currentEnvironment, currentFolder } from '../core/caller.ts';
+import { ChatNote } from '../core/chat-note.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { messageOf } from '../core/errors.ts';
-import { listFolder, makePrivateFolder, PRIVATE_FILE, quietly, readText, removeFile } from '../core/files.ts';
+import { makePrivateFolder, quietly } from '../core/files.ts';
 import { Logger } from '../core/logger.ts';
 import { projectAt } from '../core/project-folders.ts';
 import { maskKeys } from '../core/redaction/index.ts';
-import { Settings } from '../core/settings.ts';
 import { spoolEvent } from '../events/spool.ts';
-import { effectsOf, parsePayload } from './hook-payload.ts';
-import { guardSettings, rulesInForce } from './settings.ts';
+import { deedOf, parsePayload } from './hook-payload.ts';
+import { RuleBook } from './rules.ts';
 import { ShellScope } from './shell/scope.ts';
 import { verdictOn } from './verdict.ts';
 
-const SESSION_KEPT_MS = 30 * 24 * 3600_000;
-const MAX_PROBLEMS = 5;
+export { checkCommand } from './check.ts';
 
-interface Verdict {
+/** With neither field, the client's own permissions decide. */
+export interface Decision {
   /** Why the call must not run, for the agent. */
   refusal?: string;
-  /** A mistake in the guard's settings, for the person. */
-  warning?: string;
+  /** What the client is to ask the person. */
+  ask?: string;
 }
 
-/** `tiller guard`: judges the tool call in a hook's input. No fault of the guard's ever blocks the agent. */
-export async function guardHook(input: string, config: ConfigFolder): Promise<Verdict> {
+/**
+ * `tiller guard`: judges the tool call in a hook's input, and has `decide` settle its risks. `warning` is a mistake in
+ * the guard's settings, for the person. No fault of the guard's ever blocks the agent.
+ */
+export async function guardHook(
+  input: string,
+  config: ConfigFolder,
+  decide: (question: PlacedQuestion) => Promise<Decision>,
+): Promise<Decision & { warning?: string }> {
   const logger = new Logger(config.log);
   try {
     const payload = parsePayload(input);
     const env = currentEnvironment();
     const cwd = resolve(currentFolder(), payload.cwd ?? '.');
-    const notes = payload.session_id && notesOf(config, payload.session_id);
+    const noteOf = (topic?: string) =>
+      payload.session_id ? new ChatNote(config, payload.session_id, topic) : undefined;
     const isCodex = payload.turn_id !== undefined;
     // Codex's `cwd` is wherever the model asks a command to run, and its hooks run in the conversation's folder.
     const start = isCodex ? currentFolder() : cwd;
-    const project = fixedProject(projectAt(start, env), env.CLAUDE_PROJECT_DIR ? undefined : notes);
-    const settings = new Settings(config.settings, [guardSettings], logger, { partial: true });
-    const fence = { project, configFolder: config.path, env, rules: rulesInForce(settings, config) };
+    const project = fixedProject(projectAt(start, env), noteOf(), Boolean(env.CLAUDE_PROJECT_DIR));
+    const book = new RuleBook(config, logger);
     // Codex runs no hook for `write_stdin`, so what it types later is missed.
-    const effects = effectsOf(payload, new ShellScope(cwd, env));
-    const { refusal } = await verdictOn(effects, { ...fence, missesTyping: isCodex });
-    const problems = maskKeys(settings.problems.slice(0, MAX_PROBLEMS).join(' '));
-    if (!refusal) {
-      const isNews = problems !== '' && (!notes || isNewToSession(problems, `${notes}.told`));
-      return isNews ? { warning: problems } : {};
+    const context = { project, configFolder: config.path, env, rules: book.rulesFor(project), missesTyping: isCodex };
+    const { effects, ...call } = deedOf(payload, new ShellScope(cwd, env));
+    const { refusal, risks } = await verdictOn(effects, context);
+    const problems = book.problemsIn(project).join(' ');
+    if (refusal) {
+      const { kind, what, message } = refusal;
+      quietly(() => spoolEvent(config, 'guard.refused', { tool: payload.tool_name, rule: kind, what, cwd }));
+      return { refusal: [message, problems, `(${kind})`].filter(Boolean).join(' ') };
     }
 
-    const { kind, what, message } = refusal;
-    quietly(() => spoolEvent(config, 'guard.refused', { tool: payload.tool_name, rule: kind, what, cwd }));
-    return { refusal: [message, problems, `(${kind})`].filter(Boolean).join(' ') };
+    const decision = risks.length > 0 ? await decide({ ...call, project, risks }) : {};
+    return !decision.refusal && isNews(problems, noteOf('told')) ? { ...decision, warning: problems } : decision;
   } catch (error) {
     quietly(() => makePrivateFolder(config.path));
     const why = maskKeys(messageOf(error).replace(/\s+/g, ' ').slice(0, 300));
@@ -58,33 +66,20 @@ export async function guardHook(input: string, config: ConfigFolder): Promise<Ve
   }
 }
 
-/** Claude Code names its project in every call. For other clients, the one that a session's first call had is kept. */
-function fixedProject(current: string, file: string | undefined): string {
-  if (!file) return current;
-  const kept = quietly(() => readText(file));
-  if (!kept) remember(file, current);
-  return kept || current;
+/**
+ * Claude Code names its project in every call. For other clients, the one that a chat's first call had is kept. The
+ * runtime reads the note too, for the `tiller` commands of that chat.
+ */
+function fixedProject(current: string, note: ChatNote | undefined, isNamed: boolean): string {
+  const kept = note?.read();
+  if (kept === current || (kept && !isNamed)) return kept;
+  note?.write(current);
+  return current;
 }
 
-/** The person is told of a mistake in the settings once in a session, and not before every tool. */
-function isNewToSession(problems: string, file: string): boolean {
-  if (quietly(() => readText(file)) === problems) return false;
-  remember(file, problems);
+/** The person is told of a mistake in the settings once in a chat, and not before every tool. */
+function isNews(problems: string, told: ChatNote | undefined): boolean {
+  if (problems === '' || told?.read() === problems) return false;
+  told?.write(problems);
   return true;
-}
-
-/** The file where the hook keeps what it knows of a client's session. */
-function notesOf(config: ConfigFolder, session: string): string {
-  return join(config.data, 'projects', session.replace(/[^\w-]/g, '_').slice(0, 100));
-}
-
-function remember(file: string, text: string): void {
-  const folder = dirname(file);
-  quietly(() => {
-    makePrivateFolder(folder);
-    writeFileSync(file, text, { mode: PRIVATE_FILE });
-    for (const name of listFolder(folder)) {
-      if (Date.now() - statSync(join(folder, name)).mtimeMs > SESSION_KEPT_MS) removeFile(join(folder, name));
-    }
-  });
 }

@@ -53,9 +53,10 @@ export function* ancestorsFrom(first: number): Generator<Invocation & { pid: num
   }
 }
 
-/** The nearest process above this one whose program, or the script that it runs, has such a name. */
-export function findAncestor(name: RegExp): Invocation | undefined {
-  for (const invocation of ancestorsFrom(process.ppid)) {
+/** The nearest process above this one, or between it and `from`, whose program or script has such a name. */
+export function findAncestor(name: RegExp, from = process.ppid): (Invocation & { pid: number }) | undefined {
+  for (const invocation of ancestorsFrom(from)) {
+    if (invocation.pid === process.pid) break;
     const [program = '', ...rest] = invocation.args;
     const script = /^(node|bun)/.test(basename(program)) ? rest.find((arg) => !arg.startsWith('-')) : undefined;
     if (name.test(basename(script ?? program))) return invocation;

@@ -1,4 +1,5 @@
 import type { JsonObject } from '../../core/json.ts';
+import { isUnderGeminiScreen } from '../../process/agent-clients.ts';
 import { endOfGeminiTurn } from './gemini-turn.ts';
 
 /** How a client's hooks differ from Claude Code's, whose names the hook commands use. */
@@ -11,6 +12,9 @@ export interface Dialect {
   promptContext?(text: string): JsonObject;
   stopPrompt(reason: string): JsonObject;
   denyTool(reason: string, event: string | undefined): JsonObject;
+  /** Whether `askTool` would reach the person before this call runs. */
+  canAsk(text: (path: string) => string | undefined): boolean;
+  askTool(question: string): JsonObject;
 }
 
 /** Tiller's plugin for opencode speaks this too. */
@@ -25,10 +29,20 @@ const CLAUDE: Dialect = {
       permissionDecisionReason,
     },
   }),
+  // Headless, or in `dontAsk`, it would deny without saying how to allow. opencode's plugin names no event, and Cursor,
+  // which runs Claude Code's hooks too, is not known to ask.
+  canAsk: (text) =>
+    text('hook_event_name') === 'PreToolUse' &&
+    text('permission_mode') !== 'dontAsk' &&
+    text('cursor_version') === undefined &&
+    !process.env.CLAUDE_CODE_ENTRYPOINT?.startsWith('sdk-'),
+  askTool: (permissionDecisionReason) => ({
+    hookSpecificOutput: { hookEventName: 'PreToolUse', permissionDecision: 'ask', permissionDecisionReason },
+  }),
 };
 
-/** Codex fails a hook for a field that it doesn't know. */
-const CODEX: Dialect = { ...CLAUDE, stopPrompt: (reason) => ({ decision: 'block', reason }) };
+/** Codex fails a hook for a field that it doesn't know, and runs the tool on `ask`. */
+const CODEX: Dialect = { ...CLAUDE, stopPrompt: (reason) => ({ decision: 'block', reason }), canAsk: () => false };
 
 const GEMINI: Dialect = {
   translate(text) {
@@ -45,6 +59,9 @@ const GEMINI: Dialect = {
   promptContext: (additionalContext) => ({ hookSpecificOutput: { hookEventName: 'BeforeAgent', additionalContext } }),
   stopPrompt: (reason) => ({ decision: 'deny', reason }),
   denyTool: (reason) => ({ decision: 'deny', reason }),
+  // Headless, it would wait for an answer for ever.
+  canAsk: isUnderGeminiScreen,
+  askTool: (systemMessage) => ({ decision: 'ask', systemMessage }),
 };
 
 /** Gemini CLI names its session in a hook's environment too, and only Codex numbers its turns. */
