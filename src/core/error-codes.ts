@@ -56,6 +56,7 @@ export const ERROR_CODES = {
     not_a_terminal: '`tiller session attach` needs a terminal, so use `send` and `read` from a script.',
     pattern_too_slow: 'One match of the regular expression took over 250 ms, so remove nested or leading repeats.',
     person_typing: 'The person has an unsent line in the session, so try later or use another session.',
+    inner_shell_ended: 'The inner or remote shell that the command may be meant for has ended, so nothing was run.',
     run_unsupported: "The session's program is not a shell that `os_run` can use, so type with `os_send_input`.",
     session_ambiguous: 'Several sessions have that name, so use one of the ids in `candidates`.',
     session_busy: 'A program or a dotfile holds the session, so type into it or use another session.',

@@ -4,6 +4,7 @@ import type { Caller } from '../core/caller.ts';
 import type { Deadline } from '../core/deadline.ts';
 import { hasCode } from '../core/errors.ts';
 import { isFolder } from '../process/programs.ts';
+import { assertShellIsExpected } from './inner/messages.ts';
 import { findInnerPrompt } from './input-receiver.ts';
 import { QUIET_MS } from './live-shell.ts';
 import { sessionBusy } from './refusals.ts';
@@ -52,8 +53,9 @@ export class DefaultSessions {
     };
     const first = owner.current;
     first.lastUse = { at: Date.now(), by: caller.process };
+    for (const session of [first, ...owner.borrowed]) assertShellIsExpected(session, text, caller.origin);
     for (const borrowed of owner.borrowed) {
-      if (borrowed.state === 'idle' || !borrowed.shell) owner.borrowed.delete(borrowed);
+      if ((borrowed.state === 'idle' && !borrowed.shell?.inner.top) || !borrowed.shell) owner.borrowed.delete(borrowed);
       else if (!this.#awaited.has(borrowed)) await this.#refuseAtInnerPrompt(borrowed, deadline);
     }
     try {
@@ -63,11 +65,13 @@ export class DefaultSessions {
       // Another shell would be held up by the same dotfiles.
       if (hasCode(error, 'session_busy') && first.shell?.tracker.phase === 'starting') throw error;
     }
-    await this.#refuseAtInnerPrompt(first, deadline);
+    if (!isFree(first)) await this.#refuseAtInnerPrompt(first, deadline);
     if (isFree(first)) return startIn(first);
+    assertShellIsExpected(first, text, caller.origin);
 
     await first.shell?.refreshCwd();
-    const isSpare = (other: Session) => other !== first && isFree(other) && other.cwd === first.cwd;
+    const isSpare = (other: Session) =>
+      other !== first && isFree(other) && !other.shell?.inner.top && other.cwd === first.cwd;
     const { cwd, startedIn } = first.shellContext;
     const session =
       owner.sessions.find(isSpare) ?? owner.openSpare({ cwd: isFolder(cwd) ? cwd : undefined, startedIn }, caller);
@@ -100,6 +104,7 @@ export class DefaultSessions {
   async #refuseAtInnerPrompt(session: Session, deadline: Deadline): Promise<void> {
     const { shell } = session;
     if (!shell) return;
+    if (shell.inner.top) throw await sessionBusy(session, shell.inner.top.where);
     // A program that was left running a moment ago may not have come to its prompt yet.
     const age = Date.now() - (shell.tracker.current?.startedAt ?? 0);
     const settling = deadline.within(this.#awaited.has(session) ? 0 : QUIET_MS - age);

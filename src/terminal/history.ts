@@ -19,6 +19,12 @@ export const commandRecordSchema = z.object({
   /** Null also for a command that was lost with its runtime. */
   exitCode: z.int().nullable(),
   durationMs: z.number().nullable(),
+  /** The inner shell that it ran in, whose folder `cwd` then is. */
+  where: z.string().optional(),
+  /** The inner shell that it opened. */
+  opened: z.string().optional(),
+  /** Its inner shell ended under it. */
+  cutOff: z.enum(['connection_lost', 'inner_shell_exited']).optional(),
 });
 
 export type CommandRecord = z.output<typeof commandRecordSchema>;
@@ -70,7 +76,11 @@ export class CommandHistory {
 
   /** Takes up the last command that a killed runtime had recorded. */
   recover(): void {
-    const latest = this.#journal.read().at(-1);
+    // A command that opened an inner shell is saved after those that ran in it.
+    const latest = this.#journal
+      .read()
+      .sort((a, b) => a.number - b.number)
+      .at(-1);
     if (latest) this.#recent.push(latest);
   }
 

@@ -14,7 +14,7 @@ interface InputReceiver {
   asksForPassword?: boolean;
 }
 
-export async function findInputReceiver({ tracker, pty, modes }: LiveShell): Promise<InputReceiver> {
+export async function findInputReceiver({ front: tracker, pty, modes }: LiveShell): Promise<InputReceiver> {
   if (tracker.marked && tracker.phase === 'ready') return {};
   const { foreground, acceptsInput } = await probeActivity(pty);
   if (!foreground || acceptsInput === false) return {};

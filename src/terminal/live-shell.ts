@@ -7,6 +7,9 @@ import { processFacts } from '../process/system.ts';
 import { type Activity, probeActivity } from './activity.ts';
 import { EchoLabel } from './echo.ts';
 import type { CommandRecord } from './history.ts';
+import { ShellDetector } from './inner/detector.ts';
+import { innerDialect } from './inner/scripts.ts';
+import { InnerShells } from './inner/stack.ts';
 import { LineDraft } from './input/draft.ts';
 import { Scanner } from './output/scanner.ts';
 import { type Resize, Screen, type Size } from './output/screen.ts';
@@ -56,6 +59,8 @@ export class LiveShell {
   readonly tracker: Readonly<CommandTracker>;
   readonly draft: Readonly<LineDraft> = new LineDraft();
   readonly variables: Readonly<ExportedVariables>;
+  readonly inner: InnerShells;
+  readonly detector = new ShellDetector(this);
   /** Input from callers is queued. A person's keystrokes never wait. */
   readonly queue = new SerialQueue();
   beingEnded = false;
@@ -94,6 +99,7 @@ export class LiveShell {
   ) {
     const { size } = transcript;
     this.tracker = new CommandTracker(transcript, launch.cwd);
+    this.inner = new InnerShells({ store: transcript, own: this.tracker, write: (input) => this.#write(input) });
     this.variables = new ExportedVariables(launch.folder, launch.plainEnv);
     this.sizes = [{ position: 0, ...size }];
     this.screen = new Screen(transcript.log, size, {
@@ -101,8 +107,9 @@ export class LiveShell {
       answer: (text) => this.#write(text),
     });
     this.#scanner = new Scanner(launch.secret, {
-      output: (bytes) => (this.#echo ? this.#echo.pass(bytes) : transcript.append(bytes)),
-      mark: (payload) => this.#onMark(payload),
+      output: (bytes) => this.inner.holds(bytes) || (this.#echo ? this.#echo.pass(bytes) : transcript.append(bytes)),
+      mark: (payload, secret) => this.#onMark(payload, secret),
+      knows: (secret) => this.inner.knows(secret),
       query: () => void this.screen.catchUp(),
       command: (payload) => this.listener?.command(payload),
     });
@@ -113,6 +120,7 @@ export class LiveShell {
         exit: (code) => {
           this.#scanner.end();
           // A command that ends its shell, as `exit 3` does, has the shell's code. One that we cut off has none.
+          this.inner.close(0, code, this.beingEnded);
           this.tracker.exit(this.beingEnded ? null : code);
           onExit(code);
           this.#changed.fire();
@@ -129,13 +137,19 @@ export class LiveShell {
     return this.#scanner.modes;
   }
 
-  /** A shell that never sent its marks is treated as a plain one. */
+  /** The tracker of the shell that takes the next command, which is an inner shell while one is open. */
+  get front(): Readonly<CommandTracker> {
+    return this.inner.front;
+  }
+
+  /** That shell's. One that never sent its marks is treated as a plain one. */
   get dialect(): Dialect {
+    if (this.inner.top) return innerDialect(this.inner.top.family);
     return this.tracker.marked ? this.launch.dialect : plainDialect;
   }
 
   get state(): SessionState {
-    const { phase } = this.tracker;
+    const { phase } = this.front;
     if (phase === 'exited') return 'exited';
     if (phase === 'ready' || phase === 'prompting') return 'idle';
     if (this.activity?.waiting || this.lineIsIncomplete || this.#dotfileAsks) return 'waiting_input';
@@ -206,7 +220,7 @@ export class LiveShell {
     // Keys that a program acted on, such as the q that ends a pager, leave no echo on the last line.
     const lastLine = this.transcript.textSince(0).split('\n').at(-1);
     // A shell without a line editor prints its prompt after such an echo, and others redraw the line after their prompt.
-    const echo = this.tracker.marked ? `${draft.text.trimEnd()}  ` : draft.text;
+    const echo = this.front.marked ? `${draft.text.trimEnd()}  ` : draft.text;
     if (!draft.text.trim() || !`${lastLine}  `.includes(echo)) draft.clear();
     return draft.author;
   }
@@ -235,23 +249,27 @@ export class LiveShell {
 
   type(input: string | Buffer, origin: Origin): void {
     const text = input.toString();
-    this.tracker.keysPressed(text);
+    const { front } = this;
+    const startsLine = !this.draft.author;
+    front.keysPressed(text);
     if (this.tracker.phase !== 'starting') this.firstUsedAt ??= Date.now();
     if (text === '\x03') this.pty.discardUnsent();
     // Ctrl+C makes bash give up its start-up file, hooks and all.
     if (text.includes('\x03')) this.#isReadingDotfiles = false;
-    if (!this.draft.author) this.#draftStart = this.transcript.position;
-    if (!this.draft.author && this.tracker.phase === 'ready')
+    if (startsLine) this.#draftStart = this.transcript.position;
+    if (startsLine && front.phase === 'ready')
       this.#draftPrompt = this.transcript.textSince(0).split('\n').at(-1) ?? '';
     this.transcript.inputStart = this.#draftStart;
     const isAgents = origin === 'agent' || this.draft.author === 'agent';
     // Keys in a full-screen program make up no line.
-    const entered = this.modes.fullScreen ? [] : this.draft.type(text, origin, this.tracker.phase === 'ready');
+    const entered = this.modes.fullScreen ? [] : this.draft.type(text, origin, front.phase === 'ready');
     // A line that is typed ahead may be the shell's next, and doesn't undo who began the present one.
     if (entered.length > 0) this.enteredByAgent = isAgents || (this.enteredByAgent && this.tracker.phase !== 'ready');
     if (entered.length > 0 && this.tracker.phase === 'ready') this.receivedLine = false;
     else if (entered.some((line) => !SHORT_ANSWER.test(line))) this.receivedLine = true;
-    for (const _ of entered) this.tracker.submit();
+    this.inner.typed(text, entered, origin);
+    this.detector.typed(entered, startsLine);
+    for (const _ of entered) front.submit();
     this.#inputAt = performance.now();
     this.#write(input);
     this.listener?.input(text, origin);
@@ -260,10 +278,11 @@ export class LiveShell {
 
   /** Starts the command that is in the command file. The shell must be at an empty prompt. */
   runFile(text: string, origin: Origin): CommandRecord {
-    this.enteredByAgent = origin === 'agent';
+    this.enteredByAgent = origin === 'agent' || (this.enteredByAgent && this.tracker.phase !== 'ready');
     this.receivedLine = false;
     this.transcript.inputStart = undefined;
-    const command = this.tracker.submitByFile(text);
+    const command = this.front.submitByFile(text);
+    this.detector.begin(text, true);
     this.#echo = new EchoLabel(this.transcript, this.dialect.runLine, command.text);
     this.#inputAt = performance.now();
     this.#write(`${this.dialect.beforeRun ?? ''}${this.dialect.runLine}\r`);
@@ -280,15 +299,16 @@ export class LiveShell {
 
   /** Asks the operating system what the shell is doing, where the marks leave that open. */
   async observe(): Promise<void> {
-    const { phase, marked, typedAhead } = this.tracker;
-    const known = phase === 'exited' || (phase === 'ready' && marked && !typedAhead);
+    const { phase, marked, typedAhead } = this.front;
+    const known = phase === 'exited' || (phase === 'ready' && marked && !typedAhead && !this.detector.hasLostShell);
     if (known || this.silentMs < SETTLE_MS || this.transcript.stalled) return;
     const silence = this.#silence;
     // To a busy runtime every shell seems silent, and probing them all would make it busier still.
     this.pty.drain();
     if (silence !== this.#silence) return;
     silence.probe ??= probeActivity(this.pty).finally(() => delete silence.probe);
-    const activity = await silence.probe;
+    const probed = await silence.probe;
+    const activity = silence === this.#silence ? await this.detector.look(probed) : probed;
     const stillStarting =
       phase === 'starting' && this.launch.dialect.marks && (await this.#marksMayStillCome(activity));
     // The prompt that a program printed just before it blocked may not have been read yet.
@@ -335,19 +355,20 @@ export class LiveShell {
     if (!tracker.marked && acceptsInput !== false) this.#promptGroup ??= foreground?.group;
     const atPrompt = this.#shellHasKeyboard && (tracker.marked ? acceptsInput === true : acceptsInput !== false);
     tracker.infer({ atPrompt, quiet: this.silentMs >= QUIET_MS });
-    if (!tracker.awaitsRunMark) this.#echo = undefined;
+    if (!this.front.awaitsRunMark) this.#echo = undefined;
   }
 
   #onData(bytes: Buffer): void {
     this.#silence = { since: performance.now() };
-    this.tracker.interrupts.output(bytes);
+    this.front.interrupts.output(bytes);
     this.#scanner.scan(bytes);
     if (this.modes.fullScreen && this.screen.backlog > FULL_SCREEN_BACKLOG_BYTES) void this.screen.catchUp();
   }
 
-  #onMark(payload: string): void {
+  #onMark(payload: string, secret: string): void {
     const mark = parseMark(payload);
-    if (!mark) return;
+    const tracker = mark && this.inner.route(mark, secret);
+    if (!mark || !tracker) return void this.#changed.fire();
     if (mark.kind === 'variables') {
       this.variables.collect(mark.number, mark.whole);
       return;
@@ -362,7 +383,7 @@ export class LiveShell {
       this.#promptGroup = undefined;
       this.draft.doubt();
     }
-    this.tracker.mark(mark);
+    tracker.mark(mark);
     this.#changed.fire();
   }
 

@@ -24,7 +24,7 @@ const nameOf = (path = '') => basename(path).replace(/^-/, '');
 const operandsOf = (args: readonly string[]) => args.filter((arg) => !/^[-+]/.test(arg));
 
 /** The command line as typed: a script's interpreter is left out. */
-function wordsOf({ name, args }: Program): string[] {
+export function wordsOf({ name, args }: Program): string[] {
   const [first = name, ...rest] = args;
   const script = SCRIPT_RUNNER.test(nameOf(first)) && rest[0] && !/^[-+]/.test(rest[0]);
   return script ? rest : [first, ...rest];
@@ -60,7 +60,8 @@ export function opensPrompt(program: Program): boolean {
 /** Any other flag may be what the interpreter is to do, as `--test` is. */
 const isQuietFlag = (arg: string) => /^(?:-[qua]|--quiet|--inspect.*)$/.test(arg);
 
-function sshOpensPrompt(args: readonly string[]): boolean {
+/** `flags` are the options' letters, without their values. */
+export function parseSsh(args: readonly string[]) {
   const flags: string[] = [];
   const operands: string[] = [];
   for (let index = 0; index < args.length; index++) {
@@ -69,9 +70,13 @@ function sshOpensPrompt(args: readonly string[]): boolean {
     else flags.push(arg.replace(/[BbcDEeFIiJLlmOoPpQRSWw].*/, (option) => option.charAt(0)));
     if (operands.length <= 1 && SSH_OPTION_WITH_VALUE.test(arg)) index++;
   }
-  if (/[NWO]/.test(flags.join(''))) return false;
-  const remote = operands.slice(1).flatMap((word) => word.split(' '));
-  return remote.length === 0 || flags.join('').includes('t') || opensPrompt({ name: '', args: remote });
+  return { flags: flags.join(''), destination: operands[0], remote: operands.slice(1) };
+}
+
+function sshOpensPrompt(args: readonly string[]): boolean {
+  const { flags, remote } = parseSsh(args);
+  if (/[NWO]/.test(flags)) return false;
+  return remote.length === 0 || flags.includes('t') || opensPrompt({ name: '', args: remote.join(' ').split(' ') });
 }
 
 export const isMultiplexer = ({ name }: ProcessInfo) => /^(?:tmux|screen|zellij)\b/.test(name);

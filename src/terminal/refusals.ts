@@ -31,15 +31,19 @@ export async function startupError(session: Session, origin: Origin): Promise<Ti
 
 /** `inner` is a program with a prompt of its own, which kept the command from going to a spare session. */
 export async function sessionBusy(session: Session, inner?: string): Promise<TillerError> {
-  const { pty, tracker, activity } = session.requireShell();
+  const { pty, front: tracker, activity, inner: shells, detector } = session.requireShell();
   const command_id = tracker.current ? session.commandId(tracker.current) : null;
   const [foreground] = await processFacts.foreground(pty);
+  const job = shells.top ? `${tracker.current ? 'a command' : 'a shell'} in ${shells.top.where}` : inner;
+  const hint = detector.mayHideShell
+    ? " If it is a shell at a prompt that wasn't recognised, type PS1='$ ' there and run the command again."
+    : '';
   const why = inner ? ', which this command may be meant for, so nothing was run' : '';
   const elsewhere = inner ? 'to run it outside that, use a session from os_create_session' : 'use another session';
   return new TillerError(
     'session_busy',
-    `Session ${session.id} is running ${inner ?? activity?.editor ?? foreground?.name ?? 'a command'}${why}. Type into it with ` +
-      `os_send_input (the key ctrl+c interrupts it), wait for it with os_read_output, or ${elsewhere}.`,
+    `Session ${session.id} is running ${job ?? activity?.editor ?? foreground?.name ?? 'a command'}${why}. Type into it with ` +
+      `os_send_input (the key ctrl+c interrupts it), wait for it with os_read_output, or ${elsewhere}.${hint}`,
     { session_id: session.id, foreground: foreground?.name ?? null, command_id },
   );
 }

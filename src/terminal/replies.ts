@@ -28,11 +28,13 @@ export function pageFields({ output, partial, next, hasMore, truncated, dropped 
 
 export function summaryFields(session: Session) {
   const { id, name, shell, clientId, exit } = session.record;
+  const inner = session.shell?.inner.top;
   return {
     session_id: id,
     name,
     shell,
-    cwd: session.cwd,
+    where: inner?.where,
+    cwd: inner?.tracker.cwd ?? session.cwd,
     state: session.state,
     client_id: clientId,
     reason: exit?.reason,
@@ -47,7 +49,8 @@ export function progressFields(session: Session, given?: CommandRecord) {
     state: session.state,
     command_id: command ? session.commandId(command) : null,
     exit_code: command ? command.exitCode : (record.exit?.code ?? null),
-    reason: shell?.lineIsIncomplete ? ('incomplete_input' as const) : record.exit?.reason,
+    where: given ? given.where : shell?.inner.top?.where,
+    reason: shell?.lineIsIncomplete ? ('incomplete_input' as const) : (command?.cutOff ?? record.exit?.reason),
     editor: command?.end === null ? shell?.waitingEditor : undefined,
     warning: transcript.log.failure ? storageFailure(session).message : undefined,
   };
@@ -55,5 +58,5 @@ export function progressFields(session: Session, given?: CommandRecord) {
 
 /** None while a line that was entered hasn't become a command, when the one before would pass for its result. */
 export function latestCommand({ shell, record, transcript }: Session): CommandRecord | undefined {
-  return (shell?.tracker ?? record).untracked ? undefined : transcript.history.latest;
+  return (shell?.front ?? record).untracked ? undefined : transcript.history.latest;
 }

@@ -6,6 +6,8 @@ import { TillerError } from '../core/errors.ts';
 import { PRIVATE_FILE, quietly, removeFile } from '../core/files.ts';
 import { shellQuote } from '../core/shell-quote.ts';
 import type { CommandRecord } from './history.ts';
+import { assertShellIsExpected } from './inner/messages.ts';
+import { commandCode } from './inner/scripts.ts';
 import { QUIET_MS, SETTLE_MS } from './live-shell.ts';
 import { assertPersonIsNotTyping, runUnsupported, sessionBusy, startupError } from './refusals.ts';
 import type { Session } from './session.ts';
@@ -24,13 +26,14 @@ const BUSY_GRACE_MS = 300;
 const LIST_VARIABLES = '__tiller_list';
 
 /** Why a wait for a command ended while the command goes on. */
-export type LeftRunning = 'waiting_input' | 'quiet' | 'timeout';
+export type LeftRunning = 'waiting_input' | 'quiet' | 'inner_shell' | 'timeout';
 
 /** Starts a command in the session's shell, once that is at an empty prompt, and in `folder` if one is given. */
 export function startCommand(session: Session, text: string, call: SupervisedCall, folder?: string) {
   const { supervisor, deadline } = call;
   return session.requireShell().queue.run(deadline, async () => {
     await reachEmptyPrompt(session, call);
+    assertShellIsExpected(session, text, call.caller.origin);
     if (folder !== undefined && folder !== session.cwd) await enterFolder(session, folder, call);
     await supervisor.judge(session, { kind: 'run', command: text }, call);
     supervisor.recordStep(session, text, true, call);
@@ -41,7 +44,7 @@ export function startCommand(session: Session, text: string, call: SupervisedCal
 /** A person's shell lists its variables only when it is asked, by a command that they can see. A busy one is left alone. */
 export async function askForVariables(session: Session, call: Call): Promise<void> {
   const shell = session.requireShell();
-  if (!shell.launch.attended) return;
+  if (!shell.launch.attended || shell.inner.top || shell.inner.left) return;
   await shell.queue.run(call.deadline, async () => {
     const { latest } = session.transcript.history;
     if (!latest || latest.text === LIST_VARIABLES || shell.state !== 'idle' || shell.unsentLineAuthor()) return;
@@ -60,6 +63,7 @@ export async function waitForCommand(
   const outcome = () => {
     const { shell } = session;
     if (command.end !== null || !shell || hasNews?.()) return 'over';
+    if (shell.inner.openedBy(command)) return 'inner_shell';
     if (shell.state === 'waiting_input') return 'waiting_input';
     const { acceptsInput, editor } = shell.activity ?? {};
     return !pastQuiet && (acceptsInput || editor) && shell.silentMs >= QUIET_MS ? 'quiet' : undefined;
@@ -77,14 +81,26 @@ async function reachEmptyPrompt(session: Session, call: Call): Promise<void> {
   do await waitForPrompt(session, deadline);
   while (session.state === 'starting' && !deadline.expired);
   await waitFor(session, deadline.within(BUSY_GRACE_MS - shell.msSinceInput), isFree);
+  await settleInnerShell(session, deadline);
   await waitForPrompt(session, deadline);
 
   assertPersonIsNotTyping(session, origin);
   // Without marks there is no telling whether what was typed has left the shell in the middle of a line.
-  const mayBeMidLine = !shell.tracker.marked && shell.tracker.typedSinceRun && shell.isKnownShell;
+  const mayBeMidLine = !shell.front.marked && shell.front.typedSinceRun && shell.isKnownShell;
   if (isFree() && (shell.lineIsIncomplete || shell.unsentLineAuthor() || mayBeMidLine)) await clearLine(session, call);
   session.requireShell();
-  if (shell.tracker.phase !== 'ready') throw (await startupError(session, origin)) ?? (await sessionBusy(session));
+  if (shell.front.phase !== 'ready' || shell.detector.hasLostShell)
+    throw (await startupError(session, origin)) ?? (await sessionBusy(session));
+}
+
+/** Enters a shell that the running command has opened, and leaves one whose process has gone. */
+async function settleInnerShell(session: Session, deadline: Deadline): Promise<void> {
+  const { detector } = session.requireShell();
+  detector.isWanted = true;
+  const settling = waitFor(session, deadline.within(QUIET_MS), () => !detector.isUndecided && !detector.hasLostShell);
+  await settling.finally(() => {
+    detector.isWanted = false;
+  });
 }
 
 async function enterFolder(session: Session, folder: string, call: Call): Promise<void> {
@@ -102,10 +118,10 @@ async function clearLine(session: Session, { deadline, caller: { origin } }: Cal
   await waitFor(session, deadline.within(BUSY_GRACE_MS), () => shell.silentMs >= SETTLE_MS);
   const { prompts } = shell;
   shell.type('\x03', origin);
-  const isCleared = () => !shell.tracker.marked || shell.prompts > prompts;
+  const isCleared = () => !shell.front.marked || shell.prompts > prompts;
   // Without a new prompt, the shell has ignored or missed the signal, and the line is still there. Ctrl+U erases it.
   if (!(await waitFor(session, deadline.within(QUIET_MS), isCleared))) shell.type('\x15', origin);
-  await waitFor(session, deadline.within(SHELL_RESPONSE_MS), () => shell.tracker.phase === 'ready');
+  await waitFor(session, deadline.within(SHELL_RESPONSE_MS), () => shell.front.phase === 'ready');
 }
 
 /**
@@ -116,29 +132,33 @@ export async function submitByFile(session: Session, text: string, call: Call): 
   const { deadline } = call;
   const { origin } = call.caller;
   const shell = session.requireShell();
-  const { launch } = shell;
+  const { launch, front } = shell;
+  const { top } = shell.inner;
   const file = join(launch.folder, COMMAND_FILE);
   let imported: (() => void) | undefined;
   try {
     writeFileSync(file, `${text}\n`, { mode: PRIVATE_FILE });
     // A shell that has handed over to another program can't speak for that one's syntax.
     const canCheck = shell.isKnownShell && shell.dialect === launch.dialect;
-    const openEnd = await findOpenEnd(text, canCheck ? [launch.program, ...launch.dialect.checkArguments, file] : []);
+    const checker = top?.family ?? (canCheck && launch.program);
+    const openEnd = await findOpenEnd(text, checker ? [checker, ...shell.dialect.checkArguments, file] : []);
     if (openEnd) {
       const message = `The command is incomplete input, and nothing was run: ${openEnd}. Close what is open and run it again.`;
       throw new TillerError('incomplete_input', message, { field: 'command' });
     }
     // The person may have taken the keyboard during that check.
     assertPersonIsNotTyping(session, origin);
-    if (session.requireShell().tracker.phase !== 'ready') throw await sessionBusy(session);
+    assertShellIsExpected(session, text, origin);
+    if (session.requireShell().front !== front || front.phase !== 'ready') throw await sessionBusy(session);
     deadline.throwIfCancelled();
     const calls = { variables: shell.dialect.call(LIST_VARIABLES), dotfile: shell.dialect.call('__tiller_unattend') };
     const withCalls = launch.attended ? text : afterSetupStatements(text, calls);
     if (withCalls !== text) writeFileSync(file, `${withCalls}\n`);
-    imported = shell.variables.stage(shell.dialect);
+    if (top) shell.inner.stage(text, origin, (secret) => commandCode(top.family, withCalls, secret));
+    else imported = shell.variables.stage(shell.dialect);
     const command = shell.runFile(text, origin);
-    await waitFor(session, deadline.within(SHELL_RESPONSE_MS), () => !shell.tracker.awaitsRunMark);
-    if (shell.tracker.runWasIgnored) throw await runUnsupported(session, origin);
+    await waitFor(session, deadline.within(SHELL_RESPONSE_MS), () => !front.awaitsRunMark);
+    if (front.runWasIgnored) throw await runUnsupported(session, origin);
     imported?.();
     return command;
   } finally {

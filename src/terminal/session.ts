@@ -63,8 +63,10 @@ export class Session {
     return this.#shell?.state ?? 'exited';
   }
 
+  /** A folder of this machine, also while a shell on another is open. */
   get cwd(): string {
-    return this.#shell?.tracker.cwd ?? this.record.cwd;
+    const local = this.#shell?.inner.levels.findLast(({ host }) => !host) ?? this.#shell;
+    return local?.tracker.cwd ?? this.record.cwd;
   }
 
   get shellContext(): ShellContext {
@@ -122,7 +124,7 @@ export class Session {
       latest.end = log.end;
       history.save(latest);
     }
-    this.record.cwd = latest?.cwd ?? this.record.cwd;
+    if (latest && !latest.where) this.record.cwd = latest.cwd;
     this.#recordExit(null, 'runtime_lost');
     await this.end('runtime_lost');
     // Saved last, so that if this runtime is killed too, the next one takes up the ending.

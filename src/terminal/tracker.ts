@@ -13,7 +13,10 @@ import type { Transcript } from './transcript.ts';
  */
 type Phase = 'starting' | 'prompting' | 'ready' | 'submitted' | 'running' | 'exited';
 
-type TrackerStore = Pick<Transcript, 'position' | 'append' | 'textSince' | 'lineAfter' | 'addCommand' | 'saveCommand'>;
+export type TrackerStore = Pick<
+  Transcript,
+  'position' | 'append' | 'textSince' | 'lineAfter' | 'addCommand' | 'saveCommand'
+>;
 
 /**
  * Turns a shell's marks into commands with a start, an end and an exit code. Marks don't come in pairs: a pasted
@@ -42,6 +45,8 @@ export class CommandTracker {
   constructor(
     private readonly store: TrackerStore,
     public cwd: string,
+    /** Names an inner shell. */
+    private readonly where?: string,
   ) {}
 
   /** A line was entered and nothing has begun, so the next line may be the rest of it. */
@@ -77,7 +82,7 @@ export class CommandTracker {
     this.runWasIgnored = false;
     this.typedSinceRun = false;
     this.#inputStart = this.store.position;
-    this.current = this.store.addCommand(text, this.cwd);
+    this.current = this.#add(text);
     return this.current;
   }
 
@@ -107,8 +112,7 @@ export class CommandTracker {
     if (this.phase === 'exited') return;
     if (mark.kind === 'prompt') this.#onPrompt(mark.cwd);
     else if (mark.kind === 'input') this.#onInput(mark.code);
-    else if (mark.kind === 'start' && !this.current)
-      this.#begin(this.store.addCommand((mark.text ?? this.#typedText()).trim(), this.cwd));
+    else if (mark.kind === 'start' && !this.current) this.#begin(this.#add((mark.text ?? this.#typedText()).trim()));
     else if (mark.kind === 'run' && this.current && this.awaitsRunMark) this.#begin(this.current);
     else if (mark.kind === 'end') this.#onEnd(mark.code, mark.cwd);
     else if (mark.kind === 'jobs') this.#onJobs(mark);
@@ -156,7 +160,11 @@ export class CommandTracker {
   #recordRejectedLine(): void {
     const text = this.#typedText().split('\n', 1)[0]?.trim();
     this.interrupts.begin();
-    if (text) this.current = this.store.addCommand(text, this.cwd);
+    if (text) this.current = this.#add(text);
+  }
+
+  #add(text: string): CommandRecord {
+    return Object.assign(this.store.addCommand(text, this.cwd), this.where && { where: this.where });
   }
 
   #typedText(): string {

@@ -33,7 +33,8 @@ export async function waitFor<T>(
 export async function waitForPrompt(session: Session, deadline: Deadline): Promise<void> {
   deadline.step(`waiting for the prompt of session ${session.id}`);
   await waitFor(session, deadline.within(STARTUP_MS), () => {
-    const { tracker, activity } = session.shell ?? {};
+    const { front: tracker, activity, inner } = session.shell ?? {};
+    if (inner?.isEntering) return false;
     if (tracker?.phase === 'ready') return !tracker.typedAhead;
     return activity?.waiting || (session.state !== 'starting' && tracker?.phase !== 'prompting');
   });

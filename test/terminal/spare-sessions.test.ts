@@ -24,13 +24,8 @@ describe('a command is not rerouted', () => {
   };
 
   // The command, what it needs, and a line that keeps its prompt busy.
-  for (const [rows, tags] of tiers<[string, Need, string]>(4, [
-    ['bash', 'bash', 'echo bu""sy; sleep 60'],
-    ['exec bash', 'bash', 'echo bu""sy; sleep 60'],
+  for (const [rows, tags] of tiers<[string, Need, string]>(2, [
     ['python3', 'python3', 'print("bu" + "sy"); __import__("time").sleep(60)'],
-    ['./wrapper', 'bash', 'echo bu""sy; sleep 60'],
-    ['zsh -f', 'zsh', 'echo bu""sy; while :; do sleep 1; done'],
-    ['env A=1 sh', 'bash', 'echo bu""sy; sleep 60'],
     ['./other-name', 'dash', 'echo bu""sy; sleep 60'],
     [`python3 -c 'import pty; pty.spawn("./other-name")'`, 'python3', 'echo bu""sy; sleep 60'],
     [`node -e 'net.createServer().listen(0, "127.0.0.1"); repl.start("app> ")'`, 'bash', 'console.log("bu" + "sy")'],
@@ -40,7 +35,7 @@ describe('a command is not rerouted', () => {
       tags,
       async ([command, need, line], { shared, chat, task, skip, expect }) => {
         needs({ task, skip }, need, 'dash');
-        const folder = dirname(shared.write(`${task.id}/wrapper`, '#!/bin/sh\nbash --norc\necho left\n', 0o755));
+        const folder = dirname(shared.write(`${task.id}/file`, ''));
         copyFileSync('/bin/dash', join(folder, 'other-name'));
         await chat.run(`cd ${shellQuote(folder)}`);
         const { session_id } = await chat.run(command);

@@ -37,7 +37,7 @@ export function sendInput(session: Session, input: Input, call: SupervisedCall):
     const enter = enters ? ['\r'] : [];
     const strokes = input.text === undefined ? [...keys, ...enter] : [encodeText(shell, body), ...enter, ...keys];
     const lineIsEmpty = !shell.unsentLineAuthor();
-    const atPrompt = shell.tracker.phase === 'ready' && shell.tracker.marked;
+    const atPrompt = shell.front.phase === 'ready' && shell.front.marked;
 
     const lines = await checkInput(session, strokes.join(''), call);
     const description = [lines.join('\n') || body, ...(input.keys ?? []).map((key) => `<${key}>`)].join(' ').trim();
@@ -80,12 +80,12 @@ async function checkInput(session: Session, typed: string, call: SupervisedCall)
 async function press(session: Session, strokes: readonly string[], call: SupervisedCall): Promise<void> {
   const { supervisor, caller, deadline } = call;
   const shell = session.requireShell();
-  const atPrompt = shell.tracker.phase === 'ready';
+  const atPrompt = shell.front.phase === 'ready';
   for (const [index, stroke] of strokes.entries()) {
     const previous = strokes[index - 1];
     if (previous === '\x1b') await deadline.sleep(ESCAPE_GAP_MS);
     else if (previous === '\x03' || (previous && !atPrompt)) await deadline.sleep(KEY_GAP_MS);
-    if (stroke === '\r' && shell.draft.edited && shell.tracker.phase === 'ready') {
+    if (stroke === '\r' && shell.draft.edited && shell.front.phase === 'ready') {
       // Only the echo can tell what a recall or a completion has made of the line.
       const echo = deadline.within(ECHO_MS.most);
       while (shell.silentMs < ECHO_MS.silence && !echo.expired) await echo.sleep(ECHO_MS.silence);
@@ -113,7 +113,7 @@ function encodeText(shell: LiveShell, text: string): string {
   const typed = text.replaceAll('\n', '\r');
   if (!isBlock(text) || shell.modes.fullScreen) return typed;
   if (shell.modes.bracketedPaste) return BEGIN_PASTE + typed + END_PASTE;
-  const atShellPrompt = shell.tracker.marked && shell.tracker.phase !== 'running';
+  const atShellPrompt = shell.front.marked && shell.front.phase !== 'running';
   return atShellPrompt ? typed.replaceAll('\t', `${QUOTE_NEXT}\t`) : typed;
 }
 

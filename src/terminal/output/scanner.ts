@@ -1,8 +1,8 @@
 import { ESC, NO_BYTES } from './bytes.ts';
 import { INCOMPLETE, isQuery, isStyle, sequenceEnd } from './sequence.ts';
 
-/** A private OSC number. A mark is `ESC ] 6973 ; secret ; payload BEL`. */
-const MARK_OSC = 6973;
+/** The OSC number is a private one. A mark is `ESC ] 6973 ; secret ; payload BEL`. */
+const MARK_HEAD = /^\x1b\]6973;(\w+);/;
 
 /** The longest unfinished sequence that is held back. Marks are far shorter; images and clipboards pass through. */
 const MAX_HELD_BYTES = 32 * 1024;
@@ -10,7 +10,9 @@ const MAX_HELD_BYTES = 32 * 1024;
 interface ScanListener {
   /** Everything but the marks. The bytes are only valid during the call. */
   output(bytes: Buffer): void;
-  mark(payload: string): void;
+  mark(payload: string, secret: string): void;
+  /** Whether a further secret is in use, by an inner shell. */
+  knows?(secret: string): boolean;
   /** A program asked the terminal something. The question has been passed to `output` already. */
   query(): void;
   /** An operating system command that is no mark and no query, such as a title: `2;text`. */
@@ -54,15 +56,12 @@ class TerminalModes {
 /** The one pass over a terminal's output as it arrives: takes out the shell's marks, and notices modes and queries. */
 export class Scanner {
   readonly modes = new TerminalModes();
-  readonly #markPrefix: string;
   #held = NO_BYTES;
 
   constructor(
-    secret: string,
+    private readonly secret: string,
     private readonly listener: ScanListener,
-  ) {
-    this.#markPrefix = `\x1b]${MARK_OSC};${secret};`;
-  }
+  ) {}
 
   scan(chunk: Buffer): void {
     const bytes = this.#held.length > 0 ? Buffer.concat([this.#held, chunk]) : chunk;
@@ -83,10 +82,11 @@ export class Scanner {
         return;
       }
       const sequence = isStyle(bytes, start, end) ? '' : bytes.toString('utf8', start, end);
-      if (sequence.startsWith(this.#markPrefix)) {
+      const mark = sequence && this.#markIn(sequence);
+      if (mark) {
         passUpTo(start);
         passed = end;
-        if (sequence.endsWith('\x07')) this.listener.mark(sequence.slice(this.#markPrefix.length, -1));
+        if (sequence.endsWith('\x07')) this.listener.mark(mark.rest.slice(0, -1), mark.secret);
       } else if (sequence && isQuery(sequence)) {
         passUpTo(end);
         this.listener.query();
@@ -102,8 +102,14 @@ export class Scanner {
 
   /** The terminal has closed, so what was held back will never be finished. */
   end(): void {
-    const isMark = this.#held.toString().startsWith(this.#markPrefix);
+    const isMark = this.#markIn(this.#held.toString());
     if (this.#held.length > 0 && !isMark) this.listener.output(this.#held);
     this.#held = NO_BYTES;
+  }
+
+  #markIn(sequence: string) {
+    const [head, secret = ''] = MARK_HEAD.exec(sequence) ?? [];
+    const isOurs = head && (secret === this.secret || this.listener.knows?.(secret));
+    return isOurs ? { secret, rest: sequence.slice(head.length) } : undefined;
   }
 }

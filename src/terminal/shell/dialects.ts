@@ -49,11 +49,11 @@ export interface Dialect {
  * `eval` is on the first line because bash numbers a command's lines from there. It ends with the finish, so that
  * under `set -e` its own status can't end the shell; the second finish is for after a syntax error.
  */
-const RUN = String.raw`{ \__tiller_load; \__tiller_begin && \:; } 2>/dev/null; \builtin eval "$__tiller_command"$'\n{ \\__tiller_finish; } 2>/dev/null'`;
-const FINISH = '{ \\__tiller_finish; } 2>/dev/null\n';
+export const RUN = String.raw`{ \__tiller_load; \__tiller_begin && \:; } 2>/dev/null; \builtin eval "$__tiller_command"$'\n{ \\__tiller_finish; } 2>/dev/null'`;
+export const FINISH = '{ \\__tiller_finish; } 2>/dev/null\n';
 
 /** Only in a loop does every bash give up the rest of a list when Ctrl+C or Ctrl+Z hits one of its commands. */
-const BASH_RUN = `for __tiller_once in 1; do ${RUN}; done`;
+export const BASH_RUN = `for __tiller_once in 1; do ${RUN}; done`;
 
 const assignWith = (prefix: string) => (name: string, value: string | undefined) =>
   value === undefined ? `${prefix}unset ${name}` : `${prefix}export ${name}=${shellQuote(value)}`;

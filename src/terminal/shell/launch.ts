@@ -4,6 +4,7 @@ import { ORIGIN_VARIABLE, type Origin } from '../../core/caller.ts';
 import { makePrivateFolder, PRIVATE_FILE } from '../../core/files.ts';
 import { type Dialect, dialectOf, plainRunScript, RUN_VARIABLE } from './dialects.ts';
 import { editorsOff, pagersOff, pathOrder, terminalEnvironment, withheldOff } from './environment.ts';
+import { newSecret } from './marks.ts';
 
 const PLAIN_RUN_FILE = 'run.sh';
 
@@ -30,6 +31,8 @@ export interface Launch extends LaunchRequest {
   plainEnv: Record<string, string>;
   dialect: Dialect;
   secret: string;
+  /** What is set or unset once the dotfiles have run. Undefined for a shell that a person works in. */
+  unattended: Record<string, string | undefined> | undefined;
 }
 
 /** The environment entry that every process started from a shell with this folder inherits. */
@@ -41,7 +44,7 @@ export function processMarker(folder: string): string {
 export function prepareLaunch(request: LaunchRequest): Launch {
   const { folder, origin, attended, chosenEnv } = request;
   const dialect = dialectFor(request.program);
-  const secret = Buffer.from(crypto.getRandomValues(new Uint8Array(12))).toString('hex');
+  const secret = newSecret();
   const editors = origin === 'agent' && !attended ? editorsOff(request.sharedFolder, chosenEnv) : {};
   const unattended = attended
     ? undefined
@@ -63,7 +66,7 @@ export function prepareLaunch(request: LaunchRequest): Launch {
   makePrivateFolder(folder);
   for (const [name, content] of Object.entries({ ...plan.files, [PLAIN_RUN_FILE]: plainRunScript(setup) }))
     writeFileSync(join(folder, name), content, { mode: PRIVATE_FILE });
-  return { ...request, args: plan.args, env: { ...env, ...plan.env }, plainEnv: env, dialect, secret };
+  return { ...request, args: plan.args, env: { ...env, ...plan.env }, plainEnv: env, dialect, secret, unattended };
 }
 
 /** A link counts as its target, but bash and zsh behave as plain `sh` when called by that name. */

@@ -1,5 +1,8 @@
 export type Mark = NonNullable<ReturnType<typeof parseMark>>;
 
+/** Tells one shell's marks from anything that a program prints. */
+export const newSecret = () => Buffer.from(crypto.getRandomValues(new Uint8Array(12))).toString('hex');
+
 /** What a shell reports about itself. The scripts beside this file print these. */
 export function parseMark(payload: string) {
   const rest = payload.slice(2);
@@ -32,6 +35,12 @@ export function parseMark(payload: string) {
     case 'V': {
       const [number, code] = numbersIn(rest);
       return number === undefined ? undefined : ({ kind: 'variables', number, whole: code === 0 } as const);
+    }
+    // An inner shell waits for code on its terminal. The first time, it says what it is.
+    case 'W': {
+      const [name, ...home] = rest.split(';');
+      const family = (['bash', 'zsh', 'fish'] as const).find((known) => known === name) ?? 'sh';
+      return { kind: 'receiving', family, home: home.join(';') } as const;
     }
     default:
       return undefined;

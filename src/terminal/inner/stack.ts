@@ -1,0 +1,212 @@
+import type { Origin } from '../../core/caller.ts';
+import type { CommandRecord } from '../history.ts';
+import { type Mark, newSecret } from '../shell/marks.ts';
+import { CommandTracker, type TrackerStore } from '../tracker.ts';
+import type { Family, FoundShell, InnerShell } from './inner-shell.ts';
+import { exitIn } from './openers.ts';
+import { encode, NOTHING, probe, withoutEcho } from './transfer.ts';
+
+/** The code of an ssh whose connection failed. */
+const CONNECTION_FAILED = 255;
+
+/** More than the echo of the longest command. */
+const MAX_HELD_BYTES = 16 * 1024 * 1024;
+
+const ERASE_LINE = Buffer.from('\r\x1b[K');
+
+interface Terminal {
+  store: TrackerStore;
+  /** The tracker of the session's own shell. */
+  own: Readonly<CommandTracker>;
+  write(input: string): void;
+}
+
+/** A shell that has been probed, and has yet to show a prompt with marks. */
+interface Entry {
+  found: FoundShell;
+  secret: string;
+  setUp(family: Family, secret: string): string;
+  /** Once it has answered. */
+  shell?: InnerShell;
+}
+
+/** The shells inside a session's shell, outermost first: how each is entered, given a command, and seen to end. */
+export class InnerShells {
+  readonly levels: InnerShell[] = [];
+  /** The last shell that ended, until a caller has been told or has no need to be. `by` asked it to end. */
+  left: { where: string; opener?: string; by?: Origin } | undefined;
+  #entry: Entry | undefined;
+  /** The secret of a probe that was given up. Some shell may still come to read it. */
+  #abandoned: string | undefined;
+  /** The code that the innermost shell is about to ask for. */
+  #staged: string | undefined;
+  /** Output since a probe or code was sent, which holds their echo. */
+  #held: { chunks: Buffer[]; bytes: number } | undefined;
+  #exit: { by: Origin; code?: number } | undefined;
+
+  constructor(private readonly terminal: Terminal) {}
+
+  get top(): InnerShell | undefined {
+    return this.levels.at(-1);
+  }
+
+  /** The tracker of the shell that takes the next command. */
+  get front(): Readonly<CommandTracker> {
+    return this.top?.tracker ?? this.terminal.own;
+  }
+
+  get isEntering(): boolean {
+    return this.#entry !== undefined;
+  }
+
+  openedBy(command: CommandRecord): InnerShell | undefined {
+    return this.levels.find(({ opener }) => opener === command);
+  }
+
+  knows(secret: string): boolean {
+    return secret === this.#abandoned || secret === this.#entry?.secret || this.#levelOf(secret) !== undefined;
+  }
+
+  /** Probes a shell that is at its prompt. `setUp` gives the code that installs its hooks. */
+  enter(found: FoundShell, setUp: Entry['setUp']): void {
+    this.#entry = { found, setUp, secret: newSecret() };
+    this.#held = { chunks: [], bytes: 0 };
+    this.terminal.write(`${probe(this.#entry.secret)}\r`);
+  }
+
+  /** Stops waiting for a probe's answer, and for a shell to ask for its code. */
+  giveUp(): void {
+    if (this.#entry) this.#abandoned = this.#entry.secret;
+    this.#entry = undefined;
+    this.#staged = undefined;
+    this.#release();
+  }
+
+  /** Keeps a command's code for when the innermost shell asks. `codeWith` is given the secret that it brings. */
+  stage(text: string, by: Origin, codeWith: (secret: string) => string): void {
+    const { top } = this;
+    if (!top) return;
+    top.nextSecret = newSecret();
+    this.#staged = codeWith(top.nextSecret);
+    this.#noteExit(exitIn(text), by);
+  }
+
+  /** Hears of what a caller or the person typed, before the trackers do. */
+  typed(keys: string, lines: readonly string[], by: Origin): void {
+    if (keys.includes('\x03')) this.giveUp();
+    if (this.top?.tracker.phase !== 'ready') return;
+    if (keys === '\x04') this.#noteExit({}, by);
+    for (const line of lines) this.#noteExit(exitIn(line), by);
+  }
+
+  /** Takes output that may be an echo of ours, and says whether it did. */
+  holds(bytes: Buffer): boolean {
+    const held = this.#held;
+    if (!held) return false;
+    held.chunks.push(Buffer.from(bytes));
+    held.bytes += bytes.length;
+    if (held.bytes > MAX_HELD_BYTES) this.#release();
+    return true;
+  }
+
+  /** Gives the tracker that a mark is for, if any, once the shells that the mark shows to have ended are closed. */
+  route(mark: Mark, secret: string): Readonly<CommandTracker> | undefined {
+    const entry = secret === this.#entry?.secret ? this.#entry : undefined;
+    const level = this.#levelOf(secret);
+    if (mark.kind === 'receiving') this.#send(mark, entry, level);
+    else if (entry) this.#continueEntry(entry, mark);
+    if (mark.kind === 'receiving' || entry || secret === this.#abandoned) return undefined;
+
+    if (level && secret === level.nextSecret) level.secret = secret;
+    const depth = level ? this.levels.indexOf(level) + 1 : 0;
+    const isBack = mark.kind === 'end' || mark.kind === 'prompt';
+    if (isBack && (depth < this.levels.length || this.#entry))
+      this.close(depth, mark.kind === 'end' ? mark.code : null);
+    if (!level) return this.terminal.own;
+    // A prompt in place of the command's start says that the code never came whole. Only sh draws its marks twice.
+    const isRedraw = level.family === 'sh' && this.#staged !== undefined;
+    if (mark.kind === 'prompt' && level.tracker.awaitsRunMark && !isRedraw) {
+      this.giveUp();
+      level.tracker.infer({ atPrompt: true, quiet: true });
+    }
+    if (mark.kind === 'run') this.#release();
+    // The shell has lived through its `exit`, as it does when it has stopped jobs.
+    if (mark.kind === 'prompt' && level === this.top) this.#exit = undefined;
+    return level.tracker;
+  }
+
+  /** Ends all but the first `depth` shells. `code` is that of the command which opened the first of the rest. */
+  close(depth: number, code: number | null, isClosing = false): void {
+    this.giveUp();
+    const closed = this.levels.splice(depth);
+    const [outermost, ...further] = closed;
+    const innermost = closed.at(-1);
+    if (!outermost || !innermost) return;
+    const isRemote = outermost.host !== this.top?.host;
+    const mayBeCutOff = isRemote && code === CONNECTION_FAILED && this.#exit?.code !== code;
+    const isAsked = further.every(({ replaces }) => replaces) && !mayBeCutOff && !innermost.tracker.awaitsRunMark;
+    const exit = isAsked ? this.#exit : undefined;
+    this.#exit = undefined;
+    this.left = { where: innermost.where, opener: outermost.opener?.text, by: exit?.by };
+
+    // Whatever the opener reports, a command that was cut off has not succeeded.
+    const failure = code || (isRemote ? CONNECTION_FAILED : 1);
+    const ending = isRemote && failure > 128 ? 'connection_lost' : 'inner_shell_exited';
+    for (const { tracker } of closed.reverse()) {
+      if (tracker.current && !exit && !isClosing) tracker.current.cutOff = ending;
+      tracker.exit(isClosing ? null : exit ? (exit.code ?? code) : failure);
+    }
+  }
+
+  #levelOf(secret: string): InnerShell | undefined {
+    return this.levels.find((level) => secret === level.secret || secret === level.nextSecret);
+  }
+
+  #noteExit(exit: { code?: number } | undefined, by: Origin): void {
+    this.#exit = exit && { ...exit, by };
+  }
+
+  /** Only the shell that code is meant for gets it. Any other has read a line that was typed as that one ended. */
+  #send({ family, home }: Extract<Mark, { kind: 'receiving' }>, entry?: Entry, level?: InnerShell): void {
+    let code: string | undefined;
+    if (entry && !entry.shell) {
+      entry.shell = this.#shellFor(entry, family, home);
+      code = entry.setUp(family, entry.secret);
+      // The shell draws its prompt again.
+      this.terminal.store.append(ERASE_LINE);
+    } else if (level && level === this.top) {
+      code = this.#staged;
+      this.#staged = undefined;
+    }
+    if (code !== undefined) this.#held = { chunks: [], bytes: 0 };
+    this.terminal.write(code === undefined ? NOTHING : encode(code));
+  }
+
+  #shellFor({ found, secret }: Entry, family: Family, home: string): InnerShell {
+    const { top, front } = this;
+    const where = top ? `${top.where} > ${found.label}` : found.label;
+    const tracker = new CommandTracker(this.terminal.store, front.cwd, where);
+    return { ...found, host: found.host ?? top?.host, where, family, home, tracker, opener: front.current, secret };
+  }
+
+  #continueEntry({ shell }: Entry, mark: Mark): void {
+    if (!shell) return;
+    this.#release();
+    shell.tracker.mark(mark);
+    if (shell.tracker.phase !== 'ready') return;
+    this.levels.push(shell);
+    if (shell.opener) {
+      shell.opener.opened = shell.where;
+      this.terminal.store.saveCommand(shell.opener);
+    }
+    this.#entry = undefined;
+    this.#exit = undefined;
+    this.left = undefined;
+  }
+
+  #release(): void {
+    const shown = this.#held && withoutEcho(Buffer.concat(this.#held.chunks));
+    this.#held = undefined;
+    if (shown?.length) this.terminal.store.append(shown);
+  }
+}

@@ -1,0 +1,51 @@
+import { shellQuote } from '../../core/shell-quote.ts';
+
+// How code reaches a shell that shares no files with us. The shell runs `RECEIVE`, which prints a mark and then reads
+// lines from its terminal. Nothing is sent before that mark, so the lines pass no line editor and enter no history.
+
+/** Well within the 1,023 bytes that a terminal on macOS keeps of a line. */
+const LINE_LENGTH = 900;
+
+/**
+ * Prints the code that it is sent, or nothing if a byte went missing. `$s` is the mark's secret, and `$i` its text.
+ * The last line has the length.
+ */
+export const RECEIVE =
+  String.raw`printf "\033]6973;%s;W;%s\007" "$s" "$i" >/dev/tty || exit; t=; ` +
+  `while IFS= read -r l; do case $l in (*+) l=\${l#?}; t=$t\${l%?};; (*"#"*) break;; esac; done; ` +
+  `test "$l" = "#\${#t}" && printf %b "$t"`;
+
+/** Ends a `RECEIVE` that nobody has anything for. */
+export const NOTHING = '#\n';
+
+/**
+ * The lines for `RECEIVE`. If a connection drops, the shell outside gets the rest of them, from any byte on. So each
+ * is a comment, and any end of it is one word that names no program.
+ */
+export function encode(code: string): string {
+  const octal = (byte: string) => `\\0${byte.charCodeAt(0).toString(8).padStart(3, '0')}`;
+  const text = Buffer.from(code).toString('latin1').replace(/\W/g, octal);
+  const lines: string[] = [];
+  for (let start = 0; start < text.length; ) {
+    // A backslash before the plus would be read as a quote.
+    const end = start + LINE_LENGTH - Number(text[start + LINE_LENGTH - 1] === '\\');
+    lines.push(`#${text.slice(start, end)}+\n`);
+    start = end;
+  }
+  return `${lines.join('')}#${text.length}\n`;
+}
+
+/** What a terminal showed while it was sent such lines, less their echo. */
+export function withoutEcho(shown: Buffer): Buffer {
+  return Buffer.from(shown.toString('latin1').replace(/#[\w\\]*\+?\r*\n/g, ''), 'latin1');
+}
+
+/**
+ * The line that has a shell of any family say what it is, and run the code that it is then sent. Only fish reads two
+ * backslashes in quotes as one. It has no plain `read`, so `sh` receives for it.
+ */
+export function probe(secret: string): string {
+  const posix = `eval "$(s=${secret} i="\${BASH_VERSION:+bash}\${ZSH_VERSION:+zsh};\${HOME-}"; ${RECEIVE})"`;
+  const fish = `env s=${secret} i="fish;$HOME" sh -c ${shellQuote(RECEIVE)} | source; true`;
+  return String.raw` test '\\' = \\ && eval ${shellQuote(fish)} || eval ${shellQuote(posix)}`;
+}
