@@ -15,8 +15,8 @@ const BUILT_IN = 'built in';
 
 const SAYS = {
   allow: 'It runs without a question.',
-  ask: 'It needs approval, except in an autonomous goal or through the hook.',
-  alwaysAsk: 'It needs approval, in an autonomous goal and through the hook too.',
+  ask: "It needs approval in Tiller's shells, except in an autonomous goal.",
+  alwaysAsk: 'It needs approval, even in an autonomous goal.',
   refuse: 'It is refused, and no approval changes that.',
 };
 
