@@ -1,3 +1,5 @@
+import { LF } from './bytes.ts';
+
 /** The most of one line that a reply quotes, in characters. */
 const LINE_LENGTH = 400;
 const MATCH_LENGTH = 1000;
@@ -22,4 +24,47 @@ export function lineStart(text: string, index: number): number {
 export function lineEnd(text: string, index: number): number {
   const feed = text.indexOf('\n', index);
   return feed === -1 ? text.length : feed;
+}
+
+export function countLines(bytes: Buffer): number {
+  let count = 0;
+  for (let feed = bytes.indexOf(LF); feed !== -1; feed = bytes.indexOf(LF, feed + 1)) count++;
+  return count;
+}
+
+/** Text with more on either side, which is only fetched if it is needed. */
+interface Surrounded {
+  text: string;
+  before(): { text: string };
+  after(): string;
+}
+
+/** Up to `count` lines before the one that starts at `index`. */
+export function linesBefore(block: Surrounded, index: number, count: number): string[] {
+  const lines: string[] = [];
+  const take = (text: string, from: number) => {
+    for (let start = from; start > 0 && lines.length < count; ) {
+      const end = start - 1;
+      start = lineStart(text, end);
+      lines.unshift(text.slice(start, end));
+    }
+  };
+  take(block.text, index);
+  if (lines.length < count) take(block.before().text, block.before().text.length);
+  return lines;
+}
+
+/** Up to `count` lines after the one that ends at `index`. */
+export function linesAfter(block: Surrounded, index: number, count: number): string[] {
+  const lines: string[] = [];
+  const take = (text: string, from: number) => {
+    for (let start = from; start < text.length && lines.length < count; ) {
+      const end = lineEnd(text, start);
+      lines.push(text.slice(start, end));
+      start = end + 1;
+    }
+  };
+  take(block.text, index + 1);
+  if (lines.length < count) take(block.after(), 0);
+  return lines;
 }

@@ -13,7 +13,8 @@ const FLUSH_BYTES = 256 * 1024;
 export interface ByteSource {
   readonly start: number;
   readonly end: number;
-  read(from: number, to: number): Buffer;
+  /** A source may fill `spare` in place of a new buffer. */
+  read(from: number, to: number, spare?: Buffer): Buffer;
 }
 
 /** A session's output on disk, in files that are each named by the position of their first byte. */
@@ -71,8 +72,9 @@ export class OutputLog implements ByteSource {
     this.#unwritten = bytes.length > 0 ? [bytes] : [];
   }
 
-  read(from: number, to: number): Buffer {
-    const bytes = Buffer.alloc(Math.max(0, to - from));
+  read(from: number, to: number, spare?: Buffer): Buffer {
+    const length = Math.max(0, to - from);
+    const bytes = spare && from >= this.start ? spare.subarray(0, length) : Buffer.alloc(length);
     this.#segments.forEach((first, index) => {
       const begin = Math.max(from, first);
       const end = Math.min(to, this.#segments[index + 1] ?? this.#written);

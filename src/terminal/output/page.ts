@@ -17,6 +17,8 @@ export interface PageRequest {
   /** No output will follow `end`, so the last line is finished too. */
   final: boolean;
   maxBytes: number;
+  /** The page ends once it has come from this much of the log. */
+  maxScanBytes?: number;
   cols: number;
   /** The source is from `maskedOutput`. */
   masked?: boolean;

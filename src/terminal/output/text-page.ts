@@ -1,4 +1,5 @@
 import { characterEnd, characterStart, LF, lastBytes, NO_BYTES } from './bytes.ts';
+import { countLines } from './excerpt.ts';
 import { CONTEXT_BYTES, type Line, MAX_PIECE_BYTES, PIECE_BYTES, renderLine } from './line.ts';
 import { maskRendered, PADDED_MASK } from './masked.ts';
 import { badCursor, type Page, type PageRequest } from './page.ts';
@@ -7,12 +8,14 @@ import { copyPlainLines } from './plain-lines.ts';
 /** One read renders this much at most, however little text comes of it, so that other sessions aren't held up. */
 const MAX_SCAN_BYTES = 16 * 1024 * 1024;
 
+/** The fast path tries this much first, so that little is wasted where most lines need rendering. */
+const FIRST_PIECE_BYTES = 512;
+
 /** The part of the log that is in memory, moving forward as lines are read. */
 class LogWindow {
   bytes = NO_BYTES;
   base = 0;
   #size: number;
-  #nextMask = -1;
 
   constructor(private readonly request: PageRequest) {
     const slack = Math.min(request.maxBytes, PIECE_BYTES * 1.5);
@@ -34,15 +37,6 @@ class LogWindow {
     }
   }
 
-  /** The bytes up to the next masked key, whose line is for the renderer. */
-  unmaskedFrom(position: number): Buffer {
-    const from = position - this.base;
-    if (!this.request.masked) return this.bytes;
-    if (this.#nextMask < from) this.#nextMask = this.bytes.indexOf(PADDED_MASK, from);
-    if (this.#nextMask === -1) this.#nextMask = this.bytes.length;
-    return this.bytes.subarray(0, this.#nextMask);
-  }
-
   startsLine(position: number): boolean {
     return position === this.request.source.start || this.bytes[position - this.base - 1] === LF;
   }
@@ -58,29 +52,41 @@ class LogWindow {
     const { source, end } = this.request;
     this.base = Math.max(source.start, position - CONTEXT_BYTES - 4);
     this.bytes = source.read(this.base, Math.min(end, position + this.#size));
-    this.#nextMask = -1;
   }
 }
 
 /** Reads output as plain text. Pages of any size join to the same text. */
 export function readText(request: PageRequest): Page {
-  const { cursor, end, maxBytes } = request;
+  const { bytes, lines: _, ...page } = renderText(request);
+  return { output: bytes.toString(), ...page };
+}
+
+interface RenderedPage extends Omit<Page, 'output'> {
+  bytes: Buffer;
+  /** How many line feeds it has. */
+  lines: number;
+}
+
+/** A page whose text is still in UTF-8. */
+export function renderText(request: PageRequest): RenderedPage {
+  const { cursor, end, maxBytes, masked = false, maxScanBytes = MAX_SCAN_BYTES } = request;
   const window = new LogWindow(request);
   const page = new PageBuffer(maxBytes, end - cursor.seq);
   let { seq, offset } = cursor;
-  const result = (rest: Partial<Page>): Page => {
-    return { output: page.text(), partial: '', next: { seq, offset }, hasMore: false, truncated: false, ...rest };
+  const result = (rest: Partial<Page>): RenderedPage => {
+    const { bytes, lines } = page;
+    return { bytes, lines, partial: '', next: { seq, offset }, hasMore: false, truncated: false, ...rest };
   };
 
   while (seq < end) {
     if (offset === 0 && window.startsLine(seq))
-      seq = window.base + page.appendPlainLines(window.unmaskedFrom(seq), seq - window.base);
+      seq = window.base + page.appendPlainLines(window.bytes, seq - window.base, masked);
     if (seq >= end) break;
     const line = window.line(seq);
     const whole = Buffer.from(line.text);
     if (offset > 0 && (!line.finished || offset >= whole.length || characterStart(whole, offset) !== offset)) break;
     if (!line.finished) return result({ partial: lastBytes(line.text, maxBytes) });
-    if (seq - cursor.seq > MAX_SCAN_BYTES) return result({ hasMore: true });
+    if (seq - cursor.seq > maxScanBytes) return result({ hasMore: true });
 
     const text = whole.subarray(offset);
     const fits = text.length <= page.room;
@@ -116,6 +122,7 @@ export function readTail(request: PageRequest): string {
 }
 
 class PageBuffer {
+  lines = 0;
   #bytes: Buffer;
   #length = 0;
 
@@ -134,8 +141,8 @@ class PageBuffer {
     return this.#length === 0;
   }
 
-  text(): string {
-    return this.#bytes.toString('utf8', 0, this.#length);
+  get bytes(): Buffer {
+    return this.#bytes.subarray(0, this.#length);
   }
 
   append(text: Buffer): void {
@@ -143,17 +150,22 @@ class PageBuffer {
     if (length > this.#bytes.length) this.#bytes = Buffer.concat([this.#bytes], length * 2);
     text.copy(this.#bytes, this.#length);
     this.#length = length;
+    this.lines += countLines(text);
   }
 
-  /** Returns the index of the first line that needs rendering or doesn't fit. */
-  appendPlainLines(bytes: Buffer, start: number): number {
+  /** Returns the index of the first line that needs rendering, as one with a masked key does, or that doesn't fit. */
+  appendPlainLines(bytes: Buffer, start: number, masked: boolean): number {
     // Going by pieces leaves every line that is longer than one to the renderer.
-    for (let index = start; ; ) {
+    for (let index = start, size = FIRST_PIECE_BYTES; ; size = Math.min(size * 4, PIECE_BYTES)) {
+      const piece = bytes.subarray(index, index + size);
       const out = this.#bytes.subarray(this.#length, this.#length + this.room);
-      const { read, written } = copyPlainLines(bytes.subarray(index, index + PIECE_BYTES), out);
-      if (read === 0) return index;
-      index += read;
-      this.#length += written;
+      let copied = copyPlainLines(piece, out);
+      const mask = masked ? out.subarray(0, copied.written).indexOf(PADDED_MASK) : -1;
+      if (mask !== -1) copied = copyPlainLines(piece, out.subarray(0, mask));
+      index += copied.read;
+      this.#length += copied.written;
+      this.lines += copied.lines;
+      if (!copied.wantsMore || (copied.read === 0 && (piece.length < size || size === PIECE_BYTES))) return index;
     }
   }
 }
