@@ -5,6 +5,7 @@ import { isContinuation } from './output/bytes.ts';
 import { maskedOutput } from './output/masked.ts';
 import { advance, badCursor, type Cursor, type Page, type PageRequest } from './output/page.ts';
 import { readRaw } from './output/raw-page.ts';
+import type { Range } from './output/scan.ts';
 import { LOG_MARKS } from './output/sequence.ts';
 import { readTail, readText } from './output/text-page.ts';
 import { fitsOnWire } from './output/wire-size.ts';
@@ -19,15 +20,13 @@ export interface ReadPage extends Page {
 export const OUTPUT_FIELDS = ['output', 'partial', 'tail', 'match', 'matches', 'highlights'];
 
 /** What a reply needs for its fields besides the page. `tail` has a part of that. */
-const BESIDE_PAGE_BYTES = 5000;
-const TAIL_ROOM = 3000;
-const TAIL_BYTES = 2048;
+export const BESIDE_PAGE_BYTES = 5000;
 
 /** Reads one session's output, or one command's part of it. Reading consumes nothing. */
 export class Reader {
   constructor(
-    private readonly session: Session,
-    private readonly format: 'text' | 'raw',
+    readonly session: Session,
+    readonly format: 'text' | 'raw',
     private readonly command?: CommandRecord,
     /** Only the person sees keys. */
     private readonly origin: Origin = 'agent',
@@ -47,7 +46,7 @@ export class Reader {
   }
 
   /** A page that leaves the whole reply within the caller's limit, so that its cursor skips nothing. */
-  pageFor({ replyBytes }: Caller, cursor: Cursor | undefined, maxBytes: number): ReadPage {
+  pageFor({ replyBytes }: Pick<Caller, 'replyBytes'>, cursor: Cursor | undefined, maxBytes: number): ReadPage {
     return shrinkToFit(replyBytes && replyBytes - BESIDE_PAGE_BYTES, maxBytes, (length) => this.page(cursor, length));
   }
 
@@ -60,9 +59,10 @@ export class Reader {
     return readTail(this.#request(undefined, maxBytes).request);
   }
 
-  /** The last lines, to go beside a page that was cut. */
-  tailFor({ replyBytes }: Caller): string {
-    return shrinkToFit(replyBytes && TAIL_ROOM, TAIL_BYTES, (length) => this.tail(length));
+  /** All that there is from a cursor on, for work that takes more than a page. */
+  range(cursor: Cursor | undefined): Range & { dropped: number } {
+    const { request, dropped } = this.#request(cursor, 0);
+    return { ...request, log: this.session.transcript.log, dropped };
   }
 
   #request(given: Cursor | undefined, maxBytes: number): { request: PageRequest; dropped: number } {
