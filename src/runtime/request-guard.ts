@@ -18,6 +18,7 @@ import { ShellScope } from '../guard/shell/scope.ts';
 import { type GuardContext, verdictOn } from '../guard/verdict.ts';
 import { processFacts } from '../process/system.ts';
 import { findInputReceiver } from '../terminal/input-receiver.ts';
+import type { LiveShell } from '../terminal/live-shell.ts';
 import type { Session } from '../terminal/session.ts';
 import type { Sessions } from '../terminal/sessions.ts';
 import type { Proposal } from '../terminal/supervisor.ts';
@@ -96,23 +97,38 @@ export class RequestGuard implements Guard {
 
     if (typed && shell.launch.attended && !receiver.program && recallsHistory(code)) throw historyRefused();
     await shell.refreshCwd();
-    const { shellContext } = session;
-    const { adopted } = shell.variables;
-    const model = this.#models.get(shell) ?? {
-      scope: new ShellScope(shellContext.cwd, shellContext.env),
-      lastTyped: '',
-    };
-    if (adopted && model.adopted !== adopted)
-      Object.assign(model, { adopted, scope: model.scope.withEnvironment(adopted) });
-    this.#models.set(shell, model);
-    if (typed && shell.tracker.mayContinueLine) code = `${model.lastTyped}\n${code}`;
-    const scope = model.scope.fork(receiver.cwd ?? shellContext.cwd);
+    const { top } = shell.inner;
+    const model = this.#modelOf(session, shell);
+    if (typed && shell.front.mayContinueLine) code = `${model.lastTyped}\n${code}`;
+    const scope = model.scope.fork(top?.host ? top.tracker.cwd : (receiver.cwd ?? session.cwd));
     const effects = analyseTyped(code, receiver, scope, { runs: true });
     const ownPids = async () => (await processFacts.members(shell.pty)).map(({ pid }) => pid);
     const context = { ...fence(), ownPids };
-    const risks = await this.#judge(code, effects, shellContext.cwd, context, call);
+    const risks = await this.#judge(
+      code,
+      effects,
+      top?.host ? `${top.host}:${top.tracker.cwd}` : session.cwd,
+      context,
+      call,
+    );
     this.#fences.typed(call.caller, session, context, risks);
     Object.assign(model, { scope, lastTyped: code });
+  }
+
+  /** Each inner shell has variables and functions of its own. */
+  #modelOf({ shellContext: { cwd, env } }: Session, shell: LiveShell): ShellModel {
+    const { top } = shell.inner;
+    const { variables } = shell;
+    const { adopted } = variables;
+    const newScope = () =>
+      top?.host
+        ? ShellScope.on(top.host)
+        : new ShellScope(cwd, top ? { ...variables.environment, HOME: top.home } : env);
+    const model = this.#models.get(top ?? shell) ?? { scope: newScope(), lastTyped: '' };
+    if (!top && adopted && model.adopted !== adopted)
+      Object.assign(model, { adopted, scope: model.scope.withEnvironment(adopted) });
+    this.#models.set(top ?? shell, model);
+    return model;
   }
 
   /** Throws unless the effects may happen. Resolves with the risks that were agreed to. */
