@@ -39,14 +39,14 @@ export class CliContext {
   async call(
     command: string,
     args: JsonObject,
-    options: { text?: boolean; signal?: AbortSignal } = {},
+    options: { text?: boolean; signal?: AbortSignal; waitMs?: number } = {},
   ): Promise<JsonObject> {
     const entry = this.catalogue.find(({ name }) => name === command);
     if (entry?.needsWindow && !findRuntime(this.config)) throw noWindow();
     const own = currentCaller(this.config.path);
     const caller = process.env.CODEX_THREAD_ID ? callerUnder(findCodex(), own) : own;
     const env = entry && needsEnvironment(entry, args, caller.origin) ? currentEnvironment() : undefined;
-    const request = { command, args, text: options.text, ...caller, env };
+    const request = { command, args, text: options.text, waitMs: options.waitMs, ...caller, env };
     const reply = parseJson(await this.mailbox.call(request, options.signal));
     if (!isRecord(reply)) throw new TillerError('bad_reply', "The runtime's reply is not a JSON object.");
     // A terminal shows no picture, and the reply names its file.

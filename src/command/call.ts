@@ -7,6 +7,8 @@ import type { Question } from './consent.ts';
 export interface Call {
   caller: Caller;
   deadline: Deadline;
+  /** For a wait that may outlast `deadline`. Only a request from a front has it. */
+  patience?: Patience | undefined;
   guard: Guard;
   logger: Logger;
   /** The tool or command that the caller used, for the record of a refusal. */
@@ -21,6 +23,13 @@ export interface Call {
   starter?: Caller | undefined;
   /** The policy's `changes`, as the guard saw them. Other requests may have run since. Absent for a person. */
   judgedChanges?: readonly FileChange[] | undefined;
+}
+
+/** How long a caller can wait, provided that it hears how things stand. */
+export interface Patience {
+  deadline: Deadline;
+  /** Takes one line, with its keys masked. */
+  report(line: string): void;
 }
 
 /** Where a shell is, or would be. */

@@ -2,11 +2,11 @@ import type { Subscribe } from './emitter.ts';
 import { TillerError } from './errors.ts';
 import type { JsonObject } from './json.ts';
 
-/** MCP clients give up on a call after 60 s, so no wait lasts longer than this. */
+/** Many MCP clients give up on a call after 60 s, so only a call's `patience` lasts longer than this. */
 export const MAX_WAIT_MS = 50_000;
 
 /** As steady as `performance.now()`, whose module takes a hook a millisecond or two to load. */
-const now = () => process.uptime() * 1000;
+export const now = () => process.uptime() * 1000;
 
 /** Carries a time limit, cancellation and a log of steps through one operation. Every wait goes through it. */
 export class Deadline {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ConfigFolder } from '../core/config-folder.ts';
-import { Deadline, MAX_WAIT_MS } from '../core/deadline.ts';
+import { Deadline, MAX_WAIT_MS, now } from '../core/deadline.ts';
 import { diskFull, errnoOf, isDiskFull, messageOf, TillerError } from '../core/errors.ts';
 import { listFolder, makePrivateFolder, quietly, readText, removeFile } from '../core/files.ts';
 import type { JsonObject } from '../core/json.ts';
@@ -18,6 +18,7 @@ import {
   MAX_REQUEST_BYTES,
   mailboxPaths,
   NOT_RUN,
+  PROGRESS_SUFFIX,
   PROTOCOL,
   protocolMismatch,
   REQUEST_LIFETIME_MS,
@@ -38,11 +39,15 @@ const MAY_HAVE_RUN = { may_have_run: true };
 
 export const DESCRIBE = { command: 'runtime.describe' };
 
+type OnProgress = (line: string) => void;
+
 interface Waiting {
   runtime: RuntimeIdentity;
   /** The request's file. */
   path: string;
-  sentAt: number;
+  /** When it was sent, or last reported on, by a clock that stands still while the machine sleeps. */
+  heardAt: number;
+  onProgress: OnProgress | undefined;
   /** Undefined says that the request never ran. */
   resolve(reply: string | undefined): void;
   reject(error: unknown): void;
@@ -68,7 +73,7 @@ export class MailboxClient {
   }
 
   /** Resolves with the reply's JSON text. Rejects when the mailbox or the runtime itself fails. */
-  async call(request: Request, signal?: AbortSignal): Promise<string> {
+  async call(request: Request, signal?: AbortSignal, onProgress?: OnProgress): Promise<string> {
     for (let sends = 0; sends < MAX_SENDS; sends++) {
       const runtime = await this.connect();
       // Only a request that may start a process has an environment.
@@ -76,7 +81,7 @@ export class MailboxClient {
         await this.#retireSandboxed(runtime);
         continue;
       }
-      let reply = await this.#send(runtime, request, signal);
+      let reply = await this.#send(runtime, request, signal, onProgress);
       const plainer = withoutLaterFields(request, reply);
       if (plainer) reply = await this.#send(runtime, plainer, signal);
       if (reply !== undefined) return runtime.isEarlier ? withUpgradeAdvice(reply) : reply;
@@ -121,13 +126,18 @@ export class MailboxClient {
   }
 
   /** Sends a request once, to this runtime and no other. Undefined says that it never ran. */
-  async #send(runtime: RuntimeIdentity, request: Request, signal?: AbortSignal): Promise<string | undefined> {
+  async #send(
+    runtime: RuntimeIdentity,
+    request: Request,
+    signal?: AbortSignal,
+    onProgress?: OnProgress,
+  ): Promise<string | undefined> {
     if (signal?.aborted) throw cancelled();
     const { number, path } = this.#post(runtime, request);
     const onAbort = () => this.#cancel(number);
     signal?.addEventListener('abort', onAbort);
     return new Promise<string | undefined>((resolve, reject) => {
-      this.#waiting.set(number, { runtime, path, sentAt: Date.now(), resolve, reject });
+      this.#waiting.set(number, { runtime, path, heardAt: now(), onProgress, resolve, reject });
       this.#checker ??= setInterval(() => this.#check(), CHECK_EVERY_MS);
     }).finally(() => signal?.removeEventListener('abort', onAbort));
   }
@@ -210,12 +220,23 @@ export class MailboxClient {
       const path = join(this.#inbox.path, file);
       const reply = number > 0 && existsSync(path) ? readText(path)?.trimEnd() : undefined;
       if (reply === undefined) continue;
-      const waiting = this.#take(number);
       removeFile(path);
+      if (file.endsWith(PROGRESS_SUFFIX)) {
+        this.#noteProgress(number, reply);
+        continue;
+      }
+      const waiting = this.#take(number);
       if (reply === '')
         waiting?.reject(diskFull('for the reply, though the request itself may have run', MAY_HAVE_RUN));
       else waiting?.resolve(reply.startsWith(`{"ok":false,"error":"${NOT_RUN}"`) ? undefined : reply);
     }
+  }
+
+  #noteProgress(number: number, line: string): void {
+    const waiting = this.#waiting.get(number);
+    if (!waiting) return;
+    waiting.heardAt = now();
+    waiting.onProgress?.(line);
   }
 
   /** Finds the replies that the watch missed, and gives up on a runtime that has died or hangs. */
@@ -223,8 +244,8 @@ export class MailboxClient {
     const runtimes = new Set([...this.#waiting.values()].map(({ runtime }) => runtime));
     const dead = [...runtimes].filter((runtime) => !isRunning(this.config, runtime));
     this.#collect();
-    for (const [number, { runtime, path, sentAt }] of this.#waiting) {
-      const age = Date.now() - sentAt;
+    for (const [number, { runtime, path, heardAt }] of this.#waiting) {
+      const age = now() - heardAt;
       const withdraw = () => removeFile(path);
       if (dead.includes(runtime)) {
         if (withdraw()) this.#take(number)?.resolve(undefined);

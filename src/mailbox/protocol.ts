@@ -10,6 +10,12 @@ export const MAX_REQUEST_BYTES = 8 * 1024 * 1024;
 /** How long a request may lie unclaimed before it is void. */
 export const REQUEST_LIFETIME_MS = 15_000;
 
+/** The longest that a timer can run. */
+export const LONGEST_REQUEST_MS = 2 ** 31 - 1;
+
+/** Ends the name of a file that holds a line about a request which is still running. Each replaces the one before. */
+export const PROGRESS_SUFFIX = '.progress';
+
 /** Withdraws an earlier request of the same sender. The mailbox handles it itself. */
 export const CANCEL = 'request.cancel';
 

@@ -4,7 +4,14 @@ import { messageOf, TillerError } from '../core/errors.ts';
 import { decodeText } from '../core/files.ts';
 import { isRecord, parseJson } from '../core/json.ts';
 import { VERSION } from '../core/version.ts';
-import { MAX_REQUEST_BYTES, PROTOCOL, protocolMismatch, REQUEST_LIFETIME_MS, requestTooLarge } from './protocol.ts';
+import {
+  LONGEST_REQUEST_MS,
+  MAX_REQUEST_BYTES,
+  PROTOCOL,
+  protocolMismatch,
+  REQUEST_LIFETIME_MS,
+  requestTooLarge,
+} from './protocol.ts';
 
 /** Someone writing a request in place, not by rename, gets this long to finish it. */
 const WRITING_GRACE_MS = 1000;
@@ -27,6 +34,8 @@ const requestSchema = z.strictObject({
   conversation: z.string().optional(),
   viaDaemon: z.boolean().optional(),
   canAsk: z.boolean().optional(),
+  /** How long the sender can wait for the reply. It also reads reports of progress meanwhile. */
+  waitMs: z.int().min(0).max(LONGEST_REQUEST_MS).optional(),
   process: z.strictObject({ pid: z.int().positive(), started: z.string() }).optional(),
 });
 

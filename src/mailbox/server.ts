@@ -10,6 +10,7 @@ import {
   PROCESS_TAG,
   quietly,
   removeFile,
+  replaceFile,
 } from '../core/files.ts';
 import type { Logger } from '../core/logger.ts';
 import { VERSION } from '../core/version.ts';
@@ -23,6 +24,7 @@ import {
   type MailboxPaths,
   mailboxPaths,
   NOT_RUN,
+  PROGRESS_SUFFIX,
   PROTOCOL,
   parseRequestFile,
   requestFile,
@@ -31,8 +33,13 @@ import {
 import { type Request, readRequest } from './request.ts';
 import { DiskReserve } from './reserve.ts';
 
-/** Resolves with the reply, and never rejects. A request that was written by hand has no `senderPid`. */
-export type RequestHandler = (request: Request, signal: AbortSignal, senderPid?: number) => Promise<object>;
+/** Resolves with the reply, and never rejects. A request that was written by hand has no `senderPid`, and gets no reports. */
+export type RequestHandler = (
+  request: Request,
+  signal: AbortSignal,
+  senderPid?: number,
+  report?: (line: string) => void,
+) => Promise<object>;
 
 /** The runtime's end of the mailbox: it takes each request once, in its sender's order, and writes the reply. */
 export class MailboxServer {
@@ -160,7 +167,8 @@ export class MailboxServer {
     } else {
       if (sender && request.process) request.process = processOf(this.paths, sender, request.process);
       const cancel = new AbortController();
-      const replied = handler(request, cancel.signal, sender ? Number.parseInt(sender, 10) : undefined).then(
+      const report = (line: string) => request.waitMs !== undefined && this.#report(file, line);
+      const replied = handler(request, cancel.signal, sender ? Number.parseInt(sender, 10) : undefined, report).then(
         (reply) => {
           this.#running.delete(file);
           this.#reply(file, reply);
@@ -184,6 +192,18 @@ export class MailboxServer {
       ringDoorbell(dirname(path));
     } catch (error) {
       if (errnoOf(error) !== 'ENOENT') this.logger.error(`replying to ${file}`, error);
+    }
+  }
+
+  /** On a full disk even an empty report shows that the runtime is alive. The reserve is kept for replies. */
+  #report(file: string, line: string): void {
+    const name = parseRequestFile(file);
+    if (!name) return;
+    const path = join(this.paths.replies, name.sender, `${name.number}${PROGRESS_SUFFIX}`);
+    try {
+      replaceFile(path, line, join(this.paths.drafts, PROCESS_TAG));
+    } catch {
+      quietly(() => writeFileSync(path, '', { mode: PRIVATE_FILE }));
     }
   }
 

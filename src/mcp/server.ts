@@ -20,6 +20,7 @@ import { formHabitsOf } from './client-forms.ts';
 import { limitsOf } from './client-limits.ts';
 import { CODEX_STATE, type Conversation, Conversations } from './conversations.ts';
 import { instructionsFor } from './instructions.ts';
+import { CallProgress } from './progress.ts';
 import { resultOf, type ToolReply } from './results.ts';
 import { argumentsFor, describeTool } from './tools.ts';
 import { LineTransport } from './transport.ts';
@@ -48,6 +49,7 @@ export function serve({ catalogue, listsAll, config, dist }: ServeOptions): void
     conversation: Conversation,
     { replyBytes, canAsk }: Pick<Caller, 'replyBytes' | 'canAsk'>,
     signal: AbortSignal,
+    progress: CallProgress,
   ): Promise<ToolReply> {
     const reply = (text: string) => ({ text, isError: !text.startsWith('{"ok":true') });
     try {
@@ -70,7 +72,8 @@ export function serve({ catalogue, listsAll, config, dist }: ServeOptions): void
       }
       if (entry.needsWindow && !findRuntime(config)) throw noWindow();
       const env = needsEnvironment(entry, args, 'agent') ? environment : undefined;
-      return reply(await mailbox.call({ command: entry.name, args, ...caller, env }, signal));
+      const request = { command: entry.name, args, ...caller, env, waitMs: progress.remainingMs };
+      return reply(await mailbox.call(request, signal, progress.report));
     } catch (error) {
       return reply(JSON.stringify(toFailure(error)));
     }
@@ -95,6 +98,7 @@ export function serve({ catalogue, listsAll, config, dist }: ServeOptions): void
       const conversation = conversations.of(client, params._meta);
       const capabilities = envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities();
       const args = params.arguments ?? {};
+      const progress = new CallProgress(client, context.mcpReq);
       const reply = await approvals.serve({
         args,
         forms: formHabitsOf(client, capabilities, params._meta),
@@ -106,6 +110,7 @@ export function serve({ catalogue, listsAll, config, dist }: ServeOptions): void
             conversation,
             { replyBytes: limits?.replyBytes, canAsk: canAsk || undefined },
             signal,
+            progress,
           ),
       });
       return isInputRequiredResult(reply) ? reply : resultOf(reply, limits, config);
