@@ -9,7 +9,7 @@ import { events } from './events.ts';
 import { goalDrivers } from './goal.ts';
 import { hookDrivers } from './hooks.ts';
 import { runtimeDrivers } from './runtime.ts';
-import { exec, read } from './session.ts';
+import { exec, read, send } from './session.ts';
 import { setup } from './setup.ts';
 import { edit, open, prompt, readBlock, run, wait } from './window.ts';
 
@@ -57,6 +57,7 @@ const DRIVERS: Record<string, CliDriver> = {
   edit,
   'session.exec': exec,
   'session.read': read,
+  'session.send': send,
   'session.attach': attach,
 };
 

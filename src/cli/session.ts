@@ -1,7 +1,8 @@
 import { TillerError } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
+import { LONGEST_REQUEST_MS } from '../mailbox/protocol.ts';
 import { startWhenApproved } from './approval.ts';
-import { type CliDriver, waitsWithin } from './context.ts';
+import { type CliContext, type CliDriver, waitsWithin } from './context.ts';
 import { print, printJson, tell } from './print.ts';
 
 const PAGE_BYTES = 1024 * 1024;
@@ -22,10 +23,40 @@ export function printPartial({ partial }: JsonObject): void {
   if (partial) print(`${partial}\n`);
 }
 
+/** Prints one page, and says where the next one starts. */
+function printOutput(reply: JsonObject): void {
+  printPage(reply);
+  if (!reply.has_more) return printPartial(reply);
+  const cursor = `--since-seq ${reply.next_seq} --since-offset ${reply.next_offset}`;
+  tell(`There is more: \`tiller session read ${reply.session_id} ${cursor}\``);
+}
+
+/** Nothing gives up on a command line, so its wait lasts as long as it asks. */
+const callPatiently = (context: CliContext, command: string, args: JsonObject) =>
+  context.call(command, args, { waitMs: LONGEST_REQUEST_MS });
+
+/** `exec` with --until or --until-port, which leaves the command running. */
+const execUntilReady: CliDriver = async (args, context) => {
+  const reply = await callPatiently(context, 'session.exec', {
+    max_bytes: context.json ? undefined : PAGE_BYTES,
+    ...args,
+  });
+  const isReady = reply.matched !== false && reply.listening !== false;
+  if (context.json) printJson(reply);
+  else {
+    printOutput(reply);
+    if (reply.note) tell(String(reply.note));
+    const how = reply.done ? `ended with ${reply.exit_code}` : `is running in ${reply.session_id}`;
+    if (!reply.done || !isReady) tell(`The command ${how}, and is ${isReady ? 'ready' : 'not ready'}.`);
+  }
+  return isReady ? 0 : exitCodeOf(reply) || 1;
+};
+
 /** Prints a command's output as it comes, and exits with its code. */
 export const exec: CliDriver = async (args, context) => {
+  if (args.until !== undefined || args.until_port !== undefined) return execUntilReady(args, context);
   if (context.json) {
-    const reply = await context.call('session.exec', args);
+    const reply = await callPatiently(context, 'session.exec', args);
     printJson(reply);
     return exitCodeOf(reply);
   }
@@ -71,20 +102,33 @@ export const exec: CliDriver = async (args, context) => {
 /** Prints all the output that is there, unless --max-bytes asks for one page. */
 export const read: CliDriver = async (args, context) => {
   const paged = context.json || args.max_bytes !== undefined;
-  let reply = await context.call('session.read', paged ? args : { ...args, max_bytes: PAGE_BYTES });
-  const exitCode = reply.matched === false && !context.json ? 1 : 0;
+  let reply = await callPatiently(context, 'session.read', paged ? args : { ...args, max_bytes: PAGE_BYTES });
+  const isUnmatched = reply.matched === false && !context.json;
+  const exitCode = isUnmatched ? 1 : args.until_done && reply.reason !== 'ready' ? exitCodeOf(reply) : 0;
+  const scope = args.until_done && !args.until && args.since_seq === undefined ? reply.command_id : undefined;
   if (context.json) {
     printJson(reply);
     return exitCode;
   }
 
-  const { until: _, wait_ms: __, ...rest } = args;
+  const { until, until_done, wait_ms, ...rest } = { command_id: scope ?? undefined, ...args } as JsonObject;
   for (printPage(reply); reply.has_more && !paged; printPage(reply)) {
     reply = await context.call('session.read', { ...rest, ...cursorOf(reply), max_bytes: PAGE_BYTES });
   }
   printPartial(reply);
   if (args.format === 'screen') print('\n');
   if (reply.has_more) tell(`There is more: --since-seq ${reply.next_seq} --since-offset ${reply.next_offset}`);
-  if (exitCode !== 0) tell(`Nothing matched --until, and the session is ${reply.state}.`);
+  if (isUnmatched) tell(`Nothing matched --until, and the session is ${reply.state}.`);
   return exitCode;
+};
+
+/** Prints the answer, if it was asked to wait for one. */
+export const send: CliDriver = async (args, context) => {
+  const reply = await callPatiently(context, 'session.send', args);
+  if (context.json) printJson(reply);
+  else if (reply.screen !== undefined) print(`${reply.screen}\n`);
+  else if (reply.output !== undefined) printOutput(reply);
+  if (reply.matched !== false || context.json) return 0;
+  tell(`Nothing matched --until, and the session is ${reply.state}.`);
+  return 1;
 };

@@ -50,6 +50,8 @@ export interface ProcessFacts {
   streamOf(pid: number, fd: number): Promise<'pipe' | 'file' | undefined>;
   /** The TCP ports that these processes listen on, ascending. */
   ports(pids: readonly number[]): Promise<number[]>;
+  /** Who can be seen to listen on a TCP port, at any address. Undefined if nothing does, and empty for another user's program. */
+  listeners(port: number): Promise<number[] | undefined>;
   cwd(pid: number): Promise<string | undefined>;
   /** The machine's network bytes since boot, without loopback. */
   traffic(): Promise<{ received: number; sent: number } | undefined>;

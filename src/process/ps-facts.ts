@@ -115,5 +115,10 @@ export const psFacts: ProcessFacts = {
     return ascending(addresses.map((address) => Number(address.slice(address.lastIndexOf(':') + 1))));
   },
 
+  async listeners(port) {
+    const { stdout } = await capture('lsof', ['-nP', '-t', `-iTCP:${port}`, '-sTCP:LISTEN']);
+    return stdout.match(/\d+/g)?.map(Number);
+  },
+
   cwd: async (pid) => (await openFiles([pid], ['-d', 'cwd']))[0],
 };

@@ -3,6 +3,7 @@ import type { Logger } from '../core/logger.ts';
 import type { Settings } from '../core/settings.ts';
 import { isAlive } from '../process/identity.ts';
 import { DefaultSessions } from './defaults.ts';
+import { JobNotices } from './notices.ts';
 import type { Session } from './session.ts';
 import { Sessions } from './sessions.ts';
 import { MIB, type TerminalSettings, terminalSettings } from './settings.ts';
@@ -13,6 +14,7 @@ const MAX_ENDED_SESSIONS = 1000;
 export class Terminals {
   readonly sessions: Sessions;
   readonly defaultSessions: DefaultSessions;
+  readonly notices = new JobNotices();
   readonly #recovered: Promise<void>;
   readonly #closing = new Set<Session>();
 

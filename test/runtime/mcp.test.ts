@@ -62,7 +62,7 @@ test('the default list is small, and nothing that an agent reads names a tool ou
   expect(tools.map(({ name }) => name)).toEqual(expect.arrayContaining(read.match(/\b(os|window)_[a-z_]+/g) ?? []));
   // Codex would drop a default that is only a keyword.
   expect(JSON.stringify(tools)).not.toContain('"default":');
-  expect(JSON.stringify(tools.find(({ name }) => name === 'os_run'))).toContain('At most 50000. Default 30000.');
+  expect(JSON.stringify(tools.find(({ name }) => name === 'os_run'))).toContain('Default 30000.');
 });
 
 test('--tools window lists every window tool, and each can be called without it', async ({ box, agent }) => {

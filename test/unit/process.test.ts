@@ -45,6 +45,7 @@ describe.each([
     const inSession = (await facts.all()).filter(({ session }) => session === pty.pid);
     expect(pids(inSession)).toEqual(pids(members));
     expect(await facts.ports(pids(members))).toEqual([port]);
+    expect(await facts.listeners(Number(port))).toEqual([job[0]?.pid]);
     expect(await facts.cwd(pty.pid)).toBe(cwd);
   });
 });

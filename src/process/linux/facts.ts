@@ -41,6 +41,13 @@ function named(stat: ProcessStat): ProcessStat {
 const socketInodes = (pid: number) =>
   listProc(`${pid}/fd`).flatMap((fd) => procLink(`${pid}/fd/${fd}`)?.match(/^socket:\[(\d+)\]$/)?.[1] ?? []);
 
+function listeningSockets(): { port: number; inode: string }[] {
+  const rows = `${readProc('net/tcp')}${readProc('net/tcp6')}`.split('\n').map((row) => row.trim().split(/\s+/));
+  return rows
+    .filter((columns) => columns[3] === TCP_LISTEN)
+    .map((columns) => ({ port: Number.parseInt(columns[1]?.split(':')[1] ?? '', 16), inode: columns[9] ?? '' }));
+}
+
 export const linuxFacts: ProcessFacts = {
   async foreground({ leader }) {
     const root = readStat(leader);
@@ -93,9 +100,13 @@ export const linuxFacts: ProcessFacts = {
   async ports(pids) {
     const inodes = new Set(pids.flatMap(socketInodes));
     if (inodes.size === 0) return [];
-    const sockets = `${readProc('net/tcp')}${readProc('net/tcp6')}`.split('\n').map((row) => row.trim().split(/\s+/));
-    const listening = sockets.filter((columns) => columns[3] === TCP_LISTEN && inodes.has(columns[9] ?? ''));
-    return ascending(listening.map(([, address = '']) => Number.parseInt(address.split(':')[1] ?? '', 16)));
+    return ascending(listeningSockets().flatMap(({ inode, port }) => (inodes.has(inode) ? port : [])));
+  },
+
+  async listeners(port) {
+    const inodes = listeningSockets().flatMap((socket) => (socket.port === port ? socket.inode : []));
+    if (inodes.length === 0) return undefined;
+    return listPids().filter((pid) => socketInodes(pid).some((inode) => inodes.includes(inode)));
   },
 
   cwd: async (pid) => procLink(`${pid}/cwd`),

@@ -1,16 +1,22 @@
 import { z } from 'zod';
 import { clientId, confirm, systemText } from '../../command/fields.ts';
-import { MAX_WAIT_MS } from '../../core/deadline.ts';
+import type { Deadline } from '../../core/deadline.ts';
 import type { CommandRecord } from '../history.ts';
 import { STARTUP_MS } from '../live-shell.ts';
+import { ownerOf } from '../notices.ts';
 import { outputFields, PAGE_BYTES } from '../output-fields.ts';
+import { waitPatiently } from '../patience.ts';
+import { Pattern } from '../pattern.ts';
+import { PortWatch } from '../port.ts';
 import { OUTPUT_FIELDS, Reader } from '../reader.ts';
+import { type Readiness, waitUntilReady } from '../readiness.ts';
 import { pageFields, progressFields } from '../replies.ts';
-import { type LeftRunning, startCommand, waitForCommand } from '../run.ts';
+import { startCommand, waitForCommand } from '../run.ts';
 import type { Session } from '../session.ts';
 import {
   cursorOf,
   DEFAULT_WAIT_MS,
+  defaultWaitMs,
   define,
   inputTarget,
   maxBytes,
@@ -18,6 +24,7 @@ import {
   since,
   target,
   toolNamed,
+  untilPattern,
   withinInputLimit,
 } from './shared.ts';
 
@@ -25,7 +32,7 @@ export const commandText = systemText
   .refine((text) => text.trim() !== '', 'must not be empty')
   .refine(...withinInputLimit);
 
-const timeoutMs = z.int().min(0).default(DEFAULT_WAIT_MS);
+const timeoutMs = z.int().min(0);
 
 export const exec = define({
   name: 'session.exec',
@@ -40,7 +47,10 @@ export const exec = define({
     command: commandText.describe('Shell code.'),
     session_id: target.session_id.describe('Default: your default session.'),
     goal_id: inputTarget.goal_id,
-    timeout_ms: timeoutMs.describe(`Stops the wait, not the command. At most ${MAX_WAIT_MS}.`),
+    until_done: z.boolean().optional().describe('Wait for the end, as for a long build.'),
+    until: untilPattern.describe('Return once this regex matches, as for a server.'),
+    until_port: z.int().min(1).max(65_535).optional().describe('Return once it listens on this port.'),
+    timeout_ms: timeoutMs.optional().describe(`Stops the wait, not the command. Default ${DEFAULT_WAIT_MS}.`),
     max_bytes: maxBytes,
     confirm,
     client_id: clientId,
@@ -49,18 +59,21 @@ export const exec = define({
     rest: 'command',
     details:
       'Prints the output as it comes, and exits with the code. One word is a shell line; several are arguments, kept ' +
-      'as they are. It waits as long as the command takes, unless that needs input or --timeout-ms is given.',
+      'as they are. It waits as long as the command takes, unless that needs input or --timeout-ms is given. With ' +
+      '--until or --until-port it leaves the command running, and exits with 1 if that does not become ready.',
     examples: [
       "tiller session exec 'cd src && ls | wc -l'",
       'tiller session exec --session-id s1 npm test',
-      "tiller session exec --timeout-ms 2000 --json 'npm run dev'",
+      "tiller session exec --until 'localhost:\\d+' 'npm run dev'",
     ],
   },
   policy: { typed: ['command'], maskedFields: OUTPUT_FIELDS },
   async handle(args, context) {
-    const { defaultSessions, supervisor, caller, deadline } = context;
-    const starting = { ...context, deadline: deadline.within(Math.max(args.timeout_ms, STARTUP_MS)) };
-    const { session_id, goal_id, client_id } = args;
+    const { defaultSessions, terminals, supervisor, caller, deadline } = context;
+    const { session_id, goal_id, client_id, timeout_ms = defaultWaitMs(args) } = args;
+    const pattern = args.until === undefined ? undefined : new Pattern(args.until, 'until');
+    const port = args.until_port === undefined ? undefined : await PortWatch.begin(args.until_port);
+    const starting = { ...context, deadline: deadline.within(Math.max(timeout_ms, STARTUP_MS)) };
     const named = session_id === undefined ? undefined : sessionFor(args, context, { forStep: true });
     const group = () =>
       goal_id === undefined
@@ -70,13 +83,27 @@ export const exec = define({
       ? { session: named, command: await startCommand(named, args.command, starting), note: undefined }
       : await defaultSessions.startCommand(args.command, group(), starting);
 
-    const waiting = waitForCommand(session, command, deadline.within(args.timeout_ms));
-    const leftRunning = await defaultSessions.whileAwaited(session, waiting);
     const reader = new Reader(session, 'text', command, caller.origin);
-    const fields = commandFields(session, command, leftRunning);
-    const output = await outputFields(reader, caller, { maxBytes: args.max_bytes });
-    const progress = supervisor.progressOf(args.goal_id);
-    return { ...fields, ...output, note, ...progress };
+    const waitIn = async (wait: Deadline): Promise<Readiness> =>
+      pattern || port || args.until_done
+        ? waitUntilReady(session, command, reader, wait, { pattern, port })
+        : { reason: await waitForCommand(session, command, wait) };
+    const leave = () => terminals.notices.leave(ownerOf(client_id, context), session, command);
+    const waiting = waitPatiently(session, context, timeout_ms, waitIn).finally(leave);
+    const { reason, match } = await defaultSessions.whileAwaited(session, waiting);
+    const notes = [note, await port?.describe(session, command)];
+    const fields = commandFields(session, command, reason);
+    const output = await outputFields(reader, caller, { maxBytes: args.max_bytes, match });
+    return {
+      ...fields,
+      ...output,
+      // Most replies hold all of the output, and an agent pays for each of their bytes.
+      truncated: output.truncated || undefined,
+      matched: pattern && match !== undefined,
+      listening: port?.listening,
+      note: notes.filter(Boolean).join(' ') || undefined,
+      ...supervisor.progressOf(goal_id),
+    };
   },
 });
 
@@ -90,7 +117,7 @@ export const follow = define({
     ...since,
     command_id: z.string(),
     past_quiet: z.boolean(),
-    timeout_ms: timeoutMs,
+    timeout_ms: timeoutMs.default(DEFAULT_WAIT_MS),
     max_bytes: maxBytes,
   },
   policy: { maskedFields: OUTPUT_FIELDS },
@@ -112,7 +139,7 @@ export const follow = define({
   },
 });
 
-export function commandFields(session: Session, command: CommandRecord, leftRunning?: LeftRunning) {
+export function commandFields(session: Session, command: CommandRecord, leftRunning?: Readiness['reason']) {
   const progress = progressFields(session, command);
   const done = command.end !== null;
   return {

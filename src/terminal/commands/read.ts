@@ -1,19 +1,23 @@
 import { z } from 'zod';
 import type { Origin } from '../../core/caller.ts';
-import { type Deadline, MAX_WAIT_MS } from '../../core/deadline.ts';
+import type { Deadline } from '../../core/deadline.ts';
 import { invalidArgument } from '../../core/errors.ts';
+import type { CommandRecord } from '../history.ts';
 import { SETTLE_MS } from '../live-shell.ts';
 import { characterStart } from '../output/bytes.ts';
 import { matchFields, outputFields, PAGE_BYTES } from '../output-fields.ts';
+import { waitPatiently } from '../patience.ts';
 import { Pattern } from '../pattern.ts';
 import { OUTPUT_FIELDS, Reader } from '../reader.ts';
-import { pageFields, progressFields } from '../replies.ts';
+import { endingOf, waitUntilDone } from '../readiness.ts';
+import { latestCommand, pageFields, progressFields } from '../replies.ts';
 import type { Session } from '../session.ts';
 import { type Match, sinceLatestInput, waitForMatch, watchScreen, watchText } from '../until.ts';
 import { waitFor } from '../wait.ts';
 import {
   cursorOf,
   DEFAULT_WAIT_MS,
+  defaultWaitMs,
   define,
   maxBytes,
   sessionFirst,
@@ -21,6 +25,7 @@ import {
   since,
   target,
   toolNamed,
+  untilPattern,
 } from './shared.ts';
 
 /** In a flood a waiting read gathers this much longer, since many small replies would slow the program down. */
@@ -35,7 +40,7 @@ export const read = define({
     'os_read_output',
     "Read a session's output, or only command_id's. Pass next_seq and next_offset back as since_seq and since_offset " +
       'while has_more. partial is an unfinished line, such as a prompt. exit_code is null until the command ends. ' +
-      `wait_ms (default 0, at most ${MAX_WAIT_MS}) waits for new output; until, a regex, waits ${DEFAULT_WAIT_MS} ms for a match. ` +
+      `wait_ms (default 0) waits for new output; until, a regex, ${DEFAULT_WAIT_MS} ms for a match; until_done for the end. ` +
       `max_bytes defaults to ${PAGE_BYTES}. format is text by default; screen shows vim or top.`,
   ),
   summary: "Read a session's output from a cursor, and optionally wait for more.",
@@ -51,13 +56,13 @@ export const read = define({
       .int()
       .min(0)
       .optional()
-      .describe(`Wait this long for new output, ${MAX_WAIT_MS} at most. Default 0, or ${DEFAULT_WAIT_MS} with until.`),
-    until: z
-      .string()
-      .min(1)
-      .max(2048)
-      .optional()
-      .describe('A regular expression. Waits until it matches, or the command ends or needs input; see matched.'),
+      .describe(
+        `Wait this long for new output. Default 0, ${DEFAULT_WAIT_MS} with until, and no limit with until_done.`,
+      ),
+    until_done: z.boolean().optional().describe('Wait until the command ends or asks a question; see done.'),
+    until: untilPattern.describe(
+      'A regular expression. Waits until it matches, or the command ends or needs input; see matched.',
+    ),
     command_id: z.string().max(200).optional().describe("Read only this command's output."),
     format: z
       .enum(['text', 'raw', 'screen'])
@@ -66,10 +71,13 @@ export const read = define({
   },
   cli: {
     ...sessionFirst,
-    details: 'Prints all that is there, or with --max-bytes one page. Exits with 1 when --until matches nothing.',
+    details:
+      'Prints all that is there, or with --max-bytes one page. Exits with 1 when --until matches nothing. ' +
+      'With --until-done it exits with the code of the command.',
     examples: [
       'tiller session read s1',
       "tiller session read s1 --until 'listening on' --wait-ms 20000",
+      'tiller session read s1 --until-done',
       'tiller session read s1 --format screen',
     ],
   },
@@ -82,38 +90,51 @@ export const read = define({
     const command = args.command_id === undefined ? undefined : session.findCommand(args.command_id);
     const { format, max_bytes = PAGE_BYTES } = args;
     const { origin } = context.caller;
-    const wait = context.deadline.within(args.wait_ms ?? (until ? DEFAULT_WAIT_MS : 0));
+    const waitMs = args.wait_ms ?? (until || args.until_done ? defaultWaitMs(args) : 0);
     const cursor = cursorOf(args) ?? (until && sinceLatestInput(session, command));
     const seq = cursor?.seq ?? 0;
-    const reader = new Reader(session, format === 'raw' ? 'raw' : 'text', command, origin);
+    const readerOf = (part?: CommandRecord) => new Reader(session, format === 'raw' ? 'raw' : 'text', part, origin);
+    let reader = readerOf(command);
     // This also refuses a bad cursor before any waiting.
     const hasOutput = reader.page(cursor, 1).output !== '';
     const isOver = () => (command ? command.end !== null : hasEndedSince(session, seq)) || session.shell?.hasNewWait;
 
     let match: Match | undefined;
-    if (until) {
-      const watch = format === 'screen' ? watchScreen(session, until, origin) : watchText(reader, cursor, until);
-      match = await waitForMatch(session, wait, watch, isOver);
-    } else {
-      const { log } = session.transcript;
-      const seenUpTo = format === 'screen' ? seq : log.end;
-      const isNew = () =>
-        log.end > seenUpTo ? format !== 'text' || showsMore(session, seenUpTo) : hasOutput && format !== 'screen';
-      await waitFor(session, wait, () => isNew() || isOver(), { onOutput: true });
-      const { shell } = session;
-      const isFlooding = shell?.state === 'running' && shell.pty.flooding && log.end - seq < max_bytes;
-      if (isFlooding && !wait.expired) await wait.next([shell.onChange], GATHER_MS);
-    }
+    const ending = await waitPatiently(session, context, waitMs, async (wait) => {
+      if (until) {
+        const watch = format === 'screen' ? watchScreen(session, until, origin) : watchText(reader, cursor, until);
+        match = await waitForMatch(session, wait, watch, args.until_done ? () => endingOf(session, command) : isOver);
+      } else if (!args.until_done) {
+        const { log } = session.transcript;
+        const seenUpTo = format === 'screen' ? seq : log.end;
+        const isNew = () =>
+          log.end > seenUpTo ? format !== 'text' || showsMore(session, seenUpTo) : hasOutput && format !== 'screen';
+        await waitFor(session, wait, () => isNew() || isOver(), { onOutput: true });
+        const { shell } = session;
+        const isFlooding = shell?.state === 'running' && shell.pty.flooding && log.end - seq < max_bytes;
+        if (isFlooding && !wait.expired) await wait.next([shell.onChange], GATHER_MS);
+      }
+      return args.until_done ? waitUntilDone(session, command, wait, match) : undefined;
+    });
+    if (ending && !cursor) reader = readerOf(command ?? latestCommand(session));
 
+    // A command may end while its output is being summed up, and the reply must not claim to have all of that.
+    const progress = progressFields(session, command);
+    session.shell?.acknowledgeWait();
     const fields =
       format === 'screen'
-        ? await screenFields(session, max_bytes, origin, wait, match)
-        : until
+        ? await screenFields(session, max_bytes, origin, context.deadline.within(waitMs), match)
+        : until || ending
           ? await outputFields(reader, context.caller, { cursor, maxBytes: args.max_bytes, match })
           : pageFields(reader.pageFor(context.caller, cursor, max_bytes));
-    session.shell?.acknowledgeWait();
-    const matched = until && match !== undefined;
-    return { ...fields, ...progressFields(session, command), matched, ...context.supervisor.progressOf(args.goal_id) };
+    return {
+      ...fields,
+      ...progress,
+      done: ending?.done,
+      reason: progress.reason ?? ending?.reason,
+      matched: until && match !== undefined,
+      ...context.supervisor.progressOf(args.goal_id),
+    };
   },
 });
 
@@ -126,7 +147,7 @@ function showsMore(session: Session, position: number): boolean {
 /** Whether the last command ended at this position or later, so that a reader who stands there hasn't seen it end. */
 function hasEndedSince(session: Session, position: number): boolean {
   const end = session.transcript.history.latest?.end;
-  const isIdle = session.state === 'idle' && !session.shell?.tracker.typedAhead;
+  const isIdle = session.state === 'idle' && !session.shell?.front.typedAhead;
   return isIdle && typeof end === 'number' && end >= position;
 }
 

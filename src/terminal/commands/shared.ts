@@ -6,6 +6,7 @@ import { missingArgument } from '../../core/errors.ts';
 import type { Settings } from '../../core/settings.ts';
 import type { DefaultSessions } from '../defaults.ts';
 import { MAX_INPUT_BYTES } from '../input/typing.ts';
+import type { JobNotices } from '../notices.ts';
 import type { Cursor } from '../output/page.ts';
 import { PAGE_BYTES } from '../output-fields.ts';
 import type { Session } from '../session.ts';
@@ -13,9 +14,10 @@ import type { Sessions } from '../sessions.ts';
 import { MIB } from '../settings.ts';
 import type { Supervisor } from '../supervisor.ts';
 
-interface Services {
+export interface Services {
   sessions: Sessions;
   defaultSessions: DefaultSessions;
+  terminals: { notices: JobNotices };
   settings: Settings;
   supervisor: Supervisor;
 }
@@ -29,6 +31,11 @@ export const toolNamed = (name: string, brief?: string) => ({
 });
 
 export const DEFAULT_WAIT_MS = 30_000;
+
+export const untilPattern = z.string().min(1).max(2048).optional();
+
+/** How long a call waits that doesn't say. With `until_done`, that is as long as its caller can. */
+export const defaultWaitMs = ({ until_done }: { until_done?: boolean }) => (until_done ? Infinity : DEFAULT_WAIT_MS);
 
 export const withinInputLimit = [
   (text: string) => Buffer.byteLength(text) <= MAX_INPUT_BYTES,

@@ -1,0 +1,80 @@
+import type { SessionMember } from '../process/facts.ts';
+import { processFacts } from '../process/system.ts';
+import type { CommandRecord } from './history.ts';
+import type { Session } from './session.ts';
+import { processMarker } from './shell/launch.ts';
+
+/** Finding who holds a port means looking at every process, so a taken port is looked at less often. */
+const GAP_MS = { free: 50, taken: 500 };
+
+/** By how much a process's start time may be too early. */
+const START_SLACK_MS = 1000;
+
+/** Tells whether a command has begun to listen on a TCP port, as against anything else that does. */
+export class PortWatch {
+  /** One of the command's own processes listens. */
+  listening = false;
+  /** Who else does. Undefined if nobody, and empty if they can't be seen. */
+  #others: number[] | undefined;
+  #otherPorts: number[] = [];
+
+  private constructor(
+    private readonly port: number,
+    /** Who listened before the command, for as long as they go on. */
+    private earlier: number[] | undefined,
+  ) {}
+
+  /** Call this before the command starts. */
+  static async begin(port: number): Promise<PortWatch> {
+    return new PortWatch(port, await processFacts.listeners(port));
+  }
+
+  get gapMs(): number {
+    return this.earlier ? GAP_MS.taken : GAP_MS.free;
+  }
+
+  /** Whether there is nothing more to wait for. */
+  async isSettled(session: Session, command: CommandRecord): Promise<boolean> {
+    const holders = await processFacts.listeners(this.port);
+    if (!holders || (this.earlier?.length && !holders.some((pid) => this.earlier?.includes(pid))))
+      this.earlier = undefined;
+    this.#others = undefined;
+    if (!holders) return false;
+    const own = (await processesOf(session, command)).filter((pid) => !this.earlier?.includes(pid));
+    const others = holders.filter((pid) => !own.includes(pid));
+    this.listening = others.length < holders.length;
+    if (!this.listening || others.length > 0) this.#others = others;
+    // A server that finds its port taken often takes the next.
+    this.#otherPorts = this.listening ? [] : await processFacts.ports(own);
+    return this.listening || !this.earlier || this.#otherPorts.length > 0;
+  }
+
+  /** What `listening` alone would not say. */
+  async describe(session: Session, command: CommandRecord): Promise<string | undefined> {
+    const ports = this.listening ? [] : await processFacts.ports(await processesOf(session, command));
+    const instead = ports.length > 0 ? `This command listens on ${ports.join(', ')}.` : undefined;
+    if (!this.#others) return instead;
+    const holder = (await processFacts.all()).find(({ pid }) => this.#others?.includes(pid));
+    const who = holder ? `${holder.name} (pid ${holder.pid})` : "another user's program";
+    const taken = this.earlier
+      ? `Port ${this.port} was already taken by ${who}.`
+      : `Port ${this.port} is now held by ${who}, which is no process of this command. It may be a container's or another program's.`;
+    return instead ? `${taken} ${instead}` : taken;
+  }
+}
+
+/** What was started in the session since the command began, background jobs and daemons included. */
+export async function processesOf(session: Session, { startedAt }: CommandRecord): Promise<number[]> {
+  const { shell } = session;
+  if (!shell) return [];
+  const [all, members, marked] = await Promise.all([
+    processFacts.all(),
+    processFacts.members(shell.pty),
+    processFacts.carrying(processMarker(shell.launch.folder)),
+  ]);
+  const inSession = new Set([...members.map(({ pid }) => pid), ...marked]);
+  const isOwn = (it: SessionMember) => inSession.has(it.pid) && it.startedAt >= startedAt - START_SLACK_MS;
+  // After `exec`, the server has the shell's pid.
+  const leader = shell.tracker.phase === 'running' ? [shell.pty.leader] : [];
+  return [...all.filter((it) => it.pid !== shell.pty.leader && isOwn(it)).map(({ pid }) => pid), ...leader];
+}
