@@ -1,8 +1,7 @@
 import { appendFileSync } from 'node:fs';
-import type { z } from 'zod';
 import { PRIVATE_FILE, readEnd, readText, replaceFile, trimLines } from './files.ts';
 import { isRecord, type JsonObject, parseJson } from './json.ts';
-import { assertKnownFormat } from './json-store.ts';
+import { assertKnownFormat, type StoredSchema } from './json-store.ts';
 
 const LF = 0x0a;
 
@@ -17,7 +16,7 @@ export class Journal<Entry extends object> {
   constructor(
     readonly path: string,
     private readonly format: number,
-    private readonly schema: z.ZodType<Entry>,
+    private readonly schema: StoredSchema<Entry>,
     private readonly formatKey = 'v',
   ) {}
 
@@ -45,8 +44,8 @@ export class Journal<Entry extends object> {
       const value = parseJson(line);
       const { [this.formatKey]: format, ...fields }: JsonObject = isRecord(value) ? value : {};
       assertKnownFormat(this.path, format, this.format);
-      const entry = isRecord(value) ? this.schema.safeParse(fields) : undefined;
-      if (entry?.success) entries.push(entry.data);
+      const entry = isRecord(value) ? this.schema.safeParse(fields).data : undefined;
+      if (entry) entries.push(entry);
       else if (line) onDamage?.(index + 1);
     }
     return entries;

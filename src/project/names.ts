@@ -36,3 +36,5 @@ export function someNames(names: readonly RawName[], most = 10): string {
   const shown = names.slice(0, most).map((name) => readableName(name).replace(/\p{Cc}/gu, spell));
   return shown.join(', ') + (names.length > most ? ` and ${names.length - most} more` : '');
 }
+
+export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;

@@ -4,8 +4,11 @@ import { DEFAULT_LIMITS } from './snapshots/limits.ts';
 export const snapshotSettings = {
   key: 'snapshots',
   schema: z.object({
-    enabled: z.boolean().default(DEFAULT_LIMITS.enabled).describe("Save the project before each of an agent's turns."),
-    keep: z.int().min(1).default(DEFAULT_LIMITS.keep).describe('How many snapshots a project keeps.'),
+    enabled: z
+      .boolean()
+      .default(DEFAULT_LIMITS.enabled)
+      .describe("Save the project before an agent's turns, goals and destructive commands."),
+    keep: z.int().min(1).default(DEFAULT_LIMITS.keep).describe('How many snapshots of each kind a project keeps.'),
     maxMiB: z
       .number()
       .positive()

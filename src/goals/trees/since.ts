@@ -1,11 +1,10 @@
 // What has happened to a project since a capture. Nothing here writes to the store.
-import { createHash } from 'node:crypto';
-import { createReadStream, readFileSync, readlinkSync, type Stats } from 'node:fs';
+import type { Stats } from 'node:fs';
 import { covering, pathOfRaw, type RawName, withoutSlash } from '../../project/names.ts';
+import { entryOf } from '../../project/snapshots/file-entry.ts';
 import { chooseIgnored } from '../../project/snapshots/ignored.ts';
 import { foldersInIndex } from '../../project/snapshots/index-tree.ts';
 import { isChangedSinceScan, listChanged, listProject, statIn } from '../../project/snapshots/listing.ts';
-import type { TreeEntry } from '../../project/snapshots/object-reader.ts';
 import { readableIn, statsIn } from '../../project/snapshots/scan.ts';
 import type { Store } from '../../project/snapshots/store.ts';
 import { isSameEntry, StoredTrees } from '../../project/snapshots/stored-trees.ts';
@@ -84,16 +83,4 @@ export async function hasChangedSince(store: Store, capture: Capture): Promise<b
     if (hasChanged) return true;
   }
   return false;
-}
-
-/** A file as a snapshot would hold it. Undefined when it can't be read. */
-async function entryOf(path: Buffer, stat: Stats): Promise<TreeEntry | undefined> {
-  const hash = createHash('sha1').update(`blob ${stat.size}\0`);
-  try {
-    if (stat.isSymbolicLink()) return { mode: '120000', id: hash.update(readlinkSync(path, 'buffer')).digest('hex') };
-    for await (const chunk of stat.size > 2 ** 20 ? createReadStream(path) : [readFileSync(path)]) hash.update(chunk);
-    return { mode: stat.mode & 0o100 ? '100755' : '100644', id: hash.digest('hex') };
-  } catch {
-    return undefined;
-  }
 }

@@ -33,6 +33,7 @@ export function chooseIgnored(
   );
   const groups: { name: RawName; files: Files; passedOver: RawName[]; bytes: number }[] = [];
   const leftOut: RawName[] = [];
+  const emptyFolders: RawName[] = [];
   let looked = 0;
 
   for (const top of [...tops].sort((a, b) => a.split('/').length - b.split('/').length)) {
@@ -52,6 +53,7 @@ export function chooseIgnored(
         const names = looked < MAX_NAMES ? namesIn(store, name, MAX_FOLDER_NAMES + 1 - queue.length) : undefined;
         isWhole = names !== undefined;
         if (!names) break;
+        if (names.length === 0) emptyFolders.push(`${name}/`);
         queue.push(...names);
       } else if (stat.size <= MAX_FILE_BYTES && isReadable(name, stat)) {
         group.files.push([name, stat]);
@@ -74,5 +76,5 @@ export function chooseIgnored(
     files.push(...group.files);
     bytes += group.bytes;
   }
-  return { files: new Map(files), bytes, leftOut };
+  return { files: new Map(files), bytes, leftOut, emptyFolders };
 }

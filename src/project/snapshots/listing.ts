@@ -31,7 +31,7 @@ const SEARCHES_AT_ONCE = 4;
 const MAX_PATHS = 200;
 
 /** The clock that stamps files lags by up to this. */
-const CLOCK_TICK_MS = 10;
+export const CLOCK_TICK_MS = 10;
 
 const OTHERS = ['ls-files', '-z', '--others', '--exclude-standard'];
 

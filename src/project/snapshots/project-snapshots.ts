@@ -8,10 +8,10 @@ import { projectAt } from '../../core/project-folders.ts';
 import type { Settings } from '../../core/settings.ts';
 import type { Events } from '../../events/events.ts';
 import type { GitEnv } from '../git.ts';
-import { type RawName, rawName, someNames } from '../names.ts';
+import { counted, type RawName, rawName, someNames } from '../names.ts';
 import { snapshotSettings } from '../settings.ts';
 import { bounded, describeLeftOut, leftOutOf, publicFields } from './records.ts';
-import { restoreSnapshot } from './restore.ts';
+import { previewRestore, restoreSnapshot } from './restore.ts';
 import { Store } from './store.ts';
 import { requireHeld, takeSnapshot } from './take.ts';
 
@@ -34,6 +34,7 @@ export class ProjectSnapshots {
   list(folder: string) {
     return this.#storesAt(folder, {})
       .flatMap(({ snapshots }) => snapshots)
+      .filter(({ kind }) => kind !== 'end')
       .sort((a, b) => (a.id < b.id ? 1 : -1))
       .map(publicFields);
   }
@@ -62,8 +63,7 @@ export class ProjectSnapshots {
   async restore(request: RestoreRequest, env: GitEnv, origin: Origin) {
     const { id } = request;
     const { store, paths } = this.#locate(request, env);
-    // An agent can't go back to older settings of the guard, in a project that has the config folder in it.
-    const spared = origin === 'agent' ? [rawName(relative(store.project, realPath(this.config.path)))] : [];
+    const spared = this.#sparedFrom(origin, store);
     const limits = this.settings.get(snapshotSettings);
     const { snapshot, undo, written, deleted, left } = await restoreSnapshot(store, id, limits, { paths, spared });
     const files = written.length + deleted.length;
@@ -86,6 +86,36 @@ export class ProjectSnapshots {
       ...(leftOut.length > 0 && { leftOut: bounded(leftOut) }),
       note: note.filter(Boolean).join(' '),
     };
+  }
+
+  async diff(request: RestoreRequest, env: GitEnv, origin: Origin) {
+    const { id } = request;
+    const { store, paths } = this.#locate(request, env);
+    const scope = { paths, spared: this.#sparedFrom(origin, store) };
+    const limits = this.settings.get(snapshotSettings);
+    const { snapshot, now, written, deleted, left } = await previewRestore(store, id, limits, scope);
+    const files = written.length + deleted.length;
+    const leftOut = leftOutOf(snapshot, now);
+    const note = [
+      `Restoring ${id} would change ${counted(files, 'file')}. Nothing was changed.`,
+      left.length > 0 &&
+        `These differ, but are ignored or have an unsaved file in their place, and would stay: ${someNames(left)}.`,
+      leftOut.length > 0 && `These were left out of a snapshot, and wouldn't be touched: ${someNames(leftOut)}.`,
+    ];
+    return {
+      id,
+      files,
+      written: bounded(written),
+      deleted: bounded(deleted),
+      left: bounded(left),
+      ...(leftOut.length > 0 && { leftOut: bounded(leftOut) }),
+      note: note.filter(Boolean).join(' '),
+    };
+  }
+
+  /** An agent can't go back to older settings of the guard, in a project that has the config folder in it. */
+  #sparedFrom(origin: Origin, { project }: Store): RawName[] {
+    return origin === 'agent' ? [rawName(relative(project, realPath(this.config.path)))] : [];
   }
 
   /** The store that has the snapshot, and the paths as that store names them. */

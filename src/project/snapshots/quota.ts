@@ -19,7 +19,17 @@ const sum = (numbers: readonly number[]) => numbers.reduce((total, number) => to
 const bytesOf = (all: readonly Repository[]) => sum(all.map(({ bytes }) => bytes));
 
 /** For a list that has the newest first. */
-const stays = (snapshot: Snapshot, at: number) => at === 0 || isKept(snapshot);
+const stays = (snapshot: Snapshot, at: number, all: readonly Snapshot[]) =>
+  at === 0 || isKept(snapshot) || snapshot === all.find(({ kind }) => kind !== 'end');
+
+/** So many of a project's latest commands keep their snapshots for as long as its turns do. */
+const RECENT_COMMANDS = 5;
+
+/** The higher its rank, the sooner a snapshot goes. */
+function rankOf({ id, kind }: Snapshot, all: readonly Snapshot[]): number {
+  if (kind !== 'command') return kind === 'end' ? 2 : 0;
+  return all.filter((each) => each.kind === kind && each.id > id).length < RECENT_COMMANDS ? 0 : 1;
+}
 
 function allBeside({ path, env, logger }: Repository): Repository[] {
   return listFolder(dirname(path))
@@ -63,10 +73,11 @@ async function dropOldest(all: readonly Repository[], limit: number): Promise<bo
       if (repository.wasRepaired) await repository.drop([], true);
       const { snapshots } = repository;
       const staying = snapshots.filter(stays);
-      const others = snapshots.filter((snapshot) => !staying.includes(snapshot));
+      const rank = (snapshot: Snapshot) => rankOf(snapshot, snapshots);
+      const others = snapshots.filter((snapshot) => !staying.includes(snapshot)).sort((a, b) => rank(a) - rank(b));
       const groups = [staying.flatMap(treesOf), ...others.map(treesOf)];
       const weights = others.length > 0 ? await weigh(repository.git, groups) : [];
-      return others.map(({ id }, at) => ({ repository, id, bytes: weights[at + 1] ?? 0 }));
+      return others.map((each, at) => ({ repository, id: each.id, rank: rank(each), bytes: weights[at + 1] ?? 0 }));
     });
     older.push(...(found ?? []));
   }
@@ -82,7 +93,7 @@ async function dropOldest(all: readonly Repository[], limit: number): Promise<bo
 
   let excess = total - (newest > limit + SLACK_BYTES ? newest + HISTORY_BYTES : limit - SLACK_BYTES);
   const going = older
-    .sort((a, b) => (a.id < b.id ? -1 : 1))
+    .sort((a, b) => b.rank - a.rank || (a.id < b.id ? -1 : 1))
     .filter(({ bytes }) => {
       excess -= bytes;
       return excess + bytes > 0;

@@ -14,7 +14,14 @@ export type Snapshot = NonNullable<ReturnType<typeof parseSnapshot>>;
 /** What one snapshot leaves for the next, so that it reads only what has changed. */
 export type ScanCache = ReturnType<typeof parseCache>;
 
-export const treesOf = ({ tree, ignoredTree }: Snapshot) => (ignoredTree ? [tree, ignoredTree] : [tree]);
+/**
+ * Why a snapshot was taken, unless for a turn, a restore or by hand. Each kind is counted by itself, so that many of one
+ * push out none of another. An `end` only serves to tell what a command, turn or goal changed, and isn't listed.
+ */
+const KINDS = ['goal', 'check', 'command', 'end'] as const;
+
+export const treesOf = ({ tree, ignoredTree, extraTree }: Snapshot) =>
+  [tree, ignoredTree, extraTree].filter((each) => each !== undefined);
 
 export const isKept = ({ keptUntil }: Snapshot) => keptUntil > Date.now();
 
@@ -42,11 +49,15 @@ export function parseSnapshot(id: string, stored: JsonObject = {}) {
     prompt: String(stored.prompt),
     /** The prompt hook took it, as the person began an agent's turn. */
     isTurn: stored.isTurn === true,
+    kind: KINDS.find((kind) => kind === stored.kind),
     cwd: String(stored.cwd),
     files: Number(stored.files),
     tree,
     /** The small files that git ignores and that can't be made again. */
     ignoredTree: treeOf(stored.ignoredTree),
+    /** The contents of a command's files at stake that the other trees lack. Its undo point has their names. */
+    extraTree: treeOf(stored.extraTree),
+    emptyFolders: namesOf(stored.emptyFolders),
     modes: modesOf(stored),
     /** What was too large or couldn't be read. A folder ends in a slash. */
     leftOut: namesOf(stored.leftOut),

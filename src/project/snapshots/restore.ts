@@ -2,7 +2,7 @@ import { chmodSync, rmdirSync, unlinkSync } from 'node:fs';
 import { TillerError, toFailure } from '../../core/errors.ts';
 import { ifPresent, quietly } from '../../core/files.ts';
 import { foldersAbove, foldersHolding, pathOfRaw, type RawName, withoutSlash } from '../names.ts';
-import { clearWay } from '../obstacle.ts';
+import { clearWay, obstacleAt } from '../obstacle.ts';
 import type { Limits } from './limits.ts';
 import { statIn } from './listing.ts';
 import { ignoredAmong, planRestore, type RestorePlan, type RestoreScope } from './plan.ts';
@@ -16,21 +16,11 @@ import { takeWhileLocked } from './take.ts';
  * stood just before, doesn't hold. `left` differ and stay, as git ignores them or something unsaved is in their place.
  */
 export async function restoreSnapshot(store: Store, id: string, limits: Limits, scope: RestoreScope) {
-  const find = () => {
-    const snapshot = store.find(id);
-    if (snapshot) return snapshot;
-    if (store.ids.includes(id))
-      throw new TillerError('snapshot_damaged', `The record of snapshot ${id} is damaged, and nothing was changed.`);
-    throw new TillerError(
-      'snapshot_not_found',
-      `${store.project} has no snapshot ${id.slice(0, 40)}. \`tiller snapshots list\` shows them.`,
-    );
-  };
-  find();
+  requireSnapshot(store, id);
   return store
     .whileLocked(async () => {
       // It may have been dropped during the wait for the lock.
-      const snapshot = find();
+      const snapshot = requireSnapshot(store, id);
       await store.verify();
       const undo = await takeWhileLocked(store, `Before restoring ${id}`, limits);
       const plan = await planRestore(store, snapshot, undo, scope);
@@ -45,6 +35,41 @@ export async function restoreSnapshot(store: Store, id: string, limits: Limits, 
       return { snapshot, undo, ...done };
     })
     .finally(() => enforceQuota(store, limits));
+}
+
+/** What `restoreSnapshot` would do now. No file of the project changes. */
+export async function previewRestore(store: Store, id: string, limits: Limits, scope: RestoreScope) {
+  requireSnapshot(store, id);
+  return store.whileLocked(async () => {
+    const snapshot = requireSnapshot(store, id);
+    const now = await takeWhileLocked(store, `Compared with ${id}`, limits, { kind: 'end' });
+    const { target, present, changes, left, mayChangeMode } = await planRestore(store, snapshot, now, scope);
+    const modeIn = ({ modes }: Snapshot, name: RawName) =>
+      modes.unusual.get(name) ?? usualMode(modes, target.get(name)?.mode === '100755');
+    const otherModes = [...snapshot.modes.unusual.keys(), ...now.modes.unusual.keys()].filter(
+      (name) => mayChangeMode(name) && modeIn(snapshot, name) !== modeIn(now, name),
+    );
+    const deleted = [...changes].filter((name) => !target.has(name));
+    const isGoing = new Set(deleted);
+    for (const name of changes) {
+      const obstacle = present.has(name) ? undefined : obstacleAt(store.project, name);
+      const isFolderGoing = obstacle === name && deleted.some((each) => each.startsWith(`${name}/`));
+      if (obstacle !== undefined && !isGoing.has(obstacle) && !isFolderGoing) left.add(name);
+    }
+    const written = [...new Set([...changes, ...otherModes])].filter((name) => target.has(name) && !left.has(name));
+    return { snapshot, now, written: written.sort(), deleted: deleted.sort(), left: [...left].sort() };
+  });
+}
+
+function requireSnapshot(store: Store, id: string): Snapshot {
+  const snapshot = store.find(id);
+  if (snapshot) return snapshot;
+  if (store.ids.includes(id))
+    throw new TillerError('snapshot_damaged', `The record of snapshot ${id} is damaged, and nothing was changed.`);
+  throw new TillerError(
+    'snapshot_not_found',
+    `${store.project} has no snapshot ${id.slice(0, 40)}. \`tiller snapshots list\` shows them.`,
+  );
 }
 
 async function applyPlan(store: Store, plan: RestorePlan, snapshot: Snapshot, undo: Snapshot) {

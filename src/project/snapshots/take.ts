@@ -31,25 +31,29 @@ const RECENT_MS = 1500;
 /** Dropping one snapshot costs as much as dropping ten. */
 const PRUNE_SLACK = 10;
 
-type Marks = Partial<Pick<Snapshot, 'keptUntil' | 'isTurn'>>;
+type Marks = Partial<Pick<Snapshot, 'keptUntil' | 'isTurn' | 'kind'>>;
 
 export async function takeSnapshot(store: Store, prompt: string, limits: Limits, marks: Marks = {}): Promise<Snapshot> {
   const home = realPath(store.userGit.env.HOME ?? '/');
   if (isWithin(home, store.project)) throw store.skipped('it holds the whole home folder');
   const snapshot = await store.whileLocked(async () => {
     const taken = await takeWhileLocked(store, prompt, limits, marks);
-    const { ids } = store;
-    const kept = ids
-      .slice(limits.keep)
-      .flatMap((id) => store.find(id) ?? [])
-      .filter(isKept);
-    const old = ids.slice(limits.keep).filter((id) => !kept.some((each) => each.id === id));
+    const old = surplusOf(store, limits);
     if (old.length > PRUNE_SLACK || store.wasRepaired)
       await store.drop([...(old.length > PRUNE_SLACK ? old : []), ...(await beyondRepair(store))], false);
     return taken;
   });
   await enforceQuota(store, limits);
   return snapshot;
+}
+
+function surplusOf({ snapshots }: Store, { keep }: Limits): string[] {
+  const counts = new Map<Snapshot['kind'], number>();
+  return snapshots.flatMap((snapshot) => {
+    const count = (counts.get(snapshot.kind) ?? 0) + 1;
+    counts.set(snapshot.kind, count);
+    return count > (snapshot.kind === 'end' ? 1 : keep) && !isKept(snapshot) ? snapshot.id : [];
+  });
 }
 
 /** The snapshots whose very list of files is lost, and wasn't brought back by storing the present. */
@@ -86,6 +90,8 @@ export async function takeWhileLocked(
     replaced: [],
     keptUntil: 0,
     isTurn: false,
+    kind: undefined,
+    extraTree: undefined,
     ...marks,
     ...contents,
   };
@@ -110,11 +116,13 @@ async function saveFiles(store: Store, limits: Limits) {
   const [tree] = await Promise.all([writeTree(git, [...kept.keys()], true), saveIgnored(store, cache, ignored.files)]);
   store.saveCache(cache);
   const modes = { ...cache.modes, unusual: new Map(cache.modes.unusual) };
-  recordModes(store, modes, ignored.files);
+  const { emptyFolders } = ignored;
+  recordModes(store, modes, new Map([...emptyFolders.map((name) => [name, undefined] as const), ...ignored.files]));
   return {
     files: countFiles(store, tree) + ignored.files.size,
     tree,
     ignoredTree: cache.ignoredTree,
+    emptyFolders,
     modes,
     leftOut,
     ignoredLeftOut: ignored.leftOut.slice(0, MAX_IGNORED_NAMED),
