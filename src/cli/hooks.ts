@@ -1,8 +1,10 @@
 import { briefFor } from '../agents/hooks/brief.ts';
 import { HookPayload } from '../agents/hooks/payload.ts';
+import { endsCall, noteToolHook, ownerOf, toolCallOf } from '../agents/hooks/tool-call.ts';
 import type { NOTE_KINDS, Report } from '../agents/report.ts';
 import { blockOf } from '../core/caller.ts';
 import { hasCode, missingArgument } from '../core/errors.ts';
+import { quietly } from '../core/files.ts';
 import { Logger } from '../core/logger.ts';
 import { holdsKey } from '../core/redaction/index.ts';
 import { findRuntime } from '../mailbox/launch.ts';
@@ -68,9 +70,13 @@ const note: CliDriver = async ({ kind: given }, context) => {
   ];
   const payload = await readPayload(context);
   const happened = kind === 'done' ? payload.ending : kind;
+  if (kind === 'tool' && endsCall(context.config, payload))
+    await loadBundle(context.dist, 'snapshot').toolEnded(context.config, toolCallOf(payload));
   if (kind === 'tool') await noteToolRan(context, payload);
   const isSentBack = await noteForGoal(context, payload, happened);
   await tellBlock(context, payload.report(isSentBack ? 'numbers' : happened, ...texts));
+  if (!isSentBack && ['done', 'failure', 'interrupted'].includes(happened))
+    await loadBundle(context.dist, 'snapshot').turnEnded(context.config, ownerOf(payload));
   return 0;
 };
 
@@ -90,7 +96,8 @@ const snapshot: CliDriver = async (_, context) => {
     reopenRefusals(context, payload),
   ]);
   const { snapshotHook } = loadBundle(context.dist, 'snapshot');
-  const message = await snapshotHook(context.config, payload.text('cwd'), prompt);
+  const turn = { owner: ownerOf(payload), conversation: payload.text('session_id') };
+  const message = await snapshotHook(context.config, payload.text('cwd'), prompt, turn);
   if (message !== undefined) {
     tell(message);
     new Logger(context.config.log).info(`snapshot: ${message}`);
@@ -111,14 +118,23 @@ const guard: CliDriver = async (args, context) => {
   if (Object.keys(args).length > 0) return checkCommand(args, context);
   const payload = await readPayload(context, LATE_INPUT_MS);
   const { guardHook } = loadBundle(context.dist, 'guard');
-  const { refusal, ask, warning } = await guardHook(payload.raw, context.config, (question) =>
-    decide(context, payload, question),
-  );
+  quietly(() => noteToolHook(context.config));
+  const { refusal, ask, warning } = await guardHook(payload.raw, context.config, async ({ isInert, ...action }) => {
+    const tool = toolCallOf(payload);
+    const { command, cwd, project } = action;
+    let decision: { refusal?: string; ask?: string } = {};
+    if (isInert && !tool.isRelay) return decision;
+    await loadBundle(context.dist, 'snapshot').protectTool(context.config, tool, action, async (risks) => {
+      if (risks.length > 0) decision = await decide(context, payload, { command, cwd, project, risks });
+      return decision.refusal === undefined;
+    });
+    return decision;
+  });
   // An "allow" would skip the client's own permission question, so with no objection there is no decision.
   if (refusal) printJson(payload.dialect.denyTool(refusal, payload.text('hook_event_name')));
   else if (ask) printJson(payload.dialect.askTool([ask, warning].filter(Boolean).join('\n')));
   else if (warning) printJson({ systemMessage: `Tiller: ${warning}` });
-  if (refusal || ask) setTimeout(() => process.exit(0), Math.max(1, EXIT_BY_MS - performance.now())).unref();
+  setTimeout(() => process.exit(0), Math.max(1, EXIT_BY_MS - performance.now())).unref();
   await tellBlock(context, { ...payload.report('before-tool'), refusal });
   return 0;
 };

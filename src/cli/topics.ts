@@ -16,8 +16,8 @@ Apps
 The window and your project
   tiller open [FOLDER]        Open the window
   tiller run CMD              Run a command where the person can watch
-  tiller do ACTION            Do anything that a key or a button does
-  tiller snapshots OPERATION  List or restore the files of an earlier turn
+  tiller undo [--confirm]     Put back what an agent's last command or turn did
+  tiller snapshots OPERATION  List, diff or restore the files of an earlier turn
 
 tiller COMMAND --help gives a command's options, and tiller help TOPIC lists all
 the commands of a topic: terminals, goals, apps, window, projects, settings,
@@ -35,7 +35,7 @@ export const TOPICS: Record<string, { about: string; words: string }> = {
     words:
       'open quit state do actions send read run ui press button type key click shot wait signal workspace agents prompt events',
   },
-  projects: { about: "Saved states of a project's files.", words: 'snapshots pack' },
+  projects: { about: "Saved states of a project's files.", words: 'undo snapshots pack' },
   settings: {
     about: 'The files of the config folder, and the set-up of agent clients and shells.',
     words: 'setup set edit theme skin dock backup restore where completion',

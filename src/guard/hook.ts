@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import type { PlacedQuestion } from '../command/consent.ts';
+import type { PlacedQuestion, Risk } from '../command/consent.ts';
 import { currentEnvironment, currentFolder } from '../core/caller.ts';
 import { ChatNote } from '../core/chat-note.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
@@ -9,12 +9,22 @@ import { Logger } from '../core/logger.ts';
 import { projectAt } from '../core/project-folders.ts';
 import { maskKeys } from '../core/redaction/index.ts';
 import { spoolEvent } from '../events/spool.ts';
+import type { Effect } from './effects.ts';
 import { deedOf, parsePayload } from './hook-payload.ts';
+import { changesNothing } from './plain.ts';
 import { RuleBook } from './rules.ts';
 import { ShellScope } from './shell/scope.ts';
 import { verdictOn } from './verdict.ts';
 
 export { checkCommand } from './check.ts';
+
+/** A tool call that the guard doesn't refuse. */
+export interface JudgedCall extends PlacedQuestion {
+  effects: readonly Effect[];
+  allowed: readonly Risk[];
+  /** It has no risk, and changes no file. */
+  isInert: boolean;
+}
 
 /** With neither field, the client's own permissions decide. */
 export interface Decision {
@@ -31,7 +41,7 @@ export interface Decision {
 export async function guardHook(
   input: string,
   config: ConfigFolder,
-  decide: (question: PlacedQuestion) => Promise<Decision>,
+  decide: (call: JudgedCall) => Promise<Decision>,
 ): Promise<Decision & { warning?: string }> {
   const logger = new Logger(config.log);
   try {
@@ -48,7 +58,7 @@ export async function guardHook(
     // Codex runs no hook for `write_stdin`, so what it types later is missed.
     const context = { project, configFolder: config.path, env, rules: book.rulesFor(project), missesTyping: isCodex };
     const { effects, ...call } = deedOf(payload, new ShellScope(cwd, env));
-    const { refusal, risks } = await verdictOn(effects, context);
+    const { refusal, risks, allowed } = await verdictOn(effects, context);
     const problems = book.problemsIn(project).join(' ');
     if (refusal) {
       const { kind, what, message } = refusal;
@@ -56,7 +66,8 @@ export async function guardHook(
       return { refusal: [message, problems, `(${kind})`].filter(Boolean).join(' ') };
     }
 
-    const decision = risks.length > 0 ? await decide({ ...call, project, risks }) : {};
+    const isInert = risks.length === 0 && changesNothing(effects);
+    const decision = await decide({ ...call, project, risks, allowed, effects, isInert });
     return !decision.refusal && isNews(problems, noteOf('told')) ? { ...decision, warning: problems } : decision;
   } catch (error) {
     quietly(() => makePrivateFolder(config.path));

@@ -23,6 +23,7 @@ import type { Session } from '../terminal/session.ts';
 import type { Sessions } from '../terminal/sessions.ts';
 import type { Proposal } from '../terminal/supervisor.ts';
 import { AgentFences } from './agent-fence.ts';
+import type { ShellCalls } from './shell-calls.ts';
 
 /** What the guard knows of a session's shell. */
 interface ShellModel {
@@ -41,6 +42,7 @@ interface Services {
   sessions: Sessions;
   goals: Goals;
   approvals: Approvals;
+  shellCalls: ShellCalls;
 }
 
 /** Applies the guard's rules to what an agent asks of the runtime, by whichever front and command it comes. */
@@ -104,13 +106,8 @@ export class RequestGuard implements Guard {
     const effects = analyseTyped(code, receiver, scope, { runs: true });
     const ownPids = async () => (await processFacts.members(shell.pty)).map(({ pid }) => pid);
     const context = { ...fence(), ownPids };
-    const risks = await this.#judge(
-      code,
-      effects,
-      top?.host ? `${top.host}:${top.tracker.cwd}` : session.cwd,
-      context,
-      call,
-    );
+    const cwd = top?.host ? `${top.host}:${top.tracker.cwd}` : session.cwd;
+    const risks = await this.#judge(code, effects, cwd, context, call, shell);
     this.#fences.typed(call.caller, session, context, risks);
     Object.assign(model, { scope, lastTyped: code });
   }
@@ -131,11 +128,23 @@ export class RequestGuard implements Guard {
     return model;
   }
 
-  /** Throws unless the effects may happen. Resolves with the risks that were agreed to. */
-  async #judge(command: string, effects: Effect[], cwd: string, fence: GuardContext, call: Call): Promise<Risk[]> {
-    const { refusal, risks } = await verdictOn(effects, fence);
+  /** Throws unless the effects may happen, and saves the files at stake. Resolves with the risks that were let through. */
+  async #judge(
+    command: string,
+    effects: Effect[],
+    cwd: string,
+    fence: GuardContext,
+    call: Call,
+    shell?: LiveShell,
+  ): Promise<Risk[]> {
+    const { refusal, risks, allowed } = await verdictOn(effects, fence);
     this.#refuseBy(refusal, cwd, call);
-    if (risks.length > 0) await this.requireApproval({ risks, command, cwd, project: fence.project }, call);
+    const place = { command, cwd, project: fence.project };
+    const consent = async (open: Risk[]) => {
+      if (open.length > 0) await this.requireApproval({ ...place, risks: open }, call);
+    };
+    if (shell?.inner.top?.host) await consent(risks);
+    else await this.services.shellCalls.protect({ ...place, effects, risks, allowed }, call, shell, consent);
     return risks;
   }
 

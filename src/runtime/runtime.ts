@@ -23,6 +23,7 @@ import { RequestGuard } from './request-guard.ts';
 import { scriptCommands } from './script-commands.ts';
 import { requestHandler } from './serve.ts';
 import { runtimeSettings, settingsSections } from './settings.ts';
+import { ShellCalls } from './shell-calls.ts';
 import type { Services } from './table.ts';
 
 const SWEEP_EVERY_MS = 1000;
@@ -47,7 +48,16 @@ export class Runtime {
     const apps = new Apps(config, settings, findCommand, logger);
     const goals = new Goals(config, terminals.sessions, new GoalWork(apps), events, logger);
     const approvals = new Approvals(new ApprovalQueue(config, events), goals, events);
-    const guard = new RequestGuard({ config, settings, events, sessions: terminals.sessions, goals, approvals });
+    const shellCalls = new ShellCalls(config);
+    const guard = new RequestGuard({
+      config,
+      settings,
+      events,
+      sessions: terminals.sessions,
+      goals,
+      approvals,
+      shellCalls,
+    });
     const supervisor: Supervisor = {
       ...goalSteps(goals, terminals.sessions),
       judge: guard.judgeInput.bind(guard),
@@ -79,6 +89,7 @@ export class Runtime {
       approvals,
       apps,
       guard,
+      shellCalls,
       supervisor,
       logger,
       ...windows,

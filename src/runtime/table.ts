@@ -18,12 +18,14 @@ import type { Goals } from '../goals/goals.ts';
 import type { Keeper } from '../goals/keeper.ts';
 import { guardCommand } from '../guard/commands.ts';
 import { packCommand } from '../project/pack/command.ts';
+import { undoCommand } from '../project/undo/command.ts';
 import { terminalCommands } from '../terminal/commands/index.ts';
 import type { Supervisor } from '../terminal/supervisor.ts';
 import type { Terminals } from '../terminal/terminals.ts';
 import type { assembleWindows } from '../window/assemble.ts';
 import { windowCommands } from '../window/commands/index.ts';
 import { runtimeCommands } from './commands.ts';
+import type { ShellCalls } from './shell-calls.ts';
 
 export interface Services extends ReturnType<typeof assembleWindows> {
   config: ConfigFolder;
@@ -38,6 +40,7 @@ export interface Services extends ReturnType<typeof assembleWindows> {
   approvals: Approvals;
   apps: Apps;
   guard: Guard;
+  shellCalls: ShellCalls;
   supervisor: Supervisor;
   logger: Logger;
 }
@@ -51,6 +54,7 @@ export const table: readonly (Command<Services> | Declaration)[] = [
   ...appTools,
   ...windowCommands,
   ...setupCommands,
+  undoCommand,
   packCommand,
   ...hookCommands,
   guardCommand,

@@ -56,7 +56,7 @@ interface Events {
 
 export type OpencodeEvent = { [Type in keyof Events]: { type: Type; properties: Events[Type] } }[keyof Events];
 
-type ToolCall = InSession & { tool: string };
+type ToolCall = InSession & { tool: string; callID?: string };
 
 /** opencode waits for each but `event`. One that throws stops the prompt or the tool call. */
 export interface Hooks {

@@ -9,6 +9,9 @@ import type { Hooks, Opencode, OpencodeEvent } from './api.ts';
 import { Conversation } from './conversation.ts';
 import { HookRunner } from './hook-runner.ts';
 
+/** Undo has to be told when one of these tools has run. */
+const CHANGES_FILES = /^(bash|write|edit|apply_patch)$|(os_(run|send_input)|window_(run|send))$/;
+
 const TOAST_MS = 10_000;
 
 /** opencode shows one toast at a time, and its own about a stopped prompt would replace an earlier one. */
@@ -56,11 +59,13 @@ class Plugin {
         if (turn) turn.reply = text;
       },
       'experimental.session.compacting': async ({ sessionID }) => this.#note('compacting', this.#of(sessionID)),
-      'tool.execute.before': ({ sessionID, tool }, { args }) => this.#judge(this.#of(sessionID), tool, args),
-      'tool.execute.after': async ({ sessionID, tool, args }, tool_response) => {
+      'tool.execute.before': ({ sessionID, tool, callID }, { args }) =>
+        this.#judge(this.#of(sessionID), { tool_name: tool, tool_input: args, tool_use_id: callID }),
+      'tool.execute.after': async ({ sessionID, tool, callID, args }, tool_response) => {
         const { fields } = this.#of(sessionID);
-        if (mayBeGoalWork(tool, args))
-          await this.runner.run('note tool', { ...fields, tool_name: tool, tool_input: args, tool_response });
+        const call = { tool_name: tool, tool_input: args, tool_use_id: callID, tool_response };
+        if (CHANGES_FILES.test(tool) || mayBeGoalWork(tool, args))
+          await this.runner.run('note tool', { ...fields, ...call });
         if (tool === 'write' || tool === 'edit')
           this.#note('edit', this.#of(sessionID), { tool_name: tool, tool_input: { file_path: args?.filePath } });
       },
@@ -96,8 +101,8 @@ class Plugin {
     conversation.brief = this.runner.run('brief', { ...conversation.fields, source });
   }
 
-  async #judge(conversation: Conversation, tool_name: string, tool_input: unknown): Promise<void> {
-    const answer = await this.runner.run('guard', { ...conversation.fields, tool_name, tool_input });
+  async #judge(conversation: Conversation, call: JsonObject): Promise<void> {
+    const answer = await this.runner.run('guard', { ...conversation.fields, ...call });
     const refusal = answer.text('hookSpecificOutput.permissionDecisionReason');
     if (refusal !== undefined) throw new Error(refusal);
     const warning = answer.text('systemMessage');

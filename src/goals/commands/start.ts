@@ -145,5 +145,8 @@ async function createGoal(
     ...project,
     headStart,
   };
-  return goals.create(start, env);
+  const goal = goals.create(start, env);
+  const agent = { goal: goal.id, conversation: caller.conversation, pid: caller.process?.pid };
+  if (isCapture(tree)) await goals.trees.beginUndo(tree, goal.start.objective, agent);
+  return goal;
 }

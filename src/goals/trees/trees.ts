@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { setImmediate } from 'node:timers/promises';
 import { currentEnvironment } from '../../core/caller.ts';
 import type { ConfigFolder } from '../../core/config-folder.ts';
 import { isFault, messageOf } from '../../core/errors.ts';
@@ -12,6 +11,9 @@ import { sizesOf } from '../../project/snapshots/objects.ts';
 import { bounded, leftOutOf } from '../../project/snapshots/records.ts';
 import { Store } from '../../project/snapshots/store.ts';
 import { takeSnapshot } from '../../project/snapshots/take.ts';
+import { History } from '../../project/undo/history.ts';
+import type { Agent } from '../../project/undo/records.ts';
+import { beginSpan, endSpan } from '../../project/undo/spans.ts';
 import { withoutOutput } from './caches.ts';
 import { describeChanges } from './changes.ts';
 import { checkedOutBetween, headOf, uncommittedIn, withCommits } from './commit.ts';
@@ -38,13 +40,14 @@ export class Trees {
     return [gitRootOf(folder), realPath(startedIn)].find(isProject) ?? folder;
   }
 
-  /** Takes a snapshot, which no limit drops before `keptUntil`. It never throws. */
+  /** Takes a snapshot, which no limit drops before `keptUntil`, as that of a goal's start. It never throws. */
   async capture(root: string, label: string, keptUntil = 0): Promise<Captured> {
     const store = this.#storeOf(root);
     try {
       if (!existsSync(root)) throw store.skipped('the folder has gone');
       const limits = readLimits(this.config);
-      const [snapshot, head] = await Promise.all([takeSnapshot(store, label, limits, { keptUntil }), headOf(store)]);
+      const marks = { keptUntil, kind: keptUntil > 0 ? 'goal' : 'check' } as const;
+      const [snapshot, head] = await Promise.all([takeSnapshot(store, label, limits, marks), headOf(store)]);
       const { at, id, tree, ignoredTree } = snapshot;
       const uncommitted = bounded(head ? await uncommittedIn(store, snapshot, head.tree) : [], MAX_UNCOMMITTED);
       const leftOut = bounded(leftOutOf(snapshot));
@@ -65,12 +68,18 @@ export class Trees {
     }
   }
 
-  /** Lets the limits drop a capture's snapshot again. It never throws. */
+  /** Makes a goal's first capture a point that `tiller undo` can go back to. It never throws. */
+  async beginUndo({ snapshot: id, at, root }: Capture, label: string, agent: Agent): Promise<void> {
+    await beginSpan(this.config, { id, at, cwd: root, kind: 'goal', label, agent }, this.env).catch((error) =>
+      this.logger.info(`undo: the start of ${agent.goal} wasn't recorded: ${messageOf(error)}`),
+    );
+  }
+
+  /** Records what a goal changed, and lets the limits drop a capture's snapshot again. It never throws. */
   async release({ root, snapshot: id }: Capture): Promise<void> {
     const store = this.#storeOf(root);
     try {
-      // The reply that ends the goal goes first.
-      await setImmediate();
+      await endSpan(History.of(this.config, root, this.env), id);
       if (!store.find(id)?.keptUntil) return;
       await store.whileLocked(async () => {
         const snapshot = store.find(id);

@@ -72,6 +72,10 @@ const SCENES: [RegExp, Scene][] = [
     /(?<=^tiller (approve|refuse|approvals forget) )a\d+/,
     async ({ box }) => (await box.json('approvals')).approvals.at(-1).approval_id,
   ],
+  [
+    /^tiller undo$/,
+    async (stage) => void (await stage.shell("CLAUDECODE=1 tiller session exec --confirm 'rm -r src'")),
+  ],
   [/(?<=--wda-url )\S+/, async ({ lab }) => (await lab.ios()).wda.url],
   [/'Terminal input'/, async (stage) => void (await terminalWith(stage, 'tab.new'))],
   [
@@ -103,7 +107,7 @@ const SCENES: [RegExp, Scene][] = [
     },
   ],
   [
-    /(?<=snapshots restore )\S+/,
+    /(?<=snapshots (restore|diff) )\S+/,
     async (stage) => {
       await stage.shell('echo PORT=3000 > .env; tiller snapshots take');
       return JSON.parse((await stage.shell('tiller snapshots list')).printed)[0].id;

@@ -1,0 +1,160 @@
+import { existsSync, rmSync } from 'node:fs';
+import { expect } from 'vitest';
+import { type Sandbox, test } from '../support/sandbox.ts';
+import { AUTONOMOUS, treeOf, workInProgress } from './support.ts';
+
+async function inGoal(box: Sandbox) {
+  const project = workInProgress(box);
+  const agent = await box.agent({ cwd: project.path });
+  const { goal_id } = await agent.call('os_goal_start', AUTONOMOUS);
+  const run = (command: string) => agent.attempt('os_run', { command, goal_id });
+  return { project, agent, goal_id, run };
+}
+
+test('undo shows what a command destroyed, puts it back, and can be undone', async ({ box }) => {
+  const { project, run } = await inGoal(box);
+  const before = treeOf(project.path);
+  expect(await run('git reset -q --hard; rm -r src .env')).toMatchObject({ exit_code: 0 });
+  const after = treeOf(project.path);
+
+  expect((await project.run(['undo'])).stdout).toContain(
+    'Undoing the command `git reset -q --hard; rm -r src .env` would change 4 files back:\n  restore  .env\n  restore  src/cart.js\n',
+  );
+  expect(treeOf(project.path)).toEqual(after);
+  const { undo } = await project.json('undo', '--confirm');
+  expect(treeOf(project.path)).toEqual(before);
+  expect(await project.json('undo', '--confirm')).toMatchObject({ files: 0 });
+
+  await project.json('undo', undo, '--confirm');
+  expect(treeOf(project.path)).toEqual(after);
+  await box.killRuntime();
+  await project.json('undo', '--confirm');
+  expect(treeOf(project.path)).toEqual(before);
+  expect(await project.json('undo', 'nothing')).toMatchObject({ error: 'snapshot_not_found' });
+});
+
+test("undo leaves the person's and another agent's changes, and names a file that both changed", async ({ box }) => {
+  const { project, run } = await inGoal(box);
+  await run('rm -r src; echo gone > notes.txt');
+  project.write('notes.txt', 'the person wrote this\n');
+  project.write('README.md', 'and this\n');
+  await (await box.agent({ cwd: project.path })).run('echo other > other.txt');
+
+  const { id, ...reply } = await project.json('undo', '--confirm');
+  expect(reply).toMatchObject({ written: ['src/cart.js', 'src/new.js', 'src/tax.js'], conflicts: ['notes.txt'] });
+  expect(['notes.txt', 'README.md', 'other.txt'].map((file) => project.read(file))).toEqual([
+    'the person wrote this\n',
+    'and this\n',
+    'other\n',
+  ]);
+  await project.json('undo', id, 'notes.txt', '--confirm');
+  expect(project.read('notes.txt')).toBe('notes\n');
+});
+
+test('a goal that has ended is undone whole, also what a script did unseen, and nothing of the person', async ({
+  box,
+}) => {
+  const { project, agent, goal_id, run } = await inGoal(box);
+  const script = box.write(
+    'tidy.js',
+    "fs = require('fs'); fs.rmSync('src/new.js'); fs.writeFileSync('src/tax.js', '')",
+  );
+  const before = treeOf(project.path);
+  await run(`node '${script}'`);
+  await run('rm .env');
+  project.write('README.md', 'mine\n');
+  await run('true');
+  rmSync(`${project.path}/notes.txt`);
+  await agent.call('os_goal_update', { goal_id, status: 'cancelled' });
+
+  expect(await project.json('undo', '--confirm')).toMatchObject({ kind: 'goal', left: ['README.md', 'notes.txt'] });
+  const { 'notes.txt': _, ...rest } = before;
+  expect(treeOf(project.path)).toEqual({ ...rest, 'README.md': expect.stringMatching(/mine/) });
+});
+
+test('a question says what it costs, and a command that did not run leaves nothing to undo', async ({ box }) => {
+  const project = workInProgress(box);
+  const agent = await box.agent({ cwd: project.path });
+  for (const command of ['rm -r src .env', 'git reset --hard', 'git clean -fdx', 'echo > notes.txt'])
+    expect(await agent.attempt('os_run', { command })).toMatchObject({ error: 'confirmation_required' });
+  expect((await project.json('approvals')).approvals.map(({ cost }: { cost: string }) => cost)).toEqual([
+    "deletes 4 files, 2 with uncommitted changes and 1 that git doesn't keep",
+    'discards the uncommitted changes in 1 file',
+    "deletes 2 files, 1 with uncommitted changes and 1 that git doesn't keep",
+    'overwrites 1 file, none with uncommitted changes',
+  ]);
+  expect(await agent.attempt('os_run', { command: 'rm notes.txt &&', confirm: true })).toMatchObject({
+    error: 'incomplete_input',
+  });
+  await expect.poll(async () => (await project.json('snapshots', 'list')).snapshots).toEqual([]);
+});
+
+test('an agent deletes a file of its own unasked, until somebody else changes it', async ({ box }) => {
+  const project = workInProgress(box);
+  const [agent, other] = [await box.agent({ cwd: project.path }), await box.agent({ cwd: project.path })];
+  await agent.run('mkdir tries && echo 1 > tries/a.js && echo 2 > b.js && echo 3 > c.js');
+  await agent.run('mv notes.txt mine.txt');
+  project.write('c.js', 'the person took this over\n');
+
+  const asked = { error: 'confirmation_required' };
+  expect(await other.attempt('os_run', { command: 'rm b.js' })).toMatchObject(asked);
+  for (const command of ['rm c.js', 'rm mine.txt'])
+    expect(await agent.attempt('os_run', { command })).toMatchObject(asked);
+  expect(await agent.run('rm -r tries b.js')).toMatchObject({ exit_code: 0 });
+  expect(await project.json('undo', '--confirm')).toMatchObject({ written: ['b.js', 'tries/a.js'] });
+});
+
+test('an ignored file too large for other snapshots is saved, and one that cannot be saved is asked about', async ({
+  box,
+}) => {
+  box.settings({ snapshots: { maxMiB: 12 } });
+  const { project, run } = await inGoal(box);
+  project.write('data/shop.db', 'a'.repeat(11 * 2 ** 20));
+  project.write('data/huge.db', 'b'.repeat(13 * 2 ** 20));
+  expect(await run('rm data/shop.db')).toMatchObject({ exit_code: 0 });
+  await project.json('undo', '--confirm');
+  expect(project.read('data/shop.db')).toHaveLength(11 * 2 ** 20);
+
+  expect(await run('rm -r data')).toMatchObject({
+    error: 'confirmation_required',
+    message: expect.stringContaining("This can't be undone, because data/huge.db doesn't fit in a snapshot's 12 MiB"),
+  });
+  project.write('talk.mp4', 'c'.repeat(13 * 2 ** 20));
+  expect((await run('rm talk.mp4')).message).toContain("talk.mp4 doesn't fit");
+  box.settings({ snapshots: { enabled: false } });
+  expect((await run('rm notes.txt')).message).toContain('because snapshots are turned off');
+  expect([project.read('notes.txt'), existsSync(`${project.path}/data/huge.db`)]).toEqual(['notes\n', true]);
+});
+
+test('typed commands are undone one by one', async ({ box }) => {
+  const project = workInProgress(box);
+  const before = treeOf(project.path);
+  const session = await (await box.agent({ cwd: project.path })).open();
+  for (const text of ['rm notes.txt', 'mv src lib']) await session.settle(await session.send({ text, confirm: true }));
+
+  expect((await project.run(['undo'], { CLAUDECODE: '1' })).stdout).toContain('`mv src lib`');
+  await project.json('undo', '--confirm');
+  expect(await project.json('undo', '--confirm')).toMatchObject({ written: ['notes.txt'] });
+  expect(treeOf(project.path)).toEqual(before);
+});
+
+test("commands' snapshots push out neither the person's nor a goal's, and echo takes none", async ({ box }) => {
+  box.settings({ snapshots: { keep: 1 } });
+  const { project, agent, goal_id, run } = await inGoal(box);
+  const { id } = await project.json('snapshots', 'take');
+  const prompts = async () =>
+    (await project.json('snapshots', 'list')).snapshots.map(({ prompt }: { prompt: string }) => prompt);
+  const first = await prompts();
+  await run('echo hi');
+  expect(await prompts()).toEqual(first);
+
+  await agent.call('os_goal_update', { goal_id, status: 'cancelled' });
+  for (let count = 0; count < 8; count++) await agent.run(`echo ${count} > notes.txt`, { confirm: true });
+  const last = await prompts();
+  expect(last).toEqual(expect.arrayContaining(first));
+  expect(last).not.toContain('Before: echo 0 > notes.txt');
+  expect((await project.run(['snapshots', 'diff', id])).stdout).toBe(
+    `Restoring ${id} would change 1 file. Nothing was changed.\nwould write notes.txt\n`,
+  );
+  expect(project.read('notes.txt')).toBe('7\n');
+});
