@@ -9,8 +9,20 @@ export interface Failure {
   [detail: string]: unknown;
 }
 
+const BRAND = Symbol.for('tiller.error');
+
 /** An expected failure. Its message names the cause and the next step. */
 export class TillerError extends Error {
+  /** Each bundle has its own copy of this class, and errors pass between the bundles of one process. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    // biome-ignore lint/complexity/noThisInStatic: a subclass inherits this method, and must keep the usual test.
+    return this === TillerError ? BRAND in Object(value) : super[Symbol.hasInstance](value);
+  }
+
+  get [BRAND]() {
+    return true;
+  }
+
   constructor(
     readonly code: ErrorCode,
     message: string,
