@@ -106,7 +106,7 @@ describe('a search', () => {
           expect([...before, text, ...after]).toEqual(whole.slice(line - 1 - before.length, line + after.length));
         }
       }),
-      600,
+      200,
     );
   });
 
@@ -144,6 +144,20 @@ describe('a search', () => {
       expect(await searchAll(all, probe, { blockBytes: 100 })).toEqual([]);
     for (const source of ['key hidden', 'TOKEN=\\[', 'Zq7|hidden', 'TOKEN=.{12}$'])
       expect(await searchAll(all, source, { blockBytes: 100 })).toMatchObject([{ line: 51, text: `TOKEN=${MASK}` }]);
+  });
+
+  test('runs no slow pattern on the strength of a guess at a key', async () => {
+    const all = range(`${'a'.repeat(40)}\n${FAKE_KEY}\n${numbers(100)}`);
+    const slow = (guess: string) => searchAll(all, `(?=a)(a+)+\\s${guess}`, { blockBytes: 200 });
+    expect(await slow(FAKE_KEY.slice(0, 16))).toEqual([]);
+    await expect(slow('aaaa')).rejects.toMatchObject({ code: 'pattern_too_slow' });
+  });
+
+  test('refuses a pattern that is slow on each of many lines, and takes one that only starts with .*', async () => {
+    await expect(searchAll(range(`${'a'.repeat(23)}!\n`.repeat(5000)), '^(?=a)(a+)+\\s')).rejects.toMatchObject({
+      code: 'pattern_too_slow',
+    });
+    expect(await searchAll(range(`end ${'ab '.repeat(20_000)}\n`.repeat(40)), '.*end(?= b)')).toEqual([]);
   });
 
   test('takes a line of megabytes as one line', async () => {

@@ -7,15 +7,15 @@ import { advance, type Cursor, type PageRequest } from './page.ts';
 import { readText, renderText } from './text-page.ts';
 
 const BLOCK_BYTES = 120 * 1024;
-const READ_AHEAD_BYTES = 2 * 1024 * 1024;
-const MASK_AHEAD_BYTES = 512 * 1024;
+const READ_AHEAD_BYTES = 1024 * 1024;
+const MASK_AHEAD_BYTES = 256 * 1024;
 
 /** A longer line comes in pieces, which overlap. */
 const LONGEST_LINE = 256 * 1024;
 const OVERLAP = 4096;
 
 /** Other work gets a turn this often. */
-const TURN_MS = 1;
+export const TURN_MS = 1;
 
 /** The output to go through. `log` has the same bytes as `source`, with no key masked. */
 export interface Range extends Omit<PageRequest, 'maxBytes'> {
@@ -64,6 +64,7 @@ export class Scan {
   isComplete = false;
   readonly #masked: PageRequest;
   readonly #unmasked: PageRequest;
+  #spare: Buffer | undefined;
 
   constructor(
     private readonly range: Range,
@@ -93,8 +94,13 @@ export class Scan {
     let continues = false;
     while (!this.isComplete && this.cursor.seq >= this.range.log.start) {
       const { cursor: start, line } = this;
-      if (continues || !this.#skip(sieve)) {
-        const { text, goesOn } = await this.#take(turn);
+      const preview = continues ? undefined : this.#preview();
+      if (preview && !sieve(preview.bytes)) {
+        this.cursor = preview.next;
+        this.line += preview.lines;
+      } else {
+        // The block ends at the same place whatever the sieve said, since that may have depended on a key.
+        const { text, goesOn } = await this.#take(preview?.next.seq ?? this.range.end, turn);
         const [earlier, next, isLast] = [previous, this.cursor, this.isComplete];
         const before = once(() => ({ text: continues ? '' : this.#textBetween(earlier, start), start: earlier }));
         const after = once(() => (goesOn || isLast ? '' : this.#textFrom(next)));
@@ -112,25 +118,26 @@ export class Scan {
     return advance({ ...this.#masked, cursor, maxBytes: bytes }, readText);
   }
 
-  /** Masking costs far more than rendering. It moves no line's end, but it does change the offsets in a line. */
-  #skip(sieve: Sieve): boolean {
-    if (this.cursor.offset > 0) return false;
-    const { bytes, lines, next, hasMore } = renderText({ ...this.#unmasked, cursor: this.cursor });
-    if (!hasMore || next.offset > 0 || bytes.at(-1) !== LF || sieve(bytes)) return false;
-    this.cursor = next;
-    this.line += lines;
-    return true;
+  /**
+   * The next block with no key masked, if it is of whole lines and isn't the last. Masking costs far more than
+   * rendering. It moves no line's end, but it does change the offsets in a line.
+   */
+  #preview() {
+    if (this.cursor.offset > 0) return undefined;
+    this.#spare ??= Buffer.allocUnsafe(this.#unmasked.maxBytes);
+    const page = renderText({ ...this.#unmasked, cursor: this.cursor }, this.#spare);
+    return page.hasMore && page.next.offset === 0 && page.bytes.at(-1) === LF ? page : undefined;
   }
 
-  async #take(turn: () => unknown): Promise<{ text: string; goesOn: boolean }> {
+  async #take(end: number, turn: () => unknown): Promise<{ text: string; goesOn: boolean }> {
     const start = this.cursor;
     let text = '';
     for (;;) {
-      const { bytes, lines, partial, next, hasMore } = renderText({ ...this.#masked, cursor: this.cursor });
+      const { bytes, lines, partial, next, hasMore } = renderText({ ...this.#masked, cursor: this.cursor, end });
       text += bytes.toString();
       this.cursor = next;
       this.line += lines;
-      this.isComplete = !hasMore;
+      this.isComplete = !hasMore && end === this.range.end;
       if (!hasMore) return { text: text + partial, goesOn: false };
       if (bytes.at(-1) === LF) return { text, goesOn: false };
       if (lines > 0 || text.length >= LONGEST_LINE) {

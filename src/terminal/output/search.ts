@@ -6,7 +6,7 @@ import type { Block, Scan, Sieve } from './scan.ts';
 export interface LinePattern {
   sieve(): Sieve;
   /** The first match in each line that has one, from an index on. */
-  findInLines(text: string, from: number): Span[];
+  findInLines(text: string, from: number): Promise<Span[]>;
 }
 
 export interface Found {
@@ -32,12 +32,15 @@ interface Limits {
 export async function search(scan: Scan, pattern: LinePattern, { context, fits, stop }: Limits) {
   const matches: Found[] = [];
   let lineCursor = scan.cursor;
-  for await (const block of scan.blocks(pattern.sieve(), stop)) {
+  const sieve = pattern.sieve();
+  for await (const block of scan.blocks(sieve, stop)) {
     const { text } = block;
     if (!block.continues) lineCursor = block.start;
+    // A key may be what passed the sieve. If the pattern ran then, `pattern_too_slow` would confirm a guess at the key.
+    if (!sieve(Buffer.from(text))) continue;
     let [index, line, cursor] = [0, block.line + 1, block.start];
     // The edge of a piece must not pass for the edge of its line. The overlap has what is passed over here.
-    for (const [start, end] of pattern.findInLines(text, block.continues ? 1 : 0)) {
+    for (const [start, end] of await pattern.findInLines(text, block.continues ? 1 : 0)) {
       if (block.goesOn && end === text.length && end - start < MOST_DEFERRED) continue;
       const first = lineStart(text, start);
       const passed = Buffer.from(text.slice(index, first));

@@ -5,6 +5,8 @@ import type { Sieve } from './scan.ts';
 interface Fragment {
   source: string;
   weight: number;
+  /** Its bytes, with a NUL for each character that isn't always the same. */
+  bytes: string;
 }
 
 /** One of these is in every match. */
@@ -22,6 +24,10 @@ const ANCHORS: Record<string, string> = { '^': '(?<![^\\n\\xa8\\xa9])', $: '(?![
 const MOST_REPEATS = 16;
 const MOST_CHOICES = 4;
 
+/** `Buffer.indexOf` finds up to 7 bytes with `memchr`, which beats a regular expression if the first is rare. */
+const NEEDLE = /(?=([^\0]{4,7}))/g;
+const SAMPLE_BYTES = 4096;
+
 /**
  * Rules out text that can't match a pattern, by the fragments that every match must hold. It sees text before keys are
  * masked, so no fragment may match any part of a mask. Then text that matches once it is masked always passes, and the
@@ -31,15 +37,29 @@ export function sieveFor({ source, ignoreCase }: RegExp): Sieve {
   const flags = ignoreCase ? 'i' : '';
   const choices = choicesIn([...source.matchAll(TOKEN)], flags)
     .slice(0, MOST_CHOICES)
-    .map((choice) => new RegExp(choice.map((fragment) => fragment.source).join('|'), flags));
-  if (choices.length === 0) return () => true;
+    .map((choice) => testOf(choice, flags));
   return (bytes) => {
-    const text = bytes.toString('latin1');
-    const absent = choices.findIndex((choice) => !choice.test(text));
+    const absent = choices.findIndex((isIn) => !isIn(bytes));
     // What one block lacks, the next is likely to lack too.
     if (absent > 0) choices.unshift(...choices.splice(absent, 1));
     return absent === -1;
   };
+}
+
+function testOf(choice: Choice, flags: string): Sieve {
+  const regex = new RegExp(choice.map(({ source }) => source).join('|'), flags);
+  let needles: Buffer[] | undefined;
+  return (bytes) => {
+    needles ??= choice.map((fragment) => needleOf(fragment, bytes.toString('latin1', 0, SAMPLE_BYTES)));
+    return needles.some((needle) => bytes.includes(needle)) && regex.test(bytes.toString('latin1'));
+  };
+}
+
+/** The piece of a fragment whose first byte is rarest in the sample. Without one it is empty, which any text holds. */
+function needleOf({ bytes }: Fragment, sample: string): Buffer {
+  const countOf = (piece: string) => sample.split(piece.charAt(0)).length;
+  const pieces = [...bytes.matchAll(NEEDLE)].map(([, piece = '']) => ({ piece, count: countOf(piece) }));
+  return Buffer.from(pieces.sort((a, b) => a.count - b.count)[0]?.piece ?? '', 'latin1');
 }
 
 /** Takes the tokens up to the end of the present group, and leaves its closing one. The rarest choice comes first. */
@@ -52,14 +72,16 @@ function choicesIn(tokens: RegExpExecArray[], flags: string): Choice[] {
 
 function choicesInBranch(tokens: RegExpExecArray[], flags: string): Choice[] {
   const choices: Choice[] = [];
-  let fragment = { source: '', weight: 0 };
+  let fragment = { source: '', weight: 0, bytes: '' };
   const endFragment = () => {
     if (fragment.weight > 0 && !new RegExp(fragment.source, flags).test(MASK)) choices.push([fragment]);
-    fragment = { source: '', weight: 0 };
+    fragment = { source: '', weight: 0, bytes: '' };
   };
   const add = (atom: string, count: number) => {
     fragment.source += atom.repeat(count);
-    fragment.weight += count * (/^(?:\[|\\[dw])/.test(atom) ? 0.3 : 1);
+    const isSet = /^(?:\[|\\[dw])/.test(atom);
+    fragment.weight += count * (isSet ? 0.3 : 1);
+    fragment.bytes += (isSet || flags ? '\0' : atom.replace(/^\\/, '')).repeat(count);
   };
 
   while (tokens[0] && tokens[0][1] !== '|' && tokens[0][1] !== ')') {

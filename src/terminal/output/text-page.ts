@@ -67,11 +67,11 @@ interface RenderedPage extends Omit<Page, 'output'> {
   lines: number;
 }
 
-/** A page whose text is still in UTF-8. */
-export function renderText(request: PageRequest): RenderedPage {
+/** A page whose text is still in UTF-8. It is written to `spare`, if that is given. */
+export function renderText(request: PageRequest, spare?: Buffer): RenderedPage {
   const { cursor, end, maxBytes, masked = false, maxScanBytes = MAX_SCAN_BYTES } = request;
   const window = new LogWindow(request);
-  const page = new PageBuffer(maxBytes, end - cursor.seq);
+  const page = new PageBuffer(maxBytes, spare ?? Buffer.allocUnsafe(Math.max(0, Math.min(maxBytes, end - cursor.seq))));
   let { seq, offset } = cursor;
   const result = (rest: Partial<Page>): RenderedPage => {
     const { bytes, lines } = page;
@@ -128,9 +128,9 @@ class PageBuffer {
 
   constructor(
     private readonly maxBytes: number,
-    rawBytes: number,
+    bytes: Buffer,
   ) {
-    this.#bytes = Buffer.allocUnsafe(Math.max(0, Math.min(maxBytes, rawBytes)));
+    this.#bytes = bytes;
   }
 
   get room(): number {
