@@ -3,6 +3,7 @@ import type { Result } from './measure.ts';
 import { memory } from './memory.ts';
 import { phoneTap } from './phone.ts';
 import { Scratch } from './scratch.ts';
+import { search } from './search.ts';
 import { goalComparison, snapshot } from './snapshot.ts';
 import { cliStart, guardStart, mcpStart } from './start-up.ts';
 import { echo, millionLines } from './terminal.ts';
@@ -12,6 +13,7 @@ import { thirtyBlocks, windowEcho, windowFlood, windowOutput } from './window.ts
 const ROWS = {
   echo,
   lines: millionLines,
+  search,
   'mcp-start': mcpStart,
   'cli-start': cliStart,
   guard: guardStart,

@@ -20,6 +20,8 @@ export interface Reply {
   has_more: boolean;
   next_seq: number;
   next_offset: number;
+  command_id: string | null;
+  matches?: { line: number; text: string }[];
   goal_id?: string;
   proof?: string;
 }
