@@ -14,8 +14,12 @@ export const cursorOf = (reply: JsonObject) => ({ since_seq: reply.next_seq, sin
 
 export const exitCodeOf = ({ exit_code }: JsonObject) => (typeof exit_code === 'number' ? exit_code : 1);
 
+function printDropped({ dropped_bytes }: JsonObject): void {
+  if (dropped_bytes) tell(`${dropped_bytes} older bytes of output are no longer kept.`);
+}
+
 export function printPage(reply: JsonObject): void {
-  if (reply.dropped_bytes) tell(`${reply.dropped_bytes} older bytes of output are no longer kept.`);
+  printDropped(reply);
   print(String(reply.output));
 }
 
@@ -99,25 +103,69 @@ export const exec: CliDriver = async (args, context) => {
   return exitCodeOf(reply);
 };
 
+interface SearchMatch {
+  line: number;
+  text: string;
+  before?: string[];
+  after?: string[];
+}
+
+/** Prints the matches as `grep -n` does, and exits as it does. */
+const search: CliDriver = async (args, context) => {
+  const paged = context.json || args.max_bytes !== undefined;
+  let reply = await callPatiently(context, 'session.read', paged ? args : { ...args, max_bytes: PAGE_BYTES });
+  if (context.json) {
+    printJson(reply);
+    return 0;
+  }
+
+  const next = nextPageOf(args, reply);
+  let last = 0;
+  for (; ; reply = await context.call('session.read', next(reply))) {
+    printDropped(reply);
+    const lines: string[] = [];
+    for (const { line, text, before = [], after = [] } of reply.matches as SearchMatch[]) {
+      if (args.context && last > 0 && line - before.length > last + 1) lines.push('--\n');
+      last = line - before.length - 1;
+      for (const shown of [...before, text, ...after]) lines.push(`${++last}${last === line ? ':' : '-'}${shown}\n`);
+    }
+    print(lines.join(''));
+    if (paged || !reply.has_more) break;
+  }
+  tellOfMore(reply);
+  return last > 0 ? 0 : 1;
+};
+
+/** The arguments that read on from a reply, without waiting again. */
+function nextPageOf(args: JsonObject, first: JsonObject): (reply: JsonObject) => JsonObject {
+  const { until, until_done, wait_ms, ...rest } = args;
+  const scope = until_done && !until && args.since_seq === undefined ? first.command_id : undefined;
+  return (reply) => ({ command_id: scope ?? undefined, ...rest, ...cursorOf(reply), max_bytes: PAGE_BYTES });
+}
+
+function tellOfMore({ has_more, next_seq, next_offset }: JsonObject): void {
+  if (has_more) tell(`There is more: --since-seq ${next_seq} --since-offset ${next_offset}`);
+}
+
 /** Prints all the output that is there, unless --max-bytes asks for one page. */
 export const read: CliDriver = async (args, context) => {
+  if (args.search !== undefined) return search(args, context);
   const paged = context.json || args.max_bytes !== undefined;
   let reply = await callPatiently(context, 'session.read', paged ? args : { ...args, max_bytes: PAGE_BYTES });
   const isUnmatched = reply.matched === false && !context.json;
   const exitCode = isUnmatched ? 1 : args.until_done && reply.reason !== 'ready' ? exitCodeOf(reply) : 0;
-  const scope = args.until_done && !args.until && args.since_seq === undefined ? reply.command_id : undefined;
   if (context.json) {
     printJson(reply);
     return exitCode;
   }
 
-  const { until, until_done, wait_ms, ...rest } = { command_id: scope ?? undefined, ...args } as JsonObject;
-  for (printPage(reply); reply.has_more && !paged; printPage(reply)) {
-    reply = await context.call('session.read', { ...rest, ...cursorOf(reply), max_bytes: PAGE_BYTES });
-  }
+  const next = nextPageOf(args, reply);
+  for (printPage(reply); reply.has_more && !paged; printPage(reply))
+    reply = await context.call('session.read', next(reply));
   printPartial(reply);
+  if (args.tail && reply.truncated) tell(`Those are only the last lines that fit. --max-bytes gives more room.`);
   if (args.format === 'screen') print('\n');
-  if (reply.has_more) tell(`There is more: --since-seq ${reply.next_seq} --since-offset ${reply.next_offset}`);
+  tellOfMore(reply);
   if (isUnmatched) tell(`Nothing matched --until, and the session is ${reply.state}.`);
   return exitCode;
 };

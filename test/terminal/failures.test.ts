@@ -1,8 +1,10 @@
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
+import { MASK } from '../../src/core/redaction/index.ts';
 import { cursorOf } from '../support/agent.ts';
 import { type Need, needs } from '../support/needs.ts';
 import { RELEASE } from '../support/release.ts';
+import { FAKE_KEY } from '../support/shop.ts';
 import { numbers } from '../support/text.ts';
 import { test } from './fixtures.ts';
 
@@ -139,6 +141,26 @@ describe('a cut reply', () => {
     });
     const rest = await session.readAll({ ...cursorOf(reply), command_id: reply.command_id });
     expect(reply.output + rest).toBe(`start\n${'again\n'.repeat(30000)}end\n`);
+  });
+
+  test('is a full page where the output is short enough to read through and has no failure', async ({ agent }) => {
+    const { output, tail } = await agent.run('seq 6000');
+    expect(output.length).toBeGreaterThan(10_000);
+    expect(tail).toMatch(/\n6000\n$/);
+  });
+
+  test('of a plain read has highlights too, inside the page', async ({ agent }) => {
+    const session = await agent.open();
+    const { command_id } = await session.run(FAILING);
+    const { output, highlights } = await session.read({ command_id });
+    expect(highlights[0].text).toContain('not ok 7');
+    expect(output.length).toBeGreaterThan(15_000);
+    expect(output.length + JSON.stringify(highlights).length).toBeLessThanOrEqual(16_384);
+  });
+
+  test('masks a key in its highlights', async ({ box, agent }) => {
+    box.write('log', `${numbers(9000)}not ok 1 - ${FAKE_KEY}\nok\n${numbers(9000)}`);
+    expect((await agent.run('cat ~/log')).highlights).toMatchObject([{ text: `not ok 1 - ${MASK}\n` }]);
   });
 
   test('is only made of output that has no room', async ({ agent }) => {

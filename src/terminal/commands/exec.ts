@@ -40,7 +40,7 @@ export const exec = define({
   summary: 'Run a shell command, and get its output and true exit code.',
   details:
     'The folder and variables persist. With done:false it is still running: go on with os_read_output or ' +
-    'os_send_input. With has_more, tail has the last lines, and os_read_output the rest.',
+    'os_send_input. With has_more, see highlights for failures, and tail for the end.',
   effect: 'destroys',
   startsProcess: { unless: 'session_id' },
   input: {

@@ -5,12 +5,13 @@ import { invalidArgument } from '../../core/errors.ts';
 import type { CommandRecord } from '../history.ts';
 import { SETTLE_MS } from '../live-shell.ts';
 import { characterStart } from '../output/bytes.ts';
-import { matchFields, outputFields, PAGE_BYTES } from '../output-fields.ts';
+import { matchFields, outputFields, PAGE_BYTES, readFields } from '../output-fields.ts';
 import { waitPatiently } from '../patience.ts';
 import { Pattern } from '../pattern.ts';
 import { OUTPUT_FIELDS, Reader } from '../reader.ts';
 import { endingOf, waitUntilDone } from '../readiness.ts';
 import { latestCommand, pageFields, progressFields } from '../replies.ts';
+import { searchFields, tailFields } from '../search-fields.ts';
 import type { Session } from '../session.ts';
 import { type Match, sinceLatestInput, waitForMatch, watchScreen, watchText } from '../until.ts';
 import { waitFor } from '../wait.ts';
@@ -41,6 +42,7 @@ export const read = define({
     "Read a session's output, or only command_id's. Pass next_seq and next_offset back as since_seq and since_offset " +
       'while has_more. partial is an unfinished line, such as a prompt. exit_code is null until the command ends. ' +
       `wait_ms (default 0) waits for new output; until, a regex, ${DEFAULT_WAIT_MS} ms for a match; until_done for the end. ` +
+      'search, a regex, gives matching lines, with context lines around; tail gives the last N lines. ' +
       `max_bytes defaults to ${PAGE_BYTES}. format is text by default; screen shows vim or top.`,
   ),
   summary: "Read a session's output from a cursor, and optionally wait for more.",
@@ -63,6 +65,9 @@ export const read = define({
     until: untilPattern.describe(
       'A regular expression. Waits until it matches, or the command ends or needs input; see matched.',
     ),
+    search: untilPattern.describe('A regular expression. Gives the lines that match, with line numbers and cursors.'),
+    context: z.int().min(0).max(100).optional().describe('How many lines to give on each side of a match. Default 0.'),
+    tail: z.int().min(1).optional().describe('Give only this many of the last lines.'),
     command_id: z.string().max(200).optional().describe("Read only this command's output."),
     format: z
       .enum(['text', 'raw', 'screen'])
@@ -72,21 +77,23 @@ export const read = define({
   cli: {
     ...sessionFirst,
     details:
-      'Prints all that is there, or with --max-bytes one page. Exits with 1 when --until matches nothing. ' +
+      'Prints all that is there, or with --max-bytes one page. Exits with 1 when --until or --search matches nothing. ' +
       'With --until-done it exits with the code of the command.',
     examples: [
       'tiller session read s1',
       "tiller session read s1 --until 'listening on' --wait-ms 20000",
       'tiller session read s1 --until-done',
+      "tiller session read s1 --search '(?i)error' --context 2",
+      'tiller session read s1 --tail 20',
       'tiller session read s1 --format screen',
     ],
   },
   policy: { maskedFields: OUTPUT_FIELDS },
   async handle(args, context) {
     const session = sessionFor(args, context);
-    if (args.since_offset && args.since_seq === undefined)
-      throw invalidArgument('since_offset', 'needs since_seq too.');
+    checkCombination(args);
     const until = args.until === undefined ? undefined : new Pattern(args.until, 'until');
+    const search = args.search === undefined ? undefined : new Pattern(args.search, 'search');
     const command = args.command_id === undefined ? undefined : session.findCommand(args.command_id);
     const { format, max_bytes = PAGE_BYTES } = args;
     const { origin } = context.caller;
@@ -121,14 +128,15 @@ export const read = define({
     // A command may end while its output is being summed up, and the reply must not claim to have all of that.
     const progress = progressFields(session, command);
     session.shell?.acknowledgeWait();
-    const fields =
-      format === 'screen'
-        ? await screenFields(session, max_bytes, origin, context.deadline.within(waitMs), match)
-        : until || ending
-          ? await outputFields(reader, context.caller, { cursor, maxBytes: args.max_bytes, match })
-          : pageFields(reader.pageFor(context.caller, cursor, max_bytes));
+    const request = { cursor, maxBytes: args.max_bytes, match };
+    const fields = () => {
+      if (format === 'screen') return screenFields(session, max_bytes, origin, context.deadline.within(waitMs), match);
+      if (search) return searchFields(reader, context, search, args.context ?? 0, request);
+      if (args.tail) return tailFields(reader, context.caller, args.tail, request);
+      return (until || ending ? outputFields : readFields)(reader, context.caller, request);
+    };
     return {
-      ...fields,
+      ...(await fields()),
       ...progress,
       done: ending?.done,
       reason: progress.reason ?? ending?.reason,
@@ -137,6 +145,16 @@ export const read = define({
     };
   },
 });
+
+type Choices = Partial<Record<'since_seq' | 'since_offset' | 'search' | 'context' | 'tail' | 'format', unknown>>;
+
+function checkCombination({ since_seq, since_offset, search, context, tail, format }: Choices): void {
+  if (since_offset && since_seq === undefined) throw invalidArgument('since_offset', 'needs since_seq too.');
+  if (context && !search) throw invalidArgument('context', 'needs search too.');
+  if (search && tail) throw invalidArgument('tail', "can't be used with search. To search a part, give since_seq.");
+  if ((search || tail) && format !== 'text')
+    throw invalidArgument(search ? 'search' : 'tail', `needs format text, not ${format}.`);
+}
 
 /** Escape sequences alone are not news to a reader of text. */
 function showsMore(session: Session, position: number): boolean {

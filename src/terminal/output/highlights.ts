@@ -16,8 +16,9 @@ import type { Cursor } from './page.ts';
 import { type Block, type Range, Scan } from './scan.ts';
 import { fold } from './tail.ts';
 
-/** Of more than twice this much output, only the start and the end are looked at. */
+/** This much of the output's start is looked at, and then as many bytes of its end. */
 const END_BYTES = 16 * 1024 * 1024;
+const END_LINES = 500_000;
 
 const KEPT_OF_A_KIND = 30;
 const KEPT_OF_A_LESSER_KIND = 3;
@@ -76,14 +77,14 @@ export class Failures {
   static async in(range: Range): Promise<Failures> {
     const failures = new Failures(range);
     const { log, cursor, end } = range;
-    const isHuge = end - cursor.seq > END_BYTES * 2;
-    const stoppedAt = await failures.#look(cursor, isHuge ? cursor.seq + END_BYTES : Infinity);
-    if (stoppedAt !== undefined) {
-      const from = Math.max(stoppedAt, log.start, end - END_BYTES);
-      const seq = from + log.read(from, Math.min(end, from + 4096)).indexOf(LF) + 1;
-      failures.skippedBytes = seq - stoppedAt;
-      if (seq <= end) await failures.#look({ seq, offset: 0 }, Infinity);
-    }
+    const isEnough = (scan: Scan) => scan.cursor.seq - cursor.seq >= END_BYTES || scan.line >= END_LINES;
+    const stop = await failures.#look(cursor, isEnough);
+    if (!stop) return failures;
+    const from = Math.max(log.start, end - (stop.seq - cursor.seq));
+    const lineAfter = () => Math.min(end, from + log.read(from, Math.min(end, from + 4096)).indexOf(LF) + 1);
+    const next = from <= stop.seq ? stop : { seq: lineAfter(), offset: 0 };
+    failures.skippedBytes = next.seq - stop.seq;
+    await failures.#look(next, () => false);
     return failures;
   }
 
@@ -142,13 +143,13 @@ export class Failures {
       .filter(({ text }) => text.trim());
   }
 
-  /** Gives the position where it stopped, if that isn't the end. */
-  async #look(cursor: Cursor, upTo: number): Promise<number | undefined> {
+  /** Gives the place where it stopped, if that isn't the end. */
+  async #look(cursor: Cursor, isEnough: (scan: Scan) => boolean): Promise<Cursor | undefined> {
     const { any, rows } = this.#patterns;
     const scan = new Scan({ ...this.range, cursor });
     scan.line = this.#lines;
     const sieve = (bytes: Buffer) => bytes.toString().search(any) !== -1;
-    for await (const block of scan.blocks(sieve, () => scan.cursor.seq >= upTo)) {
+    for await (const block of scan.blocks(sieve, () => isEnough(scan))) {
       const { text } = block;
       let [counted, number] = [0, block.line];
       for (const { index } of block.continues ? [] : text.matchAll(any)) {
@@ -160,10 +161,10 @@ export class Failures {
         counted = index;
         kind.reports.push(this.#report(row, block, index, number));
       }
-      if (scan.cursor.seq >= upTo) break;
+      if (isEnough(scan)) break;
     }
     this.#lines = scan.line;
-    return scan.isComplete ? undefined : scan.cursor.seq;
+    return scan.isComplete ? undefined : scan.cursor;
   }
 
   /** Runners repeat their reports at the end, and a log repeats its lines with other numbers. */

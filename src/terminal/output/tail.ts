@@ -8,6 +8,9 @@ const STEP_BYTES = 32 * 1024;
 /** How far back the output is read, however little text comes of it. */
 const REACH_BYTES = 16 * 1024 * 1024;
 
+/** How far back a run of identical lines is counted. */
+const RUN_REACH_BYTES = 2 * 1024 * 1024;
+
 /** A shorter run of identical lines isn't folded. */
 export const LONG_RUN = 5;
 
@@ -19,10 +22,10 @@ interface Stretch extends Pick<Page, 'partial' | 'next'> {
 }
 
 /** The output's lines in stretches, from its end back. */
-async function* backwards(range: Range): AsyncGenerator<Stretch> {
+async function* backwards(range: Range, reach: number): AsyncGenerator<Stretch> {
   const { log, cursor: first } = range;
   const turn = takingTurns();
-  const floor = Math.max(first.seq, range.end - REACH_BYTES);
+  const floor = Math.max(first.seq, range.end - reach);
   for (let end = range.end, isLast = true; isLast || end > floor; isLast = false) {
     // Rendering keeps no state past a line feed.
     let seq = end;
@@ -65,7 +68,7 @@ export async function lastLines(range: Range, count: number, maxBytes: number): 
     const { partial = '', next = range.cursor } = last ?? {};
     return { output: kept.reverse().join(''), partial: lastBytes(partial, maxBytes), next, hasMore: false, truncated };
   };
-  for await (const stretch of backwards(range)) {
+  for await (const stretch of backwards(range, REACH_BYTES)) {
     last ??= stretch;
     for (const line of stretch.lines.reverse()) {
       room -= Buffer.byteLength(line);
@@ -89,7 +92,7 @@ export interface Run {
 export async function lastRuns(range: Range, maxBytes: number): Promise<Run[]> {
   const runs: Run[] = [];
   let size = 0;
-  for await (const { lines, partial, isFirst } of backwards(range)) {
+  for await (const { lines, partial, isFirst } of backwards(range, RUN_REACH_BYTES)) {
     for (const line of (partial ? [...lines, partial] : lines).reverse()) {
       const run = runs.at(-1);
       if (run?.line === line) run.count++;
