@@ -284,11 +284,12 @@ describe.each(VARIANTS)('$title', ({ shell, dotfiles, ...variant }) => {
     if (shell === 'zsh')
       test('survives Ctrl+C in a widget under set -e, which holds for the next command', async () => {
         const widget = `zle-line-init() { zle -D zle-line-init; echo in-widget; sleep 300; }; zle -N zle-line-init`;
-        const armed = await session.run(`set -e; ${widget}`);
+        await session.run('set -e');
+        const armed = await session.run(widget);
         await expect.poll(async () => (await session.read(cursorOf(armed))).output).toContain('in-widget');
         await session.send({ keys: ['ctrl+c'] });
         expect(await session.run('[[ -o errexit ]] && echo strict')).toMatchObject({ output: 'strict\n' });
-        expect(await session.run('false')).toMatchObject({ exit_code: 1, state: 'exited' });
+        expect(await session.run('false; echo no')).toMatchObject({ output: '', exit_code: 1, state: 'idle' });
       });
 
     test('ends with the code that the shell exits with', async () => {

@@ -1,6 +1,9 @@
 import { shellQuote } from '../../core/shell-quote.ts';
 import common from '../shell/common.sh';
-import { BASH_RUN, type Dialect, dialectOf, FINISH, RUN as ZSH_RUN } from '../shell/dialects.ts';
+import bashContain from '../shell/contain.bash';
+import shContain from '../shell/contain.sh';
+import zshContain from '../shell/contain.zsh';
+import { BASH_RUN, type Dialect, dialectOf, FINISH, ZSH_RUN } from '../shell/dialects.ts';
 import bashInit from '../shell/init.bash';
 import fishInit from '../shell/init.fish';
 import zshInit from '../shell/init.zsh';
@@ -25,9 +28,12 @@ const runWith = (run: string) =>
   `case $__tiller_text in ?*) ${run}\n${FINISH};; esac`;
 
 function partsOf(family: Family): { hooks: string[]; run: string } {
-  if (family === 'bash') return { hooks: [common, functionsOf(bashInit), bashInner], run: runWith(BASH_RUN) };
-  if (family === 'zsh') return { hooks: [common, functionsOf(zshInit), zshInner], run: runWith(ZSH_RUN) };
-  return family === 'fish' ? { hooks: [fishInit, fishInner], run: '' } : { hooks: [shInner], run: runWith(SH_RUN) };
+  if (family === 'bash')
+    return { hooks: [common, bashContain, functionsOf(bashInit), bashInner], run: runWith(BASH_RUN) };
+  if (family === 'zsh') return { hooks: [common, zshContain, functionsOf(zshInit), zshInner], run: runWith(ZSH_RUN) };
+  return family === 'fish'
+    ? { hooks: [fishInit, fishInner], run: '' }
+    : { hooks: [shContain, shInner], run: runWith(SH_RUN) };
 }
 
 const FETCH = `__tiller_fetch() {

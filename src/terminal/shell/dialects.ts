@@ -1,6 +1,10 @@
 import { join } from 'node:path';
 import { shellQuote } from '../../core/shell-quote.ts';
 import common from './common.sh';
+import bashContain from './contain.bash';
+import posixContain from './contain.sh';
+import { type CommandKind, containInFish, containInPosix, containWithHooks } from './contain.ts';
+import zshContain from './contain.zsh';
 import type { PathOrder } from './environment.ts';
 import bashInit from './init.bash';
 import fishInit from './init.fish';
@@ -38,6 +42,8 @@ export interface Dialect {
   assignment(name: string, value: string | undefined): string;
   /** Code that calls one of our functions in the middle of a command, unseen by `set -x` and `set -e`. */
   call(name: string): string;
+  /** Rewrites a command so that `exit` and `set -e` end it, and not the shell. */
+  contain(command: string, kind: CommandKind): string;
   /** The line to type so that the shell runs the command file. The leading space keeps it out of history. */
   runLine: string;
   /** Keys to press before that line. */
@@ -49,11 +55,17 @@ export interface Dialect {
  * `eval` is on the first line because bash numbers a command's lines from there. It ends with the finish, so that
  * under `set -e` its own status can't end the shell; the second finish is for after a syntax error.
  */
-export const RUN = String.raw`{ \__tiller_load; \__tiller_begin && \:; } 2>/dev/null; \builtin eval "$__tiller_command"$'\n{ \\__tiller_finish; } 2>/dev/null'`;
+const RUN = String.raw`{ \__tiller_load; \__tiller_may_exit && \__tiller_contain; \__tiller_begin && \:; } 2>/dev/null; \builtin eval "$__tiller_command"$'\n{ \\__tiller_finish; } 2>/dev/null'`;
 export const FINISH = '{ \\__tiller_finish; } 2>/dev/null\n';
 
 /** Only in a loop does every bash give up the rest of a list when Ctrl+C or Ctrl+Z hits one of its commands. */
 export const BASH_RUN = `for __tiller_once in 1; do ${RUN}; done`;
+
+/**
+ * An interrupt, which is also how a command is abandoned, skips all but an `always` block. The shell's EXIT trap can
+ * only be set outside a function.
+ */
+export const ZSH_RUN = String.raw`{ ${RUN}; ${FINISH} } always { { [[ -z $__tiller_contained ]] || { \__tiller_release; \builtin eval "$__tiller_exit_trap" } } 2>/dev/null }`;
 
 const assignWith = (prefix: string) => (name: string, value: string | undefined) =>
   value === undefined ? `${prefix}unset ${name}` : `${prefix}export ${name}=${shellQuote(value)}`;
@@ -91,11 +103,12 @@ const bash: Dialect = {
   checkArguments: ['-O', 'extglob', '-n'],
   assignment: assignWith('builtin '),
   call: (name) => `{ ${name} && \\:; } 2>/dev/null`,
+  contain: containWithHooks,
   runLine: ' \\. "$__tiller"',
   plan: (setup) => ({
     args: ['--init-file', join(setup.folder, 'init'), '-i'],
     files: {
-      init: preamble(setup, { login: setup.login ? '1' : '' }) + bashInit,
+      init: preamble(setup, { login: setup.login ? '1' : '' }) + bashContain + bashInit,
       [RUN_FILE]: `${BASH_RUN}\n${FINISH}`,
     },
   }),
@@ -108,8 +121,8 @@ const zsh: Dialect = {
     args: setup.login ? ['-l', '-i'] : ['-i'],
     env: { ZDOTDIR: setup.folder },
     files: {
-      '.zshenv': preamble(setup, { zdotdir: setup.env.ZDOTDIR ?? '' }) + zshInit,
-      [RUN_FILE]: `${RUN}\n${FINISH}`,
+      '.zshenv': preamble(setup, { zdotdir: setup.env.ZDOTDIR ?? '' }) + zshContain + zshInit,
+      [RUN_FILE]: `${ZSH_RUN}\n`,
     },
   }),
 };
@@ -119,6 +132,7 @@ const fish: Dialect = {
   checkArguments: ['--no-execute'],
   assignment: (name, value) => (value === undefined ? `set -eg ${name}` : `set -gx ${name} ${shellQuote(value)}`),
   call: (name) => name,
+  contain: containInFish,
   runLine: ' eval (__tiller)',
   // In fish, Ctrl+C can overtake keys that were typed just before it. Ctrl+U comes in order, and erases them.
   beforeRun: '\x15',
@@ -140,6 +154,7 @@ export const plainDialect: Dialect = {
   checkArguments: ['-n'],
   assignment: assignWith('\\'),
   call: bash.call,
+  contain: containInPosix,
   runLine: ` \\. "$${RUN_VARIABLE}"`,
   plan: () => ({ args: [], files: {} }),
 };
@@ -148,7 +163,7 @@ export const plainDialect: Dialect = {
 export function plainRunScript(setup: Setup): string {
   const unattended = shellQuote(afterDotfiles(setup, plainDialect));
   const variables = `__tiller_secret=${setup.secret} __tiller_unattended=${unattended}`;
-  return `{ ${variables}; } 2>/dev/null\n${posixRun}`;
+  return `{ ${variables}; } 2>/dev/null\n${posixContain}${posixRun}`;
 }
 
 export function dialectOf(programName: string): Dialect {

@@ -46,6 +46,14 @@ __tiller_jobs() {
 # Runs before the user's prompt hooks, so that what they print isn't the command's output.
 __tiller_ended() {
   __tiller_status=$? __tiller_pipeline=("${PIPESTATUS[@]}")
+  __tiller_status=${__tiller_abandoned:-$__tiller_status}
+  if [[ -n $__tiller_contained ]]; then
+    __tiller_end_errexit
+    __tiller_abandoned=$__tiller_status
+    __tiller_clean_up "$__tiller_status"
+    __tiller_release
+  fi
+  __tiller_abandoned=
   __tiller_jobs "${__tiller_pipeline[@]}"
   __tiller_mark "D;$__tiller_status;$PWD"
   __tiller_reported=1
@@ -120,19 +128,21 @@ __tiller_load() {
 } 2>/dev/null
 
 __tiller_finish() {
-  local code=$? pipeline=("${PIPESTATUS[@]}")
+  local __tiller_code=$? __tiller_codes=("${PIPESTATUS[@]}")
   if [[ -n ${__tiller_command-} ]]; then
-    __tiller_jobs "${pipeline[@]}"
-    __tiller_mark "D;$code;$PWD"
+    [[ -z $__tiller_cleanup ]] || __tiller_clean_up "$__tiller_code"
+    __tiller_jobs "${__tiller_codes[@]}"
+    __tiller_mark "D;$__tiller_code;$PWD"
     # Listing the variables would take longer than such a command, which can't have changed them.
     case $__tiller_command in
       *[\;\&\|\<\>\$\`\(]* | *$'\n'?*) ;;
       'echo '* | pwd$'\n' | true$'\n') __tiller_skips_list=1 ;;
     esac
+    [[ -z $__tiller_contained ]] || __tiller_release
     __tiller_command=
     __tiller_install
   fi
-  __tiller_pass_on "$code"
+  __tiller_pass_on "$__tiller_code"
 }
 
 # $1 and $2 are what `trap -p` prints for the user's RETURN and DEBUG traps.
@@ -154,6 +164,17 @@ __tiller_after_dotfiles() {
   fi
   __tiller_install
 }
+
+if [[ -n ${__tiller_resumes-} ]]; then
+  # In place of a shell that `set -e` ended. See `__tiller_exiting`.
+  unset __tiller_resumes
+  IFS= read -r -d '' __tiller_command <&97
+  exec 97<&-
+  eval "$__tiller_command" 2>/dev/null
+  __tiller_command=
+  \builtin eval "$__tiller_traps"
+  \builtin return
+fi
 
 __tiller_mark 'S;1'
 if [[ -n $__tiller_login ]]; then

@@ -61,10 +61,11 @@ __tiller_precmd() {
   [[ -n $__tiller_started ]] || __tiller_order_path
   if [[ -z $__tiller_started && -n $__tiller_unattended ]]; then
     builtin eval "$__tiller_unattended"
-    builtin setopt no_bang_hist interactive_comments no_correct no_correct_all
+    builtin setopt no_bang_hist interactive_comments no_correct no_correct_all no_check_jobs
     builtin unset HISTFILE
   fi
   __tiller_started=1
+  __tiller_status=${__tiller_abandoned:-$__tiller_status} __tiller_abandoned=
   __tiller_mark "D;$__tiller_status;$PWD"
   __tiller_install
   [[ -n ${__tiller_skips_list-} ]] || __tiller_list || :
@@ -117,18 +118,19 @@ __tiller_load() {
 } 2>/dev/null
 
 __tiller_finish() {
-  local code=$? pipeline=("${pipestatus[@]}")
+  local __tiller_code=$? __tiller_codes=("${pipestatus[@]}")
   if [[ -n $__tiller_command ]]; then
-    __tiller_jobs "${pipeline[@]}"
-    __tiller_mark "D;$code;$PWD"
+    [[ -z $__tiller_contained ]] || __tiller_clean_up $__tiller_code
+    __tiller_jobs "${__tiller_codes[@]}"
+    __tiller_mark "D;$__tiller_code;$PWD"
     # Listing the variables would take longer than such a command, which can't have changed them.
     case $__tiller_command in
       *[\;\&\|\<\>\$\`\(]* | *$'\n'*) ;;
       'echo '* | pwd | true) __tiller_skips_list=1 ;;
     esac
+    __tiller_command=
   fi
-  __tiller_command=
-  [[ -o errexit ]] || return $code
+  [[ -o errexit ]] || return $__tiller_code
 }
 
 if [[ -n $__tiller_zdotdir ]]; then

@@ -43,3 +43,12 @@ export function afterSetupStatements(command: string, calls: { variables?: strin
     result += `${lead}${statement}${added.join('')}${separator}`;
   }
 }
+
+/** The statements of a command that has only simple ones. */
+export function simpleStatements(command: string): string[] | undefined {
+  const text = command.trimEnd();
+  if (text.length > MAX_SETUP_LENGTH) return undefined;
+  const statements = [...text.matchAll(new RegExp(SIMPLE_STATEMENT, 'gy'))];
+  const isWhole = statements.reduce((length, [whole]) => length + whole.length, 0) === text.length;
+  return isWhole ? statements.map(([, , statement = '']) => statement.trim()) : undefined;
+}
