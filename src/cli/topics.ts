@@ -20,8 +20,8 @@ The window and your project
   tiller snapshots OPERATION  List, diff or restore the files of an earlier turn
 
 tiller COMMAND --help gives a command's options, and tiller help TOPIC lists all
-the commands of a topic: terminals, goals, apps, window, projects, settings,
-hooks or runtime.
+the commands of a topic: terminals, goals, safety, apps, window, projects,
+settings, hooks or runtime.
 `;
 
 /** `tiller help TOPIC`. Every command is under one topic, by its first word. */

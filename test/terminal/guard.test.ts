@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, type TestContext } from 'vitest';
 import { identify } from '../../src/process/identity.ts';
 import type { Agent } from '../support/agent.ts';
@@ -73,7 +73,7 @@ describe('confirmation', () => {
     await session.send({ keys: ['ctrl+c'] });
 
     await session.settle(await session.send({ text: 'rm -f notes.txt', confirm: true }));
-    await session.run('touch notes.txt');
+    writeFileSync(`${shop}/notes.txt`, 'new notes');
     expect(await session.attempt('os_send_input', { keys: ['Up', 'Enter'] })).toMatchObject(asks('destructive'));
     expect([existsSync(`${shop}/src`), existsSync(`${shop}/notes.txt`)]).toEqual([true, true]);
   });

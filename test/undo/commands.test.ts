@@ -158,3 +158,15 @@ test("commands' snapshots push out neither the person's nor a goal's, and echo t
   );
   expect(project.read('notes.txt')).toBe('7\n');
 });
+
+test("an agent's undo needs approval, and a command's snapshot is an event that holds no password", async ({ box }) => {
+  const { project, run } = await inGoal(box);
+  await run('DB_PASSWORD=hunter2hunter2 rm notes.txt');
+  const events = async () => (await project.run(['events', '--since', '0', '--no-follow'])).stdout;
+  await expect.poll(events).toMatch(/"snapshot.taken".*"Before: DB_PASSWORD=(?!hunter2).* rm notes.txt"/);
+
+  const undo = () => project.run(['undo', '--confirm'], { CLAUDECODE: '1' });
+  await undo();
+  expect(await events()).toMatch(/"approval.used".*"approved_by":"agent".*"what":"undo /);
+  expect(project.read('notes.txt')).toBe('notes\n');
+});

@@ -8,6 +8,8 @@ import { readLimits } from '../../project/snapshots/limits.ts';
 import { describeLeftOut, publicFields } from '../../project/snapshots/records.ts';
 import { Store } from '../../project/snapshots/store.ts';
 import { takeSnapshot } from '../../project/snapshots/take.ts';
+import { seesTools } from '../../project/undo/begun.ts';
+import { refsOf } from '../../project/undo/git-state.ts';
 import { beginTurn } from '../../project/undo/spans.ts';
 import { isPersonsPrompt } from './goal-work.ts';
 import { turnEnded } from './undo.ts';
@@ -27,10 +29,10 @@ export async function snapshotHook(
     const env = currentEnvironment();
     const store = new Store(config, projectAt(resolve(currentFolder(), folder ?? '.'), env), env);
     const isTurn = isPersonsPrompt(text);
-    // A client runs no hook for a turn that the person interrupts.
-    if (isTurn) await turnEnded(config, owner);
-    const snapshot = await takeSnapshot(store, text, limits, { isTurn });
-    if (isTurn) await beginTurn(config, owner, { ...snapshot, label: snapshot.prompt, agent: { conversation } }, env);
+    // Claude Code runs no hook when the person interrupts a turn.
+    if (isTurn && seesTools(config)) await turnEnded(config, owner);
+    const [snapshot, refs] = await Promise.all([takeSnapshot(store, text, limits, { isTurn }), refsOf(store.userGit)]);
+    if (isTurn) beginTurn(config, owner, { ...snapshot, label: snapshot.prompt, agent: { conversation }, refs }, env);
     const { at: _, ...fields } = publicFields(snapshot);
     spoolEvent(config, 'snapshot.taken', fields);
     // Large ignored files are usual, and no news at each turn.

@@ -11,6 +11,7 @@ import { sizesOf } from '../../project/snapshots/objects.ts';
 import { bounded, leftOutOf } from '../../project/snapshots/records.ts';
 import { Store } from '../../project/snapshots/store.ts';
 import { takeSnapshot } from '../../project/snapshots/take.ts';
+import { refsOf } from '../../project/undo/git-state.ts';
 import { History } from '../../project/undo/history.ts';
 import type { Agent } from '../../project/undo/records.ts';
 import { beginSpan, endSpan } from '../../project/undo/spans.ts';
@@ -70,9 +71,12 @@ export class Trees {
 
   /** Makes a goal's first capture a point that `tiller undo` can go back to. It never throws. */
   async beginUndo({ snapshot: id, at, root }: Capture, label: string, agent: Agent): Promise<void> {
-    await beginSpan(this.config, { id, at, cwd: root, kind: 'goal', label, agent }, this.env).catch((error) =>
-      this.logger.info(`undo: the start of ${agent.goal} wasn't recorded: ${messageOf(error)}`),
-    );
+    try {
+      const refs = await refsOf(this.#storeOf(root).userGit);
+      beginSpan(this.config, { id, at, cwd: root, kind: 'goal', label, agent, refs }, this.env);
+    } catch (error) {
+      this.logger.info(`undo: the start of ${agent.goal} wasn't recorded: ${messageOf(error)}`);
+    }
   }
 
   /** Records what a goal changed, and lets the limits drop a capture's snapshot again. It never throws. */

@@ -8,9 +8,12 @@ import { quietly } from '../../core/files.ts';
 import type { JsonStore } from '../../core/json-store.ts';
 import { isWithin, realPath } from '../../core/paths.ts';
 import { gitRootOf } from '../../core/project-folders.ts';
+import { maskSecrets } from '../../core/redaction/index.ts';
+import { spoolEvent } from '../../events/spool.ts';
 import type { GitEnv } from '../git.ts';
 import type { RawName } from '../names.ts';
 import { readLimits } from '../snapshots/limits.ts';
+import { publicFields } from '../snapshots/records.ts';
 import { Store } from '../snapshots/store.ts';
 import { takeSnapshot } from '../snapshots/take.ts';
 import { begunFile, type CallKey } from './begun.ts';
@@ -75,6 +78,7 @@ export async function protect(
   try {
     if (kept) history.add(pointOf({ ...kept, skipped: [...kept.skipped, ...destroyed.skipped] }, call));
     begunFile(action.config, key).write({ root, call, point: kept?.snapshot.id });
+    if (kept) spoolEvent(action.config, 'snapshot.taken', publicFields(kept.snapshot));
   } catch (error) {
     history.logger.info(`undo: a call wasn't recorded: ${messageOf(error)}`);
   }
@@ -115,12 +119,15 @@ export async function endBegun(config: ConfigFolder, file: JsonStore<Begun>, env
   if (point) await settle(history, { ...point, call: { ...call, made: [] } });
 }
 
+const MAX_LABEL_LENGTH = 4000;
 const SNAPSHOTS_OFF = 'snapshots are turned off';
 
 async function save(store: Store, command: string, tops: readonly RawName[]) {
   const limits = readLimits(store.config);
   if (!limits.enabled) throw new Error(SNAPSHOTS_OFF);
-  const taking = takeSnapshot(store, `Before: ${command}`, limits, { kind: 'command' });
+  const taking = takeSnapshot(store, `Before: ${maskSecrets(command.slice(0, MAX_LABEL_LENGTH))}`, limits, {
+    kind: 'command',
+  });
   const [snapshot, refs] = await Promise.all([taking, refsOf(store.userGit)]);
   try {
     return { ...(await saveStakes(store, snapshot, tops, limits)), refs };

@@ -3,7 +3,6 @@ import type { ConfigFolder } from '../../core/config-folder.ts';
 import type { GitEnv } from '../git.ts';
 import type { Snapshot } from '../snapshots/records.ts';
 import { begunFile, begunFiles, forgetAbandoned } from './begun.ts';
-import { refsOf } from './git-state.ts';
 import { History } from './history.ts';
 import { authorsOf, lastActive, settle } from './outcome.ts';
 import { endBegun } from './protect.ts';
@@ -11,12 +10,15 @@ import type { Point } from './records.ts';
 
 const TURN = 'turn';
 
-type Start = Pick<Snapshot, 'id' | 'at' | 'cwd'> & Pick<Point, 'kind' | 'label' | 'agent'>;
+type Start = Pick<Snapshot, 'id' | 'at' | 'cwd'> & Pick<Point, 'kind' | 'label' | 'agent' | 'refs'>;
 
 /** Makes an undo point of a snapshot that has just been taken. */
-export async function beginSpan(config: ConfigFolder, { id, at, cwd, kind, label, agent }: Start, env: GitEnv) {
+export function beginSpan(
+  config: ConfigFolder,
+  { id, at, cwd, kind, label, agent, refs }: Start,
+  env: GitEnv,
+): History {
   const history = History.of(config, cwd, env);
-  const refs = await refsOf(history.storeOf({ project: cwd }).userGit);
   history.add({ id, kind, label, project: cwd, agent, from: at, stakes: [], unsaved: [], refs });
   return history;
 }
@@ -31,8 +33,8 @@ export async function endSpan(history: History, id: string): Promise<void> {
 }
 
 /** `owner` is the conversation, or whatever stands for it in a client that names none. */
-export async function beginTurn(config: ConfigFolder, owner: string, start: Omit<Start, 'kind'>, env: GitEnv) {
-  const { root } = await beginSpan(config, { ...start, kind: TURN }, env);
+export function beginTurn(config: ConfigFolder, owner: string, start: Omit<Start, 'kind'>, env: GitEnv): void {
+  const { root } = beginSpan(config, { ...start, kind: TURN }, env);
   begunFile(config, [owner, TURN]).write({ root, point: start.id });
   forgetAbandoned(config);
 }
