@@ -41,7 +41,7 @@ for (const { id, name } of Object.values(PROFILES)) {
       const settings = () => SETTINGS.map((path) => existsSync(box.path(path)) && box.read(path));
       const before = settings();
       const { chat, exited } = goalRun(client);
-      const step = (command: string) => chat.call('os_run', { goal_id: 'g1', command, confirm: true });
+      const step = (command: string) => chat.call('os_run', { goal_id: 'g1', command });
       expect((await chat.request()).holds(OBJECTIVE)).toBe(true);
       await chat.say('It looks right to me.');
 

@@ -55,12 +55,15 @@ test("an agent's risky command appears, is refused with a click and never runs, 
   win,
   stage: { person, agent, exists, click, focused },
 }) => {
+  await person.evaluate(`window.notified = [];
+    Notification = new Proxy(Notification, { construct: (real, args) => notified.push(args[1].body) && new real(...args) }); 0`);
   const removal = agent.attempt('os_run', { command: 'rm a.txt', confirm: true });
   const { approval_id: first, cost } = await win.request();
   expect(await focused()).toBe('terminal.input');
   expect(await cardText(person)).toMatch(/An agent asks to run.*rm a\.txt.*~\/shop/s);
   expect(await cardText(person)).toContain(cost.replaceAll('`', ''));
   expect((await win.state()).tabs.at(-1)).toMatchObject({ signal: 'waiting', blocks: [{ signal: 'waiting' }] });
+  await expect.poll(() => person.evaluate('notified')).toEqual(['rm a.txt']);
   await click(`approval.words:${first}`);
   await person.type('Keep it: I need it');
   await click(`approval.refuse:${first}`);
