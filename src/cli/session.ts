@@ -12,7 +12,9 @@ const FIRST_WAIT_MS = 100;
 
 export const cursorOf = (reply: JsonObject) => ({ since_seq: reply.next_seq, since_offset: reply.next_offset });
 
-export const exitCodeOf = ({ exit_code }: JsonObject) => (typeof exit_code === 'number' ? exit_code : 1);
+/** A command that has opened a shell has done what it was run for. */
+export const exitCodeOf = ({ exit_code, reason }: JsonObject) =>
+  typeof exit_code === 'number' ? exit_code : Number(reason !== 'inner_shell');
 
 function printDropped({ dropped_bytes }: JsonObject): void {
   if (dropped_bytes) tell(`${dropped_bytes} older bytes of output are no longer kept.`);
@@ -81,10 +83,12 @@ export const exec: CliDriver = async (args, context) => {
     throw error;
   });
   let past_quiet = false;
-  if (reply.note) tell(String(reply.note));
+  const firstNote = String(reply.note ?? '');
+  if (firstNote) tell(firstNote);
   for (let late = false; ; late = nextWait() === 0) {
     printPage(reply);
-    if (reply.done || reply.reason === 'waiting_input' ? !reply.has_more : late) break;
+    const isOver = reply.done || reply.reason === 'waiting_input' || reply.reason === 'inner_shell';
+    if (isOver ? !reply.has_more : late) break;
     if (reply.reason === 'quiet') {
       past_quiet = true;
       const doing = reply.editor ? `waits for the editor ${reply.editor}` : 'is quiet and accepts input';
@@ -94,7 +98,8 @@ export const exec: CliDriver = async (args, context) => {
     reply = await context.call('session.follow', { ...position, past_quiet, timeout_ms: nextWait(), max_bytes });
   }
   if (reply.stalled) tell('This command has now failed in the same way three times running.');
-  if (!reply.done) {
+  if (reply.note && !firstNote.includes(String(reply.note))) tell(String(reply.note));
+  if (!reply.done && reply.reason !== 'inner_shell') {
     printPartial(reply);
     const doing = reply.reason === 'waiting_input' ? `waiting for ${reply.editor ?? 'input'}` : 'still running';
     const id = reply.session_id;

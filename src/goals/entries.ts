@@ -25,7 +25,15 @@ export const checkSchema = z.union([commandCheck, scriptCheck]);
 const evidenceSchema = z.object({
   criterion: z.int(),
   note: z.string(),
-  command: z.object({ id: z.string(), text: z.string(), exitCode: z.int().nullable(), output: z.string() }).optional(),
+  command: z
+    .object({
+      id: z.string(),
+      text: z.string(),
+      exitCode: z.int().nullable(),
+      output: z.string(),
+      host: z.string().optional(),
+    })
+    .optional(),
   /** An Intent or a Script. */
   operation: z.object({ id: z.string(), text: z.string(), status: z.string(), output: z.string() }).optional(),
   /** Why the cited work doesn't support the note, as a sentence. */

@@ -43,6 +43,7 @@ export function goalSteps(goals: Goals, sessions: Sessions): Omit<Supervisor, 'j
     if (last?.shell) return sessions.use({ session_id: last.id }, caller);
     const cwd = last && isFolder(last.cwd) ? last.cwd : undefined;
     const session = openFor(goal, { cwd, startedIn: goal.start.startedIn }, caller);
+    if (last) session.takeOverRemote(last);
     const note = `The goal's session ${goal.sessionId} had ended, so it now works in ${session.id}, without that one's variables.`;
     notes.set(goal, { note, step: goal.steps.length + 1 });
     goal.record({ type: 'bind', sessionId: session.id });

@@ -76,6 +76,7 @@ export function observeEvidence(
 
 /** Why a command can't support the evidence that cites it. */
 function problemWith(command: Evidence['command'], expectedCode: number): string | undefined {
+  if (command?.host) return `It ran on ${command.host}, so it shows nothing about the files of this project.`;
   if (!command || command.exitCode === expectedCode) return undefined;
   if (command.exitCode === null) return 'Only a command that has ended supports a note.';
   const expected = expectedCode === 0 ? 'does not give that as its exit_code' : `expected ${expectedCode}`;
@@ -90,7 +91,7 @@ function observeCommand(goal: Goal, id: string, sessions: Sessions, field: strin
   const command = isEarlier ? undefined : session?.transcript.history.find(Number(number));
   if (session && command) {
     const text = maskSecrets(command.text, { known: secretsOf(session) });
-    return { id, text, exitCode: command.exitCode, output: endOfOutput(session, command) };
+    return { id, text, exitCode: command.exitCode, output: endOfOutput(session, command), host: command.host };
   }
   const message = `${field}: ${id} is not work that was done during this goal, in one of its sessions. Nothing was recorded. Pass the command_id of an os_run that had this goal_id.`;
   throw new TillerError('evidence_not_found', message, { field });

@@ -4,7 +4,6 @@ import type { Caller } from '../core/caller.ts';
 import type { Deadline } from '../core/deadline.ts';
 import { hasCode } from '../core/errors.ts';
 import { isFolder } from '../process/programs.ts';
-import { assertShellIsExpected } from './inner/messages.ts';
 import { findInnerPrompt } from './input-receiver.ts';
 import { QUIET_MS } from './live-shell.ts';
 import { sessionBusy } from './refusals.ts';
@@ -53,9 +52,10 @@ export class DefaultSessions {
     };
     const first = owner.current;
     first.lastUse = { at: Date.now(), by: caller.process };
-    for (const session of [first, ...owner.borrowed]) assertShellIsExpected(session, text, caller.origin);
     for (const borrowed of owner.borrowed) {
-      if ((borrowed.state === 'idle' && !borrowed.shell?.inner.top) || !borrowed.shell) owner.borrowed.delete(borrowed);
+      first.takeOverRemote(borrowed);
+      if (borrowed.shell?.inner.isExpected) return startIn(borrowed);
+      if (borrowed.state === 'idle' || !borrowed.shell) owner.borrowed.delete(borrowed);
       else if (!this.#awaited.has(borrowed)) await this.#refuseAtInnerPrompt(borrowed, deadline);
     }
     try {
@@ -67,15 +67,16 @@ export class DefaultSessions {
     }
     if (!isFree(first)) await this.#refuseAtInnerPrompt(first, deadline);
     if (isFree(first)) return startIn(first);
-    assertShellIsExpected(first, text, caller.origin);
+    if (first.shell?.inner.isExpected) throw await sessionBusy(first);
 
     await first.shell?.refreshCwd();
     const isSpare = (other: Session) =>
-      other !== first && isFree(other) && !other.shell?.inner.top && other.cwd === first.cwd;
+      other !== first && isFree(other) && !other.shell?.inner.isExpected && other.cwd === first.cwd;
     const { cwd, startedIn } = first.shellContext;
     const session =
       owner.sessions.find(isSpare) ?? owner.openSpare({ cwd: isFolder(cwd) ? cwd : undefined, startedIn }, caller);
     session.lastUse = { ...first.lastUse };
+    session.takeOverRemote(first);
     // Beside a call that is still waiting, the other session is only borrowed. Beside a command that was left
     // running, such as a server, it takes over, so that the next `cd` or `export` lasts.
     if (!this.#awaited.has(first) && owner.current === first) owner.current = session;
@@ -117,6 +118,9 @@ export class DefaultSessions {
   #newOwner(key: string, clientId: string | undefined, caller: Caller): SessionGroup {
     const current = this.sessions.open({ client_id: clientId, isDefault: true }, caller);
     for (const [earlier, owner] of this.#owners) if (owner.current === current) this.#owners.delete(earlier);
+    current.record.defaultOf = key;
+    // The caller may have outlived a runtime, and the connection that it had open.
+    for (const earlier of this.sessions.all()) if (earlier.record.defaultOf === key) current.takeOverRemote(earlier);
     const owner: SessionGroup = {
       title: 'The default session',
       current,
@@ -124,6 +128,7 @@ export class DefaultSessions {
       borrowed: new Set(),
       openSpare: (place, opener) => {
         const session = this.sessions.create({ ...place, client_id: clientId, isDefault: true }, opener);
+        session.record.defaultOf = key;
         owner.sessions = [...owner.sessions.filter(({ shell }) => shell), session];
         return session;
       },

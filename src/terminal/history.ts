@@ -21,8 +21,8 @@ export const commandRecordSchema = z.object({
   durationMs: z.number().nullable(),
   /** The inner shell that it ran in, whose folder `cwd` then is. */
   where: z.string().optional(),
-  /** The inner shell that it opened. */
-  opened: z.string().optional(),
+  /** The other machine or the container that this shell is on. */
+  host: z.string().optional(),
   /** Its inner shell ended under it. */
   cutOff: z.enum(['connection_lost', 'inner_shell_exited']).optional(),
 });

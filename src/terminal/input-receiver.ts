@@ -14,8 +14,18 @@ interface InputReceiver {
   asksForPassword?: boolean;
 }
 
-export async function findInputReceiver({ front: tracker, pty, modes }: LiveShell): Promise<InputReceiver> {
-  if (tracker.marked && tracker.phase === 'ready') return {};
+const PASSWORD_PROMPT = /\bpass(?:word|phrase)\b.{0,120}: ?$/i;
+const LAST_LINE_BYTES = 4096;
+
+export async function findInputReceiver({ front, inner, pty, modes, transcript }: LiveShell): Promise<InputReceiver> {
+  if (front.marked && front.phase === 'ready') return {};
+  // The modes of a relayed terminal can't be seen.
+  if (
+    inner.top?.isRelayed &&
+    front.current &&
+    PASSWORD_PROMPT.test(transcript.textSince(transcript.position - LAST_LINE_BYTES))
+  )
+    return { asksForPassword: true };
   const { foreground, acceptsInput } = await probeActivity(pty);
   if (!foreground || acceptsInput === false) return {};
   if (await isPasswordMode(pty)) return { asksForPassword: true };
@@ -25,7 +35,6 @@ export async function findInputReceiver({ front: tracker, pty, modes }: LiveShel
 
 const EXEC = /(?:^|[;&|\n])\s*exec\s+[^\s\d<>&]/;
 const PROMPT_END = /[>$#%:?\])❯»➜]\s*$/;
-const LAST_LINE_BYTES = 4096;
 
 /**
  * The program in a busy session that the caller may mean its next command for: a shell, a REPL, a remote login, or

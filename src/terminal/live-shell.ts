@@ -96,10 +96,16 @@ export class LiveShell {
     readonly launch: Launch,
     readonly transcript: Transcript,
     onExit: (code: number) => void,
+    onMove: () => void,
   ) {
     const { size } = transcript;
     this.tracker = new CommandTracker(transcript, launch.cwd);
-    this.inner = new InnerShells({ store: transcript, own: this.tracker, write: (input) => this.#write(input) });
+    this.inner = new InnerShells({
+      store: transcript,
+      own: this.tracker,
+      write: (input) => this.#write(input),
+      moved: onMove,
+    });
     this.variables = new ExportedVariables(launch.folder, launch.plainEnv);
     this.sizes = [{ position: 0, ...size }];
     this.screen = new Screen(transcript.log, size, {
@@ -282,6 +288,7 @@ export class LiveShell {
     this.receivedLine = false;
     this.transcript.inputStart = undefined;
     const command = this.front.submitByFile(text);
+    this.inner.begin(text, origin);
     this.detector.begin(text, true);
     this.#echo = new EchoLabel(this.transcript, this.dialect.runLine, command.text);
     this.#inputAt = performance.now();

@@ -23,6 +23,10 @@ const recordSchema = z.object({
   lastCommand: commandRecordSchema.optional(),
   /** Something was typed after the last command, in a shell without marks. */
   untracked: z.boolean().optional(),
+  /** The shell on another machine that its commands are meant for. A session that follows this one must not run them. */
+  remote: z.object({ where: z.string(), host: z.string().optional(), opener: z.string().optional() }).optional(),
+  /** Whose default session it is. */
+  defaultOf: z.string().optional(),
 });
 
 export type ExitReason = z.output<typeof exitReasonSchema>;

@@ -7,7 +7,6 @@ import { PRIVATE_FILE, quietly, removeFile } from '../core/files.ts';
 import { shellQuote } from '../core/shell-quote.ts';
 import type { CommandRecord } from './history.ts';
 import { assertShellIsExpected } from './inner/messages.ts';
-import { commandCode } from './inner/scripts.ts';
 import { QUIET_MS, SETTLE_MS } from './live-shell.ts';
 import { assertPersonIsNotTyping, runUnsupported, sessionBusy, startupError } from './refusals.ts';
 import type { Session } from './session.ts';
@@ -34,7 +33,7 @@ export function startCommand(session: Session, text: string, call: SupervisedCal
   const { supervisor, deadline } = call;
   return session.requireShell().queue.run(deadline, async () => {
     await reachEmptyPrompt(session, call);
-    assertShellIsExpected(session, text, call.caller.origin);
+    assertShellIsExpected(session, text);
     if (folder !== undefined && folder !== session.cwd) await enterFolder(session, folder, call);
     await supervisor.judge(session, { kind: 'run', command: text }, call);
     supervisor.recordStep(session, text, true, call);
@@ -45,7 +44,7 @@ export function startCommand(session: Session, text: string, call: SupervisedCal
 /** A person's shell lists its variables only when it is asked, by a command that they can see. A busy one is left alone. */
 export async function askForVariables(session: Session, call: Call): Promise<void> {
   const shell = session.requireShell();
-  if (!shell.launch.attended || shell.inner.top || shell.inner.left) return;
+  if (!shell.launch.attended || shell.inner.isExpected) return;
   await shell.queue.run(call.deadline, async () => {
     const { latest } = session.transcript.history;
     if (!latest || latest.text === LIST_VARIABLES || shell.state !== 'idle' || shell.unsentLineAuthor()) return;
@@ -149,14 +148,14 @@ export async function submitByFile(session: Session, text: string, call: Call): 
     }
     // The person may have taken the keyboard during that check.
     assertPersonIsNotTyping(session, origin);
-    assertShellIsExpected(session, text, origin);
+    assertShellIsExpected(session, text);
     if (session.requireShell().front !== front || front.phase !== 'ready') throw await sessionBusy(session);
     deadline.throwIfCancelled();
     const calls = { variables: shell.dialect.call(LIST_VARIABLES), dotfile: shell.dialect.call('__tiller_unattend') };
     const withCalls = launch.attended ? text : afterSetupStatements(text, calls);
-    const script = shell.dialect.contain(withCalls, kindOf(text));
+    const script = shell.inner.leavesLost(text) ? 'true' : shell.dialect.contain(withCalls, kindOf(text));
     if (script !== text) writeFileSync(file, `${script}\n`);
-    if (top) shell.inner.stage(text, origin, (secret) => commandCode(top.family, script, secret));
+    if (top) shell.inner.stage(script);
     else imported = shell.variables.stage(shell.dialect);
     const command = shell.runFile(text, origin);
     await waitFor(session, deadline.within(SHELL_RESPONSE_MS), () => !front.awaitsRunMark);

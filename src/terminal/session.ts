@@ -6,6 +6,7 @@ import { Deadline } from '../core/deadline.ts';
 import { errnoOf, isDiskFull, TillerError } from '../core/errors.ts';
 import { listFolder, quietly } from '../core/files.ts';
 import type { Logger } from '../core/logger.ts';
+import { maskSecrets } from '../core/redaction/index.ts';
 import { type SessionMember, withDescendants } from '../process/facts.ts';
 import { processFacts } from '../process/system.ts';
 import { type Ended, endProcesses } from './ending.ts';
@@ -106,12 +107,27 @@ export class Session {
     const launch = prepareLaunch({ ...request, folder: this.#shellFolder });
     // Written before the fork too, so that a full disk is found while there is no process to take back.
     recordStore(this.folder).write(this.record);
-    this.#shell = new LiveShell(launch, this.transcript, (code) => {
+    const onExit = (code: number) => {
       this.#recordExit(code, this.#endingFor ?? 'shell_exited');
       this.#save();
-    });
+    };
+    this.#shell = new LiveShell(launch, this.transcript, onExit, () => this.#noteRemote(this.#shell?.inner.remote));
     this.record.pid = this.#shell.pty.leader;
     this.record.marks = launch.dialect.marks;
+    this.#save();
+  }
+
+  /** For a session that takes the place of one that ended with a remote shell open, and so may get that shell's commands. */
+  takeOverRemote(ended: Session): void {
+    const { remote, closed } = ended.record;
+    if (!remote || closed || ended.shell) return;
+    this.#shell?.inner.expect(remote);
+    if (ended !== this) ended.#noteRemote(undefined);
+  }
+
+  #noteRemote(remote: SessionRecord['remote']): void {
+    if (!remote && !this.record.remote) return;
+    this.record.remote = remote && { ...remote, opener: remote.opener && maskSecrets(remote.opener) };
     this.#save();
   }
 

@@ -45,8 +45,8 @@ export class CommandTracker {
   constructor(
     private readonly store: TrackerStore,
     public cwd: string,
-    /** Names an inner shell. */
-    private readonly where?: string,
+    /** For an inner shell. */
+    private readonly place?: Pick<CommandRecord, 'where' | 'host'>,
   ) {}
 
   /** A line was entered and nothing has begun, so the next line may be the rest of it. */
@@ -164,7 +164,7 @@ export class CommandTracker {
   }
 
   #add(text: string): CommandRecord {
-    return Object.assign(this.store.addCommand(text, this.cwd), this.where && { where: this.where });
+    return Object.assign(this.store.addCommand(text, this.cwd), this.place);
   }
 
   #typedText(): string {

@@ -1,34 +1,7 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect } from 'vitest';
-import type { RemoteSession } from '../support/agent.ts';
 import { needs } from '../support/needs.ts';
-import { type Sshd, startSshd } from '../support/sshd.ts';
-import { test as terminalTest, tiers } from './fixtures.ts';
-
-/** Stands in for a container's runtime: it runs the command on a terminal of its own. */
-const DOCKER = `#!/usr/bin/env python3
-import os, pty, sys
-sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[4:])))
-`;
-const NIX_SHELL = String.raw`#!/bin/bash
-exec bash --rcfile <(echo "PS1='\n\[\e[1;32m\][nix-shell:\w]\$\[\e[0m\] '")
-`;
-
-const test = terminalTest.extend<{ far: Sshd; session: RemoteSession; env: Record<string, string> }>({
-  far: async ({ task, skip }, use) => {
-    needs({ task, skip }, 'linux', 'ssh', 'sshd', 'python3');
-    const far = await startSshd();
-    writeFileSync(join(far.bin, 'docker'), DOCKER, { mode: 0o755 });
-    writeFileSync(join(far.bin, 'nix-shell'), NIX_SHELL, { mode: 0o755 });
-    await use(far);
-    await far.stop();
-  },
-  env: ({ far, box }, use) => use({ PATH: `${far.bin}:${box.env.PATH}` }),
-  session: async ({ agent, env }, use) => use(await agent.open({ env })),
-});
-
-const ENTERED = { done: false, reason: 'inner_shell', state: 'idle' };
+import { tiers } from './fixtures.ts';
+import { ENTERED, test } from './inner-fixtures.ts';
 
 for (const [rows, tags] of tiers(5, [
   ['bash', 'bash'],
@@ -50,7 +23,7 @@ for (const [rows, tags] of tiers(5, [
     box.write('.zshrc', '');
     const isFish = opener.includes('fish');
     const opened = await session.run(opener);
-    expect(opened, JSON.stringify(opened)).toMatchObject(ENTERED);
+    expect(opened).toMatchObject(ENTERED);
     expect(opened.where).toBeUndefined();
     const expectRun = async (command: string, output: string, exit_code = 0) =>
       expect(await session.run(command)).toMatchObject({ done: true, output, exit_code, where });
@@ -90,4 +63,17 @@ for (const [rows, tags] of tiers(5, [
     if (opener.startsWith('exec')) return;
     const outside = await session.run('echo "$PWD $KEPT"');
     expect([outside.output, outside.where]).toEqual([`${box.home} \n`, undefined]);
+  });
+
+for (const [rows, tags] of tiers(2, ['ssh far', 'ssh far-dash', 'ssh far-zsh', 'bash']))
+  test.for(rows)('a script that fails leaves the shell of %s open', tags, async (where, { session, task, skip }) => {
+    needs({ task, skip }, 'zsh', 'dash');
+    await session.run(where);
+    const strict = 'set -eu\nKEPT=yes\ncd /usr\nsh -c "exit 4"\necho after';
+    expect(await session.run(strict)).toMatchObject({ output: '', exit_code: 4, where });
+    expect(await session.run('false || exit 5; echo after')).toMatchObject({ exit_code: 5, where });
+    expect(await session.run('set -e; f() { false; }; f; echo after')).toMatchObject({ exit_code: 1, where });
+    expect(await session.run('false; echo "$PWD $KEPT"')).toMatchObject({ output: '/usr yes\n', where });
+    await session.run('exit');
+    expect(await session.run('true')).not.toHaveProperty('where');
   });

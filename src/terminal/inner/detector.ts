@@ -50,6 +50,7 @@ export class ShellDetector {
   #promptOfDraft = '';
   /** Where the log ended when there was last found to be no prompt. */
   #judgedAt = -1;
+  #acceptedInput: Activity['acceptsInput'] = false;
   /** A shell that didn't answer isn't probed again until something else has been typed. */
   #hasProbed = false;
 
@@ -104,10 +105,13 @@ export class ShellDetector {
     const { top } = inner;
     if (top?.tracker.phase === 'ready' && (!top.isRelayed || silentMs >= STEADY_MS.edited))
       top.tracker.infer({ atPrompt: true, quiet: false });
-    if (this.isUndecided && !inner.isEntering) await this.#enterIfAtPrompt(activity);
+    // A shell prints its prompt before it is seen to read.
+    if (activity.acceptsInput !== this.#acceptedInput) this.#judgedAt = -1;
+    this.#acceptedInput = activity.acceptsInput;
+    const isTooSoon = this.isUndecided && !inner.isEntering && (await this.#enterIfAtPrompt(activity)) === 'too_soon';
 
     const unknown = { ...activity, waiting: false, acceptsInput: null };
-    if (inner.isEntering || inner.top !== top) return unknown;
+    if (isTooSoon || inner.isEntering || inner.top !== top) return unknown;
     if (activity.waiting || activity.acceptsInput !== true || this.shell.modes.fullScreen) return activity;
     // A relay such as ssh always takes input, whatever runs behind it.
     const isLoggingIn = () =>
@@ -132,34 +136,34 @@ export class ShellDetector {
   }
 
   get #mayFind(): boolean {
-    const { inner, modes, queue } = this.shell;
+    const { inner, modes, queue, launch } = this.shell;
     const { phase, current } = inner.front;
     const isRunning = phase === 'running' || (inner.top?.family === 'sh' && phase === 'submitted' && !current);
-    // Whoever types into a shell is left to go on so. And their input mustn't meet a probe.
-    const isDue = this.isWanted || (this.#command.isRun && !this.#typed && !queue.busy);
+    // A shell that someone types into is left alone until a command is meant for it.
+    const isDue = this.isWanted || (this.#command.isRun && !launch.attended && !this.#typed && !queue.busy);
     return isRunning && isDue && !this.#hasProbed && !modes.fullScreen && !this.shell.unsentLineAuthor();
   }
 
-  async #enterIfAtPrompt({ acceptsInput }: Activity): Promise<void> {
+  async #enterIfAtPrompt({ acceptsInput }: Activity): Promise<'too_soon' | undefined> {
     const { shell } = this;
     const { inner, transcript, launch, silentMs, msSinceInput } = shell;
     const { position } = transcript;
     const takesPastes = shell.modes.bracketedPaste;
     const found = acceptsInput !== false ? await this.#findCandidate() : undefined;
-    if (found?.isRelayed && silentMs < (takesPastes ? STEADY_MS.edited : STEADY_MS.plain)) return;
+    if (found?.isRelayed && silentMs < (takesPastes ? STEADY_MS.edited : STEADY_MS.plain)) return 'too_soon';
     const prompt = found && promptOn(await shell.screen.read());
     shell.pty.drain();
     if (transcript.position !== position || shell.msSinceInput < msSinceInput || inner.isEntering || !this.#mayFind)
-      return;
+      return undefined;
     if (!found || !prompt || !isShellPrompt(prompt, { ...found, takesPastes }) || !this.#followsTyping(prompt.line)) {
-      // A shell prints its prompt a moment before it is seen to read.
       if (silentMs >= STEADY_MS.plain) this.#judgedAt = position;
-      return;
+      return undefined;
     }
     this.#hasProbed = true;
     const isLocal = !found.host && !inner.top?.host;
     const variables = launch.unattended && (isLocal ? launch.unattended : pagersOff(launch.chosenEnv));
     inner.enter(found, (family, secret) => setUpCode(family, secret, variables));
+    return undefined;
   }
 
   /** After a typed line, a prompt is the shell's only if it looks as it did, or the line explains the change. */

@@ -45,7 +45,9 @@ export async function findShell(pty: Pty, parent: Parent, named: Opener | undefi
     if ((isRelayed || HAS_LINE_EDITOR.test(member.name)) && !(await takesRawKeys())) return undefined;
     if (leadsElsewhere)
       return opener?.host ? { ...opener, replaces: named?.replaces, process, isRelayed, isShell } : undefined;
-    return { label: member.name, ...named, replaces: member.pid === parent.pid, process, isRelayed, isShell };
+    // The system shows it to be on this machine, whatever the command set out to open.
+    const label = named && !named.host ? named.label : member.name;
+    return { label, replaces: member.pid === parent.pid, process, isRelayed, isShell };
   }
   return undefined;
 }

@@ -24,4 +24,13 @@ export interface InnerShell extends FoundShell {
   /** Each command brings a new secret, since `script` and the like record the marks, and a command may print those. */
   secret: string;
   nextSecret?: string;
+  /** An agent has opened it or given it a command, and so may mean its next one for it too. */
+  isUsedByAgent: boolean;
+}
+
+/** A shell that commands may be meant for. `opener` is the command that leads to it. */
+export interface ExpectedShell {
+  where: string;
+  host?: string;
+  opener?: string;
 }

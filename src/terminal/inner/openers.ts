@@ -33,6 +33,8 @@ const CONTAINER = /^(?:docker|docker-compose|podman|nerdctl|kubectl|oc|lxc|incus
 const CONTAINER_SWITCH =
   /^(?:-[itdPTq]+|--(?:interactive|tty|stdin|rm|init|privileged|read-only|no-deps|service-ports|build|quiet)|--?[\w-]+=.*)$/;
 
+const ALWAYS_INTERACTIVE = /^(?:lxc|incus) |compose |(?:attach|rsh)$/;
+
 /** The shell that a program opens with these words, if it does. */
 export function openerOf([first = '', ...args]: readonly string[]): Opener | undefined {
   const name = basename(first);
@@ -41,7 +43,7 @@ export function openerOf([first = '', ...args]: readonly string[]): Opener | und
   if (valued) return wrappedOpener(name, args, valued);
   if (name === 'ssh') {
     const { flags, destination, remote } = parseSsh(args);
-    if (!destination || /[NWOfG]/.test(flags)) return undefined;
+    if (!destination || /[NWOfGTn]/.test(flags)) return undefined;
     return elsewhere('ssh', destination, remote.length === 0 ? { label: '' } : openerIn(remote.join(' ')));
   }
   if (CONTAINER.test(name)) return containerOpener(name, args);
@@ -55,15 +57,24 @@ export function openerOf([first = '', ...args]: readonly string[]): Opener | und
   return label ? { label } : undefined;
 }
 
-/** The shell that a command line ends by opening, with its terminal for input. */
+/** The shell that a command line ends by opening, with its terminal for input. Of several, nobody can tell which is open. */
 export function openerIn(code: string): Opener | undefined {
-  const statements = parse(code).commands;
+  const statements = parse(code).commands.map(commandsOf);
   // Its question could pass for the prompt.
-  if (statements.flatMap(commandsOf).some(({ name }) => name?.value === 'read')) return undefined;
-  const commands = statements.slice(-1).flatMap(commandsOf);
-  const openers = commands.filter(({ redirects }) => redirects.length === 0).map((it) => openerOf(wordsOf(it)));
-  return openers.find(Boolean);
+  if (statements.flat().some(({ name }) => name?.value === 'read')) return undefined;
+  const openersOf = (commands: Command[]) =>
+    commands.flatMap((command) => (command.redirects.length === 0 && openerOf(wordsOf(command))) || []);
+  return openersOf(statements.flat()).length === 1 ? openersOf(statements.at(-1) ?? [])[0] : undefined;
 }
+
+/** Whether a command does nothing but lead back to a shell. Any other that opens one may be meant to run inside it. */
+export function reopens(code: string, { host, opener = '' }: { host?: string; opener?: string }): boolean {
+  if (code.trim() === opener.trim()) return true;
+  const wanted = openerIn(opener)?.host ?? host;
+  return wanted !== undefined && !/[;&|\n`$]/.test(code.trim()) && openerIn(code)?.host === wanted;
+}
+
+export const isBareExit = (code: string) => /^\s*(?:exit|logout)(?: +\d+)?[\s;]*$/.test(code);
 
 /** Whether a program gives its terminal to another machine, for a shell or for anything else. */
 export const reachesElsewhere = ([first = '']: readonly string[]) =>
@@ -102,6 +113,10 @@ function containerOpener(name: string, args: readonly string[]): Opener | undefi
   let index = start + 1;
   while (args[index]?.startsWith('-')) index += CONTAINER_SWITCH.test(args[index] ?? '') ? 1 : 2;
   const target = args[index];
+  const takesKeys = args
+    .slice(start, index)
+    .some((arg) => /^(?:-[a-zA-Z]*i[a-zA-Z]*|--interactive|--stdin)$/.test(arg));
+  if (!takesKeys && !ALWAYS_INTERACTIVE.test([name, ...args.slice(0, start + 1)].join(' '))) return undefined;
   const command = args.slice(args.includes('--') ? args.indexOf('--') + 1 : index + 1);
   return target ? elsewhere(name, target, command.length === 0 ? { label: '' } : openerOf(command)) : undefined;
 }

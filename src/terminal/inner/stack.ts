@@ -2,8 +2,9 @@ import type { Origin } from '../../core/caller.ts';
 import type { CommandRecord } from '../history.ts';
 import { type Mark, newSecret } from '../shell/marks.ts';
 import { CommandTracker, type TrackerStore } from '../tracker.ts';
-import type { Family, FoundShell, InnerShell } from './inner-shell.ts';
-import { exitIn } from './openers.ts';
+import type { ExpectedShell, Family, FoundShell, InnerShell } from './inner-shell.ts';
+import { exitIn, isBareExit, openerIn } from './openers.ts';
+import { commandCode } from './scripts.ts';
 import { encode, NOTHING, probe, withoutEcho } from './transfer.ts';
 
 /** The code of an ssh whose connection failed. */
@@ -19,6 +20,8 @@ interface Terminal {
   /** The tracker of the session's own shell. */
   own: Readonly<CommandTracker>;
   write(input: string): void;
+  /** Called when `remote` may have changed. */
+  moved(): void;
 }
 
 /** A shell that has been probed, and has yet to show a prompt with marks. */
@@ -33,8 +36,10 @@ interface Entry {
 /** The shells inside a session's shell, outermost first: how each is entered, given a command, and seen to end. */
 export class InnerShells {
   readonly levels: InnerShell[] = [];
-  /** The last shell that ended, until a caller has been told or has no need to be. `by` asked it to end. */
-  left: { where: string; opener?: string; by?: Origin } | undefined;
+  /** A shell that ended unasked, or failed to open. It stays here until a caller opens it again, or leaves it by `exit`. */
+  lost: ExpectedShell | undefined;
+  /** Whether an agent entered the line that the innermost shell is running. */
+  #isAgents = false;
   #entry: Entry | undefined;
   /** The secret of a probe that was given up. Some shell may still come to read it. */
   #abandoned: string | undefined;
@@ -53,6 +58,17 @@ export class InnerShells {
   /** The tracker of the shell that takes the next command. */
   get front(): Readonly<CommandTracker> {
     return this.top?.tracker ?? this.terminal.own;
+  }
+
+  /** Whether commands are meant for another shell than the session's own. */
+  get isExpected(): boolean {
+    return this.top !== undefined || this.lost !== undefined;
+  }
+
+  /** The shell on another machine that commands are meant for. */
+  get remote(): ExpectedShell | undefined {
+    const { where, host } = this.lost?.host ? this.lost : (this.top ?? {});
+    return where && host ? { where, host, opener: this.levels[0]?.opener?.text ?? this.lost?.opener } : undefined;
   }
 
   get isEntering(): boolean {
@@ -82,19 +98,39 @@ export class InnerShells {
     this.#release();
   }
 
-  /** Keeps a command's code for when the innermost shell asks. `codeWith` is given the secret that it brings. */
-  stage(text: string, by: Origin, codeWith: (secret: string) => string): void {
+  /** Hears of a command that is about to run. */
+  begin(text: string, by: Origin): void {
+    this.#isAgents = by === 'agent';
+    if (this.top && this.#isAgents) this.top.isUsedByAgent = true;
+    this.#noteExit(this.top && !this.leavesLost(text) ? exitIn(text) : undefined, by);
+    if (this.leavesLost(text)) this.expect(undefined);
+  }
+
+  /** Whether a command is the `exit` of a shell that has already gone, and so must end no other. */
+  leavesLost(text: string): boolean {
+    return this.lost !== undefined && isBareExit(text);
+  }
+
+  expect(lost: ExpectedShell | undefined): void {
+    this.lost = lost;
+    this.terminal.moved();
+  }
+
+  /** Keeps a command's code for when the innermost shell asks. */
+  stage(code: string): void {
     const { top } = this;
     if (!top) return;
     top.nextSecret = newSecret();
-    this.#staged = codeWith(top.nextSecret);
-    this.#noteExit(exitIn(text), by);
+    this.#staged = commandCode(top.family, code, top.nextSecret);
   }
 
   /** Hears of what a caller or the person typed, before the trackers do. */
   typed(keys: string, lines: readonly string[], by: Origin): void {
     if (keys.includes('\x03')) this.giveUp();
-    if (this.top?.tracker.phase !== 'ready') return;
+    const isAtPrompt = this.front.phase === 'ready';
+    if (lines.length > 0) this.#isAgents = by === 'agent' || (this.#isAgents && !isAtPrompt);
+    if (this.top && lines.length > 0 && by === 'agent') this.top.isUsedByAgent = true;
+    if (!this.top || !isAtPrompt) return;
     if (keys === '\x04') this.#noteExit({}, by);
     for (const line of lines) this.#noteExit(exitIn(line), by);
   }
@@ -120,6 +156,7 @@ export class InnerShells {
     if (level && secret === level.nextSecret) level.secret = secret;
     const depth = level ? this.levels.indexOf(level) + 1 : 0;
     const isBack = mark.kind === 'end' || mark.kind === 'prompt';
+    if (mark.kind === 'end' && mark.code === CONNECTION_FAILED && depth === this.levels.length) this.#noteFailedLogin();
     if (isBack && (depth < this.levels.length || this.#entry))
       this.close(depth, mark.kind === 'end' ? mark.code : null);
     if (!level) return this.terminal.own;
@@ -147,7 +184,10 @@ export class InnerShells {
     const isAsked = further.every(({ replaces }) => replaces) && !mayBeCutOff && !innermost.tracker.awaitsRunMark;
     const exit = isAsked ? this.#exit : undefined;
     this.#exit = undefined;
-    this.left = { where: innermost.where, opener: outermost.opener?.text, by: exit?.by };
+    // That the person has left a shell is news to an agent that worked in it.
+    const isKnown = exit && (exit.by === 'agent' || !innermost.isUsedByAgent);
+    const { where, host } = this.lost ?? innermost;
+    this.expect(isKnown ? this.lost : { where, host, opener: outermost.opener?.text });
 
     // Whatever the opener reports, a command that was cut off has not succeeded.
     const failure = code || (isRemote ? CONNECTION_FAILED : 1);
@@ -156,6 +196,18 @@ export class InnerShells {
       if (tracker.current && !exit && !isClosing) tracker.current.cutOff = ending;
       tracker.exit(isClosing ? null : exit ? (exit.code ?? code) : failure);
     }
+  }
+
+  /** An agent's ssh that was never entered: it failed to connect, or was only typed into. */
+  #noteFailedLogin(): void {
+    const { current } = this.front;
+    if (!current || !this.#isAgents || this.lost) return;
+    const { label, host } = openerIn(current.text) ?? {};
+    if (label && host) this.expect({ where: this.#whereOf(label), host, opener: current.text });
+  }
+
+  #whereOf(label: string): string {
+    return this.top ? `${this.top.where} > ${label}` : label;
   }
 
   #levelOf(secret: string): InnerShell | undefined {
@@ -184,9 +236,9 @@ export class InnerShells {
 
   #shellFor({ found, secret }: Entry, family: Family, home: string): InnerShell {
     const { top, front } = this;
-    const where = top ? `${top.where} > ${found.label}` : found.label;
-    const tracker = new CommandTracker(this.terminal.store, front.cwd, where);
-    return { ...found, host: found.host ?? top?.host, where, family, home, tracker, opener: front.current, secret };
+    const place = { where: this.#whereOf(found.label), host: found.host ?? top?.host };
+    const tracker = new CommandTracker(this.terminal.store, front.cwd, place);
+    return { ...found, ...place, family, home, tracker, opener: front.current, secret, isUsedByAgent: this.#isAgents };
   }
 
   #continueEntry({ shell }: Entry, mark: Mark): void {
@@ -195,13 +247,13 @@ export class InnerShells {
     shell.tracker.mark(mark);
     if (shell.tracker.phase !== 'ready') return;
     this.levels.push(shell);
-    if (shell.opener) {
-      shell.opener.opened = shell.where;
-      this.terminal.store.saveCommand(shell.opener);
-    }
     this.#entry = undefined;
     this.#exit = undefined;
-    this.left = undefined;
+    // Any other shell, such as the local one of `ssh far || bash`, doesn't take the lost one's commands.
+    const { lost } = this;
+    const isBack =
+      lost && (`${lost.where} >`.startsWith(`${shell.where} >`) || (shell.host && shell.host === lost.host));
+    this.expect(isBack ? undefined : lost);
   }
 
   #release(): void {

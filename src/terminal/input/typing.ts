@@ -1,5 +1,6 @@
 import { hasCode, TillerError } from '../../core/errors.ts';
 import { CANONICAL_LINE_BYTES, readTtyModes } from '../../process/tty-modes.ts';
+import { assertShellIsExpected } from '../inner/messages.ts';
 import type { LiveShell } from '../live-shell.ts';
 import { assertPersonIsNotTyping } from '../refusals.ts';
 import { submitByFile } from '../run.ts';
@@ -71,6 +72,9 @@ export function typeKeys(session: Session, keys: string, call: SupervisedCall): 
 async function checkInput(session: Session, typed: string, call: SupervisedCall): Promise<string[]> {
   const shell = session.requireShell();
   const { lines, unsent } = shell.draft.preview(typed);
+  const line = lines.join('\n');
+  if (line.trim() && shell.state === 'idle' && call.caller.origin === 'agent')
+    assertShellIsExpected(session, line, false);
   await call.supervisor.judge(session, { kind: 'type', lines, unsent, hasText: holdsText(typed) }, call);
   await assertFits(shell, typed);
   assertPersonIsNotTyping(session, call.caller.origin);
