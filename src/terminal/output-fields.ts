@@ -12,7 +12,7 @@ import type { Match } from './until.ts';
 export const PAGE_BYTES = 16 * 1024;
 
 /** The room for the output in a summary, as it is sent. The whole reply stays under 4 KB. */
-const SUMMARY = { all: 3400, head: 300, tail: 800, highlights: 2300 };
+const SUMMARY = { all: 3400, leastHead: 300, headBesideHighlights: 800, tail: 800, highlights: 2300 };
 
 /** Up to this much output without a failure, such as a file or a diff, is likely to be read through. It gets no summary. */
 const READABLE_BYTES = PAGE_BYTES * 3;
@@ -95,7 +95,8 @@ interface Beside {
 
 function summaryLayout(reader: Reader, { cursor }: OutputRequest, { match, tail }: Beside): Layout {
   const headBeside = (size: number) => {
-    const room = Math.max(SUMMARY.head, SUMMARY.all - match - tail - size);
+    const left = Math.max(SUMMARY.leastHead, SUMMARY.all - match - tail - size);
+    const room = size > 0 ? Math.min(left, SUMMARY.headBesideHighlights) : left;
     const page = shrinkToFit(room + PAGE_OVERHEAD, room, (length) => reader.page(cursor, length));
     // A page can't fold a run, so it ends where one begins.
     const run = RUN.exec(page.output);

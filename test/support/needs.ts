@@ -27,6 +27,7 @@ const NEEDS = {
   python3: program('python3'),
   pytest: { ...program('pytest'), remedy: 'apt install python3-pytest, or brew install pytest' },
   make: program('make'),
+  gcc: program('gcc'),
   adb: program('adb'),
   mksh: program('mksh'),
   ssh: program('ssh', 'openssh-client'),

@@ -86,6 +86,13 @@ const RUNS: Run[] = [
     isRepeat: true,
   },
   {
+    name: 'gcc',
+    files: { 'cart.c': 'int main(void) { return tax; }' },
+    command: 'seq 9999; gcc -c cart.c; seq 9999',
+    wanted: ['undeclared', 'cart.c:1:25'],
+    need: 'gcc',
+  },
+  {
     name: 'dart',
     files: { 'cart.dart': "void main() { throw StateError('the tax is missing'); }" },
     command: 'seq 9999; CI=true dart --disable-dart-dev cart.dart; seq 9999',

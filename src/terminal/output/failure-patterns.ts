@@ -31,8 +31,8 @@ export const FAILURES: FailurePattern[] = [
   // mocha, rspec, PHPUnit, jasmine
   {
     kind: 'test',
-    line: /\d+\) .{1,300}\n(?:.{1,300}:\n){0,4} *(?:\w{0,40}(?:Error|Exception)\b|Fail(?:ure|ed)|Message:)/,
-    after: 20,
+    line: /\d+\) .{1,300}\n(?: {4,}\S.{0,300}\n){0,6}?\n? *(?:\w{0,40}(?:Error|Exception)\b|Fail(?:ure|ed)|Message:)/,
+    after: 30,
   },
   // pytest
   { kind: 'test', line: /_+ (?:ERROR (?:at|collecting) .{1,300}|[\w.]{0,200}[tT]est.{0,300}) _+$/, after: 30 },
@@ -60,6 +60,8 @@ export const FAILURES: FailurePattern[] = [
 
   // gcc, clang, javac, swiftc, mypy, dart, and tsc on a terminal
   { kind: 'build', line: /\S{1,300}:\d+(?::\d+)?(?::| -) (?:fatal )?[eE]rror\b/, after: 5 },
+  // g++ names the user's line above an error that is inside a template
+  { kind: 'build', line: /\S{1,300}:\d+: +required from here\n(?: .{0,400}\n){0,2}\S{1,300} error: / },
   // tsc, MSBuild
   { kind: 'build', line: /\S{1,300}(?:\(\d+,\d+\))? ?: (?:fatal )?error [A-Z]{1,8}\d+|error TS\d+/, after: 3 },
   // rustc, cargo, esbuild, webpack, dart analyze, kotlinc, Maven's compiler
@@ -147,4 +149,4 @@ export const MESSAGE = new RegExp(
 /** In a report, a place in a source file, unless that is a library's. */
 export const LOCATION = /\w\.[a-z]{1,5}(?::(?:line )?| |", line )\d/;
 export const LIBRARY =
-  /node:|node_modules|site-packages|\/lib\/python|\/rustc\/|package:(?:test|matcher)|at (?:org\.junit|java\.base)/;
+  /node:|node_modules|site-packages|\/lib\/python|\/usr\/include\/|\/rustc\/|package:(?:test|matcher)|at (?:org\.junit|java\.base)/;
