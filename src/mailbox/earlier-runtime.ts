@@ -9,7 +9,7 @@ const ADVICE =
 
 /** What to send in place of a request that was refused for the fields which have been added since. */
 export function withoutLaterFields(request: Request, reply: string | undefined): Request | undefined {
-  const { replyBytes, conversation, viaDaemon, canAsk, waitMs, ...rest } = request;
+  const { replyBytes, conversation, viaDaemon, canAsk, roots, waitMs, ...rest } = request;
   return reply?.startsWith(UNKNOWN_FIELD) ? rest : undefined;
 }
 

@@ -34,6 +34,7 @@ const requestSchema = z.strictObject({
   conversation: z.string().optional(),
   viaDaemon: z.boolean().optional(),
   canAsk: z.boolean().optional(),
+  roots: z.array(z.string().startsWith('/')).optional(),
   /** How long the sender can wait for the reply. It also reads reports of progress meanwhile. */
   waitMs: z.int().min(0).max(LONGEST_REQUEST_MS).optional(),
   process: z.strictObject({ pid: z.int().positive(), started: z.string() }).optional(),

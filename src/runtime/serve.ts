@@ -11,6 +11,7 @@ import { VERSION } from '../core/version.ts';
 import type { Request } from '../mailbox/request.ts';
 import type { RequestHandler } from '../mailbox/server.ts';
 import { runsUnderAgent } from '../process/agent-ancestor.ts';
+import { withClientFolder } from '../process/agent-clients.ts';
 import { type Services, table } from './table.ts';
 
 const commands = new Map(table.flatMap((command) => ('handle' in command ? [[command.name, command] as const] : [])));
@@ -31,6 +32,7 @@ export function requestHandler(services: Services): RequestHandler {
         runsUnderAgent(senderPid, services.config, agentsShells(services))
       )
         caller = { ...caller, origin: 'agent' };
+      if (senderPid) caller = withClientFolder(caller, senderPid);
       if (request.command === 'app') {
         const { apps, guard, logger } = services;
         return { ok: true, ...(await apps.run(request.args ?? {}, { caller, guard, logger })) };
@@ -71,6 +73,6 @@ function findCommand(name: string) {
 /** A request that doesn't say who sent it gets an agent's rights, which are the fewer. */
 function callerOf(request: Request): Caller {
   const { origin = 'agent', cwd = process.env.HOME ?? '/', env, process: sender, block, replyBytes } = request;
-  const { conversation, viaDaemon, canAsk } = request;
-  return { origin, cwd, env, process: sender, block, replyBytes, conversation, viaDaemon, canAsk };
+  const { conversation, viaDaemon, canAsk, roots } = request;
+  return { origin, cwd, env, process: sender, block, replyBytes, conversation, viaDaemon, canAsk, roots };
 }
