@@ -61,7 +61,7 @@ export const FAILURES: FailurePattern[] = [
   // gcc, clang, javac, swiftc, mypy, dart, and tsc on a terminal
   { kind: 'build', line: /\S{1,300}:\d+(?::\d+)?(?::| -) (?:fatal )?[eE]rror\b/, after: 5 },
   // g++ names the user's line above an error that is inside a template
-  { kind: 'build', line: /\S{1,300}:\d+: +required from here\n(?: .{0,400}\n){0,2}\S{1,300} error: / },
+  { kind: 'build', line: /\S{1,300}:\d+: +required from here(?=\n(?: .{0,400}\n){0,2}\S{1,300} error: )/ },
   // tsc, MSBuild
   { kind: 'build', line: /\S{1,300}(?:\(\d+,\d+\))? ?: (?:fatal )?error [A-Z]{1,8}\d+|error TS\d+/, after: 3 },
   // rustc, cargo, esbuild, webpack, dart analyze, kotlinc, Maven's compiler
