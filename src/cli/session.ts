@@ -181,6 +181,7 @@ export const send: CliDriver = async (args, context) => {
   if (context.json) printJson(reply);
   else if (reply.screen !== undefined) print(`${reply.screen}\n`);
   else if (reply.output !== undefined) printOutput(reply);
+  if (reply.note && !context.json) tell(String(reply.note));
   if (reply.matched !== false || context.json) return 0;
   tell(`Nothing matched --until, and the session is ${reply.state}.`);
   return 1;

@@ -62,6 +62,7 @@ export const ERROR_CODES = {
     session_busy: 'A program or a dotfile holds the session, so type into it or use another session.',
     session_exited: "The session's shell has ended, though its output can still be read.",
     session_not_found: 'There is no such terminal session or browser, or it belongs to another `client_id`.',
+    session_restored: 'The session has a new shell without the folder or program that the input may be meant for.',
     shell_not_found: "The shell's name or path doesn't lead to a program that can be run.",
     too_many_sessions: 'The limit on live sessions, open browsers or devices in use is reached, so close one.',
   },

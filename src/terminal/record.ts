@@ -18,7 +18,7 @@ const recordSchema = z.object({
   createdAt: z.number(),
   /** Absent while the shell lives, and so also after its runtime was killed. */
   exit: z.object({ at: z.number(), code: z.int().nullable(), reason: exitReasonSchema }).optional(),
-  /** A caller closed it, so lists leave it out. */
+  /** A caller closed it, so it is never restored. */
   closed: z.boolean().optional(),
   lastCommand: commandRecordSchema.optional(),
   /** Something was typed after the last command, in a shell without marks. */

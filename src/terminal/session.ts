@@ -15,6 +15,7 @@ import { LiveShell, type SessionState } from './live-shell.ts';
 import { maskScreen } from './output/masked-screen.ts';
 import { Screen, type Size } from './output/screen.ts';
 import { type ExitReason, recordStore, type SessionRecord } from './record.ts';
+import { savedEnvironmentStore } from './saved-environment.ts';
 import { type LaunchRequest, prepareLaunch, processMarker } from './shell/launch.ts';
 import { Transcript } from './transcript.ts';
 
@@ -41,6 +42,9 @@ export class Session {
   #helpers: number[] | undefined;
   #endingFor: ExitReason | undefined;
   #saveAgain: NodeJS.Timeout | undefined;
+  #endings: Promise<unknown> = Promise.resolve();
+  /** The number of this shell's first command, since a restored session has earlier ones. */
+  readonly #firstCommand: number;
 
   constructor(
     readonly folder: string,
@@ -49,6 +53,7 @@ export class Session {
     outputLimitBytes?: number,
   ) {
     this.transcript = new Transcript(folder, record, logger, outputLimitBytes);
+    this.#firstCommand = (record.lastCommand?.number ?? 0) + 1;
   }
 
   get id(): string {
@@ -95,9 +100,11 @@ export class Session {
   requireShell(): LiveShell {
     if (this.#shell && !this.#endingFor) return this.#shell;
     const { code = null, reason = this.#endingFor } = this.record.exit ?? {};
+    const { name, closed } = this.record;
+    const advice = name === null || closed ? 'create another session' : `use os_run in ${name}`;
     throw new TillerError(
       'session_exited',
-      `Session ${this.id} has ended (${reason}). Its output can still be read; to run more, create another session.`,
+      `Session ${this.id} has ended (${reason}). Its output can still be read; to run more, ${advice}.`,
       { session_id: this.id, reason, exit_code: code },
     );
   }
@@ -142,13 +149,29 @@ export class Session {
     }
     if (latest && !latest.where) this.record.cwd = latest.cwd;
     this.#recordExit(null, 'runtime_lost');
-    await this.end('runtime_lost');
     // Saved last, so that if this runtime is killed too, the next one takes up the ending.
-    this.#save();
+    await this.#track(this.end('runtime_lost').then(() => this.#save()));
   }
 
   /** Ends the shell and its jobs. Daemons stay unless they are asked for, since others may depend on them. */
-  async end(reason: ExitReason, { daemons = false } = {}): Promise<Ended> {
+  end(reason: ExitReason, { daemons = false } = {}): Promise<Ended> {
+    return this.#track(this.#end(reason, daemons));
+  }
+
+  /** Resolves when no ending is under way, which would take a new shell in this folder for one of its own processes. */
+  async settled(): Promise<void> {
+    const endings = this.#endings;
+    await endings;
+    if (endings !== this.#endings) return this.settled();
+    clearTimeout(this.#saveAgain);
+  }
+
+  #track<Result>(ending: Promise<Result>): Promise<Result> {
+    this.#endings = Promise.allSettled([this.#endings, ending]);
+    return ending;
+  }
+
+  async #end(reason: ExitReason, daemons: boolean): Promise<Ended> {
     const shell = this.#shell;
     this.#endingFor ??= reason;
     if (shell) shell.beingEnded = true;
@@ -208,7 +231,8 @@ export class Session {
 
   /** A shell without marks keeps no record of a typed command, so the first keys count too. */
   #firstUsedAt(): number {
-    return Math.min(this.#shell?.firstUsedAt ?? Infinity, this.transcript.history.find(1)?.startedAt ?? Infinity);
+    const first = this.transcript.history.find(this.#firstCommand);
+    return Math.min(this.#shell?.firstUsedAt ?? Infinity, first?.startedAt ?? Infinity);
   }
 
   /** A lost session's end was noted long after it came, so its last output has to tell. */
@@ -238,6 +262,7 @@ export class Session {
     clearTimeout(this.#saveAgain);
     try {
       if (this.record.exit) rmSync(this.#shellFolder, { recursive: true, force: true });
+      if (this.record.closed) savedEnvironmentStore(this.folder).remove();
       recordStore(this.folder).write(this.record);
     } catch (error) {
       if (!this.#saveAgain) this.logger.error(`saving session ${this.id}`, error);

@@ -12,7 +12,9 @@ import type { Settings } from '../core/settings.ts';
 import { isAlive } from '../process/identity.ts';
 import { findOnPath } from '../process/programs.ts';
 import type { LiveShell } from './live-shell.ts';
-import { recordStore } from './record.ts';
+import { dividerAfter } from './output/divider.ts';
+import { recordStore, type SessionRecord } from './record.ts';
+import { savedEnvironmentStore, watchEnvironment } from './saved-environment.ts';
 import { Session } from './session.ts';
 import { MIB, terminalSettings } from './settings.ts';
 import { checkFolder, defaultShell, locateShell } from './shell/locate.ts';
@@ -149,51 +151,95 @@ export class Sessions {
   create(options: SessionOptions, caller: Caller, block?: BlockOptions): Session {
     if (LIKE_AN_ID.test(options.name ?? ''))
       throw invalidArgument('name', `must not look like an id, as ${options.name} does. Choose a word, such as web.`);
-    const settings = this.settings.get(terminalSettings);
-    if (this.live().length >= settings.maxSessions) {
-      const message = `${settings.maxSessions} sessions are live, which is the limit. Close one, or raise terminal.maxSessions.`;
-      throw new TillerError('too_many_sessions', message);
-    }
-    const { cwd, startedIn, inheritedEnv, env } = this.shellContextFor(options, caller);
-    const shell = options.shell ?? settings.shell;
-    const program =
-      shell === undefined
-        ? defaultShell(env)
-        : locateShell(shell, env, cwd, options.shell ? 'shell' : 'terminal.shell');
-
+    const { program, context } = this.#prepare(options, caller);
     const id = `s${++this.#lastNumber}`;
-    const folder = join(this.#folder, id);
-    const record = {
+    const session = this.#newSession({
       id,
       name: options.name ?? null,
       clientId: options.client_id ?? null,
       shell: program,
-      cwd,
+      cwd: context.cwd,
       pid: 0,
       cols: options.cols ?? DEFAULT_SIZE.cols,
       rows: options.rows ?? DEFAULT_SIZE.rows,
       marks: false,
       createdAt: Date.now(),
-    };
-    const session = new Session(folder, record, this.logger, settings.outputMiB * MIB);
+    });
     try {
-      makePrivateFolder(folder);
-      const placeEnv = block ? block.env : this.#commandLineEnv(options, inheritedEnv, caller);
-      const ownEnv = { TILLER_CONFIG: this.config.path, TILLER_SESSION: id, ...placeEnv };
+      makePrivateFolder(session.folder);
       if (block?.history) session.transcript.append(block.history);
-      const environment = { inheritedEnv, chosenEnv: options.env ?? {}, ownEnv, sharedFolder: this.config.data };
-      const use = { origin: caller.origin, attended: block?.attended };
-      session.start({ program, cwd, ...environment, ...use }, startedIn);
+      this.#start(session, options, context, caller, block);
     } catch (error) {
-      rmSync(folder, { recursive: true, force: true });
+      rmSync(session.folder, { recursive: true, force: true });
       throw error;
     }
+    if (!block) this.#requests.set(session.requireShell(), requestOf(options, context.cwd, caller));
+    if (options.name !== undefined) this.keepEnvironment(session);
+    return session;
+  }
+
+  /** It has a name that no live session has taken, and its shell has gone though nobody closed it. */
+  canRestore(session: Session): boolean {
+    const { name, clientId, closed } = session.record;
+    if (session.shell || name === null || closed || this.find(session.id) !== session) return false;
+    return !this.live().some(({ record }) => record.name === name && record.clientId === clientId);
+  }
+
+  /** Gives an ended session a new shell. Its id, its output and its commands carry on. */
+  restore(ended: Session, options: Pick<SessionOptions, 'cwd' | 'startedIn' | 'env'>, caller: Caller): Session {
+    const { program, context } = this.#prepare({ ...options, shell: ended.record.shell }, caller);
+    const { exit: _, untracked: __, ...kept } = ended.record;
+    const session = this.#newSession({ ...kept, shell: program, cwd: context.cwd, pid: 0 });
+    const { log } = session.transcript;
+    session.transcript.append(dividerAfter(log.read(Math.max(log.start, log.end - MIB), log.end)));
+    this.#start(session, options, context, caller);
+    return session;
+  }
+
+  /** From now on, what it takes to restore the session is kept on disk. */
+  keepEnvironment({ id, folder, shell, shellContext, record }: Session): void {
+    if (!shell) return;
+    watchEnvironment(shell, shellContext.startedIn, (saved) => {
+      const store = savedEnvironmentStore(folder);
+      try {
+        if (!record.closed) store.write(saved);
+      } catch (error) {
+        this.logger.error(`saving the variables of session ${id}`, error);
+      }
+    });
+  }
+
+  #prepare(options: SessionOptions, caller: Caller): { program: string; context: ShellContext } {
+    const settings = this.settings.get(terminalSettings);
+    if (this.live().length >= settings.maxSessions) {
+      const message = `${settings.maxSessions} sessions are live, which is the limit. Close one, or raise terminal.maxSessions.`;
+      throw new TillerError('too_many_sessions', message);
+    }
+    const context = this.shellContextFor(options, caller);
+    const shell = options.shell ?? settings.shell;
+    const field = options.shell ? 'shell' : 'terminal.shell';
+    const program =
+      shell === undefined ? defaultShell(context.env) : locateShell(shell, context.env, context.cwd, field);
+    return { program, context };
+  }
+
+  #newSession(record: SessionRecord): Session {
+    const limitBytes = this.settings.get(terminalSettings).outputMiB * MIB;
+    return new Session(join(this.#folder, record.id), record, this.logger, limitBytes);
+  }
+
+  #start(session: Session, options: SessionOptions, context: ShellContext, caller: Caller, block?: BlockOptions): void {
+    const { id, record } = session;
+    const { cwd, startedIn, inheritedEnv } = context;
+    const placeEnv = block ? block.env : this.#commandLineEnv(options, inheritedEnv, caller);
+    const ownEnv = { TILLER_CONFIG: this.config.path, TILLER_SESSION: id, ...placeEnv };
+    const environment = { inheritedEnv, chosenEnv: options.env ?? {}, ownEnv, sharedFolder: this.config.data };
+    const use = { origin: caller.origin, attended: block?.attended };
+    session.start({ program: record.shell, cwd, ...environment, ...use }, startedIn);
     session.lastUse.by = caller.process;
     this.#sessions.set(id, session);
-    if (!block) this.#requests.set(session.requireShell(), requestOf(options, cwd, caller));
-    this.logger.info(`session ${id} started: ${program}, pid ${record.pid}`);
+    this.logger.info(`session ${id} started: ${record.shell}, pid ${record.pid}`);
     if (!block && caller.origin === 'agent') this.onAgentSession?.(session);
-    return session;
   }
 
   /** An agent runs `tiller` here in place of the unlisted tools, so that must be found, and know the agent's block. */

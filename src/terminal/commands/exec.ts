@@ -11,6 +11,7 @@ import { PortWatch } from '../port.ts';
 import { OUTPUT_FIELDS, Reader } from '../reader.ts';
 import { type Readiness, waitUntilReady } from '../readiness.ts';
 import { pageFields, progressFields } from '../replies.ts';
+import { restoreIfEnded, takeRestorationNote } from '../restore.ts';
 import { startCommand, waitForCommand } from '../run.ts';
 import type { Session } from '../session.ts';
 import {
@@ -74,7 +75,8 @@ export const exec = define({
     const pattern = args.until === undefined ? undefined : new Pattern(args.until, 'until');
     const port = args.until_port === undefined ? undefined : await PortWatch.begin(args.until_port);
     const starting = { ...context, deadline: deadline.within(Math.max(timeout_ms, STARTUP_MS)) };
-    const named = session_id === undefined ? undefined : sessionFor(args, context, { forStep: true });
+    const found = session_id === undefined ? undefined : sessionFor(args, context, { forStep: true });
+    const named = found && (await restoreIfEnded(found, 'command', starting));
     const group = () =>
       goal_id === undefined
         ? defaultSessions.groupOf(client_id, caller)
@@ -91,7 +93,7 @@ export const exec = define({
     const leave = () => terminals.notices.leave(ownerOf(client_id, context), session, command);
     const waiting = waitPatiently(session, context, timeout_ms, waitIn).finally(leave);
     const { reason, match } = await defaultSessions.whileAwaited(session, waiting);
-    const notes = [note, await port?.describe(session, command)];
+    const notes = [takeRestorationNote(session), note, await port?.describe(session, command)];
     const fields = commandFields(session, command, reason);
     const output = await outputFields(reader, caller, { maxBytes: args.max_bytes, match });
     return {

@@ -63,23 +63,24 @@ export const createSession = define({
 
 export const listSessions = define({
   name: 'session.list',
-  ...toolNamed('os_list_sessions', "List sessions, which may be other chats' or the person's. all adds closed ones."),
-  summary: 'List sessions with their shell, folder and state.',
+  ...toolNamed('os_list_sessions', "List live sessions, which may be other chats' or the person's. all adds ended."),
+  summary: 'List live sessions with their shell, folder and state.',
   details: 'Without client_id, those of other chats and the person too.',
   effect: 'reads',
   input: {
-    all: z.boolean().optional().describe('Also those that were closed, or ended more than a day ago.'),
+    all: z.boolean().optional().describe('Also those that have ended.'),
     client_id: clientId,
   },
   cli: { examples: ['tiller session list', 'tiller session list --all --json'] },
   policy: {},
   async handle({ all, client_id }, { sessions }) {
-    const listed = sessions.all(client_id).filter((session) => all || isCurrent(session));
+    const listed = sessions.all(client_id).filter((session) => all || session.shell);
     await Promise.all(listed.map(refresh));
     return { sessions: listed.map(summaryFields) };
   },
   present({ sessions }) {
-    if (sessions.length === 0) return { text: '', note: 'No sessions. `tiller session new` opens one.' };
+    if (sessions.length === 0)
+      return { text: '', note: 'No live sessions. `tiller session new` opens one, and --all lists ended ones.' };
     const rows = sessions.map((row) => [row.session_id, row.name ?? '-', row.state, row.shell, row.cwd]);
     return { text: presentTable([['ID', 'NAME', 'STATE', 'SHELL', 'FOLDER'], ...rows]) };
   },
@@ -154,12 +155,6 @@ export const closeSession = define({
     return { text, note: survivors && `These could not be ended: ${listProcesses(survivors)}.` };
   },
 });
-
-const LISTED_AFTER_EXIT_MS = 24 * 3600_000;
-
-function isCurrent({ record: { exit, closed } }: Session): boolean {
-  return !exit || (!closed && exit.reason !== 'idle' && Date.now() - exit.at < LISTED_AFTER_EXIT_MS);
-}
 
 function sessionFields(session: Session) {
   const { shell, record } = session;

@@ -10,6 +10,7 @@ import { Pattern } from '../pattern.ts';
 import { acknowledgeQuestion } from '../question.ts';
 import { OUTPUT_FIELDS, Reader } from '../reader.ts';
 import { cursorFields, progressFields } from '../replies.ts';
+import { restoreIfEnded, takeRestorationNote } from '../restore.ts';
 import {
   DEFAULT_WAIT_MS,
   define,
@@ -71,16 +72,17 @@ export const send = define({
     }
     const { terminals, supervisor, caller } = context;
     const pattern = args.until === undefined ? undefined : new Pattern(args.until, 'until');
-    const session = sessionFor(args, context, { forStep: true });
+    const session = await restoreIfEnded(sessionFor(args, context, { forStep: true }), 'keys', context);
     const answer = (pattern || args.wait_ms !== undefined) && new Answer(session, args, caller.origin);
     const { history } = session.transcript;
     const startsJob = args.text?.trim() && (session.state === 'idle' || session.state === 'starting');
     const jobNumber = (history.latest?.number ?? 0) + 1;
     const cursor = { seq: await sendInput(session, args, context), offset: 0 };
+    const note = takeRestorationNote(session);
     const leave = () => startsJob && terminals.notices.watch(ownerOf(args.client_id, context), session, jobNumber);
     if (!answer) {
       leave();
-      return { session_id: session.id, ...cursorFields(cursor.seq), ...supervisor.progressOf(args.goal_id) };
+      return { session_id: session.id, ...cursorFields(cursor.seq), note, ...supervisor.progressOf(args.goal_id) };
     }
 
     const { match, inTime } = await waitPatiently(session, context, args.wait_ms ?? DEFAULT_WAIT_MS, (wait) =>
@@ -99,6 +101,7 @@ export const send = define({
       reason: progress.reason ?? (inTime ? undefined : 'timeout'),
       ...shown,
       matched: pattern && match !== undefined,
+      note,
       ...supervisor.progressOf(args.goal_id),
     };
   },

@@ -1,6 +1,7 @@
 import type { Terminal } from '@xterm/headless';
 import { LF } from './bytes.ts';
 import type { ByteSource } from './log.ts';
+import { withoutQueries } from './sequence.ts';
 
 /** A backlog larger than this has scrolled away long ago, so only its end is replayed. */
 const MAX_BACKLOG_BYTES = 1024 * 1024;
@@ -39,12 +40,16 @@ export class Screen {
   #position = 0;
   #work: Promise<unknown> = Promise.resolve();
   #jobs = 0;
+  /** The log before this is an earlier shell's, whose queries must not be answered to the present one. */
+  readonly #ownStart: number;
 
   constructor(
     private readonly log: ByteSource,
     private size: Size,
     private readonly owner?: ScreenOwner,
-  ) {}
+  ) {
+    this.#ownStart = owner ? log.end : 0;
+  }
 
   /** Bytes of the log that haven't been parsed. */
   get backlog(): number {
@@ -122,6 +127,8 @@ export class Screen {
     const skips = this.backlog > MAX_BACKLOG_BYTES || this.#position < start;
     let bytes = this.log.read(skips ? Math.max(start, end - REPLAYED_BYTES) : this.#position, end);
     this.#position = end;
+    const earlier = bytes.length - (end - this.#ownStart);
+    if (earlier > 0) bytes = Buffer.concat([withoutQueries(bytes.subarray(0, earlier)), bytes.subarray(earlier)]);
     if (skips) {
       terminal.write(`\x1bc${this.owner?.modes() ?? ''}`);
       bytes = bytes.subarray(bytes.subarray(0, bytes.length / 2).indexOf(LF) + 1);

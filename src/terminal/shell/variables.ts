@@ -1,11 +1,15 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Emitter } from '../../core/emitter.ts';
 import { PRIVATE_FILE, quietly, removeFile } from '../../core/files.ts';
 import { type Dialect, IMPORT_FILE } from './dialects.ts';
 import { CALLERS_TERMINAL } from './environment.ts';
 
 /** Values are bytes, held as latin1, so that one which isn't UTF-8 arrives as it was. */
 type Variables = ReadonlyMap<string, string>;
+
+/** Null stands for a variable that was unset. */
+type Changes = ReadonlyMap<string, string | null>;
 
 /** These describe one shell or its terminal, and would be wrong in another. */
 const SHELLS_OWN =
@@ -45,6 +49,9 @@ export class ExportedVariables {
   #afterDotfiles: string | undefined;
   #collected = 0;
   #incoming: Variables | undefined;
+  readonly #listed = new Emitter();
+  /** Fires when the shell has listed its variables, and something in the list is new. */
+  readonly onListing = this.#listed.subscribe;
 
   constructor(
     private readonly folder: string,
@@ -64,22 +71,28 @@ export class ExportedVariables {
   /** Called at the shell's first prompt. */
   noteDotfiles(): void {
     this.#afterDotfiles = this.#listing;
+    this.#listed.fire();
   }
 
-  /** `others` with what this shell's commands have exported or unset since its dotfiles. */
+  /** What this shell's commands have exported or unset since its dotfiles. */
+  get changes(): Changes {
+    const [first, now] = [this.#parse(this.#afterDotfiles), this.current];
+    const names = [...new Set([...first.keys(), ...now.keys()])].filter((name) => first.get(name) !== now.get(name));
+    return new Map(names.map((name) => [name, now.get(name) ?? null]));
+  }
+
   changesOver(others: Variables): Variables {
-    const [first, now, result] = [this.#parse(this.#afterDotfiles), this.current, new Map(others)];
-    for (const name of first.keys()) if (!now.has(name)) result.delete(name);
-    for (const [name, value] of now) if (first.get(name) !== value) result.set(name, value);
-    return result;
+    return withChanges(others, this.changes);
   }
 
   /** Takes in a listing that the shell has written. One that is cut short would pass for variables being unset. */
   collect(number: number, whole: boolean): void {
     const file = join(this.folder, `exported.${number}`);
+    const before = this.#listing;
     this.#collected++;
     if (whole) this.#listing = quietly(() => readFileSync(file, 'latin1')) ?? this.#listing;
     quietly(() => removeFile(file));
+    if (this.#listing !== before) this.#listed.fire();
   }
 
   /** The shell gets exactly these before its next command by file. */
@@ -112,6 +125,11 @@ export class ExportedVariables {
   #parse(listing: string | undefined): Variables {
     return listing === undefined ? variablesIn(this.startedWith) : parseExports(listing);
   }
+}
+
+export function withChanges(variables: Variables, changes: Changes): Variables {
+  const entries = [...new Map([...variables, ...changes])];
+  return new Map(entries.filter((entry): entry is [string, string] => entry[1] !== null));
 }
 
 /** Those of an environment that mean the same in another shell. */

@@ -1,5 +1,6 @@
 import { delimiter } from 'node:path';
 import { BLOCK_VARIABLE, type Caller } from '../../../core/caller.ts';
+import { dividerAfter } from '../../../terminal/output/divider.ts';
 import { startOfLastLines } from '../../../terminal/output/mirror.ts';
 import { withoutQueries } from '../../../terminal/output/sequence.ts';
 import type { Session } from '../../../terminal/session.ts';
@@ -8,9 +9,6 @@ import type { WindowServices } from '../services.ts';
 import type { Block } from './block.ts';
 
 const MAX_CARRIED_BYTES = 1024 * 1024;
-
-/** Undoes the modes that an ended program had set, and leaves the cursor where it is. */
-const PLAIN_MODES = '\x18\x1b7\x1b[r\x1b8\x1b[?1;1000;1002;1003;1004;1006;2004l\x1b[?7;25h\x1b>\x1b(B\x1b[0m';
 
 /** Opens a block's shell. For the person it keeps its pagers and history; for a `run` it is the caller's. */
 export function startShell(
@@ -45,8 +43,5 @@ export function startShell(
 /** The end of an earlier session's output, with a line under it. */
 function carriedOver({ transcript: { log } }: Session, lines: number): Buffer | undefined {
   const output = withoutQueries(log.read(startOfLastLines(log, lines, MAX_CARRIED_BYTES), log.end));
-  if (output.length === 0) return undefined;
-  const wasFullScreen = output.lastIndexOf('\x1b[?1049h') > output.lastIndexOf('\x1b[?1049l');
-  const rule = `${wasFullScreen ? '\x1b[?1049l' : ''}${PLAIN_MODES}\r\n\x1b[J\x1b[2m${'─'.repeat(12)}\x1b[0m\r\n`;
-  return Buffer.concat([output, Buffer.from(rule)]);
+  return output.length === 0 ? undefined : Buffer.concat([output, dividerAfter(output)]);
 }
