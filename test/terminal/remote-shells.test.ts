@@ -148,3 +148,11 @@ test('a goal asks before a remote deletion, and takes no remote command as proof
   expect(criteria).toMatchObject([{ proof: 'claimed' }]);
   await goal.update({ status: 'blocked', reason: 'Done here' });
 });
+
+test('a slow login with a theme and aliases is entered', async ({ far, session }) => {
+  const profile = `printf 'loading...'; sleep 0.3; echo; PS1='\\n\\w\\n❯ '; set -o vi; alias read=false`;
+  writeFileSync(join(far.home, '.bash_profile'), profile);
+  expect(await session.run('ssh far')).toMatchObject(ENTERED);
+  expect(await session.run('echo hi')).toMatchObject({ output: 'hi\n' });
+  expect(await session.run('exec true')).toMatchObject({ exit_code: 0, reason: 'inner_shell_exited' });
+});

@@ -82,7 +82,7 @@ export const reachesElsewhere = ([first = '']: readonly string[]) =>
 
 /** Whether a command line ends by leaving its shell, and the code if it names one. */
 export function exitIn(code: string): { code?: number } | undefined {
-  const [found, number] = /(?:^|[;\n]|&&)\s*(?:exit|logout)(?: +(\d+))?[\s;]*$/.exec(code) ?? [];
+  const [found, number] = /(?:^|[;\n]|&&)\s*(?:exit|logout)(?: +(\d+))?[\s;]*(?:#.*\s*)?$/.exec(code) ?? [];
   return found ? { code: number === undefined ? undefined : Number(number) % 256 } : undefined;
 }
 

@@ -28,7 +28,7 @@ const LEADING_TAGS = /^(?:\([^)]*\) ?)+/;
 /** What sh, an old bash and the bash of macOS show where they name no folder by its path. */
 const PLAIN = /^(?:[$#]|\w*sh-[\d.]+[$#]|[\w.-]+\$|[\w.-]+:\S.* [\w.-]+[$#])$/;
 /** Arrows and the like, which themes end or begin a prompt with. */
-const ORNAMENT = /[λ»›\p{Co}]$|(?!\p{ASCII})\p{S}\ufe0f?$|^[➜→❯λ] /u;
+const ORNAMENT = /[λ»›❯❱⟩\p{Co}]$|(?!\p{ASCII})\p{S}\ufe0f?$|^[➜→❯λ] /u;
 
 export function isShellPrompt({ line, above }: Prompt, { takesPastes, isShell }: Evidence): boolean {
   const text = line.trim().replace(LEADING_TAGS, '');

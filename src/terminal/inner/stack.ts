@@ -181,20 +181,22 @@ export class InnerShells {
     if (!outermost || !innermost) return;
     const isRemote = outermost.host !== this.top?.host;
     const mayBeCutOff = isRemote && code === CONNECTION_FAILED && this.#exit?.code !== code;
-    const isAsked = further.every(({ replaces }) => replaces) && !mayBeCutOff && !innermost.tracker.awaitsRunMark;
-    const exit = isAsked ? this.#exit : undefined;
+    const hasExited = further.every(({ replaces }) => replaces) && !mayBeCutOff && !innermost.tracker.awaitsRunMark;
+    const exit = hasExited ? this.#exit : undefined;
     this.#exit = undefined;
     // That the person has left a shell is news to an agent that worked in it.
     const isKnown = exit && (exit.by === 'agent' || !innermost.isUsedByAgent);
     const { where, host } = this.lost ?? innermost;
     this.expect(isKnown ? this.lost : { where, host, opener: outermost.opener?.text });
 
-    // Whatever the opener reports, a command that was cut off has not succeeded.
-    const failure = code || (isRemote ? CONNECTION_FAILED : 1);
-    const ending = isRemote && failure > 128 ? 'connection_lost' : 'inner_shell_exited';
+    // A shell and ssh pass on the true code. Behind anything else, a command that was cut off can't count as a success.
+    const isDirect = !innermost.isRelayed || (isRemote && outermost.label.startsWith('ssh '));
+    const isTrue = isDirect && hasExited && !/[;&|\n]/.test(outermost.opener?.text.trim() ?? ';');
+    const cutOffCode = code === 0 && isTrue ? 0 : code || (isRemote ? CONNECTION_FAILED : 1);
+    const ending = isRemote && cutOffCode > 128 ? 'connection_lost' : 'inner_shell_exited';
     for (const { tracker } of closed.reverse()) {
       if (tracker.current && !exit && !isClosing) tracker.current.cutOff = ending;
-      tracker.exit(isClosing ? null : exit ? (exit.code ?? code) : failure);
+      tracker.exit(isClosing ? null : exit ? (exit.code ?? code) : cutOffCode);
     }
   }
 

@@ -11,9 +11,9 @@ const LINE_LENGTH = 900;
  * The last line has the length.
  */
 export const RECEIVE =
-  String.raw`printf "\033]6973;%s;W;%s\007" "$s" "$i" >/dev/tty || exit; t=; ` +
-  `while IFS= read -r l; do case $l in (*+) l=\${l#?}; t=$t\${l%?};; (*"#"*) break;; esac; done; ` +
-  `test "$l" = "#\${#t}" && printf %b "$t"`;
+  String.raw`\printf "\033]6973;%s;W;%s\007" "$s" "$i" >/dev/tty || exit; LC_ALL=C t=; ` +
+  `while IFS= \\read -r l; do case $l in (*+) l=\${l#?}; t=$t\${l%?};; (*"#"*) break;; esac; done; ` +
+  `test "$l" = "#\${#t}" && \\printf %b "$t"`;
 
 /** Ends a `RECEIVE` that nobody has anything for. */
 export const NOTHING = '#\n';
