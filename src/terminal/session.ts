@@ -34,6 +34,8 @@ export class Session {
   lastUse: { at: number; by?: ProcessIdentity } = { at: Date.now() };
   /** A block of the window decides when it has been idle for too long. */
   heldByBlock = false;
+  /** It was restored, and its folder now belongs to another object. */
+  replaced = false;
   /** The daemons that were left running when it ended. */
   daemons: Ended['daemons'];
   #shell: LiveShell | undefined;
@@ -162,8 +164,7 @@ export class Session {
   async settled(): Promise<void> {
     const endings = this.#endings;
     await endings;
-    if (endings !== this.#endings) return this.settled();
-    clearTimeout(this.#saveAgain);
+    if (endings !== this.#endings) await this.settled();
   }
 
   #track<Result>(ending: Promise<Result>): Promise<Result> {
@@ -260,6 +261,7 @@ export class Session {
   /** A session goes on without its record. On a full disk, that is written when there is room. */
   #save(): void {
     clearTimeout(this.#saveAgain);
+    if (this.replaced) return;
     try {
       if (this.record.exit) rmSync(this.#shellFolder, { recursive: true, force: true });
       if (this.record.closed) savedEnvironmentStore(this.folder).remove();

@@ -181,7 +181,7 @@ export class Sessions {
   /** It has a name that no live session has taken, and its shell has gone though nobody closed it. */
   canRestore(session: Session): boolean {
     const { name, clientId, closed } = session.record;
-    if (session.shell || name === null || closed || this.find(session.id) !== session) return false;
+    if (session.shell || name === null || closed || session.replaced) return false;
     return !this.live().some(({ record }) => record.name === name && record.clientId === clientId);
   }
 
@@ -193,6 +193,7 @@ export class Sessions {
     const { log } = session.transcript;
     session.transcript.append(dividerAfter(log.read(Math.max(log.start, log.end - MIB), log.end)));
     this.#start(session, options, context, caller);
+    ended.replaced = true;
     return session;
   }
 
