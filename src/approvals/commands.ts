@@ -6,7 +6,7 @@ import type { Caller } from '../core/caller.ts';
 import { missingArgument, TillerError } from '../core/errors.ts';
 import type { Goals } from '../goals/goals.ts';
 import { type Approval, approvalFields, SCOPES, scopesOf } from './approval.ts';
-import type { Approvals } from './approvals.ts';
+import { type Approvals, isGoalIn } from './approvals.ts';
 
 const define = commandsOf<{ approvals: Approvals; goals: Goals }>();
 
@@ -131,7 +131,11 @@ const request = define({
   },
   policy: {},
   async handle({ conversation, tool, client, wait_ms: _, ...question }, context) {
-    const goal = context.goals.active.findLast(({ owner }) => conversation !== undefined && owner === conversation);
+    const goals = context.goals.active.filter((each) => isGoalIn(each, question.project));
+    // A goal that the person started has no owner until an agent makes a step of it.
+    const goal =
+      goals.findLast(({ owner }) => conversation !== undefined && owner === conversation) ??
+      goals.findLast(({ owner }) => owner === undefined);
     // The client's own permissions cover ordinary risks, as an autonomous goal's do.
     const call = { ...context, tool, goalId: goal?.id, autonomous: true };
     const { approvals } = context;

@@ -9,12 +9,13 @@ import { Logger } from '../core/logger.ts';
 import { projectAt } from '../core/project-folders.ts';
 import { maskKeys } from '../core/redaction/index.ts';
 import { spoolEvent } from '../events/spool.ts';
+import { foldersAddedToClient } from '../process/agent-clients.ts';
 import type { Effect } from './effects.ts';
 import { deedOf, parsePayload } from './hook-payload.ts';
 import { changesNothing } from './plain.ts';
 import { RuleBook } from './rules.ts';
 import { ShellScope } from './shell/scope.ts';
-import { verdictOn } from './verdict.ts';
+import { type GuardContext, type Verdict, verdictOn } from './verdict.ts';
 
 export { checkCommand } from './check.ts';
 
@@ -58,7 +59,7 @@ export async function guardHook(
     // Codex runs no hook for `write_stdin`, so what it types later is missed.
     const context = { project, configFolder: config.path, env, rules: book.rulesFor(project), missesTyping: isCodex };
     const { effects, ...call } = deedOf(payload, new ShellScope(cwd, env));
-    const { refusal, risks, allowed } = await verdictOn(effects, context);
+    const { refusal, risks, allowed } = await verdictForHook(effects, context, noteOf('roots'));
     const problems = book.problemsIn(project).join(' ');
     if (refusal) {
       const { kind, what, message } = refusal;
@@ -75,6 +76,21 @@ export async function guardHook(
     logger.info(`guard: malformed hook input of ${input.length} characters was let through: ${why}`);
     return {};
   }
+}
+
+async function verdictForHook(
+  effects: readonly Effect[],
+  context: GuardContext,
+  rootsNote: ChatNote | undefined,
+): Promise<Verdict> {
+  let verdict = await verdictOn(effects, context);
+  // Only a call that meets the fence pays for finding the client's other folders.
+  const meetsFence = [verdict.refusal, ...verdict.risks].some((each) => each?.rule === 'guard.fence');
+  const roots = meetsFence ? [...(rootsNote?.read()?.split('\0') ?? []), ...foldersAddedToClient()] : [];
+  if (roots.length > 0) verdict = await verdictOn(effects, { ...context, roots });
+  // The runtime asks about what `tiller run` and its like are given, and the person shouldn't be asked twice.
+  const own = effects.filter(({ by = [] }) => by.length < 2 || !by[0]?.startsWith('tiller '));
+  return verdict.refusal || own.length === effects.length ? verdict : verdictOn(own, { ...context, roots });
 }
 
 /**

@@ -22,6 +22,7 @@ import { CODEX_STATE, type Conversation, Conversations } from './conversations.t
 import { instructionsFor } from './instructions.ts';
 import { CallProgress } from './progress.ts';
 import { resultOf, type ToolReply } from './results.ts';
+import { ClientRoots } from './roots.ts';
 import { argumentsFor, describeTool } from './tools.ts';
 import { LineTransport } from './transport.ts';
 
@@ -42,12 +43,13 @@ export function serve({ catalogue, listsAll, config, dist }: ServeOptions): void
   const apps = new AppFront(dist, mailbox);
   const conversations = new Conversations(config);
   const approvals = new ClientApprovals(mailbox);
+  const roots = new ClientRoots(config);
 
   async function call(
     name: string,
     given: JsonObject,
     conversation: Conversation,
-    { replyBytes, canAsk }: Pick<Caller, 'replyBytes' | 'canAsk'>,
+    ofCall: Pick<Caller, 'cwd' | 'roots' | 'replyBytes' | 'canAsk'>,
     signal: AbortSignal,
     progress: CallProgress,
   ): Promise<ToolReply> {
@@ -59,9 +61,9 @@ export function serve({ catalogue, listsAll, config, dist }: ServeOptions): void
         throw new TillerError('unknown_tool', `There is no tool ${shown}.${suggest(shown, [...listed.keys()])}`);
       }
       const args = argumentsFor(entry, given);
-      const caller = { ...conversation.caller, replyBytes, canAsk };
+      const caller = { ...conversation.caller, ...ofCall };
       // These two tools stand for the app commands, and their replies have forms of their own.
-      if (entry.name === 'capabilities') return reply(JSON.stringify(apps.capabilities(args, replyBytes)));
+      if (entry.name === 'capabilities') return reply(JSON.stringify(apps.capabilities(args, caller.replyBytes)));
       // Every call waits for this, which keeps calls in their order.
       const ofShell = await conversation.environment();
       // A browser or a window needs the display, which the client has given this server for that.
@@ -90,6 +92,7 @@ export function serve({ catalogue, listsAll, config, dist }: ServeOptions): void
     server.setRequestHandler('tools/list', () => ({
       tools: [...listed].map(([name, entry]) => describeTool(name, entry)),
     }));
+    server.setNotificationHandler('notifications/roots/list_changed', () => roots.forget());
     server.setRequestHandler('tools/call', async ({ params }, context) => {
       const { envelope, signal }: { envelope?: JsonObject; signal: AbortSignal } = context.mcpReq;
       // The newer protocol names the client in each request, and the older one in its handshake.
@@ -99,6 +102,8 @@ export function serve({ catalogue, listsAll, config, dist }: ServeOptions): void
       const capabilities = envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities();
       const args = params.arguments ?? {};
       const progress = new CallProgress(client, context.mcpReq);
+      const place = await roots.placeOf(conversation.caller, capabilities, context.mcpReq);
+      if (isInputRequiredResult(place)) return place;
       const reply = await approvals.serve({
         args,
         forms: formHabitsOf(client, capabilities, params._meta),
@@ -108,12 +113,15 @@ export function serve({ catalogue, listsAll, config, dist }: ServeOptions): void
             params.name,
             args,
             conversation,
-            { replyBytes: limits?.replyBytes, canAsk: canAsk || undefined },
+            { ...place, replyBytes: limits?.replyBytes, canAsk: canAsk || undefined },
             signal,
             progress,
           ),
       });
-      return isInputRequiredResult(reply) ? reply : resultOf(reply, limits, config);
+      if (isInputRequiredResult(reply)) return reply;
+      // The newer protocol doesn't tell of a change of roots, and a refusal may make the person add one.
+      if (reply.isError && reply.text.includes('"guard_refused"')) roots.forget();
+      return resultOf(reply, limits, config);
     });
     return server;
   }

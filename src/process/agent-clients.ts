@@ -1,18 +1,37 @@
+import { resolve } from 'node:path';
 import type { Caller } from '../core/caller.ts';
+import { realPath } from '../core/paths.ts';
 import { projectAt } from '../core/project-folders.ts';
 import { findAncestor, type Invocation } from './ancestors.ts';
 import { procLink } from './linux/stat.ts';
+import { isFolder } from './programs.ts';
 
 const GEMINI = /^gemini(\.js)?$/;
 const OPENCODE = /^\.?opencode(\.exe)?$/;
+const TAKES_FOLDERS = /^(claude(\.exe)?|codex|gemini(\.js)?)$/;
+
+const folderOf = ({ pid, env }: Invocation & { pid: number }) => procLink(`${pid}/cwd`) ?? env.PWD;
 
 /** Gemini CLI and opencode don't name their chat to a command, so its project is found by the client's own process. */
 export function withClientFolder(caller: Caller, senderPid: number): Caller {
   const { env = {}, roots } = caller;
   const name = env.GEMINI_CLI ? GEMINI : env.OPENCODE ? OPENCODE : undefined;
   const client = name && !roots ? findAncestor(name, senderPid) : undefined;
-  const folder = client && (procLink(`${client.pid}/cwd`) ?? client.env.PWD);
+  const folder = client && folderOf(client);
   return folder ? { ...caller, roots: [projectAt(folder, {})] } : caller;
+}
+
+/** The folders that the person added on the command line of the client above this process. */
+export function foldersAddedToClient(): string[] {
+  const client = findAncestor(TAKES_FOLDERS);
+  if (!client) return [];
+  const words = client.args.flatMap((arg) => (arg.startsWith('--') ? arg.split(/=(.*)/s, 2) : arg));
+  const flagBefore = (at: number) => words.findLast((word, index) => index <= at && word.startsWith('-')) ?? '';
+  return words
+    .filter((_, at) => /^--(add-dir|include-directories)$/.test(flagBefore(at)))
+    .flatMap((list) => list.split(',').filter(Boolean))
+    .map((name) => realPath(resolve(folderOf(client) ?? '/', name)))
+    .filter(isFolder);
 }
 
 const isHeadless = ({ args, env }: Invocation) =>

@@ -4,8 +4,7 @@ import type { Session } from './session.ts';
 
 /** What a caller is about to type into a session. */
 export type Proposal =
-  /** With `folder`, it runs there and not in the session's folder. */
-  | { kind: 'run'; command: string; folder?: string }
+  | { kind: 'run'; command: string }
   /** `lines` are those that would be entered, whole, and `unsent` what would be left typed. */
   | { kind: 'type'; lines: string[]; unsent: string; hasText: boolean };
 

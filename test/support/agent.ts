@@ -1,3 +1,4 @@
+import { pathToFileURL } from 'node:url';
 import type { Client, ElicitRequest, ElicitResult } from '@modelcontextprotocol/client';
 import type { Sandbox } from './sandbox.ts';
 
@@ -12,6 +13,8 @@ export interface AgentOptions {
   tools?: string;
   /** Further variables for the server. */
   env?: Record<string, string>;
+  /** The folders that it gives as its roots, read whenever the server asks. */
+  roots?: string[];
   /** Makes it a client that shows forms, and plays the person. */
   onForm?: (form: ElicitRequest['params'], closed: AbortSignal) => ElicitResult | Promise<ElicitResult>;
 }
@@ -28,7 +31,7 @@ export class Agent {
   ) {}
 
   static async connect(box: Sandbox, options: AgentOptions = {}): Promise<Agent> {
-    const { era = ERAS[0], cwd = box.home, name = 'test', tools, onForm } = options;
+    const { era = ERAS[0], cwd = box.home, name = 'test', tools, onForm, roots } = options;
     // Loading the library takes longer than many a whole file that has no use for it.
     const { Client } = await import('@modelcontextprotocol/client');
     const { StdioClientTransport } = await import('@modelcontextprotocol/client/stdio');
@@ -38,10 +41,17 @@ export class Agent {
     const negotiation = era === ERAS[0] ? {} : { versionNegotiation: { mode: { pin: era } } };
     const client = new Client(
       { name, version: '1' },
-      { ...negotiation, capabilities: onForm ? { elicitation: {} } : {} },
+      {
+        ...negotiation,
+        capabilities: { ...(onForm && { elicitation: {} }), ...(roots && { roots: { listChanged: true } }) },
+      },
     );
     if (onForm)
       client.setRequestHandler('elicitation/create', ({ params }, { mcpReq }) => onForm(params, mcpReq.signal));
+    if (roots)
+      client.setRequestHandler('roots/list', () => ({
+        roots: roots.map((path) => ({ uri: pathToFileURL(path).href })),
+      }));
     await client.connect(transport);
     return new Agent(client, transport.pid ?? 0);
   }

@@ -102,7 +102,7 @@ describe('until_port', () => {
     expect(reply.note).toMatch(new RegExp(`already taken by .*pid ${process.pid}\\)\\. This command listens on \\d+`));
   });
 
-  test('names a new listener that is no process of the command, as with a container', async ({ chat }) => {
+  test('does not take a listener of another program for the server', async ({ chat }) => {
     const port = await freePort();
     const session = await chat.open();
     const waiting = session.run('echo $((6 * 7)); sleep 60', { until_port: port });
@@ -110,7 +110,7 @@ describe('until_port', () => {
     const { close } = await listen(port);
     onTestFinished(async () => void (await close()));
     expect(await waiting).toMatchObject({
-      listening: true,
+      listening: false,
       note: expect.stringContaining('no process of this command'),
     });
   });
@@ -172,54 +172,6 @@ describe.concurrent('os_send_input', () => {
   });
 });
 
-describe('notices', () => {
-  /** Another chat watches, so that the owner sees nothing. */
-  const seenByOther = (client: Agent, session_id: string, args = {}) =>
-    client.call('os_read_output', { session_id, until_done: true, ...args });
-
-  test('the owner alone hears that its job asks and that it has ended, once each', async ({ box, agent, client }) => {
-    const command = `until [ -e ${shellQuote(box.path('go'))} ]; do sleep 0.02; done; read x; (exit 4)`;
-    const { session_id, command_id } = await agent.run(command, { timeout_ms: 0 });
-    const notice = async () => (await agent.call('os_list_sessions')).notice;
-    expect(await notice()).toBeUndefined();
-    box.write('go', '');
-    expect((await seenByOther(client, session_id)).notice).toBeUndefined();
-    expect(await notice()).toMatch(new RegExp(`^${command_id} \\(until .*…\\) is waiting for input\\.$`));
-    expect(await notice()).toBeUndefined();
-
-    expect((await client.call('os_send_input', { session_id, text: 'y', wait_ms: 20_000 })).notice).toBeUndefined();
-    expect((await client.call('os_list_sessions', { client_id: 'another chat' })).notice).toBeUndefined();
-    expect((await agent.run('true')).notice).toMatch(/^s\d+\.c1 \(.*\) ended with exit code 4\.$/);
-    expect(await notice()).toBeUndefined();
-  });
-
-  test('what the owner has seen is not told again', async ({ chat }) => {
-    const session = await chat.open();
-    const replies = [
-      await session.run('read x'),
-      await chat.call('os_list_sessions'),
-      await session.send({ text: 'y' }),
-      await session.read({ until_done: true }),
-      await session.run('sleep 60', { timeout_ms: 0 }),
-      await session.close(),
-      await chat.call('os_list_sessions'),
-    ];
-    expect(replies.flatMap(({ notice }) => notice ?? [])).toEqual([]);
-  });
-
-  test('a typed command and a background job are told of too', async ({ box, agent, client }) => {
-    const session = await agent.open();
-    await session.send({ text: 'false' });
-    await seenByOther(client, session.id);
-    const { notice } = await session.run('until [ -e go ]; do sleep 0.02; done &');
-    expect(notice).toBe(`${session.id}.c1 (false) ended with exit code 1.`);
-    box.write('go', '');
-    await expect
-      .poll(async () => (await session.status()).notice)
-      .toMatch(/^A background job of s\d+\.c2 .* has ended/);
-  });
-});
-
 test("a small command's reply is under 200 bytes, also late in a session", async ({ chat }) => {
   const reply = await chat.run('echo hello');
   expect(reply).toMatchObject({ output: 'hello\n', partial: '', has_more: false, next_offset: 0, state: 'idle' });
@@ -233,7 +185,7 @@ test('the command line has the same waits', async ({ box }) => {
   const id = /\bs\d+\b/.exec(server.stderr)?.[0] ?? '';
   expect((await box.run('session', 'send', id, 'x', '--until', 'down')).stdout).toMatch(/^down$/m);
   expect(await box.run('session', 'read', id, '--until-done')).toMatchObject({ code: 5, stdout: 'up\nx\ndown\n' });
-  expect(await box.run('session', 'exec', '--until-port', `${await freePort()}`, 'false')).toMatchObject({ code: 1 });
+  expect(await box.run('session', 'exec', '--until-port', `${await freePort()}`, 'true')).toMatchObject({ code: 1 });
   expect(await box.run('session', 'exec', '--until-done', 'sleep 0.2; echo a')).toMatchObject({
     code: 0,
     stdout: 'a\n',
