@@ -11,7 +11,7 @@ import type { History } from './history.ts';
 import type { Plan, Step } from './plan.ts';
 import type { Point } from './records.ts';
 import { saveStakes } from './stakes.ts';
-import { isFolder, isLink, isSame } from './versions.ts';
+import { isFolder, isLink, isSame, isUnreadable } from './versions.ts';
 
 /** The snapshot of the present must not push out the one that is about to be read. */
 const HELD_MS = 120_000;
@@ -60,10 +60,15 @@ function mark(history: History, ids: readonly string[], undoneAt: number | undef
   for (const point of ids.flatMap((id) => history.find(id) ?? [])) history.save({ ...point, undoneAt });
 }
 
+/** A file that can't be read can't be saved, so it isn't replaced. */
+function setsModeOnly({ now, wanted }: Step): boolean {
+  return [now, wanted].every((each) => each && !isFolder(each) && !isLink(each)) && [now, wanted].some(isUnreadable);
+}
+
 async function savePresent(store: Store, { point, steps }: Plan) {
   const limits = readLimits(store.config);
   const snapshot = await takeSnapshot(store, `Before undoing ${point.id}`, limits, { kind: 'command' });
-  const going = steps.filter(({ now }) => now && !isFolder(now));
+  const going = steps.filter((step) => step.now && !isFolder(step.now) && !setsModeOnly(step));
   const names = going.map(({ name }) => name);
   const { stakes } = await saveStakes(store, snapshot, names, limits);
   const saved = new Map(stakes.map((stake) => [stake.name, stake]));
@@ -83,8 +88,13 @@ async function carryOut({ project, git }: Store, steps: readonly Step[]): Promis
     if (isFolder(now)) rmdirSync(at(name));
     else unlinkSync(at(name));
   }
-  for (const { name, wanted } of steps) {
+  for (const step of steps) {
+    const { name, wanted } = step;
     if (!wanted) continue;
+    if (setsModeOnly(step)) {
+      chmodSync(at(name), wanted.mode & 0o7777);
+      continue;
+    }
     mkdirSync(at(dirname(name)), { recursive: true });
     if (!wanted.blob) {
       if (isFolder(wanted)) mkdirSync(at(name), { recursive: true, mode: 0o700 });

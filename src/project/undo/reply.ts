@@ -18,7 +18,8 @@ export function replyFor(plan: Plan, { undo, paths }: { undo?: string; paths?: r
   const full = foldersHolding(steps.map(({ name }) => name));
   const shown = steps.filter(({ name, now, wanted }) => !full.has(name) || !isFolder(wanted ?? now));
   const nameOf = ({ name, now, wanted }: Step): RawName => (isFolder(wanted ?? now) ? `${name}/` : name);
-  const words = paths ? [id, ...paths.map(shellQuote)] : kind === 'undo' || point.undoneAt ? [id] : [];
+  // By the time of the confirmation, the latest point may be another.
+  const words = [id, ...(paths ?? []).map(shellQuote)];
   const notes = [
     conflicts.length > 0 &&
       `To put back a file that was left, and lose the later change: tiller undo ${id} PATH --confirm`,

@@ -18,6 +18,10 @@ const { S_IFDIR, S_IFLNK, S_IFREG, S_IFMT } = constants;
 export const isFolder = (version: Version | undefined) => ((version?.mode ?? 0) & S_IFMT) === S_IFDIR;
 export const isLink = ({ mode }: Version) => mode === S_IFLNK;
 
+/** A file that its mode keeps its owner from reading. */
+export const isUnreadable = (version: Version | undefined) =>
+  version !== undefined && (version.mode & S_IFMT) === S_IFREG && !version.blob;
+
 export const isSame = (one: Version | undefined, other: Version | undefined) =>
   one?.mode === other?.mode && one?.blob === other?.blob;
 
