@@ -103,7 +103,8 @@ export class JobNotices {
       if (pid !== undefined) return `A background job of ${label} has ended.`;
       return `${label} ${command.exitCode === null ? 'was cut off' : `ended with exit code ${command.exitCode}`}.`;
     }
-    if (pid !== undefined || !shell || hasSeenQuestion(job, shell) || !asksQuestion(shell)) return undefined;
+    if (pid !== undefined || !shell || shell.inner.openedBy(command)) return undefined;
+    if (hasSeenQuestion(job, shell) || !asksQuestion(shell)) return undefined;
     noteAsked(job, true);
     return `${label} is waiting for input.`;
   }

@@ -25,7 +25,7 @@ describe('a command meant for another host does not run here', () => {
     expect(await session.attempt('os_run', { command: 'touch stray; bash' })).toMatchObject(LOST);
     expect(await session.attempt('os_send_input', { text: 'touch stray' })).toMatchObject(LOST);
 
-    expect(await session.run('ssh -C far')).toMatchObject(ENTERED);
+    expect(await session.run('ssh -C far')).toMatchObject({ ...ENTERED, note: expect.stringContaining('ssh far') });
     const slow = await session.run('echo begun; cat', { timeout_ms: 0 });
     await session.read({ command_id: slow.command_id, until: '^begun' });
     far.disconnect();
@@ -49,10 +49,13 @@ describe('a command meant for another host does not run here', () => {
     expect(existsSync(box.path('stray'))).toBe(false);
   });
 
-  test('after a login that failed', async ({ session }) => {
-    expect(await session.run('ssh -o BatchMode=yes stranger')).toMatchObject({ exit_code: 255 });
-    expect(await session.attempt('os_run', { command: 'true' })).toMatchObject(LOST);
-  });
+  test.for(['ssh -o BatchMode=yes stranger', 'docker exec -it web /none/sh'])(
+    'after %s fails',
+    async (login, { session }) => {
+      expect(await session.run(login)).toMatchObject({ done: true, note: expect.stringContaining('is not open') });
+      expect(await session.attempt('os_run', { command: 'true' })).toMatchObject(LOST);
+    },
+  );
 
   test('in a local shell that the same line goes on to', async ({ far, session }) => {
     const { command_id } = await session.run('ssh far || bash');
@@ -154,5 +157,25 @@ test('a slow login with a theme and aliases is entered', async ({ far, session }
   writeFileSync(join(far.home, '.bash_profile'), profile);
   expect(await session.run('ssh far')).toMatchObject(ENTERED);
   expect(await session.run('echo hi')).toMatchObject({ output: 'hi\n' });
+  await session.run('exec 2>log');
   expect(await session.run('exec true')).toMatchObject({ exit_code: 0, reason: 'inner_shell_exited' });
+});
+
+test('a folder and a wait apply on the other host, and a port is refused', async ({ far, session }) => {
+  await session.run('ssh far');
+  expect(await session.run('pwd', { cwd: '/usr' })).toMatchObject({ output: '/usr\n' });
+  expect((await session.attempt('os_run', { command: 'echo ran', cwd: 'none' })).output).not.toContain('ran\n');
+  expect(await session.run('pwd', { until_done: true })).toMatchObject({ output: `${far.home}\n` });
+  expect(await session.attempt('os_run', { command: 'true', until_port: 1 })).toMatchObject({ field: 'until_port' });
+  expect(await session.run('echo ready; cat', { until: '^ready' })).toMatchObject({ matched: true, done: false });
+});
+
+test('the command line logs in, runs there, and says so', async ({ box, far }) => {
+  const exec = (command: string) => box.run('session', 'exec', command);
+  expect(await exec(`${far.bin}/ssh far`)).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('run in ssh far'),
+  });
+  expect(await exec('pwd; false')).toMatchObject({ code: 1, stdout: `${far.home}\n` });
+  expect((await exec('exit')).stderr).toContain('on this machine');
 });

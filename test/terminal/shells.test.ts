@@ -189,10 +189,8 @@ describe.each(VARIANTS)('$title', ({ shell, dotfiles, ...variant }) => {
     test("is not confused by a nested shell's prompts", slow, async () => {
       const nested = await session.run(shell === 'bash' ? 'bash --norc' : `${shell} ${fish ? '-N' : '-f'}`);
       expect(nested).toMatchObject({ done: false });
-      expect(await session.ask('echo in"side"', '^inside')).toMatchObject({
-        matched: true,
-        exit_code: null,
-      });
+      expect(await session.run('echo inside')).toMatchObject({ output: 'inside\n', where: shell });
+      expect(await session.read({ command_id: nested.command_id })).toMatchObject({ exit_code: null });
       expect(await session.settle(await session.send({ text: 'exit 6' }))).toMatchObject({ exit_code: 6 });
     });
   });

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { clientId, confirm, systemText } from '../../command/fields.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import type { CommandRecord } from '../history.ts';
+import { innerShellNote } from '../inner/messages.ts';
 import { STARTUP_MS } from '../live-shell.ts';
 import { ownerOf } from '../notices.ts';
 import { outputFields, PAGE_BYTES } from '../output-fields.ts';
@@ -93,7 +94,12 @@ export const exec = define({
     const leave = () => terminals.notices.leave(ownerOf(client_id, context), session, command);
     const waiting = waitPatiently(session, context, timeout_ms, waitIn).finally(leave);
     const { reason, match } = await defaultSessions.whileAwaited(session, waiting);
-    const notes = [takeRestorationNote(session), note, await port?.describe(session, command)];
+    const notes = [
+      takeRestorationNote(session),
+      note,
+      innerShellNote(session, command),
+      await port?.describe(session, command),
+    ];
     const fields = commandFields(session, command, reason);
     const output = await outputFields(reader, caller, { maxBytes: args.max_bytes, match });
     return {
@@ -136,6 +142,7 @@ export const follow = define({
     return {
       ...commandFields(session, command, leftRunning),
       ...pageFields(page),
+      note: innerShellNote(session, command),
       ...supervisor.progressOf(args.goal_id),
     };
   },

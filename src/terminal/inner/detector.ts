@@ -17,7 +17,7 @@ const STEADY_MS = { edited: 40, plain: 250 };
 /** How long a login may be silent before it counts as quiet, and a probe may go unanswered. */
 const LOGIN_MS = 5000;
 
-/** How long after a shell's process has gone the shell outside it may take to report that. */
+/** How long a shell may take to print a mark that is due. */
 const REPORT_MS = 500;
 
 const LAST_LINE_BYTES = 4096;
@@ -103,8 +103,10 @@ export class ShellDetector {
     if (inner.isEntering && silentMs >= LOGIN_MS) inner.giveUp();
     if (this.hasLostShell && silentMs >= REPORT_MS) inner.close(this.#firstLost, null);
     const { top } = inner;
-    if (top?.tracker.phase === 'ready' && (!top.isRelayed || silentMs >= STEADY_MS.edited))
-      top.tracker.infer({ atPrompt: true, quiet: false });
+    const isReady = top?.tracker.phase === 'ready' && (!top.isRelayed || silentMs >= STEADY_MS.edited);
+    // After `exec 2>log`, the mark at the end of bash's prompt goes to that file.
+    const isPromptHidden = top?.tracker.phase === 'prompting' && silentMs >= REPORT_MS;
+    if (isReady || isPromptHidden) top.tracker.infer({ atPrompt: true, quiet: false });
     // A shell prints its prompt before it is seen to read.
     if (activity.acceptsInput !== this.#acceptedInput) this.#judgedAt = -1;
     this.#acceptedInput = activity.acceptsInput;

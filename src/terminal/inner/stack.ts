@@ -10,6 +10,10 @@ import { encode, NOTHING, probe, withoutEcho } from './transfer.ts';
 /** The code of an ssh whose connection failed. */
 const CONNECTION_FAILED = 255;
 
+const INTERRUPTED = 130;
+
+const NAMES_SHELL = /[ /](?:ba|z|a|da|fi)?sh(?: -\w+)?\s*$/;
+
 /** More than the echo of the longest command. */
 const MAX_HELD_BYTES = 16 * 1024 * 1024;
 
@@ -156,7 +160,7 @@ export class InnerShells {
     if (level && secret === level.nextSecret) level.secret = secret;
     const depth = level ? this.levels.indexOf(level) + 1 : 0;
     const isBack = mark.kind === 'end' || mark.kind === 'prompt';
-    if (mark.kind === 'end' && mark.code === CONNECTION_FAILED && depth === this.levels.length) this.#noteFailedLogin();
+    if (mark.kind === 'end' && mark.code !== 0 && depth === this.levels.length) this.#noteFailedLogin(mark.code);
     if (isBack && (depth < this.levels.length || this.#entry))
       this.close(depth, mark.kind === 'end' ? mark.code : null);
     if (!level) return this.terminal.own;
@@ -200,10 +204,13 @@ export class InnerShells {
     }
   }
 
-  /** An agent's ssh that was never entered: it failed to connect, or was only typed into. */
-  #noteFailedLogin(): void {
+  /** For an agent's login that was never entered: it failed to connect, or was only typed into. */
+  #noteFailedLogin(code: number): void {
     const { current } = this.front;
     if (!current || !this.#isAgents || this.lost) return;
+    // A container's runtime has no code of its own for that.
+    const hasFailedAtOnce = code < INTERRUPTED && !this.front.typedSinceRun && NAMES_SHELL.test(current.text);
+    if (code !== CONNECTION_FAILED && !hasFailedAtOnce) return;
     const { label, host } = openerIn(current.text) ?? {};
     if (label && host) this.expect({ where: this.#whereOf(label), host, opener: current.text });
   }
