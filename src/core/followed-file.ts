@@ -34,9 +34,8 @@ export class FollowedFile<Value> {
     return this.#problems;
   }
 
-  /** It is broken, unreadable or being saved, so it may be meant to say more than `value` has. */
-  get isIncomplete(): boolean {
-    this.#refresh();
+  /** When `value` was last taken, the file was broken, unreadable or being saved, and may be meant to say more. */
+  get wasIncomplete(): boolean {
     return this.#isIncomplete;
   }
 
@@ -50,8 +49,9 @@ export class FollowedFile<Value> {
   #refresh(): void {
     let problems: string[] = [];
     try {
-      const stat = ifPresent(() => statSync(this.path, { throwIfNoEntry: false }));
-      const isDeadLink = !stat && ifPresent(() => lstatSync(this.path, { throwIfNoEntry: false })) !== undefined;
+      const entry = ifPresent(() => lstatSync(this.path, { throwIfNoEntry: false }));
+      const stat = entry?.isSymbolicLink() ? ifPresent(() => statSync(this.path)) : entry;
+      const isDeadLink = entry !== undefined && !stat;
       const stamp = stat ? `${stat.ino} ${stat.size} ${stat.ctimeMs}` : `absent ${isDeadLink}`;
       if (stamp === this.#stamp) return;
       this.#isIncomplete = true;

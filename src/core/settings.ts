@@ -16,6 +16,8 @@ export interface SettingsSection<Schema extends z.ZodObject = z.ZodObject> {
 /** Follows `settings.json`. A broken file or value keeps the last good one, and is reported. */
 export class Settings {
   readonly file: FollowedFile<Map<string, JsonObject>>;
+  /** Each command asks for settings, so a section is parsed once for each version of the file. */
+  #parsed: { value: object; sections: Map<object, unknown> } | undefined;
 
   constructor(
     path: string,
@@ -28,7 +30,11 @@ export class Settings {
   }
 
   get<Schema extends z.ZodObject>(section: SettingsSection<Schema>): z.output<Schema> {
-    return section.schema.parse(this.file.value.get(section.key) ?? {});
+    const { value } = this.file;
+    if (this.#parsed?.value !== value) this.#parsed = { value, sections: new Map() };
+    const { sections } = this.#parsed;
+    if (!sections.has(section)) sections.set(section, section.schema.parse(value.get(section.key) ?? {}));
+    return sections.get(section) as z.output<Schema>;
   }
 
   get problems(): readonly string[] {

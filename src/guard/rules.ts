@@ -24,7 +24,7 @@ const keptSchema = z.object({ files: z.record(z.string(), projectGuardSettings.s
 export class RuleBook {
   readonly #projects = new Map<string, Settings>();
   readonly #store;
-  /** The contents of files that have been kept already. */
+  /** The rules that have been kept already. */
   readonly #seen = new WeakSet<object>();
 
   constructor(
@@ -48,12 +48,13 @@ export class RuleBook {
   #own(): GuardSettings {
     const { settings, config } = this;
     const rules = settings.get(guardSettings);
+    if (!settings.file.wasIncomplete && this.#seen.has(rules)) return rules;
     const { askCommands, refuseCommands } = rules;
     const kept = this.#withLastGood(settings, { askCommands, refuseCommands });
     // Of the switches only `neverDelete` is off by default, and an empty file notes that it is on.
     const marker = join(config.data, 'never-delete');
     const wasOn = exists(marker);
-    if (settings.file.isIncomplete)
+    if (settings.file.wasIncomplete)
       return { ...tightened(rules, kept), neverDelete: rules.neverDelete || wasOn, allowCommands: [] };
     if (wasOn && !rules.neverDelete) quietly(() => removeFile(marker));
     if (rules.neverDelete && !wasOn) {
@@ -62,6 +63,7 @@ export class RuleBook {
         writeFileSync(marker, '', { mode: PRIVATE_FILE });
       });
     }
+    this.#seen.add(rules);
     return rules;
   }
 
@@ -74,12 +76,12 @@ export class RuleBook {
   }
 
   #withLastGood({ file }: Settings, rules: ProjectRules): ProjectRules {
-    const { path, value, isIncomplete } = file;
-    if (!isIncomplete && this.#seen.has(value)) return rules;
+    const { path, wasIncomplete } = file;
+    if (!wasIncomplete && this.#seen.has(rules)) return rules;
     const files = quietly(() => this.#store.read()?.files) ?? {};
     const last = files[path] ?? projectGuardSettings.schema.parse({});
-    if (isIncomplete) return tightened(rules, last);
-    this.#seen.add(value);
+    if (wasIncomplete) return tightened(rules, last);
+    this.#seen.add(rules);
     if (JSON.stringify(last) !== JSON.stringify(rules)) {
       quietly(() => {
         makeIgnoredFolder(this.config.data);

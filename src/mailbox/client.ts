@@ -1,13 +1,13 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { Deadline, MAX_WAIT_MS, now } from '../core/deadline.ts';
 import { diskFull, errnoOf, isDiskFull, messageOf, TillerError } from '../core/errors.ts';
-import { listFolder, makePrivateFolder, quietly, readText, removeFile } from '../core/files.ts';
+import { ifPresent, listFolder, makePrivateFolder, quietly, removeFile } from '../core/files.ts';
 import type { JsonObject } from '../core/json.ts';
 import { VERSION } from '../core/version.ts';
 import { ringDoorbell } from '../core/watch.ts';
-import { sendSignal } from '../process/identity.ts';
+import { pidExists, sendSignal } from '../process/identity.ts';
 import { Lock, reachablePid } from '../process/lock.ts';
 import { nestedPid } from '../process/namespace.ts';
 import { withoutLaterFields, withUpgradeAdvice } from './earlier-runtime.ts';
@@ -143,7 +143,10 @@ export class MailboxClient {
   }
 
   async #findOrStart(): Promise<RuntimeIdentity> {
-    if (this.#runtime && isRunning(this.config, this.#runtime) && this.#inbox?.exists) return this.#runtime;
+    const known = this.#runtime;
+    // A pid that is another process's by now is found out by `#check`, and the request is then sent again.
+    const seemsAlive = known && (known.fifo === undefined ? pidExists(known.pid) : isRunning(this.config, known));
+    if (seemsAlive && this.#inbox?.exists) return known;
     this.#runtime = undefined;
     let runtime: RuntimeIdentity;
     try {
@@ -218,7 +221,7 @@ export class MailboxClient {
     for (const file of files ?? listFolder(this.#inbox.path)) {
       const number = Number.parseInt(file, 10);
       const path = join(this.#inbox.path, file);
-      const reply = number > 0 && existsSync(path) ? readText(path)?.trimEnd() : undefined;
+      const reply = number > 0 && existsSync(path) ? ifPresent(() => readFileSync(path, 'utf8').trimEnd()) : undefined;
       if (reply === undefined) continue;
       removeFile(path);
       if (file.endsWith(PROGRESS_SUFFIX)) {
@@ -243,6 +246,7 @@ export class MailboxClient {
   #check(): void {
     const runtimes = new Set([...this.#waiting.values()].map(({ runtime }) => runtime));
     const dead = [...runtimes].filter((runtime) => !isRunning(this.config, runtime));
+    if (this.#runtime && dead.includes(this.#runtime)) this.#runtime = undefined;
     this.#collect();
     for (const [number, { runtime, path, heardAt }] of this.#waiting) {
       const age = now() - heardAt;

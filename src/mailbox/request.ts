@@ -16,6 +16,9 @@ import {
 /** Someone writing a request in place, not by rename, gets this long to finish it. */
 const WRITING_GRACE_MS = 1000;
 
+/** Most requests carry some dozens of variables, which `z.record` would check and copy one by one. */
+const isEnvironment = (value: unknown) => isRecord(value) && Object.values(value).every((it) => typeof it === 'string');
+
 const requestSchema = z.strictObject({
   command: z.string(),
   args: z.record(z.string(), z.unknown()).optional(),
@@ -28,7 +31,7 @@ const requestSchema = z.strictObject({
   expires_at: z.number().optional(),
   origin: z.enum(['agent', 'person']).optional(),
   cwd: z.string().startsWith('/').optional(),
-  env: z.record(z.string(), z.string()).optional(),
+  env: z.custom<Record<string, string>>(isEnvironment, 'must be an object of strings').optional(),
   block: z.int().positive().optional(),
   replyBytes: z.int().min(16_384).optional(),
   conversation: z.string().optional(),

@@ -44,11 +44,11 @@ export class AgentFences {
   around(caller: Caller, env: FenceContext['env'], startedIn?: string, session?: Session): GuardContext {
     const roots = this.rootsOf(caller);
     const [own] = roots;
-    const home = realPath(env.HOME ?? '/');
+    const holdsHome = (folder: string) => isWithin(realPath(env.HOME ?? '/'), folder);
     const fenceOf = (project: string, rules?: GuardContext['rules']) => ({
       project,
       // An agent that was started in the home folder keeps to the project that it has gone into.
-      roots: roots.filter((root) => root !== project && !isWithin(home, root)),
+      roots: roots.filter((root) => root !== project && !holdsHome(root)),
       configFolder: this.config.path,
       env,
       rules: this.book.rulesFor(project, rules),
@@ -57,7 +57,7 @@ export class AgentFences {
     if (startedIn === undefined || startedIn === own) return fence;
     const folder = realPath(startedIn);
     const visited = gitRootOf(folder) ?? folder;
-    const isOwnFolder = isWithin(folder, own) && !isWithin(home, own) && gitRootOf(folder) === gitRootOf(own);
+    const isOwnFolder = isWithin(folder, own) && !holdsHome(own) && gitRootOf(folder) === gitRootOf(own);
     if (visited === own || isOwnFolder) return fence;
     const [place] = new PathClassifier(fence).classify(visited, false);
     const isAdmitted = session && this.#admitted.get(session)?.has(own);
@@ -65,7 +65,7 @@ export class AgentFences {
       // The rules of the agent's own project go with it.
       return fenceOf(visited, fence.rules);
     }
-    const isOffLimits = isWithin(home, visited) || roots.some((root) => mainCheckoutOf(root) === visited);
+    const isOffLimits = holdsHome(visited) || roots.some((root) => mainCheckoutOf(root) === visited);
     return { ...fence, approvable: isOffLimits ? [] : [visited] };
   }
 

@@ -129,6 +129,8 @@ export class Pty implements Terminal {
   }
 
   write(bytes: Buffer): void {
+    // Many small commands in quick succession are no flood.
+    this.#floodBytes = 0;
     this.#unsent.push(bytes);
     if (!this.#retry) this.#send(BLOCKED_WRITE_RETRY_MS.first);
   }

@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync, statSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { ifPresent, listFolder, makePrivateFolder, PRIVATE_FILE, removeFile } from '../../core/files.ts';
+import { ifPresent, listFolder, makePrivateFolder, PRIVATE_FILE, removeFile, withFile } from '../../core/files.ts';
 
 const SEGMENTS_PER_LOG = 16;
 const MAX_SEGMENT_BYTES = 16 * 1024 * 1024;
@@ -27,6 +27,7 @@ export class OutputLog implements ByteSource {
   readonly #segmentBytes: number;
   #written: number;
   #unwritten: Buffer[] = [];
+  /** The last file, while it is being written. */
   #fd: number | undefined;
 
   constructor(
@@ -78,13 +79,10 @@ export class OutputLog implements ByteSource {
     this.#segments.forEach((first, index) => {
       const begin = Math.max(from, first);
       const end = Math.min(to, this.#segments[index + 1] ?? this.#written);
-      const fd = begin < end ? ifPresent(() => openSync(this.#path(first), 'r')) : undefined;
-      if (fd === undefined) return;
-      try {
-        readSync(fd, bytes, begin - from, end - begin, begin - first);
-      } finally {
-        closeSync(fd);
-      }
+      if (begin >= end) return;
+      const fill = (fd: number) => readSync(fd, bytes, begin - from, end - begin, begin - first);
+      if (this.#fd !== undefined && index === this.#segments.length - 1) fill(this.#fd);
+      else ifPresent(() => withFile(this.#path(first), 'r', fill));
     });
     let position = this.#written;
     for (const chunk of this.#unwritten) {
@@ -118,7 +116,7 @@ export class OutputLog implements ByteSource {
   #openSegment(): { fd: number; room: number } {
     const last = this.#segments.at(-1);
     if (last !== undefined && this.#written - last < this.#segmentBytes) {
-      this.#fd ??= openSync(this.#path(last), 'a', PRIVATE_FILE);
+      this.#fd ??= openSync(this.#path(last), 'a+', PRIVATE_FILE);
       return { fd: this.#fd, room: last + this.#segmentBytes - this.#written };
     }
     const fd = this.#startSegment();
@@ -129,7 +127,7 @@ export class OutputLog implements ByteSource {
   #startSegment(): number {
     this.close();
     makePrivateFolder(this.folder);
-    this.#fd = openSync(this.#path(this.#written), 'a', PRIVATE_FILE);
+    this.#fd = openSync(this.#path(this.#written), 'a+', PRIVATE_FILE);
     this.#segments.push(this.#written);
     return this.#fd;
   }
