@@ -219,7 +219,7 @@ export class MailboxClient {
   #collect(files?: readonly string[]): void {
     if (!this.#inbox) return;
     for (const file of files ?? listFolder(this.#inbox.path)) {
-      const number = Number.parseInt(file, 10);
+      const number = /^\d+\.\w+$/.test(file) ? Number.parseInt(file, 10) : 0;
       const path = join(this.#inbox.path, file);
       const reply = number > 0 && existsSync(path) ? ifPresent(() => readFileSync(path, 'utf8').trimEnd()) : undefined;
       if (reply === undefined) continue;

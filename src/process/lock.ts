@@ -53,6 +53,9 @@ function liveHolder(path: string, content: string | undefined): Holder | undefin
   if (isHeld === false && !isRemote) return undefined;
   const renewedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   if (Math.abs(Date.now() - renewedAt) > LEASE_MS) return undefined;
+  // That time is another holder's if the lock has just been taken over.
+  const latest = readText(path);
+  if (latest !== content) return liveHolder(path, latest);
   return { ...holder, fifo, remoteHost: isRemote ? String(holder.host) : undefined };
 }
 
