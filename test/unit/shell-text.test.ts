@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { opensPrompt } from '../../src/terminal/programs.ts';
+import { kindOf } from '../../src/terminal/shell/contain.ts';
 import { afterSetupStatements } from '../../src/terminal/shell/setup-statements.ts';
 import { parseExports } from '../../src/terminal/shell/variables.ts';
 import { check } from '../support/property.ts';
@@ -87,5 +88,27 @@ test.each(['C', 'C.UTF-8'])("bash's list of exports is read back byte for byte i
       expect(Object.fromEntries(parseExports(listing.toString('latin1')))).toEqual(expected);
     }),
     50,
+  );
+});
+
+test.each([
+  [
+    'session',
+    ['exit', ' exit 3 # done', 'logout', 'make clean; exit', 'set -euo pipefail', "set -e\ntrap 'rm x' EXIT"],
+  ],
+  ['script', ['make || exit', 'make && exit', 'echo done; exit 0', 'set -e; make; exit', 'set -x -u; make']],
+  ['indirect', ['source .env && npm start', 'cd web; . ./env.sh', 'eval "$(fnm env)"']],
+  ['plain', ['echo hi', 'git add . && git commit', 'cat exit.txt', 'git diff --exit-code', 'set -x; make']],
+])('a command is of the kind %s', (kind, commands) => {
+  for (const command of commands) expect.soft(kindOf(command), command).toBe(kind);
+});
+
+test('a command with an exit after a condition never ends the shell, whatever is around it', () => {
+  const statement = fc.constantFrom('set -e', 'trap : EXIT', 'exit', 'cd "a b"', '. ./x', 'if a; then b; fi', 'x=$(y)');
+  const around = fc.array(statement, { maxLength: 4 });
+  check(
+    fc.property(around, around, fc.constantFrom('; ', '\n', ' && '), (before, after, separator) => {
+      expect(kindOf([...before, 'make || exit 1', ...after].join(separator))).toBe('script');
+    }),
   );
 });

@@ -13,6 +13,7 @@ export type CommandKind = 'session' | 'script' | 'indirect' | 'plain';
 
 const BARE_EXIT = /^\s*(?:exit|logout)(?:[ \t]+[^\s;&|]+)?[ \t]*;?\s*(?:#.*\s*)?$/;
 const EXIT = /(?<![\w./-])exit(?![\w./=-])/;
+const CONDITIONAL_EXIT = /&&\s*exit\b/;
 const ERREXIT = /\bset\s+(?:[-+]\w+\s+(?:\w+\s+)?){0,8}(?:-[a-zA-Z]*e|-\w*o\s+errexit)/;
 const NOUNSET = /\bset\s+(?:[-+]\w+\s+(?:\w+\s+)?){0,8}-[a-zA-Z]*u|\bnounset\b/;
 const OTHER_STRICT_OPTION = /\b(?:pipe_?fail|err_?exit|no_?unset)\b/i;
@@ -27,15 +28,16 @@ export function kindOf(command: string): CommandKind {
   if (BARE_EXIT.test(command)) return 'session';
   if (!isScript(command)) return RUNS_OTHER_CODE.test(command) ? 'indirect' : 'plain';
   const statements = simpleStatements(command) ?? [''];
-  const endsInBareExit = statements.at(-1) === 'exit' && !statements.slice(0, -1).some(isScript);
+  const endsInBareExit =
+    statements.at(-1) === 'exit' && !CONDITIONAL_EXIT.test(command) && !statements.slice(0, -1).some(isScript);
   return endsInBareExit || statements.every((statement) => SETTING.test(statement)) ? 'session' : 'script';
 }
 
 /** For bash and zsh, whose hooks read the kind from a comment. */
 export function containWithHooks(command: string, kind: CommandKind): string {
-  // After an unset variable an interactive bash goes on with the next line, unless the lines are one group.
-  const mayFailToExpand = NOUNSET.test(command) || REQUIRED_VARIABLE.test(command);
-  const needsGroup = mayFailToExpand && command.includes('\n') && !CHANGES_PARSING.test(command);
+  // After a failed expansion an interactive bash goes on with the next line, unless the lines are one group.
+  const isStrict = [ERREXIT, NOUNSET, REQUIRED_VARIABLE].some((sign) => sign.test(command));
+  const needsGroup = isStrict && command.includes('\n') && !CHANGES_PARSING.test(command);
   const text = needsGroup ? `{ ${command}\n}` : command;
   return kind === 'plain' ? text : `${text}\n# tiller:${kind}`;
 }
