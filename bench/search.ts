@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { median, ms, type Result, sideBySide, timed, within } from './measure.ts';
+import { median, ms, type Result, repeat, sideBySide, timed, within } from './measure.ts';
 import type { Scratch } from './scratch.ts';
 
 const MIB = 2 ** 20;
@@ -53,7 +53,7 @@ export async function search(scratch: Scratch): Promise<Result[]> {
   }
 
   const echo = () => timed(() => call('os_run', { command: 'echo hi' }));
-  await echo();
+  const alone = median(await repeat(50, () => call('os_run', { command: 'echo hi' })));
   const echoes: number[] = [];
   let isSearching = true;
   const searches = find(PATTERNS.join('|')).finally(() => (isSearching = false));
@@ -73,7 +73,7 @@ export async function search(scratch: Scratch): Promise<Result[]> {
     {
       work: '`echo hi` in another session during a search',
       tiller: ms(median(echoes)),
-      beside: '',
+      beside: `without a search, ${ms(alone)}`,
       outcome: `slowest ${ms(Math.max(...echoes))}`,
       target: 'reported',
     },

@@ -107,7 +107,7 @@ describe('one call of under 4 KB has the name, the message and the place of the 
     test(`of ${name}`, isRepeat ? RELEASE : {}, async ({ box, agent, task, skip }) => {
       if (need) needs({ task, skip }, need);
       for (const [file, text] of Object.entries(files)) box.write(`shop/${file}`, `${text}\n`);
-      const reply = await agent.run(`cd ~/shop; ${command}`);
+      const reply = await agent.run(`cd ~/shop; ${command}`, { until_done: true });
       expect(reply).toMatchObject({ done: true, has_more: true });
       expect(Buffer.byteLength(JSON.stringify(reply))).toBeLessThan(4000);
       const shown = [...reply.highlights.map(({ text }: { text: string }) => text), reply.tail].join('');

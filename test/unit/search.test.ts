@@ -154,7 +154,7 @@ describe('a search', () => {
   });
 
   test('refuses a pattern that is slow on each of many lines, and takes one that only starts with .*', async () => {
-    await expect(searchAll(range(`${'a'.repeat(23)}!\n`.repeat(5000)), '^(?=a)(a+)+\\s')).rejects.toMatchObject({
+    await expect(searchAll(range(`${'a'.repeat(25)}!\n`.repeat(5000)), '^(?=a)(a+)+\\s')).rejects.toMatchObject({
       code: 'pattern_too_slow',
     });
     expect(await searchAll(range(`end ${'ab '.repeat(20_000)}\n`.repeat(40)), '.*end(?= b)')).toEqual([]);

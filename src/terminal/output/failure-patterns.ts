@@ -10,9 +10,16 @@ export interface FailurePattern {
   /** How many lines before and after it may belong to the report. */
   before?: number;
   after?: number;
+  /** For a runner that prints a test's messages long before its verdict: from the verdict, how to find them. */
+  messages?: (verdict: string) => FailurePattern;
 }
 
 const EXCEPTION = /(?:Uncaught |Caused by: |Error: )?[\w.$\\]{0,120}(?:Error|Exception)(?: \[\w{1,60}\])?(?::|$)/;
+
+function goMessages(verdict: string): FailurePattern {
+  const name = verdict.replace(/.*--- FAIL: (\S*).*/, '$1').replace(/\W/g, '\\$&');
+  return { kind: 'test', line: new RegExp(String.raw`\S{1,200}\.go:\d+: (?<==== \w+ +${name}\n.*)`), after: 8 };
+}
 
 export const FAILURES: FailurePattern[] = [
   // TAP, as node:test, tape, bats and prove write it
@@ -39,7 +46,7 @@ export const FAILURES: FailurePattern[] = [
   // unittest
   { kind: 'test', line: /(?:FAIL|ERROR): \S{1,200} \([\w.]{1,300}\)/, after: 30 },
   // go test
-  { kind: 'test', line: /--- FAIL: /, before: 6, after: 12 },
+  { kind: 'test', line: /--- FAIL: /, before: 6, after: 12, messages: goMessages },
   // cargo test
   { kind: 'test', line: /---- \S{1,300} stdout ----$/, after: 12 },
   // Maven's Surefire, Gradle, JUnit 4
@@ -139,7 +146,7 @@ export const PREFIX =
 
 /** A test that passed, whatever its name says, or the start of another. A report never reaches across one. */
 export const PASSED =
-  /^\s*(?:ok\b|[✓✔√▶ℹ] |PASS\b|--- (?:PASS|SKIP)|=== RUN|# Subtest|\[ +OK \]|Passed |\(pass\)|\d\d:\d\d \+\d+(?!.*\[E\]$))|(?: \.\.\. ok| PASSED(?: +\[ *\d+%\])?)$/;
+  /^\s*(?:ok\b|[✓✔√▶ℹ] |PASS\b|--- (?:PASS|SKIP)|=== (?:RUN|NAME|CONT|PAUSE)|# Subtest|\[ +OK \]|Passed |\(pass\)|\d\d:\d\d \+\d+(?!.*\[E\]$))|(?: \.\.\. ok| PASSED(?: +\[ *\d+%\])?)$/;
 
 /** In a report, the line that says what went wrong. */
 export const MESSAGE = new RegExp(

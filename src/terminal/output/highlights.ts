@@ -27,6 +27,7 @@ const MOST_REMEMBERED = 20_000;
 /** How far below its first line a test's message and location may be. */
 const REPORT_LINES = 200;
 const LINE_LENGTH = 240;
+const MOST_CORE_LINES = 12;
 
 /** What a highlight takes in a reply besides its text. */
 const CURSOR_BYTES = 64;
@@ -52,14 +53,28 @@ export interface Highlight {
   cursor: Cursor;
 }
 
-let compiled: ReturnType<typeof compile> | undefined;
-
-function compile() {
-  const atStart = (source: string) => `^(?:${PREFIX.source})?[ \\t]{0,40}(?:${source})`;
-  const rows = FAILURES.map((row) => ({ ...row, line: new RegExp(atStart(row.line.source), 'my') }));
-  const any = new RegExp(atStart(FAILURES.map(({ line }) => line.source).join('|')), 'gm');
-  return { rows, any, prefix: new RegExp(`^(?:${PREFIX.source})`) };
+/** A line that a pattern matched. */
+interface Hit {
+  row: FailurePattern;
+  /** Which of the patterns that is. */
+  position: number;
+  text: string;
+  index: number;
+  report(): Report;
 }
+
+type Patterns = ReturnType<typeof compile>;
+
+let known: Patterns | undefined;
+
+function compile(patterns: FailurePattern[]) {
+  const atStart = (source: string) => `^(?:${PREFIX.source})?[ \\t]{0,40}(?:${source})`;
+  const rows = patterns.map((row) => ({ ...row, line: new RegExp(atStart(row.line.source), 'my') }));
+  return { rows, any: new RegExp(atStart(patterns.map(({ line }) => line.source).join('|')), 'gm') };
+}
+
+const LEADING_PREFIX = new RegExp(`^(?:${PREFIX.source})`);
+const bare = (line: string) => line.replace(LEADING_PREFIX, '');
 
 /** The reports of failures in some output, and the choice of what to show of them. */
 export class Failures {
@@ -67,24 +82,17 @@ export class Failures {
   skippedBytes = 0;
   readonly #kinds = KINDS.map(() => ({ reports: [] as Report[], count: 0 }));
   readonly #seen = new Set<string>();
-  readonly #patterns = compiled ?? compile();
   #lines = 0;
 
-  private constructor(private readonly range: Range) {
-    compiled = this.#patterns;
-  }
+  private constructor(
+    private readonly range: Range,
+    private readonly patterns: Patterns,
+  ) {}
 
   static async in(range: Range): Promise<Failures> {
-    const failures = new Failures(range);
-    const { log, cursor, end } = range;
-    const isEnough = (scan: Scan) => scan.cursor.seq - cursor.seq >= END_BYTES || scan.line >= END_LINES;
-    const stop = await failures.#look(cursor, isEnough);
-    if (!stop) return failures;
-    const from = Math.max(log.start, end - (stop.seq - cursor.seq));
-    const lineAfter = () => Math.min(end, from + log.read(from, Math.min(end, from + 4096)).indexOf(LF) + 1);
-    const next = from <= stop.seq ? stop : { seq: lineAfter(), offset: 0 };
-    failures.skippedBytes = next.seq - stop.seq;
-    await failures.#look(next, () => false);
+    known ??= compile(FAILURES);
+    const failures = new Failures(range, known);
+    await failures.#collect();
     return failures;
   }
 
@@ -143,23 +151,50 @@ export class Failures {
       .filter(({ text }) => text.trim());
   }
 
+  async #collect(): Promise<void> {
+    const verdicts: { report: Report; messages: FailurePattern }[] = [];
+    await this.#lookAtEnds(this.patterns, (hit) => {
+      const { row, text, index } = hit;
+      const kind = this.#kinds[KINDS.indexOf(row.kind)];
+      if (!kind || !this.#isNew(row, text, index) || ++kind.count > KEPT_OF_A_KIND) return;
+      const report = hit.report();
+      kind.reports.push(report);
+      const messages = row.messages?.(text.slice(index, Math.min(lineEnd(text, index), index + 1000)));
+      if (messages) verdicts.push({ report, messages });
+    });
+    if (verdicts.length === 0) return;
+    await this.#lookAtEnds(compile(verdicts.map(({ messages }) => messages)), (hit) => {
+      const core = verdicts[hit.position]?.report.core;
+      if (!core || core.length > MOST_CORE_LINES) return;
+      const messages = hit.report();
+      core.push(...messages.core, ...messages.context);
+    });
+  }
+
+  async #lookAtEnds(patterns: Patterns, onHit: (hit: Hit) => void): Promise<void> {
+    const { log, cursor, end } = this.range;
+    this.#lines = 0;
+    const isEnough = (scan: Scan) => scan.cursor.seq - cursor.seq >= END_BYTES || scan.line >= END_LINES;
+    const stop = await this.#look(patterns, onHit, cursor, isEnough);
+    if (!stop) return;
+    const from = Math.max(log.start, end - (stop.seq - cursor.seq));
+    const lineAfter = () => Math.min(end, from + log.read(from, Math.min(end, from + 4096)).indexOf(LF) + 1);
+    const next = from <= stop.seq ? stop : { seq: lineAfter(), offset: 0 };
+    this.skippedBytes = next.seq - stop.seq;
+    await this.#look(patterns, onHit, next, () => false);
+  }
+
   /** Gives the place where it stopped, if that isn't the end. */
-  async #look(cursor: Cursor, isEnough: (scan: Scan) => boolean): Promise<Cursor | undefined> {
-    const { any, rows } = this.#patterns;
+  async #look({ any, rows }: Patterns, onHit: (hit: Hit) => void, cursor: Cursor, isEnough: (scan: Scan) => boolean) {
     const scan = new Scan({ ...this.range, cursor });
     scan.line = this.#lines;
     const sieve = (bytes: Buffer) => bytes.toString().search(any) !== -1;
     for await (const block of scan.blocks(sieve, () => isEnough(scan))) {
       const { text } = block;
-      let [counted, number] = [0, block.line];
       for (const { index } of block.continues ? [] : text.matchAll(any)) {
-        const row = rows.find(({ line }) => Object.assign(line, { lastIndex: index }).test(text));
-        if (!row || !this.#isNew(row, text, index)) continue;
-        const kind = this.#kinds[KINDS.indexOf(row.kind)];
-        if (!kind || ++kind.count > KEPT_OF_A_KIND) continue;
-        number += countLines(Buffer.from(text.slice(counted, index)));
-        counted = index;
-        kind.reports.push(this.#report(row, block, index, number));
+        const position = rows.findIndex(({ line }) => Object.assign(line, { lastIndex: index }).test(text));
+        const row = rows[position];
+        if (row) onHit({ row, position, text, index, report: () => this.#report(row, block, index) });
       }
       if (isEnough(scan)) break;
     }
@@ -171,7 +206,7 @@ export class Failures {
   #isNew({ kind }: FailurePattern, text: string, index: number): boolean {
     const end = lineEnd(text, index);
     const line = text.slice(index, Math.min(end, index + 1000));
-    if (PASSED.test(this.#bare(line))) return false;
+    if (PASSED.test(bare(line))) return false;
     const next = text.slice(end, Math.min(lineEnd(text, end + 1), end + 200));
     const isLog = kind === 'exception' || kind === 'other';
     const key = createHash('md5')
@@ -182,11 +217,8 @@ export class Failures {
     return true;
   }
 
-  #bare(line: string): string {
-    return line.replace(this.#patterns.prefix, '');
-  }
-
-  #report({ kind, before = 0, after = 0 }: FailurePattern, block: Block, index: number, number: number): Report {
+  #report({ kind, before = 0, after = 0 }: FailurePattern, block: Block, index: number): Report {
+    const number = block.line + countLines(Buffer.from(block.text.slice(0, index)));
     const end = lineEnd(block.text, index);
     const above = linesBefore(block, index, before);
     const texts = [
@@ -204,19 +236,19 @@ export class Failures {
       return line;
     });
 
-    const sameKind = this.#patterns.rows.filter((row) => row.kind === kind || row.kind === 'test');
+    const sameKind = this.patterns.rows.filter((row) => row.kind === kind || row.kind === 'test');
     const isAnother = (line: Line) => {
       const at = lines.indexOf(line);
       const text = lines
         .slice(at, at + 6)
         .map((next) => next.text)
         .join('\n');
-      return PASSED.test(this.#bare(line.text)) || sameKind.some((row) => text.search(row.line) === 0);
+      return PASSED.test(bare(line.text)) || sameKind.some((row) => text.search(row.line) === 0);
     };
     const earlier = upTo(lines.slice(0, above.length).reverse(), isAnother);
     const later = upTo(lines.slice(above.length + 1), isAnother);
 
-    const message = later.findIndex(({ text }) => MESSAGE.test(this.#bare(text)));
+    const message = later.findIndex(({ text }) => MESSAGE.test(bare(text)));
     const isOwn = ({ text }: Line) => LOCATION.test(text) && !LIBRARY.test(text);
     // A traceback of Python's ends at the place, and any other begins there.
     const frames = later.filter(({ text }) => /^\s*File "/.test(text));
