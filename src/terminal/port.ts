@@ -10,13 +10,11 @@ const GAP_MS = { free: 50, taken: 500 };
 /** By how much a process's start time may be too early. */
 const START_SLACK_MS = 1000;
 
-/** Tells whether a command has begun to listen on a TCP port, as against anything else that does. */
+/** Tells whether a TCP port has got a listener since a command began. One that was there before doesn't count. */
 export class PortWatch {
-  /** One of the command's own processes listens. */
   listening = false;
-  /** Who else does. Undefined if nobody, and empty if they can't be seen. */
+  /** The listeners that are no processes of the command. Empty if they can't be seen, and undefined if there are none. */
   #others: number[] | undefined;
-  #otherPorts: number[] = [];
 
   private constructor(
     private readonly port: number,
@@ -42,11 +40,12 @@ export class PortWatch {
     if (!holders) return false;
     const own = (await processesOf(session, command)).filter((pid) => !this.earlier?.includes(pid));
     const others = holders.filter((pid) => !own.includes(pid));
-    this.listening = others.length < holders.length;
-    if (!this.listening || others.length > 0) this.#others = others;
+    const isOwn = others.length < holders.length;
+    // A container's or a service manager's listener is no process of the command that started it.
+    this.listening = isOwn || !this.earlier;
+    if (!isOwn || others.length > 0) this.#others = others;
     // A server that finds its port taken often takes the next.
-    this.#otherPorts = this.listening ? [] : await processFacts.ports(own);
-    return this.listening || !this.earlier || this.#otherPorts.length > 0;
+    return this.listening || own.length === 0 || (await processFacts.ports(own)).length > 0;
   }
 
   /** What `listening` alone would not say. */
@@ -58,13 +57,13 @@ export class PortWatch {
     const who = holder ? `${holder.name} (pid ${holder.pid})` : "another user's program";
     const taken = this.earlier
       ? `Port ${this.port} was already taken by ${who}.`
-      : `Port ${this.port} is now held by ${who}, which is no process of this command. It may be a container's or another program's.`;
+      : `Port ${this.port} is held by ${who}, which is no process of this command.`;
     return instead ? `${taken} ${instead}` : taken;
   }
 }
 
 /** What was started in the session since the command began, background jobs and daemons included. */
-export async function processesOf(session: Session, { startedAt }: CommandRecord): Promise<number[]> {
+async function processesOf(session: Session, command: CommandRecord): Promise<number[]> {
   const { shell } = session;
   if (!shell) return [];
   const [all, members, marked] = await Promise.all([
@@ -73,8 +72,8 @@ export async function processesOf(session: Session, { startedAt }: CommandRecord
     processFacts.carrying(processMarker(shell.launch.folder)),
   ]);
   const inSession = new Set([...members.map(({ pid }) => pid), ...marked]);
-  const isOwn = (it: SessionMember) => inSession.has(it.pid) && it.startedAt >= startedAt - START_SLACK_MS;
+  const isOwn = (it: SessionMember) => inSession.has(it.pid) && it.startedAt >= command.startedAt - START_SLACK_MS;
   // After `exec`, the server has the shell's pid.
-  const leader = shell.tracker.phase === 'running' ? [shell.pty.leader] : [];
+  const leader = command.end === null ? [shell.pty.leader] : [];
   return [...all.filter((it) => it.pid !== shell.pty.leader && isOwn(it)).map(({ pid }) => pid), ...leader];
 }

@@ -1,7 +1,7 @@
 import type { Deadline } from '../core/deadline.ts';
 import type { CommandRecord } from './history.ts';
 import type { Pattern } from './pattern.ts';
-import { type PortWatch, processesOf } from './port.ts';
+import type { PortWatch } from './port.ts';
 import { acknowledgeQuestion, hasNewQuestion } from './question.ts';
 import type { Reader } from './reader.ts';
 import type { LeftRunning } from './run.ts';
@@ -63,8 +63,8 @@ export function endingOf(session: Session, command: CommandRecord | undefined) {
 async function waitForPort(session: Session, command: CommandRecord, wait: Deadline, port: PortWatch) {
   for (;;) {
     const outcome = endingOf(session, command);
-    // A command such as `server &` has ended well, and its server is still on the way.
-    const goesOn = !outcome || (command.exitCode === 0 && (await processesOf(session, command)).length > 0);
+    // A command such as `server &` or `docker run -d` has ended well, and its server is still on the way.
+    const goesOn = !outcome || command.exitCode === 0;
     if (await port.isSettled(session, command)) return true;
     if (!goesOn || wait.expired) return false;
     await waitFor(session, wait.within(port.gapMs), () => endingOf(session, command) !== outcome);

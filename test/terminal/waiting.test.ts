@@ -102,7 +102,7 @@ describe('until_port', () => {
     expect(reply.note).toMatch(new RegExp(`already taken by .*pid ${process.pid}\\)\\. This command listens on \\d+`));
   });
 
-  test('does not take a listener of another program for the server', async ({ chat }) => {
+  test('says so when the new listener is another program's, as a container's is', async ({ chat }) => {
     const port = await freePort();
     const session = await chat.open();
     const waiting = session.run('echo $((6 * 7)); sleep 60', { until_port: port });
@@ -110,7 +110,7 @@ describe('until_port', () => {
     const { close } = await listen(port);
     onTestFinished(async () => void (await close()));
     expect(await waiting).toMatchObject({
-      listening: false,
+      listening: true,
       note: expect.stringContaining('no process of this command'),
     });
   });
@@ -185,7 +185,7 @@ test('the command line has the same waits', async ({ box }) => {
   const id = /\bs\d+\b/.exec(server.stderr)?.[0] ?? '';
   expect((await box.run('session', 'send', id, 'x', '--until', 'down')).stdout).toMatch(/^down$/m);
   expect(await box.run('session', 'read', id, '--until-done')).toMatchObject({ code: 5, stdout: 'up\nx\ndown\n' });
-  expect(await box.run('session', 'exec', '--until-port', `${await freePort()}`, 'true')).toMatchObject({ code: 1 });
+  expect(await box.run('session', 'exec', '--until-port', `${await freePort()}`, 'false')).toMatchObject({ code: 1 });
   expect(await box.run('session', 'exec', '--until-done', 'sleep 0.2; echo a')).toMatchObject({
     code: 0,
     stdout: 'a\n',
