@@ -102,11 +102,16 @@ export class RequestGuard implements Guard {
     const { top } = shell.inner;
     const model = this.#modelOf(session, shell);
     if (typed && shell.front.mayContinueLine) code = `${model.lastTyped}\n${code}`;
-    const scope = model.scope.fork(top?.host ? top.tracker.cwd : (receiver.cwd ?? session.cwd));
+    const ownFolder = proposal.kind === 'run' ? proposal.folder : undefined;
+    const folder = ownFolder ?? (top?.host ? top.tracker.cwd : session.cwd);
+    const scope = model.scope.fork(top?.host ? folder : (receiver.cwd ?? folder));
+    // Shells differ in where `cd -` leads, inside a command that has its own folder and after it.
+    if (ownFolder) scope.previousFolders = [];
     const effects = analyseTyped(code, receiver, scope, { runs: true });
+    if (ownFolder) scope.previousFolders = [];
     const ownPids = async () => (await processFacts.members(shell.pty)).map(({ pid }) => pid);
     const context = { ...fence(), ownPids };
-    const cwd = top?.host ? `${top.host}:${top.tracker.cwd}` : session.cwd;
+    const cwd = top?.host ? `${top.host}:${folder}` : folder;
     const risks = await this.#judge(code, effects, cwd, context, call, shell);
     this.#fences.typed(call.caller, session, context, risks);
     Object.assign(model, { scope, lastTyped: code });

@@ -45,10 +45,10 @@ export class DefaultSessions {
    * Starts a command in a group's current session. While a server or a build keeps that busy, it goes to a spare
    * one with the same folder and exported variables, and `note` says so.
    */
-  async startCommand(text: string, owner: SessionGroup, call: SupervisedCall) {
+  async startCommand(text: string, owner: SessionGroup, call: SupervisedCall, cwd?: string) {
     const { caller, deadline } = call;
     const startIn = async (session: Session, folder?: string, note?: string) => {
-      return { session, command: await startCommand(session, text, call, folder), note };
+      return { session, command: await startCommand(session, text, call, { enter: folder, cwd }), note };
     };
     const first = owner.current;
     first.lastUse = { at: Date.now(), by: caller.process };
@@ -72,9 +72,10 @@ export class DefaultSessions {
     await first.shell?.refreshCwd();
     const isSpare = (other: Session) =>
       other !== first && isFree(other) && !other.shell?.inner.isExpected && other.cwd === first.cwd;
-    const { cwd, startedIn } = first.shellContext;
+    const { cwd: lastFolder, startedIn } = first.shellContext;
     const session =
-      owner.sessions.find(isSpare) ?? owner.openSpare({ cwd: isFolder(cwd) ? cwd : undefined, startedIn }, caller);
+      owner.sessions.find(isSpare) ??
+      owner.openSpare({ cwd: isFolder(lastFolder) ? lastFolder : undefined, startedIn }, caller);
     session.lastUse = { ...first.lastUse };
     session.takeOverRemote(first);
     // Beside a call that is still waiting, the other session is only borrowed. Beside a command that was left
@@ -85,7 +86,7 @@ export class DefaultSessions {
     const [why, has] = first.shell ? ['was busy', 'with the exported'] : ['had ended', 'without the'];
     // A new shell's dotfiles may change its folder, so the command is sent back to this one.
     const folder = session.cwd;
-    const note = `${owner.title} ${first.id} ${why}, so this ran in ${session.id}, in ${folder}, ${has} variables of ${first.id}.`;
+    const note = `${owner.title} ${first.id} ${why}, so this ran in ${session.id}, in ${cwd ?? folder}, ${has} variables of ${first.id}.`;
     return startIn(session, folder, note);
   }
 

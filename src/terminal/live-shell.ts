@@ -91,6 +91,8 @@ export class LiveShell {
   #isReadingDotfiles = false;
   #showsMultiplexer = false;
   readonly #startedAt = performance.now();
+  /** While this command runs, the shell's actual folder is not the session's. */
+  #inOwnFolder: CommandRecord | undefined;
 
   constructor(
     readonly launch: Launch,
@@ -283,11 +285,12 @@ export class LiveShell {
   }
 
   /** Starts the command that is in the command file. The shell must be at an empty prompt. */
-  runFile(text: string, origin: Origin): CommandRecord {
+  runFile(text: string, origin: Origin, hasOwnFolder = false): CommandRecord {
     this.enteredByAgent = origin === 'agent' || (this.enteredByAgent && this.tracker.phase !== 'ready');
     this.receivedLine = false;
     this.transcript.inputStart = undefined;
     const command = this.front.submitByFile(text);
+    if (this.front === this.tracker) this.#inOwnFolder = hasOwnFolder ? command : undefined;
     this.inner.begin(text, origin);
     this.detector.begin(text, true);
     this.#echo = new EchoLabel(this.transcript, this.dialect.runLine, command.text);
@@ -330,7 +333,7 @@ export class LiveShell {
   /** Marks give the folder only between commands. Theirs is kept while it holds, as it has the links unresolved. */
   async refreshCwd(): Promise<void> {
     const { tracker } = this;
-    const isKnown = () => tracker.marked && tracker.phase !== 'running';
+    const isKnown = () => tracker.marked && (tracker.phase !== 'running' || this.#inOwnFolder?.end === null);
     const actual = isKnown() ? undefined : await processFacts.cwd(this.pty.leader);
     const moved = actual && actual !== (await realpath(tracker.cwd).catch(() => undefined));
     if (moved && !isKnown()) tracker.moveTo(actual);

@@ -4,6 +4,7 @@ import type { Call } from '../command/call.ts';
 import type { Deadline } from '../core/deadline.ts';
 import { TillerError } from '../core/errors.ts';
 import { PRIVATE_FILE, quietly, removeFile } from '../core/files.ts';
+import { resolveTyped } from '../core/paths.ts';
 import { shellQuote } from '../core/shell-quote.ts';
 import type { CommandRecord } from './history.ts';
 import { assertShellIsExpected } from './inner/messages.ts';
@@ -12,6 +13,7 @@ import { assertPersonIsNotTyping, runUnsupported, sessionBusy, startupError } fr
 import type { Session } from './session.ts';
 import { kindOf } from './shell/contain.ts';
 import { COMMAND_FILE, IMPORT_FILE } from './shell/dialects.ts';
+import { checkFolder } from './shell/locate.ts';
 import { afterSetupStatements } from './shell/setup-statements.ts';
 import { findOpenEnd } from './shell/syntax.ts';
 import type { SupervisedCall } from './supervisor.ts';
@@ -28,17 +30,34 @@ const LIST_VARIABLES = '__tiller_list';
 /** Why a wait for a command ended while the command goes on. */
 export type LeftRunning = 'waiting_input' | 'quiet' | 'inner_shell' | 'timeout';
 
-/** Starts a command in the session's shell, once that is at an empty prompt, and in `folder` if one is given. */
-export function startCommand(session: Session, text: string, call: SupervisedCall, folder?: string) {
+interface Folders {
+  /** Where the session goes first, and stays. */
+  enter?: string;
+  /** Where this command alone runs. It may be relative to the session's folder. */
+  cwd?: string;
+}
+
+/** Starts a command in the session's shell, once that is at an empty prompt. */
+export function startCommand(session: Session, text: string, call: SupervisedCall, { enter, cwd }: Folders = {}) {
   const { supervisor, deadline } = call;
   return session.requireShell().queue.run(deadline, async () => {
     await reachEmptyPrompt(session, call);
     assertShellIsExpected(session, text);
-    if (folder !== undefined && folder !== session.cwd) await enterFolder(session, folder, call);
-    await supervisor.judge(session, { kind: 'run', command: text }, call);
-    supervisor.recordStep(session, text, true, call);
-    return submitByFile(session, text, call);
+    if (enter !== undefined && enter !== session.cwd) await enterFolder(session, enter, call);
+    const folder = cwd === undefined ? undefined : await locateFolder(session, cwd);
+    await supervisor.judge(session, { kind: 'run', command: text, folder }, call);
+    supervisor.recordStep(session, folder ? `cd ${shellQuote(folder)} && ${text}` : text, true, call);
+    return submitByFile(session, text, call, folder);
   });
+}
+
+/** Whether a folder on another machine exists is left to the shell there. */
+async function locateFolder(session: Session, path: string): Promise<string> {
+  const shell = session.requireShell();
+  const { top } = shell.inner;
+  if (top?.host) return resolveTyped(top.tracker.cwd, path, top.home);
+  await shell.refreshCwd();
+  return checkFolder(resolveTyped(session.cwd, path, top?.home ?? session.shellContext.env.HOME));
 }
 
 /** A person's shell lists its variables only when it is asked, by a command that they can see. A busy one is left alone. */
@@ -128,7 +147,12 @@ async function clearLine(session: Session, { deadline, caller: { origin } }: Cal
  * Starts a command at an empty prompt. The text goes by file, so its length, its lines and the shell's line editor
  * make no difference to what runs. Text that stops halfway is refused as `incomplete_input`.
  */
-export async function submitByFile(session: Session, text: string, call: Call): Promise<CommandRecord> {
+export async function submitByFile(
+  session: Session,
+  text: string,
+  call: Call,
+  folder?: string,
+): Promise<CommandRecord> {
   const { deadline } = call;
   const { origin } = call.caller;
   const shell = session.requireShell();
@@ -153,11 +177,12 @@ export async function submitByFile(session: Session, text: string, call: Call): 
     deadline.throwIfCancelled();
     const calls = { variables: shell.dialect.call(LIST_VARIABLES), dotfile: shell.dialect.call('__tiller_unattend') };
     const withCalls = launch.attended ? text : afterSetupStatements(text, calls);
-    const script = shell.inner.leavesLost(text) ? 'true' : shell.dialect.contain(withCalls, kindOf(text));
+    const placed = folder ? shell.dialect.inFolder(withCalls, folder) : withCalls;
+    const script = shell.inner.leavesLost(text) ? 'true' : shell.dialect.contain(placed, kindOf(text));
     if (script !== text) writeFileSync(file, `${script}\n`);
     if (top) shell.inner.stage(script);
     else imported = shell.variables.stage(shell.dialect);
-    const command = shell.runFile(text, origin);
+    const command = shell.runFile(text, origin, folder !== undefined);
     await waitFor(session, deadline.within(SHELL_RESPONSE_MS), () => !front.awaitsRunMark);
     if (front.runWasIgnored) throw await runUnsupported(session, origin);
     imported?.();

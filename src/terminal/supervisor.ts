@@ -4,7 +4,8 @@ import type { Session } from './session.ts';
 
 /** What a caller is about to type into a session. */
 export type Proposal =
-  | { kind: 'run'; command: string }
+  /** With `folder`, it runs there and not in the session's folder. */
+  | { kind: 'run'; command: string; folder?: string }
   /** `lines` are those that would be entered, whole, and `unsent` what would be left typed. */
   | { kind: 'type'; lines: string[]; unsent: string; hasText: boolean };
 

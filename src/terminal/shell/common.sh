@@ -5,6 +5,19 @@ __tiller_begin() {
   return "$__tiller_status"
 }
 
+# The folder that the shell goes back to, after a command that was given one of its own.
+__tiller_from=
+
+__tiller_enter() {
+  __tiller_from=$PWD
+  builtin cd "$1" >/dev/null
+}
+
+__tiller_leave() {
+  [[ -z $__tiller_from ]] || builtin cd "$__tiller_from" >/dev/null || :
+  __tiller_from=
+} 2>/dev/null
+
 # Turns pagers and editors off again, after a command has read a dotfile.
 __tiller_unattend() {
   local code=$?

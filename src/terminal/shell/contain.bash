@@ -107,6 +107,7 @@ __tiller_return() { return "$1"; } 2>/dev/null
 __tiller_abandon() {
   __tiller_clean_up "$1"
   __tiller_abandoned=$1
+  __tiller_leave
   __tiller_mark "D;$1;$PWD"
   __tiller_end_errexit
   case "$__tiller_signals $__tiller_own_traps " in
@@ -156,6 +157,7 @@ __tiller_exiting() {
     (builtin set -e; __tiller_clean_up "$__tiller_code"; builtin exit "$__tiller_code")
     __tiller_code=$?
   fi
+  __tiller_leave
   __tiller_mark "D;$__tiller_code;$PWD"
   __tiller_abandoned=$__tiller_code
   __tiller_release

@@ -90,6 +90,7 @@ __tiller_exit() {
   local __tiller_code=$(( ${2-$1} & 255 ))
   __tiller_clean_up $__tiller_code
   __tiller_abandoned=$__tiller_code
+  __tiller_leave
   __tiller_mark "D;$__tiller_code;$PWD"
   # With a DEBUG trap, the interrupt would set off the shell's own EXIT trap.
   builtin unsetopt localtraps

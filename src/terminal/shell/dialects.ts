@@ -42,6 +42,8 @@ export interface Dialect {
   assignment(name: string, value: string | undefined): string;
   /** Code that calls one of our functions in the middle of a command, unseen by `set -x` and `set -e`. */
   call(name: string): string;
+  /** Rewrites a command so that it runs in a folder, if that can be entered, and the shell ends up where it was. */
+  inFolder(command: string, folder: string): string;
   /** Rewrites a command so that `exit` and `set -e` end it, and not the shell. */
   contain(command: string, kind: CommandKind): string;
   /** The line to type so that the shell runs the command file. The leading space keeps it out of history. */
@@ -103,6 +105,7 @@ const bash: Dialect = {
   checkArguments: ['-O', 'extglob', '-n'],
   assignment: assignWith('builtin '),
   call: (name) => `{ ${name} && \\:; } 2>/dev/null`,
+  inFolder: (command, folder) => `\\__tiller_enter ${shellQuote(folder)} && { \\:; ${command}\n}`,
   contain: containWithHooks,
   runLine: ' \\. "$__tiller"',
   plan: (setup) => ({
@@ -132,6 +135,7 @@ const fish: Dialect = {
   checkArguments: ['--no-execute'],
   assignment: (name, value) => (value === undefined ? `set -eg ${name}` : `set -gx ${name} ${shellQuote(value)}`),
   call: (name) => name,
+  inFolder: (command, folder) => `__tiller_enter ${shellQuote(folder)}; and begin; ${command}\nend`,
   contain: containInFish,
   runLine: ' eval (__tiller)',
   // In fish, Ctrl+C can overtake keys that were typed just before it. Ctrl+U comes in order, and erases them.
@@ -154,6 +158,8 @@ export const plainDialect: Dialect = {
   checkArguments: ['-n'],
   assignment: assignWith('\\'),
   call: bash.call,
+  // Without hooks, nothing could take the shell back after Ctrl+C.
+  inFolder: (command, folder) => `(\\cd ${shellQuote(folder)} && { \\:; ${command}\n})`,
   contain: containInPosix,
   runLine: ` \\. "$${RUN_VARIABLE}"`,
   plan: () => ({ args: [], files: {} }),

@@ -55,6 +55,7 @@ __tiller_ended() {
   fi
   __tiller_abandoned=
   __tiller_jobs "${__tiller_pipeline[@]}"
+  __tiller_leave
   __tiller_mark "D;$__tiller_status;$PWD"
   __tiller_reported=1
   __tiller_pass_on "$__tiller_status"
@@ -65,6 +66,7 @@ __tiller_prompt() {
   local __tiller_code=$?
   if [[ -z ${__tiller_reported-} ]]; then
     __tiller_status=$__tiller_code
+    __tiller_leave
     __tiller_mark "D;$__tiller_code;$PWD"
   fi
   __tiller_reported=
@@ -132,6 +134,7 @@ __tiller_finish() {
   if [[ -n ${__tiller_command-} ]]; then
     [[ -z $__tiller_cleanup ]] || __tiller_clean_up "$__tiller_code"
     __tiller_jobs "${__tiller_codes[@]}"
+    __tiller_leave
     __tiller_mark "D;$__tiller_code;$PWD"
     # Listing the variables would take longer than such a command, which can't have changed them.
     case $__tiller_command in

@@ -26,6 +26,12 @@ function __tiller_unattend
     return $code
 end
 
+# Goes to the folder of one command. `__tiller_end` comes back.
+function __tiller_enter
+    set -g __tiller_from $PWD
+    builtin cd $argv[1]
+end
+
 # The arguments are the exit code, and the codes of the last pipeline. These and stopped jobs are what a 0 can hide.
 function __tiller_end
     set -e __tiller_unfinished
@@ -36,6 +42,10 @@ function __tiller_end
     end
     if set -q argv[3]; or set -q stopped[1]
         __tiller_mark "J;$argv[2..-1];$stopped;$last_pid"
+    end
+    if set -q __tiller_from
+        builtin cd $__tiller_from 2>/dev/null
+        set -e __tiller_from
     end
     __tiller_mark "D;$argv[1];$PWD"
 end

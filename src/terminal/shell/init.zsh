@@ -66,6 +66,7 @@ __tiller_precmd() {
   fi
   __tiller_started=1
   __tiller_status=${__tiller_abandoned:-$__tiller_status} __tiller_abandoned=
+  __tiller_leave
   __tiller_mark "D;$__tiller_status;$PWD"
   __tiller_install
   [[ -n ${__tiller_skips_list-} ]] || __tiller_list || :
@@ -122,6 +123,7 @@ __tiller_finish() {
   if [[ -n $__tiller_command ]]; then
     [[ -z $__tiller_contained ]] || __tiller_clean_up $__tiller_code
     __tiller_jobs "${__tiller_codes[@]}"
+    __tiller_leave
     __tiller_mark "D;$__tiller_code;$PWD"
     # Listing the variables would take longer than such a command, which can't have changed them.
     case $__tiller_command in
