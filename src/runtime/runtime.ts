@@ -96,10 +96,10 @@ export class Runtime {
     };
     this.#timer = setInterval(() => this.#sweep(), SWEEP_EVERY_MS);
     const handle = requestHandler(this.#services);
-    mailbox.serve((request, signal, senderPid) => {
+    mailbox.serve((request, ...rest) => {
       // Asking whether the runtime is still there must not be what keeps it.
       if (request.command !== 'runtime.describe') this.#neededAt = performance.now();
-      return handle(request, signal, senderPid);
+      return handle(request, ...rest);
     });
   }
 
