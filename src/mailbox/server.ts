@@ -37,8 +37,8 @@ import { DiskReserve } from './reserve.ts';
 export type RequestHandler = (
   request: Request,
   signal: AbortSignal,
-  senderPid?: number,
-  report?: (line: string) => void,
+  senderPid: number | undefined,
+  report: (line: string) => void,
 ) => Promise<object>;
 
 /** The runtime's end of the mailbox: it takes each request once, in its sender's order, and writes the reply. */

@@ -18,7 +18,7 @@ const commands = new Map(table.flatMap((command) => ('handle' in command ? [[com
 
 /** Dispatches the requests that come by the mailbox, and renders each reply as JSON or as a person reads it. */
 export function requestHandler(services: Services): RequestHandler {
-  return async (request, signal, senderPid) => {
+  return async (request, signal, senderPid, report) => {
     let caller = callerOf(request);
     try {
       // Without a block there is no waiting here, which keeps a sender's requests in their order.
@@ -38,8 +38,8 @@ export function requestHandler(services: Services): RequestHandler {
         return { ok: true, ...(await apps.run(request.args ?? {}, { caller, guard, logger })) };
       }
       const invocation = parse(findCommand(request.command), request.args ?? {});
-      const deadline = new Deadline(MAX_WAIT_MS, signal);
-      const call = { ...services, caller, deadline };
+      const patience = { deadline: new Deadline(request.waitMs ?? MAX_WAIT_MS, signal), report };
+      const call = { ...services, caller, patience, deadline: patience.deadline.within(MAX_WAIT_MS) };
       const attempt = () => dispatch(invocation, call);
       // A front that can ask the person does the waiting itself.
       const waitMs = approvalWaitOf(request.args ?? {});

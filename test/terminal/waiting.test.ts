@@ -102,7 +102,7 @@ describe('until_port', () => {
     expect(reply.note).toMatch(new RegExp(`already taken by .*pid ${process.pid}\\)\\. This command listens on \\d+`));
   });
 
-  test('says so when the new listener is another program's, as a container's is', async ({ chat }) => {
+  test('names a new listener that is no process of the command, as with a container', async ({ chat }) => {
     const port = await freePort();
     const session = await chat.open();
     const waiting = session.run('echo $((6 * 7)); sleep 60', { until_port: port });
@@ -169,6 +169,54 @@ describe.concurrent('os_send_input', () => {
       matched: true,
       output: 'same\nsame\n',
     });
+  });
+});
+
+describe('notices', () => {
+  /** Another chat watches, so that the owner sees nothing. */
+  const seenByOther = (client: Agent, session_id: string, args = {}) =>
+    client.call('os_read_output', { session_id, until_done: true, ...args });
+
+  test('the owner alone hears that its job asks and that it has ended, once each', async ({ box, agent, client }) => {
+    const command = `until [ -e ${shellQuote(box.path('go'))} ]; do sleep 0.02; done; read x; (exit 4)`;
+    const { session_id, command_id } = await agent.run(command, { timeout_ms: 0 });
+    const notice = async () => (await agent.call('os_list_sessions')).notice;
+    expect(await notice()).toBeUndefined();
+    box.write('go', '');
+    expect((await seenByOther(client, session_id)).notice).toBeUndefined();
+    expect(await notice()).toMatch(new RegExp(`^${command_id} \\(until .*…\\) is waiting for input\\.$`));
+    expect(await notice()).toBeUndefined();
+
+    expect((await client.call('os_send_input', { session_id, text: 'y', wait_ms: 20_000 })).notice).toBeUndefined();
+    expect((await client.call('os_list_sessions', { client_id: 'another chat' })).notice).toBeUndefined();
+    expect((await agent.run('true')).notice).toMatch(/^s\d+\.c1 \(.*\) ended with exit code 4\.$/);
+    expect(await notice()).toBeUndefined();
+  });
+
+  test('what the owner has seen is not told again', async ({ chat }) => {
+    const session = await chat.open();
+    const replies = [
+      await session.run('read x'),
+      await chat.call('os_list_sessions'),
+      await session.send({ text: 'y' }),
+      await session.read({ until_done: true }),
+      await session.run('sleep 60', { timeout_ms: 0 }),
+      await session.close(),
+      await chat.call('os_list_sessions'),
+    ];
+    expect(replies.flatMap(({ notice }) => notice ?? [])).toEqual([]);
+  });
+
+  test('a typed command and a background job are told of too', async ({ box, agent, client }) => {
+    const session = await agent.open();
+    await session.send({ text: 'false' });
+    await seenByOther(client, session.id);
+    const { notice } = await session.run('until [ -e go ]; do sleep 0.02; done &');
+    expect(notice).toBe(`${session.id}.c1 (false) ended with exit code 1.`);
+    box.write('go', '');
+    await expect
+      .poll(async () => (await session.status()).notice)
+      .toMatch(/^A background job of s\d+\.c2 .* has ended/);
   });
 });
 
