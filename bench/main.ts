@@ -6,6 +6,7 @@ import { Scratch } from './scratch.ts';
 import { search } from './search.ts';
 import { goalComparison, snapshot } from './snapshot.ts';
 import { cliStart, guardStart, mcpStart } from './start-up.ts';
+import { tasks } from './tasks.ts';
 import { echo, millionLines } from './terminal.ts';
 import { tableClick, tableGrowth, todoClick } from './web.ts';
 import { thirtyBlocks, windowEcho, windowFlood, windowOutput } from './window.ts';
@@ -13,6 +14,7 @@ import { thirtyBlocks, windowEcho, windowFlood, windowOutput } from './window.ts
 const ROWS = {
   echo,
   lines: millionLines,
+  tasks,
   search,
   'mcp-start': mcpStart,
   'cli-start': cliStart,
