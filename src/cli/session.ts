@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { TillerError } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
 import { LONGEST_REQUEST_MS } from '../mailbox/protocol.ts';
@@ -32,9 +33,9 @@ export function printPartial({ partial }: JsonObject): void {
 /** Prints one page, and says where the next one starts. */
 function printOutput(reply: JsonObject): void {
   printPage(reply);
-  if (!reply.has_more) return printPartial(reply);
   const cursor = `--since-seq ${reply.next_seq} --since-offset ${reply.next_offset}`;
-  tell(`There is more: \`tiller session read ${reply.session_id} ${cursor}\``);
+  if (reply.has_more) tell(`There is more: \`tiller session read ${reply.session_id} ${cursor}\``);
+  else printPartial(reply);
 }
 
 /** Nothing gives up on a command line, so its wait lasts as long as it asks. */
@@ -59,7 +60,10 @@ const execUntilReady: CliDriver = async (args, context) => {
 };
 
 /** Prints a command's output as it comes, and exits with its code. */
-export const exec: CliDriver = async (args, context) => {
+export const exec: CliDriver = async (given, context) => {
+  // A path on a command line starts where it was typed.
+  const isRelative = typeof given.cwd === 'string' && /^[^~/]/.test(given.cwd);
+  const args = isRelative ? { ...given, cwd: resolve(process.cwd(), String(given.cwd)) } : given;
   if (args.until !== undefined || args.until_port !== undefined) return execUntilReady(args, context);
   if (context.json) {
     const reply = await callPatiently(context, 'session.exec', args);

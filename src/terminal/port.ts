@@ -1,3 +1,4 @@
+import { invalidArgument } from '../core/errors.ts';
 import type { SessionMember } from '../process/facts.ts';
 import { processFacts } from '../process/system.ts';
 import type { CommandRecord } from './history.ts';
@@ -23,7 +24,10 @@ export class PortWatch {
   ) {}
 
   /** Call this before the command starts. */
-  static async begin(port: number): Promise<PortWatch> {
+  static async begin(port: number, { shell }: Session): Promise<PortWatch> {
+    const host = shell?.inner.top?.host;
+    if (host)
+      throw invalidArgument('until_port', `can't see the ports of ${host}, so nothing was run. Use until instead.`);
     return new PortWatch(port, await processFacts.listeners(port));
   }
 

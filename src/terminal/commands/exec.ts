@@ -49,6 +49,7 @@ export const exec = define({
     command: commandText.describe('Shell code.'),
     session_id: target.session_id.describe('Default: your default session.'),
     goal_id: inputTarget.goal_id,
+    cwd: systemText.min(1).optional().describe("A folder for this command only. It may be relative to the session's."),
     until_done: z.boolean().optional().describe('Wait for the end, as for a long build.'),
     until: untilPattern.describe('Return once this regex matches, as for a server.'),
     until_port: z.int().min(1).max(65_535).optional().describe('Return once it listens on this port.'),
@@ -69,12 +70,11 @@ export const exec = define({
       "tiller session exec --until 'localhost:\\d+' 'npm run dev'",
     ],
   },
-  policy: { typed: ['command'], maskedFields: OUTPUT_FIELDS },
+  policy: { typed: ['command'], reads: ['cwd'], maskedFields: OUTPUT_FIELDS },
   async handle(args, context) {
     const { defaultSessions, terminals, supervisor, caller, deadline } = context;
-    const { session_id, goal_id, client_id, timeout_ms = defaultWaitMs(args) } = args;
+    const { session_id, goal_id, client_id, cwd, until_port, timeout_ms = defaultWaitMs(args) } = args;
     const pattern = args.until === undefined ? undefined : new Pattern(args.until, 'until');
-    const port = args.until_port === undefined ? undefined : await PortWatch.begin(args.until_port);
     const starting = { ...context, deadline: deadline.within(Math.max(timeout_ms, STARTUP_MS)) };
     const found = session_id === undefined ? undefined : sessionFor(args, context, { forStep: true });
     const named = found && (await restoreIfEnded(found, 'command', starting));
@@ -82,9 +82,10 @@ export const exec = define({
       goal_id === undefined
         ? defaultSessions.groupOf(client_id, caller)
         : supervisor.groupOf({ goal_id, client_id }, caller);
+    const port = until_port === undefined ? undefined : await PortWatch.begin(until_port, named ?? group().current);
     const { session, command, note } = named
-      ? { session: named, command: await startCommand(named, args.command, starting), note: undefined }
-      : await defaultSessions.startCommand(args.command, group(), starting);
+      ? { session: named, command: await startCommand(named, args.command, starting, { cwd }), note: undefined }
+      : await defaultSessions.startCommand(args.command, group(), starting, cwd);
 
     const reader = new Reader(session, 'text', command, caller.origin);
     const waitIn = async (wait: Deadline): Promise<Readiness> =>
