@@ -1,6 +1,6 @@
 /** What each family of tools is for, and the tool to begin with. */
 const USES: Record<string, string> = {
-  terminal: 'persistent shells (os_run), verified goals for work that must go on until it is done (os_goal_start)',
+  terminal: 'persistent shells (os_run, which can wait until done or ready), verified goals for work that must go on until it is done (os_goal_start)',
   app: 'web and phone apps (run)',
   window: 'a window that the person watches (window_run)',
 };
@@ -9,7 +9,7 @@ const IN_A_GOAL = 'Keep at a goal until os_goal_update accepts status:"completed
 
 const RULES = [
   "Never type passwords or keys: the person does. Pass confirm:true only after the person's yes. Don't work around a refusal.",
-  "client_id is optional: a stable id for this chat, which hides other chats' work.",
+  "client_id, an optional stable chat id, hides other chats' work.",
 ];
 
 /**

@@ -42,7 +42,8 @@ export function describeTool(name: string, entry: CatalogueEntry): Tool {
     name,
     description: tool?.brief ?? (details ? `${summary} ${details}` : summary),
     inputSchema: { ...input, properties: Object.fromEntries(properties) },
-    annotations: { readOnlyHint: effect === 'reads', destructiveHint: effect === 'destroys' },
+    // In the protocol a tool is not read-only by default, and only then can it be destructive.
+    annotations: effect === 'reads' ? { readOnlyHint: true } : { destructiveHint: effect === 'destroys' },
   };
 }
 

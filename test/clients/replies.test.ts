@@ -42,7 +42,7 @@ testIn('codex')(
     );
     expect(Buffer.byteLength(tools)).toBeLessThan(20_000);
     expect(tools).not.toContain('truncated');
-    expect(tools).toContain('Default 30000.');
+    expect(tools).toContain('Default 1800.');
 
     const args = { command: `cat '${box.write('quotes.txt', '"'.repeat(100_000))}'`, max_bytes: 100_000 };
     const { text } = await chat.use(codexScript(`text(await tools.mcp__tiller__os_run(${JSON.stringify(args)}));`));

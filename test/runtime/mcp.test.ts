@@ -62,7 +62,7 @@ test('the default list is small, and nothing that an agent reads names a tool ou
   expect(tools.map(({ name }) => name)).toEqual(expect.arrayContaining(read.match(/\b(os|window)_[a-z_]+/g) ?? []));
   // Codex would drop a default that is only a keyword.
   expect(JSON.stringify(tools)).not.toContain('"default":');
-  expect(JSON.stringify(tools.find(({ name }) => name === 'os_run'))).toContain('Default 30000.');
+  expect(JSON.stringify(tools.find(({ name }) => name === 'os_goal_start'))).toContain('Default 1800.');
 });
 
 test('--tools window lists every window tool, and each can be called without it', async ({ box, agent }) => {
@@ -94,7 +94,7 @@ test('every schema is one that all clients take', async ({ box }) => {
   for (const { name, description, inputSchema, annotations } of tools) {
     expect(name).toMatch(/^[a-z_]{1,30}$/);
     expect(description?.length).toBeLessThan(1024);
-    expect(annotations).toMatchObject({ readOnlyHint: expect.any(Boolean), destructiveHint: expect.any(Boolean) });
+    expect([{ readOnlyHint: true }, { destructiveHint: true }, { destructiveHint: false }]).toContainEqual(annotations);
     expect(inputSchema).toMatchObject({ type: 'object', additionalProperties: false, properties: { client_id: {} } });
     // The only unions: a criterion is a string or an object, and extract and an amended check are null or an object.
     const { acceptance_criteria: _, extract: _extract, amend: _amend, ...flat } = inputSchema.properties ?? {};

@@ -29,7 +29,7 @@ export const createSession = define({
   name: 'session.new',
   ...toolNamed(
     'os_create_session',
-    'Open another persistent shell, as for a server. It outlives this client. name works as its session_id. ' +
+    'Open another persistent shell, which outlives this client. name works as its session_id. ' +
       `Defaults: the user's shell, your folder, ${DEFAULT_SIZE.cols} by ${DEFAULT_SIZE.rows}.`,
   ),
   summary: 'Open a persistent shell on a real terminal.',
