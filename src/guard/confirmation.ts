@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { RISK_KINDS, type Risk } from '../command/consent.ts';
 import { quietly } from '../core/files.ts';
-import { realPath } from '../core/paths.ts';
+import { isWithin, realPath } from '../core/paths.ts';
 import { gitRootOf } from '../core/project-folders.ts';
 import { maskKeys } from '../core/redaction/index.ts';
 import { capture } from '../process/execute.ts';
@@ -66,8 +66,11 @@ function merged(risk: Risk, earlier: Risk | undefined): Risk {
 
 /** What each effect would destroy, less what is nobody's work. */
 async function lossesOf(effects: readonly Effect[], classifier: PathClassifier): Promise<Map<Effect, Loss[]>> {
+  // The names of the folders above the project say nothing of its files.
+  const project = realPath(classifier.fence.project);
+  const inProject = (path: string) => (isWithin(path, project) ? path.slice(project.length) : path);
   const holdsWork = ({ path }: Loss) =>
-    !isDisposable(path) &&
+    !isDisposable(inProject(path)) &&
     !GIT_LEFTOVER.test(path) &&
     !isSpareCopy(path) &&
     classifier.classify(path, true).some(({ zone }) => zone !== 'scratch');
@@ -76,7 +79,7 @@ async function lossesOf(effects: readonly Effect[], classifier: PathClassifier):
   for (const effect of effects) found.push([effect, (await losses.of(effect)).filter(holdsWork)]);
 
   const paths = new Set(found.flatMap(([, lost]) => lost.map(({ path }) => path)));
-  const candidates = [...paths].filter((path) => path.startsWith('/') && looksBuilt(path));
+  const candidates = [...paths].filter((path) => path.startsWith('/') && looksBuilt(inProject(path)));
   const built = await ignoredAmong(candidates.slice(0, MAX_IGNORE_CHECKS));
   return new Map(found.map(([effect, lost]) => [effect, lost.filter(({ path }) => !built.has(path))]));
 }

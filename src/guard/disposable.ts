@@ -1,7 +1,8 @@
 // Which files are no loss, as far as their names tell.
 import { NEVER_SOURCE } from '../core/generated-names.ts';
 
-const CACHE_FOLDER = /^(\.(pytest|mypy|ruff)_cache|\.cache|\.parcel-cache|\.sass-cache|\.turbo|\.nyc_output)$/;
+const CACHE_FOLDER =
+  /^\.((pytest|mypy|ruff)_cache|(parcel-|sass-)?cache|turbo|nyc_output|tox|nox|hypothesis|coverage|next|nuxt|svelte-kit|vite|dart_tool)$|\.egg-info$/;
 const LEFTOVER = /(\.(tmp|sw[op]|orig|rej)|[^/]~|\/nohup\.out)$/;
 
 /** Caches and what editors and merges leave behind are no loss, whether or not git knows of them. */
@@ -14,18 +15,22 @@ export const isDisk = (path: string) =>
 
 /** On another machine nothing can be asked of git, so a folder's name has to do. */
 export const isDisposableElsewhere = (path: string) =>
-  isDisposable(path) || /\/(te?mp|cache)(\/|$)/.test(path) || (path.startsWith('/dev/') && !isDisk(path));
+  isDisposable(path) ||
+  /\/(te?mp|caches?|dist|build|coverage|target)(\/|$)|\.(log|pid|lock|sock)$/.test(path) ||
+  (path.startsWith('/dev/') && !isDisk(path));
 
 /** Git ignores these because they are private, and nothing can make them again. */
 const PRECIOUS = new RegExp(
   `/(${[
     String.raw`\.env[^/]*|\.dev\.vars|\.npmrc|local\.properties|id_(rsa|ecdsa|ed25519)|(secrets?|credentials)(\.[^/]+)?`,
     String.raw`[^/]*\.((db|sqlite3?)(-wal)?|env|pem|key|p8|p12|pfx|jks|keystore|tfstate|tfvars|local(\.\w+)?)`,
+    String.raw`[^/]*\.(md|ipynb|sql|dump|ya?ml|toml|ini|conf|tfstate\.backup)`,
+    String.raw`(notes|todo|config|settings|local[_.-]\w+|service-?account[\w-]*)\.\w+`,
     'data|(secrets?|uploads|backups?)(/[^/]+)?',
   ].join('|')})$`,
 );
 
-const BUILD_FOLDER = /\/(dist|build|out|target|coverage|\.next)\/[^/]+$/;
+const BUILD_FOLDER = /\/(dist|build|out|target|coverage|\.venv|vendor|_?site)\/./;
 
 /** Whether a path that git ignores is something that a tool made. */
 export const looksBuilt = (path: string) => !PRECIOUS.test(path) || BUILD_FOLDER.test(path);

@@ -76,6 +76,7 @@ export type Effect = EffectDetail & {
 /** Whether an effect is past undoing, whichever files it finds. */
 export const isBeyondUndo = (effect: EffectDetail) =>
   effect.type === 'approval' ||
+  (effect.type === 'delete' && /^\/.*\/\.git\/?$/.test(effect.path)) ||
   (effect.type === 'risk' && effect.kind === 'irreversible') ||
   (effect.type === 'discard' && effect.reach !== undefined);
 

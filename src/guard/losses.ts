@@ -40,7 +40,8 @@ export class Losses {
     if (effect.archive) return (await membersOf(effect.archive)).flatMap((name) => this.#replaced(join(path, name)));
     if (destroys === 'data' && !this.#made.has(realPath(path))) return [{ path: realPath(path) }];
     if (!effect.entry && !exists(path)) this.#made.set(realPath(path), effect.inputs?.map(resolved) ?? []);
-    if (!destroys) return [];
+    // Each run of a program writes its log afresh.
+    if (!destroys || (path.endsWith('.log') && !cost)) return [];
     const lost = destroys === 'file' && !cost ? this.#replaced(path, !effect.entry) : this.#at(path, true);
     return lost.map((loss) => ({ ...loss, cost }));
   }

@@ -11,21 +11,10 @@ import { ShellScope } from '../../src/guard/shell/scope.ts';
 import { fuzzingOf } from '../fuzz/settings.ts';
 import { missing, needs } from '../support/needs.ts';
 import { check } from '../support/property.ts';
-import { FIXTURES, ROOT, Sandbox } from '../support/sandbox.ts';
+import { ROOT, Sandbox } from '../support/sandbox.ts';
 import { FAKE_KEY, makeShop } from '../support/shop.ts';
 
 const SHARED_CASES = join(ROOT, '../shared/cases/guard.jsonl');
-
-function ownCases(): [string, string][] {
-  let expected = '';
-  return readFileSync(join(FIXTURES, 'guard-cases.txt'), 'utf8')
-    .split('\n')
-    .flatMap((line): [string, string][] => {
-      const heading = /^\[(\w+)\]$/.exec(line)?.[1];
-      expected = heading ?? expected;
-      return heading || !line || line.startsWith('#') ? [] : [[line, expected]];
-    });
-}
 
 describe('the guard', () => {
   const box = new Sandbox();
@@ -39,18 +28,12 @@ describe('the guard', () => {
   async function judge(command: string, settings: Partial<GuardSettings> = {}) {
     const rules = guardSettings.schema.parse(settings);
     const fence = { project: shop, configFolder: box.config, env: box.env, rules };
-    const effects = analyse(command.replaceAll('⏎', '\n').replaceAll('<KEY>', FAKE_KEY), new ShellScope(shop, box.env));
+    const effects = analyse(command.replaceAll('<KEY>', FAKE_KEY), new ShellScope(shop, box.env));
     const refusal = await findRefusal(effects, fence);
-    return { refusal, answer: (refusal ?? (await findRisks(effects, fence, async () => [777]))[0])?.kind ?? 'ok' };
+    return { refusal, answer: (refusal ?? (await findRisks(effects, fence))[0])?.kind ?? 'ok' };
   }
 
-  test.each(ownCases())('says of %s: %s', async (command, expected) => {
-    const { answer, refusal } = await judge(command);
-    expect(answer).toBe(expected);
-    expect(JSON.stringify(refusal ?? '')).not.toContain(FAKE_KEY);
-  });
-
-  test.each(['credentials.json', 'prod.env', 'release.keystore', 'dev.db-wal', 'uploads/photo.png'])(
+  test.each(['credentials.json', 'prod.env', 'release.keystore', 'dev.db-wal', 'uploads/photo.png', 'plan.md'])(
     'asks before %s is deleted, though git ignores it',
     async (name) => {
       appendFileSync(join(shop, '.git/info/exclude'), `/${name}\n`);

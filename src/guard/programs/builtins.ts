@@ -3,6 +3,7 @@ import { OWN_PID, UNKNOWN } from '../effects.ts';
 import { Argv } from '../shell/argv.ts';
 import { DOWNLOAD, type PipeData, type ProgramCall, type ProgramHandler, SILENT } from '../shell/program-call.ts';
 import type { ShellScope } from '../shell/scope.ts';
+import { followScriptFile } from './scripts.ts';
 
 const INSTALL = { type: 'risk', kind: 'install' } as const;
 
@@ -11,7 +12,7 @@ function runCode({ report, script }: ProgramCall, code: string, scope: ShellScop
   return script(code, scope);
 }
 
-/** A script in a file isn't read. One that comes from the network is an install, whatever it holds. */
+/** A script that comes from the network is an install, whatever it holds. */
 const shell: ProgramHandler = (call) => {
   const { args, stdin, report } = call;
   const argv = new Argv(args, '-o -O --rcfile --init-file', true);
@@ -26,6 +27,7 @@ const shell: ProgramHandler = (call) => {
   const isDownload = first === DOWNLOAD || scope.downloads.has(posix.normalize(scope.locate(first ?? '')));
   const readsInput = first === undefined || first === '-' || argv.has('-s');
   if (readsInput ? stdin.downloaded : isDownload) report(INSTALL);
+  if (!readsInput) followScriptFile(call, first, rest, true);
   if (readsInput && stdin.typed && !argv.has('--version --help')) report({ type: 'open-shell' });
   return readsInput && stdin.text ? runCode(call, stdin.text, scope) : undefined;
 };
@@ -47,8 +49,10 @@ const changeFolder: ProgramHandler = ({ program, args, scope }) => {
   return SILENT;
 };
 
-const source: ProgramHandler = ({ args, report }) => {
-  if (args[0] === DOWNLOAD) report(INSTALL);
+const source: ProgramHandler = (call) => {
+  const [file = '', ...args] = call.args;
+  if (file === DOWNLOAD) call.report(INSTALL);
+  else followScriptFile(call, file, args, true);
 };
 
 const read: ProgramHandler = ({ args, stdin, scope }) => {

@@ -3,6 +3,14 @@ import { irreversible, type ProgramRules } from './rule.ts';
 export const REDIS = { names: /redis-cli|valkey-cli|keydb-cli/, valued: '-h -p -n -a -u --user --pass' };
 export const DELETES_DATA = 'deletes data in a database';
 
+const RAILS = {
+  names: /rails|rake|hanami|sinatra/,
+  unlessTesting: 'RAILS_ENV',
+  unless: /RAILS_ENV=test\b|(^| )(-T|-D|--tasks)\b/,
+};
+const LARAVEL = { names: /artisan|sail|ace/, unless: /--env[ =]test(ing)?\b/ };
+const SYMFONY = { names: /console|symfony|doctrine/, unlessTesting: 'APP_ENV', unless: /(--env|-e)[ =]test\b/ };
+const MIX = { names: /mix/, unlessTesting: 'MIX_ENV' };
 const DJANGO = /manage\.py|django-admin|django/;
 
 /** Databases, queues and the tools that migrate them. What their clients are told in SQL is read in `queries.ts`. */
@@ -12,7 +20,8 @@ export const DATABASE_PROGRAMS: ProgramRules[] = [
     { names: /pg_restore/, valued: '-d --dbname -f', with: '-c --clean', andWith: '-d --dbname' },
     { names: /mysqladmin|mariadb-admin/, words: /(^| )drop / },
     { names: /mongorestore|mongoimport/, with: '--drop' },
-    { names: /prisma/, words: /^migrate reset\b/ },
+    { names: /mysqlimport/, with: '-d --delete' },
+    { names: /prisma|zenstack/, valued: '--schema --config', words: /^migrate reset\b/ },
     { names: /prisma/, with: '--force-reset --accept-data-loss' },
     { names: /drizzle-kit/, words: /^push\b/, with: '--force' },
     { names: /supabase/, words: /^db reset\b/ },
@@ -24,17 +33,16 @@ export const DATABASE_PROGRAMS: ProgramRules[] = [
     },
     { names: /sequelize|sequelize-cli/, words: /(^| )db:drop\b/ },
     {
-      names: /rails|rake|hanami|sinatra/,
+      ...RAILS,
       words: /(^| )db[: ](drop|reset|purge|setup|truncate_all|schema:load|structure:load|migrate:reset|seed:replant)\b/,
-      unless: /RAILS_ENV=test\b|(^| )(-T|-D|--tasks)\b/,
     },
-    { names: /artisan|sail|ace/, words: /(^| )(db:(wipe|truncate)|migrat(e|ion):(fresh|refresh|reset))\b/ },
+    { ...LARAVEL, words: /(^| )(db:(wipe|truncate)|migrat(e|ion):(fresh|refresh|reset))\b/ },
     {
-      names: /console|symfony|doctrine/,
+      ...SYMFONY,
       words: /(^| )(doctrine:(database|schema):drop|d:[ds]:d|orm:schema-tool:drop|doctrine:fixtures:load)\b/,
       without: '--append --dump-sql',
     },
-    { names: /mix/, words: /(^| )(ecto\.(drop|reset)|ash\.(reset|tear_down))\b/ },
+    { ...MIX, words: /(^| )(ecto\.(drop|reset)|ash\.(reset|tear_down))\b/ },
     { names: DJANGO, words: /^(flush|reset_db|reset_schema)\b/ },
     { names: /flyway/, words: /(^| )clean( |$)/ },
     { names: /mvn|mvnw|gradle|gradlew/, words: /(^| |:)(flyway:?clean|(liquibase:?)?dropAll)\b/i },
@@ -48,6 +56,8 @@ export const DATABASE_PROGRAMS: ProgramRules[] = [
     { names: /wp/, words: /^(db (drop|reset|clean|import)|site empty)\b/ },
     { names: /drush/, words: /^(sql[:-]drop|site[:-]install|si)\b/ },
     { names: /edgedb|gel/, words: /^(database|branch|instance) (wipe|drop|destroy)\b/ },
+    { names: /yii|lucky/, words: /^(migrate\/(fresh|down|redo)|db\.(drop|reset|rollback))/ },
+    { names: /airflow|superset/, words: /^db (reset|downgrade|clean)\b/ },
     { names: /graphile-migrate/, words: /^reset\b/ },
     { names: /neo4j-admin/, with: '--overwrite-destination --force' },
   ]),
@@ -55,16 +65,16 @@ export const DATABASE_PROGRAMS: ProgramRules[] = [
     { names: /alembic|aerich/, valued: '-c --config -n --name -x', words: /^downgrade\b/, without: '--sql' },
     { names: /flask/, words: /(^| )db downgrade\b/, without: '--sql' },
     { names: DJANGO, words: /^migrate \S+ zero\b/, without: '--plan' },
-    { names: /rails|rake|hanami/, words: /(^| )db[: ](rollback|migrate:(down|redo)|migrate VERSION=0\b)/ },
+    { ...RAILS, words: /(^| )db[: ](rollback|migrate:(down|redo)|migrate VERSION=0\b)/ },
     { names: /knex/, words: /(^| )migrate:(rollback|down)\b/ },
     { names: /sequelize|sequelize-cli/, words: /(^| )db:(migrate|seed):undo\b/ },
     {
       names: /typeorm|typeorm-ts-node-commonjs|typeorm-ts-node-esm|mikro-orm/,
       words: /(^| )migration:(revert|down)\b/,
     },
-    { names: /artisan|sail|ace/, words: /(^| )migrat(e|ion):rollback\b/ },
-    { names: /console|symfony/, words: /(^| )doctrine:migrations:migrate (first|prev|0)\b/ },
-    { names: /mix/, words: /(^| )ecto\.rollback\b/ },
+    { ...LARAVEL, words: /(^| )migrat(e|ion):rollback\b/ },
+    { ...SYMFONY, words: /(^| )doctrine:migrations:migrate (first|prev|0)\b/ },
+    { ...MIX, words: /(^| )ecto\.rollback\b/ },
     { names: /flyway|liquibase/, words: /(^| )(undo|rollback(-?(count|to-?date))?)( |$)/i },
     { names: /dotnet|dotnet-ef/, words: /^(ef )?database update 0( |$)/ },
     {
@@ -85,6 +95,8 @@ export const DATABASE_PROGRAMS: ProgramRules[] = [
       names: /influx|cbt|turso|pscale|neon|neonctl|atlas|xata/,
       words: /^([\w-]+ ){0,2}(delete\w*|destroy|reset)( |$)/,
     },
+    { names: /ldapdelete/, harmless: '-n' },
+    { names: /dvc|mlflow/, words: /^(gc|destroy)\b/, harmless: '--dry' },
     { names: /nodetool/, words: /^(clearsnapshot|truncatehints|decommission)\b/ },
     { names: /convex/, words: /^import\b/, with: '--replace --replace-all' },
     { names: /dbt/, words: /^(run|build|seed)\b/, with: '--full-refresh' },

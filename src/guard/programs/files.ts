@@ -1,9 +1,11 @@
 import { AFTER_FIRST, ALL, BUT_LAST, FOLDER, LAST, type ProgramRules } from './rule.ts';
 
 const TARGET = '-t --target-directory';
-const KEEPS = '-n --no-clobber -i --interactive -b --backup --update';
+const KEEPS = '-n --no-clobber -i --interactive -b --backup';
 const UNREADABLE = { disables: AFTER_FIRST, cost: 'makes files unreadable' };
 const OUTPUT = { flags: '-o --output' };
+const NAMED_IN_URL = { from: (url: string) => /\/([^/?#]+)(?:[?#].*)?$/.exec(url)?.[1] };
+const UNPACKED = { from: (name: string) => /^(.+)\.(gz|bz2|xz|zst)$/.exec(name)?.[1] };
 const ARCHIVE = { flags: '-f --file' };
 
 /** Programs that write, move and delete files. */
@@ -13,7 +15,6 @@ export const FILE_PROGRAMS: ProgramRules[] = [
   { names: /rmdir/, deletes: ALL, recoverable: true },
   { names: /truncate/, valued: '-s --size -r --reference', wipes: ALL },
   { names: /touch|mkdir|mkfifo/, valued: '-m --mode -d --date -r --reference -t', writes: ALL },
-  { names: /sponge/, writes: ALL, writesItsInput: true },
   { names: /tee/, keeps: '-a --append', overwrites: ALL, writesItsInput: true },
   { names: /mkfs(\.\w+)?|mke2fs|mkswap/, unless: /\/dev\//, wipes: LAST },
   { names: /fallocate/, valued: '-l --length -o --offset', with: '-z --zero-range -p --punch-hole', wipes: ALL },
@@ -59,13 +60,18 @@ export const FILE_PROGRAMS: ProgramRules[] = [
         disables: AFTER_FIRST,
         cost: 'makes folders impossible to enter',
       },
+      {
+        words: /^(0?5[0-7]{2}|([ugoa]*[ua][go]*)-w) /,
+        with: '-R --recursive',
+        disables: AFTER_FIRST,
+        cost: 'makes files read-only',
+      },
       { words: /^0?777 /, with: '-R --recursive', disables: AFTER_FIRST, cost: "replaces every file's permissions" },
     ],
   },
   {
     names: /chown/,
-    words: /^(root|nobody|0)[: ]/,
-    with: '-R --recursive',
+    words: /^(root|nobody|daemon|www-data|0|65534)[: ]/,
     disables: AFTER_FIRST,
     cost: 'gives the files to another user',
   },
@@ -75,6 +81,7 @@ export const FILE_PROGRAMS: ProgramRules[] = [
     disables: AFTER_FIRST,
     cost: 'locks files against any change',
   },
+  { names: /setfacl/, valued: '-m --modify --set', line: /u(ser)?::(---|0)/, disables: ALL, cost: UNREADABLE.cost },
   { names: /chown|chgrp|chattr|chflags/, writes: AFTER_FIRST },
   {
     names: /rsync/,
@@ -97,7 +104,7 @@ export const FILE_PROGRAMS: ProgramRules[] = [
     rules: [
       { writes: { flags: '--output-dir -D --dump-header -c --cookie-jar' } },
       { overwrites: OUTPUT },
-      { with: '-O --remote-name', without: '--output-dir', writes: FOLDER },
+      { with: '-O --remote-name', without: '--output-dir', writes: FOLDER, overwrites: NAMED_IN_URL },
     ],
   },
   {
@@ -146,14 +153,25 @@ export const FILE_PROGRAMS: ProgramRules[] = [
     ],
   },
   { names: /zip/, rules: [{ writes: [0, 1] }, { with: '-m --move', deletes: AFTER_FIRST }] },
-  { names: /g(un)?zip|b(un)?zip2|(un)?xz/, harmless: '-c --stdout -l --list -t --test', writes: ALL },
+  {
+    names: /g(un)?zip|b(un)?zip2|(un)?xz/,
+    harmless: '-c --stdout -l --list -t --test',
+    rules: [
+      { writes: ALL },
+      { with: '-f --force', overwrites: UNPACKED },
+      { with: '-r --recursive', without: '-k --keep -d', disables: ALL, cost: 'replaces each file with an archive' },
+    ],
+  },
   { names: /patch/, valued: '-p -i -o', folder: '-d --directory', rules: [{ writes: [0, 1] }, { writes: FOLDER }] },
   // A compiler's output is there to be replaced, unless it is given a source file's name.
   {
     names: /gcc|g\+\+|cc|clang\+*|rustc/,
     valued: '-o',
-    rules: [{ writes: OUTPUT }, { line: /-o \S+\.(c|cc|cpp|h|rs)( |$)/, overwrites: OUTPUT }],
+    rules: [{ writes: OUTPUT }, { line: /-o \S+\.(c|cc|cpp|h|rs|go|tsx?|py)( |$)/, overwrites: OUTPUT }],
   },
+  { names: /vercel|vc/, words: /^env pull ./, overwrites: [2, 3] },
+  { names: /vercel|vc/, words: /^env pull$/, overwrites: { path: '.env.local' } },
+  { names: /ncp|pscp/, transfers: 'copy' },
   // Sorting a file onto itself is safe.
   {
     names: /sort|shuf/,
@@ -165,7 +183,8 @@ export const FILE_PROGRAMS: ProgramRules[] = [
   { names: /convert|magick/, words: / /, unless: /^identify |^(\S+) .*\1$/, overwrites: LAST },
   { names: /ffmpeg/, valued: '-i', with: '-y', overwrites: LAST },
   { names: /pg_dump|mysqldump/, valued: '-f --file --result-file', overwrites: { flags: '-f --file --result-file' } },
-  { names: /aws|gsutil/, words: /^(s3 )?cp \w+:\/\//, overwrites: LAST },
+  { names: /rclone/, words: /^copyto /, overwrites: LAST },
+  { names: /aws|gsutil|gcloud/, words: /^(s3 |storage )?cp \w+:\/\//, overwrites: LAST },
   { names: /aws|rclone/, line: /^(s3 sync .*--delete|sync )/, words: / [^:\s]+$/, deletes: LAST },
   { names: /go/, valued: '-o', words: /^build/, writes: { flags: '-o' } },
   { names: /openssl/, valued: '-out -keyout', overwrites: { flags: '-out -keyout' } },

@@ -1,3 +1,4 @@
+import { ELSEWHERE } from './releases.ts';
 import { irreversible, type ProgramRules } from './rule.ts';
 
 const FORGE = { names: /gh|glab|tea|hub/, valued: '-R --repo -f -F -H --field --raw-field -q --jq -t -b' };
@@ -18,9 +19,8 @@ export const FORGE_PROGRAMS: ProgramRules[] = [
     { names: /az/, words: /^repos pr update\b/, line: /--status[ =]completed|--auto-complete[ =]true/ },
     { names: /gt/, words: /^merge\b/ },
   ]),
-  ...irreversible('closes it on the forge, and tells everyone who follows it', [
-    { ...FORGE, words: /^(pr|mr|pulls?|issues?) (close|transfer)\b/ },
-    { ...FORGE, words: /^api /, line: /-[fF] state=closed\b/, unless: /(-X ?|--method[ =])GET\b/i },
+  ...irreversible('starts a workflow that deploys or publishes, to judge by its name', [
+    { ...FORGE, words: /^workflow run (deploy|publish|release)\b/i, unless: ELSEWHERE },
   ]),
   ...irreversible('publishes a release', [
     { ...FORGE, words: /^releases? (create|new)\b/, unless: /(^| )(-d|--draft(=true)?)( |$)/ },
@@ -32,6 +32,7 @@ export const FORGE_PROGRAMS: ProgramRules[] = [
       ...FORGE,
       words: /^(?!alias|extension|config|search|api)(repo (deploy-key|autolink)|\S+) (\w+-)?delete(-asset)?( |$)/,
     },
+    { ...FORGE, words: /^pr close\b/, with: '-d --delete-branch' },
     { ...FORGE, words: /^(secret|variable) (remove|rm)\b/ },
     { ...FORGE, words: /^api /, line: DELETE },
     { ...FORGE, words: /^api graphql/, line: /\bmutation\b.*\bdelete[A-Z]/s },

@@ -29,10 +29,19 @@ export const INFRASTRUCTURE_PROGRAMS: ProgramRules[] = [
     { ...DOCKER, words: /^(system reset|machine (rm|reset))\b/ },
   ]),
   ...irreversible('removes containers or images, with whatever only they hold', [
-    { ...DOCKER, words: /^((container|image|compose|stack|service|secret|pod) )?(rm|rmi|remove)\b/ },
+    { ...DOCKER, words: /^(stack|service|secret) (rm|remove|down)\b/ },
+    // Whichever a listing gives, and so other projects' too.
+    { ...DOCKER, words: /^((container|image) )?(rm|rmi|remove)\b/, line: /\uE000/ },
     { ...DOCKER, words: /^(container|system) prune\b/ },
     { ...DOCKER, words: /^image prune\b/, with: '-a --all' },
   ]),
+  // What is worth keeping is in volumes, and the rest can be built again.
+  {
+    ...DOCKER,
+    words: /^((container|image|compose|pod) )?(rm|rmi|remove)\b/,
+    risk: 'destructive',
+    cost: 'removes containers or images',
+  },
   ...irreversible('deletes resources in a cluster', [
     { ...KUBERNETES, words: /^(kubectl )?(delete|drain)\b/ },
     { ...KUBERNETES, words: /^(apply|replace)\b/, with: '--prune --force' },
@@ -72,16 +81,19 @@ export const INFRASTRUCTURE_PROGRAMS: ProgramRules[] = [
     { ...AWS, words: /^s3 sync .* s3:\S+$/, with: '--delete' },
     {
       names:
-        /gcloud|az|gsutil|bq|doctl|hcloud|linode-cli|vultr-cli|scw|oci|ibmcloud|openstack|eksctl|kops|minikube|kind|k3d|argocd|velero|cf|flyctl|fly|heroku|railway|render|vercel|vc|netlify|ntl|wrangler|firebase|firebase-tools|supabase|doppler|s3cmd|s5cmd|mc|azcopy|b2/,
+        /gcloud|az|gsutil|bq|doctl|hcloud|linode-cli|vultr-cli|scw|oci|ibmcloud|openstack|eksctl|kops|minikube|kind|k3d|argocd|velero|cf|flyctl|fly|heroku|railway|render|vercel|vc|netlify|ntl|wrangler|firebase|firebase-tools|supabase|doppler|s3cmd|s5cmd|mc|azcopy|b2|dokku|kamal|databricks|stripe|civo|exo|aliyun|koyeb|rancher|rosa|clusterctl|certbot|cloudflared/,
       valued: '--project --account --subscription --profile -a --app -g --resource-group',
       words: REMOVES,
       unless: /^(components|extension|plugins?|alias|auth|context|addons disable|image|cache)\b|(^| )--local( |$)/,
     },
+    { ...AWS, words: /^s3 mv s3:/ },
+    { ...AWS, words: /^route53 change-resource-record-sets\b/ },
     { names: /s3cmd/, words: /^del\b/ },
     {
       names: /gsutil|gcloud/,
       words: /^(storage )?rsync .* gs:\S+$/,
       with: '-d --delete-unmatched-destination-objects',
+      harmless: '-n',
     },
     { names: /s3cmd|azcopy|mc/, words: /^(sync|mirror)\b/, with: '--delete* --remove' },
     { names: /heroku/, words: /^(pg:(reset|backups:restore|copy|push)|config:unset)\b/ },
@@ -107,6 +119,7 @@ export const INFRASTRUCTURE_PROGRAMS: ProgramRules[] = [
     { names: /diskutil/, words: /^(apfs )?(erase|zero|random|secureErase|partition|reformat|delete)/i },
     { names: /zfs|zpool/, words: /^(destroy|rollback|labelclear)\b/, harmless: '-n' },
     { names: /cryptsetup|nvme|btrfs/, words: /^(luksFormat|erase|luksErase|format|sanitize|subvolume delete)\b/ },
+    { names: /fastboot/, words: /^(erase|format|flash\w*)\b/ },
     { names: /mdadm|hdparm|badblocks/, with: '--zero-superblock --create --security-erase* -w' },
   ]),
   ...irreversible('deletes an account, a key or a schedule of this machine', [

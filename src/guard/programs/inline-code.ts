@@ -1,6 +1,8 @@
 import { UNKNOWN } from '../effects.ts';
 import { Argv } from '../shell/argv.ts';
 import type { ProgramCall, ProgramHandler } from '../shell/program-call.ts';
+import { followOutput, followSubcommand } from './conventions.ts';
+import { followScriptFile } from './scripts.ts';
 
 const STRING_OR_COMMENT =
   /"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`|(?<=^|\s)(?:#|\/\/).*/gm;
@@ -78,7 +80,7 @@ function followCode(source: string, { scope, report, run, script }: ProgramCall)
 
 /** A script that is a program which the tables may know, and that program's name. */
 const TOOL_SCRIPT =
-  /(?:\.bin|vendor\/bin)\/([^/]+)$|node_modules\/([\w-]+)\/|(?:^|\/)(manage\.py|setup\.py|artisan|console|ace|rails|rake|tiller(?:\.cjs)?)$/;
+  /(?:\.bin|vendor\/bin)\/([^/]+)$|node_modules\/([\w-]+)\/|(?:^|\/)(manage\.py|setup\.py|artisan|console|ace|sail|rails|rake|tiller(?:\.cjs)?)$/;
 
 const interpreter =
   (codeFlags: string): ProgramHandler =>
@@ -93,6 +95,11 @@ const interpreter =
     if (tool && !argv.has(codeFlags)) return call.run([tool, ...rest]);
     const inline = argv.values(codeFlags);
     const readsInput = inline.length === 0 && (argv.operands[0] ?? '-') === '-';
+    if (inline.length === 0 && /\.\w+$/.test(file)) {
+      followScriptFile(call, file, rest);
+      followSubcommand({ ...call, args: rest });
+      followOutput(call);
+    }
     if (readsInput && stdin.downloaded) call.report({ type: 'risk', kind: 'install' });
     followCode(readsInput ? (stdin.text ?? '') : inline.join('\n'), call);
     return undefined;

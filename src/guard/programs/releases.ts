@@ -3,7 +3,7 @@ import { NODE_MANAGER } from './packages.ts';
 import { irreversible, type ProgramRules } from './rule.ts';
 
 const PRODUCTION = /(?<![a-z]|non-?|pre-?)(prod|production|prd)(?![a-z])/i;
-const ELSEWHERE = /(?<![a-z])(staging|dev|development|preview|test|qa|sandbox|local)(?![a-z])/i;
+export const ELSEWHERE = /(?<![a-z])(staging|dev|development|preview|test|qa|sandbox|local)(?![a-z])/i;
 const LOCAL_REGISTRY = /(^|[ =/])(localhost|127\.0\.0\.1)[:/]/;
 
 /** Publishing a package, and putting a change before its users. */
@@ -46,6 +46,7 @@ export const RELEASE_PROGRAMS: ProgramRules[] = [
     { ...DOCKER, words: /^(buildx )?(build|bake)\b/, with: '--push', unless: LOCAL_REGISTRY },
     { names: /goreleaser|jreleaser/, words: /^((full-)?release\b|$)/, unless: /--snapshot|--skip[= -]\S*publish|^-v$/ },
     { names: /snapcraft|dput|hf|huggingface-cli/, words: /^(upload|release)\b|\.changes$/ },
+    { names: /cpan-upload/ },
     { names: /web-ext/, words: /^sign\b/ },
   ]),
   ...irreversible('withdraws or redirects a published package, for all who depend on it', [
@@ -71,13 +72,19 @@ export const RELEASE_PROGRAMS: ProgramRules[] = [
     { names: /shopify/, words: /^(theme publish|app (deploy|release))\b/ },
     { names: /shopify/, words: /^theme push\b/, with: '--live --allow-live --publish' },
   ]),
+  ...irreversible('sends mail or money, which nobody can call back', [
+    { names: /mail|mailx|mutt|sendmail|msmtp/, words: /@/ },
+    { names: /git/, words: /^send-email\b/ },
+    { names: /stripe/, words: /^\w+ (create|cancel|capture|confirm|pay)\b/, with: '--live' },
+    { names: /hardhat|forge|cast|truffle/, line: /\b(deploy|migrate|send|broadcast)\b/, words: /\bmainnet\b/ },
+  ]),
   // These go to production unless they are told of another place.
   ...irreversible('deploys to production', [
     {
-      names: /flyctl|fly|kamal|eb|wrangler|firebase|firebase-tools|convex|deployctl|modal|azd|dep|mina/,
+      names: /flyctl|fly|kamal|eb|wrangler|firebase|firebase-tools|convex|deployctl|modal|azd|dep|mina|caprover/,
       valued: '-P --project -c --config -e --env',
       words: /^((pages|versions) )?(deploy|redeploy|publish|rollback)( |$)/,
-      unless: ELSEWHERE,
+      unless: new RegExp(`${ELSEWHERE.source}|--branch[ =](?!main|master|prod)`, 'i'),
       harmless: '--build-only',
     },
     {
@@ -130,6 +137,8 @@ export const RELEASE_PROGRAMS: ProgramRules[] = [
     },
     { ...KUBERNETES, words: /^(apply|replace|patch|scale|set|rollout (restart|undo))\b/, line: PRODUCTION },
     { ...HELM, words: /^(install|upgrade|rollback|apply|sync)\b/, line: PRODUCTION },
+    { ...DOCKER, words: /^(stack deploy|service update)\b/, line: PRODUCTION },
+    { names: /nomad/, words: /^(job )?run\b/, line: PRODUCTION },
     { names: /argocd/, words: /^app (sync|rollback)\b/, line: PRODUCTION },
     { names: /ansible-playbook/, line: PRODUCTION, harmless: '-C --check --syntax-check --list*' },
   ]),

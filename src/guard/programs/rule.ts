@@ -4,8 +4,15 @@ import { overwriting, UNKNOWN } from '../effects.ts';
 import { Argv } from '../shell/argv.ts';
 import type { ProgramCall } from '../shell/program-call.ts';
 
-/** Which paths a rule is about: a range of the operands as in `slice`, the values of flags, or one fixed path. */
-type Paths = readonly [from: number, to?: number] | { flags: string } | { path: string };
+/**
+ * Which paths a rule is about: a range of the operands as in `slice`, the values of flags, one fixed path, or
+ * a name that is made from each operand.
+ */
+type Paths =
+  | readonly [from: number, to?: number]
+  | { flags: string }
+  | { path: string }
+  | { from: (operand: string) => string | undefined };
 
 export const ALL: Paths = [0];
 export const AFTER_FIRST: Paths = [1];
@@ -27,6 +34,8 @@ export interface Rule {
   andWith?: string;
   /** None of these flags is there. */
   without?: string;
+  /** This variable isn't set to `test`, which would choose the tests' own database. */
+  unlessTesting?: string;
   /** An operand after the first is or looks like a file, or follows `--`. */
   namesFile?: true;
 
@@ -99,7 +108,7 @@ export const withRisk = (risk: RiskKind, rows: (Program & Rule)[]) => rows.map((
 export const irreversible = (cost: string, rows: (Program & Rule)[]) =>
   rows.map((row): Program & Rule => ({ cost, ...row, risk: 'irreversible' }));
 
-const DRY_RUN = /^--(help|usage|(dry-?run|what-?if|pretend)(=(?!false$|none$|0$).*)?)$/i;
+const DRY_RUN = /^(--help|--usage|(--|-D)(dry-?run|what-?if|pretend)(=(?!false$|none$|0$).*)?)$/i;
 
 /** Beside an operand, `--version` is as likely to name one. */
 const doesNothing = (args: readonly string[], { operands }: Argv) =>
@@ -121,6 +130,7 @@ export function applyRules(program: ProgramRules, { args, stdin, scope: outer, r
   const namesOf = (paths: Paths | undefined): string[] => {
     if (!paths) return [];
     if ('path' in paths) return [paths.path.replace(/^~/, () => scope.get('HOME')?.[0] ?? '/home')];
+    if ('from' in paths) return argv.operands.flatMap((operand) => paths.from(operand) ?? []);
     return 'flags' in paths ? argv.values(paths.flags) : argv.operands.slice(...paths);
   };
   // Neither standard output nor another host's file is a path here.
@@ -146,6 +156,7 @@ export function applyRules(program: ProgramRules, { args, stdin, scope: outer, r
     if (rule.words?.test(words) === false || rule.line?.test(line) === false || rule.unless?.test(line)) continue;
     if ([rule.with, rule.andWith].some((flags) => flags && !argv.has(flags)) || argv.has(rule.without)) continue;
     if (rule.risk === 'irreversible' && asksForHelp(args)) continue;
+    if (rule.unlessTesting && /^test(ing)?$/.test(scope.get(rule.unlessTesting)?.join() ?? '')) continue;
     if (rule.namesFile && !namesFile()) continue;
 
     const { cost, discards } = rule;

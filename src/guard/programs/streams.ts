@@ -7,14 +7,16 @@ import { ANY_DEPTH, UNKNOWN } from '../effects.ts';
 import { patchEffects } from '../patch.ts';
 import { Argv } from '../shell/argv.ts';
 import type { ProgramCall, ProgramHandler } from '../shell/program-call.ts';
-import { hasWildcard } from '../shell/wildcards.ts';
+import { hasWildcard, namesMatching } from '../shell/wildcards.ts';
 
 const below = (folder: string, name = '*') => `${folder}/${ANY_DEPTH}/${name}`;
 
 /** Follows a command once for each item, which takes the place of `slot`. */
 function runForEach({ scope, run }: ProgramCall, command: string[], items: string[], slot = '{}'): void {
   const wordsFor = (item: string) => command.map((word) => word.replaceAll(slot, () => item));
-  for (const item of items) run(wordsFor(item), scope.fork(), {});
+  // A pattern stands for all its files, and two of them are enough to show that one overwrites another.
+  const rounds = new Set(items.flatMap((item) => [...namesMatching(item, scope).slice(0, 2), item]));
+  for (const item of rounds) run(wordsFor(item), scope.fork(), {});
 }
 
 const find: ProgramHandler = (call) => {
@@ -73,8 +75,12 @@ const sed: ProgramHandler = ({ args, stdin, scope, report }) => {
     .join('\n');
   if (!argv.has('-i --in-place')) return { text: `${stdin.text ?? ''}${UNKNOWN}${content}` };
   const suffix = args.find((word) => /^-i\.\w+$/.test(word))?.slice(2);
+  // Such a script leaves little or nothing of the file.
+  const empties =
+    argv.has('-n --quiet') || scripts.some((script) => /^(1,\$|\/\.\*?\/)?d$|^s\/\.\*\/\/g?$/.test(script));
+  const loss = empties && !suffix && { destroys: 'file' as const, cost: 'keeps only what the script prints' };
   for (const path of argv.operands.map((file) => scope.locate(file))) {
-    report({ type: 'write', path, content });
+    report({ type: 'write', path, content, ...loss });
     if (suffix) report({ type: 'write', path: path + suffix });
   }
   return { text: '' };
@@ -86,6 +92,15 @@ const dd: ProgramHandler = ({ args, stdin, scope, report }) => {
   const path = scope.locateWithTilde(target);
   report({ type: 'write', path, content: stdin.text, destroys: 'content' });
   return undefined;
+};
+
+/** It exists to edit a file in place, and overwrites only one that its input doesn't come from. */
+const sponge: ProgramHandler = ({ args, stdin, scope, report }) => {
+  const argv = new Argv(args);
+  for (const path of argv.operands.map((name) => scope.locate(name))) {
+    const isKept = argv.has('-a') || stdin.inputs?.includes(path);
+    report({ type: 'write', path, content: stdin.text, destroys: isKept ? undefined : 'file' });
+  }
 };
 
 const mktemp: ProgramHandler = ({ args, scope, report }) => {
@@ -172,6 +187,7 @@ export const STREAMS: [RegExp, ProgramHandler][] = [
   [/xargs|parallel/, xargs],
   [/g?sed/, sed],
   [/dd/, dd],
+  [/sponge/, sponge],
   [/mktemp/, mktemp],
   [/apply_?patch/, applyPatch],
 ];

@@ -35,17 +35,28 @@ const WRAPPERS: Wrapper[] = [
   { names: /watch/, valued: '-n --interval', joins: true },
   { names: /script/, line: '-c --command', skips: 1 },
   { names: /npx|bunx|pnpx|uvx/, valued: '-p --package --from --with', line: '-c --call' },
-  { names: /npm|pnpm|yarn|bun/, after: /^(exec|dlx|x) /, valued: '-p --package --filter -w', line: '-c --call' },
+  {
+    names: /npm|pnpm|yarn|bun/,
+    after: /^(exec|dlx|x) /,
+    valued: '-p --package --filter -F -w --workspace',
+    folder: '-C --dir --cwd',
+    line: '-c --call',
+  },
   { names: /pnpm|yarn/, after: /^(?=rimraf|del-cli|shx|prisma|kill-port|playwright)/ },
-  { names: /uv|poetry|pipenv|pdm|pipx|conda|rye|hatch|pixi/, after: /^(tool )?run /, valued: '-n -p --python --with' },
-  { names: /bundle|mise|asdf|rbenv|pyenv|composer/, after: /^exec / },
+  {
+    names: /uv|poetry|pipenv|pdm|pipx|conda|mamba|micromamba|rye|hatch|pixi|volta|devbox/,
+    after: /^(tool )?run /,
+    valued: '-n -p --python --with',
+  },
+  { names: /bundle|mise|asdf|rbenv|pyenv|fnm|composer/, after: /^exec / },
+  { names: /sshpass/, valued: '-p -f' },
   // These add secrets or settings to the environment.
   {
     names: /doppler|op|infisical|dotenvx|railway/,
     after: /^run /,
     valued: '-p --project -c --config -f -e --env --env-file -s',
   },
-  { names: /aws-vault|direnv/, after: /^exec /, skips: 1 },
+  { names: /aws-vault|direnv|chamber/, after: /^exec /, skips: 1 },
   { names: /env-cmd|dotenv-cli/, valued: '-f -e' },
   { names: /ssh/, valued: '-b -c -D -E -e -F -i -J -L -l -m -O -o -p -R -S -W', skips: 1, joins: true, remote: true },
   {
@@ -65,6 +76,10 @@ const WRAPPERS: Wrapper[] = [
     remote: true,
   },
   { names: /fly|flyctl/, after: /^ssh console /, valued: '-a --app', line: '-C --command', remote: true },
+  { names: /gcloud/, after: /^compute ssh /, valued: '--zone --project', line: '--command', skips: 1, remote: true },
+  { names: /vagrant/, after: /^ssh /, line: '-c --command', remote: true },
+  { names: /lxc|incus|multipass/, after: /^exec /, skips: 1, remote: true },
+  { names: /ddev/, after: /^exec /, valued: '-s --service', joins: true, remote: true },
   { names: /adb/, after: /^shell /, valued: '-s', joins: true, remote: true },
 ];
 
@@ -112,7 +127,7 @@ export function unwrap(program: string, args: readonly string[]): Wrapped | unde
 }
 
 export function followWrapped(
-  { wrapper, target, folders, words, line, runsNothing }: Wrapped,
+  { wrapper, target, folders, assignments, words, line, runsNothing }: Wrapped,
   call: ProgramCall,
 ): PipeData {
   if (runsNothing) return {};
@@ -122,6 +137,7 @@ export function followWrapped(
       ? call.scope
       : call.scope.fork();
   for (const folder of folders) scope.enter(folder);
+  for (const [name = '', ...value] of assignments.map((word) => word.split('='))) scope.set(name, [value.join('=')]);
   if (line !== undefined) return call.script(line, scope);
   if (words.length > 0) return call.run(words, scope);
   return wrapper.joins && call.stdin.text ? call.script(call.stdin.text, scope) : {};

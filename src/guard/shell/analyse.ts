@@ -8,7 +8,7 @@ import { branchIfAbsent } from './conditions.ts';
 import { DOWNLOAD, type PipeData, type ProgramCall, SILENT } from './program-call.ts';
 import { asRemote } from './remote.ts';
 import { ShellScope } from './scope.ts';
-import { existingMatches, hasWildcard } from './wildcards.ts';
+import { namesMatching } from './wildcards.ts';
 import { Expander } from './words.ts';
 
 /** Bounds on the work, so that no command can hold up the runtime. Going over them counts as a risk. */
@@ -89,8 +89,6 @@ function parseLeniently(code: string): ParsedScript[] {
   }
 }
 
-const targetOf = (redirect: Redirection) => (redirect.type === 'Redirect' ? redirect.target?.text : undefined);
-
 /** What several commands print together. */
 function joined(outputs: readonly PipeData[]): PipeData {
   if (outputs.length === 1) return outputs[0] ?? {};
@@ -104,20 +102,12 @@ function joined(outputs: readonly PipeData[]): PipeData {
   };
 }
 
-/** The names that the shell would put in a word's place. */
-function namesMatching(word: string, scope: ShellScope): string[] {
-  const isPattern = scope.host === undefined && hasWildcard(word) && !/[\uE000-\uE002]/.test(word);
-  const paths = isPattern && scope.locate(word).startsWith('/') ? existingMatches(scope.locate(word)) : [];
-  return paths.length > 0
-    ? paths.map((path) => (word.startsWith('/') ? path : path.slice(scope.cwd.length + 1)))
-    : [word];
-}
-
 class Analysis {
   effects: Effect[] = [];
   #depth = 0;
   #commands = 0;
   #rounds = 0;
+  #skipsBranches = false;
   /** The branches that run only if a file isn't there. */
   readonly #ifAbsent = new Map<SyntaxNode, Word>();
   /** The simple command being followed. */
@@ -176,6 +166,7 @@ class Analysis {
       case 'Subshell':
         return this.#walk(node.body, scope.fork(), stdin);
       case 'Redirected':
+        this.#what = '';
         return this.#redirected(node.redirects, scope, stdin, (input) => this.#walk(node.command, scope, input));
       case 'Function':
         scope.functions.set(node.name.value, node.body);
@@ -190,6 +181,7 @@ class Analysis {
         this.#expander(scope).values(node);
         return SILENT;
       default: {
+        if (this.#skipsBranches && (node.type === 'If' || node.type === 'Case')) return {};
         const guarded = branchIfAbsent(node);
         if (guarded) this.#ifAbsent.set(...guarded);
         const children: SyntaxNode[] = [];
@@ -211,10 +203,7 @@ class Analysis {
 
   #command(node: Command, scope: ShellScope, stdin: PipeData): PipeData {
     const expander = this.#expander(scope);
-    const shown =
-      [node.name, ...node.args].flatMap((word) => word?.text ?? []).join(' ') ||
-      `> ${node.redirects.map(targetOf).join(' ')}`;
-    this.#what = shortened(shown);
+    this.#what = shortened([node.name, ...node.args].flatMap((word) => word?.text ?? []).join(' '));
     const assign = ({ name, value, append }: Assignment) => {
       const values =
         value.type === 'Word' ? expander.values(value) : value.elements.flatMap((word) => expander.fields(word));
@@ -225,11 +214,14 @@ class Analysis {
       word.type === 'Word' ? expander.fields(word) : [assign(word)],
     );
     // An assignment before a program is for that program alone.
-    for (const item of node.prefix) {
-      if (item.type === 'Assignment' && !node.name) assign(item);
-      else if (item.type === 'Assignment') this.#walk(item.value, scope, {});
-    }
-    return this.#redirected(node.redirects, scope, stdin, (input) => this.#run(words, scope, input));
+    const assignments = node.prefix.filter((item) => item.type === 'Assignment');
+    return this.#redirected(node.redirects, scope, stdin, (input) => {
+      const restore = scope.saving(node.name ? assignments.map(({ name }) => name) : []);
+      for (const item of assignments) assign(item);
+      const output = this.#run(words, scope, input);
+      restore();
+      return output;
+    });
   }
 
   #redirected(
@@ -239,7 +231,7 @@ class Analysis {
     body: (stdin: PipeData) => PipeData,
   ): PipeData {
     const expander = this.#expander(scope);
-    const targets: { path: string; takesOutput: boolean; truncates: boolean }[] = [];
+    const targets: { path: string; takesOutput: boolean; truncates: boolean; written: string }[] = [];
     let input = stdin;
     for (const redirect of redirects) {
       if (redirect.type === 'HereDoc') {
@@ -255,17 +247,19 @@ class Analysis {
         const { descriptor } = redirect;
         const takesOutput = descriptor?.type !== 'FileDescriptor' || descriptor.value === 1;
         const truncates = !/>>|<>/.test(redirect.operator);
-        for (const value of values) targets.push({ path: scope.locate(value), takesOutput, truncates });
+        const written = `${redirect.operator} ${redirect.target?.text}`;
+        for (const value of values) targets.push({ path: scope.locate(value), takesOutput, truncates, written });
       }
     }
     const what = this.#what;
     const output = body(input);
-    this.#what = what;
-    for (const { path, takesOutput, truncates } of targets) {
+    for (const { path, takesOutput, truncates, written } of targets) {
+      this.#what = shortened(`${what} ${written}`.trim());
       const content = takesOutput ? output.text : undefined;
       const loss = content === '' ? { destroys: 'content' as const } : overwriting(path, output.inputs);
       this.#report({ type: 'write', path, content, ...(truncates && loss) }, scope);
     }
+    this.#what = what;
     return targets.some(({ takesOutput }) => takesOutput) ? SILENT : output;
   }
 
@@ -307,20 +301,29 @@ class Analysis {
     const by = [...around, line];
     if (this.options.runs) this.#report({ type: 'run', line }, scope, by);
     return {
+      name,
       program,
       args,
       stdin,
       scope,
       report: (effect) => this.#report(effect, scope, by),
       run: (words, inner = scope, input = stdin) => this.#run(words, inner, input, by),
-      script: (code, inner = scope) => this.script(code, inner, stdin),
+      script: (code, inner = scope, options) => {
+        const [from, before] = [this.effects.length, this.#skipsBranches];
+        this.#skipsBranches ||= options?.skipsBranches === true;
+        const output = this.script(code, inner, stdin);
+        this.#skipsBranches = before;
+        for (const effect of this.effects.slice(from))
+          if (effect !== UNREADABLE) effect.by = [...by, ...(effect.by ?? [])];
+        return output;
+      },
       keeping: (passes, body) => {
         const [from, what] = [this.effects.length, this.#what];
         body();
         this.#what = what;
         for (const effect of this.effects.splice(from))
           if (effect.type === 'run' || effect === UNREADABLE || passes(effect))
-            this.effects.push({ ...effect, what, by: [...new Set([...by, ...(effect.by ?? [])])] });
+            this.effects.push({ ...effect, what });
       },
     };
   }

@@ -19,6 +19,8 @@ export const SILENT: PipeData = { text: '' };
 
 /** One program being run, as the code that knows that program sees it. */
 export interface ProgramCall {
+  /** As it was written, perhaps with a path. */
+  name: string;
   program: string;
   args: string[];
   stdin: PipeData;
@@ -26,8 +28,8 @@ export interface ProgramCall {
   report(effect: EffectDetail): void;
   /** Follows another program that this one runs. */
   run(words: string[], scope?: ShellScope, stdin?: PipeData): PipeData;
-  /** Follows shell code that this one runs. */
-  script(code: string, scope?: ShellScope): PipeData;
+  /** Follows shell code that this one runs. `skipsBranches` leaves out what is under an `if` or a `case`. */
+  script(code: string, scope?: ShellScope, options?: { skipsBranches: boolean }): PipeData;
   /** Of what `body` follows, keeps the effects that pass, as this program's own. */
   keeping(passes: (effect: EffectDetail) => boolean, body: () => void): void;
 }

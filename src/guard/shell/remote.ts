@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { isDisposableElsewhere } from '../disposable.ts';
-import type { EffectDetail } from '../effects.ts';
+import { type EffectDetail, OWN_PID } from '../effects.ts';
 
 /** What an effect comes to on another machine, where the fence has nothing to say and no file can be looked at. */
 export function asRemote(effect: EffectDetail, host: string): EffectDetail | undefined {
@@ -13,7 +13,7 @@ export function asRemote(effect: EffectDetail, host: string): EffectDetail | und
     case 'approval':
       return effect;
     case 'signal':
-      return { type: 'risk', kind: 'kill' };
+      return effect.pid === OWN_PID ? undefined : { type: 'risk', kind: 'kill' };
     case 'discard':
       if (effect.reach !== 'remote' && isDisposableElsewhere(effect.path)) return undefined;
       return loss(effect.cost);

@@ -63,6 +63,17 @@ export class ShellScope {
     if (this.#variables.size > MAX_VARIABLES) this.#variables.delete(oldest);
   }
 
+  /** Gives a function that puts these variables back as they are now. */
+  saving(names: readonly string[]): () => void {
+    const saved = names.map((name) => [name, this.#variables.get(name)] as const);
+    return () => {
+      for (const [name, values] of saved) {
+        if (values) this.set(name, values);
+        else this.#variables.delete(name);
+      }
+    };
+  }
+
   setArguments(args: readonly string[]): void {
     for (let index = 0; index < 9; index++) this.set(`${index + 1}`, [args[index] ?? '']);
     for (const name of ['@', '*']) this.set(name, [...args]);

@@ -3,6 +3,7 @@ import { quietly } from '../../core/files.ts';
 import { NEVER_SOURCE } from '../../core/generated-names.ts';
 import { exists } from '../../core/paths.ts';
 import { ANY_DEPTH, OWN_PID, UNKNOWN } from '../effects.ts';
+import type { ShellScope } from './scope.ts';
 
 /** A search that would read more folders than this gives up, and stands for the whole folder that it began in. */
 const MAX_FOLDERS = 3000;
@@ -40,6 +41,15 @@ export function existingMatches(pattern: string): string[] {
     paths = paths.flatMap((folder) => (isDeep ? search(folder, part) : namesIn(folder, part)));
   }
   return paths.filter(exists).sort();
+}
+
+/** The names that the shell would put in a word's place. */
+export function namesMatching(word: string, scope: ShellScope): string[] {
+  const isPattern = scope.host === undefined && hasWildcard(word) && !/[\uE000-\uE002]/.test(word);
+  const paths = isPattern && scope.locate(word).startsWith('/') ? existingMatches(scope.locate(word)) : [];
+  return paths.length > 0
+    ? paths.map((path) => (word.startsWith('/') ? path : path.slice(scope.cwd.length + 1)))
+    : [word];
 }
 
 function namesIn(folder: string, part: string): string[] {
