@@ -10,6 +10,7 @@ import { MASK } from '../core/redaction/index.ts';
 import type { Settings } from '../core/settings.ts';
 import type { Events } from '../events/events.ts';
 import type { Goals } from '../goals/goals.ts';
+import { findRisks } from '../guard/confirmation.ts';
 import { type Effect, UNKNOWN } from '../guard/effects.ts';
 import type { Refusal } from '../guard/fence.ts';
 import { RuleBook } from '../guard/rules.ts';
@@ -81,7 +82,11 @@ export class RequestGuard implements Guard {
 
   async judgeInput(session: Session, proposal: Proposal, call: Call): Promise<void> {
     const { shell } = session;
-    if (call.caller.origin === 'person' || !shell) return;
+    if (!shell) return;
+    if (call.caller.origin === 'person') {
+      if (call.goalId && proposal.kind === 'run') await this.#saveForStep(session, shell, proposal, call);
+      return;
+    }
     const typed = proposal.kind === 'type' ? proposal : undefined;
     let code = proposal.kind === 'run' ? proposal.command : proposal.lines.join('\n');
     // A key may have been typed in pieces, none of which looked like one.
@@ -115,6 +120,29 @@ export class RequestGuard implements Guard {
     const risks = await this.#judge(code, effects, cwd, context, call, shell);
     this.#fences.typed(call.caller, session, context, risks);
     Object.assign(model, { scope, lastTyped: code });
+  }
+
+  /** The guard doesn't bind a person, but their step of a goal can be undone with the rest of it. */
+  async #saveForStep(
+    session: Session,
+    shell: LiveShell,
+    step: Extract<Proposal, { kind: 'run' }>,
+    call: Call,
+  ): Promise<void> {
+    if (shell.inner.top?.host) return;
+    const { command, folder: cwd = session.cwd } = step;
+    const { env, inheritedEnv, startedIn } = session.shellContext;
+    const effects = analyse(command, new ShellScope(cwd, env), { runs: true });
+    const fence = this.#fences.around(call.caller, inheritedEnv, startedIn, session);
+    const action = {
+      command,
+      cwd,
+      project: fence.project,
+      effects,
+      risks: await findRisks(effects, fence),
+      allowed: [],
+    };
+    await this.services.shellCalls.protect(action, call, shell, async () => {});
   }
 
   /** Each inner shell has variables and functions of its own. */

@@ -46,6 +46,7 @@ export function requestHandler(services: Services): RequestHandler {
       const { data, attachments, present } = await (caller.canAsk
         ? attempt()
         : whenApproved(services.approvals.queue, call, attempt, waitMs));
+      await services.shellCalls.recorded(caller);
       return request.text ? { ok: true, ...present() } : { ok: true, ...data, ...(attachments[0] && { attachments }) };
     } catch (error) {
       const text = request.text && error instanceof TillerError ? error.text : undefined;

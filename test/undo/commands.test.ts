@@ -170,3 +170,14 @@ test("an agent's undo needs approval, and a command's snapshot is an event that 
   expect(await events()).toMatch(/"approval.used".*"approved_by":"agent".*"what":"undo /);
   expect(project.read('notes.txt')).toBe('notes\n');
 });
+
+test("a person's command is saved only as a step of a goal", async ({ box }) => {
+  const project = workInProgress(box);
+  const { goal_id } = await project.json('goal', 'start', 'Tidy up', '--criterion', 'It is tidy');
+  await project.json('session', 'exec', '--goal-id', goal_id, 'git reset --hard');
+  await project.json('session', 'exec', 'rm notes.txt');
+  expect(await project.json('undo', goal_id, '--confirm')).toMatchObject({
+    written: ['src/cart.js'],
+    left: ['notes.txt'],
+  });
+});
