@@ -41,7 +41,8 @@ test("a shell's prompt is told from another program's", () => {
     '[me@far app]$ ',
     'far% ',
     'me@far ~> ',
-    '➜  app ', '❯ ',
+    '➜  app ',
+    '❯ ',
   ];
   const others = ['>>> ', '> ', 'shop=# ', 'mysql> ', 'irb(main):001> ', 'In [1]: ', '(gdb) ', 'Password: ', ' 45%'];
   const questions = ["me@far's password: ", 'Continue (yes/no/[fingerprint])? ', 'Update now? [Y/n] ', '--More--', ':'];
