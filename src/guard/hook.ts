@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import type { PlacedQuestion, Risk } from '../command/consent.ts';
+import { asksInAGoal, type PlacedQuestion, type Risk } from '../command/consent.ts';
 import { currentEnvironment, currentFolder } from '../core/caller.ts';
 import { ChatNote } from '../core/chat-note.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
@@ -10,7 +10,7 @@ import { projectAt } from '../core/project-folders.ts';
 import { maskKeys } from '../core/redaction/index.ts';
 import { spoolEvent } from '../events/spool.ts';
 import { foldersAddedToClient } from '../process/agent-clients.ts';
-import type { Effect } from './effects.ts';
+import { type Effect, isBeyondUndo } from './effects.ts';
 import { deedOf, parsePayload } from './hook-payload.ts';
 import { changesNothing } from './plain.ts';
 import { RuleBook } from './rules.ts';
@@ -35,47 +35,70 @@ export interface Decision {
   ask?: string;
 }
 
-/**
- * `tiller guard`: judges the tool call in a hook's input, and has `decide` settle its risks. `warning` is a mistake in
- * the guard's settings, for the person. No fault of the guard's ever blocks the agent.
- */
-export async function guardHook(
-  input: string,
-  config: ConfigFolder,
-  decide: (call: JudgedCall) => Promise<Decision>,
-): Promise<Decision & { warning?: string }> {
-  const logger = new Logger(config.log);
-  try {
-    const payload = parsePayload(input);
-    const env = currentEnvironment();
-    const cwd = resolve(currentFolder(), payload.cwd ?? '.');
-    const noteOf = (topic?: string) =>
-      payload.session_id ? new ChatNote(config, payload.session_id, topic) : undefined;
-    const isCodex = payload.turn_id !== undefined;
-    // Codex's `cwd` is wherever the model asks a command to run, and its hooks run in the conversation's folder.
-    const start = isCodex ? currentFolder() : cwd;
-    const project = fixedProject(projectAt(start, env), noteOf(), Boolean(env.CLAUDE_PROJECT_DIR));
-    const book = new RuleBook(config, logger);
-    // Codex runs no hook for `write_stdin`, so what it types later is missed.
-    const context = { project, configFolder: config.path, env, rules: book.rulesFor(project), missesTyping: isCodex };
-    const { effects, ...call } = deedOf(payload, new ShellScope(cwd, env));
-    const { refusal, risks, allowed } = await verdictForHook(effects, context, noteOf('roots'));
-    const problems = book.problemsIn(project).join(' ');
-    if (refusal) {
-      const { kind, what, message } = refusal;
-      quietly(() => spoolEvent(config, 'guard.refused', { tool: payload.tool_name, rule: kind, what, cwd }));
-      return { refusal: [message, problems, `(${kind})`].filter(Boolean).join(' ') };
-    }
+/** `warning` is a mistake in the guard's settings, for the person. */
+type Outcome = Decision & { warning?: string };
 
-    const isInert = risks.length === 0 && changesNothing(effects);
-    const decision = await decide({ ...call, project, risks, allowed, effects, isInert });
-    return !decision.refusal && isNews(problems, noteOf('told')) ? { ...decision, warning: problems } : decision;
+type Decide = (call: JudgedCall) => Promise<Decision>;
+
+/** A client gives a hook 10 s, and then runs the tool. */
+const DECIDED_BY_MS = 8200;
+const LEAST_MS = 1000;
+
+const UNDECIDED: Decision = {
+  refusal:
+    "Tiller's guard stopped this, and nothing ran: it may need the person's approval, and the guard couldn't finish " +
+    'judging it. Try again, or ask the person to run the command.',
+};
+
+/**
+ * `tiller guard`: judges the tool call in a hook's input, and has `decide` settle its risks. A fault or a delay of the
+ * guard's blocks only a call that would have to wait for the person.
+ */
+export async function guardHook(input: string, config: ConfigFolder, decide: Decide): Promise<Outcome> {
+  let isGrave = false;
+  const late = new Promise<Decision>((resolve) => {
+    setTimeout(() => isGrave && resolve(UNDECIDED), Math.max(LEAST_MS, DECIDED_BY_MS - performance.now())).unref();
+  });
+  const onGrave = () => {
+    isGrave = true;
+  };
+  try {
+    return await Promise.race([judge(input, config, decide, onGrave), late]);
   } catch (error) {
     quietly(() => makePrivateFolder(config.path));
     const why = maskKeys(messageOf(error).replace(/\s+/g, ' ').slice(0, 300));
-    logger.info(`guard: malformed hook input of ${input.length} characters was let through: ${why}`);
-    return {};
+    const what = isGrave ? 'a call was denied' : `malformed hook input of ${input.length} characters was let through`;
+    new Logger(config.log).info(`guard: ${what}: ${why}`);
+    return isGrave ? UNDECIDED : {};
   }
+}
+
+async function judge(input: string, config: ConfigFolder, decide: Decide, onGrave: () => void): Promise<Outcome> {
+  const payload = parsePayload(input);
+  const env = currentEnvironment();
+  const cwd = resolve(currentFolder(), payload.cwd ?? '.');
+  const noteOf = (topic?: string) => (payload.session_id ? new ChatNote(config, payload.session_id, topic) : undefined);
+  const isCodex = payload.turn_id !== undefined;
+  // Codex's `cwd` is wherever the model asks a command to run, and its hooks run in the conversation's folder.
+  const start = isCodex ? currentFolder() : cwd;
+  const project = fixedProject(projectAt(start, env), noteOf(), Boolean(env.CLAUDE_PROJECT_DIR));
+  const book = new RuleBook(config, new Logger(config.log));
+  // Codex runs no hook for `write_stdin`, so what it types later is missed.
+  const context = { project, configFolder: config.path, env, rules: book.rulesFor(project), missesTyping: isCodex };
+  const { effects, ...call } = deedOf(payload, new ShellScope(cwd, env));
+  if (effects.some(isBeyondUndo)) onGrave();
+  const { refusal, risks, allowed } = await verdictForHook(effects, context, noteOf('roots'));
+  if (risks.some(asksInAGoal)) onGrave();
+  const problems = book.problemsIn(project).join(' ');
+  if (refusal) {
+    const { kind, what, message } = refusal;
+    quietly(() => spoolEvent(config, 'guard.refused', { tool: payload.tool_name, rule: kind, what, cwd }));
+    return { refusal: [message, problems, `(${kind})`].filter(Boolean).join(' ') };
+  }
+
+  const isInert = risks.length === 0 && changesNothing(effects);
+  const decision = await decide({ ...call, project, risks, allowed, effects, isInert });
+  return !decision.refusal && isNews(problems, noteOf('told')) ? { ...decision, warning: problems } : decision;
 }
 
 async function verdictForHook(

@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { RELEASE } from '../support/release.ts';
 import { test } from '../support/sandbox.ts';
 import { Shop } from './shop.ts';
 
@@ -71,6 +72,19 @@ test('with no runtime to take the request, what nobody can undo still does not r
   expect(await judge(shop, CODEX, 'dropdb shop', unusable)).toMatch(/^deny: .*\(runtime_unreachable\)$/s);
   expect(await judge(shop, CLAUDE, 'dropdb shop', unusable)).toMatch(/^ask: /);
   expect(await judge(shop, CODEX, 'npm test', unusable)).toBe('');
+});
+
+test('a runtime or a git that hangs lets nothing irreversible through', RELEASE, async ({ box }) => {
+  const shop = new Shop(box);
+  await shop.run(['approvals']);
+  const pid = Number(box.runtimePid);
+  box.write('slow/git', '#!/bin/sh\nwhile kill -0 $PPID 2>/dev/null; do sleep 0.1; done\n', 0o755);
+  process.kill(pid, 'SIGSTOP');
+  const decisions = await Promise.all([
+    judge(shop, CODEX, 'dropdb shop'),
+    judge(shop, CODEX, 'rm -r build src; dropdb shop', { PATH: `${box.path('slow')}:${box.env.PATH}` }),
+  ]).finally(() => process.kill(pid, 'SIGCONT'));
+  expect(decisions).toEqual(Array(2).fill(expect.stringMatching(/^deny: .*Try again/s)));
 });
 
 test('what is handed to Tiller is asked about once, and an agent cannot answer', async ({ box }) => {
