@@ -2,8 +2,10 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { commandsOf } from '../command/command.ts';
 import { currentEnvironment } from '../core/caller.ts';
+import { Deadline } from '../core/deadline.ts';
 import { missingArgument } from '../core/errors.ts';
 import { realPath } from '../core/paths.ts';
+import { LONGEST_REQUEST_MS } from '../mailbox/protocol.ts';
 import { chooseAgent } from './agent.ts';
 import { type RunServices, runInput } from './request.ts';
 import type { GoalRuns } from './runs.ts';
@@ -57,7 +59,8 @@ const hold = define({
   async handle({ run_id }, { goalRuns, deadline }) {
     const run = goalRuns.get(run_id);
     try {
-      await deadline.race(run.done);
+      // A run outlasts any request's time limit. Only the caller's going ends it.
+      await new Deadline(LONGEST_REQUEST_MS, deadline.signal).race(run.done);
     } catch (error) {
       run.cancel();
       void run.done.then(() => goalRuns.forget(run_id));

@@ -1,8 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import { expect } from 'vitest';
+import { MAX_WAIT_MS } from '../../src/core/deadline.ts';
 import { identify } from '../../src/process/identity.ts';
 import { Project } from '../support/project.ts';
+import { RELEASE } from '../support/release.ts';
 import { finish, type Sandbox, test } from '../support/sandbox.ts';
 import { test as windowTest } from '../support/window.ts';
 import { ADDS_UP, FIXED, gateIn, makeCart } from './cart.ts';
@@ -163,6 +165,12 @@ test('a run ends with a command line whose reader has gone', async ({ box }) => 
   child.stderr?.destroy();
   gate.open();
   await expect.poll(() => box.json('goal', 'status', 'g1')).toMatchObject({ status: 'cancelled' });
+});
+
+test('a run lasts longer than any one request may', { ...RELEASE, timeout: 240_000 }, async ({ box }) => {
+  makeCart(box);
+  scriptAgent(box, `sleep ${(2 * MAX_WAIT_MS) / 1000}; ${FIX}`);
+  expect(await outcome(box)).toMatchObject({ code: 0, verified: true, rounds: 1 });
 });
 
 test('with --copy the result waits on a branch, and the project stays as it is', async ({ box }) => {
