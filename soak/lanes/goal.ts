@@ -1,3 +1,5 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { toldBy } from '../caller.ts';
 import { tokensIn } from '../ledger.ts';
 import { COMMAND_MS, SHELL_ERRORS, ShellLane } from './shell.ts';
@@ -57,7 +59,9 @@ export class GoalLane extends ShellLane {
 
   async #start(session_id: string): Promise<void> {
     const [objective, check] = [this.token(), this.token()];
-    const acceptance_criteria = [{ text: 'It ran', check: { command: this.run.effectOf(check) } }];
+    // The check also runs for the baseline, where it fails and has no effect.
+    const command = `test -e ~/tmp/${check} && ${this.run.effectOf(check)}`;
+    const acceptance_criteria = [{ text: 'It ran', check: { command } }];
     const args = { objective, acceptance_criteria, session_id, client_id: this.name, max_steps: 100 };
     const started = await this.caller.call<GoalReply>('os_goal_start', args, SHELL_ERRORS);
     if (!started.ok) return this.checkOn(session_id);
@@ -94,7 +98,10 @@ export class GoalLane extends ShellLane {
   async #complete(goal: GoalAccount): Promise<void> {
     const goal_id = goal.id;
     this.ledger.told(goal.check, 'unknown');
+    const ready = join(this.run.temporary, goal.check);
+    writeFileSync(ready, '');
     const reply = await this.caller.call('os_goal_update', { goal_id, status: 'completed' });
+    rmSync(ready);
     this.ledger.told(goal.check, toldBy(reply));
     goal.isCompleted = reply.ok && this.ledger.matchReply(this.name, reply, { goal_id, status: 'completed' });
     if (!reply.ok) await this.caller.insist('os_goal_update', { goal_id, status: 'cancelled' }, ['goal_not_active']);
