@@ -5,9 +5,9 @@ import { currentEnvironment } from '../core/caller.ts';
 import { Deadline } from '../core/deadline.ts';
 import { missingArgument } from '../core/errors.ts';
 import { realPath } from '../core/paths.ts';
-import { LONGEST_REQUEST_MS } from '../mailbox/protocol.ts';
 import { chooseAgent } from './agent.ts';
 import { type RunServices, runInput } from './request.ts';
+import { NO_LIMIT_MS } from './run.ts';
 import type { GoalRuns } from './runs.ts';
 
 const define = commandsOf<RunServices & { goalRuns: GoalRuns }>();
@@ -60,7 +60,7 @@ const hold = define({
     const run = goalRuns.get(run_id);
     try {
       // A run outlasts any request's time limit. Only the caller's going ends it.
-      await new Deadline(LONGEST_REQUEST_MS, deadline.signal).race(run.done);
+      await new Deadline(NO_LIMIT_MS, deadline.signal).race(run.done);
     } catch (error) {
       run.cancel();
       void run.done.then(() => goalRuns.forget(run_id));

@@ -23,7 +23,7 @@ import { assertChecksStart, awaitChecks, playRounds } from './rounds.ts';
 import { showRequests } from './show-requests.ts';
 
 /** The goal has the time limit. This is only the longest that a timer takes. */
-const NO_LIMIT_MS = 2 ** 31 - 1;
+export const NO_LIMIT_MS = 2 ** 31 - 1;
 
 /** How a run has ended. */
 export interface Outcome {
