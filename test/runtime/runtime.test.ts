@@ -227,7 +227,7 @@ describe('after kill -9 of the runtime', () => {
     await box.killRuntime();
     box.write(`config/data/sessions/${damaged.id}/session.json`, '{"format":1,');
     box.write(`config/data/sessions/${newer.id}/session.json`, '{"format":99}');
-    expect((await agent.call('os_list_sessions')).sessions).toMatchObject([{ session_id: whole.id }]);
+    expect((await agent.call('os_list_sessions', { all: true })).sessions).toMatchObject([{ session_id: whole.id }]);
     expect(box.read(`config/data/sessions/${newer.id}/session.json`)).toBe('{"format":99}');
     expect((await box.run('log')).stdout).toMatch(/format 99.*Upgrade Tiller/);
     rmSync(join(box.config, 'tiller.log'));

@@ -135,6 +135,17 @@ describe.each(['bash', 'zsh'])('in %s', (shell) => {
     expect(box.read('left')).toBe('bye\n');
   });
 
+  test('a script stops at a bad expansion, and its tracing ends with it', async ({ box, agent, task, skip }) => {
+    needs({ task, skip }, shell);
+    box.write('.zshrc', '');
+    const session = await agent.open({ shell });
+    const failed = await session.run('die() { exit 7; }\nset -exo pipefail\nx=$((1 / 0))\necho unreached');
+    expect(failed).toMatchObject({ output: expect.not.stringContaining('unreached'), exit_code: 1 });
+    expect(await session.run('set -ex; true')).toMatchObject({ output: expect.stringMatching(/\+.* true\n$/) });
+    expect(await session.run('echo plain')).toMatchObject({ output: 'plain\n' });
+    expect(await session.run('die now')).toMatchObject({ exit_code: 7, state: 'idle' });
+  });
+
   test('a script spares an inner shell too', async ({ box, agent, task, skip }) => {
     needs({ task, skip }, shell);
     box.write('.zshrc', '');

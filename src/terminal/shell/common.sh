@@ -18,6 +18,13 @@ __tiller_leave() {
   __tiller_from=
 } 2>/dev/null
 
+# Whether the command is a single call of a program or a builtin, and so can reach no function's `exit`.
+__tiller_is_one_program() {
+  case $__tiller_command in *[\;\&\|\$\`\(]* | *$'\n'?* | time\ *) return 1 ;; esac
+  local name=${__tiller_command%%[[:space:]]*}
+  [[ -n $name && $name != *[^[:alnum:]./_-]* ]] && ! builtin typeset -f -- "$name" && ! builtin alias -- "$name"
+} >/dev/null
+
 # Turns pagers and editors off again, after a command has read a dotfile.
 __tiller_unattend() {
   local code=$?

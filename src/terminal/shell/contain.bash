@@ -4,10 +4,10 @@
 
 __tiller_contained= __tiller_errexit= __tiller_abandoned= __tiller_cleanup= __tiller_can_exit=
 
-# Fails, and so spares a command all of this, until one has come that contain.ts marked.
+# Spares most commands all of this. Once contain.ts has marked one, there may be functions that exit.
 __tiller_may_exit() {
-  [[ -n $__tiller_can_exit || $- == *e* || $__tiller_command == *$'\n# tiller:'* ]] || return 1
-  __tiller_can_exit=1
+  if [[ $- == *e* || $__tiller_command == *$'\n# tiller:'* ]]; then __tiller_can_exit=1
+  elif [[ -z $__tiller_can_exit ]] || __tiller_is_one_program; then return 1; fi
   __tiller_options=:$SHELLOPTS:
   # A function that starts without errtrace can't see the ERR trap.
   builtin set -E
@@ -135,6 +135,7 @@ __tiller_release() {
     builtin eval "builtin trap - EXIT ERR $__tiller_signals || :; $__tiller_own_traps"
     [[ $__tiller_options == *:nounset:* ]] || builtin set +u
     [[ $__tiller_options == *:pipefail:* ]] || builtin set +o pipefail
+    [[ -n $__tiller_keeps_traps || $__tiller_options == *:xtrace:* ]] || builtin set +x
   fi
   [[ $__tiller_options == *:errtrace:* ]] || builtin set +E
   [[ $__tiller_options != *:errexit:* ]] || builtin set -e

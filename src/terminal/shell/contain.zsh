@@ -11,16 +11,17 @@ typeset -gA __tiller_options
 typeset -g __tiller_show_errexit='[[ ! -o cshjunkiehistory ]] || builtin setopt errexit nocshjunkiehistory'
 typeset -g __tiller_hide_errexit='[[ ! -o errexit ]] || builtin setopt noerrexit cshjunkiehistory'
 
-# Fails, and so spares a command all of this, until one has come that contain.ts marked.
+# Spares most commands all of this. Once contain.ts has marked one, there may be functions that exit.
 __tiller_may_exit() {
-  [[ -n $__tiller_can_exit || -o errexit || $__tiller_command == *$'\n# tiller:'* ]] && __tiller_can_exit=1
+  if [[ -o errexit || $__tiller_command == *$'\n# tiller:'* ]]; then __tiller_can_exit=1
+  else [[ -n $__tiller_can_exit ]] && ! __tiller_is_one_program; fi
 }
 
 __tiller_contain() {
   builtin unsetopt localtraps
-  __tiller_contained=command __tiller_keeps_traps= __tiller_exit_trap= __tiller_overrides=() __tiller_cleanups=() __tiller_signals=() __tiller_own_traps=
+  __tiller_contained=command __tiller_keeps_traps= __tiller_after_release= __tiller_overrides=() __tiller_cleanups=() __tiller_signals=() __tiller_own_traps=
   local name
-  for name in errexit unset pipefail cshjunkiehistory; do __tiller_options[$name]=${options[$name]}; done
+  for name in errexit unset pipefail xtrace cshjunkiehistory; do __tiller_options[$name]=${options[$name]}; done
   builtin unsetopt cshjunkiehistory
   [[ -z $__tiller_strict ]] || builtin setopt errexit
   [[ $__tiller_command != *$'\n# tiller:session' ]] || { __tiller_contained=session && return }
@@ -110,7 +111,7 @@ __tiller_trap() {
   __tiller_deferred=
   for signal in ${@[2,-1]}; do
     if [[ -n $__tiller_keeps_traps ]] && (( level == 1 && ZSH_SUBSHELL == 0 )); then
-      [[ $signal != (0|EXIT|SIGEXIT) ]] || { __tiller_exit_trap="builtin trap -- ${(qq)1} EXIT" && continue }
+      [[ $signal != (0|EXIT|SIGEXIT) ]] || { __tiller_after_release="builtin trap -- ${(qq)1} EXIT" && continue }
       __tiller_own_traps+=$'\n'"trap -- ${(qq)1} ${(qq)signal}"
     fi
     case $ZSH_SUBSHELL:$signal in
@@ -159,6 +160,7 @@ __tiller_release() {
     builtin eval "$__tiller_own_traps"
     [[ ${__tiller_options[unset]} == off ]] || builtin setopt unset
     [[ ${__tiller_options[pipefail]} == on ]] || builtin unsetopt pipefail
+    [[ -n $__tiller_keeps_traps || ${__tiller_options[xtrace]} == on ]] || __tiller_after_release="builtin set +x"
   fi
   options[errexit]=${__tiller_options[errexit]} options[cshjunkiehistory]=${__tiller_options[cshjunkiehistory]}
   __tiller_contained= __tiller_command=

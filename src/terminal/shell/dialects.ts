@@ -64,10 +64,10 @@ export const FINISH = '{ \\__tiller_finish; } 2>/dev/null\n';
 export const BASH_RUN = `for __tiller_once in 1; do ${RUN}; done`;
 
 /**
- * An interrupt, which is also how a command is abandoned, skips all but an `always` block. The shell's EXIT trap can
- * only be set outside a function.
+ * An interrupt, which is also how a command is abandoned, skips all but an `always` block. The shell's EXIT trap and
+ * xtrace can only be set outside a function.
  */
-export const ZSH_RUN = String.raw`{ ${RUN}; ${FINISH} } always { { [[ -z $__tiller_contained ]] || { \__tiller_release; \builtin eval "$__tiller_exit_trap" } } 2>/dev/null }`;
+export const ZSH_RUN = String.raw`{ ${RUN}; ${FINISH} } always { { [[ -z $__tiller_contained ]] || { \__tiller_release; \builtin eval "$__tiller_after_release" } } 2>/dev/null }`;
 
 const assignWith = (prefix: string) => (name: string, value: string | undefined) =>
   value === undefined ? `${prefix}unset ${name}` : `${prefix}export ${name}=${shellQuote(value)}`;
