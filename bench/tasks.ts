@@ -43,19 +43,25 @@ const timer = setInterval(() => {
 }, 50);
 `;
 
-function findFailure(scratch: Scratch): Task {
+function findFailure(scratch: Scratch): Task[] {
   writeFileSync(join(scratch.home, 'prices.test.cjs'), TESTS);
   const command = 'node --test --test-reporter=tap prices.test.cjs';
   assert(Number(scratch.run('bash', '-c', `${command} | wc -l`)) >= 20_000);
   const check = (reply: string) => assert.match(reply, /not ok \d+ - prices item 2417.*1999 !== 2000/s);
   const filtered = `${command} 2>&1 | grep -A12 'not ok'`;
-  return {
+  const foreseen: Task = {
     work: 'Find the failure in 20,000 lines of `node --test`',
     maxBytes: 4000,
-    tiller: async (call) => check((await call('os_run', { command })).text),
+    tiller: async (call) => check((await call('os_run', { command, until_done: true })).text),
     shell: async (run) => check(await run(filtered)),
     tmux: async ({ run }) => check(await run(filtered)),
   };
+  async function lookThenFilter(run: ShellTool) {
+    const end = await run(`${command} >run-$$.log 2>&1; tail -30 run-$$.log; ls run-$$.log`);
+    check(end.includes('not ok') ? end : await run(`grep -A12 'not ok' ${/run-\d+\.log/.exec(end)}`));
+  }
+  const work = 'The same without knowing how the runner marks a failure';
+  return [foreseen, { ...foreseen, work, shell: lookThenFilter, tmux: ({ run }) => lookThenFilter(run) }];
 }
 
 async function freePort(): Promise<number> {
@@ -196,7 +202,7 @@ export async function tasks(scratch: Scratch): Promise<Result[]> {
   scratch.env.PATH = `${sshd.bin}:${scratch.env.PATH}`;
   // Python 3.13's own editor redraws the line at each key, which no tool should be charged for.
   scratch.env.PYTHON_BASIC_REPL = '1';
-  const all = [findFailure(scratch), fetchPage(scratch), useRepl(scratch), overSsh(sshd.home), awaitBuild(scratch)];
+  const all = [...findFailure(scratch), fetchPage(scratch), useRepl(scratch), overSsh(sshd.home), awaitBuild(scratch)];
   const results: Result[] = [];
   for (const task of all) results.push(...(await compare(scratch, task)));
   return results;

@@ -38,7 +38,14 @@ const timeoutMs = z.int().min(0);
 
 export const exec = define({
   name: 'session.exec',
-  ...toolNamed('os_run'),
+  ...toolNamed(
+    'os_run',
+    'Run a shell command; get its output and true exit code. The folder and variables persist, also after ssh HOST. ' +
+      "cwd is for this command only. session_id defaults to your own; goal_id makes this a goal's step. To wait in " +
+      'this call, pass until_done for a long build, or until (a regex) or until_port for a server. timeout_ms ' +
+      `(${DEFAULT_WAIT_MS}, or unlimited with until_done) stops the wait, not the command. With done:false, go on with ` +
+      'os_read_output or os_send_input. With has_more, see highlights for failures and tail for the end.',
+  ),
   summary: 'Run a shell command, and get its output and true exit code.',
   details:
     'The folder and variables persist. With done:false it is still running: go on with os_read_output or ' +
@@ -49,11 +56,18 @@ export const exec = define({
     command: commandText.describe('Shell code.'),
     session_id: target.session_id.describe('Default: your default session.'),
     goal_id: inputTarget.goal_id,
-    cwd: systemText.min(1).optional().describe("A folder for this command only. It may be relative to the session's."),
-    until_done: z.boolean().optional().describe('Wait for the end, as for a long build.'),
-    until: untilPattern.describe('Return once this regex matches, as for a server.'),
-    until_port: z.int().min(1).max(65_535).optional().describe('Return once it listens on this port.'),
-    timeout_ms: timeoutMs.optional().describe(`Stops the wait, not the command. Default ${DEFAULT_WAIT_MS}.`),
+    cwd: systemText.min(1).optional().describe('A folder for this command only.'),
+    until_done: z.boolean().optional().describe('Wait for the end as long as the caller can, as for a long build.'),
+    until: untilPattern.describe('Return once this regular expression matches, as for a server.'),
+    until_port: z
+      .int()
+      .min(1)
+      .max(65_535)
+      .optional()
+      .describe('Return once something begins to listen on this TCP port.'),
+    timeout_ms: timeoutMs
+      .optional()
+      .describe(`Stops the wait, not the command. Default ${DEFAULT_WAIT_MS}, and no limit with until_done.`),
     max_bytes: maxBytes,
     confirm,
     client_id: clientId,

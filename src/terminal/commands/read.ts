@@ -40,10 +40,10 @@ export const read = define({
   ...toolNamed(
     'os_read_output',
     "Read a session's output, or only command_id's. Pass next_seq and next_offset back as since_seq and since_offset " +
-      'while has_more. partial is an unfinished line, such as a prompt. exit_code is null until the command ends. ' +
-      `wait_ms (default 0) waits for new output; until, a regex, ${DEFAULT_WAIT_MS} ms for a match; until_done for the end. ` +
+      'while has_more. partial is an unfinished line, such as a prompt. until_done waits for the end; until, a regex, ' +
+      'for a match; wait_ms alone for any new output. ' +
       'search, a regex, gives matching lines, with context lines around; tail gives the last N lines. ' +
-      `max_bytes defaults to ${PAGE_BYTES}. format is text by default; screen shows vim or top.`,
+      `max_bytes defaults to ${PAGE_BYTES}. format screen shows vim or top.`,
   ),
   summary: "Read a session's output from a cursor, and optionally wait for more.",
   details:
