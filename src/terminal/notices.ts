@@ -2,6 +2,7 @@ import type { Call } from '../command/call.ts';
 import { maskKeys } from '../core/redaction/index.ts';
 import { pidExists } from '../process/identity.ts';
 import { processFacts } from '../process/system.ts';
+import { mayStartJob } from './command-processes.ts';
 import type { CommandRecord } from './history.ts';
 import type { LiveShell } from './live-shell.ts';
 import { excerpt } from './output/excerpt.ts';
@@ -15,8 +16,6 @@ const MAX_JOBS = 500;
 const MAX_IN_A_NOTICE = 5;
 
 const LABEL_LENGTH = 40;
-
-const STARTS_BACKGROUND_JOB = /(?<![&>|<])&(?![&>])/;
 
 interface Job {
   owner: string;
@@ -60,7 +59,7 @@ export class JobNotices {
   async leave(owner: string | undefined, session: Session, command: CommandRecord): Promise<void> {
     if (command.end === null) return this.watch(owner, session, command.number);
     const leader = session.shell?.pty.leader;
-    if (owner === undefined || leader === undefined || !STARTS_BACKGROUND_JOB.test(command.text)) return;
+    if (owner === undefined || leader === undefined || !mayStartJob(command)) return;
     const [family = []] = await processFacts.families([leader]);
     for (const { pid, parent, group, inFront } of family)
       if (parent === leader && group === pid && !inFront) this.watch(owner, session, command.number, pid);

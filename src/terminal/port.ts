@@ -1,15 +1,11 @@
 import { invalidArgument } from '../core/errors.ts';
-import type { SessionMember } from '../process/facts.ts';
 import { processFacts } from '../process/system.ts';
+import { processesOf } from './command-processes.ts';
 import type { CommandRecord } from './history.ts';
 import type { Session } from './session.ts';
-import { processMarker } from './shell/launch.ts';
 
 /** Finding who holds a port means looking at every process, so a taken port is looked at less often. */
 const GAP_MS = { free: 50, taken: 500 };
-
-/** By how much a process's start time may be too early. */
-const START_SLACK_MS = 1000;
 
 /** Tells whether a TCP port has got a listener since a command began. One that was there before doesn't count. */
 export class PortWatch {
@@ -64,20 +60,4 @@ export class PortWatch {
       : `Port ${this.port} is held by ${who}, which is no process of this command.`;
     return instead ? `${taken} ${instead}` : taken;
   }
-}
-
-/** What was started in the session since the command began, background jobs and daemons included. */
-async function processesOf(session: Session, command: CommandRecord): Promise<number[]> {
-  const { shell } = session;
-  if (!shell) return [];
-  const [all, members, marked] = await Promise.all([
-    processFacts.all(),
-    processFacts.members(shell.pty),
-    processFacts.carrying(processMarker(shell.launch.folder)),
-  ]);
-  const inSession = new Set([...members.map(({ pid }) => pid), ...marked]);
-  const isOwn = (it: SessionMember) => inSession.has(it.pid) && it.startedAt >= command.startedAt - START_SLACK_MS;
-  // After `exec`, the server has the shell's pid.
-  const leader = command.end === null ? [shell.pty.leader] : [];
-  return [...all.filter((it) => it.pid !== shell.pty.leader && isOwn(it)).map(({ pid }) => pid), ...leader];
 }

@@ -29,7 +29,7 @@ export class Reader {
     readonly format: 'text' | 'raw',
     private readonly command?: CommandRecord,
     /** Only the person sees keys. */
-    private readonly origin: Origin = 'agent',
+    readonly origin: Origin = 'agent',
   ) {}
 
   /** Without a cursor, from the start. */

@@ -1,13 +1,21 @@
 import type { Deadline } from '../core/deadline.ts';
+import { mayStartJob, processesOf } from './command-processes.ts';
 import type { CommandRecord } from './history.ts';
+import type { Cursor } from './output/page.ts';
 import type { Pattern } from './pattern.ts';
 import type { PortWatch } from './port.ts';
 import { acknowledgeQuestion, hasNewQuestion } from './question.ts';
-import type { Reader } from './reader.ts';
+import { Reader } from './reader.ts';
 import type { LeftRunning } from './run.ts';
 import type { Session } from './session.ts';
-import { type Match, waitForMatch, watchText } from './until.ts';
+import { type Match, type Watch, waitForMatch, watchText } from './until.ts';
 import { waitFor } from './wait.ts';
+
+/** How often a job in the background is checked to be still there. */
+const JOB_GAP_MS = 250;
+
+/** How zsh and fish tell of a job's end. The line quotes the command, which is no sign of readiness. */
+const JOB_REPORT = /^\[\d+\] +[-+ ] (?:\d+ )?(?:done|exit|killed|terminated)|^fish: Job \d+, /;
 
 /** What a caller waits for. With neither, it is the command's end, and with both, both must hold. */
 interface Signs {
@@ -18,6 +26,8 @@ interface Signs {
 export interface Readiness {
   reason: LeftRunning | 'ready' | 'port_taken' | undefined;
   match?: Match;
+  /** The output to show, where that goes on after the command's own. */
+  shown?: { reader: Reader; cursor: Cursor };
 }
 
 /** Waits through output and through silence. Only the signs, the command's end or a question end it early. */
@@ -29,7 +39,11 @@ export async function waitUntilReady(
   { pattern, port }: Signs,
 ): Promise<Readiness> {
   const outcome = () => endingOf(session, command);
-  const match = pattern && (await waitForMatch(session, wait, watchText(reader, undefined, pattern), outcome));
+  let match = pattern && (await waitForMatch(session, wait, watchText(reader, undefined, pattern), outcome));
+  const wholeSession = new Reader(session, 'text', undefined, reader.origin);
+  const start = () => ({ seq: command.start ?? 0, offset: 0 });
+  if (pattern && !match && hasLeftJob(command))
+    match = await waitForJobsMatch(session, command, wait, watchText(wholeSession, start(), pattern));
   let settled = false;
   if (port) settled = await waitForPort(session, command, wait, port);
   else if (!pattern) await waitFor(session, wait, outcome);
@@ -37,7 +51,23 @@ export async function waitUntilReady(
   const isReady = (pattern || port) && (!pattern || match) && (!port || port.listening);
   const left = outcome() ?? (settled && !port?.listening ? 'port_taken' : 'timeout');
   if (session.shell) acknowledgeQuestion(session.shell);
-  return { reason: left === 'over' ? undefined : isReady ? 'ready' : left, match };
+  const shown = (pattern || port) && hasLeftJob(command) ? { reader: wholeSession, cursor: start() } : undefined;
+  return { reason: left === 'over' ? undefined : isReady ? 'ready' : left, match, shown };
+}
+
+/** As `server &` has: it ended well, and its server is still on the way. */
+const hasLeftJob = (command: CommandRecord) => command.exitCode === 0 && mayStartJob(command);
+
+const hasProcesses = async (session: Session, command: CommandRecord) =>
+  (await processesOf(session, command)).length > 0;
+
+async function waitForJobsMatch(session: Session, command: CommandRecord, wait: Deadline, watch: Watch) {
+  for (;;) {
+    const goesOn = await hasProcesses(session, command);
+    const match = await waitForMatch(session, wait.within(JOB_GAP_MS), watch, () => !session.shell);
+    if (match && JOB_REPORT.test(match.text)) return undefined;
+    if (match || !goesOn || wait.expired) return match;
+  }
 }
 
 /** With a `match`, there is nothing more to wait for. */
@@ -63,10 +93,10 @@ export function endingOf(session: Session, command: CommandRecord | undefined) {
 async function waitForPort(session: Session, command: CommandRecord, wait: Deadline, port: PortWatch) {
   for (;;) {
     const outcome = endingOf(session, command);
-    // A command such as `server &` or `docker run -d` has ended well, and its server is still on the way.
-    const goesOn = !outcome || command.exitCode === 0;
+    // A command such as `docker run -d` has no process left while its server is on the way.
+    const goesOn = hasLeftJob(command) ? await hasProcesses(session, command) : !outcome || command.exitCode === 0;
     if (await port.isSettled(session, command)) return true;
-    if (!goesOn || wait.expired) return false;
+    if (!goesOn || !session.shell || wait.expired) return false;
     await waitFor(session, wait.within(port.gapMs), () => endingOf(session, command) !== outcome);
   }
 }

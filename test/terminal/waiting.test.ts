@@ -67,6 +67,29 @@ describe.concurrent('os_run with until', () => {
     expect(reply).toMatchObject({ matched: true, done: false, reason: 'ready', output: 'ready\n' });
   });
 
+  test('follows a job in the background until it matches or dies', async ({ chat }) => {
+    const died = await chat.run(`${node('setTimeout(() => console.log("no " + "disk"), 300)')} &`, { until: 'ready' });
+    expect(died).toMatchObject({ matched: false, done: true, output: expect.stringContaining('no disk\n') });
+    const server = node('setTimeout(console.log, 300, "ready"); setTimeout(() => {}, 60_000)');
+    expect(await chat.run(`${server} &`, { until: 'ready' })).toMatchObject({
+      matched: true,
+      done: true,
+      output: expect.stringContaining('ready\n'),
+    });
+  });
+
+  test.for(['zsh', 'fish'])(
+    "is not satisfied by %s's report of a job that has died",
+    async (shell, { chat, shared, task, skip }) => {
+      needs({ task, skip }, 'zsh', 'fish');
+      shared.write('.zshrc', '');
+      const session = await chat.open({ shell });
+      expect(await session.run("sh -c 'sleep 0.3; exit 1' ready &", { until: 'ready' })).toMatchObject({
+        matched: false,
+      });
+    },
+  );
+
   test('ends with a command that dies, and runs nothing with a bad pattern', async ({ chat }) => {
     expect(await chat.attempt('os_run', { command: 'x=ran', until: '(' })).toMatchObject({ field: 'until' });
     const reply = await chat.run('echo "no$x"; false', { until: 'ready' });

@@ -108,7 +108,7 @@ export const exec = define({
         : { reason: await waitForCommand(session, command, wait) };
     const leave = () => terminals.notices.leave(ownerOf(client_id, context), session, command);
     const waiting = waitPatiently(session, context, timeout_ms, waitIn).finally(leave);
-    const { reason, match } = await defaultSessions.whileAwaited(session, waiting);
+    const { reason, match, shown } = await defaultSessions.whileAwaited(session, waiting);
     const notes = [
       takeRestorationNote(session),
       note,
@@ -116,7 +116,11 @@ export const exec = define({
       await port?.describe(session, command),
     ];
     const fields = commandFields(session, command, reason);
-    const output = await outputFields(reader, caller, { maxBytes: args.max_bytes, match });
+    const output = await outputFields(shown?.reader ?? reader, caller, {
+      cursor: shown?.cursor,
+      maxBytes: args.max_bytes,
+      match,
+    });
     return {
       ...fields,
       ...output,
