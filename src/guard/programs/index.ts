@@ -15,7 +15,7 @@ import { LAUNCHERS } from './launchers.ts';
 import { NODE_MANAGER, PACKAGE_PROGRAMS } from './packages.ts';
 import { followQuery, QUERY_CLIENTS } from './queries.ts';
 import { RELEASE_PROGRAMS } from './releases.ts';
-import { applyRules, isNamed } from './rule.ts';
+import { applyRules, isNamed, lookupIn } from './rule.ts';
 import { followPackageScript, followScriptFile, TASK_RUNNERS } from './scripts.ts';
 import { STREAMS } from './streams.ts';
 import { SYSTEM_PROGRAMS } from './system.ts';
@@ -43,6 +43,9 @@ const HANDLERS: [RegExp, ProgramHandler][] = [
   [/tiller(\.cjs|-runtime)?|vobuda/, tiller],
 ];
 
+const rowsOf = lookupIn(PROGRAMS, ({ names }) => names);
+const handlersOf = lookupIn(HANDLERS, ([names]) => names);
+
 /** Commands that only look for their arguments, say them, or pass them on where the guard follows. */
 const KEEPS_NO_VALUE =
   /^(?:[ef]?grep|rg|echo|printf|cat|tee|head|tail|wc|g?sed|test|\[|export|local|eval|(?:ba|da|z)?sh|apply_?patch|tiller|git (?:grep|log|commit)|gh (?:pr|issue)) /;
@@ -55,8 +58,8 @@ export function followProgram(call: ProgramCall): PipeData {
   // Any other program that is given the mask takes it for the value, and may store it.
   if ([...args, stdin.text].some((text) => text?.includes(MASK)) && !KEEPS_NO_VALUE.test(`${program} ${args[0]} `))
     call.report({ type: 'write', path: UNKNOWN, content: MASK });
-  const rows = PROGRAMS.filter(({ names }) => isNamed(program, names));
-  const handler = HANDLERS.find(([names]) => isNamed(program, names))?.[1];
+  const rows = rowsOf(program);
+  const handler = handlersOf(program)[0]?.[1];
   for (const row of rows) applyRules(row, call);
   if (isNamed(program, NODE_MANAGER.names)) followPackageScript(call);
   followQuery(call);

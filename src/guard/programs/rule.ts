@@ -102,6 +102,19 @@ export function isNamed(program: string, names: RegExp): boolean {
   return whole.test(program);
 }
 
+const MAX_REMEMBERED = 500;
+
+/** Finds a program's rows in a long table, and remembers them, because an agent runs the same few programs all day. */
+export function lookupIn<Row>(table: readonly Row[], namesOf: (row: Row) => RegExp): (program: string) => Row[] {
+  const found = new Map<string, Row[]>();
+  return (program) => {
+    if (found.size >= MAX_REMEMBERED) found.clear();
+    const rows = found.get(program) ?? table.filter((row) => isNamed(program, namesOf(row)));
+    found.set(program, rows);
+    return rows;
+  };
+}
+
 export const withRisk = (risk: RiskKind, rows: (Program & Rule)[]) => rows.map((row) => ({ ...row, risk }));
 
 /** Rows for what nobody can undo, which all have the same cost. */

@@ -1,7 +1,7 @@
 import { Argv, listOf } from '../shell/argv.ts';
 import type { PipeData, ProgramCall } from '../shell/program-call.ts';
 import { ShellScope } from '../shell/scope.ts';
-import { isNamed, type Program } from './rule.ts';
+import { lookupIn, type Program } from './rule.ts';
 
 /** A program that runs the command in its arguments. */
 interface Wrapper extends Program {
@@ -97,10 +97,11 @@ export interface Wrapped {
   runsNothing: boolean;
 }
 
+const wrappersOf = lookupIn(WRAPPERS, ({ names }) => names);
+
 /** Undefined when the program isn't being used as a wrapper. */
 export function unwrap(program: string, args: readonly string[]): Wrapped | undefined {
-  for (const wrapper of WRAPPERS) {
-    if (!isNamed(program, wrapper.names)) continue;
+  for (const wrapper of wrappersOf(program)) {
     const argv = new Argv(args, [wrapper.valued, wrapper.folder, wrapper.line].join(' '), true);
     if (wrapper.group?.test(argv.operands[0] ?? '')) argv.shift();
     if (wrapper.after) {

@@ -106,12 +106,9 @@ __tiller_install_hooks() {
   elif [[ $PROMPT_COMMAND != *__tiller_prompt ]]; then
     PROMPT_COMMAND=${PROMPT_COMMAND//__tiller_prompt/:}$'\n'__tiller_prompt
   fi
-  builtin export -n PROMPT_COMMAND
 }
 
-# Puts back whatever a dotfile has replaced. Safe to run any number of times.
-__tiller_install() {
-  __tiller_install_hooks
+__tiller_install_marks() {
   # By name, so that a nested shell which inherits the prompt can't print the secret.
   local secret='${__tiller_secret-}'
   builtin shopt -q promptvars || secret=$__tiller_secret
@@ -121,6 +118,23 @@ __tiller_install() {
     [[ ${PS0-} == *"$output"* ]] || PS0=${PS0-}$output
   fi
   [[ ${HISTIGNORE-} == *__tiller* ]] || HISTIGNORE=${HISTIGNORE:+$HISTIGNORE:}'*"$__tiller"'
+}
+
+__tiller_note_hooks() {
+  __tiller_hooks="${PROMPT_COMMAND-}|${PROMPT_COMMAND[*]-}|${precmd_functions[*]-}|${PS1-}|${PS0-}|${HISTIGNORE-}|${BASHOPTS-}"
+}
+
+# Puts back whatever a dotfile has replaced. It runs three times a command, so it first looks for a change.
+__tiller_install() {
+  local __tiller_hooks
+  __tiller_note_hooks
+  if [[ $__tiller_hooks != "${__tiller_installed-}" || -z ${BASHOPTS-} ]]; then
+    __tiller_install_hooks
+    __tiller_install_marks
+    __tiller_note_hooks
+    __tiller_installed=$__tiller_hooks
+  fi
+  builtin export -n PROMPT_COMMAND __tiller_installed
 } 2>/dev/null
 
 __tiller_load() {
