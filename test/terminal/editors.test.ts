@@ -33,7 +33,7 @@ describe("in an agent's session", () => {
       `echo x > a; git commit -qam third; git cherry-pick HEAD~2; ${resolve}; git cherry-pick --continue`,
       `GIT_SEQUENCE_EDITOR='perl -pi -e "s/^pick/squash/ if ++\\$n == 2"' git rebase -i HEAD~2`,
     ]) {
-      expect(await session.run(command), command).toMatchObject({
+      expect(await session.run(command, { confirm: true }), command).toMatchObject({
         exit_code: 0,
         output: expect.stringContaining('as it is'),
       });

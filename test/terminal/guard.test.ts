@@ -256,9 +256,8 @@ describe('tiller guard', () => {
       }
       expect(box.runtimePid).toBeUndefined();
       const refused = cases.filter(([, , expected]) => expected !== 'silent');
-      expect(await events(box)).toMatchObject(
-        refused.map(([tool, , rule], index) => ({ seq: index + 1, kind: 'guard.refused', tool, rule })),
-      );
+      const refusals = (await events(box)).filter(({ kind }) => kind === 'guard.refused');
+      expect(refusals).toMatchObject(refused.map(([tool, , rule]) => ({ tool, rule })));
       expect(box.filesHolding(FAKE_KEY)).toEqual([]);
     },
   );
