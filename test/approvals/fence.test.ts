@@ -3,6 +3,7 @@ import { expect } from 'vitest';
 import { type Agent, ERAS } from '../support/agent.ts';
 import { Project } from '../support/project.ts';
 import { test } from '../support/sandbox.ts';
+import { test as windowTest } from '../support/window.ts';
 import { AUTONOMOUS, Shop } from './shop.ts';
 
 const errorOf = async (agent: Agent, command: string, args = {}) =>
@@ -31,6 +32,18 @@ test('a session in another project changes it only after a yes, which lasts for 
     const { id } = await agent.open({ cwd });
     expect(await errorOf(agent, 'touch ~/.profile', { session_id: id, confirm: true })).toBe('guard_refused');
   }
+});
+
+windowTest("a block in another project doesn't move the fence either", async ({ box, win }) => {
+  const shop = new Shop(box);
+  const api = new Project(box, 'api').commit({ 'a.js': '' });
+  const asAgent = async (...words: string[]) =>
+    JSON.parse((await shop.run(['--json', ...words], { CLAUDECODE: '1' })).stdout);
+  const { block } = await asAgent('do', `tab.new:${api.path}`);
+  await expect.poll(async () => (await win.block(block)).prompts).toBeGreaterThan(0);
+  const reply = await win.answer('refuse', asAgent('send', '--block', String(block), 'touch b.js\n'));
+  expect(reply).toMatchObject({ error: 'approval_refused', request: { kind: 'outside' } });
+  expect(existsSync(box.path('api/b.js'))).toBe(false);
 });
 
 test("an agent in a copy can commit, but can't reach the main checkout or another copy", async ({ box }) => {

@@ -89,7 +89,7 @@ test('a runtime or a git that hangs lets nothing irreversible through', RELEASE,
 
 test('what is handed to Tiller is asked about once, and an agent cannot answer', async ({ box }) => {
   const shop = new Shop(box);
-  expect(await judge(shop, CODEX, 'tiller session exec dropdb shop')).toBe('');
+  expect(await judge(shop, CODEX, "tiller session exec 'cd src && dropdb shop'")).toBe('');
   expect(await judge(shop, CODEX, "tiller session exec 'true'; dropdb shop")).toContain('tiller approve a1');
   expect(await judge(shop, CODEX, 'tiller approve a1')).toMatch(/^deny: .*\(outside\)$/);
 });

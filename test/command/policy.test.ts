@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { ACTIONS, TOUCHES } from '../../src/apps/model/actions.ts';
-import type { FileChange } from '../../src/command/call.ts';
+import type { Guard } from '../../src/command/call.ts';
 import { commandsOf, type Declaration } from '../../src/command/command.ts';
 import { dispatch, parse } from '../../src/command/dispatch.ts';
 import { confirm, filePath } from '../../src/command/fields.ts';
@@ -20,6 +20,10 @@ const NAMES_SHELL_TEXT = /(^|_)(command|cmd|line|then)s?$/i;
 const EXEMPT = {
   'agent.locate cwd': 'It is only compared with the folders of blocks.',
   'app command': "It is an app command's name.",
+  'approval.request command': 'The hook has judged it, and it is only shown to the person.',
+  'approval.request cwd': 'It is only shown to the person.',
+  'approval.request risks.paths': 'They are only compared with those of earlier refusals.',
+  'guard command': 'It is judged, and never run.',
   'capabilities command': "It is an app command's name.",
   'app extract.inputPath': 'It is a JSON Pointer.',
   'app extract.path': 'It is a JSON Pointer.',
@@ -123,7 +127,14 @@ describe('dispatch', () => {
       log.push(what);
       if (what.includes('outside')) throw new TillerError('guard_refused', 'No.');
     };
-    const guard = { judgeShell: judge, judgeChange: ({ path }: FileChange) => judge(path), isAutonomous: () => false };
+    const guard: Guard = {
+      judgeShell: judge,
+      judgeChange: ({ path }) => judge(path),
+      async requireApproval({ risks }, { confirmed }) {
+        if (!confirmed) throw new TillerError('confirmation_required', 'Ask.', { kind: risks[0]?.kind });
+      },
+      isAutonomous: () => false,
+    };
     const call = { caller: { origin, cwd: '/shop' }, deadline: new Deadline(1000), logger: new Logger('/dev/null') };
     const outcome = await dispatch(parse(kiln, args), { ...call, guard, log }).then(
       ({ data, present }) => ({ ...data, text: present().text }),
