@@ -20,6 +20,8 @@ export class Ledger {
   /** How many times each fault was looked for, which shows that a 0 isn't for want of looking. */
   readonly checks: Record<Fault, number> = { lost: 0, twice: 0, misrouted: 0, hang: 0, orphan: 0, unexpected: 0 };
   readonly faults: { fault: Fault; detail: string }[] = [];
+  /** The client of each owner. */
+  readonly clients = new Map<string, object>();
   readonly #told = new Map<string, Told>();
   #tokens = 0;
 
@@ -45,12 +47,15 @@ export class Ledger {
     return `k-${owner}-${++this.#tokens}-k`;
   }
 
-  /** A reply must hold what identifies its own request, and no token of another owner. */
+  /** A reply must hold what identifies its own request, and no token of another owner. Its notice is for the whole client. */
   matchReply(owner: string, reply: unknown, identity: Record<string, unknown> = {}): boolean {
     const text = JSON.stringify(reply);
     const fields: Record<string, unknown> = Object(reply);
+    const { notice = '', ...rest } = fields;
+    const ownersIn = (part: unknown) => [...JSON.stringify(part).matchAll(TOKEN)].map((match) => String(match[1]));
     const isOwn =
-      [...text.matchAll(TOKEN)].every((match) => match[1] === owner) &&
+      ownersIn(typeof reply === 'string' ? reply : rest).every((other) => other === owner) &&
+      ownersIn(notice).every((other) => this.clients.get(other) === this.clients.get(owner)) &&
       Object.entries(identity).every(([name, value]) => fields[name] === value);
     return this.check('misrouted', isOwn, () => `${owner} expected ${JSON.stringify(identity)}, and got ${text}`);
   }

@@ -17,6 +17,7 @@ export abstract class Lane {
   ) {
     this.random = new Random(run.options.seed, name);
     this.ledger = run.ledger;
+    this.ledger.clients.set(name, caller);
   }
 
   /** Does one piece of work, or mends what a kill broke. */

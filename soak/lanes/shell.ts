@@ -122,7 +122,9 @@ export class ShellLane extends Lane {
   }
 
   async #list(): Promise<void> {
-    const list = await this.caller.call<{ sessions: Status[] }>('os_list_sessions', { client_id: this.name });
+    // Its session may have ended with a runtime, and is then listed only among all.
+    const args = { client_id: this.name, all: true };
+    const list = await this.caller.call<{ sessions: Status[] }>('os_list_sessions', args);
     if (!list.ok || !this.ledger.matchReply(this.name, list)) return;
     const ids = list.sessions.map(({ session_id }) => session_id);
     this.ledger.settleRecords('the list of sessions', [String(this.sessionId)], ids);
