@@ -322,8 +322,7 @@ class Analysis {
         body();
         this.#what = what;
         for (const effect of this.effects.splice(from))
-          if (effect.type === 'run' || effect === UNREADABLE || passes(effect))
-            this.effects.push({ ...effect, what });
+          if (effect.type === 'run' || effect === UNREADABLE || passes(effect)) this.effects.push({ ...effect, what });
       },
     };
   }
