@@ -3,11 +3,14 @@ import type { Approval } from './approval.ts';
 
 const detailsOf = ({ id, kind, what }: Approval) => ({ kind, what, approval_id: id });
 
-export const askInChat = (approval: Approval) => confirmationRequired(approval.cost, detailsOf(approval));
+/** A cost may start with its verb, as "deletes 14 files" does. */
+const sentenceOf = ({ what, cost }: Approval) => (/^[a-z]/.test(cost) ? `\`${what}\` ${cost}` : cost);
+
+export const askInChat = (approval: Approval) => confirmationRequired(sentenceOf(approval), detailsOf(approval));
 
 export function approvalPending(approval: Approval): TillerError {
   const message =
-    `${approval.cost}. The person has not answered yet, and nothing was done. They can run \`tiller approve ${approval.id}\` ` +
+    `${sentenceOf(approval)}. The person has not answered yet, and nothing was done. They can run \`tiller approve ${approval.id}\` ` +
     'in a terminal of their own. Repeat the call to wait again; confirm does not change this.';
   return new TillerError('approval_pending', message, detailsOf(approval));
 }

@@ -117,7 +117,7 @@ test('an ignored file too large for other snapshots is saved, and one that canno
 
   expect(await run('rm -r data')).toMatchObject({
     error: 'confirmation_required',
-    message: expect.stringContaining("This can't be undone, because data/huge.db doesn't fit in a snapshot's 12 MiB"),
+    message: expect.stringContaining("can't be undone because data/huge.db doesn't fit in a snapshot's 12 MiB"),
   });
   project.write('talk.mp4', 'c'.repeat(13 * 2 ** 20));
   expect((await run('rm talk.mp4')).message).toContain("talk.mp4 doesn't fit");
@@ -159,11 +159,11 @@ test("commands' snapshots push out neither the person's nor a goal's, and echo t
   expect(project.read('notes.txt')).toBe('7\n');
 });
 
-test("an agent's undo needs approval, and a command's snapshot is an event that holds no password", async ({ box }) => {
+test("an agent's undo needs approval, and a command's snapshot is listed without its password", async ({ box }) => {
   const { project, run } = await inGoal(box);
   await run('DB_PASSWORD=hunter2hunter2 rm notes.txt');
   const events = async () => (await project.run(['events', '--since', '0', '--no-follow'])).stdout;
-  await expect.poll(events).toMatch(/"snapshot.taken".*"Before: DB_PASSWORD=(?!hunter2).* rm notes.txt"/);
+  expect((await project.run(['snapshots', 'list'])).stdout).toMatch(/"Before: DB_PASSWORD=(?!hunter2).* rm notes.txt"/);
 
   const undo = () => project.run(['undo', '--confirm'], { CLAUDECODE: '1' });
   await undo();
@@ -180,4 +180,36 @@ test("a person's command is saved only as a step of a goal", async ({ box }) => 
     written: ['src/cart.js'],
     left: ['notes.txt'],
   });
+});
+
+test('in the home folder only the files at stake are saved, and an old file that was appended to stays', async ({
+  box,
+  agent,
+}) => {
+  for (const file of ['notes.txt', 'old/a.txt', 'history.txt']) box.write(file, `${file}\n`);
+  const { goal_id } = await agent.call('os_goal_start', AUTONOMOUS);
+  await agent.run('rm -r old; echo > notes.txt; echo more >> history.txt; touch new.txt', { goal_id });
+
+  const [{ id }] = (await box.json('snapshots', 'list')).snapshots;
+  expect(await box.json('snapshots', 'restore', id)).toMatchObject({ error: 'snapshot_skipped' });
+  expect(await box.json('undo', '--confirm')).toMatchObject({
+    written: ['notes.txt', 'old/a.txt'],
+    deleted: ['new.txt'],
+    unsaved: ['history.txt'],
+  });
+  expect(['notes.txt', 'old/a.txt', 'history.txt'].map((file) => box.read(file))).toEqual([
+    'notes.txt\n',
+    'old/a.txt\n',
+    'history.txt\nmore\n',
+  ]);
+});
+
+test('files that were moved among ignored build output are moved back', async ({ box }) => {
+  const { project, run } = await inGoal(box);
+  project.write('.git/info/exclude', 'dist/\n');
+  project.write('dist/app.js', 'built\n');
+  const before = treeOf(project.path);
+  await run('mv src notes.txt dist/');
+  await project.json('undo', '--confirm');
+  expect(treeOf(project.path)).toEqual(before);
 });

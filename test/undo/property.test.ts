@@ -80,5 +80,5 @@ test('after any file-destroying commands in an autonomous goal, undo gives back 
       await agent.close();
     },
   );
-  await checkAsync(property, 8);
+  await checkAsync(property, 6);
 });

@@ -119,6 +119,7 @@ async function createGoal(
   const root = goals.trees.rootOf(cwd, startedIn);
   const limitMs = args.timeout_seconds * 1000;
   const capturing = goals.trees.capture(root, 'Start of a goal', Date.now() + SNAPSHOT_MS + limitMs);
+  const refs = await goals.trees.refsOf(root);
   const tree = (await deadline.tryWithin(SNAPSHOT_MS, capturing)) ?? { problem: 'The snapshot took too long.' };
   const project = { root, cwd, tree, protect: args.protect ?? [] };
   const surveyed = await Promise.all(criteria.map((each) => withSurvey(each, project, env)));
@@ -147,6 +148,6 @@ async function createGoal(
   };
   const goal = goals.create(start, env);
   const agent = { goal: goal.id, conversation: caller.conversation, pid: caller.process?.pid };
-  if (isCapture(tree)) await goals.trees.beginUndo(tree, goal.start.objective, agent);
+  if (isCapture(tree)) goals.trees.beginUndo(tree, { label: goal.start.objective, agent, refs });
   return goal;
 }

@@ -13,7 +13,7 @@ import { Store } from '../../project/snapshots/store.ts';
 import { takeSnapshot } from '../../project/snapshots/take.ts';
 import { refsOf } from '../../project/undo/git-state.ts';
 import { History } from '../../project/undo/history.ts';
-import type { Agent } from '../../project/undo/records.ts';
+import type { Point } from '../../project/undo/records.ts';
 import { beginSpan, endSpan } from '../../project/undo/spans.ts';
 import { withoutOutput } from './caches.ts';
 import { describeChanges } from './changes.ts';
@@ -69,13 +69,16 @@ export class Trees {
     }
   }
 
+  refsOf(root: string): Promise<Point['refs']> {
+    return refsOf(this.#storeOf(root).userGit).catch(() => []);
+  }
+
   /** Makes a goal's first capture a point that `tiller undo` can go back to. It never throws. */
-  async beginUndo({ snapshot: id, at, root }: Capture, label: string, agent: Agent): Promise<void> {
+  beginUndo({ snapshot: id, at, root }: Capture, goal: Pick<Point, 'label' | 'agent' | 'refs'>): void {
     try {
-      const refs = await refsOf(this.#storeOf(root).userGit);
-      beginSpan(this.config, { id, at, cwd: root, kind: 'goal', label, agent, refs }, this.env);
+      beginSpan(this.config, { id, at, cwd: root, kind: 'goal', ...goal }, this.env);
     } catch (error) {
-      this.logger.info(`undo: the start of ${agent.goal} wasn't recorded: ${messageOf(error)}`);
+      this.logger.info(`undo: the start of ${goal.agent.goal} wasn't recorded: ${messageOf(error)}`);
     }
   }
 

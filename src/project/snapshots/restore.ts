@@ -63,6 +63,10 @@ export async function previewRestore(store: Store, id: string, limits: Limits, s
 
 function requireSnapshot(store: Store, id: string): Snapshot {
   const snapshot = store.find(id);
+  if (snapshot && store.holdsHome) {
+    const message = `Snapshot ${id} holds only the files of one command in the home folder. Use \`tiller undo ${id}\`.`;
+    throw new TillerError('snapshot_skipped', message);
+  }
   if (snapshot) return snapshot;
   if (store.ids.includes(id))
     throw new TillerError('snapshot_damaged', `The record of snapshot ${id} is damaged, and nothing was changed.`);

@@ -4,9 +4,13 @@ import type { ConfigFolder } from '../../core/config-folder.ts';
 import { TillerError } from '../../core/errors.ts';
 import { makeIgnoredFolder, removeFile } from '../../core/files.ts';
 import { Logger } from '../../core/logger.ts';
-import { Git } from '../git.ts';
+import { isWithin, realPath } from '../../core/paths.ts';
+import { Git, type GitEnv } from '../git.ts';
 import { keyOf } from '../key.ts';
 import { Repository } from './repository.ts';
+
+/** Such a folder is too large and too private to be saved whole. */
+export const holdsHome = (folder: string, env: GitEnv) => isWithin(realPath(env.HOME ?? '/'), folder);
 
 /** One project's snapshots, in a git repository of Tiller's own. The project's repository is only ever read. */
 export class Store extends Repository {
@@ -32,6 +36,10 @@ export class Store extends Repository {
   async withScratchIndex<Result>(work: (git: Git) => Promise<Result>): Promise<Result> {
     const index = join(this.path, 'index-scratch');
     return work(this.projectGit.with({ GIT_INDEX_FILE: index })).finally(() => removeFile(index));
+  }
+
+  get holdsHome(): boolean {
+    return holdsHome(this.project, this.userGit.env);
   }
 
   skipped(why: string): TillerError {

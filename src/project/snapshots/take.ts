@@ -1,6 +1,5 @@
 import type { Stats } from 'node:fs';
 import { hasCode, TillerError } from '../../core/errors.ts';
-import { isWithin, realPath } from '../../core/paths.ts';
 import { maskKeys } from '../../core/redaction/index.ts';
 import { execute } from '../../process/execute.ts';
 import { failureOf, type Git } from '../git.ts';
@@ -14,6 +13,7 @@ import {
   describeLeftOut,
   type FileModes,
   isKept,
+  parseCache,
   type ScanCache,
   type Snapshot,
   treesOf,
@@ -34,8 +34,8 @@ const PRUNE_SLACK = 10;
 type Marks = Partial<Pick<Snapshot, 'keptUntil' | 'isTurn' | 'kind'>>;
 
 export async function takeSnapshot(store: Store, prompt: string, limits: Limits, marks: Marks = {}): Promise<Snapshot> {
-  const home = realPath(store.userGit.env.HOME ?? '/');
-  if (isWithin(home, store.project)) throw store.skipped('it holds the whole home folder');
+  if (store.holdsHome && marks.kind !== 'command' && marks.kind !== 'end')
+    throw store.skipped('it holds the whole home folder');
   const snapshot = await store.whileLocked(async () => {
     const taken = await takeWhileLocked(store, prompt, limits, marks);
     const old = surplusOf(store, limits);
@@ -70,12 +70,13 @@ export async function takeWhileLocked(
   marks: Marks = {},
 ): Promise<Snapshot> {
   const at = Date.now();
-  const contents = await saveFiles(store, limits).catch(async (error) => {
+  const save = store.holdsHome ? saveNothing : saveFiles;
+  const contents = await save(store, limits).catch(async (error) => {
     if (!hasCode(error, 'git_failed')) throw error;
     // The cause may be damage that the inventory didn't show, or a file that changed while git read it.
     await store.repair([]);
     await store.verify();
-    return saveFiles(store, limits);
+    return save(store, limits);
   });
   const label = maskKeys(prompt.slice(0, 20 * MAX_PROMPT_LENGTH))
     .trim()
@@ -97,6 +98,13 @@ export async function takeWhileLocked(
   };
   await store.save(snapshot);
   return snapshot;
+}
+
+/** In the home folder, a command's snapshot holds only the files at stake, which are added later. */
+async function saveNothing({ git }: Store): ReturnType<typeof saveFiles> {
+  const tree = await git.text(['mktree'], { input: '' });
+  const { modes } = parseCache();
+  return { files: 0, tree, ignoredTree: undefined, emptyFolders: [], modes, leftOut: [], ignoredLeftOut: [] };
 }
 
 /** Only what has changed since the last snapshot is read. */

@@ -26,6 +26,7 @@ export async function describeHarm(
   const total = `${harm} ${unread.length > 0 ? 'at least ' : ''}${counted(files.length, 'file')}`;
   const kinds = await countInGit(project, files, env).catch(() => undefined);
   if (!kinds) return total;
+  if (kinds.unknown === files.length) return `${total} that git doesn't keep`;
   const parts = [
     kinds.uncommitted > 0 && `${kinds.uncommitted} with uncommitted changes`,
     kinds.unknown > 0 && `${kinds.unknown} that git doesn't keep`,

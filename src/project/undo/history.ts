@@ -5,17 +5,13 @@ import { listFolder, makeIgnoredFolder, makePrivateFolder } from '../../core/fil
 import { Journal } from '../../core/journal.ts';
 import { JsonStore } from '../../core/json-store.ts';
 import { Logger } from '../../core/logger.ts';
-import { isWithin, realPath } from '../../core/paths.ts';
 import { gitRootOf } from '../../core/project-folders.ts';
 import type { GitEnv } from '../git.ts';
 import { keyOf } from '../key.ts';
-import { Store } from '../snapshots/store.ts';
+import { holdsHome, Store } from '../snapshots/store.ts';
 import { type Call, callSchema, type Point, pointSchema } from './records.ts';
 
 const MAX_JOURNAL_BYTES = 2 * 2 ** 20;
-
-/** No snapshot is taken of such a folder. */
-export const holdsHome = (folder: string, env: GitEnv) => isWithin(realPath(env.HOME ?? '/'), folder);
 
 /** What agents have done in a project: its undo points, and a journal of their calls. Hooks and the runtime share it. */
 export class History {

@@ -9,9 +9,9 @@ import { Authors, isQuick, seenFrom } from './authors.ts';
 import { runningCalls, seesTools } from './begun.ts';
 import { blobsInIndex, describeRefs, refsOf } from './git-state.ts';
 import type { History } from './history.ts';
-import type { Change, Outcome, Point, Stake } from './records.ts';
+import type { Call, Change, Outcome, Point, Stake } from './records.ts';
 import { MAX_STAKES } from './stakes.ts';
-import { isFolder, isSame, realStatAt, type Version, versionAt, versionsIn } from './versions.ts';
+import { isFolder, isOutside, isSame, realStatAt, type Version, versionAt, versionsIn } from './versions.ts';
 import { walk } from './walk.ts';
 
 const EMPTY_BLOB = 'e69de29bb2d1d6434b8b29ae775ad8c2e48c5391';
@@ -64,12 +64,20 @@ export async function outcomeOf(history: History, point: Point, authors = author
   }
 
   const wasUnsaved = covering([...leftOutOf(start), ...commands.flatMap((each) => each.unsaved)]);
-  const named = commands.flatMap(({ call }) => call?.named ?? []);
+  const named = commands
+    .flatMap(({ call }) => (call ? arrivalsOf(point.project, call) : []))
+    .filter((name) => !wasUnsaved(name));
   const differences = await differencesOf(point, before, after, stakes, named);
   const known = commands.flatMap((each) => (each !== point && each.outcome?.changes) || []);
   const byCommands = new Map(known.flatMap(({ name, after, by }) => (by === 'agent' ? [[name, after]] : [])));
   // An undo changes the times of folders too.
   const hasUndo = history.pointsAfter(point.id).some(({ kind }) => kind === 'undo');
+  // An old file that no snapshot sees, such as a log among build output, must not pass for a new one.
+  const movedBlobs = new Set(differences.map((each) => each.before?.blob));
+  const wasOutOfSight = (name: RawName, now: Version | undefined) =>
+    !after.has(name) &&
+    !movedBlobs.has(now?.blob) &&
+    (realStatAt(point.project, name)?.birthtimeMs ?? 0) < point.from - CLOCK_TICK_MS;
   const changes: Change[] = [];
   const unsaved = new Set(goneUnsaved(point, start, commands, before));
   for (const { time, ...change } of differences) {
@@ -80,12 +88,21 @@ export async function outcomeOf(history: History, point: Point, authors = author
     const goneBy = now || hasUndo ? undefined : folderTimeOf(point.project, name);
     const trace = { time: time && (written ?? time), goneBy, isHarmless: isHarmless || time === undefined };
     const by = byCommands.has(name) && isSame(byCommands.get(name), now) ? 'agent' : authors.of(name, trace);
-    if (change.before || !wasUnsaved(name) || time === undefined)
+    if (change.before || time === undefined || !(wasUnsaved(name) || wasOutOfSight(name, now)))
       changes.push({ ...change, by: by === 'agent' && mixed.has(name) ? 'both' : by });
     else if (by === 'agent' && !isFolder(now)) unsaved.add(name);
   }
   const gitNotes = describeRefs(point.refs, refs);
   return { at, changes, unsaved: [...unsaved], gitNotes, inner: inner.map(({ id }) => id) };
+}
+
+/** Where a call may have put files that no snapshot sees: what it named in the project, less folders that were there. */
+function arrivalsOf(project: string, { named, found }: Call): RawName[] {
+  const inodes = new Map(found.map(([name, [inode]]) => [name, inode]));
+  return named.filter((name) => {
+    const stat = realStatAt(project, name);
+    return stat && !isOutside(name) && !(stat.isDirectory() && stat.ino === inodes.get(name));
+  });
 }
 
 function folderTimeOf(project: string, name: RawName): number | undefined {
@@ -120,7 +137,7 @@ async function differencesOf(
   for (const name of new Set([...before.keys(), ...after.keys(), ...found.keys()])) {
     const was = before.get(name);
     const isExact = call !== undefined && stakes.has(name);
-    if (isSame(was, after.get(name)) && !(isExact && isFolder(was))) continue;
+    if (was && isSame(was, after.get(name)) && !(isExact && isFolder(was))) continue;
     const stat = realStatAt(project, name);
     if (stat && stat.ctimeMs === stakes.get(name)?.[0]?.changedAt && isExact) continue;
     // A snapshot may be behind on a folder's mode.

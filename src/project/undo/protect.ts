@@ -9,16 +9,14 @@ import type { JsonStore } from '../../core/json-store.ts';
 import { isWithin, realPath } from '../../core/paths.ts';
 import { gitRootOf } from '../../core/project-folders.ts';
 import { maskSecrets } from '../../core/redaction/index.ts';
-import { spoolEvent } from '../../events/spool.ts';
 import type { GitEnv } from '../git.ts';
 import type { RawName } from '../names.ts';
 import { readLimits } from '../snapshots/limits.ts';
-import { publicFields } from '../snapshots/records.ts';
-import { Store } from '../snapshots/store.ts';
+import { holdsHome, Store } from '../snapshots/store.ts';
 import { takeSnapshot } from '../snapshots/take.ts';
 import { begunFile, type CallKey } from './begun.ts';
 import { refsOf } from './git-state.ts';
-import { History, holdsHome } from './history.ts';
+import { History } from './history.ts';
 import { settle } from './outcome.ts';
 import { madeBy, stampsOf } from './own-files.ts';
 import { type Reach, reachOf } from './reach.ts';
@@ -78,7 +76,6 @@ export async function protect(
   try {
     if (kept) history.add(pointOf({ ...kept, skipped: [...kept.skipped, ...destroyed.skipped] }, call));
     begunFile(action.config, key).write({ root, call, point: kept?.snapshot.id });
-    if (kept) spoolEvent(action.config, 'snapshot.taken', publicFields(kept.snapshot));
   } catch (error) {
     history.logger.info(`undo: a call wasn't recorded: ${messageOf(error)}`);
   }

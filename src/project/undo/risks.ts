@@ -79,7 +79,7 @@ export function amend(
     const cost = async () => {
       const given = typeof risk.cost === 'function' ? await risk.cost() : risk.cost;
       const words = [await describeHarm(harm, history.root, tops, env), given].filter(Boolean).join(', and ');
-      return why === undefined ? words : `${words}. This can't be undone, because ${why}`;
+      return why === undefined ? words : `${words}, and can't be undone because ${why}`;
     };
     return [{ ...risk, cost, ...(why !== undefined && { isUnsaved: true }) }];
   });
@@ -99,7 +99,7 @@ export function unsavedAmong(
     isDestroyed(name) && !isAtRisk(name) && !isDisposable(`/${name}`) && !LOG_OR_SCRATCH.test(name);
   const why = saved && describeFailed(saved, isLost);
   if (!why) return [];
-  const cost = `destroys files that git ignores. This can't be undone, because ${why}`;
+  const cost = `destroys files that git ignores, and can't be undone because ${why}`;
   return [{ kind: 'destructive', what: maskKeys(command), cost, isUnsaved: true }];
 }
 
