@@ -8,7 +8,7 @@ export function withNotice(command: Command<Services>): Command<Services> {
     ...command,
     async handle(args, context) {
       const data = (await command.handle(args, context)) ?? {};
-      context.deadline.throwIfCancelled();
+      if (context.deadline.signal.aborted) return data;
       return { ...data, notice: await context.terminals.notices.take(ownerOf(args.client_id, context), data) };
     },
   };
