@@ -16,6 +16,7 @@ Apps
 The window and your project
   tiller open [FOLDER]        Open the window
   tiller run CMD              Run a command where the person can watch
+  tiller approvals            See what waits for you, to approve or refuse it
   tiller undo [--confirm]     Put back what an agent's last command or turn did
   tiller snapshots OPERATION  List, diff or restore the files of an earlier turn
 

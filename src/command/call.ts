@@ -1,7 +1,7 @@
 import type { Caller } from '../core/caller.ts';
 import type { Deadline } from '../core/deadline.ts';
 import type { Logger } from '../core/logger.ts';
-import type { Question } from './consent.ts';
+import type { Question, Risk } from './consent.ts';
 
 /** One request on its way through the runtime. A handler that runs another command passes it on. */
 export interface Call {
@@ -52,4 +52,12 @@ export interface Guard {
   judgeChange(change: FileChange, call: Call): Promise<void>;
   requireApproval(question: Question, call: Call): Promise<void>;
   isAutonomous(goalId: string): boolean;
+}
+
+/**
+ * Rejects unless the caller may go ahead. Nothing may have been done before this, because the whole command is
+ * dispatched again once the person says yes.
+ */
+export async function requireConsent(call: Call, risk: Risk): Promise<void> {
+  if (call.caller.origin === 'agent') await call.guard.requireApproval({ risks: [risk] }, call);
 }

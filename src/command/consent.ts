@@ -1,6 +1,5 @@
 import type { JsonObject } from '../core/json.ts';
 import { maskKeys } from '../core/redaction/index.ts';
-import type { Call } from './call.ts';
 
 /** What each kind of risk costs, gravest first. */
 export const COSTS = {
@@ -65,12 +64,4 @@ const DEFAULT_WAIT_MS = 30_000;
 /** How long a call with these arguments waits for the person. */
 export function approvalWaitOf({ timeout_ms, wait_ms }: JsonObject): number {
   return [timeout_ms, wait_ms].find((ms) => typeof ms === 'number') ?? DEFAULT_WAIT_MS;
-}
-
-/**
- * Rejects unless the caller may go ahead. Nothing may have been done before this, because the whole command is
- * dispatched again once the person says yes.
- */
-export async function requireConsent(call: Call, risk: Risk): Promise<void> {
-  if (call.caller.origin === 'agent') await call.guard.requireApproval({ risks: [risk] }, call);
 }

@@ -4,8 +4,8 @@ import { TillerError } from '../core/errors.ts';
 import { isRecord, type JsonObject } from '../core/json.ts';
 import { realPath, resolveTyped } from '../core/paths.ts';
 import { holdsKey } from '../core/redaction/index.ts';
-import type { Call, FileChange, ShellContext } from './call.ts';
-import { type Risk, requireConsent } from './consent.ts';
+import { type Call, type FileChange, requireConsent, type ShellContext } from './call.ts';
+import type { Risk } from './consent.ts';
 
 /** Arguments by name. A nested one has dots, and a list on the way stands for each of its items. */
 type Fields<Args> = readonly `${keyof Args & string}${'' | `.${string}`}`[];

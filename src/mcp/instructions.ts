@@ -1,6 +1,7 @@
 /** What each family of tools is for, and the tool to begin with. */
 const USES: Record<string, string> = {
-  terminal: 'persistent shells (os_run, which can wait until done or ready), verified goals for work that must go on until it is done (os_goal_start)',
+  terminal:
+    'persistent shells (os_run, which can wait until done or ready), verified goals for work that must go on until it is done (os_goal_start)',
   app: 'web and phone apps (run)',
   window: 'a window that the person watches (window_run)',
 };

@@ -1,6 +1,6 @@
 import type { Approvals } from '../approvals/approvals.ts';
-import type { Call, FileChange, Guard, ShellContext } from '../command/call.ts';
-import { type Question, type Risk, requireConsent } from '../command/consent.ts';
+import { type Call, type FileChange, type Guard, requireConsent, type ShellContext } from '../command/call.ts';
+import type { Question, Risk } from '../command/consent.ts';
 import { refuseKeys } from '../command/policy.ts';
 import { currentEnvironment } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';

@@ -1,4 +1,5 @@
-import { type Risk, requireConsent } from '../../command/consent.ts';
+import { requireConsent } from '../../command/call.ts';
+import type { Risk } from '../../command/consent.ts';
 import { describeDaemons } from '../../terminal/ending.ts';
 import type { SupervisedCall } from '../../terminal/supervisor.ts';
 import type { Block } from '../model/blocks/block.ts';
