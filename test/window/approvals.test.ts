@@ -208,8 +208,9 @@ test("an agent answers by none of the window's routes", async ({ win, box, stage
   const result = await new Bridge(agent).script(source, { permissions: ['window.control'] });
   expect(JSON.stringify(result)).toContain('guard_refused');
 
-  // The guard can't read this line, and the command has none of the block's variables.
-  box.write('shop/answer', `#!/bin/sh\nunset TILLER_BLOCK TILLER_SESSION\ntiller approve ${id}\n`, 0o755);
+  // The guard can't tell what this script runs, and the command has none of the block's variables.
+  box.write('shop/verb', 'approve');
+  box.write('shop/answer', `#!/bin/sh\nunset TILLER_BLOCK TILLER_SESSION\ntiller $(cat verb) ${id}\n`, 0o755);
   await agent.call('window_send', { block, text: './answer\n' });
   await win.shows(/Only the person answers.*\n\$$/s, block);
 
