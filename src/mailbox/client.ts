@@ -7,7 +7,7 @@ import { ifPresent, listFolder, makePrivateFolder, quietly, removeFile } from '.
 import type { JsonObject } from '../core/json.ts';
 import { VERSION } from '../core/version.ts';
 import { ringDoorbell } from '../core/watch.ts';
-import { pidExists, sendSignal } from '../process/identity.ts';
+import { sendSignal } from '../process/identity.ts';
 import { Lock, reachablePid } from '../process/lock.ts';
 import { nestedPid } from '../process/namespace.ts';
 import { withoutLaterFields, withUpgradeAdvice } from './earlier-runtime.ts';
@@ -143,10 +143,7 @@ export class MailboxClient {
   }
 
   async #findOrStart(): Promise<RuntimeIdentity> {
-    const known = this.#runtime;
-    // A pid that is another process's by now is found out by `#check`, and the request is then sent again.
-    const seemsAlive = known && (known.fifo === undefined ? pidExists(known.pid) : isRunning(this.config, known));
-    if (seemsAlive && this.#inbox?.exists) return known;
+    if (this.#runtime && isRunning(this.config, this.#runtime) && this.#inbox?.exists) return this.#runtime;
     this.#runtime = undefined;
     let runtime: RuntimeIdentity;
     try {
@@ -246,7 +243,6 @@ export class MailboxClient {
   #check(): void {
     const runtimes = new Set([...this.#waiting.values()].map(({ runtime }) => runtime));
     const dead = [...runtimes].filter((runtime) => !isRunning(this.config, runtime));
-    if (this.#runtime && dead.includes(this.#runtime)) this.#runtime = undefined;
     this.#collect();
     for (const [number, { runtime, path, heardAt }] of this.#waiting) {
       const age = now() - heardAt;
