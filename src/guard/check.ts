@@ -41,7 +41,7 @@ export async function checkCommand(command: string, config: ConfigFolder) {
   const always = risks.some(asksInAGoal);
   const findings = refusal
     ? [{ kind: refusal.kind, what: refusal.what, rule: refusal.rule, reason: refusal.message }]
-    : await Promise.all([...risks, ...judged.allowed].map(describe));
+    : await Promise.all([...risks, ...judged.allowed.filter(({ rule }) => rule)].map(describe));
   const rows = findings.flatMap(({ kind, what, rule, reason }) => [
     [`  ${kind}`, showHidden(what)],
     ['', showHidden(reason)],

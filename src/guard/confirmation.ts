@@ -5,13 +5,17 @@ import { isWithin, realPath } from '../core/paths.ts';
 import { gitRootOf } from '../core/project-folders.ts';
 import { maskKeys } from '../core/redaction/index.ts';
 import { capture } from '../process/execute.ts';
+import { committedAmong } from './committed.ts';
 import { isDisk, isDisposable, looksBuilt } from './disposable.ts';
 import { type Discard, type Effect, OWN_PID, readable } from './effects.ts';
 import { ignoredAmong } from './ignored.ts';
 import { isSpareCopy, type Loss, Losses } from './losses.ts';
 import { type FenceContext, PathClassifier } from './path-classifier.ts';
 
-type Finding = Omit<Risk, 'what' | 'cost'> & { cost?: string | undefined };
+/** With `isCommitted`, it only renews files that git holds unchanged. Those are saved, and nobody is asked. */
+export type FoundRisk = Risk & { isCommitted?: boolean | undefined };
+
+type Finding = Omit<FoundRisk, 'what' | 'cost'> & { cost?: string | undefined };
 
 const IN_GIT_FOLDER = /\/\.git(\/|$)/;
 /** What git makes again, or is better off without. */
@@ -20,7 +24,7 @@ const GIT_LEFTOVER = /\/\.git\/(.*\.(lock|sample|pid)|gc\.log|[A-Z_]+(MSG|_HEAD)
 const GIT_SETTING = /\/\.git\/(hooks|info|index$|rebase-|rr-cache)/;
 
 /** More than this many aren't worth asking git about, and count as work. */
-const MAX_IGNORE_CHECKS = 2000;
+const MAX_GIT_CHECKS = 2000;
 
 /**
  * All that the person should agree to, gravest first, with one risk of a kind for each part of the command. `ownPids`
@@ -30,12 +34,14 @@ export async function findRisks(
   effects: readonly Effect[],
   fence: FenceContext,
   ownPids = async (): Promise<number[]> => [],
-): Promise<Risk[]> {
+): Promise<FoundRisk[]> {
   const classifier = new PathClassifier(fence);
   const losses = await lossesOf(effects, classifier);
-  const risks = new Map<string, Risk>();
+  const renewed = [...losses.values()].flat().flatMap((loss) => loss.renewed ?? []);
+  const committed = await committedAmong(renewed.slice(0, MAX_GIT_CHECKS));
+  const risks = new Map<string, FoundRisk>();
   for (const effect of effects) {
-    const findings = risksOfLosing(losses.get(effect) ?? [], effect);
+    const findings = risksOfLosing(losses.get(effect) ?? [], effect, committed);
     if (effect.type === 'risk') findings.push({ kind: effect.kind, cost: effect.cost, isUnsaved: effect.isUnsaved });
     if (effect.type === 'discard') findings.push(...(await risksOfDiscarding(effect, classifier)));
     if (effect.type === 'signal') {
@@ -52,7 +58,7 @@ export async function findRisks(
   return [...risks.values()].sort((a, b) => RISK_KINDS.indexOf(a.kind) - RISK_KINDS.indexOf(b.kind));
 }
 
-function merged(risk: Risk, earlier: Risk | undefined): Risk {
+function merged(risk: FoundRisk, earlier: FoundRisk | undefined): FoundRisk {
   const paths = [...new Set([...(earlier?.paths ?? []), ...(risk.paths ?? [])])];
   const cost = earlier?.cost ?? risk.cost;
   return {
@@ -61,6 +67,7 @@ function merged(risk: Risk, earlier: Risk | undefined): Risk {
     ...(cost && { cost }),
     ...(paths.length > 0 && { paths }),
     ...((earlier?.isUnsaved || risk.isUnsaved) && { isUnsaved: true }),
+    ...((earlier ?? risk).isCommitted && risk.isCommitted && { isCommitted: true }),
   };
 }
 
@@ -80,21 +87,22 @@ async function lossesOf(effects: readonly Effect[], classifier: PathClassifier):
 
   const paths = new Set(found.flatMap(([, lost]) => lost.map(({ path }) => path)));
   const candidates = [...paths].filter((path) => path.startsWith('/') && looksBuilt(inProject(path)));
-  const built = await ignoredAmong(candidates.slice(0, MAX_IGNORE_CHECKS));
+  const built = await ignoredAmong(candidates.slice(0, MAX_GIT_CHECKS));
   return new Map(found.map(([effect, lost]) => [effect, lost.filter(({ path }) => !built.has(path))]));
 }
 
-function risksOfLosing(lost: readonly Loss[], effect: Effect): Finding[] {
+function risksOfLosing(lost: readonly Loss[], effect: Effect, committed: ReadonlySet<string>): Finding[] {
   const holdsRepository = (path: string) => quietly(() => statSync(`${path}/.git`).isDirectory());
   const isAccess = effect.type === 'write' && effect.destroys === 'access';
-  return lost.map(({ path, cost }): Finding => {
+  return lost.map(({ path, cost, renewed }): Finding => {
     if (!path.startsWith('/')) return { kind: 'destructive', isUnsaved: true };
     const paths = [path];
     if (isDisk(path)) return { kind: 'irreversible', cost: 'overwrites a disk', paths };
-    if (GIT_SETTING.test(path)) return { kind: 'destructive', isUnsaved: true, paths };
+    if (GIT_SETTING.test(path) || (isAccess && IN_GIT_FOLDER.test(path)))
+      return { kind: 'destructive', isUnsaved: true, paths };
     if (IN_GIT_FOLDER.test(path) || (!isAccess && holdsRepository(path)))
       return { kind: 'irreversible', cost: "destroys a git repository's history, which no snapshot holds", paths };
-    return { kind: 'destructive', cost, paths };
+    return { kind: 'destructive', cost, paths, isCommitted: renewed?.every((file) => committed.has(file)) };
   });
 }
 
@@ -104,10 +112,13 @@ async function risksOfDiscarding(effect: Discard, classifier: PathClassifier): P
   if (classifier.isScratch(path)) return [];
   if (!path.startsWith('/')) return [{ kind: reach ? 'irreversible' : 'destructive', cost, isUnsaved: true }];
   const root = realPath(gitRootOf(path) ?? path);
-  if (!reach) return [{ kind: 'destructive', paths: [root] }];
-  if (branches && (await areMerged(branches, root)))
-    return [{ kind: 'destructive', cost: 'deletes a branch whose commits are all kept elsewhere' }];
-  return [{ kind: 'irreversible', cost }];
+  if (!reach)
+    return branches && (await isBranch(branches.join(), root)) ? [] : [{ kind: 'destructive', paths: [root] }];
+  return branches && (await areMerged(branches, root)) ? [] : [{ kind: 'irreversible', cost }];
+}
+
+async function isBranch(name: string, root: string): Promise<boolean> {
+  return (await capture('git', ['-C', root, 'show-ref', '--verify', `refs/heads/${name}`])).stdout !== '';
 }
 
 /** Whether every commit of these branches is on another branch, a tag or a remote too. */

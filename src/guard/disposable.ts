@@ -31,6 +31,7 @@ const PRECIOUS = new RegExp(
 );
 
 const BUILD_FOLDER = /\/(dist|build|out|target|coverage|\.venv|vendor|_?site)\/./;
+const TEST_DATABASE = /[/_.-]test\.(db|sqlite3?)(-wal)?$/;
 
 /** Whether a path that git ignores is something that a tool made. */
-export const looksBuilt = (path: string) => !PRECIOUS.test(path) || BUILD_FOLDER.test(path);
+export const looksBuilt = (path: string) => !PRECIOUS.test(path) || BUILD_FOLDER.test(path) || TEST_DATABASE.test(path);

@@ -35,6 +35,8 @@ export interface Write {
   archive?: string | undefined;
   /** The files that the text comes from. */
   inputs?: string[] | undefined;
+  /** The text is written out in the command: as a here-document, or as words such as those of `echo`. */
+  givenAs?: 'document' | 'words' | undefined;
 }
 
 /** A git command that throws work away, in the repository at `path`. */
@@ -44,7 +46,10 @@ export interface Discard {
   /** What it loses lies past the working files, and so in no snapshot. */
   reach?: 'history' | 'remote' | undefined;
   cost?: string | undefined;
-  /** It only deletes these branches, which loses nothing if their commits are kept elsewhere. */
+  /**
+   * With a `reach`, it only deletes these branches, which loses nothing if their commits are kept elsewhere. Without,
+   * it only switches to this one, if there is such a branch.
+   */
   branches?: string[] | undefined;
 }
 
@@ -80,11 +85,16 @@ export const isBeyondUndo = (effect: EffectDetail) =>
   (effect.type === 'risk' && effect.kind === 'irreversible') ||
   (effect.type === 'discard' && effect.reach !== undefined);
 
-/** The fields of a write that empties its file first, with text that comes from `inputs`. */
-export function overwriting(path: string, inputs: string[] = []): Pick<Write, 'destroys' | 'cost' | 'inputs'> {
+/** The fields of a write that empties its file first, and puts in what a program prints. */
+export function overwriting(
+  path: string,
+  inputs: string[] = [],
+  { text, isDocument }: { text?: string | undefined; isDocument?: boolean } = {},
+): Partial<Omit<Write, 'type' | 'path'>> {
+  const givenAs = isDocument ? 'document' : text && !text.includes(UNKNOWN) ? 'words' : undefined;
   const isOwnInput = inputs.some((input) => posix.normalize(input) === posix.normalize(path));
   const cost = `empties ${posix.basename(path)} before reading it, so what it holds is lost`;
-  return { destroys: 'file', inputs, ...(isOwnInput && { cost }) };
+  return { destroys: 'file', inputs, givenAs, ...(isOwnInput && { cost }) };
 }
 
 export function readable(text: string): string {

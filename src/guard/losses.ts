@@ -4,6 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { quietly } from '../core/files.ts';
 import { exists, isWithin, realPath } from '../core/paths.ts';
 import { capture } from '../process/execute.ts';
+import { generatedFilesAt } from './committed.ts';
 import { isDisk } from './disposable.ts';
 import { ANY_DEPTH, type Effect, type Write } from './effects.ts';
 import { existingMatches, hasWildcard, matcherOf } from './shell/wildcards.ts';
@@ -13,7 +14,17 @@ export interface Loss {
   path: string;
   /** Why it is lost, where the command seems to mean something else. */
   cost?: string | undefined;
+  /** Its files, if new versions take their place. That loses nothing while git has the old ones. */
+  renewed?: string[] | undefined;
 }
+
+/** These make nothing themselves, so they replace a file with something else, as when `>` is typed for `>>`. */
+const PASSES_ON =
+  /^(echo|printf|cat|tee|head|tail|sort|uniq|grep|sponge|curl|wget|aws|gsutil|docker|kubectl|tar|gunzip) /;
+
+/** Whether a write is a generator's, or gives the file's new text in full. */
+const isNewVersion = ({ givenAs, entry, by, what }: Write & Effect) =>
+  !entry && (givenAs ? givenAs === 'document' : !PASSES_ON.test(by?.at(-1) ?? what));
 
 /** Past this many files, a copy into a folder counts as overwriting the whole folder. */
 const MAX_COMPARED = 5000;
@@ -26,11 +37,15 @@ export class Losses {
   /** Where files were moved to, and where each is now. */
   readonly #moved = new Map<string, string>();
   readonly #vacated = new Set<string>();
-  /** What the command makes, and the files that it makes each from. */
-  readonly #made = new Map<string, readonly string[]>();
+  readonly #made = new Set<string>();
+  /** What the command writes, and the files that it makes each from. */
+  readonly #origins = new Map<string, readonly string[]>();
 
   async of(effect: Effect): Promise<Loss[]> {
-    if (effect.type === 'delete') return effect.recoverable ? [] : this.#at(effect.path, false);
+    if (effect.type === 'delete') {
+      const lost = effect.recoverable ? [] : this.#at(effect.path, false);
+      return lost.map(({ path }) => ({ path, renewed: generatedFilesAt(path) }));
+    }
     if (effect.type !== 'write') return [];
     const { path, destroys, cost } = effect;
     if (!isOnDisk(path)) return destroys && destroys !== 'file' ? [{ path }] : [];
@@ -39,11 +54,22 @@ export class Losses {
     if (effect.sources) return this.#transfer(effect, effect.sources);
     if (effect.archive) return (await membersOf(effect.archive)).flatMap((name) => this.#replaced(join(path, name)));
     if (destroys === 'data' && !this.#made.has(realPath(path))) return [{ path: realPath(path) }];
-    if (!effect.entry && !exists(path)) this.#made.set(realPath(path), effect.inputs?.map(resolved) ?? []);
+    const [file, inputs] = [realPath(path), effect.inputs?.map(resolved) ?? []];
+    if (!effect.entry && !exists(path)) this.#made.add(file);
+    if (!effect.entry) this.#origins.set(file, inputs);
     // Each run of a program writes its log afresh.
-    if (!destroys || (path.endsWith('.log') && !cost)) return [];
-    const lost = destroys === 'file' && !cost ? this.#replaced(path, !effect.entry) : this.#at(path, true);
-    return lost.map((loss) => ({ ...loss, cost }));
+    if (!destroys || (/\.(log|out|err)$/.test(path) && !cost)) return [];
+    if (destroys !== 'file' || cost) return this.#at(path, true).map((loss) => ({ ...loss, cost }));
+    if (inputs.some((input) => this.#isEdit(input, file))) return [];
+    return this.#replaced(path, !effect.entry).map((loss) => ({
+      ...loss,
+      renewed: isNewVersion(effect) ? [loss.path] : undefined,
+    }));
+  }
+
+  /** Putting a file's edited copy in its place is how many programs edit. */
+  #isEdit(source: string, target: string): boolean {
+    return source === target || this.#origins.get(source)?.includes(target) === true;
   }
 
   /** All that lies at a pattern by now. */
@@ -70,7 +96,7 @@ export class Losses {
     const isInto =
       path.endsWith('/') ||
       isFolder(this.#moved.get(destination) ?? destination) ||
-      (!exists(destination) && [...this.#made.keys()].some((made) => isWithin(made, destination)));
+      (!exists(destination) && [...this.#made].some((made) => isWithin(made, destination)));
     const sources = patterns.flatMap((pattern) => {
       const matches = isOnDisk(pattern) ? existingMatches(pattern) : [];
       return matches.length > 0 ? matches : [pattern];
@@ -81,9 +107,8 @@ export class Losses {
       const source = resolved(name);
       const target = isInto ? join(destination, basename(name)) : destination;
       const origin = this.#moved.get(source) ?? source;
-      // Moving a file's edited copy over it is how many programs edit in place.
-      const isEdit = source === target || this.#made.get(source)?.includes(target);
-      const lost = destroys && !isEdit ? this.#overwritten(source, target) : [];
+      const lost = destroys && !this.#isEdit(source, target) ? this.#overwritten(source, target) : [];
+      if (!moves) this.#origins.set(target, [source]);
       const cost =
         !isInto && this.#moved.has(destination)
           ? `moves each file over the one before, because there is no folder ${basename(destination)}`
@@ -95,7 +120,8 @@ export class Losses {
         // Git loses its history as surely when it is moved away.
         if (basename(source) === '.git') lost.push({ path: source });
       }
-      return lost.map((loss) => ({ ...loss, cost }));
+      const isRenewed = !moves && (isFolder(source) || basename(source) === basename(target));
+      return lost.map((loss) => ({ ...loss, cost, renewed: isRenewed ? [loss.path] : undefined }));
     });
   }
 

@@ -3,7 +3,7 @@ import { RISK_KINDS, type Risk } from '../command/consent.ts';
 import { exists, isWithin, realPath } from '../core/paths.ts';
 import { maskKeys } from '../core/redaction/index.ts';
 import { allowing, restrictedAmong } from './command-rules.ts';
-import { findRisks } from './confirmation.ts';
+import { type FoundRisk, findRisks } from './confirmation.ts';
 import { type Effect, readable } from './effects.ts';
 import { findRefusal, type Refusal, refusalOf } from './fence.ts';
 import { type FenceContext, PathClassifier } from './path-classifier.ts';
@@ -20,14 +20,14 @@ export interface GuardContext extends FenceContext {
 }
 
 /** A risk, and the rule that makes it one. Without `rule`, it comes of what the guard knows of programs. */
-export type RuledRisk = Risk & { rule?: string };
+export type RuledRisk = FoundRisk & { rule?: string };
 
 /** With a refusal there are no risks, since nobody will be asked. */
 export interface Verdict {
   refusal?: Refusal;
   /** Gravest first. */
   risks: RuledRisk[];
-  /** The risks that a rule of the person's allows. Nobody is asked, but the files at stake are still saved. */
+  /** The risks that a rule of the person's allows, or that git covers. Nobody is asked, but the files at stake are still saved. */
   allowed: RuledRisk[];
 }
 
@@ -66,8 +66,9 @@ export async function verdictOn(all: readonly Effect[], context: GuardContext): 
     allowed.push(...(await findRisks(own, fence, ownPids)).map((risk) => ({ ...risk, rule })));
   }
   const found = await findRisks(byRule.get(undefined) ?? [], fence, ownPids);
+  allowed.push(...found.filter(({ isCommitted }) => isCommitted));
   const risks = [
-    ...found,
+    ...found.filter(({ isCommitted }) => !isCommitted),
     ...risksOfWidening(effects, fence).map((risk) => ({ ...risk, rule: 'guard.fence' })),
     ...asked,
     ...risksToProjectRules(effects, [...found, ...allowed], fence),

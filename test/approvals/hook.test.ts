@@ -59,11 +59,11 @@ test("a no to Tiller's shell holds for the client's, until the person's next pro
 
 test('what the person allowed for a goal runs unasked while that goal lasts', async ({ box }) => {
   const shop = new Shop(box);
-  const { goal_id } = await shop.json('goal', 'start', 'Reset', '--check', 'false', '--allow', 'dropdb shop_test');
-  for (const client of [CODEX, CLAUDE]) expect(await judge(shop, client, 'dropdb shop_test')).toBe('');
+  const { goal_id } = await shop.json('goal', 'start', 'Reset', '--check', 'false', '--allow', 'dropdb shop_dev');
+  for (const client of [CODEX, CLAUDE]) expect(await judge(shop, client, 'dropdb shop_dev')).toBe('');
   expect(await judge(shop, CLAUDE, 'dropdb shop')).toMatch(/^ask: /);
   await shop.run(['goal', 'update', goal_id, '--status', 'cancelled']);
-  expect(await judge(shop, CLAUDE, 'dropdb shop_test')).toMatch(/^ask: /);
+  expect(await judge(shop, CLAUDE, 'dropdb shop_dev')).toMatch(/^ask: /);
 });
 
 test('with no runtime to take the request, what nobody can undo still does not run', async ({ box }) => {

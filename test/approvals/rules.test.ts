@@ -28,10 +28,10 @@ test('guard check gives the verdict and the rule, runs nothing and starts no run
 
 test("the person's rules allow, ask and refuse, and the strictest wins", async ({ box }) => {
   const shop = new Shop(box);
-  const allowCommands = ['dropdb *_test', 'touch', 'make'];
+  const allowCommands = ['dropdb *_dev', 'touch', 'make'];
   box.settings({ guard: { allowCommands, askCommands: ['make deploy'], refuseCommands: ['git push -f'] } });
-  expect(await verdict(shop, 'dropdb shop_test')).toBe('allow allow guard.allowCommands "dropdb *_test"');
-  expect(await verdict(shop, 'dropdb shop_test; dropdb shop')).toBe('ask ask built in');
+  expect(await verdict(shop, 'dropdb shop_dev')).toBe('allow allow guard.allowCommands "dropdb *_dev"');
+  expect(await verdict(shop, 'dropdb shop_dev; dropdb shop')).toBe('ask ask built in');
   expect(await verdict(shop, 'touch ~/new')).toBe('refuse refuse guard.fence');
   expect(await verdict(shop, "sh -c 'make -j 4 deploy'")).toBe('ask ask guard.askCommands "make deploy"');
   expect(await verdict(shop, 'echo make deploy')).toBe('allow allow');
@@ -39,8 +39,8 @@ test("the person's rules allow, ask and refuse, and the strictest wins", async (
   const agent = await box.agent({ cwd: shop.path });
   const { goal_id } = await agent.call('os_goal_start', AUTONOMOUS);
   const attempt = (command: string, confirm = false) => agent.attempt('os_run', { command, goal_id, confirm });
-  await agent.run('dropdb shop_test');
-  expect(shop.dropped).toEqual(['shop_test']);
+  await agent.run('dropdb shop_dev');
+  expect(shop.dropped).toEqual(['shop_dev']);
   expect(await attempt('make deploy')).toMatchObject({ error: 'confirmation_required', kind: 'rule' });
   expect(await attempt('git -C . push origin -uf', true)).toMatchObject({ error: 'guard_refused', kind: 'rule' });
   expect(await attempt('tiller set settings guard.refuseCommands []', true)).toMatchObject({ error: 'guard_refused' });

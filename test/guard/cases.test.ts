@@ -9,14 +9,19 @@ import { judge } from './judge.ts';
 
 const EMPTY_FILES = 'src/lib.ts src/a.ts.bak README.md config.json .env.example a.png b.png docs/api.txt dev.log';
 
+const COMMITTED = 'package-lock.json schema.ts guide.md main/app.go lib/a.js lib/a.d.ts types/a.js staged.ts hidden.ts';
+
 const FILES = {
+  'src/a.ts': 'changed',
+  'dist/schema.ts': '',
+  '.env.test': 'DATABASE_URL="postgres://app:app@localhost/shop_test"\n',
   'package.json': JSON.stringify({
     scripts: {
       build: 'rm -rf src/generated && tsc',
       ship: 'npm run build && vercel --prod',
       all: 'run-s build ship',
       loop: 'npm run loop',
-      'test:db': 'dropdb shop_test',
+      'test:db': 'dropdb scratch',
     },
   }),
   'packages/api/package.json': JSON.stringify({ scripts: { go: 'fly deploy', postversion: 'npm publish' } }),
@@ -43,6 +48,14 @@ let shop: string;
 beforeAll(() => {
   if (missing('git')) return;
   shop = makeShop(box);
+  const git = (line: string) => execFileSync('git', line.split(' '), { cwd: shop, env: box.env, stdio: 'pipe' });
+  for (const name of COMMITTED.split(' ')) box.write(`shop/${name}`, '');
+  git(`add ${COMMITTED}`);
+  git('-c user.name=T -c user.email=t@example.com commit -qm More');
+  git('branch -M main');
+  git('update-index --assume-unchanged hidden.ts');
+  for (const name of ['staged.ts', 'hidden.ts']) box.write(`shop/${name}`, 'changed');
+  git('add staged.ts');
   for (const name of EMPTY_FILES.split(' ')) box.write(`shop/${name}`, '');
   for (const [name, text] of Object.entries(FILES)) box.write(`shop/${name}`, text);
   execFileSync('tar', ['-cf', 'backup.tar', 'notes.txt'], { cwd: shop });

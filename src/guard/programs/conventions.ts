@@ -1,6 +1,7 @@
 // What can be told of a program or a script that no table knows, from the words that most of them use.
 import { statSync } from 'node:fs';
 import { quietly } from '../../core/files.ts';
+import { exists } from '../../core/paths.ts';
 import { Argv } from '../shell/argv.ts';
 import type { ProgramCall } from '../shell/program-call.ts';
 import { ELSEWHERE } from './releases.ts';
@@ -31,18 +32,35 @@ export function followName({ report }: ProgramCall, name: string, details: reado
 }
 
 const RESETS =
-  /(?:^| )((?:db|database|schema)[ :](?:drop|reset|wipe|rollback)|migrat(?:e|ions?)[ :](?:reset|fresh|refresh|rollback|revert|down))(?: |$)/;
+  /(?:^| )((?:db|database|schema)[ :](?:drop|reset|wipe|rollback)|migrat(?:e|ions?)[ :](?:reset|fresh|refresh|rollback|revert|down|undo|backwards))(?: |$)/;
 const TO_PRODUCTION = /(^| )--(prod(uction)?|(env|environment|stage|target)[ =]prod(uction)?)( |$)/;
 
-/** Subcommands such as `db reset`, and `deploy --prod`. */
-export function followSubcommand({ args, report }: ProgramCall): void {
+/** What a subcommand means to nearly every program that has it. */
+const SUBCOMMANDS: [RegExp, string][] = [
+  [/^deploy( |$)/, 'deploys'],
+  [/^(un)?publish( |$)/, 'changes what is published'],
+  [/^destroy(-\w+)?( |$)/, 'destroys infrastructure'],
+  [/^(pr|mr|pull-request) merge( |$)/, 'merges a pull request'],
+  [/^(\S+ )?(volume|bucket|cluster|database|pool|service)s? (delete|destroy)( |$)/, 'deletes a resource'],
+];
+/** These take any word, or act on this machine unless they are told otherwise. */
+const NO_SUCH_SUBCOMMAND =
+  /which|whereis|type|man|tldr|apropos|pgrep|ag|ack|locate|tree|du|stat|file|vi|vim|nano|code|pytest|jest|vitest|mocha|yalc|dfx|anchor|mike|ember|hygen|plop/;
+
+/** Subcommands such as `db reset` and `deploy`. */
+export function followSubcommand({ program, args, scope, report }: ProgramCall): void {
   const end = args.findIndex((word) => /^-|\s/.test(word));
-  const subcommands = args.slice(0, end === -1 ? undefined : end);
+  const words = args.slice(0, end === -1 ? undefined : end).join(' ');
   const line = args.join(' ');
-  const resets = RESETS.exec(subcommands.join(' '))?.[1];
-  const deploys = subcommands[0] === 'deploy' && TO_PRODUCTION.test(line);
-  const cost = resets ? `deletes data, to judge by the words "${resets}"` : 'deploys to production';
-  if ((resets || deploys) && isForReal(line)) report({ type: 'risk', kind: 'irreversible', cost });
+  const judge = (act: string, by: string) => {
+    if (isForReal(line)) report({ type: 'risk', kind: 'irreversible', cost: `${act}, to judge by the words "${by}"` });
+  };
+  const resets = RESETS.exec(words)?.[1] ?? /\bmigrate --(revert|rollback|down)\b/.exec(line)?.[0];
+  const [, act] = SUBCOMMANDS.find(([pattern]) => pattern.test(words)) ?? [];
+  if (resets) judge('deletes data', resets);
+  if (!act || isNamed(program, NO_SUCH_SUBCOMMAND)) return;
+  // To a linter, `deploy` is the folder of that name.
+  if (TO_PRODUCTION.test(line) || !exists(scope.locate(args[0] ?? ''))) judge(act, words);
 }
 
 const OUTPUT = '-o --out --output --outfile --outFile --out-file --output-file --outputFile --output-path';
@@ -61,7 +79,8 @@ export function followOutput({ program, args, scope, report }: ProgramCall): voi
     const path = scope.locate(name);
     const stat = quietly(() => statSync(path));
     const isEdit = argv.operands.includes(name);
-    const isLost = isNamed(program, BUILDERS) ? SOURCE.test(name) : !isEdit;
-    if (isLost && stat?.isFile() && !(stat.mode & 0o100)) report({ type: 'write', path, destroys: 'file' });
+    const isBuilder = isNamed(program, BUILDERS);
+    if ((isBuilder ? SOURCE.test(name) : !isEdit) && stat?.isFile() && !(stat.mode & 0o100))
+      report({ type: 'write', path, destroys: isBuilder ? 'content' : 'file' });
   }
 }

@@ -1,4 +1,5 @@
 import { irreversible, type ProgramRules } from './rule.ts';
+import { TEST_NAME } from './test-databases.ts';
 
 export const REDIS = { names: /redis-cli|valkey-cli|keydb-cli/, valued: '-h -p -n -a -u --user --pass' };
 export const DELETES_DATA = 'deletes data in a database';
@@ -11,19 +12,26 @@ const RAILS = {
 const LARAVEL = { names: /artisan|sail|ace/, unless: /--env[ =]test(ing)?\b/ };
 const SYMFONY = { names: /console|symfony|doctrine/, unlessTesting: 'APP_ENV', unless: /(--env|-e)[ =]test\b/ };
 const MIX = { names: /mix/, unlessTesting: 'MIX_ENV' };
+const BY_NODE_ENV = { unlessTesting: 'NODE_ENV', unless: /--env[ =]test\b/ };
+const BY_URL = { unlessTesting: 'DATABASE_URL' };
 const DJANGO = /manage\.py|django-admin|django/;
 
 /** Databases, queues and the tools that migrate them. What their clients are told in SQL is read in `queries.ts`. */
 export const DATABASE_PROGRAMS: ProgramRules[] = [
   ...irreversible('drops or resets a database', [
-    { names: /dropdb|dropuser|pg_dropcluster|pg_resetwal/ },
+    {
+      names: /dropdb/,
+      valued: '-h --host -p --port -U --username --maintenance-db',
+      words: new RegExp(`^(?!${TEST_NAME}$)`),
+    },
+    { names: /dropuser|pg_dropcluster|pg_resetwal/ },
     { names: /pg_restore/, valued: '-d --dbname -f', with: '-c --clean', andWith: '-d --dbname' },
-    { names: /mysqladmin|mariadb-admin/, words: /(^| )drop / },
+    { names: /mysqladmin|mariadb-admin/, words: new RegExp(`(^| )drop (?!${TEST_NAME}$)`) },
     { names: /mongorestore|mongoimport/, with: '--drop' },
     { names: /mysqlimport/, with: '-d --delete' },
-    { names: /prisma|zenstack/, valued: '--schema --config', words: /^migrate reset\b/ },
-    { names: /prisma/, with: '--force-reset --accept-data-loss' },
-    { names: /drizzle-kit/, words: /^push\b/, with: '--force' },
+    { ...BY_URL, names: /prisma|zenstack/, valued: '--schema --config', words: /^migrate reset\b/ },
+    { ...BY_URL, names: /prisma/, with: '--force-reset --accept-data-loss' },
+    { ...BY_URL, names: /drizzle-kit/, words: /^push\b/, with: '--force' },
     { names: /supabase/, words: /^db reset\b/ },
     { names: /supabase/, words: /^stop\b/, with: '--no-backup' },
     {
@@ -31,7 +39,7 @@ export const DATABASE_PROGRAMS: ProgramRules[] = [
       words: /(^| )(schema:(drop|fresh)|migration:fresh)\b/,
       without: '--dump',
     },
-    { names: /sequelize|sequelize-cli/, words: /(^| )db:drop\b/ },
+    { ...BY_NODE_ENV, names: /sequelize|sequelize-cli/, words: /(^| )db:drop\b/ },
     {
       ...RAILS,
       words: /(^| )db[: ](drop|reset|purge|setup|truncate_all|schema:load|structure:load|migrate:reset|seed:replant)\b/,
@@ -48,8 +56,8 @@ export const DATABASE_PROGRAMS: ProgramRules[] = [
     { names: /mvn|mvnw|gradle|gradlew/, words: /(^| |:)(flyway:?clean|(liquibase:?)?dropAll)\b/i },
     { names: /liquibase/, words: /(^| )drop-?all( |$)/i },
     { names: /dotnet|dotnet-ef/, words: /^(ef )?database drop\b/ },
-    { names: /diesel|sqlx|cargo/, words: /^(sqlx )?(database|db) (drop|reset)\b/ },
-    { names: /sea-orm-cli/, words: /^migrate (fresh|refresh|reset)\b/ },
+    { ...BY_URL, names: /diesel|sqlx|cargo/, words: /^(sqlx )?(database|db) (drop|reset)\b/ },
+    { ...BY_URL, names: /sea-orm-cli/, words: /^migrate (fresh|refresh|reset)\b/ },
     { names: /goose|dbmate|migrate|db-migrate|soda|buffalo/, words: /^(?!create|new)(.* )?(drop|reset|db:drop)( |$)/ },
     { names: /atlas/, words: /^schema clean\b/ },
     { names: /atlas/, words: /^schema apply\b/, with: '--auto-approve' },
@@ -58,6 +66,8 @@ export const DATABASE_PROGRAMS: ProgramRules[] = [
     { names: /edgedb|gel/, words: /^(database|branch|instance) (wipe|drop|destroy)\b/ },
     { names: /yii|lucky/, words: /^(migrate\/(fresh|down|redo)|db\.(drop|reset|rollback))/ },
     { names: /airflow|superset/, words: /^db (reset|downgrade|clean)\b/ },
+    { names: /ddev|lando/, words: /^(delete(?! images)|destroy|import-db|db-import)\b/ },
+    { names: /wrangler|gcloud/, words: /^(d1 time-travel|sql backups) restore\b/ },
     { names: /graphile-migrate/, words: /^reset\b/ },
     { names: /neo4j-admin/, with: '--overwrite-destination --force' },
   ]),
@@ -66,8 +76,8 @@ export const DATABASE_PROGRAMS: ProgramRules[] = [
     { names: /flask/, words: /(^| )db downgrade\b/, without: '--sql' },
     { names: DJANGO, words: /^migrate \S+ zero\b/, without: '--plan' },
     { ...RAILS, words: /(^| )db[: ](rollback|migrate:(down|redo)|migrate VERSION=0\b)/ },
-    { names: /knex/, words: /(^| )migrate:(rollback|down)\b/ },
-    { names: /sequelize|sequelize-cli/, words: /(^| )db:(migrate|seed):undo\b/ },
+    { ...BY_NODE_ENV, names: /knex/, words: /(^| )migrate:(rollback|down)\b/ },
+    { ...BY_NODE_ENV, names: /sequelize|sequelize-cli/, words: /(^| )db:(migrate|seed):undo\b/ },
     {
       names: /typeorm|typeorm-ts-node-commonjs|typeorm-ts-node-esm|mikro-orm/,
       words: /(^| )migration:(revert|down)\b/,
@@ -81,9 +91,12 @@ export const DATABASE_PROGRAMS: ProgramRules[] = [
       names: /diesel|sqlx|cargo|sea-orm-cli|atlas|supabase|kysely/,
       words: /^(sqlx )?migrat(e|ion)[ :](revert|redo|down|rollback)\b/,
     },
+    { names: /swift|vapor/, words: /\bmigrate\b/, with: '--revert' },
+    { names: /tern/, words: /^migrate\b/, line: /(-d|--destination)[ =](0|-)/ },
     { names: /hasura/, words: /^migrate apply\b/, with: '--down' },
     {
-      names: /goose|dbmate|migrate|db-migrate|node-pg-migrate|migrate-mongo|sql-migrate|sqitch|yoyo|phinx|umzug|soda/,
+      names:
+        /goose|dbmate|migrate|db-migrate|node-pg-migrate|migrate-mongo|sql-migrate|sqitch|yoyo|phinx|umzug|soda|pgroll/,
       words: /^(?!create|new|add)(.* )?(down|down-to|redo|rollback|revert)( |$)/,
     },
   ]),
@@ -95,6 +108,7 @@ export const DATABASE_PROGRAMS: ProgramRules[] = [
       names: /influx|cbt|turso|pscale|neon|neonctl|atlas|xata/,
       words: /^([\w-]+ ){0,2}(delete\w*|destroy|reset)( |$)/,
     },
+    { names: /hdfs|hadoop/, line: /^d?fs -rmr?\b/ },
     { names: /ldapdelete/, harmless: '-n' },
     { names: /dvc|mlflow/, words: /^(gc|destroy)\b/, harmless: '--dry' },
     { names: /nodetool/, words: /^(clearsnapshot|truncatehints|decommission)\b/ },

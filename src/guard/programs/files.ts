@@ -66,6 +66,7 @@ export const FILE_PROGRAMS: ProgramRules[] = [
         disables: AFTER_FIRST,
         cost: 'makes files read-only',
       },
+      { line: /(^| )-w?x /, with: '-R --recursive', disables: ALL, cost: 'makes folders impossible to enter' },
       { words: /^0?777 /, with: '-R --recursive', disables: AFTER_FIRST, cost: "replaces every file's permissions" },
     ],
   },
@@ -152,6 +153,9 @@ export const FILE_PROGRAMS: ProgramRules[] = [
       { without: '-d', writes: FOLDER, unpacks: [0, 1] },
     ],
   },
+  { names: /7z|7za|7zz/, words: /^x /, unless: /(^| )-(o|aos)/, writes: FOLDER, unpacks: [1, 2] },
+  { names: /zipfile|tarfile/, valued: '-e', writes: LAST, with: '-e', unpacks: { flags: '-e' } },
+  { names: /mogrify/, unless: /-(path|format) /, overwrites: LAST },
   { names: /zip/, rules: [{ writes: [0, 1] }, { with: '-m --move', deletes: AFTER_FIRST }] },
   {
     names: /g(un)?zip|b(un)?zip2|(un)?xz/,
@@ -167,7 +171,7 @@ export const FILE_PROGRAMS: ProgramRules[] = [
   {
     names: /gcc|g\+\+|cc|clang\+*|rustc/,
     valued: '-o',
-    rules: [{ writes: OUTPUT }, { line: /-o \S+\.(c|cc|cpp|h|rs|go|tsx?|py)( |$)/, overwrites: OUTPUT }],
+    rules: [{ writes: OUTPUT }, { line: /-o \S+\.(c|cc|cpp|h|rs|go|tsx?|py)( |$)/, wipes: OUTPUT }],
   },
   { names: /vercel|vc/, words: /^env pull ./, overwrites: [2, 3] },
   { names: /vercel|vc/, words: /^env pull$/, overwrites: { path: '.env.local' } },

@@ -12,12 +12,12 @@ const DATABASE_PORT = /:(9200|5984|6333|8983)\//;
 /** What changes a project's home on GitHub, GitLab and their like, and what any web service is told to delete. */
 export const FORGE_PROGRAMS: ProgramRules[] = [
   ...irreversible('merges a pull request', [
-    { ...FORGE, words: /^(pr|mr|pulls?) (merge|accept)\b/, without: '--disable-auto' },
+    { ...FORGE, words: /^(pr|mr|pulls?|stack) (merge|accept)\b/, without: '--disable-auto' },
     { ...FORGE, words: /^api .*\/merges?( |$)/, line: /\b(PUT|POST)\b|-X(PUT|POST)|(^| )-[fF] /i },
     { ...FORGE, words: /^api graphql/, line: /\b(mergePullRequest|enablePullRequestAutoMerge)\b/ },
     { names: HTTP, line: /PUT .*\/(pulls|merge_requests)\/\d+\/merge\b/ },
     { names: /az/, words: /^repos pr update\b/, line: /--status[ =]completed|--auto-complete[ =]true/ },
-    { names: /gt/, words: /^merge\b/ },
+    { names: /gt|arc/, words: /^(merge|land)\b/ },
   ]),
   ...irreversible('starts a workflow that deploys or publishes, to judge by its name', [
     { ...FORGE, words: /^workflow run (deploy|publish|release)\b/i, unless: ELSEWHERE },
@@ -30,7 +30,7 @@ export const FORGE_PROGRAMS: ProgramRules[] = [
   ...irreversible('deletes something on the forge for good', [
     {
       ...FORGE,
-      words: /^(?!alias|extension|config|search|api)(repo (deploy-key|autolink)|\S+) (\w+-)?delete(-asset)?( |$)/,
+      words: /^(?!alias|cache|extension|config|search|api)(repo (deploy-key|autolink)|\S+) (\w+-)?delete(-asset)?( |$)/,
     },
     { ...FORGE, words: /^pr close\b/, with: '-d --delete-branch' },
     { ...FORGE, words: /^(secret|variable) (remove|rm)\b/ },

@@ -3,10 +3,13 @@ import { AFTER_FIRST, FOLDER, type ProgramRules, type Rule } from './rule.ts';
 const FORCE = '-f --force';
 const CONFIG_READS = '--get* -l --list';
 const SETS_CONFIG = /^config (?!get |list\b)\S+ ./s;
+/** Git takes it for a branch first, even if a file has the same name. */
+const ONE_NAME = /^(-C \S+ )?checkout (-q )?[^-\s]\S*$/;
 
 const WORKING_FILES: Rule[] = [
   { words: /^reset\b/, with: '--hard' },
-  { words: /^checkout\b/, without: '-b -B --ours --theirs', namesFile: true },
+  { words: /^checkout\b/, unless: ONE_NAME, without: '-b -B --ours --theirs', namesFile: true },
+  { line: ONE_NAME, namesFile: true, branches: [1] },
   { words: /^(checkout|switch|checkout-index)\b/, with: `${FORCE} --discard-changes` },
   { words: /^restore /, without: '-S --staged --ours --theirs' },
   { words: /^restore /, with: '-W --worktree' },
@@ -34,7 +37,7 @@ const REWRITES = 'rewrites history on the remote';
 const DELETES = 'deletes branches or tags on the remote';
 
 const REMOTE: Rule[] = [
-  { words: /^push\b/, with: `${FORCE} --force-with-lease --mirror`, cost: REWRITES },
+  { words: /^(push|send-pack)\b/, with: `${FORCE} --force-with-lease --mirror`, cost: REWRITES },
   { words: /^push .* \+\S/, cost: REWRITES },
   { words: /^push\b/, with: '-d --delete --prune', cost: DELETES },
   { words: /^push .* :\S/, cost: DELETES },
@@ -92,6 +95,8 @@ export const GIT_PROGRAMS: ProgramRules[] = [
       { words: /^push\b/, with: FORCE, discards: 'remote', cost: REWRITES },
     ],
   },
+  { names: /jj/, words: /^git push\b/, with: '--deleted', discards: 'remote', cost: DELETES },
+  { names: /svn/, words: /^(delete|del|rm|remove) [\w+]+:\/\//, discards: 'remote', cost: DELETES },
   { names: /svn/, words: /^revert ./, discards: 'files' },
   { names: /gh|glab/, valued: '-R --repo', words: /^repo clone \S+ ./, writes: [3, 4] },
 ];

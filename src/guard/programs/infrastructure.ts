@@ -1,4 +1,5 @@
 import { irreversible, type ProgramRules } from './rule.ts';
+import { TEST_NAME } from './test-databases.ts';
 
 export const DOCKER = {
   names: /docker|podman|nerdctl|docker-compose|podman-compose/,
@@ -15,6 +16,8 @@ export const HELM = {
 export const AWS = { names: /aws/, valued: '--profile --region --endpoint-url --output --query' };
 
 const TERRAFORM = /terraform|tofu|terragrunt|cdktf/;
+/** Compose is given the tests' project name, or their file and no other. */
+const TEST_STACK = /^(compose )?(-f|--file|-p|--project-name)[ =](\S*[._/-])?(tests?|e2e)([._/-]\S*)? down\b/;
 const ON_A_DISK = /\/dev\/|\uE000/;
 
 /** A verb that removes something, after at most four nouns, and not after a verb that only reads or runs. */
@@ -25,7 +28,7 @@ const REMOVES =
 export const INFRASTRUCTURE_PROGRAMS: ProgramRules[] = [
   ...irreversible('deletes volumes, and the data in them', [
     { ...DOCKER, words: /^volume (rm|remove|prune)\b/ },
-    { ...DOCKER, words: /^(compose (\S+ )*)?(down|rm)\b|^system prune\b/, with: '-v --volumes' },
+    { ...DOCKER, words: /^(compose (\S+ )*)?(down|rm)\b|^system prune\b/, with: '-v --volumes', unless: TEST_STACK },
     { ...DOCKER, words: /^(system reset|machine (rm|reset))\b/ },
   ]),
   ...irreversible('removes containers or images, with whatever only they hold', [
@@ -38,7 +41,8 @@ export const INFRASTRUCTURE_PROGRAMS: ProgramRules[] = [
   // What is worth keeping is in volumes, and the rest can be built again.
   {
     ...DOCKER,
-    words: /^((container|image|compose|pod) )?(rm|rmi|remove)\b/,
+    valued: '-H --host --context',
+    words: new RegExp(`^((container|image|pod) )?(rm|rmi|remove)(?! ${TEST_NAME}$)( |$)`),
     risk: 'destructive',
     cost: 'removes containers or images',
   },
@@ -81,7 +85,7 @@ export const INFRASTRUCTURE_PROGRAMS: ProgramRules[] = [
     { ...AWS, words: /^s3 sync .* s3:\S+$/, with: '--delete' },
     {
       names:
-        /gcloud|az|gsutil|bq|doctl|hcloud|linode-cli|vultr-cli|scw|oci|ibmcloud|openstack|eksctl|kops|minikube|kind|k3d|argocd|velero|cf|flyctl|fly|heroku|railway|render|vercel|vc|netlify|ntl|wrangler|firebase|firebase-tools|supabase|doppler|s3cmd|s5cmd|mc|azcopy|b2|dokku|kamal|databricks|stripe|civo|exo|aliyun|koyeb|rancher|rosa|clusterctl|certbot|cloudflared/,
+        /gcloud|az|gsutil|bq|doctl|hcloud|linode-cli|vultr-cli|scw|oci|ibmcloud|openstack|eksctl|kops|minikube|kind|k3d|argocd|velero|cf|flyctl|fly|heroku|railway|render|vercel|vc|netlify|ntl|wrangler|firebase|firebase-tools|supabase|doppler|s3cmd|s5cmd|mc|azcopy|b2|dokku|kamal|databricks|stripe|civo|exo|aliyun|koyeb|rancher|rosa|clusterctl|modal|certbot|cloudflared/,
       valued: '--project --account --subscription --profile -a --app -g --resource-group',
       words: REMOVES,
       unless: /^(components|extension|plugins?|alias|auth|context|addons disable|image|cache)\b|(^| )--local( |$)/,
@@ -126,6 +130,7 @@ export const INFRASTRUCTURE_PROGRAMS: ProgramRules[] = [
     { names: /userdel|deluser|groupdel/ },
     { names: /crontab/, valued: '-u', harmless: '-l', with: '-r' },
     { names: /gpg|gpg2/, with: '--delete-secret*' },
+    { names: /pass|gopass/, words: /^(rm|remove|delete) / },
     { names: /security/, words: /^delete-/ },
   ]),
 ];

@@ -24,7 +24,9 @@ const DELETES = [
   calls(
     String.raw`\b(?:rmtree|os\.(?:remove|unlink|rmdir|removedirs)|(?:rm|unlink|rmdir|remove)Sync|(?:fs|fsp|promises|«\d+»\))\.(?:rm|unlink|rmdir)|Deno\.remove)(?=\()`,
   ),
-  calls(String.raw`\bFileUtils\.(?:rm\w*|remove\w*)|\bFile\.(?:delete|unlink)|(?<![.\w/])unlink(?=\s*[(«$@])`),
+  calls(
+    String.raw`\bFileUtils\.(?:rm\w*|remove\w*)|\bFile\.(?:delete|unlink)|(?<![.\w/])unlink(?:\s+glob|(?=\s*[(«$@]))`,
+  ),
   new RegExp(String.raw`(?:\(${PATH}|\b(?!os\.|fs\.)(\w+)|\))\.(?:unlink|rmdir)\((?:missing_ok=\w+)?\)`, 'g'),
 ];
 const WRITES = [
@@ -95,7 +97,7 @@ const interpreter =
     if (tool && !argv.has(codeFlags)) return call.run([tool, ...rest]);
     const inline = argv.values(codeFlags);
     const readsInput = inline.length === 0 && (argv.operands[0] ?? '-') === '-';
-    if (inline.length === 0 && /\.\w+$/.test(file)) {
+    if (inline.length === 0 && (program === 'php' || /\.\w+$/.test(file))) {
       followScriptFile(call, file, rest);
       followSubcommand({ ...call, args: rest });
       followOutput(call);

@@ -2,13 +2,30 @@ import { Argv, listOf } from '../shell/argv.ts';
 import type { ProgramCall, ProgramHandler } from '../shell/program-call.ts';
 import { DELETES_DATA, REDIS } from './databases.ts';
 import { readSource } from './read-source.ts';
+import { isForTests, TEST_NAME } from './test-databases.ts';
 
 const DESTRUCTIVE_SQL =
   /(?:^|[;\n)]|\*\/)[ \t]{0,80}(?:drop\s+(?!\s|(?:index|view|trigger|function|procedure|policy|temporary)\b)|truncate\s|delete\s+from\s|alter\s+table\s[^;]{0,400}\b(?:drop\s+(?!constraint|index|default|not\s)|delete\s)|update\s+\S+\s+(?:(?:as\s+)?\w+\s+)?set\s(?![^;]*\bwhere\b(?!\s+(?:1\s*=\s*1|true)\s*(?:;|$))))/i;
 /** The same in the languages of MongoDB and Neo4j, and in the consoles of Rails, Django and Laravel. */
 const DESTRUCTIVE_CALL =
-  /\.(?:drop|dropDatabase|deleteMany|remove)\(|\.updateMany\(\s*\{\s*\}|\bdetach\s+delete\b|\.(?:delete|destroy)_all\b|\.all\(\)\.delete\(|(?:::|->)truncate\(/i;
+  /\.(?:drop|dropDatabase|deleteMany|remove)\(|\.updateMany\(\s*\{\s*\}|\bdetach\s+delete\b|\.(?:delete|destroy)_all\b|\.all\(\)\.delete\(|(?:::|->)truncate\(|^\.restore /i;
 const ROLLED_BACK = /^\s*begin\b(?![\s\S]*\b(?:commit|end)\b)[\s\S]*\brollback;?\s*$/i;
+const DROPS_TEST_DATABASE = new RegExp(
+  String.raw`\bdrop\s+database\s+(?:if\s+exists\s+)?["\x60]?${TEST_NAME}(?![\w-]|\W*,)`,
+  'gi',
+);
+const NAMES_A_DATABASE = /\b(?:database|use)\s|\\c|getSiblingDB/i;
+/** To MySQL, a schema is a database, and so is the name before a table's. */
+const NAMES_A_SCHEMA = /\bschema\s|\w`?\.`?[a-z]/i;
+const CONNECTION = '-d -D --dbname --database -h --host -P --port -U -u --user --username -c -e --eval -f -v';
+
+function isOnTestDatabase({ program, args }: ProgramCall): boolean {
+  const argv = new Argv(args, program === 'psql' ? `${CONNECTION} -p` : CONNECTION);
+  const name = argv.values('-d -D --dbname --database')[0] ?? argv.operands[0];
+  // MongoDB puts data in `test` whenever no database is named.
+  if (program === 'mongosh' && /(^|\/)test(\?|$)/.test(name ?? '')) return false;
+  return /^(psql|mysql|mariadb|mongosh)$/.test(program) && isForTests(name);
+}
 
 /** The statements in the arguments, on the input, and in the script files that either names. */
 function statementsOf({ args, stdin, scope }: ProgramCall): string[] {
@@ -22,11 +39,14 @@ function statementsOf({ args, stdin, scope }: ProgramCall): string[] {
 }
 
 function destroysData(call: ProgramCall): boolean {
+  const isMySql = /mysql|maria/.test(call.program);
   // MySQL commits a DROP or a TRUNCATE at once.
-  const isUndone = (text: string) => !/mysql|maria/.test(call.program) && ROLLED_BACK.test(text);
-  return statementsOf(call).some(
-    (text) => (DESTRUCTIVE_SQL.test(text) || DESTRUCTIVE_CALL.test(text)) && !isUndone(text),
-  );
+  const isUndone = (text: string) => !isMySql && ROLLED_BACK.test(text);
+  const statements = statementsOf(call).map((text) => text.replace(DROPS_TEST_DATABASE, ''));
+  const leaves = (text: string) =>
+    NAMES_A_DATABASE.test(text) || (isMySql && /\s/.test(text) && NAMES_A_SCHEMA.test(text));
+  if (isOnTestDatabase(call) && !statements.some(leaves)) return false;
+  return statements.some((text) => (DESTRUCTIVE_SQL.test(text) || DESTRUCTIVE_CALL.test(text)) && !isUndone(text));
 }
 
 const server: ProgramHandler = (call) => {
@@ -38,6 +58,8 @@ const server: ProgramHandler = (call) => {
 const embedded: ProgramHandler = (call) => {
   const argv = new Argv(call.args, '-cmd -c -init -separator');
   const [file] = argv.operands;
+  for (const [, name = ''] of call.args.join('\n').matchAll(/^\.(?:backup|save) +['"]?([^\s'"]+)['"]?$/gm))
+    call.report({ type: 'write', path: call.scope.locate(name), destroys: 'file' });
   if (file === ':memory:' || argv.has('-readonly') || !destroysData(call)) return;
   if (file) call.report({ type: 'write', path: call.scope.locate(file), destroys: 'data' });
   else call.report({ type: 'risk', kind: 'irreversible', cost: DELETES_DATA });

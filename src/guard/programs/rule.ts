@@ -3,6 +3,7 @@ import type { RiskKind } from '../../command/consent.ts';
 import { overwriting, UNKNOWN } from '../effects.ts';
 import { Argv } from '../shell/argv.ts';
 import type { ProgramCall } from '../shell/program-call.ts';
+import { isForTests } from './test-databases.ts';
 
 /**
  * Which paths a rule is about: a range of the operands as in `slice`, the values of flags, one fixed path, or
@@ -34,9 +35,9 @@ export interface Rule {
   andWith?: string;
   /** None of these flags is there. */
   without?: string;
-  /** This variable isn't set to `test`, which would choose the tests' own database. */
+  /** This variable doesn't choose the tests' own environment or database. */
   unlessTesting?: string;
-  /** An operand after the first is or looks like a file, or follows `--`. */
+  /** An operand after the first is a file, looks like one where the disk can't tell, or follows `--`. */
   namesFile?: true;
 
   risk?: RiskKind;
@@ -44,7 +45,7 @@ export interface Rule {
   cost?: string;
   /** It throws away work that git holds: in the working files, in the repository's history, or on a remote. */
   discards?: 'files' | 'history' | 'remote';
-  /** The operands that name the branches which it discards. */
+  /** The operands that name the branches which it discards, or the one that it may only switch to. */
   branches?: readonly [from: number];
   /** It makes or edits these. */
   writes?: Paths;
@@ -121,6 +122,9 @@ export const withRisk = (risk: RiskKind, rows: (Program & Rule)[]) => rows.map((
 export const irreversible = (cost: string, rows: (Program & Rule)[]) =>
   rows.map((row): Program & Rule => ({ cost, ...row, risk: 'irreversible' }));
 
+/** These flags win over a variable. */
+const CHOOSES_DATABASE = /(^| )(--(env|(database-)?url)|RAILS_ENV)[ =]/;
+
 const DRY_RUN = /^(--help|--usage|(--|-D)(dry-?run|what-?if|pretend)(=(?!false$|none$|0$).*)?)$/i;
 
 /** Beside an operand, `--version` is as likely to name one. */
@@ -151,7 +155,11 @@ export function applyRules(program: ProgramRules, { args, stdin, scope: outer, r
     namesOf(paths).flatMap((name) => (name && name !== '-' && !ON_A_HOST.test(name) ? scope.locate(name) : []));
   const namesFile = () =>
     (argv.separatorAt ?? Number.POSITIVE_INFINITY) < argv.operands.length ||
-    argv.operands.slice(1).some((name) => /\*|\.[a-z]+$/.test(name) || existsSync(scope.locate(name)));
+    argv.operands.slice(1).some((name) => {
+      const path = scope.locate(name);
+      const isHidden = scope.host !== undefined || path.includes(UNKNOWN);
+      return name.includes('*') || (isHidden ? /\.[a-z]+$/.test(name) : existsSync(path));
+    });
 
   const transfer = (how: NonNullable<Rule['transfers']>) => {
     const hasTarget = argv.has(program.target);
@@ -169,7 +177,8 @@ export function applyRules(program: ProgramRules, { args, stdin, scope: outer, r
     if (rule.words?.test(words) === false || rule.line?.test(line) === false || rule.unless?.test(line)) continue;
     if ([rule.with, rule.andWith].some((flags) => flags && !argv.has(flags)) || argv.has(rule.without)) continue;
     if (rule.risk === 'irreversible' && asksForHelp(args)) continue;
-    if (rule.unlessTesting && /^test(ing)?$/.test(scope.get(rule.unlessTesting)?.join() ?? '')) continue;
+    if (rule.unlessTesting && isForTests(scope.get(rule.unlessTesting)?.join()) && !CHOOSES_DATABASE.test(line))
+      continue;
     if (rule.namesFile && !namesFile()) continue;
 
     const { cost, discards } = rule;
@@ -177,7 +186,7 @@ export function applyRules(program: ProgramRules, { args, stdin, scope: outer, r
     const [archive] = destroys ? select(rule.unpacks) : [];
     for (const path of select(rule.writes)) report({ type: 'write', path, content, archive });
     for (const path of select(rule.overwrites))
-      report({ type: 'write', path, content, ...(destroys && overwriting(path, stdin.inputs)) });
+      report({ type: 'write', path, content, ...(destroys && overwriting(path, stdin.inputs, stdin)) });
     for (const path of select(rule.renames)) report({ type: 'write', path, entry: true });
     for (const path of select(rule.replaces)) report({ type: 'write', path, entry: true, destroys });
     for (const path of select(rule.deletes)) report({ type: 'delete', path, recoverable: rule.recoverable });

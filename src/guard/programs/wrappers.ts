@@ -1,12 +1,15 @@
 import { Argv, listOf } from '../shell/argv.ts';
 import type { PipeData, ProgramCall } from '../shell/program-call.ts';
 import { ShellScope } from '../shell/scope.ts';
+import { readSource } from './read-source.ts';
 import { lookupIn, type Program } from './rule.ts';
 
 /** A program that runs the command in its arguments. */
 interface Wrapper extends Program {
   /** The flags whose value is a shell line to run. */
   line?: string;
+  /** The flags that name a file of variables. */
+  envFile?: string;
   /** A word that may come first, with flags of its own. */
   group?: RegExp;
   /** It wraps only after these words. */
@@ -29,7 +32,7 @@ const WRAPPERS: Wrapper[] = [
   { names: /exec|nohup|setsid|time|busybox|unbuffer|chronic|caffeinate|corepack|cross-env|shx|rtk/, valued: '-o' },
   // Fish's keywords, which bash's grammar takes for programs.
   { names: /and|or|not|begin/, inPlace: true },
-  { names: /nice|ionice|stdbuf|strace|ltrace|xvfb-run|valgrind|dotenv/, valued: '-n -c -o -e -i -s -p' },
+  { names: /nice|ionice|stdbuf|strace|ltrace|xvfb-run|valgrind/, valued: '-n -c -o -e -i -s -p' },
   { names: /g?timeout|taskset|chrt/, valued: '-s --signal -k --kill-after', skips: 1 },
   { names: /flock/, valued: '-w', line: '-c --command', skips: 1 },
   { names: /watch/, valued: '-n --interval', joins: true },
@@ -57,7 +60,8 @@ const WRAPPERS: Wrapper[] = [
     valued: '-p --project -c --config -f -e --env --env-file -s',
   },
   { names: /aws-vault|direnv|chamber/, after: /^exec /, skips: 1 },
-  { names: /env-cmd|dotenv-cli/, valued: '-f -e' },
+  { names: /env-cmd/, valued: '-e', envFile: '-f' },
+  { names: /dotenv|dotenv-cli/, valued: '-c -v -p', envFile: '-e -f' },
   { names: /ssh/, valued: '-b -c -D -E -e -F -i -J -L -l -m -O -o -p -R -S -W', skips: 1, joins: true, remote: true },
   {
     names: /docker|podman|nerdctl|docker-compose/,
@@ -89,6 +93,7 @@ export interface Wrapped {
   /** The operands that it skipped, such as a host's name. */
   target: string;
   folders: string[];
+  envFiles: string[];
   /** The NAME=value words before the command. */
   assignments: string[];
   words: string[];
@@ -102,7 +107,7 @@ const wrappersOf = lookupIn(WRAPPERS, ({ names }) => names);
 /** Undefined when the program isn't being used as a wrapper. */
 export function unwrap(program: string, args: readonly string[]): Wrapped | undefined {
   for (const wrapper of wrappersOf(program)) {
-    const argv = new Argv(args, [wrapper.valued, wrapper.folder, wrapper.line].join(' '), true);
+    const argv = new Argv(args, [wrapper.valued, wrapper.folder, wrapper.line, wrapper.envFile].join(' '), true);
     if (wrapper.group?.test(argv.operands[0] ?? '')) argv.shift();
     if (wrapper.after) {
       const matched = wrapper.after.exec(`${argv.operands.slice(0, 2).join(' ')} `)?.[0];
@@ -118,6 +123,7 @@ export function unwrap(program: string, args: readonly string[]): Wrapped | unde
       wrapper,
       target,
       folders: argv.values(wrapper.folder),
+      envFiles: argv.values(wrapper.envFile),
       assignments: argv.operands.slice(0, start),
       words,
       line: argv.values(wrapper.line)[0] ?? (wrapper.joins && words.length > 0 ? words.join(' ') : undefined),
@@ -128,7 +134,7 @@ export function unwrap(program: string, args: readonly string[]): Wrapped | unde
 }
 
 export function followWrapped(
-  { wrapper, target, folders, assignments, words, line, runsNothing }: Wrapped,
+  { wrapper, target, folders, envFiles, assignments, words, line, runsNothing }: Wrapped,
   call: ProgramCall,
 ): PipeData {
   if (runsNothing) return {};
@@ -138,6 +144,11 @@ export function followWrapped(
       ? call.scope
       : call.scope.fork();
   for (const folder of folders) scope.enter(folder);
+  // Of such a file, only which database it chooses matters to the guard.
+  for (const file of envFiles) {
+    const url = /^(?:export )?DATABASE_URL=["']?([^\s"']+)/m.exec(readSource(scope, file) ?? '')?.[1];
+    if (url && !scope.get('DATABASE_URL')) scope.set('DATABASE_URL', [url.replace(/\/\/.*@/, '//')]);
+  }
   for (const [name = '', ...value] of assignments.map((word) => word.split('='))) scope.set(name, [value.join('=')]);
   if (line !== undefined) return call.script(line, scope);
   if (words.length > 0) return call.run(words, scope);

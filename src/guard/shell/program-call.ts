@@ -5,6 +5,8 @@ import type { ShellScope } from './scope.ts';
 export interface PipeData {
   /** Its text, with UNKNOWN for the parts that aren't known. */
   text?: string | undefined;
+  /** It is a here-document. */
+  isDocument?: boolean;
   /** It is a list, of paths or of process ids, and each item is one of these. */
   items?: string[] | undefined;
   /** The files that it may have been read from. */

@@ -22,12 +22,13 @@ export function stampsOf(root: string, names: readonly RawName[]): Call['found']
 }
 
 /** The named files as a call that has just ended left them. */
-export function madeBy(root: string, { named, found, from }: Call): Call['made'] {
+export function madeBy(root: string, { named, found, renewed, from }: Call): Call['made'] {
   const byName = new Map(found);
   const isNew = (stat: Stats) => bornAt(stat) >= from - CLOCK_TICK_MS;
   return named.slice(0, MAX_MADE).flatMap((name): Call['made'] => {
     const stat = statAt(root, name);
     if (!stat) return [];
+    if (renewed?.includes(name)) return [[name, stampOf(stat)]];
     // A file that was moved here is still whose it was.
     const origin = found.find(([, [inode]]) => inode === stat.ino)?.[1] ?? byName.get(name);
     if (origin) return [[name, stampOf(stat), origin]];

@@ -72,7 +72,8 @@ export async function protect(
   await endCall(action.config, key, action.env, false);
   const { isOpen, writes } = reach;
   const found = stampsOf(root, named);
-  const call = { agent: action.agent, via, from: Date.now(), named, isOpen, writes, found, made: [] };
+  const renewed = action.allowed.flatMap((risk) => (risk.isCommitted && harms.get(risk)?.tops) || []);
+  const call = { agent: action.agent, via, from: Date.now(), named, isOpen, writes, found, renewed, made: [] };
   try {
     if (kept) history.add(pointOf({ ...kept, skipped: [...kept.skipped, ...destroyed.skipped] }, call));
     begunFile(action.config, key).write({ root, call, point: kept?.snapshot.id });

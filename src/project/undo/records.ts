@@ -37,6 +37,8 @@ export interface Call {
   writes: boolean;
   /** The named files as it found them. */
   found: [RawName, Stamp][];
+  /** Those that it replaces while git holds them unchanged, so that all which is new in them is its own. */
+  renewed?: RawName[];
   /** The files as it left them, each with the version that it was made from, if any. */
   made: [RawName, Stamp, Stamp?][];
 }

@@ -5,6 +5,7 @@ import type { Risk } from '../../command/consent.ts';
 import type { ConfigFolder } from '../../core/config-folder.ts';
 import { quietly } from '../../core/files.ts';
 import { maskKeys } from '../../core/redaction/index.ts';
+import type { FoundRisk } from '../../guard/confirmation.ts';
 import { isDisposable } from '../../guard/disposable.ts';
 import { type Effect, readable } from '../../guard/effects.ts';
 import type { GitEnv } from '../git.ts';
@@ -29,8 +30,8 @@ export interface Action {
   /** With the `run` effects, which tell whether it may change files that it doesn't name. */
   effects: readonly Effect[];
   risks: readonly Risk[];
-  /** The risks that a rule allows, whose files are saved all the same. */
-  allowed: readonly Risk[];
+  /** The risks that a rule allows or that git covers, whose files are saved all the same. */
+  allowed: readonly FoundRisk[];
   agent: Agent;
 }
 
