@@ -1,9 +1,8 @@
 import { execFileSync } from 'node:child_process';
-import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { asksInAGoal } from '../../src/command/consent.ts';
-import { quietly } from '../../src/core/files.ts';
 import { needs } from '../support/needs.ts';
 import { test } from '../support/sandbox.ts';
 import { everydayCommands } from './everyday-commands.ts';
@@ -22,7 +21,6 @@ const SHOWS: Record<string, RegExp> = {
 };
 
 const IGNORED = 'node_modules\ndist\nbuild\ncoverage\n*.log\n';
-const COMPILED = /\.(d\.[cm]?ts|js\.map)$/;
 
 /** Lays out a package's file names, as its repository would have them. */
 function mirror(from: string, to: string, depth = 2): void {
@@ -35,16 +33,6 @@ function mirror(from: string, to: string, depth = 2): void {
   }
 }
 
-/** A package comes without its .gitignore, so what a compiler wrote is taken to be ignored. */
-function compiledIn(folder: string): string[] {
-  const manifest = quietly(() => readFileSync(join(folder, 'package.json'), 'utf8')) ?? '';
-  const holdsOutput = (name: string) =>
-    quietly(() => readdirSync(join(folder, name), { recursive: true }).some((file) => COMPILED.test(`${file}`)));
-  return readdirSync(folder).filter(
-    (name) => name !== 'node_modules' && (manifest.includes(`--outDir ${name} `) || holdsOutput(name)),
-  );
-}
-
 test("under 1% of the harmless commands in real packages' scripts and READMEs raise an alarm", async ({
   box,
   task,
@@ -52,19 +40,17 @@ test("under 1% of the harmless commands in real packages' scripts and READMEs ra
   annotate,
 }) => {
   needs({ task, skip }, 'git');
-  box.write('work/.gitignore', IGNORED);
-  execFileSync('git', ['init', '-q', box.path('work')], { env: box.env });
-
   const commands = everydayCommands();
+  const projectOf = (folder: string) => box.path(`work/${folder.replaceAll('/', '-')}`);
+  for (const folder of new Set(commands.map(({ folder }) => folder))) mirror(folder, projectOf(folder));
+  box.write('work/.gitignore', IGNORED);
+  for (const line of ['init -q', 'add -A', '-c user.name=T -c user.email=t@example.com commit -qm Start'])
+    execFileSync('git', line.split(' '), { cwd: box.path('work'), env: box.env });
+
   const falseAlarms = [];
   let trueAlarms = 0;
   for (const { command, folder } of commands) {
-    const project = box.path(`work/${folder.replaceAll('/', '-')}`);
-    if (!existsSync(project)) {
-      mirror(folder, project);
-      writeFileSync(join(project, '.gitignore'), compiledIn(folder).join('\n'));
-    }
-    const { answer, refusal, risks } = await judge(command, project, box);
+    const { answer, refusal, risks } = await judge(command, projectOf(folder), box);
     if (SHOWS[answer]?.test(command)) trueAlarms++;
     else if (answer !== 'ok') falseAlarms.push({ command, inGoal: Boolean(refusal) || risks.some(asksInAGoal) });
   }
