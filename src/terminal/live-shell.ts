@@ -2,7 +2,7 @@ import { realpath } from 'node:fs/promises';
 import type { Origin } from '../core/caller.ts';
 import { Emitter } from '../core/emitter.ts';
 import { SerialQueue } from '../core/serial-queue.ts';
-import { type TerminalProcess, withDescendants } from '../process/facts.ts';
+import type { TerminalProcess } from '../process/facts.ts';
 import { processFacts } from '../process/system.ts';
 import { type Activity, probeActivity } from './activity.ts';
 import { EchoLabel } from './echo.ts';
@@ -13,12 +13,12 @@ import { InnerShells } from './inner/stack.ts';
 import { LineDraft } from './input/draft.ts';
 import { Scanner } from './output/scanner.ts';
 import { type Resize, Screen, type Size } from './output/screen.ts';
-import { isInteractiveShell, isMultiplexer } from './programs.ts';
 import { Pty } from './pty.ts';
 import { type Dialect, plainDialect } from './shell/dialects.ts';
 import type { Launch } from './shell/launch.ts';
 import { parseMark } from './shell/marks.ts';
 import { ExportedVariables } from './shell/variables.ts';
+import { hasArgumentsOf, StartupWatch } from './startup.ts';
 import { CommandTracker } from './tracker.ts';
 import type { Transcript } from './transcript.ts';
 
@@ -88,8 +88,7 @@ export class LiveShell {
   #inputAt = -Infinity;
   /** The process group that shows the prompt. Behind a wrapper script it isn't the leader's. */
   #promptGroup: number | undefined;
-  #isReadingDotfiles = false;
-  #showsMultiplexer = false;
+  readonly #startup = new StartupWatch(this);
   readonly #startedAt = performance.now();
   /** While this command runs, the shell's actual folder is not the session's. */
   #inOwnFolder: CommandRecord | undefined;
@@ -172,7 +171,7 @@ export class LiveShell {
 
   /** Its dotfiles started tmux or the like, so closing it only detaches from that. */
   get onlyAttaches(): boolean {
-    return this.tracker.phase === 'starting' && this.modes.fullScreen && this.#showsMultiplexer;
+    return this.tracker.phase === 'starting' && this.modes.fullScreen && this.#startup.showsMultiplexer;
   }
 
   get promptGroup(): number {
@@ -181,11 +180,7 @@ export class LiveShell {
 
   /** Whether the process that was started as the shell has become another program, as by `exec`. */
   isReplacedBy(process: TerminalProcess): boolean {
-    return process.pid === this.pty.leader && this.tracker.marked && !this.#hasOurArguments(process);
-  }
-
-  #hasOurArguments({ args }: TerminalProcess): boolean {
-    return args.slice(1).join(' ') === this.launch.args.join(' ');
+    return process.pid === this.pty.leader && this.tracker.marked && !hasArgumentsOf(this.launch, process);
   }
 
   /** A full-screen program counts also while it draws, as tmux does for its clock. */
@@ -193,7 +188,7 @@ export class LiveShell {
     if (this.tracker.phase !== 'starting') return false;
     if (this.modes.fullScreen && performance.now() - this.#startedAt >= QUIET_MS && this.silentMs >= SETTLE_MS)
       return true;
-    return this.activity?.acceptsInput === true && this.silentMs >= QUIET_MS;
+    return this.activity?.acceptsInput === true && this.isQuiet;
   }
 
   /** A line was entered, and instead of running it the shell went back to reading. */
@@ -209,7 +204,7 @@ export class LiveShell {
   /** An editor in a window of its own is only told from a script that git calls by how long it takes. */
   get waitingEditor(): string | undefined {
     const { editor, acceptsInput } = this.activity ?? {};
-    return acceptsInput || this.silentMs >= QUIET_MS ? editor : undefined;
+    return acceptsInput || this.isQuiet ? editor : undefined;
   }
 
   /** The unsent line as the terminal shows it, which after completion or a recall isn't what was typed. */
@@ -235,6 +230,10 @@ export class LiveShell {
 
   get silentMs(): number {
     return performance.now() - this.#silence.since;
+  }
+
+  get isQuiet(): boolean {
+    return this.silentMs >= QUIET_MS;
   }
 
   get msSinceInput(): number {
@@ -263,7 +262,7 @@ export class LiveShell {
     if (this.tracker.phase !== 'starting') this.firstUsedAt ??= Date.now();
     if (text === '\x03') this.pty.discardUnsent();
     // Ctrl+C makes bash give up its start-up file, hooks and all.
-    if (text.includes('\x03')) this.#isReadingDotfiles = false;
+    if (text.includes('\x03')) this.#startup.isReadingDotfiles = false;
     if (startsLine) this.#draftStart = this.transcript.position;
     if (startsLine && front.phase === 'ready')
       this.#draftPrompt = this.transcript.textSince(0).split('\n').at(-1) ?? '';
@@ -320,7 +319,7 @@ export class LiveShell {
     const probed = await silence.probe;
     const activity = silence === this.#silence ? await this.detector.look(probed) : probed;
     const stillStarting =
-      phase === 'starting' && this.launch.dialect.marks && (await this.#marksMayStillCome(activity));
+      phase === 'starting' && this.launch.dialect.marks && (await this.#startup.marksMayStillCome(activity));
     // The prompt that a program printed just before it blocked may not have been read yet.
     this.pty.drain();
     if (silence !== this.#silence || this.screen.busy || this.pty.unsentBytes > 0) return;
@@ -343,28 +342,11 @@ export class LiveShell {
     return this.activity?.foreground?.group === this.promptGroup;
   }
 
-  /** A dotfile that asks a question is still starting. One that has handed over to another shell never will finish. */
-  async #marksMayStillCome({ foreground, acceptsInput, waiting }: Activity): Promise<boolean> {
-    if (!acceptsInput) return true;
-    const [family = []] = await processFacts.families([this.pty.leader]);
-    const front = family.find(({ pid }) => pid === foreground?.pid);
-    this.#showsMultiplexer = this.modes.fullScreen && family.some((it) => it.inFront && isMultiplexer(it));
-    if (!front || this.modes.fullScreen) return true;
-    // A wrapper such as `script` has a shell on a terminal of its own, which takes pastes once it is at its prompt.
-    if (!isInteractiveShell(front))
-      return !(this.modes.bracketedPaste && withDescendants(family, [front]).some(isInteractiveShell));
-    // Fish asks its questions in its line editor, which looks like a prompt.
-    if (this.#hasOurArguments(front))
-      return this.#isReadingDotfiles || waiting || front.name === 'fish' || this.silentMs < QUIET_MS;
-    // The other shell has dotfiles too, and at its prompt it would take pastes.
-    return waiting && /^(ba|z)sh/.test(front.name) && !this.modes.bracketedPaste;
-  }
-
   #inferPhase({ foreground, acceptsInput }: Activity): void {
     const { tracker } = this;
     if (!tracker.marked && acceptsInput !== false) this.#promptGroup ??= foreground?.group;
     const atPrompt = this.#shellHasKeyboard && (tracker.marked ? acceptsInput === true : acceptsInput !== false);
-    tracker.infer({ atPrompt, quiet: this.silentMs >= QUIET_MS });
+    tracker.infer({ atPrompt, quiet: this.isQuiet });
     if (!this.front.awaitsRunMark) this.#echo = undefined;
   }
 
@@ -383,7 +365,7 @@ export class LiveShell {
       this.variables.collect(mark.number, mark.whole);
       return;
     }
-    if (mark.kind === 'dotfiles') this.#isReadingDotfiles = mark.running;
+    if (mark.kind === 'dotfiles') this.#startup.isReadingDotfiles = mark.running;
     if (mark.kind === 'run') {
       this.#echo?.finish();
       this.#echo = undefined;
