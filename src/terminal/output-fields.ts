@@ -51,7 +51,9 @@ export async function outputFields(reader: Reader, caller: Caller, request: Outp
   const runs = await lastRuns(range, TAIL_BYTES);
   const failures = await failuresIn(range, request);
   const isLong = range.end - range.cursor.seq > READABLE_BYTES || RUN.test(page.output);
-  const isSummary = request.maxBytes === undefined && (failures?.isEmpty === false || isLong);
+  // A file or a diff may have a line that looks like an error. A pipe may hide the code of a test run.
+  const hasFailed = reader.command?.exitCode === 0 ? failures?.hasFailedTest : failures?.isEmpty === false;
+  const isSummary = request.maxBytes === undefined && (hasFailed || isLong);
   const tailRoom = isSummary ? (failures?.isEmpty ? TAIL_BYTES : SUMMARY.tail) : caller.replyBytes && TAIL_ROOM;
   const tail = shrinkToFit(tailRoom, TAIL_BYTES, (length) => foldedTail(runs, length));
   const beside = { match: escapedSize(fields.match), tail: escapedSize(tail.text) };

@@ -27,7 +27,7 @@ export class Reader {
   constructor(
     readonly session: Session,
     readonly format: 'text' | 'raw',
-    private readonly command?: CommandRecord,
+    readonly command?: CommandRecord,
     /** Only the person sees keys. */
     readonly origin: Origin = 'agent',
   ) {}

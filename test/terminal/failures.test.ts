@@ -156,6 +156,13 @@ describe('a cut reply', () => {
     expect(tail).toMatch(/\n6000\n$/);
   });
 
+  test('is a full page for a file that mentions an error, unless the command failed', async ({ box, agent }) => {
+    box.write('schema.ts', `${numbers(4000)}  error: z.string(),\n${numbers(2000)}`);
+    expect((await agent.run('cat ~/schema.ts')).output.length).toBeGreaterThan(10_000);
+    expect((await agent.run('cat ~/schema.ts; false')).output.length).toBeLessThan(1000);
+    expect((await agent.run('seq 4000; echo not ok 1; seq 2000')).output.length).toBeLessThan(1000);
+  });
+
   test('of a plain read has highlights too, inside the page', async ({ agent }) => {
     const session = await agent.open();
     const { command_id } = await session.run(FAILING);

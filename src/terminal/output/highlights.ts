@@ -100,6 +100,10 @@ export class Failures {
     return this.#kinds.every(({ count }) => count === 0);
   }
 
+  get hasFailedTest(): boolean {
+    return Boolean(this.#kinds[KINDS.indexOf('test')]?.count);
+  }
+
   /**
    * What fits in `room`, without the lines that the reply has at its head and its tail. `omitted` counts the reports
    * of the surest kind that the reply shows nowhere.
