@@ -92,8 +92,9 @@ export class JobNotices {
     const { session, number, pid } = job;
     const { shell } = session;
     const command = session.transcript.history.find(number);
-    if (!command) {
-      if (!shell || shell.state === 'idle') this.#forget(job);
+    // A command that has opened a shell is no job: the replies of the commands in that shell tell of its end.
+    if (!command || shell?.inner.openedBy(command)) {
+      if (command || !shell || shell.state === 'idle') this.#forget(job);
       return undefined;
     }
     const label = `${session.commandId(command)} (${excerpt(maskKeys(command.text).replace(/\s+/g, ' '), 0, 0, LABEL_LENGTH)})`;
@@ -102,7 +103,7 @@ export class JobNotices {
       if (pid !== undefined) return `A background job of ${label} has ended.`;
       return `${label} ${command.exitCode === null ? 'was cut off' : `ended with exit code ${command.exitCode}`}.`;
     }
-    if (pid !== undefined || !shell || shell.inner.openedBy(command)) return undefined;
+    if (pid !== undefined || !shell) return undefined;
     if (hasSeenQuestion(job, shell) || !asksQuestion(shell)) return undefined;
     noteAsked(job, true);
     return `${label} is waiting for input.`;

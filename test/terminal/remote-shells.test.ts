@@ -49,13 +49,21 @@ describe('a command meant for another host does not run here', () => {
     expect(existsSync(box.path('stray'))).toBe(false);
   });
 
-  test.for(['ssh -o BatchMode=yes stranger', 'docker exec -it web /none/sh'])(
+  test.for(['ssh -o BatchMode=yes stranger', 'ssh -o BatchMode=yes stranger 2>&1', 'docker exec -it web /none/sh'])(
     'after %s fails',
     async (login, { session }) => {
       expect(await session.run(login)).toMatchObject({ done: true, note: expect.stringContaining('is not open') });
       expect(await session.attempt('os_run', { command: 'true' })).toMatchObject(LOST);
     },
   );
+
+  test('after a container stops during a script that would have ended well', async ({ session }) => {
+    await session.run('docker exec -it web bash');
+    const reply = await session.run('echo begun\nkill -9 $$\nexit 0');
+    expect(reply).toMatchObject({ done: true, note: expect.stringContaining('Open that again') });
+    expect(reply.exit_code).toBeGreaterThan(0);
+    expect(await session.attempt('os_run', { command: 'true' })).toMatchObject(LOST);
+  });
 
   test('in a local shell that the same line goes on to', async ({ far, session }) => {
     const { command_id } = await session.run('ssh far || bash');
@@ -116,9 +124,16 @@ test('shells nest, and exit leaves one at a time', async ({ far, session }) => {
   for (; levels.length > 0; levels.pop()) {
     const output = `${levels.length - 1}\n`;
     expect(await session.run('echo $level')).toMatchObject({ output, where: levels.join(' > ') });
-    await session.run('exit');
+    expect(await session.run('exit')).not.toHaveProperty('notice');
   }
   expect(await session.run('echo $level')).not.toHaveProperty('where');
+});
+
+test('a shell that is named by $SHELL is entered, here and on the other host', async ({ far, session }) => {
+  expect(await session.run('SHELL=/bin/bash; exec $SHELL')).toMatchObject(ENTERED);
+  expect(await session.run(`${far.bin}/ssh -t far 'cd /usr; exec $SHELL -l'`)).toMatchObject(ENTERED);
+  expect(await session.run('exec "$SHELL" -l')).toMatchObject(ENTERED);
+  expect(await session.run('pwd')).toMatchObject({ output: '/usr\n', where: 'bash > ssh far > shell' });
 });
 
 test('a login that was typed, past a question, is entered by the next command', async ({ far, session }) => {

@@ -13,6 +13,9 @@ test.for([
   ['ssh -t jump ssh far', 'ssh jump > ssh far', 'far'],
   ['docker exec -u root -it web bash', 'docker web', 'web'],
   ['docker compose exec web sh', 'docker web', 'web'],
+  ['ssh far 2>&1', 'ssh far', 'far'],
+  ["ssh -t far 'cd app; exec $SHELL -l'", 'ssh far', 'far'],
+  ["docker exec -it web /bin/sh -c 'cd /app && bash'", 'docker web', 'web'],
   ['kubectl exec -it pod -- sh', 'kubectl pod', 'pod'],
 ] as const)('%s opens a shell', ([command, label, host]) => {
   const opener = openerIn(command);
@@ -21,7 +24,8 @@ test.for([
 
 test('other commands open none', () => {
   const commands = `bash build.sh, bash < script, echo ls | ssh far, ssh far ls, ssh -t far python3, ssh -N far, ssh far &
-    ssh -T git@far, su -c ls, docker run nginx, docker exec -it db psql, ssh far || bash, read x; bash, bash; python3`;
+    ssh -T git@far, su -c ls, docker run nginx, docker exec -it db psql, ssh far || bash, read x; bash, bash; python3
+    ssh far > log 2>&1, $SHELL build.sh, docker exec -it db sh -c psql, docker exec -it db python -c bash`;
   expect(commands.split(/, |\n\s*/).filter((command) => openerIn(command))).toEqual([]);
 });
 
@@ -56,13 +60,14 @@ const code = fc
 test('code reaches a shell whole, or not at all', () => {
   const receive = (input: string) =>
     spawnSync('sh', ['-c', RECEIVE.replace('/dev/tty', '/dev/null')], { input, encoding: 'utf8' }).stdout;
+  const job = '####\r\nGET /page#top\r\nbuild #0\r\n';
   fc.assert(
     fc.property(code, fc.nat(), (text, at) => {
       const sent = encode(text);
       const gap = at % (sent.length - 1);
       expect(receive(sent)).toBe(text);
       expect(receive(sent.slice(0, gap) + sent.slice(gap + 1))).toBe('');
-      expect(withoutEcho(Buffer.from(sent.replaceAll('\n', '\r\n'))).toString()).toBe('');
+      expect(withoutEcho(Buffer.from(job + sent.replaceAll('\n', '\r\n') + job), sent).toString()).toBe(job + job);
     }),
     { numRuns: 20 },
   );

@@ -4,7 +4,7 @@ import { readTtyModes } from '../../process/tty-modes.ts';
 import { isInteractiveShell, wordsOf } from '../programs.ts';
 import type { Pty } from '../pty.ts';
 import type { FoundShell } from './inner-shell.ts';
-import { type Opener, openerOf, reachesElsewhere } from './openers.ts';
+import { type Opener, openerOf, reachesElsewhere, SOME_SHELL } from './openers.ts';
 
 export interface Candidate extends FoundShell {
   /** The system shows that it is a shell, and has the keyboard. */
@@ -46,7 +46,7 @@ export async function findShell(pty: Pty, parent: Parent, named: Opener | undefi
     if (leadsElsewhere)
       return opener?.host ? { ...opener, replaces: named?.replaces, process, isRelayed, isShell } : undefined;
     // The system shows it to be on this machine, whatever the command set out to open.
-    const label = named && !named.host ? named.label : member.name;
+    const label = named && !named.host && named.label !== SOME_SHELL ? named.label : member.name;
     return { label, replaces: member.pid === parent.pid, process, isRelayed, isShell };
   }
   return undefined;

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { type Command, parse, type Statement } from 'unbash';
+import { type Command, parse, type Redirection, type Statement } from 'unbash';
 import { isInteractiveShell, parseSsh } from '../programs.ts';
 
 // Which commands open a shell, and where.
@@ -33,10 +33,15 @@ const CONTAINER = /^(?:docker|docker-compose|podman|nerdctl|kubectl|oc|lxc|incus
 const CONTAINER_SWITCH =
   /^(?:-[itdPTq]+|--(?:interactive|tty|stdin|rm|init|privileged|read-only|no-deps|service-ports|build|quiet)|--?[\w-]+=.*)$/;
 
+/** The user's shell, whose name only the other side knows. */
+const SHELL_VARIABLE = /^\$(?:SHELL|\{SHELL(?::?-[^}]*)?\})$/;
+export const SOME_SHELL = 'shell';
+
 const ALWAYS_INTERACTIVE = /^(?:lxc|incus) |compose |(?:attach|rsh)$/;
 
 /** The shell that a program opens with these words, if it does. */
 export function openerOf([first = '', ...args]: readonly string[]): Opener | undefined {
+  if (SHELL_VARIABLE.test(first)) return openerOf(['sh', ...args]) && { label: SOME_SHELL };
   const name = basename(first);
   if (isInteractiveShell({ name, args: [first, ...args] })) return { label: name.replace(/^-/, '') };
   const valued = Object.hasOwn(WRAPPERS, name) ? WRAPPERS[name] : undefined;
@@ -63,7 +68,7 @@ export function openerIn(code: string): Opener | undefined {
   // Its question could pass for the prompt.
   if (statements.flat().some(({ name }) => name?.value === 'read')) return undefined;
   const openersOf = (commands: Command[]) =>
-    commands.flatMap((command) => (command.redirects.length === 0 && openerOf(wordsOf(command))) || []);
+    commands.flatMap((command) => (command.redirects.every(isOfErrors) && openerOf(wordsOf(command))) || []);
   return openersOf(statements.flat()).length === 1 ? openersOf(statements.at(-1) ?? [])[0] : undefined;
 }
 
@@ -85,6 +90,9 @@ export function exitIn(code: string): { code?: number } | undefined {
   const [found, number] = /(?:^|[;\n]|&&)\s*(?:exit|logout)(?: +(\d+))?[\s;]*(?:#.*\s*)?$/.exec(code) ?? [];
   return found ? { code: number === undefined ? undefined : Number(number) % 256 } : undefined;
 }
+
+/** Any other redirection takes the terminal away from the shell. */
+const isOfErrors = ({ descriptor }: Redirection) => descriptor?.type === 'FileDescriptor' && descriptor.value === 2;
 
 function commandsOf({ command, background }: Statement): Command[] {
   const parts = background ? [] : command.type === 'AndOr' ? command.commands : [command];
@@ -118,7 +126,15 @@ function containerOpener(name: string, args: readonly string[]): Opener | undefi
     .some((arg) => /^(?:-[a-zA-Z]*i[a-zA-Z]*|--interactive|--stdin)$/.test(arg));
   if (!takesKeys && !ALWAYS_INTERACTIVE.test([name, ...args.slice(0, start + 1)].join(' '))) return undefined;
   const command = args.slice(args.includes('--') ? args.indexOf('--') + 1 : index + 1);
-  return target ? elsewhere(name, target, command.length === 0 ? { label: '' } : openerOf(command)) : undefined;
+  return target ? elsewhere(name, target, openerInContainer(command)) : undefined;
+}
+
+/** A container takes words, so a line such as `cd /app && bash` comes as the argument of `sh -c`. */
+function openerInContainer(words: readonly string[]): Opener | undefined {
+  const [program, option = '', code] = words;
+  if (program === undefined) return { label: '' };
+  const runsCode = code !== undefined && /^-l?c$/.test(option) && isInteractiveShell({ name: '', args: [program] });
+  return runsCode ? openerIn(code) : openerOf(words);
 }
 
 /** `there` is what the program starts at the other end, which may be a further hop. */

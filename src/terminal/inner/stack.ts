@@ -1,5 +1,6 @@
 import type { Origin } from '../../core/caller.ts';
 import type { CommandRecord } from '../history.ts';
+import { kindOf } from '../shell/contain.ts';
 import { type Mark, newSecret } from '../shell/marks.ts';
 import { CommandTracker, type TrackerStore } from '../tracker.ts';
 import type { ExpectedShell, Family, FoundShell, InnerShell } from './inner-shell.ts';
@@ -50,7 +51,7 @@ export class InnerShells {
   /** The code that the innermost shell is about to ask for. */
   #staged: string | undefined;
   /** Output since a probe or code was sent, which holds their echo. */
-  #held: { chunks: Buffer[]; bytes: number } | undefined;
+  #held: { chunks: Buffer[]; bytes: number; sent?: string } | undefined;
   #exit: { by: Origin; code?: number } | undefined;
 
   constructor(private readonly terminal: Terminal) {}
@@ -106,7 +107,9 @@ export class InnerShells {
   begin(text: string, by: Origin): void {
     this.#isAgents = by === 'agent';
     if (this.top && this.#isAgents) this.top.isUsedByAgent = true;
-    this.#noteExit(this.top && !this.leavesLost(text) ? exitIn(text) : undefined, by);
+    // A script's `exit` ends only the script, so a shell that ends during one was not asked to.
+    const mayExit = this.top && !this.leavesLost(text) && kindOf(text) !== 'script';
+    this.#noteExit(mayExit ? exitIn(text) : undefined, by);
     if (this.leavesLost(text)) this.expect(undefined);
   }
 
@@ -239,8 +242,9 @@ export class InnerShells {
       code = this.#staged;
       this.#staged = undefined;
     }
-    if (code !== undefined) this.#held = { chunks: [], bytes: 0 };
-    this.terminal.write(code === undefined ? NOTHING : encode(code));
+    const sent = code === undefined ? NOTHING : encode(code);
+    if (code !== undefined) this.#held = { chunks: [], bytes: 0, sent };
+    this.terminal.write(sent);
   }
 
   #shellFor({ found, secret }: Entry, family: Family, home: string): InnerShell {
@@ -266,8 +270,10 @@ export class InnerShells {
   }
 
   #release(): void {
-    const shown = this.#held && withoutEcho(Buffer.concat(this.#held.chunks));
+    if (!this.#held) return;
+    const { chunks, sent } = this.#held;
     this.#held = undefined;
-    if (shown?.length) this.terminal.store.append(shown);
+    const shown = sent ? withoutEcho(Buffer.concat(chunks), sent) : Buffer.concat(chunks);
+    if (shown.length > 0) this.terminal.store.append(shown);
   }
 }

@@ -35,9 +35,11 @@ export function encode(code: string): string {
   return `${lines.join('')}#${text.length}\n`;
 }
 
-/** What a terminal showed while it was sent such lines, less their echo. */
-export function withoutEcho(shown: Buffer): Buffer {
-  return Buffer.from(shown.toString('latin1').replace(/#[\w\\]*\+?\r*\n/g, ''), 'latin1');
+/** What a terminal showed while it was sent such lines, less their echo. A background job's output must stay. */
+export function withoutEcho(shown: Buffer, sent: string): Buffer {
+  const lastLine = sent.slice(sent.lastIndexOf('#')).trimEnd();
+  const echo = new RegExp(String.raw`(?:#[\w\\]+\+|${lastLine})\r*\n`, 'g');
+  return Buffer.from(shown.toString('latin1').replace(echo, ''), 'latin1');
 }
 
 /**
