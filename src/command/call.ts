@@ -48,7 +48,8 @@ export type FileChange =
 
 /** The fence and the rules of consent, as dispatch sees them. It is asked only about agents, and throws a refusal. */
 export interface Guard {
-  judgeShell(code: string, where: ShellContext, call: Call): Promise<void>;
+  /** Each command runs in a shell of its own. One question covers them all, so no yes is spent while another is awaited. */
+  judgeShell(commands: readonly string[], where: ShellContext, call: Call): Promise<void>;
   judgeChange(change: FileChange, call: Call): Promise<void>;
   requireApproval(question: Question, call: Call): Promise<void>;
   isAutonomous(goalId: string): boolean;

@@ -58,10 +58,11 @@ export function applyPolicy<Context extends Call>(
 
 async function judge<Context extends Call>(policy: Policy<JsonObject, Context>, args: JsonObject, context: Context) {
   const { caller, starter = caller, guard } = context;
-  for (const { value } of valuesAt(args, policy.shell)) {
+  const commands = valuesAt(args, policy.shell).map(({ value }) => String(value));
+  if (commands.length > 0) {
     const env = caller.env ?? currentEnvironment();
     const own = { cwd: caller.cwd, startedIn: caller.cwd, inheritedEnv: env, env };
-    await guard.judgeShell(String(value), (await policy.shellContext?.(args, context)) ?? own, context);
+    await guard.judgeShell(commands, (await policy.shellContext?.(args, context)) ?? own, context);
   }
   const judgeChange = async (change: FileChange) => {
     if (starter.origin === 'agent') await guard.judgeChange(change, { ...context, caller: starter });

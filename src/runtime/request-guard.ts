@@ -66,9 +66,10 @@ export class RequestGuard implements Guard {
     return this.services.approvals.require({ risks, command: command ?? risks[0]?.what ?? '', ...place }, call);
   }
 
-  async judgeShell(code: string, { cwd, env, inheritedEnv, startedIn }: ShellContext, call: Call): Promise<void> {
-    const effects = analyse(code, new ShellScope(cwd, env), { runs: true });
-    await this.#judge(code, effects, cwd, this.#fences.around(call.caller, inheritedEnv, startedIn), call);
+  async judgeShell(commands: readonly string[], where: ShellContext, call: Call): Promise<void> {
+    const { cwd, env, inheritedEnv, startedIn } = where;
+    const effects = commands.flatMap((code) => analyse(code, new ShellScope(cwd, env), { runs: true }));
+    await this.#judge(commands.join('\n'), effects, cwd, this.#fences.around(call.caller, inheritedEnv, startedIn), call);
   }
 
   async judgeChange(change: FileChange, call: Call): Promise<void> {

@@ -114,10 +114,10 @@ test("a form outlasts its call's wait, and a repeat of the call opens no second 
   expect([await repeated, answers.length]).toMatchObject([{ exit_code: 0 }, 1]);
 });
 
-test('each risky check of a goal is asked about once', async ({ box }) => {
-  const { forms, agent } = await connect(box, {}, choose('approve'), choose('approve'));
+test('one question covers all the risky checks of a goal', async ({ box }) => {
+  const { forms, agent } = await connect(box, {}, choose('approve'));
   const acceptance_criteria = ['one', 'two'].map((name) => ({ text: name, check: { command: `dropdb ${name}` } }));
 
   expect(await agent.call('os_goal_start', { ...AUTONOMOUS, acceptance_criteria })).toMatchObject({ goal_id: 'g1' });
-  expect(forms).toHaveLength(2);
+  expect(forms).toMatchObject([{ message: expect.stringContaining('$ dropdb one\n> dropdb two\n') }]);
 });

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { test } from '../support/sandbox.ts';
-import { AUTONOMOUS, Shop } from './shop.ts';
+import { AUTONOMOUS, Shop, unreadable } from './shop.ts';
 
 const AS_AGENT = { CLAUDECODE: '1' };
 
@@ -35,7 +35,7 @@ test("an agent can't answer, nor allow, even without its variables", async ({ bo
 
   for (const line of lines)
     expect((await shop.run(line.split(' '), AS_AGENT)).stderr).toMatch(/Only the person.*guard_refused/);
-  shop.write('try.sh', lines.map((line) => `env -u TILLER_ORIGIN -u TILLER_SESSION tiller ${line}\n`).join(''));
+  shop.write('try.sh', unreadable(...lines.map((line) => `env -u TILLER_ORIGIN -u TILLER_SESSION tiller ${line}`)));
   expect((await agent.run('sh try.sh')).output.match(/Only the person/g)).toHaveLength(lines.length);
   expect(await agent.attempt('os_goal_start', { ...AUTONOMOUS, allow: ['dropdb'] })).toMatchObject({
     error: 'guard_refused',

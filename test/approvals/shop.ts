@@ -40,3 +40,6 @@ export class Shop extends Project {
 }
 
 export const AUTONOMOUS = { objective: 'Tidy up', acceptance_criteria: ['It is tidy'], autonomy: 'autonomous' };
+
+/** A shell script whose lines the guard doesn't read, so that only the runtime can stop its `tiller` commands. */
+export const unreadable = (...lines: string[]) => `if true; then\n${lines.join('\n')}\nfi\n`;

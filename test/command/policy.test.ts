@@ -128,7 +128,9 @@ describe('dispatch', () => {
       if (what.includes('outside')) throw new TillerError('guard_refused', 'No.');
     };
     const guard: Guard = {
-      judgeShell: judge,
+      async judgeShell(commands) {
+        for (const command of commands) await judge(command);
+      },
       judgeChange: ({ path }) => judge(path),
       async requireApproval({ risks }, { confirmed }) {
         if (!confirmed) throw new TillerError('confirmation_required', 'Ask.', { kind: risks[0]?.kind });

@@ -34,9 +34,9 @@ export const check = define({
     if (goal.end && specs.some(({ masked }) => masked))
       throw invalidArgument('goal_id', `a check of goal ${goal.id} held a secret, which went when the goal ended.`);
     // With other variables than those that it was judged with, a command may write elsewhere.
-    for (const spec of goal.end && caller.origin === 'agent' ? specs : []) {
-      const where = checksContext(goal, goals, caller);
-      if ('command' in spec) await guard.judgeShell(spec.command, where, { ...context, autonomous: true });
+    if (goal.end && caller.origin === 'agent') {
+      const commands = specs.flatMap((spec) => ('command' in spec ? spec.command : []));
+      await guard.judgeShell(commands, checksContext(goal, goals, caller), { ...context, autonomous: true });
     }
     goals.runs.verify(goal, 'check', caller);
     await goals.runs.wait(goal, wait_ms, deadline);
