@@ -30,13 +30,16 @@ export class Approvals {
     private readonly events: Events,
   ) {}
 
-  /** Rejects with `approval_refused`, `approval_pending` or `confirmation_required` unless the call may go on. */
-  async require(given: PlacedQuestion, call: Call): Promise<void> {
+  /**
+   * Rejects with `approval_refused`, `approval_pending` or `confirmation_required` unless the call may go on.
+   * `canAsk` says that the agent's client can put a question to the person.
+   */
+  async require(given: PlacedQuestion, call: Call, canAsk = false): Promise<void> {
     if (this.isSettled(given, call)) return;
     const { caller } = call;
     const { question, digest, goal, grant } = this.#caseOf(given, call);
     const isRun = this.goals.active.some((each) => each.isRun && isGoalIn(each, question.project));
-    const isShown = caller.canAsk === true || isRun || this.canShow(caller);
+    const isShown = canAsk || isRun || this.canShow(caller) || question.risks.some((risk) => this.#isDoubted(question, risk));
     if (call.confirmed && !isShown && !this.#pendingFor(digest)?.wasShown) {
       const pending = this.#pendingFor(digest);
       if (pending) this.queue.remove(pending);
@@ -56,7 +59,7 @@ export class Approvals {
     const standing = refusals.find(({ answer }) => !answer?.mayAskAgain);
     if (standing) throw approvalRefused(standing);
     if (refusals.length === 0) {
-      const open = question.risks.filter((risk) => !call.autonomous || asksInAGoal(risk));
+      const open = question.risks.filter((risk) => !call.autonomous || asksInAGoal(risk) || this.#isDoubted(question, risk));
       if (open.length === 0) return true;
       if (open.every((risk) => goal && isGoalIn(goal, question.project) && isAllowedBy(goal, risk)))
         return grant('person');
@@ -98,6 +101,17 @@ export class Approvals {
       return true;
     };
     return { question, digest, goal, grant };
+  }
+
+  /** It may be what the person refused, in other words. So neither a goal's autonomy nor the agent's word lets it run. */
+  #isDoubted({ project }: PlacedQuestion, risk: Risk): boolean {
+    return this.queue.all.some(
+      ({ answer, ...refused }) =>
+        answer?.approved === false &&
+        !answer.mayAskAgain &&
+        refused.project === project &&
+        refused.risks.some((was) => resembles(was, risk)),
+    );
   }
 
   #pendingFor(digest: string): Approval | undefined {
@@ -158,6 +172,14 @@ export function isGoalIn({ start: { root, cwd } }: Goal, project: string): boole
 /** An entry of a goal's `allow` is a kind of risk, or the first words of a command. */
 function isAllowedBy({ start }: Goal, { kind, what }: Risk): boolean {
   return start.allow.some((entry) => entry === kind || matchesCommand(entry, what));
+}
+
+const lastOperandOf = (what: string) => what.split(/\s+/).findLast((word) => !word.startsWith('-'));
+
+/** For deeds without files, as `npm i lodash` and `yarn add lodash` are. Any two that can't be undone may be the same. */
+function resembles(was: Approval['risks'][number], { kind, what }: Risk): boolean {
+  if (was.paths.length > 0 || was.kind !== kind) return false;
+  return kind === 'irreversible' || lastOperandOf(was.what) === lastOperandOf(what);
 }
 
 /** A no is about the deed, so it holds for another command that has the same part, or that reaches the same files. */

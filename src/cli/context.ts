@@ -1,5 +1,5 @@
 import { type Catalogue, needsEnvironment } from '../command/catalogue.ts';
-import { currentCaller, currentEnvironment } from '../core/caller.ts';
+import { type Caller, currentCaller, currentEnvironment } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { MAX_WAIT_MS } from '../core/deadline.ts';
 import { noWindow, TillerError } from '../core/errors.ts';
@@ -35,6 +35,11 @@ export class CliContext {
     return 0;
   }
 
+  caller(): Caller {
+    const own = currentCaller(this.config.path);
+    return process.env.CODEX_THREAD_ID ? callerUnder(findCodex(), own) : own;
+  }
+
   /** Resolves with a successful reply, and throws a failed one. */
   async call(
     command: string,
@@ -43,9 +48,10 @@ export class CliContext {
   ): Promise<JsonObject> {
     const entry = this.catalogue.find(({ name }) => name === command);
     if (entry?.needsWindow && !findRuntime(this.config)) throw noWindow();
-    const own = currentCaller(this.config.path);
-    const caller = process.env.CODEX_THREAD_ID ? callerUnder(findCodex(), own) : own;
-    const env = entry && needsEnvironment(entry, args, caller.origin) ? currentEnvironment() : undefined;
+    const caller = this.caller();
+    // The variables tell the guard which session or client a command comes from, and so whose fence it has.
+    const mayBeJudged = entry?.effect !== 'reads' && (caller.origin === 'agent' || process.env.TILLER_SESSION);
+    const env = mayBeJudged || (entry && needsEnvironment(entry, args, caller.origin)) ? currentEnvironment() : undefined;
     const request = { command, args, text: options.text, waitMs: options.waitMs, ...caller, env };
     const reply = parseJson(await this.mailbox.call(request, options.signal));
     if (!isRecord(reply)) throw new TillerError('bad_reply', "The runtime's reply is not a JSON object.");

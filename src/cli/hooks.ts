@@ -7,6 +7,7 @@ import { hasCode, missingArgument } from '../core/errors.ts';
 import { quietly } from '../core/files.ts';
 import { Logger } from '../core/logger.ts';
 import { holdsKey } from '../core/redaction/index.ts';
+import type { JudgedCall } from '../guard/hook.ts';
 import { findRuntime } from '../mailbox/launch.ts';
 import { loadBundle } from './bundles.ts';
 import type { CliContext, CliDriver } from './context.ts';
@@ -119,7 +120,7 @@ const guard: CliDriver = async (args, context) => {
   const payload = await readPayload(context, LATE_INPUT_MS);
   const { guardHook } = loadBundle(context.dist, 'guard');
   quietly(() => noteToolHook(context.config));
-  const { refusal, ask, warning } = await guardHook(payload.raw, context.config, async ({ isInert, ...action }) => {
+  const protectAndDecide = async ({ isInert, ...action }: JudgedCall) => {
     const tool = toolCallOf(payload);
     const { command, cwd, project } = action;
     let decision: { refusal?: string; ask?: string } = {};
@@ -129,7 +130,9 @@ const guard: CliDriver = async (args, context) => {
       return decision.refusal === undefined;
     });
     return decision;
-  });
+  };
+  const canAsk = () => payload.dialect.canAsk((path) => payload.text(path));
+  const { refusal, ask, warning } = await guardHook(payload.raw, context.config, { canAsk, decide: protectAndDecide });
   // An "allow" would skip the client's own permission question, so with no objection there is no decision.
   if (refusal) printJson(payload.dialect.denyTool(refusal, payload.text('hook_event_name')));
   else if (ask) printJson(payload.dialect.askTool([ask, warning].filter(Boolean).join('\n')));

@@ -1,12 +1,16 @@
 import { presentFields } from '../command/present.ts';
+import { currentEnvironment } from '../core/caller.ts';
 import { Logger } from '../core/logger.ts';
 import { RuntimeController } from '../mailbox/control.ts';
 import type { CliDriver } from './context.ts';
 
 const control =
   (operation: 'status' | 'start' | 'stop'): CliDriver =>
-  async ({ force }, context) => {
-    const fields = await new RuntimeController(context.mailbox)[operation](force === true);
+  async ({ force, confirm }, context) => {
+    const runtime = new RuntimeController(context.mailbox);
+    const caller = { ...context.caller(), env: currentEnvironment() };
+    if (operation === 'stop' && caller.origin === 'agent') await runtime.requireConsentToStop(caller, confirm === true);
+    const fields = await runtime[operation](force === true);
     return context.succeed(fields, presentFields(fields).text);
   };
 

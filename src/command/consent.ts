@@ -36,13 +36,16 @@ export interface Question {
   risks: readonly Risk[];
   /** The whole command, as the agent gave it. Default: the first risk's `what`. */
   command?: string | undefined;
-  /** Where it would run, and that place's project. Default: the caller's. */
+  /** Where it would run. Default: the caller's folder. */
   cwd?: string | undefined;
-  project?: string | undefined;
 }
 
-/** A question whose place is settled. */
-export type PlacedQuestion = { [Field in keyof Question]-?: NonNullable<Question[Field]> };
+/** A question whose place is settled. `project` is the agent's own. */
+export interface PlacedQuestion extends Question {
+  command: string;
+  cwd: string;
+  project: string;
+}
 
 const MAX_COSTS = 5;
 

@@ -38,7 +38,11 @@ export interface Decision {
 /** `warning` is a mistake in the guard's settings, for the person. */
 type Outcome = Decision & { warning?: string };
 
-type Decide = (call: JudgedCall) => Promise<Decision>;
+interface Client {
+  /** Whether it would put the hook's question to the person. */
+  canAsk(): boolean;
+  decide(call: JudgedCall): Promise<Decision>;
+}
 
 /** A client gives a hook 10 s, and then runs the tool. */
 const DECIDED_BY_MS = 8200;
@@ -51,10 +55,10 @@ const UNDECIDED: Decision = {
 };
 
 /**
- * `tiller guard`: judges the tool call in a hook's input, and has `decide` settle its risks. A fault or a delay of the
+ * `tiller guard`: judges the tool call in a hook's input, and has the client settle its risks. A fault or a delay of the
  * guard's blocks only a call that would have to wait for the person.
  */
-export async function guardHook(input: string, config: ConfigFolder, decide: Decide): Promise<Outcome> {
+export async function guardHook(input: string, config: ConfigFolder, client: Client): Promise<Outcome> {
   let isGrave = false;
   const late = new Promise<Decision>((resolve) => {
     setTimeout(() => isGrave && resolve(UNDECIDED), Math.max(LEAST_MS, DECIDED_BY_MS - performance.now())).unref();
@@ -63,7 +67,7 @@ export async function guardHook(input: string, config: ConfigFolder, decide: Dec
     isGrave = true;
   };
   try {
-    return await Promise.race([judge(input, config, decide, onGrave), late]);
+    return await Promise.race([judge(input, config, client, onGrave), late]);
   } catch (error) {
     quietly(() => makePrivateFolder(config.path));
     const why = maskKeys(messageOf(error).replace(/\s+/g, ' ').slice(0, 300));
@@ -73,7 +77,7 @@ export async function guardHook(input: string, config: ConfigFolder, decide: Dec
   }
 }
 
-async function judge(input: string, config: ConfigFolder, decide: Decide, onGrave: () => void): Promise<Outcome> {
+async function judge(input: string, config: ConfigFolder, client: Client, onGrave: () => void): Promise<Outcome> {
   const payload = parsePayload(input);
   const env = currentEnvironment();
   const cwd = resolve(currentFolder(), payload.cwd ?? '.');
@@ -87,7 +91,7 @@ async function judge(input: string, config: ConfigFolder, decide: Decide, onGrav
   const context = { project, configFolder: config.path, env, rules: book.rulesFor(project), missesTyping: isCodex };
   const { effects, ...call } = deedOf(payload, new ShellScope(cwd, env));
   if (effects.some(isBeyondUndo)) onGrave();
-  const { refusal, risks, allowed } = await verdictForHook(effects, context, noteOf('roots'));
+  const { refusal, risks, allowed } = await verdictForHook(effects, context, noteOf('roots'), client);
   if (risks.some(asksInAGoal)) onGrave();
   const problems = book.problemsIn(project).join(' ');
   if (refusal) {
@@ -97,7 +101,7 @@ async function judge(input: string, config: ConfigFolder, decide: Decide, onGrav
   }
 
   const isInert = risks.length === 0 && changesNothing(effects);
-  const decision = await decide({ ...call, project, risks, allowed, effects, isInert });
+  const decision = await client.decide({ ...call, project, risks, allowed, effects, isInert });
   return !decision.refusal && isNews(problems, noteOf('told')) ? { ...decision, warning: problems } : decision;
 }
 
@@ -105,6 +109,7 @@ async function verdictForHook(
   effects: readonly Effect[],
   context: GuardContext,
   rootsNote: ChatNote | undefined,
+  client: Client,
 ): Promise<Verdict> {
   let verdict = await verdictOn(effects, context);
   // Only a call that meets the fence pays for finding the client's other folders.
@@ -112,7 +117,9 @@ async function verdictForHook(
   const roots = meetsFence ? [...(rootsNote?.read()?.split('\0') ?? []), ...foldersAddedToClient()] : [];
   if (roots.length > 0) verdict = await verdictOn(effects, { ...context, roots });
   // The runtime asks about what `tiller run` and its like are given, and the person shouldn't be asked twice.
-  const own = effects.filter(({ by = [] }) => by.length < 2 || !by[0]?.startsWith('tiller '));
+  // But with --confirm it may take the agent's word, since it can't use this client to ask.
+  const isLeftToRuntime = (line = '') => line.startsWith('tiller ') && !(/ --confirm\b/.test(line) && client.canAsk());
+  const own = effects.filter(({ by = [] }) => by.length < 2 || !isLeftToRuntime(by[0]));
   return verdict.refusal || own.length === effects.length ? verdict : verdictOn(own, { ...context, roots });
 }
 

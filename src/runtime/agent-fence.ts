@@ -12,10 +12,18 @@ import type { Sessions } from '../terminal/sessions.ts';
 
 type Roots = readonly [own: string, ...more: string[]];
 
+/** The agent that last typed into a session. What holds for it holds for the `tiller` commands that it runs there. */
+interface Typist {
+  roots: Roots;
+  /** Its client can put a question to the person. */
+  canAsk: boolean;
+  /** The risks of its input, which were let through. */
+  agreed: readonly Risk[];
+}
+
 /** Draws the fence around an agent's client, wherever the agent has opened a session or gone with `cd`. */
 export class AgentFences {
-  /** Those of the agent that last typed into a session, which hold for the `tiller` commands that it runs there. */
-  readonly #typists = new WeakMap<Session, Roots>();
+  readonly #typists = new WeakMap<Session, Typist>();
   /** For a session in another project: the projects whose agents the person has let work in it. */
   readonly #admitted = new WeakMap<Session, Set<string>>();
 
@@ -30,7 +38,7 @@ export class AgentFences {
     const [own, ...more] = caller.roots ?? [];
     if (own) return [own, ...more];
     const session = this.sessions.holding(caller);
-    const typist = session && this.#typists.get(session);
+    const typist = session && this.#typists.get(session)?.roots;
     if (session?.shell && !session.shell.launch.attended) {
       const { startedIn, inheritedEnv } = session.shellContext;
       return typist ?? [projectAt(startedIn, inheritedEnv)];
@@ -38,6 +46,18 @@ export class AgentFences {
     const noted = caller.conversation && new ChatNote(this.config, caller.conversation).read();
     if (noted) return [noted];
     return (session?.shell?.enteredByAgent && typist) || [projectAt(caller.cwd, caller.env ?? {})];
+  }
+
+  /** For a `tiller` command that is part of an agent's running command. */
+  typistOf(caller: Caller): Typist | undefined {
+    const session = this.sessions.holding(caller);
+    const isRunning = session?.shell?.enteredByAgent && session.shell.front.phase !== 'ready';
+    return isRunning ? this.#typists.get(session) : undefined;
+  }
+
+  /** Whether the agent's client can ask the person, even if this call doesn't come straight from it. */
+  canAsk(caller: Caller): boolean {
+    return caller.canAsk ?? this.typistOf(caller)?.canAsk ?? false;
   }
 
   /** For work in a shell that was started in some folder, and otherwise in the caller's own project. */
@@ -72,7 +92,7 @@ export class AgentFences {
   /** Input of this caller's was let through. A yes to work in the session's project lasts as long as the session. */
   typed(caller: Caller, session: Session, { approvable: [visited] = [] }: FenceContext, agreed: readonly Risk[]): void {
     const roots = this.rootsOf(caller);
-    this.#typists.set(session, roots);
+    this.#typists.set(session, { roots, canAsk: this.canAsk(caller), agreed });
     const isAdmitted = visited && agreed.some(({ kind, paths }) => kind === 'outside' && paths?.includes(visited));
     if (isAdmitted) this.#admitted.set(session, (this.#admitted.get(session) ?? new Set<string>()).add(roots[0]));
   }

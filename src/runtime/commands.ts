@@ -52,7 +52,7 @@ const stop = declare({
   name: 'runtime.stop',
   summary: 'End every session, window, browser and operation, and stop the runtime. Output and evidence stay readable.',
   effect: 'destroys',
-  input: { force: z.boolean().optional().describe("Kill a runtime that doesn't answer.") },
+  input: { force: z.boolean().optional().describe("Kill a runtime that doesn't answer."), confirm },
   cli: { examples: ['tiller runtime stop'] },
 });
 

@@ -1,8 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Approvals } from '../approvals/approvals.ts';
 import { type Call, type FileChange, type Guard, requireConsent, type ShellContext } from '../command/call.ts';
 import type { Question, Risk } from '../command/consent.ts';
 import { refuseKeys } from '../command/policy.ts';
-import { currentEnvironment } from '../core/caller.ts';
+import { type Caller, currentEnvironment } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { TillerError } from '../core/errors.ts';
 import { Logger } from '../core/logger.ts';
@@ -60,10 +61,18 @@ export class RequestGuard implements Guard {
     return this.services.goals.isAutonomous(goalId);
   }
 
-  requireApproval({ risks, command, cwd, project }: Question, call: Call): Promise<void> {
+  /** What an agent's Script takes over from it, wherever the Script runs. */
+  inheritedFrom(starter: Caller): Pick<Caller, 'roots' | 'canAsk'> {
+    return { roots: [...this.#fences.rootsOf(starter)], canAsk: this.#fences.canAsk(starter) };
+  }
+
+  /** A question belongs to the agent's own project, so that a no holds in a session that it opens elsewhere. */
+  requireApproval({ risks, command = risks[0]?.what ?? '', cwd }: Question, call: Call): Promise<void> {
     const { caller } = call;
-    const place = { cwd: cwd ?? caller.cwd, project: project ?? this.#fences.rootsOf(caller)[0] };
-    return this.services.approvals.require({ risks, command: command ?? risks[0]?.what ?? '', ...place }, call);
+    const { agreed = [] } = this.#fences.typistOf(caller) ?? {};
+    const open = risks.filter((risk) => !agreed.some((outer) => covers(outer, risk)));
+    const question = { risks: open, command, cwd: cwd ?? caller.cwd, project: this.#fences.rootsOf(caller)[0] };
+    return this.services.approvals.require(question, call, this.#fences.canAsk(caller));
   }
 
   async judgeShell(commands: readonly string[], where: ShellContext, call: Call): Promise<void> {
@@ -173,12 +182,12 @@ export class RequestGuard implements Guard {
   ): Promise<Risk[]> {
     const { refusal, risks, allowed } = await verdictOn(effects, fence);
     this.#refuseBy(refusal, cwd, call);
-    const place = { command, cwd, project: fence.project };
     const consent = async (open: Risk[]) => {
-      if (open.length > 0) await this.requireApproval({ ...place, risks: open }, call);
+      if (open.length > 0) await this.requireApproval({ command, cwd, risks: open }, call);
     };
+    const action = { command, cwd, project: fence.project, effects, risks, allowed };
     if (shell?.inner.top?.host) await consent(risks);
-    else await this.services.shellCalls.protect({ ...place, effects, risks, allowed }, call, shell, consent);
+    else await this.services.shellCalls.protect(action, call, shell, consent);
     return risks;
   }
 
@@ -189,6 +198,12 @@ export class RequestGuard implements Guard {
     const message = `${refusal.message} Nothing was done, and confirm does not change this.`;
     throw new TillerError('guard_refused', message, { kind, what });
   }
+}
+
+/** The guard sees into a `tiller` command of an agent's line, and meets the same risk again when that command runs. */
+function covers(outer: Risk, { kind, what, paths }: Risk): boolean {
+  const isSame = outer.what === what || `${outer.what} `.startsWith(`tiller ${what} `);
+  return outer.kind === kind && isSame && isDeepStrictEqual(outer.paths, paths);
 }
 
 function passwordRefused({ id }: Session): TillerError {

@@ -26,9 +26,10 @@ export function scriptCommands(services: () => Services): FindCommand {
         prepare(args) {
           const invocation = parse(tool, args);
           // In a terminal or the window a Script is an agent, whoever started it.
-          return ({ caller, deadline }) => {
+          return ({ caller, starter, deadline }) => {
+            const inherited = starter?.origin === 'agent' && services().guard.inheritedFrom(starter);
             // A yes is kept by caller, and is for one call.
-            const call = { ...services(), caller: { ...caller }, deadline };
+            const call = { ...services(), caller: { ...caller, ...inherited }, deadline };
             return whenApproved(
               call.approvals.queue,
               call,

@@ -4,7 +4,6 @@ import type { Approvals } from '../approvals/approvals.ts';
 import { approvalCommands } from '../approvals/commands.ts';
 import type { Apps } from '../apps/apps.ts';
 import { appTools } from '../apps/commands/tools.ts';
-import type { Guard } from '../command/call.ts';
 import type { Command, Declaration } from '../command/command.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import type { Logger } from '../core/logger.ts';
@@ -25,6 +24,7 @@ import type { Terminals } from '../terminal/terminals.ts';
 import type { assembleWindows } from '../window/assemble.ts';
 import { windowCommands } from '../window/commands/index.ts';
 import { runtimeCommands } from './commands.ts';
+import type { RequestGuard } from './request-guard.ts';
 import type { ShellCalls } from './shell-calls.ts';
 
 export interface Services extends ReturnType<typeof assembleWindows> {
@@ -39,7 +39,7 @@ export interface Services extends ReturnType<typeof assembleWindows> {
   goalRuns: GoalRuns;
   approvals: Approvals;
   apps: Apps;
-  guard: Guard;
+  guard: RequestGuard;
   shellCalls: ShellCalls;
   supervisor: Supervisor;
   logger: Logger;
