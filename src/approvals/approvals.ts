@@ -12,6 +12,7 @@ import type { Approval } from './approval.ts';
 import { approvalPending, approvalRefused, askInChat } from './errors.ts';
 import type { ApprovalQueue } from './queue.ts';
 
+const REPEATS = ". As a goal's check, it runs again each time that the goal is verified";
 const MAX_PATHS = 200;
 const MAX_RECORDED_LENGTH = 500;
 
@@ -120,7 +121,7 @@ export class Approvals {
 
   async #ask(question: PlacedQuestion, digest: string, goal: Goal | undefined, caller: Caller, isShown: boolean) {
     const { risks, command, cwd, project } = question;
-    const cost = this.#pendingFor(digest)?.cost ?? (await costOf(risks));
+    const cost = this.#pendingFor(digest)?.cost ?? `${await costOf(risks)}${question.repeats ? REPEATS : ''}`;
     // The same request may have come while the cost was worked out.
     const known = this.#pendingFor(digest);
     if (known) return isShown && !known.wasShown ? this.queue.update(known, { wasShown: true }) : known;
@@ -156,8 +157,8 @@ export class Approvals {
   }
 }
 
-function digestOf({ command, cwd, project, risks }: PlacedQuestion): string {
-  const parts = [command, cwd, project, risks.map(({ kind, what, paths }) => [kind, what, paths])];
+function digestOf({ command, cwd, project, risks, repeats }: PlacedQuestion): string {
+  const parts = [command, cwd, project, repeats, risks.map(({ kind, what, paths }) => [kind, what, paths])];
   return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 32);
 }
 

@@ -42,14 +42,18 @@ export interface ShellContext {
   env: Record<string, string>;
 }
 
+/** Each command runs in a shell of its own. One question covers them all, so no yes is spent while another is awaited. */
+export interface ShellCode extends Pick<Question, 'repeats'> {
+  commands: readonly string[];
+}
+
 /** Paths are absolute. A discard throws away the changes in a folder, and `what` names it to the person. */
 export type FileChange =
   { type: 'write'; path: string; content?: string } | { type: 'discard'; path: string; what: string };
 
 /** The fence and the rules of consent, as dispatch sees them. It is asked only about agents, and throws a refusal. */
 export interface Guard {
-  /** Each command runs in a shell of its own. One question covers them all, so no yes is spent while another is awaited. */
-  judgeShell(commands: readonly string[], where: ShellContext, call: Call): Promise<void>;
+  judgeShell(code: ShellCode, where: ShellContext, call: Call): Promise<void>;
   judgeChange(change: FileChange, call: Call): Promise<void>;
   requireApproval(question: Question, call: Call): Promise<void>;
   isAutonomous(goalId: string): boolean;

@@ -38,6 +38,8 @@ export interface Question {
   command?: string | undefined;
   /** Where it would run. Default: the caller's folder. */
   cwd?: string | undefined;
+  /** It is a goal's check, so a yes is for more than one run. */
+  repeats?: boolean | undefined;
 }
 
 /** A question whose place is settled. `project` is the agent's own. */

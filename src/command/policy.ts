@@ -32,6 +32,8 @@ export interface PolicyFacts<Args = JsonObject> {
 export interface Policy<Args, Context> extends PolicyFacts<Args> {
   /** Where the `shell` code will run, if not in the caller's folder and environment. */
   shellContext?: (args: Args, context: Context) => ShellContext | Promise<ShellContext>;
+  /** The `shell` code is kept, and run again without being judged again. */
+  shellRepeats?: boolean;
   /** Where relative paths start, if not in the caller's folder. */
   folder?: (args: Args, context: Context) => string | undefined;
   /** Files that it changes besides those in `writes`. */
@@ -62,7 +64,7 @@ async function judge<Context extends Call>(policy: Policy<JsonObject, Context>, 
   if (commands.length > 0) {
     const env = caller.env ?? currentEnvironment();
     const own = { cwd: caller.cwd, startedIn: caller.cwd, inheritedEnv: env, env };
-    await guard.judgeShell(commands, (await policy.shellContext?.(args, context)) ?? own, context);
+    await guard.judgeShell({ commands, repeats: policy.shellRepeats }, (await policy.shellContext?.(args, context)) ?? own, context);
   }
   const judgeChange = async (change: FileChange) => {
     if (starter.origin === 'agent') await guard.judgeChange(change, { ...context, caller: starter });

@@ -35,6 +35,7 @@ const run = define({
   },
   policy: {
     shell: ['checks.command'],
+    shellRepeats: true,
     stored: ['objective'],
     reads: ['protect'],
     isAutonomous: () => true,

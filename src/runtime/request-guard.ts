@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Approvals } from '../approvals/approvals.ts';
-import { type Call, type FileChange, type Guard, requireConsent, type ShellContext } from '../command/call.ts';
-import type { Question, Risk } from '../command/consent.ts';
+import { type Call, type FileChange, type Guard, requireConsent, type ShellCode, type ShellContext } from '../command/call.ts';
+import type { PlacedQuestion, Question, Risk } from '../command/consent.ts';
 import { refuseKeys } from '../command/policy.ts';
 import { type Caller, currentEnvironment } from '../core/caller.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
@@ -67,18 +67,18 @@ export class RequestGuard implements Guard {
   }
 
   /** A question belongs to the agent's own project, so that a no holds in a session that it opens elsewhere. */
-  requireApproval({ risks, command = risks[0]?.what ?? '', cwd }: Question, call: Call): Promise<void> {
+  requireApproval({ risks, command = risks[0]?.what ?? '', cwd, repeats }: Question, call: Call): Promise<void> {
     const { caller } = call;
     const { agreed = [] } = this.#fences.typistOf(caller) ?? {};
     const open = risks.filter((risk) => !agreed.some((outer) => covers(outer, risk)));
-    const question = { risks: open, command, cwd: cwd ?? caller.cwd, project: this.#fences.rootsOf(caller)[0] };
+    const question = { risks: open, command, repeats, cwd: cwd ?? caller.cwd, project: this.#fences.rootsOf(caller)[0] };
     return this.services.approvals.require(question, call, this.#fences.canAsk(caller));
   }
 
-  async judgeShell(commands: readonly string[], where: ShellContext, call: Call): Promise<void> {
+  async judgeShell({ commands, repeats }: ShellCode, where: ShellContext, call: Call): Promise<void> {
     const { cwd, env, inheritedEnv, startedIn } = where;
     const effects = commands.flatMap((code) => analyse(code, new ShellScope(cwd, env), { runs: true }));
-    await this.#judge(commands.join('\n'), effects, cwd, this.#fences.around(call.caller, inheritedEnv, startedIn), call);
+    await this.#judge({ command: commands.join('\n'), cwd, repeats }, effects, this.#fences.around(call.caller, inheritedEnv, startedIn), call);
   }
 
   async judgeChange(change: FileChange, call: Call): Promise<void> {
@@ -108,7 +108,7 @@ export class RequestGuard implements Guard {
     if (receiver.program && `${code}${typed?.unsent}`.includes(MASK)) {
       // Nobody can tell what an editor or a REPL will do with it.
       const write: Effect = { type: 'write', path: UNKNOWN, content: MASK, what: `typing into ${receiver.program}` };
-      await this.#judge(code, [write], session.cwd, fence(), call);
+      await this.#judge({ command: code, cwd: session.cwd }, [write], fence(), call);
     }
     if (!code.trim()) return;
 
@@ -127,7 +127,7 @@ export class RequestGuard implements Guard {
     const ownPids = async () => (await processFacts.members(shell.pty)).map(({ pid }) => pid);
     const context = { ...fence(), ownPids };
     const cwd = top?.host ? `${top.host}:${folder}` : folder;
-    const risks = await this.#judge(code, effects, cwd, context, call, shell);
+    const risks = await this.#judge({ command: code, cwd }, effects, context, call, shell);
     this.#fences.typed(call.caller, session, context, risks);
     Object.assign(model, { scope, lastTyped: code });
   }
@@ -173,9 +173,8 @@ export class RequestGuard implements Guard {
 
   /** Throws unless the effects may happen, and saves the files at stake. Resolves with the risks that were let through. */
   async #judge(
-    command: string,
+    { command, cwd, repeats }: Pick<PlacedQuestion, 'command' | 'cwd' | 'repeats'>,
     effects: Effect[],
-    cwd: string,
     fence: GuardContext,
     call: Call,
     shell?: LiveShell,
@@ -183,7 +182,7 @@ export class RequestGuard implements Guard {
     const { refusal, risks, allowed } = await verdictOn(effects, fence);
     this.#refuseBy(refusal, cwd, call);
     const consent = async (open: Risk[]) => {
-      if (open.length > 0) await this.requireApproval({ command, cwd, risks: open }, call);
+      if (open.length > 0) await this.requireApproval({ command, cwd, repeats, risks: open }, call);
     };
     const action = { command, cwd, project: fence.project, effects, risks, allowed };
     if (shell?.inner.top?.host) await consent(risks);

@@ -119,5 +119,5 @@ test('one question covers all the risky checks of a goal', async ({ box }) => {
   const acceptance_criteria = ['one', 'two'].map((name) => ({ text: name, check: { command: `dropdb ${name}` } }));
 
   expect(await agent.call('os_goal_start', { ...AUTONOMOUS, acceptance_criteria })).toMatchObject({ goal_id: 'g1' });
-  expect(forms).toMatchObject([{ message: expect.stringContaining('$ dropdb one\n> dropdb two\n') }]);
+  expect(forms).toMatchObject([{ message: expect.stringContaining('verified.\n$ dropdb one\n> dropdb two\n') }]);
 });

@@ -128,7 +128,7 @@ describe('dispatch', () => {
       if (what.includes('outside')) throw new TillerError('guard_refused', 'No.');
     };
     const guard: Guard = {
-      async judgeShell(commands) {
+      async judgeShell({ commands }) {
         for (const command of commands) await judge(command);
       },
       judgeChange: ({ path }) => judge(path),

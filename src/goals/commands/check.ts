@@ -36,7 +36,7 @@ export const check = define({
     // With other variables than those that it was judged with, a command may write elsewhere.
     if (goal.end && caller.origin === 'agent') {
       const commands = specs.flatMap((spec) => ('command' in spec ? spec.command : []));
-      await guard.judgeShell(commands, checksContext(goal, goals, caller), { ...context, autonomous: true });
+      await guard.judgeShell({ commands }, checksContext(goal, goals, caller), { ...context, autonomous: true });
     }
     goals.runs.verify(goal, 'check', caller);
     await goals.runs.wait(goal, wait_ms, deadline);

@@ -80,6 +80,7 @@ export const start = define({
   },
   policy: {
     shell: ['acceptance_criteria.check.command'],
+    shellRepeats: true,
     stored: ['acceptance_criteria.check.output_matches'],
     reads: ['acceptance_criteria.check.script.sourcePath', 'cwd', 'protect'],
     shellContext: async (args, context) => (await locateGoal(args, context)).shellContext,

@@ -63,6 +63,7 @@ export const update = define({
   },
   policy: {
     shell: ['amend.check.command'],
+    shellRepeats: true,
     stored: ['amend.check.output_matches'],
     reads: ['amend.check.script.sourcePath'],
     shellContext: ({ goal_id, client_id }, { goals, caller }) =>
