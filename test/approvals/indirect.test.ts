@@ -2,9 +2,10 @@ import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import type { ElicitResult } from '@modelcontextprotocol/client';
 import { expect } from 'vitest';
+import { shellQuote } from '../../src/core/shell-quote.ts';
 import type { Agent } from '../support/agent.ts';
 import { Project } from '../support/project.ts';
-import { CLI, finish, test } from '../support/sandbox.ts';
+import { finish, test } from '../support/sandbox.ts';
 import { AUTONOMOUS, Shop, unreadable } from './shop.ts';
 
 const YES: ElicitResult = { action: 'accept', content: { answer: 'approve' } };
@@ -85,7 +86,7 @@ test('a script that changes folder and names a session keeps its fence', async (
   expect((await agent.run('sh touch.sh')).output).toContain('confirmation_required');
   // It stands in for Gemini CLI, whose shell tool tells a command no more than this.
   const gemini = box.write('gemini', "require('child_process').spawnSync('sh', ['touch.sh'], { stdio: 'inherit' });");
-  box.write('bin/tiller', `#!/bin/sh\nexec '${process.execPath}' '${CLI}' "$@"\n`, 0o755);
+  box.write('bin/tiller', `#!/bin/sh\nexec ${box.tiller.map(shellQuote).join(' ')} "$@"\n`, 0o755);
   const env = { ...box.env, GEMINI_CLI: '1' };
   const { stderr } = await finish(spawn(process.execPath, [gemini], { cwd: shop.path, env }));
   expect(stderr).toContain('confirmation_required');
