@@ -48,22 +48,22 @@ test('an autonomous goal asks only for what was not allowed and is irreversible,
 }) => {
   const shop = new Shop(box);
   const agent = await box.agent({ cwd: shop.path });
-  const flags = ['--criterion', 'Done', '--autonomy', 'autonomous', '--allow', 'dropdb test_*'];
+  const flags = ['--criterion', 'Done', '--autonomy', 'autonomous', '--allow', 'dropdb dev_*'];
   const { goal_id } = await shop.json('goal', 'start', 'Tidy up', ...flags);
 
   await agent.run('rm -r src', { goal_id });
-  await agent.run('dropdb test_shop', { goal_id });
-  for (const command of ['dropdb shop', 'dropdb test_shop; dropdb shop'])
+  await agent.run('dropdb dev_shop', { goal_id });
+  for (const command of ['dropdb shop', 'dropdb dev_shop; dropdb shop'])
     expect(await agent.attempt('os_run', { command, goal_id })).toMatchObject({ kind: 'irreversible' });
   await agent.run('dropdb shop', { goal_id, confirm: true });
 
-  expect(shop.dropped).toEqual(['test_shop', 'shop']);
+  expect(shop.dropped).toEqual(['dev_shop', 'shop']);
   expect((await agent.call('os_goal_status', { goal_id })).approvals).toEqual([
-    { command: 'dropdb test_shop', kind: 'irreversible', approved_by: 'person' },
+    { command: 'dropdb dev_shop', kind: 'irreversible', approved_by: 'person' },
     { command: 'dropdb shop', kind: 'irreversible', approved_by: 'agent' },
   ]);
   expect((await shop.run(['goal', 'report', goal_id])).stdout).toMatch(
-    /## Approvals.*beforehand: `dropdb test_\*`.*`dropdb test_shop` \| irreversible \| .*person.*`dropdb shop` \| irreversible \| .*agent/s,
+    /## Approvals.*beforehand: `dropdb dev_\*`.*`dropdb dev_shop` \| irreversible \| .*person.*`dropdb shop` \| irreversible \| .*agent/s,
   );
 });
 
