@@ -103,6 +103,7 @@ describe('nothing is typed into', () => {
     ['a question about a host key', 'ssh stranger', 'continue connecting'],
     ['a remote REPL', 'ssh -t far python3 -q', '>>> '],
     ['a program with the prompt of a shell', `python3 -c 'input("$ ")'`, '^\\$ $'],
+    ['a question of a script that is piped to sh', `echo 'read -p "Folder ❯ " to </dev/tty' | dash`, '^Folder'],
     ['a question in a dotfile', 'bash --rcfile asks', 'Go on\\? '],
     ['a password prompt in a remote dotfile', 'ssh far', 'Password: '],
   ])('%s', async ([, command = '', until], { box, far, session }) => {

@@ -53,7 +53,9 @@ export async function findShell(pty: Pty, parent: Parent, named: Opener | undefi
 }
 
 /** Whether it reads its own terminal, which may be another than the session's. A shell must have no program running. */
-async function hasKeyboard({ pid, args }: TerminalProcess, isShell: boolean): Promise<boolean> {
+async function hasKeyboard({ pid, group, args }: TerminalProcess, isShell: boolean): Promise<boolean> {
+  // An interactive shell leads its process group. That of `curl | sh` doesn't, though it may read /dev/tty.
+  if (isShell && group !== pid) return false;
   const [[self, ...below] = []] = await processFacts.families([pid]);
   const isProgram = (other: TerminalProcess) => other.inFront && other.args.join(' ') !== args.join(' ');
   return self?.inFront === true && !(isShell && below.some(isProgram)) && !(await processFacts.streamOf(pid, 0));
