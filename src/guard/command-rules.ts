@@ -3,6 +3,8 @@ import { basename } from 'node:path';
 import { matchesCommand } from '../core/command-pattern.ts';
 import type { Effect } from './effects.ts';
 
+const INTERPRETER = /^((ba|da|z)?sh|python[\d.]*|node|tsx|ruby|perl|php)$/;
+
 const isFlag = (word: string | undefined) => word?.startsWith('-') === true;
 
 /** The guard knows a program by its name, wherever it is installed. */
@@ -17,12 +19,11 @@ export function restricts(pattern: string, line: string): boolean {
   const words = wordsOf(pattern);
   if (matchesCommand(words.join(' '), line)) return true;
   const [program = '', ...args] = line.split(/\s+/);
+  if (INTERPRETER.test(program) && args[0] && restricts(pattern, wordsOf(args.join(' ')).join(' '))) return true;
+  const letters = args.filter((arg) => /^-\w+$/.test(arg)).join('');
   const hasFlag = (flag: string) =>
-    args.some((arg) =>
-      /^-\w$/.test(flag) && /^-\w+$/.test(arg)
-        ? arg.includes(flag.slice(1))
-        : matchesCommand(flag, arg.replace('=', ' ')) || matchesCommand(flag, arg),
-    );
+    (/^-\w{1,3}$/.test(flag) && [...flag].every((letter) => letters.includes(letter))) ||
+    args.some((arg) => matchesCommand(flag, arg.replace('=', ' ')) || matchesCommand(flag, arg));
   if (!words.filter(isFlag).every(hasFlag)) return false;
 
   // Each of the pattern's other words comes in its turn, after any flags and what may be their values.
@@ -34,7 +35,9 @@ export function restricts(pattern: string, line: string): boolean {
   let found = 0;
   for (const { word, mayBeValue } of operands) {
     const wanted = rest[found];
-    if (wanted !== undefined && matchesCommand(wanted, word)) found++;
+    // A refspec such as `HEAD:main` names its branch last.
+    const names = program === 'git' ? [word, word.replace(/^\+?(.*:)?(refs\/heads\/)?/, '')] : [word];
+    if (wanted !== undefined && names.some((each) => matchesCommand(wanted, each))) found++;
     else if (!mayBeValue) break;
   }
   return found === rest.length && matchesCommand(name, program);

@@ -89,3 +89,14 @@ test('a rule that holds a command back does so wherever further flags stand', ()
     }),
   );
 });
+
+test.for<[string, string, boolean]>([
+  ['rm -fr src', 'rm -r -f src', true],
+  ['rm -fr src', 'rm -r src', false],
+  ['git push * main', 'git push -u origin HEAD:refs/heads/main', true],
+  ['git push * main', 'git push origin main:backup', false],
+  ['./deploy.sh', 'bash scripts/deploy.sh now', true],
+  ['./deploy.sh', 'cat deploy.sh', false],
+])('the rule %s holds back %s: %s', ([pattern, line, isHeld]) => {
+  expect(restricts(pattern, line)).toBe(isHeld);
+});
