@@ -13,7 +13,14 @@ export interface EverydayCommand {
 }
 
 const DEBIAN_DOCS = '/usr/share/doc';
-const NPM = join(dirname(realpathSync(process.execPath)), '../lib/node_modules');
+/** Named, so that the result doesn't depend on what else a machine has. One that isn't installed is passed over. */
+const DEBIAN_PACKAGES =
+  `apt bubblewrap chromium dash ed fakeroot git iso-codes libcap2-bin libcbor0.8 libgdk-pixbuf-2.0-0
+  libglib2.0-0 libgnutls30 libgpg-error-dev libjansson4 liblocale-gettext-perl libpfm4 mksh nodejs openjdk-17-jdk
+  pkgconf-bin polkitd postgresql-15 python3-httplib2 python3-jwt python3-pytest python3-xmltodict python3.11
+  shared-mime-info tmux xz-utils`.split(/\s+/);
+const GLOBAL = join(dirname(realpathSync(process.execPath)), '../lib/node_modules');
+const WITH_NODE = /\/lib\/node_modules\/(npm|corepack)(\/|$)/;
 const FENCED = /^[ \t]*```[ \t]*(\w*).*\n([\s\S]*?)^[ \t]*```/gm;
 const PROMPTED = /^[ \t]*\$ +(\S.*)/gm;
 
@@ -50,12 +57,12 @@ export function everydayCommands(): EverydayCommand[] {
   const add = (folder: string, commands: string[]) => {
     for (const command of commands) if (!found.has(command)) found.set(command, { command, folder });
   };
-  for (const folder of [join(ROOT, 'node_modules'), NPM].flatMap(packagesIn)) {
+  const npm = packagesIn(GLOBAL).filter((folder) => WITH_NODE.test(folder));
+  for (const folder of [...packagesIn(join(ROOT, 'node_modules')), ...npm]) {
     const { scripts } = manifest.parse(JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')));
     add(folder, Object.values(scripts));
     add(folder, commandsInReadmes(folder));
   }
-  for (const folder of namesIn(DEBIAN_DOCS).map((name) => join(DEBIAN_DOCS, name)))
-    add(folder, commandsInReadmes(folder));
+  for (const folder of DEBIAN_PACKAGES.map((name) => join(DEBIAN_DOCS, name))) add(folder, commandsInReadmes(folder));
   return [...found.values()];
 }
