@@ -76,6 +76,8 @@ export type Effect = EffectDetail & {
   what: string;
   /** The lines, as in `run`, of the wrappers around the program that does it, and last its own. */
   by?: readonly string[] | undefined;
+  /** It is part of a job that the shell doesn't wait for. */
+  inBackground?: boolean;
 };
 
 /** Whether an effect is past undoing, whichever files it finds. */

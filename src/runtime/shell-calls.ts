@@ -36,11 +36,11 @@ export class ShellCalls {
     const { caller, goalId: goal } = call;
     const agent = { conversation: caller.conversation, pid: caller.process?.pid, goal };
     const key = ['runtime', `${process.pid} ${this.#count++}`] as const;
-    const tracking = { via: 'shell', key, deadline: new Deadline(SAVE_MS, call.deadline.signal) } as const;
+    const limit = () => new Deadline(SAVE_MS, call.deadline.signal);
+    const tracking = { via: 'shell', key: shell && key, limit } as const;
     const whole = { ...action, config: this.config, env: this.#env, agent };
     const isTracked = await protect(whole, tracking, (risks) => consent(risks).then(() => true));
-    // The prompt comes back before a background job has destroyed anything.
-    if (!isTracked || !shell || (action.risks.length > 0 && /[^&]&\s*$/.test(action.command))) return;
+    if (!isTracked || !shell) return;
     this.#shellOf.set(caller, shell);
     this.#follow(shell, key);
   }

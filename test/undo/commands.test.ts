@@ -1,5 +1,8 @@
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, rmSync, utimesSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
 import { expect } from 'vitest';
+import { STALE_MS } from '../../src/project/undo/protect.ts';
+import { Project } from '../support/project.ts';
 import { type Sandbox, test } from '../support/sandbox.ts';
 import { AUTONOMOUS, treeOf, workInProgress } from './support.ts';
 
@@ -75,12 +78,15 @@ test('a goal that has ended is undone whole, also what a script did unseen, and 
 test('a question says what it costs, and a command that did not run leaves nothing to undo', async ({ box }) => {
   const project = workInProgress(box);
   const agent = await box.agent({ cwd: project.path });
-  for (const command of ['rm -r src .env', 'git reset --hard', 'git clean -fdx', 'echo > notes.txt'])
+  const cleans = ['git clean -fdx', 'git clean -fdx -e .env', 'git clean -fX'];
+  for (const command of ['rm -r src .env', 'git reset --hard', ...cleans, 'echo > notes.txt'])
     expect(await agent.attempt('os_run', { command })).toMatchObject({ error: 'confirmation_required' });
   expect((await project.json('approvals')).approvals.map(({ cost }: { cost: string }) => cost)).toEqual([
     "deletes 4 files, 2 with uncommitted changes and 1 that git doesn't keep",
     'discards the uncommitted changes in 1 file',
     "deletes 2 files, 1 with uncommitted changes and 1 that git doesn't keep",
+    'deletes 1 file, 1 with uncommitted changes',
+    "deletes 1 file that git doesn't keep",
     'overwrites 1 file, none with uncommitted changes',
   ]);
   expect(await agent.attempt('os_run', { command: 'rm notes.txt &&', confirm: true })).toMatchObject({
@@ -123,6 +129,10 @@ test('an ignored file too large for other snapshots is saved, and one that canno
   expect((await run('rm talk.mp4')).message).toContain("talk.mp4 doesn't fit");
   box.settings({ snapshots: { enabled: false } });
   expect((await run('rm notes.txt')).message).toContain('because snapshots are turned off');
+  project.write('intro.mp4', 'ignored, and the only one');
+  expect((await run('rm intro.mp4')).message).toContain('because snapshots are turned off');
+  project.write('node_modules/a/index.js', '');
+  expect(await run('rm -r node_modules; sed -i.bak s/a/b/ README.md')).toMatchObject({ exit_code: 0 });
   expect([project.read('notes.txt'), existsSync(`${project.path}/data/huge.db`)]).toEqual(['notes\n', true]);
 });
 
@@ -212,4 +222,77 @@ test('files that were moved among ignored build output are moved back', async ({
   await run('mv src notes.txt dist/');
   await project.json('undo', '--confirm');
   expect(treeOf(project.path)).toEqual(before);
+});
+
+test.for([
+  'git clean -fdxq -e .env',
+  'git clean -fdxq --exclude .env',
+  'git checkout -q .gitignore && git clean -fdq',
+  'for folder in src .; do git -C $folder clean -fdxq; done',
+])('%s saves an ignored file that other snapshots leave out', async (command, { box }) => {
+  const { project, run } = await inGoal(box);
+  project.write('.gitignore', `${project.read('.gitignore')}*.wav\n`);
+  project.write('talk.wav', 'a'.repeat(11 * 2 ** 20));
+  expect(await run(command)).toMatchObject({ exit_code: 0 });
+  expect(existsSync(`${project.path}/talk.wav`)).toBe(false);
+  await project.json('undo', '--confirm');
+  expect(project.read('talk.wav')).toHaveLength(11 * 2 ** 20);
+});
+
+test("a submodule's ignored file that other snapshots leave out is saved", async ({ box }) => {
+  const { project, run } = await inGoal(box);
+  const lib = new Project(box, 'shop/lib').commit({ '.gitignore': '*.wav\n' });
+  project.git('submodule', 'add', './lib');
+  project.git('submodule', 'absorbgitdirs');
+  lib.write('talk.wav', 'a'.repeat(11 * 2 ** 20));
+  for (const command of ['git submodule foreach git clean -fdx', 'git submodule deinit -f lib']) {
+    expect(await run(command)).toMatchObject({ exit_code: 0 });
+    expect(await project.json('undo', '--confirm')).toMatchObject({
+      written: expect.arrayContaining(['lib/talk.wav']),
+    });
+  }
+});
+
+test('what a background job destroys after its command has ended is undone', async ({ box }) => {
+  const project = workInProgress(box);
+  project.write('intro.mp4', 'ignored');
+  const before = treeOf(project.path);
+  const session = await (await box.agent({ cwd: project.path })).open();
+  for (const name of ['src', 'intro.mp4']) {
+    await session.run(`(until [ -e ~/go ]; do sleep 0.05; done; rm -r ${name}) & echo started`, { confirm: true });
+    const go = box.write('go', '');
+    await session.run('wait');
+    rmSync(go);
+    expect(await project.json('undo', '--confirm')).toMatchObject({ kind: 'command' });
+    expect(treeOf(project.path)).toEqual(before);
+  }
+});
+
+test('what the person changes while they are asked is saved too', async ({ box }) => {
+  const project = workInProgress(box);
+  const onForm = async () => {
+    await setTimeout(2 * STALE_MS);
+    project.write('src/tax.js', 'saved just before the yes\n');
+    rmSync(`${project.path}/.env`);
+    return { action: 'accept', content: { answer: 'approve' } } as const;
+  };
+  await (await box.agent({ cwd: project.path, onForm })).run('git reset -q --hard');
+
+  expect((await project.json('snapshots', 'list')).snapshots).toHaveLength(1);
+  expect(await project.json('undo', '--confirm')).toMatchObject({ written: ['src/cart.js', 'src/tax.js'] });
+  expect(project.read('src/tax.js')).toBe('saved just before the yes\n');
+});
+
+test('of a large node_modules, the files that were edited since the install are saved', async ({ box }) => {
+  const { project, run } = await inGoal(box);
+  for (const command of ['rm -rf node_modules', 'git clean -fdxq']) {
+    for (const file of ['.package-lock.json', 'big/a.node'])
+      utimesSync(project.write(`node_modules/${file}`, 'a'.repeat(6 * 2 ** 20)), 1000, 1000);
+    project.write('node_modules/.cache/a', 'cached');
+    project.write('node_modules/big/index.js', 'patched');
+    await run(command);
+    const { written, unsaved } = await project.json('undo', '--confirm');
+    expect(written.filter((name: string) => name.startsWith('node_modules'))).toEqual(['node_modules/big/index.js']);
+    expect(unsaved).toEqual(['node_modules']);
+  }
 });

@@ -23,7 +23,7 @@ export async function protectTool(
   const whole = { ...action, config, env: currentEnvironment(), agent: { conversation } };
   let wasAsked = false;
   try {
-    await protect(whole, { via: isRelay ? 'relay' : 'hook', key, deadline }, (risks) => {
+    await protect(whole, { via: isRelay ? 'relay' : 'hook', key, limit: () => deadline }, (risks) => {
       wasAsked = true;
       return consent(risks);
     });

@@ -16,6 +16,7 @@ const WORKING_FILES: Rule[] = [
   { words: /^read-tree\b/, with: '--reset', andWith: '-u' },
   { words: /^clean\b/, without: '-n' },
   { words: /^(submodule (deinit|update)|rm)\b/, with: FORCE, without: '--cached -n' },
+  { words: /^submodule foreach\b/, line: /git (clean (?!-\w*n)|reset --hard|checkout (-f|--|\.)( |$))/ },
 ];
 
 const UNMERGED = { cost: 'deletes a branch that may hold commits which are kept nowhere else', branches: [1] } as const;

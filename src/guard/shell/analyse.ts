@@ -163,6 +163,13 @@ class Analysis {
           (input, command) => this.#walk(command, node.commands.length > 1 ? scope.fork() : scope, input),
           stdin,
         );
+      case 'Statement': {
+        const from = this.effects.length;
+        const output = this.#branch(node.command, scope, stdin);
+        if (node.background)
+          for (const effect of this.effects.slice(from)) if (effect !== UNREADABLE) effect.inBackground = true;
+        return output;
+      }
       case 'Subshell':
         return this.#walk(node.body, scope.fork(), stdin);
       case 'Redirected':
@@ -235,7 +242,10 @@ class Analysis {
     let input = stdin;
     for (const redirect of redirects) {
       if (redirect.type === 'HereDoc') {
-        input = { text: redirect.body.parts ? expander.text(redirect.body.parts) : redirect.body.text };
+        input = {
+          text: redirect.body.parts ? expander.text(redirect.body.parts) : redirect.body.text,
+          isDocument: true,
+        };
         continue;
       }
       const values = redirect.target ? expander.values(redirect.target) : [];
@@ -256,7 +266,7 @@ class Analysis {
     for (const { path, takesOutput, truncates, written } of targets) {
       this.#what = shortened(`${what} ${written}`.trim());
       const content = takesOutput ? output.text : undefined;
-      const loss = content === '' ? { destroys: 'content' as const } : overwriting(path, output.inputs);
+      const loss = content === '' ? { destroys: 'content' as const } : overwriting(path, output.inputs, output);
       this.#report({ type: 'write', path, content, ...(truncates && loss) }, scope);
     }
     this.#what = what;

@@ -97,7 +97,8 @@ async function carryOut({ project, git }: Store, steps: readonly Step[]): Promis
     }
     mkdirSync(at(dirname(name)), { recursive: true });
     if (!wanted.blob) {
-      if (isFolder(wanted)) mkdirSync(at(name), { recursive: true, mode: 0o700 });
+      // An undo that stops halfway and is run again takes this folder for done.
+      if (isFolder(wanted)) mkdirSync(at(name), { recursive: true, mode: (wanted.mode & 0o7777) | 0o700 });
       continue;
     }
     const content = await trees.content(wanted.blob);

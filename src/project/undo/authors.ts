@@ -9,7 +9,8 @@ import { nameIn } from './versions.ts';
 export function seenFrom(project: string, root: string, call: Call): Call {
   if (project === root) return call;
   const rename = (name: RawName) => nameIn(project, readableName(join(rawName(root), name)));
-  return { ...call, named: call.named.map(rename), found: call.found.map(([name, stamp]) => [rename(name), stamp]) };
+  const found = call.found.map(([name, stamp]): Call['found'][number] => [rename(name), stamp]);
+  return { ...call, named: call.named.map(rename), reset: call.reset?.map(rename), found };
 }
 
 const spans = ({ from, to = Number.POSITIVE_INFINITY }: Call, time: number) =>
@@ -30,9 +31,12 @@ const isEarly = ({ from }: Call, time = from) => time - from < QUICK_MS;
 const mayExplain = (call: Call, time: number | undefined) => call.isOpen && (time === undefined || spans(call, time));
 
 /** A call whose end wasn't seen may have been over by any time. */
-function explainsNamed(call: Call, { time, isHarmless }: Trace): boolean {
+function explainsNamed(call: Call, name: RawName, { time, isHarmless }: Trace): boolean {
   if (time === undefined) return true;
-  return spans(call, time) && (call.to !== undefined || isHarmless || (call.writes && isEarly(call, time)));
+  if (!spans(call, time)) return false;
+  if (isHarmless || (call.writes && isEarly(call, time))) return true;
+  // In `git reset --hard && npm test`, what is written to a reset file during the tests may be the person's.
+  return call.to !== undefined && (isEarly(call, time) || !call.reset?.includes(name));
 }
 
 export class Authors {
@@ -69,7 +73,7 @@ export class Authors {
   of(name: RawName, trace: Trace): Change['by'] {
     const { time } = trace;
     const names = (call: Call) => this.#names(call, name);
-    const didByName = (call: Call) => names(call) && explainsNamed(call, trace);
+    const didByName = (call: Call) => names(call) && explainsNamed(call, name, trace);
     if (this.own.some(didByName)) return 'agent';
     if (!this.#others.some(didByName)) {
       if (this.isBlind) return 'agent';

@@ -44,6 +44,6 @@ async function countInGit(project: string, files: readonly RawName[], env: GitEn
   ]);
   const prefix = root === project ? '' : `${nameIn(root, project)}/`;
   const [isChanged, isIgnored] = [covering(status.map(([name]) => name)), covering(ignored)];
-  const kept = files.filter((name) => !isOutside(name) && !isIgnored(prefix + name) && !name.startsWith('.git/'));
+  const kept = files.filter((name) => !isOutside(name) && !isIgnored(prefix + name) && !/(^|\/)\.git\//.test(name));
   return { uncommitted: kept.filter((name) => isChanged(prefix + name)).length, unknown: files.length - kept.length };
 }

@@ -1,10 +1,7 @@
 // What the project's own repository knows. It is only ever read.
-import { join, resolve } from 'node:path';
-import { exists, realPath } from '../../core/paths.ts';
 import { gitRootOf } from '../../core/project-folders.ts';
-import type { Discard } from '../../guard/effects.ts';
-import { Git, type GitEnv } from '../git.ts';
-import { type RawName, rawNames, readableName, withoutSlash } from '../names.ts';
+import type { Git } from '../git.ts';
+import { type RawName, rawNames, withoutSlash } from '../names.ts';
 import type { Point } from './records.ts';
 
 const MAX_REFS = 500;
@@ -14,23 +11,6 @@ const MAX_NOTES = 5;
 export async function statusOf(git: Git, flags: readonly string[]): Promise<[RawName, string][]> {
   const lines = await git.list(['--literal-pathspecs', 'status', '--porcelain', '-z', '--no-renames', ...flags]);
   return lines.map((line) => [withoutSlash(line.slice(3)), line.slice(0, 2)]);
-}
-
-/** What a discard throws away, by names that start from `root`. Outside a repository it fails, and so discards nothing. */
-export async function discardedBy({ path, what }: Discard & { what: string }, env: GitEnv) {
-  const root = gitRootOf(realPath(path));
-  if (!root || !exists(path)) return { root: path, names: [], cleans: false };
-  const words = what.split(/\s+/);
-  const start = words.findIndex((word) => /^(clean|checkout|restore|rm)$/.test(word));
-  const cleans = words[start] === 'clean';
-  const operands = words.slice(Math.max(start, words.indexOf('--')) + 1).filter((word) => !word.startsWith('-'));
-  const hasPaths = start >= 0 && operands.length > 0 && operands.every((word) => exists(resolve(path, word)));
-  const takesIgnored = cleans && words.some((word) => /^-[a-z]*x/i.test(word));
-  const kinds = cleans ? ['--untracked-files=normal', ...(takesIgnored ? ['--ignored'] : [])] : ['-uno'];
-  const status = await statusOf(new Git(path, env), [...kinds, '--', ...(hasPaths ? operands : cleans ? ['.'] : [])]);
-  const isLost = ([name, letters]: [RawName, string]) =>
-    cleans ? /\?\?|!!/.test(letters) : !exists(join(root, readableName(name), '.git'));
-  return { root, names: status.filter(isLost).map(([name]) => name), cleans };
 }
 
 /** The contents that git's index holds, which can be overwritten without loss. */

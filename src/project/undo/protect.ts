@@ -2,7 +2,7 @@
 import { dirname } from 'node:path';
 import type { Risk } from '../../command/consent.ts';
 import type { ConfigFolder } from '../../core/config-folder.ts';
-import type { Deadline } from '../../core/deadline.ts';
+import { type Deadline, now } from '../../core/deadline.ts';
 import { hasCode, messageOf, toFailure } from '../../core/errors.ts';
 import { quietly } from '../../core/files.ts';
 import type { JsonStore } from '../../core/json-store.ts';
@@ -27,11 +27,14 @@ import { nameIn } from './versions.ts';
 
 export interface Tracking {
   via: Call['via'];
-  /** What `endCall` is given later. */
-  key: CallKey;
-  /** The limit for the snapshot. */
-  deadline: Deadline;
+  /** What `endCall` is given later. Without it, the call's end is never seen. */
+  key: CallKey | undefined;
+  /** Gives the limit for a snapshot that begins now. */
+  limit: () => Deadline;
 }
+
+/** While a question is open for longer than this, the files may change. */
+export const STALE_MS = 250;
 
 /**
  * Saves what an action would destroy, and then asks `consent` about its risks. Those have got their costs, those of the
@@ -40,11 +43,52 @@ export interface Tracking {
  */
 export async function protect(
   action: Action,
-  { via, key, deadline }: Tracking,
+  { via, key, limit }: Tracking,
   consent: (risks: Risk[]) => Promise<boolean>,
 ): Promise<boolean> {
+  let prepared = await prepare(action, limit());
+  const { history, store } = prepared;
+  const { root } = history;
+  let isAllowed = false;
+  try {
+    limit().throwIfCancelled();
+    const askedAt = now();
+    isAllowed = await consent(prepared.risks);
+    if (isAllowed && prepared.kept && now() - askedAt > STALE_MS && !limit().expired) {
+      const fresh = await prepare(action, limit(), history);
+      if (fresh.kept) {
+        await drop(store, prepared.kept.snapshot.id);
+        prepared = fresh;
+      }
+    }
+  } finally {
+    if (prepared.kept && !isAllowed) await drop(store, prepared.kept.snapshot.id);
+  }
+  const { reach, harms, atRisk, kept } = prepared;
+  const named = [...new Set([...reach.named.map((path) => nameIn(root, path)), ...atRisk])];
+  if (!isAllowed || !(named.length > 0 || reach.isOpen || via === 'relay')) return false;
+  // An earlier call of the same key never told of its end.
+  if (key) await endCall(action.config, key, action.env, false);
+  const { isOpen, writes } = reach;
+  const found = stampsOf(root, named);
+  const renewed = action.allowed.flatMap((risk) => (risk.isCommitted && harms.get(risk)?.tops) || []);
+  const reset = [...harms.values()].flatMap(({ harm, tops }) => (harm === 'discards' ? tops : []));
+  const call = { agent: action.agent, via, from: Date.now(), named, reset, isOpen, writes, found, renewed, made: [] };
+  const isFollowed = key !== undefined && !reach.isDetached;
+  try {
+    if (kept) history.add(pointOf(kept, call));
+    if (isFollowed) begunFile(action.config, key).write({ root, call, point: kept?.snapshot.id });
+    else history.record(call);
+  } catch (error) {
+    history.logger.info(`undo: a call wasn't recorded: ${messageOf(error)}`);
+  }
+  return isFollowed;
+}
+
+/** Finds the files at stake, saves them, and works out what is left to ask. */
+async function prepare(action: Action, deadline: Deadline, known?: History) {
   const reach = reachOf(action.effects);
-  const history = historyFor(action, reach);
+  const history = known ?? historyFor(action, reach);
   const { root } = history;
   const store = history.storeOf({ project: root });
   const harms = await harmsOf(action, root);
@@ -53,34 +97,10 @@ export async function protect(
   const tops = [...atRisk, ...destroyed.worth, ...worthSaving(reach.moved, root).worth];
   const saving = harms.size + tops.length > 0 ? save(store, action.command, tops) : undefined;
   const saved = saving && (await deadline.race(saving).catch(whyUnsaved));
-  const kept = typeof saved === 'object' ? saved : undefined;
+  const kept = typeof saved === 'object' ? { ...saved, skipped: [...saved.skipped, ...destroyed.skipped] } : undefined;
   if (!kept) void saving?.then((late) => drop(store, late.snapshot.id)).catch(() => {});
-
-  let isAllowed = false;
-  try {
-    deadline.throwIfCancelled();
-    isAllowed = await consent([
-      ...amend(action, history, harms, saved),
-      ...unsavedAmong(destroyed.worth, atRisk, action, kept),
-    ]);
-  } finally {
-    if (kept && !isAllowed) await drop(store, kept.snapshot.id);
-  }
-  const named = [...new Set([...reach.named.map((path) => nameIn(root, path)), ...atRisk])];
-  if (!isAllowed || !(named.length > 0 || reach.isOpen || via === 'relay')) return false;
-  // An earlier call of the same key never told of its end.
-  await endCall(action.config, key, action.env, false);
-  const { isOpen, writes } = reach;
-  const found = stampsOf(root, named);
-  const renewed = action.allowed.flatMap((risk) => (risk.isCommitted && harms.get(risk)?.tops) || []);
-  const call = { agent: action.agent, via, from: Date.now(), named, isOpen, writes, found, renewed, made: [] };
-  try {
-    if (kept) history.add(pointOf({ ...kept, skipped: [...kept.skipped, ...destroyed.skipped] }, call));
-    begunFile(action.config, key).write({ root, call, point: kept?.snapshot.id });
-  } catch (error) {
-    history.logger.info(`undo: a call wasn't recorded: ${messageOf(error)}`);
-  }
-  return true;
+  const unsaved = await unsavedAmong(destroyed.worth, atRisk, action, store, saved);
+  return { reach, history, store, harms, atRisk, kept, risks: [...amend(action, history, harms, saved), ...unsaved] };
 }
 
 /** An agent may work in a repository within its project, or have been started in the home folder. */

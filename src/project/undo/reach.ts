@@ -18,6 +18,8 @@ export interface Reach {
   /** It may change other files too, as a script or a build does. */
   isOpen: boolean;
   writes: boolean;
+  /** A background job destroys something, and may do so after the command has ended. */
+  isDetached: boolean;
 }
 
 const isFolder = (path: string) => quietly(() => statSync(path).isDirectory()) === true;
@@ -54,7 +56,13 @@ export function reachOf(effects: readonly Effect[]): Reach {
   }
   add(moved, false);
   const writes = effects.some(({ type }) => type === 'write');
-  return { named: [...named], destroyed: [...destroyed], moved: moved.filter(exists), isOpen, writes };
+  const isDetached = effects.some((effect) => effect.inBackground && destroys(effect));
+  return { named: [...named], destroyed: [...destroyed], moved: moved.filter(exists), isOpen, writes, isDetached };
+}
+
+function destroys(effect: Effect): boolean {
+  if (effect.type !== 'write') return effect.type === 'delete' || effect.type === 'discard';
+  return effect.moves || IN_PLACE.test(effect.what) || (effect.destroys !== undefined && exists(effect.path));
 }
 
 function targetsOf({ path, sources, entry, moves }: Write): string[] {

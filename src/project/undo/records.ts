@@ -31,6 +31,8 @@ export interface Call {
   /** Absent when its end was never seen. */
   to?: number | undefined;
   named: RawName[];
+  /** Those of them that it only sets back to what git has. */
+  reset?: RawName[] | undefined;
   /** It may change files that it doesn't name. */
   isOpen: boolean;
   /** It writes to a file that it names, and doesn't only delete. */

@@ -10,12 +10,13 @@ import { isDisposable } from '../../guard/disposable.ts';
 import { type Effect, readable } from '../../guard/effects.ts';
 import type { GitEnv } from '../git.ts';
 import { covering, type RawName } from '../names.ts';
+import type { Store } from '../snapshots/store.ts';
 import { describeHarm, type Harm } from './cost.ts';
-import { discardedBy } from './git-state.ts';
+import { discardedBy } from './discards.ts';
 import type { History } from './history.ts';
 import { ownedBy } from './own-files.ts';
 import type { Agent } from './records.ts';
-import { describeFailed, MAX_STAKES, type Saved } from './stakes.ts';
+import { describeFailed, MAX_STAKES, outputHolding, type Saved } from './stakes.ts';
 import { nameIn } from './versions.ts';
 import { walk } from './walk.ts';
 
@@ -46,11 +47,12 @@ export async function harmsOf({ risks, allowed, effects, env }: Action, root: st
   for (const risk of [...risks, ...allowed]) {
     if (!risk.paths?.length || (risk.kind !== 'destructive' && risk.kind !== 'irreversible')) continue;
     const own = effects.filter(({ what }) => maskKeys(readable(what)) === risk.what);
-    const discarding = own.find((effect) => effect.type === 'discard');
-    const lost = discarding && (await discardedBy(discarding, env).catch(() => undefined));
-    if (lost) {
-      const tops = lost.names.map((name) => join(nameIn(root, lost.root), name));
-      harms.set(risk, { harm: lost.cleans ? 'deletes' : 'discards', tops });
+    const discards = own.filter((effect) => effect.type === 'discard');
+    const asking = discards.map((effect) => discardedBy(effect, effects.slice(0, effects.indexOf(effect)), env));
+    const lost = (await Promise.all(asking).catch(() => [])).flat();
+    if (lost.length > 0) {
+      const tops = lost.flatMap((each) => each.names.map((name) => join(nameIn(root, each.root), name)));
+      harms.set(risk, { harm: lost.some(({ cleans }) => cleans) ? 'deletes' : 'discards', tops });
       continue;
     }
     const deletes = own.some(({ type }) => type === 'delete');
@@ -89,16 +91,21 @@ export function amend(
 const LOG_OR_SCRATCH = /\.log$|(^|\/)(te?mp|logs?|cache)\//;
 
 /** The guard takes most ignored files for no risk. One that couldn't be saved may still be the only one there is. */
-export function unsavedAmong(
+export async function unsavedAmong(
   destroyed: readonly RawName[],
   atRisk: readonly RawName[],
   { command }: Action,
-  saved: Saved | undefined,
-): Risk[] {
+  { project, userGit }: Store,
+  saved: Saved | string | undefined,
+): Promise<Risk[]> {
   const [isDestroyed, isAtRisk] = [covering(destroyed), covering(atRisk)];
   const isLost = (name: RawName) =>
     isDestroyed(name) && !isAtRisk(name) && !isDisposable(`/${name}`) && !LOG_OR_SCRATCH.test(name);
-  const why = saved && describeFailed(saved, isLost);
+  const losesIgnored = async () => {
+    const lost = destroyed.filter((name) => isLost(name) && !outputHolding(project, name));
+    return lost.length > 0 && (await userGit.checkIgnore(lost).catch(() => [])).length > 0;
+  };
+  const why = typeof saved === 'object' ? describeFailed(saved, isLost) : (await losesIgnored()) && saved;
   if (!why) return [];
   const cost = `destroys files that git ignores, and can't be undone because ${why}`;
   return [{ kind: 'destructive', what: maskKeys(command), cost, isUnsaved: true }];

@@ -20,6 +20,7 @@ export function beginSpan(
 ): History {
   const history = History.of(config, cwd, env);
   history.add({ id, kind, label, project: cwd, agent, from: at, stakes: [], unsaved: [], refs });
+  forgetAbandoned(config);
   return history;
 }
 
@@ -36,7 +37,6 @@ export async function endSpan(history: History, id: string): Promise<void> {
 export function beginTurn(config: ConfigFolder, owner: string, start: Omit<Start, 'kind'>, env: GitEnv): void {
   const { root } = beginSpan(config, { ...start, kind: TURN }, env);
   begunFile(config, [owner, TURN]).write({ root, point: start.id });
-  forgetAbandoned(config);
 }
 
 /** Also ends the conversation's calls that never told of their end. */

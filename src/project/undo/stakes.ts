@@ -42,17 +42,36 @@ function smallOutput(root: string, names: readonly RawName[]): Map<RawName, Stat
     : undefined;
 }
 
+/** Each package manager writes one of these at the end of an install. */
+const INSTALL_MARKS = ['.package-lock.json', '.modules.yaml', '.yarn-integrity', '.yarn-state.yml'];
+
+/** The files of a `node_modules` that were written since the install, and that another one wouldn't bring back. */
+function editedSinceInstall(root: string, folder: RawName): RawName[] {
+  const installed = Math.max(...INSTALL_MARKS.map((mark) => statAt(root, `${folder}/${mark}`)?.mtimeMs ?? 0));
+  if (installed === 0) return [];
+  const isCache = (name: RawName) => name !== folder && /\/\.(?!pnpm$)[^/]*$/.test(name);
+  const edited = [...walk(root, [folder], MAX_STAKES, isCache).found].flatMap(([name, stat]) =>
+    stat.isFile() && stat.mtimeMs > installed ? [name] : [],
+  );
+  return smallOutput(root, edited) ? edited : [];
+}
+
+/** The uppermost dependency, build output or cache at or above a name. */
+export const outputHolding = (root: string, name: RawName) =>
+  [name, ...foldersAbove(name)].findLast((each) => isRegenerable(root, each, !statAt(root, each)?.isFile()));
+
 /** Sorts the paths that a command destroys without that being a risk. Those outside the project are scratch files. */
 export function worthSaving(paths: readonly string[], root: string): { worth: RawName[]; skipped: RawName[] } {
-  const isOutput = (name: RawName) => isRegenerable(root, name, !statAt(root, name)?.isFile());
   const byOutput = new Map<RawName | undefined, RawName[]>();
   for (const name of paths.filter((path) => isWithin(path, root)).map((path) => nameIn(root, path))) {
-    const output = [name, ...foldersAbove(name)].findLast(isOutput);
+    const output = outputHolding(root, name);
     if (!byOutput.get(output)?.push(name)) byOutput.set(output, [name]);
   }
   const groups = [...byOutput].map(([output, names]) => ({ names, isWorth: !output || smallOutput(root, names) }));
   return {
-    worth: groups.flatMap(({ names, isWorth }) => (isWorth ? names : [])),
+    worth: groups.flatMap(({ names, isWorth }) =>
+      isWorth ? names : names.flatMap((name) => editedSinceInstall(root, name)),
+    ),
     skipped: groups.flatMap(({ names, isWorth }) => (isWorth ? [] : names)),
   };
 }
@@ -75,7 +94,8 @@ export async function saveStakes(store: Store, snapshot: Snapshot, tops: readonl
   const failed = new Map(unread.map((name) => [name, "can't be listed, or holds too many files"]));
   const skipped = output.filter((name) => {
     const small = smallOutput(project, [name]);
-    for (const [each, stat] of small ?? []) found.set(each, stat);
+    for (const [each, stat] of small ?? smallOutput(project, editedSinceInstall(project, name)) ?? [])
+      found.set(each, stat);
     return !small;
   });
 
