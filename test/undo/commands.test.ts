@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync, rmSync, utimesSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { expect } from 'vitest';
@@ -296,3 +297,19 @@ test('of a large node_modules, the files that were edited since the install are 
     expect(unsaved).toEqual(['node_modules']);
   }
 });
+
+test.runIf(process.platform === 'linux')(
+  'an undo that ran out of room finishes when it is run again',
+  async ({ box }) => {
+    const { project, run } = await inGoal(box);
+    project.write('src/large.js', 'a'.repeat(2 ** 21));
+    const before = treeOf(project.path);
+    await run('rm -r src');
+    const limitFiles = (bytes: string) => execFileSync('prlimit', [`--pid=${box.runtimePid}`, `--fsize=${bytes}:`]);
+    limitFiles(`${2 ** 20}`);
+    expect((await project.json('undo', '--confirm')).message).toContain('The undo stopped halfway.');
+    limitFiles('unlimited');
+    await project.json('undo', '--confirm');
+    expect(treeOf(project.path)).toEqual(before);
+  },
+);

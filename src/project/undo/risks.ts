@@ -5,7 +5,6 @@ import type { Risk } from '../../command/consent.ts';
 import type { ConfigFolder } from '../../core/config-folder.ts';
 import { quietly } from '../../core/files.ts';
 import { maskKeys } from '../../core/redaction/index.ts';
-import type { FoundRisk } from '../../guard/confirmation.ts';
 import { isDisposable } from '../../guard/disposable.ts';
 import { type Effect, readable } from '../../guard/effects.ts';
 import type { GitEnv } from '../git.ts';
@@ -32,7 +31,7 @@ export interface Action {
   effects: readonly Effect[];
   risks: readonly Risk[];
   /** The risks that a rule allows or that git covers, whose files are saved all the same. */
-  allowed: readonly FoundRisk[];
+  allowed: readonly (Risk & { isCommitted?: boolean | undefined })[];
   agent: Agent;
 }
 
