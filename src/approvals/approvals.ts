@@ -61,9 +61,12 @@ export class Approvals {
     if (standing) throw approvalRefused(standing);
     if (refusals.length === 0) {
       const open = question.risks.filter((risk) => !call.autonomous || asksInAGoal(risk) || this.#isDoubted(question, risk));
-      if (open.length === 0) return true;
-      if (open.every((risk) => goal && isGoalIn(goal, question.project) && isAllowedBy(goal, risk)))
-        return grant('person');
+      if (open.every((risk) => goal && isGoalIn(goal, question.project) && isAllowedBy(goal, risk))) {
+        // A request that stayed open would let the person refuse what has run, or approve a second run.
+        const pending = this.#pendingFor(digest);
+        if (pending) this.queue.remove(pending);
+        return open.length === 0 || grant('person');
+      }
     }
 
     const yes = this.queue.all.find((each) => each.digest === digest && isYesFor(each, goal));

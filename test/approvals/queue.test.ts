@@ -51,7 +51,9 @@ test('an autonomous goal asks only for what was not allowed and is irreversible,
   const flags = ['--criterion', 'Done', '--autonomy', 'autonomous', '--allow', 'dropdb dev_*'];
   const { goal_id } = await shop.json('goal', 'start', 'Tidy up', ...flags);
 
+  expect(await agent.attempt('os_run', { command: 'rm -r src' })).toMatchObject({ approval_id: 'a1' });
   await agent.run('rm -r src', { goal_id });
+  expect((await shop.json('approvals')).approvals).toEqual([]);
   await agent.run('dropdb dev_shop', { goal_id });
   for (const command of ['dropdb shop', 'dropdb dev_shop; dropdb shop'])
     expect(await agent.attempt('os_run', { command, goal_id })).toMatchObject({ kind: 'irreversible' });
