@@ -40,7 +40,8 @@ export class Approvals {
     const { caller } = call;
     const { question, digest, goal, grant } = this.#caseOf(given, call);
     const isRun = this.goals.active.some((each) => each.isRun && isGoalIn(each, question.project));
-    const isShown = canAsk || isRun || this.canShow(caller) || question.risks.some((risk) => this.#isDoubted(question, risk));
+    const isShown =
+      canAsk || isRun || this.canShow(caller) || question.risks.some((risk) => this.#isDoubted(question, risk));
     if (call.confirmed && !isShown && !this.#pendingFor(digest)?.wasShown) {
       const pending = this.#pendingFor(digest);
       if (pending) this.queue.remove(pending);
@@ -60,7 +61,9 @@ export class Approvals {
     const standing = refusals.find(({ answer }) => !answer?.mayAskAgain);
     if (standing) throw approvalRefused(standing);
     if (refusals.length === 0) {
-      const open = question.risks.filter((risk) => !call.autonomous || asksInAGoal(risk) || this.#isDoubted(question, risk));
+      const open = question.risks.filter(
+        (risk) => !call.autonomous || asksInAGoal(risk) || this.#isDoubted(question, risk),
+      );
       if (open.every((risk) => goal && isGoalIn(goal, question.project) && isAllowedBy(goal, risk))) {
         // A request that stayed open would let the person refuse what has run, or approve a second run.
         const pending = this.#pendingFor(digest);
