@@ -51,7 +51,8 @@ export class CliContext {
     const caller = this.caller();
     // The variables tell the guard which session or client a command comes from, and so whose fence it has.
     const mayBeJudged = entry?.effect !== 'reads' && (caller.origin === 'agent' || process.env.TILLER_SESSION);
-    const env = mayBeJudged || (entry && needsEnvironment(entry, args, caller.origin)) ? currentEnvironment() : undefined;
+    const env =
+      mayBeJudged || (entry && needsEnvironment(entry, args, caller.origin)) ? currentEnvironment() : undefined;
     const request = { command, args, text: options.text, waitMs: options.waitMs, ...caller, env };
     const reply = parseJson(await this.mailbox.call(request, options.signal));
     if (!isRecord(reply)) throw new TillerError('bad_reply', "The runtime's reply is not a JSON object.");

@@ -7,7 +7,6 @@ import { hasCode, missingArgument } from '../core/errors.ts';
 import { quietly } from '../core/files.ts';
 import { Logger } from '../core/logger.ts';
 import { holdsKey } from '../core/redaction/index.ts';
-import type { JudgedCall } from '../guard/hook.ts';
 import { findRuntime } from '../mailbox/launch.ts';
 import { loadBundle } from './bundles.ts';
 import type { CliContext, CliDriver } from './context.ts';
@@ -120,7 +119,7 @@ const guard: CliDriver = async (args, context) => {
   const payload = await readPayload(context, LATE_INPUT_MS);
   const { guardHook } = loadBundle(context.dist, 'guard');
   quietly(() => noteToolHook(context.config));
-  const protectAndDecide = async ({ isInert, ...action }: JudgedCall) => {
+  const protectAndDecide: Parameters<typeof guardHook>[2]['decide'] = async ({ isInert, ...action }) => {
     const tool = toolCallOf(payload);
     const { command, cwd, project } = action;
     let decision: { refusal?: string; ask?: string } = {};

@@ -64,7 +64,11 @@ async function judge<Context extends Call>(policy: Policy<JsonObject, Context>, 
   if (commands.length > 0) {
     const env = caller.env ?? currentEnvironment();
     const own = { cwd: caller.cwd, startedIn: caller.cwd, inheritedEnv: env, env };
-    await guard.judgeShell({ commands, repeats: policy.shellRepeats }, (await policy.shellContext?.(args, context)) ?? own, context);
+    await guard.judgeShell(
+      { commands, repeats: policy.shellRepeats },
+      (await policy.shellContext?.(args, context)) ?? own,
+      context,
+    );
   }
   const judgeChange = async (change: FileChange) => {
     if (starter.origin === 'agent') await guard.judgeChange(change, { ...context, caller: starter });

@@ -1,6 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Approvals } from '../approvals/approvals.ts';
-import { type Call, type FileChange, type Guard, requireConsent, type ShellCode, type ShellContext } from '../command/call.ts';
+import {
+  type Call,
+  type FileChange,
+  type Guard,
+  requireConsent,
+  type ShellCode,
+  type ShellContext,
+} from '../command/call.ts';
 import type { PlacedQuestion, Question, Risk } from '../command/consent.ts';
 import { refuseKeys } from '../command/policy.ts';
 import { type Caller, currentEnvironment } from '../core/caller.ts';
@@ -71,14 +78,25 @@ export class RequestGuard implements Guard {
     const { caller } = call;
     const { agreed = [] } = this.#fences.typistOf(caller) ?? {};
     const open = risks.filter((risk) => !agreed.some((outer) => covers(outer, risk)));
-    const question = { risks: open, command, repeats, cwd: cwd ?? caller.cwd, project: this.#fences.rootsOf(caller)[0] };
+    const question = {
+      risks: open,
+      command,
+      repeats,
+      cwd: cwd ?? caller.cwd,
+      project: this.#fences.rootsOf(caller)[0],
+    };
     return this.services.approvals.require(question, call, this.#fences.canAsk(caller));
   }
 
   async judgeShell({ commands, repeats }: ShellCode, where: ShellContext, call: Call): Promise<void> {
     const { cwd, env, inheritedEnv, startedIn } = where;
     const effects = commands.flatMap((code) => analyse(code, new ShellScope(cwd, env), { runs: true }));
-    await this.#judge({ command: commands.join('\n'), cwd, repeats }, effects, this.#fences.around(call.caller, inheritedEnv, startedIn), call);
+    await this.#judge(
+      { command: commands.join('\n'), cwd, repeats },
+      effects,
+      this.#fences.around(call.caller, inheritedEnv, startedIn),
+      call,
+    );
   }
 
   async judgeChange(change: FileChange, call: Call): Promise<void> {

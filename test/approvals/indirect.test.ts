@@ -13,7 +13,13 @@ const YES: ElicitResult = { action: 'accept', content: { answer: 'approve' } };
 /** The error of an `os_run` that a Script makes. */
 async function errorInScript(agent: Agent, args: object, cwd?: string): Promise<string> {
   const source = `export async function main(ctx) { return (await ctx.call('os_run', ${JSON.stringify(args)})).error; }`;
-  const script = { schemaVersion: 'aab.code-script/v1', language: 'javascript', source, cwd, permissions: ['terminal.run'] };
+  const script = {
+    schemaVersion: 'aab.code-script/v1',
+    language: 'javascript',
+    source,
+    cwd,
+    permissions: ['terminal.run'],
+  };
   const request = { command: 'script', arguments: { operation: 'start', waitMs: 45_000, script }, extract: null };
   return (await agent.attempt('run', request)).value.result;
 }
