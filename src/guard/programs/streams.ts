@@ -43,7 +43,9 @@ const find: ProgramHandler = (call) => {
     if (!/^-(exec|execdir|ok|okdir)$/.test(words[index] ?? '')) continue;
     const end = words.findIndex((word, at) => at > index && (word === ';' || word === '+'));
     const command = words.slice(index + 1, end === -1 ? undefined : end);
-    runForEach(call, command, items);
+    // A mode that is given to each folder does what it would with -R.
+    const setsFolders = command[0] === 'chmod' && words[words.indexOf('-type') + 1] === 'd';
+    runForEach(call, setsFolders ? [...command, '-R'] : command, items);
     index += command.length;
   }
   return { items };
