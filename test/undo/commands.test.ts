@@ -3,6 +3,7 @@ import { existsSync, rmSync, utimesSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { STALE_MS } from '../../src/project/undo/protect.ts';
+import { needs } from '../support/needs.ts';
 import { Project } from '../support/project.ts';
 import { type Sandbox, test } from '../support/sandbox.ts';
 import { AUTONOMOUS, treeOf, workInProgress } from './support.ts';
@@ -298,18 +299,16 @@ test('of a large node_modules, the files that were edited since the install are 
   }
 });
 
-test.runIf(process.platform === 'linux')(
-  'an undo that ran out of room finishes when it is run again',
-  async ({ box }) => {
-    const { project, run } = await inGoal(box);
-    project.write('src/large.js', 'a'.repeat(2 ** 21));
-    const before = treeOf(project.path);
-    await run('rm -r src');
-    const limitFiles = (bytes: string) => execFileSync('prlimit', [`--pid=${box.runtimePid}`, `--fsize=${bytes}:`]);
-    limitFiles(`${2 ** 20}`);
-    expect((await project.json('undo', '--confirm')).message).toContain('The undo stopped halfway.');
-    limitFiles('unlimited');
-    await project.json('undo', '--confirm');
-    expect(treeOf(project.path)).toEqual(before);
-  },
-);
+test('an undo that ran out of room finishes when it is run again', async ({ box, task, skip }) => {
+  needs({ task, skip }, 'linux', 'prlimit');
+  const { project, run } = await inGoal(box);
+  project.write('src/large.js', 'a'.repeat(2 ** 21));
+  const before = treeOf(project.path);
+  await run('rm -r src');
+  const limitFiles = (bytes: string) => execFileSync('prlimit', [`--pid=${box.runtimePid}`, `--fsize=${bytes}:`]);
+  limitFiles(`${2 ** 20}`);
+  expect((await project.json('undo', '--confirm')).message).toContain('The undo stopped halfway.');
+  limitFiles('unlimited');
+  await project.json('undo', '--confirm');
+  expect(treeOf(project.path)).toEqual(before);
+});
