@@ -32,13 +32,17 @@ const POSIX = [
   'set -e; trap \'echo "clean $?"\' EXIT; sh -c "exit 3"; echo no',
   'set -e; trap \'echo "clean $?"\' EXIT; echo fine',
   "set -e; trap 'echo no' EXIT; trap - EXIT; false",
+  'trap \'echo "clean $?"\' EXIT; false || exit 4',
+  "trap 'echo clean' EXIT\necho work",
+  'set -u; echo strict',
+  'set -e\necho shown\nexec >/dev/null 2>&1 </dev/null\necho no\nfalse',
+  'exec >/dev/null 2>&1; echo no; true || exit 1',
   'set -e; clean() { code=$?; echo clean; exit $((code + 1)); }; trap clean EXIT INT TERM; false',
 ];
 
 const WITH_HOOKS = [
   'set -euo pipefail\nfalse | cat\necho no',
   '. ./exits.sh; echo no',
-  'trap \'echo "clean $?"\' EXIT; false || exit 4',
   'f() { local v=mine; trap \'echo "clean ${v-}" | cut -c-5\' EXIT; exit 2; }; f',
   "f() { trap 'echo clean' EXIT; echo in; }; f; echo after",
   'set -e; trap \'echo "failed $?"\' ERR; sh -c "exit 3"; echo no',
@@ -51,6 +55,7 @@ const WITH_HOOKS = [
 ];
 
 const BASH = [
+  'set -euf -o pipefail; echo *.sh; false',
   'set -Eeuo pipefail; trap \'echo "$BASH_COMMAND at $LINENO"\' ERR\nf() { false; echo no; }\nf',
   "trap 'echo no' ERR; f() { false; true; }; f; echo $(false; echo a)",
   "f() { trap 'echo returned; trap - RETURN' RETURN; echo in; }; f; echo after",
@@ -62,6 +67,7 @@ const BASH = [
 const UNSET = [
   'set -eu\necho "$nope"\necho no',
   'set -u\necho "$nope"\necho no',
+  'set -u\n# no alias here\necho "$nope"\necho no',
   'echo "${nope:?}"\necho no',
   'set -eu; f() { local V=local; echo "${nope:?}"; echo no; }; f >/dev/null\necho no',
   'set -eu; . ./unset.sh\necho no',
@@ -92,7 +98,7 @@ describe.each([
         });
         const reply = await session.run(`cd || exit; V=${index}; export E=${index}; ${script}`);
         expect.soft(reply, script).toMatchObject({ output: alone.stdout, exit_code: alone.status, state: 'idle' });
-        const after = await session.run('false; kept$nope; jobs >>jobs$V; grep -c sleep jobs$V; false | true');
+        const after = await session.run('false; kept$nope; jobs >>jobs$V; grep -c sleep job[s]$V >&2; false | true');
         // An old bash has to start again after a script that traps INT, and then no longer knows of its jobs.
         const jobs = dotfile && index >= POSIX.length - 1 ? 0 : 1;
         expect.soft(after, script).toMatchObject({ output: `${index} ${index} ${box.home}\n${jobs}\n`, exit_code: 0 });

@@ -135,6 +135,7 @@ __tiller_release() {
     builtin eval "builtin trap - EXIT ERR $__tiller_signals || :; $__tiller_own_traps"
     [[ $__tiller_options == *:nounset:* ]] || builtin set +u
     [[ $__tiller_options == *:pipefail:* ]] || builtin set +o pipefail
+    [[ -n $__tiller_keeps_traps || $__tiller_options == *:noglob:* ]] || builtin set +f
     [[ -n $__tiller_keeps_traps || $__tiller_options == *:xtrace:* ]] || builtin set +x
   fi
   [[ $__tiller_options == *:errtrace:* ]] || builtin set +E

@@ -9,7 +9,7 @@
     \trap - INT
     while \:; do \kill -INT "$$"; done
   }
-  # These shells have no ERR trap, so a command with `set -e` runs in a subshell, which hands back its variables.
+  # These shells have no ERR trap, so a strict script runs in a subshell, which hands back its variables.
   __tiller_fixed='BASH[A-Z_]*|EUID|KSH[A-Z_]*|OPTIND|PGRP|PIPESTATUS|PPID|RANDOM|SHELLOPTS|UID'
   __tiller_hand_back() {
     __tiller_code=$?

@@ -6,7 +6,7 @@ import { simpleStatements } from './setup-statements.ts';
 
 /**
  * - `session`: it is meant for the shell itself, as a bare `exit` is, or `set -e` with no script to apply to.
- * - `script`: it has an `exit` or a strict option, so its options and its traps end with it.
+ * - `script`: it has an `exit`, an EXIT trap or a strict option, so its options and its traps end with it.
  * - `indirect`: it runs code from elsewhere, which may have those.
  */
 export type CommandKind = 'session' | 'script' | 'indirect' | 'plain';
@@ -17,12 +17,21 @@ const CONDITIONAL_EXIT = /&&\s*exit\b/;
 const ERREXIT = /\bset\s+(?:[-+]\w+\s+(?:\w+\s+)?){0,8}(?:-[a-zA-Z]*e|-\w*o\s+errexit)/;
 const NOUNSET = /\bset\s+(?:[-+]\w+\s+(?:\w+\s+)?){0,8}-[a-zA-Z]*u|\bnounset\b/;
 const OTHER_STRICT_OPTION = /\b(?:pipe_?fail|err_?exit|no_?unset)\b/i;
+const EXIT_TRAP = /(?<![\w./-])trap\s.{1,2000}?\sEXIT\b/s;
+const REDIRECTS_SHELL = /(?<![\w./-])exec[ \t]+[012&]?[<>]/;
 const REQUIRED_VARIABLE = /\$\{\w+:?\?/;
 const RUNS_OTHER_CODE = /(?:^|[;&|({]|\b(?:then|else|do|builtin)\b)[ \t]*(?:source|\.|eval)[ \t]/m;
-const CHANGES_PARSING = /\b(?:alias|extglob)\b/;
+const CHANGES_PARSING = /\balias\s+(?:-\S+\s+)?[^\s=]+=|\bextglob\b/;
 const SETTING = /^(?:set|setopt|unsetopt|trap)\s/;
 
-const isScript = (text: string) => [EXIT, ERREXIT, NOUNSET, OTHER_STRICT_OPTION].some((sign) => sign.test(text));
+const hasAny = (text: string, ...signs: RegExp[]) => signs.some((sign) => sign.test(text));
+const isScript = (text: string) => hasAny(text, EXIT, EXIT_TRAP, ERREXIT, NOUNSET, OTHER_STRICT_OPTION);
+
+/** After a script's `exec >log`, no later command would show any output. A group's own redirections are undone at its end. */
+function keepTerminal(command: string, kind: CommandKind): string {
+  if (kind !== 'script' || !REDIRECTS_SHELL.test(command)) return command;
+  return `{ ${command}\n} 9<&0 <&9 >&9 2>&9`;
+}
 
 export function kindOf(command: string): CommandKind {
   if (BARE_EXIT.test(command)) return 'session';
@@ -36,9 +45,9 @@ export function kindOf(command: string): CommandKind {
 /** For bash and zsh, whose hooks read the kind from a comment. */
 export function containWithHooks(command: string, kind: CommandKind): string {
   // After a failed expansion an interactive bash goes on with the next line, unless the lines are one group.
-  const isStrict = [ERREXIT, NOUNSET, REQUIRED_VARIABLE].some((sign) => sign.test(command));
+  const isStrict = hasAny(command, ERREXIT, NOUNSET, REQUIRED_VARIABLE);
   const needsGroup = isStrict && command.includes('\n') && !CHANGES_PARSING.test(command);
-  const text = needsGroup ? `{ ${command}\n}` : command;
+  const text = keepTerminal(needsGroup ? `{ ${command}\n}` : command, kind);
   return kind === 'plain' ? text : `${text}\n# tiller:${kind}`;
 }
 
@@ -50,8 +59,8 @@ export function containInFish(command: string, kind: CommandKind): string {
 
 /** An alias is read as its group is parsed, so it can be taken away before anything runs. */
 export function containInPosix(command: string, kind: CommandKind): string {
-  // Even as a whole command, since nothing could keep errexit from ending the shell later.
-  if (ERREXIT.test(command)) {
+  // Errexit even as a whole command, since nothing could keep it from ending the shell later.
+  if (ERREXIT.test(command) || (kind === 'script' && hasAny(command, NOUNSET, EXIT_TRAP, REDIRECTS_SHELL))) {
     const start = String.raw`\unalias trap; __tiller_file=$(\command -p mktemp); (\trap __tiller_hand_back EXIT;`;
     return `\\alias trap=__tiller_trap\n{ ${start} ${command}\n); { __tiller_take_back; } 2>/dev/null; }`;
   }
