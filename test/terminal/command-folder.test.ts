@@ -37,6 +37,22 @@ for (const [rows, tags] of tiers(4, [['bash'], ['zsh'], ['fish'], ['dash']] as c
     },
   );
 
+test.for(['bash', 'zsh'])(
+  'in %s, cwd spares `cd -`, and tells if there is no way back',
+  async (shell, { box, agent, task, skip }) => {
+    needs({ task, skip }, shell);
+    box.write('.zshrc', '');
+    const session = await agent.open({ shell });
+    await session.run('mkdir -p web/dist; cd /usr; cd ~/web/dist');
+    await session.run('true', { cwd: '/etc' });
+    expect(await session.run('cd - >/dev/null; pwd; cd - >/dev/null')).toMatchObject({ output: '/usr\n' });
+    expect(await session.run('rmdir dist', { cwd: '..' })).toMatchObject({
+      exit_code: 0,
+      output: `tiller: ${box.path('web/dist')} is gone, so the session stays in ${box.path('web')}.\n`,
+    });
+  },
+);
+
 test('a bad cwd runs nothing, and the folder of a server does not pass to the spare session', async ({
   box,
   agent,

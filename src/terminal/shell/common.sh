@@ -9,12 +9,19 @@ __tiller_begin() {
 __tiller_from=
 
 __tiller_enter() {
-  __tiller_from=$PWD
+  __tiller_from=$PWD __tiller_before=${OLDPWD:-$PWD}
   builtin cd "$1" >/dev/null
 }
 
 __tiller_leave() {
-  [[ -z $__tiller_from ]] || builtin cd "$__tiller_from" >/dev/null || :
+  [[ -n $__tiller_from ]] || return 0
+  if [[ -d $__tiller_from ]]; then
+    # By way of the folder before, so that `cd -` still leads there.
+    builtin cd "$__tiller_before" >/dev/null || :
+    builtin cd "$__tiller_from" >/dev/null || :
+  else
+    builtin printf 'tiller: %s is gone, so the session stays in %s.\n' "$__tiller_from" "$PWD" >/dev/tty
+  fi
   __tiller_from=
 } 2>/dev/null
 

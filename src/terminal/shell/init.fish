@@ -45,6 +45,7 @@ function __tiller_end
     end
     if set -q __tiller_from
         builtin cd $__tiller_from 2>/dev/null
+        or builtin printf 'tiller: %s is gone, so the session stays in %s.\n' $__tiller_from $PWD >/dev/tty
         set -e __tiller_from
     end
     __tiller_mark "D;$argv[1];$PWD"
