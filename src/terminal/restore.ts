@@ -1,5 +1,6 @@
 import { currentEnvironment } from '../core/caller.ts';
 import { TillerError } from '../core/errors.ts';
+import { maskKeys } from '../core/redaction/index.ts';
 import { shellQuote } from '../core/shell-quote.ts';
 import { isFolder } from '../process/programs.ts';
 import { startupError } from './refusals.ts';
@@ -119,7 +120,7 @@ function wasAtPrompt({ record: { exit, marks, lastCommand } }: Session): boolean
 function describe({ ended, folder }: Restoration, secrets: string[] | undefined): string {
   const { name, exit, lastCommand } = ended.record;
   const inner = innerShellOf(ended);
-  const [cutOff] = lastCommand?.exitCode === null ? lastCommand.text.split('\n') : [];
+  const [cutOff] = lastCommand?.exitCode === null ? maskKeys(lastCommand.text).split('\n') : [];
   const more = secrets && secrets.length > MAX_NAMES ? ` and ${secrets.length - MAX_NAMES} more` : '';
   const losses = [
     inner && `the shell in ${inner}`,

@@ -47,7 +47,7 @@ describe('a named session', () => {
     const [inherited, exported, inUrl, chosen] = ['inherited-4821', 'exported-7734', 'in-url-9912', 'chosen-5560'];
     box.write('.bashrc', 'export DB_PASSWORD=dotfile-1 OWN_TOKEN=dotfile-2');
     const url = `postgres://app:${inUrl}@localhost/shop`;
-    box.write('sub/.env', `export DB_PASSWORD=${exported} URL=${url} COPY="x $API_TOKEN" MODE=test`);
+    box.write('sub/.env', `export DB_PASSWORD=${exported} URL=${url} CREDS=ada:${inUrl} COPY="x $API_TOKEN" MODE=test`);
     const agent = await box.agent({ env: { API_TOKEN: inherited, REGION: 'north' } });
     await box.run('session', 'new', '--name', 'other', '--env', `MY_SECRET=${chosen}`);
     const web = await agent.open({ name: 'web' });
