@@ -7,7 +7,7 @@ import { lineEnd } from './output/excerpt.ts';
 import { type Sieve, TURN_MS } from './output/scan.ts';
 import { sieveFor } from './output/sieve.ts';
 
-/** The longest that one match may hold up the runtime. */
+/** The longest that one match may hold up the runtime, unless the machine is busy. */
 const MATCH_LIMIT_MS = 250;
 
 /** A search looks at the clock after about this many characters. */
@@ -112,10 +112,10 @@ export class Pattern {
     for (let tries = 1; ; tries++) {
       const before = process.cpuUsage();
       try {
-        return withinTime(MATCH_LIMIT_MS, work, () => this.#tooSlow());
+        return withinTime(MATCH_LIMIT_MS * tries ** 2, work, () => this.#tooSlow());
       } catch (error) {
-        // On a busy machine, the time may have gone to other programs.
-        if (tries === 3 || process.cpuUsage(before).user / 1000 > MATCH_LIMIT_MS / 4) throw error;
+        // On a busy machine, the time may have gone to other programs, and the next try needs longer.
+        if (tries === 3 || process.cpuUsage(before).user / 1000 > MATCH_LIMIT_MS * 0.75) throw error;
       }
     }
   }
