@@ -2,7 +2,7 @@ import type { Call } from '../command/call.ts';
 import { maskKeys } from '../core/redaction/index.ts';
 import { pidExists } from '../process/identity.ts';
 import { processFacts } from '../process/system.ts';
-import { mayStartJob } from './command-processes.ts';
+import { mayStartJob, processesOf } from './command-processes.ts';
 import type { CommandRecord } from './history.ts';
 import type { LiveShell } from './live-shell.ts';
 import { excerpt } from './output/excerpt.ts';
@@ -61,8 +61,9 @@ export class JobNotices {
     const leader = session.shell?.pty.leader;
     if (owner === undefined || leader === undefined || !mayStartJob(command)) return;
     const [family = []] = await processFacts.families([leader]);
-    for (const { pid, parent, group, inFront } of family)
-      if (parent === leader && group === pid && !inFront) this.watch(owner, session, command.number, pid);
+    const jobs = family.filter(({ pid, parent, group, inFront }) => parent === leader && group === pid && !inFront);
+    const own = jobs.length > 0 ? await processesOf(session, command) : [];
+    for (const { pid } of jobs) if (own.includes(pid)) this.watch(owner, session, command.number, pid);
   }
 
   /** The line for a reply, about whatever that reply doesn't show itself. */

@@ -1,3 +1,4 @@
+import type { Origin } from '../core/caller.ts';
 import type { Deadline } from '../core/deadline.ts';
 import { mayStartJob, processesOf } from './command-processes.ts';
 import type { CommandRecord } from './history.ts';
@@ -14,8 +15,17 @@ import { waitFor } from './wait.ts';
 /** How often a job in the background is checked to be still there. */
 const JOB_GAP_MS = 250;
 
-/** How zsh and fish tell of a job's end. The line quotes the command, which is no sign of readiness. */
-const JOB_REPORT = /^\[\d+\] +[-+ ] (?:\d+ )?(?:done|exit|killed|terminated)|^fish: Job \d+, /;
+/** How shells tell of a job's start and end. The line has its pid or quotes its command, which is no sign of readiness. */
+const JOB_REPORT = /^(?:\[\d+\](?: \d+$|[-+ ]+(?:\d+ )?(?:done|exit|killed|terminated) )|fish: Job \d+, ).*/gim;
+
+/** Blanks the shell's reports of jobs byte for byte, so that a match keeps its cursor. */
+class ReportFreeReader extends Reader {
+  override page(cursor: Cursor | undefined, maxBytes: number) {
+    const page = super.page(cursor, maxBytes);
+    const blank = (text: string) => text.replace(JOB_REPORT, (line) => ' '.repeat(Buffer.byteLength(line)));
+    return { ...page, output: blank(page.output), partial: blank(page.partial) };
+  }
+}
 
 /** What a caller waits for. With neither, it is the command's end, and with both, both must hold. */
 interface Signs {
@@ -34,16 +44,16 @@ export interface Readiness {
 export async function waitUntilReady(
   session: Session,
   command: CommandRecord,
-  reader: Reader,
+  origin: Origin,
   wait: Deadline,
   { pattern, port }: Signs,
 ): Promise<Readiness> {
   const outcome = () => endingOf(session, command);
-  let match = pattern && (await waitForMatch(session, wait, watchText(reader, undefined, pattern), outcome));
-  const wholeSession = new Reader(session, 'text', undefined, reader.origin);
+  const searched = (part?: CommandRecord) => new ReportFreeReader(session, 'text', part, origin);
+  let match = pattern && (await waitForMatch(session, wait, watchText(searched(command), undefined, pattern), outcome));
   const start = () => ({ seq: command.start ?? 0, offset: 0 });
   if (pattern && !match && hasLeftJob(command))
-    match = await waitForJobsMatch(session, command, wait, watchText(wholeSession, start(), pattern));
+    match = await waitForJobsMatch(session, command, wait, watchText(searched(), start(), pattern));
   let settled = false;
   if (port) settled = await waitForPort(session, command, wait, port);
   else if (!pattern) await waitFor(session, wait, outcome);
@@ -51,6 +61,7 @@ export async function waitUntilReady(
   const isReady = (pattern || port) && (!pattern || match) && (!port || port.listening);
   const left = outcome() ?? (settled && !port?.listening ? 'port_taken' : 'timeout');
   if (session.shell) acknowledgeQuestion(session.shell);
+  const wholeSession = new Reader(session, 'text', undefined, origin);
   const shown = (pattern || port) && hasLeftJob(command) ? { reader: wholeSession, cursor: start() } : undefined;
   return { reason: left === 'over' ? undefined : isReady ? 'ready' : left, match, shown };
 }
@@ -65,7 +76,6 @@ async function waitForJobsMatch(session: Session, command: CommandRecord, wait: 
   for (;;) {
     const goesOn = await hasProcesses(session, command);
     const match = await waitForMatch(session, wait.within(JOB_GAP_MS), watch, () => !session.shell);
-    if (match && JOB_REPORT.test(match.text)) return undefined;
     if (match || !goesOn || wait.expired) return match;
   }
 }

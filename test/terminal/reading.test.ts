@@ -141,7 +141,7 @@ describe('a wait', () => {
     await session.send({ text: 'other' });
     for (const scope of [{}, { command_id }])
       expect(await session.read({ ...scope, until: 'ready', wait_ms: 0 })).toMatchObject({ matched: false });
-    const reply = await session.read({ until: 'other\nother\n' });
+    const reply = await session.read({ until: '^other\n' });
     expect(reply).toMatchObject({ matched: true, output: 'other\nother\n' });
     expect(reply).not.toHaveProperty('match');
     expect(await session.read({ since_seq: 0, until: '^ready' })).toMatchObject({ matched: true });

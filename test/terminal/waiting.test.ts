@@ -78,15 +78,14 @@ describe.concurrent('os_run with until', () => {
     });
   });
 
-  test.for(['zsh', 'fish'])(
+  test.for(['bash', 'zsh', 'fish'])(
     "is not satisfied by %s's report of a job that has died",
     async (shell, { chat, shared, task, skip }) => {
       needs({ task, skip }, 'zsh', 'fish');
       shared.write('.zshrc', '');
       const session = await chat.open({ shell });
-      expect(await session.run("sh -c 'sleep 0.3; exit 1' ready &", { until: 'ready' })).toMatchObject({
-        matched: false,
-      });
+      for (const command of ["sh -c 'sleep 0.3; exit 1' ready &", "sh -c 'exit 1' ready & wait"])
+        expect(await session.run(command, { until: 'ready' }), command).toMatchObject({ matched: false });
     },
   );
 
@@ -123,6 +122,17 @@ describe('until_port', () => {
     const reply = await chat.run(node(listenOn(0)), { until_port: port });
     expect(reply).toMatchObject({ listening: false, done: false, reason: 'port_taken' });
     expect(reply.note).toMatch(new RegExp(`already taken by .*pid ${process.pid}\\)\\. This command listens on \\d+`));
+  });
+
+  test("is not satisfied by another session's server that gets the port first", async ({ chat }) => {
+    const [port, late, early] = await Promise.all([freePort(), chat.open(), chat.open()]);
+    const waiting = late.run(`echo $((6 * 7)); ${node(`process.stdin.on("data", () => ${listenOn(0)})`)}`, {
+      until_port: port,
+    });
+    await expect.poll(async () => (await late.read()).output).toContain('42');
+    await early.run(node(listenOn(port)), { until_port: port });
+    await late.send({ text: 'go' });
+    expect(await waiting).toMatchObject({ listening: false, note: expect.stringContaining('already taken') });
   });
 
   test('names a new listener that is no process of the command, as with a container', async ({ chat }) => {
@@ -178,6 +188,16 @@ describe.concurrent('os_send_input', () => {
     expect(reply.output + reply.partial).toMatch(/^done$/m);
     const silent = await session.send({ text: 'x = "done"', until: 'done', wait_ms: 200 });
     expect(silent).toMatchObject({ matched: false, reason: 'timeout' });
+  });
+
+  test('nor does the echo satisfy a later read without a cursor, whose match has its place', async ({ chat }) => {
+    const session = await chat.open();
+    await session.send({ text: 'sleep 0.3; seq 200; echo ready now' });
+    const { match } = await session.read({ until: 'ready', max_bytes: 100 });
+    expect(match.text).toBe('ready now\n');
+    expect(await session.read({ since_seq: match.since_seq, since_offset: match.since_offset })).toMatchObject({
+      output: expect.stringMatching(/^ready now\n/),
+    });
   });
 
   test('at a prompt it gives the exit code, and without a wait only the cursor', async ({ chat }) => {
@@ -240,6 +260,14 @@ describe('notices', () => {
     await expect
       .poll(async () => (await session.status()).notice)
       .toMatch(/^A background job of s\d+\.c2 .* has ended/);
+  });
+
+  test("an earlier job is not taken for a later command's", async ({ agent }) => {
+    const session = await agent.open();
+    // Start times are known only to the second.
+    await session.type('sleep 60 & sleep 2.1');
+    await session.run('true & wait $!');
+    expect(await session.run('kill %1; wait')).not.toHaveProperty('notice');
   });
 });
 

@@ -86,7 +86,7 @@ export const exec = define({
   },
   policy: { typed: ['command'], reads: ['cwd'], maskedFields: OUTPUT_FIELDS },
   async handle(args, context) {
-    const { defaultSessions, terminals, supervisor, caller, deadline } = context;
+    const { sessions, defaultSessions, terminals, supervisor, caller, deadline } = context;
     const { session_id, goal_id, client_id, cwd, until_port, timeout_ms = defaultWaitMs(args) } = args;
     const pattern = args.until === undefined ? undefined : new Pattern(args.until, 'until');
     const starting = { ...context, deadline: deadline.within(Math.max(timeout_ms, STARTUP_MS)) };
@@ -96,7 +96,8 @@ export const exec = define({
       goal_id === undefined
         ? defaultSessions.groupOf(client_id, caller)
         : supervisor.groupOf({ goal_id, client_id }, caller);
-    const port = until_port === undefined ? undefined : await PortWatch.begin(until_port, named ?? group().current);
+    const port =
+      until_port === undefined ? undefined : await PortWatch.begin(until_port, named ?? group().current, sessions);
     const { session, command, note } = named
       ? { session: named, command: await startCommand(named, args.command, starting, { cwd }), note: undefined }
       : await defaultSessions.startCommand(args.command, group(), starting, cwd);
@@ -104,7 +105,7 @@ export const exec = define({
     const reader = new Reader(session, 'text', command, caller.origin);
     const waitIn = async (wait: Deadline): Promise<Readiness> =>
       pattern || port || args.until_done
-        ? waitUntilReady(session, command, reader, wait, { pattern, port })
+        ? waitUntilReady(session, command, caller.origin, wait, { pattern, port })
         : { reason: await waitForCommand(session, command, wait) };
     const leave = () => terminals.notices.leave(ownerOf(client_id, context), session, command);
     const waiting = waitPatiently(session, context, timeout_ms, waitIn).finally(leave);

@@ -3,6 +3,7 @@ import type { Origin } from '../../core/caller.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { invalidArgument } from '../../core/errors.ts';
 import type { CommandRecord } from '../history.ts';
+import { watchAfterEcho } from '../input/answer.ts';
 import { SETTLE_MS } from '../live-shell.ts';
 import { characterStart } from '../output/bytes.ts';
 import { matchFields, outputFields, PAGE_BYTES, readFields } from '../output-fields.ts';
@@ -109,7 +110,10 @@ export const read = define({
     let match: Match | undefined;
     const ending = await waitPatiently(session, context, waitMs, async (wait) => {
       if (until) {
-        const watch = format === 'screen' ? watchScreen(session, until, origin) : watchText(reader, cursor, until);
+        const isAfterInput = format === 'text' && !command && args.since_seq === undefined;
+        const watch =
+          (isAfterInput && cursor && watchAfterEcho(session, cursor, until, origin)) ||
+          (format === 'screen' ? watchScreen(session, until, origin) : watchText(reader, cursor, until));
         match = await waitForMatch(session, wait, watch, args.until_done ? () => endingOf(session, command) : isOver);
       } else if (!args.until_done) {
         const { log } = session.transcript;

@@ -73,14 +73,15 @@ export const send = define({
     const { terminals, supervisor, caller } = context;
     const pattern = args.until === undefined ? undefined : new Pattern(args.until, 'until');
     const session = await restoreIfEnded(sessionFor(args, context, { forStep: true }), 'keys', context);
-    const answer = (pattern || args.wait_ms !== undefined) && new Answer(session, args, caller.origin);
+    const answer = new Answer(session, args, caller.origin);
     const { history } = session.transcript;
     const startsJob = args.text?.trim() && (session.state === 'idle' || session.state === 'starting');
     const jobNumber = (history.latest?.number ?? 0) + 1;
     const cursor = { seq: await sendInput(session, args, context), offset: 0 };
+    answer.noteTyped(cursor);
     const note = takeRestorationNote(session);
     const leave = () => startsJob && terminals.notices.watch(ownerOf(args.client_id, context), session, jobNumber);
-    if (!answer) {
+    if (!pattern && args.wait_ms === undefined) {
       leave();
       return { session_id: session.id, ...cursorFields(cursor.seq), note, ...supervisor.progressOf(args.goal_id) };
     }

@@ -22,6 +22,9 @@ const PAGE_BYTES = 256 * 1024;
 
 /** Gives the pages of a session without the echo of some input. They must be read once each, in order. */
 class EchoFreeReader extends Reader {
+  /** What was taken out of each page, and at which byte of the rest. */
+  readonly #cuts: { page: Cursor | undefined; at: number; bytes: number }[] = [];
+
   constructor(
     session: Session,
     origin: Origin,
@@ -32,14 +35,39 @@ class EchoFreeReader extends Reader {
 
   override page(cursor: Cursor | undefined, maxBytes: number) {
     const page = super.page(cursor, maxBytes);
-    return { ...page, output: this.echo.lines(page.output), partial: this.echo.partial(page.partial) };
+    let at = 0;
+    const output = page.output.replace(/[^\n]*\n?/g, (line) => {
+      const kept = this.echo.lines(line);
+      const bytes = Buffer.byteLength(kept);
+      if (kept !== line) this.#cuts.push({ page: cursor, at, bytes: Buffer.byteLength(line) - bytes });
+      at += bytes;
+      return kept;
+    });
+    return { ...page, output, partial: this.echo.partial(page.partial) };
   }
+
+  override cursorAfter(cursor: Cursor | undefined, bytes: number): Cursor {
+    const before = this.#cuts.filter(({ page, at }) => page === cursor && at <= bytes);
+    const withEcho = before.reduce((sum, cut) => sum + cut.bytes, bytes);
+    return super.cursorAfter(cursor, withEcho);
+  }
+}
+
+/** The latest line that `os_send_input` entered in each shell, and where in the output that began. */
+const enteredLines = new WeakMap<LiveShell, { start: number; echo: () => EchoFilter }>();
+
+/** For an `until` that looks from `start` on. If a line was entered there, its echo can't match. */
+export function watchAfterEcho(session: Session, start: Cursor, pattern: Pattern, origin: Origin): Watch | undefined {
+  const line = session.shell && enteredLines.get(session.shell);
+  if (line?.start !== start.seq) return undefined;
+  return watchText(new EchoFreeReader(session, origin, line.echo()), start, pattern);
 }
 
 /** A program's answer to some input. Make it before typing, while the prompt is still the last line. */
 export class Answer {
   readonly #reader: EchoFreeReader;
   readonly #prompt: string;
+  readonly #echo: () => EchoFilter;
   /** The input hands something over, so the program may have work to do. Other keys only move or edit. */
   readonly #submits: boolean;
 
@@ -50,12 +78,16 @@ export class Answer {
   ) {
     const shell = session.requireShell();
     this.#prompt = unfinishedLine(shell);
-    this.#reader = new EchoFreeReader(
-      session,
-      origin,
-      new EchoFilter(text ?? '', this.#prompt, shell.state === 'idle'),
-    );
+    const isShell = shell.state === 'idle';
+    this.#echo = () => new EchoFilter(text ?? '', this.#prompt, isShell);
+    this.#reader = new EchoFreeReader(session, origin, this.#echo());
     this.#submits = enter || /[\r\n]/.test(text ?? '') || keys.some((key) => SUBMITTING_KEY.test(key));
+  }
+
+  /** Call this once the input is typed, so that a later read can tell its echo too. */
+  noteTyped(start: Cursor): void {
+    const { shell } = this.session;
+    if (shell && this.#submits) enteredLines.set(shell, { start: start.seq, echo: this.#echo });
   }
 
   /** Waits for a match, or without a pattern for the program to wait again. `start` is where the input began. */
@@ -65,7 +97,7 @@ export class Answer {
     return { match, inTime: match !== undefined || !wait.expired };
   }
 
-  async #waitForMatch(start: Cursor, wait: Deadline, pattern: Pattern): Promise<Match | undefined> {
+  #waitForMatch(start: Cursor, wait: Deadline, pattern: Pattern): Promise<Match | undefined> {
     const { session } = this;
     const inText = watchText(this.#reader, start, pattern);
     const onScreen = watchScreen(session, pattern, this.origin);
@@ -73,9 +105,7 @@ export class Answer {
       if (!session.shell?.modes.fullScreen) return inText();
       return session.transcript.position > start.seq ? onScreen() : 'none';
     };
-    const match = await waitForMatch(session, wait, watch, () => !session.shell || certainlyWaits(session.shell));
-    // Its cursor would count the text without the echo.
-    return match && { text: match.text };
+    return waitForMatch(session, wait, watch, () => !session.shell || certainlyWaits(session.shell));
   }
 
   async #waitForEnd(start: Cursor, wait: Deadline): Promise<boolean> {
