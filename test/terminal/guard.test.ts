@@ -52,7 +52,7 @@ describe('confirmation', () => {
   test('is the same for an agent at the command line, and never asked of the person', async ({ box, shop, agent }) => {
     const { id } = await agent.open();
     const exec = (env: Record<string, string>, ...args: string[]) =>
-      box.runWith(['session', 'exec', '--session-id', id, ...args], env);
+      box.runWith(['session', 'exec', '--session-id', id, ...args], env, shop);
     for (const command of ['rm -r src', 'touch ~/x', `echo ${FAKE_KEY}`]) {
       const viaCli = JSON.parse((await exec({ CLAUDECODE: '1' }, '--json', command)).stdout);
       expect(viaCli).toEqual(await agent.attempt('os_run', { session_id: id, command }));
