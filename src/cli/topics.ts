@@ -6,12 +6,11 @@ Get started
   tiller demo                 Watch an agent fix a bug, and Tiller verify it
   tiller setup CLIENT         Connect Claude Code, Codex or another client
   tiller doctor               Check what is installed, and the settings
-Terminals and goals
+Terminals, goals and apps
   tiller session exec CMD     Run a command in a persistent shell
   tiller session list|attach  See the shells, and watch or type in one
   tiller goal run TEXT        Have an agent work until each --check CMD passes
   tiller goal start|report    Begin a goal yourself, and see what was proven
-Apps
   tiller app COMMAND          Observe and drive a web or phone app
 The window and your project
   tiller open [FOLDER]        Open the window
