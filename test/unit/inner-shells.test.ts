@@ -63,7 +63,7 @@ test('code reaches a shell whole, or not at all', () => {
   const job = '####\r\nGET /page#top\r\nbuild #0\r\n';
   fc.assert(
     fc.property(code, fc.nat(), (text, at) => {
-      const sent = encode(text);
+      const sent = encode(text).join('');
       const gap = at % (sent.length - 1);
       expect(receive(sent)).toBe(text);
       expect(receive(sent.slice(0, gap) + sent.slice(gap + 1))).toBe('');
@@ -74,7 +74,7 @@ test('code reaches a shell whole, or not at all', () => {
 });
 
 test('a shell that reads the rest of some code, from any byte on, runs none of it', () => {
-  const sent = encode(`echo leaked\n${'echo '.repeat(400)}`);
+  const sent = encode(`echo leaked\n${'echo '.repeat(400)}`).join('');
   const rests = [...sent.slice(0, 200)].map((_, start) => sent.slice(start)).join('');
   expect(execFileSync('sh', { input: `${rests}true\n`, stdio: ['pipe', 'pipe', 'ignore'] }).toString()).toBe('');
 });

@@ -52,6 +52,8 @@ export class InnerShells {
   #staged: string | undefined;
   /** Output since a probe or code was sent, which holds their echo. */
   #held: { chunks: Buffer[]; bytes: number; sent?: string } | undefined;
+  /** The rest of the code that a shell is receiving. */
+  #unsent: { secret: string; parts: string[] } | undefined;
   #exit: { by: Origin; code?: number } | undefined;
 
   constructor(private readonly terminal: Terminal) {}
@@ -100,6 +102,7 @@ export class InnerShells {
     if (this.#entry) this.#abandoned = this.#entry.secret;
     this.#entry = undefined;
     this.#staged = undefined;
+    this.#unsent = undefined;
     this.#release();
   }
 
@@ -156,7 +159,9 @@ export class InnerShells {
   route(mark: Mark, secret: string): Readonly<CommandTracker> | undefined {
     const entry = secret === this.#entry?.secret ? this.#entry : undefined;
     const level = this.#levelOf(secret);
-    if (mark.kind === 'receiving') this.#send(mark, entry, level);
+    const rest = mark.kind === 'receiving' && secret === this.#unsent?.secret && this.#unsent.parts.shift();
+    if (rest) this.terminal.write(rest);
+    else if (mark.kind === 'receiving') this.#send(mark, secret, entry, level);
     else if (entry) this.#continueEntry(entry, mark);
     if (mark.kind === 'receiving' || entry || secret === this.#abandoned) return undefined;
 
@@ -231,7 +236,12 @@ export class InnerShells {
   }
 
   /** Only the shell that code is meant for gets it. Any other has read a line that was typed as that one ended. */
-  #send({ family, home }: Extract<Mark, { kind: 'receiving' }>, entry?: Entry, level?: InnerShell): void {
+  #send(
+    { family, home }: Extract<Mark, { kind: 'receiving' }>,
+    secret: string,
+    entry?: Entry,
+    level?: InnerShell,
+  ): void {
     let code: string | undefined;
     if (entry && !entry.shell) {
       entry.shell = this.#shellFor(entry, family, home);
@@ -242,9 +252,10 @@ export class InnerShells {
       code = this.#staged;
       this.#staged = undefined;
     }
-    const sent = code === undefined ? NOTHING : encode(code);
-    if (code !== undefined) this.#held = { chunks: [], bytes: 0, sent };
-    this.terminal.write(sent);
+    const parts = code === undefined ? [] : encode(code);
+    if (code !== undefined) this.#held = { chunks: [], bytes: 0, sent: parts.join('') };
+    this.terminal.write(parts.shift() ?? NOTHING);
+    this.#unsent = { secret, parts };
   }
 
   #shellFor({ found, secret }: Entry, family: Family, home: string): InnerShell {
