@@ -47,7 +47,10 @@ describe('a named session', () => {
     const [inherited, exported, inUrl, chosen] = ['inherited-4821', 'exported-7734', 'in-url-9912', 'chosen-5560'];
     box.write('.bashrc', 'export DB_PASSWORD=dotfile-1 OWN_TOKEN=dotfile-2');
     const url = `postgres://app:${inUrl}@localhost/shop`;
-    box.write('sub/.env', `export DB_PASSWORD=${exported} URL=${url} CREDS=ada:${inUrl} COPY="x $API_TOKEN" MODE=test`);
+    box.write(
+      'sub/.env',
+      `export DB_PASSWORD=${exported} URL=${url} CREDS=ada:${inUrl} STRIPE_SK=short1 COPY="x $API_TOKEN" MODE=test`,
+    );
     const agent = await box.agent({ env: { API_TOKEN: inherited, REGION: 'north' } });
     await box.run('session', 'new', '--name', 'other', '--env', `MY_SECRET=${chosen}`);
     const web = await agent.open({ name: 'web' });
@@ -60,7 +63,8 @@ describe('a named session', () => {
     const reply = await web.run('echo "$PWD $MODE $REGION $OWN_TOKEN [$API_TOKEN$DB_PASSWORD$URL$COPY]"');
     expect(reply.output).toBe(`${box.path('sub')} test north dotfile-2 []\n`);
     expect(reply.note).toContain(`the runtime ${how === 'killed' ? 'was killed' : 'stopped'}`);
-    for (const lost of ['sleep 300', 'API_TOKEN', 'DB_PASSWORD', 'URL', 'COPY']) expect(reply.note).toContain(lost);
+    for (const lost of ['sleep 300', 'STRIPE_SK', 'API_TOKEN', 'DB_PASSWORD', 'URL', 'COPY'])
+      expect(reply.note).toContain(lost);
     const other = await box.run('session', 'exec', '--session-id', 'other', 'echo "[$MY_SECRET]"');
     expect(other).toMatchObject({ stdout: '[]\n', stderr: expect.stringContaining('MY_SECRET') });
     await box.run('runtime', 'stop');

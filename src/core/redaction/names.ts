@@ -15,7 +15,7 @@ const WORD_ENDINGS = [
   '(?:ssh|store|key|require|db|sql|root|admin|user|smtp|mail|ftp)(?:pass|pwd?)',
 ].join('|');
 
-const WHOLE_WORDS = 'pass|pwd|pw|pat|psk|auth|pin|otp|cvv|cvc|dsn|webhook|salt|creds|mnemonic';
+const WHOLE_WORDS = 'pass|pwd|pw|pat|psk|auth|pin|otp|cvv|cvc|dsn|webhook|salt|creds|mnemonic|jwt|sk';
 
 /** A word of a name that makes its value a secret. */
 const SECRET_WORD = new RegExp(String.raw`(?:${WORD_ENDINGS}|^(?:${WHOLE_WORDS}))\d*$`);
