@@ -104,7 +104,9 @@ describe('setting up', () => {
       'Notification elicitation_dialog tiller note waiting 10',
     ]);
     const line = jsonIn(box, SETTINGS).hooks.PreToolUse[0].hooks[0].command;
-    expect(execFileSync('/bin/sh', ['-c', `${line} --help`], { env: box.env, encoding: 'utf8' })).toMatch(/Judge/);
+    expect(execFileSync('/bin/sh', ['-c', `${line} --help`], { env: box.env, encoding: 'utf8' })).toMatch(
+      /pre-tool hook/,
+    );
   });
 
   test('gives Codex the variables and its hooks, and explains the trust step', async ({ box }) => {

@@ -156,10 +156,11 @@ describe('a capture', () => {
     const shop = new Project(box).commit(FILES);
     const { trees, capture, changesSince } = treesOf(box, shop);
     const start = await capture(Date.now() + 3_600_000);
+    // Only the starts of later goals count against it.
     const work = async () => {
-      for (let turn = 0; turn < 12; turn++) {
+      for (let goal = 0; goal < 12; goal++) {
         shop.write('cart.js', randomBytes(8).toString('hex'));
-        await capture();
+        await capture(Date.now());
       }
     };
     await work();

@@ -278,13 +278,12 @@ describe('closing', () => {
   }) => {
     needs({ task, skip }, 'python3');
     const session = await agent.open();
-    const orphan = `python3 -c 'import os, time\nif os.fork() == 0: os.setpgrp(); print(os.getpid(), flush=True); time.sleep(300)'`;
-    const started = await session.run(
+    const orphan = `python3 -c 'import os, time\npid = os.fork()\nif pid: os.setpgid(pid, pid); print(pid)\nelse: time.sleep(300)'`;
+    const { output } = await session.run(
       `sleep 300 & disown; echo $!; env -i sleep 300 & kill -STOP $!; echo $!; ${orphan}`,
     );
-    const { output } = await session.read({ until: '(^\\d+\\n[^]*){3}' });
-    const pids = output.match(/\d{2,}$/gm).map(Number);
-    expect(pids.filter(identify), started.output).toHaveLength(3);
+    const pids = output.match(/^\d+$/gm).map(Number);
+    expect(pids.filter(identify), output).toHaveLength(3);
     await session.close();
     expect([session.pid, ...pids].filter(identify)).toEqual([]);
     expect(ids(await agent.call('os_list_sessions'))).toEqual([]);
