@@ -1,16 +1,14 @@
+import { asSentence } from '../command/consent.ts';
 import { confirmationRequired, TillerError } from '../core/errors.ts';
 import type { Approval } from './approval.ts';
 
 const detailsOf = ({ id, kind, what }: Approval) => ({ kind, what, approval_id: id });
 
-/** A cost may start with its verb, as "deletes 14 files" does. */
-const sentenceOf = ({ what, cost }: Approval) => (/^[a-z]/.test(cost) ? `\`${what}\` ${cost}` : cost);
-
-export const askInChat = (approval: Approval) => confirmationRequired(sentenceOf(approval), detailsOf(approval));
+export const askInChat = (approval: Approval) => confirmationRequired(asSentence(approval), detailsOf(approval));
 
 export function approvalPending(approval: Approval): TillerError {
   const message =
-    `${sentenceOf(approval)}. The person has not answered yet, and nothing was done. They can run \`tiller approve ${approval.id}\` ` +
+    `${asSentence(approval)}. The person has not answered yet, and nothing was done. They can run \`tiller approve ${approval.id}\` ` +
     'in a terminal of their own. Repeat the call to wait again; confirm does not change this.';
   return new TillerError('approval_pending', message, detailsOf(approval));
 }

@@ -51,10 +51,16 @@ export interface PlacedQuestion extends Question {
 
 const MAX_COSTS = 5;
 
+/** A cost may start with its verb, as "deletes 14 files" does. */
+export const asSentence = ({ what, cost }: { what: string; cost: string }) =>
+  /^[a-z]/.test(cost) ? `\`${what}\` ${cost}` : cost;
+
 /** What some risks would cost, in sentences, without the last full stop. */
 export async function costOf(risks: readonly Risk[]): Promise<string> {
-  const wordsFor = ({ kind, what, cost = `\`${what}\` ${COSTS[kind]}` }: Risk) =>
-    typeof cost === 'string' ? cost : cost();
+  const wordsFor = async ({ kind, what, cost = `\`${what}\` ${COSTS[kind]}` }: Risk) => {
+    const words = typeof cost === 'string' ? cost : await cost();
+    return risks.length > 1 ? asSentence({ what, cost: words }) : words;
+  };
   const costs = new Set(await Promise.all(risks.slice(0, MAX_COSTS).map(wordsFor)));
   const more = risks.length > MAX_COSTS ? [`The command has ${risks.length - MAX_COSTS} more risky parts`] : [];
   return maskKeys([...costs, ...more].join('. '));
