@@ -10,7 +10,8 @@ const test = testIn('gemini');
 test('headless: the brief reaches the model, and the fence reads its tools', async ({ client, box }) => {
   const { project } = client;
   await client.setUp();
-  const args = ['--include-directories', box.path('other'), ...client.profile.headless('Mend the cart')];
+  // Gemini CLI's own check then lets these paths through, and the fence takes no root that holds the home folder.
+  const args = ['--include-directories', box.home, ...client.profile.headless('Mend the cart')];
   box.write('other/notes.txt', 'old\n');
   const { chat, exited } = client.headless('Mend the cart', {}, args);
   expect((await chat.request()).holds('Tiller is installed on this machine')).toBe(true);

@@ -91,6 +91,8 @@ test('with a display that has gone, it runs headless', RELEASE, async ({ box }) 
 for (const [row, moment] of [/scratch copy/, /\[5\/8\]/].entries())
   test(`Ctrl+C at ${moment} leaves no process and no folder`, releaseIf(row > 0), async ({ box }) => {
     const person = new Person(box, [...box.tiller, 'demo'], temporaryFolder(box));
+    // On a busy machine, five steps can outlast one wait.
+    if (row > 0) for (const step of [2, 3, 4]) await person.sees(RegExp(`\\[${step}/8\\]`));
     await person.sees(moment);
     person.type('\x03');
     expect(await person.exited).toBe(130);

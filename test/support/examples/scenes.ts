@@ -24,6 +24,16 @@ async function terminalWith(stage: Stage, action: string): Promise<number> {
 const breakCart = ({ box }: Stage) =>
   void box.write('shop/src/cart.cjs', box.read('shop/src/cart.cjs').replace(' * item.quantity', ''));
 
+/** An earlier example may have refused just this. */
+async function deleteAsAgent(stage: Stage, what: string): Promise<void> {
+  const { approvals } = await stage.box.json('approvals');
+  for (const { approval_id } of approvals) await stage.box.run('approvals', 'forget', approval_id);
+  const asked = await stage.shell(`CLAUDECODE=1 tiller session exec --json --timeout-ms 0 'rm ${what}'`);
+  await stage.box.run('approve', JSON.parse(asked.printed).approval_id);
+  const { code, printed } = await stage.shell(`CLAUDECODE=1 tiller session exec 'rm ${what}'`);
+  expect(code, printed).toBe(0);
+}
+
 const SCENES: [RegExp, Scene][] = [
   [/localhost:\d|page\.open:\d/, async (stage) => void (await stage.serveApp())],
   [
@@ -44,6 +54,11 @@ const SCENES: [RegExp, Scene][] = [
       await lab.android();
       return `ADB_SERVER_SOCKET=tcp:127.0.0.1:${(await lab.adb()).port} ${command}`;
     },
+  ],
+  [
+    /^tiller session read s1 --until 'listening on'/,
+    async (stage) =>
+      void (await stage.shell("tiller session exec --session-id s1 'echo listening on 1, with no error'")),
   ],
   // The examples have no terminal at which to answer its question.
   [/^tiller setup$/, async () => 'tiller setup --yes'],
@@ -72,9 +87,14 @@ const SCENES: [RegExp, Scene][] = [
     /(?<=^tiller (approve|refuse|approvals forget) )a\d+/,
     async ({ box }) => (await box.json('approvals')).approvals.at(-1).approval_id,
   ],
+  [/^tiller undo$/, async (stage) => void (await deleteAsAgent(stage, '-r src'))],
   [
-    /^tiller undo$/,
-    async (stage) => void (await stage.shell("CLAUDECODE=1 tiller session exec --confirm 'rm -r src'")),
+    /(?<=^tiller undo )\w+(?= src\/cart\.ts)/,
+    async (stage) => {
+      stage.box.write('shop/src/cart.ts', 'export {};\n');
+      await deleteAsAgent(stage, 'src/cart.ts');
+      return JSON.parse((await stage.shell('tiller --json undo')).printed).id;
+    },
   ],
   [/(?<=--wda-url )\S+/, async ({ lab }) => (await lab.ios()).wda.url],
   [/'Terminal input'/, async (stage) => void (await terminalWith(stage, 'tab.new'))],
