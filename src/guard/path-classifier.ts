@@ -59,9 +59,11 @@ export class PathClassifier {
     readonly fence: FenceContext,
     alsoAllowed: readonly string[] = [],
   ) {
-    const { project, roots = [], configFolder, env, rules } = fence;
+    const { project, configFolder, env, rules } = fence;
     const home = env.HOME ?? '/nonexistent';
     this.#home = realPath(home);
+    // No further root opens the home folder, so an agent that was started there keeps to the project that it has gone into.
+    const roots = (fence.roots ?? []).filter((root) => !isWithin(this.#home, root));
     this.#own = ['.', ...GUARDED_FILES].map((name) => realPath(join(configFolder, name)));
     this.#claude = realPath(env.CLAUDE_CONFIG_DIR ?? join(home, '.claude'));
     this.#temporary = [...TEMPORARY_FOLDERS, ...(env.TMPDIR ? [env.TMPDIR] : [])].map((folder) => realPath(folder));

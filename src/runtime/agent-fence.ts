@@ -67,8 +67,7 @@ export class AgentFences {
     const holdsHome = (folder: string) => isWithin(realPath(env.HOME ?? '/'), folder);
     const fenceOf = (project: string, rules?: GuardContext['rules']) => ({
       project,
-      // An agent that was started in the home folder keeps to the project that it has gone into.
-      roots: roots.filter((root) => root !== project && !holdsHome(root)),
+      roots: roots.filter((root) => root !== project),
       configFolder: this.config.path,
       env,
       rules: this.book.rulesFor(project, rules),
