@@ -80,6 +80,7 @@ export async function build(root) {
       minifyWhitespace: true,
     }),
   ]);
+  escapeToAscii(join(dist, 'runtime.cjs'));
   chmodSync(join(dist, 'tiller.cjs'), 0o755);
   copyFileSync(join(root, 'src/runner/runner.py'), join(dist, 'runner.py'));
   copyFileSync(join(root, 'src/window/ui/index.html'), join(dist, 'ui/index.html'));
@@ -92,6 +93,16 @@ export async function build(root) {
     writeFileSync(join(dist, 'catalogue', `${family}.json`), JSON.stringify(catalogueOf(family)));
   rmSync(script);
   writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), licenses(root, inputs.flat()));
+}
+
+/**
+ * V8 keeps a script's text, at two bytes a character if any is not Latin-1. esbuild leaves such characters in comments,
+ * patterns and tagged templates, where an escape means the same. A `String.raw` that has one must be a pattern.
+ * @param {string} file
+ */
+function escapeToAscii(file) {
+  const escaped = (/** @type {string} */ unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  writeFileSync(file, readFileSync(file, 'utf8').replace(/[\x80-\uffff]/g, escaped));
 }
 
 /**
