@@ -54,7 +54,7 @@ export async function echo(scratch: Scratch): Promise<Result[]> {
   await call('os_run', { session_id: flood.session_id, command: 'yes', timeout_ms: 500 });
   const flooded = await repeat(300, ours);
   return [
-    faster('`os_run` of `echo hi` over MCP, guard on', 'tmux', times, 2),
+    faster('`os_run` of `echo hi` over MCP, guard on', 'tmux', times, 3),
     {
       work: 'The same while another session runs `yes`',
       tiller: ms(median(flooded)),
@@ -103,6 +103,6 @@ export async function millionLines(scratch: Scratch): Promise<Result[]> {
       await sideBySide(21, ours(0), theirs),
       1,
     ),
-    { ...afterwards, target: 'reported', met: undefined },
+    afterwards,
   ];
 }
