@@ -36,7 +36,7 @@ const EXECUTION = words(
   'ok error message field details dispatched ambiguous settled executionReceipt executionReceipts exitCode target matched verified inconclusive',
 );
 
-const ALWAYS = words('warnings foregroundObservations recoveryHint');
+const ALWAYS = words('warnings problems foregroundObservations recoveryHint');
 
 const CONTROL = {
   script: words('operationId status pauseReason eventSequence resultRef persisted timedOut waitMs pendingQuestion'),
@@ -69,8 +69,9 @@ export function controlOf(command: string | null, value: JsonObject): JsonObject
   const control = pick(value, [...names, ...ALWAYS]);
   if (control.pendingQuestion === null) delete control.pendingQuestion;
   if (isRecord(value.history)) control.history = pick(value.history, words('lastSequence hasMore gap'));
-  const { dialog, foreground, warnings } = isRecord(value.summary) ? value.summary : value;
+  const { dialog, foreground, warnings, problems } = isRecord(value.summary) ? value.summary : value;
   if (dialog) control.dialog = dialog;
+  if (problems) control.problems = problems;
   if (foreground) control.foregroundObservations = [foreground];
   if (warnings) control.warnings ??= warnings;
   return control;

@@ -4,6 +4,7 @@ import type { AppAction, TouchAction } from './actions.ts';
 import type { ScreenChanges } from './changes.ts';
 import type { Bounds, PixelSize } from './geometry.ts';
 import type { NodeSummary, ObservedNode } from './node.ts';
+import type { Problems } from './problems.ts';
 import type { Selector } from './selector.ts';
 
 /**
@@ -50,6 +51,8 @@ export interface Query {
   limit?: number;
   /** Say what has changed since the last observation of the screen. */
   changes?: boolean;
+  /** Also give the problems that no reply has told of yet, which uses them up. */
+  problems?: boolean;
   /** This is the look after that action, which may be answered with the reading that the action ended on. */
   afterActionId?: string;
   /** On a phone, the platform's own tree in place of nodes. */
@@ -113,6 +116,7 @@ export interface Observation {
   /** The host's other screens, when it has any. */
   tabs?: { targetId: string; url: string; title: string }[];
   changes?: ScreenChanges;
+  problems?: Problems;
   warnings?: Warning[];
   nodes: ObservedNode[];
   /** How many nodes the query covers, listed or not. */
@@ -156,6 +160,7 @@ export interface ActionOutcome extends Delivery {
   /** The text went into a password field, and must not be stored. */
   secret?: true;
   warnings?: Warning[];
+  problems?: Problems;
   /** What this kind of action has to tell: a value, a file, a status code. */
   result?: JsonObject;
 }

@@ -24,7 +24,7 @@ export const OBSERVE_MS = 5000;
 export const DEVICE_READ_MS = 25_000;
 
 /** What came of an action. */
-export type Receipt = ({ ok: true } & ActionOutcome) | (Failure & Delivery);
+export type Receipt = ({ ok: true } & ActionOutcome) | (Failure & Delivery & Pick<ActionOutcome, 'problems'>);
 
 export interface PerformedAction {
   receipt: Receipt;
@@ -48,7 +48,8 @@ export class TargetHandle {
   }
 
   observe(query: Query, deadline: Deadline): Promise<Observation> {
-    return this.queue.run(deadline, () => this.peek(query, deadline));
+    // A list of controls has no place for problems, which then wait for the next reply.
+    return this.queue.run(deadline, () => this.peek({ problems: !query.controls, ...query }, deadline));
   }
 
   /** Observes without waiting in the queue. */
@@ -65,9 +66,9 @@ export class TargetHandle {
   ): Promise<PerformedAction> {
     const observeAfter = async (receipt: Receipt): Promise<PerformedAction> => {
       if (receipt.ambiguous || (receipt.ok ? receipt.result?.tabClosed : !receipt.dispatched)) return { receipt };
-      const query = { changes: true, afterActionId: request.actionId };
+      const query = { changes: true, afterActionId: request.actionId, problems: step.action === 'wait' };
       return this.peek(query, deadline.within(this.readMs(OBSERVE_MS))).then(
-        (observation) => ({ receipt, observation }),
+        ({ problems, ...observation }) => ({ receipt: problems ? { ...receipt, problems } : receipt, observation }),
         (error) => ({ receipt, observationFailure: toFailure(error) }),
       );
     };

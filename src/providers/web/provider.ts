@@ -8,12 +8,13 @@ import { confinementOf } from '../../browser/confinement.ts';
 import { connectBrowser } from '../../browser/connect.ts';
 import { launchBrowser } from '../../browser/launch.ts';
 import type { Deadline } from '../../core/deadline.ts';
-import { TillerError } from '../../core/errors.ts';
+import { TillerError, toTillerError } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { act } from './act.ts';
 import { Browser, type BrowserOptions } from './browser.ts';
 import { isPress, TabMirror } from './mirror.ts';
 import { observe } from './observe.ts';
+import { takeProblems } from './problems.ts';
 import { screenshot } from './screenshot.ts';
 import { readStorage, store } from './storage.ts';
 import { TabAction } from './tab-action.ts';
@@ -33,10 +34,12 @@ export class WebProvider implements Provider, MirrorProvider {
   }
 
   async observe({ view, ...query }: ScreenAddress & Query, deadline: Deadline) {
-    const observation = await observe(this.#browser.tab(view), query, deadline);
+    const tab = this.#browser.tab(view);
+    const observation = await observe(tab, query, deadline);
     const all = this.#browser.tabs.length > 1 ? await this.#browser.listTabs(deadline) : [];
     const others = all.filter(({ targetId }) => targetId !== view);
-    return { ...observation, tabs: unlessEmpty(others.slice(-MAX_LISTED_TABS)) };
+    const problems = query.problems ? await takeProblems(tab, deadline) : undefined;
+    return { ...observation, problems, tabs: unlessEmpty(others.slice(-MAX_LISTED_TABS)) };
   }
 
   async act(request: ScreenAddress & ActRequest, deadline: Deadline) {
@@ -45,7 +48,15 @@ export class WebProvider implements Provider, MirrorProvider {
     downloads.keepIn = request.keepDownloadsIn;
     const borrowsDownloads = !options.isOurs && request.action.action === 'download';
     if (borrowsDownloads) await deadline.race(downloads.take());
-    return call.attempt.run(() => act(call, request.action)).finally(() => borrowsDownloads && downloads.release());
+    // What a person does from the window leaves the problems for the agent.
+    const problems = async () => (request.keepDownloadsIn ? undefined : takeProblems(call.tab, deadline));
+    try {
+      return { ...(await call.attempt.run(() => act(call, request.action))), problems: await problems() };
+    } catch (error) {
+      throw call.attempt.stage === 'untouched' ? error : toTillerError(error).with({ problems: await problems() });
+    } finally {
+      if (borrowsDownloads) await downloads.release();
+    }
   }
 
   async capture({ view, ...query }: ScreenAddress & CaptureQuery, deadline: Deadline) {

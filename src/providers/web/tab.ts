@@ -7,6 +7,7 @@ import type { CdpConnection, CdpSession } from '../../browser/cdp.ts';
 import { Emitter } from '../../core/emitter.ts';
 import { TillerError } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
+import { ProblemTally } from '../problem-tally.ts';
 import { followConsole, type LogItem } from './console.ts';
 import { FrameTree } from './frames.ts';
 import { Traffic } from './traffic.ts';
@@ -23,6 +24,7 @@ export class BrowserTab {
   readonly frames = new FrameTree();
   readonly network = new Traffic(this.clock, () => this.changed.fire());
   readonly logs = new CaptureLog<LogItem>('logs', this.clock);
+  readonly consoleErrors = new ProblemTally();
   readonly events = new CaptureLog<{ type: string } & JsonObject>('events', this.clock);
   readonly session: CdpSession;
   readonly frameId: string;
@@ -181,7 +183,7 @@ export class BrowserTab {
 
   #follow(session: CdpSession): void {
     this.network.follow(session);
-    followConsole(session, this.logs);
+    followConsole(session, this.logs, this.consoleErrors);
     const children = new Map<string, CdpSession>();
     session.on('Target.attachedToTarget', ({ sessionId, targetInfo }) => {
       const child = this.connection.session(sessionId);

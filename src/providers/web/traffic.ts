@@ -1,5 +1,6 @@
 import type { Protocol } from 'devtools-protocol';
 import type { ActionClock } from '../../apps/model/capture-log.ts';
+import { shorten } from '../../apps/model/text.ts';
 import type { CdpSession } from '../../browser/cdp.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import {
@@ -10,6 +11,7 @@ import {
   shownHeaders,
   shownUrl,
 } from '../network-log.ts';
+import { ProblemTally } from '../problem-tally.ts';
 
 /** The browser reports no end for a response that the page never reads, so silence stands for it. */
 const SILENCE_MS = { readable: 30, streamed: 400 };
@@ -19,10 +21,17 @@ const BODIES_MS = 1000;
 const AWAITED_TYPES = ['XHR', 'Fetch', 'Document', 'Script', 'Stylesheet'];
 const BODY_TYPES = ['XHR', 'Fetch', 'Document'];
 
+/** The browser asks for a page's icon by itself, under the type `Other`. */
+const ICON = /^[^?]*(?:favicon|\.(?:ico|png|svg|gif|jpe?g|webp)(?:$|\?))/i;
+
+const FAILED_URL_LENGTH = 120;
+
 interface OpenRequest extends PendingRequest {
   session: CdpSession;
   frameId: string | undefined;
   loaderId: string;
+  /** The address of the document that asked for it. */
+  documentURL: string;
   receivedBytes: number;
   expectedBytes?: number;
   silence?: NodeJS.Timeout;
@@ -36,6 +45,7 @@ interface OpenRequest extends PendingRequest {
 export class Traffic extends NetworkLog<OpenRequest> {
   /** The status code of the last page that each frame was sent. */
   readonly statusOf = new Map<string, number>();
+  readonly failures = new ProblemTally();
 
   constructor(
     private readonly clock: ActionClock,
@@ -49,7 +59,13 @@ export class Traffic extends NetworkLog<OpenRequest> {
     session.on('Network.responseReceived', ({ requestId, response }) => this.#respond(session, requestId, response));
     session.on('Network.dataReceived', ({ requestId, dataLength }) => this.#receive(requestId, dataLength));
     session.on('Network.loadingFinished', ({ requestId }) => this.#end(requestId, undefined, session));
-    session.on('Network.loadingFailed', ({ requestId, errorText }) => this.#end(requestId, errorText));
+    session.on('Network.loadingFailed', ({ requestId, errorText, canceled, corsErrorStatus, blockedReason }) => {
+      const open = this.pending.get(requestId);
+      const isCounted = (open?.exchange.statusCode ?? 0) >= 400;
+      const cause = corsErrorStatus ? 'blocked by CORS' : errorText || `blocked by ${blockedReason}`;
+      if (open && !open.ending && !isCounted && !canceled && errorText !== 'net::ERR_ABORTED') this.#fail(open, cause);
+      this.#end(requestId, errorText);
+    });
     session.tell('Network.enable', { maxPostDataSize: MAX_BODY_BYTES });
   }
 
@@ -80,7 +96,7 @@ export class Traffic extends NetworkLog<OpenRequest> {
   }
 
   #begin(session: CdpSession, event: Protocol.Network.RequestWillBeSentEvent): void {
-    const { requestId, request, redirectResponse, type = 'Other', frameId, loaderId } = event;
+    const { requestId, request, redirectResponse, type = 'Other', frameId, loaderId, documentURL } = event;
     const earlier = this.pending.get(requestId);
     if (earlier && redirectResponse) {
       const { status: statusCode, headers } = redirectResponse;
@@ -95,7 +111,7 @@ export class Traffic extends NetworkLog<OpenRequest> {
       requestBody: request.postData,
     };
     const stamp = earlier?.stamp ?? this.clock.now();
-    this.pending.set(requestId, { exchange, stamp, session, frameId, loaderId, receivedBytes: 0 });
+    this.pending.set(requestId, { exchange, stamp, session, frameId, loaderId, documentURL, receivedBytes: 0 });
     this.onChange();
   }
 
@@ -105,10 +121,19 @@ export class Traffic extends NetworkLog<OpenRequest> {
     const responseHeaders = shownHeaders(headers);
     Object.assign(open.exchange, { statusCode: status, mimeType, responseHeaders });
     open.session = session;
+    if (status >= 400) this.#fail(open, String(status));
     if (open.exchange.type === 'Document' && open.frameId) this.statusOf.set(open.frameId, status);
     const length = responseHeaders['content-encoding'] ? undefined : responseHeaders['content-length'];
     open.expectedBytes = status === 204 ? 0 : length === undefined ? undefined : Number(length);
     this.#receive(id, 0);
+  }
+
+  #fail({ exchange: { method, url, type }, documentURL }: OpenRequest, cause: string): void {
+    // A preflight that fails takes its request with it.
+    if (type === 'Preflight' || (type === 'Other' && ICON.test(url))) return;
+    const origin = /^https?:\/\/[^/]+/.exec(documentURL)?.[0];
+    const address = origin && type !== 'Document' && url.startsWith(`${origin}/`) ? url.slice(origin.length) : url;
+    this.failures.add(`${method} ${shorten(address, FAILED_URL_LENGTH)} ${cause}`);
   }
 
   #receive(id: string, bytes: number): void {

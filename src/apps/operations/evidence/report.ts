@@ -45,13 +45,14 @@ function nodeLine(node: unknown): string {
 }
 
 function screenParts(summary: unknown): unknown[] {
-  const { nodes, changes, dialog } = fieldsOf(summary);
+  const { nodes, changes, dialog, problems } = fieldsOf(summary);
   const listed = Object.entries(fieldsOf(changes)).flatMap(([kind, list]) =>
     Array.isArray(list) ? faint(`${kind}: ${list.map(nodeLine).join(', ')}`) : [],
   );
   return [
     dialog && faint(['A dialog opened: ', fieldsOf(dialog).message]),
     listed,
+    problemParts(problems),
     Array.isArray(nodes) && details('What was on screen', nodes.map(nodeLine).join('\n')),
   ];
 }
@@ -61,7 +62,16 @@ function receiptPart({ facts, payload }: EvidenceRecord): Html {
   const word = ambiguous ? 'outcome unknown' : ok ? 'done' : dispatched ? 'failed' : 'refused';
   const { typed = fieldsOf(fieldsOf(payload).args).value } = fieldsOf(payload);
   const { value: _, ...named } = fieldsOf(element);
-  return html`<p>${badge(word)}${element ? nodeLine(named) : ''}${typed !== undefined && html` ← <code>${typed}</code>`}${!ok && html` <code>${error}</code> ${message}`}</p>`;
+  return html`<p>${badge(word)}${element ? nodeLine(named) : ''}${typed !== undefined && html` ← <code>${typed}</code>`}${!ok && html` <code>${error}</code> ${message}`}</p>${problemParts(facts.problems)}`;
+}
+
+function problemParts(problems: unknown): Html[] {
+  return Object.entries({ consoleErrors: 'Console errors', failedRequests: 'Failed requests' }).flatMap(
+    ([kind, title]) => {
+      const { count, first } = fieldsOf(fieldsOf(problems)[kind]);
+      return Array.isArray(first) ? html`<p class="bad">${title} (${count}): ${first.join(' · ')}</p>` : [];
+    },
+  );
 }
 
 function callTitle(name: unknown, args: unknown): Html {

@@ -34,7 +34,7 @@ const ENDINGS: Record<Exclude<Decision['agentDecision'], 'act'>, [IntentEnding, 
   inconclusive: ['inconclusive', 'agent_declared_inconclusive'],
 };
 
-const RECEIPT_FACTS = ['dispatched', 'ambiguous', 'settled', 'element', 'warnings'];
+const RECEIPT_FACTS = ['dispatched', 'ambiguous', 'settled', 'element', 'warnings', 'problems'];
 
 /** Watches over an Intent that Tiller itself ends, as for an installation. */
 export interface IntentManager {

@@ -102,7 +102,7 @@ export class ScriptCaller {
     const outcome = { ok: result.ok, error: result.error ?? null, dispatched, ambiguous };
     if (actionId) {
       const typed = secret && (result.secret || dispatched !== true || ambiguous ? REDACTED : secret.value);
-      const receipt = { ...facts, ...outcome, element: result.element };
+      const receipt = { ...facts, ...outcome, ...pick(result, ['element', 'problems']) };
       record.write('action_receipt', { kind: 'action-receipt', actionId, facts: receipt, payload: { typed } });
     }
     const { evidenceId } = record.write(result.ok ? 'call_completed' : 'call_failed', {
