@@ -1,4 +1,4 @@
-import { EventEmitter } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import type { ProtocolMapping } from 'devtools-protocol/types/protocol-mapping.js';
 import { TillerError } from '../core/errors.ts';
 
@@ -29,6 +29,8 @@ export class CdpSession {
   readonly #events = new EventEmitter();
   readonly #waiting = new Map<number, { method: string; resolve(result: never): void; reject(error: Error): void }>();
   #ended: TillerError | undefined;
+  /** Resolves when its target has gone. */
+  readonly ended = once(this.#events, 'ended');
 
   constructor(private readonly post: (method: string, params: unknown) => number) {}
 
@@ -62,6 +64,7 @@ export class CdpSession {
     this.#ended ??= reason;
     for (const { reject } of this.#waiting.values()) reject(reason);
     this.#waiting.clear();
+    this.#events.emit('ended');
   }
 }
 
@@ -104,10 +107,16 @@ export class CdpConnection {
       this.post(JSON.stringify({ id: ++this.#sent, sessionId, method, params }));
       return this.#sent;
     });
-    session.on('Target.detachedFromTarget', ({ sessionId: child }) => {
+    const children = new Set<string>();
+    const drop = (child: string) => {
       this.#sessions.get(child)?.end(new TillerError('target_closed', 'The tab or frame was closed.'));
       this.#sessions.delete(child);
-    });
+      children.delete(child);
+    };
+    session.on('Target.attachedToTarget', ({ sessionId: child }) => children.add(child));
+    session.on('Target.detachedFromTarget', ({ sessionId: child }) => drop(child));
+    // A tab's frames and workers go with it, and the browser says nothing of them.
+    void session.ended.then(() => children.forEach(drop));
     this.#sessions.set(sessionId, session);
     return session;
   }

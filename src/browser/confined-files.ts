@@ -1,25 +1,14 @@
 import { cp, mkdir, mkdtemp, readFile, stat } from 'node:fs/promises';
-import { basename, dirname, extname, join, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { quietly } from '../core/files.ts';
 import { realPath } from '../core/paths.ts';
 import { projectAt } from '../core/project-folders.ts';
 import type { CdpConnection } from './cdp.ts';
+import { contentTypeOf } from './content-types.ts';
 import { filesOf, TRANSFERS } from './profile.ts';
 
 const MAX_BYTES = 64 * 1024 * 1024;
-
-/** The types that a browser won't guess from a file's content. */
-const TYPES: Record<string, string> = {
-  '.css': 'text/css',
-  '.htm': 'text/html',
-  '.html': 'text/html',
-  '.js': 'text/javascript',
-  '.json': 'application/json',
-  '.mjs': 'text/javascript',
-  '.svg': 'image/svg+xml',
-  '.wasm': 'application/wasm',
-};
 
 /**
  * How files reach a snap or a Flatpak, and leave it. Uploads and downloads go through a folder in its profile.
@@ -39,7 +28,7 @@ export class ConfinedFiles {
       const path = pathOf(request.url) ?? '';
       const body = await this.#read(path).catch(() => undefined);
       if (body === undefined) return browser.tell('Fetch.continueRequest', { requestId });
-      const type = TYPES[extname(path).toLowerCase()];
+      const type = contentTypeOf(path);
       const responseHeaders = type ? [{ name: 'content-type', value: type }] : [];
       browser.tell('Fetch.fulfillRequest', { requestId, responseCode: 200, responseHeaders, body });
     });

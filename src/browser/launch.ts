@@ -5,7 +5,7 @@ import { TillerError } from '../core/errors.ts';
 import { CdpConnection } from './cdp.ts';
 import { ConfinedFiles } from './confined-files.ts';
 import { type Confinement, confinementOf } from './confinement.ts';
-import { prepareProfile } from './profile.ts';
+import { forgetTabs, prepareProfile } from './profile.ts';
 
 /** It calls out to nothing on its own, and asks the person nothing. */
 const QUIET = [
@@ -53,10 +53,13 @@ interface BrowserLaunchOptions {
   headless: boolean;
   /** A person sees it, though it may be headless. */
   attended?: boolean;
+  /** Its session cookies outlast it, as the others in its profile do. */
+  keepsSession?: boolean;
   args: readonly string[];
 }
 
-export function browserFlags({ profile, headless, attended, args }: BrowserLaunchOptions, isRoot: boolean): string[] {
+export function browserFlags(options: BrowserLaunchOptions, isRoot: boolean): string[] {
+  const { profile, headless, attended, keepsSession, args } = options;
   return [
     '--remote-debugging-pipe',
     `--user-data-dir=${profile}`,
@@ -64,6 +67,7 @@ export function browserFlags({ profile, headless, attended, args }: BrowserLaunc
     ...STEADY,
     ...(headless ? HEADLESS : []),
     ...(headless && !attended ? UNATTENDED : []),
+    ...(keepsSession ? ['--restore-last-session'] : []),
     // Chromium refuses to start as root with its sandbox on. Everyone else keeps it.
     ...(isRoot ? ['--no-sandbox'] : []),
     ...args,
@@ -74,6 +78,7 @@ export function browserFlags({ profile, headless, attended, args }: BrowserLaunc
 export async function launchBrowser(given: BrowserLaunchOptions): Promise<CdpConnection> {
   const confinement = confinementOf(given.program);
   const options = { ...given, profile: prepareProfile(given.profile, confinement) };
+  if (options.keepsSession) forgetTabs(options.profile);
   const child = spawn(options.program, browserFlags(options, process.getuid?.() === 0), {
     env: {
       // With no locale, as under many MCP clients, it can open no file whose name isn't ASCII.

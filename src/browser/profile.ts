@@ -36,6 +36,14 @@ export function prepareProfile(profile: string, confinement: Confinement | undef
   return to;
 }
 
+/** Chromium keeps session cookies only when it restores its last session, which must then have no tabs in it. */
+export function forgetTabs(files: string): void {
+  for (const profile of listFolder(files).filter((name) => /^(Default|Profile \d+)$/.test(name))) {
+    const records = listFolder(join(files, profile)).filter((name) => /^Sessions(_|$)/.test(name));
+    for (const name of records) rmSync(join(files, profile, name), { recursive: true, force: true });
+  }
+}
+
 /** A browser that was killed leaves its lock in the profile, and the socket that the lock points to among the temporary files. */
 export async function clearProfile(profile: string, whole: boolean): Promise<void> {
   const files = filesOf(profile);

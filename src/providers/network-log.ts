@@ -28,6 +28,13 @@ export interface HttpExchange {
   bodyTruncated?: true;
   /** Why there is no `responseBody`. */
   bodyOmitted?: string;
+  /** A rule answered it, or made it fail, and no server saw it. */
+  mocked?: true;
+  blocked?: true;
+  /** On a WebSocket or an event stream. What was sent is the `requestBody`, and what was received the `responseBody`. */
+  event?: 'open' | 'sent' | 'received' | 'close' | 'error';
+  eventName?: string;
+  binaryBytes?: number;
 }
 
 export interface PendingRequest {
@@ -47,6 +54,13 @@ export class NetworkLog<Pending extends PendingRequest = PendingRequest> {
 
   add(exchange: HttpExchange, stamp: Stamp): void {
     this.#log.add(withBodies(exchange, MAX_BODY_BYTES), stamp);
+  }
+
+  addMessage(message: HttpExchange): void {
+    const { method, url, type, event } = message;
+    const item = withBodies(message, MAX_BODY_BYTES);
+    if (event === 'sent' || event === 'received') this.#log.addChatter(item, { method, url, type });
+    else this.#log.add(item);
   }
 
   /** Lists the newest of the pending requests, since one whose end was never reported stays among the oldest. */

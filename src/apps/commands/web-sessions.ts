@@ -5,8 +5,10 @@ import { invalidArgument } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { withSummary } from '../envelope/fit.ts';
 import { pageUrl } from '../model/actions.ts';
+import { OPENING_CONDITIONS, OPENING_POLICY } from '../model/conditions.ts';
 import type { Lifecycle } from '../model/provider.ts';
 import type { BrowserSession, Browsers } from '../targets/browsers.ts';
+import { prepareOpening } from '../targets/steps.ts';
 import { OBSERVE_MS } from '../targets/target-handle.ts';
 import { type AppFacts, INTERACTS, operationsOf, READS, timeoutMs } from './define.ts';
 import { ACTS, perform } from './screen/actions.ts';
@@ -66,9 +68,7 @@ const open = define({
   input: {
     url: pageUrl,
     headless: z.boolean().optional().describe('Default: only when there is no display.'),
-    viewport: z
-      .strictObject({ width: z.int().min(100).max(7680), height: z.int().min(100).max(7680) })
-      .default({ width: 1280, height: 720 }),
+    ...OPENING_CONDITIONS,
     profile: z
       .string()
       .regex(/^[A-Za-z0-9][\w.-]{0,63}$/, 'is a name of up to 64 letters, digits and . _ -, not a path')
@@ -76,14 +76,17 @@ const open = define({
       .describe('A name under which cookies and storage are kept for later. Without one, nothing is kept.'),
     timeoutMs: timeoutMs(START_MS),
   },
-  policy: {},
+  policy: OPENING_POLICY,
   async handle(args, context) {
     const { browsers, deadline } = context;
+    const steps = prepareOpening(args, context.caller.cwd);
     const started = await browsers.launch(args, clientOf(context).env, deadline.within(START_MS));
-    const reply = await observeNewTab(started, args, context);
-    if (reply.ok) return reply;
+    const tab = browsers.handle({ sessionId: started.session.sessionId, targetId: started.targetId });
+    const reply = (await tab.prepare(steps, deadline)) ?? (await observeNewTab(started, args, context));
+    const secret = args.credentials && true;
+    if (reply.ok) return { ...reply, secret };
     await browsers.close(started.session);
-    return { ok: false, error: reply.error, message: reply.message, dispatched: reply.dispatched };
+    return { ok: false, error: reply.error, message: reply.message, dispatched: reply.dispatched, secret };
   },
 });
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { filePath } from '../../command/fields.ts';
+import { AUTHENTICATE, BLOCK, EMULATE, MOCK, UNMOCK } from './conditions.ts';
 import type { Point } from './geometry.ts';
 import { selector } from './selector-schema.ts';
 
@@ -59,6 +60,11 @@ export const ACTIONS = {
   forward: {},
   reload: {},
   evaluate: { script: z.string().min(1).max(262_144).describe('An expression, statements, or a function to call.') },
+  emulate: EMULATE,
+  mock: MOCK,
+  block: BLOCK,
+  unmock: UNMOCK,
+  authenticate: AUTHENTICATE,
 };
 
 export const orientation = z.enum(['portrait', 'portraitUpsideDown', 'landscapeLeft', 'landscapeRight']);
@@ -130,13 +136,14 @@ export type StepName = ActionName | keyof typeof TOUCHES | 'wait';
 
 const PAGE = ['tap', 'inputText', 'pressKey', 'select', 'scroll', 'scrollBy', 'dialog', 'navigate', 'back'] as const;
 const DESKTOP = ['forward', 'reload', 'hover', 'drag', 'upload', 'download'] as const;
+const CONDITIONS = ['emulate', 'mock', 'block', 'unmock', 'authenticate'] as const;
 const TOUCH = ['tap', 'inputText', 'longPress', 'swipe', 'scroll', 'scrollBy', 'hideKeyboard', 'back'] as const;
 const ANDROID = [...TOUCH, 'keyevent'] as const;
 const IOS = [...TOUCH, 'setOrientation'] as const;
 
 /** What an Intent may decide, by platform and provider. A platform's own provider comes first. */
 const INTENT_ACTIONS = {
-  web: { h5: [...PAGE, ...DESKTOP] },
+  web: { h5: [...PAGE, ...DESKTOP, ...CONDITIONS] },
   android: { native: ANDROID, uia: ANDROID, flutter: ANDROID, h5: [...PAGE, 'reload', 'keyevent', 'hideKeyboard'] },
   ios: { native: IOS, h5: IOS, flutter: IOS },
 } satisfies Record<string, Record<string, readonly StepName[]>>;

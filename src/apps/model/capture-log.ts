@@ -7,6 +7,7 @@ export const MAX_LOG_TEXT_LENGTH = 8000;
 
 const MAX_ITEMS = 5000;
 const MAX_BYTES = 8 * 1024 * 1024;
+const MAX_SOURCES = 200;
 
 /** A page of items stays well inside the default budget of a reply. */
 const MAX_PAGE_BYTES = 80 * 1024;
@@ -47,35 +48,78 @@ export class ActionClock {
   }
 }
 
+interface Entry<Item> {
+  id: number;
+  stamp: Stamp;
+  item: Item;
+  bytes: number;
+  /** As JSON, the fields that it shares with all the items of its source. */
+  source?: string;
+}
+
+/** The latest id, time and action among items that have gone. */
+type Loss = Stamp & { id: number };
+
+const NO_LOSS: Loss = { id: 0, atMs: -1, action: -1 };
+
+/** The latest entries that fit. */
+class Shelf<Item> {
+  readonly entries: Entry<Item>[] = [];
+  #bytes = 0;
+
+  constructor(private readonly maxItems: number) {}
+
+  /** Gives those that had to make room. */
+  add(entry: Entry<Item>): Entry<Item>[] {
+    const dropped: Entry<Item>[] = [];
+    this.entries.push(entry);
+    this.#bytes += entry.bytes;
+    while (this.entries.length > this.maxItems || this.#bytes > MAX_BYTES) {
+      const oldest = this.entries.shift();
+      if (!oldest) break;
+      this.#bytes -= oldest.bytes;
+      dropped.push(oldest);
+    }
+    return dropped;
+  }
+}
+
 /** The latest items of one stream. A cursor misses and repeats nothing, and says when the items after it have gone. */
 export class CaptureLog<Item extends object> {
-  readonly #entries: { id: number; stamp: Stamp; item: Item; bytes: number }[] = [];
+  readonly #items: Shelf<Item>;
+  readonly #chatter: Shelf<Item>;
   /** Makes a cursor of another stream, or of an earlier connection, a mistake that is noticed. */
   readonly #name: string;
   #added = 0;
-  #bytes = 0;
-  #dropped: Stamp & { id: number } = { id: 0, atMs: -1, action: -1 };
+  /** By source. A loss with none may have been of anything. */
+  readonly #losses = new Map<string | undefined, Loss>();
 
   constructor(
     stream: CaptureStream,
     private readonly clock: ActionClock,
-    private readonly maxItems = MAX_ITEMS,
+    maxItems = MAX_ITEMS,
   ) {
     this.#name = `${stream}-${crypto.randomUUID().slice(0, 8)}`;
+    [this.#items, this.#chatter] = [new Shelf(maxItems), new Shelf(maxItems)];
+  }
+
+  add(item: Item, stamp = this.clock.now()): void {
+    this.#put(this.#items, item, stamp);
+  }
+
+  /**
+   * Adds an item that has room of its own, and pushes out only its like. `source` has all its fields that a filter can
+   * name, so that its loss is no gap in a read that would have left it out.
+   */
+  addChatter(item: Item, source: Partial<Item>): void {
+    this.#put(this.#chatter, item, this.clock.now(), JSON.stringify(masked(source)));
   }
 
   /** It is masked at once, so that no filter can search a password out. */
-  add(given: Item, stamp = this.clock.now()): void {
+  #put(shelf: Shelf<Item>, given: Item, stamp: Stamp, source?: string): void {
     const item = masked(given);
-    const bytes = JSON.stringify(item).length;
-    this.#entries.push({ id: ++this.#added, stamp, item, bytes });
-    this.#bytes += bytes;
-    while (this.#entries.length > this.maxItems || this.#bytes > MAX_BYTES) {
-      const oldest = this.#entries.shift();
-      if (!oldest) break;
-      this.#bytes -= oldest.bytes;
-      this.#drop(oldest.id, oldest.stamp);
-    }
+    const entry = { id: ++this.#added, stamp, item, bytes: JSON.stringify(item).length, source };
+    for (const old of shelf.add(entry)) this.#drop(old.id, old.stamp, old.source);
   }
 
   /** Items up to this moment may have been lost at their source. */
@@ -83,13 +127,14 @@ export class CaptureLog<Item extends object> {
     this.#drop(++this.#added, stamp);
   }
 
-  #drop(id: number, { atMs, action }: Stamp): void {
-    const latest = this.#dropped;
-    this.#dropped = {
+  #drop(id: number, { atMs, action }: Stamp, given?: string): void {
+    const source = this.#losses.has(given) || this.#losses.size < MAX_SOURCES ? given : undefined;
+    const latest = this.#losses.get(source) ?? NO_LOSS;
+    this.#losses.set(source, {
       id: Math.max(latest.id, id),
       atMs: Math.max(latest.atMs, atMs),
       action: Math.max(latest.action, action),
-    };
+    });
   }
 
   read(query: CaptureQuery, shape: (item: Item) => object = (item) => item): CapturePage {
@@ -100,7 +145,8 @@ export class CaptureLog<Item extends object> {
     const items: object[] = [];
     const fits = fitsIn(query.room);
     let [next, bytes, hasMore] = [after, 0, false];
-    for (const { id, stamp, item } of this.#entries) {
+    const entries = [...this.#items.entries, ...this.#chatter.entries].sort((a, b) => a.id - b.id);
+    for (const { id, stamp, item } of entries) {
       if (!inRange(id, stamp) || !passes(item, where)) continue;
       const shown = { id, atMs: stamp.atMs, actionId: this.clock.idOf(stamp), ...shape(item) };
       bytes += Buffer.byteLength(JSON.stringify(shown));
@@ -111,7 +157,9 @@ export class CaptureLog<Item extends object> {
     }
     return {
       items,
-      gap: inRange(this.#dropped.id, this.#dropped),
+      gap: [...this.#losses].some(
+        ([source, loss]) => inRange(loss.id, loss) && (!source || passes(JSON.parse(source), where)),
+      ),
       hasMore,
       nextCursor: `${this.#name}:${hasMore ? next : this.#added}`,
       watermarkCursor: `${this.#name}:${this.#added}`,

@@ -10,7 +10,7 @@ const side = z.int().min(100).max(7680);
 
 /** An absent field stays as it is, and null undoes one. */
 export const EMULATE = {
-  viewport: z.strictObject({ width: side, height: side }).nullish(),
+  viewport: z.strictObject({ width: side, height: side }).nullish().describe("Default: the device's, or 1280 by 720."),
   device: z
     .string()
     .refine(deviceNamed, `must be one of ${Object.keys(DEVICES).join(', ')}`)

@@ -89,6 +89,8 @@ export interface ScreenState {
   title?: string;
   readyState?: string;
   viewport?: { width: number; height: number; scrollY?: number; scrollHeight?: number };
+  /** What is emulated or mocked, in a few words. */
+  conditions?: string;
   /** Which of an app's WebViews this is. */
   webViewId?: string;
   bodyText?: string;
@@ -211,6 +213,7 @@ export type Lifecycle =
       headless: boolean;
       /** A person uses it, through the window. */
       attended?: boolean;
+      keepsSession?: boolean;
       viewport: PixelSize;
       args: string[];
     }

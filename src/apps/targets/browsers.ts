@@ -19,6 +19,8 @@ import { type BrowserHost, TabHandle } from './tab-handle.ts';
 /** So many browsers that have gone are remembered, to tell their callers why. */
 const REMEMBERED = 50;
 
+const USUAL_SIZE = { width: 1280, height: 720 };
+
 const BROWSER_HOST: HostKind<Provider & MirrorProvider> = {
   command: ['host.cjs'],
   closeRequest: { operation: 'close' },
@@ -40,7 +42,8 @@ export interface BrowserSession {
 
 interface LaunchChoices {
   headless?: boolean;
-  viewport: PixelSize;
+  viewport?: PixelSize | null;
+  device?: string | null;
   profile?: string;
   /** For a browser that is shown in the window: its display's pixels to a point. */
   shownAtScale?: number;
@@ -70,7 +73,9 @@ export class Browsers {
   launch(options: LaunchChoices, env: Env, deadline: Deadline) {
     const { path, args } = this.settings.get(browserSettings);
     const program = locateBrowser(path, env);
-    const { headless = !hasDisplay(env), viewport, profile: name, shownAtScale } = options;
+    const { headless = !hasDisplay(env), profile: name, shownAtScale } = options;
+    // With a device, the size is the device's, and is undone with it.
+    const viewport = (!options.device && options.viewport) || USUAL_SIZE;
     const holder = name === undefined ? undefined : this.live.find(({ facts }) => facts.profile === name);
     if (holder) {
       const { sessionId, runtimeEpoch } = holder;
@@ -82,7 +87,8 @@ export class Browsers {
     const attended = shownAtScale !== undefined;
     const flags = [...(shownAtScale ? [`--force-device-scale-factor=${shownAtScale}`] : []), ...args];
     const request = { program, profile, downloads: this.downloads, headless, attended, viewport, args: flags };
-    return this.#start({ operation: 'launch', ...request }, { headless, profile: name }, env, deadline);
+    const keepsSession = name !== undefined;
+    return this.#start({ operation: 'launch', ...request, keepsSession }, { headless, profile: name }, env, deadline);
   }
 
   connect(address: string, env: Env, deadline: Deadline) {

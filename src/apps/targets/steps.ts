@@ -3,7 +3,8 @@ import { dirname, resolve } from 'node:path';
 import { invalidArgument, missingArgument, TillerError } from '../../core/errors.ts';
 import { quietly } from '../../core/files.ts';
 import { isFolder } from '../../process/programs.ts';
-import type { ActionStep, Platform } from '../model/actions.ts';
+import type { ActionOf, ActionStep, AppAction, Platform } from '../model/actions.ts';
+import { EMULATE, MAX_MOCK_BYTES, type OpeningConditions, openingSteps } from '../model/conditions.ts';
 import { checkCondition } from './wait.ts';
 
 const SLOW_STEPS = ['navigate', 'back', 'forward', 'reload', 'download'];
@@ -24,6 +25,9 @@ export function prepareStep(step: ActionStep, cwd: string, prefix = ''): ActionS
     if (!step.to && !hasDelta) throw missingArgument(`${prefix}to`);
     if (step.to && hasDelta) throw invalidArgument(`${prefix}to`, 'give to, or deltaX and deltaY, not both.');
   }
+  if (step.action === 'emulate' && Object.values(step).filter((value) => value !== undefined).length === 1)
+    throw invalidArgument(`${prefix}device`, `give at least one of ${Object.keys(EMULATE).join(', ')}.`);
+  if (step.action === 'mock') return prepareMock(step, cwd, prefix);
   if (step.action === 'upload') {
     const files = step.files.map((file) => resolve(cwd, file));
     const missing = files.findIndex((file) => !quietly(() => statSync(file).isFile()));
@@ -39,6 +43,25 @@ export function prepareStep(step: ActionStep, cwd: string, prefix = ''): ActionS
     return { ...step, outFile };
   }
   return step;
+}
+
+/** The actions that the options of opening a browser stand for. They are checked before any browser starts. */
+export function prepareOpening(options: OpeningConditions & { url: string }, cwd: string): AppAction[] {
+  let mocks = 0;
+  return openingSteps(options, options.url).map((step) =>
+    step.action === 'mock' ? prepareMock(step, cwd, `mock.${mocks++}.`) : step,
+  );
+}
+
+function prepareMock(step: ActionOf<'mock'>, cwd: string, prefix: string): ActionOf<'mock'> {
+  if ([step.body, step.json, step.file].filter((content) => content !== undefined).length > 1)
+    throw invalidArgument(`${prefix}body`, 'give only one of body, json and file.');
+  if (step.file === undefined) return step;
+  const file = resolve(cwd, step.file);
+  const facts = quietly(() => statSync(file));
+  if (!facts?.isFile()) throw invalidArgument(`${prefix}file`, `${file} is not a file.`);
+  if (facts.size > MAX_MOCK_BYTES) throw invalidArgument(`${prefix}file`, `${file} is over ${MAX_MOCK_BYTES} bytes.`);
+  return { ...step, file };
 }
 
 export function resolveOutputFile(cwd: string, given: string, field: string): string {

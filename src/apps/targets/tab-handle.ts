@@ -1,4 +1,6 @@
 import { Deadline } from '../../core/deadline.ts';
+import { toFailure } from '../../core/errors.ts';
+import type { JsonObject } from '../../core/json.ts';
 import type { SerialQueue } from '../../core/serial-queue.ts';
 import type { AppAction } from '../model/actions.ts';
 import type { PixelSize } from '../model/geometry.ts';
@@ -28,6 +30,21 @@ export class TabHandle extends TargetHandle {
       capture: (request, deadline) => host.call('capture', request, deadline),
       screenshot: (request, deadline) => host.call('screenshot', request, deadline),
     });
+  }
+
+  /** Sets the conditions of a tab that has loaded nothing yet. Gives the failure, if there is one. */
+  async prepare(steps: AppAction[], deadline: Deadline): Promise<JsonObject | undefined> {
+    try {
+      for (const action of steps)
+        await this.host.call(
+          'act',
+          { ...this.address, action, actionId: crypto.randomUUID() },
+          deadline.within(CALL_MS),
+        );
+      return undefined;
+    } catch (error) {
+      return { ...toFailure(error), dispatched: false };
+    }
   }
 
   /** An action from the block's controls. No observation follows, since that would use up an agent's `changes`. */

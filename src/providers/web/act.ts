@@ -1,6 +1,7 @@
 import type { ActionName, ActionOf, AppAction } from '../../apps/model/actions.ts';
 import { unlessEmpty } from '../../apps/model/provider.ts';
 import { hasCode, TillerError } from '../../core/errors.ts';
+import { addRule, authenticate, emulate, reportChallenge, unmock } from './conditions/actions.ts';
 import { download, upload } from './files.ts';
 import { inputText, pressKey, select } from './keyboard.ts';
 import { answerDialog, evaluate, navigate, traverse } from './navigation.ts';
@@ -19,6 +20,7 @@ type Performer<Name extends ActionName> = (call: TabAction, action: ActionOf<Nam
 const PERFORMERS: { [Name in ActionName]: Performer<Name> } = {
   ...{ tap, hover, drag, scroll: scrollTo, scrollBy, inputText, pressKey, select, upload, download },
   ...{ dialog: answerDialog, navigate, back: traverse, forward: traverse, reload: traverse, evaluate },
+  ...{ emulate, mock: addRule, block: addRule, unmock, authenticate },
 };
 
 function performerOf<Name extends ActionName>(name: Name): Performer<Name> {
@@ -48,6 +50,7 @@ export async function act(call: TabAction, action: AppAction) {
   attempt.confirm();
   const unsettled = await settle(call, call.document);
   if (!tab.navigating) await call.readBack?.().catch((error) => isEffect(error) || Promise.reject(error));
+  reportChallenge(call);
   if (unsettled) call.warn('not_settled', `${unsettled} Use a wait for what you expect.`);
 
   const openedTabs = browser.tabs.filter((other) => !before.tabs.includes(other)).map(({ id }) => id);

@@ -1,17 +1,23 @@
 import type { PixelSize } from '../../apps/model/geometry.ts';
 import { shorten } from '../../apps/model/text.ts';
-import type { CdpConnection } from '../../browser/cdp.ts';
+import type { CdpConnection, CdpSession } from '../../browser/cdp.ts';
 import type { ConfinedFiles } from '../../browser/confined-files.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { Emitter } from '../../core/emitter.ts';
 import { TillerError } from '../../core/errors.ts';
+import { Conditions } from './conditions/conditions.ts';
 import { Downloads } from './downloads.ts';
 import { AUTO_ATTACH, BrowserTab } from './tab.ts';
+
+/** These belong to no one tab. */
+const SHARED_WORKERS = ['shared_worker', 'service_worker'];
 
 export interface BrowserOptions {
   downloads?: string;
   /** We started it. One that we joined is someone else's to close. */
   isOurs?: boolean;
+  /** The window's page blocks show its tabs. */
+  attended?: boolean;
   confined?: ConfinedFiles;
   viewport?: PixelSize;
 }
@@ -21,6 +27,8 @@ export class Browser {
   readonly downloads: Downloads;
   tabs: readonly BrowserTab[] = [];
   readonly #opened = new Emitter();
+  /** Those of all its tabs. A browser that a person shares has none: there, a tab has its own, with its popups. */
+  readonly #conditions: Conditions | undefined;
   #count = 0;
   #closing: TillerError | undefined;
 
@@ -30,17 +38,23 @@ export class Browser {
   ) {
     const { browser } = connection;
     this.downloads = new Downloads(browser, () => this.tabs, options.downloads ?? '', options.confined?.folder);
+    // A browser with no size of ours has a window on the person's display.
+    if (options.isOurs && !options.attended) this.#conditions = new Conditions(!options.viewport);
     browser.on('Target.attachedToTarget', (event) => {
       const { sessionId, targetInfo, waitingForDebugger } = event;
+      if (this.#conditions && SHARED_WORKERS.includes(targetInfo.type))
+        return governWorker(connection.session(sessionId), targetInfo.type, this.#conditions);
       if (targetInfo.type !== 'page' || targetInfo.subtype || targetInfo.url.startsWith('devtools:')) {
         const leave = () => browser.tell('Target.detachFromTarget', { sessionId });
         connection.session(sessionId).send('Runtime.runIfWaitingForDebugger').then(leave, leave);
         return;
       }
       const id = ++this.#count === 1 ? 'main' : `tab-${this.#count}`;
-      const tab = new BrowserTab(id, connection, event, options.viewport);
-      if (waitingForDebugger || id === 'main') void tab.start();
       const opener = this.tabs.find(({ frameId }) => frameId === targetInfo.openerId);
+      const conditions = this.#conditions ?? opener?.conditions ?? new Conditions(!options.attended);
+      const tab = new BrowserTab(id, connection, event, conditions);
+      tab.ownSize = options.viewport && { ...options.viewport, deviceScaleFactor: 1 };
+      if (waitingForDebugger || id === 'main') void tab.start();
       opener?.events.add({ type: 'tab_opened', targetId: id });
       opener?.popups.push(id);
       this.tabs = [...this.tabs, tab];
@@ -106,4 +120,13 @@ export class Browser {
     this.tabs = this.tabs.filter((it) => it !== tab);
     tab?.setFailure(new TillerError('target_closed', `The tab ${tab.id} was closed. web-tabs lists the others.`));
   }
+}
+
+function governWorker(session: CdpSession, type: string, conditions: Conditions): void {
+  const run = () => session.tell('Runtime.runIfWaitingForDebugger');
+  // A worker that has ended keeps its session, and waits there again when it is next started.
+  session.on('Inspector.targetReloadedAfterCrash', run);
+  session.tell('Network.enable', { maxTotalBufferSize: 0, maxResourceBufferSize: 0 });
+  conditions.govern(session, type);
+  run();
 }

@@ -31,6 +31,8 @@ export class TabMirror {
   #wantsFile = false;
   #touchedAt = Number.NEGATIVE_INFINITY;
   #size: string | undefined;
+  /** The block's pixels to one of the page's. */
+  #scale = 1;
   #loading = false;
   #history = { title: '', canGoBack: false, canGoForward: false };
   /** The state as it was last handed out. */
@@ -46,9 +48,15 @@ export class TabMirror {
     this.#dropdown = new Dropdown(session);
     session.on('Page.screencastFrame', ({ data, metadata, sessionId }) => {
       this.#frame?.acknowledge();
+      const { deviceWidth: width, deviceHeight: height, pageScaleFactor } = metadata;
+      // An emulated screen keeps its own size, and is drawn smaller where the block has no room for it.
+      const { device, viewport } = tab.conditions.emulated;
+      const room = device || viewport ? tab.ownSize : undefined;
+      const fit = room ? Math.min(1, room.width / width, room.height / height) : 1;
+      this.#scale = fit * pageScaleFactor;
       // The browser draws no further ahead than the frames that were taken.
       this.#frame = {
-        picture: { data, width: metadata.deviceWidth, height: metadata.deviceHeight },
+        picture: { data, width: width * fit, height: height * fit },
         acknowledge: () => session.tell('Page.screencastFrameAck', { sessionId }),
       };
       tab.changed.fire();
@@ -101,7 +109,8 @@ export class TabMirror {
     session.tell('Page.stopScreencast');
     if (!size) return;
     await deadline.race(this.tab.start());
-    session.tell('Emulation.setDeviceMetricsOverride', { ...size, deviceScaleFactor: 0, mobile: false });
+    this.tab.ownSize = { ...size, deviceScaleFactor: 0 };
+    void this.tab.conditions.apply();
     session.tell('Page.startScreencast', { format: 'jpeg', quality: JPEG_QUALITY });
   }
 
@@ -118,11 +127,12 @@ export class TabMirror {
     }
     switch (input.kind) {
       case 'mouse': {
-        const { type, button, x, y } = input.event;
+        const { type, button } = input.event;
+        const [x, y] = [input.event.x / this.#scale, input.event.y / this.#scale];
         const isLeftPress = type === 'mousePressed' && button === 'left';
         const choices = isLeftPress && (await deadline.tryWithin(HIT_TEST_MS, this.#dropdown.openAt(x, y)));
         if (choices) return { choices };
-        session.tell('Input.dispatchMouseEvent', input.event);
+        session.tell('Input.dispatchMouseEvent', { ...input.event, x, y });
         break;
       }
       case 'key':

@@ -6,6 +6,7 @@ import { ProtocolError } from '../../browser/cdp.ts';
 import { invalidArgument, messageOf, TillerError } from '../../core/errors.ts';
 import { mapTexts } from '../../core/json.ts';
 import { hostPasswords } from '../../core/redaction/index.ts';
+import { takeCredentials } from './conditions/actions.ts';
 import { describeException } from './console.ts';
 import type { TabAction } from './tab-action.ts';
 
@@ -15,6 +16,8 @@ const MAX_VALUE_BYTES = 4 * 1024 * 1024;
 const ADVICE: [cause: string, advice: string][] = [
   ['CONNECTION_REFUSED', ' Nothing listens there: start the server first.'],
   ['ABORTED', ' It is a download, which web-events lists, has no content, or was stopped. The tab stays where it was.'],
+  ['BLOCKED_BY_CLIENT', ' A block rule stops it, which the action unmock removes.'],
+  ['INTERNET_DISCONNECTED', ' The browser is offline. If that is emulated, emulate with offline:false ends it.'],
   ['CERT', ' For a certificate of your own, add "--ignore-certificate-errors" to the setting browser.args.'],
 ];
 
@@ -32,11 +35,12 @@ async function unblock(call: TabAction): Promise<void> {
   if (!(await deadline.tryWithin(PING_MS, ping))) tab.session.tell('Runtime.terminateExecution');
 }
 
-export async function navigate(call: TabAction, { url }: ActionOf<'navigate'>): Promise<void> {
+export async function navigate(call: TabAction, step: ActionOf<'navigate'>): Promise<void> {
   const { tab, browser } = call;
   const { confined } = browser.options;
-  if (confined) await call.deadline.race(confined.offer(url));
+  if (confined) await call.deadline.race(confined.offer(step.url));
   await unblock(call);
+  const url = await takeCredentials(call, step.url);
   tab.network.statusOf.delete(tab.frameId);
   const { arrivals } = tab;
   const { errorText, loaderId } = await call.input(`loading ${shorten(url, 200)}`, 'Page.navigate', { url });
@@ -63,7 +67,8 @@ export async function traverse(call: TabAction, { action }: ActionOf<'back' | 'f
   else await call.input(`loading ${shown}`, 'Page.navigateToHistoryEntry', { entryId: entry.id });
   const hasArrived = () => tab.arrivals !== arrivals;
   if (!(await call.until(() => hasArrived() || tab.isInterrupted))) throw call.deadline.timeout();
-  if (tab.unreachable || !hasArrived()) throw new Answered('navigation_failed', `${shown} did not load.`);
+  if (!hasArrived() || (tab.unreachable && !tab.challenge))
+    throw new Answered('navigation_failed', `${shown} did not load.`);
 }
 
 export async function answerDialog(call: TabAction, { accept, value }: ActionOf<'dialog'>): Promise<void> {

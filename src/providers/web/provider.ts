@@ -39,7 +39,8 @@ export class WebProvider implements Provider, MirrorProvider {
     const all = this.#browser.tabs.length > 1 ? await this.#browser.listTabs(deadline) : [];
     const others = all.filter(({ targetId }) => targetId !== view);
     const problems = query.problems ? await takeProblems(tab, deadline) : undefined;
-    return { ...observation, problems, tabs: unlessEmpty(others.slice(-MAX_LISTED_TABS)) };
+    const page = { ...observation.page, conditions: tab.conditions.summary };
+    return { ...observation, page, problems, tabs: unlessEmpty(others.slice(-MAX_LISTED_TABS)) };
   }
 
   async act(request: ScreenAddress & ActRequest, deadline: Deadline) {
@@ -141,7 +142,13 @@ export class WebProvider implements Provider, MirrorProvider {
       const confined = confinementOf(request.program) && new ConfinedFiles(connection, request.profile);
       // A window that the person can see is theirs to resize.
       const viewport = request.headless ? request.viewport : undefined;
-      await this.join(connection, deadline, { downloads, isOurs: true, viewport, confined });
+      await this.join(connection, deadline, {
+        downloads,
+        isOurs: true,
+        attended: request.attended,
+        viewport,
+        confined,
+      });
       await deadline.race((await this.#browser.awaitTab(deadline)).start());
     }
     const first = this.#browser.tabs[0] ?? (await this.#browser.openTab(deadline));

@@ -1,6 +1,5 @@
 import type { Protocol } from 'devtools-protocol';
 import { ActionClock, CaptureLog } from '../../apps/model/capture-log.ts';
-import type { PixelSize } from '../../apps/model/geometry.ts';
 import type { Dialog } from '../../apps/model/provider.ts';
 import { shorten } from '../../apps/model/text.ts';
 import type { CdpConnection, CdpSession } from '../../browser/cdp.ts';
@@ -8,8 +7,11 @@ import { Emitter } from '../../core/emitter.ts';
 import { TillerError } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { ProblemTally } from '../problem-tally.ts';
+import type { Conditions } from './conditions/conditions.ts';
+import type { OwnSize } from './conditions/emulation.ts';
 import { followConsole, type LogItem } from './console.ts';
 import { FrameTree } from './frames.ts';
+import { followMessages } from './messages.ts';
 import { Traffic } from './traffic.ts';
 
 export const AUTO_ATTACH = { autoAttach: true, waitForDebuggerOnStart: true, flatten: true };
@@ -22,7 +24,11 @@ export class BrowserTab {
   readonly changed = new Emitter();
   readonly clock = new ActionClock();
   readonly frames = new FrameTree();
-  readonly network = new Traffic(this.clock, () => this.changed.fire());
+  readonly network = new Traffic(
+    this.clock,
+    () => this.changed.fire(),
+    (id, url) => this.conditions.rules.takeMark(id, url),
+  );
   readonly logs = new CaptureLog<LogItem>('logs', this.clock);
   readonly consoleErrors = new ProblemTally();
   readonly events = new CaptureLog<{ type: string } & JsonObject>('events', this.clock);
@@ -32,6 +38,10 @@ export class BrowserTab {
   readonly popups: string[] = [];
   url: string;
   dialog: Dialog | undefined;
+  /** Without one, it has its window's. */
+  ownSize: OwnSize | undefined;
+  /** What a server that wants HTTP authentication has asked for, until an action reports it. */
+  challenge: string | undefined;
   /** Between a page's arrival and the end of its parsing. */
   parsing = false;
   /** How many times it has arrived at a page or a route. */
@@ -51,7 +61,7 @@ export class BrowserTab {
     readonly id: string,
     private readonly connection: CdpConnection,
     { sessionId, targetInfo }: Protocol.Target.AttachedToTargetEvent,
-    private readonly viewport: PixelSize | undefined,
+    readonly conditions: Conditions,
   ) {
     this.session = connection.session(sessionId);
     this.frameId = targetInfo.targetId;
@@ -111,7 +121,7 @@ export class BrowserTab {
   }
 
   async #start(): Promise<void> {
-    const { session, viewport } = this;
+    const { session } = this;
     const note = (type: string, fields: object) => {
       this.events.add({ type, ...fields });
       this.changed.fire();
@@ -159,8 +169,7 @@ export class BrowserTab {
 
     this.#followPage(session, this.frameId);
     session.tell('Emulation.setFocusEmulationEnabled', { enabled: true });
-    if (viewport)
-      session.tell('Emulation.setDeviceMetricsOverride', { ...viewport, deviceScaleFactor: 1, mobile: false });
+    this.conditions.govern(session, 'page', () => this.ownSize);
     const tree = session.send('Page.getFrameTree');
     session.tell('Runtime.runIfWaitingForDebugger');
     this.#loaderId ||= (await tree).frameTree.frame.loaderId;
@@ -183,6 +192,13 @@ export class BrowserTab {
 
   #follow(session: CdpSession): void {
     this.network.follow(session);
+    followMessages(session, this.network);
+    session.on('Network.responseReceived', ({ response }) => {
+      const challenge = this.conditions.logins.explain(response);
+      if (!challenge) return;
+      this.challenge = challenge;
+      this.conditions.expectChallenges();
+    });
     followConsole(session, this.logs, this.consoleErrors);
     const children = new Map<string, CdpSession>();
     session.on('Target.attachedToTarget', ({ sessionId, targetInfo }) => {
@@ -190,6 +206,8 @@ export class BrowserTab {
       children.set(sessionId, child);
       if (targetInfo.type === 'iframe') this.#followPage(child, targetInfo.targetId);
       else if (targetInfo.type === 'worker') this.#follow(child);
+      else if (targetInfo.type === 'service_worker') child.tell('Network.enable');
+      this.conditions.govern(child, targetInfo.type);
       child.tell('Runtime.runIfWaitingForDebugger');
     });
     session.on('Target.detachedFromTarget', ({ sessionId }) => {

@@ -4,6 +4,7 @@ import { shorten } from '../../apps/model/text.ts';
 import type { CdpSession } from '../../browser/cdp.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import {
+  type HttpExchange,
   MAX_BODY_BYTES,
   MAX_FETCHED_BYTES,
   NetworkLog,
@@ -50,6 +51,8 @@ export class Traffic extends NetworkLog<OpenRequest> {
   constructor(
     private readonly clock: ActionClock,
     private readonly onChange: () => void,
+    /** What a rule did with a request, which is said only once. */
+    private readonly takeMark: (id: string, url: string) => Pick<HttpExchange, 'mocked' | 'blocked'> | undefined,
   ) {
     super(clock);
   }
@@ -61,6 +64,7 @@ export class Traffic extends NetworkLog<OpenRequest> {
     session.on('Network.loadingFinished', ({ requestId }) => this.#end(requestId, undefined, session));
     session.on('Network.loadingFailed', ({ requestId, errorText, canceled, corsErrorStatus, blockedReason }) => {
       const open = this.pending.get(requestId);
+      if (open) this.#mark(requestId, open);
       const isCounted = (open?.exchange.statusCode ?? 0) >= 400;
       const cause = corsErrorStatus ? 'blocked by CORS' : errorText || `blocked by ${blockedReason}`;
       if (open && !open.ending && !isCounted && !canceled && errorText !== 'net::ERR_ABORTED') this.#fail(open, cause);
@@ -99,6 +103,7 @@ export class Traffic extends NetworkLog<OpenRequest> {
     const { requestId, request, redirectResponse, type = 'Other', frameId, loaderId, documentURL } = event;
     const earlier = this.pending.get(requestId);
     if (earlier && redirectResponse) {
+      this.#mark(requestId, earlier);
       const { status: statusCode, headers } = redirectResponse;
       this.add({ ...earlier.exchange, statusCode, responseHeaders: shownHeaders(headers) }, earlier.stamp);
     }
@@ -121,6 +126,7 @@ export class Traffic extends NetworkLog<OpenRequest> {
     const responseHeaders = shownHeaders(headers);
     Object.assign(open.exchange, { statusCode: status, mimeType, responseHeaders });
     open.session = session;
+    this.#mark(id, open);
     if (status >= 400) this.#fail(open, String(status));
     if (open.exchange.type === 'Document' && open.frameId) this.statusOf.set(open.frameId, status);
     const length = responseHeaders['content-encoding'] ? undefined : responseHeaders['content-length'];
@@ -128,12 +134,17 @@ export class Traffic extends NetworkLog<OpenRequest> {
     this.#receive(id, 0);
   }
 
-  #fail({ exchange: { method, url, type }, documentURL }: OpenRequest, cause: string): void {
+  #mark(id: string, { exchange }: OpenRequest): void {
+    Object.assign(exchange, this.takeMark(id, exchange.url));
+  }
+
+  #fail({ exchange: { method, url, type, mocked, blocked }, documentURL }: OpenRequest, cause: string): void {
     // A preflight that fails takes its request with it.
     if (type === 'Preflight' || (type === 'Other' && ICON.test(url))) return;
     const origin = /^https?:\/\/[^/]+/.exec(documentURL)?.[0];
     const address = origin && type !== 'Document' && url.startsWith(`${origin}/`) ? url.slice(origin.length) : url;
-    this.failures.add(`${method} ${shorten(address, FAILED_URL_LENGTH)} ${cause}`);
+    const outcome = blocked ? 'blocked by your rule' : mocked ? `${cause} (mocked)` : cause;
+    this.failures.add(`${method} ${shorten(address, FAILED_URL_LENGTH)} ${outcome}`);
   }
 
   #receive(id: string, bytes: number): void {

@@ -150,6 +150,7 @@ const FILTERS = {
     urlFilter: piece('URL'),
     method: piece('method'),
     statusCode: z.int().optional(),
+    type: piece('type (such as Fetch, Document or WebSocket)'),
     noBodies: z.boolean().optional().describe('Leave out headers and bodies.'),
     bodyMaxBytes: z.int().min(1).max(65_536).default(4096),
   },
