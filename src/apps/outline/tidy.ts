@@ -1,0 +1,104 @@
+// Takes out of a provider's tree what tells a reader nothing: wrappers, repeated words, references that have no use.
+import { type OutlineNode, walkOutline } from '../model/outline-tree.ts';
+import { comparable } from '../model/text.ts';
+import { CONTAINERS, CONTROLS, knownRole, LAYERS, TABLES } from './roles.ts';
+
+const MAX_ITEM_NAME = 120;
+
+/** How far from its control a label's text may stand. */
+const LABEL_REACH = 2;
+
+export function tidy(nodes: readonly OutlineNode[], parent?: OutlineNode, isCovered = false): OutlineNode[] {
+  return withoutEchoes(
+    nodes.flatMap((node) => tidyOne(node, parent, isCovered)),
+    parent,
+  );
+}
+
+/** `isCovered` says that a tap on something around the node does what a tap on it would. */
+function tidyOne(given: OutlineNode, parent: OutlineNode | undefined, isCovered: boolean): OutlineNode[] {
+  const node = { ...given, role: roleOf(given, parent) };
+  const { role } = node;
+  const takesTap = CONTROLS.has(role) || (node.clickable === true && !isCovered);
+  if (!takesTap && !isAddressable(node)) node.nodeRef = undefined;
+  const covers = isCovered || (takesTap && node.nodeRef !== undefined);
+  const children = tidy(given.children ?? [], node, covers);
+  node.children = children;
+  // A link around a whole card has the card's words, which follow.
+  if (takesTap && children.some(isPlain) && node.text?.startsWith(children.find(wordsOf)?.text ?? '\0'))
+    node.text = undefined;
+
+  if (role === 'row' || parent?.role === 'row' || node.more || node.count || (takesTap && node.nodeRef)) return [node];
+  if (node.text || node.value || node.size) return [node];
+  if (role === 'image' || role === 'progressbar') return role === 'image' && !node.label ? children : [node];
+  const [only] = children;
+  if (!only)
+    return role === 'frame' || role.endsWith('dialog') || (node.label && node.index !== undefined) ? [node] : [];
+  if (LAYERS.has(role) || TABLES.has(role)) return [node];
+  if (children.length > 1)
+    return role === 'item' ? [named(node)] : CONTAINERS.has(role) || node.label ? [node] : said(node);
+  // An unnamed switch, say, is known by the name of its group.
+  return node.label && !wordsOf(only) ? [node] : said(node);
+}
+
+function roleOf({ role: declared, text, children, label }: OutlineNode, parent: OutlineNode | undefined): string {
+  const role = knownRole(declared) ?? (!text && label && children?.length ? 'group' : 'text');
+  if (parent?.role === 'row') return role;
+  const isStray = /^(cell|rowheader)$/.test(role) || (role === 'item' && text && !children?.length);
+  if (isStray) return 'text';
+  if (role === 'row' && !TABLES.has(parent?.role ?? '')) return 'item';
+  return (role === 'group' || role === 'region') && !label ? 'text' : role;
+}
+
+const isAddressable = ({ role, size, more, sort }: OutlineNode) =>
+  Boolean(size ?? more ?? sort) ||
+  role === 'gridcell' ||
+  role === 'columnheader' ||
+  (CONTAINERS.has(role) && role !== 'item');
+
+const isPlain = ({ role, nodeRef }: OutlineNode) => role === 'text' && nodeRef === undefined;
+
+const wordsOf = ({ text, label }: OutlineNode) => text || label;
+
+/** The children of a wrapper that goes. Plain text takes on the role of a heading or an alert around it. */
+function said({ role, children = [] }: OutlineNode): OutlineNode[] {
+  const isTelling = ['heading', 'alert', 'status', 'tooltip'].includes(role);
+  return children.map((child) => (isTelling && child.role === 'text' ? { ...child, role } : child));
+}
+
+/** An item is called by its first words, where they are plain text. */
+function named(item: OutlineNode): OutlineNode {
+  const { children = [] } = item;
+  const first = children.find((child) => child.text || child.children?.length);
+  const { text = '', nodeRef, index, selected, enabled } = first ?? {};
+  const isName =
+    first?.role === 'text' && !first.children?.length && text.length <= MAX_ITEM_NAME && !text.includes('\n');
+  if (!isName || item.label) return item;
+  const rest = children.filter((child) => child !== first);
+  // On a phone the whole row takes the tap, and one reference serves all its texts.
+  if (item.clickable) for (const node of walkOutline(rest)) if (node.role === 'text') node.nodeRef = undefined;
+  return { ...item, text, nodeRef, index, selected: item.selected ?? selected, enabled, children: rest };
+}
+
+/** Drops text that only repeats the name of the control beside it, or of the container that it opens. */
+function withoutEchoes(nodes: OutlineNode[], parent: OutlineNode | undefined): OutlineNode[] {
+  if (parent?.role === 'row') return nodes;
+  const claimed = new Set<OutlineNode>();
+  return nodes.filter((node, at) => {
+    const words = wordsOf(node);
+    const isSaid = node.role === 'text' || node.role === 'heading' || node.role === 'image';
+    if (!isSaid || !words || node.children?.length || node.size) return true;
+    const repeats = (name: string | undefined) => name !== undefined && bare(name) === bare(words);
+    if (at < LABEL_REACH && !node.nodeRef && nodes.length > 1 && repeats(parent?.label)) return false;
+    if (node.role === 'heading') return true;
+    const near = nodes.slice(Math.max(0, at - LABEL_REACH), at + LABEL_REACH + 1);
+    const owner = near.find(
+      (it) => it !== node && it.nodeRef && !claimed.has(it) && it.role !== 'text' && repeats(it.label),
+    );
+    if (owner) claimed.add(owner);
+    return !owner;
+  });
+}
+
+/** A label often has a colon or a star that the control's name lacks. */
+const bare = (text: string) => comparable(text).replace(/[\s:*]+$/, '');
