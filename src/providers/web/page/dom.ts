@@ -58,6 +58,11 @@ export function closest(element: Element | undefined, test: (at: Element) => unk
 
 export const isInside = (element: Element, outer: Element) => closest(element, (at) => at === outer) !== undefined;
 
+const OPAQUE = { visibilityProperty: true, checkVisibilityCSS: true, opacityProperty: true, checkOpacity: true };
+
+/** It has a box, and is neither invisible nor wholly transparent. */
+export const isOpaque = (element: Element) => element.checkVisibility(OPAQUE);
+
 export function isRendered(element: Element): boolean {
   return element.checkVisibility() || getComputedStyle(element).display === 'contents';
 }

@@ -1,8 +1,9 @@
 import type { UiNode } from '../../../apps/model/node.ts';
 import { canonicalRole } from '../../../apps/model/selector.ts';
 import { collapse, shorten } from '../../../apps/model/text.ts';
-import { childrenOf, closest, INLINE_TAGS, isLeaf, isRendered, OPAQUE_TAGS } from './dom.ts';
+import { closest } from './dom.ts';
 import { isSecret } from './passwords.ts';
+import { drawnText } from './text.ts';
 
 const TAG_ROLES = new Map(
   Object.entries({
@@ -15,7 +16,6 @@ const TAG_ROLES = new Map(
     list: 'ul ol menu',
     row: 'tr',
     cell: 'td',
-    columnheader: 'th',
     table: 'table',
     dialog: 'dialog',
     form: 'form',
@@ -60,7 +60,18 @@ export function roleOf(element: Element): string {
     if (isEditingHost(element)) return 'input';
   }
   if (element instanceof HTMLInputElement) return INPUT_ROLES.get(element.type) ?? 'input';
+  if (tag === 'th') return headsRow(element) ? 'rowheader' : 'columnheader';
   return tag === 'select' ? 'combobox' : (TAG_ROLES.get(tag) ?? '');
+}
+
+function headsRow(header: Element): boolean {
+  const scope = header.getAttribute('scope');
+  if (scope) return scope.toLowerCase().startsWith('row');
+  const row = header.parentElement;
+  if (!row || row.parentElement?.localName === 'thead') return false;
+  return [...row.children].some(
+    (cell) => cell.localName === 'td' && (cell.firstElementChild || cell.textContent?.trim()),
+  );
 }
 
 export const isControl = (element: Element) => CONTROL_ROLES.has(roleOf(element));
@@ -94,19 +105,9 @@ export function testIdOf(element: Element): string {
   return TEST_ID_ATTRIBUTES.map((name) => element.getAttribute(name)).find(Boolean) ?? '';
 }
 
-/** All the text that is drawn inside an element. */
+/** All the text that is drawn inside an element, on one line. */
 export function textInside(element: Element): string {
-  const gather = (at: Element): string => {
-    if (OPAQUE_TAGS.has(at.localName)) return '';
-    if (isLeaf(at)) return at.textContent ?? '';
-    const pieces = childrenOf(at).map((child) => {
-      if (child instanceof Text) return child.data;
-      if (!isRendered(child)) return '';
-      return INLINE_TAGS.has(child.localName) && child.localName !== 'br' ? gather(child) : ` ${gather(child)} `;
-    });
-    return pieces.join('');
-  };
-  if (!(element instanceof HTMLInputElement)) return collapse(gather(element));
+  if (!(element instanceof HTMLInputElement)) return collapse(drawnText(element));
   const isButton = INPUT_ROLES.get(element.type) === 'button' && element.type !== 'file';
   return isButton ? collapse(element.value || (element.type === 'submit' ? 'Submit' : '')) : '';
 }

@@ -10,6 +10,9 @@ let prefix = '';
 let given = 0;
 let sweepAt = SWEEP_FROM;
 
+/** Containers such as tables and forms, whose references outlive their contents. */
+export const lasting = new WeakSet<Element>();
+
 /** The letters that tell this document's references from every other's. */
 export function usePrefix(letters: string): void {
   if (letters === prefix) return;

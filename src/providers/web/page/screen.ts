@@ -1,37 +1,21 @@
 import type { Fact, Tree } from '../../../apps/model/selector.ts';
-import { collapse } from '../../../apps/model/text.ts';
 import { invalidArgument } from '../../../core/errors.ts';
-import {
-  childrenOf,
-  closest,
-  INLINE_TAGS,
-  isLeaf,
-  isRendered,
-  OPAQUE_TAGS,
-  parentOf,
-  rootOf,
-  seenRoots,
-} from './dom.ts';
+import { childrenOf, closest, isLeaf, isOpaque, isRendered, OPAQUE_TAGS, parentOf, rootOf, seenRoots } from './dom.ts';
 import { CONTROL_ROLES, labelOf, NAMED_BY_CONTENT, roleOf, takesInput, testIdOf, textInside } from './facts.ts';
 import { FarRows } from './far-rows.ts';
 import { hasArea } from './geometry.ts';
-import { refOf, resolveRef } from './refs.ts';
+import { type Line, lineOf, MAX_ABSORBED_LENGTH } from './lines.ts';
+import { lasting, refOf, resolveRef } from './refs.ts';
 import { rowOf } from './rows.ts';
 import { needsSurvey } from './survey.ts';
-
-/** A link around a whole card is listed with its contents, which would be lost in one line of text. */
-const MAX_ABSORBED_LENGTH = 120;
+import { drawnText } from './text.ts';
 
 const MAX_KEPT_ELEMENTS = 500;
 const MAX_SKIN_AREA = 80 * 80;
 
-/** Their inline children make one line of text even where each word has a span of its own. */
-const LINE_TAGS = /^(span|p|label|h[1-6]|a|small|strong|b)$/;
-
 const LISTED_ROLES = new Set(['dialog', 'alertdialog', 'progressbar']);
 
 const VISIBLE = { visibilityProperty: true, checkVisibilityCSS: true };
-const OPAQUE = { ...VISIBLE, opacityProperty: true, checkOpacity: true };
 
 interface ScreenEntry {
   role: string;
@@ -148,7 +132,7 @@ export class DomScreen implements Tree<Element> {
   #nameOf(element: Element): string {
     const role = this.fact(element, 'role') || 'text';
     // The text of a list that drops down is its value.
-    return `${role}\0${this.fact(element, 'label')}\0${role === 'combobox' ? '' : this.text(element)}`;
+    return `${role}\0${this.fact(element, 'label')}\0${role === 'combobox' || lasting.has(element) ? '' : this.text(element)}`;
   }
 
   /** `owner` is the node whose text already holds this element's. */
@@ -197,11 +181,11 @@ export class DomScreen implements Tree<Element> {
   }
 
   #read(element: Element, tag: string, owner: ScreenEntry | undefined): void {
-    const isShown = this.options.hiddenToo ? tag !== 'head' && tag !== 'script' : element.checkVisibility(OPAQUE);
+    const isShown = this.options.hiddenToo ? tag !== 'head' && tag !== 'script' : isOpaque(element);
     if (!isShown && (this.options.hiddenToo || !isRendered(element))) return;
     this.elements.push(element);
     const children = OPAQUE_TAGS.has(tag) || isLeaf(element) ? undefined : childrenOf(element);
-    const ownText = children || OPAQUE_TAGS.has(tag) ? undefined : collapse(element.textContent ?? '');
+    const ownText = children || OPAQUE_TAGS.has(tag) ? undefined : drawnText(element);
     if (needsSurvey(element, ownText === '')) this.unsurveyed.push(element);
     if (tag === 'label') this.#noteLabel(element);
     const root = children && rootOf(element);
@@ -209,23 +193,28 @@ export class DomScreen implements Tree<Element> {
 
     const role = roleOf(element);
     let entry: ScreenEntry | undefined;
+    let line: Line | undefined;
     let absorbs = (_: Element) => owner !== undefined;
     if (CONTROL_ROLES.has(role)) {
-      const text = role === 'input' ? '' : tag === 'input' ? textInside(element) : (ownText ?? textInside(element));
+      const text = role === 'input' ? '' : textInside(element);
       entry = this.#add(element, role, text, isShown);
       absorbs = () =>
         role === 'input' || (text.length <= MAX_ABSORBED_LENGTH && (NAMED_BY_CONTENT.has(role) || role === 'combobox'));
     } else if (role === 'frame') {
       if (this.#add(element, role, '', isShown)) this.frames.push(element);
-    } else if (owner && !(takesInput(element) || startsPointer(element))) {
+    } else if (owner && !(takesInput(element) || (startsPointer(element) && textInside(element) !== owner.text))) {
       if (ownText && ownText !== owner.text) this.parts.push(element);
     } else {
-      const line = children && lineOf(element, children);
+      line = children && lineOf(element, role, children);
       const text = line?.text ?? ownText ?? '';
-      if (text) entry = this.#add(element, role || (takesInput(element) ? 'clickable' : 'text'), text, isShown);
-      else if (LISTED_ROLES.has(role)) this.#add(element, role, '', isShown);
+      if (text) {
+        // What stands before its first word is read before it.
+        for (const child of children?.splice(0, line?.start ? children.indexOf(line.start) : 0) ?? [])
+          if (child instanceof Element) this.#visit(child, undefined);
+        entry = this.#add(element, role || (takesInput(element) ? 'clickable' : 'text'), text, isShown);
+      } else if (LISTED_ROLES.has(role)) this.#add(element, role, '', isShown);
       else if (!children || role === 'image') this.#addIfNoticeable(element, role, isShown);
-      absorbs = (child) => line?.inline.has(child) ?? false;
+      absorbs = (child) => line !== undefined && (line.held?.has(child) ?? true);
     }
     for (const child of children ?? []) {
       if (child instanceof Element) this.#visit(child, absorbs(child) ? (entry ?? owner) : undefined);
@@ -257,12 +246,14 @@ export class DomScreen implements Tree<Element> {
 
 /** An element with no box shows through its children, and a control is often transparent over a drawing of it. */
 function showsAllTheSame(element: Element, role: string): boolean {
-  if (!element.checkVisibility())
-    return closest(element, (at) => at.checkVisibility())?.checkVisibility(OPAQUE) === true;
+  if (!element.checkVisibility()) {
+    const boxed = closest(element, (at) => at.checkVisibility());
+    return boxed !== undefined && isOpaque(boxed);
+  }
   const isControl = CONTROL_ROLES.has(role) || role === 'clickable';
   if (!isControl || !element.checkVisibility(VISIBLE) || element.getAttribute('aria-hidden') === 'true') return false;
   const label = element instanceof HTMLInputElement ? element.labels?.[0] : undefined;
-  return getComputedStyle(element).pointerEvents !== 'none' || label?.checkVisibility(OPAQUE) === true;
+  return getComputedStyle(element).pointerEvents !== 'none' || (label !== undefined && isOpaque(label));
 }
 
 /** A slider or a switch often hides its input inside a small drawing of itself. */
@@ -278,22 +269,4 @@ function startsPointer(element: Element): boolean {
   const parent = element.hasAttributes() && parentOf(element);
   if (!parent) return false;
   return getComputedStyle(element).cursor === 'pointer' && getComputedStyle(parent).cursor !== 'pointer';
-}
-
-/** An element's own words with those of its inline children, which are then no nodes of their own. */
-function lineOf(element: Element, children: (Element | Text)[]): { text: string; inline: Set<Element> } | undefined {
-  const hasOwnWords = children.some((child) => child instanceof Text && /\S/.test(child.data));
-  const isPlainInline = (child: Element | Text) =>
-    child instanceof Text || (INLINE_TAGS.has(child.localName) && !roleOf(child));
-  if (!hasOwnWords && !(LINE_TAGS.test(element.localName) && children.every(isPlainInline))) return undefined;
-  const inline = new Set<Element>();
-  const pieces = children.map((child) => {
-    if (child instanceof Text) return child.data;
-    const flows =
-      INLINE_TAGS.has(child.localName) && child.localName !== 'br' && getComputedStyle(child).display === 'inline';
-    if (!flows || !['', 'link'].includes(roleOf(child)) || !child.checkVisibility(OPAQUE)) return ' ';
-    inline.add(child);
-    return isLeaf(child) ? child.textContent : textInside(child);
-  });
-  return { text: collapse(pieces.join('')), inline };
 }
