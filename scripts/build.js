@@ -69,7 +69,10 @@ export async function build(root) {
       },
       minify: true,
     }),
-    bundle({ ...IN_BROWSER, entryPoints: { page: 'src/providers/web/page/main.ts' } }),
+    bundle({
+      ...IN_BROWSER,
+      entryPoints: { page: 'src/providers/web/page/main.ts', 'timer-hooks': 'src/providers/web/page/timer-hooks.ts' },
+    }),
     // The editor is a bundle of its own, which the page loads when a file is first opened.
     bundle({
       ...IN_BROWSER,

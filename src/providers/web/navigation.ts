@@ -31,6 +31,8 @@ async function unblock(call: TabAction): Promise<void> {
     tab.dialog = undefined;
   }
   if (tab.navigating) return;
+  // An app that keeps its document goes on in it.
+  call.document = tab.frames.all.find(({ frameId }) => frameId === tab.frameId);
   const ping = tab.start().then(() => tab.session.send('Runtime.evaluate', { expression: '0' }));
   if (!(await deadline.tryWithin(PING_MS, ping))) tab.session.tell('Runtime.terminateExecution');
 }

@@ -64,6 +64,13 @@ export interface FindOptions {
 
 export type AimOptions = Partial<Record<'enabled' | 'lenient' | 'pressed', boolean>>;
 
+export interface Activity {
+  /** `busy` with something of the action's that is worth waiting for, or else `changing` if the page did in this frame. */
+  state: 'busy' | 'changing' | 'still';
+  /** A sentence on something of the action's that has not ended. */
+  pending?: string;
+}
+
 /** What the host can ask of one document. A refusal is thrown. */
 export interface PageApi {
   read(query: Query, placement?: FramePlacement): DocumentSnapshot;
@@ -103,10 +110,10 @@ export interface PageApi {
   /** Whether so many files can be handed straight to the held element. */
   takesFiles(count: number): boolean;
   scrollBy(by: Point, fromHeld: boolean): Point;
-  /** Marks the start of an action, for `quiet`. */
+  /** Marks the start of an action, for `activity`. */
   begin(): void;
-  /** Resolves after the next frame, and after what the action set moving. False while the page keeps changing. */
-  quiet(maxMs: number): Promise<boolean>;
+  /** Resolves after the next frame, and a little later while what the action set going is due within `maxMs`. */
+  activity(maxMs: number): Promise<Activity>;
   /** Resolves true if something was moving, once it has stopped. */
   stillness(maxMs: number): Promise<boolean>;
   storage(): { area: string; key: string; value: string }[];

@@ -13,13 +13,17 @@ import {
   shownUrl,
 } from '../network-log.ts';
 import { ProblemTally } from '../problem-tally.ts';
+import { Polls } from './polls.ts';
 
 /** The browser reports no end for a response that the page never reads, so silence stands for it. */
 const SILENCE_MS = { readable: 30, streamed: 400 };
 
 const BODIES_MS = 1000;
+const MAX_LOADED = 100;
 
 const AWAITED_TYPES = ['XHR', 'Fetch', 'Document', 'Script', 'Stylesheet'];
+const DATA_TYPES = ['XHR', 'Fetch'];
+const STREAM_MIME_TYPES = /event-stream|ndjson|x-mixed-replace/;
 const BODY_TYPES = ['XHR', 'Fetch', 'Document'];
 
 /** The browser asks for a page's icon by itself, under the type `Other`. */
@@ -33,6 +37,8 @@ interface OpenRequest extends PendingRequest {
   loaderId: string;
   /** The address of the document that asked for it. */
   documentURL: string;
+  /** No action waits for it. */
+  isBackground: boolean;
   receivedBytes: number;
   expectedBytes?: number;
   silence?: NodeJS.Timeout;
@@ -47,6 +53,9 @@ export class Traffic extends NetworkLog<OpenRequest> {
   /** The status code of the last page that each frame was sent. */
   readonly statusOf = new Map<string, number>();
   readonly failures = new ProblemTally();
+  readonly #polls = new Polls();
+  /** The documents that the latest action to load any has loaded. */
+  #loaded = { action: 0, loaderIds: new Set<string>() };
 
   constructor(
     private readonly clock: ActionClock,
@@ -77,8 +86,13 @@ export class Traffic extends NetworkLog<OpenRequest> {
   awaited(): string[] {
     const { action } = this.clock.now();
     return [...this.pending.values()]
-      .filter(({ stamp, exchange, idle }) => stamp.action >= action && !idle && AWAITED_TYPES.includes(exchange.type))
+      .filter(({ stamp, idle, isBackground }) => stamp.action >= action && !idle && !isBackground)
       .map(({ exchange }) => exchange.url);
+  }
+
+  /** The latest action is over. */
+  rest(): void {
+    this.#polls.rest(this.clock.now());
   }
 
   /** Whether a new page has been asked for in place of the one that the frame has. */
@@ -116,8 +130,24 @@ export class Traffic extends NetworkLog<OpenRequest> {
       requestBody: request.postData,
     };
     const stamp = earlier?.stamp ?? this.clock.now();
-    this.pending.set(requestId, { exchange, stamp, session, frameId, loaderId, documentURL, receivedBytes: 0 });
+    if (type === 'Document') {
+      if (this.#loaded.action !== stamp.action) this.#loaded = { action: stamp.action, loaderIds: new Set() };
+      if (this.#loaded.loaderIds.size < MAX_LOADED) this.#loaded.loaderIds.add(loaderId);
+    }
+    const open = { exchange, stamp, session, frameId, loaderId, documentURL, receivedBytes: 0 };
+    this.pending.set(requestId, { ...open, isBackground: earlier?.isBackground ?? this.#isBackground(open) });
     this.onChange();
+  }
+
+  #isBackground(request: Pick<OpenRequest, 'exchange' | 'stamp' | 'loaderId'>): boolean {
+    const { exchange, stamp, loaderId } = request;
+    if (DATA_TYPES.includes(exchange.type)) return this.#polls.isBackground(exchange, stamp, this.#isInLoad(request));
+    // A script that no document loads is a worker's, whose end a shared worker never reports to the page.
+    return !AWAITED_TYPES.includes(exchange.type) || (exchange.type === 'Script' && !loaderId);
+  }
+
+  #isInLoad({ stamp, loaderId }: Pick<OpenRequest, 'stamp' | 'loaderId'>): boolean {
+    return this.#loaded.action === stamp.action && this.#loaded.loaderIds.has(loaderId);
   }
 
   #respond(session: CdpSession, id: string, { status, mimeType, headers }: Protocol.Network.Response): void {
@@ -126,12 +156,16 @@ export class Traffic extends NetworkLog<OpenRequest> {
     const responseHeaders = shownHeaders(headers);
     Object.assign(open.exchange, { statusCode: status, mimeType, responseHeaders });
     open.session = session;
+    // A stream that a page opens as it loads stays open.
+    open.isBackground ||= STREAM_MIME_TYPES.test(mimeType) && this.#isInLoad(open);
+    if (DATA_TYPES.includes(open.exchange.type)) this.#polls.answer(open.exchange, open.stamp, this.clock.now());
     this.#mark(id, open);
     if (status >= 400) this.#fail(open, String(status));
     if (open.exchange.type === 'Document' && open.frameId) this.statusOf.set(open.frameId, status);
     const length = responseHeaders['content-encoding'] ? undefined : responseHeaders['content-length'];
     open.expectedBytes = status === 204 ? 0 : length === undefined ? undefined : Number(length);
     this.#receive(id, 0);
+    if (open.isBackground) this.onChange();
   }
 
   #mark(id: string, { exchange }: OpenRequest): void {

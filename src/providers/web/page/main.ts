@@ -8,11 +8,12 @@ import { assign, choose, chosen, field, focus, takesFiles, value } from './field
 import { boxOf, topPlacement, toTopBounds } from './geometry.ts';
 import { arm, clicked, disarm, installGuard, landed } from './guard.ts';
 import { explainMiss, find, held } from './hold.ts';
-import { begin, end, quiet, scroll, stillness } from './motion.ts';
+import { activity, begin, end, stillness } from './motion.ts';
 import { coverPasswords, isInPassword, reportPasswords, uncoverPasswords } from './passwords.ts';
 import { read } from './read.ts';
 import { peekRef, usePrefix } from './refs.ts';
 import { DomScreen, type ScreenOptions } from './screen.ts';
+import { scroll } from './scroll.ts';
 import { frameIdOf, learn } from './survey.ts';
 
 /** Thrown to have the host look at the elements that a script can't see into, and then ask again. */
@@ -35,7 +36,7 @@ function readScreen(options: ScreenOptions = {}): DomScreen {
 const areaOf = (name: string) => (name === 'local' ? localStorage : sessionStorage);
 
 const api: PageApi = {
-  ...{ aim, isHovered, arm, landed, clicked, disarm, begin, quiet, stillness },
+  ...{ aim, isHovered, arm, landed, clicked, disarm, begin, activity, stillness },
   ...{ focus, value, assign, choose, chosen, takesFiles },
   ...{ reportPasswords, coverPasswords, uncoverPasswords, isInPassword },
   read(query, placement = topPlacement()) {

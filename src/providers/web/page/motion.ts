@@ -1,96 +1,182 @@
-import type { Point } from '../../../apps/model/geometry.ts';
-import { closest, seenRoots } from './dom.ts';
-import { textInside } from './facts.ts';
+// What an action has set going in this document, and whether it is worth waiting for.
 
-/** A page that isn't drawn, such as a frame out of sight, gets no animation frames. */
-const FRAME_FALLBACK_MS = 50;
+import type { Activity } from '../page-api.ts';
+import { animations, finite, hasContent, isDecoration } from './animations.ts';
+import { closest } from './dom.ts';
+import { delay, nextFrame } from './ticks.ts';
+import { type PendingTimer, TIMER_EVENTS } from './timer-events.ts';
 
-/** A fade of colour changes nothing that an observation shows. */
-const PAINT_ONLY = /color|shadow|background|outline|^(offset|computedOffset|easing|composite|fill|stroke)$/i;
+/** A timer up to `awaited` is waited for, and one below `told` is told of. A longer one is a time limit or a toast's. */
+const TIMEOUT_MS = { awaited: 1000, told: 3000 };
 
-let begun = false;
-let mutated = false;
-let earlier = new WeakSet<Animation>();
-const observer = new MutationObserver(() => {
-  mutated = true;
+/** Every page sets timers as it loads, few of which draw anything. */
+const LOAD_TIMEOUT_MS = 500;
+
+/** An interval this slow is a clock, a poll or a blinking caret. */
+const CLOCK_MS = 500;
+
+const ANIMATION_MS = 2000;
+
+/** What repeats may never end, so it is waited for only this long. */
+const LOOP_MS = 1500;
+const LOOP_RUNS = 2;
+
+/** A timer that repeats this fast, and does nothing for so long, only keeps watch, as a dialog's focus trap does. */
+const WATCH = { periodMs: 100, idleMs: { interval: 400, timeout: 1000 } };
+
+/** The timer that removes a ripple lasts as long as its animation, or this much longer. */
+const CLEANUP_SLACK_MS = 20;
+
+/** A timer may be cleared, and an animation cancelled, long before it is due. */
+const RECHECK_MS = 50;
+
+const SCROLL_EVENTS = ['scroll', 'scrollend', 'hashchange'];
+
+/** No `scrollend` follows a scroll that a change of layout caused. */
+const SCROLL_PAUSE_MS = 100;
+
+interface Work {
+  /** The start of a sentence. */
+  what: string;
+  dueInMs: number;
+  isAwaited: boolean;
+  isLoop?: true;
+}
+
+const newAction = (earlier: Animation[], isLoad: boolean) => ({
+  isLoad,
+  earlier: new WeakSet(earlier),
+  added: new WeakSet<Node>(),
+  /** The durations of the animations of ripples. */
+  rippleMs: new Set<number>(),
+  loopsSince: undefined as number | undefined,
+  /** When a request last ended, or the page changed with only loops to change it. */
+  stirredAt: performance.now(),
 });
 
-const animations = () => [document, ...seenRoots].flatMap((root) => root.getAnimations());
+let action = newAction([], true);
+/** An action may be announced twice, and the second time can come after its input. */
+let isBegun = false;
+let mutated = false;
+/** When each thing that is scrolling last moved. */
+const scrolling = new Map<EventTarget | null, number>();
 
-/** A ripple has no content and is not waited for. A backdrop is, because its dialog comes or goes when it has faded. */
-function isWorthWaitingFor(target: Element): boolean {
-  if (getComputedStyle(target).position === 'fixed') return true;
-  return target.querySelector('input, button, img') !== null || textInside(target) !== '';
+const observer = new MutationObserver(note);
+const requests = new PerformanceObserver(() => {
+  action.stirredAt = performance.now();
+});
+
+function note(records: MutationRecord[]): void {
+  mutated ||= records.length > 0;
+  for (const { addedNodes } of records) if (addedNodes.length === 1 && addedNodes[0]) action.added.add(addedNodes[0]);
+}
+
+function onScroll({ type, target }: Event): void {
+  if (type === 'scrollend') scrolling.delete(target);
+  else if (type === 'scroll') scrolling.set(target, performance.now());
+  // A smooth scroll to an anchor takes a few frames to start.
+  else if (getComputedStyle(document.documentElement).scrollBehavior === 'smooth')
+    scrolling.set(document, performance.now());
+}
+
+function watch(): void {
+  observer.observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
+  for (const type of SCROLL_EVENTS) addEventListener(type, onScroll, { capture: true, passive: true });
 }
 
 export function begin(): void {
-  if (!begun) earlier = new WeakSet(animations());
-  begun = true;
-}
-
-/** Unlike `setTimeout`, this works in a frame that may run no scripts, and the page can't clear it. */
-const delay = (ms: number) => scheduler.postTask(() => {}, { delay: Math.ceil(ms) });
-
-/** Resolves once the next frame has been drawn, and the timers that were due by then have run. */
-async function nextFrame(): Promise<void> {
-  await Promise.race([new Promise(requestAnimationFrame), delay(FRAME_FALLBACK_MS)]);
-  await delay(0);
-}
-
-/** Animations that will end, and move or reveal something that can be read or used. */
-function moving(): Animation[] {
-  return animations().filter(({ effect, playState }) => {
-    if (playState !== 'running' || !(effect instanceof KeyframeEffect) || effect.pseudoElement) return false;
-    const matters = effect.getKeyframes().some((frame) => Object.keys(frame).some((name) => !PAINT_ONLY.test(name)));
-    const ends = Number.isFinite(Number(effect.getComputedTiming().endTime));
-    return matters && ends && effect.target !== null && isWorthWaitingFor(effect.target);
-  });
-}
-
-const ended = (some: Animation[], maxMs: number) =>
-  Promise.race([Promise.allSettled(some.map(({ finished }) => finished)), delay(maxMs)]);
-
-export async function quiet(maxMs: number): Promise<boolean> {
-  // What the input itself changed is in the page already. Only changes after it say that more may come.
-  observer.observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
-  observer.takeRecords();
-  mutated = false;
-  const scrolledTo = scrollY;
-  await nextFrame();
-  const started = moving().filter((animation) => !earlier.has(animation));
-  for (const animation of started) earlier.add(animation);
-  if (started.length > 0) await ended(started, maxMs);
-  return !mutated && started.length === 0 && scrollY === scrolledTo;
+  if (isBegun) return;
+  isBegun = true;
+  action = newAction(animations(), false);
+  performance.dispatchEvent(new Event(TIMER_EVENTS.begin));
+  watch();
 }
 
 export function end(): void {
-  begun = false;
+  isBegun = false;
+  performance.dispatchEvent(new Event(TIMER_EVENTS.end));
   observer.disconnect();
+  requests.disconnect();
+  for (const type of SCROLL_EVENTS) removeEventListener(type, onScroll, { capture: true });
+}
+
+export async function activity(maxMs: number): Promise<Activity> {
+  isBegun = false;
+  watch();
+  // What the input itself changed is in the page already. Only changes after it say that more may come.
+  note(observer.takeRecords());
+  mutated = false;
+  for (const [target, movedAt] of scrolling)
+    if (performance.now() - movedAt > SCROLL_PAUSE_MS) scrolling.delete(target);
+  await nextFrame();
+  const work = [...animationWork(), ...pendingTimers().flatMap(timerWork)];
+  if (scrolling.size > 0) work.push(...loop('Scrolling'));
+  if (mutated && work.every(({ isLoop }) => isLoop)) action.stirredAt = performance.now();
+  const awaited = work.filter(({ isAwaited, dueInMs }) => isAwaited && dueInMs < maxMs);
+  if (awaited[0]) {
+    const lastMs = awaited.reduce((most, { dueInMs }) => Math.max(most, dueInMs), 0);
+    await delay(Math.min(lastMs, RECHECK_MS));
+    return { state: 'busy', pending: describe(awaited[0]) };
+  }
+  return { state: mutated ? 'changing' : 'still', pending: work[0] && describe(work[0]) };
+}
+
+function describe({ what, dueInMs }: Work): string {
+  return dueInMs < 100 ? `${what} is still going on.` : `${what} has ${(dueInMs / 1000).toFixed(1)} s to go.`;
+}
+
+function loop(what: string): Work[] {
+  action.loopsSince ??= performance.now();
+  requests.observe({ type: 'resource' });
+  return [{ what, isLoop: true, dueInMs: 0, isAwaited: performance.now() - action.loopsSince < LOOP_MS }];
+}
+
+function animationWork(): Work[] {
+  const started = animations().flatMap((animation) => (!action.earlier.has(animation) && finite(animation)) || []);
+  return started.flatMap((animation) => {
+    const { target, durationMs, remainingMs } = animation;
+    if (isDecoration(animation)) {
+      if (closest(target, (at) => action.added.has(at)) && !hasContent(target)) action.rippleMs.add(durationMs);
+      return [];
+    }
+    const isAwaited = durationMs <= ANIMATION_MS;
+    // A long one is a page's scenery, or the bar that counts a toast down.
+    if (!isAwaited && (action.isLoad || !hasContent(target))) return [];
+    return { what: 'An animation', dueInMs: remainingMs, isAwaited };
+  });
+}
+
+function timerWork({ kind, delayMs, dueInMs, runs }: PendingTimer): Work[] {
+  const timer = { what: 'A timer that the action set', dueInMs, isAwaited: delayMs <= TIMEOUT_MS.awaited };
+  if (action.isLoad) return kind !== 'interval' && runs === 0 && delayMs <= LOAD_TIMEOUT_MS ? [timer] : [];
+  if (kind === 'frame') return loop('Drawing');
+  if (kind === 'interval' && delayMs >= CLOCK_MS) return [];
+  if (kind === 'interval' || (runs >= LOOP_RUNS && timer.isAwaited)) {
+    const isIdle = runs >= LOOP_RUNS && performance.now() - action.stirredAt > WATCH.idleMs[kind];
+    return isIdle && delayMs <= WATCH.periodMs ? [] : loop('A repeating timer');
+  }
+  const isCleanup = [...action.rippleMs].some((ms) => delayMs >= ms && delayMs <= ms + CLEANUP_SLACK_MS);
+  return isCleanup || delayMs >= TIMEOUT_MS.told ? [] : [timer];
+}
+
+/** None in a frame that may run no scripts. */
+function pendingTimers(): PendingTimer[] {
+  let answer: unknown;
+  const hear = (event: Event) => {
+    if (event instanceof CustomEvent) answer = event.detail;
+  };
+  performance.addEventListener(TIMER_EVENTS.answer, hear);
+  performance.dispatchEvent(new Event(TIMER_EVENTS.ask));
+  performance.removeEventListener(TIMER_EVENTS.answer, hear);
+  return Array.isArray(answer) ? answer : [];
 }
 
 export async function stillness(maxMs: number): Promise<boolean> {
   const running = animations().filter(({ effect, playState }) => {
     return playState === 'running' && Number(effect?.getComputedTiming().endTime) < maxMs * 2;
   });
-  if (running.length > 0) await ended(running, maxMs);
+  if (running.length > 0)
+    await Promise.race([Promise.allSettled(running.map(({ finished }) => finished)), delay(maxMs)]);
   await nextFrame();
   return running.length > 0;
-}
-
-/** Scrolls the nearest thing around `from` that scrolls this way, and says how far it went. */
-export function scroll(from: Element | undefined, by: Point): Point {
-  const scrolls = (at: Element) => {
-    const { overflowX, overflowY } = getComputedStyle(at);
-    const overflows = by.y ? at.scrollHeight > at.clientHeight : at.scrollWidth > at.clientWidth;
-    return overflows && ['auto', 'scroll'].includes(by.y ? overflowY : overflowX);
-  };
-  const page = document.scrollingElement ?? document.documentElement;
-  const pageScrolls = by.y ? page.scrollHeight > innerHeight : page.scrollWidth > innerWidth;
-  // Many apps keep the window still and scroll a pane in its middle.
-  const start =
-    from ?? (pageScrolls ? undefined : (document.elementFromPoint(innerWidth / 2, innerHeight / 2) ?? undefined));
-  const scroller = closest(start, scrolls) ?? page;
-  const before = { x: scroller.scrollLeft, y: scroller.scrollTop };
-  scroller.scrollBy({ left: by.x, top: by.y, behavior: 'instant' });
-  return { x: Math.round(scroller.scrollLeft - before.x), y: Math.round(scroller.scrollTop - before.y) };
 }
