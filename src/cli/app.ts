@@ -2,27 +2,40 @@ import { type Envelope, exitCodeOf, failureEnvelope } from '../apps/envelope/env
 import { AppFront } from '../apps/front.ts';
 import type { CommandLine } from '../command/command-line.ts';
 import { currentCaller } from '../core/caller.ts';
-import { toFailure } from '../core/errors.ts';
+import { invalidArgument, toFailure } from '../core/errors.ts';
 import { type JsonObject, pick } from '../core/json.ts';
+import { maskKeys } from '../core/redaction/index.ts';
+import { commandLineOwner } from '../process/agent-clients.ts';
 import type { CliContext } from './context.ts';
 import { appHelp } from './help.ts';
-import { print, printJson } from './print.ts';
+import { print, printJson, tell } from './print.ts';
 
 const FILTERS = ['operation', 'platform', 'provider', 'action', 'domain'];
 
 const commandOf = ({ entry }: CommandLine) => entry?.name.replace('app.', '');
 
+/** `logcat` has formats of its own. */
+const FORMATS = ['json', 'text'];
+
 /** The `run` request that a command line stands for. */
 export function requestOf(line: CommandLine): JsonObject {
-  const { extract = null, output, ...args } = line.args;
-  return { command: commandOf(line), arguments: args, extract, output };
+  const { extract = null, output, format, ...args } = line.args;
+  const isOwn = format !== undefined && !FORMATS.includes(String(format));
+  if (isOwn && !line.entry?.input.properties.format) throw invalidArgument('format', `takes ${FORMATS.join(' or ')}.`);
+  return { command: commandOf(line), arguments: isOwn ? { ...args, format } : args, extract, output };
 }
 
-/** `tiller app`: one line of JSON for every outcome, and the exit code of the stage that failed. */
+/** `tiller app`: one line of JSON for every outcome, or else text, and the exit code of the stage that failed. */
 export async function app(line: CommandLine, { dist, mailbox, config }: CliContext): Promise<number> {
   const front = new AppFront(dist, mailbox);
-  if (line.entry && !line.options.help)
-    return printEnvelope(await front.run(requestOf(line), currentCaller(config.path)));
+  if (line.entry && !line.options.help) {
+    const caller = currentCaller(config.path);
+    const request = { ...requestOf(line), client_id: caller.conversation ? undefined : commandLineOwner() };
+    if (line.args.format !== 'text') return printEnvelope(await front.run(request, caller));
+    const { text, isError } = await front.runAsText(request, caller);
+    print(text);
+    return isError ? 1 : 0;
+  }
   const filters = pick(line.args, FILTERS);
   if (!line.entry && Object.keys(filters).length === 0) {
     print(appHelp(line.commandsBelow));
@@ -35,6 +48,10 @@ export async function app(line: CommandLine, { dist, mailbox, config }: CliConte
 
 export function refuseApp(line: CommandLine, error: unknown): number {
   const failure = toFailure(error);
+  if (line.args.format === 'text') {
+    tell(`${maskKeys(failure.message)} (${failure.error})`);
+    return 1;
+  }
   return printEnvelope(failureEnvelope(commandOf(line) ?? failure.command, failure, 'validation'));
 }
 

@@ -56,6 +56,8 @@ export interface ToolFacts {
   family: string;
   /** Stands for the summary, the details and the arguments' descriptions, to keep the list of tools small. */
   brief?: string;
+  /** The app command that it runs, whose reply it gives as plain text. */
+  appCommand?: string;
   /** It can always be called, and is listed only when `--tools` names its family. */
   unlisted?: boolean;
 }

@@ -44,6 +44,7 @@ function itemsOf({ items }: PropertySchema, text: string): unknown[] | undefined
 function convert({ type, minimum = -Infinity }: PropertySchema, text: string, refuse: (problem: string) => never) {
   const not = `, not ${shellQuote(text)}.`;
   if (type === 'boolean') return /^(true|false)$/.test(text) ? text === 'true' : refuse(`takes true or false${not}`);
+  if (type === 'string or object') return text.startsWith('{') ? (parseJson(text) ?? refuse(NOT_JSON)) : text;
   if (type === 'object') return text === 'null' ? null : (parseJson(text) ?? refuse(NOT_JSON));
   if (type !== 'integer' && type !== 'number') return text;
   const value = /^-?\d*\.?\d+(e[+-]?\d+)?$/i.test(text) ? Number(text) : Number.NaN;

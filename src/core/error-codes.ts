@@ -265,7 +265,8 @@ export const ERROR_CODES = {
     stale_decide: 'The decision answers no question that the Script is asking.',
     syntax_error: 'The code has a syntax error, at `line` if that is known.',
     target_platform_mismatch: "The command is for another platform than the Script's target.",
-    target_required: 'The call names no target, and the Script has none.',
+    target_required:
+      'The call names no target, and its caller or Script has no current one. `choices` lists the open tabs.',
     threw: 'The code threw an exception, and `diagnostic` has its stack.',
     type_error: "The code returned a value that JSON can't hold.",
     unsupported_entrypoint: "The code has no function with the entry point's name, which is `main` by default.",

@@ -23,6 +23,10 @@ export interface Conversation {
 
 const textOf = (value: unknown) => (typeof value === 'string' && value !== '' ? value : undefined);
 
+/** A helper shares its conversation's sessions and goals, but has a browser of its own. */
+export const helperOf = ({ sessionId, threadId }: JsonObject = {}) =>
+  textOf(sessionId) && threadId !== sessionId ? textOf(threadId) : undefined;
+
 /** Tells whose a call is. Most clients start a server for each chat, and Codex may share one among many. */
 export class Conversations {
   readonly #known = new Map<string, Conversation>();

@@ -2,7 +2,7 @@
 const USES: Record<string, string> = {
   terminal:
     'persistent shells (os_run, which can wait until done or ready), verified goals for work that must go on until it is done (os_goal_start)',
-  app: 'web and phone apps (run)',
+  app: 'web and phone apps (app_open)',
   window: 'a window that the person watches (window_run)',
 };
 

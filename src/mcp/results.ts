@@ -12,27 +12,34 @@ import { cutToFit } from './cut.ts';
 
 const SAVED_MEBIBYTES = 32;
 
-/** A tool's reply as JSON. */
+/** A tool's reply, which is JSON unless it says otherwise. */
 export interface ToolReply {
   text: string;
   isError: boolean;
+  /** Plain text, whose writer has kept it within every client's limit. Its attachments are beside it. */
+  isPlain?: true;
+  attachments?: readonly Attachment[];
 }
 
 /** Every reply leaves through here, so none is larger than its client passes on. */
 export function resultOf(reply: ToolReply, limits: ClientLimits | undefined, config: ConfigFolder): CallToolResult {
   const { text, isError } = reply;
+  if (reply.isPlain)
+    return { content: [{ type: 'text', text: text.trimEnd() }, ...filesOf(reply.attachments)], isError };
   // A program's reply can be megabytes, and is parsed only if it may have attachments.
   if (!limits && !text.includes(',"attachments":[')) return { content: [{ type: 'text', text }], isError };
-  const { attachments = [], ...data }: JsonObject & { attachments?: Attachment[] } = JSON.parse(text);
-  const files = attachments.map(({ type, mimeType, path }) => ({ type, mimeType, data: readFileSync(path, 'base64') }));
+  const { attachments, ...data }: JsonObject & { attachments?: Attachment[] } = JSON.parse(text);
   const size = escapedSize(data);
   const shown = limits && size > limits.replyBytes ? cutToFit(data, limits.replyBytes, save(data, config)) : data;
   return {
-    content: [{ type: 'text', text: JSON.stringify(shown) }, ...files],
+    content: [{ type: 'text', text: JSON.stringify(shown) }, ...filesOf(attachments)],
     // The text says that it is a failure. Flagged as one too, a long one would be cut.
     isError: isError && (!limits || size <= limits.errorBytes),
   };
 }
+
+const filesOf = (attachments: readonly Attachment[] = []) =>
+  attachments.map(({ type, mimeType, path }) => ({ type, mimeType, data: readFileSync(path, 'base64') }));
 
 function save(reply: JsonObject, { data }: ConfigFolder): string | undefined {
   const folder = new QuotaFolder(join(data, 'cut-replies'), () => SAVED_MEBIBYTES);

@@ -18,7 +18,7 @@ import { findRuntime, runtimeScriptIn } from '../mailbox/launch.ts';
 import { ClientApprovals } from './approvals.ts';
 import { formHabitsOf } from './client-forms.ts';
 import { limitsOf } from './client-limits.ts';
-import { CODEX_STATE, type Conversation, Conversations } from './conversations.ts';
+import { CODEX_STATE, type Conversation, Conversations, helperOf } from './conversations.ts';
 import { instructionsFor } from './instructions.ts';
 import { CallProgress } from './progress.ts';
 import { resultOf, type ToolReply } from './results.ts';
@@ -49,6 +49,7 @@ export function serve({ catalogue, listsAll, config, dist }: ServeOptions): void
     name: string,
     given: JsonObject,
     conversation: Conversation,
+    helper: string | undefined,
     ofCall: Pick<Caller, 'cwd' | 'roots' | 'replyBytes' | 'canAsk'>,
     signal: AbortSignal,
     progress: CallProgress,
@@ -67,9 +68,15 @@ export function serve({ catalogue, listsAll, config, dist }: ServeOptions): void
       // Every call waits for this, which keeps calls in their order.
       const ofShell = await conversation.environment();
       // A browser or a window needs the display, which the client has given this server for that.
-      const environment = ['app', 'open'].includes(entry.name) ? { ...currentEnvironment(), ...ofShell } : ofShell;
+      const needsDisplay = entry.tool?.family === 'app' || entry.name === 'open';
+      const environment = needsDisplay ? { ...currentEnvironment(), ...ofShell } : ofShell;
+      const client_id = given.client_id ?? helper;
+      if (entry.tool?.appCommand) {
+        const request = { command: entry.tool.appCommand, arguments: args, extract: null, client_id };
+        return { ...(await apps.runAsText(request, { ...caller, env: environment }, signal)), isPlain: true };
+      }
       if (entry.name === 'app') {
-        const envelope = await apps.run(args, { ...caller, env: environment }, signal);
+        const envelope = await apps.run({ ...args, client_id }, { ...caller, env: environment }, signal);
         return { text: JSON.stringify(envelope), isError: envelope.failureStage !== undefined };
       }
       if (entry.needsWindow && !findRuntime(config)) throw noWindow();
@@ -113,6 +120,7 @@ export function serve({ catalogue, listsAll, config, dist }: ServeOptions): void
             params.name,
             args,
             conversation,
+            helperOf(params._meta),
             { ...place, replyBytes: limits?.replyBytes, canAsk: canAsk || undefined },
             signal,
             progress,
@@ -120,7 +128,7 @@ export function serve({ catalogue, listsAll, config, dist }: ServeOptions): void
       });
       if (isInputRequiredResult(reply)) return reply;
       // The newer protocol doesn't tell of a change of roots, and a refusal may make the person add one.
-      if (reply.isError && reply.text.includes('"guard_refused"')) roots.forget();
+      if (reply.isError && reply.text.includes('guard_refused')) roots.forget();
       return resultOf(reply, limits, config);
     });
     return server;

@@ -8,6 +8,7 @@ import { isFolder } from './programs.ts';
 
 const GEMINI = /^gemini(\.js)?$/;
 const OPENCODE = /^\.?opencode(\.exe)?$/;
+const CURSOR = /^cursor(-agent)?$/;
 const TAKES_FOLDERS = /^(claude(\.exe)?|codex|gemini(\.js)?)$/;
 
 const folderOf = ({ pid, env }: Invocation & { pid: number }) => procLink(`${pid}/cwd`) ?? env.PWD;
@@ -19,6 +20,14 @@ export function withClientFolder(caller: Caller, senderPid: number): Caller {
   const client = name && !roots ? findAncestor(name, senderPid) : undefined;
   const folder = client && folderOf(client);
   return folder ? { ...caller, roots: [projectAt(folder, {})] } : caller;
+}
+
+/** What tells one agent's commands from another's where no conversation is named: its client, session or shell. */
+export function commandLineOwner(): string {
+  const { env, ppid } = process;
+  const name = env.GEMINI_CLI ? GEMINI : env.OPENCODE ? OPENCODE : env.CURSOR_AGENT ? CURSOR : undefined;
+  const client = name && findAncestor(name);
+  return client ? `client ${client.pid}` : env.TILLER_SESSION ? `session ${env.TILLER_SESSION}` : `shell ${ppid}`;
 }
 
 /** The folders that the person added on the command line of the client above this process. */

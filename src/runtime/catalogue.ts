@@ -24,8 +24,13 @@ export function catalogueOf(family: CommandFamily): Catalogue {
 }
 
 function outlineOf({ type, anyOf = [], enum: choices, description }: PropertySchema) {
-  const takesList = anyOf.some((form) => form.type === 'array');
-  return { type: type ?? (takesList ? 'array' : 'object'), enum: choices, description: description?.split('. ')[0] };
+  const forms = anyOf.map((form) => form.type);
+  const ofUnion = forms.includes('array')
+    ? 'array'
+    : forms.includes('string') && forms.length > 1 && !forms.includes('null')
+      ? 'string or object'
+      : 'object';
+  return { type: type ?? ofUnion, enum: choices, description: description?.split('. ')[0] };
 }
 
 /** JSON Schema without the keywords that some model APIs refuse, and without bounds that say nothing. */

@@ -35,7 +35,7 @@ export function requestHandler(services: Services): RequestHandler {
       if (senderPid) caller = withClientFolder(caller, senderPid);
       if (request.command === 'app') {
         const { apps, guard, logger } = services;
-        return { ok: true, ...(await apps.run(request.args ?? {}, { caller, guard, logger })) };
+        return { ok: true, ...(await apps.run(request.args ?? {}, { caller, guard, logger }, request.text)) };
       }
       const invocation = parse(findCommand(request.command), request.args ?? {});
       const patience = { deadline: new Deadline(request.waitMs ?? MAX_WAIT_MS, signal), report };

@@ -2,13 +2,16 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { defaultedIds } from '../../src/apps/commands/default-target.ts';
 import { capabilities } from '../../src/apps/commands/discovery.ts';
+import type { AppCommand } from '../../src/apps/commands/table.ts';
 import { readRunRequest } from '../../src/apps/envelope/respond.ts';
 import { requestOf } from '../../src/cli/app.ts';
 import { TOPICS } from '../../src/cli/topics.ts';
 import { readCatalogue } from '../../src/command/catalogue.ts';
 import { CommandLine } from '../../src/command/command-line.ts';
 import { ERROR_CODES } from '../../src/core/error-codes.ts';
+import { pick } from '../../src/core/json.ts';
 import { settingsSections } from '../../src/runtime/settings.ts';
 import { describeSettings } from '../../src/window/settings/describe.ts';
 import { MANUAL } from '../support/examples/pages.ts';
@@ -26,16 +29,32 @@ test('the reference is what the command table gives (`npm run docs` rewrites it)
   await expect(errorReference()).toMatchFileSnapshot(join(ROOT, 'docs/errors.md'));
 });
 
+/** An example may leave its ids to the current target. */
+const withIds = async (command: AppCommand, args: object) => {
+  const ids = {
+    sessionId: 'ID',
+    operationId: 'ID',
+    target: { platform: 'web', sessionId: 'ID', runtimeEpoch: 'EPOCH' },
+  };
+  return {
+    ...pick(
+      ids,
+      defaultedIds(command).filter((id) => id in command.input.shape),
+    ),
+    ...args,
+  };
+};
+
 function checkLine(words: string[]): unknown {
   const line = new CommandLine(catalogue, () => readCatalogue(DIST, 'apps'));
   if (words[0] === 'help') return Object.hasOwn(TOPICS, words[1] ?? '') || line.parse(words);
   const { parent, entry, options, args } = line.parse(words);
   if (!parent) return entry ?? options.help;
   const command = entry?.name.replace('app.', '');
-  return options.help ? capabilities({ command, ...args }).ok : readRunRequest(requestOf(line));
+  return options.help ? capabilities({ command, ...args }).ok : readRunRequest(requestOf(line), withIds);
 }
 
-sandboxTest('every example in the docs and the help is a valid command line', ({ box }) => {
+sandboxTest('every example in the docs and the help is a valid command line', async ({ box }) => {
   const examples = pages.flatMap((page) => read(page).match(/^tiller .*/gm) ?? []);
   expect(examples.length).toBeGreaterThan(20);
   for (const example of examples) {
@@ -43,7 +62,7 @@ sandboxTest('every example in the docs and the help is a valid command line', ({
     // An example may redirect its output to a file.
     const options = { cwd: box.home, env: box.env, encoding: 'utf8' } as const;
     const words = execFileSync('/bin/sh', ['-c', script], options).split('\0').slice(0, -1);
-    expect(checkLine(words), example).toBeTruthy();
+    expect(await checkLine(words), example).toBeTruthy();
   }
 });
 

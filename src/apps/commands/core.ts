@@ -1,41 +1,19 @@
-import { z } from 'zod';
-import { invalidArgument } from '../../core/errors.ts';
-import { providerOf } from '../model/target.ts';
-import { actionPolicy, looseAction, parseStep } from '../operations/intent/decision.ts';
-import { timeoutOf } from '../targets/steps.ts';
 import { devices } from './devices.ts';
 import { doctor } from './doctor.ts';
-import { ACTS, perform } from './screen/actions.ts';
-import { androidApp, anyTarget, nativeScreen, screenCommand } from './screen/address.ts';
+import { act } from './general/act.ts';
+import { look } from './general/look.ts';
+import { open } from './general/open.ts';
+import { androidApp, anyTarget, nativeScreen } from './screen/address.ts';
 import { readTask, readTree } from './screen/device.ts';
 import { observe, readStream, screenshot, wait } from './screen/reads.ts';
 
-const act = screenCommand(anyTarget, {
-  name: 'act',
-  summary: 'Do one action on any target, and give the screen after it.',
-  details: 'With observe and wait-for, one Script runs on every platform.',
-  ...ACTS,
-  input: {
-    action: looseAction.describe(
-      'As in a decision: see capabilities {command:"intent", operation:"decide", platform}.',
-    ),
-    timeoutMs: z.int().min(1).max(30_000).optional().describe('The most that it may take.'),
-  },
-  policy: actionPolicy('action'),
-  handle(screen, { action, timeoutMs }, context) {
-    const { platform } = screen.target;
-    const provider = providerOf(screen.target);
-    const step = parseStep(action, { platform, provider, cwd: context.caller.cwd }, 'action');
-    if (step.action === 'wait') throw invalidArgument('action.action', 'a wait is the command wait-for.');
-    return perform(screen, step, { timeoutMs: timeoutMs ?? timeoutOf(step.action, platform) }, context);
-  },
-});
-
 export const coreCommands = [
+  open,
+  look,
+  act,
   devices,
   doctor,
   observe(anyTarget, 'observe', "Give any target's screen in at most 12 KB, or search or page through it."),
-  act,
   wait(anyTarget, 'wait-for', 'Wait on any target until an element or a text is there, enabled or gone.'),
   readTask(
     nativeScreen,

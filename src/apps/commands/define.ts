@@ -9,6 +9,10 @@ export interface AppFacts {
   /** `multi` takes a target of any platform. Without one, the command is about this machine. */
   platform?: Platform | 'multi';
   permission?: Permission;
+  /** A further permission that these arguments need. They have not been checked yet. */
+  alsoNeeds?: (args: JsonObject) => Permission | undefined;
+  /** Its handler finds the caller's current target itself, once the caller's earlier calls have ended. */
+  findsTarget?: true;
   /** The kind of evidence that its result is, for a Script's assertions. */
   stream?: string;
   /** Whether the envelope's value is the result's `text` alone. */

@@ -16,7 +16,7 @@ const define = commandsOf<Targets, AppFacts>();
 
 const listed = z.object({ devices: z.array(z.looseObject({})) });
 
-async function listDevices(platform: 'android' | 'ios', context: Call & Targets) {
+export async function listDevices(platform: 'android' | 'ios', context: Call & Targets) {
   const { devices, deadline } = context;
   const answer = await devices.ask(platform, { operation: 'devices' }, clientOf(context).env, deadline.within(LIST_MS));
   return listed.parse(answer).devices.map(({ serial, deviceId, foregroundPackage: packageName, ...facts }) => {

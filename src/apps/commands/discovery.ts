@@ -6,6 +6,7 @@ import { maskKeysIn } from '../../core/redaction/index.ts';
 import { escapedSize } from '../../core/reply-size.ts';
 import { isPage, PLATFORMS, PROVIDERS, providersOf, stepsOf } from '../model/actions.ts';
 import { decisionFor } from '../operations/intent/decision.ts';
+import { defaultedIds } from './default-target.ts';
 import {
   type AppCommand,
   chooseOperation,
@@ -35,7 +36,7 @@ type Filters = z.output<typeof discoveryInput>;
 const TARGET_KINDS = { web: 'web-session', android: 'android-app', ios: 'ios-app', multi: 'explicit', host: 'none' };
 
 const USAGE =
-  'Get a contract with {command}, narrowed by operation. Then call run {command, arguments, extract}, with extract null for the whole result. Begin with web-open, or with devices for a phone.';
+  'Get a contract with {command}, narrowed by operation. Then call run {command, arguments, extract}, with extract null for the whole result. Ids may be left out for your current target, which open and web-open set.';
 
 /** The reply of the `capabilities` tool. It is never pruned: a query that is too wide is refused. */
 export function capabilities(args: unknown, replyBytes?: number): JsonObject {
@@ -149,7 +150,10 @@ function narrow(commands: OperationList, name: string, { operation, platform, pr
 }
 
 function formOf(command: AppCommand): z.ZodObject {
-  const { group, input, summary: description } = command;
+  const { group, summary: description } = command;
+  const { shape } = command.input;
+  const defaulted = defaultedIds(command).flatMap((id) => (id in shape ? [[id, z.optional(shape[id])]] : []));
+  const input = command.input.extend(Object.fromEntries(defaulted));
   if (!group) return input;
   return z.strictObject({ operation: z.literal(operationOf(command)), ...input.shape }).meta({ description });
 }

@@ -16,6 +16,7 @@ import { exportScript } from '../operations/intent/export.ts';
 import { Intent } from '../operations/intent/intent.ts';
 import type { Intents } from '../operations/intent/intents.ts';
 import { OBSERVATION_TARGET, requirement } from '../operations/intent/observation.ts';
+import { PassiveIntent } from '../operations/intent/passive.ts';
 import type { IntentRecord } from '../operations/intent/record.ts';
 import { type AppFacts, operationsOf } from './define.ts';
 
@@ -29,6 +30,8 @@ async function onLive(
 ) {
   const since = intent.log.sequence;
   try {
+    if (intent instanceof PassiveIntent)
+      throw new TillerError(stopped, 'This Intent only records what its caller does. Act with act, or cancel it.');
     if (!(intent instanceof Intent))
       throw new TillerError(stopped, `The Intent is ${intent.status}, which is final. Nothing was done.`);
     const outcome = await work(intent);
@@ -155,7 +158,10 @@ const resume = onIntent({
 const cancel = onIntent({
   name: 'cancel',
   summary: 'End it. An action under way is waited for, and nothing is undone.',
-  handle: (found) => (found instanceof Intent ? onLive(found, (intent) => intent.cancel()) : found.reply()),
+  handle(found) {
+    if (found instanceof PassiveIntent) found.end('cancelled');
+    return found instanceof Intent ? onLive(found, (intent) => intent.cancel()) : found.reply();
+  },
 });
 
 const intervene = onIntent({

@@ -4,8 +4,12 @@ import { invalidArgument, missingArgument, TillerError } from '../../core/errors
 import { type JsonObject, nestsDeeperThan } from '../../core/json.ts';
 import { suggest } from '../../core/suggest.ts';
 import type { Responses } from '../envelope/responses.ts';
+import { textOf } from '../envelope/text.ts';
 import type { ClientServices } from '../front.ts';
+import { target } from '../model/target.ts';
+import type { CurrentTargets } from '../operations/current-target.ts';
 import type { Intents } from '../operations/intent/intents.ts';
+import { targetIn } from '../operations/script/calls.ts';
 import type { Scripts } from '../operations/script/scripts.ts';
 import { PERMISSIONS } from '../operations/script/spec.ts';
 import { androidActionCommands, flutterCommands } from './android-actions.ts';
@@ -32,6 +36,7 @@ interface AppServices extends ScreenServices {
   scripts: Scripts;
   responses: Responses;
   requests: IdempotencyCache;
+  currentTargets: CurrentTargets;
 }
 
 type Declared =
@@ -125,7 +130,15 @@ export async function dispatchInRuntime(
   options?: { unmasked: boolean },
 ) {
   const tool = (command.group ?? command).name;
-  if (!command.inClient) return dispatch({ command, args }, { ...incoming, scriptCatalog, tool }, options);
+  if (!command.inClient) {
+    const present = (data: object | undefined) => {
+      const result: JsonObject = { ...data };
+      if (command.givesText?.(args)) return { text: String(result.text) };
+      const screen = target.safeParse(result.target).data ?? targetIn(command, args) ?? incoming.current?.target;
+      return { text: textOf(result, screen && !command.group ? incoming.current?.shownOf(screen) : undefined) };
+    };
+    return dispatch({ command: { ...command, present }, args }, { ...incoming, scriptCatalog, tool }, options);
+  }
   const message = `This operation of ${tool} runs in the CLI or the MCP server, and not in the runtime.`;
   throw new TillerError('unknown_command', message);
 }

@@ -13,19 +13,26 @@ import { OBSERVE_MS } from '../targets/target-handle.ts';
 import { type AppFacts, INTERACTS, operationsOf, READS, timeoutMs } from './define.ts';
 import { ACTS, perform } from './screen/actions.ts';
 import { clientOf, sessionIds } from './screen/address.ts';
+import { LIST_MS, listTabs } from './screen/tabs.ts';
 
 type Context = Call & { browsers: Browsers };
 
 const define = commandsOf<{ browsers: Browsers }, AppFacts>();
 
-const START_MS = 30_000;
-const LIST_MS = 3000;
+export const START_MS = 30_000;
 
-const tabList = z.array(z.object({ targetId: z.string(), url: z.string(), title: z.string() })).default([]);
+export const LAUNCH_OPTIONS = {
+  headless: z.boolean().optional().describe('Default: only when there is no display.'),
+  profile: z
+    .string()
+    .regex(/^[A-Za-z0-9][\w.-]{0,63}$/, 'is a name of up to 64 letters, digits and . _ -, not a path')
+    .optional()
+    .describe('A name under which cookies and storage are kept for later. Without one, nothing is kept.'),
+};
 
-async function describe({ sessionId, runtimeEpoch, host, facts }: BrowserSession, { deadline }: Call) {
-  const listed = await host.call('lifecycle', { operation: 'list' }, deadline.within(LIST_MS)).catch(() => undefined);
-  const tabs = tabList.parse(listed?.tabs);
+async function describe(browser: BrowserSession, { deadline }: Call) {
+  const { sessionId, runtimeEpoch, host, facts } = browser;
+  const tabs = await listTabs(browser, deadline);
   const status = host.lost ? { status: 'closed', reason: host.lost.code } : { status: 'open', hostPid: host.pid };
   return { sessionId, runtimeEpoch, targetId: 'main', ...tabs[0], ...status, ...facts, tabs };
 }
@@ -67,13 +74,8 @@ const open = define({
   startsProcess: true,
   input: {
     url: pageUrl,
-    headless: z.boolean().optional().describe('Default: only when there is no display.'),
+    ...LAUNCH_OPTIONS,
     ...OPENING_CONDITIONS,
-    profile: z
-      .string()
-      .regex(/^[A-Za-z0-9][\w.-]{0,63}$/, 'is a name of up to 64 letters, digits and . _ -, not a path')
-      .optional()
-      .describe('A name under which cookies and storage are kept for later. Without one, nothing is kept.'),
     timeoutMs: timeoutMs(START_MS),
   },
   policy: OPENING_POLICY,

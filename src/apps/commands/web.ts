@@ -3,10 +3,10 @@ import { invalidArgument, missingArgument } from '../../core/errors.ts';
 import { pageUrl } from '../model/actions.ts';
 import { timeoutOf } from '../targets/steps.ts';
 import { pageAction, scrollPage, stepCommand } from './screen/actions.ts';
-import { page, session } from './screen/address.ts';
+import { page } from './screen/address.ts';
 import { observe, readDom, readStream, screenshot, wait } from './screen/reads.ts';
 
-const navigate = stepCommand(session, {
+const navigate = stepCommand(page, {
   name: 'web-navigate',
   summary: 'Load a URL, go back or forward, or reload.',
   details: "It is also the way out of a page's dialog, endless script or crash.",
@@ -28,7 +28,7 @@ export const webPageCommands = [
   observe(page, 'web-observe', 'Give what is on screen, or search or page through the whole page, in at most 12 KB.'),
   readDom(page, 'web-dom', "Give the page's text, and its controls with their attributes."),
   wait(page, 'web-wait', 'Wait until an element or a text is there, enabled or gone, or the URL holds a text.'),
-  screenshot(session, 'web-screenshot', 'Save a PNG of the window, the whole page or one element.'),
+  screenshot(page, 'web-screenshot', 'Save a PNG of the window, the whole page or one element.'),
   navigate,
   pageAction(page, 'web-click', 'Click one element, with real mouse events.', 'tap'),
   pageAction(page, 'web-input', "Replace a field's text, and read it back.", 'inputText'),

@@ -1,3 +1,4 @@
+import type { Attachment } from '../../command/reply.ts';
 import type { ErrorCode } from '../../core/error-codes.ts';
 import type { Failure } from '../../core/errors.ts';
 import { bytesOf, isRecord, type JsonObject, pick } from '../../core/json.ts';
@@ -28,6 +29,13 @@ export interface Envelope {
   kind: 'json' | 'text';
   value?: unknown;
   failureStage?: FailureStage;
+}
+
+/** The reply of the three tools, and of `--format text`. */
+export interface TextReply {
+  text: string;
+  isError: boolean;
+  attachments?: readonly Attachment[];
 }
 
 const words = (list: string) => list.split(' ');

@@ -7,9 +7,20 @@ import { controlOf, executionOf } from './envelope.ts';
 const ENVELOPE_BYTES = 400;
 const MIN_SUMMARY_BYTES = 3000;
 
+/** Under this key a result has its whole observations, for the outline. JSON passes over it. */
+export const SEEN = Symbol('seen');
+
+export interface SeenScreens {
+  observations: Observation[];
+  /** They followed actions, so what matters is what changed. */
+  asChanges?: boolean;
+}
+
 /** Adds as much of an observation as leaves the whole reply, envelope and all, within its bound. */
 export function withSummary(result: JsonObject, observation: Observation, heading: JsonObject = {}): JsonObject {
   const control = controlOf('', { ...result, summary: observation });
   const room = MAX_REPLY_BYTES - ENVELOPE_BYTES - bytesOf([result, heading, control, executionOf(result)]);
-  return { ...result, summary: { ...heading, ...summarise(observation, Math.max(MIN_SUMMARY_BYTES, room)) } };
+  const summary = { ...heading, ...summarise(observation, Math.max(MIN_SUMMARY_BYTES, room)) };
+  const seen: SeenScreens = { observations: [observation], asChanges: 'dispatched' in result };
+  return { ...result, summary, [SEEN]: seen };
 }

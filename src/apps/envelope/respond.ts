@@ -2,9 +2,15 @@ import { z } from 'zod';
 import { parseArguments } from '../../command/arguments.ts';
 import { failureFor, type Reply } from '../../command/reply.ts';
 import type { Caller } from '../../core/caller.ts';
-import { missingArgument, TillerError, toFailure } from '../../core/errors.ts';
+import { invalidArgument, missingArgument, TillerError, toFailure } from '../../core/errors.ts';
 import { isRecord, type JsonObject } from '../../core/json.ts';
-import { type AppInvocation, parseAppCommand } from '../commands/table.ts';
+import {
+  type AppCommand,
+  type AppInvocation,
+  chooseOperation,
+  findCommands,
+  parseAppCommand,
+} from '../commands/table.ts';
 import {
   controlOf,
   DEFAULT_BUDGET,
@@ -13,10 +19,12 @@ import {
   executionOf,
   failureEnvelope,
   resultOf,
+  type TextReply,
 } from './envelope.ts';
 import { extract, output } from './extract-schema.ts';
 import { type PreparedExtraction, prepareExtraction } from './extractor.ts';
 import type { ResponseSnapshot, Responses, SavedResponse } from './responses.ts';
+import { textOf } from './text.ts';
 
 const ARGUMENT_ERRORS = /^(missing|invalid|unsupported)_argument$/;
 
@@ -28,7 +36,7 @@ const runRequest = z.object({
   client_id: z.string().min(1).max(200).optional(),
 });
 
-export function readRunRequest(request: unknown) {
+function readFields(request: unknown) {
   if (isRecord(request)) {
     const field = Object.keys(request).find((name) => !Object.hasOwn(runRequest.shape, name));
     if (field !== undefined) {
@@ -40,8 +48,33 @@ export function readRunRequest(request: unknown) {
       throw missing.with({}, `${missing.message} Pass null for the whole result.`);
     }
   }
-  const { extract, output, command: name, arguments: args } = parseArguments(runRequest, request);
+  return parseArguments(runRequest, request);
+}
+
+/** Adds what a request may leave to its caller's current target. */
+type Complete = (command: AppCommand, args: JsonObject) => Promise<JsonObject>;
+
+export async function readRunRequest(request: unknown, complete: Complete = async (_, args) => args) {
+  const { extract, output, command: name, arguments: given } = readFields(request);
+  const args = await complete(chooseOperation(findCommands(name), given.operation), given);
   return { name, invocation: parseAppCommand(name, args), extract, maxBytes: output?.maxBytes ?? DEFAULT_BUDGET };
+}
+
+/** One request whose reply is plain text. */
+export async function respondInText(
+  request: unknown,
+  caller: Caller,
+  dispatch: (invocation: AppInvocation) => Promise<Reply>,
+  complete?: Complete,
+): Promise<TextReply> {
+  try {
+    const { invocation, extract } = await readRunRequest(request, complete);
+    if (extract) throw invalidArgument('extract', 'works on JSON, and does not go with text.');
+    const { data, attachments, present } = await dispatch(invocation);
+    return { text: present().text, isError: data.ok === false, attachments };
+  } catch (error) {
+    return { text: textOf(failureFor(caller.origin, error)), isError: true };
+  }
 }
 
 /** One `run`: checks all of it, dispatches the command once, and renders the reply. A client has no `responses`. */
@@ -50,11 +83,12 @@ export async function respond(
   caller: Caller,
   responses: Responses | undefined,
   dispatch: (invocation: AppInvocation) => Promise<Reply>,
+  complete?: Complete,
 ): Promise<Envelope> {
-  let checked: ReturnType<typeof readRunRequest>;
+  let checked: Awaited<ReturnType<typeof readRunRequest>>;
   let extraction: PreparedExtraction | undefined;
   try {
-    checked = readRunRequest(request);
+    checked = await readRunRequest(request, complete);
     extraction = checked.extract ? await prepareExtraction(checked.extract, caller) : undefined;
   } catch (error) {
     return failureEnvelope(isRecord(request) ? request.command : null, toFailure(error), 'validation');

@@ -34,7 +34,14 @@ export interface BrowserSession {
   runtimeEpoch: string;
   host: BrowserHost;
   /** What `web-sessions` says of it. */
-  facts: { headless?: boolean; profile?: string; connected?: true; browser?: unknown; openedAtMs: number };
+  facts: {
+    headless?: boolean;
+    profile?: string;
+    connected?: true;
+    inWindow?: true;
+    browser?: unknown;
+    openedAtMs: number;
+  };
   /** By tab. */
   queues: Map<string, SerialQueue>;
   cleared: Promise<void>;
@@ -87,8 +94,9 @@ export class Browsers {
     const attended = shownAtScale !== undefined;
     const flags = [...(shownAtScale ? [`--force-device-scale-factor=${shownAtScale}`] : []), ...args];
     const request = { program, profile, downloads: this.downloads, headless, attended, viewport, args: flags };
+    const facts = { headless, profile: name, inWindow: attended || undefined };
     const keepsSession = name !== undefined;
-    return this.#start({ operation: 'launch', ...request, keepsSession }, { headless, profile: name }, env, deadline);
+    return this.#start({ operation: 'launch', ...request, keepsSession }, facts, env, deadline);
   }
 
   connect(address: string, env: Env, deadline: Deadline) {
@@ -108,6 +116,12 @@ export class Browsers {
       throw new TillerError('runtime_epoch_mismatch', message, { field: 'runtimeEpoch' });
     }
     return session;
+  }
+
+  /** Whether it has gone because somebody closed it, or so long ago that nobody knows. */
+  wasClosed(sessionId: string): boolean {
+    const session = this.#sessions.get(sessionId);
+    return !session || session.host.lost?.code === 'session_closed';
   }
 
   handle({ targetId, ...ids }: { sessionId: string; runtimeEpoch?: string; targetId: string }): TabHandle {

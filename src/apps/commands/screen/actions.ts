@@ -4,10 +4,11 @@ import type { ArgsOf } from '../../../command/command.ts';
 import type { PolicyFacts } from '../../../command/policy.ts';
 import { missingArgument } from '../../../core/errors.ts';
 import { type JsonObject, pick } from '../../../core/json.ts';
-import { withSummary } from '../../envelope/fit.ts';
+import { SEEN, withSummary } from '../../envelope/fit.ts';
 import { ACTIONS, type ActionName, type ActionStep } from '../../model/actions.ts';
+import type { ActRequest } from '../../model/provider.ts';
 import { prepareStep, timeoutOf } from '../../targets/steps.ts';
-import type { TargetHandle } from '../../targets/target-handle.ts';
+import type { PerformedAction, TargetHandle } from '../../targets/target-handle.ts';
 import { timeoutMs } from '../define.ts';
 import { type Address, type ScreenDefinition, type ScreenServices, screenCommand } from './address.ts';
 
@@ -30,23 +31,51 @@ interface ActionLimits {
   expectedPage?: z.output<typeof expectedPage>;
 }
 
+type ActionContext = Call & Pick<ScreenServices, 'actionId' | 'current'>;
+
+/** The screen's own `perform`, on the caller's record if it has one there. */
+export function performRecorded(
+  screen: TargetHandle,
+  step: ActionStep,
+  request: Omit<ActRequest, 'action'>,
+  timeoutMs: number,
+  { current, deadline }: ActionContext,
+): Promise<PerformedAction> {
+  const intent = current?.intentOn(screen.target);
+  return (
+    intent?.perform(screen, step, request, timeoutMs, deadline) ?? screen.perform(step, request, timeoutMs, deadline)
+  );
+}
+
+/** What a result says of an action, besides the screen. */
+export function factsOf(
+  { receipt, observationFailure }: PerformedAction,
+  actionId: string,
+  head: JsonObject = {},
+): JsonObject {
+  const { result, ...facts } = receipt.ok ? receipt : { ...receipt, result: undefined };
+  return { ...facts, ...head, ...(receipt.dispatched !== false && { actionId }), ...result, observationFailure };
+}
+
 /** Does one action, and looks at what it did. Every platform's single actions come through here. */
 export async function perform(
   screen: TargetHandle,
   step: ActionStep,
   { timeoutMs, expectedTarget, expectedPage = expectedTarget?.pageRef }: ActionLimits,
-  { caller, deadline, actionId = newActionId() }: Call & Pick<ScreenServices, 'actionId'>,
+  context: ActionContext,
   head: JsonObject = {},
 ): Promise<JsonObject> {
+  const { caller, actionId = newActionId() } = context;
   const nodeRef = expectedTarget?.element?.elementId;
   if (nodeRef !== undefined && 'selector' in step) step.selector = { ...step.selector, nodeRef };
   const request = { actionId, navigationId: expectedPage?.navigationId };
-  const performed = await screen.perform(prepareStep(step, caller.cwd), request, timeoutMs, deadline);
-  const { receipt, observation, observationFailure } = performed;
-  const { result, ...facts } = receipt.ok ? receipt : { ...receipt, result: undefined };
-  const reply = { ...facts, ...head, ...(receipt.dispatched !== false && { actionId }), ...result, observationFailure };
-  if (step.action === 'evaluate') return { ...reply, dialog: observation?.dialog, changes: observation?.changes };
-  return observation ? withSummary(reply, observation) : reply;
+  const performed = await performRecorded(screen, prepareStep(step, caller.cwd), request, timeoutMs, context);
+  const { observation } = performed;
+  const reply = factsOf(performed, actionId, head);
+  if (!observation) return reply;
+  if (step.action !== 'evaluate') return withSummary(reply, observation);
+  const { dialog, changes } = observation;
+  return { ...reply, dialog, changes, [SEEN]: { observations: [observation], asChanges: true } };
 }
 
 const ACTION_POLICIES: Partial<Record<ActionName, PolicyFacts>> = {

@@ -7,6 +7,7 @@ import { type JsonObject, pick } from '../../../core/json.ts';
 import type { QuotaFolder } from '../../../core/quota-folder.ts';
 import { type Platform, PROVIDERS } from '../../model/actions.ts';
 import { androidIds, iosIds, target, unused, webIds } from '../../model/target.ts';
+import type { CurrentTarget } from '../../operations/current-target.ts';
 import type { DeviceHandle } from '../../targets/device-handle.ts';
 import { type Devices, withAdb } from '../../targets/devices.ts';
 import type { DeviceOwner } from '../../targets/ownership.ts';
@@ -22,6 +23,8 @@ export interface ScreenServices extends Targets {
   /** The Script that makes this call, and the id that it has given the action. */
   operator?: DeviceOwner;
   actionId?: string | undefined;
+  /** Every caller has one but a Script, which has a target and a record of its own. */
+  current?: CurrentTarget | undefined;
 }
 
 type ScreenContext = Call & ScreenServices;
@@ -76,14 +79,13 @@ export const anyTarget = address('multi', { target }, (ids, context) =>
 );
 
 // With `platform` among the ids, a target can be spread into a command's arguments as it is.
-const pageIds = { platform: z.literal('web').optional(), ...webIds };
-export const sessionIds = { ...pageIds, runtimeEpoch: webIds.runtimeEpoch.optional() };
+export const sessionIds = {
+  platform: z.literal('web').optional(),
+  ...webIds,
+  runtimeEpoch: webIds.runtimeEpoch.optional(),
+};
 
-/** For commands that read or touch what a page shows. */
-export const page = address('web', pageIds, (ids, { browsers }) => browsers.handle(ids));
-
-/** For commands that manage a browser. */
-export const session = address('web', sessionIds, (ids, { browsers }) => browsers.handle(ids));
+export const page = address('web', sessionIds, (ids, { browsers }) => browsers.handle(ids));
 
 /** A command whose name says which provider it means takes that one, whatever the target that was spread into it has. */
 function deviceAddresses<Ids>(

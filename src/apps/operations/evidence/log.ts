@@ -54,6 +54,10 @@ export class OperationLog {
     return this.records.at(-1)?.sequence ?? 0;
   }
 
+  get isHalfFull(): boolean {
+    return this.sequence > MAX_RECORDS / 2 || this.#bytes > MAX_OPERATION_BYTES / 2;
+  }
+
   /** Every record on disk, whole. */
   read(): EvidenceRecord[] {
     return this.#journal.read();

@@ -1,15 +1,28 @@
 import { z } from 'zod';
 import { parseArguments } from '../../../command/arguments.ts';
 import { invalidArgument, missingArgument, TillerError } from '../../../core/errors.ts';
+import type { JsonObject } from '../../../core/json.ts';
 import { suggest } from '../../../core/suggest.ts';
 import { type ActionStep, isPage, type Platform, type StepName, stepSchema, stepsOf } from '../../model/actions.ts';
+import { isCharacter } from '../../model/text.ts';
 import { prepareStep } from '../../targets/steps.ts';
 
 export const looseAction = z.looseObject({ action: z.string(), provider: z.string().optional() });
 
 /** The policy for an action of any name in the argument `at`. */
 export const actionPolicy = <At extends string>(at: At) =>
-  ({ reads: [`${at}.files`], writes: [`${at}.outFile`], secret: [`${at}.value`, `${at}.key`] }) as const;
+  ({
+    reads: [`${at}.files`, `${at}.file`],
+    writes: [`${at}.outFile`],
+    secret: [`${at}.value`, `${at}.key`, `${at}.password`],
+  }) as const;
+
+/** The text of a step that may be a password. Of the keys, only one that types itself can be a part of one. */
+export function secretOf(step: ActionStep): { field: string; value: string } | undefined {
+  if (step.action === 'inputText' || step.action === 'typeAt') return { field: 'value', value: step.value };
+  if (step.action === 'authenticate') return { field: 'password', value: step.password };
+  return step.action === 'pressKey' && isCharacter(step.key) ? { field: 'key', value: step.key } : undefined;
+}
 
 /** For `intent decide`, and for each decision of an agent module. */
 export const DECISION_POLICY = actionPolicy('decision.action');
@@ -32,7 +45,17 @@ export function decisionFor(steps: readonly { name: StepName; onPage: boolean }[
   return decision.extend({ action: action.describe('With act, and only then.') });
 }
 
-type StepContext = { platform: Platform; provider: string; cwd: string };
+/** A decision can't run JavaScript, and a single command can. */
+type StepContext = { platform: Platform; provider: string; cwd: string; mayEvaluate?: true };
+
+/** Where an element is named, a string stands for its reference. */
+const withReferences = (action: JsonObject) =>
+  Object.fromEntries(
+    Object.entries(action).map(([name, value]) => [
+      name,
+      (name === 'selector' || name === 'to') && typeof value === 'string' ? { nodeRef: value } : value,
+    ]),
+  );
 
 /** The step that a decision asks for, or undefined for one that ends the Intent. */
 export function stepOf({ action, agentDecision }: Decision, context: StepContext): ActionStep | undefined {
@@ -50,13 +73,14 @@ export function parseStep(action: z.output<typeof looseAction>, context: StepCon
     throw new TillerError('observation_provider_mismatch', message, { field: `${field}.provider` });
   }
   const offered = stepsOf(platform, provider);
+  if (context.mayEvaluate && isPage(platform, provider)) offered.push('evaluate');
   const name = offered.find((known) => known === action.action);
   if (!name) {
     const message = `${platform} with ${provider} has no action ${action.action.slice(0, 60)}.${suggest(action.action, offered)}`;
     throw new TillerError('unsupported_action', message, { field: `${field}.action` });
   }
   const schema = z.object({ [field]: stepSchema(name, isPage(platform, provider)) });
-  const { provider: _, ...step } = parseArguments(schema, { [field]: action })[field] ?? action;
+  const { provider: _, ...step } = parseArguments(schema, { [field]: withReferences(action) })[field] ?? action;
   // The schema was chosen by the action's own name, which the compiler can't follow.
   return prepareStep(step as ActionStep, cwd, `${field}.`);
 }

@@ -7,6 +7,8 @@ import type { ActionStep } from '../../model/actions.ts';
 import { providerOf, type Target } from '../../model/target.ts';
 import { shorten } from '../../model/text.ts';
 import type { Receipt } from '../../targets/target-handle.ts';
+import { DEFAULT_PERMISSIONS } from '../script/spec.ts';
+import { secretOf } from './decision.ts';
 import { DEVICE_WRITERS, Expression, PAGE_WRITERS, type ScriptLine } from './languages.ts';
 import type { IntentRecord } from './record.ts';
 
@@ -39,13 +41,20 @@ const replaySchema = z.object({
 
 type Replay = z.output<typeof replaySchema>;
 
-/** Any other action's command is `web-` and its name. */
+/** The actions that have a command of their own. Any other is done with `act`. */
 const WEB_COMMANDS: Partial<Record<ActionStep['action'], string>> = {
-  tap: 'web-click',
-  inputText: 'web-input',
-  pressKey: 'web-key',
-  scrollBy: 'web-scroll',
+  ...{ tap: 'web-click', inputText: 'web-input', pressKey: 'web-key', select: 'web-select', hover: 'web-hover' },
+  ...{ drag: 'web-drag', upload: 'web-upload', download: 'web-download', scroll: 'web-scroll', dialog: 'web-dialog' },
+  ...{ navigate: 'web-navigate', wait: 'web-wait', evaluate: 'web-eval' },
 };
+
+/** Only a phone's single commands have these, and nothing says what was at the point. */
+const AT_A_POINT = ['tapAt', 'swipeAt', 'typeAt'];
+
+export const launchReplay = ({ platform }: Target): Replay => ({
+  command: platform === 'ios' ? 'ios-launch-app' : 'launch-app',
+  args: {},
+});
 
 function viewDifference(home: Target, seen: object): Replay['view'] {
   const own: Record<string, unknown> = { ...home, provider: providerOf(home) };
@@ -58,8 +67,14 @@ function viewDifference(home: Target, seen: object): Replay['view'] {
 /** The single command that does a step again, in a later run whose references are other ones. */
 export function replayOf(step: ActionStep, receipt: Receipt, target: Target, home: Target): Replay {
   const { action, ...given } = step;
-  const typed = action === 'pressKey' ? 'key' : 'value';
-  const own = { ...given, ...(receipt.ok && receipt.stable), ...(receipt.secret === true && { [typed]: REDACTED }) };
+  const secret = receipt.secret === true ? secretOf(step) : undefined;
+  // A second run would find the first one's file in its way.
+  const own = {
+    ...given,
+    ...(receipt.ok && receipt.stable),
+    ...(secret && { [secret.field]: REDACTED }),
+    outFile: undefined,
+  };
   if (target.platform !== 'web') {
     const view = viewDifference(home, target);
     return action === 'wait'
@@ -70,8 +85,8 @@ export function replayOf(step: ActionStep, receipt: Receipt, target: Target, hom
   const where = { targetId: target.targetId, openedTabs };
   if (['back', 'forward', 'reload'].includes(action))
     return { command: 'web-navigate', args: { history: action }, ...where };
-  // A second run would find the first one's download in its way.
-  return { command: WEB_COMMANDS[action] ?? `web-${action}`, args: { ...own, outFile: undefined }, ...where };
+  const command = WEB_COMMANDS[action];
+  return command ? { command, args: own, ...where } : { command: 'act', args: { action, ...own }, ...where };
 }
 
 export function exportScript({ log, start }: IntentRecord, language: Code['language']) {
@@ -95,12 +110,16 @@ export function exportScript({ log, start }: IntentRecord, language: Code['langu
     return new Expression('input', inputs.at(-1) ?? '');
   };
 
-  for (const { kind, facts, payload, actionId } of records) {
+  let opensPage = false;
+  let evaluates = false;
+
+  for (const { kind, facts, payload, actionId, revision } of records) {
     const replay = kind === 'action-receipt' ? replaySchema.safeParse(payload).data : undefined;
     if (!replay) continue;
     const { command, args, targetId, view } = replay;
-    if (!facts.ok) {
-      const note = `Left out: ${command} (${actionId}), which ${facts.ambiguous ? 'had an unknown outcome' : `failed with ${facts.error}`}.`;
+    if (!facts.ok || AT_A_POINT.includes(String(args.action))) {
+      const failure = facts.ambiguous ? 'had an unknown outcome' : `failed with ${facts.error}`;
+      const note = `Left out: ${command} (${actionId}), which ${facts.ok ? 'named a point and no element' : failure}.`;
       warnings.push(note);
       lines.push({ comment: note });
       continue;
@@ -111,14 +130,22 @@ export function exportScript({ log, start }: IntentRecord, language: Code['langu
       warnings.push(`The selector of ${command} (${actionId}) held a secret, which was taken out. Give it another.`);
     const fields: JsonObject = { ...args, targetId: tabOf(targetId) };
     for (const [name, value] of Object.entries(fields)) fields[name] = orInput(value);
+    evaluates ||= command === 'web-eval' || args.action === 'evaluate';
     if (target.platform !== 'web') {
       const values = [fields, ...(view ? [view] : [])];
       lines.push(command === 'act' ? { call: 'act', values } : { call: 'call', values: [command, ...values] });
       continue;
     }
+    // A passive Intent begins on a blank tab, before its first observation.
+    if (revision === 0 && command === 'web-navigate') {
+      fields.url = new Expression('input', 'url', fields.url);
+      opensPage = true;
+    }
     // A wait is its own wait, and a file input is usually hidden.
     const waitsFirst = 'selector' in args && command !== 'web-wait' && command !== 'web-upload';
-    lines.push({ call: waitsFirst ? 'act' : 'call', values: [command, fields] });
+    const { targetId: tab, ...action } = fields;
+    const values = [command, command === 'act' ? { action, targetId: tab } : fields];
+    lines.push({ call: waitsFirst ? 'act' : 'call', values });
     openedTabs.push(...(replay.openedTabs ?? []));
   }
   const last = records.findLast(({ actionId }) => actionId);
@@ -137,17 +164,19 @@ export function exportScript({ log, start }: IntentRecord, language: Code['langu
     warnings.push('It asserts nothing, because no text came of its actions. Add what proves the goal.');
 
   const { url = 'about:blank', viewport } = summaries[0]?.page ?? {};
+  const firstUrl = () => (opensPage ? 'about:blank' : new Expression('input', 'url', orInput(url)));
+  const permissions = evaluates ? [...DEFAULT_PERMISSIONS, 'app.test'] : undefined;
   const goal = shorten(start.goal.replace(/[\s\p{Cc}\u2028\u2029]+/gu, ' '), 200);
   // These ids last no longer than the app's process.
   const lasting = { ...target, webViewId: undefined, wdaSessionId: undefined, vmServiceUrl: undefined };
   const source =
     target.platform === 'web'
-      ? PAGE_WRITERS[language]({ goal, url: orInput(url), viewport, lines })
+      ? PAGE_WRITERS[language]({ goal, url: firstUrl(), viewport, lines })
       : DEVICE_WRITERS[language]({ goal, target: lasting, lines });
   return {
     language,
     source,
-    script: { schemaVersion: 'aab.code-script/v1', language, name: shorten(goal, 80), source },
+    script: { schemaVersion: 'aab.code-script/v1', language, name: shorten(goal, 80), source, permissions },
     stepCount,
     requiredInputs: inputs,
     warnings: warnings.length > 0 ? warnings.map((message) => ({ code: 'export_incomplete', message })) : undefined,

@@ -6,16 +6,12 @@ import { withSummary } from '../../envelope/fit.ts';
 import type { ActionStep } from '../../model/actions.ts';
 import type { Observation, Query } from '../../model/provider.ts';
 import { reobserve } from '../../model/refusals.ts';
-import { summarise } from '../../model/summary.ts';
-import { isCharacter } from '../../model/text.ts';
 import { timeoutOf } from '../../targets/steps.ts';
 import type { TargetHandle } from '../../targets/target-handle.ts';
 import { handleOf } from '../../targets/targets.ts';
 import type { NewRecord, OperationLog } from '../evidence/log.ts';
-import { ScreenshotRecorder } from '../evidence/screenshot-recorder.ts';
 import type { OperationServices } from '../operation.ts';
 import { type Decision, stepOf } from './decision.ts';
-import { replayOf } from './export.ts';
 import {
   assertObservationTarget,
   captureFor,
@@ -23,18 +19,16 @@ import {
   observedTarget,
   type Requirement,
 } from './observation.ts';
-import { type IntentEnding, IntentRecord, type IntentStatus } from './record.ts';
+import type { IntentEnding, IntentStatus } from './record.ts';
+import { isUntouched, RECEIPT_FACTS, RunningIntent, type Seen } from './running.ts';
 
 const OBSERVE_MS = 10_000;
-const STORED_SUMMARY_BYTES = 9000;
 
 const ENDINGS: Record<Exclude<Decision['agentDecision'], 'act'>, [IntentEnding, ErrorCode | null]> = {
   complete: ['completed', null],
   fail: ['failed', 'agent_declared_failure'],
   inconclusive: ['inconclusive', 'agent_declared_inconclusive'],
 };
-
-const RECEIPT_FACTS = ['dispatched', 'ambiguous', 'settled', 'element', 'warnings', 'problems'];
 
 /** Watches over an Intent that Tiller itself ends, as for an installation. */
 export interface IntentManager {
@@ -62,13 +56,10 @@ interface IntentOptions extends ObservationTarget {
   isOnBudget: boolean;
 }
 
-type Seen = { screen: TargetHandle; observation: Observation; capture?: JsonObject };
-
 /** A live Intent: observe, decide, act, with each decision bound to the observation that it was made on. */
-export class Intent extends IntentRecord {
+export class Intent extends RunningIntent {
   manager: IntentManager | undefined;
   readonly #stopping = new AbortController();
-  readonly #screenshots = new ScreenshotRecorder(this.log);
   readonly #timer: NodeJS.Timeout;
   #view: Required<ObservationTarget>;
   #seen: Seen | undefined;
@@ -110,7 +101,7 @@ export class Intent extends IntentRecord {
     const reply = super.reply(since, more);
     if (!this.#seen) return reply;
     const { screen, observation, capture } = this.#seen;
-    const heading = this.#heading(this.state.revision, screen);
+    const heading = this.heading(this.state.revision, screen);
     return { ...withSummary({ ...reply, summary: undefined }, observation, heading), capture };
   }
 
@@ -146,19 +137,13 @@ export class Intent extends IntentRecord {
 
   /** Carries out a validated decision, and gives what the reply has to say of it. */
   execute({ decisionId, agentDecision, reason }: Decision, step: ActionStep | undefined): Promise<JsonObject> {
-    // Until the receipt says what kind of field it went into, typed text may be a password.
-    const isTyping = step?.action === 'inputText' || (step?.action === 'pressKey' && isCharacter(step.key));
-    const action = isTyping ? { ...step, value: undefined, key: undefined } : step;
-    const entry = { kind: 'decision', facts: { decisionId, agentDecision, reason, action } } as const;
+    const facts = { decisionId, agentDecision, reason };
     const deciding = this.#exclusively(async () => {
-      if (step) {
-        this.write('decision_committed', { ...entry, status: 'decision_committed' });
-        return this.#act(step, `${this.id}:${decisionId}`);
-      }
-      this.write('terminal_decision', { ...entry, status: 'finishing' });
+      if (step) return this.#act(facts, step);
+      this.write('terminal_decision', { kind: 'decision', facts, status: 'finishing' });
       // Once it is on record, no cancel or timeout overtakes it.
       if (agentDecision !== 'act') void this.end(...ENDINGS[agentDecision]);
-      if (this.#seen) await this.#screenshots.now(this.#seen.screen, this.state.revision);
+      if (this.#seen) await this.screenshots.now(this.#seen.screen, this.state.revision);
       return {};
     });
     return step ? deciding : deciding.finally(() => this.#ending);
@@ -199,7 +184,7 @@ export class Intent extends IntentRecord {
       try {
         if (this.#work && this.status !== 'finishing') this.write('stop_requested', { status: 'cancelling' });
         await this.#work?.catch(() => {});
-        this.#screenshots.discardPending();
+        this.screenshots.discardPending();
         this.write('terminal', { status, facts: { error: reason ?? error } });
       } catch (failure) {
         this.status = 'blocked_evidence_store';
@@ -212,7 +197,7 @@ export class Intent extends IntentRecord {
 
   /** If a record can't be stored, the next step doesn't happen. */
   async #exclusively<T>(work: () => Promise<T>): Promise<T> {
-    this.#screenshots.discardPending();
+    this.screenshots.discardPending();
     const running = work();
     this.#work = running;
     try {
@@ -228,27 +213,19 @@ export class Intent extends IntentRecord {
     }
   }
 
-  async #act(step: ActionStep, actionId: string): Promise<JsonObject> {
+  async #act(decision: Omit<Decision, 'basedOnRevision'>, step: ActionStep): Promise<JsonObject> {
     if (!this.#seen) throw new Error('A decision was taken with no observation.');
     const { screen, observation: before } = this.#seen;
     const { target } = screen;
-    this.write('action_dispatching', { kind: 'dispatch-marker', actionId, facts: { action: step.action, target } });
+    const actionId = `${this.id}:${decision.decisionId}`;
+    this.recordDispatch(decision, step, { actionId, target }, 'decision_committed');
     const request = { actionId, navigationId: before.page.navigationId, forReplay: true };
     const limitMs = (step.action === 'wait' && step.timeoutMs) || timeoutOf(step.action, target.platform);
     const { receipt, observation, observationFailure } = await screen.perform(step, request, limitMs, this.lifetime);
 
-    if (receipt.secret && step.action === 'inputText') this.log.conceal(step.value);
-    const isUntouched = !receipt.ok && receipt.dispatched === false;
-    this.write(receipt.ok ? 'action_completed' : 'action_failed', {
-      kind: 'action-receipt',
-      status: isUntouched ? 'waiting_for_decision' : receipt.ambiguous ? 'waiting_for_observation' : 'observing',
-      actionId,
-      facts: pick(receipt, ['ok', 'error', 'message', ...RECEIPT_FACTS]),
-      payload: isUntouched
-        ? pick(receipt, ['candidates', 'cover'])
-        : replayOf(step, receipt, target, this.start.target),
-    });
-    if (!isUntouched && !receipt.ambiguous) {
+    const touched = receipt.ambiguous ? 'waiting_for_observation' : 'observing';
+    this.recordReceipt(step, receipt, { actionId, target }, isUntouched(receipt) ? 'waiting_for_decision' : touched);
+    if (!isUntouched(receipt) && !receipt.ambiguous) {
       // A tab that closes itself has done its job, and the Intent goes back to the one that it began in.
       const hasClosed = !observation && !observationFailure;
       await this.#observeWith(hasClosed ? { ...this.#view, observationTarget: null } : this.#view, async (next) => {
@@ -278,21 +255,10 @@ export class Intent extends IntentRecord {
       this.write('observation_failed', { ...entry, status: 'waiting_for_observation', facts: { ...view, response } });
       return response;
     }
-    const { screen, observation, capture } = seen;
-    const { page, activity, total } = observation;
-    const facts = { ...view, url: page.url, title: page.title ?? activity, nodeCount: total };
-    this.write('observing', { ...entry, facts, payload: capture });
-    const payload = { ...this.#heading(revision, screen), ...summarise(observation, STORED_SUMMARY_BYTES) };
-    this.write('waiting_for_decision', { kind: 'summary', status: 'waiting_for_decision', revision, payload });
+    this.recordObservation(seen, view, 'waiting_for_decision');
     [this.#seen, this.#view] = [seen, view];
-    await this.#screenshots[revision === 1 ? 'now' : 'afterStep'](screen, revision);
+    await this.screenshots[revision === 1 ? 'now' : 'afterStep'](seen.screen, revision);
     return undefined;
-  }
-
-  #heading(revision: number, { target }: TargetHandle): JsonObject {
-    const { provider } = this.state;
-    const app = target.platform === 'web' ? undefined : { ...pick(target, ['packageName', 'bundleId']), provider };
-    return { ok: true, provider, rawTreeId: `${this.id}:${revision}`, executionTarget: app };
   }
 
   #assertStatus(allowed: IntentStatus[], code: ErrorCode): void {

@@ -8,6 +8,7 @@ import { Registry } from '../operation.ts';
 import { AgentLoop, type Autonomy } from './agent-loop.ts';
 import { Intent } from './intent.ts';
 import { assertObservationTarget, type ObservationTarget, type Requirement } from './observation.ts';
+import { PassiveIntent } from './passive.ts';
 import { IntentRecord } from './record.ts';
 
 interface IntentRequest extends ObservationTarget {
@@ -22,6 +23,22 @@ interface IntentRequest extends ObservationTarget {
 
 export class Intents extends Registry<IntentRecord, Intent> {
   protected readonly kind = 'intent';
+  /** These are not `live`: they wait for nothing, count towards no limit, and keep no runtime from being replaced. */
+  readonly passive = new Map<string, PassiveIntent>();
+
+  override get(id: string): IntentRecord {
+    return this.passive.get(id) ?? super.get(id);
+  }
+
+  createPassive(goal: string, target: Target): PassiveIntent {
+    const facts = { goal, target, provider: providerOf(target), mode: 'passive' };
+    const intent = new PassiveIntent(
+      this.services.operations.create('intent', {}, '/', { status: 'recording', facts }),
+    );
+    this.passive.set(intent.id, intent);
+    intent.changed.subscribe(() => intent.hasEnded && this.passive.delete(intent.id));
+    return intent;
+  }
 
   async create(request: IntentRequest, call: Call): Promise<Intent> {
     const { goal, target, autonomy, timeoutMs, provider = providerOf(target) } = request;

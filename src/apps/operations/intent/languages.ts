@@ -5,6 +5,8 @@ export class Expression {
   constructor(
     readonly source: 'input' | 'tab',
     readonly key: string | number,
+    /** For an input that may be left out. */
+    readonly fallback?: unknown,
   ) {}
 }
 
@@ -15,6 +17,10 @@ type DeviceProgram = { goal: string; target: object; lines: ScriptLine[] };
 
 /** Whatever a page or a person wrote goes in as a literal, and so stays text. */
 function literal(value: unknown, python: boolean): string {
+  if (value instanceof Expression && value.fallback !== undefined) {
+    const [key, fallback] = [String(value.key), literal(value.fallback, python)];
+    return python ? `ctx.inputs.get("${key}") or ${fallback}` : `ctx.inputs.${key} ?? ${fallback}`;
+  }
   if (value instanceof Expression)
     return `${value.source === 'input' ? 'ctx.inputs' : 'tabs'}[${JSON.stringify(value.key)}]`;
   if (Array.isArray(value)) return `[${value.map((part) => literal(part, python)).join(', ')}]`;
@@ -49,15 +55,15 @@ module.exports = async function main(ctx) {
   let page = ctx.target;
   const tabs = [];
 
-  async function call(command, args) {
-    const { ok, result } = await ctx.call(command, { ...page, ...args });
+  async function call(command, { targetId = page?.targetId, ...args }) {
+    const { ok, result } = await ctx.call(command, args, page ? { target: { ...page, targetId } } : {});
     if (!ok) throw new Error(\`\${command}: \${result.message}\`);
     tabs.push(...(result.openedTabs ?? []));
     return result;
   }
 
   async function act(command, args) {
-    await call("web-wait", { selector: args.selector, ...(args.targetId && { targetId: args.targetId }), state: "enabled", timeoutMs: 10000 });
+    await call("web-wait", { selector: args.selector ?? args.action.selector, targetId: args.targetId, state: "enabled", timeoutMs: 10000 });
     return call(command, args);
   }
 
@@ -67,7 +73,7 @@ module.exports = async function main(ctx) {
     if (verdict !== "passed") throw new Error(\`The page does not show \${text}\`);
   }
 
-  page ??= (await call("web-open", { url: ctx.inputs.url ?? ${literal(url, false)}${viewport ? `, viewport: ${literal(viewport, false)}` : ''} })).target;
+  page ??= (await call("web-open", { url: ${literal(url, false)}${viewport ? `, viewport: ${literal(viewport, false)}` : ''} })).target;
 ${body(lines, false)}  if (!ctx.target) await call("web-close", {});
   return { done: true };
 };
@@ -80,15 +86,16 @@ def main(ctx):
     tabs = []
 
     def call(command, args):
-        reply = ctx.call(command, {**page, **args})
+        target = {**page, "targetId": args.pop("targetId")} if "targetId" in args else page
+        reply = ctx.call(command, args, {"target": target} if target else {})
         if not reply["ok"]:
             raise RuntimeError(f"{command}: {reply['result']['message']}")
         tabs.extend(reply["result"].get("openedTabs", []))
         return reply["result"]
 
     def act(command, args):
-        where = {key: args[key] for key in ("selector", "targetId") if key in args}
-        call("web-wait", {**where, "state": "enabled", "timeoutMs": 10000})
+        where = {"targetId": args["targetId"]} if "targetId" in args else {}
+        call("web-wait", {**where, "selector": args.get("action", args)["selector"], "state": "enabled", "timeoutMs": 10000})
         return call(command, args)
 
     def expect(text, where=None):
@@ -97,7 +104,7 @@ def main(ctx):
         if outcome["verdict"] != "passed":
             raise RuntimeError(f"The page does not show {text}")
 
-    page = page or call("web-open", {"url": ctx.inputs.get("url") or ${literal(url, true)}${viewport ? `, "viewport": ${literal(viewport, true)}` : ''}})["target"]
+    page = page or call("web-open", {"url": ${literal(url, true)}${viewport ? `, "viewport": ${literal(viewport, true)}` : ''}})["target"]
 ${body(lines, true)}    if not ctx.target:
         call("web-close", {})
     return {"done": True}
@@ -114,7 +121,7 @@ module.exports = async function main(ctx) {
   const target = ctx.target ?? ${literal(target, false)};
 
   async function call(command, args, view) {
-    const { ok, result } = await ctx.call(command, { target: { ...target, ...view }, ...args });
+    const { ok, result } = await ctx.call(command, args, { target: { ...target, ...view } });
     if (!ok) throw new Error(\`\${command}: \${result.message}\`);
   }
 
@@ -138,7 +145,7 @@ def main(ctx):
     target = ctx.target or ${literal(target, true)}
 
     def call(command, args, view=None):
-        reply = ctx.call(command, {"target": {**target, **(view or {})}, **args})
+        reply = ctx.call(command, args, {"target": {**target, **(view or {})}})
         if not reply["ok"]:
             raise RuntimeError(f"{command}: {reply['result']['message']}")
 

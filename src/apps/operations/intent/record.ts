@@ -23,6 +23,7 @@ export type IntentEnding = (typeof ENDED)[number];
 export type IntentStatus =
   | IntentEnding
   | 'created'
+  | 'recording'
   | 'observing'
   | 'waiting_for_decision'
   | 'waiting_for_observation'
@@ -37,7 +38,8 @@ const startFacts = z.object({
   target: storedTarget,
   provider: z.string(),
   mode: z.string(),
-  deadlineMs: z.number(),
+  /** A passive Intent has none. */
+  deadlineMs: z.number().default(Number.MAX_SAFE_INTEGER),
 });
 
 /** An Intent as its log has it: all there is of one that has ended. */
@@ -92,7 +94,7 @@ export class IntentRecord extends Operation<IntentStatus> {
       droppedEvents: 0,
       latestEvidenceIds: log.records.slice(-1).map(({ evidenceId }) => evidenceId),
       timings: { elapsedMs: this.elapsedMs },
-      deadlineMs: start.deadlineMs,
+      deadlineMs: log.first.facts.deadlineMs,
       pendingOperations: wasInterrupted ? 0 : this.#unmatched.size,
       recording: log.recordingDir && { directory: log.recordingDir },
       ...(this.isFromEarlierRuntime && { live: false, recovered: true, restartPolicy: 'none' }),

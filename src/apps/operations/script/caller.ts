@@ -2,7 +2,7 @@ import type { Caller } from '../../../core/caller.ts';
 import type { ConfigFolder } from '../../../core/config-folder.ts';
 import type { Deadline } from '../../../core/deadline.ts';
 import { TillerError, toFailure } from '../../../core/errors.ts';
-import { bytesOf, isRecord, type JsonObject, pick } from '../../../core/json.ts';
+import { bytesOf, isRecord, type JsonObject, pick, valueAt } from '../../../core/json.ts';
 import { REDACTED } from '../../../core/redaction/index.ts';
 import { resultOf } from '../../envelope/envelope.ts';
 import { type Target, target as targetSchema } from '../../model/target.ts';
@@ -73,7 +73,7 @@ export class ScriptCaller {
   }
 
   async #make(command: string, plan: PlannedCall, deadline: Deadline): Promise<JsonObject> {
-    const { args, isAction = false, stream, target, secret, run } = plan;
+    const { args, isAction = false, stream, target, secrets = [], run } = plan;
     const { record, assertions } = this;
     const startedAtMs = Date.now();
     const callId = `call-${record.calls + 1}`;
@@ -81,7 +81,7 @@ export class ScriptCaller {
     const before = assertions.latestActionId;
     const facts = { callId, command };
     // Until the result says what kind of field it went into, typed text may be a password.
-    const payload = secret ? without(args, secret.field.split('.')) : args;
+    const payload = secrets.reduce<unknown>((rest, { field }) => without(rest, field.split('.')), args);
     const kind = isAction ? 'dispatch-marker' : 'checkpoint';
     record.write('call_started', { kind, actionId, facts: { ...facts, target }, payload });
     if (actionId) assertions.latestActionId = actionId;
@@ -94,14 +94,19 @@ export class ScriptCaller {
     this.wasAmbiguous ||= ambiguous;
     if (dispatched === false && assertions.latestActionId === actionId) assertions.latestActionId = before;
     const reached = targetSchema.safeParse(result.target).data;
-    if (reached?.platform === 'web' && (command === 'web-open' || command === 'web-connect'))
+    if (reached?.platform === 'web' && ['open', 'web-open', 'web-connect'].includes(command))
       this.opened.push(reached.sessionId);
     this.#lastTarget = reached ?? target ?? this.#lastTarget;
-    if (result.secret && secret && !isCharacter(secret.value)) record.log.conceal(secret.value);
+    for (const { field, value } of secrets)
+      if (isPassword(field, result) && !isCharacter(value)) record.log.conceal(value);
 
     const outcome = { ok: result.ok, error: result.error ?? null, dispatched, ambiguous };
     if (actionId) {
-      const typed = secret && (result.secret || dispatched !== true || ambiguous ? REDACTED : secret.value);
+      const texts = secrets.map(({ field, value }) => {
+        const own = receiptOf(field, result);
+        return isPassword(field, result) || (own.dispatched ?? dispatched) !== true || own.ambiguous ? REDACTED : value;
+      });
+      const typed = texts.length > 0 ? texts.join(', ') : undefined;
       const receipt = { ...facts, ...outcome, ...pick(result, ['element', 'problems']) };
       record.write('action_receipt', { kind: 'action-receipt', actionId, facts: receipt, payload: { typed } });
     }
@@ -111,8 +116,8 @@ export class ScriptCaller {
       facts: { ...facts, ...(!result.ok && pick(result, ['error', 'message'])), durationMs: Date.now() - startedAtMs },
       payload: bytesOf(result) > MAX_STORED_BYTES ? { omitted: 'too large', bytes: bytesOf(result) } : result,
     });
-    if (stream === 'screenshot' && typeof result.path === 'string')
-      record.log.attach(result.path, { facts }, { keepOriginal: true });
+    const picture = stream === 'screenshot' ? result.path : valueAt(result, ['screenshot', 'path']);
+    if (typeof picture === 'string') record.log.attach(picture, { facts }, { keepOriginal: true });
     const afterActionId = actionId && dispatched !== false ? actionId : before;
     const evidence = assertions.issue({ observationId: evidenceId, command, stream, args, result, afterActionId });
     if (isAction && dispatched && !ambiguous && stream === 'tree') await this.takeScreenshot('afterStep');
@@ -128,7 +133,16 @@ export class ScriptCaller {
   }
 }
 
-function without(args: JsonObject, [name = '', ...deeper]: string[]): JsonObject {
-  const part = args[name];
-  return { ...args, [name]: isRecord(part) ? without(part, deeper) : undefined };
+/** Each of a list of actions has a receipt of its own, unless it didn't run. */
+function receiptOf(field: string, result: JsonObject): JsonObject {
+  const [list, index = ''] = field.split('.');
+  const own = list === 'actions' ? valueAt(result, ['receipts', index]) : result;
+  return isRecord(own) ? own : { dispatched: false };
+}
+
+const isPassword = (field: string, result: JsonObject) => field.endsWith('password') || receiptOf(field, result).secret;
+
+function without(value: unknown, [name, ...deeper]: string[]): unknown {
+  if (Array.isArray(value)) return value.map((item, index) => (String(index) === name ? without(item, deeper) : item));
+  return isRecord(value) && name !== undefined ? { ...value, [name]: without(value[name], deeper) } : undefined;
 }

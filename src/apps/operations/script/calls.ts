@@ -20,6 +20,7 @@ interface CallableCommand extends Pick<Declaration, 'effect' | 'permission' | 'i
   policy: PolicyFacts;
   platform?: Platform | 'multi';
   stream?: string;
+  alsoNeeds?(args: JsonObject): string | undefined;
   /** Checks the arguments, and does nothing yet. */
   prepare(args: JsonObject): RunCall;
 }
@@ -33,8 +34,8 @@ export interface PlannedCall {
   isAction?: boolean;
   stream?: string;
   target?: Target;
-  /** Text among its arguments that may be a password. */
-  secret?: { field: string; value: string };
+  /** The texts among its arguments that may be passwords. */
+  secrets?: { field: string; value: string }[];
   run: RunCall;
 }
 
@@ -49,14 +50,16 @@ export function planCall(findCommand: FindCommand, spec: FrozenSpec, request: un
   const { command: name, args: given, options } = parseArguments(callSchema, request);
   const command = findCommand(name, given);
   assertPermitted(name, command.permission, spec);
+  const further = command.alsoNeeds?.(given);
+  if (further) assertPermitted(`${name} with these arguments`, further, spec);
   const args = withTargetIds(command, given, options.target ?? spec.target);
   const run = command.prepare(args);
   const { effect, stream, policy } = command;
   // Of the keys, only one that types itself can be a part of a password.
-  const [secret] = valuesAt(args, policy.secret).flatMap(({ field, value }) =>
+  const secrets = valuesAt(args, policy.secret).flatMap(({ field, value }) =>
     typeof value === 'string' && (!/\bkey$/.test(field) || isCharacter(value)) ? { field, value } : [],
   );
-  return { args, isAction: effect !== 'reads', stream, target: targetIn(command, args), secret, run };
+  return { args, isAction: effect !== 'reads', stream, target: targetIn(command, args), secrets, run };
 }
 
 function assertPermitted(command: string, permission: string | undefined, { permissions }: FrozenSpec): void {
@@ -69,7 +72,7 @@ function assertPermitted(command: string, permission: string | undefined, { perm
 }
 
 /** The argument that names a command's browser or device. */
-const MAIN_ID = { web: 'sessionId', android: 'serial', ios: 'deviceId', multi: 'target' };
+export const MAIN_ID = { web: 'sessionId', android: 'serial', ios: 'deviceId', multi: 'target' };
 
 /** The Script's target gives the ids that a call leaves out, unless the call names another browser or device. */
 function withTargetIds({ platform, input }: CallableCommand, args: JsonObject, target: Target | null): JsonObject {
@@ -91,7 +94,7 @@ function withTargetIds({ platform, input }: CallableCommand, args: JsonObject, t
 const IDS = { web: webIds, android: androidIds, ios: iosIds };
 
 /** The target that a call's arguments add up to, if they make a whole one. */
-function targetIn({ platform }: CallableCommand, args: JsonObject): Target | undefined {
+export function targetIn({ platform }: Pick<CallableCommand, 'platform'>, args: JsonObject): Target | undefined {
   if (!platform) return undefined;
   const given = platform === 'multi' ? args.target : { platform, ...pick(args, Object.keys(IDS[platform])) };
   return targetSchema.safeParse(given).data;
