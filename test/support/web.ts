@@ -78,6 +78,12 @@ export class Page {
     return this.attempt('web-click', { selector, ...args });
   }
 
+  /** Runs one action, as the only decision of an Intent. */
+  async act(action: Args) {
+    const intent = await this.intent();
+    return intent.act(action).finally(() => intent.send('cancel'));
+  }
+
   async evaluate(script: string) {
     return (await this.call('web-eval', { script })).result;
   }

@@ -2,7 +2,21 @@ import { type Bounds, intersect, isEmpty, type Point } from '../../../apps/model
 import type { FramePlacement } from '../page-api.ts';
 import { closest, parentOf } from './dom.ts';
 
-export const viewport = (): Bounds => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeight });
+/** More than a scrollbar takes. */
+const SCROLLBAR = 20;
+
+/** What the screen shows. On a phone, that is only a part of the window of a page that is too wide for it. */
+export function viewport(): Bounds {
+  if (!visualViewport || (innerWidth - visualViewport.width <= SCROLLBAR && !visualViewport.offsetTop))
+    return { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
+  const { offsetLeft: left, offsetTop: top, width, height } = visualViewport;
+  return { left, top, right: left + width, bottom: top + height };
+}
+
+export function isOnScreen({ x, y }: Point): boolean {
+  const { left, top, right, bottom } = viewport();
+  return x >= left && x < right && y >= top && y < bottom;
+}
 
 export const topPlacement = (): FramePlacement => ({ origin: { x: 0, y: 0 }, scale: { x: 1, y: 1 }, clip: viewport() });
 
