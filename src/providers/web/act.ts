@@ -1,7 +1,8 @@
 import type { ActionName, ActionOf, AppAction } from '../../apps/model/actions.ts';
 import { unlessEmpty } from '../../apps/model/provider.ts';
 import { hasCode, TillerError } from '../../core/errors.ts';
-import { addRule, authenticate, emulate, reportChallenge, unmock } from './conditions/actions.ts';
+import { addRule, authenticate, emulate, unmock } from './conditions/actions.ts';
+import { adviceOnSilence, reportChallenge, withPromptAdvice } from './conditions/challenges.ts';
 import { download, upload } from './files.ts';
 import { inputText, pressKey, select } from './keyboard.ts';
 import { answerDialog, evaluate, navigate, traverse } from './navigation.ts';
@@ -43,7 +44,7 @@ export async function act(call: TabAction, action: AppAction) {
     await performerOf(name)(call, action);
   } catch (error) {
     if (isEffect(error)) attempt.confirm();
-    if (!isEffect(error) || !DONE_ON_INPUT.includes(name)) throw error;
+    if (!isEffect(error) || !DONE_ON_INPUT.includes(name)) throw withPromptAdvice(tab, error);
   } finally {
     void call.disarm();
   }
@@ -51,7 +52,8 @@ export async function act(call: TabAction, action: AppAction) {
   const unsettled = await settle(call, call.document);
   if (!tab.navigating) await call.readBack?.().catch((error) => isEffect(error) || Promise.reject(error));
   reportChallenge(call);
-  if (unsettled) call.warn('not_settled', `${unsettled} Use a wait for what you expect.`);
+  await browser.saveCookies(call.deadline);
+  if (unsettled) call.warn('not_settled', `${unsettled} Use a wait for what you expect.${adviceOnSilence(tab)}`);
 
   const openedTabs = browser.tabs.filter((other) => !before.tabs.includes(other)).map(({ id }) => id);
   const begun = name === 'download' ? [] : browser.downloads.all.slice(before.downloads);

@@ -9,6 +9,8 @@ import { Conditions } from './conditions/conditions.ts';
 import { Downloads } from './downloads.ts';
 import { AUTO_ATTACH, BrowserTab } from './tab.ts';
 
+const SAVE_MS = 1000;
+
 /** These belong to no one tab. */
 const SHARED_WORKERS = ['shared_worker', 'service_worker'];
 
@@ -18,6 +20,8 @@ export interface BrowserOptions {
   isOurs?: boolean;
   /** The window's page blocks show its tabs. */
   attended?: boolean;
+  /** Its profile outlasts it. */
+  keepsSession?: boolean;
   confined?: ConfinedFiles;
   viewport?: PixelSize;
 }
@@ -75,6 +79,17 @@ export class Browser {
     for (const tab of this.tabs) tab.setFailure(this.#closing);
     this.connection.browser.tell('Browser.close');
     return this.connection.closed;
+  }
+
+  /**
+   * Chromium writes its cookies every 30 s, so one that is killed would lose the latest login. It also writes them all
+   * after a deletion, here of none.
+   */
+  async saveCookies(deadline: Deadline): Promise<void> {
+    const [tab] = this.tabs;
+    if (!tab || !this.options.keepsSession) return;
+    const nothing = { origin: 'http://tiller.invalid', storageTypes: 'cookies' };
+    await deadline.tryWithin(SAVE_MS, tab.session.send('Storage.clearDataForOrigin', nothing));
   }
 
   tab(id: string): BrowserTab {

@@ -136,6 +136,7 @@ export class WebProvider implements Provider, MirrorProvider {
     if (request.operation === 'connect') {
       await this.join(await deadline.race(connectBrowser(request.address)), deadline, { downloads });
     } else {
+      const { attended, keepsSession } = request;
       const { width, height } = request.viewport;
       const args = [`--window-size=${width},${height}`, ...request.args, 'about:blank'];
       const connection = await deadline.race(launchBrowser({ ...request, args }));
@@ -145,7 +146,8 @@ export class WebProvider implements Provider, MirrorProvider {
       await this.join(connection, deadline, {
         downloads,
         isOurs: true,
-        attended: request.attended,
+        attended,
+        keepsSession,
         viewport,
         confined,
       });

@@ -1,6 +1,5 @@
 import type { ActionOf } from '../../../apps/model/actions.ts';
 import { invalidArgument } from '../../../core/errors.ts';
-import type { PendingRequest } from '../../network-log.ts';
 import type { TabAction } from '../tab-action.ts';
 import { changed } from './emulation.ts';
 import { splitCredentials } from './logins.ts';
@@ -50,13 +49,13 @@ export function unmock(call: TabAction, { url }: ActionOf<'unmock'>): Promise<vo
 }
 
 export async function authenticate(call: TabAction, step: ActionOf<'authenticate'>): Promise<void> {
-  const { logins } = call.tab.conditions;
+  const { conditions } = call.tab;
   call.outcome.secret = true;
   const url = step.origin ?? call.tab.url;
   if (!/^https?:/i.test(url)) throw invalidArgument('origin', 'is needed, since the tab shows no http or https page.');
   const { origin } = new URL(url);
-  logins.assertReplaceable(origin, step);
-  await change(call, () => logins.set(origin, step));
+  conditions.logins.assertReplaceable(origin, step);
+  await change(call, () => conditions.signIn(origin, step));
   call.outcome.result = { origin };
 }
 
@@ -64,20 +63,9 @@ export async function authenticate(call: TabAction, step: ActionOf<'authenticate
 export async function takeCredentials(call: TabAction, given: string): Promise<string> {
   const { url, origin, credentials } = splitCredentials(given);
   if (!credentials) return url;
-  const { logins } = call.tab.conditions;
-  logins.assertReplaceable(origin, credentials);
-  logins.set(origin, credentials);
+  const { conditions } = call.tab;
+  conditions.logins.assertReplaceable(origin, credentials);
+  conditions.signIn(origin, credentials);
   await apply(call);
   return url;
-}
-
-/** Says which server has asked for credentials since the last action. */
-export function reportChallenge(call: TabAction): void {
-  const { tab } = call;
-  if (tab.challenge) call.warn('authentication_required', tab.challenge);
-  tab.challenge = undefined;
-  // A request that has had no answer at all may be waiting at a prompt.
-  const waiting = tab.network.awaited();
-  const isUnanswered = ({ exchange }: PendingRequest) => !exchange.statusCode && waiting.includes(exchange.url);
-  if ([...tab.network.pending.values()].some(isUnanswered)) tab.conditions.expectChallenges();
 }

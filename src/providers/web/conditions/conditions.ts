@@ -1,7 +1,7 @@
 import type { Emulated } from '../../../apps/model/conditions.ts';
 import type { CdpSession } from '../../../browser/cdp.ts';
 import { describeEmulation, environmentOverrides, type OwnSize, screenOverrides } from './emulation.ts';
-import { Logins } from './logins.ts';
+import { type Credentials, Logins } from './logins.ts';
 import { type Overrides, override, sendChanges } from './overrides.ts';
 import { Rules } from './rules.ts';
 
@@ -10,6 +10,8 @@ interface Member {
   type: string;
   ownSize?: () => OwnSize | undefined;
   inForce: Overrides;
+  /** Resolves when it has taken all that it was sent. */
+  told?: Promise<unknown>;
 }
 
 /** What a session has before it is told anything. */
@@ -26,7 +28,8 @@ export class Conditions {
   readonly rules = new Rules(() => void this.apply());
   readonly logins: Logins;
   readonly #members = new Map<CdpSession, Member>();
-  #expectsChallenges = false;
+  /** When requests were first intercepted for good. */
+  interceptsSinceMs = Number.POSITIVE_INFINITY;
 
   constructor(hasPerson: boolean) {
     this.logins = new Logins(hasPerson);
@@ -61,16 +64,21 @@ export class Conditions {
     return Promise.all([...this.#members].map(([session, member]) => this.#update(session, member)));
   }
 
-  /** Only an intercepted request reports its challenge. Any other waits at a prompt, which may be one that nobody sees. */
+  signIn(origin: string, credentials: Credentials): void {
+    this.logins.set(origin, credentials);
+    this.expectChallenges();
+  }
+
+  /** Only an intercepted request reports its challenge, and can be given credentials. */
   expectChallenges(): void {
-    this.#expectsChallenges = true;
+    this.interceptsSinceMs = Math.min(this.interceptsSinceMs, Date.now());
     void this.apply();
   }
 
   #update(session: CdpSession, member: Member): Promise<unknown> {
     const { type, ownSize, inForce } = member;
     const hasRules = this.rules.areActive;
-    const intercepts = hasRules || this.#expectsChallenges || this.logins.all.size > 0;
+    const intercepts = hasRules || Number.isFinite(this.interceptsSinceMs);
     member.inForce = {
       ...(ownSize && screenOverrides(this.emulated, ownSize())),
       ...environmentOverrides(this.emulated, this.browserVersion),
@@ -78,7 +86,8 @@ export class Conditions {
       // A shared worker that starts with no interception can never be given one.
       ...(type === 'shared_worker' && !intercepts && { requests: interception('about:nothing') }),
     };
-    return sendChanges(session, inForce, member.inForce);
+    member.told = Promise.all([member.told, sendChanges(session, inForce, member.inForce)]).then(() => {});
+    return member.told;
   }
 
   /** A locale and a time zone belong to a process, and go with the one session in it that set them. */

@@ -1,5 +1,4 @@
 import { readFileSync } from 'node:fs';
-import { STATUS_CODES } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Protocol } from 'devtools-protocol';
 import type { ActionOf } from '../../../apps/model/actions.ts';
@@ -96,8 +95,13 @@ export class Rules {
     this.#answering++;
     if (step.action === 'block') session.tell('Fetch.failRequest', { requestId, errorReason: 'BlockedByClient' });
     else {
+      if (paused.resourceType === 'Document') await keepLocalAccess(session, request.url);
       if (step.delayMs) await sleep(step.delayMs);
-      session.tell('Fetch.fulfillRequest', { ...mockAnswer(paused, step), body });
+      const answer = { ...mockAnswer(paused, step), body };
+      // The browser refuses a status that it has no words for.
+      await session
+        .send('Fetch.fulfillRequest', answer)
+        .catch(() => session.tell('Fetch.fulfillRequest', { ...answer, responsePhrase: 'Unknown' }));
     }
     if (--this.#answering === 0 && !this.areActive) this.onSpent();
   }
@@ -107,6 +111,16 @@ export class Rules {
     const [oldest = ''] = this.#marks.keys();
     if (this.#marks.size > MAX_MARKS) this.#marks.delete(oldest);
   }
+}
+
+/** A page that came from no address counts as a public one, and a local one would lose its way to other local servers. */
+async function keepLocalAccess(session: CdpSession, url: string): Promise<void> {
+  const { origin, hostname } = new URL(url);
+  if (!/^(127(\.\d+){3}|\[::1\]|(.+\.)?localhost)$/.test(hostname)) return;
+  // The permission was split in two, and a browser refuses the names that it doesn't know.
+  const grant = (name: string) =>
+    session.send('Browser.setPermission', { origin, permission: { name }, setting: 'granted' });
+  await Promise.allSettled(['local-network-access', 'local-network', 'loopback-network'].map(grant));
 }
 
 const headerOf = ({ request }: PausedRequest, wanted: string) =>
@@ -138,12 +152,10 @@ function mockAnswer(paused: PausedRequest, { status = 200, headers = {}, json, f
   const plain = paused.resourceType === 'Document' ? 'text/html' : 'text/plain';
   const type =
     json === undefined ? (contentTypeOf(file ?? new URL(paused.request.url).pathname) ?? plain) : 'application/json';
-  const answer = answerTo(paused, status, {
+  return answerTo(paused, status, {
     'content-type': type.startsWith('text/') ? `${type}; charset=utf-8` : type,
     'cache-control': 'no-store',
     'access-control-expose-headers': given.map(([name]) => name).join() || undefined,
     ...Object.fromEntries(given),
   });
-  // The browser refuses a status that it has no words for.
-  return { ...answer, responsePhrase: STATUS_CODES[status] ?? 'Unknown' };
 }

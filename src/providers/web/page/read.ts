@@ -7,7 +7,7 @@ import type { ChildFrame, DocumentSnapshot, FramePlacement } from '../page-api.t
 import { attributesOf, describe } from './describe.ts';
 import { closest, isInside } from './dom.ts';
 import { CONTROL_ROLES, stateOf } from './facts.ts';
-import { boxOf, framePlacement, hasArea, isInFront, toTopBounds, viewport, visiblePart, viewport } from './geometry.ts';
+import { boxOf, framePlacement, hasArea, isInFront, toTopBounds, viewport, visiblePart } from './geometry.ts';
 import { changesSinceLast } from './history.ts';
 import type { DomScreen } from './screen.ts';
 import { frameIdOf } from './survey.ts';
@@ -45,7 +45,12 @@ export function read(screen: DomScreen, query: Query, placement: FramePlacement)
       url: location.href,
       title: document.title,
       readyState: document.readyState,
-      viewport: { width: Math.round(right - left), height: Math.round(bottom - top), scrollY: Math.round(scrollY), scrollHeight },
+      viewport: {
+        width: Math.round(right - left),
+        height: Math.round(bottom - top),
+        scrollY: Math.round(scrollY),
+        scrollHeight,
+      },
       bodyText: controls && shorten(document.body?.innerText ?? '', TEXT_LENGTH.body),
     },
     nodes,
