@@ -1,7 +1,7 @@
 import type { PixelSize } from './geometry.ts';
 import type { UiNode } from './node.ts';
 
-export type Direction = 'above' | 'below' | 'left' | 'right';
+export type Direction = 'up' | 'down' | 'left' | 'right';
 
 /** A node, or a container of nodes. A table's children are its rows as they are drawn, and a row's are all its cells. */
 export interface OutlineNode extends Omit<UiNode, 'nodeRef' | 'bounds' | 'offscreen'> {
@@ -16,7 +16,7 @@ export interface OutlineNode extends Omit<UiNode, 'nodeRef' | 'bounds' | 'offscr
   sort?: string;
   /** How many columns a cell spans, if more than one. */
   span?: number;
-  /** Where a pane that scrolls has more. */
+  /** It scrolls, and has more in these directions, as far as the platform says. */
   more?: Direction[];
   /** How many rows or items it has, when some aren't among its children. */
   count?: number;

@@ -4,6 +4,7 @@ import type { AppAction, TouchAction } from './actions.ts';
 import type { ScreenChanges } from './changes.ts';
 import type { Bounds, PixelSize } from './geometry.ts';
 import type { NodeSummary, ObservedNode } from './node.ts';
+import type { OutlineTree } from './outline-tree.ts';
 import type { Problems } from './problems.ts';
 import type { Selector } from './selector.ts';
 
@@ -46,8 +47,10 @@ export interface Query {
   find?: string;
   offset?: number;
   selector?: Selector;
-  /** Only controls, with what the platform knows of each. `root` narrows it to a part of the page. */
-  controls?: { root?: string };
+  /** Only what is inside the one element that this matches. Text alone stands for its row. */
+  within?: Selector;
+  /** Only controls, with what the platform knows of each. `root` narrows it to the parts of the page that match. */
+  controls?: { root?: Selector };
   limit?: number;
   /** Say what has changed since the last observation of the screen. */
   changes?: boolean;
@@ -73,8 +76,8 @@ export interface DumpFilters {
   maxDepth?: number;
 }
 
-export const isScreenQuery = ({ find, offset, selector, controls }: Query) =>
-  find === undefined && offset === undefined && !selector && !controls;
+export const isScreenQuery = ({ find, offset, selector, within, controls }: Query) =>
+  find === undefined && offset === undefined && !selector && !within && !controls;
 
 export interface Dialog {
   type: string;
@@ -121,6 +124,8 @@ export interface Observation {
   problems?: Problems;
   warnings?: Warning[];
   nodes: ObservedNode[];
+  /** The same with their containers, for all queries but `selector` and `controls`. No JSON reply has it. */
+  outline?: OutlineTree;
   /** How many nodes the query covers, listed or not. */
   total: number;
   onScreen: boolean;

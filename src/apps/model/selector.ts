@@ -52,13 +52,16 @@ const ROLE_ALIASES: Record<string, string> = { textbox: 'input', searchbox: 'inp
 
 export const canonicalRole = (role: string) => (Object.hasOwn(ROLE_ALIASES, role) && ROLE_ALIASES[role]) || role;
 
+/** A piece of text has nothing inside it. As a scope it stands for its row, and never for anything wider. */
+export const isTextOnly = (scope: Selector) =>
+  Object.keys(scope).every((key) => key === 'text' || key === 'textContains');
+
 /** Everything that a selector matches. Acting needs exactly one. */
 export function select<E>(tree: Tree<E>, { within, ...criteria }: Selector): SelectorMatch<E> {
   if (!within) return { matches: match(tree, criteria) };
   const { ancestor, ...anchor } = within;
   const anchors = match(tree, anchor);
-  // A piece of text has nothing inside it. It stands for its row, and never for anything wider.
-  const isText = Object.keys(anchor).every((key) => key === 'text' || key === 'textContains');
+  const isText = isTextOnly(anchor);
   const scopeOf = (element: E) =>
     ancestor ? ancestorOf(tree, element, ancestor) : isText ? (tree.rowOf(element) ?? element) : element;
   const scopes = [...new Set(anchors.flatMap((element) => scopeOf(element) ?? []))];

@@ -6,7 +6,7 @@ import type { Observation } from './provider.ts';
 /** The most that a reply with an observation weighs, envelope and all. */
 export const MAX_REPLY_BYTES = 12_000;
 
-export interface Summary extends Omit<Observation, 'nodes' | 'total' | 'onScreen'> {
+export interface Summary extends Omit<Observation, 'nodes' | 'outline' | 'total' | 'onScreen'> {
   nodes: UiNode[];
   /** How many nodes of the page, or matches of `find`, are not in `nodes`. */
   omitted: number;
@@ -26,7 +26,8 @@ const PLAIN_ROLES = ['text', 'cell', 'listitem', 'columnheader'];
 const TRAILER_BYTES = HINT.length + 70;
 
 /** As much of an observation as fits. */
-export function summarise({ nodes, total, onScreen, changes, ...rest }: Observation, maxBytes: number): Summary {
+export function summarise(observation: Observation, maxBytes: number): Summary {
+  const { nodes, outline: _, total, onScreen, changes, ...rest } = observation;
   const head = { ...rest, changes: changes && fitChanges(changes, maxBytes / 4) };
   const room = maxBytes - bytesOf({ ...head, nodes: [] }) - TRAILER_BYTES;
   const whole = nodes.map((node) => shown(node, true));

@@ -41,3 +41,15 @@ export function shorten(text: string, length: number): string {
   if (text.length <= length) return text;
   return `${text.slice(0, cutBeforeToken(text, length - 1)).replace(/[\ud800-\udbff]$/, '')}…`;
 }
+
+/** About `length` characters of a text, around the first place that has `piece`. It starts at a line or a word. */
+export function excerpt(text: string, piece: string, length: number): string {
+  const at = text.length > length ? text.toLowerCase().indexOf(piece.trim().toLowerCase()) : -1;
+  if (at + piece.length < length / 2) return shorten(text, length);
+  const from = Math.max(0, at - Math.floor(length / 3));
+  const lead = text.slice(from, at);
+  const gap = lead.includes('\n') ? lead.indexOf('\n') : lead.search(/\s/);
+  // Half a key would go unmasked, so with no gap to start at, the piece comes with the start of the text alone.
+  if (gap < 0 && /[\w-]{20}$/.test(lead)) return shorten(text, length);
+  return `…${shorten(text.slice(gap < 0 ? at : from + gap), length)}`;
+}

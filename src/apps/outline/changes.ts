@@ -1,7 +1,7 @@
+import type { Observation } from '../model/provider.ts';
 import { briefly, contentOfLine, isShuffled, pairUp } from './compare.ts';
 import { ancestorsOf, bytesIn, indentOf, type Line, linesOf, print } from './lines.ts';
-import { keyboardNote, offScreenNote, tabsNote, titleOf, warningNotes } from './notes.ts';
-import type { Observation } from './observation.ts';
+import { conditionsNote, keyboardNote, offScreenNote, tabsNote, titleOf, warningNotes } from './notes.ts';
 import { contentOf, statesOf } from './phrase.ts';
 import { FIELDS, LAYERS, TABLES } from './roles.ts';
 import { outlineScreen, printScreen, type Shown } from './screen.ts';
@@ -151,6 +151,7 @@ function notesOf(before: Observation, observations: readonly Observation[]): str
   return [
     ...(unlisted > 0 ? [`(${unlisted} changes off screen: look with find or within)`] : []),
     ...(hasScrolled && sidesOf(before) !== sidesOf(now) ? offScreenNote(now) : []),
+    ...ifChanged(conditionsNote, '(no conditions)'),
     ...ifChanged(keyboardNote, '(the keyboard is down)'),
     ...ifChanged(tabsNote, '(no other tabs)'),
     ...ifChanged(warningNotes, '').filter(Boolean),

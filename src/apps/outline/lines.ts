@@ -1,13 +1,15 @@
 import { type OutlineNode, walkOutline } from '../model/outline-tree.ts';
-import type { Observation } from './observation.ts';
+import type { Observation } from '../model/provider.ts';
+import { shorten } from '../model/text.ts';
 import { blockOf, phrase } from './phrase.ts';
-import { oneLine } from './quote.ts';
-import { ANNOUNCEMENTS, CONTROLS } from './roles.ts';
+import { oneLine, QUOTED, quote } from './quote.ts';
+import { ANNOUNCEMENTS, CONTAINERS, CONTROLS, LAYERS } from './roles.ts';
 import { tidy } from './tidy.ts';
 
 /** A row with a fuller cell than this lays the page out, and is given a line a node. */
 const MAX_NODES_IN_CELL = 6;
 const MAX_DEPTH = 12;
+const MIN_TEXT_LENGTH = 12;
 
 export interface Line {
   node: OutlineNode;
@@ -48,11 +50,12 @@ export function linesOf({ outline, nodes, onScreen }: Observation): Line[] {
   const roots = outline?.roots ?? nodes.map((node) => ({ ...node, key: node.nodeRef }));
   for (const root of tidy(roots)) add(root, undefined);
 
-  // Only a dialog that can be used puts the rest of the page out of mind.
-  const hasModal = lines.some(({ node, inFront }) => inFront && !node.inert && node.nodeRef);
+  // Only a layer that can be used puts the rest of the page out of mind.
+  const hasModal = lines.some(({ node }) => LAYERS.has(node.role) && node.role !== 'frame' && !node.inert);
   for (const line of lines.toReversed()) {
     line.isHidden &&= hasModal;
     if (!line.isHidden && line.parent) line.parent.isHidden = false;
+    if (!line.isHidden && line.node.inert && CONTROLS.has(line.node.role)) line.text += ' inert';
   }
   return lines;
 }
@@ -62,31 +65,30 @@ function fitsInRow(cell: OutlineNode): boolean {
   return nodes.length <= MAX_NODES_IN_CELL + 1 && nodes.every((it) => !blockOf(it) && !it.more && it.role !== 'row');
 }
 
-/** A cell with one piece of text has it as its own. */
+/** A cell has its first text as its own, and needs no reference when something in it has one. */
 function asCell(cell: OutlineNode): OutlineNode {
-  const [only, ...others] = cell.children ?? [];
-  const isOwn = only?.role === 'text' && others.length === 0 && !cell.text && !(only.nodeRef && cell.nodeRef);
-  if (!isOwn) return cell;
-  return {
-    ...cell,
-    text: only.text,
-    nodeRef: cell.nodeRef ?? only.nodeRef,
-    index: only.index,
-    children: only.children,
-  };
+  const [first, ...others] = cell.children ?? [];
+  if (first?.role === 'text' && first.text && !cell.text) {
+    const { text, nodeRef = cell.nodeRef, index, children = [] } = first;
+    return { ...cell, text, nodeRef, index, children: [...children, ...others] };
+  }
+  return first?.nodeRef && !cell.text && cell.role !== 'columnheader' ? { ...cell, nodeRef: undefined } : cell;
 }
 
 function rowText(row: OutlineNode, isDetailed: boolean): string {
   const cells = (row.children ?? []).map(asCell).flatMap((cell) => {
-    const own = phrase({ ...cell, label: cell.text ? undefined : cell.label }, { isBare: !CONTROLS.has(cell.role) });
-    const inner = [...walkOutline(cell.children)].filter((node) => node.index !== undefined || !node.children?.length);
+    const label = cell.text || cell.children?.length ? undefined : cell.label;
+    const own = phrase(CONTROLS.has(cell.role) ? cell : { ...cell, label }, { isBare: !CONTROLS.has(cell.role) });
+    const inner = [...walkOutline(cell.children)].filter((node) => node.text || !CONTAINERS.has(node.role));
     const words = [own, ...inner.map((node) => phrase(node, { isDetailed }))].filter(Boolean).join(' ');
     return [words, ...Array<string>((cell.span ?? 1) - 1).fill('')];
   });
-  const isHeader = row.children?.some(({ role }) => role === 'columnheader');
-  const head = [isHeader ? 'columns' : 'row', phrase({ ...row, label: undefined, text: undefined }, { isBare: true })];
+  const isHeader =
+    row.children?.every(({ role, text, children }) => role === 'columnheader' || !(text || children?.length)) &&
+    row.children.some(({ role }) => role === 'columnheader');
+  const own = phrase({ ...row, label: undefined }, { isBare: true });
   const body = cells.map((cell) => (cell ? ` ${cell}` : '')).join(' |');
-  return `${head.filter(Boolean).join(' ')}${head[1] ? ':' : ''}${body}`;
+  return `${isHeader ? 'columns' : 'row'}${own && ` ${own}:`}${body}`;
 }
 
 export function* ancestorsOf({ parent }: Line): Generator<Line> {
@@ -110,17 +112,23 @@ export function print(text: string, block: readonly string[], indent: string, ma
 }
 
 const cutText = (text: string, maxBytes: number) =>
-  bytesIn(text) <= maxBytes ? text : `${[...text].slice(0, maxBytes / 4).join('')}…`;
+  bytesIn(text) <= maxBytes ? text : shorten(text, Math.floor(maxBytes / 3));
 
-/** Cuts between words or inside a quoted text, whose quote is then closed. */
+/** Shortens the quoted texts, so that the references and states stay. Only a row of very many cells loses its end. */
 function cutLine(text: string, maxBytes: number): string {
-  if (bytesIn(text) <= maxBytes) return text;
-  let [kept, room, isQuoted] = ['', maxBytes - 12, false];
-  for (const [piece] of text.matchAll(/\\u\w{4}|\\.|\[\w+\]|\w{1,64}|./gsu)) {
-    room -= bytesIn(piece);
+  let cut = text;
+  for (
+    let length = Math.floor(maxBytes);
+    bytesIn(cut) > maxBytes && length >= MIN_TEXT_LENGTH;
+    length = Math.floor(length * 0.8)
+  )
+    cut = text.replace(QUOTED, (quoted) => (quoted.length > length ? quote(JSON.parse(quoted), length) : quoted));
+  if (bytesIn(cut) <= maxBytes) return cut;
+  let [kept, room] = ['', maxBytes - ' (cut)'.length];
+  for (const [word] of cut.matchAll(new RegExp(` *(?:${QUOTED.source}|[^ "]+)`, 'g'))) {
+    room -= bytesIn(word);
     if (room < 0) break;
-    kept += piece;
-    if (piece === '"') isQuoted = !isQuoted;
+    kept += word;
   }
-  return `${kept.trimEnd()}${isQuoted ? '…"' : ''} (cut)`;
+  return `${kept} (cut)`;
 }

@@ -1,5 +1,5 @@
 // Tiller's own lines about a screen. All but the first are in parentheses.
-import type { Observation } from './observation.ts';
+import type { Observation } from '../model/provider.ts';
 import { quote } from './quote.ts';
 
 const DIALOGS = ['alert', 'confirm', 'prompt', 'beforeunload'];
@@ -26,6 +26,9 @@ export const tabsNote = ({ tabs }: Observation) =>
   tabs
     ? [`(other tabs: ${tabs.map(({ targetId, title, url }) => `${targetId} ${quote(title || url, 40)}`).join(', ')})`]
     : [];
+
+export const conditionsNote = ({ page: { conditions } }: Observation) =>
+  conditions ? [`(conditions: ${quote(conditions, 200)})`] : [];
 
 export const keyboardNote = ({ keyboard }: Observation) => (keyboard ? ['(the keyboard is up)'] : []);
 

@@ -2,7 +2,7 @@
 import type { OutlineNode } from '../model/outline-tree.ts';
 import { searchable } from '../model/text.ts';
 import { quote } from './quote.ts';
-import { FIELDS, TABLES } from './roles.ts';
+import { CONTAINERS, FIELDS, TABLES } from './roles.ts';
 
 const SORTS = ['ascending', 'descending'];
 
@@ -18,9 +18,8 @@ export function statesOf(node: OutlineNode): string[] {
     node.required && 'required',
     node.invalid && 'invalid',
     sort && sort !== 'none' && (SORTS.includes(sort) ? sort : 'sorted'),
-    more?.length &&
-      `scrolls ${more.map((side) => (side === 'above' ? 'up' : side === 'below' ? 'down' : side)).join(',')}`,
-  ].filter((word) => typeof word === 'string' && word !== '') as string[];
+    more && `scrolls ${more.join(',')}`.trimEnd(),
+  ].flatMap((word) => word || []);
 }
 
 /** A list that drops down shows its value as its text. */
@@ -43,7 +42,7 @@ function namesOf(node: OutlineNode, block: string | undefined): string[] {
   }
   const name = text || label;
   if (name) return [quote(name), ...hint];
-  if (hint.length > 0 || !node.nodeRef) return hint;
+  if (hint.length > 0 || !node.nodeRef || CONTAINERS.has(node.role)) return hint;
   return testId ? [`testId ${quote(testId)}`] : href ? [`href ${quote(href)}`] : [];
 }
 

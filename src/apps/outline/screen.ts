@@ -1,6 +1,6 @@
+import type { Observation } from '../model/provider.ts';
 import { ancestorsOf, bytesIn, indentOf, type Line, linesOf, print } from './lines.ts';
-import { dialogNote, keyboardNote, offScreenNote, tabsNote, titleOf, warningNotes } from './notes.ts';
-import type { Observation } from './observation.ts';
+import { conditionsNote, dialogNote, keyboardNote, offScreenNote, tabsNote, titleOf, warningNotes } from './notes.ts';
 
 /** Kept for the note that says what was cut. */
 export const CUT_NOTE_BYTES = 90;
@@ -34,7 +34,9 @@ export function printScreen(observation: Observation, all: Line[], maxBytes: num
   const head = onScreen ? [titleOf(observation)] : [];
   const rest = isModal ? ['(the rest of the page is behind this, and out of use)'] : offScreenNote(observation);
   const notes = [
-    ...(onScreen ? [...rest, ...keyboardNote(observation), ...tabsNote(observation)] : []),
+    ...(onScreen
+      ? [...rest, ...conditionsNote(observation), ...keyboardNote(observation), ...tabsNote(observation)]
+      : []),
     ...warningNotes(observation),
   ];
   const room = maxBytes - bytesIn([...head, ...notes].join('\n')) - CUT_NOTE_BYTES;

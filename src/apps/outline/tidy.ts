@@ -1,5 +1,5 @@
 // Takes out of a provider's tree what tells a reader nothing: wrappers, repeated words, references that have no use.
-import { type OutlineNode, walkOutline } from '../model/outline-tree.ts';
+import type { OutlineNode } from '../model/outline-tree.ts';
 import { comparable } from '../model/text.ts';
 import { CONTAINERS, CONTROLS, knownRole, LAYERS, TABLES } from './roles.ts';
 
@@ -22,7 +22,9 @@ function tidyOne(given: OutlineNode, parent: OutlineNode | undefined, isCovered:
   const takesTap = CONTROLS.has(role) || (node.clickable === true && !isCovered);
   if (!takesTap && !isAddressable(node)) node.nodeRef = undefined;
   const covers = isCovered || (takesTap && node.nodeRef !== undefined);
-  const children = tidy(given.children ?? [], node, covers);
+  let children = tidy(given.children ?? [], node, covers);
+  if (children.length === 1 && children[0] && isBareList(children[0]) && CONTAINERS.has(role) && role !== 'item')
+    children = children[0].children ?? [];
   node.children = children;
   // A link around a whole card has the card's words, which follow.
   if (takesTap && children.some(isPlain) && node.text?.startsWith(children.find(wordsOf)?.text ?? '\0'))
@@ -51,10 +53,9 @@ function roleOf({ role: declared, text, children, label }: OutlineNode, parent: 
 }
 
 const isAddressable = ({ role, size, more, sort }: OutlineNode) =>
-  Boolean(size ?? more ?? sort) ||
-  role === 'gridcell' ||
-  role === 'columnheader' ||
-  (CONTAINERS.has(role) && role !== 'item');
+  Boolean(size ?? more ?? sort) || (CONTAINERS.has(role) && role !== 'item');
+
+const isBareList = ({ role, nodeRef, count, label }: OutlineNode) => role === 'list' && !(nodeRef || count || label);
 
 const isPlain = ({ role, nodeRef }: OutlineNode) => role === 'text' && nodeRef === undefined;
 
@@ -75,8 +76,7 @@ function named(item: OutlineNode): OutlineNode {
     first?.role === 'text' && !first.children?.length && text.length <= MAX_ITEM_NAME && !text.includes('\n');
   if (!isName || item.label) return item;
   const rest = children.filter((child) => child !== first);
-  // On a phone the whole row takes the tap, and one reference serves all its texts.
-  if (item.clickable) for (const node of walkOutline(rest)) if (node.role === 'text') node.nodeRef = undefined;
+
   return { ...item, text, nodeRef, index, selected: item.selected ?? selected, enabled, children: rest };
 }
 
@@ -89,7 +89,8 @@ function withoutEchoes(nodes: OutlineNode[], parent: OutlineNode | undefined): O
     const isSaid = node.role === 'text' || node.role === 'heading' || node.role === 'image';
     if (!isSaid || !words || node.children?.length || node.size) return true;
     const repeats = (name: string | undefined) => name !== undefined && bare(name) === bare(words);
-    if (at < LABEL_REACH && !node.nodeRef && nodes.length > 1 && repeats(parent?.label)) return false;
+    if (at < LABEL_REACH && !node.nodeRef && (nodes.length > 1 || parent?.nodeRef) && repeats(parent?.label))
+      return false;
     if (node.role === 'heading') return true;
     const near = nodes.slice(Math.max(0, at - LABEL_REACH), at + LABEL_REACH + 1);
     const owner = near.find(

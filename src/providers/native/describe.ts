@@ -1,17 +1,23 @@
 import { difference, listChanges, type ScreenChanges } from '../../apps/model/changes.ts';
 import type { NodeSummary, ObservedNode, UiNode } from '../../apps/model/node.ts';
 import { type Foreground, isScreenQuery, type Query } from '../../apps/model/provider.ts';
-import { type Selector, select } from '../../apps/model/selector.ts';
+import {
+  ambiguousTarget,
+  MAX_CANDIDATES,
+  nearMisses,
+  notFound,
+  reobserve,
+  showSelector,
+} from '../../apps/model/refusals.ts';
+import { isTextOnly, type Selector, select } from '../../apps/model/selector.ts';
 import { collapse, searchable, shorten } from '../../apps/model/text.ts';
 import { invalidArgument } from '../../core/errors.ts';
+import { outlineOf } from './outline.ts';
 import { isControl, type NativeScreen } from './screen.ts';
-import { type ForegroundApp, lineage, positionOf, TOAST, type Widget } from './widget.ts';
+import { type ForegroundApp, lineage, positionOf, TOAST, tapTargetOf, type Widget } from './widget.ts';
 
 const TEXT_LENGTH = { screen: 300, list: 2000, summary: 100 };
 const VISIBLE_STATE = ['text', 'label', 'value', 'bounds', 'enabled', 'checked', 'selected', 'focused'] as const;
-
-/** What takes a tap on this widget: itself, or the row around it. */
-const tapTargetOf = (widget: Widget) => lineage(widget).find(({ tappable }) => tappable);
 
 export const isEnabled = (widget: Widget) => widget.enabled && tapTargetOf(widget)?.enabled !== false;
 
@@ -63,14 +69,31 @@ export function matchesOf(screen: NativeScreen, selector: Selector, isPreferred:
   return { matches: preferred.length > 0 ? preferred : all, scopes };
 }
 
+/** The widgets that a query is confined to, if it is. */
+export function scopesOf(screen: NativeScreen, { within, controls }: Query, isPreferred: (widget: Widget) => boolean) {
+  if (!within) return controls?.root && matchesOf(screen, controls.root, isPreferred).matches;
+  const { matches } = matchesOf(screen, within, isPreferred);
+  const scopes = [...new Set(matches.map((match) => (isTextOnly(within) && screen.rowOf(match)) || match))];
+  if (scopes.length === 1) return scopes;
+  const candidates = (matches.length > 0 ? matches : nearMisses(screen, within, isControl)).slice(0, MAX_CANDIDATES);
+  const listed = candidates.map((widget) => candidateOf(screen, widget));
+  if (scopes.length > 1) throw ambiguousTarget(showSelector(within), scopes.length, listed);
+  throw within.nodeRef
+    ? reobserve(`The element ${within.nodeRef} is no longer on screen.`)
+    : notFound(within, listed, '');
+}
+
 /** The nodes that a query asks for, and how many it covers. */
 export function listNodes(screen: NativeScreen, query: Query, isPreferred: (widget: Widget) => boolean) {
   const { selector, find, controls, offset = 0, limit = Number.POSITIVE_INFINITY } = query;
   let covered = selector ? matchesOf(screen, selector, isPreferred).matches : screen.nodes;
+  const scopes = scopesOf(screen, query, isPreferred);
+  if (scopes) covered = covered.filter((widget) => lineage(widget).some((at) => scopes.includes(at)));
   if (controls) covered = covered.filter((widget) => isControl(widget) || widget.tappable);
   if (find !== undefined) covered = holding(screen, covered, searchable(find));
   const onScreen = isScreenQuery(query);
   const [top, next] = screen.reading.windows;
+  const listed = new Map<Widget, ObservedNode>();
   const nodes = covered
     .map((widget, index) => ({ widget, index }))
     .filter(({ widget }) => !onScreen || widget.showing === 'shown')
@@ -78,9 +101,23 @@ export function listNodes(screen: NativeScreen, query: Query, isPreferred: (widg
     .map(({ widget, index }): ObservedNode => {
       const chain = lineage(widget);
       const inFront = (next && chain.at(-1) === top) || chain.some(({ role }) => role === 'dialog') || undefined;
-      return { ...nodeOf(screen, widget, onScreen ? TEXT_LENGTH.screen : TEXT_LENGTH.list), index, inFront };
+      const node = { ...nodeOf(screen, widget, onScreen ? TEXT_LENGTH.screen : TEXT_LENGTH.list), index, inFront };
+      listed.set(widget, node);
+      return node;
     });
-  return { nodes, total: covered.length, onScreen };
+  const offScreen = onScreen ? covered.length - nodes.length : 0;
+  const outline =
+    selector || controls
+      ? undefined
+      : outlineOf(screen, find === undefined ? listed : withRows(screen, listed), offScreen);
+  return { nodes, outline, total: covered.length, onScreen };
+}
+
+/** Adds the other nodes of the matches' rows. */
+function withRows(screen: NativeScreen, matches: Map<Widget, UiNode>): Map<Widget, UiNode> {
+  const rows = new Set([...matches.keys()].flatMap((widget) => screen.rowOf(widget) ?? []));
+  const widgets = screen.nodes.filter((widget) => matches.has(widget) || lineage(widget).some((at) => rows.has(at)));
+  return new Map(widgets.map((widget) => [widget, matches.get(widget) ?? nodeOf(screen, widget)]));
 }
 
 function holding(screen: NativeScreen, widgets: Widget[], piece: string): Widget[] {

@@ -5,7 +5,7 @@ import type { Observation, ScreenAddress, Warning } from '../../apps/model/provi
 import { shorten } from '../../apps/model/text.ts';
 import type { Deadline } from '../../core/deadline.ts';
 import { perform } from './act.ts';
-import { changesBetween, describeForeground, listNodes, matchesOf } from './describe.ts';
+import { changesBetween, describeForeground, listNodes, matchesOf, scopesOf } from './describe.ts';
 import type { PhoneDriver } from './driver.ts';
 import { dump } from './dump.ts';
 import type { VerbRequest } from './provider.ts';
@@ -46,7 +46,9 @@ export class TouchScreen {
       : listNodes(screen, query, preference({ view, access }));
     const changes = query.changes && this.#observed ? changesBetween(this.#observed, screen) : undefined;
     if (listed.onScreen) this.#observed = screen;
-    const bodyText = query.controls && windows.map((window) => screen.wordsIn(window)).join('\n');
+    const bodyText =
+      query.controls &&
+      (scopesOf(screen, query, preference({ view, access })) ?? windows).map((part) => screen.wordsIn(part)).join('\n');
     return {
       page: {
         navigationId: front.window,

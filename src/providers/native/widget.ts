@@ -83,3 +83,6 @@ export function lineage(widget: Widget): Widget[] {
 export const nameOfWidget = ({ text, label }: Widget) => text || label;
 
 export const positionOf = ({ kind, id, bounds }: Widget) => `${kind}#${id}@${bounds.left},${bounds.top}`;
+
+/** What takes a tap on this widget: itself, or the row around it. */
+export const tapTargetOf = (widget: Widget) => lineage(widget).find(({ tappable }) => tappable);

@@ -1,6 +1,7 @@
 import type { ScreenChanges } from '../../apps/model/changes.ts';
 import type { Bounds, Point } from '../../apps/model/geometry.ts';
 import type { NodeSummary, ObservedNode } from '../../apps/model/node.ts';
+import type { OutlineTree } from '../../apps/model/outline-tree.ts';
 import type { Query, ScreenState } from '../../apps/model/provider.ts';
 import type { Selector } from '../../apps/model/selector.ts';
 import type { JsonObject } from '../../core/json.ts';
@@ -37,6 +38,7 @@ export const selectorFor = ({ inScope }: ChildFrame, selector: Selector): Select
 export interface DocumentSnapshot {
   screen: Omit<ScreenState, 'navigationId'>;
   nodes: ObservedNode[];
+  outline?: OutlineTree;
   total: number;
   changes?: ScreenChanges;
   frames: ChildFrame[];
@@ -73,6 +75,7 @@ export interface Activity {
 
 /** What the host can ask of one document. A refusal is thrown. */
 export interface PageApi {
+  /** For `within`, the element that it names is held already. */
   read(query: Query, placement?: FramePlacement): DocumentSnapshot;
   /** Holds the match when there is just one. */
   find(selector: Selector, options: FindOptions): FindResult;

@@ -10,7 +10,8 @@ import { listRoom } from '../../../core/reply-size.ts';
 import { withSummary } from '../../envelope/fit.ts';
 import { CONDITION } from '../../model/actions.ts';
 import type { ObservedNode } from '../../model/node.ts';
-import type { CaptureStream } from '../../model/provider.ts';
+import { type CaptureStream, isScreenQuery } from '../../model/provider.ts';
+import type { Selector } from '../../model/selector.ts';
 import { NARROWING, selector } from '../../model/selector-schema.ts';
 import { sha256 } from '../../operations/evidence/record.ts';
 import { DeviceHandle } from '../../targets/device-handle.ts';
@@ -35,7 +36,10 @@ export const observe = (address: Address, name: string, summary: string) =>
     input: { ...NARROWING, selector: selector.optional(), timeoutMs: readTimeout(address) },
     policy: {},
     handle: async (screen, { timeoutMs, ...query }, { deadline }) =>
-      withSummary({ ok: true }, await screen.observe(query, deadline.within(timeoutMs))),
+      withSummary(
+        { ok: true },
+        await screen.observe({ ...query, changes: isScreenQuery(query) }, deadline.within(timeoutMs)),
+      ),
   });
 
 function asControl({ index: _, ...node }: ObservedNode) {
@@ -44,7 +48,18 @@ function asControl({ index: _, ...node }: ObservedNode) {
   return { elementId: node.nodeRef, text: '', ...node, visible: true, disabled, interaction: { status } };
 }
 
-const css = z.string().min(1).max(2000).optional().describe('CSS. Only controls that match it, or lie inside a match.');
+const ONLY_INSIDE = 'Only the controls and the text of what matches this';
+
+const selectorOrCss = z
+  .union([
+    selector,
+    z
+      .string()
+      .min(1)
+      .max(2000)
+      .transform((css): Selector => ({ css })),
+  ])
+  .describe(`${ONLY_INSIDE}. A string is CSS.`);
 
 export const readDom = (address: Address, name: string, summary: string) =>
   screenCommand(address, {
@@ -52,7 +67,7 @@ export const readDom = (address: Address, name: string, summary: string) =>
     summary,
     ...READS_SCREEN,
     input: {
-      selector: address.platform === 'ios' ? z.never('iOS gives no CSS; use find').optional() : css,
+      selector: address.platform === 'ios' ? selector.optional().describe(`${ONLY_INSIDE}.`) : selectorOrCss.optional(),
       maxControls: z.int().min(1).max(1000).default(100),
       ...NARROWING,
       timeoutMs: readTimeout(address),

@@ -23,13 +23,20 @@ function statesOf(screen: DomScreen): States {
   return states;
 }
 
+export interface History {
+  changes: ScreenChanges;
+  /** All the nodes that appeared or changed, and all that went. */
+  news: Element[];
+  gone: Element[];
+}
+
 /** Remembers this screen, and says how it differs from the one remembered before. */
-export function changesSinceLast(screen: DomScreen, wanted: boolean): ScreenChanges | undefined {
+export function changesSinceLast(screen: DomScreen, wanted: boolean): History | undefined {
   const now = statesOf(screen);
   const earlier = last;
   last = { states: now, reused: screen.reused };
   if (!wanted) return undefined;
-  if (!earlier && window === window.top) return { navigated: true };
+  if (!earlier && window === window.top) return { changes: { navigated: true }, news: [], gone: [] };
 
   // A row that both looks reused is the same, and is in neither map. One that only one of them reused is made up for.
   const before: States = new Map(earlier?.states);
@@ -55,7 +62,8 @@ export function changesSinceLast(screen: DomScreen, wanted: boolean): ScreenChan
     const current = summaryOf(screen, element);
     return kind === 'changed' ? { ...current, was: differing(asItWas(element), current) } : current;
   });
-  return isReordered(readBefore, readAgain, found) ? { ...changes, reordered: true } : changes;
+  if (isReordered(readBefore, readAgain, found)) changes.reordered = true;
+  return { changes, news: [...found.appeared, ...found.changed], gone: found.gone };
 }
 
 /** The fields that are left out when they have these values. */

@@ -41,7 +41,7 @@ const api: PageApi = {
   ...{ reportPasswords, coverPasswords, uncoverPasswords, isInPassword },
   read(query, placement = topPlacement()) {
     if (query.changes) end();
-    return read(readScreen({ mayReuse: isScreenQuery(query) }), query, placement);
+    return read(readScreen({ mayReuse: isScreenQuery(query) }), query, placement, query.within && held().element);
   },
   find(selector, options) {
     const { nodeRef, ...others } = selector;

@@ -1,37 +1,48 @@
 import { intersect, isEmpty } from '../../../apps/model/geometry.ts';
-import type { ObservedNode } from '../../../apps/model/node.ts';
+import type { ObservedNode, UiNode } from '../../../apps/model/node.ts';
 import { isScreenQuery, type Query } from '../../../apps/model/provider.ts';
 import { select } from '../../../apps/model/selector.ts';
-import { searchable, shorten } from '../../../apps/model/text.ts';
+import { shorten } from '../../../apps/model/text.ts';
 import type { ChildFrame, DocumentSnapshot, FramePlacement } from '../page-api.ts';
 import { attributesOf, describe } from './describe.ts';
-import { closest, isInside } from './dom.ts';
-import { CONTROL_ROLES, stateOf } from './facts.ts';
+import { isInside } from './dom.ts';
+import { textInside } from './facts.ts';
 import { boxOf, framePlacement, hasArea, isInFront, toTopBounds, viewport, visiblePart } from './geometry.ts';
 import { changesSinceLast } from './history.ts';
+import { coveredBy, scopesOf } from './query.ts';
+import { listOutline, type ScreenNodes, screenOutline } from './query-outline.ts';
 import type { DomScreen } from './screen.ts';
 import { frameIdOf } from './survey.ts';
 
 /** More than fit in a reply, so that whoever fits it can choose. */
 const MAX_NODES = 260;
+const MAX_OUTLINED = 800;
 
 /** A screen gives the start of a long text, and a search or a list gives more of it. */
 const TEXT_LENGTH = { screen: 300, list: 2000, body: 20_000 };
 
-export function read(screen: DomScreen, query: Query, placement: FramePlacement): DocumentSnapshot {
+/** `held` is the element that the query's `within` matched. */
+export function read(screen: DomScreen, query: Query, placement: FramePlacement, held?: Element): DocumentSnapshot {
   const { offset = 0, selector, controls, limit = MAX_NODES } = query;
   const selection = selector && select(screen, selector);
-  const isScreen = isScreenQuery(query);
-  const covered = selection?.matches ?? narrowed(screen, query);
-  const chosen = isScreen
-    ? onScreen(screen, placement)
-    : covered.slice(offset, offset + limit).map((element, at) => ({ element, index: offset + at }));
+  const scopes = scopesOf(screen, query, held);
+  const covered = selection?.matches ?? coveredBy(screen, query, scopes);
+  const shown = isScreenQuery(query) ? onScreen(screen, placement) : undefined;
+  const isScreen = shown !== undefined;
+  const chosen = new Map(
+    shown
+      ? foremost(shown.seen, MAX_NODES)
+      : covered.slice(offset, offset + limit).map((element, at) => [element, offset + at]),
+  );
 
-  const nodes = chosen.map(({ element, index }): ObservedNode => {
+  const described = new Map<Element, UiNode>();
+  const nodes = [...chosen].map(([element, index]): ObservedNode => {
     const box = boxOf(element);
     const seen = isScreen || isSeen(element, box, placement);
+    const node = describe(screen, element, isScreen || controls ? TEXT_LENGTH.screen : TEXT_LENGTH.list);
+    described.set(element, node);
     return {
-      ...describe(screen, element, isScreen || controls ? TEXT_LENGTH.screen : TEXT_LENGTH.list),
+      ...node,
       ...(controls && attributesOf(element)),
       ...(seen ? { bounds: toTopBounds(placement, box) } : { offscreen: true }),
       ...(isScreen && isInFront(element) && { inFront: true }),
@@ -39,6 +50,10 @@ export function read(screen: DomScreen, query: Query, placement: FramePlacement)
     };
   });
   const { left, top, right, bottom } = viewport();
+  const history = shown && changesSinceLast(screen, query.changes === true);
+  const outline = shown
+    ? screenOutline(screen, { ...shown, seen: new Map(foremost(shown.seen, MAX_OUTLINED)) }, described, history)
+    : undefined;
   const scrollHeight = document.scrollingElement?.scrollHeight ?? innerHeight;
   return {
     screen: {
@@ -51,12 +66,13 @@ export function read(screen: DomScreen, query: Query, placement: FramePlacement)
         scrollY: Math.round(scrollY),
         scrollHeight,
       },
-      bodyText: controls && shorten(document.body?.innerText ?? '', TEXT_LENGTH.body),
+      bodyText: controls && shorten((scopes ?? [document.body]).map(bodyTextOf).join('\n'), TEXT_LENGTH.body),
     },
     nodes,
+    outline: outline ?? (selector || controls ? undefined : listOutline(screen, chosen, query.find, scopes?.[0])),
     total: covered.length,
-    changes: isScreen ? changesSinceLast(screen, query.changes === true) : undefined,
-    frames: childFrames(screen, placement, selection?.scopes),
+    changes: history?.changes,
+    frames: childFrames(screen, placement, selection?.scopes ?? scopes),
   };
 }
 
@@ -68,51 +84,33 @@ export function childFrames(screen: DomScreen, placement: FramePlacement, scopes
   });
 }
 
-function narrowed(screen: DomScreen, { find, controls }: Query): Element[] {
-  const wanted = searchable(find ?? '');
-  const roleOf = (node: Element) => screen.fact(node, 'role');
-  const wordsOf = (node: Element) => [
-    screen.text(node),
-    screen.fact(node, 'label'),
-    screen.fact(node, 'testId'),
-    CONTROL_ROLES.has(roleOf(node)) ? (stateOf(node).value ?? '') : '',
-  ];
-  const { root } = controls ?? {};
-  const nodes = screen.nodes.filter(
-    (node) =>
-      (!controls || CONTROL_ROLES.has(roleOf(node)) || roleOf(node) === 'clickable') &&
-      (root === undefined || closest(node, (at) => screen.is(at, 'css', root))),
-  );
-  if (!wanted) return nodes;
-  const holds = (text: string) => searchable(text).includes(wanted);
-  const found = screen.nodes.filter((node) => wordsOf(node).some(holds));
-  // What one looks for is usually the name of a row, and what one wants is the row's controls.
-  const rows = new Set(found.length > MAX_NODES ? [] : found.flatMap((node) => screen.rowOf(node) ?? []));
-  const hits = new Set(found);
-  const isBeside = (node: Element) =>
-    rows.size > 0 && CONTROL_ROLES.has(roleOf(node)) && closest(node, (at) => rows.has(at));
-  return nodes.filter((node) => hits.has(node) || isBeside(node));
-}
+const bodyTextOf = (root: Element | null) =>
+  root ? (root instanceof HTMLElement && root.innerText) || textInside(root) : '';
 
 function isSeen(element: Element, box: DOMRect, placement: FramePlacement): boolean {
   if (isEmpty(intersect(box, viewport()))) return false;
   return !isEmpty(intersect(toTopBounds(placement, visiblePart(element, box)), placement.clip));
 }
 
-function onScreen(screen: DomScreen, placement: FramePlacement): { element: Element; index: number }[] {
-  if (isEmpty(placement.clip)) return [];
-  const { right, bottom } = viewport();
-  const seen: { element: Element; index: number }[] = [];
-  const isOff = (box: DOMRect) => box.bottom < 0 || box.top > bottom || box.right < 0 || box.left > right;
-  let farUntil = 0;
+function onScreen(screen: DomScreen, placement: FramePlacement): ScreenNodes {
+  const nodes: ScreenNodes = { seen: new Map(), off: [], far: 0 };
+  const { left, top, right, bottom } = viewport();
+  const isOff = (box: DOMRect) => box.bottom < top || box.top > bottom || box.right < left || box.left > right;
+  let farUntil = isEmpty(placement.clip) ? screen.nodes.length : 0;
   for (const [index, element] of screen.nodes.entries()) {
-    farUntil = screen.farRuns.get(index) ?? farUntil;
-    if (index < farUntil) continue;
+    farUntil = Math.max(farUntil, screen.farRuns.get(index) ?? 0);
+    if (index < farUntil) {
+      nodes.far++;
+      continue;
+    }
     const box = boxOf(element);
-    if (isOff(box)) continue;
-    const stand = isEmpty(box) ? screen.standInsOf(element)[0] : element;
-    if (stand && isSeen(stand, stand === element ? box : boxOf(stand), placement)) seen.push({ element, index });
+    const stand = isOff(box) ? undefined : isEmpty(box) ? screen.standInsOf(element)[0] : element;
+    if (stand && isSeen(stand, stand === element ? box : boxOf(stand), placement)) nodes.seen.set(element, index);
+    else if (!isEmpty(box)) nodes.off.push(element);
   }
-  if (seen.length <= MAX_NODES) return seen;
-  return seen.filter(({ element }, at) => at < MAX_NODES || isInFront(element)).slice(0, MAX_NODES * 2);
+  return nodes;
 }
+
+/** The first so many, and as many again of those in front, which pages often put last. */
+const foremost = (seen: Map<Element, number>, most: number) =>
+  [...seen].filter(([element], at) => at < most || isInFront(element)).slice(0, most * 2);

@@ -1,0 +1,87 @@
+// What goes into the outline of a screen, and of a list.
+import type { UiNode } from '../../../apps/model/node.ts';
+import type { OutlineTree } from '../../../apps/model/outline-tree.ts';
+import { excerpt, shorten } from '../../../apps/model/text.ts';
+import { describe } from './describe.ts';
+import { isRendered } from './dom.ts';
+import type { History } from './history.ts';
+import { newsOffScreen } from './news.ts';
+import { keyOf, outlineOf } from './outline.ts';
+import type { DomScreen } from './screen.ts';
+
+/** A text of several lines is code or a log, of which a reader needs more than of a paragraph. */
+const TEXT_LENGTH = { prose: 600, lines: 3000, match: 400, within: 30_000 };
+
+/** When no more than this is off screen, it costs less to list it than to have it asked for. */
+const SMALL_REST = 24;
+const MAX_HEADINGS = 5;
+
+/** The elements of the last screen's outline. */
+let previous: Element[] = [];
+
+export interface ScreenNodes {
+  /** With their positions among all the nodes. */
+  seen: Map<Element, number>;
+  /** Those that take up room elsewhere, but for `far`, which is a count of those in rows that weren't read again. */
+  off: Element[];
+  far: number;
+}
+
+/** `described` has the nodes that the observation lists, with their texts cut short. */
+export function screenOutline(
+  screen: DomScreen,
+  { seen, off, far }: ScreenNodes,
+  described: Map<Element, UiNode>,
+  history: History | undefined,
+): OutlineTree {
+  const news = newsOffScreen(screen, history?.news, (node) => seen.has(node));
+  const isSmall = far + off.length <= SMALL_REST;
+  const extra = [...news.listed, ...(isSmall ? off.filter((node) => screen.isShown(node)) : [])];
+  const placed = extra.map((node) => [node, screen.nodes.indexOf(node)] as const).filter(([, index]) => index >= 0);
+  const chosen = new Map([...seen, ...placed].sort(([, a], [, b]) => a - b));
+  const { roots, listed } = outlineOf(screen, {
+    chosen,
+    withRows: false,
+    describe(element) {
+      const known = described.get(element);
+      if (known && ![known.text, known.value].some((text) => text?.endsWith('…'))) return known;
+      const cut = (text: string) => (text.includes('\n') ? text : shorten(text, TEXT_LENGTH.prose));
+      return withTexts(describe(screen, element, TEXT_LENGTH.lines), cut);
+    },
+  });
+
+  const [earlier, now] = [new Set(previous), new Set(listed)];
+  const away = previous.filter((it) => !now.has(it) && isRendered(it) && screen.isShown(it)).map(keyOf);
+  previous = listed;
+  const rest = isSmall ? [] : off.filter((node) => !now.has(node));
+  const headings = rest.filter((node) => screen.entries.get(node)?.role === 'heading' && screen.isShown(node));
+  const below = headings.filter((heading) => heading.getBoundingClientRect().top > 0);
+  // What went from off screen is worth a word only when nothing else shows that the action did something.
+  const isUnseen = history?.news.length === 0 && !history.gone.some((it) => earlier.has(it));
+  return {
+    roots,
+    away,
+    offScreen: {
+      count: far + rest.length,
+      headings: (below.length > 0 ? below : headings).slice(0, MAX_HEADINGS).map((it) => shorten(screen.text(it), 40)),
+    },
+    unlistedChanges: news.unlisted + (isUnseen ? history.gone.length : 0),
+  };
+}
+
+export function listOutline(
+  screen: DomScreen,
+  chosen: Map<Element, number>,
+  find: string | undefined,
+  scope: Element | undefined,
+): OutlineTree {
+  const cut = (text: string) =>
+    find ? excerpt(text, find, TEXT_LENGTH.match) : shorten(text, scope ? TEXT_LENGTH.within : TEXT_LENGTH.lines);
+  const whole = (element: Element) => withTexts(describe(screen, element, Number.POSITIVE_INFINITY), cut);
+  return { roots: outlineOf(screen, { chosen, describe: whole, withRows: find !== undefined, scope }).roots };
+}
+
+function withTexts(node: UiNode, cut: (text: string) => string): UiNode {
+  for (const key of ['text', 'value', 'label'] as const) if (node[key]) node[key] = cut(node[key]);
+  return node;
+}
