@@ -66,9 +66,9 @@ export function appHelp(commands: Catalogue): string {
       commands.flatMap((it) => (it.domain === domain ? [[it.name.replace('app.', ''), it.summary] as const] : [])),
     );
   return sections({
-    '': 'Observe and drive apps. Every command prints one line of JSON, with its own result in `value`.',
+    '': 'Observe and drive apps. A command prints one line of JSON, with its own result in `value`, or an outline with --format text.',
     Usage: indent([
-      'tiller app <command> [--kebab-flag VALUE ...] [--extract JSON] [--output JSON]',
+      'tiller app <command> [--kebab-flag VALUE ...] [--format text] [--extract JSON] [--output JSON]',
       'tiller app --help <command> [--operation NAME] [--platform NAME] [--provider NAME] [--action NAME]',
     ]),
     ...Object.fromEntries(
@@ -80,8 +80,8 @@ export function appHelp(commands: Catalogue): string {
       ['2', 'It worked, and only its extraction or delivery failed. Use `response`, and do not repeat it.'],
     ]),
     Examples: indent([
-      'tiller app web-open --url http://localhost:3000',
-      `tiller app web-click --session-id ID --runtime-epoch EPOCH --selector '{"role":"button","text":"Save"}'`,
+      'tiller app open --url http://localhost:3000 --format text',
+      `tiller app web-click --selector '{"role":"button","text":"Save"}' --format text`,
     ]),
   });
 }

@@ -23,7 +23,7 @@ describe('capabilities', () => {
       script: { permission: 'app.interact' },
       execution: { kind: 'mutation' },
       options: expect.arrayContaining(['selector', 'requestId']),
-      inputSchema: { required: ['sessionId', 'runtimeEpoch', 'selector'], additionalProperties: false },
+      inputSchema: { required: ['selector'], additionalProperties: false },
     });
     expect(await ask({ command: 'script', operation: 'result' })).toMatchObject({
       options: ['operation', 'operationId'],

@@ -109,24 +109,22 @@ test("the skill file's examples run as written, in their order", async ({ agent,
   const skill = readFileSync(join(ROOT, 'skills/tiller-apps/SKILL.md'), 'utf8');
   const known: Record<string, unknown> = { url: site.todomvc('vanillajs') };
   const values = [];
-  for (const [, example = ''] of skill.matchAll(/```json\n(.*?)```/gs)) {
+  for (const [, name = '', example = ''] of skill.matchAll(/```json (\w+)\n(.*?)```/gs)) {
     const request = JSON.parse(example, (_, value) => (/^<\w+>$/.test(value) ? known[value.slice(1, -1)] : value));
-    const { failureStage, execution, control, value } = await agent.attempt('run', request);
-    expect({ failureStage, ...execution }, example).toMatchObject({ failureStage: undefined, ok: true });
-    if (request.command === 'web-open') Object.assign(known, value.target, { target: value.target });
-    if (request.command === 'intent') known.operationId = control.operationId;
-    known.ref = control.source.ref ?? known.ref;
+    const { isError, content } = await agent.client.callTool({ name, arguments: request });
+    const text = content[0]?.type === 'text' ? content[0].text : '';
+    expect(isError, text).toBe(false);
+    const { control, value } = name === 'run' ? JSON.parse(text) : { control: undefined, value: text };
+    known.ref = control?.source.ref ?? known.ref;
     values.push(value);
   }
-  expect(values.slice(2)).toMatchObject([
-    { revision: 1 },
-    { revision: 2 },
-    { history: { hasMore: false } },
-    { status: 'completed' },
+  expect(values.slice(1)).toMatchObject([
+    expect.stringContaining('"Buy milk"'),
+    { source: expect.stringContaining('expect("Buy milk")') },
     { reportPath: expect.any(String) },
     expect.arrayContaining(['All', 'Active', 'Completed']),
     [{ groups: ['1'] }],
     { status: 'completed', result: { verdict: 'passed' } },
-    { status: 'closed' },
+    expect.stringMatching(/^ok/),
   ]);
 });

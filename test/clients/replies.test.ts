@@ -40,7 +40,7 @@ testIn('codex')(
     const { text: tools } = await chat.use(
       codexScript("text(ALL_TOOLS.filter(({ name }) => name.includes('tiller')));"),
     );
-    expect(Buffer.byteLength(tools)).toBeLessThan(20_000);
+    expect(Buffer.byteLength(tools)).toBeLessThan(25_000);
     expect(tools).not.toContain('truncated');
     expect(tools).toContain('Default 1800.');
 

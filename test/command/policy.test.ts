@@ -46,7 +46,7 @@ function textArguments(schema: z.core.$ZodType, name = '', seen: unknown[] = [])
   if (schema instanceof z.ZodPipe) return [...into(schema.in), ...into(schema.out)];
   if (schema instanceof z.ZodObject) {
     const own = Object.entries(schema.shape).flatMap(([key, part]) => into(part, name ? `${name}.${key}` : key));
-    return /(^|\.)action$/.test(name) && 'action' in schema.shape ? [...own, ...into(ACTION_FIELDS)] : own;
+    return /(^|\.)actions?$/.test(name) && 'action' in schema.shape ? [...own, ...into(ACTION_FIELDS)] : own;
   }
   const wrapped = 'unwrap' in schema && typeof schema.unwrap === 'function' && schema.unwrap();
   return wrapped ? into(wrapped) : [];

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { briefFor } from '../../src/agents/hooks/brief.ts';
+import { ACTIONS, CONDITION, TOUCHES } from '../../src/apps/model/actions.ts';
 import { bytesOf } from '../../src/core/json.ts';
 import { identify } from '../../src/process/identity.ts';
 import { cursorOf, ERAS } from '../support/agent.ts';
@@ -33,6 +34,9 @@ describe.each(ERAS)('a client of the %s protocol', (era) => {
   test('gets the tools and the instructions without starting a runtime', async ({ box }) => {
     const { client } = await box.agent({ era });
     expect((await client.listTools()).tools.map(({ name }) => name).sort()).toEqual([
+      'app_act',
+      'app_look',
+      'app_open',
       'capabilities',
       'os_close_session',
       'os_create_session',
@@ -48,7 +52,7 @@ describe.each(ERAS)('a client of the %s protocol', (era) => {
       ...['do', 'read', 'run', 'shot', 'state'].map((name) => `window_${name}`),
     ]);
     const instructions = client.getInstructions() ?? '';
-    expect(instructions.split('\n')[0]).toMatch(/os_run.*os_goal_start.*\(run\).*window_run.*\.$/);
+    expect(instructions.split('\n')[0]).toMatch(/os_run.*os_goal_start.*\(app_open\).*window_run.*\.$/);
     expect(instructions.length).toBeLessThanOrEqual(512);
     expect(box.runtimePid).toBeUndefined();
   });
@@ -56,10 +60,10 @@ describe.each(ERAS)('a client of the %s protocol', (era) => {
 
 test('the default list is small, and nothing that an agent reads names a tool outside it', async ({ agent }) => {
   const { tools } = await agent.client.listTools();
-  expect(bytesOf(tools)).toBeLessThanOrEqual(12_000);
+  expect(bytesOf(tools)).toBeLessThan(15_000);
   const skills = ['tiller', 'tiller-apps'].map((name) => readFileSync(join(ROOT, 'skills', name, 'SKILL.md')));
   const read = [JSON.stringify(tools), agent.client.getInstructions(), briefFor(1), ...skills].join('\n');
-  expect(tools.map(({ name }) => name)).toEqual(expect.arrayContaining(read.match(/\b(os|window)_[a-z_]+/g) ?? []));
+  expect(tools.map(({ name }) => name)).toEqual(expect.arrayContaining(read.match(/\b(os|window|app)_[a-z_]+/g) ?? []));
   // Codex would drop a default that is only a keyword.
   expect(JSON.stringify(tools)).not.toContain('"default":');
   expect(JSON.stringify(tools.find(({ name }) => name === 'os_goal_start'))).toContain('Default 1800.');
@@ -84,9 +88,27 @@ test("every tool passes over Gemini CLI's wait_for_previous, and refuses any oth
 }) => {
   await agent.run('true', { wait_for_previous: true });
   for (const { name } of (await agent.client.listTools()).tools) {
-    const reply = await agent.attempt(name, { wait_for_previous: true, nonsense: 1 });
-    expect(reply.execution ?? reply, name).toMatchObject({ error: 'unsupported_argument', field: 'nonsense' });
+    const reply = await agent.client.callTool({ name, arguments: { wait_for_previous: true, nonsense: 1 } });
+    const text = expect.stringMatching(/unsupported_argument.*no argument named nonsense/);
+    expect(reply, name).toMatchObject({ isError: true, content: [{ text }] });
   }
+});
+
+test("the app tools' arguments are those of their commands, and they name only real actions", async ({ agent }) => {
+  const { tools } = await agent.client.listTools();
+  for (const command of ['open', 'look', 'act']) {
+    const { client_id: _, ...shown } =
+      tools.find(({ name }) => name === `app_${command}`)?.inputSchema.properties ?? {};
+    expect((await agent.call('capabilities', { command })).options).toEqual(expect.arrayContaining(Object.keys(shown)));
+  }
+  const brief = JSON.stringify(tools.find(({ name }) => name === 'app_act'));
+  const shapes: Record<string, object[]> = { wait: [CONDITION] };
+  for (const [name, shape] of [ACTIONS, TOUCHES].flatMap(Object.entries))
+    shapes[name] = [...(shapes[name] ?? []), shape];
+  const named = [...brief.matchAll(/[:,] (\w+) \{([\w|,]+)/g)].filter(([, name]) => name !== 'or');
+  expect(named.length).toBeGreaterThan(15);
+  for (const [, name = '', fields = ''] of named)
+    expect(shapes[name]?.flatMap(Object.keys), name).toEqual(expect.arrayContaining(fields.split(/[|,]/)));
 });
 
 test('every schema is one that all clients take', async ({ box }) => {
@@ -96,8 +118,14 @@ test('every schema is one that all clients take', async ({ box }) => {
     expect(description?.length).toBeLessThan(1024);
     expect([{ readOnlyHint: true }, { destructiveHint: true }, { destructiveHint: false }]).toContainEqual(annotations);
     expect(inputSchema).toMatchObject({ type: 'object', additionalProperties: false, properties: { client_id: {} } });
-    // The only unions: a criterion is a string or an object, and extract and an amended check are null or an object.
-    const { acceptance_criteria: _, extract: _extract, amend: _amend, ...flat } = inputSchema.properties ?? {};
+    // The only unions: a criterion and within are a string or an object, and extract and an amended check are null or one.
+    const {
+      acceptance_criteria: _,
+      extract: _extract,
+      amend: _amend,
+      within: _within,
+      ...flat
+    } = inputSchema.properties ?? {};
     expect(JSON.stringify({ ...inputSchema, properties: flat })).not.toMatch(
       /"(\$ref|\$schema|anyOf|oneOf|allOf|propertyNames)"/,
     );

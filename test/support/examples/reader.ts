@@ -94,6 +94,10 @@ export class Reader {
     const written = inline?.replace(/: …/, () => `: ${body}`) ?? body;
     if (/localhost:\d/.test(written)) await this.stage.serveApp();
     const args = parseJson(await this.#ids.fillJson(written));
+    if (name.startsWith('app_')) {
+      const { isError, content } = await agent.client.callTool({ name, arguments: args });
+      return expect(isError, `${example}\n${JSON.stringify(content[0])}`).toBe(false);
+    }
     const isTool = (await agent.client.listTools()).tools.some((tool) => tool.name === name);
     const reply = await (isTool
       ? agent.attempt(name, args)
