@@ -71,7 +71,11 @@ export async function build(root) {
     }),
     bundle({
       ...IN_BROWSER,
-      entryPoints: { page: 'src/providers/web/page/main.ts', 'timer-hooks': 'src/providers/web/page/timer-hooks.ts' },
+      entryPoints: {
+        page: 'src/providers/web/page/main.ts',
+        'timer-hooks': 'src/providers/web/page/timer-hooks.ts',
+        'listener-probe': 'src/providers/web/page/listener-probe.ts',
+      },
     }),
     // The editor is a bundle of its own, which the page loads when a file is first opened.
     bundle({

@@ -4,11 +4,14 @@ import { disabled, obscured, reobserve } from '../../../apps/model/refusals.ts';
 import { shorten } from '../../../apps/model/text.ts';
 import { TillerError } from '../../../core/errors.ts';
 import type { AimOptions, ElementSlot } from '../page-api.ts';
+import { iconButtons } from './clickable.ts';
+import { isConcealed } from './concealed.ts';
 import { SUMMARY_LENGTH } from './describe.ts';
 import { closest, cssName, elementAt, isInside } from './dom.ts';
 import { isControl, isDisabled, isTextField, labelOf, roleOf, takesInput, textInside } from './facts.ts';
-import { boxOf, framePlacement, topPlacement, toTopPoint, viewport, visiblePart } from './geometry.ts';
+import { boxOf, framePlacement, isOnScreen, topPlacement, toTopPoint, viewport, visiblePart } from './geometry.ts';
 import { type HeldElement, held } from './hold.ts';
+import { cardOf, isStretchedOver } from './stand-ins.ts';
 
 /** Where to try in a box, as shares of its width and height. The middle comes first. */
 const SPOTS = [0.5, 0.2, 0.8, 0.04, 0.96].flatMap((x) => [0.5, 0.2, 0.8].map((y) => ({ x, y })));
@@ -17,8 +20,16 @@ const SPOTS = [0.5, 0.2, 0.8, 0.04, 0.96].flatMap((x) => [0.5, 0.2, 0.8].map((y)
 export function reaches({ element, standIns }: HeldElement, hit: Element | undefined): boolean {
   if (!hit) return false;
   const isOurs = (at: Element) => at === element || standIns.includes(at);
-  const stop = closest(hit, (at) => isOurs(at) || isControl(at) || takesInput(at));
-  if (stop && isOurs(stop)) return true;
+  const stop = closest(hit, (at) => isOurs(at) || isControl(at) || takesInput(at) || iconButtons.has(at));
+  if (stop && (isOurs(stop) || standIns.some((standIn) => isFaceOf(standIn, stop)))) return true;
+  if (
+    stop &&
+    !isControl(element) &&
+    !takesInput(element) &&
+    !iconButtons.has(element) &&
+    isStretchedOver(stop, element)
+  )
+    return true;
   // A label's own control, and a wrapper's only control, are what a click on it means.
   if (stop && isInside(stop, element) && !isControl(element) && !takesInput(element)) {
     if (element instanceof HTMLLabelElement) return element.control === stop;
@@ -28,6 +39,13 @@ export function reaches({ element, standIns }: HeldElement, hit: Element | undef
   // Text that lets the pointer through is clicked through its container.
   if (isInside(element, hit)) return getComputedStyle(element).pointerEvents === 'none';
   return isUnderOwnField(element, hit);
+}
+
+/** The box or the face of a drawn control may take input in its own right, and is still that control. */
+function isFaceOf(standIn: Element, part: Element): boolean {
+  if (!isInside(part, standIn) || iconButtons.has(part)) return false;
+  const text = textInside(part);
+  return text ? text === textInside(standIn) && roleOf(part) !== 'link' : !isControl(part);
 }
 
 /** A floating label or a placeholder shares its place with the field that it names. */
@@ -61,10 +79,11 @@ export function aim(slot: ElementSlot, { enabled, lenient, pressed }: AimOptions
   if (!pressed && !lenient && !target.unchanged) throw reobserve(`The ${nameOf(summary)} changed just now.`);
   const control = element instanceof HTMLLabelElement ? (element.control ?? element) : element;
   if (enabled && isDisabled(control)) throw disabled(summary);
-  const points = () => [element, ...standIns].flatMap(pointsOn);
+  const places = isConcealed(element) ? [...standIns, cardOf(element) ?? element] : [element, ...standIns];
+  const points = () => places.flatMap(pointsOn);
   const clear = () => points().find(({ x, y }) => lenient || reaches(target, elementAt(x, y)));
   let point = clear();
-  if (!point && !pressed) reveal(isEmpty(boxOf(element)) ? (standIns[0] ?? element) : element);
+  if (!point && !pressed) reveal(places.find((place) => !isConcealed(place)) ?? element);
   point ??= clear();
   if (!point) throw covered(summary, element, points()[0]);
   aimedAt = point;
@@ -80,7 +99,7 @@ export function isHovered(): boolean {
 export function through(frame: Element | undefined, inner: Point, target: NodeSummary, lenient?: boolean): Point {
   if (!frame?.isConnected) throw reobserve('Its frame has gone.');
   const locate = () => toTopPoint(framePlacement(frame, topPlacement()), inner);
-  const isClear = ({ x, y }: Point) => lenient || elementAt(x, y) === frame;
+  const isClear = ({ x, y }: Point) => lenient || (isOnScreen({ x, y }) && elementAt(x, y) === frame);
   if (!isClear(locate())) {
     reveal(frame);
     // A frame that is taller than the window may have its middle in view and not the point.
@@ -92,7 +111,7 @@ export function through(frame: Element | undefined, inner: Point, target: NodeSu
 }
 
 /** Says what keeps input at this point from the element. */
-function covered(target: NodeSummary, element: Element, point: Point | undefined): Error {
+export function covered(target: NodeSummary, element: Element, point: Point | undefined): Error {
   const hit = point && elementAt(point.x, point.y);
   if (!hit) {
     const message = `The ${nameOf(target)} lies outside the window, where no scrolling brings it. Nothing was touched. Open whatever holds it first.`;

@@ -1,7 +1,9 @@
 import type { NodeSummary, UiNode } from '../../../apps/model/node.ts';
 import { shorten } from '../../../apps/model/text.ts';
+import { takesClick } from './clickable.ts';
 import { focusedElement } from './dom.ts';
-import { CONTROL_ROLES, isDisabled, isEditingHost, isTextField, optionsOf, stateOf } from './facts.ts';
+import { editContextOf } from './editors.ts';
+import { CONTROL_ROLES, isDisabled, isEditingHost, isTextField, optionsOf, STATEFUL_ROLES, stateOf } from './facts.ts';
 import { isInert } from './modal.ts';
 import { rowOf, wordsIn } from './rows.ts';
 import type { DomScreen } from './screen.ts';
@@ -13,7 +15,7 @@ export function describe(screen: DomScreen, element: Element, length: number): U
   const role = screen.fact(element, 'role') || 'text';
   const node: UiNode = { nodeRef: screen.refOf(element), role };
   const isControl = CONTROL_ROLES.has(role);
-  const { value = '', ...state } = isControl || role === 'progressbar' ? stateOf(element) : {};
+  const { value = '', ...state } = STATEFUL_ROLES.has(role) ? stateOf(element) : {};
   const text = screen.text(element);
   const label = screen.fact(element, 'label');
   const placeholder = screen.fact(element, 'placeholder');
@@ -29,10 +31,11 @@ export function describe(screen: DomScreen, element: Element, length: number): U
   Object.assign(node, state);
   if (element instanceof HTMLSelectElement) node.options = optionsOf(element);
   if (isControl && isDisabled(element)) node.enabled = false;
-  if ((isTextField(element) && !element.readOnly) || isEditingHost(element)) node.editable = true;
+  if ((isTextField(element) && !element.readOnly) || isEditingHost(element) || editContextOf(element))
+    node.editable = true;
   if (isControl && isInert(element)) node.inert = true;
   if (isControl && element === focusedElement()) node.focused = true;
-  if (!isControl && role !== 'clickable' && getComputedStyle(element).cursor === 'pointer') node.clickable = true;
+  if (!isControl && role !== 'clickable' && takesClick(element)) node.clickable = true;
   return node;
 }
 

@@ -2,6 +2,7 @@ import type { UiNode } from '../../../apps/model/node.ts';
 import { canonicalRole } from '../../../apps/model/selector.ts';
 import { collapse, shorten } from '../../../apps/model/text.ts';
 import { closest } from './dom.ts';
+import { editContextOf, editorText } from './editors.ts';
 import { isSecret } from './passwords.ts';
 import { drawnText } from './text.ts';
 
@@ -46,6 +47,9 @@ export const NAMED_BY_CONTENT = new Set(
 
 export const CONTROL_ROLES = new Set([...NAMED_BY_CONTENT, 'input', 'combobox', 'slider', 'spinbutton', 'treeitem']);
 
+/** These have a value or a state to report. */
+export const STATEFUL_ROLES = new Set([...CONTROL_ROLES, 'clickable', 'menu', 'listbox', 'separator', 'progressbar']);
+
 const TEST_ID_ATTRIBUTES = ['data-testid', 'data-test-id', 'data-test', 'data-cy', 'data-qa'];
 
 const MAX_OPTIONS = 12;
@@ -57,7 +61,7 @@ export function roleOf(element: Element): string {
     const [declared] = element.getAttribute('role')?.trim().split(' ') ?? [];
     if (declared && declared !== 'presentation' && declared !== 'none') return canonicalRole(declared);
     if (tag === 'a' && element.hasAttribute('href')) return 'link';
-    if (isEditingHost(element)) return 'input';
+    if (isEditingHost(element) || editContextOf(element)) return 'input';
   }
   if (element instanceof HTMLInputElement) return INPUT_ROLES.get(element.type) ?? 'input';
   if (tag === 'th') return headsRow(element) ? 'rowheader' : 'columnheader';
@@ -117,11 +121,8 @@ export function labelOf(element: Element, labels: readonly Element[], hasText: b
   const ids = element.getAttribute('aria-labelledby')?.split(/\s+/) ?? [];
   const root = element.getRootNode();
   const named = root instanceof Document || root instanceof ShadowRoot ? ids.map((id) => root.getElementById(id)) : [];
-  const picture = () => {
-    if (hasText || !(isControl(element) || element.localName === 'svg')) return null;
-    const inner = element.querySelector('[alt], [aria-label], title');
-    return inner && (inner.getAttribute('alt') ?? inner.getAttribute('aria-label') ?? inner.textContent);
-  };
+  const picture = () =>
+    hasText || !(isControl(element) || element.localName === 'svg') ? '' : pictureLabelOf(element);
   return collapse(
     named.flatMap((it) => (it ? textInside(it) : [])).join(' ') ||
       element.getAttribute('aria-label') ||
@@ -133,7 +134,30 @@ export function labelOf(element: Element, labels: readonly Element[], hasText: b
   );
 }
 
+export function pictureLabelOf(element: Element): string {
+  const inner = element.querySelector('[alt]:not([alt=""]), [aria-label], title');
+  return (inner && (inner.getAttribute('alt') || inner.getAttribute('aria-label') || inner.textContent)) ?? '';
+}
+
+/** The list that hangs from a drop-down while it is open. */
+export function isPopup(element: Element): boolean {
+  if (/^(listbox|menu|option|menuitem)/.test(roleOf(element))) return true;
+  return (
+    element.firstElementChild !== null && getComputedStyle(element).position === 'absolute' && isBelowOrAbove(element)
+  );
+}
+
+function isBelowOrAbove(element: Element): boolean {
+  const [box, outer] = [element, element.parentElement].map((it) => it?.getBoundingClientRect());
+  return box !== undefined && outer !== undefined && (box.bottom > outer.bottom + 8 || box.top < outer.top - 8);
+}
+
+/** What a drop-down shows whether or not it is open. */
+export const faceOf = (element: Element) => collapse(drawnText(element, isPopup));
+
 export function contentOf(element: Element): string {
+  const drawn = editorText(element);
+  if (drawn !== undefined) return drawn;
   if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map(({ label }) => label).join(', ');
   if (element instanceof HTMLInputElement && element.files)
     return [...element.files].map(({ name }) => name).join(', ');
@@ -164,8 +188,9 @@ export function stateOf(element: Element): Partial<UiNode> {
   const secret = isSecret(element);
   if (value) state.value = secret ? '••••' : value;
   const checked = element.getAttribute('aria-checked') ?? element.getAttribute('aria-pressed');
-  if (element instanceof HTMLInputElement && (element.type === 'checkbox' || element.type === 'radio')) {
-    state.checked = element.indeterminate ? 'mixed' : element.checked;
+  const toggle = toggleOf(element, checked === null);
+  if (toggle) {
+    state.checked = toggle.indeterminate ? 'mixed' : toggle.checked;
   } else if (checked) {
     state.checked = checked === 'mixed' ? checked : checked === 'true';
   }
@@ -178,6 +203,14 @@ export function stateOf(element: Element): Partial<UiNode> {
   if (element.matches(':required, [aria-required="true"]')) state.required = true;
   if (element.matches(':disabled, [aria-disabled="true"]')) state.enabled = false;
   return state;
+}
+
+/** The input that holds a checkbox's state: the element itself, or one in a drawing that declares no state of its own. */
+function toggleOf(element: Element, mayBeInside: boolean): HTMLInputElement | undefined {
+  const toggles = 'input[type=checkbox], input[type=radio]';
+  if (element instanceof HTMLInputElement) return element.matches(toggles) ? element : undefined;
+  const isDrawing = mayBeInside && /^(checkbox|radio|switch|menuitem(checkbox|radio))$/.test(element.role ?? '');
+  return (isDrawing && element.querySelector<HTMLInputElement>(toggles)) || undefined;
 }
 
 export function optionsOf(select: HTMLSelectElement): string[] {
