@@ -43,6 +43,8 @@ class CodexTabs {
   }
 
   async beginConversation(block: number): Promise<void> {
+    // Codex refuses the command until the hook that reported the turn's end has exited.
+    await expect.poll(() => this.#screen(block)).toMatch(/Worked for/);
     await this.press(block, '/new', /› \/new/);
     await this.press(block, '\r', /› 1\. Use current Git worktree/);
     await this.press(block, '\r', /^(?!.*(Use current Git worktree|Worked for)).*default · /s);
