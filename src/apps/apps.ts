@@ -53,7 +53,7 @@ export class Apps {
     this.artifacts = new QuotaFolder(join(data, 'artifacts'), () => this.#limits().artifactsMiB);
     this.responses = new Responses(new QuotaFolder(join(data, 'responses'), () => this.#limits().responsesMiB));
     this.browsers = new Browsers(data, this.artifacts.path, settings, logger);
-    this.devices = new Devices(config.path, logger);
+    this.devices = new Devices(config.path, this.artifacts.path, logger);
     const services = { browsers: this.browsers, devices: this.devices, operations: this.operations, logger };
     this.intents = new Intents(services);
     this.scripts = new Scripts({ ...services, config, findCommand });

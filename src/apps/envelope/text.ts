@@ -16,7 +16,7 @@ const UNLISTED = new Set(
   [
     'ok error message field command action actionId dispatched ambiguous settled secret stable element steps',
     'target sessionId runtimeEpoch targetId summary changes dialog statusCode receipts notRun',
-    'warnings problems candidates choices matchCount cover matched observationFailure screenshot openedTabs',
+    'warnings problems candidates choices matchCount cover matched observationFailure screenshot openedTabs regions diffPixels',
   ].flatMap((names) => names.split(' ')),
 );
 
@@ -81,9 +81,11 @@ function problemLines(problems: unknown): string[] {
 }
 
 function pictureLines(picture: JsonObject): string[] {
-  const { width, height, path, tooLargeToShow, warnings } = picture;
-  const why = tooLargeToShow ? ', too large to show here' : '';
-  return [`screenshot ${width}x${height} ${quote(String(path), MESSAGE_LENGTH)}${why}`, ...warningLines(warnings)];
+  const { width, height, path, note } = picture;
+  return [
+    `screenshot ${width}x${height} ${quote(String(path), MESSAGE_LENGTH)}`,
+    ...(note ? [`  ${quote(String(note), MESSAGE_LENGTH)}`] : []),
+  ];
 }
 
 const warningLines = (warnings: unknown) =>

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { filePath } from '../../command/fields.ts';
 import { AUTHENTICATE, BLOCK, EMULATE, MOCK, UNMOCK } from './conditions.ts';
 import type { Point } from './geometry.ts';
+import { BASELINE_ACTIONS, type BaselineStep, PRINT_PDF } from './pictures.ts';
 import { selector } from './selector-schema.ts';
 
 const MAX_TYPED_LENGTH = 16_384;
@@ -51,7 +52,11 @@ export const ACTIONS = {
     selector,
     files: z.array(filePath).min(1).max(100).describe('For a file input, or a control that asks for files.'),
   },
-  download: { selector, outFile: filePath.optional().describe('Where to put the file. It must not exist.') },
+  download: {
+    selector: selector.optional().describe('What to click. Without it, the PDF that the tab shows is saved.'),
+    outFile: PRINT_PDF.outFile,
+  },
+  printPdf: PRINT_PDF,
   scroll: { selector },
   scrollBy: { selector: selector.optional(), deltaX: distance.optional(), deltaY: distance.optional() },
   dialog: { accept: z.boolean(), value: z.string().max(MAX_TYPED_LENGTH).optional().describe('For a prompt.') },
@@ -130,12 +135,12 @@ export type TouchAction =
 
 export type TouchOf<Name extends TouchAction['action']> = Extract<TouchAction, { action: Name }>;
 
-export type ActionStep = AppAction | TouchAction | ({ action: 'wait'; timeoutMs?: number } & Condition);
+export type ActionStep = BaselineStep | AppAction | TouchAction | ({ action: 'wait'; timeoutMs?: number } & Condition);
 
-export type StepName = ActionName | keyof typeof TOUCHES | 'wait';
+export type StepName = ActionName | keyof typeof TOUCHES | BaselineStep['action'] | 'wait';
 
 const PAGE = ['tap', 'inputText', 'pressKey', 'select', 'scroll', 'scrollBy', 'dialog', 'navigate', 'back'] as const;
-const DESKTOP = ['forward', 'reload', 'hover', 'drag', 'upload', 'download'] as const;
+const DESKTOP = ['forward', 'reload', 'hover', 'drag', 'upload', 'download', 'printPdf'] as const;
 const CONDITIONS = ['emulate', 'mock', 'block', 'unmock', 'authenticate'] as const;
 const TOUCH = ['tap', 'inputText', 'longPress', 'swipe', 'scroll', 'scrollBy', 'hideKeyboard', 'back'] as const;
 const ANDROID = [...TOUCH, 'keyevent'] as const;
@@ -159,7 +164,7 @@ export function providersOf(platform: Platform): string[] {
 
 export function stepsOf(platform: Platform, provider: string): StepName[] {
   const byProvider: Record<string, readonly StepName[]> = INTENT_ACTIONS[platform];
-  return [...(byProvider[provider] ?? []), 'wait'];
+  return [...(byProvider[provider] ?? []), 'wait', 'saveBaseline', 'expectScreenshot'];
 }
 
 /** A web page is driven from inside. On iOS, even web content is only a part of the screen. */
@@ -169,6 +174,10 @@ const WAIT = { ...CONDITION, timeoutMs: z.int().min(1).max(30_000).optional() };
 
 /** An action as it stands in a decision. */
 export function stepSchema(name: StepName, onPage: boolean) {
-  const fields = { wait: WAIT, ...(onPage ? { ...TOUCHES, ...ACTIONS } : { ...ACTIONS, ...TOUCHES }) }[name];
+  const fields = {
+    wait: WAIT,
+    ...BASELINE_ACTIONS,
+    ...(onPage ? { ...TOUCHES, ...ACTIONS } : { ...ACTIONS, ...TOUCHES }),
+  }[name];
   return z.strictObject({ action: z.literal(name), provider: z.enum(PROVIDERS).optional(), ...fields });
 }

@@ -5,6 +5,7 @@ import type { ScreenChanges } from './changes.ts';
 import type { Bounds, PixelSize } from './geometry.ts';
 import type { NodeSummary, ObservedNode } from './node.ts';
 import type { OutlineTree } from './outline-tree.ts';
+import type { Picture, PictureRequest } from './pictures.ts';
 import type { Problems } from './problems.ts';
 import type { Selector } from './selector.ts';
 
@@ -16,7 +17,7 @@ export interface Provider<Act = AppAction, Life = Lifecycle> {
   observe(request: ScreenAddress & Query, deadline: Deadline): Promise<Observation>;
   act(request: ScreenAddress & ActRequest<Act>, deadline: Deadline): Promise<ActionOutcome>;
   capture(request: ScreenAddress & CaptureQuery, deadline: Deadline): Promise<CapturePage>;
-  screenshot(request: ScreenAddress & PictureRequest, deadline: Deadline): Promise<PixelSize>;
+  screenshot(request: ScreenAddress & PictureRequest, deadline: Deadline): Promise<Picture>;
   /** Whatever a platform has besides its screens: opening, listing and closing them, and their stored data. */
   lifecycle(request: Life, deadline: Deadline): Promise<JsonObject>;
 }
@@ -200,13 +201,6 @@ export interface CapturePage {
   nextCursor: string;
   /** Where the stream ends now. */
   watermarkCursor: string;
-}
-
-export interface PictureRequest {
-  path: string;
-  format: 'png' | 'jpeg';
-  fullPage?: boolean;
-  selector?: Selector;
 }
 
 export type Lifecycle =

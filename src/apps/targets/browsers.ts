@@ -129,7 +129,7 @@ export class Browsers {
     if (host.lost) throw host.lost;
     const queue = queues.get(targetId) ?? new SerialQueue();
     queues.set(targetId, queue);
-    return new TabHandle({ platform: 'web', sessionId, runtimeEpoch, targetId }, host, queue);
+    return new TabHandle({ platform: 'web', sessionId, runtimeEpoch, targetId }, host, queue, this.downloads);
   }
 
   async close(session: BrowserSession): Promise<void> {

@@ -14,8 +14,9 @@ export class DeviceHandle extends TargetHandle {
     access: AppAccess,
     private readonly device: Device,
     private readonly owner: DeviceOwner | undefined,
+    artifacts: string,
   ) {
-    super(target, { view: partsOf(target).app, access }, device.queue, {
+    super(target, { view: partsOf(target).app, access }, device.queue, artifacts, {
       observe: (request, deadline) => device.observe((host) => host.call('observe', request, deadline)),
       act: async (request, deadline) => {
         const { action } = request;

@@ -29,6 +29,7 @@ export class Devices {
 
   constructor(
     private readonly config: string,
+    private readonly artifacts: string,
     private readonly logger: Logger,
   ) {}
 
@@ -44,7 +45,7 @@ export class Devices {
       device.ownership.noticeReset();
       device.ownership.owners.set(operator, false);
     }
-    return new DeviceHandle(target, pick(target, APP_ACCESS), device, operator);
+    return new DeviceHandle(target, pick(target, APP_ACCESS), device, operator, this.artifacts);
   }
 
   /** A task for a platform's tools on this machine, and for no one device. */

@@ -2,12 +2,22 @@ import { existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { invalidArgument, missingArgument, TillerError } from '../../core/errors.ts';
 import { quietly } from '../../core/files.ts';
+import { realPath } from '../../core/paths.ts';
 import { isFolder } from '../../process/programs.ts';
 import type { ActionOf, ActionStep, AppAction, Platform } from '../model/actions.ts';
 import { EMULATE, MAX_MOCK_BYTES, type OpeningConditions, openingSteps } from '../model/conditions.ts';
 import { checkCondition } from './wait.ts';
 
-const SLOW_STEPS = ['navigate', 'back', 'forward', 'reload', 'download'];
+const SLOW_STEPS = [
+  'navigate',
+  'back',
+  'forward',
+  'reload',
+  'download',
+  'printPdf',
+  'saveBaseline',
+  'expectScreenshot',
+];
 
 export const timeoutOf = (name: ActionStep['action'], platform: Platform | 'multi' = 'web') =>
   SLOW_STEPS.includes(name) || (platform !== 'web' && name !== 'wait') ? 30_000 : 10_000;
@@ -34,10 +44,18 @@ export function prepareStep(step: ActionStep, cwd: string, prefix = ''): ActionS
     if (missing >= 0) throw invalidArgument(`${prefix}files.${missing}`, `${files[missing]} is not a file.`);
     return { ...step, files };
   }
-  if (step.action === 'download' && step.outFile !== undefined) {
+  if (step.action === 'expectScreenshot') return { ...step, baseline: resolve(cwd, step.baseline) };
+  if (step.action === 'saveBaseline') {
+    const outFile = resolve(cwd, step.outFile);
+    // A link may lead to somebody's work.
+    if (!/\.png$/i.test(realPath(outFile)) || isFolder(outFile))
+      throw invalidArgument(`${prefix}outFile`, `${outFile} is no .png file, and is left as it is.`);
+    return { ...step, outFile };
+  }
+  if ((step.action === 'download' || step.action === 'printPdf') && step.outFile !== undefined) {
     const outFile = resolveOutputFile(cwd, step.outFile, `${prefix}outFile`);
     if (existsSync(outFile))
-      throw new TillerError('output_exists', `${outFile} exists already, and nothing was clicked.`, {
+      throw new TillerError('output_exists', `${outFile} exists already, and nothing was done.`, {
         field: `${prefix}outFile`,
       });
     return { ...step, outFile };

@@ -22,8 +22,9 @@ export class TabHandle extends TargetHandle {
     override readonly target: WebTarget,
     private readonly host: BrowserHost,
     queue: SerialQueue,
+    artifacts: string,
   ) {
-    super(target, { view: target.targetId }, queue, {
+    super(target, { view: target.targetId }, queue, artifacts, {
       observe: (request, deadline) => host.call('observe', request, deadline),
       // A step is checked against its platform's list before it comes here.
       act: (request, deadline) => host.call('act', { ...request, action: request.action as AppAction }, deadline),

@@ -1,20 +1,21 @@
 import type { Deadline } from '../../core/deadline.ts';
-import { type Failure, toFailure } from '../../core/errors.ts';
+import { type Failure, invalidArgument, toFailure } from '../../core/errors.ts';
 import type { SerialQueue } from '../../core/serial-queue.ts';
-import type { ActionStep } from '../model/actions.ts';
+import { type ActionStep, isPage } from '../model/actions.ts';
 import { DELIVERY } from '../model/attempt.ts';
+import { isBaselineStep, type PictureRequest } from '../model/pictures.ts';
 import type {
   ActionOutcome,
   ActRequest,
   CaptureQuery,
   Delivery,
   Observation,
-  PictureRequest,
   Query,
   ScreenAddress,
   ScreenVerbs,
 } from '../model/provider.ts';
-import { type Target, targetKey } from '../model/target.ts';
+import { providerOf, type Target, targetKey } from '../model/target.ts';
+import { locateForPicture, performBaseline } from './baseline.ts';
 import { waitFor } from './wait.ts';
 
 /** The observation after an action has its own time, so that a slow action doesn't go unobserved. */
@@ -39,6 +40,8 @@ export class TargetHandle {
     readonly target: Target,
     protected readonly address: ScreenAddress,
     protected readonly queue: SerialQueue,
+    /** The folder for pictures that no caller has named a file for. */
+    private readonly artifacts: string,
     private readonly verbs: ScreenVerbs,
   ) {}
 
@@ -72,10 +75,12 @@ export class TargetHandle {
         (error) => ({ receipt, observationFailure: toFailure(error) }),
       );
     };
-    const act = async (): Promise<ActionOutcome> =>
-      step.action === 'wait'
-        ? { ...DELIVERY.untouched, settled: true }
-        : this.verbs.act({ ...this.address, action: step, ...request }, deadline.within(timeoutMs));
+    const act = async (): Promise<ActionOutcome> => {
+      if (step.action === 'wait') return { ...DELIVERY.untouched, settled: true };
+      const limit = deadline.within(timeoutMs);
+      if (!isBaselineStep(step)) return this.verbs.act({ ...this.address, action: step, ...request }, limit);
+      return performBaseline(step, (picture) => this.#picture(picture, limit), this.artifacts, limit);
+    };
     try {
       // A wait stays out of the queue, which is thus free for whatever is being waited for.
       if (step.action === 'wait') await waitFor(this, step, deadline.within(timeoutMs));
@@ -93,9 +98,21 @@ export class TargetHandle {
   }
 
   screenshot(request: PictureRequest, deadline: Deadline) {
-    const take = () => this.verbs.screenshot({ ...this.address, ...request }, deadline);
+    const take = () => this.#picture(request, deadline);
     // These scroll or resize the page.
     return request.selector || request.fullPage ? this.queue.run(deadline, take) : take();
+  }
+
+  async #picture(request: PictureRequest, deadline: Deadline) {
+    const isLocated = this.target.platform !== 'web' && (request.selector ?? request.mask) !== undefined;
+    // A WebView's bounds count from its own corner, and the picture is of the whole screen.
+    if (isLocated && isPage(this.target.platform, providerOf(this.target)))
+      throw invalidArgument(
+        'selector',
+        'a picture of a WebView takes elements from the provider native, or maskAreas.',
+      );
+    const located = isLocated ? await locateForPicture(request, (query) => this.peek(query, deadline)) : undefined;
+    return this.verbs.screenshot({ ...this.address, ...request, located }, deadline);
   }
 }
 

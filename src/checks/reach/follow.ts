@@ -6,6 +6,7 @@ import { soundsLikeProduct } from '../runners/names.ts';
 import { codeSettings, importsOf } from '../settings/code.ts';
 import { resolveModule } from '../settings/read.ts';
 import type { Subject } from '../subject.ts';
+import { baselinesIn } from './baselines.ts';
 import type { Files } from './files.ts';
 import type { Footing } from './footing.ts';
 import { needProgram, type Place } from './place.ts';
@@ -14,7 +15,11 @@ import { followCode } from './shell.ts';
 
 const MAX_IMPORTS = 200;
 
-const fixedScript = z.object({ code: z.object({ source: z.string(), filename: z.string() }) });
+const fixedScript = z.object({
+  code: z.object({ source: z.string(), filename: z.string() }),
+  cwd: z.string().optional(),
+  inputs: z.unknown().optional(),
+});
 
 /** What a check rests on, among these files. */
 export function footingOf({ check, root, cwd, env }: Subject, files: Files): Footing {
@@ -50,7 +55,7 @@ export function footingOf({ check, root, cwd, env }: Subject, files: Files): Foo
     depth: 0,
   };
   try {
-    inTime(() => followCheck(check, place));
+    inTime(() => followCheck(check, place, cwd));
   } catch {
     // Some file is too slow or too deeply nested to read.
     found.isCut = true;
@@ -58,13 +63,17 @@ export function footingOf({ check, root, cwd, env }: Subject, files: Files): Foo
   return found;
 }
 
-function followCheck(check: Subject['check'], place: Place): void {
+function followCheck(check: Subject['check'], place: Place, folder: string): void {
   if ('command' in check) {
     needProgram({ name: 'bash', place });
     followCode(check.command, place);
   } else {
-    const code = fixedScript.safeParse(check.script).data?.code;
-    if (code) followImports(code.filename, code.source, place, new Set());
+    const { code, cwd = folder, inputs = {} } = fixedScript.safeParse(check.script).data ?? {};
+    if (!code) return;
+    const helpers = new Set<string>();
+    followImports(code.filename, code.source, place, helpers);
+    const texts = [code.source, JSON.stringify(inputs), ...[...helpers].map((file) => place.files.read(file) ?? '')];
+    for (const baseline of baselinesIn(texts, cwd)) place.found.expected.add(baseline);
   }
 }
 

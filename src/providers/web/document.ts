@@ -44,7 +44,7 @@ export class Document {
   }
 
   /** For a request whose failure changes nothing. */
-  tell(method: 'begin' | 'uncoverPasswords'): void {
+  tell(method: 'begin' | 'uncoverPasswords' | 'endPicture'): void {
     this.ask(method).catch(() => {});
   }
 

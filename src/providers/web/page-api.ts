@@ -5,6 +5,7 @@ import type { OutlineTree } from '../../apps/model/outline-tree.ts';
 import type { Query, ScreenState } from '../../apps/model/provider.ts';
 import type { Selector } from '../../apps/model/selector.ts';
 import type { JsonObject } from '../../core/json.ts';
+import type { PictureApi } from './picture-api.ts';
 
 /** The name under which the page code stands in its isolated world, out of the page's own sight. */
 export const PAGE_GLOBAL = 'tiller';
@@ -74,7 +75,7 @@ export interface Activity {
 }
 
 /** What the host can ask of one document. A refusal is thrown. */
-export interface PageApi {
+export interface PageApi extends PictureApi {
   /** For `within`, the element that it names is held already. */
   read(query: Query, placement?: FramePlacement): DocumentSnapshot;
   /** Holds the match when there is just one. */
@@ -89,7 +90,6 @@ export interface PageApi {
   /** The same point in this document, for one in a child frame. */
   through(frameId: string, point: Point, target: NodeSummary, lenient?: boolean): Point;
   reveal(): void;
-  box(slot: ElementSlot): Bounds;
   /** Until `disarm`, stops trusted input that is about to reach anything but the held element. */
   arm(watch: GuardedInput, forMs: number, clicks?: number): void;
   /** Resolves true when input has reached the held element, and otherwise false at `disarm`. */

@@ -1,6 +1,7 @@
 import type { PixelSize } from '../../apps/model/geometry.ts';
 import type { MirrorProvider, RelayRequest } from '../../apps/model/mirror.ts';
-import type { ActRequest, CaptureQuery, Lifecycle, PictureRequest } from '../../apps/model/provider.ts';
+import type { PictureRequest } from '../../apps/model/pictures.ts';
+import type { ActRequest, CaptureQuery, Lifecycle } from '../../apps/model/provider.ts';
 import { type Provider, type Query, type ScreenAddress, unlessEmpty } from '../../apps/model/provider.ts';
 import type { CdpConnection } from '../../browser/cdp.ts';
 import { ConfinedFiles } from '../../browser/confined-files.ts';
@@ -14,6 +15,7 @@ import { act } from './act.ts';
 import { Browser, type BrowserOptions } from './browser.ts';
 import { isPress, TabMirror } from './mirror.ts';
 import { observe } from './observe.ts';
+import { pdfWarnings } from './pdf.ts';
 import { takeProblems } from './problems.ts';
 import { screenshot } from './screenshot.ts';
 import { readStorage, store } from './storage.ts';
@@ -40,7 +42,8 @@ export class WebProvider implements Provider, MirrorProvider {
     const others = all.filter(({ targetId }) => targetId !== view);
     const problems = query.problems ? await takeProblems(tab, deadline) : undefined;
     const page = { ...observation.page, conditions: tab.conditions.summary };
-    return { ...observation, page, problems, tabs: unlessEmpty(others.slice(-MAX_LISTED_TABS)) };
+    const warnings = unlessEmpty([...pdfWarnings(tab), ...(observation.warnings ?? [])]);
+    return { ...observation, warnings, page, problems, tabs: unlessEmpty(others.slice(-MAX_LISTED_TABS)) };
   }
 
   async act(request: ScreenAddress & ActRequest, deadline: Deadline) {

@@ -1,54 +1,99 @@
-import { writeFileSync } from 'node:fs';
-import type { Protocol } from 'devtools-protocol';
-import type { PictureRequest } from '../../apps/model/provider.ts';
+import { intersect, isEmpty } from '../../apps/model/geometry.ts';
+import type { Picture, PictureRequest } from '../../apps/model/pictures.ts';
 import type { Selector } from '../../apps/model/selector.ts';
-import { PRIVATE_FILE } from '../../core/files.ts';
+import { TillerError } from '../../core/errors.ts';
 import { hostPasswords } from '../../core/redaction/index.ts';
-import { locate, toTop } from './locate.ts';
+import { JPEG_QUALITY, savePicture, writePicture } from '../pictures/save.ts';
+import { Camera, capture, type PlacedDocument, placedDocuments } from './camera.ts';
+import { locate } from './locate.ts';
+import { type Subject, stitch } from './stitch.ts';
 import type { BrowserTab } from './tab.ts';
 import type { TabCall } from './tab-call.ts';
 
-/** The browser can't draw a taller picture. */
-const MAX_HEIGHT = 16_384;
-const JPEG_QUALITY = 70;
-const ASK_AGAIN_MS = 2000;
+const FRAME_MS = 3000;
 
-export async function screenshot(call: TabCall, { path, format, fullPage, selector }: PictureRequest) {
+export async function screenshot(call: TabCall, request: PictureRequest): Promise<Picture> {
+  const { fullPage, selector, fit, still } = request;
   await call.top();
-  const part = selector && (await areaOf(call, selector));
-  call.deadline.step('taking a screenshot');
-  const { cssContentSize, cssVisualViewport: view } = await call.command('Page.getLayoutMetrics');
-  const whole = { x: 0, y: 0, width: cssContentSize.width, height: Math.min(cssContentSize.height, MAX_HEIGHT) };
-  const area = part ? { ...part, x: part.x + view.pageX, y: part.y + view.pageY } : fullPage ? whole : undefined;
-  const request = {
-    format,
-    quality: format === 'jpeg' ? JPEG_QUALITY : undefined,
-    clip: area && { ...area, scale: 1 },
-    captureBeyondViewport: (area?.height ?? 0) > view.clientHeight || (area?.width ?? 0) > view.clientWidth,
-  };
-  const { data } = await withPasswordsCovered(call, () => capture(call, request));
-  const bytes = Buffer.from(data, 'base64');
-  writeFileSync(path, bytes, { mode: PRIVATE_FILE });
-  if (format === 'png') return { width: bytes.readUInt32BE(16), height: bytes.readUInt32BE(20) };
-  return { width: Math.round(area?.width ?? view.clientWidth), height: Math.round(area?.height ?? view.clientHeight) };
+  if (!fullPage && !selector && !fit && !still) return withPasswordsCovered(call, () => asOnScreen(call, request));
+  const stable = still ? await withoutReferences(call, request) : undefined;
+  const { bitmap, ...about } = await withPasswordsCovered(call, async () => {
+    try {
+      if (still) await askAll(call, 'holdStill');
+      const { camera, subject } = await compose(call, request);
+      call.deadline.step('taking a screenshot');
+      return await stitch(call, camera, subject, request);
+    } finally {
+      // The next action's calls come after these.
+      if (fullPage || selector || still) for (const document of call.tab.frames.all) document.tell('endPicture');
+    }
+  });
+  return { ...savePicture(bitmap, request, about), stable };
 }
 
-/** A tab that goes behind another may drop the frame that a request waits for, and only a new request makes another. */
-async function capture(call: TabCall, request: Protocol.Page.CaptureScreenshotRequest) {
-  let timer: NodeJS.Timeout | undefined;
-  const picture = new Promise<{ data: string }>((resolve, reject) => {
-    const ask = () => void call.tab.session.send('Page.captureScreenshot', request).then(resolve, reject);
-    ask();
-    // With a clip the browser resizes the page and restores it, which two requests would get wrong.
-    if (!request.clip) timer = setInterval(ask, ASK_AGAIN_MS);
-  });
-  return call.wait(picture).finally(() => clearInterval(timer));
+/** The browser's own encoding, which costs the host nothing. */
+async function asOnScreen(call: TabCall, { path, format }: PictureRequest): Promise<Picture> {
+  call.deadline.step('taking a screenshot');
+  if (format === 'png') return writePicture(path, await capture(call, { format }));
+  const { clientWidth, clientHeight } = (await call.command('Page.getLayoutMetrics')).cssVisualViewport;
+  const size = { width: Math.round(clientWidth), height: Math.round(clientHeight) };
+  return writePicture(path, await capture(call, { format, quality: JPEG_QUALITY }), size);
+}
+
+/** A frame that is stuck or going is drawn as it is. */
+function askAll(call: TabCall, method: 'holdStill' | 'keepScrolling') {
+  const ask = call.tab.frames.all.map((document) => call.deadline.tryWithin(FRAME_MS, document.ask(method)));
+  return Promise.all(ask);
+}
+
+/** Scrolls to what the request wants, and says where that is. */
+async function compose(call: TabCall, { selector, fullPage, mask }: PictureRequest) {
+  const top = await call.top();
+  const panesOf = async ({ document, placement }: PlacedDocument, where: 'document' | 'inside' | 'around') =>
+    (await call.ask(document, 'panes', placement, where)).map((pane) => ({ ...pane, document }));
+  const panesOfAll = async (documents: PlacedDocument[]) =>
+    (await Promise.all(documents.map((it) => panesOf(it, 'document')))).flat();
+  if (!selector) {
+    if (fullPage) await call.ask(top, 'showWhole');
+    const camera = await Camera.over(call, mask);
+    const inside = fullPage ? await panesOfAll(await placedDocuments(call, top)) : [];
+    return { camera, subject: { part: fullPage ? camera.page : camera.screen, inside } };
+  }
+
+  const { document } = await locate(call, selector, { slot: 'to' });
+  // Scrolling to an element in a frame scrolls the documents around it too.
+  if (document.parent) await askAll(call, 'keepScrolling');
+  await call.ask(document, 'showHeld');
+  const camera = await Camera.over(call, mask);
+  const documents = await placedDocuments(call, top);
+  const own = documents.find((it) => it.document === document);
+  const box = own && (await call.ask(document, 'heldBox', own.placement));
+  if (!own || !box || isEmpty(box)) throw new TillerError('screenshot_failed', 'The element takes up no room.');
+  const [around] = await panesOf(own, 'around');
+  const subject: Subject = { part: around ? box : intersect(box, camera.page), around };
+  if (isEmpty(subject.part)) throw new TillerError('screenshot_failed', 'The element lies outside the page.');
+  if (fullPage && !around) {
+    const framed = documents.filter((it) => it.document.parent === document);
+    subject.inside = [...(await panesOf(own, 'inside')), ...(await panesOfAll(framed))];
+  }
+  return { camera, subject };
+}
+
+/** A baseline is compared in later runs, which know none of this one's references. */
+async function withoutReferences(call: TabCall, { selector, mask }: PictureRequest): Promise<Picture['stable']> {
+  const hasReference = (it: Selector) => (it.nodeRef ?? it.within?.nodeRef) !== undefined;
+  const stableOf = async (it: Selector) =>
+    (it.nodeRef !== undefined && (await locate(call, it, { slot: 'to', forReplay: true })).stable) || it;
+  return {
+    ...(selector && hasReference(selector) && { selector: await stableOf(selector) }),
+    ...(mask?.some(hasReference) && { mask: await Promise.all(mask.map(stableOf)) }),
+  };
 }
 
 /** How many pictures of each tab are being taken. The last one to end uncovers. */
 const taking = new WeakMap<BrowserTab, number>();
 
-async function withPasswordsCovered<T>(call: TabCall, take: () => Promise<T>): Promise<T> {
+export async function withPasswordsCovered<T>(call: TabCall, take: () => Promise<T>): Promise<T> {
   const { tab } = call;
   if (hostPasswords.isEmpty) return take();
   const count = (change: number) => taking.set(tab, (taking.get(tab) ?? 0) + change).get(tab);
@@ -59,12 +104,4 @@ async function withPasswordsCovered<T>(call: TabCall, take: () => Promise<T>): P
   } finally {
     if (count(-1) === 0) for (const document of tab.frames.all) document.tell('uncoverPasswords');
   }
-}
-
-async function areaOf(call: TabCall, selector: Selector) {
-  const located = await locate(call, selector, { slot: 'to' });
-  const { left, top, right, bottom } = await call.ask(located.document, 'box', 'to');
-  const corner = (x: number, y: number) => toTop(call, located, { x, y }, true);
-  const [from, to] = [await corner(left, top), await corner(right, bottom)];
-  return { ...from, width: Math.max(1, to.x - from.x), height: Math.max(1, Math.min(to.y - from.y, MAX_HEIGHT)) };
 }

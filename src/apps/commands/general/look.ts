@@ -1,10 +1,11 @@
-import { statSync } from 'node:fs';
+import { renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { invalidArgument, toFailure } from '../../../core/errors.ts';
 import { isRecord } from '../../../core/json.ts';
 import { PROVIDERS, providersOf } from '../../model/actions.ts';
-import { isScreenQuery, type PictureRequest } from '../../model/provider.ts';
+import type { PictureRequest } from '../../model/pictures.ts';
+import { isScreenQuery } from '../../model/provider.ts';
 import { NARROWING, selector } from '../../model/selector-schema.ts';
 import { DEVICE_READ_MS, type TargetHandle } from '../../targets/target-handle.ts';
 import { handleOf } from '../../targets/targets.ts';
@@ -13,12 +14,6 @@ import { clientOf } from '../screen/address.ts';
 import { READS_SCREEN } from '../screen/reads.ts';
 import { type Context, define, GENERAL, inTurn, lookAt } from './shared.ts';
 
-/** A model refuses a larger picture, and that fails its whole conversation. In base64 these bytes are under 5 MB. */
-const LARGEST = { side: 8000, bytes: 3_700_000 };
-
-/** Past this, a PNG is of photographs, which JPEG suits. */
-const PNG_BYTES = 1_000_000;
-
 async function takePicture(
   screen: TargetHandle,
   area: Pick<PictureRequest, 'fullPage' | 'selector'>,
@@ -26,18 +21,14 @@ async function takePicture(
 ) {
   const { artifacts, current, deadline } = context;
   const name = join(artifacts.open(), `screenshot-${crypto.randomUUID().slice(0, 8)}`);
-  const take = async (format: PictureRequest['format']) => {
-    const path = `${name}.${format}`;
-    const taken = await screen.screenshot({ path, format, ...area }, deadline.within(DEVICE_READ_MS));
-    const bytes = statSync(path).size;
-    artifacts.grew(bytes);
-    return { path, mimeType: `image/${format}`, bytes, ...taken };
-  };
-  const png = await take('png');
-  const picture = png.bytes > PNG_BYTES && screen.target.platform === 'web' ? await take('jpeg') : png;
-  current?.intentOn(screen.target)?.keepPicture(picture.path);
-  const isTooLarge = picture.bytes > LARGEST.bytes || Math.max(picture.width, picture.height) > LARGEST.side;
-  return { ...picture, tooLargeToShow: isTooLarge || undefined };
+  const request = { path: name, format: 'png', fit: true, ...area } as const;
+  const picture = await screen.screenshot(request, deadline.within(DEVICE_READ_MS));
+  const path = `${name}.${picture.mimeType === 'image/png' ? 'png' : 'jpg'}`;
+  renameSync(name, path);
+  const bytes = statSync(path).size;
+  artifacts.grew(bytes);
+  current?.intentOn(screen.target)?.keepPicture(path);
+  return { path, bytes, ...picture };
 }
 
 export const look = define({
@@ -72,7 +63,7 @@ export const look = define({
       const result = await lookAt(screen, { ...query, changes: isScreenQuery(query) }, context);
       if (context.current) context.current.target = target;
       if (!screenshot && !fullPage) return result;
-      const area = isWeb && within ? { selector: within } : { fullPage };
+      const area = { selector: isWeb ? within : undefined, fullPage };
       // The screen that was read, and the problems that it used up, are given even if there is no picture.
       return takePicture(screen, area, context).then(
         (picture) => ({ ...result, screenshot: picture }),
@@ -80,8 +71,8 @@ export const look = define({
       );
     }),
   attachments: (data) => {
-    const { path, mimeType, tooLargeToShow } =
+    const { path, mimeType } =
       'screenshot' in data && isRecord(data.screenshot) ? data.screenshot : ({} as Record<string, unknown>);
-    return path && !tooLargeToShow ? [{ type: 'image', mimeType: String(mimeType), path: String(path) }] : [];
+    return path ? [{ type: 'image', mimeType: String(mimeType), path: String(path) }] : [];
   },
 });

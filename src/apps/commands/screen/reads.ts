@@ -22,6 +22,7 @@ import { READS, timeoutMs } from '../define.ts';
 import { type Address, screenCommand } from './address.ts';
 
 const WEB_READ_MS = 10_000;
+const WHOLE_PAGE_MS = 30_000;
 
 export const READS_SCREEN = { ...READS, stream: 'tree' } as const;
 export const WAITS = { ...READS_SCREEN, permission: 'app.interact' } as const;
@@ -124,7 +125,7 @@ export const screenshot = (address: Address, name: string, summary: string) =>
     stream: 'screenshot',
     input: {
       outFile: filePath.optional().describe('Without it, a new file that is kept until room is needed.'),
-      timeoutMs: readTimeout(address),
+      timeoutMs: timeoutMs(address.platform === 'web' ? WHOLE_PAGE_MS : DEVICE_READ_MS),
       // What one kind lacks is optional, and so simply absent.
       ...((address.platform === 'web' ? OF_A_PAGE : OF_A_DEVICE) as typeof OF_A_PAGE & typeof OF_A_DEVICE),
     },
@@ -145,7 +146,7 @@ export const screenshot = (address: Address, name: string, summary: string) =>
       artifacts.grew(bytes.length);
       const isAndroid = screen instanceof DeviceHandle && screen.target.platform === 'android';
       const front = isAndroid && (await screen.ask({ operation: 'foreground' }, limit).catch(() => undefined));
-      return { path, ...size, mimeType: 'image/png', artifact: { path, sha256: sha256(bytes) }, ...front };
+      return { path, ...size, artifact: { path, sha256: sha256(bytes) }, ...front };
     },
   });
 

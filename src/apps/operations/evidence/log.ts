@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { TillerError } from '../../../core/errors.ts';
 import { PRIVATE_FILE } from '../../../core/files.ts';
 import { Journal } from '../../../core/journal.ts';
-import { bytesOf, pick } from '../../../core/json.ts';
+import { bytesOf, type JsonObject, pick } from '../../../core/json.ts';
 import { maskEvidence, TypedPasswords } from '../../../core/redaction/index.ts';
 import { fitsIn } from '../../../core/reply-size.ts';
 import { checksumOf, type EvidenceRecord, FORMAT, type Namespace, recordSchema, seal, sha256 } from './record.ts';
@@ -112,7 +112,7 @@ export class OperationLog {
     return record;
   }
 
-  /** Moves or copies a picture into the log's folder, under the name of its hash. */
+  /** Moves or copies a picture or a video into the log's folder, under the name of its hash. */
   attach(path: string, entry: Pick<NewRecord, 'revision' | 'facts'>, { keepOriginal = false } = {}): void {
     const bytes = readFileSync(path);
     const hash = sha256(bytes);
@@ -122,7 +122,25 @@ export class OperationLog {
     if (this.recordingDir) copyFileSync(join(this.folder, file), join(this.recordingDir, file));
     this.#grew(bytes.length);
     const facts = { ...entry.facts, file, sha256: hash, bytes: bytes.length, mimeType };
-    this.append('screenshot', { kind: 'attachment', revision: entry.revision, facts });
+    this.append(type, { kind: 'attachment', revision: entry.revision, facts });
+  }
+
+  /** Keeps the pictures of a failed comparison with a baseline. Other outcomes have none. */
+  attachComparison(outcome: JsonObject, entry: Pick<NewRecord, 'revision' | 'facts'> = {}): void {
+    if (outcome.error !== 'screenshot_mismatch' && outcome.error !== 'baseline_missing') return;
+    for (const [name, caption] of Object.entries({ actual: 'The screen', diff: 'The differences, in red' })) {
+      const path = outcome[name];
+      if (typeof path === 'string')
+        this.attach(path, { ...entry, facts: { ...entry.facts, caption } }, { keepOriginal: true });
+    }
+  }
+
+  /** Its videos, for a reply. */
+  get recordings() {
+    const videos = recordingsIn(this.records).map(({ facts }) => {
+      return { path: join(this.folder, String(facts.file)), ...pick(facts, ['sha256', 'bytes', 'durationMs', 'note']) };
+    });
+    return videos.length > 0 ? videos : undefined;
   }
 
   events(after: number, limit?: number, room?: number) {

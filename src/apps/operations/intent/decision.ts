@@ -12,7 +12,7 @@ export const looseAction = z.looseObject({ action: z.string(), provider: z.strin
 /** The policy for an action of any name in the argument `at`. */
 export const actionPolicy = <At extends string>(at: At) =>
   ({
-    reads: [`${at}.files`, `${at}.file`],
+    reads: [`${at}.files`, `${at}.file`, `${at}.baseline`],
     writes: [`${at}.outFile`],
     secret: [`${at}.value`, `${at}.key`, `${at}.password`],
   }) as const;
@@ -48,12 +48,18 @@ export function decisionFor(steps: readonly { name: StepName; onPage: boolean }[
 /** A decision can't run JavaScript, and a single command can. */
 type StepContext = { platform: Platform; provider: string; cwd: string; mayEvaluate?: true };
 
+const asSelector = (value: unknown) => (typeof value === 'string' ? { nodeRef: value } : value);
+
 /** Where an element is named, a string stands for its reference. */
 const withReferences = (action: JsonObject) =>
   Object.fromEntries(
     Object.entries(action).map(([name, value]) => [
       name,
-      (name === 'selector' || name === 'to') && typeof value === 'string' ? { nodeRef: value } : value,
+      name === 'mask' && Array.isArray(value)
+        ? value.map(asSelector)
+        : name === 'selector' || name === 'to'
+          ? asSelector(value)
+          : value,
     ]),
   );
 

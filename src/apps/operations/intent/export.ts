@@ -66,7 +66,9 @@ function viewDifference(home: Target, seen: object): Replay['view'] {
 
 /** The single command that does a step again, in a later run whose references are other ones. */
 export function replayOf(step: ActionStep, receipt: Receipt, target: Target, home: Target): Replay {
-  const { action, ...given } = step;
+  // A replay that wrote the baseline again would always pass.
+  const { action, ...given } =
+    step.action === 'saveBaseline' ? { ...step, action: 'expectScreenshot' as const, baseline: step.outFile } : step;
   const secret = receipt.secret === true ? secretOf(step) : undefined;
   // A second run would find the first one's file in its way.
   const own = {
@@ -112,6 +114,7 @@ export function exportScript({ log, start }: IntentRecord, language: Code['langu
 
   let opensPage = false;
   let evaluates = false;
+  let compares = false;
 
   for (const { kind, facts, payload, actionId, revision } of records) {
     const replay = kind === 'action-receipt' ? replaySchema.safeParse(payload).data : undefined;
@@ -130,6 +133,7 @@ export function exportScript({ log, start }: IntentRecord, language: Code['langu
       warnings.push(`The selector of ${command} (${actionId}) held a secret, which was taken out. Give it another.`);
     const fields: JsonObject = { ...args, targetId: tabOf(targetId) };
     for (const [name, value] of Object.entries(fields)) fields[name] = orInput(value);
+    compares ||= args.action === 'expectScreenshot';
     evaluates ||= command === 'web-eval' || args.action === 'evaluate';
     if (target.platform !== 'web') {
       const values = [fields, ...(view ? [view] : [])];
@@ -160,7 +164,7 @@ export function exportScript({ log, start }: IntentRecord, language: Code['langu
       : viewDifference(target, { provider, ...Object(observationTarget) });
   const expected = expectedTexts(summaries, target.platform !== 'web');
   for (const text of expected) lines.push({ call: 'expect', values: where ? [text, where] : [text] });
-  if (expected.length === 0)
+  if (expected.length === 0 && !compares)
     warnings.push('It asserts nothing, because no text came of its actions. Add what proves the goal.');
 
   const { url = 'about:blank', viewport } = summaries[0]?.page ?? {};

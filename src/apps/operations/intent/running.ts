@@ -50,6 +50,7 @@ export abstract class RunningIntent extends IntentRecord {
         ? pick(receipt, ['candidates', 'cover'])
         : replayOf(step, receipt, target, this.start.target),
     });
+    if (!receipt.ok) this.log.attachComparison(receipt);
   }
 
   /** Gives the revision that it has made. */

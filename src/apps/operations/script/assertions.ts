@@ -82,3 +82,21 @@ export class AssertionChecker {
     return typeof cursor === 'string' && this.#watermarks.has(cursor) && this.#watermarks.get(cursor) !== latest;
   }
 }
+
+/** The actions of a call of `act`, which takes one or a list. */
+export const actionsIn = (args: unknown): JsonObject[] =>
+  isRecord(args) ? [args.actions ?? args.action].flat().filter(isRecord) : [];
+
+/** The verdict of each comparison with a baseline in a call. One that was refused or not reached has not passed. */
+export function comparisonsIn(args: unknown, result: unknown) {
+  const whole = isRecord(result) ? result : {};
+  const outcomes: unknown[] = Array.isArray(whole.receipts) ? whole.receipts : [whole];
+  return actionsIn(args).flatMap(({ action, baseline }, index) => {
+    if (action !== 'expectScreenshot') return [];
+    const given = outcomes[index];
+    const outcome = isRecord(given) ? given : {};
+    const verdict = outcome.matched === true ? 'passed' : outcome.matched === false ? 'failed' : 'inconclusive';
+    const reason = verdict === 'passed' ? undefined : shorten(String(outcome.message ?? whole.message), 600);
+    return { verdict, name: shorten(`The screen looks like ${baseline}`, 300), scope: 'device', reason, outcome };
+  });
+}

@@ -10,7 +10,7 @@ import { isCharacter } from '../../model/text.ts';
 import type { DeviceOwner } from '../../targets/ownership.ts';
 import { handleOf, type Targets } from '../../targets/targets.ts';
 import { ScreenshotRecorder } from '../evidence/screenshot-recorder.ts';
-import { AssertionChecker } from './assertions.ts';
+import { AssertionChecker, actionsIn, comparisonsIn } from './assertions.ts';
 import { type FindCommand, type PlannedCall, planCall } from './calls.ts';
 import type { ScriptRecord } from './record.ts';
 import type { FrozenSpec } from './spec.ts';
@@ -37,6 +37,7 @@ export class ScriptCaller {
     private readonly record: ScriptRecord & DeviceOwner,
     private readonly spec: FrozenSpec,
     private readonly callers: { caller: Caller & { env: Record<string, string> }; starter: Caller },
+    private readonly isCheck = false,
   ) {
     this.screenshots = new ScreenshotRecorder(record.log);
   }
@@ -52,12 +53,17 @@ export class ScriptCaller {
       const refusal = "An earlier action's outcome is unknown, so this Script may call nothing more.";
       if (this.wasAmbiguous) throw new TillerError('ambiguous', refusal);
       plan = planCall(this.services.findCommand, this.spec, request);
+      if (this.isCheck && actionsIn(plan.args).some(({ action }) => action === 'saveBaseline'))
+        throw new TillerError(
+          'permission_not_granted',
+          "A goal's check can't write the baseline that it is judged by.",
+        );
     } catch (error) {
       plan = { args: {}, run: async () => toFailure(error) };
     }
-    const work = this.#make(String(request.command).slice(0, 100), plan, deadline).finally(() =>
-      this.running.delete(work),
-    );
+    const work = this.#make(String(request.command).slice(0, 100), plan, deadline)
+      .then((reply) => this.#judgeComparisons(request, reply))
+      .finally(() => this.running.delete(work));
     this.running.set(work, plan.isAction ?? false);
     return work;
   }
@@ -70,6 +76,15 @@ export class ScriptCaller {
     if (target && isOpen)
       await this.screenshots[when](handleOf(this.services, target, { env: this.callers.caller.env }));
     else this.screenshots.discardPending();
+  }
+
+  /** Each comparison with a baseline is an assertion, which the Script can't overlook. */
+  #judgeComparisons({ args }: JsonObject, reply: JsonObject): JsonObject {
+    for (const { outcome, ...facts } of comparisonsIn(args, reply.result)) {
+      this.record.write(`assertion_${facts.verdict}`, { kind: 'assertion', facts });
+      this.record.log.attachComparison(outcome);
+    }
+    return reply;
   }
 
   async #make(command: string, plan: PlannedCall, deadline: Deadline): Promise<JsonObject> {

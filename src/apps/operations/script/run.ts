@@ -60,7 +60,7 @@ export class ScriptRun extends ScriptRecord {
     const env = { ...(starter.env ?? currentEnvironment()), TILLER_CONFIG: services.config.path };
     const caller = { origin: 'agent', cwd, env, process: starter.process } as const;
     this.#lifetime = new Deadline(policy.timeoutMs, this.#stopping.signal);
-    this.#calls = new ScriptCaller(services, this, spec, { caller, starter });
+    this.#calls = new ScriptCaller(services, this, spec, { caller, starter }, options.unattended);
     this.#child = startRunner({
       language: code.language,
       caller,

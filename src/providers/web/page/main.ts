@@ -5,11 +5,12 @@ import { toFailure } from '../../../core/errors.ts';
 import { PAGE_GLOBAL, type PageApi, type PageReply } from '../page-api.ts';
 import { aim, isHovered, reveal, through } from './aim.ts';
 import { assign, choose, chosen, field, focus, takesFiles, value } from './fields.ts';
-import { boxOf, topPlacement, toTopBounds } from './geometry.ts';
+import { topPlacement } from './geometry.ts';
 import { arm, clicked, disarm, installGuard, landed } from './guard.ts';
 import { explainMiss, find, held } from './hold.ts';
 import { activity, begin, end, stillness } from './motion.ts';
-import { coverPasswords, isInPassword, reportPasswords, uncoverPasswords } from './passwords.ts';
+import { coverPasswords, isInPassword, keepPasswordsCovered, reportPasswords, uncoverPasswords } from './passwords.ts';
+import { pictureApi } from './picture.ts';
 import { read } from './read.ts';
 import { peekRef, usePrefix } from './refs.ts';
 import { DomScreen, type ScreenOptions } from './screen.ts';
@@ -38,7 +39,8 @@ const areaOf = (name: string) => (name === 'local' ? localStorage : sessionStora
 const api: PageApi = {
   ...{ aim, isHovered, arm, landed, clicked, disarm, begin, activity, stillness },
   ...{ focus, value, assign, choose, chosen, takesFiles },
-  ...{ reportPasswords, coverPasswords, uncoverPasswords, isInPassword },
+  ...{ reportPasswords, coverPasswords, uncoverPasswords, keepPasswordsCovered, isInPassword },
+  ...pictureApi(readScreen),
   read(query, placement = topPlacement()) {
     if (query.changes) end();
     return read(readScreen({ mayReuse: isScreenQuery(query) }), query, placement, query.within && held().element);
@@ -56,11 +58,6 @@ const api: PageApi = {
     return through(frame, ...rest);
   },
   reveal: () => reveal(held().element),
-  box(slot) {
-    const { element } = held(slot);
-    element.scrollIntoView({ block: 'nearest', inline: 'nearest', behavior: 'instant' });
-    return toTopBounds(topPlacement(), boxOf(element));
-  },
   scrollBy: (by, fromHeld) => scroll(fromHeld ? held().element : undefined, by),
   storage: () =>
     ['local', 'session'].flatMap((area) => Object.entries(areaOf(area)).map(([key, value]) => ({ area, key, value }))),
