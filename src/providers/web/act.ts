@@ -6,6 +6,7 @@ import { adviceOnSilence, reportChallenge, withPromptAdvice } from './conditions
 import { download, upload } from './files.ts';
 import { inputText, pressKey, select } from './keyboard.ts';
 import { answerDialog, evaluate, navigate, traverse } from './navigation.ts';
+import { printPdf } from './pdf.ts';
 import { drag, hover, scrollBy, scrollTo, tap } from './pointer.ts';
 import { settle } from './settle.ts';
 import type { TabAction } from './tab-action.ts';
@@ -19,7 +20,7 @@ const DONE_ON_INPUT = [...RECOVERIES, 'tap', 'pressKey', 'inputText', 'select', 
 type Performer<Name extends ActionName> = (call: TabAction, action: ActionOf<Name>) => Promise<void>;
 
 const PERFORMERS: { [Name in ActionName]: Performer<Name> } = {
-  ...{ tap, hover, drag, scroll: scrollTo, scrollBy, inputText, pressKey, select, upload, download },
+  ...{ tap, hover, drag, scroll: scrollTo, scrollBy, inputText, pressKey, select, upload, download, printPdf },
   ...{ dialog: answerDialog, navigate, back: traverse, forward: traverse, reload: traverse, evaluate },
   ...{ emulate, mock: addRule, block: addRule, unmock, authenticate },
 };

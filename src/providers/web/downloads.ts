@@ -1,8 +1,8 @@
-import { constants, copyFileSync, mkdirSync, renameSync, rmSync, statSync } from 'node:fs';
+import { constants, copyFileSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { CdpSession } from '../../browser/cdp.ts';
-import { errnoOf } from '../../core/errors.ts';
-import { PRIVATE_FOLDER } from '../../core/files.ts';
+import { errnoOf, TillerError } from '../../core/errors.ts';
+import { PRIVATE_FILE, PRIVATE_FOLDER } from '../../core/files.ts';
 import type { BrowserTab } from './tab.ts';
 
 interface Download {
@@ -12,6 +12,8 @@ interface Download {
   path?: string;
   bytes?: number;
 }
+
+const fileName = (suggested: string) => basename(suggested).replace(/^\.{0,2}$/, 'download');
 
 /** Takes the files that pages hand out. Each gets a folder of its own, so that no name overwrites another. */
 export class Downloads {
@@ -32,7 +34,7 @@ export class Downloads {
     browser.on('Browser.downloadWillBegin', ({ guid, url, suggestedFilename, frameId }) => {
       const download: Download = {
         url: url.slice(0, 500),
-        name: basename(suggestedFilename).replace(/^\.{0,2}$/, 'download'),
+        name: fileName(suggestedFilename),
         state: 'inProgress',
       };
       const tab = tabs().find((it) => [it, ...it.frames.all].some((frame) => frame.frameId === frameId));
@@ -60,6 +62,20 @@ export class Downloads {
   /** Gives a joined browser's downloads back to its owner. */
   release(): void {
     this.browser.tell('Browser.setDownloadBehavior', { behavior: 'default' });
+  }
+
+  /** Keeps a file that the browser did not download itself. It never replaces another. */
+  save(suggested: string, content: Buffer, outFile?: string) {
+    const name = fileName(suggested);
+    const path = outFile ?? join(this.folder, `download-${crypto.randomUUID().slice(0, 8)}`, name);
+    if (!outFile) mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER });
+    try {
+      writeFileSync(path, content, { flag: 'wx', mode: PRIVATE_FILE });
+    } catch (error) {
+      if (errnoOf(error) !== 'EEXIST') throw error;
+      throw new TillerError('output_exists', `${path} exists already, and is left as it is.`, { field: 'outFile' });
+    }
+    return { path, name, bytes: content.length };
   }
 
   #store(guid: string, name: string, folder = this.folder): Partial<Download> {

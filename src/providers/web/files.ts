@@ -1,12 +1,16 @@
 import type { ActionOf } from '../../apps/model/actions.ts';
 import { Answered } from '../../apps/model/attempt.ts';
-import { hasCode } from '../../core/errors.ts';
+import type { Selector } from '../../apps/model/selector.ts';
+import { hasCode, TillerError } from '../../core/errors.ts';
 import { moveDownload } from './downloads.ts';
+import { readShownPdf } from './pdf.ts';
 import { tap } from './pointer.ts';
+import type { BrowserTab } from './tab.ts';
 import type { TabAction } from './tab-action.ts';
 
 /** How long after its click a page may take to ask for a file. */
 const CHOOSER_MS = 3000;
+const LOOK_MS = 50;
 
 export async function upload(call: TabAction, { selector, files: given }: ActionOf<'upload'>): Promise<void> {
   const { confined } = call.browser.options;
@@ -45,13 +49,45 @@ export async function upload(call: TabAction, { selector, files: given }: Action
 }
 
 export async function download(call: TabAction, { selector, outFile }: ActionOf<'download'>): Promise<void> {
-  const { downloads } = call.browser;
-  const before = downloads.all.length;
-  await tap(call, { selector });
-  call.attempt.confirm();
-  const hasEnded = () => (downloads.all[before]?.state ?? 'inProgress') !== 'inProgress';
-  await call.until(hasEnded);
-  const file = downloads.all[before];
+  const { tab, browser } = call;
+  const { downloads } = browser;
+  if (!selector) return savePdf(call, onlyPdf(tab), outFile);
+  const shown = await embeddedPdf(call, selector);
+  if (shown) return savePdf(call, shown, outFile);
+
+  const before = { downloads: downloads.all.length, tabs: browser.tabs, pdfs: [...tab.frames.pdfs.values()] };
+  const openedPdf = () =>
+    browser.tabs
+      .filter((it) => it === tab || !before.tabs.includes(it))
+      .flatMap(({ frames }) => [...frames.pdfs.values()])
+      .find((pdf) => !before.pdfs.includes(pdf));
+  // The browser refuses to open a data: URL in a tab, so the file is taken from the request to do so.
+  let dataUrl: string | undefined;
+  const noteData = ({ url }: { url: string }) => {
+    if (/^data:application\/pdf[;,]/i.test(url)) dataUrl = url;
+  };
+  const listening = [
+    tab.session.on('Page.windowOpen', noteData),
+    tab.session.on('Page.frameRequestedNavigation', noteData),
+  ];
+  try {
+    await tap(call, { selector });
+    call.attempt.confirm();
+    const hasEnded = () => (downloads.all[before.downloads]?.state ?? 'inProgress') !== 'inProgress';
+    // Another tab's PDF is no event of this one.
+    while (!call.deadline.expired && !hasEnded() && !openedPdf() && !dataUrl)
+      await call.within(LOOK_MS).until(hasEnded);
+  } finally {
+    for (const stop of listening) stop();
+  }
+  const file = downloads.all[before.downloads];
+  const pdf = openedPdf();
+  if (file?.state !== 'completed' && dataUrl) {
+    const bytes = Buffer.from(await (await fetch(dataUrl)).arrayBuffer());
+    call.outcome.result = downloads.save('download.pdf', bytes, outFile);
+    return;
+  }
+  if (!file && pdf) return savePdf(call, pdf.frameId, outFile);
   if (!file) throw new Answered('download_not_started', 'It was clicked, and no download began in time.');
   if (file.state !== 'completed') {
     const problem = file.state === 'canceled' ? 'was broken off' : 'is still running; web-events will say when it ends';
@@ -59,4 +95,30 @@ export async function download(call: TabAction, { selector, outFile }: ActionOf<
   }
   if (outFile) moveDownload(file, outFile);
   call.outcome.result = { path: file.path, name: file.name, bytes: file.bytes };
+}
+
+function onlyPdf({ frames: { pdfs }, frameId }: BrowserTab): string {
+  const [first] = pdfs.keys();
+  if (pdfs.has(frameId)) return frameId;
+  if (first !== undefined && pdfs.size === 1) return first;
+  const advice = first
+    ? `The page embeds ${pdfs.size} PDFs: select the iframe, embed or object of one.`
+    : 'The tab shows no PDF: select what is to be clicked.';
+  throw new TillerError('missing_argument', `The argument selector is required. ${advice}`, { field: 'selector' });
+}
+
+/** The frame of the PDF that the element itself shows. */
+async function embeddedPdf(call: TabAction, selector: Selector): Promise<string | undefined> {
+  const { pdfs } = call.tab.frames;
+  if (pdfs.size === 0) return undefined;
+  const { document } = await call.locate(selector);
+  const objectId = await call.wait(document.heldField());
+  const { frameId } = (await call.wait(document.session.send('DOM.describeNode', { objectId }))).node;
+  return frameId !== undefined && pdfs.has(frameId) ? frameId : undefined;
+}
+
+async function savePdf(call: TabAction, frameId: string, outFile: string | undefined): Promise<void> {
+  const pdf = await readShownPdf(call, frameId);
+  if (!pdf.bytes) throw new TillerError('download_incomplete', `The browser has a PDF, but ${pdf.problem}.`);
+  call.outcome.result = call.browser.downloads.save(pdf.name, pdf.bytes, outFile);
 }

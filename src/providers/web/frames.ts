@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Protocol } from 'devtools-protocol';
 import { type CdpSession, ProtocolError } from '../../browser/cdp.ts';
 import { hostPasswords } from '../../core/redaction/index.ts';
 import { Document, DocumentGone } from './document.ts';
@@ -22,6 +23,8 @@ function nextPrefix(): string {
 
 /** The documents of one tab. A frame from another site lives in another process, and has a session of its own. */
 export class FrameTree {
+  /** The frames that show a PDF. Each arrival makes a new entry. */
+  readonly pdfs = new Map<string, { frameId: string }>();
   readonly #documents = new Map<string, Document>();
   readonly #sessions = new Map<string, CdpSession>();
 
@@ -40,6 +43,7 @@ export class FrameTree {
       this.#forget(({ context }) => context.uniqueId === executionContextUniqueId);
     });
     session.on('Runtime.executionContextsCleared', () => this.#forget((document) => document.session === session));
+    this.#followPdfs(session);
     session.tell('Page.enable');
     session.tell('Page.addScriptToEvaluateOnNewDocument', {
       source: PAGE_CODE,
@@ -58,7 +62,15 @@ export class FrameTree {
 
   unfollow(session: CdpSession): void {
     this.#forget((document) => document.session === session);
-    for (const [frameId, owner] of this.#sessions) if (owner === session) this.#sessions.delete(frameId);
+    for (const [frameId, owner] of this.#sessions) {
+      if (owner !== session) continue;
+      this.#sessions.delete(frameId);
+      this.pdfs.delete(frameId);
+    }
+  }
+
+  sessionOf(frameId: string): CdpSession | undefined {
+    return this.#sessions.get(frameId);
   }
 
   /** The document that gave out this reference, while it lasts. */
@@ -84,6 +96,24 @@ export class FrameTree {
     } catch (error) {
       throw error instanceof ProtocolError ? new DocumentGone() : error;
     }
+  }
+
+  #followPdfs(session: CdpSession): void {
+    const note = ({ frame: { id, mimeType }, childFrames = [] }: Protocol.Page.FrameTree) => {
+      if (mimeType === 'application/pdf') this.pdfs.set(id, { frameId: id });
+      else this.pdfs.delete(id);
+      childFrames.forEach(note);
+    };
+    session.on('Page.frameNavigated', ({ frame }) => {
+      if (!frame.parentId) this.pdfs.clear();
+      note({ frame });
+    });
+    session.on('Page.frameDetached', ({ frameId, reason }) => reason === 'remove' && this.pdfs.delete(frameId));
+    // A tab of a joined browser may show one already.
+    session.send('Page.getFrameTree').then(
+      ({ frameTree }) => this.pdfs.size === 0 && note(frameTree),
+      () => {},
+    );
   }
 
   #forget(isGone: (document: Document) => boolean): void {
