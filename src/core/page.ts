@@ -2,7 +2,7 @@ import { Html, html } from './html.ts';
 import common from './page.css';
 
 /** Even markup that escaped by mistake could run nothing and fetch nothing. */
-const POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
+const POLICY = "default-src 'none'; img-src data:; media-src data:; style-src 'unsafe-inline'";
 
 /** A report as one file, with no script and nothing from outside, in light and dark. */
 export function page(title: unknown, style: string, body: Html): string {

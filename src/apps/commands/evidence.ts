@@ -16,10 +16,11 @@ type Services = { intents: Intents; scripts: Scripts; responses: Responses };
 
 const define = commandsOf<Services, AppFacts>();
 
-function evidenceOf(namespace: Namespace, id: string, { intents, scripts, responses }: Services) {
+async function evidenceOf(namespace: Namespace, id: string, { intents, scripts, responses }: Services) {
   try {
     if (namespace === 'response') return { records: [responses.record(id)], folder: undefined };
     const { log } = (namespace === 'intent' ? intents : scripts).get(id);
+    await log.video?.save();
     return { records: log.read(), folder: log.folder };
   } catch (error) {
     if (!hasCode(error, 'unknown_operation', 'response_not_found')) throw error;
@@ -35,11 +36,11 @@ const exportEvidence = define({
     namespace: z.enum(NAMESPACES),
     operationId,
     outputDir: filePath.describe('A new folder, in one that exists.'),
-    includeRecordedPayloads: z.boolean().default(false).describe('Write the screenshots as files too.'),
+    includeRecordedPayloads: z.boolean().default(false).describe('Write the screenshots and recordings as files too.'),
   },
   policy: { writes: ['outputDir'] },
-  handle: (args, context) =>
-    exportArchive({ ...args, ...evidenceOf(args.namespace, args.operationId, context) }, context.caller.cwd),
+  handle: async (args, context) =>
+    exportArchive({ ...args, ...(await evidenceOf(args.namespace, args.operationId, context)) }, context.caller.cwd),
 });
 
 const verify = commandsOf<unknown, ClientFacts>()({

@@ -9,7 +9,7 @@ import { listRoom } from '../../core/reply-size.ts';
 import { NARROWING } from '../model/selector-schema.ts';
 import { target } from '../model/target.ts';
 import { language } from '../operations/code.ts';
-import { operationId, recordingDir } from '../operations/evidence/operations.ts';
+import { operationId, record, recordingDir } from '../operations/evidence/operations.ts';
 import { budget } from '../operations/intent/agent-loop.ts';
 import { DECISION_POLICY, decision } from '../operations/intent/decision.ts';
 import { exportScript } from '../operations/intent/export.ts';
@@ -57,6 +57,7 @@ const start = define({
     timeoutMs: z.int().min(1).max(86_400_000).default(300_000).describe('Its whole life, pauses included.'),
     require: requirement.optional().describe('Streams to add to each observation.'),
     recordingDir,
+    record,
     mode: z.enum(['supervised', 'autonomous']).default('supervised'),
     agentModule: filePath
       .optional()

@@ -7,7 +7,7 @@ import { invalidArgument, TillerError, toFailure } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { listRoom } from '../../core/reply-size.ts';
 import { findPython } from '../operations/code.ts';
-import { operationId, recordingDir } from '../operations/evidence/operations.ts';
+import { operationId, record, recordingDir } from '../operations/evidence/operations.ts';
 import { digestOf } from '../operations/evidence/record.ts';
 import type { ScriptRecord } from '../operations/script/record.ts';
 import { ScriptRun } from '../operations/script/run.ts';
@@ -104,6 +104,7 @@ const start = define({
     operationId: operationId.optional(),
     waitMs: thenWait,
     recordingDir,
+    record,
     pythonPath: filePath.optional(),
   },
   policy: { reads: ['script.sourcePath', 'script.cwd', 'script.target.adb', 'pythonPath'], writes: ['recordingDir'] },

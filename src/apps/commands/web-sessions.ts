@@ -3,21 +3,25 @@ import type { Call } from '../../command/call.ts';
 import { type ArgsOf, commandsOf } from '../../command/command.ts';
 import { invalidArgument } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
+import type { QuotaFolder } from '../../core/quota-folder.ts';
 import { withSummary } from '../envelope/fit.ts';
 import { pageUrl } from '../model/actions.ts';
 import { OPENING_CONDITIONS, OPENING_POLICY } from '../model/conditions.ts';
 import type { Lifecycle } from '../model/provider.ts';
+import { record } from '../operations/evidence/operations.ts';
 import type { BrowserSession, Browsers } from '../targets/browsers.ts';
 import { prepareOpening } from '../targets/steps.ts';
 import { OBSERVE_MS } from '../targets/target-handle.ts';
 import { type AppFacts, INTERACTS, operationsOf, READS, timeoutMs } from './define.ts';
 import { ACTS, perform } from './screen/actions.ts';
 import { clientOf, sessionIds } from './screen/address.ts';
+import { saveRecording, startRecording } from './screen/recording.ts';
 import { LIST_MS, listTabs } from './screen/tabs.ts';
 
-type Context = Call & { browsers: Browsers };
+type Services = { browsers: Browsers; artifacts: QuotaFolder };
+type Context = Call & Services;
 
-const define = commandsOf<{ browsers: Browsers }, AppFacts>();
+const define = commandsOf<Services, AppFacts>();
 
 export const START_MS = 30_000;
 
@@ -37,7 +41,8 @@ async function describe(browser: BrowserSession, { deadline }: Call) {
   return { sessionId, runtimeEpoch, targetId: 'main', ...tabs[0], ...status, ...facts, tabs };
 }
 
-export const listSessions = (context: Context) => Promise.all(context.browsers.live.map((it) => describe(it, context)));
+export const listSessions = (context: Call & Pick<Services, 'browsers'>) =>
+  Promise.all(context.browsers.live.map((it) => describe(it, context)));
 
 /** A new tab's first observation, from which the changes of its first action are counted. */
 async function observeNewTab(
@@ -76,6 +81,7 @@ const open = define({
     url: pageUrl,
     ...LAUNCH_OPTIONS,
     ...OPENING_CONDITIONS,
+    record: record.describe('Record a video, which web-close gives.'),
     timeoutMs: timeoutMs(START_MS),
   },
   policy: OPENING_POLICY,
@@ -83,6 +89,7 @@ const open = define({
     const { browsers, deadline } = context;
     const steps = prepareOpening(args, context.caller.cwd);
     const started = await browsers.launch(args, clientOf(context).env, deadline.within(START_MS));
+    if (args.record) await startRecording(started, context);
     const tab = browsers.handle({ sessionId: started.session.sessionId, targetId: started.targetId });
     const reply = (await tab.prepare(steps, deadline)) ?? (await observeNewTab(started, args, context));
     const secret = args.credentials && true;
@@ -151,15 +158,12 @@ const tabs = operationsOf(
   ],
 );
 
-const close = onBrowser(
-  'web-close',
-  'End a browser, whatever state it is in.',
-  INTERACTS,
-  async (ids, { browsers }) => {
-    await browsers.close(browsers.find(ids));
-    return { sessionId: ids.sessionId, status: 'closed' };
-  },
-);
+const close = onBrowser('web-close', 'End a browser, whatever state it is in.', INTERACTS, async (ids, context) => {
+  const session = context.browsers.find(ids);
+  const recording = await saveRecording(session, context);
+  await context.browsers.close(session);
+  return { sessionId: ids.sessionId, status: 'closed', recording };
+});
 
 export const webSessionCommands = [open, connect, sessions, status, ...tabs, close];
 

@@ -8,6 +8,7 @@ import type { OutlineTree } from './outline-tree.ts';
 import type { Picture, PictureRequest } from './pictures.ts';
 import type { Problems } from './problems.ts';
 import type { Selector } from './selector.ts';
+import type { RecordingRequest } from './video.ts';
 
 /**
  * What every platform implements. It lives in a host process of its own, one for each browser or device, so all that
@@ -204,6 +205,7 @@ export interface CapturePage {
 }
 
 export type Lifecycle =
+  | RecordingRequest
   | {
       operation: 'launch';
       program: string;

@@ -61,7 +61,7 @@ export class GoalWork {
     const isScript = operations.has('script', id);
     if (!isScript && !operations.has('intent', id)) return [];
     const { log } = isScript ? scripts.get(id) : intents.get(id);
-    const pictures = log.records.filter(({ kind }) => kind === 'attachment');
+    const pictures = log.records.filter(({ kind, type }) => kind === 'attachment' && type !== 'recording');
     // A picture is named by its hash, so one of an unchanged screen comes only once.
     const types = new Map(pictures.map(({ facts }) => [join(log.folder, String(facts.file)), String(facts.mimeType)]));
     return [...types].map(([path, mimeType]) => ({ type: 'image', mimeType, path }));

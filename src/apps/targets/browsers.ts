@@ -14,6 +14,7 @@ import type { PixelSize } from '../model/geometry.ts';
 import type { MirrorProvider } from '../model/mirror.ts';
 import type { Lifecycle, Provider } from '../model/provider.ts';
 import { Host, type HostKind } from './host.ts';
+import type { Recording } from './recording.ts';
 import { type BrowserHost, TabHandle } from './tab-handle.ts';
 
 /** So many browsers that have gone are remembered, to tell their callers why. */
@@ -45,6 +46,8 @@ export interface BrowserSession {
   /** By tab. */
   queues: Map<string, SerialQueue>;
   cleared: Promise<void>;
+  /** Present when it was opened with `record`. */
+  recording?: Recording;
 }
 
 interface LaunchChoices {

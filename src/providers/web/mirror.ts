@@ -3,10 +3,9 @@ import type { MirrorFrame, PersonInput, RelayResult } from '../../apps/model/mir
 import type { Deadline } from '../../core/deadline.ts';
 import { SerialQueue } from '../../core/serial-queue.ts';
 import { Dropdown } from './dropdown.ts';
+import { Screencast, type ScreenFrame } from './screencast.ts';
 import type { BrowserTab } from './tab.ts';
 import { TabCall } from './tab-call.ts';
-
-const JPEG_QUALITY = 88;
 
 /** A title changes with no event, so it is looked up this often. */
 const TITLE_MS = 1000;
@@ -25,7 +24,7 @@ export class TabMirror {
   static readonly #all = new WeakMap<BrowserTab, TabMirror>();
   readonly #queue = new SerialQueue();
   readonly #dropdown: Dropdown;
-  #frame: { picture: MirrorFrame['frame']; acknowledge(): void } | undefined;
+  #frame: MirrorFrame['frame'];
   /** The file input that the person last opened. */
   #fileInput: number | undefined;
   #wantsFile = false;
@@ -46,21 +45,6 @@ export class TabMirror {
     const { session } = tab;
     TabMirror.#all.set(tab, this);
     this.#dropdown = new Dropdown(session);
-    session.on('Page.screencastFrame', ({ data, metadata, sessionId }) => {
-      this.#frame?.acknowledge();
-      const { deviceWidth: width, deviceHeight: height, pageScaleFactor } = metadata;
-      // An emulated screen keeps its own size, and is drawn smaller where the block has no room for it.
-      const { device, viewport } = tab.conditions.emulated;
-      const room = device || viewport ? tab.ownSize : undefined;
-      const fit = room ? Math.min(1, room.width / width, room.height / height) : 1;
-      this.#scale = fit * pageScaleFactor;
-      // The browser draws no further ahead than the frames that were taken.
-      this.#frame = {
-        picture: { data, width: width * fit, height: height * fit },
-        acknowledge: () => session.tell('Page.screencastFrameAck', { sessionId }),
-      };
-      tab.changed.fire();
-    });
     session.on('Page.fileChooserOpened', ({ backendNodeId }) => {
       // One that an agent's click opened is that agent's to answer.
       if (performance.now() - this.#touchedAt > CHOOSER_MS) return;
@@ -75,6 +59,17 @@ export class TabMirror {
     session.on('Page.frameStoppedLoading', setLoading(false));
   }
 
+  readonly #onFrame = ({ data, width, height, pageScaleFactor }: ScreenFrame): void => {
+    const { tab } = this;
+    // An emulated screen keeps its own size, and is drawn smaller where the block has no room for it.
+    const { device, viewport } = tab.conditions.emulated;
+    const room = device || viewport ? tab.ownSize : undefined;
+    const fit = room ? Math.min(1, room.width / width, room.height / height) : 1;
+    this.#scale = fit * pageScaleFactor;
+    this.#frame = { data, width: width * fit, height: height * fit };
+    tab.changed.fire();
+  };
+
   /** Waits until there is something new to show. */
   async next(deadline: Deadline): Promise<MirrorFrame> {
     const { tab } = this;
@@ -84,8 +79,7 @@ export class TabMirror {
       tab.popups.length > 0 ||
       JSON.stringify(this.#state) !== this.#shown;
     await deadline.within(TITLE_MS).until(tab.changed.subscribe, hasNews);
-    const news = { frame: this.#frame?.picture, popups: tab.popups.splice(0), wantsFile: this.#wantsFile };
-    this.#frame?.acknowledge();
+    const news = { frame: this.#frame, popups: tab.popups.splice(0), wantsFile: this.#wantsFile };
     [this.#frame, this.#wantsFile, this.#shown] = [undefined, false, JSON.stringify(this.#state)];
     void this.#readHistory();
     return { ...this.#state, ...news };
@@ -103,15 +97,15 @@ export class TabMirror {
 
   /** Without a size it stops drawing. */
   async show(size: PixelSize | undefined, deadline: Deadline): Promise<void> {
-    const { session } = this.tab;
+    const screencast = Screencast.of(this.tab);
     if (JSON.stringify(size) === this.#size) return;
     this.#size = JSON.stringify(size);
-    session.tell('Page.stopScreencast');
+    screencast.unwatch(this.#onFrame);
     if (!size) return;
     await deadline.race(this.tab.start());
     this.tab.ownSize = { ...size, deviceScaleFactor: 0 };
     void this.tab.conditions.apply();
-    session.tell('Page.startScreencast', { format: 'jpeg', quality: JPEG_QUALITY });
+    screencast.watch(this.#onFrame);
   }
 
   /** Input goes in the order it came, though a press first looks at what it would hit. */

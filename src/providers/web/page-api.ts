@@ -107,6 +107,7 @@ export interface PageApi extends PictureApi {
   reportPasswords(): void;
   coverPasswords(): void;
   uncoverPasswords(): void;
+  keepPasswordsCovered(isWanted: boolean): void;
   isInPassword(): boolean;
   choose(options: string[], mode: 'check' | 'apply'): string[];
   chosen(): string[];

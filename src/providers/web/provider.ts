@@ -17,6 +17,7 @@ import { isPress, TabMirror } from './mirror.ts';
 import { observe } from './observe.ts';
 import { pdfWarnings } from './pdf.ts';
 import { takeProblems } from './problems.ts';
+import { Recorders } from './recorder.ts';
 import { screenshot } from './screenshot.ts';
 import { readStorage, store } from './storage.ts';
 import { TabAction } from './tab-action.ts';
@@ -24,8 +25,12 @@ import { TabCall } from './tab-call.ts';
 
 const MAX_LISTED_TABS = 6;
 
+/** How long a browser's end waits for its recordings. */
+const LAST_FRAME_MS = 1000;
+
 /** Web apps, in one Chromium. */
 export class WebProvider implements Provider, MirrorProvider {
+  readonly #recorders = new Recorders();
   #joined: Browser | undefined;
 
   constructor(private readonly onBrowserGone: () => void) {}
@@ -49,6 +54,7 @@ export class WebProvider implements Provider, MirrorProvider {
   async act(request: ScreenAddress & ActRequest, deadline: Deadline) {
     const { downloads, options } = this.#browser;
     const call = new TabAction(this.#browser, request, deadline);
+    await this.#recorders.beforeAction(call.tab, deadline);
     downloads.keepIn = request.keepDownloadsIn;
     const borrowsDownloads = !options.isOurs && request.action.action === 'download';
     if (borrowsDownloads) await deadline.race(downloads.take());
@@ -114,7 +120,13 @@ export class WebProvider implements Provider, MirrorProvider {
       case 'store':
         await store(new TabCall(browser.tab(request.view), deadline), request);
         return {};
+      case 'record':
+      case 'flushRecording':
+      case 'stopRecording':
+        await this.#recorders.handle(browser, request, deadline);
+        return {};
       case 'close':
+        await this.#recorders.flush(deadline.within(LAST_FRAME_MS));
         if (browser.options.isOurs) await deadline.race(browser.close());
         return {};
     }

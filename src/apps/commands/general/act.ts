@@ -54,10 +54,11 @@ async function close(screen: TargetHandle, context: Context): Promise<JsonObject
     );
     return { ...done, tabClosed: true };
   }
-  await current?.intentOn(target)?.finish(screen);
+  const intent = current?.intentOn(target);
+  await intent?.finish(screen);
   if (current) current.target = undefined;
   if (isOwn) await browsers.close(browser);
-  return { ...done, recordedAs: current?.intentId };
+  return { ...done, recordedAs: current?.intentId, recordings: intent?.log.recordings };
 }
 
 /** Once a tab has closed, the work goes on in the browser's first. */

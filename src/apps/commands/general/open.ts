@@ -7,6 +7,8 @@ import { type ActionStep, pageUrl } from '../../model/actions.ts';
 import { EMULATE, type Emulated, OPENING_CONDITIONS, OPENING_POLICY } from '../../model/conditions.ts';
 import type { Observation } from '../../model/provider.ts';
 import { appId, iosIds, partsOf } from '../../model/target.ts';
+import { record } from '../../operations/evidence/operations.ts';
+import { VideoRecorder } from '../../operations/evidence/video-recorder.ts';
 import { parseStep } from '../../operations/intent/decision.ts';
 import type { BrowserSession } from '../../targets/browsers.ts';
 import { prepareOpening } from '../../targets/steps.ts';
@@ -36,6 +38,7 @@ const OF_A_PAGE = {
   mock: OPENING_CONDITIONS.mock,
   block: OPENING_CONDITIONS.block,
   credentials: OPENING_CONDITIONS.credentials,
+  record,
   fresh: z.boolean().optional().describe('Start a new browser, and a new record, in place of your last.'),
 };
 
@@ -117,6 +120,8 @@ async function openPage(url: string, args: Args, context: Context): Promise<Json
     const intent = current.intentOn(screen.target);
     if (intent && (intent.origin === origin || intent.hasConditions)) current.intentId = intent.id;
     else current.beginIntent(screen.target, `Use ${url.slice(0, 200)}`).origin = origin;
+    const log = current.intentOn(screen.target)?.log;
+    if (log && args.record) log.video ??= new VideoRecorder(log, browsers);
   }
   const { receipts, observations } = await performAll(screen, steps, undefined, context);
   const { action: _, ...last } = receipts.at(-1) ?? {};

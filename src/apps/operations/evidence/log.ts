@@ -6,7 +6,17 @@ import { Journal } from '../../../core/journal.ts';
 import { bytesOf, type JsonObject, pick } from '../../../core/json.ts';
 import { maskEvidence, TypedPasswords } from '../../../core/redaction/index.ts';
 import { fitsIn } from '../../../core/reply-size.ts';
-import { checksumOf, type EvidenceRecord, FORMAT, type Namespace, recordSchema, seal, sha256 } from './record.ts';
+import type { Target } from '../../model/target.ts';
+import {
+  checksumOf,
+  type EvidenceRecord,
+  FORMAT,
+  type Namespace,
+  recordingsIn,
+  recordSchema,
+  seal,
+  sha256,
+} from './record.ts';
 
 const MAX_RECORDS = 10_000;
 const MAX_OPERATION_BYTES = 96 * 1024 * 1024;
@@ -24,6 +34,13 @@ export interface NewRecord<Status extends string = string>
   isRedacted?: true;
 }
 
+/** By a file's first byte. */
+const FORMATS: Record<number, { type: string; mimeType: string; extension: string }> = {
+  255: { type: 'screenshot', mimeType: 'image/jpeg', extension: 'jpg' },
+  26: { type: 'recording', mimeType: 'video/webm', extension: 'webm' },
+};
+const PNG = { type: 'screenshot', mimeType: 'image/png', extension: 'png' };
+
 const withoutPayload = ({ payload: _, ...header }: EvidenceRecord) => header;
 
 /** All that one Intent or Script did, in order. Its state, events, history and archive are all read from this. */
@@ -32,6 +49,10 @@ export class OperationLog {
   records: EvidenceRecord[] = [];
   /** A folder that gets a copy of everything, as it happens. */
   recordingDir: string | undefined;
+  /** Present when the operation was started with `record`. */
+  video:
+    | { follow(target: Target | undefined): Promise<void>; save(options?: { isLast: true }): Promise<void> }
+    | undefined;
   readonly #journal: Journal<EvidenceRecord>;
   readonly #passwords = new TypedPasswords();
   #bytes = 0;
@@ -116,7 +137,7 @@ export class OperationLog {
   attach(path: string, entry: Pick<NewRecord, 'revision' | 'facts'>, { keepOriginal = false } = {}): void {
     const bytes = readFileSync(path);
     const hash = sha256(bytes);
-    const [mimeType, extension] = bytes[0] === 0xff ? ['image/jpeg', 'jpg'] : ['image/png', 'png'];
+    const { type, mimeType, extension } = FORMATS[bytes[0] ?? 0] ?? PNG;
     const file = `payload-${hash}.${extension}`;
     (keepOriginal ? copyFileSync : renameSync)(path, join(this.folder, file));
     if (this.recordingDir) copyFileSync(join(this.folder, file), join(this.recordingDir, file));

@@ -21,6 +21,8 @@ export const recordingDir = filePath
   .optional()
   .describe('A new folder that gets every record, and a screenshot of every step.');
 
+export const record = z.boolean().optional().describe('Keep a video of the page as evidence.');
+
 /** Makes a folder that must be new, for a recording or an archive. */
 export function makeNewFolder(cwd: string, given: string, field: string): string {
   const path = resolve(cwd, given);

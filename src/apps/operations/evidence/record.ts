@@ -65,3 +65,8 @@ export function seal(
   };
   return { ...record, checksum: checksumOf(record) };
 }
+
+/** The latest recording of each browser, which holds all that the earlier ones do. */
+export const recordingsIn = (records: readonly EvidenceRecord[]) => [
+  ...new Map(records.filter(({ type }) => type === 'recording').map((it) => [it.facts.sessionId, it])).values(),
+];

@@ -2,7 +2,8 @@ import { type Html, html } from '../../../core/html.ts';
 import { isRecord } from '../../../core/json.ts';
 import { page } from '../../../core/page.ts';
 import { shorten } from '../../model/text.ts';
-import type { EvidenceRecord } from './record.ts';
+import { type Mark, player } from './player.ts';
+import { type EvidenceRecord, recordingsIn } from './record.ts';
 import style from './report.css';
 
 const MAX_DETAIL_LENGTH = 6000;
@@ -88,10 +89,14 @@ function partsOf(record: EvidenceRecord, pictures: ReadonlyMap<string, Buffer>) 
   const entry = (...parts: unknown[]) => ({ isNew: true, parts });
   const more = (...parts: unknown[]) => ({ isNew: false, parts });
   const reason = facts.reason && faint(facts.reason);
+  if (type === 'recording') return undefined;
   if (kind === 'attachment') {
     const bytes = pictures.get(String(facts.file));
     const format = String(facts.file).endsWith('.png') ? 'png' : 'jpeg';
-    return bytes && more(html`<img alt="Screenshot" src="data:image/${format};base64,${bytes.toString('base64')}">`);
+    const caption = facts.caption && faint(facts.caption);
+    return (
+      bytes && more(caption, html`<img alt="Screenshot" src="data:image/${format};base64,${bytes.toString('base64')}">`)
+    );
   }
   if (kind === 'action-receipt') return more(receiptPart(record));
   if (kind === 'summary') return more(screenParts(payload));
@@ -136,6 +141,26 @@ function partsOf(record: EvidenceRecord, pictures: ReadonlyMap<string, Buffer>) 
   }
 }
 
+/** The actions and the assertions, for a recording. What was typed is left to the list of steps. */
+function marksOf(records: readonly EvidenceRecord[]): Mark[] {
+  const receipts = new Map(
+    records.filter(({ kind }) => kind === 'action-receipt').map((it) => [it.actionId, it.facts]),
+  );
+  return records.flatMap(({ kind, facts, payload, actionId, committedAtMs: atMs }) => {
+    if (kind === 'assertion')
+      return { atMs, text: `${facts.verdict}: ${facts.name}`, isBad: facts.verdict !== 'passed' };
+    if (kind !== 'dispatch-marker') return [];
+    const { ok, element, error } = receipts.get(actionId) ?? {};
+    const name = facts.action ?? fieldsOf(fieldsOf(payload).action).action ?? facts.command;
+    const words = [
+      name,
+      nodeLine({ ...fieldsOf(element), value: undefined, checked: undefined }),
+      error && `(${error})`,
+    ];
+    return { atMs, text: shorten(words.filter(Boolean).join(' '), 120), isBad: ok === false };
+  });
+}
+
 /** One page, with no script and no outside file, that shows a person what was done. */
 export function report(records: readonly EvidenceRecord[], pictures: ReadonlyMap<string, Buffer>): string {
   const [first] = records;
@@ -159,11 +184,15 @@ export function report(records: readonly EvidenceRecord[], pictures: ReadonlyMap
   const title = first?.facts.goal ?? first?.facts.name ?? first?.facts.command;
   const status = records.findLast((record) => record.status)?.status;
   const seconds = (ms: number) => `${(ms / 1000).toFixed(1)} s`;
+  const players = recordingsIn(records).map((recording) => {
+    const video = pictures.get(String(recording.facts.file));
+    return video && player(recording, video, marksOf(records));
+  });
   const body = html`<p class="faint">${first?.namespace} ${first?.operationId} · ${new Date(startedAt).toISOString().replace('T', ' ').slice(0, 19)} UTC</p>
 <h1>${title}</h1>
 <p>${status && badge(status)}${verdicts}<span class="faint">${count(({ kind }) => kind === 'dispatch-marker')} actions in ${seconds((records.at(-1)?.committedAtMs ?? 0) - startedAt)}</span></p>
 <p class="faint">${NOTES[first?.namespace ?? '']}</p>
-<ol>
+${players}<ol>
 ${items.map(({ atMs, parts }) => html`<li><time>${seconds(atMs)}</time><div>${parts}</div></li>\n`)}</ol>
 <p class="faint">Made from records.json. <code>tiller app evidence --operation verify</code> checks this folder against the hash of its manifest.</p>`;
   return page(title, style, body);

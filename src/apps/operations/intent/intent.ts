@@ -185,6 +185,7 @@ export class Intent extends RunningIntent {
         if (this.#work && this.status !== 'finishing') this.write('stop_requested', { status: 'cancelling' });
         await this.#work?.catch(() => {});
         this.screenshots.discardPending();
+        if (this.log.video) await this.log.video.save({ isLast: true });
         this.write('terminal', { status, facts: { error: reason ?? error } });
       } catch (failure) {
         this.status = 'blocked_evidence_store';
@@ -247,6 +248,7 @@ export class Intent extends RunningIntent {
       const { env, require } = this.options;
       const client = { env, operator: this.isEnding ? undefined : this };
       const screen = handleOf(this.services, observedTarget(this.start.target, view), client);
+      await this.log.video?.follow(screen.target);
       seen = { screen, observation: await read(screen) };
       const deadline = this.lifetime.within(screen.readMs(OBSERVE_MS));
       if (require) seen.capture = await captureFor(screen, require, this.lastActionAtMs, deadline);

@@ -4,6 +4,7 @@ import { providerOf, type Target } from '../../model/target.ts';
 import { handleOf } from '../../targets/targets.ts';
 import type { OperationLog } from '../evidence/log.ts';
 import type { EvidenceRecord } from '../evidence/record.ts';
+import { assertRecordable, VideoRecorder } from '../evidence/video-recorder.ts';
 import { Registry } from '../operation.ts';
 import { AgentLoop, type Autonomy } from './agent-loop.ts';
 import { Intent } from './intent.ts';
@@ -18,6 +19,7 @@ interface IntentRequest extends ObservationTarget {
   timeoutMs: number;
   require?: Requirement;
   recordingDir?: string;
+  record?: boolean;
   autonomy?: Autonomy;
 }
 
@@ -44,6 +46,7 @@ export class Intents extends Registry<IntentRecord, Intent> {
     const { goal, target, autonomy, timeoutMs, provider = providerOf(target) } = request;
     const { cwd, env = currentEnvironment() } = call.caller;
     assertObservationTarget(target.platform, { ...request, provider });
+    assertRecordable(request.record, target);
     // A browser that has gone is refused before anything is on record.
     handleOf(this.services, target, { env });
     const agent = autonomy && new AgentLoop(autonomy, call);
@@ -54,6 +57,7 @@ export class Intents extends Registry<IntentRecord, Intent> {
       const mode = autonomy ? 'autonomous' : 'supervised';
       const facts = { goal, target, provider, mode, deadlineMs: Date.now() + lifeMs };
       const log = this.services.operations.create('intent', request, cwd, { status: 'created', facts });
+      if (request.record) log.video = new VideoRecorder(log, this.services.browsers);
       const intent = new Intent(this.services, log, { ...request, cwd, env, agent, isOnBudget: lifeMs < timeoutMs });
       return this.track(intent, () => agent?.stop());
     } catch (error) {

@@ -31,6 +31,7 @@ export class PassiveIntent extends RunningIntent {
   ): Promise<PerformedAction> {
     const sent = { actionId: request.actionId, target: screen.target };
     this.screenshots.discardPending();
+    await this.log.video?.follow(screen.target);
     try {
       this.recordDispatch({ decisionId: request.actionId, agentDecision: 'act' }, step, sent);
     } catch (error) {
@@ -78,12 +79,14 @@ export class PassiveIntent extends RunningIntent {
   /** Takes the picture of where it ends. */
   async finish(screen: TargetHandle): Promise<void> {
     if (!this.hasEnded) await this.screenshots.now(screen, this.state.revision);
+    await this.log.video?.save({ isLast: true });
     this.end();
   }
 
   end(status: IntentEnding = 'completed', error: ErrorCode | null = null): void {
     if (this.hasEnded) return;
     this.screenshots.discardPending();
+    void this.log.video?.save({ isLast: true });
     try {
       this.write('terminal', { status, facts: { error } });
     } catch {

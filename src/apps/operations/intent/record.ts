@@ -97,6 +97,7 @@ export class IntentRecord extends Operation<IntentStatus> {
       deadlineMs: log.first.facts.deadlineMs,
       pendingOperations: wasInterrupted ? 0 : this.#unmatched.size,
       recording: log.recordingDir && { directory: log.recordingDir },
+      recordings: log.recordings,
       ...(this.isFromEarlierRuntime && { live: false, recovered: true, restartPolicy: 'none' }),
       ...(wasInterrupted && { ambiguous: this.#unmatched.size > 0, unmatchedActionIds: [...this.#unmatched] }),
       ...more,

@@ -101,6 +101,7 @@ export class ScriptCaller {
     record.write('call_started', { kind, actionId, facts: { ...facts, target }, payload });
     if (actionId) assertions.latestActionId = actionId;
     if (command === 'web-close') await this.takeScreenshot('now');
+    if (record.log.video) await record.log.video.follow(target);
     if (isAction) this.screenshots.discardPending();
 
     const result = resultOf(command, await run({ ...this.callers, deadline, actionId, operator: record }));
@@ -111,6 +112,7 @@ export class ScriptCaller {
     const reached = targetSchema.safeParse(result.target).data;
     if (reached?.platform === 'web' && ['open', 'web-open', 'web-connect'].includes(command))
       this.opened.push(reached.sessionId);
+    if (record.log.video) await record.log.video.follow(reached);
     this.#lastTarget = reached ?? target ?? this.#lastTarget;
     for (const { field, value } of secrets)
       if (isPassword(field, result) && !isCharacter(value)) record.log.conceal(value);

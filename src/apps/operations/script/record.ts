@@ -116,6 +116,7 @@ export class ScriptRecord extends Operation<ScriptStatus> {
       ...pick(this.ending, ['error', 'message', 'diagnostics']),
       hash: this.start.hash,
       resultRef: this.resultRef,
+      recordings: log.recordings,
       // Passed back as afterSequence, it misses nothing even when this page was cut.
       eventSequence: Math.min(events.lastSequence, log.sequence),
       events: events.items,

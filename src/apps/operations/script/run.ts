@@ -215,6 +215,7 @@ export class ScriptRun extends ScriptRecord {
     this.#stopping.abort();
     if (status !== 'cancelled' && !calls.wasAmbiguous) await calls.takeScreenshot('now');
     calls.screenshots.discardPending();
+    await this.log.video?.save({ isLast: true });
     // The ids of a browser that it opened reach anyone only through its result, or through a checkpoint.
     const mayBeUsed = status === 'completed' || (this.checkpoint && this.start.restartPolicy === 'checkpoint');
     if (mayBeUsed && !this.options.unattended) return;

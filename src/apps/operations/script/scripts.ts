@@ -3,13 +3,14 @@ import { TillerError } from '../../../core/errors.ts';
 import { findPython } from '../code.ts';
 import type { OperationLog } from '../evidence/log.ts';
 import { digestOf, type EvidenceRecord } from '../evidence/record.ts';
+import { assertRecordable, VideoRecorder } from '../evidence/video-recorder.ts';
 import { type OperationServices, Registry } from '../operation.ts';
 import type { ScriptAccess } from './caller.ts';
 import { ScriptRecord } from './record.ts';
 import { ScriptRun, type ScriptRunOptions } from './run.ts';
 import { type FrozenSpec, frozenSpec } from './spec.ts';
 
-type StartOptions = { operationId?: string; recordingDir?: string; unattended?: boolean };
+type StartOptions = { operationId?: string; recordingDir?: string; record?: boolean; unattended?: boolean };
 
 export class Scripts extends Registry<ScriptRecord, ScriptRun> {
   protected readonly kind = 'script';
@@ -22,6 +23,7 @@ export class Scripts extends Registry<ScriptRecord, ScriptRun> {
     const { name, code, target, permissions } = spec;
     const { restartPolicy } = spec.policy;
     this.#assertMayRun(spec, starter);
+    assertRecordable(options.record, target);
     if (options.recordingDir !== undefined && restartPolicy !== 'none') {
       const message = 'recordingDir needs policy.restartPolicy "none".';
       throw new TillerError('recording_restart_unsupported', message, { field: 'recordingDir' });
@@ -29,6 +31,7 @@ export class Scripts extends Registry<ScriptRecord, ScriptRun> {
     const facts = { name, language: code.language, hash: digestOf(spec), target, permissions, restartPolicy };
     const first = { status: 'running', facts, payload: { source: code.source } };
     const log = this.services.operations.create('script', options, starter.cwd, first);
+    if (options.record) log.video = new VideoRecorder(log, this.services.browsers);
     return this.#run(log, { spec, starter, unattended: options.unattended });
   }
 

@@ -1,5 +1,5 @@
 import { PASSWORD_BINDING, type PasswordReport } from '../page-api.ts';
-import { focusedElement } from './dom.ts';
+import { focusedElement, seenRoots } from './dom.ts';
 
 const SECRET_USES = ['password', 'one-time-code', 'cc-number', 'cc-csc'];
 const SECRET_INPUTS = ['input[type=password i]', ...SECRET_USES.map((use) => `input[autocomplete*=${use}]`)].join();
@@ -32,13 +32,45 @@ export function reportPasswords(roots: readonly ParentNode[] = []): void {
 /** For a screenshot: draws dots in the fields that the page shows in plain, until `uncoverPasswords`. */
 export function coverPasswords(): void {
   for (const field of fields.keys()) {
-    if (field.type === 'password' || field.value === '' || covered.has(field)) continue;
-    covered.set(field, field.style.getPropertyValue(DOTS));
+    // A recording can't wait for the page to show a field, or for it to be filled.
+    if (keepers === 0 && (field.type === 'password' || field.value === '')) continue;
+    if (!covered.has(field)) covered.set(field, field.style.getPropertyValue(DOTS));
+    else if (field.style.getPropertyValue(DOTS) === 'disc') continue;
     field.style.setProperty(DOTS, 'disc', 'important');
   }
 }
 
+/** How many recordings show this document. */
+let keepers = 0;
+let watcher: MutationObserver | undefined;
+
+/** For a recording: covers each field before the frame that would show it, until it is called with false. */
+export function keepPasswordsCovered(isWanted: boolean): void {
+  keepers += isWanted ? 1 : -1;
+  watcher ??= new MutationObserver(coverAll);
+  if (keepers > 0) {
+    coverAll();
+    return;
+  }
+  watcher.disconnect();
+  uncoverPasswords();
+}
+
+function coverAll(): void {
+  const roots = [...new Set([...seenRoots, ...[...fields.keys()].map((field) => field.getRootNode())])].filter(
+    (root) => root instanceof ShadowRoot,
+  );
+  if ([...fields.keys()].some((field) => !field.isConnected))
+    for (const root of [document, ...roots]) for (const field of root.querySelectorAll('input')) track(field, false);
+  reportPasswords(roots);
+  coverPasswords();
+  for (const root of [document, ...roots])
+    watcher?.observe(root, { subtree: true, childList: true, attributeFilter: ['type', 'autocomplete'] });
+  for (const field of fields.keys()) watcher?.observe(field, { attributeFilter: ['style'] });
+}
+
 export function uncoverPasswords(): void {
+  if (keepers > 0) return;
   for (const [field, own] of covered) {
     field.style.setProperty(DOTS, own);
     if (field.getAttribute('style') === '') field.removeAttribute('style');
@@ -58,7 +90,7 @@ function onInput(event: Event): void {
     if (!(field instanceof HTMLInputElement)) continue;
     const isDotted = /disc|circle|square/.test(getComputedStyle(field).getPropertyValue(DOTS));
     if (isDotted && !fields.has(field)) fields.set(field, { value: '', isDraft: false });
-    track(field, true);
+    if (track(field, true) && keepers > 0) coverPasswords();
   }
 }
 
