@@ -20,6 +20,8 @@ export interface OutlineNode extends Omit<UiNode, 'nodeRef' | 'bounds' | 'offscr
   more?: Direction[];
   /** How many rows or items it has, when some aren't among its children. */
   count?: number;
+  /** Its text is given from this line on, out of so many, and `offset` counts those lines. */
+  lines?: { from: number; total: number };
   frameId?: string;
   children?: OutlineNode[];
 }
@@ -33,6 +35,8 @@ export interface OutlineTree {
   offScreen?: { count: number; headings: string[] };
   /** How many of those have changed since the previous observation. */
   unlistedChanges?: number;
+  /** A list has rows that exist only once they are scrolled to, so a search has missed them. */
+  hasUndrawnRows?: boolean;
 }
 
 /**

@@ -1,21 +1,16 @@
 import type { Observation } from '../model/provider.ts';
-import { briefly, contentOfLine, isShuffled, pairUp } from './compare.ts';
+import { goneOf, pairUp, withoutRefs } from './compare.ts';
 import { ancestorsOf, bytesIn, indentOf, type Line, linesOf, print } from './lines.ts';
+import { MAX_GONE, type Mark, mark, namingLine } from './marks.ts';
 import { conditionsNote, keyboardNote, offScreenNote, tabsNote, titleOf, warningNotes } from './notes.ts';
-import { contentOf, statesOf } from './phrase.ts';
-import { FIELDS, LAYERS, TABLES } from './roles.ts';
+import { contentOf, optionsOf, statesOf } from './phrase.ts';
+import { LAYERS } from './roles.ts';
 import { outlineScreen, printScreen, type Shown } from './screen.ts';
 
-const MAX_GONE = 3;
 const BRIEF_BYTES = 70;
-
-/** A text this short, such as a number, says nothing without the line before it. */
-const FRAGMENT = /^"\S{0,12}"/;
 
 /** The loss of one of these shows as no other word. */
 const LONE_STATES = ['checked', 'pressed', 'expanded', 'selected', 'disabled', 'invalid'];
-
-type Mark = '+' | '~' | ' ';
 
 /**
  * How the screen differs from what the caller was last shown. `observations` are those after each of its actions since.
@@ -34,57 +29,17 @@ export function outlineChanges(observations: readonly Observation[], maxBytes: n
   const hasLeft = ({ node }: Line) => away.has(node.key);
   const pairs = pairUp(last.lines, all, hasLeft);
   const lines = all.filter(({ isHidden }) => !isHidden);
+  const gone = goneOf(last.lines, new Set(pairs.values()), hasLeft);
   const title = titleOf(observation);
   const text = [
     ...(title === titleOf(last.observation) ? [] : [`~ ${title}`]),
-    ...printGone(last.lines, new Set(pairs.values()), hasLeft),
-    ...printMarked(lines, mark(lines, last.lines, pairs), pairs, maxBytes / 3),
+    ...printGone(gone, last.lines),
+    ...printMarked(lines, mark(lines, last.lines, pairs, gone), pairs, maxBytes / 3),
     ...notesOf(last.observation, observations),
   ].join('\n');
   if (text === '') return '(no change)';
   const screen = printScreen(observation, all, maxBytes);
   return bytesIn(text) > Math.min(maxBytes, bytesIn(screen)) ? screen : text;
-}
-
-/** The lines to give: those that are new or changed, and those that place them. */
-function mark(lines: Line[], before: Line[], pairs: Map<Line, Line>): Map<Line, Mark> {
-  const marks = new Map<Line, Mark>();
-  const families = new Map<Line | undefined, Line[]>();
-  for (const line of lines) {
-    const earlier = pairs.get(line);
-    if (!earlier) marks.set(line, '+');
-    else if (contentOfLine(earlier) !== contentOfLine(line)) marks.set(line, '~');
-    families.set(line.parent, [...(families.get(line.parent) ?? []), line]);
-  }
-  const positions = new Map<Line | undefined, number>(before.map((line, at) => [line, at]));
-  const give = (line: Line | undefined) => {
-    if (!line || marks.has(line)) return;
-    marks.set(line, ' ');
-    if (line.text === 'item') give(families.get(line)?.find(({ text }) => text.includes('"')));
-  };
-  const news = [...marks.keys()];
-  for (const [parent, siblings] of families) {
-    const role = parent?.node.role ?? '';
-    const isOpened = parent && !pairs.has(parent) && (LAYERS.has(role) || role === 'item');
-    const isList = TABLES.has(role) || siblings.every(({ node }) => node.role === 'item');
-    if (isOpened || isShuffled(siblings, (line) => positions.get(pairs.get(line)), isList)) {
-      give(parent);
-      siblings.forEach(give);
-    }
-  }
-  for (const line of news) {
-    const isRow = line.node.role === 'row';
-    const around = [...ancestorsOf(line)];
-    const item = around.find(({ node }) => node.role === 'item' || node.role === 'row');
-    give(item ?? (isRow || !pairs.has(line) ? around.find(({ node }) => node.nodeRef) : undefined));
-    const siblings = families.get(line.parent) ?? [];
-    const previous = siblings[siblings.indexOf(line) - 1];
-    if (!previous || line.node.nodeRef || isRow || bytesIn(previous.text) > 2 * BRIEF_BYTES) continue;
-    // A message that appears under a field is about that field.
-    const isRemark = !pairs.has(line) && FIELDS.has(previous.node.role);
-    if (isRemark || FRAGMENT.test(line.text)) give(previous);
-  }
-  return marks;
 }
 
 function printMarked(lines: Line[], marks: Map<Line, Mark>, pairs: Map<Line, Line>, maxBytes: number): string[] {
@@ -95,7 +50,10 @@ function printMarked(lines: Line[], marks: Map<Line, Mark>, pairs: Map<Line, Lin
     const earlier = pairs.get(line);
     if (!earlier) return `+ ${indent}${print(line.text, line.block, `  ${indent}`, maxBytes)}`;
     const { block, skipped } = changedPart(earlier.block, line.block);
-    const text = [line.text, ...lossesOf(earlier, line), ...(sign === '~' ? skipped : [])].join(' ');
+    // A list's choices are long, and known.
+    const choices = optionsOf(line.node);
+    const own = choices && choices === optionsOf(earlier.node) ? line.text.replace(` ${choices}`, () => '') : line.text;
+    const text = [own, ...lossesOf(earlier, line), ...(sign === '~' ? skipped : [])].join(' ');
     return `${sign} ${indent}${print(text, block, `  ${indent}`, maxBytes)}`;
   });
 }
@@ -124,20 +82,12 @@ function changedPart(before: string[], now: string[]): { block: string[]; skippe
   return { block: now.slice(from, to), skipped: [`(lines ${from + 1}-${to} of ${now.length})`] };
 }
 
-/** A container that is gone stands for all that was in it. */
-function printGone(before: Line[], paired: Set<Line>, hasLeft: (line: Line) => boolean): string[] {
-  const gone = new Set(before.filter((line) => !paired.has(line) && !hasLeft(line)));
-  for (const line of before) if (!gone.has(line)) for (const outer of ancestorsOf(line)) gone.delete(outer);
-  const outermost = [...gone].filter(({ parent }) => !parent || !gone.has(parent));
-  const isCounted = outermost.length > MAX_GONE;
-  const named = isCounted ? outermost.filter(({ node }) => LAYERS.has(node.role)).slice(0, MAX_GONE) : outermost;
-  const nameOf = (line: Line) => {
-    const inner = line.text === 'item' ? before.find((it) => it.parent === line && it.text.includes('"')) : undefined;
-    return `- ${print(briefly(line) + (inner ? ` ${briefly(inner)}` : ''), [], '', BRIEF_BYTES)}`;
-  };
+function printGone(gone: Line[], before: Line[]): string[] {
+  const named = gone.length > MAX_GONE ? gone.filter(({ node }) => LAYERS.has(node.role)).slice(0, MAX_GONE) : gone;
+  const briefly = (line: Line) => [line, ...namingLine(line, before)].map(({ text }) => withoutRefs(text)).join(' ');
   return [
-    ...named.map(nameOf),
-    ...(outermost.length > named.length ? [`- (${outermost.length - named.length} lines)`] : []),
+    ...named.map((line) => `- ${print(briefly(line), [], '', BRIEF_BYTES)}`),
+    ...(gone.length > named.length ? [`- (${gone.length - named.length} lines)`] : []),
   ];
 }
 

@@ -1,6 +1,6 @@
-import type { Line } from './lines.ts';
+import { ancestorsOf, type Line } from './lines.ts';
 
-const withoutRefs = (text: string) => text.replace(/("(?:[^"\\]|\\.)*")| ?\[\w+\]/g, '$1');
+export const withoutRefs = (text: string) => text.replace(/("(?:[^"\\]|\\.)*")| ?\[\w+\]/g, '$1');
 
 export const contentOfLine = ({ text, block }: Line) => [text, ...block].join('\n');
 
@@ -37,19 +37,9 @@ export function pairUp(
   return pairs;
 }
 
-/** Whether a reader could not tell the order of these siblings from the new ones alone. */
-export function isShuffled(
-  siblings: Line[],
-  positionBefore: (line: Line) => number | undefined,
-  isList: boolean,
-): boolean {
-  const positions = siblings.map(positionBefore);
-  const kept = positions.filter((position) => position !== undefined);
-  if (kept.some((position, at) => position < (kept[at - 1] ?? -1))) return true;
-  const runs = positions.filter(
-    (position, at) => position === undefined && (at === 0 || positions[at - 1] !== undefined),
-  );
-  return isList && kept.length > 1 && runs.length > 1;
+/** The lines that are no more. A container stands for all that was in it, unless some of that is still there. */
+export function goneOf(before: Line[], paired: Set<Line>, hasLeft: (line: Line) => boolean): Line[] {
+  const gone = new Set(before.filter((line) => !paired.has(line) && !hasLeft(line)));
+  for (const line of before) if (!gone.has(line)) for (const outer of ancestorsOf(line)) gone.delete(outer);
+  return [...gone].filter(({ parent }) => !parent || !gone.has(parent));
 }
-
-export const briefly = ({ text }: Line) => withoutRefs(text);

@@ -98,17 +98,25 @@ export function* ancestorsOf({ parent }: Line): Generator<Line> {
 export const indentOf = (depth: number) => '  '.repeat(Math.min(depth, MAX_DEPTH));
 
 /** A line and its block, in no more than `maxBytes`. Each line of the block starts with `>`. */
-export function print(text: string, block: readonly string[], indent: string, maxBytes: number): string {
+export function print(
+  text: string,
+  block: readonly string[],
+  indent: string,
+  maxBytes: number,
+  lines?: OutlineNode['lines'],
+): string {
   const printed = [cutLine(text, maxBytes)];
   let room = maxBytes - bytesIn(text);
-  for (const [at, words] of block.entries()) {
+  for (const words of block) {
     const next = `${indent}  >${words && ` ${cutText(words, maxBytes / 2)}`}`;
     room -= bytesIn(next) + 1;
-    if (room < 0)
-      return [...printed, `${indent}  (${block.length - at} more lines: look with find or within)`].join('\n');
+    if (room < 0) break;
     printed.push(next);
   }
-  return printed.join('\n');
+  const { from, total } = lines ?? { from: 0, total: block.length };
+  const end = from + printed.length - 1;
+  const how = lines ? `look again with offset ${end}` : 'look within it';
+  return [...printed, ...(end < total ? [`${indent}  (${total - end} more lines: ${how})`] : [])].join('\n');
 }
 
 const cutText = (text: string, maxBytes: number) =>

@@ -30,6 +30,9 @@ export const tabsNote = ({ tabs }: Observation) =>
 export const conditionsNote = ({ page: { conditions } }: Observation) =>
   conditions ? [`(conditions: ${quote(conditions, 200)})`] : [];
 
+export const undrawnNote = ({ outline }: Observation) =>
+  outline?.hasUndrawnRows ? ['(a list may have rows that exist only once it is scrolled or filtered to them)'] : [];
+
 export const keyboardNote = ({ keyboard }: Observation) => (keyboard ? ['(the keyboard is up)'] : []);
 
 export function offScreenNote({ outline, total, nodes, page }: Observation): string[] {

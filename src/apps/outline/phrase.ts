@@ -27,7 +27,7 @@ export const contentOf = ({ role, value, text }: OutlineNode) => value || (FIELD
 
 /** The value or the text, if it has several lines, which then follow the node's own. */
 export function blockOf(node: OutlineNode): string | undefined {
-  return [contentOf(node), node.text].find((words) => words?.includes('\n'));
+  return [contentOf(node), node.text].find((words) => words && (node.lines || words.includes('\n')));
 }
 
 function namesOf(node: OutlineNode, block: string | undefined): string[] {
@@ -46,6 +46,9 @@ function namesOf(node: OutlineNode, block: string | undefined): string[] {
   return testId ? [`testId ${quote(testId)}`] : href ? [`href ${quote(href)}`] : [];
 }
 
+export const optionsOf = ({ options }: OutlineNode) =>
+  options?.length ? `options ${options.map((option) => quote(option)).join(' ')}` : '';
+
 export interface Wording {
   /** Leaves out the role, as for a table's cell. */
   isBare?: boolean;
@@ -57,7 +60,7 @@ export interface Wording {
 
 /** Such as `input "Email" [b3] = "a@b.c" required`. */
 export function phrase(node: OutlineNode, { isBare, isDetailed, block }: Wording = {}): string {
-  const { role, nodeRef, size, count, options, href } = node;
+  const { role, nodeRef, size, count, href } = node;
   const [names, content] = [namesOf(node, block), contentOf(node)];
   return [
     !isBare && (role !== 'text' || names.length === 0) && role,
@@ -67,7 +70,7 @@ export function phrase(node: OutlineNode, { isBare, isDetailed, block }: Wording
     count && `${count} ${TABLES.has(role) ? 'rows' : 'items'}`,
     content && content !== block && `= ${quote(content)}`,
     ...statesOf(node),
-    options?.length && `options ${options.map((option) => quote(option)).join(' ')}`,
+    optionsOf(node),
     isDetailed && href && !names[0]?.startsWith('href') && `href ${quote(href)}`,
   ]
     .filter(Boolean)

@@ -1,6 +1,15 @@
 import type { Observation } from '../model/provider.ts';
 import { ancestorsOf, bytesIn, indentOf, type Line, linesOf, print } from './lines.ts';
-import { conditionsNote, dialogNote, keyboardNote, offScreenNote, tabsNote, titleOf, warningNotes } from './notes.ts';
+import {
+  conditionsNote,
+  dialogNote,
+  keyboardNote,
+  offScreenNote,
+  tabsNote,
+  titleOf,
+  undrawnNote,
+  warningNotes,
+} from './notes.ts';
 
 /** Kept for the note that says what was cut. */
 export const CUT_NOTE_BYTES = 90;
@@ -37,6 +46,7 @@ export function printScreen(observation: Observation, all: Line[], maxBytes: num
     ...(onScreen
       ? [...rest, ...conditionsNote(observation), ...keyboardNote(observation), ...tabsNote(observation)]
       : []),
+    ...undrawnNote(observation),
     ...warningNotes(observation),
   ];
   const room = maxBytes - bytesIn([...head, ...notes].join('\n')) - CUT_NOTE_BYTES;
@@ -46,7 +56,7 @@ export function printScreen(observation: Observation, all: Line[], maxBytes: num
   const printed = new Map<Line, string>();
   for (const line of lines) {
     const indent = indentOf([...ancestorsOf(line)].length);
-    printed.set(line, indent + print(line.text, line.block, indent, share));
+    printed.set(line, indent + print(line.text, line.block, indent, share, line.node.lines));
   }
   const { kept, next } = fit(printed, room, onScreen);
   const body = lines.flatMap((line) => (kept.has(line) ? (printed.get(line) ?? []) : []));

@@ -1,5 +1,6 @@
 import { difference, listChanges, type ScreenChanges } from '../../apps/model/changes.ts';
 import type { NodeSummary, ObservedNode, UiNode } from '../../apps/model/node.ts';
+import type { OutlineTree } from '../../apps/model/outline-tree.ts';
 import { type Foreground, isScreenQuery, type Query } from '../../apps/model/provider.ts';
 import {
   ambiguousTarget,
@@ -105,12 +106,12 @@ export function listNodes(screen: NativeScreen, query: Query, isPreferred: (widg
       listed.set(widget, node);
       return node;
     });
-  const offScreen = onScreen ? covered.length - nodes.length : 0;
-  const outline =
-    selector || controls
-      ? undefined
-      : outlineOf(screen, find === undefined ? listed : withRows(screen, listed), offScreen);
-  return { nodes, outline, total: covered.length, onScreen };
+  const outline: OutlineTree = {
+    roots: outlineOf(screen, find === undefined ? listed : withRows(screen, listed)),
+    offScreen: onScreen ? { count: covered.length - nodes.length, headings: [] } : undefined,
+    hasUndrawnRows: find !== undefined && nodes.length === 0 && screen.nodes.some(({ scrollable }) => scrollable),
+  };
+  return { nodes, outline: selector || controls ? undefined : outline, total: covered.length, onScreen };
 }
 
 /** Adds the other nodes of the matches' rows. */

@@ -1,15 +1,11 @@
 import { height, width } from '../../apps/model/geometry.ts';
 import type { ObservedNode, UiNode } from '../../apps/model/node.ts';
-import { nest, type OutlineNode, type OutlineTree } from '../../apps/model/outline-tree.ts';
+import { nest, type OutlineNode } from '../../apps/model/outline-tree.ts';
 import type { NativeScreen } from './screen.ts';
 import { lineage, positionOf, tapTargetOf, type Widget } from './widget.ts';
 
 /** A phone's nodes under their lists, rows and dialogs. */
-export function outlineOf(
-  screen: NativeScreen,
-  listed: Map<Widget, UiNode & Partial<ObservedNode>>,
-  offScreen: number,
-): OutlineTree {
+export function outlineOf(screen: NativeScreen, listed: Map<Widget, UiNode & Partial<ObservedNode>>): OutlineNode[] {
   const taken = new Set<string>();
   // An element has no identity but its place, and a row that has scrolled to another's place is not that one changed.
   const keyOf = (widget: Widget) => {
@@ -36,5 +32,5 @@ export function outlineOf(
     const role = isRow ? 'listitem' : widget.role;
     return role ? { key: keyOf(widget), role } : undefined;
   };
-  return { roots: nest(nodes, ({ parent }) => parent, containerOf), offScreen: { count: offScreen, headings: [] } };
+  return nest(nodes, ({ parent }) => parent, containerOf);
 }

@@ -24,6 +24,9 @@ const SCOPES = new Set(
 );
 const NAMED_SCOPES = new Set('list group region radiogroup toolbar tablist complementary'.split(' '));
 
+/** A card stays one when its control no longer looks like the others, or its words would seem to be new. */
+const cards = new WeakSet<Element>();
+
 const keys = new WeakMap<Element, string>();
 /** Tells this document's keys from those of its frames, and of the page before it. */
 const KEY_PREFIX = Math.random().toString(36).slice(2, 8);
@@ -61,11 +64,11 @@ export function outlineOf(screen: DomScreen, request: OutlineRequest): { roots: 
     const facts = isNode ? describe(element) : cellOf(screen, element);
     nodes.set(element, finish(element, { ...facts, key: keyOf(element), index }));
   }
-  for (const row of rowsOfLookAlikes(screen, nodes)) items.add(row);
+  for (const row of rowsOfLookAlikes(screen, nodes)) cards.add(row);
 
   const parent = (element: Element) => (element === scope ? undefined : parentOf(element));
   const roots = nest(nodes, parent, (element) => {
-    const container = containerOf(screen, element, items.has(element));
+    const container = containerOf(screen, element, items.has(element) || cards.has(element));
     return container && finish(element, container);
   });
   const hasInert = [...elements.keys()].some(({ inert }) => inert);

@@ -1,6 +1,7 @@
 // What goes into the outline of a screen, and of a list.
 import type { UiNode } from '../../../apps/model/node.ts';
-import type { OutlineTree } from '../../../apps/model/outline-tree.ts';
+import type { OutlineNode, OutlineTree } from '../../../apps/model/outline-tree.ts';
+import type { Query } from '../../../apps/model/provider.ts';
 import { excerpt, shorten } from '../../../apps/model/text.ts';
 import { describe } from './describe.ts';
 import { isRendered } from './dom.ts';
@@ -8,6 +9,7 @@ import type { History } from './history.ts';
 import { newsOffScreen } from './news.ts';
 import { keyOf, outlineOf } from './outline.ts';
 import type { DomScreen } from './screen.ts';
+import { hasUndrawnRows } from './tables.ts';
 
 /** A text of several lines is code or a log, of which a reader needs more than of a paragraph. */
 const TEXT_LENGTH = { prose: 600, lines: 3000, match: 400, within: 30_000 };
@@ -38,7 +40,7 @@ export function screenOutline(
   const isSmall = far + off.length <= SMALL_REST;
   const extra = [...news.listed, ...(isSmall ? off.filter((node) => screen.isShown(node)) : [])];
   const placed = extra.map((node) => [node, screen.nodes.indexOf(node)] as const).filter(([, index]) => index >= 0);
-  const chosen = new Map([...seen, ...placed].sort(([, a], [, b]) => a - b));
+  const chosen = new Map([...seen, ...placed].filter(([node]) => !isOnlySpoken(node)).sort(([, a], [, b]) => a - b));
   const { roots, listed } = outlineOf(screen, {
     chosen,
     withRows: false,
@@ -69,16 +71,54 @@ export function screenOutline(
   };
 }
 
+/** What a page announces to screen readers, out of sight, repeats what it shows. */
+const isOnlySpoken = (node: Element) => {
+  const region = node.closest('[aria-live]');
+  return region instanceof HTMLElement && region.offsetWidth === 1 && region.offsetHeight <= 1;
+};
+
+/** `covered` are all the nodes that the query covers, of which `chosen` are a page. */
 export function listOutline(
   screen: DomScreen,
+  { find, offset = 0 }: Query,
+  covered: Element[],
   chosen: Map<Element, number>,
-  find: string | undefined,
   scope: Element | undefined,
 ): OutlineTree {
+  const whole = (element: Element) => describe(screen, element, Number.POSITIVE_INFINITY);
+  const [only] = scope && find === undefined && covered.length === 1 ? covered : [];
+  const text = only && linesFrom({ ...whole(only), key: keyOf(only), index: 0 }, offset);
+  if (text) return { roots: [text] };
+
   const cut = (text: string) =>
     find ? excerpt(text, find, TEXT_LENGTH.match) : shorten(text, scope ? TEXT_LENGTH.within : TEXT_LENGTH.lines);
-  const whole = (element: Element) => withTexts(describe(screen, element, Number.POSITIVE_INFINITY), cut);
-  return { roots: outlineOf(screen, { chosen, describe: whole, withRows: find !== undefined, scope }).roots };
+  const { roots } = outlineOf(screen, {
+    chosen,
+    scope,
+    withRows: find !== undefined,
+    describe(element) {
+      const node = withTexts(whole(element), cut);
+      return element === only && only instanceof HTMLSelectElement
+        ? { ...node, options: [...only.options].map(({ label }) => label) }
+        : node;
+    },
+  });
+  const lists = [...document.querySelectorAll('[aria-rowcount]')].filter(
+    (it) => !scope || scope.contains(it) || it.contains(scope),
+  );
+  return { roots, hasUndrawnRows: lists.some(hasUndrawnRows) };
+}
+
+/** A text of several lines that is all there is to list is paged by its lines. */
+function linesFrom(node: OutlineNode, from: number): OutlineNode | undefined {
+  const key = node.value ? 'value' : 'text';
+  const all = node[key]?.split('\n') ?? [];
+  if (all.length < 2 || from >= all.length) return undefined;
+  return {
+    ...node,
+    [key]: shorten(all.slice(from).join('\n'), TEXT_LENGTH.within),
+    lines: { from, total: all.length },
+  };
 }
 
 function withTexts(node: UiNode, cut: (text: string) => string): UiNode {

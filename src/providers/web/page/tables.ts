@@ -41,7 +41,16 @@ export function headerRowsOf(table: Element): Element[] {
     return rows.slice(0, MAX_HEADER_ROWS).filter(isRendered);
   }
   const rows = [...table.querySelectorAll('[role=columnheader]')].flatMap((header) => closest(header, isRow) ?? []);
-  return [...new Set(rows)].filter((row) => isRendered(row) && closest(row, isTable) === table);
+  // Rows of filters stand in the header's group.
+  const isHead = (group: Element | null) =>
+    group &&
+    roleOf(group) === 'rowgroup' &&
+    group.childElementCount <= MAX_HEADER_ROWS &&
+    table.querySelectorAll('[role=rowgroup]').length > 1;
+  const all = [...new Set(rows)].flatMap((row) =>
+    isHead(row.parentElement) ? [...(row.parentElement?.children ?? [])].filter(isRow) : row,
+  );
+  return [...new Set(all)].filter((row) => isRendered(row) && closest(row, isTable) === table);
 }
 
 /** How many rows it has below its header, drawn or not. */
@@ -51,6 +60,14 @@ function rowCountOf(table: Element, headers: number): number {
   const rows = table instanceof HTMLTableElement ? table.rows : table.querySelectorAll('[role=row]');
   const hidden = table.querySelectorAll('tr[hidden], tr[style*="none"]');
   return rows.length - headers - [...hidden].filter((row) => !isRendered(row)).length;
+}
+
+export function hasUndrawnRows(grid: Element): boolean {
+  const drawn = new Set(
+    [...grid.querySelectorAll('tr, [role=row]')].map((row) => row.getAttribute('aria-rowindex') ?? row),
+  );
+  const declared = numberIn(grid, 'aria-rowcount') ?? 0;
+  return isRendered(grid) && (declared < 0 || declared > drawn.size);
 }
 
 /** Each cell's column, where cells that reach down from earlier rows push others aside. */
@@ -73,7 +90,8 @@ function columnsOf(table: Element): Map<Element, number> | undefined {
 export function arrange(table: OutlineNode, elementOf: (node: OutlineNode) => Element): void {
   const element = elementOf(table);
   const { rows, before, after } = takeApart(table);
-  const isHeader = (row: OutlineNode) => row.children?.some(({ role }) => role === 'columnheader') === true;
+  const headerRows = new Set(headerRowsOf(element));
+  const isHeader = (row: OutlineNode) => headerRows.has(elementOf(row));
   const whole = new Map<number | OutlineNode, OutlineNode>();
   for (const row of rows) {
     const id = (element instanceof HTMLTableElement ? undefined : numberIn(elementOf(row), 'aria-rowindex')) ?? row;
