@@ -132,10 +132,11 @@ const guard: CliDriver = async (args, context) => {
   };
   const canAsk = () => payload.dialect.canAsk((path) => payload.text(path));
   const { refusal, ask, warning } = await guardHook(payload.raw, context.config, { canAsk, decide: protectAndDecide });
+  const changed = payload.helpersInput && payload.dialect.changeInput?.(payload.helpersInput);
   // An "allow" would skip the client's own permission question, so with no objection there is no decision.
   if (refusal) printJson(payload.dialect.denyTool(refusal, payload.text('hook_event_name')));
   else if (ask) printJson(payload.dialect.askTool([ask, warning].filter(Boolean).join('\n')));
-  else if (warning) printJson({ systemMessage: `Tiller: ${warning}` });
+  else if (warning || changed) printJson({ ...changed, systemMessage: warning && `Tiller: ${warning}` });
   setTimeout(() => process.exit(0), Math.max(1, EXIT_BY_MS - performance.now())).unref();
   await tellBlock(context, { ...payload.report('before-tool'), refusal });
   return 0;

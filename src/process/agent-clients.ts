@@ -22,12 +22,17 @@ export function withClientFolder(caller: Caller, senderPid: number): Caller {
   return folder ? { ...caller, roots: [projectAt(folder, {})] } : caller;
 }
 
-/** What tells one agent's commands from another's where no conversation is named: its client, session or shell. */
-export function commandLineOwner(): string {
+/**
+ * What tells one agent's commands from another's, beside their conversation: a helper's thread, a client that inherited
+ * the conversation's variable from the agent that started it, or else the session or shell.
+ */
+export function commandLineOwner({ conversation }: Caller): string | undefined {
   const { env, ppid } = process;
   const name = env.GEMINI_CLI ? GEMINI : env.OPENCODE ? OPENCODE : env.CURSOR_AGENT ? CURSOR : undefined;
   const client = name && findAncestor(name);
-  return client ? `client ${client.pid}` : env.TILLER_SESSION ? `session ${env.TILLER_SESSION}` : `shell ${ppid}`;
+  if (client) return `client ${client.pid}`;
+  if (conversation) return env.CODEX_THREAD_ID === conversation ? undefined : env.CODEX_THREAD_ID;
+  return env.TILLER_SESSION ? `session ${env.TILLER_SESSION}` : `shell ${ppid}`;
 }
 
 /** The folders that the person added on the command line of the client above this process. */

@@ -15,10 +15,11 @@ export interface Dialect {
   /** Whether `askTool` would reach the person before this call runs. */
   canAsk(text: (path: string) => string | undefined): boolean;
   askTool(question: string): JsonObject;
+  /** Replaces a call's arguments, for a client whose MCP server can't tell its subagents apart. It decides nothing. */
+  changeInput?(input: JsonObject): JsonObject;
 }
 
-/** Tiller's plugin for opencode speaks this too. */
-const CLAUDE: Dialect = {
+const SHARED: Dialect = {
   translate: () => ({}),
   context: (text) => text,
   stopPrompt: (reason) => ({ decision: 'block', reason, suppressOriginalPrompt: true }),
@@ -41,8 +42,14 @@ const CLAUDE: Dialect = {
   }),
 };
 
+/** Tiller's plugin for opencode speaks this too. */
+const CLAUDE: Dialect = {
+  ...SHARED,
+  changeInput: (updatedInput) => ({ hookSpecificOutput: { hookEventName: 'PreToolUse', updatedInput } }),
+};
+
 /** Codex fails a hook for a field that it doesn't know, and runs the tool on `ask`. */
-const CODEX: Dialect = { ...CLAUDE, stopPrompt: (reason) => ({ decision: 'block', reason }), canAsk: () => false };
+const CODEX: Dialect = { ...SHARED, stopPrompt: (reason) => ({ decision: 'block', reason }), canAsk: () => false };
 
 const GEMINI: Dialect = {
   translate(text) {

@@ -3,6 +3,7 @@ import { decodeText, quietly } from '../../core/files.ts';
 import { isRecord, type JsonObject, parseJson, valueAt } from '../../core/json.ts';
 import { maskKeys } from '../../core/redaction/index.ts';
 import type { Limit, Report } from '../report.ts';
+import { appClientOf } from './app-client.ts';
 import { type Dialect, dialectOf } from './dialects.ts';
 
 /** A person's script may call a hook command with an input that stays open and says nothing. */
@@ -46,6 +47,13 @@ export class HookPayload {
   get ending(): 'done' | 'failure' | 'interrupted' {
     const { ending } = this.#value;
     return ending === 'failure' || ending === 'interrupted' ? ending : 'done';
+  }
+
+  /** The arguments of a subagent's call of an app tool, with the subagent's id as their `client_id`. */
+  get helpersInput(): JsonObject | undefined {
+    const input = this.#value.tool_input;
+    const client = appClientOf(this.text('tool_name') ?? '', input, this.text('agent_id'));
+    return client && { ...Object(input), ...client };
   }
 
   /** The first of these paths, which have dots between, that holds a text. */

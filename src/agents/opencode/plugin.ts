@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isMainThread } from 'node:worker_threads';
 import { BLOCK_VARIABLE } from '../../core/caller.ts';
 import type { JsonObject } from '../../core/json.ts';
+import { appClientOf } from '../hooks/app-client.ts';
 import { mayBeGoalWork } from '../hooks/goal-work.ts';
 import type { NOTE_KINDS } from '../report.ts';
 import type { Hooks, Opencode, OpencodeEvent } from './api.ts';
@@ -59,8 +60,11 @@ class Plugin {
         if (turn) turn.reply = text;
       },
       'experimental.session.compacting': async ({ sessionID }) => this.#note('compacting', this.#of(sessionID)),
-      'tool.execute.before': ({ sessionID, tool, callID }, { args }) =>
-        this.#judge(this.#of(sessionID), { tool_name: tool, tool_input: args, tool_use_id: callID }),
+      'tool.execute.before': async ({ sessionID, tool, callID }, { args }) => {
+        await this.#judge(this.#of(sessionID), { tool_name: tool, tool_input: args, tool_use_id: callID });
+        // opencode goes on with this very object.
+        Object.assign(Object(args), appClientOf(tool, args, sessionID));
+      },
       'tool.execute.after': async ({ sessionID, tool, callID, args }, tool_response) => {
         const { fields } = this.#of(sessionID);
         const call = { tool_name: tool, tool_input: args, tool_use_id: callID, tool_response };

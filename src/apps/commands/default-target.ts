@@ -5,7 +5,7 @@ import { TillerError } from '../../core/errors.ts';
 import { type JsonObject, pick } from '../../core/json.ts';
 import { type Target, target as wholeTarget } from '../model/target.ts';
 import { shorten } from '../model/text.ts';
-import type { CurrentTarget } from '../operations/current-target.ts';
+import type { CurrentTarget, CurrentTargets } from '../operations/current-target.ts';
 import { MAIN_ID } from '../operations/script/calls.ts';
 import type { BrowserSession, Browsers } from '../targets/browsers.ts';
 import type { AppFacts } from './define.ts';
@@ -13,7 +13,12 @@ import { listTabs } from './screen/tabs.ts';
 
 const MAX_CHOICES = 12;
 
-type Context = { browsers: Browsers; current?: CurrentTarget | undefined; deadline: Deadline };
+type Context = {
+  browsers: Browsers;
+  currentTargets: CurrentTargets;
+  current?: CurrentTarget | undefined;
+  deadline: Deadline;
+};
 
 type Declared = Pick<AppFacts, 'platform' | 'findsTarget'> & { name: string; input: z.ZodObject };
 
@@ -43,8 +48,10 @@ function defaultTarget({ browsers, current }: Context, wantsBrowser: boolean): T
   return isPerson && live.length === 1 && live[0] ? tabOf(live[0]) : undefined;
 }
 
-async function noTarget({ browsers, deadline }: Context, field: string): Promise<never> {
-  const tabs = browsers.live.map(async (browser) =>
+/** An agent would take whatever it is offered, so it is offered no browser that another is using. */
+async function noTarget({ browsers, currentTargets, current, deadline }: Context, field: string): Promise<never> {
+  const free = browsers.live.filter((it) => current?.isPerson || !currentTargets.isAnothers(it, current));
+  const tabs = free.map(async (browser) =>
     (await listTabs(browser, deadline)).map(({ targetId, url }) => ({
       target: `${browser.sessionId}/${targetId}`,
       url: shorten(url, 120),
@@ -53,7 +60,8 @@ async function noTarget({ browsers, deadline }: Context, field: string): Promise
   const choices = (await Promise.all(tabs)).flat().slice(-MAX_CHOICES);
   const how = field === 'target' ? 'as target' : 'by sessionId and targetId';
   const message = `You have no current target, and nothing was done. Open an app with app_open (the command open)${choices.length > 0 ? `, or name one of the choices ${how}` : ''}.`;
-  throw new TillerError('target_required', message, { field, choices });
+  const others = free.length < browsers.live.length ? ' Browsers that other agents use are left out.' : '';
+  throw new TillerError('target_required', message + others, { field, choices });
 }
 
 /** For the commands that take `targetChoice`. */

@@ -93,6 +93,13 @@ export class CurrentTargets {
     return current;
   }
 
+  /** Whether an agent other than this caller works in the browser, and still runs. */
+  isAnothers({ sessionId }: BrowserSession, caller: CurrentTarget | undefined): boolean {
+    const uses = ({ browser, target }: CurrentTarget) =>
+      browser?.sessionId === sessionId || (target?.platform === 'web' && target.sessionId === sessionId);
+    return [...this.#byCaller.values()].some((it) => it !== caller && !it.isPerson && uses(it) && !it.hasExited);
+  }
+
   /** Closes such browsers of clients that have exited as stand in another's way. False when there were none. */
   async closeAbandoned(isInTheWay: (browser: BrowserSession) => boolean): Promise<boolean> {
     const abandoned = [...this.#byCaller.values()].flatMap(({ browser, hasExited }) =>
