@@ -30,7 +30,7 @@ export async function app(line: CommandLine, { dist, mailbox, config }: CliConte
   const front = new AppFront(dist, mailbox);
   if (line.entry && !line.options.help) {
     const caller = currentCaller(config.path);
-    const request = { ...requestOf(line), client_id: caller.conversation ? undefined : commandLineOwner() };
+    const request = { ...requestOf(line), client_id: commandLineOwner(caller) };
     if (line.args.format !== 'text') return printEnvelope(await front.run(request, caller));
     const { text, isError } = await front.runAsText(request, caller);
     print(text);
@@ -46,9 +46,10 @@ export async function app(line: CommandLine, { dist, mailbox, config }: CliConte
   return reply.ok ? 0 : 1;
 }
 
-export function refuseApp(line: CommandLine, error: unknown): number {
+/** A bad word may have stopped the parse before it came to `--format`. */
+export function refuseApp(line: CommandLine, words: readonly string[], error: unknown): number {
   const failure = toFailure(error);
-  if (line.args.format === 'text') {
+  if (words.some((word, at) => word === '--format=text' || (word === '--format' && words[at + 1] === 'text'))) {
     tell(`${maskKeys(failure.message)} (${failure.error})`);
     return 1;
   }

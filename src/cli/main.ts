@@ -42,7 +42,7 @@ async function main(program: string, words: readonly string[]): Promise<number> 
   } catch (error) {
     // A bad word may have stopped the parse before it came to --json.
     return line.parent
-      ? refuseApp(line, error)
+      ? refuseApp(line, words, error)
       : refuse(error, line.options.json || (!context && words.includes('--json')));
   } finally {
     context?.mailbox.close();

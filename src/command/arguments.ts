@@ -3,17 +3,22 @@ import { invalidArgument, missingArgument, TillerError } from '../core/errors.ts
 import { valueAt } from '../core/json.ts';
 import { suggest } from '../core/suggest.ts';
 
+/** For an unknown field inside an argument, whose fields a tool's schema may not show. */
+function nameTheFields({ code, inst }: z.core.$ZodRawIssue): string | undefined {
+  if (code !== 'unrecognized_keys' || !inst || !('shape' in inst)) return undefined;
+  return `The fields there are ${Object.keys(Object(inst.shape)).join(', ')}.`;
+}
+
 /** Checks a command's arguments, and refuses the first bad one by name. */
 export function parseArguments<Input extends z.ZodObject>(input: Input, args: unknown): z.output<Input> {
-  const parsed = input.safeParse(args);
+  const parsed = input.safeParse(args, { error: nameTheFields });
   if (parsed.success) return parsed.data;
 
   const issue = mostUseful(parsed.error.issues);
   const path = issue?.path.map(String) ?? [];
   if (issue?.code === 'unrecognized_keys') {
     const field = [...path, issue.keys[0]].join('.');
-    const own = issue.message.startsWith('Unrecognized') ? '' : ` ${issue.message}`;
-    const hint = path.length === 0 ? suggest(field, Object.keys(input.shape)) : own;
+    const hint = path.length === 0 ? suggest(field, Object.keys(input.shape)) : ` ${issue.message}`;
     throw new TillerError('unsupported_argument', `There is no argument named ${field}.${hint}`, { field });
   }
   const field = path.join('.') || 'arguments';

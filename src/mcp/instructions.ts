@@ -10,7 +10,7 @@ const IN_A_GOAL = 'Keep at a goal until os_goal_update accepts status:"completed
 
 const RULES = [
   "Never type passwords or keys: the person does. Pass confirm:true only after the person's yes. Don't work around a refusal.",
-  "client_id, an optional stable chat id, hides other chats' work.",
+  "client_id, an optional chat id, hides other chats' work.",
 ];
 
 /**

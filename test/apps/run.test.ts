@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
+import { PLATFORMS, providersOf, stepsOf } from '../../src/apps/model/actions.ts';
 import { needs } from '../support/needs.ts';
 import { recording } from '../support/recordings.ts';
 import { finish, ROOT, sharedTest } from '../support/sandbox.ts';
@@ -67,6 +68,17 @@ describe('capabilities', () => {
       }
     },
   );
+
+  sharedTest("gives any one of act's actions by its name alone", async ({ agent }) => {
+    const mock = await agent.call('capabilities', { action: 'mock' });
+    expect(mock).toMatchObject({ platforms: ['web'], inputSchema: { required: ['action', 'url'] } });
+    expect(JSON.stringify(mock).length).toBeLessThan(1000);
+    expect(await agent.call('capabilities', { command: 'act', action: 'mock' })).toEqual(mock);
+    const names = PLATFORMS.flatMap((platform) => providersOf(platform).flatMap((it) => stepsOf(platform, it)));
+    for (const action of new Set([...names, 'evaluate', 'close']))
+      expect(JSON.stringify(await agent.call('capabilities', { action }))).toContain(`"const":"${action}"`);
+    expect((await agent.attempt('capabilities', { action: 'click' })).message).toContain('Use tap.');
+  });
 
   sharedTest('refuses a filter that does not fit, and a query that is too wide', async ({ agent }) => {
     const cases = [

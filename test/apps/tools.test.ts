@@ -60,6 +60,27 @@ test('a list is checked whole, and stops at its first refusal', async ({ tools, 
   expect(site.reports).toEqual(['add']);
 });
 
+test("a guess from another tool's habits is refused with what to send", async ({ tools, site, box }) => {
+  const add = refIn(await tools.open(site.page(COUNTER)), 'button "Add"');
+  const guesses = [
+    [{ action: 'click', selector: add }, 'Use tap.'],
+    [{ action: 'fill', selector: add, value: 'Ada' }, 'Use inputText.'],
+    [{ action: 'screenshot' }, 'use app_look'],
+    [{ action: 'tap', ref: add }, 'The fields there are action, provider, selector,'],
+    [{ action: 'emulate', viewport: { w: 500, h: 400 } }, 'The fields there are width, height.'],
+    [{ action: 'tap', selector: { name: 'Add' } }, 'A selector takes nodeRef, text,'],
+    [{ action: 'tap', selector: '#add' }, 'actions.1.selector: a string must be a reference'],
+    [{ action: 'wait', timeoutMs: 100 }, 'targetText or urlContains'],
+  ] as const;
+  for (const [guess, advice] of guesses)
+    expect((await tools.attempt('act', { actions: [tap('Add'), guess] })).text).toContain(advice);
+  expect(site.reports).toEqual([]);
+  expect(await tools.act({ action: 'tap', selector: `[${add}]` })).toContain('"1 in the cart"');
+
+  const mistyped = await box.run('app', 'web-click', '--selector', '{Add', '--format', 'text');
+  expect(mistyped).toMatchObject({ code: 1, stdout: '', stderr: expect.stringContaining('not valid JSON') });
+});
+
 test("an action that the call's time can't hold is not begun", RELEASE, async ({ tools, site }) => {
   await tools.open(site.page(`${COUNTER}<script>setTimeout(() => count.append(' so far'), 10500)</script>`));
   const wait = { action: 'wait', targetText: 'so far', timeoutMs: 30_000 };
@@ -123,7 +144,7 @@ test('a second open uses the same browser, unless its settings differ', async ({
   );
   expect(await tools.open(url)).toContain('"Visit 1 at 1280"');
   expect(await tools.open({ url, viewport: { width: 500, height: 400 } })).toContain('"Visit 2 at 500"');
-  expect(await tools.open({ url, emulate: 'iPhone 15' })).toMatch(/iPhone 15.*"Visit 3/s);
+  expect(await tools.open({ url, emulate: 'iPhone 15' })).toMatch(/"Visit 3.*iPhone 15/s);
   expect(await tools.open({ url, fresh: true })).toContain('"Visit 1 at 1280"');
   expect(await browsersOf(bridge)).toHaveLength(1);
   expect(await tools.act({ action: 'close' })).toMatch(/^ok\nrecordedAs: "intent-/);
@@ -153,8 +174,7 @@ describe('the current target', () => {
       await tools.attempt('act', { actions: [tap('Add')] }, { sessionId: 'chat', threadId: 'helper' }),
     ];
     const [{ sessionId }] = await browsersOf(bridge);
-    for (const { text } of refusals)
-      expect(text).toMatch(new RegExp(`target_required .*\n {2}choice ${sessionId}/main "http`));
+    for (const { text } of refusals) expect(text).toMatch(/^refused: target_required .*other agents use.*"$/);
     expect(site.reports).toEqual([]);
 
     const clicked = await box.run('app', 'web-click', '--selector', '{"text":"Add"}', '--format', 'text');
@@ -165,6 +185,39 @@ describe('the current target', () => {
     await other.open(site.page('<h1>Other</h1>'));
     expect(await tools.look()).toContain('"2 in the cart"');
     expect(await other.look({ target: sessionId })).toContain('"2 in the cart"');
+  });
+
+  test('is kept apart for the conversations and helpers of one server, and of one shell', async ({
+    tools,
+    site,
+    box,
+  }) => {
+    const chats = [
+      { sessionId: 'one', threadId: 'one' },
+      { sessionId: 'two', threadId: 'two' },
+      { sessionId: 'one', threadId: 'helper' },
+    ];
+    const inEach = (call: (meta: (typeof chats)[number], at: number) => Promise<{ text: string }>) =>
+      Promise.all(chats.map(async (meta, at) => (await call(meta, at)).text));
+    const counts = (texts: string[]) => texts.map((text) => /(\d) in the cart/.exec(text)?.[1]);
+    await inEach((meta) => tools.attempt('open', { url: site.page(COUNTER) }, meta));
+    const added = await inEach((meta, at) => tools.attempt('act', { actions: Array(at + 1).fill(tap('Add')) }, meta));
+    expect(counts(added)).toEqual(['1', '2', '3']);
+
+    const fromShell = async ({ sessionId, threadId }: (typeof chats)[number]) => {
+      const env = { CODEX_SESSION_ID: sessionId, CODEX_THREAD_ID: threadId };
+      return { text: (await box.runWith(['app', 'look', '--format', 'text'], env)).stdout };
+    };
+    expect(counts(await inEach(fromShell))).toEqual(['1', '2', '3']);
+    await tools.attempt('act', { actions: [{ action: 'close' }] }, chats[0]);
+    expect(counts(await inEach((meta) => tools.attempt('look', {}, meta)))).toEqual([undefined, '2', '3']);
+  });
+
+  test("can be chosen by an agent from the person's browsers", async ({ tools, site, box }) => {
+    await box.run('app', 'open', '--url', site.page(COUNTER));
+    const target = /^ {2}choice (\S+) "http/m.exec((await tools.attempt('look')).text)?.[1];
+    expect(await tools.look({ target })).toContain('heading "Shop"');
+    expect(await tools.act(tap('Add'))).toContain('"1 in the cart"');
   });
 
   test('is refused to the person when there are several, until they open one', async ({ site, box, bridge }) => {

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { briefFor } from '../../src/agents/hooks/brief.ts';
 import { ACTIONS, CONDITION, TOUCHES } from '../../src/apps/model/actions.ts';
+import { BASELINE_ACTIONS } from '../../src/apps/model/pictures.ts';
 import { bytesOf } from '../../src/core/json.ts';
 import { identify } from '../../src/process/identity.ts';
 import { cursorOf, ERAS } from '../support/agent.ts';
@@ -102,8 +103,8 @@ test("the app tools' arguments are those of their commands, and they name only r
     expect((await agent.call('capabilities', { command })).options).toEqual(expect.arrayContaining(Object.keys(shown)));
   }
   const brief = JSON.stringify(tools.find(({ name }) => name === 'app_act'));
-  const shapes: Record<string, object[]> = { wait: [CONDITION] };
-  for (const [name, shape] of [ACTIONS, TOUCHES].flatMap(Object.entries))
+  const shapes: Record<string, object[]> = { wait: [CONDITION], capabilities: [{ action: '' }] };
+  for (const [name, shape] of [ACTIONS, TOUCHES, BASELINE_ACTIONS].flatMap(Object.entries))
     shapes[name] = [...(shapes[name] ?? []), shape];
   const named = [...brief.matchAll(/[:,] (\w+) \{([\w|,]+)/g)].filter(([, name]) => name !== 'or');
   expect(named.length).toBeGreaterThan(15);

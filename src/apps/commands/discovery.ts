@@ -4,8 +4,9 @@ import { invalidArgument, missingArgument, TillerError, toFailure } from '../../
 import { bytesOf, isRecord, type JsonObject } from '../../core/json.ts';
 import { maskKeysIn } from '../../core/redaction/index.ts';
 import { escapedSize } from '../../core/reply-size.ts';
-import { isPage, PLATFORMS, PROVIDERS, providersOf, stepsOf } from '../model/actions.ts';
-import { decisionFor } from '../operations/intent/decision.ts';
+import { actionHint } from '../model/action-hints.ts';
+import { isPage, PLATFORMS, PROVIDERS, providersOf } from '../model/actions.ts';
+import { decisionFor, formsOf, offeredSteps } from '../operations/intent/decision.ts';
 import { defaultedIds } from './default-target.ts';
 import {
   type AppCommand,
@@ -24,9 +25,9 @@ export const discoveryInput = z.strictObject({
   command: z.string().optional().describe("Give this command's contract."),
   domain: z.string().optional().describe('List only this domain, such as web or execution.'),
   operation: z.string().optional().describe('With command: only this operation.'),
-  platform: z.enum(PLATFORMS).optional().describe("With decide: only this platform's actions."),
+  platform: z.enum(PLATFORMS).optional().describe("With action or decide: only this platform's."),
   provider: z.enum(PROVIDERS).optional().describe("Likewise, only this provider's."),
-  action: z.string().optional().describe('Likewise, only this action.'),
+  action: z.string().optional().describe("Give this action's arguments. With decide: only this action."),
   includeOptions: z.boolean().optional().describe('List contracts, not only names.'),
   client_id: z.string().min(1).max(200).optional().describe('Accepted, and not used.'),
 });
@@ -35,14 +36,18 @@ type Filters = z.output<typeof discoveryInput>;
 
 const TARGET_KINDS = { web: 'web-session', android: 'android-app', ios: 'ios-app', multi: 'explicit', host: 'none' };
 
+const CLOSE = z
+  .strictObject({ action: z.literal('close') })
+  .describe("The last of a list. It closes a further tab, or else the browser, and only lets go of a phone's app.");
+
 const USAGE =
-  'Get a contract with {command}, narrowed by operation. Then call run {command, arguments, extract}, with extract null for the whole result. Ids may be left out for your current target, which open and web-open set.';
+  'Get a contract with {command}, narrowed by operation, or that of an action with {action}. Then call run {command, arguments, extract}, with extract null for the whole result. Ids may be left out for your current target, which open and web-open set.';
 
 /** The reply of the `capabilities` tool. It is never pruned: a query that is too wide is refused. */
 export function capabilities(args: unknown, replyBytes?: number): JsonObject {
   try {
     const { client_id: _, ...filters } = parseArguments(discoveryInput, args);
-    const reply = filters.command === undefined ? directory(filters) : detail(findCommands(filters.command), filters);
+    const reply = answer(filters);
     const [attemptedBytes, limitBytes] = replyBytes ? [escapedSize(reply), replyBytes] : [bytesOf(reply), MAX_BYTES];
     if (attemptedBytes <= limitBytes) return reply;
     const example = { command: 'intent', operation: 'decide', platform: 'web', action: 'tap' };
@@ -52,6 +57,41 @@ export function capabilities(args: unknown, replyBytes?: number): JsonObject {
   } catch (error) {
     return maskKeysIn({ ...toFailure(error) });
   }
+}
+
+function answer(filters: Filters): JsonObject {
+  const { command, action, domain, operation } = filters;
+  const isOfAnAction = action !== undefined && (command ?? 'act') === 'act' && (domain ?? operation) === undefined;
+  if (isOfAnAction) return actionContract(filters);
+  return command === undefined ? directory(filters) : detail(findCommands(command), filters);
+}
+
+/** The arguments of one of the actions that `act` takes. */
+function actionContract({ platform, provider, action }: Filters): JsonObject {
+  if (action === 'close') return { ok: true, action, platforms: PLATFORMS, inputSchema: schemaOf([CLOSE]) };
+  const steps = stepsFor({ platform, provider, action }, true);
+  return {
+    ok: true,
+    action,
+    platforms: [...new Set(steps.map((step) => step.platform))],
+    inputSchema: schemaOf(formsOf(steps).map((form) => form.omit({ provider: true }))),
+  };
+}
+
+function stepsFor({ platform, provider, action }: Filters, mayEvaluate = false) {
+  const offered = (platform ? [platform] : PLATFORMS).flatMap((each) =>
+    providersOf(each)
+      .filter((it) => (provider ?? it) === it)
+      .flatMap((it) =>
+        offeredSteps(each, it, mayEvaluate).map((name) => ({ name, platform: each, onPage: isPage(each, it) })),
+      ),
+  );
+  if (platform && offered.length === 0)
+    throw invalidArgument('provider', `${platform} has only ${providersOf(platform).join(', ')}.`);
+  const steps = offered.filter(({ name }) => (action ?? name) === name);
+  if (steps.length > 0) return steps;
+  const hint = actionHint(action ?? '', [...new Set(offered.map(({ name }) => name))]);
+  throw invalidArgument('action', `there is no action ${action?.slice(0, 60)} here.${hint}`);
 }
 
 function directory({ domain, includeOptions, ...narrower }: Filters): JsonObject {
@@ -128,24 +168,12 @@ function narrow(commands: OperationList, name: string, { operation, platform, pr
   const narrower = platform ? 'platform' : provider ? 'provider' : action === undefined ? undefined : 'action';
   if (narrower && name === 'intent' && operation === undefined) throw missingArgument('operation');
   if (narrower && (name !== 'intent' || operation !== 'decide'))
-    throw invalidArgument(narrower, 'narrows only the operation decide of intent.');
+    throw invalidArgument(narrower, 'narrows only an action, or the operation decide of intent.');
   const all = operation === undefined ? commands : [chooseOperation(commands, operation)];
   if (name !== 'intent') return all;
 
-  const offered = (platform ? [platform] : PLATFORMS).flatMap((each) =>
-    providersOf(each)
-      .filter((it) => (provider ?? it) === it)
-      .flatMap((it) => stepsOf(each, it).map((name) => ({ name, onPage: isPage(each, it) }))),
-  );
-  if (platform && offered.length === 0)
-    throw invalidArgument('provider', `${platform} has only ${providersOf(platform).join(', ')}.`);
-  const steps = offered.filter(({ name }) => (action ?? name) === name);
-  if (steps.length === 0) {
-    const choices = [...new Set(offered.map(({ name }) => name))].join(', ');
-    throw invalidArgument('action', `there is no action ${action?.slice(0, 60)} here. Choose from: ${choices}.`);
-  }
   // The runtime checks an action once it knows the Intent's provider, so the table's own schema leaves it open.
-  const decision = decisionFor(steps);
+  const decision = decisionFor(stepsFor({ platform, provider, action }));
   return all.map((it) => (it.name === 'intent.decide' ? { ...it, input: it.input.extend({ decision }) } : it));
 }
 

@@ -63,9 +63,10 @@ const ACTIONS_IN_BRIEF = [
   'As [{"action":"inputText","selector":"b3","value":"Ada"},{"action":"tap","selector":{"text":"Save"}}].',
   'selector: a reference, or {text,textContains,role,label,placeholder,testId,css,within:{text:"its row"}} matching one element.',
   'With selector: tap {clickCount,button}, inputText {value}, select {value}, check, uncheck, hover, scroll, drag {to|deltaX,deltaY}, upload {files}, download {outFile}.',
-  'tap, hover and drag also take x,y. inputText with no selector types at the focus.',
-  'Others: pressKey {key:"Control+a"}, scrollBy {deltaY}, wait {targetText|selector|urlContains,state:"gone"}, dialog {accept,value}, navigate {url}, back, reload, evaluate {script}, emulate, mock {url,status,json}, block {url}, printPdf {outFile}, saveBaseline {outFile}, expectScreenshot {baseline}, close.',
+  'tap, hover, drag and scrollBy also take x,y. inputText with no selector types at the focus.',
+  'Others: pressKey {key:"Control+a"}, scrollBy {deltaY} (wheel), wait {targetText|selector|urlContains,state:"gone"}, dialog {accept,value}, navigate {url}, back, reload, evaluate {script}, emulate {viewport,offline}, mock {url,status,json}, block {url}, printPdf {outFile}, saveBaseline {outFile}, expectScreenshot {baseline}, close.',
   'Phones: longPress, swipe {deltaX,deltaY}, hideKeyboard, keyevent {keyCode}.',
+  'More: capabilities {action}.',
 ];
 
 const act = viewOf(
@@ -84,12 +85,10 @@ const capabilities = declare({
   tool: {
     name: 'capabilities',
     family: 'app',
-    brief:
-      "List the app commands that run takes, or give one command's contract. " +
-      'Narrow it: {"command":"intent","operation":"decide","platform":"web","action":"tap"}.',
+    brief: "List the app commands that run takes, or give the contract of a command, or of one of app_act's actions.",
   },
   summary: "List the app commands that run takes, or give one command's contract.",
-  details: 'Narrow it: {"command":"intent","operation":"decide","platform":"web","action":"tap"}.',
+  details: 'Narrow it: {"command":"intent","operation":"start"}. For the arguments of an action: {"action":"mock"}.',
   effect: 'reads',
   input: discoveryInput.shape,
 });

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { invalidArgument } from '../../core/errors.ts';
 import type { Criteria, Selector } from './selector.ts';
 
 const name = z.string().min(1).max(2000);
@@ -63,6 +64,13 @@ export const selector: z.ZodType<Selector> = z
   )
   .transform(canonical)
   .meta({ id: 'selector', description: 'Must match exactly one element. Every key that is given must hold.' });
+
+/** Where an element is named, a string stands for its reference, with or without the outline's brackets. */
+export function referenceIn(given: string, field: string): Selector {
+  const nodeRef = /^\[?([a-z]+\d+)\]?$/.exec(given)?.[1];
+  if (nodeRef) return { nodeRef };
+  throw invalidArgument(field, 'a string must be a reference, such as b3. Otherwise give {text}, {label} or {css}.');
+}
 
 /** How an observation reaches what isn't on screen. */
 export const NARROWING = {

@@ -17,7 +17,9 @@ const SHOWN_MATCHES = 5;
 export function checkCondition({ selector, targetText, urlContains }: Condition, prefix = ''): void {
   if (selector && targetText !== undefined)
     throw invalidArgument(`${prefix}targetText`, 'give selector or targetText, not both.');
-  if (!selector && targetText === undefined && urlContains === undefined) throw missingArgument(`${prefix}selector`);
+  if (selector || targetText !== undefined || urlContains !== undefined) return;
+  const missing = missingArgument(`${prefix}selector`);
+  throw missing.with({}, `${missing.message} Or give targetText or urlContains: a wait is always for something.`);
 }
 
 export interface Observable {

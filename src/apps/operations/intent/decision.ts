@@ -2,8 +2,9 @@ import { z } from 'zod';
 import { parseArguments } from '../../../command/arguments.ts';
 import { invalidArgument, missingArgument, TillerError } from '../../../core/errors.ts';
 import type { JsonObject } from '../../../core/json.ts';
-import { suggest } from '../../../core/suggest.ts';
+import { actionHint } from '../../model/action-hints.ts';
 import { type ActionStep, isPage, type Platform, type StepName, stepSchema, stepsOf } from '../../model/actions.ts';
+import { referenceIn } from '../../model/selector-schema.ts';
 import { isCharacter } from '../../model/text.ts';
 import { prepareStep } from '../../targets/steps.ts';
 
@@ -38,30 +39,36 @@ export const decision = z.strictObject({
 
 export type Decision = z.output<typeof decision>;
 
-export function decisionFor(steps: readonly { name: StepName; onPage: boolean }[]) {
+type OfferedStep = { name: StepName; onPage: boolean };
+
+/** The distinct forms of these actions. A page's may differ from a phone's of the same name. */
+export function formsOf(steps: readonly OfferedStep[]) {
   const schemas = steps.map(({ name, onPage }) => [name, stepSchema(name, onPage)] as const);
-  const distinct = new Map(schemas.map(([name, schema]) => [`${name} ${Object.keys(schema.shape)}`, schema]));
-  const action = z.union([...distinct.values()]).optional();
+  return [...new Map(schemas.map(([name, schema]) => [`${name} ${Object.keys(schema.shape)}`, schema])).values()];
+}
+
+export function decisionFor(steps: readonly OfferedStep[]) {
+  const action = z.union(formsOf(steps)).optional();
   return decision.extend({ action: action.describe('With act, and only then.') });
 }
 
 /** A decision can't run JavaScript, and a single command can. */
+export const offeredSteps = (platform: Platform, provider: string, mayEvaluate = false): StepName[] => [
+  ...stepsOf(platform, provider),
+  ...(mayEvaluate && isPage(platform, provider) ? (['evaluate'] as const) : []),
+];
+
 type StepContext = { platform: Platform; provider: string; cwd: string; mayEvaluate?: true };
 
-const asSelector = (value: unknown) => (typeof value === 'string' ? { nodeRef: value } : value);
-
-/** Where an element is named, a string stands for its reference. */
-const withReferences = (action: JsonObject) =>
-  Object.fromEntries(
-    Object.entries(action).map(([name, value]) => [
-      name,
-      name === 'mask' && Array.isArray(value)
-        ? value.map(asSelector)
-        : name === 'selector' || name === 'to'
-          ? asSelector(value)
-          : value,
-    ]),
-  );
+function withReferences(action: JsonObject, field: string): JsonObject {
+  const asSelector = (value: unknown, name: string) =>
+    typeof value === 'string' ? referenceIn(value, `${field}.${name}`) : value;
+  const entries = Object.entries(action).map(([name, value]) => {
+    if (name === 'mask' && Array.isArray(value)) return [name, value.map((it, at) => asSelector(it, `mask.${at}`))];
+    return [name, name === 'selector' || name === 'to' ? asSelector(value, name) : value];
+  });
+  return Object.fromEntries(entries);
+}
 
 /** The step that a decision asks for, or undefined for one that ends the Intent. */
 export function stepOf({ action, agentDecision }: Decision, context: StepContext): ActionStep | undefined {
@@ -78,15 +85,15 @@ export function parseStep(action: z.output<typeof looseAction>, context: StepCon
     const message = `The observation was made by ${provider}. Switch provider with observe, and decide on what it gives.`;
     throw new TillerError('observation_provider_mismatch', message, { field: `${field}.provider` });
   }
-  const offered = stepsOf(platform, provider);
-  if (context.mayEvaluate && isPage(platform, provider)) offered.push('evaluate');
+  const offered = offeredSteps(platform, provider, context.mayEvaluate);
   const name = offered.find((known) => known === action.action);
   if (!name) {
-    const message = `${platform} with ${provider} has no action ${action.action.slice(0, 60)}.${suggest(action.action, offered)}`;
+    const where = platform === 'web' ? 'A web page' : `${platform} with ${provider}`;
+    const message = `${where} has no action ${action.action.slice(0, 60)}.${actionHint(action.action, offered)}`;
     throw new TillerError('unsupported_action', message, { field: `${field}.action` });
   }
   const schema = z.object({ [field]: stepSchema(name, isPage(platform, provider)) });
-  const { provider: _, ...step } = parseArguments(schema, { [field]: withReferences(action) })[field] ?? action;
+  const { provider: _, ...step } = parseArguments(schema, { [field]: withReferences(action, field) })[field] ?? action;
   // The schema was chosen by the action's own name, which the compiler can't follow.
   return prepareStep(step as ActionStep, cwd, `${field}.`);
 }
