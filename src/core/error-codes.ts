@@ -109,7 +109,7 @@ export const ERROR_CODES = {
     click_incomplete: 'The press landed, but the element was replaced or covered before the release, so observe.',
     deadline_exceeded: 'A wait or an Intent ran out of time.',
     idempotency_conflict: 'That `requestId` was used for another command or other arguments, so nothing was done.',
-    input_mismatch: 'The text was entered, but the field holds something else, which is given as `actual`.',
+    input_mismatch: 'The input arrived, but the field or checkbox holds something else, which is given as `actual`.',
     input_refused: "The field can't take this value, for example because the text is too long for it.",
     input_unconfirmed: "The input was sent, but the page didn't show where it landed, so observe before retrying.",
     output_exists: 'The file or folder to be written exists already, and is left as it is.',

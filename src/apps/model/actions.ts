@@ -20,17 +20,31 @@ export const pageUrl = z
 const distance = z.number().min(-1e6).max(1e6);
 const duration = z.int().min(1).max(10_000);
 
+const modifiers = z.array(z.enum(['Alt', 'Control', 'Meta', 'Shift'])).optional();
+const typed = z.string().max(MAX_TYPED_LENGTH);
+
+/** An element, a point of the screen, or a point of an element. */
+const PLACE = {
+  selector: selector.optional(),
+  x: distance
+    .optional()
+    .describe("With y, a point: from the top left of the selector's element, or else of the screen."),
+  y: distance.optional(),
+};
+
+export const SCROLL_BY = { selector: selector.optional(), deltaX: distance.optional(), deltaY: distance.optional() };
+
 /** The arguments of each action. Intent decisions and single commands are both made from these. */
 export const ACTIONS = {
   tap: {
-    selector,
+    ...PLACE,
     button: z.enum(['left', 'right', 'middle']).optional(),
     clickCount: z.int().min(1).max(3).optional().describe('2 is a double click.'),
-    modifiers: z.array(z.enum(['Alt', 'Control', 'Meta', 'Shift'])).optional(),
+    modifiers,
   },
   inputText: {
-    selector,
-    value: z.string().max(MAX_TYPED_LENGTH).describe('Replaces the text; "" clears it. It is read back.'),
+    selector: selector.optional().describe('Without it, the text is inserted at the caret.'),
+    value: typed.describe('Replaces the text; "" clears it. It is read back.'),
     keystrokes: z.boolean().optional().describe('Press a key for each character, for fields that listen to keys.'),
   },
   pressKey: {
@@ -41,12 +55,17 @@ export const ACTIONS = {
     selector,
     value: z.union([z.string(), z.array(z.string()).max(1000)]).describe("An option's text or value, or several."),
   },
-  hover: { selector },
+  check: { selector },
+  uncheck: { selector },
+  hover: PLACE,
   drag: {
-    selector,
+    ...PLACE,
     to: selector.optional(),
-    deltaX: distance.optional().describe('Without to, how far to drag.'),
+    toX: distance.optional().describe('With toY, where to end: from the top left of to, or else of the screen.'),
+    toY: distance.optional(),
+    deltaX: distance.optional().describe('In place of those, how far to drag.'),
     deltaY: distance.optional(),
+    modifiers,
   },
   upload: {
     selector,
@@ -58,8 +77,8 @@ export const ACTIONS = {
   },
   printPdf: PRINT_PDF,
   scroll: { selector },
-  scrollBy: { selector: selector.optional(), deltaX: distance.optional(), deltaY: distance.optional() },
-  dialog: { accept: z.boolean(), value: z.string().max(MAX_TYPED_LENGTH).optional().describe('For a prompt.') },
+  scrollBy: { ...SCROLL_BY, ...PLACE, modifiers },
+  dialog: { accept: z.boolean(), value: typed.optional().describe('For a prompt.') },
   navigate: { url: pageUrl },
   back: {},
   forward: {},
@@ -97,7 +116,7 @@ export const TOUCHES = {
     durationMs: duration.optional(),
     maxSwipes: z.int().min(1).max(50).optional().describe('Without direction. Default: 12.'),
   },
-  scrollBy: { ...ACTIONS.scrollBy, delta: distance.optional().describe('The same as deltaY.') },
+  scrollBy: { ...SCROLL_BY, delta: distance.optional().describe('The same as deltaY.') },
   hideKeyboard: {},
   back: {},
   keyevent: { keyCode: z.int().min(0).max(1000).describe('Such as 3 for Home, 4 for Back or 66 for Enter.') },
@@ -126,7 +145,7 @@ export type AppAction = Named<typeof ACTIONS>;
 
 export type ActionOf<Name extends ActionName> = Extract<AppAction, { action: Name }>;
 
-/** Only single commands take a point. A decision always names an element. */
+/** The last three are for a phone's single commands, which send a touch without reading the screen first. */
 export type TouchAction =
   | Named<typeof TOUCHES>
   | { action: 'tapAt'; at: Point }
@@ -139,7 +158,8 @@ export type ActionStep = BaselineStep | AppAction | TouchAction | ({ action: 'wa
 
 export type StepName = ActionName | keyof typeof TOUCHES | BaselineStep['action'] | 'wait';
 
-const PAGE = ['tap', 'inputText', 'pressKey', 'select', 'scroll', 'scrollBy', 'dialog', 'navigate', 'back'] as const;
+const COMMON = ['tap', 'inputText', 'check', 'uncheck'] as const;
+const PAGE = [...COMMON, 'pressKey', 'select', 'scroll', 'scrollBy', 'dialog', 'navigate', 'back'] as const;
 const DESKTOP = ['forward', 'reload', 'hover', 'drag', 'upload', 'download', 'printPdf'] as const;
 const CONDITIONS = ['emulate', 'mock', 'block', 'unmock', 'authenticate'] as const;
 const TOUCH = ['tap', 'inputText', 'longPress', 'swipe', 'scroll', 'scrollBy', 'hideKeyboard', 'back'] as const;

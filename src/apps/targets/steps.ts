@@ -6,6 +6,7 @@ import { realPath } from '../../core/paths.ts';
 import { isFolder } from '../../process/programs.ts';
 import type { ActionOf, ActionStep, AppAction, Platform } from '../model/actions.ts';
 import { EMULATE, MAX_MOCK_BYTES, type OpeningConditions, openingSteps } from '../model/conditions.ts';
+import { checkPlaces } from './places.ts';
 import { checkCondition } from './wait.ts';
 
 const SLOW_STEPS = [
@@ -30,11 +31,7 @@ export function prepareStep(step: ActionStep, cwd: string, prefix = ''): ActionS
   if (step.action === 'swipe' && !step.deltaX && !step.deltaY) throw missingArgument(`${prefix}deltaY`);
   if (step.action === 'scroll' && !step.selector && !('direction' in step && step.direction))
     throw missingArgument(`${prefix}direction`);
-  if (step.action === 'drag') {
-    const hasDelta = step.deltaX !== undefined || step.deltaY !== undefined;
-    if (!step.to && !hasDelta) throw missingArgument(`${prefix}to`);
-    if (step.to && hasDelta) throw invalidArgument(`${prefix}to`, 'give to, or deltaX and deltaY, not both.');
-  }
+  checkPlaces(step, prefix);
   if (step.action === 'emulate' && Object.values(step).filter((value) => value !== undefined).length === 1)
     throw invalidArgument(`${prefix}device`, `give at least one of ${Object.keys(EMULATE).join(', ')}.`);
   if (step.action === 'mock') return prepareMock(step, cwd, prefix);

@@ -1,26 +1,31 @@
 import type { ActionName, ActionOf, AppAction } from '../../apps/model/actions.ts';
 import { unlessEmpty } from '../../apps/model/provider.ts';
 import { hasCode, TillerError } from '../../core/errors.ts';
+import { setChecked } from './check.ts';
 import { addRule, authenticate, emulate, unmock } from './conditions/actions.ts';
 import { adviceOnSilence, reportChallenge, withPromptAdvice } from './conditions/challenges.ts';
+import { drag } from './drag.ts';
 import { download, upload } from './files.ts';
-import { inputText, pressKey, select } from './keyboard.ts';
+import { pressKey, select } from './keyboard.ts';
 import { answerDialog, evaluate, navigate, traverse } from './navigation.ts';
 import { printPdf } from './pdf.ts';
-import { drag, hover, scrollBy, scrollTo, tap } from './pointer.ts';
+import { hover, tap } from './pointer.ts';
 import { settle } from './settle.ts';
 import type { TabAction } from './tab-action.ts';
+import { inputText } from './typing.ts';
+import { scrollBy, scrollTo } from './wheel.ts';
 
 /** These work whatever state the page is in. */
 const RECOVERIES = ['navigate', 'back', 'forward', 'reload', 'dialog'];
 
 /** These are done once their input has gone in, and a dialog or a closed tab is then their effect. */
-const DONE_ON_INPUT = [...RECOVERIES, 'tap', 'pressKey', 'inputText', 'select', 'drag', 'evaluate'];
+const DONE_ON_INPUT = [...RECOVERIES, 'tap', 'pressKey', 'inputText', 'select', 'check', 'uncheck', 'drag', 'evaluate'];
 
 type Performer<Name extends ActionName> = (call: TabAction, action: ActionOf<Name>) => Promise<void>;
 
 const PERFORMERS: { [Name in ActionName]: Performer<Name> } = {
   ...{ tap, hover, drag, scroll: scrollTo, scrollBy, inputText, pressKey, select, upload, download, printPdf },
+  ...{ check: setChecked, uncheck: setChecked },
   ...{ dialog: answerDialog, navigate, back: traverse, forward: traverse, reload: traverse, evaluate },
   ...{ emulate, mock: addRule, block: addRule, unmock, authenticate },
 };

@@ -5,6 +5,7 @@ import type { Selector } from '../../apps/model/selector.ts';
 import type { Document } from './document.ts';
 import { type AimOptions, type ElementSlot, type FindOptions, type FindResult, selectorFor } from './page-api.ts';
 import type { TabCall } from './tab-call.ts';
+import { screenOffset, toScreen } from './visual-viewport.ts';
 
 /** The one element that a selector matched, held in its document. */
 export interface Located {
@@ -56,9 +57,47 @@ export async function aimAt(call: TabCall, located: Located, options: AimOptions
   return toTop(call, located, await call.ask(located.document, 'aim', located.slot, options), options.lenient);
 }
 
+/** The point that lies so far from the element's corner, once it is in view. */
+export async function pointOn(call: TabCall, located: Located, offset: Point, lenient?: boolean): Promise<Point> {
+  return toTop(call, located, await call.ask(located.document, 'pointOn', located.slot, offset, lenient), lenient);
+}
+
 export async function toTop(call: TabCall, { document, element }: Located, inner: Point, lenient?: boolean) {
   let point = inner;
   for (let at = document; at.parent; at = at.parent)
     point = await call.ask(at.parent, 'through', at.frameId, point, element, lenient);
-  return point;
+  return toScreen(call, point);
 }
+
+/**
+ * Holds what lies at a point of the screen, in whichever frame. `path` has the point in each document on the way.
+ * With `inHeldBy`, it must be a part of the element that this document holds.
+ */
+export async function locateAt(call: TabCall, { x, y }: Point, inHeldBy?: Document) {
+  const path: { document: Document; point: Point }[] = [];
+  const offset = await screenOffset(call);
+  for (let [document, point] = [await call.top(), { x: x + offset.x, y: y + offset.y }]; ; ) {
+    path.push({ document, point });
+    const found = await call.ask(document, 'holdAt', point, document === inHeldBy);
+    if ('element' in found && inHeldBy && !path.some((at) => at.document === inHeldBy))
+      throw reobserve('Its frame was covered just now.');
+    if ('element' in found) return { located: heldIn(document, found.element), cssName: found.cssName, path };
+    [document, point] = [await call.wait(call.tab.frames.document(found.frameId, document)), found.point];
+  }
+}
+
+/** Holds what has the keyboard, in whichever frame. */
+export async function locateFocus(call: TabCall): Promise<Located> {
+  for (let document = await call.top(); ; ) {
+    const found = await call.ask(document, 'holdFocus');
+    if ('element' in found) return heldIn(document, found.element);
+    document = await call.wait(call.tab.frames.document(found.frameId, document));
+  }
+}
+
+const heldIn = (document: Document, element: NodeSummary): Located => ({
+  document,
+  slot: 'selector',
+  element,
+  stable: undefined,
+});

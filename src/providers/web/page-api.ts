@@ -5,6 +5,7 @@ import type { OutlineTree } from '../../apps/model/outline-tree.ts';
 import type { Query, ScreenState } from '../../apps/model/provider.ts';
 import type { Selector } from '../../apps/model/selector.ts';
 import type { JsonObject } from '../../core/json.ts';
+import type { ElementSlot, InputApi } from './input-api.ts';
 import type { PictureApi } from './picture-api.ts';
 
 /** The name under which the page code stands in its isolated world, out of the page's own sight. */
@@ -54,8 +55,7 @@ export interface FindResult {
   stable?: Selector;
 }
 
-/** An action holds the element that it acts on, and a drag also the one that it drops on. */
-export type ElementSlot = 'selector' | 'to';
+export type { ElementSlot };
 
 export type GuardedInput = 'pointer' | 'keys' | 'nothing';
 
@@ -75,7 +75,7 @@ export interface Activity {
 }
 
 /** What the host can ask of one document. A refusal is thrown. */
-export interface PageApi extends PictureApi {
+export interface PageApi extends InputApi, PictureApi {
   /** For `within`, the element that it names is held already. */
   read(query: Query, placement?: FramePlacement): DocumentSnapshot;
   /** Holds the match when there is just one. */
@@ -98,11 +98,6 @@ export interface PageApi extends PictureApi {
   clicked(): Promise<'clicked' | 'pressed' | 'missed'>;
   /** Says whether any input was stopped. */
   disarm(): boolean;
-  /** Focuses the held element. With `value`, checks that it takes that text and selects what it has. */
-  focus(value?: string): { secret: boolean; picked: boolean; isEmpty: boolean };
-  /** Sets a field that has a picker in place of typing. */
-  assign(value: string): void;
-  value(): string;
   /** Tells the host, by the binding, what the password fields hold. */
   reportPasswords(): void;
   coverPasswords(): void;
@@ -113,7 +108,7 @@ export interface PageApi extends PictureApi {
   chosen(): string[];
   /** Whether so many files can be handed straight to the held element. */
   takesFiles(count: number): boolean;
-  scrollBy(by: Point, fromHeld: boolean): Point;
+  scrollBy(by: Point): Point;
   /** Marks the start of an action, for `activity`. */
   begin(): void;
   /** Resolves after the next frame, and a little later while what the action set going is due within `maxMs`. */

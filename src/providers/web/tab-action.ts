@@ -8,7 +8,7 @@ import type { Deadline } from '../../core/deadline.ts';
 import { hasCode } from '../../core/errors.ts';
 import type { Browser } from './browser.ts';
 import type { Document } from './document.ts';
-import { aimAt, type Located, locate } from './locate.ts';
+import { aimAt, type Located, locate, locateAt, locateFocus } from './locate.ts';
 import type { AimOptions, ElementSlot, GuardedInput } from './page-api.ts';
 import { TabCall } from './tab-call.ts';
 
@@ -59,6 +59,22 @@ export class TabAction extends TabCall {
     return located;
   }
 
+  async locateFocus(): Promise<Located> {
+    return this.#actOn(await locateFocus(this));
+  }
+
+  async locateAt(point: Point, inHeldBy?: Document): Promise<Located> {
+    const { located, cssName } = await locateAt(this, point, inHeldBy);
+    this.outcome.result = { hit: cssName };
+    return this.#actOn(located);
+  }
+
+  #actOn(located: Located): Located {
+    this.assertSamePage();
+    [this.document, this.outcome.element] = [located.document, located.element];
+    return located;
+  }
+
   async aim(located: Located, options: AimOptions = {}): Promise<Point> {
     this.deadline.step('bringing the element into view');
     return aimAt(this, located, options).catch(async (error) => {
@@ -72,9 +88,9 @@ export class TabAction extends TabCall {
   async arm({ document }: Located, watch: GuardedInput, clicks?: number): Promise<void> {
     const forMs = this.deadline.remaining + 1000;
     this.#armed = [...new Set([document, ...this.tab.frames.all])];
-    const others = this.#armed.slice(1).map((other) => other.ask('arm', 'nothing', forMs));
+    const others = Promise.allSettled(this.#armed.slice(1).map((other) => other.ask('arm', 'nothing', forMs)));
     await this.ask(document, 'arm', watch, forMs, clicks);
-    if (others.length > 0) await this.deadline.tryWithin(OTHER_FRAMES_MS, Promise.allSettled(others));
+    if (this.#armed.length > 1) await this.deadline.tryWithin(OTHER_FRAMES_MS, others);
   }
 
   /** Resolves with whether any document stopped input. It need not be waited for. */

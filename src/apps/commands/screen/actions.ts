@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Call } from '../../../command/call.ts';
 import type { ArgsOf } from '../../../command/command.ts';
 import type { PolicyFacts } from '../../../command/policy.ts';
-import { missingArgument } from '../../../core/errors.ts';
+import { invalidArgument, missingArgument } from '../../../core/errors.ts';
 import { type JsonObject, pick } from '../../../core/json.ts';
 import { SEEN, withSummary } from '../../envelope/fit.ts';
 import { ACTIONS, type ActionName, type ActionStep } from '../../model/actions.ts';
@@ -68,6 +68,9 @@ export async function perform(
   const { caller, actionId = newActionId() } = context;
   const nodeRef = expectedTarget?.element?.elementId;
   if (nodeRef !== undefined && 'selector' in step) step.selector = { ...step.selector, nodeRef };
+  // A point or the focus may be on any element.
+  else if (nodeRef !== undefined && ['tap', 'hover', 'drag', 'inputText'].includes(step.action))
+    throw missingArgument('selector');
   const request = { actionId, navigationId: expectedPage?.navigationId };
   const performed = await performRecorded(screen, prepareStep(step, caller.cwd), request, timeoutMs, context);
   const { observation } = performed;
@@ -136,9 +139,11 @@ export const scrollPage = sharedStep('Bring an element into view, or scroll by a
     expectedPage,
   },
   policy: {},
-  step({ selector, deltaX, deltaY, mode }) {
-    if (mode ? mode === 'by' : (deltaX ?? deltaY) !== undefined)
-      return { action: 'scrollBy', selector, deltaX, deltaY };
+  step({ selector, deltaX, deltaY, x, y, modifiers, mode }) {
+    const isBy = mode ? mode === 'by' : (deltaX ?? deltaY) !== undefined;
+    const [wheelOnly] = Object.entries({ x, y, modifiers }).find(([, value]) => value !== undefined) ?? [];
+    if (wheelOnly && !isBy) throw invalidArgument(wheelOnly, 'goes only with deltaX or deltaY.');
+    if (isBy) return { action: 'scrollBy', selector, deltaX, deltaY, x, y, modifiers };
     if (!selector) throw missingArgument('selector');
     return { action: 'scroll', selector };
   },

@@ -101,11 +101,14 @@ export function editorOf(input: Element): Editor | undefined {
   return { holds: kind.holds, lines: kind.lines, input, root, surface };
 }
 
-/** The input of the editor that this element is a part of, or of the only one that it wraps. */
-export function editorInputFor(element: Element): Element | undefined {
-  const [only, another] = (element.closest(ROOTS) ?? element).querySelectorAll(INPUTS);
+/** The input of the only editor inside this element. */
+export function editorInputIn(element: Element | null): Element | undefined {
+  const [only, another] = element?.querySelectorAll(INPUTS) ?? [];
   return another ? undefined : only;
 }
+
+/** The input of the editor that this element is a part of. */
+export const editorInputAround = (element: Element) => editorInputIn(element.closest(ROOTS));
 
 export const surfaceOf = (element: Element) => editorOf(element)?.surface;
 

@@ -3,81 +3,59 @@ import { ambiguousTarget, disabled } from '../../../apps/model/refusals.ts';
 import { comparable } from '../../../apps/model/text.ts';
 import type { ErrorCode } from '../../../core/error-codes.ts';
 import { TillerError } from '../../../core/errors.ts';
+import { notCheckable } from '../../read-back.ts';
 import type { PageResult } from '../page-api.ts';
-import { closest, cssName, focusedElement, isInside } from './dom.ts';
-import { contentOf, isDisabled, isEditingHost, isTextField, optionsOf } from './facts.ts';
-import { typedInto } from './fingerprint.ts';
+import { closest, cssName, focusedElement, isInside, rootOf } from './dom.ts';
+import { isControl, isDisabled, isEditingHost, optionsOf, roleOf, stateOf, textInside } from './facts.ts';
 import { held } from './hold.ts';
 import { isSecret } from './passwords.ts';
 
-/** These are set through a picker, and take no typing. */
-const PICKED_TYPES = /^(date|time|datetime-local|month|week|color|range)$/;
-
-/** The held element, or the control of a held label. */
+/** What takes the input for the held element: itself, the control of a label, or the input of an editor. */
 export function field(): Element {
-  const { element } = held();
-  return (element instanceof HTMLLabelElement ? element.control : closest(element, isEditingHost)) ?? element;
+  const { element, field } = held();
+  return field ?? (element instanceof HTMLLabelElement ? element.control : closest(element, isEditingHost)) ?? element;
 }
 
-function refuse(code: ErrorCode, problem: string): Error {
+export function refuse(code: ErrorCode, problem: string): Error {
   return new TillerError(code, `The ${nameOf(held().summary)} ${problem}`);
 }
 
-export function focus(value?: string): PageResult<'focus'> {
+export function focus(): PageResult<'focus'> {
   const element = field();
   if (isDisabled(element)) throw disabled(held().summary);
-  if (value !== undefined) checkTakes(element, value);
+  takeFocus(element);
+  return { secret: isSecret(element) };
+}
+
+export function takeFocus(element: Element): void {
   if (element instanceof HTMLElement || element instanceof SVGElement) element.focus();
   const focused = focusedElement();
-  if (!focused || !isInside(focused, element)) {
-    const where = focused && focused !== document.body ? `, which stays with ${cssName(focused)}` : '';
-    throw refuse('target_not_focusable', `does not take the keyboard${where}. Nothing was typed.`);
-  }
-  const picked = element instanceof HTMLInputElement && PICKED_TYPES.test(element.type);
-  if (value !== undefined) {
-    typedInto.add(element);
-    if (isTextField(element)) element.select();
-    else getSelection()?.selectAllChildren(element);
-  }
-  return { secret: isSecret(element), picked, isEmpty: contentOf(element) === '' };
+  if (focused && isInside(focused, element)) return;
+  const where = focused && focused !== document.body ? `, which stays with ${cssName(focused)}` : '';
+  throw refuse('target_not_focusable', `does not take the keyboard${where}. Nothing was typed.`);
 }
 
-export function assign(value: string): void {
-  const element = field();
-  if (isTextField(element)) element.value = value;
-  announce(element);
-}
-
-function checkTakes(element: Element, value: string): void {
-  if (isEditingHost(element)) return;
-  if (!isTextField(element)) {
-    const advice = element.localName === 'select' ? 'Use select.' : 'Select the field itself.';
-    throw refuse('target_not_editable', `takes no text. ${advice}`);
-  }
-  if (element.readOnly) throw refuse('target_not_editable', 'is read-only.');
-  if (element.maxLength >= 0 && value.length > element.maxLength) {
-    throw refuse('input_refused', `takes at most ${element.maxLength} characters. Nothing was typed.`);
-  }
-  if (!(element instanceof HTMLInputElement)) return;
-  if (/[\r\n]/.test(value))
-    throw refuse('input_refused', 'holds one line. Type it without the line break, then press Enter.');
-  if (PICKED_TYPES.test(element.type) || element.type === 'number') {
-    const trial = document.createElement('input');
-    for (const name of ['type', 'min', 'max', 'step']) trial.setAttribute(name, element.getAttribute(name) ?? '');
-    trial.value = value;
-    if (trial.value === value.toLowerCase() || trial.value === value) return;
-    const advice =
-      element.type === 'range' ? `The nearest is ${trial.value}.` : 'Write it like 12.5, 2030-12-31, 23:59 or #ff8800.';
-    throw refuse('input_refused', `is of type ${element.type}, and can't hold that value. ${advice}`);
-  }
-}
-
-function announce(element: Element): void {
+export function announce(element: Element): void {
   element.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
   element.dispatchEvent(new Event('change', { bubbles: true }));
 }
 
-export const value = () => contentOf(field());
+const TOGGLES = 'input:is([type=checkbox], [type=radio]), [aria-checked]';
+
+export function toggleState(): PageResult<'toggleState'> {
+  const { element, summary } = held();
+  const around = closest(element, (at) => isControl(at) || at instanceof HTMLLabelElement);
+  // A row has words of its own, and a click on it is not one on its checkbox.
+  const wrapped = (rootOf(element) ?? (textInside(element) === '' ? element : undefined))?.querySelectorAll(TOGGLES);
+  const control = around instanceof HTMLLabelElement ? around.control : around;
+  for (const toggle of [element, control, wrapped?.length === 1 ? wrapped[0] : undefined]) {
+    const checked = toggle ? stateOf(toggle).checked : undefined;
+    if (toggle && checked !== undefined)
+      return { checked, isRadio: roleOf(toggle).endsWith('radio'), isGone: !toggle.isConnected };
+  }
+  if (!element.isConnected) return { checked: false, isRadio: false, isGone: true };
+  throw notCheckable(nameOf(summary));
+}
 
 export function choose(wanted: string[], mode: 'check' | 'apply'): string[] {
   const list = field();

@@ -1,7 +1,7 @@
 import type { GuardedInput, PageApi } from '../page-api.ts';
 import { reaches } from './aim.ts';
 import { closedRoots, closest, elementAt, focusedElement, isInside } from './dom.ts';
-import { roleOf } from './facts.ts';
+import { isControl, roleOf } from './facts.ts';
 import { field } from './fields.ts';
 import { type HeldElement, held } from './hold.ts';
 import { begin } from './motion.ts';
@@ -9,6 +9,7 @@ import { watchPasswords } from './passwords.ts';
 
 const PRESSES = ['pointerdown', 'mousedown'];
 const CLICKS = ['click', 'auxclick', 'contextmenu'];
+const TOUCHES = ['touchstart', 'touchend'];
 const POINTER_EVENTS = [...PRESSES, 'pointerup', 'mouseup', ...CLICKS, 'dblclick'];
 const KEY_EVENTS = ['keydown', 'keypress', 'beforeinput', 'keyup'];
 
@@ -25,6 +26,7 @@ interface GuardState {
   clicks: { wanted: number; made: number };
   stopped: boolean;
   presses: Event[];
+  touches: Event[];
   listeners: Set<() => void>;
 }
 
@@ -36,16 +38,27 @@ let watching: GuardState | undefined;
  */
 export function installGuard(): void {
   for (const type of [...POINTER_EVENTS, ...KEY_EVENTS]) addEventListener(type, onInput, { capture: true });
+  // A listener that could cancel a touch would make all scrolling wait for it. The click that follows can be stopped.
+  for (const type of TOUCHES) addEventListener(type, onInput, { capture: true, passive: true });
   watchPasswords();
 }
 
 export function arm(watch: GuardedInput, forMs: number, wanted = 1): void {
   // `document.open` removes a window's listeners, and adding the same one twice does nothing.
   installGuard();
-  if (watch !== 'nothing') begin();
+  begin();
   const target = watch === 'nothing' ? undefined : held();
   const until = performance.now() + forMs;
-  watching = { watch, target, until, clicks: { wanted, made: 0 }, stopped: false, presses: [], listeners: new Set() };
+  watching = {
+    watch,
+    target,
+    until,
+    clicks: { wanted, made: 0 },
+    stopped: false,
+    presses: [],
+    touches: [],
+    listeners: new Set(),
+  };
 }
 
 /** Resolves as soon as the watch has come this far, which is before the page's own handlers run, or else at its end. */
@@ -66,9 +79,12 @@ export async function clicked(): ReturnType<PageApi['clicked']> {
   const hasAll = ({ clicks }: GuardState) => clicks.made >= clicks.wanted;
   const state = await when(hasAll);
   if (!state?.target || !state.landed) return 'missed';
-  if (hasAll(state)) return 'clicked';
+  // A page that cancels a touch acts on it by itself, and the browser then makes no click of it.
+  if (hasAll(state) || isTouchTaken(state)) return 'clicked';
   return state.clicks.wanted === 1 && actsOnPress(state.target, state.presses) ? 'pressed' : 'missed';
 }
+
+const isTouchTaken = ({ touches }: GuardState) => touches.some((touch) => touch.defaultPrevented);
 
 export function disarm(): boolean {
   const state = watching;
@@ -77,7 +93,9 @@ export function disarm(): boolean {
   return state?.stopped ?? false;
 }
 
-function actsOnPress({ element }: HeldElement, presses: Event[]): boolean {
+function actsOnPress({ element, isAtPoint }: HeldElement, presses: Event[]): boolean {
+  // A chart or a drawing often puts a layer of its own under the pointer, to follow it.
+  if (isAtPoint && !isControl(element)) return true;
   const opens = (at: Element) => ACTS_ON_PRESS.includes(roleOf(at)) || at.hasAttribute('aria-haspopup');
   return presses.some((press) => press.defaultPrevented) || closest(element, opens) !== undefined;
 }
@@ -88,7 +106,7 @@ function onInput(event: Event): void {
   for (const listener of watching.listeners) listener();
   if (isAllowed) return;
   watching.stopped = true;
-  event.preventDefault();
+  if (!TOUCHES.includes(event.type)) event.preventDefault();
   event.stopImmediatePropagation();
 }
 
@@ -106,11 +124,12 @@ function allows(state: GuardState, event: Event): boolean {
   state.landed ??= isOnTarget && target.unchanged;
   if (!state.landed) return false;
   if (PRESSES.includes(event.type) && isOnTarget) state.presses.push(event);
+  if (TOUCHES.includes(event.type) && isOnTarget) state.touches.push(event);
   const count = Math.max(1, event instanceof MouseEvent ? event.detail : 1);
   // After a click, a label passes it on to its control and a form to its button.
   const isPassedOn = state.clicks.made > 0 && event.type === 'click' && count === 1;
   if (isOnTarget && CLICKS.includes(event.type)) state.clicks.made = Math.max(state.clicks.made, count);
-  return isOnTarget || isPassedOn || (event.type.endsWith('up') && actsOnPress(target, state.presses));
+  return isOnTarget || isPassedOn || (/(up|end)$/.test(event.type) && actsOnPress(target, state.presses));
 }
 
 function hitOf(event: Event): Element | undefined {

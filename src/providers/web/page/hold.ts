@@ -2,15 +2,20 @@ import type { NodeSummary } from '../../../apps/model/node.ts';
 import { MAX_CANDIDATES, nearMisses, reobserve } from '../../../apps/model/refusals.ts';
 import { type Criteria, type Selector, select } from '../../../apps/model/selector.ts';
 import { stableSelector } from '../../../apps/model/stable-selector.ts';
+import { shorten } from '../../../apps/model/text.ts';
+import { TillerError } from '../../../core/errors.ts';
+import type { Holding } from '../input-api.ts';
 import type { ElementSlot, FindOptions, FindResult, PageResult } from '../page-api.ts';
 import { summaryOf } from './describe.ts';
-import { closest } from './dom.ts';
-import { CONTROL_ROLES } from './facts.ts';
+import { closest, cssName, focusedElement } from './dom.ts';
+import { editorInputAround, surfaceOf } from './editors.ts';
+import { CONTROL_ROLES, isControl } from './facts.ts';
 import { ElementFingerprint } from './fingerprint.ts';
 import { topPlacement } from './geometry.ts';
 import { isInert } from './modal.ts';
 import { childFrames } from './read.ts';
 import { DomScreen } from './screen.ts';
+import { frameIdOf } from './survey.ts';
 
 /** Ids that a framework counts up or makes at random are different in the next run. */
 const GENERATED = /\d{3,}|^:|^[_«]r/;
@@ -19,17 +24,27 @@ const GENERATED = /\d{3,}|^:|^[_«]r/;
 export class HeldElement {
   readonly summary: NodeSummary;
   readonly standIns: Element[];
+  /** What takes its keys, where that is another element. */
+  field: Element | undefined;
   readonly #fingerprint: ElementFingerprint;
   readonly #text: string | null;
 
   constructor(
     screen: DomScreen,
     readonly element: Element,
+    /** It was chosen as what lies at a point. */
+    readonly isAtPoint = false,
   ) {
     this.summary = summaryOf(screen, element);
-    this.standIns = screen.standInsOf(element);
+    this.field = isControl(element) ? undefined : editorInputAround(element);
+    this.standIns = [...screen.standInsOf(element), ...(this.field ? [this.field] : [])];
     this.#fingerprint = new ElementFingerprint(element);
     this.#text = this.#ownText();
+  }
+
+  /** What is seen of it. An editor's input is hidden, and follows the caret. */
+  get drawn(): Element {
+    return surfaceOf(this.element) ?? this.element;
   }
 
   get unchanged(): boolean {
@@ -47,6 +62,22 @@ export function held(slot: ElementSlot = 'selector'): HeldElement {
   const found = slots[slot];
   if (!found) throw reobserve('The page was replaced.');
   return found;
+}
+
+/** Holds an element that no selector named. */
+export function hold(screen: DomScreen, element: Element, as: 'point' | 'focus'): Holding<never> {
+  slots.selector = new HeldElement(screen, element, as === 'point');
+  return { element: slots.selector.summary, cssName: shorten(cssName(element), 100) };
+}
+
+export function holdFocus(screen: DomScreen): PageResult<'holdFocus'> {
+  const focused = focusedElement();
+  if (!focused || (focused === document.body && !document.body.isContentEditable)) {
+    const message = 'No field has the focus, and nothing was typed. Tap a field first, or give a selector.';
+    throw new TillerError('target_not_editable', message);
+  }
+  const frameId = frameIdOf(focused);
+  return frameId ? { frameId } : hold(screen, focused, 'focus');
 }
 
 function refsOf({ nodeRef, within }: Selector): string[] {

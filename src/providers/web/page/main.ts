@@ -4,10 +4,11 @@ import { isScreenQuery } from '../../../apps/model/provider.ts';
 import { toFailure } from '../../../core/errors.ts';
 import { PAGE_GLOBAL, type PageApi, type PageReply } from '../page-api.ts';
 import { aim, isHovered, reveal, through } from './aim.ts';
-import { assign, choose, chosen, field, focus, takesFiles, value } from './fields.ts';
+import { choose, chosen, field, takesFiles } from './fields.ts';
 import { topPlacement } from './geometry.ts';
 import { arm, clicked, disarm, installGuard, landed } from './guard.ts';
 import { explainMiss, find, held } from './hold.ts';
+import { inputApi } from './input.ts';
 import { activity, begin, end, stillness } from './motion.ts';
 import { coverPasswords, isInPassword, keepPasswordsCovered, reportPasswords, uncoverPasswords } from './passwords.ts';
 import { pictureApi } from './picture.ts';
@@ -38,7 +39,8 @@ const areaOf = (name: string) => (name === 'local' ? localStorage : sessionStora
 
 const api: PageApi = {
   ...{ aim, isHovered, arm, landed, clicked, disarm, begin, activity, stillness },
-  ...{ focus, value, assign, choose, chosen, takesFiles },
+  ...{ choose, chosen, takesFiles },
+  ...inputApi(readScreen),
   ...{ reportPasswords, coverPasswords, uncoverPasswords, keepPasswordsCovered, isInPassword },
   ...pictureApi(readScreen),
   read(query, placement = topPlacement()) {
@@ -58,7 +60,7 @@ const api: PageApi = {
     return through(frame, ...rest);
   },
   reveal: () => reveal(held().element),
-  scrollBy: (by, fromHeld) => scroll(fromHeld ? held().element : undefined, by),
+  scrollBy: scroll,
   storage: () =>
     ['local', 'session'].flatMap((area) => Object.entries(areaOf(area)).map(([key, value]) => ({ area, key, value }))),
   store(areas, key, value) {
