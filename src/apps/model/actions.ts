@@ -97,9 +97,11 @@ export type Orientation = z.output<typeof orientation>;
 
 /** The same for a phone's own screen, where a finger does the work. Distances are in the units of `bounds`. */
 export const TOUCHES = {
-  tap: { selector },
+  tap: PLACE,
+  check: { selector },
+  uncheck: { selector },
   inputText: {
-    selector,
+    selector: selector.optional().describe('Default: the focused field, if it is empty.'),
     value: ACTIONS.inputText.value,
     hideKeyboard: z.boolean().optional().describe('Put the keyboard away afterwards.'),
   },
@@ -162,7 +164,7 @@ const COMMON = ['tap', 'inputText', 'check', 'uncheck'] as const;
 const PAGE = [...COMMON, 'pressKey', 'select', 'scroll', 'scrollBy', 'dialog', 'navigate', 'back'] as const;
 const DESKTOP = ['forward', 'reload', 'hover', 'drag', 'upload', 'download', 'printPdf'] as const;
 const CONDITIONS = ['emulate', 'mock', 'block', 'unmock', 'authenticate'] as const;
-const TOUCH = ['tap', 'inputText', 'longPress', 'swipe', 'scroll', 'scrollBy', 'hideKeyboard', 'back'] as const;
+const TOUCH = [...COMMON, 'longPress', 'swipe', 'scroll', 'scrollBy', 'hideKeyboard', 'back'] as const;
 const ANDROID = [...TOUCH, 'keyevent'] as const;
 const IOS = [...TOUCH, 'setOrientation'] as const;
 

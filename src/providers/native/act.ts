@@ -1,6 +1,9 @@
-import type { TouchAction } from '../../apps/model/actions.ts';
-import { TillerError } from '../../core/errors.ts';
-import { aim } from './aim.ts';
+import type { TouchAction, TouchOf } from '../../apps/model/actions.ts';
+import type { Point } from '../../apps/model/geometry.ts';
+import { missingArgument, TillerError } from '../../core/errors.ts';
+import { pointOf } from '../points.ts';
+import { aim, pointFrom } from './aim.ts';
+import { setChecked } from './check.ts';
 import type { ScreenAction } from './screen-action.ts';
 import { scroll, scrollBy } from './scrolling.ts';
 import { inputText } from './typing.ts';
@@ -9,10 +12,11 @@ import { inputText } from './typing.ts';
 export async function perform(attempt: ScreenAction, action: TouchAction): Promise<unknown> {
   const { driver } = attempt;
   switch (action.action) {
-    case 'tap': {
-      const { screen, widget } = await attempt.find(action.selector);
-      return driver.tap(attempt, aim(screen, widget));
-    }
+    case 'tap':
+      return driver.tap(attempt, await placeOf(attempt, action));
+    case 'check':
+    case 'uncheck':
+      return setChecked(attempt, action);
     case 'longPress':
     case 'swipe': {
       const { screen, widget } = await attempt.find(action.selector);
@@ -50,6 +54,19 @@ export async function perform(attempt: ScreenAction, action: TouchAction): Promi
     default:
       return unsupported(action);
   }
+}
+
+async function placeOf(attempt: ScreenAction, action: TouchOf<'tap'>): Promise<Point> {
+  const offset = pointOf(action);
+  if (action.selector) {
+    const { screen, widget } = await attempt.find(action.selector);
+    return aim(screen, widget, { offset });
+  }
+  if (!offset) throw missingArgument('selector');
+  const screen = await attempt.read();
+  const point = pointFrom(screen.reading.bounds, offset, 'screen');
+  attempt.aimedAt = point;
+  return point;
 }
 
 function unsupported({ action }: { action: string }): never {

@@ -1,4 +1,13 @@
-import { area, type Bounds, containsPoint, intersect, type Point, pointIn } from '../../apps/model/geometry.ts';
+import {
+  area,
+  type Bounds,
+  containsPoint,
+  height,
+  intersect,
+  type Point,
+  pointIn,
+  width,
+} from '../../apps/model/geometry.ts';
 import { nameOf } from '../../apps/model/node.ts';
 import {
   ambiguousTarget,
@@ -12,6 +21,7 @@ import {
 } from '../../apps/model/refusals.ts';
 import type { Selector } from '../../apps/model/selector.ts';
 import { TillerError } from '../../core/errors.ts';
+import { pointOutside } from '../points.ts';
 import { candidateOf, isEnabled, matchesOf, summaryOf } from './describe.ts';
 import { isControl, type NativeScreen } from './screen.ts';
 import { KEYBOARD, lineage, type Overlay, type Widget } from './widget.ts';
@@ -43,12 +53,24 @@ export function inView(screen: NativeScreen, widget: Widget): Bounds {
   return frames.reduce((rest, { bounds }) => intersect(rest, bounds), intersect(widget.bounds, screen.reading.bounds));
 }
 
-/** A point where a touch reaches this widget and no other control. */
-export function aim(screen: NativeScreen, widget: Widget, { enabled = true } = {}): Point {
+/** The point that lies so far from the corner of these bounds. */
+export function pointFrom(bounds: Bounds, offset: Point, what: string): Point {
+  const point = { x: bounds.left + offset.x, y: bounds.top + offset.y };
+  if (containsPoint(bounds, point)) return point;
+  throw pointOutside(offset, what, width(bounds), height(bounds));
+}
+
+/** A point where a touch reaches this widget and no other control. With `offset`, that point of it or none. */
+export function aim(
+  screen: NativeScreen,
+  widget: Widget,
+  { enabled = true, offset }: { enabled?: boolean; offset?: Point } = {},
+): Point {
   const target = summaryOf(screen, widget);
   if (enabled && !isEnabled(widget)) throw disabled(target);
   const visible = inView(screen, widget);
-  if (widget.showing !== 'shown' || area(visible) === 0) {
+  const given = offset && pointFrom(widget.bounds, offset, nameOf(target));
+  if (widget.showing !== 'shown' || area(visible) === 0 || (given && !containsPoint(visible, given))) {
     const message = `The ${nameOf(target)} is off screen, and nothing was touched. The action scroll with this selector brings it into view.`;
     throw new TillerError('target_obscured', message, { cover: null, offscreen: true });
   }
@@ -72,13 +94,13 @@ export function aim(screen: NativeScreen, widget: Widget, { enabled = true } = {
       .filter((other) => isDrawnOver(other, chain))
       .map((other) => ({ name: other.kind, bounds: inView(screen, other), widget: other })),
   ];
-  const points = SHARES.flatMap((down) => SHARES.map((across) => pointIn(visible, across, down)));
+  const points = given ? [given] : SHARES.flatMap((down) => SHARES.map((across) => pointIn(visible, across, down)));
   const open = points.filter((point) => !above.some(({ bounds }) => containsPoint(bounds, point)));
   // A row's middle may be its own Delete button.
   const point = open.find((it) => !others.some(({ bounds }) => containsPoint(bounds, it))) ?? open[0];
   if (point) return point;
 
-  const cover = above.find(({ bounds }) => containsPoint(bounds, pointIn(visible)));
+  const cover = above.find(({ bounds }) => containsPoint(bounds, given ?? pointIn(visible)));
   if (cover?.name === KEYBOARD) {
     const message = `The ${nameOf(target)} is covered by the keyboard, and nothing was touched. The action hideKeyboard puts it away.`;
     throw new TillerError('target_obscured', message, { cover: { role: 'keyboard', bounds: cover.bounds } });

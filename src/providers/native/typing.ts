@@ -18,7 +18,7 @@ const isField = ({ role }: Widget) => role === 'input';
 /** Replaces a field's text, and reads it back. */
 export async function inputText(attempt: ScreenAction, action: TouchOf<'inputText' | 'typeAt'>): Promise<void> {
   const { value } = action;
-  const { screen: first, widget: chosen } = await fieldFor(attempt, action);
+  const { screen: first, widget: chosen, hasFocus = chosen.focused } = await fieldFor(attempt, action);
   attempt.outcome.element = summaryOf(first, chosen);
   if (chosen.password) {
     attempt.outcome.secret = true;
@@ -26,9 +26,14 @@ export async function inputText(attempt: ScreenAction, action: TouchOf<'inputTex
   }
   attempt.driver.assertTypable(value, chosen);
   const name = nameOf(attempt.outcome.element);
+  // On the web this action inserts, so its caller doesn't mean to lose what the field holds.
+  if (action.action === 'inputText' && !action.selector && chosen.value !== '') {
+    const message = `The ${name} has text already, and a phone doesn't say where its caret is. Nothing was typed. Give the field's selector and its whole text.`;
+    throw new TillerError('input_refused', message);
+  }
 
   let [screen, field]: [NativeScreen, Widget | undefined] = [first, chosen];
-  if (!chosen.focused || !chosen.enabled) {
+  if (!hasFocus || !chosen.enabled) {
     await attempt.driver.tap(attempt, aim(first, chosen));
     ({ screen } = await attempt.settle());
     field = sameField(first, chosen, screen);
@@ -52,13 +57,14 @@ export async function inputText(attempt: ScreenAction, action: TouchOf<'inputTex
 }
 
 async function fieldFor(attempt: ScreenAction, action: TouchOf<'inputText' | 'typeAt'>) {
-  if (action.action === 'typeAt') {
+  if (action.action === 'typeAt' || !action.selector) {
+    const given = action.action === 'typeAt' ? action.at : undefined;
     const screen = await attempt.read();
-    const focus = action.at ? undefined : await attempt.driver.focus?.(attempt.deadline);
-    const at = focus ? pointIn(focus) : action.at;
+    const focus = given ? undefined : await attempt.driver.focus?.(attempt.deadline);
+    const at = focus ? pointIn(focus) : given;
     const widget = screen.nodes.findLast((it) => isField(it) && (at ? containsPoint(it.bounds, at) : it.focused));
-    if (widget) return { screen, widget };
-    const why = action.at ? 'No field lies at that point' : 'No field has the focus';
+    if (widget) return { screen, widget, hasFocus: given ? widget.focused : true };
+    const why = given ? 'No field lies at that point' : 'No field has the focus';
     const candidates = screen.nodes.filter(isField).map((it) => summaryOf(screen, it));
     throw new TillerError('target_not_found', `${why}, and nothing was typed. Give a selector.`, { candidates });
   }
