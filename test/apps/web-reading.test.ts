@@ -46,10 +46,11 @@ test('text is listed in reading order', async ({ visit }) => {
     <div><h2>Title</h2> and what follows</div>
     <div><button>Undo</button> the last step</div>
     <p>Press <button>Save</button> to go on</p>
-    <div>Before <div>between</div> after</div>`);
+    <div>Before <div>between</div> after</div>
+    <div style="display:flex">opened by <a href="#">Ada</a> <span>today</span></div>`);
   expect(textsOf(page.summary)).toEqual([
     ...['Title', 'and what follows', 'Undo', 'the last step'],
-    ...['Press Save to go on', 'Save', 'Before between after'],
+    ...['Press Save to go on', 'Save', 'Before between after', 'opened by Ada today', 'Ada'],
   ]);
 });
 

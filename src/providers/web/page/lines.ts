@@ -22,7 +22,8 @@ export interface Line {
   start?: Child;
 }
 
-const isWords = (child: Child) => child instanceof Text && /\S/.test(child.data);
+const hasWords = (child: Child) => /\S/.test(child.textContent ?? '');
+const isWords = (child: Child) => child instanceof Text && hasWords(child);
 
 export function lineOf(element: Element, role: string, children: Child[]): Line | undefined {
   if (element.localName === 'pre')
@@ -31,8 +32,10 @@ export function lineOf(element: Element, role: string, children: Child[]): Line 
     const text = textInside(element);
     if (text.length <= MAX_ABSORBED_LENGTH) return { text };
   }
-  const [first, last] = [children.findIndex(isWords), children.findLastIndex(isWords)];
+  const first = children.findIndex(isWords);
   if (first < 0 && !isOneLine(element, children)) return undefined;
+  const flowing = new Set(children.filter((child) => child instanceof Element && flows(child)));
+  const last = children.findLastIndex((child) => (child instanceof Text || flowing.has(child)) && hasWords(child));
 
   const kept = keptBy(getComputedStyle(element));
   const passage = new Passage();
@@ -40,11 +43,11 @@ export function lineOf(element: Element, role: string, children: Child[]): Line 
   let start: Child | undefined;
   for (const [index, child] of children.entries()) {
     if (child instanceof Text || child.localName === 'br') passage.add(child, kept);
-    else if (flows(child) || (index < last && fitsBetween(child, index > first))) {
+    else if (flowing.has(child) || (index < last && fitsBetween(child, index > first))) {
       passage.add(child, kept);
       held.add(child);
     } else passage.separate();
-    if (child instanceof Text ? isWords(child) : held.has(child) && child.textContent?.trim()) start ??= child;
+    if ((child instanceof Text || held.has(child)) && hasWords(child)) start ??= child;
   }
   return { text: passage.text, held, start };
 }
