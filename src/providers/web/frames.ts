@@ -9,6 +9,7 @@ import { PASSWORD_BINDING, type PasswordReport } from './page-api.ts';
 const WORLD = 'tiller';
 const PAGE_CODE = readFileSync(join(__dirname, 'page.js'), 'utf8');
 const TIMER_HOOKS = readFileSync(join(__dirname, 'timer-hooks.js'), 'utf8');
+const LISTENER_PROBE = readFileSync(join(__dirname, 'listener-probe.js'), 'utf8');
 
 let documentCount = 0;
 
@@ -51,6 +52,11 @@ export class FrameTree {
       runImmediately: true,
     });
     session.tell('Page.addScriptToEvaluateOnNewDocument', { source: TIMER_HOOKS, runImmediately: true });
+    session.tell('Page.addScriptToEvaluateOnNewDocument', {
+      source: LISTENER_PROBE,
+      includeCommandLineAPI: true,
+      runImmediately: true,
+    });
     session.on('Runtime.bindingCalled', ({ name, payload }) => {
       if (name !== PASSWORD_BINDING) return;
       // Only our own world has the binding.

@@ -4,7 +4,7 @@ import { disabled, obscured, reobserve } from '../../../apps/model/refusals.ts';
 import { shorten } from '../../../apps/model/text.ts';
 import { TillerError } from '../../../core/errors.ts';
 import type { AimOptions, ElementSlot } from '../page-api.ts';
-import { iconButtons } from './clickable.ts';
+import { iconButtons, isShellOf } from './clickable.ts';
 import { isConcealed } from './concealed.ts';
 import { SUMMARY_LENGTH } from './describe.ts';
 import { closest, cssName, elementAt, isInside } from './dom.ts';
@@ -30,6 +30,7 @@ export function reaches({ element, standIns }: HeldElement, hit: Element | undef
     isStretchedOver(stop, element)
   )
     return true;
+  if (stop && takesInput(element) && isInside(stop, element) && isShellOf(element, stop)) return true;
   // A label's own control, and a wrapper's only control, are what a click on it means.
   if (stop && isInside(stop, element) && !isControl(element) && !takesInput(element)) {
     if (element instanceof HTMLLabelElement) return element.control === stop;

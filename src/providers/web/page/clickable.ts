@@ -1,13 +1,14 @@
 // How an element that has no control's role shows that it takes a click.
 
 import { parentOf } from './dom.ts';
-import { roleOf, takesInput } from './facts.ts';
+import { isControl, roleOf, takesInput } from './facts.ts';
 
 /** The event by which `listener-probe.ts` is asked. It is sent to `performance`, where no page's handler is in its way. */
 export const LISTENER_QUESTION = 'tiller:listens';
 
 /** What is larger and listens is a wrapper or an app's root, which listens on behalf of what is in it. */
 const MAX_ICON_SIZE = 96;
+const MIN_FILLED_SHARE = 0.8;
 const MAX_ROW_HEIGHT = 64;
 const MAX_ROW_LEVELS = 3;
 const MAX_ROW_ELEMENTS = 24;
@@ -77,4 +78,11 @@ export function isOpener(element: Element, role: string): boolean {
 export function isNamedWidget(element: Element, role: string): boolean {
   if (!WIDGET_ROLES.test(role) || !takesInput(element)) return false;
   return element.hasAttribute('aria-label') || element.hasAttribute('aria-labelledby');
+}
+
+/** A custom element often takes the focus and the name for the one control that fills it. */
+export function isShellOf(shell: Element, control: Element): boolean {
+  if (roleOf(shell) || !isControl(control)) return false;
+  const [outer, inner] = [shell.getBoundingClientRect(), control.getBoundingClientRect()];
+  return inner.width * inner.height >= outer.width * outer.height * MIN_FILLED_SHARE;
 }

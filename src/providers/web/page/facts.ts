@@ -101,7 +101,9 @@ export function isTextField(element: Element): element is HTMLInputElement | HTM
 }
 
 export function isDisabled(element: Element): boolean {
-  return closest(element, (at) => at.matches(':disabled:not(fieldset), [aria-disabled="true"]')) !== undefined;
+  if (closest(element, (at) => at.matches(':disabled:not(fieldset), [aria-disabled="true"]'))) return true;
+  // Bootstrap and others disable a link or a drop-down by a class that keeps the pointer off it.
+  return element.closest('[class*=disabled i]') !== null && getComputedStyle(element).pointerEvents === 'none';
 }
 
 export function testIdOf(element: Element): string {

@@ -38,9 +38,11 @@ function firstOf(parts: Element[], read: (part: Element) => string | null | unde
 
 const attribute = (part: Element, names: string[]) => names.map((name) => part.getAttribute(name)).find(Boolean);
 
+export const tooltipOf = (element: Element) => attribute(element, TOOLTIPS);
+
 export function iconNameOf(element: Element): string {
   const parts = [element, ...[...element.querySelectorAll('*')].slice(0, MAX_PARTS)];
-  const tooltip = firstOf(parts, (part) => attribute(part, TOOLTIPS));
+  const tooltip = firstOf(parts, tooltipOf);
   if (tooltip) return tooltip;
   const guess =
     firstOf(parts.toReversed(), pictureOf) ||

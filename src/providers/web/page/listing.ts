@@ -7,6 +7,7 @@ import {
   isGlyph,
   isNamedWidget,
   isOpener,
+  isShellOf,
   startsPointer,
 } from './clickable.ts';
 import { isConcealed, isPutAway, mayConceal } from './concealed.ts';
@@ -15,6 +16,7 @@ import { isEditorDrawing } from './editors.ts';
 import { CONTROL_ROLES, faceOf, isPopup, labelOf, NAMED_BY_CONTENT, roleOf, takesInput, textInside } from './facts.ts';
 import { FarRows } from './far-rows.ts';
 import { hasArea } from './geometry.ts';
+import { tooltipOf } from './icon-names.ts';
 import { Labels } from './labels.ts';
 import { lineOf, MAX_ABSORBED_LENGTH } from './lines.ts';
 import { drawingOf, isToggle } from './stand-ins.ts';
@@ -192,6 +194,12 @@ export class Listing {
     else if (!isText) for (const child of content) this.#visit(child, context);
     else if (isSeen && content && content !== owner?.text) this.parts.push(element);
 
+    const [own, inner] = this.nodes.length - firstNode === 2 ? this.nodes.slice(firstNode) : [];
+    if (own === element && inner && !this.entries.get(own)?.text && isShellOf(element, inner)) {
+      this.nodes.splice(firstNode, 1);
+      this.entries.delete(element);
+    }
+
     // The picture in a control that has no words is that control.
     const mayBeIcon = isSeen && (hasAttributes || !isText) && owner?.text !== '';
     if (mayBeIcon && this.nodes.length - firstNode <= MAX_ICON_NODES)
@@ -278,9 +286,8 @@ export class Listing {
   /** A tooltip is often on a box around the icon that takes the click. */
   #namesIcon(wrapper: Element, inner: Element): boolean {
     if (!iconButtons.has(inner) || this.entries.get(inner)?.role !== 'clickable' || roleOf(wrapper)) return false;
-    return (
-      labelOf(wrapper, [], false) !== '' && !labelOf(inner, [], false) && hasIconSize(wrapper.getBoundingClientRect())
-    );
+    const isNamed = (it: Element) => Boolean(labelOf(it, [], false) || tooltipOf(it));
+    return isNamed(wrapper) && !isNamed(inner) && hasIconSize(wrapper.getBoundingClientRect());
   }
 
   /** The box or the knob of a styled control, which is listed as that control. */

@@ -37,8 +37,9 @@ export function read(screen: DomScreen, query: Query, placement: FramePlacement,
 
   const described = new Map<Element, UiNode>();
   const nodes = [...chosen].map(([element, index]): ObservedNode => {
-    const box = boxOf(element);
-    const seen = isScreen || isSeen(element, box, placement);
+    const drawing = screen.drawingOf(element);
+    const box = boxOf(drawing);
+    const seen = isScreen || isSeen(drawing, box, placement);
     const node = describe(screen, element, isScreen || controls ? TEXT_LENGTH.screen : TEXT_LENGTH.list);
     described.set(element, node);
     return {
@@ -103,9 +104,9 @@ function onScreen(screen: DomScreen, placement: FramePlacement): ScreenNodes {
       nodes.far++;
       continue;
     }
-    const box = boxOf(element);
-    const stand = isOff(box) ? undefined : isEmpty(box) ? screen.standInsOf(element)[0] : element;
-    if (stand && isSeen(stand, stand === element ? box : boxOf(stand), placement)) nodes.seen.set(element, index);
+    const drawing = screen.drawingOf(element);
+    const box = boxOf(drawing);
+    if (!isOff(box) && isSeen(drawing, box, placement)) nodes.seen.set(element, index);
     else if (!isEmpty(box)) nodes.off.push(element);
   }
   return nodes;

@@ -69,7 +69,7 @@ export class DomScreen extends Listing implements Tree<Element> {
 
   #labelOf(element: Element): string {
     const entry = this.entryOf(element);
-    const labels = this.labels.of(element);
+    const labels = this.labels.naming(element);
     if (!element.hasAttributes() && labels.length === 0 && (!entry || entry.text.length > 2)) return '';
     if (!entry) {
       const label = labelOf(element, labels, false);

@@ -1,5 +1,5 @@
-// The only code that runs in the page's own world, since the browser tells nobody else of a page's timers. It passes
-// every call on unchanged, adds no global, and answers the isolated world through events.
+// Runs in the page's own world, since the browser tells nobody else of a page's timers. It passes every call on
+// unchanged, adds no global, and answers the isolated world through events.
 
 import { type PendingTimer, TIMER_EVENTS } from './timer-events.ts';
 import { type Timer, TimerLedger } from './timer-ledger.ts';
