@@ -121,7 +121,7 @@ export const ERROR_CODES = {
     target_not_editable: 'The element is not a text field, or is read-only.',
     target_not_focusable: "The field didn't take the focus, so nothing was typed.",
     target_not_found: 'No element matches the selector; `candidates` lists near misses.',
-    target_not_selectable: 'The element is not a `<select>`, so click it open and then click the option.',
+    target_not_selectable: 'The element declares no list of options, so click it open and then click the option.',
     target_obscured: 'The element is off screen, or lies under what `cover` names, and nothing was touched.',
     unsupported_action: "This platform or provider doesn't have that action.",
   },

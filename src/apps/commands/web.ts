@@ -33,7 +33,7 @@ export const webPageCommands = [
   pageAction(page, 'web-click', 'Click one element or a point, with real mouse events.', 'tap'),
   pageAction(page, 'web-input', "Replace a field's text, or type at the caret, and read it back.", 'inputText'),
   pageAction(page, 'web-key', 'Press a key or a chord, in one element or wherever the focus is.', 'pressKey'),
-  pageAction(page, 'web-select', 'Choose options in a select element.', 'select'),
+  pageAction(page, 'web-select', 'Choose options in a select element or an ARIA list.', 'select'),
   pageAction(page, 'web-hover', 'Rest the pointer on an element or a point.', 'hover'),
   pageAction(page, 'web-drag', 'Drag from an element or a point to another, or by a distance.', 'drag'),
   pageAction(page, 'web-upload', 'Give files to a file input, or to a control that asks for them.', 'upload'),

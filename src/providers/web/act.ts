@@ -6,10 +6,11 @@ import { addRule, authenticate, emulate, unmock } from './conditions/actions.ts'
 import { adviceOnSilence, reportChallenge, withPromptAdvice } from './conditions/challenges.ts';
 import { drag } from './drag.ts';
 import { download, upload } from './files.ts';
-import { pressKey, select } from './keyboard.ts';
+import { pressKey } from './keyboard.ts';
 import { answerDialog, evaluate, navigate, traverse } from './navigation.ts';
 import { printPdf } from './pdf.ts';
 import { hover, tap } from './pointer.ts';
+import { select } from './select.ts';
 import { settle } from './settle.ts';
 import type { TabAction } from './tab-action.ts';
 import { inputText } from './typing.ts';

@@ -1,5 +1,4 @@
 import type { ActionOf } from '../../apps/model/actions.ts';
-import { Answered } from '../../apps/model/attempt.ts';
 import { nameOf } from '../../apps/model/node.ts';
 import { reobserve } from '../../apps/model/refusals.ts';
 import type { Selector } from '../../apps/model/selector.ts';
@@ -47,19 +46,6 @@ export async function pressKey(call: TabAction, { selector, key }: ActionOf<'pre
   const { secret } = await call.ask(located.document, 'focus');
   if (secret && isCharacter(key)) call.outcome.secret = true;
   await guarded(call, located, () => pressKeys(call, [key]));
-}
-
-export async function select(call: TabAction, { selector, value }: ActionOf<'select'>): Promise<void> {
-  const { document } = await reach(call, selector);
-  const options = [value].flat();
-  await call.ask(document, 'choose', options, 'check');
-  const wanted = await call.send('choosing', () => document.ask('choose', options, 'apply'));
-  call.readBack = async () => {
-    const actual = await call.ask(document, 'chosen').catch((error) => ifGone(error, wanted));
-    call.outcome.result = { selected: actual };
-    if (actual.join('\0') === wanted.join('\0')) return;
-    throw new Answered('input_mismatch', 'The option was chosen, and the page put another in its place.', { actual });
-  };
 }
 
 /** A page that left because of the input has taken it. */

@@ -5,6 +5,7 @@ import type { OutlineTree } from '../../apps/model/outline-tree.ts';
 import type { Query, ScreenState } from '../../apps/model/provider.ts';
 import type { Selector } from '../../apps/model/selector.ts';
 import type { JsonObject } from '../../core/json.ts';
+import type { ChoiceApi } from './choice-api.ts';
 import type { ElementSlot, InputApi } from './input-api.ts';
 import type { PictureApi } from './picture-api.ts';
 
@@ -75,7 +76,7 @@ export interface Activity {
 }
 
 /** What the host can ask of one document. A refusal is thrown. */
-export interface PageApi extends InputApi, PictureApi {
+export interface PageApi extends ChoiceApi, InputApi, PictureApi {
   /** For `within`, the element that it names is held already. */
   read(query: Query, placement?: FramePlacement): DocumentSnapshot;
   /** Holds the match when there is just one. */

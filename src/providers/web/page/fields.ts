@@ -59,9 +59,7 @@ export function toggleState(): PageResult<'toggleState'> {
 
 export function choose(wanted: string[], mode: 'check' | 'apply'): string[] {
   const list = field();
-  if (!(list instanceof HTMLSelectElement)) {
-    throw refuse('target_not_selectable', 'is no <select>. Tap it open, and then tap the option.');
-  }
+  if (!(list instanceof HTMLSelectElement)) throw refuse('target_not_selectable', 'is no <select>.');
   if (wanted.length !== 1 && !list.multiple) throw refuse('input_refused', 'takes exactly one option.');
   const options = wanted.map((name) => {
     const byText = [...list.options].filter(({ label }) => comparable(label) === comparable(name));

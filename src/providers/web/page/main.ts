@@ -4,6 +4,7 @@ import { isScreenQuery } from '../../../apps/model/provider.ts';
 import { toFailure } from '../../../core/errors.ts';
 import { PAGE_GLOBAL, type PageApi, type PageReply } from '../page-api.ts';
 import { aim, isHovered, reveal, through } from './aim.ts';
+import { choices } from './choices.ts';
 import { choose, chosen, field, takesFiles } from './fields.ts';
 import { topPlacement } from './geometry.ts';
 import { arm, clicked, disarm, installGuard, landed } from './guard.ts';
@@ -43,6 +44,7 @@ const api: PageApi = {
   ...inputApi(readScreen),
   ...{ reportPasswords, coverPasswords, uncoverPasswords, keepPasswordsCovered, isInPassword },
   ...pictureApi(readScreen),
+  ...choices,
   read(query, placement = topPlacement()) {
     if (query.changes) end();
     return read(readScreen({ mayReuse: isScreenQuery(query) }), query, placement, query.within && held().element);
