@@ -113,3 +113,32 @@ test("the person answers the dialog that an agent's action has opened", async ({
   await person('do', 'page.accept');
   expect(site.reports).toContain('true');
 });
+
+test('a block says what an agent simulates in it alone, and the person can end that', async ({ open, site, win }) => {
+  site.route('/price', (_, response) => response.end('Real'));
+  const body = `<script>fetch('/price').then((it) => it.text()).then((text) => { document.title = text })</script>`;
+  const [other, { page, person, title }] = [await open(body), await open(body)];
+  await page.act({ action: 'mock', url: '/price', body: 'Mocked' });
+  await person('do', 'page.reload');
+  await expect.poll(title).toBe('Mocked');
+  await page.act({ action: 'emulate', offline: true });
+  const simulated = async () => (await win.blocks()).flatMap(({ conditions }) => conditions ?? []);
+  await expect.poll(simulated).toEqual(['offline, 1 mock']);
+  expect(await other.page.evaluate(`fetch('/price').then((it) => it.text())`)).toBe('Real');
+
+  await person('press', 'page.reset');
+  await expect.poll(title).toBe('Real');
+  expect(await simulated()).toEqual([]);
+});
+
+test("the person's click lands where it was aimed on an emulated screen", async ({ open, site }) => {
+  const { page, person } = await open(`<meta name="viewport" content="width=device-width">
+    <body style="margin:0; height:100vh" onclick="report('at ' + (event.x / event.y).toFixed(0) + ' ' + (event.x > 200))">`);
+  await page.act({ action: 'emulate', viewport: { width: 4000, height: 3000 } });
+  await expect
+    .poll(async () => {
+      await person('click', 'page.screen', '100,50');
+      return site.reports;
+    })
+    .toContain('at 2 true');
+});

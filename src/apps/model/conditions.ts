@@ -90,6 +90,8 @@ export const OPENING_POLICY = { reads: ['mock.file'], secret: ['credentials.pass
 export type Emulated = z.output<z.ZodObject<typeof EMULATE>>;
 export type OpeningConditions = z.output<z.ZodObject<typeof OPENING_CONDITIONS>>;
 
+export const NOTHING_EMULATED: Emulated = Object.fromEntries(Object.keys(EMULATE).map((name) => [name, null]));
+
 /** The actions that put these options in force, on the blank tab that is about to load `url`. */
 export function openingSteps(options: OpeningConditions, url: string) {
   const { viewport, device, colorScheme, reducedMotion, locale, timeZone, offline } = options;

@@ -30,6 +30,8 @@ export interface MirrorFrame {
   canGoForward: boolean;
   dialog: Dialog | undefined;
   crashed: boolean;
+  /** What is emulated or mocked, in a few words. */
+  conditions: string | undefined;
   /** The screens that this one has opened since the last frame. */
   popups: string[];
 }

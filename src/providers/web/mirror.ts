@@ -91,8 +91,8 @@ export class TabMirror {
   }
 
   get #state() {
-    const { url, dialog, crashed } = this.tab;
-    return { url, loading: this.#loading, dialog, crashed, ...this.#history };
+    const { url, dialog, crashed, conditions } = this.tab;
+    return { url, loading: this.#loading, dialog, crashed, conditions: conditions.summary, ...this.#history };
   }
 
   /** Without a size it stops drawing. */

@@ -54,6 +54,10 @@ export const pageActions = [
   action('page.back', 'Go back.', { view: 'page', run: (call) => act(call, { action: 'back' }) }),
   action('page.forward', 'Go forward.', { view: 'page', run: (call) => act(call, { action: 'forward' }) }),
   action('page.reload', 'Load the page again.', { view: 'page', run: (call) => pageOf(call).reload(call.deadline) }),
+  action('page.reset', 'End all that is emulated, mocked or blocked in the page, and load it again.', {
+    view: 'page',
+    run: (call) => pageOf(call).reset(call.deadline),
+  }),
   unlisted('page.accept[:text]', "Accept the page's dialog, with this text if it asks for one.", (call, text) =>
     act(call, { action: 'dialog', accept: true, value: text || undefined }),
   ),

@@ -242,6 +242,8 @@ export interface PageContent {
   canGoBack: boolean;
   canGoForward: boolean;
   dialog: { type: string; message: string; defaultValue?: string } | null;
+  /** What is emulated or mocked in it. */
+  conditions: string | null;
   problem: string | null;
 }
 

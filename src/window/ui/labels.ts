@@ -82,6 +82,8 @@ export const LABELS = {
   'page.back': ['Back', 'Назад', 'Voltar', '后退'],
   'page.forward': ['Forward', 'Вперёд', 'Avançar', '前进'],
   'page.reload': ['Reload', 'Обновить', 'Recarregar', '重新加载'],
+  'page.conditions': ['Simulated', 'Имитация', 'Simulado', '模拟中'],
+  'page.reset': ['End simulation', 'Отключить имитацию', 'Encerrar simulação', '结束模拟'],
   'page.pop-out': ['Move to its own window', 'Вынести в отдельное окно', 'Mover para janela própria', '移到独立窗口'],
   'page.pop-in': ['Move back', 'Вернуть в окно', 'Mover de volta', '移回原窗口'],
   'page.upload': ['Choose a file', 'Выберите файл', 'Escolha um arquivo', '选择文件'],

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { AppAction } from '../../../apps/model/actions.ts';
+import { NOTHING_EMULATED } from '../../../apps/model/conditions.ts';
 import type { PixelSize } from '../../../apps/model/geometry.ts';
 import type { MirrorFrame, PersonInput, RelayResult } from '../../../apps/model/mirror.ts';
 import { Deadline } from '../../../core/deadline.ts';
@@ -45,15 +46,15 @@ export class PageBlock extends Block<WindowServices<'config' | 'pageBrowsers'>> 
   }
 
   content(): PageContent {
-    const { url, canGoBack, canGoForward, dialog = null, crashed } = this.#page;
+    const { url, canGoBack, canGoForward, dialog = null, conditions = null, crashed } = this.#page;
     const loading = this.#page.loading || this.#opening !== undefined;
     const problem = this.#problem ?? (crashed ? 'The page crashed.' : null);
-    return { view: this.view, url, loading, canGoBack, canGoForward, dialog, problem };
+    return { view: this.view, url, loading, canGoBack, canGoForward, dialog, conditions, problem };
   }
 
   override facts() {
-    const { url, loading } = this.content();
-    return { url, loading, target: this.#lease?.tab.target ?? null };
+    const { url, loading, conditions } = this.content();
+    return { url, loading, conditions, target: this.#lease?.tab.target ?? null };
   }
 
   override saved() {
@@ -91,6 +92,13 @@ export class PageBlock extends Block<WindowServices<'config' | 'pageBrowsers'>> 
 
   async reload(deadline: Deadline): Promise<void> {
     await (this.#lease ? this.act({ action: 'reload' }, deadline) : this.go(addressOf(this.#page.url), deadline));
+  }
+
+  /** The page is loaded again, since what it shows may have come from a mock. */
+  async reset(deadline: Deadline): Promise<void> {
+    await this.act({ action: 'unmock' }, deadline);
+    await this.act({ action: 'emulate', ...NOTHING_EMULATED }, deadline);
+    await this.reload(deadline);
   }
 
   async act(action: AppAction, deadline: Deadline): Promise<void> {

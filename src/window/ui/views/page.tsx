@@ -6,7 +6,7 @@ import { scene } from '../scene.ts';
 import { t } from '../text.ts';
 import { pageScreens } from './page-screen.ts';
 
-export function Page({ id, url, loading, canGoBack, canGoForward, dialog, problem }: BlockOf<'page'>) {
+export function Page({ id, url, loading, canGoBack, canGoForward, dialog, conditions, problem }: BlockOf<'page'>) {
   const { isPoppedOut } = scene();
   return (
     <>
@@ -24,6 +24,11 @@ export function Page({ id, url, loading, canGoBack, canGoForward, dialog, proble
         <Button action={isPoppedOut ? 'page.pop-in' : 'page.pop-out'} icon={isPoppedOut ? 'unzoom' : 'popOut'} />
       </div>
       {problem && <Banner text={problem} />}
+      {conditions && (
+        <Banner text={`${t('page.conditions')}: ${conditions}`}>
+          <TextButton action="page.reset" />
+        </Banner>
+      )}
       {dialog && <PageDialog id={id} {...dialog} />}
       {url ? (
         <Mount view={pageScreens.of(id)} />
