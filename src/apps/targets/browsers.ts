@@ -80,7 +80,7 @@ export class Browsers {
     return [...this.#sessions.values()].filter(({ host }) => !host.lost);
   }
 
-  launch(options: LaunchChoices, env: Env, deadline: Deadline) {
+  async launch(options: LaunchChoices, env: Env, deadline: Deadline) {
     const { path, args } = this.settings.get(browserSettings);
     const program = locateBrowser(path, env);
     const { headless = !hasDisplay(env), profile: name, shownAtScale } = options;
