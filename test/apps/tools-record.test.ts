@@ -37,10 +37,11 @@ test("what the tools did on TodoMVC becomes a goal's check", async ({ tools, sit
   const { goal_id } = await agent.call('os_goal_start', {
     objective: 'Keep the list working',
     cwd: dirname(box.write('shop/README.md', 'A list.')),
-    acceptance_criteria: [{ description: 'Items can be added and ticked', check: { script } }],
+    acceptance_criteria: [{ text: 'Items can be added and ticked', check: { script } }],
   });
-  expect(await agent.call('os_goal_update', { goal_id, status: 'completed', summary: 'It works.' })).toMatchObject({
+  expect(await agent.call('os_goal_update', { goal_id, status: 'completed' })).toMatchObject({
     status: 'completed',
+    proof: 'verified',
   });
 
   const broken = { ...script, inputs: { url: site.page('<h1>Down for repairs</h1>') } };
@@ -74,6 +75,44 @@ test.for(['javascript', 'python'])(
     expect([PASSWORD, 'b4sic word'].flatMap((word) => box.filesHolding(word))).toEqual([]);
   },
 );
+
+test('points, the wheel, boxes and typing at the focus are done again', async ({ tools, site, bridge }) => {
+  await tools.open(
+    site.page(`<canvas style="display:block" onclick="report('click')" onwheel="report('wheel')"
+      onpointerup="report('up at ' + event.clientX)"></canvas>
+      <label><input type="checkbox" onchange="report(this.checked)"> Agree</label>
+      <label>Name <input oninput="greeting.textContent = 'Hello ' + this.value"></label><p id="greeting"></p>`),
+  );
+  await tools.act(
+    { action: 'tap', x: 40, y: 40 },
+    { action: 'scrollBy', x: 40, y: 40, deltaY: 100 },
+    { action: 'drag', x: 40, y: 40, toX: 90, toY: 40 },
+    { action: 'check', selector: { label: 'Agree' } },
+    { action: 'uncheck', selector: { label: 'Agree' } },
+    { action: 'tap', selector: { label: 'Name' } },
+    { action: 'inputText', value: 'Ada' },
+  );
+  const done = site.reports.splice(0);
+  expect(done).toEqual(expect.arrayContaining(['up at 40', 'wheel', 'up at 90', 'true', 'false']));
+  const { script } = await bridge.call('intent', { operation: 'export' });
+  expect(script.source).toContain('expect("Hello Ada")');
+  expect(await bridge.script(script.source, script)).toMatchObject({ status: 'completed' });
+  expect(site.reports.toSorted()).toEqual(done.toSorted());
+});
+
+test('an export begins at the site that was opened last, and not at the one before', async ({
+  tools,
+  site,
+  bridge,
+}) => {
+  await tools.open('data:text/html,<h1>Elsewhere</h1>');
+  await tools.open({ url: site.page('<h1>Down for repairs</h1>'), emulate: { colorScheme: 'dark' } });
+  const { script } = await bridge.call('intent', { operation: 'export' });
+  expect(script.source).not.toContain('Elsewhere');
+  const url = site.page(`<script>report('dark ' + matchMedia('(prefers-color-scheme: dark)').matches)</script>`);
+  expect(await bridge.script(script.source, { ...script, inputs: { url } })).toMatchObject({ status: 'completed' });
+  expect(site.reports).toEqual(['dark true']);
+});
 
 test('a Script calls the same commands, within its permissions', async ({ site, bridge, box }) => {
   const source = `module.exports = async (ctx) => {

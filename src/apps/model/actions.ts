@@ -189,6 +189,8 @@ export function stepsOf(platform: Platform, provider: string): StepName[] {
   return [...(byProvider[provider] ?? []), 'wait', 'saveBaseline', 'expectScreenshot'];
 }
 
+export const setsCondition = (action: string) => CONDITIONS.some((name) => name === action);
+
 /** A web page is driven from inside. On iOS, even web content is only a part of the screen. */
 export const isPage = (platform: Platform, provider: string) => platform !== 'ios' && provider === 'h5';
 

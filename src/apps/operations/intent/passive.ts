@@ -2,7 +2,7 @@ import type { Deadline } from '../../../core/deadline.ts';
 import type { ErrorCode } from '../../../core/error-codes.ts';
 import { toFailure } from '../../../core/errors.ts';
 import { pick } from '../../../core/json.ts';
-import type { ActionStep } from '../../model/actions.ts';
+import { type ActionStep, setsCondition } from '../../model/actions.ts';
 import { DELIVERY } from '../../model/attempt.ts';
 import type { ActRequest, Observation } from '../../model/provider.ts';
 import { providerOf } from '../../model/target.ts';
@@ -42,9 +42,10 @@ export class PassiveIntent extends RunningIntent {
     const { receipt, observation } = performed;
     const problem = this.#store(() => {
       this.recordReceipt(step, receipt, sent);
-      // What prepares a blank tab shows nothing, and the record begins with the page.
-      if (observation && (this.lastRevision > 0 || observation.page.url !== 'about:blank'))
-        this.saw(screen, observation);
+      // The record begins with the page that is opened, and not with what the tab showed while it was prepared.
+      const prepares = this.lastRevision === 0 && setsCondition(step.action);
+      if (observation && !prepares) this.saw(screen, observation);
+      else if (observation) this.hasConditions = Boolean(observation.page.conditions);
     });
     if (!receipt.ok) return performed;
     const warnings = problem ? [...(receipt.warnings ?? []), problem] : receipt.warnings;
