@@ -1,6 +1,7 @@
 import { expect, onTestFinished } from 'vitest';
 import { refIn } from '../support/app-tools.ts';
 import { needs } from '../support/needs.ts';
+import { DIST } from '../support/sandbox.ts';
 import { Site } from '../support/site.ts';
 import { TODOMVC } from '../support/web.ts';
 import type { Chat } from './support/chat.ts';
@@ -36,6 +37,13 @@ for (const { id, name } of Object.values(PROFILES)) {
     expect(await tap(chat, { text: 'Addd' })).toMatch(/refused: target_not_found.*candidate button/s);
     expect(site.reports).toEqual(['add']);
 
+    // Only these two name the conversation both to the server and to a command.
+    const inShell = id === 'claude' || id === 'codex' ? '1 in the cart' : 'target_required';
+    const command = 'tiller app look --format text';
+    expect((await chat.call('os_run', { command })).output).toContain(inShell);
+    // Codex's sandbox keeps its shell from the runtime.
+    if (id !== 'codex') expect(await chat.shell(`${DIST}/tiller.cjs app look --format text`)).toContain(inShell);
+
     await chat.say('Done');
     expect(await exited).toMatchObject({ code: 0 });
   });
@@ -69,3 +77,21 @@ for (const [id, name, args] of SUBAGENTS) {
     expect(await exited).toMatchObject({ code: 0 });
   });
 }
+
+testIn('claude')("naming a subagent to Tiller doesn't allow its call", async ({ client }) => {
+  await client.setUp();
+  const { chat, exited } = client.headless('Mend the cart', {}, [
+    '-p',
+    'Mend the cart',
+    '--permission-mode',
+    'default',
+  ]);
+  const [[, name, args]] = SUBAGENTS;
+  const helped = chat.use({ name, args: { description: 'Try', prompt: 'Try the shop', ...args } });
+  const helper = client.chat('Try the shop');
+  expect(await tap(helper)).toMatch(/permission/i);
+  await helper.say('I may not.');
+  await helped;
+  await chat.say('Done');
+  expect(await exited).toMatchObject({ code: 0 });
+});
