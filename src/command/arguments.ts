@@ -3,10 +3,11 @@ import { invalidArgument, missingArgument, TillerError } from '../core/errors.ts
 import { valueAt } from '../core/json.ts';
 import { suggest } from '../core/suggest.ts';
 
-/** For an unknown field inside an argument, whose fields a tool's schema may not show. */
+/** For a mistake in an argument that is an object, whose fields a tool's schema may not show. */
 function nameTheFields({ code, inst }: z.core.$ZodRawIssue): string | undefined {
-  if (code !== 'unrecognized_keys' || !inst || !('shape' in inst)) return undefined;
-  return `The fields there are ${Object.keys(Object(inst.shape)).join(', ')}.`;
+  const fields = inst && 'shape' in inst ? Object.keys(Object(inst.shape)).join(', ') : '';
+  if (fields && code === 'invalid_type') return `must be an object, whose fields are ${fields}`;
+  return fields && code === 'unrecognized_keys' ? `The fields there are ${fields}.` : undefined;
 }
 
 /** Checks a command's arguments, and refuses the first bad one by name. */

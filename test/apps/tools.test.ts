@@ -65,9 +65,13 @@ test("a guess from another tool's habits is refused with what to send", async ({
   const guesses = [
     [{ action: 'click', selector: add }, 'Use tap.'],
     [{ action: 'fill', selector: add, value: 'Ada' }, 'Use inputText.'],
+    [{ action: 'scroll', deltaY: 300 }, 'Those that you gave fit scrollBy, drag.'],
+    [{ action: 'drag', x: 1, y: 1 }, 'drag takes selector, x, y, to, toX, toY, deltaX, deltaY'],
     [{ action: 'screenshot' }, 'use app_look'],
     [{ action: 'tap', ref: add }, 'The fields there are action, provider, selector,'],
     [{ action: 'emulate', viewport: { w: 500, h: 400 } }, 'The fields there are width, height.'],
+    [{ action: 'emulate', viewport: '500x400' }, 'must be an object, whose fields are width, height.'],
+    [{ action: 'tap', selector: { text: 'Add', within: 'Shop' } }, 'within: must be an object, whose fields are'],
     [{ action: 'tap', selector: { name: 'Add' } }, 'A selector takes nodeRef, text,'],
     [{ action: 'tap', selector: '#add' }, 'actions.1.selector: a string must be a reference'],
     [{ action: 'wait', timeoutMs: 100 }, 'targetText or urlContains'],
@@ -76,6 +80,8 @@ test("a guess from another tool's habits is refused with what to send", async ({
     expect((await tools.attempt('act', { actions: [tap('Add'), guess] })).text).toContain(advice);
   expect(site.reports).toEqual([]);
   expect(await tools.act({ action: 'tap', selector: `[${add}]` })).toContain('"1 in the cart"');
+  expect((await tools.attempt('look', { within: 'form' })).text).toContain('within: a string must be a reference');
+  expect(await tools.look({ within: `@${add}` })).toContain('button "Add"');
 
   const mistyped = await box.run('app', 'web-click', '--selector', '{Add', '--format', 'text');
   expect(mistyped).toMatchObject({ code: 1, stdout: '', stderr: expect.stringContaining('not valid JSON') });

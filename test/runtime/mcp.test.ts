@@ -95,7 +95,9 @@ test("every tool passes over Gemini CLI's wait_for_previous, and refuses any oth
   }
 });
 
-test("the app tools' arguments are those of their commands, and they name only real actions", async ({ agent }) => {
+test("the app tools' arguments are those of their commands, and they name every action, with real fields", async ({
+  agent,
+}) => {
   const { tools } = await agent.client.listTools();
   for (const command of ['open', 'look', 'act']) {
     const { client_id: _, ...shown } =
@@ -108,6 +110,7 @@ test("the app tools' arguments are those of their commands, and they name only r
     shapes[name] = [...(shapes[name] ?? []), shape];
   const named = [...brief.matchAll(/[:,] (\w+) \{([\w|,]+)/g)].filter(([, name]) => name !== 'or');
   expect(named.length).toBeGreaterThan(15);
+  expect(brief.split(/\W+/)).toEqual(expect.arrayContaining(Object.keys(shapes)));
   for (const [, name = '', fields = ''] of named)
     expect(shapes[name]?.flatMap(Object.keys), name).toEqual(expect.arrayContaining(fields.split(/[|,]/)));
 });

@@ -60,7 +60,8 @@ async function noTarget({ browsers, currentTargets, current, deadline }: Context
   const choices = (await Promise.all(tabs)).flat().slice(-MAX_CHOICES);
   const how = field === 'target' ? 'as target' : 'by sessionId and targetId';
   const message = `You have no current target, and nothing was done. Open an app with app_open (the command open)${choices.length > 0 ? `, or name one of the choices ${how}` : ''}.`;
-  const others = free.length < browsers.live.length ? ' Browsers that other agents use are left out.' : '';
+  const others =
+    free.length < browsers.live.length ? ' Browsers that other agents use are left out: web-sessions has all.' : '';
   throw new TillerError('target_required', message + others, { field, choices });
 }
 

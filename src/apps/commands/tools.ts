@@ -55,17 +55,17 @@ const look = viewOf(
     offset: z.int().optional(),
     screenshot: flag,
     fullPage: flag,
-    target: text.describe('Switch to a tab or browser that a reply named.'),
+    target: text.describe('A tab or browser to switch to.'),
   },
 );
 
 const ACTIONS_IN_BRIEF = [
   'As [{"action":"inputText","selector":"b3","value":"Ada"},{"action":"tap","selector":{"text":"Save"}}].',
   'selector: a reference, or {text,textContains,role,label,placeholder,testId,css,within:{text:"its row"}} matching one element.',
-  'With selector: tap {clickCount,button}, inputText {value}, select {value}, check, uncheck, hover, scroll, drag {to|deltaX,deltaY}, upload {files}, download {outFile}.',
+  'With selector: tap {clickCount,button}, inputText {value}, select {value}, check, uncheck, hover, scroll (into view), drag {to|toX,toY|deltaX,deltaY}, upload {files}, download {outFile}.',
   'tap, hover, drag and scrollBy also take x,y. inputText with no selector types at the focus.',
-  'Others: pressKey {key:"Control+a"}, scrollBy {deltaY} (wheel), wait {targetText|selector|urlContains,state:"gone"}, dialog {accept,value}, navigate {url}, back, reload, evaluate {script}, emulate {viewport,offline}, mock {url,status,json}, block {url}, printPdf {outFile}, saveBaseline {outFile}, expectScreenshot {baseline}, close.',
-  'Phones: longPress, swipe {deltaX,deltaY}, hideKeyboard, keyevent {keyCode}.',
+  'Others: pressKey {key:"Control+a"}, scrollBy {deltaY} (wheel), wait {targetText|selector|urlContains,state:"gone"}, dialog {accept,value}, navigate {url}, back, forward, reload, evaluate {script}, emulate {viewport,device,offline}, mock {url,status,json}, block {url}, unmock, authenticate, printPdf {outFile}, saveBaseline {outFile}, expectScreenshot {baseline}, close.',
+  'Phones: longPress, swipe {deltaX,deltaY}, hideKeyboard, keyevent {keyCode}, setOrientation.',
   'More: capabilities {action}.',
 ];
 
@@ -85,7 +85,7 @@ const capabilities = declare({
   tool: {
     name: 'capabilities',
     family: 'app',
-    brief: "List the app commands that run takes, or give the contract of a command, or of one of app_act's actions.",
+    brief: 'List the app commands that run takes, or give the contract of a command or an action.',
   },
   summary: "List the app commands that run takes, or give one command's contract.",
   details: 'Narrow it: {"command":"intent","operation":"start"}. For the arguments of an action: {"action":"mock"}.',

@@ -65,9 +65,9 @@ export const selector: z.ZodType<Selector> = z
   .transform(canonical)
   .meta({ id: 'selector', description: 'Must match exactly one element. Every key that is given must hold.' });
 
-/** Where an element is named, a string stands for its reference, with or without the outline's brackets. */
+/** Where an element is named, a string stands for its reference, bare, in the outline's brackets or after `@`. */
 export function referenceIn(given: string, field: string): Selector {
-  const nodeRef = /^\[?([a-z]+\d+)\]?$/.exec(given)?.[1];
+  const nodeRef = /^[[@]?([a-z]+\d+)\]?$/.exec(given)?.[1];
   if (nodeRef) return { nodeRef };
   throw invalidArgument(field, 'a string must be a reference, such as b3. Otherwise give {text}, {label} or {css}.');
 }

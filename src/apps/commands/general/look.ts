@@ -6,7 +6,7 @@ import { isRecord } from '../../../core/json.ts';
 import { PROVIDERS, providersOf } from '../../model/actions.ts';
 import type { PictureRequest } from '../../model/pictures.ts';
 import { isScreenQuery } from '../../model/provider.ts';
-import { NARROWING, selector } from '../../model/selector-schema.ts';
+import { NARROWING, referenceIn, selector } from '../../model/selector-schema.ts';
 import { DEVICE_READ_MS, type TargetHandle } from '../../targets/target-handle.ts';
 import { handleOf } from '../../targets/targets.ts';
 import { chooseTarget, targetChoice } from '../default-target.ts';
@@ -58,7 +58,7 @@ export const look = define({
       if (fullPage && !isWeb) throw invalidArgument('fullPage', 'a phone has only its screen.');
       const target = provider && !isWeb ? { ...chosen, provider } : chosen;
       const screen = handleOf(context, target, clientOf(context));
-      const within = typeof part === 'string' ? { nodeRef: part } : part;
+      const within = typeof part === 'string' ? referenceIn(part, 'within') : part;
       const query = { find, offset, within };
       const result = await lookAt(screen, { ...query, changes: isScreenQuery(query) }, context);
       if (context.current) context.current.target = target;

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { parseArguments } from '../../../command/arguments.ts';
-import { invalidArgument, missingArgument, TillerError } from '../../../core/errors.ts';
+import { hasCode, invalidArgument, missingArgument, TillerError } from '../../../core/errors.ts';
 import type { JsonObject } from '../../../core/json.ts';
-import { actionHint } from '../../model/action-hints.ts';
+import { actionHint, fieldsHint, strayFieldHint } from '../../model/action-hints.ts';
 import { type ActionStep, isPage, type Platform, type StepName, stepSchema, stepsOf } from '../../model/actions.ts';
 import { referenceIn } from '../../model/selector-schema.ts';
 import { isCharacter } from '../../model/text.ts';
@@ -92,8 +92,17 @@ export function parseStep(action: z.output<typeof looseAction>, context: StepCon
     const message = `${where} has no action ${action.action.slice(0, 60)}.${actionHint(action.action, offered)}`;
     throw new TillerError('unsupported_action', message, { field: `${field}.action` });
   }
-  const schema = z.object({ [field]: stepSchema(name, isPage(platform, provider)) });
-  const { provider: _, ...step } = parseArguments(schema, { [field]: withReferences(action, field) })[field] ?? action;
-  // The schema was chosen by the action's own name, which the compiler can't follow.
-  return prepareStep(step as ActionStep, cwd, `${field}.`);
+  const onPage = isPage(platform, provider);
+  const schema = z.object({ [field]: stepSchema(name, onPage) });
+  try {
+    const parsed = parseArguments(schema, { [field]: withReferences(action, field) });
+    const { provider: _, ...step } = parsed[field] ?? action;
+    // The schema was chosen by the action's own name, which the compiler can't follow.
+    return prepareStep(step as ActionStep, cwd, `${field}.`);
+  } catch (error) {
+    if (!hasCode(error, 'missing_argument', 'unsupported_argument')) throw error;
+    const hint =
+      error.code === 'missing_argument' ? fieldsHint(name, onPage) : strayFieldHint(action, name, offered, onPage);
+    throw error.with({}, error.message + hint);
+  }
 }
