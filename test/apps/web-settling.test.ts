@@ -61,6 +61,30 @@ describe('an action waits for', () => {
     }
   });
 
+  test(
+    'an app that fetches one script after another for longer than an action gets',
+    RELEASE,
+    async ({ visit, site }) => {
+      site.route('/part.js', (_, response) =>
+        setTimeout(() => response.writeHead(200, { 'content-type': 'text/javascript' }).end(), 900),
+      );
+      const page = await visit('');
+      const start = "(async () => { for (let n = 0; n < 5; n++) await import('/part.js?' + n); done(); })()";
+      const url = site.page(pageWith('', `<script>${start}</script>`));
+      const { settled, summary } = await page.call('web-navigate', { url });
+      expect([settled, textsOf(summary).at(-1)]).toEqual([true, 'after']);
+    },
+  );
+
+  test('an app that shows nothing until its slow settings have come', RELEASE, async ({ visit, site }) => {
+    site.route('/settings', (_, response) => setTimeout(() => response.end('after'), 4000));
+    const page = await visit('');
+    const start = "fetch('/settings').then(async (response) => out.textContent = await response.text())";
+    const url = site.page(`<p id="out"></p><script>${start}</script>`);
+    const { settled, summary } = await page.call('web-navigate', { url });
+    expect([settled, ...textsOf(summary)]).toEqual([true, 'after']);
+  });
+
   test('a short timer of a load, and of a route that it goes back to', async ({ visit }) => {
     const page = await visit(`<a href="#next">Next</a><p id="out"></p><script>
       (onhashchange = () => setTimeout(() => out.textContent = location.hash || 'home', 300))();</script>`);

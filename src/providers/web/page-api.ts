@@ -116,6 +116,8 @@ export interface PageApi extends ChoiceApi, InputApi, PictureApi {
   activity(maxMs: number): Promise<Activity>;
   /** Resolves true if something was moving, once it has stopped. */
   stillness(maxMs: number): Promise<boolean>;
+  /** It has no words and no fields, as an app has before it starts. */
+  isBlank(): boolean;
   storage(): { area: string; key: string; value: string }[];
   store(areas: string[], key?: string, value?: string): void;
 }

@@ -1,4 +1,5 @@
 import { shorten } from '../../apps/model/text.ts';
+import { now } from '../../core/deadline.ts';
 import { hasCode } from '../../core/errors.ts';
 import { type Document, DocumentGone } from './document.ts';
 import type { Activity } from './page-api.ts';
@@ -6,6 +7,9 @@ import type { TabCall } from './tab-call.ts';
 
 /** How long an action's effects are waited for. A new page's arrival is waited for as long as the call allows. */
 const SETTLE_MS = 3000;
+
+/** How long an app that has yet to start is waited for, in all. */
+const STARTING_MS = 12_000;
 
 /** A page that changes in every frame, as a clock or a chart does, is not going to stop. */
 const RESTLESS_FRAMES = 5;
@@ -18,6 +22,7 @@ export async function settle(call: TabCall, acted: Document | undefined) {
   const { tab } = call;
   const isBusy = () => tab.parsing || tab.network.awaited().length > 0;
   let limit = call.within(SETTLE_MS);
+  const starting = call.within(STARTING_MS);
   let pending: string | undefined;
   try {
     for (let frames = 0; frames < RESTLESS_FRAMES; ) {
@@ -27,11 +32,12 @@ export async function settle(call: TabCall, acted: Document | undefined) {
         limit = call.within(SETTLE_MS);
       }
       await limit.until(() => !isBusy() || tab.navigating || tab.isInterrupted);
+      if (limit.deadline.expired) limit = starting.within(await timeToStart(starting));
       if (limit.deadline.expired || tab.isInterrupted) {
         const [request] = tab.network.awaited();
         return request ? `The request for ${shorten(request, 120)} has not ended.` : 'The page is still busy.';
       }
-      if (tab.navigating) continue;
+      if (tab.navigating || isBusy()) continue;
       const documents = await nextFrame(limit, acted);
       pending = documents.find((document) => document.pending)?.pending;
       const isSomewhere = (state: Activity['state']) => documents.some((document) => document.state === state);
@@ -46,6 +52,17 @@ export async function settle(call: TabCall, acted: Document | undefined) {
   } finally {
     tab.network.rest();
   }
+}
+
+/** More time for an app that is still fetching its own code, or that has been loaded and shows nothing yet. */
+async function timeToStart(call: TabCall): Promise<number> {
+  const { network, frameId, isInterrupted } = call.tab;
+  if (call.deadline.expired || isInterrupted) return 0;
+  const leftMs = (network.scriptAtMs.get(frameId) ?? Number.NEGATIVE_INFINITY) + SETTLE_MS - now();
+  if (leftMs > 0 || !network.hasLoaded) return Math.max(0, leftMs);
+  const asking = call.within(SETTLE_MS);
+  const isBlank = asking.top().then((top) => asking.ask(top, 'isBlank'));
+  return (await isBlank.catch(() => false)) ? SETTLE_MS : 0;
 }
 
 /** Waits for the next frame, and says what goes on in the page, and in the frame that was acted in. */

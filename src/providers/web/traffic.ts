@@ -2,7 +2,7 @@ import type { Protocol } from 'devtools-protocol';
 import type { ActionClock } from '../../apps/model/capture-log.ts';
 import { shorten } from '../../apps/model/text.ts';
 import type { CdpSession } from '../../browser/cdp.ts';
-import type { Deadline } from '../../core/deadline.ts';
+import { type Deadline, now } from '../../core/deadline.ts';
 import {
   type HttpExchange,
   MAX_BODY_BYTES,
@@ -52,6 +52,8 @@ interface OpenRequest extends PendingRequest {
 export class Traffic extends NetworkLog<OpenRequest> {
   /** The status code of the last page that each frame was sent. */
   readonly statusOf = new Map<string, number>();
+  /** When the latest of its own scripts reached each frame, by the steady clock. */
+  readonly scriptAtMs = new Map<string, number>();
   readonly failures = new ProblemTally();
   readonly #polls = new Polls();
   /** The documents that the latest action to load any has loaded. */
@@ -88,6 +90,11 @@ export class Traffic extends NetworkLog<OpenRequest> {
     return [...this.pending.values()]
       .filter(({ stamp, idle, isBackground }) => stamp.action >= action && !idle && !isBackground)
       .map(({ exchange }) => exchange.url);
+  }
+
+  /** Whether the latest action has loaded a document. */
+  get hasLoaded(): boolean {
+    return this.#loaded.action === this.clock.now().action;
   }
 
   /** The latest action is over. */
@@ -162,6 +169,7 @@ export class Traffic extends NetworkLog<OpenRequest> {
     this.#mark(id, open);
     if (status >= 400) this.#fail(open, String(status));
     if (open.exchange.type === 'Document' && open.frameId) this.statusOf.set(open.frameId, status);
+    if (open.exchange.type === 'Script' && open.frameId && pathOf(open)) this.scriptAtMs.set(open.frameId, now());
     const length = responseHeaders['content-encoding'] ? undefined : responseHeaders['content-length'];
     open.expectedBytes = status === 204 ? 0 : length === undefined ? undefined : Number(length);
     this.#receive(id, 0);
@@ -172,11 +180,11 @@ export class Traffic extends NetworkLog<OpenRequest> {
     Object.assign(exchange, this.takeMark(id, exchange.url));
   }
 
-  #fail({ exchange: { method, url, type, mocked, blocked }, documentURL }: OpenRequest, cause: string): void {
+  #fail(open: OpenRequest, cause: string): void {
+    const { method, url, type, mocked, blocked } = open.exchange;
     // A preflight that fails takes its request with it.
     if (type === 'Preflight' || (type === 'Other' && ICON.test(url))) return;
-    const origin = /^https?:\/\/[^/]+/.exec(documentURL)?.[0];
-    const address = origin && type !== 'Document' && url.startsWith(`${origin}/`) ? url.slice(origin.length) : url;
+    const address = (type !== 'Document' && pathOf(open)) || url;
     const outcome = blocked ? 'blocked by your rule' : mocked ? `${cause} (mocked)` : cause;
     this.failures.add(`${method} ${shorten(address, FAILED_URL_LENGTH)} ${outcome}`);
   }
@@ -210,6 +218,12 @@ export class Traffic extends NetworkLog<OpenRequest> {
     });
     this.onChange();
   }
+}
+
+/** Undefined for a request that leaves its document's origin. */
+function pathOf({ exchange: { url }, documentURL }: OpenRequest): string | undefined {
+  const origin = /^https?:\/\/[^/]+/.exec(documentURL)?.[0];
+  return origin && url.startsWith(`${origin}/`) ? url.slice(origin.length) : undefined;
 }
 
 async function bodyOf(requestId: string, open: OpenRequest, session: CdpSession | undefined) {

@@ -8,10 +8,14 @@ import type { TabAction } from '../tab-action.ts';
 const PROMPT_ADVICE =
   'If the server wants HTTP authentication, an unseen prompt holds the request and blocks input: use the action authenticate, and reload.';
 
+/** A request that has waited less than this is only slow. */
+const SILENT_MS = 2000;
+
 /** The addresses of the requests that nobody has answered, and that may be at a prompt. */
-function unanswered({ network, conditions }: BrowserTab): string[] {
+function unanswered({ network, conditions }: BrowserTab, forMs = 0): string[] {
   const silent = [...network.pending.values()].filter(({ exchange }) => exchange.statusCode === undefined);
-  return silent.filter(({ stamp }) => stamp.atMs <= conditions.interceptsSinceMs).map(({ exchange }) => exchange.url);
+  const sentBy = Math.min(conditions.interceptsSinceMs, Date.now() - forMs);
+  return silent.filter(({ stamp }) => stamp.atMs <= sentBy).map(({ exchange }) => exchange.url);
 }
 
 /** Says which server has asked for credentials since the last action. */
@@ -24,7 +28,7 @@ export function reportChallenge(call: TabAction): void {
 /** What to add to the warning of an action that did not settle. A challenge after this one will be heard of. */
 export function adviceOnSilence(tab: BrowserTab): string {
   const awaited = tab.network.awaited();
-  if (tab.navigating || !unanswered(tab).some((url) => awaited.includes(url))) return '';
+  if (tab.navigating || !unanswered(tab, SILENT_MS).some((url) => awaited.includes(url))) return '';
   tab.conditions.expectChallenges();
   return ` ${PROMPT_ADVICE}`;
 }

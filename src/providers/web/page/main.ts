@@ -10,7 +10,7 @@ import { topPlacement } from './geometry.ts';
 import { arm, clicked, disarm, installGuard, landed } from './guard.ts';
 import { explainMiss, find, held } from './hold.ts';
 import { inputApi } from './input.ts';
-import { activity, begin, end, stillness } from './motion.ts';
+import { activity, begin, end, isBlank, stillness } from './motion.ts';
 import { coverPasswords, isInPassword, keepPasswordsCovered, reportPasswords, uncoverPasswords } from './passwords.ts';
 import { pictureApi } from './picture.ts';
 import { read } from './read.ts';
@@ -39,7 +39,7 @@ function readScreen(options: ScreenOptions = {}): DomScreen {
 const areaOf = (name: string) => (name === 'local' ? localStorage : sessionStorage);
 
 const api: PageApi = {
-  ...{ aim, isHovered, arm, landed, clicked, disarm, begin, activity, stillness },
+  ...{ aim, isHovered, arm, landed, clicked, disarm, begin, activity, stillness, isBlank },
   ...{ choose, chosen, takesFiles },
   ...inputApi(readScreen),
   ...{ reportPasswords, coverPasswords, uncoverPasswords, keepPasswordsCovered, isInPassword },

@@ -3,6 +3,7 @@
 import type { Activity } from '../page-api.ts';
 import { animations, finite, hasContent, isDecoration } from './animations.ts';
 import { closest } from './dom.ts';
+import { textInside } from './facts.ts';
 import { delay, nextFrame } from './ticks.ts';
 import { type PendingTimer, TIMER_EVENTS } from './timer-events.ts';
 
@@ -180,3 +181,6 @@ export async function stillness(maxMs: number): Promise<boolean> {
   await nextFrame();
   return running.length > 0;
 }
+
+export const isBlank = () =>
+  !document.body || (textInside(document.body) === '' && !document.querySelector('input, button, canvas, iframe'));
