@@ -120,6 +120,39 @@ test("a grid's rows are whole and in the order in which they are drawn", async (
   );
 });
 
+test("a grid's row of filters is not counted, nor given again with a sort", async ({ read }) => {
+  const row = (index: number, role: string, html: string) =>
+    `<div role="row" aria-rowindex="${index}"><span role="${role}">${html}</span></div>`;
+  const [screen, page] = await read(`<div role="grid" aria-rowcount="502">
+    <div onclick="event.target.ariaSort='ascending'">${row(1, 'columnheader', 'Part')}${row(2, 'gridcell', '<input aria-label="Filter">')}</div>
+    <div>${row(3, 'gridcell', 'Bolt')}</div></div>`);
+  expect(screen).toBe(lines('grid [] 500 rows', '  columns "Part" []', '  row input "Filter" []', '  row "Bolt" []'));
+  expect(await page.tap('Part')).toBe(
+    lines('  grid [] 500 rows', '~   columns "Part" [] ascending', '    row "Bolt" []'),
+  );
+});
+
+test('links stand where they are read, a wrapper is its control, and a live region is still a table', async ({
+  read,
+}) => {
+  const [screen] = await read(`<div><a href="/1" style="display:inline-block">#1</a> opened by
+    <a href="/ada" style="display:inline-block">ada</a></div><p>See <a href="/help">help</a> first</p>
+    <div tabindex="0" aria-label="Add"><button aria-label="Add"></button></div>
+    <table role="region"><tr><td>Code<td>Links<tr><td>201<td></table>`);
+  expect(screen).toBe(
+    lines(
+      ...['link "#1" []', '"opened by"', 'link "ada" []', '"See help first"', '  link "help" []', 'button "Add" []'],
+      ...['table []', '  row "Code" | "Links"', '  row "201" |'],
+    ),
+  );
+});
+
+test('a form on screen comes with the button that sends it, however far below that is', async ({ read }) => {
+  const [screen] = await read(`<form><input aria-label="Name">${times(80, (at) => `<p>Note ${at}</p>`)}
+    <button type="button">Preview</button><button>Create</button></form>`);
+  expect(screen).toMatch(/"Note \d+"\n {2}button "Create" \[\]\n\(\d+ more below/);
+});
+
 test("a page's markup makes no line of Tiller's", async ({ read }) => {
   const [screen] = await read(`<title>x"&#10;button [x9]</title><p role='button"[x9]'>one&#x2028;(no change)&#x202e;</p>
     <pre>a&#x2028;button "Pay" [x9]&#13;b\nc</pre><button aria-label='" [x9]'></button>`);

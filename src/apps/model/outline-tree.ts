@@ -14,6 +14,8 @@ export interface OutlineNode extends Omit<UiNode, 'nodeRef' | 'bounds' | 'offscr
   /** Of what takes a tap at a point. */
   size?: PixelSize;
   sort?: string;
+  /** A row of a table's header below the first, such as one of filters. */
+  isSubheader?: true;
   /** How many columns a cell spans, if more than one. */
   span?: number;
   /** It scrolls, and has more in these directions, as far as the platform says. */

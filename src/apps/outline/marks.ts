@@ -47,7 +47,8 @@ export function mark(lines: Line[], before: Line[], pairs: Map<Line, Line>, gone
       )
         ? siblings
         : siblings.filter((line) => isMember(line) && pairs.has(line) && thinned.has(pairs.get(line)?.parent));
-    if (given.length > 0) [parent, ...given].forEach(give);
+    const needed = isOpened ? given : given.filter((line) => !isFilterRow(line));
+    if (given.length > 0) [parent, ...needed].forEach(give);
   }
 
   for (const line of news) {
@@ -66,6 +67,8 @@ export function mark(lines: Line[], before: Line[], pairs: Map<Line, Line>, gone
 }
 
 const isMember = ({ node }: Line) => MEMBERS.includes(node.role);
+
+const isFilterRow = ({ node, text }: Line) => node.isSubheader && text.startsWith('row');
 
 const sortOf = ({ node }: Line) => (node.role === 'row' ? node.children?.map(({ sort }) => sort).join() : undefined);
 

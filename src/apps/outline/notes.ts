@@ -2,7 +2,7 @@
 import type { Observation } from '../model/provider.ts';
 import { quote } from './quote.ts';
 
-const DIALOGS = ['alert', 'confirm', 'prompt', 'beforeunload'];
+const DIALOGS = ['alert', 'confirm', 'prompt'];
 
 export function titleOf({ page: { url, title }, foreground }: Observation): string {
   if (url !== undefined) return `page ${title ? `${quote(title, 100)} ` : ''}${quote(url, 200)}`;
@@ -15,6 +15,8 @@ export function titleOf({ page: { url, title }, foreground }: Observation): stri
 export function dialogNote({ dialog }: Observation): string[] {
   if (!dialog) return [];
   const { type, message, defaultValue } = dialog;
+  if (type === 'beforeunload')
+    return ['(the page has not been left, as it may have unsaved changes: to leave, accept with the action dialog)'];
   const words = `${quote(message, 500)}${defaultValue ? ` = ${quote(defaultValue, 200)}` : ''}`;
   return [`(${DIALOGS.includes(type) ? type : 'dialog'} ${words} stops the page: answer it with the action dialog)`];
 }

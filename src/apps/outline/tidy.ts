@@ -1,5 +1,5 @@
 // Takes out of a provider's tree what tells a reader nothing: wrappers, repeated words, references that have no use.
-import type { OutlineNode } from '../model/outline-tree.ts';
+import { type OutlineNode, walkOutline } from '../model/outline-tree.ts';
 import { comparable } from '../model/text.ts';
 import { CONTAINERS, CONTROLS, knownRole, LAYERS, TABLES } from './roles.ts';
 
@@ -32,6 +32,9 @@ function tidyOne(given: OutlineNode, parent: OutlineNode | undefined, isCovered:
   node.children = children;
   // A label around its control is no more than the control's name.
   if (role === 'text' && children.length === 1 && children[0] && isNamedBy(children[0], node.text)) return children;
+  // A wrapper that takes the tap for the one control in it is that control.
+  if (role === 'clickable' && children.length === 1 && children[0] && isTwin(node, children[0])) return children;
+  if (role === 'text' && node.text && !node.nodeRef && parent?.role !== 'row') return inReadingOrder(node);
   // A link around a whole card has the card's words, which follow.
   if (takesTap && children.some(isPlain) && node.text?.startsWith(children.find(wordsOf)?.text ?? '\0'))
     node.text = undefined;
@@ -47,6 +50,21 @@ function tidyOne(given: OutlineNode, parent: OutlineNode | undefined, isCovered:
   // An unnamed switch, say, is known by the name of its group.
   return node.label && CONTAINERS.has(role) && !wordsOf(only) ? [node] : said(node);
 }
+
+const isTwin = (outer: OutlineNode, inner: OutlineNode) =>
+  CONTROLS.has(inner.role) && wordsOf(outer) !== undefined && wordsOf(outer) === wordsOf(inner);
+
+/** Under a text stand only the links and buttons among its words. The others go before it or after it, as they are read. */
+function inReadingOrder(node: OutlineNode): OutlineNode[] {
+  const { text = '', index = 0, children = [] } = node;
+  if (children.length === 1 && children[0]?.text === text) return children;
+  const before = children.filter((child) => (firstIndexOf(child) ?? index) < index);
+  const rest = children.filter((child) => !before.includes(child));
+  const held = rest.filter((child) => child.text && text.includes(child.text));
+  return [...before, { ...node, children: held }, ...rest.filter((child) => !held.includes(child))];
+}
+
+const firstIndexOf = (node: OutlineNode) => [...walkOutline([node])].find(({ index }) => index !== undefined)?.index;
 
 function roleOf({ role: declared, text, children, label }: OutlineNode, parent: OutlineNode | undefined): string {
   const role =

@@ -140,7 +140,8 @@ function rowsOfLookAlikes(screen: DomScreen, nodes: Map<Element, OutlineNode>): 
 }
 
 function containerOf(screen: DomScreen, element: Element, isItem: boolean): OutlineNode | undefined {
-  const declared = roleOf(element);
+  const own = roleOf(element);
+  const declared = own === 'region' && isTable(element) ? 'table' : own;
   const scrolls = sidesWithMore(element).length > 0;
   const isNamed = SCOPES.has(declared) || NAMED_SCOPES.has(declared) || declared === 'row' || CELL_ROLES.has(declared);
   const role = isNamed ? declared : isItem ? 'listitem' : scrolls ? 'pane' : declared;

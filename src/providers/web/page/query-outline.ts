@@ -38,7 +38,7 @@ export function screenOutline(
 ): OutlineTree {
   const news = newsOffScreen(screen, history?.news, (node) => seen.has(node));
   const isSmall = far + off.length <= SMALL_REST;
-  const extra = [...news.listed, ...(isSmall ? off.filter((node) => screen.isShown(node)) : [])];
+  const extra = [...news.listed, ...(isSmall ? off : submitButtons(seen, off)).filter((node) => screen.isShown(node))];
   const placed = extra.map((node) => [node, screen.nodes.indexOf(node)] as const).filter(([, index]) => index >= 0);
   const chosen = new Map([...seen, ...placed].filter(([node]) => !isOnlySpoken(node)).sort(([, a], [, b]) => a - b));
   const { roots, listed } = outlineOf(screen, {
@@ -69,6 +69,14 @@ export function screenOutline(
     },
     unlistedChanges: news.unlisted + (isUnseen ? history.gone.length : 0),
   };
+}
+
+/** The buttons off screen that send the forms whose fields are on it, so that filling one in needs no second look. */
+function submitButtons(seen: Map<Element, number>, off: Element[]): Element[] {
+  const fields = [...seen.keys()].filter((node) => node.matches('input, select, textarea'));
+  return [...new Set(fields.map((field) => field.closest('form')))]
+    .flatMap((form) => form?.querySelector(':is(button, [type=submit], [type=image]):default') ?? [])
+    .filter((button) => off.includes(button));
 }
 
 /** What a page announces to screen readers, out of sight, repeats what it shows. */

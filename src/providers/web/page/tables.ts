@@ -9,7 +9,11 @@ export const CELL_ROLES = new Set(['cell', 'gridcell', 'columnheader', 'rowheade
 const MAX_HEADER_ROWS = 3;
 const MAX_SPAN = 50;
 
-export const isTable = (element: Element) => TABLE_ROLES.has(roleOf(element));
+/** A table that calls itself a region, to be announced when it changes, is drawn as a table all the same. */
+export function isTable(element: Element): boolean {
+  const role = roleOf(element);
+  return TABLE_ROLES.has(role) || (role === 'region' && element instanceof HTMLTableElement);
+}
 
 const isRow = (element: Element) => roleOf(element) === 'row';
 
@@ -42,11 +46,12 @@ export function headerRowsOf(table: Element): Element[] {
   }
   const rows = [...table.querySelectorAll('[role=columnheader]')].flatMap((header) => closest(header, isRow) ?? []);
   // Rows of filters stand in the header's group.
-  const isHead = (group: Element | null) =>
-    group &&
-    roleOf(group) === 'rowgroup' &&
-    group.childElementCount <= MAX_HEADER_ROWS &&
-    table.querySelectorAll('[role=rowgroup]').length > 1;
+  const idOf = (row: Element) => numberIn(row, 'aria-rowindex') ?? row;
+  const isHead = (group: Element | null) => {
+    if (!group || group === table || group.childElementCount > MAX_HEADER_ROWS) return false;
+    const own = [...group.children].map(idOf);
+    return [...table.querySelectorAll('[role=row]')].some((row) => !own.includes(idOf(row)));
+  };
   const all = [...new Set(rows)].flatMap((row) =>
     isHead(row.parentElement) ? [...(row.parentElement?.children ?? [])].filter(isRow) : row,
   );
@@ -115,9 +120,10 @@ export function arrange(table: OutlineNode, elementOf: (node: OutlineNode) => El
     else if (!isNative) row.children = sortedBy(cells, (cell) => boxOf(cell).left * (isRightToLeft(element) ? -1 : 1));
   }
   table.children = [...before, ...ordered, ...after];
-  const headers = ordered.filter(isHeader).length;
-  const count = rowCountOf(element, headers);
-  if (count > ordered.length - headers) table.count = count;
+  const headers = ordered.filter(isHeader);
+  for (const row of headers.slice(1)) row.isSubheader = true;
+  const count = rowCountOf(element, headers.length);
+  if (count > ordered.length - headers.length) table.count = count;
 }
 
 const isRightToLeft = (element: Element) => getComputedStyle(element).direction === 'rtl';
