@@ -139,6 +139,7 @@ export class MailboxClient {
     return new Promise<string | undefined>((resolve, reject) => {
       this.#waiting.set(number, { runtime, path, heardAt: now(), onProgress, resolve, reject });
       this.#checker ??= setInterval(() => this.#check(), CHECK_EVERY_MS);
+      this.#checker.ref();
     }).finally(() => signal?.removeEventListener('abort', onAbort));
   }
 
@@ -241,6 +242,11 @@ export class MailboxClient {
 
   /** Finds the replies that the watch missed, and gives up on a runtime that has died or hangs. */
   #check(): void {
+    if (this.#waiting.size === 0) {
+      clearInterval(this.#checker);
+      this.#checker = undefined;
+      return;
+    }
     const runtimes = new Set([...this.#waiting.values()].map(({ runtime }) => runtime));
     const dead = [...runtimes].filter((runtime) => !isRunning(this.config, runtime));
     this.#collect();
@@ -272,10 +278,8 @@ export class MailboxClient {
   #take(number: number): Waiting | undefined {
     const waiting = this.#waiting.get(number);
     this.#waiting.delete(number);
-    if (this.#waiting.size === 0) {
-      clearInterval(this.#checker);
-      this.#checker = undefined;
-    }
+    // It runs on until its next turn, since the next call often comes sooner.
+    if (this.#waiting.size === 0) this.#checker?.unref();
     return waiting;
   }
 

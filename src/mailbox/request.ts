@@ -19,7 +19,7 @@ const WRITING_GRACE_MS = 1000;
 /** Most requests carry some dozens of variables, which `z.record` would check and copy one by one. */
 const isEnvironment = (value: unknown) => isRecord(value) && Object.values(value).every((it) => typeof it === 'string');
 
-const requestSchema = z.strictObject({
+const requestFields = z.strictObject({
   command: z.string(),
   args: z.record(z.string(), z.unknown()).optional(),
   /** Ask for the reply as a person reads it. */
@@ -43,7 +43,9 @@ const requestSchema = z.strictObject({
   process: z.strictObject({ pid: z.int().positive(), started: z.string() }).optional(),
 });
 
-export type Request = z.output<typeof requestSchema>;
+const requestSchema = z.compile(requestFields);
+
+export type Request = z.output<typeof requestFields>;
 
 /** The request in a file, the reason to refuse it, or `unfinished` while it may still be being written. */
 export function readRequest(path: string): Request | TillerError | 'unfinished' {

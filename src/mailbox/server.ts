@@ -126,6 +126,8 @@ export class MailboxServer {
   /** A listing has no order, and can even miss a file that was renamed in before one that it shows. */
   #takeInOrder(file: string): void {
     const name = parseRequestFile(file);
+    // Taking a request removes its file, which the watch reports too.
+    if (name && this.#running.has(file)) return;
     const files = [file];
     for (let number = (name?.number ?? 0) - 1; name && number > 0; number--) {
       const earlier = requestFile(name.sender, number);

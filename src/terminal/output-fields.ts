@@ -56,7 +56,7 @@ export async function outputFields(reader: Reader, caller: Caller, request: Outp
   const isSummary = request.maxBytes === undefined && (hasFailed || isLong);
   const tailRoom = isSummary ? (failures?.isEmpty ? TAIL_BYTES : SUMMARY.tail) : caller.replyBytes && TAIL_ROOM;
   const tail = shrinkToFit(tailRoom, TAIL_BYTES, (length) => foldedTail(runs, length));
-  const beside = { match: escapedSize(fields.match), tail: escapedSize(tail.text) };
+  const beside = { match: fields.match ? escapedSize(fields.match) : 0, tail: escapedSize(tail.text) };
   const layout = isSummary ? summaryLayout(reader, request, beside) : pageLayout(reader, caller, request, page, beside);
   return { ...fields, ...cutFields(reader, range, layout, failures, tail.lines), tail: tail.text };
 }

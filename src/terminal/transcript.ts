@@ -55,16 +55,15 @@ export class Transcript {
 
   append(bytes: Buffer): void {
     this.log.append(bytes);
-    this.#flushTimer ??= setTimeout(() => this.flush(), FLUSH_AFTER_MS).unref();
+    this.#flushAfter(FLUSH_AFTER_MS);
     if (this.log.failure) this.#updateStall();
     this.#grew.fire();
   }
 
   /** Called before output is handed to anyone, so whatever was read is still there after a crash. */
   flush(): void {
-    clearTimeout(this.#flushTimer);
     this.log.flush();
-    this.#flushTimer = this.log.failure ? setTimeout(() => this.flush(), RETRY_AFTER_MS).unref() : undefined;
+    if (this.log.failure) this.#flushAfter(RETRY_AFTER_MS);
     if (this.record.exit) {
       this.log.close();
       this.history.keepOnlyLatest();
@@ -95,6 +94,14 @@ export class Transcript {
   saveCommand(command: CommandRecord): void {
     this.flush();
     this.history.save(command);
+  }
+
+  /** A timer that is running is left to run, because a short command flushes several times. */
+  #flushAfter(ms: number): void {
+    this.#flushTimer ??= setTimeout(() => {
+      this.#flushTimer = undefined;
+      this.flush();
+    }, ms).unref();
   }
 
   #updateStall(): void {
