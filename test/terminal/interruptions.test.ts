@@ -86,6 +86,12 @@ for (const [rows, tags] of tiers(2, [
       expect((await session.settle(resumed)).exit_code).toBeGreaterThan(128);
     });
 
+    test('the shell lives on with any number of stopped jobs', async () => {
+      // Bash's job table grows by eight slots.
+      for (let count = 0; count < 17; count++)
+        expect((await disturb(JOB, count % 2 === 1, 'ctrl+z')).exit_code).toBeGreaterThan(128);
+    });
+
     test('a background job that stops at the terminal fails no command', async (context) => {
       needs(context, 'ps');
       const untilStopped = `sh -c 'until ps -o stat= -p "$(cat reader)" 2>/dev/null | grep -q T; do sleep .01; done'`;

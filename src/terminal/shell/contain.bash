@@ -107,8 +107,7 @@ __tiller_return() { return "$1"; } 2>/dev/null
 __tiller_abandon() {
   __tiller_clean_up "$1"
   __tiller_abandoned=$1
-  __tiller_leave
-  __tiller_mark "D;$1;$PWD"
+  __tiller_mark_end "$1"
   __tiller_end_errexit
   case "$__tiller_signals $__tiller_own_traps " in
     *[Ii][Nn][Tt]* | *' 2 '*)
@@ -159,8 +158,7 @@ __tiller_exiting() {
     (builtin set -e; __tiller_clean_up "$__tiller_code"; builtin exit "$__tiller_code")
     __tiller_code=$?
   fi
-  __tiller_leave
-  __tiller_mark "D;$__tiller_code;$PWD"
+  __tiller_mark_end "$__tiller_code"
   __tiller_abandoned=$__tiller_code
   __tiller_release
   __tiller_resume

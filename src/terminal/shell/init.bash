@@ -1,10 +1,13 @@
 # Read by `bash --init-file`, in place of ~/.bashrc. Must work on bash 3.2.
 # Functions come before the user's files, so that no alias reaches into them, and
-# each discards standard error, so that `set -x` doesn't trace it.
+# each hook discards standard error, so that `set -x` doesn't trace it.
+# Bash copies a function's body at every call, so what seldom runs is in functions of its own.
 
 __tiller_version=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
 __tiller_status=0
 __tiller_armed=
+# Set from the end of a command given by file until the next prompt, whose hooks then have less to do.
+__tiller_finished=
 
 __tiller_mark() {
   builtin printf '\033]6973;%s;%s\007' "$__tiller_secret" "${1//[[:cntrl:]]/?}" >/dev/tty
@@ -31,10 +34,17 @@ __tiller_list() {
   return "$__tiller_code"
 } 2>/dev/null
 
+# `compgen -A stopped` would say more, but it crashes bash 5.2 when every slot of the job table holds a stopped job.
+__tiller_has_jobs() { builtin jobs -p %+ >/dev/null; }
+
 # Tells of what an exit code of 0 can hide. The arguments are the codes of the last pipeline.
 __tiller_jobs() {
+  if (($# > 1)) || __tiller_has_jobs; then __tiller_mark_jobs "$@"; fi
+}
+
+__tiller_mark_jobs() {
   local stopped= IFS=' ' rest= job
-  if builtin compgen -A stopped >/dev/null; then rest=$'\n'$(LC_ALL=C; builtin jobs -sl)$'\n['; fi
+  if __tiller_has_jobs; then rest=$'\n'$(LC_ALL=C; builtin jobs -sl)$'\n['; fi
   while [[ -n $rest ]]; do
     job=${rest%%$'\n['*} rest=${rest#*$'\n['}
     # Only a job in the background is stopped for using the terminal.
@@ -47,29 +57,35 @@ __tiller_jobs() {
 __tiller_ended() {
   __tiller_status=$? __tiller_pipeline=("${PIPESTATUS[@]}")
   __tiller_status=${__tiller_abandoned:-$__tiller_status}
+  [[ -n $__tiller_finished ]] || __tiller_end_at_prompt
+  __tiller_abandoned= __tiller_reported=1
+  __tiller_pass_on "$__tiller_status"
+} 2>/dev/null
+
+__tiller_end_at_prompt() {
   if [[ -n $__tiller_contained ]]; then
     __tiller_end_errexit
     __tiller_abandoned=$__tiller_status
     __tiller_clean_up "$__tiller_status"
     __tiller_release
   fi
-  __tiller_abandoned=
   __tiller_jobs "${__tiller_pipeline[@]}"
-  __tiller_leave
-  __tiller_mark "D;$__tiller_status;$PWD"
-  __tiller_reported=1
-  __tiller_pass_on "$__tiller_status"
-} 2>/dev/null
+  __tiller_mark_end "$__tiller_status"
+}
+
+__tiller_mark_end() {
+  [[ -z $__tiller_from ]] || __tiller_leave
+  __tiller_mark "D;$1;$PWD"
+}
 
 # Runs after them, because themes set PS1 afresh for every prompt.
 __tiller_prompt() {
   local __tiller_code=$?
   if [[ -z ${__tiller_reported-} ]]; then
     __tiller_status=$__tiller_code
-    __tiller_leave
-    __tiller_mark "D;$__tiller_code;$PWD"
+    __tiller_mark_end "$__tiller_code"
   fi
-  __tiller_reported=
+  __tiller_reported= __tiller_finished=
   __tiller_install
   [[ -n ${__tiller_skips_list-} ]] || __tiller_list || :
   __tiller_skips_list=${__tiller_lists_once-}
@@ -124,42 +140,46 @@ __tiller_note_hooks() {
   __tiller_hooks="${PROMPT_COMMAND-}|${PROMPT_COMMAND[*]-}|${precmd_functions[*]-}|${PS1-}|${PS0-}|${HISTIGNORE-}|${BASHOPTS-}"
 }
 
-# Puts back whatever a dotfile has replaced. It runs three times a command, so it first looks for a change.
+# Puts back whatever a dotfile has replaced. It runs twice a command, so it first looks for a change.
 __tiller_install() {
   local __tiller_hooks
   __tiller_note_hooks
-  if [[ $__tiller_hooks != "${__tiller_installed-}" || -z ${BASHOPTS-} ]]; then
-    __tiller_install_hooks
-    __tiller_install_marks
-    __tiller_note_hooks
-    __tiller_installed=$__tiller_hooks
-  fi
+  [[ $__tiller_hooks == "${__tiller_installed-}" && -n ${BASHOPTS-} ]] || __tiller_reinstall
   builtin export -n PROMPT_COMMAND __tiller_installed
-} 2>/dev/null
+}
+
+__tiller_reinstall() {
+  __tiller_install_hooks
+  __tiller_install_marks
+  __tiller_note_hooks
+  __tiller_installed=$__tiller_hooks
+}
 
 __tiller_load() {
   IFS= builtin read -r -d '' __tiller_command <"${__tiller%/*}/command" || :
   builtin export -n __tiller_command
   [[ ! -e ${__tiller%/*}/import ]] || builtin . "${__tiller%/*}/import" || :
-} 2>/dev/null
+}
 
 __tiller_finish() {
   local __tiller_code=$? __tiller_codes=("${PIPESTATUS[@]}")
-  if [[ -n ${__tiller_command-} ]]; then
-    [[ -z $__tiller_cleanup ]] || __tiller_clean_up "$__tiller_code"
-    __tiller_jobs "${__tiller_codes[@]}"
-    __tiller_leave
-    __tiller_mark "D;$__tiller_code;$PWD"
-    # Listing the variables would take longer than such a command, which can't have changed them.
-    case $__tiller_command in
-      *[\;\&\|\<\>\$\`\(]* | *$'\n'?*) ;;
-      'echo '* | pwd$'\n' | true$'\n') __tiller_skips_list=1 ;;
-    esac
-    [[ -z $__tiller_contained ]] || __tiller_release
-    __tiller_command=
-    __tiller_install
-  fi
+  [[ -z ${__tiller_command-} ]] || __tiller_end_command
   __tiller_pass_on "$__tiller_code"
+}
+
+__tiller_end_command() {
+  [[ -z $__tiller_cleanup ]] || __tiller_clean_up "$__tiller_code"
+  __tiller_jobs "${__tiller_codes[@]}"
+  __tiller_mark_end "$__tiller_code"
+  # Listing the variables would take longer than such a command, which can't have changed them.
+  case $__tiller_command in
+    *[\;\&\|\<\>\$\`\(]* | *$'\n'?*) ;;
+    'echo '* | pwd$'\n' | true$'\n') __tiller_skips_list=1 ;;
+  esac
+  [[ -z $__tiller_contained ]] || __tiller_release
+  __tiller_command=
+  __tiller_install
+  __tiller_finished=1
 }
 
 # $1 and $2 are what `trap -p` prints for the user's RETURN and DEBUG traps.
@@ -173,13 +193,13 @@ __tiller_after_dotfiles() {
   fi
   # RETURN fires when a sourced file ends, which is when a dotfile may have replaced the hooks.
   __tiller_traps=
-  [[ -n $1 ]] || __tiller_traps="trap '{ __tiller_install; } 2>/dev/null' RETURN;"
+  [[ -n $1 ]] || __tiller_traps="trap '{ [[ -n \$__tiller_finished ]] || __tiller_install; } 2>/dev/null' RETURN;"
   if ((__tiller_version < 404)); then
     builtin eval "set -- $2"
     __tiller_user_debug=${3-}
     __tiller_traps+='trap "__tiller_debug \"\$_\"; ${__tiller_user_debug:-: \"\$_\"}" DEBUG'
   fi
-  __tiller_install
+  __tiller_install 2>/dev/null
 }
 
 if [[ -n ${__tiller_resumes-} ]]; then
