@@ -37,8 +37,9 @@ export class Document {
     for (let surveys = 0; ; surveys++) {
       const args = [this.prefix, surveys < MAX_SURVEYS, method, ...given].map((value) => ({ value }));
       const reply: PageReply = JSON.parse((await this.#call('call', args, { awaitPromise: true })).value);
-      if ('value' in reply) return reply.value as PageResult<Method>;
       if ('refusal' in reply) throw TillerError.from(reply.refusal);
+      // JSON leaves out a value that is undefined.
+      if (!('survey' in reply)) return reply.value as PageResult<Method>;
       await this.#survey();
     }
   }
