@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { AppTools } from '../support/app-tools.ts';
 import { act, readPicture, stripeColour, stripes } from '../support/pictures.ts';
 import { RELEASE } from '../support/release.ts';
 import { crossSite } from '../support/site.ts';
@@ -111,10 +112,20 @@ test("a model's picture is in CSS pixels and within its limits, and a file's in 
   expectStripes(screen, 8, 10);
   expectStripes(readPicture((await look({ fullPage: true })).path), 20, 10);
   expect(await shoot(page)).toMatchObject({ width: 1179, height: 6000 });
-  await page.evaluate(`document.body.style.height = '20000px'`);
+  await page.evaluate(`document.body.style.height = '30000px'`);
   const long = await look({ fullPage: true });
-  expect(long.height).toBe(7800);
-  expect(long.note).toMatch(/scaled to 50%.*all below y=15600 is missing/);
+  expect(long.note).toMatch(/scaled to 50%.*6 parts.*all below y=24000 is missing/);
   expect(await page.evaluate('[innerWidth, devicePixelRatio]')).toEqual([393, 3]);
   await act(page, { action: 'emulate', device: null });
+});
+
+test('a long page reaches a model as images of at most 2,000 px, with nothing between them', async ({ visit }) => {
+  const page = await visit(FLAT + stripes(45));
+  const target = `${page.target.sessionId}/${page.target.targetId}`;
+  const { text, images } = await new AppTools(page.bridge.agent).attempt('look', { target, fullPage: true });
+  expect(text).toMatch(/^screenshot 1280x4500 .*\n.*3 parts, 1500 px apart/);
+  const parts = images.map(({ data }) => readPicture(Buffer.from(data, 'base64')));
+  expect(parts).toMatchObject(Array(3).fill({ width: 1280, height: 1500 }));
+  const colourAt = (x: number, y: number) => parts[Math.floor(y / 1500)]?.colourAt(x, y % 1500) ?? '';
+  expectStripes({ width: 1280, height: 4500, colourAt }, 45, 10);
 });

@@ -18,6 +18,10 @@ test.for(['android', 'ios'] as const)(
     const { width, height } = readPicture(pathOf('element'));
     expect(width / height).toBe(360 / 50);
 
+    const { screenshot, summary } = await handset.bridge.call('look', { target: handset.target, screenshot: true });
+    const percent = Number(/scaled to (\d+)%/.exec(screenshot.note ?? '')?.[1] ?? 100);
+    expect((100 * screenshot.width) / percent).toBe(summary.page.viewport.width);
+
     total.text = 'Total 33';
     const matched = [];
     for (const [name, subject] of Object.entries(subjects))

@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { PNG } from 'pngjs';
 import type { Page } from './web.ts';
 
-export function readPicture(path: string) {
-  const { width, height, data } = PNG.sync.read(readFileSync(path));
+export function readPicture(file: string | Buffer) {
+  const { width, height, data } = PNG.sync.read(typeof file === 'string' ? readFileSync(file) : file);
   const colourAt = (x: number, y: number) => data.toString('hex', (y * width + x) * 4, (y * width + x) * 4 + 3);
   return { width, height, colourAt };
 }

@@ -81,9 +81,10 @@ function problemLines(problems: unknown): string[] {
 }
 
 function pictureLines(picture: JsonObject): string[] {
-  const { width, height, path, note } = picture;
+  const { width, height, path, parts, note } = picture;
+  const files = Array.isArray(parts) ? parts.filter(isRecord) : [{ path }];
   return [
-    `screenshot ${width}x${height} ${quote(String(path), MESSAGE_LENGTH)}`,
+    `screenshot ${width}x${height} ${files.map((file) => quote(String(file.path), MESSAGE_LENGTH)).join(' ')}`,
     ...(note ? [`  ${quote(String(note), MESSAGE_LENGTH)}`] : []),
   ];
 }

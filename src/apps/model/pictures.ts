@@ -10,7 +10,7 @@ export interface PictureRequest {
   format: 'png' | 'jpeg';
   fullPage?: boolean;
   selector?: Selector;
-  /** For a model: in CSS pixels, and within what its client takes. It may then be a JPEG. */
+  /** For a model: in the units of a tap, and within what its client takes. `path` is then the stem of its `files`. */
   fit?: boolean;
   /** For a baseline: in CSS pixels, with no caret, and with animations at rest. */
   still?: boolean;
@@ -32,6 +32,8 @@ export interface Difference {
 
 export interface Picture extends PixelSize {
   mimeType: 'image/png' | 'image/jpeg';
+  /** What a picture for a model was written as, from the top down. */
+  files?: { path: string; mimeType: Picture['mimeType'] }[];
   /** Says that it was scaled, or what it leaves out. */
   note?: string;
   difference?: Difference;

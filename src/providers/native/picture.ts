@@ -3,6 +3,7 @@ import { shorten } from '../../apps/model/text.ts';
 import { TillerError } from '../../core/errors.ts';
 import { crop, decodePng, fill, scaled, shrink } from '../pictures/bitmap.ts';
 import { MASK_COLOUR } from '../pictures/compare.ts';
+import { IMAGE } from '../pictures/fit.ts';
 import { savePicture as saveBitmap, writePicture } from '../pictures/save.ts';
 
 const SIGNATURE = Buffer.from([0x89, 0x50, 0x4e, 0x47, 0x0d, 0x0a, 0x1a, 0x0a]);
@@ -24,13 +25,14 @@ export function savePicture(output: Buffer, request: PictureRequest): Picture {
   const png = pngIn(output);
   if (format === 'png' && !fit && !still && !located) return writePicture(path, png);
   let bitmap = decodePng(png);
-  if (located) {
-    // iOS gives bounds in points.
-    const ratio = bitmap.width / located.width;
-    for (const bounds of located.mask) fill(bitmap, scaled(bounds, ratio), MASK_COLOUR);
-    if (located.part) bitmap = crop(bitmap, scaled(located.part, ratio));
-  }
-  const scale = format === 'png' ? 1 : 1 / Math.ceil(Math.max(bitmap.width, bitmap.height) / REPORT_SIDE);
+  // iOS gives bounds in points.
+  const ratio = located ? bitmap.width / located.width : 1;
+  for (const bounds of located?.mask ?? []) fill(bitmap, scaled(bounds, ratio), MASK_COLOUR);
+  if (located?.part) bitmap = crop(bitmap, scaled(located.part, ratio));
+  if (fit) bitmap = shrink(bitmap, Math.min(1, 1 / ratio));
+  // A whole fraction, so that a place in the picture is easy to turn into one on the screen.
+  const within = (side: number) => 1 / Math.ceil(Math.max(bitmap.width, bitmap.height) / side);
+  const scale = fit ? within(IMAGE.side) : format === 'png' ? 1 : within(REPORT_SIDE);
   const notes = request.fullPage ? ['A phone gives only what is on its screen.'] : [];
   return saveBitmap(shrink(bitmap, scale), request, { scale, notes });
 }

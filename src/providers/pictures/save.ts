@@ -4,40 +4,40 @@ import type { PixelSize } from '../../apps/model/geometry.ts';
 import type { Picture, PictureRequest } from '../../apps/model/pictures.ts';
 import { invalidArgument, messageOf } from '../../core/errors.ts';
 import { PRIVATE_FILE } from '../../core/files.ts';
-import { type Bitmap, decodePng, encodePng, fill, shrink, sizeOfPng } from './bitmap.ts';
+import { type Bitmap, decodePng, encodePng, fill, sizeOfPng } from './bitmap.ts';
 import { compare, MASK_COLOUR } from './compare.ts';
+import { fitForModel, JPEG_QUALITY, type SizeLimit } from './fit.ts';
 
-export const JPEG_QUALITY = 70;
+export const FOR_A_FILE: SizeLimit = { width: 65_000, height: 65_000, pixels: 100e6 };
 
-/** The largest picture, as a file and for a model. Model APIs refuse more than 8,000 px a side, or 5 MB as base64. */
-export const LIMITS = {
-  file: { side: 65_000, pixels: 100e6 },
-  fit: { side: 7800, pixels: 16e6, bytes: 3e6 },
-};
-
-/** The scale, of at most 1, at which a picture is within a limit. */
-export const scaleWithin = ({ width, height }: PixelSize, { side, pixels }: typeof LIMITS.file) =>
-  Math.min(1, side / Math.max(width, height), Math.sqrt(pixels / (width * height)));
+const isJpeg = (bytes: Buffer) => bytes[0] === 0xff;
 
 /** Writes a picture that is encoded already. */
-export function writePicture(path: string, bytes: Buffer, size = sizeOfPng(bytes)): Picture {
+export function writePicture(path: string, bytes: Buffer, { width, height }: PixelSize = sizeOfPng(bytes)): Picture {
   writeFileSync(path, bytes, { mode: PRIVATE_FILE });
-  return { width: size.width, height: size.height, mimeType: bytes[0] === 0xff ? 'image/jpeg' : 'image/png' };
+  return { width, height, mimeType: isJpeg(bytes) ? 'image/jpeg' : 'image/png' };
+}
+
+function writeForModel(stem: string, bitmap: Bitmap): Picture {
+  const { parts, rows, ...size } = fitForModel(bitmap);
+  const files = parts.map((bytes, index) => {
+    const path = `${stem}${parts.length > 1 ? `-${index + 1}` : ''}.${isJpeg(bytes) ? 'jpg' : 'png'}`;
+    return { path, mimeType: writePicture(path, bytes, size).mimeType };
+  });
+  const note = parts.length > 1 ? `It comes in ${parts.length} parts, ${rows} px apart, from the top down.` : undefined;
+  return { ...size, mimeType: files[0]?.mimeType ?? 'image/png', files, note };
 }
 
 /** Masks, fits, writes and compares a picture, as the request asks. `scale` is how much smaller it is already. */
 export function savePicture(bitmap: Bitmap, request: PictureRequest, { scale = 1, notes = [] as string[] } = {}) {
   const { path, format, fit, maskAreas = [] } = request;
   for (const area of maskAreas) fill(bitmap, area, MASK_COLOUR);
-  let shown = fit ? shrink(bitmap, scaleWithin(bitmap, LIMITS.fit)) : bitmap;
-  let bytes = format === 'png' ? encodePng(shown) : encode(shown, JPEG_QUALITY).data;
-  for (let by = 1; fit && bytes.length > LIMITS.fit.bytes; by = 0.9 * Math.sqrt(LIMITS.fit.bytes / bytes.length)) {
-    shown = shrink(shown, by);
-    bytes = encode(shown, JPEG_QUALITY).data;
-  }
-  const percent = Math.round((100 * scale * shown.width) / bitmap.width);
-  const note = [...(percent < 100 ? [`It is scaled to ${percent}%.`] : []), ...notes].join(' ') || undefined;
-  return { ...writePicture(path, bytes, shown), note, difference: differenceOf(bitmap, request) };
+  const picture = fit
+    ? writeForModel(path, bitmap)
+    : writePicture(path, format === 'png' ? encodePng(bitmap) : encode(bitmap, JPEG_QUALITY).data, bitmap);
+  const percent = Math.round((100 * scale * picture.width) / bitmap.width);
+  const note = [percent < 100 && `It is scaled to ${percent}%.`, picture.note, ...notes].filter(Boolean).join(' ');
+  return { ...picture, note: note || undefined, difference: differenceOf(bitmap, request) };
 }
 
 function differenceOf(actual: Bitmap, { compare: wanted, mask = [], maskAreas = [] }: PictureRequest) {
@@ -53,7 +53,7 @@ function readBaseline(path: string): Bitmap {
     const bytes = readFileSync(path);
     const { width, height } = sizeOfPng(bytes);
     if (bytes.toString('latin1', 1, 4) !== 'PNG') throw new Error('it has another format');
-    if (width * height > LIMITS.file.pixels) throw new Error(`it is too large, at ${width}x${height}`);
+    if (width * height > FOR_A_FILE.pixels) throw new Error(`it is too large, at ${width}x${height}`);
     return decodePng(bytes);
   } catch (error) {
     throw invalidArgument('baseline', `${path} can't be read as a PNG (${messageOf(error)}).`);

@@ -3,7 +3,8 @@ import { area, type Bounds, height, intersect, type PixelSize, width } from '../
 import type { PictureRequest } from '../../apps/model/pictures.ts';
 import { shorten } from '../../apps/model/text.ts';
 import { type Bitmap, blank, boundsOf, crop, expand, moved, paste, scaled, sizeOf } from '../pictures/bitmap.ts';
-import { LIMITS, scaleWithin } from '../pictures/save.ts';
+import { FOR_A_MODEL, scaleWithin } from '../pictures/fit.ts';
+import { FOR_A_FILE } from '../pictures/save.ts';
 import { type Camera, firstRows } from './camera.ts';
 import type { Document } from './document.ts';
 import type { Pane } from './picture-api.ts';
@@ -88,14 +89,14 @@ export async function stitch(call: TabCall, camera: Camera, subject: Subject, { 
 
 /** The picture's pixels to a CSS pixel, and how many CSS pixels it has room for. */
 function planSize(whole: PixelSize, pixelRatio: number, fit = false) {
-  const limit = fit ? LIMITS.fit : LIMITS.file;
+  const limit = fit ? FOR_A_MODEL : FOR_A_FILE;
   const isSharp = scaleWithin(sizeOf(scaled(boundsOf(whole), pixelRatio)), limit) === 1;
   const ratio = isSharp ? pixelRatio : fit ? Math.max(MIN_FIT_SCALE, scaleWithin(whole, limit)) : 1;
   const within = (length: number, room: number) => Math.min(length, Math.round(room / ratio));
-  const width = within(whole.width, limit.side);
+  const width = within(whole.width, limit.width);
   return {
     ratio,
-    size: { width, height: within(whole.height, Math.min(limit.side, limit.pixels / (width * ratio) - 1)) },
+    size: { width, height: within(whole.height, Math.min(limit.height, limit.pixels / (width * ratio) - 1)) },
   };
 }
 

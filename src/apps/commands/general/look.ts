@@ -1,12 +1,13 @@
-import { renameSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { invalidArgument, toFailure } from '../../../core/errors.ts';
-import { isRecord } from '../../../core/json.ts';
-import { PROVIDERS, providersOf } from '../../model/actions.ts';
+import type { JsonObject } from '../../../core/json.ts';
+import { isPage, PROVIDERS, providersOf } from '../../model/actions.ts';
 import type { PictureRequest } from '../../model/pictures.ts';
 import { isScreenQuery } from '../../model/provider.ts';
 import { NARROWING, referenceIn, selector } from '../../model/selector-schema.ts';
+import { providerOf, type Target } from '../../model/target.ts';
 import { DEVICE_READ_MS, type TargetHandle } from '../../targets/target-handle.ts';
 import { handleOf } from '../../targets/targets.ts';
 import { chooseTarget, targetChoice } from '../default-target.ts';
@@ -14,22 +15,28 @@ import { clientOf } from '../screen/address.ts';
 import { READS_SCREEN } from '../screen/reads.ts';
 import { type Context, define, GENERAL, inTurn, lookAt } from './shared.ts';
 
-async function takePicture(
-  screen: TargetHandle,
-  area: Pick<PictureRequest, 'fullPage' | 'selector'>,
-  context: Context,
-) {
+async function takePicture(screen: TargetHandle, subject: Omit<PictureRequest, 'path' | 'format'>, context: Context) {
   const { artifacts, current, deadline } = context;
-  const name = join(artifacts.open(), `screenshot-${crypto.randomUUID().slice(0, 8)}`);
-  const request = { path: name, format: 'png', fit: true, ...area } as const;
-  const picture = await screen.screenshot(request, deadline.within(DEVICE_READ_MS));
-  const path = `${name}.${picture.mimeType === 'image/png' ? 'png' : 'jpg'}`;
-  renameSync(name, path);
-  const bytes = statSync(path).size;
-  artifacts.grew(bytes);
-  current?.intentOn(screen.target)?.keepPicture(path);
-  return { path, bytes, ...picture };
+  const stem = join(artifacts.open(), `screenshot-${crypto.randomUUID().slice(0, 8)}`);
+  const request = { path: stem, format: 'png', fit: true, ...subject } as const;
+  const { files = [], ...picture } = await screen.screenshot(request, deadline.within(DEVICE_READ_MS));
+  for (const { path } of files) {
+    artifacts.grew(statSync(path).size);
+    current?.intentOn(screen.target)?.keepPicture(path);
+  }
+  return { ...picture, ...files[0], parts: files.length > 1 ? files : undefined };
 }
+
+const seenScreen = z.object({ summary: z.object({ page: z.object({ viewport: z.object({ width: z.number() }) }) }) });
+
+/** A phone's screen in the units of a tap, which on iOS are points. A WebView's size is only its own. */
+function screenOf(target: Target, result: JsonObject): PictureRequest['located'] {
+  const width = seenScreen.safeParse(result).data?.summary.page.viewport.width;
+  return width && !isPage(target.platform, providerOf(target)) ? { width, mask: [] } : undefined;
+}
+
+const image = z.object({ path: z.string(), mimeType: z.string() });
+const withPicture = z.object({ screenshot: image.extend({ parts: z.array(image).optional() }) });
 
 export const look = define({
   name: 'look',
@@ -63,7 +70,7 @@ export const look = define({
       const result = await lookAt(screen, { ...query, changes: isScreenQuery(query) }, context);
       if (context.current) context.current.target = target;
       if (!screenshot && !fullPage) return result;
-      const area = { selector: isWeb ? within : undefined, fullPage };
+      const area = isWeb ? { selector: within, fullPage } : { located: screenOf(target, result) };
       // The screen that was read, and the problems that it used up, are given even if there is no picture.
       return takePicture(screen, area, context).then(
         (picture) => ({ ...result, screenshot: picture }),
@@ -71,8 +78,7 @@ export const look = define({
       );
     }),
   attachments: (data) => {
-    const { path, mimeType } =
-      'screenshot' in data && isRecord(data.screenshot) ? data.screenshot : ({} as Record<string, unknown>);
-    return path ? [{ type: 'image', mimeType: String(mimeType), path: String(path) }] : [];
+    const picture = withPicture.safeParse(data).data?.screenshot;
+    return (picture ? (picture.parts ?? [picture]) : []).map(({ path, mimeType }) => ({ type: 'image', mimeType, path }));
   },
 });
