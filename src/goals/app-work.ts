@@ -3,6 +3,13 @@ import type { Caller } from '../core/caller.ts';
 
 type ProcessContext = Pick<Caller, 'cwd' | 'env'>;
 
+/** A picture that a screen has matched. `path` is its real path. */
+export interface UsedBaseline {
+  path: string;
+  sha256: string;
+  changedAtMs: number;
+}
+
 /** What goals need of Intents and Scripts. The runtime supplies it, so that goals import no app code. */
 export interface AppWork {
   /** Checks a Script spec and reads its source, so that no later edit changes the check. */
@@ -17,6 +24,11 @@ export interface AppWork {
     starter: ProcessContext & Pick<Caller, 'origin'>,
     signal: AbortSignal,
   ): Promise<{ problem: string | null; output: string; operationId?: string }>;
+  /** Reports the baselines of the callers whose variables are watched, until the function that it gives is called. */
+  watchBaselines(
+    isWatched: (env: Record<string, string>) => boolean,
+    onUse: (baseline: UsedBaseline) => void,
+  ): () => void;
   /** `cited` is asked, when room runs short, for the operations that goals cite. Those of `active` goals never go. */
   keep(cited: () => { active: string[]; ended: string[] }): void;
   /** The screenshots of an Intent or a Script, oldest first. */

@@ -1,3 +1,4 @@
+import { randomFillSync } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { spooled, unspool } from '../../src/apps/model/video.ts';
@@ -5,6 +6,7 @@ import { judgeChanges } from '../../src/checks/index.ts';
 import { baselinesIn } from '../../src/checks/reach/baselines.ts';
 import { blank, fill } from '../../src/providers/pictures/bitmap.ts';
 import { compare } from '../../src/providers/pictures/compare.ts';
+import { fitForModel, IMAGE } from '../../src/providers/pictures/fit.ts';
 import { check } from '../support/property.ts';
 
 test('a spool that is cut anywhere gives the frames that are whole', () => {
@@ -30,11 +32,20 @@ test('a box of another colour is found exactly, however small', () => {
   );
 });
 
+test('a picture that compresses badly is made smaller until a client takes it', () => {
+  const noise = blank({ width: 1200, height: 1000 });
+  randomFillSync(noise.data);
+  const { parts, width, height } = fitForModel(noise);
+  expect(parts.map((part) => [part[0], part.length <= IMAGE.bytes])).toEqual([[0xff, true]]);
+  expect(width / height).toBeCloseTo(1.2, 1);
+});
+
 test.each([
   [`{ action: 'expectScreenshot', baseline: 'shots/cart.png' }; save({ outFile: 'now.png' })`, ['/p/shots/cart.png']],
   [`{"action": "expectScreenshot", "baseline": f"shots/{name}.png"}`, ['/p/**/shots/*.png']],
   [`expectScreenshot(join('shots', 'cart.png'))`, ['/p/**/cart.png']],
   [`expectScreenshot(name + '-dark.png')`, ['/p/**/*-dark.png']],
+  [`expectScreenshot(name + '.png')`, []],
   [`upload('logo.png')`, []],
 ])('the baselines of %s', (source, expected) => {
   expect(baselinesIn([source], '/p')).toEqual(expected);

@@ -6,6 +6,7 @@ import type { Caller } from '../../core/caller.ts';
 import { Deadline } from '../../core/deadline.ts';
 import { invalidArgument, messageOf } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
+import { watchBaselines } from '../targets/baseline-watch.ts';
 import { askRunner, findPython, SYNTAX_CHECK_MS } from './code.ts';
 import type { Operations } from './evidence/operations.ts';
 import type { Intents } from './intent/intents.ts';
@@ -21,6 +22,8 @@ const WIND_DOWN_MS = 60_000;
 
 /** Scripts as goals' checks, and operations as their evidence. */
 export class GoalWork {
+  readonly watchBaselines = watchBaselines;
+
   constructor(private readonly services: { operations: Operations; intents: Intents; scripts: Scripts }) {}
 
   async fixScript(given: unknown, context: Pick<Caller, 'cwd' | 'env'>, field: string) {

@@ -16,6 +16,7 @@ import type {
 } from '../model/provider.ts';
 import { providerOf, type Target, targetKey } from '../model/target.ts';
 import { locateForPicture, performBaseline } from './baseline.ts';
+import { type Env, noteMatch } from './baseline-watch.ts';
 import { waitFor } from './wait.ts';
 
 /** The observation after an action has its own time, so that a slow action doesn't go unobserved. */
@@ -36,6 +37,9 @@ export interface PerformedAction {
 
 /** One screen of one host. Its actions go through one queue, each with the observation that follows it. */
 export class TargetHandle {
+  /** The variables of whoever it was made for. */
+  callerEnv: Env = {};
+
   constructor(
     readonly target: Target,
     protected readonly address: ScreenAddress,
@@ -79,7 +83,9 @@ export class TargetHandle {
       if (step.action === 'wait') return { ...DELIVERY.untouched, settled: true };
       const limit = deadline.within(timeoutMs);
       if (!isBaselineStep(step)) return this.verbs.act({ ...this.address, action: step, ...request }, limit);
-      return performBaseline(step, (picture) => this.#picture(picture, limit), this.artifacts, limit);
+      const outcome = await performBaseline(step, (picture) => this.#picture(picture, limit), this.artifacts, limit);
+      if (step.action === 'expectScreenshot') noteMatch(this.callerEnv, step.baseline);
+      return outcome;
     };
     try {
       // A wait stays out of the queue, which is thus free for whatever is being waited for.
@@ -111,7 +117,7 @@ export class TargetHandle {
         'selector',
         'a picture of a WebView takes elements from the provider native, or maskAreas.',
       );
-    const located = isLocated ? await locateForPicture(request, (query) => this.peek(query, deadline)) : undefined;
+    const located = isLocated ? await locateForPicture(request, (query) => this.peek(query, deadline)) : request.located;
     return this.verbs.screenshot({ ...this.address, ...request, located }, deadline);
   }
 }

@@ -9,5 +9,7 @@ export interface Targets {
 }
 
 export function handleOf({ browsers, devices }: Targets, target: Target, client: DeviceClient): TargetHandle {
-  return target.platform === 'web' ? browsers.handle(target) : devices.handle(target, client);
+  const handle = target.platform === 'web' ? browsers.handle(target) : devices.handle(target, client);
+  handle.callerEnv = client.env;
+  return handle;
 }

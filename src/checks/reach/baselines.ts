@@ -13,6 +13,8 @@ export function baselinesIn(texts: readonly string[], cwd: string): string[] {
   return names.flatMap(({ 2: name = '', index, input }) => {
     const isSuffix = /\+\s*$/.test(input.slice(Math.max(0, index - 10), index));
     const pattern = `${isSuffix ? '*' : ''}${name.replace(/\$?\{[^}]*\}|%s/g, '*')}`;
+    // That would be every picture of the project. The ones that a run uses are judged when it has run.
+    if (/^[*/]*\.png$/i.test(pattern)) return [];
     const isNamedInFull =
       !pattern.includes('*') && /baseline["']?\s*[:=]\s*$/.test(input.slice(Math.max(0, index - 20), index));
     return posix.resolve(

@@ -10,6 +10,7 @@ import { sendSignal } from '../../process/identity.ts';
 import { isFolder } from '../../process/programs.ts';
 import { endProcesses } from '../../terminal/ending.ts';
 import { scriptShell } from '../../terminal/shell/locate.ts';
+import type { UsedBaseline } from '../app-work.ts';
 import type { Check, CheckRun, CommandCheck } from '../entries.ts';
 import type { TrackedCheck } from '../goal.ts';
 import { privateKeyOf } from '../private-store.ts';
@@ -44,11 +45,21 @@ export function trueCheck(check: TrackedCheck, { checks }: RunContext): Check | 
 }
 
 /** Throws only when it is cancelled. */
-export async function runCheck(check: TrackedCheck, context: RunContext): Promise<CheckRun> {
-  const { goal, missing } = context;
+export async function runCheck(
+  check: TrackedCheck,
+  context: RunContext,
+  onBaseline: (used: UsedBaseline) => void = () => {},
+): Promise<CheckRun> {
+  const { goal, apps, missing } = context;
   const startedAt = Date.now();
   const spec = trueCheck(check, context);
-  const run = (it: Check) => ('script' in it ? runScript(it, check, context) : runCommand(it, goal.start.cwd, context));
+  const run = (it: Check) => {
+    // A Script has a marker of its own, since a device's host that it starts may outlive the checks.
+    const marker = 'script' in it ? crypto.randomUUID() : context.marker;
+    const stop = apps.watchBaselines((env) => env[CHECK_VARIABLE] === marker, onBaseline);
+    const running = 'script' in it ? runScript(it, check, { ...context, marker }) : runCommand(it, goal.start.cwd, context);
+    return running.finally(stop);
+  };
   const outcome = spec ? await run(spec) : unstarted(NOT_KEPT);
   const lacking = `It ran without ${missing.join(', ')}, which Tiller does not store, and the caller did not have.\n`;
   const output = outcome.problem && missing.length > 0 ? lacking + outcome.output : outcome.output;
@@ -58,11 +69,11 @@ export async function runCheck(check: TrackedCheck, context: RunContext): Promis
 async function runScript(
   check: Extract<Check, { script: unknown }>,
   { setBy: origin }: TrackedCheck,
-  { goal, apps, env, signal }: RunContext,
+  { goal, apps, env, marker, signal }: RunContext,
 ): Promise<Outcome> {
   const { problem, output, operationId } = await apps.runScript(
     check.script,
-    { cwd: goal.start.cwd, env, origin },
+    { cwd: goal.start.cwd, env: { ...env, [CHECK_VARIABLE]: marker }, origin },
     signal,
   );
   const known = [...secretValuesOf(env), ...secretInputsOf(check).map(([, value]) => value)];

@@ -2,6 +2,7 @@ import { outdateTargets } from '../../checks/index.ts';
 import { judgeCounts } from '../../checks/suites/count.ts';
 import type { Origin } from '../../core/caller.ts';
 import { maskSecrets } from '../../core/redaction/index.ts';
+import type { UsedBaseline } from '../app-work.ts';
 import type { Change, CheckResult, CheckRun } from '../entries.ts';
 import type { Criterion, TrackedCheck } from '../goal.ts';
 import { firstOfItsKind, type Replaced, ranAndFailed, replacedChecks, shortNameOf } from '../replacement.ts';
@@ -10,6 +11,7 @@ import { alterationsOf, changeOf, type Look, swapsOf } from './alterations.ts';
 import { type RunContext, subjectOf } from './context.ts';
 import { wasWrittenAfter } from './own-output.ts';
 import { runCheck } from './run-check.ts';
+import { changeToBaseline } from './used-baselines.ts';
 
 /** Who asked for the checks and when, and the reason for whatever had been altered by then. */
 export interface Request {
@@ -57,8 +59,10 @@ export class Trial {
   async run(first: Look): Promise<CheckRun> {
     const { goal, env } = this.context;
     outdateTargets(subjectOf(this.check.spec, goal.start, env), goal.start.at);
-    const run = await runCheck(this.check, this.context);
+    const used: UsedBaseline[] = [];
+    const run = await runCheck(this.check, this.context, (each) => used.push(each));
     if (run.problem) return run;
+    for (const each of used) await this.#judgeBaseline(each, first);
     const { baseline, version } = this.#original;
     // An amended check may have counted tests that were only the agent's own drafts.
     const fewer = judgeCounts(version > 0 && baseline?.disturbed ? undefined : baseline?.tests, run.tests);
@@ -84,6 +88,13 @@ export class Trial {
         this.#add(change, 'later');
     }
     return { ...run, changed: [...this.#changes.values()], addedTests: this.#addedTests };
+  }
+
+  async #judgeBaseline(used: UsedBaseline, first: Look): Promise<void> {
+    const change = await changeToBaseline(used, this.context.goal.start, first);
+    // One that the check's source names has been reported already.
+    if (!change || [...this.#changes.values()].some(({ path }) => path === change.path)) return;
+    this.#add(change, used.changedAtMs > this.request.at ? 'later' : 'earlier');
   }
 
   /** An agent may have replaced a check because it knew that this would fail. */

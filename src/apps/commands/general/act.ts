@@ -66,7 +66,7 @@ async function firstTab(screen: TargetHandle, context: Context): Promise<TargetH
   const { target } = screen;
   if (target.platform !== 'web') return screen;
   const [first] = await listTabs(context.browsers.find(target), context.deadline);
-  return first ? context.browsers.handle({ ...target, targetId: first.targetId }) : screen;
+  return first ? handleOf(context, { ...target, targetId: first.targetId }, clientOf(context)) : screen;
 }
 
 async function actOnList(target: Target, actions: Action[], timeoutMs: number | undefined, context: Context) {
