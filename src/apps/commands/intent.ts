@@ -176,8 +176,9 @@ const exportIntent = onIntent({
   name: 'export',
   summary: 'Give its actions as a Script, with stable selectors and waits, that runs again with no model.',
   input: { language: language.default('javascript') },
-  handle(intent, { language }) {
-    return { command: 'intent', operationId: intent.id, status: intent.status, ...exportScript(intent, language) };
+  handle(intent, { language }, { caller }) {
+    const exported = exportScript(intent, language, caller.cwd);
+    return { command: 'intent', operationId: intent.id, status: intent.status, ...exported };
   },
 });
 

@@ -2,13 +2,14 @@
 import { z } from 'zod';
 import type { Code } from '../../../core/code.ts';
 import { type JsonObject, pick } from '../../../core/json.ts';
-import { MASK, REDACTED } from '../../../core/redaction/index.ts';
+import { REDACTED } from '../../../core/redaction/index.ts';
 import type { ActionStep } from '../../model/actions.ts';
 import { providerOf, type Target } from '../../model/target.ts';
 import { shorten } from '../../model/text.ts';
 import type { Receipt } from '../../targets/target-handle.ts';
 import { DEFAULT_PERMISSIONS } from '../script/spec.ts';
 import { secretOf } from './decision.ts';
+import { ExportedValues } from './export-values.ts';
 import { DEVICE_WRITERS, Expression, PAGE_WRITERS, type ScriptLine } from './languages.ts';
 import type { IntentRecord } from './record.ts';
 
@@ -91,7 +92,7 @@ export function replayOf(step: ActionStep, receipt: Receipt, target: Target, hom
   return command ? { command, args: own, ...where } : { command: 'act', args: { action, ...own }, ...where };
 }
 
-export function exportScript({ log, start }: IntentRecord, language: Code['language']) {
+export function exportScript({ log, start }: IntentRecord, language: Code['language'], folder: string) {
   const records = log.read();
   const summaries = records.flatMap(
     ({ kind, payload }) => (kind === 'summary' && summarySchema.safeParse(payload).data) || [],
@@ -99,20 +100,16 @@ export function exportScript({ log, start }: IntentRecord, language: Code['langu
   const { target } = start;
   const firstTab = target.platform === 'web' ? target.targetId : undefined;
   const openedTabs: string[] = [];
-  const inputs: string[] = [];
+  const exported = new ExportedValues(folder);
   const warnings: string[] = [];
   const lines: ScriptLine[] = [];
   const tabOf = (id: unknown) => {
     if (id === firstTab) return undefined;
     return openedTabs.includes(String(id)) ? new Expression('tab', openedTabs.indexOf(String(id))) : id;
   };
-  const orInput = (value: unknown) => {
-    if (typeof value !== 'string' || !(value.includes(REDACTED) || value.includes(MASK))) return value;
-    inputs.push(`secret${inputs.length + 1}`);
-    return new Expression('input', inputs.at(-1) ?? '');
-  };
 
   let opensPage = false;
+  let opensAsDevice = false;
   let evaluates = false;
   let compares = false;
 
@@ -131,8 +128,8 @@ export function exportScript({ log, start }: IntentRecord, language: Code['langu
       warnings.push(`${command} (${actionId}) still has a nodeRef, which no later run knows. Give it a selector.`);
     if (JSON.stringify([args.selector, args.to]).includes(REDACTED))
       warnings.push(`The selector of ${command} (${actionId}) held a secret, which was taken out. Give it another.`);
-    const fields: JsonObject = { ...args, targetId: tabOf(targetId) };
-    for (const [name, value] of Object.entries(fields)) fields[name] = orInput(value);
+    const fields: JsonObject = { ...exported.ofStep(args), targetId: tabOf(targetId) };
+    lines.push(...exported.takeNotes());
     compares ||= args.action === 'expectScreenshot';
     evaluates ||= command === 'web-eval' || args.action === 'evaluate';
     if (target.platform !== 'web') {
@@ -145,6 +142,7 @@ export function exportScript({ log, start }: IntentRecord, language: Code['langu
       fields.url = new Expression('input', 'url', fields.url);
       opensPage = true;
     }
+    opensAsDevice ||= revision === 0 && args.action === 'emulate' && Boolean(args.device);
     // A wait is its own wait, and a file input is usually hidden.
     const waitsFirst = 'selector' in args && command !== 'web-wait' && command !== 'web-upload';
     const { targetId: tab, ...action } = fields;
@@ -167,8 +165,10 @@ export function exportScript({ log, start }: IntentRecord, language: Code['langu
   if (expected.length === 0 && !compares)
     warnings.push('It asserts nothing, because no text came of its actions. Add what proves the goal.');
 
-  const { url = 'about:blank', viewport } = summaries[0]?.page ?? {};
-  const firstUrl = () => (opensPage ? 'about:blank' : new Expression('input', 'url', orInput(url)));
+  const { url = 'about:blank', viewport: size } = summaries[0]?.page ?? {};
+  // A device's size is not the window's, which shows again when the emulation ends.
+  const viewport = opensAsDevice ? undefined : size;
+  const firstUrl = () => (opensPage ? 'about:blank' : new Expression('input', 'url', exported.orInput(url, 'url')));
   const permissions = evaluates ? [...DEFAULT_PERMISSIONS, 'app.test'] : undefined;
   const goal = shorten(start.goal.replace(/[\s\p{Cc}\u2028\u2029]+/gu, ' '), 200);
   // These ids last no longer than the app's process.
@@ -180,9 +180,9 @@ export function exportScript({ log, start }: IntentRecord, language: Code['langu
   return {
     language,
     source,
-    script: { schemaVersion: 'aab.code-script/v1', language, name: shorten(goal, 80), source, permissions },
+    script: { schemaVersion: 'aab.code-script/v1', language, name: shorten(goal, 80), source, permissions, cwd: exported.cwd },
     stepCount,
-    requiredInputs: inputs,
+    requiredInputs: exported.inputs,
     warnings: warnings.length > 0 ? warnings.map((message) => ({ code: 'export_incomplete', message })) : undefined,
   };
 }
