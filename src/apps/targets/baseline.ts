@@ -1,5 +1,5 @@
 // Compares a screen with a stored picture, and stores one.
-import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
@@ -39,14 +39,14 @@ export async function performBaseline(step: BaselineStep, take: Take, artifacts:
 }
 
 /** Takes pictures until one is good, or the screen has had its time. */
-async function watch(take: Take, request: PictureRequest, deadline: Deadline, isGood: Judge) {
+async function watch(take: Take, request: PictureRequest, deadline: Deadline, isGood: (picture: Picture) => boolean) {
   const began = performance.now();
   for (let last: Buffer | undefined, count = 1; ; count++) {
     const picture = await take(request);
     const bytes = readFileSync(request.path);
     const isStill = last?.equals(bytes);
     const spent = performance.now() - began;
-    if (isGood(picture, isStill === true)) return { picture, isGood: true, isStill };
+    if (isGood(picture)) return { picture, isGood: true, isStill };
     const isPatient = isStill === undefined || spent < PATIENCE_MS[isStill ? 'still' : 'changing'];
     if (!isPatient || deadline.remaining < (1.5 * spent) / count + PAUSE_MS) return { picture, isGood: false, isStill };
     last = bytes;
@@ -54,11 +54,17 @@ async function watch(take: Take, request: PictureRequest, deadline: Deadline, is
   }
 }
 
-type Judge = (picture: Picture, isStill: boolean) => boolean;
-
 async function save(outFile: string, request: PictureRequest, take: Take, deadline: Deadline) {
-  const { picture, isStill } = await watch(take, request, deadline, (_, isStill) => isStill);
-  if (isStill === false) {
+  // Two pictures are compared as a baseline would be, since what is masked may change its size.
+  const folder = dirname(request.path);
+  const compare = { baseline: join(folder, 'previous.png'), threshold: 0, diffPath: join(folder, 'diff.png') };
+  const takeNext: Take = (next) => {
+    if (!existsSync(next.path)) return take(next);
+    renameSync(next.path, compare.baseline);
+    return take({ ...next, compare });
+  };
+  const { picture, isGood, isStill } = await watch(takeNext, request, deadline, (it) => it.difference?.pixels === 0);
+  if (!isGood && isStill === false) {
     const message = 'The screen keeps changing, so no baseline was written. Mask what moves, or wait for it to stop.';
     throw new TillerError('screenshot_unstable', message);
   }

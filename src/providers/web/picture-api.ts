@@ -37,6 +37,8 @@ export interface PictureApi {
   takePane(index: number): Point;
   /** Resolves when the pane has drawn itself there, with how far it got and how far it can scroll by now. */
   scrollPane(to: Point): Promise<{ at: Point; hidden: Point }>;
+  /** Stops drawing what matches, which may change its size before it is painted over. */
+  hide(selectors: Selector[]): void;
   boxesOf(selectors: Selector[], placement: Placement): Bounds[];
   /** Undoes all of these. */
   endPicture(): void;

@@ -6,6 +6,7 @@ import { hostPasswords } from '../../core/redaction/index.ts';
 import { JPEG_QUALITY } from '../pictures/fit.ts';
 import { savePicture, writePicture } from '../pictures/save.ts';
 import { Camera, capture, type PlacedDocument, placedDocuments } from './camera.ts';
+import type { Document } from './document.ts';
 import { locate } from './locate.ts';
 import { type Subject, stitch } from './stitch.ts';
 import type { BrowserTab } from './tab.ts';
@@ -14,13 +15,14 @@ import type { TabCall } from './tab-call.ts';
 const FRAME_MS = 3000;
 
 export async function screenshot(call: TabCall, request: PictureRequest): Promise<Picture> {
-  const { fullPage, selector, fit, still } = request;
+  const { fullPage, selector, fit, still, mask } = request;
   await call.top();
   if (!fullPage && !selector && !fit && !still) return withPasswordsCovered(call, () => asOnScreen(call, request));
   const stable = still ? await withoutReferences(call, request) : undefined;
   const { bitmap, ...about } = await withPasswordsCovered(call, async () => {
     try {
-      if (still) await askAll(call, 'holdStill');
+      if (still) await askAll(call, (document) => document.ask('holdStill'));
+      if (still && mask) await askAll(call, (document) => document.ask('hide', mask));
       const { camera, subject } = await compose(call, request);
       call.deadline.step('taking a screenshot');
       return await stitch(call, camera, subject, request);
@@ -42,9 +44,8 @@ async function asOnScreen(call: TabCall, { path, format }: PictureRequest): Prom
 }
 
 /** A frame that is stuck or going is drawn as it is. */
-function askAll(call: TabCall, method: 'holdStill' | 'keepScrolling') {
-  const ask = call.tab.frames.all.map((document) => call.deadline.tryWithin(FRAME_MS, document.ask(method)));
-  return Promise.all(ask);
+function askAll(call: TabCall, ask: (document: Document) => Promise<unknown>) {
+  return Promise.all(call.tab.frames.all.map((document) => call.deadline.tryWithin(FRAME_MS, ask(document))));
 }
 
 /** Scrolls to what the request wants, and says where that is. */
@@ -63,7 +64,7 @@ async function compose(call: TabCall, { selector, fullPage, mask }: PictureReque
 
   const { document } = await locate(call, selector, { slot: 'to' });
   // Scrolling to an element in a frame scrolls the documents around it too.
-  if (document.parent) await askAll(call, 'keepScrolling');
+  if (document.parent) await askAll(call, (each) => each.ask('keepScrolling'));
   await call.ask(document, 'showHeld');
   const camera = await Camera.over(call, mask);
   const documents = await placedDocuments(call, top);

@@ -149,6 +149,9 @@ function holdStill(): Promise<void> {
   return loaded(imagesInView());
 }
 
+const matching = (screen: DomScreen, selectors: Selector[]) =>
+  selectors.flatMap((selector) => select(screen, selector).matches);
+
 export const pictureApi = (readScreen: () => DomScreen): PictureApi => ({
   pixelRatio: () => devicePixelRatio,
   holdStill,
@@ -209,10 +212,13 @@ export const pictureApi = (readScreen: () => DomScreen): PictureApi => ({
     }
     return { at, hidden };
   },
-  boxesOf(selectors: Selector[], placement) {
-    const screen = readScreen();
-    return selectors
-      .flatMap((selector) => select(screen, selector).matches)
+  hide(selectors) {
+    // Unlike opacity, this leaves the element in observations, where `boxesOf` looks for it.
+    for (const element of matching(readScreen(), selectors))
+      override(element, { maskImage: 'linear-gradient(transparent, transparent)' });
+  },
+  boxesOf(selectors, placement) {
+    return matching(readScreen(), selectors)
       .map((element) => toTopBounds(placement, visiblePart(element, boxOf(element))))
       .map((box) => (window === top ? box : intersect(box, placement.clip)));
   },
