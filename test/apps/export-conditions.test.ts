@@ -54,3 +54,19 @@ test('an export that begins as a phone has the same window afterwards', async ({
   await bridge.script(script.source, script);
   expect(site.reports.filter((it) => /^\d+$/.test(it))).toEqual(['1280', '1280']);
 });
+
+test("a Script's evidence has no cookie that it set or read", async ({ bridge, site, box }) => {
+  const url = site.route('/in', (_, response) => response.writeHead(200, { 'set-cookie': 'sid=fr0m-server' }).end('In'));
+  const source = `module.exports = async (ctx) => {
+    const { target } = (await ctx.call('web-open', { url: ctx.inputs.url })).result;
+    await ctx.call('web-storage', { operation: 'set', area: 'cookie', key: 'own', value: 'fr0m-source' }, { target });
+    await ctx.call('web-navigate', { history: 'reload' }, { target });
+    await ctx.call('web-network', {}, { target });
+    const { items } = (await ctx.call('web-state', {}, { target })).result;
+    await ctx.call('web-close', {}, { target });
+    return items.length;
+  };`;
+  const permissions = ['app.read', 'app.interact', 'capture.read', 'app.lifecycle', 'app.test'];
+  expect(await bridge.script(source, { inputs: { url }, permissions })).toMatchObject({ result: 2 });
+  expect(['fr0m-server', 'fr0m-source'].flatMap((word) => box.filesHolding(word))).toEqual([]);
+});

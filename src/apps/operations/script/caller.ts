@@ -116,6 +116,7 @@ export class ScriptCaller {
     this.#lastTarget = reached ?? target ?? this.#lastTarget;
     for (const { field, value } of secrets)
       if (isPassword(field, result) && !isCharacter(value)) record.log.conceal(value);
+    if (setsLogin(command, args)) record.log.conceal(String(args.value));
 
     const outcome = { ok: result.ok, error: result.error ?? null, dispatched, ambiguous };
     if (actionId) {
@@ -158,6 +159,10 @@ function receiptOf(field: string, result: JsonObject): JsonObject {
 }
 
 const isPassword = (field: string, result: JsonObject) => field.endsWith('password') || receiptOf(field, result).secret;
+
+/** The Script's source may quote such a cookie. A short one is a preference, such as `dark`. */
+const setsLogin = (command: string, { area, value }: JsonObject) =>
+  command === 'web-storage' && area === 'cookie' && typeof value === 'string' && value.length >= 8;
 
 function without(value: unknown, [name, ...deeper]: string[]): unknown {
   if (Array.isArray(value)) return value.map((item, index) => (String(index) === name ? without(item, deeper) : item));
