@@ -23,7 +23,14 @@ async function openShop({ bridge, site, box }: { bridge: Bridge; site: Site; box
     cwd,
     page,
     script: (inputs: object) => ({
-      ...{ schemaVersion: 'aab.code-script/v1', name: 'look', language: 'javascript', source: SOURCE, target: page.target, permissions: ['app.read', 'app.interact'] },
+      ...{
+        schemaVersion: 'aab.code-script/v1',
+        name: 'look',
+        language: 'javascript',
+        source: SOURCE,
+        target: page.target,
+        permissions: ['app.read', 'app.interact'],
+      },
       inputs: { action: 'expectScreenshot', field: 'baseline', name: 'cart', ...inputs },
     }),
     async save(outFile = join(cwd, 'cart.png')) {

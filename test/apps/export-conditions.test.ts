@@ -49,14 +49,20 @@ test('an export that begins as a phone has the same window afterwards', async ({
   const tools = new AppTools(bridge.agent);
   const url = site.page(`<button onclick="report(innerWidth)">Measure</button>`);
   await tools.open({ url, device: 'Pixel 7' });
-  await tools.act({ action: 'emulate', device: null }, { action: 'tap', selector: { text: 'Measure' } }, { action: 'close' });
+  await tools.act(
+    { action: 'emulate', device: null },
+    { action: 'tap', selector: { text: 'Measure' } },
+    { action: 'close' },
+  );
   const { script } = await bridge.call('intent', { operation: 'export' });
   await bridge.script(script.source, script);
   expect(site.reports.filter((it) => /^\d+$/.test(it))).toEqual(['1280', '1280']);
 });
 
 test("a Script's evidence has no cookie that it set or read", async ({ bridge, site, box }) => {
-  const url = site.route('/in', (_, response) => response.writeHead(200, { 'set-cookie': 'sid=fr0m-server' }).end('In'));
+  const url = site.route('/in', (_, response) =>
+    response.writeHead(200, { 'set-cookie': 'sid=fr0m-server' }).end('In'),
+  );
   const source = `module.exports = async (ctx) => {
     const { target } = (await ctx.call('web-open', { url: ctx.inputs.url })).result;
     await ctx.call('web-storage', { operation: 'set', area: 'cookie', key: 'own', value: 'fr0m-source' }, { target });

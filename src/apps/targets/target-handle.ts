@@ -117,7 +117,9 @@ export class TargetHandle {
         'selector',
         'a picture of a WebView takes elements from the provider native, or maskAreas.',
       );
-    const located = isLocated ? await locateForPicture(request, (query) => this.peek(query, deadline)) : request.located;
+    const located = isLocated
+      ? await locateForPicture(request, (query) => this.peek(query, deadline))
+      : request.located;
     return this.verbs.screenshot({ ...this.address, ...request, located }, deadline);
   }
 }

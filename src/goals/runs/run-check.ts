@@ -57,7 +57,8 @@ export async function runCheck(
     // A Script has a marker of its own, since a device's host that it starts may outlive the checks.
     const marker = 'script' in it ? crypto.randomUUID() : context.marker;
     const stop = apps.watchBaselines((env) => env[CHECK_VARIABLE] === marker, onBaseline);
-    const running = 'script' in it ? runScript(it, check, { ...context, marker }) : runCommand(it, goal.start.cwd, context);
+    const running =
+      'script' in it ? runScript(it, check, { ...context, marker }) : runCommand(it, goal.start.cwd, context);
     return running.finally(stop);
   };
   const outcome = spec ? await run(spec) : unstarted(NOT_KEPT);

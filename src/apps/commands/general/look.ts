@@ -79,6 +79,10 @@ export const look = define({
     }),
   attachments: (data) => {
     const picture = withPicture.safeParse(data).data?.screenshot;
-    return (picture ? (picture.parts ?? [picture]) : []).map(({ path, mimeType }) => ({ type: 'image', mimeType, path }));
+    return (picture ? (picture.parts ?? [picture]) : []).map(({ path, mimeType }) => ({
+      type: 'image',
+      mimeType,
+      path,
+    }));
   },
 });

@@ -31,7 +31,9 @@ export class ExportedValues {
   orInput(value: unknown, field: string): unknown {
     if (Array.isArray(value)) return value.map((part, index) => this.orInput(part, `${field}.${index}`));
     if (isRecord(value))
-      return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, this.orInput(part, `${field}.${key}`)]));
+      return Object.fromEntries(
+        Object.entries(value).map(([key, part]) => [key, this.orInput(part, `${field}.${key}`)]),
+      );
     if (typeof value !== 'string' || !(value.includes(REDACTED) || value.includes(MASK))) return value;
     const name = `secret${this.inputs.length + 1}`;
     this.inputs.push(name);

@@ -180,7 +180,14 @@ export function exportScript({ log, start }: IntentRecord, language: Code['langu
   return {
     language,
     source,
-    script: { schemaVersion: 'aab.code-script/v1', language, name: shorten(goal, 80), source, permissions, cwd: exported.cwd },
+    script: {
+      schemaVersion: 'aab.code-script/v1',
+      language,
+      name: shorten(goal, 80),
+      source,
+      permissions,
+      cwd: exported.cwd,
+    },
     stepCount,
     requiredInputs: exported.inputs,
     warnings: warnings.length > 0 ? warnings.map((message) => ({ code: 'export_incomplete', message })) : undefined,
