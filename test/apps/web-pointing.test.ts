@@ -87,6 +87,23 @@ describe('a point', () => {
     expect(site.reports).toEqual(['up']);
   });
 
+  test('is double-clicked on a canvas whose box captures the pointer', async ({ visit, site }) => {
+    const page = await visit(`<div onpointerdown="this.setPointerCapture(event.pointerId)" ondblclick="report('twice')">
+      ${canvas('left:0;top:0')}</div>`);
+    await page.call('web-click', { x: 60, y: 60, clickCount: 2 });
+    expect(site.reports).toContain('twice');
+  });
+
+  test("leaves a canvas its reference, and its map draggable, under a shape's cursor", async ({ visit }) => {
+    const page =
+      await visit(`<div id="map" tabindex="0" role="application" aria-label="Map" style="height:200px;width:300px">
+      ${canvas('left:0;top:0')}</div><script>board.onmousemove = () => { board.style.cursor = 'pointer' }</script>`);
+    const nodeRef = page.summary.nodes.at(-1)?.nodeRef;
+    for (const x of [50, 60]) await page.call('web-click', { selector: { nodeRef }, x, y: 5 });
+    expect(await page.evaluate('seen')).toEqual(['click 50 5', 'click 60 5']);
+    expect(await page.attempt('web-drag', { selector: { css: '#map' }, deltaX: 50 })).toMatchObject({ ok: true });
+  });
+
   test('is hovered', async ({ visit }) => {
     const page = await visit(canvas('left:10px;top:10px', 'mousemove click'));
     await page.call('web-hover', { selector: BOARD, x: 7, y: 9 });

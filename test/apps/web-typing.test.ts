@@ -23,11 +23,15 @@ describe('with no selector', () => {
   });
 
   test('nothing is typed unless a field has the focus', async ({ visit }) => {
-    const page = await visit('<button onkeydown="report(event.key)">Delete</button><input id="f">');
+    const page = await visit(
+      '<button onkeydown="report(event.key)">Delete</button><div tabindex="-1"><p>Pane</p><input id="f"></div>',
+    );
     const refusal = { ...UNTOUCHED, error: 'target_not_editable' };
     expect(await page.attempt('web-input', { value: 'a b' })).toMatchObject(refusal);
     await page.click({ text: 'Delete' });
     expect(await page.attempt('web-input', { value: 'a b', keystrokes: true })).toMatchObject(refusal);
+    await page.click({ text: 'Pane' });
+    expect(await page.attempt('web-input', { value: 'a b' })).toMatchObject(refusal);
     await page.click(FIELD);
     expect(await page.attempt('web-input', { value: '' })).toMatchObject({ ...UNTOUCHED, error: 'invalid_argument' });
   });

@@ -60,12 +60,20 @@ const DOCUMENT_EDITORS = {
 };
 
 test.for(Object.entries(CODE_EDITORS))('%s takes code exactly', async ([, source], { visit, site }) => {
-  await expectReplaced(await visit(await bundled(JOBS, source).on(site)), [CODE, LONG_CODE, '', '(']);
+  await expectReplaced(await visit(await bundled(JOBS, source).on(site)), [CODE, LONG_CODE, '', 'f(']);
 });
 
 test.for(Object.entries(DOCUMENT_EDITORS))('%s takes prose exactly', async ([, source], { visit, site }) => {
   const prose = '# Not a heading -- "nor curly"\n\n\n- two  spaces <b>\n  indented';
   await expectReplaced(await visit(await bundled(JOBS, source).on(site)), [prose, '', 'One line']);
+});
+
+test.for(Object.entries(CODE_EDITORS))('%s has a double-clicked word replaced', async ([, source], { visit, site }) => {
+  const page = await visit(await bundled(JOBS, source).on(site));
+  await page.call('web-input', { selector: { role: 'input' }, value: 'first\nsecond' });
+  await page.call('web-click', { selector: { text: 'first' }, clickCount: 2 });
+  await page.call('web-input', { value: 'other' });
+  expect(await page.evaluate('text()')).toBe('other\nsecond');
 });
 
 test('a Monaco that is read-only is not reported as typed into', async ({ visit, site }) => {
@@ -77,7 +85,6 @@ test('a Monaco that is read-only is not reported as typed into', async ({ visit,
 test.for([
   ["mask: '(000) 000-0000'", '5551234567', '(555) 123-4567'],
   ["mask: '(000) 000-0000', lazy: false", '5551234567', '(555) 123-4567'],
-  ["mask: '+1 000 000 0000', lazy: false", '+1 555 123 4567', '+1 555 123 4567'],
   ["mask: '00/00/0000', lazy: false, overwrite: true", '12312030', '12/31/2030'],
   ["mask: Number, thousandsSeparator: ',', radix: '.'", '1234567.5', '1,234,567.5'],
 ])(
@@ -96,6 +103,17 @@ test.for([
     }
   },
 );
+
+test("a mask that takes a number's prefix for one of its digits is found out", async ({ visit, site }) => {
+  const source = `import IMask from 'imask'; IMask(f, { mask: '+1 000 000 0000', lazy: false });`;
+  const page = await visit(`<input id="f" value="11">${await bundled(JOBS, source).on(site)}`);
+  expect(
+    await page.attempt('web-input', { selector: { css: '#f' }, value: '+1 555 123 4567', keystrokes: true }),
+  ).toMatchObject({
+    error: 'input_mismatch',
+    actual: '+1 155 512 3456',
+  });
+});
 
 describe('MUI', () => {
   const form = bundled(
@@ -133,7 +151,7 @@ describe('MUI', () => {
   test('a date is typed whole, in part or as ISO, and cleared', async ({ visit, site }) => {
     const page = await visit(await form.on(site));
     for (const [selector, value, due] of [
-      [{ role: 'group', label: 'Due' }, '12/31/2030', '2030-12-31'],
+      [{ css: '[role=group]:has([aria-label=Year])' }, '12/31/2030', '2030-12-31'],
       [{ label: 'Month' }, '2031-02-03', '2031-02-03'],
       [{ label: 'Day' }, '14', '2031-02-14'],
       [{ text: 'Due' }, '', null],

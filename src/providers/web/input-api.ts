@@ -10,7 +10,9 @@ export type Holding<InFrame = unknown> = { element: NodeSummary; cssName: string
 /** How a field takes its text. */
 export type TypingMethod =
   | { by: 'typing' | 'pasting'; isEmpty: boolean }
-  | { by: 'assigning' | 'sliding' | 'terminal' }
+  | { by: 'assigning'; isRange: boolean }
+  | { by: 'sliding' }
+  | { by: 'terminal'; hasText: boolean }
   /** Each piece goes into a box of its own. */
   | { by: 'segments'; pieces: string[] };
 

@@ -1,4 +1,4 @@
-import { guarded, pressKeys } from './keyboard.ts';
+import { guarded, ifGone, pressKeys } from './keyboard.ts';
 import type { Located } from './locate.ts';
 import type { TabAction } from './tab-action.ts';
 
@@ -12,6 +12,18 @@ const PAGE_KEYS = ['PageUp', 'PageDown'] as const;
 /** A slider that is further than this many steps from its value is tried with the page keys. */
 const MANY_STEPS = 30;
 const MAX_SLIDER_PRESSES = 1000;
+
+/** A slider with marks goes only one mark towards each value that it is given. */
+export async function setRange(call: TabAction, { document }: Located, value: string): Promise<void> {
+  const reached = new Set<string>();
+  while (reached.size < MAX_SLIDER_PRESSES) {
+    await call.send('setting the slider', () => document.ask('assign', value));
+    call.attempt.confirm();
+    const { actual } = await call.ask(document, 'readTyped').catch((error) => ifGone(error, { actual: value }));
+    if (actual === value || reached.has(actual)) return;
+    reached.add(actual);
+  }
+}
 
 /** Moves an ARIA slider with its keys, whose steps are learnt by trying them. */
 export async function slide(call: TabAction, located: Located, wanted: number): Promise<void> {

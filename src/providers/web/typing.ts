@@ -7,7 +7,7 @@ import { judgeDifference, sameText } from '../read-back.ts';
 import type { TypingMethod } from './input-api.ts';
 import { guarded, ifGone, pressKeys, reach } from './keyboard.ts';
 import type { Located } from './locate.ts';
-import { slide } from './slider.ts';
+import { setRange, slide } from './slider.ts';
 import type { TabAction } from './tab-action.ts';
 
 /** Enough for the digits of a year, where each press takes one. */
@@ -30,7 +30,10 @@ export async function inputText(call: TabAction, { selector, value, keystrokes }
   if (secret) call.outcome.secret = true;
   if (secret) hostPasswords.add(method.by === 'terminal' ? value.trimEnd() : value);
   await enter(call, located, method, value, keystrokes);
-  if (method.by === 'terminal') return;
+  if (method.by === 'terminal') {
+    if (!method.hasText) call.warn('input_unverified', 'The terminal is drawn on a canvas. A screenshot shows it.');
+    return;
+  }
 
   call.readBack = async () => {
     const taken = { actual: value, expected: value, doubt: undefined };
@@ -57,6 +60,7 @@ async function enter(call: TabAction, located: Located, method: TypingMethod, va
   const lines = value.replace(/\r\n?/g, '\n');
   switch (method.by) {
     case 'assigning':
+      if (method.isRange) return setRange(call, located, value);
       return call.send('setting the field', () => document.ask('assign', value));
     case 'sliding':
       return slide(call, located, Number(value));

@@ -40,6 +40,8 @@ export const hasIconSize = ({ width, height }: DOMRect) => width <= MAX_ICON_SIZ
 export function actsAsButton(element: Element): boolean {
   const box = element.getBoundingClientRect();
   if (box.width < 2 || box.height < 2) return false;
+  // Its cursor tells of the shape under the pointer, and comes and goes.
+  if (element instanceof HTMLCanvasElement && !hasIconSize(box)) return false;
   if (startsPointer(element)) return true;
   if (!hasIconSize(box)) return takesInput(element) && (element.childElementCount === 0 || roleOf(element) === 'image');
   if (takesInput(element)) return true;

@@ -27,15 +27,14 @@ export function selectAll(editor: Editor): void {
 }
 
 /** False when the editor did nothing with it. */
-export function pasteInto({ input, holds }: Editor, text: string): boolean {
+export function pasteInto({ input, holds, pastesHtml }: Editor, text: string): boolean {
   const clipboardData = new DataTransfer();
   clipboardData.setData('text/plain', text);
-  if (holds === 'document') clipboardData.setData('text/html', paragraphsOf(text));
+  if (pastesHtml) clipboardData.setData('text/html', paragraphsOf(text));
   // xterm.js takes a paste without cancelling it.
   return !input.dispatchEvent(new ClipboardEvent('paste', { ...EVENT, clipboardData })) || holds === 'terminal';
 }
 
-/** From plain text, some editors drop the empty lines and the runs of spaces. */
 function paragraphsOf(text: string): string {
   const paragraphs = text.split(/\r?\n/).map((line) => {
     const paragraph = document.createElement('p');

@@ -4,7 +4,7 @@ import { parentOf } from './dom.ts';
 
 /** All the strings are CSS selectors. */
 interface EditorKind {
-  /** Code is pasted and copied back, a document is pasted as paragraphs, and a terminal is typed into. */
+  /** Code is pasted and copied back, a document is pasted and read as it is drawn, and a terminal is typed into. */
   holds: 'code' | 'document' | 'terminal';
   /** The element that takes the keyboard. */
   input: string;
@@ -16,6 +16,8 @@ interface EditorKind {
   lines?: string;
   /** The parts that say nothing which the input's value doesn't. */
   drawing?: string;
+  /** From plain text it would drop the empty lines or the runs of spaces, so it is given paragraphs of HTML. */
+  pastesHtml?: true;
 }
 
 const KINDS: Record<string, EditorKind> = {
@@ -52,16 +54,22 @@ const KINDS: Record<string, EditorKind> = {
   },
   // Its rows stay in the page's text, where a command's output shows as the lines that changed.
   'xterm.js': { holds: 'terminal', input: '.xterm-helper-textarea', root: '.xterm', surface: '.xterm-screen' },
-  'ProseMirror and Tiptap': { holds: 'document', input: '.ProseMirror' },
+  'ProseMirror and Tiptap': { holds: 'document', input: '.ProseMirror', pastesHtml: true },
   Quill: { holds: 'document', input: '.ql-editor' },
-  Lexical: { holds: 'document', input: '[data-lexical-editor]' },
+  Lexical: { holds: 'document', input: '[data-lexical-editor]', pastesHtml: true },
   Slate: {
     holds: 'document',
     input: '[data-slate-editor]',
+    pastesHtml: true,
     lines: ':has(> [data-slate-node=text]):not([data-slate-inline])',
   },
-  'Draft.js': { holds: 'document', input: '.public-DraftEditor-content', lines: '.public-DraftStyleDefault-block' },
-  'CKEditor 5': { holds: 'document', input: '.ck-editor__editable' },
+  'Draft.js': {
+    holds: 'document',
+    input: '.public-DraftEditor-content',
+    pastesHtml: true,
+    lines: '.public-DraftStyleDefault-block',
+  },
+  'CKEditor 5': { holds: 'document', input: '.ck-editor__editable', pastesHtml: true },
 };
 
 const ALL = Object.values(KINDS);
@@ -72,7 +80,7 @@ const DRAWINGS = ALL.flatMap(({ root, drawing }) => (drawing ? `${root} :is(${dr
 /** What is drawn in a line and is no part of the text: placeholders, hints and suggestions. */
 const NOT_TEXT = '.cm-placeholder, [data-slate-placeholder], [class*=ghost-text], .ace_ghost_text';
 
-export interface Editor extends Pick<EditorKind, 'holds' | 'lines'> {
+export interface Editor extends Pick<EditorKind, 'holds' | 'lines' | 'pastesHtml'> {
   input: HTMLElement;
   root: Element;
   surface: Element | undefined;
@@ -98,7 +106,7 @@ export function editorOf(input: Element): Editor | undefined {
   }
   const root = (kind.root && input.closest(kind.root)) || input;
   const surface = (kind.surface && root.querySelector(kind.surface)) || undefined;
-  return { holds: kind.holds, lines: kind.lines, input, root, surface };
+  return { holds: kind.holds, lines: kind.lines, pastesHtml: kind.pastesHtml, input, root, surface };
 }
 
 /** The input of the only editor inside this element. */
@@ -111,6 +119,9 @@ export function editorInputIn(element: Element | null): Element | undefined {
 export const editorInputAround = (element: Element) => editorInputIn(element.closest(ROOTS));
 
 export const surfaceOf = (element: Element) => editorOf(element)?.surface;
+
+/** Ace's label says which row the caret is in. */
+export const hasCaretInLabel = (element: Element) => element.classList.contains('ace_text-input');
 
 export const isEditorDrawing = (element: Element) => element.hasAttribute('class') && element.matches(DRAWINGS);
 

@@ -1,6 +1,7 @@
 import type { GuardedInput, PageApi } from '../page-api.ts';
 import { reaches } from './aim.ts';
 import { closedRoots, closest, elementAt, focusedElement, isInside } from './dom.ts';
+import { surfaceOf } from './editors.ts';
 import { isControl, roleOf } from './facts.ts';
 import { field } from './fields.ts';
 import { type HeldElement, held } from './hold.ts';
@@ -27,6 +28,8 @@ interface GuardState {
   stopped: boolean;
   presses: Event[];
   touches: Event[];
+  /** The element to which the page has handed the pressed pointer. */
+  captor?: Element;
   listeners: Set<() => void>;
 }
 
@@ -120,7 +123,9 @@ function allows(state: GuardState, event: Event): boolean {
     state.landed ??= focused !== undefined && isInside(focused, field());
     return state.landed;
   }
-  const isOnTarget = reaches(target, hitOf(event));
+  const hit = hitOf(event);
+  if (event instanceof PointerEvent && hit?.hasPointerCapture(event.pointerId)) state.captor = hit;
+  const isOnTarget = reaches(target, hit) || (state.landed === true && followsPress(target, hit, state.captor));
   state.landed ??= isOnTarget && target.unchanged;
   if (!state.landed) return false;
   if (PRESSES.includes(event.type) && isOnTarget) state.presses.push(event);
@@ -130,6 +135,14 @@ function allows(state: GuardState, event: Event): boolean {
   const isPassedOn = state.clicks.made > 0 && event.type === 'click' && count === 1;
   if (isOnTarget && CLICKS.includes(event.type)) state.clicks.made = Math.max(state.clicks.made, count);
   return isOnTarget || isPassedOn || (/(up|end)$/.test(event.type) && actsOnPress(target, state.presses));
+}
+
+/** An editor draws a pressed line anew, and a drawing hands the pointer to a box around it. */
+function followsPress({ element, field, isAtPoint }: HeldElement, hit: Element | undefined, captor?: Element): boolean {
+  if (!hit || isControl(element)) return false;
+  const text = field && (surfaceOf(field) ?? field);
+  if (text && (!element.isConnected || isInside(element, text))) return isInside(hit, text);
+  return isAtPoint && hit === captor;
 }
 
 function hitOf(event: Event): Element | undefined {

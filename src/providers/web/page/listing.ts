@@ -300,7 +300,8 @@ export class Listing {
 
   /** Selectors still find what an editor draws, though its input is the only node. */
   #readUnlisted(element: Element): void {
-    if (!isRendered(element)) return;
+    // Monaco's spare textarea would be a second input.
+    if (!isRendered(element) || element.localName === 'textarea') return;
     this.elements.push(element);
     if (isLeaf(element) && element.textContent?.trim()) this.parts.push(element);
     for (const child of element.children) this.#readUnlisted(child);

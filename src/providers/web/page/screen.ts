@@ -2,6 +2,7 @@ import type { Fact, Tree } from '../../../apps/model/selector.ts';
 import { collapse } from '../../../apps/model/text.ts';
 import { invalidArgument } from '../../../core/errors.ts';
 import { closest, parentOf } from './dom.ts';
+import { hasCaretInLabel } from './editors.ts';
 import { labelOf, pictureLabelOf, roleOf, testIdOf, textInside } from './facts.ts';
 import { hasArea } from './geometry.ts';
 import { iconNameOf } from './icon-names.ts';
@@ -87,6 +88,7 @@ export class DomScreen extends Listing implements Tree<Element> {
 
   #nameOf(element: Element): string {
     const role = this.fact(element, 'role') || 'text';
+    if (role === 'input' && hasCaretInLabel(element)) return role;
     // The text of a list that drops down is its value.
     return `${role}\0${this.fact(element, 'label')}\0${role === 'combobox' || lasting.has(element) ? '' : this.text(element)}`;
   }

@@ -34,6 +34,8 @@ let typing: Typing | undefined;
 
 export function prepareTyping(value: string, mode: Mode): PageResult<'prepareTyping'> {
   const chosen = field();
+  // A pane that has the focus doesn't stand for a field inside it.
+  if (mode === 'insert' && !isControl(chosen) && !editorOf(chosen)) throw takesNoText(chosen, mode);
   const segments = segmentsFor(chosen, value);
   if (typeof segments === 'string') throw refuse('input_refused', `${segments} Nothing was typed.`);
   const element = segments?.boxes[0] ?? fieldIn(chosen);
@@ -90,7 +92,8 @@ function inTextField(element: HTMLInputElement | HTMLTextAreaElement, value: str
       doubt: isRelay ? 'the field is hidden, and passes its text on to the page.' : undefined,
     };
   };
-  return { method: isPicked ? { by: 'assigning' } : { by: 'typing', isEmpty: before === '' }, read };
+  if (isPicked) return { method: { by: 'assigning', isRange: element.type === 'range' }, read };
+  return { method: { by: 'typing', isEmpty: before === '' }, read };
 }
 
 const isSeen = (element: HTMLElement) =>
@@ -157,7 +160,7 @@ function inTerminal({ input, root }: Editor, value: string): Typing {
   const prompt = root.querySelector('.xterm-rows > :has(.xterm-cursor)')?.textContent ?? '';
   // What comes of the keys is up to the program that reads them.
   return {
-    method: { by: 'terminal' },
+    method: { by: 'terminal', hasText: root.querySelector('.xterm-rows, .xterm-accessibility-tree') !== null },
     secret: PASSWORD_PROMPT.test(prompt),
     read: () => ({ actual: value, expected: value }),
   };
