@@ -175,6 +175,20 @@ test('a change is one line with what places it, and focus is none', async ({ rea
   expect(await page.act(add, add, add)).toBe(lines('  "Total"', '~ "3"'));
 });
 
+test('a reply repeats neither what was typed or chosen, nor a warning that a wait has answered', async ({ read }) => {
+  const [screen, page] =
+    await read(`<textarea aria-label="Code"></textarea><select aria-label="Size"><option>S<option>M</select>
+    <span>|</span><button onclick="setTimeout(() => out.textContent = 'It is saved', 1200)">Save</button><p id="out">Not saved yet</p>`);
+  expect(screen).not.toContain('|');
+  const changes = await page.act(
+    { action: 'inputText', selector: { label: 'Code' }, value: 'one\n  two\n' },
+    { action: 'select', selector: { label: 'Size' }, value: 'M' },
+    { action: 'tap', selector: { text: 'Save' } },
+    { action: 'wait', targetText: 'It is saved' },
+  );
+  expect(changes).toBe(lines('~ input "Code" [] (as typed)', '~ combobox "Size" [] = "M"', '~ "It is saved"'));
+});
+
 test('a dialog comes whole and hides the page, whose changes are told when it closes', async ({ read }) => {
   const [, page] =
     await read(`${times(10, (at) => `<p>Paragraph number ${at}</p>`)}<p id="state">Not saved yet</p><button onclick="d.showModal()">Edit</button>

@@ -10,7 +10,7 @@ const WORDS = new Set(
 );
 
 const TOKEN =
-  /("(?:[^"\\]|\\.)*")|\[([a-z]+\d+)\]|([a-zA-Z]+)|\d+x\d+|\d+|\((?:cut|no longer [a-z, ]+|lines [\d-]+ of \d+)\)|[ ,:=|]/gy;
+  /("(?:[^"\\]|\\.)*")|\[([a-z]+\d+)\]|([a-zA-Z]+)|\d+x\d+|\d+|\((?:cut|as typed|no longer [a-z, ]+|lines [\d-]+ of \d+)\)|[ ,:=|]/gy;
 
 /** What ends a line for some reader, reorders it, or hides in it. */
 const UNSAFE = /(?![\n\t\u200c\u200d])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/u;

@@ -14,6 +14,8 @@ export interface SeenScreens {
   observations: Observation[];
   /** They followed actions, so what matters is what changed. */
   asChanges?: boolean;
+  /** The texts that those actions typed, which the caller needn't be given back. */
+  typed?: string[];
 }
 
 /** Adds as much of an observation as leaves the whole reply, envelope and all, within its bound. */

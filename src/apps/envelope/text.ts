@@ -15,7 +15,7 @@ const NAME_LENGTH = 80;
 const UNLISTED = new Set(
   [
     'ok error message field command action actionId dispatched ambiguous settled secret stable element steps',
-    'target sessionId runtimeEpoch targetId summary changes dialog statusCode receipts notRun',
+    'target sessionId runtimeEpoch targetId summary changes dialog statusCode receipts notRun selected',
     'warnings problems candidates choices matchCount cover matched observationFailure screenshot openedTabs regions diffPixels',
   ].flatMap((names) => names.split(' ')),
 );
@@ -89,19 +89,23 @@ function pictureLines(picture: JsonObject): string[] {
   ];
 }
 
-const warningLines = (warnings: unknown) =>
-  recordsIn(warnings).map(({ code, message }) => `warning ${explained(code, message)}`);
-
-/** What one action has to tell besides the screen. A field that is new here is listed by its name. */
-function noteLines(receipt: JsonObject, valueBytes: number): string[] {
+/**
+ * What one action has to tell besides the screen. A field that is new here is listed by its name. `isAwaited` says that a
+ * wait came after it, which is all that an unsettled action asks for.
+ */
+function noteLines(receipt: JsonObject, valueBytes: number, isAwaited: boolean): string[] {
   const { warnings, problems, settled, openedTabs, observationFailure: unread, screenshot } = receipt;
   const saysUnsettled = recordsIn(warnings).some(({ code }) => code === 'not_settled');
+  // The changes show the menu that a press opened.
+  const told = recordsIn(warnings).filter(
+    ({ code }) => code !== 'press_only' && !(isAwaited && code === 'not_settled'),
+  );
   const others = Object.entries(receipt).filter(([name, value]) => value !== undefined && !UNLISTED.has(name));
   return [
     ...others.map(([name, value]) => `${name}: ${bounded(value, valueBytes)}`),
     ...(Array.isArray(openedTabs) ? openedTabs : []).map((tab) => `opened ${tab} (pass it as target to go there)`),
-    ...(settled === false && !saysUnsettled ? ['not settled: the app was still busy'] : []),
-    ...warningLines(warnings),
+    ...(settled === false && !saysUnsettled && !isAwaited ? ['not settled: the app was still busy'] : []),
+    ...told.map(({ code, message }) => `warning ${explained(code, message)}`),
     ...problemLines(problems),
     ...(isRecord(unread) ? [`the screen could not be read: ${explained(unread.error, unread.message)}`] : []),
     ...(isRecord(screenshot) ? pictureLines(screenshot) : []),
@@ -127,8 +131,9 @@ function receiptLines(result: JsonObject, isAction: boolean, maxBytes: number): 
   const subjectOf = (index: number) => (count > 1 ? `#${index + 1} ${receipts[index]?.action} ` : '');
   // The values of a list share half of the room.
   const valueBytes = maxBytes / 2 / Math.max(1, receipts.filter((receipt) => 'result' in receipt).length);
+  const lastWait = receipts.findLastIndex(({ action, ok }) => action === 'wait' && ok !== false);
   const notes = receipts.flatMap((receipt, index) =>
-    noteLines(receipt, valueBytes).map((line) => `${subjectOf(index)}${line}`),
+    noteLines(receipt, valueBytes, index < lastWait).map((line) => `${subjectOf(index)}${line}`),
   );
   const last = receipts.at(-1) ?? result;
   if (last.ok !== false) return [...(isAction ? ['ok'] : []), ...fitted(notes, maxBytes)];
@@ -143,7 +148,7 @@ function receiptLines(result: JsonObject, isAction: boolean, maxBytes: number): 
 
 /** `shown` is what the reader was last given of that screen. A result that has no screen and no action stays JSON. */
 export function textOf(data: JsonObject & { [SEEN]?: SeenScreens }, shown = new Shown()): string {
-  const { observations = [], asChanges = false } = data[SEEN] ?? {};
+  const { observations = [], asChanges = false, typed } = data[SEEN] ?? {};
   const latest = observations.at(-1);
   if (!latest && data.ok !== false && !('dispatched' in data)) return presentJson(data).text;
   const result = data.command === 'intent' ? pick(data, OF_AN_INTENT) : data;
@@ -152,7 +157,9 @@ export function textOf(data: JsonObject & { [SEEN]?: SeenScreens }, shown = new 
   const lines = [
     ...receiptLines(result, asChanges || !latest, NOTE_BYTES[outcome]),
     ...observations.flatMap(({ problems }) => problemLines(problems)),
-    ...(latest ? [asChanges ? outlineChanges(observations, room, shown) : outlineScreen(latest, room, shown)] : []),
+    ...(latest
+      ? [asChanges ? outlineChanges(observations, room, shown, typed) : outlineScreen(latest, room, shown)]
+      : []),
   ];
   return `${lines.join('\n').trimEnd()}\n`;
 }

@@ -14,9 +14,15 @@ const LONE_STATES = ['checked', 'pressed', 'expanded', 'selected', 'disabled', '
 
 /**
  * How the screen differs from what the caller was last shown. `observations` are those after each of its actions since.
+ * A field of several lines that holds one of the `typed` texts only says so.
  * Gives the screen where there is nothing to compare it with, or where that is shorter.
  */
-export function outlineChanges(observations: readonly Observation[], maxBytes: number, shown: Shown): string {
+export function outlineChanges(
+  observations: readonly Observation[],
+  maxBytes: number,
+  shown: Shown,
+  typed: readonly string[] = [],
+): string {
   const observation = observations.at(-1);
   if (!observation) return '(no change)';
   if (observations.some(({ changes }) => changes?.navigated)) shown.last = undefined;
@@ -34,7 +40,7 @@ export function outlineChanges(observations: readonly Observation[], maxBytes: n
   const text = [
     ...(title === titleOf(last.observation) ? [] : [`~ ${title}`]),
     ...printGone(gone, last.lines),
-    ...printMarked(lines, mark(lines, last.lines, pairs, gone), pairs, maxBytes / 3),
+    ...printMarked(lines, mark(lines, last.lines, pairs, gone), pairs, typed, maxBytes / 3),
     ...notesOf(last.observation, observations),
   ].join('\n');
   if (text === '') return '(no change)';
@@ -42,12 +48,20 @@ export function outlineChanges(observations: readonly Observation[], maxBytes: n
   return bytesIn(text) > Math.min(maxBytes, bytesIn(screen)) ? screen : text;
 }
 
-function printMarked(lines: Line[], marks: Map<Line, Mark>, pairs: Map<Line, Line>, maxBytes: number): string[] {
+function printMarked(
+  lines: Line[],
+  marks: Map<Line, Mark>,
+  pairs: Map<Line, Line>,
+  typed: readonly string[],
+  maxBytes: number,
+): string[] {
   return lines.flatMap((line) => {
     const sign = marks.get(line);
     if (!sign) return [];
     const indent = indentOf([...ancestorsOf(line)].filter((it) => marks.has(it)).length);
     const earlier = pairs.get(line);
+    if (sign !== ' ' && line.block.length > 0 && typed.includes(contentOf(line.node) ?? ''))
+      return `${sign} ${indent}${print(`${line.text} (as typed)`, [], '', maxBytes)}`;
     if (!earlier) return `+ ${indent}${print(line.text, line.block, `  ${indent}`, maxBytes)}`;
     const { block, skipped } = changedPart(earlier.block, line.block);
     // A list's choices are long, and known.

@@ -11,6 +11,9 @@ const LONG_TEXT = 500;
 /** Their names say nothing that their contents don't. */
 const PAGE_PARTS = ['main', 'banner', 'contentinfo'];
 
+/** Between two controls, as in a row of links or a date's parts, it says nothing. */
+const SEPARATOR = /^[/|·•]$/;
+
 /** How far from its control a label's text may stand. */
 const LABEL_REACH = 2;
 
@@ -103,7 +106,7 @@ function named(item: OutlineNode): OutlineNode {
   return { ...item, text, nodeRef, index, selected: item.selected ?? selected, enabled, children: rest };
 }
 
-/** Drops text that only repeats the name of the control beside it, or of the container that it opens. */
+/** Drops separators, and text that only repeats the name of the control beside it, or of the container that it opens. */
 function withoutEchoes(nodes: OutlineNode[], parent?: OutlineNode): OutlineNode[] {
   if (parent?.role === 'row') return nodes;
   const claimed = new Set<OutlineNode>();
@@ -112,6 +115,7 @@ function withoutEchoes(nodes: OutlineNode[], parent?: OutlineNode): OutlineNode[
     if (!isOnlyWords(node)) return true;
     if (parent && isTitleOf(parent, node, at)) return false;
     if (node.role === 'heading') return true;
+    if (!node.nodeRef && SEPARATOR.test(words ?? '') && nodes[at - 1]?.nodeRef && nodes[at + 1]?.nodeRef) return false;
     const near = nodes.slice(Math.max(0, at - LABEL_REACH), at + LABEL_REACH + 1);
     const owner = near.find((it) => it !== node && it.nodeRef && !claimed.has(it) && isNamedBy(it, words));
     if (owner) claimed.add(owner);

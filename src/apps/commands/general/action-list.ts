@@ -23,6 +23,7 @@ export interface ListOutcome {
   /** One for each action that was tried. Only the last can be a failure. */
   receipts: JsonObject[];
   observations: Observation[];
+  typed?: string[];
 }
 
 /** Takes the steps in order, up to the first that fails. Each finds and checks its element when its turn comes. */
@@ -58,12 +59,13 @@ export async function performAll(
     outcome.receipts.push({ action, ...factsOf(performed, actionId) });
     if (observation) outcome.observations.push(observation);
     if (!receipt.ok) break;
+    if (step.action === 'inputText') outcome.typed = [...(outcome.typed ?? []), step.value];
   }
   return outcome;
 }
 
 /** The result of a whole list of `count` actions. It has `dispatched` if any of them had. */
-export function listResult({ target }: TargetHandle, { receipts, observations }: ListOutcome, count: number) {
+export function listResult({ target }: TargetHandle, { receipts, observations, typed }: ListOutcome, count: number) {
   const last = receipts.at(-1) ?? {};
   const result = {
     ok: last.ok !== false,
@@ -84,5 +86,5 @@ export function listResult({ target }: TargetHandle, { receipts, observations }:
     ),
   );
   const changes = mergeChanges(sinceNavigation.flatMap((it) => it.changes ?? []));
-  return { ...withSummary(result, { ...latest, changes }), [SEEN]: { observations, asChanges: true } };
+  return { ...withSummary(result, { ...latest, changes }), [SEEN]: { observations, asChanges: true, typed } };
 }
