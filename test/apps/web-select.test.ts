@@ -66,6 +66,16 @@ test('a list of several ends with just the options that were named', async ({ vi
   expect(await page.evaluate(STATE)).toEqual(['Some', 'false', true]);
 });
 
+test('options that leave the list as tokens are added to, and one that stays is reported', async ({ visit }) => {
+  const page = await visit(`<div class="ui multiple dropdown"><span id="tokens"></span>
+    <input role="combobox" aria-label="Plan" aria-controls="menu" onfocus="menu.hidden = false">
+    <ul id="menu" role="listbox" hidden onmousedown="return false"
+      onclick="event.target.hidden = true; tokens.innerHTML += '<a>' + event.target.textContent + '</a>'">${OPTIONS}</ul></div>`);
+  expect(await select(page, ['Free'])).toMatchObject({ ok: true, selected: ['Free'] });
+  expect(await select(page, ['Free', 'Team Plus'])).toMatchObject({ ok: true, selected: ['Free', 'Team Plus'] });
+  expect(await select(page, ['Free'])).toMatchObject({ error: 'input_mismatch', actual: ['Free', 'Team Plus'] });
+});
+
 test('a list that a server fills is searched, and a search that fails is taken back', async ({ visit, site }) => {
   site.route('/cities', ({ url = '' }, response) =>
     response.end(url.includes('Oslo') ? '<li role="option">Oslo<li role="option">Oslo Airport' : ''),

@@ -14,6 +14,8 @@ export interface DrawnList {
   matches: ListedOption[][];
   /** The chosen options that have none of those names, where several can be chosen. */
   unwanted: ListedOption[];
+  /** What it shows as chosen beside its text box, where several can be. Such options often leave the list. */
+  tokens: string[];
   /** Of its first options. */
   names: string[];
   searchBox?: { nodeRef: string; value: string };

@@ -1,7 +1,7 @@
 import type { ActionOf } from '../../apps/model/actions.ts';
 import { Answered } from '../../apps/model/attempt.ts';
 import { nameOf } from '../../apps/model/node.ts';
-import { shorten } from '../../apps/model/text.ts';
+import { comparable, shorten } from '../../apps/model/text.ts';
 import type { ErrorCode } from '../../core/error-codes.ts';
 import { TillerError } from '../../core/errors.ts';
 import type { DrawnList, ListedOption } from './choice-api.ts';
@@ -27,6 +27,8 @@ export async function select(call: TabAction, { selector, value }: ActionOf<'sel
     Object.assign(call.outcome, { element, stable });
   }
 }
+
+const isAmong = (texts: string[], text: string) => texts.map(comparable).includes(comparable(text));
 
 const replaced = (actual: string[]) =>
   new Answered('input_mismatch', 'The option was chosen, and the page put another in its place.', { actual });
@@ -60,8 +62,14 @@ class DrawnSelect {
     let list = await this.#open();
     const { isMultiple } = list;
     if (names.length !== 1 && !isMultiple) await this.#refuse('input_refused', 'takes exactly one option.');
-    for (const index of names.keys()) {
-      const option = await this.#find(index, index === 0 ? list : await this.#open());
+    for (const [index, name] of names.entries()) {
+      if (index > 0) list = await this.#open();
+      const token = list.tokens.find((text) => isAmong([name], text));
+      if (token && !list.matches[index]?.length) {
+        this.#chosen.push(token);
+        continue;
+      }
+      const option = await this.#find(index, list);
       if (!isMultiple || !option.isChosen) await this.#tap(option.nodeRef);
       this.#chosen.push(option.text);
       this.#formerText = undefined;
@@ -77,7 +85,8 @@ class DrawnSelect {
     await settle(call, call.document);
     await this.#close().catch((error) => ifGone(error, undefined));
     const isMarked = isMultiple && list.unwanted.length === 0 && list.matches.every(([it]) => it?.isChosen);
-    const kept = list.unwanted.map(({ text }) => text);
+    const others = [...list.unwanted.map(({ text }) => text), ...list.tokens];
+    const kept = [...new Set(others)].filter((text) => !isAmong(this.#chosen, text));
     call.readBack = () => this.#readBack(isMarked, kept);
   }
 
@@ -87,7 +96,10 @@ class DrawnSelect {
     const { verdict, shown } = await call
       .ask(located.document, 'readChoice', this.#chosen)
       .catch((error) => ifGone(error, taken));
-    if (kept.length > 0) throw replaced([...this.#chosen, ...kept]);
+    if (kept.length > 0) {
+      const message = `The ${nameOf(located.element)} still has ${JSON.stringify(kept)} too. Remove each by its own button.`;
+      throw new Answered('input_mismatch', message, { actual: [...this.#chosen, ...kept] });
+    }
     if (verdict === 'other' && !isMarked) throw replaced([shown]);
     call.outcome.result = { selected: this.#chosen };
     if (verdict === 'taken' || isMarked) return;
@@ -144,6 +156,7 @@ class DrawnSelect {
     const { searchBox } = await this.#read();
     if (searchBox && this.#formerText !== undefined) await this.#type(searchBox.nodeRef, this.#formerText);
     await this.#close();
+    await settle(this.call, this.located.document);
     const before = this.#chosen.length > 0 ? `Only ${JSON.stringify(this.#chosen)} was chosen.` : 'Nothing was chosen.';
     const candidates = texts?.map((text) => ({ role: 'option', text }));
     throw new TillerError(code, `The ${nameOf(this.located.element)} ${problem} ${before}`, { candidates });

@@ -14,6 +14,8 @@ import { DomScreen } from './screen.ts';
 
 const LISTS = '[role=listbox], [role=menu], [role=tree]';
 const FIELDS = 'input:not([type=hidden], [aria-hidden=true]), textarea, [role=combobox]';
+/** Semantic UI, react-select and Select2 say only by a class that several can be chosen. */
+const MULTIPLE_CLASS = /(^|[\s_-])multi(ple)?($|\s)/;
 const OPTION_ROLES = /^(option|menuitem(checkbox|radio)?|treeitem)$/;
 
 /** A choice may be shown beside its text box, by a wrapper so many levels up. */
@@ -116,12 +118,13 @@ function searchBoxOf(chooser: Element, lists: Element[]): HTMLInputElement | HTM
 }
 
 /** The pieces of text that an element shows, but for those of its list. */
-function piecesOf(element: Element): string[] {
+function piecesOf(element: Element, except?: Element): string[] {
+  if (element === except) return [];
   if (isTextField(element)) return isSecret(element) || element.ariaHidden === 'true' ? [] : [element.value];
   return childrenOf(element).flatMap((child) => {
     if (child instanceof Text) return child.data;
     const isList = child.localName === 'select' || child.matches(LISTS) || isOption(child);
-    return isRendered(child) && !isList && (isTextField(child) || !isPopup(child)) ? piecesOf(child) : [];
+    return isRendered(child) && !isList && (isTextField(child) || !isPopup(child)) ? piecesOf(child, except) : [];
   });
 }
 
@@ -135,6 +138,20 @@ function frameOf(chooser: Element): Element {
     frame = wrapper;
   }
   return frame;
+}
+
+function takesSeveral(chooser: Element, lists: Element[]): boolean {
+  if ([chooser, ...lists].some((it) => it.ariaMultiSelectable === 'true')) return true;
+  const frame = frameOf(chooser);
+  const isMarked = (at: Element) => MULTIPLE_CLASS.test(at.getAttribute('class') ?? '');
+  return isMarked(closest(chooser, (at) => isMarked(at) || at === frame) ?? frame);
+}
+
+function tokensOf({ chooser, names }: Choosing, lists: Element[], wanted: string[]): string[] {
+  const hiddenToo = lists.flatMap((list) => [...list.querySelectorAll('[role=option]')].map(titleOf));
+  const known = new Set([...names, ...[...hiddenToo, ...wanted].map(comparable)]);
+  const pieces = piecesOf(frameOf(chooser), chooser instanceof HTMLInputElement ? chooser : undefined);
+  return pieces.map((piece) => piece.trim()).filter((piece) => piece && known.has(comparable(piece)));
 }
 
 export const choices: ChoiceApi = {
@@ -159,7 +176,7 @@ export const choices: ChoiceApi = {
     const texts = options.map(titleOf);
     for (const text of texts) known.add(comparable(text));
     const found = names.map((name) => matching(options, name));
-    const isMultiple = [chooser, ...lists].some((it) => it.ariaMultiSelectable === 'true');
+    const isMultiple = takesSeveral(chooser, lists);
     const box = searchBoxOf(chooser, lists);
     return {
       isOpen: lists.length > 0,
@@ -167,6 +184,7 @@ export const choices: ChoiceApi = {
       isMultiple,
       matches: found.map((some) => some.slice(0, MAX_NAMES).map(listed)),
       unwanted: isMultiple ? options.filter((it) => isChosen(it) && !found.flat().includes(it)).map(listed) : [],
+      tokens: isMultiple ? tokensOf(current(), lists, names) : [],
       names: texts.slice(0, MAX_NAMES).map((text) => shorten(text, 60)),
       searchBox: box && { nodeRef: referenceTo(box), value: box.value },
     };
