@@ -61,12 +61,20 @@ export function visiblePart(element: Element, box: Bounds): Bounds {
   return clippersOf(element).reduce((part, clipper) => intersect(part, clipper.getBoundingClientRect()), box);
 }
 
-export function isInFront(element: Element): boolean {
-  const isLayer = (at: Element) =>
-    at.matches('dialog, [popover], [role$=dialog], [role=menu], [role=listbox], [role=alert]') ||
-    // An app's whole shell is often fixed, and is no layer above anything.
-    (getComputedStyle(at).position === 'fixed' && at.getElementsByTagName('*').length < 300);
-  return closest(element, isLayer) !== undefined;
+const isLayer = (element: Element) =>
+  element.matches('dialog, [popover], [role$=dialog], [role=menu], [role=listbox], [role=alert]') ||
+  // An app's whole shell is often fixed, and is no layer above anything.
+  (getComputedStyle(element).position === 'fixed' && element.getElementsByTagName('*').length < 300);
+
+/** `known` has the answers of the same look, since a screen's nodes share most of their ancestors. */
+export function isInFront(element: Element, known = new Map<Element, boolean>()): boolean {
+  let answer = known.get(element);
+  if (answer === undefined) {
+    const parent = parentOf(element);
+    answer = isLayer(element) || (parent !== undefined && isInFront(parent, known));
+    known.set(element, answer);
+  }
+  return answer;
 }
 
 export const toTopPoint = ({ origin, scale }: FramePlacement, { x, y }: Point): Point => ({

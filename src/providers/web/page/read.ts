@@ -36,6 +36,7 @@ export function read(screen: DomScreen, query: Query, placement: FramePlacement,
   );
 
   const described = new Map<Element, UiNode>();
+  const inFront = new Map<Element, boolean>();
   const nodes = [...chosen].map(([element, index]): ObservedNode => {
     const drawing = screen.drawingOf(element);
     const box = boxOf(drawing);
@@ -46,7 +47,7 @@ export function read(screen: DomScreen, query: Query, placement: FramePlacement,
       ...node,
       ...(controls && attributesOf(element)),
       ...(seen ? { bounds: toTopBounds(placement, box) } : { offscreen: true }),
-      ...(isScreen && isInFront(element) && { inFront: true }),
+      ...(isScreen && isInFront(element, inFront) && { inFront: true }),
       index,
     };
   });
