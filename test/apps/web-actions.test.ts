@@ -99,7 +99,7 @@ describe('an observation', () => {
     expect(await page.call('web-dom', { selector: 'form', maxControls: 1 })).toMatchObject({
       pageRef: { sessionId: page.target.sessionId, navigationId: expect.any(String) },
       dom: {
-        bodyText: expect.stringContaining('Hello'),
+        bodyText: 'Go',
         controlCount: 2,
         controls: [{ tag: 'input', id: 'q', name: 'query', type: 'search', disabled: false }],
       },
