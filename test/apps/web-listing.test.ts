@@ -21,10 +21,10 @@ describe('an icon', () => {
       <i id="heard" class="fa fa-trash"></i> <i id="pointed" title="Archive" style="cursor:pointer"></i>
       <span id="wrapped" data-tooltip="Pin"><span class="icon" style="cursor:pointer"></span></span>
       <svg id="drawn" data-testid="CloseIcon" width="16" height="16"><rect width="16" height="16"/></svg>
-      <span id="sign">×</span> <i class="fa fa-star"></i>
+      <span id="sign">×</span> <i class="fa fa-star"></i> <i id="edge" style="cursor:ew-resize"></i>
       <script>
         for (const it of [heard, sign, document.body]) it.addEventListener('click', () => {});
-        drawn.addEventListener('pointerdown', () => {});
+        for (const it of [drawn, edge]) it.addEventListener('pointerdown', () => {});
       </script>`);
     const icons = ['trash', 'Archive', 'Pin', 'close', '×'];
     expect(listed(page)).toEqual(icons.map((name) => `clickable ${name}`));
@@ -111,6 +111,13 @@ test('a stretched link takes the clicks on its card, and no other cover does', a
   for (const text of ['Buried', 'Sold'])
     expect(await page.click({ text })).toMatchObject({ error: 'target_obscured', dispatched: false });
   expect(site.reports).toEqual(['lamp', 'lamp', 'buy', 'desk']);
+});
+
+test('a list item that takes the focus is something to click', async ({ visit }) => {
+  const page = await visit(`<ul role="menu"><li tabindex="0" aria-haspopup="true"><div>Open Recent</div></ul>
+    <ul><li tabindex="0">notes.txt<li>Nothing else</ul>`);
+  expect(listed(page)).toEqual(['menuitem Open Recent', 'listitem notes.txt', 'listitem Nothing else']);
+  expect(withRole(page, 'listitem').map(({ clickable }) => clickable)).toEqual([true, undefined]);
 });
 
 test('a control that a class disables is listed and refused as disabled', async ({ visit }) => {

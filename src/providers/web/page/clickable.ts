@@ -45,6 +45,8 @@ export function actsAsButton(element: Element): boolean {
   if (startsPointer(element)) return true;
   if (!hasIconSize(box)) return takesInput(element) && (element.childElementCount === 0 || roleOf(element) === 'image');
   if (takesInput(element)) return true;
+  // A column's edge listens for the start of a drag.
+  if (getComputedStyle(element).cursor.endsWith('-resize')) return false;
   // A listener can come at any time, unannounced. Only what is in view is worth asking about again.
   const isInView = box.bottom > 0 && box.top < innerHeight;
   const answer = (isInView ? undefined : answers.get(element)) ?? listens(element, 'press');
@@ -54,7 +56,9 @@ export function actsAsButton(element: Element): boolean {
 
 /** Whether a click on a text does something: by itself, or as a part of a small row or button. */
 export function takesClick(element: Element): boolean {
-  if (getComputedStyle(element).cursor === 'pointer' || isOpener(element, roleOf(element))) return true;
+  const role = roleOf(element);
+  if (getComputedStyle(element).cursor === 'pointer' || isOpener(element, role)) return true;
+  if (role === 'listitem' && takesInput(element)) return true;
   let at: Element | undefined = element;
   for (let level = 0; at && at !== document.body && level < MAX_ROW_LEVELS; level++, at = parentOf(at)) {
     if (at.clientHeight > MAX_ROW_HEIGHT || at.childElementCount > MAX_ROW_ELEMENTS) return false;

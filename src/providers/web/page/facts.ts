@@ -60,6 +60,9 @@ export function roleOf(element: Element): string {
   if (element.hasAttributes()) {
     const [declared] = element.getAttribute('role')?.trim().split(' ') ?? [];
     if (declared && declared !== 'presentation' && declared !== 'none') return canonicalRole(declared);
+    // Lumino leaves the role off an item that opens a submenu.
+    if (tag === 'li' && element.hasAttribute('aria-haspopup') && element.parentElement?.role === 'menu')
+      return 'menuitem';
     if (tag === 'a' && element.hasAttribute('href')) return 'link';
     if (isEditingHost(element) || editContextOf(element)) return 'input';
   }
