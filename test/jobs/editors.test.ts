@@ -154,11 +154,16 @@ describe('MUI', () => {
       [{ css: '[role=group]:has([aria-label=Year])' }, '12/31/2030', '2030-12-31'],
       [{ label: 'Month' }, '2031-02-03', '2031-02-03'],
       [{ label: 'Day' }, '14', '2031-02-14'],
+      [{ label: 'Month' }, '03152027', '2027-03-15'],
+      [{ label: 'Year' }, '2028', '2028-03-15'],
       [{ text: 'Due' }, '', null],
     ]) {
       await page.call('web-input', { selector, value });
       expect(await page.evaluate('state.due')).toBe(due);
     }
+    await page.click({ label: 'Hours' });
+    await page.call('web-input', { value: '0815am' });
+    expect(await page.evaluate('state.at')).toBe('08:15');
     await page.call('web-input', { selector: { label: 'Hours' }, value: '09:30 PM' });
     expect(await page.evaluate('state.at')).toBe('21:30');
     expect(await page.attempt('web-input', { selector: { label: 'Month' }, value: '13/45/2030' })).toMatchObject({

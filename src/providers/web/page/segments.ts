@@ -29,7 +29,7 @@ function dateParts(element: Element, value: string): Segments | string | undefin
   const group = isPart || isTextField(element) ? element.closest('[role=group]') : element;
   const all = [...(group?.querySelectorAll<HTMLElement>(DATE_PART) ?? [])];
   if (all.length < 2) return undefined;
-  const given = value.replace(/(?<=\d)T(?=\d)/, ' ').match(/\d+|\p{L}+/gu) ?? [];
+  const given = partsOf(value, all);
   const boxes = isPart && given.length === 1 ? all.filter((box) => box === element) : all;
   const text = () =>
     (boxes.length > 1 ? group : element)?.textContent?.replace(/[\u200b-\u200f\u2066-\u2069]/g, '') ?? '';
@@ -48,6 +48,15 @@ function dateParts(element: Element, value: string): Segments | string | undefin
     return Number(/^\d+$/.test(shown) ? shown : (box.getAttribute('aria-valuenow') ?? Number.NaN)) === Number(piece);
   };
   return { boxes, pieces, text, isFilled: () => boxes.every((box, index) => holds(box, pieces[index] ?? '')) };
+}
+
+/** A person may leave the separators out, as in 12312030, since the caret moves on from a box that is full. */
+function partsOf(value: string, boxes: HTMLElement[]): string[] {
+  const parts = value.replace(/(?<=\d)T(?=\d)/, ' ').match(/\d+|\p{L}+/gu) ?? [];
+  if (parts.length >= boxes.length) return parts;
+  const widths = boxes.map((box) => Math.max(2, box.getAttribute('aria-valuemax')?.length ?? 0));
+  const pattern = new RegExp(`^${widths.map((width) => `(\\d{${width}}|(?<!\\p{L})\\p{L}+)`).join(' ?')}$`, 'u');
+  return pattern.exec(parts.join(' '))?.slice(1) ?? parts;
 }
 
 /** An ISO date is the same in every locale. The boxes are told apart by how high they count. */
