@@ -144,6 +144,22 @@ test('look searches, reads a part, pages on and shows a picture', async ({ tools
   expect(Buffer.from(images[0]?.data ?? '', 'base64').readUInt32BE(16)).toBe(1280);
 });
 
+test('act adds a picture of what it left, and is done even when there can be none', async ({ tools, site }) => {
+  await tools.open(site.page(`${COUNTER}<button onclick="alert('Sure?')">Ask</button>`));
+  const pictured = (...actions: object[]) => tools.attempt('act', { actions, screenshot: true });
+  const added = await pictured(tap('Add'));
+  expect(added.text).toMatch(/^ok\nscreenshot 1280x720 .*\n.*"1 in the cart"$/);
+  const refused = await pictured(tap('Add'), tap('Addd'));
+  expect(refused).toMatchObject({ isError: true, images: [{ type: 'image' }] });
+  expect(added.images).toHaveLength(1);
+  expect(added.images).not.toEqual(refused.images);
+
+  expect((await pictured(tap('Add'), { action: 'close' })).text).toMatch(/^refused: invalid_argument "screenshot/);
+  const asked = await pictured(tap('Ask'));
+  expect(asked).toMatchObject({ isError: false, images: [], text: expect.stringContaining('warning no_screenshot') });
+  expect(site.reports.filter((it) => it === 'add')).toHaveLength(2);
+});
+
 test('a second open uses the same browser, unless its settings differ', async ({ tools, site, bridge }) => {
   const url = site.page(
     `<script>document.write('Visit ' + (localStorage.n = +(localStorage.n ?? 0) + 1) + ' at ' + innerWidth)</script>`,

@@ -24,7 +24,9 @@ describe.each(Object.entries(NATIVE_PATHS))('the three tools on %s', (path, open
     const counted = await tools.act({ action: 'tap', selector: { text: 'Add one' } });
     expect(counted).toContain('"Count: 1"');
     expect(Buffer.byteLength(counted)).toBeLessThan(300);
-    const ambiguous = await tools.attempt('act', { actions: [{ action: 'tap', selector: { text: 'Delete' } }] });
+    const actions = [{ action: 'tap', selector: { text: 'Delete' } }];
+    const ambiguous = await tools.attempt('act', { actions, screenshot: true });
+    expect(ambiguous.images).toHaveLength(1);
     expect(ambiguous.text).toMatch(/^refused: target_ambiguous .*\n {2}candidate button "Delete" \[\w+\] in "/);
     const { text, images } = await tools.attempt('look', { find: 'Item 2', screenshot: true });
     expect(text).toContain('"Item 2"');

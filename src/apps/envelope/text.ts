@@ -146,6 +146,12 @@ function receiptLines(result: JsonObject, isAction: boolean, maxBytes: number): 
   ];
 }
 
+/** What belongs to a whole list, and to none of its actions. */
+const listLines = ({ screenshot, warnings }: JsonObject) => [
+  ...recordsIn(warnings).map(({ code, message }) => `warning ${explained(code, message)}`),
+  ...(isRecord(screenshot) ? pictureLines(screenshot) : []),
+];
+
 /** `shown` is what the reader was last given of that screen. A result that has no screen and no action stays JSON. */
 export function textOf(data: JsonObject & { [SEEN]?: SeenScreens }, shown = new Shown()): string {
   const { observations = [], asChanges = false, typed } = data[SEEN] ?? {};
@@ -156,6 +162,7 @@ export function textOf(data: JsonObject & { [SEEN]?: SeenScreens }, shown = new 
   const room = OUTLINE_BYTES[outcome];
   const lines = [
     ...receiptLines(result, asChanges || !latest, NOTE_BYTES[outcome]),
+    ...('receipts' in result ? listLines(result) : []),
     ...observations.flatMap(({ problems }) => problemLines(problems)),
     ...(latest
       ? [asChanges ? outlineChanges(observations, room, shown, typed) : outlineScreen(latest, room, shown)]

@@ -22,7 +22,8 @@ const READS = /^(screenshot|snapshot|look|observe|find|read)$/i;
 
 /** What to use in place of an action that isn't offered. */
 export function actionHint(given: string, offered: readonly string[]): string {
-  if (READS.test(given)) return ' To read the screen or take a screenshot, use app_look (the command look).';
+  if (READS.test(given))
+    return ' To read the screen, use app_look (the command look). For a picture, pass screenshot:true beside actions.';
   const meant = offered.find((name) => KNOWN_AS[name]?.test(given));
   return meant ? ` Use ${meant}.` : suggest(given, offered);
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { invalidArgument, missingArgument } from '../../../core/errors.ts';
+import { invalidArgument, messageOf, missingArgument } from '../../../core/errors.ts';
 import { isRecord, type JsonObject } from '../../../core/json.ts';
 import { DELIVERY } from '../../model/attempt.ts';
 import { partsOf, providerOf, type Target } from '../../model/target.ts';
@@ -12,6 +12,7 @@ import { ACTS, perform } from '../screen/actions.ts';
 import { clientOf } from '../screen/address.ts';
 import { listTabs } from '../screen/tabs.ts';
 import { listResult, performAll } from './action-list.ts';
+import { imagesOf, takePicture } from './picture.ts';
 import { type Context, define, GENERAL, inTurn } from './shared.ts';
 
 const MAX_ACTIONS = 100;
@@ -69,11 +70,21 @@ async function firstTab(screen: TargetHandle, context: Context): Promise<TargetH
   return first ? handleOf(context, { ...target, targetId: first.targetId }, clientOf(context)) : screen;
 }
 
-async function actOnList(target: Target, actions: Action[], timeoutMs: number | undefined, context: Context) {
+/** What was done stays done, so a picture that can't be taken is only a warning. */
+const withPicture = (screen: TargetHandle, result: JsonObject, context: Context): Promise<JsonObject> =>
+  takePicture(screen, result, context).then(
+    (screenshot) => ({ ...result, screenshot }),
+    (error) => ({ ...result, warnings: [{ code: 'no_screenshot', message: messageOf(error) }] }),
+  );
+
+type ListOptions = { timeoutMs?: number | undefined; screenshot?: boolean | undefined };
+
+async function actOnList(target: Target, actions: Action[], { timeoutMs, screenshot }: ListOptions, context: Context) {
   const { current, deadline } = context;
   const closeAt = actions.findIndex(({ action }) => action === 'close');
   if (closeAt >= 0 && (closeAt < actions.length - 1 || Object.keys(actions[closeAt] ?? {}).length > 1))
     throw invalidArgument(`actions.${closeAt}`, 'close takes no arguments, and must be the last action.');
+  if (closeAt >= 0 && screenshot) throw invalidArgument('screenshot', 'after close there is nothing to see.');
   const steps = actions.flatMap((it, at) => (at === closeAt ? [] : stepFor(target, it, `actions.${at}`, context)));
   let screen = handleOf(context, target, clientOf(context));
   if (steps.length > 0) await beginRecord(screen, context);
@@ -89,7 +100,8 @@ async function actOnList(target: Target, actions: Action[], timeoutMs: number | 
     observations.splice(0, observations.length, ...(seen ? [seen] : []));
     if (seen) current?.intentOn(target)?.saw(screen, seen);
   }
-  return listResult(screen, outcome, actions.length);
+  const result = listResult(screen, outcome, actions.length);
+  return screenshot ? withPicture(screen, result, context) : result;
 }
 
 const [ofOne, ofMany] = [actionPolicy('action'), actionPolicy('actions')];
@@ -98,7 +110,7 @@ export const act = define({
   name: 'act',
   summary: 'Do actions on any target, in order and up to the first that fails, and give what changed.',
   details:
-    'It takes an Intent\'s actions: see capabilities {command:"intent", operation:"decide", platform}. A web page also takes evaluate {script}, and the last of actions may be close. All are checked before the first runs. A list is recorded, and intent export gives it as a Script.',
+    "It takes an Intent's actions, and capabilities {action} gives the arguments of each. A web page also takes evaluate {script}, and the last of actions may be close. All are checked before the first runs. A list is recorded, and intent export gives it as a Script.",
   ...GENERAL,
   ...ACTS,
   alsoNeeds: ({ action, actions }) =>
@@ -107,6 +119,7 @@ export const act = define({
     target: targetChoice,
     actions: z.array(looseAction).min(1).max(MAX_ACTIONS).optional().describe('Each has one of the receipts.'),
     action: looseAction.optional().describe('In place of actions: one action, whose receipt is the result.'),
+    screenshot: z.boolean().optional().describe('With actions: add a picture of the screen after them.'),
     timeoutMs: z.int().min(1).max(30_000).optional().describe('The most that each action may take.'),
   },
   policy: {
@@ -114,14 +127,17 @@ export const act = define({
     writes: [...ofOne.writes, ...ofMany.writes],
     secret: [...ofOne.secret, ...ofMany.secret],
   },
-  async handle({ target: given, action, actions, timeoutMs }, context) {
+  async handle({ target: given, action, actions, ...options }, context) {
     if (action && actions) throw invalidArgument('action', 'give action or actions, not both.');
     if (actions)
-      return inTurn(context, async () => actOnList(await chooseTarget(given, context), actions, timeoutMs, context));
+      return inTurn(context, async () => actOnList(await chooseTarget(given, context), actions, options, context));
     if (!action) throw missingArgument('actions');
+    const { screenshot, timeoutMs } = options;
+    if (screenshot) throw invalidArgument('screenshot', 'goes with actions, and not with action.');
     const target = await chooseTarget(given, context);
     const step = stepFor(target, action, 'action', context);
     const limitMs = (step.action === 'wait' && step.timeoutMs) || timeoutMs || timeoutOf(step.action, target.platform);
     return perform(handleOf(context, target, clientOf(context)), step, { timeoutMs: limitMs }, context);
   },
+  attachments: imagesOf,
 });

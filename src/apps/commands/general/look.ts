@@ -1,42 +1,14 @@
-import { statSync } from 'node:fs';
-import { join } from 'node:path';
 import { z } from 'zod';
 import { invalidArgument, toFailure } from '../../../core/errors.ts';
-import type { JsonObject } from '../../../core/json.ts';
-import { isPage, PROVIDERS, providersOf } from '../../model/actions.ts';
-import type { PictureRequest } from '../../model/pictures.ts';
+import { PROVIDERS, providersOf } from '../../model/actions.ts';
 import { isScreenQuery } from '../../model/provider.ts';
 import { NARROWING, referenceIn, selector } from '../../model/selector-schema.ts';
-import { providerOf, type Target } from '../../model/target.ts';
-import { DEVICE_READ_MS, type TargetHandle } from '../../targets/target-handle.ts';
 import { handleOf } from '../../targets/targets.ts';
 import { chooseTarget, targetChoice } from '../default-target.ts';
 import { clientOf } from '../screen/address.ts';
 import { READS_SCREEN } from '../screen/reads.ts';
-import { type Context, define, GENERAL, inTurn, lookAt } from './shared.ts';
-
-async function takePicture(screen: TargetHandle, subject: Omit<PictureRequest, 'path' | 'format'>, context: Context) {
-  const { artifacts, current, deadline } = context;
-  const stem = join(artifacts.open(), `screenshot-${crypto.randomUUID().slice(0, 8)}`);
-  const request = { path: stem, format: 'png', fit: true, ...subject } as const;
-  const { files = [], ...picture } = await screen.screenshot(request, deadline.within(DEVICE_READ_MS));
-  for (const { path } of files) {
-    artifacts.grew(statSync(path).size);
-    current?.intentOn(screen.target)?.keepPicture(path);
-  }
-  return { ...picture, ...files[0], parts: files.length > 1 ? files : undefined };
-}
-
-const seenScreen = z.object({ summary: z.object({ page: z.object({ viewport: z.object({ width: z.number() }) }) }) });
-
-/** A phone's screen in the units of a tap, which on iOS are points. A WebView's size is only its own. */
-function screenOf(target: Target, result: JsonObject): PictureRequest['located'] {
-  const width = seenScreen.safeParse(result).data?.summary.page.viewport.width;
-  return width && !isPage(target.platform, providerOf(target)) ? { width, mask: [] } : undefined;
-}
-
-const image = z.object({ path: z.string(), mimeType: z.string() });
-const withPicture = z.object({ screenshot: image.extend({ parts: z.array(image).optional() }) });
+import { imagesOf, takePicture } from './picture.ts';
+import { define, GENERAL, inTurn, lookAt } from './shared.ts';
 
 export const look = define({
   name: 'look',
@@ -70,19 +42,11 @@ export const look = define({
       const result = await lookAt(screen, { ...query, changes: isScreenQuery(query) }, context);
       if (context.current) context.current.target = target;
       if (!screenshot && !fullPage) return result;
-      const area = isWeb ? { selector: within, fullPage } : { located: screenOf(target, result) };
       // The screen that was read, and the problems that it used up, are given even if there is no picture.
-      return takePicture(screen, area, context).then(
+      return takePicture(screen, result, context, { selector: within, fullPage }).then(
         (picture) => ({ ...result, screenshot: picture }),
         (error) => ({ ...result, ...toFailure(error) }),
       );
     }),
-  attachments: (data) => {
-    const picture = withPicture.safeParse(data).data?.screenshot;
-    return (picture ? (picture.parts ?? [picture]) : []).map(({ path, mimeType }) => ({
-      type: 'image',
-      mimeType,
-      path,
-    }));
-  },
+  attachments: imagesOf,
 });
