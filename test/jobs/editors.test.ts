@@ -70,8 +70,9 @@ test.for(Object.entries(DOCUMENT_EDITORS))('%s takes prose exactly', async ([, s
 
 test.for(Object.entries(CODE_EDITORS))('%s has a double-clicked word replaced', async ([, source], { visit, site }) => {
   const page = await visit(await bundled(JOBS, source).on(site));
-  await page.call('web-input', { selector: { role: 'input' }, value: 'first\nsecond' });
-  await page.call('web-click', { selector: { text: 'first' }, clickCount: 2 });
+  await page.call('web-input', { selector: { role: 'input' }, value: 'return\nsecond' });
+  // The caret comes to stand in the very middle of a word of even length.
+  await page.call('web-click', { selector: { text: 'return' }, clickCount: 2 });
   await page.call('web-input', { value: 'other' });
   expect(await page.evaluate('text()')).toBe('other\nsecond');
 });

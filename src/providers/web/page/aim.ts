@@ -77,6 +77,8 @@ let aimedAt: Point = { x: 0, y: 0 };
 export function aim(slot: ElementSlot, { enabled, lenient, pressed }: AimOptions): Point {
   const target = held(slot);
   const { element, standIns, summary } = target;
+  // An editor's caret now covers the point, and a release beside it would drag a selection or spoil a double click.
+  if (pressed && target.field) return aimedAt;
   if (!pressed && !lenient && !target.unchanged) throw reobserve(`The ${nameOf(summary)} changed just now.`);
   const control = element instanceof HTMLLabelElement ? (element.control ?? element) : element;
   if (enabled && isDisabled(control)) throw disabled(summary);
