@@ -13,6 +13,8 @@ export class FarRows<Reading> {
   readonly #observer = new MutationObserver((records) => this.#forget(records));
   #isLong = new Map<Element, boolean>();
   #width = 0;
+  /** The window's, which is slow to ask for thousands of times. */
+  #bottom = 0;
   /** Where the row before this one ended, as measured or reckoned. */
   #previous: { row: Element; bottom: number } | undefined;
   /** The height of the row that was measured last, if it simply follows its predecessor. */
@@ -25,6 +27,7 @@ export class FarRows<Reading> {
     this.#previous = undefined;
     if (innerWidth !== this.#width || [...this.#lists].some((list) => !list.isConnected)) this.#clear();
     this.#width = innerWidth;
+    this.#bottom = innerHeight;
   }
 
   /** Whether this is a row of a long list that lies wholly above or below the window. */
@@ -37,14 +40,14 @@ export class FarRows<Reading> {
     const after = this.#previous?.row === row.previousElementSibling ? this.#previous.bottom : undefined;
     const height = this.#readings.get(row)?.height;
     // A row that follows one below the window is below it too. Above, twice its old height leaves room for a reflow.
-    if (after !== undefined && height !== undefined && (after > innerHeight || after + height * 2 < 0)) {
+    if (after !== undefined && height !== undefined && (after > this.#bottom || after + height * 2 < 0)) {
       this.#previous = { row, bottom: after + height * 2 };
       return true;
     }
     const { top, bottom } = row.getBoundingClientRect();
     this.#height = after !== undefined && top >= after - 1 ? bottom - top : undefined;
     this.#previous = { row, bottom };
-    return bottom < 0 || top > innerHeight;
+    return bottom < 0 || top > this.#bottom;
   }
 
   get(row: Element): Reading | undefined {

@@ -86,7 +86,7 @@ export class Listing {
   readonly frames: Element[] = [];
   readonly unsurveyed: Element[] = [];
   /** Runs of `nodes` that are known to be off screen, from their first index to the one after their last. */
-  readonly farRuns = new Map<number, number>();
+  readonly farRuns: { from: number; to: number }[] = [];
   /** Their nodes, but for their fields, are in `keptEntries` and not in `entries`. */
   readonly reused = new Set<RowReading>();
   readonly entries = new Map<Element, ScreenEntry>();
@@ -130,7 +130,9 @@ export class Listing {
         const entry = keptEntries.get(field);
         if (entry) this.entries.set(field, { ...entry, text: entry.text && textInside(field) });
       }
-      if (known.nodes.length > 0) this.farRuns.set(from.nodes, this.nodes.length);
+      const run = this.farRuns.at(-1);
+      if (run?.to === from.nodes) run.to = this.nodes.length;
+      else this.farRuns.push({ from: from.nodes, to: this.nodes.length });
       return;
     }
     const hiddenParts = this.unsurveyed.length + this.frames.length;

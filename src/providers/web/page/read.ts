@@ -98,13 +98,14 @@ function onScreen(screen: DomScreen, placement: FramePlacement): ScreenNodes {
   const nodes: ScreenNodes = { seen: new Map(), off: [], far: 0 };
   const { left, top, right, bottom } = viewport();
   const isOff = (box: DOMRect) => box.bottom < top || box.top > bottom || box.right < left || box.left > right;
-  let farUntil = isEmpty(placement.clip) ? screen.nodes.length : 0;
-  for (const [index, element] of screen.nodes.entries()) {
-    farUntil = Math.max(farUntil, screen.farRuns.get(index) ?? 0);
-    if (index < farUntil) {
-      nodes.far++;
-      continue;
-    }
+  if (isEmpty(placement.clip)) return { ...nodes, far: screen.nodes.length };
+  const farEnds = new Map(screen.farRuns.filter(({ from, to }) => to > from).map(({ from, to }) => [from, to]));
+  for (let index = 0; index < screen.nodes.length; index++) {
+    const end = farEnds.get(index) ?? index;
+    nodes.far += end - index;
+    index = end;
+    const element = screen.nodes[index];
+    if (!element) break;
     const drawing = screen.drawingOf(element);
     const box = boxOf(drawing);
     if (!isOff(box) && isSeen(drawing, box, placement)) nodes.seen.set(element, index);
