@@ -34,6 +34,18 @@ test('open gives the screen, and act gives only what changed', async ({ tools, s
   expect(site.reports).toEqual(['add', 'add', 'add', 'add']);
 });
 
+const LATE = '<h1>Starting</h1><script>setTimeout(() => document.body.append("Ready now"), 1500)</script>';
+
+test('open waits for a text that comes after the load', async ({ tools, site }) => {
+  const { text, isError } = await tools.attempt('open', { url: site.page(LATE), waitFor: 'Ready' });
+  expect([text, isError]).toEqual([expect.stringMatching(/heading "Starting"\n"Ready now"/), false]);
+});
+
+test('open gives the screen on which a text never came', RELEASE, async ({ tools, site }) => {
+  const { text, isError } = await tools.attempt('open', { url: site.page(LATE), waitFor: 'Absent' });
+  expect([text, isError]).toEqual([expect.stringMatching(/Absent.*heading "Starting"/s), true]);
+});
+
 test('a list is checked whole, and stops at its first refusal', async ({ tools, site, box }) => {
   await tools.open(site.page(COUNTER));
   const refusalOf = async (...actions: object[]) => {

@@ -41,6 +41,7 @@ const open = viewOf(
     viewport: fields.optional().describe('{width,height}'),
     emulate: fields.optional().describe('{device:"iPhone 15",colorScheme,locale,offline}'),
     credentials: fields.optional().describe('HTTP {username,password}'),
+    waitFor: text.describe('Text.'),
     fresh: flag,
     record: flag.describe('Keep a video.'),
   },

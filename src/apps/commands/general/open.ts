@@ -3,7 +3,7 @@ import type { ArgsOf } from '../../../command/command.ts';
 import { hasCode, invalidArgument, missingArgument, toFailure } from '../../../core/errors.ts';
 import { type JsonObject, pick } from '../../../core/json.ts';
 import { SEEN, withSummary } from '../../envelope/fit.ts';
-import { type ActionStep, pageUrl } from '../../model/actions.ts';
+import { type ActionStep, CONDITION, pageUrl } from '../../model/actions.ts';
 import { EMULATE, type Emulated, OPENING_CONDITIONS, OPENING_POLICY } from '../../model/conditions.ts';
 import type { Observation } from '../../model/provider.ts';
 import { appId, iosIds, partsOf } from '../../model/target.ts';
@@ -25,6 +25,9 @@ import { type Context, define, GENERAL, inTurn, lookAt } from './shared.ts';
 /** How long an app that was launched is given to come to the front. */
 const ARRIVAL_MS = 5000;
 
+/** The most that still leaves a slow load its share of the call's time. */
+const START_WAIT_MS = 20_000;
+
 /** A simulator's, a newer iPhone's and an older one's. */
 const UDID = /^([\dA-F]{8}(-[\dA-F]{4}){3}-[\dA-F]{12}|[\dA-F]{8}-[\dA-F]{16}|[\da-f]{40})$/;
 
@@ -39,6 +42,7 @@ const OF_A_PAGE = {
   block: OPENING_CONDITIONS.block,
   credentials: OPENING_CONDITIONS.credentials,
   record,
+  waitFor: CONDITION.targetText.describe('Text to wait for, in an app that is slow to start.'),
   fresh: z.boolean().optional().describe('Start a new browser, and a new record, in place of your last.'),
 };
 
@@ -86,7 +90,7 @@ async function launch(args: Args, context: Context) {
 
 /** The actions that put the options in force and load the page. They are recorded as any others. */
 function stepsFor(url: string, args: Args, isNewBrowser: boolean, cwd: string): ActionStep[] {
-  const { mock, block, credentials } = args;
+  const { mock, block, credentials, waitFor } = args;
   const { viewport, ...emulated } = emulatedBy(args);
   // A new browser has started with this size.
   const size = isNewBrowser && !emulated.device ? undefined : viewport;
@@ -96,6 +100,7 @@ function stepsFor(url: string, args: Args, isNewBrowser: boolean, cwd: string): 
     ...(conditions.length > 0 ? [parseStep(emulate, { platform: 'web', provider: 'h5', cwd }, 'emulate')] : []),
     ...prepareOpening({ url, mock, block, credentials }, cwd),
     { action: 'navigate', url },
+    ...(waitFor ? [{ action: 'wait', targetText: waitFor, timeoutMs: START_WAIT_MS } as const] : []),
   ];
 }
 
@@ -124,9 +129,10 @@ async function openPage(url: string, args: Args, context: Context): Promise<Json
     if (log && args.record) log.video ??= new VideoRecorder(log, browsers);
   }
   const { receipts, observations } = await performAll(screen, steps, undefined, context);
-  const { action: _, ...last } = receipts.at(-1) ?? {};
+  const { action, ...last } = receipts.at(-1) ?? {};
   const [result, seen] = [{ ...last, target: screen.target }, observations.at(-1)];
-  if (last.ok) return seen ? asScreen(result, seen) : result;
+  // A page that lacks the awaited text is open all the same, and its screen may say why.
+  if (last.ok || action === 'wait') return seen ? asScreen(result, seen) : result;
   // A Script is given no target to close.
   if (!current) await browsers.close(browser);
   return last;
