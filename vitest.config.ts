@@ -11,7 +11,7 @@ export default defineConfig({
   ],
   test: {
     include: ['test/**/*.test.ts'],
-    exclude: ['test/clients/**'],
+    exclude: ['test/clients/**', '**/node_modules/**'],
     tags: [{ name: 'release', description: 'Packaging, repeats and load. `npm run test:release` runs these.' }],
     reporters: ['./test/support/reporter.ts'],
     globalSetup: 'test/support/global-setup.ts',

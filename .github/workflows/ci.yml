@@ -29,7 +29,7 @@ jobs:
           persist-credentials: false
       # The runner's user owns the checkout, and the tests run git in it as root.
       - run: git config --system --add safe.directory "$GITHUB_WORKSPACE"
-      # .ci/run fetches the Dart SDK with it.
+      # .ci/run fetches the Dart SDK, Gitea and JupyterLab with it.
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none

@@ -1,12 +1,19 @@
 import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import type { TestContext } from 'vitest';
 import { locateBrowser } from '../../src/browser/locate.ts';
 import { currentEnvironment } from '../../src/core/caller.ts';
 import { quietly } from '../../src/core/files.ts';
+import { condaProgram } from '../jobs/folders.ts';
 
 const program = (name: string, from = name) => ({
   present: () => spawnSync('/bin/sh', ['-c', `command -v ${name}`]).status === 0,
   remedy: `apt install ${from}, or brew install ${from}`,
+});
+
+const condaApp = (name: string, file = name) => ({
+  present: () => existsSync(condaProgram(name, file)),
+  remedy: `micromamba create -p ~/.cache/tiller-ci/${name} -c conda-forge ${name}`,
 });
 
 /** What some tests need from the machine, and how to get it. */
@@ -48,6 +55,8 @@ const NEEDS = {
     remedy: 'run the tests as root, so that they can mount a small disk',
   },
   dart: { ...program('dart'), remedy: 'micromamba install -c conda-forge dart-sdk, or brew install dart-sdk' },
+  gitea: condaApp('gitea'),
+  jupyterlab: condaApp('jupyterlab', 'jupyter-lab'),
 };
 
 export type Need = keyof typeof NEEDS;
