@@ -1,4 +1,5 @@
 import { availableParallelism, cpus, type } from 'node:os';
+import { firstScreens, wholeJobs } from './jobs.ts';
 import type { Result } from './measure.ts';
 import { memory } from './memory.ts';
 import { phoneTap } from './phone.ts';
@@ -8,7 +9,7 @@ import { goalComparison, snapshot } from './snapshot.ts';
 import { cliStart, guardStart, mcpStart } from './start-up.ts';
 import { tasks } from './tasks.ts';
 import { echo, millionLines } from './terminal.ts';
-import { tableClick, tableGrowth, todoClick } from './web.ts';
+import { lineClick, tableClick, tableGrowth, todoClick } from './web.ts';
 import { thirtyBlocks, windowEcho, windowFlood, windowOutput } from './window.ts';
 
 const ROWS = {
@@ -19,9 +20,12 @@ const ROWS = {
   'mcp-start': mcpStart,
   'cli-start': cliStart,
   guard: guardStart,
+  'web-line': lineClick,
   'web-todo': todoClick,
   'web-table': tableClick,
   'web-growth': tableGrowth,
+  screens: firstScreens,
+  jobs: wholeJobs,
   phone: phoneTap,
   'window-output': windowOutput,
   'window-flood': windowFlood,

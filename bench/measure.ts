@@ -71,3 +71,6 @@ export function within(work: string, peer: string, [ours, theirs]: [number, numb
     met: ratio <= factor,
   };
 }
+
+export const size = (bytes: number) =>
+  bytes < 1000 ? `${bytes} B` : `${(bytes / 1000).toFixed(bytes < 100_000 ? 1 : 0)} KB`;

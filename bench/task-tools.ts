@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { shellQuote } from '../src/core/shell-quote.ts';
+import { size } from './measure.ts';
 import { type Reply, type Scratch, TILLER } from './scratch.ts';
 
 /** As much as Claude Code's own shell tool returns. */
@@ -22,7 +23,6 @@ export class Cost {
   }
 
   toString(): string {
-    const size = (bytes: number) => (bytes < 1000 ? `${bytes} B` : `${(bytes / 1000).toFixed(1)} KB`);
     return `${this.calls} ${this.calls === 1 ? 'call' : 'calls'}, ${size(this.sent)} + ${size(this.read)}`;
   }
 }
