@@ -84,6 +84,13 @@ describe('an editor', () => {
     });
   });
 
+  test('keeps its text when the label of a field in its panel is selected', async ({ visit, site }) => {
+    const page = await visit(await codeMirror().on(site));
+    await page.evaluate(`app.firstChild.insertAdjacentHTML('beforeend', '<label>Go to line <input id="f"></label>')`);
+    await page.call('web-input', { selector: { css: 'label' }, value: '7' });
+    expect(await page.evaluate('[text(), f.value]')).toEqual(['old text', '7']);
+  });
+
   test('that is read-only is refused', async ({ visit, site }) => {
     const page = await visit(await codeMirror('EditorState.readOnly.of(true)').on(site));
     expect(await page.attempt('web-input', { selector: { role: 'input' }, value: 'x' })).toMatchObject({
@@ -126,6 +133,42 @@ test.for([false, true])(
     expect(await page.evaluate('sent')).toContain('[redacted]');
   },
 );
+
+test.for([
+  ['', ''],
+  ['with the mouse followed', '\x1b[?1000h'],
+])('a terminal on a canvas tells a password from a command %s', async ([, modes], { visit, site }) => {
+  const style = readFileSync(join(ROOT, 'node_modules/@xterm/xterm/css/xterm.css'), 'utf8');
+  const source = `import { Terminal } from '@xterm/xterm';
+    import { WebglAddon } from '@xterm/addon-webgl';
+    window.terminal = new Terminal({ rows: 5, cols: 20 });
+    terminal.open(app);
+    terminal.loadAddon(new WebglAddon());
+    window.sent = [];
+    terminal.onData((data) => sent.push(data));`;
+  const page = await visit(`<style>${style}</style>${await bundled(ROOT, source).on(site)}`);
+  const show = (text: string) => page.evaluate(`new Promise((done) => terminal.write(${JSON.stringify(text)}, done))`);
+  await show(`${modes}${'Password:\r\n'.repeat(9)}$ `);
+  const command = await page.call('web-input', { selector: { role: 'input' }, value: 'su\n' });
+  expect([command.secret, command.warnings[0].code]).toEqual([undefined, 'input_unverified']);
+
+  await show('su\r\n[sudo] password for ada: ');
+  expect(await page.call('web-input', { value: 'on-a-c4nvas\n' })).toMatchObject({ secret: true });
+  expect(await page.call('web-key', { key: 'x' })).toMatchObject({ secret: true });
+  expect(await page.evaluate('sent')).toEqual(['s', 'u', '\r', '[redacted]', '\r', 'x']);
+  expect(await page.evaluate('terminal.hasSelection()')).toBe(false);
+});
+
+test('a plain field that draws dots takes a password', async ({ visit }) => {
+  const page = await visit('<input id="f" style="-webkit-text-security:disc">');
+  expect(await page.call('web-input', { selector: FIELD, value: 'd0tted-only' })).toMatchObject({ secret: true });
+});
+
+test('small fields for whole PINs are no boxes of one code', async ({ visit }) => {
+  const page = await visit(['Old', 'New', 'Same'].map((it) => `<input size="6" aria-label="${it} PIN">`).join(''));
+  await page.call('web-input', { selector: { label: 'Old PIN' }, value: '471' });
+  expect(await page.evaluate('[...document.querySelectorAll("input")].map((it) => it.value)')).toEqual(['471', '', '']);
+});
 
 describe('a slider', () => {
   const slider = (keys: string, next = 'now + by') => `

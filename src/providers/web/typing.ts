@@ -16,6 +16,9 @@ const CLEARING_KEYS = Array<string>(4).fill('Delete');
 /** xterm.js cuts a key's character to 16 bits, so the longer ones, such as emoji, are pasted. */
 const TERMINAL_RUNS = /([\u{10000}-\u{10ffff}]+)|[^\u{10000}-\u{10ffff}]+/gu;
 
+/** Key by key, a password would be captured as a message for each character, which no mask could find. */
+const PASSWORD_RUNS = /(\P{Cc}+)|\p{Cc}+/gu;
+
 const ADVICE: Partial<Record<TypingMethod['by'], string>> = {
   typing: 'The page changed or refused it; keystrokes:true suits fields that listen to keys.',
   sliding: 'Its keys bring it no nearer; drag it if it has a place between.',
@@ -28,8 +31,8 @@ export async function inputText(call: TabAction, { selector, value, keystrokes }
   const { document, element } = located;
   const { secret, ...method } = await call.ask(document, 'prepareTyping', value, selector ? 'replace' : 'insert');
   if (secret) call.outcome.secret = true;
-  if (secret) hostPasswords.add(method.by === 'terminal' ? value.trimEnd() : value);
-  await enter(call, located, method, value, keystrokes);
+  if (secret) for (const line of value.split(/[\r\n]+/)) hostPasswords.add(line);
+  await enter(call, located, method, value, { keystrokes, secret });
   if (method.by === 'terminal') {
     if (!method.hasText) call.warn('input_unverified', 'The terminal is drawn on a canvas. A screenshot shows it.');
     return;
@@ -48,7 +51,13 @@ export async function inputText(call: TabAction, { selector, value, keystrokes }
   };
 }
 
-async function enter(call: TabAction, located: Located, method: TypingMethod, value: string, keystrokes = false) {
+async function enter(
+  call: TabAction,
+  located: Located,
+  method: TypingMethod,
+  value: string,
+  { keystrokes = false, secret = false },
+) {
   const { document } = located;
   const press = (keys: readonly string[]) => guarded(call, located, () => pressKeys(call, keys));
   const paste = async (text: string) => {
@@ -65,8 +74,8 @@ async function enter(call: TabAction, located: Located, method: TypingMethod, va
     case 'sliding':
       return slide(call, located, Number(value));
     case 'terminal':
-      for (const [run, isAstral] of lines.matchAll(TERMINAL_RUNS)) {
-        await (isAstral ? paste(run) : press([...run].map((key) => (key === '\t' ? 'Tab' : key))));
+      for (const [run, isPasted] of lines.matchAll(secret ? PASSWORD_RUNS : TERMINAL_RUNS)) {
+        await (isPasted ? paste(run) : press([...run].map((key) => (key === '\t' ? 'Tab' : key))));
         call.attempt.confirm();
       }
       return;

@@ -45,6 +45,13 @@ function paragraphsOf(text: string): string {
   return paragraphs.join('');
 }
 
+/** What the page's own script gives as its selection, if it gives anything. */
+export function copyFrom(input: Element): string | undefined {
+  const clipboardData = new DataTransfer();
+  input.dispatchEvent(new ClipboardEvent('copy', { ...EVENT, clipboardData }));
+  return clipboardData.types.includes('text/plain') ? clipboardData.getData('text/plain') : undefined;
+}
+
 /** All of a code editor's text. It leaves the caret at the end, and the focus where it was. */
 export function copyAll(editor: Editor): string | undefined {
   const { input } = editor;
@@ -53,11 +60,10 @@ export function copyAll(editor: Editor): string | undefined {
   const focused = focusedElement();
   input.focus({ preventScroll: true });
   selectAll(editor);
-  const clipboardData = new DataTransfer();
-  input.dispatchEvent(new ClipboardEvent('copy', { ...EVENT, clipboardData }));
+  const copied = copyFrom(input);
   // Some leave the copying to the browser, and keep the selection in their input for that.
   const kept = input instanceof HTMLTextAreaElement ? input.value : editContextOf(input)?.text;
-  const text = clipboardData.types.includes('text/plain') ? clipboardData.getData('text/plain') : kept;
+  const text = copied ?? kept;
   if (!press(editor, { key: 'ArrowRight', code: 'ArrowRight', keyCode: 39 })) {
     editContextOf(input)?.updateSelection(kept?.length ?? 0, kept?.length ?? 0);
     if (getSelection()?.rangeCount) getSelection()?.collapseToEnd();

@@ -6,9 +6,11 @@ import { TillerError } from '../../../core/errors.ts';
 import { notCheckable } from '../../read-back.ts';
 import type { PageResult } from '../page-api.ts';
 import { closest, cssName, focusedElement, isInside, rootOf } from './dom.ts';
+import { editorOf } from './editors.ts';
 import { isControl, isDisabled, isEditingHost, optionsOf, roleOf, stateOf, textInside } from './facts.ts';
 import { held } from './hold.ts';
-import { isSecret } from './passwords.ts';
+import { isSecretOrDotted } from './passwords.ts';
+import { asksForPassword } from './terminal.ts';
 
 /** What takes the input for the held element: itself, the control of a label, or the input of an editor. */
 export function field(): Element {
@@ -24,8 +26,16 @@ export function focus(): PageResult<'focus'> {
   const element = field();
   if (isDisabled(element)) throw disabled(held().summary);
   takeFocus(element);
-  return { secret: isSecret(element) };
+  return { secret: takesPassword(element) };
 }
+
+/** Whether what is typed here now is a password. */
+export function takesPassword(element: Element): boolean {
+  const editor = editorOf(element);
+  return editor?.holds === 'terminal' ? asksForPassword(editor) : isSecretOrDotted(element);
+}
+
+export const isInPassword = () => takesPassword(focusedElement() ?? document.documentElement);
 
 export function takeFocus(element: Element): void {
   if (element instanceof HTMLElement || element instanceof SVGElement) element.focus();

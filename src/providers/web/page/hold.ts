@@ -36,7 +36,9 @@ export class HeldElement {
     readonly isAtPoint = false,
   ) {
     this.summary = summaryOf(screen, element);
-    this.field = isControl(element) ? undefined : editorInputAround(element);
+    // An editor has controls of its own, such as a search box.
+    const isOfControl = isControl(element) || Boolean(element.closest('label')?.control);
+    this.field = isOfControl ? undefined : editorInputAround(element);
     this.standIns = [...screen.standInsOf(element), ...(this.field ? [this.field] : [])];
     this.#fingerprint = new ElementFingerprint(element);
     this.#text = this.#ownText();

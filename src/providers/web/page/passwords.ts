@@ -20,7 +20,13 @@ const fields = new Map<HTMLInputElement, { value: string; isDraft: boolean }>();
 /** Also tells the host of a password field's text, so that it is masked wherever else it turns up. */
 export const isSecret = (element: Element) => track(element, true);
 
-export const isInPassword = () => isSecret(focusedElement() ?? document.documentElement);
+/** A page may draw dots in a plain field. That takes a look at its style, so it is asked only as a field is typed in. */
+export function isSecretOrDotted(field: Element): boolean {
+  if (!(field instanceof HTMLInputElement)) return false;
+  const isDotted = /disc|circle|square/.test(getComputedStyle(field).getPropertyValue(DOTS));
+  if (isDotted && !fields.has(field)) fields.set(field, { value: '', isDraft: false });
+  return isSecret(field);
+}
 
 /** Tells the host what every password field holds. */
 export function reportPasswords(roots: readonly ParentNode[] = []): void {
@@ -87,10 +93,7 @@ export function watchPasswords(): void {
 
 function onInput(event: Event): void {
   for (const field of new Set([event.composedPath()[0], focusedElement()])) {
-    if (!(field instanceof HTMLInputElement)) continue;
-    const isDotted = /disc|circle|square/.test(getComputedStyle(field).getPropertyValue(DOTS));
-    if (isDotted && !fields.has(field)) fields.set(field, { value: '', isDraft: false });
-    if (track(field, true) && keepers > 0) coverPasswords();
+    if (field instanceof Element && isSecretOrDotted(field) && keepers > 0) coverPasswords();
   }
 }
 

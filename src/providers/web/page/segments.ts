@@ -68,12 +68,15 @@ function inShownOrder([year = '', month = '', day = '', ...time]: string[], boxe
   return [...date, ...time];
 }
 
+/** A field for a whole PIN is small too, and has the same words in its name. */
+const isSquarish = ({ offsetWidth, offsetHeight }: HTMLElement) => offsetWidth <= offsetHeight * 2;
+
 function codeBoxes(element: Element, value: string): Segments | string | undefined {
   const inputsIn = (at: Element) => [...at.querySelectorAll('input')].filter((it) => it.offsetWidth > 1);
   const isBox = (input: HTMLInputElement) =>
     isTextField(input) &&
     input.offsetWidth <= MAX_CODE_BOX_WIDTH &&
-    (input.maxLength === 1 || CODE_HINT.test(`${input.autocomplete} ${input.ariaLabel}`));
+    (input.maxLength === 1 || (isSquarish(input) && CODE_HINT.test(`${input.autocomplete} ${input.ariaLabel}`)));
   const isInput = element instanceof HTMLInputElement;
   if (isInput && (!isBox(element) || [...value].length <= 1)) return undefined;
   const row = isInput ? closest(element, (at) => inputsIn(at).length >= MIN_CODE_BOXES) : element;

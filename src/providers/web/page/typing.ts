@@ -7,11 +7,11 @@ import { copyAll, pasteInto, selectAll } from './clipboard.ts';
 import { focusedElement, isInside } from './dom.ts';
 import { type Editor, editorInputIn, editorOf } from './editors.ts';
 import { contentOf, isControl, isDisabled, isEditingHost, isTextField, roleOf } from './facts.ts';
-import { announce, field, refuse, takeFocus } from './fields.ts';
+import { announce, field, refuse, takeFocus, takesPassword } from './fields.ts';
 import { typedInto } from './fingerprint.ts';
 import { held } from './hold.ts';
-import { isSecret } from './passwords.ts';
 import { type Segments, segmentsFor } from './segments.ts';
+import { showsText } from './terminal.ts';
 
 /** These are set through a picker, and take no typing. */
 const PICKED_TYPES = /^(date|time|datetime-local|month|week|color|range)$/;
@@ -19,13 +19,10 @@ const PICKED_TYPES = /^(date|time|datetime-local|month|week|color|range)$/;
 const FIELDS =
   'input:not([type=hidden], [aria-hidden=true]), textarea:not([aria-hidden=true]), [contenteditable], [role=slider]';
 
-const PASSWORD_PROMPT = /\b(password|passphrase|passcode|pin|token)\b[^\n]*[:?]\s*$/i;
-
 type Mode = 'replace' | 'insert';
 
 interface Typing {
   method: TypingMethod;
-  secret?: boolean;
   boxes?: HTMLElement[];
   read(): FieldReading;
 }
@@ -52,7 +49,7 @@ export function prepareTyping(value: string, mode: Mode): PageResult<'prepareTyp
   else if (roleOf(element) === 'slider') typing = onSlider(element, value);
   else throw takesNoText(element, mode);
   typedInto.add(element);
-  return { ...typing.method, secret: typing.secret || isSecret(element) };
+  return { ...typing.method, secret: (typing.boxes ?? [element]).some(takesPassword) };
 }
 
 /** Frameworks often put the id or the label on a wrapper. */
@@ -155,21 +152,16 @@ function insertionReader(element: Element, value: string, drawsOnlySome = false)
   };
 }
 
-function inTerminal({ input, root }: Editor, value: string): Typing {
-  takeFocus(input);
-  const prompt = root.querySelector('.xterm-rows > :has(.xterm-cursor)')?.textContent ?? '';
+function inTerminal(terminal: Editor, value: string): Typing {
+  takeFocus(terminal.input);
   // What comes of the keys is up to the program that reads them.
-  return {
-    method: { by: 'terminal', hasText: root.querySelector('.xterm-rows, .xterm-accessibility-tree') !== null },
-    secret: PASSWORD_PROMPT.test(prompt),
-    read: () => ({ actual: value, expected: value }),
-  };
+  return { method: { by: 'terminal', hasText: showsText(terminal) }, read: () => ({ actual: value, expected: value }) };
 }
 
 function inSegments({ boxes, pieces, text, isFilled }: Segments, value: string): Typing {
   const read = () => ({ actual: text(), expected: isFilled() ? text() : value });
   for (const box of boxes) typedInto.add(box);
-  return { method: { by: 'segments', pieces }, secret: boxes.some(isSecret), boxes, read };
+  return { method: { by: 'segments', pieces }, boxes, read };
 }
 
 function onSlider(slider: Element, value: string): Typing {
