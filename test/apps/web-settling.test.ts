@@ -85,6 +85,13 @@ describe('an action waits for', () => {
     expect([settled, ...textsOf(summary)]).toEqual([true, 'after']);
   });
 
+  test('an app that restores its state through the same debounce three times', async ({ visit, site }) => {
+    site.route('/state', (_, response) => response.end('0'));
+    const start =
+      "fetch('/state').then(async (it) => { await it.text(); for (let n = 0; n < 3; n++) await sleep(300); done(); })";
+    expect(textsOf((await visit(pageWith('', `<script>${start}</script>`))).summary)).toContain('after');
+  });
+
   test('a short timer of a load, and of a route that it goes back to', async ({ visit }) => {
     const page = await visit(`<a href="#next">Next</a><p id="out"></p><script>
       (onhashchange = () => setTimeout(() => out.textContent = location.hash || 'home', 300))();</script>`);
@@ -119,13 +126,17 @@ describe('neither a load nor a click waits for', () => {
     const beat = setInterval(() => response.write('data: 0\n\n'), 50);
     response.on('close', () => clearInterval(beat));
   };
+  let polls = 0;
   const serve = (site: Site) => {
     site.gate('/never');
     script(site, '/worker.js', 'onconnect = () => {}; setInterval(() => {}, 50);');
     script(site, '/importing.js', "importScripts('/worker.js')");
     script(site, '/worklet.js', '');
     site.route('/events', (_, response) => stream(response, 'text/event-stream'));
-    site.route('/poll', (_, response) => setTimeout(() => response.end('0'), 150));
+    site.route('/poll', (_, response) => {
+      polls++;
+      setTimeout(() => response.end('0'), 150);
+    });
   };
   const link = (rel: string) =>
     `document.head.append(Object.assign(document.createElement('link'), { rel: '${rel}', as: 'script', href: '/never?' + Math.random() }))`;
@@ -170,6 +181,9 @@ describe('neither a load nor a click waits for', () => {
     const page = await visit('');
     const url = site.page(pageWith('setTimeout(done, 300)', `<script>${code}</script>`));
     expect(await page.call('web-navigate', { url })).toMatchObject({ settled: true });
+    // A poll is known as the page's own once it has been seen between two actions.
+    const before = polls;
+    if (code?.includes('/poll')) await expect.poll(() => polls).toBeGreaterThan(before + 2);
     expect(await outcomeOf(page)).toEqual({ settled: true, shows: 'after' });
   });
 

@@ -42,8 +42,7 @@ export async function expectReplaced(page: Page, values: string[]): Promise<void
   for (const value of values) {
     const reply = await page.call('web-input', { selector: { nodeRef: input?.nodeRef }, value });
     expect(await page.evaluate(`text() === ${JSON.stringify(value)} || text().slice(0, 500)`)).toBe(true);
-    // An editor sets timers of its own, to lint or to suggest.
-    expect((reply.warnings ?? []).filter(({ code }: { code: string }) => code !== 'not_settled')).toEqual([]);
+    expect(reply.warnings).toBeUndefined();
   }
   await page.call('web-input', { value: 'more' });
   expect(await page.evaluate('text()')).toBe(`${values.at(-1)}more`);

@@ -32,7 +32,11 @@ export async function settle(call: TabCall, acted: Document | undefined) {
         limit = call.within(SETTLE_MS);
       }
       await limit.until(() => !isBusy() || tab.navigating || tab.isInterrupted);
-      if (limit.deadline.expired) limit = starting.within(await timeToStart(starting));
+      // An app that is still fetching its own code gets more time.
+      const afterScriptMs = (tab.network.scriptAtMs.get(tab.frameId) ?? Number.NEGATIVE_INFINITY) + SETTLE_MS - now();
+      if (Math.min(afterScriptMs, starting.deadline.remaining) > limit.deadline.remaining)
+        limit = starting.within(afterScriptMs);
+      else if (limit.deadline.expired && (await isStillBlank(starting))) limit = starting.within(SETTLE_MS);
       if (limit.deadline.expired || tab.isInterrupted) {
         const [request] = tab.network.awaited();
         return request ? `The request for ${shorten(request, 120)} has not ended.` : 'The page is still busy.';
@@ -54,15 +58,14 @@ export async function settle(call: TabCall, acted: Document | undefined) {
   }
 }
 
-/** More time for an app that is still fetching its own code, or that has been loaded and shows nothing yet. */
-async function timeToStart(call: TabCall): Promise<number> {
-  const { network, frameId, isInterrupted } = call.tab;
-  if (call.deadline.expired || isInterrupted) return 0;
-  const leftMs = (network.scriptAtMs.get(frameId) ?? Number.NEGATIVE_INFINITY) + SETTLE_MS - now();
-  if (leftMs > 0 || !network.hasLoaded) return Math.max(0, leftMs);
+/** Whether a page has been loaded, and shows nothing yet. */
+async function isStillBlank(call: TabCall): Promise<boolean> {
+  if (call.deadline.expired || call.tab.isInterrupted || !call.tab.network.hasLoaded) return false;
   const asking = call.within(SETTLE_MS);
-  const isBlank = asking.top().then((top) => asking.ask(top, 'isBlank'));
-  return (await isBlank.catch(() => false)) ? SETTLE_MS : 0;
+  return asking
+    .top()
+    .then((top) => asking.ask(top, 'isBlank'))
+    .catch(() => false);
 }
 
 /** Waits for the next frame, and says what goes on in the page, and in the frame that was acted in. */

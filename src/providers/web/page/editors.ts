@@ -18,6 +18,8 @@ interface EditorKind {
   drawing?: string;
   /** From plain text it would drop the empty lines or the runs of spaces, so it is given paragraphs of HTML. */
   pastesHtml?: true;
+  /** The delays of the slow timers that it sets after every edit, for its own upkeep. */
+  upkeepMs?: number[];
 }
 
 const KINDS: Record<string, EditorKind> = {
@@ -28,6 +30,7 @@ const KINDS: Record<string, EditorKind> = {
     surface: '.editor-scrollable',
     lines: '.lines-content > .view-lines > .view-line',
     drawing: '.view-lines, .view-overlays, .margin, .minimap, .ime-text-area, .decorationsOverviewRuler',
+    upkeepMs: [1250, 1500],
   },
   'CodeMirror 6': {
     holds: 'code',
@@ -119,6 +122,9 @@ export function editorInputIn(element: Element | null): Element | undefined {
 export const editorInputAround = (element: Element) => editorInputIn(element.closest(ROOTS));
 
 export const surfaceOf = (element: Element) => editorOf(element)?.surface;
+
+export const isEditorTimer = (delayMs: number) =>
+  ALL.some(({ upkeepMs, input }) => upkeepMs?.includes(delayMs) && document.querySelector(input));
 
 /** Ace's label says which row the caret is in. */
 export const hasCaretInLabel = (element: Element) => element.classList.contains('ace_text-input');

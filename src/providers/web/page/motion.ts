@@ -3,6 +3,7 @@
 import type { Activity } from '../page-api.ts';
 import { animations, finite, hasContent, isDecoration } from './animations.ts';
 import { closest } from './dom.ts';
+import { isEditorTimer } from './editors.ts';
 import { textInside } from './facts.ts';
 import { delay, nextFrame } from './ticks.ts';
 import { type PendingTimer, TIMER_EVENTS } from './timer-events.ts';
@@ -12,6 +13,9 @@ const TIMEOUT_MS = { awaited: 1000, told: 3000 };
 
 /** Every page sets timers as it loads, few of which draw anything. */
 const LOAD_TIMEOUT_MS = 500;
+
+/** A quicker timer that repeats in a load only keeps watch. */
+const DEBOUNCE_MS = 250;
 
 /** An interval this slow is a clock, a poll or a blinking caret. */
 const CLOCK_MS = 500;
@@ -126,10 +130,14 @@ function describe({ what, dueInMs }: Work): string {
   return dueInMs < 100 ? `${what} is still going on.` : `${what} has ${(dueInMs / 1000).toFixed(1)} s to go.`;
 }
 
-function loop(what: string): Work[] {
+function isLoopAwaited(): boolean {
   action.loopsSince ??= performance.now();
+  return performance.now() - action.loopsSince < LOOP_MS;
+}
+
+function loop(what: string): Work[] {
   requests.observe({ type: 'resource' });
-  return [{ what, isLoop: true, dueInMs: 0, isAwaited: performance.now() - action.loopsSince < LOOP_MS }];
+  return [{ what, isLoop: true, dueInMs: 0, isAwaited: isLoopAwaited() }];
 }
 
 function animationWork(): Work[] {
@@ -149,7 +157,7 @@ function animationWork(): Work[] {
 
 function timerWork({ kind, delayMs, dueInMs, runs }: PendingTimer): Work[] {
   const timer = { what: 'A timer that the action set', dueInMs, isAwaited: delayMs <= TIMEOUT_MS.awaited };
-  if (action.isLoad) return kind !== 'interval' && runs === 0 && delayMs <= LOAD_TIMEOUT_MS ? [timer] : [];
+  if (action.isLoad) return kind !== 'interval' && isStepOfLoad(delayMs, runs) ? [timer] : [];
   if (kind === 'frame') return loop('Drawing');
   if (kind === 'interval' && delayMs >= CLOCK_MS) return [];
   if (kind === 'interval' || (runs >= LOOP_RUNS && timer.isAwaited)) {
@@ -157,8 +165,20 @@ function timerWork({ kind, delayMs, dueInMs, runs }: PendingTimer): Work[] {
     return isIdle && delayMs <= WATCH.periodMs ? [] : loop('A repeating timer');
   }
   const isCleanup = [...action.rippleMs].some((ms) => delayMs >= ms && delayMs <= ms + CLEANUP_SLACK_MS);
-  return isCleanup || delayMs >= TIMEOUT_MS.told ? [] : [timer];
+  return isCleanup || delayMs >= TIMEOUT_MS.told || (!timer.isAwaited && isEditorTimer(delayMs)) ? [] : [timer];
 }
+
+/** An app that restores its state may pass through one debounce several times, as JupyterLab does. So may a poll. */
+function isStepOfLoad(delayMs: number, runs: number): boolean {
+  if (delayMs > LOAD_TIMEOUT_MS) return false;
+  if (runs === 0) return true;
+  return delayMs >= DEBOUNCE_MS && hasFetchedData() && isLoopAwaited();
+}
+
+const hasFetchedData = () =>
+  performance
+    .getEntriesByType('resource')
+    .some((it) => it instanceof PerformanceResourceTiming && /^(fetch|xmlhttprequest)$/.test(it.initiatorType));
 
 /** None in a frame that may run no scripts. */
 function pendingTimers(): PendingTimer[] {
