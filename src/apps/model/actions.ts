@@ -196,8 +196,18 @@ export const isPage = (platform: Platform, provider: string) => platform !== 'io
 
 const WAIT = { ...CONDITION, timeoutMs: z.int().min(1).max(30_000).optional() };
 
+/** A schema compiles itself at its first use, which takes longer than many uses. */
+const stepSchemas = new Map<string, ReturnType<typeof newStepSchema>>();
+
 /** An action as it stands in a decision. */
 export function stepSchema(name: StepName, onPage: boolean) {
+  const key = `${name} ${onPage}`;
+  const schema = stepSchemas.get(key) ?? newStepSchema(name, onPage);
+  stepSchemas.set(key, schema);
+  return schema;
+}
+
+function newStepSchema(name: StepName, onPage: boolean) {
   const fields = {
     wait: WAIT,
     ...BASELINE_ACTIONS,
