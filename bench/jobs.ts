@@ -112,15 +112,16 @@ function resultOf(work: string, jobs: Costs[]): Result {
     const { length } = doneBy(name);
     return `${cell(length ? total(name) : undefined)}${length && length < jobs.length ? ` for ${length} jobs` : ''}`;
   }
-  const share = (peer: Name, key: keyof Cost) => total('Tiller', doneBy(peer))[key] / total(peer)[key] || 0;
+  const share = (peer: Name, key: keyof Cost) => total('Tiller', doneBy(peer))[key] / total(peer)[key];
   const peers = NAMES.slice(1);
-  const calls = Math.max(...peers.map((peer) => share(peer, 'calls')));
+  const calls = Math.max(...peers.map((peer) => share(peer, 'calls') || 0));
+  const times = (ratio: number) => (ratio ? `${ratio.toFixed(2)}x` : 'no figure for');
   const [ofAgentBrowser, ofPlaywright] = [share('agent-browser', 'read'), share('Playwright MCP', 'read')];
   return {
     work,
     tiller: summary('Tiller'),
     beside: peers.map((name) => `${name}, ${summary(name)}`).join('; '),
-    outcome: `${calls === 1 ? 'a tie in' : calls < 1 ? 'fewest' : 'more'} calls, ${ofAgentBrowser.toFixed(2)}x agent-browser's bytes, ${ofPlaywright.toFixed(2)}x Playwright MCP's`,
+    outcome: `${calls === 1 ? 'a tie in' : calls < 1 ? 'fewest' : 'more'} calls, ${times(ofAgentBrowser)} agent-browser's bytes, ${times(ofPlaywright)} Playwright MCP's`,
     target: 'no more calls, at most 1x and 0.5x',
     met: doneBy('Tiller').length === jobs.length && calls <= 1 && ofAgentBrowser <= 1 && ofPlaywright <= 0.5,
   };

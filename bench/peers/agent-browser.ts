@@ -37,10 +37,10 @@ function commandsOf(step: Step): string[][] {
         ['keyboard', 'type', step.text.replaceAll('/', '')],
       ];
     case 'choose':
-      // A click during the list's closing would be refused as covered.
+      // A click can miss while the list opens, and is refused as covered while it closes.
       return [
         ['click', on],
-        ['wait', '[role=option]'],
+        ['wait', '400'],
         ['find', 'role', 'option', 'click', '--name', step.text],
         ['wait', '--fn', '!document.querySelector("[role=option]")'],
       ];

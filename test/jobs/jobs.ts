@@ -156,7 +156,7 @@ const jupyterlab: Job = {
     { steps: [click(/"Python 3/)], wait: '| Idle' },
     {
       steps: [{ do: 'code', on: /\b(input|textbox)\b(?! ".*(Filter|Search))/, text: CELL }, press('Shift+Enter')],
-      find: 'print(',
+      find: 'range',
       shows: /499500/,
     },
     { steps: [press('Control+s')], find: 'Rename' },
