@@ -59,13 +59,18 @@ test('an export that begins as a phone has the same window afterwards', async ({
   expect(site.reports.filter((it) => /^\d+$/.test(it))).toEqual(['1280', '1280']);
 });
 
-test("a Script's evidence has no cookie that it set or read", async ({ bridge, site, box }) => {
+test("a Script's evidence has no login that it set or read", async ({ bridge, site, box }) => {
   const url = site.route('/in', (_, response) =>
     response.writeHead(200, { 'set-cookie': 'sid=fr0m-server' }).end('In'),
   );
   const source = `module.exports = async (ctx) => {
-    const { target } = (await ctx.call('web-open', { url: ctx.inputs.url })).result;
+    const word = 'f0r-the-url';
+    const { target } = (await ctx.call('web-open', { url: ctx.inputs.url.replace('//', '//ada:' + word + '@') })).result;
     await ctx.call('web-storage', { operation: 'set', area: 'cookie', key: 'own', value: 'fr0m-source' }, { target });
+    await ctx.call('web-storage', { operation: 'set', area: 'cookie', key: 'me', value: 'x7Zq9' }, { target });
+    await ctx.call('web-storage', { operation: 'set', area: 'cookie', key: 'PHPSESSID', value: 'qzxwvk' }, { target });
+    await ctx.call('web-storage', { operation: 'set', area: 'cookie', key: 'theme', value: 'sepia' }, { target });
+    await ctx.call('web-storage', { operation: 'set', area: 'local', key: 'authToken', value: 'in-st0rage' }, { target });
     await ctx.call('web-navigate', { history: 'reload' }, { target });
     await ctx.call('web-network', {}, { target });
     const { items } = (await ctx.call('web-state', {}, { target })).result;
@@ -73,6 +78,8 @@ test("a Script's evidence has no cookie that it set or read", async ({ bridge, s
     return items.length;
   };`;
   const permissions = ['app.read', 'app.interact', 'capture.read', 'app.lifecycle', 'app.test'];
-  expect(await bridge.script(source, { inputs: { url }, permissions })).toMatchObject({ result: 2 });
-  expect(['fr0m-server', 'fr0m-source'].flatMap((word) => box.filesHolding(word))).toEqual([]);
+  expect(await bridge.script(source, { inputs: { url }, permissions })).toMatchObject({ result: 6 });
+  const secrets = ['fr0m-server', 'fr0m-source', 'x7Zq9', 'qzxwvk', 'in-st0rage', 'f0r-the-url'];
+  expect(secrets.flatMap((word) => box.filesHolding(word))).toEqual([]);
+  expect(box.filesHolding('sepia')).not.toEqual([]);
 });

@@ -12,6 +12,7 @@ import { handleOf, type Targets } from '../../targets/targets.ts';
 import { ScreenshotRecorder } from '../evidence/screenshot-recorder.ts';
 import { AssertionChecker, actionsIn, comparisonsIn } from './assertions.ts';
 import { type FindCommand, type PlannedCall, planCall } from './calls.ts';
+import { loginsIn } from './logins.ts';
 import type { ScriptRecord } from './record.ts';
 import type { FrozenSpec } from './spec.ts';
 
@@ -116,7 +117,7 @@ export class ScriptCaller {
     this.#lastTarget = reached ?? target ?? this.#lastTarget;
     for (const { field, value } of secrets)
       if (isPassword(field, result) && !isCharacter(value)) record.log.conceal(value);
-    if (setsLogin(command, args)) record.log.conceal(String(args.value));
+    for (const login of loginsIn(command, args)) record.log.conceal(login);
 
     const outcome = { ok: result.ok, error: result.error ?? null, dispatched, ambiguous };
     if (actionId) {
@@ -159,10 +160,6 @@ function receiptOf(field: string, result: JsonObject): JsonObject {
 }
 
 const isPassword = (field: string, result: JsonObject) => field.endsWith('password') || receiptOf(field, result).secret;
-
-/** The Script's source may quote such a cookie. A short one is a preference, such as `dark`. */
-const setsLogin = (command: string, { area, value }: JsonObject) =>
-  command === 'web-storage' && area === 'cookie' && typeof value === 'string' && value.length >= 8;
 
 function without(value: unknown, [name, ...deeper]: string[]): unknown {
   if (Array.isArray(value)) return value.map((item, index) => (String(index) === name ? without(item, deeper) : item));
