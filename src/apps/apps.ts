@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { Incoming } from '../command/dispatch.ts';
 import type { ConfigFolder } from '../core/config-folder.ts';
 import { Deadline } from '../core/deadline.ts';
@@ -50,7 +50,12 @@ export class Apps {
       kind === 'intent' ? this.intents.live.has(id) || this.intents.passive.has(id) : this.scripts.live.has(id);
     this.#limits = () => settings.get(appSettings);
     this.operations = new Operations(data, () => this.#limits().evidenceMiB, isLive);
-    this.artifacts = new QuotaFolder(join(data, 'artifacts'), () => this.#limits().artifactsMiB);
+    this.artifacts = new QuotaFolder(join(data, 'artifacts'), () => this.#limits().artifactsMiB, {
+      classify: () => (name) => {
+        const isInUse = this.browsers.live.some(({ recording }) => recording && basename(recording.spool) === name);
+        return { isInUse, isReserved: false };
+      },
+    });
     this.responses = new Responses(new QuotaFolder(join(data, 'responses'), () => this.#limits().responsesMiB));
     this.browsers = new Browsers(data, this.artifacts.path, settings, logger);
     this.devices = new Devices(config.path, this.artifacts.path, logger);

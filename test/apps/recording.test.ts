@@ -1,8 +1,8 @@
-import { appendFileSync, readFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect } from 'vitest';
-import { type Bridge, runtimeTest as test } from '../support/web.ts';
+import { type Bridge, test as ownRuntimeTest, runtimeTest as test } from '../support/web.ts';
 
 const PAINTER = `<style>html{background:#fff}</style><button onclick="document.documentElement.style.background = '#00f'">Paint</button>`;
 
@@ -91,4 +91,22 @@ test('a password that the page reveals stays dots in every frame', async ({ brid
   const seen = await play(bridge, recording.path, ink);
   expect(seen.at(-1)).toBe('false,true');
   expect(seen).not.toContain('true,true');
+});
+
+ownRuntimeTest('a running recording is not dropped to make room for other files', async ({ bridge, site, box }) => {
+  box.settings({ apps: { artifactsMiB: 1 } });
+  const page = await bridge.open(site.page(PAINTER), { record: true });
+  await page.click({ text: 'Paint' });
+  const inArtifacts = (name: string) => join(box.config, 'data', 'artifacts', name);
+  for (const [index, name] of ['older', 'newer'].entries()) {
+    const time = new Date(Date.now() + (index + 1) * 3_600_000);
+    appendFileSync(inArtifacts(name), Buffer.alloc(2 ** 20));
+    utimesSync(inArtifacts(name), time, time);
+  }
+  // The first file that the runtime writes makes it measure the folder.
+  await page.call('web-screenshot');
+  await expect.poll(() => existsSync(inArtifacts('older')), { timeout: 20_000 }).toBe(false);
+  rmSync(inArtifacts('newer'));
+  const { recording } = await page.call('web-close');
+  expect(await play(bridge, recording.path, COLOUR)).toEqual(['white', 'blue']);
 });

@@ -16,7 +16,7 @@ export class Recording {
 
   constructor(
     private readonly host: BrowserHost,
-    private readonly spool: string,
+    readonly spool: string,
   ) {}
 
   async show(view: string, options?: { followsActions: true }): Promise<void> {
