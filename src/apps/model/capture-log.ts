@@ -117,8 +117,9 @@ export class CaptureLog<Item extends object> {
 
   /** It is masked at once, so that no filter can search a password out. */
   #put(shelf: Shelf<Item>, given: Item, stamp: Stamp, source?: string): void {
-    const item = masked(given);
-    const entry = { id: ++this.#added, stamp, item, bytes: JSON.stringify(item).length, source };
+    const json = JSON.stringify(masked(given));
+    // A text that was cut from a long one keeps all of that in memory, and a copy doesn't.
+    const entry = { id: ++this.#added, stamp, item: JSON.parse(json), bytes: json.length, source };
     for (const old of shelf.add(entry)) this.#drop(old.id, old.stamp, old.source);
   }
 
