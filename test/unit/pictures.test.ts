@@ -2,6 +2,8 @@ import { randomFillSync } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { spooled, unspool } from '../../src/apps/model/video.ts';
+import { player } from '../../src/apps/operations/evidence/player.ts';
+import { seal } from '../../src/apps/operations/evidence/record.ts';
 import { judgeChanges } from '../../src/checks/index.ts';
 import { baselinesIn } from '../../src/checks/reach/baselines.ts';
 import { blank, fill } from '../../src/providers/pictures/bitmap.ts';
@@ -59,4 +61,13 @@ test.each(['added', 'modified', 'removed'] as const)("a baseline that is %s alte
   const subject = { check, root: '/no/such', cwd: '/no/such', env: {}, protect: [] };
   const { alterations } = await judgeChanges(subject, {}, { before: tree, after: tree, files });
   expect(alterations.map(({ path }) => path)).toEqual(['cart.png']);
+});
+
+test('marks that crowd on a timeline keep their lines, and only the last its number', () => {
+  const position = { namespace: 'intent', operationId: 'i1', sequence: 1, revision: 0 } as const;
+  const facts = { startedAtMs: 0, durationMs: 10_000 };
+  const recording = seal({ ...position, kind: 'attachment', type: 'recording', facts });
+  const marks = [1000, 5000, 5020, 5100, 9000].map((atMs) => ({ atMs, text: 'tap', isBad: false }));
+  const { markup } = player(recording, Buffer.alloc(0), marks);
+  expect([...markup.matchAll(/(\d*)<\/span>/g)].map(([, label]) => label)).toEqual(['1', '', '', '4', '5']);
 });

@@ -4,6 +4,9 @@ import type { EvidenceRecord } from './record.ts';
 
 const CAPTION_MS = 2500;
 
+/** The share of the timeline that a digit of a mark's number takes up, on a narrow screen. */
+const DIGIT_SHARE = 0.025;
+
 export interface Mark {
   atMs: number;
   text: string;
@@ -28,9 +31,14 @@ export function player({ facts }: EvidenceRecord, video: Buffer, all: readonly M
   });
   const captions = Buffer.from(['WEBVTT\n', ...cues].join('\n')).toString('base64');
   const tone = (isBad: boolean) => (isBad ? 'bad' : '');
+  // Where marks crowd, the last has its number, and the others are bare lines.
+  const label = (number: number, index: number) => {
+    const room = ((marks[index + 1]?.atMs ?? Number.POSITIVE_INFINITY) - (marks[index]?.atMs ?? 0)) / duration;
+    return room >= DIGIT_SHARE * (String(number).length + 0.5) ? number : '';
+  };
   return html`<figure>
 <video controls src="data:video/webm;base64,${video.toString('base64')}"><track default kind="captions" label="Actions" src="data:text/vtt;base64,${captions}"></video>
-<div class="marks">${marks.map(({ atMs, text, number, isBad }) => html`<span class="${tone(isBad)}" style="left:${((100 * atMs) / duration).toFixed(2)}%" title="${text}">${number}</span>`)}</div>
+<div class="marks">${marks.map(({ atMs, text, number, isBad }, index) => html`<span class="${tone(isBad)}" style="left:${((100 * atMs) / duration).toFixed(2)}%" title="${text}">${label(number, index)}</span>`)}</div>
 <figcaption>${marks.map(({ atMs, text, number, isBad }) => html`<p class="${tone(isBad)}"><time>${shortClock(atMs)}</time> ${number}. ${text}</p>`)}${facts.note && html`<p class="faint">${facts.note}</p>`}</figcaption>
 </figure>
 `;
