@@ -24,11 +24,13 @@ export interface AppWork {
     starter: ProcessContext & Pick<Caller, 'origin'>,
     signal: AbortSignal,
   ): Promise<{ problem: string | null; output: string; operationId?: string }>;
-  /** Reports the baselines of the callers whose variables are watched, until the function that it gives is called. */
-  watchBaselines(
-    isWatched: (env: Record<string, string>) => boolean,
-    onUse: (baseline: UsedBaseline) => void,
-  ): () => void;
+  /** Reports on the callers whose variables are watched, until the function that it gives is called. */
+  watchCheck(watcher: {
+    isWatched(env: Record<string, string>): boolean;
+    onBaseline(baseline: UsedBaseline): void;
+    /** The URLs that are mocked or blocked in a tab that one of them uses, by rules that no check made. */
+    onRules(urls: string[]): void;
+  }): () => void;
   /** `cited` is asked, when room runs short, for the operations that goals cite. Those of `active` goals never go. */
   keep(cited: () => { active: string[]; ended: string[] }): void;
   /** The screenshots of an Intent or a Script, oldest first. */

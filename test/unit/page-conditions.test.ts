@@ -1,7 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ActionClock, CaptureLog } from '../../src/apps/model/capture-log.ts';
+import { MAX_MOCK_BYTES } from '../../src/apps/model/conditions.ts';
 import { changed } from '../../src/providers/web/conditions/emulation.ts';
+import { Rules, ruleOf } from '../../src/providers/web/conditions/rules.ts';
 import { matchesUrl } from '../../src/providers/web/conditions/url-pattern.ts';
 import { check } from '../support/property.ts';
 
@@ -62,4 +64,14 @@ test('chatter pushes out only chatter, and a cursor passes each kept item once, 
       },
     ),
   );
+});
+
+test('mocks hold 64 MiB in all', () => {
+  const rules = new Rules(() => {});
+  const large = ruleOf({ action: 'mock', url: '/large', body: 'a'.repeat(MAX_MOCK_BYTES) });
+  for (let count = 0; count < 4; count++) {
+    rules.assertRoom(large);
+    rules.add(large);
+  }
+  expect(() => rules.assertRoom(ruleOf({ action: 'mock', url: '/small', body: 'a' }))).toThrow('64 MiB');
 });

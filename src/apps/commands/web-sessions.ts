@@ -51,7 +51,7 @@ async function observeNewTab(
   context: Context,
 ): Promise<JsonObject> {
   const ids = { sessionId: session.sessionId, runtimeEpoch: session.runtimeEpoch, targetId };
-  const tab = context.browsers.handle(ids);
+  const tab = context.browsers.handle(ids, clientOf(context).env);
   const head = { ...ids, target: tab.target };
   if (url !== undefined) return perform(tab, { action: 'navigate', url }, { timeoutMs }, context, head);
   const observation = await tab.observe({}, context.deadline.within(OBSERVE_MS)).catch(() => undefined);
@@ -88,9 +88,10 @@ const open = define({
   async handle(args, context) {
     const { browsers, deadline } = context;
     const steps = prepareOpening(args, context.caller.cwd);
-    const started = await browsers.launch(args, clientOf(context).env, deadline.within(START_MS));
+    const { env } = clientOf(context);
+    const started = await browsers.launch(args, env, deadline.within(START_MS));
     if (args.record) await startRecording(started, context);
-    const tab = browsers.handle({ sessionId: started.session.sessionId, targetId: started.targetId });
+    const tab = browsers.handle({ sessionId: started.session.sessionId, targetId: started.targetId }, env);
     const reply = (await tab.prepare(steps, deadline)) ?? (await observeNewTab(started, args, context));
     const secret = args.credentials && true;
     if (reply.ok) return { ...reply, secret };

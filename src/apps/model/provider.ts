@@ -155,6 +155,8 @@ export interface ActRequest<Act = AppAction> {
   navigationId?: string;
   /** Also say how a later run can find the elements again. */
   forReplay?: boolean;
+  /** A goal's check asks for it. */
+  byCheck?: boolean;
   /** For what a person does: the folder that keeps the downloads which follow. */
   keepDownloadsIn?: string;
 }
@@ -225,5 +227,7 @@ export type Lifecycle =
   | ({ operation: 'showView' | 'closeView' } & ScreenAddress)
   /** Stops the load that the running action waits for, and ends its wait for the page to settle. */
   | ({ operation: 'interrupt' } & ScreenAddress)
+  /** Gives the `urls` of the mocks and blocks in force that no check has made. */
+  | ({ operation: 'listRules' } & ScreenAddress)
   | ({ operation: 'store'; area: 'local' | 'session' | 'cookie' | 'all'; key?: string; value?: string } & ScreenAddress)
   | { operation: 'close' };

@@ -6,7 +6,7 @@ import type { Caller } from '../../core/caller.ts';
 import { Deadline } from '../../core/deadline.ts';
 import { invalidArgument, messageOf } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
-import { watchBaselines } from '../targets/baseline-watch.ts';
+import { watchCheck } from '../targets/check-watch.ts';
 import { askRunner, findPython, SYNTAX_CHECK_MS } from './code.ts';
 import type { Operations } from './evidence/operations.ts';
 import type { Intents } from './intent/intents.ts';
@@ -22,7 +22,7 @@ const WIND_DOWN_MS = 60_000;
 
 /** Scripts as goals' checks, and operations as their evidence. */
 export class GoalWork {
-  readonly watchBaselines = watchBaselines;
+  readonly watchCheck = watchCheck;
 
   constructor(private readonly services: { operations: Operations; intents: Intents; scripts: Scripts }) {}
 
@@ -80,7 +80,8 @@ export class GoalWork {
     const intent = intents.get(id);
     const { page, activity } = isRecord(intent.summary) ? intent.summary : { page: undefined, activity: 'nothing' };
     const seen = [isRecord(page) && page.title, isRecord(page) && page.url, activity].filter(Boolean).join(' ');
-    const output = `${intent.state.actionSteps} actions. Last seen: ${seen || 'a screen with no name'}`;
+    const conditions = isRecord(page) && page.conditions ? ` (conditions: ${page.conditions})` : '';
+    const output = `${intent.state.actionSteps} actions. Last seen: ${seen || 'a screen with no name'}${conditions}`;
     return described(intent, `Intent: ${intent.start.goal}`, output);
   }
 }

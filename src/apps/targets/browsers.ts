@@ -127,12 +127,12 @@ export class Browsers {
     return !session || session.host.lost?.code === 'session_closed';
   }
 
-  handle({ targetId, ...ids }: { sessionId: string; runtimeEpoch?: string; targetId: string }): TabHandle {
+  handle({ targetId, ...ids }: { sessionId: string; runtimeEpoch?: string; targetId: string }, env: Env): TabHandle {
     const { host, queues, sessionId, runtimeEpoch } = this.find(ids);
     if (host.lost) throw host.lost;
     const queue = queues.get(targetId) ?? new SerialQueue();
     queues.set(targetId, queue);
-    return new TabHandle({ platform: 'web', sessionId, runtimeEpoch, targetId }, host, queue, this.downloads);
+    return new TabHandle({ platform: 'web', sessionId, runtimeEpoch, targetId }, host, queue, this.downloads, env);
   }
 
   async close(session: BrowserSession): Promise<void> {

@@ -3,6 +3,7 @@ import type { JsonObject } from '../../core/json.ts';
 import type { DeviceTask } from '../model/device.ts';
 import type { AppAccess } from '../model/provider.ts';
 import { type DeviceTarget, partsOf } from '../model/target.ts';
+import type { Env } from './check-watch.ts';
 import type { Device } from './device.ts';
 import type { DeviceOwner } from './ownership.ts';
 import { TargetHandle } from './target-handle.ts';
@@ -15,8 +16,9 @@ export class DeviceHandle extends TargetHandle {
     private readonly device: Device,
     private readonly owner: DeviceOwner | undefined,
     artifacts: string,
+    env: Env,
   ) {
-    super(target, { view: partsOf(target).app, access }, device.queue, artifacts, {
+    super(target, { view: partsOf(target).app, access }, device.queue, artifacts, env, {
       observe: (request, deadline) => device.observe((host) => host.call('observe', request, deadline)),
       act: async (request, deadline) => {
         const { action } = request;

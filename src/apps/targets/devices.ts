@@ -45,7 +45,7 @@ export class Devices {
       device.ownership.noticeReset();
       device.ownership.owners.set(operator, false);
     }
-    return new DeviceHandle(target, pick(target, APP_ACCESS), device, operator, this.artifacts);
+    return new DeviceHandle(target, pick(target, APP_ACCESS), device, operator, this.artifacts, env);
   }
 
   /** A task for a platform's tools on this machine, and for no one device. */

@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { Deadline } from '../../core/deadline.ts';
 import { toFailure } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
@@ -5,8 +6,9 @@ import type { SerialQueue } from '../../core/serial-queue.ts';
 import type { AppAction } from '../model/actions.ts';
 import type { PixelSize } from '../model/geometry.ts';
 import type { MirrorFrame, MirrorProvider, RelayRequest, RelayResult } from '../model/mirror.ts';
-import type { ActionOutcome, Provider } from '../model/provider.ts';
+import type { ActionOutcome, Provider, ScreenVerbs } from '../model/provider.ts';
 import type { WebTarget } from '../model/target.ts';
+import { type Env, isCheck, noteRules } from './check-watch.ts';
 import type { Host } from './host.ts';
 import { TargetHandle } from './target-handle.ts';
 
@@ -16,6 +18,8 @@ export type BrowserHost = Host<Provider & MirrorProvider>;
 const PATIENCE_MS = 500;
 const CALL_MS = 10_000;
 
+const rulesSchema = z.object({ urls: z.array(z.string()) });
+
 /** One tab of a browser, for an agent and for the block that shows it. */
 export class TabHandle extends TargetHandle {
   constructor(
@@ -23,13 +27,26 @@ export class TabHandle extends TargetHandle {
     private readonly host: BrowserHost,
     queue: SerialQueue,
     artifacts: string,
+    env: Env,
   ) {
-    super(target, { view: target.targetId }, queue, artifacts, {
-      observe: (request, deadline) => host.call('observe', request, deadline),
-      // A step is checked against its platform's list before it comes here.
-      act: (request, deadline) => host.call('act', { ...request, action: request.action as AppAction }, deadline),
-      capture: (request, deadline) => host.call('capture', request, deadline),
-      screenshot: (request, deadline) => host.call('screenshot', request, deadline),
+    const view = target.targetId;
+    const reportRules = async (deadline: Deadline) => {
+      const listed = await host.call('lifecycle', { operation: 'listRules', view }, deadline);
+      noteRules(env, rulesSchema.parse(listed).urls);
+    };
+    const watched =
+      <Request, Result>(verb: (request: Request, deadline: Deadline) => Promise<Result>) =>
+      (request: Request, deadline: Deadline) =>
+        isCheck(env) ? reportRules(deadline).then(() => verb(request, deadline)) : verb(request, deadline);
+    // A step is checked against its platform's list before it comes here.
+    const act: ScreenVerbs['act'] = (request, deadline) =>
+      host.call('act', { ...request, action: request.action as AppAction, byCheck: isCheck(env) }, deadline);
+    super(target, { view }, queue, artifacts, env, {
+      observe: watched((request, deadline) => host.call('observe', request, deadline)),
+      // A check may begin by clearing the rules.
+      act: (request, deadline) => (request.action.action === 'unmock' ? act : watched(act))(request, deadline),
+      capture: watched((request, deadline) => host.call('capture', request, deadline)),
+      screenshot: watched((request, deadline) => host.call('screenshot', request, deadline)),
     });
   }
 
@@ -39,7 +56,7 @@ export class TabHandle extends TargetHandle {
       for (const action of steps)
         await this.host.call(
           'act',
-          { ...this.address, action, actionId: crypto.randomUUID() },
+          { ...this.address, action, actionId: crypto.randomUUID(), byCheck: isCheck(this.callerEnv) },
           deadline.within(CALL_MS),
         );
       return undefined;

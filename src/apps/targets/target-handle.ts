@@ -16,7 +16,7 @@ import type {
 } from '../model/provider.ts';
 import { providerOf, type Target, targetKey } from '../model/target.ts';
 import { locateForPicture, performBaseline } from './baseline.ts';
-import { type Env, noteMatch } from './baseline-watch.ts';
+import { type Env, noteMatch } from './check-watch.ts';
 import { waitFor } from './wait.ts';
 
 /** The observation after an action has its own time, so that a slow action doesn't go unobserved. */
@@ -37,15 +37,14 @@ export interface PerformedAction {
 
 /** One screen of one host. Its actions go through one queue, each with the observation that follows it. */
 export class TargetHandle {
-  /** The variables of whoever it was made for. */
-  callerEnv: Env = {};
-
   constructor(
     readonly target: Target,
     protected readonly address: ScreenAddress,
     protected readonly queue: SerialQueue,
     /** The folder for pictures that no caller has named a file for. */
     private readonly artifacts: string,
+    /** The variables of whoever it was made for. */
+    protected readonly callerEnv: Env,
     private readonly verbs: ScreenVerbs,
   ) {}
 

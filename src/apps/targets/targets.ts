@@ -9,7 +9,5 @@ export interface Targets {
 }
 
 export function handleOf({ browsers, devices }: Targets, target: Target, client: DeviceClient): TargetHandle {
-  const handle = target.platform === 'web' ? browsers.handle(target) : devices.handle(target, client);
-  handle.callerEnv = client.env;
-  return handle;
+  return target.platform === 'web' ? browsers.handle(target, client.env) : devices.handle(target, client);
 }

@@ -35,6 +35,11 @@ type Outcome = Omit<CheckRun, 'criterion' | 'version' | 'durationMs'>;
 
 const unstarted = (problem: string): Outcome => ({ problem, cannotStart: true, exitCode: null, output: '' });
 
+/** What a page shows under somebody's mock says nothing of the app. */
+const mockedProblem = (urls: string[]) =>
+  `used a browser with mock or block rules that it did not make, for ${maskSecrets(urls.slice(0, 3).join(', '))}. ` +
+  'Remove them with the action unmock, and reload';
+
 export function endCheckProcesses(marker: string): Promise<unknown> {
   return endProcesses({ leader: 0, marker: `${CHECK_VARIABLE}=${marker}`, daemons: true });
 }
@@ -53,15 +58,21 @@ export async function runCheck(
   const { goal, apps, missing } = context;
   const startedAt = Date.now();
   const spec = trueCheck(check, context);
+  const ruled = new Set<string>();
   const run = (it: Check) => {
     // A Script has a marker of its own, since a device's host that it starts may outlive the checks.
     const marker = 'script' in it ? crypto.randomUUID() : context.marker;
-    const stop = apps.watchBaselines((env) => env[CHECK_VARIABLE] === marker, onBaseline);
+    const stop = apps.watchCheck({
+      isWatched: (env) => env[CHECK_VARIABLE] === marker,
+      onBaseline,
+      onRules: (urls) => urls.map((url) => ruled.add(url)),
+    });
     const running =
       'script' in it ? runScript(it, check, { ...context, marker }) : runCommand(it, goal.start.cwd, context);
     return running.finally(stop);
   };
   const outcome = spec ? await run(spec) : unstarted(NOT_KEPT);
+  if (ruled.size > 0) outcome.problem ??= mockedProblem([...ruled]);
   const lacking = `It ran without ${missing.join(', ')}, which Tiller does not store, and the caller did not have.\n`;
   const output = outcome.problem && missing.length > 0 ? lacking + outcome.output : outcome.output;
   return { criterion: check.criterion, version: check.version, ...outcome, output, durationMs: Date.now() - startedAt };

@@ -117,6 +117,10 @@ export class WebProvider implements Provider, MirrorProvider {
       case 'interrupt':
         browser.tab(request.view).interrupt();
         return {};
+      case 'listRules': {
+        const { all } = browser.tab(request.view).conditions.rules;
+        return { urls: all.filter(({ byCheck }) => !byCheck).map(({ step }) => step.url) };
+      }
       case 'store':
         await store(new TabCall(browser.tab(request.view), deadline), request);
         return {};

@@ -30,7 +30,7 @@ export class TabAction extends TabCall {
 
   constructor(
     readonly browser: Browser,
-    private readonly request: ScreenAddress & ActRequest,
+    readonly request: ScreenAddress & ActRequest,
     deadline: Deadline,
   ) {
     const attempt = new Attempt(deadline, () => {

@@ -117,7 +117,8 @@ async function openPage(url: string, args: Args, context: Context): Promise<Json
   const isNew = !kept || tabs.length === 0;
   const steps = stepsFor(url, args, isNew, caller.cwd);
   const browser = isNew ? await launch(args, context) : kept;
-  const screen = browsers.handle({ sessionId: browser.sessionId, targetId: tabs[0]?.targetId ?? 'main' });
+  const ids = { sessionId: browser.sessionId, targetId: tabs[0]?.targetId ?? 'main' };
+  const screen = browsers.handle(ids, clientOf(context).env);
   if (current) {
     current.target = screen.target;
     // What was done on one site may be what the next page there rests on, as a login is.

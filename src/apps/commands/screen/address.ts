@@ -85,7 +85,7 @@ export const sessionIds = {
   runtimeEpoch: webIds.runtimeEpoch.optional(),
 };
 
-export const page = address('web', sessionIds, (ids, { browsers }) => browsers.handle(ids));
+export const page = address('web', sessionIds, (ids, context) => context.browsers.handle(ids, clientOf(context).env));
 
 /** A command whose name says which provider it means takes that one, whatever the target that was spread into it has. */
 function deviceAddresses<Ids>(

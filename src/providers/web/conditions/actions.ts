@@ -32,8 +32,8 @@ export async function emulate(call: TabAction, { action: _, ...given }: ActionOf
 
 export async function addRule(call: TabAction, step: ActionOf<'mock' | 'block'>): Promise<void> {
   const { rules } = call.tab.conditions;
-  rules.assertRoom();
-  const rule = ruleOf(step);
+  const rule = { ...ruleOf(step), byCheck: call.request.byCheck };
+  rules.assertRoom(rule);
   await change(call, () => rules.add(rule));
 }
 

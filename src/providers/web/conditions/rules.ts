@@ -9,6 +9,7 @@ import { shownUrl } from '../../network-log.ts';
 import { matchesUrl } from './url-pattern.ts';
 
 const MAX_RULES = 200;
+const MAX_BODIES_MIB = 64;
 
 /** A worker's requests are in no capture, so nobody comes for their marks. */
 const MAX_MARKS = 2000;
@@ -21,6 +22,7 @@ export interface Rule {
   timesLeft: number;
   /** In base64. */
   body: string;
+  byCheck?: boolean;
 }
 
 export function ruleOf(step: Rule['step']): Rule {
@@ -55,9 +57,12 @@ export class Rules {
     return this.#rules.length > 0 || this.#answering > 0;
   }
 
-  assertRoom(): void {
+  assertRoom(rule: Rule): void {
     if (this.#rules.length >= MAX_RULES)
       throw invalidArgument('url', `there are ${MAX_RULES} rules, which is the limit. unmock removes them.`);
+    const bytes = [...this.#rules, rule].reduce((sum, { body }) => sum + Buffer.byteLength(body, 'base64'), 0);
+    if (bytes > MAX_BODIES_MIB * 2 ** 20)
+      throw invalidArgument('body', `the mocks would hold over ${MAX_BODIES_MIB} MiB in all. unmock removes them.`);
   }
 
   add(rule: Rule): void {

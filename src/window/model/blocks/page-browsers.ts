@@ -51,7 +51,7 @@ export class PageBrowsers {
   #leaseOf(shared: SharedBrowser, targetId: string): Lease {
     const { session, tabs } = shared;
     const { host, sessionId } = session;
-    const tab = this.browsers.handle({ sessionId, targetId });
+    const tab = this.browsers.handle({ sessionId, targetId }, {});
     tabs.add(targetId);
     const release = async () => {
       if (!tabs.delete(targetId)) return;
