@@ -45,11 +45,10 @@ export class AppFront {
 
   /** The same command, with its reply as plain text. */
   runAsText(request: JsonObject, caller: Caller, signal?: AbortSignal): Promise<TextReply> {
-    return this.#send<TextReply>(request, caller, true, signal).catch((error) => this.failureAsText(lost(error)));
-  }
-
-  failureAsText(failure: Failure): TextReply {
-    return { text: this.#inClient().textOf(maskKeysIn(failure)), isError: true };
+    return this.#send<TextReply>(request, caller, true, signal).catch((error) => ({
+      text: this.#inClient().textOf(maskKeysIn(lost(error))),
+      isError: true,
+    }));
   }
 
   async #send<Reply>(request: JsonObject, caller: Caller, asText: boolean, signal?: AbortSignal): Promise<Reply> {

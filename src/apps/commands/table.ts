@@ -4,7 +4,7 @@ import { invalidArgument, missingArgument, TillerError } from '../../core/errors
 import { type JsonObject, nestsDeeperThan } from '../../core/json.ts';
 import { suggest } from '../../core/suggest.ts';
 import type { Responses } from '../envelope/responses.ts';
-import { textOf } from '../envelope/text.ts';
+import { textOf, withKeysMasked } from '../envelope/text.ts';
 import type { ClientServices } from '../front.ts';
 import { target } from '../model/target.ts';
 import type { CurrentTargets } from '../operations/current-target.ts';
@@ -135,7 +135,8 @@ export async function dispatchInRuntime(
       const result: JsonObject = { ...data };
       if (command.givesText?.(args)) return { text: String(result.text) };
       const screen = target.safeParse(result.target).data ?? targetIn(command, args) ?? incoming.current?.target;
-      return { text: textOf(result, screen && !command.group ? incoming.current?.shownOf(screen) : undefined) };
+      const shown = screen && !command.group ? incoming.current?.shownOf(screen) : undefined;
+      return { text: textOf(incoming.caller.origin === 'agent' ? withKeysMasked(result) : result, shown) };
     };
     return dispatch({ command: { ...command, present }, args }, { ...incoming, scriptCatalog, tool }, options);
   }

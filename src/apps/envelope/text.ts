@@ -1,8 +1,9 @@
 // An app command's result as plain text. Whatever an app may have had a hand in is quoted, messages included.
 import { presentJson } from '../../command/present.ts';
 import { isRecord, type JsonObject, pick } from '../../core/json.ts';
+import { maskKeysIn } from '../../core/redaction/index.ts';
 import { shrinkToFit } from '../../core/reply-size.ts';
-import { outlineChanges, outlineScreen, quote, Shown } from '../outline/index.ts';
+import { maskObservation, outlineChanges, outlineScreen, quote, Shown } from '../outline/index.ts';
 import { SEEN, type SeenScreens } from './fit.ts';
 
 /** A client may cut a failure at 10,000 characters. */
@@ -152,8 +153,17 @@ const listLines = ({ screenshot, warnings }: JsonObject) => [
   ...(isRecord(screenshot) ? pictureLines(screenshot) : []),
 ];
 
+type Result = JsonObject & { [SEEN]?: SeenScreens };
+
+/** Keys are masked before a text is quoted or cut to its changed lines, since that hides what they are known by. */
+export function withKeysMasked({ [SEEN]: seen, summary, ...result }: Result): Result {
+  if (!seen) return maskKeysIn({ ...result, summary });
+  const { observations, ...rest } = seen;
+  return { ...maskKeysIn(result), [SEEN]: { ...maskKeysIn(rest), observations: observations.map(maskObservation) } };
+}
+
 /** `shown` is what the reader was last given of that screen. A result that has no screen and no action stays JSON. */
-export function textOf(data: JsonObject & { [SEEN]?: SeenScreens }, shown = new Shown()): string {
+export function textOf(data: Result, shown = new Shown()): string {
   const { observations = [], asChanges = false, typed } = data[SEEN] ?? {};
   const latest = observations.at(-1);
   if (!latest && data.ok !== false && !('dispatched' in data)) return presentJson(data).text;

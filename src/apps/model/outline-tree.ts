@@ -24,6 +24,8 @@ export interface OutlineNode extends Omit<UiNode, 'nodeRef' | 'bounds' | 'offscr
   count?: number;
   /** Its text is given from this line on, out of so many, and `offset` counts those lines. */
   lines?: { from: number; total: number };
+  /** The keys that were masked in its words. They are compared, and never printed. */
+  hiddenKeys?: string[];
   frameId?: string;
   children?: OutlineNode[];
 }

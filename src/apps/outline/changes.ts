@@ -67,7 +67,13 @@ function printMarked(
     // A list's choices are long, and known.
     const choices = optionsOf(line.node);
     const own = choices && choices === optionsOf(earlier.node) ? line.text.replace(` ${choices}`, () => '') : line.text;
-    const text = [own, ...lossesOf(earlier, line), ...(sign === '~' ? skipped : [])].join(' ');
+    const hasNewKey = earlier.hiddenKeys && line.hiddenKeys && earlier.hiddenKeys !== line.hiddenKeys;
+    const text = [
+      own,
+      ...lossesOf(earlier, line),
+      ...(hasNewKey ? ['(the hidden key changed)'] : []),
+      ...(sign === '~' ? skipped : []),
+    ].join(' ');
     return `${sign} ${indent}${print(text, block, `  ${indent}`, maxBytes)}`;
   });
 }

@@ -21,6 +21,7 @@ export interface Line {
   /** The lowest `index` of the nodes on this line. A container has none. */
   index: number | undefined;
   inFront: boolean;
+  hiddenKeys: string;
   /** It is behind a modal dialog. */
   isHidden: boolean;
 }
@@ -34,7 +35,8 @@ export function linesOf({ outline, nodes, onScreen }: Observation): Line[] {
   const add = (node: OutlineNode, parent: Line | undefined) => {
     const isRow = node.role === 'row' && (node.children ?? []).every(fitsInRow);
     const block = isRow ? undefined : blockOf(node);
-    const indexes = [node, ...(isRow ? walkOutline(node.children) : [])].flatMap(({ index }) => index ?? []);
+    const onLine = [node, ...(isRow ? walkOutline(node.children) : [])];
+    const indexes = onLine.flatMap(({ index }) => index ?? []);
     const line: Line = {
       node,
       parent,
@@ -42,6 +44,7 @@ export function linesOf({ outline, nodes, onScreen }: Observation): Line[] {
       block: block?.split(/\r?\n/).map((text) => oneLine(text).trimEnd()) ?? [],
       index: indexes.length > 0 ? Math.min(...indexes) : undefined,
       inFront: node.inFront === true || parent?.inFront === true,
+      hiddenKeys: onLine.flatMap(({ hiddenKeys }) => hiddenKeys ?? []).join(),
       isHidden: onScreen && node.inert === true && !ANNOUNCEMENTS.has(node.role),
     };
     lines.push(line);
@@ -69,8 +72,8 @@ function fitsInRow(cell: OutlineNode): boolean {
 function asCell(cell: OutlineNode): OutlineNode {
   const [first, ...others] = cell.children ?? [];
   if (first?.role === 'text' && first.text && !cell.text) {
-    const { text, nodeRef = cell.nodeRef, index, children = [] } = first;
-    return { ...cell, text, nodeRef, index, children: [...children, ...others] };
+    const { text, nodeRef = cell.nodeRef, index, hiddenKeys, children = [] } = first;
+    return { ...cell, text, nodeRef, index, hiddenKeys, children: [...children, ...others] };
   }
   return first?.nodeRef && !cell.text && cell.role !== 'columnheader' ? { ...cell, nodeRef: undefined } : cell;
 }

@@ -21,7 +21,8 @@ export function mark(lines: Line[], before: Line[], pairs: Map<Line, Line>, gone
   for (const line of lines) {
     const earlier = pairs.get(line);
     if (!earlier) marks.set(line, '+');
-    else if (contentOfLine(earlier) !== contentOfLine(line)) marks.set(line, '~');
+    else if (contentOfLine(earlier) !== contentOfLine(line) || earlier.hiddenKeys !== line.hiddenKeys)
+      marks.set(line, '~');
     if (!families.get(line.parent)?.push(line)) families.set(line.parent, [line]);
   }
   const news = [...marks.keys()];

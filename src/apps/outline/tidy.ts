@@ -98,12 +98,12 @@ function said({ role, children = [] }: OutlineNode): OutlineNode[] {
 function named(item: OutlineNode): OutlineNode {
   const { children = [] } = item;
   const first = children.find((child) => child.text || child.children?.length);
-  const { text = '', nodeRef, index, selected, enabled } = first ?? {};
+  const { text = '', nodeRef, index, hiddenKeys, selected, enabled } = first ?? {};
   const isName =
     first?.role === 'text' && !first.children?.length && text.length <= MAX_ITEM_NAME && !text.includes('\n');
   if (!isName || item.label) return item;
   const rest = children.filter((child) => child !== first);
-  return { ...item, text, nodeRef, index, selected: item.selected ?? selected, enabled, children: rest };
+  return { ...item, text, nodeRef, index, hiddenKeys, selected: item.selected ?? selected, enabled, children: rest };
 }
 
 /** Drops separators, and text that only repeats the name of the control beside it, or of the container that it opens. */
