@@ -186,6 +186,40 @@ test('a second open uses the same browser, unless its settings differ', async ({
   expect((await tools.attempt('look')).text).toMatch(/^refused: target_required .*app_open/);
 });
 
+test('a profile needs no repeating, and a browser that is refused costs nothing', async ({ tools, site, bridge }) => {
+  const url = site.page(`<script>document.write('Visit ' + (localStorage.n = +(localStorage.n ?? 0) + 1))</script>`);
+  await tools.open({ url, profile: 'work' });
+  expect(await tools.open(url)).toContain('"Visit 2"');
+  expect(await tools.open({ url, profile: 'work', fresh: true })).toMatch(/"Visit \d"/);
+  expect(await browsersOf(bridge)).toHaveLength(1);
+
+  const helper = { client_id: 'helper' };
+  await tools.open({ url, ...helper });
+  expect((await tools.attempt('open', { url, profile: 'work', ...helper })).text).toMatch(/^refused: profile_in_use/);
+  expect(await tools.look(helper)).toContain('"Visit 1"');
+});
+
+test('a key stays hidden when its text is quoted, or only its changed lines are given', async ({ tools, site }) => {
+  const secret = 'aB3dE5fG7hJ9kL1mN3pQ5rS7tU9';
+  const edge = (word: string) => `-----${word} PRIVATE KEY-----`;
+  const body = Array.from({ length: 9 }, (_, at) => `${secret}${at}${secret}`);
+  const replies = [
+    await tools.open(
+      site.page(`<p id="json">{"api_key":"${secret}"}</p>
+        <pre id="pem">${[edge('BEGIN'), ...body, edge('END')].join('\n')}</pre>
+        <button onclick="pem.textContent = pem.textContent.replace('U94', 'U9x')">Edit</button>`),
+    ),
+    await tools.act(tap('Edit')),
+    await tools.act({ action: 'evaluate', script: 'json.textContent' }),
+    await tools.look({ find: 'api_key' }),
+  ];
+  expect(replies[1]).toContain('(the hidden key changed)');
+  for (const reply of replies) {
+    expect(reply).toContain('hidden');
+    expect(reply).not.toContain(secret);
+  }
+});
+
 test('a tab that an action opened can be reached, and closed', async ({ tools, site, bridge }) => {
   const help = site.page('<h1>Help</h1><button id="more">More</button>');
   await tools.open(site.page(`<h1>Home</h1><a href="${help}" target="_blank">Help</a>`));
@@ -195,6 +229,8 @@ test('a tab that an action opened can be reached, and closed', async ({ tools, s
   expect(site.reports.at(-1)).toBe('more');
   expect(await tools.act({ action: 'close' })).toContain('tabClosed');
   expect((await tools.attempt('look', { target: 'tab-2' })).text).toContain('tab_not_found');
+  const again = await tools.attempt('act', { target: 'tab-2', actions: [{ action: 'close' }] });
+  expect(again.text).toMatch(/^refused: tab_not_found/);
   expect(await tools.look()).toContain('heading "Home"');
 });
 
@@ -266,6 +302,17 @@ describe('the current target', () => {
     const { operationId, summary } = await bridge.call('intent', { operation: 'start', goal: 'Read it' });
     expect(summary.nodes).toMatchObject([{ text: 'Two' }]);
     await bridge.call('intent', { operation: 'cancel', operationId });
+  });
+
+  test("keeps a requestId from giving one caller another's result", async ({ tools, site }) => {
+    const [mine, helpers] = [{}, { client_id: 'helper' }];
+    for (const who of [mine, helpers]) await tools.open({ url: site.page(COUNTER), ...who });
+    const add = async (who: object) =>
+      (await tools.attempt('act', { actions: [tap('Add')], requestId: 'first', ...who })).text;
+    expect(await add(mine)).toMatch(/^ok/);
+    expect(await add(mine)).toMatch(/^ok/);
+    expect(await add(helpers)).toMatch(/^refused: idempotency_conflict/);
+    expect(site.reports).toEqual(['add']);
   });
 
   test('is found by calls that were sent together', async ({ tools, site }) => {

@@ -1,9 +1,11 @@
 import { z } from 'zod';
-import { invalidArgument, messageOf, missingArgument } from '../../../core/errors.ts';
+import type { Deadline } from '../../../core/deadline.ts';
+import { invalidArgument, messageOf, missingArgument, toFailure } from '../../../core/errors.ts';
 import { isRecord, type JsonObject } from '../../../core/json.ts';
 import { DELIVERY } from '../../model/attempt.ts';
 import { partsOf, providerOf, type Target } from '../../model/target.ts';
 import { actionPolicy, looseAction, parseStep } from '../../operations/intent/decision.ts';
+import type { BrowserSession } from '../../targets/browsers.ts';
 import { timeoutOf } from '../../targets/steps.ts';
 import { OBSERVE_MS, type TargetHandle } from '../../targets/target-handle.ts';
 import { handleOf } from '../../targets/targets.ts';
@@ -40,6 +42,11 @@ async function beginRecord(screen: TargetHandle, { current, deadline }: Context)
   if (seen) begun.saw(screen, seen);
 }
 
+async function isOnlyTab(browser: BrowserSession, targetId: string, deadline: Deadline): Promise<boolean> {
+  const tabs = await listTabs(browser, deadline);
+  return tabs.length === 1 && tabs[0]?.targetId === targetId;
+}
+
 /** Closes a further tab, or else the browser. An app on a phone and a page in the window are only let go of. */
 async function close(screen: TargetHandle, context: Context): Promise<JsonObject> {
   const { target } = screen;
@@ -47,17 +54,13 @@ async function close(screen: TargetHandle, context: Context): Promise<JsonObject
   const browser = target.platform === 'web' ? browsers.find(target) : undefined;
   const isOwn = browser && !browser.facts.inWindow;
   const done = { action: 'close', ok: true, ...(isOwn ? DELIVERY.taken : DELIVERY.untouched) };
-  if (isOwn && target.platform === 'web' && target.targetId !== 'main' && (await listTabs(browser, deadline))[1]) {
-    await browser.host.call(
-      'lifecycle',
-      { operation: 'closeView', view: target.targetId },
-      deadline.within(OBSERVE_MS),
-    );
+  const view = target.platform === 'web' ? target.targetId : 'main';
+  if (isOwn && view !== 'main' && !(await isOnlyTab(browser, view, deadline))) {
+    await browser.host.call('lifecycle', { operation: 'closeView', view }, deadline.within(OBSERVE_MS));
     return { ...done, tabClosed: true };
   }
   const intent = current?.intentOn(target);
   await intent?.finish(screen);
-  if (current) current.target = undefined;
   if (isOwn) await browsers.close(browser);
   return { ...done, recordedAs: current?.intentId, recordings: intent?.log.recordings };
 }
@@ -90,9 +93,10 @@ async function actOnList(target: Target, actions: Action[], { timeoutMs, screens
   if (steps.length > 0) await beginRecord(screen, context);
   const outcome = await performAll(screen, steps, timeoutMs, context);
   const { receipts, observations } = outcome;
-  if (current && receipts[0]?.error !== 'tab_not_found') current.target = target;
   if (closeAt >= 0 && receipts.every(({ ok, tabClosed }) => ok && !tabClosed))
-    receipts.push(await close(screen, context));
+    receipts.push(await close(screen, context).catch((error) => ({ action: 'close', ...toFailure(error) })));
+  const isReleased = receipts[closeAt]?.ok === true;
+  if (current && receipts[0]?.error !== 'tab_not_found') current.target = isReleased ? undefined : target;
   if (receipts.some(({ tabClosed }) => tabClosed)) {
     screen = await firstTab(screen, context);
     if (current) current.target = screen.target;

@@ -63,7 +63,7 @@ const INPUT = {
 
 type Args = ArgsOf<typeof INPUT>;
 
-const suits = ({ host, facts }: BrowserSession, { fresh, profile, headless = facts.headless }: Args) =>
+const suits = ({ host, facts }: BrowserSession, { fresh, profile = facts.profile, headless = facts.headless }: Args) =>
   !fresh && !host.lost && facts.profile === profile && facts.headless === headless;
 
 const emulatedBy = ({ device, viewport, emulate }: Args): Emulated => ({
@@ -71,20 +71,22 @@ const emulatedBy = ({ device, viewport, emulate }: Args): Emulated => ({
   ...(typeof emulate === 'string' ? { device: emulate } : emulate),
 });
 
-/** Starts a browser in place of the caller's last. */
+/** Starts a browser in place of the caller's last, which outlives a refusal unless it is itself in the way. */
 async function launch(args: Args, context: Context) {
   const { browsers, current, currentTargets, deadline } = context;
-  if (current?.browser) await browsers.close(current.browser);
+  const last = current?.browser;
   const { headless, profile } = args;
   const choices = { headless, profile, ...emulatedBy(args) };
   const start = () => browsers.launch(choices, clientOf(context).env, deadline.within(START_MS));
   const { session } = await start().catch(async (error) => {
     const isInTheWay = ({ facts }: BrowserSession) =>
       hasCode(error, 'too_many_sessions') || (hasCode(error, 'profile_in_use') && facts.profile === profile);
-    if (await currentTargets.closeAbandoned(isInTheWay)) return start();
-    throw error;
+    if (last && !last.host.lost && isInTheWay(last)) await browsers.close(last);
+    else if (!(await currentTargets.closeAbandoned(isInTheWay))) throw error;
+    return start();
   });
   if (current) current.browser = session;
+  if (last) await browsers.close(last);
   return session;
 }
 
