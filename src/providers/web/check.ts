@@ -3,8 +3,8 @@ import { type NodeSummary, nameOf } from '../../apps/model/node.ts';
 import type { Selector } from '../../apps/model/selector.ts';
 import { hasCode } from '../../core/errors.ts';
 import { cannotUncheck, staysAsItWas } from '../read-back.ts';
-import { DocumentGone } from './document.ts';
 import type { ToggleState } from './input-api.ts';
+import { ifGone } from './keyboard.ts';
 import { locate } from './locate.ts';
 import { tap } from './pointer.ts';
 import type { TabAction } from './tab-action.ts';
@@ -29,9 +29,7 @@ export async function setChecked(call: TabAction, { action, selector }: ActionOf
     if ((await stateNow())?.checked === !wanted) await tap(call, { selector });
   }
   call.readBack = async () => {
-    const state = await stateNow().catch((error) =>
-      error instanceof DocumentGone ? undefined : Promise.reject(error),
-    );
+    const state = await stateNow().catch((error) => ifGone(error, undefined));
     if (!state) return call.warn('input_unverified', 'It was clicked, and then left the page.');
     if (state.checked !== wanted) throw staysAsItWas(nameOf(element), state.checked);
     call.outcome.element = { ...element, checked: wanted };

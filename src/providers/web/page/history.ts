@@ -4,7 +4,8 @@ import { shorten } from '../../../apps/model/text.ts';
 import type { JsonObject } from '../../../core/json.ts';
 import { SUMMARY_LENGTH, summaryOf } from './describe.ts';
 import { CONTROL_ROLES, stateOf } from './facts.ts';
-import type { DomScreen, RowReading } from './screen.ts';
+import type { RowReading } from './node-list.ts';
+import type { DomScreen } from './screen.ts';
 
 /** Each node with its role, text and state in one string, which is cheap to compare. */
 type States = Map<Element, string>;

@@ -10,12 +10,13 @@ import { topPlacement } from './geometry.ts';
 import { arm, clicked, disarm, installGuard, landed } from './guard.ts';
 import { explainMiss, find, held } from './hold.ts';
 import { inputApi } from './input.ts';
+import type { ScreenOptions } from './listing.ts';
 import { activity, begin, end, isBlank, stillness } from './motion.ts';
 import { coverPasswords, keepPasswordsCovered, reportPasswords, uncoverPasswords } from './passwords.ts';
 import { pictureApi } from './picture.ts';
 import { read } from './read.ts';
 import { peekRef, usePrefix } from './refs.ts';
-import { DomScreen, type ScreenOptions } from './screen.ts';
+import { DomScreen } from './screen.ts';
 import { scroll } from './scroll.ts';
 import { frameIdOf, learn } from './survey.ts';
 

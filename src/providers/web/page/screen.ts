@@ -11,8 +11,6 @@ import { lasting, refOf, resolveRef } from './refs.ts';
 import { rowOf } from './rows.ts';
 import { isToggle, standInsOf } from './stand-ins.ts';
 
-export type { RowReading, ScreenOptions } from './listing.ts';
-
 /** A picture in one of these says what it does. In a checkbox, say, it would only show the state. */
 const NAMED_BY_ICON = /^(button|link|clickable|tab|menu|menuitem)$/;
 
