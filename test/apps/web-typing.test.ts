@@ -91,6 +91,14 @@ describe('an editor', () => {
     expect(await page.evaluate('[text(), f.value]')).toEqual(['old text', '7']);
   });
 
+  test('keeps its text when a form that has other fields too is selected', async ({ visit, site }) => {
+    const page = await visit(`<form><input aria-label="Title">${await codeMirror().on(site)}</form>`);
+    expect(await page.attempt('web-input', { selector: { css: 'form' }, value: 'x' })).toMatchObject({
+      ...UNTOUCHED,
+      error: 'target_not_editable',
+    });
+  });
+
   test('that is read-only is refused', async ({ visit, site }) => {
     const page = await visit(await codeMirror('EditorState.readOnly.of(true)').on(site));
     expect(await page.attempt('web-input', { selector: { role: 'input' }, value: 'x' })).toMatchObject({
@@ -225,4 +233,12 @@ test('the rest of a word that an autocomplete offers is no mismatch', async ({ v
     element: { value: 'Germany' },
   });
   expect(await page.attempt('web-input', { selector: FIELD, value: 'fra' })).toMatchObject({ error: 'input_mismatch' });
+});
+
+test('all the boxes of a one-time code are masked, though only the first says what it is', async ({ visit }) => {
+  const page = await visit(
+    `<input id="f" maxlength="1" size="1" autocomplete="one-time-code">${'<input maxlength="1" size="1">'.repeat(3)}`,
+  );
+  const { summary } = await page.call('web-input', { selector: FIELD, value: 'WXYZ' });
+  expect(summary.nodes.map(({ value }: { value: string }) => value)).toEqual(Array(4).fill('••••'));
 });

@@ -24,8 +24,12 @@ export const isSecret = (element: Element) => track(element, true);
 export function isSecretOrDotted(field: Element): boolean {
   if (!(field instanceof HTMLInputElement)) return false;
   const isDotted = /disc|circle|square/.test(getComputedStyle(field).getPropertyValue(DOTS));
-  if (isDotted && !fields.has(field)) fields.set(field, { value: '', isDraft: false });
+  if (isDotted) markSecret(field);
   return isSecret(field);
+}
+
+export function markSecret(field: Element): void {
+  if (field instanceof HTMLInputElement && !fields.has(field)) fields.set(field, { value: '', isDraft: false });
 }
 
 /** Tells the host what every password field holds. */

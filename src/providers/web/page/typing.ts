@@ -4,12 +4,14 @@ import { disabled, reobserve } from '../../../apps/model/refusals.ts';
 import type { FieldReading, TypingMethod } from '../input-api.ts';
 import type { PageResult } from '../page-api.ts';
 import { copyAll, pasteInto, selectAll } from './clipboard.ts';
+import { isConcealed } from './concealed.ts';
 import { focusedElement, isInside } from './dom.ts';
 import { type Editor, editorInputIn, editorOf } from './editors.ts';
 import { contentOf, isControl, isDisabled, isEditingHost, isTextField, roleOf } from './facts.ts';
 import { announce, field, refuse, takeFocus, takesPassword } from './fields.ts';
 import { typedInto } from './fingerprint.ts';
 import { held } from './hold.ts';
+import { markSecret } from './passwords.ts';
 import { type Segments, segmentsFor } from './segments.ts';
 import { showsText } from './terminal.ts';
 
@@ -49,16 +51,25 @@ export function prepareTyping(value: string, mode: Mode): PageResult<'prepareTyp
   else if (roleOf(element) === 'slider') typing = onSlider(element, value);
   else throw takesNoText(element, mode);
   typedInto.add(element);
-  return { ...typing.method, secret: (typing.boxes ?? [element]).some(takesPassword) };
+  const secret = (typing.boxes ?? [element]).some(takesPassword);
+  // Often only the first box of a code says what it is.
+  if (secret) typing.boxes?.forEach(markSecret);
+  return { ...typing.method, secret };
 }
 
 /** Frameworks often put the id or the label on a wrapper. */
 function fieldIn(element: Element): Element {
   if (isControl(element) || editorOf(element)) return element;
-  const [only, another] = [...element.querySelectorAll(FIELDS)].filter((it) => it.checkVisibility());
+  const fields = [...element.querySelectorAll(FIELDS)].filter((it) => it.checkVisibility());
+  const input = editorInputIn(element);
+  const editor = input && editorOf(input);
+  if (editor) return fields.every((it) => isInside(it, editor.root) || !isTextEntry(it)) ? editor.input : element;
+  const [only, another] = fields;
   const isWrapper = only && !another && element !== document.body && roleOf(only) !== 'button';
-  return editorInputIn(element) ?? (isWrapper ? only : element);
+  return isWrapper ? only : element;
 }
+
+const isTextEntry = (it: Element) => (isTextField(it) || isEditingHost(it)) && !isConcealed(it);
 
 function takesNoText(element: Element, mode: Mode): Error {
   const other = mode === 'insert' ? 'Tap a field first, or give a selector.' : 'Select the field itself.';
