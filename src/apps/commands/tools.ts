@@ -41,7 +41,7 @@ const open = viewOf(
     viewport: fields.optional().describe('{width,height}'),
     emulate: fields.optional().describe('{device:"iPhone 15",colorScheme,locale,offline}'),
     credentials: fields.optional().describe('HTTP {username,password}'),
-    waitFor: text.describe('Text.'),
+    waitFor: text.describe('Text to wait for.'),
     fresh: flag,
     record: flag.describe('Keep a video.'),
   },
@@ -86,7 +86,7 @@ const capabilities = declare({
   tool: {
     name: 'capabilities',
     family: 'app',
-    brief: 'List the app commands that run takes, or give the contract of a command or an action.',
+    brief: 'List the commands of run, or describe a command or an action.',
   },
   summary: "List the app commands that run takes, or give one command's contract.",
   details: 'Narrow it: {"command":"intent","operation":"start"}. For the arguments of an action: {"action":"mock"}.',
@@ -98,7 +98,7 @@ const capabilities = declare({
 const run = declare({
   name: 'app',
   tool: { name: 'run', family: 'app' },
-  summary: 'Run any app command, such as web-logs, web-network, devices, intent or script.',
+  summary: 'Run any app command, such as web-logs, web-network, devices or script.',
   details:
     'Read execution and failureStage before value. Never repeat an action that is ambiguous: look. ' +
     'If value is missing, extract with the command response and control.source.ref.',
