@@ -23,9 +23,10 @@ describe('capabilities', () => {
     expect(await ask({ command: 'web-click' })).toMatchObject({
       script: { permission: 'app.interact' },
       execution: { kind: 'mutation' },
-      options: expect.arrayContaining(['selector', 'requestId']),
-      inputSchema: { required: ['selector'], additionalProperties: false },
+      options: expect.arrayContaining(['selector', 'x', 'y', 'requestId']),
+      inputSchema: { additionalProperties: false },
     });
+    expect(await ask({ command: 'web-eval' })).toMatchObject({ inputSchema: { required: ['script'] } });
     expect(await ask({ command: 'script', operation: 'result' })).toMatchObject({
       options: ['operation', 'operationId'],
       runtime: 'trusted-local-code',
