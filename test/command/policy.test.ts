@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { ACTIONS, TOUCHES } from '../../src/apps/model/actions.ts';
+import { BASELINE_ACTIONS } from '../../src/apps/model/pictures.ts';
 import type { Guard } from '../../src/command/call.ts';
 import { commandsOf, type Declaration } from '../../src/command/command.ts';
 import { dispatch, parse } from '../../src/command/dispatch.ts';
@@ -34,7 +35,9 @@ const EXEMPT = {
 };
 
 /** An `action` is checked once its target is known, so its declared schema doesn't show these fields. */
-const ACTION_FIELDS = z.union([...Object.values(ACTIONS), ...Object.values(TOUCHES)].map((shape) => z.object(shape)));
+const ACTION_FIELDS = z.union(
+  [ACTIONS, TOUCHES, BASELINE_ACTIONS].flatMap(Object.values).map((shape) => z.object(shape)),
+);
 
 /** Every argument that takes text, at any depth, by its dotted name. */
 function textArguments(schema: z.core.$ZodType, name = '', seen: unknown[] = []): [string, z.ZodType][] {

@@ -115,6 +115,10 @@ test('every snake_case name in a page, such as an error code in passing, is one 
     'id_rsa',
     'never_delete',
     'shell_environment_policy',
+    'browser_fill_form',
+    'browser_find',
+    'browser_run_code_unsafe',
+    'fill_form',
   ];
   const unknown = pages.flatMap((page) =>
     (read(page).match(/(?<=`)[a-z]+(?:_[a-z]+)+(?=`)/g) ?? [])
