@@ -45,6 +45,8 @@ export async function act(call: TabAction, action: AppAction) {
     call.deadline.step('waiting for the page to arrive');
     await call.until(() => !tab.navigating);
     tab.assertUsable();
+    // A tab behind another gets its frames late, and a touch waits for one. A person's tabs stay as they are.
+    if (browser.tabs.length > 1 && browser.isHeadless) await call.command('Page.bringToFront');
   }
   if (name !== 'navigate') call.assertSamePage();
   try {

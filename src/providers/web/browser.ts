@@ -68,6 +68,11 @@ export class Browser {
     browser.on('Target.targetDestroyed', ({ targetId }) => this.#forget(targetId));
   }
 
+  /** Nobody sees its tabs, in a window of its own or in a page block. */
+  get isHeadless(): boolean {
+    return this.options.viewport !== undefined && !this.options.attended;
+  }
+
   async attach(): Promise<void> {
     await this.connection.browser.send('Target.setDiscoverTargets', { discover: true });
     await this.connection.browser.send('Target.setAutoAttach', AUTO_ATTACH);
