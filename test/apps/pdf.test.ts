@@ -86,3 +86,9 @@ test('printPdf takes a paper size, and never replaces a file', async ({ visit, s
   expect(await act(page, { action: 'printPdf', outFile })).toMatchObject({ error: 'output_exists' });
   expect(readFileSync(outFile, 'utf8')).toBe('mine');
 });
+
+test("printPdf counts as sent once the page's beforeprint has run", async ({ visit }) => {
+  const page = await visit(`<h1>Invoice</h1><script>onbeforeprint = () => alert('Printing')</script>`);
+  const printed = await act(page, { action: 'printPdf' });
+  expect(printed).toMatchObject({ error: 'dialog_open', dispatched: true, ambiguous: false });
+});

@@ -33,10 +33,11 @@ export async function printPdf(
     throw new TillerError('unsupported_action', 'The tab shows a PDF already. The action download saves it.');
   const [paperWidth, paperHeight] = PAPERS[paper ?? 'Letter'];
   const options = { paperWidth, paperHeight, landscape, printBackground: background, preferCSSPageSize: !paper };
-  call.deadline.step('printing the page');
+  // Printing is input, since the page's `beforeprint` may do anything.
   const { stream: handle = '' } = await withPasswordsCovered(call, () =>
-    call.command('Page.printToPDF', { ...options, transferMode: 'ReturnAsStream' }),
+    call.input('printing the page', 'Page.printToPDF', { ...options, transferMode: 'ReturnAsStream' }),
   );
+  call.attempt.confirm();
   const parts: Buffer[] = [];
   try {
     for (let eof = false; !eof; ) {
