@@ -26,7 +26,7 @@ function payment(site: Site) {
 }
 
 /** The processes of a page's host: itself and its browser. */
-async function processesOf(page: Page) {
+async function processesOf(page: Pick<Page, 'call'>) {
   const { hostPid } = await page.call('web-status');
   const rows = execFileSync('ps', ['-A', '-ww', '-o', 'pid=,pgid=,args='], { encoding: 'utf8' })
     .split('\n')
@@ -183,6 +183,17 @@ runtimeTest(
     await expect.poll(() => survivors(all)).toEqual([]);
   },
 );
+
+runtimeTest('open waits for a browser that is slow to answer, and keeps it', RELEASE, async ({ bridge, site }) => {
+  const url = site.page('<h1>Shop</h1>');
+  const { target } = await bridge.call('open', { url });
+  const { browser } = await processesOf(bridge);
+  process.kill(browser, 'SIGSTOP');
+  const opening = bridge.call('open', { url });
+  await new Promise((resolve) => setTimeout(resolve, 6000));
+  process.kill(browser, 'SIGCONT');
+  expect((await opening).target).toEqual(target);
+});
 
 test('an action whose record cannot be stored is not taken', async ({ bridge, site, box, task, skip }) => {
   needs({ task, skip }, 'linux');

@@ -38,16 +38,20 @@ export class CurrentTarget {
     return this.client !== undefined && !isAlive(this.client);
   }
 
-  /** The Intent that records this caller's actions there. One that is nearly full makes way for the next. */
+  /** The Intent that records this caller's actions there. */
   intentOn(target: Target): PassiveIntent | undefined {
     const intent = this.#intents.get(placeOf(target));
-    if (intent?.log.isHalfFull) intent.end();
+    intent?.endIfFull();
     return intent?.hasEnded ? undefined : intent;
   }
 
-  beginIntent(target: Target, goal: string): PassiveIntent {
-    this.#intents.get(placeOf(target))?.end();
-    const intent = this.intents.createPassive(goal, target);
+  /** `origin` is that of the page which it is begun to open. */
+  beginIntent(target: Target, goal: string, origin?: string): PassiveIntent {
+    const last = this.#intents.get(placeOf(target));
+    last?.end();
+    const continued = last?.isFull && (origin === undefined || last.leadsTo(origin)) ? last : undefined;
+    const intent = this.intents.createPassive(goal, target, continued?.id);
+    intent.origin = origin ?? continued?.origin;
     this.#intents.set(placeOf(target), intent);
     this.intentId = intent.id;
     return intent;
@@ -56,8 +60,10 @@ export class CurrentTarget {
   /** Ends the Intents whose target is no longer in use. */
   endIntents(isOver: (target: Target) => boolean): void {
     for (const [place, intent] of this.#intents) {
-      if (isOver(intent.start.target)) intent.end();
-      if (intent.hasEnded) this.#intents.delete(place);
+      const isDone = isOver(intent.start.target);
+      if (isDone) intent.end();
+      // A full one is kept for the next to name.
+      if (isDone || (intent.hasEnded && !intent.isFull)) this.#intents.delete(place);
     }
   }
 

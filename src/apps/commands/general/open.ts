@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { ArgsOf } from '../../../command/command.ts';
-import { hasCode, invalidArgument, missingArgument, toFailure } from '../../../core/errors.ts';
+import { hasCode, invalidArgument, missingArgument, toFailure, toTillerError } from '../../../core/errors.ts';
 import { type JsonObject, pick } from '../../../core/json.ts';
 import { SEEN, withSummary } from '../../envelope/fit.ts';
 import { type ActionStep, CONDITION, pageUrl } from '../../model/actions.ts';
@@ -17,7 +17,7 @@ import { watch } from '../../targets/wait.ts';
 import { listDevices } from '../devices.ts';
 import { ACTS, newActionId } from '../screen/actions.ts';
 import { androidHandle, clientOf, iosHandle } from '../screen/address.ts';
-import { listTabs } from '../screen/tabs.ts';
+import { askForTabs } from '../screen/tabs.ts';
 import { LAUNCH_OPTIONS, START_MS } from '../web-sessions.ts';
 import { performAll } from './action-list.ts';
 import { type Context, define, GENERAL, inTurn, lookAt } from './shared.ts';
@@ -112,10 +112,18 @@ const asScreen = (result: JsonObject, seen: Observation) => ({
   [SEEN]: { observations: [seen] },
 });
 
+/** Empty for a browser that has gone. One that is only slow holds the caller's work, and is never given up unasked. */
+const tabsOf = (browser: BrowserSession, { deadline }: Context) =>
+  askForTabs(browser, deadline.within(START_MS)).catch((error) => {
+    if (browser.host.isEnding) return [];
+    const failure = toTillerError(error);
+    throw failure.with({}, `${failure.message} Your browser was kept. Try again, or replace it with fresh:true.`);
+  });
+
 async function openPage(url: string, args: Args, context: Context): Promise<JsonObject> {
-  const { browsers, current, caller, deadline } = context;
+  const { browsers, current, caller } = context;
   const kept = current?.browser && suits(current.browser, args) ? current.browser : undefined;
-  const tabs = kept ? await listTabs(kept, deadline) : [];
+  const tabs = kept ? await tabsOf(kept, context) : [];
   const isNew = !kept || tabs.length === 0;
   const steps = stepsFor(url, args, isNew, caller.cwd);
   const browser = isNew ? await launch(args, context) : kept;
@@ -126,8 +134,8 @@ async function openPage(url: string, args: Args, context: Context): Promise<Json
     // What was done on one site may be what the next page there rests on, as a login is.
     const { origin } = new URL(url);
     const intent = current.intentOn(screen.target);
-    if (intent && (intent.origin === origin || intent.hasConditions)) current.intentId = intent.id;
-    else current.beginIntent(screen.target, `Use ${url.slice(0, 200)}`).origin = origin;
+    if (intent?.leadsTo(origin)) current.intentId = intent.id;
+    else current.beginIntent(screen.target, `Use ${url.slice(0, 200)}`, origin);
     const log = current.intentOn(screen.target)?.log;
     if (log && args.record) log.video ??= new VideoRecorder(log, browsers);
   }

@@ -6,8 +6,10 @@ export const LIST_MS = 3000;
 
 const tabList = z.array(z.object({ targetId: z.string(), url: z.string(), title: z.string() })).default([]);
 
-/** Empty for a browser that doesn't answer. */
-export async function listTabs({ host }: BrowserSession, deadline: Deadline) {
-  const listed = await host.call('lifecycle', { operation: 'list' }, deadline.within(LIST_MS)).catch(() => undefined);
-  return tabList.parse(listed?.tabs);
+export async function askForTabs({ host }: BrowserSession, deadline: Deadline) {
+  return tabList.parse((await host.call('lifecycle', { operation: 'list' }, deadline)).tabs);
 }
+
+/** Empty for a browser that doesn't answer soon. */
+export const listTabs = (browser: BrowserSession, deadline: Deadline) =>
+  askForTabs(browser, deadline.within(LIST_MS)).catch(() => []);

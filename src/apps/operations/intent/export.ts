@@ -108,6 +108,12 @@ export function exportScript({ log, start }: IntentRecord, language: Code['langu
     return openedTabs.includes(String(id)) ? new Expression('tab', openedTabs.indexOf(String(id))) : id;
   };
 
+  const leaveOut = (note: string) => {
+    warnings.push(note);
+    lines.push({ comment: note });
+  };
+  if (start.continues) leaveOut(`This is partial: the earlier actions went to ${start.continues}, until it was full.`);
+
   let opensPage = false;
   let opensAsDevice = false;
   let evaluates = false;
@@ -119,9 +125,7 @@ export function exportScript({ log, start }: IntentRecord, language: Code['langu
     const { command, args, targetId, view } = replay;
     if (!facts.ok || AT_A_POINT.includes(String(args.action))) {
       const failure = facts.ambiguous ? 'had an unknown outcome' : `failed with ${facts.error}`;
-      const note = `Left out: ${command} (${actionId}), which ${facts.ok ? 'named a point and no element' : failure}.`;
-      warnings.push(note);
-      lines.push({ comment: note });
+      leaveOut(`Left out: ${command} (${actionId}), which ${facts.ok ? 'named a point and no element' : failure}.`);
       continue;
     }
     if (/"nodeRef":/.test(JSON.stringify(args)))
@@ -153,6 +157,8 @@ export function exportScript({ log, start }: IntentRecord, language: Code['langu
   const last = records.findLast(({ actionId }) => actionId);
   if (last?.kind === 'dispatch-marker')
     warnings.push(`Left out: ${last.facts.action} (${last.actionId}), which has no receipt.`);
+  if (records.some(({ type, facts }) => type === 'terminal' && facts.full))
+    leaveOut('This is partial: the Intent was full here, and later actions are not in it.');
   const stepCount = lines.filter((line) => 'call' in line).length;
   const { provider, observationTarget } = records.findLast(({ type }) => type === 'observing')?.facts ?? {};
   const lastTab = tabOf(z.object({ targetId: z.string() }).safeParse(observationTarget).data?.targetId ?? firstTab);

@@ -32,8 +32,8 @@ export class Intents extends Registry<IntentRecord, Intent> {
     return this.passive.get(id) ?? super.get(id);
   }
 
-  createPassive(goal: string, target: Target): PassiveIntent {
-    const facts = { goal, target, provider: providerOf(target), mode: 'passive' };
+  createPassive(goal: string, target: Target, continues?: string): PassiveIntent {
+    const facts = { goal, target, provider: providerOf(target), mode: 'passive', continues };
     const intent = new PassiveIntent(
       this.services.operations.create('intent', {}, '/', { status: 'recording', facts }),
     );

@@ -20,6 +20,13 @@ export class PassiveIntent extends RunningIntent {
   origin: string | undefined;
   /** Something is emulated or mocked, so that a later page can't be replayed without the earlier actions. */
   hasConditions = false;
+  /** It has ended for want of room, while the work went on. */
+  isFull = false;
+
+  /** Whether a page of this origin may rest on what was recorded. */
+  leadsTo(origin: string): boolean {
+    return this.origin === origin || this.hasConditions;
+  }
 
   /** As the screen's own `perform`. An action whose record can't be stored is not sent. */
   async perform(
@@ -84,12 +91,19 @@ export class PassiveIntent extends RunningIntent {
     this.end();
   }
 
+  /** One that is nearly full makes way for the next. */
+  endIfFull(): void {
+    if (this.hasEnded || !this.log.isHalfFull) return;
+    this.isFull = true;
+    this.end();
+  }
+
   end(status: IntentEnding = 'completed', error: ErrorCode | null = null): void {
     if (this.hasEnded) return;
     this.screenshots.discardPending();
     void this.log.video?.save({ isLast: true });
     try {
-      this.write('terminal', { status, facts: { error } });
+      this.write('terminal', { status, facts: { error, full: this.isFull || undefined } });
     } catch {
       this.status = 'blocked_evidence_store';
       this.changed.fire();

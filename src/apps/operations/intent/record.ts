@@ -38,6 +38,8 @@ const startFacts = z.object({
   target: storedTarget,
   provider: z.string(),
   mode: z.string(),
+  /** The full Intent that has the earlier part of the same work. */
+  continues: z.string().optional(),
   /** A passive Intent has none. */
   deadlineMs: z.number().default(Number.MAX_SAFE_INTEGER),
 });
