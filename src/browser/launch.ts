@@ -30,6 +30,8 @@ const QUIET = [
 /** A page runs the same whether or not anyone looks at it, and takes input from its first moment. */
 const STEADY = [
   '--allow-pre-commit-input',
+  // An error page would ask again by itself, and a later action would be told of each failure.
+  '--disable-auto-reload',
   '--disable-back-forward-cache',
   '--disable-background-timer-throttling',
   '--disable-backgrounding-occluded-windows',

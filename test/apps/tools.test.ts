@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect } from 'vitest';
 import { AppTools, refIn } from '../support/app-tools.ts';
 import { RELEASE } from '../support/release.ts';
@@ -219,6 +220,77 @@ test('a key stays hidden when its text is quoted, or only its changed lines are 
     expect(reply).not.toContain(secret);
   }
 });
+
+test('a private key stays hidden in a text that is paged or searched', async ({ tools, site }) => {
+  const secret = 'aB3dE5fG7hJ9kL1mN3pQ5rS7tU9';
+  const edge = (word: string) => `-----${word} PRIVATE KEY-----`;
+  const body = Array.from({ length: 50 }, (_, at) => `${secret}Line${at}Of${secret}`);
+  const text = ['Before', edge('BEGIN'), ...body, 'Cut off', ...Array(600).fill('-'.repeat(60))].join('\n');
+  await tools.open(site.page(`<pre>${text}</pre><textarea>${text}</textarea>`));
+  for (const css of ['pre', 'textarea']) {
+    const paged = await tools.look({ within: { css }, offset: 50 });
+    expect(paged).toMatch(/^[^>]*(> \[key hidden\]\s+){2}> Cut off/);
+  }
+  for (const find of ['Line25Of', 'Cut off']) expect(await tools.look({ find })).not.toContain(secret);
+});
+
+test('a private key stays hidden when each of its lines is an element', async ({ tools, site }) => {
+  const secret = 'aB3dE5fG7hJ9kL1mN3pQ5rS7tU9';
+  const body = Array.from({ length: 9 }, (_, at) => `${secret}Line${at}Of${secret}`);
+  const lines = ['-----BEGIN PRIVATE KEY-----', ...body, '-----END PRIVATE KEY-----'];
+  const replies = [
+    await tools.open(site.page(lines.map((line) => `<div>${line}</div>`).join(''))),
+    await tools.look({ offset: 4 }),
+    await tools.look({ find: 'Line5Of' }),
+  ];
+  for (const reply of replies) {
+    expect(reply).toContain('[key hidden]');
+    expect(reply).not.toContain(secret);
+  }
+});
+
+test('a load that failed is not reported with the next page', RELEASE, async ({ tools, site }) => {
+  let attempts = 0;
+  site.route('/broken', ({ socket }) => {
+    attempts++;
+    socket.destroy();
+  });
+  const url = site.page('<h1>Sound</h1>');
+  for (const waitsMs of [0, 1500]) {
+    expect((await tools.attempt('open', { url: new URL('/broken', url).href })).text).toContain('navigation_failed');
+    const before = attempts;
+    // Left to itself, Chromium tries again after a second.
+    await sleep(waitsMs);
+    expect(await tools.open(url)).not.toContain('broken');
+    expect(attempts).toBe(before);
+  }
+});
+
+test(
+  'the exports on both sides of a full record say that they are partial',
+  RELEASE,
+  async ({ tools, site, bridge }) => {
+    await tools.open(site.page(COUNTER));
+    const status = () => bridge.call('intent', { operation: 'status' });
+    const warningsOf = async () => {
+      const request = {
+        command: 'intent',
+        arguments: { operation: 'export' },
+        extract: { mode: 'select', path: '/warnings' },
+      };
+      return JSON.stringify((await bridge.agent.client.callTool({ name: 'run', arguments: request })).content);
+    };
+    const { operationId: first } = await status();
+    expect(await warningsOf()).not.toContain('partial');
+    while ((await status()).status === 'recording')
+      await tools.act(...Array(20).fill({ action: 'wait', targetText: 'Shop' }));
+    expect(await warningsOf()).toMatch(/partial.*later actions/);
+    await tools.act(tap('Add'));
+    expect(await warningsOf()).toMatch(new RegExp(`partial.*${first}`));
+    await tools.open({ url: site.page(COUNTER), fresh: true });
+    expect(await warningsOf()).not.toContain('partial');
+  },
+);
 
 test('a tab that an action opened can be reached, and closed', async ({ tools, site, bridge }) => {
   const help = site.page('<h1>Help</h1><button id="more">More</button>');

@@ -3,6 +3,7 @@ import type { UiNode } from '../../../apps/model/node.ts';
 import type { OutlineNode, OutlineTree } from '../../../apps/model/outline-tree.ts';
 import type { Query } from '../../../apps/model/provider.ts';
 import { excerpt, shorten } from '../../../apps/model/text.ts';
+import { maskKeys } from '../../../core/redaction/keys.ts';
 import { describe } from './describe.ts';
 import { isRendered } from './dom.ts';
 import type { History } from './history.ts';
@@ -93,7 +94,13 @@ export function listOutline(
   chosen: Map<Element, number>,
   scope: Element | undefined,
 ): OutlineTree {
-  const whole = (element: Element) => describe(screen, element, Number.POSITIVE_INFINITY);
+  // Masked before it is cut, since the middle of a private key would not be known for one.
+  const masked = find || offset || scope ? maskedTogether(screen) : undefined;
+  const whole = (element: Element) => {
+    const node = describe(screen, element, Number.POSITIVE_INFINITY);
+    if (node.text) node.text = masked?.get(element) ?? node.text;
+    return withTexts(node, maskKeys);
+  };
   const [only] = scope && find === undefined && covered.length === 1 ? covered : [];
   const text = only && linesFrom({ ...whole(only), key: keyOf(only), index: 0 }, offset);
   if (text) return { roots: [text] };
@@ -115,6 +122,15 @@ export function listOutline(
     (it) => !scope || scope.contains(it) || it.contains(scope),
   );
   return { roots, hasUndrawnRows: lists.some(hasUndrawnRows) };
+}
+
+/** The nodes' texts, masked as one, where there is a private key. A code viewer gives each of its lines an element. */
+function maskedTogether(screen: DomScreen): Map<Element, string> | undefined {
+  const texts = screen.nodes.map((node) => screen.text(node));
+  if (!texts.some((text) => text.includes('PRIVATE KEY'))) return undefined;
+  const lines = maskKeys(texts.join('\n')).split('\n').values();
+  const nextText = (text = '') => Array.from(text.split('\n'), () => lines.next().value).join('\n');
+  return new Map(screen.nodes.map((node, at) => [node, nextText(texts[at])]));
 }
 
 /** A text of several lines that is all there is to list is paged by its lines. */
