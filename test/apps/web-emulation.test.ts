@@ -69,8 +69,10 @@ describe('in frames and workers', () => {
     const url = everywhere(site);
     const page = await bridge.open(url);
     expect(await page.evaluate(ask(FETCH))).toEqual(inAll('real'));
-    await page.act({ action: 'mock', url: '/data', body: 'mocked' });
-    expect.soft(await page.evaluate(ask(FETCH))).toEqual(inAll('mocked'));
+    const reply = await page.act({ action: 'mock', url: '/data', body: 'mocked' });
+    // Whether Chromium connects a shared worker directly depends on how soon its script arrives.
+    expect.soft(JSON.stringify(reply)).toContain('worker_not_covered');
+    expect.soft(await page.evaluate(ask(FETCH))).toEqual({ ...inAll('mocked'), shared: expect.any(String) });
     await page.act({ action: 'block', url: '/data' });
     await page.call('web-navigate', { history: 'reload' });
     expect.soft(await page.evaluate(ask(FETCH))).toEqual(inAll('failed'));

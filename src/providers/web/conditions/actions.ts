@@ -31,10 +31,12 @@ export async function emulate(call: TabAction, { action: _, ...given }: ActionOf
 }
 
 export async function addRule(call: TabAction, step: ActionOf<'mock' | 'block'>): Promise<void> {
-  const { rules } = call.tab.conditions;
+  const { rules, directWorkers } = call.tab.conditions;
   const rule = { ...ruleOf(step), byCheck: call.request.byCheck };
   rules.assertRoom(rule);
   await change(call, () => rules.add(rule));
+  if (directWorkers.size > 0)
+    call.warn('worker_not_covered', 'A SharedWorker was running already, and may pass the rule by. Reload the page.');
 }
 
 export function unmock(call: TabAction, { url }: ActionOf<'unmock'>): Promise<void> {

@@ -28,6 +28,8 @@ export class Conditions {
   readonly rules = new Rules(() => void this.apply());
   readonly logins: Logins;
   readonly #members = new Map<CdpSession, Member>();
+  /** Running shared workers that started while nothing was intercepted. Chromium may have connected them directly. */
+  readonly directWorkers = new Set<CdpSession>();
   /** When requests were first intercepted for good. */
   interceptsSinceMs = Number.POSITIVE_INFINITY;
 
@@ -55,6 +57,10 @@ export class Conditions {
         authChallengeResponse: this.logins.answer(event),
       });
     });
+    if (type === 'shared_worker' && !this.#intercepts) {
+      this.directWorkers.add(session);
+      session.on('Inspector.targetCrashed', () => this.directWorkers.delete(session));
+    }
     void session.ended.then(() => this.#release(session));
     void this.#update(session, member);
   }
@@ -75,14 +81,17 @@ export class Conditions {
     void this.apply();
   }
 
+  get #intercepts(): boolean {
+    return this.rules.areActive || Number.isFinite(this.interceptsSinceMs);
+  }
+
   #update(session: CdpSession, member: Member): Promise<unknown> {
     const { type, ownSize, inForce } = member;
-    const hasRules = this.rules.areActive;
-    const intercepts = hasRules || Number.isFinite(this.interceptsSinceMs);
+    const intercepts = this.#intercepts;
     member.inForce = {
       ...(ownSize && screenOverrides(this.emulated, ownSize())),
       ...environmentOverrides(this.emulated, this.browserVersion),
-      ...networkOverrides(hasRules, intercepts),
+      ...networkOverrides(this.rules.areActive, intercepts),
       // A shared worker that starts with no interception can never be given one.
       ...(type === 'shared_worker' && !intercepts && { requests: interception('about:nothing') }),
     };
@@ -93,6 +102,7 @@ export class Conditions {
   /** A locale and a time zone belong to a process, and go with the one session in it that set them. */
   #release(gone: CdpSession): void {
     this.#members.delete(gone);
+    this.directWorkers.delete(gone);
     for (const [session, { inForce }] of this.#members) {
       const { locale, timeZone } = inForce;
       if (locale && timeZone) void sendChanges(session, UNTOUCHED, { locale, timeZone });
