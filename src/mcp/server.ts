@@ -1,5 +1,3 @@
-// The SDK checks each message against several schemas, and this compiles each of them at its first use.
-import 'zod/compile';
 import {
   CLIENT_CAPABILITIES_META_KEY,
   CLIENT_INFO_META_KEY,
