@@ -16,7 +16,9 @@ async function play(bridge: Bridge, path: string, probe: string) {
     const seen = [];
     for (let step = 0; step <= 20; step++) {
       await new Promise((onseeked) => Object.assign(video, { onseeked, currentTime: (video.duration * step) / 20.01 }));
-      pen.drawImage(video, 0, 0);
+      // A frame may not be ready to draw when the seek ends, and the canvas then stays transparent.
+      do pen.drawImage(video, 0, 0);
+      while (pen.getImageData(0, 0, 1, 1).data[3] === 0 && (await new Promise(requestAnimationFrame)));
       seen.push((${probe})(pen));
     }
     return seen.filter((it, at) => it !== seen[at - 1]);
@@ -68,7 +70,8 @@ test('a Script records the browser that it opens and closes, and only when asked
     await ctx.call('web-close', {}, { target });
   }`;
   const { recordings } = await bridge.script(source, {}, { record: true });
-  expect(await play(bridge, recordings[0].path, COLOUR)).toEqual(['white', 'blue']);
+  // The video may begin before the new browser has drawn the page.
+  expect((await play(bridge, recordings[0].path, COLOUR)).slice(-2)).toEqual(['white', 'blue']);
   expect(await bridge.script(source)).not.toHaveProperty('recordings');
 });
 
