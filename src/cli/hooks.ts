@@ -132,7 +132,8 @@ const guard: CliDriver = async (args, context) => {
   };
   const canAsk = () => payload.dialect.canAsk((path) => payload.text(path));
   const { refusal, ask, warning } = await guardHook(payload.raw, context.config, { canAsk, decide: protectAndDecide });
-  const changed = payload.helpersInput && payload.dialect.changeInput?.(payload.helpersInput);
+  const { helpersInput } = payload;
+  const changed = helpersInput && payload.dialect.changeInput?.(helpersInput);
   // An "allow" would skip the client's own permission question, so with no objection there is no decision.
   if (refusal) printJson(payload.dialect.denyTool(refusal, payload.text('hook_event_name')));
   else if (ask) printJson(payload.dialect.askTool([ask, warning].filter(Boolean).join('\n')));

@@ -90,6 +90,8 @@ function pictureLines(picture: JsonObject): string[] {
   ];
 }
 
+const warningLine = ({ code, message }: JsonObject) => `warning ${explained(code, message)}`;
+
 /**
  * What one action has to tell besides the screen. A field that is new here is listed by its name. `isAwaited` says that a
  * wait came after it, which is all that an unsettled action asks for.
@@ -106,7 +108,7 @@ function noteLines(receipt: JsonObject, valueBytes: number, isAwaited: boolean):
     ...others.map(([name, value]) => `${name}: ${bounded(value, valueBytes)}`),
     ...(Array.isArray(openedTabs) ? openedTabs : []).map((tab) => `opened ${tab} (pass it as target to go there)`),
     ...(settled === false && !saysUnsettled && !isAwaited ? ['not settled: the app was still busy'] : []),
-    ...told.map(({ code, message }) => `warning ${explained(code, message)}`),
+    ...told.map(warningLine),
     ...problemLines(problems),
     ...(isRecord(unread) ? [`the screen could not be read: ${explained(unread.error, unread.message)}`] : []),
     ...(isRecord(screenshot) ? pictureLines(screenshot) : []),
@@ -149,7 +151,7 @@ function receiptLines(result: JsonObject, isAction: boolean, maxBytes: number): 
 
 /** What belongs to a whole list, and to none of its actions. */
 const listLines = ({ screenshot, warnings }: JsonObject) => [
-  ...recordsIn(warnings).map(({ code, message }) => `warning ${explained(code, message)}`),
+  ...recordsIn(warnings).map(warningLine),
   ...(isRecord(screenshot) ? pictureLines(screenshot) : []),
 ];
 

@@ -32,7 +32,7 @@ const PLACE = {
   y: distance.optional(),
 };
 
-export const SCROLL_BY = { selector: selector.optional(), deltaX: distance.optional(), deltaY: distance.optional() };
+const SCROLL_BY = { selector: selector.optional(), deltaX: distance.optional(), deltaY: distance.optional() };
 
 /** The arguments of each action. Intent decisions and single commands are both made from these. */
 export const ACTIONS = {

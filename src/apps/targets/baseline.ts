@@ -5,7 +5,7 @@ import type { Deadline } from '../../core/deadline.ts';
 import { TillerError } from '../../core/errors.ts';
 import { PRIVATE_FOLDER } from '../../core/files.ts';
 import { DELIVERY } from '../model/attempt.ts';
-import { type Bounds, height, width } from '../model/geometry.ts';
+import { type Bounds, height, type PixelSize, width } from '../model/geometry.ts';
 import type { Picture, PictureRequest } from '../model/pictures.ts';
 import { type BaselineStep, DEFAULT_THRESHOLD, type Difference } from '../model/pictures.ts';
 import type { ActionOutcome, Observation, Query } from '../model/provider.ts';
@@ -104,12 +104,10 @@ async function expect(
   throw new TillerError('screenshot_mismatch', message.filter(Boolean).join(' '), details);
 }
 
-type Size = Pick<Picture, 'width' | 'height'>;
-
-const isSameSize = ({ baseline }: Difference, size: Size) =>
+const isSameSize = ({ baseline }: Difference, size: PixelSize) =>
   baseline.width === size.width && baseline.height === size.height;
 
-function describe(difference: Difference, size: Size): string {
+function describe(difference: Difference, size: PixelSize): string {
   const { pixels, regions, baseline } = difference;
   const all = Math.max(size.width, baseline.width) * Math.max(size.height, baseline.height);
   const places = regions.map((it) => `${width(it)}x${height(it)} at ${it.left},${it.top}`).join('; ');

@@ -1,5 +1,5 @@
 // Tells a changed picture from one whose edges are only smoothed differently.
-import { type Bounds, union } from '../../apps/model/geometry.ts';
+import { area, type Bounds, union } from '../../apps/model/geometry.ts';
 import type { Difference } from '../../apps/model/pictures.ts';
 import { type Bitmap, blank, boundsOf, crop, fill } from './bitmap.ts';
 
@@ -48,7 +48,7 @@ export function compare(baseline: Bitmap, actual: Bitmap, tolerance: Tolerance) 
     { ...boundsOf(size), top: shared.height },
     { ...boundsOf(size), left: shared.width, bottom: shared.height },
   ].flatMap((bounds) => {
-    const pixels = (bounds.right - bounds.left) * (bounds.bottom - bounds.top);
+    const pixels = area(bounds);
     return pixels > 0 ? { bounds, pixels } : [];
   });
   const all = [...changed, ...unshared].sort((a, b) => b.pixels - a.pixels);
